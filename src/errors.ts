@@ -1,0 +1,38 @@
+/** Why a run failed. */
+export type ErrorCode =
+  | 'INVALID_PLAN'
+  | 'SCHEMA_MISMATCH'
+  | 'INVALID_VALUE'
+  | 'OVERFLOW'
+  | 'CORRUPT_DATA'
+  | 'UNSUPPORTED'
+  | 'LIMIT_EXCEEDED'
+  | 'NOT_FOUND'
+  | 'ACCESS_DENIED'
+  | 'ALREADY_EXISTS'
+  | 'OBJECT_CHANGED'
+  | 'IO'
+  | 'OUT_OF_MEMORY'
+  | 'SPILL_FULL';
+
+/** Every failure that Spillway raises itself. Errors from the caller's callbacks and streams pass through unchanged. */
+export class SpillwayError extends Error {
+  override readonly name = 'SpillwayError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** Puts the place where it happened (a file, a column) in front of one of our errors. Other errors stay as they are. */
+export function locate(error: unknown, place: string): unknown {
+  if (!(error instanceof SpillwayError)) return error;
+  return new SpillwayError(error.code, `${place}: ${error.message}`, 'cause' in error ? { cause: error.cause } : {});
+}
+
+/** A name or a value as it stands in a message: quoted, with line breaks and terminal controls escaped. */
+export function quote(text: string): string {
+  return JSON.stringify(text).replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+}

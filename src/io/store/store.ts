@@ -1,0 +1,41 @@
+/** Bytes from `start` up to, but not including, `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** What a run lends to its stores. */
+export interface StoreContext {
+  /** Aborted when the run ends for any reason. A request then rejects with the signal's reason. */
+  readonly signal: AbortSignal;
+  /** The stores add to these as they work. */
+  readonly counters: { requests: number; retries: number; bytesRead: number };
+}
+
+/** A file on this machine as it was when listed. Plain data, so that any thread can read the file by itself. */
+export interface LocalFile {
+  readonly path: string;
+  readonly size: number;
+  /** Differs once the file is replaced or rewritten. */
+  readonly version: string;
+}
+
+/**
+ * One version of one file. Reads fill the caller's memory, which may be shared, and never touch it after they settle.
+ * They give all the bytes asked for or reject; a file that changes between reads is `OBJECT_CHANGED`.
+ */
+export interface StoredFile {
+  /** The path or URL, for messages. It holds no secret. */
+  readonly name: string;
+  /** The names of the folders between the location that the user gave (its fixed part, for a glob) and the file. */
+  readonly folders: readonly string[];
+  /** Known from a listing, or once `readTail` has resolved. */
+  readonly size: number | undefined;
+  /** Whether each read is a slow request that is worth merging and starting early. */
+  readonly remote: boolean;
+  readonly local?: LocalFile;
+  /** Fills `target` with the bytes from `start` on. */
+  read(start: number, target: Uint8Array): Promise<void>;
+  /** Puts the file's last bytes, as many as fit, at the start of `target`, and resolves to their number. */
+  readTail(target: Uint8Array): Promise<number>;
+}

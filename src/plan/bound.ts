@@ -1,0 +1,83 @@
+import type { DataType, Schema } from './types.js';
+
+/**
+ * One value of a known type, in a form that survives JSON:
+ *
+ * | Type | Value |
+ * | --- | --- |
+ * | bool | `true` or `false` |
+ * | int, integer, decimal, date, time, timestamp | the digits of the stored integer: unscaled, days, or ticks |
+ * | float | text that `Number` reads back exactly, `'NaN'` and `'-0'` included |
+ * | string | itself |
+ * | binary, uuid | its bytes in lower-case hex |
+ */
+export type Scalar = string | boolean | null;
+
+export type Comparison = 'eq' | 'neq' | 'lt' | 'lte' | 'gt' | 'gte';
+export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';
+
+/**
+ * An expression whose names are checked and whose every conversion is spelled out, so that evaluating it takes no
+ * decisions about types:
+ *
+ * - The operands of `compare`, the values of `isIn`, and the results of `when` and `coalesce` share one type.
+ * - `arithmetic` of a float type has operands of that type.
+ * - `arithmetic` of an exact type has exact operands of any width, and works on their stored integers. For `add`, `sub`
+ *   and `mod` they have the result's scale; for `mul` their scales add up to it; for `div` they have any scale, and the
+ *   quotient is rounded half away from zero. A result outside its type is `OVERFLOW`. A zero divisor gives null.
+ */
+export type BoundExpression = { readonly type: DataType; readonly nullable: boolean } & (
+  | { readonly op: 'column'; readonly name: string }
+  | { readonly op: 'literal'; readonly value: Scalar }
+  | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
+  | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: readonly [BoundExpression, BoundExpression] }
+  | { readonly op: 'neg' | 'abs' | 'not' | 'isNull'; readonly args: readonly [BoundExpression] }
+  | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly BoundExpression[] }
+  | { readonly op: 'isIn'; readonly args: readonly [BoundExpression]; readonly values: readonly Scalar[] }
+  /** `args` holds a condition and a result for each branch, then the result for all other rows. */
+  | { readonly op: 'when'; readonly args: readonly BoundExpression[] }
+  /** A lenient cast gives null where a strict one fails. */
+  | { readonly op: 'cast'; readonly args: readonly [BoundExpression]; readonly lenient: boolean }
+);
+
+export interface BoundAggregate {
+  readonly fn: 'count' | 'sum' | 'avg' | 'min' | 'max';
+  /** Absent when rows are counted. */
+  readonly input?: BoundExpression;
+  readonly type: DataType;
+}
+
+export interface BoundSortKey {
+  readonly expression: BoundExpression;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** A checked plan. `schema` is what each step puts out. */
+export type BoundPlan = { readonly schema: Schema } & (
+  | {
+      readonly op: 'scan';
+      /** Which of the run's opened sources to read. */
+      readonly source: number;
+      /** What `explain` calls the source. */
+      readonly label: string;
+      /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
+      readonly filters: readonly BoundExpression[];
+      /** No more rows than this will be asked for, so reading far ahead would be wasted. */
+      readonly limit?: number;
+    }
+  | { readonly op: 'filter'; readonly input: BoundPlan; readonly condition: BoundExpression }
+  /** One expression for each column of `schema`. */
+  | { readonly op: 'project'; readonly input: BoundPlan; readonly expressions: readonly BoundExpression[] }
+  | { readonly op: 'limit'; readonly input: BoundPlan; readonly count: number; readonly offset: number }
+  /** `schema` holds the keys, then the aggregates. */
+  | {
+      readonly op: 'aggregate';
+      readonly input: BoundPlan;
+      readonly keys: readonly BoundExpression[];
+      readonly aggregates: readonly BoundAggregate[];
+    }
+  | { readonly op: 'sort'; readonly input: BoundPlan; readonly keys: readonly BoundSortKey[] }
+);
+
+export type BoundStep<Op extends BoundPlan['op']> = Extract<BoundPlan, { op: Op }>;
