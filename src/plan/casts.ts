@@ -1,0 +1,47 @@
+import { ceiling, floor } from './fractions.js';
+import { resolutionOf } from './placement.js';
+import { type DataType, isExact, rangeOf, sameType } from './types.js';
+
+/** Whether arithmetic works on the type. */
+export function isNumeric(type: DataType): boolean {
+  return isExact(type) || type.kind === 'float';
+}
+
+/** Whether the type's values are points on the calendar. */
+export function isInstant(type: DataType): boolean {
+  return type.kind === 'date' || type.kind === 'timestamp';
+}
+
+/** Whether there is a conversion between the types. It may still fail for some values. */
+export function canCast(from: DataType, to: DataType): boolean {
+  if (from.kind === 'null' || from.kind === to.kind) return true;
+  if (to.kind === 'null') return false;
+  if (from.kind === 'string' || to.kind === 'string') return true;
+  if (from.kind === 'timestamp' && to.kind === 'time') return true;
+  const both = (test: (type: DataType) => boolean) => test(from) && test(to);
+  return (
+    both((type) => isNumeric(type) || type.kind === 'bool') ||
+    both(isInstant) ||
+    both((type) => type.kind === 'uuid' || type.kind === 'binary')
+  );
+}
+
+/** Whether a strict cast, which `canCast` allows, fails for some value of `from`. */
+export function castCanFail(from: DataType, to: DataType): boolean {
+  if (from.kind === 'null' || sameType(from, to)) return false;
+  if (from.kind === 'string') return to.kind !== 'binary';
+  // Bytes may be neither UTF-8 nor 16 long.
+  if (from.kind === 'binary') return true;
+  if (to.kind === 'float') return from.kind === 'float' ? to.bits < from.bits : to.bits === 16;
+  if (!isExact(to) && !isInstant(to)) return false;
+  if (from.kind === 'float') return true;
+
+  const [min, max] = from.kind === 'bool' ? [0n, 1n] : rangeOf(from);
+  const [source, target] = [resolutionOf(from), resolutionOf(to)];
+  const converted = (stored: bigint) => ({
+    numerator: stored * source.denominator * target.numerator,
+    denominator: source.numerator * target.denominator,
+  });
+  const [least, greatest] = rangeOf(to);
+  return floor(converted(min)) < least || ceiling(converted(max)) > greatest;
+}

@@ -1,0 +1,77 @@
+import type { Arithmetic, BoundAggregate, Comparison } from './bound.js';
+import type { DataType } from './types.js';
+
+/** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
+export type Literal =
+  | { readonly kind: 'null' }
+  | { readonly kind: 'bool'; readonly value: boolean }
+  /** Text that `Number` reads back exactly. */
+  | { readonly kind: 'number'; readonly value: string }
+  | { readonly kind: 'bigint'; readonly value: string }
+  | { readonly kind: 'text'; readonly value: string }
+  /** Nanoseconds since the epoch. */
+  | { readonly kind: 'instant'; readonly value: string }
+  /** Lower-case hex. */
+  | { readonly kind: 'bytes'; readonly value: string };
+
+type One = readonly [LogicalExpression];
+type Two = readonly [LogicalExpression, LogicalExpression];
+
+/** An expression as the user wrote it: names unchecked, types unknown. Every subexpression is in `args`. */
+export type LogicalExpression =
+  | { readonly op: 'column'; readonly name: string }
+  | { readonly op: 'literal'; readonly literal: Literal }
+  | { readonly op: 'compare'; readonly how: Comparison; readonly args: Two }
+  /** A `scale` makes a division exact. */
+  | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: Two; readonly scale?: number }
+  | { readonly op: 'neg' | 'abs' | 'not' | 'isNull' | 'isNotNull'; readonly args: One }
+  | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly LogicalExpression[] }
+  | { readonly op: 'between'; readonly args: readonly [LogicalExpression, LogicalExpression, LogicalExpression] }
+  | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] }
+  /** `args` holds a condition and a result for each branch, then the result for all other rows. */
+  | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }
+  | { readonly op: 'cast'; readonly args: One; readonly type: DataType; readonly lenient: boolean }
+  /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
+  | {
+      readonly op: 'aggregate';
+      readonly fn: BoundAggregate['fn'];
+      readonly args: readonly [] | One;
+      readonly where?: LogicalExpression;
+    };
+
+/** The logical expressions with the given `op`. */
+export type LogicalCall<Op extends LogicalExpression['op']> = LogicalExpression & { readonly op: Op };
+
+/** An output column. Names are values, never object keys, so that any text is a safe name. */
+export interface NamedExpression {
+  readonly name: string;
+  readonly expression: LogicalExpression;
+}
+
+/** One key of a sort. */
+export interface LogicalSortKey {
+  readonly expression: LogicalExpression;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** A pipeline's steps as the user wrote them. Planning never looks inside a `Source`. */
+export type LogicalPlan<Source> =
+  { readonly op: 'source'; readonly source: Source } | ({ readonly input: LogicalPlan<Source> } & LogicalStep);
+
+/** A step, apart from its input. */
+export type LogicalStep =
+  | { readonly op: 'filter'; readonly condition: LogicalExpression }
+  | { readonly op: 'select' | 'derive'; readonly columns: readonly NamedExpression[] }
+  | { readonly op: 'drop'; readonly names: readonly string[] }
+  | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
+  | { readonly op: 'limit'; readonly count: number; readonly offset: number }
+  | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
+  /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
+  | { readonly op: 'aggregate'; readonly keys: readonly string[]; readonly columns: readonly NamedExpression[] };
+
+/** The direct subexpressions, an aggregate's condition among them. */
+export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {
+  if (expression.op === 'aggregate' && expression.where) return [...expression.args, expression.where];
+  return 'args' in expression ? expression.args : [];
+}
