@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import asc from 'assemblyscript/asc';
+
+const SOURCES = 'src/kernels/assembly';
+
+const FLAGS = [
+  ...['-O3', '--noAssert', '--enable', 'simd,threads', '--runtime', 'stub', '--use', 'abort='],
+  ...['--importMemory', '--sharedMemory', '--noExportMemory', '--initialMemory', '4', '--maximumMemory', '65536'],
+];
+
+/** `@inline` on a function is not TypeScript, so the sources say it with a folder or a comment that tools can parse. */
+function readSource(name: string, folder: string): string | null {
+  if (!name.startsWith('src/kernels/')) return null;
+  const source = readFileSync(join(folder, name), 'utf8');
+  return name.includes('/inline/')
+    ? source.replace(/^(export )?function /gm, '@inline $&')
+    : source.replace(/^\/\/ @inline$/gm, '@inline');
+}
+
+/** The TypeScript declarations of a file's kernels, with their doc comments. */
+function declarations(source: string): string[] {
+  const kernels = source.matchAll(/(\/\*\*(?:(?!\*\/)[\s\S])*\*\/\n)?export function (\w+)\(([^)]*)\): (\w+)/g);
+  return [...kernels].map(([, comment = '', name, parameters = '', result]) => {
+    const typed = parameters.replace(/: (\w+)/g, (_, type) => (type === 'bool' ? ': boolean' : ': number'));
+    return `${comment}${name}(${typed}): ${result === 'void' ? 'void' : 'number'};`;
+  });
+}
+
+/** Compiles the kernels into one WebAssembly module, and embeds it, with its signatures, in a TypeScript file. */
+export async function buildKernels(): Promise<void> {
+  const entries = readdirSync(SOURCES)
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => `${SOURCES}/${name}`);
+  let binary: Uint8Array = new Uint8Array();
+  const { error, stderr } = await asc.main([...entries, ...FLAGS, '--debug', '--outFile', 'kernels.wasm'], {
+    readFile: readSource,
+    writeFile: (_, contents) => {
+      if (typeof contents !== 'string') binary = contents;
+    },
+  });
+  if (error) throw new Error(`The kernels do not compile:\n${stderr}`);
+  const signatures = entries.flatMap((entry) => declarations(readFileSync(entry, 'utf8')));
+  writeFileSync(
+    'src/kernels/module.generated.ts',
+    `export interface Kernels {\n${signatures.join('\n')}\n}\n` +
+      `export const MODULE_BASE64: string = '${Buffer.from(binary).toString('base64')}';\n`,
+  );
+}

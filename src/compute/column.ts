@@ -1,0 +1,136 @@
+import { Lane } from '../kernels/codes.js';
+import type { Allocator } from '../memory/allocator.js';
+import type { Address } from '../memory/heap.js';
+import type { DataType } from '../plan/types.js';
+
+/**
+ * Arrow's buffers for one column, as addresses in the heap. It is immutable plain data, so it crosses threads as it is.
+ * Its type is in the plan's schema. Buffers are aligned and bitmaps start at bit 0; null rows hold anything.
+ */
+export interface Column {
+  readonly lane: Lane;
+  readonly length: number;
+  /** A bit for each row that is not null, or 0 if none is. */
+  readonly validity: Address;
+  /** The values; for `Bytes`, what `offsets` point into, or with a dictionary, a u32 code for each row. */
+  readonly values: Address;
+  /** For `Bytes` without a dictionary, `length + 1` u32, of which the first need not be 0. Otherwise 0. */
+  readonly offsets: Address;
+  /** Byte strings, none of them null, perhaps with repeats. Even a null row has a code within it. */
+  readonly dictionary?: Column | undefined;
+}
+
+/** Where a batch stands in its source's order: the unit of work that it came from, and its place among that unit's. */
+export interface Ordinal {
+  readonly unit: number;
+  readonly index: number;
+}
+
+/**
+ * A batch is borrowed: it is good until its consumer asks for the next one or leaves. To keep it, retain it.
+ * No operator passes on a batch without rows.
+ */
+export interface Batch {
+  readonly length: number;
+  readonly columns: readonly Column[];
+  readonly ordinal?: Ordinal | undefined;
+}
+
+export type Batches = AsyncIterable<Batch>;
+
+/** Some rows of a batch, in any order: `count` u32 row numbers. */
+export interface Selection {
+  readonly rows: Address;
+  readonly count: number;
+}
+
+/** Offsets are Arrow's 32-bit signed ones. */
+export const MAX_COLUMN_BYTES = 2 ** 31 - 1;
+
+/** Decimals of up to 18 digits fit 64 bits. */
+const NARROW_DIGITS = 18;
+
+/**
+ * The lane that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
+ * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch.
+ */
+export function laneOf(type: DataType): Lane {
+  switch (type.kind) {
+    case 'null':
+    case 'bool':
+      return Lane.Bit;
+    case 'int':
+      if (type.bits < 32) return Lane.I32;
+      if (type.bits === 32) return type.signed ? Lane.I32 : Lane.I64;
+      return type.signed ? Lane.I64 : Lane.I128;
+    case 'date':
+      return Lane.I32;
+    case 'integer':
+    case 'time':
+    case 'timestamp':
+      return Lane.I64;
+    case 'decimal':
+      return type.precision > NARROW_DIGITS ? Lane.I128 : Lane.I64;
+    case 'float':
+      return Lane.F64;
+    case 'string':
+    case 'binary':
+    case 'uuid':
+      return Lane.Bytes;
+  }
+}
+
+const WIDTHS = { [Lane.Bit]: 0, [Lane.I32]: 4, [Lane.I64]: 8, [Lane.I128]: 16, [Lane.F64]: 8, [Lane.Bytes]: 4 };
+
+/** The bytes that each row takes: 0 for bits, and for byte strings those of an offset or a code. */
+export function widthOf(lane: Lane): number {
+  return WIDTHS[lane];
+}
+
+export function bitmapBytes(length: number): number {
+  return Math.ceil(length / 8);
+}
+
+/** The bytes that `length` rows of a lane take. */
+export function bytesOf(lane: Lane, length: number): number {
+  return lane === Lane.Bit ? bitmapBytes(length) : length * widthOf(lane);
+}
+
+export function makeColumn(
+  lane: Lane,
+  length: number,
+  validity: Address,
+  values: Address,
+  offsets: Address = 0,
+  dictionary?: Column,
+): Column {
+  return { lane, length, validity, values, offsets, dictionary };
+}
+
+export function withValidity(column: Column, validity: Address): Column {
+  return validity === column.validity ? column : { ...column, validity };
+}
+
+/** Calls `visit` with an address in each block that the column lives in. */
+export function visitBlocks(column: Column, visit: (address: Address) => void): void {
+  if (column.validity !== 0) visit(column.validity);
+  if (column.values !== 0) visit(column.values);
+  if (column.offsets !== 0) visit(column.offsets);
+  if (column.dictionary) visitBlocks(column.dictionary, visit);
+}
+
+/** Keeps a batch alive, on any thread, until `releaseBatch`. Returns about how many bytes that holds. */
+export function retainBatch(allocator: Allocator, batch: Batch): number {
+  let bytes = 0;
+  for (const column of batch.columns) {
+    visitBlocks(column, (address) => {
+      allocator.retain(address);
+      bytes += allocator.capacityOf(address);
+    });
+  }
+  return bytes;
+}
+
+export function releaseBatch(allocator: Allocator, batch: Batch): void {
+  for (const column of batch.columns) visitBlocks(column, (address) => allocator.release(address));
+}

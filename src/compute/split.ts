@@ -1,0 +1,45 @@
+import type { Arena } from '../memory/arena.js';
+import { type Batch, bytesOf, type Column, type Selection } from './column.js';
+
+/** The most that one batch should hold. A single row may pass `bytes`. */
+export interface BatchLimits {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+/** The bytes that some rows of a column take once they are copied out, without a dictionary. */
+function flatBytes(arena: Arena, column: Column, start: number, count: number, order?: Selection): number {
+  const { heap, kernels } = arena;
+  const fixed = bytesOf(column.lane, count);
+  if (!column.dictionary && column.offsets === 0) return fixed;
+  if (!column.dictionary && !order) {
+    return fixed + heap.u32(column.offsets + 4 * (start + count)) - heap.u32(column.offsets + 4 * start);
+  }
+  const codes = column.dictionary ? column.values + (order ? 0 : 4 * start) : 0;
+  return (
+    fixed + kernels.sumLengths((column.dictionary ?? column).offsets, codes, order ? order.rows + 4 * start : 0, count)
+  );
+}
+
+/**
+ * Cuts a batch, or its rows in the given order, into runs within the limits. Dictionaries and repeated rows can make a
+ * copy far larger than its source, so whatever copies byte strings asks this first.
+ */
+export function* splitRows(
+  arena: Arena,
+  batch: Batch,
+  limits: BatchLimits,
+  order?: Selection,
+): Generator<{ start: number; count: number }> {
+  const total = order?.count ?? batch.length;
+  let guess = limits.rows;
+  for (let start = 0; start < total; ) {
+    const count = Math.min(guess, total - start);
+    const bytes = batch.columns.reduce((sum, column) => sum + flatBytes(arena, column, start, count, order), 0);
+    // Aiming a little low keeps the next run from just missing.
+    guess = Math.max(1, Math.min(limits.rows, Math.floor((0.9 * count * limits.bytes) / (bytes + 1))));
+    if (bytes > limits.bytes && count > 1) continue;
+    yield { start, count };
+    start += count;
+  }
+}

@@ -1,0 +1,190 @@
+// Each kernel folds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
+// is 0, all rows belong to group 0.
+import { Lane } from '../codes';
+import { getBit, isValid } from './inline/bits';
+import { indexAt, lengthAt, orderBytes, setU32, u32At } from './inline/bytes';
+import { lessAt } from './inline/order';
+
+// @inline
+function groupAt(groups: usize, row: u32): u32 {
+  return groups === 0 ? 0 : u32At(groups, row);
+}
+
+/** Counts the rows of each group into an i64: all of them, or else those whose bit in `except` is clear. */
+export function countRows(states: usize, groups: usize, except: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + (u32At(groups, row) << 3);
+    store<i64>(state, load<i64>(state) + i64(except === 0 || !getBit(except, row)));
+  }
+}
+
+/** Adds up i64 counts. */
+export function sumCounts(states: usize, groups: usize, values: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + (groupAt(groups, row) << 3);
+    store<i64>(state, load<i64>(state) + load<i64>(values + (row << 3)));
+  }
+}
+
+// @inline
+function floatLoop(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + (groupAt(groups, row) << 3);
+    const bits = load<i64>(values + (row << 3)) & -i64(isValid(validity, row));
+    store<f64>(state, load<f64>(state) + (validity === 0 ? load<f64>(values + (row << 3)) : reinterpret<f64>(bits)));
+  }
+}
+
+export function sumFloats(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  if (validity !== 0) floatLoop(states, groups, values, validity, count);
+  else if (groups !== 0) floatLoop(states, groups, values, 0, count);
+  else {
+    let even = f64x2.splat(0);
+    let odd = even;
+    const end = values + (count << 3);
+    for (; end - values >= 32; values += 32) {
+      even = f64x2.add(even, v128.load(values));
+      odd = f64x2.add(odd, v128.load(values, 16));
+    }
+    const pair = f64x2.add(even, odd);
+    let sum = f64x2.extract_lane(pair, 0) + f64x2.extract_lane(pair, 1);
+    for (; values < end; values += 8) sum += load<f64>(values);
+    store<f64>(states, load<f64>(states) + sum);
+  }
+}
+
+// An exact sum is  | low: i64 | carries: i64 |  and is worth carries * 2^64 + low. With a signed low word, sums of either
+// sign leave the second word alone until the first overflows.
+
+// @inline
+function addWord(state: usize, value: i64): void {
+  const before = load<i64>(state);
+  const after = before + value;
+  store<i64>(state, after);
+  if (((before ^ after) & (value ^ after)) < 0) store<i64>(state, load<i64>(state, 8) + ((value >> 63) | 1), 8);
+}
+
+// @inline
+function exactLoop<T>(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const value = i64(load<T>(values + row * sizeof<T>())) & -i64(isValid(validity, row));
+    addWord(states + (groupAt(groups, row) << 4), value);
+  }
+}
+
+/** Leaves room for the carries of any number of narrow values. */
+const MAX_CARRIES: u64 = 0x7f00000000000000;
+
+function sumWide(states: usize, groups: usize, values: usize, validity: usize, count: u32): bool {
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    const state = states + (groupAt(groups, row) << 4);
+    const low = load<i64>(values + (row << 4));
+    const carries = load<i64>(values + (row << 4), 8) - (low >> 63);
+    const before = load<i64>(state, 8);
+    const after = before + carries;
+    if (((before ^ after) & (carries ^ after)) < 0 || u64(abs(after)) > MAX_CARRIES) return false;
+    store<i64>(state, after, 8);
+    addWord(state, low);
+  }
+  return true;
+}
+
+/** Adds up integers. Returns false once a sum passes 128 bits. */
+export function sumExact(lane: Lane, states: usize, groups: usize, values: usize, validity: usize, count: u32): bool {
+  if (lane === Lane.I128) return sumWide(states, groups, values, validity, count);
+  if (lane === Lane.I32) exactLoop<i32>(states, groups, values, validity, count);
+  else if (validity === 0 && groups !== 0) exactLoop<i64>(states, groups, values, 0, count);
+  else exactLoop<i64>(states, groups, values, validity, count);
+  return true;
+}
+
+/** Reads exact sums out as i128. */
+export function readSums(target: usize, states: usize, count: u32): void {
+  for (let at: usize = 0; at < count << 4; at += 16) {
+    const low = load<i64>(states + at);
+    store<i64>(target + at, low);
+    store<i64>(target + at, load<i64>(states + at, 8) + (low >> 63), 8);
+  }
+}
+
+function extremeLoop<T>(
+  greatest: bool,
+  states: usize,
+  seen: usize,
+  groups: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    const group = groupAt(groups, row);
+    const state = states + group * sizeof<T>();
+    const value = values + row * sizeof<T>();
+    if ((greatest ? lessAt<T>(state, value) : lessAt<T>(value, state)) || load<u8>(seen + group) === 0) {
+      store<T>(state, load<T>(value));
+      store<u8>(seen + group, 1);
+    }
+  }
+}
+
+/** Keeps each group's greatest value, or else its least. `seen` has a byte for each group that has one. */
+export function keepExtremes(
+  lane: Lane,
+  greatest: bool,
+  states: usize,
+  seen: usize,
+  groups: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
+  if (lane === Lane.I32) extremeLoop<i32>(greatest, states, seen, groups, values, validity, count);
+  else if (lane === Lane.I64) extremeLoop<i64>(greatest, states, seen, groups, values, validity, count);
+  else if (lane === Lane.F64) extremeLoop<f64>(greatest, states, seen, groups, values, validity, count);
+  else extremeLoop<v128>(greatest, states, seen, groups, values, validity, count);
+}
+
+/**
+ * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings. Lists in `winners` the
+ * strings that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary.
+ */
+export function chooseExtremeBytes(
+  greatest: bool,
+  winners: usize,
+  positions: usize,
+  seen: usize,
+  pool: usize,
+  poolOffsets: usize,
+  poolSize: u32,
+  groups: usize,
+  data: usize,
+  offsets: usize,
+  codes: usize,
+  validity: usize,
+  count: u32,
+): u32 {
+  let added: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    const group = groupAt(groups, row);
+    const entry = indexAt(codes, row);
+    let position = u32At(positions, group);
+    const known = load<u8>(seen + group) !== 0;
+    const pending = known && position >= poolSize;
+    if (known) {
+      const rival = pending ? u32At(winners, position - poolSize) : position;
+      const rivalOffsets = pending ? offsets : poolOffsets;
+      const rivalStart = (pending ? data : pool) + u32At(rivalOffsets, rival);
+      const start = data + u32At(offsets, entry);
+      const order = orderBytes(start, lengthAt(offsets, entry), rivalStart, lengthAt(rivalOffsets, rival));
+      if (greatest ? order <= 0 : order >= 0) continue;
+    }
+    if (!pending) position = poolSize + added++;
+    setU32(winners, position - poolSize, entry);
+    setU32(positions, group, position);
+    store<u8>(seen + group, 1);
+  }
+  return added;
+}

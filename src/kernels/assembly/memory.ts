@@ -1,0 +1,39 @@
+// `memory.copy` and `memory.fill` call into the engine, which moves shared memory a word or a byte at a time.
+
+/** Copies between ranges that do not overlap. Writes nothing past the end. */
+export function copy(target: usize, source: usize, length: usize): void {
+  let at: usize = 0;
+  for (; length - at >= 64; at += 64) {
+    v128.store(target + at, v128.load(source + at));
+    v128.store(target + at, v128.load(source + at, 16), 16);
+    v128.store(target + at, v128.load(source + at, 32), 32);
+    v128.store(target + at, v128.load(source + at, 48), 48);
+  }
+  for (; length - at >= 8; at += 8) store<u64>(target + at, load<u64>(source + at));
+  for (; at < length; at++) store<u8>(target + at, load<u8>(source + at));
+}
+
+/** Sets every byte of a range. Writes nothing past the end. */
+export function fill(target: usize, byte: u32, length: usize): void {
+  const pattern = i8x16.splat(i8(byte));
+  let at: usize = 0;
+  for (; length - at >= 16; at += 16) v128.store(target + at, pattern);
+  for (; at < length; at++) store<u8>(target + at, byte);
+}
+
+/** Repeats the 16 bytes at `pattern` over at least `length` bytes. */
+export function repeat(target: usize, pattern: usize, length: usize): void {
+  const value = v128.load(pattern);
+  for (let at: usize = 0; at < length; at += 16) v128.store(target + at, value);
+}
+
+/** Writes `first`, `first + 1` and so on, as u32. */
+export function sequence(target: usize, first: u32, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) store<u32>(target + (index << 2), first + index);
+}
+
+/** Copies u32 values, adding `delta` to each. */
+export function shift(target: usize, source: usize, delta: i32, count: u32): void {
+  const deltas = i32x4.splat(delta);
+  for (let at: usize = 0; at < count << 2; at += 16) v128.store(target + at, i32x4.add(v128.load(source + at), deltas));
+}

@@ -1,0 +1,110 @@
+import { getBit, putBit } from './inline/bits';
+import { copyPadded, indexAt, lengthAt, setU32, u32At } from './inline/bytes';
+
+function gather<T>(target: usize, source: usize, indices: usize, count: u32): void {
+  const size = sizeof<T>();
+  const end = indices + (count << 2);
+  for (; end - indices >= 16; indices += 16, target += 4 * size) {
+    store<T>(target, load<T>(source + load<u32>(indices) * size));
+    store<T>(target, load<T>(source + load<u32>(indices, 4) * size), sizeof<T>());
+    store<T>(target, load<T>(source + load<u32>(indices, 8) * size), 2 * sizeof<T>());
+    store<T>(target, load<T>(source + load<u32>(indices, 12) * size), 3 * sizeof<T>());
+  }
+  for (; indices < end; indices += 4, target += size) store<T>(target, load<T>(source + load<u32>(indices) * size));
+}
+
+/** Gathers values of 4, 8 or 16 bytes by their u32 indices. */
+export function take(width: u32, target: usize, source: usize, indices: usize, count: u32): void {
+  if (width === 4) gather<u32>(target, source, indices, count);
+  else if (width === 8) gather<u64>(target, source, indices, count);
+  else gather<v128>(target, source, indices, count);
+}
+
+/** Writes `source[i]` to `target[indices[i]]`, all u32. */
+export function scatter(target: usize, source: usize, indices: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) setU32(target, u32At(indices, index), u32At(source, index));
+}
+
+/** Writes the `count + 1` offsets of the gathered values, from `base` on, and returns the last without wrapping it. */
+export function takeOffsets(target: usize, base: u32, offsets: usize, indices: usize, count: u32): f64 {
+  let end = u64(base);
+  store<u32>(target, base);
+  for (let index: u32 = 0; index < count; index++) {
+    end += u64(lengthAt(offsets, u32At(indices, index)));
+    setU32(target, index + 1, u32(end));
+  }
+  return f64(end);
+}
+
+export function takeBytes(target: usize, data: usize, offsets: usize, indices: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) {
+    const row = u32At(indices, index);
+    const length = lengthAt(offsets, row);
+    copyPadded(target, data + u32At(offsets, row), length);
+    target += length;
+  }
+}
+
+function spreadValues<T>(values: usize, validity: usize, count: u32, dense: u32): void {
+  const size = sizeof<T>();
+  for (let row = count; row > dense; ) {
+    row--;
+    const valid = u32(getBit(validity, row));
+    dense -= valid;
+    if (isVector<T>()) {
+      v128.store(values + row * size, v128.and(v128.load(values + dense * size), i32x4.splat(-valid)));
+    } else store<T>(values + row * size, load<T>(values + dense * size) & -(<T>valid));
+  }
+}
+
+/** Moves `dense` leading values out to the valid rows, in place, and zeroes the others. Width 0 means bits. */
+export function spread(width: u32, values: usize, validity: usize, count: u32, dense: u32): void {
+  if (width === 4) spreadValues<i32>(values, validity, count, dense);
+  else if (width === 8) spreadValues<i64>(values, validity, count, dense);
+  else if (width === 16) spreadValues<v128>(values, validity, count, dense);
+  else {
+    for (let row = count; row > dense; ) {
+      row--;
+      putBit(values, row, getBit(validity, row) && getBit(values, --dense));
+    }
+  }
+}
+
+function blendValues<T>(
+  target: usize,
+  bits: usize,
+  yes: usize,
+  yesMask: u32,
+  no: usize,
+  noMask: u32,
+  count: u32,
+): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const at = row * sizeof<T>();
+    store<T>(target + at, load<T>(select<usize>(yes + (at & yesMask), no + (at & noMask), getBit(bits, row))));
+  }
+}
+
+/** Picks from `yes` where a bit is set, and from `no` elsewhere. A mask is 0 for a constant and -1 for a column. */
+export function blend(
+  width: u32,
+  target: usize,
+  bits: usize,
+  yes: usize,
+  yesMask: u32,
+  no: usize,
+  noMask: u32,
+  count: u32,
+): void {
+  if (width === 4) blendValues<u32>(target, bits, yes, yesMask, no, noMask, count);
+  else if (width === 8) blendValues<u64>(target, bits, yes, yesMask, no, noMask, count);
+  else blendValues<v128>(target, bits, yes, yesMask, no, noMask, count);
+}
+
+/** Adds up the lengths of byte strings, reached through `rows` and then `codes` where those are not 0. */
+export function sumLengths(offsets: usize, codes: usize, rows: usize, count: u32): f64 {
+  let total: u64 = 0;
+  for (let index: u32 = 0; index < count; index++)
+    total += u64(lengthAt(offsets, indexAt(codes, indexAt(rows, index))));
+  return f64(total);
+}

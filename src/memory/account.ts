@@ -1,0 +1,87 @@
+import { SpillwayError } from '../errors.js';
+import { type Allocator, blockSize } from './allocator.js';
+import type { Address, Heap } from './heap.js';
+import { ACCOUNT_SIZE, canCharge, charge, Entry } from './ledger.js';
+import { formatSize } from './sizes.js';
+
+export function outOfMemory(bytes: number): SpillwayError {
+  return new SpillwayError('OUT_OF_MEMORY', `The memory budget has no room for another ${formatSize(bytes)}.`);
+}
+
+/**
+ * What a budget, a run or an operator holds. Every answer is immediate: nobody waits for memory, so nothing deadlocks.
+ * Its `address` is all that another thread needs to charge the same account.
+ */
+export class Account {
+  readonly allocator: Allocator;
+  readonly heap: Heap;
+  readonly address: Address;
+
+  static open(allocator: Allocator, limit: number, parent?: Account): Account {
+    const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
+    if (address === 0) throw outOfMemory(ACCOUNT_SIZE);
+    allocator.heap.kernels.fill(address, 0, ACCOUNT_SIZE);
+    allocator.heap.setF64(address + Entry.Limit, limit);
+    allocator.heap.setF64(address + Entry.Parent, parent?.address ?? 0);
+    return new Account(allocator, address);
+  }
+
+  constructor(allocator: Allocator, address: Address) {
+    this.allocator = allocator;
+    this.heap = allocator.heap;
+    this.address = address;
+  }
+
+  get used(): number {
+    return this.heap.f64(this.address + Entry.Used);
+  }
+
+  get peak(): number {
+    return this.heap.f64(this.address + Entry.Peak);
+  }
+
+  tryAllocate(bytes: number): Address {
+    return this.allocator.tryAllocate(this.address, bytes);
+  }
+
+  allocate(bytes: number): Address {
+    const address = this.tryAllocate(bytes);
+    if (address === 0) throw outOfMemory(blockSize(bytes));
+    return address;
+  }
+
+  /** Counts memory that lives outside the heap, if there is room for it. */
+  tryGrow(bytes: number): boolean {
+    return this.allocator.locked(() => {
+      const granted = canCharge(this.heap, this.address, bytes, false);
+      if (granted) charge(this.heap, this.address, bytes);
+      return granted;
+    });
+  }
+
+  shrink(bytes: number): void {
+    this.allocator.locked(() => charge(this.heap, this.address, -bytes));
+  }
+
+  /**
+   * Sets aside the least that the holder can work with, so that nothing else can take it. This alone may overdraw a
+   * shared budget; it is refused only if the run by itself would pass the limit.
+   */
+  tryReserve(bytes: number): boolean {
+    const { heap, address } = this;
+    return this.allocator.locked(() => {
+      const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + Entry.Reserved));
+      const parent = heap.f64(address + Entry.Parent);
+      if (!canCharge(heap, parent, cost, true)) return false;
+      heap.setF64(address + Entry.Reserved, bytes);
+      charge(heap, parent, cost);
+      return true;
+    });
+  }
+
+  /** Ends the reservation. An account that still has blocks stays open for them, and keeps showing in its budget. */
+  close(): void {
+    this.tryReserve(0);
+    if (this.used === 0) this.allocator.release(this.address);
+  }
+}

@@ -1,0 +1,88 @@
+import type { Kernels } from '../kernels/module.generated.js';
+import type { Account } from './account.js';
+import { blockSize } from './allocator.js';
+import type { Address, Heap } from './heap.js';
+
+/** Rounds up by at most an eighth, so that a block for one batch is likely to suit the next. */
+function sizeClass(bytes: number): number {
+  const size = blockSize(bytes);
+  const step = 2 ** Math.max(10, Math.floor(Math.log2(size)) - 3);
+  return Math.ceil(size / step) * step - (size - bytes);
+}
+
+/**
+ * The blocks that one step needs for one batch. They are let go together, so code that computes a batch never frees.
+ * Those that nobody else has retained serve the next batch, still warm in this thread's cache, with no lock taken.
+ */
+export class Arena {
+  readonly account: Account;
+  readonly heap: Heap;
+  readonly kernels: Kernels;
+  #own: Address[] = [];
+  #held: Address[] = [];
+  readonly #spare = new Map<number, Address[]>();
+
+  constructor(account: Account) {
+    this.account = account;
+    this.heap = account.heap;
+    this.kernels = account.heap.kernels;
+  }
+
+  /** Room for `bytes`, holding anything, until the next `reset`. */
+  allocate(bytes: number): Address {
+    const wanted = sizeClass(bytes);
+    let address = this.#spare.get(blockSize(wanted))?.pop() ?? this.account.tryAllocate(wanted);
+    if (address === 0) {
+      this.#dropSpares();
+      address = this.account.allocate(bytes);
+    }
+    this.#own.push(address);
+    return address;
+  }
+
+  filled(bytes: number, byte: number): Address {
+    const address = this.allocate(bytes);
+    this.kernels.fill(address, byte, bytes);
+    return address;
+  }
+
+  copyOf(source: Uint8Array): Address {
+    const address = this.allocate(source.length);
+    this.heap.write(address, source);
+    return address;
+  }
+
+  /** Keeps someone else's block alive until the next `reset`. */
+  hold(address: Address): void {
+    this.account.allocator.retain(address);
+    this.#held.push(address);
+  }
+
+  reset(): void {
+    const { allocator } = this.account;
+    this.#dropSpares();
+    for (const address of this.#held.splice(0)) allocator.release(address);
+    for (const address of this.#own.splice(0)) {
+      if (!allocator.isSole(address)) {
+        allocator.release(address);
+        continue;
+      }
+      allocator.poison(address);
+      const size = blockSize(allocator.capacityOf(address));
+      const spares = this.#spare.get(size);
+      if (spares) spares.push(address);
+      else this.#spare.set(size, [address]);
+    }
+  }
+
+  /** Gives everything back. The arena can still be used. */
+  clear(): void {
+    this.reset();
+    this.#dropSpares();
+  }
+
+  #dropSpares(): void {
+    for (const spares of this.#spare.values()) for (const address of spares) this.account.allocator.release(address);
+    this.#spare.clear();
+  }
+}
