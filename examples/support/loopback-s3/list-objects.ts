@@ -1,0 +1,40 @@
+import type { ServerResponse } from 'node:http';
+import type { Bucket } from './bucket.js';
+import type { S3Request } from './requests.js';
+import { element, sendXml } from './xml.js';
+
+/** Answers ListObjectsV2. The continuation token is the last name of the page before. */
+export function listObjects(bucket: Bucket, request: S3Request, response: ServerResponse, pageSize: number): void {
+  const { key: prefix, query } = request;
+  const delimiter = query.get('delimiter');
+  const isEncoded = query.get('encoding-type') === 'url';
+  const after = Buffer.from(query.get('continuation-token') ?? '', 'base64url');
+  // As AWS does it: a space becomes a plus.
+  const encode = (name: string) => (isEncoded ? encodeURIComponent(name).replaceAll('%20', '+') : name);
+
+  const entries = new Map<string, string>();
+  for (const [key, { size, etag }] of bucket) {
+    if (!key.startsWith(prefix)) continue;
+    const cut = delimiter ? key.indexOf(delimiter, prefix.length) : -1;
+    if (cut === -1) {
+      entries.set(
+        key,
+        element('Contents', [element('Key', encode(key)), element('Size', size), element('ETag', etag)]),
+      );
+    } else {
+      const folder = key.slice(0, cut) + delimiter;
+      entries.set(folder, element('CommonPrefixes', [element('Prefix', encode(folder))]));
+    }
+  }
+
+  const remaining = [...entries]
+    .map(([name, xml]) => ({ name: Buffer.from(name), xml }))
+    .filter(({ name }) => name.compare(after) > 0)
+    .sort((left, right) => left.name.compare(right.name));
+  const page = remaining.slice(0, Math.min(pageSize, Number(query.get('max-keys') ?? pageSize)));
+  const token = page.length < remaining.length ? page.at(-1)?.name.toString('base64url') : undefined;
+  const fields = [element('KeyCount', page.length), element('IsTruncated', token !== undefined)];
+  if (token) fields.push(element('NextContinuationToken', token));
+  if (isEncoded) fields.push(element('EncodingType', 'url'));
+  sendXml(response, 200, element('ListBucketResult', [...fields, ...page.map(({ xml }) => xml)]));
+}
