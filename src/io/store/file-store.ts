@@ -1,0 +1,85 @@
+import type { BigIntStats } from 'node:fs';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { join, resolve, sep } from 'node:path';
+import { quote, SpillwayError } from '../../errors.js';
+import { fileError, ignoreMissing } from './file-errors.js';
+import { readLocal, versionOf } from './local-file.js';
+import { dataFiles, findWildcard, inByteOrder, matching, type Selection } from './selection.js';
+import { SizedFile } from './sized-file.js';
+import type { LocalFile, StoreContext, StoredFile } from './store.js';
+
+/** The files at a path, in a folder or matching a glob, in byte order. What exists is never taken for a glob. */
+export async function findLocalFiles(path: string, context: StoreContext): Promise<StoredFile[]> {
+  const stats = await statIfPresent(path);
+  if (stats?.isFile()) return [new DiskFile(path, [], stats, context)];
+  if (stats?.isDirectory()) return walk(path, dataFiles, context);
+  if (stats) {
+    throw new SpillwayError('UNSUPPORTED', `${quote(path)} is a pipe or a device. Save its bytes to a file first.`);
+  }
+
+  const glob = path.replaceAll(sep, '/');
+  let root = '';
+  for (const name of glob.split('/').slice(0, -1)) {
+    if (!(await statIfPresent(`${root}${name}/`))) break;
+    root += `${name}/`;
+  }
+  const pattern = glob.slice(root.length);
+  return findWildcard(pattern) === -1 ? [] : walk(root || '.', matching(pattern), context);
+}
+
+async function walk(root: string, selection: Selection, context: StoreContext): Promise<StoredFile[]> {
+  const files: StoredFile[] = [];
+
+  async function visit(folders: readonly string[], ancestors: readonly string[]): Promise<void> {
+    context.signal.throwIfAborted();
+    const folder = join(root, ...folders);
+    const [identity, names] = await Promise.all([realpath(folder), readdir(folder)]).catch((error: unknown) => {
+      throw fileError(error, 'list', folder);
+    });
+    if (ancestors.includes(identity)) return; // A link has led back up the tree.
+
+    const candidates = names
+      .map((name) => ({ path: join(folder, name), steps: [...folders, name] }))
+      .filter(({ steps }) => selection.includes(steps) || selection.enters(steps));
+    const entries = await Promise.all(
+      candidates.map(async (entry) => ({ ...entry, stats: await statIfPresent(entry.path) })),
+    );
+    for (const { path, steps, stats } of entries) {
+      if (stats?.isDirectory()) {
+        if (selection.enters(steps)) await visit(steps, [...ancestors, identity]);
+      } else if (selection.includes(steps)) {
+        // Passing over it would give a short result without a word.
+        if (!stats) throw new SpillwayError('NOT_FOUND', `${quote(path)} is a broken link, or has just been removed.`);
+        if (stats.isFile()) files.push(new DiskFile(path, folders, stats, context));
+      }
+    }
+  }
+
+  await visit([], []);
+  return inByteOrder(files);
+}
+
+async function statIfPresent(path: string): Promise<BigIntStats | undefined> {
+  try {
+    return await stat(path, { bigint: true }).catch(ignoreMissing);
+  } catch (error) {
+    // A glob that lists many alternatives can be longer than any name.
+    if ((error as NodeJS.ErrnoException).code === 'ENAMETOOLONG' && findWildcard(path) !== -1) return undefined;
+    throw fileError(error, 'read', path);
+  }
+}
+
+class DiskFile extends SizedFile {
+  readonly remote = false;
+  readonly local: LocalFile;
+
+  constructor(path: string, folders: readonly string[], stats: BigIntStats, context: StoreContext) {
+    super({ name: path, folders, size: Number(stats.size) }, context);
+    this.local = { path: resolve(path), size: this.size, version: versionOf(stats) };
+  }
+
+  protected async fill(start: number, target: Uint8Array): Promise<void> {
+    await readLocal(this.local, start, target);
+    this.context.counters.bytesRead += target.length;
+  }
+}

@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import { constants, type Stats } from 'node:fs';
+import { type FileHandle, lstat, open, readlink, realpath, rename, rm } from 'node:fs/promises';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { quote, SpillwayError } from '../../../errors.js';
+import { fileError, ignoreMissing } from '../file-errors.js';
+import { openNodeSink } from './node-sink.js';
+import type { Sink, SinkControl } from './sink.js';
+
+/** Where Linux gives up on a chain of links. */
+const MOST_LINKS = 40;
+
+const PERMISSION_BITS = 0o777;
+
+/** A descriptor of a process by another name. It may lead to a regular file, which its holder expects to stay. */
+const DESCRIPTOR_PATH = /^\/(?:dev|proc\/\d+)\/fd\/\d+$/;
+
+/** Writes to a path: a regular file is replaced atomically, and a pipe or a device is written in place. */
+export async function openFileSink(path: string, control: SinkControl): Promise<Sink> {
+  function rethrow(error: unknown): never {
+    throw fileError(error, 'write', path);
+  }
+
+  const { target, stats } = await followLinks(path).catch(rethrow);
+  if (stats?.isDirectory() || path.endsWith('/') || path.endsWith(sep)) {
+    throw new SpillwayError('IO', `Cannot write ${quote(path)}: it is a folder. Add a file's name.`);
+  }
+  // Opened again, these would lose their place in a file and their order with other output, and a socket refuses.
+  if (target === '/dev/stdout') return openNodeSink(process.stdout, control);
+  if (target === '/dev/stderr') return openNodeSink(process.stderr, control);
+
+  const isReplaceable = !DESCRIPTOR_PATH.test(target) && (stats?.isFile() ?? true);
+  const sink = await (isReplaceable ? openReplacement(target, stats) : openInPlace(target)).catch(rethrow);
+  return {
+    write: (chunk) => sink.write(chunk).catch(rethrow),
+    commit: () => sink.commit().catch(rethrow),
+    discard: (reason) => sink.discard(reason).catch(() => {}), // The failure that led here is the one to report.
+  };
+}
+
+/** Link by link, because `realpath` fails where the file is yet to be made, and would go through `/dev/stdout`. */
+async function followLinks(path: string): Promise<{ target: string; stats: Stats | undefined }> {
+  for (let links = 0, next = path; links <= MOST_LINKS; links++) {
+    const folder = await realpath(dirname(next));
+    const target = join(folder, basename(next));
+    const stats = await lstat(target).catch(ignoreMissing);
+    const isEnd = !stats?.isSymbolicLink() || /^\/dev\/std(?:out|err)$/.test(target) || DESCRIPTOR_PATH.test(target);
+    if (isEnd) return { target, stats };
+    next = resolve(folder, await readlink(target));
+  }
+  throw new SpillwayError('IO', `Cannot write ${quote(path)}: its symbolic links form a loop.`);
+}
+
+async function openInPlace(target: string): Promise<Sink> {
+  const handle = await open(target, constants.O_WRONLY | constants.O_APPEND);
+  return { write: (chunk) => handle.writeFile(chunk), commit: () => handle.close(), discard: () => handle.close() };
+}
+
+async function openReplacement(target: string, old: Stats | undefined): Promise<Sink> {
+  // Beside the target, so that the rename stays on one file system, and hidden, so that scans of the folder skip it.
+  const temporary = join(dirname(target), `.spillway-${randomUUID()}.tmp`);
+  const handle = await open(temporary, 'wx', old && old.mode & PERMISSION_BITS);
+  return {
+    write: (chunk) => handle.writeFile(chunk),
+    async commit() {
+      if (old) await copyAccess(old, handle);
+      await handle.datasync(); // Or a crash could keep the rename and lose the bytes.
+      await handle.close();
+      await rename(temporary, target);
+    },
+    discard: () => handle.close().finally(() => rm(temporary, { force: true })),
+  };
+}
+
+async function copyAccess({ uid, gid, mode }: Stats, handle: FileHandle): Promise<void> {
+  await handle.chown(uid, gid).catch(() => {}); // Only a privileged process may give a file away.
+  await handle.chmod(mode & PERMISSION_BITS); // At `open`, the umask took some bits off.
+}

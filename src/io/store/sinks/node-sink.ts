@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { finished, type Writable } from 'node:stream';
+import { unlessAborted } from '../../../streams/abortable.js';
+import { prematureClose, type Sink, type SinkControl } from './sink.js';
+
+/** Writes to a Node writable. The process's own output streams outlive the run, so they are never ended or destroyed. */
+export function openNodeSink(writable: Writable, { signal, fail }: SinkControl): Sink {
+  if (writable.writableEnded) throw prematureClose();
+  const isStandardStream = writable === process.stdout || writable === process.stderr;
+  let touched = false;
+  let onFinish = () => fail(prematureClose());
+  const stopWatching = finished(writable, { readable: false }, (error) => (error ? fail(error) : onFinish()));
+
+  return {
+    async write(chunk) {
+      touched = true;
+      if (!writable.write(chunk)) await once(writable, 'drain', { signal });
+    },
+    async commit() {
+      touched = true;
+      const flushed = new Promise<void>((resolve) => {
+        onFinish = resolve;
+        // A failed write also emits its error, which arrives through `fail`.
+        if (isStandardStream) writable.write('', (error) => error || resolve());
+        else writable.end();
+      });
+      await unlessAborted(flushed, signal);
+      stopWatching();
+    },
+    async discard(reason) {
+      // A destroyed stream stays watched, so that the error which it is about to emit has a listener.
+      if (touched && !isStandardStream) writable.destroy(reason as Error);
+      else stopWatching();
+    },
+  };
+}

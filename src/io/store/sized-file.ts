@@ -1,0 +1,55 @@
+import { quote, SpillwayError } from '../../errors.js';
+import type { StoreContext, StoredFile } from './store.js';
+
+/** What a store learns about a file in finding it. */
+export interface FileListing {
+  readonly name: string;
+  readonly folders: readonly string[];
+  readonly size: number;
+}
+
+/** The part of a {@link StoredFile} that is the same in every store, once the size is known. */
+export abstract class SizedFile implements StoredFile {
+  readonly name: string;
+  readonly folders: readonly string[];
+  readonly size: number;
+  abstract readonly remote: boolean;
+  protected readonly context: StoreContext;
+
+  constructor({ name, folders, size }: FileListing, context: StoreContext) {
+    this.name = name;
+    this.folders = folders;
+    this.size = size;
+    this.context = context;
+  }
+
+  async read(start: number, target: Uint8Array): Promise<void> {
+    this.context.signal.throwIfAborted();
+    checkBounds(this.name, this.size, start, target.length);
+    if (target.length > 0) await this.fill(start, target);
+  }
+
+  async readTail(target: Uint8Array): Promise<number> {
+    const length = Math.min(this.size, target.length);
+    await this.read(this.size - length, target.subarray(0, length));
+    return length;
+  }
+
+  /** Reads a range that is not empty and lies inside the file. */
+  protected abstract fill(start: number, target: Uint8Array): Promise<void>;
+}
+
+/** Offsets come from a file's own metadata, so one that lies outside the file means that the file is damaged. */
+export function checkBounds(name: string, size: number, start: number, length: number): void {
+  if (Number.isInteger(start) && start >= 0 && start + length <= size) return;
+  throw new SpillwayError(
+    'CORRUPT_DATA',
+    `${quote(name)} has ${size} bytes, but bytes ${start} to ${start + length} are needed. It may be truncated.`,
+  );
+}
+
+/** The error for a file that is no longer the version that the run began with. */
+export function changedError(name: string, options?: { cause: unknown }): SpillwayError {
+  const message = `${quote(name)} changed while it was being read. Run again to read the new version.`;
+  return new SpillwayError('OBJECT_CHANGED', message, options);
+}
