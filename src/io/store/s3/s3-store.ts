@@ -33,9 +33,7 @@ export class S3Store {
       return [this.#open(await fetchTail(this.#connection, address, tailLength), [])];
     } catch (error) {
       if (!couldBePrefix(error)) throw error;
-      const files = await this.#list(address);
-      if (files.length === 0 && error.code === 'ACCESS_DENIED') throw error;
-      return files;
+      return error.code === 'NOT_FOUND' ? this.#list(address) : this.#listAfterRefusal(address, error);
     }
   }
 
@@ -46,6 +44,15 @@ export class S3Store {
 
   #list(address: S3Address): Promise<StoredFile[]> {
     return findWildcard(address.key) === -1 ? this.#listFolder(address) : this.#listGlob(address);
+  }
+
+  /** Unless the listing shows a prefix, the refusal to read the object is the error that helps. */
+  async #listAfterRefusal(address: S3Address, refusal: SpillwayError): Promise<StoredFile[]> {
+    const files = await this.#list(address).catch((error: unknown) => {
+      throw error instanceof SpillwayError && error.code === 'ACCESS_DENIED' ? refusal : error;
+    });
+    if (files.length === 0) throw refusal;
+    return files;
   }
 
   async #listFolder({ bucket, key }: S3Address): Promise<StoredFile[]> {
