@@ -1,0 +1,131 @@
+import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from './bind-arithmetic.js';
+import { bindComparison, bindIsIn } from './bind-comparison.js';
+import type { BoundExpression } from './bound.js';
+import { canCast } from './casts.js';
+import { checkExpressionSize } from './expression-limits.js';
+import { constant } from './literal-types.js';
+import type { LogicalCall, LogicalExpression } from './logical.js';
+import { invalidPlan } from './mistakes.js';
+import { convert, describeOperand, isAlwaysNull, isLiteral, type Operand, typed, unify } from './operands.js';
+import { place } from './placement.js';
+import type { Scope } from './scope.js';
+import { BOOL, sameType, typeName } from './types.js';
+
+/** Checks an expression's names and types, and spells out its conversions. */
+export function bindExpression(expression: LogicalExpression, scope: Scope): BoundExpression {
+  checkExpressionSize(expression);
+  return typed(bindOperand(expression, scope));
+}
+
+/** Binds an expression that must be true, false or null. `caller` is what needs it, for the message. */
+export function bindCondition(caller: string, expression: LogicalExpression, scope: Scope): BoundExpression {
+  return requireCondition(caller, bindExpression(expression, scope));
+}
+
+function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
+  if (expression.op === 'literal') return expression.literal;
+  if (expression.op === 'column') return scope.column(expression.name);
+  if (expression.op === 'aggregate') return scope.aggregate(expression);
+
+  const args = expression.op === 'and' || expression.op === 'or' ? linksOf(expression) : expression.args;
+  const operands = args.map((argument) => bindOperand(argument, scope));
+  const [first, second, third] = operands as [Operand, Operand, Operand];
+  switch (expression.op) {
+    case 'compare':
+      return bindComparison(expression.how, first, second);
+    case 'between':
+      return connect('and', [bindComparison('gte', first, second), bindComparison('lte', first, third)]);
+    case 'isIn':
+      return bindIsIn(first, expression.values);
+    case 'isNull':
+      return isNull(first);
+    case 'isNotNull':
+      return not(isNull(first));
+    case 'not':
+      return not(first);
+    case 'and':
+    case 'or':
+      return connect(expression.op, operands);
+    case 'arithmetic':
+      if (expression.how !== 'div') return bindArithmetic(expression.how, first, second);
+      if (expression.scale === undefined) return bindDivision(first, second);
+      return bindExactDivision(first, second, expression.scale);
+    case 'neg':
+    case 'abs':
+      return bindSign(expression.op, first);
+    case 'coalesce':
+      return coalesce(operands);
+    case 'when':
+      return when(operands);
+    case 'cast':
+      return cast(first, expression);
+  }
+}
+
+/** The operands of a chain such as `a.or(b).or(c)`, in order. It may be far longer than the stack is deep. */
+function linksOf(chain: LogicalExpression): LogicalExpression[] {
+  const links: LogicalExpression[] = [];
+  const pending = [chain];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.op === chain.op && 'args' in node) for (const link of node.args.toReversed()) pending.push(link);
+    else links.push(node);
+  }
+  return links;
+}
+
+/** Joins conditions into one flat `and` or `or`. Of none, `and` is true and `or` is false. */
+export function connect(op: 'and' | 'or', operands: readonly Operand[]): BoundExpression {
+  const args = operands
+    .map((operand) => requireCondition(`${op}()`, operand))
+    .flatMap((condition) => (condition.op === op ? condition.args : [condition]));
+  if (args.length <= 1) return args[0] ?? constant(op === 'and', BOOL);
+  return { op, args, type: BOOL, nullable: args.some((condition) => condition.nullable) };
+}
+
+/** Binds `when`, whose operands are a condition and a result for each branch, then the result for all other rows. */
+export function when(operands: readonly Operand[]): BoundExpression {
+  const isResult = (index: number) => index % 2 === 1 || index === operands.length - 1;
+  const results = unify(
+    operands.filter((_, index) => isResult(index)),
+    'when()',
+  );
+  const args = operands.map((operand, index) =>
+    isResult(index) ? results[Math.floor(index / 2)]! : requireCondition('when()', operand),
+  );
+  return { op: 'when', args, type: results[0]!.type, nullable: results.some((result) => result.nullable) };
+}
+
+function coalesce(operands: readonly Operand[]): BoundExpression {
+  const args = unify(operands, 'coalesce()');
+  return { op: 'coalesce', args, type: args[0]!.type, nullable: args.every((argument) => argument.nullable) };
+}
+
+function isNull(operand: Operand): BoundExpression {
+  return { op: 'isNull', args: [typed(operand)], type: BOOL, nullable: false };
+}
+
+function not(operand: Operand): BoundExpression {
+  const condition = requireCondition('not()', operand);
+  return { op: 'not', args: [condition], type: BOOL, nullable: condition.nullable };
+}
+
+function cast(operand: Operand, { type, lenient }: LogicalCall<'cast'>): BoundExpression {
+  const placement = isLiteral(operand) ? place(operand, type) : undefined;
+  if (placement?.fit === 'exact') return constant(placement.value, type);
+
+  const input = typed(operand);
+  if (!canCast(input.type, type)) {
+    const advice = type.kind === 'null' ? '' : " If its text would do, .cast('string') first.";
+    throw invalidPlan(`Cannot cast ${describeOperand(operand)} to ${typeName(type)}.${advice}`);
+  }
+  if (!lenient || sameType(input.type, type)) return convert(input, type);
+  return { op: 'cast', args: [input], lenient, type, nullable: true };
+}
+
+function requireCondition(caller: string, operand: Operand): BoundExpression {
+  const condition = typed(operand);
+  if (condition.type.kind === 'bool' || isAlwaysNull(condition)) return convert(condition, BOOL);
+  throw invalidPlan(
+    `${caller} needs a condition, but got ${describeOperand(operand)}. Compare it, as with .eq() or .isNotNull().`,
+  );
+}

@@ -1,0 +1,108 @@
+import type { SpillwayError } from '../errors.js';
+import type { BoundExpression, Scalar } from './bound.js';
+import { canCast } from './casts.js';
+import { commonType } from './common-type.js';
+import { formatExpression } from './format-expression.js';
+import { constant, typeLiteral } from './literal-types.js';
+import { describeLiteral, floatText } from './literals.js';
+import type { Literal } from './logical.js';
+import { excerpt, invalidPlan } from './mistakes.js';
+import { place } from './placement.js';
+import { type DataType, isExact, NULL, sameType, scaleOf, typeName } from './types.js';
+
+/** An argument on its way to being bound. A literal waits for its type until its neighbours' are known. */
+export type Operand = BoundExpression | Literal;
+
+/** Whether the operand still waits for its type. */
+export function isLiteral(operand: Operand): operand is Literal {
+  return 'kind' in operand;
+}
+
+/** Whether the operand is the null literal, or of the type that has no other value. */
+export function isAlwaysNull(operand: Operand): boolean {
+  return (isLiteral(operand) ? operand : operand.type).kind === 'null';
+}
+
+/** The operand with a type, which for a literal depends on what is beside it. */
+export function typed(operand: Operand, beside?: DataType): BoundExpression {
+  return isLiteral(operand) ? typeLiteral(operand, beside) : operand;
+}
+
+/** Types two operands, each beside the other. Of two literals, text and null adapt to the other one. */
+export function typedPair(left: Operand, right: Operand): readonly [BoundExpression, BoundExpression] {
+  if (adaptability(left) > adaptability(right)) {
+    const anchor = typed(right);
+    return [typed(left, anchor.type), anchor];
+  }
+  const anchor = typed(left);
+  return [anchor, typed(right, anchor.type)];
+}
+
+/** Of several operands, the least adaptable one sets the type for the rest. */
+export function adaptability(operand: Operand): number {
+  if (isAlwaysNull(operand)) return 3;
+  if (!isLiteral(operand)) return 0;
+  return operand.kind === 'text' ? 2 : 1;
+}
+
+/** Converts operands that must share a type, such as the results of `when`, to that type. */
+export function unify(operands: readonly Operand[], caller: string): BoundExpression[] {
+  const ordered = operands.toSorted((left, right) => adaptability(left) - adaptability(right));
+  const expressions = new Map<Operand, BoundExpression>();
+  let type = NULL;
+  for (const operand of ordered) {
+    const expression = typed(operand, type);
+    const common = commonType(type, expression.type);
+    if (!common) throw mismatch((first, second) => `${caller} cannot mix ${first} and ${second}`, ordered[0]!, operand);
+    expressions.set(operand, expression);
+    type = common;
+  }
+  return operands.map((operand) => convert(expressions.get(operand)!, type));
+}
+
+/** The expression as another type. A constant is converted at once where that is certain to succeed. */
+export function convert(expression: BoundExpression, type: DataType): BoundExpression {
+  if (sameType(expression.type, type)) return expression;
+  if (expression.type.kind === 'null') return constant(null, type);
+  const folded = expression.op === 'literal' ? convertConstant(expression.value, expression.type, type) : undefined;
+  if (folded !== undefined) return constant(folded, type);
+  return { op: 'cast', args: [expression], lenient: false, type, nullable: expression.nullable };
+}
+
+function convertConstant(value: Scalar, from: DataType, to: DataType): Scalar | undefined {
+  if (value === null) return null;
+  if (from.kind === 'float' && to.kind === 'float' && from.bits < to.bits) return value;
+  if (!isExact(from)) return undefined;
+  const digits = `${value}e-${scaleOf(from)}`;
+  if (to.kind === 'float' && to.bits === 64) return floatText(Number(digits));
+  const placement = place(
+    from.kind === 'decimal' ? { kind: 'text', value: digits } : { kind: 'bigint', value: `${value}` },
+    to,
+  );
+  return placement.fit === 'exact' && to.kind !== 'string' ? placement.value : undefined;
+}
+
+/** The operand as a message names it, such as `price (decimal(12,2))`. */
+export function describeOperand(operand: Operand): string {
+  if (isLiteral(operand)) return describeLiteral(operand);
+  return `${excerpt(formatExpression(operand))} (${typeName(operand.type)})`;
+}
+
+/** The error for two operands that have no type in common. `complaint` gets their descriptions. */
+export function mismatch(
+  complaint: (left: string, right: string) => string,
+  left: Operand,
+  right: Operand,
+): SpillwayError {
+  return invalidPlan(`${complaint(describeOperand(left), describeOperand(right))}. ${wayOut(left, right)}`);
+}
+
+function wayOut(left: Operand, right: Operand): string {
+  const [first, second] = [left, right].filter((operand): operand is BoundExpression => !isLiteral(operand));
+  if (!first) return 'Use values of one kind.';
+  if (!second) return `Use a value that suits ${typeName(first.type)}, or convert the other side with .cast().`;
+  // Text is most often a number or a date that was stored badly, so it is the side to convert.
+  const [from, to] = first.type.kind === 'string' ? [first, second] : [second, first];
+  if (!canCast(from.type, to.type)) return "They have nothing in common but text: .cast('string') both.";
+  return `Convert ${excerpt(formatExpression(from))} with .cast('${typeName(to.type)}').`;
+}

@@ -1,0 +1,27 @@
+import { quote } from '../errors.js';
+import type { BoundExpression } from './bound.js';
+import { columnReference } from './expressions.js';
+import type { LogicalCall } from './logical.js';
+import { invalidPlan, suggest } from './mistakes.js';
+import type { Schema } from './types.js';
+
+/** What names and aggregates mean where an expression stands. */
+export interface Scope {
+  column(name: string): BoundExpression;
+  aggregate(call: LogicalCall<'aggregate'>): BoundExpression;
+}
+
+/** The scope of an expression that is computed for each row, where an aggregate has no meaning. */
+export function rowScope(schema: Schema): Scope {
+  const columns = new Map(schema.map((field) => [field.name, columnReference(field)]));
+  return {
+    column(name) {
+      const column = columns.get(name);
+      if (column) return column;
+      throw invalidPlan(`No column ${quote(name)}. ${suggest(name, [...columns.keys()])}`);
+    },
+    aggregate({ fn }) {
+      throw invalidPlan(`${fn}() is an aggregate. Compute it in agg(), and use its column in the steps after that.`);
+    },
+  };
+}
