@@ -1,0 +1,48 @@
+import { DuckDBDateValue, DuckDBDecimalValue, DuckDBTypeId, type DuckDBValue } from '@duckdb/node-api';
+import { type DuckDB, openDuckDB } from '../duckdb.js';
+import type { Answer } from '../harness/answer.js';
+
+interface Query {
+  readonly sql: string;
+  readonly threads: number;
+  /** More of DuckDB's settings, such as `memory_limit`. */
+  readonly settings?: Record<string, string>;
+}
+
+const MILLISECONDS_PER_DAY = 86_400_000;
+
+let database: DuckDB | undefined;
+
+/** A process repeats one job, so the warm-up opens the database and the timed runs find it open. */
+async function connect({ threads, settings }: Query) {
+  database ??= await openDuckDB({ threads: String(threads), ...settings });
+  return database.connection;
+}
+
+/** A query's rows. */
+export async function query(input: Query): Promise<Answer> {
+  const result = await (await connect(input)).runAndReadAll(input.sql);
+  const names = result.columnNames();
+  const toEntry = (value: DuckDBValue, column: number) => [names[column], toPlain(value, result.columnTypeId(column))];
+  return result.getRows().map((row) => Object.fromEntries(row.map(toEntry)));
+}
+
+/** Brings every chunk of a result to JavaScript and counts what came, converting no value. */
+export async function deliver(input: Query): Promise<Answer> {
+  const result = await (await connect(input)).stream(input.sql);
+  let rows = 0;
+  let values = 0;
+  for (let chunk = await result.fetchChunk(); chunk?.rowCount; chunk = await result.fetchChunk()) {
+    rows += chunk.rowCount;
+    values += chunk.rowCount * chunk.columnCount;
+    chunk.reset(); // Frees its buffers now. Leaving that to the garbage collector slows DuckDB down.
+  }
+  return [{ rows: BigInt(rows), values: BigInt(values) }];
+}
+
+function toPlain(value: DuckDBValue, type: DuckDBTypeId): unknown {
+  if (value instanceof DuckDBDecimalValue) return value.toString();
+  if (value instanceof DuckDBDateValue) return new Date(value.days * MILLISECONDS_PER_DAY);
+  const isFloat = type === DuckDBTypeId.DOUBLE || type === DuckDBTypeId.FLOAT;
+  return typeof value === 'number' && !isFloat ? BigInt(value) : value;
+}
