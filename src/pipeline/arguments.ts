@@ -1,0 +1,38 @@
+import { quote } from '../errors.js';
+import { describeValue, invalidPlan, isPlainObject, suggest } from '../plan/mistakes.js';
+
+/** The error for an argument of the wrong shape. Callers in plain JavaScript have no compiler to tell them. */
+export function wrongArgument(caller: string, wanted: string, got: unknown): Error {
+  return invalidPlan(`${caller}() needs ${wanted}, but got ${describeValue(got)}.`);
+}
+
+/** Checks a count of rows or digits. */
+export function checkCount(caller: string, what: string, value: unknown, max = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= 0 && value <= max) return Math.abs(value);
+  const range = max === Number.MAX_SAFE_INTEGER ? 'of 0 or more' : `from 0 to ${max}`;
+  throw wrongArgument(caller, `${what} that is a whole number ${range}`, value);
+}
+
+/** Checks a list of column names, in which none may come twice. */
+export function checkNames(caller: string, names: readonly unknown[]): string[] {
+  const seen = new Set<string>();
+  for (const name of names) {
+    if (typeof name !== 'string') throw wrongArgument(caller, 'column names as separate strings', name);
+    if (seen.has(name)) throw invalidPlan(`${caller}() names column ${quote(name)} twice.`);
+    seen.add(name);
+  }
+  return [...seen];
+}
+
+/** Checks an optional object of options. A misspelt one would otherwise be ignored without a word. */
+export function checkOptions<Name extends string>(
+  caller: string,
+  options: unknown,
+  known: readonly Name[],
+): { readonly [Key in Name]?: unknown } {
+  if (options === undefined) return {};
+  if (!isPlainObject(options)) throw wrongArgument(caller, `options such as { ${known.join(', ')} }`, options);
+  const stray = Object.keys(options).find((name) => !known.includes(name as Name));
+  if (stray !== undefined) throw invalidPlan(`${caller}() has no option ${quote(stray)}. ${suggest(stray, known)}`);
+  return options as { readonly [Key in Name]?: unknown };
+}

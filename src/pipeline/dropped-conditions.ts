@@ -1,0 +1,52 @@
+import { childrenOf, type LogicalExpression } from '../plan/logical.js';
+import { invalidPlan } from '../plan/mistakes.js';
+
+const CONDITIONS: ReadonlySet<LogicalExpression['op']> = new Set([
+  'compare',
+  'between',
+  'isIn',
+  'isNull',
+  'isNotNull',
+  'and',
+  'or',
+  'not',
+]);
+
+/** The conditions built so far by the callback that is running. Callbacks are synchronous, so there is only one. */
+let built: Set<LogicalExpression> | undefined;
+
+/** Tells the guard that an expression was built. */
+export function noteBuilt(node: LogicalExpression): void {
+  if (CONDITIONS.has(node.op)) built?.add(node);
+}
+
+/**
+ * Runs `build`, and fails if it made a condition that is in none of its result's expressions. Objects are truthy, so
+ * `a && b` is just `b`, and nothing but the missing `a` gives the mistake away.
+ */
+export function forbidDroppedConditions<Result>(
+  caller: string,
+  build: () => Result,
+  expressionsOf: (result: Result) => readonly LogicalExpression[],
+): Result {
+  const outer = built;
+  const conditions = new Set<LogicalExpression>();
+  built = conditions;
+  try {
+    const result = build();
+    if (conditions.size === 0 || allAreUsed(conditions, expressionsOf(result))) return result;
+  } finally {
+    built = outer;
+  }
+  throw invalidPlan(
+    `The callback of ${caller}() built a condition and left it out of its result. JavaScript's &&, ||, !, if and ?: ` +
+      'do not work on expressions: use .and(), .or(), .not() and when().',
+  );
+}
+
+function allAreUsed(conditions: ReadonlySet<LogicalExpression>, roots: readonly LogicalExpression[]): boolean {
+  // Iterating a Set also visits what is added on the way, so this walks a chain of any length, each node once.
+  const used = new Set(roots);
+  for (const node of used) for (const child of childrenOf(node)) used.add(child);
+  return [...conditions].every((condition) => used.has(condition));
+}

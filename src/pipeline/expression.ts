@@ -1,0 +1,258 @@
+import type { Arithmetic, BoundAggregate, Comparison } from '../plan/bound.js';
+import { toLiteral } from '../plan/literals.js';
+import type { Literal, LogicalCall, LogicalExpression } from '../plan/logical.js';
+import { invalidPlan } from '../plan/mistakes.js';
+import { parseType } from '../plan/type-names.js';
+import { MAX_PRECISION } from '../plan/types.js';
+import { checkCount, checkOptions, wrongArgument } from './arguments.js';
+import { noteBuilt } from './dropped-conditions.js';
+import type { TypeName, ValueOfType } from './schema-types.js';
+import type {
+  Beside,
+  Compared,
+  Computed,
+  Condition,
+  ConditionOperand,
+  Decimal,
+  NullIfEmpty,
+  NullIfZero,
+  Nulls,
+  NumberExpression,
+  Operand,
+  SameKind,
+  Settled,
+  Typed,
+  TypeOfOperand,
+  Value,
+} from './value-types.js';
+
+/** The ways in which a division of a `T` by operand `O` can be null. */
+type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
+
+/**
+ * A computation over columns, whose values are `T` in rows. It only describes the work, and never changes.
+ * Its meaning is SQL's: an operation on null gives null, and overflow is an error.
+ *
+ * @example
+ * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
+ */
+export class Expression<T> implements Typed<T> {
+  declare readonly '~type': T;
+
+  /** The expression as plain data. Not part of the stable API. */
+  readonly node: LogicalExpression;
+
+  constructor(node: LogicalExpression) {
+    this.node = node;
+    noteBuilt(node);
+  }
+
+  /** Whether the values are equal. It is null beside null: to find nulls, use `isNull`. */
+  eq<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+    return compare('eq', this, other);
+  }
+
+  /** Whether the values differ. */
+  neq<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+    return compare('neq', this, other);
+  }
+
+  /** Whether this is less than `other`. */
+  lt<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+    return compare('lt', this, other);
+  }
+
+  /** Whether this is at most `other`. */
+  lte<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+    return compare('lte', this, other);
+  }
+
+  /** Whether this is greater than `other`. */
+  gt<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+    return compare('gt', this, other);
+  }
+
+  /** Whether this is at least `other`. */
+  gte<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+    return compare('gte', this, other);
+  }
+
+  /** Whether this is from `low` to `high`, both included. */
+  between<const Low extends Operand, const High extends Operand>(
+    low: Low & Beside<T, Low>,
+    high: High & Beside<T, High>,
+  ): Expression<Compared<T, Low | High>> {
+    return new Expression({ op: 'between', args: [this.node, nodeOf(low), nodeOf(high)] });
+  }
+
+  /** Whether this equals one of the values. If they include null, it is null where it would be false. */
+  isIn<const V extends Value>(values: Iterable<V> & object & Beside<T, V>): Expression<Compared<T, V>> {
+    return new Expression({ op: 'isIn', args: [this.node], values: literalsOf(values) });
+  }
+
+  /** Whether this is null. */
+  isNull(): Expression<boolean> {
+    return new Expression({ op: 'isNull', args: [this.node] });
+  }
+
+  /** Whether this has a value. */
+  isNotNull(): Expression<boolean> {
+    return new Expression({ op: 'isNotNull', args: [this.node] });
+  }
+
+  /** False if any condition is false, otherwise null if any is null, otherwise true. */
+  and<O extends ConditionOperand[]>(this: Condition, ...others: O): Expression<Compared<T, O[number]>> {
+    return new Expression({ op: 'and', args: [this, ...others].map(nodeOf) });
+  }
+
+  /** True if any condition is true, otherwise null if any is null, otherwise false. */
+  or<O extends ConditionOperand[]>(this: Condition, ...others: O): Expression<Compared<T, O[number]>> {
+    return new Expression({ op: 'or', args: [this, ...others].map(nodeOf) });
+  }
+
+  /** The opposite of this condition. Null stays null. */
+  not(this: Condition): Expression<boolean | Nulls<T>> {
+    return new Expression({ op: 'not', args: [nodeOf(this)] });
+  }
+
+  /** This as another type. A value that cannot be converted fails the run. */
+  cast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | Nulls<T>> {
+    return new Expression({ op: 'cast', args: [this.node], type: parseType(type), lenient: false });
+  }
+
+  /** This as another type, or null where it cannot be converted. */
+  tryCast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | null> {
+    return new Expression({ op: 'cast', args: [this.node], type: parseType(type), lenient: true });
+  }
+
+  /** The sum of this and `other`. */
+  add<const O extends Operand>(this: NumberExpression, other: O & Beside<T, O>): Expression<Computed<T, O>> {
+    return new Expression(arithmetic('add', this, other));
+  }
+
+  /** This less `other`. */
+  sub<const O extends Operand>(this: NumberExpression, other: O & Beside<T, O>): Expression<Computed<T, O>> {
+    return new Expression(arithmetic('sub', this, other));
+  }
+
+  /** The product of this and `other`. */
+  mul<const O extends Operand>(this: NumberExpression, other: O & Beside<T, O>): Expression<Computed<T, O>> {
+    return new Expression(arithmetic('mul', this, other));
+  }
+
+  /** The quotient as a float64, or null where `other` is zero. */
+  div<const O extends Operand>(
+    this: NumberExpression,
+    other: O & Beside<T, O>,
+  ): Expression<number | QuotientNulls<T, O>>;
+  /** The quotient as a decimal with `scale` digits after the point, rounded half away from zero. */
+  div<const O extends Operand>(
+    this: NumberExpression,
+    other: O & Beside<Decimal, O>,
+    options: { readonly scale: number },
+  ): Expression<Decimal | QuotientNulls<T, O>>;
+  div(other: unknown, options?: unknown): unknown {
+    const { scale } = checkOptions('div', options, ['scale']);
+    const exactness = options === undefined ? {} : { scale: checkCount('div', 'a scale', scale, MAX_PRECISION) };
+    return new Expression({ ...arithmetic('div', this, other), ...exactness });
+  }
+
+  /** The remainder, which has the sign of this, or null where `other` is zero. */
+  mod<const O extends Operand>(
+    this: NumberExpression,
+    other: O & Beside<T, O>,
+  ): Expression<Computed<T, O> | NullIfZero<O>> {
+    return new Expression(arithmetic('mod', this, other));
+  }
+
+  /** This with the opposite sign. */
+  neg(this: NumberExpression): Expression<SameKind<T>> {
+    return new Expression({ op: 'neg', args: [nodeOf(this)] });
+  }
+
+  /** This without its sign. */
+  abs(this: NumberExpression): Expression<SameKind<T>> {
+    return new Expression({ op: 'abs', args: [nodeOf(this)] });
+  }
+
+  /** The total of the values that are not null, or null if there are none. */
+  sum(this: NumberExpression): Aggregate<SameKind<T> | NullIfEmpty> {
+    return aggregate('sum', this);
+  }
+
+  /** The mean of the values that are not null, as a float64, or null if there are none. */
+  avg(this: NumberExpression): Aggregate<number | Nulls<T> | NullIfEmpty> {
+    return aggregate('avg', this);
+  }
+
+  /** The least value that is not null, or null if there is none. */
+  min(): Aggregate<Settled<T> | NullIfEmpty> {
+    return aggregate('min', this);
+  }
+
+  /** The greatest value that is not null, or null if there is none. */
+  max(): Aggregate<Settled<T> | NullIfEmpty> {
+    return aggregate('max', this);
+  }
+
+  /** How many values are not null. */
+  count(): Aggregate<number> {
+    return aggregate('count', this);
+  }
+
+  /** Throws, so that `c.price > 5` and `c.price * 2` cannot quietly compute nonsense. */
+  [Symbol.toPrimitive](): never {
+    throw invalidPlan(
+      "An expression has no value of its own, so JavaScript's operators do not work on it. Use its methods, such as " +
+        '.gt(5) and .mul(2). To run JavaScript on each row, use filterRows() or mapRows().',
+    );
+  }
+}
+
+/** One value computed from all rows of a group. */
+export class Aggregate<T> extends Expression<T> {
+  declare readonly node: LogicalCall<'aggregate'>;
+
+  /**
+   * The same aggregate over only the rows where the condition is true.
+   *
+   * @example
+   * sales.agg((c) => ({ north: c.qty.sum().where(c.region.eq('north')) }));
+   */
+  where(condition: Condition): Aggregate<T | (NullIfEmpty extends T ? null : never)> {
+    if (!(condition instanceof Expression)) throw wrongArgument('where', 'a condition, such as c.qty.gt(0)', condition);
+    const { where } = this.node;
+    return new Aggregate({
+      ...this.node,
+      where: where ? { op: 'and', args: [where, condition.node] } : condition.node,
+    });
+  }
+}
+
+/** An operand as plain data. Anything but an expression is a literal. */
+export function nodeOf(operand: unknown): LogicalExpression {
+  return operand instanceof Expression ? operand.node : { op: 'literal', literal: toLiteral(operand) };
+}
+
+function compare<T>(how: Comparison, left: unknown, right: unknown): Expression<T> {
+  return new Expression({ op: 'compare', how, args: [nodeOf(left), nodeOf(right)] });
+}
+
+function arithmetic(how: Arithmetic, left: unknown, right: unknown): LogicalCall<'arithmetic'> {
+  return { op: 'arithmetic', how, args: [nodeOf(left), nodeOf(right)] };
+}
+
+function aggregate<T>(fn: BoundAggregate['fn'], input: unknown): Aggregate<T> {
+  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input)] });
+}
+
+function literalsOf(values: unknown): Literal[] {
+  if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
+    throw wrongArgument('isIn', 'an array or a set of values', values);
+  }
+  return Array.from(values as Iterable<unknown>, (value) => {
+    const node = nodeOf(value);
+    if (node.op === 'literal') return node.literal;
+    throw invalidPlan('isIn() needs plain values, but got an expression. Compare with .eq() and join with or().');
+  });
+}
