@@ -17,10 +17,11 @@ import type {
   NullIfEmpty,
   NullIfZero,
   Nulls,
-  NumberExpression,
+  Numbers,
   Operand,
   SameKind,
   Settled,
+  Truths,
   Typed,
   TypeOfOperand,
   Value,
@@ -37,6 +38,8 @@ type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
  * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
  */
 export class Expression<T> implements Typed<T> {
+  // Methods read the type as `V` from `this`, so that `T` appears only here. That is what lets the compiler see that an
+  // `Expression<number>` is an `Expression<number | null>`.
   declare readonly '~type': T;
 
   /** The expression as plain data. Not part of the stable API. */
@@ -48,109 +51,116 @@ export class Expression<T> implements Typed<T> {
   }
 
   /** Whether the values are equal. It is null beside null: to find nulls, use `isNull`. */
-  eq<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+  eq<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
     return compare('eq', this, other);
   }
 
   /** Whether the values differ. */
-  neq<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+  neq<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
     return compare('neq', this, other);
   }
 
   /** Whether this is less than `other`. */
-  lt<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+  lt<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
     return compare('lt', this, other);
   }
 
   /** Whether this is at most `other`. */
-  lte<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+  lte<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
     return compare('lte', this, other);
   }
 
   /** Whether this is greater than `other`. */
-  gt<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+  gt<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
     return compare('gt', this, other);
   }
 
   /** Whether this is at least `other`. */
-  gte<const O extends Operand>(other: O & Beside<T, O>): Expression<Compared<T, O>> {
+  gte<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
     return compare('gte', this, other);
   }
 
   /** Whether this is from `low` to `high`, both included. */
-  between<const Low extends Operand, const High extends Operand>(
-    low: Low & Beside<T, Low>,
-    high: High & Beside<T, High>,
-  ): Expression<Compared<T, Low | High>> {
-    return new Expression({ op: 'between', args: [this.node, nodeOf(low), nodeOf(high)] });
+  between<V, const Low extends Operand, const High extends Operand>(
+    this: Typed<V>,
+    low: Low & Beside<V, Low>,
+    high: High & Beside<V, High>,
+  ): Expression<Compared<V, Low | High>> {
+    return new Expression({ op: 'between', args: [nodeOf(this), nodeOf(low), nodeOf(high)] });
   }
 
   /** Whether this equals one of the values. If they include null, it is null where it would be false. */
-  isIn<const V extends Value>(values: Iterable<V> & object & Beside<T, V>): Expression<Compared<T, V>> {
-    return new Expression({ op: 'isIn', args: [this.node], values: literalsOf(values) });
+  isIn<V, const O extends Value>(
+    this: Typed<V>,
+    values: Iterable<O> & object & Beside<V, O>,
+  ): Expression<Compared<V, O>> {
+    return new Expression({ op: 'isIn', args: [nodeOf(this)], values: literalsOf(values) });
   }
 
   /** Whether this is null. */
   isNull(): Expression<boolean> {
-    return new Expression({ op: 'isNull', args: [this.node] });
+    return new Expression({ op: 'isNull', args: [nodeOf(this)] });
   }
 
   /** Whether this has a value. */
   isNotNull(): Expression<boolean> {
-    return new Expression({ op: 'isNotNull', args: [this.node] });
+    return new Expression({ op: 'isNotNull', args: [nodeOf(this)] });
   }
 
   /** False if any condition is false, otherwise null if any is null, otherwise true. */
-  and<O extends ConditionOperand[]>(this: Condition, ...others: O): Expression<Compared<T, O[number]>> {
+  and<V extends Truths, O extends ConditionOperand[]>(
+    this: Typed<V>,
+    ...others: O
+  ): Expression<Compared<V, O[number]>> {
     return new Expression({ op: 'and', args: [this, ...others].map(nodeOf) });
   }
 
   /** True if any condition is true, otherwise null if any is null, otherwise false. */
-  or<O extends ConditionOperand[]>(this: Condition, ...others: O): Expression<Compared<T, O[number]>> {
+  or<V extends Truths, O extends ConditionOperand[]>(this: Typed<V>, ...others: O): Expression<Compared<V, O[number]>> {
     return new Expression({ op: 'or', args: [this, ...others].map(nodeOf) });
   }
 
   /** The opposite of this condition. Null stays null. */
-  not(this: Condition): Expression<boolean | Nulls<T>> {
+  not<V extends Truths>(this: Typed<V>): Expression<boolean | Nulls<V>> {
     return new Expression({ op: 'not', args: [nodeOf(this)] });
   }
 
   /** This as another type. A value that cannot be converted fails the run. */
-  cast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | Nulls<T>> {
-    return new Expression({ op: 'cast', args: [this.node], type: parseType(type), lenient: false });
+  cast<V, Name extends TypeName>(this: Typed<V>, type: Name): Expression<ValueOfType<Name> | Nulls<V>> {
+    return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: false });
   }
 
   /** This as another type, or null where it cannot be converted. */
   tryCast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | null> {
-    return new Expression({ op: 'cast', args: [this.node], type: parseType(type), lenient: true });
+    return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: true });
   }
 
   /** The sum of this and `other`. */
-  add<const O extends Operand>(this: NumberExpression, other: O & Beside<T, O>): Expression<Computed<T, O>> {
+  add<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
     return new Expression(arithmetic('add', this, other));
   }
 
   /** This less `other`. */
-  sub<const O extends Operand>(this: NumberExpression, other: O & Beside<T, O>): Expression<Computed<T, O>> {
+  sub<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
     return new Expression(arithmetic('sub', this, other));
   }
 
   /** The product of this and `other`. */
-  mul<const O extends Operand>(this: NumberExpression, other: O & Beside<T, O>): Expression<Computed<T, O>> {
+  mul<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
     return new Expression(arithmetic('mul', this, other));
   }
 
   /** The quotient as a float64, or null where `other` is zero. */
-  div<const O extends Operand>(
-    this: NumberExpression,
-    other: O & Beside<T, O>,
-  ): Expression<number | QuotientNulls<T, O>>;
+  div<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<number | QuotientNulls<V, O>>;
   /** The quotient as a decimal with `scale` digits after the point, rounded half away from zero. */
-  div<const O extends Operand>(
-    this: NumberExpression,
+  div<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
     other: O & Beside<Decimal, O>,
     options: { readonly scale: number },
-  ): Expression<Decimal | QuotientNulls<T, O>>;
+  ): Expression<Decimal | QuotientNulls<V, O>>;
   div(other: unknown, options?: unknown): unknown {
     const { scale } = checkOptions('div', options, ['scale']);
     const exactness = options === undefined ? {} : { scale: checkCount('div', 'a scale', scale, MAX_PRECISION) };
@@ -158,40 +168,40 @@ export class Expression<T> implements Typed<T> {
   }
 
   /** The remainder, which has the sign of this, or null where `other` is zero. */
-  mod<const O extends Operand>(
-    this: NumberExpression,
-    other: O & Beside<T, O>,
-  ): Expression<Computed<T, O> | NullIfZero<O>> {
+  mod<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Computed<V, O> | NullIfZero<O>> {
     return new Expression(arithmetic('mod', this, other));
   }
 
   /** This with the opposite sign. */
-  neg(this: NumberExpression): Expression<SameKind<T>> {
+  neg<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>> {
     return new Expression({ op: 'neg', args: [nodeOf(this)] });
   }
 
   /** This without its sign. */
-  abs(this: NumberExpression): Expression<SameKind<T>> {
+  abs<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>> {
     return new Expression({ op: 'abs', args: [nodeOf(this)] });
   }
 
   /** The total of the values that are not null, or null if there are none. */
-  sum(this: NumberExpression): Aggregate<SameKind<T> | NullIfEmpty> {
+  sum<V extends Numbers>(this: Typed<V>): Aggregate<SameKind<V> | NullIfEmpty> {
     return aggregate('sum', this);
   }
 
   /** The mean of the values that are not null, as a float64, or null if there are none. */
-  avg(this: NumberExpression): Aggregate<number | Nulls<T> | NullIfEmpty> {
+  avg<V extends Numbers>(this: Typed<V>): Aggregate<number | Nulls<V> | NullIfEmpty> {
     return aggregate('avg', this);
   }
 
   /** The least value that is not null, or null if there is none. */
-  min(): Aggregate<Settled<T> | NullIfEmpty> {
+  min<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
     return aggregate('min', this);
   }
 
   /** The greatest value that is not null, or null if there is none. */
-  max(): Aggregate<Settled<T> | NullIfEmpty> {
+  max<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
     return aggregate('max', this);
   }
 
@@ -219,7 +229,7 @@ export class Aggregate<T> extends Expression<T> {
    * @example
    * sales.agg((c) => ({ north: c.qty.sum().where(c.region.eq('north')) }));
    */
-  where(condition: Condition): Aggregate<T | (NullIfEmpty extends T ? null : never)> {
+  where<V>(this: Aggregate<V>, condition: Condition): Aggregate<V | (NullIfEmpty extends V ? null : never)> {
     if (!(condition instanceof Expression)) throw wrongArgument('where', 'a condition, such as c.qty.gt(0)', condition);
     const { where } = this.node;
     return new Aggregate({

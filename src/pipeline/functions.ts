@@ -18,13 +18,20 @@ import type {
 } from './value-types.js';
 
 /**
- * The column with this name. The compiler accepts it anywhere, unless it is given a type; the run still checks it.
+ * The column with this name. The compiler accepts it anywhere, and the run checks it.
  *
  * @example
  * sales.filter(col('qty').gt(0));
+ */
+export function col(name: string): Expression<Untyped | null>;
+/**
+ * The column with this name, whose type is taken on trust.
+ *
+ * @example
  * sales.derive({ double: col<number>('qty').mul(2) });
  */
-export function col<T = Untyped>(name: string): Expression<NoInfer<T>> {
+export function col<T>(name: string): Expression<T>;
+export function col(name: string): Expression<unknown> {
   if (typeof name !== 'string') throw wrongArgument('col', "a column's name", name);
   return new Expression({ op: 'column', name });
 }

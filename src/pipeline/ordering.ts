@@ -32,18 +32,19 @@ export function isSortTarget(value: unknown): boolean {
   return typeof value === 'string' || typeof value === 'function' || value instanceof Expression;
 }
 
+/** The signature of `asc` and `desc`. `sort` checks the name, and supplies the callback's columns. */
+export interface Direction {
+  <Name extends string>(key: Name, options?: OrderingOptions): Ordering<Name, unknown>;
+  <Columns>(key: SortTarget<never, Columns>, options?: OrderingOptions): Ordering<never, Columns>;
+}
+
 /**
  * Sorts by the key, least first.
  *
  * @example
  * sales.sort(asc('region', { nulls: 'first' }));
  */
-export function asc<Name extends string = never, Columns = unknown>(
-  key: SortTarget<Name, Columns>,
-  options?: OrderingOptions,
-): Ordering<Name, Columns> {
-  return new Ordering('asc', key, options);
-}
+export const asc: Direction = direction('asc');
 
 /**
  * Sorts by the key, greatest first.
@@ -51,9 +52,9 @@ export function asc<Name extends string = never, Columns = unknown>(
  * @example
  * sales.sort(desc('price'), desc((c) => c.qty.abs()));
  */
-export function desc<Name extends string = never, Columns = unknown>(
-  key: SortTarget<Name, Columns>,
-  options?: OrderingOptions,
-): Ordering<Name, Columns> {
-  return new Ordering('desc', key, options);
+export const desc: Direction = direction('desc');
+
+function direction(caller: 'asc' | 'desc'): Direction {
+  // The key comes back as it went in, so each overload's promise about it holds.
+  return ((key: unknown, options?: OrderingOptions) => new Ordering(caller, key, options)) as Direction;
 }

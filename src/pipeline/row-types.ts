@@ -10,7 +10,7 @@ export type ColumnName<Row> = keyof Row & string;
 /** What a step's callback gets: an expression for each column. */
 export type Columns<Row> = { readonly [Name in keyof Row]-?: Expression<ColumnType<Row[Name]>> };
 
-type ColumnType<V> = unknown extends V ? Untyped : V extends undefined ? null : V;
+type ColumnType<V> = unknown extends V ? Untyped | null : V extends undefined ? null : V;
 
 /** Something given directly, or built by a callback from the columns. */
 export type Built<Row, Result> = Result | ((columns: Columns<Row>) => Result);

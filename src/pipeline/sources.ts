@@ -58,8 +58,8 @@ export function from<Row = UnknownRow>(source: ArrowInput): Pipeline<Row> {
 
 function checkLocation(caller: string, location: unknown): void {
   for (const part of Array.isArray(location) ? location : [location]) {
-    if (part instanceof Uint8Array || (typeof part === 'string' && part !== '')) continue;
-    throw wrongArgument(caller, 'a path, a URL as text, a Uint8Array or an array of these', part);
+    if (part instanceof Uint8Array || part instanceof URL || (typeof part === 'string' && part !== '')) continue;
+    throw wrongArgument(caller, 'a path, a URL, a Uint8Array or an array of these', part);
   }
 }
 

@@ -36,11 +36,14 @@ export type Operand = Typed<unknown> | Value;
 type Missing = null | NullIfEmpty;
 type Numeric = number | bigint | Decimal;
 
-/** An expression whose values are numbers of any kind. */
-export type NumberExpression = Typed<Numeric | Constant<Numeric> | Untyped | Missing>;
+/** The `T` of expressions that arithmetic works on. */
+export type Numbers = Numeric | Constant<Numeric> | Untyped | Missing;
+
+/** The `T` of expressions that logic works on. */
+export type Truths = boolean | Constant<boolean> | Untyped | Missing;
 
 /** An expression that is true, false or null. */
-export type Condition = Typed<boolean | Constant<boolean> | Untyped | Missing>;
+export type Condition = Typed<Truths>;
 
 /** A condition, or a plain value that stands for one. */
 export type ConditionOperand = Condition | boolean | null;

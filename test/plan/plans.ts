@@ -1,0 +1,64 @@
+import { expect } from 'vitest';
+import * as steps from '../../src/pipeline/steps.js';
+import { bind } from '../../src/plan/bind.js';
+import { bindExpression } from '../../src/plan/bind-expression.js';
+import type { BoundExpression, BoundPlan } from '../../src/plan/bound.js';
+import { explain } from '../../src/plan/explain.js';
+import { formatExpression } from '../../src/plan/expressions.js';
+import type { LogicalExpression, LogicalPlan, LogicalStep } from '../../src/plan/logical.js';
+import { rowScope } from '../../src/plan/scope.js';
+import { parseSchema } from '../../src/plan/type-names.js';
+import { type Schema, typeName } from '../../src/plan/types.js';
+
+export { steps };
+
+export const SALES = parseSchema({ day: 'date', region: 'string', price: 'decimal(12,2)', qty: 'int32!' });
+
+/** A nullable column of each type, mostly named after it. */
+export const EVERY_TYPE = parseSchema({
+  ...Object.fromEntries(
+    'bool int8 int32 int64 uint8 uint32 uint64 integer float16 float32 float64 string binary uuid date time timestamp'
+      .split(' ')
+      .map((name) => [name, name]),
+  ),
+  nothing: 'null',
+  money: 'decimal(12,2)',
+  rate: 'decimal(5,4)',
+  huge: 'decimal(38,20)',
+  millis: 'timestamp(ms)',
+  required: 'int32!',
+});
+
+type Built = { readonly node: LogicalExpression };
+
+/** Binds an expression against `EVERY_TYPE`. */
+export function bound({ node }: Built): BoundExpression {
+  return bindExpression(node, rowScope(EVERY_TYPE));
+}
+
+export const textOf = (expression: Built) => formatExpression(bound(expression));
+export const typeOf = (expression: Built) => typeName(bound(expression).type);
+
+/** Binds steps over a source with this schema. */
+export function bindSteps(chain: readonly LogicalStep[], schema: Schema = SALES): Promise<BoundPlan> {
+  const source: LogicalPlan<string> = { op: 'source', source: 'sales' };
+  const plan = chain.reduce<LogicalPlan<string>>((input, step) => ({ ...step, input }), source);
+  return bind(plan, async (label) => ({ id: 0, label, schema }));
+}
+
+/** The lines of `explain`, without the tree's drawing. */
+export function outline(plan: BoundPlan): string[] {
+  return explain(plan, 'text')
+    .split('\n')
+    .map((line) => line.replace(/^[ │└─]+/, ''));
+}
+
+/** Each column as `name type`, with `!` if it is not null. */
+export function columnsIn({ schema }: BoundPlan): string[] {
+  return schema.map(({ name, type, nullable }) => `${name} ${typeName(type)}${nullable ? '' : '!'}`);
+}
+
+/** Matches an error with this code and these words in its message. */
+export function failure(words: string, code = 'INVALID_PLAN') {
+  return expect.objectContaining({ code, message: expect.stringContaining(words) });
+}
