@@ -1,0 +1,91 @@
+import { Lane } from '../kernels/codes.js';
+import type { Arena } from '../memory/arena.js';
+import type { Address } from '../memory/heap.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../plan/types.js';
+import { both, countBits, filledBits, selectBits } from './bitmap.js';
+import { bytesOf, type Column, laneOf, makeColumn } from './column.js';
+import { fit } from './expression/arithmetic.js';
+import type { Checked } from './expression/operand.js';
+import { nearestFloat } from './float-text.js';
+import { decodeStrings, fixedStrings } from './strings.js';
+import { take, toLane } from './take.js';
+
+type Parser<Options extends unknown[]> = (
+  target: Address,
+  failed: Address,
+  data: Address,
+  offsets: Address,
+  count: number,
+  ...options: Options
+) => void;
+
+/**
+ * Reads text without a dictionary as values in `laneOf(type)`, the way DuckDB's casts do. Rows that hold no such value,
+ * or one that does not fit, are marked in `failed`; null rows never are.
+ */
+export function parseColumn(arena: Arena, text: Column, type: DataType): Checked {
+  const { length, validity } = text;
+  const marked = filledBits(arena, length, false);
+  const column = parseValues(arena, text, type, marked);
+  const failed = both(arena, marked, validity, length);
+  return { column, failed: countBits(arena, failed, length) > 0 ? failed : 0 };
+}
+
+function parseValues(arena: Arena, text: Column, type: DataType, failed: Address): Column {
+  const { kernels } = arena;
+  const { length, validity } = text;
+
+  const run = <Options extends unknown[]>(kernel: Parser<Options>, lane: Lane, ...options: Options): Column => {
+    const values = arena.allocate(bytesOf(lane, length));
+    kernel(values, failed, text.values, text.offsets, length, ...options);
+    return makeColumn(lane, length, validity, values);
+  };
+
+  switch (type.kind) {
+    case 'string':
+    case 'binary':
+      return text;
+    case 'null':
+      throw new Error('There is no cast from string to null.');
+    case 'bool':
+      return run(kernels.parseBools, Lane.Bit);
+    case 'int':
+    case 'integer':
+    case 'decimal': {
+      const column = run(kernels.parseExact, Lane.I128, scaleOf(type));
+      return toLane(arena, fit(arena, { column, failed }, type).column, laneOf(type));
+    }
+    case 'float': {
+      const deferred = filledBits(arena, length, false);
+      const floats = run(kernels.parseFloats, Lane.F64, type.bits, deferred);
+      parseDeferredFloats(arena, floats.values, text, deferred, type);
+      return floats;
+    }
+    case 'date':
+      return run(kernels.parseDates, Lane.I32);
+    case 'time':
+      return run(kernels.parseTimes, Lane.I64, TICKS_PER_SECOND[type.unit]);
+    case 'timestamp':
+      return run(kernels.parseTimestamps, Lane.I64, TICKS_PER_SECOND[type.unit], type.zone !== null);
+    case 'uuid':
+      return fixedStrings(arena, run(kernels.parseUuids, Lane.I128).values, 16, length, validity);
+  }
+}
+
+/** Fills in the floats that the kernel found well formed, but too long or too far from 1 to get exactly. */
+function parseDeferredFloats(
+  arena: Arena,
+  target: Address,
+  text: Column,
+  deferred: Address,
+  type: TypeOf<'float'>,
+): void {
+  const { heap } = arena;
+  const selection = selectBits(arena, deferred, text.length);
+  if (selection.count === 0) return;
+  const rows = heap.view(Uint32Array, selection.rows, selection.count);
+  for (const [index, string] of decodeStrings(arena, take(arena, text, selection)).entries()) {
+    const magnitude = nearestFloat(string.replace(/^\s*[+-]?|[\s_]/g, ''), type.bits);
+    heap.setF64(target + 8 * rows[index]!, string.trimStart().startsWith('-') ? -magnitude : magnitude);
+  }
+}

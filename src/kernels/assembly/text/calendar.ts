@@ -1,0 +1,43 @@
+// The proleptic Gregorian calendar. Years are counted from March, which puts the leap day last, and in cycles of 400,
+// after which the calendar repeats. From March on, every five months take 153 days.
+
+const DAYS_PER_CYCLE: i64 = 146097;
+/** From 0000-03-01 to 1970-01-01. */
+const EPOCH: i64 = 719468;
+
+export const SECONDS_PER_DAY: i64 = 86400;
+
+// @inline
+export function floorQuotient(value: i64, divisor: i64): i64 {
+  const quotient = value / divisor;
+  return quotient - i64(quotient * divisor > value);
+}
+
+// @inline
+function daysBefore(yearOfCycle: u32): u32 {
+  return 365 * yearOfCycle + yearOfCycle / 4 - yearOfCycle / 100;
+}
+
+export function daysInMonth(year: i64, month: u32): u32 {
+  if (month === 2) return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
+  return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;
+}
+
+export function daysSinceEpoch(year: i64, month: u32, day: u32): i64 {
+  const marchYear = year - i64(month <= 2);
+  const cycle = floorQuotient(marchYear, 400);
+  const dayOfYear = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+  return cycle * DAYS_PER_CYCLE + i64(daysBefore(u32(marchYear - cycle * 400)) + dayOfYear) - EPOCH;
+}
+
+/** The reverse of `daysSinceEpoch`, as `year << 16 | month << 8 | day`. */
+export function civilDate(days: i64): i64 {
+  const cycle = floorQuotient(days + EPOCH, DAYS_PER_CYCLE);
+  const dayOfCycle = u32(days + EPOCH - cycle * DAYS_PER_CYCLE);
+  const yearOfCycle = (dayOfCycle - dayOfCycle / 1460 + dayOfCycle / 36524 - dayOfCycle / 146096) / 365;
+  const dayOfYear = dayOfCycle - daysBefore(yearOfCycle);
+  const sinceMarch = (5 * dayOfYear + 2) / 153;
+  const month = ((sinceMarch + 2) % 12) + 1;
+  const day = dayOfYear - (153 * sinceMarch + 2) / 5 + 1;
+  return ((cycle * 400 + i64(yearOfCycle) + i64(month <= 2)) << 16) | i64((month << 8) | day);
+}
