@@ -1,0 +1,79 @@
+import * as arrow from 'apache-arrow';
+import { both, countBits } from '../../compute/bitmap.js';
+import { type Column, laneOf, makeColumn, widthOf } from '../../compute/column.js';
+import { exactArithmetic, fit } from '../../compute/expression/arithmetic.js';
+import { compare, compareWithZero } from '../../compute/expression/compare.js';
+import { integerConstant } from '../../compute/expression/operand.js';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type DataType, TICKS_PER_SECOND, type TypeOf, typeName } from '../../plan/types.js';
+import { copyValues, invalidValue, type Run } from './buffers.js';
+import { packingOf } from './layout.js';
+
+const SECONDS_PER_DAY = 86_400;
+const MILLISECONDS_PER_DAY = 1000 * SECONDS_PER_DAY;
+
+/** Copies in numbers, dates or times, and sees to it that every one is a value of `type`. */
+export function importNumbers(arena: Arena, run: Run, type: DataType, validity: Address): Column {
+  const stored = storedNumbers(arena, run, type, validity);
+  if (type.kind === 'int' || type.kind === 'float') return stored;
+  const { column, failed } = fit(arena, { column: inOurUnit(arena, stored, run.data.type), failed: 0 }, type);
+  if (failed !== 0 && anyValid(arena, failed, column)) throw invalidValue(`A value does not fit ${typeName(type)}.`);
+  if (type.kind === 'time') checkTimes(arena, column, type);
+  return column;
+}
+
+/** The numbers as the data has them, in a lane that is wide enough. */
+function storedNumbers(arena: Arena, run: Run, type: DataType, validity: Address): Column {
+  const { count } = run;
+  const inLane = (lane: Lane, values = copyValues(arena, run, widthOf(lane))) =>
+    makeColumn(lane, count, validity, values);
+  const packing = packingOf(type);
+  if (packing) {
+    const values = arena.allocate(count * widthOf(laneOf(type)));
+    arena.kernels.unpack(packing.format, values, copyValues(arena, run, packing.width), count);
+    return inLane(laneOf(type), values);
+  }
+  if (type.kind === 'date') return inLane(isDate64(run.data.type) ? Lane.I64 : Lane.I32);
+  if (type.kind !== 'decimal') return inLane(laneOf(type));
+  const { bitWidth = 128 } = run.data.type as arrow.Decimal;
+  if (bitWidth !== 256) return inLane(bitWidth === 32 ? Lane.I32 : bitWidth === 64 ? Lane.I64 : Lane.I128);
+  const values = copyValues(arena, run, 32);
+  arena.kernels.narrowDecimal256(values, values, count);
+  return inLane(Lane.I128, values);
+}
+
+function isDate64(type: arrow.DataType): boolean {
+  return arrow.DataType.isDate(type) && type.unit === arrow.DateUnit.MILLISECOND;
+}
+
+/** Turns seconds into milliseconds, and the milliseconds of a date into days. */
+function inOurUnit(arena: Arena, column: Column, type: arrow.DataType): Column {
+  const { length } = column;
+  if ((arrow.DataType.isTime(type) || arrow.DataType.isTimestamp(type)) && type.unit === arrow.TimeUnit.SECOND) {
+    return exactArithmetic(arena, 'mul', column, integerConstant(arena, 1000n), length).column;
+  }
+  if (!isDate64(type)) return column;
+  const divided = (remainder: boolean): Column => {
+    const values = arena.allocate(8 * length);
+    arena.kernels.floorDivide(remainder, values, column.values, MILLISECONDS_PER_DAY, length);
+    return { ...column, values };
+  };
+  if (anyValid(arena, compareWithZero(arena, 'neq', divided(true), length).values, column)) {
+    throw invalidValue('A date is not at midnight UTC. To keep the time of day, give the column a timestamp type.');
+  }
+  return divided(false);
+}
+
+function checkTimes(arena: Arena, times: Column, { unit }: TypeOf<'time'>): void {
+  const day = integerConstant(arena, BigInt(SECONDS_PER_DAY * TICKS_PER_SECOND[unit]));
+  const outside = [compareWithZero(arena, 'lt', times, times.length), compare(arena, 'gt', times, day, times.length)];
+  if (outside.some(({ values }) => anyValid(arena, values, times))) {
+    throw invalidValue('A time lies outside 00:00:00 to 24:00:00.');
+  }
+}
+
+function anyValid(arena: Arena, bits: Address, { validity, length }: Column): boolean {
+  return countBits(arena, both(arena, bits, validity, length), length) > 0;
+}

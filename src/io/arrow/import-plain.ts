@@ -1,0 +1,22 @@
+import { countBits } from '../../compute/bitmap.js';
+import { type Column, laneOf, makeColumn } from '../../compute/column.js';
+import { nullColumn } from '../../compute/expression/operand.js';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { DataType } from '../../plan/types.js';
+import { copyBitmap, copyValidity, type Run } from './buffers.js';
+import { importNumbers } from './import-numbers.js';
+import { checkStrings, copyStrings } from './import-strings.js';
+
+/** Copies in a run that has no dictionary. */
+export function importPlain(arena: Arena, run: Run, type: DataType): Column {
+  const { data, count } = run;
+  const lane = laneOf(type);
+  // Arrow makes columns of nothing but nulls without buffers for their values.
+  if (type.kind === 'null' || data.nullCount === data.length) return nullColumn(arena, lane, count);
+  const validity = copyValidity(arena, run);
+  if (countBits(arena, validity, count) === 0) return nullColumn(arena, lane, count);
+  if (lane === Lane.Bit) return makeColumn(lane, count, validity, copyBitmap(arena, run, data.values));
+  if (lane === Lane.Bytes) return checkStrings(arena, copyStrings(arena, run, validity), type);
+  return importNumbers(arena, run, type, validity);
+}

@@ -1,0 +1,106 @@
+import * as arrow from 'apache-arrow';
+import { type Column, makeColumn } from '../../compute/column.js';
+import { compactStrings, fixedStrings } from '../../compute/strings.js';
+import { checkColumnBytes } from '../../compute/take.js';
+import { isText } from '../../compute/utf8.js';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { DataType } from '../../plan/types.js';
+import { bytesIn, copyValues, invalidValue, isNull, type Run } from './buffers.js';
+
+// A view is four i32:  | length | up to 12 bytes of the string |  or  | length | prefix | buffer | offset |
+const VIEW_BYTES = 16;
+const INLINE_BYTES = 12;
+
+/** The bytes of a row, or null for a null one. */
+export type StringReader = (row: number) => Uint8Array | null;
+
+function isView({ typeId }: arrow.DataType): boolean {
+  return typeId === arrow.Type.Utf8View || typeId === arrow.Type.BinaryView;
+}
+
+/** The bytes that a run's strings lie in, unless they are views. */
+function contiguousBytes({ data, start, count }: Run): Uint8Array {
+  if (arrow.DataType.isFixedSizeBinary(data.type)) {
+    return bytesIn(data.values, start * data.type.byteWidth, count * data.type.byteWidth);
+  }
+  const first = Number(data.valueOffsets?.[start]);
+  return bytesIn(data.values, first, Number(data.valueOffsets?.[start + count]) - first);
+}
+
+/** Reads single strings of any layout but a dictionary. */
+export function stringReader(data: arrow.Data): StringReader {
+  if (!isView(data.type)) return (row) => (isNull(data, row) ? null : contiguousBytes({ data, start: row, count: 1 }));
+  const { buffer, byteOffset, byteLength } = bytesIn(data.values, 0, VIEW_BYTES * data.length);
+  const views = new DataView(buffer, byteOffset, byteLength);
+  return (row) => {
+    if (isNull(data, row)) return null;
+    const at = VIEW_BYTES * row;
+    const length = views.getInt32(at, true);
+    if (length <= INLINE_BYTES) return bytesIn(views, at + 4, length);
+    return bytesIn(data.variadicBuffers[views.getInt32(at + 8, true)], views.getInt32(at + 12, true), length);
+  };
+}
+
+/** The bytes that `count` strings from `start` on take in the heap, with their offsets. */
+export function measureEach(read: StringReader, start: number, count: number): number {
+  let bytes = 4 * count;
+  for (let row = start; row < start + count; row++) bytes += read(row)?.length ?? 0;
+  return bytes;
+}
+
+/** As `measureEach`, for a run without a dictionary. */
+export function measureStrings(run: Run): number {
+  const { data, start, count } = run;
+  if (count === 0 || data.nullCount === data.length) return 4 * count;
+  return isView(data.type) ? measureEach(stringReader(data), start, count) : 4 * count + contiguousBytes(run).length;
+}
+
+/** Copies in strings that are scattered over memory outside the heap, where no kernel can reach. */
+export function gatherStrings(arena: Arena, read: StringReader, start: number, count: number): Column {
+  const { heap, kernels } = arena;
+  const strings = Array.from({ length: count }, (_, index) => read(start + index));
+  const size = checkColumnBytes(strings.reduce((sum, string) => sum + (string?.length ?? 0), 0));
+  const values = arena.allocate(size);
+  const offsets = arena.allocate(4 * (count + 1));
+  const bytes = heap.bytes(values, size);
+  const ends = heap.view(Uint32Array, offsets, count + 1);
+  ends[0] = 0;
+  for (const [row, string] of strings.entries()) {
+    if (string) bytes.set(string, ends[row]);
+    ends[row + 1] = ends[row]! + (string?.length ?? 0);
+  }
+  if (!strings.includes(null)) return makeColumn(Lane.Bytes, count, 0, values, offsets);
+  const validity = arena.copyOf(Uint8Array.from(strings, (string) => Number(string !== null)));
+  kernels.bytesToBits(validity, validity, count);
+  return makeColumn(Lane.Bytes, count, validity, values, offsets);
+}
+
+/** Copies in byte strings of any layout but a dictionary. */
+export function copyStrings(arena: Arena, run: Run, validity: Address): Column {
+  const { data, start, count } = run;
+  if (isView(data.type)) return gatherStrings(arena, stringReader(data), start, count);
+  if (arrow.DataType.isFixedSizeBinary(data.type)) {
+    const { byteWidth } = data.type;
+    return fixedStrings(arena, copyValues(arena, run, byteWidth), byteWidth, count, validity);
+  }
+  const bytes = contiguousBytes(run);
+  checkColumnBytes(bytes.length);
+  const width: number = data.valueOffsets.BYTES_PER_ELEMENT;
+  const theirs = arena.copyOf(bytesIn(data.valueOffsets, width * start, width * (count + 1)));
+  const offsets = arena.allocate(4 * (count + 1));
+  if (!arena.kernels.rebaseOffsets(width, offsets, theirs, count)) {
+    throw invalidValue('The Arrow data is malformed: its offsets do not ascend.');
+  }
+  return makeColumn(Lane.Bytes, count, validity, arena.copyOf(bytes), offsets);
+}
+
+/** Passes byte strings on, if they are values of the type. */
+export function checkStrings(arena: Arena, column: Column, type: DataType): Column {
+  if (type.kind !== 'string' || isText(arena.heap, column)) return column;
+  // Arrow lets a null row hold any bytes.
+  const compact = compactStrings(arena, column);
+  if (isText(arena.heap, compact)) return compact;
+  throw invalidValue('Some text is not valid UTF-8. To keep such bytes, give the column a binary type.');
+}

@@ -1,0 +1,22 @@
+import { Packed } from '../../kernels/codes.js';
+import type { DataType } from '../../plan/types.js';
+
+export const UUID_BYTES = 16;
+
+/** How Arrow stores numbers that take more room in a lane. */
+export interface Packing {
+  readonly format: Packed;
+  readonly width: number;
+}
+
+const SIGNED = { 8: Packed.I8, 16: Packed.I16, 32: undefined, 64: undefined };
+const UNSIGNED = { 8: Packed.U8, 16: Packed.U16, 32: Packed.U32, 64: Packed.U64 };
+const FLOATS = { 16: Packed.F16, 32: Packed.F32, 64: undefined };
+
+/** The packing of a type's values in Arrow, unless they lie there as they do in their lane. */
+export function packingOf(type: DataType): Packing | undefined {
+  if (type.kind === 'time' && type.unit === 'ms') return { format: Packed.I32, width: 4 };
+  if (type.kind !== 'int' && type.kind !== 'float') return undefined;
+  const format = type.kind === 'float' ? FLOATS[type.bits] : (type.signed ? SIGNED : UNSIGNED)[type.bits];
+  return format === undefined ? undefined : { format, width: type.bits / 8 };
+}

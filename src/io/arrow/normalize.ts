@@ -1,0 +1,39 @@
+// This runs on workers, which do not load apache-arrow.
+import { countBits } from '../../compute/bitmap.js';
+import { type Batch, bitmapBytes, type Column, laneOf, withValidity } from '../../compute/column.js';
+import { nullColumn } from '../../compute/expression/operand.js';
+import { clearNulls } from '../../compute/nulls.js';
+import { compactStrings } from '../../compute/strings.js';
+import { toLane } from '../../compute/take.js';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { DataType, Schema } from '../../plan/types.js';
+
+/**
+ * The same rows, with buffers that can be copied out as they are: each column in `laneOf` its type, no dictionaries,
+ * offsets from 0, and validity only where there are nulls. Null rows and the ends of bitmaps are zero or empty, so that
+ * nothing which the heap held before can leave with them. The result may share buffers with `batch`.
+ */
+export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
+  return {
+    ...batch,
+    columns: batch.columns.map((column, index) => normalizeColumn(arena, column, schema[index]!.type)),
+  };
+}
+
+function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
+  const { length } = source;
+  if (type.kind === 'null') return nullColumn(arena, Lane.Bit, length);
+  const hasNulls = countBits(arena, source.validity, length) < length;
+  const column = withValidity(source, hasNulls ? clearBits(arena, source.validity, 0, length) : 0);
+  if (column.lane === Lane.Bytes) return compactStrings(arena, column);
+  if (column.lane === Lane.Bit) return { ...column, values: clearBits(arena, column.values, column.validity, length) };
+  return toLane(arena, clearNulls(arena, column), laneOf(type));
+}
+
+function clearBits(arena: Arena, bits: Address, validity: Address, length: number): Address {
+  const target = arena.allocate(bitmapBytes(length));
+  arena.kernels.clearNullBits(target, bits, validity, length);
+  return target;
+}
