@@ -1,0 +1,67 @@
+// This runs on workers, which do not load apache-arrow.
+import { type Batch, type Column, makeColumn } from '../../compute/column.js';
+import { formatColumn } from '../../compute/format.js';
+import { checkColumnBytes } from '../../compute/take.js';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import { describeValue, invalidPlan } from '../../plan/mistakes.js';
+import type { Schema } from '../../plan/types.js';
+
+/** How CSV is written. Lines end in a line feed, null is an empty field, and empty text is `""`. */
+export interface CsvOptions {
+  /** One ASCII character. The default is a comma. */
+  readonly delimiter?: string | undefined;
+  /** Whether the first line names the columns. The default is true. */
+  readonly header?: boolean | undefined;
+  /** Whether text that a spreadsheet would run as a formula gets a leading `'`. The default is true. */
+  readonly escapeFormulas?: boolean | undefined;
+}
+
+/** The options, checked and with their defaults. */
+export interface CsvFormat {
+  readonly delimiter: string;
+  readonly header: boolean;
+  readonly escapeFormulas: boolean;
+}
+
+/** The kernel has the same rule for cells. The last four are the full-width forms of the first four. */
+const FORMULA = /^[=+\-@\t\r＝＋－＠]/;
+
+/** Other keys are passed over, since one object carries these and the options of the run. */
+export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas = true }: CsvOptions = {}): CsvFormat {
+  if (typeof delimiter !== 'string' || !/^(?!["\r\n])\p{ASCII}$/u.test(delimiter)) {
+    throw invalidPlan(
+      `delimiter must be one ASCII character other than a quote or a line break, not ${describeValue(delimiter)}.`,
+    );
+  }
+  for (const [name, value] of Object.entries({ header, escapeFormulas })) {
+    if (typeof value !== 'boolean') throw invalidPlan(`${name} must be true or false, not ${describeValue(value)}.`);
+  }
+  return { delimiter, header, escapeFormulas };
+}
+
+/** The line that names the columns, or no bytes if the format has none. */
+export function csvHeader(schema: Schema, { delimiter, header, escapeFormulas }: CsvFormat): Uint8Array {
+  const cells = schema.map(({ name }) => {
+    const cell = escapeFormulas && FORMULA.test(name) ? `'${name}` : name;
+    // Unquoted, a leading U+FEFF would be taken for a byte order mark.
+    return cell.includes(delimiter) || /^$|^\ufeff|["\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
+  });
+  return new TextEncoder().encode(header ? `${cells.join(delimiter)}\n` : '');
+}
+
+/** A batch's lines, as the only row of a column of bytes. They start at its `values`. */
+export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: CsvFormat): Column {
+  const descriptions = schema.flatMap(({ type }, index) => {
+    const text = formatColumn(arena, batch.columns[index]!, type);
+    const { values, offsets } = text.dictionary ?? text;
+    const guarded = format.escapeFormulas && type.kind === 'string';
+    return [values, offsets, text.dictionary ? text.values : 0, text.validity, Number(guarded)];
+  });
+  const words = (values: readonly number[]) => arena.copyOf(new Uint8Array(Uint32Array.from(values).buffer));
+  const request = [words(descriptions), schema.length, format.delimiter.charCodeAt(0), batch.length] as const;
+  const size = checkColumnBytes(arena.kernels.csvLines(0, ...request));
+  const lines = arena.allocate(size);
+  arena.kernels.csvLines(lines, ...request);
+  return makeColumn(Lane.Bytes, 1, 0, lines, words([0, size]));
+}
