@@ -1,8 +1,9 @@
 export { type ErrorCode, SpillwayError } from './errors.js';
-export type { RunOptions } from './exec/options.js';
+export type { RunOptions, SpillOptions } from './exec/options.js';
 export type { CsvOptions, Destination, ExplainOptions } from './exec/results.js';
 export type { ArrowInput, Location, ReadOptions, StoreOptions } from './exec/sources.js';
 export type { OperatorStats, RunStats } from './exec/stats.js';
+export { PreciseDate } from './io/rows/precise-date.js';
 export { MemoryBudget } from './memory/budget.js';
 export type { Aggregate, Expression } from './pipeline/expression.js';
 export { and, coalesce, col, count, lit, or, type When, when } from './pipeline/functions.js';

@@ -73,3 +73,14 @@ export function scalarAt(heap: Heap, column: Column, type: DataType, row: number
     lane === Lane.I64 ? bytes.readBigInt64LE() : (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE(),
   );
 }
+
+/** A bit for each byte string that `isBad`. It is slow, so it is for finding the rows that a kernel has objected to. */
+export function failStrings(arena: Arena, column: Column, isBad: (bytes: Buffer) => boolean): Address {
+  const offsets = arena.heap.view(Uint32Array, column.offsets, column.length + 1);
+  const at = (row: number): Buffer =>
+    arena.heap.bytes(column.values + offsets[row]!, offsets[row + 1]! - offsets[row]!);
+  return packBits(
+    arena,
+    Array.from({ length: column.length }, (_, row) => isBad(at(row))),
+  );
+}

@@ -1,5 +1,7 @@
-import type { Arena } from '../memory/arena.js';
+import type { Account } from '../memory/account.js';
+import { Arena } from '../memory/arena.js';
 import { type Batch, bytesOf, type Column, type Selection } from './column.js';
+import { takeBatch } from './take.js';
 
 /** The most that one batch should hold. A single row may pass `bytes`. */
 export interface BatchLimits {
@@ -41,5 +43,23 @@ export function* splitRows(
     if (bytes > limits.bytes && count > 1) continue;
     yield { start, count };
     start += count;
+  }
+}
+
+/** The selected rows, in batches within the limits. */
+export function* takeInBatches(
+  account: Account,
+  batch: Batch,
+  order: Selection,
+  limits: BatchLimits,
+): Generator<Batch> {
+  const arena = new Arena(account);
+  try {
+    for (const { start, count } of splitRows(arena, batch, limits, order)) {
+      yield takeBatch(arena, batch, { rows: order.rows + 4 * start, count });
+      arena.reset();
+    }
+  } finally {
+    arena.clear();
   }
 }

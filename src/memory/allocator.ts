@@ -12,6 +12,7 @@ const PADDING = 64;
 /** A control word that tests set, so that reading freed or fresh memory gives wrong answers at once. */
 const POISONING = Layout.CONTROL + 4;
 const POISON = 0xdb;
+const CHARGED = Layout.CONTROL + 8;
 
 /** What a block for `bytes` costs its account. */
 export function blockSize(bytes: number): number {
@@ -34,6 +35,11 @@ export class Allocator {
     return this.#pages.highWater;
   }
 
+  /** The bytes of all blocks that are charged to an account. */
+  get charged(): number {
+    return this.heap.u32(CHARGED);
+  }
+
   set poisoning(on: boolean) {
     this.heap.setU32(POISONING, Number(on));
   }
@@ -44,7 +50,7 @@ export class Allocator {
     if (size >= Layout.END) return 0;
     const block = this.locked(() => {
       const taken = canCharge(this.heap, account, size, false) ? this.#pages.take(size) : 0;
-      if (taken !== 0) charge(this.heap, account, size);
+      if (taken !== 0) this.#charge(account, size);
       return taken;
     });
     if (block === 0) return 0;
@@ -67,7 +73,7 @@ export class Allocator {
       this.heap.setU32(block + REFERENCES, references - 1);
       if (references > 1) return;
       this.poison(address);
-      charge(this.heap, this.heap.u32(block + ACCOUNT), -this.#pages.sizeOf(block));
+      this.#charge(this.heap.u32(block + ACCOUNT), -this.#pages.sizeOf(block));
       this.#pages.give(block);
     });
   }
@@ -95,5 +101,10 @@ export class Allocator {
     } finally {
       this.#lock.release();
     }
+  }
+
+  #charge(account: Address, bytes: number): void {
+    charge(this.heap, account, bytes);
+    if (account !== 0) this.heap.setU32(CHARGED, this.charged + bytes);
   }
 }

@@ -5,6 +5,7 @@ import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
 import type { LogicalPlan, LogicalStep } from '../plan/logical.js';
+import { checkCount } from './arguments.js';
 import type { Ordering } from './ordering.js';
 import type {
   Built,
@@ -22,6 +23,8 @@ import type {
 } from './row-types.js';
 import * as steps from './steps.js';
 import type { Condition, Typed } from './value-types.js';
+
+const PREVIEW_ROWS = 10;
 
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;
@@ -185,8 +188,8 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   }
 
   /** The first `count` rows as a text table. */
-  preview(count?: number, options?: RunOptions): Promise<string> {
-    return results.preview(this.plan, count, options);
+  preview(count = PREVIEW_ROWS, options?: RunOptions): Promise<string> {
+    return results.preview(this.plan, checkCount('preview', 'a number of rows', count), options);
   }
 
   /** The Arrow schema of the result. It opens the source and checks the plan, but computes no rows. */

@@ -1,3 +1,5 @@
+import { Bell } from './bell.js';
+
 /** How far {@link prefetch} runs ahead, and how it keeps borrowed items alive. */
 export interface PrefetchOptions<Item> {
   /**
@@ -86,20 +88,5 @@ export async function* prefetch<Item>(
     await producing.finally(() => {
       for (const { item } of queue) release?.(item);
     });
-  }
-}
-
-/** Wakes the one task that waits on it. A ring that nobody waits for is lost, so waiters test their condition first. */
-class Bell {
-  #wake: (() => void) | undefined;
-
-  wait(): Promise<void> {
-    return new Promise((resolve) => {
-      this.#wake = resolve;
-    });
-  }
-
-  ring(): void {
-    this.#wake?.();
   }
 }

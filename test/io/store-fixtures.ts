@@ -17,7 +17,11 @@ export function sampleBytes(length: number, seed = 0): Buffer {
 /** Opens a location in a run of its own, until the end of the test. */
 export async function open(location: Location, options: StoreOptions = {}, controller = new AbortController()) {
   const counters = { requests: 0, retries: 0, bytesRead: 0 };
-  const { files, close } = await openLocation(location, options, { signal: controller.signal, counters });
+  const { files, close } = await openLocation(location, options, {
+    signal: controller.signal,
+    counters,
+    tailLength: MiB,
+  });
   onTestFinished(close);
   return { files, file: files[0]!, counters, controller, close };
 }
@@ -30,10 +34,10 @@ export async function read(file: StoredFile, start: number, length: number): Pro
   return Buffer.from(memory.subarray(3, -1));
 }
 
-/** The bytes that `readTail` gives for a target of this length. */
-export async function readTail(file: StoredFile, length: number): Promise<Buffer> {
-  const target = new Uint8Array(new SharedArrayBuffer(length));
-  return Buffer.from(target.subarray(0, await file.readTail(target)));
+/** The last `length` bytes of a file, or all if it is shorter. */
+export function readTail(file: StoredFile, length: number): Promise<Buffer> {
+  const start = Math.max(0, file.size - length);
+  return read(file, start, file.size - start);
 }
 
 /** An empty folder, until the end of the test. */

@@ -29,12 +29,6 @@ export abstract class SizedFile implements StoredFile {
     if (target.length > 0) await this.fill(start, target);
   }
 
-  async readTail(target: Uint8Array): Promise<number> {
-    const length = Math.min(this.size, target.length);
-    await this.read(this.size - length, target.subarray(0, length));
-    return length;
-  }
-
   /** Reads a range that is not empty and lies inside the file. */
   protected abstract fill(start: number, target: Uint8Array): Promise<void>;
 }

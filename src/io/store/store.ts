@@ -8,6 +8,8 @@ export interface ByteRange {
 export interface StoreContext {
   /** Aborted when the run ends for any reason. A request then rejects with the signal's reason. */
   readonly signal: AbortSignal;
+  /** How many of an object's last bytes to fetch in learning its size. They then serve the first read of its end. */
+  readonly tailLength: number;
   /** The stores add to these as they work. */
   readonly counters: { requests: number; retries: number; bytesRead: number };
 }
@@ -29,13 +31,10 @@ export interface StoredFile {
   readonly name: string;
   /** The names of the folders between the location that the user gave (its fixed part, for a glob) and the file. */
   readonly folders: readonly string[];
-  /** Known from a listing, or once `readTail` has resolved. */
-  readonly size: number | undefined;
+  readonly size: number;
   /** Whether each read is a slow request that is worth merging and starting early. */
   readonly remote: boolean;
   readonly local?: LocalFile;
   /** Fills `target` with the bytes from `start` on. */
   read(start: number, target: Uint8Array): Promise<void>;
-  /** Puts the file's last bytes, as many as fit, at the start of `target`, and resolves to their number. */
-  readTail(target: Uint8Array): Promise<number>;
 }

@@ -7,9 +7,6 @@ import { S3Connection } from './connection.js';
 import { listPages } from './listing.js';
 import { fetchTail, type ObjectVersion, S3Object } from './s3-object.js';
 
-/** Enough for nearly every footer and for the whole of a small file, and little more costly than one byte. */
-const TAIL_LENGTH = 2 ** 20;
-
 /** Tails wait outside the budget until they are read. In a longer list of objects, the others fetch one byte each. */
 const MOST_TAILS = 4;
 
@@ -29,7 +26,7 @@ export class S3Store {
     const { key } = address;
     if (key === '' || key.endsWith('/') || key.includes('*')) return this.#list(address);
     try {
-      const tailLength = this.#tailsFetched++ < MOST_TAILS ? TAIL_LENGTH : 1;
+      const tailLength = this.#tailsFetched++ < MOST_TAILS ? this.#context.tailLength : 1;
       return [this.#open(await fetchTail(this.#connection, address, tailLength), [])];
     } catch (error) {
       if (!couldBePrefix(error)) throw error;

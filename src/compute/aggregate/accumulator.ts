@@ -1,0 +1,59 @@
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { Region } from '../../memory/region.js';
+import type { Column } from '../column.js';
+
+/** The group of each of `length` rows, as u32 ids below `count`. Without keys `ids` is 0, and all rows are in group 0. */
+export interface Groups {
+  readonly ids: Address;
+  readonly length: number;
+  readonly count: number;
+}
+
+/**
+ * One running value for each group. State leaves and comes back as a plain column, so the same steps serve threads, which
+ * hand their states over to be merged, and anything else that can carry a batch.
+ */
+export interface Accumulator {
+  update(arena: Arena, groups: Groups, input: Column): void;
+  /** The states of `count` groups from `start` on. */
+  export(arena: Arena, start: number, count: number): Column;
+  merge(arena: Arena, groups: Groups, states: Column): void;
+  free(): void;
+}
+
+/** `width` bytes for each group, zero at first. */
+export class States {
+  readonly #account: Account;
+  readonly #region: Region;
+  readonly #width: number;
+  #count = 0;
+
+  constructor(account: Account, width: number) {
+    this.#account = account;
+    this.#region = new Region(account);
+    this.#width = width;
+  }
+
+  /** The address of the first state, once there are `count`. */
+  for(count: number): Address {
+    if (count > this.#count) {
+      const used = this.#count * this.#width;
+      const address = this.#region.grow(count * this.#width, used);
+      this.#account.heap.kernels.fill(address + used, 0, count * this.#width - used);
+      this.#count = count;
+    }
+    return this.#region.address;
+  }
+
+  /** The address of the state at `start`, with `count` from there on. */
+  range(start: number, count: number): Address {
+    return this.for(start + count) + start * this.#width;
+  }
+
+  free(): void {
+    this.#region.free();
+    this.#count = 0;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
+import { expressionKey } from '../../plan/expressions.js';
+import { type Batch, type Column, laneOf } from '../column.js';
+import type { Frame } from '../expression/frame.js';
+import { slice } from '../take.js';
+import type { Accumulator, Groups } from './accumulator.js';
+import { createAccumulator, functionOf } from './functions.js';
+import { Grouper } from './grouper.js';
+
+export interface Aggregation {
+  readonly keys: readonly BoundExpression[];
+  readonly aggregates: readonly BoundAggregate[];
+}
+
+/** The groups seen so far and their aggregates, in four steps: update, export, merge and finish. */
+export class Aggregator {
+  readonly #plan: Aggregation;
+  readonly #grouper: Grouper;
+  readonly #parts: { accumulator: Accumulator; input: BoundExpression | undefined }[] = [];
+  /** For each aggregate, where its parts are. */
+  readonly #positions: number[][];
+
+  constructor(account: Account, plan: Aggregation, constantHash: boolean) {
+    this.#plan = plan;
+    this.#grouper = new Grouper(
+      account,
+      plan.keys.map(({ type }) => laneOf(type)),
+      constantHash,
+    );
+    const known = new Map<string, number>();
+    this.#positions = plan.aggregates.map((aggregate) =>
+      functionOf(aggregate).parts.map((part) => {
+        const input = part === 'rows' ? undefined : aggregate.input;
+        const key = part + (input ? expressionKey(input) : '');
+        if (!known.has(key)) {
+          known.set(key, this.#parts.length);
+          this.#parts.push({ accumulator: createAccumulator(account, part, input), input });
+        }
+        return known.get(key)!;
+      }),
+    );
+  }
+
+  /** Without keys there is one group, even when there are no rows. */
+  get groupCount(): number {
+    return this.#plan.keys.length === 0 ? 1 : this.#grouper.table.size;
+  }
+
+  update(arena: Arena, frame: Frame, length: number): void {
+    const groups = this.#group(
+      arena,
+      this.#plan.keys.map((key) => frame.evaluate(key)),
+      length,
+    );
+    for (const { accumulator, input } of this.#parts)
+      accumulator.update(arena, groups, (input && frame.evaluate(input))!);
+  }
+
+  /** The keys of some groups, then their states. */
+  export(arena: Arena, start: number, count: number): Batch {
+    const keys = this.#grouper.table.columns.map((column) => slice(arena, column, start, count));
+    return {
+      length: count,
+      columns: [...keys, ...this.#parts.map(({ accumulator }) => accumulator.export(arena, start, count))],
+    };
+  }
+
+  merge(arena: Arena, { columns, length }: Batch): void {
+    const keyCount = this.#plan.keys.length;
+    const groups = this.#group(arena, columns.slice(0, keyCount), length);
+    for (const [index, { accumulator }] of this.#parts.entries())
+      accumulator.merge(arena, groups, columns[keyCount + index]!);
+  }
+
+  /** Turns exported groups into their keys and results. */
+  finish(arena: Arena, { columns, length }: Batch): Batch {
+    const keyCount = this.#plan.keys.length;
+    const results = this.#plan.aggregates.map((aggregate, index) => {
+      const states = this.#positions[index]!.map((position) => columns[keyCount + position]!);
+      return functionOf(aggregate).finish(arena, states, aggregate.input!, aggregate.type);
+    });
+    return { length, columns: [...columns.slice(0, keyCount), ...results] };
+  }
+
+  free(): void {
+    this.#grouper.free();
+    for (const { accumulator } of this.#parts) accumulator.free();
+  }
+
+  #group(arena: Arena, keys: readonly Column[], length: number): Groups {
+    const ids = keys.length === 0 ? 0 : this.#grouper.group(arena, keys, length);
+    return { ids, length, count: this.groupCount };
+  }
+}

@@ -1,0 +1,125 @@
+import { isUtf8 } from 'node:buffer';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type DataType, isExact, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
+import { except, filledBits } from '../bitmap.js';
+import { type Column, laneOf, makeColumn, withValidity } from '../column.js';
+import { formatColumn } from '../format.js';
+import { parseColumn } from '../parse.js';
+import { failStrings } from '../scalars.js';
+import { codesOf, flatten, take, takeBits, toLane } from '../take.js';
+import { isText } from '../utf8.js';
+import { exactArithmetic, fit, floatSign, roundFloats } from './arithmetic.js';
+import { compare, compareWithZero, smallDictionary } from './compare.js';
+import { type Checked, floatConstant, integerConstant, nullColumn } from './operand.js';
+
+type Temporal = TypeOf<'date' | 'time' | 'timestamp'>;
+
+const UUID_BYTES = 16;
+const SECONDS_PER_DAY = 86_400;
+
+const sure = (column: Column): Checked => ({ column, failed: 0 });
+
+/** Converts values to another type. The plan has checked that there is such a cast. */
+export function cast(arena: Arena, column: Column, from: DataType, to: DataType): Checked {
+  if (from.kind === 'null') return sure(nullColumn(arena, laneOf(to), column.length));
+  if (column.lane === Lane.Bytes) return castBytes(arena, column, from, to);
+  if (to.kind === 'string') return sure(formatColumn(arena, column, from));
+  if (isTemporal(from) && isTemporal(to)) return castTemporal(arena, column, from, to);
+  const numbers = from.kind === 'bool' ? toLane(arena, column, Lane.I32) : column;
+  if (to.kind === 'bool') return sure(compareWithZero(arena, 'neq', numbers, column.length));
+  if (to.kind === 'float') {
+    return narrowFloats(arena, from.kind === 'float' ? numbers : exactToFloat(arena, numbers, scaleOf(from)), to);
+  }
+  if (!isExact(to)) throw new Error(`There is no cast from ${from.kind} to ${to.kind}.`);
+  if (from.kind === 'float') return fit(arena, floatToExact(arena, numbers, to), to);
+  return fit(arena, movePoint(arena, numbers, scaleOf(to) - scaleOf(from)), to);
+}
+
+/** The nearest floats to integers with `scale` digits after the point. */
+export function exactToFloat(arena: Arena, column: Column, scale: number): Column {
+  const { lane, length, values, validity } = toLane(arena, column, Math.max(column.lane, Lane.I64));
+  const power = 10n ** BigInt(scale);
+  const target = arena.allocate(8 * length);
+  arena.kernels.exactToFloat(
+    lane,
+    target,
+    values,
+    integerConstant(arena, power, Lane.I128).values,
+    Number(power),
+    length,
+  );
+  return makeColumn(Lane.F64, length, validity, target);
+}
+
+function floatToExact(arena: Arena, { length, values, validity }: Column, to: DataType): Checked {
+  const target = arena.allocate(16 * length);
+  const failed = filledBits(arena, length, false);
+  const power = Number(10n ** BigInt(scaleOf(to)));
+  const any = arena.kernels.floatToExact(target, failed, values, power, to.kind !== 'decimal', length);
+  return { column: makeColumn(Lane.I128, length, validity, target), failed: any ? failed : 0 };
+}
+
+function narrowFloats(arena: Arena, column: Column, { bits }: TypeOf<'float'>): Checked {
+  if (bits === 64) return sure(column);
+  const { length } = column;
+  const rounded = roundFloats(arena, column, bits);
+  const infinity = floatConstant(arena, Infinity);
+  const infinite = (floats: Column) => compare(arena, 'eq', floatSign(arena, 'abs', floats), infinity, length).values;
+  return { column: rounded, failed: except(arena, infinite(rounded), infinite(column), length) };
+}
+
+/** Multiplies by `10 ** digits`, rounding half away from zero. */
+function movePoint(arena: Arena, column: Column, digits: number): Checked {
+  if (digits === 0) return sure(column);
+  const power = integerConstant(arena, 10n ** BigInt(Math.abs(digits)));
+  return exactArithmetic(arena, digits > 0 ? 'mul' : 'div', column, power, column.length);
+}
+
+function isTemporal(type: DataType): type is Temporal {
+  return type.kind === 'date' || type.kind === 'time' || type.kind === 'timestamp';
+}
+
+function ticksPerDay(type: Temporal): number {
+  return type.kind === 'date' ? 1 : SECONDS_PER_DAY * TICKS_PER_SECOND[type.unit];
+}
+
+function castTemporal(arena: Arena, column: Column, from: Temporal, to: Temporal): Checked {
+  const { length, validity } = column;
+  const divide = (ticks: Column, divisor: number, remainder: boolean): Column => {
+    const values = arena.allocate(8 * length);
+    arena.kernels.floorDivide(remainder, values, ticks.values, divisor, length);
+    return makeColumn(Lane.I64, length, validity, values);
+  };
+  const [before, after] = [ticksPerDay(from), ticksPerDay(to)];
+  const ticks = from.kind === 'timestamp' && to.kind === 'time' ? divide(column, before, true) : column;
+  if (after === before) return sure(ticks);
+  if (after < before) return fit(arena, sure(divide(ticks, before / after, false)), to);
+  return fit(arena, exactArithmetic(arena, 'mul', ticks, integerConstant(arena, BigInt(after / before)), length), to);
+}
+
+function castBytes(arena: Arena, column: Column, from: DataType, to: DataType): Checked {
+  if (to.kind === 'binary' || to.kind === from.kind) return sure(column);
+  const entries = smallDictionary(column);
+  if (entries) {
+    const converted = castBytes(arena, entries, from, to);
+    const values =
+      converted.column.lane === Lane.Bytes
+        ? { ...column, dictionary: converted.column }
+        : withValidity(take(arena, converted.column, codesOf(column)), column.validity);
+    return { column: values, failed: takeBits(arena, converted.failed, codesOf(column)) };
+  }
+  const flat = flatten(arena, column);
+  if (from.kind === 'string') return parseColumn(arena, flat, to);
+  if (from.kind === 'uuid') return sure(formatColumn(arena, flat, from));
+  if (to.kind === 'uuid') return { column: flat, failed: otherLengths(arena, flat, UUID_BYTES) };
+  return { column: flat, failed: isText(arena.heap, flat) ? 0 : failStrings(arena, flat, (bytes) => !isUtf8(bytes)) };
+}
+
+function otherLengths(arena: Arena, { offsets, length }: Column, bytes: number): Address {
+  const expectedEnds = arena.allocate(4 * length);
+  arena.kernels.shift(expectedEnds, offsets, bytes, length);
+  const ends = (values: Address) => makeColumn(Lane.I32, length, 0, values);
+  return compare(arena, 'neq', ends(offsets + 4), ends(expectedEnds), length).values;
+}

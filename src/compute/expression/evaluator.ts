@@ -1,0 +1,61 @@
+import type { Account } from '../../memory/account.js';
+import { Arena } from '../../memory/arena.js';
+import type { BoundExpression } from '../../plan/bound.js';
+import { canFail, expressionKey } from '../../plan/expressions.js';
+import type { Schema } from '../../plan/types.js';
+import type { Batch, Column } from '../column.js';
+import { columnOfScalars } from '../scalars.js';
+import { Frame, type Prepared } from './frame.js';
+import { asConstant, CONSTANT_ROWS } from './operand.js';
+import { ValueSet } from './value-set.js';
+
+/** Evaluates expressions over the batches of one schema, and keeps what is the same for all of them. */
+export class Evaluator {
+  readonly #positions: Map<string, number>;
+  readonly #constants: Arena;
+  readonly #byKey = new Map<string, Prepared>();
+  readonly #byNode = new Map<BoundExpression, Prepared>();
+
+  constructor(account: Account, schema: Schema) {
+    this.#positions = new Map(schema.map(({ name }, position) => [name, position]));
+    this.#constants = new Arena(account);
+  }
+
+  /** Starts on a batch. Results live in `arena`. */
+  over(arena: Arena, batch: Batch): Frame {
+    return this.overLazy(arena, batch.length, (position) => batch.columns[position]!);
+  }
+
+  /** As `over`, for a batch whose columns are only made when asked for. */
+  overLazy(arena: Arena, length: number, columnAt: (position: number) => Column): Frame {
+    return new Frame(
+      arena,
+      length,
+      (name) => columnAt(this.#positions.get(name)!),
+      (node) => this.#prepare(arena, node),
+    );
+  }
+
+  free(): void {
+    for (const { set } of this.#byKey.values()) set?.free();
+    this.#constants.clear();
+  }
+
+  /** Equal expressions get the same object, which is how a frame computes them only once. */
+  #prepare(scratch: Arena, node: BoundExpression): Prepared {
+    let prepared = this.#byNode.get(node);
+    if (prepared) return prepared;
+    const key = expressionKey(node);
+    prepared = this.#byKey.get(key) ?? {
+      canFail: canFail(node),
+      set: node.op === 'isIn' ? new ValueSet(scratch, node.args[0].type, node.values) : undefined,
+      constant:
+        node.op === 'literal' && typeof node.value === 'string'
+          ? asConstant(columnOfScalars(this.#constants, node.type, new Array(CONSTANT_ROWS).fill(node.value)))
+          : undefined,
+    };
+    this.#byKey.set(key, prepared);
+    this.#byNode.set(node, prepared);
+    return prepared;
+  }
+}

@@ -1,0 +1,203 @@
+import { SpillwayError } from '../../errors.js';
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { BoundExpression } from '../../plan/bound.js';
+import { formatExpression } from '../../plan/expressions.js';
+import { formatScalar } from '../../plan/scalars.js';
+import { scaleOf, typeName } from '../../plan/types.js';
+import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
+import { type Column, laneOf, makeColumn, withValidity } from '../column.js';
+import { scalarAt } from '../scalars.js';
+import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from './arithmetic.js';
+import { cast } from './cast.js';
+import { choose } from './choose.js';
+import { compare, compareWithZero } from './compare.js';
+import { type Checked, expand, integerConstant, nullColumn, type Operand } from './operand.js';
+import type { ValueSet } from './value-set.js';
+
+type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
+
+/** What is known of an expression before any batch. */
+export interface Prepared {
+  readonly canFail: boolean;
+  readonly constant: Operand | undefined;
+  readonly set: ValueSet | undefined;
+}
+
+/**
+ * Expressions over one batch. Kernels compute every row, whatever branch it takes, since that is cheaper than picking rows
+ * out. `live` marks the rows whose result will be used (0 for all), and only those can fail.
+ */
+export class Frame {
+  readonly #arena: Arena;
+  readonly #length: number;
+  readonly #column: (name: string) => Column;
+  readonly #prepare: (node: BoundExpression) => Prepared;
+  readonly #known = new Map<Prepared, Operand>();
+
+  constructor(
+    arena: Arena,
+    length: number,
+    column: (name: string) => Column,
+    prepare: (node: BoundExpression) => Prepared,
+  ) {
+    this.#arena = arena;
+    this.#length = length;
+    this.#column = column;
+    this.#prepare = prepare;
+  }
+
+  evaluate(node: BoundExpression, live: Address = 0): Column {
+    return expand(this.#arena, this.#operand(node, live), this.#length);
+  }
+
+  /** The live rows for which a condition is true. */
+  test(condition: BoundExpression, live: Address = 0): Address {
+    const { values, validity } = this.evaluate(condition, live);
+    return this.#both(this.#both(values, validity), live);
+  }
+
+  #operand(node: BoundExpression, live: Address): Operand {
+    if (node.op === 'column') return this.#column(node.name);
+    const prepared = this.#prepare(node);
+    const result = prepared.constant ?? this.#known.get(prepared) ?? this.#compute(node, prepared, live);
+    if (live === 0 || !prepared.canFail) this.#known.set(prepared, result);
+    return result;
+  }
+
+  #compute(node: Exclude<BoundExpression, { op: 'column' }>, prepared: Prepared, live: Address): Operand {
+    const arena = this.#arena;
+    const length = this.#length;
+    switch (node.op) {
+      case 'literal':
+        if (node.value === null) return nullColumn(arena, laneOf(node.type), length);
+        return this.#bits(filledBits(arena, length, node.value === true), 0);
+      case 'compare':
+        return compare(arena, node.how, this.#operand(node.args[0], live), this.#operand(node.args[1], live), length);
+      case 'arithmetic':
+        return this.#arithmetic(node, prepared, live);
+      case 'neg':
+      case 'abs':
+        return this.#sign(node.op, node, live);
+      case 'not': {
+        const { values, validity } = this.evaluate(node.args[0], live);
+        return this.#bits(invert(arena, values, length), validity);
+      }
+      case 'isNull':
+        return this.#bits(invert(arena, this.#operand(node.args[0], live).validity, length), 0);
+      case 'and':
+      case 'or':
+        return this.#junction(node.op, node.args, prepared, live);
+      case 'isIn':
+        return prepared.set!.has(arena, this.evaluate(node.args[0], live));
+      case 'when':
+        return this.#when(node.args, live);
+      case 'coalesce':
+        return this.#coalesce(node.args, live);
+      case 'cast': {
+        const result = cast(arena, this.evaluate(node.args[0], live), node.args[0].type, node.type);
+        if (!node.lenient || result.failed === 0) return this.#check(node, result, live);
+        return withValidity(result.column, except(arena, result.column.validity, result.failed, length));
+      }
+    }
+  }
+
+  #arithmetic(node: Node<'arithmetic'>, { canFail }: Prepared, live: Address): Column {
+    const { how, args, type } = node;
+    const arena = this.#arena;
+    const [left, right] = [this.#operand(args[0], live), this.#operand(args[1], live)];
+    if (type.kind === 'float')
+      return roundFloats(arena, floatArithmetic(arena, how, left, right, this.#length), type.bits);
+    const digits = how === 'div' ? scaleOf(type) + scaleOf(args[1].type) - scaleOf(args[0].type) : 0;
+    const result = exactArithmetic(arena, how, left, right, this.#length, digits);
+    return canFail ? this.#check(node, fit(arena, result, type), live) : settle(arena, result.column, type);
+  }
+
+  #sign(how: 'neg' | 'abs', node: BoundExpression & { args: readonly [BoundExpression] }, live: Address): Column {
+    const arena = this.#arena;
+    const length = this.#length;
+    const column = this.evaluate(node.args[0], live);
+    if (column.lane === Lane.F64) return floatSign(arena, how, column);
+    const negated = exactArithmetic(arena, 'sub', integerConstant(arena, 0n), column, length).column;
+    const result =
+      how === 'neg'
+        ? negated
+        : choose(arena, compareWithZero(arena, 'lt', column, length).values, negated, column, length);
+    return this.#check(node, fit(arena, { column: result, failed: 0 }, node.type), live);
+  }
+
+  /** One false operand decides an `and`, and one true operand an `or`, even if others are null. */
+  #junction(op: 'and' | 'or', args: readonly BoundExpression[], { canFail }: Prepared, live: Address): Column {
+    const arena = this.#arena;
+    const length = this.#length;
+    let decided = filledBits(arena, length, false);
+    let allValid: Address = 0;
+    for (const arg of args) {
+      const { values, validity } = this.evaluate(arg, canFail ? except(arena, live, decided, length) : live);
+      const decisive = op === 'or' ? this.#both(validity, values) : except(arena, validity, values, length);
+      decided = either(arena, decided, decisive, length);
+      allValid = this.#both(allValid, validity);
+    }
+    return this.#bits(op === 'or' ? decided : invert(arena, decided, length), either(arena, allValid, decided, length));
+  }
+
+  #when(args: readonly BoundExpression[], live: Address): Operand {
+    const branches: { rows: Address; result: Operand }[] = [];
+    let rest = live;
+    for (let index = 0; index + 1 < args.length; index += 2) {
+      // Not `test`, whose rows depend on `live`: a result that cannot fail is reused whatever rows are live.
+      const { values, validity } = this.evaluate(args[index]!, rest);
+      const rows = this.#both(values, validity);
+      branches.push({ rows, result: this.#operand(args[index + 1]!, this.#both(rows, rest)) });
+      rest = except(this.#arena, rest, rows, this.#length);
+    }
+    return branches.reduceRight(
+      (otherwise, { rows, result }) => choose(this.#arena, rows, result, otherwise, this.#length),
+      this.#operand(args.at(-1)!, rest),
+    );
+  }
+
+  #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Operand {
+    let result = this.#operand(first!, live);
+    for (const arg of others) {
+      if (result.validity === 0) break;
+      const fallback = this.#operand(arg, except(this.#arena, live, result.validity, this.#length));
+      result = choose(this.#arena, result.validity, result, fallback, this.#length);
+    }
+    return result;
+  }
+
+  /** Passes a result on, unless a live row has failed. */
+  #check(
+    node: BoundExpression & { args: readonly BoundExpression[] },
+    { column, failed }: Checked,
+    live: Address,
+  ): Column {
+    if (failed === 0) return column;
+    const { heap } = this.#arena;
+    const { rows, count } = selectBits(
+      this.#arena,
+      this.#both(this.#both(failed, column.validity), live),
+      this.#length,
+    );
+    if (count === 0) return column;
+    const values = node.args
+      .map((arg) => formatScalar(scalarAt(heap, this.evaluate(arg, live), arg.type, heap.u32(rows)), arg.type))
+      .join(' and ');
+    const [where, type] = [formatExpression(node), typeName(node.type)];
+    if (node.op !== 'cast') {
+      throw new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
+    }
+    const code = laneOf(node.args[0]!.type) === Lane.Bytes ? 'INVALID_VALUE' : 'OVERFLOW';
+    throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
+  }
+
+  #bits(values: Address, validity: Address): Column {
+    return makeColumn(Lane.Bit, this.#length, validity, values);
+  }
+
+  #both(left: Address, right: Address): Address {
+    return both(this.#arena, left, right, this.#length);
+  }
+}

@@ -1,0 +1,54 @@
+import { Lane } from '../kernels/codes.js';
+import type { Arena } from '../memory/arena.js';
+import type { BoundSortKey } from '../plan/bound.js';
+import { type Column, laneOf, makeColumn, type Selection, widthOf } from './column.js';
+import { checkColumnBytes, toLane } from './take.js';
+
+/** A byte string for each row that compares as the row sorts. `columns` holds the value of each key. */
+export function encodeSortKeys(
+  arena: Arena,
+  keys: readonly BoundSortKey[],
+  columns: readonly Column[],
+  length: number,
+): Column {
+  const { kernels } = arena;
+  const parts = keys.map(({ expression: { type, nullable }, descending, nullsFirst }, index) => {
+    const column = toLane(arena, columns[index]!, laneOf(type));
+    const { values, offsets } = column.dictionary ?? column;
+    const buffers = [values, offsets, column.dictionary ? column.values : 0, column.validity, length] as const;
+    return { lane: column.lane, nullable, descending, nullsFirst, buffers };
+  });
+  const offsets = arena.filled(4 * (length + 1), 0);
+  for (const { lane, nullable, buffers } of parts)
+    kernels.measureKeys(offsets, widthOf(lane) || 1, nullable, ...buffers);
+  const bytes = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(offsets, length)));
+  const cursors = arena.allocate(4 * length);
+  kernels.copy(cursors, offsets, 4 * length);
+  for (const { lane, nullable, nullsFirst, descending, buffers } of parts) {
+    kernels.writeKeys(lane, bytes, cursors, nullable, nullsFirst, descending, ...buffers);
+  }
+  return makeColumn(Lane.Bytes, length, 0, bytes, offsets);
+}
+
+// The sizes of the sort kernel's structures.
+const ENTRY = 12;
+const TASK = 12;
+const ROWS_PER_TASK = 32;
+const BUCKETS = 1024;
+/** About a millisecond of sorting. */
+const ENTRIES_PER_STEP = 100_000;
+
+/** The rows in the order of their keys, with equal keys in their own order. `pause` is awaited between steps. */
+export async function sortRows(arena: Arena, keys: Column, pause: () => Promise<void> | undefined): Promise<Selection> {
+  const { kernels } = arena;
+  const { values, offsets, length } = keys;
+  const entries = arena.allocate(ENTRY * length);
+  const spare = arena.allocate(ENTRY * length);
+  const buckets = arena.allocate(BUCKETS);
+  const tasks = arena.allocate(TASK * Math.ceil(length / ROWS_PER_TASK + 1));
+  for (let left = kernels.startSort(entries, tasks, values, offsets, length); left > 0; await pause()) {
+    left = kernels.continueSort(entries, spare, buckets, tasks, left, values, offsets, ENTRIES_PER_STEP);
+  }
+  kernels.finishSort(spare, entries, length);
+  return { rows: spare, count: length };
+}

@@ -1,0 +1,104 @@
+import type { Batch } from '../compute/column.js';
+import { Arena } from '../memory/arena.js';
+import { bind } from '../plan/bind.js';
+import type { BoundPlan } from '../plan/bound.js';
+import type { LogicalPlan } from '../plan/logical.js';
+import { optimize } from '../plan/optimize.js';
+import type { Schema } from '../plan/types.js';
+import { cancellable } from '../streams/cancellable.js';
+import { flowOf } from './flow.js';
+import type { Operation } from './fragment.js';
+import type { CheckedOptions } from './options.js';
+import { Run } from './run.js';
+import type { OpenSource, Source } from './sources.js';
+import type { RunStats } from './stats.js';
+
+export type Plan = LogicalPlan<Source>;
+
+/** How a result's batches leave the heap. */
+export interface Delivery<Item> {
+  /** The part of the work that can be done on every thread. */
+  readonly prepare?: Operation;
+  /** Called once the schema is known. What the returned function makes must not refer to the heap. */
+  start(schema: Schema): (arena: Arena, batch: Batch) => Item;
+  /** Gets the stats of a run that has succeeded. */
+  finish?(stats: RunStats): void;
+}
+
+async function planRun(
+  run: Run,
+  plan: Plan,
+  inspecting: boolean,
+): Promise<{ bound: BoundPlan; sources: OpenSource[] }> {
+  const sources: OpenSource[] = [];
+  const bound = await bind(plan, async (source) => {
+    const open = await source.open(run, inspecting);
+    return { id: sources.push(open) - 1, label: open.label, schema: open.schema };
+  });
+  return { bound: run.options.tuning.optimize ? optimize(bound) : bound, sources };
+}
+
+/** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */
+function during<Item>(
+  options: CheckedOptions,
+  work: (run: Run) => AsyncGenerator<Item, void>,
+  finish?: (stats: RunStats) => void,
+): AsyncIterableIterator<Item> {
+  return cancellable(async function* (signal) {
+    const run = new Run(options, signal);
+    let stats: RunStats;
+    let succeeded = false;
+    try {
+      yield* work(run);
+      run.signal.throwIfAborted();
+      succeeded = true;
+    } catch (error) {
+      throw run.explainFailure(error);
+    } finally {
+      stats = await run.close(succeeded);
+    }
+    finish?.(stats);
+    options.onProgress?.(stats);
+  }, options.signal);
+}
+
+/** Runs a plan, at the pace of the consumer. */
+export function execute<Item>(
+  plan: Plan,
+  options: CheckedOptions,
+  delivery: Delivery<Item>,
+): AsyncIterableIterator<Item> {
+  async function* deliver(run: Run): AsyncGenerator<Item, void> {
+    const { bound, sources } = await planRun(run, plan, false);
+    const flow = flowOf(bound, (step) => sources[step.source]!.read(step));
+    const batches = (delivery.prepare ? flow.through(delivery.prepare, bound.schema) : flow).batches();
+    const { account, pause } = run.context(run.meter('output'));
+    const arena = new Arena(account);
+    run.defer(() => arena.clear());
+    const convert = delivery.start(bound.schema);
+    for await (const batch of batches) {
+      const item = convert(arena, batch);
+      arena.reset();
+      run.counters.rows += batch.length;
+      yield item;
+      await pause();
+    }
+  }
+  return during(options, deliver, delivery.finish);
+}
+
+/** The plan as it would run. This reads footers, or a stream's first batch, but no more. */
+export async function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
+  const [bound] = await collect(
+    during(options, async function* (run) {
+      yield (await planRun(run, plan, true)).bound;
+    }),
+  );
+  return bound!;
+}
+
+export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const all: Item[] = [];
+  for await (const item of items) all.push(item);
+  return all;
+}

@@ -1,0 +1,125 @@
+import { type Schema as ArrowSchema, type RecordBatch, Table } from 'apache-arrow';
+import { quote, SpillwayError } from '../errors.js';
+import { recordBatchExporter } from '../io/arrow/export.js';
+import { toArrowSchema } from '../io/arrow/schema.js';
+import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
+import { TextTable } from '../io/preview.js';
+import { type Row, rowReader } from '../io/rows/reader.js';
+import { type Destination, writeTo } from '../io/store/destination.js';
+import { explain as explainPlan } from '../plan/explain.js';
+import type { Schema } from '../plan/types.js';
+import { flatten } from '../streams/flatten.js';
+import { collect, execute, inspect, type Plan } from './execute.js';
+import { checkRunOptions, type RunOptions } from './options.js';
+import type { RunStats } from './stats.js';
+
+export type { CsvOptions, Destination };
+
+/** The options of `explain`. */
+export interface ExplainOptions extends RunOptions {
+  /** The default is `'text'`. */
+  readonly format?: 'text' | 'mermaid' | undefined;
+}
+
+/** Row objects made this many at a time die young, which halves their cost. */
+const ROWS_AT_ONCE = 1024;
+
+export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
+  const checked = checkRunOptions(options);
+  return {
+    [Symbol.asyncIterator]: () => execute(plan, checked, { prepare: { op: 'arrow' }, start: recordBatchExporter }),
+  };
+}
+
+function rowArrays(plan: Plan, options?: RunOptions): () => AsyncIterableIterator<Row[]> {
+  const checked = checkRunOptions(options);
+  return () =>
+    execute(plan, checked, {
+      prepare: { op: 'resize', rows: ROWS_AT_ONCE },
+      start: (schema) => rowReader(schema, checked),
+    });
+}
+
+export function rows(plan: Plan, options?: RunOptions): AsyncIterable<Row> {
+  const start = rowArrays(plan, options);
+  return { [Symbol.asyncIterator]: () => flatten(start(), options?.signal) };
+}
+
+export async function toArray(plan: Plan, options?: RunOptions): Promise<Row[]> {
+  return (await collect(rowArrays(plan, options)())).flat();
+}
+
+export async function toTable(plan: Plan, options?: RunOptions): Promise<Table> {
+  let fields: Schema = [];
+  const start = (schema: Schema) => {
+    fields = schema;
+    return recordBatchExporter(schema);
+  };
+  const all = await collect(execute(plan, checkRunOptions(options), { prepare: { op: 'arrow' }, start }));
+  return new Table(all[0]?.schema ?? toArrowSchema(fields), all);
+}
+
+export async function count(plan: Plan, options?: RunOptions): Promise<number> {
+  const columns = [{ name: 'count', expression: { op: 'aggregate', fn: 'count', args: [] } }] as const;
+  const [row] = await toArray({ op: 'aggregate', input: plan, keys: [], columns }, options);
+  return row!.count as number;
+}
+
+export async function preview(plan: Plan, count: number, options?: RunOptions): Promise<string> {
+  let table!: TextTable;
+  const start = (schema: Schema) => {
+    table = new TextTable(schema);
+    return table.add.bind(table);
+  };
+  await collect(execute({ op: 'limit', input: plan, count, offset: 0 }, checkRunOptions(options), { start }));
+  return table.toString();
+}
+
+export async function schema(plan: Plan, options?: RunOptions): Promise<ArrowSchema> {
+  return toArrowSchema((await inspect(plan, checkRunOptions(options))).schema);
+}
+
+export async function explain(plan: Plan, options?: ExplainOptions): Promise<string> {
+  const checked = checkRunOptions(options, ['format']);
+  const format = options?.format ?? 'text';
+  if (format === 'text' || format === 'mermaid') return explainPlan(await inspect(plan, checked), format);
+  throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
+}
+
+export async function writeCsv(
+  plan: Plan,
+  destination: Destination,
+  options?: CsvOptions & RunOptions,
+): Promise<RunStats> {
+  const checked = checkRunOptions(options, ['delimiter', 'header', 'escapeFormulas']);
+  const format = checkCsvOptions(options);
+  const closed = new AbortController();
+  const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
+  let header: Uint8Array | undefined;
+  let stats!: RunStats;
+  const lines = execute(
+    plan,
+    { ...checked, signal },
+    {
+      prepare: { op: 'csv', format },
+      start(fields) {
+        header = csvHeader(fields, format);
+        return ({ heap }, { columns: [text] }) => heap.read(text!.values, heap.u32(text!.offsets + 4));
+      },
+      finish(final) {
+        stats = final;
+      },
+    },
+  );
+  // The header waits for the first rows, so that a run that fails before them leaves a writable untouched.
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of lines) {
+      if (header?.length) yield header;
+      header = undefined;
+      yield chunk;
+    }
+    if (header?.length) yield header;
+  }
+  await writeTo(destination, chunks(), (reason) => closed.abort(reason), checked.signal);
+  return stats;
+}

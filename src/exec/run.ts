@@ -1,0 +1,153 @@
+import { setMaxListeners } from 'node:events';
+import type { Context, Settings } from '../compute/context.js';
+import { SpillwayError } from '../errors.js';
+import { Account } from '../memory/account.js';
+import type { Allocator } from '../memory/allocator.js';
+import { abandonHeap, type BudgetShare, joinBudget } from '../memory/budget.js';
+import { formatSize, KIB, MIB } from '../memory/sizes.js';
+import { TALLY_SIZE, Tally } from '../memory/tally.js';
+import { yieldIfDue } from '../streams/time-slice.js';
+import { Engine } from './engine.js';
+import type { Meter } from './fragment.js';
+import type { CheckedOptions } from './options.js';
+import type { RunStats } from './stats.js';
+
+const PROGRESS_MS = 200;
+/** A batch takes about this part of the run's memory, within bounds, since several are alive on each thread. */
+const BATCH = { share: 1 / 64, least: 16 * KIB, most: 2 * MIB };
+/** Nothing useful can be done in less. */
+const LEAST_BUDGET = MIB;
+
+/** One execution of a plan: its share of the budget, its cancellation and its stats. */
+export class Run {
+  readonly options: CheckedOptions;
+  readonly engine = Engine.current();
+  readonly allocator: Allocator = this.engine.allocator;
+  readonly budget: BudgetShare;
+  readonly settings: Settings;
+  readonly counters = {
+    rows: 0,
+    bytesRead: 0,
+    requests: 0,
+    retries: 0,
+    filesRead: 0,
+    filesSkipped: 0,
+    rowGroupsRead: 0,
+    rowGroupsSkipped: 0,
+    pagesSkipped: 0,
+    spilledBytes: 0,
+  };
+  /** How far each source has got, if it can tell. */
+  readonly progress: { fraction: number | undefined }[] = [];
+  readonly #controller = new AbortController();
+  readonly #operators: { name: string; meter: Meter; account: Account; tally: Tally }[] = [];
+  readonly #cleanups: (() => void | Promise<void>)[] = [];
+  readonly #started = performance.now();
+
+  /** Whoever makes a run must `close` it. */
+  constructor(options: CheckedOptions, signal: AbortSignal) {
+    const { budget, tuning, onProgress } = options;
+    if (budget.limit < LEAST_BUDGET) {
+      const message = `A memory budget of ${formatSize(budget.limit)} is too small. Any run needs ${formatSize(LEAST_BUDGET)}.`;
+      throw new SpillwayError('OUT_OF_MEMORY', message);
+    }
+    this.options = options;
+    this.budget = joinBudget(budget, this.allocator);
+    const bytes = Math.min(Math.max(BATCH.share * this.budget.fairShare(), BATCH.least), BATCH.most);
+    this.settings = { limits: { rows: tuning.batchRows, bytes }, constantHash: tuning.constantHash };
+    setMaxListeners(0, this.signal);
+    signal.addEventListener('abort', () => this.fail(signal.reason));
+    this.defer(this.engine.join((error) => this.fail(error)));
+    if (onProgress) {
+      const timer = setInterval(() => this.#report(onProgress), PROGRESS_MS).unref();
+      this.defer(() => clearInterval(timer));
+    }
+  }
+
+  /** Aborted, with the first failure as its reason, as soon as the run is over. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  fail(reason?: unknown): void {
+    this.#controller.abort(reason);
+  }
+
+  /** Has `cleanup` run when the run closes, before those deferred earlier. */
+  defer(cleanup: () => void | Promise<void>): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  /** Opens the account and counters of one step. */
+  meter(name: string): Meter {
+    const account = Account.open(this.allocator, Infinity, this.budget.account);
+    const meter = { account: account.address, tally: new Account(this.allocator, 0).allocate(TALLY_SIZE) };
+    this.allocator.heap.kernels.fill(meter.tally, 0, TALLY_SIZE);
+    this.#operators.push({ name, meter, account, tally: new Tally(this.allocator, meter.tally) });
+    return meter;
+  }
+
+  /** What a step on the calling thread works with. */
+  context(meter: Meter): Context {
+    const pause = (): Promise<void> | undefined => {
+      this.signal.throwIfAborted();
+      return yieldIfDue();
+    };
+    return { ...this.settings, account: new Account(this.allocator, meter.account), pause };
+  }
+
+  stats(done: boolean): RunStats {
+    const fractions = this.progress.map(({ fraction }) => fraction ?? Number.NaN);
+    const fraction = done ? 1 : fractions.reduce((sum, part) => sum + part / fractions.length, 0);
+    return {
+      done,
+      fraction: Number.isNaN(fraction) ? undefined : fraction,
+      ...this.counters,
+      bytesRead: this.#operators.reduce((sum, { tally }) => sum + tally.get('bytesRead'), this.counters.bytesRead),
+      peakMemory: this.budget.account.peak,
+      elapsedMs: performance.now() - this.#started,
+      operators: this.#operators.map(({ name, account, tally }) => ({
+        name,
+        rows: tally.get('rows'),
+        peakMemory: account.peak,
+      })),
+    };
+  }
+
+  /** The error to report for the run. A shortage of memory is told who held it, unless an inner run has done so. */
+  explainFailure(error: unknown): unknown {
+    if (this.signal.aborted) return this.signal.reason;
+    if (!(error instanceof SpillwayError && error.code === 'OUT_OF_MEMORY') || error.cause !== undefined) return error;
+    const holders = this.#operators
+      .filter(({ account }) => account.peak > 0)
+      .sort((left, right) => right.account.peak - left.account.peak)
+      .slice(0, 3)
+      .map(({ name, account }) => `${name} (${formatSize(account.peak)})`);
+    const { limit } = this.options.budget;
+    const held = holders.length > 0 ? ` Most of this run's memory was held by ${holders.join(', ')}.` : '';
+    const message = `${error.message} The budget is ${formatSize(limit)}.${held} Raise the memory option.`;
+    return new SpillwayError('OUT_OF_MEMORY', message, { cause: error });
+  }
+
+  /** Ends all work and gives everything back. Returns the final stats. */
+  async close(succeeded: boolean): Promise<RunStats> {
+    this.fail();
+    for (const cleanup of this.#cleanups.reverse()) await cleanup();
+    const stats = this.stats(succeeded);
+    for (const { account, meter } of this.#operators) {
+      account.close();
+      this.allocator.release(meter.tally);
+    }
+    this.budget.leave();
+    if (this.engine.broken) abandonHeap(this.options.budget, this.allocator);
+    return stats;
+  }
+
+  #report(onProgress: (stats: RunStats) => void): void {
+    try {
+      if (!this.signal.aborted) onProgress(this.stats(false));
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+}

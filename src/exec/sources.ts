@@ -1,0 +1,96 @@
+import type { Schema as ArrowSchema } from 'apache-arrow';
+import type { Batches } from '../compute/column.js';
+import { fromArrowSchema } from '../io/arrow/schema.js';
+import { type ArrowInput, ArrowSource } from '../io/arrow/source.js';
+import { ParquetScan } from '../io/parquet/scan.js';
+import { ParquetTable } from '../io/parquet/table.js';
+import { checkReadOptions, type ReadOptions } from '../io/read-options.js';
+import { describeLocation, type Location, type StoreOptions } from '../io/store/locations.js';
+import type { BoundStep } from '../plan/bound.js';
+import { columnReference, columnsOf } from '../plan/expressions.js';
+import type { Schema } from '../plan/types.js';
+import { exchange } from './exchange.js';
+import { Flow } from './flow.js';
+import { metered } from './fragment.js';
+import type { Run } from './run.js';
+
+export type { ArrowInput, Location, ReadOptions, StoreOptions };
+
+export interface ParquetOptions extends StoreOptions {
+  readonly schema?: Schema | ArrowSchema;
+  readonly read?: ReadOptions;
+}
+
+/** A source for the length of one run, which closes it. */
+export interface OpenSource {
+  readonly label: string;
+  readonly schema: Schema;
+  read(step: BoundStep<'scan'>): Flow;
+}
+
+/** Where a pipeline's rows come from. With `inspecting`, only the schema is wanted, so a stream must not be used up. */
+export interface Source {
+  open(run: Run, inspecting: boolean): Promise<OpenSource>;
+}
+
+export function parquetSource(location: Location, { schema, read, ...store }: ParquetOptions): Source {
+  const declared = schema && 'fields' in schema ? fromArrowSchema(schema) : schema;
+  const options = { ...store, schema: declared, read: checkReadOptions(read) };
+  return {
+    async open(run) {
+      const { budget, signal, counters, settings } = run;
+      const { account } = run.context(run.meter('read-ahead'));
+      const table = await ParquetTable.open(location, options, { account, budget, signal, counters });
+      run.defer(() => table.close());
+      return {
+        label: `parquet ${describeLocation(location)}`,
+        schema: table.schema,
+        read(step) {
+          const scan = new ParquetScan(table, step, counters, run.options.tuning.optimize);
+          const meter = run.meter('scan');
+          return new Flow(run, step.schema, (stages) =>
+            exchange(run, scan, { task: scan.task, meter, stages, settings }),
+          );
+        },
+      };
+    },
+  };
+}
+
+export function arrowSource(input: ArrowInput): Source {
+  return {
+    async open(run, inspecting) {
+      const source = await ArrowSource.open(input, run.signal);
+      run.defer(() => (inspecting ? source.putBack() : source.close()));
+      return {
+        label: 'arrow',
+        schema: source.schema,
+        read(step) {
+          const progress = { fraction: undefined as number | undefined };
+          run.progress.push(progress);
+          const meter = run.meter('scan');
+          const context = run.context(meter);
+          return readThenFilter(run, step, source.schema, (fields) =>
+            metered(source.read(context, fields, run.signal, progress), context, meter),
+          );
+        },
+      };
+    },
+  };
+}
+
+/** Carries out a scan step for a source that can choose columns but cannot filter. */
+function readThenFilter(run: Run, step: BoundStep<'scan'>, schema: Schema, read: (fields: Schema) => Batches): Flow {
+  const used = new Set([
+    ...step.schema.map(({ name }) => name),
+    ...step.filters.flatMap((filter) => [...columnsOf(filter)]),
+  ]);
+  const fields = step.filters.length === 0 ? step.schema : schema.filter(({ name }) => used.has(name));
+  const flow = step.filters.reduce(
+    (before, condition) => before.through({ op: 'filter', condition }, fields),
+    Flow.of(run, fields, read(fields)),
+  );
+  return fields === step.schema
+    ? flow
+    : flow.through({ op: 'project', expressions: step.schema.map(columnReference) }, step.schema);
+}

@@ -1,0 +1,32 @@
+/** What one step of a run did. */
+export interface OperatorStats {
+  readonly name: string;
+  /** The rows that it put out. */
+  readonly rows: number;
+  /** The most bytes that it held at once, on all threads together. */
+  readonly peakMemory: number;
+}
+
+/** What a run has done so far. */
+export interface RunStats {
+  readonly done: boolean;
+  /** How much of the input has been read, from 0 to 1, where that is known. */
+  readonly fraction: number | undefined;
+  /** The rows of the result. */
+  readonly rows: number;
+  readonly bytesRead: number;
+  /** Requests sent to S3, listings included. */
+  readonly requests: number;
+  readonly retries: number;
+  readonly filesRead: number;
+  readonly filesSkipped: number;
+  readonly rowGroupsRead: number;
+  readonly rowGroupsSkipped: number;
+  readonly pagesSkipped: number;
+  /** The most bytes of its budget that the run held or had reserved at once. */
+  readonly peakMemory: number;
+  readonly spilledBytes: number;
+  readonly elapsedMs: number;
+  /** The steps, from the sources on. */
+  readonly operators: readonly OperatorStats[];
+}

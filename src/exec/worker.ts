@@ -1,0 +1,76 @@
+// The entry point of a worker thread. It serves lanes of any number of runs at once, and never blocks.
+import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import type { Unit } from '../io/parquet/unit.js';
+import { Allocator } from '../memory/allocator.js';
+import { Heap } from '../memory/heap.js';
+import { Bell } from '../streams/bell.js';
+import { type LaneHost, runLane } from './lane.js';
+import { Board, type FromWorker, fromWire, type Job, type ToWorker, toWire, type WireError } from './protocol.js';
+
+const allocator = new Allocator(new Heap(workerData));
+
+function hostOf({ port, credit }: Job, board: Board): LaneHost {
+  const units = new Map<number, string>();
+  const reads = new Map<number, (error: WireError | undefined) => void>();
+  const bell = new Bell();
+  const send = (message: FromWorker): void => port.postMessage(message);
+  let known = 0;
+  let ended = false;
+  let waiting = 0;
+  let readCount = 0;
+
+  function receive(message: ToWorker): void {
+    if (message.kind === 'unit') {
+      units.set(message.index, message.json);
+      known = message.index + 1;
+    } else if (message.kind === 'no more units') ended = true;
+    else if (message.kind === 'consumed') waiting -= message.bytes;
+    else {
+      reads.get(message.id)!(message.error);
+      reads.delete(message.id);
+    }
+    bell.ring();
+  }
+
+  async function nextMessage(): Promise<void> {
+    const queued = receiveMessageOnPort(port);
+    if (queued) receive(queued.message);
+    else await bell.wait();
+  }
+
+  port.on('message', receive);
+  return {
+    get cancelled() {
+      return board.cancelled;
+    },
+    async claim() {
+      for (; !board.cancelled; await nextMessage()) {
+        const index = board.claim(known);
+        const json = index === undefined ? undefined : units.get(index);
+        for (const taken of units.keys()) if (taken < (index ?? known)) units.delete(taken);
+        if (json) return JSON.parse(json) as Unit;
+        if (ended) break;
+      }
+      return undefined;
+    },
+    read: (file, start, length, target) =>
+      new Promise((resolve, reject) => {
+        const id = readCount++;
+        reads.set(id, (error) => (error ? reject(fromWire(error)) : resolve()));
+        send({ kind: 'read', id, file, start, length, target });
+      }),
+    report(report) {
+      if (report.kind === 'batch') waiting += report.bytes;
+      send(report.kind === 'error' ? { ...report, error: toWire(report.error) } : report);
+    },
+    async credit() {
+      while (waiting > credit && !board.cancelled) await nextMessage();
+    },
+  };
+}
+
+parentPort!.on('message', async (job: Job) => {
+  const board = new Board(job.board);
+  if (board.takeSeat(job.seat)) await runLane(allocator, job.fragment, hostOf(job, board));
+  job.port.close();
+});

@@ -1,0 +1,101 @@
+import type { Ordered, Summary } from '../../plan/pruning.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../plan/types.js';
+import { ColumnOrder, Physical } from './format.js';
+import type { FileMetadata, RowGroup } from './metadata.js';
+import { storedWidth } from './plain.js';
+import type { Leaf } from './schema.js';
+
+/** What a file says of some rows of one leaf. Anything may be missing. */
+export interface Statistics {
+  readonly min: Buffer | undefined;
+  readonly max: Buffer | undefined;
+  readonly nullCount: number | undefined;
+  readonly nanCount: number | undefined;
+  readonly rows: number;
+}
+
+function halfToNumber(bits: number): number {
+  const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
+  const magnitude =
+    exponent === 31
+      ? fraction
+        ? Number.NaN
+        : Infinity
+      : (fraction + (exponent && 1024)) * 2 ** ((exponent || 1) - 25);
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+/** A bound as a value of the leaf's type, unless it is malformed. */
+function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
+  const { physical, type } = leaf;
+  const { length } = bytes;
+  if (physical >= Physical.BYTE_ARRAY && type.kind !== 'decimal' && type.kind !== 'float') return bytes;
+  if (length === 0 || (physical !== Physical.BYTE_ARRAY && length !== (storedWidth(leaf) || 1))) return undefined;
+  if (type.kind === 'float') {
+    return length === 8
+      ? bytes.readDoubleLE()
+      : length === 4
+        ? bytes.readFloatLE()
+        : halfToNumber(bytes.readUInt16LE());
+  }
+  const bits = BigInt(`0x${(physical >= Physical.BYTE_ARRAY ? bytes : Buffer.from(bytes).reverse()).toString('hex')}`);
+  return type.kind === 'int' && !type.signed ? bits : BigInt.asIntN(8 * length, bits);
+}
+
+/** A stored value as the table's type, which holds it exactly if the row is readable at all. */
+function convert(value: Ordered, from: DataType, to: DataType): Ordered {
+  if (typeof value !== 'bigint') return value;
+  if (to.kind === 'float') return Number(value);
+  if ('unit' in from && 'unit' in to)
+    return (value * BigInt(TICKS_PER_SECOND[to.unit])) / BigInt(TICKS_PER_SECOND[from.unit]);
+  return value * 10n ** BigInt(scaleOf(to) - scaleOf(from));
+}
+
+/** Whether the order of the leaf's values is that of signed numbers, which is how old writers compared everything. */
+function isSigned({ physical, type }: Leaf): boolean {
+  return physical < Physical.BYTE_ARRAY && !(type.kind === 'int' && !type.signed);
+}
+
+/** Whether the file defines the order of its newer bounds, which page indexes share. */
+export function hasOrder({ orders }: FileMetadata, { index, type }: Leaf): boolean {
+  const order = orders[index];
+  return order === ColumnOrder.TYPE_ORDER || (order === ColumnOrder.IEEE_754_TOTAL_ORDER && type.kind === 'float');
+}
+
+/** What can be trusted of some statistics, in terms of the table's type. */
+export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statistics: Statistics): Summary {
+  const { min, max, nullCount = -1, nanCount, rows } = statistics;
+  const { quirks } = file;
+  const trusted =
+    leaf.ordered &&
+    leaf.type.kind !== 'null' &&
+    !(quirks.corruptByteBounds && leaf.physical >= Physical.BYTE_ARRAY) &&
+    (!quirks.signedBounds || isSigned(leaf) || (min && max && min.equals(max)));
+  let bounds = [min, max].map((bytes) => (trusted && bytes ? decodeBound(leaf, bytes) : undefined));
+  if (bounds.some(Number.isNaN)) bounds = [];
+  const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convert(bound, leaf.type, type)));
+  const optional = leaf.maxDefinition > 0 || leaf.type.kind === 'null';
+  return {
+    min: low,
+    max: high,
+    mayBeNull: optional && nullCount !== 0,
+    mayHaveValue: !optional || nullCount !== rows,
+    mayBeNaN: leaf.type.kind === 'float' && nanCount !== 0,
+  };
+}
+
+/** The summary of a leaf over a whole row group. */
+export function summarizeChunk(group: RowGroup, leaf: Leaf, type: DataType): Summary | undefined {
+  const stored = group.details(leaf).struct(12);
+  if (!stored) return undefined;
+  let [min, max] = hasOrder(group.file, leaf) ? [stored.bytes(6), stored.bytes(5)] : [];
+  const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
+  if (!min && !max && oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
+  return summarize(group.file, leaf, type, {
+    min,
+    max,
+    nullCount: stored.int(3),
+    nanCount: stored.int(9),
+    rows: group.rows,
+  });
+}

@@ -1,0 +1,24 @@
+import type { Allocator } from './allocator.js';
+import type { Address } from './heap.js';
+
+const COUNTS = ['rows', 'bytesRead'] as const;
+export type Count = (typeof COUNTS)[number];
+
+export const TALLY_SIZE = 8 * COUNTS.length;
+
+/** Counters for the stats, in the heap so that every thread adds to the same ones. */
+export class Tally {
+  readonly #counts: BigInt64Array;
+
+  constructor({ heap }: Allocator, address: Address) {
+    this.#counts = heap.view(BigInt64Array, address, COUNTS.length);
+  }
+
+  add(count: Count, amount: number): void {
+    Atomics.add(this.#counts, COUNTS.indexOf(count), BigInt(amount));
+  }
+
+  get(count: Count): number {
+    return Number(Atomics.load(this.#counts, COUNTS.indexOf(count)));
+  }
+}

@@ -1,0 +1,17 @@
+import type { Batches } from '../compute/column.js';
+import type { Context } from '../compute/context.js';
+import type { BoundExpression } from '../plan/bound.js';
+import type { Schema } from '../plan/types.js';
+import { workspaces } from './workspaces.js';
+
+/** Computes a column from each expression. A column that is only passed on is not copied. */
+export async function* project(
+  input: Batches,
+  context: Context,
+  schema: Schema,
+  expressions: readonly BoundExpression[],
+): Batches {
+  for await (const { batch, frame } of workspaces(input, context, schema)) {
+    yield { ...batch, columns: expressions.map((expression) => frame.evaluate(expression)) };
+  }
+}

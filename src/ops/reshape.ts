@@ -1,0 +1,26 @@
+import type { Batch, Batches } from '../compute/column.js';
+import type { Context } from '../compute/context.js';
+import { splitRows } from '../compute/split.js';
+import { sliceBatch } from '../compute/take.js';
+import { Arena } from '../memory/arena.js';
+
+/** Applies a function that writes every value out in full, to as many rows at a time as keep its result small. */
+export async function* reshape(
+  input: Batches,
+  context: Context,
+  convert: (arena: Arena, batch: Batch) => Batch,
+): Batches {
+  const arena = new Arena(context.account);
+  // Batches are sized by an estimate, so one that is only somewhat large is not worth cutting.
+  const limits = { ...context.limits, bytes: 2 * context.limits.bytes };
+  try {
+    for await (const batch of input) {
+      for (const { start, count } of splitRows(arena, batch, limits)) {
+        yield { ...convert(arena, sliceBatch(arena, batch, start, count)), ordinal: batch.ordinal };
+        arena.reset();
+      }
+    }
+  } finally {
+    arena.clear();
+  }
+}

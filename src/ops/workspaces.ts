@@ -1,0 +1,28 @@
+import type { Batch, Batches } from '../compute/column.js';
+import type { Context } from '../compute/context.js';
+import { Evaluator } from '../compute/expression/evaluator.js';
+import type { Frame } from '../compute/expression/frame.js';
+import { Arena } from '../memory/arena.js';
+import type { Schema } from '../plan/types.js';
+
+/** A batch, with memory that lasts as long as it does and the means to evaluate expressions over it. */
+export interface Workspace {
+  readonly batch: Batch;
+  readonly arena: Arena;
+  readonly frame: Frame;
+}
+
+/** The batches of an operator's input, each ready to be computed on. */
+export async function* workspaces(input: Batches, { account }: Context, schema: Schema): AsyncIterable<Workspace> {
+  const arena = new Arena(account);
+  const evaluator = new Evaluator(account, schema);
+  try {
+    for await (const batch of input) {
+      yield { batch, arena, frame: evaluator.over(arena, batch) };
+      arena.reset();
+    }
+  } finally {
+    arena.clear();
+    evaluator.free();
+  }
+}
