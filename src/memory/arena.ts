@@ -6,7 +6,7 @@ import type { Address, Heap } from './heap.js';
 /** Rounds up by at most an eighth, so that a block for one batch is likely to suit the next. */
 function sizeClass(bytes: number): number {
   const size = blockSize(bytes);
-  const step = 2 ** Math.max(10, Math.floor(Math.log2(size)) - 3);
+  const step = 1 << Math.max(10, 28 - Math.clz32(size));
   return Math.ceil(size / step) * step - (size - bytes);
 }
 

@@ -7,6 +7,14 @@ import { countBits } from '../bitmap.js';
 import { type Column, makeColumn } from '../column.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 
+/** Beyond this many groups, neighbouring rows seldom share one. */
+const FEW_GROUPS = 64;
+
+/** Room for the kernels for few groups, if they apply. */
+function fewGroupsScratch(arena: Arena, { ids, count }: Groups, validity: Address): Address {
+  return ids !== 0 && validity === 0 && count <= FEW_GROUPS ? arena.filled(32 * count, 0) : 0;
+}
+
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
 export class Counter implements Accumulator {
   readonly #states: States;
@@ -17,11 +25,14 @@ export class Counter implements Accumulator {
     this.#of = of;
   }
 
-  update(arena: Arena, { ids, length, count }: Groups, input: Column): void {
+  update(arena: Arena, groups: Groups, input: Column): void {
+    const { ids, length, count } = groups;
     const except: Address = this.#of === 'nulls' ? input.validity : 0;
     if (this.#of === 'nulls' && except === 0) return;
     const states = this.#states.for(count);
-    if (ids !== 0) arena.kernels.countRows(states, ids, except, length);
+    const scratch = fewGroupsScratch(arena, groups, except);
+    if (scratch !== 0) arena.kernels.countFew(states, count, scratch, ids, length);
+    else if (ids !== 0) arena.kernels.countRows(states, ids, except, length);
     else arena.heap.view(BigInt64Array, states, 1)[0]! += BigInt(length - (except && countBits(arena, except, length)));
   }
 
@@ -45,8 +56,11 @@ export class FloatSum implements Accumulator {
     this.#states = new States(account, 8);
   }
 
-  update(arena: Arena, { ids, length, count }: Groups, { values, validity }: Column): void {
-    arena.kernels.sumFloats(this.#states.for(count), ids, values, validity, length);
+  update(arena: Arena, groups: Groups, { values, validity }: Column): void {
+    const { ids, length, count } = groups;
+    const scratch = fewGroupsScratch(arena, groups, validity);
+    if (scratch !== 0) arena.kernels.sumFewFloats(this.#states.for(count), count, scratch, ids, values, length);
+    else arena.kernels.sumFloats(this.#states.for(count), ids, values, validity, length);
   }
 
   export(_: Arena, start: number, count: number): Column {
@@ -72,7 +86,10 @@ export class ExactSum implements Accumulator {
     this.#label = label;
   }
 
-  update(arena: Arena, { ids, length, count }: Groups, { lane, values, validity }: Column): void {
+  update(arena: Arena, groups: Groups, { lane, values, validity }: Column): void {
+    const { ids, length, count } = groups;
+    const scratch = lane === Lane.I64 ? fewGroupsScratch(arena, groups, validity) : 0;
+    if (scratch !== 0 && arena.kernels.sumFewExact(this.#states.for(count), count, scratch, ids, values, length)) return;
     if (arena.kernels.sumExact(lane, this.#states.for(count), ids, values, validity, length)) return;
     throw new SpillwayError('OVERFLOW', `The sum of ${this.#label} passes 38 digits. Cast it to float64 first.`);
   }

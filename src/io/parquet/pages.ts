@@ -112,7 +112,7 @@ export class PageReader {
     if (this.#chunk.codec === Codec.UNCOMPRESSED || plain || stored.length === 0) return { levels, body: stored };
     if (size > this.#chunk.decodedSize + HEADER_GUESS) throw corrupt('a page claims to be larger than its whole chunk');
     const body = { address: this.#decoded.renew(size - levels.length), length: size - levels.length };
-    decompress(heap, this.#chunk.codec, stored, body);
+    decompress(this.#account, this.#chunk.codec, stored, body);
     return { levels, body };
   }
 

@@ -188,3 +188,67 @@ export function chooseExtremeBytes(
   }
   return added;
 }
+
+// With few groups, neighbouring rows often share one, and each addition waits for the store of the last. So these kernels
+// add up a batch in four interleaved sums for each group, in `scratch` (32 bytes a group, zeroed), and fold those in.
+
+// @inline
+function addTo<T>(scratch: usize, group: u32, column: u32, value: T): void {
+  const sum = scratch + (group << 5) + (column << 3);
+  store<T>(sum, <T>(load<T>(sum) + value));
+}
+
+// @inline
+function fourSums<T>(scratch: usize, group: u32): T {
+  const sums = scratch + (group << 5);
+  return <T>(load<T>(sums) + load<T>(sums, 8) + load<T>(sums, 16) + load<T>(sums, 24));
+}
+
+function interleave<T>(scratch: usize, groups: usize, values: usize, count: u32): void {
+  const end = groups + (count << 2);
+  for (; end - groups >= 16; groups += 16, values += 32) {
+    addTo<T>(scratch, load<u32>(groups), 0, load<T>(values));
+    addTo<T>(scratch, load<u32>(groups, 4), 1, load<T>(values, 8));
+    addTo<T>(scratch, load<u32>(groups, 8), 2, load<T>(values, 16));
+    addTo<T>(scratch, load<u32>(groups, 12), 3, load<T>(values, 24));
+  }
+  for (; groups < end; groups += 4, values += 8) addTo<T>(scratch, load<u32>(groups), 0, load<T>(values));
+}
+
+/** As `countRows`, for all rows. */
+export function countFew(states: usize, groupCount: u32, scratch: usize, groups: usize, count: u32): void {
+  const end = groups + (count << 2);
+  for (; end - groups >= 16; groups += 16) {
+    addTo<i64>(scratch, load<u32>(groups), 0, 1);
+    addTo<i64>(scratch, load<u32>(groups, 4), 1, 1);
+    addTo<i64>(scratch, load<u32>(groups, 8), 2, 1);
+    addTo<i64>(scratch, load<u32>(groups, 12), 3, 1);
+  }
+  for (; groups < end; groups += 4) addTo<i64>(scratch, load<u32>(groups), 0, 1);
+  for (let group: u32 = 0; group < groupCount; group++) {
+    store<i64>(states + (group << 3), load<i64>(states + (group << 3)) + fourSums<i64>(scratch, group));
+  }
+}
+
+/** As `sumFloats`, without nulls. */
+export function sumFewFloats(states: usize, groupCount: u32, scratch: usize, groups: usize, values: usize, count: u32): void {
+  interleave<f64>(scratch, groups, values, count);
+  for (let group: u32 = 0; group < groupCount; group++) {
+    store<f64>(states + (group << 3), load<f64>(states + (group << 3)) + fourSums<f64>(scratch, group));
+  }
+}
+
+/** As `sumExact`, for I64 without nulls. Does nothing, and returns false, if the batch's sum could pass 64 bits. */
+export function sumFewExact(states: usize, groupCount: u32, scratch: usize, groups: usize, values: usize, count: u32): bool {
+  // A value and its double differ first at its highest significant bit, whatever its sign.
+  let changes = i64x2.splat(0);
+  for (let at: usize = 0; at + 8 < count << 3; at += 16) {
+    changes = v128.or(changes, v128.xor(v128.load(values + at), i64x2.shl(v128.load(values + at), 1)));
+  }
+  const last = load<i64>(values + ((count - 1) << 3));
+  const bits = i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | (last ^ (last << 1));
+  if (i32(clz(bits)) < 32 - clz(count)) return false;
+  interleave<i64>(scratch, groups, values, count);
+  for (let group: u32 = 0; group < groupCount; group++) addWord(states + (group << 4), fourSums<i64>(scratch, group));
+  return true;
+}
