@@ -17,7 +17,9 @@ export interface Column {
   /** For `Bytes` without a dictionary, `length + 1` u32, of which the first need not be 0. Otherwise 0. */
   readonly offsets: Address;
   /** Byte strings, none of them null, perhaps with repeats. Even a null row has a code within it. */
-  readonly dictionary?: Column | undefined;
+  readonly dictionary: Column | undefined;
+  /** Only inside the evaluation of expressions: see `Operand`. */
+  readonly constant: boolean;
 }
 
 /** Where a batch stands in its source's order: the unit of work that it came from, and its place among that unit's. */
@@ -96,6 +98,7 @@ export function bytesOf(lane: Lane, length: number): number {
   return lane === Lane.Bit ? bitmapBytes(length) : length * widthOf(lane);
 }
 
+/** All columns come from here, so that they have one shape and the code that reads them stays optimised. */
 export function makeColumn(
   lane: Lane,
   length: number,
@@ -104,11 +107,12 @@ export function makeColumn(
   offsets: Address = 0,
   dictionary?: Column,
 ): Column {
-  return { lane, length, validity, values, offsets, dictionary };
+  return { lane, length, validity, values, offsets, dictionary, constant: false };
 }
 
 export function withValidity(column: Column, validity: Address): Column {
-  return validity === column.validity ? column : { ...column, validity };
+  const { lane, length, values, offsets, dictionary } = column;
+  return validity === column.validity ? column : makeColumn(lane, length, validity, values, offsets, dictionary);
 }
 
 /** Calls `visit` with an address in each block that the column lives in. */

@@ -41,8 +41,8 @@ export interface Tuning {
 /** The key of a partial `Tuning` among the run options. */
 export const TUNING = Symbol.for('spillway.tuning');
 
-/** A batch of a few columns then fits the second-level cache, and the TypeScript around each kernel call is negligible. */
-const BATCH_ROWS = 8192;
+/** Kernels run as fast on a quarter as many rows, but the TypeScript around them then takes longer to warm up. */
+const BATCH_ROWS = 32_768;
 
 export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'int64' | 'decimal'> {
   readonly budget: MemoryBudget;

@@ -8,7 +8,7 @@ import type { Schema } from '../plan/types.js';
 import { workspaces } from './workspaces.js';
 
 /** A thread hands its groups on once they take this many batches' worth, so that threads do not multiply the memory. */
-const PARTIAL_BATCHES = 16;
+const PARTIAL_BATCHES = 4;
 
 async function* exportGroups(context: Context, aggregator: Aggregator, finish: boolean): Batches {
   const arena = new Arena(context.account);

@@ -7,9 +7,7 @@ import { fitsI64, writeInteger } from '../scalars.js';
 import { toLane } from '../take.js';
 
 /** A column, or one value that stands for every row. A constant is never null, and is stored `CONSTANT_ROWS` times. */
-export interface Operand extends Column {
-  readonly constant?: boolean;
-}
+export type Operand = Column;
 
 /** A result, with a bit for each row that has none because it overflowed or did not convert; 0 if there is no such row. */
 export interface Checked {
@@ -25,8 +23,8 @@ export function maskOf(operand: Operand): number {
   return operand.constant ? 0 : -1;
 }
 
-export function asConstant(column: Column): Operand {
-  return { ...column, constant: true };
+export function asConstant({ lane, length, validity, values, offsets, dictionary }: Column): Operand {
+  return { lane, length, validity, values, offsets, dictionary, constant: true };
 }
 
 export function integerConstant(arena: Arena, value: bigint, lane = fitsI64(value) ? Lane.I64 : Lane.I128): Operand {
