@@ -30,15 +30,19 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
   const numbers = from.kind === 'bool' ? toLane(arena, column, Lane.I32) : column;
   if (to.kind === 'bool') return sure(compareWithZero(arena, 'neq', numbers, column.length));
   if (to.kind === 'float') {
-    return narrowFloats(arena, from.kind === 'float' ? numbers : exactToFloat(arena, numbers, scaleOf(from)), to);
+    return narrowFloats(
+      arena,
+      from.kind === 'float' ? numbers : exactToFloat(arena, numbers, scaleOf(from), to.bits),
+      to,
+    );
   }
   if (!isExact(to)) throw new Error(`There is no cast from ${from.kind} to ${to.kind}.`);
   if (from.kind === 'float') return fit(arena, floatToExact(arena, numbers, to), to);
   return fit(arena, movePoint(arena, numbers, scaleOf(to) - scaleOf(from)), to);
 }
 
-/** The nearest floats to integers with `scale` digits after the point. */
-export function exactToFloat(arena: Arena, column: Column, scale: number): Column {
+/** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, they are yet to be narrowed. */
+export function exactToFloat(arena: Arena, column: Column, scale: number, bits = 64): Column {
   const { lane, length, values, validity } = toLane(arena, column, Math.max(column.lane, Lane.I64));
   const power = 10n ** BigInt(scale);
   const target = arena.allocate(8 * length);
@@ -48,6 +52,7 @@ export function exactToFloat(arena: Arena, column: Column, scale: number): Colum
     values,
     integerConstant(arena, power, Lane.I128).values,
     Number(power),
+    bits < 64,
     length,
   );
   return makeColumn(Lane.F64, length, validity, target);

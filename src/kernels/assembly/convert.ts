@@ -80,8 +80,13 @@ export function pack(format: Packed, target: usize, source: usize, count: u32): 
     for (let row: u32 = 0; row < count; row++) store<u16>(target + (row << 1), toHalf(load<f64>(source + (row << 3))));
 }
 
+/** Those of 64 significant bits that a float64 has no room for. */
+const DROPPED_BITS: u64 = 0x7ff;
+/** A float64 that lies halfway between two narrower floats has none of these bits. */
+const BELOW_A_TIE: u64 = 0xfffffff;
+
 /** The float nearest to `Wide` over the divisor, by long division to 64 significant bits. */
-function nearestQuotient(low: u64, high: u64): f64 {
+function nearestQuotient(low: u64, high: u64, toOdd: bool): f64 {
   if ((Wide.low | Wide.high) === 0) return 0;
   divide(low, high);
   let exponent = 0;
@@ -92,18 +97,26 @@ function nearestQuotient(low: u64, high: u64): f64 {
     Wide.low = (Wide.low >> 1) | (Wide.high << 63);
     Wide.high >>= 1;
   }
+  if (toOdd) {
+    inexact |= Wide.low & DROPPED_BITS;
+    Wide.low = (Wide.low & ~DROPPED_BITS) | select<u64>(DROPPED_BITS + 1, 0, inexact !== 0);
+  }
   return f64(Wide.low | u64(inexact !== 0)) * powerOfTwo(exponent);
 }
 
 const EXACT_LIMIT: u64 = 0x20000000000000;
 
-/** Divides I64 or I128 values by a power of ten, given as an i128 at `power` and as a float, and rounds once. */
+/**
+ * Divides I64 or I128 values by a power of ten, given as an i128 at `power` and as a float, and rounds once. With `toOdd`
+ * an inexact result never lands on a tie between narrower floats, so rounding it again still gives the nearest of those.
+ */
 export function exactToFloat(
   lane: Lane,
   target: usize,
   source: usize,
   power: usize,
   floatPower: f64,
+  toOdd: bool,
   count: u32,
 ): void {
   // One division of floats rounds once only while both of them are exact.
@@ -117,10 +130,11 @@ export function exactToFloat(
       Wide.low = u64(abs(value));
       Wide.high = 0;
     }
-    const magnitude =
-      Wide.high === 0 && Wide.low < limit
-        ? f64(i64(Wide.low)) / floatPower
-        : nearestQuotient(load<u64>(power), load<u64>(power, 8));
+    let magnitude = f64(i64(Wide.low)) / floatPower;
+    const mayBeFalseTie = toOdd && floatPower > 1 && (reinterpret<u64>(magnitude) & BELOW_A_TIE) === 0;
+    if (Wide.high !== 0 || Wide.low >= limit || mayBeFalseTie) {
+      magnitude = nearestQuotient(load<u64>(power), load<u64>(power, 8), toOdd);
+    }
     store<f64>(target + (row << 3), negative ? -magnitude : magnitude);
   }
 }
