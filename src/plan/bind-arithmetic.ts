@@ -44,13 +44,14 @@ export function bindExactDivision(left: Operand, right: Operand, scale: number):
   return arithmetic('div', operands, decimalWith(wholeDigits(dividend.type) + scaleOf(divisor.type) + carry, scale));
 }
 
-/** Binds `neg` or `abs`. The operand is converted to the result's type. */
+/** Binds `neg` or `abs`. Any operand but a uint64 is converted to the result's type. */
 export function bindSign(op: 'neg' | 'abs', operand: Operand): BoundExpression {
   const input = requireNumber(op, typed(operand));
   let type = computedAs(input.type);
   if (type.kind === 'int') type = isBigInteger(type) ? INT64 : INTEGER;
   if (op === 'abs' && isUnsigned(input.type)) return isBigInteger(input.type) ? input : convert(input, type);
-  return { op, args: [convert(input, type)], type, nullable: input.nullable };
+  // 2^63 is no int64, but its negation is.
+  return { op, args: [isBigInteger(input.type) ? input : convert(input, type)], type, nullable: input.nullable };
 }
 
 /** The argument of a numeric function. One that is always null counts as an integer. */

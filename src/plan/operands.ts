@@ -49,9 +49,13 @@ export function adaptability(operand: Operand): number {
 export function unify(operands: readonly Operand[], caller: string): BoundExpression[] {
   const ordered = operands.toSorted((left, right) => adaptability(left) - adaptability(right));
   const expressions = new Map<Operand, BoundExpression>();
+  // Text is a number only beside a decimal, and stays one when a float among the operands makes the result a float.
+  const exact = ordered.find(
+    (operand): operand is BoundExpression => !isLiteral(operand) && operand.type.kind === 'decimal',
+  );
   let type = NULL;
   for (const operand of ordered) {
-    const expression = typed(operand, type);
+    const expression = typed(operand, exact && isLiteral(operand) && operand.kind === 'text' ? exact.type : type);
     const common = commonType(type, expression.type);
     if (!common) throw mismatch((first, second) => `${caller} cannot mix ${first} and ${second}`, ordered[0]!, operand);
     expressions.set(operand, expression);

@@ -33,7 +33,7 @@ it.each([
   [money.add(null), 'money + NULL', 'decimal(13,2)'],
   [col('nothing').add(1), 'NULL + 1', 'integer'],
   [col('int8').neg(), '-CAST(int8 AS integer)', 'integer'],
-  [uint64.neg(), '-CAST(uint64 AS int64)', 'int64'],
+  [uint64.neg(), '-uint64', 'int64'],
   [uint64.abs(), 'uint64', 'uint64'],
 ])('types arithmetic (%#)', (expression, text, type) => {
   expect([textOf(expression), typeOf(expression)]).toEqual([text, type]);

@@ -18,6 +18,7 @@ it.each([
   [coalesce(col('nothing'), null, 'x'), 'string'],
   [when(flag, 1).otherwise(0.5), 'float64'],
   [when(flag, '0.5').otherwise(col('money')), 'decimal(12,2)'],
+  [coalesce(col('money'), col('float64'), '0.5'), 'float64'],
   [when(flag, col('uint64')).otherwise(int32), 'int64'],
 ])('finds the type (%#)', (expression, type) => {
   expect(typeOf(expression)).toBe(type);
