@@ -8,6 +8,9 @@ export function outOfMemory(bytes: number): SpillwayError {
   return new SpillwayError('OUT_OF_MEMORY', `The memory budget has no room for another ${formatSize(bytes)}.`);
 }
 
+/** Fractions would not cancel exactly, and the budget would never return to zero. */
+const whole = Math.ceil;
+
 /**
  * What a budget, a run or an operator holds. Every answer is immediate: nobody waits for memory, so nothing deadlocks.
  * Its `address` is all that another thread needs to charge the same account.
@@ -17,12 +20,13 @@ export class Account {
   readonly heap: Heap;
   readonly address: Address;
 
-  static open(allocator: Allocator, limit: number, parent?: Account): Account {
+  static open(allocator: Allocator, limit: number, parent?: Account, minimum = 0): Account {
     const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
     if (address === 0) throw outOfMemory(ACCOUNT_SIZE);
     allocator.heap.kernels.fill(address, 0, ACCOUNT_SIZE);
     allocator.heap.setF64(address + Entry.Limit, limit);
     allocator.heap.setF64(address + Entry.Parent, parent?.address ?? 0);
+    allocator.heap.setF64(address + Entry.Minimum, minimum);
     return new Account(allocator, address);
   }
 
@@ -40,18 +44,22 @@ export class Account {
     return this.heap.f64(this.address + Entry.Peak);
   }
 
+  /** For what the holder can do without. Returns 0 if there is no room. */
   tryAllocate(bytes: number): Address {
     return this.allocator.tryAllocate(this.address, bytes);
   }
 
+  /** For what it cannot do without. Within its minimum, other runs that have filled a shared budget cannot deny it. */
   allocate(bytes: number): Address {
-    const address = this.tryAllocate(bytes);
+    const overdraw = this.used + blockSize(bytes) <= this.heap.f64(this.address + Entry.Minimum);
+    const address = this.allocator.tryAllocate(this.address, bytes, overdraw);
     if (address === 0) throw outOfMemory(blockSize(bytes));
     return address;
   }
 
   /** Counts memory that lives outside the heap, if there is room for it. */
-  tryGrow(bytes: number): boolean {
+  tryGrow(estimate: number): boolean {
+    const bytes = whole(estimate);
     return this.allocator.locked(() => {
       const granted = canCharge(this.heap, this.address, bytes, false);
       if (granted) charge(this.heap, this.address, bytes);
@@ -60,14 +68,15 @@ export class Account {
   }
 
   shrink(bytes: number): void {
-    this.allocator.locked(() => charge(this.heap, this.address, -bytes));
+    this.allocator.locked(() => charge(this.heap, this.address, -whole(bytes)));
   }
 
   /**
-   * Sets aside the least that the holder can work with, so that nothing else can take it. This alone may overdraw a
+   * Sets aside the least that the holder can work with, so that nothing else can take it. This may overdraw a
    * shared budget; it is refused only if the run by itself would pass the limit.
    */
-  tryReserve(bytes: number): boolean {
+  tryReserve(estimate: number): boolean {
+    const bytes = whole(estimate);
     const { heap, address } = this;
     return this.allocator.locked(() => {
       const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + Entry.Reserved));

@@ -53,13 +53,18 @@ export class Heap {
     this.#reach(1);
   }
 
-  /** Makes addresses below `end` exist. Call it under the allocator's lock. */
-  growTo(end: Address): void {
+  /** Makes addresses below `end` exist, unless the system refuses. Call it under the allocator's lock. */
+  growTo(end: Address): boolean {
     this.#reach(end + READ_MARGIN);
     const missing = end + READ_MARGIN - this.#size;
-    if (missing <= 0) return;
+    if (missing <= 0) return true;
     const step = Math.min(missing + GROWTH, Layout.END + WASM_PAGE - this.#size);
-    this.shared.memory.grow(Math.ceil(step / WASM_PAGE));
+    try {
+      this.shared.memory.grow(Math.ceil(step / WASM_PAGE));
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   u32(at: Address): number {

@@ -10,9 +10,11 @@ export enum Entry {
   Limit = 16,
   Peak = 24,
   Parent = 32,
+  /** Up to this use, what the account cannot do without may overdraw a shared budget. */
+  Minimum = 40,
 }
 
-export const ACCOUNT_SIZE = 40;
+export const ACCOUNT_SIZE = 48;
 
 /** What the account's parent pays if its use changes by `delta`. */
 function costOf(heap: Heap, account: Address, delta: number): number {

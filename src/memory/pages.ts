@@ -97,8 +97,7 @@ export class Pages {
   #extend(size: number): Address {
     const heap = this.#heap;
     const top = heap.u32(TOP) + size;
-    if (Layout.BLOCKS + top > Layout.END) return 0;
-    heap.growTo(Layout.BLOCKS + top);
+    if (Layout.BLOCKS + top > Layout.END || !heap.growTo(Layout.BLOCKS + top)) return 0;
     heap.setU32(TOP, top);
     heap.setU32(HIGH_WATER, Math.max(top, heap.u32(HIGH_WATER)));
     return Layout.BLOCKS + top - size;
