@@ -1,0 +1,27 @@
+import type { Readable } from 'node:stream';
+
+/**
+ * An iterator over any iterable or stream. A stream's own answers `return` only after the `next` in progress, so a
+ * stalled stream would keep its socket for good; this one ends the stream at once.
+ */
+export function iteratorOf<Item>(source: Iterable<Item> | AsyncIterable<Item>): Iterator<Item> | AsyncIterator<Item> {
+  if ('getReader' in source) {
+    const reader = (source as unknown as ReadableStream<Item>).getReader();
+    return {
+      next: () => reader.read() as Promise<IteratorResult<Item>>,
+      return: () => reader.cancel().then(() => ({ done: true, value: undefined })),
+    };
+  }
+  if (!(Symbol.asyncIterator in source)) return source[Symbol.iterator]();
+  const iterator = source[Symbol.asyncIterator]();
+  if (!('readable' in source && 'destroy' in source)) return iterator;
+  return {
+    next: () => iterator.next(),
+    async return() {
+      const returned = iterator.return?.();
+      (source as Readable).destroy();
+      await returned;
+      return { done: true, value: undefined };
+    },
+  };
+}
