@@ -23,6 +23,8 @@ export interface Delivery<Item> {
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
+  /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
+  interrupt?(reason: unknown): void;
 }
 
 async function planRun(
@@ -42,10 +44,13 @@ async function planRun(
 function during<Item>(
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  finish?: (stats: RunStats) => void,
+  { finish, interrupt }: Pick<Delivery<Item>, 'finish' | 'interrupt'> = {},
 ): AsyncIterableIterator<Item> {
-  return cancellable(async function* (signal) {
-    const run = new Run(options, signal);
+  return cancellable(async function* (signal, fail) {
+    const run = new Run(options, signal, (reason) => {
+      fail(reason);
+      interrupt?.(reason);
+    });
     let stats: RunStats;
     let succeeded = false;
     try {
@@ -58,7 +63,7 @@ function during<Item>(
       stats = await run.close(succeeded);
     }
     finish?.(stats);
-    options.onProgress?.(stats);
+    await options.onProgress?.(stats);
   }, options.signal);
 }
 
@@ -84,7 +89,7 @@ export function execute<Item>(
       await pause();
     }
   }
-  return during(options, deliver, delivery.finish);
+  return during(options, deliver, delivery);
 }
 
 /** The plan as it would run. This reads footers, or a stream's first batch, but no more. */

@@ -29,13 +29,14 @@ export class Flow {
 
   /** Adds a stage that puts out `schema`. */
   through(operation: Operation, schema: Schema): Flow {
-    const stage = { ...operation, input: this.schema, meter: this.#run.meter(operation.op) };
+    const meter = this.#run.meter(operation.op, operation.op === 'partial aggregate' ? 'gathering' : 'streaming');
+    const stage = { ...operation, input: this.schema, meter };
     return new Flow(this.#run, schema, this.#start, [...this.#stages, stage]);
   }
 
   /** Adds an operator that needs all rows, in order, on the calling thread. */
   gathered(name: string, schema: Schema, operator: (input: Batches, context: Context) => Batches): Flow {
-    const meter = this.#run.meter(name);
+    const meter = this.#run.meter(name, 'gathering');
     const context = this.#run.context(meter);
     return Flow.of(this.#run, schema, metered(operator(this.batches(), context), context, meter));
   }

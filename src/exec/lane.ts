@@ -23,6 +23,7 @@ export interface LaneHost {
   readonly cancelled: boolean;
   /** The earliest unit that no lane has taken, or undefined if there will be no more. */
   claim(): Promise<Unit | undefined>;
+  /** Holds the target's block for as long as it may write to it. */
   read(file: number, start: number, length: number, target: Address): Promise<void>;
   report(report: Report): void;
   /** Resolves when the lane may put out more. */

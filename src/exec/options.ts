@@ -51,6 +51,9 @@ export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress'
 }
 
 const NAMES: readonly (keyof RunOptions)[] = ['memory', 'threads', 'signal', 'spill', 'onProgress', 'int64', 'decimal'];
+const SPILL_NAMES: readonly string[] = ['directory', 'maxBytes', 'compression'] satisfies (keyof SpillOptions)[];
+/** More threads than this only wait for the allocator's lock. */
+const MOST_THREADS = 256;
 
 function expect(holds: boolean, name: string, wanted: string, value: unknown): void {
   if (value === undefined || holds) return;
@@ -69,6 +72,9 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
   expect(typeof onProgress === 'function', 'onProgress', 'a function', onProgress);
   expect(int64 === 'bigint' || int64 === 'number', 'int64', '"bigint" or "number"', int64);
   expect(decimal === 'string' || decimal === 'number', 'decimal', '"string" or "number"', decimal);
+  expect(typeof spill === 'object' && spill !== null, 'spill', 'an object', spill);
+  for (const name of Object.keys(spill ?? {}))
+    expect(SPILL_NAMES.includes(name), 'An option of spill', `one of ${SPILL_NAMES.join(', ')}`, name);
   expect(typeof spill?.directory === 'string', 'spill.directory', 'a path', spill?.directory);
   expect(
     ['none', 'lz4'].includes(spill?.compression ?? ''),
@@ -82,7 +88,7 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
   const tuning = { batchRows: BATCH_ROWS, constantHash: false, optimize: true, forceWorkers: false };
   return {
     budget,
-    threads,
+    threads: Math.min(threads, MOST_THREADS),
     signal,
     onProgress,
     int64,

@@ -109,6 +109,7 @@ export async function writeCsv(
       finish(final) {
         stats = final;
       },
+      interrupt: (reason) => closed.abort(reason),
     },
   );
   // The header waits for the first rows, so that a run that fails before them leaves a writable untouched.
@@ -120,6 +121,6 @@ export async function writeCsv(
     }
     if (header?.length) yield header;
   }
-  await writeTo(destination, chunks(), (reason) => closed.abort(reason), checked.signal);
+  await writeTo(destination, chunks(), (reason) => closed.abort(reason), signal);
   return stats;
 }

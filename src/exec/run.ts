@@ -5,7 +5,7 @@ import { Account } from '../memory/account.js';
 import type { Allocator } from '../memory/allocator.js';
 import { abandonHeap, type BudgetShare, joinBudget } from '../memory/budget.js';
 import { formatSize, KIB, MIB } from '../memory/sizes.js';
-import { TALLY_SIZE, Tally } from '../memory/tally.js';
+import { Tally } from '../memory/tally.js';
 import { yieldIfDue } from '../streams/time-slice.js';
 import { Engine } from './engine.js';
 import type { Meter } from './fragment.js';
@@ -17,6 +17,11 @@ const PROGRESS_MS = 200;
 const BATCH = { share: 1 / 64, least: 16 * KIB, most: 2 * MIB };
 /** Nothing useful can be done in less. */
 const LEAST_BUDGET = MIB;
+/** What a step that gathers rows may hold however full a shared budget is: a small state, and batches to work on. */
+const GATHERING_MINIMUM = { batches: 8, least: MIB };
+
+/** Whether a step's memory follows the size of a batch, or grows with its input. */
+export type Appetite = 'streaming' | 'gathering';
 
 /** One execution of a plan: its share of the budget, its cancellation and its stats. */
 export class Run {
@@ -39,25 +44,28 @@ export class Run {
   };
   /** How far each source has got, if it can tell. */
   readonly progress: { fraction: number | undefined }[] = [];
+  /** Ends the run with this reason, even if its consumer is not pulling. */
+  readonly #fail: (reason: unknown) => void;
   readonly #controller = new AbortController();
   readonly #operators: { name: string; meter: Meter; account: Account; tally: Tally }[] = [];
   readonly #cleanups: (() => void | Promise<void>)[] = [];
   readonly #started = performance.now();
 
-  /** Whoever makes a run must `close` it. */
-  constructor(options: CheckedOptions, signal: AbortSignal) {
+  /** Whoever makes a run must `close` it. `fail` must abort `signal`. */
+  constructor(options: CheckedOptions, signal: AbortSignal, fail: (reason: unknown) => void) {
     const { budget, tuning, onProgress } = options;
     if (budget.limit < LEAST_BUDGET) {
       const message = `A memory budget of ${formatSize(budget.limit)} is too small. Any run needs ${formatSize(LEAST_BUDGET)}.`;
       throw new SpillwayError('OUT_OF_MEMORY', message);
     }
     this.options = options;
+    this.#fail = fail;
     this.budget = joinBudget(budget, this.allocator);
     const bytes = Math.min(Math.max(BATCH.share * this.budget.fairShare(), BATCH.least), BATCH.most);
     this.settings = { limits: { rows: tuning.batchRows, bytes }, constantHash: tuning.constantHash };
     setMaxListeners(0, this.signal);
-    signal.addEventListener('abort', () => this.fail(signal.reason));
-    this.defer(this.engine.join((error) => this.fail(error)));
+    signal.addEventListener('abort', () => this.#controller.abort(signal.reason));
+    this.defer(this.engine.join(fail));
     if (onProgress) {
       const timer = setInterval(() => this.#report(onProgress), PROGRESS_MS).unref();
       this.defer(() => clearInterval(timer));
@@ -69,20 +77,17 @@ export class Run {
     return this.#controller.signal;
   }
 
-  fail(reason?: unknown): void {
-    this.#controller.abort(reason);
-  }
-
   /** Has `cleanup` run when the run closes, before those deferred earlier. */
   defer(cleanup: () => void | Promise<void>): void {
     this.#cleanups.push(cleanup);
   }
 
-  /** Opens the account and counters of one step. */
-  meter(name: string): Meter {
-    const account = Account.open(this.allocator, Infinity, this.budget.account);
-    const meter = { account: account.address, tally: new Account(this.allocator, 0).allocate(TALLY_SIZE) };
-    this.allocator.heap.kernels.fill(meter.tally, 0, TALLY_SIZE);
+  /** Opens the account and counters of one step. One that streams has no use for more than its minimum. */
+  meter(name: string, appetite: Appetite = 'streaming'): Meter {
+    const { batches, least } = GATHERING_MINIMUM;
+    const minimum = appetite === 'streaming' ? Infinity : Math.max(least, batches * this.settings.limits.bytes);
+    const account = Account.open(this.allocator, Infinity, this.budget.account, minimum);
+    const meter = { account: account.address, tally: Tally.allocate(this.allocator) };
     this.#operators.push({ name, meter, account, tally: new Tally(this.allocator, meter.tally) });
     return meter;
   }
@@ -131,23 +136,31 @@ export class Run {
 
   /** Ends all work and gives everything back. Returns the final stats. */
   async close(succeeded: boolean): Promise<RunStats> {
-    this.fail();
-    for (const cleanup of this.#cleanups.reverse()) await cleanup();
-    const stats = this.stats(succeeded);
-    for (const { account, meter } of this.#operators) {
-      account.close();
-      this.allocator.release(meter.tally);
+    this.#controller.abort();
+    const failures: unknown[] = [];
+    for (const cleanup of this.#cleanups.reverse()) {
+      await new Promise((resolve) => resolve(cleanup())).catch((error: unknown) => failures.push(error));
     }
-    this.budget.leave();
-    if (this.engine.broken) abandonHeap(this.options.budget, this.allocator);
+    const stats = this.stats(succeeded);
+    try {
+      for (const { account, meter } of this.#operators) {
+        account.close();
+        this.allocator.release(meter.tally);
+      }
+      this.budget.leave();
+    } finally {
+      if (this.engine.broken) abandonHeap(this.options.budget, this.allocator);
+    }
+    if (succeeded && failures.length > 0) throw failures[0];
     return stats;
   }
 
-  #report(onProgress: (stats: RunStats) => void): void {
+  /** The callback may be async, and its rejection must not go unobserved. */
+  async #report(onProgress: (stats: RunStats) => void): Promise<void> {
     try {
-      if (!this.signal.aborted) onProgress(this.stats(false));
+      if (!this.signal.aborted) await onProgress(this.stats(false));
     } catch (error) {
-      this.fail(error);
+      this.#fail(error);
     }
   }
 }

@@ -60,8 +60,8 @@ export function parquetSource(location: Location, { schema, read, ...store }: Pa
 export function arrowSource(input: ArrowInput): Source {
   return {
     async open(run, inspecting) {
-      const source = await ArrowSource.open(input, run.signal);
-      run.defer(() => (inspecting ? source.putBack() : source.close()));
+      const source = await ArrowSource.open(input, run.signal, inspecting);
+      run.defer(() => source.close());
       return {
         label: 'arrow',
         schema: source.schema,

@@ -57,6 +57,7 @@ function hostOf({ port, credit }: Job, board: Board): LaneHost {
       new Promise((resolve, reject) => {
         const id = readCount++;
         reads.set(id, (error) => (error ? reject(fromWire(error)) : resolve()));
+        allocator.retain(target); // Until the calling thread holds it: the lane may let go before the message arrives.
         send({ kind: 'read', id, file, start, length, target });
       }),
     report(report) {

@@ -46,7 +46,7 @@ export class Fetcher {
     return planRanges(wanted, this.settings);
   }
 
-  /** Fills a segment, in parallel parts. It settles only when all have, and holds the block until then. */
+  /** Fills a segment, in parallel parts. It rejects as soon as one does, but holds the block until all have settled. */
   fill(file: StoredFile, { start, end, address }: Segment): Promise<void> {
     const { heap, allocator } = this.account;
     const parts = this.plan([{ start, end }]).flatMap((range) => range.parts);
@@ -54,14 +54,17 @@ export class Fetcher {
     const reads = parts.map((part) =>
       this.request(() => file.read(part.start, heap.bytes(address + part.start - start, part.end - part.start))),
     );
-    const filled = Promise.allSettled(reads).then(async () => {
-      allocator.release(address);
-      await Promise.all(reads);
-    });
-    const forget = () => this.#pending.delete(tracked);
-    const tracked: Promise<unknown> = filled.then(forget, forget);
-    this.#pending.add(tracked);
+    this.track(Promise.allSettled(reads).then(() => allocator.release(address)));
+    const filled = Promise.all(reads).then(() => {});
+    filled.catch(() => {}); // What is fetched ahead may never be wanted.
     return filled;
+  }
+
+  /** Has `settled` wait for work that nobody else waits for. Its failure is of no interest. */
+  track(work: Promise<unknown>): void {
+    const forget = () => this.#pending.delete(tracked);
+    const tracked: Promise<unknown> = work.then(forget, forget);
+    this.#pending.add(tracked);
   }
 
   /** Runs a read when the scan has a request to spare. */
@@ -71,6 +74,6 @@ export class Fetcher {
 
   /** Resolves once no fetch is writing to the heap. */
   async settled(): Promise<void> {
-    await Promise.all(this.#pending);
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
   }
 }

@@ -11,6 +11,7 @@ export interface ByteSource {
   readonly windowSize: number;
   /** Whether a read takes long enough to be worth starting before it is needed. */
   readonly slow: boolean;
+  /** A read that does not finish at once holds the target's block for as long as it may write to it. */
   read(start: number, length: number, target: Address): Promise<void> | undefined;
 }
 
@@ -62,9 +63,8 @@ export class RangeCursor {
     return address;
   }
 
-  /** Waits for any read in flight, since it writes to a block that is about to be freed. */
+  /** A read in flight is not waited for, so that a slow one cannot hold up a failure. */
   async close(): Promise<void> {
-    await this.#ahead?.arrived.catch(() => {});
     for (const segment of [this.#window, this.#ahead]) if (segment) this.#account.allocator.release(segment.address);
     this.#window = this.#ahead = undefined;
   }

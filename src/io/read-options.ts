@@ -15,7 +15,14 @@ export interface ReadOptions {
 
 export type ReadSettings = { readonly [Name in keyof ReadOptions]-?: number };
 
+const NAMES: readonly string[] = ['mergeGap', 'targetSize', 'smallFile', 'concurrency'] satisfies (keyof ReadOptions)[];
+
 export function checkReadOptions(options: ReadOptions = {}): ReadSettings {
+  const isObject = typeof options === 'object' && options !== null;
+  const stray = isObject ? Object.keys(options).find((name) => !NAMES.includes(name)) : String(options);
+  if (stray !== undefined) {
+    throw new SpillwayError('INVALID_PLAN', `read takes the options ${NAMES.join(', ')}, not ${quote(stray)}.`);
+  }
   // S3 takes about 30 ms to answer, and a connection carries 1.5 MiB in that time.
   const { mergeGap = 512 * KIB, targetSize = 8 * MIB, smallFile = 1.5 * MIB, concurrency = 32 } = options;
   const settings = {

@@ -1,14 +1,22 @@
+import { Account } from './account.js';
 import type { Allocator } from './allocator.js';
 import type { Address } from './heap.js';
 
 const COUNTS = ['rows', 'bytesRead'] as const;
 export type Count = (typeof COUNTS)[number];
 
-export const TALLY_SIZE = 8 * COUNTS.length;
+const TALLY_SIZE = 8 * COUNTS.length;
 
 /** Counters for the stats, in the heap so that every thread adds to the same ones. */
 export class Tally {
   readonly #counts: BigInt64Array;
+
+  /** The address of new counters, which are charged to nobody. The caller releases it. */
+  static allocate(allocator: Allocator): Address {
+    const address = new Account(allocator, 0).allocate(TALLY_SIZE);
+    allocator.heap.kernels.fill(address, 0, TALLY_SIZE);
+    return address;
+  }
 
   constructor({ heap }: Allocator, address: Address) {
     this.#counts = heap.view(BigInt64Array, address, COUNTS.length);

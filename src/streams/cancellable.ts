@@ -1,3 +1,6 @@
+/** Makes the generator. Its `signal` aborts when it must stop; `fail` stops it from outside, as an abort does. */
+export type Start<Item> = (signal: AbortSignal, fail: (reason: unknown) => void) => AsyncGenerator<Item, void>;
+
 /** Stops producers whose consumer has dropped them without calling `return`. */
 const dropped = new FinalizationRegistry<() => void>((stop) => stop());
 
@@ -5,29 +8,29 @@ class Producer<Item> {
   readonly #controller = new AbortController();
   readonly #generator: AsyncGenerator<Item, void>;
   readonly #signal: AbortSignal | undefined;
-  readonly #onAbort = (): void => void this.stop(this.#signal?.reason);
+  readonly #onAbort = (): void => this.#fail(this.#signal?.reason);
   #state: 'new' | 'running' | 'over' = 'new';
+  #failure: { reason: unknown } | undefined;
 
-  constructor(start: (signal: AbortSignal) => AsyncGenerator<Item, void>, signal: AbortSignal | undefined) {
-    this.#generator = start(this.#controller.signal);
+  constructor(start: Start<Item>, signal: AbortSignal | undefined) {
+    this.#generator = start(this.#controller.signal, (reason) => this.#fail(reason));
     this.#signal = signal;
   }
 
   async next(): Promise<IteratorResult<Item, void>> {
-    const signal = this.#signal;
     if (this.#state === 'new') {
       this.#state = 'running';
-      if (signal?.aborted) this.#onAbort();
-      else signal?.addEventListener('abort', this.#onAbort);
+      if (this.#signal?.aborted) this.#onAbort();
+      else this.#signal?.addEventListener('abort', this.#onAbort);
     }
     const outcome = await this.#generator.next().then(
       (result) => ({ result }),
       (error: unknown) => ({ error }),
     );
     if (this.#state === 'over') return { done: true, value: undefined };
-    if ('result' in outcome && !outcome.result.done && !signal?.aborted) return outcome.result;
+    if ('result' in outcome && !outcome.result.done && !this.#failure) return outcome.result;
     await this.return();
-    signal?.throwIfAborted();
+    if (this.#failure) throw this.#failure.reason;
     if ('error' in outcome) throw outcome.error;
     return outcome.result;
   }
@@ -44,16 +47,19 @@ class Producer<Item> {
     this.#controller.abort(reason);
     await this.#generator.return().catch(() => {});
   }
+
+  #fail(reason: unknown): void {
+    if (this.#controller.signal.aborted) return;
+    this.#failure = { reason };
+    void this.stop(reason);
+  }
 }
 
 /**
  * Runs a generator that stops at once when its consumer leaves or `signal` aborts, even if nobody pulls again. After an
  * abort, the next pull rejects with the signal's reason, once the generator has cleaned up.
  */
-export function cancellable<Item>(
-  start: (signal: AbortSignal) => AsyncGenerator<Item, void>,
-  signal?: AbortSignal,
-): AsyncIterableIterator<Item> {
+export function cancellable<Item>(start: Start<Item>, signal?: AbortSignal): AsyncIterableIterator<Item> {
   const producer = new Producer(start, signal);
   const iterator: AsyncIterableIterator<Item> = {
     // Each pull holds on to the iterator, so that it does not count as dropped while its consumer waits.

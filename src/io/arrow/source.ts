@@ -5,14 +5,23 @@ import { SpillwayError } from '../../errors.js';
 import { Arena } from '../../memory/arena.js';
 import type { Schema } from '../../plan/types.js';
 import { abortable, unlessAborted } from '../../streams/abortable.js';
+import { iteratorOf } from '../../streams/iterator-of.js';
 import { importBatch, rowsWithin } from './import.js';
 import { fromArrowSchema } from './schema.js';
 
 /** An Arrow table or record batch, or any iterable, Node stream or web stream of record batches. */
 export type ArrowInput = Table | RecordBatch | Iterable<RecordBatch> | AsyncIterable<RecordBatch>;
 
+/** An input whose first batch has been asked for. */
+interface Started {
+  readonly first: Promise<RecordBatch | undefined>;
+  readonly rest: Iterator<unknown> | AsyncIterator<unknown>;
+}
+
 /** Inputs that can be read only once and have been; or their start, if only that was looked at. */
-const oneShots = new WeakMap<object, ArrowSource | 'used'>();
+const oneShots = new WeakMap<object, Started | 'used'>();
+/** An iterable that hands out the same iterator again is one-shot too, though nothing about it says so. */
+const iterators = new WeakSet<object>();
 
 /** By shape, since the batch may come from another copy of apache-arrow. */
 function hasSchema(value: unknown): value is Table | RecordBatch {
@@ -30,32 +39,61 @@ function isOneShot(input: object): boolean {
   return 'next' in input || 'readable' in input || 'getReader' in input;
 }
 
+function usedUp(): SpillwayError {
+  return new SpillwayError(
+    'INVALID_PLAN',
+    'This stream has been read by an earlier run. Make a new stream for each run.',
+  );
+}
+
+function start(input: Iterable<unknown> | AsyncIterable<unknown>): Started {
+  if (!(Symbol.asyncIterator in input || Symbol.iterator in input)) {
+    throw new SpillwayError(
+      'INVALID_PLAN',
+      'from() needs an Arrow table or batch, or an iterable or stream of batches.',
+    );
+  }
+  const rest = iteratorOf(input);
+  if (iterators.has(rest)) throw usedUp();
+  iterators.add(rest);
+  const pull = async (): Promise<RecordBatch | undefined> => {
+    const next = await rest.next();
+    return next.done ? undefined : checkBatch(next.value);
+  };
+  return { first: pull(), rest };
+}
+
+/** The run has its outcome by now, so a failure to close is of no interest. */
+async function leave(rest: Started['rest']): Promise<void> {
+  try {
+    await rest.return?.();
+  } catch {}
+}
+
 /** Batches from other code, for one run. The first is taken early to learn the schema, and then replayed. */
 export class ArrowSource {
   readonly schema: Schema;
   readonly #input: ArrowInput;
-  readonly #rest: Iterator<unknown> | AsyncIterator<unknown>;
+  readonly #rest: Started['rest'];
   #first: RecordBatch | undefined;
-  #reading = false;
+  /** False once the closing of `#rest` is up to `read`, or to a later run. */
+  #mustClose = true;
 
-  static async open(input: ArrowInput, signal: AbortSignal): Promise<ArrowSource> {
+  /** With `inspecting`, a stream is left for the next run, first batch and all. */
+  static async open(input: ArrowInput, signal: AbortSignal, inspecting: boolean): Promise<ArrowSource> {
     if (hasSchema(input)) return new ArrowSource(input, input, ('batches' in input ? input.batches : [input]).values());
     const earlier = oneShots.get(input);
-    if (earlier === 'used') {
-      throw new SpillwayError(
-        'INVALID_PLAN',
-        'This stream has been read by an earlier run. Make a new stream for each run.',
-      );
-    }
-    if (isOneShot(input)) oneShots.set(input, 'used');
-    if (earlier) return earlier;
-    const rest = Symbol.asyncIterator in input ? input[Symbol.asyncIterator]() : input[Symbol.iterator]();
+    if (earlier === 'used') throw usedUp();
+    const started = earlier ?? start(input);
+    const kept = inspecting && isOneShot(input);
+    if (isOneShot(input)) oneShots.set(input, kept ? started : 'used');
     try {
-      const next = await unlessAborted(Promise.resolve(rest.next()), signal);
-      const first = next.done ? undefined : checkBatch(next.value);
-      return new ArrowSource(input, first, rest, first);
+      const first = await unlessAborted(started.first, signal);
+      const source = new ArrowSource(input, first, started.rest, first);
+      source.#mustClose = !kept;
+      return source;
     } catch (error) {
-      Promise.resolve(rest.return?.()).catch(() => {}); // Not waited for: the source may be stuck.
+      if (!kept) void leave(started.rest); // Not waited for: the source may be stuck.
       throw error;
     }
   }
@@ -63,7 +101,7 @@ export class ArrowSource {
   private constructor(
     input: ArrowInput,
     model: Table | RecordBatch | undefined,
-    rest: Iterator<unknown> | AsyncIterator<unknown>,
+    rest: Started['rest'],
     first?: RecordBatch,
   ) {
     this.schema = model ? fromArrowSchema(model.schema) : [];
@@ -85,6 +123,7 @@ export class ArrowSource {
     try {
       for await (const value of abortable(this.#replay(), signal)) {
         const batch = checkBatch(value);
+        if (batch.numRows === 0) await context.pause(); // Or a source of nothing else would never let an abort in.
         for (let start = 0, count = 0; start < batch.numRows; start += count) {
           await context.pause();
           arena.reset();
@@ -99,25 +138,19 @@ export class ArrowSource {
     }
   }
 
-  /** Leaves a stream for the next run, first batch and all. */
-  async putBack(): Promise<void> {
-    if (oneShots.has(this.#input)) oneShots.set(this.#input, this);
-    else await this.close();
-  }
-
   async close(): Promise<void> {
-    if (!this.#reading) await Promise.resolve(this.#rest.return?.()).catch(() => {});
+    if (this.#mustClose) await leave(this.#rest);
   }
 
   #replay(): AsyncIterable<unknown> {
-    this.#reading = true;
+    this.#mustClose = false;
     const next = async (): Promise<IteratorResult<unknown>> => {
       const value = this.#first;
       this.#first = undefined;
       return value ? { value } : this.#rest.next();
     };
-    const leave = async (): Promise<IteratorResult<unknown>> =>
+    const stop = async (): Promise<IteratorResult<unknown>> =>
       (await this.#rest.return?.()) ?? { done: true, value: undefined };
-    return { [Symbol.asyncIterator]: () => ({ next, return: leave }) };
+    return { [Symbol.asyncIterator]: () => ({ next, return: stop }) };
   }
 }

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../../streams/abortable.js';
 import { mapOrdered } from '../../streams/map-ordered.js';
 import type { Fetcher } from '../fetcher.js';
 import type { StoredFile } from '../store/store.js';
@@ -32,7 +33,15 @@ export class Footers {
     const release = ({ tail }: OpenFile): void => fetcher.account.allocator.release(tail.address);
     const most = this.#files.some(({ remote }) => remote) ? fetcher.settings.concurrency + 1 : LOCAL_CONCURRENCY;
     const concurrency = (): number => (fetcher.hasRoom ? Math.min(most, depth()) : 1);
-    for await (const open of mapOrdered(indices, (index) => this.#open(index, whole()), { concurrency, release })) {
+    // Footers that are no longer wanted are not waited for, so that a slow one cannot hold up a failure.
+    const start = (index: number, abandoned: AbortSignal): Promise<NumberedFile> => {
+      const opening = this.#open(index, whole());
+      return unlessAborted(opening, abandoned).catch((error: unknown) => {
+        fetcher.track(opening.then(release));
+        throw error;
+      });
+    };
+    for await (const open of mapOrdered(indices, start, { concurrency, release })) {
       try {
         yield open;
       } finally {
@@ -72,7 +81,11 @@ export class Footers {
   async #open(index: number, whole: boolean): Promise<NumberedFile> {
     const fetcher = this.#fetcher;
     const file = this.#files[index]!;
-    const small = whole && file.remote && file.size <= Math.min(fetcher.settings.smallFile, fetcher.allowance);
+    const small =
+      whole &&
+      file.remote &&
+      file.size <= Math.min(fetcher.settings.smallFile, fetcher.allowance) &&
+      fetcher.canSpare(file.size);
     return this.#take(index) ?? { ...(await openFile(fetcher, file, small ? file.size : FOOTER_GUESS)), index };
   }
 }

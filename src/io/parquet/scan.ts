@@ -36,6 +36,8 @@ export interface Work {
   readonly footprint: number;
   /** How much of the scan lies behind once it is done, from 0 to 1. */
   readonly progress: number;
+  /** Settles when the bytes that were fetched for it are there. */
+  readonly arrived: Promise<unknown>;
 }
 
 /** The calling thread's side of a scan: it turns files into units, and fetches their bytes ahead of the decoders. */
@@ -46,7 +48,8 @@ export class ParquetScan {
   readonly #table: ParquetTable;
   readonly #counters: ScanCounters;
   readonly #prune: boolean;
-  readonly #held = new Map<Unit, Segments>();
+  readonly #held = new Map<number, Segments>();
+  readonly #unread = new Set<number>();
   #made = 0;
   #done = 0;
 
@@ -66,14 +69,11 @@ export class ParquetScan {
     this.#prune = prune;
   }
 
-  /** The units in order, each once the bytes fetched for it have arrived. They are held until `finish` or `close`. */
-  async *work(): AsyncGenerator<Work> {
+  /** The units in order. The bytes fetched for each are held until `finish` or `close`. */
+  work(): AsyncIterable<Work> {
     const { fetcher } = this.#table;
     const capacity = (): number => (fetcher.hasRoom ? Math.min(2 * fetcher.settings.concurrency, this.depth - 1) : 0);
-    for await (const { work, arrived } of prefetch(this.#start(), { capacity })) {
-      await arrived;
-      yield work;
-    }
+    return prefetch(this.#start(), { capacity });
   }
 
   /** Fetches bytes that a decoder has found it needs. */
@@ -81,11 +81,16 @@ export class ParquetScan {
     return this.#table.fetcher.fill(this.#table.files[file]!, { start, end: start + length, address });
   }
 
-  finish(unit: Unit): void {
+  /** Counts a unit once, though a run that ends early may never finish it. */
+  countAsRead(unit: number): void {
+    if (this.#unread.delete(unit)) this.#counters.rowGroupsRead++;
+  }
+
+  finish(unit: number): void {
     this.#held.get(unit)?.free();
     this.#held.delete(unit);
     this.#done++;
-    this.#counters.rowGroupsRead++;
+    this.countAsRead(unit);
   }
 
   cancel(): void {
@@ -108,7 +113,7 @@ export class ParquetScan {
     return this.#table.fetcher.hasRoom;
   }
 
-  async *#start(): AsyncGenerator<{ work: Work; arrived: Promise<unknown> }> {
+  async *#start(): AsyncGenerator<Work> {
     const { files, footers, fetcher } = this.#table;
     const totalBytes = files.reduce((sum, { size }) => sum + size, 0);
     let bytesBefore = 0;
@@ -186,7 +191,8 @@ export class ParquetScan {
       loaded: [...held.list],
       windowSize,
     };
-    this.#held.set(unit, held);
+    this.#held.set(unit.index, held);
+    this.#unread.add(unit.index);
     const cost = chunks.reduce((sum, { decodedSize }) => sum + part * decodedSize + SETUP_COST + 4 * rows, 0);
     const footprint = chunks.reduce((sum, { start, end, decodedSize }) => {
       const window = findBytes(held.list, start, end) !== 0 ? 0 : USUAL_PAGE + (local ? 0 : 2 * windowSize);
@@ -194,7 +200,7 @@ export class ParquetScan {
     }, 0);
     const arrived = Promise.all(arrivals);
     arrived.catch(() => {}); // Reported when the unit's turn comes, if it does.
-    return { work: { unit, cost, footprint, progress }, arrived };
+    return { unit, cost, footprint, progress, arrived };
   }
 }
 
