@@ -3,20 +3,24 @@ import type { Account } from '../memory/account.js';
 import type { Arena } from '../memory/arena.js';
 import { Region } from '../memory/region.js';
 import { bitmapBytes, bytesOf, type Column, makeColumn, visitBlocks } from './column.js';
-import { checkColumnBytes, codesOf, toLane } from './take.js';
+import { checkColumnBytes, codesOf, toLane, trimList } from './take.js';
 
 /** A column that grows by appending. It owns its memory, and never has a dictionary. */
 export class ColumnBuilder {
-  readonly lane: Lane;
+  /** It widens if wider integers are appended. */
+  lane: Lane;
   length = 0;
   /** The size of all byte strings. */
   dataBytes = 0;
   readonly #validity: Region;
-  readonly #values: Region;
+  #values: Region;
+  readonly #account: Account;
+  #children: ColumnBuilder[] = [];
   readonly #offsets: Region;
 
   constructor(account: Account, lane: Lane) {
     this.lane = lane;
+    this.#account = account;
     this.#validity = new Region(account);
     this.#values = new Region(account);
     this.#offsets = new Region(account);
@@ -24,12 +28,20 @@ export class ColumnBuilder {
 
   /** The rows so far. The next `append` may move them. */
   get column(): Column {
-    return makeColumn(this.lane, this.length, this.#validity.address, this.#values.address, this.#offsets.address);
+    const buffers = [this.#validity.address, this.#values.address, this.#offsets.address] as const;
+    return makeColumn(
+      this.lane,
+      this.length,
+      ...buffers,
+      undefined,
+      this.#children.map(({ column }) => column),
+    );
   }
 
   /** Copies a column's rows to the end. `scratch` takes what is only needed on the way. */
   append(scratch: Arena, source: Column): void {
     const { kernels } = scratch;
+    if (source.lane > this.lane) this.#widen(scratch, source.lane);
     const { lane, length } = this;
     const total = length + source.length;
     if (source.validity !== 0 || this.#validity.address !== 0) {
@@ -40,6 +52,7 @@ export class ColumnBuilder {
       else kernels.copyBits(validity, length, source.validity, 0, source.length);
     }
     if (lane === Lane.Bytes) this.#appendBytes(scratch, source);
+    else if (lane >= Lane.List) this.#appendNested(scratch, lane === Lane.List ? trimList(scratch, source) : source);
     else {
       const used = bytesOf(lane, length);
       const values = this.#values.grow(bytesOf(lane, total), used);
@@ -53,8 +66,30 @@ export class ColumnBuilder {
     this.#validity.free();
     this.#values.free();
     this.#offsets.free();
+    for (const child of this.#children.splice(0)) child.free();
     this.length = 0;
     this.dataBytes = 0;
+  }
+
+  #widen({ kernels }: Arena, lane: Lane): void {
+    const wide = new Region(this.#account);
+    kernels.resize(this.lane, lane, wide.renew(bytesOf(lane, this.length)), this.#values.address, this.length);
+    this.#values.free();
+    this.#values = wide;
+    this.lane = lane;
+  }
+
+  #appendNested(scratch: Arena, source: Column): void {
+    if (this.#children.length === 0)
+      this.#children = source.children.map(({ lane }) => new ColumnBuilder(this.#account, lane));
+    if (this.lane === Lane.List) {
+      const { length } = this;
+      const before = this.#children[0]!.length;
+      checkColumnBytes(before + source.children[0]!.length);
+      const offsets = this.#offsets.grow(4 * (length + source.length + 1), 4 * length);
+      scratch.kernels.shift(offsets + 4 * length, source.offsets, before, source.length + 1);
+    }
+    for (const [position, child] of this.#children.entries()) child.append(scratch, source.children[position]!);
   }
 
   #appendBytes({ heap, kernels }: Arena, source: Column): void {
@@ -78,7 +113,7 @@ export class ColumnBuilder {
 
 /** Columns end to end, in the widest of their lanes. */
 export function concat(arena: Arena, columns: readonly Column[]): Column {
-  const builder = new ColumnBuilder(arena.account, Math.max(...columns.map(({ lane }) => lane)));
+  const builder = new ColumnBuilder(arena.account, columns[0]!.lane);
   try {
     for (const column of columns) builder.append(arena, column);
     visitBlocks(builder.column, (address) => arena.hold(address));

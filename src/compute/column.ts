@@ -12,12 +12,17 @@ export interface Column {
   readonly length: number;
   /** A bit for each row that is not null, or 0 if none is. */
   readonly validity: Address;
-  /** The values; for `Bytes`, what `offsets` point into, or with a dictionary, a u32 code for each row. */
+  /** The values; for `Bytes`, what `offsets` point into, or with a dictionary, a u32 code for each row. 0 if nested. */
   readonly values: Address;
-  /** For `Bytes` without a dictionary, `length + 1` u32, of which the first need not be 0. Otherwise 0. */
+  /** For a `List`, or `Bytes` without a dictionary, `length + 1` u32, of which the first need not be 0. Otherwise 0. */
   readonly offsets: Address;
   /** Byte strings, none of them null, perhaps with repeats. Even a null row has a code within it. */
   readonly dictionary: Column | undefined;
+  /**
+   * A list's items, or a struct's fields. Under a null row they hold anything that is safe to read: a field need not be
+   * null there, nor a list empty.
+   */
+  readonly children: readonly Column[];
   /** Only inside the evaluation of expressions: see `Operand`. */
   readonly constant: boolean;
 }
@@ -54,7 +59,8 @@ const NARROW_DIGITS = 18;
 
 /**
  * The lane that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
- * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch.
+ * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's 16 bytes,
+ * and a variant is its metadata followed by its value.
  */
 export function laneOf(type: DataType): Lane {
   switch (type.kind) {
@@ -78,13 +84,31 @@ export function laneOf(type: DataType): Lane {
     case 'string':
     case 'binary':
     case 'uuid':
+    case 'variant':
       return Lane.Bytes;
+    case 'interval':
+      return Lane.I128;
+    case 'list':
+    case 'map':
+      return Lane.List;
+    case 'struct':
+      return Lane.Struct;
   }
 }
 
-const WIDTHS = { [Lane.Bit]: 0, [Lane.I32]: 4, [Lane.I64]: 8, [Lane.I128]: 16, [Lane.F64]: 8, [Lane.Bytes]: 4 };
+const WIDTHS = {
+  [Lane.Bit]: 0,
+  [Lane.I32]: 4,
+  [Lane.I64]: 8,
+  [Lane.I128]: 16,
+  [Lane.F64]: 8,
+  [Lane.Bytes]: 4,
+  [Lane.List]: 4,
+  [Lane.Struct]: 0,
+};
+const NO_CHILDREN: readonly Column[] = [];
 
-/** The bytes that each row takes: 0 for bits, and for byte strings those of an offset or a code. */
+/** The bytes that each row takes: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
 export function widthOf(lane: Lane): number {
   return WIDTHS[lane];
 }
@@ -106,13 +130,24 @@ export function makeColumn(
   values: Address,
   offsets: Address = 0,
   dictionary?: Column,
+  children = NO_CHILDREN,
 ): Column {
-  return { lane, length, validity, values, offsets, dictionary, constant: false };
+  return { lane, length, validity, values, offsets, dictionary, children, constant: false };
+}
+
+export function makeList(length: number, validity: Address, offsets: Address, items: Column): Column {
+  return makeColumn(Lane.List, length, validity, 0, offsets, undefined, [items]);
+}
+
+export function makeStruct(length: number, validity: Address, fields: readonly Column[]): Column {
+  return makeColumn(Lane.Struct, length, validity, 0, 0, undefined, fields);
 }
 
 export function withValidity(column: Column, validity: Address): Column {
-  const { lane, length, values, offsets, dictionary } = column;
-  return validity === column.validity ? column : makeColumn(lane, length, validity, values, offsets, dictionary);
+  const { lane, length, values, offsets, dictionary, children } = column;
+  return validity === column.validity
+    ? column
+    : makeColumn(lane, length, validity, values, offsets, dictionary, children);
 }
 
 /** Calls `visit` with an address in each block that the column lives in. */
@@ -121,6 +156,7 @@ export function visitBlocks(column: Column, visit: (address: Address) => void): 
   if (column.values !== 0) visit(column.values);
   if (column.offsets !== 0) visit(column.offsets);
   if (column.dictionary) visitBlocks(column.dictionary, visit);
+  for (const child of column.children) visitBlocks(child, visit);
 }
 
 /** Keeps a batch alive, on any thread, until `releaseBatch`. Returns about how many bytes that holds. */

@@ -50,7 +50,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
 
   switch (type.kind) {
     case 'null':
-      return nullColumn(arena, Lane.Bytes, length);
+      return nullColumn(arena, { kind: 'string' }, length);
     case 'bool':
       return run(kernels.formatBools, length * BOOL_LENGTH);
     case 'int':

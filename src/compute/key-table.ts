@@ -1,12 +1,14 @@
-import type { Lane } from '../kernels/codes.js';
+import { Lane } from '../kernels/codes.js';
 import type { Account } from '../memory/account.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
 import { Region } from '../memory/region.js';
+import { type DataType, isNested } from '../plan/types.js';
 import { selectRange } from './bitmap.js';
 import { ColumnBuilder } from './builder.js';
-import type { Column } from './column.js';
-import { flatten, take, toLane } from './take.js';
+import { type Column, laneOf } from './column.js';
+import { comparable } from './sort-keys.js';
+import { flatten, take } from './take.js';
 
 const SLOT = 8;
 const LEAST_SLOTS = 64;
@@ -20,22 +22,27 @@ const MAX_LOAD = 0.7;
 export class KeyTable {
   size = 0;
   readonly #account: Account;
+  readonly #types: readonly DataType[];
   readonly #keys: ColumnBuilder[];
+  /** Nested keys are compared as byte strings, so their values are kept too. */
+  readonly #nested: (ColumnBuilder | undefined)[];
   readonly #constantHash: boolean;
   #slots: Region;
   #slotCount = 0;
 
   /** With `constantHash`, all keys collide. That is for tests. */
-  constructor(account: Account, lanes: readonly Lane[], constantHash = false) {
+  constructor(account: Account, types: readonly DataType[], constantHash = false) {
     this.#account = account;
-    this.#keys = lanes.map((lane) => new ColumnBuilder(account, lane));
+    this.#types = types;
+    this.#keys = types.map((type) => new ColumnBuilder(account, isNested(type) ? Lane.Bytes : laneOf(type)));
+    this.#nested = types.map((type) => (isNested(type) ? new ColumnBuilder(account, laneOf(type)) : undefined));
     this.#slots = new Region(account);
     this.#constantHash = constantHash;
   }
 
   /** The keys, by id. The next `intern` may move them. */
   get columns(): Column[] {
-    return this.#keys.map(({ column }) => column);
+    return this.#keys.map((keys, index) => (this.#nested[index] ?? keys).column);
   }
 
   /** The u32 id of each row's key, adding the keys that are new. */
@@ -52,14 +59,14 @@ export class KeyTable {
 
   free(): void {
     this.#slots.free();
-    for (const keys of this.#keys) keys.free();
+    for (const keys of [...this.#keys, ...this.#nested]) keys?.free();
     this.#slotCount = 0;
     this.size = 0;
   }
 
   #probe(arena: Arena, input: readonly Column[], length: number, added: Address): Address {
     const { kernels } = arena;
-    const columns = input.map((column, index) => toLane(arena, flatten(arena, column), this.#keys[index]!.lane));
+    const columns = input.map((column, index) => comparable(arena, flatten(arena, column), this.#types[index]!));
     const hashes = arena.filled(4 * length, 0);
     for (const { lane, values, offsets, validity } of this.#constantHash ? [] : columns) {
       kernels.hashColumn(lane, hashes, values, offsets, validity, length);
@@ -75,6 +82,7 @@ export class KeyTable {
       if (added !== 0 && matches < count) {
         const fresh = { rows: added, count: count - matches };
         for (const [index, column] of columns.entries()) this.#keys[index]!.append(arena, take(arena, column, fresh));
+        for (const [index, column] of input.entries()) this.#nested[index]?.append(arena, take(arena, column, fresh));
         this.size += fresh.count;
       }
       count = 0;

@@ -1,19 +1,52 @@
 import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { BoundSortKey } from '../plan/bound.js';
-import { type Column, laneOf, makeColumn, type Selection, widthOf } from './column.js';
-import { checkColumnBytes, toLane } from './take.js';
+import { childFields, type DataType, isNested, type Slot } from '../plan/types.js';
+import { type Column, laneOf, makeColumn, type Selection, widthOf, withValidity } from './column.js';
+import { checkColumnBytes, toLane, trimList } from './take.js';
+
+/** One column's part of a sort key. */
+export interface KeyPart extends Slot {
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export function keyPartOf({ expression: { type, nullable }, descending, nullsFirst }: BoundSortKey): KeyPart {
+  return { type, nullable, descending, nullsFirst };
+}
+
+/**
+ * A column of one fixed lane whose values are equal, and ordered, as those of the given one are. Nested values become
+ * byte strings: they compare part by part, with nulls last.
+ */
+export function comparable(arena: Arena, column: Column, type: DataType): Column {
+  if (!isNested(type)) return toLane(arena, column, laneOf(type));
+  const { length, validity } = column;
+  const parts = childFields(type).map((child) => ({
+    type: child.type,
+    nullable: true,
+    descending: false,
+    nullsFirst: false,
+  }));
+  if (type.kind === 'struct') return withValidity(encodeSortKeys(arena, parts, column.children, length), validity);
+  // The keys of a list's items lie end to end already.
+  const list = trimList(arena, column);
+  const items = encodeSortKeys(arena, parts, list.children, list.children[0]!.length);
+  const offsets = arena.allocate(4 * (length + 1));
+  arena.kernels.take(4, offsets, items.offsets, list.offsets, length + 1);
+  return makeColumn(Lane.Bytes, length, validity, items.values, offsets);
+}
 
 /** A byte string for each row that compares as the row sorts. `columns` holds the value of each key. */
 export function encodeSortKeys(
   arena: Arena,
-  keys: readonly BoundSortKey[],
+  keys: readonly KeyPart[],
   columns: readonly Column[],
   length: number,
 ): Column {
   const { kernels } = arena;
-  const parts = keys.map(({ expression: { type, nullable }, descending, nullsFirst }, index) => {
-    const column = toLane(arena, columns[index]!, laneOf(type));
+  const parts = keys.map(({ type, nullable, descending, nullsFirst }, index) => {
+    const column = comparable(arena, columns[index]!, type);
     const { values, offsets } = column.dictionary ?? column;
     const buffers = [values, offsets, column.dictionary ? column.values : 0, column.validity, length] as const;
     return { lane: column.lane, nullable, descending, nullsFirst, buffers };

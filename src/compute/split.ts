@@ -1,3 +1,4 @@
+import { Lane } from '../kernels/codes.js';
 import type { Account } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
 import { type Batch, bytesOf, type Column, type Selection } from './column.js';
@@ -9,10 +10,29 @@ export interface BatchLimits {
   readonly bytes: number;
 }
 
+const averages = new WeakMap<Column, number>();
+
+function averageBytes(arena: Arena, column: Column): number {
+  const average = averages.get(column) ?? flatBytes(arena, column, 0, column.length) / Math.max(1, column.length);
+  averages.set(column, average);
+  return average;
+}
+
 /** The bytes that some rows of a column take once they are copied out, without a dictionary. */
 function flatBytes(arena: Arena, column: Column, start: number, count: number, order?: Selection): number {
   const { heap, kernels } = arena;
   const fixed = bytesOf(column.lane, count);
+  if (column.lane === Lane.Struct)
+    return column.children.reduce((sum, field) => sum + flatBytes(arena, field, start, count, order), 0);
+  if (column.lane === Lane.List) {
+    if (!order) {
+      const [first, end] = [heap.u32(column.offsets + 4 * start), heap.u32(column.offsets + 4 * (start + count))];
+      return fixed + flatBytes(arena, column.children[0]!, first, end - first);
+    }
+    // Lists in any order are taken to have items of the average size, which is far cheaper than visiting each.
+    const items = kernels.sumLengths(column.offsets, 0, order.rows + 4 * start, count);
+    return fixed + items * averageBytes(arena, column.children[0]!);
+  }
   if (!column.dictionary && column.offsets === 0) return fixed;
   if (!column.dictionary && !order) {
     return fixed + heap.u32(column.offsets + 4 * (start + count)) - heap.u32(column.offsets + 4 * start);

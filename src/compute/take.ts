@@ -10,6 +10,8 @@ import {
   type Column,
   MAX_COLUMN_BYTES,
   makeColumn,
+  makeList,
+  makeStruct,
   type Selection,
   widthOf,
   withValidity,
@@ -35,13 +37,25 @@ export function take(arena: Arena, column: Column, selection: Selection): Column
   const { rows, count } = selection;
   const validity = takeBits(arena, column.validity, selection);
   if (lane === Lane.Bit) return makeColumn(lane, count, validity, takeBits(arena, column.values, selection));
+  if (lane === Lane.Struct)
+    return makeStruct(
+      count,
+      validity,
+      column.children.map((field) => take(arena, field, selection)),
+    );
   if (column.offsets === 0) {
     const values = arena.allocate(count * widthOf(lane));
     kernels.take(widthOf(lane), values, column.values, rows, count);
     return makeColumn(lane, count, validity, values, 0, column.dictionary);
   }
   const offsets = arena.allocate(4 * (count + 1));
-  const values = arena.allocate(checkColumnBytes(kernels.takeOffsets(offsets, 0, column.offsets, rows, count)));
+  const total = checkColumnBytes(kernels.takeOffsets(offsets, 0, column.offsets, rows, count));
+  if (lane === Lane.List) {
+    const items = { rows: arena.allocate(4 * total), count: total };
+    kernels.listItems(items.rows, column.offsets, rows, count);
+    return makeList(count, validity, offsets, take(arena, column.children[0]!, items));
+  }
+  const values = arena.allocate(total);
   kernels.takeBytes(values, column.values, column.offsets, rows, count);
   return makeColumn(lane, count, validity, values, offsets);
 }
@@ -77,11 +91,28 @@ function sliceBits(arena: Arena, bits: Address, start: number, length: number): 
 
 /** A run of a column's rows. Only bitmaps are copied. */
 export function slice(arena: Arena, column: Column, start: number, length: number): Column {
-  const { lane, values, offsets } = column;
+  const { lane, values, offsets, children } = column;
   const validity = sliceBits(arena, column.validity, start, length);
   if (lane === Lane.Bit) return makeColumn(lane, length, validity, sliceBits(arena, values, start, length));
-  if (offsets !== 0) return makeColumn(lane, length, validity, values, offsets + 4 * start);
+  if (lane === Lane.Struct)
+    return makeStruct(
+      length,
+      validity,
+      children.map((field) => slice(arena, field, start, length)),
+    );
+  if (offsets !== 0) return makeColumn(lane, length, validity, values, offsets + 4 * start, undefined, children);
   return makeColumn(lane, length, validity, values + start * widthOf(lane), 0, column.dictionary);
+}
+
+/** The same lists, with offsets that start at 0 and no items beyond their own. */
+export function trimList(arena: Arena, column: Column): Column {
+  const { length, validity } = column;
+  const items = column.children[0]!;
+  const [first, end] = [arena.heap.u32(column.offsets), arena.heap.u32(column.offsets + 4 * length)];
+  if (first === 0 && end === items.length) return column;
+  const offsets = arena.allocate(4 * (length + 1));
+  arena.kernels.shift(offsets, column.offsets, -first, length + 1);
+  return makeList(length, validity, offsets, slice(arena, items, first, end - first));
 }
 
 export function sliceBatch(arena: Arena, batch: Batch, start: number, length: number): Batch {

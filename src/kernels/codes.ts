@@ -8,6 +8,8 @@ export enum Lane {
   I128,
   F64,
   Bytes,
+  List,
+  Struct,
 }
 
 export enum BitOp {

@@ -3,7 +3,7 @@
 import { ColumnBuilder } from '../compute/builder.js';
 import { type Batches, laneOf } from '../compute/column.js';
 import type { Context } from '../compute/context.js';
-import { encodeSortKeys, sortRows } from '../compute/sort-keys.js';
+import { encodeSortKeys, keyPartOf, sortRows } from '../compute/sort-keys.js';
 import { takeInBatches } from '../compute/split.js';
 import { Lane } from '../kernels/codes.js';
 import { Arena } from '../memory/arena.js';
@@ -20,7 +20,7 @@ export async function* sort(input: Batches, context: Context, schema: Schema, ke
   try {
     for await (const { batch, arena, frame } of workspaces(input, context, schema)) {
       const values = keys.map(({ expression }) => frame.evaluate(expression));
-      sortKeys.append(arena, encodeSortKeys(arena, keys, values, batch.length));
+      sortKeys.append(arena, encodeSortKeys(arena, keys.map(keyPartOf), values, batch.length));
       for (const [position, builder] of columns.entries()) builder.append(arena, batch.columns[position]!);
     }
     const order = await sortRows(sorting, sortKeys.column, pause);

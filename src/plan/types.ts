@@ -1,3 +1,5 @@
+import { quote } from '../errors.js';
+
 export type TimeUnit = 'ms' | 'us' | 'ns';
 
 /**
@@ -11,19 +13,38 @@ export type DataType =
   | { readonly kind: 'integer' }
   | { readonly kind: 'float'; readonly bits: 16 | 32 | 64 }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
-  | { readonly kind: 'string' }
-  | { readonly kind: 'binary' }
+  /** An annotation is carried from the file that was read to the file that is written, and changes nothing between. */
+  | { readonly kind: 'string'; readonly annotation?: 'json' | 'enum' }
+  | {
+      readonly kind: 'binary';
+      readonly annotation?: 'bson' | 'geometry' | 'geography';
+      readonly crs?: string;
+      readonly edges?: number;
+    }
   | { readonly kind: 'uuid' }
   | { readonly kind: 'date' }
   | { readonly kind: 'time'; readonly unit: TimeUnit }
-  | { readonly kind: 'timestamp'; readonly unit: TimeUnit; readonly zone: string | null };
+  | { readonly kind: 'timestamp'; readonly unit: TimeUnit; readonly zone: string | null }
+  /** Months, days and nanoseconds. Intervals are equal only if all three are, and have no order. */
+  | { readonly kind: 'interval' }
+  /** In a scan's schema, `paths` may say that only the values at these paths of object keys will be looked at. */
+  | { readonly kind: 'variant'; readonly paths?: readonly (readonly string[])[] }
+  | { readonly kind: 'list'; readonly item: Slot }
+  | { readonly kind: 'map'; readonly key: DataType; readonly value: Slot }
+  | { readonly kind: 'struct'; readonly fields: Schema };
 
 export type TypeOf<Kind extends DataType['kind']> = Extract<DataType, { kind: Kind }>;
 
-export interface Field {
-  readonly name: string;
+/** A place for a value. */
+export interface Slot {
   readonly type: DataType;
   readonly nullable: boolean;
+}
+
+export interface Field extends Slot {
+  readonly name: string;
+  /** The id that a table format such as Iceberg knows the field by. */
+  readonly id?: number;
 }
 
 /** The columns of a table, in order. Names are unique. */
@@ -53,6 +74,22 @@ export function isExact(type: DataType): type is TypeOf<'int' | 'integer' | 'dec
   return type.kind === 'int' || type.kind === 'integer' || type.kind === 'decimal';
 }
 
+export function isNested(type: DataType): type is TypeOf<'list' | 'map' | 'struct'> {
+  return type.kind === 'list' || type.kind === 'map' || type.kind === 'struct';
+}
+
+/** What each child column of a type holds. As in Arrow, a map is a list of structs of a key and a value. */
+export function childFields(type: DataType): Schema {
+  if (type.kind === 'struct') return type.fields;
+  if (type.kind === 'list') return [{ ...type.item, name: 'element' }];
+  if (type.kind !== 'map') return [];
+  const fields = [
+    { name: 'key', type: type.key, nullable: false },
+    { ...type.value, name: 'value' },
+  ];
+  return [{ name: 'entries', type: { kind: 'struct', fields }, nullable: false }];
+}
+
 export function scaleOf(type: DataType): number {
   return type.kind === 'decimal' ? type.scale : 0;
 }
@@ -67,7 +104,7 @@ export function rangeOf(type: DataType): readonly [min: bigint, max: bigint] {
   return signed(type.kind === 'date' ? 32 : 64);
 }
 
-/** The type as users write it, such as `decimal(12,2)`. Two types are the same when their names are. */
+/** The type as users write it, such as `decimal(12,2)`. Types with one name are the same, whatever may be null in them. */
 export function typeName(type: DataType): string {
   switch (type.kind) {
     case 'int':
@@ -81,6 +118,12 @@ export function typeName(type: DataType): string {
     case 'timestamp':
       if (type.zone === 'UTC') return type.unit === 'us' ? 'timestamp' : `timestamp(${type.unit})`;
       return `timestamp(${type.unit},${type.zone ?? 'local'})`;
+    case 'list':
+      return `list<${typeName(type.item.type)}>`;
+    case 'map':
+      return `map<${typeName(type.key)}, ${typeName(type.value.type)}>`;
+    case 'struct':
+      return `struct<${type.fields.map(({ name, type }) => `${/^\w+$/.test(name) ? name : quote(name)}: ${typeName(type)}`).join(', ')}>`;
     default:
       return type.kind;
   }

@@ -2,7 +2,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
 import { expressionKey } from '../../plan/expressions.js';
-import { type Batch, type Column, laneOf } from '../column.js';
+import type { Batch, Column } from '../column.js';
 import type { Frame } from '../expression/frame.js';
 import { slice } from '../take.js';
 import type { Accumulator, Groups } from './accumulator.js';
@@ -26,7 +26,7 @@ export class Aggregator {
     this.#plan = plan;
     this.#grouper = new Grouper(
       account,
-      plan.keys.map(({ type }) => laneOf(type)),
+      plan.keys.map(({ type }) => type),
       constantHash,
     );
     const known = new Map<string, number>();

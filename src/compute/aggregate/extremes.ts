@@ -3,6 +3,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
+import { BINARY } from '../../plan/types.js';
 import { ColumnBuilder } from '../builder.js';
 import { bitmapBytes, type Column, makeColumn, widthOf, withValidity } from '../column.js';
 import { compareWithZero } from '../expression/compare.js';
@@ -119,7 +120,7 @@ export class BytesExtreme implements Accumulator {
   /** A group that has no value yet points at the first entry, so that one is empty. */
   #startPool(arena: Arena): void {
     this.#pool.free();
-    this.#pool.append(arena, withValidity(nullColumn(arena, Lane.Bytes, 1), 0));
+    this.#pool.append(arena, withValidity(nullColumn(arena, BINARY, 1), 0));
   }
 
   #compact(arena: Arena, count: number): void {

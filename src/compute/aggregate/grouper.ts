@@ -1,8 +1,8 @@
-import type { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
+import type { DataType } from '../../plan/types.js';
 import type { Column } from '../column.js';
 import { KeyTable } from '../key-table.js';
 import { take } from '../take.js';
@@ -19,8 +19,8 @@ export class Grouper {
   readonly #known: Region;
   #dictionaries: (Column | undefined)[] = [];
 
-  constructor(account: Account, lanes: readonly Lane[], constantHash: boolean) {
-    this.table = new KeyTable(account, lanes, constantHash);
+  constructor(account: Account, types: readonly DataType[], constantHash: boolean) {
+    this.table = new KeyTable(account, types, constantHash);
     this.#known = new Region(account);
   }
 

@@ -89,7 +89,8 @@ export class ExactSum implements Accumulator {
   update(arena: Arena, groups: Groups, { lane, values, validity }: Column): void {
     const { ids, length, count } = groups;
     const scratch = lane === Lane.I64 ? fewGroupsScratch(arena, groups, validity) : 0;
-    if (scratch !== 0 && arena.kernels.sumFewExact(this.#states.for(count), count, scratch, ids, values, length)) return;
+    if (scratch !== 0 && arena.kernels.sumFewExact(this.#states.for(count), count, scratch, ids, values, length))
+      return;
     if (arena.kernels.sumExact(lane, this.#states.for(count), ids, values, validity, length)) return;
     throw new SpillwayError('OVERFLOW', `The sum of ${this.#label} passes 38 digits. Cast it to float64 first.`);
   }

@@ -4,7 +4,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, isExact, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
 import { except, filledBits } from '../bitmap.js';
-import { type Column, laneOf, makeColumn, withValidity } from '../column.js';
+import { type Column, makeColumn, withValidity } from '../column.js';
 import { formatColumn } from '../format.js';
 import { parseColumn } from '../parse.js';
 import { failStrings } from '../scalars.js';
@@ -23,7 +23,7 @@ const sure = (column: Column): Checked => ({ column, failed: 0 });
 
 /** Converts values to another type. The plan has checked that there is such a cast. */
 export function cast(arena: Arena, column: Column, from: DataType, to: DataType): Checked {
-  if (from.kind === 'null') return sure(nullColumn(arena, laneOf(to), column.length));
+  if (from.kind === 'null') return sure(nullColumn(arena, to, column.length));
   if (column.lane === Lane.Bytes) return castBytes(arena, column, from, to);
   if (to.kind === 'string') return sure(formatColumn(arena, column, from));
   if (isTemporal(from) && isTemporal(to)) return castTemporal(arena, column, from, to);

@@ -4,7 +4,7 @@ import type { Address } from '../../memory/heap.js';
 import { combineBits, except, selectRange } from '../bitmap.js';
 import { concat } from '../builder.js';
 import { type Column, makeColumn, widthOf, withValidity } from '../column.js';
-import { flatten } from '../take.js';
+import { flatten, take } from '../take.js';
 import { smallDictionary } from './compare.js';
 import { align, expand, maskOf, type Operand } from './operand.js';
 
@@ -30,6 +30,20 @@ export function choose(arena: Arena, bits: Address, yes: Operand, no: Operand, l
   const validity = chooseBits(arena, bits, yes.validity, no.validity, length);
   if (yes.lane === Lane.Bit) {
     return makeColumn(Lane.Bit, length, validity, chooseBits(arena, bits, yes.values, no.values, length));
+  }
+  if (yes.lane >= Lane.List) {
+    const rows = arena.allocate(4 * length);
+    arena.kernels.blend(
+      4,
+      rows,
+      bits,
+      selectRange(arena, 0, length).rows,
+      -1,
+      selectRange(arena, length, length).rows,
+      -1,
+      length,
+    );
+    return take(arena, concat(arena, [yes, no]), { rows, count: length });
   }
   if (yes.lane === Lane.Bytes) {
     const a = encode(arena, yes, 0, length);

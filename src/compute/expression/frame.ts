@@ -5,10 +5,11 @@ import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound.js';
 import { formatExpression } from '../../plan/expressions.js';
 import { formatScalar } from '../../plan/scalars.js';
-import { scaleOf, typeName } from '../../plan/types.js';
+import { isNested, scaleOf, typeName } from '../../plan/types.js';
 import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
 import { type Column, laneOf, makeColumn, withValidity } from '../column.js';
 import { scalarAt } from '../scalars.js';
+import { comparable } from '../sort-keys.js';
 import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from './arithmetic.js';
 import { cast } from './cast.js';
 import { choose } from './choose.js';
@@ -71,10 +72,14 @@ export class Frame {
     const length = this.#length;
     switch (node.op) {
       case 'literal':
-        if (node.value === null) return nullColumn(arena, laneOf(node.type), length);
+        if (node.value === null) return nullColumn(arena, node.type, length);
         return this.#bits(filledBits(arena, length, node.value === true), 0);
-      case 'compare':
-        return compare(arena, node.how, this.#operand(node.args[0], live), this.#operand(node.args[1], live), length);
+      case 'compare': {
+        const [left, right] = node.args.map((arg) =>
+          isNested(arg.type) ? comparable(arena, this.#operand(arg, live), arg.type) : this.#operand(arg, live),
+        );
+        return compare(arena, node.how, left!, right!, length);
+      }
       case 'arithmetic':
         return this.#arithmetic(node, prepared, live);
       case 'neg':

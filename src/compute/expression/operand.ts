@@ -1,8 +1,9 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { both, filledBits } from '../bitmap.js';
-import { bytesOf, type Column, makeColumn, widthOf } from '../column.js';
+import { childFields, type DataType } from '../../plan/types.js';
+import { both } from '../bitmap.js';
+import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from '../column.js';
 import { fitsI64, writeInteger } from '../scalars.js';
 import { toLane } from '../take.js';
 
@@ -23,8 +24,8 @@ export function maskOf(operand: Operand): number {
   return operand.constant ? 0 : -1;
 }
 
-export function asConstant({ lane, length, validity, values, offsets, dictionary }: Column): Operand {
-  return { lane, length, validity, values, offsets, dictionary, constant: true };
+export function asConstant({ lane, length, validity, values, offsets, dictionary, children }: Column): Operand {
+  return { lane, length, validity, values, offsets, dictionary, children, constant: true };
 }
 
 export function integerConstant(arena: Arena, value: bigint, lane = fitsI64(value) ? Lane.I64 : Lane.I128): Operand {
@@ -41,9 +42,16 @@ export function floatConstant(arena: Arena, value: number): Operand {
   return asConstant(makeColumn(Lane.F64, CONSTANT_ROWS, 0, values));
 }
 
-export function nullColumn(arena: Arena, lane: Lane, length: number): Column {
-  const zeros = arena.filled(bytesOf(lane, length + 1), 0);
-  return makeColumn(lane, length, filledBits(arena, length, false), zeros, lane === Lane.Bytes ? zeros : 0);
+export function nullColumn(arena: Arena, type: DataType, length: number): Column {
+  const lane = laneOf(type);
+  const zeros = arena.filled(Math.max(bytesOf(lane, length + 1), bitmapBytes(length)), 0);
+  if (lane === Lane.List) return makeList(length, zeros, zeros, nullColumn(arena, childFields(type)[0]!.type, 0));
+  if (lane !== Lane.Struct) return makeColumn(lane, length, zeros, zeros, lane === Lane.Bytes ? zeros : 0);
+  return makeStruct(
+    length,
+    zeros,
+    childFields(type).map((field) => nullColumn(arena, field.type, length)),
+  );
 }
 
 /** A column with the operand's value in each row. */

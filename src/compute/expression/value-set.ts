@@ -3,7 +3,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { Scalar } from '../../plan/bound.js';
 import type { DataType } from '../../plan/types.js';
 import { both } from '../bitmap.js';
-import { type Column, laneOf, makeColumn } from '../column.js';
+import { type Column, makeColumn } from '../column.js';
 import { KeyTable } from '../key-table.js';
 import { columnOfScalars } from '../scalars.js';
 import { codesOf, takeBits } from '../take.js';
@@ -15,7 +15,7 @@ export class ValueSet {
   readonly #hasNull: boolean;
 
   constructor(scratch: Arena, type: DataType, values: readonly Scalar[]) {
-    this.#table = new KeyTable(scratch.account, [laneOf(type)]);
+    this.#table = new KeyTable(scratch.account, [type]);
     this.#hasNull = values.includes(null);
     try {
       this.#table.intern(scratch, [columnOfScalars(scratch, type, values)], values.length);

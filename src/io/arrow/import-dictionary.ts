@@ -70,7 +70,7 @@ export function importDictionary(arena: Arena, run: Run, type: DataType): Column
     return checkStrings(arena, gatherStrings(arena, entryReader(data), start, count), type);
   }
   const stored = importPlain(arena, run, fromArrowType((data.type as arrow.Dictionary).indices));
-  if (countBits(arena, stored.validity, count) === 0) return nullColumn(arena, lane, count);
+  if (countBits(arena, stored.validity, count) === 0) return nullColumn(arena, type, count);
   const codes = checkCodes(arena, clearNulls(arena, stored), data.dictionary?.length ?? 0);
   const parts = partsOf(data).map((part) => importPlain(arena, part, type));
   const entries = parts.length === 1 ? parts[0]! : concat(arena, parts);

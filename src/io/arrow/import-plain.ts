@@ -13,9 +13,9 @@ export function importPlain(arena: Arena, run: Run, type: DataType): Column {
   const { data, count } = run;
   const lane = laneOf(type);
   // Arrow makes columns of nothing but nulls without buffers for their values.
-  if (type.kind === 'null' || data.nullCount === data.length) return nullColumn(arena, lane, count);
+  if (type.kind === 'null' || data.nullCount === data.length) return nullColumn(arena, type, count);
   const validity = copyValidity(arena, run);
-  if (countBits(arena, validity, count) === 0) return nullColumn(arena, lane, count);
+  if (countBits(arena, validity, count) === 0) return nullColumn(arena, type, count);
   if (lane === Lane.Bit) return makeColumn(lane, count, validity, copyBitmap(arena, run, data.values));
   if (lane === Lane.Bytes) return checkStrings(arena, copyStrings(arena, run, validity), type);
   return importNumbers(arena, run, type, validity);

@@ -24,7 +24,7 @@ export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
 
 function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
   const { length } = source;
-  if (type.kind === 'null') return nullColumn(arena, Lane.Bit, length);
+  if (type.kind === 'null') return nullColumn(arena, type, length);
   const hasNulls = countBits(arena, source.validity, length) < length;
   const column = withValidity(source, hasNulls ? clearBits(arena, source.validity, 0, length) : 0);
   if (column.lane === Lane.Bytes) return compactStrings(arena, column);

@@ -108,3 +108,11 @@ export function sumLengths(offsets: usize, codes: usize, rows: usize, count: u32
     total += u64(lengthAt(offsets, indexAt(codes, indexAt(rows, index))));
   return f64(total);
 }
+
+/** Lists the positions of the items of the given lists, as u32. */
+export function listItems(target: usize, offsets: usize, indices: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) {
+    const row = u32At(indices, index);
+    for (let item = u32At(offsets, row); item < u32At(offsets, row + 1); item++, target += 4) store<u32>(target, item);
+  }
+}
