@@ -5,7 +5,7 @@ import asc from 'assemblyscript/asc';
 const SOURCES = 'src/kernels/assembly';
 
 const FLAGS = [
-  ...['-O3', '--noAssert', '--enable', 'simd,threads', '--runtime', 'stub', '--use', 'abort='],
+  ...['-O3', '--noAssert', '--enable', 'simd,threads', '--runtime', 'stub', '--use', 'abort=', '--disableWarning', '201'],
   ...['--importMemory', '--sharedMemory', '--noExportMemory', '--initialMemory', '4', '--maximumMemory', '65536'],
 ];
 

@@ -72,7 +72,7 @@ export async function runLane(allocator: Allocator, fragment: Fragment, host: La
 
   try {
     const context = contextOf(fragment.meter);
-    const scanned = metered(readUnits(context, fragment.task, units()), context, fragment.meter);
+    const scanned = metered(readUnits(context, tally, fragment.task, units()), context, fragment.meter);
     for await (const batch of applyStages(scanned, fragment.stages, contextOf)) {
       host.report({ kind: 'batch', unit: current, batch, bytes: retainBatch(allocator, batch) });
       await host.credit();

@@ -39,7 +39,6 @@ export class Run {
     filesSkipped: 0,
     rowGroupsRead: 0,
     rowGroupsSkipped: 0,
-    pagesSkipped: 0,
     spilledBytes: 0,
   };
   /** How far each source has got, if it can tell. */
@@ -109,6 +108,7 @@ export class Run {
       fraction: Number.isNaN(fraction) ? undefined : fraction,
       ...this.counters,
       bytesRead: this.#operators.reduce((sum, { tally }) => sum + tally.get('bytesRead'), this.counters.bytesRead),
+      pagesSkipped: this.#operators.reduce((sum, { tally }) => sum + tally.get('pagesSkipped'), 0),
       peakMemory: this.budget.account.peak,
       elapsedMs: performance.now() - this.#started,
       operators: this.#operators.map(({ name, account, tally }) => ({

@@ -4,9 +4,8 @@ import type { BoundExpression } from '../../plan/bound.js';
 import { canFail, expressionKey } from '../../plan/expressions.js';
 import type { Schema } from '../../plan/types.js';
 import type { Batch, Column } from '../column.js';
-import { columnOfScalars } from '../scalars.js';
 import { Frame, type Prepared } from './frame.js';
-import { asConstant, CONSTANT_ROWS } from './operand.js';
+import { constantOf } from './operand.js';
 import { ValueSet } from './value-set.js';
 
 /** Evaluates expressions over the batches of one schema, and keeps what is the same for all of them. */
@@ -51,7 +50,7 @@ export class Evaluator {
       set: node.op === 'isIn' ? new ValueSet(scratch, node.args[0].type, node.values) : undefined,
       constant:
         node.op === 'literal' && typeof node.value === 'string'
-          ? asConstant(columnOfScalars(this.#constants, node.type, new Array(CONSTANT_ROWS).fill(node.value)))
+          ? constantOf(this.#constants, node.type, node.value)
           : undefined,
     };
     this.#byKey.set(key, prepared);

@@ -14,7 +14,7 @@ import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle }
 import { cast } from './cast.js';
 import { choose } from './choose.js';
 import { compare, compareWithZero } from './compare.js';
-import { type Checked, expand, integerConstant, nullColumn, type Operand } from './operand.js';
+import { type Checked, expand, integerConstant, type Operand, repeatScalar } from './operand.js';
 import type { ValueSet } from './value-set.js';
 
 type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
@@ -72,8 +72,7 @@ export class Frame {
     const length = this.#length;
     switch (node.op) {
       case 'literal':
-        if (node.value === null) return nullColumn(arena, node.type, length);
-        return this.#bits(filledBits(arena, length, node.value === true), 0);
+        return repeatScalar(arena, node.type, node.value, length);
       case 'compare': {
         const [left, right] = node.args.map((arg) =>
           isNested(arg.type) ? comparable(arena, this.#operand(arg, live), arg.type) : this.#operand(arg, live),

@@ -1,10 +1,11 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import type { Scalar } from '../../plan/bound.js';
 import { childFields, type DataType } from '../../plan/types.js';
-import { both } from '../bitmap.js';
+import { both, filledBits } from '../bitmap.js';
 import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from '../column.js';
-import { fitsI64, writeInteger } from '../scalars.js';
+import { columnOfScalars, fitsI64, writeInteger } from '../scalars.js';
 import { toLane } from '../take.js';
 
 /** A column, or one value that stands for every row. A constant is never null, and is stored `CONSTANT_ROWS` times. */
@@ -64,6 +65,17 @@ export function expand(arena: Arena, operand: Operand, length: number): Column {
   const repeated = arena.allocate(bytesOf(lane, length));
   arena.kernels.repeat(repeated, values, bytesOf(lane, length));
   return makeColumn(lane, length, 0, repeated);
+}
+
+/** A column with one value in every row. */
+export function repeatScalar(arena: Arena, type: DataType, value: Scalar, length: number): Column {
+  if (value === null) return nullColumn(arena, type, length);
+  if (typeof value === 'boolean') return makeColumn(Lane.Bit, length, 0, filledBits(arena, length, value));
+  return expand(arena, constantOf(arena, type, value), length);
+}
+
+export function constantOf(arena: Arena, type: DataType, value: string): Operand {
+  return asConstant(columnOfScalars(arena, type, new Array(CONSTANT_ROWS).fill(value)));
 }
 
 /** Two operands of one type in one lane, and no narrower than `least`. */

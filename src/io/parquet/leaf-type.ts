@@ -51,11 +51,17 @@ function fromLogical(logical: Struct): DataType | undefined {
   const unit = UNITS[details?.struct(2)?.member ?? 0];
   switch (logical.member) {
     case Logical.STRING:
-    case Logical.ENUM:
-    case Logical.JSON:
       return STRING;
+    case Logical.ENUM:
+      return fromConverted(Converted.ENUM);
+    case Logical.JSON:
+      return fromConverted(Converted.JSON);
     case Logical.BSON:
-      return BINARY;
+      return fromConverted(Converted.BSON);
+    case Logical.GEOMETRY:
+      return { kind: 'binary', annotation: 'geometry', crs: details?.text(1) };
+    case Logical.GEOGRAPHY:
+      return { kind: 'binary', annotation: 'geography', crs: details?.text(1), edges: details?.int(2) };
     case Logical.DECIMAL:
       return decimalOf(details?.int(2), details?.int(1));
     case Logical.DATE:
@@ -79,19 +85,23 @@ function fromLogical(logical: Struct): DataType | undefined {
   }
 }
 
-function fromConverted(converted: Converted, element: Struct): DataType | undefined {
+function fromConverted(converted: Converted, element?: Struct): DataType | undefined {
   if (converted >= Converted.UINT_8 && converted <= Converted.INT_64) {
     return { kind: 'int', bits: INT_BITS[(converted - Converted.UINT_8) % 4]!, signed: converted >= Converted.INT_8 };
   }
   switch (converted) {
     case Converted.UTF8:
-    case Converted.ENUM:
-    case Converted.JSON:
       return STRING;
+    case Converted.ENUM:
+      return { kind: 'string', annotation: 'enum' };
+    case Converted.JSON:
+      return { kind: 'string', annotation: 'json' };
     case Converted.BSON:
-      return BINARY;
+      return { kind: 'binary', annotation: 'bson' };
+    case Converted.INTERVAL:
+      return { kind: 'interval' };
     case Converted.DECIMAL:
-      return decimalOf(element.int(8), element.int(7));
+      return decimalOf(element?.int(8), element?.int(7));
     case Converted.DATE:
       return DATE;
     case Converted.TIME_MILLIS:
@@ -121,6 +131,8 @@ function suits(type: DataType, physical: Physical, fixedLength: number): boolean
       return physical === Physical.INT64;
     case 'uuid':
       return fixedLength === 16;
+    case 'interval':
+      return fixedLength === 12;
     case 'float':
       return fixedLength === 2;
     default:
@@ -138,6 +150,8 @@ export function leafTypeOf(element: Struct): LeafType {
   if (!logical && converted === undefined)
     return { physical, fixedLength, type: plain, ordered: physical !== Physical.INT96 };
   const annotated = (logical && fromLogical(logical)) ?? fromConverted(converted ?? -1, element);
-  const ordered = annotated !== undefined && suits(annotated, physical, fixedLength);
-  return { physical, fixedLength, type: ordered ? annotated : plain, ordered };
+  if (!annotated || !suits(annotated, physical, fixedLength))
+    return { physical, fixedLength, type: plain, ordered: false };
+  const shape = annotated.kind === 'binary' && annotated.annotation !== 'bson';
+  return { physical, fixedLength, type: annotated, ordered: !shape && annotated.kind !== 'interval' };
 }

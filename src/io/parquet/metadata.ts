@@ -11,6 +11,16 @@ export interface Chunk {
   readonly codec: Codec;
   readonly valueCount: number;
   readonly decodedSize: number;
+  /** From the offset index, if the scan has read it. */
+  readonly pages?: PageLocations | undefined;
+}
+
+/** Where each data page of a chunk starts, in the file and in the row group. Both ascend, and lie within the chunk. */
+export interface PageLocations {
+  readonly starts: readonly number[];
+  readonly firstRows: readonly number[];
+  /** Few pages are expected to be wanted, so each is fetched alone, when it is. */
+  readonly sparse: boolean;
 }
 
 /** Enough for the page header that some old writers left out of a chunk's size. */
@@ -20,6 +30,8 @@ const MISSING_HEADER = 100;
 export class FileMetadata {
   readonly schema: FileSchema;
   readonly quirks: WriterQuirks;
+  /** The writer's own keys and values. */
+  readonly properties: ReadonlyMap<string, Buffer | undefined>;
   /** For each leaf, if the footer says. */
   readonly orders: readonly ColumnOrder[];
   /** Where the footer starts, and so where all chunks must have ended. */
@@ -35,7 +47,8 @@ export class FileMetadata {
     } catch (error) {
       throw error instanceof OutOfBytes ? corrupt('the footer ends in the middle of its metadata') : error;
     }
-    this.schema = readSchema(footer.structs(2));
+    this.properties = new Map(footer.structs(5).map((entry) => [entry.text(1) ?? '', entry.bytes(2)]));
+    this.schema = readSchema(footer.structs(2), (leaf) => leaf);
     this.quirks = quirksOf(footer.text(6) ?? '');
     const orders = footer.structs(7).map(({ member }) => member);
     this.orders = orders.length === this.schema.leafCount ? orders : [];
@@ -102,7 +115,8 @@ export class RowGroup {
       );
     }
     const valueCount = details.size(5, 'number of values');
-    if (valueCount !== this.rows) throw corrupt(`the chunk has ${valueCount} values for ${this.rows} rows`);
+    if (leaf.maxRepetition > 0 ? valueCount < this.rows : valueCount !== this.rows)
+      throw corrupt(`the chunk has ${valueCount} values for ${this.rows} rows`);
     return {
       start,
       end: quirks.shortChunks ? Math.min(end + MISSING_HEADER, dataEnd) : end,

@@ -1,62 +1,56 @@
-import { locate, quote, SpillwayError } from '../../errors.js';
+import { locate, quote } from '../../errors.js';
 import { mayMatch, type Summary, summaryOfConstant } from '../../plan/pruning.js';
 import type { NumberedFile } from './footers.js';
+import type { Chunk, RowGroup } from './metadata.js';
+import { leavesOf, type Origin } from './origins.js';
 import { summarizeChunk } from './statistics.js';
-import { matchColumns } from './table-schema.js';
-import type { Origin, ScanTask } from './unit.js';
+import { originsOf } from './table-schema.js';
+import type { ScanTask, Unit } from './unit.js';
 
 /** A row group that may have rows for a scan. */
-export interface Candidate {
-  readonly place: string;
-  readonly rows: number;
-  readonly origins: readonly Origin[];
+export interface Candidate extends Pick<Unit, 'place' | 'firstRow' | 'rows' | 'origins' | 'chunks'> {
   /** How much of the file lies behind once it is read, from 0 to 1. */
   readonly progress: number;
+}
+
+function summaryOf(group: RowGroup, origin: Origin): Summary | undefined {
+  if (origin.kind === 'constant') return summaryOfConstant(origin.value, origin.slot.type);
+  return origin.kind === 'leaf' ? summarizeChunk(group, origin.leaf, origin.slot.type) : undefined;
 }
 
 /** The row groups of a file that statistics do not rule out. `onSkip` is called for each of the others. */
 export function* candidatesOf(
   open: NumberedFile,
-  task: ScanTask,
+  { fields, filters }: ScanTask,
   prune: boolean,
   onSkip: () => void,
 ): Generator<Candidate> {
   const { metadata, file } = open;
-  const { fields, filters } = task;
-  const columns = matchColumns(open, fields);
-  const absent = fields.find(({ nullable }, position) => !nullable && !columns[position]);
-  if (absent) {
-    throw new SpillwayError(
-      'SCHEMA_MISMATCH',
-      `${quote(file.name)} has no column ${quote(absent.name)}, which is declared not null.`,
-    );
-  }
+  const origins = originsOf(open, fields);
+  const leaves = origins.map((origin) => leavesOf([origin]));
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
+  let nextRow = 0;
 
   function examine(index: number): Candidate | undefined {
     const place = `${quote(file.name)}, row group ${index}`;
-    let where = place;
+    let column: string | undefined;
     try {
       const group = metadata.rowGroup(index);
-      const leafAt = (position: number) => {
-        where = `${place}, column ${quote(fields[position]!.name)}`;
-        return columns[position]?.leaf;
-      };
+      const { rows } = group;
+      nextRow += rows;
       const summaries = (name: string): Summary | undefined => {
-        const position = positions.get(name)!;
-        const [leaf, { type }] = [leafAt(position), fields[position]!];
-        return leaf ? summarizeChunk(group, leaf, type) : summaryOfConstant(null, type);
+        column = name;
+        return summaryOf(group, origins[positions.get(name)!]!);
       };
-      if (group.rows === 0 || (prune && !filters.every((filter) => mayMatch(filter, summaries)))) return undefined;
-      const origins = fields.map((_, position): Origin => {
-        const leaf = leafAt(position);
-        return leaf && leaf.type.kind !== 'null'
-          ? { kind: 'chunk', leaf, chunk: group.chunk(leaf) }
-          : { kind: 'constant', value: null };
-      });
-      return { place, rows: group.rows, origins, progress: (index + 1) / metadata.rowGroupCount };
+      if (rows === 0 || (prune && !filters.every((filter) => mayMatch(filter, summaries)))) return undefined;
+      const chunks: Record<number, Chunk> = {};
+      for (const [position, { name }] of fields.entries()) {
+        column = name;
+        for (const leaf of leaves[position]!) chunks[leaf.index] = group.chunk(leaf);
+      }
+      return { place, firstRow: nextRow - rows, rows, origins, chunks, progress: (index + 1) / metadata.rowGroupCount };
     } catch (error) {
-      throw locate(error, where);
+      throw locate(error, column === undefined ? place : `${place}, column ${quote(column)}`);
     }
   }
 

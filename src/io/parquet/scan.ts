@@ -7,11 +7,13 @@ import { findBytes, Segments } from '../segments.js';
 import type { NumberedFile } from './footers.js';
 import { type Candidate, candidatesOf } from './row-groups.js';
 import type { ParquetTable } from './table.js';
-import { chunksOf, type ScanTask, type Unit } from './unit.js';
+import type { ScanTask, Unit } from './unit.js';
 
 /** A local read costs microseconds, so it only needs to cover several small pages. */
 const LOCAL_WINDOW = 64 * KIB;
 const LEAST_REMOTE_WINDOW = 128 * KIB;
+/** A smaller page takes no more memory whole than in pieces. */
+const LEAST_WHOLE_PAGE = 256 * KIB;
 /** Pages are rarely larger. */
 const USUAL_PAGE = 1.25 * MIB;
 /** Row groups are fetched together until there are this many, however few bytes they have. */
@@ -131,12 +133,7 @@ export class ParquetScan {
         try {
           for (const candidate of group) {
             const progress = (bytesBefore + candidate.progress * open.file.size) / totalBytes;
-            yield this.#assign(
-              open,
-              { ...candidate, progress, rows: Math.min(candidate.rows, rowsWanted) },
-              fetched,
-              candidate.rows,
-            );
+            yield this.#assign(open, { ...candidate, progress }, fetched, Math.min(candidate.rows, rowsWanted));
             rowsWanted -= candidate.rows;
             if (rowsWanted <= 0) return;
           }
@@ -153,7 +150,7 @@ export class ParquetScan {
   #fetch({ file, tail }: NumberedFile, group: readonly Candidate[]): Fetched {
     const { fetcher } = this.#table;
     const segments = new Segments(fetcher.account);
-    const chunks = group.flatMap(({ origins }) => chunksOf(origins));
+    const chunks = group.flatMap((candidate) => Object.values(candidate.chunks));
     const ranges = file.local ? [] : fetcher.plan(chunks.filter(({ start }) => start < tail.start));
     const bytes = ranges.reduce((sum, { start, end }) => sum + end - start, 0);
     const arrivals: Promise<void>[] = [];
@@ -165,28 +162,28 @@ export class ParquetScan {
     return { segments, arrivals };
   }
 
-  #assign(open: NumberedFile, { place, rows, origins, progress }: Candidate, fetched: Fetched, allRows: number) {
+  #assign(open: NumberedFile, { progress, ...candidate }: Candidate, fetched: Fetched, rows: number) {
     const { fetcher } = this.#table;
     const { local } = open.file;
-    const chunks = chunksOf(origins);
+    const chunks = Object.values(candidate.chunks);
     const held = new Segments(fetcher.account);
     const arrivals = fetched.segments.list.flatMap((segment, position) => {
       if (!chunks.some(({ start, end }) => findBytes([segment], start, end) !== 0)) return [];
       held.retain(segment);
       return [fetched.arrivals[position]];
     });
-    const part = rows / allRows;
+    const part = rows / candidate.rows;
     // Each column holds two windows, and several threads may be at work.
     const remoteWindow = Math.min(fetcher.settings.targetSize, (part * fetcher.allowance) / (4 * chunks.length + 1));
     const windowSize = local ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
-    const { alwaysCompressed } = open.metadata.quirks;
+    const { alwaysCompressed, chainedPages } = open.metadata.quirks;
+    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, fetcher.allowance / Math.max(1, chunks.length));
     const unit = {
+      ...candidate,
       index: this.#made++,
       file: open.index,
-      place,
-      rows,
-      origins,
-      alwaysCompressed,
+      ranges: [{ start: 0, end: rows }],
+      rules: { alwaysCompressed, chainedPages, wholeLimit },
       local,
       loaded: [...held.list],
       windowSize,
@@ -194,9 +191,10 @@ export class ParquetScan {
     this.#held.set(unit.index, held);
     this.#unread.add(unit.index);
     const cost = chunks.reduce((sum, { decodedSize }) => sum + part * decodedSize + SETUP_COST + 4 * rows, 0);
+    const page = Math.min(USUAL_PAGE, wholeLimit);
     const footprint = chunks.reduce((sum, { start, end, decodedSize }) => {
-      const window = findBytes(held.list, start, end) !== 0 ? 0 : USUAL_PAGE + (local ? 0 : 2 * windowSize);
-      return sum + Math.min(decodedSize, USUAL_PAGE) + Math.min(end - start, window);
+      const window = findBytes(held.list, start, end) !== 0 ? 0 : page + (local ? 0 : 2 * windowSize);
+      return sum + Math.min(decodedSize, page) + Math.min(end - start, window);
     }, 0);
     const arrived = Promise.all(arrivals);
     arrived.catch(() => {}); // Reported when the unit's turn comes, if it does.
@@ -215,7 +213,7 @@ function* inGroups(candidates: Iterable<Candidate>, bytes: number): Generator<Ca
   let group: Candidate[] = [];
   let total = 0;
   for (const candidate of candidates) {
-    const size = chunksOf(candidate.origins).reduce((sum, { start, end }) => sum + end - start, 0);
+    const size = Object.values(candidate.chunks).reduce((sum, { start, end }) => sum + end - start, 0);
     if (group.length > 0 && (total + size >= bytes || group.length === MOST_TOGETHER)) {
       yield group;
       [group, total] = [[], 0];

@@ -2,8 +2,8 @@ import type { Ordered, Summary } from '../../plan/pruning.js';
 import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../plan/types.js';
 import { ColumnOrder, Physical } from './format.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
-import { storedWidth } from './plain.js';
 import type { Leaf } from './schema.js';
+import { storedWidth } from './stored-values.js';
 
 /** What a file says of some rows of one leaf. Anything may be missing. */
 export interface Statistics {

@@ -1,35 +1,39 @@
 import { locate, quote, SpillwayError } from '../../errors.js';
 import { type Field, type Schema, typeName } from '../../plan/types.js';
-import { canReadAs, widen } from '../../plan/widening.js';
+import { widen } from '../../plan/widening.js';
 import type { OpenFile } from './footer.js';
-import type { FileColumn } from './schema.js';
-
-type Readable = Extract<FileColumn, { field: Field }>;
+import { matchExactly, type Origin, originOf } from './origins.js';
+import { type FileColumn, type FileNode, fieldOf } from './schema.js';
 
 function mismatch(message: string): SpillwayError {
   return new SpillwayError('SCHEMA_MISMATCH', message);
 }
 
-function readable(column: FileColumn, { file }: OpenFile): Readable {
-  if ('field' in column) return column;
+function readable(column: FileColumn, { file }: OpenFile): FileNode {
+  if ('type' in column) return column;
   throw locate(column.error, quote(file.name));
 }
 
-/** The file's column for each field, if it has one that can be read as that field. */
-export function matchColumns(open: OpenFile, fields: Schema): (Readable | undefined)[] {
+/** The file's column for each field, if it has one. */
+export function matchColumns(open: OpenFile, fields: Schema): (FileNode | undefined)[] {
   const byName = new Map<string, FileColumn[]>();
   for (const column of open.metadata.schema.columns)
     byName.set(column.name, [...(byName.get(column.name) ?? []), column]);
-  return fields.map(({ name, type }) => {
+  return fields.map(({ name }) => {
     const [column, twin] = byName.get(name) ?? [];
     if (twin) throw mismatch(`${quote(open.file.name)} has two columns named ${quote(name)}.`);
-    const found = column && readable(column, open);
-    if (!found || canReadAs(found.field.type, type)) return found;
-    throw mismatch(
-      `Column ${quote(name)} is ${typeName(found.field.type)} in ${quote(open.file.name)}, which cannot be read as ` +
-        `${typeName(type)}. Declare it as it is stored, and cast it.`,
-    );
+    return column && readable(column, open);
   });
+}
+
+/** How to read each field from a file. */
+export function originsOf(open: OpenFile, fields: Schema): Origin[] {
+  const nodes = matchColumns(open, fields);
+  try {
+    return fields.map((field, position) => originOf(nodes[position], field, field.name, matchExactly));
+  } catch (error) {
+    throw locate(error, quote(open.file.name));
+  }
 }
 
 /** The union of the files' columns, in the order they first appear, each in a type that holds all its values. */
@@ -39,7 +43,7 @@ export async function unionSchema(files: AsyncIterable<OpenFile>): Promise<Schem
   for await (const open of files) {
     count++;
     for (const column of open.metadata.schema.columns) {
-      const { field } = readable(column, open);
+      const field = fieldOf(readable(column, open));
       const known = union.get(field.name) ?? { field, from: open.file.name, files: 0 };
       const type = widen(known.field.type, field.type);
       if (!type) {
@@ -65,6 +69,10 @@ export async function checkDeclared(files: AsyncIterable<OpenFile>, declared: Sc
   for await (const open of files) {
     first ??= { name: open.file.name, columns: open.metadata.schema.columns.map(({ name }) => name) };
     const matches = matchColumns(open, unseen);
+    originsOf(
+      open,
+      unseen.filter((_, position) => matches[position]),
+    );
     unseen = unseen.filter((_, position) => !matches[position]);
     if (unseen.length === 0) return;
   }

@@ -1,21 +1,20 @@
 import { countBits, selectBits } from '../../compute/bitmap.js';
 import { type Batch, type Batches, type Column, laneOf, type Selection, widthOf } from '../../compute/column.js';
-import { conform } from '../../compute/conform.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
 import { take } from '../../compute/take.js';
-import { locate, quote, SpillwayError } from '../../errors.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import type { Tally } from '../../memory/tally.js';
 import { columnsOf } from '../../plan/expressions.js';
-import type { Field } from '../../plan/types.js';
 import type { ByteSource } from '../range-cursor.js';
-import { type ColumnReader, FlatReader } from './flat-reader.js';
-import { PageReader } from './pages.js';
-import type { Origin, ScanTask, Unit } from './unit.js';
+import { ColumnReader } from './column-reader.js';
+import { leavesOf } from './origins.js';
+import { decodedLane } from './stored-values.js';
+import type { ScanTask, Unit } from './unit.js';
 
-/** A store's errors name the file already. */
-const STORE_ERRORS = new Set(['IO', 'NOT_FOUND', 'ACCESS_DENIED', 'OBJECT_CHANGED']);
+/** What a nested leaf takes for each entry while it is decoded, beside the value: its levels, and offsets. */
+const LEVEL_BYTES = 12;
 
 /** A unit, and the means to get its bytes. */
 export interface ReadableUnit {
@@ -24,98 +23,96 @@ export interface ReadableUnit {
 }
 
 /** As many rows as fit a batch, going by their average size. */
-function batchRows({ limits }: Context, { fields }: ScanTask, { origins }: Unit): number {
-  const rowBytes = origins.reduce((sum, origin, position) => {
-    const stored = origin.kind === 'chunk' ? origin.chunk.decodedSize / origin.chunk.valueCount : 0;
-    return sum + Math.max(stored, widthOf(laneOf(fields[position]!.type)));
-  }, 1);
-  return Math.max(1, Math.min(limits.rows, Math.floor(limits.bytes / rowBytes)));
+function batchRows({ limits }: Context, { origins, chunks, rows }: Unit): number {
+  const made = origins.reduce(
+    (sum, origin) => sum + (origin.kind === 'leaf' ? 0 : widthOf(laneOf(origin.slot.type))),
+    0,
+  );
+  const read = leavesOf(origins).reduce((sum, leaf) => {
+    const { decodedSize, valueCount } = chunks[leaf.index]!;
+    return (
+      sum +
+      Math.max(decodedSize, valueCount * (widthOf(decodedLane(leaf)) + (leaf.maxRepetition > 0 ? LEVEL_BYTES : 0)))
+    );
+  }, 0);
+  return Math.max(1, Math.min(limits.rows, Math.floor(limits.bytes / (1 + made + read / rows))));
 }
 
-function openColumn(
-  context: Context,
-  evaluator: Evaluator,
-  { unit, bytes }: ReadableUnit,
-  origin: Origin,
-  field: Field,
-): ColumnReader {
-  if (origin.kind === 'constant') {
-    const literal = { op: 'literal', value: origin.value, type: field.type, nullable: true } as const;
-    return {
-      read: async (arena, count, selection) =>
-        evaluator.over(arena, { length: selection?.count ?? count, columns: [] }).evaluate(literal),
-      skip() {},
-      async close() {},
-    };
-  }
-  const pages = new PageReader(context.account, bytes, origin.chunk, unit.alwaysCompressed);
-  const reader = new FlatReader(context.account, origin.leaf, pages, origin.chunk.valueCount);
-  pages.warm();
-  return {
-    async read(arena, count, selection) {
-      try {
-        return conform(arena, await reader.read(arena, count, selection), origin.leaf.type, field);
-      } catch (error) {
-        if (error instanceof SpillwayError && STORE_ERRORS.has(error.code)) throw error;
-        throw locate(error, `${unit.place}, column ${quote(field.name)}`);
-      }
-    },
-    skip: (count) => reader.skip(count),
-    close: () => reader.close(),
-  };
+/** The same rows, counted from the first of them, and how many rows they span. */
+function tighten(
+  arena: Arena,
+  { rows, count }: Selection,
+): { first: number; span: number; selection: Selection | undefined } {
+  const first = arena.heap.u32(rows);
+  const span = arena.heap.u32(rows + 4 * (count - 1)) + 1 - first;
+  if (span === count || first === 0) return { first, span, selection: span === count ? undefined : { rows, count } };
+  const shifted = arena.allocate(4 * count);
+  arena.kernels.shift(shifted, rows, -first, count);
+  return { first, span, selection: { rows: shifted, count } };
 }
 
 /**
  * Decodes and filters row groups. Each filter's columns are decoded only while some row of the batch is still alive, and
  * the other columns only at the rows that passed. A unit is finished with once the next is asked for.
  */
-export async function* readUnits(context: Context, task: ScanTask, units: AsyncIterable<ReadableUnit>): Batches {
+export async function* readUnits(
+  context: Context,
+  tally: Tally,
+  task: ScanTask,
+  units: AsyncIterable<ReadableUnit>,
+): Batches {
   const { fields, filters, outputCount } = task;
   const arena = new Arena(context.account);
   const evaluator = new Evaluator(context.account, fields);
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
 
-  async function readBatch(readers: readonly ColumnReader[], length: number): Promise<Omit<Batch, 'ordinal'>> {
+  async function readBatch(readers: readonly ColumnReader[], row: number, length: number): Promise<Batch | undefined> {
     const decoded: (Column | undefined)[] = [];
     const frame = evaluator.overLazy(arena, length, (position) => decoded[position]!);
     let live: Address = 0;
     let count = length;
-    for (let index = 0; index < filters.length && count > 0; index++) {
-      for (const position of needs[index]!) decoded[position] ??= await readers[position]!.read(arena, length);
-      live = frame.test(filters[index]!, live);
+    tally.add('rowsFiltered', length);
+    for (const [index, filter] of filters.entries()) {
+      for (const position of needs[index]!) decoded[position] ??= await readers[position]!.read(arena, row, length);
+      live = frame.test(filter, live);
       count = countBits(arena, live, length);
+      if (count === 0) return undefined;
     }
-    const selection: Selection | undefined =
-      count < length && outputCount > 0 ? selectBits(arena, live, length) : undefined;
+    const passed = count < length && outputCount > 0 ? selectBits(arena, live, length) : undefined;
+    const { first, span, selection } = passed
+      ? tighten(arena, passed)
+      : { first: 0, span: length, selection: undefined };
+    tally.add('rowsSpanned', span);
     const columns: Column[] = [];
-    for (const [position, reader] of readers.entries()) {
+    for (let position = 0; position < outputCount; position++) {
       const column = decoded[position];
-      if (count === 0 || position >= outputCount) {
-        if (!column) reader.skip(length);
-      } else if (!column) columns.push(await reader.read(arena, length, selection));
-      else columns.push(selection ? take(arena, column, selection) : column);
+      if (column) columns.push(passed ? take(arena, column, passed) : column);
+      else columns.push(await readers[position]!.read(arena, row + first, span, selection));
     }
     return { length: count, columns };
   }
 
   try {
-    for await (const readable of units) {
-      const { unit } = readable;
-      const readers = unit.origins.map((origin, position) =>
-        openColumn(context, evaluator, readable, origin, fields[position]!),
+    for await (const { unit, bytes } of units) {
+      const readers = fields.map(
+        ({ name }, position) => new ColumnReader(context.account, unit, bytes, position, name),
       );
-      const size = batchRows(context, task, unit);
+      const size = batchRows(context, unit);
+      let index = 0;
       try {
-        for (let row = 0, index = 0; row < unit.rows; row += size, index++) {
-          await context.pause();
-          arena.reset();
-          const { length, columns } = await readBatch(readers, Math.min(size, unit.rows - row));
-          if (length > 0) yield { length, columns, ordinal: { unit: unit.index, index } };
+        for (const { start, end } of unit.ranges) {
+          for (let row = start; row < end; row += size) {
+            await context.pause();
+            arena.reset();
+            const batch = await readBatch(readers, row, Math.min(size, end - row));
+            if (batch)
+              yield { length: batch.length, columns: batch.columns, ordinal: { unit: unit.index, index: index++ } };
+          }
         }
       } finally {
         arena.reset();
-        for (const reader of readers) await reader.close();
+        for (const reader of readers) tally.add('pagesSkipped', await reader.close());
       }
     }
   } finally {

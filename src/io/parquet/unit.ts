@@ -1,9 +1,10 @@
-import type { BoundExpression, Scalar } from '../../plan/bound.js';
+import type { BoundExpression } from '../../plan/bound.js';
 import type { Schema } from '../../plan/types.js';
 import type { Segment } from '../segments.js';
 import type { LocalFile } from '../store/store.js';
 import type { Chunk } from './metadata.js';
-import type { Leaf } from './schema.js';
+import type { Origin } from './origins.js';
+import type { WriterQuirks } from './writer-quirks.js';
 
 // All of this is plain data: it is what the calling thread tells the others about a scan.
 
@@ -15,10 +16,17 @@ export interface ScanTask {
   readonly filters: readonly BoundExpression[];
 }
 
-/** Where one of the task's fields comes from in one row group. */
-export type Origin =
-  | { readonly kind: 'chunk'; readonly leaf: Leaf; readonly chunk: Chunk }
-  | { readonly kind: 'constant'; readonly value: Scalar };
+/** How the pages of a unit are to be read. */
+export interface PageRules extends Pick<WriterQuirks, 'alwaysCompressed' | 'chainedPages'> {
+  /** A page larger than this is decompressed a piece at a time. */
+  readonly wholeLimit: number;
+}
+
+/** Rows of a row group, from `start` up to but not including `end`. */
+export interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
 
 /** One row group: the unit of work that threads take. */
 export interface Unit {
@@ -28,16 +36,18 @@ export interface Unit {
   readonly file: number;
   /** The file and row group, for messages. */
   readonly place: string;
-  /** How many of its rows to read, from the first on. */
+  /** The place of its first row in the file. */
+  readonly firstRow: number;
   readonly rows: number;
+  /** The rows that may be wanted, in order. */
+  readonly ranges: readonly RowRange[];
+  /** One for each of the task's fields. */
   readonly origins: readonly Origin[];
-  readonly alwaysCompressed: boolean;
+  /** The chunk of each leaf that the origins name, by the leaf's index. */
+  readonly chunks: Readonly<Record<number, Chunk>>;
+  readonly rules: PageRules;
   /** Set if any thread can read the file by itself. Otherwise bytes that are not `loaded` must be asked for. */
   readonly local: LocalFile | undefined;
   readonly loaded: readonly Segment[];
   readonly windowSize: number;
-}
-
-export function chunksOf(origins: readonly Origin[]): Chunk[] {
-  return origins.flatMap((origin) => (origin.kind === 'chunk' ? [origin.chunk] : []));
 }

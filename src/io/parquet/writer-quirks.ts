@@ -8,6 +8,8 @@ export interface WriterQuirks {
   readonly shortChunks: boolean;
   /** Version 2 pages say that they are not compressed when they are. */
   readonly alwaysCompressed: boolean;
+  /** A page of DELTA_BYTE_ARRAY may start with a prefix from the page before, so none can be skipped. */
+  readonly chainedPages: boolean;
 }
 
 export function quirksOf(createdBy: string): WriterQuirks {
@@ -19,6 +21,7 @@ export function quirksOf(createdBy: string): WriterQuirks {
     corruptByteBounds: writer === '' || before('parquet-mr', 1, 8, 0),
     signedBounds: before('parquet-mr', 1, 10, 0) || before('parquet-cpp', 1, 3, 0),
     shortChunks: before('parquet-mr', 1, 2, 9),
+    chainedPages: before('parquet-mr', 1, 8, 0),
     alwaysCompressed: writer === 'parquet-cpp',
   };
 }

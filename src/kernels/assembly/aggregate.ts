@@ -231,7 +231,14 @@ export function countFew(states: usize, groupCount: u32, scratch: usize, groups:
 }
 
 /** As `sumFloats`, without nulls. */
-export function sumFewFloats(states: usize, groupCount: u32, scratch: usize, groups: usize, values: usize, count: u32): void {
+export function sumFewFloats(
+  states: usize,
+  groupCount: u32,
+  scratch: usize,
+  groups: usize,
+  values: usize,
+  count: u32,
+): void {
   interleave<f64>(scratch, groups, values, count);
   for (let group: u32 = 0; group < groupCount; group++) {
     store<f64>(states + (group << 3), load<f64>(states + (group << 3)) + fourSums<f64>(scratch, group));
@@ -239,7 +246,14 @@ export function sumFewFloats(states: usize, groupCount: u32, scratch: usize, gro
 }
 
 /** As `sumExact`, for I64 without nulls. Does nothing, and returns false, if the batch's sum could pass 64 bits. */
-export function sumFewExact(states: usize, groupCount: u32, scratch: usize, groups: usize, values: usize, count: u32): bool {
+export function sumFewExact(
+  states: usize,
+  groupCount: u32,
+  scratch: usize,
+  groups: usize,
+  values: usize,
+  count: u32,
+): bool {
   // A value and its double differ first at its highest significant bit, whatever its sign.
   let changes = i64x2.splat(0);
   for (let at: usize = 0; at + 8 < count << 3; at += 16) {

@@ -1,60 +1,31 @@
-// Parquet's hybrid of run lengths and bit packing. A decoder's state lives in the heap between calls, as u32 fields:
+// Parquet's hybrid of run lengths and bit packing. The input may come in pieces, so a decoder's state lives in the heap
+// between calls, as u32 fields that are zero at first:
 //
-//   | next run | end of input | bit width | values left in this run | packed? | the value, or the packed bytes | values used |
+//   | bytes consumed by the last call | values left in this run | packed? | the repeated value | values used of this group |
 import { copyBits, fillBits } from './bitmap';
+import { getBit, putBit } from './inline/bits';
 
-const NEXT = 0;
-const END = 4;
-const WIDTH = 8;
-const LEFT = 12;
-const PACKED = 16;
-const PAYLOAD = 20;
-const USED = 24;
+const CONSUMED = 0;
+const LEFT = 4;
+const PACKED = 8;
+const VALUE = 12;
+const USED = 16;
 
-export function startHybrid(state: usize, source: usize, length: usize, width: u32): void {
-  store<usize>(state, source, NEXT);
-  store<usize>(state, source + length, END);
-  store<u32>(state, width, WIDTH);
-  store<u32>(state, 0, LEFT);
-}
-
-/** Moves to a run that has values left. Returns false at the end of the input. */
-function findRun(state: usize): bool {
-  const end = load<usize>(state, END);
-  const width = load<u32>(state, WIDTH);
-  while (load<u32>(state, LEFT) === 0) {
-    let at = load<usize>(state, NEXT);
-    let header: u32 = 0;
-    for (let shift: u32 = 0; ; shift += 7) {
-      if (at === end || shift > 28) return false;
-      const byte = u32(load<u8>(at++));
-      header |= (byte & 127) << shift;
-      if (byte < 128) break;
-    }
-    store<u32>(state, header & 1, PACKED);
-    if (header & 1) {
-      // Some writers leave out the padding of the last group.
-      const bytes = min(u64(header >> 1) * u64(width), u64(end - at));
-      const values = width === 0 ? u64(header >> 1) << 3 : (bytes << 3) / u64(width);
-      store<u32>(state, u32(min(values, 0x7ffffff8)), LEFT);
-      store<usize>(state, at, PAYLOAD);
-      store<u32>(state, 0, USED);
-      store<usize>(state, at + usize(bytes), NEXT);
-    } else {
-      const bytes = (width + 7) >> 3;
-      if (bytes > end - at) return false;
-      store<u32>(state, header >> 1, LEFT);
-      store<u32>(state, u32(load<u64>(at) & ((u64(1) << u64(bytes << 3)) - 1)), PAYLOAD);
-      store<usize>(state, at + bytes, NEXT);
-    }
+/** Reads the header of a run, and returns its size; 0 if it is cut short or malformed. */
+function startRun(state: usize, source: usize, length: usize, width: u32): usize {
+  let header: u32 = 0;
+  let at: usize = 0;
+  for (let more = true; more; at++) {
+    if (at === length || at > 4) return 0;
+    header |= (u32(load<u8>(source + at)) & 127) << u32(7 * at);
+    more = load<i8>(source + at) < 0;
   }
-  return true;
-}
-
-// @inline
-function consume(state: usize, count: u32): void {
-  store<u32>(state, load<u32>(state, LEFT) - count, LEFT);
-  store<u32>(state, load<u32>(state, USED) + count, USED);
+  const bytes: u32 = header & 1 ? 0 : (width + 7) >> 3;
+  if (bytes > length - at) return 0;
+  store<u32>(state, header & 1, PACKED);
+  store<u32>(state, header & 1 ? min(header >> 1, 0xfffffff) << 3 : header >> 1, LEFT);
+  store<u32>(state, u32(load<u64>(source + at) & ((u64(1) << u64(bytes << 3)) - 1)), VALUE);
+  return at + bytes;
 }
 
 // @inline
@@ -80,7 +51,7 @@ function topAligners(bits: v128, width: u32): v128 {
 const VECTOR_WIDTH: u32 = 24;
 
 /** Unpacks values from the `first` on. May write seven more. */
-function unpackBits(target: usize, source: usize, width: u32, first: u32, count: u32): void {
+export function unpackBits(target: usize, source: usize, width: u32, first: u32, count: u32): void {
   let done: u32 = 0;
   const vectors = width > 0 && width <= VECTOR_WIDTH;
   for (; done < count && (!vectors || ((first + done) & 7) !== 0); done++) {
@@ -104,45 +75,72 @@ function unpackBits(target: usize, source: usize, width: u32, first: u32, count:
   }
 }
 
-function greatestOf(values: usize, count: u32): u32 {
+/** The greatest of some u32 values. */
+export function greatestOf(values: usize, count: u32): f64 {
   let lanes = i32x4.splat(0);
   const end = values + (count << 2);
   for (; end - values >= 16; values += 16) lanes = i32x4.max_u(lanes, v128.load(values));
   lanes = i32x4.max_u(lanes, v128.shuffle<u32>(lanes, lanes, 2, 3, 0, 1));
   let greatest = max(u32(i32x4.extract_lane(lanes, 0)), u32(i32x4.extract_lane(lanes, 1)));
   for (; values < end; values += 4) greatest = max(greatest, load<u32>(values));
-  return greatest;
+  return f64(greatest);
 }
 
-/** Decodes u32 values, and returns the greatest of them, or -1 if the input ends first. */
-export function readHybrid(state: usize, target: usize, count: u32): f64 {
-  for (let done: u32 = 0; done < count; ) {
-    if (!findRun(state)) return -1;
-    const size = min(load<u32>(state, LEFT), count - done);
-    const to = target + (done << 2);
-    if (load<u32>(state, PACKED)) {
-      unpackBits(to, load<usize>(state, PAYLOAD), load<u32>(state, WIDTH), load<u32>(state, USED), size);
-    } else {
-      const value = v128.load32_splat(state, PAYLOAD);
-      for (let at: usize = 0; at < size << 2; at += 16) v128.store(to + at, value);
+/**
+ * Decodes up to `count` values, as far as the input goes, and returns their number. They are written from position `start`
+ * on: as u32, or with `asBits` (and a width of 1) into a bitmap.
+ */
+export function readHybrid(
+  state: usize,
+  source: usize,
+  length: usize,
+  width: u32,
+  asBits: bool,
+  target: usize,
+  start: u32,
+  count: u32,
+): u32 {
+  let at: usize = 0;
+  let done: u32 = 0;
+  while (done < count) {
+    const left = load<u32>(state, LEFT);
+    if (left === 0) {
+      const header = startRun(state, source + at, length - at, width);
+      if (header === 0) break;
+      at += header;
+      continue;
     }
-    consume(state, size);
+    let size = min(left, count - done);
+    const to = target + ((start + done) << 2);
+    if (load<u32>(state, PACKED)) {
+      // Counted by the value, since some writers leave out the padding of the last group.
+      const used = load<u32>(state, USED);
+      if (u64(used + size) * u64(width) > u64(length - at) << 3)
+        size = u32((u64(length - at) << 3) / u64(width)) - used;
+      if (size === 0) break;
+      if (asBits) copyBits(target, start + done, source + at, used, size);
+      else unpackBits(to, source + at, width, used, size);
+      store<u32>(state, (used + size) & 7, USED);
+      at += ((used + size) >> 3) * width;
+    } else if (asBits) {
+      if (load<u32>(state, VALUE) > 1) break;
+      fillBits(target, start + done, size, load<u32>(state, VALUE) === 1);
+    } else {
+      const value = v128.load32_splat(state, VALUE);
+      for (let offset: usize = 0; offset < size << 2; offset += 16) v128.store(to + offset, value);
+    }
+    store<u32>(state, left - size, LEFT);
     done += size;
   }
-  return f64(greatestOf(target, count));
+  store<usize>(state, at, CONSUMED);
+  return done;
 }
 
-/** Decodes values of width 1 into a bitmap, from bit `start` on. Returns false if the input is short or not bits. */
-export function readHybridBits(state: usize, target: usize, start: u32, count: u32): bool {
-  for (let done: u32 = 0; done < count; ) {
-    if (!findRun(state)) return false;
-    const size = min(load<u32>(state, LEFT), count - done);
-    const payload = load<usize>(state, PAYLOAD);
-    if (load<u32>(state, PACKED)) copyBits(target, start + done, payload, load<u32>(state, USED), size);
-    else if (payload > 1) return false;
-    else fillBits(target, start + done, size, payload === 1);
-    consume(state, size);
-    done += size;
+/** Rewrites values that are packed from the highest bit down, as the hybrid encoding packs them. */
+export function reversePacking(target: usize, source: usize, width: u32, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) {
+    for (let bit: u32 = 0; bit < width; bit++) {
+      putBit(target, index * width + bit, getBit(source, (index * width + width - 1 - bit) ^ 7));
+    }
   }
-  return true;
 }

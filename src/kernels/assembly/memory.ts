@@ -37,3 +37,8 @@ export function shift(target: usize, source: usize, delta: i32, count: u32): voi
   const deltas = i32x4.splat(delta);
   for (let at: usize = 0; at < count << 2; at += 16) v128.store(target + at, i32x4.add(v128.load(source + at), deltas));
 }
+
+/** Writes `first`, `first + 1` and so on, as i64. */
+export function wideSequence(target: usize, first: f64, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) store<i64>(target + (index << 3), i64(first) + i64(index));
+}

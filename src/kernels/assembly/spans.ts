@@ -3,19 +3,59 @@
 //   | address: u32 | length: u32 |
 import { copyPadded, lengthAt, setU32, u32At } from './inline/bytes';
 
-/** Lists `count` strings that each follow their u32 length. Returns the bytes they took, or -1 if they pass `length`. */
-export function readPrefixedSpans(spans: usize, source: usize, length: usize, count: u32): f64 {
-  let at: usize = 0;
-  for (let index: u32 = 0; index < count; index++) {
-    if (length - at < 4) return -1;
+/** Lists up to `count` strings that each follow their u32 length, as far as the input goes, and returns their number. */
+export function readPrefixedSpans(spans: usize, source: usize, length: usize, count: u32): u32 {
+  let index: u32 = 0;
+  for (let at: usize = 0; index < count && length - at >= 4; index++) {
     const size = load<u32>(source + at);
     at += 4;
-    if (size > length - at) return -1;
+    if (size > length - at) break;
     store<usize>(spans + (index << 3), source + at);
     store<u32>(spans + (index << 3), size, 4);
     at += size;
   }
-  return f64(at);
+  return index;
+}
+
+/** As `readPrefixedSpans`, for strings that lie end to end and whose u32 lengths are given. */
+export function measuredSpans(spans: usize, source: usize, length: usize, lengths: usize, count: u32): u32 {
+  let index: u32 = 0;
+  for (let at: usize = 0; index < count && u32At(lengths, index) <= length - at; index++) {
+    store<usize>(spans + (index << 3), source + at);
+    store<u32>(spans + (index << 3), u32At(lengths, index), 4);
+    at += u32At(lengths, index);
+  }
+  return index;
+}
+
+/** The bytes of strings that each are a prefix of the last and then a span; -1 if a prefix is longer than the last. */
+export function measurePrefixed(spans: usize, prefixes: usize, lastLength: u32, count: u32): f64 {
+  let total: u64 = 0;
+  for (let index: u32 = 0; index < count; index++) {
+    if (u32At(prefixes, index) > lastLength) return -1;
+    lastLength = u32At(prefixes, index) + load<u32>(spans + (index << 3), 4);
+    total += u64(lastLength);
+  }
+  return f64(total);
+}
+
+/** Writes those strings out in full, and points the spans at them. */
+export function joinPrefixed(target: usize, spans: usize, prefixes: usize, last: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++, spans += 8) {
+    const prefix = u32At(prefixes, index);
+    copyPadded(target, last, prefix);
+    copyPadded(target + prefix, load<usize>(spans), load<u32>(spans, 4));
+    last = target;
+    store<usize>(spans, target);
+    store<u32>(spans, prefix + load<u32>(spans, 4), 4);
+    target += load<u32>(spans, 4);
+  }
+}
+
+/** Whether every span is `length` bytes long. */
+export function spansHaveLength(spans: usize, length: u32, count: u32): bool {
+  for (let index: u32 = 0; index < count; index++) if (load<u32>(spans + (index << 3), 4) !== length) return false;
+  return true;
 }
 
 /** Lists `count` strings of `width` bytes each. */

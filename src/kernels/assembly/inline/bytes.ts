@@ -40,3 +40,14 @@ export function orderBytes(left: usize, leftLength: u32, right: usize, rightLeng
   }
   return order;
 }
+
+/** Copies from `distance` bytes back, where the source may run into what is being written. */
+export function copyBack(target: usize, distance: usize, length: usize): void {
+  if (distance >= 16) {
+    for (let at: usize = 0; at < length; at += 16) v128.store(target + at, v128.load(target + at - distance));
+  } else if (distance >= 8) {
+    for (let at: usize = 0; at < length; at += 8) store<u64>(target + at, load<u64>(target + at - distance));
+  } else {
+    for (let at: usize = 0; at < length; at++) store<u8>(target + at, load<u8>(target + at - distance));
+  }
+}

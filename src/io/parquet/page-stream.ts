@@ -1,0 +1,108 @@
+import type { Account } from '../../memory/account.js';
+import type { Address } from '../../memory/heap.js';
+import { KIB } from '../../memory/sizes.js';
+import { corrupt } from './faults.js';
+
+/** Bytes in the heap. */
+export interface Span {
+  readonly address: Address;
+  readonly length: number;
+}
+
+/** Makes a page's bytes a piece at a time. */
+export interface Inflater {
+  /** How much earlier output it wants to find before each piece. */
+  readonly history: number;
+  /** Writes at most `room` bytes at `out`, which follows earlier output from `start` on. With `last`, exactly `room`. */
+  inflate(start: Address, out: Address, room: number, last: boolean): Promise<number>;
+  close(): void;
+}
+
+/** A piece this size stays in the cache while it is decoded. */
+export const PIECE = 128 * KIB;
+
+/**
+ * The unread bytes of a page. Most pages are in memory whole. Some writers put a whole column chunk in one page, so a large
+ * one is held as a window, and a decoder that runs out asks for `more`.
+ */
+export class PageStream implements Span {
+  readonly account: Account;
+  address: Address;
+  length: number;
+  /** The start of the window, whose block the stream holds. */
+  #start: Address;
+  #unread: number;
+  readonly #inflater: Inflater | undefined;
+
+  /** A stream over bytes that someone else has, or else over `length` bytes that an inflater will make. */
+  constructor(account: Account, bytes: Span | { inflater: Inflater; length: number }) {
+    this.account = account;
+    const whole = 'address' in bytes;
+    this.address = this.#start = whole ? bytes.address : 0;
+    this.length = whole ? bytes.length : 0;
+    this.#unread = bytes.length - this.length;
+    this.#inflater = whole ? undefined : bytes.inflater;
+    if (this.#start !== 0) account.allocator.retain(this.#start);
+  }
+
+  /** The bytes left in the page, in the window or not. */
+  get remaining(): number {
+    return this.length + this.#unread;
+  }
+
+  consume(bytes: number): void {
+    this.address += bytes;
+    this.length -= bytes;
+  }
+
+  /** Moves the window on, keeping what is not consumed. `what` is the thing that the page is short of, if it has no more. */
+  async more(what: string): Promise<void> {
+    const inflater = this.#inflater;
+    if (!inflater || this.#unread === 0) throw corrupt(`a page ends before all its ${what}, or they are malformed`);
+    const end = this.address + this.length;
+    const kept = Math.max(this.length, Math.min(inflater.history, end - this.#start));
+    // The last piece takes any padding with it, so that the page's end is checked before its last values are used.
+    const step = Math.max(PIECE, this.length);
+    const room = this.#unread < 2 * step ? this.#unread : step;
+    const start = this.account.allocate(kept + room);
+    this.account.heap.kernels.copy(start, end - kept, kept);
+    this.#release();
+    this.#start = start;
+    this.address = start + kept - this.length;
+    const made = await inflater.inflate(start, start + kept, room, room === this.#unread);
+    this.length += made;
+    this.#unread -= made;
+  }
+
+  /** Brings the next `bytes` into the window. */
+  async need(bytes: number, what: string): Promise<void> {
+    if (bytes > this.remaining) throw corrupt(`a page ends before all its ${what}`);
+    while (this.length < bytes) await this.more(what);
+  }
+
+  /** Takes the next `bytes` as a stream of their own. */
+  async split(bytes: number, what: string): Promise<PageStream> {
+    await this.need(bytes, what);
+    const part = new PageStream(this.account, { address: this.address, length: bytes });
+    this.consume(bytes);
+    return part;
+  }
+
+  /** As `split`, for bytes that follow their u32 length. */
+  async splitPrefixed(what: string): Promise<PageStream> {
+    await this.need(4, what);
+    const bytes = this.account.heap.bytes(this.address, 4).readUInt32LE();
+    this.consume(4);
+    return this.split(bytes, what);
+  }
+
+  close(): void {
+    this.#release();
+    this.#start = 0;
+    this.#inflater?.close();
+  }
+
+  #release(): void {
+    if (this.#start !== 0) this.account.allocator.release(this.#start);
+  }
+}
