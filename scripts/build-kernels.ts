@@ -1,11 +1,24 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import asc from 'assemblyscript/asc';
 
 const SOURCES = 'src/kernels/assembly';
 
+const OUTPUT = 'src/kernels/module.generated.ts';
+
 const FLAGS = [
-  ...['-O3', '--noAssert', '--enable', 'simd,threads', '--runtime', 'stub', '--use', 'abort=', '--disableWarning', '201'],
+  ...[
+    '-O3',
+    '--noAssert',
+    '--enable',
+    'simd,threads',
+    '--runtime',
+    'stub',
+    '--use',
+    'abort=',
+    '--disableWarning',
+    '201',
+  ],
   ...['--importMemory', '--sharedMemory', '--noExportMemory', '--initialMemory', '4', '--maximumMemory', '65536'],
 ];
 
@@ -27,8 +40,23 @@ function declarations(source: string): string[] {
   });
 }
 
+/** Changes whenever the output would. */
+function fingerprint(): string {
+  const sources = readdirSync(SOURCES, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'));
+  const inputs = [
+    ...sources.map((name) => join(SOURCES, name)),
+    'src/kernels/codes.ts',
+    'scripts/build-kernels.ts',
+    'package-lock.json',
+  ];
+  return `// ${inputs.reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256')).digest('hex')}\n`;
+}
+
 /** Compiles the kernels into one WebAssembly module, and embeds it, with its signatures, in a TypeScript file. */
 export async function buildKernels(): Promise<void> {
+  const stamp = fingerprint();
+  if (existsSync(OUTPUT) && readFileSync(OUTPUT, 'utf8').startsWith(stamp)) return;
+  const { default: asc } = await import('assemblyscript/asc');
   const entries = readdirSync(SOURCES)
     .filter((name) => name.endsWith('.ts'))
     .map((name) => `${SOURCES}/${name}`);
@@ -42,8 +70,8 @@ export async function buildKernels(): Promise<void> {
   if (error) throw new Error(`The kernels do not compile:\n${stderr}`);
   const signatures = entries.flatMap((entry) => declarations(readFileSync(entry, 'utf8')));
   writeFileSync(
-    'src/kernels/module.generated.ts',
-    `export interface Kernels {\n${signatures.join('\n')}\n}\n` +
+    OUTPUT,
+    `${stamp}export interface Kernels {\n${signatures.join('\n')}\n}\n` +
       `export const MODULE_BASE64: string = '${Buffer.from(binary).toString('base64')}';\n`,
   );
 }

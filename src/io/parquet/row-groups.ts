@@ -4,7 +4,6 @@ import type { NumberedFile } from './footers.js';
 import type { Chunk, RowGroup } from './metadata.js';
 import { leavesOf, type Origin } from './origins.js';
 import { summarizeChunk } from './statistics.js';
-import { originsOf } from './table-schema.js';
 import type { ScanTask, Unit } from './unit.js';
 
 /** A row group that may have rows for a scan. */
@@ -21,12 +20,12 @@ function summaryOf(group: RowGroup, origin: Origin): Summary | undefined {
 /** The row groups of a file that statistics do not rule out. `onSkip` is called for each of the others. */
 export function* candidatesOf(
   open: NumberedFile,
+  origins: readonly Origin[],
   { fields, filters }: ScanTask,
   prune: boolean,
   onSkip: () => void,
 ): Generator<Candidate> {
   const { metadata, file } = open;
-  const origins = originsOf(open, fields);
   const leaves = origins.map((origin) => leavesOf([origin]));
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   let nextRow = 0;

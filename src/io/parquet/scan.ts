@@ -117,13 +117,21 @@ export class ParquetScan {
 
   async *#start(): AsyncGenerator<Work> {
     const { files, footers, fetcher } = this.#table;
-    const totalBytes = files.reduce((sum, { size }) => sum + size, 0);
+    const wanted = this.#table.filesFor(this.#prune ? this.task.filters : []);
+    this.#counters.filesSkipped += files.length - wanted.length;
+    const totalBytes = wanted.reduce((sum, index) => sum + files[index]!.size, 0);
     let bytesBefore = 0;
     let rowsWanted = this.task.filters.length === 0 ? (this.limit ?? Infinity) : Infinity;
     const wantsData = (): boolean => this.task.fields.length > 0;
-    for await (const open of footers.open([...files.keys()], () => this.depth, wantsData)) {
+    for await (const open of footers.open(wanted, () => this.depth, wantsData)) {
       const before = this.#made;
-      const candidates = candidatesOf(open, this.task, this.#prune, () => this.#counters.rowGroupsSkipped++);
+      const candidates = candidatesOf(
+        open,
+        this.#table.originsOf(open, this.task.fields),
+        this.task,
+        this.#prune,
+        () => this.#counters.rowGroupsSkipped++,
+      );
       const together =
         open.file.local || this.limit !== undefined ? 0 : Math.min(fetcher.settings.targetSize, fetcher.allowance / 4);
       for (const group of inGroups(candidates, together)) {

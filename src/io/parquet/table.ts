@@ -1,5 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
+import type { BoundExpression } from '../../plan/bound.js';
 import type { Schema } from '../../plan/types.js';
 import { Fetcher } from '../fetcher.js';
 import type { ReadSettings } from '../read-options.js';
@@ -7,7 +8,8 @@ import { type Location, type OpenLocation, openLocation, type StoreOptions } fro
 import type { StoreContext, StoredFile } from '../store/store.js';
 import { FOOTER_GUESS } from './footer.js';
 import { Footers, type NumberedFile } from './footers.js';
-import { checkDeclared, unionSchema } from './table-schema.js';
+import type { Origin } from './origins.js';
+import { checkDeclared, originsOf, unionSchema } from './table-schema.js';
 
 export interface TableOptions extends StoreOptions {
   readonly schema: Schema | undefined;
@@ -47,6 +49,16 @@ export class ParquetTable {
     this.files = location.files;
     this.fetcher = fetcher;
     this.footers = new Footers(location.files, fetcher);
+  }
+
+  /** The files that may have rows that pass all the filters, by their place in `files`. */
+  filesFor(_filters: readonly BoundExpression[]): number[] {
+    return [...this.files.keys()];
+  }
+
+  /** How to read each of some fields of `schema` from a file. */
+  originsOf(open: NumberedFile, fields: Schema): Origin[] {
+    return originsOf(open, fields);
   }
 
   /** Ends the reads in flight and refuses new ones. */
