@@ -38,6 +38,11 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'when'; readonly args: readonly BoundExpression[] }
   /** A lenient cast gives null where a strict one fails. */
   | { readonly op: 'cast'; readonly args: readonly [BoundExpression]; readonly lenient: boolean }
+  /** A struct's field, or the value at a key of a variant's object. */
+  | { readonly op: 'field'; readonly args: readonly [BoundExpression]; readonly name: string }
+  /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */
+  | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
+  | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
 );
 
 export interface BoundAggregate {

@@ -52,6 +52,7 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
   // No default: a new operation must say what tells two of its kind apart.
   switch (expression.op) {
     case 'column':
+    case 'field':
       return expression.name;
     case 'literal':
       return expression.value;
@@ -70,6 +71,8 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
     case 'or':
     case 'coalesce':
     case 'when':
+    case 'get':
+    case 'size':
       return null;
   }
 }

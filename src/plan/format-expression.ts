@@ -63,7 +63,12 @@ export function formatExpression(expression: BoundExpression): string {
       if (values.length > shown.length) shown.push(`… ${values.length - shown.length} more`);
       return `${operand(args[0])} IN (${shown.join(', ')})`;
     }
+    case 'field':
+      return `${operand(expression.args[0], own)}.${formatName(expression.name)}`;
+    case 'get':
+      return `${operand(expression.args[0], own)}[${formatExpression(expression.args[1])}]`;
     case 'abs':
+    case 'size':
     case 'coalesce':
       return `${expression.op}(${expression.args.map(formatExpression).join(', ')})`;
     case 'when': {

@@ -29,6 +29,11 @@ export function place(literal: Literal, type: DataType): Placement {
   if (isExact(type)) return placeExactNumber(literal, type);
   switch (type.kind) {
     case 'null':
+    case 'interval':
+    case 'variant':
+    case 'list':
+    case 'map':
+    case 'struct':
       return MISMATCH;
     case 'bool':
       return literal.kind === 'bool' ? exact(literal.value) : MISMATCH;
