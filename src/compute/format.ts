@@ -1,19 +1,23 @@
+import { SpillwayError } from '../errors.js';
 import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
-import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../plan/types.js';
+import { type DataType, isExact, isNested, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../plan/types.js';
 import { selectBits } from './bitmap.js';
 import { type Column, makeColumn } from './column.js';
 import { nullColumn } from './expression/operand.js';
 import { shortestText } from './float-text.js';
+import { fillTemplate, joinItems, quoteStrings } from './nested-text.js';
+import { compactList, maskedFields } from './nulls.js';
 import { encodeAscii } from './strings.js';
-import { checkColumnBytes, flatten } from './take.js';
+import { checkColumnBytes, flatten, toLane } from './take.js';
 
 // The longest text that any bits can give, for it is written before its size is known.
 const BOOL_LENGTH = 'false'.length;
 const DATE_LENGTH = '-5877641-06-23'.length;
 const TIME_LENGTH = '-2562047788015:12:55.808'.length;
 const TIMESTAMP_LENGTH = '-292275055-05-16T16:47:04.192Z'.length;
+const INTERVAL_LENGTH = 'P-178956969Y-11M-2147483648DT-2562046H-59M-59.999999999S'.length;
 const UUID_LENGTH = 36;
 
 function exactLength(lane: Lane, scale: number): number {
@@ -32,12 +36,13 @@ type Formatter<Options extends unknown[]> = (
 
 /**
  * The values as text; nulls stay null. Decimals show their whole scale, floats their shortest exact form, dates and
- * times ISO 8601 (in UTC, with `Z`, where there is a zone) and binary its hex. Only text keeps a dictionary.
+ * times ISO 8601 (in UTC, with `Z`, where there is a zone) and binary its hex. Intervals are ISO 8601 durations, and
+ * nested values and variants JSON. Only text keeps a dictionary.
  */
 export function formatColumn(arena: Arena, source: Column, type: DataType): Column {
   if (type.kind === 'string') return source;
   const { heap, kernels } = arena;
-  const column = flatten(arena, source);
+  const column = type.kind === 'interval' ? toLane(arena, source, Lane.I128) : flatten(arena, source);
   const { lane, length, validity } = column;
 
   const run = <Options extends unknown[]>(kernel: Formatter<Options>, bytes: number, ...options: Options): Column => {
@@ -58,7 +63,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
     case 'decimal':
       return run(kernels.formatExact, length * exactLength(lane, scaleOf(type)), lane, scaleOf(type));
     case 'float':
-      return formatFloats(arena, column, type);
+      return formatFloats(arena, column, (value) => shortestText(value, type.bits));
     case 'date':
       return run(kernels.formatDates, length * DATE_LENGTH);
     case 'time':
@@ -71,13 +76,51 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
       const bytes = heap.u32(column.offsets + 4 * length) - heap.u32(column.offsets);
       return run(kernels.formatBytes, 2 * bytes, column.offsets, false);
     }
+    case 'interval':
+      return run(kernels.formatIntervals, length * INTERVAL_LENGTH);
+    case 'variant':
+      throw new SpillwayError('UNSUPPORTED', 'Variants cannot be given out yet.');
+    case 'list': {
+      const lists = compactList(arena, column);
+      return joinItems(arena, lists, formatJson(arena, lists.children[0]!, type.item.type), '[]');
+    }
+    case 'map':
+      return formatMaps(arena, compactList(arena, column), type);
+    case 'struct':
+      return formatStructs(arena, column, type);
   }
 }
 
-function formatFloats(arena: Arena, { length, validity, values }: Column, { bits }: TypeOf<'float'>): Column {
+/** The values as they stand inside JSON. Whatever JSON has no form for is a string of its text. */
+function formatJson(arena: Arena, column: Column, type: DataType): Column {
+  if (type.kind === 'float') {
+    return formatFloats(arena, column, (value) =>
+      Number.isFinite(value) ? shortestText(value, type.bits) : `"${value}"`,
+    );
+  }
+  const text = flatten(arena, formatColumn(arena, column, type));
+  const isJson = type.kind === 'bool' || type.kind === 'variant' || isExact(type) || isNested(type);
+  return isJson ? text : quoteStrings(arena, text);
+}
+
+function formatMaps(arena: Arena, maps: Column, { key, value }: TypeOf<'map'>): Column {
+  const entries = maps.children[0]!;
+  const [keys, values] = entries.children as [Column, Column];
+  const names = quoteStrings(arena, flatten(arena, formatColumn(arena, keys, key)));
+  const members = fillTemplate(arena, entries, ['', ':', ''], [names, formatJson(arena, values, value.type)]);
+  return joinItems(arena, maps, members, '{}');
+}
+
+function formatStructs(arena: Arena, structs: Column, { fields }: TypeOf<'struct'>): Column {
+  const labels = fields.map(({ name }, index) => `${index === 0 ? '{' : ','}${JSON.stringify(name)}:`);
+  const values = maskedFields(arena, structs).map((field, index) => formatJson(arena, field, fields[index]!.type));
+  return fillTemplate(arena, structs, [...labels, fields.length === 0 ? '{}' : '}'], values);
+}
+
+function formatFloats(arena: Arena, { length, validity, values }: Column, spell: (value: number) => string): Column {
   const floats = arena.heap.view(Float64Array, values, length);
   const strings = new Array<string>(length).fill('');
   const { rows, count } = selectBits(arena, validity, length);
-  for (const row of arena.heap.view(Uint32Array, rows, count)) strings[row] = shortestText(floats[row]!, bits);
+  for (const row of arena.heap.view(Uint32Array, rows, count)) strings[row] = spell(floats[row]!);
   return encodeAscii(arena, strings, validity);
 }

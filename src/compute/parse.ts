@@ -46,7 +46,12 @@ function parseValues(arena: Arena, text: Column, type: DataType, failed: Address
     case 'binary':
       return text;
     case 'null':
-      throw new Error('There is no cast from string to null.');
+    case 'interval':
+    case 'variant':
+    case 'list':
+    case 'map':
+    case 'struct':
+      throw new Error(`There is no cast from string to ${type.kind}.`);
     case 'bool':
       return run(kernels.parseBools, Lane.Bit);
     case 'int':

@@ -5,8 +5,8 @@ import { toLane } from '../../compute/take.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { DataType, Schema } from '../../plan/types.js';
-import { packingOf, UUID_BYTES } from './layout.js';
+import { childFields, type DataType, isNested, type Schema } from '../../plan/types.js';
+import { packingOf, UUID_BYTES, VARIANT_STORAGE } from './layout.js';
 import { toArrowSchema } from './schema.js';
 
 const NO_COLUMNS = new arrow.Schema();
@@ -30,16 +30,38 @@ export function recordBatchExporter(schema: Schema): (arena: Arena, batch: Batch
   };
 }
 
-function exportColumn(arena: Arena, column: Column, type: DataType, arrowType: arrow.DataType): arrow.Data {
-  const { length, validity } = column;
+/** With `required`, the column's nulls are left unmarked, as zero or empty values. */
+function exportColumn(
+  arena: Arena,
+  column: Column,
+  type: DataType,
+  arrowType: arrow.DataType,
+  required = false,
+): arrow.Data {
+  const { length } = column;
   if (type.kind === 'null') return arrow.makeData({ type: arrowType as arrow.Null, length });
+  if (type.kind === 'variant') return exportColumn(arena, column, VARIANT_STORAGE, arrowType, required);
   const copy = (at: Address, bytes: number): ArrayBufferLike => arena.heap.read(at, bytes).buffer;
-  const hasOffsets = type.kind === 'string' || type.kind === 'binary';
-  return new arrow.Data(arrowType, 0, length, length - countBits(arena, validity, length), {
+  const validity = required ? 0 : column.validity;
+  const hasOffsets = column.offsets !== 0 && type.kind !== 'uuid';
+  const buffers = {
     [arrow.BufferType.VALIDITY]: validity === 0 ? NO_BYTES : new Uint8Array(copy(validity, bitmapBytes(length))),
     [arrow.BufferType.OFFSET]: hasOffsets ? new Int32Array(copy(column.offsets, 4 * (length + 1))) : undefined,
-    [arrow.BufferType.DATA]: new arrowType.ArrayType(copy(...arrowValues(arena, column, type))),
+    [arrow.BufferType.DATA]: isNested(type)
+      ? undefined
+      : new arrowType.ArrayType(copy(...arrowValues(arena, column, type))),
+  };
+  const children = childFields(type).map((field, index) => {
+    const child = column.children[index]!;
+    // A field that cannot be null has still been made so under each null struct. A null of its own is never hidden.
+    const onlyInherits = type.kind === 'struct' && countNulls(arena, child) === countNulls(arena, column);
+    return exportColumn(arena, child, field.type, arrowType.children[index]!.type, !field.nullable && onlyInherits);
   });
+  return new arrow.Data(arrowType, 0, length, required ? 0 : countNulls(arena, column), buffers, children);
+}
+
+function countNulls(arena: Arena, { validity, length }: Column): number {
+  return length - countBits(arena, validity, length);
 }
 
 /** Where the column's values lie, or have now been put, in Arrow's own format. */

@@ -11,7 +11,7 @@ import { invalidValue, type Run } from './buffers.js';
 import { importDictionary, measureDictionary } from './import-dictionary.js';
 import { importPlain } from './import-plain.js';
 import { measureStrings } from './import-strings.js';
-import { duplicateColumn, fromArrowType } from './schema.js';
+import { duplicateName, fromArrowType } from './schema.js';
 
 /**
  * Copies `count` rows of a foreign batch into the heap, from row `start` on. Only the columns of `schema` are read, by
@@ -64,7 +64,7 @@ function mapColumns<Result>(
   for (const [position, { name }] of fields.entries()) positions.set(name, positions.has(name) ? 'several' : position);
   return schema.map((field) => {
     const position = positions.get(field.name);
-    if (position === 'several') throw duplicateColumn(field.name);
+    if (position === 'several') throw duplicateName('Column', field.name);
     if (position === undefined) {
       throw mismatch(`A batch has no column ${quote(field.name)}. ${suggest(field.name, [...positions.keys()])}`);
     }

@@ -1,7 +1,13 @@
 import { Packed } from '../../kernels/codes.js';
-import type { DataType } from '../../plan/types.js';
+import { BINARY, type DataType, type TypeOf } from '../../plan/types.js';
 
 export const UUID_BYTES = 16;
+
+/** How Arrow stores a variant. */
+export const VARIANT_STORAGE: TypeOf<'struct'> = {
+  kind: 'struct',
+  fields: ['metadata', 'value'].map((name) => ({ name, type: BINARY, nullable: false })),
+};
 
 /** How Arrow stores numbers that take more room in a lane. */
 export interface Packing {

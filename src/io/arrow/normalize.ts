@@ -1,19 +1,29 @@
 // This runs on workers, which do not load apache-arrow.
 import { countBits } from '../../compute/bitmap.js';
-import { type Batch, bitmapBytes, type Column, laneOf, withValidity } from '../../compute/column.js';
+import {
+  type Batch,
+  bitmapBytes,
+  type Column,
+  laneOf,
+  makeList,
+  makeStruct,
+  withValidity,
+} from '../../compute/column.js';
 import { nullColumn } from '../../compute/expression/operand.js';
-import { clearNulls } from '../../compute/nulls.js';
+import { clearNulls, compactList, maskedFields } from '../../compute/nulls.js';
 import { compactStrings } from '../../compute/strings.js';
 import { toLane } from '../../compute/take.js';
+import { SpillwayError } from '../../errors.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { DataType, Schema } from '../../plan/types.js';
+import { childFields, type DataType, type Schema } from '../../plan/types.js';
 
 /**
  * The same rows, with buffers that can be copied out as they are: each column in `laneOf` its type, no dictionaries,
  * offsets from 0, and validity only where there are nulls. Null rows and the ends of bitmaps are zero or empty, so that
- * nothing which the heap held before can leave with them. The result may share buffers with `batch`.
+ * nothing which the heap held before can leave with them. All of this holds at any depth, and the fields of a null struct
+ * are null. A variant becomes a struct of its two parts. The result may share buffers with `batch`.
  */
 export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
   return {
@@ -25,8 +35,19 @@ export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
 function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
   const { length } = source;
   if (type.kind === 'null') return nullColumn(arena, type, length);
+  if (type.kind === 'variant') throw new SpillwayError('UNSUPPORTED', 'Variants cannot be given out yet.');
   const hasNulls = countBits(arena, source.validity, length) < length;
   const column = withValidity(source, hasNulls ? clearBits(arena, source.validity, 0, length) : 0);
+  if (column.lane === Lane.List) {
+    const { offsets, children } = compactList(arena, column);
+    return makeList(length, column.validity, offsets, normalizeColumn(arena, children[0]!, childFields(type)[0]!.type));
+  }
+  if (type.kind === 'struct') {
+    const fields = maskedFields(arena, column).map((field, index) =>
+      normalizeColumn(arena, field, type.fields[index]!.type),
+    );
+    return makeStruct(length, column.validity, fields);
+  }
   if (column.lane === Lane.Bytes) return compactStrings(arena, column);
   if (column.lane === Lane.Bit) return { ...column, values: clearBits(arena, column.values, column.validity, length) };
   return toLane(arena, clearNulls(arena, column), laneOf(type));

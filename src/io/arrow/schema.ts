@@ -3,23 +3,23 @@ import { locate, quote, SpillwayError } from '../../errors.js';
 import {
   BINARY,
   BOOL,
+  childFields,
   DATE,
   type DataType,
   decimal,
-  INTEGER,
+  type Field,
   MAX_PRECISION,
   NULL,
   type Schema,
+  type Slot,
   STRING,
   type TimeUnit,
 } from '../../plan/types.js';
-import { UUID_BYTES } from './layout.js';
+import { annotate, fieldIdIn, type Metadata, marksUuid, marksVariant, metadataOf } from './extensions.js';
+import { UUID_BYTES, VARIANT_STORAGE } from './layout.js';
 
-type Mark = readonly [key: string, value: string];
-
-/** The entries of a field's metadata that stand for the types Arrow has no id for. */
-const INTEGER_MARK: Mark = ['spillway:type', 'integer'];
-const UUID_MARK: Mark = ['ARROW:extension:name', 'arrow.uuid'];
+/** What a message calls a member of a schema or of a struct. */
+export type Noun = 'Column' | 'Field';
 
 const { HALF, SINGLE, DOUBLE } = arrow.Precision;
 const { SECOND, MILLISECOND, MICROSECOND, NANOSECOND } = arrow.TimeUnit;
@@ -40,14 +40,12 @@ const TIMESTAMPS = { ms: arrow.TimestampMillisecond, us: arrow.TimestampMicrosec
 
 /** The schema of the record batches that a caller receives. */
 export function toArrowSchema(schema: Schema): arrow.Schema {
-  return new arrow.Schema(
-    schema.map(({ name, type, nullable }) => new arrow.Field(name, toArrowType(type), nullable, metadataOf(type))),
-  );
+  return new arrow.Schema(schema.map(toArrowField));
 }
 
-function metadataOf(type: DataType): Map<string, string> {
-  if (type.kind === 'integer') return new Map([INTEGER_MARK]);
-  return new Map(type.kind === 'uuid' ? [UUID_MARK, ['ARROW:extension:metadata', '']] : []);
+function toArrowField(field: Field): arrow.Field {
+  const { name, type, nullable } = field;
+  return new arrow.Field(name, toArrowType(type), nullable || type.kind === 'null', metadataOf(field));
 }
 
 function toArrowType(type: DataType): arrow.DataType {
@@ -76,41 +74,78 @@ function toArrowType(type: DataType): arrow.DataType {
       return new TIMES[type.unit]();
     case 'timestamp':
       return new TIMESTAMPS[type.unit](type.zone);
+    case 'interval':
+      return new arrow.IntervalMonthDayNano();
+    case 'variant':
+      return toArrowType(VARIANT_STORAGE);
+    case 'list':
+      return new arrow.List(toArrowField(childFields(type)[0]!));
+    case 'map':
+      return new arrow.Map_(toArrowField(childFields(type)[0]!));
+    case 'struct':
+      return new arrow.Struct(type.fields.map(toArrowField));
   }
 }
 
 /** The columns of an Arrow schema, which may come from another copy or version of apache-arrow. */
 export function fromArrowSchema({ fields }: arrow.Schema): Schema {
+  return fromArrowFields(fields, 'Column');
+}
+
+function fromArrowFields(fields: readonly arrow.Field[], noun: Noun): Schema {
   const names = new Set<string>();
-  return fields.map(({ name, type: arrowType, nullable, metadata }) => {
-    if (names.has(name)) throw duplicateColumn(name);
+  return fields.map((field) => {
+    const { name } = field;
+    if (names.has(name)) throw duplicateName(noun, name);
     names.add(name);
     try {
-      const type = fromArrowType(arrowType, metadata);
-      return { name, type, nullable: nullable || type.kind === 'null' };
+      const id = fieldIdIn(field.metadata);
+      return { name, ...slotOf(field), ...(id !== undefined && { id }) };
     } catch (error) {
-      throw locate(error, `Column ${quote(name)}`);
+      throw locate(error, `${noun} ${quote(name)}`);
     }
   });
 }
 
-export function duplicateColumn(name: string): SpillwayError {
-  return new SpillwayError('SCHEMA_MISMATCH', `Two columns are named ${quote(name)}. Rename or drop one of them.`);
+function slotOf({ type: arrowType, nullable, metadata }: arrow.Field): Slot {
+  const type = fromArrowType(arrowType, metadata);
+  return { type, nullable: nullable || type.kind === 'null' };
+}
+
+export function duplicateName(noun: Noun, name: string): SpillwayError {
+  return new SpillwayError(
+    'SCHEMA_MISMATCH',
+    `Two ${noun.toLowerCase()}s are named ${quote(name)}. Rename or drop one of them.`,
+  );
 }
 
 /** The type of the values, however they are laid out. It goes by `typeId`, since classes differ between copies. */
-export function fromArrowType(type: arrow.DataType, metadata?: ReadonlyMap<string, string>): DataType {
-  const marked = ([key, value]: Mark): boolean => metadata?.get(key) === value;
+export function fromArrowType(type: arrow.DataType, metadata?: Metadata): DataType {
   switch (type.typeId) {
     case arrow.Type.Dictionary:
       return fromArrowType((type as arrow.Dictionary).dictionary, metadata);
+    case arrow.Type.List:
+    case arrow.Type.LargeList:
+    case arrow.Type.FixedSizeList:
+      return { kind: 'list', item: slotOf(type.children[0]!) };
+    case arrow.Type.Map: {
+      const [key, value] = (type as arrow.Map_).childType.children;
+      return { kind: 'map', key: slotOf(key!).type, value: slotOf(value!) };
+    }
+    case arrow.Type.Struct: {
+      const fields = fromArrowFields(type.children, 'Field');
+      return marksVariant(metadata) && storesVariants(fields) ? { kind: 'variant' } : { kind: 'struct', fields };
+    }
+    case arrow.Type.Interval:
+    case arrow.Type.Duration:
+      return { kind: 'interval' };
     case arrow.Type.Null:
       return NULL;
     case arrow.Type.Bool:
       return BOOL;
     case arrow.Type.Int: {
       const { bitWidth: bits, isSigned: signed } = type as arrow.Int;
-      return bits === 64 && signed && marked(INTEGER_MARK) ? INTEGER : { kind: 'int', bits, signed };
+      return annotate({ kind: 'int', bits, signed }, metadata);
     }
     case arrow.Type.Float:
       return { kind: 'float', bits: FLOAT_BITS[(type as arrow.Float).precision] };
@@ -128,13 +163,15 @@ export function fromArrowType(type: arrow.DataType, metadata?: ReadonlyMap<strin
     case arrow.Type.Utf8:
     case arrow.Type.LargeUtf8:
     case arrow.Type.Utf8View:
-      return STRING;
+      return annotate(STRING, metadata);
     case arrow.Type.Binary:
     case arrow.Type.LargeBinary:
     case arrow.Type.BinaryView:
-      return BINARY;
+      return annotate(BINARY, metadata);
     case arrow.Type.FixedSizeBinary:
-      return (type as arrow.FixedSizeBinary).byteWidth === UUID_BYTES && marked(UUID_MARK) ? { kind: 'uuid' } : BINARY;
+      return (type as arrow.FixedSizeBinary).byteWidth === UUID_BYTES && marksUuid(metadata)
+        ? { kind: 'uuid' }
+        : BINARY;
     case arrow.Type.Date:
       return DATE;
     case arrow.Type.Time:
@@ -149,4 +186,10 @@ export function fromArrowType(type: arrow.DataType, metadata?: ReadonlyMap<strin
         `Arrow's ${arrow.Type[type.typeId] ?? `type ${type.typeId}`} is not supported yet. Leave the column out.`,
       );
   }
+}
+
+/** A shredded variant has a third field, and stays the struct that it is stored as. */
+function storesVariants(fields: Schema): boolean {
+  const has = (part: Field): boolean => fields.some(({ name, type }) => name === part.name && type.kind === 'binary');
+  return fields.length === VARIANT_STORAGE.fields.length && VARIANT_STORAGE.fields.every(has);
 }

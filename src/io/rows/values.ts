@@ -16,6 +16,8 @@ export interface RowOptions {
   readonly decimal?: 'string' | 'number' | undefined;
 }
 
+type FlatType = Exclude<DataType, TypeOf<'list' | 'map' | 'struct'>>;
+
 const MILLISECONDS_PER_DAY = 86_400_000;
 /** A `Date` reaches this far to either side of the epoch. */
 const MAX_DATE_MILLISECONDS = 8.64e15;
@@ -24,7 +26,7 @@ const MAX_DATE_MILLISECONDS = 8.64e15;
  * The JavaScript value of each row; those of null rows mean nothing. No value refers to the heap, though the list may,
  * so it is good only until the arena is reset.
  */
-export function valuesOf(arena: Arena, column: Column, type: DataType, options: RowOptions): ArrayLike<unknown> {
+export function valuesOf(arena: Arena, column: Column, type: FlatType, options: RowOptions): ArrayLike<unknown> {
   switch (type.kind) {
     case 'null':
       return new Array(column.length).fill(null);
@@ -51,7 +53,21 @@ export function valuesOf(arena: Arena, column: Column, type: DataType, options: 
     case 'date':
     case 'timestamp':
       return dates(arena, clearNulls(arena, column), type);
+    case 'interval':
+      return intervals(arena, toLane(arena, column, Lane.I128));
+    case 'variant':
+      throw new SpillwayError('UNSUPPORTED', 'Variants cannot be given out yet.');
   }
+}
+
+function intervals({ heap }: Arena, { values, length }: Column): unknown[] {
+  const narrow = heap.view(Int32Array, values, 4 * length);
+  const wide = heap.view(BigInt64Array, values, 2 * length);
+  return Array.from({ length }, (_, row) => ({
+    months: narrow[4 * row],
+    days: narrow[4 * row + 1],
+    nanoseconds: wide[2 * row + 1],
+  }));
 }
 
 function floats({ heap }: Arena, { values, length }: Column): Float64Array {
