@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
 import { cast } from '../../src/compute/expression/cast.js';
-import { columnOfScalars } from '../../src/compute/scalars.js';
+import { bitAt, columnOfScalars } from '../../src/compute/scalars.js';
 import { parseType } from '../../src/plan/type-names.js';
-import { decimal } from '../../src/plan/types.js';
+import { decimal, FLOAT64 } from '../../src/plan/types.js';
 import { testArena } from '../support/arena.js';
 import { integersOfAnySize } from '../support/big-integers.js';
 import { scalarsOf } from '../support/typed-values.js';
@@ -47,4 +47,16 @@ test.each([
     ).toEqual(nearest.map((value) => -value));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test('a float with one digit too many fails, however the power of ten rounds', () => {
+  for (let precision = 1; precision <= 38; precision++) {
+    const { failed } = cast(
+      arena,
+      columnOfScalars(arena, FLOAT64, ['1', '-1', '0.5']),
+      FLOAT64,
+      decimal(precision, precision),
+    );
+    expect([0, 1, 2].map((row) => failed !== 0 && bitAt(arena.heap, failed, row))).toEqual([true, true, false]);
+  }
 });

@@ -62,7 +62,9 @@ function floatToExact(arena: Arena, { length, values, validity }: Column, to: Da
   const target = arena.allocate(16 * length);
   const failed = filledBits(arena, length, false);
   const power = Number(10n ** BigInt(scaleOf(to)));
-  const any = arena.kernels.floatToExact(target, failed, values, power, to.kind !== 'decimal', length);
+  // The float for a large power of ten may lie below it, and then the exact range would let 1.0 pass as 0.999….
+  const limit = to.kind === 'decimal' ? Number(10n ** BigInt(to.precision)) : 2 ** 127;
+  const any = arena.kernels.floatToExact(target, failed, values, power, limit, to.kind !== 'decimal', length);
   return { column: makeColumn(Lane.I128, length, validity, target), failed: any ? failed : 0 };
 }
 

@@ -139,14 +139,22 @@ export function exactToFloat(
   }
 }
 
-/** Multiplies floats by `power` and rounds them to i128: ties to even, or else away from zero. */
-export function floatToExact(target: usize, failed: usize, source: usize, power: f64, toEven: bool, count: u32): bool {
+/** Multiplies floats by `power` and rounds them to i128: ties to even, or else away from zero. From `limit` on they fail. */
+export function floatToExact(
+  target: usize,
+  failed: usize,
+  source: usize,
+  power: f64,
+  limit: f64,
+  toEven: bool,
+  count: u32,
+): bool {
   let any = false;
   for (let row: u32 = 0; row < count; row++) {
     const value = load<f64>(source + (row << 3)) * power;
     const whole = floor(abs(value));
     let magnitude = toEven ? nearest(abs(value)) : whole + f64(abs(value) - whole >= 0.5);
-    if (!(magnitude < powerOfTwo(127))) {
+    if (!(magnitude < limit)) {
       setBit(failed, row);
       any = true;
       magnitude = 0;
