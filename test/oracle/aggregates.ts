@@ -1,0 +1,87 @@
+import { count } from '../../src/index.js';
+import { type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/plan/types.js';
+import { narrowed } from './casts.js';
+import { modelled } from './model.js';
+import type { Random } from './random.js';
+import { type Failure, failsIfNull, guarded, type Term, type Untyped } from './term.js';
+import type { Terms } from './terms.js';
+import { decimalText } from './values.js';
+
+/** An aggregate. Its `sql` and `failures` are over groups, and `rowFailures` over the rows that go in. */
+export interface Aggregate extends Term {
+  readonly rowFailures: readonly Failure[];
+  /** Whether the result depends on the order of additions. Its SQL then gives `[value, tolerance]`. */
+  readonly approximate?: boolean;
+}
+
+/** `over` applies one of DuckDB's aggregates to the rows that take part. */
+type Over = (aggregate: string, argument: string) => string;
+type Result = Pick<Aggregate, 'sql' | 'type' | 'failures' | 'approximate'>;
+
+const RELATIVE_TOLERANCE = 1e-13;
+/** Running sums have 128 bits. Past this much in all, whether one overflows depends on the order of the rows. */
+const SAFE_TOTAL = 1.6e38;
+
+function floatTotal({ sql }: Term, over: Over, divisor: string): Result {
+  const size = over('sum', `case when isfinite(${sql}) then abs(${sql}::double) else 0 end`);
+  const pair = [over('sum', `${sql}::double`), `${size} * ${RELATIVE_TOLERANCE}`].map((part) => `${part} / ${divisor}`);
+  return { sql: `[${pair}]`, type: FLOAT64, failures: [], approximate: true };
+}
+
+/** The sum as text, from DuckDB's integers of any size. */
+function exactTotal({ sql, type }: Term, over: Over): { text: string; risk: Failure } {
+  const stored = `replace(${sql}::varchar, '.', '')`;
+  return {
+    text: modelled((total) => decimalText(BigInt(total), scaleOf(type)), over('sum', `${stored}::hugeint::bignum`)),
+    risk: { code: 'OVERFLOW', sql: `${over('sum', `abs(${stored}::double)`)} > ${SAFE_TOTAL}`, certain: false },
+  };
+}
+
+function sumType(type: DataType): DataType {
+  if (type.kind === 'decimal') return decimal(38, type.scale);
+  return type.kind === 'int' && type.bits === 64 ? type : INTEGER;
+}
+
+const FUNCTIONS: Record<string, { numeric: boolean; of(input: Term, over: Over): Result }> = {
+  count: { numeric: false, of: ({ sql }, over) => ({ sql: over('count', sql), type: INTEGER, failures: [] }) },
+  min: { numeric: false, of: ({ sql, type }, over) => ({ sql: over('min', sql), type, failures: [] }) },
+  max: { numeric: false, of: ({ sql, type }, over) => ({ sql: over('max', sql), type, failures: [] }) },
+  sum: {
+    numeric: true,
+    of(input, over) {
+      if (input.type.kind === 'float') return floatTotal(input, over, '1');
+      const { text, risk } = exactTotal(input, over);
+      const type = sumType(input.type);
+      const sql = narrowed(text, type);
+      return { sql, type, failures: [risk, failsIfNull('OVERFLOW', sql, text)] };
+    },
+  },
+  avg: {
+    numeric: true,
+    of(input, over) {
+      const divisor = `nullif(${over('count', input.sql)}, 0)`;
+      if (input.type.kind === 'float') return floatTotal(input, over, divisor);
+      const { text, risk } = exactTotal(input, over);
+      return { sql: `(${text}::double / ${divisor})`, type: FLOAT64, failures: [risk] };
+    },
+  },
+};
+
+export function randomAggregate(random: Random, terms: Terms): Aggregate {
+  const where = random.chance(0.3) ? terms.condition(1) : undefined;
+  const guard = where?.sql ?? 'true';
+  const over: Over = (aggregate, argument) => `${aggregate}(${argument}) filter (where ${guard})`;
+  const restrict = (aggregate: ReturnType<typeof count>) =>
+    (where ? aggregate.where(where.expression) : aggregate) as Untyped;
+  const rowFailures = where?.failures ?? [];
+  if (random.chance(0.15))
+    return { expression: restrict(count()), sql: over('count', '*'), type: INTEGER, failures: [], rowFailures };
+  const name = random.pick(Object.keys(FUNCTIONS));
+  const depth = random.pick([0, 0, 1, 2]);
+  const input = FUNCTIONS[name]!.numeric ? terms.number(depth) : terms.any(depth);
+  return {
+    ...FUNCTIONS[name]!.of(input, over),
+    expression: restrict(input.expression[name as 'count']()),
+    rowFailures: [...rowFailures, ...guarded(input, guard)],
+  };
+}
