@@ -38,6 +38,25 @@ export class ColumnBuilder {
     );
   }
 
+  /** The size of the rows so far. */
+  get bytes(): number {
+    return this.#children.reduce((sum, { bytes }) => sum + bytes, bytesOf(this.lane, this.length) + this.dataBytes);
+  }
+
+  /** Makes room for this much, before the first `append`. */
+  reserve(rows: number, dataBytes: number): void {
+    if (this.lane === Lane.Bytes || this.lane === Lane.List) this.#offsets.renew(4 * (rows + 1));
+    if (this.lane <= Lane.Bytes) this.#values.renew(this.lane === Lane.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.lane, rows));
+  }
+
+  /** Drops the rows and keeps their memory, which nobody else may be holding. */
+  clear(): void {
+    this.#validity.free();
+    for (const child of this.#children) child.clear();
+    this.length = 0;
+    this.dataBytes = 0;
+  }
+
   /** Copies a column's rows to the end. `scratch` takes what is only needed on the way. */
   append(scratch: Arena, source: Column): void {
     const { kernels } = scratch;

@@ -27,12 +27,6 @@ export interface Column {
   readonly constant: boolean;
 }
 
-/** Where a batch stands in its source's order: the unit of work that it came from, and its place among that unit's. */
-export interface Ordinal {
-  readonly unit: number;
-  readonly index: number;
-}
-
 /**
  * A batch is borrowed: it is good until its consumer asks for the next one or leaves. To keep it, retain it.
  * No operator passes on a batch without rows.
@@ -40,7 +34,6 @@ export interface Ordinal {
 export interface Batch {
   readonly length: number;
   readonly columns: readonly Column[];
-  readonly ordinal?: Ordinal | undefined;
 }
 
 export type Batches = AsyncIterable<Batch>;
@@ -159,13 +152,13 @@ export function visitBlocks(column: Column, visit: (address: Address) => void): 
   for (const child of column.children) visitBlocks(child, visit);
 }
 
-/** Keeps a batch alive, on any thread, until `releaseBatch`. Returns about how many bytes that holds. */
+/** Keeps a batch alive, on any thread, until `releaseBatch`. Returns the bytes that no other holder was keeping. */
 export function retainBatch(allocator: Allocator, batch: Batch): number {
   let bytes = 0;
   for (const column of batch.columns) {
     visitBlocks(column, (address) => {
+      if (allocator.isSole(address)) bytes += allocator.capacityOf(address);
       allocator.retain(address);
-      bytes += allocator.capacityOf(address);
     });
   }
   return bytes;

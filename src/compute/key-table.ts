@@ -6,7 +6,7 @@ import { Region } from '../memory/region.js';
 import { type DataType, isNested } from '../plan/types.js';
 import { selectRange } from './bitmap.js';
 import { ColumnBuilder } from './builder.js';
-import { type Column, laneOf } from './column.js';
+import { type Column, laneOf, type Selection } from './column.js';
 import { comparable } from './sort-keys.js';
 import { flatten, take } from './take.js';
 
@@ -15,10 +15,66 @@ const LEAST_SLOTS = 64;
 /** Linear probing slows sharply beyond this. */
 const MAX_LOAD = 0.7;
 
+/** A table as it stands. It is plain data, so any thread can look keys up in it. */
+export interface KeyIndex {
+  readonly slots: Address;
+  readonly slotCount: number;
+  readonly size: number;
+  readonly types: readonly DataType[];
+  readonly keys: readonly Column[];
+  /** Makes all keys collide, for tests. */
+  readonly constantHash: boolean;
+}
+
+function plain(arena: Arena, columns: readonly Column[], types: readonly DataType[]): Column[] {
+  return columns.map((column, index) => comparable(arena, flatten(arena, column), types[index]!));
+}
+
+function hashPlain(arena: Arena, columns: readonly Column[], length: number, seed: number): Address {
+  const hashes = arena.filled(4 * length, seed);
+  for (const { lane, values, offsets, validity } of columns) arena.kernels.hashColumn(lane, hashes, values, offsets, validity, length);
+  return hashes;
+}
+
+/** A u32 hash of each row's key. Hashes with different seeds, from 0 to 255, have nothing to do with each other. */
+export function hashKeys(arena: Arena, keys: readonly Column[], types: readonly DataType[], length: number, seed: number): Address {
+  return hashPlain(arena, plain(arena, keys, types), length, seed);
+}
+
 /**
- * Gives each distinct key of one or more columns a dense id. Null is a key like any other. A whole batch is probed at
- * once: rows find a slot with their hash, keys are compared a column at a time, and the rare rows that differ go on.
+ * Probes with a whole batch at once: rows find a slot with their hash, keys are compared a column at a time, and the rare
+ * rows that differ go on. `add` stores the keys of rows that have taken a free slot.
  */
+function probe(arena: Arena, start: KeyIndex, input: readonly Column[], length: number, add?: (keys: Column[], rows: Selection) => KeyIndex): Address {
+  const { kernels } = arena;
+  const columns = plain(arena, input, start.types);
+  const hashes = hashPlain(arena, start.constantHash ? [] : columns, length, 0);
+  const [cursors, ids] = [arena.allocate(4 * length), arena.allocate(4 * length)];
+  kernels.copy(cursors, hashes, 4 * length);
+  const added = add ? arena.allocate(4 * length) : 0;
+  let { rows, count } = selectRange(arena, 0, length);
+  let unequal = arena.allocate(4 * length);
+  for (let index = start; count > 0; [rows, unequal] = [unequal, rows]) {
+    let matches = kernels.probeSlots(index.slots, index.slotCount - 1, index.size, hashes, cursors, ids, added, rows, count);
+    if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
+    count = 0;
+    for (const [position, { lane, values, offsets, validity }] of columns.entries()) {
+      const stored = index.keys[position]!;
+      const keys = [stored.values, stored.offsets, stored.validity] as const;
+      const equal = kernels.matchKeys(lane, values, offsets, validity, ...keys, ids, unequal + 4 * count, rows, matches);
+      count += matches - equal;
+      matches = equal;
+    }
+  }
+  return ids;
+}
+
+/** The i32 id of each row's key, or -1. */
+export function findKeys(arena: Arena, index: KeyIndex, columns: readonly Column[], length: number): Address {
+  return index.size === 0 ? arena.filled(4 * length, 0xff) : probe(arena, index, columns, length);
+}
+
+/** Gives each distinct key of one or more columns a dense id. Null is a key like any other. */
 export class KeyTable {
   size = 0;
   readonly #account: Account;
@@ -30,7 +86,6 @@ export class KeyTable {
   #slots: Region;
   #slotCount = 0;
 
-  /** With `constantHash`, all keys collide. That is for tests. */
   constructor(account: Account, types: readonly DataType[], constantHash = false) {
     this.#account = account;
     this.#types = types;
@@ -45,70 +100,28 @@ export class KeyTable {
     return this.#keys.map((keys, index) => (this.#nested[index] ?? keys).column);
   }
 
+  /** Good until the next `intern`. */
+  get index(): KeyIndex {
+    const keys = this.#keys.map(({ column }) => column);
+    return { slots: this.#slots.address, slotCount: this.#slotCount, size: this.size, types: this.#types, keys, constantHash: this.#constantHash };
+  }
+
   /** The u32 id of each row's key, adding the keys that are new. */
   intern(arena: Arena, columns: readonly Column[], length: number): Address {
-    this.#makeRoom(this.size + length);
-    return this.#probe(arena, columns, length, arena.allocate(4 * length));
-  }
-
-  /** The i32 id of each row's key, or -1. */
-  find(arena: Arena, columns: readonly Column[], length: number): Address {
-    this.#makeRoom(this.size);
-    return this.#probe(arena, columns, length, 0);
-  }
-
-  free(): void {
-    this.#slots.free();
-    for (const keys of [...this.#keys, ...this.#nested]) keys?.free();
-    this.#slotCount = 0;
-    this.size = 0;
-  }
-
-  #probe(arena: Arena, input: readonly Column[], length: number, added: Address): Address {
-    const { kernels } = arena;
-    const columns = input.map((column, index) => comparable(arena, flatten(arena, column), this.#types[index]!));
-    const hashes = arena.filled(4 * length, 0);
-    for (const { lane, values, offsets, validity } of this.#constantHash ? [] : columns) {
-      kernels.hashColumn(lane, hashes, values, offsets, validity, length);
-    }
-    const cursors = arena.allocate(4 * length);
-    kernels.copy(cursors, hashes, 4 * length);
-    const ids = arena.allocate(4 * length);
-    let { rows, count } = selectRange(arena, 0, length);
-    let unequal = arena.allocate(4 * length);
-    while (count > 0) {
-      const mask = this.#slotCount - 1;
-      let matches = kernels.probeSlots(this.#slots.address, mask, this.size, hashes, cursors, ids, added, rows, count);
-      if (added !== 0 && matches < count) {
-        const fresh = { rows: added, count: count - matches };
-        for (const [index, column] of columns.entries()) this.#keys[index]!.append(arena, take(arena, column, fresh));
-        for (const [index, column] of input.entries()) this.#nested[index]?.append(arena, take(arena, column, fresh));
-        this.size += fresh.count;
+    this.reserve(this.size + length);
+    return probe(arena, this.index, columns, length, (keys, fresh) => {
+      const pick = (column: Column): Column => (fresh.count === length ? column : take(arena, column, fresh));
+      for (const [index, column] of keys.entries()) {
+        this.#keys[index]!.append(arena, pick(column));
+        this.#nested[index]?.append(arena, pick(columns[index]!));
       }
-      count = 0;
-      for (const [index, { lane, values, offsets, validity }] of columns.entries()) {
-        const stored = this.#keys[index]!.column;
-        const keys = [stored.values, stored.offsets, stored.validity] as const;
-        const equal = kernels.matchKeys(
-          lane,
-          values,
-          offsets,
-          validity,
-          ...keys,
-          ids,
-          unequal + 4 * count,
-          rows,
-          matches,
-        );
-        count += matches - equal;
-        matches = equal;
-      }
-      [rows, unequal] = [unequal, rows];
-    }
-    return ids;
+      this.size += fresh.count;
+      return this.index;
+    });
   }
 
-  #makeRoom(keys: number): void {
+  /** Makes slots for this many keys in all. */
+  reserve(keys: number): void {
     if (keys < this.#slotCount * MAX_LOAD) return;
     const { kernels } = this.#account.heap;
     const slotCount = Math.max(LEAST_SLOTS, 2 ** Math.ceil(Math.log2((keys + 1) / MAX_LOAD)));
@@ -118,5 +131,12 @@ export class KeyTable {
     this.#slots.free();
     this.#slots = slots;
     this.#slotCount = slotCount;
+  }
+
+  free(): void {
+    this.#slots.free();
+    for (const keys of [...this.#keys, ...this.#nested]) keys?.free();
+    this.#slotCount = 0;
+    this.size = 0;
   }
 }

@@ -66,6 +66,7 @@ export function encodeSortKeys(
 // The sizes of the sort kernel's structures.
 const ENTRY = 12;
 const TASK = 12;
+export const SORT_BYTES_PER_ROW = 2 * ENTRY + 1;
 const ROWS_PER_TASK = 32;
 const BUCKETS = 1024;
 /** About a millisecond of sorting. */

@@ -1,13 +1,26 @@
 import { Lane } from '../kernels/codes.js';
-import type { Account } from '../memory/account.js';
-import { Arena } from '../memory/arena.js';
+import type { Arena } from '../memory/arena.js';
 import { type Batch, bytesOf, type Column, type Selection } from './column.js';
-import { takeBatch } from './take.js';
 
 /** The most that one batch should hold. A single row may pass `bytes`. */
 export interface BatchLimits {
   readonly rows: number;
   readonly bytes: number;
+}
+
+/** Where no string is longer, going by their average length cannot be far out. */
+const SHORT_STRING = 128;
+
+const stringLengths = new WeakMap<Column, { longest: number; average: number }>();
+
+function lengthsOf({ heap, kernels }: Arena, strings: Column): { longest: number; average: number } {
+  const { offsets, length } = strings;
+  const lengths = stringLengths.get(strings) ?? {
+    longest: kernels.longestString(offsets, length),
+    average: (heap.u32(offsets + 4 * length) - heap.u32(offsets)) / Math.max(1, length),
+  };
+  stringLengths.set(strings, lengths);
+  return lengths;
 }
 
 const averages = new WeakMap<Column, number>();
@@ -37,6 +50,8 @@ function flatBytes(arena: Arena, column: Column, start: number, count: number, o
   if (!column.dictionary && !order) {
     return fixed + heap.u32(column.offsets + 4 * (start + count)) - heap.u32(column.offsets + 4 * start);
   }
+  const lengths = lengthsOf(arena, column.dictionary ?? column);
+  if (lengths.longest <= SHORT_STRING) return fixed + count * lengths.average;
   const codes = column.dictionary ? column.values + (order ? 0 : 4 * start) : 0;
   return (
     fixed + kernels.sumLengths((column.dictionary ?? column).offsets, codes, order ? order.rows + 4 * start : 0, count)
@@ -63,23 +78,5 @@ export function* splitRows(
     if (bytes > limits.bytes && count > 1) continue;
     yield { start, count };
     start += count;
-  }
-}
-
-/** The selected rows, in batches within the limits. */
-export function* takeInBatches(
-  account: Account,
-  batch: Batch,
-  order: Selection,
-  limits: BatchLimits,
-): Generator<Batch> {
-  const arena = new Arena(account);
-  try {
-    for (const { start, count } of splitRows(arena, batch, limits, order)) {
-      yield takeBatch(arena, batch, { rows: order.rows + 4 * start, count });
-      arena.reset();
-    }
-  } finally {
-    arena.clear();
   }
 }

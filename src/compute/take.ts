@@ -62,7 +62,7 @@ export function take(arena: Arena, column: Column, selection: Selection): Column
 
 export function takeBatch(arena: Arena, batch: Batch, selection: Selection): Batch {
   const columns = batch.columns.map((column) => take(arena, column, selection));
-  return { length: selection.count, columns, ordinal: batch.ordinal };
+  return { length: selection.count, columns };
 }
 
 /** The rows whose bit is set. The result may have none. */
@@ -119,8 +119,7 @@ export function sliceBatch(arena: Arena, batch: Batch, start: number, length: nu
   if (length === batch.length) return batch;
   return {
     length,
-    columns: batch.columns.map((column) => slice(arena, column, start, length)),
-    ordinal: batch.ordinal,
+    columns: batch.columns.map((column) => slice(arena, column, start, length))
   };
 }
 

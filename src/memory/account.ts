@@ -8,6 +8,9 @@ export function outOfMemory(bytes: number): SpillwayError {
   return new SpillwayError('OUT_OF_MEMORY', `The memory budget has no room for another ${formatSize(bytes)}.`);
 }
 
+/** A run is crowded once it, or its whole budget, is this full. The rest is for what cannot wait. */
+const CROWDED = 0.8;
+
 /** Fractions would not cancel exactly, and the budget would never return to zero. */
 const whole = Math.ceil;
 
@@ -19,6 +22,8 @@ export class Account {
   readonly allocator: Allocator;
   readonly heap: Heap;
   readonly address: Address;
+  /** The size of the regions that were made with this very object, and so by one holder on one thread. */
+  regionBytes = 0;
 
   static open(allocator: Allocator, limit: number, parent?: Account, minimum = 0): Account {
     const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
@@ -42,6 +47,34 @@ export class Account {
 
   get peak(): number {
     return this.heap.f64(this.address + Entry.Peak);
+  }
+
+  /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
+  get fairShare(): number {
+    const budget = this.#above(this.#above(this.address));
+    return this.heap.f64(budget + Entry.Limit) / this.heap.f64(budget + Entry.Runs);
+  }
+
+  /** For an operator's account: how much it may hold, on all threads together, before it must spill. */
+  get allowance(): number {
+    return this.heap.f64(this.address + Entry.Allowance) * this.fairShare;
+  }
+
+  set allowance(bytes: number) {
+    this.heap.setF64(this.address + Entry.Allowance, bytes / this.fairShare);
+  }
+
+  /** For an operator's account: whether memory is so short that whatever can be given back should be. */
+  get crowded(): boolean {
+    const { heap } = this;
+    const run = this.#above(this.address);
+    const budget = this.#above(run);
+    return heap.f64(run + Entry.Used) > CROWDED * this.fairShare || heap.f64(budget + Entry.Used) > CROWDED * heap.f64(budget + Entry.Limit);
+  }
+
+  /** The same account, with `regionBytes` of its own. */
+  fork(): Account {
+    return new Account(this.allocator, this.address);
   }
 
   /** For what the holder can do without. Returns 0 if there is no room. */
@@ -92,5 +125,9 @@ export class Account {
   close(): void {
     this.tryReserve(0);
     if (this.used === 0) this.allocator.release(this.address);
+  }
+
+  #above(account: Address): Address {
+    return this.heap.f64(account + Entry.Parent);
   }
 }

@@ -97,12 +97,7 @@ export class Allocator {
   }
 
   locked<Result>(action: () => Result): Result {
-    this.#lock.acquire();
-    try {
-      return action();
-    } finally {
-      this.#lock.release();
-    }
+    return this.#lock.during(action);
   }
 
   #charge(account: Address, bytes: number): void {

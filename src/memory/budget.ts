@@ -1,6 +1,7 @@
 import { totalmem } from 'node:os';
 import { Account } from './account.js';
 import type { Allocator } from './allocator.js';
+import { Entry } from './ledger.js';
 import { GIB, parseSize, type Size } from './sizes.js';
 
 /** The heap ends at 4 GiB, and needs some slack for the gaps between blocks. */
@@ -59,7 +60,11 @@ export function joinBudget(budget: MemoryBudget, allocator: Allocator): BudgetSh
   const root = use.accounts.get(allocator) ?? { account: Account.open(allocator, budget.limit), runs: 0 };
   use.accounts.set(allocator, root);
   const account = Account.open(allocator, budget.limit, root.account);
-  root.runs++;
+  const countRuns = (change: number): void => {
+    root.runs += change;
+    allocator.heap.setF64(root.account.address + Entry.Runs, root.runs);
+  };
+  countRuns(1);
   const fairShare = (): number => budget.limit / root.runs;
   return {
     account,
@@ -67,7 +72,8 @@ export function joinBudget(budget: MemoryBudget, allocator: Allocator): BudgetSh
     spare: () => Math.min(0.75 * fairShare() - account.used, 0.75 * budget.limit - root.account.used),
     leave() {
       account.close();
-      if (--root.runs > 0 || root.account.used > 0) return;
+      countRuns(-1);
+      if (root.runs > 0 || root.account.used > 0) return;
       use.pastPeak = budget.peak;
       use.accounts.delete(allocator);
       root.account.close();

@@ -12,9 +12,13 @@ export enum Entry {
   Parent = 32,
   /** Up to this use, what the account cannot do without may overdraw a shared budget. */
   Minimum = 40,
+  /** For an operator that can spill: the part of its run's fair share that it may hold. */
+  Allowance = 48,
+  /** For a budget: how many runs share it. */
+  Runs = 56,
 }
 
-export const ACCOUNT_SIZE = 48;
+export const ACCOUNT_SIZE = 64;
 
 /** What the account's parent pays if its use changes by `delta`. */
 function costOf(heap: Heap, account: Address, delta: number): number {

@@ -16,7 +16,16 @@ export class Lock {
     this.#word = word;
   }
 
-  acquire(): void {
+  during<Result>(action: () => Result): Result {
+    this.#acquire();
+    try {
+      return action();
+    } finally {
+      this.#release();
+    }
+  }
+
+  #acquire(): void {
     for (let spin = 0; spin < SPINS; spin++) {
       if (Atomics.compareExchange(this.#word, 0, FREE, HELD) === FREE) return;
     }
@@ -27,7 +36,7 @@ export class Lock {
     }
   }
 
-  release(): void {
+  #release(): void {
     if (Atomics.exchange(this.#word, 0, FREE) === CONTENDED) Atomics.notify(this.#word, 0, 1);
   }
 }

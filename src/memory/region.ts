@@ -31,6 +31,7 @@ export class Region {
 
   free(): void {
     if (this.address !== 0) this.#account.allocator.release(this.address);
+    this.#account.regionBytes -= this.capacity;
     this.address = 0;
     this.capacity = 0;
   }
@@ -39,6 +40,7 @@ export class Region {
     this.free();
     this.address = address;
     this.capacity = this.#account.allocator.capacityOf(address);
+    this.#account.regionBytes += this.capacity;
     return address;
   }
 }

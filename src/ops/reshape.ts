@@ -16,11 +16,16 @@ export async function* reshape(
   try {
     for await (const batch of input) {
       for (const { start, count } of splitRows(arena, batch, limits)) {
-        yield { ...convert(arena, sliceBatch(arena, batch, start, count)), ordinal: batch.ordinal };
+        yield convert(arena, sliceBatch(arena, batch, start, count));
         arena.reset();
       }
     }
   } finally {
     arena.clear();
   }
+}
+
+/** The same rows, in batches that stay small when they are copied out in full. */
+export function bounded(input: Batches, context: Context): Batches {
+  return reshape(input, context, (_, batch) => batch);
 }

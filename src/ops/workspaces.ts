@@ -13,12 +13,15 @@ export interface Workspace {
 }
 
 /** The batches of an operator's input, each ready to be computed on. */
-export async function* workspaces(input: Batches, { account }: Context, schema: Schema): AsyncIterable<Workspace> {
+export async function* workspaces(input: Batches, { account, unit }: Context, schema: Schema): AsyncIterable<Workspace> {
   const arena = new Arena(account);
   const evaluator = new Evaluator(account, schema);
+  let position = { unit: -1, row: 0 };
   try {
     for await (const batch of input) {
-      yield { batch, arena, frame: evaluator.over(arena, batch) };
+      if (position.unit !== unit()) position = { unit: unit(), row: 0 };
+      yield { batch, arena, frame: evaluator.over(arena, batch, position) };
+      position = { unit: position.unit, row: position.row + batch.length };
       arena.reset();
     }
   } finally {

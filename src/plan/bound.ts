@@ -29,6 +29,10 @@ export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';
 export type BoundExpression = { readonly type: DataType; readonly nullable: boolean } & (
   | { readonly op: 'column'; readonly name: string }
   | { readonly op: 'literal'; readonly value: Scalar }
+  /** An int64 that ascends in the order of the step's input. Only aggregates' arguments may use it. */
+  | { readonly op: 'ordinal' }
+  /** Added while a plan runs, once a join has seen its build side: true for at least the keys that are there. */
+  | { readonly op: 'mayJoin'; readonly args: readonly [BoundExpression]; readonly sieve: Sieve }
   | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'neg' | 'abs' | 'not' | 'isNull'; readonly args: readonly [BoundExpression] }
@@ -44,6 +48,15 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
 );
+
+/** A bitmap in the heap, with `mask + 1` bits. */
+export interface Sieve {
+  readonly bits: number;
+  readonly mask: number;
+}
+
+/** `semi`, `anti` and `mark` put out left rows only. `mark` keeps them all, and adds SQL's `key IN (right keys)`. */
+export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark';
 
 export interface BoundAggregate {
   readonly fn: 'count' | 'sum' | 'avg' | 'min' | 'max';
@@ -81,8 +94,29 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly input: BoundPlan;
       readonly keys: readonly BoundExpression[];
       readonly aggregates: readonly BoundAggregate[];
+      /** A guess at the size of all groups. */
+      readonly estimatedBytes?: number;
     }
-  | { readonly op: 'sort'; readonly input: BoundPlan; readonly keys: readonly BoundSortKey[] }
+  /** With `limit`, only that many of the first rows come out. */
+  | { readonly op: 'sort'; readonly input: BoundPlan; readonly keys: readonly BoundSortKey[]; readonly limit?: number }
+  /** The two sides share no name. `schema` takes any of their columns by name; a name that neither has is the mark. */
+  | {
+      readonly op: 'join';
+      readonly type: JoinType;
+      readonly left: BoundPlan;
+      readonly right: BoundPlan;
+      /** Each pair has one type. There may be none. A `mark` join has one, and no `where`. */
+      readonly keys: readonly { readonly left: BoundExpression; readonly right: BoundExpression }[];
+      readonly where?: BoundExpression;
+      /** The side that is held in a table. For a `mark` join it is the right. */
+      readonly build: 'left' | 'right';
+      /** A guess at the size of that side. */
+      readonly estimatedBytes?: number;
+    }
+  /** The rows of each input in turn. All have columns of the same types in the same order. */
+  | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }
+  /** All steps with one `id` have the same input, which runs once and is set aside for them. */
+  | { readonly op: 'shared'; readonly id: number; readonly input: BoundPlan }
 );
 
 export type BoundStep<Op extends BoundPlan['op']> = Extract<BoundPlan, { op: Op }>;

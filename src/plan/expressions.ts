@@ -32,7 +32,7 @@ export function replaceColumns(
   replacement: (name: string) => BoundExpression,
 ): BoundExpression {
   if (expression.op === 'column') return replacement(expression.name);
-  if (expression.op === 'literal') return expression;
+  if (!('args' in expression)) return expression;
   // `map` keeps the number of arguments, which its type does not show.
   return { ...expression, args: expression.args.map((node) => replaceColumns(node, replacement)) } as BoundExpression;
 }
@@ -63,6 +63,9 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
       return expression.values;
     case 'cast':
       return expression.lenient;
+    case 'mayJoin':
+      return String(expression.sieve.bits);
+    case 'ordinal':
     case 'neg':
     case 'abs':
     case 'not':

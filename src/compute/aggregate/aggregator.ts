@@ -3,6 +3,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
 import { expressionKey } from '../../plan/expressions.js';
 import type { Batch, Column } from '../column.js';
+import { selectRange } from '../bitmap.js';
 import type { Frame } from '../expression/frame.js';
 import { slice } from '../take.js';
 import type { Accumulator, Groups } from './accumulator.js';
@@ -17,12 +18,15 @@ export interface Aggregation {
 /** The groups seen so far and their aggregates, in four steps: update, export, merge and finish. */
 export class Aggregator {
   readonly #plan: Aggregation;
+  readonly #account: Account;
   readonly #grouper: Grouper;
   readonly #parts: { accumulator: Accumulator; input: BoundExpression | undefined }[] = [];
   /** For each aggregate, where its parts are. */
   readonly #positions: number[][];
 
-  constructor(account: Account, plan: Aggregation, constantHash: boolean) {
+  constructor(shared: Account, plan: Aggregation, constantHash: boolean) {
+    const account = shared.fork();
+    this.#account = account;
     this.#plan = plan;
     this.#grouper = new Grouper(
       account,
@@ -48,14 +52,20 @@ export class Aggregator {
     return this.#plan.keys.length === 0 ? 1 : this.#grouper.table.size;
   }
 
+  /** The memory that the groups take. */
+  get bytes(): number {
+    return this.#account.regionBytes;
+  }
+
   update(arena: Arena, frame: Frame, length: number): void {
-    const groups = this.#group(
-      arena,
-      this.#plan.keys.map((key) => frame.evaluate(key)),
-      length,
-    );
-    for (const { accumulator, input } of this.#parts)
-      accumulator.update(arena, groups, (input && frame.evaluate(input))!);
+    this.#update(arena, frame, this.#group(arena, this.#plan.keys.map((key) => frame.evaluate(key)), length));
+  }
+
+  /** Exports each row as a group of its own, without hashing. There must be no groups, and `free` must follow. */
+  exportRows(arena: Arena, frame: Frame, length: number): Batch {
+    this.#update(arena, frame, { ids: selectRange(arena, 0, length).rows, length, count: length });
+    const states = this.#parts.map(({ accumulator }) => accumulator.export(arena, 0, length));
+    return { length, columns: [...this.#plan.keys.map((key) => frame.evaluate(key)), ...states] };
   }
 
   /** The keys of some groups, then their states. */
@@ -87,6 +97,10 @@ export class Aggregator {
   free(): void {
     this.#grouper.free();
     for (const { accumulator } of this.#parts) accumulator.free();
+  }
+
+  #update(arena: Arena, frame: Frame, groups: Groups): void {
+    for (const { accumulator, input } of this.#parts) accumulator.update(arena, groups, (input && frame.evaluate(input))!);
   }
 
   #group(arena: Arena, keys: readonly Column[], length: number): Groups {

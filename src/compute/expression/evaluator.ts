@@ -4,7 +4,8 @@ import type { BoundExpression } from '../../plan/bound.js';
 import { canFail, expressionKey } from '../../plan/expressions.js';
 import type { Schema } from '../../plan/types.js';
 import type { Batch, Column } from '../column.js';
-import { Frame, type Prepared } from './frame.js';
+import { SieveTest } from '../join/sieve.js';
+import { Frame, type Position, type Prepared } from './frame.js';
 import { constantOf } from './operand.js';
 import { ValueSet } from './value-set.js';
 
@@ -20,18 +21,19 @@ export class Evaluator {
     this.#constants = new Arena(account);
   }
 
-  /** Starts on a batch. Results live in `arena`. */
-  over(arena: Arena, batch: Batch): Frame {
-    return this.overLazy(arena, batch.length, (position) => batch.columns[position]!);
+  /** Starts on a batch, whose first row is at `position` in the step's input. Results live in `arena`. */
+  over(arena: Arena, batch: Batch, position?: Position): Frame {
+    return this.overLazy(arena, batch.length, (index) => batch.columns[index]!, position);
   }
 
   /** As `over`, for a batch whose columns are only made when asked for. */
-  overLazy(arena: Arena, length: number, columnAt: (position: number) => Column): Frame {
+  overLazy(arena: Arena, length: number, columnAt: (index: number) => Column, position?: Position): Frame {
     return new Frame(
       arena,
       length,
       (name) => columnAt(this.#positions.get(name)!),
       (node) => this.#prepare(arena, node),
+      position,
     );
   }
 
@@ -48,6 +50,7 @@ export class Evaluator {
     prepared = this.#byKey.get(key) ?? {
       canFail: canFail(node),
       set: node.op === 'isIn' ? new ValueSet(scratch, node.args[0].type, node.values) : undefined,
+      sieve: node.op === 'mayJoin' ? new SieveTest(node.sieve, node.args[0].type) : undefined,
       constant:
         node.op === 'literal' && typeof node.value === 'string'
           ? constantOf(this.#constants, node.type, node.value)

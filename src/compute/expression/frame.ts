@@ -8,6 +8,7 @@ import { formatScalar } from '../../plan/scalars.js';
 import { isNested, scaleOf, typeName } from '../../plan/types.js';
 import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
 import { type Column, laneOf, makeColumn, withValidity } from '../column.js';
+import type { SieveTest } from '../join/sieve.js';
 import { scalarAt } from '../scalars.js';
 import { comparable } from '../sort-keys.js';
 import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from './arithmetic.js';
@@ -24,6 +25,13 @@ export interface Prepared {
   readonly canFail: boolean;
   readonly constant: Operand | undefined;
   readonly set: ValueSet | undefined;
+  readonly sieve: SieveTest | undefined;
+}
+
+/** Where a row stands in a step's input. */
+export interface Position {
+  readonly unit: number;
+  readonly row: number;
 }
 
 /**
@@ -35,6 +43,7 @@ export class Frame {
   readonly #length: number;
   readonly #column: (name: string) => Column;
   readonly #prepare: (node: BoundExpression) => Prepared;
+  readonly #position: Position | undefined;
   readonly #known = new Map<Prepared, Operand>();
 
   constructor(
@@ -42,7 +51,9 @@ export class Frame {
     length: number,
     column: (name: string) => Column,
     prepare: (node: BoundExpression) => Prepared,
+    position: Position | undefined,
   ) {
+    this.#position = position;
     this.#arena = arena;
     this.#length = length;
     this.#column = column;
@@ -93,6 +104,13 @@ export class Frame {
       case 'and':
       case 'or':
         return this.#junction(node.op, node.args, prepared, live);
+      case 'ordinal': {
+        const values = arena.allocate(8 * length);
+        arena.kernels.ordinals(values, this.#position!.unit, this.#position!.row, length);
+        return makeColumn(Lane.I64, length, 0, values);
+      }
+      case 'mayJoin':
+        return prepared.sieve!.test(arena, this.evaluate(node.args[0], live));
       case 'isIn':
         return prepared.set!.has(arena, this.evaluate(node.args[0], live));
       case 'when':

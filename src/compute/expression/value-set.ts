@@ -4,7 +4,7 @@ import type { Scalar } from '../../plan/bound.js';
 import type { DataType } from '../../plan/types.js';
 import { both } from '../bitmap.js';
 import { type Column, makeColumn } from '../column.js';
-import { KeyTable } from '../key-table.js';
+import { findKeys, KeyTable } from '../key-table.js';
 import { columnOfScalars } from '../scalars.js';
 import { codesOf, takeBits } from '../take.js';
 import { compareWithZero, smallDictionary } from './compare.js';
@@ -30,7 +30,7 @@ export class ValueSet {
     const { length } = column;
     const entries = smallDictionary(column);
     const keys = entries ?? column;
-    const ids = makeColumn(Lane.I32, keys.length, 0, this.#table.find(arena, [keys], keys.length));
+    const ids = makeColumn(Lane.I32, keys.length, 0, findKeys(arena, this.#table.index, [keys], keys.length));
     const listed = compareWithZero(arena, 'gte', ids, keys.length).values;
     const found = entries ? takeBits(arena, listed, codesOf(column)) : listed;
     return makeColumn(Lane.Bit, length, both(arena, column.validity, this.#hasNull ? found : 0, length), found);

@@ -118,7 +118,6 @@ export class ArrowSource {
   ): Batches {
     const arena = new Arena(context.account);
     const total = hasSchema(this.#input) ? this.#input.numRows : undefined;
-    let index = 0;
     let rows = 0;
     try {
       for await (const value of abortable(this.#replay(), signal)) {
@@ -128,7 +127,7 @@ export class ArrowSource {
           await context.pause();
           arena.reset();
           count = rowsWithin(batch, fields, start, context.limits);
-          yield { ...importBatch(arena, batch, fields, start, count), ordinal: { unit: 0, index: index++ } };
+          yield importBatch(arena, batch, fields, start, count);
           rows += count;
           progress.fraction = total && rows / total;
         }

@@ -99,15 +99,13 @@ export async function* readUnits(
         ({ name }, position) => new ColumnReader(context.account, unit, bytes, position, name),
       );
       const size = batchRows(context, unit);
-      let index = 0;
       try {
         for (const { start, end } of unit.ranges) {
           for (let row = start; row < end; row += size) {
             await context.pause();
             arena.reset();
             const batch = await readBatch(readers, row, Math.min(size, end - row));
-            if (batch)
-              yield { length: batch.length, columns: batch.columns, ordinal: { unit: unit.index, index: index++ } };
+            if (batch) yield batch;
           }
         }
       } finally {

@@ -116,3 +116,9 @@ export function listItems(target: usize, offsets: usize, indices: usize, count: 
     for (let item = u32At(offsets, row); item < u32At(offsets, row + 1); item++, target += 4) store<u32>(target, item);
   }
 }
+
+export function longestString(offsets: usize, count: u32): f64 {
+  let longest: u32 = 0;
+  for (let index: u32 = 0; index < count; index++) longest = max(longest, lengthAt(offsets, index));
+  return f64(longest);
+}

@@ -1,0 +1,212 @@
+import { Lane } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { BoundExpression } from '../../plan/bound.js';
+import { columnsOf } from '../../plan/expressions.js';
+import type { Schema } from '../../plan/types.js';
+import { both, either, filledBits, invert, selectBits } from '../bitmap.js';
+import { type Batch, bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../column.js';
+import type { Context } from '../context.js';
+import { compareWithZero } from '../expression/compare.js';
+import { Evaluator } from '../expression/evaluator.js';
+import { nullColumn } from '../expression/operand.js';
+import { splitRows } from '../split.js';
+import { slice, sliceBatch, take, takeBits } from '../take.js';
+import { findChains, type JoinTable, keysOf, type Side } from './table.js';
+
+/** Any kind of join, in terms of the side that is held in a table and the side that streams past it. */
+export interface JoinSpec {
+  readonly probe: Side;
+  readonly build: Side;
+  /** Over the columns of both sides, whose names differ. */
+  readonly where: BoundExpression | undefined;
+  /** Whether matching pairs come out. */
+  readonly pairs: boolean;
+  /** Which rows of each side come out alone. `'marked'` is all of them, with a column that says if they matched. */
+  readonly probeRows: 'none' | 'matched' | 'unmatched' | 'marked';
+  readonly buildRows: 'none' | 'matched' | 'unmatched';
+  /** Columns of either side, by name. A name that neither has is the mark. */
+  readonly output: Schema;
+  /** As in SQL's IN: when the mark of a row that did not match is null and not false. */
+  readonly unknown: 'never' | 'for null keys' | 'always';
+}
+
+interface Pairs {
+  readonly probe: Selection | undefined;
+  readonly build: Selection;
+}
+
+const part = ({ rows }: Selection, start: number, count: number): Selection => ({ rows: rows + 4 * start, count });
+
+/** Build rows by their numbers. Byte strings are not copied: the table's column serves as their dictionary. */
+function refer(arena: Arena, column: Column, selection: Selection): Column {
+  if (column.lane !== Lane.Bytes) return take(arena, column, selection);
+  return makeColumn(Lane.Bytes, selection.count, takeBits(arena, column.validity, selection), selection.rows, 0, entriesOf(column));
+}
+
+const entries = new WeakMap<Column, Column>();
+
+/** Always the same object for a column, since what is known of a dictionary is kept by its identity. */
+function entriesOf(column: Column): Column {
+  if (!entries.has(column)) entries.set(column, withValidity(column, 0));
+  return entries.get(column)!;
+}
+
+/** Joins batches with tables, on one thread. Each batch that it yields is borrowed until the next. */
+export class Prober {
+  readonly #context: Context;
+  readonly #spec: JoinSpec;
+  readonly #keys: Evaluator;
+  readonly #where: Evaluator;
+  readonly #arenas: { batch: Arena; pairs: Arena };
+  /** For each output column, its place among the probe side's columns and then the build side's; -1 for the mark. */
+  readonly #sources: number[];
+  /** The places of the columns that are gathered for each pair. */
+  readonly #used: Set<number>;
+
+  constructor(context: Context, spec: JoinSpec) {
+    const all = [...spec.probe.schema, ...spec.build.schema];
+    const placeOf = (name: string): number => all.findIndex((field) => field.name === name);
+    this.#context = context;
+    this.#spec = spec;
+    this.#keys = new Evaluator(context.account, spec.probe.schema);
+    this.#where = new Evaluator(context.account, all);
+    this.#arenas = { batch: new Arena(context.account), pairs: new Arena(context.account) };
+    this.#sources = spec.output.map(({ name }) => placeOf(name));
+    this.#used = new Set([...(spec.pairs ? this.#sources : []), ...[...(spec.where ? columnsOf(spec.where) : [])].map(placeOf)]);
+  }
+
+  /** Joins a batch with a table that is the whole build side. Where a long search finds nothing, it yields undefined. */
+  *join(table: JoinTable, batch: Batch): Generator<Batch | undefined, void> {
+    const matched = yield* this.match(table, batch, 0);
+    const alone = this.probeRows(batch, matched);
+    if (alone) yield alone;
+  }
+
+  /** Yields a batch's pairs, and returns a bit for each of its rows that has matched, here or as `before` (or 0) says. */
+  *match(table: JoinTable, batch: Batch, before: Address): Generator<Batch | undefined, Address> {
+    const { where, pairs, probeRows, buildRows, probe } = this.#spec;
+    const arena = this.#arenas.batch;
+    const { length } = batch;
+    arena.reset();
+    const matched = filledBits(arena, length, false);
+    if (before !== 0) arena.kernels.copy(matched, before, bitmapBytes(length));
+    if (table.rows.length === 0) return matched;
+    const cursors = findChains(arena, table, keysOf(arena, this.#keys.over(arena, batch), probe, length), length);
+    if (where) {
+      for (const candidates of this.#pairs(table, batch, cursors, pairs || buildRows !== 'none' ? 0 : matched)) {
+        const kept = this.#test(table, batch, candidates, where);
+        if (probeRows !== 'none') arena.kernels.setRowBits(matched, kept.probe!.rows, kept.build.count);
+        if (buildRows !== 'none') arena.kernels.flagRows(table.matched, kept.build.rows, kept.build.count);
+        yield pairs && kept.build.count > 0 ? this.#output(table, batch, kept) : undefined;
+      }
+      return matched;
+    }
+    if (buildRows !== 'none') arena.kernels.flagChains(table.matched, cursors, table.next, length);
+    const found = probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', makeColumn(Lane.I32, length, 0, cursors), length).values;
+    if (pairs) for (const candidates of this.#pairs(table, batch, cursors, 0)) yield this.#output(table, batch, candidates);
+    return either(arena, matched, found, length) || matched;
+  }
+
+  /** The rows of a batch that come out alone, once they have met the whole build side. Call it right after `match`. */
+  probeRows(batch: Batch, matched: Address): Batch | undefined {
+    const { probeRows, unknown, probe } = this.#spec;
+    const arena = this.#arenas.batch;
+    const { length } = batch;
+    if (probeRows === 'none') return undefined;
+    if (probeRows !== 'marked') return this.#alone(arena, batch, 0, probeRows === 'matched' ? matched : invert(arena, matched, length));
+    const keyed = unknown === 'for null keys' ? keysOf(arena, this.#keys.over(arena, batch), probe, length).validity : 0;
+    const mark = makeColumn(Lane.Bit, length, unknown === 'always' ? matched : keyed, matched);
+    return { length, columns: this.#sources.map((source) => batch.columns[source] ?? mark) };
+  }
+
+  /** The rows of a table that come out alone, once it has met the whole probe side. */
+  *buildRows({ rows, matched }: JoinTable): Generator<Batch | undefined, void> {
+    const { buildRows, probe } = this.#spec;
+    const arena = this.#arenas.batch;
+    for (const { start, count } of buildRows === 'none' ? [] : splitRows(arena, rows, this.#context.limits)) {
+      arena.reset();
+      const bits = arena.allocate(bitmapBytes(count));
+      arena.kernels.bytesToBits(bits, matched + start, count);
+      const wanted = buildRows === 'matched' ? bits : invert(arena, bits, count);
+      yield this.#alone(arena, sliceBatch(arena, rows, start, count), probe.schema.length, wanted);
+    }
+  }
+
+  free(): void {
+    this.#keys.free();
+    this.#where.free();
+    this.#arenas.batch.clear();
+    this.#arenas.pairs.clear();
+  }
+
+  /** The pairs with equal keys, in pieces within the limits of a batch, however many one row has. */
+  *#pairs(table: JoinTable, batch: Batch, cursors: Address, settled: Address): Generator<Pairs, void> {
+    const { limits } = this.#context;
+    const { kernels, heap } = this.#arenas.batch;
+    const capacity = Math.max(batch.length, table.unique ? 0 : Math.min(limits.rows, Math.ceil(limits.bytes / 32)));
+    const used = (side: Batch, first: number): Batch => ({ length: side.length, columns: side.columns.filter((_, index) => this.#used.has(first + index)) });
+    const [probeSide, buildSide] = [used(batch, 0), used(table.rows, batch.columns.length)];
+    const arena = this.#arenas.pairs;
+    const lists = new Arena(arena.account);
+    try {
+      for (let row = 0, more = true; more; lists.reset()) {
+        const [probeRows, buildRows] = [lists.allocate(4 * capacity), lists.allocate(4 * capacity)];
+        const count = table.unique
+          ? kernels.onlyPairs(probeRows, buildRows, cursors, batch.length)
+          : kernels.nextPairs(probeRows, buildRows, capacity, cursors, table.next, settled, row, batch.length);
+        more = !table.unique && count === capacity;
+        row = more ? heap.u32(probeRows + 4 * (count - 1)) : 0;
+        const [probe, build] = [{ rows: probeRows, count }, { rows: buildRows, count }];
+        // Where no probe row is repeated, that side cannot outgrow its batch.
+        for (const outer of table.unique ? [{ start: 0, count }] : splitRows(arena, probeSide, limits, probe)) {
+          for (const inner of splitRows(arena, buildSide, limits, part(build, outer.start, outer.count))) {
+            const whole = table.unique && inner.count === batch.length && !this.#spec.where;
+            const start = outer.start + inner.start;
+            yield { probe: whole ? undefined : part(probe, start, inner.count), build: part(build, start, inner.count) };
+            arena.reset();
+          }
+        }
+      }
+    } finally {
+      lists.clear();
+    }
+  }
+
+  #column(table: JoinTable, batch: Batch, { probe, build }: Pairs, source: number): Column {
+    const arena = this.#arenas.pairs;
+    const column = batch.columns[source];
+    if (column) return probe ? take(arena, column, probe) : column;
+    return refer(arena, table.rows.columns[source - batch.columns.length]!, build);
+  }
+
+  #output(table: JoinTable, batch: Batch, pairs: Pairs): Batch {
+    return { length: pairs.build.count, columns: this.#sources.map((source) => this.#column(table, batch, pairs, source)) };
+  }
+
+  #test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Pairs {
+    const arena = this.#arenas.pairs;
+    const { count } = pairs.build;
+    const gathered: Column[] = [];
+    const frame = this.#where.overLazy(arena, count, (source) => {
+      gathered[source] ??= this.#column(table, batch, pairs, source);
+      return gathered[source];
+    });
+    const kept = selectBits(arena, frame.test(where), count);
+    const keep = ({ rows }: Selection): Selection => ({ rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values, count: kept.count });
+    return { probe: keep(pairs.probe!), build: keep(pairs.build) };
+  }
+
+  /** Some rows of the side whose columns start at `first`, with nulls for the other. */
+  #alone(arena: Arena, side: Batch, first: number, bits: Address): Batch | undefined {
+    const selection = selectBits(arena, bits, side.length);
+    const { count } = selection;
+    if (count === 0) return undefined;
+    const columns = this.#sources.map((source, position) => {
+      const column = side.columns[source - first];
+      if (!column) return nullColumn(arena, this.#spec.output[position]!.type, count);
+      return count === side.length ? column : take(arena, column, selection);
+    });
+    return { length: count, columns };
+  }
+}

@@ -1,0 +1,160 @@
+import { Lane } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { MIB } from '../../memory/sizes.js';
+import type { BoundExpression } from '../../plan/bound.js';
+import type { Schema } from '../../plan/types.js';
+import { BatchBuilder } from '../batch-builder.js';
+import { both } from '../bitmap.js';
+import { type Batch, type Column, laneOf, makeColumn } from '../column.js';
+import type { Context } from '../context.js';
+import { Evaluator } from '../expression/evaluator.js';
+import type { Frame } from '../expression/frame.js';
+import { findKeys, type KeyIndex, KeyTable } from '../key-table.js';
+import type { Pile } from '../spill/pile.js';
+import { splitRows } from '../split.js';
+import { sliceBatch, toLane } from '../take.js';
+
+/** One input of a join. */
+export interface Side {
+  readonly schema: Schema;
+  readonly keys: readonly BoundExpression[];
+}
+
+/** The build side of a join, with its rows chained by key. It is plain data, and all threads probe the same one. */
+export interface JoinTable {
+  readonly rows: Batch;
+  readonly heads: Address;
+  readonly next: Address;
+  /** `heads` has an entry for each of `range` keys, from the i64 at `least` on. */
+  readonly least: Address;
+  readonly range: number;
+  /** Gives keys their ids, unless they are integers that lie close enough together to be used as they are. */
+  readonly index: KeyIndex | undefined;
+  readonly unique: boolean;
+  /** A byte for each row, which probing sets if the join needs to know that it was matched. */
+  readonly matched: Address;
+}
+
+/** A head for every integer in the range takes no more than hashing would, up to this many for each row. */
+const SPARSENESS = 8;
+/** With memory to spare it is still quicker up to this many, while the heads fit the last-level cache. */
+const SPARSE = { perRow: 128, heads: 8 * MIB };
+/** What a row takes in a table beyond its values: links, a flag, and a share of the slots. */
+const BYTES_PER_ROW = 40;
+
+/** About the most that a table of these rows takes. Hashed keys are held twice. */
+export function tableBytes({ rows, bytes }: Pick<Pile, 'rows' | 'bytes'>): number {
+  return 1.5 * bytes + BYTES_PER_ROW * rows;
+}
+
+/** The keys of a batch, and the rows in which none is null. */
+export function keysOf(arena: Arena, frame: Frame, { keys }: Side, length: number): { columns: Column[]; validity: Address } {
+  const columns = keys.map((key) => frame.evaluate(key));
+  return { columns, validity: columns.reduce((valid, { validity }) => both(arena, valid, validity, length), 0) };
+}
+
+const widen = (arena: Arena, ids: Address, length: number): Address => toLane(arena, makeColumn(Lane.I32, length, 0, ids), Lane.I64).values;
+
+/** Keys that are used as they are, as i64. Without any, every row has the same. */
+function directKeys(arena: Arena, [key]: readonly Column[], length: number): Address {
+  return key ? toLane(arena, key, Lane.I64).values : arena.filled(8 * length, 0);
+}
+
+/** For each row, the number plus one of the first build row with its key, or 0. */
+export function findChains(arena: Arena, table: JoinTable, { columns, validity }: ReturnType<typeof keysOf>, length: number): Address {
+  const keys = table.index ? widen(arena, findKeys(arena, table.index, columns, length), length) : directKeys(arena, columns, length);
+  const cursors = arena.allocate(4 * length);
+  arena.kernels.findChains(cursors, table.heads, table.range, table.least, keys, validity, length);
+  return cursors;
+}
+
+/** Builds a join table, and owns its memory. */
+export class TableBuilder {
+  readonly #context: Context;
+  readonly #side: Side;
+  readonly #rows: BatchBuilder;
+  readonly #keys: KeyTable;
+  readonly #links: Arena;
+  readonly #scratch: Arena;
+
+  constructor(context: Context, side: Side) {
+    const { account, constantHash } = context;
+    this.#context = context;
+    this.#side = side;
+    this.#rows = new BatchBuilder(account);
+    this.#keys = new KeyTable(account, side.keys.map(({ type }) => type), constantHash);
+    this.#links = new Arena(account);
+    this.#scratch = new Arena(account);
+  }
+
+  get size(): Pick<Pile, 'rows' | 'bytes'> {
+    return { rows: this.#rows.length, bytes: this.#rows.bytes };
+  }
+
+  /** `whole` is the pile that will be added in all, if that is known. */
+  add(batch: Batch, whole?: Pile): void {
+    this.#rows.append(this.#scratch, batch, whole);
+    this.#scratch.reset();
+  }
+
+  /** `room` is how much the table may take. */
+  async finish(room: number): Promise<JoinTable> {
+    const links = this.#links;
+    const { length } = this.#rows;
+    const least = links.filled(16, 0);
+    const direct = await this.#directRange(least, room);
+    if (direct === undefined) links.kernels.fill(least, 0, 8);
+    const range = direct ?? length;
+    const [heads, next] = [links.filled(4 * (range + 1), 0), links.allocate(4 * length)];
+    let unique = true;
+    await this.#visitKeys((arena, { columns, validity }, start, count) => {
+      const keys = direct === undefined ? widen(arena, this.#keys.intern(arena, columns, count), count) : directKeys(arena, columns, count);
+      if (arena.kernels.linkRows(heads, next, least, keys, validity, start, count)) unique = false;
+    });
+    this.#scratch.clear();
+    const index = direct === undefined ? this.#keys.index : undefined;
+    return { rows: this.#rows.batch, heads, next, least, range, index, unique, matched: links.filled(length, 0) };
+  }
+
+  free(): void {
+    this.#rows.free();
+    this.#keys.free();
+    this.#links.clear();
+    this.#scratch.clear();
+  }
+
+  /** How many heads the keys need if they are used as they are, where that is worth it. Leaves their bounds at `bounds`. */
+  async #directRange(bounds: Address, room: number): Promise<number | undefined> {
+    const { keys } = this.#side;
+    if (keys.length === 0) return 1;
+    const lane = laneOf(keys[0]!.type);
+    if (keys.length > 1 || (lane !== Lane.I32 && lane !== Lane.I64) || this.#context.constantHash) return undefined;
+    const words = this.#links.heap.view(BigInt64Array, bounds, 2);
+    words.set([2n ** 63n - 1n, -(2n ** 63n)]);
+    await this.#visitKeys((arena, { columns, validity }, _, count) => {
+      arena.kernels.widenBounds(bounds, directKeys(arena, columns, count), validity, count);
+    });
+    const range = Math.max(0, Number(words[1]! - words[0]!) + 1);
+    const { rows, bytes } = this.size;
+    const spare = Math.min(SPARSE.heads, Math.max(SPARSE.perRow * rows, SPARSE.heads / 32), (room - bytes) / 16);
+    return range <= Math.max(SPARSENESS * rows, spare) ? range : undefined;
+  }
+
+  /** From the last batch to the first, so that chains come out in the order of the rows. */
+  async #visitKeys(visit: (arena: Arena, keys: ReturnType<typeof keysOf>, start: number, count: number) => void): Promise<void> {
+    const arena = this.#scratch;
+    const { account, limits, pause } = this.#context;
+    const { batch } = this.#rows;
+    const evaluator = new Evaluator(account, this.#side.schema);
+    try {
+      for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
+        visit(arena, keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count), start, count);
+        arena.reset();
+        await pause();
+      }
+    } finally {
+      evaluator.free();
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { Lane } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { KIB, MIB } from '../../memory/sizes.js';
+import type { DataType } from '../../plan/types.js';
+import { BatchBuilder } from '../batch-builder.js';
+import { type Batch, type Column, makeColumn } from '../column.js';
+import { type Context, canKeep, mustShed } from '../context.js';
+import { hashKeys } from '../key-table.js';
+import { splitRows } from '../split.js';
+import { takeBatch } from '../take.js';
+import { type Pile, PileWriter } from './pile.js';
+
+/** Rows are gathered until each partition's block would be about this large, if the lane has room for that. */
+const BLOCK = 128 * KIB;
+/** Gathering from more than this misses the cache. */
+const MOST_BUFFERED = 8 * MIB;
+/** The part of a lane's room that its buffer may fill. Buffers grow by doubling, so it can take twice that. */
+const BUFFER_SHARE = 1 / 4;
+
+/** How rows are divided. Each level hashes afresh, so that a partition can be divided again. */
+export interface Partitioning {
+  readonly level: number;
+  /** There are `2 ** bits` partitions. */
+  readonly bits: number;
+}
+
+/** Enough partitions that each would take no more than `size` of about `bytes` in all, within what one pass does well. */
+export function bitsFor(bytes: number, size: number, least: number): number {
+  return Math.min(9, Math.max(least, Math.ceil(Math.log2(bytes / size))));
+}
+
+/** Each row's partition. Rows outside `validity` (0 for none) can go anywhere, and are spread evenly. */
+export function partitionsOf(
+  arena: Arena,
+  keys: readonly Column[],
+  types: readonly DataType[],
+  length: number,
+  { level, bits }: Partitioning,
+  validity: Address = 0,
+): Column {
+  const hashes = hashKeys(arena, keys, types, length, level + 1);
+  arena.kernels.hashesToPartitions(hashes, validity, bits, length);
+  return makeColumn(Lane.I32, length, 0, hashes);
+}
+
+/** Deals rows out to piles. */
+export class Partitioner {
+  readonly #context: Context;
+  readonly #buffer: BatchBuilder;
+  readonly #writers: PileWriter[];
+  readonly #mayKeep: boolean;
+
+  /** With `mayKeep`, blocks stay in the heap while there is room. */
+  constructor(context: Context, { bits }: Partitioning, mayKeep: boolean) {
+    this.#context = context;
+    this.#buffer = new BatchBuilder(context.account);
+    this.#writers = Array.from({ length: 2 ** bits }, () => new PileWriter(context));
+    this.#mayKeep = mayKeep;
+  }
+
+  async add(arena: Arena, { length, columns }: Batch, partitions: Column): Promise<void> {
+    const buffer = this.#buffer;
+    buffer.append(arena, { length, columns: [partitions, ...columns] });
+    const enough = Math.min(MOST_BUFFERED, BLOCK * this.#writers.length);
+    if (buffer.bytes >= enough || mustShed(this.#context, buffer.bytes / BUFFER_SHARE)) await this.#flush();
+  }
+
+  /** Hands over a pile for each partition. */
+  async finish(): Promise<Pile[]> {
+    await this.#flush();
+    this.#buffer.free();
+    return this.#writers.map((writer) => writer.finish());
+  }
+
+  free(): void {
+    this.#buffer.free();
+    for (const writer of this.#writers) writer.free();
+  }
+
+  async #flush(): Promise<void> {
+    const context = this.#context;
+    const { length, columns } = this.#buffer.batch;
+    if (length === 0) return;
+    const batch = { length, columns: columns.slice(1) };
+    const [order, arena] = [new Arena(context.account), new Arena(context.account)];
+    try {
+      const [rows, ends] = [order.allocate(4 * length), order.allocate(4 * this.#writers.length)];
+      arena.kernels.orderByPartition(rows, ends, columns[0]!.values, this.#writers.length, length);
+      let first = 0;
+      for (const [partition, writer] of this.#writers.entries()) {
+        const own = { rows: rows + 4 * first, count: arena.heap.u32(ends + 4 * partition) - first };
+        first += own.count;
+        for (const { start, count } of splitRows(arena, batch, context.limits, own)) {
+          writer.add(arena, takeBatch(arena, batch, { rows: own.rows + 4 * start, count }), this.#mayKeep && canKeep(context));
+          arena.reset();
+        }
+        await context.pause();
+      }
+      this.#buffer.clear();
+    } finally {
+      order.clear();
+      arena.clear();
+    }
+  }
+}

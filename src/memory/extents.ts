@@ -1,0 +1,70 @@
+import type { Address, Heap } from './heap.js';
+import { Lock } from './lock.js';
+
+// The shared state:  | lock: u32 | unused | end of the file: f64 | a u32 count for each class | a stack of f64 offsets for each |
+const END = 8;
+const COUNTS = 16;
+const SECTOR = 512;
+/** Eight sizes to each doubling, up to 2 GiB. */
+const CLASSES = 8 * 22;
+/** Extents are mostly freed as others are written, so short stacks catch nearly all. The rest stay unused. */
+const DEPTH = 64;
+const STACKS = COUNTS + 4 * CLASSES;
+
+export const EXTENTS_SIZE = STACKS + 8 * DEPTH * CLASSES;
+
+function classOf(bytes: number): { index: number; size: number } {
+  const sectors = Math.ceil(bytes / SECTOR);
+  const shift = Math.max(0, 28 - Math.clz32(sectors));
+  const steps = Math.ceil(sectors / 2 ** shift);
+  return { index: 8 * shift + steps, size: steps * 2 ** shift * SECTOR };
+}
+
+/** Hands out places in a spill file to any thread, and reuses those that have been read for the last time. */
+export class Extents {
+  readonly #heap: Heap;
+  readonly #state: Address;
+  readonly #lock: Lock;
+
+  static clear(heap: Heap, state: Address): void {
+    heap.kernels.fill(state, 0, STACKS);
+  }
+
+  constructor(heap: Heap, state: Address) {
+    this.#heap = heap;
+    this.#state = state;
+    this.#lock = new Lock(heap.view(Int32Array, state, 1));
+  }
+
+  /** The offset of room for `bytes`, or undefined if the file would pass `limit`. */
+  take(bytes: number, limit: number): number | undefined {
+    const heap = this.#heap;
+    const { index, size } = classOf(bytes);
+    return this.#lock.during(() => {
+      const count = heap.u32(this.#state + COUNTS + 4 * index);
+      if (count > 0) {
+        heap.setU32(this.#state + COUNTS + 4 * index, count - 1);
+        return heap.f64(this.#slot(index, count - 1));
+      }
+      const end = heap.f64(this.#state + END);
+      if (end + size > limit) return undefined;
+      heap.setF64(this.#state + END, end + size);
+      return end;
+    });
+  }
+
+  give(offset: number, bytes: number): void {
+    const heap = this.#heap;
+    const { index } = classOf(bytes);
+    this.#lock.during(() => {
+      const count = heap.u32(this.#state + COUNTS + 4 * index);
+      if (count === DEPTH) return;
+      heap.setF64(this.#slot(index, count), offset);
+      heap.setU32(this.#state + COUNTS + 4 * index, count + 1);
+    });
+  }
+
+  #slot(index: number, position: number): Address {
+    return this.#state + STACKS + 8 * (index * DEPTH + position);
+  }
+}

@@ -1,0 +1,179 @@
+// A run spills to one file that only it can read, and that has no name from the moment it is open, so that it goes
+// however the process ends. The file is divided into extents:
+//
+//   | link to the next extent of its chain | a block's bytes, perhaps compressed |
+//   link:  | offset: f64 | stored size: u32 | size: u32 | CRC-32 of the stored bytes: u32 | unused |
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { compressBlock, compressBound } from 'lz4js';
+import { quote, SpillwayError } from '../errors.js';
+import { Account } from './account.js';
+import type { Allocator } from './allocator.js';
+import { EXTENTS_SIZE, Extents } from './extents.js';
+import type { Address, Heap } from './heap.js';
+import { Region } from './region.js';
+import { formatSize } from './sizes.js';
+
+/** A block that is to be spilled starts with this many bytes of room. */
+export const LINK_SIZE = 32;
+
+// The shared state:  | descriptor + 1: u32 | why the file could not be made: 28 bytes of text | extents |
+const FAILURE = 4;
+const EXTENTS = 32;
+const FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG']);
+
+/** Where a block lies in the file. */
+export interface Link {
+  readonly offset: number;
+  readonly storedSize: number;
+  readonly size: number;
+  readonly checksum: number;
+}
+
+/** What any thread needs to use a run's spill file. */
+export interface SpillSettings {
+  readonly state: Address;
+  readonly directory: string;
+  readonly maxBytes: number;
+  readonly compress: boolean;
+}
+
+let matchTable: Uint32Array | undefined;
+
+export class SpillFile {
+  readonly settings: SpillSettings;
+  readonly #allocator: Allocator;
+  readonly #heap: Heap;
+  readonly #extents: Extents;
+  readonly #isOwner: boolean;
+
+  /** For the calling thread, which alone opens and closes the file: a worker's descriptors are closed when it exits. */
+  static create(allocator: Allocator, options: Omit<SpillSettings, 'state'>): SpillFile {
+    const state = new Account(allocator, 0).allocate(EXTENTS + EXTENTS_SIZE);
+    allocator.heap.kernels.fill(state, 0, EXTENTS);
+    Extents.clear(allocator.heap, state + EXTENTS);
+    return new SpillFile(allocator, { ...options, state }, true);
+  }
+
+  constructor(allocator: Allocator, settings: SpillSettings, isOwner = false) {
+    this.settings = settings;
+    this.#allocator = allocator;
+    this.#heap = allocator.heap;
+    this.#extents = new Extents(allocator.heap, settings.state + EXTENTS);
+    this.#isOwner = isOwner;
+  }
+
+  /** Makes the file, if need be. A failure is kept until something has to be spilled, which may be never. */
+  open(): void {
+    const { state, directory } = this.settings;
+    if (this.#heap.u32(state) !== 0) return;
+    try {
+      const path = join(directory, `spillway-${randomUUID()}`);
+      this.#heap.setU32(state, fs.openSync(path, 'wx+', 0o600) + 1);
+      fs.unlinkSync(path);
+    } catch (error) {
+      this.#heap.bytes(state + FAILURE, EXTENTS - FAILURE).write(String((error as NodeJS.ErrnoException).code));
+    }
+  }
+
+  close(): void {
+    const descriptor = this.#heap.u32(this.settings.state) - 1;
+    this.#allocator.release(this.settings.state);
+    if (descriptor >= 0) fs.closeSync(descriptor);
+  }
+
+  /** Writes a block, and links it from the one before it in its chain. */
+  write(account: Account, block: Address, size: number, previous: Link | undefined): Link {
+    const packed = new Region(account);
+    try {
+      const stored = this.#compress(packed, block, size) ?? this.#heap.bytes(block, size);
+      const { maxBytes } = this.settings;
+      const offset = this.#extents.take(stored.length, maxBytes);
+      if (offset === undefined) {
+        throw new SpillwayError('SPILL_FULL', `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`);
+      }
+      const link = { offset, storedSize: stored.length, size, checksum: crc32(stored.subarray(LINK_SIZE)) };
+      this.#transfer('write', stored.fill(0, 0, LINK_SIZE), offset);
+      if (previous) this.#transfer('write', encodeLink(link), previous.offset);
+      return link;
+    } finally {
+      packed.free();
+    }
+  }
+
+  /** Reads a block of no more than `largest` bytes into a region, and returns the link that follows it. */
+  read(account: Account, link: Link, largest: number, target: Region): Link {
+    const { offset, storedSize, size, checksum } = link;
+    if (!(Number.isSafeInteger(offset) && offset >= 0 && LINK_SIZE < storedSize && storedSize <= size && size <= largest)) throw this.#damaged();
+    const packed = new Region(account);
+    try {
+      const block = target.renew(size);
+      const address = storedSize < size ? packed.renew(storedSize) : block;
+      const stored = this.#heap.bytes(address, storedSize);
+      this.#transfer('read', stored, offset);
+      if (crc32(stored.subarray(LINK_SIZE)) !== checksum) throw this.#damaged();
+      const [out, room] = [block + LINK_SIZE, size - LINK_SIZE];
+      if (address !== block && this.#heap.kernels.lz4Decode(out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE) !== room) {
+        throw this.#damaged();
+      }
+      return decodeLink(stored);
+    } finally {
+      packed.free();
+    }
+  }
+
+  /** Lets an extent be written over. */
+  discard({ offset, storedSize }: Link): void {
+    this.#extents.give(offset, storedSize);
+  }
+
+  #compress(target: Region, block: Address, size: number): Buffer | undefined {
+    if (!this.settings.compress) return undefined;
+    const room = compressBound(size);
+    const bytes = this.#heap.bytes(target.renew(LINK_SIZE + room), LINK_SIZE + room);
+    // lz4js corrupts its output unless the table is cleared, and gives 0 if it finds no match.
+    matchTable ??= new Uint32Array(2 ** 16);
+    const source = this.#heap.bytes(block + LINK_SIZE, size - LINK_SIZE);
+    const length = compressBlock(source, bytes.subarray(LINK_SIZE), 0, source.length, matchTable.fill(0));
+    return length > 0 && length < source.length ? bytes.subarray(0, LINK_SIZE + length) : undefined;
+  }
+
+  #transfer(direction: 'read' | 'write', bytes: Buffer, offset: number): void {
+    const { state } = this.settings;
+    if (this.#isOwner) this.open();
+    const descriptor = this.#heap.u32(state) - 1;
+    if (descriptor < 0) throw this.#failed('make', this.#heap.bytes(state + FAILURE, EXTENTS - FAILURE).toString().replaceAll('\0', ''));
+    for (let done = 0, step = 0; done < bytes.length; done += step) {
+      try {
+        step = (direction === 'read' ? fs.readSync : fs.writeSync)(descriptor, bytes, done, bytes.length - done, offset + done);
+      } catch (cause) {
+        throw this.#failed(direction, String((cause as NodeJS.ErrnoException).code), cause);
+      }
+      if (step === 0) throw this.#damaged();
+    }
+  }
+
+  #failed(action: string, code: string, cause?: unknown): SpillwayError {
+    const message = `Cannot ${action} a spill file in ${quote(this.settings.directory)} (${code}). Set spill.directory to a writable folder with room, or raise the memory option.`;
+    return new SpillwayError(FULL.has(code) ? 'SPILL_FULL' : 'IO', message, cause ? { cause } : undefined);
+  }
+
+  #damaged(): SpillwayError {
+    return new SpillwayError('CORRUPT_DATA', `A spill file in ${quote(this.settings.directory)} does not read back as it was written. Check that disk.`);
+  }
+}
+
+function encodeLink({ offset, storedSize, size, checksum }: Link): Buffer {
+  const bytes = Buffer.allocUnsafe(20);
+  bytes.writeDoubleLE(offset);
+  bytes.writeUInt32LE(storedSize, 8);
+  bytes.writeUInt32LE(size, 12);
+  bytes.writeUInt32LE(checksum, 16);
+  return bytes;
+}
+
+function decodeLink(bytes: Buffer): Link {
+  return { offset: bytes.readDoubleLE(), storedSize: bytes.readUInt32LE(8), size: bytes.readUInt32LE(12), checksum: bytes.readUInt32LE(16) };
+}

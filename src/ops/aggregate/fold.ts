@@ -1,0 +1,58 @@
+import type { Aggregation } from '../../compute/aggregate/aggregator.js';
+import type { Batches } from '../../compute/column.js';
+import { type Context, canKeep, mustShed } from '../../compute/context.js';
+import type { Partitioning } from '../../compute/spill/partitioner.js';
+import { type Pile, PileWriter } from '../../compute/spill/pile.js';
+import { MIB } from '../../memory/sizes.js';
+import type { Schema } from '../../plan/types.js';
+import { bounded } from '../reshape.js';
+import { workspaces } from '../workspaces.js';
+import { Groups } from './groups.js';
+
+/** The part of a lane's room that its table may fill. It must be able to double, beside the partitions' buffer. */
+const TABLE_SHARE = 1 / 3;
+/** A larger table misses the cache on every row, which costs more than merging twice. */
+const LARGEST_TABLE = 32 * MIB;
+/** When this many of the rows make new groups, hashing them twice is a waste, and the next so many times as many skip it. */
+const BYPASS = { newGroups: 0.9, sample: 100_000, times: 16 };
+/** Fewer groups than this are quicker merged on one thread than partitioned. */
+const FEW_GROUPS = 20_000;
+
+/** What each lane delivers: its groups in one pile if they are few, and otherwise in a pile for each partition. */
+export type Folded = { readonly loose: Pile } | { readonly partitions: readonly Pile[] };
+
+/** The first phase of grouping. */
+export async function fold(input: Batches, context: Context, schema: Schema, plan: Aggregation, partitioning: Partitioning): Promise<void> {
+  const groups = new Groups(context, plan, partitioning);
+  const loose = new PileWriter(context);
+  const { table } = groups;
+  const keyed = plan.keys.length > 0;
+  let [rows, bypassing] = [0, 0];
+  try {
+    for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, schema)) {
+      if (bypassing > 0) {
+        await groups.deal(arena, table.exportRows(arena, frame, batch.length));
+        table.free();
+        bypassing -= batch.length;
+        continue;
+      }
+      table.update(arena, frame, batch.length);
+      rows += batch.length;
+      const futile = table.groupCount > BYPASS.newGroups * rows;
+      const full = table.bytes > LARGEST_TABLE || mustShed(context, table.bytes / TABLE_SHARE);
+      if (!keyed || table.groupCount === 1 || !(full || (futile && rows > BYPASS.sample))) continue;
+      await groups.overflow();
+      [rows, bypassing] = [0, futile ? BYPASS.times * rows : 0];
+    }
+    if (groups.overflowed || table.groupCount > FEW_GROUPS) {
+      context.deliver({ partitions: await groups.partitions() } satisfies Folded);
+      return;
+    }
+    const small = table.bytes < context.limits.bytes;
+    for (const { arena, states } of groups.export()) loose.add(arena, states, small || canKeep(context));
+    context.deliver({ loose: loose.finish() } satisfies Folded);
+  } finally {
+    groups.free();
+    loose.free();
+  }
+}

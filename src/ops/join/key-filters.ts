@@ -1,0 +1,75 @@
+import { Aggregator } from '../../compute/aggregate/aggregator.js';
+import type { Batch } from '../../compute/column.js';
+import type { Context } from '../../compute/context.js';
+import { Evaluator } from '../../compute/expression/evaluator.js';
+import type { JoinSpec } from '../../compute/join/prober.js';
+import { addToSieve } from '../../compute/join/sieve.js';
+import { scalarAt } from '../../compute/scalars.js';
+import { splitRows } from '../../compute/split.js';
+import { sliceBatch } from '../../compute/take.js';
+import { Arena } from '../../memory/arena.js';
+import { KIB } from '../../memory/sizes.js';
+import type { BoundExpression, Scalar } from '../../plan/bound.js';
+import { canFail } from '../../plan/expressions.js';
+import { BOOL, type DataType, isNested } from '../../plan/types.js';
+
+/** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */
+const LISTED_KEYS = 64;
+/** A sieve has this many bits for each row, within bounds. Its least size covers a small table's whole range of keys. */
+const SIEVE = { perRow: 32, leastBytes: 64 * KIB, share: 1 / 16 };
+/** Longer bounds would be carried around for little gain. */
+const LONGEST_VALUE = 256;
+
+const isOrdered = (type: DataType): boolean => !isNested(type) && !['variant', 'interval', 'null'].includes(type.kind);
+const isShort = (value: Scalar): boolean => typeof value !== 'string' || value.length <= LONGEST_VALUE;
+
+/**
+ * Conditions that every probe row with a match meets, found from the build side's `rows` rows: bounds or a list, for
+ * pruning, and a sieve for each key. The sieves live in `memory`.
+ */
+export async function keyFilters(context: Context, memory: Arena, spec: JoinSpec, batches: Iterable<Batch>, rows: number): Promise<BoundExpression[]> {
+  const { account, limits } = context;
+  const bytes = Math.min(Math.max((SIEVE.perRow * rows) / 8, SIEVE.leastBytes), SIEVE.share * account.allowance);
+  const size = 2 ** Math.max(3, Math.floor(Math.log2(bytes)));
+  const keys = spec.probe.keys
+    .map((probe, index) => ({ probe, build: spec.build.keys[index]! }))
+    .filter(({ probe }) => isOrdered(probe.type) && !canFail(probe))
+    .map((key) => ({ ...key, sieve: { bits: memory.filled(size, 0), mask: 8 * size - 1 }, values: new Set<Scalar>() }));
+  if (keys.length === 0) return [];
+  const aggregates = keys.flatMap(({ build }) => (['min', 'max'] as const).map((fn) => ({ fn, input: build, type: build.type })));
+  const bounds = new Aggregator(account, { keys: [], aggregates }, false);
+  const evaluator = new Evaluator(account, spec.build.schema);
+  const arena = new Arena(account);
+  try {
+    for (const batch of batches) {
+      for (const { start, count } of splitRows(arena, batch, limits)) {
+        const frame = evaluator.over(arena, sliceBatch(arena, batch, start, count));
+        bounds.update(arena, frame, count);
+        for (const { build, sieve, values } of keys) {
+          const column = frame.evaluate(build);
+          addToSieve(arena, sieve, column, build.type);
+          for (let row = 0; rows <= LISTED_KEYS && row < count; row++) values.add(scalarAt(arena.heap, column, build.type, row));
+        }
+        arena.reset();
+        await context.pause();
+      }
+    }
+    const { columns } = bounds.finish(arena, bounds.export(arena, 0, 1));
+    return keys.flatMap(({ probe, sieve, values }, index): BoundExpression[] => {
+      const { type, nullable } = probe;
+      const listed = [...values].filter((value) => value !== null);
+      if (values.size > 0 && listed.every(isShort)) return [{ op: 'isIn', args: [probe], values: listed, type: BOOL, nullable }];
+      const limits = (['gte', 'lte'] as const).flatMap((how, end): BoundExpression[] => {
+        const value = scalarAt(arena.heap, columns[2 * index + end]!, type, 0);
+        const literal: BoundExpression = { op: 'literal', value, type, nullable: value === null };
+        return isShort(value) ? [{ op: 'compare', how, args: [probe, literal], type: BOOL, nullable: true }] : [];
+      });
+      // With only a bit or two for each key, nearly every bit is set.
+      return 8 * size < 2 * rows ? limits : [...limits, { op: 'mayJoin', args: [probe], sieve, type: BOOL, nullable }];
+    });
+  } finally {
+    bounds.free();
+    evaluator.free();
+    arena.clear();
+  }
+}

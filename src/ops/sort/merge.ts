@@ -1,0 +1,35 @@
+import type { Batches } from '../../compute/column.js';
+import type { Context } from '../../compute/context.js';
+import { mergeSorted } from '../../compute/merge.js';
+import { type Pile, PileWriter, readPile } from '../../compute/spill/pile.js';
+import { Arena } from '../../memory/arena.js';
+import { blockLimits, type Sorted } from './runs.js';
+
+const readers = (context: Context, runs: readonly Pile[]) => runs.map((run) => readPile(context, run, 'last'));
+
+/** Merges runs into one longer run on disk, which is delivered. Rows past `limit` may be left out. */
+export async function mergeToRun(context: Context, runs: readonly Pile[], limit = Infinity): Promise<void> {
+  const writer = new PileWriter(context);
+  const arena = new Arena(context.account);
+  try {
+    for (const block of mergeSorted(context.account, readers(context, runs), blockLimits(context), true)) {
+      writer.add(arena, block, false);
+      arena.reset();
+      if (writer.rows >= limit) break;
+      await context.pause();
+    }
+    context.tally.add('extraPasses', 1);
+    context.deliver({ run: writer.finish() } satisfies Sorted);
+  } finally {
+    arena.clear();
+  }
+}
+
+/** The records of all runs, in order. */
+export async function* mergeToRecords(context: Context, runs: readonly Pile[]): Batches {
+  if (runs.length === 0) return;
+  for (const batch of mergeSorted(context.account, readers(context, runs), context.limits, false)) {
+    yield batch;
+    await context.pause();
+  }
+}

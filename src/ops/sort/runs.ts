@@ -1,0 +1,158 @@
+// Sorting has two phases. In the first, each thread turns its rows into byte keys and records, and whenever they fill its
+// room, radix-sorts them into a run. Runs stay in the heap while they fit, and go to disk after that. In the second they
+// are merged, holding one small block of each; if there are too many for that, some are merged into longer runs first.
+// Every key ends in its row's ordinal, which makes the sort stable on any number of threads.
+import { BatchBuilder } from '../../compute/batch-builder.js';
+import { countBits, selectBits } from '../../compute/bitmap.js';
+import type { Batch, Batches, Column } from '../../compute/column.js';
+import { type Context, canKeep, mustShed, roomOf } from '../../compute/context.js';
+import { compare } from '../../compute/expression/compare.js';
+import { asConstant } from '../../compute/expression/operand.js';
+import { fromRecords, toRecords } from '../../compute/records.js';
+import { scalarAt } from '../../compute/scalars.js';
+import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/sort-keys.js';
+import { type Pile, PileWriter } from '../../compute/spill/pile.js';
+import { type BatchLimits, splitRows } from '../../compute/split.js';
+import { slice, take, takeBatch } from '../../compute/take.js';
+import { Arena } from '../../memory/arena.js';
+import { KIB, MIB } from '../../memory/sizes.js';
+import type { BoundSortKey, Scalar } from '../../plan/bound.js';
+import { INT64, type Schema } from '../../plan/types.js';
+import { bounded } from '../reshape.js';
+import { type Workspace, workspaces } from '../workspaces.js';
+
+/** The part of a lane's room that unsorted rows may fill. Their buffer grows by doubling. */
+const BUFFER_SHARE = 0.4;
+/** Sorting more at once misses the cache, and holds up the event loop. */
+const LARGEST_RUN = 16 * MIB;
+/** Blocks are small enough that a merge can hold this many in one lane's room, within bounds. */
+const BLOCKS = { perRoom: 256, least: 8 * KIB, most: 256 * KIB };
+/** With a limit, rows are sorted and cut back once there are twice as many as are wanted, and at least this many. */
+const LEAST_TO_CUT = 1024;
+
+const BY_ORDINAL: BoundSortKey = { expression: { op: 'ordinal', type: INT64, nullable: false }, descending: false, nullsFirst: false };
+
+export interface Sorting {
+  readonly keys: readonly BoundSortKey[];
+  readonly limit: number | undefined;
+  /** The place of the column whose value in the last wanted row is worth delivering. */
+  readonly watched: number | undefined;
+}
+
+/** What lanes deliver: each run, and with a limit, a value that the first key of a wanted row cannot be beyond. */
+export type Sorted = { readonly run: Pile } | { readonly bound: Scalar };
+
+export function blockLimits(context: Context): BatchLimits {
+  return { rows: context.limits.rows, bytes: Math.min(BLOCKS.most, Math.max(BLOCKS.least, roomOf(context) / BLOCKS.perRoom)) };
+}
+
+/** Rows on their way to a run, on one thread. */
+class RunBuilder {
+  readonly #context: Context;
+  readonly #schema: Schema;
+  readonly #sorting: Sorting;
+  readonly #keys: readonly BoundSortKey[];
+  readonly #buffer: BatchBuilder;
+  readonly #writer: PileWriter;
+  /** With a limit: the key of the last wanted row so far. Rows beyond it are dropped as they arrive. */
+  readonly #cutoff: BatchBuilder;
+
+  constructor(context: Context, schema: Schema, sorting: Sorting) {
+    this.#context = context;
+    this.#schema = schema;
+    this.#sorting = sorting;
+    this.#keys = [...sorting.keys, BY_ORDINAL];
+    this.#buffer = new BatchBuilder(context.account);
+    this.#writer = new PileWriter(context);
+    this.#cutoff = new BatchBuilder(context.account);
+  }
+
+  get #bytes(): number {
+    return this.#buffer.bytes + SORT_BYTES_PER_ROW * this.#buffer.length;
+  }
+
+  async add({ batch, arena, frame }: Workspace): Promise<void> {
+    const { length } = batch;
+    const values = this.#keys.map(({ expression }) => frame.evaluate(expression));
+    let keys = encodeSortKeys(arena, this.#keys.map(keyPartOf), values, length);
+    let rows = batch;
+    const [cutoff] = this.#cutoff.batch.columns;
+    const wanted = cutoff ? compare(arena, 'lt', keys, asConstant(cutoff), length).values : 0;
+    if (countBits(arena, wanted, length) < length) {
+      const selection = selectBits(arena, wanted, length);
+      [keys, rows] = [take(arena, keys, selection), takeBatch(arena, batch, selection)];
+    }
+    if (rows.length > 0) this.#buffer.append(arena, { length: rows.length, columns: [keys, toRecords(arena, this.#schema, rows)] });
+    if (this.#bytes > LARGEST_RUN || mustShed(this.#context, this.#bytes / BUFFER_SHARE)) await this.flush(canKeep(this.#context));
+    else if (this.#buffer.length >= Math.max(LEAST_TO_CUT, 2 * (this.#sorting.limit ?? Infinity))) await this.#cutBack();
+  }
+
+  /** Delivers the rows so far as a run. */
+  async flush(keep: boolean): Promise<void> {
+    if (this.#buffer.length === 0) return;
+    await this.#sort((arena, block) => this.#writer.add(arena, block, keep));
+    this.#context.deliver({ run: this.#writer.finish() } satisfies Sorted);
+  }
+
+  free(): void {
+    this.#buffer.free();
+    this.#writer.free();
+    this.#cutoff.free();
+  }
+
+  async #cutBack(): Promise<void> {
+    const kept = new BatchBuilder(this.#context.account);
+    const scratch = new Arena(this.#context.account);
+    try {
+      await this.#sort((arena, block) => kept.append(arena, block));
+      this.#buffer.append(scratch, kept.batch);
+    } finally {
+      kept.free();
+      scratch.clear();
+    }
+  }
+
+  /** Empties the buffer, in order and up to the limit, into `take`. */
+  async #sort(receive: (arena: Arena, block: Batch) => void): Promise<void> {
+    const { account, pause } = this.#context;
+    const { limit = Infinity } = this.#sorting;
+    const { batch } = this.#buffer;
+    const [sorting, arena] = [new Arena(account), new Arena(account)];
+    try {
+      const { rows } = await sortRows(sorting, batch.columns[0]!, pause);
+      const order = { rows, count: Math.min(batch.length, limit) };
+      if (order.count === limit) this.#setCutoff(arena, batch, arena.heap.u32(rows + 4 * (limit - 1)));
+      for (const { start, count } of splitRows(arena, batch, blockLimits(this.#context), order)) {
+        receive(arena, takeBatch(arena, batch, { rows: rows + 4 * start, count }));
+        arena.reset();
+        await pause();
+      }
+      this.#buffer.clear();
+    } finally {
+      sorting.clear();
+      arena.clear();
+    }
+  }
+
+  #setCutoff(arena: Arena, { columns }: Batch, row: number): void {
+    const [key, record] = columns.map((column): Column => slice(arena, column, row, 1));
+    this.#cutoff.clear();
+    this.#cutoff.append(arena, { length: 1, columns: [key!] });
+    const { watched } = this.#sorting;
+    if (watched === undefined) return;
+    const column = fromRecords(arena, this.#schema, record!).columns[watched]!;
+    this.#context.deliver({ bound: scalarAt(arena.heap, column, this.#schema[watched]!.type, 0) } satisfies Sorted);
+  }
+}
+
+/** The first phase of sorting. */
+export async function buildRuns(input: Batches, context: Context, schema: Schema, sorting: Sorting): Promise<void> {
+  const builder = new RunBuilder(context, schema, sorting);
+  try {
+    for await (const workspace of workspaces(bounded(input, context), context, schema)) await builder.add(workspace);
+    // The buffer is about to go, so its rows can take its place.
+    await builder.flush(context.account.used < context.account.allowance / 1.5 && !context.account.crowded);
+  } finally {
+    builder.free();
+  }
+}
