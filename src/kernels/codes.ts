@@ -39,3 +39,50 @@ export enum Packed {
   F16,
   F32,
 }
+
+/** The primitive types of the Variant encoding, by their ids, and then the kinds of value that have no such id. */
+export enum VariantType {
+  Null,
+  True,
+  False,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  Double,
+  Decimal4,
+  Decimal8,
+  Decimal16,
+  Date,
+  Timestamp,
+  LocalTimestamp,
+  Float,
+  Binary,
+  String,
+  Time,
+  TimestampNanos,
+  LocalTimestampNanos,
+  Uuid,
+  Object,
+  Array,
+  /** Where values are grouped by type, a decimal of any width counts as this plus its scale. */
+  Scaled,
+}
+
+/** What a kernel found wrong with a variant. One that returns a size returns its fault negated. */
+export enum VariantFault {
+  None,
+  Metadata,
+  Value,
+  Key,
+  RepeatedKey,
+  Overlap,
+  Text,
+  Depth,
+  Conflict,
+  NotObject,
+  Range,
+}
+
+/** Objects and arrays within each other. It bounds recursion, in kernels and in JavaScript. */
+export const MAX_VARIANT_DEPTH = 128;
