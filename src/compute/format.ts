@@ -1,4 +1,3 @@
-import { SpillwayError } from '../errors.js';
 import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
@@ -11,6 +10,7 @@ import { fillTemplate, joinItems, quoteStrings } from './nested-text.js';
 import { compactList, maskedFields } from './nulls.js';
 import { encodeAscii } from './strings.js';
 import { checkColumnBytes, flatten, toLane } from './take.js';
+import { variantToJson } from './variant/json.js';
 
 // The longest text that any bits can give, for it is written before its size is known.
 const BOOL_LENGTH = 'false'.length;
@@ -79,7 +79,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
     case 'interval':
       return run(kernels.formatIntervals, length * INTERVAL_LENGTH);
     case 'variant':
-      throw new SpillwayError('UNSUPPORTED', 'Variants cannot be given out yet.');
+      return variantToJson(arena, column);
     case 'list': {
       const lists = compactList(arena, column);
       return joinItems(arena, lists, formatJson(arena, lists.children[0]!, type.item.type), '[]');
@@ -92,7 +92,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
 }
 
 /** The values as they stand inside JSON. Whatever JSON has no form for is a string of its text. */
-function formatJson(arena: Arena, column: Column, type: DataType): Column {
+export function formatJson(arena: Arena, column: Column, type: DataType): Column {
   if (type.kind === 'float') {
     return formatFloats(arena, column, (value) =>
       Number.isFinite(value) ? shortestText(value, type.bits) : `"${value}"`,

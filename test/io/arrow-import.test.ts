@@ -164,7 +164,7 @@ describe('schemas', () => {
     expect(() => fromArrowSchema(new arrow.Schema([field, field]))).toThrow(failure('SCHEMA_MISMATCH', /"x"/));
   });
 
-  test.each([list, new arrow.DurationSecond(), new arrow.IntervalYearMonth(), new arrow.Decimal(0, 40, 256)])(
+  test.each([new arrow.DenseUnion([0], [new arrow.Field('a', list)]), new arrow.Decimal(0, 40, 256)])(
     '%s is not supported',
     (type) => {
       const schema = new arrow.Schema([new arrow.Field('x', type)]);

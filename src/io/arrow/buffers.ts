@@ -1,7 +1,8 @@
 // Other people's Arrow data is taken by shape, and nothing in it is trusted. Once it has been sliced, its `offset`
-// applies to bitmaps alone: values, views and value offsets already start at its first row.
+// applies to bitmaps alone: values, views and value offsets already start at its first row, and so do the children of
+// structs and of fixed-size lists.
 import type { Data } from 'apache-arrow';
-import { countBits } from '../../compute/bitmap.js';
+import { both, countBits } from '../../compute/bitmap.js';
 import { bitmapBytes } from '../../compute/column.js';
 import { SpillwayError } from '../../errors.js';
 import type { Arena } from '../../memory/arena.js';
@@ -12,6 +13,8 @@ export interface Run {
   readonly data: Data;
   readonly start: number;
   readonly count: number;
+  /** A bit for each of the rows that lies under no null. The others may hold anything, and are taken as null. */
+  readonly live?: Address | undefined;
 }
 
 export function invalidValue(message: string): SpillwayError {
@@ -44,9 +47,23 @@ export function copyBitmap(arena: Arena, { data, start, count }: Run, bitmap: Ar
 
 /** The run's validity, which is 0 unless it has a null. */
 export function copyValidity(arena: Arena, run: Run): Address {
-  if (!(run.data.nullCount > 0)) return 0;
-  const validity = copyBitmap(arena, run, run.data.nullBitmap);
+  const own = run.data.nullCount > 0 ? copyBitmap(arena, run, run.data.nullBitmap) : 0;
+  const validity = both(arena, own, run.live ?? 0, run.count);
   return countBits(arena, validity, run.count) < run.count ? validity : 0;
+}
+
+/** Copies in the offsets of a run of strings or lists, from 0 on. */
+export function copyOffsets(arena: Arena, { data, start, count }: Run): Address {
+  const width: number = data.valueOffsets.BYTES_PER_ELEMENT;
+  const theirs = arena.copyOf(bytesIn(data.valueOffsets, width * start, width * (count + 1)));
+  const offsets = arena.allocate(4 * (count + 1));
+  if (arena.kernels.rebaseOffsets(width, offsets, theirs, count)) return offsets;
+  throw invalidValue('The Arrow data is malformed: its offsets do not ascend.');
+}
+
+/** Arrow makes columns of nothing but nulls without buffers for their values. */
+export function hasValues({ data, count }: Run): boolean {
+  return count > 0 && data.nullCount !== data.length;
 }
 
 export function isNull({ nullCount, nullBitmap, offset }: Data, row: number): boolean {

@@ -28,7 +28,7 @@ import { fromArrowType } from './schema.js';
 const DICTIONARY_BYTES_PER_ROW = 64;
 
 /** The dictionary's entries. It comes in several parts when it has been sent as deltas. */
-function partsOf({ dictionary }: arrow.Data): Run[] {
+export function partsOf({ dictionary }: arrow.Data): Run[] {
   return (dictionary?.data ?? []).map((data) => ({ data, start: 0, count: data.length }));
 }
 
@@ -62,17 +62,18 @@ export function measureDictionary(run: Run): number {
   return whole === undefined ? measureEach(entryReader(run.data), run.start, run.count) : whole + 4 * run.count;
 }
 
-/** Copies in a dictionary-encoded run. A row is null if its code is, or the entry that it names. */
-export function importDictionary(arena: Arena, run: Run, type: DataType): Column {
+/** Copies in a dictionary-encoded run, with `copy` for its entries. A row is null if its code is, or its entry. */
+export function importDictionary(arena: Arena, run: Run, type: DataType, copy: (entries: Run) => Column): Column {
   const { data, start, count } = run;
   const lane = laneOf(type);
   if (lane === Lane.Bytes && wholeSize(run) === undefined) {
-    return checkStrings(arena, gatherStrings(arena, entryReader(data), start, count), type);
+    const strings = gatherStrings(arena, entryReader(data), start, count);
+    return checkStrings(arena, withValidity(strings, both(arena, strings.validity, run.live ?? 0, count)), type);
   }
   const stored = importPlain(arena, run, fromArrowType((data.type as arrow.Dictionary).indices));
   if (countBits(arena, stored.validity, count) === 0) return nullColumn(arena, type, count);
   const codes = checkCodes(arena, clearNulls(arena, stored), data.dictionary?.length ?? 0);
-  const parts = partsOf(data).map((part) => importPlain(arena, part, type));
+  const parts = partsOf(data).map(copy);
   const entries = parts.length === 1 ? parts[0]! : concat(arena, parts);
   const validity = both(arena, codes.validity, takeBits(arena, entries.validity, codesOf(codes)), count);
   if (lane === Lane.Bytes) return makeColumn(lane, count, validity, codes.values, 0, withValidity(entries, 0));

@@ -4,19 +4,20 @@ import { nullColumn } from '../../compute/expression/operand.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { DataType } from '../../plan/types.js';
-import { copyBitmap, copyValidity, type Run } from './buffers.js';
+import { copyBitmap, copyValidity, hasValues, type Run } from './buffers.js';
+import { importIntervals } from './import-intervals.js';
 import { importNumbers } from './import-numbers.js';
 import { checkStrings, copyStrings } from './import-strings.js';
 
-/** Copies in a run that has no dictionary. */
+/** Copies in a run that is not nested and has no dictionary. */
 export function importPlain(arena: Arena, run: Run, type: DataType): Column {
   const { data, count } = run;
   const lane = laneOf(type);
-  // Arrow makes columns of nothing but nulls without buffers for their values.
-  if (type.kind === 'null' || data.nullCount === data.length) return nullColumn(arena, type, count);
+  if (type.kind === 'null' || !hasValues(run)) return nullColumn(arena, type, count);
   const validity = copyValidity(arena, run);
   if (countBits(arena, validity, count) === 0) return nullColumn(arena, type, count);
   if (lane === Lane.Bit) return makeColumn(lane, count, validity, copyBitmap(arena, run, data.values));
   if (lane === Lane.Bytes) return checkStrings(arena, copyStrings(arena, run, validity), type);
+  if (type.kind === 'interval') return importIntervals(arena, run, validity);
   return importNumbers(arena, run, type, validity);
 }

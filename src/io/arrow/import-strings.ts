@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { type Column, makeColumn } from '../../compute/column.js';
+import { type Column, makeColumn, withValidity } from '../../compute/column.js';
 import { compactStrings, fixedStrings } from '../../compute/strings.js';
 import { checkColumnBytes } from '../../compute/take.js';
 import { isText } from '../../compute/utf8.js';
@@ -7,7 +7,7 @@ import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../plan/types.js';
-import { bytesIn, copyValues, invalidValue, isNull, type Run } from './buffers.js';
+import { bytesIn, copyOffsets, copyValues, hasValues, invalidValue, isNull, type Run } from './buffers.js';
 
 // A view is four i32:  | length | up to 12 bytes of the string |  or  | length | prefix | buffer | offset |
 const VIEW_BYTES = 16;
@@ -53,7 +53,7 @@ export function measureEach(read: StringReader, start: number, count: number): n
 /** As `measureEach`, for a run without a dictionary. */
 export function measureStrings(run: Run): number {
   const { data, start, count } = run;
-  if (count === 0 || data.nullCount === data.length) return 4 * count;
+  if (!hasValues(run)) return 4 * count;
   return isView(data.type) ? measureEach(stringReader(data), start, count) : 4 * count + contiguousBytes(run).length;
 }
 
@@ -80,20 +80,14 @@ export function gatherStrings(arena: Arena, read: StringReader, start: number, c
 /** Copies in byte strings of any layout but a dictionary. */
 export function copyStrings(arena: Arena, run: Run, validity: Address): Column {
   const { data, start, count } = run;
-  if (isView(data.type)) return gatherStrings(arena, stringReader(data), start, count);
+  if (isView(data.type)) return withValidity(gatherStrings(arena, stringReader(data), start, count), validity);
   if (arrow.DataType.isFixedSizeBinary(data.type)) {
     const { byteWidth } = data.type;
     return fixedStrings(arena, copyValues(arena, run, byteWidth), byteWidth, count, validity);
   }
   const bytes = contiguousBytes(run);
   checkColumnBytes(bytes.length);
-  const width: number = data.valueOffsets.BYTES_PER_ELEMENT;
-  const theirs = arena.copyOf(bytesIn(data.valueOffsets, width * start, width * (count + 1)));
-  const offsets = arena.allocate(4 * (count + 1));
-  if (!arena.kernels.rebaseOffsets(width, offsets, theirs, count)) {
-    throw invalidValue('The Arrow data is malformed: its offsets do not ascend.');
-  }
-  return makeColumn(Lane.Bytes, count, validity, arena.copyOf(bytes), offsets);
+  return makeColumn(Lane.Bytes, count, validity, arena.copyOf(bytes), copyOffsets(arena, run));
 }
 
 /** Passes byte strings on, if they are values of the type. */

@@ -1,21 +1,24 @@
 import * as arrow from 'apache-arrow';
 import { countBits } from '../../compute/bitmap.js';
-import { type Batch, bytesOf, type Column, laneOf, withValidity } from '../../compute/column.js';
+import { type Batch, bytesOf, type Column, laneOf, makeStruct, withValidity } from '../../compute/column.js';
+import { nullColumn } from '../../compute/expression/operand.js';
 import type { BatchLimits } from '../../compute/split.js';
-import { locate, quote, SpillwayError } from '../../errors.js';
+import { joinVariant } from '../../compute/variant/parts.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { suggest } from '../../plan/mistakes.js';
-import { type Field, type Schema, sameType, typeName } from '../../plan/types.js';
-import { invalidValue, type Run } from './buffers.js';
-import { importDictionary, measureDictionary } from './import-dictionary.js';
+import { type DataType, type Field, isNested, type Schema, type Slot } from '../../plan/types.js';
+import { copyValidity, hasValues, type Run } from './buffers.js';
+import { importDictionary, measureDictionary, partsOf } from './import-dictionary.js';
+import { importLists, measureLists } from './import-lists.js';
 import { importPlain } from './import-plain.js';
 import { measureStrings } from './import-strings.js';
-import { duplicateName, fromArrowType } from './schema.js';
+import { VARIANT_STORAGE } from './layout.js';
+import { mapFields, mapMembers, mismatch } from './members.js';
 
 /**
  * Copies `count` rows of a foreign batch into the heap, from row `start` on. Only the columns of `schema` are read, by
- * name. Kernels trust the columns that they are given, so everything is checked here.
+ * name, and likewise the fields of its structs. Kernels trust the columns that they are given, so everything is checked
+ * here.
  */
 export function importBatch(
   arena: Arena,
@@ -24,7 +27,7 @@ export function importBatch(
   start: number,
   count: number,
 ): Batch {
-  const columns = mapColumns(recordBatch, schema, (data, field) => importColumn(arena, { data, start, count }, field));
+  const columns = mapColumns(recordBatch, schema, start, count, (run, field) => importSlot(arena, run, field));
   return { length: count, columns };
 }
 
@@ -32,8 +35,7 @@ export function importBatch(
 export function rowsWithin(recordBatch: arrow.RecordBatch, schema: Schema, start: number, limits: BatchLimits): number {
   let count = Math.min(limits.rows, recordBatch.numRows - start);
   while (count > 1) {
-    const sizes = mapColumns(recordBatch, schema, (data, field) => measureColumn({ data, start, count }, field));
-    const bytes = sizes.reduce((sum, size) => sum + size, 0);
+    const bytes = sum(mapColumns(recordBatch, schema, start, count, measure));
     if (bytes <= limits.bytes) break;
     // Aiming a little low keeps the next try from just missing.
     count = Math.max(1, Math.floor((0.9 * count * limits.bytes) / bytes));
@@ -41,55 +43,51 @@ export function rowsWithin(recordBatch: arrow.RecordBatch, schema: Schema, start
   return count;
 }
 
-function importColumn(arena: Arena, run: Run, { type, nullable }: Field): Column {
-  const column = (arrow.DataType.isDictionary(run.data.type) ? importDictionary : importPlain)(arena, run, type);
-  if (countBits(arena, column.validity, run.count) === run.count) return withValidity(column, 0);
-  if (nullable) return column;
+function mapColumns<Result>(
+  { data, schema: { fields } }: arrow.RecordBatch,
+  schema: Schema,
+  start: number,
+  count: number,
+  visit: (run: Run, field: Field) => Result,
+): Result[] {
+  return mapMembers({ data, start, count, fields, noun: 'Column' }, schema, visit);
+}
+
+function importSlot(arena: Arena, run: Run, { type, nullable }: Slot): Column {
+  const column = importColumn(arena, run, type);
+  const present = countBits(arena, column.validity, run.count);
+  if (present === run.count) return withValidity(column, 0);
+  if (nullable || present === countBits(arena, run.live ?? 0, run.count)) return column;
   throw mismatch('It is declared not null, but a batch has nulls in it. Declare the field nullable.');
 }
 
-function measureColumn(run: Run, { type }: Field): number {
-  if (laneOf(type) !== Lane.Bytes) return bytesOf(laneOf(type), run.count);
-  return arrow.DataType.isDictionary(run.data.type) ? measureDictionary(run) : measureStrings(run);
-}
-
-/** Visits the batch's column for each field of `schema`, once it is known to have that field's type. */
-function mapColumns<Result>(
-  recordBatch: arrow.RecordBatch,
-  schema: Schema,
-  visit: (data: arrow.Data, field: Field) => Result,
-): Result[] {
-  const { fields } = recordBatch.schema;
-  const positions = new Map<string, number | 'several'>();
-  for (const [position, { name }] of fields.entries()) positions.set(name, positions.has(name) ? 'several' : position);
-  return schema.map((field) => {
-    const position = positions.get(field.name);
-    if (position === 'several') throw duplicateName('Column', field.name);
-    if (position === undefined) {
-      throw mismatch(`A batch has no column ${quote(field.name)}. ${suggest(field.name, [...positions.keys()])}`);
-    }
-    try {
-      const data = recordBatch.data.children[position];
-      if (!data || data.length < recordBatch.numRows) throw invalidValue('It has fewer rows than its batch.');
-      checkType(data, fields[position]!.metadata, field);
-      return visit(data, field);
-    } catch (error) {
-      throw locate(error, `Column ${quote(field.name)}`);
-    }
-  });
-}
-
-/** Arrow never checks that data has the type that its field claims, and it is the data that will be read. */
-function checkType(data: arrow.Data, metadata: ReadonlyMap<string, string>, expected: Field): void {
-  for (const part of [data, ...(data.dictionary?.data ?? [])]) {
-    const type = fromArrowType(part.type, metadata);
-    if (sameType(type, expected.type)) continue;
-    throw mismatch(
-      `It is ${typeName(expected.type)}, but a batch has it as ${typeName(type)}. Give every batch the same types.`,
-    );
+/** Rows that are not live come out null. */
+function importColumn(arena: Arena, run: Run, type: DataType): Column {
+  if (type.kind === 'variant') return joinVariant(arena, importColumn(arena, run, VARIANT_STORAGE));
+  if (arrow.DataType.isDictionary(run.data.type)) {
+    return importDictionary(arena, run, type, (entries) => importColumn(arena, entries, type));
   }
+  if (!isNested(type)) return importPlain(arena, run, type);
+  if (!hasValues(run)) return nullColumn(arena, type, run.count);
+  const validity = copyValidity(arena, run);
+  const copy = (child: Run, field: Field): Column => importSlot(arena, child, field);
+  if (type.kind !== 'struct') return importLists(arena, run, type, validity, copy);
+  return makeStruct(run.count, validity, mapFields({ ...run, live: validity }, type, copy));
 }
 
-function mismatch(message: string): SpillwayError {
-  return new SpillwayError('SCHEMA_MISMATCH', message);
+function measure(run: Run, { type }: Pick<Slot, 'type'>): number {
+  if (type.kind === 'variant') return measure(run, { type: VARIANT_STORAGE });
+  const encoded = arrow.DataType.isDictionary(run.data.type);
+  if (laneOf(type) === Lane.Bytes) return encoded ? measureDictionary(run) : measureStrings(run);
+  if (!isNested(type) || !hasValues(run)) return bytesOf(laneOf(type), run.count);
+  if (encoded) {
+    // Each row is taken to name an entry of the average size.
+    const entries = sum(partsOf(run.data).map((part) => measure(part, { type })));
+    return (run.count * entries) / (run.data.dictionary?.length || 1);
+  }
+  return type.kind === 'struct' ? sum(mapFields(run, type, measure)) : measureLists(run, type, measure);
+}
+
+function sum(sizes: readonly number[]): number {
+  return sizes.reduce((total, size) => total + size, 0);
 }

@@ -13,11 +13,12 @@ import { nullColumn } from '../../compute/expression/operand.js';
 import { clearNulls, compactList, maskedFields } from '../../compute/nulls.js';
 import { compactStrings } from '../../compute/strings.js';
 import { toLane } from '../../compute/take.js';
-import { SpillwayError } from '../../errors.js';
+import { splitVariant } from '../../compute/variant/parts.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { childFields, type DataType, type Schema } from '../../plan/types.js';
+import { VARIANT_STORAGE } from './layout.js';
 
 /**
  * The same rows, with buffers that can be copied out as they are: each column in `laneOf` its type, no dictionaries,
@@ -35,7 +36,7 @@ export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
 function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
   const { length } = source;
   if (type.kind === 'null') return nullColumn(arena, type, length);
-  if (type.kind === 'variant') throw new SpillwayError('UNSUPPORTED', 'Variants cannot be given out yet.');
+  if (type.kind === 'variant') return normalizeColumn(arena, splitVariant(arena, source), VARIANT_STORAGE);
   const hasNulls = countBits(arena, source.validity, length) < length;
   const column = withValidity(source, hasNulls ? clearBits(arena, source.validity, 0, length) : 0);
   if (column.lane === Lane.List) {

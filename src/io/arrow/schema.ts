@@ -21,6 +21,8 @@ import { UUID_BYTES, VARIANT_STORAGE } from './layout.js';
 /** What a message calls a member of a schema or of a struct. */
 export type Noun = 'Column' | 'Field';
 
+const LISTS = new Set([arrow.Type.List, arrow.Type.LargeList, arrow.Type.FixedSizeList]);
+
 const { HALF, SINGLE, DOUBLE } = arrow.Precision;
 const { SECOND, MILLISECOND, MICROSECOND, NANOSECOND } = arrow.TimeUnit;
 const FLOAT_BITS = { [HALF]: 16, [SINGLE]: 32, [DOUBLE]: 64 } as const;
@@ -121,21 +123,21 @@ export function duplicateName(noun: Noun, name: string): SpillwayError {
 
 /** The type of the values, however they are laid out. It goes by `typeId`, since classes differ between copies. */
 export function fromArrowType(type: arrow.DataType, metadata?: Metadata): DataType {
-  switch (type.typeId) {
-    case arrow.Type.Dictionary:
-      return fromArrowType((type as arrow.Dictionary).dictionary, metadata);
-    case arrow.Type.List:
-    case arrow.Type.LargeList:
-    case arrow.Type.FixedSizeList:
+  switch (nestedKindOf(type, metadata)) {
+    case 'list':
       return { kind: 'list', item: slotOf(type.children[0]!) };
-    case arrow.Type.Map: {
+    case 'map': {
       const [key, value] = (type as arrow.Map_).childType.children;
       return { kind: 'map', key: slotOf(key!).type, value: slotOf(value!) };
     }
-    case arrow.Type.Struct: {
-      const fields = fromArrowFields(type.children, 'Field');
-      return marksVariant(metadata) && storesVariants(fields) ? { kind: 'variant' } : { kind: 'struct', fields };
-    }
+    case 'struct':
+      return { kind: 'struct', fields: fromArrowFields(type.children, 'Field') };
+    case 'variant':
+      return { kind: 'variant' };
+  }
+  switch (type.typeId) {
+    case arrow.Type.Dictionary:
+      return fromArrowType((type as arrow.Dictionary).dictionary, metadata);
     case arrow.Type.Interval:
     case arrow.Type.Duration:
       return { kind: 'interval' };
@@ -188,8 +190,16 @@ export function fromArrowType(type: arrow.DataType, metadata?: Metadata): DataTy
   }
 }
 
+/** The kind of a type that has children, which may be of types that are not supported. */
+export function nestedKindOf(type: arrow.DataType, metadata?: Metadata): DataType['kind'] | undefined {
+  if (arrow.DataType.isStruct(type)) return marksVariant(metadata) && storesVariants(type) ? 'variant' : 'struct';
+  if (arrow.DataType.isMap(type)) return 'map';
+  return LISTS.has(type.typeId) ? 'list' : undefined;
+}
+
 /** A shredded variant has a third field, and stays the struct that it is stored as. */
-function storesVariants(fields: Schema): boolean {
-  const has = (part: Field): boolean => fields.some(({ name, type }) => name === part.name && type.kind === 'binary');
-  return fields.length === VARIANT_STORAGE.fields.length && VARIANT_STORAGE.fields.every(has);
+function storesVariants({ children }: arrow.Struct): boolean {
+  const has = (part: Field): boolean =>
+    children.some(({ name, type }) => name === part.name && fromArrowType(type).kind === 'binary');
+  return children.length === VARIANT_STORAGE.fields.length && VARIANT_STORAGE.fields.every(has);
 }

@@ -9,6 +9,7 @@ import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
 import { PreciseDate } from './precise-date.js';
+import { variantValues } from './variant.js';
 
 /** How the types that have no exact JavaScript number appear in rows. */
 export interface RowOptions {
@@ -56,7 +57,7 @@ export function valuesOf(arena: Arena, column: Column, type: FlatType, options: 
     case 'interval':
       return intervals(arena, toLane(arena, column, Lane.I128));
     case 'variant':
-      throw new SpillwayError('UNSUPPORTED', 'Variants cannot be given out yet.');
+      return variantValues(arena, column, options);
   }
 }
 

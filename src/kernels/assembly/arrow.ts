@@ -86,3 +86,34 @@ export function narrowDecimal256(target: usize, source: usize, count: u32): void
     store<i64>(target + (row << 4), fits ? load<i64>(source, 8) : i64.MIN_VALUE, 8);
   }
 }
+
+// @inline
+function putInterval(target: usize, row: u32, months: i32, days: i32, nanoseconds: i64): void {
+  store<i32>(target + (row << 4), months);
+  store<i32>(target + (row << 4), days, 4);
+  store<i64>(target + (row << 4), nanoseconds, 8);
+}
+
+/** Turns i32 months into intervals. */
+export function widenMonths(target: usize, source: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) putInterval(target, row, load<i32>(source + (row << 2)), 0, 0);
+}
+
+/** Turns pairs of i32, days and milliseconds, into intervals. */
+export function widenDayTimes(target: usize, source: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++, source += 8) {
+    putInterval(target, row, 0, load<i32>(source), i64(load<i32>(source, 4)) * 1_000_000);
+  }
+}
+
+/** Turns i64 ticks of `tick` nanoseconds each into intervals. Returns false if a valid one does not fit. */
+export function widenDurations(target: usize, source: usize, validity: usize, tick: u32, count: u32): bool {
+  const least = i64.MIN_VALUE / i64(tick);
+  const greatest = i64.MAX_VALUE / i64(tick);
+  for (let row: u32 = 0; row < count; row++) {
+    const ticks = load<i64>(source + (row << 3));
+    if ((ticks < least || ticks > greatest) && isValid(validity, row)) return false;
+    putInterval(target, row, 0, 0, ticks * i64(tick));
+  }
+  return true;
+}
