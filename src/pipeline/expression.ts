@@ -4,6 +4,7 @@ import type { Literal, LogicalCall, LogicalExpression } from '../plan/logical.js
 import { invalidPlan } from '../plan/mistakes.js';
 import { parseType } from '../plan/type-names.js';
 import { MAX_PRECISION } from '../plan/types.js';
+import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from './access-types.js';
 import { checkCount, checkOptions, wrongArgument } from './arguments.js';
 import { noteBuilt } from './dropped-conditions.js';
 import type { TypeName, ValueOfType } from './schema-types.js';
@@ -133,6 +134,33 @@ export class Expression<T> implements Typed<T> {
   /** This as another type, or null where it cannot be converted. */
   tryCast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | null> {
     return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: true });
+  }
+
+  /**
+   * A struct's field, or the value at a key of a variant's object. It is null where this is.
+   *
+   * @example
+   * orders.filter((c) => c.customer.field('address').field('city').eq('Oslo'));
+   */
+  field<V, const Name extends FieldName<V>>(this: Typed<V>, name: Name): Expression<FieldOf<V, Name>> {
+    if (typeof name !== 'string') throw wrongArgument('field', "a field's name", name);
+    return new Expression({ op: 'field', args: [nodeOf(this)], name });
+  }
+
+  /**
+   * A list's item at an index, a map's value at a key, or either of a variant. It is null where there is none.
+   * Indices count from 0, or from the end if negative.
+   *
+   * @example
+   * orders.select((c) => ({ lastTag: c.tags.get(-1), colour: c.attributes.get('colour') }));
+   */
+  get<V extends Collections, const O extends Operand>(this: Typed<V>, key: O & KeyOf<V, O>): Expression<ItemOf<V>> {
+    return new Expression({ op: 'get', args: [nodeOf(this), nodeOf(key)] });
+  }
+
+  /** The number of items in a list, of entries in a map, or of either in a variant. */
+  size<V extends Collections>(this: Typed<V>): Expression<SizeOf<V>> {
+    return new Expression({ op: 'size', args: [nodeOf(this)] });
   }
 
   /** The sum of this and `other`. */

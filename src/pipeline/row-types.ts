@@ -1,5 +1,15 @@
 import type { Expression } from './expression.js';
-import type { Decimal, InRow, Mistake, Operand, Typed, TypeOfOperand, Untyped } from './value-types.js';
+import type {
+  ColumnType,
+  Decimal,
+  InRow,
+  Interval,
+  Mistake,
+  Operand,
+  Typed,
+  TypeOfOperand,
+  Value,
+} from './value-types.js';
 
 /** The row type of a pipeline whose columns the compiler does not know. */
 export type UnknownRow = Record<string, unknown>;
@@ -9,8 +19,6 @@ export type ColumnName<Row> = keyof Row & string;
 
 /** What a step's callback gets: an expression for each column. */
 export type Columns<Row> = { readonly [Name in keyof Row]-?: Expression<ColumnType<Row[Name]>> };
-
-type ColumnType<V> = unknown extends V ? Untyped | null : V extends undefined ? null : V;
 
 /** Something given directly, or built by a callback from the columns. */
 export type Built<Row, Result> = Result | ((columns: Columns<Row>) => Result);
@@ -58,6 +66,12 @@ type Converted<V, Options> = V extends bigint
   ? NumberIf<Option<Options, 'int64'>, V>
   : V extends Decimal
     ? NumberIf<Option<Options, 'decimal'>, V>
-    : V;
+    : V extends Value | Interval
+      ? V
+      : V extends ReadonlyMap<infer Key, infer Item>
+        ? Map<Converted<Key, Options>, Converted<Item, Options>>
+        : V extends object
+          ? { [Name in keyof V]: Converted<V[Name], Options> }
+          : V;
 
 type NumberIf<Setting, Otherwise> = Setting extends 'number' ? number : Otherwise;

@@ -27,13 +27,27 @@ export interface NullIfEmpty {
 /** A decimal's value in rows: exact text, such as `'123.40'`. */
 export type Decimal = `${number}`;
 
+/** An interval's value in rows. */
+export interface Interval {
+  months: number;
+  days: number;
+  nanoseconds: bigint;
+}
+
+/** A list's or a map's value in rows. */
+export type Collection = readonly unknown[] | ReadonlyMap<unknown, unknown>;
+
+/** The `T` of a column, an item or a field whose values in rows are `V`. */
+export type ColumnType<V> = unknown extends V ? Untyped | null : V extends undefined ? null : V;
+
 /** A JavaScript value that can be a literal. */
 export type Value = number | bigint | string | boolean | Date | Uint8Array | null;
 
 /** An expression, or a plain value, which is a literal. */
 export type Operand = Typed<unknown> | Value;
 
-type Missing = null | NullIfEmpty;
+/** The ways in which a value can be absent. */
+export type Missing = null | NullIfEmpty;
 type Numeric = number | bigint | Decimal;
 
 /** The `T` of expressions that arithmetic works on. */
@@ -153,7 +167,17 @@ type MeetingOfColumns<A, B> = Untyped extends A | B
     ?
         | (A extends Decimal ? Decimal : B extends Decimal ? Decimal : Widened<Extract<A | B, bigint>>)
         | Widened<Extract<A | B, number>>
-    : A | B;
+    : A extends Value
+      ? A | B
+      : MeetingOfNested<A, B>;
+
+type MeetingOfNested<A, B> = [A, B] extends [readonly (infer Left)[], readonly (infer Right)[]]
+  ? MeetingOfParts<Left, Right>[]
+  : [A, B] extends [ReadonlyMap<infer LeftKey, infer Left>, ReadonlyMap<infer RightKey, infer Right>]
+    ? Map<MeetingOfParts<LeftKey, RightKey>, MeetingOfParts<Left, Right>>
+    : { [Name in keyof A]: MeetingOfParts<A[Name], B[Name & keyof B]> };
+
+type MeetingOfParts<A, B> = unknown extends A | B ? unknown : Common<A, B> | Nulls<A | B>;
 
 /** The result of arithmetic on a `T` and operand `O`. */
 export type Computed<T, O> = Settled<Common<T, TypeOfOperand<O>>> | Nulls<T | TypeOfOperand<O>>;

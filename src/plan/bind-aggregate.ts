@@ -1,8 +1,9 @@
 import { quote } from '../errors.js';
 import { requireNumber } from './bind-arithmetic.js';
-import { bindCondition, bindExpression, when } from './bind-expression.js';
+import { bindCondition, bindExpression, isNull, when } from './bind-expression.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from './bound.js';
 import { isBigInteger } from './common-type.js';
+import { requireEquality, requireOrder } from './comparability.js';
 import { columnReference, expressionKey } from './expressions.js';
 import { constant } from './literal-types.js';
 import type { LogicalCall, NamedExpression } from './logical.js';
@@ -18,7 +19,7 @@ export function bindAggregate(
   columns: readonly NamedExpression[],
 ): BoundPlan {
   const rows = rowScope(input.schema);
-  const keys = keyNames.map((name): Definition => [name, rows.column(name)]);
+  const keys = keyNames.map((name): Definition => [name, requireEquality('groupBy()', rows.column(name))]);
   const clash = columns.find(({ name }) => keyNames.includes(name));
   if (clash) throw invalidPlan(`${quote(clash.name)} is already a group key. Give the aggregate another name.`);
 
@@ -84,6 +85,9 @@ function bindCall({ fn, args: [argument], where }: LogicalCall<'aggregate'>, row
   if (!argument && !where) return { fn, type: INTEGER };
   let input = argument ? bindExpression(argument, rows) : constant(true, BOOL);
   if (fn === 'sum' || fn === 'avg') input = requireNumber(fn, input);
+  if (fn === 'min' || fn === 'max') requireOrder(`${fn}()`, input);
+  // A count goes by validity alone, which misses the variants that hold null.
+  if (input.type.kind === 'variant') input = when([isNull(input), { kind: 'null' }, constant(true, BOOL)]);
   if (where) input = when([bindCondition('where()', where, rows), input, { kind: 'null' }]);
   return { fn, input, type: resultType(fn, input.type) };
 }

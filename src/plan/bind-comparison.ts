@@ -1,9 +1,21 @@
 import type { BoundExpression, Comparison, Scalar } from './bound.js';
+import { canCast } from './casts.js';
 import { commonType, computedAs, contains, decimalWith, UINT64, wholeDigits } from './common-type.js';
+import { requireEquality, requireOrder } from './comparability.js';
 import { constant, placeWellFormed } from './literal-types.js';
 import type { Literal } from './logical.js';
-import { adaptability, convert, isAlwaysNull, isLiteral, mismatch, type Operand, typed } from './operands.js';
-import { BOOL, type DataType, rangeOf } from './types.js';
+import { meetParts, pairParts } from './nested-types.js';
+import {
+  adaptability,
+  convert,
+  isAlwaysNull,
+  isLiteral,
+  mismatch,
+  type Operand,
+  tryConvert,
+  typed,
+} from './operands.js';
+import { BOOL, type DataType, FLOAT64, isNested, rangeOf } from './types.js';
 
 /** The comparison that means the same with its operands swapped. */
 const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
@@ -21,21 +33,24 @@ const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
  */
 export function bindComparison(how: Comparison, left: Operand, right: Operand): BoundExpression {
   if (adaptability(left) > adaptability(right)) return bindComparison(MIRRORED[how], right, left);
-  const subject = comparable(left);
+  const subject = comparable(left, right);
   if (isAlwaysNull(right)) return constant(null, BOOL);
   if (isLiteral(right)) return compareWithLiteral(how, subject, right);
 
-  const type = comparisonType(subject.type, right.type);
+  const other = right.type.kind === 'variant' ? comparable(right, subject) : right;
+  const type = comparisonType(subject.type, other.type);
   if (!type) throw incomparable(left, right);
-  return compare(how, convert(subject, type), convert(right, type));
+  (how === 'eq' || how === 'neq' ? requireEquality : requireOrder)(`${how}()`, subject);
+  return compare(how, convert(subject, type), convert(other, type));
 }
 
 /** Binds `subject IN (values)`, in time linear in their number. */
 export function bindIsIn(operand: Operand, literals: readonly Literal[]): BoundExpression {
   // As in SQL, not even null might be in an empty list.
   if (literals.length === 0) return constant(false, BOOL);
-  const subject = comparable(operand);
-  if (subject.type.kind === 'null') return constant(null, BOOL);
+  const sample = literals.find((literal) => literal.kind !== 'null');
+  if (!sample || isAlwaysNull(operand)) return constant(null, BOOL);
+  const subject = comparable(operand, sample);
 
   const values = new Set<Scalar>();
   for (const literal of literals) {
@@ -53,15 +68,21 @@ export function bindIsIn(operand: Operand, literals: readonly Literal[]): BoundE
   };
 }
 
-function comparable(operand: Operand): BoundExpression {
+/** The operand in a type that kernels compare. A variant takes that of the other operand, and is null where it cannot. */
+function comparable(operand: Operand, other: Operand): BoundExpression {
   const expression = typed(operand);
-  return convert(expression, computedAs(expression.type));
+  if (expression.type.kind !== 'variant') return convert(expression, computedAs(expression.type));
+  // As an integer, 5.4 would equal 5.
+  const type = isLiteral(other) && other.kind === 'number' ? FLOAT64 : computedAs(typed(other).type);
+  return canCast(expression.type, type) ? tryConvert(expression, type) : expression;
 }
 
-function comparisonType(left: DataType, right: DataType): DataType | undefined {
+/** The type in which values of both types are compared, if they can be. */
+export function comparisonType(left: DataType, right: DataType): DataType | undefined {
+  if (isNested(left) && isNested(right)) return pairParts(left, right) && meetParts(left, right, comparisonType);
   const type = commonType(left, right);
   // No integer type holds both uint64 and negative values, but a comparison's operands never reach a row.
-  const isLossy = type?.kind === 'int' && !(contains(type, left) && contains(type, right));
+  const isLossy = type?.kind === 'int' && [left, right].some((side) => side.kind !== 'null' && !contains(type, side));
   return isLossy ? decimalWith(wholeDigits(UINT64), 0) : type;
 }
 

@@ -1,3 +1,4 @@
+import { bindField, bindGet, bindSize } from './bind-access.js';
 import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from './bind-arithmetic.js';
 import { bindComparison, bindIsIn } from './bind-comparison.js';
 import type { BoundExpression } from './bound.js';
@@ -6,10 +7,19 @@ import { checkExpressionSize } from './expression-limits.js';
 import { constant } from './literal-types.js';
 import type { LogicalCall, LogicalExpression } from './logical.js';
 import { invalidPlan } from './mistakes.js';
-import { convert, describeOperand, isAlwaysNull, isLiteral, type Operand, typed, unify } from './operands.js';
+import {
+  convert,
+  describeOperand,
+  isAlwaysNull,
+  isLiteral,
+  type Operand,
+  tryConvert,
+  typed,
+  unify,
+} from './operands.js';
 import { place } from './placement.js';
 import type { Scope } from './scope.js';
-import { BOOL, sameType, typeName } from './types.js';
+import { BOOL, STRING, typeName } from './types.js';
 
 /** Checks an expression's names and types, and spells out its conversions. */
 export function bindExpression(expression: LogicalExpression, scope: Scope): BoundExpression {
@@ -59,6 +69,12 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
       return when(operands);
     case 'cast':
       return cast(first, expression);
+    case 'field':
+      return bindField(first, expression.name);
+    case 'get':
+      return bindGet(first, second);
+    case 'size':
+      return bindSize(first);
   }
 }
 
@@ -85,22 +101,24 @@ export function connect(op: 'and' | 'or', operands: readonly Operand[]): BoundEx
 /** Binds `when`, whose operands are a condition and a result for each branch, then the result for all other rows. */
 export function when(operands: readonly Operand[]): BoundExpression {
   const isResult = (index: number) => index % 2 === 1 || index === operands.length - 1;
-  const results = unify(
+  const { args: results, type } = unify(
     operands.filter((_, index) => isResult(index)),
     'when()',
   );
   const args = operands.map((operand, index) =>
     isResult(index) ? results[Math.floor(index / 2)]! : requireCondition('when()', operand),
   );
-  return { op: 'when', args, type: results[0]!.type, nullable: results.some((result) => result.nullable) };
+  return { op: 'when', args, type, nullable: results.some((result) => result.nullable) };
 }
 
 function coalesce(operands: readonly Operand[]): BoundExpression {
-  const args = unify(operands, 'coalesce()');
-  return { op: 'coalesce', args, type: args[0]!.type, nullable: args.every((argument) => argument.nullable) };
+  const { args, type } = unify(operands, 'coalesce()');
+  const nullable = type.kind === 'variant' || args.every((argument) => argument.nullable);
+  return { op: 'coalesce', args, type, nullable };
 }
 
-function isNull(operand: Operand): BoundExpression {
+/** Binds `isNull`, which is also true of a variant that holds null. */
+export function isNull(operand: Operand): BoundExpression {
   return { op: 'isNull', args: [typed(operand)], type: BOOL, nullable: false };
 }
 
@@ -115,11 +133,10 @@ function cast(operand: Operand, { type, lenient }: LogicalCall<'cast'>): BoundEx
 
   const input = typed(operand);
   if (!canCast(input.type, type)) {
-    const advice = type.kind === 'null' ? '' : " If its text would do, .cast('string') first.";
+    const advice = canCast(STRING, type) ? " If its text would do, .cast('string') first." : '';
     throw invalidPlan(`Cannot cast ${describeOperand(operand)} to ${typeName(type)}.${advice}`);
   }
-  if (!lenient || sameType(input.type, type)) return convert(input, type);
-  return { op: 'cast', args: [input], lenient, type, nullable: true };
+  return lenient ? tryConvert(input, type) : convert(input, type);
 }
 
 function requireCondition(caller: string, operand: Operand): BoundExpression {

@@ -2,6 +2,8 @@ import { locate, quote } from '../errors.js';
 import { bindAggregate } from './bind-aggregate.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import type { BoundPlan } from './bound.js';
+import { requireOrder } from './comparability.js';
+import { type Demand, demandBelow, EVERYTHING } from './demand.js';
 import type { LogicalPlan, LogicalStep, NamedExpression } from './logical.js';
 import { invalidPlan } from './mistakes.js';
 import { type Definition, passThrough, project } from './projections.js';
@@ -18,20 +20,21 @@ export interface SourceDescription {
 
 /**
  * Checks a plan's names and types, from the source up: each step is bound once its input's schema is known.
- * `open` finds that of a source, and is the only thing here that may do I/O.
+ * `open` finds that of a source, given what is asked of it, and is the only thing here that may do I/O.
  *
  * @example
  * const bound = await bind(plan, async (source) => ({ id: 0, label: source.name, schema: await source.schema() }));
  */
 export async function bind<Source>(
   plan: LogicalPlan<Source>,
-  open: (source: Source) => Promise<SourceDescription>,
+  open: (source: Source, demand: Demand) => Promise<SourceDescription>,
+  demand = EVERYTHING,
 ): Promise<BoundPlan> {
   if (plan.op === 'source') {
-    const { id, label, schema } = await open(plan.source);
+    const { id, label, schema } = await open(plan.source, demand);
     return { op: 'scan', source: id, label, schema, filters: [] };
   }
-  return bindStep(plan, await bind(plan.input, open));
+  return bindStep(plan, await bind(plan.input, open, demandBelow(plan, demand)));
 }
 
 function bindStep(step: LogicalStep, input: BoundPlan): BoundPlan {
@@ -52,7 +55,10 @@ function bindStep(step: LogicalStep, input: BoundPlan): BoundPlan {
     case 'limit':
       return { op: 'limit', input, schema, count: step.count, offset: step.offset };
     case 'sort': {
-      const keys = step.keys.map((key) => ({ ...key, expression: bindExpression(key.expression, scope) }));
+      const keys = step.keys.map((key) => ({
+        ...key,
+        expression: requireOrder('sort()', bindExpression(key.expression, scope)),
+      }));
       return { op: 'sort', input, schema, keys };
     }
     case 'aggregate':

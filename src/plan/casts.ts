@@ -1,6 +1,7 @@
 import { ceiling, floor } from './fractions.js';
+import { pairParts } from './nested-types.js';
 import { resolutionOf } from './placement.js';
-import { type DataType, isExact, rangeOf, sameType } from './types.js';
+import { type DataType, isExact, isNested, rangeOf, sameType } from './types.js';
 
 /** Whether arithmetic works on the type. */
 export function isNumeric(type: DataType): boolean {
@@ -14,9 +15,11 @@ export function isInstant(type: DataType): boolean {
 
 /** Whether there is a conversion between the types. It may still fail for some values. */
 export function canCast(from: DataType, to: DataType): boolean {
-  if (from.kind === 'null' || from.kind === to.kind) return true;
-  if (to.kind === 'null') return false;
-  if (from.kind === 'string' || to.kind === 'string') return true;
+  if (from.kind === 'null') return true;
+  if (isNested(to)) return pairParts(from, to)?.every((pair) => canCast(...pair)) ?? false;
+  if (from.kind === to.kind) return true;
+  if (to.kind === 'null' || to.kind === 'interval' || to.kind === 'variant') return false;
+  if (from.kind === 'string' || from.kind === 'variant' || to.kind === 'string') return true;
   if (from.kind === 'timestamp' && to.kind === 'time') return true;
   const both = (test: (type: DataType) => boolean) => test(from) && test(to);
   return (
@@ -29,6 +32,8 @@ export function canCast(from: DataType, to: DataType): boolean {
 /** Whether a strict cast, which `canCast` allows, fails for some value of `from`. */
 export function castCanFail(from: DataType, to: DataType): boolean {
   if (from.kind === 'null' || sameType(from, to)) return false;
+  if (isNested(to)) return pairParts(from, to)!.some((pair) => castCanFail(...pair));
+  if (from.kind === 'variant') return true;
   if (from.kind === 'string') return to.kind !== 'binary';
   // Bytes may be neither UTF-8 nor 16 long.
   if (from.kind === 'binary') return true;

@@ -1,11 +1,13 @@
 import { isInstant, isNumeric } from './casts.js';
 import { digitCount } from './fractions.js';
+import { agreedType, meetParts, pairParts } from './nested-types.js';
 import {
   type DataType,
   decimal,
   FLOAT64,
   INT64,
   INTEGER,
+  isNested,
   MAX_PRECISION,
   rangeOf,
   sameType,
@@ -51,7 +53,9 @@ export function computedAs(type: DataType): DataType {
 /** The type that values of both types convert to when they meet, if there is one. */
 export function commonType(left: DataType, right: DataType): DataType | undefined {
   if (left.kind === 'null') return right;
-  if (right.kind === 'null' || sameType(left, right)) return left;
+  if (right.kind === 'null') return left;
+  if (isNested(left)) return pairParts(left, right) && meetParts(left, right, commonType);
+  if (sameType(left, right)) return agreedType(left, right);
   if (isNumeric(left) && isNumeric(right)) return commonNumber(left, right);
   if (left.kind === 'time' && right.kind === 'time') return { kind: 'time', unit: finer(left.unit, right.unit) };
   if (left.kind === 'timestamp' && right.kind === 'timestamp') {

@@ -2,6 +2,7 @@ import { quote } from '../errors.js';
 import type { BoundPlan, BoundSortKey, BoundStep } from './bound.js';
 import { formatExpression, formatName } from './format-expression.js';
 import { type Definition, definitionsOf } from './projections.js';
+import type { DataType } from './types.js';
 
 /** One step as people read it. No line holds a control character. */
 interface Box {
@@ -35,7 +36,7 @@ function describe(plan: BoundPlan): Box {
   switch (plan.op) {
     case 'scan':
       return box(`Scan ${quote(plan.label)}`, [
-        `columns: ${list(plan.schema.map(({ name }) => formatName(name)))}`,
+        `columns: ${list(plan.schema.flatMap(({ name, type }) => leavesOf(formatName(name), type)))}`,
         ...plan.filters.map((filter) => `filter: ${formatExpression(filter)}`),
         ...(plan.limit === undefined ? [] : [`limit: ${plan.limit}`]),
       ]);
@@ -52,6 +53,18 @@ function describe(plan: BoundPlan): Box {
       return box(keys.length > 0 ? `Aggregate by ${list(keys)}` : 'Aggregate', formatAggregates(plan));
     }
   }
+}
+
+/** The paths to the flat values in a column, such as `items[].price`. */
+function leavesOf(path: string, type: DataType): string[] {
+  if (type.kind === 'list') return leavesOf(`${path}[]`, type.item.type);
+  if (type.kind === 'map')
+    return [...leavesOf(`${path}[key]`, type.key), ...leavesOf(`${path}[value]`, type.value.type)];
+  if (type.kind === 'struct' && type.fields.length > 0) {
+    return type.fields.flatMap((field) => leavesOf(`${path}.${formatName(field.name)}`, field.type));
+  }
+  if (type.kind === 'variant' && type.paths) return type.paths.map((keys) => [path, ...keys.map(formatName)].join('.'));
+  return [path];
 }
 
 function list(items: readonly string[]): string {

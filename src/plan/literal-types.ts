@@ -88,6 +88,10 @@ function typesBeside(literal: Literal, beside: DataType): readonly DataType[] {
     case 'time':
     case 'timestamp':
       return [beside, ...UNITS.map((unit) => ({ ...beside, unit }))];
+    case 'string':
+    case 'binary':
+      // Text beside JSON need not be JSON.
+      return typesAlone(literal);
     default:
       return [beside];
   }

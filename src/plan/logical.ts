@@ -31,6 +31,9 @@ export type LogicalExpression =
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'cast'; readonly args: One; readonly type: DataType; readonly lenient: boolean }
+  | { readonly op: 'field'; readonly args: One; readonly name: string }
+  | { readonly op: 'get'; readonly args: Two }
+  | { readonly op: 'size'; readonly args: One }
   /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
   | {
       readonly op: 'aggregate';

@@ -8,7 +8,7 @@ import { describeLiteral, floatText } from './literals.js';
 import type { Literal } from './logical.js';
 import { excerpt, invalidPlan } from './mistakes.js';
 import { place } from './placement.js';
-import { type DataType, isExact, NULL, sameType, scaleOf, typeName } from './types.js';
+import { type DataType, isExact, isNested, NULL, sameType, scaleOf, typeName } from './types.js';
 
 /** An argument on its way to being bound. A literal waits for its type until its neighbours' are known. */
 export type Operand = BoundExpression | Literal;
@@ -45,8 +45,8 @@ export function adaptability(operand: Operand): number {
   return operand.kind === 'text' ? 2 : 1;
 }
 
-/** Converts operands that must share a type, such as the results of `when`, to that type. */
-export function unify(operands: readonly Operand[], caller: string): BoundExpression[] {
+/** Converts operands that must share a type, such as the results of `when`. Only `type` says what may be null in all. */
+export function unify(operands: readonly Operand[], caller: string): { args: BoundExpression[]; type: DataType } {
   const ordered = operands.toSorted((left, right) => adaptability(left) - adaptability(right));
   const expressions = new Map<Operand, BoundExpression>();
   // Text is a number only beside a decimal, and stays one when a float among the operands makes the result a float.
@@ -61,7 +61,7 @@ export function unify(operands: readonly Operand[], caller: string): BoundExpres
     expressions.set(operand, expression);
     type = common;
   }
-  return operands.map((operand) => convert(expressions.get(operand)!, type));
+  return { args: operands.map((operand) => convert(expressions.get(operand)!, type)), type };
 }
 
 /** The expression as another type. A constant is converted at once where that is certain to succeed. */
@@ -70,7 +70,15 @@ export function convert(expression: BoundExpression, type: DataType): BoundExpre
   if (expression.type.kind === 'null') return constant(null, type);
   const folded = expression.op === 'literal' ? convertConstant(expression.value, expression.type, type) : undefined;
   if (folded !== undefined) return constant(folded, type);
-  return { op: 'cast', args: [expression], lenient: false, type, nullable: expression.nullable };
+  // A variant that is not null may still hold null.
+  const nullable = expression.nullable || expression.type.kind === 'variant';
+  return { op: 'cast', args: [expression], lenient: false, type, nullable };
+}
+
+/** The expression as another type, or null where it cannot be converted. */
+export function tryConvert(expression: BoundExpression, type: DataType): BoundExpression {
+  if (sameType(expression.type, type)) return expression;
+  return { op: 'cast', args: [expression], lenient: true, type, nullable: true };
 }
 
 function convertConstant(value: Scalar, from: DataType, to: DataType): Scalar | undefined {
@@ -101,12 +109,21 @@ export function mismatch(
   return invalidPlan(`${complaint(describeOperand(left), describeOperand(right))}. ${wayOut(left, right)}`);
 }
 
+function takesLiterals(type: DataType): boolean {
+  return !isNested(type) && type.kind !== 'variant' && type.kind !== 'interval';
+}
+
 function wayOut(left: Operand, right: Operand): string {
   const [first, second] = [left, right].filter((operand): operand is BoundExpression => !isLiteral(operand));
   if (!first) return 'Use values of one kind.';
+  if (!second && !takesLiterals(first.type)) {
+    return `No plain value is of type ${first.type.kind}: use a part of it, or convert it with .cast().`;
+  }
   if (!second) return `Use a value that suits ${typeName(first.type)}, or convert the other side with .cast().`;
-  // Text is most often a number or a date that was stored badly, so it is the side to convert.
-  const [from, to] = first.type.kind === 'string' ? [first, second] : [second, first];
+  // Text is most often a number or a date that was stored badly, so it is the side to convert, after a variant.
+  const convertsFirst =
+    first.type.kind === 'variant' || (first.type.kind === 'string' && second.type.kind !== 'variant');
+  const [from, to] = convertsFirst ? [first, second] : [second, first];
   if (!canCast(from.type, to.type)) return "They have nothing in common but text: .cast('string') both.";
   return `Convert ${excerpt(formatExpression(from))} with .cast('${typeName(to.type)}').`;
 }

@@ -60,6 +60,7 @@ export const INTEGER: DataType = { kind: 'integer' };
 export const FLOAT64: DataType = { kind: 'float', bits: 64 };
 export const STRING: DataType = { kind: 'string' };
 export const BINARY: DataType = { kind: 'binary' };
+export const VARIANT: DataType = { kind: 'variant' };
 export const DATE: DataType = { kind: 'date' };
 export const TIMESTAMP: DataType = { kind: 'timestamp', unit: 'us', zone: 'UTC' };
 

@@ -1,10 +1,12 @@
 import { contains, wholeDigits } from './common-type.js';
+import { agreedType, meetParts } from './nested-types.js';
 import {
   type DataType,
   decimal,
   INT32,
   INT64,
   isExact,
+  isNested,
   MAX_PRECISION,
   sameType,
   scaleOf,
@@ -16,10 +18,12 @@ const INT16: DataType = { kind: 'int', bits: 16, signed: true };
 /** The bits of whole numbers that each float holds exactly. */
 const SIGNIFICANDS = { 16: 11, 32: 24, 64: 53 };
 
-/** The narrowest type that holds every value of both without loss, if there is one. */
+/** The narrowest type that holds every value of both without loss, if there is one. Structs get the fields of both. */
 export function widen(left: DataType, right: DataType): DataType | undefined {
-  if (right.kind === 'null' || sameType(left, right)) return left;
+  if (right.kind === 'null') return left;
   if (left.kind === 'null') return right;
+  if (isNested(left)) return meetParts(left, right, widen);
+  if (sameType(left, right)) return agreedType(left, right);
   if (isExact(left) && isExact(right)) {
     const scale = Math.max(scaleOf(left), scaleOf(right));
     const whole = [left, right, INT16, INT32, INT64].find((type) => contains(type, left) && contains(type, right));

@@ -39,8 +39,9 @@ describe('parseSchema', () => {
 
   it('names the column that is wrong', () => {
     expect(() => parseSchema({ id: 5 })).toThrow(failure('Column "id" of the schema: A type is a name'));
-    expect(() => parseSchema({ tags: ['string'] })).toThrow(failure('Column "tags"', 'UNSUPPORTED'));
-    expect(() => parseSchema({ user: { name: 'string' } })).toThrow(failure('Column "user"', 'UNSUPPORTED'));
+    expect(() => parseSchema({ tags: ['string', 'int32'] })).toThrow(failure('Column "tags" of the schema: A list is'));
+    expect(() => parseSchema({ user: { name: 'text' } })).toThrow(failure('field "name": No type "text"'));
+    expect(() => parseSchema({ user: {} })).toThrow(failure('A struct needs at least one field'));
   });
 
   it('rejects what is not a schema', () => {

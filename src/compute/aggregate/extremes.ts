@@ -3,11 +3,12 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
-import { BINARY } from '../../plan/types.js';
+import { BINARY, type DataType, isNested } from '../../plan/types.js';
 import { ColumnBuilder } from '../builder.js';
-import { bitmapBytes, type Column, makeColumn, widthOf, withValidity } from '../column.js';
+import { bitmapBytes, type Column, laneOf, makeColumn, widthOf, withValidity } from '../column.js';
 import { compareWithZero } from '../expression/compare.js';
 import { nullColumn } from '../expression/operand.js';
+import { comparable } from '../sort-keys.js';
 import { take, toLane } from '../take.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 
@@ -58,15 +59,23 @@ export class Extreme implements Accumulator {
 /** Displaced strings may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */
 const POOL_SLACK = MIB / 16;
 
-/** The least or greatest byte string of each group. Each new leader is appended to a pool, and its position kept. */
+/**
+ * The least or greatest byte string or nested value of each group. Each new leader is appended to a pool, and its position
+ * kept.
+ */
 export class BytesExtreme implements Accumulator {
   readonly #greatest: boolean;
   readonly #positions: States;
   readonly #seen: States;
   readonly #pool: ColumnBuilder;
+  readonly #type: DataType;
+  /** Nested values compete as byte strings, so each entry of the pool has its value here. */
+  readonly #nested: ColumnBuilder | undefined;
   #liveBytes = 0;
 
-  constructor(account: Account, greatest: boolean) {
+  constructor(account: Account, type: DataType, greatest: boolean) {
+    this.#type = type;
+    this.#nested = isNested(type) ? new ColumnBuilder(account, laneOf(type)) : undefined;
     this.#greatest = greatest;
     this.#positions = new States(account, 4);
     this.#seen = new States(account, 1);
@@ -76,7 +85,7 @@ export class BytesExtreme implements Accumulator {
   update(arena: Arena, { ids, length, count }: Groups, input: Column): void {
     if (this.#pool.length === 0) this.#startPool(arena);
     const pool = this.#pool.column;
-    const entries = withValidity(input.dictionary ?? input, 0);
+    const entries = withValidity(input.dictionary ?? comparable(arena, input, this.#type), 0);
     const rows = arena.allocate(4 * length);
     const added = arena.kernels.chooseExtremeBytes(
       this.#greatest,
@@ -93,14 +102,19 @@ export class BytesExtreme implements Accumulator {
       input.validity,
       length,
     );
-    if (added > 0) this.#pool.append(arena, take(arena, entries, { rows, count: added }));
+    if (added > 0) {
+      this.#pool.append(arena, take(arena, entries, { rows, count: added }));
+      this.#nested?.append(arena, take(arena, input, { rows, count: added }));
+    }
     if (this.#poolBytes > 2 * this.#liveBytes + POOL_SLACK) this.#compact(arena, count);
   }
 
   export(arena: Arena, start: number, count: number): Column {
     if (this.#pool.length === 0) this.#startPool(arena);
     const validity = seenBits(arena, this.#seen, start, count);
-    return makeColumn(Lane.Bytes, count, validity, this.#positions.range(start, count), 0, this.#pool.column);
+    const rows = this.#positions.range(start, count);
+    if (this.#nested) return withValidity(take(arena, this.#nested.column, { rows, count }), validity);
+    return makeColumn(Lane.Bytes, count, validity, rows, 0, this.#pool.column);
   }
 
   merge(arena: Arena, groups: Groups, states: Column): void {
@@ -111,6 +125,7 @@ export class BytesExtreme implements Accumulator {
     this.#positions.free();
     this.#seen.free();
     this.#pool.free();
+    this.#nested?.free();
   }
 
   get #poolBytes(): number {
@@ -121,13 +136,17 @@ export class BytesExtreme implements Accumulator {
   #startPool(arena: Arena): void {
     this.#pool.free();
     this.#pool.append(arena, withValidity(nullColumn(arena, BINARY, 1), 0));
+    this.#nested?.free();
+    this.#nested?.append(arena, nullColumn(arena, this.#type, 1));
   }
 
   #compact(arena: Arena, count: number): void {
     const positions = this.#positions.for(count);
     const live = take(arena, this.#pool.column, { rows: positions, count });
+    const values = this.#nested && take(arena, this.#nested.column, { rows: positions, count });
     this.#startPool(arena);
     this.#pool.append(arena, live);
+    if (values) this.#nested?.append(arena, values);
     arena.kernels.sequence(positions, 1, count);
     this.#liveBytes = this.#poolBytes;
   }

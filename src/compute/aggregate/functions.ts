@@ -4,7 +4,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
 import { formatExpression } from '../../plan/expressions.js';
-import { type DataType, scaleOf, typeName } from '../../plan/types.js';
+import { type DataType, isNested, scaleOf, typeName } from '../../plan/types.js';
 import { type Column, laneOf, withValidity } from '../column.js';
 import { exactArithmetic, fit, floatArithmetic } from '../expression/arithmetic.js';
 import { exactToFloat } from '../expression/cast.js';
@@ -21,7 +21,8 @@ export function createAccumulator(account: Account, part: Part, input: BoundExpr
   const lane = laneOf(input!.type);
   if (part === 'sum')
     return lane === Lane.F64 ? new FloatSum(account) : new ExactSum(account, formatExpression(input!));
-  return lane === Lane.Bytes ? new BytesExtreme(account, part === 'max') : new Extreme(account, lane, part === 'max');
+  if (lane === Lane.Bytes || isNested(input!.type)) return new BytesExtreme(account, input!.type, part === 'max');
+  return new Extreme(account, lane, part === 'max');
 }
 
 interface AggregateFunction {

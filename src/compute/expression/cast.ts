@@ -2,7 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, isExact, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
+import {
+  type DataType,
+  isExact,
+  isNested,
+  sameType,
+  scaleOf,
+  TICKS_PER_SECOND,
+  type TypeOf,
+} from '../../plan/types.js';
 import { except, filledBits } from '../bitmap.js';
 import { type Column, makeColumn, withValidity } from '../column.js';
 import { formatColumn } from '../format.js';
@@ -10,7 +18,9 @@ import { parseColumn } from '../parse.js';
 import { failStrings } from '../scalars.js';
 import { codesOf, flatten, take, takeBits, toLane } from '../take.js';
 import { isText } from '../utf8.js';
+import { castVariant } from '../variant/access.js';
 import { exactArithmetic, fit, floatSign, roundFloats } from './arithmetic.js';
+import { castNested } from './cast-nested.js';
 import { compare, compareWithZero, smallDictionary } from './compare.js';
 import { type Checked, floatConstant, integerConstant, nullColumn } from './operand.js';
 
@@ -24,6 +34,10 @@ const sure = (column: Column): Checked => ({ column, failed: 0 });
 /** Converts values to another type. The plan has checked that there is such a cast. */
 export function cast(arena: Arena, column: Column, from: DataType, to: DataType): Checked {
   if (from.kind === 'null') return sure(nullColumn(arena, to, column.length));
+  if (sameType(from, to)) return sure(column);
+  if (from.kind === 'variant') return castVariant(arena, column, to);
+  if (isNested(to))
+    return castNested(arena, column, from, to, (part, before, after) => cast(arena, part, before, after));
   if (column.lane === Lane.Bytes) return castBytes(arena, column, from, to);
   if (to.kind === 'string') return sure(formatColumn(arena, column, from));
   if (isTemporal(from) && isTemporal(to)) return castTemporal(arena, column, from, to);
@@ -39,6 +53,18 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
   if (!isExact(to)) throw new Error(`There is no cast from ${from.kind} to ${to.kind}.`);
   if (from.kind === 'float') return fit(arena, floatToExact(arena, numbers, to), to);
   return fit(arena, movePoint(arena, numbers, scaleOf(to) - scaleOf(from)), to);
+}
+
+/** As `cast`, with null for each value or part of one that cannot be converted. A key cannot be null, so its map is. */
+export function tryCast(arena: Arena, column: Column, from: DataType, to: DataType): Column {
+  const result =
+    isNested(from) && isNested(to)
+      ? castNested(arena, column, from, to, (part, before, after, isKey) =>
+          isKey ? cast(arena, part, before, after) : sure(tryCast(arena, part, before, after)),
+        )
+      : cast(arena, column, from, to);
+  if (result.failed === 0) return result.column;
+  return withValidity(result.column, except(arena, result.column.validity, result.failed, column.length));
 }
 
 /** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, they are yet to be narrowed. */

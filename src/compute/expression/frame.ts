@@ -4,14 +4,18 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound.js';
 import { formatExpression } from '../../plan/expressions.js';
+import { excerpt } from '../../plan/mistakes.js';
+import { findType } from '../../plan/nested-types.js';
 import { formatScalar } from '../../plan/scalars.js';
-import { isNested, scaleOf, typeName } from '../../plan/types.js';
+import { type DataType, isNested, STRING, scaleOf, typeName } from '../../plan/types.js';
 import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
-import { type Column, laneOf, makeColumn, withValidity } from '../column.js';
+import { type Column, laneOf, makeColumn } from '../column.js';
 import { scalarAt } from '../scalars.js';
 import { comparable } from '../sort-keys.js';
+import { slice } from '../take.js';
+import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
 import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from './arithmetic.js';
-import { cast } from './cast.js';
+import { cast, tryCast } from './cast.js';
 import { choose } from './choose.js';
 import { compare, compareWithZero } from './compare.js';
 import { type Checked, expand, integerConstant, type Operand, repeatScalar } from './operand.js';
@@ -88,8 +92,10 @@ export class Frame {
         const { values, validity } = this.evaluate(node.args[0], live);
         return this.#bits(invert(arena, values, length), validity);
       }
-      case 'isNull':
-        return this.#bits(invert(arena, this.#operand(node.args[0], live).validity, length), 0);
+      case 'isNull': {
+        const { validity } = withHeldNulls(arena, this.#operand(node.args[0], live), node.args[0].type);
+        return this.#bits(invert(arena, validity, length), 0);
+      }
       case 'and':
       case 'or':
         return this.#junction(node.op, node.args, prepared, live);
@@ -100,10 +106,16 @@ export class Frame {
       case 'coalesce':
         return this.#coalesce(node.args, live);
       case 'cast': {
-        const result = cast(arena, this.evaluate(node.args[0], live), node.args[0].type, node.type);
-        if (!node.lenient || result.failed === 0) return this.#check(node, result, live);
-        return withValidity(result.column, except(arena, result.column.validity, result.failed, length));
+        const [input] = node.args;
+        if (node.lenient) return tryCast(arena, this.evaluate(input, live), input.type, node.type);
+        return this.#check(node, cast(arena, this.evaluate(input, live), input.type, node.type), live);
       }
+      case 'field':
+        return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
+      case 'get':
+        return itemOf(arena, this.evaluate(node.args[0], live), node.args[0].type, this.#operand(node.args[1], live));
+      case 'size':
+        return sizeOf(arena, this.evaluate(node.args[0], live), node.args[0].type);
     }
   }
 
@@ -165,6 +177,7 @@ export class Frame {
   #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Operand {
     let result = this.#operand(first!, live);
     for (const arg of others) {
+      result = withHeldNulls(this.#arena, result, arg.type);
       if (result.validity === 0) break;
       const fallback = this.#operand(arg, except(this.#arena, live, result.validity, this.#length));
       result = choose(this.#arena, result.validity, result, fallback, this.#length);
@@ -187,14 +200,21 @@ export class Frame {
     );
     if (count === 0) return column;
     const values = node.args
-      .map((arg) => formatScalar(scalarAt(heap, this.evaluate(arg, live), arg.type, heap.u32(rows)), arg.type))
+      .map((arg) => this.#describe(this.evaluate(arg, live), arg.type, heap.u32(rows)))
       .join(' and ');
     const [where, type] = [formatExpression(node), typeName(node.type)];
     if (node.op !== 'cast') {
       throw new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
     }
-    const code = laneOf(node.args[0]!.type) === Lane.Bytes ? 'INVALID_VALUE' : 'OVERFLOW';
+    const code = findType(node.args[0]!.type, (part) => laneOf(part) === Lane.Bytes) ? 'INVALID_VALUE' : 'OVERFLOW';
     throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
+  }
+
+  #describe(column: Column, type: DataType, row: number): string {
+    const arena = this.#arena;
+    if (!isNested(type) && type.kind !== 'variant') return formatScalar(scalarAt(arena.heap, column, type, row), type);
+    const text = cast(arena, slice(arena, column, row, 1), type, STRING).column;
+    return excerpt(formatScalar(scalarAt(arena.heap, text, STRING, 0), STRING));
   }
 
   #bits(values: Address, validity: Address): Column {

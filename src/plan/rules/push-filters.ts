@@ -1,6 +1,7 @@
 import { connect } from '../bind-expression.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import { argumentsOf, canFail, columnsOf, replaceColumns } from '../expressions.js';
+import { findType } from '../nested-types.js';
 import { type Definition, definitionsOf } from '../projections.js';
 
 /**
@@ -85,7 +86,7 @@ function acrossGrouping({ keys, schema }: BoundStep<'aggregate'>): Crossing {
   // -0 and 0 share a group, yet a cast to text tells them apart.
   const exactKeys = keys
     .map((key, index): Definition => [schema[index]!.name, key])
-    .filter(([, key]) => key.type.kind !== 'float');
+    .filter(([, key]) => !findType(key.type, ({ kind }) => kind === 'float'));
   return inline(exactKeys);
 }
 
