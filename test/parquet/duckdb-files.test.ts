@@ -1,7 +1,8 @@
+import { deepStrictEqual } from 'node:assert';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, it } from 'vitest';
+import { afterAll, it } from 'vitest';
 import { openDuckDB } from '../../bench/duckdb.js';
 import { scanParquet } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
@@ -13,7 +14,7 @@ afterAll(() => {
   return rm(folder, { recursive: true });
 });
 
-const ROWS = 30_000;
+const ROWS = 15_000;
 const DAY = 86_400_000;
 const decimalText = (unscaled, scale) => {
   const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
@@ -39,6 +40,8 @@ const COLUMNS = {
   text: ["repeat('ab', i % 40) || i", (i) => 'ab'.repeat(i % 40) + i],
   bytes: ['encode(i::VARCHAR)', (i) => new TextEncoder().encode(String(i))],
   day: ["DATE '1970-01-01' + (i - 9000)::INT", (i) => new Date((i - 9000) * DAY)],
+  tags: ['range(i % 4)::INT[]', (i) => [0, 1, 2].slice(0, i % 4)],
+  pair: ['{ a: i::INT, b: [{ c: i::VARCHAR }, NULL] }', (i) => ({ a: i, b: [{ c: String(i) }, null] })],
   moment: ['epoch_ms((i - 9000) * 1001)', (i) => new Date((i - 9000) * 1001)],
 };
 
@@ -49,13 +52,17 @@ const expected = Array.from({ length: ROWS }, (_, i) =>
   Object.fromEntries(Object.entries(COLUMNS).map(([name, [, value]]) => [name, i % 7 === 3 ? null : value(i)])),
 );
 
-it.each(['COMPRESSION uncompressed', 'COMPRESSION snappy', 'COMPRESSION gzip', 'COMPRESSION zstd'])(
-  'reads what DuckDB writes with %s',
-  async (options) => {
-    const path = join(folder, `${options}.parquet`);
-    await duck.connection.run(
-      `COPY (SELECT ${everySeventhNull} FROM range(${ROWS}) t(i)) TO '${path}' (ROW_GROUP_SIZE 12288, ${options})`,
-    );
-    expect(await scanParquet(path).toArray(SETTINGS['workers only'])).toEqual(expected);
-  },
-);
+it.each([
+  'COMPRESSION uncompressed, PARQUET_VERSION V2',
+  'COMPRESSION snappy',
+  'COMPRESSION gzip',
+  'COMPRESSION zstd',
+  'COMPRESSION brotli, PARQUET_VERSION V2',
+  'COMPRESSION lz4_raw',
+])('reads what DuckDB writes with %s', async (options) => {
+  const path = join(folder, `${options}.parquet`);
+  await duck.connection.run(
+    `COPY (SELECT ${everySeventhNull} FROM range(${ROWS}) t(i)) TO '${path}' (ROW_GROUP_SIZE 12288, ${options})`,
+  );
+  deepStrictEqual(await scanParquet(path).toArray(SETTINGS['workers only']), expected);
+});

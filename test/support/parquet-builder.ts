@@ -139,7 +139,7 @@ function encodePage(page, column, compress) {
 }
 
 /**
- * A row group is `{ rows, chunks }`, and a chunk `{ pages, codec, statistics, details }`. A page is
+ * A row group is `{ rows, chunks }`, and a chunk `{ pages, codec, compress, statistics, details }`. A page is
  * `{ kind, encoding, body, definitions, repetitions, count, header }`. `details`, `header` and `footer` override fields.
  */
 export function buildParquet({ schema, rowGroups, footer = {} }) {
@@ -147,20 +147,25 @@ export function buildParquet({ schema, rowGroups, footer = {} }) {
   const parts = [Buffer.from('PAR1')];
   let offset = 4;
   const groups = rowGroups.map(({ rows, chunks }) => ({
-    1: chunks.map(({ pages, codec = 0, statistics, details }, position) => {
-      const column = columns[position];
-      const encoded = pages.map((page) => encodePage(page, column, codec === GZIP ? gzipSync : (bytes) => bytes));
-      const total = (measure) => BigInt(encoded.reduce((sum, page) => sum + measure(page), 0));
-      const start = BigInt(offset);
-      const stored = total(({ bytes }) => bytes.length);
-      parts.push(...encoded.map(({ bytes }) => bytes));
-      offset += Number(stored);
-      const sizes = { 5: total(({ count }) => count), 6: total(({ size }) => size), 7: stored };
-      return {
-        2: 0n,
-        3: { 1: column.type, 2: [0], 3: column.path, 4: codec, ...sizes, 9: start, 12: statistics, ...details },
-      };
-    }),
+    1: chunks.map(
+      (
+        { pages, codec = 0, compress = codec === GZIP ? gzipSync : (bytes) => bytes, statistics, details },
+        position,
+      ) => {
+        const column = columns[position];
+        const encoded = pages.map((page) => encodePage(page, column, compress));
+        const total = (measure) => BigInt(encoded.reduce((sum, page) => sum + measure(page), 0));
+        const start = BigInt(offset);
+        const stored = total(({ bytes }) => bytes.length);
+        parts.push(...encoded.map(({ bytes }) => bytes));
+        offset += Number(stored);
+        const sizes = { 5: total(({ count }) => count), 6: total(({ size }) => size), 7: stored };
+        return {
+          2: 0n,
+          3: { 1: column.type, 2: [0], 3: column.path, 4: codec, ...sizes, 9: start, 12: statistics, ...details },
+        };
+      },
+    ),
     2: 0n,
     3: BigInt(rows),
   }));

@@ -5,8 +5,16 @@ import { bitmapBytes } from '../../compute/column.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { corrupt } from './faults.js';
-import type { Entries } from './level-reader.js';
 import type { Levels } from './schema.js';
+
+/** The entries of some rows of a nested leaf, as u32 levels. A leaf that never repeats has no `repetitions`. */
+export interface Entries {
+  readonly count: number;
+  readonly definitions: Address;
+  readonly repetitions: Address;
+  /** How many of them are values. */
+  readonly present: number;
+}
 
 /** The rows of one node. */
 export interface Rows {
@@ -46,7 +54,7 @@ export function listsOf(
   return { length, validity: flagsToValidity(arena, flags, length), offsets };
 }
 
-export function checkLength(rows: Rows, length: number): Rows {
+export function checkLength<Node extends Rows>(rows: Node, length: number): Node {
   if (rows.length === length) return rows;
   throw corrupt('the fields of a nested column disagree on its shape');
 }

@@ -10,23 +10,33 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { ByteSource } from '../range-cursor.js';
 import { checkLength, listsOf, rowsOf } from './assemble.js';
+import type { BatchSize } from './batch-size.js';
 import { FlatReader } from './flat-reader.js';
 import { LeafCursor } from './leaf-cursor.js';
-import { type Entries, LevelReader } from './level-reader.js';
+import { rebase } from './legacy-calendar.js';
+import { type LeafRows, LevelReader } from './level-reader.js';
 import { leavesOf, type Origin } from './origins.js';
 import { PageReader } from './pages.js';
+import type { Levels } from './schema.js';
 import type { Unit } from './unit.js';
 import { unshred } from './variant/unshred.js';
 
 /** A store's errors name the file already. */
 const STORE_ERRORS = new Set(['IO', 'NOT_FOUND', 'ACCESS_DENIED', 'OBJECT_CHANGED']);
 
+/** The levels of each leaf whose values are wanted, by its index. The others only guide. */
+function valuedLeaves(origin: Origin): [number, Levels][] {
+  if (origin.kind === 'leaf') return [[origin.leaf.index, origin.levels]];
+  if (origin.kind === 'variant') return valuedLeaves(origin.stored);
+  return 'children' in origin ? origin.children.flatMap(valuedLeaves) : [];
+}
+
 /** Reads one of the table's columns from one row group. */
 export class ColumnReader {
   readonly #unit: Unit;
   readonly #name: string;
   readonly #origin: Origin;
-  readonly #cursors: LeafCursor[];
+  readonly #leaves: (FlatReader | LevelReader)[];
   readonly #flat: FlatReader | undefined;
   readonly #nested = new Map<number, LevelReader>();
 
@@ -36,48 +46,70 @@ export class ColumnReader {
     this.#unit = unit;
     this.#name = name;
     this.#origin = origin;
-    this.#cursors = leavesOf([origin]).map((leaf) => {
+    const canSkipPages = !rules.chainedPages;
+    const valued = new Map(valuedLeaves(origin));
+    for (const leaf of leavesOf([origin])) {
       const chunk = chunks[leaf.index]!;
       const pages = new PageReader(account, bytes, chunk, rules);
-      pages.warm();
-      return new LeafCursor(account, leaf, pages, chunk.valueCount, origin.kind === 'leaf');
-    });
-    for (const cursor of this.#cursors) {
-      if (origin.kind === 'leaf') this.#flat = new FlatReader(cursor, !rules.chainedPages);
-      else this.#nested.set(cursor.leaf.index, new LevelReader(account, cursor, !rules.chainedPages));
+      if (!unit.deferred.includes(leaf.index)) pages.warm();
+      const cursor = new LeafCursor(account, leaf, pages, chunk.valueCount, origin.kind === 'leaf');
+      if (origin.kind === 'leaf') this.#flat = new FlatReader(account, cursor, canSkipPages);
+      else {
+        const levels = valued.get(leaf.index);
+        this.#nested.set(leaf.index, new LevelReader(account, cursor, { rows: unit.rows, canSkipPages, levels }));
+      }
+    }
+    this.#leaves = this.#flat ? [this.#flat] : [...this.#nested.values()];
+  }
+
+  /**
+   * Makes up to `count` rows from `row` on ready for `read`, and returns how many: at least one, and fewer than `count`
+   * only where they are unusually large. `row` never goes back. Pages before it are not decompressed.
+   */
+  async load(row: number, count: number, size: BatchSize): Promise<number> {
+    let ready = count;
+    try {
+      for (const reader of this.#leaves) ready = await reader.load(row, ready, size.enough(reader.cursor.leaf));
+      return ready;
+    } catch (error) {
+      throw this.#locate(error);
     }
   }
 
-  /** `count` rows from `row` on, or those of them that are selected. Pages before `row` are never decompressed. */
-  async read(arena: Arena, row: number, count: number, selection?: Selection): Promise<Column> {
+  /** `count` loaded rows from `row` on, or those of them that are selected. They are good until the next `load`. */
+  read(arena: Arena, row: number, count: number, selection?: Selection): Column {
     const origin = this.#origin;
     try {
       if (origin.kind === 'leaf') {
-        const column = await this.#flat!.read(arena, row, count, selection);
+        const column = this.#flat!.read(arena, row, count, selection);
         checkNoNulls(arena, column, origin.slot, 0);
-        return conform(arena, column, origin.leaf.type, origin.slot.type);
+        return conform(arena, rebase(arena, column, origin.leaf), origin.leaf.type, origin.slot.type);
       }
-      const entries = new Map<number, Entries>();
-      for (const [index, reader] of this.#nested) entries.set(index, await reader.read(arena, row, count));
+      const entries = new Map<number, LeafRows>();
+      for (const [index, reader] of this.#nested) entries.set(index, reader.read(arena, row, count));
       const column = this.#assemble(arena, origin, entries, { row, length: count, live: 0 });
       return selection ? take(arena, column, selection) : column;
     } catch (error) {
-      if (error instanceof SpillwayError && STORE_ERRORS.has(error.code)) throw error;
-      throw locate(error, `${this.#unit.place}, column ${quote(this.#name)}`);
+      throw this.#locate(error);
     }
   }
 
   /** Returns how many pages were skipped. */
   async close(): Promise<number> {
-    for (const reader of this.#flat ? this.#cursors : this.#nested.values()) await reader.close();
-    return this.#cursors.reduce((sum, { pages }) => sum + pages.skipped, 0);
+    for (const reader of this.#leaves) await reader.close();
+    return this.#leaves.reduce((sum, { cursor }) => sum + cursor.pages.skipped, 0);
+  }
+
+  #locate(error: unknown): unknown {
+    if (error instanceof SpillwayError && STORE_ERRORS.has(error.code)) return error;
+    return locate(error, `${this.#unit.place}, column ${quote(this.#name)}`);
   }
 
   /** `live` marks the rows that no struct around them makes null. */
   #assemble(
     arena: Arena,
     origin: Origin,
-    entries: Map<number, Entries>,
+    entries: Map<number, LeafRows>,
     at: { row: number; length: number; live: Address },
   ): Column {
     const { length, live } = at;
@@ -91,22 +123,20 @@ export class ColumnReader {
       arena.kernels.wideSequence(values, this.#unit.firstRow + at.row, length);
       return makeColumn(Lane.I64, length, 0, values);
     }
-    const leaf = origin.kind === 'leaf' ? origin.leaf : origin.guide;
-    const levels = entries.get(leaf.index)!;
+    if (origin.kind === 'leaf') {
+      const { leaf } = origin;
+      const gathered = checkLength(entries.get(leaf.index)!.values!, length);
+      checkNoNulls(arena, gathered, origin.slot, live);
+      const column = this.#nested.get(leaf.index)!.cursor.values.finish(arena, gathered);
+      return conform(arena, rebase(arena, column, leaf), leaf.type, type);
+    }
+    const levels = entries.get(origin.guide.index)!;
     const rows =
       origin.kind === 'list'
         ? listsOf(arena, levels, origin.levels)
-        : rowsOf(arena, levels, origin.levels, leaf.maxRepetition === origin.levels.depth);
+        : rowsOf(arena, levels, origin.levels, origin.guide.maxRepetition === origin.levels.depth);
     const { validity, offsets } = checkLength(rows, length);
     checkNoNulls(arena, rows, origin.slot, live);
-    if (origin.kind === 'leaf') {
-      return conform(
-        arena,
-        this.#nested.get(leaf.index)!.cursor.values.finish(arena, length, validity),
-        leaf.type,
-        type,
-      );
-    }
     const inner =
       origin.kind === 'list'
         ? { ...at, length: arena.heap.u32(offsets + 4 * length), live: 0 }

@@ -18,6 +18,14 @@ export interface Inflater {
   close(): void;
 }
 
+/** A page that an inflater will make. */
+export interface Streamed {
+  readonly inflater: Inflater;
+  readonly length: number;
+  /** The same page from its start, with a reader of its own. */
+  again(): Streamed;
+}
+
 /** A piece this size stays in the cache while it is decoded. */
 export const PIECE = 128 * KIB;
 
@@ -32,16 +40,17 @@ export class PageStream implements Span {
   /** The start of the window, whose block the stream holds. */
   #start: Address;
   #unread: number;
-  readonly #inflater: Inflater | undefined;
+  readonly #forks: PageStream[] = [];
+  readonly #source: Streamed | undefined;
 
   /** A stream over bytes that someone else has, or else over `length` bytes that an inflater will make. */
-  constructor(account: Account, bytes: Span | { inflater: Inflater; length: number }) {
+  constructor(account: Account, bytes: Span | Streamed) {
     this.account = account;
     const whole = 'address' in bytes;
     this.address = this.#start = whole ? bytes.address : 0;
     this.length = whole ? bytes.length : 0;
     this.#unread = bytes.length - this.length;
-    this.#inflater = whole ? undefined : bytes.inflater;
+    this.#source = whole ? undefined : bytes;
     if (this.#start !== 0) account.allocator.retain(this.#start);
   }
 
@@ -57,7 +66,7 @@ export class PageStream implements Span {
 
   /** Moves the window on, keeping what is not consumed. `what` is the thing that the page is short of, if it has no more. */
   async more(what: string): Promise<void> {
-    const inflater = this.#inflater;
+    const inflater = this.#source?.inflater;
     if (!inflater || this.#unread === 0) throw corrupt(`a page ends before all its ${what}, or they are malformed`);
     const end = this.address + this.length;
     const kept = Math.max(this.length, Math.min(inflater.history, end - this.#start));
@@ -80,6 +89,28 @@ export class PageStream implements Span {
     while (this.length < bytes) await this.more(what);
   }
 
+  /** Passes over the next `bytes`, in the window or not. */
+  async pass(bytes: number, what: string): Promise<void> {
+    let left = bytes;
+    while (left > this.length) {
+      left -= this.length;
+      this.consume(this.length);
+      await this.more(what);
+    }
+    this.consume(left);
+  }
+
+  /**
+   * A second stream, `offset` bytes ahead of this one, which decompresses the page again up to there. It closes with this
+   * one. Only for a page that is not in memory whole.
+   */
+  async fork(offset: number, what: string): Promise<PageStream> {
+    const fork = new PageStream(this.account, this.#source!.again());
+    this.#forks.push(fork);
+    await fork.pass(fork.remaining - this.remaining + offset, what);
+    return fork;
+  }
+
   /** Takes the next `bytes` as a stream of their own. */
   async split(bytes: number, what: string): Promise<PageStream> {
     await this.need(bytes, what);
@@ -99,7 +130,8 @@ export class PageStream implements Span {
   close(): void {
     this.#release();
     this.#start = 0;
-    this.#inflater?.close();
+    this.#source?.inflater.close();
+    for (const fork of this.#forks.splice(0)) fork.close();
   }
 
   #release(): void {

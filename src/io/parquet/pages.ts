@@ -3,12 +3,13 @@ import type { Account } from '../../memory/account.js';
 import { Region } from '../../memory/region.js';
 import { formatSize, GIB, KIB, MIB } from '../../memory/sizes.js';
 import { type ByteSource, RangeCursor } from '../range-cursor.js';
+import type { ByteRange } from '../store/store.js';
 import { canStream, inflaterOf } from './codecs/inflate.js';
 import { StoredPage } from './codecs/stored-page.js';
 import { corrupt } from './faults.js';
 import { Codec, Encoding, PageType } from './format.js';
 import type { Chunk } from './metadata.js';
-import { PageStream } from './page-stream.js';
+import { PageStream, type Streamed } from './page-stream.js';
 import { OutOfBytes, type Struct, ThriftReader } from './thrift.js';
 import type { PageRules } from './unit.js';
 
@@ -16,6 +17,8 @@ import type { PageRules } from './unit.js';
 const HEADER_GUESS = KIB;
 const MAX_HEADER = 16 * MIB;
 const MAX_PAGE = GIB;
+/** Pages that an offset index locates are fetched one by one, until this many in a row have been wanted. */
+const STREAK = 3;
 /** The most bytes that one stored byte can become, for the codecs where that is few. */
 const MOST_EXPANSION: Partial<Record<Codec, number>> = {
   [Codec.SNAPPY]: 22,
@@ -28,6 +31,8 @@ const MOST_EXPANSION: Partial<Record<Codec, number>> = {
 export interface PageHeader {
   readonly type: PageType;
   readonly valueCount: number;
+  /** The rows that the offset index gives a data page, if there is one and the leaf is not in a list. */
+  readonly rows: number | undefined;
   readonly encoding: Encoding;
   /** The struct that is particular to the type of page. */
   readonly details: Struct;
@@ -51,32 +56,37 @@ export class PageReader {
   readonly #account: Account;
   readonly #chunk: Chunk;
   readonly #rules: PageRules;
+  readonly #source: ByteSource;
   readonly #cursor: RangeCursor;
   readonly #decoded: Region;
   #position: number;
   /** With an offset index: the first of its pages that is not behind. */
   #page = 0;
+  /** With an offset index: how many pages in a row have been wanted. */
+  #streak = 0;
 
   constructor(account: Account, source: ByteSource, chunk: Chunk, rules: PageRules) {
     this.#account = account;
     this.#chunk = chunk;
     this.#rules = rules;
-    this.#cursor = new RangeCursor(
-      account,
-      chunk.pages?.sparse ? { ...source, windowSize: 0, slow: false } : source,
-      chunk,
-    );
+    this.#source = source;
+    this.#cursor = new RangeCursor(account, this.#source, chunk);
     this.#decoded = new Region(account);
-    this.#position = chunk.start;
+    this.#position = chunk.pages?.starts[0] ?? chunk.start;
+    if (chunk.pages) this.#cursor.horizon = chunk.start;
   }
 
   warm(): void {
     this.#cursor.warm();
   }
 
-  /** Whether the next page lies before those of the offset index, as a dictionary does. */
-  get beforeData(): boolean {
-    return this.#position < (this.#chunk.pages?.starts[0] ?? 0);
+  /** With an offset index, this reader has only data pages. This makes one for a dictionary that lies before them. */
+  dictionaryReader(): PageReader | undefined {
+    const { start, pages } = this.#chunk;
+    if (!pages || pages.starts[0] === start) return undefined;
+    const chunk = { ...this.#chunk, end: pages.starts[0]!, pages: undefined };
+    const source = { ...this.#source, windowSize: Math.max(this.#source.windowSize, this.#rules.wholeLimit) };
+    return new PageReader(this.#account, source, chunk, this.#rules);
   }
 
   /** Moves on to the page that holds a row, if there is an offset index and that page is ahead. Returns its first row. */
@@ -86,6 +96,7 @@ export class PageReader {
     let page = this.#page;
     while ((pages.firstRows[page + 1] ?? Infinity) <= row) page++;
     if (!(pages.firstRows[page]! <= row)) return undefined;
+    if (page > this.#page) this.#streak = 0;
     this.skipped += page - this.#page;
     this.#page = page;
     this.#position = pages.starts[page]!;
@@ -111,11 +122,12 @@ export class PageReader {
       const details = header.struct(layout[0]);
       if (!details) throw corrupt(`a ${PageType[type]} has no header of that kind`);
       const encoding = details.size(layout[1], 'encoding of a page');
-      if (type !== PageType.DICTIONARY_PAGE) this.#page++;
+      const rows = type === PageType.DICTIONARY_PAGE ? undefined : this.#passDataPage();
       return {
         type,
         valueCount: details.size(1, 'number of values in a page'),
         encoding: encoding === Encoding.PLAIN_DICTIONARY ? Encoding.RLE_DICTIONARY : encoding,
+        rows,
         details,
         start,
         storedSize,
@@ -136,10 +148,7 @@ export class PageReader {
       throw new SpillwayError('LIMIT_EXCEEDED', `a page takes more than the limit of ${formatSize(MAX_PAGE)}.`);
     }
     const stored = new StoredPage(account.heap, this.#cursor, header.start, storedSize, header.checksum);
-    const whole =
-      Math.max(size, storedSize) <= this.#rules.wholeLimit ||
-      !canStream(this.#chunk.codec) ||
-      header.encoding === Encoding.BYTE_STREAM_SPLIT;
+    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || !canStream(this.#chunk.codec);
     if (whole) await stored.peek();
     if (type !== PageType.DATA_PAGE_V2)
       return { levels: undefined, body: await this.#body(stored, this.#chunk.codec, size, whole) };
@@ -170,14 +179,13 @@ export class PageReader {
     if (stored.remaining === 0) return new PageStream(account, { address: 0, length: 0 });
     if (codec === Codec.UNCOMPRESSED && whole) return new PageStream(account, await stored.peek());
     const length = codec === Codec.UNCOMPRESSED ? stored.remaining : size;
-    if (length > this.#chunk.decodedSize + HEADER_GUESS)
-      throw corrupt('a page claims to be larger than its whole chunk');
     if (length > MOST_EXPANSION[codec]! * stored.remaining)
       throw corrupt(`a page claims more than ${Codec[codec]} can give`);
     const inflater = inflaterOf(account, codec, stored, length, whole);
     if (!whole) {
       this.#decoded.free();
-      return new PageStream(account, { inflater, length });
+      const range = { start: this.#position - stored.remaining, end: this.#position };
+      return new PageStream(account, { inflater, length, again: () => this.#reopen(range, codec, length) });
     }
     try {
       const address = this.#decoded.renew(length);
@@ -188,12 +196,35 @@ export class PageReader {
     }
   }
 
+  /** Reads the compressed bytes in `range` once more. Their checksum is left to the first reader. */
+  #reopen(range: ByteRange, codec: Codec, length: number): Streamed {
+    const account = this.#account;
+    const cursor = new RangeCursor(account, { ...this.#source, slow: false }, range);
+    const stored = new StoredPage(account.heap, cursor, range.start, range.end - range.start, undefined);
+    const inflater = inflaterOf(account, codec, stored, length, false);
+    const close = (): void => {
+      inflater.close();
+      void cursor.close();
+    };
+    return { inflater: { ...inflater, close }, length, again: () => this.#reopen(range, codec, length) };
+  }
+
+  /** Counts a data page as behind, and returns its rows by the offset index. */
+  #passDataPage(): number | undefined {
+    const { pages, valueCount } = this.#chunk;
+    const page = this.#page++;
+    if (pages && this.#position !== (pages.starts[page + 1] ?? this.#chunk.end))
+      throw corrupt('a page does not have the size that the offset index gives');
+    return pages && (pages.firstRows[page + 1] ?? valueCount) - pages.firstRows[page]!;
+  }
+
   async #readHeader(): Promise<Struct> {
     const { end, pages } = this.#chunk;
     // With an offset index, no byte of the next page is asked for: it may not have been fetched.
-    const left = (pages?.starts[this.beforeData ? 0 : this.#page + 1] ?? end) - this.#position;
+    const left = (pages?.starts[this.#page + 1] ?? end) - this.#position;
     if (left <= 0) throw corrupt('the chunk ends before all its values');
-    for (let guess = pages?.sparse ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS; ; guess *= 4) {
+    if (pages) this.#cursor.horizon = ++this.#streak > STREAK ? end : this.#position + left;
+    for (let guess = pages ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS; ; guess *= 4) {
       const length = Math.min(guess, left);
       const reader = new ThriftReader(
         this.#account.heap.bytes(await this.#cursor.view(this.#position, length), length),

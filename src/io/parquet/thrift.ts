@@ -1,3 +1,4 @@
+import { SpillwayError } from '../../errors.js';
 import { corrupt } from './faults.js';
 
 /** The type codes of Thrift's compact protocol. */
@@ -24,6 +25,9 @@ type Value = boolean | number | Buffer | Struct | Value[];
 const MAX_DEPTH = 16;
 /** Fields with higher ids are extensions, and are skipped. */
 const MAX_FIELD_ID = 31;
+
+/** An item can take one byte in the file and a hundred as an object, outside the budget. */
+const MAX_ITEMS = 2 ** 21;
 
 /** Thrown where the bytes end before the struct does. A reader of page headers answers it by fetching more. */
 export class OutOfBytes extends Error {}
@@ -99,6 +103,7 @@ export class Struct {
 export class ThriftReader {
   readonly #bytes: Buffer;
   position: number;
+  #items = 0;
 
   constructor(bytes: Buffer, position = 0) {
     this.#bytes = bytes;
@@ -128,7 +133,7 @@ export class ThriftReader {
     const items: Value[] = [];
     const header = this.#byte();
     const item = header & 15;
-    for (let left = this.#listSize(header); left > 0; left--) {
+    for (let left = this.#keep(this.#listSize(header)); left > 0; left--) {
       const value = item <= Wire.False ? this.#byte() === Wire.True : this.#value(item, depth + 1);
       if (value !== undefined) items.push(value);
     }
@@ -137,7 +142,7 @@ export class ThriftReader {
 
   #positions(depth: number): number[] {
     const header = this.#byte();
-    return Array.from({ length: this.#listSize(header) }, () => {
+    return Array.from({ length: this.#keep(this.#listSize(header)) }, () => {
       if ((header & 15) !== Wire.Struct) throw corrupt('the metadata has a list of the wrong type');
       const start = this.position;
       this.#skip(Wire.Struct, depth + 1);
@@ -177,6 +182,13 @@ export class ThriftReader {
     const size = header >> 4 === 15 ? this.#unsigned() : header >> 4;
     if (size > this.#bytes.length - this.position) throw new OutOfBytes();
     return size;
+  }
+
+  /** Counts items that are about to be kept. */
+  #keep(items: number): number {
+    this.#items += items;
+    if (this.#items <= MAX_ITEMS) return items;
+    throw new SpillwayError('LIMIT_EXCEEDED', `the metadata lists over ${MAX_ITEMS} items.`);
   }
 
   #byte(): number {

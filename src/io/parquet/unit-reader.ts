@@ -1,5 +1,5 @@
 import { countBits, selectBits } from '../../compute/bitmap.js';
-import { type Batch, type Batches, type Column, laneOf, type Selection, widthOf } from '../../compute/column.js';
+import type { Batch, Batches, Column, Selection } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
 import { take } from '../../compute/take.js';
@@ -8,13 +8,9 @@ import type { Address } from '../../memory/heap.js';
 import type { Tally } from '../../memory/tally.js';
 import { columnsOf } from '../../plan/expressions.js';
 import type { ByteSource } from '../range-cursor.js';
+import { type BatchSize, batchSizeOf } from './batch-size.js';
 import { ColumnReader } from './column-reader.js';
-import { leavesOf } from './origins.js';
-import { decodedLane } from './stored-values.js';
 import type { ScanTask, Unit } from './unit.js';
-
-/** What a nested leaf takes for each entry while it is decoded, beside the value: its levels, and offsets. */
-const LEVEL_BYTES = 12;
 
 /** A unit, and the means to get its bytes. */
 export interface ReadableUnit {
@@ -22,20 +18,16 @@ export interface ReadableUnit {
   readonly bytes: ByteSource;
 }
 
-/** As many rows as fit a batch, going by their average size. */
-function batchRows({ limits }: Context, { origins, chunks, rows }: Unit): number {
-  const made = origins.reduce(
-    (sum, origin) => sum + (origin.kind === 'leaf' ? 0 : widthOf(laneOf(origin.slot.type))),
-    0,
-  );
-  const read = leavesOf(origins).reduce((sum, leaf) => {
-    const { decodedSize, valueCount } = chunks[leaf.index]!;
-    return (
-      sum +
-      Math.max(decodedSize, valueCount * (widthOf(decodedLane(leaf)) + (leaf.maxRepetition > 0 ? LEVEL_BYTES : 0)))
-    );
-  }, 0);
-  return Math.max(1, Math.min(limits.rows, Math.floor(limits.bytes / (1 + made + read / rows))));
+/** Some rows of a row group, and those of them that passed the filters, if any did. */
+interface Progress {
+  readonly rows: number;
+  readonly batch: Batch | undefined;
+}
+
+/** Readers must not be closed while they load, so a failure waits for the others. */
+async function allSettledOrThrow(loads: readonly Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(loads);
+  await Promise.all(loads);
 }
 
 /** The same rows, counted from the first of them, and how many rows they span. */
@@ -67,30 +59,51 @@ export async function* readUnits(
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
 
-  async function readBatch(readers: readonly ColumnReader[], row: number, length: number): Promise<Batch | undefined> {
+  /** Whether the unit's other columns have yet to be fetched. They then wait for the network together. */
+  let onDemand = false;
+
+  /** Where a column cannot give all `length` rows, it starts again with fewer. What was loaded is not decoded twice. */
+  async function readBatch(
+    readers: readonly ColumnReader[],
+    size: BatchSize,
+    row: number,
+    length: number,
+  ): Promise<Progress> {
+    arena.reset();
     const decoded: (Column | undefined)[] = [];
     const frame = evaluator.overLazy(arena, length, (position) => decoded[position]!);
     let live: Address = 0;
     let count = length;
-    tally.add('rowsFiltered', length);
     for (const [index, filter] of filters.entries()) {
-      for (const position of needs[index]!) decoded[position] ??= await readers[position]!.read(arena, row, length);
+      let ready = length;
+      for (const position of needs[index]!) ready = await readers[position]!.load(row, ready, size);
+      if (ready < length) return readBatch(readers, size, row, ready);
+      for (const position of needs[index]!) decoded[position] ??= readers[position]!.read(arena, row, length);
       live = frame.test(filter, live);
       count = countBits(arena, live, length);
-      if (count === 0) return undefined;
+      if (count === 0) return { rows: length, batch: undefined };
     }
     const passed = count < length && outputCount > 0 ? selectBits(arena, live, length) : undefined;
     const { first, span, selection } = passed
       ? tighten(arena, passed)
       : { first: 0, span: length, selection: undefined };
+    let ready = span;
+    if (onDemand) {
+      const unread = readers.filter((_, position) => position < outputCount && !decoded[position]);
+      await allSettledOrThrow(unread.map((reader) => reader.load(row + first, span, size)));
+    }
+    for (let position = 0; position < outputCount; position++)
+      if (!decoded[position]) ready = await readers[position]!.load(row + first, ready, size);
+    if (ready < span) return readBatch(readers, size, row, first + ready);
     tally.add('rowsSpanned', span);
+    tally.add('spans', 1);
     const columns: Column[] = [];
     for (let position = 0; position < outputCount; position++) {
       const column = decoded[position];
       if (column) columns.push(passed ? take(arena, column, passed) : column);
-      else columns.push(await readers[position]!.read(arena, row + first, span, selection));
+      else columns.push(readers[position]!.read(arena, row + first, span, selection));
     }
-    return { length: count, columns };
+    return { rows: length, batch: { length: count, columns } };
   }
 
   try {
@@ -98,14 +111,18 @@ export async function* readUnits(
       const readers = fields.map(
         ({ name }, position) => new ColumnReader(context.account, unit, bytes, position, name),
       );
-      const size = batchRows(context, unit);
+      const size = batchSizeOf(context.limits, unit);
+      onDemand = unit.deferred.length > 0;
       let index = 0;
       try {
         for (const { start, end } of unit.ranges) {
-          for (let row = start; row < end; row += size) {
+          for (let row = start; row < end; ) {
             await context.pause();
-            arena.reset();
-            const batch = await readBatch(readers, row, Math.min(size, end - row));
+            // After a short batch comes the rest of a full one, so that columns which loaded more fall into step again.
+            const length = Math.min(size.rows - ((row - start) % size.rows), end - row);
+            const { rows, batch } = await readBatch(readers, size, row, length);
+            tally.add('rowsFiltered', rows);
+            row += rows;
             if (batch)
               yield { length: batch.length, columns: batch.columns, ordinal: { unit: unit.index, index: index++ } };
           }

@@ -14,7 +14,7 @@ import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { byteStreamSplitDecoder } from './encodings/byte-stream-split.js';
-import type { Decoder } from './encodings/decoder.js';
+import { type Decoder, STEP } from './encodings/decoder.js';
 import { DeltaDecoders } from './encodings/delta.js';
 import { HybridDecoder } from './encodings/hybrid.js';
 import { plainDecoder } from './encodings/plain.js';
@@ -23,15 +23,17 @@ import { Encoding, Physical } from './format.js';
 import type { LeafType } from './leaf-type.js';
 import type { PageStream } from './page-stream.js';
 import type { PageHeader } from './pages.js';
-import { decodedLane, storedWidth } from './stored-values.js';
+import { decodedLane, SPAN, storedWidth } from './stored-values.js';
 
-/** Skipped values are decoded this many at a time, so that a long skip needs little memory. */
-export const SKIP_STEP = 8192;
+/** Up to this many values for each stored byte, a dictionary's count is believed before they have been seen. */
+const PLAUSIBLE_DENSITY = 4;
+/** A whole batch, but only part of a large dictionary, whose scratch memory would be as large again. */
+const LONGEST_READ = 4 * STEP;
 
 /**
  * Decodes the values of one chunk. A batch is gathered from one or more pages with `append`, in a form that is cheap to
  * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real values
- * of only the rows that are wanted.
+ * of only those of the `gathered` rows that are wanted.
  */
 export class ValueReader {
   readonly #account: Account;
@@ -50,6 +52,7 @@ export class ValueReader {
 
   #capacity = 0;
   #count = 0;
+  #stringBytes = 0;
   #codes: Address = 0;
   #values: Address = 0;
 
@@ -67,17 +70,29 @@ export class ValueReader {
     return this.#dictionary;
   }
 
-  async readDictionary({ valueCount, encoding }: PageHeader, page: PageStream): Promise<void> {
+  /** The bytes of the batch's strings, but for those that are still codes. */
+  get stringBytes(): number {
+    return this.#stringBytes;
+  }
+
+  /** Whether going on with this page would turn the batch's codes into strings, which could be of any size. */
+  get wouldExpand(): boolean {
+    const coded = this.#encoding === Encoding.RLE_DICTIONARY;
+    return this.#lane === Lane.Bytes && this.#count > 0 && coded === (this.#values !== 0);
+  }
+
+  async readDictionary({ valueCount, encoding, storedSize }: PageHeader, page: PageStream): Promise<void> {
     if (this.#dictionary) throw corrupt('the chunk has two dictionaries');
     if (encoding !== Encoding.PLAIN && encoding !== Encoding.RLE_DICTIONARY) throw unsupportedEncoding(encoding);
     const leastWidth = this.#leaf.physical === Physical.BOOLEAN ? 1 / 8 : storedWidth(this.#leaf) || 4;
     if (valueCount * leastWidth > page.remaining) throw corrupt('the dictionary is too short for its values');
     const scratch = new Arena(this.#account);
     try {
-      const values = scratch.allocate(bytesOf(this.#rawLane, valueCount));
-      this.startPage(Encoding.PLAIN, page);
-      await this.#decode(scratch, values, 0, valueCount);
-      this.#dictionary = this.#materialize(scratch, makeColumn(this.#rawLane, valueCount, 0, values));
+      const entries = new ValueReader(this.#account, this.#leaf);
+      entries.startPage(Encoding.PLAIN, page);
+      entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
+      await entries.append(scratch, valueCount);
+      this.#dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
       visitBlocks(this.#dictionary, (address) => this.#dictionaryMemory.hold(address));
     } finally {
       scratch.clear();
@@ -93,49 +108,51 @@ export class ValueReader {
   /** Starts a batch of about `capacity` rows. */
   begin(capacity: number): void {
     this.#capacity = capacity;
-    this.#count = this.#codes = this.#values = 0;
+    this.#count = this.#stringBytes = this.#codes = this.#values = 0;
   }
 
-  /** Adds the page's next `count` values to the batch. */
-  async append(arena: Arena, count: number): Promise<void> {
-    if (count === 0) return;
-    const start = this.#count;
-    this.#makeRoom(arena, start + count);
-    this.#count += count;
-    if (this.#encoding === Encoding.RLE_DICTIONARY) {
-      this.#codes ||= arena.allocate(4 * this.#capacity);
-      await this.#decode(arena, this.#codes, start, count);
-      if (this.#values !== 0) this.#decodeCodes(arena, start, count);
-      return;
-    }
-    if (this.#values === 0) {
-      this.#values = arena.allocate(bytesOf(this.#rawLane, this.#capacity));
-      if (start > 0) this.#decodeCodes(arena, 0, start);
-    }
-    await this.#decode(arena, this.#values, start, count);
-  }
-
-  /** Passes over up to `SKIP_STEP` of the page's values. */
-  async skip(scratch: Arena, count: number): Promise<void> {
-    if (count === 0) return;
+  /** Adds the page's next `count` values to the batch, or fewer if `stringBytes` reaches `enough`. Returns how many. */
+  async append(arena: Arena, count: number, enough = Infinity): Promise<number> {
+    if (count === 0) return 0;
     this.#decoder ??= await this.#openDecoder();
-    const left = count - (this.#decoder.skip?.(count) ?? 0);
-    if (left > 0) await this.#decode(scratch, scratch.allocate(bytesOf(Lane.I128, left)), 0, left);
+    let done = 0;
+    while (done < count && (done === 0 || this.#stringBytes < enough)) {
+      const read = this.#appendSome(arena, count - done);
+      if (read === 0) await this.#more();
+      done += read;
+    }
+    return done;
   }
 
-  /** The batch, with its values spread over the rows that `validity` marks. */
-  finish(arena: Arena, length: number, validity: Address, selection?: Selection): Column {
+  /** Passes over the page's next `count` values. It resets `scratch` as it goes. */
+  async skip(scratch: Arena, count: number): Promise<void> {
+    for (let left = count; left > 0; scratch.reset()) {
+      this.#decoder ??= await this.#openDecoder();
+      const size = Math.min(left, STEP);
+      const target = this.#decoder.skip ? 0 : scratch.allocate(bytesOf(this.#rawLane, size) + 4 * size);
+      const done = this.#decoder.skip?.(left) ?? this.#decoder.read(scratch, target, 0, size);
+      if (done === 0) await this.#more();
+      left -= done;
+    }
+  }
+
+  /** Ends the batch, spreading its values over the rows that `validity` marks. The result can be sliced, and finished. */
+  gathered(arena: Arena, length: number, validity: Address): Column {
     this.#makeRoom(arena, length);
     const coded = this.#values === 0 && this.#count > 0;
     const lane = coded ? Lane.I32 : this.#rawLane;
     const values = coded ? this.#codes : this.#values || arena.allocate(bytesOf(lane, length));
     if (validity !== 0) arena.kernels.spread(widthOf(lane), values, validity, length, this.#count);
-    const all = makeColumn(lane, length, validity, values);
-    const raw = selection ? take(arena, all, selection) : all;
-    if (!coded) return this.#materialize(arena, raw);
-    if (this.#lane === Lane.Bytes)
-      return makeColumn(Lane.Bytes, raw.length, raw.validity, raw.values, 0, this.#dictionary);
-    return withValidity(take(arena, this.#dictionary!, codesOf(raw)), raw.validity);
+    return makeColumn(lane, length, validity, values, 0, coded ? this.#dictionary : undefined);
+  }
+
+  /** Real values for rows that were `gathered`, or for a selection of them. */
+  finish(arena: Arena, gathered: Column, selection?: Selection): Column {
+    const raw = selection ? take(arena, gathered, selection) : gathered;
+    const { length, validity, dictionary } = raw;
+    if (!dictionary) return this.#materialize(arena, raw);
+    if (this.#lane === Lane.Bytes) return makeColumn(Lane.Bytes, length, validity, raw.values, 0, dictionary);
+    return withValidity(take(arena, dictionary, codesOf(raw)), validity);
   }
 
   free(): void {
@@ -144,15 +161,32 @@ export class ValueReader {
     this.#deltas.free();
   }
 
-  async #decode(arena: Arena, target: Address, start: number, count: number): Promise<void> {
-    const page = this.#page;
-    this.#decoder ??= await this.#openDecoder();
-    const makesSpans = this.#lane === Lane.Bytes && this.#encoding !== Encoding.RLE_DICTIONARY;
-    for (let done = 0; ; await page.more('values')) {
-      if (makesSpans && page.length > 0) arena.hold(page.address);
-      done += this.#decoder.read(arena, target, start + done, count - done);
-      if (done === count) return;
+  /** Adds as many of `most` values as the decoder gives at once. */
+  #appendSome(arena: Arena, most: number): number {
+    const start = this.#count;
+    // Room is made a step at a time, since `most` may be no more than a claim.
+    const count = Math.min(most, Math.max(this.#capacity - start, STEP), LONGEST_READ);
+    const coded = this.#encoding === Encoding.RLE_DICTIONARY;
+    this.#makeRoom(arena, start + count);
+    if (coded) this.#codes ||= arena.allocate(4 * this.#capacity);
+    else if (this.#values === 0) {
+      this.#values = arena.allocate(bytesOf(this.#rawLane, this.#capacity));
+      if (start > 0) this.#decodeCodes(arena, 0, start);
     }
+    const window = this.#page.address;
+    const done = this.#decoder!.read(arena, coded ? this.#codes : this.#values, start, count);
+    this.#count += done;
+    if (done === 0 || this.#values === 0) return done;
+    if (coded) this.#decodeCodes(arena, start, done);
+    if (this.#lane === Lane.Bytes) {
+      if (window !== 0) arena.hold(window);
+      this.#stringBytes += arena.kernels.measureSpans(this.#values + start * SPAN, done);
+    }
+    return done;
+  }
+
+  #more(): Promise<void> {
+    return this.#decoder!.more?.() ?? this.#page.more('values');
   }
 
   async #openDecoder(): Promise<Decoder> {

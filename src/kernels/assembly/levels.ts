@@ -2,16 +2,23 @@
 // exists, and its repetition level which list it continues: 0 starts a row. Levels are u32.
 import { u32At } from './inline/bytes';
 
-/** The number of entries before the one that starts row `rows`, or `count` if there is no such entry. */
-export function entriesOfRows(repetitions: usize, count: u32, rows: u32): u32 {
+/** The number of levels before the one that equals `level` after `times` others have, or `count` if none does. */
+export function levelsBefore(levels: usize, count: u32, level: u32, times: u32): u32 {
   let entry: u32 = 0;
   for (; count - entry >= 4; entry += 4) {
-    const starts = u32(popcnt(i32x4.bitmask(i32x4.eq(v128.load(repetitions + (entry << 2)), i32x4.splat(0)))));
-    if (starts > rows) break;
-    rows -= starts;
+    const found = u32(popcnt(i32x4.bitmask(i32x4.eq(v128.load(levels + (entry << 2)), i32x4.splat(level)))));
+    if (found > times) break;
+    times -= found;
   }
-  for (; entry < count; entry++) if (u32At(repetitions, entry) === 0 && rows-- === 0) break;
+  for (; entry < count; entry++) if (u32At(levels, entry) === level && times-- === 0) break;
   return entry;
+}
+
+/** How many of the levels are `least` or more. */
+export function countFromLevel(levels: usize, count: u32, least: u32): u32 {
+  let total: u32 = 0;
+  for (let entry: u32 = 0; entry < count; entry++) total += u32(u32At(levels, entry) >= least);
+  return total;
 }
 
 /** How many of the levels equal `level`. */

@@ -3,10 +3,13 @@
 //   | address: u32 | length: u32 |
 import { copyPadded, lengthAt, setU32, u32At } from './inline/bytes';
 
-/** Lists up to `count` strings that each follow their u32 length, as far as the input goes, and returns their number. */
+/** Lists of strings stop once they cover this many bytes, so that the caller can end a batch that grows too large. */
+const STEP_BYTES: u32 = 32768;
+
+/** Lists up to `count` strings that each follow their u32 length, and returns their number: 0 only if none is whole. */
 export function readPrefixedSpans(spans: usize, source: usize, length: usize, count: u32): u32 {
   let index: u32 = 0;
-  for (let at: usize = 0; index < count && length - at >= 4; index++) {
+  for (let at: usize = 0; index < count && at < STEP_BYTES && length - at >= 4; index++) {
     const size = load<u32>(source + at);
     at += 4;
     if (size > length - at) break;
@@ -20,11 +23,19 @@ export function readPrefixedSpans(spans: usize, source: usize, length: usize, co
 /** As `readPrefixedSpans`, for strings that lie end to end and whose u32 lengths are given. */
 export function measuredSpans(spans: usize, source: usize, length: usize, lengths: usize, count: u32): u32 {
   let index: u32 = 0;
-  for (let at: usize = 0; index < count && u32At(lengths, index) <= length - at; index++) {
+  for (let at: usize = 0; index < count && at < STEP_BYTES && u32At(lengths, index) <= length - at; index++) {
     store<usize>(spans + (index << 3), source + at);
     store<u32>(spans + (index << 3), u32At(lengths, index), 4);
     at += u32At(lengths, index);
   }
+  return index;
+}
+
+/** How many of `count` strings, each a prefix and a suffix of the given u32 lengths, make one step. */
+export function stepOfPrefixed(prefixes: usize, suffixes: usize, count: u32): u32 {
+  let index: u32 = 0;
+  for (let total: u64 = 0; index < count && total < STEP_BYTES; index++)
+    total += u64(u32At(prefixes, index)) + u64(u32At(suffixes, index));
   return index;
 }
 
@@ -73,6 +84,13 @@ export function codeSpans(spans: usize, data: usize, offsets: usize, codes: usiz
     store<usize>(spans + (index << 3), data + u32At(offsets, code));
     store<u32>(spans + (index << 3), lengthAt(offsets, code), 4);
   }
+}
+
+/** The bytes that spans cover. */
+export function measureSpans(spans: usize, count: u32): f64 {
+  let total: u64 = 0;
+  for (const end = spans + (count << 3); spans < end; spans += 8) total += u64(load<u32>(spans, 4));
+  return f64(total);
 }
 
 /** Writes the `count + 1` offsets of the strings laid end to end, and returns the last without wrapping it. */

@@ -6,8 +6,8 @@ import type { Heap } from '../../../memory/heap.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Codec } from '../format.js';
 import { type Inflater, PIECE } from '../page-stream.js';
-import { legacyLz4, lz4Block } from './lz4.js';
-import { SnappyInflater } from './snappy.js';
+import { BlockInflater } from './block-inflater.js';
+import { decodeLegacyLz4 } from './legacy-lz4.js';
 import type { StoredPage } from './stored-page.js';
 import { zstdPieces } from './zstd.js';
 
@@ -29,7 +29,7 @@ const NODE_CODECS: Partial<Record<Codec, NodeCodec>> = {
 
 /** Whether a page can be decompressed a piece at a time. */
 export function canStream(codec: Codec): boolean {
-  return codec !== Codec.LZ4 && codec !== Codec.LZ4_RAW;
+  return codec !== Codec.LZ4;
 }
 
 /** An inflater over pieces in ordinary memory. */
@@ -105,13 +105,13 @@ function open(account: Account, codec: Codec, stored: StoredPage, size: number, 
     return fromPieces(heap, decodeInPieces(stream, stored), () => stream.destroy());
   }
   if (codec === Codec.UNCOMPRESSED) return fromPieces(heap, storedPieces(stored));
-  if (codec === Codec.SNAPPY) return new SnappyInflater(account, stored, size);
+  if (codec === Codec.SNAPPY || codec === Codec.LZ4_RAW) return new BlockInflater(account, codec, stored, size);
   if (codec === Codec.ZSTD) return fromPieces(heap, zstdPieces(stored, size));
-  if (canStream(codec)) throw unsupported(`${Codec[codec] ?? `codec ${codec}`} compression cannot be read`);
+  if (codec !== Codec.LZ4) throw unsupported(`${Codec[codec] ?? `codec ${codec}`} compression cannot be read`);
   return {
     history: 0,
     async inflate(_, out, room) {
-      if ((codec === Codec.LZ4 ? legacyLz4 : lz4Block)(heap, await stored.peek(), out, room)) return room;
+      if (decodeLegacyLz4(account, await stored.peek(), out, room)) return room;
       throw new RangeError('it is malformed');
     },
     close() {},

@@ -34,12 +34,13 @@ export class StoredPage {
     if (this.#checksum !== undefined && unchecked > 0) {
       this.#sum = crc32(this.heap.bytes(address + length - unchecked, unchecked), this.#sum);
       this.#checked += unchecked;
-      if (this.#checked === this.#end && (this.#sum | 0) !== this.#checksum)
+      if (this.#checked === this.#end && (this.#sum | 0) !== (this.#checksum | 0))
         throw corrupt('a page does not match its checksum');
     }
     return { address, length };
   }
 
+  /** A negative count goes back. */
   consume(bytes: number): void {
     this.#position += bytes;
   }

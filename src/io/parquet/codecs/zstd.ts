@@ -1,11 +1,15 @@
 // Node 20 has no zstd. fzstd allocates whatever a frame claims, so it is handed frames a checked piece at a time.
 import { Decompress } from 'fzstd';
+import { formatSize, MIB } from '../../../memory/sizes.js';
+import { unsupported } from '../faults.js';
 import type { StoredPage } from './stored-page.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
 const RLE_BLOCK = 1;
 const LEAST_WINDOW_LOG = 10;
+/** fzstd gets copies from further back wrong, without an error. Only levels over 20 ask for more. */
+const MAX_WINDOW = 32 * MIB;
 
 /** The rest of a frame's header, with its window cut down to `limit`: a larger one could never be used. */
 async function checkedHeader(stored: StoredPage, descriptor: number, limit: number): Promise<Buffer> {
@@ -18,6 +22,9 @@ async function checkedHeader(stored: StoredPage, descriptor: number, limit: numb
   const claimed =
     sizeBytes === 8 ? Number(header.readBigUInt64LE(sizeAt)) : sizeBytes && header.readUIntLE(sizeAt, sizeBytes);
   if (claimed > limit) throw new RangeError(`a frame claims ${claimed} bytes`);
+  const window = windowBytes > 0 ? 2 ** (LEAST_WINDOW_LOG + (header[0]! >> 3)) * (1 + (header[0]! & 7) / 8) : claimed;
+  if (window > MAX_WINDOW)
+    throw unsupported(`a zstd window of ${formatSize(window)} can only be read on Node 22.15 or later`);
   return header;
 }
 

@@ -14,15 +14,21 @@ import { consumeSpans } from './plain.js';
 const STATE_SIZE = 640;
 /** Four varints. */
 const LONGEST_HEADER = 40;
+/** Enough to make the cost of a call small, and few enough for a file with a thousand columns. */
+const LENGTHS_AHEAD = 2048;
 
 /** One sequence of DELTA_BINARY_PACKED integers. */
 class Deltas {
   readonly #state: Region;
   #stream: PageStream | undefined;
   #owned = false;
+  /** Lengths that are decoded, of which those in `#waiting` are not used yet. */
+  readonly #lengths: Region;
+  #waiting = { address: 0, count: 0 };
 
   constructor(account: Account) {
     this.#state = new Region(account);
+    this.#lengths = new Region(account);
   }
 
   /** With `apart`, more follows in the page, so the sequence is split off from it. */
@@ -37,6 +43,7 @@ class Deltas {
     while (apart && kernels.measureDelta(state, page.address, page.length) < 0) await page.more('deltas');
     this.#stream = apart ? await page.split(kernels.measureDelta(state, page.address, page.length), 'deltas') : page;
     this.#owned = apart;
+    this.#waiting.count = 0;
   }
 
   read({ heap, kernels }: Arena, width: number, target: Address, count: number): number {
@@ -46,16 +53,23 @@ class Deltas {
     return done;
   }
 
-  /** The next `count` as u32, from a sequence that was split off. */
-  lengths(arena: Arena, count: number): Address {
-    const target = arena.allocate(4 * count);
-    if (this.read(arena, 4, target, count) < count) throw corrupt("a page's lengths are too few or malformed");
-    return target;
+  /** At least one of the next numbers as u32, from a sequence that was split off. They stay until they are consumed. */
+  peek(arena: Arena): { readonly address: Address; readonly count: number } {
+    if (this.#waiting.count > 0) return this.#waiting;
+    const address = this.#lengths.renew(4 * LENGTHS_AHEAD);
+    this.#waiting = { address, count: this.read(arena, 4, address, LENGTHS_AHEAD) };
+    if (this.#waiting.count === 0) throw corrupt("a page's lengths are too few or malformed");
+    return this.#waiting;
+  }
+
+  consume(count: number): void {
+    this.#waiting = { address: this.#waiting.address + 4 * count, count: this.#waiting.count - count };
   }
 
   free(): void {
     this.#release();
     this.#state.free();
+    this.#lengths.free();
   }
 
   #release(): void {
@@ -72,12 +86,15 @@ export class DeltaDecoders {
   /** The last string. It outlives its page, since some old writers took the next page's first prefix from it. */
   readonly #last: Region;
   #lastLength = 0;
+  /** Integers on the way to their lane. */
+  readonly #stored: Region;
 
   constructor(account: Account, leaf: LeafType) {
     this.#leaf = leaf;
     this.#numbers = new Deltas(account);
     this.#prefixes = new Deltas(account);
     this.#last = new Region(account);
+    this.#stored = new Region(account);
   }
 
   async integers(page: PageStream): Promise<Decoder> {
@@ -85,7 +102,7 @@ export class DeltaDecoders {
     await this.#numbers.start(page, false);
     return {
       read: (arena, target, start, count) => {
-        const stored = arena.allocate(width * count);
+        const stored = this.#stored.renew(width * count);
         const done = this.#numbers.read(arena, width, stored, count);
         fromFixed(arena, this.#leaf, stored, target, start, done);
         return done;
@@ -98,16 +115,17 @@ export class DeltaDecoders {
     const leaf = this.#leaf;
     if (prefixed) await this.#prefixes.start(page, true);
     await this.#numbers.start(page, true);
-    // Lengths that are decoded but whose bytes were not in the window. The caller asks again for just those.
-    let pending = { lengths: 0, count: 0 };
     return {
-      read: (arena, target, start, count) => {
-        const lengths = pending.count > 0 ? pending.lengths : this.#numbers.lengths(arena, count);
+      read: (arena, target, start, most) => {
+        const lengths = this.#numbers.peek(arena);
+        const prefixes = prefixed ? this.#prefixes.peek(arena) : undefined;
+        let count = Math.min(most, lengths.count, prefixes?.count ?? most);
+        if (prefixes) count = arena.kernels.stepOfPrefixed(prefixes.address, lengths.address, count);
         const spans = spansFor(arena, leaf, target, start, count);
-        const done = arena.kernels.measuredSpans(spans, page.address, page.length, lengths, count);
-        pending = { lengths: lengths + 4 * done, count: count - done };
+        const done = arena.kernels.measuredSpans(spans, page.address, page.length, lengths.address, count);
+        this.#numbers.consume(done);
         consumeSpans(arena.heap, page, spans, done);
-        if (prefixed && done > 0) this.#joinPrefixes(arena, spans, done);
+        if (prefixes && done > 0) this.#joinPrefixes(arena, spans, prefixes.address, done);
         if (
           leaf.physical === Physical.FIXED_LEN_BYTE_ARRAY &&
           !arena.kernels.spansHaveLength(spans, leaf.fixedLength, done)
@@ -124,11 +142,12 @@ export class DeltaDecoders {
     this.#numbers.free();
     this.#prefixes.free();
     this.#last.free();
+    this.#stored.free();
   }
 
-  #joinPrefixes(arena: Arena, spans: Address, count: number): void {
+  #joinPrefixes(arena: Arena, spans: Address, prefixes: Address, count: number): void {
     const { heap, kernels } = arena;
-    const prefixes = this.#prefixes.lengths(arena, count);
+    this.#prefixes.consume(count);
     const size = kernels.measurePrefixed(spans, prefixes, this.#lastLength, count);
     if (size < 0) throw corrupt('a prefix is longer than the value before it');
     kernels.joinPrefixed(arena.allocate(checkColumnBytes(size)), spans, prefixes, this.#last.address, count);

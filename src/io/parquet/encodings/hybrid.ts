@@ -15,6 +15,7 @@ export class HybridDecoder implements Decoder {
   #stream!: PageStream;
   #width = 0;
   #limit = 0;
+  #marked: Address = 0;
 
   constructor(account: Account, what: string) {
     this.#what = what;
@@ -27,7 +28,7 @@ export class HybridDecoder implements Decoder {
     this.#stream = stream;
     this.#width = width;
     this.#limit = limit === 'bits' ? -1 : limit;
-    stream.account.heap.kernels.fill(this.#state.renew(STATE_SIZE), 0, STATE_SIZE);
+    stream.account.heap.kernels.fill(this.#state.renew(2 * STATE_SIZE), 0, STATE_SIZE);
     return this;
   }
 
@@ -46,6 +47,17 @@ export class HybridDecoder implements Decoder {
   readAll(arena: Arena, target: Address, start: number, count: number): void {
     if (this.read(arena, target, start, count) < count)
       throw corrupt(`a page's ${this.#what} are too few or malformed`);
+  }
+
+  /** Notes the place for `rewind` to come back to, in a stream that is in memory whole. */
+  mark({ kernels }: Arena): void {
+    kernels.copy(this.#state.address + STATE_SIZE, this.#state.address, STATE_SIZE);
+    this.#marked = this.#stream.address;
+  }
+
+  rewind({ kernels }: Arena): void {
+    kernels.copy(this.#state.address, this.#state.address + STATE_SIZE, STATE_SIZE);
+    this.#stream.consume(this.#marked - this.#stream.address);
   }
 
   free(): void {

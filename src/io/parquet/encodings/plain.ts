@@ -2,7 +2,7 @@ import type { Arena } from '../../../memory/arena.js';
 import type { Address, Heap } from '../../../memory/heap.js';
 import { Physical } from '../format.js';
 import type { LeafType } from '../leaf-type.js';
-import type { PageStream } from '../page-stream.js';
+import { type PageStream, PIECE } from '../page-stream.js';
 import { fromFixed, fromSpans, SPAN, spansFor, storedWidth } from '../stored-values.js';
 import type { Decoder } from './decoder.js';
 
@@ -42,7 +42,7 @@ function fixed(page: PageStream, leaf: LeafType): Decoder {
     skip,
     read(arena, target, start, count) {
       const { address } = page;
-      const done = skip(count);
+      const done = skip(Math.min(count, Math.ceil(PIECE / width)));
       fromFixed(arena, leaf, address, target, start, done);
       return done;
     },
