@@ -182,6 +182,12 @@ test.each<DataType>([
   expect(fromArrowSchema(table.schema)).toStrictEqual(schema);
 });
 
+test('items of the type null are still counted as null in a slice', async () => {
+  const x = listsOf({ data: arrow.makeData({ type: new arrow.Null(), length: 3 }) }, [0, 3]);
+  const [items] = (await from(batchOf({ x })).toTable()).getChild('x').data[0].children;
+  expect(items.slice(1, 2).nullCount).toBe(2);
+});
+
 describe('text', () => {
   test.each([
     [0, 0, 0n, 'PT0S'],

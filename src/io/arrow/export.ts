@@ -39,7 +39,7 @@ function exportColumn(
   required = false,
 ): arrow.Data {
   const { length } = column;
-  if (type.kind === 'null') return arrow.makeData({ type: arrowType as arrow.Null, length });
+  if (type.kind === 'null') return exportNulls(arrowType, length);
   if (type.kind === 'variant') return exportColumn(arena, column, VARIANT_STORAGE, arrowType, required);
   const copy = (at: Address, bytes: number): ArrayBufferLike => arena.heap.read(at, bytes).buffer;
   const validity = required ? 0 : column.validity;
@@ -58,6 +58,13 @@ function exportColumn(
     return exportColumn(arena, child, field.type, arrowType.children[index]!.type, !field.nullable && onlyInherits);
   });
   return new arrow.Data(arrowType, 0, length, required ? 0 : countNulls(arena, column), buffers, children);
+}
+
+/** Arrow needs no bitmap here, but without one it loses count of the nulls in a slice, and then writes invalid IPC. */
+function exportNulls(arrowType: arrow.DataType, length: number): arrow.Data {
+  return new arrow.Data(arrowType, 0, length, length, {
+    [arrow.BufferType.VALIDITY]: new Uint8Array(bitmapBytes(length)),
+  });
 }
 
 function countNulls(arena: Arena, { validity, length }: Column): number {
