@@ -1,6 +1,6 @@
 export { type ErrorCode, SpillwayError } from './errors.js';
 export type { RunOptions, SpillOptions } from './exec/options.js';
-export type { CsvOptions, Destination, ExplainOptions } from './exec/results.js';
+export type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from './exec/results.js';
 export type { ArrowInput, Location, ReadOptions, StoreOptions } from './exec/sources.js';
 export type { OperatorStats, RunStats } from './exec/stats.js';
 export { PreciseDate } from './io/rows/precise-date.js';
@@ -12,4 +12,4 @@ export { type GroupedPipeline, Pipeline, type SortKey } from './pipeline/pipelin
 export type { Columns, UnknownRow } from './pipeline/row-types.js';
 export type { PlainSchema, RowOf, TypeName } from './pipeline/schema-types.js';
 export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.js';
-export type { Condition, Constant, Decimal, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';
+export type { Condition, Constant, Decimal, Interval, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';

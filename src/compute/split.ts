@@ -19,7 +19,7 @@ function averageBytes(arena: Arena, column: Column): number {
 }
 
 /** The bytes that some rows of a column take once they are copied out, without a dictionary. */
-function flatBytes(arena: Arena, column: Column, start: number, count: number, order?: Selection): number {
+export function flatBytes(arena: Arena, column: Column, start: number, count: number, order?: Selection): number {
   const { heap, kernels } = arena;
   const fixed = bytesOf(column.lane, count);
   if (column.lane === Lane.Struct)
@@ -52,7 +52,7 @@ export function* splitRows(
   batch: Batch,
   limits: BatchLimits,
   order?: Selection,
-): Generator<{ start: number; count: number }> {
+): Generator<{ start: number; count: number; bytes: number }> {
   const total = order?.count ?? batch.length;
   let guess = limits.rows;
   for (let start = 0; start < total; ) {
@@ -61,7 +61,7 @@ export function* splitRows(
     // Aiming a little low keeps the next run from just missing.
     guess = Math.max(1, Math.min(limits.rows, Math.floor((0.9 * count * limits.bytes) / (bytes + 1))));
     if (bytes > limits.bytes && count > 1) continue;
-    yield { start, count };
+    yield { start, count, bytes };
     start += count;
   }
 }

@@ -1,4 +1,4 @@
-import type { Batch } from '../compute/column.js';
+import type { Batch, Batches } from '../compute/column.js';
 import { Arena } from '../memory/arena.js';
 import { bind } from '../plan/bind.js';
 import type { BoundPlan } from '../plan/bound.js';
@@ -27,14 +27,17 @@ export interface Delivery<Item> {
   interrupt?(reason: unknown): void;
 }
 
+/** How a run tells of its end. */
+export type Hooks = Pick<Delivery<unknown>, 'finish' | 'interrupt'>;
+
 async function planRun(
   run: Run,
   plan: Plan,
   inspecting: boolean,
 ): Promise<{ bound: BoundPlan; sources: OpenSource[] }> {
   const sources: OpenSource[] = [];
-  const bound = await bind(plan, async (source) => {
-    const open = await source.open(run, inspecting);
+  const bound = await bind(plan, async (source, demand) => {
+    const open = await source.open(run, inspecting, demand);
     return { id: sources.push(open) - 1, label: open.label, schema: open.schema };
   });
   return { bound: run.options.tuning.optimize ? optimize(bound) : bound, sources };
@@ -44,7 +47,7 @@ async function planRun(
 function during<Item>(
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { finish, interrupt }: Pick<Delivery<Item>, 'finish' | 'interrupt'> = {},
+  { finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
   return cancellable(async function* (signal, fail) {
     const run = new Run(options, signal, (reason) => {
@@ -90,6 +93,20 @@ export function execute<Item>(
     }
   }
   return during(options, deliver, delivery);
+}
+
+/** Runs a plan into an encoder, which makes its items at its own pace and not one for each batch. */
+export function executeInto<Item>(
+  plan: Plan,
+  options: CheckedOptions,
+  encode: (run: Run, schema: Schema, batches: Batches) => AsyncGenerator<Item, void>,
+  hooks: Hooks,
+): AsyncIterableIterator<Item> {
+  async function* deliver(run: Run): AsyncGenerator<Item, void> {
+    const { bound, sources } = await planRun(run, plan, false);
+    yield* encode(run, bound.schema, flowOf(bound, (step) => sources[step.source]!.read(step)).batches());
+  }
+  return during(options, deliver, hooks);
 }
 
 /** The plan as it would run. This reads footers, or a stream's first batch, but no more. */

@@ -3,17 +3,19 @@ import { quote, SpillwayError } from '../errors.js';
 import { recordBatchExporter } from '../io/arrow/export.js';
 import { toArrowSchema } from '../io/arrow/schema.js';
 import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
+import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
 import { type Destination, writeTo } from '../io/store/destination.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
-import { collect, execute, inspect, type Plan } from './execute.js';
-import { checkRunOptions, type RunOptions } from './options.js';
+import { encodeParquet } from './encode-parquet.js';
+import { collect, execute, executeInto, type Hooks, inspect, type Plan } from './execute.js';
+import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';
 import type { RunStats } from './stats.js';
 
-export type { CsvOptions, Destination };
+export type { CsvOptions, Destination, ParquetOptions };
 
 /** The options of `explain`. */
 export interface ExplainOptions extends RunOptions {
@@ -86,6 +88,23 @@ export async function explain(plan: Plan, options?: ExplainOptions): Promise<str
   throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
 }
 
+/** Writes the bytes of a run. The destination and the run each stop the other when they fail. */
+async function writeBytes(
+  destination: Destination,
+  options: CheckedOptions,
+  start: (options: CheckedOptions, hooks: Hooks) => AsyncIterable<Uint8Array>,
+): Promise<RunStats> {
+  const closed = new AbortController();
+  const signal = options.signal ? AbortSignal.any([options.signal, closed.signal]) : closed.signal;
+  const interrupt = (reason: unknown): void => closed.abort(reason);
+  let stats!: RunStats;
+  const finish = (final: RunStats): void => {
+    stats = final;
+  };
+  await writeTo(destination, start({ ...options, signal }, { finish, interrupt }), interrupt, signal);
+  return stats;
+}
+
 export async function writeCsv(
   plan: Plan,
   destination: Destination,
@@ -93,34 +112,34 @@ export async function writeCsv(
 ): Promise<RunStats> {
   const checked = checkRunOptions(options, ['delimiter', 'header', 'escapeFormulas']);
   const format = checkCsvOptions(options);
-  const closed = new AbortController();
-  const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
-  let header: Uint8Array | undefined;
-  let stats!: RunStats;
-  const lines = execute(
-    plan,
-    { ...checked, signal },
-    {
+  return writeBytes(destination, checked, async function* (runOptions, hooks) {
+    let header: Uint8Array | undefined;
+    const lines = execute(plan, runOptions, {
+      ...hooks,
       prepare: { op: 'csv', format },
       start(fields) {
         header = csvHeader(fields, format);
         return ({ heap }, { columns: [text] }) => heap.read(text!.values, heap.u32(text!.offsets + 4));
       },
-      finish(final) {
-        stats = final;
-      },
-      interrupt: (reason) => closed.abort(reason),
-    },
-  );
-  // The header waits for the first rows, so that a run that fails before them leaves a writable untouched.
-  async function* chunks(): AsyncGenerator<Uint8Array> {
+    });
+    // The header waits for the first rows, so that a run that fails before them leaves a writable untouched.
     for await (const chunk of lines) {
       if (header?.length) yield header;
       header = undefined;
       yield chunk;
     }
     if (header?.length) yield header;
-  }
-  await writeTo(destination, chunks(), (reason) => closed.abort(reason), signal);
-  return stats;
+  });
+}
+
+export async function writeParquet(
+  plan: Plan,
+  destination: Destination,
+  options?: ParquetOptions & RunOptions,
+): Promise<RunStats> {
+  const checked = checkRunOptions(options, PARQUET_OPTIONS);
+  const format = checkParquetOptions(options);
+  return writeBytes(destination, checked, (runOptions, hooks) =>
+    executeInto(plan, runOptions, (run, schema, batches) => encodeParquet(run, schema, batches, format), hooks),
+  );
 }

@@ -1,4 +1,4 @@
-// The entry point of a worker thread. It serves lanes of any number of runs at once, and never blocks.
+// The entry point of a worker thread. It serves lanes and tasks of any number of runs at once, and never blocks.
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import type { Unit } from '../io/parquet/unit.js';
 import { Allocator } from '../memory/allocator.js';
@@ -6,6 +6,7 @@ import { Heap } from '../memory/heap.js';
 import { Bell } from '../streams/bell.js';
 import { type LaneHost, runLane } from './lane.js';
 import { Board, type FromWorker, fromWire, type Job, type ToWorker, toWire, type WireError } from './protocol.js';
+import { serveTasks, type TaskJob } from './tasks.js';
 
 const allocator = new Allocator(new Heap(workerData));
 
@@ -70,7 +71,8 @@ function hostOf({ port, credit }: Job, board: Board): LaneHost {
   };
 }
 
-parentPort!.on('message', async (job: Job) => {
+parentPort!.on('message', async (job: Job | TaskJob) => {
+  if ('started' in job) return serveTasks(allocator, job);
   const board = new Board(job.board);
   if (board.takeSeat(job.seat)) await runLane(allocator, job.fragment, hostOf(job, board));
   job.port.close();

@@ -51,3 +51,10 @@ export function copyBack(target: usize, distance: usize, length: usize): void {
     for (let at: usize = 0; at < length; at++) store<u8>(target + at, load<u8>(target + at - distance));
   }
 }
+
+/** Writes seven bits to a byte, the lowest first, and returns where they end. */
+export function putVarint(target: usize, value: u32): usize {
+  for (; value >= 128; value >>= 7) store<u8>(target++, value | 128);
+  store<u8>(target, value);
+  return target + 1;
+}

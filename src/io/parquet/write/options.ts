@@ -1,0 +1,90 @@
+import { quote, SpillwayError } from '../../../errors.js';
+import { parseSize } from '../../../memory/sizes.js';
+import { describeValue, invalidPlan, isPlainObject } from '../../../plan/mistakes.js';
+import { Codec } from '../format.js';
+import { canCompress } from './compress.js';
+
+/** How Parquet is written. `Name` is the name of a column. */
+export interface ParquetOptions<Name extends string = string> {
+  /** The default is `'snappy'`. `'zstd'` needs Node 22.15 or later. */
+  readonly compression?: 'snappy' | 'gzip' | 'zstd' | 'none' | undefined;
+  /**
+   * The rows of a row group, or as text such as `'64MiB'`, about its size in the file. A row group ends sooner if the
+   * memory budget cannot hold it.
+   */
+  readonly rowGroupSize?: number | string | undefined;
+  /** The columns that get bloom filters, with which a reader that looks for a value can skip row groups. */
+  readonly bloomFilters?: readonly Name[] | undefined;
+  /** Keys and values for the file's footer. */
+  readonly metadata?: Readonly<Record<string, string>> | undefined;
+}
+
+/** The options, checked and with their defaults. */
+export interface ParquetFormat {
+  readonly codec: Codec;
+  readonly rowGroup: { readonly rows?: number; readonly bytes?: number };
+  readonly bloomFilters: readonly string[];
+  readonly metadata: readonly (readonly [key: string, value: string])[];
+}
+
+export const PARQUET_OPTIONS: readonly (keyof ParquetOptions)[] = [
+  'compression',
+  'rowGroupSize',
+  'bloomFilters',
+  'metadata',
+];
+
+export const ARROW_SCHEMA_KEY = 'ARROW:schema';
+
+const CODECS = new Map([
+  ['snappy', Codec.SNAPPY],
+  ['gzip', Codec.GZIP],
+  ['zstd', Codec.ZSTD],
+  ['none', Codec.UNCOMPRESSED],
+]);
+
+function checkCompression(compression: string): Codec {
+  const codec = CODECS.get(compression);
+  if (codec === undefined) {
+    throw invalidPlan(`compression must be "snappy", "gzip", "zstd" or "none", not ${describeValue(compression)}.`);
+  }
+  if (canCompress(codec)) return codec;
+  throw new SpillwayError(
+    'UNSUPPORTED',
+    `Writing zstd needs Node 22.15 or later, and this is ${process.version}. Use "snappy" or "gzip".`,
+  );
+}
+
+function checkRowGroupSize(size: unknown): ParquetFormat['rowGroup'] {
+  if (size === undefined) return {};
+  if (typeof size === 'number' && Number.isSafeInteger(size) && size > 0) return { rows: size };
+  // Digits alone could be meant as rows.
+  const bytes = typeof size === 'string' && /[a-z]/i.test(size) ? parseSize(size, 'rowGroupSize as a size') : 0;
+  if (bytes > 0) return { bytes };
+  throw invalidPlan(
+    `rowGroupSize must be a number of rows from 1 up, or a size such as "64MiB", not ${describeValue(size)}.`,
+  );
+}
+
+function checkMetadata(metadata: unknown): ParquetFormat['metadata'] {
+  if (!isPlainObject(metadata)) throw invalidPlan(`metadata must be a plain object, not ${describeValue(metadata)}.`);
+  return Object.entries(metadata).map(([key, value]) => {
+    if (key === ARROW_SCHEMA_KEY) throw invalidPlan(`metadata cannot have ${quote(key)}, which the writer sets.`);
+    if (typeof value === 'string') return [key, value];
+    throw invalidPlan(`The value of ${quote(key)} in metadata must be a string, not ${describeValue(value)}.`);
+  });
+}
+
+/** Other keys are passed over, since one object carries these and the options of the run. */
+export function checkParquetOptions(options: ParquetOptions = {}): ParquetFormat {
+  const { compression = 'snappy', rowGroupSize, bloomFilters = [], metadata = {} } = options;
+  if (!Array.isArray(bloomFilters) || bloomFilters.some((name) => typeof name !== 'string')) {
+    throw invalidPlan('bloomFilters must be an array of column names.');
+  }
+  return {
+    codec: checkCompression(compression),
+    rowGroup: checkRowGroupSize(rowGroupSize),
+    bloomFilters: [...bloomFilters],
+    metadata: checkMetadata(metadata),
+  };
+}

@@ -1,0 +1,99 @@
+// The bounds of pages and chunks, in the order that the format defines for each type.
+import { isUtf8 } from 'node:buffer';
+import { type Column, widthOf } from '../../../compute/column.js';
+import { bitAt } from '../../../compute/scalars.js';
+import { Lane } from '../../../kernels/codes.js';
+import type { Arena } from '../../../memory/arena.js';
+import type { Heap } from '../../../memory/heap.js';
+import type { DataType } from '../../../plan/types.js';
+import type { ByteString } from './thrift-writer.js';
+
+export interface Bound {
+  /** As the file has it. */
+  readonly bytes: ByteString;
+  /** What `<` orders it by. */
+  readonly key: number | bigint | ByteString;
+  /** Whether it is one of the values, and not just beyond them. */
+  readonly exact: boolean;
+}
+
+export interface Bounds {
+  readonly min: Bound;
+  readonly max: Bound;
+}
+
+/** Longer bounds would swell the footer, and seldom rule out more. */
+const BOUND_BYTES = 64;
+const LAST_CODE_POINT = 0x10ffff;
+const SURROGATES = { first: 0xd800, end: 0xe000 };
+
+export function hasOrder(type: DataType): boolean {
+  if (type.kind === 'binary') return type.annotation !== 'geometry' && type.annotation !== 'geography';
+  return type.kind !== 'interval';
+}
+
+/** A short string above all that start with `prefix`, if there is one. Text stays valid text. */
+function successor(prefix: Buffer, isText: boolean): Buffer | undefined {
+  const encoding = isText ? 'utf8' : 'latin1';
+  const units = Array.from(prefix.toString(encoding), (character) => character.codePointAt(0)!);
+  const last = units.findLastIndex((unit) => unit < (isText ? LAST_CODE_POINT : 0xff));
+  if (last < 0) return undefined;
+  const next = units[last]! + 1 === SURROGATES.first ? SURROGATES.end : units[last]! + 1;
+  return Buffer.from(String.fromCodePoint(...units.slice(0, last), next), encoding);
+}
+
+function stringBound(value: Buffer, type: DataType, side: keyof Bounds): Bound | undefined {
+  const exact = value.length <= BOUND_BYTES;
+  let bound: Buffer | undefined = value;
+  if (!exact) {
+    let end = BOUND_BYTES;
+    if (type.kind === 'string') while (end > 0 && value[end]! >> 6 === 0b10) end--;
+    const prefix = value.subarray(0, end);
+    bound = side === 'min' ? prefix : successor(prefix, type.kind === 'string' && isUtf8(prefix));
+  }
+  const bytes = bound?.toString('latin1');
+  return bytes === undefined ? undefined : { bytes, key: bytes, exact };
+}
+
+function bytesAt(heap: Heap, { lane, values, offsets }: Column, row: number): Buffer {
+  if (lane === Lane.Bit) return Buffer.of(Number(bitAt(heap, values, row)));
+  if (lane !== Lane.Bytes) return heap.bytes(values + row * widthOf(lane), widthOf(lane));
+  const start = heap.u32(offsets + 4 * row);
+  return heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
+}
+
+function numberIn(bytes: Buffer, lane: Lane): number | bigint {
+  if (lane === Lane.F64) return bytes.readDoubleLE();
+  if (lane === Lane.I128) return (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE();
+  return lane === Lane.I64 ? bytes.readBigInt64LE() : bytes.readIntLE(0, bytes.length);
+}
+
+/**
+ * The bounds of one or more values, given in their lane, which orders them, and as they are stored. There are none if
+ * all are NaN, or if nothing short is above the greatest.
+ */
+export function boundsOf(arena: Arena, values: Column, stored: Column, type: DataType): Bounds | undefined {
+  const { heap, kernels } = arena;
+  const rows = arena.allocate(8);
+  kernels.findBounds(values.lane, rows, values.values, values.offsets, values.length);
+
+  function boundAt(row: number, side: keyof Bounds): Bound | undefined {
+    if (values.lane === Lane.Bytes) return stringBound(bytesAt(heap, values, row), type, side);
+    const key = numberIn(bytesAt(heap, values, row), values.lane);
+    if (Number.isNaN(key)) return undefined;
+    let bytes = bytesAt(heap, stored, row).toString('latin1');
+    // The two zeros are equal, so either may hide the other. The bounds take in both.
+    if (type.kind === 'float' && key === 0) bytes = (side === 'min' ? '\x80' : '\0').padStart(bytes.length, '\0');
+    return { bytes, key, exact: true };
+  }
+
+  const [min, max] = [boundAt(heap.u32(rows), 'min'), boundAt(heap.u32(rows + 4), 'max')];
+  return min && max && { min, max };
+}
+
+export function mergeBounds(left: Bounds, right: Bounds): Bounds {
+  return {
+    min: right.min.key < left.min.key ? right.min : left.min,
+    max: right.max.key > left.max.key ? right.max : left.max,
+  };
+}

@@ -1,0 +1,136 @@
+// One Parquet file: batches in, bytes out.
+//
+// The calling thread gathers rows into stripes of a few pages' worth, and hands each leaf of a stripe out as a task.
+// Only a few stripes are ever held as rows. The row group that they join is held encoded and compressed, until it
+// reaches its size and is copied out. So the memory is fixed, but for the footer's, and the order is the input's.
+import type { Batch } from '../../../compute/column.js';
+import { splitRows } from '../../../compute/split.js';
+import { sliceBatch } from '../../../compute/take.js';
+import type { Account } from '../../../memory/account.js';
+import { Arena } from '../../../memory/arena.js';
+import { FileLayout } from './file-layout.js';
+import type { ParquetFormat } from './options.js';
+import type { ChunkFormat } from './page-encoder.js';
+import { type Ratios, RowGroupWriter } from './row-group-writer.js';
+import type { OutputSchema } from './schema.js';
+import { type WriterSizes, writerSizes } from './sizes.js';
+import { Stripe } from './stripe.js';
+import type { TaskRunner } from './tasks.js';
+
+/** What a writer works with. Several may share all of it but the memory. */
+export interface WriterHost {
+  readonly account: Account;
+  readonly tasks: TaskRunner;
+  /** About how many bytes this writer may hold. */
+  readonly memory: number;
+}
+
+/** Copies pieces into chunks of about `size` bytes, which belong to whoever gets them. */
+function* copyOut(pieces: Iterable<Uint8Array>, size: number): Generator<Uint8Array> {
+  let chunk = Buffer.allocUnsafeSlow(size);
+  let used = 0;
+  for (const piece of pieces) {
+    for (let done = 0; done < piece.length; ) {
+      if (used === size) {
+        yield chunk;
+        [chunk, used] = [Buffer.allocUnsafeSlow(size), 0];
+      }
+      const length = Math.min(piece.length - done, size - used);
+      chunk.fill(piece.subarray(done, done + length), used, used + length);
+      done += length;
+      used += length;
+    }
+  }
+  // A view of the last chunk would show whatever its memory held before.
+  if (used > 0) yield new Uint8Array(chunk.subarray(0, used));
+}
+
+/** Call `write` for each batch and then `end`, draining each before the next; and `free` whatever happens. */
+export class ParquetWriter {
+  readonly #host: WriterHost;
+  readonly #sizes: WriterSizes;
+  readonly #formats: readonly ChunkFormat[];
+  readonly #layout: FileLayout;
+  readonly #scratch: Arena;
+  /** Those that are not in the file yet, oldest first. */
+  readonly #groups: RowGroupWriter[] = [];
+  /** The last of them, if it takes more rows. */
+  #open: RowGroupWriter | undefined;
+  #stripe: Stripe | undefined;
+  #ratios: Ratios = { stored: 0, held: 1 };
+
+  constructor(host: WriterHost, schema: OutputSchema, format: ParquetFormat) {
+    this.#host = host;
+    this.#sizes = writerSizes(format, schema.leaves.length, host.memory);
+    const { pageBytes, dictionaryBytes, indexBytes } = this.#sizes;
+    this.#formats = schema.leaves.map((leaf) => ({ leaf, codec: format.codec, pageBytes, dictionaryBytes }));
+    this.#layout = new FileLayout(host.account, schema, format, indexBytes);
+    this.#scratch = new Arena(host.account);
+  }
+
+  /** Takes a batch, which it only borrows, and gives the bytes of any row groups that are then whole. */
+  async *write(batch: Batch): AsyncGenerator<Uint8Array, void> {
+    const scratch = this.#scratch;
+    const { stripe: limits, rowGroup } = this.#sizes;
+    for (const { start, count, bytes } of splitRows(scratch, batch, limits)) {
+      if (this.#stripe && this.#stripe.bytes + bytes > limits.bytes) yield* this.#dispatch();
+      for (let done = 0; done < count; ) {
+        this.#stripe ??= new Stripe(this.#host.account, batch.columns.length);
+        const room = rowGroup.rows - (this.#open?.rows ?? 0) - this.#stripe.rows;
+        const rows = Math.min(count - done, room);
+        this.#stripe.add(scratch, sliceBatch(scratch, batch, start + done, rows));
+        scratch.reset();
+        done += rows;
+        if (rows === room || this.#stripe.rows >= limits.rows) yield* this.#dispatch();
+      }
+    }
+  }
+
+  /** Gives the rest of the file. */
+  async *end(): AsyncGenerator<Uint8Array, void> {
+    if (this.#stripe) yield* this.#dispatch();
+    this.#open?.seal();
+    this.#open = undefined;
+    yield* this.#catchUp(0);
+    yield* copyOut(this.#layout.end(), this.#sizes.outputBytes);
+  }
+
+  /** Gives all memory back. Unless `end` has finished, the tasks must have been stopped first. */
+  free(): void {
+    this.#stripe?.free();
+    for (const group of this.#groups.splice(0)) group.free();
+    this.#layout.free();
+    this.#scratch.clear();
+  }
+
+  /** Hands the stripe to the tasks before it waits for earlier ones, so that they never run out of work. */
+  async *#dispatch(): AsyncGenerator<Uint8Array, void> {
+    const { account, tasks } = this.#host;
+    if (!this.#open) {
+      this.#open = new RowGroupWriter(account.allocator, tasks, this.#formats);
+      this.#groups.push(this.#open);
+    }
+    const [group, stripe] = [this.#open, this.#stripe!];
+    this.#stripe = undefined;
+    group.add(stripe);
+    yield* this.#catchUp(this.#sizes.stripesAhead);
+    if (!group.isFull(this.#sizes.rowGroup, this.#ratios)) return;
+    group.seal();
+    this.#open = undefined;
+  }
+
+  /** Waits until only so many stripes are in work, and gives the row groups that have all of theirs done. */
+  async *#catchUp(stripes: number): AsyncGenerator<Uint8Array, void> {
+    const { tasks } = this.#host;
+    for (let group = this.#groups[0]; group; group = this.#groups[0]) {
+      if (group.stripesInWork === 0 && group !== this.#open) {
+        await tasks.until(() => group.isSealed);
+        yield* copyOut(this.#layout.rowGroup(group.rows, group.chunks), this.#sizes.outputBytes);
+        this.#groups.shift()!.free();
+      } else if (this.#groups.reduce((sum, { stripesInWork }) => sum + stripesInWork, 0) > stripes) {
+        await tasks.until(() => group.oldestIsDone);
+        this.#ratios = group.collect();
+      } else return;
+    }
+  }
+}
