@@ -1,15 +1,13 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { canCast } from '../../plan/casts.js';
-import type { DataType } from '../../plan/types.js';
+import { BOOL, type DataType } from '../../plan/types.js';
 import { filledBits } from '../bitmap.js';
-import { concat } from '../builder.js';
 import { type Column, makeColumn, withValidity } from '../column.js';
 import { cast, exactToFloat } from '../expression/cast.js';
 import { type Checked, expand, nullColumn } from '../expression/operand.js';
-import { take } from '../take.js';
 import { checkFault } from './faults.js';
-import { countChildren, type Group, groupByType } from './groups.js';
+import { countChildren, type Group, groupByType, ungroup } from './groups.js';
 import { variantToJson } from './json.js';
 import { columnOf, variantsOf } from './spans.js';
 
@@ -44,14 +42,13 @@ export function variantSize(arena: Arena, column: Column): Column {
 export function castVariant(arena: Arena, column: Column, to: DataType): Checked {
   const { groups, places } = groupByType(arena, variantsOf(arena, column));
   const results = groups.map((group) => castGroup(arena, group, to));
-  if (results.length <= 1) return results[0] ?? { column: nullColumn(arena, to, 0), failed: 0 };
-  const inRowOrder = (part: (result: Checked) => Column) => take(arena, concat(arena, results.map(part)), places);
-  const failures = ({ column: { length }, failed }: Checked) =>
-    makeColumn(Lane.Bit, length, 0, failed || filledBits(arena, length, false));
-  return {
-    column: inRowOrder((result) => result.column),
-    failed: results.some(({ failed }) => failed !== 0) ? inRowOrder(failures).values : 0,
-  };
+  const columns = results.map((result) => result.column);
+  const converted = ungroup(arena, columns, places, to);
+  if (results.every(({ failed }) => failed === 0)) return { column: converted, failed: 0 };
+  const failures = results.map(({ column: { length }, failed }) =>
+    makeColumn(Lane.Bit, length, 0, failed || filledBits(arena, length, false)),
+  );
+  return { column: converted, failed: ungroup(arena, failures, places, BOOL).values };
 }
 
 function castGroup(arena: Arena, group: Group, to: DataType): Checked {

@@ -18,7 +18,10 @@ import {
   type TypeOf,
 } from '../../plan/types.js';
 import { filledBits } from '../bitmap.js';
+import { concat } from '../builder.js';
 import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, type Selection } from '../column.js';
+import { nullColumn } from '../expression/operand.js';
+import { take } from '../take.js';
 import { checkDepth, checkFault } from './faults.js';
 import { copySpans, SPAN_BYTES, type Spans, takeSpans, type Variants } from './spans.js';
 
@@ -72,6 +75,12 @@ export function groupByType(arena: Arena, variants: Variants): Grouped {
     start = end;
   }
   return { groups, places: { rows: places, count: length } };
+}
+
+/** A column of a type for each group, as one column in the order of the rows. */
+export function ungroup(arena: Arena, columns: readonly Column[], places: Selection, type: DataType): Column {
+  if (columns.length > 1) return take(arena, concat(arena, columns), places);
+  return columns[0] ?? nullColumn(arena, type, 0);
 }
 
 function groupOf(arena: Arena, all: Variants, id: VariantType, rows: Selection): Group {

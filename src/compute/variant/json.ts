@@ -1,61 +1,35 @@
 import type { Arena } from '../../memory/arena.js';
-import { isExact, STRING } from '../../plan/types.js';
-import type { Column } from '../column.js';
+import { STRING } from '../../plan/types.js';
+import { type Column, makeList, withValidity } from '../column.js';
 import { repeatScalar } from '../expression/operand.js';
-import { formatColumn } from '../format.js';
-import { childrenOf, type Group, groupByType } from './groups.js';
+import { formatJson } from '../format.js';
+import { fillTemplate, joinItems, quoteStrings } from '../nested-text.js';
+import { flatten } from '../take.js';
+import { childrenOf, type Group, groupByType, ungroup } from './groups.js';
 import { mapPieces, pieceRows } from './pieces.js';
-import {
-  copySpans,
-  measureAndWrite,
-  SPAN_BYTES,
-  type Spans,
-  spansOf,
-  takeSpans,
-  type Variants,
-  variantsOf,
-} from './spans.js';
+import { copySpans, type Variants, variantsOf } from './spans.js';
 
-/**
- * Variants as JSON text; nulls stay null. Numbers keep all their digits. What JSON has no type for, NaN and the
- * infinities included, is a string of the text that `formatColumn` gives it.
- */
+/** Variants as JSON text; nulls stay null. Each value is written as it would be in a list or a struct. */
 export function variantToJson(arena: Arena, column: Column): Column {
   return mapPieces(arena, column, pieceRows(arena, column), (scratch, piece) =>
-    copySpans(scratch, jsonOf(scratch, variantsOf(scratch, piece), 0), piece.length, piece.validity),
+    withValidity(jsonOf(scratch, variantsOf(scratch, piece), 0), piece.validity),
   );
 }
 
-function jsonOf(arena: Arena, variants: Variants, depth: number): Spans {
+function jsonOf(arena: Arena, variants: Variants, depth: number): Column {
   const { groups, places } = groupByType(arena, variants);
-  const texts = arena.allocate(SPAN_BYTES * variants.length);
-  let end = texts;
-  for (const group of groups) {
-    const bytes = SPAN_BYTES * group.rows.count;
-    arena.kernels.copy(end, groupJson(arena, group, depth), bytes);
-    end += bytes;
-  }
-  return takeSpans(arena, texts, places);
+  const texts = groups.map((group) => groupJson(arena, group, depth));
+  return ungroup(arena, texts, places, STRING);
 }
 
-function groupJson(arena: Arena, group: Group, depth: number): Spans {
+function groupJson(arena: Arena, group: Group, depth: number): Column {
   const { count } = group.rows;
-  if (group.kind === 'null') return spansOf(arena, repeatScalar(arena, STRING, 'null', count));
-  if (group.kind === 'scalar') {
-    const { column, type } = group;
-    const texts = spansOf(arena, formatColumn(arena, column, type));
-    if (type.kind !== 'bool' && !isExact(type)) quoteInPlace(arena, texts, count, type.kind === 'float');
-    return texts;
-  }
+  if (group.kind === 'null') return flatten(arena, repeatScalar(arena, STRING, 'null', count));
+  if (group.kind === 'scalar') return formatJson(arena, group.column, group.type);
   const children = childrenOf(arena, group, depth);
-  const { offsets, keys } = children;
-  if (group.kind === 'object') quoteInPlace(arena, keys, children.length, false);
-  const items = jsonOf(arena, children, depth + 1);
-  const texts = arena.allocate(SPAN_BYTES * count);
-  measureAndWrite(arena, (target) => arena.kernels.joinVariantJson(target, texts, offsets, keys, items, count));
-  return texts;
-}
-
-function quoteInPlace(arena: Arena, texts: Spans, count: number, floats: boolean): void {
-  measureAndWrite(arena, (target) => arena.kernels.quoteVariantTexts(target, texts, floats, count));
+  const values = jsonOf(arena, children, depth + 1);
+  const lists = makeList(count, 0, children.offsets, values);
+  if (group.kind === 'array') return joinItems(arena, lists, values, '[]');
+  const keys = quoteStrings(arena, copySpans(arena, children.keys, children.length));
+  return joinItems(arena, lists, fillTemplate(arena, keys, ['', ':', ''], [keys, values]), '{}');
 }

@@ -31,12 +31,16 @@ type Keys = Map<string, { readonly id: number; readonly bytes: Buffer }>;
 export function encodeVariant(value: unknown): Uint8Array {
   const keys: Keys = new Map();
   const encoded = encodeValue(value, keys, 0);
-  const names = [...keys.values()].map(({ bytes }) => bytes);
-  const offsets = offsetsOf(names);
-  const width = widthFor(Math.max(names.length, offsets.at(-1)!));
-  const header = Buffer.of(VERSION | ((width - 1) << 6));
+  const metadata = encodeMetadata([...keys.values()].map(({ bytes }) => bytes));
   // A copy, because a small Buffer shares its memory with others.
-  return new Uint8Array(Buffer.concat([header, unsigned([names.length, ...offsets], width), ...names, encoded]));
+  return new Uint8Array(Buffer.concat([metadata, encoded]));
+}
+
+/** The metadata that gives each key its position as its id. */
+export function encodeMetadata(keys: readonly Buffer[]): Buffer {
+  const offsets = offsetsOf(keys);
+  const width = widthFor(Math.max(keys.length, offsets.at(-1)!));
+  return Buffer.concat([Buffer.of(VERSION | ((width - 1) << 6)), unsigned([keys.length, ...offsets], width), ...keys]);
 }
 
 function encodeValue(value: unknown, keys: Keys, depth: number): Buffer {

@@ -11,6 +11,7 @@ import {
   childOf,
   hasLength,
   idOf,
+  isContainer,
   isDecimal,
   isObject,
   keyCount,
@@ -33,6 +34,14 @@ export function fillMissingVariants(values: usize, live: usize, count: u32): voi
   for (let row: u32 = 0; row < count; row++) {
     if (isValid(live, row) && spanAt(values, row) === 0) setSpan(values, row, nullValue());
   }
+}
+
+/** Whether any span, checked or not, starts as an object or an array does. */
+export function hasVariantContainers(values: usize, count: u32): bool {
+  for (let row: u32 = 0; row < count; row++) {
+    if (lengthOf(spanAt(values, row)) > 0 && isContainer(spanAt(values, row))) return true;
+  }
+  return false;
 }
 
 /** Gives each item its list's span, or none if the list is not `typed`. */

@@ -21,6 +21,7 @@ import { Lane, VariantType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { childFields, type DataType, STRING, scaleOf } from '../../../plan/types.js';
+import { pathMetadata } from './path-metadata.js';
 import { METADATA, primitiveOf, TYPED_VALUE, VALUE } from './shredding.js';
 
 /** Each shredded field takes some 30 bytes a row while it is rebuilt, and each piece a few calls for every field. */
@@ -48,7 +49,8 @@ export function unshred(arena: Arena, stored: Column, type: DataType, live: Addr
   const shredded = partNamed({ column: groups, type }, TYPED_VALUE) !== undefined;
   return mapPieces(arena, groups, shredded ? PIECE_ROWS : length, (scratch, column) => {
     const group = { column, type };
-    const metadata = checkedMetadata(scratch, partNamed(group, METADATA)!.column, column.validity, 'CORRUPT_DATA');
+    const own = checkedMetadata(scratch, partNamed(group, METADATA)!.column, column.validity, 'CORRUPT_DATA');
+    const metadata = (partNamed(group, VALUE) ? undefined : pathMetadata(scratch, column, type)) ?? own;
     const values = requiredValues(scratch, group, { metadata, live: column.validity, depth: 0 });
     return columnOf(scratch, { length: column.length, metadata, values });
   });
