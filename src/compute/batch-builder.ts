@@ -24,7 +24,11 @@ export class BatchBuilder {
   }
 
   /** `expected` is the size that it will reach, if that is known, so that it need not move as it grows. */
-  append(scratch: Arena, batch: Batch, expected?: { readonly rows: number; readonly dataBytes: readonly number[] }): void {
+  append(
+    scratch: Arena,
+    batch: Batch,
+    expected?: { readonly rows: number; readonly dataBytes: readonly number[] },
+  ): void {
     const first = !this.#columns;
     this.#columns ??= batch.columns.map(({ lane }) => new ColumnBuilder(this.#account, lane));
     for (const [position, builder] of this.#columns.entries()) {

@@ -46,7 +46,8 @@ export class ColumnBuilder {
   /** Makes room for this much, before the first `append`. */
   reserve(rows: number, dataBytes: number): void {
     if (this.lane === Lane.Bytes || this.lane === Lane.List) this.#offsets.renew(4 * (rows + 1));
-    if (this.lane <= Lane.Bytes) this.#values.renew(this.lane === Lane.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.lane, rows));
+    if (this.lane <= Lane.Bytes)
+      this.#values.renew(this.lane === Lane.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.lane, rows));
   }
 
   /** Drops the rows and keeps their memory, which nobody else may be holding. */

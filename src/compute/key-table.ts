@@ -32,12 +32,19 @@ function plain(arena: Arena, columns: readonly Column[], types: readonly DataTyp
 
 function hashPlain(arena: Arena, columns: readonly Column[], length: number, seed: number): Address {
   const hashes = arena.filled(4 * length, seed);
-  for (const { lane, values, offsets, validity } of columns) arena.kernels.hashColumn(lane, hashes, values, offsets, validity, length);
+  for (const { lane, values, offsets, validity } of columns)
+    arena.kernels.hashColumn(lane, hashes, values, offsets, validity, length);
   return hashes;
 }
 
 /** A u32 hash of each row's key. Hashes with different seeds, from 0 to 255, have nothing to do with each other. */
-export function hashKeys(arena: Arena, keys: readonly Column[], types: readonly DataType[], length: number, seed: number): Address {
+export function hashKeys(
+  arena: Arena,
+  keys: readonly Column[],
+  types: readonly DataType[],
+  length: number,
+  seed: number,
+): Address {
   return hashPlain(arena, plain(arena, keys, types), length, seed);
 }
 
@@ -45,7 +52,13 @@ export function hashKeys(arena: Arena, keys: readonly Column[], types: readonly 
  * Probes with a whole batch at once: rows find a slot with their hash, keys are compared a column at a time, and the rare
  * rows that differ go on. `add` stores the keys of rows that have taken a free slot.
  */
-function probe(arena: Arena, start: KeyIndex, input: readonly Column[], length: number, add?: (keys: Column[], rows: Selection) => KeyIndex): Address {
+function probe(
+  arena: Arena,
+  start: KeyIndex,
+  input: readonly Column[],
+  length: number,
+  add?: (keys: Column[], rows: Selection) => KeyIndex,
+): Address {
   const { kernels } = arena;
   const columns = plain(arena, input, start.types);
   const hashes = hashPlain(arena, start.constantHash ? [] : columns, length, 0);
@@ -55,13 +68,33 @@ function probe(arena: Arena, start: KeyIndex, input: readonly Column[], length: 
   let { rows, count } = selectRange(arena, 0, length);
   let unequal = arena.allocate(4 * length);
   for (let index = start; count > 0; [rows, unequal] = [unequal, rows]) {
-    let matches = kernels.probeSlots(index.slots, index.slotCount - 1, index.size, hashes, cursors, ids, added, rows, count);
+    let matches = kernels.probeSlots(
+      index.slots,
+      index.slotCount - 1,
+      index.size,
+      hashes,
+      cursors,
+      ids,
+      added,
+      rows,
+      count,
+    );
     if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
     count = 0;
     for (const [position, { lane, values, offsets, validity }] of columns.entries()) {
       const stored = index.keys[position]!;
       const keys = [stored.values, stored.offsets, stored.validity] as const;
-      const equal = kernels.matchKeys(lane, values, offsets, validity, ...keys, ids, unequal + 4 * count, rows, matches);
+      const equal = kernels.matchKeys(
+        lane,
+        values,
+        offsets,
+        validity,
+        ...keys,
+        ids,
+        unequal + 4 * count,
+        rows,
+        matches,
+      );
       count += matches - equal;
       matches = equal;
     }
@@ -103,7 +136,14 @@ export class KeyTable {
   /** Good until the next `intern`. */
   get index(): KeyIndex {
     const keys = this.#keys.map(({ column }) => column);
-    return { slots: this.#slots.address, slotCount: this.#slotCount, size: this.size, types: this.#types, keys, constantHash: this.#constantHash };
+    return {
+      slots: this.#slots.address,
+      slotCount: this.#slotCount,
+      size: this.size,
+      types: this.#types,
+      keys,
+      constantHash: this.#constantHash,
+    };
   }
 
   /** The u32 id of each row's key, adding the keys that are new. */

@@ -18,7 +18,11 @@ const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ 
 function fixedSize(slots: readonly Slot[]): number {
   return slots.reduce((sum, slot) => {
     const lane = laneOf(slot.type);
-    return sum + Number(slot.nullable) + (lane === Lane.Struct ? fixedSize(partsOf(slot)) : lane === Lane.List ? 8 : widthOf(lane) || 1);
+    return (
+      sum +
+      Number(slot.nullable) +
+      (lane === Lane.Struct ? fixedSize(partsOf(slot)) : lane === Lane.List ? 8 : widthOf(lane) || 1)
+    );
   }, 0);
 }
 
@@ -46,7 +50,8 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
     const lane = laneOf(slot.type);
     if (slot.nullable) fields.push({ width: 0, values: column.validity });
     if (lane === Lane.Bytes) addString(column);
-    else if (lane === Lane.Struct) for (const [position, part] of partsOf(slot).entries()) add(part, column.children[position]!);
+    else if (lane === Lane.Struct)
+      for (const [position, part] of partsOf(slot).entries()) add(part, column.children[position]!);
     else if (lane === Lane.List) {
       const { children, offsets, validity } = trimList(arena, column);
       const items = encode(arena, partsOf(slot), { columns: children, length: children[0]!.length }, true);
@@ -67,11 +72,19 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
     place += width || 1;
   }
   const cursors = shifted(arena, sizes, fixed, length);
-  for (const { lengths, values, offsets, codes } of strings) kernels.putBytes(data, cursors, sizes + 4, lengths, values, offsets, codes, length);
+  for (const { lengths, values, offsets, codes } of strings)
+    kernels.putBytes(data, cursors, sizes + 4, lengths, values, offsets, codes, length);
   return makeColumn(Lane.Bytes, length, 0, data, sizes);
 }
 
-function decode(arena: Arena, slots: readonly Slot[], data: Address, starts: Address, length: number, sized: boolean): Column[] {
+function decode(
+  arena: Arena,
+  slots: readonly Slot[],
+  data: Address,
+  starts: Address,
+  length: number,
+  sized: boolean,
+): Column[] {
   const { kernels } = arena;
   let place = sized ? 4 : 0;
   const cursors = shifted(arena, starts, place + fixedSize(slots), length);

@@ -119,7 +119,7 @@ export function sliceBatch(arena: Arena, batch: Batch, start: number, length: nu
   if (length === batch.length) return batch;
   return {
     length,
-    columns: batch.columns.map((column) => slice(arena, column, start, length))
+    columns: batch.columns.map((column) => slice(arena, column, start, length)),
   };
 }
 

@@ -1,7 +1,7 @@
-import type { Unit } from '../io/parquet/unit.js';
 import { Account } from '../memory/account.js';
 import { MIB } from '../memory/sizes.js';
 import { Bell } from '../streams/bell.js';
+import type { Unit } from './feed.js';
 import type { Fragment } from './fragment.js';
 import { type LaneHost, type Report, runLane } from './lane.js';
 import { Board } from './protocol.js';
@@ -11,7 +11,7 @@ import { WorkerLane } from './worker-lane.js';
 /** The batches that wait for the consumer take at most this part of the run's memory, and this much for each lane. */
 const CREDIT = { share: 1 / 4, most: 32 * MIB };
 /** Lanes are added while the pages that they decode would fit this part of the run's memory. */
-const LANES_SHARE = 1 / 2;
+const LANES_SHARE = 0.4;
 /** How many batches' worth a lane needs beside its pages. */
 const BATCHES_PER_LANE = 2;
 
@@ -38,6 +38,7 @@ export class Crew {
   /** The announced units that may still be free, by index. */
   readonly #units = new Map<number, Unit>();
   readonly #localBell = new Bell();
+  readonly #firstUnit: number;
   #announced = 0;
   #allAnnounced = false;
   #credit = 0;
@@ -49,6 +50,7 @@ export class Crew {
     this.#fragment = fragment;
     this.#employer = employer;
     this.#account = new Account(run.allocator, fragment.meter.account);
+    this.#firstUnit = run.units.next;
     this.#board = Board.create(run.options.threads);
     void runLane(run.allocator, fragment, this.#localHost());
   }
@@ -72,16 +74,19 @@ export class Crew {
 
   /** Decides how many lanes the budget can feed, reserves their memory, and starts those that are on workers. */
   staff(footprint: number, withWorkers: boolean): void {
-    const { budget, engine, options, settings } = this.#run;
+    const { budget, engine, options, settings, spill } = this.#run;
     const share = budget.fairShare();
     const perLane = footprint + BATCHES_PER_LANE * settings.limits.bytes;
     const affordable = options.tuning.forceWorkers ? Infinity : Math.floor((LANES_SHARE * share) / perLane);
-    this.size = withWorkers ? Math.max(1, Math.min(options.threads, affordable)) : 1;
+    this.size = withWorkers ? Math.max(1, Math.min(this.#run.affordableThreads, affordable)) : 1;
     this.#credit = Math.min(CREDIT.most, (CREDIT.share * share) / this.size);
     // The footprint is an estimate, so a run that cannot reserve it may still fit.
     this.#account.tryReserve(Math.min(this.size * perLane, LANES_SHARE * share));
+    const { meter, stages } = this.#fragment;
+    if (this.size > 1 && (meter.gathers || stages.some((stage) => stage.meter.gathers))) spill.open();
+    const terms = { lanes: this.size, firstUnit: this.#firstUnit, spill: spill.settings, credit: this.#credit };
     for (const [seat, worker] of engine.hire(this.size - 1).entries()) {
-      const job = { fragment: this.#fragment, board: this.#board.words, seat, credit: this.#credit };
+      const job = { fragment: this.#fragment, board: this.#board.words, seat, ...terms };
       const consumed = (bytes: number): void => lane.send({ kind: 'consumed', bytes });
       const report = (message: Report): void => {
         if (message.kind === 'finished') this.#workers.delete(lane);
@@ -97,6 +102,7 @@ export class Crew {
   announce(unit: Unit): void {
     for (const index of this.#units.keys()) if (index < this.#board.claimed) this.#units.delete(index);
     this.#units.set(this.#announced++, unit);
+    this.#run.units.next = Math.max(this.#run.units.next, this.#firstUnit + this.#announced);
     if (this.#workers.size > 0) {
       const message = announcement(unit);
       for (const worker of this.#workers) worker.send(message);
@@ -142,7 +148,13 @@ export class Crew {
       this.poll();
       while (!board.cancelled && !condition()) await this.#localBell.wait();
     };
+    const crew = this;
     return {
+      spill: this.#run.spill,
+      firstUnit: this.#firstUnit,
+      get lanes() {
+        return crew.size;
+      },
       get cancelled() {
         return board.cancelled;
       },
@@ -162,7 +174,7 @@ export class Crew {
         if (report.kind === 'finished') this.#localFinished = true;
         this.#employer.receive(report, consumed);
       },
-      credit: () => until(() => this.#awaited && waiting <= this.#credit),
+      credit: (account) => until(() => this.#awaited && waiting <= (account.crowded ? 0 : this.#credit)),
     };
   }
 }

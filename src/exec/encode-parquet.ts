@@ -25,11 +25,11 @@ export async function* encodeParquet(
   const wanted = memoryWanted(format, schema.leaves.length, run.options.threads);
   const memory = Math.min(wanted, WRITER_SHARE * run.budget.fairShare());
   // Before the first pull, or a step that gathers its rows could leave none.
-  account.tryReserve(memory);
+  run.earmarked += memory;
   const tasks = new TaskPool(run, account, threadsAffordable(memory));
   const writer = new ParquetWriter({ account, tasks, memory }, schema, format);
   try {
-    for await (const batch of metered(batches, context, meter)) {
+    for await (const batch of metered(batches, context)) {
       yield* writer.write(batch);
       run.counters.rows += batch.length;
       await pause();

@@ -1,13 +1,13 @@
-// Runs a fragment on several threads and puts its batches back in order: the scan's units are fed to a crew of lanes,
+// Runs a fragment on several threads and puts its batches back in order: the feed's units are fed to a crew of lanes,
 // whose outputs wait in a queue for the consumer.
 //
 // A lane may have only so many bytes of batches waiting. That cannot deadlock: lanes take units in order, so whatever the
 // lane of the earliest unfinished unit has waiting is next to be consumed.
 import { type Batches, releaseBatch } from '../compute/column.js';
-import type { ParquetScan } from '../io/parquet/scan.js';
 import { MIB } from '../memory/sizes.js';
 import { Bell } from '../streams/bell.js';
 import { Crew } from './crew.js';
+import type { Feed } from './feed.js';
 import type { Fragment } from './fragment.js';
 import type { Report } from './lane.js';
 import { type Output, OutputQueue } from './output-queue.js';
@@ -18,12 +18,13 @@ const WORTH_A_WORKER = 8 * MIB;
 /** Units announced ahead for each lane, so that workers do not run dry while the calling thread is busy. */
 const UNITS_AHEAD = 16;
 
-export async function* exchange(run: Run, scan: ParquetScan, fragment: Fragment): Batches {
+export async function* exchange(run: Run, feed: Feed, fragment: Fragment): Batches {
   const { pause } = run.context(fragment.meter);
-  const running = new Exchange(run, scan, fragment);
+  run.fund([fragment.meter, ...fragment.stages.map(({ meter }) => meter)]);
+  const running = new Exchange(run, feed, fragment);
   try {
     for (let output = await running.next(); output; output = await running.next()) {
-      if (output.kind === 'error') throw output.error;
+      if (output.kind === 'error') throw run.interrupt(output.error);
       try {
         yield output.batch;
       } finally {
@@ -39,22 +40,22 @@ export async function* exchange(run: Run, scan: ParquetScan, fragment: Fragment)
 
 class Exchange {
   readonly #run: Run;
-  readonly #scan: ParquetScan;
+  readonly #feed: Feed;
   readonly #queue = new OutputQueue();
   readonly #bells = { consumer: new Bell(), feeder: new Bell() };
   readonly #crew: Crew;
   readonly #feeding: Promise<void>;
 
-  constructor(run: Run, scan: ParquetScan, fragment: Fragment) {
+  constructor(run: Run, feed: Feed, fragment: Fragment) {
     this.#run = run;
-    this.#scan = scan;
+    this.#feed = feed;
     this.#crew = new Crew(run, fragment, {
-      read: (...range) => scan.read(...range),
+      read: (...range) => feed.read!(...range),
       receive: (report, consumed) => this.#receive(report, consumed),
     });
-    run.progress.push(this.#queue);
+    if (fragment.input.kind === 'row groups') run.progress.push(this.#queue);
     run.signal.addEventListener('abort', () => this.#bells.consumer.ring());
-    this.#feeding = this.#feed();
+    this.#feeding = this.#announceAll();
   }
 
   async next(): Promise<Output | undefined> {
@@ -75,17 +76,17 @@ class Exchange {
     }
   }
 
-  /** Waits until no thread and no request can touch the scan's memory. */
+  /** Waits until no thread and no request can touch the feed's memory. */
   async close(): Promise<void> {
     this.#crew.cancel();
-    this.#scan.cancel();
+    this.#feed.cancel?.();
     this.#bells.feeder.ring();
     await this.#feeding;
     while (!this.#crew.finished) await this.#wait();
     for (const output of this.#queue.drain()) {
       if (output.kind === 'batch') releaseBatch(this.#run.allocator, output.batch);
     }
-    await this.#scan.close();
+    await this.#feed.close?.();
     this.#crew.dismiss();
   }
 
@@ -97,12 +98,13 @@ class Exchange {
   }
 
   #receive(report: Report, consumed: (bytes: number) => void): void {
+    if (report.kind === 'result') return this.#run.deliver(report.account, report.result);
     if (report.kind === 'unit done') {
       this.#queue.finish(report.unit);
-      this.#scan.finish(report.unit);
+      this.#feed.finish?.(report.unit);
       this.#bells.feeder.ring();
     } else if (report.kind !== 'finished') {
-      if (report.unit !== undefined) this.#scan.countAsRead(report.unit);
+      if (report.unit !== undefined) this.#feed.countAsRead?.(report.unit);
       if (!this.#queue.add({ ...report, consumed })) return;
     }
     // At once, or the calling thread's lane would start on another batch before the consumer has woken.
@@ -110,7 +112,7 @@ class Exchange {
     this.#bells.consumer.ring();
   }
 
-  async #feed(): Promise<void> {
+  async #announceAll(): Promise<void> {
     const crew = this.#crew;
     const fail = (error: unknown): void => {
       this.#queue.fail(error);
@@ -118,7 +120,7 @@ class Exchange {
     };
     let cost = 0;
     try {
-      for await (const work of this.#scan.work()) {
+      for await (const work of this.#feed.work()) {
         try {
           await work.arrived;
           if (crew.cancelled) break;
@@ -131,8 +133,9 @@ class Exchange {
           fail(error);
           break;
         }
-        this.#queue.open(work.progress);
+        this.#queue.open(work.progress ?? 0);
         crew.announce(work.unit);
+        this.#crew.poll();
         while (this.#isFull() && !crew.cancelled) await this.#bells.feeder.wait();
         if (crew.cancelled) break;
       }
@@ -147,7 +150,7 @@ class Exchange {
   /** Whether enough units are announced. Those that hold fetched bytes are kept to what the lanes can use at once. */
   #isFull(): boolean {
     const { size, unfinished } = this.#queue;
-    if (size >= Math.min(UNITS_AHEAD * this.#crew.size, this.#scan.depth)) return true;
-    return unfinished > this.#crew.size && !this.#scan.hasRoom;
+    if (size >= Math.min(UNITS_AHEAD * this.#crew.size, this.#feed.depth)) return true;
+    return unfinished > this.#crew.size && !this.#feed.hasRoom;
   }
 }

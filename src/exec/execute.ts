@@ -6,12 +6,12 @@ import type { LogicalPlan } from '../plan/logical.js';
 import { optimize } from '../plan/optimize.js';
 import type { Schema } from '../plan/types.js';
 import { cancellable } from '../streams/cancellable.js';
-import { flowOf } from './flow.js';
 import type { Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import { Run } from './run.js';
 import type { OpenSource, Source } from './sources.js';
 import type { RunStats } from './stats.js';
+import { flowOf } from './steps/flow-of.js';
 
 export type Plan = LogicalPlan<Source>;
 
@@ -78,7 +78,7 @@ export function execute<Item>(
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
     const { bound, sources } = await planRun(run, plan, false);
-    const flow = flowOf(bound, (step) => sources[step.source]!.read(step));
+    const flow = flowOf(run, bound, (step) => sources[step.source]!.read(step));
     const batches = (delivery.prepare ? flow.through(delivery.prepare, bound.schema) : flow).batches();
     const { account, pause } = run.context(run.meter('output'));
     const arena = new Arena(account);
@@ -104,7 +104,7 @@ export function executeInto<Item>(
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
     const { bound, sources } = await planRun(run, plan, false);
-    yield* encode(run, bound.schema, flowOf(bound, (step) => sources[step.source]!.read(step)).batches());
+    yield* encode(run, bound.schema, flowOf(run, bound, (step) => sources[step.source]!.read(step)).batches());
   }
   return during(options, deliver, hooks);
 }

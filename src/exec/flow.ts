@@ -1,69 +1,70 @@
 import type { Batches } from '../compute/column.js';
-import type { Context } from '../compute/context.js';
-import { mergeAggregates } from '../ops/aggregate.js';
-import { limit } from '../ops/limit.js';
-import { sort } from '../ops/sort.js';
-import type { BoundPlan, BoundStep } from '../plan/bound.js';
+import type { BoundExpression } from '../plan/bound.js';
 import type { Schema } from '../plan/types.js';
-import { applyStages, metered, type Operation, type Stage } from './fragment.js';
+import { exchange } from './exchange.js';
+import { batchFeed } from './feed.js';
+import { applyStages, gathers, type Meter, metered, type Operation, type Stage } from './fragment.js';
 import type { Run } from './run.js';
 
-/** Batches that are not flowing yet. Until they must be gathered in order, more stages can join those on each thread. */
+/** Starts rows flowing through the given stages. */
+export type Start = (stages: readonly Stage[]) => Batches;
+
+/** Tells the scan that a column comes straight from of conditions on it, as they become known. They only prune. */
+export type Narrow = (column: string, conditions: (column: BoundExpression) => readonly BoundExpression[]) => void;
+
+/** Rows that are not flowing yet. Stages can be added to them, which every thread then runs on its own part. */
 export class Flow {
   readonly schema: Schema;
+  readonly start: Start;
+  readonly narrow: Narrow;
   readonly #run: Run;
-  readonly #start: (stages: readonly Stage[]) => Batches;
-  readonly #stages: readonly Stage[];
 
-  /** A flow whose stages all run on the calling thread. */
-  static of(run: Run, schema: Schema, batches: Batches): Flow {
-    return new Flow(run, schema, (stages) => applyStages(batches, stages, (meter) => run.context(meter)));
-  }
-
-  constructor(run: Run, schema: Schema, start: (stages: readonly Stage[]) => Batches, stages: readonly Stage[] = []) {
+  constructor(run: Run, schema: Schema, start: Start, narrow: Narrow = () => {}) {
     this.#run = run;
     this.schema = schema;
-    this.#start = start;
-    this.#stages = stages;
+    this.start = start;
+    this.narrow = narrow;
   }
 
   /** Adds a stage that puts out `schema`. */
-  through(operation: Operation, schema: Schema): Flow {
-    const meter = this.#run.meter(operation.op, operation.op === 'partial aggregate' ? 'gathering' : 'streaming');
-    const stage = { ...operation, input: this.schema, meter };
-    return new Flow(this.#run, schema, this.#start, [...this.#stages, stage]);
+  through(operation: Operation, schema: Schema, narrow?: Narrow): Flow {
+    const stage = this.stage(operation);
+    return new Flow(this.#run, schema, (stages) => this.start([stage, ...stages]), narrow);
   }
 
-  /** Adds an operator that needs all rows, in order, on the calling thread. */
-  gathered(name: string, schema: Schema, operator: (input: Batches, context: Context) => Batches): Flow {
-    const meter = this.#run.meter(name, 'gathering');
-    const context = this.#run.context(meter);
-    return Flow.of(this.#run, schema, metered(operator(this.batches(), context), context, meter));
+  /** A stage over these rows, with a meter of its own. */
+  stage(operation: Operation, name: string = operation.op): Stage {
+    return {
+      ...operation,
+      input: this.schema,
+      meter: this.#run.meter(name, gathers(operation) ? 'gathering' : 'streaming'),
+    };
+  }
+
+  /** Runs all rows into a stage that puts out none, and gives `receive` what its lanes deliver, whether or not it ends well. */
+  async drain<Result>(stage: Stage, receive: (result: Result) => void): Promise<void> {
+    this.#run.listen(stage.meter, receive);
+    await exhaust(this.start([stage]));
   }
 
   batches(): Batches {
-    return this.#start(this.#stages);
+    return this.start([]);
   }
 }
 
-/** The operators that carry out a plan. */
-export function flowOf(plan: BoundPlan, read: (step: BoundStep<'scan'>) => Flow): Flow {
-  if (plan.op === 'scan') return read(plan);
-  const input = flowOf(plan.input, read);
-  switch (plan.op) {
-    case 'filter':
-      return input.through({ op: 'filter', condition: plan.condition }, plan.schema);
-    case 'project':
-      return input.through({ op: 'project', expressions: plan.expressions }, plan.schema);
-    case 'limit':
-      return input.gathered('limit', plan.schema, (batches, context) =>
-        limit(batches, context, plan.count, plan.offset),
-      );
-    case 'sort':
-      return input.gathered('sort', plan.schema, (batches, context) => sort(batches, context, plan.schema, plan.keys));
-    case 'aggregate':
-      return input
-        .through({ op: 'partial aggregate', keys: plan.keys, aggregates: plan.aggregates }, [])
-        .gathered('aggregate', plan.schema, (batches, context) => mergeAggregates(batches, context, plan));
-  }
+export async function exhaust(batches: Batches): Promise<void> {
+  for await (const _ of batches);
+}
+
+/** Runs stages on the calling thread, over batches that it makes, pulling no more than they need. */
+export async function* onCallingThread(run: Run, batches: Batches, stages: readonly Stage[]): Batches {
+  const unit = run.units.next++;
+  run.fund(stages.map(({ meter }) => meter));
+  yield* applyStages(batches, stages, (meter) => run.context(meter, unit));
+}
+
+/** Runs stages on all threads, over batches that the calling thread makes in the step that `meter` is for. */
+export function onAllThreads(run: Run, meter: Meter, batches: Batches, stages: readonly Stage[]): Batches {
+  if (stages.length === 0) return metered(batches, run.context(meter));
+  return exchange(run, batchFeed(run, batches), { input: { kind: 'batches' }, meter, stages, settings: run.settings });
 }

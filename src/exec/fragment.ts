@@ -1,50 +1,79 @@
 import type { Aggregation } from '../compute/aggregate/aggregator.js';
 import type { Batches } from '../compute/column.js';
 import type { Context, Settings } from '../compute/context.js';
+import type { JoinSpec } from '../compute/join/prober.js';
+import type { JoinTable, Side } from '../compute/join/table.js';
+import { fromRecords } from '../compute/records.js';
+import type { Partitioning } from '../compute/spill/partitioner.js';
 import { normalize } from '../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../io/csv/encode.js';
-import type { ScanTask } from '../io/parquet/unit.js';
 import type { Address } from '../memory/heap.js';
-import { Tally } from '../memory/tally.js';
-import { aggregatePartly } from '../ops/aggregate.js';
+import { fold } from '../ops/aggregate/fold.js';
 import { filter } from '../ops/filter.js';
+import { collectBuildSide } from '../ops/join/build.js';
+import { type Overflow, probe } from '../ops/join/probe.js';
 import { project } from '../ops/project.js';
 import { reshape } from '../ops/reshape.js';
+import { buildRuns, type Sorting } from '../ops/sort/runs.js';
 import type { BoundExpression } from '../plan/bound.js';
 import type { Schema } from '../plan/types.js';
+import type { Input } from './fragment-input.js';
 
 /** The addresses of a step's account and tally, which all threads share. */
 export interface Meter {
   readonly account: Address;
   readonly tally: Address;
+  /** Whether its memory grows with its input, up to an allowance beyond which it spills. */
+  readonly gathers: boolean;
 }
 
 /** A step that needs no row but those it is given, so that any thread can run it on its own part of the input. */
 export type Operation =
   | { readonly op: 'filter'; readonly condition: BoundExpression }
   | { readonly op: 'project'; readonly expressions: readonly BoundExpression[] }
-  | ({ readonly op: 'partial aggregate' } & Aggregation)
+  | { readonly op: 'partial aggregate'; readonly plan: Aggregation; readonly partitioning: Partitioning }
+  | { readonly op: 'sort runs'; readonly sorting: Sorting }
+  /** Its `input` schema is that of the rows in the records. */
+  | { readonly op: 'from records' }
+  | {
+      readonly op: 'join build';
+      readonly side: Side;
+      readonly partitioning: Partitioning;
+      readonly watchNulls: boolean;
+    }
+  | { readonly op: 'join'; readonly spec: JoinSpec; readonly table: JoinTable; readonly overflow: Overflow | undefined }
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }
   | { readonly op: 'csv'; readonly format: CsvFormat };
 
 export type Stage = Operation & { readonly input: Schema; readonly meter: Meter };
 
-/** A scan and the stages after it, as plain data. Every thread runs the same chain over the units that it takes. */
+/** An input and the stages after it, as plain data. Every thread runs the same chain over the units that it takes. */
 export interface Fragment {
-  readonly task: ScanTask;
+  readonly input: Input;
   readonly meter: Meter;
   readonly stages: readonly Stage[];
   readonly settings: Settings;
 }
 
 /** Counts the rows that pass. */
-export async function* metered(input: Batches, { account }: Context, meter: Meter): Batches {
-  const tally = new Tally(account.allocator, meter.tally);
+export async function* metered(input: Batches, { tally }: Context): Batches {
   for await (const batch of input) {
     tally.add('rows', batch.length);
     yield batch;
   }
+}
+
+export function gathers(operation: Operation): boolean {
+  if (operation.op === 'partial aggregate') return operation.plan.keys.length > 0;
+  return operation.op === 'join'
+    ? operation.overflow !== undefined
+    : operation.op === 'sort runs' || operation.op === 'join build';
+}
+
+/** A stage that puts out no batches, but delivers what it has made of them. */
+function sink(work: () => Promise<void>): Batches {
+  return { [Symbol.asyncIterator]: () => ({ next: () => work().then(() => ({ done: true, value: undefined })) }) };
 }
 
 function operate(input: Batches, context: Context, stage: Stage): Batches {
@@ -54,7 +83,15 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
     case 'project':
       return project(input, context, stage.input, stage.expressions);
     case 'partial aggregate':
-      return aggregatePartly(input, context, stage.input, stage);
+      return sink(() => fold(input, context, stage.input, stage.plan, stage.partitioning));
+    case 'sort runs':
+      return sink(() => buildRuns(input, context, stage.input, stage.sorting));
+    case 'from records':
+      return reshape(input, context, (arena, { columns }) => fromRecords(arena, stage.input, columns[0]!));
+    case 'join build':
+      return sink(() => collectBuildSide(input, context, stage.side, stage.partitioning, stage.watchNulls));
+    case 'join':
+      return probe(input, context, stage.spec, stage.table, stage.overflow);
     case 'resize':
       return reshape(input, { ...context, limits: { ...context.limits, rows: stage.rows } }, (_, batch) => batch);
     case 'arrow':
@@ -71,6 +108,6 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
 export function applyStages(input: Batches, stages: readonly Stage[], contextOf: (meter: Meter) => Context): Batches {
   return stages.reduce((batches, stage) => {
     const context = contextOf(stage.meter);
-    return metered(operate(batches, context, stage), context, stage.meter);
+    return metered(operate(batches, context, stage), context);
   }, input);
 }

@@ -1,19 +1,21 @@
 import { type Batch, retainBatch } from '../compute/column.js';
 import type { Context } from '../compute/context.js';
-import type { Unit } from '../io/parquet/unit.js';
-import { type ReadableUnit, readUnits } from '../io/parquet/unit-reader.js';
-import { LocalReader } from '../io/store/local-file.js';
 import { Account } from '../memory/account.js';
 import type { Allocator } from '../memory/allocator.js';
 import type { Address } from '../memory/heap.js';
+import type { SpillFile } from '../memory/spill-file.js';
 import { Tally } from '../memory/tally.js';
 import { yieldIfDue } from '../streams/time-slice.js';
+import type { Unit } from './feed.js';
 import { applyStages, type Fragment, type Meter, metered } from './fragment.js';
+import { readInput } from './fragment-input.js';
 
 /** What a lane tells the calling thread. `unit` is undefined for what comes after the lane's last unit. */
 export type Report =
   /** The batch has been retained for the receiver, and holds about `bytes`. */
   | { readonly kind: 'batch'; readonly unit: number | undefined; readonly batch: Batch; readonly bytes: number }
+  /** For whoever listens to the step with this account. */
+  | { readonly kind: 'result'; readonly account: Address; readonly result: unknown }
   | { readonly kind: 'unit done'; readonly unit: number }
   | { readonly kind: 'error'; readonly unit: number | undefined; readonly error: unknown }
   | { readonly kind: 'finished' };
@@ -21,20 +23,23 @@ export type Report =
 /** How a lane is tied to the calling thread: by direct calls on that thread, and by messages on a worker. */
 export interface LaneHost {
   readonly cancelled: boolean;
+  readonly lanes: number;
+  readonly spill: SpillFile;
+  /** The place of the fragment's first unit among all those of the run. */
+  readonly firstUnit: number;
   /** The earliest unit that no lane has taken, or undefined if there will be no more. */
   claim(): Promise<Unit | undefined>;
   /** Holds the target's block for as long as it may write to it. */
   read(file: number, start: number, length: number, target: Address): Promise<void>;
   report(report: Report): void;
-  /** Resolves when the lane may put out more. */
-  credit(): Promise<void>;
+  /** Resolves when the lane may put out more. While memory is short, that is only once all it has put out is consumed. */
+  credit(account: Account): Promise<void>;
 }
 
 class Cancelled extends Error {}
 
 /** Runs a fragment on this thread until the units run out, it is cancelled or it fails. Never rejects. */
 export async function runLane(allocator: Allocator, fragment: Fragment, host: LaneHost): Promise<void> {
-  const tally = new Tally(allocator, fragment.meter.tally);
   let current: number | undefined;
 
   function pause(): Promise<void> | undefined {
@@ -45,25 +50,19 @@ export async function runLane(allocator: Allocator, fragment: Fragment, host: La
   const contextOf = (meter: Meter): Context => ({
     ...fragment.settings,
     account: new Account(allocator, meter.account),
+    tally: new Tally(allocator, meter.tally),
+    spill: host.spill,
     pause,
+    unit: () => host.firstUnit + current!,
+    lanes: () => host.lanes,
+    deliver: (result) => host.report({ kind: 'result', account: meter.account, result }),
   });
 
   // Pulling is the only flow control: by the time the chain asks for another unit, it has put out all of the last.
-  async function* units(): AsyncGenerator<ReadableUnit> {
+  async function* units(): AsyncGenerator<Unit> {
     for (let unit = await host.claim(); unit; unit = await host.claim()) {
-      const { file, loaded, windowSize } = unit;
-      const local = unit.local && new LocalReader(unit.local);
-      const read = (start: number, length: number, target: Address): Promise<void> | undefined => {
-        if (!local) return host.read(file, start, length, target);
-        local.read(start, allocator.heap.bytes(target, length));
-        return void tally.add('bytesRead', length);
-      };
       current = unit.index;
-      try {
-        yield { unit, bytes: { loaded, windowSize, slow: !local, read } };
-      } finally {
-        local?.close();
-      }
+      yield unit;
       host.report({ kind: 'unit done', unit: current });
       current = undefined;
     }
@@ -72,10 +71,10 @@ export async function runLane(allocator: Allocator, fragment: Fragment, host: La
 
   try {
     const context = contextOf(fragment.meter);
-    const scanned = metered(readUnits(context, tally, fragment.task, units()), context, fragment.meter);
-    for await (const batch of applyStages(scanned, fragment.stages, contextOf)) {
+    const input = metered(readInput(fragment.input, units(), context, host.read), context);
+    for await (const batch of applyStages(input, fragment.stages, contextOf)) {
       host.report({ kind: 'batch', unit: current, batch, bytes: retainBatch(allocator, batch) });
-      await host.credit();
+      await host.credit(context.account);
     }
   } catch (error) {
     if (!(error instanceof Cancelled)) host.report({ kind: 'error', unit: current, error });

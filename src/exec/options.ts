@@ -1,7 +1,8 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { quote, SpillwayError } from '../errors.js';
 import { defaultBudget, MemoryBudget } from '../memory/budget.js';
 import { parseSize, type Size } from '../memory/sizes.js';
+import type { SpillSettings } from '../memory/spill-file.js';
 import type { RunStats } from './stats.js';
 
 /** What every call that runs a pipeline takes. */
@@ -24,8 +25,11 @@ export interface RunOptions {
 
 /** Where and how much steps may spill to disk. */
 export interface SpillOptions {
+  /** The default is the system's folder for temporary files. */
   readonly directory?: string | undefined;
+  /** The most that one run may have on disk at once. There is no limit by default. */
   readonly maxBytes?: Size | undefined;
+  /** `'lz4'` trades time for disk space. The default is `'none'`. */
   readonly compression?: 'none' | 'lz4' | undefined;
 }
 
@@ -36,6 +40,8 @@ export interface Tuning {
   readonly optimize: boolean;
   /** Makes the calling thread leave every unit of work to the workers, however small the job. */
   readonly forceWorkers: boolean;
+  /** The most bytes that any step may gather before it spills. */
+  readonly allowance: number;
 }
 
 /** The key of a partial `Tuning` among the run options. */
@@ -47,6 +53,7 @@ const BATCH_ROWS = 32_768;
 export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'int64' | 'decimal'> {
   readonly budget: MemoryBudget;
   readonly threads: number;
+  readonly spill: Omit<SpillSettings, 'state'>;
   readonly tuning: Tuning;
 }
 
@@ -82,13 +89,20 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
     '"none" or "lz4"',
     spill?.compression,
   );
-  parseSize(spill?.maxBytes ?? 0, 'spill.maxBytes');
+  const maxBytes = parseSize(spill?.maxBytes ?? Infinity, 'spill.maxBytes');
   const budget =
     memory instanceof MemoryBudget ? memory : memory === undefined ? defaultBudget() : new MemoryBudget(memory);
-  const tuning = { batchRows: BATCH_ROWS, constantHash: false, optimize: true, forceWorkers: false };
+  const tuning = {
+    batchRows: BATCH_ROWS,
+    constantHash: false,
+    optimize: true,
+    forceWorkers: false,
+    allowance: Infinity,
+  };
   return {
     budget,
     threads: Math.min(threads, MOST_THREADS),
+    spill: { directory: spill?.directory ?? tmpdir(), maxBytes, compress: spill?.compression === 'lz4' },
     signal,
     onProgress,
     int64,

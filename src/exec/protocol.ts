@@ -1,6 +1,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import { type ErrorCode, SpillwayError } from '../errors.js';
 import type { Address } from '../memory/heap.js';
+import type { SpillSettings } from '../memory/spill-file.js';
 import type { Fragment } from './fragment.js';
 import type { Report } from './lane.js';
 
@@ -63,6 +64,9 @@ export interface Job {
   readonly fragment: Fragment;
   readonly board: Int32Array;
   readonly seat: number;
+  readonly lanes: number;
+  readonly firstUnit: number;
+  readonly spill: SpillSettings;
   /** How many bytes of batches the lane may have waiting for the consumer. */
   readonly credit: number;
   readonly port: MessagePort;

@@ -4,8 +4,10 @@ import { SpillwayError } from '../errors.js';
 import { Account } from '../memory/account.js';
 import type { Allocator } from '../memory/allocator.js';
 import { abandonHeap, type BudgetShare, joinBudget } from '../memory/budget.js';
+import type { Address } from '../memory/heap.js';
 import { formatSize, KIB, MIB } from '../memory/sizes.js';
-import { Tally } from '../memory/tally.js';
+import { SpillFile } from '../memory/spill-file.js';
+import { type Count, Tally } from '../memory/tally.js';
 import { yieldIfDue } from '../streams/time-slice.js';
 import { Engine } from './engine.js';
 import type { Meter } from './fragment.js';
@@ -17,8 +19,15 @@ const PROGRESS_MS = 200;
 const BATCH = { share: 1 / 64, least: 16 * KIB, most: 2 * MIB };
 /** Nothing useful can be done in less. */
 const LEAST_BUDGET = MIB;
-/** What a step that gathers rows may hold however full a shared budget is: a small state, and batches to work on. */
-const GATHERING_MINIMUM = { batches: 8, least: MIB };
+/**
+ * The part of the run's memory that steps may gather rows in. The rest is for pages and batches, which take much the same
+ * under any budget.
+ */
+const POOL = { least: 0.5, most: 0.75, others: 32 * MIB };
+/** A step may always gather this many batches' worth, however much others hold. */
+const LEAST_ALLOWANCE = 4;
+/** A thread that has less than this of the run's memory would spend its time spilling. */
+const MEMORY_PER_THREAD = 12 * MIB;
 
 /** Whether a step's memory follows the size of a batch, or grows with its input. */
 export type Appetite = 'streaming' | 'gathering';
@@ -39,10 +48,15 @@ export class Run {
     filesSkipped: 0,
     rowGroupsRead: 0,
     rowGroupsSkipped: 0,
-    spilledBytes: 0,
   };
   /** How far each source has got, if it can tell. */
   readonly progress: { fraction: number | undefined }[] = [];
+  readonly spill: SpillFile;
+  /** Numbers the run's units of work, so that ordinals ascend from one fragment to the next. */
+  readonly units = { next: 0 };
+  /** Memory that is promised to the run's destination. */
+  earmarked = 0;
+  readonly #listeners = new Map<Address, (result: never) => void>();
   /** Ends the run with this reason, even if its consumer is not pulling. */
   readonly #fail: (reason: unknown) => void;
   readonly #controller = new AbortController();
@@ -65,6 +79,8 @@ export class Run {
     setMaxListeners(0, this.signal);
     signal.addEventListener('abort', () => this.#controller.abort(signal.reason));
     this.defer(this.engine.join(fail));
+    this.spill = SpillFile.create(this.allocator, options.spill);
+    this.defer(() => this.spill.close());
     if (onProgress) {
       const timer = setInterval(() => this.#report(onProgress), PROGRESS_MS).unref();
       this.defer(() => clearInterval(timer));
@@ -81,40 +97,93 @@ export class Run {
     this.#cleanups.push(cleanup);
   }
 
-  /** Opens the account and counters of one step. One that streams has no use for more than its minimum. */
+  /** How many threads the run's share of its budget can feed. */
+  get affordableThreads(): number {
+    const { threads, tuning } = this.options;
+    return tuning.forceWorkers
+      ? threads
+      : Math.max(1, Math.min(threads, Math.floor(this.budget.fairShare() / MEMORY_PER_THREAD)));
+  }
+
+  /** How large a partition should be, for one thread to deal with it in memory. */
+  get partitionBytes(): number {
+    return this.#pool / this.affordableThreads / 4;
+  }
+
+  /** Opens the account and counters of one step. */
   meter(name: string, appetite: Appetite = 'streaming'): Meter {
-    const { batches, least } = GATHERING_MINIMUM;
-    const minimum = appetite === 'streaming' ? Infinity : Math.max(least, batches * this.settings.limits.bytes);
-    const account = Account.open(this.allocator, Infinity, this.budget.account, minimum);
-    const meter = { account: account.address, tally: Tally.allocate(this.allocator) };
+    // Every step keeps itself within bounds, so other runs that have filled a shared budget must not fail it.
+    const account = Account.open(this.allocator, Infinity, this.budget.account, Infinity);
+    const meter = {
+      account: account.address,
+      tally: Tally.allocate(this.allocator),
+      gathers: appetite === 'gathering',
+    };
+    account.allowance = this.#leastAllowance;
     this.#operators.push({ name, meter, account, tally: new Tally(this.allocator, meter.tally) });
     return meter;
   }
 
-  /** What a step on the calling thread works with. */
-  context(meter: Meter): Context {
-    const pause = (): Promise<void> | undefined => {
-      this.signal.throwIfAborted();
-      return yieldIfDue();
+  /** Shares a `portion` of the memory that no other step is holding among steps that are about to run together. */
+  fund(meters: readonly Meter[], portion = 1): void {
+    const gathering = this.#operators.filter(({ meter }) => meter.gathers);
+    const funded = gathering.filter(({ meter }) => meters.includes(meter));
+    const held = gathering.reduce((sum, step) => sum + (funded.includes(step) ? 0 : step.account.used), 0);
+    const each = Math.max(this.#leastAllowance, (portion * (this.#pool - held)) / funded.length);
+    for (const { account } of funded) account.allowance = Math.min(each, this.options.tuning.allowance);
+  }
+
+  /** Has `receive` called with whatever a step's lanes deliver. */
+  listen<Result>(meter: Meter, receive: (result: Result) => void): void {
+    this.#listeners.set(meter.account, receive);
+  }
+
+  deliver(account: Address, result: unknown): void {
+    this.#listeners.get(account)!(result as never);
+  }
+
+  /** Stops all the run's waits, because `error` is on its way to the consumer. Returns it. */
+  interrupt(error: unknown): unknown {
+    this.#controller.abort(this.explainFailure(error));
+    return error;
+  }
+
+  /** What a step on the calling thread works with. All its batches count as one unit. */
+  context(meter: Meter, unit = 0): Context {
+    return {
+      ...this.settings,
+      account: new Account(this.allocator, meter.account),
+      tally: new Tally(this.allocator, meter.tally),
+      spill: this.spill,
+      pause: () => {
+        this.signal.throwIfAborted();
+        return yieldIfDue();
+      },
+      unit: () => unit,
+      lanes: () => 1,
+      deliver: (result) => this.deliver(meter.account, result),
     };
-    return { ...this.settings, account: new Account(this.allocator, meter.account), pause };
   }
 
   stats(done: boolean): RunStats {
     const fractions = this.progress.map(({ fraction }) => fraction ?? Number.NaN);
     const fraction = done ? 1 : fractions.reduce((sum, part) => sum + part / fractions.length, 0);
+    const total = (count: Count): number => this.#operators.reduce((sum, { tally }) => sum + tally.get(count), 0);
     return {
       done,
       fraction: Number.isNaN(fraction) ? undefined : fraction,
       ...this.counters,
-      bytesRead: this.#operators.reduce((sum, { tally }) => sum + tally.get('bytesRead'), this.counters.bytesRead),
-      pagesSkipped: this.#operators.reduce((sum, { tally }) => sum + tally.get('pagesSkipped'), 0),
+      bytesRead: this.counters.bytesRead + total('bytesRead'),
+      pagesSkipped: total('pagesSkipped'),
+      spilledBytes: total('spilledBytes'),
       peakMemory: this.budget.account.peak,
       elapsedMs: performance.now() - this.#started,
       operators: this.#operators.map(({ name, account, tally }) => ({
         name,
         rows: tally.get('rows'),
         peakMemory: account.peak,
+        spilledBytes: tally.get('spilledBytes'),
+        extraPasses: tally.get('extraPasses'),
       })),
     };
   }
@@ -153,6 +222,15 @@ export class Run {
     }
     if (succeeded && failures.length > 0) throw failures[0];
     return stats;
+  }
+
+  get #pool(): number {
+    const share = this.budget.fairShare() - this.earmarked;
+    return Math.min(POOL.most * share, Math.max(POOL.least * share, share - POOL.others * this.affordableThreads));
+  }
+
+  get #leastAllowance(): number {
+    return Math.min(LEAST_ALLOWANCE * this.settings.limits.bytes, this.options.tuning.allowance);
   }
 
   /** The callback may be async, and its rejection must not go unobserved. */

@@ -5,6 +5,9 @@ export interface OperatorStats {
   readonly rows: number;
   /** The most bytes that it held at once, on all threads together. */
   readonly peakMemory: number;
+  readonly spilledBytes: number;
+  /** How often it had to go over spilled rows again: to divide a partition, join a block, or merge some runs. */
+  readonly extraPasses: number;
 }
 
 /** What a run has done so far. */

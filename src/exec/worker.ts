@@ -1,16 +1,17 @@
 // The entry point of a worker thread. It serves lanes and tasks of any number of runs at once, and never blocks.
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import type { Unit } from '../io/parquet/unit.js';
 import { Allocator } from '../memory/allocator.js';
 import { Heap } from '../memory/heap.js';
+import { SpillFile } from '../memory/spill-file.js';
 import { Bell } from '../streams/bell.js';
+import type { Unit } from './feed.js';
 import { type LaneHost, runLane } from './lane.js';
 import { Board, type FromWorker, fromWire, type Job, type ToWorker, toWire, type WireError } from './protocol.js';
 import { serveTasks, type TaskJob } from './tasks.js';
 
 const allocator = new Allocator(new Heap(workerData));
 
-function hostOf({ port, credit }: Job, board: Board): LaneHost {
+function hostOf({ port, credit, lanes, spill, firstUnit }: Job, board: Board): LaneHost {
   const units = new Map<number, string>();
   const reads = new Map<number, (error: WireError | undefined) => void>();
   const bell = new Bell();
@@ -41,6 +42,9 @@ function hostOf({ port, credit }: Job, board: Board): LaneHost {
 
   port.on('message', receive);
   return {
+    lanes,
+    firstUnit,
+    spill: new SpillFile(allocator, spill),
     get cancelled() {
       return board.cancelled;
     },
@@ -65,8 +69,8 @@ function hostOf({ port, credit }: Job, board: Board): LaneHost {
       if (report.kind === 'batch') waiting += report.bytes;
       send(report.kind === 'error' ? { ...report, error: toWire(report.error) } : report);
     },
-    async credit() {
-      while (waiting > credit && !board.cancelled) await nextMessage();
+    async credit(account) {
+      while (waiting > (account.crowded ? 0 : credit) && !board.cancelled) await nextMessage();
     },
   };
 }

@@ -69,7 +69,10 @@ export class Account {
     const { heap } = this;
     const run = this.#above(this.address);
     const budget = this.#above(run);
-    return heap.f64(run + Entry.Used) > CROWDED * this.fairShare || heap.f64(budget + Entry.Used) > CROWDED * heap.f64(budget + Entry.Limit);
+    return (
+      heap.f64(run + Entry.Used) > CROWDED * this.fairShare ||
+      heap.f64(budget + Entry.Used) > CROWDED * heap.f64(budget + Entry.Limit)
+    );
   }
 
   /** The same account, with `regionBytes` of its own. */

@@ -92,7 +92,10 @@ export class SpillFile {
       const { maxBytes } = this.settings;
       const offset = this.#extents.take(stored.length, maxBytes);
       if (offset === undefined) {
-        throw new SpillwayError('SPILL_FULL', `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`);
+        throw new SpillwayError(
+          'SPILL_FULL',
+          `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`,
+        );
       }
       const link = { offset, storedSize: stored.length, size, checksum: crc32(stored.subarray(LINK_SIZE)) };
       this.#transfer('write', stored.fill(0, 0, LINK_SIZE), offset);
@@ -106,7 +109,10 @@ export class SpillFile {
   /** Reads a block of no more than `largest` bytes into a region, and returns the link that follows it. */
   read(account: Account, link: Link, largest: number, target: Region): Link {
     const { offset, storedSize, size, checksum } = link;
-    if (!(Number.isSafeInteger(offset) && offset >= 0 && LINK_SIZE < storedSize && storedSize <= size && size <= largest)) throw this.#damaged();
+    if (
+      !(Number.isSafeInteger(offset) && offset >= 0 && LINK_SIZE < storedSize && storedSize <= size && size <= largest)
+    )
+      throw this.#damaged();
     const packed = new Region(account);
     try {
       const block = target.renew(size);
@@ -115,7 +121,10 @@ export class SpillFile {
       this.#transfer('read', stored, offset);
       if (crc32(stored.subarray(LINK_SIZE)) !== checksum) throw this.#damaged();
       const [out, room] = [block + LINK_SIZE, size - LINK_SIZE];
-      if (address !== block && this.#heap.kernels.lz4Decode(out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE) !== room) {
+      if (
+        address !== block &&
+        this.#heap.kernels.lz4Decode(out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE) !== room
+      ) {
         throw this.#damaged();
       }
       return decodeLink(stored);
@@ -144,10 +153,23 @@ export class SpillFile {
     const { state } = this.settings;
     if (this.#isOwner) this.open();
     const descriptor = this.#heap.u32(state) - 1;
-    if (descriptor < 0) throw this.#failed('make', this.#heap.bytes(state + FAILURE, EXTENTS - FAILURE).toString().replaceAll('\0', ''));
+    if (descriptor < 0)
+      throw this.#failed(
+        'make',
+        this.#heap
+          .bytes(state + FAILURE, EXTENTS - FAILURE)
+          .toString()
+          .replaceAll('\0', ''),
+      );
     for (let done = 0, step = 0; done < bytes.length; done += step) {
       try {
-        step = (direction === 'read' ? fs.readSync : fs.writeSync)(descriptor, bytes, done, bytes.length - done, offset + done);
+        step = (direction === 'read' ? fs.readSync : fs.writeSync)(
+          descriptor,
+          bytes,
+          done,
+          bytes.length - done,
+          offset + done,
+        );
       } catch (cause) {
         throw this.#failed(direction, String((cause as NodeJS.ErrnoException).code), cause);
       }
@@ -161,7 +183,10 @@ export class SpillFile {
   }
 
   #damaged(): SpillwayError {
-    return new SpillwayError('CORRUPT_DATA', `A spill file in ${quote(this.settings.directory)} does not read back as it was written. Check that disk.`);
+    return new SpillwayError(
+      'CORRUPT_DATA',
+      `A spill file in ${quote(this.settings.directory)} does not read back as it was written. Check that disk.`,
+    );
   }
 }
 
@@ -175,5 +200,10 @@ function encodeLink({ offset, storedSize, size, checksum }: Link): Buffer {
 }
 
 function decodeLink(bytes: Buffer): Link {
-  return { offset: bytes.readDoubleLE(), storedSize: bytes.readUInt32LE(8), size: bytes.readUInt32LE(12), checksum: bytes.readUInt32LE(16) };
+  return {
+    offset: bytes.readDoubleLE(),
+    storedSize: bytes.readUInt32LE(8),
+    size: bytes.readUInt32LE(12),
+    checksum: bytes.readUInt32LE(16),
+  };
 }

@@ -3,7 +3,15 @@ import type { Allocator } from './allocator.js';
 import type { Address } from './heap.js';
 
 /** A scan tests `rowsFiltered` rows, and decodes its other columns over the `rowsSpanned` by those that pass. */
-const COUNTS = ['rows', 'bytesRead', 'pagesSkipped', 'rowsFiltered', 'rowsSpanned', 'spilledBytes', 'extraPasses'] as const;
+const COUNTS = [
+  'rows',
+  'bytesRead',
+  'pagesSkipped',
+  'rowsFiltered',
+  'rowsSpanned',
+  'spilledBytes',
+  'extraPasses',
+] as const;
 export type Count = (typeof COUNTS)[number];
 
 const TALLY_SIZE = 8 * COUNTS.length;

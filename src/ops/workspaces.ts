@@ -13,7 +13,11 @@ export interface Workspace {
 }
 
 /** The batches of an operator's input, each ready to be computed on. */
-export async function* workspaces(input: Batches, { account, unit }: Context, schema: Schema): AsyncIterable<Workspace> {
+export async function* workspaces(
+  input: Batches,
+  { account, unit }: Context,
+  schema: Schema,
+): AsyncIterable<Workspace> {
   const arena = new Arena(account);
   const evaluator = new Evaluator(account, schema);
   let position = { unit: -1, row: 0 };

@@ -47,7 +47,7 @@ export function mayMatch(condition: BoundExpression, summaries: Summaries): bool
   return outcomesOf(condition, summaries).canBeTrue;
 }
 
-function order(left: Ordered, right: Ordered): number {
+export function order(left: Ordered, right: Ordered): number {
   if (left instanceof Uint8Array || right instanceof Uint8Array)
     return Buffer.compare(left as Uint8Array, right as Uint8Array);
   return left < right ? -1 : Number(left > right);

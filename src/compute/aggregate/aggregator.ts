@@ -2,8 +2,8 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
 import { expressionKey } from '../../plan/expressions.js';
-import type { Batch, Column } from '../column.js';
 import { selectRange } from '../bitmap.js';
+import type { Batch, Column } from '../column.js';
 import type { Frame } from '../expression/frame.js';
 import { slice } from '../take.js';
 import type { Accumulator, Groups } from './accumulator.js';
@@ -58,7 +58,15 @@ export class Aggregator {
   }
 
   update(arena: Arena, frame: Frame, length: number): void {
-    this.#update(arena, frame, this.#group(arena, this.#plan.keys.map((key) => frame.evaluate(key)), length));
+    this.#update(
+      arena,
+      frame,
+      this.#group(
+        arena,
+        this.#plan.keys.map((key) => frame.evaluate(key)),
+        length,
+      ),
+    );
   }
 
   /** Exports each row as a group of its own, without hashing. There must be no groups, and `free` must follow. */
@@ -100,7 +108,8 @@ export class Aggregator {
   }
 
   #update(arena: Arena, frame: Frame, groups: Groups): void {
-    for (const { accumulator, input } of this.#parts) accumulator.update(arena, groups, (input && frame.evaluate(input))!);
+    for (const { accumulator, input } of this.#parts)
+      accumulator.update(arena, groups, (input && frame.evaluate(input))!);
   }
 
   #group(arena: Arena, keys: readonly Column[], length: number): Groups {

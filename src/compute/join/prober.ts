@@ -4,14 +4,14 @@ import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound.js';
 import { columnsOf } from '../../plan/expressions.js';
 import type { Schema } from '../../plan/types.js';
-import { both, either, filledBits, invert, selectBits } from '../bitmap.js';
+import { either, filledBits, invert, selectBits } from '../bitmap.js';
 import { type Batch, bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../column.js';
 import type { Context } from '../context.js';
 import { compareWithZero } from '../expression/compare.js';
 import { Evaluator } from '../expression/evaluator.js';
 import { nullColumn } from '../expression/operand.js';
 import { splitRows } from '../split.js';
-import { slice, sliceBatch, take, takeBits } from '../take.js';
+import { sliceBatch, take, takeBits } from '../take.js';
 import { findChains, type JoinTable, keysOf, type Side } from './table.js';
 
 /** Any kind of join, in terms of the side that is held in a table and the side that streams past it. */
@@ -41,7 +41,14 @@ const part = ({ rows }: Selection, start: number, count: number): Selection => (
 /** Build rows by their numbers. Byte strings are not copied: the table's column serves as their dictionary. */
 function refer(arena: Arena, column: Column, selection: Selection): Column {
   if (column.lane !== Lane.Bytes) return take(arena, column, selection);
-  return makeColumn(Lane.Bytes, selection.count, takeBits(arena, column.validity, selection), selection.rows, 0, entriesOf(column));
+  return makeColumn(
+    Lane.Bytes,
+    selection.count,
+    takeBits(arena, column.validity, selection),
+    selection.rows,
+    0,
+    entriesOf(column),
+  );
 }
 
 const entries = new WeakMap<Column, Column>();
@@ -73,7 +80,10 @@ export class Prober {
     this.#where = new Evaluator(context.account, all);
     this.#arenas = { batch: new Arena(context.account), pairs: new Arena(context.account) };
     this.#sources = spec.output.map(({ name }) => placeOf(name));
-    this.#used = new Set([...(spec.pairs ? this.#sources : []), ...[...(spec.where ? columnsOf(spec.where) : [])].map(placeOf)]);
+    this.#used = new Set([
+      ...(spec.pairs ? this.#sources : []),
+      ...[...(spec.where ? columnsOf(spec.where) : [])].map(placeOf),
+    ]);
   }
 
   /** Joins a batch with a table that is the whole build side. Where a long search finds nothing, it yields undefined. */
@@ -103,8 +113,10 @@ export class Prober {
       return matched;
     }
     if (buildRows !== 'none') arena.kernels.flagChains(table.matched, cursors, table.next, length);
-    const found = probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', makeColumn(Lane.I32, length, 0, cursors), length).values;
-    if (pairs) for (const candidates of this.#pairs(table, batch, cursors, 0)) yield this.#output(table, batch, candidates);
+    const found =
+      probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', makeColumn(Lane.I32, length, 0, cursors), length).values;
+    if (pairs)
+      for (const candidates of this.#pairs(table, batch, cursors, 0)) yield this.#output(table, batch, candidates);
     return either(arena, matched, found, length) || matched;
   }
 
@@ -114,8 +126,10 @@ export class Prober {
     const arena = this.#arenas.batch;
     const { length } = batch;
     if (probeRows === 'none') return undefined;
-    if (probeRows !== 'marked') return this.#alone(arena, batch, 0, probeRows === 'matched' ? matched : invert(arena, matched, length));
-    const keyed = unknown === 'for null keys' ? keysOf(arena, this.#keys.over(arena, batch), probe, length).validity : 0;
+    if (probeRows !== 'marked')
+      return this.#alone(arena, batch, 0, probeRows === 'matched' ? matched : invert(arena, matched, length));
+    const keyed =
+      unknown === 'for null keys' ? keysOf(arena, this.#keys.over(arena, batch), probe, length).validity : 0;
     const mark = makeColumn(Lane.Bit, length, unknown === 'always' ? matched : keyed, matched);
     return { length, columns: this.#sources.map((source) => batch.columns[source] ?? mark) };
   }
@@ -145,7 +159,10 @@ export class Prober {
     const { limits } = this.#context;
     const { kernels, heap } = this.#arenas.batch;
     const capacity = Math.max(batch.length, table.unique ? 0 : Math.min(limits.rows, Math.ceil(limits.bytes / 32)));
-    const used = (side: Batch, first: number): Batch => ({ length: side.length, columns: side.columns.filter((_, index) => this.#used.has(first + index)) });
+    const used = (side: Batch, first: number): Batch => ({
+      length: side.length,
+      columns: side.columns.filter((_, index) => this.#used.has(first + index)),
+    });
     const [probeSide, buildSide] = [used(batch, 0), used(table.rows, batch.columns.length)];
     const arena = this.#arenas.pairs;
     const lists = new Arena(arena.account);
@@ -157,13 +174,19 @@ export class Prober {
           : kernels.nextPairs(probeRows, buildRows, capacity, cursors, table.next, settled, row, batch.length);
         more = !table.unique && count === capacity;
         row = more ? heap.u32(probeRows + 4 * (count - 1)) : 0;
-        const [probe, build] = [{ rows: probeRows, count }, { rows: buildRows, count }];
+        const [probe, build] = [
+          { rows: probeRows, count },
+          { rows: buildRows, count },
+        ];
         // Where no probe row is repeated, that side cannot outgrow its batch.
         for (const outer of table.unique ? [{ start: 0, count }] : splitRows(arena, probeSide, limits, probe)) {
           for (const inner of splitRows(arena, buildSide, limits, part(build, outer.start, outer.count))) {
             const whole = table.unique && inner.count === batch.length && !this.#spec.where;
             const start = outer.start + inner.start;
-            yield { probe: whole ? undefined : part(probe, start, inner.count), build: part(build, start, inner.count) };
+            yield {
+              probe: whole ? undefined : part(probe, start, inner.count),
+              build: part(build, start, inner.count),
+            };
             arena.reset();
           }
         }
@@ -181,7 +204,10 @@ export class Prober {
   }
 
   #output(table: JoinTable, batch: Batch, pairs: Pairs): Batch {
-    return { length: pairs.build.count, columns: this.#sources.map((source) => this.#column(table, batch, pairs, source)) };
+    return {
+      length: pairs.build.count,
+      columns: this.#sources.map((source) => this.#column(table, batch, pairs, source)),
+    };
   }
 
   #test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Pairs {
@@ -193,7 +219,10 @@ export class Prober {
       return gathered[source];
     });
     const kept = selectBits(arena, frame.test(where), count);
-    const keep = ({ rows }: Selection): Selection => ({ rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values, count: kept.count });
+    const keep = ({ rows }: Selection): Selection => ({
+      rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values,
+      count: kept.count,
+    });
     return { probe: keep(pairs.probe!), build: keep(pairs.build) };
   }
 

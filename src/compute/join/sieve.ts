@@ -41,7 +41,13 @@ export class SieveTest {
     const entries = smallDictionary(column);
     const tested = entries ?? column;
     const bits = arena.allocate(bitmapBytes(tested.length));
-    arena.kernels.testSieve(bits, this.#sieve.bits, this.#sieve.mask, ...tokensOf(arena, tested, this.#type), tested.length);
+    arena.kernels.testSieve(
+      bits,
+      this.#sieve.bits,
+      this.#sieve.mask,
+      ...tokensOf(arena, tested, this.#type),
+      tested.length,
+    );
     const passed = entries ? takeBits(arena, bits, codesOf(column)) : bits;
     this.#idle = countBits(arena, passed, length) > IDLE.passing * length ? IDLE.batches : 0;
     return makeColumn(Lane.Bit, length, validity, passed);

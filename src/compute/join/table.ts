@@ -49,12 +49,18 @@ export function tableBytes({ rows, bytes }: Pick<Pile, 'rows' | 'bytes'>): numbe
 }
 
 /** The keys of a batch, and the rows in which none is null. */
-export function keysOf(arena: Arena, frame: Frame, { keys }: Side, length: number): { columns: Column[]; validity: Address } {
+export function keysOf(
+  arena: Arena,
+  frame: Frame,
+  { keys }: Side,
+  length: number,
+): { columns: Column[]; validity: Address } {
   const columns = keys.map((key) => frame.evaluate(key));
   return { columns, validity: columns.reduce((valid, { validity }) => both(arena, valid, validity, length), 0) };
 }
 
-const widen = (arena: Arena, ids: Address, length: number): Address => toLane(arena, makeColumn(Lane.I32, length, 0, ids), Lane.I64).values;
+const widen = (arena: Arena, ids: Address, length: number): Address =>
+  toLane(arena, makeColumn(Lane.I32, length, 0, ids), Lane.I64).values;
 
 /** Keys that are used as they are, as i64. Without any, every row has the same. */
 function directKeys(arena: Arena, [key]: readonly Column[], length: number): Address {
@@ -62,8 +68,15 @@ function directKeys(arena: Arena, [key]: readonly Column[], length: number): Add
 }
 
 /** For each row, the number plus one of the first build row with its key, or 0. */
-export function findChains(arena: Arena, table: JoinTable, { columns, validity }: ReturnType<typeof keysOf>, length: number): Address {
-  const keys = table.index ? widen(arena, findKeys(arena, table.index, columns, length), length) : directKeys(arena, columns, length);
+export function findChains(
+  arena: Arena,
+  table: JoinTable,
+  { columns, validity }: ReturnType<typeof keysOf>,
+  length: number,
+): Address {
+  const keys = table.index
+    ? widen(arena, findKeys(arena, table.index, columns, length), length)
+    : directKeys(arena, columns, length);
   const cursors = arena.allocate(4 * length);
   arena.kernels.findChains(cursors, table.heads, table.range, table.least, keys, validity, length);
   return cursors;
@@ -83,7 +96,11 @@ export class TableBuilder {
     this.#context = context;
     this.#side = side;
     this.#rows = new BatchBuilder(account);
-    this.#keys = new KeyTable(account, side.keys.map(({ type }) => type), constantHash);
+    this.#keys = new KeyTable(
+      account,
+      side.keys.map(({ type }) => type),
+      constantHash,
+    );
     this.#links = new Arena(account);
     this.#scratch = new Arena(account);
   }
@@ -109,7 +126,10 @@ export class TableBuilder {
     const [heads, next] = [links.filled(4 * (range + 1), 0), links.allocate(4 * length)];
     let unique = true;
     await this.#visitKeys((arena, { columns, validity }, start, count) => {
-      const keys = direct === undefined ? widen(arena, this.#keys.intern(arena, columns, count), count) : directKeys(arena, columns, count);
+      const keys =
+        direct === undefined
+          ? widen(arena, this.#keys.intern(arena, columns, count), count)
+          : directKeys(arena, columns, count);
       if (arena.kernels.linkRows(heads, next, least, keys, validity, start, count)) unique = false;
     });
     this.#scratch.clear();
@@ -142,14 +162,21 @@ export class TableBuilder {
   }
 
   /** From the last batch to the first, so that chains come out in the order of the rows. */
-  async #visitKeys(visit: (arena: Arena, keys: ReturnType<typeof keysOf>, start: number, count: number) => void): Promise<void> {
+  async #visitKeys(
+    visit: (arena: Arena, keys: ReturnType<typeof keysOf>, start: number, count: number) => void,
+  ): Promise<void> {
     const arena = this.#scratch;
     const { account, limits, pause } = this.#context;
     const { batch } = this.#rows;
     const evaluator = new Evaluator(account, this.#side.schema);
     try {
       for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
-        visit(arena, keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count), start, count);
+        visit(
+          arena,
+          keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count),
+          start,
+          count,
+        );
         arena.reset();
         await pause();
       }

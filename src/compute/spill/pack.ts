@@ -34,7 +34,13 @@ export function pack(arena: Arena, batch: Batch, allocate: (bytes: number) => Ad
   const plans = columns.map(({ lane, length, validity, values, offsets }) => {
     const first = lane === Lane.Bytes ? heap.u32(offsets) : 0;
     const bytes = lane === Lane.Bytes ? heap.u32(offsets + 4 * length) - first : bytesOf(lane, length);
-    return { first, bytes, validity: place(validity, bitmapBytes(length)), values: place(values, bytes), offsets: place(offsets, 4 * (length + 1)) };
+    return {
+      first,
+      bytes,
+      validity: place(validity, bitmapBytes(length)),
+      values: place(values, bytes),
+      offsets: place(offsets, 4 * (length + 1)),
+    };
   });
   const block = allocate(size);
   const words = heap.view(Uint32Array, block + LINK_SIZE, 2 + 6 * columns.length);
@@ -58,7 +64,17 @@ export function unpack(heap: Heap, block: Address): Batch {
       const at = next;
       next += DESCRIPTION;
       const buffer = (field: number): Address => heap.u32(at + field) && block + heap.u32(at + field);
-      columns.push(makeColumn(heap.u32(at), heap.u32(at + 4), buffer(8), buffer(12), buffer(16), undefined, readColumns(heap.u32(at + 20))));
+      columns.push(
+        makeColumn(
+          heap.u32(at),
+          heap.u32(at + 4),
+          buffer(8),
+          buffer(12),
+          buffer(16),
+          undefined,
+          readColumns(heap.u32(at + 20)),
+        ),
+      );
     }
     return columns;
   }

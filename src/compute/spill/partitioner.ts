@@ -92,7 +92,11 @@ export class Partitioner {
         const own = { rows: rows + 4 * first, count: arena.heap.u32(ends + 4 * partition) - first };
         first += own.count;
         for (const { start, count } of splitRows(arena, batch, context.limits, own)) {
-          writer.add(arena, takeBatch(arena, batch, { rows: own.rows + 4 * start, count }), this.#mayKeep && canKeep(context));
+          writer.add(
+            arena,
+            takeBatch(arena, batch, { rows: own.rows + 4 * start, count }),
+            this.#mayKeep && canKeep(context),
+          );
           arena.reset();
         }
         await context.pause();

@@ -37,7 +37,9 @@ export function joinPiles(piles: readonly Pile[]): Pile {
       rows: all.rows + pile.rows,
       bytes: all.bytes + pile.bytes,
       largest: Math.max(all.largest, pile.largest),
-      dataBytes: (pile.rows > 0 ? pile : all).dataBytes.map((_, column) => (all.dataBytes[column] ?? 0) + (pile.dataBytes[column] ?? 0)),
+      dataBytes: (pile.rows > 0 ? pile : all).dataBytes.map(
+        (_, column) => (all.dataBytes[column] ?? 0) + (pile.dataBytes[column] ?? 0),
+      ),
     }),
     EMPTY_PILE,
   );
@@ -106,7 +108,8 @@ export class PileWriter {
     pile.rows += batch.length;
     pile.bytes += size;
     for (const [position, { lane, offsets, length }] of unpack(account.heap, block).columns.entries()) {
-      pile.dataBytes[position] = (pile.dataBytes[position] ?? 0) + (lane === Lane.Bytes ? account.heap.u32(offsets + 4 * length) : 0);
+      pile.dataBytes[position] =
+        (pile.dataBytes[position] ?? 0) + (lane === Lane.Bytes ? account.heap.u32(offsets + 4 * length) : 0);
     }
   }
 

@@ -18,7 +18,15 @@ export function widenBounds(bounds: usize, values: usize, validity: usize, count
 }
 
 /** Puts the rows from `first` on at the front of their chains. Returns whether any chain had a row already. */
-export function linkRows(heads: usize, next: usize, least: usize, keys: usize, validity: usize, first: u32, count: u32): bool {
+export function linkRows(
+  heads: usize,
+  next: usize,
+  least: usize,
+  keys: usize,
+  validity: usize,
+  first: u32,
+  count: u32,
+): bool {
   const base = load<i64>(least);
   let earlier: u32 = 0;
   for (let row = count; row-- > 0; ) {
@@ -32,7 +40,15 @@ export function linkRows(heads: usize, next: usize, least: usize, keys: usize, v
 }
 
 /** Finds the head of each key's chain. `heads` has a 0 after its `range` entries, which absent keys are sent to. */
-export function findChains(cursors: usize, heads: usize, range: u32, least: usize, keys: usize, validity: usize, count: u32): void {
+export function findChains(
+  cursors: usize,
+  heads: usize,
+  range: u32,
+  least: usize,
+  keys: usize,
+  validity: usize,
+  count: u32,
+): void {
   const base = load<i64>(least);
   for (let row: u32 = 0; row < count; row++) {
     const key = u32(min<u64>(u64(load<i64>(keys + (row << 3)) - base), u64(range)));
@@ -56,7 +72,16 @@ export function onlyPairs(probeRows: usize, buildRows: usize, cursors: usize, co
  * Lists up to `capacity` more pairs, from probe row `row` on, and returns their number. Rows whose bit is set in `settled`
  * (if it is not 0) need no more.
  */
-export function nextPairs(probeRows: usize, buildRows: usize, capacity: u32, cursors: usize, next: usize, settled: usize, row: u32, count: u32): u32 {
+export function nextPairs(
+  probeRows: usize,
+  buildRows: usize,
+  capacity: u32,
+  cursors: usize,
+  next: usize,
+  settled: usize,
+  row: u32,
+  count: u32,
+): u32 {
   let pairs: u32 = 0;
   for (; row < count && pairs < capacity; row++) {
     if (settled !== 0 && getBit(settled, row)) continue;
@@ -74,7 +99,11 @@ export function nextPairs(probeRows: usize, buildRows: usize, capacity: u32, cur
 /** Flags every row of each chain, a byte for each. A chain whose head is flagged is done, or being done by another thread. */
 export function flagChains(flags: usize, cursors: usize, next: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
-    for (let cursor = u32At(cursors, row); cursor !== 0 && load<u8>(flags + cursor - 1) === 0; cursor = u32At(next, cursor - 1)) {
+    for (
+      let cursor = u32At(cursors, row);
+      cursor !== 0 && load<u8>(flags + cursor - 1) === 0;
+      cursor = u32At(next, cursor - 1)
+    ) {
       store<u8>(flags + cursor - 1, 1);
     }
   }
@@ -90,7 +119,8 @@ export function setRowBits(bits: usize, rows: usize, count: u32): void {
 
 /** Sets the bit that the low bits of each value name. Values are `stride` bytes apart. */
 export function addToSieve(sieve: usize, mask: u32, values: usize, stride: u32, validity: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) if (isValid(validity, row)) setBit(sieve, load<u32>(values + row * stride) & mask);
+  for (let row: u32 = 0; row < count; row++)
+    if (isValid(validity, row)) setBit(sieve, load<u32>(values + row * stride) & mask);
 }
 
 // @inline
@@ -106,7 +136,8 @@ export function testSieve(target: usize, sieve: usize, mask: u32, values: usize,
     for (let half: u32 = 0; half < 8; half += 4) {
       const at = values + half * stride;
       const low = sieveBit(sieve, mask, at) | (sieveBit(sieve, mask, at + stride) << 1);
-      byte |= (low | (sieveBit(sieve, mask, at + 2 * stride) << 2) | (sieveBit(sieve, mask, at + 3 * stride) << 3)) << half;
+      byte |=
+        (low | (sieveBit(sieve, mask, at + 2 * stride) << 2) | (sieveBit(sieve, mask, at + 3 * stride) << 3)) << half;
     }
     store<u8>(target + (row >> 3), byte);
   }

@@ -16,7 +16,8 @@ export function putField(data: usize, starts: usize, field: u32, width: u32, val
   if (width === 4) putAll<u32>(data + field, starts, values, count);
   else if (width === 8) putAll<u64>(data + field, starts, values, count);
   else if (width === 16) putAll<v128>(data + field, starts, values, count);
-  else for (let row: u32 = 0; row < count; row++) store<u8>(data + field + u32At(starts, row), u32(isValid(values, row)));
+  else
+    for (let row: u32 = 0; row < count; row++) store<u8>(data + field + u32At(starts, row), u32(isValid(values, row)));
 }
 
 /** Reads values of 1, 4, 8 or 16 bytes. */
@@ -28,7 +29,14 @@ export function getField(values: usize, data: usize, starts: usize, field: u32, 
 }
 
 /** Writes the length of each byte string, or 0 for null, and adds it to its record's size. `codes` may be 0. */
-export function measureField(lengths: usize, sizes: usize, offsets: usize, codes: usize, validity: usize, count: u32): void {
+export function measureField(
+  lengths: usize,
+  sizes: usize,
+  offsets: usize,
+  codes: usize,
+  validity: usize,
+  count: u32,
+): void {
   for (let row: u32 = 0; row < count; row++) {
     const length = validity === 0 || getBit(validity, row) ? lengthAt(offsets, indexAt(codes, row)) : 0;
     setU32(lengths, row, length);
@@ -37,7 +45,16 @@ export function measureField(lengths: usize, sizes: usize, offsets: usize, codes
 }
 
 /** Writes byte strings at each record's cursor, and moves it on. `ends` is where each record ends. */
-export function putBytes(data: usize, cursors: usize, ends: usize, lengths: usize, values: usize, offsets: usize, codes: usize, count: u32): void {
+export function putBytes(
+  data: usize,
+  cursors: usize,
+  ends: usize,
+  lengths: usize,
+  values: usize,
+  offsets: usize,
+  codes: usize,
+  count: u32,
+): void {
   for (let row: u32 = 0; row < count; row++) {
     const at = u32At(cursors, row);
     const length = u32At(lengths, row);

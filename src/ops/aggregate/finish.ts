@@ -24,7 +24,8 @@ export async function* finishGroups(context: Context, plan: Aggregation, pile: P
       scratch.reset();
       // A table the size of a batch is mostly room for the next batch's keys.
       const divisible = table.groupCount > context.limits.rows / 64 + 1 || table.bytes > 4 * context.limits.bytes;
-      if (divisible && table.groupCount > 1 && level < LAST_LEVEL && mustShed(context, table.bytes / TABLE_SHARE)) await groups.overflow();
+      if (divisible && table.groupCount > 1 && level < LAST_LEVEL && mustShed(context, table.bytes / TABLE_SHARE))
+        await groups.overflow();
     }
     scratch.clear();
     if (!groups.overflowed) {
@@ -32,7 +33,8 @@ export async function* finishGroups(context: Context, plan: Aggregation, pile: P
       return;
     }
     context.tally.add('extraPasses', 1);
-    for (const part of await groups.partitions()) if (part.rows > 0) yield* finishGroups(context, plan, part, level + 1);
+    for (const part of await groups.partitions())
+      if (part.rows > 0) yield* finishGroups(context, plan, part, level + 1);
   } finally {
     scratch.clear();
     groups.free();

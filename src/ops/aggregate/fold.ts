@@ -22,7 +22,13 @@ const FEW_GROUPS = 20_000;
 export type Folded = { readonly loose: Pile } | { readonly partitions: readonly Pile[] };
 
 /** The first phase of grouping. */
-export async function fold(input: Batches, context: Context, schema: Schema, plan: Aggregation, partitioning: Partitioning): Promise<void> {
+export async function fold(
+  input: Batches,
+  context: Context,
+  schema: Schema,
+  plan: Aggregation,
+  partitioning: Partitioning,
+): Promise<void> {
   const groups = new Groups(context, plan, partitioning);
   const loose = new PileWriter(context);
   const { table } = groups;

@@ -39,7 +39,8 @@ export class Groups {
     try {
       for (let first = 0; first < groupCount; first += step) {
         const all = this.table.export(arena, first, Math.min(step, groupCount - first));
-        for (const { start, count } of splitRows(arena, all, limits)) yield { arena, states: sliceBatch(arena, all, start, count) };
+        for (const { start, count } of splitRows(arena, all, limits))
+          yield { arena, states: sliceBatch(arena, all, start, count) };
         arena.reset();
       }
     } finally {
@@ -51,7 +52,13 @@ export class Groups {
   async deal(arena: Arena, states: Batch): Promise<void> {
     const types = this.#plan.keys.map(({ type }) => type);
     this.#partitioner ??= new Partitioner(this.#context, this.#partitioning, this.#partitioning.level === 0);
-    const partitions = partitionsOf(arena, states.columns.slice(0, types.length), types, states.length, this.#partitioning);
+    const partitions = partitionsOf(
+      arena,
+      states.columns.slice(0, types.length),
+      types,
+      states.length,
+      this.#partitioning,
+    );
     await this.#partitioner.add(arena, states, partitions);
   }
 

@@ -29,14 +29,21 @@ export function fitsWhole(size: Pick<Pile, 'rows' | 'bytes'>, allowance: number)
   return size.bytes + tableBytes(size) <= allowance;
 }
 
-export async function collectBuildSide(input: Batches, context: Context, side: Side, partitioning: Partitioning, watchNulls: boolean): Promise<void> {
+export async function collectBuildSide(
+  input: Batches,
+  context: Context,
+  side: Side,
+  partitioning: Partitioning,
+  watchNulls: boolean,
+): Promise<void> {
   const { account, limits } = context;
   const loose = new PileWriter(context);
   let divider: Divider | undefined;
   let hasNullKey = false;
   try {
     for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, side.schema)) {
-      hasNullKey ||= watchNulls && countBits(arena, keysOf(arena, frame, side, batch.length).validity, batch.length) < batch.length;
+      hasNullKey ||=
+        watchNulls && countBits(arena, keysOf(arena, frame, side, batch.length).validity, batch.length) < batch.length;
       if (divider) {
         await divider.add(batch);
         continue;

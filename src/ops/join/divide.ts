@@ -1,10 +1,9 @@
-import type { Batch } from '../../compute/column.js';
+import type { Batch, Column } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
 import { keysOf, type Side } from '../../compute/join/table.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../../compute/spill/partitioner.js';
 import { type Pile, readPile } from '../../compute/spill/pile.js';
-import type { Column } from '../../compute/column.js';
 import { Arena } from '../../memory/arena.js';
 
 /** Deals the rows of one side of a join out to partitions on disk, by their keys. */
@@ -31,7 +30,14 @@ export class Divider {
     arena.reset();
     const { columns, validity } = keysOf(arena, this.#evaluator.over(arena, batch), this.#side, batch.length);
     const hashed = this.#context.constantHash ? [] : columns;
-    return partitionsOf(arena, hashed, this.#side.keys.map(({ type }) => type), batch.length, this.#partitioning, validity);
+    return partitionsOf(
+      arena,
+      hashed,
+      this.#side.keys.map(({ type }) => type),
+      batch.length,
+      this.#partitioning,
+      validity,
+    );
   }
 
   add(batch: Batch, partitions = this.partitionsOf(batch)): Promise<void> {

@@ -27,7 +27,13 @@ const isShort = (value: Scalar): boolean => typeof value !== 'string' || value.l
  * Conditions that every probe row with a match meets, found from the build side's `rows` rows: bounds or a list, for
  * pruning, and a sieve for each key. The sieves live in `memory`.
  */
-export async function keyFilters(context: Context, memory: Arena, spec: JoinSpec, batches: Iterable<Batch>, rows: number): Promise<BoundExpression[]> {
+export async function keyFilters(
+  context: Context,
+  memory: Arena,
+  spec: JoinSpec,
+  batches: Iterable<Batch>,
+  rows: number,
+): Promise<BoundExpression[]> {
   const { account, limits } = context;
   const bytes = Math.min(Math.max((SIEVE.perRow * rows) / 8, SIEVE.leastBytes), SIEVE.share * account.allowance);
   const size = 2 ** Math.max(3, Math.floor(Math.log2(bytes)));
@@ -36,7 +42,9 @@ export async function keyFilters(context: Context, memory: Arena, spec: JoinSpec
     .filter(({ probe }) => isOrdered(probe.type) && !canFail(probe))
     .map((key) => ({ ...key, sieve: { bits: memory.filled(size, 0), mask: 8 * size - 1 }, values: new Set<Scalar>() }));
   if (keys.length === 0) return [];
-  const aggregates = keys.flatMap(({ build }) => (['min', 'max'] as const).map((fn) => ({ fn, input: build, type: build.type })));
+  const aggregates = keys.flatMap(({ build }) =>
+    (['min', 'max'] as const).map((fn) => ({ fn, input: build, type: build.type })),
+  );
   const bounds = new Aggregator(account, { keys: [], aggregates }, false);
   const evaluator = new Evaluator(account, spec.build.schema);
   const arena = new Arena(account);
@@ -48,7 +56,8 @@ export async function keyFilters(context: Context, memory: Arena, spec: JoinSpec
         for (const { build, sieve, values } of keys) {
           const column = frame.evaluate(build);
           addToSieve(arena, sieve, column, build.type);
-          for (let row = 0; rows <= LISTED_KEYS && row < count; row++) values.add(scalarAt(arena.heap, column, build.type, row));
+          for (let row = 0; rows <= LISTED_KEYS && row < count; row++)
+            values.add(scalarAt(arena.heap, column, build.type, row));
         }
         arena.reset();
         await context.pause();
@@ -58,7 +67,8 @@ export async function keyFilters(context: Context, memory: Arena, spec: JoinSpec
     return keys.flatMap(({ probe, sieve, values }, index): BoundExpression[] => {
       const { type, nullable } = probe;
       const listed = [...values].filter((value) => value !== null);
-      if (values.size > 0 && listed.every(isShort)) return [{ op: 'isIn', args: [probe], values: listed, type: BOOL, nullable }];
+      if (values.size > 0 && listed.every(isShort))
+        return [{ op: 'isIn', args: [probe], values: listed, type: BOOL, nullable }];
       const limits = (['gte', 'lte'] as const).flatMap((how, end): BoundExpression[] => {
         const value = scalarAt(arena.heap, columns[2 * index + end]!, type, 0);
         const literal: BoundExpression = { op: 'literal', value, type, nullable: value === null };

@@ -19,12 +19,21 @@ export interface PartitionPair {
 }
 
 /** Whether any row can come of a pair. */
-export function isFruitful({ probeRows, buildRows }: JoinSpec, { build, probe }: { build: Pick<Pile, 'rows'>; probe: Pick<Pile, 'rows'> }): boolean {
+export function isFruitful(
+  { probeRows, buildRows }: JoinSpec,
+  { build, probe }: { build: Pick<Pile, 'rows'>; probe: Pick<Pile, 'rows'> },
+): boolean {
   if (build.rows === 0) return probe.rows > 0 && (probeRows === 'unmatched' || probeRows === 'marked');
   return probe.rows > 0 || buildRows === 'unmatched';
 }
 
-export async function* joinPartition(context: Context, spec: JoinSpec, pair: PartitionPair, level = 1, divisible = true): Batches {
+export async function* joinPartition(
+  context: Context,
+  spec: JoinSpec,
+  pair: PartitionPair,
+  level = 1,
+  divisible = true,
+): Batches {
   if (!isFruitful(spec, pair)) return;
   const room = roomOf(context);
   if (tableBytes(pair.build) <= room || !divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
@@ -36,7 +45,13 @@ export async function* joinPartition(context: Context, spec: JoinSpec, pair: Par
   const builds = await divide(context, spec.build, partitioning, pair.build);
   const probes = await divide(context, spec.probe, partitioning, pair.probe);
   for (const [index, build] of builds.entries()) {
-    yield* joinPartition(context, spec, { build, probe: probes[index]! }, level + 1, build.rows < STUBBORN * pair.build.rows);
+    yield* joinPartition(
+      context,
+      spec,
+      { build, probe: probes[index]! },
+      level + 1,
+      build.rows < STUBBORN * pair.build.rows,
+    );
   }
 }
 
@@ -67,10 +82,14 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
       try {
         for (const batch of readPile(context, probe, last ? 'last' : 'again')) {
           const { length } = batch;
-          const matched = yield* paced(context, prober.match(table, batch, earlier.next().value?.columns[0]!.values ?? 0));
+          const matched = yield* paced(
+            context,
+            prober.match(table, batch, earlier.next().value?.columns[0]!.values ?? 0),
+          );
           const alone = last && prober.probeRows(batch, matched);
           if (alone) yield alone;
-          if (!last && spec.probeRows !== 'none') later.add(scratch, { length, columns: [makeColumn(Lane.Bit, length, 0, matched)] }, false);
+          if (!last && spec.probeRows !== 'none')
+            later.add(scratch, { length, columns: [makeColumn(Lane.Bit, length, 0, matched)] }, false);
           scratch.reset();
           await context.pause();
         }

@@ -17,7 +17,10 @@ export interface Overflow extends Partitioning {
 }
 
 /** Passes on the batches that a prober makes, pausing after each step. Returns what the steps return. */
-export async function* paced<Result>({ pause }: Context, steps: Generator<Batch | undefined, Result>): AsyncGenerator<Batch, Result> {
+export async function* paced<Result>(
+  { pause }: Context,
+  steps: Generator<Batch | undefined, Result>,
+): AsyncGenerator<Batch, Result> {
   try {
     for (let step = steps.next(); ; step = steps.next()) {
       if (step.done) return step.value;
@@ -30,7 +33,13 @@ export async function* paced<Result>({ pause }: Context, steps: Generator<Batch 
 }
 
 /** Streams the probe side past the table. With an `overflow`, it delivers a pile of the other rows for each partition. */
-export async function* probe(input: Batches, context: Context, spec: JoinSpec, table: JoinTable, overflow?: Overflow): Batches {
+export async function* probe(
+  input: Batches,
+  context: Context,
+  spec: JoinSpec,
+  table: JoinTable,
+  overflow?: Overflow,
+): Batches {
   const prober = new Prober(context, spec);
   const divider = overflow && new Divider(context, spec.probe, overflow);
   try {
@@ -39,9 +48,20 @@ export async function* probe(input: Batches, context: Context, spec: JoinSpec, t
         const { arena } = divider;
         const { length } = batch;
         const partitions = divider.partitionsOf(batch);
-        const now = compare(arena, 'lt', partitions, integerConstant(arena, BigInt(overflow.held), Lane.I32), length).values;
-        const [laterPartitions, ...columns] = filterBatch(arena, { length, columns: [partitions, ...batch.columns] }, invert(arena, now, length)).columns;
-        if (countBits(arena, now, length) < length) await divider.add({ length: laterPartitions!.length, columns }, laterPartitions);
+        const now = compare(
+          arena,
+          'lt',
+          partitions,
+          integerConstant(arena, BigInt(overflow.held), Lane.I32),
+          length,
+        ).values;
+        const [laterPartitions, ...columns] = filterBatch(
+          arena,
+          { length, columns: [partitions, ...batch.columns] },
+          invert(arena, now, length),
+        ).columns;
+        if (countBits(arena, now, length) < length)
+          await divider.add({ length: laterPartitions!.length, columns }, laterPartitions);
         batch = filterBatch(arena, batch, now);
       }
       if (batch.length > 0) yield* paced(context, prober.join(table, batch));

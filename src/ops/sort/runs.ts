@@ -30,7 +30,11 @@ const BLOCKS = { perRoom: 256, least: 8 * KIB, most: 256 * KIB };
 /** With a limit, rows are sorted and cut back once there are twice as many as are wanted, and at least this many. */
 const LEAST_TO_CUT = 1024;
 
-const BY_ORDINAL: BoundSortKey = { expression: { op: 'ordinal', type: INT64, nullable: false }, descending: false, nullsFirst: false };
+const BY_ORDINAL: BoundSortKey = {
+  expression: { op: 'ordinal', type: INT64, nullable: false },
+  descending: false,
+  nullsFirst: false,
+};
 
 export interface Sorting {
   readonly keys: readonly BoundSortKey[];
@@ -43,7 +47,10 @@ export interface Sorting {
 export type Sorted = { readonly run: Pile } | { readonly bound: Scalar };
 
 export function blockLimits(context: Context): BatchLimits {
-  return { rows: context.limits.rows, bytes: Math.min(BLOCKS.most, Math.max(BLOCKS.least, roomOf(context) / BLOCKS.perRoom)) };
+  return {
+    rows: context.limits.rows,
+    bytes: Math.min(BLOCKS.most, Math.max(BLOCKS.least, roomOf(context) / BLOCKS.perRoom)),
+  };
 }
 
 /** Rows on their way to a run, on one thread. */
@@ -82,9 +89,12 @@ class RunBuilder {
       const selection = selectBits(arena, wanted, length);
       [keys, rows] = [take(arena, keys, selection), takeBatch(arena, batch, selection)];
     }
-    if (rows.length > 0) this.#buffer.append(arena, { length: rows.length, columns: [keys, toRecords(arena, this.#schema, rows)] });
-    if (this.#bytes > LARGEST_RUN || mustShed(this.#context, this.#bytes / BUFFER_SHARE)) await this.flush(canKeep(this.#context));
-    else if (this.#buffer.length >= Math.max(LEAST_TO_CUT, 2 * (this.#sorting.limit ?? Infinity))) await this.#cutBack();
+    if (rows.length > 0)
+      this.#buffer.append(arena, { length: rows.length, columns: [keys, toRecords(arena, this.#schema, rows)] });
+    if (this.#bytes > LARGEST_RUN || mustShed(this.#context, this.#bytes / BUFFER_SHARE))
+      await this.flush(canKeep(this.#context));
+    else if (this.#buffer.length >= Math.max(LEAST_TO_CUT, 2 * (this.#sorting.limit ?? Infinity)))
+      await this.#cutBack();
   }
 
   /** Delivers the rows so far as a run. */

@@ -27,6 +27,13 @@ export function pushFilters(plan: BoundPlan): BoundPlan {
   return push(plan, []);
 }
 
+/** Pushes conditions that only save work, and cannot fail. Those that cannot get below the plan's last step are dropped. */
+export function pushHints(plan: BoundPlan, conditions: readonly BoundExpression[]): BoundPlan {
+  if (conditions.length === 0) return plan;
+  const pushed = push(plan, [conditions]);
+  return pushed.op === 'filter' && plan.op !== 'filter' ? pushed.input : pushed;
+}
+
 function push(plan: BoundPlan, stages: Stages): BoundPlan {
   switch (plan.op) {
     case 'scan':

@@ -1,0 +1,78 @@
+import type { Batches } from '../../compute/column.js';
+import { type Pile, readPile, releasePile } from '../../compute/spill/pile.js';
+import { limit } from '../../ops/limit.js';
+import { setAside } from '../../ops/set-aside.js';
+import type { BoundPlan, BoundStep } from '../../plan/bound.js';
+import { Flow, onAllThreads, onCallingThread } from '../flow.js';
+import { metered } from '../fragment.js';
+import type { Run } from '../run.js';
+import { aggregateFlow } from './aggregate.js';
+import { joinFlow } from './join.js';
+import { sortFlow } from './sort.js';
+
+/** The operators that carry out a plan. */
+export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>) => Flow): Flow {
+  const shared = new Map<number, Promise<Pile>>();
+
+  function sharedFlow({ id, input, schema }: BoundStep<'shared'>): Flow {
+    async function fill(): Promise<Pile> {
+      const batches = build(input).batches();
+      const meter = run.meter('set aside', 'gathering');
+      run.fund([meter], 1 / 2);
+      const pile = await setAside(batches, run.context(meter));
+      run.defer(() => releasePile(run.allocator, pile));
+      return pile;
+    }
+    return new Flow(run, schema, async function* (stages) {
+      if (!shared.has(id)) shared.set(id, fill());
+      const pile = await shared.get(id)!;
+      const meter = run.meter('replay');
+      const replay = async function* (): Batches {
+        yield* readPile(run.context(meter), pile, 'again');
+      };
+      yield* onAllThreads(run, meter, replay(), stages);
+    });
+  }
+
+  function build(plan: BoundPlan): Flow {
+    const { schema } = plan;
+    switch (plan.op) {
+      case 'scan':
+        return read(plan);
+      case 'filter': {
+        const input = build(plan.input);
+        return input.through({ op: 'filter', condition: plan.condition }, schema, input.narrow);
+      }
+      case 'project': {
+        const input = build(plan.input);
+        return input.through({ op: 'project', expressions: plan.expressions }, schema, (column, conditions) => {
+          const source = plan.expressions[schema.findIndex(({ name }) => name === column)];
+          if (source?.op === 'column') input.narrow(source.name, conditions);
+        });
+      }
+      case 'limit': {
+        const input = build(plan.input);
+        const context = run.context(run.meter('limit'));
+        return new Flow(run, schema, (stages) =>
+          onCallingThread(run, metered(limit(input.batches(), context, plan.count, plan.offset), context), stages),
+        );
+      }
+      case 'union': {
+        const inputs = plan.inputs.map(build);
+        return new Flow(run, schema, async function* (stages) {
+          for (const input of inputs) yield* input.start(stages);
+        });
+      }
+      case 'sort':
+        return sortFlow(run, plan, build(plan.input));
+      case 'aggregate':
+        return aggregateFlow(run, plan, build(plan.input));
+      case 'join':
+        return joinFlow(run, plan, build);
+      case 'shared':
+        return sharedFlow(plan);
+    }
+  }
+
+  return build(root);
+}

@@ -1,0 +1,77 @@
+import type { Pile } from '../../compute/spill/pile.js';
+import { limit } from '../../ops/limit.js';
+import { mergeToRecords } from '../../ops/sort/merge.js';
+import type { Sorted } from '../../ops/sort/runs.js';
+import type { BoundStep } from '../../plan/bound.js';
+import { SortBound } from '../../plan/sort-bound.js';
+import { exchange } from '../exchange.js';
+import { listFeed } from '../feed.js';
+import { exhaust, Flow, onAllThreads } from '../flow.js';
+import type { Meter } from '../fragment.js';
+import type { Run } from '../run.js';
+import { Holdings } from './holdings.js';
+
+/** The part of a merge's allowance that the blocks of its runs may fill. The rest is for what it puts out. */
+const BLOCKS_SHARE = 0.75;
+
+/** Groups of runs to merge first, so that what is left can be merged at once. None if that is so already. */
+function groupsToMerge(runs: readonly Pile[], room: number, threads: number): Pile[][] {
+  const onDisk = runs.filter(({ largest }) => largest > 0).sort((left, right) => left.bytes - right.bytes);
+  const largest = onDisk.reduce((most, run) => Math.max(most, run.largest), 1);
+  const fanIn = Math.max(2, Math.floor(room / largest));
+  const size = Math.max(2, Math.floor(fanIn / threads));
+  const groups: Pile[][] = [];
+  for (let excess = onDisk.length - fanIn; excess > 0 && onDisk.length > 1; excess -= groups.at(-1)!.length - 1) {
+    groups.push(onDisk.splice(0, Math.min(size, excess + 1)));
+  }
+  return groups;
+}
+
+async function reduceRuns(run: Run, meter: Meter, runs: Set<Pile>, wanted: number | undefined): Promise<void> {
+  const room = BLOCKS_SHARE * run.context(meter).account.allowance;
+  for (;;) {
+    const groups = groupsToMerge([...runs], room, run.affordableThreads);
+    if (groups.length === 0) return;
+    for (const merged of groups.flat()) runs.delete(merged);
+    const feed = listFeed(
+      groups.map((group) => ({ runs: group })),
+      (unit) => unit.runs.reduce((sum, { bytes }) => sum + bytes, 0),
+    );
+    await exhaust(
+      exchange(run, feed, { input: { kind: 'runs', limit: wanted }, meter, stages: [], settings: run.settings }),
+    );
+  }
+}
+
+export function sortFlow(run: Run, { keys, schema, limit: wanted }: BoundStep<'sort'>, input: Flow): Flow {
+  const bound = wanted === undefined ? undefined : SortBound.of(keys[0]);
+  if (bound) input.narrow(bound.column, (column) => bound.conditions(column));
+  const watched = bound && input.schema.findIndex(({ name }) => name === bound.column);
+  const collect = input.stage({ op: 'sort runs', sorting: { keys, limit: wanted, watched } }, 'sort');
+  const meter = run.meter('merge', 'gathering');
+  const decode = input.stage({ op: 'from records' });
+
+  return new Flow(run, schema, async function* (stages) {
+    if (wanted === 0) return;
+    const holdings = new Holdings(run);
+    const runs = new Set<Pile>();
+    const receive = (result: Sorted): void => {
+      if ('bound' in result) bound!.tighten(result.bound);
+      else runs.add(holdings.add([result.run])[0]!);
+    };
+    try {
+      await input.drain(collect, receive);
+      run.listen(meter, receive);
+      run.fund([meter, ...stages.map((stage) => stage.meter)]);
+      await reduceRuns(run, meter, runs, wanted);
+      const context = run.context(meter);
+      const records = mergeToRecords(context, [...runs]);
+      yield* onAllThreads(run, meter, wanted === undefined ? records : limit(records, context, wanted, 0), [
+        decode,
+        ...stages,
+      ]);
+    } finally {
+      holdings.free();
+    }
+  });
+}

@@ -1,0 +1,52 @@
+import type { BoundExpression, BoundSortKey, Scalar } from './bound.js';
+import { order, toOrdered } from './pruning.js';
+import { BOOL, isNested } from './types.js';
+
+/** What a sort with a limit has learnt so far: a value that the first key of a wanted row cannot be beyond. */
+export class SortBound {
+  readonly column: string;
+  readonly #key: BoundSortKey;
+  #value: NonNullable<Scalar> | undefined;
+  #conditions: readonly BoundExpression[] | undefined = [];
+
+  /** Only a plain column can be pruned by. */
+  static of(key: BoundSortKey | undefined): SortBound | undefined {
+    return key?.expression.op === 'column' && !isNested(key.expression.type)
+      ? new SortBound(key.expression.name, key)
+      : undefined;
+  }
+
+  private constructor(column: string, key: BoundSortKey) {
+    this.column = column;
+    this.#key = key;
+  }
+
+  tighten(value: Scalar): void {
+    if (value === null || (value === 'NaN' && this.#key.expression.type.kind === 'float')) return;
+    const {
+      descending,
+      expression: { type },
+    } = this.#key;
+    const change = this.#value === undefined ? undefined : order(toOrdered(value, type), toOrdered(this.#value, type));
+    if (change !== undefined && (descending ? change <= 0 : change >= 0)) return;
+    this.#value = value;
+    this.#conditions = undefined;
+  }
+
+  /** What every wanted row meets, in terms of the column as its source has it. It is the same array until it changes. */
+  conditions(column: BoundExpression): readonly BoundExpression[] {
+    if (this.#conditions) return this.#conditions;
+    const { descending, nullsFirst } = this.#key;
+    const literal: BoundExpression = { op: 'literal', value: this.#value!, type: column.type, nullable: false };
+    const within: BoundExpression = {
+      op: 'compare',
+      how: descending ? 'gte' : 'lte',
+      args: [column, literal],
+      type: BOOL,
+      nullable: true,
+    };
+    const isNull: BoundExpression = { op: 'isNull', args: [column], type: BOOL, nullable: false };
+    this.#conditions = [nullsFirst ? { op: 'or', args: [within, isNull], type: BOOL, nullable: true } : within];
+    return this.#conditions;
+  }
+}
