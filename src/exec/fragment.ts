@@ -38,6 +38,12 @@ export interface Fragment {
   readonly settings: Settings;
 }
 
+/** Whether all that a fragment wants of its scan is the number of rows. */
+export function onlyCounts({ fields, filters }: ScanTask, [first]: readonly Stage[]): boolean {
+  if (fields.length > 0 || filters.length > 0 || first?.op !== 'partial aggregate') return false;
+  return first.keys.length === 0 && first.aggregates.every(({ input }) => !input);
+}
+
 /** Counts the rows that pass. */
 export async function* metered(input: Batches, { account }: Context, meter: Meter): Batches {
   const tally = new Tally(account.allocator, meter.tally);

@@ -17,6 +17,8 @@ export interface ByteSource {
 
 /** Moves forward through one range of a file, and holds only a window of it, however long it is. */
 export class RangeCursor {
+  /** Nothing from here on is read before it is asked for. */
+  horizon: number;
   readonly #account: Account;
   readonly #source: ByteSource;
   readonly #range: ByteRange;
@@ -27,6 +29,7 @@ export class RangeCursor {
     this.#account = account;
     this.#source = source;
     this.#range = range;
+    this.horizon = range.end;
   }
 
   /** Starts on the first window, so that several cursors wait for the network together. */
@@ -45,7 +48,7 @@ export class RangeCursor {
     const known = [this.#window, this.#ahead].filter((segment) => segment !== undefined);
     const reach =
       this.#ahead && this.#ahead.end >= end ? this.#ahead.end : end + (this.#ahead ? 0 : this.#source.windowSize);
-    const stop = Math.max(end, Math.min(reach, this.#range.end));
+    const stop = Math.max(end, Math.min(reach, this.horizon));
     const address = this.#account.allocate(stop - start);
     let filled = start;
     for (const segment of known) {
@@ -71,7 +74,7 @@ export class RangeCursor {
 
   #readAhead(start: number): void {
     const source = this.#source;
-    const end = Math.min(start + source.windowSize, this.#range.end);
+    const end = Math.min(start + source.windowSize, this.horizon);
     if (!source.slow || start >= end || findBytes(source.loaded, start, end) !== 0) return;
     const address = this.#account.tryAllocate(end - start);
     if (address === 0) return;

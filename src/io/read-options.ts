@@ -7,7 +7,7 @@ export interface ReadOptions {
   readonly mergeGap?: Size;
   /** Longer ranges are split into parts of this size, which are fetched in parallel. Default 8 MiB. */
   readonly targetSize?: Size;
-  /** A file up to this size is fetched whole, in one request. Default 1.5 MiB. */
+  /** A file up to this size is fetched whole, in one request once its size is known. Default 1.5 MiB. */
   readonly smallFile?: Size;
   /** The most requests that one scan has in flight. Default 32. */
   readonly concurrency?: number;

@@ -13,6 +13,11 @@ export function findBytes(segments: readonly Segment[], start: number, end: numb
   return segment ? segment.address + start - segment.start : 0;
 }
 
+/** The bytes that some ranges have together. */
+export function sizeOf(ranges: readonly ByteRange[]): number {
+  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
 /** Segments that are let go together. */
 export class Segments {
   readonly list: Segment[] = [];

@@ -2,8 +2,8 @@ import { Account } from './account.js';
 import type { Allocator } from './allocator.js';
 import type { Address } from './heap.js';
 
-/** A scan tests `rowsFiltered` rows, and decodes its other columns over the `rowsSpanned` by those that pass. */
-const COUNTS = ['rows', 'bytesRead', 'pagesSkipped', 'rowsFiltered', 'rowsSpanned'] as const;
+/** A scan tests `rowsFiltered` rows, and decodes its other columns over `spans` of those that pass, `rowsSpanned` in all. */
+const COUNTS = ['rows', 'bytesRead', 'pagesSkipped', 'rowsFiltered', 'rowsSpanned', 'spans'] as const;
 export type Count = (typeof COUNTS)[number];
 
 const TALLY_SIZE = 8 * COUNTS.length;

@@ -1,5 +1,6 @@
 import type { BoundExpression, Comparison, Scalar } from './bound.js';
-import { type DataType, isExact, scaleOf } from './types.js';
+import { subjectOf } from './subjects.js';
+import type { DataType } from './types.js';
 
 /** A value that can be ordered: a stored integer (a bool is 0 or 1), a float, or bytes. */
 export type Ordered = bigint | number | Uint8Array;
@@ -16,7 +17,8 @@ export interface Summary {
   readonly mayEqual?: ((value: Ordered) => boolean) | undefined;
 }
 
-export type Summaries = (column: string) => Summary | undefined;
+/** The summary of a column, or of the field that `fields` lead to through its structs. */
+export type Summaries = (column: string, fields: readonly string[]) => Summary | undefined;
 
 interface Outcomes {
   readonly canBeTrue: boolean;
@@ -47,7 +49,12 @@ export function mayMatch(condition: BoundExpression, summaries: Summaries): bool
   return outcomesOf(condition, summaries).canBeTrue;
 }
 
-function order(left: Ordered, right: Ordered): number {
+/** False only if no row that fits the summaries can fail the condition, other than by being null. */
+export function mayDiffer(condition: BoundExpression, summaries: Summaries): boolean {
+  return outcomesOf(condition, summaries).canBeFalse;
+}
+
+export function compareOrdered(left: Ordered, right: Ordered): number {
   if (left instanceof Uint8Array || right instanceof Uint8Array)
     return Buffer.compare(left as Uint8Array, right as Uint8Array);
   return left < right ? -1 : Number(left > right);
@@ -58,11 +65,10 @@ function negate({ canBeTrue, canBeFalse }: Outcomes): Outcomes {
 }
 
 function summaryOf(operand: BoundExpression, summaries: Summaries): Summary | undefined {
-  if (operand.op === 'column') return summaries(operand.name);
-  if (operand.op !== 'cast' || operand.lenient) return undefined;
-  const [input] = operand.args;
-  const keepsValues = isExact(input.type) && isExact(operand.type) && scaleOf(input.type) === scaleOf(operand.type);
-  return keepsValues ? summaryOf(input, summaries) : undefined;
+  const subject = subjectOf(operand);
+  const summary = subject && summaries(subject.column, subject.fields);
+  // A field is null wherever its struct is, and writers disagree on whether to count that.
+  return summary && subject.fields.length > 0 && operand.nullable ? { ...summary, mayBeNull: true } : summary;
 }
 
 function compareOutcomes(
@@ -73,7 +79,10 @@ function compareOutcomes(
   if (!mayHaveValue) return ONLY_NULL;
   // NaN is greater than every other value, and bounds say nothing of it.
   const isNaNValue = Number.isNaN(value);
-  const [low, high] = [min === undefined ? -1 : order(min, value), max === undefined ? 1 : order(max, value)];
+  const [low, high] = [
+    min === undefined ? -1 : compareOrdered(min, value),
+    max === undefined ? 1 : compareOrdered(max, value),
+  ];
   const below = isNaNValue || low < 0;
   const above = !isNaNValue && (mayBeNaN || high > 0);
   const equal = isNaNValue ? mayBeNaN : low <= 0 && high >= 0 && (mayEqual?.(value) ?? true);
@@ -87,17 +96,37 @@ function compareOutcomes(
     : negate(outcomes[({ neq: 'eq', gte: 'lt', lte: 'gt' } as const)[how]]);
 }
 
-const listed = new WeakMap<readonly Scalar[], Ordered[]>();
+/** The values of an `isIn`: those that have an order, ascending, and NaN if it is listed. */
+const listed = new WeakMap<readonly Scalar[], { ascending: Ordered[]; nans: Ordered[]; hasNull: boolean }>();
 
-function listOutcomes(summary: Summary, scalars: readonly Scalar[], type: DataType): Outcomes {
-  let values = listed.get(scalars);
-  if (!values) {
-    values = scalars.flatMap((scalar) => (scalar === null ? [] : [toOrdered(scalar, type)]));
-    listed.set(scalars, values);
+/** How many of some ascending values come before the first that `isPast`. */
+function countBefore(values: readonly Ordered[], isPast: (value: Ordered) => boolean): number {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isPast(values[middle]!)) high = middle;
+    else low = middle + 1;
   }
-  const canBeTrue = values.some((value) => compareOutcomes('eq', summary, value).canBeTrue);
-  const mayDiffer = () => !canBeTrue || values.every((value) => compareOutcomes('eq', summary, value).canBeFalse);
-  return { canBeTrue, canBeFalse: values.length === scalars.length && mayDiffer() };
+  return low;
+}
+
+/** A list may be long and is put to every page, so only the values within the bounds are looked at. */
+function listOutcomes(summary: Summary, scalars: readonly Scalar[], type: DataType): Outcomes {
+  if (!summary.mayHaveValue) return ONLY_NULL;
+  if (!listed.has(scalars)) {
+    const values = scalars.flatMap((scalar) => (scalar === null ? [] : [toOrdered(scalar, type)]));
+    const ascending = values.filter((value) => !Number.isNaN(value)).sort(compareOrdered);
+    listed.set(scalars, { ascending, nans: values.filter(Number.isNaN), hasNull: values.length < scalars.length });
+  }
+  const { ascending, nans, hasNull } = listed.get(scalars)!;
+  const { min, max } = summary;
+  const equals = (value: Ordered): Outcomes => compareOutcomes('eq', summary, value);
+  const first = min === undefined ? 0 : countBefore(ascending, (value) => compareOrdered(value, min) >= 0);
+  const end = max === undefined ? ascending.length : countBefore(ascending, (value) => compareOrdered(value, max) > 0);
+  let canBeTrue = nans.some((value) => equals(value).canBeTrue);
+  for (let at = first; at < end && !canBeTrue; at++) canBeTrue = equals(ascending[at]!).canBeTrue;
+  // Only a column with one value can be known to be in the list, and that value is the first within its bounds.
+  return { canBeTrue, canBeFalse: !hasNull && (first >= end || equals(ascending[first]!).canBeFalse) };
 }
 
 function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
@@ -117,8 +146,9 @@ function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
       };
       return node.op === 'or' ? negate(all) : all;
     }
-    case 'column': {
-      const summary = summaries(node.name);
+    case 'column':
+    case 'field': {
+      const summary = summaryOf(node, summaries);
       return summary ? compareOutcomes('eq', summary, 1n) : ANYTHING;
     }
     case 'isNull': {

@@ -30,7 +30,7 @@ const endOf = (group: number, column: number) =>
   startOf(group, column) + Number(groups[group]!.columns[column]!.meta_data!.total_compressed_size);
 const get = (start: number, end: number, key = 'large/a') => `GET test/${key} bytes=${start}-${end - 1}`;
 const chunk = (group: number, column: number) => get(startOf(group, column), endOf(group, column));
-const SUFFIX = `GET test/large/a bytes=-${1.5 * MIB}`;
+const SUFFIX = `GET test/large/a bytes=-${128 * KIB}`;
 
 /** Requests that are sent together may arrive in any order. */
 function expectRequests(...requests: string[]): void {
@@ -38,9 +38,9 @@ function expectRequests(...requests: string[]): void {
 }
 
 describe('the requests of a scan', () => {
-  it('a small object: one GET', async () => {
+  it('a small object: its end, which gives its size, then the rest', async () => {
     expect((await scan('small/a').toTable()).numRows).toBe(20_000);
-    expectRequests(`GET test/small/a bytes=-${1.5 * MIB}`);
+    expectRequests(`GET test/small/a bytes=-${128 * KIB}`, get(0, small.length - 128 * KIB, 'small/a'));
   });
 
   it.each([NUMBERED, undefined])('small files: the listing and one GET each, with the schema %j', async (schema) => {
@@ -53,7 +53,7 @@ describe('the requests of a scan', () => {
     let stats: RunStats | undefined;
     await scan('large/a').toTable({ onProgress: (latest) => (stats = latest) });
     expectRequests(SUFFIX, get(startOf(0, ID), endOf(2, TWICE)));
-    expect(stats).toMatchObject({ requests: 2, retries: 0, bytesRead: 1.5 * MIB + endOf(2, TWICE) - startOf(0, ID) });
+    expect(stats).toMatchObject({ requests: 2, retries: 0, bytesRead: 128 * KIB + endOf(2, TWICE) - startOf(0, ID) });
   });
 
   it('unused columns are not fetched', async () => {

@@ -16,7 +16,7 @@ export class LeafCursor {
   readonly values: ValueReader;
   readonly #asBits: boolean;
   readonly #streams: PageStream[] = [];
-  /** The entries of the pages that are still ahead. After a `seek`, it is only a bound. */
+  /** The entries of the pages that are still ahead. Once pages are skipped by an index, it is only a bound. */
   #entriesAhead: number;
 
   /** With `asBits`, definition levels of 0 and 1 are read into a bitmap. */
@@ -34,25 +34,17 @@ export class LeafCursor {
     return this.#entriesAhead > 0;
   }
 
-  /** As `PageReader.seek`, reading any dictionary on the way. */
-  async seek(row: number): Promise<number | undefined> {
-    while (this.pages.beforeData) {
-      const header = await this.pages.next();
-      if (header.type !== PageType.DICTIONARY_PAGE) throw corrupt('the offset index leaves out a page');
-      await this.#readDictionary(header);
-    }
-    return this.pages.seek(row);
-  }
-
   /** The header of the next data page. The current one is gone. */
   async nextPage(): Promise<PageHeader> {
     this.#closeStreams();
     for (;;) {
       const header = await this.pages.next();
       if (header.type === PageType.DICTIONARY_PAGE) {
-        await this.#readDictionary(header);
+        await this.#readDictionary(this.pages, header);
         continue;
       }
+      if (this.leaf.maxRepetition === 0 && header.valueCount !== (header.rows ?? header.valueCount))
+        throw corrupt('a page does not have the rows that the offset index gives');
       this.#entriesAhead -= header.valueCount;
       if (this.#entriesAhead < 0) throw corrupt('the pages have more values than their chunk');
       return header;
@@ -60,6 +52,7 @@ export class LeafCursor {
   }
 
   async open(header: PageHeader): Promise<void> {
+    if (header.encoding === Encoding.RLE_DICTIONARY && !this.values.dictionary) await this.#fetchDictionary();
     const { levels, body } = await this.pages.open(header);
     const { details, valueCount } = header;
     this.#streams.push(body, ...(levels ? [levels] : []));
@@ -90,8 +83,21 @@ export class LeafCursor {
     await this.pages.close();
   }
 
-  async #readDictionary(header: PageHeader): Promise<void> {
-    const { body } = await this.pages.open(header);
+  /** With an offset index a dictionary waits for a page that uses it, which those after a fallback never do. */
+  async #fetchDictionary(): Promise<void> {
+    const pages = this.pages.dictionaryReader();
+    if (!pages) return;
+    try {
+      const header = await pages.next();
+      if (header.type !== PageType.DICTIONARY_PAGE) throw corrupt('the offset index leaves out a page');
+      await this.#readDictionary(pages, header);
+    } finally {
+      await pages.close();
+    }
+  }
+
+  async #readDictionary(pages: PageReader, header: PageHeader): Promise<void> {
+    const { body } = await pages.open(header);
     try {
       await this.values.readDictionary(header, body);
     } finally {

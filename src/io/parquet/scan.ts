@@ -1,25 +1,19 @@
 import type { Address } from '../../memory/heap.js';
-import { KIB, MIB } from '../../memory/sizes.js';
-import type { BoundStep } from '../../plan/bound.js';
-import { columnsOf } from '../../plan/expressions.js';
+import type { Tally } from '../../memory/tally.js';
+import type { BoundExpression, BoundStep } from '../../plan/bound.js';
+import { scanFields } from '../../plan/scan-fields.js';
 import { prefetch } from '../../streams/prefetch.js';
-import { findBytes, Segments } from '../segments.js';
-import type { NumberedFile } from './footers.js';
-import { type Candidate, candidatesOf } from './row-groups.js';
+import type { Segments } from '../segments.js';
+import { FetchPlanner } from './fetch-plan.js';
+import { type Pruned, Pruner } from './pruner.js';
+import type { Candidate } from './row-groups.js';
+import { narrowRows } from './skipping/row-ranges.js';
+import { Selectivity } from './skipping/selectivity.js';
 import type { ParquetTable } from './table.js';
-import type { ScanTask, Unit } from './unit.js';
+import type { ScanTask } from './unit.js';
+import { Consignment, type Work } from './work.js';
 
-/** A local read costs microseconds, so it only needs to cover several small pages. */
-const LOCAL_WINDOW = 64 * KIB;
-const LEAST_REMOTE_WINDOW = 128 * KIB;
-/** A smaller page takes no more memory whole than in pieces. */
-const LEAST_WHOLE_PAGE = 256 * KIB;
-/** Pages are rarely larger. */
-const USUAL_PAGE = 1.25 * MIB;
-/** Row groups are fetched together until there are this many, however few bytes they have. */
-const MOST_TOGETHER = 256;
-/** What opening a file or a column's chunk costs, as the bytes that could be decoded in that time. */
-const SETUP_COST = 16 * KIB;
+const NO_CONDITIONS: readonly BoundExpression[] = [];
 
 /** What a scan adds to its run's stats. */
 export interface ScanCounters {
@@ -29,20 +23,16 @@ export interface ScanCounters {
   rowGroupsSkipped: number;
 }
 
-/** A unit, and what the calling thread needs to schedule it. */
-export interface Work {
-  readonly unit: Unit;
-  /** About how many bytes it decodes. */
-  readonly cost: number;
-  /** About how much memory a thread needs for its pages. */
-  readonly footprint: number;
-  /** How much of the scan lies behind once it is done, from 0 to 1. */
-  readonly progress: number;
-  /** Settles when the bytes that were fetched for it are there. */
-  readonly arrived: Promise<unknown>;
+/** What a run lends to a scan. */
+export interface ScanContext {
+  readonly counters: ScanCounters;
+  /** Where the scan's lanes count the rows that they test. */
+  readonly tally: Tally;
+  /** Without it, nothing is skipped. */
+  readonly prune: boolean;
 }
 
-/** The calling thread's side of a scan: it turns files into units, and fetches their bytes ahead of the decoders. */
+/** The calling thread's side of a scan: it turns files into units, and sets how far to run ahead of the decoders. */
 export class ParquetScan {
   readonly task: ScanTask;
   /** The most rows that are wanted, if the plan says. */
@@ -50,25 +40,48 @@ export class ParquetScan {
   readonly #table: ParquetTable;
   readonly #counters: ScanCounters;
   readonly #prune: boolean;
+  readonly #pruner: Pruner;
+  readonly #planner: FetchPlanner;
+  readonly #narrowings: (() => readonly BoundExpression[])[] = [];
   readonly #held = new Map<number, Segments>();
   readonly #unread = new Set<number>();
+  #conditions = NO_CONDITIONS;
+  /** Whether later units may turn out not to be wanted, once the rows of earlier ones have been seen. */
+  #cautious: boolean;
+  /** Whether all else waits for the first unit, to learn how many rows pass. */
+  #scouting = false;
+  #rowsWanted: number;
   #made = 0;
   #done = 0;
+  #skipped = 0;
 
-  constructor(
-    table: ParquetTable,
-    { schema, filters, limit }: BoundStep<'scan'>,
-    counters: ScanCounters,
-    prune: boolean,
-  ) {
-    const filtered = new Set(filters.flatMap((filter) => [...columnsOf(filter)]));
-    for (const { name } of schema) filtered.delete(name);
-    const fields = [...schema, ...table.schema.filter(({ name }) => filtered.has(name))];
+  constructor(table: ParquetTable, step: BoundStep<'scan'>, { counters, tally, prune }: ScanContext) {
+    const { schema, filters, limit } = step;
+    const fields = scanFields(step, table.schema);
     this.task = { fields, outputCount: schema.length, filters };
     this.limit = limit;
     this.#table = table;
     this.#counters = counters;
     this.#prune = prune;
+    this.#cautious = limit !== undefined;
+    this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
+    this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(tally) : undefined);
+    this.#pruner = new Pruner(table, {
+      fields,
+      conditions: () => this.#askConditions(),
+      depth: () => (this.#cautious ? this.#done + this.#skipped + 1 : Infinity),
+    });
+  }
+
+  /**
+   * Tells the scan that rows which fail certain conditions, over its fields, are of no use. It asks `source` afresh
+   * before each file and row group, and skips by what it gets; rows that fail may still come out.
+   *
+   * A source that has nothing at first is taken to learn from the rows, so the scan then runs ahead only gradually.
+   * Give the same objects for as long as the conditions stay the same.
+   */
+  narrow(source: () => readonly BoundExpression[]): void {
+    if (this.#prune) this.#narrowings.push(source);
   }
 
   /** The units in order. The bytes fetched for each are held until `finish` or `close`. */
@@ -92,6 +105,7 @@ export class ParquetScan {
     this.#held.get(unit)?.free();
     this.#held.delete(unit);
     this.#done++;
+    this.#scouting = false;
     this.countAsRead(unit);
   }
 
@@ -106,128 +120,117 @@ export class ParquetScan {
     await this.#table.close();
   }
 
-  /** How far to run ahead. Under a limit the first unit may be the last, so this starts small. */
+  /** How many units to run ahead. Where the first may be the last, this starts small. */
   get depth(): number {
-    return this.limit === undefined ? Infinity : this.#done + 1;
+    return this.#cautious || this.#scouting ? this.#done + 1 : Infinity;
   }
 
   get hasRoom(): boolean {
     return this.#table.fetcher.hasRoom;
   }
 
+  /** All that is known to rule rows out. It is the same array for as long as that does not change. */
+  #askConditions(): readonly BoundExpression[] {
+    if (!this.#prune) return NO_CONDITIONS;
+    const [known, fresh] = [this.#conditions, this.task.filters.concat(...this.#narrowings.map((source) => source()))];
+    if (fresh.length !== known.length || fresh.some((condition, at) => condition !== known[at]))
+      this.#conditions = fresh;
+    return this.#conditions;
+  }
+
   async *#start(): AsyncGenerator<Work> {
-    const { files, footers, fetcher } = this.#table;
-    const wanted = this.#table.filesFor(this.#prune ? this.task.filters : []);
+    const { files } = this.#table;
+    this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
+    const conditions = this.#askConditions();
+    const wanted = this.#table.filesFor(conditions);
     this.#counters.filesSkipped += files.length - wanted.length;
-    const totalBytes = wanted.reduce((sum, index) => sum + files[index]!.size, 0);
-    let bytesBefore = 0;
-    let rowsWanted = this.task.filters.length === 0 ? (this.limit ?? Infinity) : Infinity;
-    const wantsData = (): boolean => this.task.fields.length > 0;
-    for await (const open of footers.open(wanted, () => this.depth, wantsData)) {
-      const before = this.#made;
-      const candidates = candidatesOf(
-        open,
-        this.#table.originsOf(open, this.task.fields),
-        this.task,
-        this.#prune,
-        () => this.#counters.rowGroupsSkipped++,
-      );
-      const together =
-        open.file.local || this.limit !== undefined ? 0 : Math.min(fetcher.settings.targetSize, fetcher.allowance / 4);
-      for (const group of inGroups(candidates, together)) {
-        if (this.#made === before) this.#counters.filesRead++;
-        // A few rows of a large row group are better read a window at a time.
-        const fetched = this.#fetch(open, rowsWanted < group[0]!.rows / 2 ? [] : group);
-        try {
-          for (const candidate of group) {
-            const progress = (bytesBefore + candidate.progress * open.file.size) / totalBytes;
-            yield this.#assign(open, { ...candidate, progress }, fetched, Math.min(candidate.rows, rowsWanted));
-            rowsWanted -= candidate.rows;
-            if (rowsWanted <= 0) return;
-          }
-        } finally {
-          fetched.segments.free();
-        }
+    const bytesBefore = new Map<number, number>();
+    let totalBytes = 0;
+    for (const index of wanted) {
+      bytesBefore.set(index, totalBytes);
+      totalBytes += files[index]!.size;
+    }
+    let lastFileRead: number | undefined;
+    for await (const shortlist of this.#pruner.shortlists(this.#stillWanted(wanted, conditions))) {
+      const { index, file, metadata } = shortlist.columns.open;
+      const progressOf = (candidate: Candidate): number =>
+        (bytesBefore.get(index)! + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
+      this.#skip(shortlist.skipped);
+      for await (const work of this.#workOf(shortlist, progressOf)) {
+        if (lastFileRead !== index) this.#counters.filesRead++;
+        lastFileRead = index;
+        yield work;
       }
-      if (this.#made === before) this.#counters.filesSkipped++;
-      bytesBefore += open.file.size;
+      if (this.#rowsWanted <= 0) return;
+      if (shortlist.lastOfFile && lastFileRead !== index) this.#counters.filesSkipped++;
     }
   }
 
-  /** Starts to fetch the chunks of some row groups, if there is memory to spare. What is left is read in windows. */
-  #fetch({ file, tail }: NumberedFile, group: readonly Candidate[]): Fetched {
-    const { fetcher } = this.#table;
-    const segments = new Segments(fetcher.account);
-    const chunks = group.flatMap((candidate) => Object.values(candidate.chunks));
-    const ranges = file.local ? [] : fetcher.plan(chunks.filter(({ start }) => start < tail.start));
-    const bytes = ranges.reduce((sum, { start, end }) => sum + end - start, 0);
-    const arrivals: Promise<void>[] = [];
-    for (const range of bytes <= fetcher.allowance / 2 && fetcher.canSpare(bytes) ? ranges : []) {
-      const segment = segments.tryAllocate(range);
-      if (segment) arrivals.push(fetcher.fill(file, segment));
+  /** Those of the files that the conditions still allow when their turn comes. */
+  *#stillWanted(files: readonly number[], judgedBy: readonly BoundExpression[]): Generator<number> {
+    for (const file of files) {
+      const conditions = this.#askConditions();
+      if (conditions === judgedBy || this.#table.filesFor(conditions, [file]).length > 0) yield file;
+      else this.#counters.filesSkipped++;
     }
-    segments.retain(tail);
-    return { segments, arrivals };
   }
 
-  #assign(open: NumberedFile, { progress, ...candidate }: Candidate, fetched: Fetched, rows: number) {
-    const { fetcher } = this.#table;
-    const { local } = open.file;
-    const chunks = Object.values(candidate.chunks);
-    const held = new Segments(fetcher.account);
-    const arrivals = fetched.segments.list.flatMap((segment, position) => {
-      if (!chunks.some(({ start, end }) => findBytes([segment], start, end) !== 0)) return [];
-      held.retain(segment);
-      return [fetched.arrivals[position]];
-    });
-    const part = rows / candidate.rows;
-    // Each column holds two windows, and several threads may be at work.
-    const remoteWindow = Math.min(fetcher.settings.targetSize, (part * fetcher.allowance) / (4 * chunks.length + 1));
-    const windowSize = local ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
-    const { alwaysCompressed, chainedPages } = open.metadata.quirks;
-    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, fetcher.allowance / Math.max(1, chunks.length));
-    const unit = {
-      ...candidate,
-      index: this.#made++,
-      file: open.index,
-      ranges: [{ start: 0, end: rows }],
-      rules: { alwaysCompressed, chainedPages, wholeLimit },
-      local,
-      loaded: [...held.list],
-      windowSize,
-    };
-    this.#held.set(unit.index, held);
-    this.#unread.add(unit.index);
-    const cost = chunks.reduce((sum, { decodedSize }) => sum + part * decodedSize + SETUP_COST + 4 * rows, 0);
-    const page = Math.min(USUAL_PAGE, wholeLimit);
-    const footprint = chunks.reduce((sum, { start, end, decodedSize }) => {
-      const window = findBytes(held.list, start, end) !== 0 ? 0 : page + (local ? 0 : 2 * windowSize);
-      return sum + Math.min(decodedSize, page) + Math.min(end - start, window);
-    }, 0);
-    const arrived = Promise.all(arrivals);
-    arrived.catch(() => {}); // Reported when the unit's turn comes, if it does.
-    return { unit, cost, footprint, progress, arrived };
-  }
-}
-
-/** Segments on their way, then the file's tail, which is there already. */
-interface Fetched {
-  readonly segments: Segments;
-  readonly arrivals: readonly Promise<void>[];
-}
-
-/** Runs of row groups of about `bytes` in all, so that small ones can share a request. */
-function* inGroups(candidates: Iterable<Candidate>, bytes: number): Generator<Candidate[]> {
-  let group: Candidate[] = [];
-  let total = 0;
-  for (const candidate of candidates) {
-    const size = Object.values(candidate.chunks).reduce((sum, { start, end }) => sum + end - start, 0);
-    if (group.length > 0 && (total + size >= bytes || group.length === MOST_TOGETHER)) {
-      yield group;
-      [group, total] = [[], 0];
+  async *#workOf(shortlist: Pruned, progressOf: (candidate: Candidate) => number): AsyncGenerator<Work> {
+    const { open } = shortlist.columns;
+    const planner = this.#planner;
+    const waiting = [...shortlist.candidates];
+    if (this.#made === 0) this.#scouting = planner.isWorthScouting(waiting);
+    let located = false;
+    for (
+      let group = this.#nextGroup(shortlist, waiting);
+      group.length > 0;
+      group = this.#nextGroup(shortlist, waiting)
+    ) {
+      if (!located && planner.wantsPages(group)) {
+        await this.#pruner.locatePages(shortlist, [...group, ...waiting]);
+        located = true;
+      }
+      // A few rows of a large row group are better read a window at a time.
+      const inWindows = open.file.local || this.#rowsWanted < group[0]!.rows / 2;
+      const consignment = new Consignment(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
+      try {
+        for (const candidate of group) {
+          if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
+          this.#rowsWanted -= candidate.rows;
+          const { work, held } = consignment.workFor(candidate, this.#made++, progressOf(candidate));
+          this.#held.set(work.unit.index, held);
+          this.#unread.add(work.unit.index);
+          yield work;
+          if (this.#rowsWanted <= 0) return;
+        }
+      } finally {
+        consignment.free();
+      }
     }
-    group.push(candidate);
-    total += size;
   }
-  if (group.length > 0) yield group;
+
+  /** Takes the next row groups that are still wanted from `waiting`: several, if they are small and can share a request. */
+  #nextGroup(shortlist: Pruned, waiting: Candidate[]): Candidate[] {
+    const { settings, allowance } = this.#table.fetcher;
+    const alone = shortlist.columns.open.file.local || this.depth < Infinity;
+    let room = alone ? 0 : Math.min(settings.targetSize, allowance / 4);
+    const group: Candidate[] = [];
+    while (waiting.length > 0 && (group.length === 0 || waiting[0]!.bytes < room)) {
+      const candidate = waiting.shift()!;
+      const conditions = this.#askConditions();
+      if (conditions !== shortlist.conditions) {
+        if (candidate.mayMatch(conditions)) narrowRows(candidate, conditions);
+        else candidate.ranges = [];
+      }
+      if (candidate.ruledOut) this.#skip(1);
+      else group.push(candidate);
+      room -= candidate.bytes;
+    }
+    return group;
+  }
+
+  #skip(rowGroups: number): void {
+    this.#skipped += rowGroups;
+    this.#counters.rowGroupsSkipped += rowGroups;
+  }
 }

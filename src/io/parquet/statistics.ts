@@ -84,6 +84,11 @@ export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statis
   };
 }
 
+/** The summary of the row index, for the rows of a file from `start` up to `end`. */
+export function summarizeRowIndex(start: number, end: number): Summary {
+  return { min: BigInt(start), max: BigInt(end - 1), mayBeNull: false, mayHaveValue: true, mayBeNaN: false };
+}
+
 /** The summary of a leaf over a whole row group. */
 export function summarizeChunk(group: RowGroup, leaf: Leaf, type: DataType): Summary | undefined {
   const stored = group.details(leaf).struct(12);

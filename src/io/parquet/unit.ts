@@ -45,6 +45,8 @@ export interface Unit {
   readonly origins: readonly Origin[];
   /** The chunk of each leaf that the origins name, by the leaf's index. */
   readonly chunks: Readonly<Record<number, Chunk>>;
+  /** The leaves of which nothing is to be fetched until a row has passed the filters. */
+  readonly deferred: readonly number[];
   readonly rules: PageRules;
   /** Set if any thread can read the file by itself. Otherwise bytes that are not `loaded` must be asked for. */
   readonly local: LocalFile | undefined;

@@ -1,0 +1,24 @@
+import { SpillwayError } from '../../../errors.js';
+import type { ByteRange } from '../../store/store.js';
+import { MAGIC } from '../format.js';
+import type { FileMetadata } from '../metadata.js';
+import { OutOfBytes, type Struct, ThriftReader } from '../thrift.js';
+
+// A file can be read without its indexes and filters, so one that is damaged is treated as absent.
+
+/** The range that the footer gives for an optional part, if it lies among the file's data. */
+export function optionalRange({ dataEnd }: FileMetadata, start = 0, length = 0): ByteRange | undefined {
+  return start >= MAGIC.length && length > 0 && start + length <= dataEnd ? { start, end: start + length } : undefined;
+}
+
+/** The struct at the start of some bytes, and how many of them it takes. */
+export function optionalStruct(bytes: Buffer | undefined): { struct: Struct; length: number } | undefined {
+  if (!bytes) return undefined;
+  const reader = new ThriftReader(bytes);
+  try {
+    return { struct: reader.struct(), length: reader.position };
+  } catch (error) {
+    if (error instanceof OutOfBytes || error instanceof SpillwayError) return undefined;
+    throw error;
+  }
+}

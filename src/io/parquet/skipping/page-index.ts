@@ -1,0 +1,93 @@
+// The two halves of a chunk's page index: where its pages are, and what is in them. Some writers get them wrong, so each
+// is checked against itself and against the footer, and ignored at the first doubt.
+import { compareOrdered, type Summary } from '../../../plan/pruning.js';
+import type { DataType } from '../../../plan/types.js';
+import type { ByteRange } from '../../store/store.js';
+import type { Chunk, PageLocations, RowGroup } from '../metadata.js';
+import type { Zones } from '../row-groups.js';
+import type { Leaf } from '../schema.js';
+import { hasOrder, summarize, summarizeChunk } from '../statistics.js';
+import { optionalRange, optionalStruct } from './optional.js';
+
+/** About what each page takes in an offset index. */
+const LOCATION_BYTES = 14;
+
+export function offsetIndexRange(group: RowGroup, leaf: Leaf): ByteRange | undefined {
+  const column = group.column(leaf);
+  return group.file.quirks.chainedPages ? undefined : optionalRange(group.file, column.int(4), column.int(5));
+}
+
+/** About how many pages the offset index would locate, going by its length. */
+export function guessPageCount(group: RowGroup, leaf: Leaf): number {
+  const range = offsetIndexRange(group, leaf);
+  return range ? Math.ceil((range.end - range.start) / LOCATION_BYTES) : 1;
+}
+
+/** A column index is of no use without the offset index, which has the rows of its pages. */
+export function columnIndexRange(group: RowGroup, leaf: Leaf): ByteRange | undefined {
+  const column = group.column(leaf);
+  return offsetIndexRange(group, leaf) && optionalRange(group.file, column.int(6), column.int(7));
+}
+
+/** The pages of a chunk, if they fill it from its dictionary to its end, and each has rows. */
+export function readOffsetIndex(
+  bytes: Buffer | undefined,
+  group: RowGroup,
+  leaf: Leaf,
+  chunk: Chunk,
+): PageLocations | undefined {
+  const locations = optionalStruct(bytes)?.struct.structs(1) ?? [];
+  const field = (id: number): number[] => locations.map((location) => location.int(id) ?? Number.NaN);
+  const [starts, sizes, firstRows] = [field(1), field(2), field(3)];
+  // Some writers give the dictionary's offset as that of the first data page.
+  const data = group.details(leaf).int(9)!;
+  const startsRight = firstRows[0] === 0 && (data > chunk.start ? starts[0] === data : starts[0]! >= data);
+  const follows = (start: number, page: number): boolean =>
+    sizes[page]! > 0 &&
+    start + sizes[page]! === (starts[page + 1] ?? chunk.end) &&
+    firstRows[page]! < (firstRows[page + 1] ?? group.rows);
+  return startsRight && starts.every(follows) ? { starts, firstRows } : undefined;
+}
+
+/** What each page holds of a leaf that does not repeat, in terms of the table's type. The bounds are views of `bytes`. */
+export function readColumnIndex(
+  bytes: Buffer | undefined,
+  group: RowGroup,
+  leaf: Leaf,
+  type: DataType,
+  { firstRows }: PageLocations,
+): Zones | undefined {
+  const index = optionalStruct(bytes)?.struct;
+  if (!index) return undefined;
+  const [nullPages, mins, maxes] = [index.bools(1), index.byteStrings(2), index.byteStrings(3)];
+  const [nullCounts, nanCounts] = [index.ints(5), index.ints(8)];
+  const lists = [nullPages, mins, maxes, ...[nullCounts, nanCounts].filter(({ length }) => length > 0)];
+  if (lists.some(({ length }) => length !== firstRows.length)) return undefined;
+  const whole = summarizeChunk(group, leaf, type);
+  const summaries: Summary[] = [];
+  for (const [page, allNull] of nullPages.entries()) {
+    const rows = (firstRows[page + 1] ?? group.rows) - firstRows[page]!;
+    const [nullCount = allNull ? rows : undefined, nanCount] = [nullCounts[page], nanCounts[page]];
+    const [min, max] = !allNull && hasOrder(group.file, leaf) ? [mins[page], maxes[page]] : [];
+    const summary = summarize(group.file, leaf, type, { min, max, nullCount, nanCount, rows });
+    const isSound =
+      isCount(nullCount, leaf.maxDefinition > 0 ? rows : 0) &&
+      isCount(nanCount, rows) &&
+      allNull === (nullCount === rows) &&
+      mayOverlap(summary, summary) &&
+      mayOverlap(summary, whole);
+    if (!isSound) return undefined;
+    summaries.push(summary);
+  }
+  return { firstRows, summaries };
+}
+
+function isCount(count: number | undefined, most: number): boolean {
+  return count === undefined || (count >= 0 && count <= most);
+}
+
+function mayOverlap(left: Summary, right: Summary | undefined): boolean {
+  const isBelow = (low?: Summary, high?: Summary): boolean =>
+    low?.max !== undefined && high?.min !== undefined && compareOrdered(low.max, high.min) < 0;
+  return !isBelow(left, right) && !isBelow(right, left);
+}

@@ -1,0 +1,103 @@
+// Narrows row groups to the rows whose pages may match, by the page index.
+import type { BoundExpression } from '../../../plan/bound.js';
+import { mayDiffer } from '../../../plan/pruning.js';
+import { usesOf } from '../../../plan/subjects.js';
+import type { ByteRange } from '../../store/store.js';
+import type { OpenFile } from '../footer.js';
+import type { Origin } from '../origins.js';
+import type { Candidate } from '../row-groups.js';
+import type { Leaf } from '../schema.js';
+import type { Shortlist } from '../shortlists.js';
+import type { BytesAt, ExtraReads } from './extra-reads.js';
+import { Odds, TRIAL } from './odds.js';
+import { columnIndexRange, offsetIndexRange, readColumnIndex, readOffsetIndex } from './page-index.js';
+import { narrowRows } from './row-ranges.js';
+
+/** The index has paid for a row group if it leaves no more than this part of the rows. */
+const GAIN = 3 / 4;
+
+interface Inquiry {
+  readonly candidate: Candidate;
+  /** The columns whose pages are to be judged, and where the column index of each is. */
+  readonly judged: ReadonlyMap<Origin & { kind: 'leaf' }, ByteRange>;
+}
+
+/** The offset indexes of all columns come along, so that finding the rows and finding their pages take one wait. */
+const rangesOf = ({ candidate, judged }: Inquiry): ByteRange[] => [...judged.values(), ...offsetIndexes(candidate)];
+
+export class PageSkipping {
+  readonly #reads: ExtraReads;
+  readonly #odds = new Odds();
+
+  constructor(reads: ExtraReads) {
+    this.#reads = reads;
+  }
+
+  /** Unless the index is `promising`, it is not worth a request, and is used only where it takes none. */
+  async apply(
+    { columns: { open }, candidates }: Shortlist,
+    conditions: readonly BoundExpression[],
+    promising: boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const reads = this.#reads;
+    for (const candidate of candidates) narrowRows(candidate, conditions);
+    const inquiries = candidates.flatMap((candidate) => inquiryOf(candidate, conditions) ?? []);
+    if (inquiries.length === 0) return;
+    const wanted = inquiries.flatMap(rangesOf);
+    const requests = open.file.remote ? reads.plan(open, wanted).length : 0;
+    const stake = inquiries.reduce((sum, { candidate }) => sum + candidate.wholeBytes, 0);
+    if ((requests > 0 && !promising) || !reads.isWorthIt(open, wanted, stake)) return;
+    await this.#odds.play(inquiries, requests > 0 && requests <= TRIAL, async (chosen) => {
+      await reads.forEach(open, chosen, rangesOf, (inquiry, bytesAt) => judge(inquiry, conditions, bytesAt), signal);
+      return chosen.filter(({ candidate }) => candidate.share <= GAIN).length;
+    });
+  }
+
+  /** Finds the pages of some row groups, so that each can be fetched alone. */
+  async locate(open: OpenFile, candidates: readonly Candidate[], signal: AbortSignal): Promise<void> {
+    const stake = candidates.reduce((sum, { bytes }) => sum + bytes, 0);
+    if (this.#reads.isWorthIt(open, candidates.flatMap(offsetIndexes), stake))
+      await this.#reads.forEach(open, candidates, offsetIndexes, locatePages, signal);
+  }
+}
+
+function offsetIndexes({ columns, group, chunks }: Candidate): ByteRange[] {
+  return columns.leaves.flatMap(([, leaf]) => (!chunks[leaf.index]!.pages && offsetIndexRange(group, leaf)) || []);
+}
+
+/** A condition that the footer shows to hold for every value has nothing to say of pages. */
+function inquiryOf(candidate: Candidate, conditions: readonly BoundExpression[]): Inquiry | undefined {
+  if (candidate.ruledOut) return undefined;
+  const judged = new Map<Origin & { kind: 'leaf' }, ByteRange>();
+  const open = conditions.filter((condition) => mayDiffer(condition, candidate.summaries));
+  for (const { subject } of open.flatMap(usesOf)) {
+    const origin = candidate.columns.originOf(subject);
+    const range = origin?.kind === 'leaf' && columnIndexRange(candidate.group, origin.leaf);
+    if (range) judged.set(origin, range);
+  }
+  return judged.size > 0 || candidate.share < 1 ? { candidate, judged } : undefined;
+}
+
+function judge({ candidate, judged }: Inquiry, conditions: readonly BoundExpression[], bytesAt: BytesAt): void {
+  for (const [origin, range] of judged) {
+    const [pages, bytes] = [pagesOf(candidate, origin.leaf, bytesAt), bytesAt(range)];
+    // A copy, since the zones outlive the read.
+    const zones =
+      pages && bytes && readColumnIndex(Buffer.from(bytes), candidate.group, origin.leaf, origin.slot.type, pages);
+    if (zones) candidate.zones.set(origin, zones);
+  }
+  narrowRows(candidate, conditions);
+  if (!candidate.ruledOut && candidate.share < 1) locatePages(candidate, bytesAt);
+}
+
+function pagesOf({ group, chunks }: Candidate, leaf: Leaf, bytesAt: BytesAt) {
+  const [chunk, range] = [chunks[leaf.index]!, offsetIndexRange(group, leaf)];
+  return chunk.pages ?? (range && readOffsetIndex(bytesAt(range), group, leaf, chunk));
+}
+
+function locatePages(candidate: Candidate, bytesAt: BytesAt): void {
+  const { chunks, columns } = candidate;
+  for (const [, leaf] of columns.leaves)
+    chunks[leaf.index] = { ...chunks[leaf.index]!, pages: pagesOf(candidate, leaf, bytesAt) };
+}

@@ -1,0 +1,45 @@
+import type { Ordered } from '../../../plan/pruning.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../plan/types.js';
+import { Physical } from '../format.js';
+import type { Leaf } from '../schema.js';
+import { storedWidth } from '../stored-values.js';
+
+/** Whether every way in which the leaf could store a value is known. A decimal of any length may be padded. */
+export function hasPlainForms({ physical, type, ordered, legacyCalendar }: Leaf): boolean {
+  if (
+    !ordered ||
+    legacyCalendar ||
+    physical === Physical.BOOLEAN ||
+    physical === Physical.INT96 ||
+    type.kind === 'null'
+  )
+    return false;
+  return type.kind === 'float' ? type.bits > 16 : !(type.kind === 'decimal' && physical === Physical.BYTE_ARRAY);
+}
+
+/**
+ * The PLAIN bytes, without a length, of each stored value that equals a value of the table's `type`. There are none if
+ * the leaf cannot hold it. The value is not NaN, which has too many forms.
+ */
+export function plainForms(leaf: Leaf, type: DataType, value: Ordered): Uint8Array[] {
+  if (value instanceof Uint8Array) return [value];
+  if (leaf.type.kind === 'float') {
+    const numbers = value === 0 ? [0, -0] : [Number(value)];
+    const Floats = leaf.physical === Physical.FLOAT ? Float32Array : Float64Array;
+    return numbers.map((number) => new Uint8Array(Floats.of(number).buffer));
+  }
+  if (typeof value === 'number' && !Number.isInteger(value)) return [];
+  const [storedUnits, units] = [unitsOf(leaf.type), unitsOf(type)];
+  const scaled = BigInt(value) * storedUnits;
+  if (scaled % units !== 0n) return [];
+  // A value that is too large wraps around, which at worst keeps a row group.
+  const width = storedWidth(leaf);
+  const digits = BigInt.asUintN(8 * width, scaled / units).toString(16);
+  const bigEndian = Buffer.from(digits.padStart(2 * width, '0'), 'hex');
+  return [leaf.physical === Physical.FIXED_LEN_BYTE_ARRAY ? bigEndian : bigEndian.reverse()];
+}
+
+/** The stored integer that stands for one, or for one second. */
+function unitsOf(type: DataType): bigint {
+  return 'unit' in type ? BigInt(TICKS_PER_SECOND[type.unit]) : 10n ** BigInt(scaleOf(type));
+}

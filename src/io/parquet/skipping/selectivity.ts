@@ -1,0 +1,31 @@
+import type { Tally } from '../../../memory/tally.js';
+
+/** What was seen this many rows ago counts half, so that a change in the data shows within a few row groups. */
+const HALF_LIFE = 500_000;
+
+/** How the rows that pass a scan's filters have been spread lately. They come in spans, at most one to a batch. */
+export class Selectivity {
+  readonly #tally: Tally;
+  #totals = [0, 0, 0];
+  #recent = [0, 0, 0];
+
+  constructor(tally: Tally) {
+    this.#tally = tally;
+  }
+
+  /** Takes in what the lanes have seen since the last call. Returns whether they have seen anything at all. */
+  update(): boolean {
+    const totals = (['rowsFiltered', 'rowsSpanned', 'spans'] as const).map((count) => this.#tally.get(count));
+    const weight = 0.5 ** ((totals[0]! - this.#totals[0]!) / HALF_LIFE);
+    this.#recent = totals.map((total, at) => weight * this.#recent[at]! + total - this.#totals[at]!);
+    this.#totals = totals;
+    return totals[0]! > 0;
+  }
+
+  /** What it should cost, in bytes, to fetch only those of a chunk's pages in which a row passes. */
+  costOnDemand(bytes: number, pages: number, rows: number, perRequest: number): number {
+    const [filtered, spanned, spans] = this.#recent as [number, number, number];
+    const touched = Math.min(pages, (rows * spans + pages * spanned) / filtered);
+    return touched * (bytes / pages + perRequest);
+  }
+}
