@@ -3,21 +3,28 @@ import type { Batches } from '../compute/column.js';
 import { fromArrowSchema } from '../io/arrow/schema.js';
 import { type ArrowInput, ArrowSource } from '../io/arrow/source.js';
 import { ParquetScan } from '../io/parquet/scan.js';
+import { checkSchemaOptions, type SchemaOptions } from '../io/parquet/schema-options.js';
 import { ParquetTable } from '../io/parquet/table.js';
 import { checkReadOptions, type ReadOptions } from '../io/read-options.js';
 import { describeLocation, type Location, type StoreOptions } from '../io/store/locations.js';
+import { Tally } from '../memory/tally.js';
 import type { BoundStep } from '../plan/bound.js';
-import { columnReference, columnsOf } from '../plan/expressions.js';
+import type { Demand } from '../plan/demand.js';
+import { columnReference } from '../plan/expressions.js';
+import { scanFields } from '../plan/scan-fields.js';
 import type { Schema } from '../plan/types.js';
 import { exchange } from './exchange.js';
 import { Flow } from './flow.js';
-import { metered } from './fragment.js';
+import { metered, onlyCounts } from './fragment.js';
 import type { Run } from './run.js';
 
 export type { ArrowInput, Location, ReadOptions, StoreOptions };
 
-export interface ParquetOptions extends StoreOptions {
-  readonly schema?: Schema | ArrowSchema;
+/** Rows without columns take no memory, so where they are only counted, a row group is one batch. */
+const WHOLE_UNITS = { rows: Infinity, bytes: Infinity };
+
+export interface ParquetOptions extends StoreOptions, Omit<SchemaOptions, 'schema'> {
+  readonly schema: Schema | ArrowSchema | undefined;
   readonly read?: ReadOptions;
 }
 
@@ -30,26 +37,40 @@ export interface OpenSource {
 
 /** Where a pipeline's rows come from. With `inspecting`, only the schema is wanted, so a stream must not be used up. */
 export interface Source {
-  open(run: Run, inspecting: boolean): Promise<OpenSource>;
+  open(run: Run, inspecting: boolean, demand: Demand): Promise<OpenSource>;
 }
 
-export function parquetSource(location: Location, { schema, read, ...store }: ParquetOptions): Source {
+export function parquetSource(location: Location, { schema, read, ...rest }: ParquetOptions): Source {
   const declared = schema && 'fields' in schema ? fromArrowSchema(schema) : schema;
-  const options = { ...store, schema: declared, read: checkReadOptions(read) };
+  const options = { ...rest, schema: declared, read: checkReadOptions(read) };
+  checkSchemaOptions(options);
   return {
-    async open(run) {
+    async open(run, inspecting, demand) {
       const { budget, signal, counters, settings } = run;
       const { account } = run.context(run.meter('read-ahead'));
-      const table = await ParquetTable.open(location, options, { account, budget, signal, counters });
+      const table = await ParquetTable.open(location, options, {
+        account,
+        budget,
+        signal,
+        counters,
+        demand,
+        inspecting,
+      });
       run.defer(() => table.close());
       return {
         label: `parquet ${describeLocation(location)}`,
         schema: table.schema,
         read(step) {
-          const scan = new ParquetScan(table, step, counters, run.options.tuning.optimize);
           const meter = run.meter('scan');
+          const tally = new Tally(run.allocator, meter.tally);
+          const scan = new ParquetScan(table, step, { counters, tally, prune: run.options.tuning.optimize });
           return new Flow(run, step.schema, (stages) =>
-            exchange(run, scan, { task: scan.task, meter, stages, settings }),
+            exchange(run, scan, {
+              task: scan.task,
+              meter,
+              stages,
+              settings: onlyCounts(scan.task, stages) ? { ...settings, limits: WHOLE_UNITS } : settings,
+            }),
           );
         },
       };
@@ -81,16 +102,12 @@ export function arrowSource(input: ArrowInput): Source {
 
 /** Carries out a scan step for a source that can choose columns but cannot filter. */
 function readThenFilter(run: Run, step: BoundStep<'scan'>, schema: Schema, read: (fields: Schema) => Batches): Flow {
-  const used = new Set([
-    ...step.schema.map(({ name }) => name),
-    ...step.filters.flatMap((filter) => [...columnsOf(filter)]),
-  ]);
-  const fields = step.filters.length === 0 ? step.schema : schema.filter(({ name }) => used.has(name));
+  const fields = scanFields(step, schema);
   const flow = step.filters.reduce(
     (before, condition) => before.through({ op: 'filter', condition }, fields),
     Flow.of(run, fields, read(fields)),
   );
-  return fields === step.schema
+  return fields.length === step.schema.length
     ? flow
     : flow.through({ op: 'project', expressions: step.schema.map(columnReference) }, step.schema);
 }

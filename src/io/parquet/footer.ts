@@ -51,8 +51,22 @@ async function explainEnding(file: StoredFile, tail: Buffer, size: number): Prom
   );
 }
 
-/** Reads a file's last `guess` bytes, and more only if the footer is longer. The caller releases `tail`. */
-export async function openFile(fetcher: Fetcher, file: StoredFile, guess: number): Promise<OpenFile> {
+/** How much of a file to read and hold. */
+export interface Reach {
+  /** How many of its last bytes to read first. */
+  readonly guess: number;
+  /** Whether to hold the data among them, and not only the footer. */
+  readonly withData: boolean;
+  /** Whether to go on with a footer of so many bytes, which is more than `guess`. */
+  readonly admits: (length: number) => boolean;
+}
+
+/** Reads a file's footer, unless it is not admitted. The caller releases `tail`. */
+export async function openFile(
+  fetcher: Fetcher,
+  file: StoredFile,
+  { guess, withData, admits }: Reach,
+): Promise<OpenFile | undefined> {
   const { account } = fetcher;
   const segments = new Segments(account);
   const inFile = <Result>(parse: () => Result): Result => {
@@ -70,10 +84,15 @@ export async function openFile(fetcher: Fetcher, file: StoredFile, guess: number
     if (length < 0) throw locate(await explainEnding(file, segments.view(tail), size), quote(file.name));
     const start = size - TRAILER - length;
     if (start < tail.start) {
+      if (!admits(length)) return undefined;
       const whole = segments.allocate({ start, end: size });
       account.heap.kernels.copy(whole.address + tail.start - start, tail.address, size - tail.start);
       await fetcher.fill(file, { ...whole, end: tail.start });
       tail = whole;
+    } else if (!withData) {
+      const footer = segments.allocate({ start, end: size });
+      account.heap.kernels.copy(footer.address, tail.address + start - tail.start, size - start);
+      tail = footer;
     }
     const metadata = inFile(() => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start));
     account.allocator.retain(tail.address);

@@ -17,35 +17,50 @@ export interface NumberedFile extends OpenFile {
 export class Footers {
   readonly #files: readonly StoredFile[];
   readonly #fetcher: Fetcher;
+  readonly #wantsData: boolean;
   readonly #kept = new Map<number, NumberedFile & { charge: number }>();
+  /** The longest footer so far that was longer than guessed. */
+  #longest = 0;
 
-  constructor(files: readonly StoredFile[], fetcher: Fetcher) {
+  /** Without `wantsData`, nothing but footers is fetched or held. */
+  constructor(files: readonly StoredFile[], fetcher: Fetcher, wantsData: boolean) {
     this.#files = files;
     this.#fetcher = fetcher;
+    this.#wantsData = wantsData;
   }
 
   /**
    * Each file is borrowed until the next is asked for. `depth` caps how many are opened ahead. With `whole`, a small
    * remote file is fetched in full, since its data is about to be wanted too.
    */
-  async *open(indices: readonly number[], depth: () => number, whole: () => boolean): AsyncGenerator<NumberedFile> {
+  async *open(
+    indices: Iterable<number>,
+    depth: () => number,
+    whole: (index: number) => boolean,
+  ): AsyncGenerator<NumberedFile> {
     const fetcher = this.#fetcher;
-    const release = ({ tail }: OpenFile): void => fetcher.account.allocator.release(tail.address);
+    const release = (open: OpenFile | undefined): void => open && fetcher.account.allocator.release(open.tail.address);
     const most = this.#files.some(({ remote }) => remote) ? fetcher.settings.concurrency + 1 : LOCAL_CONCURRENCY;
-    const concurrency = (): number => (fetcher.hasRoom ? Math.min(most, depth()) : 1);
+    const concurrency = (): number =>
+      fetcher.hasRoom ? Math.max(1, Math.min(most, depth(), Math.floor(fetcher.allowance / 2 / this.#longest))) : 1;
+    const begun: number[] = [];
+    let turn = 0;
     // Footers that are no longer wanted are not waited for, so that a slow one cannot hold up a failure.
-    const start = (index: number, abandoned: AbortSignal): Promise<NumberedFile> => {
-      const opening = this.#open(index, whole());
+    const start = (index: number, abandoned: AbortSignal): Promise<NumberedFile | undefined> => {
+      begun.push(index);
+      const opening = this.#open(index, whole(index), () => index === begun[turn]);
       return unlessAborted(opening, abandoned).catch((error: unknown) => {
         fetcher.track(opening.then(release));
         throw error;
       });
     };
-    for await (const open of mapOrdered(indices, start, { concurrency, release })) {
+    for await (const early of mapOrdered(indices, start, { concurrency, release })) {
+      const open = early ?? (await this.#open(begun[turn]!, false, () => true))!;
       try {
         yield open;
       } finally {
         release(open);
+        turn++;
       }
     }
   }
@@ -78,14 +93,24 @@ export class Footers {
     return kept;
   }
 
-  async #open(index: number, whole: boolean): Promise<NumberedFile> {
+  /** A long footer that is not yet due, and for which there is no room, is left for its turn. */
+  async #open(index: number, whole: boolean, isDue: () => boolean): Promise<NumberedFile | undefined> {
+    const kept = this.#take(index);
+    if (kept) return kept;
     const fetcher = this.#fetcher;
     const file = this.#files[index]!;
     const small =
       whole &&
+      this.#wantsData &&
       file.remote &&
       file.size <= Math.min(fetcher.settings.smallFile, fetcher.allowance) &&
       fetcher.canSpare(file.size);
-    return this.#take(index) ?? { ...(await openFile(fetcher, file, small ? file.size : FOOTER_GUESS)), index };
+    const admits = (length: number): boolean => {
+      this.#longest = Math.max(this.#longest, length);
+      return isDue() || (fetcher.account.used + length <= fetcher.allowance && fetcher.canSpare(length));
+    };
+    const guess = small ? file.size : FOOTER_GUESS;
+    const open = await openFile(fetcher, file, { guess, withData: this.#wantsData, admits });
+    return open && { ...open, index };
   }
 }

@@ -24,6 +24,11 @@ export interface LeafType {
   readonly type: DataType;
   /** Whether the format defines an order for the annotation, so that the bounds in statistics mean something. */
   readonly ordered: boolean;
+  /**
+   * Set if the values are in Spark's old calendar, as kept in this zone. They mean what they say only after `rebase`,
+   * and so do those in statistics, dictionaries and bloom filters.
+   */
+  readonly legacyCalendar?: { readonly zone: string } | undefined;
 }
 
 const UNITS: readonly (TimeUnit | undefined)[] = [undefined, 'ms', 'us', 'ns'];

@@ -1,6 +1,7 @@
 import { corrupt, unsupported } from './faults.js';
 import { type Codec, type ColumnOrder, MAGIC } from './format.js';
-import { type FileSchema, type Leaf, readSchema } from './schema.js';
+import { type Properties, readRefinedSchema } from './refined-schema.js';
+import type { FileSchema, Leaf } from './schema.js';
 import { OutOfBytes, type Struct, ThriftReader } from './thrift.js';
 import { quirksOf, type WriterQuirks } from './writer-quirks.js';
 
@@ -11,7 +12,7 @@ export interface Chunk {
   readonly codec: Codec;
   readonly valueCount: number;
   readonly decodedSize: number;
-  /** From the offset index, if the scan has read it. */
+  /** From the offset index, if only some pages are expected to be wanted. Each is then fetched when it is. */
   readonly pages?: PageLocations | undefined;
 }
 
@@ -19,8 +20,6 @@ export interface Chunk {
 export interface PageLocations {
   readonly starts: readonly number[];
   readonly firstRows: readonly number[];
-  /** Few pages are expected to be wanted, so each is fetched alone, when it is. */
-  readonly sparse: boolean;
 }
 
 /** Enough for the page header that some old writers left out of a chunk's size. */
@@ -31,7 +30,7 @@ export class FileMetadata {
   readonly schema: FileSchema;
   readonly quirks: WriterQuirks;
   /** The writer's own keys and values. */
-  readonly properties: ReadonlyMap<string, Buffer | undefined>;
+  readonly properties: Properties;
   /** For each leaf, if the footer says. */
   readonly orders: readonly ColumnOrder[];
   /** Where the footer starts, and so where all chunks must have ended. */
@@ -48,8 +47,9 @@ export class FileMetadata {
       throw error instanceof OutOfBytes ? corrupt('the footer ends in the middle of its metadata') : error;
     }
     this.properties = new Map(footer.structs(5).map((entry) => [entry.text(1) ?? '', entry.bytes(2)]));
-    this.schema = readSchema(footer.structs(2), (leaf) => leaf);
-    this.quirks = quirksOf(footer.text(6) ?? '');
+    const createdBy = footer.text(6) ?? '';
+    this.schema = readRefinedSchema(bytes, footer.structs(2), this.properties, createdBy);
+    this.quirks = quirksOf(createdBy);
     const orders = footer.structs(7).map(({ member }) => member);
     this.orders = orders.length === this.schema.leafCount ? orders : [];
     this.dataEnd = dataEnd;

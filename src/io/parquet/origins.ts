@@ -1,8 +1,9 @@
 import { quote, SpillwayError } from '../../errors.js';
 import type { Scalar } from '../../plan/bound.js';
-import { childFields, type DataType, type Field, isNested, type Slot, typeName } from '../../plan/types.js';
+import { childFields, type DataType, INT64, isNested, type Slot, typeName } from '../../plan/types.js';
 import { canReadAs } from '../../plan/widening.js';
 import { Physical } from './format.js';
+import type { Members } from './members.js';
 import { type FileNode, fieldOf, type Leaf, type Levels } from './schema.js';
 import { storedVariantType } from './variant/shredding.js';
 
@@ -22,9 +23,6 @@ export type Origin = { readonly slot: Slot } & (
   | { readonly kind: 'variant'; readonly stored: Origin }
 );
 
-/** Finds the node for each wanted field among a struct's, where there is one. */
-export type Matcher = (nodes: readonly FileNode[], wanted: readonly Field[]) => (FileNode | undefined)[];
-
 /** The leaves that must be read, each once. */
 export function leavesOf(origins: readonly Origin[]): Leaf[] {
   const leaves = origins.flatMap((origin): Leaf[] => {
@@ -37,28 +35,37 @@ export function leavesOf(origins: readonly Origin[]): Leaf[] {
     : [...new Map(leaves.toReversed().map((leaf) => [leaf.index, leaf])).values()].reverse();
 }
 
+/** What matching a column needs to know of the table and of the file. */
+export interface Matching {
+  /** The table's own children of the column. Without them, fields match by their exact names only. */
+  readonly members: Members | undefined;
+  /** Gives a leaf as it is to be read from this file. */
+  readonly settle: (leaf: Leaf) => Leaf;
+}
+
 /** A leaf is decoded straight to the table's type where its own would not do for all that the table's can hold. */
 function decodedAs(leaf: Leaf, type: DataType): Leaf {
-  const direct = leaf.physical === Physical.INT96 || (leaf.type.kind === 'string' && type.kind === 'binary');
+  // That a leaf's values fit a number is only its writer's word, so they are checked like any int64's.
+  if (leaf.type.kind === 'integer') return { ...leaf, type: INT64 };
+  const direct =
+    (leaf.physical === Physical.INT96 && !leaf.legacyCalendar) ||
+    (leaf.type.kind === 'string' && type.kind === 'binary');
   return direct ? { ...leaf, type } : leaf;
+}
+
+/** What stands in for a field that a file has no values for. */
+export function absentOrigin(slot: Slot, path: string, value: Scalar = null): Origin {
+  if (value !== null || slot.nullable) return { kind: 'constant', slot, value };
+  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
 }
 
 /**
  * How to read a node as a slot of the table, which may have fewer, more or wider fields. `path` names it in errors.
  * The key and value of a map's entry go `byPosition`.
  */
-export function originOf(
-  node: FileNode | undefined,
-  slot: Slot,
-  path: string,
-  match: Matcher,
-  byPosition = false,
-): Origin {
+export function originOf(node: FileNode, slot: Slot, path: string, matching: Matching, byPosition = false): Origin {
   const { type } = slot;
-  if (!node || node.type.kind === 'null') {
-    if (slot.nullable) return { kind: 'constant', slot, value: null };
-    throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
-  }
+  if (node.type.kind === 'null') return absentOrigin(slot, path);
   const { levels, leaf } = node;
   if (isNested(type) || type.kind === 'variant' ? node.type.kind !== type.kind : !canReadAs(node.type, type)) {
     throw new SpillwayError(
@@ -69,14 +76,19 @@ export function originOf(
   if (type.kind === 'variant') {
     const whole: DataType = { kind: 'struct', fields: node.children.map(fieldOf) };
     const stored = { type: storedVariantType(node, type.paths), nullable: slot.nullable };
-    return { kind: 'variant', slot, stored: originOf({ ...node, type: whole }, stored, path, matchExactly) };
+    const exactly = { ...matching, members: undefined };
+    return { kind: 'variant', slot, stored: originOf({ ...node, type: whole }, stored, path, exactly) };
   }
-  if (!isNested(type)) return { kind: 'leaf', slot, levels, leaf: decodedAs(leaf, type) };
-  const wanted = childFields(type);
-  const nodes = type.kind === 'struct' && !byPosition ? match(node.children, wanted) : node.children;
-  const children = wanted.map((field, position) =>
-    originOf(nodes[position], field, `${path}.${field.name}`, match, type.kind === 'map'),
-  );
+  if (!isNested(type)) return { kind: 'leaf', slot, levels, leaf: decodedAs(matching.settle(leaf), type) };
+  const { members } = matching;
+  const find = type.kind === 'struct' && !byPosition && (members?.among(node.children) ?? byExactName(node.children));
+  const children = childFields(type).map((field, position) => {
+    const { name } = field;
+    const child = find ? find(name) : node.children[position];
+    if (!child) return absentOrigin(field, `${path}.${name}`, members?.defaultOf(name));
+    const inner = { ...matching, members: members?.inside(name) };
+    return originOf(child, field, `${path}.${name}`, inner, type.kind === 'map');
+  });
   return {
     kind: type.kind === 'struct' ? 'struct' : 'list',
     slot,
@@ -86,5 +98,7 @@ export function originOf(
   };
 }
 
-export const matchExactly: Matcher = (nodes, wanted) =>
-  wanted.map(({ name }) => nodes.find((node) => node.name === name));
+function byExactName(nodes: readonly FileNode[]): (name: string) => FileNode | undefined {
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  return (name) => byName.get(name);
+}

@@ -1,83 +1,157 @@
 import { locate, quote, SpillwayError } from '../../errors.js';
-import { type Field, type Schema, typeName } from '../../plan/types.js';
-import { widen } from '../../plan/widening.js';
+import { typeLiteral } from '../../plan/literal-types.js';
+import { toLiteral } from '../../plan/literals.js';
+import { type DataType, type Field, INTEGER, type Schema } from '../../plan/types.js';
+import { findField, type PathColumns } from '../path-columns.js';
 import type { OpenFile } from './footer.js';
-import { matchExactly, type Origin, originOf } from './origins.js';
-import { type FileColumn, type FileNode, fieldOf } from './schema.js';
+import type { NumberedFile } from './footers.js';
+import { calendarSettler } from './legacy-leaves.js';
+import { type MatchOptions, Members } from './members.js';
+import { absentOrigin, type Origin, originOf } from './origins.js';
+import { type FileColumn, type FileNode, type FileSchema, fieldOf } from './schema.js';
+import type { SchemaOptions } from './schema-options.js';
+import { SchemaUnion } from './schema-union.js';
 
-function mismatch(message: string): SpillwayError {
-  return new SpillwayError('SCHEMA_MISMATCH', message);
-}
+/** Enough of a file's columns to spot a misspelling among them. */
+const COLUMNS_SHOWN = 30;
 
-function readable(column: FileColumn, { file }: OpenFile): FileNode {
+function readable(column: FileColumn): FileNode {
   if ('type' in column) return column;
-  throw locate(column.error, quote(file.name));
+  throw column.error;
 }
 
-/** The file's column for each field, if it has one. */
-export function matchColumns(open: OpenFile, fields: Schema): (FileNode | undefined)[] {
-  const byName = new Map<string, FileColumn[]>();
-  for (const column of open.metadata.schema.columns)
-    byName.set(column.name, [...(byName.get(column.name) ?? []), column]);
-  return fields.map(({ name }) => {
-    const [column, twin] = byName.get(name) ?? [];
-    if (twin) throw mismatch(`${quote(open.file.name)} has two columns named ${quote(name)}.`);
-    return column && readable(column, open);
-  });
-}
-
-/** How to read each field from a file. */
-export function originsOf(open: OpenFile, fields: Schema): Origin[] {
-  const nodes = matchColumns(open, fields);
+function inFile<Result>({ file }: OpenFile, work: () => Result): Result {
   try {
-    return fields.map((field, position) => originOf(nodes[position], field, field.name, matchExactly));
+    return work();
   } catch (error) {
-    throw locate(error, quote(open.file.name));
+    throw locate(error, quote(file.name));
   }
 }
 
-/** The union of the files' columns, in the order they first appear, each in a type that holds all its values. */
-export async function unionSchema(files: AsyncIterable<OpenFile>): Promise<Schema> {
-  const union = new Map<string, { field: Field; from: string; files: number }>();
-  let count = 0;
-  for await (const open of files) {
-    count++;
-    for (const column of open.metadata.schema.columns) {
-      const field = fieldOf(readable(column, open));
-      const known = union.get(field.name) ?? { field, from: open.file.name, files: 0 };
-      const type = widen(known.field.type, field.type);
-      if (!type) {
-        throw mismatch(
-          `Column ${quote(field.name)} is ${typeName(known.field.type)} in ${quote(known.from)} but ` +
-            `${typeName(field.type)} in ${quote(open.file.name)}. Scan the files apart, or leave it out of the schema option.`,
-        );
-      }
-      union.set(field.name, {
-        field: { name: field.name, type, nullable: known.field.nullable || field.nullable },
-        from: typeName(type) === typeName(known.field.type) ? known.from : open.file.name,
-        files: known.files + 1,
-      });
+/** A table's columns, and where each of its files has them. */
+export class TableSchema {
+  readonly fields: Schema;
+  readonly #members: Members;
+  readonly #finders = new WeakMap<FileSchema, (name: string) => FileColumn | undefined>();
+  readonly #paths: PathColumns;
+  readonly #rowIndexColumn: string | undefined;
+
+  /** The declared columns, then the declared keys that are not among them. */
+  static declared(schema: Schema, paths: PathColumns, options: SchemaOptions): TableSchema {
+    const names = new Set(schema.map(({ name }) => name));
+    return new TableSchema([...schema, ...paths.keys.filter(({ name }) => !names.has(name))], paths, options);
+  }
+
+  /** The union of the files' columns, then the keys and the columns with defaults that are not among them. */
+  static async infer(files: AsyncIterable<OpenFile>, paths: PathColumns, options: SchemaOptions): Promise<TableSchema> {
+    const union = new SchemaUnion(options.fieldIds);
+    let previous: FileSchema | undefined;
+    for await (const open of files) {
+      if (open.metadata.schema === previous) continue;
+      previous = open.metadata.schema;
+      const columns = inFile(open, () => open.metadata.schema.columns.map((column) => fieldOf(readable(column))));
+      union.add(open.file.name, columns);
     }
+    const fields = withDefaults(withKeys(union.finish(), paths), options.defaults);
+    for (const option of ['fileColumn', 'rowIndexColumn'] as const) {
+      const clash = fields.find(({ name }) => name === options[option]);
+      if (!clash) continue;
+      throw new SpillwayError(
+        'SCHEMA_MISMATCH',
+        `The table has a column ${quote(clash.name)} already. Choose another name for ${option}.`,
+      );
+    }
+    return new TableSchema(fields, paths, options);
   }
-  return [...union.values()].map(({ field, files }) => ({ ...field, nullable: field.nullable || files < count }));
+
+  private constructor(fields: Schema, paths: PathColumns, options: SchemaOptions) {
+    const { fileColumn, rowIndexColumn } = options;
+    const added: Field[] = [];
+    if (fileColumn !== undefined) added.push(paths.constants.get(fileColumn)!.field);
+    if (rowIndexColumn !== undefined) added.push({ name: rowIndexColumn, type: INTEGER, nullable: false });
+    this.fields = [...fields, ...added.filter(({ name }) => !fields.some((field) => field.name === name))];
+    this.#members = new Members(fields, options);
+    this.#paths = paths;
+    this.#rowIndexColumn = rowIndexColumn;
+  }
+
+  /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
+  originsOf(open: NumberedFile, fields: Schema): Origin[] {
+    if (fields.length === 0) return [];
+    const members = this.#members;
+    const find = this.#finder(open);
+    const settle = calendarSettler(open.metadata);
+    return inFile(open, () =>
+      fields.map((field): Origin => {
+        const { name } = field;
+        if (name === this.#rowIndexColumn) return { kind: 'row index', slot: field };
+        const value = this.#paths.constants.get(name)?.values[open.index];
+        if (value !== undefined) return { kind: 'constant', slot: field, value };
+        const column = find(name);
+        if (column) return originOf(readable(column), field, name, { members: members.inside(name), settle });
+        const shared = this.#paths.fallbackOf(field);
+        return absentOrigin(field, name, shared === undefined ? members.defaultOf(name) : shared);
+      }),
+    );
+  }
+
+  /** Checks declared columns against as many files as it takes to see each that must be stored: usually one. */
+  async check(files: AsyncIterable<NumberedFile>): Promise<void> {
+    const keys = new Set(this.#paths.keys.map(({ name }) => name));
+    const mustBeStored = ({ name }: Field): boolean =>
+      !keys.has(name) &&
+      !this.#paths.constants.has(name) &&
+      name !== this.#rowIndexColumn &&
+      this.#members.defaultOf(name) === undefined;
+    let unseen = this.fields;
+    let example: string | undefined;
+    for await (const open of files) {
+      const { columns } = open.metadata.schema;
+      const shown = columns.slice(0, COLUMNS_SHOWN).map(({ name }) => quote(name));
+      example ??= `${quote(open.file.name)} has ${shown.join(', ')}.`;
+      const find = this.#finder(open);
+      const present = new Set(inFile(open, () => unseen.filter(({ name }) => find(name))));
+      this.originsOf(open, [...present]);
+      unseen = unseen.filter((field) => !present.has(field) && mustBeStored(field));
+      if (unseen.length === 0) return;
+    }
+    throw new SpillwayError(
+      'SCHEMA_MISMATCH',
+      `The schema names a column ${quote(unseen[0]!.name)} that no file has. ${example}`,
+    );
+  }
+
+  #finder({ metadata: { schema } }: OpenFile): (name: string) => FileColumn | undefined {
+    const find = this.#finders.get(schema) ?? this.#members.among(schema.columns);
+    this.#finders.set(schema, find);
+    return find;
+  }
 }
 
-/** Checks a declared schema against as many files as it takes to see each of its columns: usually one. */
-export async function checkDeclared(files: AsyncIterable<OpenFile>, declared: Schema): Promise<void> {
-  let unseen = declared;
-  let first: { name: string; columns: string[] } | undefined;
-  for await (const open of files) {
-    first ??= { name: open.file.name, columns: open.metadata.schema.columns.map(({ name }) => name) };
-    const matches = matchColumns(open, unseen);
-    originsOf(
-      open,
-      unseen.filter((_, position) => matches[position]),
-    );
-    unseen = unseen.filter((_, position) => !matches[position]);
-    if (unseen.length === 0) return;
+/** A key that is also a column of the files stands in that column's place. */
+function withKeys(columns: Schema, paths: PathColumns): Schema {
+  const fields = [...columns];
+  for (const key of paths.keys) {
+    const column = findField(columns, key.name);
+    if (!column) fields.push(key);
+    else if (paths.constants.has(key.name)) fields[columns.indexOf(column)] = key;
   }
-  throw mismatch(
-    `The schema names a column ${quote(unseen[0]!.name)} that no file has. ` +
-      `${quote(first!.name)} has ${first!.columns.slice(0, 30).map(quote).join(', ')}.`,
-  );
+  return fields;
+}
+
+/** A column that has a default exists, and under that spelling, whichever files pruning has left. */
+function withDefaults(columns: Schema, defaults: MatchOptions['defaults']): Schema {
+  const fields = [...columns];
+  for (const [name, value] of defaults) {
+    const column = findField(columns, name);
+    const ownType = (): DataType => typeLiteral(toLiteral(value)).type;
+    if (column && (column.name === name || !defaults.has(column.name))) {
+      fields[columns.indexOf(column)] = {
+        ...column,
+        name,
+        type: column.type.kind === 'null' ? ownType() : column.type,
+      };
+    } else if (!name.includes('.')) fields.push({ name, type: ownType(), nullable: true });
+  }
+  return fields;
 }

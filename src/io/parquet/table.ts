@@ -1,25 +1,31 @@
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
 import type { BoundExpression } from '../../plan/bound.js';
+import type { Demand } from '../../plan/demand.js';
 import type { Schema } from '../../plan/types.js';
 import { Fetcher } from '../fetcher.js';
+import { bindToConstants, pruneFiles } from '../file-pruning.js';
+import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
 import { type Location, type OpenLocation, openLocation, type StoreOptions } from '../store/locations.js';
 import type { StoreContext, StoredFile } from '../store/store.js';
 import { FOOTER_GUESS } from './footer.js';
 import { Footers, type NumberedFile } from './footers.js';
 import type { Origin } from './origins.js';
-import { checkDeclared, originsOf, unionSchema } from './table-schema.js';
+import type { SchemaOptions } from './schema-options.js';
+import { TableSchema } from './table-schema.js';
 
-export interface TableOptions extends StoreOptions {
-  readonly schema: Schema | undefined;
+export interface TableOptions extends StoreOptions, SchemaOptions {
   readonly read: ReadSettings;
 }
 
-/** What a run lends to a table. */
+/** What a run lends to a table, and what it wants from it. */
 export interface TableContext extends Omit<StoreContext, 'tailLength'> {
   readonly account: Account;
   readonly budget: BudgetShare;
+  readonly demand: Demand;
+  /** Only the schema is wanted. */
+  readonly inspecting: boolean;
 }
 
 /** Parquet files as one table, for one run. */
@@ -28,37 +34,51 @@ export class ParquetTable {
   readonly fetcher: Fetcher;
   readonly footers: Footers;
   readonly #location: OpenLocation;
-  schema: Schema = [];
+  readonly #paths: PathColumns;
+  /** The files that the filters directly above the source have left. */
+  readonly #candidates: readonly number[];
+  #schema!: TableSchema;
 
   static async open(location: Location, options: TableOptions, context: TableContext): Promise<ParquetTable> {
     const fetcher = new Fetcher(context.account, context.budget, options.read);
-    const tailLength = Math.floor(Math.max(FOOTER_GUESS, Math.min(options.read.smallFile, fetcher.allowance)));
-    const table = new ParquetTable(await openLocation(location, options, { ...context, tailLength }), fetcher);
+    // Until an object's size is known, any more than a footer may be wasted. The rest of a small one takes a second GET.
+    const opened = await openLocation(location, options, { ...context, tailLength: FOOTER_GUESS });
+    let table: ParquetTable | undefined;
     try {
-      if (options.schema) await checkDeclared(table.#survey(1), options.schema);
-      table.schema = options.schema ?? (await unionSchema(table.#survey(Infinity)));
+      table = new ParquetTable(opened, fetcher, options, context);
+      table.#schema = await table.#findSchema(options, context.demand);
       return table;
     } catch (error) {
-      await table.close();
+      await (table ?? opened).close();
       throw error;
     }
   }
 
-  private constructor(location: OpenLocation, fetcher: Fetcher) {
+  private constructor(location: OpenLocation, fetcher: Fetcher, options: TableOptions, context: TableContext) {
+    const { files } = location;
     this.#location = location;
-    this.files = location.files;
+    this.files = files;
     this.fetcher = fetcher;
-    this.footers = new Footers(location.files, fetcher);
+    this.#paths = new PathColumns(files, options);
+    const { constants } = this.#paths;
+    const filters = bindToConstants(context.demand.filters, constants);
+    this.#candidates = pruneFiles(fetcher.account, [...files.keys()], constants, filters);
+    const isStored = (name: string): boolean => !constants.has(name) && name !== options.rowIndexColumn;
+    this.footers = new Footers(files, fetcher, wantsData(context, isStored));
+  }
+
+  get schema(): Schema {
+    return this.#schema.fields;
   }
 
   /** The files that may have rows that pass all the filters, by their place in `files`. */
-  filesFor(_filters: readonly BoundExpression[]): number[] {
-    return [...this.files.keys()];
+  filesFor(filters: readonly BoundExpression[], among = this.#candidates): number[] {
+    return pruneFiles(this.fetcher.account, among, this.#paths.constants, filters);
   }
 
   /** How to read each of some fields of `schema` from a file. */
   originsOf(open: NumberedFile, fields: Schema): Origin[] {
-    return originsOf(open, fields);
+    return this.#schema.originsOf(open, fields);
   }
 
   /** Ends the reads in flight and refuses new ones. */
@@ -72,17 +92,52 @@ export class ParquetTable {
     this.footers.free();
   }
 
-  /** The files, for their schemas. More are opened ahead the further the caller goes. */
-  async *#survey(depth: number): AsyncGenerator<NumberedFile> {
-    const { footers, files } = this;
-    for await (const open of footers.open(
-      [...files.keys()],
-      () => depth,
-      () => footers.canKeep,
-    )) {
-      footers.keep(open);
+  async #findSchema(options: TableOptions, { named }: Demand): Promise<TableSchema> {
+    const paths = this.#paths;
+    const candidates = new Set(this.#candidates);
+    // Columns are added over time, and names tend to sort by time, so a search for one starts at the end.
+    const pruned = [...this.files.keys()].filter((index) => !candidates.has(index)).reverse();
+    if (options.schema) {
+      const schema = TableSchema.declared(options.schema, paths, options);
+      if (candidates.size > 0) await schema.check(this.#survey([...fromBothEnds(this.#candidates), ...pruned], 1));
+      return schema;
+    }
+    if (candidates.size > 0) return TableSchema.infer(this.#survey(this.#candidates, Infinity), paths, options);
+    // No rows will be read, but the steps above still need types for the columns that they name.
+    const unstored = [...paths.keys.map(({ name }) => name), options.fileColumn, options.rowIndexColumn];
+    const stored = [...named].filter((name) => !unstored.includes(name) && !options.defaults.has(name));
+    return TableSchema.infer(untilSeen(this.#survey(pruned, 1), stored), paths, options);
+  }
+
+  /** Some files, for their schemas. More are opened ahead the further the caller goes. */
+  async *#survey(indices: readonly number[], depth: number): AsyncGenerator<NumberedFile> {
+    const { footers } = this;
+    const candidates = new Set(this.#candidates);
+    const whole = (index: number): boolean => candidates.has(index) && footers.canKeep;
+    for await (const open of footers.open(indices, () => depth, whole)) {
+      if (candidates.has(open.index)) footers.keep(open);
       yield open;
       depth *= 2;
     }
+  }
+}
+
+/** Whether a run may read more of the files than their footers. */
+function wantsData({ demand, inspecting }: TableContext, isStored: (name: string) => boolean): boolean {
+  return !inspecting && (demand.others || [...demand.named].some(isStored));
+}
+
+/** The first, the last, the second, and so on. */
+function fromBothEnds(indices: readonly number[]): number[] {
+  return indices.map((_, turn) => indices.at(turn % 2 === 0 ? turn / 2 : -(turn + 1) / 2)!);
+}
+
+/** At least one file, and as many more as it takes to see a column of each name. */
+async function* untilSeen(files: AsyncIterable<NumberedFile>, names: readonly string[]): AsyncGenerator<NumberedFile> {
+  const unseen = new Set(names);
+  for await (const open of files) {
+    yield open;
+    for (const { name } of open.metadata.schema.columns) unseen.delete(name);
+    if (unseen.size === 0) return;
   }
 }

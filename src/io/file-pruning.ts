@@ -1,0 +1,121 @@
+// Rules out files by what their paths say. The engine's own evaluator runs the conditions, with a row for each file, so
+// any expression prunes, and exactly as it would filter.
+import { selectBits } from '../compute/bitmap.js';
+import { Evaluator } from '../compute/expression/evaluator.js';
+import { columnOfScalars } from '../compute/scalars.js';
+import { type ErrorCode, SpillwayError } from '../errors.js';
+import type { Account } from '../memory/account.js';
+import { Arena } from '../memory/arena.js';
+import { bindCondition } from '../plan/bind-expression.js';
+import type { BoundExpression } from '../plan/bound.js';
+import { namesIn } from '../plan/demand.js';
+import { checkExpressionSize } from '../plan/expression-limits.js';
+import { columnsOf } from '../plan/expressions.js';
+import type { LogicalExpression } from '../plan/logical.js';
+import { rowScope } from '../plan/scope.js';
+import type { FileConstant } from './path-columns.js';
+
+type Constants = ReadonlyMap<string, FileConstant>;
+type Expression = LogicalExpression | BoundExpression;
+
+/** Even with long paths, so many rows fit the smallest budget. */
+const FILES_AT_ONCE = 512;
+
+/** What a condition itself can be at fault for. Binding or running the whole plan reports it, if it then matters. */
+const FAULTS: readonly ErrorCode[] = ['INVALID_PLAN', 'LIMIT_EXCEEDED', 'INVALID_VALUE', 'OVERFLOW'];
+
+function unlessFaulty<Result>(attempt: () => Result): Result | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof SpillwayError && FAULTS.includes(error.code)) return undefined;
+    throw error;
+  }
+}
+
+/** The operands of a chain of `and` or of `or`, which may be too long to recurse along. */
+function operandsOf<Node extends Expression>(op: 'and' | 'or', chain: Node): Node[] {
+  const operands: Node[] = [];
+  for (const pending = [chain]; pending.length > 0; ) {
+    const node = pending.pop()!;
+    if (node.op !== op) operands.push(node);
+    else for (const arg of node.args.toReversed()) pending.push(arg as Node);
+  }
+  return operands;
+}
+
+/** Conditions on the constants alone that hold wherever this one does: `(a and x) or (b and y)` implies `a or b`. */
+function implied<Node extends Expression>(condition: Node, isKnown: (node: Node) => boolean): Node[] {
+  return operandsOf('and', condition).flatMap((part): Node[] => {
+    if (isKnown(part)) return [part];
+    if (part.op !== 'or') return [];
+    const branches = operandsOf('or', part).map((branch) => implied(branch, isKnown));
+    if (branches.some((conditions) => conditions.length === 0)) return [];
+    const args = branches.map((all) => (all.length === 1 ? all[0] : { ...part, op: 'and', args: all }));
+    return [{ ...part, args }];
+  });
+}
+
+function areConstant(names: ReadonlySet<string>, constants: Constants): boolean {
+  return names.size > 0 && [...names].every((name) => constants.has(name));
+}
+
+/** What some filters say of the constants, for when the table's other columns are not known yet. */
+export function bindToConstants(filters: readonly LogicalExpression[], constants: Constants): BoundExpression[] {
+  const scope = rowScope([...constants.values()].map(({ field }) => field));
+  const bindParts = (filter: LogicalExpression): BoundExpression[] => {
+    checkExpressionSize(filter);
+    const parts = implied(filter, (node) => areConstant(namesIn([node]), constants));
+    return parts.map((part) => bindCondition('filter()', part, scope));
+  };
+  return constants.size === 0 ? [] : filters.flatMap((filter) => unlessFaulty(() => bindParts(filter)) ?? []);
+}
+
+/** Those of the files that may have rows which pass all the filters. */
+export function pruneFiles(
+  account: Account,
+  files: readonly number[],
+  constants: Constants,
+  filters: readonly BoundExpression[],
+): number[] {
+  return filters
+    .flatMap((filter) => implied(filter, (node) => areConstant(columnsOf(node), constants)))
+    .reduce((left, condition) => passing(account, left, constants, condition), [...files]);
+}
+
+/** A file stays if its path lacks a value that the condition needs. */
+function passing(account: Account, files: number[], constants: Constants, condition: BoundExpression): number[] {
+  const used = [...columnsOf(condition)].map((name) => constants.get(name)!);
+  const known = files.filter((file) => used.every(({ values }) => values[file] !== undefined));
+  const excluded = new Set(known);
+  const arena = new Arena(account);
+  const evaluator = new Evaluator(
+    account,
+    used.map(({ field }) => field),
+  );
+
+  function test(batch: readonly number[]): number[] {
+    const { length } = batch;
+    const columns = used.map(({ field, values }) =>
+      columnOfScalars(
+        arena,
+        field.type,
+        batch.map((file) => values[file] ?? null),
+      ),
+    );
+    const { rows, count } = selectBits(arena, evaluator.over(arena, { length, columns }).test(condition), length);
+    return Array.from(arena.heap.view(Uint32Array, rows, count), (row) => batch[row]!);
+  }
+
+  try {
+    for (let start = 0; start < known.length; start += FILES_AT_ONCE) {
+      const batch = known.slice(start, start + FILES_AT_ONCE);
+      for (const file of unlessFaulty(() => test(batch)) ?? batch) excluded.delete(file);
+      arena.reset();
+    }
+  } finally {
+    arena.clear();
+    evaluator.free();
+  }
+  return files.filter((file) => !excluded.has(file));
+}

@@ -1,0 +1,136 @@
+// Hive's layout of a table: a folder `key=value` gives all the rows below it that value in the column `key`.
+import { isUtf8 } from 'node:buffer';
+import { sep } from 'node:path';
+import { quote, SpillwayError } from '../errors.js';
+import type { Scalar } from '../plan/bound.js';
+import { toLiteral } from '../plan/literals.js';
+import type { Literal } from '../plan/logical.js';
+import { type Placement, place } from '../plan/placement.js';
+import { DATE, type DataType, INT64, INTEGER, type Slot, STRING, typeName } from '../plan/types.js';
+import type { StoredFile } from './store/store.js';
+
+const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
+/** Other writers' spellings of null. In a text column they are text. */
+const LOOSE_NULLS = new Set(['', 'NULL', 'null']);
+/** What Hive escapes on any system. */
+const UNSAFE = /[^!-~\u0080-\uffff]|["#%'*/:<=>?[\\\]^{|]/g;
+
+const CANONICAL_INTEGER = /^(0|-?[1-9]\d*)$/;
+const CANONICAL_DATE = /^\d{4}-\d\d-\d\d$/;
+const INTEGER_TEXT = /^[+-]?\d+$/;
+const FLOAT_TEXT = /^([+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)|nan)$/i;
+
+/** A key of a table's folders. */
+export interface PartitionKey {
+  readonly name: string;
+  /** Its value for each file, or undefined where the file's path lacks the key. */
+  readonly texts: readonly (string | null | undefined)[];
+  /** Whether it only stands in what all the locations share, and so divides nothing. */
+  readonly shared: boolean;
+}
+
+/** Escapes that are malformed, or are not UTF-8, stay as they are. The built-in decoders refuse or garble those. */
+function percentDecode(text: string): string {
+  return text.replace(/(%[\da-f]{2})+/gi, (escapes) => {
+    const bytes = Buffer.from(escapes.replaceAll('%', ''), 'hex');
+    return isUtf8(bytes) ? bytes.toString() : escapes;
+  });
+}
+
+/** The key and value that a folder's name stands for, if it is a partition. */
+export function parseFolder(folder: string): readonly [key: string, text: string | null] | undefined {
+  const equals = folder.indexOf('=');
+  if (equals < 1) return undefined;
+  const text = folder.slice(equals + 1);
+  return [percentDecode(folder.slice(0, equals)), text === NULL_VALUE ? null : percentDecode(text)];
+}
+
+/** The inverse of `parseFolder`. The result is always a single name, whatever the key and value hold. */
+export function formatFolder(key: string, text: string | null): string {
+  const escaped = (unsafe: string): string => `%${unsafe.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+  if (text === null) return `${key.replace(UNSAFE, escaped)}=${NULL_VALUE}`;
+  return `${key.replace(UNSAFE, escaped)}=${text.replace(text === NULL_VALUE ? /^_/ : UNSAFE, escaped)}`;
+}
+
+function foldersOf({ name, remote }: StoredFile): string[] {
+  return (remote ? name : name.replaceAll(sep, '/')).split('/').slice(0, -1);
+}
+
+function sharedDepth(files: readonly StoredFile[]): number {
+  const first = foldersOf(files[0]!);
+  return files.reduce((most, file) => {
+    const folders = foldersOf(file);
+    let depth = 0;
+    while (depth < Math.min(most, folders.length - file.folders.length) && folders[depth] === first[depth]) depth++;
+    return depth;
+  }, first.length);
+}
+
+/**
+ * The keys in the paths of a table's files, in the order they first appear. Letter case does not tell keys apart.
+ * Of the folders that all the locations share, only the unbroken run of partitions at the end counts, and any key that
+ * is `wanted`: `sales/year=2026/` is part of a table, but `/home/user=ann/sales/` is only where one is kept.
+ */
+export function findPartitionKeys(files: readonly StoredFile[], wanted: readonly string[]): PartitionKey[] {
+  const keys = new Map<string, { name: string; texts: (string | null | undefined)[]; shared: boolean }>();
+  const folded = new Set(wanted.map((name) => name.toLowerCase()));
+  const shared = sharedDepth(files);
+  const root = foldersOf(files[0]!).findLastIndex((folder, depth) => depth < shared && !parseFolder(folder));
+  for (const [index, file] of files.entries()) {
+    for (const [depth, folder] of foldersOf(file).entries()) {
+      const [name, text] = parseFolder(folder) ?? [];
+      if (name === undefined) continue;
+      const id = name.toLowerCase();
+      if (depth < root && !folded.has(id)) continue;
+      const key = keys.get(id) ?? { name, texts: new Array(files.length).fill(undefined), shared: true };
+      if (key.texts[index] !== undefined && key.texts[index] !== text) {
+        throw new SpillwayError(
+          'SCHEMA_MISMATCH',
+          `The path ${quote(file.name)} gives the partition key ${quote(name)} two values. ` +
+            'To read the files without their keys, pass partitions: false.',
+        );
+      }
+      key.texts[index] = text;
+      key.shared &&= depth < shared;
+      keys.set(id, key);
+    }
+  }
+  return [...keys.values()];
+}
+
+/** Text, unless every value is an integer or a date in its one canonical form, so that typing it loses nothing. */
+export function inferKeyType({ texts }: PartitionKey): DataType {
+  const values = [...new Set(texts)].filter((text) => typeof text === 'string');
+  const all = (form: RegExp): boolean => values.length > 0 && values.every((text) => form.test(text));
+  const types = all(CANONICAL_INTEGER) ? [INTEGER, INT64] : all(CANONICAL_DATE) ? [DATE] : [];
+  return types.find((type) => values.every((text) => placeText(text, type).fit === 'exact')) ?? STRING;
+}
+
+/** A folder's value as a column's. It is never rounded, except to the nearest float. */
+export function parseKeyValue(text: string | null, { type, nullable }: Slot): Scalar {
+  if (text === null || (LOOSE_NULLS.has(text) && type.kind !== 'string' && type.kind !== 'binary')) {
+    if (nullable) return null;
+    throw new SpillwayError('SCHEMA_MISMATCH', 'it is null, but is declared not null.');
+  }
+  const placement = placeText(text, type);
+  if (placement.fit === 'exact') return placement.value;
+  throw new SpillwayError(
+    'SCHEMA_MISMATCH',
+    `${quote(text)} is not a valid ${typeName(type)}. Give the key another type in the partitions option.`,
+  );
+}
+
+function placeText(text: string, type: DataType): Placement {
+  return place(literalOf(text, type), type);
+}
+
+function literalOf(text: string, type: DataType): Literal {
+  if ((type.kind === 'int' || type.kind === 'integer') && INTEGER_TEXT.test(text))
+    return { kind: 'bigint', value: String(BigInt(text)) };
+  if (type.kind === 'bool' && /^(true|false)$/i.test(text))
+    return { kind: 'bool', value: text.toLowerCase() === 'true' };
+  if (type.kind === 'binary') return { kind: 'bytes', value: Buffer.from(text).toString('hex') };
+  if (type.kind !== 'float' || !FLOAT_TEXT.test(text)) return { kind: 'text', value: text };
+  const value = Number(text.replace(/inf.*/i, 'Infinity'));
+  return toLiteral(type.bits === 32 ? Math.fround(value) : value);
+}

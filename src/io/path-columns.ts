@@ -1,0 +1,89 @@
+import { locate, quote, SpillwayError } from '../errors.js';
+import type { Scalar } from '../plan/bound.js';
+import { suggest } from '../plan/mistakes.js';
+import { type Field, type Schema, type Slot, STRING } from '../plan/types.js';
+import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from './hive.js';
+import type { StoredFile } from './store/store.js';
+
+export interface PathOptions {
+  /** The table's columns, if they are declared. Keys that neither this nor `partitions` names are then left out. */
+  readonly schema: Schema | undefined;
+  /** The keys whose types are declared, or false if folders mean nothing. */
+  readonly partitions: Schema | false;
+  readonly fileColumn: string | undefined;
+}
+
+/** A column whose value is known for a whole file before it is opened. */
+export interface FileConstant {
+  readonly field: Field;
+  /** One for each file, or undefined where the path does not say. */
+  readonly values: readonly (Scalar | undefined)[];
+}
+
+/** The columns that a table's paths give it, whatever the files' format: partition keys, and the file's name. */
+export class PathColumns {
+  /** The keys, in the order of their folders. */
+  readonly keys: Schema;
+  /** By name, the columns for which the path has the last word, and which can therefore rule out files. */
+  readonly constants = new Map<string, FileConstant>();
+  readonly #files: readonly StoredFile[];
+  /** By name in lower case. A folder such as `exports/date=2026-01-31/` must not overwrite the rows' own dates. */
+  readonly #fallbacks = new Map<string, PartitionKey>();
+
+  constructor(files: readonly StoredFile[], { schema, partitions, fileColumn }: PathOptions) {
+    this.#files = files;
+    const typed = partitions || [];
+    const wanted = typed.map(({ name }) => name);
+    const found = partitions ? findPartitionKeys(files, wanted) : [];
+    this.keys = found.flatMap((key) => {
+      const declared = findField(typed, key.name);
+      const field = schema
+        ? (findField(schema, declared?.name ?? key.name) ?? declared)
+        : (declared ?? { name: key.name, type: inferKeyType(key), nullable: true });
+      if (!field) return [];
+      if (key.shared && !declared) this.#fallbacks.set(field.name.toLowerCase(), key);
+      else this.constants.set(field.name, { field, values: this.#parseAll(key, field) });
+      return [field];
+    });
+    const absent = wanted.find((name) => !found.some((key) => findField(typed, key.name)?.name === name));
+    if (absent !== undefined) {
+      const keys = found.map(({ name }) => name);
+      throw new SpillwayError(
+        'SCHEMA_MISMATCH',
+        `The partitions option names a key ${quote(absent)} that no folder has. ${suggest(absent, keys)}`,
+      );
+    }
+    if (fileColumn === undefined) return;
+    const field = { name: fileColumn, type: STRING, nullable: false };
+    this.constants.set(fileColumn, { field, values: files.map(({ name }) => name) });
+  }
+
+  /** The value of a key that all the paths share, for a file that has no such column itself. */
+  fallbackOf(field: Field): Scalar | undefined {
+    const key = this.#fallbacks.get(field.name.toLowerCase());
+    return key && this.#parse(key, field, 0);
+  }
+
+  #parseAll(key: PartitionKey, slot: Slot): (Scalar | undefined)[] {
+    const parsed = new Map<string | null, Scalar>();
+    return key.texts.map((text, file) => {
+      if (text === undefined) return undefined;
+      if (!parsed.has(text)) parsed.set(text, this.#parse(key, slot, file));
+      return parsed.get(text);
+    });
+  }
+
+  #parse({ name, texts }: PartitionKey, slot: Slot, file: number): Scalar {
+    try {
+      return parseKeyValue(texts[file] ?? null, slot);
+    } catch (error) {
+      throw locate(error, `The partition key ${quote(name)} of ${quote(this.#files[file]!.name)}`);
+    }
+  }
+}
+
+/** The field with this name, or else the only one that differs from it in letter case alone. */
+export function findField(fields: Schema, name: string): Field | undefined {
+  const alike = fields.filter((field) => field.name.toLowerCase() === name.toLowerCase());
+  return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name);
+}
