@@ -7,6 +7,7 @@ import { fromRecords } from '../compute/records.js';
 import type { Partitioning } from '../compute/spill/partitioner.js';
 import { normalize } from '../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../io/csv/encode.js';
+import type { ScanTask } from '../io/parquet/unit.js';
 import type { Address } from '../memory/heap.js';
 import { fold } from '../ops/aggregate/fold.js';
 import { filter } from '../ops/filter.js';
@@ -54,6 +55,12 @@ export interface Fragment {
   readonly meter: Meter;
   readonly stages: readonly Stage[];
   readonly settings: Settings;
+}
+
+/** Whether all that a fragment wants of its scan is the number of rows. */
+export function onlyCounts({ fields, filters }: ScanTask, [first]: readonly Stage[]): boolean {
+  if (fields.length > 0 || filters.length > 0 || first?.op !== 'partial aggregate') return false;
+  return first.plan.keys.length === 0 && first.plan.aggregates.every(({ input }) => !input);
 }
 
 /** Counts the rows that pass. */

@@ -163,13 +163,8 @@ export class SpillFile {
       );
     for (let done = 0, step = 0; done < bytes.length; done += step) {
       try {
-        step = (direction === 'read' ? fs.readSync : fs.writeSync)(
-          descriptor,
-          bytes,
-          done,
-          bytes.length - done,
-          offset + done,
-        );
+        const range = [descriptor, bytes, done, bytes.length - done, offset + done] as const;
+        step = direction === 'read' ? fs.readSync(...range) : fs.writeSync(...range);
       } catch (cause) {
         throw this.#failed(direction, String((cause as NodeJS.ErrnoException).code), cause);
       }

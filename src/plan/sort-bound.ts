@@ -1,5 +1,5 @@
 import type { BoundExpression, BoundSortKey, Scalar } from './bound.js';
-import { order, toOrdered } from './pruning.js';
+import { compareOrdered, toOrdered } from './pruning.js';
 import { BOOL, isNested } from './types.js';
 
 /** What a sort with a limit has learnt so far: a value that the first key of a wanted row cannot be beyond. */
@@ -27,7 +27,7 @@ export class SortBound {
       descending,
       expression: { type },
     } = this.#key;
-    const change = this.#value === undefined ? undefined : order(toOrdered(value, type), toOrdered(this.#value, type));
+    const change = this.#value === undefined ? undefined : compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
     if (change !== undefined && (descending ? change <= 0 : change >= 0)) return;
     this.#value = value;
     this.#conditions = undefined;
