@@ -66,7 +66,12 @@ export function parquetSource(location: Location, { schema, read, ...rest }: Par
           const scan = new ParquetScan(table, step, { counters, tally, prune: run.options.tuning.optimize });
           const input = { kind: 'row groups', task: scan.task } as const;
           const start: Start = (stages) =>
-            exchange(run, scan, { input, meter, stages, settings: onlyCounts(scan.task, stages) ? { ...settings, limits: WHOLE_UNITS } : settings });
+            exchange(run, scan, {
+              input,
+              meter,
+              stages,
+              settings: onlyCounts(scan.task, stages) ? { ...settings, limits: WHOLE_UNITS } : settings,
+            });
           return new Flow(run, step.schema, start, (name, conditions) => {
             const column = columnReference(step.schema.find((field) => field.name === name)!);
             scan.narrow(() => conditions(column));
@@ -89,7 +94,9 @@ export function arrowSource(input: ArrowInput): Source {
           const progress = { fraction: undefined as number | undefined };
           run.progress.push(progress);
           const meter = run.meter('scan');
-          return readThenFilter(run, step, source.schema, meter, (fields) => source.read(run.context(meter), fields, run.signal, progress));
+          return readThenFilter(run, step, source.schema, meter, (fields) =>
+            source.read(run.context(meter), fields, run.signal, progress),
+          );
         },
       };
     },
@@ -97,7 +104,13 @@ export function arrowSource(input: ArrowInput): Source {
 }
 
 /** Carries out a scan step for a source that can choose columns but cannot filter. */
-function readThenFilter(run: Run, step: BoundStep<'scan'>, schema: Schema, meter: Meter, read: (fields: Schema) => Batches): Flow {
+function readThenFilter(
+  run: Run,
+  step: BoundStep<'scan'>,
+  schema: Schema,
+  meter: Meter,
+  read: (fields: Schema) => Batches,
+): Flow {
   const fields = scanFields(step, schema);
   // A stream is pulled no further than its consumer needs, unless a step is going to need all of it.
   const start: Start = (stages) =>

@@ -22,6 +22,7 @@ export const LINK_SIZE = 32;
 // The shared state:  | descriptor + 1: u32 | why the file could not be made: 28 bytes of text | extents |
 const FAILURE = 4;
 const EXTENTS = 32;
+const LZ4_PRODUCED = 4;
 const FULL = new Set(['ENOSPC', 'EDQUOT', 'EFBIG']);
 
 /** Where a block lies in the file. */
@@ -120,12 +121,13 @@ export class SpillFile {
       const stored = this.#heap.bytes(address, storedSize);
       this.#transfer('read', stored, offset);
       if (crc32(stored.subarray(LINK_SIZE)) !== checksum) throw this.#damaged();
-      const [out, room] = [block + LINK_SIZE, size - LINK_SIZE];
-      if (
-        address !== block &&
-        this.#heap.kernels.lz4Decode(out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE) !== room
-      ) {
-        throw this.#damaged();
+      if (address !== block) {
+        // The block's room for a link is unused here, so it serves the decoder as its state.
+        const { kernels } = this.#heap;
+        const [out, room] = [block + LINK_SIZE, size - LINK_SIZE];
+        kernels.startLz4(block);
+        const decoded = kernels.lz4Decode(block, out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE);
+        if (!decoded || this.#heap.u32(block + LZ4_PRODUCED) !== room) throw this.#damaged();
       }
       return decodeLink(stored);
     } finally {

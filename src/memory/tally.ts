@@ -3,7 +3,16 @@ import type { Allocator } from './allocator.js';
 import type { Address } from './heap.js';
 
 /** A scan tests `rowsFiltered` rows, and decodes its other columns over `spans` of those that pass, `rowsSpanned` in all. */
-const COUNTS = ['rows', 'bytesRead', 'pagesSkipped', 'rowsFiltered', 'rowsSpanned', 'spans', 'spilledBytes', 'extraPasses'] as const;
+const COUNTS = [
+  'rows',
+  'bytesRead',
+  'pagesSkipped',
+  'rowsFiltered',
+  'rowsSpanned',
+  'spans',
+  'spilledBytes',
+  'extraPasses',
+] as const;
 export type Count = (typeof COUNTS)[number];
 
 const TALLY_SIZE = 8 * COUNTS.length;

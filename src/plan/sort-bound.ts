@@ -27,7 +27,8 @@ export class SortBound {
       descending,
       expression: { type },
     } = this.#key;
-    const change = this.#value === undefined ? undefined : compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
+    const change =
+      this.#value === undefined ? undefined : compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
     if (change !== undefined && (descending ? change <= 0 : change >= 0)) return;
     this.#value = value;
     this.#conditions = undefined;
