@@ -4,7 +4,7 @@ import { Arena } from '../memory/arena.js';
 import { type Batch, makeColumn } from './column.js';
 import type { BatchLimits } from './split.js';
 
-const CURSOR = 32;
+const CURSOR = 64;
 const LEFT = 16;
 const ENDED = 0xffffffff;
 

@@ -1,30 +1,34 @@
 // Rows as byte strings, so that a sort moves each with one copy however many columns it has. A record is
 //
-//   | its size: u32, if it is a list's item | the fixed part of each field | the bytes of each field that has any |
+//   | its size: u32, if it is a list's item | a bit for each field that is null, in u32 | fixed parts | bytes |
 //
-// A fixed part is a byte that is 0 for null, if the field can be, and then the value; for a byte string its length; for a
+// A field's fixed part is its value; for a byte string its length; for a
 // struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items' records.
 import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
 import { childFields, type Slot } from '../plan/types.js';
-import { countBits } from './bitmap.js';
 import { type Batch, bitmapBytes, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from './column.js';
 import { checkColumnBytes, toLane, trimList } from './take.js';
 
-/** What is null inside a nested value is not known for sure, so its parts always have the byte for it. */
+/** What is null inside a nested value is not known for sure, so its parts always have a bit for it. */
 const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ type: child.type, nullable: true }));
 
 function fixedSize(slots: readonly Slot[]): number {
   return slots.reduce((sum, slot) => {
     const lane = laneOf(slot.type);
-    return (
-      sum +
-      Number(slot.nullable) +
-      (lane === Lane.Struct ? fixedSize(partsOf(slot)) : lane === Lane.List ? 8 : widthOf(lane) || 1)
-    );
+    return sum + (lane === Lane.Struct ? fixedSize(partsOf(slot)) : lane === Lane.List ? 8 : widthOf(lane) || 1);
   }, 0);
 }
+
+function nullableCount(slots: readonly Slot[]): number {
+  return slots.reduce(
+    (sum, slot) => sum + Number(slot.nullable) + (slot.type.kind === 'struct' ? nullableCount(partsOf(slot)) : 0),
+    0,
+  );
+}
+
+const nullWords = (slots: readonly Slot[]): number => Math.ceil(nullableCount(slots) / 32);
 
 function shifted(arena: Arena, values: Address, delta: number, count: number): Address {
   const target = arena.allocate(4 * count);
@@ -34,9 +38,10 @@ function shifted(arena: Arena, values: Address, delta: number, count: number): A
 
 function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch, sized: boolean): Column {
   const { kernels } = arena;
-  const fixed = fixedSize(slots) + (sized ? 4 : 0);
+  const fixed = (sized ? 4 : 0) + 4 * nullWords(slots) + fixedSize(slots);
   const sizes = shifted(arena, arena.filled(4 * (length + 1), 0), fixed, length + 1);
-  const fields: { width: number; values: Address }[] = [];
+  const fields = Array.from({ length: nullWords(slots) }, () => ({ width: 4, values: arena.filled(4 * length, 0) }));
+  let nullable = 0;
   const strings: { lengths: Address; values: Address; offsets: Address; codes: Address }[] = [];
 
   function addString({ dictionary, values, offsets, validity }: Column): void {
@@ -48,7 +53,9 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
 
   function add(slot: Slot, column: Column): void {
     const lane = laneOf(slot.type);
-    if (slot.nullable) fields.push({ width: 0, values: column.validity });
+    if (slot.nullable && column.validity !== 0)
+      kernels.markNulls(fields[nullable >> 5]!.values, nullable & 31, column.validity, length);
+    nullable += Number(slot.nullable);
     if (lane === Lane.Bytes) addString(column);
     else if (lane === Lane.Struct)
       for (const [position, part] of partsOf(slot).entries()) add(part, column.children[position]!);
@@ -87,7 +94,12 @@ function decode(
 ): Column[] {
   const { kernels } = arena;
   let place = sized ? 4 : 0;
-  const cursors = shifted(arena, starts, place + fixedSize(slots), length);
+  const cursors = shifted(arena, starts, place + 4 * nullWords(slots) + fixedSize(slots), length);
+  const nulls = Array.from({ length: nullWords(slots) }, () => field(4)).map((words) => ({
+    words,
+    any: kernels.anyBits(words, length),
+  }));
+  let nullable = 0;
 
   function field(width: number): Address {
     const values = arena.allocate(width * (length + 1));
@@ -102,10 +114,17 @@ function decode(
     return target;
   }
 
+  function nextValidity(): Address {
+    const [{ words, any }, bit] = [nulls[nullable >> 5]!, nullable++ & 31];
+    if (((any >> bit) & 1) === 0) return 0;
+    const validity = arena.allocate(bitmapBytes(length));
+    kernels.unmarkNulls(validity, bit, words, length);
+    return validity;
+  }
+
   function read(slot: Slot): Column {
     const lane = laneOf(slot.type);
-    const present = slot.nullable ? bits() : 0;
-    const validity = countBits(arena, present, length) < length ? present : 0;
+    const validity = slot.nullable ? nextValidity() : 0;
     if (lane === Lane.Struct) return makeStruct(length, validity, partsOf(slot).map(read));
     if (lane < Lane.Bytes) return makeColumn(lane, length, validity, lane === Lane.Bit ? bits() : field(widthOf(lane)));
     const offsets = field(4);

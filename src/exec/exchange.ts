@@ -98,7 +98,10 @@ class Exchange {
   }
 
   #receive(report: Report, consumed: (bytes: number) => void): void {
-    if (report.kind === 'result') return this.#run.deliver(report.account, report.result);
+    if (report.kind === 'result') {
+      this.#run.deliver(report.account, report.result);
+      return;
+    }
     if (report.kind === 'unit done') {
       this.#queue.finish(report.unit);
       this.#feed.finish?.(report.unit);

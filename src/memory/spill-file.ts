@@ -2,11 +2,10 @@
 // however the process ends. The file is divided into extents:
 //
 //   | link to the next extent of its chain | a block's bytes, perhaps compressed |
-//   link:  | offset: f64 | stored size: u32 | size: u32 | CRC-32 of the stored bytes: u32 | unused |
+//   link:  | offset: f64 | stored size: u32 | size: u32 | checksum of the stored bytes: u32 | unused |
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
 import { compressBlock, compressBound } from 'lz4js';
 import { quote, SpillwayError } from '../errors.js';
 import { Account } from './account.js';
@@ -98,7 +97,7 @@ export class SpillFile {
           `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`,
         );
       }
-      const link = { offset, storedSize: stored.length, size, checksum: crc32(stored.subarray(LINK_SIZE)) };
+      const link = { offset, storedSize: stored.length, size, checksum: this.#checksumOf(stored) };
       this.#transfer('write', stored.fill(0, 0, LINK_SIZE), offset);
       if (previous) this.#transfer('write', encodeLink(link), previous.offset);
       return link;
@@ -120,7 +119,7 @@ export class SpillFile {
       const address = storedSize < size ? packed.renew(storedSize) : block;
       const stored = this.#heap.bytes(address, storedSize);
       this.#transfer('read', stored, offset);
-      if (crc32(stored.subarray(LINK_SIZE)) !== checksum) throw this.#damaged();
+      if (this.#checksumOf(stored) !== checksum) throw this.#damaged();
       if (address !== block) {
         // The block's room for a link is unused here, so it serves the decoder as its state.
         const { kernels } = this.#heap;
@@ -138,6 +137,10 @@ export class SpillFile {
   /** Lets an extent be written over. */
   discard({ offset, storedSize }: Link): void {
     this.#extents.give(offset, storedSize);
+  }
+
+  #checksumOf({ byteOffset, length }: Buffer): number {
+    return this.#heap.kernels.checksum(byteOffset + LINK_SIZE, length - LINK_SIZE) >>> 0;
   }
 
   #compress(target: Region, block: Address, size: number): Buffer | undefined {

@@ -48,3 +48,29 @@ export function ordinals(target: usize, unit: u32, first: f64, count: u32): void
   const start = (i64(unit) << 32) + i64(first);
   for (let index: u32 = 0; index < count; index++) store<i64>(target + (index << 3), start + i64(index));
 }
+
+// @inline
+function stir(state: v128, bytes: v128): v128 {
+  const mixed = i32x4.mul(v128.xor(state, bytes), i32x4.splat(0x9e3779b1));
+  return v128.xor(mixed, i32x4.shr_u(mixed, 15));
+}
+
+/** A checksum for damage that happens by chance, at several times the speed of zlib's CRC. */
+export function checksum(source: usize, length: usize): i32 {
+  let a = i32x4(1, 2, 3, 4);
+  let b = i32x4(5, 6, 7, 8);
+  let c = i32x4(9, 10, 11, 12);
+  let d = i32x4(13, 14, 15, 16);
+  const end = source + length;
+  for (; end - source >= 64; source += 64) {
+    a = stir(a, v128.load(source));
+    b = stir(b, v128.load(source, 16));
+    c = stir(c, v128.load(source, 32));
+    d = stir(d, v128.load(source, 48));
+  }
+  const lanes = stir(stir(stir(stir(i32x4.splat(i32(length)), a), b), c), d);
+  let sum = i32x4.extract_lane(lanes, 0) * 3 + i32x4.extract_lane(lanes, 1) * 5;
+  sum += i32x4.extract_lane(lanes, 2) * 7 + i32x4.extract_lane(lanes, 3) * 9;
+  for (; source < end; source++) sum = (sum ^ i32(load<u8>(source))) * 0x01000193;
+  return sum;
+}

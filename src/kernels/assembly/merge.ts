@@ -1,8 +1,9 @@
 // A k-way merge of sorted runs of keys and records, by a tree of losers. Each run has a cursor over its current batch:
 //
 //   | key bytes | the row's key offset | record bytes | the row's record offset | rows left, or -1 at the run's end | ... |
+//   | at 32: the first 16 bytes of the row's key, as two u64 that compare as the bytes do |
 //
-// The first four are addresses, and a cursor takes 32 bytes. `tree[0]` is the winning run, and `tree[node]` the run that
+// The first four are addresses, and a cursor takes 64 bytes. `tree[0]` is the winning run, and `tree[node]` the run that
 // lost at that node. Keys are never equal.
 import { copyPadded, orderBytes, setU32, u32At } from './inline/bytes';
 
@@ -11,6 +12,8 @@ const KEY_OFFSET = 4;
 const RECORDS = 8;
 const RECORD_OFFSET = 12;
 const LEFT = 16;
+const HIGH = 32;
+const LOW = 40;
 
 // @inline
 function sizeAt(offset: usize): u32 {
@@ -18,9 +21,26 @@ function sizeAt(offset: usize): u32 {
 }
 
 // @inline
+function wordOf(key: usize, size: i32): u64 {
+  return size >= 8
+    ? bswap<u64>(load<u64>(key))
+    : size <= 0
+      ? 0
+      : bswap<u64>(load<u64>(key)) & ~(u64.MAX_VALUE >> u64(size << 3));
+}
+
+// @inline
+function loadPrefix(cursor: usize): void {
+  const ended = load<i32>(cursor, LEFT) < 0;
+  const offset = load<usize>(cursor, KEY_OFFSET);
+  const key = load<usize>(cursor, KEYS) + load<u32>(offset);
+  store<u64>(cursor, ended ? u64.MAX_VALUE : wordOf(key, sizeAt(offset)), HIGH);
+  store<u64>(cursor, ended ? u64.MAX_VALUE : wordOf(key + 8, sizeAt(offset) - 8), LOW);
+}
+
 function precedes(cursors: usize, first: u32, second: u32): bool {
-  const a = cursors + (first << 5);
-  const b = cursors + (second << 5);
+  const a = cursors + (first << 6);
+  const b = cursors + (second << 6);
   if ((load<i32>(a, LEFT) | load<i32>(b, LEFT)) < 0) return load<i32>(a, LEFT) >= 0;
   const aOffset = load<usize>(a, KEY_OFFSET);
   const bOffset = load<usize>(b, KEY_OFFSET);
@@ -29,7 +49,10 @@ function precedes(cursors: usize, first: u32, second: u32): bool {
 }
 
 function playOff(tree: usize, cursors: usize, runs: u32, node: u32): u32 {
-  if (node >= runs) return node - runs;
+  if (node >= runs) {
+    loadPrefix(cursors + ((node - runs) << 6));
+    return node - runs;
+  }
   const left = playOff(tree, cursors, runs, 2 * node);
   const right = playOff(tree, cursors, runs, 2 * node + 1);
   const leftWins = precedes(cursors, left, right);
@@ -64,14 +87,25 @@ export function mergeRows(
   most: u32,
 ): u32 {
   let winner = u32At(tree, 0);
-  for (; load<i32>(cursors + (winner << 5), LEFT) !== 0; done++) {
+  for (; load<i32>(cursors + (winner << 6), LEFT) !== 0; done++) {
+    loadPrefix(cursors + (winner << 6));
+    let high = load<u64>(cursors + (winner << 6), HIGH);
+    let low = load<u64>(cursors + (winner << 6), LOW);
     for (let node = (winner + runs) >> 1; node > 0; node >>= 1) {
       const rival = u32At(tree, node);
-      const upset = precedes(cursors, rival, winner);
-      setU32(tree, node, select<u32>(winner, rival, upset));
-      winner = select<u32>(rival, winner, upset);
+      const rivalHigh = load<u64>(cursors + (rival << 6), HIGH);
+      const rivalLow = load<u64>(cursors + (rival << 6), LOW);
+      let upset = u32(rivalHigh < high) | (u32(rivalHigh === high) & u32(rivalLow < low));
+      if (((rivalHigh ^ high) | (rivalLow ^ low)) === 0) upset = u32(precedes(cursors, rival, winner));
+      // By masks, since who wins cannot be predicted.
+      const swap = 0 - u64(upset);
+      const change = (rival ^ winner) & u32(swap);
+      setU32(tree, node, rival ^ change);
+      winner ^= change;
+      high ^= (high ^ rivalHigh) & swap;
+      low ^= (low ^ rivalLow) & swap;
     }
-    const cursor = cursors + (winner << 5);
+    const cursor = cursors + (winner << 6);
     if (done === most || load<i32>(cursor, LEFT) < 0) break;
     const keyOffset = load<usize>(cursor, KEY_OFFSET);
     const recordOffset = load<usize>(cursor, RECORD_OFFSET);

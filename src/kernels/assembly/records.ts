@@ -1,5 +1,5 @@
 // Moves fields between columns and records, whose starts in `data` are u32 offsets. `field` is a field's place in its record.
-import { getBit, isValid } from './inline/bits';
+import { getBit } from './inline/bits';
 import { copyPadded, indexAt, lengthAt, setU32, u32At } from './inline/bytes';
 import { copy } from './memory';
 
@@ -11,13 +11,13 @@ function getAll<T>(values: usize, data: usize, starts: usize, count: u32): void 
   for (let row: u32 = 0; row < count; row++) store<T>(values + row * sizeof<T>(), load<T>(data + u32At(starts, row)));
 }
 
-/** Writes values of 4, 8 or 16 bytes; or for width 0, bits, as a byte each. Bits at address 0 are all set. */
+/** Writes values of 4, 8 or 16 bytes; or for width 0, bits, as a byte each. */
 export function putField(data: usize, starts: usize, field: u32, width: u32, values: usize, count: u32): void {
   if (width === 4) putAll<u32>(data + field, starts, values, count);
   else if (width === 8) putAll<u64>(data + field, starts, values, count);
   else if (width === 16) putAll<v128>(data + field, starts, values, count);
   else
-    for (let row: u32 = 0; row < count; row++) store<u8>(data + field + u32At(starts, row), u32(isValid(values, row)));
+    for (let row: u32 = 0; row < count; row++) store<u8>(data + field + u32At(starts, row), u32(getBit(values, row)));
 }
 
 /** Reads values of 1, 4, 8 or 16 bytes. */
@@ -87,4 +87,25 @@ export function findItems(starts: usize, data: usize, listStarts: usize, listOff
 /** Moves each cursor on by its length. */
 export function skipBytes(cursors: usize, lengths: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) setU32(cursors, row, u32At(cursors, row) + u32At(lengths, row));
+}
+
+/** Sets one bit of the u32 of each row that is null. */
+export function markNulls(words: usize, bit: u32, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++)
+    setU32(words, row, u32At(words, row) | (u32(!getBit(validity, row)) << bit));
+}
+
+/** The reverse of `markNulls`. */
+export function unmarkNulls(validity: usize, bit: u32, words: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row += 8, words += 32) {
+    const low = i32x4.bitmask(i32x4.shl(v128.load(words), 31 - bit));
+    store<u8>(validity + (row >> 3), ~(low | (i32x4.bitmask(i32x4.shl(v128.load(words, 16), 31 - bit)) << 4)));
+  }
+}
+
+/** The bits that are set in any of some u32. */
+export function anyBits(words: usize, count: u32): i32 {
+  let bits: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) bits |= u32At(words, row);
+  return bits;
 }
