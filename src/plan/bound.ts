@@ -31,6 +31,8 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'literal'; readonly value: Scalar }
   /** An int64 that ascends in the order of the step's input. Only aggregates' arguments may use it. */
   | { readonly op: 'ordinal' }
+  /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
+  | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
   /** Added while a plan runs, once a join has seen its build side: true for at least the keys that are there. */
   | { readonly op: 'mayJoin'; readonly args: readonly [BoundExpression]; readonly sieve: Sieve }
   | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
@@ -58,10 +60,27 @@ export interface Sieve {
 /** `semi`, `anti` and `mark` put out left rows only. `mark` keeps them all, and adds SQL's `key IN (right keys)`. */
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark';
 
+export interface JoinKey {
+  readonly left: BoundExpression;
+  readonly right: BoundExpression;
+}
+
+/** The aggregates that fold the values that are not null into a state of fixed size. */
+export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
+
+/** The aggregates whose state grows with a group. `lowerAggregates` turns them into steps that spill. */
+export type Growing = 'countDistinct' | 'approxCountDistinct' | 'list' | 'set' | 'quantile';
+
 export interface BoundAggregate {
-  readonly fn: 'count' | 'sum' | 'avg' | 'min' | 'max';
+  readonly fn: Reduction | Growing | 'first' | 'last' | 'minBy' | 'maxBy';
   /** Absent when rows are counted. */
   readonly input?: BoundExpression;
+  /** What `minBy` and `maxBy` go by. */
+  readonly by?: BoundExpression;
+  /** The rows that take part, for an aggregate that keeps nulls. Any other has an `input` that is null in the rest. */
+  readonly where?: BoundExpression;
+  /** Of a quantile: from 0 to 1. */
+  readonly fraction?: number;
   readonly type: DataType;
 }
 
@@ -94,6 +113,8 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly input: BoundPlan;
       readonly keys: readonly BoundExpression[];
       readonly aggregates: readonly BoundAggregate[];
+      /** Whether the rows come group by group. Lists and quantiles need that, and nothing else is computed so. */
+      readonly sorted?: boolean;
       /** A guess at the size of all groups. */
       readonly estimatedBytes?: number;
     }
@@ -106,12 +127,14 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly left: BoundPlan;
       readonly right: BoundPlan;
       /** Each pair has one type. There may be none. A `mark` join has one, and no `where`. */
-      readonly keys: readonly { readonly left: BoundExpression; readonly right: BoundExpression }[];
+      readonly keys: readonly JoinKey[];
       readonly where?: BoundExpression;
       /** The side that is held in a table. For a `mark` join it is the right. */
       readonly build: 'left' | 'right';
       /** A guess at the size of that side. */
       readonly estimatedBytes?: number;
+      /** It stands for an `isIn`, so the left rows should come out in their order. */
+      readonly keepsOrder?: boolean;
     }
   /** The rows of each input in turn. All have columns of the same types in the same order. */
   | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }

@@ -1,6 +1,9 @@
 import { quote } from '../errors.js';
+import { formatAggregate } from './aggregates.js';
 import type { BoundPlan, BoundSortKey, BoundStep } from './bound.js';
 import { formatExpression, formatName } from './format-expression.js';
+import { inputsOf } from './inputs.js';
+import { equalityOf } from './joins.js';
 import { type Definition, definitionsOf } from './projections.js';
 import type { DataType } from './types.js';
 
@@ -23,15 +26,16 @@ interface Box {
  * //      limit: 10
  */
 export function explain(plan: BoundPlan, format: 'text' | 'mermaid'): string {
-  const box = describe(plan);
+  const box = describe(plan, new Map());
   return (format === 'mermaid' ? drawFlowchart(box) : drawTree(box)).join('\n');
 }
 
-function describe(plan: BoundPlan): Box {
+/** `numbers` has the shared steps that are drawn already, by id. */
+function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
   const box = (title: string, details: readonly string[] = []): Box => ({
     title,
     details,
-    inputs: plan.op === 'scan' ? [] : [describe(plan.input)],
+    inputs: inputsOf(plan).map((input) => describe(input, numbers)),
   });
   switch (plan.op) {
     case 'scan':
@@ -47,10 +51,23 @@ function describe(plan: BoundPlan): Box {
     case 'limit':
       return box(`Limit ${plan.count}${plan.offset > 0 ? ` offset ${plan.offset}` : ''}`);
     case 'sort':
-      return box(`Sort ${list(plan.keys.map(formatSortKey))}`);
+      return box(`Sort ${list(plan.keys.map(formatSortKey))}`, plan.limit === undefined ? [] : [`top: ${plan.limit}`]);
     case 'aggregate': {
       const keys = plan.keys.map((key, index) => formatDefinition([plan.schema[index]!.name, key]));
-      return box(keys.length > 0 ? `Aggregate by ${list(keys)}` : 'Aggregate', formatAggregates(plan));
+      const title = plan.sorted ? 'Aggregate in order' : 'Aggregate';
+      return box(keys.length > 0 ? `${title} by ${list(keys)}` : title, formatAggregates(plan));
+    }
+    case 'join':
+      return box(formatJoin(plan), [
+        ...(plan.where ? [`where: ${formatExpression(plan.where)}`] : []),
+        `build: ${plan.build}`,
+      ]);
+    case 'union':
+      return box('Union');
+    case 'shared': {
+      if (numbers.has(plan.id)) return box(`Shared ${numbers.get(plan.id)}, again`);
+      numbers.set(plan.id, numbers.size + 1);
+      return { ...box(`Shared ${numbers.size}`), inputs: [describe(plan.input, numbers)] };
     }
   }
 }
@@ -80,10 +97,17 @@ function formatSortKey({ expression, descending, nullsFirst }: BoundSortKey): st
   return `${formatExpression(expression)}${descending ? ' DESC' : ''}${nullsFirst ? ' NULLS FIRST' : ''}`;
 }
 
+function formatJoin({ type, keys, where, left, schema }: BoundStep<'join'>): string {
+  const kind = type === 'inner' && keys.length === 0 && !where ? 'cross' : type;
+  const pairs = keys.map((pair) => formatExpression(equalityOf(pair)));
+  const mark = type === 'mark' && schema.find(({ name }) => !left.schema.some((field) => field.name === name));
+  return `Join ${kind}${keys.length > 0 ? ` on ${list(pairs)}` : ''}${mark ? ` AS ${formatName(mark.name)}` : ''}`;
+}
+
 function formatAggregates({ keys, aggregates, schema }: BoundStep<'aggregate'>): string[] {
-  return aggregates.map(({ fn, input }, index) => {
-    return `${fn}(${input ? formatExpression(input) : '*'}) AS ${formatName(schema[keys.length + index]!.name)}`;
-  });
+  return aggregates.map(
+    (aggregate, index) => `${formatAggregate(aggregate)} AS ${formatName(schema[keys.length + index]!.name)}`,
+  );
 }
 
 function drawTree({ title, details, inputs }: Box): string[] {

@@ -44,6 +44,8 @@ export function formatExpression(expression: BoundExpression): string {
       return formatName(expression.name);
     case 'literal':
       return formatScalar(expression.value, expression.type);
+    case 'ordinal':
+      return 'ordinal()';
     case 'compare':
       return `${operand(expression.args[0])} ${SYMBOLS[expression.how]} ${operand(expression.args[1])}`;
     case 'arithmetic':
@@ -69,6 +71,8 @@ export function formatExpression(expression: BoundExpression): string {
       return `${operand(expression.args[0], own)}[${formatExpression(expression.args[1])}]`;
     case 'abs':
     case 'size':
+    case 'hash':
+    case 'mayJoin':
     case 'coalesce':
       return `${expression.op}(${expression.args.map(formatExpression).join(', ')})`;
     case 'when': {

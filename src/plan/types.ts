@@ -50,6 +50,10 @@ export interface Field extends Slot {
 /** The columns of a table, in order. Names are unique. */
 export type Schema = readonly Field[];
 
+export function namesOf(schema: Schema): ReadonlySet<string> {
+  return new Set(schema.map(({ name }) => name));
+}
+
 export const MAX_PRECISION = 38;
 
 export const NULL: DataType = { kind: 'null' };

@@ -44,7 +44,8 @@ export function noteUsage(columns: ColumnUsage, expression: BoundExpression, wan
   }
 }
 
-function unite(left: Usage | undefined, right: Usage): Usage {
+/** The usage that covers both. */
+export function unite(left: Usage | undefined, right: Usage): Usage {
   if (left === undefined) return right;
   if (left === 'whole' || right === 'whole') return 'whole';
   const parts = new Map(left);
@@ -72,6 +73,23 @@ function narrowType(type: DataType, usage: Usage = SHAPE): DataType {
       return usage.size > 0 ? { ...type, paths: pathsOf(usage) } : type;
     default:
       return type;
+  }
+}
+
+/** The usage with a field chosen for each struct of which only the shape is used, so that no wider usage leaves it out. */
+export function pin(type: DataType, usage: Usage = SHAPE): Usage {
+  if (usage === 'whole') return usage;
+  const pinned = (name: string, part: DataType): [string, Usage] => [name, pin(part, usage.get(name))];
+  const narrowed = narrowType(type, usage);
+  switch (narrowed.kind) {
+    case 'struct':
+      return new Map(narrowed.fields.map(({ name, type }) => pinned(name, type)));
+    case 'list':
+      return new Map([pinned(VALUES, narrowed.item.type)]);
+    case 'map':
+      return new Map([pinned(KEYS, narrowed.key), pinned(VALUES, narrowed.value.type)]);
+    default:
+      return usage;
   }
 }
 

@@ -16,6 +16,7 @@ it('shows the steps as a tree, with what each scan reads', async () => {
   expect(explain(optimize(plan), 'text').split('\n')).toEqual([
     'Limit 10 offset 5',
     '└─ Sort revenue DESC NULLS FIRST, region',
+    '   │ top: 15',
     '   └─ Aggregate by region',
     '      │ sum(price * qty) AS revenue',
     '      │ count(*) AS orders',

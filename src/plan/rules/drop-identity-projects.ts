@@ -1,18 +1,25 @@
 import type { BoundPlan, BoundStep } from '../bound.js';
+import { mapInputs } from '../inputs.js';
+import { rewriteTrees } from '../shared.js';
 
 /** Removes projections that put out exactly their input, as a `select` does once the scan reads only its columns. */
 export function dropIdentityProjects(plan: BoundPlan): BoundPlan {
-  if (plan.op === 'scan') return plan;
-  const input = dropIdentityProjects(plan.input);
-  return plan.op === 'project' && isIdentity(plan) ? input : { ...plan, input };
+  return rewriteTrees(plan, drop);
+}
+
+function drop(plan: BoundPlan): BoundPlan {
+  return plan.op === 'project' && isIdentity(plan) ? drop(plan.input) : mapInputs(plan, drop);
 }
 
 function isIdentity({ input, expressions, schema }: BoundStep<'project'>): boolean {
   return (
     schema.length === input.schema.length &&
-    input.schema.every(({ name }, index) => {
+    input.schema.every(({ name, nullable }, index) => {
       const expression = expressions[index]!;
-      return schema[index]!.name === name && expression.op === 'column' && expression.name === name;
+      const field = schema[index]!;
+      return (
+        field.name === name && field.nullable === nullable && expression.op === 'column' && expression.name === name
+      );
     })
   );
 }

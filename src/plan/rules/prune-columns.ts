@@ -1,45 +1,68 @@
+import { operandsOf } from '../aggregates.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import { columnsOf } from '../expressions.js';
+import { expressionsOfJoin } from '../joins.js';
 import { definitionsOf, passThrough, project } from '../projections.js';
-import { INTEGER, type Schema } from '../types.js';
+import { rewriteForNeeds, type UseShared } from '../shared.js';
+import { INTEGER, namesOf, type Schema } from '../types.js';
 
 type Names = ReadonlySet<string>;
 
 /** Removes the columns and aggregates that the result does not depend on, all the way down to the scans. */
 export function pruneColumns(plan: BoundPlan): BoundPlan {
-  return prune(plan, new Set(plan.schema.map(({ name }) => name)));
+  const unite = (needs: readonly Names[]): Names => new Set(needs.flatMap((names) => [...names]));
+  return rewriteForNeeds(plan, namesOf(plan.schema), unite, pruneExactly);
+}
+
+/** For the input of a step that holds rows, where the columns that only an earlier step needed are worth dropping. */
+function pruneExactly(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan {
+  const pruned = prune(plan, needed, use);
+  const schema = only(needed, pruned.schema);
+  return schema.length < pruned.schema.length ? project(pruned, passThrough(schema)) : pruned;
 }
 
 /** The result has the `needed` columns, and perhaps some that its own steps use. */
-function prune(plan: BoundPlan, needed: Names): BoundPlan {
+function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan {
   switch (plan.op) {
     case 'scan':
       return { ...plan, schema: only(needed, plan.schema) };
     case 'filter':
-      return withInput(plan, prune(plan.input, including(needed, [plan.condition])));
+      return withInput(plan, prune(plan.input, including(needed, [plan.condition]), use));
     case 'limit':
-      return withInput(plan, prune(plan.input, needed));
+      return withInput(plan, prune(plan.input, needed, use));
     case 'sort': {
-      const carried = including(
-        needed,
-        plan.keys.map((key) => key.expression),
-      );
-      // A sort holds every row, so columns that only an earlier step needed are worth dropping first.
-      const input = prune(plan.input, carried);
-      const schema = only(carried, input.schema);
-      return withInput(plan, schema.length < input.schema.length ? project(input, passThrough(schema)) : input);
+      const keys = plan.keys.map((key) => key.expression);
+      return withInput(plan, pruneExactly(plan.input, including(needed, keys), use));
     }
     case 'project': {
       const definitions = definitionsOf(plan).filter(([name]) => needed.has(name));
       const expressions = definitions.map(([, expression]) => expression);
-      return project(prune(plan.input, including([], expressions)), definitions);
+      return project(prune(plan.input, including([], expressions), use), definitions);
     }
     case 'aggregate':
-      return pruneAggregate(plan, needed);
+      return pruneAggregate(plan, needed, use);
+    case 'join':
+      return pruneJoin(plan, needed, use);
+    case 'union': {
+      const isNeeded = (_: unknown, position: number): boolean => needed.has(plan.schema[position]!.name);
+      const inputs = plan.inputs.map((input) => pruneExactly(input, namesOf(input.schema.filter(isNeeded)), use));
+      return { ...plan, inputs, schema: only(needed, plan.schema) };
+    }
+    case 'shared':
+      return use(plan, needed);
   }
 }
 
-function pruneAggregate(plan: BoundStep<'aggregate'>, needed: Names): BoundPlan {
+function pruneJoin(plan: BoundStep<'join'>, needed: Names, use: UseShared<Names>): BoundPlan {
+  const schema = only(needed, plan.schema);
+  const onLeft = namesOf(plan.left.schema);
+  if (plan.type === 'mark' && schema.every(({ name }) => onLeft.has(name))) return prune(plan.left, needed, use);
+  const used = including(needed, expressionsOfJoin(plan));
+  const pruneSide = (side: BoundPlan): BoundPlan => pruneExactly(side, namesOf(only(used, side.schema)), use);
+  return { ...plan, schema, left: pruneSide(plan.left), right: pruneSide(plan.right) };
+}
+
+function pruneAggregate(plan: BoundStep<'aggregate'>, needed: Names, use: UseShared<Names>): BoundPlan {
   const keyFields = plan.schema.slice(0, plan.keys.length);
   const results = plan.aggregates
     .map((aggregate, index) => ({ aggregate, field: plan.schema[plan.keys.length + index]! }))
@@ -49,10 +72,10 @@ function pruneAggregate(plan: BoundStep<'aggregate'>, needed: Names): BoundPlan 
     const aggregate: BoundAggregate = { fn: 'count', type: INTEGER };
     results.push({ aggregate, field: { name: 'count', type: INTEGER, nullable: false } });
   }
-  const inputs = results.flatMap(({ aggregate }) => aggregate.input ?? []);
+  const inputs = results.flatMap(({ aggregate }) => operandsOf(aggregate));
   return {
     ...plan,
-    input: prune(plan.input, including([], [...plan.keys, ...inputs])),
+    input: prune(plan.input, including([], [...plan.keys, ...inputs]), use),
     aggregates: results.map(({ aggregate }) => aggregate),
     schema: [...keyFields, ...results.map(({ field }) => field)],
   };

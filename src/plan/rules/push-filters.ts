@@ -1,6 +1,7 @@
 import { connect } from '../bind-expression.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import { argumentsOf, canFail, columnsOf, replaceColumns } from '../expressions.js';
+import { mapInputs } from '../inputs.js';
 import { findType } from '../nested-types.js';
 import { type Definition, definitionsOf } from '../projections.js';
 
@@ -41,9 +42,8 @@ function push(plan: BoundPlan, stages: Stages): BoundPlan {
     case 'filter':
       return push(plan.input, [conjunctsOf(plan.condition), ...stages]);
     case 'sort':
+      if (plan.limit !== undefined) return applyFilters({ ...plan, input: push(plan.input, []) }, stages);
       return { ...plan, input: push(plan.input, stages) };
-    case 'limit':
-      return applyFilters({ ...plan, input: push(plan.input, []) }, stages);
     case 'project':
     case 'aggregate': {
       const { below, above } = divide(
@@ -52,6 +52,11 @@ function push(plan: BoundPlan, stages: Stages): BoundPlan {
       );
       return applyFilters({ ...plan, input: push(plan.input, below) }, above);
     }
+    default:
+      return applyFilters(
+        mapInputs(plan, (input) => push(input, [])),
+        stages,
+      );
   }
 }
 

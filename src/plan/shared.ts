@@ -1,0 +1,62 @@
+// Shared steps make a plan a graph, in which the number of paths can double at every level. So rules see it as several
+// trees, the plan itself and the input of each shared step, and rewrite each of them once.
+import type { BoundPlan, BoundStep } from './bound.js';
+import { inputsOf, mapInputs } from './inputs.js';
+import { postOrder } from './post-order.js';
+
+type Shared = BoundStep<'shared'>;
+
+/** Tells a shared step what one of its uses needs, and gives the step that is to stand in its place. */
+export type UseShared<Need> = (step: Shared, need: Need) => Shared;
+
+let sharedSteps = 0;
+
+/** A step that runs `input` once, however many places it is put in. */
+export function share(input: BoundPlan): Shared {
+  return input.op === 'shared' ? input : { op: 'shared', id: ++sharedSteps, input, schema: input.schema };
+}
+
+/** One step for each id, each after those that its input uses. */
+function sharedStepsOf(root: BoundPlan): Shared[] {
+  const steps = postOrder([root], (plan) => (plan.op === 'shared' ? [plan.input] : inputsOf(plan)));
+  return [...new Map(steps.flatMap((step) => (step.op === 'shared' ? [[step.id, step] as const] : []))).values()];
+}
+
+/** Applies a rule that keeps schemas to each tree. The shared steps that it meets have been rewritten already. */
+export function rewriteTrees(root: BoundPlan, rule: (tree: BoundPlan) => BoundPlan): BoundPlan {
+  const rewritten = new Map<number, Shared>();
+  const link = (plan: BoundPlan): BoundPlan => (plan.op === 'shared' ? rewritten.get(plan.id)! : mapInputs(plan, link));
+  for (const step of sharedStepsOf(root)) rewritten.set(step.id, { ...step, input: rule(link(step.input)) });
+  return rule(link(root));
+}
+
+/**
+ * Applies a rule that carries needs down a plan. The input of a shared step gets what `unite` makes of the needs of all
+ * its uses. To learn those, the rule is first run on each tree for nothing but its calls of `use`.
+ */
+export function rewriteForNeeds<Need>(
+  root: BoundPlan,
+  rootNeed: Need,
+  unite: (needs: readonly Need[]) => Need,
+  rule: (tree: BoundPlan, need: Need, use: UseShared<Need>) => BoundPlan,
+): BoundPlan {
+  const steps = sharedStepsOf(root);
+  const needs = new Map(steps.map(({ id }): [number, Need[]] => [id, []]));
+  const isUsed = ({ id }: Shared): boolean => needs.get(id)!.length > 0;
+  const apply = ({ id, input }: Shared, use: UseShared<Need>): BoundPlan => rule(input, unite(needs.get(id)!), use);
+
+  const note: UseShared<Need> = (step, need) => {
+    needs.get(step.id)!.push(need);
+    return step;
+  };
+  if (steps.length > 0) rule(root, rootNeed, note);
+  for (const step of steps.toReversed()) if (isUsed(step)) apply(step, note);
+
+  const rewritten = new Map<number, Shared>();
+  const replace: UseShared<Need> = ({ id }) => rewritten.get(id)!;
+  for (const step of steps.filter(isUsed)) {
+    const input = apply(step, replace);
+    rewritten.set(step.id, { ...step, input, schema: input.schema });
+  }
+  return rule(root, rootNeed, replace);
+}
