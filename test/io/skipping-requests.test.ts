@@ -155,7 +155,7 @@ describe('the other columns', () => {
 
 describe('narrowing', () => {
   /** Runs a scan of `id` that is narrowed by whatever `condition` gives, which may follow the rows so far. */
-  async function narrowed(condition: (seen: readonly number[]) => ReturnType<typeof col> | undefined) {
+  async function narrowed(condition: (seen: readonly number[]) => ReturnType<typeof col> | undefined, table = scan()) {
     const seen: number[] = [];
     const { work } = ParquetScan.prototype;
     const spy = vi.spyOn(ParquetScan.prototype, 'work').mockImplementation(function (this: ParquetScan) {
@@ -166,7 +166,7 @@ describe('narrowing', () => {
       return work.call(this);
     });
     try {
-      for await (const batch of scan().select('id', 'note').batches()) seen.push(...batch.getChild('id')!);
+      for await (const batch of table.drop('key', 'tag').batches()) seen.push(...batch.getChild('id')!);
       return seen;
     } finally {
       spy.mockRestore();
@@ -178,6 +178,15 @@ describe('narrowing', () => {
       ...sequence(100, 1200),
       ...sequence(100, 7700),
     ]);
+  });
+
+  it('leaves the files that it comes to rule out unopened', async () => {
+    const file = indexedFile({ columns, rows: rows.slice(0, 10), groupRows: 10 });
+    for (const day of sequence(6)) s3.put('test', `days/day=${day}/a`, file.bytes);
+    const schema = { id: 'int32', key: 'int32', tag: 'string', day: 'int32' } as const;
+    const table = scanParquet('s3://test/days/', { s3: s3.clientConfig, schema });
+    expect(await narrowed((before) => (before.length > 0 ? col('day').eq(4) : undefined), table)).toHaveLength(20);
+    expect(s3.log.map((line) => /day=(\d)/.exec(line)?.[1])).toEqual([undefined, '0', '4']);
   });
 
   it('follows conditions that come from the rows', async () => {

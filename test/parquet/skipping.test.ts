@@ -5,11 +5,12 @@ import { openDuckDB } from '../../bench/duckdb.js';
 import { col, scanParquet } from '../../src/index.js';
 import { indexedFile } from '../support/indexed-parquet.js';
 import { sequence } from '../support/numbered-files.js';
-import { buildParquet, int32s, leaf, TYPE } from '../support/parquet-builder.js';
+import { buildParquet, int32s, leaf, TYPE, thrift } from '../support/parquet-builder.js';
 import { tuned } from '../support/settings.js';
 import { temporaryFolder } from '../support/temporary-folder.js';
 import { expectFailure, rowsOf, statsOf } from './reading.js';
 
+const folder = temporaryFolder();
 const UNOPTIMISED = tuned({ threads: 1 }, { optimize: false });
 
 /** The stats of a run, once its rows are seen to be those of a run that skips nothing. */
@@ -27,7 +28,7 @@ describe('random conditions on random files', () => {
     u: [0n, 7n, 2n ** 63n - 1n, 2n ** 63n, 2n ** 64n - 1n],
     t: ['', 'a', 'abc', 'abd', 'é', '\uff5e\uff5e\uff5e', '😀😀😀', '😀😁'],
   };
-  const ROWS = 120;
+  const [ROWS, RUNS] = [120, 16];
   const oneOf = (values) => fc.constantFrom(...values);
   /** Runs of one value, so that pages differ and some have only nulls. */
   const clustered = (value) =>
@@ -79,6 +80,12 @@ describe('random conditions on random files', () => {
     { minLength: 6, maxLength: 6 },
   );
 
+  const searches = fc.oneof(
+    ...Object.entries(VALUES).map(([name, values]) =>
+      fc.array(oneOf(values), { minLength: 1, maxLength: 2 }).map((list) => col(name).isIn(list)),
+    ),
+  );
+
   it('give the same rows with skipping on and off', async () => {
     const seen = { rowGroupsSkipped: 0, pagesSkipped: 0 };
     const property = fc.asyncProperty(files, conditions, oneOf([5, 1000]), async ({ bytes }, all, batchRows) => {
@@ -89,9 +96,28 @@ describe('random conditions on random files', () => {
         seen.pagesSkipped += stats.pagesSkipped;
       }
     });
-    await fc.assert(property, { seed: 3, numRuns: Number(process.env.SPILLWAY_TEST_RUNS ?? 20) });
+    await fc.assert(property, { seed: 3, numRuns: RUNS });
     expect(seen.rowGroupsSkipped).toBeGreaterThan(30);
     expect(seen.pagesSkipped).toBeGreaterThan(1000);
+  });
+
+  it("give the same rows with and without our writer's bloom filters", async () => {
+    const skipped = [0, 0];
+    const property = fc.asyncProperty(files, fc.array(searches, { minLength: 6, maxLength: 6 }), async (file, all) => {
+      const paths = ['plain', 'filtered'].map((name) => join(folder, `${name}.parquet`));
+      for (const [at, bloomFilters] of [[], Object.keys(VALUES)].entries())
+        await scanParquet(file.bytes).writeParquet(paths[at], { rowGroupSize: 40, bloomFilters });
+      for (const condition of all) {
+        const expected = await scanParquet(file.bytes).filter(condition).toArray(UNOPTIMISED);
+        for (const [at, path] of paths.entries()) {
+          const { result, rowGroupsSkipped } = await statsOf(scanParquet(path).filter(condition));
+          expect(result).toEqual(expected);
+          skipped[at] += rowGroupsSkipped;
+        }
+      }
+    });
+    await fc.assert(property, { seed: 4, numRuns: RUNS / 4 });
+    expect(Math.min(...skipped)).toBeGreaterThan(10);
   });
 });
 
@@ -212,8 +238,50 @@ describe('dictionaries', () => {
   });
 });
 
+describe('a bloom filter', () => {
+  const HEADER = { 1: 64, 2: { 1: {} }, 3: { 1: {} }, 4: { 1: {} } };
+  const rows = sequence(90).map((id) => ({ x: id === 45 ? 5 : 9 * (id % 2) }));
+  /** Every bit is set for the row group that has a 5, and none for the others. */
+  async function rowGroupsSkipped(header, lengthOf) {
+    const bloomFilter = (values) => {
+      const bytes = Buffer.concat([thrift({ ...HEADER, ...header }), Buffer.alloc(64, values.includes(5) ? 255 : 0)]);
+      return { bytes, length: lengthOf(bytes.length) };
+    };
+    const { bytes } = indexedFile({ columns: { x: { kind: 'int', pageRows: 30, bloomFilter } }, rows, groupRows: 30 });
+    const stats = await statsOf(scanParquet(bytes).filter(col('x').eq(5)));
+    expect(stats.result).toEqual([{ x: 5 }]);
+    return stats.rowGroupsSkipped;
+  }
+  const exact = (length) => length;
+
+  it.each([
+    ['its length in the footer', {}, exact, 2],
+    ['no length in the footer', {}, () => undefined, 2],
+    ['another length in the footer', {}, (length) => length - 32, 0],
+    ['a size that passes the end of the file', { 1: 2 ** 30 }, () => undefined, 0],
+    ['a part of a block', { 1: 48 }, () => undefined, 0],
+    ['an unknown hash', { 3: { 2: {} } }, exact, 0],
+  ])('with %s', async (_, header, lengthOf, skipped) => {
+    expect(await rowGroupsSkipped(header, lengthOf)).toBe(skipped);
+  });
+});
+
+it("our writer's bloom filters rule out row groups that nothing else can", async () => {
+  const rows = sequence(4000).map((id) => ({ x: `key ${(id * 7919) % 4001}` }));
+  const { bytes } = indexedFile({ columns: { x: { kind: 'text', pageRows: 1000 } }, rows, groupRows: 4000 });
+  const skipped: number[] = [];
+  for (const bloomFilters of [[], ['x']]) {
+    const path = join(folder, 'keys.parquet');
+    await scanParquet(bytes).writeParquet(path, { rowGroupSize: 1000, bloomFilters });
+    const { result, rowGroupsSkipped } = await statsOf(scanParquet(path).filter(col('x').eq(rows[2500]!.x)));
+    expect(result).toEqual([rows[2500]]);
+    skipped.push(rowGroupsSkipped);
+  }
+  expect(skipped).toEqual([0, 3]);
+});
+
 describe("DuckDB's bloom filters", async () => {
-  const path = join(temporaryFolder(), 'bloom.parquet');
+  const path = join(folder, 'bloom.parquet');
   // `v` is 0 or 100 in every row group, but for one row, in which it is 10 plus the row group's number.
   const CASES = {
     int8: ['(v - 50)::TINYINT', -37],

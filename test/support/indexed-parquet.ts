@@ -65,7 +65,7 @@ function boundsOf(kind, values) {
   return ends.map((value) => (value === undefined ? Buffer.alloc(0) : KINDS[kind].plain(value)));
 }
 
-function buildChunk(name, { kind, pageRows, codedPages = 0, spoil }, rows, append) {
+function buildChunk(name, { kind, pageRows, codedPages = 0, spoil, bloomFilter }, rows, append) {
   const { type, plain, element, entries = optional } = KINDS[kind];
   const pages = runsOf(rows, pageRows).map((run) => run.flatMap((row) => entries(row[name])));
   const keyOf = (value) => (Object.is(value, -0) ? '-0' : value);
@@ -108,6 +108,7 @@ function buildChunk(name, { kind, pageRows, codedPages = 0, spoil }, rows, appen
   const [min, max] = valuesOf(all).length > 0 ? boundsOf(kind, valuesOf(all)) : [];
   const whole = { start: (head || places[0]).start, end: places.at(-1).end };
   const coded = Math.min(codedPages, pages.length);
+  const { bytes: bloom, length } = bloomFilter?.(valuesOf(all)) ?? {};
   const details = {
     1: type,
     2: [0],
@@ -123,13 +124,16 @@ function buildChunk(name, { kind, pageRows, codedPages = 0, spoil }, rows, appen
       { 1: 0, 2: 8, 3: coded },
       { 1: 0, 2: 0, 3: pages.length - coded },
     ].filter((count) => count[3] > 0),
+    14: bloom && BigInt(append(bloom).start),
+    15: length,
   };
   return { ...whole, dictionary: head, pages: places, index, details };
 }
 
 /**
- * Each of `columns` is `{ kind, pageRows, codedPages, spoil }`: the first `codedPages` of a chunk use a dictionary, and
- * `spoil` may change its index. `padding` comes between the indexes and the footer. Returns the file, and the place of
+ * Each of `columns` is `{ kind, pageRows, codedPages, spoil, bloomFilter }`: the first `codedPages` of a chunk use a dictionary, and
+ * `spoil` may change its index. `bloomFilter` gives `{ bytes, length }` for a chunk's values.
+ * `padding` comes between the indexes and the footer. Returns the file, and the place of
  * every chunk with its `dictionary`, `pages`, `columnIndex` and `offsetIndex`, by row group and name.
  */
 export function indexedFile({ columns, rows, groupRows, padding = 0, pageIndex = true }) {

@@ -116,8 +116,10 @@ export class FetchPlanner {
     let cost = this.#costAhead(group, deferred);
     for (const [, leaf] of columns.leaves.filter(([, { index }]) => deferred.has(index))) {
       for (const candidate of group) {
-        const bytes = sizeOf([candidate.chunks[leaf.index]!]);
-        cost += selectivity.costOnDemand(bytes, pagesOf(candidate, leaf), candidate.share * candidate.rows, perRequest);
+        const { start, end } = candidate.chunks[leaf.index]!;
+        const dictionary = candidate.group.details(leaf).int(9)! - start;
+        const [pages, rows] = [pagesOf(candidate, leaf), candidate.share * candidate.rows];
+        cost += selectivity.costOnDemand({ bytes: end - start, dictionary, pages, rows }, perRequest);
       }
     }
     return cost;

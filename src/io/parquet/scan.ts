@@ -75,13 +75,14 @@ export class ParquetScan {
 
   /**
    * Tells the scan that rows which fail certain conditions, over its fields, are of no use. It asks `source` afresh
-   * before each file and row group, and skips by what it gets; rows that fail may still come out.
+   * before each file and row group, and skips by what it gets; rows that fail may still come out. A scan with a
+   * limit takes no notice, since skipping would change which rows are its first.
    *
    * A source that has nothing at first is taken to learn from the rows, so the scan then runs ahead only gradually.
    * Give the same objects for as long as the conditions stay the same.
    */
   narrow(source: () => readonly BoundExpression[]): void {
-    if (this.#prune) this.#narrowings.push(source);
+    if (this.#prune && this.limit === undefined) this.#narrowings.push(source);
   }
 
   /** The units in order. The bytes fetched for each are held until `finish` or `close`. */

@@ -3,6 +3,14 @@ import type { Tally } from '../../../memory/tally.js';
 /** What was seen this many rows ago counts half, so that a change in the data shows within a few row groups. */
 const HALF_LIFE = 500_000;
 
+interface ChunkShape {
+  readonly bytes: number;
+  /** How many of those its dictionary takes. */
+  readonly dictionary: number;
+  readonly pages: number;
+  readonly rows: number;
+}
+
 /** How the rows that pass a scan's filters have been spread lately. They come in spans, at most one to a batch. */
 export class Selectivity {
   readonly #tally: Tally;
@@ -22,10 +30,11 @@ export class Selectivity {
     return totals[0]! > 0;
   }
 
-  /** What it should cost, in bytes, to fetch only those of a chunk's pages in which a row passes. */
-  costOnDemand(bytes: number, pages: number, rows: number, perRequest: number): number {
+  /** What it should cost, in bytes, to fetch only those of a chunk's pages in which a row passes, and its dictionary. */
+  costOnDemand({ bytes, dictionary, pages, rows }: ChunkShape, perRequest: number): number {
     const [filtered, spanned, spans] = this.#recent as [number, number, number];
     const touched = Math.min(pages, (rows * spans + pages * spanned) / filtered);
-    return touched * (bytes / pages + perRequest);
+    const apart = pages > 1 ? dictionary : 0;
+    return touched * ((bytes - apart) / pages + perRequest) + Math.min(1, touched) * (apart && apart + perRequest);
   }
 }
