@@ -2,10 +2,13 @@ import { cpus } from 'node:os';
 import type { Case } from './harness/case.js';
 import { printReport } from './harness/report.js';
 import { parseOptions } from './options.js';
+import { formats } from './suites/formats.js';
+import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
 import { scan } from './suites/scan.js';
+import { write } from './suites/write.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, memory };
+const SUITES: Record<string, readonly Case[]> = { scan, lookup, memory, formats, write };
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

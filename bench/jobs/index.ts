@@ -6,5 +6,8 @@ const beside = (file: string) => new URL(file, import.meta.url);
 export const duckdb = jobsIn<typeof import('./duckdb.js')>(beside('duckdb.ts'));
 export const hyparquet = jobsIn<typeof import('./hyparquet.js')>(beside('hyparquet.ts'));
 export const s3Server = jobsIn<typeof import('./s3-server.js')>(beside('s3-server.ts'));
+export const spillwayLookup = jobsIn<typeof import('./spillway-lookup.js')>(beside('spillway-lookup.ts'));
 export const spillwayMemory = jobsIn<typeof import('./spillway-memory.js')>(beside('spillway-memory.ts'));
+export const spillwayNested = jobsIn<typeof import('./spillway-nested.js')>(beside('spillway-nested.ts'));
+export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside('spillway-write.ts'));
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));

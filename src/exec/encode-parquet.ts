@@ -22,12 +22,18 @@ export async function* encodeParquet(
   const meter = run.meter('write parquet');
   const context = run.context(meter);
   const { account, pause } = context;
-  const wanted = memoryWanted(format, schema.leaves.length, run.options.threads);
-  const memory = Math.min(wanted, WRITER_SHARE * run.budget.fairShare());
+  const allowance = (): number => WRITER_SHARE * run.budget.fairShare();
+  const memory = Math.min(memoryWanted(schema.leaves.length, run.options.threads), allowance());
+  let reserved = 0;
+  function extend(bytes: number): boolean {
+    const granted = reserved + bytes <= allowance() && account.tryReserve(reserved + bytes);
+    if (granted) reserved += bytes;
+    return granted;
+  }
   // Before the first pull, or a step that gathers its rows could leave none.
-  account.tryReserve(memory);
+  extend(memory);
   const tasks = new TaskPool(run, account, threadsAffordable(memory));
-  const writer = new ParquetWriter({ account, tasks, memory }, schema, format);
+  const writer = new ParquetWriter({ account, tasks, memory, extend }, schema, format);
   try {
     for await (const batch of metered(batches, context, meter)) {
       yield* writer.write(batch);

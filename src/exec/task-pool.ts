@@ -1,4 +1,4 @@
-// Gets tasks done on all of a run's threads. Each is sent at once to the worker with the least to do, which takes its
+// Gets tasks done on all of a run's threads. Each is sent to the worker with the least to do, which takes its
 // own in order. Whenever the calling thread has to wait, it takes back one that has not started and runs it itself. So
 // a worker that is busy with a scan, or is still loading, holds nothing up.
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
@@ -36,6 +36,7 @@ class Helper {
   readonly port: MessagePort;
   readonly #started = new Int32Array(new SharedArrayBuffer(4));
   readonly #unfinished = new Map<number, Pending>();
+  readonly #outbox: TaskRequest[] = [];
   #sent = 0;
 
   constructor(worker: Worker, account: Account) {
@@ -57,7 +58,12 @@ class Helper {
     const index = this.#sent++;
     this.#unfinished.set(index, task);
     this.load += task.bytes;
-    this.port.postMessage({ index, name: task.name, input: task.input } satisfies TaskRequest);
+    if (this.#outbox.push({ index, name: task.name, input: task.input }) === 1) queueMicrotask(() => this.flush());
+  }
+
+  /** Tasks come in bursts, and a message costs much the same however many it holds. */
+  flush(): void {
+    if (this.#outbox.length > 0) this.port.postMessage(this.#outbox.splice(0));
   }
 
   /** Takes back a task that the worker has not started, and now never will. */
@@ -121,6 +127,7 @@ export class TaskPool {
       if (this.#stopped) throw this.#stopped.reason;
       if (condition()) return;
       const task = this.#local.shift() ?? this.#takeBack();
+      for (const helper of this.#helpers) helper.flush();
       if (task) this.#runHere(task);
       await (task ? yieldIfDue() : this.#nextReply());
     }

@@ -44,13 +44,15 @@ export function claim(started: Int32Array, index: number): boolean {
 
 export function serveTasks(allocator: Allocator, { account, started, port }: TaskJob): void {
   const send = (reply: TaskReply): void => port.postMessage(reply);
-  port.on('message', (request: TaskRequest) => {
-    const { index } = request;
-    if (!claim(started, index)) return;
-    try {
-      send({ index, result: runTask(new Account(allocator, account), request) });
-    } catch (error) {
-      send({ index, error: toWire(error) });
+  port.on('message', (requests: readonly TaskRequest[]) => {
+    for (const request of requests) {
+      const { index } = request;
+      if (!claim(started, index)) continue;
+      try {
+        send({ index, result: runTask(new Account(allocator, account), request) });
+      } catch (error) {
+        send({ index, error: toWire(error) });
+      }
     }
   });
 }

@@ -1,5 +1,5 @@
-// Gives values their codes in a dictionary that is being written. Its hash table has twice as many u32 slots as it has
-// room for entries, is probed linearly, and holds each code plus one. Values are equal only if their bits are.
+// Gives values their codes in a dictionary that is being written. Its hash table has `mask + 1` u32 slots, more than
+// the `room` for entries, is probed linearly, and holds each code plus one. Values are equal only if their bits are.
 // Both kernels keep the number of entries in the u32 at `size`, stop at the first value for which there is no room, and
 // return how many they have coded.
 import { copyPadded, lengthAt, orderBytes, setU32, u32At } from './inline/bytes';
@@ -12,10 +12,10 @@ function internAll<T>(
   count: u32,
   size: usize,
   slots: usize,
+  mask: u32,
   entries: usize,
   room: u32,
 ): u32 {
-  const mask = 2 * room - 1;
   const shift = u64(32 + clz(mask));
   let row: u32 = 0;
   for (; row < count; row++) {
@@ -38,7 +38,7 @@ function internAll<T>(
   return row;
 }
 
-/** For values of 4 or 8 bytes. `room` is a power of two. */
+/** For values of 4 or 8 bytes. */
 export function internWords(
   width: u32,
   codes: usize,
@@ -46,11 +46,12 @@ export function internWords(
   count: u32,
   size: usize,
   slots: usize,
+  mask: u32,
   entries: usize,
   room: u32,
 ): u32 {
-  if (width === 4) return internAll<u32>(codes, values, count, size, slots, entries, room);
-  return internAll<u64>(codes, values, count, size, slots, entries, room);
+  if (width === 4) return internAll<u32>(codes, values, count, size, slots, mask, entries, room);
+  return internAll<u64>(codes, values, count, size, slots, mask, entries, room);
 }
 
 /** For byte strings, whose hashes `codes` holds at first. The entries may take `byteRoom` bytes. */
@@ -61,12 +62,12 @@ export function internStrings(
   count: u32,
   size: usize,
   slots: usize,
+  mask: u32,
   entries: usize,
   entryOffsets: usize,
   room: u32,
   byteRoom: u32,
 ): u32 {
-  const mask = 2 * room - 1;
   let row: u32 = 0;
   for (; row < count; row++) {
     const start = data + u32At(offsets, row);
@@ -96,6 +97,11 @@ export function internStrings(
 /** How many runs of equal neighbours some u32 values make. */
 export function countRuns(values: usize, count: u32): u32 {
   let runs = u32(count > 0);
-  for (let row: u32 = 1; row < count; row++) runs += u32(u32At(values, row) !== u32At(values, row - 1));
+  let row: u32 = 1;
+  for (; row + 4 <= count; row += 4) {
+    const at = values + (row << 2);
+    runs += popcnt(i32x4.bitmask(i32x4.ne(v128.load(at), v128.load(at - 4))));
+  }
+  for (; row < count; row++) runs += u32(u32At(values, row) !== u32At(values, row - 1));
   return runs;
 }

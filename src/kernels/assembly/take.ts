@@ -104,8 +104,12 @@ export function blend(
 /** Adds up the lengths of byte strings, reached through `rows` and then `codes` where those are not 0. */
 export function sumLengths(offsets: usize, codes: usize, rows: usize, count: u32): f64 {
   let total: u64 = 0;
-  for (let index: u32 = 0; index < count; index++)
-    total += u64(lengthAt(offsets, indexAt(codes, indexAt(rows, index))));
+  let index: u32 = 0;
+  for (; rows === 0 && codes !== 0 && count - index >= 2; index += 2) {
+    const pair = load<u64>(codes + (index << 2));
+    total += u64(lengthAt(offsets, u32(pair)) + lengthAt(offsets, u32(pair >> 32)));
+  }
+  for (; index < count; index++) total += u64(lengthAt(offsets, indexAt(codes, indexAt(rows, index))));
   return f64(total);
 }
 

@@ -11,10 +11,11 @@ export interface Chunk extends Seal {
   readonly pages: readonly DataPage[];
 }
 
-/** What some rows have added to a chunk: in the file, and in memory until it gets there. */
+/** The bytes that some rows have added to a chunk: its pages in the file and in memory, and its dictionary. */
 export interface Growth {
   readonly stored: number;
   readonly held: number;
+  readonly dictionary: number;
 }
 
 /**
@@ -81,7 +82,8 @@ export class ChunkWriter {
   #adopt(place: number, { pages, state }: PagesResult): Growth {
     const sizeOf = (block: Address | undefined): number => (block ? this.#allocator.capacityOf(block) : 0);
     const before = this.#state.dictionary?.block;
-    let [stored, held] = [0, sizeOf(state.dictionary?.block) - sizeOf(before)];
+    let [stored, held] = [0, 0];
+    const dictionary = sizeOf(state.dictionary?.block) - sizeOf(before);
     for (const { address, length, hashes } of pages) {
       stored += length;
       held += sizeOf(address) + sizeOf(hashes?.address);
@@ -89,7 +91,7 @@ export class ChunkWriter {
     if (before) this.#allocator.release(before);
     this.#state = state;
     this.#pages[place] = pages;
-    return { stored, held };
+    return { stored, held, dictionary };
   }
 
   #enqueue(needsAll: boolean, start: () => void): void {

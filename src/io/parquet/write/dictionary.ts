@@ -1,48 +1,62 @@
 import { type Column, makeColumn, widthOf } from '../../../compute/column.js';
+import { slice } from '../../../compute/take.js';
 import { Lane } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
+import { MIB } from '../../../memory/sizes.js';
 import { dataBytes } from './values.js';
 
-/**
- * The distinct stored values of a chunk so far. It is plain data, so the next page may be encoded on another thread.
- * Its one block has:  | hash table: 2 × room u32 | for byte strings, offsets: room + 1 u32 | entries: byteRoom bytes |
- */
-export interface Dictionary {
+/** The block of a dictionary:  | hash table: `slots` u32 | for byte strings, `room + 1` u32 offsets | entries | */
+interface Shape {
   readonly lane: Lane;
-  readonly block: Address;
-  readonly size: number;
+  /** A power of two. */
+  readonly slots: number;
+  /** How many entries fit, and for byte strings how many bytes of them. */
   readonly room: number;
   readonly byteRoom: number;
 }
 
+/** The distinct stored values of a chunk so far. It is plain data, so the next page may be encoded on another thread. */
+export interface Dictionary {
+  readonly shape: Shape;
+  readonly block: Address;
+  readonly size: number;
+}
+
 /** A small dictionary then fits the heap's smallest block. */
-const FIRST_ROOM = 32;
-const FIRST_BYTE_ROOM = 480;
+const FIRST_SHAPE = { slots: 128, room: 16, byteRoom: 256 };
+/** A reader holds the whole dictionary for as long as it reads the chunk. */
+const MOST_ENTRY_BYTES = MIB;
+/** Until a table would crowd the cache, it grows in large steps and stays sparse: a collision is a mispredicted branch. */
+const SMALL = { slots: 2 ** 14, slotsPerEntry: 8, growth: 4 };
+
+function blockBytes({ lane, slots, room, byteRoom }: Shape): number {
+  return 4 * slots + (lane === Lane.Bytes ? 4 * (room + 1) + byteRoom : widthOf(lane) * room);
+}
 
 /** The entries, in the order of their codes. */
-export function entriesOf({ lane, block, size, room }: Dictionary): Column {
-  const pastTable = block + 8 * room;
+export function entriesOf({ shape: { lane, slots, room }, block, size }: Dictionary): Column {
+  const pastTable = block + 4 * slots;
   if (lane !== Lane.Bytes) return makeColumn(lane, size, 0, pastTable);
   return makeColumn(lane, size, 0, pastTable + 4 * (room + 1), pastTable);
 }
 
-function allocate(arena: Arena, lane: Lane, room: number, byteRoom: number): Dictionary {
-  const entryBytes = lane === Lane.Bytes ? 4 * (room + 1) + byteRoom : widthOf(lane) * room;
-  const block = arena.allocate(8 * room + entryBytes);
-  arena.kernels.fill(block, 0, 8 * room + 4); // The first offset too.
-  return { lane, block, size: 0, room, byteRoom };
+function allocate(arena: Arena, shape: Shape): Dictionary {
+  const block = arena.allocate(blockBytes(shape));
+  arena.kernels.fill(block, 0, 4 * shape.slots + 4); // The first offset too.
+  return { shape, block, size: 0 };
 }
 
 /** Codes values from `first` on until the dictionary is full. Returns it with its new size, and where it stopped. */
 function fill(arena: Arena, dictionary: Dictionary, stored: Column, codes: Address, first: number) {
   const { heap, kernels } = arena;
-  const { lane, block, room, byteRoom } = dictionary;
+  const { shape, block } = dictionary;
+  const { lane, slots, room, byteRoom } = shape;
   const entries = entriesOf(dictionary);
   const [target, count, size] = [codes + 4 * first, stored.length - first, arena.allocate(4)];
   heap.setU32(size, dictionary.size);
   const width = widthOf(lane);
-  const table = [size, block, entries.values] as const;
+  const table = [size, block, slots - 1, entries.values] as const;
   const coded =
     lane === Lane.Bytes
       ? kernels.internStrings(
@@ -56,7 +70,7 @@ function fill(arena: Arena, dictionary: Dictionary, stored: Column, codes: Addre
           byteRoom,
         )
       : kernels.internWords(width, target, stored.values + width * first, count, ...table, room);
-  return { dictionary: { ...dictionary, size: heap.u32(size) }, next: first + coded };
+  return { dictionary: { shape, block, size: heap.u32(size) }, next: first + coded };
 }
 
 /** Room for the codes of some values. For byte strings it starts out with their hashes. */
@@ -67,18 +81,20 @@ function startCodes(arena: Arena, { lane, length, values, offsets }: Column): Ad
   return hashes;
 }
 
-/** A copy with room for one more entry, of `length` bytes if they are byte strings. */
-function enlarge(arena: Arena, dictionary: Dictionary, length: number): Dictionary {
-  const { lane, size, room, byteRoom } = dictionary;
-  const entries = entriesOf(dictionary);
-  const bytes = dataBytes(arena.heap, entries) + length;
-  const larger = allocate(arena, lane, size < room ? room : 2 * room, Math.max(byteRoom, 2 * bytes));
-  return fill(arena, larger, entries, startCodes(arena, entries), 0).dictionary;
+/** A shape of at most `most` bytes with room for one more entry, and for `bytes` of byte strings. */
+function largerShape({ shape, size }: Dictionary, bytes: number, most: number): Shape | undefined {
+  const grown = (growth: number, slotsPerEntry: number, slack: number): Shape => {
+    const room = size < shape.room ? shape.room : growth * shape.room;
+    const slots = Math.max(2 * room, Math.min(slotsPerEntry * room, SMALL.slots));
+    return { lane: shape.lane, slots, room, byteRoom: Math.max(shape.byteRoom, Math.ceil(slack * bytes)) };
+  };
+  const roomy = grown(shape.slots < SMALL.slots ? SMALL.growth : 2, SMALL.slotsPerEntry, 2);
+  return [roomy, grown(2, 2, 1.25)].find((candidate) => blockBytes(candidate) <= most);
 }
 
 /**
  * The u32 code of each stored value, with the dictionary that now has them all: the same block, or a new one of the
- * arena's. Gives up once its entries pass `most` bytes. The entries of `before` stay as they were in either case.
+ * arena's. Gives up if that would take over `most` bytes. The entries of `before` stay as they were in either case.
  */
 export function intern(
   arena: Arena,
@@ -88,14 +104,16 @@ export function intern(
 ): { dictionary: Dictionary; codes: Address } | undefined {
   const { heap } = arena;
   const codes = startCodes(arena, stored);
-  let dictionary = before ?? allocate(arena, stored.lane, FIRST_ROOM, FIRST_BYTE_ROOM);
+  let dictionary = before ?? allocate(arena, { lane: stored.lane, ...FIRST_SHAPE });
   for (let next = 0; ; ) {
     ({ dictionary, next } = fill(arena, dictionary, stored, codes, next));
+    const entries = entriesOf(dictionary);
     const isDone = next === stored.length;
-    const offset = stored.offsets + 4 * next;
-    const length = isDone || stored.lane !== Lane.Bytes ? 0 : heap.u32(offset + 4) - heap.u32(offset);
-    if (dataBytes(heap, entriesOf(dictionary)) + length > most) return undefined;
+    const bytes = dataBytes(heap, entries) + (isDone ? 0 : dataBytes(heap, slice(arena, stored, next, 1)));
+    if (bytes > MOST_ENTRY_BYTES) return undefined;
     if (isDone) return { dictionary, codes };
-    dictionary = enlarge(arena, dictionary, length);
+    const shape = largerShape(dictionary, bytes, most);
+    if (!shape) return undefined;
+    ({ dictionary } = fill(arena, allocate(arena, shape), entries, startCodes(arena, entries), 0));
   }
 }

@@ -51,9 +51,10 @@ export class FileLayout {
   readonly #indexBytes: number;
   readonly #arenas: { readonly unindexed: Arena; readonly footer: Arena };
   readonly #unindexed: Unindexed[] = [];
-  /** Encoded RowGroup structs. */
+  /** Runs of encoded RowGroup structs. */
   readonly #rowGroups: Span[] = [];
   #unindexedBytes = 0;
+  #rowGroupCount = 0;
   #rows = 0;
 
   constructor(account: Account, schema: OutputSchema, { metadata }: ParquetFormat, indexBytes: number) {
@@ -77,6 +78,7 @@ export class FileLayout {
       placements.push({ start: starts[leaf]!, bloomFilter: bloomFilter && this.position });
       if (bloomFilter) yield this.#put(this.#view(bloomFilter));
     }
+    this.#rowGroupCount++;
     this.#rows += rows;
     this.#unindexed.push({
       rows,
@@ -96,8 +98,8 @@ export class FileLayout {
     const start = this.position;
     const writer = new ThriftWriter().i32(1, FORMAT_VERSION);
     this.#schema.write(writer, 2);
-    yield this.#put(writer.i64(3, this.#rows).list(4, Wire.Struct, this.#rowGroups.length).take());
-    for (const rowGroup of this.#rowGroups) yield this.#put(this.#view(rowGroup));
+    yield this.#put(writer.i64(3, this.#rows).list(4, Wire.Struct, this.#rowGroupCount).take());
+    for (const structs of this.#rowGroups) yield this.#put(this.#view(structs));
     const properties = [...this.#metadata, [ARROW_SCHEMA_KEY, this.#arrowSchema()]];
     writer.structs(5, properties, ([key, value]) => writer.text(1, key).text(2, value)).text(6, CREATED_BY);
     yield this.#put(writer.structs(7, this.#schema.leaves, () => writer.struct(ColumnOrder.TYPE_ORDER)).finish());
@@ -124,7 +126,7 @@ export class FileLayout {
     for (const { columnIndexes } of groups) yield this.#put(this.#view(columnIndexes));
     let offsetIndexAt = this.position;
     for (const { offsetIndexes } of groups) yield this.#put(this.#view(offsetIndexes));
-    for (const { rows, start, stored, uncompressed, metadata, columnIndexes, offsetIndexes } of groups) {
+    const structs = groups.map(({ rows, start, stored, uncompressed, metadata, columnIndexes, offsetIndexes }) => {
       let { address } = metadata;
       const writer = new ThriftWriter();
       writer.structs(1, [...metadata.lengths], (length, leaf) => {
@@ -135,10 +137,11 @@ export class FileLayout {
         columnIndexAt += columnLength;
         offsetIndexAt += offsetLength;
       });
-      const struct = writer.i64(2, uncompressed).i64(3, rows).i64(5, start).i64(6, stored).finish();
-      this.#rowGroups.push({ address: this.#arenas.footer.copyOf(struct), length: struct.length });
-    }
+      return writer.i64(2, uncompressed).i64(3, rows).i64(5, start).i64(6, stored).finish();
+    });
     this.#arenas.unindexed.clear();
+    const bytes = Buffer.concat(structs);
+    this.#rowGroups.push({ address: this.#arenas.footer.copyOf(bytes), length: bytes.length });
     this.#unindexedBytes = 0;
   }
 

@@ -97,10 +97,11 @@ export class PageEncoder {
     }
     const shredded = shred(scratch, slice(scratch, branch, start, rows), leaf);
     const { entries, values } = shredded;
-    const { section, ...summary } = values.length > 0 ? this.#encodeValues(values) : NO_VALUES;
-    const page = dataPage(this.#arenas, codec, shredded, summary.encoding, section);
+    const { section, encoding, nans, bounds, hashes } = values.length > 0 ? this.#encodeValues(values) : NO_VALUES;
+    const { address, length, uncompressedLength } = dataPage(this.#arenas, codec, shredded, encoding, section);
     scratch.reset();
-    yield { ...page, ...summary, rows, entries, nulls: entries - values.length };
+    const nulls = entries - values.length;
+    yield { address, length, uncompressedLength, encoding, rows, entries, nulls, nans, bounds, hashes };
   }
 
   #encodeValues(source: Column): EncodedValues {
@@ -117,6 +118,7 @@ export class PageEncoder {
       const section = codesSection(scratch, codes, column.length, this.state.dictionary!.size);
       return { encoding: Encoding.RLE_DICTIONARY, section, nans, bounds, hashes: undefined };
     }
+    if (!this.state.plain) this.state = { ...this.state, plain: true };
     const section = plainSection(scratch, places ? take(scratch, stored, places) : stored, physical);
     const hashes = leaf.bloomFilter ? hashValues(output, stored) : undefined;
     return { encoding: Encoding.PLAIN, section, nans, bounds, hashes };
@@ -126,7 +128,6 @@ export class PageEncoder {
   #codesOf(stored: Column, places: Selection | undefined): Address {
     const { scratch, output } = this.#arenas;
     const before = this.state;
-    this.state = { ...before, plain: true };
     const interned = intern(scratch, before.dictionary, stored, this.#format.dictionaryBytes);
     if (!interned) return 0;
     const { dictionary } = interned;

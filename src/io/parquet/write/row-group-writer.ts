@@ -2,7 +2,6 @@ import type { Allocator } from '../../../memory/allocator.js';
 import { type Chunk, ChunkWriter } from './chunk-writer.js';
 import { branchOf } from './levels.js';
 import type { ChunkFormat } from './page-encoder.js';
-import type { WriterSizes } from './sizes.js';
 import type { Stripe } from './stripe.js';
 import type { TaskRunner } from './tasks.js';
 
@@ -17,6 +16,7 @@ interface StripeInWork {
   tasksLeft: number;
   stored: number;
   held: number;
+  dictionaries: number;
 }
 
 /** One row group, which is kept in memory, encoded, until it is whole. */
@@ -53,7 +53,7 @@ export class RowGroupWriter {
 
   /** Takes over a stripe, and starts to encode it. */
   add(stripe: Stripe): void {
-    const work = { stripe, tasksLeft: this.#chunks.length, stored: 0, held: 0 };
+    const work = { stripe, tasksLeft: this.#chunks.length, stored: 0, held: 0, dictionaries: 0 };
     this.#inWork.push(work);
     this.rows += stripe.rows;
     stripe.close();
@@ -65,9 +65,10 @@ export class RowGroupWriter {
     // The largest go first, so that the threads finish together.
     for (const { leaf, steps, column } of columns.sort((left, right) => right.column.bytes - left.column.bytes)) {
       const branches = column.runs.map((run) => branchOf(run, steps));
-      this.#chunks[leaf]!.add(branches, column.bytes, ({ stored, held }) => {
+      this.#chunks[leaf]!.add(branches, column.bytes, ({ stored, held, dictionary }) => {
         work.stored += stored;
         work.held += held;
+        work.dictionaries += dictionary;
         work.tasksLeft--;
       });
     }
@@ -75,19 +76,17 @@ export class RowGroupWriter {
 
   /** Lets go of the oldest stripe, which must be done. Sizes count only from here, so timing never moves a cut. */
   collect(): Ratios {
-    const { stripe, stored, held } = this.#inWork.shift()!;
+    const { stripe, stored, held, dictionaries } = this.#inWork.shift()!;
     this.#stored += stored;
-    this.#held += held;
+    this.#held += held + dictionaries;
     stripe.free();
     return { stored: stored / stripe.bytes, held: held / stripe.bytes };
   }
 
-  /** Whether it will have reached a limit once the stripes in work are done. */
-  isFull({ rows, stored, held }: WriterSizes['rowGroup'], ratios: Ratios): boolean {
-    const inWork = this.#inWork.reduce((sum, { stripe }) => sum + stripe.bytes, 0);
-    return (
-      this.rows >= rows || this.#stored + ratios.stored * inWork >= stored || this.#held + ratios.held * inWork >= held
-    );
+  /** Its size in the file and in memory, once the stripes in work and `more` bytes of rows are encoded. */
+  forecast(ratios: Ratios, more = 0): { stored: number; held: number } {
+    const bytes = this.#inWork.reduce((sum, { stripe }) => sum + stripe.bytes, more);
+    return { stored: this.#stored + ratios.stored * bytes, held: this.#held + ratios.held * bytes };
   }
 
   /** No stripe may follow. */

@@ -94,10 +94,7 @@ export class OutputSchema {
     if (type.kind === 'variant') {
       this.#elements.push(group(VARIANT_PARTS.length));
       for (const [part, name] of VARIANT_PARTS.entries()) {
-        this.#addLeaf(
-          { name, repetition: Repetition.REQUIRED },
-          { path: [...path, name], steps, type: BINARY, part },
-        );
+        this.#addLeaf({ name, repetition: Repetition.REQUIRED }, { path: [...path, name], steps, type: BINARY, part });
       }
     } else if (!isNested(type)) {
       this.#addLeaf(element, { path, steps, type, part: undefined });

@@ -4,22 +4,27 @@ import { KIB, MIB } from '../../../memory/sizes.js';
 import type { ParquetFormat } from './options.js';
 import { PAGE_ROWS } from './page-encoder.js';
 
-const STRIPE = { share: 1 / 8, most: 4 * MIB, rows: 4 * PAGE_ROWS };
-const STRIPES_SHARE = 1 / 4;
-const ROW_GROUP_SHARE = 3 / 8;
-const PAGE = { share: 1 / 32, most: MIB };
-const TASKS_SHARE = 1 / 4;
+const SHARES = {
+  stripe: 1 / 8,
+  stripes: 1 / 4,
+  rowGroup: 3 / 8,
+  /** These are part of the row group. */
+  dictionaries: 1 / 4,
+  page: 1 / 32,
+  tasks: 1 / 4,
+  indexes: 1 / 16,
+};
+/** A larger stripe would leave the cache before its tasks ran. Only a wide table needs one, for its pages' sake. */
+const STRIPE = { rows: 4 * PAGE_ROWS, bytes: 4 * MIB, leafBytes: 32 * KIB };
+/** A row group ends between stripes, so it needs several to come near its size. */
+const LEAST_STRIPES = 4;
+const MOST_PAGE_BYTES = MIB;
 /** A task holds a page's values as they came, plain, compressed, and as codes. */
 const PAGES_PER_TASK = 4;
-const INDEX_SHARE = 1 / 16;
-/** All dictionaries together, whose hash tables may take several times their entries. */
-const DICTIONARIES_SHARE = 1 / 4;
-/** Below the least, a dictionary's block would take more memory than its codes could save. */
-const DICTIONARY = { least: KIB, most: MIB };
+/** The smallest block of the heap. */
+const LEAST_DICTIONARY = KIB;
 /** Enough to be worth a request for each chunk, and few enough to give every thread of a reader some row groups. */
 const DEFAULT_ROW_GROUP = { rows: 2 ** 20, leafBytes: 512 * KIB, least: 8 * MIB, most: 128 * MIB };
-/** What a value is taken to need once it is encoded, where a row group is asked for by its rows. */
-const VALUE_BYTES = 8;
 /** With this much for each thread, pages and stripes have their full size. */
 const THREAD_BYTES = 16 * MIB;
 
@@ -30,10 +35,9 @@ export interface WriterSizes {
   /** `stored` is bytes in the file, and `held` in memory. */
   readonly rowGroup: { readonly rows: number; readonly stored: number; readonly held: number };
   readonly pageBytes: number;
+  /** The memory of each leaf's dictionary, or 0 if there is too little for any. */
   readonly dictionaryBytes: number;
   readonly indexBytes: number;
-  /** The size of the chunks that the file comes out in. */
-  readonly outputBytes: number;
 }
 
 function rowGroupLimits({ rowGroup: { rows, bytes } }: ParquetFormat, leafCount: number) {
@@ -42,32 +46,29 @@ function rowGroupLimits({ rowGroup: { rows, bytes } }: ParquetFormat, leafCount:
   return { rows: DEFAULT_ROW_GROUP.rows, stored: Math.min(Math.max(leafCount * leafBytes, least), most) };
 }
 
-const pageBytesIn = (memory: number): number => Math.min(PAGE.share * memory, PAGE.most);
+const pageBytesIn = (memory: number): number => Math.min(Math.floor(SHARES.page * memory), MOST_PAGE_BYTES);
+const fullStripe = (leafCount: number): number => Math.max(STRIPE.bytes, leafCount * STRIPE.leafBytes);
 
-/** The most memory that a writer has a use for. It works in far less, with smaller row groups and pages. */
-export function memoryWanted(format: ParquetFormat, leafCount: number, threads: number): number {
-  const { rows, stored } = rowGroupLimits(format, leafCount);
-  const rowGroup = stored < Infinity ? stored : rows * leafCount * VALUE_BYTES;
-  // Blocks are rounded up, and dictionaries and hashes are held beside the pages.
-  return Math.max((1.5 * rowGroup) / ROW_GROUP_SHARE, Math.max(2, threads) * THREAD_BYTES);
+/** The memory that a writer would like to start with. It works in far less, with smaller row groups and pages. */
+export function memoryWanted(leafCount: number, threads: number): number {
+  return Math.max(fullStripe(leafCount) / SHARES.stripe, threads * THREAD_BYTES);
 }
 
 /** How many tasks may run at once. */
 export function threadsAffordable(memory: number): number {
-  return Math.floor((TASKS_SHARE * memory) / (PAGES_PER_TASK * pageBytesIn(memory)));
+  return Math.floor((SHARES.tasks * memory) / (PAGES_PER_TASK * pageBytesIn(memory)));
 }
 
 export function writerSizes(format: ParquetFormat, leafCount: number, memory: number): WriterSizes {
-  const rowGroup = { ...rowGroupLimits(format, leafCount), held: ROW_GROUP_SHARE * memory };
-  const stripeBytes = Math.min(STRIPE.share * memory, STRIPE.most, rowGroup.stored);
-  const dictionaryBytes = Math.min((DICTIONARIES_SHARE * memory) / leafCount, DICTIONARY.most);
+  const rowGroup = { ...rowGroupLimits(format, leafCount), held: SHARES.rowGroup * memory };
+  const stripeBytes = Math.min(SHARES.stripe * memory, fullStripe(leafCount), rowGroup.stored / LEAST_STRIPES);
+  const dictionaryBytes = (SHARES.dictionaries * memory) / leafCount;
   return {
     stripe: { rows: STRIPE.rows, bytes: stripeBytes },
-    stripesAhead: Math.min(Math.floor((STRIPES_SHARE * memory) / stripeBytes) - 1, threadsAffordable(memory)),
+    stripesAhead: Math.min(Math.floor((SHARES.stripes * memory) / stripeBytes) - 1, threadsAffordable(memory)),
     rowGroup,
     pageBytes: pageBytesIn(memory),
-    dictionaryBytes: dictionaryBytes < DICTIONARY.least ? 0 : dictionaryBytes,
-    indexBytes: INDEX_SHARE * memory,
-    outputBytes: Math.floor(pageBytesIn(memory)),
+    dictionaryBytes: dictionaryBytes < LEAST_DICTIONARY ? 0 : dictionaryBytes,
+    indexBytes: SHARES.indexes * memory,
   };
 }

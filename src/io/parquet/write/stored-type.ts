@@ -71,7 +71,8 @@ function storedTime(type: TypeOf<'time' | 'timestamp'>): StoredType {
 
 function binaryAnnotation({ annotation, crs, edges }: TypeOf<'binary'>): Annotation {
   if (!annotation) return {};
-  if (annotation === 'bson') return { converted: Converted.BSON, logical: Logical.BSON };
+  // DuckDB refuses a whole file for the old annotation of BSON, and without it reads the column as binary.
+  if (annotation === 'bson') return { logical: Logical.BSON };
   if (annotation === 'geometry') return { logical: Logical.GEOMETRY, details: (writer) => writer.text(1, crs) };
   return { logical: Logical.GEOGRAPHY, details: (writer) => writer.text(1, crs).i32(2, edges) };
 }

@@ -17,12 +17,14 @@ import { type WriterSizes, writerSizes } from './sizes.js';
 import { Stripe } from './stripe.js';
 import type { TaskRunner } from './tasks.js';
 
-/** What a writer works with. Several may share all of it but the memory. */
+/** What a writer works with. Several may share an account and tasks. */
 export interface WriterHost {
   readonly account: Account;
   readonly tasks: TaskRunner;
   /** About how many bytes this writer may hold. */
   readonly memory: number;
+  /** Asks to hold so many more, for a row group that would otherwise end short of its size. */
+  extend(bytes: number): boolean;
 }
 
 /** Copies pieces into chunks of about `size` bytes, which belong to whoever gets them. */
@@ -57,6 +59,8 @@ export class ParquetWriter {
   /** The last of them, if it takes more rows. */
   #open: RowGroupWriter | undefined;
   #stripe: Stripe | undefined;
+  /** What the host has granted beyond the sizes. */
+  #extension = 0;
   #ratios: Ratios = { stored: 0, held: 1 };
 
   constructor(host: WriterHost, schema: OutputSchema, format: ParquetFormat) {
@@ -92,7 +96,7 @@ export class ParquetWriter {
     this.#open?.seal();
     this.#open = undefined;
     yield* this.#catchUp(0);
-    yield* copyOut(this.#layout.end(), this.#sizes.outputBytes);
+    yield* copyOut(this.#layout.end(), this.#sizes.pageBytes);
   }
 
   /** Gives all memory back. Unless `end` has finished, the tasks must have been stopped first. */
@@ -114,9 +118,20 @@ export class ParquetWriter {
     this.#stripe = undefined;
     group.add(stripe);
     yield* this.#catchUp(this.#sizes.stripesAhead);
-    if (!group.isFull(this.#sizes.rowGroup, this.#ratios)) return;
+    if (!this.#isFull(group)) return;
     group.seal();
     this.#open = undefined;
+  }
+
+  /** Whether a row group has reached its size, or there is no memory for another stripe of it. */
+  #isFull(group: RowGroupWriter): boolean {
+    const { rowGroup, stripe } = this.#sizes;
+    if (group.rows >= rowGroup.rows || group.forecast(this.#ratios).stored >= rowGroup.stored) return true;
+    const missing = group.forecast(this.#ratios, stripe.bytes).held - rowGroup.held - this.#extension;
+    if (missing <= 0) return false;
+    if (!this.#host.extend(missing)) return true;
+    this.#extension += missing;
+    return false;
   }
 
   /** Waits until only so many stripes are in work, and gives the row groups that have all of theirs done. */
@@ -125,7 +140,7 @@ export class ParquetWriter {
     for (let group = this.#groups[0]; group; group = this.#groups[0]) {
       if (group.stripesInWork === 0 && group !== this.#open) {
         await tasks.until(() => group.isSealed);
-        yield* copyOut(this.#layout.rowGroup(group.rows, group.chunks), this.#sizes.outputBytes);
+        yield* copyOut(this.#layout.rowGroup(group.rows, group.chunks), this.#sizes.pageBytes);
         this.#groups.shift()!.free();
       } else if (this.#groups.reduce((sum, { stripesInWork }) => sum + stripesInWork, 0) > stripes) {
         await tasks.until(() => group.oldestIsDone);

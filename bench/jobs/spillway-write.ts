@@ -1,0 +1,12 @@
+import { type RunOptions, scanParquet } from 'spillway';
+import type { Answer } from '../harness/answer.js';
+
+/** Reads one Parquet file and writes it as another. The answer has the form of DuckDB's to `COPY`. */
+export async function copy({
+  source,
+  target,
+  ...options
+}: { source: string; target: string } & RunOptions): Promise<Answer> {
+  const { rows } = await scanParquet(source).writeParquet(target, options);
+  return [{ Count: rows }];
+}
