@@ -6,7 +6,7 @@ import { Region } from '../memory/region.js';
 import { type DataType, isNested } from '../plan/types.js';
 import { selectRange } from './bitmap.js';
 import { ColumnBuilder } from './builder.js';
-import { type Column, laneOf, type Selection } from './column.js';
+import { type Column, laneOf, makeColumn, type Selection } from './column.js';
 import { comparable } from './sort-keys.js';
 import { flatten, take } from './take.js';
 
@@ -46,6 +46,15 @@ export function hashKeys(
   seed: number,
 ): Address {
   return hashPlain(arena, plain(arena, keys, types), length, seed);
+}
+
+/** A hash of each value that is wide enough to count them by: an I64 that is not negative, or null for null. */
+export function hashValues(arena: Arena, column: Column, type: DataType): Column {
+  const { length, validity } = column;
+  const columns = plain(arena, [column], [type]);
+  const hashes = arena.allocate(8 * length);
+  arena.kernels.joinHashes(hashes, hashPlain(arena, columns, length, 0), hashPlain(arena, columns, length, 1), length);
+  return makeColumn(Lane.I64, length, validity, hashes);
 }
 
 /**

@@ -3,6 +3,7 @@ import { Arena } from '../memory/arena.js';
 import { bind } from '../plan/bind.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
+import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { optimize } from '../plan/optimize.js';
 import type { Schema } from '../plan/types.js';
 import { cancellable } from '../streams/cancellable.js';
@@ -40,7 +41,7 @@ async function planRun(
     const open = await source.open(run, inspecting, demand);
     return { id: sources.push(open) - 1, label: open.label, schema: open.schema };
   });
-  return { bound: run.options.tuning.optimize ? optimize(bound) : bound, sources };
+  return { bound: lowerAggregates(run.options.tuning.optimize ? optimize(bound) : bound), sources };
 }
 
 /** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */

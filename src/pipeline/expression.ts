@@ -1,10 +1,11 @@
-import type { Arithmetic, BoundAggregate, Comparison } from '../plan/bound.js';
+import type { Arithmetic, Comparison } from '../plan/bound.js';
 import { toLiteral } from '../plan/literals.js';
 import type { Literal, LogicalCall, LogicalExpression } from '../plan/logical.js';
 import { invalidPlan } from '../plan/mistakes.js';
 import { parseType } from '../plan/type-names.js';
 import { MAX_PRECISION } from '../plan/types.js';
 import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from './access-types.js';
+import type { ChosenBy, Listed, Quantile, Spaced } from './aggregate-types.js';
 import { checkCount, checkOptions, wrongArgument } from './arguments.js';
 import { noteBuilt } from './dropped-conditions.js';
 import type { TypeName, ValueOfType } from './schema-types.js';
@@ -238,6 +239,78 @@ export class Expression<T> implements Typed<T> {
     return aggregate('count', this);
   }
 
+  /** How many different values there are, null aside. */
+  countDistinct(): Aggregate<number> {
+    return aggregate('countDistinct', this);
+  }
+
+  /** An estimate of `countDistinct`, seldom out by 1%, that takes less memory when groups have very many values. */
+  approxCountDistinct(): Aggregate<number> {
+    return aggregate('approxCountDistinct', this);
+  }
+
+  /** The value in the first row, even if it is null. */
+  first<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
+    return aggregate('first', this);
+  }
+
+  /** The value in the last row, even if it is null. */
+  last<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
+    return aggregate('last', this);
+  }
+
+  /** The value in the earliest row with the least `by`, a column's name or an expression. Rows where that is null are skipped. */
+  minBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
+    return chosenBy('minBy', this, by);
+  }
+
+  /**
+   * As `minBy`, for the greatest.
+   *
+   * @example
+   * sales.groupBy('region').agg((c) => ({ bestDay: c.day.maxBy('qty') }));
+   */
+  maxBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
+    return chosenBy('maxBy', this, by);
+  }
+
+  /** The sample variance of the values that are not null, or null if there are fewer than two. */
+  variance<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
+    return aggregate('variance', this);
+  }
+
+  /** The square root of `variance`. */
+  stddev<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
+    return aggregate('stddev', this);
+  }
+
+  /** The middle value of those that are not null. Of two, it is halfway between numbers or times, and otherwise the lower. */
+  median<V>(this: Typed<V>): Aggregate<Quantile<V>> {
+    return aggregate('median', this);
+  }
+
+  /**
+   * The number or time that lies this fraction of the way through the sorted values, between two of them if need be.
+   *
+   * @example
+   * requests.agg((c) => ({ slow: c.millis.quantile(0.99) }));
+   */
+  quantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
+    if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1))
+      throw wrongArgument('quantile', 'a fraction from 0 to 1', fraction);
+    return new Aggregate({ op: 'aggregate', fn: 'quantile', args: [nodeOf(this)], fraction });
+  }
+
+  /** All values in the order of their rows, nulls included. */
+  list<V>(this: Typed<V>): Aggregate<Listed<V>> {
+    return aggregate('list', this);
+  }
+
+  /** A list of the different values in ascending order, with null last if it is among them. */
+  set<V>(this: Typed<V>): Aggregate<Listed<V>> {
+    return aggregate('set', this);
+  }
+
   /** Throws, so that `c.price > 5` and `c.price * 2` cannot quietly compute nonsense. */
   [Symbol.toPrimitive](): never {
     throw invalidPlan(
@@ -280,8 +353,15 @@ function arithmetic(how: Arithmetic, left: unknown, right: unknown): LogicalCall
   return { op: 'arithmetic', how, args: [nodeOf(left), nodeOf(right)] };
 }
 
-function aggregate<T>(fn: BoundAggregate['fn'], input: unknown): Aggregate<T> {
+function aggregate<T>(fn: LogicalCall<'aggregate'>['fn'], input: unknown): Aggregate<T> {
   return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input)] });
+}
+
+function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggregate<T> {
+  if (typeof by !== 'string' && !(by instanceof Expression))
+    throw wrongArgument(fn, "a column's name or an expression", by);
+  const measure: LogicalExpression = typeof by === 'string' ? { op: 'column', name: by } : by.node;
+  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input), measure] });
 }
 
 function literalsOf(values: unknown): Literal[] {

@@ -128,6 +128,16 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   }
 
   /**
+   * Keeps the first whole row of those that agree in these columns, or by default in all. They come in no set order.
+   *
+   * @example
+   * sales.sort(desc('day')).distinct('customer'); // Each customer's latest sale.
+   */
+  distinct(...names: ColumnName<Row>[]): Pipeline<Row> {
+    return this.#followedBy(steps.distinct(names));
+  }
+
+  /**
    * Groups the rows that agree in these columns. Nulls form a group too.
    *
    * @example

@@ -55,6 +55,11 @@ export function sort(args: readonly unknown[]): LogicalStep {
   return { op: 'sort', keys };
 }
 
+/** The step for `distinct`. */
+export function distinct(names: readonly unknown[]): LogicalStep {
+  return { op: 'distinct', keys: checkNames('distinct', names) };
+}
+
 /** The keys for `groupBy`. */
 export function groupKeys(names: readonly unknown[]): string[] {
   if (names.length === 0) throw invalidPlan('groupBy() needs at least one column. To aggregate all rows, use agg().');

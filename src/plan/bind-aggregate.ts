@@ -1,16 +1,16 @@
 import { quote } from '../errors.js';
-import { requireNumber } from './bind-arithmetic.js';
-import { bindCondition, bindExpression, isNull, when } from './bind-expression.js';
+import { keyOfAll } from './aggregates.js';
+import { bindAggregateCall, canBeNull } from './bind-aggregate-call.js';
+import { bindExpression } from './bind-expression.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from './bound.js';
-import { isBigInteger } from './common-type.js';
-import { requireEquality, requireOrder } from './comparability.js';
-import { columnReference, expressionKey } from './expressions.js';
-import { constant } from './literal-types.js';
+import { requireEquality } from './comparability.js';
+import { columnReference } from './expressions.js';
 import type { LogicalCall, NamedExpression } from './logical.js';
 import { invalidPlan } from './mistakes.js';
-import { type Definition, project } from './projections.js';
+import { findType } from './nested-types.js';
+import { type Definition, passThrough, project } from './projections.js';
 import { rowScope, type Scope } from './scope.js';
-import { BOOL, type DataType, decimal, type Field, FLOAT64, INTEGER, MAX_PRECISION } from './types.js';
+import type { Field } from './types.js';
 
 /** Binds a grouping as an aggregate step, and a projection above it that computes `columns` from its results. */
 export function bindAggregate(
@@ -34,6 +34,33 @@ export function bindAggregate(
     schema: [...project(input, keys).schema, ...results.map((result) => result.field)],
   };
   return project(aggregate, [...keys, ...definitions]);
+}
+
+/** Binds `distinct` as a grouping that takes the other columns from each group's first row. */
+export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundPlan {
+  const rows = rowScope(input.schema);
+  const allNames = input.schema.map(({ name }) => name);
+  const keyNames = names.length > 0 ? names : allNames;
+  const taken = new Set(allNames);
+  const keys = keyNames.map((name): Definition => {
+    const key = requireEquality('distinct()', rows.column(name));
+    // -0 and 0 share a group, so only the first row knows which it had. Such a key gives up its name, and is carried too.
+    if (!findType(key.type, ({ kind }) => kind === 'float')) return [name, key];
+    let alias = `${name}_key`;
+    while (taken.has(alias)) alias += '_';
+    taken.add(alias);
+    return [alias, key];
+  });
+  const grouped = new Set(keys.map(([name]) => name));
+  const carried = input.schema.filter(({ name }) => !grouped.has(name));
+  const aggregate: BoundPlan = {
+    op: 'aggregate',
+    input,
+    keys: keys.map(([, key]) => key),
+    aggregates: carried.map((field) => ({ fn: 'first', input: columnReference(field), type: field.type })),
+    schema: [...project(input, keys).schema, ...carried],
+  };
+  return project(aggregate, passThrough(input.schema));
 }
 
 /** The scope of an expression that is computed once for each group. It collects the distinct aggregates that it meets. */
@@ -61,12 +88,12 @@ class GroupScope implements Scope {
   }
 
   aggregate(call: LogicalCall<'aggregate'>): BoundExpression {
-    const aggregate = bindCall(call, this.#rows);
-    const key = `${aggregate.fn}:${aggregate.input ? expressionKey(aggregate.input) : ''}`;
+    const aggregate = bindAggregateCall(call, this.#rows);
+    const { fn, input, by, where, fraction } = aggregate;
+    const key = `${fn}:${fraction}:${keyOfAll(input, by, where)}`;
     let result = this.results.get(key);
     if (!result) {
-      // A group has at least one row, but the whole table may have none.
-      const nullable = aggregate.fn !== 'count' && (this.#keyNames.length === 0 || aggregate.input!.nullable);
+      const nullable = canBeNull(aggregate, this.#keyNames.length > 0);
       const name = this.#outputNames.get(call) ?? this.#freshName(aggregate.fn);
       result = { aggregate, field: { name, type: aggregate.type, nullable } };
       this.results.set(key, result);
@@ -78,32 +105,5 @@ class GroupScope implements Scope {
     let name = `${stem}_${this.results.size + 1}`;
     while (this.#takenNames.has(name)) name += '_';
     return name;
-  }
-}
-
-function bindCall({ fn, args: [argument], where }: LogicalCall<'aggregate'>, rows: Scope): BoundAggregate {
-  if (!argument && !where) return { fn, type: INTEGER };
-  let input = argument ? bindExpression(argument, rows) : constant(true, BOOL);
-  if (fn === 'sum' || fn === 'avg') input = requireNumber(fn, input);
-  if (fn === 'min' || fn === 'max') requireOrder(`${fn}()`, input);
-  // A count goes by validity alone, which misses the variants that hold null.
-  if (input.type.kind === 'variant') input = when([isNull(input), { kind: 'null' }, constant(true, BOOL)]);
-  if (where) input = when([bindCondition('where()', where, rows), input, { kind: 'null' }]);
-  return { fn, input, type: resultType(fn, input.type) };
-}
-
-function resultType(fn: BoundAggregate['fn'], input: DataType): DataType {
-  switch (fn) {
-    case 'count':
-      return INTEGER;
-    case 'avg':
-      return FLOAT64;
-    case 'min':
-    case 'max':
-      return input;
-    case 'sum':
-      if (input.kind === 'float') return FLOAT64;
-      if (input.kind === 'decimal') return decimal(MAX_PRECISION, input.scale);
-      return isBigInteger(input) ? input : INTEGER;
   }
 }

@@ -1,5 +1,5 @@
 import { locate, quote } from '../errors.js';
-import { bindAggregate } from './bind-aggregate.js';
+import { bindAggregate, bindDistinct } from './bind-aggregate.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import type { BoundPlan } from './bound.js';
 import { requireOrder } from './comparability.js';
@@ -61,6 +61,8 @@ function bindStep(step: LogicalStep, input: BoundPlan): BoundPlan {
       }));
       return { op: 'sort', input, schema, keys };
     }
+    case 'distinct':
+      return bindDistinct(input, step.keys);
     case 'aggregate':
       return bindAggregate(input, step.keys, step.columns);
   }

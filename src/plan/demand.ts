@@ -43,6 +43,8 @@ export function demandBelow(step: LogicalStep, { filters, named, others }: Deman
       );
     case 'sort':
       return passing(inputsOf(step.keys));
+    case 'distinct':
+      return step.keys.length > 0 ? passing(step.keys) : { ...passing([]), others: true };
     case 'limit':
       return passing([]);
   }

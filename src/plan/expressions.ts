@@ -66,6 +66,7 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
     case 'mayJoin':
       return String(expression.sieve.bits);
     case 'ordinal':
+    case 'hash':
     case 'neg':
     case 'abs':
     case 'not':

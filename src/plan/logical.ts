@@ -37,8 +37,10 @@ export type LogicalExpression =
   /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
   | {
       readonly op: 'aggregate';
-      readonly fn: BoundAggregate['fn'];
-      readonly args: readonly [] | One;
+      readonly fn: BoundAggregate['fn'] | 'median';
+      readonly args: readonly [] | One | Two;
+      /** Of a quantile: from 0 to 1. */
+      readonly fraction?: number;
       readonly where?: LogicalExpression;
     };
 
@@ -70,6 +72,8 @@ export type LogicalStep =
   | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
   | { readonly op: 'limit'; readonly count: number; readonly offset: number }
   | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
+  /** Without keys, all columns are. */
+  | { readonly op: 'distinct'; readonly keys: readonly string[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | { readonly op: 'aggregate'; readonly keys: readonly string[]; readonly columns: readonly NamedExpression[] };
 

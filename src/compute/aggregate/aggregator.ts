@@ -1,14 +1,13 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
-import { expressionKey } from '../../plan/expressions.js';
 import { selectRange } from '../bitmap.js';
 import type { Batch, Column } from '../column.js';
 import type { Frame } from '../expression/frame.js';
 import { slice } from '../take.js';
-import type { Accumulator, Groups } from './accumulator.js';
-import { createAccumulator, functionOf } from './functions.js';
+import type { Groups } from './accumulator.js';
 import { Grouper } from './grouper.js';
+import { type Layout, layOut } from './layout.js';
 
 export interface Aggregation {
   readonly keys: readonly BoundExpression[];
@@ -20,9 +19,7 @@ export class Aggregator {
   readonly #plan: Aggregation;
   readonly #account: Account;
   readonly #grouper: Grouper;
-  readonly #parts: { accumulator: Accumulator; input: BoundExpression | undefined }[] = [];
-  /** For each aggregate, where its parts are. */
-  readonly #positions: number[][];
+  readonly #layout: Layout;
 
   constructor(shared: Account, plan: Aggregation, constantHash: boolean) {
     const account = shared.fork();
@@ -33,18 +30,7 @@ export class Aggregator {
       plan.keys.map(({ type }) => type),
       constantHash,
     );
-    const known = new Map<string, number>();
-    this.#positions = plan.aggregates.map((aggregate) =>
-      functionOf(aggregate).parts.map((part) => {
-        const input = part === 'rows' ? undefined : aggregate.input;
-        const key = part + (input ? expressionKey(input) : '');
-        if (!known.has(key)) {
-          known.set(key, this.#parts.length);
-          this.#parts.push({ accumulator: createAccumulator(account, part, input), input });
-        }
-        return known.get(key)!;
-      }),
-    );
+    this.#layout = layOut(account, plan.aggregates);
   }
 
   /** Without keys there is one group, even when there are no rows. */
@@ -72,7 +58,7 @@ export class Aggregator {
   /** Exports each row as a group of its own, without hashing. There must be no groups, and `free` must follow. */
   exportRows(arena: Arena, frame: Frame, length: number): Batch {
     this.#update(arena, frame, { ids: selectRange(arena, 0, length).rows, length, count: length });
-    const states = this.#parts.map(({ accumulator }) => accumulator.export(arena, 0, length));
+    const states = this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, 0, length));
     return { length, columns: [...this.#plan.keys.map((key) => frame.evaluate(key)), ...states] };
   }
 
@@ -81,35 +67,32 @@ export class Aggregator {
     const keys = this.#grouper.table.columns.map((column) => slice(arena, column, start, count));
     return {
       length: count,
-      columns: [...keys, ...this.#parts.map(({ accumulator }) => accumulator.export(arena, start, count))],
+      columns: [...keys, ...this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, start, count))],
     };
   }
 
   merge(arena: Arena, { columns, length }: Batch): void {
     const keyCount = this.#plan.keys.length;
     const groups = this.#group(arena, columns.slice(0, keyCount), length);
-    for (const [index, { accumulator }] of this.#parts.entries())
+    for (const [index, { accumulator }] of this.#layout.parts.entries())
       accumulator.merge(arena, groups, columns[keyCount + index]!);
   }
 
   /** Turns exported groups into their keys and results. */
   finish(arena: Arena, { columns, length }: Batch): Batch {
     const keyCount = this.#plan.keys.length;
-    const results = this.#plan.aggregates.map((aggregate, index) => {
-      const states = this.#positions[index]!.map((position) => columns[keyCount + position]!);
-      return functionOf(aggregate).finish(arena, states, aggregate.input!, aggregate.type);
-    });
+    const states = columns.slice(keyCount);
+    const results = this.#layout.results.map((result) => result(arena, states));
     return { length, columns: [...columns.slice(0, keyCount), ...results] };
   }
 
   free(): void {
     this.#grouper.free();
-    for (const { accumulator } of this.#parts) accumulator.free();
+    for (const { accumulator } of this.#layout.parts) accumulator.free();
   }
 
   #update(arena: Arena, frame: Frame, groups: Groups): void {
-    for (const { accumulator, input } of this.#parts)
-      accumulator.update(arena, groups, (input && frame.evaluate(input))!);
+    for (const { accumulator, read } of this.#layout.parts) accumulator.update(arena, groups, read(arena, frame));
   }
 
   #group(arena: Arena, keys: readonly Column[], length: number): Groups {

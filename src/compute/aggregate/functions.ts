@@ -2,26 +2,32 @@ import { SpillwayError } from '../../errors.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
+import type { BoundAggregate, BoundExpression, Reduction } from '../../plan/bound.js';
 import { formatExpression } from '../../plan/expressions.js';
 import { type DataType, isNested, scaleOf, typeName } from '../../plan/types.js';
 import { type Column, laneOf, withValidity } from '../column.js';
 import { exactArithmetic, fit, floatArithmetic } from '../expression/arithmetic.js';
 import { exactToFloat } from '../expression/cast.js';
 import { compareWithZero } from '../expression/compare.js';
+import { type Checked, floatConstant, integerConstant } from '../expression/operand.js';
 import type { Accumulator } from './accumulator.js';
 import { BytesExtreme, Extreme } from './extremes.js';
-import { Counter, ExactSum, FloatSum } from './sums.js';
+import { Moments, sampleVariance } from './moments.js';
+import { Counter, EXCESS_UNIT, ExactSum, FloatSum, WideSum } from './sums.js';
 
 /** What an accumulator keeps. Aggregates are made of these and share them, as the sum and average of a column do. */
-export type Part = 'rows' | 'nulls' | 'sum' | 'min' | 'max';
+export type Part = 'rows' | 'nulls' | 'sum' | 'min' | 'max' | 'moments';
 
 export function createAccumulator(account: Account, part: Part, input: BoundExpression | undefined): Accumulator {
   if (part === 'rows' || part === 'nulls') return new Counter(account, part);
-  const lane = laneOf(input!.type);
-  if (part === 'sum')
-    return lane === Lane.F64 ? new FloatSum(account) : new ExactSum(account, formatExpression(input!));
-  if (lane === Lane.Bytes || isNested(input!.type)) return new BytesExtreme(account, input!.type, part === 'max');
+  if (part === 'moments') return new Moments(account);
+  const { type } = input!;
+  const lane = laneOf(type);
+  if (part === 'sum') {
+    if (lane === Lane.F64) return new FloatSum(account);
+    return type.kind === 'decimal' && lane === Lane.I128 ? new WideSum(account) : new ExactSum(account);
+  }
+  if (lane === Lane.Bytes || isNested(type)) return new BytesExtreme(account, type, part === 'max');
   return new Extreme(account, lane, part === 'max');
 }
 
@@ -35,9 +41,33 @@ function countValues(arena: Arena, rows: Column, nulls: Column): Column {
   return exactArithmetic(arena, 'sub', rows, nulls, rows.length).column;
 }
 
+/** The totals in the states of an exact sum. If any passes 128 bits, at least one is marked as failed. */
+function exactTotal(arena: Arena, states: Column): Checked {
+  const {
+    length,
+    children: [sums, excess],
+  } = states;
+  if (!sums) return { column: states, failed: 0 };
+  const extra = exactArithmetic(arena, 'mul', excess!, integerConstant(arena, EXCESS_UNIT), length);
+  const { column, failed } = exactArithmetic(arena, 'add', sums, extra.column, length);
+  return { column, failed: failed || extra.failed };
+}
+
+/** The totals in the states of any sum, as floats. */
+function floatTotal(arena: Arena, states: Column, scale: number): Column {
+  const {
+    length,
+    children: [sums, excess],
+  } = states;
+  if (!sums) return states.lane === Lane.F64 ? states : exactToFloat(arena, states, scale);
+  const unit = floatConstant(arena, Number(EXCESS_UNIT));
+  const extra = floatArithmetic(arena, 'mul', exactToFloat(arena, excess!, scale), unit, length);
+  return floatArithmetic(arena, 'add', exactToFloat(arena, sums, scale), extra, length);
+}
+
 const first = (_: Arena, [state]: readonly Column[]): Column => state!;
 
-const FUNCTIONS: Record<BoundAggregate['fn'], AggregateFunction> = {
+const FUNCTIONS: Record<Reduction, AggregateFunction> = {
   count: { parts: ['rows', 'nulls'], finish: (arena, [rows, nulls]) => countValues(arena, rows!, nulls!) },
   min: { parts: ['min'], finish: first },
   max: { parts: ['max'], finish: first },
@@ -45,10 +75,9 @@ const FUNCTIONS: Record<BoundAggregate['fn'], AggregateFunction> = {
     parts: ['rows', 'nulls', 'sum'],
     finish(arena, [rows, nulls, sums], input, type) {
       const validity = compareWithZero(arena, 'gt', countValues(arena, rows!, nulls!), rows!.length).values;
-      const column = withValidity(sums!, validity);
-      if (column.lane === Lane.F64) return column;
-      const result = fit(arena, { column, failed: 0 }, type);
-      if (result.failed === 0) return result.column;
+      if (sums!.lane === Lane.F64) return withValidity(sums!, validity);
+      const { column, failed } = fit(arena, exactTotal(arena, sums!), type);
+      if (failed === 0) return withValidity(column, validity);
       const message = `The sum of ${formatExpression(input)} overflows ${typeName(type)}. Cast it to a wider type first.`;
       throw new SpillwayError('OVERFLOW', message);
     },
@@ -56,7 +85,7 @@ const FUNCTIONS: Record<BoundAggregate['fn'], AggregateFunction> = {
   avg: {
     parts: ['rows', 'nulls', 'sum'],
     finish(arena, [rows, nulls, sums], input) {
-      const total = sums!.lane === Lane.F64 ? sums! : exactToFloat(arena, sums!, scaleOf(input.type));
+      const total = floatTotal(arena, sums!, scaleOf(input.type));
       return floatArithmetic(
         arena,
         'div',
@@ -66,10 +95,12 @@ const FUNCTIONS: Record<BoundAggregate['fn'], AggregateFunction> = {
       );
     },
   },
+  variance: { parts: ['moments'], finish: (arena, [moments]) => sampleVariance(arena, moments!, false) },
+  stddev: { parts: ['moments'], finish: (arena, [moments]) => sampleVariance(arena, moments!, true) },
 };
 
 const COUNT_ROWS: AggregateFunction = { parts: ['rows'], finish: first };
 
 export function functionOf({ fn, input }: BoundAggregate): AggregateFunction {
-  return input ? FUNCTIONS[fn] : COUNT_ROWS;
+  return input ? FUNCTIONS[fn as Reduction] : COUNT_ROWS;
 }

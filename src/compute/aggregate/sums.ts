@@ -1,10 +1,9 @@
-import { SpillwayError } from '../../errors.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { countBits } from '../bitmap.js';
-import { type Column, makeColumn } from '../column.js';
+import { type Column, makeColumn, makeStruct } from '../column.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */
@@ -76,23 +75,21 @@ export class FloatSum implements Accumulator {
   }
 }
 
-/** Sums integers in 128 bits, so that only the final value has to fit its type. */
+/** Sums integers of up to 64 bits in 128, so that only the final value has to fit its type. */
 export class ExactSum implements Accumulator {
   readonly #states: States;
-  readonly #label: string;
 
-  constructor(account: Account, label: string) {
+  constructor(account: Account) {
     this.#states = new States(account, 16);
-    this.#label = label;
   }
 
-  update(arena: Arena, groups: Groups, { lane, values, validity }: Column): void {
+  /** `excess` is where the sums of I128 values put what they have no room for. */
+  update(arena: Arena, groups: Groups, { lane, values, validity }: Column, excess: Address = 0): void {
     const { ids, length, count } = groups;
+    const states = this.#states.for(count);
     const scratch = lane === Lane.I64 ? fewGroupsScratch(arena, groups, validity) : 0;
-    if (scratch !== 0 && arena.kernels.sumFewExact(this.#states.for(count), count, scratch, ids, values, length))
-      return;
-    if (arena.kernels.sumExact(lane, this.#states.for(count), ids, values, validity, length)) return;
-    throw new SpillwayError('OVERFLOW', `The sum of ${this.#label} passes 38 digits. Cast it to float64 first.`);
+    if (scratch !== 0 && arena.kernels.sumFewExact(states, count, scratch, ids, values, length)) return;
+    arena.kernels.sumExact(lane, states, excess, ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
@@ -107,5 +104,41 @@ export class ExactSum implements Accumulator {
 
   free(): void {
     this.#states.free();
+  }
+}
+
+/** What a `WideSum` counts its excess in. */
+export const EXCESS_UNIT = 1n << 126n;
+
+/**
+ * Sums decimals so wide that a running total may pass 128 bits, although the last one fits. Its state is a struct of a sum
+ * and an excess, so the order of the rows cannot decide whether it overflows.
+ */
+export class WideSum implements Accumulator {
+  readonly #sums: ExactSum;
+  readonly #excess: States;
+
+  constructor(account: Account) {
+    this.#sums = new ExactSum(account);
+    this.#excess = new States(account, 8);
+  }
+
+  update(arena: Arena, groups: Groups, input: Column): void {
+    this.#sums.update(arena, groups, input, this.#excess.for(groups.count));
+  }
+
+  export(arena: Arena, start: number, count: number): Column {
+    const excess = makeColumn(Lane.I64, count, 0, this.#excess.range(start, count));
+    return makeStruct(count, 0, [this.#sums.export(arena, start, count), excess]);
+  }
+
+  merge(arena: Arena, groups: Groups, { children: [sums, excess] }: Column): void {
+    this.update(arena, groups, sums!);
+    arena.kernels.sumCounts(this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
+  }
+
+  free(): void {
+    this.#sums.free();
+    this.#excess.free();
   }
 }

@@ -11,6 +11,7 @@ import { type DataType, isNested, STRING, scaleOf, typeName } from '../../plan/t
 import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
 import { type Column, laneOf, makeColumn } from '../column.js';
 import type { SieveTest } from '../join/sieve.js';
+import { hashValues } from '../key-table.js';
 import { scalarAt } from '../scalars.js';
 import { comparable } from '../sort-keys.js';
 import { slice } from '../take.js';
@@ -115,6 +116,8 @@ export class Frame {
         arena.kernels.ordinals(values, this.#position!.unit, this.#position!.row, length);
         return makeColumn(Lane.I64, length, 0, values);
       }
+      case 'hash':
+        return hashValues(arena, this.evaluate(node.args[0], live), node.args[0].type);
       case 'mayJoin':
         return prepared.sieve!.test(arena, this.evaluate(node.args[0], live));
       case 'isIn':

@@ -3,10 +3,11 @@ import { joinPiles, type Pile, readPile } from '../../compute/spill/pile.js';
 import { Arena } from '../../memory/arena.js';
 import type { Folded } from '../../ops/aggregate/fold.js';
 import { Groups } from '../../ops/aggregate/groups.js';
+import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import type { BoundStep } from '../../plan/bound.js';
 import { exchange } from '../exchange.js';
 import { listFeed } from '../feed.js';
-import { Flow } from '../flow.js';
+import { Flow, onAllThreads } from '../flow.js';
 import type { Run } from '../run.js';
 import { Holdings } from './holdings.js';
 
@@ -14,6 +15,18 @@ import { Holdings } from './holdings.js';
 const LEAST_BITS = 6;
 /** Merging states takes about this many times as long as decoding their bytes. */
 const MERGE_COST = 4;
+/** The part of the free memory that one group's values may wait in. The sort that they come from needs the rest. */
+const OPEN_GROUP_SHARE = 1 / 4;
+
+/** A grouping of rows that come group by group. */
+export function sortedAggregateFlow(run: Run, { keys, aggregates, schema }: BoundStep<'aggregate'>, input: Flow): Flow {
+  const meter = run.meter('aggregate in order', 'gathering');
+  return new Flow(run, schema, (stages) => {
+    run.fund([meter], OPEN_GROUP_SHARE);
+    const groups = aggregateSorted(input.batches(), run.context(meter), input.schema, { keys, aggregates });
+    return onAllThreads(run, meter, groups, stages);
+  });
+}
 
 export function aggregateFlow(
   run: Run,

@@ -6,7 +6,7 @@ import type { BoundPlan, BoundStep } from '../../plan/bound.js';
 import { Flow, onAllThreads, onCallingThread } from '../flow.js';
 import { metered } from '../fragment.js';
 import type { Run } from '../run.js';
-import { aggregateFlow } from './aggregate.js';
+import { aggregateFlow, sortedAggregateFlow } from './aggregate.js';
 import { joinFlow } from './join.js';
 import { sortFlow } from './sort.js';
 
@@ -66,7 +66,7 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       case 'sort':
         return sortFlow(run, plan, build(plan.input));
       case 'aggregate':
-        return aggregateFlow(run, plan, build(plan.input));
+        return (plan.sorted ? sortedAggregateFlow : aggregateFlow)(run, plan, build(plan.input));
       case 'join':
         return joinFlow(run, plan, build);
       case 'shared':

@@ -2,13 +2,8 @@
 // is 0, all rows belong to group 0.
 import { Lane } from '../codes';
 import { getBit, isValid } from './inline/bits';
-import { indexAt, lengthAt, orderBytes, setU32, u32At } from './inline/bytes';
-import { lessAt } from './inline/order';
-
-// @inline
-function groupAt(groups: usize, row: u32): u32 {
-  return groups === 0 ? 0 : u32At(groups, row);
-}
+import { u32At } from './inline/bytes';
+import { groupAt } from './inline/groups';
 
 /** Counts the rows of each group into an i64: all of them, or else those whose bit in `except` is clear. */
 export function countRows(states: usize, groups: usize, except: usize, count: u32): void {
@@ -72,31 +67,37 @@ function exactLoop<T>(states: usize, groups: usize, values: usize, validity: usi
   }
 }
 
-/** Leaves room for the carries of any number of narrow values. */
-const MAX_CARRIES: u64 = 0x7f00000000000000;
-
-function sumWide(states: usize, groups: usize, values: usize, validity: usize, count: u32): bool {
+/** Keeps `carries` within 2^61 of zero, by moving multiples of 2^62 to the group's i64 in `excess`. */
+function sumWide(states: usize, excess: usize, groups: usize, values: usize, validity: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    const state = states + (groupAt(groups, row) << 4);
+    const group = groupAt(groups, row);
+    const state = states + (group << 4);
     const low = load<i64>(values + (row << 4));
-    const carries = load<i64>(values + (row << 4), 8) - (low >> 63);
-    const before = load<i64>(state, 8);
-    const after = before + carries;
-    if (((before ^ after) & (carries ^ after)) < 0 || u64(abs(after)) > MAX_CARRIES) return false;
-    store<i64>(state, after, 8);
+    const high = load<i64>(values + (row << 4), 8);
+    const carries = load<i64>(state, 8) + (high & 0x3fffffffffffffff) - (low >> 63);
+    const units = ((carries >> 61) + 1) >> 1;
+    store<i64>(state, carries - (units << 62), 8);
     addWord(state, low);
+    const moved = units + (high >> 62);
+    if (moved !== 0 && excess !== 0) store<i64>(excess + (group << 3), load<i64>(excess + (group << 3)) + moved);
   }
-  return true;
 }
 
-/** Adds up integers. Returns false once a sum passes 128 bits. */
-export function sumExact(lane: Lane, states: usize, groups: usize, values: usize, validity: usize, count: u32): bool {
-  if (lane === Lane.I128) return sumWide(states, groups, values, validity, count);
-  if (lane === Lane.I32) exactLoop<i32>(states, groups, values, validity, count);
+/** Adds up integers. `excess` counts each group's multiples of 2^126, and is 0 where no sum can come near that. */
+export function sumExact(
+  lane: Lane,
+  states: usize,
+  excess: usize,
+  groups: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
+  if (lane === Lane.I128) sumWide(states, excess, groups, values, validity, count);
+  else if (lane === Lane.I32) exactLoop<i32>(states, groups, values, validity, count);
   else if (validity === 0 && groups !== 0) exactLoop<i64>(states, groups, values, 0, count);
   else exactLoop<i64>(states, groups, values, validity, count);
-  return true;
 }
 
 /** Reads exact sums out as i128. */
@@ -106,87 +107,6 @@ export function readSums(target: usize, states: usize, count: u32): void {
     store<i64>(target + at, low);
     store<i64>(target + at, load<i64>(states + at, 8) + (low >> 63), 8);
   }
-}
-
-function extremeLoop<T>(
-  greatest: bool,
-  states: usize,
-  seen: usize,
-  groups: usize,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
-  for (let row: u32 = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
-    const group = groupAt(groups, row);
-    const state = states + group * sizeof<T>();
-    const value = values + row * sizeof<T>();
-    if ((greatest ? lessAt<T>(state, value) : lessAt<T>(value, state)) || load<u8>(seen + group) === 0) {
-      store<T>(state, load<T>(value));
-      store<u8>(seen + group, 1);
-    }
-  }
-}
-
-/** Keeps each group's greatest value, or else its least. `seen` has a byte for each group that has one. */
-export function keepExtremes(
-  lane: Lane,
-  greatest: bool,
-  states: usize,
-  seen: usize,
-  groups: usize,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
-  if (lane === Lane.I32) extremeLoop<i32>(greatest, states, seen, groups, values, validity, count);
-  else if (lane === Lane.I64) extremeLoop<i64>(greatest, states, seen, groups, values, validity, count);
-  else if (lane === Lane.F64) extremeLoop<f64>(greatest, states, seen, groups, values, validity, count);
-  else extremeLoop<v128>(greatest, states, seen, groups, values, validity, count);
-}
-
-/**
- * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings. Lists in `winners` the
- * strings that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary.
- */
-export function chooseExtremeBytes(
-  greatest: bool,
-  winners: usize,
-  positions: usize,
-  seen: usize,
-  pool: usize,
-  poolOffsets: usize,
-  poolSize: u32,
-  groups: usize,
-  data: usize,
-  offsets: usize,
-  codes: usize,
-  validity: usize,
-  count: u32,
-): u32 {
-  let added: u32 = 0;
-  for (let row: u32 = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
-    const group = groupAt(groups, row);
-    const entry = indexAt(codes, row);
-    let position = u32At(positions, group);
-    const known = load<u8>(seen + group) !== 0;
-    const pending = known && position >= poolSize;
-    if (known) {
-      const rival = pending ? u32At(winners, position - poolSize) : position;
-      const rivalOffsets = pending ? offsets : poolOffsets;
-      const rivalStart = (pending ? data : pool) + u32At(rivalOffsets, rival);
-      const start = data + u32At(offsets, entry);
-      const order = orderBytes(start, lengthAt(offsets, entry), rivalStart, lengthAt(rivalOffsets, rival));
-      if (greatest ? order <= 0 : order >= 0) continue;
-    }
-    if (!pending) position = poolSize + added++;
-    setU32(winners, position - poolSize, entry);
-    setU32(positions, group, position);
-    store<u8>(seen + group, 1);
-  }
-  return added;
 }
 
 // With few groups, neighbouring rows often share one, and each addition waits for the store of the last. So these kernels

@@ -175,3 +175,11 @@ export function lookUpCodes(ids: usize, unseen: usize, known: usize, codes: usiz
   }
   return misses;
 }
+
+/** Joins two u32 hashes of each row into an i64 that is not negative, and whose every bit depends on all of theirs. */
+export function joinHashes(target: usize, first: usize, second: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const word = (u64(u32At(first, row)) << 32) | u64(u32At(second, row));
+    store<u64>(target + (row << 3), absorb(absorb(absorb(0, word), 0), 0) >> 1);
+  }
+}

@@ -54,3 +54,13 @@ export function findLastMarked(
     putBit(found, row, end > start);
   }
 }
+
+/** Writes the `count + 1` offsets that lists have once only their items whose bit is set in `marks` are left. */
+export function markedOffsets(target: usize, offsets: usize, marks: usize, count: u32): void {
+  let marked: u32 = 0;
+  let item: u32 = 0;
+  for (let row: u32 = 0; row <= count; row++) {
+    for (const end = u32At(offsets, row); item < end; item++) marked += u32(getBit(marks, item));
+    setU32(target, row, marked);
+  }
+}

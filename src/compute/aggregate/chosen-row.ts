@@ -1,0 +1,69 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
+import { BINARY, INT64 } from '../../plan/types.js';
+import { both } from '../bitmap.js';
+import { type Column, makeStruct, withValidity } from '../column.js';
+import type { Frame } from '../expression/frame.js';
+import { encodeSortKeys, type KeyPart } from '../sort-keys.js';
+import type { Accumulator, Groups } from './accumulator.js';
+import { Leaders } from './leaders.js';
+
+const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
+const EARLIEST_FIRST: KeyPart = { type: INT64, nullable: false, descending: false, nullsFirst: false };
+
+/**
+ * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows compete by a key
+ * that ends in their ordinal, so the same one wins however they are divided among threads and spills.
+ *
+ * Input and state alike are a struct of that key, which is null where there is no row to choose, and then the values.
+ */
+export class ChosenRow implements Accumulator {
+  readonly #choice: BoundAggregate;
+  readonly #values: readonly BoundExpression[];
+  readonly #leaders: Leaders;
+
+  /** `choice` is any of the aggregates that choose this row. */
+  constructor(account: Account, choice: BoundAggregate, values: readonly BoundExpression[]) {
+    this.#choice = choice;
+    this.#values = values;
+    this.#leaders = new Leaders(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]);
+  }
+
+  /** The input that a batch gives. */
+  read(arena: Arena, frame: Frame): Column {
+    const { fn, by, where } = this.#choice;
+    let candidates = where ? frame.test(where) : 0;
+    let keys = frame.evaluate(ORDINAL);
+    const { length } = keys;
+    if (by) {
+      const measure = frame.evaluate(by, candidates);
+      candidates = both(arena, candidates, measure.validity, length);
+      const order = { type: by.type, nullable: false, descending: fn === 'maxBy', nullsFirst: false };
+      keys = encodeSortKeys(arena, [order, EARLIEST_FIRST], [measure, keys], length);
+    }
+    const values = this.#values.map((value) => frame.evaluate(value, candidates));
+    return makeStruct(length, 0, [withValidity(keys, candidates), ...values]);
+  }
+
+  update(arena: Arena, groups: Groups, { children: [keys, ...values] }: Column): void {
+    if (keys!.lane === Lane.Bytes) this.#leaders.challengeByBytes(arena, groups, false, keys!, values);
+    else this.#leaders.challengeByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
+  }
+
+  export(arena: Arena, start: number, count: number): Column {
+    const fields = Array.from({ length: 1 + this.#values.length }, (_, position) =>
+      this.#leaders.export(arena, position, start, count),
+    );
+    return makeStruct(count, 0, fields);
+  }
+
+  merge(arena: Arena, groups: Groups, states: Column): void {
+    this.update(arena, groups, states);
+  }
+
+  free(): void {
+    this.#leaders.free();
+  }
+}

@@ -1,0 +1,52 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type Column, makeColumn, makeStruct } from '../column.js';
+import { compare } from '../expression/compare.js';
+import { floatConstant } from '../expression/operand.js';
+import { type Accumulator, type Groups, States } from './accumulator.js';
+
+type Arrays = [counts: Address, means: Address, squares: Address];
+
+/** The count of each group's floats, their mean, and the sum of their squared distances from it, as a struct. */
+export class Moments implements Accumulator {
+  readonly #states: readonly States[];
+
+  constructor(account: Account) {
+    this.#states = Array.from({ length: 3 }, () => new States(account, 8));
+  }
+
+  update(arena: Arena, { ids, length, count }: Groups, { values, validity }: Column): void {
+    arena.kernels.addToMoments(...this.#arrays(count), ids, values, validity, length);
+  }
+
+  export(_: Arena, start: number, count: number): Column {
+    const fields = this.#states.map((states) => makeColumn(Lane.F64, count, 0, states.range(start, count)));
+    return makeStruct(count, 0, fields);
+  }
+
+  merge(arena: Arena, { ids, length, count }: Groups, { children }: Column): void {
+    arena.kernels.mergeMoments(
+      ...this.#arrays(count),
+      ids,
+      ...(children.map(({ values }) => values) as Arrays),
+      length,
+    );
+  }
+
+  free(): void {
+    for (const states of this.#states) states.free();
+  }
+
+  #arrays(count: number): Arrays {
+    return this.#states.map((states) => states.for(count)) as Arrays;
+  }
+}
+
+/** The variance in exported moments, or with `root` the standard deviation. It takes two values to have one. */
+export function sampleVariance(arena: Arena, { length, children: [counts, , squares] }: Column, root: boolean): Column {
+  const values = arena.allocate(8 * length);
+  arena.kernels.sampleVariances(values, root, counts!.values, squares!.values, length);
+  return makeColumn(Lane.F64, length, compare(arena, 'gt', counts!, floatConstant(arena, 1), length).values, values);
+}

@@ -1,0 +1,46 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { interpolates } from '../../plan/aggregates.js';
+import type { DataType } from '../../plan/types.js';
+import { type Column, makeColumn, withValidity } from '../column.js';
+import { settle } from '../expression/arithmetic.js';
+import { nullColumn } from '../expression/operand.js';
+import { take, toLane } from '../take.js';
+
+/** The values that lie a part of the way from `lower` to `upper`, given as an f64 for each row. */
+function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column, weights: Address): Column {
+  const { length } = lower;
+  if (lower.lane === Lane.F64) {
+    const values = arena.allocate(8 * length);
+    arena.kernels.interpolateFloats(values, lower.values, upper.values, weights, length);
+    return makeColumn(Lane.F64, length, 0, values);
+  }
+  const values = arena.allocate(16 * length);
+  const [from, to] = [toLane(arena, lower, Lane.I128), toLane(arena, upper, Lane.I128)];
+  arena.kernels.interpolateExact(values, type.kind !== 'decimal', from.values, to.values, weights, length);
+  return settle(arena, makeColumn(Lane.I128, length, 0, values), type);
+}
+
+/** A quantile of each list. Their items are sorted and not null, and a list that has none is null. */
+export function quantilesOf(arena: Arena, lists: Column, fraction: number, type: DataType): Column {
+  const { length: count, validity, offsets } = lists;
+  const items = lists.children[0]!;
+  if (items.length === 0) return nullColumn(arena, type, count);
+  const [lowerRows, upperRows, weights] = [
+    arena.allocate(4 * count),
+    arena.allocate(4 * count),
+    arena.allocate(8 * count),
+  ];
+  arena.kernels.locateQuantiles(lowerRows, upperRows, weights, fraction, offsets, count);
+  const lower = take(arena, items, { rows: lowerRows, count });
+  if (!interpolates(type)) return withValidity(lower, validity);
+  const upper = take(arena, items, { rows: upperRows, count });
+  return withValidity(interpolate(arena, type, lower, upper, weights), validity);
+}
+
+/** The one or two of `size` sorted values that decide a quantile, and the fraction at which it is a quantile of those. */
+export function quantileSpan(size: number, fraction: number): { start: number; end: number; fraction: number } {
+  const place = (size - 1) * fraction;
+  return { start: Math.floor(place), end: Math.ceil(place) + 1, fraction: place - Math.floor(place) };
+}

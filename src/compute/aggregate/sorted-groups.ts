@@ -1,0 +1,53 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { BoundAggregate } from '../../plan/bound.js';
+import { countBits, selectBits } from '../bitmap.js';
+import { type Column, makeColumn, makeList, type Selection } from '../column.js';
+import { compare } from '../expression/compare.js';
+import type { Frame } from '../expression/frame.js';
+import { slice, take } from '../take.js';
+import { quantilesOf } from './quantiles.js';
+
+/** The first row of each run of equal keys. The number of rows follows those, so they also serve as offsets. */
+export function groupStarts(arena: Arena, keys: Column): Selection {
+  const { heap, kernels } = arena;
+  const pairs = keys.length - 1;
+  const differences = compare(arena, 'neq', slice(arena, keys, 0, pairs), slice(arena, keys, 1, pairs), pairs);
+  const ends = selectBits(arena, differences.values, pairs);
+  const rows = arena.allocate(4 * (ends.count + 2));
+  heap.setU32(rows, 0);
+  kernels.shift(rows + 4, ends.rows, 1, ends.count);
+  heap.setU32(rows + 4 * (ends.count + 1), keys.length);
+  return { rows, count: ends.count + 1 };
+}
+
+/** Lists that are null where they have no items. */
+function listsOrNull(arena: Arena, length: number, offsets: Address, items: Column): Column {
+  const [starts, ends] = [makeColumn(Lane.I32, length, 0, offsets), makeColumn(Lane.I32, length, 0, offsets + 4)];
+  return makeList(length, compare(arena, 'neq', starts, ends, length).values, offsets, items);
+}
+
+/** The values that take part in an aggregate, as a list for each group of a batch. */
+export function valuesByGroup(arena: Arena, frame: Frame, aggregate: BoundAggregate, starts: Selection): Column {
+  const { fn, input, where } = aggregate;
+  const wanted = where ? frame.test(where) : 0;
+  const values = frame.evaluate(input!, wanted);
+  const kept = fn === 'quantile' ? values.validity : wanted;
+  if (countBits(arena, kept, values.length) === values.length) return makeList(starts.count, 0, starts.rows, values);
+  const offsets = arena.allocate(4 * (starts.count + 1));
+  arena.kernels.markedOffsets(offsets, starts.rows, kept, starts.count);
+  return listsOrNull(arena, starts.count, offsets, take(arena, values, selectBits(arena, kept, values.length)));
+}
+
+/** All of a column as one list. */
+export function asOneList(arena: Arena, items: Column): Column {
+  const offsets = arena.allocate(8);
+  arena.heap.view(Uint32Array, offsets, 2).set([0, items.length]);
+  return listsOrNull(arena, 1, offsets, items);
+}
+
+/** The results of `list` or `quantile`, from the values of each group. */
+export function resultsOf(arena: Arena, { fn, fraction, type }: BoundAggregate, lists: Column): Column {
+  return fn === 'quantile' ? quantilesOf(arena, lists, fraction!, type) : lists;
+}

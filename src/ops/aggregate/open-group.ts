@@ -1,0 +1,71 @@
+import { quantileSpan } from '../../compute/aggregate/quantiles.js';
+import { asOneList, resultsOf } from '../../compute/aggregate/sorted-groups.js';
+import { ColumnBuilder } from '../../compute/builder.js';
+import { type Column, laneOf, visitBlocks } from '../../compute/column.js';
+import { type Context, canKeep } from '../../compute/context.js';
+import { nullColumn } from '../../compute/expression/operand.js';
+import { PileWriter, readPile, releasePile } from '../../compute/spill/pile.js';
+import { slice } from '../../compute/take.js';
+import { Arena } from '../../memory/arena.js';
+import type { BoundAggregate } from '../../plan/bound.js';
+
+/** The values of a group that may go on in the next batch, for some aggregates that all take the same ones. */
+export class OpenGroup {
+  readonly aggregates: readonly BoundAggregate[];
+  readonly #context: Context;
+  readonly #writer: PileWriter;
+
+  constructor(context: Context, aggregates: readonly BoundAggregate[]) {
+    this.aggregates = aggregates;
+    this.#context = context;
+    this.#writer = new PileWriter(context);
+  }
+
+  /** Sets the items of one of the lists aside. */
+  add(arena: Arena, { offsets, children: [items] }: Column, row: number): void {
+    const start = arena.heap.u32(offsets + 4 * row);
+    const length = arena.heap.u32(offsets + 4 * (row + 1)) - start;
+    if (length === 0) return;
+    const keep = this.#writer.rows === 0 || canKeep(this.#context);
+    this.#writer.add(arena, { length, columns: [slice(arena, items!, start, length)] }, keep);
+  }
+
+  /** Ends the group, and gives each aggregate's result as a column of one row. Each loads only the values that decide it. */
+  async close(arena: Arena): Promise<Column[]> {
+    const context = this.#context;
+    const pile = this.#writer.finish();
+    if (pile.rows === 0) return this.aggregates.map(({ type }) => nullColumn(arena, type, 1));
+    const scratch = new Arena(context.account);
+    const readers = this.aggregates.map((aggregate) => ({
+      aggregate,
+      span: aggregate.fn === 'quantile' ? quantileSpan(pile.rows, aggregate.fraction!) : undefined,
+      values: new ColumnBuilder(context.account, laneOf(aggregate.input!.type)),
+    }));
+    try {
+      for (const { span, values } of readers) if (!span) values.reserve(pile.rows, pile.dataBytes[0]!);
+      let first = 0;
+      for (const { length, columns } of readPile(context, pile, 'last')) {
+        for (const { span, values } of readers) {
+          const start = Math.max(0, (span?.start ?? 0) - first);
+          const end = Math.min(length, (span?.end ?? pile.rows) - first);
+          if (start < end) values.append(scratch, slice(scratch, columns[0]!, start, end - start));
+        }
+        first += length;
+        scratch.reset();
+        await context.pause();
+      }
+      return readers.map(({ aggregate, span, values: { column } }) => {
+        visitBlocks(column, (address) => arena.hold(address));
+        return resultsOf(arena, span ? { ...aggregate, fraction: span.fraction } : aggregate, asOneList(arena, column));
+      });
+    } finally {
+      for (const { values } of readers) values.free();
+      scratch.clear();
+      releasePile(context.account.allocator, pile);
+    }
+  }
+
+  free(): void {
+    this.#writer.free();
+  }
+}
