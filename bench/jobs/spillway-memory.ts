@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Answer } from '../harness/answer.js';
-import { deliver, q1, type Scan } from './spillway-scan.js';
+import { deliver, q1, type Scan, summarize } from './spillway-scan.js';
 
-const WORK = { q1, deliver };
+const WORK = { q1, deliver, summarize };
 
 /** Does the work, and also gives the most memory that the run charged to its budget. */
 export async function watch({ work, ...scan }: Scan & { readonly work: keyof typeof WORK }) {

@@ -54,7 +54,7 @@ async function generate(names: readonly TableName[], scale: number, pathOf: (nam
 }
 
 /** A file that exists is taken to be whole, so an interrupted or concurrent writer must never show a part of one. */
-async function writeAtomically(path: string, write: (draft: string) => Promise<unknown>): Promise<void> {
+export async function writeAtomically(path: string, write: (draft: string) => Promise<unknown>): Promise<void> {
   const draft = `${path}.${randomUUID()}.partial`;
   await mkdir(dirname(path), { recursive: true });
   try {

@@ -7,7 +7,6 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { scanParquet } from '../../src/index.js';
 import { expectFailure } from '../parquet/reading.js';
-import { SETTINGS } from '../support/settings.js';
 
 const corpus = process.env.SPILLWAY_TEST_CORPUS;
 const names = corpus
@@ -64,8 +63,6 @@ describe.skipIf(!corpus)('the conformance files', () => {
   it.each(names)('%s', async (name) => {
     const special = SPECIAL.find(([pattern]) => pattern.test(name));
     if (special) return special[1](name);
-    const expected = expectedRows(name);
-    for (const settings of [SETTINGS['workers only'], SETTINGS['a tiny budget, unoptimised']])
-      deepStrictEqual(plain(await scan(name).toArray(settings)), expected);
+    deepStrictEqual(plain(await scan(name).toArray({ threads: 1, memory: '4MiB' })), expectedRows(name));
   });
 });

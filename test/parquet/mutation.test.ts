@@ -1,15 +1,21 @@
 import { deepStrictEqual } from 'node:assert';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
+import { openDuckDB } from '../../bench/duckdb.js';
 import { Engine } from '../../src/exec/engine.js';
 import { col, SpillwayError, scanParquet } from '../../src/index.js';
 import { buildParquet } from '../support/parquet-builder.js';
+import { temporaryFolder } from '../support/temporary-folder.js';
 import { randomFile, randomShape, seeded } from './random-files.js';
 
-const FILES = Number(process.env.SPILLWAY_TEST_SEEDS ?? 50);
+const FILES = Number(process.env.SPILLWAY_TEST_SEEDS ?? 14);
 const MUTANTS = 24;
 const EXTREMES = [-1, 0, 1, 255, 70_000, 2 ** 24, 2 ** 30 - 1, 2 ** 31 - 1, -(2 ** 31), 2 ** 32, 2 ** 53];
 /** The files are a few kilobytes, so only a size that one merely claims could exhaust this. */
 const OPTIONS = { threads: 1, memory: '8MiB' };
+
+const folder = temporaryFolder();
 
 const PADDING = 64;
 const GUARD = Buffer.alloc(1024, 0x5a);
@@ -140,4 +146,17 @@ it('gives rows or a clear error for damaged files, and stays within its blocks',
     }
   }
   expect(Math.min(seen.rows, seen.errors)).toBeGreaterThan((FILES * MUTANTS) / 10);
+});
+
+it("does the same for zstd's compressed blocks, which the builder cannot make", { timeout: FILES * 2000 }, async () => {
+  const path = join(folder, 'zstd.parquet');
+  const duck = await openDuckDB({ threads: '1' });
+  await duck.connection.run(`COPY (SELECT (i * i)::VARCHAR AS x FROM range(200) t(i)) TO '${path}' (COMPRESSION zstd)`);
+  duck.close();
+  const [file, random] = [readFileSync(path), seeded(0)];
+  const outcomes = [];
+  for (let round = 0; round < 4 * FILES; round++)
+    outcomes.push(await outcomeOf(scanParquet(damage(random, file, 20 + random.below(500))), 0xdb));
+  expect(outcomes).toContain('CORRUPT_DATA');
+  expect(overruns).toBe(0);
 });

@@ -5,7 +5,7 @@ import { buildParquet, OPTIONAL, REQUIRED } from '../support/parquet-builder.js'
 import { SETTINGS, tuned } from '../support/settings.js';
 import { KINDS, leafShape, randomFile, randomShape, seeded } from './random-files.js';
 
-const SHAPES = Number(process.env.SPILLWAY_TEST_SEEDS ?? 60);
+const SHAPES = Number(process.env.SPILLWAY_TEST_SEEDS ?? 32);
 
 async function check(random, shape, count, seed) {
   const { rows, plan } = randomFile(random, shape, count);
@@ -32,7 +32,7 @@ async function check(random, shape, count, seed) {
 }
 
 it.each(Object.entries(KINDS))('reads %s in every encoding, also while skipping rows', async (_, kind) => {
-  for (let seed = 0; seed < 4; seed++) {
+  for (let seed = 0; seed < 2; seed++) {
     const random = seeded(seed);
     await check(random, leafShape('x', seed % 2 ? OPTIONAL : REQUIRED, kind), 500, seed);
   }

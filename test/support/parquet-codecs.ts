@@ -117,5 +117,9 @@ export const CODECS = {
   'LZ4 as a frame': { codec: 5, compress: lz4Frame },
   'LZ4 as a bare block': { codec: 5, compress: lz4 },
   zstd: { codec: 6, compress: (bytes) => zstdFrame(bytes) },
+  'zstd in several frames': {
+    codec: 6,
+    compress: (bytes) => Buffer.concat(thirds(bytes).map((part) => zstdFrame(part))),
+  },
   LZ4_RAW: { codec: 7, compress: lz4 },
 };

@@ -25,7 +25,7 @@ export function deltas(values, bits = 32, blockSize = 128, miniblocks = 4) {
   const parts = [varint(blockSize), varint(miniblocks), varint(values.length), zigzag(values[0] ?? 0)];
   for (let at = 0; at < steps.length; at += blockSize) {
     const block = steps.slice(at, at + blockSize);
-    const least = block.reduce((a, b) => (a < b ? a : b));
+    const least = block.toSorted((a, b) => Number(a - b))[0];
     const widths = Buffer.alloc(miniblocks, 0xee);
     parts.push(zigzag(least), widths);
     for (let index = 0; index * size < block.length; index++) {

@@ -11,9 +11,18 @@ import { decodeLegacyLz4 } from './legacy-lz4.js';
 import type { StoredPage } from './stored-page.js';
 import { zstdPieces } from './zstd.js';
 
+type NodeStream = Transform & zlib.Zlib;
+
+/** What a synchronous call gives with `info`, which Node's types leave out. */
+interface Decoded {
+  readonly buffer: Buffer;
+  readonly engine: zlib.Zlib;
+}
+
+/** Its zstd stops at the end of a frame, and `bytesWritten` then tells where the next one starts. */
 interface NodeCodec {
-  whole(input: Uint8Array, options: { chunkSize: number; maxOutputLength: number }): Buffer;
-  stream(options: { chunkSize: number }): Transform;
+  whole(input: Uint8Array, options: { chunkSize: number; maxOutputLength: number; info: true }): unknown;
+  stream(options: { chunkSize: number }): NodeStream;
 }
 
 const { zstdDecompressSync, createZstdDecompress } = zlib as {
@@ -61,12 +70,18 @@ function fromPieces(heap: Heap, pieces: AsyncIterator<Uint8Array>, close = (): v
 }
 
 async function* decodeWhole({ whole }: NodeCodec, stored: StoredPage, size: number): AsyncGenerator<Uint8Array> {
-  const { address, length } = await stored.peek();
-  // One spare byte lets the whole page arrive in a single buffer.
-  yield whole(stored.heap.bytes(address, length), {
-    chunkSize: Math.max(size + 1, zlib.constants.Z_MIN_CHUNK),
-    maxOutputLength: size + 1,
-  });
+  // One spare byte lets the whole page arrive in a single buffer. Further frames are rare, and may be tiny.
+  let chunkSize = Math.max(size + 1, zlib.constants.Z_MIN_CHUNK);
+  let left = size;
+  do {
+    const { address, length } = await stored.peek();
+    const options = { chunkSize, maxOutputLength: left + 1, info: true } as const;
+    const { buffer, engine } = whole(stored.heap.bytes(address, length), options) as Decoded;
+    yield buffer;
+    stored.consume(engine.bytesWritten || length);
+    left -= buffer.length;
+    chunkSize = zlib.constants.Z_DEFAULT_CHUNK;
+  } while (left > 0 && stored.remaining > 0);
 }
 
 /** Input is read only while output is awaited, so that no read of the file is in flight when the page is closed. */
@@ -88,6 +103,24 @@ async function* decodeInPieces(stream: Transform, stored: StoredPage): AsyncGene
   }
 }
 
+function streamFrames(node: NodeCodec, stored: StoredPage, size: number): Inflater {
+  let stream: NodeStream | undefined;
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    for (let left = size; left > 0 && stored.remaining > 0; ) {
+      const before = stored.remaining;
+      stream?.destroy();
+      stream = node.stream({ chunkSize: PIECE });
+      for await (const piece of decodeInPieces(stream, stored)) {
+        left -= piece.length;
+        yield piece;
+      }
+      if (stream.bytesWritten === 0) return;
+      stored.consume(stream.bytesWritten - (before - stored.remaining));
+    }
+  }
+  return fromPieces(stored.heap, pieces(), () => stream?.destroy());
+}
+
 async function* storedPieces(stored: StoredPage): AsyncGenerator<Uint8Array> {
   while (stored.remaining > 0) {
     const { address, length } = await stored.peek(PIECE);
@@ -100,10 +133,7 @@ function open(account: Account, codec: Codec, stored: StoredPage, size: number, 
   const { heap } = account;
   const node = NODE_CODECS[codec];
   if (node && whole) return fromPieces(heap, decodeWhole(node, stored, size));
-  if (node) {
-    const stream = node.stream({ chunkSize: PIECE });
-    return fromPieces(heap, decodeInPieces(stream, stored), () => stream.destroy());
-  }
+  if (node) return streamFrames(node, stored, size);
   if (codec === Codec.UNCOMPRESSED) return fromPieces(heap, storedPieces(stored));
   if (codec === Codec.SNAPPY || codec === Codec.LZ4_RAW) return new BlockInflater(account, codec, stored, size);
   if (codec === Codec.ZSTD) return fromPieces(heap, zstdPieces(stored, size));
