@@ -2,6 +2,7 @@ import type { Schema as ArrowSchema } from 'apache-arrow';
 import type { Batches } from '../compute/column.js';
 import { fromArrowSchema } from '../io/arrow/schema.js';
 import { type ArrowInput, ArrowSource } from '../io/arrow/source.js';
+import { type ByteInput, type ByteOptions, ByteSource } from '../io/bytes/byte-source.js';
 import { ParquetScan } from '../io/parquet/scan.js';
 import { checkSchemaOptions, type SchemaOptions } from '../io/parquet/schema-options.js';
 import { ParquetTable } from '../io/parquet/table.js';
@@ -103,8 +104,23 @@ export function arrowSource(input: ArrowInput): Source {
   };
 }
 
+/** Opens the bytes of a location or a stream until the run closes. */
+export async function openBytes(
+  run: Run,
+  input: ByteInput,
+  options: ByteOptions,
+  inspecting: boolean,
+): Promise<ByteSource> {
+  const { budget, signal, counters } = run;
+  const { account } = run.context(run.meter('read-ahead'));
+  const bytes = await ByteSource.open(input, options, { account, budget, signal, counters, inspecting });
+  run.defer(() => bytes.close());
+  run.progress.push(bytes);
+  return bytes;
+}
+
 /** Carries out a scan step for a source that can choose columns but cannot filter. */
-function readThenFilter(
+export function readThenFilter(
   run: Run,
   step: BoundStep<'scan'>,
   schema: Schema,
