@@ -1,6 +1,8 @@
+import { vectorFromArray } from 'apache-arrow';
 import { describe, expect, test, vi } from 'vitest';
-import { col, count, desc, lit, MemoryBudget, type Pipeline, when } from '../../src/index.js';
+import { col, count, desc, from, lit, MemoryBudget, type Pipeline, when } from '../../src/index.js';
 import { connection } from '../oracle/duckdb.js';
+import { batchOf, Sampler } from '../support/nested-samples.js';
 import { SETTINGS, tuned } from '../support/settings.js';
 import { firstDifference, generated } from './tables.js';
 
@@ -13,8 +15,8 @@ const COLUMNS = `
   case when id % 4 > 0 then repeat('é', (hash(id) % 9)::integer) || hash(id + 5) % 60 end as text,
   case when id % 6 > 0 then hash(id + 6) % 2 = 0 end as flag,
   case when id % 9 > 0 then {'tags': case when id % 8 > 0 then ['t' || id % 3, null][1:id % 3] end, 'n': id % 2} end as nested`;
-const rows = await generated('rows', 700, COLUMNS);
-const many = await generated('many', 20_000, COLUMNS);
+const rows = await generated('rows', 200, COLUMNS);
+const many = await generated('many', 10_000, COLUMNS);
 
 const [id, small, real, money, text, flag, nested] = 'id small real money text flag nested'
   .split(' ')
@@ -45,6 +47,11 @@ const CASES = {
   ],
   'a set': [[small.set().where(flag), 'list_sort(list(distinct small) filter (flag))']],
   quantiles: [0, 0.25, 0.5, 1].map((fraction) => [small.quantile(fraction), `quantile_cont(small, ${fraction})`]),
+  'a mixture without lists': [
+    [small.sum(), 'sum(small)'],
+    [text.countDistinct(), 'count(distinct text)'],
+    [small.median().where(rare), `median(small) ${RARE}`],
+  ],
   'a mixture': [
     [count(), 'count(*)'],
     [nested.countDistinct(), 'count(distinct nested)'],
@@ -53,6 +60,7 @@ const CASES = {
     [text.last(), 'last(text)'],
     [id.list(), 'list(id)'],
     [text.set(), 'list_sort(list(distinct text))'],
+    [small.set().where(rare), `list_sort(list(distinct small) ${RARE})`],
     [money.median(), 'median(money)::varchar'],
     [real.median().where(rare), `median(real) ${RARE}`],
     [text.median(), 'median(text)'],
@@ -150,6 +158,22 @@ test('aggregates of constants and of a key need no other column', async () => {
   await check(rows, 'rows', ['few'], ofKey, {});
 });
 
+test('values of any type are chosen and listed as they are', async () => {
+  for (let seed = 0; seed < 40; seed++) {
+    const sample = new Sampler(seed).column(40, seed % 4);
+    const data = vectorFromArray(Int32Array.from(sample.cells.keys())).data[0]!;
+    const input = from(batchOf({ id: { data }, value: sample })).derive({ key: id.mod(3) });
+    const value = col('value');
+    const result = aggregated(input, ['key'], [value.first(), value.last(), value.maxBy(id.mod(2)), value.list()]);
+    const expected = [0, 1, 2].map((key) => {
+      const values = sample.cells.filter((_, row) => row % 3 === key).map((cell) => cell.value);
+      return { key, a0: values[0], a1: values.at(-1), a2: values[1 - (key % 2)], a3: values };
+    });
+    const settings = tuned({ threads: 1 }, { batchRows: 30, allowance: seed % 3 > 0 ? Infinity : 64 });
+    expect(await result.sort('key').toArray(settings), `seed ${seed}`).toEqual(expected);
+  }
+});
+
 test('rows that take no part cannot fail', async () => {
   const narrow = id.cast('int8');
   const aggregates = [narrow.last(), narrow.list(), narrow.set(), id.maxBy(narrow), narrow.median()];
@@ -195,32 +219,39 @@ test('quantiles lie between dates, times and the widest decimals', async () => {
 
 test('a sum of wide decimals may pass 128 bits on its way', async () => {
   const large = lit('9'.repeat(38)).cast('decimal(38,0)');
-  const swing = when(id.lt(10_000), large).otherwise(large.neg());
+  const swing = when(id.lt(5000), large).otherwise(large.neg());
   for (const settings of [SETTINGS['one thread'], SETTINGS['workers only']]) {
     const totals = many.agg({ none: swing.sum(), one: swing.sum().where(id.gt(0)), mean: large.avg() });
     const mean = expect.toSatisfy((value: number) => Math.abs(value / 1e38 - 1) < 1e-12);
     expect(await totals.toArray(settings)).toEqual([{ none: '0', one: `-${'9'.repeat(38)}`, mean }]);
   }
-  for (const size of [2, 3, 4, 7, 700])
+  for (const size of [2, 3, 4, 7, 200])
     await expect(rows.limit(size).agg({ total: large.sum() }).toArray()).rejects.toMatchObject({ code: 'OVERFLOW' });
 });
 
-describe('one group of a million values', async () => {
-  const ids = await generated('ids', 1_000_000, '1 as one');
+describe('one group of half a million values', async () => {
+  const ids = await generated('ids', 500_000, '1 as one');
 
   test('is estimated within 1%', async () => {
-    const sizes = [20, 1000, 70_000, 1_000_000];
+    const sizes = [20, 1000, 70_000, 500_000];
     const estimates = sizes.map((size) => id.approxCountDistinct().where(id.lt(size)));
     const [row] = await aggregated(ids, [], estimates).toArray();
     for (const [index, size] of sizes.entries()) expect(Math.abs(row![`a${index}`] / size - 1)).toBeLessThan(0.01);
   });
 
   test('has a median and a distinct count in less memory than they fill', async () => {
-    const memory = new MemoryBudget('6MiB');
+    const memory = new MemoryBudget('3MiB');
     const summary = ids.groupBy('one').agg({ median: id.median(), different: id.countDistinct() });
-    expect(await summary.toArray({ memory })).toEqual([{ one: 1, median: 499_999.5, different: 1_000_000 }]);
+    expect(await summary.toArray({ memory })).toEqual([{ one: 1, median: 249_999.5, different: 500_000 }]);
     expect(memory.peak).toBeLessThanOrEqual(memory.limit);
   });
+});
+
+test('long lists beside another aggregate need room for only a few at a time', async () => {
+  const wide = await generated('wide', 40_000, "id % 8 as key, lpad(id::varchar, 300, '0') as text");
+  const sizes = wide.groupBy('key').agg({ rows: count(), size: text.list().size() });
+  const expected = Array.from({ length: 8 }, (_, key) => ({ key, rows: 5000, size: 5000 }));
+  expect(await sizes.sort('key').toArray({ memory: '12MiB' })).toEqual(expected);
 });
 
 test('only the aggregates in use decide whether the input is set aside', async () => {

@@ -2,7 +2,7 @@
 // computed by groupings of fixed-size states and by sorts instead, since those spill whatever the skew. Rows that take no
 // part are made null or marked, and never filtered out, so that every branch puts out every group.
 import { keyOfAll, onlyWhere } from '../aggregates.js';
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundSortKey, BoundStep } from '../bound.js';
+import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound.js';
 import { canFail, columnReference, expressionKey } from '../expressions.js';
 import { type Definition, project } from '../projections.js';
 import { INTEGER } from '../types.js';
@@ -24,8 +24,18 @@ export function branchKey({ fn, input, where }: BoundAggregate): string {
   }
 }
 
-/** The plan that puts out the keys and then these results, whose aggregates have one `branchKey`. */
-export function branchOf(grouping: Grouping, results: readonly Result[]): BoundPlan {
+/** Rows from which `results` make lists, once they are sorted by their keys and then by `order`. */
+export interface Unlisted {
+  readonly rows: Grouping;
+  readonly order: readonly BoundExpression[];
+  readonly results: readonly Result[];
+}
+
+/** A plan that puts out the keys and then some results, or for lists and sets, all of that but its last steps. */
+export type Branch = BoundPlan | Unlisted;
+
+/** The branch for results whose aggregates have one `branchKey`. */
+export function branchOf(grouping: Grouping, results: readonly Result[]): Branch {
   // Equal aggregates were bound as one, so only lists and quantiles come in company.
   const [result] = results as [Result];
   switch (result.aggregate.fn) {
@@ -50,7 +60,7 @@ function countDistinct(grouping: Grouping, { aggregate, field }: Result): BoundP
   return values.aggregate([{ aggregate: { fn: 'count', input, type: INTEGER }, field }]);
 }
 
-function set(grouping: Grouping, { aggregate, field }: Result): BoundPlan {
+function set(grouping: Grouping, { aggregate, field }: Result): Unlisted {
   const { input, where } = aggregate;
   const value = onlyWhere(input!, where);
   const mark: Definition[] = where ? [[grouping.freshName('wanted'), where]] : [];
@@ -58,12 +68,10 @@ function set(grouping: Grouping, { aggregate, field }: Result): BoundPlan {
   const [wanted] = values.input.schema.slice(grouping.keys.length, -1).map(columnReference);
   const item = lastColumn(values.input);
   const list: BoundAggregate = { fn: 'list', input: item, ...(wanted && { where: wanted }), type: aggregate.type };
-  return inOrder(values, [item], [{ aggregate: list, field }]);
+  return { rows: values, order: [item], results: [{ aggregate: list, field }] };
 }
 
-function lists(grouping: Grouping, results: readonly Result[]): BoundPlan {
-  // Sorting is stable, so it keeps each group's rows in order. Without keys they are in order already.
-  if (grouping.keys.length === 0) return inOrder(grouping, [], results);
+function lists(grouping: Grouping, results: readonly Result[]): Unlisted {
   const carried = new Map<string, Definition>();
   const carry = (expression: BoundExpression, stem: string): BoundExpression => {
     const key = expressionKey(expression);
@@ -75,7 +83,8 @@ function lists(grouping: Grouping, results: readonly Result[]): BoundPlan {
     const value = carry(canFail(input!) ? onlyWhere(input!, where) : input!, 'value');
     return { aggregate: { ...aggregate, input: value, ...(where && { where: carry(where, 'wanted') }) }, field };
   });
-  return inOrder(narrowed(grouping, [...carried.values()]), [], overCarried);
+  // Sorting is stable, so it keeps each group's rows in order.
+  return { rows: narrowed(grouping, [...carried.values()]), order: [], results: overCarried };
 }
 
 function quantiles(grouping: Grouping, results: readonly Result[]): BoundPlan {
@@ -83,26 +92,12 @@ function quantiles(grouping: Grouping, results: readonly Result[]): BoundPlan {
   const values = narrowed(grouping, [[grouping.nameFor(value, 'value'), value]]);
   const input = lastColumn(values.input);
   const overValues = results.map(({ aggregate, field }) => ({ aggregate: { ...aggregate, input }, field }));
-  return inOrder(values, [input], overValues);
+  return values.aggregateInOrder([input], overValues);
 }
 
 /** The same groups, of rows that have only their keys and these columns. */
 function narrowed(grouping: Grouping, columns: readonly Definition[]): Grouping {
   return grouping.over(project(grouping.input, [...grouping.keys, ...columns]));
-}
-
-/** Aggregates rows that are sorted by their keys, and within each group by `values`. */
-function inOrder(
-  grouping: Grouping,
-  values: readonly BoundExpression[],
-  results: readonly Result[],
-): BoundStep<'aggregate'> {
-  const { input } = grouping;
-  const keys = [...grouping.keys.map(([, key]) => key), ...values].map(
-    (expression): BoundSortKey => ({ expression, descending: false, nullsFirst: false }),
-  );
-  const sorted: BoundPlan = keys.length > 0 ? { op: 'sort', input, keys, schema: input.schema } : input;
-  return { ...grouping.aggregate(results), input: sorted, sorted: true };
 }
 
 function lastColumn({ schema }: BoundPlan): BoundExpression {

@@ -1,4 +1,4 @@
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound.js';
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundSortKey, BoundStep } from '../bound.js';
 import { columnReference } from '../expressions.js';
 import { type Definition, passThrough, project } from '../projections.js';
 import type { Field } from '../types.js';
@@ -42,6 +42,16 @@ export class Grouping {
   /** The step that puts out the keys and then these results. */
   aggregate(results: readonly Result[]): BoundStep<'aggregate'> {
     return { ...this.#step, ...this.#groupBy(this.keys, results) };
+  }
+
+  /** As `aggregate`, for lists and quantiles: the rows are sorted by their keys, and within each group by `order`. */
+  aggregateInOrder(order: readonly BoundExpression[], results: readonly Result[]): BoundStep<'aggregate'> {
+    const { input } = this;
+    const keys = [...this.keys.map(([, key]) => key), ...order].map(
+      (expression): BoundSortKey => ({ expression, descending: false, nullsFirst: false }),
+    );
+    const sorted: BoundPlan = keys.length > 0 ? { op: 'sort', input, keys, schema: input.schema } : input;
+    return { ...this.aggregate(results), input: sorted, sorted: true };
   }
 
   /** The same groups, with a row for each combination of further keys: all keys, and then these results. */

@@ -1,0 +1,107 @@
+// Branches are brought together by a union, in which each has columns of its own that are null in the rows of the others,
+// and by a last grouping that takes each result from the rows of its branch. Unlike a join, that treats null keys alike.
+import { mapOperands } from '../aggregates.js';
+import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound.js';
+import { columnReference, replaceColumns } from '../expressions.js';
+import { constant } from '../literal-types.js';
+import { type Definition, passThrough, project } from '../projections.js';
+import { BOOL, type Field, INT32, type Schema } from '../types.js';
+import type { Branch } from './branches.js';
+import type { Grouping, Result } from './grouping.js';
+
+/** A branch as the union shows it. */
+interface Member {
+  readonly branch: Branch;
+  /** Rewrites an expression over the branch's columns. */
+  readonly translate: (expression: BoundExpression) => BoundExpression;
+  /** True in the branch's rows. */
+  readonly where: BoundExpression;
+}
+
+/** The plan that puts out `schema`: the keys, and the results of all branches. */
+export function combine(grouping: Grouping, branches: readonly Branch[], schema: Schema): BoundPlan {
+  const { union, members } = unite(grouping, branches, schema.slice(0, grouping.keys.length));
+  const rows = grouping.over(union);
+  const finished = members.flatMap(({ branch, translate, where }) =>
+    'op' in branch
+      ? branch.schema.slice(rows.keys.length).map((field): Result => {
+          const aggregate: BoundAggregate = {
+            fn: 'first',
+            input: translate(columnReference(field)),
+            where,
+            type: field.type,
+          };
+          return { aggregate, field };
+        })
+      : [],
+  );
+  const combined = branches.every((branch) => 'op' in branch)
+    ? rows.aggregate(finished)
+    : withLists(rows, members, finished);
+  const inPlace = combined.schema.every(({ name }, index) => name === schema[index]!.name);
+  return inPlace ? combined : project(combined, passThrough(schema));
+}
+
+function unite(grouping: Grouping, branches: readonly Branch[], keys: Schema): { union: BoundPlan; members: Member[] } {
+  const tag: Field = { name: grouping.freshName('branch'), type: INT32, nullable: false };
+  const plans = branches.map((branch) => ('op' in branch ? branch : branch.rows.input));
+  const places = plans.map(({ schema }) =>
+    schema.slice(keys.length).map((source) => ({
+      source,
+      target: { name: grouping.freshName(source.name), type: source.type, nullable: true },
+    })),
+  );
+  const tagOf = (index: number): BoundExpression => constant(String(index), INT32);
+  const inputs = plans.map((plan, index) => {
+    const columns = places.flatMap((owned, owner) =>
+      owned.map(
+        ({ source, target }): Definition => [
+          target.name,
+          owner === index ? columnReference(source) : constant(null, target.type),
+        ],
+      ),
+    );
+    return project(plan, [...passThrough(keys), ...columns, [tag.name, tagOf(index)]]);
+  });
+  const members = branches.map((branch, index): Member => {
+    const columns = new Map(places[index]!.map(({ source, target }) => [source.name, columnReference(target)]));
+    return {
+      branch,
+      translate: (expression) => replaceColumns(expression, (name) => columns.get(name)!),
+      where: { op: 'compare', how: 'eq', args: [columnReference(tag), tagOf(index)], type: BOOL, nullable: false },
+    };
+  });
+  const schema = [...keys, ...places.flat().map(({ target }) => target), tag];
+  return { union: { op: 'union', inputs, schema }, members };
+}
+
+/**
+ * A hash table would copy a long list several times, and hold many at once. So lists are made only by the last grouping,
+ * which then sorts, and takes each `finished` result as a list of one item. A set's order is null in other branches' rows,
+ * so it leaves theirs alone.
+ */
+function withLists(rows: Grouping, members: readonly Member[], finished: readonly Result[]): BoundPlan {
+  const order = members.flatMap(({ branch, translate }) => ('op' in branch ? [] : branch.order.map(translate)));
+  const lists = members.flatMap(({ branch, translate, where }) =>
+    'op' in branch
+      ? []
+      : branch.results.map(
+          ({ aggregate, field }): Result => ({ aggregate: { where, ...mapOperands(aggregate, translate) }, field }),
+        ),
+  );
+  const singles = finished.map(({ aggregate }) =>
+    rows.intermediate({
+      ...aggregate,
+      fn: 'list',
+      type: { kind: 'list', item: { type: aggregate.type, nullable: true } },
+    }),
+  );
+  const items = finished.map(
+    ({ field: { name, type, nullable } }, index): Definition => [
+      name,
+      { op: 'get', args: [singles[index]!.column, constant('0', INT32)], type, nullable },
+    ],
+  );
+  const grouped = rows.aggregateInOrder(order, [...lists, ...singles]);
+  return project(grouped, [...passThrough(grouped.schema.slice(0, rows.keys.length + lists.length)), ...items]);
+}
