@@ -6,6 +6,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { compressBlock, compressBound } from 'lz4js';
 import { quote, SpillwayError } from '../errors.js';
 import { Account } from './account.js';
@@ -78,10 +79,11 @@ export class SpillFile {
     }
   }
 
-  close(): void {
+  /** The system takes a while to drop a large file, so that is not done on the event loop. */
+  async close(): Promise<void> {
     const descriptor = this.#heap.u32(this.settings.state) - 1;
     this.#allocator.release(this.settings.state);
-    if (descriptor >= 0) fs.closeSync(descriptor);
+    if (descriptor >= 0) await promisify(fs.close)(descriptor);
   }
 
   /** Writes a block, and links it from the one before it in its chain. */

@@ -1,10 +1,8 @@
-import { countBits, selectBits } from '../../compute/bitmap.js';
 import type { Batch, Batches, Column, Selection } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
-import { take } from '../../compute/take.js';
+import { Survivors } from '../../compute/survivors.js';
 import { Arena } from '../../memory/arena.js';
-import type { Address } from '../../memory/heap.js';
 import type { Tally } from '../../memory/tally.js';
 import { columnsOf } from '../../plan/expressions.js';
 import type { ByteSource } from '../range-cursor.js';
@@ -58,6 +56,7 @@ export async function* readUnits(
   const evaluator = new Evaluator(context.account, fields);
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
+  const filtered = new Set(needs.flat());
 
   /** Whether the unit's other columns have yet to be fetched. They then wait for the network together. */
   let onDemand = false;
@@ -70,40 +69,41 @@ export async function* readUnits(
     length: number,
   ): Promise<Progress> {
     arena.reset();
-    const decoded: (Column | undefined)[] = [];
-    const frame = evaluator.overLazy(arena, length, (position) => decoded[position]!);
-    let live: Address = 0;
-    let count = length;
+    const survivors = new Survivors(arena, evaluator, length, (position, selection) =>
+      readers[position]!.read(arena, row, length, selection),
+    );
     for (const [index, filter] of filters.entries()) {
       let ready = length;
-      for (const position of needs[index]!) ready = await readers[position]!.load(row, ready, size);
+      for (const position of needs[index]!)
+        if (!survivors.has(position)) ready = await readers[position]!.load(row, ready, size);
       if (ready < length) return readBatch(readers, size, row, ready);
-      for (const position of needs[index]!) decoded[position] ??= readers[position]!.read(arena, row, length);
-      live = frame.test(filter, live);
-      count = countBits(arena, live, length);
-      if (count === 0) return { rows: length, batch: undefined };
+      survivors.filter(filter, needs[index]!);
+      if (survivors.count === 0) return { rows: length, batch: undefined };
     }
-    const passed = count < length && outputCount > 0 ? selectBits(arena, live, length) : undefined;
+    if (outputCount > 0) survivors.narrow();
+    const passed = outputCount > 0 ? survivors.selection : undefined;
     const { first, span, selection } = passed
       ? tighten(arena, passed)
       : { first: 0, span: length, selection: undefined };
     let ready = span;
     if (onDemand) {
-      const unread = readers.filter((_, position) => position < outputCount && !decoded[position]);
+      const unread = readers.filter((_, position) => position < outputCount && !filtered.has(position));
       await allSettledOrThrow(unread.map((reader) => reader.load(row + first, span, size)));
     }
     for (let position = 0; position < outputCount; position++)
-      if (!decoded[position]) ready = await readers[position]!.load(row + first, ready, size);
+      if (!filtered.has(position)) ready = await readers[position]!.load(row + first, ready, size);
     if (ready < span) return readBatch(readers, size, row, first + ready);
     tally.add('rowsSpanned', span);
     tally.add('spans', 1);
     const columns: Column[] = [];
     for (let position = 0; position < outputCount; position++) {
-      const column = decoded[position];
-      if (column) columns.push(passed ? take(arena, column, passed) : column);
-      else columns.push(readers[position]!.read(arena, row + first, span, selection));
+      columns.push(
+        filtered.has(position)
+          ? survivors.column(position)
+          : readers[position]!.read(arena, row + first, span, selection),
+      );
     }
-    return { rows: length, batch: { length: count, columns } };
+    return { rows: length, batch: { length: survivors.count, columns } };
   }
 
   try {

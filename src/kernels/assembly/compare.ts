@@ -20,8 +20,43 @@ function testFour<T>(less: bool, left: usize, right: usize): u32 {
   return i32x4.bitmask(v128.shuffle<u32>(first, second, 0, 2, 4, 6));
 }
 
+/** The results for four values and a constant, as four i32. */
+// @inline
+function againstConstant<T>(less: bool, swap: bool, values: usize, constant: v128): v128 {
+  const first = swap ? test<T>(less, constant, v128.load(values)) : test<T>(less, v128.load(values), constant);
+  if (sizeof<T>() === 4) return first;
+  const second = swap ? test<T>(less, constant, v128.load(values, 16)) : test<T>(less, v128.load(values, 16), constant);
+  return i16x8.narrow_i32x4_s(first, second);
+}
+
+// @inline
+function testSixteen<T>(less: bool, swap: bool, values: usize, constant: v128): u32 {
+  const step = 4 * sizeof<T>();
+  const low = i16x8.narrow_i32x4_s(
+    againstConstant<T>(less, swap, values, constant),
+    againstConstant<T>(less, swap, values + step, constant),
+  );
+  const high = i16x8.narrow_i32x4_s(
+    againstConstant<T>(less, swap, values + 2 * step, constant),
+    againstConstant<T>(less, swap, values + 3 * step, constant),
+  );
+  return i8x16.bitmask(i8x16.narrow_i16x8_s(low, high));
+}
+
 // @inline
 function testAll<T>(less: bool, target: usize, a: usize, aMask: u32, b: usize, bMask: u32, count: u32): void {
+  // Against a constant, 16 values at a time, with one mask for them all.
+  if ((aMask ^ bMask) !== 0) {
+    const constant = v128.load(aMask === 0 ? a : b);
+    const end = target + ((count + 7) >> 3);
+    if (aMask === 0)
+      for (; target < end; target += 2, b += 16 * sizeof<T>())
+        store<u16>(target, testSixteen<T>(less, true, b, constant));
+    else
+      for (; target < end; target += 2, a += 16 * sizeof<T>())
+        store<u16>(target, testSixteen<T>(less, false, a, constant));
+    return;
+  }
   const aStep = (4 * sizeof<T>()) & aMask;
   const bStep = (4 * sizeof<T>()) & bMask;
   for (const end = target + ((count + 7) >> 3); target < end; target++) {

@@ -50,36 +50,57 @@ function topAligners(bits: v128, width: u32): v128 {
 /** Beyond this width, a value may straddle five bytes. */
 const VECTOR_WIDTH: u32 = 24;
 
-/** Unpacks values from the `first` on. May write seven more. */
-export function unpackBits(target: usize, source: usize, width: u32, first: u32, count: u32): void {
+/** How to unpack eight values of one width. Writers make runs of a few hundred, so this is worked out once for many. */
+let lowWindows = i32x4(0, 0, 0, 0);
+let highWindows = i32x4(0, 0, 0, 0);
+let lowFactors = i32x4(0, 0, 0, 0);
+let highFactors = i32x4(0, 0, 0, 0);
+
+function prepareUnpacking(width: u32): void {
+  const lowBits = i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(width));
+  const highBits = i32x4.add(lowBits, i32x4.splat((width & 1) << 2));
+  lowWindows = byteWindows(lowBits);
+  highWindows = byteWindows(highBits);
+  lowFactors = topAligners(lowBits, width);
+  highFactors = topAligners(highBits, width);
+}
+
+/** Unpacks values from the `first` on. May write fifteen more. */
+function unpackBits(target: usize, source: usize, width: u32, first: u32, count: u32): void {
   let done: u32 = 0;
   const vectors = width > 0 && width <= VECTOR_WIDTH;
   for (; done < count && (!vectors || ((first + done) & 7) !== 0); done++) {
     store<u32>(target + (done << 2), packedValue(source, width, first + done));
   }
-  if (done === count) return;
-  const lowBits = i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(width));
-  const highBits = i32x4.add(lowBits, i32x4.splat((width & 1) << 2));
-  const lowWindows = byteWindows(lowBits);
-  const highWindows = byteWindows(highBits);
-  const lowFactors = topAligners(lowBits, width);
-  const highFactors = topAligners(highBits, width);
+  const windows = lowWindows;
+  const nextWindows = highWindows;
+  const factors = lowFactors;
+  const nextFactors = highFactors;
   const half = width >> 1;
+  const shift = 32 - width;
   let from = source + ((first + done) >> 3) * width;
   const end = target + (count << 2);
-  for (let to = target + (done << 2); to < end; to += 32, from += width) {
-    const low = i32x4.mul(i8x16.swizzle(v128.load(from), lowWindows), lowFactors);
-    const high = i32x4.mul(i8x16.swizzle(v128.load(from + half), highWindows), highFactors);
-    v128.store(to, i32x4.shr_u(low, 32 - width));
-    v128.store(to, i32x4.shr_u(high, 32 - width), 16);
+  for (let to = target + (done << 2); to < end; to += 64, from += width << 1) {
+    v128.store(to, unpackFour(from, windows, factors, shift));
+    v128.store(to, unpackFour(from + half, nextWindows, nextFactors, shift), 16);
+    v128.store(to, unpackFour(from + width, windows, factors, shift), 32);
+    v128.store(to, unpackFour(from + width + half, nextWindows, nextFactors, shift), 48);
   }
+}
+
+// @inline
+function unpackFour(from: usize, windows: v128, factors: v128, shift: u32): v128 {
+  return i32x4.shr_u(i32x4.mul(i8x16.swizzle(v128.load(from), windows), factors), shift);
 }
 
 /** The greatest of some u32 values. */
 export function greatestOf(values: usize, count: u32): f64 {
   let lanes = i32x4.splat(0);
   const end = values + (count << 2);
-  for (; end - values >= 16; values += 16) lanes = i32x4.max_u(lanes, v128.load(values));
+  for (; end - values >= 64; values += 64) {
+    const low = i32x4.max_u(v128.load(values), v128.load(values, 16));
+    lanes = i32x4.max_u(lanes, i32x4.max_u(low, i32x4.max_u(v128.load(values, 32), v128.load(values, 48))));
+  }
   lanes = i32x4.max_u(lanes, v128.shuffle<u32>(lanes, lanes, 2, 3, 0, 1));
   let greatest = max(u32(i32x4.extract_lane(lanes, 0)), u32(i32x4.extract_lane(lanes, 1)));
   for (; values < end; values += 4) greatest = max(greatest, load<u32>(values));
@@ -102,6 +123,7 @@ export function readHybrid(
 ): u32 {
   let at: usize = 0;
   let done: u32 = 0;
+  prepareUnpacking(width);
   while (done < count) {
     const left = load<u32>(state, LEFT);
     if (left === 0) {
