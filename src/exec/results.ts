@@ -2,17 +2,17 @@ import { type Schema as ArrowSchema, type RecordBatch, Table } from 'apache-arro
 import { quote, SpillwayError } from '../errors.js';
 import { recordBatchExporter } from '../io/arrow/export.js';
 import { toArrowSchema } from '../io/arrow/schema.js';
-import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
-import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
+import type { CsvOptions } from '../io/csv/encode.js';
+import type { ParquetOptions } from '../io/parquet/write/options.js';
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
 import { type Destination, writeTo } from '../io/store/destination.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
-import { encodeParquet } from './encode-parquet.js';
-import { collect, execute, executeInto, type Hooks, inspect, type Plan } from './execute.js';
-import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';
+import { collect, execute, inspect, type Plan } from './execute.js';
+import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
+import { checkRunOptions, type RunOptions } from './options.js';
 import type { RunStats } from './stats.js';
 
 export type { CsvOptions, Destination, ParquetOptions };
@@ -88,58 +88,21 @@ export async function explain(plan: Plan, options?: ExplainOptions): Promise<str
   throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
 }
 
-/** Writes the bytes of a run. The destination and the run each stop the other when they fail. */
-async function writeBytes(
+/** Writes a plan's rows in a format. The destination and the run each stop the other when they fail. */
+export async function write<Format extends OutputFormat>(
+  format: Format,
+  plan: Plan,
   destination: Destination,
-  options: CheckedOptions,
-  start: (options: CheckedOptions, hooks: Hooks) => AsyncIterable<Uint8Array>,
+  options?: EncodeOptions[Format] & RunOptions,
 ): Promise<RunStats> {
+  const { encode, checked } = checkEncoding(format, options);
   const closed = new AbortController();
-  const signal = options.signal ? AbortSignal.any([options.signal, closed.signal]) : closed.signal;
+  const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
   const interrupt = (reason: unknown): void => closed.abort(reason);
   let stats!: RunStats;
   const finish = (final: RunStats): void => {
     stats = final;
   };
-  await writeTo(destination, start({ ...options, signal }, { finish, interrupt }), interrupt, signal);
+  await writeTo(destination, encode(plan, { ...checked, signal }, { finish, interrupt }), interrupt, signal);
   return stats;
-}
-
-export async function writeCsv(
-  plan: Plan,
-  destination: Destination,
-  options?: CsvOptions & RunOptions,
-): Promise<RunStats> {
-  const checked = checkRunOptions(options, ['delimiter', 'header', 'escapeFormulas']);
-  const format = checkCsvOptions(options);
-  return writeBytes(destination, checked, async function* (runOptions, hooks) {
-    let header: Uint8Array | undefined;
-    const lines = execute(plan, runOptions, {
-      ...hooks,
-      prepare: { op: 'csv', format },
-      start(fields) {
-        header = csvHeader(fields, format);
-        return ({ heap }, { columns: [text] }) => heap.read(text!.values, heap.u32(text!.offsets + 4));
-      },
-    });
-    // The header waits for the first rows, so that a run that fails before them leaves a writable untouched.
-    for await (const chunk of lines) {
-      if (header?.length) yield header;
-      header = undefined;
-      yield chunk;
-    }
-    if (header?.length) yield header;
-  });
-}
-
-export async function writeParquet(
-  plan: Plan,
-  destination: Destination,
-  options?: ParquetOptions & RunOptions,
-): Promise<RunStats> {
-  const checked = checkRunOptions(options, PARQUET_OPTIONS);
-  const format = checkParquetOptions(options);
-  return writeBytes(destination, checked, (runOptions, hooks) =>
-    executeInto(plan, runOptions, (run, schema, batches) => encodeParquet(run, schema, batches, format), hooks),
-  );
 }

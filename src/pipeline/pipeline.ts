@@ -219,7 +219,7 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
    */
   writeCsv(destination: Destination, options?: CsvOptions & RunOptions): Promise<RunStats> {
-    return results.writeCsv(this.plan, destination, options);
+    return results.write('csv', this.plan, destination, options);
   }
 
   /**
@@ -229,7 +229,7 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * await sales.sort('day').writeParquet('sales.parquet', { bloomFilters: ['region'], memory: '256MiB' });
    */
   writeParquet(destination: Destination, options?: ParquetOptions<keyof Row & string> & RunOptions): Promise<RunStats> {
-    return results.writeParquet(this.plan, destination, options);
+    return results.write('parquet', this.plan, destination, options);
   }
 
   #followedBy<Next>(step: LogicalStep): Pipeline<Next> {
