@@ -56,7 +56,7 @@ const FIELD = /^(?:(\w+)|("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")) *
 const NESTED_ADVICE = 'Write "list<string>", "map<string, int32>" or "struct<id: int64, name: string>".';
 
 /** Types are walked by recursion, and a schema that contains itself would never end. */
-const MAX_DEPTH = 100;
+export const MAX_DEPTH = 100;
 
 /**
  * The type with this name: the inverse of `typeName`.

@@ -1,0 +1,144 @@
+// From JavaScript values to columns, a column at a time, so that each loop sees one kind of value.
+import { isDate } from 'node:util/types';
+import { type Batch, bitmapBytes, type Column, makeList, makeStruct } from '../../compute/column.js';
+import { nullColumn } from '../../compute/expression/operand.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { childFields, type DataType, type Field, namesOf, type Schema, type Slot } from '../../plan/types.js';
+import {
+  buildBigIntegers,
+  buildBooleans,
+  buildDates,
+  buildFloats,
+  buildIntegers,
+  buildIntervals,
+  buildTimestamps,
+} from './build-numbers.js';
+import { buildBytes, buildSpelt, buildStrings, buildVariants } from './build-text.js';
+import { inField, inItems, Misfit, notA, type PlaceOf, placing } from './misfit.js';
+import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
+import type { RowTable } from './row-table.js';
+
+/** The columns that rows are to become. */
+export interface RowLayout {
+  readonly schema: Schema;
+  /**
+   * The columns whose types the user chose. They also take whatever stands for one of their values exactly: a number
+   * for an int64 or a decimal, ISO text for a date. Any other takes only what it would give back in a row.
+   */
+  readonly declared: ReadonlySet<string>;
+}
+
+/** The rows as columns. A key or a value that does not fit is an error that names its row and column. */
+export function buildBatch(arena: Arena, rows: RowTable, { schema, declared }: RowLayout, placeOf: PlaceOf): Batch {
+  const columns = placing(placeOf, () => buildFields(arena, rows, schema, ({ name }) => declared.has(name)));
+  return { length: rows.length, columns };
+}
+
+/** `owners` are the structs that the fields belong to. */
+function buildFields(
+  arena: Arena,
+  table: RowTable,
+  fields: Schema,
+  converts: (field: Field) => boolean,
+  owners?: Values,
+): Column[] {
+  const known = namesOf(fields);
+  for (const name of table.names) {
+    // An undefined value is the same as no key.
+    const row = known.has(name) ? -1 : table.valuesOf(name).findIndex((value) => value !== undefined);
+    if (row < 0) continue;
+    const problem = 'neither the schema nor the sample of first rows had this key. Declare it in the schema option.';
+    throw new Misfit(row, problem).within(name);
+  }
+  return fields.map((field) =>
+    inField(field.name, () => buildColumn(arena, table.valuesOf(field.name), field, converts(field), owners)),
+  );
+}
+
+/** Values as a column. One that does not fit is a `Misfit`. */
+export function buildColumn(arena: Arena, values: Values, slot: Slot, converts: boolean, owners?: Values): Column {
+  const { type, nullable } = slot;
+  if (type.kind === 'variant' && !nullable) return buildVariants(arena, values, 0);
+  const validity = validityOf(arena, values);
+  if (validity !== 0 && !nullable && type.kind !== 'null') {
+    const row = values.findIndex((value, index) => isAbsent(value) && !(owners && isAbsent(owners[index])));
+    const problem = 'there is no value, but it cannot be null. Give its type in the schema option, without a "!".';
+    if (row >= 0) throw new Misfit(row, problem);
+  }
+  return buildValues(arena, values, validity, type, converts);
+}
+
+function validityOf(arena: Arena, values: Values): Address {
+  const { length } = values;
+  let row = 0;
+  while (row < length && !isAbsent(values[row])) row++;
+  if (row === length) return 0;
+  const validity = arena.filled(bitmapBytes(length), 0xff);
+  const bits = arena.heap.bytes(validity, bitmapBytes(length));
+  for (; row < length; row++) if (isAbsent(values[row])) bits[row >>> 3]! &= ~(1 << (row & 7));
+  return validity;
+}
+
+function buildValues(arena: Arena, values: Values, validity: Address, type: DataType, converts: boolean): Column {
+  switch (type.kind) {
+    case 'null': {
+      const row = values.findIndex((value) => !isAbsent(value));
+      if (row >= 0) throw notA(type, values, row);
+      return nullColumn(arena, type, values.length);
+    }
+    case 'bool':
+      return buildBooleans(arena, values, validity, type);
+    case 'int':
+      return (type.bits === 64 ? buildBigIntegers : buildIntegers)(arena, values, validity, type, converts);
+    case 'integer':
+      return buildIntegers(arena, values, validity, type, converts);
+    case 'float':
+      return buildFloats(arena, values, validity, type, converts);
+    case 'decimal':
+      return buildSpelt(arena, values, validity, type, converts ? values.map(spellNumber) : values);
+    case 'uuid':
+    case 'time':
+      return buildSpelt(arena, values, validity, type);
+    case 'string':
+      return buildStrings(arena, values, validity, type);
+    case 'binary':
+      return buildBytes(arena, values, validity, type);
+    case 'date':
+    case 'timestamp':
+      if (converts && values.some((value) => typeof value === 'string')) {
+        return buildSpelt(arena, values, validity, type, values.map(spellDate));
+      }
+      return type.kind === 'date'
+        ? buildDates(arena, values, validity, type)
+        : buildTimestamps(arena, values, validity, type);
+    case 'interval':
+      return buildIntervals(arena, values, validity, type);
+    case 'variant':
+      return buildVariants(arena, values, validity);
+    case 'list':
+    case 'map': {
+      const { items, offsets } = itemsOf(values, type);
+      const child = inItems(offsets, () => buildColumn(arena, items, childFields(type)[0]!, converts));
+      return makeList(values.length, validity, arena.copyOf(new Uint8Array(offsets.buffer)), child);
+    }
+    case 'struct': {
+      const fields = buildFields(arena, fieldsOf(values, type), type.fields, () => converts, values);
+      return makeStruct(values.length, validity, fields);
+    }
+  }
+}
+
+/** A number means the digits that it prints as. One past the safe integers has lost some, and stays a misfit. */
+function spellNumber(value: unknown): unknown {
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value !== 'number' || !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) return value;
+  const text = String(value);
+  if (!text.includes('e')) return text;
+  const [digits, exponent] = text.replace(/^-|\./g, '').split('e-');
+  return `${value < 0 ? '-' : ''}0.${'0'.repeat(Number(exponent) - 1)}${digits}`;
+}
+
+function spellDate(value: unknown): unknown {
+  return isDate(value) ? (value.toJSON() ?? value) : value;
+}

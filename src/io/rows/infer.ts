@@ -1,0 +1,151 @@
+import { isDate, isMap, isUint8Array } from 'node:util/types';
+import type { Arena } from '../../memory/arena.js';
+import { MAX_DEPTH } from '../../plan/type-names.js';
+import {
+  BINARY,
+  BOOL,
+  childFields,
+  type DataType,
+  type Field,
+  FLOAT64,
+  INT64,
+  isNested,
+  NULL,
+  namesOf,
+  type Schema,
+  type Slot,
+  STRING,
+  TIMESTAMP,
+} from '../../plan/types.js';
+import { buildColumn, type RowLayout } from './build.js';
+import { describe, inField, inItems, Misfit, type PlaceOf, placing } from './misfit.js';
+import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
+import { PreciseDate } from './precise-date.js';
+import { isRecord, type RowTable } from './row-table.js';
+
+/** What is known of the columns before any row is seen. */
+export interface Expectations {
+  /** Some or all of the columns. They are taken as they are, whether or not the sample has them. */
+  readonly declared?: Schema | undefined;
+  /** The columns that the rows were made from. A key of one of these names keeps its type if the sample fits it. */
+  readonly earlier?: Schema | undefined;
+}
+
+const UNKNOWN: Slot = { type: NULL, nullable: true };
+const TIMESTAMP_NS: DataType = { kind: 'timestamp', unit: 'ns', zone: 'UTC' };
+
+/**
+ * The columns for rows like those of the sample. Each key's first value decides its kind, so the sample itself may still
+ * fail to be built. `scratch` is for trying out earlier types, and is reset.
+ */
+export function inferLayout(
+  scratch: Arena,
+  sample: RowTable,
+  { declared = [], earlier = [] }: Expectations,
+  placeOf: PlaceOf,
+): RowLayout {
+  const fields = placing(placeOf, () => inferFields(scratch, sample, earlier, 0, { declared }));
+  return { schema: withDeclared(fields, declared), declared: namesOf(declared) };
+}
+
+/** A declaration of all the columns gives their order too. One of some leaves them where they were found. */
+export function withDeclared(found: Schema, declared: Schema): Schema {
+  const names = namesOf(declared);
+  if (found.every(({ name }) => names.has(name))) return declared;
+  return [...byName([...found, ...declared]).values()];
+}
+
+function byName(fields: Schema): Map<string, Field> {
+  return new Map(fields.map((field) => [field.name, field]));
+}
+
+function inferFields(
+  scratch: Arena,
+  table: RowTable,
+  earlier: Schema,
+  depth: number,
+  { declared = [], owners }: { readonly declared?: Schema; readonly owners?: Values },
+): Schema {
+  const [chosen, before] = [byName(declared), byName(earlier)];
+  return inEarlierOrder(table.names, earlier).map((name) => {
+    const infer = (): Slot => inferSlot(scratch, table.valuesOf(name), before.get(name), depth, owners);
+    return chosen.get(name) ?? { ...before.get(name), name, ...inField(name, infer) };
+  });
+}
+
+/** Objects list keys such as "2024" first. Where that is all that has moved the earlier columns, they are moved back. */
+function inEarlierOrder(names: readonly string[], earlier: Schema): readonly string[] {
+  const present = new Set(names);
+  const kept = earlier.map(({ name }) => name).filter((name) => present.has(name));
+  const asListed = Object.keys(Object.fromEntries(kept.map((name) => [name, true])));
+  const isKept = new Set(kept);
+  if (names.filter((name) => isKept.has(name)).some((name, index) => name !== asListed[index])) return names;
+  return names.map((name) => (isKept.has(name) ? kept.shift()! : name));
+}
+
+function inferSlot(scratch: Arena, values: Values, earlier: Slot | undefined, depth: number, owners?: Values): Slot {
+  const type = inferType(scratch, values, earlier?.type, depth);
+  if (earlier?.type.kind !== type.kind) return { type, nullable: true };
+  const isNull = (value: unknown, row: number): boolean => isAbsent(value) && !(owners && isAbsent(owners[row]));
+  return { type, nullable: earlier.nullable || (type.kind !== 'variant' && values.some(isNull)) };
+}
+
+function inferType(scratch: Arena, values: Values, earlier: DataType | undefined, depth: number): DataType {
+  const row = values.findIndex((value) => !isAbsent(value));
+  if (row < 0) return earlier ?? NULL;
+  if (earlier && !isNested(earlier) && fits(scratch, values, earlier)) return earlier;
+  const first = values[row];
+  if (typeof first === 'boolean') return BOOL;
+  if (typeof first === 'number') return FLOAT64;
+  if (typeof first === 'bigint') return INT64;
+  if (typeof first === 'string') return STRING;
+  if (isUint8Array(first)) return BINARY;
+  if (isDate(first)) return values.some(needsNanoseconds) ? TIMESTAMP_NS : TIMESTAMP;
+  if (depth >= MAX_DEPTH) {
+    const problem = `it is nested over ${MAX_DEPTH} deep. Declare the column as "variant" in the schema option.`;
+    throw new Misfit(row, problem, 'INVALID_VALUE');
+  }
+  if (Array.isArray(first)) {
+    return { kind: 'list', item: inferItems(scratch, values, { kind: 'list', item: UNKNOWN }, earlier, depth) };
+  }
+  if (isMap(first)) {
+    const entries = inferItems(scratch, values, { kind: 'map', key: NULL, value: UNKNOWN }, earlier, depth);
+    const [key = UNKNOWN, { type, nullable } = UNKNOWN] = childFields(entries.type);
+    return { kind: 'map', key: key.type, value: { type, nullable } };
+  }
+  if (isRecord(first)) {
+    const table = fieldsOf(values, { kind: 'struct', fields: [] });
+    const before = earlier?.kind === 'struct' ? earlier.fields : [];
+    return { kind: 'struct', fields: inferFields(scratch, table, before, depth + 1, { owners: values }) };
+  }
+  const problem = `no column holds ${describe(first)}. Convert it to a plain value, an array or a plain object.`;
+  throw new Misfit(row, problem, 'INVALID_VALUE');
+}
+
+function inferItems(
+  scratch: Arena,
+  values: Values,
+  kind: DataType,
+  earlier: DataType | undefined,
+  depth: number,
+): Slot {
+  const { items, offsets } = itemsOf(values, kind);
+  const before = earlier?.kind === kind.kind ? childFields(earlier)[0] : undefined;
+  return inItems(offsets, () => inferSlot(scratch, items, before, depth + 1));
+}
+
+function needsNanoseconds(value: unknown): boolean {
+  return value instanceof PreciseDate && value.epochNanoseconds % 1000n !== 0n;
+}
+
+function fits(scratch: Arena, values: Values, type: DataType): boolean {
+  try {
+    buildColumn(scratch, values, { type, nullable: true }, false);
+    return true;
+  } catch (error) {
+    if (error instanceof Misfit) return false;
+    throw error;
+  } finally {
+    scratch.reset();
+  }
+}
