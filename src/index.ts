@@ -3,6 +3,7 @@ export type { RunOptions, SpillOptions } from './exec/options.js';
 export type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from './exec/results.js';
 export type { ArrowInput, Location, ReadOptions, StoreOptions } from './exec/sources.js';
 export type { OperatorStats, RunStats } from './exec/stats.js';
+export type { ByteInput } from './io/bytes/byte-source.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export { MemoryBudget } from './memory/budget.js';
 export type { Aggregate, Expression } from './pipeline/expression.js';
@@ -12,4 +13,5 @@ export { type GroupedPipeline, Pipeline, type SortKey } from './pipeline/pipelin
 export type { Columns, UnknownRow } from './pipeline/row-types.js';
 export type { PlainSchema, RowOf, TypeName } from './pipeline/schema-types.js';
 export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.js';
+export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv } from './pipeline/text-sources.js';
 export type { Condition, Constant, Decimal, Interval, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';

@@ -90,7 +90,12 @@ function parseDeferredFloats(
   if (selection.count === 0) return;
   const rows = heap.view(Uint32Array, selection.rows, selection.count);
   for (const [index, string] of decodeStrings(arena, take(arena, text, selection)).entries()) {
-    const magnitude = nearestFloat(string.replace(/^\s*[+-]?|[\s_]/g, ''), type.bits);
-    heap.setF64(target + 8 * rows[index]!, string.trimStart().startsWith('-') ? -magnitude : magnitude);
+    const double = type.bits === 64 ? Number(string) : Number.NaN;
+    heap.setF64(target + 8 * rows[index]!, Number.isNaN(double) ? floatOf(string, type) : double);
   }
+}
+
+function floatOf(string: string, type: TypeOf<'float'>): number {
+  const magnitude = nearestFloat(string.replace(/^\s*[+-]?|[\s_]/g, ''), type.bits);
+  return string.trimStart().startsWith('-') ? -magnitude : magnitude;
 }

@@ -86,3 +86,43 @@ export enum VariantFault {
 
 /** Objects and arrays within each other. It bounds recursion, in kernels and in JavaScript. */
 export const MAX_VARIANT_DEPTH = 128;
+
+/** Why the splitting of CSV stopped. */
+export enum SplitStop {
+  /** The bytes are used up, but for an unfinished record. */
+  Starved,
+  Full,
+  TextAfterQuote,
+  OpenQuote,
+}
+
+/** Flags for how CSV is split. */
+export enum SplitMode {
+  /** No bytes follow these. */
+  Last = 1,
+  Trim = 2,
+  /** Passes over lines of nothing but spaces. */
+  SkipBlank = 4,
+  /** Passes over records whose fields are all empty. */
+  SkipEmpty = 8,
+}
+
+/** Flags for what a number or a date in a text file shows besides its value. Each reader forbids some. */
+export enum Trait {
+  Malformed = 1,
+  /** As likely to be a code as a value, like `007` or `+15550100`. */
+  Doubtful = 2,
+  /** It has digits that the type would drop. */
+  TooFine = 4,
+  /** It has a point, an exponent or a time of day, if only of zeros. */
+  Fraction = 8,
+  Zone = 16,
+  ShortYear = 32,
+}
+
+/** Which comes first in a date such as 01/02/2026. */
+export enum DateOrder {
+  Unknown,
+  DayFirst,
+  MonthFirst,
+}

@@ -46,7 +46,7 @@ export interface ScanParquetOptions<Schema = PlainSchema | ArrowSchema, Partitio
 type KnownName<Name> = string extends Name ? never : Name;
 
 /** The row of a declared schema, with the columns that other options add to it. */
-type TableRow<Schema, Partitions, File extends string, Index extends string> = RowOf<
+export type TableRow<Schema, Partitions, File extends string, Index extends string> = RowOf<
   Schema & Omit<Partitions & Record<KnownName<File>, 'string!'> & Record<KnownName<Index>, 'integer!'>, keyof Schema>
 >;
 
@@ -122,7 +122,7 @@ export function from<Row = UnknownRow>(source: ArrowInput): Pipeline<Row> {
   return new Pipeline({ op: 'source', source: arrowSource(source) });
 }
 
-function checkLocation(caller: string, location: unknown): void {
+export function checkLocation(caller: string, location: unknown): void {
   for (const part of Array.isArray(location) ? location : [location]) {
     if (part instanceof Uint8Array || part instanceof URL || (typeof part === 'string' && part !== '')) continue;
     throw wrongArgument(caller, 'a path, a URL, a Uint8Array or an array of these', part);
@@ -130,7 +130,7 @@ function checkLocation(caller: string, location: unknown): void {
 }
 
 /** By shape, since the caller's apache-arrow may be another copy than ours. */
-function isArrowSchema(schema: unknown): schema is ArrowSchema {
+export function isArrowSchema(schema: unknown): schema is ArrowSchema {
   if (typeof schema !== 'object' || schema === null || isPlainObject(schema)) return false;
   return 'fields' in schema && Array.isArray(schema.fields);
 }

@@ -1,0 +1,45 @@
+import { type ByteInput, type ByteOptions, describeInput } from '../io/bytes/byte-source.js';
+import { type CsvReadOptions, checkCsvReadOptions } from '../io/csv/read-options.js';
+import { CsvReader } from '../io/csv/reader.js';
+import { checkReadOptions } from '../io/read-options.js';
+import { checkTextOptions, type DeclaredColumns, type TextOptions } from '../io/text/options.js';
+import { type Expectations, type TextReader, TextTable } from '../io/text/table.js';
+import { openBytes, type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';
+
+export interface TextSourceOptions extends TextOptions, StoreOptions {
+  readonly read?: ReadOptions;
+}
+
+export function csvSource(
+  input: ByteInput,
+  columns: DeclaredColumns,
+  options: TextSourceOptions & CsvReadOptions,
+): Source {
+  const checked = checkCsvReadOptions(options);
+  return textSource('csv', input, columns, options, (expectations) => new CsvReader(checked, expectations));
+}
+
+function textSource(
+  format: string,
+  input: ByteInput,
+  columns: DeclaredColumns,
+  options: TextSourceOptions,
+  makeReader: (expectations: Expectations) => TextReader,
+): Source {
+  const settings = checkTextOptions(options, columns);
+  const byteOptions: ByteOptions = { ...options, read: checkReadOptions(options.read) };
+  return {
+    async open(run, inspecting, demand) {
+      const bytes = await openBytes(run, input, byteOptions, inspecting);
+      const table = await TextTable.open(bytes, settings, makeReader, run.context(run.meter('sample')), demand);
+      return {
+        label: `${format} ${describeInput(input)}`,
+        schema: table.schema,
+        read(step) {
+          const meter = run.meter('scan');
+          return readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields));
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,140 @@
+import { selectBits } from '../../compute/bitmap.js';
+import type { Column } from '../../compute/column.js';
+import { decodeStrings } from '../../compute/strings.js';
+import { quote, SpillwayError } from '../../errors.js';
+import type { Arena } from '../../memory/arena.js';
+import { describeValue, suggest } from '../../plan/mistakes.js';
+import type { Field, Schema } from '../../plan/types.js';
+import { type Clues, inferReading, type Verdict } from '../text/infer.js';
+import { ColumnSample } from '../text/sample.js';
+import type { Expectations } from '../text/table.js';
+import type { Reading } from '../text/values.js';
+import { placeOf } from '../text/window.js';
+import type { Layout } from './layout.js';
+import type { CsvReadOptions } from './read-options.js';
+
+/** A row of the sample. */
+export interface Origin {
+  readonly file: string;
+  readonly line: number;
+}
+
+/** The columns that the files of one table have in common, and how each is read. */
+export class CsvColumns {
+  readonly #options: CsvReadOptions;
+  readonly #expectations: Expectations;
+  readonly #declared: ReadonlyMap<string, Field>;
+  /** In the order in which they were first seen. */
+  readonly #samples = new Map<string, ColumnSample<Origin>>();
+  readonly #verdicts = new Map<string, Verdict>();
+  #firstHeader: string | undefined;
+  #hasSemicolons = false;
+
+  constructor(options: CsvReadOptions, expectations: Expectations) {
+    this.#options = options;
+    this.#expectations = expectations;
+    this.#declared = new Map(expectations.declared.map((field) => [field.name, field]));
+  }
+
+  /** Adds the columns of a sampled file. Returns the sample for each place that needs one. */
+  add(file: string, layout: Layout): Map<number, ColumnSample<Origin>> {
+    this.#firstHeader ??= placeOf(file, layout.line);
+    this.#hasSemicolons ||= layout.dialect.delimiter === ';';
+    const samples = new Map<number, ColumnSample<Origin>>();
+    for (const [name, place] of this.#match(layout)) {
+      const sample = this.#samples.get(name) ?? new ColumnSample();
+      this.#samples.set(name, sample);
+      if (this.#declared.get(name)?.type.kind !== 'string') samples.set(place, sample);
+    }
+    return samples;
+  }
+
+  settle(arena: Arena): Schema {
+    this.#addUnseen();
+    const judge = (name: string, clues: Clues): void => {
+      this.#verdicts.set(name, inferReading(arena, this.#samples.get(name)!, clues, this.#declared.get(name)?.type));
+    };
+    const clues = { ...this.#options, pointMayGroup: this.#hasSemicolons };
+    for (const name of this.#samples.keys()) judge(name, clues);
+
+    // One file has one way to write dates, so a column that shows it speaks for those that do not.
+    const proofs = [...this.#verdicts.values()].filter(({ provesOrder }) => provesOrder);
+    const [provenDayFirst, ...contrary] = new Set(proofs.map(({ reading }) => reading.dayFirst));
+    if (provenDayFirst !== undefined && contrary.length === 0) {
+      for (const [name, { doubt }] of this.#verdicts) if (doubt) judge(name, { ...clues, provenDayFirst });
+    }
+    return [...this.#verdicts].map(
+      ([name, { reading }]) => this.#declared.get(name) ?? { name, type: reading.type, nullable: true },
+    );
+  }
+
+  isDeclared(name: string): boolean {
+    return this.#declared.has(name);
+  }
+
+  /** A doubt is raised only here, so that a column which nobody reads needs no option. */
+  readingOf(name: string): Reading {
+    const { reading, doubt } = this.#verdicts.get(name)!;
+    if (!doubt) return reading;
+    const { file, line } = this.#samples.get(name)!.placeOf(doubt.text);
+    const problem = `${describeValue(doubt.text)} in column ${quote(name)} ${doubt.problem}`;
+    throw new SpillwayError('INVALID_VALUE', `${placeOf(file, line)}: ${problem}, or declare it 'string' in schema.`);
+  }
+
+  /** Where a file has each of some fields; undefined where it lacks one, and may. */
+  placesOf(fields: Schema, file: string, layout: Layout): (number | undefined)[] {
+    const places = this.#match(layout);
+    const mismatch = (message: string) =>
+      new SpillwayError('SCHEMA_MISMATCH', `${placeOf(file, layout.line)}: ${message}`);
+    const stray = [...places.keys()].find((name) => !this.#verdicts.has(name) && !this.#declared.has(name));
+    if (stray !== undefined && this.#expectations.wantsAll) {
+      const advice = 'Declare it in schema and pass allowMissingColumns: true, or select() the columns that you need.';
+      throw mismatch(`column ${quote(stray)} is not in the files before this one. ${advice}`);
+    }
+    return fields.map(({ name, nullable }) => {
+      if (places.has(name) || (nullable && this.#options.allowMissingColumns)) return places.get(name);
+      const advice = nullable ? 'To read it as null, pass allowMissingColumns: true.' : 'It is declared not null.';
+      throw mismatch(`there is no column ${quote(name)}. ${advice}`);
+    });
+  }
+
+  /** A file's columns by the names that the table has for them. Letter case counts only where it tells two apart. */
+  #match({ names }: Layout): Map<string, number> {
+    const written = new Set(names);
+    const known = new Set([...this.#declared.keys(), ...this.#samples.keys()]);
+    const unclaimed = new Map(
+      [...known].filter((name) => !written.has(name)).map((name) => [name.toLowerCase(), name]),
+    );
+    const places = new Map<string, number>();
+    for (const [place, name] of names.entries()) {
+      if (name === undefined) continue;
+      const alike = known.has(name) ? undefined : unclaimed.get(name.toLowerCase());
+      places.set(alike === undefined || places.has(alike) ? name : alike, place);
+    }
+    return places;
+  }
+
+  #addUnseen(): void {
+    const seen = [...this.#samples.keys()];
+    for (const { name } of this.#expectations.declared) {
+      if (this.#samples.has(name) || this.#expectations.optional.has(name)) continue;
+      if (this.#firstHeader !== undefined && !this.#options.allowMissingColumns) {
+        const message = `${this.#firstHeader}: there is no column ${quote(name)}, which schema declares.`;
+        throw new SpillwayError('SCHEMA_MISMATCH', `${message} ${suggest(name, seen)}`);
+      }
+      this.#samples.set(name, new ColumnSample());
+    }
+  }
+}
+
+/** Adds a column's strings to its sample. */
+export function addToSample(
+  arena: Arena,
+  sample: ColumnSample<Origin>,
+  text: Column,
+  origins: readonly Origin[],
+): void {
+  const strings = decodeStrings(arena, text);
+  const { rows, count } = selectBits(arena, text.validity, text.length);
+  for (const row of arena.heap.view(Uint32Array, rows, count)) sample.add(strings[row]!, origins[row]!);
+}

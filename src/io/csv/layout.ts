@@ -1,0 +1,184 @@
+import { quote } from '../../errors.js';
+import { SplitMode, SplitStop } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import { KIB } from '../../memory/sizes.js';
+import type { TextWindow } from '../text/window.js';
+import { bestHeads, findHeader, type Head, type HeadRow, isFilled } from './header.js';
+import type { CsvReadOptions } from './read-options.js';
+import { type Dialect, MAX_FIELDS, type Shape, Split } from './split.js';
+
+/** What the start of a file says about the rest. */
+export interface Layout {
+  readonly dialect: Dialect;
+  readonly shape: Shape;
+  /** The name of the column at each place, if it has one. No name comes twice. */
+  readonly names: readonly (string | undefined)[];
+  /** The header's line. */
+  readonly line: number;
+  /** How many of the file's bytes come before its rows. */
+  readonly start: number;
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+/** Enough for a title, a header, and rows that outnumber both. */
+const HEAD = { bytes: 64 * KIB, mostBytes: 256 * KIB, rows: 48, leastRows: 3 };
+const ONE_ROW = { rows: 1, bytes: 512 };
+/** Excel's note of the delimiter, which it sometimes quotes. */
+const SEPARATOR_LINE = /^"?sep=([^"\r\n\x80-\xff])"?[ ,;\t]*(\r\n|\r|\n)/i;
+const LINE_FEED = 0x0a;
+const RETURN = 0x0d;
+
+/** Reads a file's header, and leaves the window at its first row. A file that has not even a header has no layout. */
+export async function readLayout(
+  window: TextWindow,
+  arena: Arena,
+  options: CsvReadOptions,
+  declared: readonly string[],
+): Promise<Layout | undefined> {
+  const { quote: mark = '"', comment, header = true, skipRows } = options;
+  if (!window.isQuiet) await window.fill(HEAD.bytes);
+  const note = SEPARATOR_LINE.exec(window.bytes.toString('latin1', 0, 64));
+  // `skipRows` counts the lines that an editor shows, and so this one too.
+  await skipLines(window, Math.max(skipRows ?? 0, note ? 1 : 0));
+  const stated = options.delimiter ?? note?.[1];
+  const dialects = (stated === undefined ? DELIMITERS : [stated]).map(
+    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, comment, mode: 0 }),
+  );
+
+  const heads = await readHeads(window, arena, dialects);
+  checkStart(window, heads);
+  const [head = heads.find(({ rows }) => rows.length > 0) ?? heads[0]!, rival] = bestHeads(heads);
+  if (rival) {
+    const problem = `fields may be divided by ${quote(head.delimiter)} or by ${quote(rival.delimiter)}`;
+    throw window.error('CORRUPT_DATA', head.rows[0]!.start, `${problem}. Pass the right one as delimiter.`);
+  }
+  const dialect = dialects[heads.indexOf(head)]!;
+  if (head.rows.length === 0) {
+    const { fault } = Split.of(arena, window, { ...dialect, mode: SplitMode.SkipBlank | SplitMode.SkipEmpty }, ONE_ROW);
+    if (fault) throw fault;
+    if (header || options.skipEmptyRows !== false || window.length === 0) return undefined;
+  }
+
+  const place = header && skipRows === undefined ? findHeader(head, declared) : 0;
+  if (place === undefined) {
+    const advice = 'Pass skipRows with the number of lines above the header, or delimiter if there is only one column.';
+    throw window.error('CORRUPT_DATA', head.rows[0]!.start, `this line may be a title or the header. ${advice}`);
+  }
+  const headerRow = header ? head.rows[place] : undefined;
+  const body = head.rows.slice(header ? place + 1 : 0);
+  const names = headerRow ? namesInHeader(headerRow, body) : namesByPlace(body[0], declared);
+  const line = window.lineAt(head.rows[place]?.start ?? 0);
+  window.checkText(headerRow?.end ?? 0);
+  window.consume(headerRow?.end ?? 0);
+  return {
+    dialect: { ...dialect, mode: modeOf(options, headerRow, names.length) },
+    shape: shapeOf(names, [headerRow, body[0]], options.ragged),
+    names,
+    line,
+    start: window.position,
+  };
+}
+
+async function skipLines(window: TextWindow, count: number): Promise<void> {
+  for (let left = count; left > 0; ) {
+    const { bytes } = window;
+    const end = bytes.findIndex((byte) => byte === LINE_FEED || byte === RETURN);
+    if (end >= 0 && (end + 1 < bytes.length || window.isLast)) {
+      window.consume(end + (bytes[end] === RETURN && bytes[end + 1] === LINE_FEED ? 2 : 1));
+      left--;
+    } else if (!(await window.advance())) {
+      return window.consume(window.length);
+    }
+  }
+}
+
+/** The first rows in each dialect. The window is widened until there are a few, unless they come slowly. */
+async function readHeads(window: TextWindow, arena: Arena, dialects: readonly Dialect[]): Promise<Head[]> {
+  if (!window.isQuiet) await window.fill(HEAD.bytes);
+  while (true) {
+    const heads = dialects.map((dialect) => readHead(window, arena, dialect));
+    const most = Math.max(...heads.map(({ rows }) => rows.length));
+    const isEnough = most >= (window.isQuiet || window.length >= HEAD.mostBytes ? 1 : HEAD.leastRows);
+    if (isEnough || window.isLast || heads.every(({ isBroken }) => isBroken)) return heads;
+    // Only a first row that never ends is at fault here. Any later one is reported at its own line.
+    if (most === 0) await window.extend();
+    else await window.fill(2 * window.length);
+  }
+}
+
+function readHead(window: TextWindow, arena: Arena, dialect: Dialect): Head & { isBroken: boolean } {
+  const { delimiter } = dialect;
+  const rows: HeadRow[] = [];
+  const sparse = { ...dialect, mode: SplitMode.SkipBlank | SplitMode.SkipEmpty };
+  let [start, followsBlank] = [0, false];
+  while (rows.length < HEAD.rows) {
+    arena.reset();
+    const split = Split.of(arena, window, sparse, ONE_ROW, start);
+    if (split.count === 0) return { delimiter, rows, isBroken: split.stop !== SplitStop.Starved };
+    const cells = split.cellsOf(0);
+    const first = split.offsetOf(0);
+    followsBlank ||= /[\r\n]/.test(window.bytes.toString('latin1', start, first));
+    if (cells.some(isFilled)) rows.push({ cells, start: first, end: split.end, followsBlank });
+    followsBlank = !cells.some(isFilled);
+    start = split.end;
+  }
+  return { delimiter, rows, isBroken: false };
+}
+
+/** Bytes that are not text would otherwise be reported as whatever they happen to look like. */
+function checkStart(window: TextWindow, heads: readonly Head[]): void {
+  const end = heads[0]!.rows[0]?.end ?? (window.isLast ? window.length : 0);
+  window.checkText(end);
+  if (!window.bytes.subarray(0, end).includes(0)) return;
+  throw window.error(
+    'CORRUPT_DATA',
+    0,
+    "there are zero bytes, as in UTF-16. If it is that, pass encoding: 'utf-16le'.",
+  );
+}
+
+/** A column without a name gets one, unless it has no values either: then it is only a spreadsheet's margin. */
+function namesInHeader({ cells }: HeadRow, body: readonly HeadRow[]): (string | undefined)[] {
+  const written = cells.map(({ text, isQuoted }) => (isQuoted ? text : text.trim()));
+  const taken = new Set(written);
+  const seen = new Set<string>();
+  const names = written.map((text, place) => {
+    if (text === '' && body.every((row) => (row.cells[place]?.text ?? '') === '')) return undefined;
+    const stem = text || `column${place + 1}`;
+    let name = stem;
+    for (let copy = 2; seen.has(name) || (name !== text && taken.has(name)); copy++) name = `${stem}_${copy}`;
+    seen.add(name);
+    return name;
+  });
+  return names.slice(0, names.findLastIndex((name) => name !== undefined) + 1);
+}
+
+function namesByPlace(first: HeadRow | undefined, declared: readonly string[]): (string | undefined)[] {
+  const cells = Array.from({ length: first?.cells.length ?? Math.max(1, declared.length) }, (_, place) => ({
+    text: declared[place] ?? `column${place + 1}`,
+    isQuoted: true,
+  }));
+  return namesInHeader({ cells, start: 0, end: 0, followsBlank: false }, []);
+}
+
+function modeOf({ trim, skipEmptyRows = true }: CsvReadOptions, header: HeadRow | undefined, width: number): number {
+  const [first, ...later] = header?.cells.filter(({ text, isQuoted }) => text.trim() !== '' && !isQuoted) ?? [];
+  const isSpaced = first !== undefined && later.length > 0 && later.every(({ text }) => text.startsWith(' '));
+  return (
+    ((trim ?? isSpaced) ? SplitMode.Trim : 0) |
+    (skipEmptyRows ? SplitMode.SkipEmpty : 0) |
+    (width > 1 ? SplitMode.SkipBlank : 0)
+  );
+}
+
+/**
+ * Rows may end in as many delimiters as the header or the first row does. In just one later row, an extra empty field
+ * is as likely to have been pushed there by a delimiter that lacks its quotes.
+ */
+function shapeOf(names: Layout['names'], models: readonly (HeadRow | undefined)[], ragged = 'error'): Shape {
+  if (ragged === 'truncate') return { least: 0, most: MAX_FIELDS, width: MAX_FIELDS, gaps: [] };
+  const width = names.length;
+  const gaps = [...names.keys()].filter((place) => names[place] === undefined);
+  if (ragged === 'pad') return { least: 0, most: MAX_FIELDS, width, gaps };
+  return { least: width, most: Math.max(width, ...models.map((row) => row?.cells.length ?? 0)), width, gaps };
+}

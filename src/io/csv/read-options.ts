@@ -1,0 +1,78 @@
+import { describeValue, invalidPlan } from '../../plan/mistakes.js';
+import type { TextOptions } from '../text/options.js';
+
+/** How CSV is read. */
+export interface CsvReadOptions extends TextOptions {
+  /** One ASCII character. By default a comma, semicolon, tab or pipe is recognised in each file. */
+  readonly delimiter?: string | undefined;
+  /** One ASCII character, or false if quotes are plain text. The default is `"`. */
+  readonly quote?: string | false | undefined;
+  /** Lines that start with this ASCII character are passed over. */
+  readonly comment?: string | undefined;
+  /** With false, the columns are those of `schema`, in its order, and then `column3` and so on. */
+  readonly header?: boolean | undefined;
+  /** How many lines come before the header. By default a title is recognised. */
+  readonly skipRows?: number | undefined;
+  /** With false, a row whose fields are all empty is a row of nulls. By default it is passed over. */
+  readonly skipEmptyRows?: boolean | undefined;
+  /** Whether text loses the spaces around it, outside quotes. By default it does if the header is like `a, b, c`. */
+  readonly trim?: boolean | undefined;
+  /** `'pad'` fills short rows with nulls, and `'truncate'` also drops extra fields. The default is `'error'`. */
+  readonly ragged?: 'error' | 'pad' | 'truncate' | undefined;
+  /** With true, a column that a file lacks is null in its rows. By default that is an error. */
+  readonly allowMissingColumns?: boolean | undefined;
+  /** What stands for null besides an empty field, such as `['NA', 'NULL']`. */
+  readonly nullValues?: readonly string[] | undefined;
+  /** The decimal mark. The default is a point, unless that is `thousands`. */
+  readonly decimal?: '.' | ',' | undefined;
+  /** What groups the digits of numbers. A space stands for no-break spaces too. */
+  readonly thousands?: ',' | '.' | ' ' | "'" | undefined;
+  /** Whether 01/02/2026 is in February. By default the sample must show it, as 13/02/2026 does. */
+  readonly dayFirst?: boolean | undefined;
+}
+
+type Rule = readonly [wanted: string, holds: (value: unknown) => boolean];
+
+const isCharacter = (value: unknown): boolean => typeof value === 'string' && /^(?![\r\n])\p{ASCII}$/u.test(value);
+const oneOf = (...choices: readonly unknown[]): Rule => [
+  choices.map(describeValue).join(' or '),
+  (value) => choices.includes(value),
+];
+const CHARACTER: Rule = ['one ASCII character other than a line break', isCharacter];
+const FLAG = oneOf(true, false);
+
+const RULES: Record<Exclude<keyof CsvReadOptions, keyof TextOptions>, Rule> = {
+  delimiter: CHARACTER,
+  quote: [`${CHARACTER[0]}, or false`, (value) => value === false || isCharacter(value)],
+  comment: CHARACTER,
+  header: FLAG,
+  skipRows: ['a whole number of 0 or more', (value) => Number.isSafeInteger(value) && Number(value) >= 0],
+  skipEmptyRows: FLAG,
+  trim: FLAG,
+  ragged: oneOf('error', 'pad', 'truncate'),
+  allowMissingColumns: FLAG,
+  nullValues: [
+    'an array of strings',
+    (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
+  ],
+  decimal: oneOf('.', ','),
+  thousands: oneOf(',', '.', ' ', "'"),
+  dayFirst: FLAG,
+};
+
+export const CSV_READ_OPTIONS: readonly string[] = Object.keys(RULES);
+
+/** Returns the options with the decimal mark that `thousands` implies. */
+export function checkCsvReadOptions(options: CsvReadOptions): CsvReadOptions {
+  for (const [name, [wanted, holds]] of Object.entries(RULES)) {
+    const value = options[name as keyof typeof RULES];
+    if (value !== undefined && !holds(value))
+      throw invalidPlan(`${name} must be ${wanted}, not ${describeValue(value)}.`);
+  }
+  const { delimiter, quote = '"', comment, thousands } = options;
+  const marks = [delimiter, quote, comment].filter((mark) => typeof mark === 'string');
+  if (new Set(marks).size < marks.length) throw invalidPlan('delimiter, quote and comment must differ.');
+  const decimal = options.decimal ?? (thousands && (thousands === '.' ? ',' : '.'));
+  if (decimal !== undefined && decimal === thousands) throw invalidPlan('decimal and thousands must differ.');
+  return { ...options, decimal };
+}

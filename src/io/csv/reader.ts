@@ -1,0 +1,149 @@
+import { invert, selectBits } from '../../compute/bitmap.js';
+import type { Batches, Column } from '../../compute/column.js';
+import { nullColumn } from '../../compute/expression/operand.js';
+import { columnOfScalars } from '../../compute/scalars.js';
+import type { BatchLimits } from '../../compute/split.js';
+import { quote, type SpillwayError } from '../../errors.js';
+import { SplitStop } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import { describeValue } from '../../plan/mistakes.js';
+import { type Field, type Schema, STRING, typeName } from '../../plan/types.js';
+import type { Expectations, TextReader } from '../text/table.js';
+import { type Reading, readValues } from '../text/values.js';
+import type { TextWindow } from '../text/window.js';
+import { addToSample, CsvColumns, type Origin } from './columns.js';
+import { type Layout, readLayout } from './layout.js';
+import type { CsvReadOptions } from './read-options.js';
+import { Split } from './split.js';
+
+/** Reads the CSV files of one table. */
+export class CsvReader implements TextReader {
+  readonly #options: CsvReadOptions;
+  readonly #columns: CsvColumns;
+  /** The declared columns that every file should have. */
+  readonly #names: readonly string[];
+  /** Those of the sampled files. A stream may show more or less of itself the second time, and must not be judged anew. */
+  readonly #layouts = new Map<number, Layout | undefined>();
+
+  constructor(options: CsvReadOptions, expectations: Expectations) {
+    this.#options = options;
+    this.#columns = new CsvColumns(options, expectations);
+    const { declared, optional } = expectations;
+    this.#names = declared.map(({ name }) => name).filter((name) => options.header === false || !optional.has(name));
+  }
+
+  async sample(window: TextWindow, arena: Arena, limits: BatchLimits, onRows: () => void): Promise<void> {
+    const layout = await readLayout(window, arena, this.#options, this.#names);
+    this.#layouts.set(window.file.index, layout);
+    if (!layout) return;
+    const samples = this.#columns.add(window.file.name, layout);
+    const scratch = new Arena(arena.account);
+    try {
+      for await (const split of splitRows(window, layout, arena, limits)) {
+        const origins = originsOf(window, split);
+        const nulls = this.#nulls(arena);
+        for (const [place, sample] of samples) {
+          addToSample(scratch, sample, split.column(scratch, place, false, nulls), origins);
+          scratch.reset();
+        }
+        onRows();
+      }
+    } finally {
+      scratch.clear();
+    }
+  }
+
+  settle(arena: Arena): Schema {
+    return this.#columns.settle(arena);
+  }
+
+  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits): Batches {
+    const readings = fields.map(({ name }) => this.#columns.readingOf(name));
+    const layout = await this.#skipHeader(window, arena);
+    if (!layout) return;
+    const places = this.#columns.placesOf(fields, window.file.name, layout);
+    for await (const split of splitRows(window, layout, arena, limits)) {
+      const nulls = this.#nulls(arena);
+      const columns = fields.map((field, index): Column => {
+        const place = places[index];
+        if (place === undefined) return nullColumn(arena, field.type, split.count);
+        const reading = readings[index]!;
+        const text = split.column(arena, place, field.type.kind === 'string' || field.type.kind === 'binary', nulls);
+        const fail = (row: number, problem: string): SpillwayError =>
+          window.error('INVALID_VALUE', split.offsetOf(row, place), problem);
+        if (!field.nullable && text.validity !== 0) {
+          const row = arena.heap.u32(selectBits(arena, invert(arena, text.validity, text.length), text.length).rows);
+          throw fail(row, `column ${quote(field.name)} has no value, but is declared not null.`);
+        }
+        const outcome = readValues(arena, text, reading);
+        if (outcome.misfit === undefined) return outcome.column;
+        throw fail(outcome.misfit, this.#describeMisfit(split.cellsOf(outcome.misfit)[place]!.text, field, reading));
+      });
+      yield { length: split.count, columns };
+    }
+  }
+
+  async #skipHeader(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
+    if (!this.#layouts.has(window.file.index)) return readLayout(window, arena, this.#options, this.#names);
+    const layout = this.#layouts.get(window.file.index);
+    if (layout) await window.skipTo(layout.start);
+    return layout;
+  }
+
+  #nulls(arena: Arena): Column {
+    return columnOfScalars(arena, STRING, this.#options.nullValues ?? []);
+  }
+
+  #describeMisfit(text: string, { name, type }: Field, { dayFirst }: Reading): string {
+    const isDeclared = this.#columns.isDeclared(name);
+    const isTemporal = type.kind === 'date' || type.kind === 'timestamp';
+    const remedies = [`declare ${isDeclared ? 'another' : "the column's"} type in schema`];
+    if (!/\d/.test(text)) remedies.unshift('list it in nullValues');
+    else if (isTemporal && /^\s*\d\d?\D/.test(text))
+      remedies.unshift(dayFirst === undefined ? 'pass dayFirst' : 'check dayFirst');
+    else if (!isTemporal && /\d[,\s']\d/.test(text)) remedies.unshift('pass decimal or thousands');
+    const origin = isDeclared ? 'as declared' : 'as inferred from the first rows';
+    const problem = `${describeValue(text)} does not fit column ${quote(name)}, which is ${typeName(type)} ${origin}`;
+    return `${problem}. To read it, ${remedies.join(', or ')}.`;
+  }
+}
+
+/** The rows of a file from the window on, checked for their shape and encoding. The arena is reset before each split. */
+async function* splitRows(
+  window: TextWindow,
+  layout: Layout,
+  arena: Arena,
+  limits: BatchLimits,
+): AsyncGenerator<Split> {
+  while (true) {
+    arena.reset();
+    const split = Split.of(arena, window, layout.dialect, limits);
+    window.checkText(split.end);
+    const ragged = split.findRagged(layout.shape);
+    if (ragged !== undefined) throw raggedError(window, split, ragged, layout);
+    if (split.count > 0) yield split;
+    const { fault } = split;
+    if (fault) throw fault;
+    window.consume(split.end);
+    if (split.stop === SplitStop.Starved && !(await window.advance())) return;
+  }
+}
+
+function raggedError(window: TextWindow, split: Split, row: number, { names, shape, line }: Layout): SpillwayError {
+  const cells = split.cellsOf(row);
+  const stray = cells.findIndex(({ text }, place) => text !== '' && names[place] === undefined);
+  const counts = `the row has ${cells.length} ${cells.length === 1 ? 'field' : 'fields'} where line ${line} has ${shape.width}`;
+  const hasGap = stray >= 0 && stray < shape.width;
+  const problem = hasGap ? `field ${stray + 1} has text, but line ${line} gives it no name` : counts;
+  const remedy =
+    stray < 0
+      ? `To ${cells.length < shape.least ? 'fill short rows with nulls' : 'allow empty extra fields'}, pass ragged: 'pad'.`
+      : "Look for a delimiter that lacks its quotes, or pass ragged: 'truncate' to drop extra fields.";
+  const headerAdvice = `If line ${line} is not the header, pass skipRows.`;
+  return window.error('CORRUPT_DATA', split.offsetOf(row), `${problem}. ${remedy} ${headerAdvice}`);
+}
+
+function originsOf(window: TextWindow, split: Split): Origin[] {
+  const offsets = Array.from({ length: split.count }, (_, row) => split.offsetOf(row));
+  return window.linesAt(offsets).map((line) => ({ file: window.file.name, line }));
+}

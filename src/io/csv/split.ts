@@ -1,0 +1,149 @@
+import { filledBits } from '../../compute/bitmap.js';
+import { type Column, makeColumn } from '../../compute/column.js';
+import type { BatchLimits } from '../../compute/split.js';
+import type { SpillwayError } from '../../errors.js';
+import { Lane, SplitMode, SplitStop } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { codeOf } from '../text/values.js';
+import type { TextWindow } from '../text/window.js';
+
+export interface Dialect {
+  readonly delimiter: string;
+  readonly quote: string | undefined;
+  readonly comment: string | undefined;
+  /** `SplitMode` flags. */
+  readonly mode: number;
+}
+
+/** How many fields a row may have, and which of them belong to no column and so must be empty. */
+export interface Shape {
+  readonly least: number;
+  readonly most: number;
+  /** No field from this place on has a column. */
+  readonly width: number;
+  /** Nor have those at these places. */
+  readonly gaps: readonly number[];
+}
+
+export interface Cell {
+  readonly text: string;
+  readonly isQuoted: boolean;
+}
+
+/** Four times as many as a spreadsheet has columns. */
+export const MAX_FIELDS = 65_536;
+const FIELD_BYTES = 8;
+const QUOTED = 2 ** 31;
+
+/** The first whole rows of a window, as the places of their fields. It is good until the window moves. */
+export class Split {
+  readonly count: number;
+  /** Where in the window the rows, and any lines that were passed over, end. */
+  readonly end: number;
+  readonly stop: SplitStop;
+  readonly #lastField: number;
+  readonly #arena: Arena;
+  readonly #window: TextWindow;
+  readonly #dialect: Dialect;
+  readonly #fields: Address;
+  readonly #rows: Address;
+
+  /** Takes as many rows from `start` on as the limits allow, and one at least if there is one. */
+  static of(arena: Arena, window: TextWindow, dialect: Dialect, limits: BatchLimits, start = 0): Split {
+    let room = Math.min(Math.ceil(limits.bytes / FIELD_BYTES), window.length + 1);
+    for (; ; room = Math.min(4 * room, MAX_FIELDS)) {
+      const split = new Split(arena, window, dialect, start, room, Math.min(limits.rows, room));
+      if (split.count > 0 || split.stop !== SplitStop.Full || room >= MAX_FIELDS) return split;
+    }
+  }
+
+  private constructor(arena: Arena, window: TextWindow, dialect: Dialect, start: number, fields: number, rows: number) {
+    const { heap, kernels } = arena;
+    this.#arena = arena;
+    this.#window = window;
+    this.#dialect = dialect;
+    this.#fields = arena.allocate(FIELD_BYTES * fields);
+    this.#rows = arena.allocate(4 * (rows + 1));
+    const result = arena.allocate(12);
+    const marks = [codeOf(dialect.delimiter), codeOf(dialect.quote), codeOf(dialect.comment)] as const;
+    const mode = dialect.mode | (window.isLast ? SplitMode.Last : 0);
+    const room = [this.#fields, fields, this.#rows, rows] as const;
+    this.stop = kernels.csvSplit(result, window.address, start, window.length, ...marks, mode, ...room);
+    this.count = heap.u32(result);
+    this.end = heap.u32(result + 4);
+    this.#lastField = heap.u32(result + 8);
+  }
+
+  /** What is wrong with the row after these, if anything is known to be. */
+  get fault(): SpillwayError | undefined {
+    const window = this.#window;
+    if (this.stop === SplitStop.Starved || (this.stop === SplitStop.Full && this.count > 0)) return undefined;
+    if (this.stop === SplitStop.Full)
+      return window.error('LIMIT_EXCEEDED', this.end, `the row has over ${MAX_FIELDS} fields.`);
+    const problem =
+      this.stop === SplitStop.OpenQuote
+        ? 'a quote is opened and never closed. The file may be cut short.'
+        : 'a quoted field goes on after its closing quote. A quote inside one must be doubled.';
+    return window.error('CORRUPT_DATA', this.#lastField, `${problem} If quotes are plain text, pass quote: false.`);
+  }
+
+  widthOf(row: number): number {
+    return this.#firstField(row + 1) - this.#firstField(row);
+  }
+
+  /** Where in the window a field starts, or the row's last if it has no such field. */
+  offsetOf(row: number, place = 0): number {
+    return this.#arena.heap.u32(this.#fieldAt(row, Math.min(place, this.widthOf(row) - 1)));
+  }
+
+  /** A row's fields, for headers and messages. Data never takes this road. */
+  cellsOf(row: number): Cell[] {
+    const { quote = '' } = this.#dialect;
+    const { bytes } = this.#window;
+    return Array.from({ length: this.widthOf(row) }, (_, place) => {
+      const end = this.#arena.heap.u32(this.#fieldAt(row, place) + 4);
+      const text = bytes.toString('utf8', this.offsetOf(row, place), end % QUOTED);
+      return end >= QUOTED
+        ? { text: text.split(quote + quote).join(quote), isQuoted: true }
+        : { text, isQuoted: false };
+    });
+  }
+
+  /** The first row that does not have the shape. */
+  findRagged({ least, most, width, gaps }: Shape): number | undefined {
+    const arena = this.#arena;
+    const places = arena.copyOf(new Uint8Array(Uint32Array.from(gaps).buffer));
+    const row = arena.kernels.csvFindRagged(
+      this.#fields,
+      this.#rows,
+      this.count,
+      least,
+      most,
+      width,
+      places,
+      gaps.length,
+    );
+    return row < this.count ? row : undefined;
+  }
+
+  /** The fields at one place, as strings. Unless they are to stay text, `""` is null and padding is dropped. */
+  column(arena: Arena, place: number, isText: boolean, nulls: Column): Column {
+    const { count } = this;
+    const rows = [this.#fields, this.#rows, count, place] as const;
+    const text = arena.allocate(arena.kernels.csvColumnBytes(...rows));
+    const offsets = arena.allocate(4 * (count + 1));
+    const validity = filledBits(arena, count, false);
+    const how = [codeOf(this.#dialect.quote), isText, nulls.values, nulls.offsets, nulls.length] as const;
+    const valid = arena.kernels.csvColumn(text, offsets, validity, this.#window.address, ...rows, ...how);
+    return makeColumn(Lane.Bytes, count, valid === count ? 0 : validity, text, offsets);
+  }
+
+  #firstField(row: number): number {
+    return this.#arena.heap.u32(this.#rows + 4 * row);
+  }
+
+  #fieldAt(row: number, place: number): Address {
+    return this.#fields + FIELD_BYTES * (this.#firstField(row) + place);
+  }
+}

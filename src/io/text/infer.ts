@@ -1,0 +1,155 @@
+// Which type a column of text has: the first that holds every value of the sample, digit for digit.
+import { Trait } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import {
+  BOOL,
+  DATE,
+  type DataType,
+  decimal,
+  FLOAT64,
+  INT64,
+  INTEGER,
+  MAX_PRECISION,
+  STRING,
+} from '../../plan/types.js';
+import type { ColumnSample } from './sample.js';
+import type { Conventions, Reading } from './values.js';
+
+/** A column's reading, unless the sample leaves a doubt that only the caller can settle. Then it is the likeliest. */
+export interface Verdict {
+  readonly reading: Reading;
+  readonly doubt?: { readonly text: string; readonly problem: string };
+  /** Whether the sample itself showed if days or months come first. */
+  readonly provesOrder?: boolean;
+}
+
+export interface Clues extends Conventions {
+  /** Whether `1.234` could well be a thousand and more, as in files that have semicolons since commas are taken. */
+  readonly pointMayGroup?: boolean;
+  /** What other columns have shown of `dayFirst`. */
+  readonly provenDayFirst?: boolean | undefined;
+}
+
+const WHOLE_TYPES = [INTEGER, INT64, decimal(MAX_PRECISION, 0)];
+const TIME_TYPES: readonly DataType[] = [
+  DATE,
+  ...(['us', 'ns'] as const).flatMap((unit) =>
+    [null, 'UTC'].map((zone) => ({ kind: 'timestamp', unit, zone }) as const),
+  ),
+];
+
+const OTHER_NUMBERS: readonly Conventions[] = [
+  { decimal: ',' },
+  { decimal: '.', thousands: ',' },
+  { decimal: ',', thousands: '.' },
+  { decimal: ',', thousands: ' ' },
+  { decimal: '.', thousands: ' ' },
+  { decimal: '.', thousands: "'" },
+];
+/** Without one of these, groups of digits are as likely to be addresses or telephone numbers. */
+const MARKS_OF_A_NUMBER = /,|[\s'].*\./;
+
+/** The reading of a type that nobody has vouched for, so that `007` does not pass for 7. */
+function inferred(type: DataType, conventions: Conventions): Reading {
+  const { decimal, thousands, dayFirst } = conventions;
+  return { type, decimal, thousands, dayFirst, forbidden: declared(type, conventions).forbidden | Trait.Doubtful };
+}
+
+/** A year of two digits could be a day, so it is taken only once the caller has said which comes first. */
+export function declared(type: DataType, { decimal, thousands, dayFirst }: Conventions): Reading {
+  return { type, decimal, thousands, dayFirst, forbidden: dayFirst === undefined ? Trait.ShortYear : 0 };
+}
+
+/** Infers a column's type, or if that is `known`, only how its values are spelled. */
+export function inferReading(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): Verdict {
+  const { kind } = known ?? {};
+  if (known && (kind === 'date' || kind === 'timestamp'))
+    return inferTimes(arena, sample, clues, known) ?? { reading: declared(known, clues) };
+  if (known && (kind === 'int' || kind === 'integer' || kind === 'decimal' || kind === 'float'))
+    return inferNumbers(arena, sample, clues, known) ?? { reading: declared(known, clues) };
+  if (known) return { reading: declared(known, clues) };
+  if (sample.fits(arena, inferred(BOOL, clues))) return { reading: inferred(BOOL, clues) };
+  return inferNumbers(arena, sample, clues) ?? inferTimes(arena, sample, clues) ?? { reading: inferred(STRING, clues) };
+}
+
+/** The first of the types that the whole sample fits, with no help from fractions of zero or from midnights. */
+function firstFit(arena: Arena, sample: ColumnSample, readings: readonly Reading[]): Reading | undefined {
+  return readings.find((reading) => {
+    const isWhole = reading.forbidden & Trait.Doubtful && (reading.type === DATE || WHOLE_TYPES.includes(reading.type));
+    return sample.fits(arena, isWhole ? { ...reading, forbidden: reading.forbidden | Trait.Fraction } : reading);
+  });
+}
+
+/** The numeric reading of a sample under some conventions, if it has one. */
+export function numberReading(arena: Arena, sample: ColumnSample, conventions: Conventions): Reading | undefined {
+  const { texts } = sample;
+  // Nan and Inf alone are more likely words.
+  if (!texts.some((text) => /\d/.test(text))) return undefined;
+  const readings = [...WHOLE_TYPES, FLOAT64].map((type) => inferred(type, conventions));
+  const found = firstFit(arena, sample, readings);
+  if (found) return found;
+  const scale = texts.reduce((most, text) => Math.max(most, text.split(conventions.decimal ?? '.')[1]?.length ?? 0), 0);
+  if (scale === 0 || scale > MAX_PRECISION) return undefined;
+  return firstFit(arena, sample, [inferred(decimal(MAX_PRECISION, scale), conventions)]);
+}
+
+/** The reading of a sample as dates or timestamps under some conventions, if it has one. */
+export function timeReading(arena: Arena, sample: ColumnSample, conventions: Conventions): Reading | undefined {
+  return firstFit(
+    arena,
+    sample,
+    TIME_TYPES.map((type) => inferred(type, conventions)),
+  );
+}
+
+function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): Verdict | undefined {
+  const under = (conventions: Conventions): Reading | undefined =>
+    known ? firstFit(arena, sample, [declared(known, conventions)]) : numberReading(arena, sample, conventions);
+  const reading = under(clues);
+  if (reading) {
+    const mayGroup = clues.pointMayGroup && clues.decimal === undefined;
+    const text = mayGroup ? sample.texts.find((text) => text.includes('.')) : undefined;
+    if (text === undefined || !under({ decimal: ',', thousands: '.' })) return { reading };
+    const problem = "has a point that may mark decimals or thousands. Pass decimal: '.' or thousands: '.'";
+    return { reading, doubt: { text, problem } };
+  }
+  const marked = sample.texts.filter((text) => MARKS_OF_A_NUMBER.test(text));
+  if (marked.length === 0 || clues.thousands !== undefined) return undefined;
+  const others = OTHER_NUMBERS.filter(({ decimal }) => decimal === (clues.decimal ?? decimal));
+  const fitting = others.flatMap((conventions) => under(conventions) ?? []);
+  if (fitting.length === 0) return undefined;
+  // A separator that the sample does not use is no alternative worth naming.
+  const named = fitting.filter(
+    ({ decimal }, index) => fitting.findIndex((other) => other.decimal === decimal) === index,
+  );
+  const options = named.map(({ decimal, thousands }) =>
+    thousands ? `thousands: ${thousands === "'" ? `"'"` : `'${thousands}'`}` : `decimal: '${decimal}'`,
+  );
+  if (named[0]!.thousands === ' ') options[0] += ` and decimal: '${named[0]!.decimal}'`;
+  const problem = `may be a number with a decimal comma or a thousands separator. Pass ${options.join(' or ')}`;
+  return { reading: named[0]!, doubt: { text: marked[0]!, problem } };
+}
+
+function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): Verdict | undefined {
+  const under = (dayFirst: boolean | undefined): Reading | undefined =>
+    known ? firstFit(arena, sample, [declared(known, { dayFirst })]) : timeReading(arena, sample, { dayFirst });
+  const stated = under(clues.dayFirst);
+  if (stated || clues.dayFirst !== undefined) return stated && { reading: stated };
+
+  const fitting = [under(true), under(false)].flatMap((reading) => reading ?? []);
+  if (fitting.length === 0) return undefined;
+  const readings = fitting.map((reading) => ({ ...reading, forbidden: reading.forbidden | Trait.ShortYear }));
+  const shortYear = sample.misfit(arena, readings[0]!);
+  if (shortYear !== undefined) {
+    // 1.2.10 and 10-11-12 are more often versions and codes.
+    if (!known && !/[/a-z]/i.test(shortYear)) return undefined;
+    const problem = 'may be a date that ends in a year of two digits. If so, pass dayFirst: true or dayFirst: false';
+    return { reading: readings[0]!, doubt: { text: shortYear, problem } };
+  }
+  if (readings.length === 1) return { reading: readings[0]!, provesOrder: true };
+  const proven = readings.find(({ dayFirst }) => dayFirst === clues.provenDayFirst);
+  if (proven) return { reading: proven };
+  const text = sample.misfit(arena, { ...readings[0]!, dayFirst: undefined })!;
+  const problem = 'may have the day or the month first. Pass dayFirst: true or dayFirst: false';
+  return { reading: readings[0]!, doubt: { text, problem } };
+}

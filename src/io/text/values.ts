@@ -1,0 +1,141 @@
+// Text to values, with none of the rounding that a cast allows itself.
+import { filledBits, selectBits } from '../../compute/bitmap.js';
+import { type Column, makeColumn } from '../../compute/column.js';
+import { parseColumn } from '../../compute/parse.js';
+import { decodeStrings } from '../../compute/strings.js';
+import { take } from '../../compute/take.js';
+import { DateOrder, Lane, Trait } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
+
+/** How the writer of a file spelled numbers and dates, as far as that is known. */
+export interface Conventions {
+  readonly decimal?: string | undefined;
+  readonly thousands?: string | undefined;
+  readonly dayFirst?: boolean | undefined;
+}
+
+/** How a column's text becomes its values. */
+export interface Reading extends Conventions {
+  readonly type: DataType;
+  /** The `Trait`s that make a value a misfit, besides those that its type cannot hold. */
+  readonly forbidden: number;
+}
+
+/** A column's values, or the first row found whose text is not one. */
+export type Outcome = { readonly column: Column; readonly misfit?: undefined } | { readonly misfit: number };
+
+/** What kernels take for a character that no text has. */
+export const NO_CHARACTER = -2;
+
+/** `t`, `no` and `1` are booleans only by declaration. */
+const SHORTEST_BOOL = 'true'.length;
+/** `toPrecision` goes no further. */
+const MAX_PRECISION = 100;
+const RESPELLING_GROWTH = 16;
+
+export function codeOf(character: string | undefined): number {
+  return character === undefined ? NO_CHARACTER : character.charCodeAt(0);
+}
+
+/** Whether `readValues` takes the type. */
+export function hasTextForm({ kind }: DataType): boolean {
+  return !['null', 'binary', 'interval', 'variant', 'list', 'map', 'struct'].includes(kind);
+}
+
+/** Reads strings that have no dictionary and start at offset 0. */
+export function readValues(arena: Arena, text: Column, reading: Reading): Outcome {
+  const { type, forbidden } = reading;
+  switch (type.kind) {
+    case 'int':
+    case 'integer':
+    case 'decimal':
+    case 'float':
+      return readNumbers(arena, text, reading);
+    case 'date':
+    case 'time':
+    case 'timestamp':
+      return readTimes(arena, text, reading, type);
+    case 'bool': {
+      const least = forbidden & Trait.Doubtful ? SHORTEST_BOOL : 0;
+      const misfit = arena.kernels.findShorter(text.offsets, text.validity, text.length, least);
+      return misfit < text.length ? { misfit } : parse(arena, text, type);
+    }
+    default:
+      return type.kind === 'string' ? { column: text } : parse(arena, text, type);
+  }
+}
+
+function parse(arena: Arena, text: Column, type: DataType): Outcome {
+  const { column, failed } = parseColumn(arena, text, type);
+  return failed === 0 ? { column } : { misfit: arena.heap.u32(selectBits(arena, failed, text.length).rows) };
+}
+
+/** Room for the strings of `text` and `growth` bytes more in each, and the arguments that `respell` kernels start with. */
+function prepare(arena: Arena, text: Column, growth: number) {
+  const { length, validity, values, offsets } = text;
+  const room = arena.allocate(arena.heap.u32(offsets + 4 * length) + growth * length);
+  const respelled = makeColumn(Lane.Bytes, length, validity, room, arena.allocate(4 * (length + 1)));
+  return { respelled, strings: [room, respelled.offsets, values, offsets, validity, length] as const };
+}
+
+function readNumbers(arena: Arena, text: Column, { type, forbidden, decimal = '.', thousands }: Reading): Outcome {
+  const isFloat = type.kind === 'float';
+  const { respelled, strings } = prepare(arena, text, 0);
+  const long = filledBits(arena, text.length, false);
+  const traits = forbidden | Trait.Malformed | (isFloat ? 0 : Trait.TooFine);
+  const misfit = arena.kernels.respellNumbers(
+    ...strings,
+    traits,
+    codeOf(decimal),
+    codeOf(thousands),
+    scaleOf(type),
+    long,
+  );
+  if (misfit < text.length) return { misfit };
+  const outcome = parse(arena, respelled, type);
+  // Whoever declares a float has agreed to its rounding.
+  const mayRound = !isFloat || (forbidden & Trait.Doubtful) === 0;
+  return mayRound || outcome.misfit !== undefined ? outcome : unlessRounded(arena, respelled, outcome.column, long);
+}
+
+function unlessRounded(arena: Arena, numerals: Column, column: Column, long: Address): Outcome {
+  const selection = selectBits(arena, long, column.length);
+  if (selection.count === 0) return { column };
+  const rows = arena.heap.view(Uint32Array, selection.rows, selection.count);
+  const floats = arena.heap.view(Float64Array, column.values, column.length);
+  const index = decodeStrings(arena, take(arena, numerals, selection)).findIndex(
+    (numeral, index) => !keepsDigits(numeral, floats[rows[index]!]!),
+  );
+  return index < 0 ? { column } : { misfit: rows[index]! };
+}
+
+/** Whether the double nearest to a numeral gives its digits back: at its shortest, or as `%.17g` and the like print. */
+export function keepsDigits(numeral: string, value: number): boolean {
+  const shortest = String(value);
+  if (shortest === numeral) return true;
+  const digits = significantDigits(numeral);
+  if (digits === significantDigits(shortest)) return true;
+  const isPrintable = digits.length > 0 && digits.length <= MAX_PRECISION;
+  return isPrintable && digits === significantDigits(value.toPrecision(digits.length));
+}
+
+function significantDigits(numeral: string): string {
+  return /[1-9](\d*[1-9])?/.exec(numeral.split(/e/i)[0]!.replace('.', ''))?.[0] ?? '';
+}
+
+function readTimes(
+  arena: Arena,
+  text: Column,
+  { forbidden, dayFirst }: Reading,
+  type: TypeOf<'date' | 'time' | 'timestamp'>,
+): Outcome {
+  const { respelled, strings } = prepare(arena, text, RESPELLING_GROWTH);
+  const isZoned = type.kind === 'timestamp' && type.zone !== null;
+  const traits = forbidden | Trait.Malformed | Trait.TooFine | (isZoned || type.kind === 'date' ? 0 : Trait.Zone);
+  const order = dayFirst === undefined ? DateOrder.Unknown : dayFirst ? DateOrder.DayFirst : DateOrder.MonthFirst;
+  const scale = type.kind === 'date' ? -1 : Math.log10(TICKS_PER_SECOND[type.unit]);
+  const misfit = arena.kernels.respellTimes(...strings, traits, type.kind !== 'time', order, scale);
+  return misfit < text.length ? { misfit } : parse(arena, respelled, type);
+}
