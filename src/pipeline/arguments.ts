@@ -1,9 +1,21 @@
 import { quote } from '../errors.js';
+import type { LogicalPlan } from '../plan/logical.js';
 import { describeValue, invalidPlan, isPlainObject, suggest } from '../plan/mistakes.js';
 
 /** The error for an argument of the wrong shape. Callers in plain JavaScript have no compiler to tell them. */
 export function wrongArgument(caller: string, wanted: string, got: unknown): Error {
   return invalidPlan(`${caller}() needs ${wanted}, but got ${describeValue(got)}.`);
+}
+
+/** By shape, since expressions take pipelines and so cannot import the class that takes them. */
+export function isPipeline(value: unknown): value is { readonly plan: LogicalPlan<unknown> } {
+  return typeof value === 'object' && value !== null && 'plan' in value && Symbol.asyncIterator in value;
+}
+
+/** Checks an argument that must be a pipeline. */
+export function planOf(caller: string, value: unknown): LogicalPlan<unknown> {
+  if (isPipeline(value)) return value.plan;
+  throw wrongArgument(caller, 'a pipeline, such as scanParquet() or from() makes', value);
 }
 
 /** Checks a count of rows or digits. */

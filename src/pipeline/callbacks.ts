@@ -1,4 +1,5 @@
 import { locate, quote } from '../errors.js';
+import { SIDES } from '../plan/joins.js';
 import type { LogicalExpression, LogicalSortKey, NamedExpression } from '../plan/logical.js';
 import { describeValue, invalidPlan, isPlainObject } from '../plan/mistakes.js';
 import { wrongArgument } from './arguments.js';
@@ -8,14 +9,19 @@ import { col } from './functions.js';
 import { isSortTarget, Ordering } from './ordering.js';
 
 /** What callbacks get. No schema is known yet, so every name is a column, and binding checks it later. */
-const COLUMNS: unknown = new Proxy(Object.freeze(Object.create(null)), {
-  get: (_, name) => (typeof name === 'string' ? col(name) : undefined),
-  ownKeys() {
-    throw invalidPlan(
-      'The columns cannot be listed or spread before the pipeline runs. To keep them all, use derive().',
-    );
-  },
-});
+function columnsBy(column: (name: string) => unknown): unknown {
+  return new Proxy(Object.freeze(Object.create(null)), {
+    get: (_, name) => (typeof name === 'string' ? column(name) : undefined),
+    ownKeys() {
+      throw invalidPlan(
+        'The columns cannot be listed or spread before the pipeline runs. To keep them all, use derive().',
+      );
+    },
+  });
+}
+
+const COLUMNS = columnsBy((name) => col(name));
+const JOINED_COLUMNS = SIDES.map((side) => columnsBy((name) => new Expression({ op: 'column', name, side })));
 
 /** An expression, given directly or by a callback. */
 export function resolveExpression(caller: string, argument: unknown): LogicalExpression {
@@ -24,6 +30,11 @@ export function resolveExpression(caller: string, argument: unknown): LogicalExp
     throw notBuiltFromColumns(caller, 'an expression, such as c.qty.gt(0)', value);
   };
   return resolve(caller, argument, read, (node) => [node]);
+}
+
+/** A condition, given directly or by a callback that gets the columns of each side. */
+export function resolveJoinCondition(caller: string, argument: unknown): LogicalExpression {
+  return resolveExpression(caller, typeof argument === 'function' ? () => argument(...JOINED_COLUMNS) : argument);
 }
 
 /** An object of new columns, given directly or by a callback. */

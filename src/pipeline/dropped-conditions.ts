@@ -5,6 +5,7 @@ const CONDITIONS: ReadonlySet<LogicalExpression['op']> = new Set([
   'compare',
   'between',
   'isIn',
+  'isInPipeline',
   'isNull',
   'isNotNull',
   'and',

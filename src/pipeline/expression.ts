@@ -6,8 +6,10 @@ import { parseType } from '../plan/type-names.js';
 import { MAX_PRECISION } from '../plan/types.js';
 import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from './access-types.js';
 import type { ChosenBy, Listed, Quantile, Spaced } from './aggregate-types.js';
-import { checkCount, checkOptions, wrongArgument } from './arguments.js';
+import { checkCount, checkOptions, isPipeline, wrongArgument } from './arguments.js';
 import { noteBuilt } from './dropped-conditions.js';
+import type { OneColumn, OnlyColumn } from './join-types.js';
+import type { Pipeline } from './pipeline.js';
 import type { TypeName, ValueOfType } from './schema-types.js';
 import type {
   Beside,
@@ -91,11 +93,23 @@ export class Expression<T> implements Typed<T> {
     return new Expression({ op: 'between', args: [nodeOf(this), nodeOf(low), nodeOf(high)] });
   }
 
+  /**
+   * Whether this is among the values of a pipeline of one column. If they include null, it is null where it would be false.
+   *
+   * @example
+   * sales.filter((c) => c.region.isIn(regions.filter((r) => r.open).select('name')));
+   */
+  isIn<V, Row>(
+    this: Typed<V>,
+    pipeline: Pipeline<Row> & OneColumn<Row> & Beside<V, OnlyColumn<Row>>,
+  ): Expression<Compared<V, OnlyColumn<Row>>>;
   /** Whether this equals one of the values. If they include null, it is null where it would be false. */
   isIn<V, const O extends Value>(
     this: Typed<V>,
     values: Iterable<O> & object & Beside<V, O>,
-  ): Expression<Compared<V, O>> {
+  ): Expression<Compared<V, O>>;
+  isIn(values: unknown): unknown {
+    if (isPipeline(values)) return new Expression({ op: 'isInPipeline', args: [nodeOf(this)], plan: values.plan });
     return new Expression({ op: 'isIn', args: [nodeOf(this)], values: literalsOf(values) });
   }
 

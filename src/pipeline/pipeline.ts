@@ -6,6 +6,8 @@ import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
 import type { LogicalPlan, LogicalStep } from '../plan/logical.js';
 import { checkCount } from './arguments.js';
+import * as joinSteps from './join-steps.js';
+import type { CheckedUnion, Joined, JoinKeys, JoinOptions, JoinType, United } from './join-types.js';
 import type { Ordering } from './ordering.js';
 import type {
   Built,
@@ -135,6 +137,36 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   distinct(...names: ColumnName<Row>[]): Pipeline<Row> {
     return this.#followedBy(steps.distinct(names));
+  }
+
+  /**
+   * Pairs these rows with those of `right` that match, in no set order. A key that is named alike on both sides comes
+   * out once, and any other right column that the left has too gets `suffix`.
+   *
+   * @example
+   * sales.join(customers, { on: { customerId: 'id' }, type: 'left' });
+   * sales.join(offers, { on: 'region', where: (sale, offer) => sale.day.between(offer.from, offer.until) });
+   */
+  join<
+    Right,
+    const On extends JoinKeys<Row, Right> = readonly [],
+    Type extends JoinType = 'inner',
+    Suffix extends string = '_right',
+  >(
+    right: Pipeline<Right>,
+    options: JoinOptions<Row, Right, On, Type, Suffix>,
+  ): Pipeline<Joined<Row, Right, On, Type, Suffix>> {
+    return this.#followedBy(joinSteps.join(right, options));
+  }
+
+  /**
+   * These rows, then those of each of the others, duplicates included. Columns match by name, and are null in the rows
+   * of a pipeline that lacks them.
+   */
+  union<Others extends readonly unknown[]>(
+    ...others: { [Index in keyof Others]: Pipeline<Others[Index]> & CheckedUnion<Row, Others[Index]> }
+  ): Pipeline<United<Row, Others>> {
+    return this.#followedBy(joinSteps.union(others));
   }
 
   /**

@@ -35,7 +35,7 @@ export type Defined<New, Empty = null> = {
 } & {};
 
 /** Makes an editor show a row's columns, and not the steps that led to them. */
-type Flat<Row> = { [Name in keyof Row]: Row[Name] } & {};
+export type Flat<Row> = { [Name in keyof Row]: Row[Name] } & {};
 
 /** The row with only these columns. */
 export type Picked<Row, Names extends keyof Row> = Flat<Pick<Row, Names>>;

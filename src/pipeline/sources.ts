@@ -106,7 +106,7 @@ export function scanParquet(location: Location, options?: ScanParquetOptions<unk
     fileColumn: parseColumnName(caller, 'fileColumn', fileColumn),
     rowIndexColumn: parseColumnName(caller, 'rowIndexColumn', rowIndexColumn),
   });
-  return new Pipeline({ op: 'source', source });
+  return new Pipeline({ op: 'source', source, repeatable: true });
 }
 
 /**

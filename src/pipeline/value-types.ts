@@ -177,7 +177,8 @@ type MeetingOfNested<A, B> = [A, B] extends [readonly (infer Left)[], readonly (
     ? Map<MeetingOfParts<LeftKey, RightKey>, MeetingOfParts<Left, Right>>
     : { [Name in keyof A]: MeetingOfParts<A[Name], B[Name & keyof B]> };
 
-type MeetingOfParts<A, B> = unknown extends A | B ? unknown : Common<A, B> | Nulls<A | B>;
+/** The type in rows in which an `A` and a `B` in rows meet. */
+export type MeetingOfParts<A, B> = unknown extends A | B ? unknown : Common<A, B> | Nulls<A | B>;
 
 /** The result of arithmetic on a `T` and operand `O`. */
 export type Computed<T, O> = Settled<Common<T, TypeOfOperand<O>>> | Nulls<T | TypeOfOperand<O>>;

@@ -1,3 +1,4 @@
+import { quote } from '../errors.js';
 import { bindField, bindGet, bindSize } from './bind-access.js';
 import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from './bind-arithmetic.js';
 import { bindComparison, bindIsIn } from './bind-comparison.js';
@@ -34,6 +35,10 @@ export function bindCondition(caller: string, expression: LogicalExpression, sco
 
 function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
   if (expression.op === 'literal') return expression.literal;
+  if (expression.op === 'column' && expression.side) {
+    throw invalidPlan(`Column ${quote(expression.name)} came from a join's \`where\`, and has no meaning outside it.`);
+  }
+  if (expression.op === 'isInPipeline') throw invalidPlan('isIn() cannot take a pipeline here. Use derive() first.');
   if (expression.op === 'column') return scope.column(expression.name);
   if (expression.op === 'aggregate') return scope.aggregate(expression);
 
@@ -79,7 +84,7 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
 }
 
 /** The operands of a chain such as `a.or(b).or(c)`, in order. It may be far longer than the stack is deep. */
-function linksOf(chain: LogicalExpression): LogicalExpression[] {
+export function linksOf(chain: LogicalExpression): LogicalExpression[] {
   const links: LogicalExpression[] = [];
   const pending = [chain];
   for (let node = pending.pop(); node; node = pending.pop()) {

@@ -1,43 +1,74 @@
 import { locate, quote } from '../errors.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
+import { bindJoin } from './bind-join.js';
+import { bindWithSubqueries } from './bind-subqueries.js';
+import { bindUnion } from './bind-union.js';
 import type { BoundPlan } from './bound.js';
 import { requireOrder } from './comparability.js';
-import { type Demand, demandBelow, EVERYTHING } from './demand.js';
-import type { LogicalPlan, LogicalStep, NamedExpression } from './logical.js';
+import { type Demand, demandBelow, demandBeside, EVERYTHING } from './demand.js';
+import type { LogicalExpression, LogicalPlan, NamedExpression, UnaryStep } from './logical.js';
+import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
 import { type Definition, passThrough, project } from './projections.js';
+import { findShared } from './reuse.js';
 import { rowScope, type Scope } from './scope.js';
+import { share } from './shared.js';
+import { checkUnchanged, type SourceDescription } from './source-description.js';
 import type { Schema } from './types.js';
-
-/** What planning needs to know of a source. */
-export interface SourceDescription {
-  /** Becomes the scan's `source`. */
-  readonly id: number;
-  readonly label: string;
-  readonly schema: Schema;
-}
 
 /**
  * Checks a plan's names and types, from the source up: each step is bound once its input's schema is known.
  * `open` finds that of a source, given what is asked of it, and is the only thing here that may do I/O.
+ * A part with several uses is bound once, as a shared step, unless `findShared` leaves it to be read again.
  *
  * @example
  * const bound = await bind(plan, async (source) => ({ id: 0, label: source.name, schema: await source.schema() }));
  */
-export async function bind<Source>(
-  plan: LogicalPlan<Source>,
+export function bind<Source>(
+  root: LogicalPlan<Source>,
   open: (source: Source, demand: Demand) => Promise<SourceDescription>,
-  demand = EVERYTHING,
 ): Promise<BoundPlan> {
-  if (plan.op === 'source') {
-    const { id, label, schema } = await open(plan.source, demand);
+  const sharedDemands = findShared(root);
+  const shared = new Map<LogicalPlan<unknown>, BoundPlan>();
+  const opened = new Map<unknown, SourceDescription>();
+
+  async function bindUse(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
+    const ofAllUses = sharedDemands.get(plan);
+    if (!ofAllUses) return bindOnce(plan, demand);
+    if (!shared.has(plan)) shared.set(plan, share(await bindOnce(plan, ofAllUses)));
+    return shared.get(plan)!;
+  }
+
+  async function bindSource(source: unknown, demand: Demand): Promise<BoundPlan> {
+    // The plans that a step refers to were built by the same API as its input, though their type does not show it.
+    const description = await open(source as Source, demand);
+    if (opened.has(source)) checkUnchanged(opened.get(source)!, description);
+    else opened.set(source, description);
+    const { id, label, schema } = description;
     return { op: 'scan', source: id, label, schema, filters: [] };
   }
-  return bindStep(plan, await bind(plan.input, open, demandBelow(plan, demand)));
+
+  async function bindOnce(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
+    if (plan.op === 'source') return bindSource(plan.source, demand);
+    const input = await bindUse(plan.input, demandBelow(plan, demand));
+    const bindSide = (side: LogicalPlan<unknown>): Promise<BoundPlan> =>
+      bindUse(side, demandBeside(plan, side, demand));
+    if (plan.op === 'union') {
+      const inputs = [input];
+      for (const other of plan.others) inputs.push(await bindSide(other));
+      return bindUnion(inputs);
+    }
+    const lists = new Map<LogicalExpression, BoundPlan>();
+    for (const subquery of subqueriesIn(expressionsOfStep(plan))) lists.set(subquery, await bindSide(subquery.plan));
+    if (plan.op === 'join') return bindJoin(plan, input, await bindSide(plan.right), lists);
+    return lists.size > 0 ? bindWithSubqueries(plan, input, lists, bindStep) : bindStep(plan, input);
+  }
+
+  return bindUse(root, EVERYTHING);
 }
 
-function bindStep(step: LogicalStep, input: BoundPlan): BoundPlan {
+function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
   const { schema } = input;
   const scope = rowScope(schema);
   switch (step.op) {

@@ -1,4 +1,12 @@
-import { childrenOf, type LogicalExpression, type LogicalStep, type NamedExpression } from './logical.js';
+import { putsOutPairs } from './joins.js';
+import {
+  childrenOf,
+  type LogicalExpression,
+  type LogicalPlan,
+  type LogicalStep,
+  type NamedExpression,
+} from './logical.js';
+import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 
 /** What the steps above a source ask of it, as far as that can be told before its schema is known. */
 export interface Demand {
@@ -8,13 +16,44 @@ export interface Demand {
   readonly named: ReadonlySet<string>;
   /** Whether the other columns reach the result. */
   readonly others: boolean;
+  /** Whether a step will be planned by the size of its input, so that statistics are worth gathering. */
+  readonly sized?: boolean;
 }
 
 /** What a result asks of the last step. */
 export const EVERYTHING: Demand = { filters: [], named: new Set(), others: true };
 
 /** What a step asks of its input, given what is asked of it. */
-export function demandBelow(step: LogicalStep, { filters, named, others }: Demand): Demand {
+export function demandBelow(step: LogicalStep, demand: Demand): Demand {
+  const groups = step.op === 'distinct' || (step.op === 'aggregate' && step.keys.length > 0);
+  const joins = step.op === 'join' || subqueriesIn(expressionsOfStep(step)).length > 0;
+  return { ...columnsBelow(step, demand), sized: demand.sized === true || groups || joins };
+}
+
+/** What a step asks of one of its `sidePlansOf`. */
+export function demandBeside(step: LogicalStep, side: LogicalPlan<unknown>, demand: Demand): Demand {
+  if (step.op === 'union') return demandBelow(step, demand);
+  const asList = { ...EVERYTHING, sized: true };
+  if (step.op !== 'join' || side !== step.right) return asList;
+  const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false };
+  const asRight = demandBelow(step, passed);
+  return subqueriesIn(expressionsOfStep(step)).some(({ plan }) => plan === side)
+    ? uniteDemands([asRight, asList])
+    : asRight;
+}
+
+/** What several uses ask together. The filters of one must not reach the rows of another. */
+export function uniteDemands(demands: readonly Demand[]): Demand {
+  if (demands.length === 1) return demands[0]!;
+  return {
+    filters: [],
+    named: new Set(demands.flatMap(({ named }) => [...named])),
+    others: demands.some(({ others }) => others),
+    sized: demands.some(({ sized }) => sized),
+  };
+}
+
+function columnsBelow(step: LogicalStep, { filters, named, others }: Demand): Demand {
   const passing = (used: Iterable<string>, made: readonly string[] = []): Demand => {
     const passed = new Set(named);
     for (const name of made) passed.delete(name);
@@ -45,6 +84,15 @@ export function demandBelow(step: LogicalStep, { filters, named, others }: Deman
       return passing(inputsOf(step.keys));
     case 'distinct':
       return step.keys.length > 0 ? passing(step.keys) : { ...passing([]), others: true };
+    case 'join': {
+      // Which side has a name is not known yet, so each is asked for all of them, with and without the suffix.
+      const used = [...named, ...namesIn(expressionsOfStep(step))];
+      const stems = used.flatMap((name) =>
+        name.endsWith(step.suffix) ? [name.slice(0, name.length - step.suffix.length)] : [],
+      );
+      return passing([...used, ...stems, ...step.on.flat()]);
+    }
+    case 'union':
     case 'limit':
       return passing([]);
   }

@@ -1,14 +1,73 @@
-import type { BoundExpression, BoundStep, JoinKey } from './bound.js';
-import { BOOL } from './types.js';
+import { connect } from './bind-expression.js';
+import type { BoundExpression, BoundStep, JoinKey, JoinType } from './bound.js';
+import { conjunctsOf, isWithin } from './conditions.js';
+import { canFail, columnsOf, expressionKey } from './expressions.js';
+import { BOOL, namesOf, type Schema } from './types.js';
 
 export type Join = BoundStep<'join'>;
+export type Side = 'left' | 'right';
+
+export const SIDES = ['left', 'right'] as const;
+export const OTHER_SIDE = { left: 'right', right: 'left' } as const;
+
+/** Whether the result has the right side's columns. */
+export function putsOutPairs(type: JoinType): boolean {
+  return type !== 'semi' && type !== 'anti' && type !== 'mark';
+}
+
+/** Whether a side's rows come out though they have no match. */
+export function keepsUnmatched(type: JoinType, side: Side): boolean {
+  return type === 'full' || type === side || (side === 'left' && (type === 'anti' || type === 'mark'));
+}
+
+/** Whether rows may come out with nulls in place of a side's columns. */
+export function isPadded(type: JoinType, side: Side): boolean {
+  return type === 'full' || type === OTHER_SIDE[side];
+}
+
+/** All the columns that a join can put out, a mark aside. Field ids are left behind, as two tables may use the same. */
+export function joinedSchema(type: JoinType, left: Schema, right: Schema): Schema {
+  const fieldsOf = (side: Side, schema: Schema): Schema =>
+    schema.map((field) => ({ name: field.name, type: field.type, nullable: field.nullable || isPadded(type, side) }));
+  return [...fieldsOf('left', left), ...(putsOutPairs(type) ? fieldsOf('right', right) : [])];
+}
 
 /** All that a join evaluates. */
 export function expressionsOfJoin({ keys, where }: Join): BoundExpression[] {
   return [...keys.flatMap(({ left, right }) => [left, right]), ...(where ? [where] : [])];
 }
 
+/** The conjuncts of a join's `where`. */
+export function residualOf({ where }: Join): BoundExpression[] {
+  return where ? conjunctsOf(where) : [];
+}
+
 /** A pair of keys as a condition. */
 export function equalityOf({ left, right }: JoinKey): BoundExpression {
   return { op: 'compare', how: 'eq', args: [left, right], type: BOOL, nullable: left.nullable || right.nullable };
+}
+
+/**
+ * The join with these conditions in place of its `where`. Equalities between its sides become keys. A key is computed
+ * for every row, matched or not, so those that can fail become keys only where there would be no others.
+ */
+export function withConditions(join: Join, conditions: readonly BoundExpression[]): Join {
+  const [onLeft, onRight] = [namesOf(join.left.schema), namesOf(join.right.schema)];
+  const asKey = (condition: BoundExpression): JoinKey | undefined => {
+    if (condition.op !== 'compare' || condition.how !== 'eq') return undefined;
+    if (condition.args.some((operand) => columnsOf(operand).size === 0)) return undefined;
+    const [left, right] = isWithin(condition.args[0], onLeft) ? condition.args : condition.args.toReversed();
+    return isWithin(left!, onLeft) && isWithin(right!, onRight) ? { left: left!, right: right! } : undefined;
+  };
+  const equalities = conditions.filter(asKey);
+  const safe = equalities.filter((condition) => !canFail(condition));
+  const chosen = new Set(join.keys.length + safe.length > 0 ? safe : equalities);
+  const keys = [...join.keys, ...[...chosen].map((condition) => asKey(condition)!)];
+  const rest = conditions.filter((condition) => !chosen.has(condition));
+  const { where: _, ...bare } = join;
+  return {
+    ...bare,
+    keys: [...new Map(keys.map((key) => [expressionKey(equalityOf(key)), key])).values()],
+    ...(rest.length > 0 && { where: connect('and', rest) }),
+  };
 }

@@ -1,4 +1,4 @@
-import type { Arithmetic, BoundAggregate, Comparison } from './bound.js';
+import type { Arithmetic, BoundAggregate, Comparison, JoinType } from './bound.js';
 import type { DataType } from './types.js';
 
 /** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
@@ -19,7 +19,8 @@ type Two = readonly [LogicalExpression, LogicalExpression];
 
 /** An expression as the user wrote it: names unchecked, types unknown. Every subexpression is in `args`. */
 export type LogicalExpression =
-  | { readonly op: 'column'; readonly name: string }
+  /** A `side` says which input of a join it is from, in that join's `where`. */
+  | { readonly op: 'column'; readonly name: string; readonly side?: 'left' | 'right' }
   | { readonly op: 'literal'; readonly literal: Literal }
   | { readonly op: 'compare'; readonly how: Comparison; readonly args: Two }
   /** A `scale` makes a division exact. */
@@ -28,6 +29,7 @@ export type LogicalExpression =
   | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'between'; readonly args: readonly [LogicalExpression, LogicalExpression, LogicalExpression] }
   | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] }
+  | { readonly op: 'isInPipeline'; readonly args: One; readonly plan: LogicalPlan<unknown> }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'cast'; readonly args: One; readonly type: DataType; readonly lenient: boolean }
@@ -60,9 +62,11 @@ export interface LogicalSortKey {
   readonly nullsFirst: boolean;
 }
 
-/** A pipeline's steps as the user wrote them. Planning never looks inside a `Source`. */
+/** A pipeline's steps as the user wrote them. Planning never looks inside a `Source`. A node may have several uses. */
 export type LogicalPlan<Source> =
-  { readonly op: 'source'; readonly source: Source } | ({ readonly input: LogicalPlan<Source> } & LogicalStep);
+  /** A `repeatable` source may be opened again for each use. */
+  | { readonly op: 'source'; readonly source: Source; readonly repeatable?: boolean }
+  | ({ readonly input: LogicalPlan<Source> } & LogicalStep);
 
 /** A step, apart from its input. */
 export type LogicalStep =
@@ -74,8 +78,21 @@ export type LogicalStep =
   | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
   /** Without keys, all columns are. */
   | { readonly op: 'distinct'; readonly keys: readonly string[] }
+  /** The input is the left side. A cross join is an inner one without keys. */
+  | {
+      readonly op: 'join';
+      readonly right: LogicalPlan<unknown>;
+      readonly type: Exclude<JoinType, 'mark'>;
+      readonly on: readonly (readonly [left: string, right: string])[];
+      readonly where?: LogicalExpression;
+      readonly suffix: string;
+    }
+  | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | { readonly op: 'aggregate'; readonly keys: readonly string[]; readonly columns: readonly NamedExpression[] };
+
+/** A step with one input. */
+export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'union' }>;
 
 /** The direct subexpressions, an aggregate's condition among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {

@@ -1,0 +1,47 @@
+import { quote } from '../errors.js';
+import type { LogicalStep } from '../plan/logical.js';
+import { invalidPlan, isPlainObject } from '../plan/mistakes.js';
+import { checkNames, checkOptions, planOf, wrongArgument } from './arguments.js';
+import { resolveJoinCondition } from './callbacks.js';
+import type { JoinType } from './join-types.js';
+
+const JOIN_TYPES: readonly JoinType[] = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'];
+
+/** The step for `join`. */
+export function join(right: unknown, options: unknown): LogicalStep {
+  const plan = planOf('join', right);
+  const given = checkOptions('join', options, ['on', 'type', 'where', 'suffix']);
+  const { where, suffix = '_right' } = given;
+  const type = given.type === undefined ? 'inner' : JOIN_TYPES.find((known) => known === given.type);
+  if (!type) throw wrongArgument('join', `a type among ${JOIN_TYPES.map(quote).join(', ')}`, given.type);
+  if (typeof suffix !== 'string') throw wrongArgument('join', 'a suffix that is text', suffix);
+  const on = keyPairs(given.on);
+  if (type === 'cross' && on.length > 0) throw invalidPlan("A cross join has no keys. Leave out `on`, or use 'inner'.");
+  if (type !== 'cross' && on.length === 0 && where === undefined) {
+    throw invalidPlan("join() needs keys in `on`, or a `where`. To pair every row with every row, use type: 'cross'.");
+  }
+  return {
+    op: 'join',
+    right: plan,
+    type: type === 'cross' ? 'inner' : type,
+    on,
+    suffix,
+    ...(where !== undefined && { where: resolveJoinCondition('join', where) }),
+  };
+}
+
+/** The step for `union`. */
+export function union(others: readonly unknown[]): LogicalStep {
+  return { op: 'union', others: others.map((other) => planOf('union', other)) };
+}
+
+function keyPairs(on: unknown): [left: string, right: string][] {
+  if (on === undefined) return [];
+  if (typeof on === 'string' || Array.isArray(on)) return checkNames('join', [on].flat()).map((name) => [name, name]);
+  const wanted = "keys as a name, an array of names, or pairs such as { customerId: 'id' }";
+  if (!isPlainObject(on)) throw wrongArgument('join', wanted, on);
+  return Object.entries(on).map(([left, right]) => {
+    if (typeof right !== 'string') throw wrongArgument('join', wanted, right);
+    return [left, right];
+  });
+}

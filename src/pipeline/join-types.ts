@@ -1,0 +1,97 @@
+import type { Expression } from './expression.js';
+import type { ColumnName, Columns, Flat, OnlyColumns, UnknownRow } from './row-types.js';
+import type { Beside, ColumnType, Condition, MeetingOfParts, Mistake } from './value-types.js';
+
+/** Which rows a join gives. `semi` gives the left rows that have a match, and `anti` those that have none. */
+export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'cross';
+
+/** The keys of a join: a name that both sides have, several, or `{ left: 'right' }` pairs. */
+export type JoinKeys<Left, Right> =
+  | (ColumnName<Left> & ColumnName<Right>)
+  | readonly (ColumnName<Left> & ColumnName<Right>)[]
+  | Readonly<Record<string, ColumnName<Right>>>;
+
+/** The options of `join`. */
+export interface JoinOptions<Left, Right, On = JoinKeys<Left, Right>, Type = JoinType, Suffix = string> {
+  /** The columns that must be equal. A null equals nothing. */
+  readonly on?: On & CheckedKeys<Left, Right, On>;
+  /** The default is `'inner'`. */
+  readonly type?: Type;
+  /** What else a pair of rows must meet to match. It may stand without `on`. */
+  readonly where?: Condition | ((left: Columns<Left>, right: Columns<Right>) => Condition);
+  /** Ends the name of a right column that the left has too. The default is `'_right'`. */
+  readonly suffix?: Suffix;
+}
+
+type ValueAt<Row, Name> = Name extends keyof Row ? Row[Name] : never;
+
+/** The mistake, if there is one, of letting columns with these values meet. */
+type Clash<A, B> = Extract<Beside<ColumnType<A>, Expression<ColumnType<B>>>, Mistake<string>>;
+
+/** Leaves what it is intersected with alone, unless there are mistakes. */
+type Unless<Mistakes> = [Mistakes] extends [never] ? unknown : Mistakes;
+
+type ClashesByName<Left, Right, Name> = Name extends keyof Left & keyof Right ? Clash<Left[Name], Right[Name]> : never;
+
+type CheckedKeys<Left, Right, On> = On extends string | readonly string[]
+  ? Unless<ClashesByName<Left, Right, MergedKeys<On>>>
+  : OnlyColumns<Left, On> &
+      Unless<{ [Name in keyof On]: Clash<ValueAt<Left, Name>, ValueAt<Right, On[Name]>> }[keyof On]>;
+
+/** The keys that are named alike on both sides, and so come out once. */
+type MergedKeys<On> = On extends string
+  ? On
+  : On extends readonly (infer Name)[]
+    ? Name
+    : { [Name in keyof On]: On[Name] extends Name ? Name : never }[keyof On];
+
+type NullIf<Type, Padding> = Type extends Padding ? null : never;
+
+/** The row that a join gives. If the left columns are unknown, so is which right ones get the suffix. */
+export type Joined<Left, Right, On, Type, Suffix extends string> = Type extends 'semi' | 'anti'
+  ? Left
+  : string extends keyof Left
+    ? UnknownRow
+    : Flat<LeftPart<Left, Right, MergedKeys<On>, Type> & RightPart<Left, Right, MergedKeys<On>, Type, Suffix>>;
+
+type LeftPart<Left, Right, Keys, Type> = {
+  [Name in keyof Left]: Name extends Keys
+    ? MergedKey<Left[Name], ValueAt<Right, Name>, Type>
+    : Left[Name] | NullIf<Type, 'right' | 'full'>;
+};
+
+type MergedKey<A, B, Type> = Type extends 'right' ? B : Type extends 'full' ? MeetingOfParts<A, B> : A;
+
+type RightPart<Left, Right, Keys, Type, Suffix extends string> = {
+  [Name in keyof Right as Name extends Keys ? never : Name extends keyof Left ? `${Name & string}${Suffix}` : Name]:
+    | Right[Name]
+    | NullIf<Type, 'left' | 'full'>;
+};
+
+/** The row that a union gives. A column is null in the rows of an input that lacks it. */
+export type United<Row, Others extends readonly unknown[]> = Others extends readonly [infer First, ...infer Rest]
+  ? United<UnitedPair<Row, First>, Rest>
+  : Others extends readonly []
+    ? Row
+    : UnitedPair<Row, Others[number]>;
+
+type UnitedPair<A, B> = string extends keyof A | keyof B
+  ? UnknownRow
+  : Flat<{ [Name in keyof A | keyof B]: MeetingOfParts<ValueOrNull<A, Name>, ValueOrNull<B, Name>> }>;
+
+type ValueOrNull<Row, Name> = Name extends keyof Row ? Row[Name] : null;
+
+/** Rejects a pipeline with a column that cannot meet the one of its name in `Row`. */
+export type CheckedUnion<Row, Other> = Unless<ClashesByName<Row, Other, keyof Row>>;
+
+/** The only column of a pipeline, as an operand. */
+export type OnlyColumn<Row> = Expression<ColumnType<Row[keyof Row]>>;
+
+/** Rejects a pipeline that is known to have several columns. */
+export type OneColumn<Row, Name = keyof Row> = string extends keyof Row
+  ? unknown
+  : Name extends keyof Row
+    ? keyof Row extends Name
+      ? unknown
+      : Mistake<'isIn() needs a pipeline of one column'>
+    : never;

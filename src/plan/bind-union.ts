@@ -1,0 +1,37 @@
+import { quote } from '../errors.js';
+import type { BoundPlan } from './bound.js';
+import { commonType } from './common-type.js';
+import { columnReference } from './expressions.js';
+import { constant } from './literal-types.js';
+import { invalidPlan } from './mistakes.js';
+import { convert } from './operands.js';
+import { type Definition, project } from './projections.js';
+import { type DataType, NULL, typeName } from './types.js';
+
+/** Binds a union. Columns match by name and meet in their common type, and are null in an input that lacks them. */
+export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {
+  const types = new Map<string, DataType>();
+  for (const { name, type } of plans.flatMap(({ schema }) => schema)) {
+    const before = types.get(name) ?? NULL;
+    const common = commonType(before, type);
+    if (!common) {
+      throw invalidPlan(
+        `union() cannot mix ${typeName(before)} and ${typeName(type)} in column ${quote(name)}. Convert one with .cast().`,
+      );
+    }
+    types.set(name, common);
+  }
+  const inputs = plans.map((plan) => {
+    const columns = new Map(plan.schema.map((field) => [field.name, columnReference(field)]));
+    const definitions = [...types].map(
+      ([name, type]): Definition => [name, convert(columns.get(name) ?? constant(null, NULL), type)],
+    );
+    return project(plan, definitions);
+  });
+  const schema = [...types].map(([name, type], position) => ({
+    name,
+    type,
+    nullable: inputs.some((input) => input.schema[position]!.nullable),
+  }));
+  return { op: 'union', inputs, schema };
+}

@@ -1,0 +1,39 @@
+import { childrenOf, type LogicalCall, type LogicalExpression, type LogicalPlan, type LogicalStep } from './logical.js';
+import { postOrder } from './post-order.js';
+
+export type Subquery = LogicalCall<'isInPipeline'>;
+
+/** The expressions that a step holds. */
+export function expressionsOfStep(step: LogicalStep): LogicalExpression[] {
+  if (step.op === 'filter') return [step.condition];
+  if (step.op === 'join') return step.where ? [step.where] : [];
+  const parts = step.op === 'sort' ? step.keys : 'columns' in step ? step.columns : [];
+  return parts.map(({ expression }) => expression);
+}
+
+/** The distinct `isIn`s of a pipeline that the expressions hold. */
+export function subqueriesIn(expressions: readonly LogicalExpression[]): Subquery[] {
+  return postOrder(expressions, childrenOf).filter((node) => node.op === 'isInPipeline');
+}
+
+/** The plans whose rows a step takes beside those of its input. One that it takes twice is listed twice. */
+export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
+  const joined = step.op === 'join' ? [step.right] : step.op === 'union' ? step.others : [];
+  return [...joined, ...subqueriesIn(expressionsOfStep(step)).map(({ plan }) => plan)];
+}
+
+/** Rewrites each distinct node once, from the leaves up. `rewrite` gets it over its new children, and as it was. */
+export function rewriteNodes(
+  roots: readonly LogicalExpression[],
+  rewrite: (node: LogicalExpression, original: LogicalExpression) => LogicalExpression,
+): LogicalExpression[] {
+  const rewritten = new Map<LogicalExpression, LogicalExpression>();
+  const get = (node: LogicalExpression): LogicalExpression => rewritten.get(node)!;
+  for (const node of postOrder(roots, childrenOf)) {
+    const where = node.op === 'aggregate' && node.where && { where: get(node.where) };
+    // `map` keeps the number of arguments, which its type does not show.
+    const rebuilt = 'args' in node ? ({ ...node, args: node.args.map(get), ...where } as LogicalExpression) : node;
+    rewritten.set(node, rewrite(rebuilt, node));
+  }
+  return roots.map(get);
+}
