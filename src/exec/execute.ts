@@ -39,9 +39,9 @@ async function planRun(
   const sources: OpenSource[] = [];
   const bound = await bind(plan, async (source, demand) => {
     const open = await source.open(run, inspecting, demand);
-    return { id: sources.push(open) - 1, label: open.label, schema: open.schema };
+    return { ...open, id: sources.push(open) - 1 };
   });
-  return { bound: lowerAggregates(run.options.tuning.optimize ? optimize(bound) : bound), sources };
+  return { bound: lowerAggregates(run.options.tuning.optimize ? optimize(bound, sources) : bound), sources };
 }
 
 /** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */

@@ -2,6 +2,7 @@ import type { Schema as ArrowSchema } from 'apache-arrow';
 import type { Batches } from '../compute/column.js';
 import { fromArrowSchema } from '../io/arrow/schema.js';
 import { type ArrowInput, ArrowSource } from '../io/arrow/source.js';
+import { arrowStatistics } from '../io/arrow/statistics.js';
 import { ParquetScan } from '../io/parquet/scan.js';
 import { checkSchemaOptions, type SchemaOptions } from '../io/parquet/schema-options.js';
 import { ParquetTable } from '../io/parquet/table.js';
@@ -12,6 +13,7 @@ import type { BoundStep } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
 import { columnReference } from '../plan/expressions.js';
 import { scanFields } from '../plan/scan-fields.js';
+import type { SourceDescription } from '../plan/source-description.js';
 import type { Schema } from '../plan/types.js';
 import { exchange } from './exchange.js';
 import { Flow, onAllThreads, onCallingThread, type Start } from './flow.js';
@@ -29,9 +31,7 @@ export interface ParquetOptions extends StoreOptions, Omit<SchemaOptions, 'schem
 }
 
 /** A source for the length of one run, which closes it. */
-export interface OpenSource {
-  readonly label: string;
-  readonly schema: Schema;
+export interface OpenSource extends Omit<SourceDescription, 'id'> {
   read(step: BoundStep<'scan'>): Flow;
 }
 
@@ -60,6 +60,8 @@ export function parquetSource(location: Location, { schema, read, ...rest }: Par
       return {
         label: `parquet ${describeLocation(location)}`,
         schema: table.schema,
+        statistics: table.statistics,
+        listing: () => table.listing(),
         read(step) {
           const meter = run.meter('scan');
           const tally = new Tally(run.allocator, meter.tally);
@@ -90,6 +92,7 @@ export function arrowSource(input: ArrowInput): Source {
       return {
         label: 'arrow',
         schema: source.schema,
+        statistics: arrowStatistics(input),
         read(step) {
           const progress = { fraction: undefined as number | undefined };
           run.progress.push(progress);

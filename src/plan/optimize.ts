@@ -1,17 +1,36 @@
 import type { BoundPlan } from './bound.js';
+import { Estimator, type Sources } from './estimates/estimator.js';
+import { chooseBuilds } from './rules/choose-builds.js';
 import { dropIdentityProjects } from './rules/drop-identity-projects.js';
 import { narrowTypes } from './rules/narrow-types.js';
 import { pruneColumns } from './rules/prune-columns.js';
 import { pushFilters } from './rules/push-filters.js';
 import { pushLimits } from './rules/push-limits.js';
+import { reorderJoins } from './rules/reorder-joins.js';
+
+type Rule = (plan: BoundPlan, estimator: Estimator) => BoundPlan;
 
 /**
- * Each rule runs once, and prepares the next: a filter inside a scan needs none of its output columns and stands in no
- * limit's way, and it is pruning that turns a projection into an identity.
+ * Each rule prepares the next. A filter inside a scan needs none of its output columns, stands in no limit's way and
+ * tells a join its size. Joins are quicker to reorder with few columns, and carry other ones afterwards. It is pruning
+ * that turns a projection into an identity, and that says how wide a build side would be.
  */
-const RULES = [pushFilters, pruneColumns, narrowTypes, dropIdentityProjects, pushLimits];
+const RULES: readonly Rule[] = [
+  pushFilters,
+  pruneColumns,
+  reorderJoins,
+  pruneColumns,
+  narrowTypes,
+  dropIdentityProjects,
+  pushLimits,
+  chooseBuilds,
+];
 
-/** A plan that gives the same rows in the same order with less work. It never fails where the original would not. */
-export function optimize(plan: BoundPlan): BoundPlan {
-  return RULES.reduce((rewritten, rule) => rule(rewritten), plan);
+/**
+ * A plan that gives the same rows with less work, and in the same order wherever one is promised. It never fails where
+ * the original would not.
+ */
+export function optimize(plan: BoundPlan, sources: Sources = []): BoundPlan {
+  const estimator = new Estimator(sources);
+  return RULES.reduce((rewritten, rule) => rule(rewritten, estimator), plan);
 }

@@ -2,6 +2,7 @@ import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
 import type { BoundExpression } from '../../plan/bound.js';
 import type { Demand } from '../../plan/demand.js';
+import type { SourceStatistics } from '../../plan/source-description.js';
 import type { Schema } from '../../plan/types.js';
 import { Fetcher } from '../fetcher.js';
 import { bindToConstants, pruneFiles } from '../file-pruning.js';
@@ -9,6 +10,7 @@ import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
 import { type Location, type OpenLocation, openLocation, type StoreOptions } from '../store/locations.js';
 import type { StoreContext, StoredFile } from '../store/store.js';
+import { Census } from './census.js';
 import { FOOTER_GUESS } from './footer.js';
 import { Footers, type NumberedFile } from './footers.js';
 import type { Origin } from './origins.js';
@@ -37,6 +39,7 @@ export class ParquetTable {
   readonly #paths: PathColumns;
   /** The files that the filters directly above the source have left. */
   readonly #candidates: readonly number[];
+  readonly #census: Census;
   #schema!: TableSchema;
 
   static async open(location: Location, options: TableOptions, context: TableContext): Promise<ParquetTable> {
@@ -65,10 +68,21 @@ export class ParquetTable {
     this.#candidates = pruneFiles(fetcher.account, [...files.keys()], constants, filters);
     const isStored = (name: string): boolean => !constants.has(name) && name !== options.rowIndexColumn;
     this.footers = new Footers(files, fetcher, wantsData(context, isStored));
+    this.#census = new Census(files, this.#candidates, context.demand);
   }
 
   get schema(): Schema {
     return this.#schema.fields;
+  }
+
+  /** Guesses at its size, if the steps above are planned by it. */
+  get statistics(): SourceStatistics | undefined {
+    return this.#census.statistics(this.#paths.constants);
+  }
+
+  /** Each file's name, with text that differs once the file does. */
+  listing(): Map<string, string> {
+    return new Map(this.files.map(({ name, size, local }) => [name, local?.version ?? String(size)]));
   }
 
   /** The files that may have rows that pass all the filters, by their place in `files`. */
@@ -116,6 +130,7 @@ export class ParquetTable {
     const whole = (index: number): boolean => candidates.has(index) && footers.canKeep;
     for await (const open of footers.open(indices, () => depth, whole)) {
       if (candidates.has(open.index)) footers.keep(open);
+      this.#census.note(open);
       yield open;
       depth *= 2;
     }

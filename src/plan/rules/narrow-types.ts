@@ -61,7 +61,8 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
     case 'aggregate': {
       const used = including(new Map(), plan.keys);
       for (const aggregate of plan.aggregates)
-        for (const operand of operandsOf(aggregate)) noteUsage(used, operand, aggregate.fn === 'count' ? SHAPE : 'whole');
+        for (const operand of operandsOf(aggregate))
+          noteUsage(used, operand, aggregate.fn === 'count' ? SHAPE : 'whole');
       const input = narrowStep(plan.input, used, use);
       const types = typesIn(input.schema);
       const aggregates = plan.aggregates.map((aggregate) =>

@@ -1,119 +1,105 @@
-import { connect } from '../bind-expression.js';
-import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
-import { argumentsOf, canFail, columnsOf, replaceColumns } from '../expressions.js';
+import type { BoundExpression, BoundPlan } from '../bound.js';
+import { anyOf, conjunctsOf, sizeOf, unlessKnown } from '../conditions.js';
+import { canFail } from '../expressions.js';
 import { mapInputs } from '../inputs.js';
-import { findType } from '../nested-types.js';
-import { type Definition, definitionsOf } from '../projections.js';
+import { OTHER_SIDE, type Side } from '../joins.js';
+import { rewriteForNeeds, type UseShared } from '../shared.js';
+import { crossingOf, intoUnion } from './crossings.js';
+import { acrossKeys } from './inference.js';
+import { routeFilters, sideFor, strengthen } from './join-filters.js';
+import { applyFilters, distribute, type Stages } from './stages.js';
 
-/**
- * Conditions on their way down, in the order in which they apply. Each inner list came from one filter, and may be
- * evaluated together. A later list sees only the rows that passed the earlier ones.
- */
-type Stages = readonly (readonly BoundExpression[])[];
+type Conditions = readonly BoundExpression[];
 
-/** The condition as it reads below a step, or undefined if it cannot go there. */
-type Crossing = (condition: BoundExpression) => BoundExpression | undefined;
-
-/**
- * A condition that crosses a projection repeats the work of the columns it uses. Up to this many nodes that is cheap.
- * Without a bound, each step of `x: x + x` would double the condition.
- */
-const MAX_INLINED_NODES = 64;
+/** Without a bound, the condition for all uses of a shared step could double at each such step below it. */
+const MAX_SHARED_NODES = 256;
 
 /**
  * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is never
- * shown a row that would not have reached it.
+ * shown a row that would not have reached it. A shared step loses only rows that none of its uses wants.
  */
 export function pushFilters(plan: BoundPlan): BoundPlan {
-  return push(plan, []);
+  return rewriteForNeeds(plan, [], wantedByAny, (tree, conditions, use) => push(tree, [conditions], use));
 }
 
-/** Pushes conditions that only save work, and cannot fail. Those that cannot get below the plan's last step are dropped. */
-export function pushHints(plan: BoundPlan, conditions: readonly BoundExpression[]): BoundPlan {
-  if (conditions.length === 0) return plan;
-  const pushed = push(plan, [conditions]);
-  return pushed.op === 'filter' && plan.op !== 'filter' ? pushed.input : pushed;
+function wantedByAny(uses: readonly Conditions[]): Conditions {
+  if (uses.some((conditions) => conditions.length === 0)) return [];
+  const either = anyOf(uses);
+  return conjunctsOf(either).filter((condition) => sizeOf(condition) <= MAX_SHARED_NODES);
 }
 
-function push(plan: BoundPlan, stages: Stages): BoundPlan {
+function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): BoundPlan {
   switch (plan.op) {
     case 'scan':
       return { ...plan, filters: [...plan.filters, ...stages.flat()] };
     case 'filter':
-      return push(plan.input, [conjunctsOf(plan.condition), ...stages]);
-    case 'sort':
-      if (plan.limit !== undefined) return applyFilters({ ...plan, input: push(plan.input, []) }, stages);
-      return { ...plan, input: push(plan.input, stages) };
+      return push(plan.input, [conjunctsOf(plan.condition), ...stages], use);
     case 'project':
     case 'aggregate': {
-      const { below, above } = divide(
-        stages,
-        plan.op === 'project' ? inline(definitionsOf(plan)) : acrossGrouping(plan),
-      );
-      return applyFilters({ ...plan, input: push(plan.input, below) }, above);
+      const cross = crossingOf(plan);
+      const placed = distribute(stages, (condition) => cross(condition) && 'below');
+      const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
+      return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
     }
-    default:
-      return applyFilters(
-        mapInputs(plan, (input) => push(input, [])),
-        stages,
-      );
+    case 'join': {
+      const { join, left, right, above } = routeFilters(plan, stages);
+      return applyFilters({ ...join, left: push(join.left, left, use), right: push(join.right, right, use) }, above);
+    }
+    case 'union':
+      return mapInputs(plan, (input) => {
+        const renamed = stages.map((conditions) => intoUnion(plan, input, conditions));
+        return push(input, renamed, use);
+      });
+    case 'shared': {
+      const safe = stages.flat().filter((condition) => !canFail(condition));
+      return applyFilters(use(plan, safe), stages);
+    }
+    default: {
+      const crosses = plan.op === 'sort' && plan.limit === undefined;
+      const step = mapInputs(plan, (input) => push(input, crosses ? stages : [], use));
+      return crosses ? step : applyFilters(step, stages);
+    }
   }
 }
 
-function conjunctsOf(condition: BoundExpression): BoundExpression[] {
-  if (condition.op === 'and') return condition.args.flatMap(conjunctsOf);
-  return condition.op === 'literal' && condition.value === true ? [] : [condition];
+/**
+ * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of
+ * a scan is kept only if it got below a join, a grouping or a sort, whose work it then saves.
+ */
+export function pushHints(plan: BoundPlan, conditions: Conditions): BoundPlan {
+  return hint(plan, conditions, false);
 }
 
-function divide(stages: Stages, cross: Crossing): { below: Stages; above: Stages } {
-  let someStayed = false;
-  const divided = stages.map((conditions) => {
-    const below: BoundExpression[] = [];
-    const above: BoundExpression[] = [];
-    for (const condition of conditions) {
-      // An earlier condition that stays behind may be what keeps this one from failing.
-      const crossed = someStayed && canFail(condition) ? undefined : cross(condition);
-      if (crossed) below.push(crossed);
-      else above.push(condition);
-      someStayed ||= !crossed;
+function hint(plan: BoundPlan, conditions: Conditions, savesWork: boolean): BoundPlan {
+  if (conditions.length === 0) return plan;
+  const settle = (step: BoundPlan, stopped: Conditions): BoundPlan =>
+    savesWork ? applyFilters(step, [stopped]) : step;
+  switch (plan.op) {
+    case 'scan':
+      return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters)] };
+    case 'filter':
+      return { ...plan, input: hint(plan.input, conditions, savesWork) };
+    case 'sort':
+      if (plan.limit !== undefined) return settle(plan, conditions);
+      return { ...plan, input: hint(plan.input, conditions, true) };
+    case 'project':
+    case 'aggregate': {
+      // Hints pass the filters that they meet, so none may take along a computation that those guard.
+      const crossed = conditions.map(crossingOf(plan)).map((below) => (below && !canFail(below) ? below : undefined));
+      const below = crossed.filter((condition) => condition !== undefined);
+      const stopped = conditions.filter((_, index) => !crossed[index]);
+      return settle({ ...plan, input: hint(plan.input, below, savesWork || plan.op === 'aggregate') }, stopped);
     }
-    return { below: below.flatMap(conjunctsOf), above };
-  });
-  return { below: divided.map(({ below }) => below), above: divided.map(({ above }) => above) };
-}
-
-function applyFilters(plan: BoundPlan, stages: Stages): BoundPlan {
-  return stages
-    .filter((conditions) => conditions.length > 0)
-    .reduce<BoundPlan>(
-      (input, conditions) => ({ op: 'filter', input, schema: input.schema, condition: connect('and', conditions) }),
-      plan,
-    );
-}
-
-/** A condition on the keys alone keeps or drops whole groups. */
-function acrossGrouping({ keys, schema }: BoundStep<'aggregate'>): Crossing {
-  // Without keys there is a result row even when no input row is left.
-  if (keys.length === 0) return () => undefined;
-  // -0 and 0 share a group, yet a cast to text tells them apart.
-  const exactKeys = keys
-    .map((key, index): Definition => [schema[index]!.name, key])
-    .filter(([, key]) => !findType(key.type, ({ kind }) => kind === 'float'));
-  return inline(exactKeys);
-}
-
-/** Rewrites a condition in terms of what its columns are computed from. */
-function inline(definitions: readonly Definition[]): Crossing {
-  const known = new Map(definitions.map(([name, expression]) => [name, { expression, size: sizeOf(expression) }]));
-  return (condition) => {
-    if (![...columnsOf(condition)].every((name) => known.has(name))) return undefined;
-    const inlinedSize = sizeOf(condition, (name) => known.get(name)!.size);
-    if (inlinedSize > Math.max(sizeOf(condition), MAX_INLINED_NODES)) return undefined;
-    return replaceColumns(condition, (name) => known.get(name)!.expression);
-  };
-}
-
-function sizeOf(expression: BoundExpression, sizeOfColumn: (name: string) => number = () => 1): number {
-  if (expression.op === 'column') return sizeOfColumn(expression.name);
-  return argumentsOf(expression).reduce((size, argument) => size + sizeOf(argument, sizeOfColumn), 1);
+    case 'join': {
+      const join = strengthen(plan, conditions);
+      const on = (side: Side | undefined): Conditions => conditions.filter((part) => sideFor(join, part) === side);
+      const hintSide = (side: Side): BoundPlan =>
+        hint(join[side], [...on(side), ...acrossKeys(join, OTHER_SIDE[side], on(OTHER_SIDE[side]))], true);
+      return settle({ ...join, left: hintSide('left'), right: hintSide('right') }, on(undefined));
+    }
+    case 'union':
+      return mapInputs(plan, (input) => hint(input, intoUnion(plan, input, conditions), savesWork));
+    default:
+      return settle(plan, conditions);
+  }
 }

@@ -1,0 +1,79 @@
+import type { BoundExpression } from '../bound.js';
+import { columnsOf } from '../expressions.js';
+import type { ColumnStatistics } from '../source-description.js';
+import { subjectOf } from '../subjects.js';
+import { childFields, type DataType, type Schema } from '../types.js';
+
+/** A guess at a plan's rows. */
+export interface Estimate {
+  /** At least 1, so that a product of guesses keeps what each of them says. */
+  readonly rows: number;
+  /** False where the rows depend on a stream, which may be of any length. */
+  readonly known: boolean;
+  readonly columns: ReadonlyMap<string, ColumnEstimate>;
+}
+
+/**
+ * A guess at a column. Its counts are of the values that it draws from, so only a condition on the column itself lowers
+ * them: a key of which a filter on another column has left a tenth will match a tenth of the rows that refer to it.
+ */
+export interface ColumnEstimate extends ColumnStatistics {
+  readonly width: number;
+  /** The count of values if no two rows of its table had the same. */
+  readonly most: number;
+  /** Of the only key of a grouping: the count of groups. */
+  readonly groups?: number | undefined;
+  /** The same object for the columns that come from one table. */
+  readonly table: object;
+}
+
+/** For values whose size nothing tells. */
+const TYPICAL = { textBytes: 24, items: 4 };
+
+/** The bytes that a value takes in a batch. */
+export function widthOf(type: DataType): number {
+  const ofParts = (): number => childFields(type).reduce((sum, field) => sum + widthOf(field.type), 0);
+  switch (type.kind) {
+    case 'null':
+    case 'bool':
+      return 1;
+    case 'date':
+      return 4;
+    case 'int':
+      return type.bits < 64 ? 4 : 8;
+    case 'string':
+    case 'binary':
+    case 'uuid':
+    case 'interval':
+    case 'variant':
+      return TYPICAL.textBytes;
+    case 'list':
+    case 'map':
+      return TYPICAL.items * ofParts();
+    case 'struct':
+      return ofParts();
+    default:
+      return 8;
+  }
+}
+
+/** The bytes of some columns of an average row. */
+export function rowWidth({ columns }: Estimate, schema: Schema): number {
+  return schema.reduce((sum, { name, type }) => sum + (columns.get(name)?.width ?? widthOf(type)), 0);
+}
+
+/** The column whose values an expression has, unchanged. */
+export function columnOf(expression: BoundExpression, { columns }: Estimate): ColumnEstimate | undefined {
+  const subject = subjectOf(expression);
+  return subject?.fields.length === 0 ? columns.get(subject.column) : undefined;
+}
+
+/** A guess at the values of an expression. One of a single column has no more of them than that column. */
+export function valuesOf(expression: BoundExpression, input: Estimate): ColumnEstimate {
+  const column = columnOf(expression, input);
+  if (column) return column;
+  const [name, ...others] = columnsOf(expression);
+  const source = name !== undefined && others.length === 0 ? input.columns.get(name) : undefined;
+  const { most = input.rows, table = {}, distinct = name === undefined ? 1 : undefined } = source ?? {};
+  return { width: widthOf(expression.type), most, table, distinct };
+}

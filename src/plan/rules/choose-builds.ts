@@ -1,0 +1,50 @@
+import { choosesRow } from '../aggregates.js';
+import type { BoundPlan } from '../bound.js';
+import { rowWidth } from '../estimates/estimate.js';
+import type { Estimator } from '../estimates/estimator.js';
+import { mapInputs } from '../inputs.js';
+import type { Join, Side } from '../joins.js';
+import { rewriteForNeeds, type UseShared } from '../shared.js';
+
+/** What a hash table spends on a row beside its values. */
+const SLOT_BYTES = 16;
+
+/** Has each join hold its smaller side in the table, and tells joins and groupings how large their tables may be. */
+export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
+  /** Infinite for a stream, which is then built only beside another. */
+  function tableBytes(plan: BoundPlan): number {
+    const estimate = estimator.of(plan);
+    return estimate.known ? Math.round(estimate.rows * (rowWidth(estimate, plan.schema) + SLOT_BYTES)) : Infinity;
+  }
+
+  function sized(plan: BoundPlan): { estimatedBytes?: number } {
+    const estimatedBytes = tableBytes(plan);
+    return estimatedBytes < Infinity ? { estimatedBytes } : {};
+  }
+
+  function buildSide(join: Join, orderShows: boolean): Side {
+    if (join.type === 'mark' || (join.keepsOrder && orderShows)) return 'right';
+    return tableBytes(join.left) < tableBytes(join.right) ? 'left' : 'right';
+  }
+
+  /** `orderShows` is whether the result depends on the order of this step's rows. */
+  function visit(plan: BoundPlan, orderShows: boolean, use: UseShared<boolean>): BoundPlan {
+    switch (plan.op) {
+      case 'shared':
+        return use(plan, orderShows);
+      case 'join': {
+        const build = buildSide(plan, orderShows);
+        const left = visit(plan.left, orderShows && plan.keepsOrder === true, use);
+        return { ...plan, left, right: visit(plan.right, false, use), build, ...sized(plan[build]) };
+      }
+      case 'aggregate': {
+        const followsOrder = plan.aggregates.some((aggregate) => choosesRow(aggregate) || aggregate.fn === 'list');
+        return { ...plan, input: visit(plan.input, followsOrder, use), ...(plan.keys.length > 0 && sized(plan)) };
+      }
+      default:
+        return mapInputs(plan, (input) => visit(input, orderShows || plan.op === 'limit', use));
+    }
+  }
+
+  return rewriteForNeeds(root, true, (uses) => uses.includes(true), visit);
+}

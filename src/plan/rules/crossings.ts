@@ -1,0 +1,50 @@
+// How a condition on a step's result reads in terms of that step's input.
+import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
+import { isWithin, sizeOf } from '../conditions.js';
+import { columnReference, replaceColumns } from '../expressions.js';
+import { findType } from '../nested-types.js';
+import { type Definition, definitionsOf } from '../projections.js';
+import type { DataType } from '../types.js';
+
+/** The condition as it reads below a step, or undefined if it cannot go there. */
+export type Crossing = (condition: BoundExpression) => BoundExpression | undefined;
+
+/**
+ * A condition that crosses a projection repeats the work of the columns it uses. Up to this many nodes that is cheap.
+ * Without a bound, each step of `x: x + x` would double the condition.
+ */
+const MAX_INLINED_NODES = 64;
+
+/** Whether equal values are alike in every way. -0 equals 0, yet a cast to text tells them apart. */
+export function equalsAreAlike(type: DataType): boolean {
+  return !findType(type, ({ kind }) => kind === 'float');
+}
+
+export function crossingOf(step: BoundStep<'project' | 'aggregate'>): Crossing {
+  if (step.op === 'project') return inline(definitionsOf(step));
+  // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
+  if (step.keys.length === 0) return () => undefined;
+  const keys = step.keys.map((key, index): Definition => [step.schema[index]!.name, key]);
+  return inline(keys.filter(([, key]) => equalsAreAlike(key.type)));
+}
+
+/** Conditions on a union as they read on one of its inputs, whose columns match by position. */
+export function intoUnion(
+  { schema }: BoundStep<'union'>,
+  input: BoundPlan,
+  conditions: readonly BoundExpression[],
+): BoundExpression[] {
+  const columns = new Map(schema.map(({ name }, position) => [name, columnReference(input.schema[position]!)]));
+  return conditions.map((condition) => replaceColumns(condition, (name) => columns.get(name)!));
+}
+
+/** Rewrites a condition in terms of what its columns are computed from. */
+function inline(definitions: readonly Definition[]): Crossing {
+  const known = new Map(definitions.map(([name, expression]) => [name, { expression, size: sizeOf(expression) }]));
+  return (condition) => {
+    if (!isWithin(condition, known)) return undefined;
+    const inlinedSize = sizeOf(condition, (name) => known.get(name)!.size);
+    if (inlinedSize > Math.max(sizeOf(condition), MAX_INLINED_NODES)) return undefined;
+    return replaceColumns(condition, (name) => known.get(name)!.expression);
+  };
+}

@@ -1,0 +1,94 @@
+// What holds for a key on one side of a join holds for its partner on the other, in every pair that matches.
+import type { BoundExpression, BoundPlan } from '../bound.js';
+import { conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
+import { argumentsOf, canFail, columnReference, columnsOf, expressionKey, replaceColumns } from '../expressions.js';
+import { isPadded, type Join, keepsUnmatched, OTHER_SIDE, SIDES, type Side } from '../joins.js';
+import { subjectOf } from '../subjects.js';
+import { namesOf } from '../types.js';
+import { equalsAreAlike } from './crossings.js';
+
+/** Larger conditions are seldom worth evaluating twice. */
+const MAX_NODES = 32;
+/** Joins and projections can each multiply the facts below them. */
+const MAX_FACTS = 64;
+
+/** Conditions for the other side of a join, from some that hold on side `from`. Rows that fail them change no result. */
+export function acrossKeys(join: Join, from: Side, conditions: readonly BoundExpression[]): BoundExpression[] {
+  const to = OTHER_SIDE[from];
+  // A mark depends on whether the right side has nulls, or any rows at all.
+  if (keepsUnmatched(join.type, to) || join.type === 'mark') return [];
+  const names = namesOf(join[to].schema);
+  const candidates = conditions.filter(isSimple);
+  return join.keys
+    .filter((key) => equalsAreAlike(key[from].type) && columnsOf(key[to]).size > 0)
+    .flatMap((key) => candidates.map((condition) => substitute(widen(condition, key[from]), key[from], key[to])))
+    .filter((condition) => isWithin(condition, names) && !canFail(condition));
+}
+
+function isSimple(condition: BoundExpression): boolean {
+  return sizeOf(condition) <= MAX_NODES && columnsOf(condition).size === 1 && !canFail(condition);
+}
+
+/** A test of a column against values, as the same test of `key`, if that is the column in a wider type. */
+function widen(condition: BoundExpression, key: BoundExpression): BoundExpression {
+  if (key.op !== 'cast' || !subjectOf(key)) return condition;
+  if (condition.op === 'and' || condition.op === 'or') {
+    return { ...condition, args: condition.args.map((part) => widen(part, key)) };
+  }
+  if (condition.op !== 'compare' && condition.op !== 'isIn') return condition;
+  if (expressionKey(condition.args[0]) !== expressionKey(key.args[0])) return condition;
+  if (condition.op === 'isIn') return { ...condition, args: [key] };
+  const [, value] = condition.args;
+  return value.op === 'literal' ? { ...condition, args: [key, { ...value, type: key.type }] } : condition;
+}
+
+function substitute(condition: BoundExpression, old: BoundExpression, replacement: BoundExpression): BoundExpression {
+  const oldKey = expressionKey(old);
+  const visit = (node: BoundExpression): BoundExpression => {
+    if (node.op === old.op && expressionKey(node) === oldKey) return replacement;
+    if (!('args' in node)) return node;
+    // `map` keeps the number of arguments, which its type does not show.
+    const nullable = node.nullable || replacement.nullable;
+    return { ...node, args: argumentsOf(node).map(visit), nullable } as BoundExpression;
+  };
+  return visit(condition);
+}
+
+const knownFacts = new WeakMap<BoundPlan, readonly BoundExpression[]>();
+
+/** Some conditions, each on one column, that all of a plan's rows meet. */
+export function factsOf(plan: BoundPlan): readonly BoundExpression[] {
+  if (!knownFacts.has(plan)) {
+    const names = namesOf(plan.schema);
+    const facts = findFacts(plan).filter((fact) => isSimple(fact) && isWithin(fact, names));
+    knownFacts.set(plan, unlessKnown(facts).slice(0, MAX_FACTS));
+  }
+  return knownFacts.get(plan)!;
+}
+
+function findFacts(plan: BoundPlan): readonly BoundExpression[] {
+  switch (plan.op) {
+    case 'scan':
+      return plan.filters;
+    case 'filter':
+      return [...factsOf(plan.input), ...conjunctsOf(plan.condition)];
+    case 'limit':
+    case 'sort':
+    case 'shared':
+      return factsOf(plan.input);
+    case 'project':
+    case 'aggregate':
+      return (plan.op === 'project' ? plan.expressions : plan.keys).flatMap((source, position) => {
+        if (source.op !== 'column') return [];
+        const facts = factsOf(plan.input).filter((fact) => columnsOf(fact).has(source.name));
+        return facts.map((fact) => replaceColumns(fact, () => columnReference(plan.schema[position]!)));
+      });
+    case 'join':
+      return SIDES.filter((side) => !isPadded(plan.type, side)).flatMap((side) => [
+        ...factsOf(plan[side]),
+        ...acrossKeys(plan, OTHER_SIDE[side], factsOf(plan[OTHER_SIDE[side]])),
+      ]);
+    default:
+      return [];
+  }
+}

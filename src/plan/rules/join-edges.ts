@@ -1,0 +1,97 @@
+import type { BoundExpression, BoundPlan, JoinKey } from '../bound.js';
+import { columnsOf, expressionKey } from '../expressions.js';
+import { expressionsOfJoin, type Join, joinedSchema, withConditions } from '../joins.js';
+import type { JoinGraph } from './join-graph.js';
+
+/** Some relations of a graph, joined. `set` has a bit for each. */
+export interface Part {
+  readonly set: number;
+  readonly plan: BoundPlan;
+}
+
+/** An expression, and the set of relations that it reads. */
+interface Placed {
+  readonly set: number;
+  readonly expression: BoundExpression;
+}
+
+const isSubset = (inner: number, outer: number): boolean => (inner & ~outer) === 0;
+const isSingle = (set: number): boolean => set !== 0 && (set & (set - 1)) === 0;
+
+/** Which parts of a graph can be joined with which, and on what. Equality is transitive, which adds to the ways. */
+export class JoinEdges {
+  /** Keys, each of one relation, that are all equal in the result. */
+  #classes: Placed[][] = [];
+  readonly #others: Placed[] = [];
+  /** By the bit of its right side, each semi or anti join, and the other relations that it reads. */
+  readonly #filtering = new Map<number, { join: Join; needs: number }>();
+
+  constructor({ relations, conditions }: JoinGraph) {
+    const bits = new Map(relations.flatMap(({ plan }, index) => plan.schema.map(({ name }) => [name, 1 << index])));
+    const setOf = (...expressions: BoundExpression[]): number =>
+      expressions.flatMap((expression) => [...columnsOf(expression)]).reduce((set, name) => set | bits.get(name)!, 0);
+    const place = (expression: BoundExpression): Placed => ({ set: setOf(expression), expression });
+    for (const condition of conditions) {
+      const operands = condition.op === 'compare' && condition.how === 'eq' ? condition.args.map(place) : [];
+      const isKey = operands.length > 0 && operands.every(({ set }) => isSingle(set)) && !isSingle(setOf(condition));
+      if (isKey) this.#equate(operands);
+      else this.#others.push(place(condition));
+    }
+    for (const [index, { filtering: join }] of relations.entries()) {
+      if (join) this.#filtering.set(1 << index, { join, needs: setOf(...expressionsOfJoin(join)) & ~(1 << index) });
+    }
+  }
+
+  /** Whether every condition has a join to go to, which one on a single relation has not. */
+  get areComplete(): boolean {
+    return this.#others.every(({ set }) => set !== 0 && !isSingle(set));
+  }
+
+  /** The join of two parts that share no relation, unless no condition links them. */
+  join(first: Part, second: Part): Join | undefined {
+    const [left, right] = this.#filtering.has(first.set) ? [second, first] : [first, second];
+    const sides = { left: left.plan, right: right.plan };
+    const filtering = this.#filtering.get(right.set);
+    if (filtering) {
+      const fits = !this.#filtering.has(left.set) && isSubset(filtering.needs, left.set);
+      return fits ? { ...filtering.join, ...sides, schema: left.plan.schema } : undefined;
+    }
+    const keys = this.#classes.flatMap((members) => keysBetween(members, left.set, right.set));
+    const others = this.#others.filter(
+      ({ set }) => isSubset(set, left.set | right.set) && set & left.set && set & right.set,
+    );
+    if (keys.length + others.length === 0) return undefined;
+    const schema = joinedSchema('inner', left.plan.schema, right.plan.schema);
+    const join: Join = { op: 'join', type: 'inner', ...sides, keys, build: 'right', schema };
+    return others.length === 0
+      ? join
+      : withConditions(
+          join,
+          others.map(({ expression }) => expression),
+        );
+  }
+
+  #equate(operands: readonly Placed[]): void {
+    const keyOf = ({ expression }: Placed): string => expressionKey(expression);
+    const keys = operands.map(keyOf);
+    const linked = this.#classes.filter((members) => members.some((member) => keys.includes(keyOf(member))));
+    const united = new Map([...linked.flat(), ...operands].map((member) => [keyOf(member), member]));
+    this.#classes = [...this.#classes.filter((members) => !linked.includes(members)), [...united.values()]];
+  }
+}
+
+/** Members from several relations have been made equal by an earlier join, and one stands for all. Those of one have not. */
+function keysBetween(members: readonly Placed[], leftSet: number, rightSet: number): JoinKey[] {
+  const unequalIn = (side: number): BoundExpression[] => {
+    const found = members.filter(({ set }) => set & side);
+    const unequal = found.every(({ set }) => set === found[0]!.set) ? found : found.slice(0, 1);
+    return unequal.map(({ expression }) => expression);
+  };
+  const [[left, ...moreLeft], [right, ...moreRight]] = [unequalIn(leftSet), unequalIn(rightSet)];
+  if (!left || !right) return [];
+  return [
+    { left, right },
+    ...moreLeft.map((key) => ({ left: key, right })),
+    ...moreRight.map((key) => ({ left, right: key })),
+  ];
+}

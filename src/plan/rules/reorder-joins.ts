@@ -1,0 +1,78 @@
+// Finds a cheap order for each tree of inner, semi and anti joins, by dynamic programming over the sets of its relations:
+// the best plan for a set is the cheapest join of the best plans for two halves of it. Trees may be bushy, and two parts
+// are joined only where a condition links them.
+import type { BoundPlan } from '../bound.js';
+import type { Estimator } from '../estimates/estimator.js';
+import { mapInputs } from '../inputs.js';
+import type { Join } from '../joins.js';
+import { project } from '../projections.js';
+import { rewriteTrees } from '../shared.js';
+import { JoinEdges, type Part } from './join-edges.js';
+import { JoinGraph } from './join-graph.js';
+
+/** Two relations have only one order, and a set of them must fit the bits of a small integer. */
+const RELATIONS = { least: 3, most: 30 };
+/** Divided by the square of the number of relations, this is how many of the cheapest sets of each size are kept. */
+const SEARCH_EFFORT = 4096;
+/**
+ * The cost of a row, where one that comes out costs 1. A probe is cheap, since the build side's keys turn most rows that
+ * will not match away at their scan.
+ */
+const COST = { build: 3, probe: 0.3 };
+
+interface Candidate extends Part {
+  readonly cost: number;
+}
+
+export function reorderJoins(root: BoundPlan, estimator: Estimator): BoundPlan {
+  function visit(plan: BoundPlan): BoundPlan {
+    const graph = JoinGraph.of(plan);
+    const best = graph && cheapestOrder(graph, estimator);
+    // A tree with a cross product in it keeps its last join, and the rest is tried again.
+    if (!best) return mapInputs(plan, visit);
+    const relations = new Set(graph.relations.map((relation) => relation.plan));
+    const finish = (step: BoundPlan): BoundPlan => mapInputs(step, relations.has(step) ? visit : finish);
+    return project(finish(best), graph.result);
+  }
+  return rewriteTrees(root, visit);
+}
+
+function cheapestOrder(graph: JoinGraph, estimator: Estimator): BoundPlan | undefined {
+  const count = graph.relations.length;
+  if (count < RELATIONS.least || count > RELATIONS.most) return undefined;
+  const edges = new JoinEdges(graph);
+  if (!edges.areComplete) return undefined;
+
+  const bySize: Candidate[][] = [[], graph.relations.map(({ plan }, index) => ({ set: 1 << index, plan, cost: 0 }))];
+  for (let size = 2; size <= count; size++) {
+    const best = new Map<number, Candidate>();
+    for (const [first, second] of halvesOf(bySize, size)) {
+      const set = first.set | second.set;
+      const toBeat = best.get(set)?.cost ?? Infinity;
+      const plan = first.cost + second.cost < toBeat && edges.join(first, second);
+      if (!plan) continue;
+      const cost = first.cost + second.cost + costOf(plan, estimator);
+      if (cost < toBeat) best.set(set, { set, plan, cost });
+    }
+    const ranked = [...best.values()].sort((first, second) => first.cost - second.cost);
+    bySize.push(ranked.slice(0, Math.ceil(SEARCH_EFFORT / count ** 2)));
+  }
+  return bySize[count]![0]?.plan;
+}
+
+/** Each pair of candidates that share no relation and have `size` together, once. */
+function* halvesOf(bySize: readonly Candidate[][], size: number): Generator<[Candidate, Candidate]> {
+  for (let smaller = 1; 2 * smaller <= size; smaller++) {
+    for (const first of bySize[size - smaller]!) {
+      for (const second of bySize[smaller]!) {
+        if ((first.set & second.set) === 0 && (2 * smaller < size || first.set < second.set)) yield [first, second];
+      }
+    }
+  }
+}
+
+function costOf(join: Join, estimator: Estimator): number {
+  const [left, right] = [estimator.of(join.left).rows, estimator.of(join.right).rows];
+  const probing = join.keys.length > 0 ? COST.probe * Math.max(left, right) : left * right;
+  return COST.build * Math.min(left, right) + probing + estimator.of(join).rows;
+}

@@ -1,0 +1,39 @@
+import { connect } from '../bind-expression.js';
+import type { BoundExpression, BoundPlan } from '../bound.js';
+import { canFail } from '../expressions.js';
+
+/**
+ * Conditions on their way down, in the order in which they apply. Each inner list came from one filter, and may be
+ * evaluated together. A later list sees only the rows that passed the earlier ones.
+ */
+export type Stages = readonly (readonly BoundExpression[])[];
+
+/**
+ * Finds each condition a place below a step, and returns a function that gives the conditions of a place. Those of
+ * `undefined` stay above the step.
+ */
+export function distribute<Place>(
+  stages: Stages,
+  placeOf: (condition: BoundExpression) => Place | undefined,
+): (place: Place | undefined) => Stages {
+  let someStayed = false;
+  const places = stages.map((conditions) =>
+    conditions.map((condition) => {
+      // An earlier condition that stays behind may be what keeps this one from failing.
+      const place = someStayed && canFail(condition) ? undefined : placeOf(condition);
+      someStayed ||= place === undefined;
+      return place;
+    }),
+  );
+  return (place) => stages.map((conditions, stage) => conditions.filter((_, at) => places[stage]![at] === place));
+}
+
+/** The plan under a filter for each stage. */
+export function applyFilters(plan: BoundPlan, stages: Stages): BoundPlan {
+  return stages
+    .filter((conditions) => conditions.length > 0)
+    .reduce<BoundPlan>(
+      (input, conditions) => ({ op: 'filter', input, schema: input.schema, condition: connect('and', conditions) }),
+      plan,
+    );
+}
