@@ -3,7 +3,7 @@ import { SIDES } from '../plan/joins.js';
 import type { LogicalExpression, LogicalSortKey, NamedExpression } from '../plan/logical.js';
 import { describeValue, invalidPlan, isPlainObject } from '../plan/mistakes.js';
 import { wrongArgument } from './arguments.js';
-import { forbidDroppedConditions } from './dropped-conditions.js';
+import { forbidDroppedConditions, noteUsed } from './dropped-conditions.js';
 import { Expression, nodeOf } from './expression.js';
 import { col } from './functions.js';
 import { isSortTarget, Ordering } from './ordering.js';
@@ -73,8 +73,12 @@ function resolve<Result>(
   read: (value: unknown) => Result,
   expressionsOf: (result: Result) => readonly LogicalExpression[],
 ): Result {
-  if (typeof argument !== 'function') return read(argument);
-  return forbidDroppedConditions(caller, () => read(argument(COLUMNS)), expressionsOf);
+  const result =
+    typeof argument === 'function'
+      ? forbidDroppedConditions(caller, () => read(argument(COLUMNS)), expressionsOf)
+      : read(argument);
+  noteUsed(expressionsOf(result));
+  return result;
 }
 
 function define(name: string, definition: unknown): LogicalExpression {

@@ -1,5 +1,6 @@
 import { childrenOf, type LogicalExpression } from '../plan/logical.js';
 import { invalidPlan } from '../plan/mistakes.js';
+import { postOrder } from '../plan/post-order.js';
 
 const CONDITIONS: ReadonlySet<LogicalExpression['op']> = new Set([
   'compare',
@@ -21,6 +22,11 @@ export function noteBuilt(node: LogicalExpression): void {
   if (CONDITIONS.has(node.op)) built?.add(node);
 }
 
+/** Tells the guard that a step took these expressions, as a step of a pipeline that a callback builds for `isIn` does. */
+export function noteUsed(roots: readonly LogicalExpression[]): void {
+  if (built) for (const node of postOrder(roots, childrenOf)) built.delete(node);
+}
+
 /**
  * Runs `build`, and fails if it made a condition that is in none of its result's expressions. Objects are truthy, so
  * `a && b` is just `b`, and nothing but the missing `a` gives the mistake away.
@@ -35,7 +41,8 @@ export function forbidDroppedConditions<Result>(
   built = conditions;
   try {
     const result = build();
-    if (conditions.size === 0 || allAreUsed(conditions, expressionsOf(result))) return result;
+    if (conditions.size > 0) noteUsed(expressionsOf(result));
+    if (conditions.size === 0) return result;
   } finally {
     built = outer;
   }
@@ -43,11 +50,4 @@ export function forbidDroppedConditions<Result>(
     `The callback of ${caller}() built a condition and left it out of its result. JavaScript's &&, ||, !, if and ?: ` +
       'do not work on expressions: use .and(), .or(), .not() and when().',
   );
-}
-
-function allAreUsed(conditions: ReadonlySet<LogicalExpression>, roots: readonly LogicalExpression[]): boolean {
-  // Iterating a Set also visits what is added on the way, so this walks a chain of any length, each node once.
-  const used = new Set(roots);
-  for (const node of used) for (const child of childrenOf(node)) used.add(child);
-  return [...conditions].every((condition) => used.has(condition));
 }

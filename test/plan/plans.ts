@@ -50,7 +50,7 @@ export function bindSteps(chain: readonly LogicalStep[], schema: Schema = SALES)
 export function outline(plan: BoundPlan): string[] {
   return explain(plan, 'text')
     .split('\n')
-    .map((line) => line.replace(/^[ │└─]+/, ''));
+    .map((line) => line.replace(/^[ │├└─]+/, ''));
 }
 
 /** Each column as `name type`, with `!` if it is not null. */
