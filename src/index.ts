@@ -13,5 +13,5 @@ export { type GroupedPipeline, Pipeline, type SortKey } from './pipeline/pipelin
 export type { Columns, UnknownRow } from './pipeline/row-types.js';
 export type { PlainSchema, RowOf, TypeName } from './pipeline/schema-types.js';
 export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.js';
-export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv } from './pipeline/text-sources.js';
+export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/text-sources.js';
 export type { Condition, Constant, Decimal, Interval, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';

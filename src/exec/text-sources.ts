@@ -1,6 +1,7 @@
 import { type ByteInput, type ByteOptions, describeInput } from '../io/bytes/byte-source.js';
 import { type CsvReadOptions, checkCsvReadOptions } from '../io/csv/read-options.js';
 import { CsvReader } from '../io/csv/reader.js';
+import { NdjsonReader } from '../io/ndjson/reader.js';
 import { checkReadOptions } from '../io/read-options.js';
 import { checkTextOptions, type DeclaredColumns, type TextOptions } from '../io/text/options.js';
 import { type Expectations, type TextReader, TextTable } from '../io/text/table.js';
@@ -17,6 +18,10 @@ export function csvSource(
 ): Source {
   const checked = checkCsvReadOptions(options);
   return textSource('csv', input, columns, options, (expectations) => new CsvReader(checked, expectations));
+}
+
+export function ndjsonSource(input: ByteInput, columns: DeclaredColumns, options: TextSourceOptions): Source {
+  return textSource('ndjson', input, columns, options, (expectations) => new NdjsonReader(expectations));
 }
 
 function textSource(

@@ -1,5 +1,5 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
-import { csvSource, type TextSourceOptions } from '../exec/text-sources.js';
+import { csvSource, ndjsonSource, type TextSourceOptions } from '../exec/text-sources.js';
 import { fromArrowSchema } from '../io/arrow/schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { isByteStream } from '../io/bytes/byte-stream.js';
@@ -84,6 +84,34 @@ export function scanCsv<Row = UnknownRow>(input: ByteInput, options?: ScanCsvOpt
 export function scanCsv(input: ByteInput, options: ScanCsvOptions<unknown, unknown> = {}): unknown {
   const columns = checkArguments('scanCsv', input, options, CSV_READ_OPTIONS);
   return new Pipeline({ op: 'source', source: csvSource(input, columns, options) });
+}
+
+/**
+ * Reads lines of JSON objects, from whatever `scanCsv` takes.
+ * The row type has the columns of `schema`. Any others in the files are read too, with inferred types.
+ *
+ * @example
+ * const events = scanNdjson('s3://logs/events/', { schema: { id: 'int64', user: { name: 'string' } } });
+ */
+export function scanNdjson<
+  const Schema extends LooseSchema,
+  const Partitions extends KeyTypes = Record<never, never>,
+  File extends string = never,
+>(
+  input: ByteInput,
+  options: ScanNdjsonOptions<Schema, Partitions> & Declaring<Schema, Partitions, File>,
+): Pipeline<DeclaredRow<Schema, Partitions, File>>;
+/**
+ * Reads lines of JSON objects, from whatever `scanCsv` takes.
+ * A row type given here is taken on trust. Without one, columns are checked only when the pipeline runs.
+ *
+ * @example
+ * const events = scanNdjson<{ kind: string; at: Date }>(process.stdin);
+ */
+export function scanNdjson<Row = UnknownRow>(input: ByteInput, options?: ScanNdjsonOptions): Pipeline<Row>;
+export function scanNdjson(input: ByteInput, options: ScanNdjsonOptions<unknown, unknown> = {}): unknown {
+  const columns = checkArguments('scanNdjson', input, options);
+  return new Pipeline({ op: 'source', source: ndjsonSource(input, columns, options) });
 }
 
 function checkArguments(

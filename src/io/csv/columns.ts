@@ -5,6 +5,7 @@ import { quote, SpillwayError } from '../../errors.js';
 import type { Arena } from '../../memory/arena.js';
 import { describeValue, suggest } from '../../plan/mistakes.js';
 import type { Field, Schema } from '../../plan/types.js';
+import { withDeclared } from '../rows/infer.js';
 import { type Clues, inferReading, type Verdict } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
 import type { Expectations } from '../text/table.js';
@@ -63,8 +64,10 @@ export class CsvColumns {
     if (provenDayFirst !== undefined && contrary.length === 0) {
       for (const [name, { doubt }] of this.#verdicts) if (doubt) judge(name, { ...clues, provenDayFirst });
     }
-    return [...this.#verdicts].map(
-      ([name, { reading }]) => this.#declared.get(name) ?? { name, type: reading.type, nullable: true },
+    const found = [...this.#verdicts].map(([name, { reading }]) => ({ name, type: reading.type, nullable: true }));
+    return withDeclared(
+      found,
+      this.#expectations.declared.filter(({ name }) => this.#verdicts.has(name)),
     );
   }
 

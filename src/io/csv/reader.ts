@@ -7,11 +7,13 @@ import { quote, type SpillwayError } from '../../errors.js';
 import { SplitStop } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { describeValue } from '../../plan/mistakes.js';
-import { type Field, type Schema, STRING, typeName } from '../../plan/types.js';
+import { type Field, type Schema, STRING, sameType, typeName } from '../../plan/types.js';
+import { inField, placing } from '../rows/misfit.js';
 import type { Expectations, TextReader } from '../text/table.js';
-import { type Reading, readValues } from '../text/values.js';
+import { hasTextForm, type Reading, readValues } from '../text/values.js';
 import type { TextWindow } from '../text/window.js';
 import { addToSample, CsvColumns, type Origin } from './columns.js';
+import { readJsonCells } from './json-cells.js';
 import { type Layout, readLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { Split } from './split.js';
@@ -70,10 +72,17 @@ export class CsvReader implements TextReader {
         const reading = readings[index]!;
         const text = split.column(arena, place, field.type.kind === 'string' || field.type.kind === 'binary', nulls);
         const fail = (row: number, problem: string): SpillwayError =>
-          window.error('INVALID_VALUE', split.offsetOf(row, place), problem);
+          window.error('SCHEMA_MISMATCH', split.offsetOf(row, place), problem);
         if (!field.nullable && text.validity !== 0) {
           const row = arena.heap.u32(selectBits(arena, invert(arena, text.validity, text.length), text.length).rows);
           throw fail(row, `column ${quote(field.name)} has no value, but is declared not null.`);
+        }
+        if (!hasTextForm(field.type)) {
+          const isPart = !sameType(field.type, reading.type);
+          return placing(
+            (row) => window.placeAt(split.offsetOf(row, place)),
+            () => inField(field.name, () => readJsonCells(arena, text, field, isPart)),
+          );
         }
         const outcome = readValues(arena, text, reading);
         if (outcome.misfit === undefined) return outcome.column;

@@ -121,7 +121,8 @@ export function keepsDigits(numeral: string, value: number): boolean {
   return isPrintable && digits === significantDigits(value.toPrecision(digits.length));
 }
 
-function significantDigits(numeral: string): string {
+/** The digits from the first that is not 0 to the last. */
+export function significantDigits(numeral: string): string {
   return /[1-9](\d*[1-9])?/.exec(numeral.split(/e/i)[0]!.replace('.', ''))?.[0] ?? '';
 }
 
