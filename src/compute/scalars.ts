@@ -17,7 +17,7 @@ export function fitsI64(value: bigint): boolean {
   return BigInt.asIntN(64, value) === value;
 }
 
-function packBits(arena: Arena, values: readonly boolean[]): Address {
+export function packBits(arena: Arena, values: readonly boolean[]): Address {
   const bytes = new Uint8Array(bitmapBytes(values.length));
   values.forEach((value, row) => {
     bytes[row >> 3]! |= Number(value) << (row & 7);

@@ -126,3 +126,43 @@ export enum DateOrder {
   DayFirst,
   MonthFirst,
 }
+
+/** The wildcards of a compiled `like` pattern: one character, and any number. UTF-8 never uses these bytes. */
+export enum LikeMark {
+  One = 0xfe,
+  Any = 0xff,
+}
+
+export enum Rounding {
+  HalfAway,
+  Down,
+  Up,
+  TowardZero,
+}
+
+export enum FloatFunction {
+  Sqrt,
+  Ln,
+  Exp,
+}
+
+/** The units of time, longest first, and then the parts of a date that are no unit. */
+export enum TimePart {
+  Year,
+  Quarter,
+  Month,
+  Week,
+  Day,
+  Hour,
+  Minute,
+  Second,
+  Millisecond,
+  Weekday,
+  Date,
+}
+
+/** A zone's table covers spans of `2 ** ZONE_SPAN_BITS` seconds, a little over a year, from 1840 to past 2500. */
+export const ZONE_SPAN_BITS = 25;
+export const ZONE_SPANS = 621;
+/** What a kernel writes in a table's directory when it misses a span. */
+export const ZONE_SPAN_WANTED = -1;

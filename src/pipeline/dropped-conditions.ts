@@ -1,3 +1,4 @@
+import { TEXT_TESTS } from '../plan/functions/text.js';
 import { childrenOf, type LogicalExpression } from '../plan/logical.js';
 import { invalidPlan } from '../plan/mistakes.js';
 import { postOrder } from '../plan/post-order.js';
@@ -19,7 +20,7 @@ let built: Set<LogicalExpression> | undefined;
 
 /** Tells the guard that an expression was built. */
 export function noteBuilt(node: LogicalExpression): void {
-  if (CONDITIONS.has(node.op)) built?.add(node);
+  if (CONDITIONS.has(node.op) || (node.op === 'call' && node.fn in TEXT_TESTS)) built?.add(node);
 }
 
 /** Tells the guard that a step took these expressions, as a step of a pipeline that a callback builds for `isIn` does. */

@@ -1,4 +1,6 @@
 import type { Arithmetic, Comparison } from '../plan/bound.js';
+import type { FunctionName } from '../plan/functions/bind-call.js';
+import type { CallOptions } from '../plan/functions/options.js';
 import { toLiteral } from '../plan/literals.js';
 import type { Literal, LogicalCall, LogicalExpression } from '../plan/logical.js';
 import { invalidPlan } from '../plan/mistakes.js';
@@ -9,6 +11,8 @@ import type { ChosenBy, Listed, Quantile, Spaced } from './aggregate-types.js';
 import { checkCount, checkOptions, isPipeline, wrongArgument } from './arguments.js';
 import { noteBuilt } from './dropped-conditions.js';
 import type { OneColumn, OnlyColumn } from './join-types.js';
+import { CALL } from './methods/receiver.js';
+import { TimeMethods } from './methods/time-methods.js';
 import type { Pipeline } from './pipeline.js';
 import type { TypeName, ValueOfType } from './schema-types.js';
 import type {
@@ -41,7 +45,7 @@ type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
  * @example
  * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
  */
-export class Expression<T> implements Typed<T> {
+export class Expression<T> extends TimeMethods implements Typed<T> {
   // Methods read the type as `V` from `this`, so that `T` appears only here. That is what lets the compiler see that an
   // `Expression<number>` is an `Expression<number | null>`.
   declare readonly '~type': T;
@@ -50,8 +54,14 @@ export class Expression<T> implements Typed<T> {
   readonly node: LogicalExpression;
 
   constructor(node: LogicalExpression) {
+    super();
     this.node = node;
     noteBuilt(node);
+  }
+
+  /** Calls a function with this as its first argument. Not part of the stable API. */
+  [CALL]<Result>(fn: FunctionName, others: readonly unknown[] = [], options: CallOptions = {}): Expression<Result> {
+    return new Expression({ op: 'call', fn, args: [this, ...others].map(nodeOf), options });
   }
 
   /** Whether the values are equal. It is null beside null: to find nulls, use `isNull`. */

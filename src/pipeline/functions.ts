@@ -70,6 +70,16 @@ export function coalesce<const First extends Operand, const Rest extends readonl
 }
 
 /**
+ * The operands as text, end to end. Nulls are left out, so the result is never null.
+ *
+ * @example
+ * customers.derive((c) => ({ label: concat(c.name, ' #', c.id) }));
+ */
+export function concat(first: Operand, ...rest: readonly Operand[]): Expression<string> {
+  return new Expression({ op: 'call', fn: 'concat', args: [first, ...rest].map(nodeOf), options: {} });
+}
+
+/**
  * How many rows a group has. To count a column's values that are not null, use its own `count()`.
  *
  * @example

@@ -5,6 +5,7 @@ import { bindComparison, bindIsIn } from './bind-comparison.js';
 import type { BoundExpression } from './bound.js';
 import { canCast } from './casts.js';
 import { checkExpressionSize } from './expression-limits.js';
+import { bindCall } from './functions/bind-call.js';
 import { constant } from './literal-types.js';
 import type { LogicalCall, LogicalExpression } from './logical.js';
 import { invalidPlan } from './mistakes.js';
@@ -80,6 +81,8 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
       return bindGet(first, second);
     case 'size':
       return bindSize(first);
+    case 'call':
+      return bindCall(expression.fn, [first, ...operands.slice(1)], expression.options);
   }
 }
 

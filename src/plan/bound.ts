@@ -1,3 +1,5 @@
+import type { FunctionName } from './functions/bind-call.js';
+import type { CallOptions } from './functions/options.js';
 import type { DataType, Schema } from './types.js';
 
 /**
@@ -49,7 +51,17 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */
   | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
+  /** A function with a signature in `functions/`. No argument is the null literal. */
+  | {
+      readonly op: 'call';
+      readonly fn: FunctionName;
+      readonly args: readonly BoundExpression[];
+      readonly options: CallOptions;
+      readonly canOverflow: boolean;
+    }
 );
+
+export type BoundCall = BoundExpression & { readonly op: 'call' };
 
 /** A bitmap in the heap, with `mask + 1` bits. */
 export interface Sieve {

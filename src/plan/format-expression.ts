@@ -1,7 +1,7 @@
 import { quote } from '../errors.js';
-import type { Arithmetic, BoundExpression, Comparison } from './bound.js';
+import type { Arithmetic, BoundCall, BoundExpression, Comparison } from './bound.js';
 import { formatScalar } from './scalars.js';
-import { typeName } from './types.js';
+import { STRING, typeName } from './types.js';
 
 const SYMBOLS: Readonly<Record<Comparison | Arithmetic, string>> = {
   eq: '=',
@@ -75,6 +75,8 @@ export function formatExpression(expression: BoundExpression): string {
     case 'mayJoin':
     case 'coalesce':
       return `${expression.op}(${expression.args.map(formatExpression).join(', ')})`;
+    case 'call':
+      return formatCall(expression);
     case 'when': {
       const last = expression.args.length - 1;
       const keyword = (index: number) => (index === last ? 'ELSE' : index % 2 === 0 ? 'WHEN' : 'THEN');
@@ -85,6 +87,18 @@ export function formatExpression(expression: BoundExpression): string {
       return `${name}(${formatExpression(expression.args[0])} AS ${typeName(expression.type)})`;
     }
   }
+}
+
+function formatCall({ fn, args, options: { units, source, flags, ...others } }: BoundCall): string {
+  const label = (position: number) => (units && position > 0 ? `${units[position - 1]}s: ` : '');
+  const parts = [
+    ...args.map((argument, position) => `${label(position)}${formatExpression(argument)}`),
+    ...(source === undefined ? [] : [`/${source}/${flags}`]),
+    ...Object.entries(others).map(
+      ([name, value]) => `${name}: ${typeof value === 'string' ? formatScalar(value, STRING) : value}`,
+    ),
+  ];
+  return `${fn}(${parts.join(', ')})`;
 }
 
 function precedenceOf(expression: BoundExpression): number {

@@ -1,6 +1,7 @@
 import type { Arithmetic, BoundAggregate, Comparison, JoinType } from './bound.js';
+import type { FunctionName } from './functions/bind-call.js';
+import type { CallOptions } from './functions/options.js';
 import type { DataType } from './types.js';
-
 /** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
 export type Literal =
   | { readonly kind: 'null' }
@@ -36,6 +37,12 @@ export type LogicalExpression =
   | { readonly op: 'field'; readonly args: One; readonly name: string }
   | { readonly op: 'get'; readonly args: Two }
   | { readonly op: 'size'; readonly args: One }
+  | {
+      readonly op: 'call';
+      readonly fn: FunctionName;
+      readonly args: readonly LogicalExpression[];
+      readonly options: CallOptions;
+    }
   /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
   | {
       readonly op: 'aggregate';

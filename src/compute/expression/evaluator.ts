@@ -4,6 +4,7 @@ import type { BoundExpression } from '../../plan/bound.js';
 import { canFail, expressionKey } from '../../plan/expressions.js';
 import type { Schema } from '../../plan/types.js';
 import type { Batch, Column } from '../column.js';
+import { Call } from '../functions/call.js';
 import { SieveTest } from '../join/sieve.js';
 import { Frame, type Position, type Prepared } from './frame.js';
 import { constantOf } from './operand.js';
@@ -38,7 +39,7 @@ export class Evaluator {
   }
 
   free(): void {
-    for (const { set } of this.#byKey.values()) set?.free();
+    for (const { set, call } of this.#byKey.values()) (set ?? call)?.free();
     this.#constants.clear();
   }
 
@@ -49,6 +50,7 @@ export class Evaluator {
     const key = expressionKey(node);
     prepared = this.#byKey.get(key) ?? {
       canFail: canFail(node),
+      call: node.op === 'call' ? new Call(this.#constants.account, node) : undefined,
       set: node.op === 'isIn' ? new ValueSet(scratch, node.args[0].type, node.values) : undefined,
       sieve: node.op === 'mayJoin' ? new SieveTest(node.sieve, node.args[0].type) : undefined,
       constant:

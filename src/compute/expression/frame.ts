@@ -10,6 +10,7 @@ import { formatScalar } from '../../plan/scalars.js';
 import { type DataType, isNested, STRING, scaleOf, typeName } from '../../plan/types.js';
 import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
 import { type Column, laneOf, makeColumn } from '../column.js';
+import type { Call } from '../functions/call.js';
 import type { SieveTest } from '../join/sieve.js';
 import { hashValues } from '../key-table.js';
 import { scalarAt } from '../scalars.js';
@@ -29,6 +30,7 @@ type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
 export interface Prepared {
   readonly canFail: boolean;
   readonly constant: Operand | undefined;
+  readonly call: Call | undefined;
   readonly set: ValueSet | undefined;
   readonly sieve: SieveTest | undefined;
 }
@@ -135,6 +137,10 @@ export class Frame {
         return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
       case 'get':
         return itemOf(arena, this.evaluate(node.args[0], live), node.args[0].type, this.#operand(node.args[1], live));
+      case 'call': {
+        const result = prepared.call!.over(arena, length, (position) => this.evaluate(node.args[position]!, live));
+        return this.#check(node, result, live);
+      }
       case 'size':
         return sizeOf(arena, this.evaluate(node.args[0], live), node.args[0].type);
     }

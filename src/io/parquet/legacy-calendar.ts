@@ -1,8 +1,10 @@
 // Spark once counted time as java.util.GregorianCalendar does: in the Julian calendar before 1582-10-15, and at a zone's
 // present standard offset before 1900. To rebase such a value is to find the one that shows the same date and clock
 // time in the Gregorian calendar, at the offset that the zone really had.
+
 import { type Column, makeColumn, widthOf } from '../../compute/column.js';
 import type { Arena } from '../../memory/arena.js';
+import { changesOf, FIRST_ZONE_CHANGE, offsetsOf } from '../../plan/time-zones.js';
 import { TICKS_PER_SECOND } from '../../plan/types.js';
 import type { LeafType } from './leaf-type.js';
 
@@ -12,8 +14,6 @@ const secondsAt = (year: number, month = 0): number => Date.UTC(year, month) / 1
 
 /** Dates from 1582-10-15 on, and instants from 1900 on, are the same in both calendars. */
 const MODERN = { day: -141_427, second: secondsAt(1900) };
-/** No zone left its local mean time before this. */
-const FIRST_CHANGE = secondsAt(1840);
 /** Spark rebases by a fixed table, whose standard offsets are those of this year. */
 const PRESENT = 2022;
 
@@ -24,42 +24,16 @@ interface ZoneHistory {
   readonly changes: Float64Array;
 }
 
-/** A clock that gives a zone's offset at any instant. As in Java, a zone that is not known is UTC. */
-function offsetsOf(zone: string): (second: number) => number {
-  const parse = (text: string): number => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT([+-])(\d\d?):?(\d\d)?:?(\d\d)?$/.exec(text) ?? [];
-    return (sign === '-' ? -1 : 1) * (3600 * Number(hours) + 60 * Number(minutes) + Number(seconds));
-  };
-  if (/^(GMT)?[+-]/.test(zone)) return () => parse(zone);
-  try {
-    const format = new Intl.DateTimeFormat('en-US', { timeZone: zone, timeZoneName: 'longOffset' });
-    return (second) => parse(format.format(1000 * second));
-  } catch (error) {
-    if (error instanceof RangeError) return () => 0;
-    throw error;
-  }
-}
-
 function traceHistory(zone: string): ZoneHistory {
-  const offsetAt = offsetsOf(zone);
-  const changes: number[] = [];
-  for (let end = MODERN.second - 1; end > FIRST_CHANGE; ) {
-    const offset = offsetAt(end);
-    let before = end - SECONDS_PER_YEAR;
-    if (offsetAt(before) !== offset) {
-      while (end - before > 1) {
-        const middle = Math.floor((before + end) / 2);
-        if (offsetAt(middle) === offset) end = middle;
-        else before = middle;
-      }
-      // So a clock time that occurs twice takes the later offset, and one that is skipped the earlier.
-      changes.push(end + offset, offset);
-    }
-    end = before;
-  }
+  // As in Java, a zone that is not known is UTC.
+  const offsetAt = offsetsOf(zone) ?? (() => 0);
+  // So a clock time that occurs twice takes the later offset, and one that is skipped the earlier.
+  const changes = changesOf(offsetAt, FIRST_ZONE_CHANGE, MODERN.second - 1, SECONDS_PER_YEAR)
+    .reverse()
+    .flatMap((second) => [second + offsetAt(second), offsetAt(second)]);
   return {
     standard: Math.min(offsetAt(secondsAt(PRESENT)), offsetAt(secondsAt(PRESENT, 6))),
-    changes: Float64Array.of(...changes, -Infinity, offsetAt(FIRST_CHANGE)),
+    changes: Float64Array.of(...changes, -Infinity, offsetAt(FIRST_ZONE_CHANGE)),
   };
 }
 

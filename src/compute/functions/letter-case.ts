@@ -1,0 +1,67 @@
+// Case changes one character for one, by Unicode's simple mappings. JavaScript has the full ones, which look at context
+// and may give several characters, so the simple ones are derived from them, once.
+import { isAscii } from 'node:buffer';
+import { Lane } from '../../kernels/codes.js';
+import { makeColumn } from '../column.js';
+import { compactStrings } from '../strings.js';
+import { checkColumnBytes } from '../take.js';
+import { bytesOfTexts, type Implementation } from './implementation.js';
+
+type Case = 'lower' | 'upper';
+
+const FIRST_BEYOND_ASCII = 0x80;
+/** Only the first two planes have scripts with case. */
+const END_OF_CASED = 0x20000;
+const ENTRY_BYTES = 8;
+
+/** The tables of `mapCharacters`. */
+let tables: Record<Case, Buffer> | undefined;
+
+function buildTables(): Record<Case, Buffer> {
+  const cased: string[] = [];
+  for (let point = FIRST_BEYOND_ASCII; point < END_OF_CASED; point++) {
+    const character = String.fromCodePoint(point);
+    if (/\p{Changes_When_Casemapped}/u.test(character)) cased.push(character);
+  }
+  const lower = (character: string): string => [...character.toLowerCase()][0]!;
+  // ß has no capital of one letter in JavaScript, but ẞ has it as its small letter.
+  const capitals = new Map(cased.filter((other) => lower(other) !== other).map((other) => [lower(other), other]));
+  const upper = (character: string): string =>
+    [...character.toUpperCase()].length === 1 ? character.toUpperCase() : (capitals.get(character) ?? character);
+  return { lower: tableOf(cased, lower), upper: tableOf(cased, upper) };
+}
+
+function tableOf(characters: readonly string[], map: (character: string) => string): Buffer {
+  const changed = characters.filter((character) => map(character) !== character);
+  const table = Buffer.alloc(ENTRY_BYTES * changed.length);
+  for (const [index, character] of changed.entries()) {
+    table.writeUInt32LE(character.codePointAt(0)!, ENTRY_BYTES * index);
+    table.write(map(character), ENTRY_BYTES * index + 4);
+  }
+  return table;
+}
+
+export function changeCase(wanted: Case): Implementation {
+  return ({ arena, args, length, validity }) => {
+    const { heap, kernels } = arena;
+    const texts = compactStrings(arena, args[0]);
+    const size = bytesOfTexts(arena, texts);
+    const flipped = arena.allocate(size);
+    kernels.flipAsciiCase(flipped, texts.values, size, (wanted === 'lower' ? 'A' : 'a').charCodeAt(0));
+    if (isAscii(heap.bytes(flipped, size))) return makeColumn(Lane.Bytes, length, validity, flipped, texts.offsets);
+
+    tables ??= buildTables();
+    const table = tables[wanted];
+    const [target, ends] = [arena.allocate(checkColumnBytes(size + (size >>> 1))), arena.allocate(4 * (length + 1))];
+    kernels.mapCharacters(
+      target,
+      ends,
+      flipped,
+      texts.offsets,
+      arena.copyOf(table),
+      table.length / ENTRY_BYTES,
+      length,
+    );
+    return makeColumn(Lane.Bytes, length, validity, target, ends);
+  };
+}

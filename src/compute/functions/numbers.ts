@@ -1,0 +1,47 @@
+import { type FloatFunction, Lane, type Rounding } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import { powerOfTen } from '../../plan/fractions.js';
+import { MAX_PRECISION, scaleOf } from '../../plan/types.js';
+import { bytesOf, type Column, makeColumn } from '../column.js';
+import { exactArithmetic, fit, roundFloats, settle } from '../expression/arithmetic.js';
+import { align, integerConstant } from '../expression/operand.js';
+import type { Implementation, Invocation } from './implementation.js';
+
+/** Divides integers by a positive constant. */
+export function roundedQuotient(arena: Arena, how: Rounding, column: Column, divisor: bigint): Column {
+  const [{ lane, length, validity, values }, by] = align(arena, column, integerConstant(arena, divisor));
+  const target = arena.allocate(bytesOf(lane, length));
+  arena.kernels[lane === Lane.I64 ? 'roundNarrow' : 'roundWide'](how, target, values, by.values, length);
+  return makeColumn(lane, length, validity, target);
+}
+
+export function rounding(how: Rounding): Implementation {
+  return ({ arena, node, args: [input], length, validity }) => {
+    const { digits = 0 } = node.options;
+    if (node.type.kind === 'float') {
+      const target = arena.allocate(8 * length);
+      arena.kernels.roundFloatsTo(how, target, input.values, Number(powerOfTen(Math.abs(digits))), digits < 0, length);
+      return roundFloats(arena, makeColumn(Lane.F64, length, validity, target), node.type.bits);
+    }
+    const dropped = scaleOf(node.args[0]!.type) - digits;
+    const kept = roundedQuotient(arena, how, input, powerOfTen(Math.min(dropped, MAX_PRECISION)));
+    if (digits >= 0) return settle(arena, kept, node.type);
+    // A unit with more digits than any number is over twice as large, so everything rounds to zero.
+    const unit = integerConstant(arena, dropped > MAX_PRECISION ? 0n : powerOfTen(-digits));
+    return fit(arena, exactArithmetic(arena, 'mul', kept, unit, length), node.type);
+  };
+}
+
+export function ofFloat(fn: FloatFunction): Implementation {
+  return ({ arena, args, length, validity }) => {
+    const target = arena.allocate(8 * length);
+    arena.kernels.mapFloats(fn, target, args[0].values, length);
+    return makeColumn(Lane.F64, length, validity, target);
+  };
+}
+
+export function pow({ arena, args, length, validity }: Invocation): Column {
+  const target = arena.allocate(8 * length);
+  arena.kernels.raiseFloats(target, args[0].values, args[1]!.values, length);
+  return makeColumn(Lane.F64, length, validity, target);
+}

@@ -1,0 +1,71 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Address } from '../../memory/heap.js';
+import { type Column, makeColumn, makeList } from '../column.js';
+import { checkColumnBytes, flatten } from '../take.js';
+import { bytesOfTexts, type Invocation, textArguments } from './implementation.js';
+
+/** Text that is no longer than the first argument. */
+function shortened(
+  { arena, args, length, validity }: Invocation,
+  write: (target: Address, ends: Address, values: Address, offsets: Address) => void,
+): Column {
+  const texts = flatten(arena, args[0]);
+  const [target, ends] = [arena.allocate(bytesOfTexts(arena, texts)), arena.allocate(4 * (length + 1))];
+  write(target, ends, texts.values, texts.offsets);
+  return makeColumn(Lane.Bytes, length, validity, target, ends);
+}
+
+/** Text of any size, which is measured before its memory is asked for. */
+function measured(
+  { arena, length }: Invocation,
+  validity: Address,
+  write: (target: Address, ends: Address) => number,
+): Column {
+  const ends = arena.allocate(4 * (length + 1));
+  const target = arena.allocate(checkColumnBytes(write(0, ends)));
+  write(target, ends);
+  return makeColumn(Lane.Bytes, length, validity, target, ends);
+}
+
+export function countCharacters({ arena, args, length, validity }: Invocation): Column {
+  const { values, offsets } = flatten(arena, args[0]);
+  const counts = arena.allocate(8 * length);
+  arena.kernels.countCharacters(counts, values, offsets, length);
+  return makeColumn(Lane.I64, length, validity, counts);
+}
+
+export function slice(invocation: Invocation): Column {
+  const { arena, args, length } = invocation;
+  const [from, to] = [args[1]!.values, args[2]?.values ?? 0];
+  return shortened(invocation, (...buffers) => arena.kernels.sliceCharacters(...buffers, from, to, length));
+}
+
+export function trim(invocation: Invocation): Column {
+  return shortened(invocation, (...buffers) => invocation.arena.kernels.trimSpaces(...buffers, invocation.length));
+}
+
+export function concat(invocation: Invocation): Column {
+  const { arena, args, length } = invocation;
+  const addresses = Uint32Array.from(args.flatMap((part) => [part.validity, ...textArguments(part)]));
+  const parts = arena.copyOf(new Uint8Array(addresses.buffer));
+  return measured(invocation, 0, (target, ends) => arena.kernels.joinTexts(target, ends, parts, args.length, length));
+}
+
+export function replace(invocation: Invocation): Column {
+  const { arena, args, length, validity } = invocation;
+  const operands = [...textArguments(args[0]), ...textArguments(args[1]!), ...textArguments(args[2]!)] as const;
+  return measured(invocation, validity, (target, ends) =>
+    arena.kernels.replaceTexts(target, ends, validity, ...operands, length),
+  );
+}
+
+export function split({ arena, args, length, validity }: Invocation): Column {
+  const texts = flatten(arena, args[0]);
+  const lists = arena.allocate(4 * (length + 1));
+  const operands = [lists, validity, texts.values, texts.offsets, ...textArguments(args[1]!), length] as const;
+  const pieces = arena.kernels.splitTexts(0, 0, ...operands);
+  const target = arena.allocate(bytesOfTexts(arena, texts));
+  const ends = arena.allocate(checkColumnBytes(4 * (pieces + 1)));
+  arena.kernels.splitTexts(target, ends, ...operands);
+  return makeList(length, validity, lists, makeColumn(Lane.Bytes, pieces, 0, target, ends));
+}

@@ -1,0 +1,38 @@
+import { requireNumber } from '../bind-arithmetic.js';
+import type { BoundExpression } from '../bound.js';
+import { computedAs, decimalWith, isBigInteger, wholeDigits } from '../common-type.js';
+import { convert, typed } from '../operands.js';
+import { FLOAT64, INTEGER, MAX_PRECISION, scaleOf } from '../types.js';
+import type { Request, Signature, Typing } from './signature.js';
+
+/** Rounding keeps the kind of number. A decimal loses the digits that go, and gains one in front for a carry. */
+function rounding({ name, operands, options }: Request): Typing | BoundExpression {
+  const input = requireNumber(name, typed(operands[0]));
+  const { digits = 0 } = options;
+  if (input.type.kind === 'float') {
+    const type = computedAs(input.type);
+    return { args: [convert(input, type)], type, options };
+  }
+  if (digits >= scaleOf(input.type)) return input;
+  if (input.type.kind !== 'decimal') {
+    return { args: [input], type: isBigInteger(input.type) ? input.type : INTEGER, options, canOverflow: true };
+  }
+  const whole = wholeDigits(input.type) + 1;
+  const type = decimalWith(whole, Math.max(digits, 0));
+  return { args: [input], type, options, canOverflow: whole > MAX_PRECISION };
+}
+
+function ofFloats({ name, operands }: Request): Typing {
+  const args = operands.map((operand) => convert(requireNumber(name, typed(operand, FLOAT64)), FLOAT64));
+  return { args, type: FLOAT64 };
+}
+
+export const NUMBER_FUNCTIONS = {
+  round: rounding,
+  floor: rounding,
+  ceil: rounding,
+  sqrt: ofFloats,
+  pow: ofFloats,
+  ln: ofFloats,
+  exp: ofFloats,
+} satisfies Record<string, Signature>;

@@ -1,0 +1,40 @@
+import type { BoundExpression } from '../bound.js';
+import { invalidPlan } from '../mistakes.js';
+import { convert, describeOperand, isAlwaysNull, type Operand, typed } from '../operands.js';
+import { type DataType, INT64 } from '../types.js';
+import type { CallOptions } from './options.js';
+
+/** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */
+export interface Request {
+  readonly name: string;
+  readonly operands: readonly [Operand, ...Operand[]];
+  readonly options: CallOptions;
+}
+
+/** A call whose arguments have the types that its implementation works on. */
+export interface Typing {
+  readonly args: readonly BoundExpression[];
+  readonly type: DataType;
+  /** Only those that make a difference. */
+  readonly options?: CallOptions;
+  /** Whether a result may lie outside `type`. */
+  readonly canOverflow?: boolean;
+  /** Whether there is a result whatever is null. Otherwise it is null exactly where an argument is. */
+  readonly skipsNulls?: boolean;
+}
+
+/** Checks and types a call. One that has nothing to do gives the expression that it amounts to. */
+export type Signature = (request: Request) => Typing | BoundExpression;
+
+/** The error for an operand of the wrong type. */
+export function wrongOperand(name: string, wanted: string, operand: Operand, advice = ''): Error {
+  return invalidPlan(`${name}() needs ${wanted}, but got ${describeOperand(operand)}.${advice && ` ${advice}`}`);
+}
+
+/** A count or a position, as an int64. */
+export function requireWhole(name: string, what: string, operand: Operand): BoundExpression {
+  const argument = typed(operand, INT64);
+  const { kind } = argument.type;
+  if (kind === 'int' || kind === 'integer' || isAlwaysNull(argument)) return convert(argument, INT64);
+  throw wrongOperand(name, `a whole number as ${what}`, operand, "Convert it with .cast('int64').");
+}
