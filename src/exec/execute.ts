@@ -1,10 +1,12 @@
 import type { Batch, Batches } from '../compute/column.js';
+import { calculator } from '../compute/expression/calculator.js';
 import { Arena } from '../memory/arena.js';
 import { bind } from '../plan/bind.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { optimize } from '../plan/optimize.js';
+import { foldCalls } from '../plan/rules/fold-calls.js';
 import type { Schema } from '../plan/types.js';
 import { cancellable } from '../streams/cancellable.js';
 import type { Operation } from './fragment.js';
@@ -41,7 +43,8 @@ async function planRun(
     const open = await source.open(run, inspecting, demand);
     return { ...open, id: sources.push(open) - 1 };
   });
-  return { bound: lowerAggregates(run.options.tuning.optimize ? optimize(bound, sources) : bound), sources };
+  const best = run.options.tuning.optimize ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound;
+  return { bound: lowerAggregates(best), sources };
 }
 
 /** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */

@@ -3,11 +3,16 @@ import type { Context } from '../compute/context.js';
 import { filterBatch } from '../compute/take.js';
 import type { BoundExpression } from '../plan/bound.js';
 import type { Schema } from '../plan/types.js';
+import { makeRoom } from './make-room.js';
 import { workspaces } from './workspaces.js';
 
 /** Keeps the rows for which the condition is true. */
 export async function* filter(input: Batches, context: Context, schema: Schema, condition: BoundExpression): Batches {
-  for await (const { batch, arena, frame } of workspaces(input, context, schema)) {
+  for await (const { batch, arena, frame } of workspaces(
+    makeRoom(input, context, schema, [condition]),
+    context,
+    schema,
+  )) {
     const kept = filterBatch(arena, batch, frame.test(condition));
     if (kept.length > 0) yield kept;
   }

@@ -2,6 +2,7 @@ import type { Batches } from '../compute/column.js';
 import type { Context } from '../compute/context.js';
 import type { BoundExpression } from '../plan/bound.js';
 import type { Schema } from '../plan/types.js';
+import { makeRoom } from './make-room.js';
 import { workspaces } from './workspaces.js';
 
 /** Computes a column from each expression. A column that is only passed on is not copied. */
@@ -11,7 +12,7 @@ export async function* project(
   schema: Schema,
   expressions: readonly BoundExpression[],
 ): Batches {
-  for await (const { batch, frame } of workspaces(input, context, schema)) {
+  for await (const { batch, frame } of workspaces(makeRoom(input, context, schema, expressions), context, schema)) {
     yield { ...batch, columns: expressions.map((expression) => frame.evaluate(expression)) };
   }
 }

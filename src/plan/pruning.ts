@@ -1,4 +1,5 @@
 import type { BoundExpression, Comparison, Scalar } from './bound.js';
+import { asPrefixed, asRising } from './functions/ranges.js';
 import { subjectOf } from './subjects.js';
 import type { DataType } from './types.js';
 
@@ -65,6 +66,13 @@ function negate({ canBeTrue, canBeFalse }: Outcomes): Outcomes {
 }
 
 function summaryOf(operand: BoundExpression, summaries: Summaries): Summary | undefined {
+  const rising = asRising(operand);
+  if (rising) {
+    const input = summaryOf(rising.input, summaries);
+    const mapped = (bound: Ordered | undefined, side: -1 | 1) =>
+      typeof bound === 'bigint' ? rising.bound(bound, side) : undefined;
+    return input && { ...input, min: mapped(input.min, -1), max: mapped(input.max, 1), mayEqual: undefined };
+  }
   const subject = subjectOf(operand);
   const summary = subject && summaries(subject.column, subject.fields);
   // A field is null wherever its struct is, and writers disagree on whether to count that.
@@ -167,6 +175,16 @@ function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
       const summary = summaryOf(operand!, summaries);
       const how = mirror ? MIRRORED[node.how] : node.how;
       return summary ? compareOutcomes(how, summary, toOrdered(literal.value, literal.type)) : ANYTHING;
+    }
+    case 'call': {
+      const range = asPrefixed(node);
+      const summary = range && summaryOf(range.input, summaries);
+      if (!summary) return ANYTHING;
+      const ends = [compareOutcomes('gte', summary, range.from), compareOutcomes('lt', summary, range.before)];
+      return {
+        canBeTrue: ends.every((end) => end.canBeTrue),
+        canBeFalse: !range.isExact || ends.some((end) => end.canBeFalse),
+      };
     }
     default:
       return ANYTHING;

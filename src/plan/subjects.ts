@@ -1,4 +1,5 @@
 import type { BoundExpression, Scalar } from './bound.js';
+import { asPrefixed, asRising } from './functions/ranges.js';
 import { isExact, scaleOf } from './types.js';
 
 /** What statistics can describe: a column, or a field that lies below one through structs only. */
@@ -39,6 +40,8 @@ export function usesOf(condition: BoundExpression): Use[] {
 /** `wanted` is the outcome of the node that helps a row to pass. */
 function usesBelow(node: BoundExpression, wanted: boolean): Use[] {
   const use = (operand: BoundExpression, values: readonly Scalar[] = [], seeks = false): Use[] => {
+    const bounded = asRising(operand) ?? asPrefixed(operand);
+    if (bounded) return use(bounded.input);
     const subject = subjectOf(operand);
     return subject ? [{ subject, values, seeks }] : [];
   };

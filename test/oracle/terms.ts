@@ -1,8 +1,9 @@
-import { BOOL, type DataType, isExact, scaleOf } from '../../src/plan/types.js';
+import { BOOL, type DataType, isExact, STRING, scaleOf } from '../../src/plan/types.js';
 import { arithmetic, exactDivision, sign } from './arithmetic.js';
 import { cast, isComparableCast, isNumber, throughText } from './casts.js';
 import { firstPresent, firstTrue } from './choices.js';
 import { between, COMPARISONS, type Comparison, compare, connect, isIn, not, nullTest } from './conditions.js';
+import { functionMakers } from './functions.js';
 import { isInstant, nullBeside, randomConstant, randomLiteral } from './literals.js';
 import type { Random } from './random.js';
 import type { Term } from './term.js';
@@ -56,6 +57,7 @@ export class Terms {
     ];
     const inner = () => (random.chance(0.15) ? this.#of(familyOf(BOOL), depth - 1) : this.condition(depth - 1));
     const junction = (how: 'and' | 'or') => () => connect(how, random.several(2, 3, inner));
+    makers.push(random.pick(this.#calls(familyOf(BOOL), depth)));
     if (depth > 0) makers.push(junction('and'), junction('or'), junction('or'), () => not(inner()));
     return random.pick(makers)();
   }
@@ -73,9 +75,17 @@ export class Terms {
         firstTrue(conditions, alike(conditions.length, conditions.length + 1)),
       () => this.#cast(family, depth),
     ];
+    makers.push(...this.#calls(family, depth));
     if (family(BOOL)) makers.push(() => this.condition(depth));
     if (family === isNumber) makers.push(...new Array(4).fill(() => this.#arithmetic(depth)));
     return random.pick(makers)();
+  }
+
+  #calls(family: Family, depth: number): (() => Term)[] {
+    // Only text is sure to keep its type through further operations.
+    return functionMakers(this.#random, family, (wanted) =>
+      wanted(STRING) ? this.#of(wanted, depth - 1) : this.#leaf(wanted),
+    );
   }
 
   #leaf(family: Family): Term {

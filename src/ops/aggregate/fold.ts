@@ -5,6 +5,7 @@ import type { Partitioning } from '../../compute/spill/partitioner.js';
 import { type Pile, PileWriter } from '../../compute/spill/pile.js';
 import { MIB } from '../../memory/sizes.js';
 import type { Schema } from '../../plan/types.js';
+import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 import { Groups } from './groups.js';
@@ -33,9 +34,11 @@ export async function fold(
   const loose = new PileWriter(context);
   const { table } = groups;
   const keyed = plan.keys.length > 0;
+  const operands = plan.aggregates.flatMap(({ input, by, where }) => [input ?? [], by ?? [], where ?? []].flat());
+  const batches = makeRoom(bounded(input, context), context, schema, [...plan.keys, ...operands]);
   let [rows, bypassing] = [0, 0];
   try {
-    for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, schema)) {
+    for await (const { batch, arena, frame } of workspaces(batches, context, schema)) {
       if (bypassing > 0) {
         await groups.deal(arena, table.exportRows(arena, frame, batch.length));
         table.free();

@@ -2,6 +2,7 @@
 // room, radix-sorts them into a run. Runs stay in the heap while they fit, and go to disk after that. In the second they
 // are merged, holding one small block of each; if there are too many for that, some are merged into longer runs first.
 // Every key ends in its row's ordinal, which makes the sort stable on any number of threads.
+
 import { BatchBuilder } from '../../compute/batch-builder.js';
 import { countBits, selectBits } from '../../compute/bitmap.js';
 import type { Batch, Batches, Column } from '../../compute/column.js';
@@ -18,6 +19,7 @@ import { Arena } from '../../memory/arena.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { BoundSortKey, Scalar } from '../../plan/bound.js';
 import { INT64, type Schema } from '../../plan/types.js';
+import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { type Workspace, workspaces } from '../workspaces.js';
 
@@ -158,8 +160,10 @@ class RunBuilder {
 /** The first phase of sorting. */
 export async function buildRuns(input: Batches, context: Context, schema: Schema, sorting: Sorting): Promise<void> {
   const builder = new RunBuilder(context, schema, sorting);
+  const keys = sorting.keys.map(({ expression }) => expression);
+  const batches = makeRoom(bounded(input, context), context, schema, keys);
   try {
-    for await (const workspace of workspaces(bounded(input, context), context, schema)) await builder.add(workspace);
+    for await (const workspace of workspaces(batches, context, schema)) await builder.add(workspace);
     // The buffer is about to go, so its rows can take its place.
     await builder.flush(context.account.used < context.account.allowance / 1.5 && !context.account.crowded);
   } finally {

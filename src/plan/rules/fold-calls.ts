@@ -1,0 +1,52 @@
+import { bindComparison } from '../bind-comparison.js';
+import type { BoundExpression, BoundPlan, Scalar } from '../bound.js';
+import { isInstant } from '../casts.js';
+import { commonType } from '../common-type.js';
+import { argumentsOf } from '../expressions.js';
+import { mapInputs } from '../inputs.js';
+import { constant } from '../literal-types.js';
+import { NANOSECONDS_PER_SECOND } from '../literals.js';
+import { resolutionOf } from '../placement.js';
+import { isNested, sameType } from '../types.js';
+
+/** The value of an expression that reads no column, or undefined if it fails or is too large to stand in a plan. */
+export type Calculator = (expression: BoundExpression) => Scalar | undefined;
+
+/**
+ * Replaces calls on literals with their values, in filters and projections, so that statistics can be compared with them.
+ * The values come from the kernels, so each function is written once. A call that fails stays, for a live row to find.
+ */
+export function foldCalls(plan: BoundPlan, calculate: Calculator): BoundPlan {
+  const step = mapInputs(plan, (input) => foldCalls(input, calculate));
+  if (step.op === 'filter') return { ...step, condition: fold(step.condition, calculate) };
+  if (step.op !== 'project') return step;
+  return { ...step, expressions: step.expressions.map((expression) => fold(expression, calculate)) };
+}
+
+function fold(original: BoundExpression, calculate: Calculator): BoundExpression {
+  const args = argumentsOf(original).map((argument) => fold(argument, calculate));
+  const changed = args.some((argument, position) => argument !== argumentsOf(original)[position]);
+  // `map` keeps the number of arguments, which its type does not show.
+  const node = changed ? ({ ...original, args } as BoundExpression) : original;
+  if (node.op !== 'call' && !changed) return node;
+  if (node.op === 'call' && args.some((argument) => argument.op === 'literal' && argument.value === null))
+    return constant(null, node.type);
+  const value = isConstant(node) && !isNested(node.type) ? calculate(node) : undefined;
+  if (value !== undefined) return constant(value, node.type);
+  return node.op === 'compare' ? withoutWidening(node) : node;
+}
+
+function isConstant(node: BoundExpression): boolean {
+  return node.op === 'literal' || ('args' in node && node.args.every(isConstant));
+}
+
+/** A date that was widened to meet a timestamp hides from statistics. Beside a literal, it needs no widening. */
+function withoutWidening(node: BoundExpression & { op: 'compare' }): BoundExpression {
+  const [subject, other] = node.args;
+  if (subject.op !== 'cast' || subject.lenient || other.op !== 'literal' || other.value === null) return node;
+  const [input] = subject.args;
+  if (!isInstant(input.type) || other.type.kind !== 'timestamp') return node;
+  if (!sameType(commonType(input.type, other.type)!, other.type)) return node;
+  const nanoseconds = (BigInt(other.value) * NANOSECONDS_PER_SECOND) / resolutionOf(other.type).numerator;
+  return bindComparison(node.how, input, { kind: 'instant', value: String(nanoseconds) });
+}
