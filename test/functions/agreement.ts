@@ -45,7 +45,7 @@ export async function expectAgreement(name: string, source: Pipeline, cases: Cas
         ? []
         : `${text}, ${label}: row ${row} is ${show(actual[row]![text])}, not ${expected[row]![column]}`;
     });
-    expect(differences.join('\n')).toBe('');
+    if (differences.length > 0) expect.fail(differences.join('\n'));
   }
   expect(await source.limit(0).select(cases).toArray()).toEqual([]);
 }

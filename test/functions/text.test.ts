@@ -74,7 +74,7 @@ test('case agrees with DuckDB for every letter that both know', async () => {
   // Node's Unicode may be newer, so the letters are those that DuckDB changes, and some that have no simple mapping.
   const letters = await tableOf(
     'letters',
-    `select s from (select chr(range::integer) as s from range(1, 131072) where range not between 55296 and 57343)
+    `select s from (select chr(if(range between 55296 and 57343, 32, range)::integer) as s from range(1, 131072))
      where lower(s) <> s or upper(s) <> s or s in ('ŉ', 'ǰ', 'ΐ', 'ﬁ', '@', '[', '{')`,
   );
   await expectAgreement('letters', letters, { 'lower(s)': s.lower(), 'upper(s)': s.upper() }, ONCE);
