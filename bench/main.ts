@@ -6,9 +6,10 @@ import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
 import { scan } from './suites/scan.js';
+import { tpch } from './suites/tpch.js';
 import { write } from './suites/write.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, lookup, memory, formats, write };
+const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, memory, formats, write };
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

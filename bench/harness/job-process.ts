@@ -23,9 +23,9 @@ export class JobProcess<Result> {
     return new JobProcess(host, { ...job, module: module.href });
   }
 
-  /** Runs the job once more. */
-  async run(): Promise<Outcome<Result>> {
-    this.#child.send(this.#job);
+  /** Runs the job once more, perhaps with another input. */
+  async run(input = this.#job.input): Promise<Outcome<Result>> {
+    this.#child.send({ ...this.#job, input });
     const death = this.#exit.then(([code, signal]) => {
       throw new Error(`The process of job "${this.#job.name}" ended with ${signal ?? `code ${code}`}.`);
     });

@@ -4,8 +4,12 @@ import { JobProcess } from './job-process.js';
 import type { Report, Target } from './report.js';
 import { mebibytes, milliseconds, times } from './units.js';
 
-/** The first run starts threads and fills the page cache; the others let the compilers reach their last tier. */
-const WARM_UP_RUNS = 3;
+/**
+ * The first run starts threads and fills the page cache. V8 then compiles on the very cores that are being measured, so
+ * warming up goes on until every engine has worked this long.
+ */
+const WARM_UP_MS = 2000;
+const MOST_WARM_UP_RUNS = 40;
 
 /** A limit on one engine's median time, as a multiple of another's. */
 export interface TimeTarget<Engine extends string> extends Pick<Target, 'bound' | 'limit'> {
@@ -23,16 +27,17 @@ export interface Race<Engine extends string> {
 
 /** Times the engines side by side, each warm in a process of its own, and checks every answer. */
 export async function race<Engine extends string>({ engines, targets, runs }: Race<Engine>): Promise<Report> {
-  const outcomes = await takeTurns(engines, WARM_UP_RUNS + runs);
+  const outcomes = await takeTurns(engines, runs);
   const timesOf = (engine: string) =>
     outcomes
       .get(engine)!
-      .slice(WARM_UP_RUNS)
+      .slice(-runs)
       .map((outcome) => outcome.milliseconds);
   const ratio = (engine: string, against: string) => median(timesOf(engine)) / median(timesOf(against));
   return {
     table: Object.keys(engines).map((engine) => ({
       engine,
+      'first run': milliseconds(outcomes.get(engine)![0]!.milliseconds),
       median: milliseconds(median(timesOf(engine))),
       fastest: milliseconds(Math.min(...timesOf(engine))),
       slowest: milliseconds(Math.max(...timesOf(engine))),
@@ -50,12 +55,15 @@ export async function race<Engine extends string>({ engines, targets, runs }: Ra
 }
 
 /** One engine runs at a time, and they alternate, so that a slow spell of the machine falls on all alike. */
-async function takeTurns(engines: Record<string, Job<Answer>>, rounds: number) {
+async function takeTurns(engines: Record<string, Job<Answer>>, runs: number) {
   const processes = new Map<string, JobProcess<Answer>>();
   const outcomes = new Map(Object.keys(engines).map((engine) => [engine, [] as Outcome<Answer>[]]));
   try {
     for (const [engine, job] of Object.entries(engines)) processes.set(engine, await JobProcess.start(job));
-    for (let round = 0; round < rounds; round++) {
+    const worked = (history: readonly Outcome<Answer>[]) => history.reduce((sum, run) => sum + run.milliseconds, 0);
+    for (let round = 0, timed = 0; timed < runs; round++) {
+      if (round >= MOST_WARM_UP_RUNS || [...outcomes.values()].every((history) => worked(history) >= WARM_UP_MS))
+        timed++;
       for (const [engine, child] of processes) outcomes.get(engine)!.push(await child.run());
       const reference = outcomes.get('DuckDB')![0]!.result;
       for (const [engine, history] of outcomes) checkAnswer(engine, history[round]!.result, reference);
@@ -66,7 +74,7 @@ async function takeTurns(engines: Record<string, Job<Answer>>, rounds: number) {
   }
 }
 
-function median(values: readonly number[]): number {
+export function median(values: readonly number[]): number {
   const sorted = values.toSorted((left, right) => left - right);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;

@@ -1,10 +1,18 @@
-import { DuckDBDateValue, DuckDBDecimalValue, DuckDBTypeId, type DuckDBValue } from '@duckdb/node-api';
+import {
+  type DuckDBConnection,
+  DuckDBDateValue,
+  DuckDBDecimalValue,
+  DuckDBTypeId,
+  type DuckDBValue,
+} from '@duckdb/node-api';
 import { type DuckDB, openDuckDB } from '../duckdb.js';
 import type { Answer } from '../harness/answer.js';
 
 interface Query {
   readonly sql: string;
   readonly threads: number;
+  /** SQL to run once, when the database is opened. */
+  readonly setup?: string;
   /** More of DuckDB's settings, such as `memory_limit`. */
   readonly settings?: Record<string, string>;
 }
@@ -14,14 +22,21 @@ const MILLISECONDS_PER_DAY = 86_400_000;
 let database: DuckDB | undefined;
 
 /** A process repeats one job, so the warm-up opens the database and the timed runs find it open. */
-async function connect({ threads, settings }: Query) {
-  database ??= await openDuckDB({ threads: String(threads), ...settings });
+async function connect({ threads, settings, setup }: Query) {
+  if (!database) {
+    database = await openDuckDB({ threads: String(threads), ...settings });
+    if (setup) await database.connection.run(setup);
+  }
   return database.connection;
 }
 
 /** A query's rows. */
 export async function query(input: Query): Promise<Answer> {
-  const result = await (await connect(input)).runAndReadAll(input.sql);
+  return answerOf(await connect(input), input.sql);
+}
+
+export async function answerOf(connection: DuckDBConnection, sql: string): Promise<Answer> {
+  const result = await connection.runAndReadAll(sql);
   const names = result.columnNames();
   const toEntry = (value: DuckDBValue, column: number) => [names[column], toPlain(value, result.columnTypeId(column))];
   return result.getRows().map((row) => Object.fromEntries(row.map(toEntry)));

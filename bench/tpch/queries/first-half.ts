@@ -59,7 +59,9 @@ export const FIRST_HALF: readonly Query[] = [
       customer
         .join(orders, { on: { c_custkey: 'o_custkey' } })
         .join(lineitem, { on: { o_orderkey: 'l_orderkey' } })
-        .filter((c) => c.c_mktsegment.eq('BUILDING').and(c.o_orderdate.lt('1995-03-15')).and(c.l_shipdate.gt('1995-03-15')))
+        .filter((c) =>
+          c.c_mktsegment.eq('BUILDING').and(c.o_orderdate.lt('1995-03-15')).and(c.l_shipdate.gt('1995-03-15')),
+        )
         .groupBy('l_orderkey', 'o_orderdate', 'o_shippriority')
         .agg({ revenue: revenue.sum() })
         .sort(desc('revenue'), 'o_orderdate')
@@ -74,7 +76,10 @@ export const FIRST_HALF: readonly Query[] = [
     pipeline: ({ orders, lineitem }) =>
       orders
         .filter((c) => c.o_orderdate.gte('1993-07-01').and(c.o_orderdate.lt('1993-10-01')))
-        .join(lineitem.filter((c) => c.l_commitdate.lt(c.l_receiptdate)), { on: { o_orderkey: 'l_orderkey' }, type: 'semi' })
+        .join(
+          lineitem.filter((c) => c.l_commitdate.lt(c.l_receiptdate)),
+          { on: { o_orderkey: 'l_orderkey' }, type: 'semi' },
+        )
         .groupBy('o_orderpriority')
         .agg({ order_count: count() })
         .sort('o_orderpriority'),
@@ -120,10 +125,19 @@ export const FIRST_HALF: readonly Query[] = [
         .join(lineitem, { on: { s_suppkey: 'l_suppkey' } })
         .join(orders, { on: { l_orderkey: 'o_orderkey' } })
         .join(customer, { on: { o_custkey: 'c_custkey' } })
-        .join(nation.select((c) => ({ s_nationkey: c.n_nationkey, supp_nation: c.n_name })), { on: 's_nationkey' })
-        .join(nation.select((c) => ({ c_nationkey: c.n_nationkey, cust_nation: c.n_name })), { on: 'c_nationkey' })
+        .join(
+          nation.select((c) => ({ s_nationkey: c.n_nationkey, supp_nation: c.n_name })),
+          { on: 's_nationkey' },
+        )
+        .join(
+          nation.select((c) => ({ c_nationkey: c.n_nationkey, cust_nation: c.n_name })),
+          { on: 'c_nationkey' },
+        )
         .filter((c) =>
-          c.supp_nation.eq('FRANCE').and(c.cust_nation.eq('GERMANY')).or(c.supp_nation.eq('GERMANY').and(c.cust_nation.eq('FRANCE'))),
+          c.supp_nation
+            .eq('FRANCE')
+            .and(c.cust_nation.eq('GERMANY'))
+            .or(c.supp_nation.eq('GERMANY').and(c.cust_nation.eq('FRANCE'))),
         )
         .filter((c) => c.l_shipdate.between('1995-01-01', '1996-12-31'))
         .derive((c) => ({ l_year: c.l_shipdate.year() }))
@@ -147,7 +161,10 @@ export const FIRST_HALF: readonly Query[] = [
         .join(orders, { on: { l_orderkey: 'o_orderkey' } })
         .join(customer, { on: { o_custkey: 'c_custkey' } })
         .join(nation, { on: { c_nationkey: 'n_nationkey' } })
-        .join(nation.select((c) => ({ s_nationkey: c.n_nationkey, nation: c.n_name })), { on: 's_nationkey' })
+        .join(
+          nation.select((c) => ({ s_nationkey: c.n_nationkey, nation: c.n_name })),
+          { on: 's_nationkey' },
+        )
         .join(region, { on: { n_regionkey: 'r_regionkey' } })
         .filter((c) => c.r_name.eq('AMERICA').and(c.o_orderdate.between('1995-01-01', '1996-12-31')))
         .filter((c) => c.p_type.eq('ECONOMY ANODIZED STEEL'))
@@ -210,7 +227,10 @@ export const FIRST_HALF: readonly Query[] = [
         .groupBy('ps_partkey')
         .agg((c) => ({ value: c.ps_supplycost.mul(c.ps_availqty).sum() }));
       return values
-        .join(values.agg((c) => ({ least: c.value.sum().mul(stockShare) })), { where: (part, all) => part.value.gt(all.least) })
+        .join(
+          values.agg((c) => ({ least: c.value.sum().mul(stockShare) })),
+          { where: (part, all) => part.value.gt(all.least) },
+        )
         .select('ps_partkey', 'value')
         .sort(desc('value'), 'ps_partkey');
     },

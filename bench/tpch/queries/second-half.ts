@@ -16,7 +16,12 @@ export const SECOND_HALF: readonly Query[] = [
     pipeline: ({ orders, lineitem }) =>
       orders
         .join(lineitem, { on: { o_orderkey: 'l_orderkey' } })
-        .filter((c) => c.l_shipmode.isIn(['MAIL', 'SHIP']).and(c.l_commitdate.lt(c.l_receiptdate)).and(c.l_shipdate.lt(c.l_commitdate)))
+        .filter((c) =>
+          c.l_shipmode
+            .isIn(['MAIL', 'SHIP'])
+            .and(c.l_commitdate.lt(c.l_receiptdate))
+            .and(c.l_shipdate.lt(c.l_commitdate)),
+        )
         .filter((c) => c.l_receiptdate.gte('1994-01-01').and(c.l_receiptdate.lt('1995-01-01')))
         .groupBy('l_shipmode')
         .agg((c) => {
@@ -35,7 +40,10 @@ export const SECOND_HALF: readonly Query[] = [
   {
     pipeline: ({ customer, orders }) =>
       customer
-        .join(orders.filter((c) => c.o_comment.like('%special%requests%').not()), { on: { c_custkey: 'o_custkey' }, type: 'left' })
+        .join(
+          orders.filter((c) => c.o_comment.like('%special%requests%').not()),
+          { on: { c_custkey: 'o_custkey' }, type: 'left' },
+        )
         .groupBy('c_custkey')
         .agg((c) => ({ c_count: c.o_orderkey.count() }))
         .groupBy('c_count')
@@ -53,7 +61,9 @@ export const SECOND_HALF: readonly Query[] = [
       lineitem
         .join(part, { on: { l_partkey: 'p_partkey' } })
         .filter((c) => c.l_shipdate.gte('1995-09-01').and(c.l_shipdate.lt('1995-10-01')))
-        .agg((c) => ({ promo_revenue: when(c.p_type.like('PROMO%'), revenue).otherwise(0).sum().mul(100).div(revenue.sum()) })),
+        .agg((c) => ({
+          promo_revenue: when(c.p_type.like('PROMO%'), revenue).otherwise(0).sum().mul(100).div(revenue.sum()),
+        })),
     sql: () => `
       SELECT 100 * sum(CASE WHEN p_type LIKE 'PROMO%' THEN ${REVENUE} ELSE 0 END) / sum(${REVENUE}) AS promo_revenue
       FROM lineitem, part WHERE l_partkey = p_partkey AND l_shipdate >= DATE '1995-09-01' AND l_shipdate < DATE '1995-10-01'`,
@@ -66,7 +76,10 @@ export const SECOND_HALF: readonly Query[] = [
         .agg({ total_revenue: revenue.sum() });
       return supplier
         .join(revenues, { on: { s_suppkey: 'l_suppkey' } })
-        .join(revenues.agg((c) => ({ total_revenue: c.total_revenue.max() })), { on: 'total_revenue' })
+        .join(
+          revenues.agg((c) => ({ total_revenue: c.total_revenue.max() })),
+          { on: 'total_revenue' },
+        )
         .select('s_suppkey', 's_name', 's_address', 's_phone', 'total_revenue')
         .sort('s_suppkey');
     },
@@ -117,7 +130,10 @@ export const SECOND_HALF: readonly Query[] = [
         .filter((c) => c.quantity.gt(largeQuantity))
         .select('l_orderkey');
       return customer
-        .join(orders.filter((c) => c.o_orderkey.isIn(large)), { on: { c_custkey: 'o_custkey' } })
+        .join(
+          orders.filter((c) => c.o_orderkey.isIn(large)),
+          { on: { c_custkey: 'o_custkey' } },
+        )
         .join(lineitem, { on: { o_orderkey: 'l_orderkey' } })
         .groupBy('c_name', 'c_custkey', 'o_orderkey', 'o_orderdate', 'o_totalprice')
         .agg((c) => ({ quantity: c.l_quantity.sum() }))
@@ -164,7 +180,10 @@ export const SECOND_HALF: readonly Query[] = [
         .agg((c) => ({ half: c.l_quantity.sum().mul(0.5) }));
       const overstocked = partsupp
         .filter((c) => c.ps_partkey.isIn(part.filter(col('p_name').like('forest%')).select('p_partkey')))
-        .join(shipped, { on: { ps_partkey: 'l_partkey', ps_suppkey: 'l_suppkey' }, where: (stock, sold) => stock.ps_availqty.gt(sold.half) })
+        .join(shipped, {
+          on: { ps_partkey: 'l_partkey', ps_suppkey: 'l_suppkey' },
+          where: (stock, sold) => stock.ps_availqty.gt(sold.half),
+        })
         .select('ps_suppkey');
       return supplier
         .join(nation, { on: { s_nationkey: 'n_nationkey' } })
@@ -209,7 +228,9 @@ export const SECOND_HALF: readonly Query[] = [
   },
   {
     pipeline({ customer, orders }) {
-      const chosen = customer.derive((c) => ({ cntrycode: c.c_phone.slice(0, 2) })).filter((c) => c.cntrycode.isIn(COUNTRY_CODES));
+      const chosen = customer
+        .derive((c) => ({ cntrycode: c.c_phone.slice(0, 2) }))
+        .filter((c) => c.cntrycode.isIn(COUNTRY_CODES));
       const usual = chosen.filter((c) => c.c_acctbal.gt(0)).agg((c) => ({ average: c.c_acctbal.avg() }));
       return chosen
         .join(usual, { where: (one, all) => one.c_acctbal.gt(all.average) })

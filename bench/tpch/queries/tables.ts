@@ -3,14 +3,65 @@ import { type Pipeline, scanParquet } from 'spillway';
 const money = 'decimal(15,2)';
 
 const SCHEMAS = {
-  customer: { c_custkey: 'int64', c_name: 'string', c_address: 'string', c_nationkey: 'int32', c_phone: 'string', c_acctbal: money, c_mktsegment: 'string', c_comment: 'string' },
-  lineitem: { l_orderkey: 'int64', l_partkey: 'int64', l_suppkey: 'int64', l_linenumber: 'int32', l_quantity: money, l_extendedprice: money, l_discount: money, l_tax: money, l_returnflag: 'string', l_linestatus: 'string', l_shipdate: 'date', l_commitdate: 'date', l_receiptdate: 'date', l_shipinstruct: 'string', l_shipmode: 'string', l_comment: 'string' },
+  customer: {
+    c_custkey: 'int64',
+    c_name: 'string',
+    c_address: 'string',
+    c_nationkey: 'int32',
+    c_phone: 'string',
+    c_acctbal: money,
+    c_mktsegment: 'string',
+    c_comment: 'string',
+  },
+  lineitem: {
+    l_orderkey: 'int64',
+    l_partkey: 'int64',
+    l_suppkey: 'int64',
+    l_linenumber: 'int32',
+    l_quantity: money,
+    l_extendedprice: money,
+    l_discount: money,
+    l_tax: money,
+    l_returnflag: 'string',
+    l_linestatus: 'string',
+    l_shipdate: 'date',
+    l_commitdate: 'date',
+    l_receiptdate: 'date',
+    l_shipinstruct: 'string',
+    l_shipmode: 'string',
+    l_comment: 'string',
+  },
   nation: { n_nationkey: 'int32', n_name: 'string', n_regionkey: 'int32' },
-  orders: { o_orderkey: 'int64', o_custkey: 'int64', o_orderstatus: 'string', o_totalprice: money, o_orderdate: 'date', o_orderpriority: 'string', o_shippriority: 'int32', o_comment: 'string' },
-  part: { p_partkey: 'int64', p_name: 'string', p_mfgr: 'string', p_brand: 'string', p_type: 'string', p_size: 'int32', p_container: 'string' },
+  orders: {
+    o_orderkey: 'int64',
+    o_custkey: 'int64',
+    o_orderstatus: 'string',
+    o_totalprice: money,
+    o_orderdate: 'date',
+    o_orderpriority: 'string',
+    o_shippriority: 'int32',
+    o_comment: 'string',
+  },
+  part: {
+    p_partkey: 'int64',
+    p_name: 'string',
+    p_mfgr: 'string',
+    p_brand: 'string',
+    p_type: 'string',
+    p_size: 'int32',
+    p_container: 'string',
+  },
   partsupp: { ps_partkey: 'int64', ps_suppkey: 'int64', ps_availqty: 'int32', ps_supplycost: money },
   region: { r_regionkey: 'int32', r_name: 'string' },
-  supplier: { s_suppkey: 'int64', s_name: 'string', s_address: 'string', s_nationkey: 'int32', s_phone: 'string', s_acctbal: money, s_comment: 'string' },
+  supplier: {
+    s_suppkey: 'int64',
+    s_name: 'string',
+    s_address: 'string',
+    s_nationkey: 'int32',
+    s_phone: 'string',
+    s_acctbal: money,
+    s_comment: 'string',
+  },
 } as const;
 
 export type Table = keyof typeof SCHEMAS;
@@ -43,6 +94,9 @@ export function parametersAt(scale: number): Parameters {
 
 /** One of the TPC-H queries, for both engines.. */
 export interface Query {
-  pipeline(tables: ReturnType<typeof scanTables>, parameters: Parameters): Pick<Pipeline<object>, 'toArray' | 'explain'>;
+  pipeline(
+    tables: ReturnType<typeof scanTables>,
+    parameters: Parameters,
+  ): Pick<Pipeline<object>, 'toArray' | 'explain'>;
   sql(parameters: Parameters): string;
 }
