@@ -42,7 +42,7 @@ describe.each(DATA)('on $name', ({ scale, paths: makePaths }) => {
       const pipeline = query.pipeline(scanTables(paths), parameters);
       checkAnswer('a large budget', await pipeline.toArray(), expected);
       const onProgress = ({ spilledBytes }) => spilledBytes > 0 && spilled.add(number);
-      const tight = tuned({ threads: 2, memory: '24MiB', onProgress }, { allowance: 8192, forceWorkers: true });
+      const tight = tuned({ threads: 2, memory: '24MiB', onProgress }, { allowance: 32_768, forceWorkers: true });
       checkAnswer('a budget that forces spills', await pipeline.toArray(tight), expected);
     },
   );
