@@ -20,6 +20,8 @@ export interface Origin {
   readonly line: number;
 }
 
+const TOTAL = /^(grand )?totals?:?$/i;
+
 /** The columns that the files of one table have in common, and how each is read. */
 export class CsvColumns {
   readonly #options: CsvReadOptions;
@@ -52,6 +54,7 @@ export class CsvColumns {
 
   settle(arena: Arena): Schema {
     this.#addUnseen();
+    if (this.#options.skipFooter === undefined) this.#checkForTotal(arena);
     const judge = (name: string, clues: Clues): void => {
       this.#verdicts.set(name, inferReading(arena, this.#samples.get(name)!, clues, this.#declared.get(name)?.type));
     };
@@ -115,6 +118,17 @@ export class CsvColumns {
       places.set(alike === undefined || places.has(alike) ? name : alike, place);
     }
     return places;
+  }
+
+  /** A row of totals would turn the first column into text, and double every sum without a word. */
+  #checkForTotal(arena: Arena): void {
+    const [[name, sample] = []] = this.#samples;
+    const label = sample?.texts.find((text) => TOTAL.test(text));
+    if (!sample || label === undefined || this.#declared.has(name!)) return;
+    if (inferReading(arena, sample.without(label), this.#options).reading.type.kind === 'string') return;
+    const { file, line } = sample.placeOf(label);
+    const advice = 'Pass skipFooter: 1 to leave out the last line, or skipFooter: 0 to keep it.';
+    throw new SpillwayError('INVALID_VALUE', `${placeOf(file, line)}: this may be a row of totals. ${advice}`);
   }
 
   #addUnseen(): void {

@@ -1,8 +1,9 @@
 import { quote } from '../../errors.js';
 import { SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { KIB } from '../../memory/sizes.js';
-import type { TextWindow } from '../text/window.js';
+import { formatSize, KIB } from '../../memory/sizes.js';
+import { LARGEST_SAMPLE } from '../text/options.js';
+import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
 import { bestHeads, findHeader, type Head, type HeadRow, isFilled } from './header.js';
 import type { CsvReadOptions } from './read-options.js';
 import { type Dialect, MAX_FIELDS, type Shape, Split } from './split.js';
@@ -22,11 +23,12 @@ export interface Layout {
 const DELIMITERS = [',', ';', '\t', '|'];
 /** Enough for a title, a header, and rows that outnumber both. */
 const HEAD = { bytes: 64 * KIB, mostBytes: 256 * KIB, rows: 48, leastRows: 3 };
+/** What lies above the first row is held with the sample. */
+const MAX_SKIPPED_BYTES = LARGEST_SAMPLE;
+const SKIPS_TOO_MUCH = `skipRows passes over at most ${formatSize(MAX_SKIPPED_BYTES)}. To skip data, use limit(n, { offset }).`;
 const ONE_ROW = { rows: 1, bytes: 512 };
 /** Excel's note of the delimiter, which it sometimes quotes. */
 const SEPARATOR_LINE = /^"?sep=([^"\r\n\x80-\xff])"?[ ,;\t]*(\r\n|\r|\n)/i;
-const LINE_FEED = 0x0a;
-const RETURN = 0x0d;
 
 /** Reads a file's header, and leaves the window at its first row. A file that has not even a header has no layout. */
 export async function readLayout(
@@ -35,14 +37,14 @@ export async function readLayout(
   options: CsvReadOptions,
   declared: readonly string[],
 ): Promise<Layout | undefined> {
-  const { quote: mark = '"', comment, header = true, skipRows } = options;
+  const { quote: mark = '"', comment, header = true, skipRows, skipFooter: footer = 0 } = options;
   if (!window.isQuiet) await window.fill(HEAD.bytes);
   const note = SEPARATOR_LINE.exec(window.bytes.toString('latin1', 0, 64));
   // `skipRows` counts the lines that an editor shows, and so this one too.
   await skipLines(window, Math.max(skipRows ?? 0, note ? 1 : 0));
   const stated = options.delimiter ?? note?.[1];
   const dialects = (stated === undefined ? DELIMITERS : [stated]).map(
-    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, comment, mode: 0 }),
+    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, comment, mode: 0, footer }),
   );
 
   const heads = await readHeads(window, arena, dialects);
@@ -86,8 +88,11 @@ async function skipLines(window: TextWindow, count: number): Promise<void> {
     if (end >= 0 && (end + 1 < bytes.length || window.isLast)) {
       window.consume(end + (bytes[end] === RETURN && bytes[end + 1] === LINE_FEED ? 2 : 1));
       left--;
-    } else if (!(await window.advance())) {
+    } else if (window.isLast) {
       return window.consume(window.length);
+    } else {
+      if (window.position > MAX_SKIPPED_BYTES) throw window.error('LIMIT_EXCEEDED', 0, SKIPS_TOO_MUCH);
+      await window.extend();
     }
   }
 }

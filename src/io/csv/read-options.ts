@@ -13,6 +13,8 @@ export interface CsvReadOptions extends TextOptions {
   readonly header?: boolean | undefined;
   /** How many lines come before the header. By default a title is recognised. */
   readonly skipRows?: number | undefined;
+  /** How many lines at the end of each file, blank ones aside, are not rows. */
+  readonly skipFooter?: number | undefined;
   /** With false, a row whose fields are all empty is a row of nulls. By default it is passed over. */
   readonly skipEmptyRows?: boolean | undefined;
   /** Whether text loses the spaces around it, outside quotes. By default it does if the header is like `a, b, c`. */
@@ -39,6 +41,7 @@ const oneOf = (...choices: readonly unknown[]): Rule => [
   (value) => choices.includes(value),
 ];
 const CHARACTER: Rule = ['one ASCII character other than a line break', isCharacter];
+const COUNT: Rule = ['a whole number of 0 or more', (value) => Number.isSafeInteger(value) && Number(value) >= 0];
 const FLAG = oneOf(true, false);
 
 const RULES: Record<Exclude<keyof CsvReadOptions, keyof TextOptions>, Rule> = {
@@ -46,7 +49,8 @@ const RULES: Record<Exclude<keyof CsvReadOptions, keyof TextOptions>, Rule> = {
   quote: [`${CHARACTER[0]}, or false`, (value) => value === false || isCharacter(value)],
   comment: CHARACTER,
   header: FLAG,
-  skipRows: ['a whole number of 0 or more', (value) => Number.isSafeInteger(value) && Number(value) >= 0],
+  skipRows: COUNT,
+  skipFooter: COUNT,
   skipEmptyRows: FLAG,
   trim: FLAG,
   ragged: oneOf('error', 'pad', 'truncate'),

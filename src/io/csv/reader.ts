@@ -148,7 +148,7 @@ function raggedError(window: TextWindow, split: Split, row: number, { names, sha
     stray < 0
       ? `To ${cells.length < shape.least ? 'fill short rows with nulls' : 'allow empty extra fields'}, pass ragged: 'pad'.`
       : "Look for a delimiter that lacks its quotes, or pass ragged: 'truncate' to drop extra fields.";
-  const headerAdvice = `If line ${line} is not the header, pass skipRows.`;
+  const headerAdvice = `If line ${line} is not the header, pass skipRows; if this one is a footer, skipFooter.`;
   return window.error('CORRUPT_DATA', split.offsetOf(row), `${problem}. ${remedy} ${headerAdvice}`);
 }
 

@@ -6,7 +6,7 @@ import { Lane, SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { codeOf } from '../text/values.js';
-import type { TextWindow } from '../text/window.js';
+import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
 
 export interface Dialect {
   readonly delimiter: string;
@@ -14,6 +14,8 @@ export interface Dialect {
   readonly comment: string | undefined;
   /** `SplitMode` flags. */
   readonly mode: number;
+  /** How many lines at the end of the file are left alone. */
+  readonly footer: number;
 }
 
 /** How many fields a row may have, and which of them belong to no column and so must be empty. */
@@ -34,6 +36,7 @@ export interface Cell {
 /** Four times as many as a spreadsheet has columns. */
 export const MAX_FIELDS = 65_536;
 const FIELD_BYTES = 8;
+const SPACE = 0x20;
 const QUOTED = 2 ** 31;
 
 /** The first whole rows of a window, as the places of their fields. It is good until the window moves. */
@@ -69,7 +72,7 @@ export class Split {
     const marks = [codeOf(dialect.delimiter), codeOf(dialect.quote), codeOf(dialect.comment)] as const;
     const mode = dialect.mode | (window.isLast ? SplitMode.Last : 0);
     const room = [this.#fields, fields, this.#rows, rows] as const;
-    this.stop = kernels.csvSplit(result, window.address, start, window.length, ...marks, mode, ...room);
+    this.stop = kernels.csvSplit(result, window.address, start, lengthAbove(window, dialect.footer), ...marks, mode, ...room);
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);
     this.#lastField = heap.u32(result + 8);
@@ -146,4 +149,16 @@ export class Split {
   #fieldAt(row: number, place: number): Address {
     return this.#fields + FIELD_BYTES * (this.#firstField(row) + place);
   }
+}
+
+/** How much of the window lies above its last few lines that are not blank. Any of those could be the file's last. */
+function lengthAbove(window: TextWindow, lines: number): number {
+  if (lines === 0) return window.length;
+  const { bytes } = window;
+  let end = bytes.length;
+  for (let left = lines; left > 0 && end > 0; left--) {
+    while (end > 0 && bytes[end - 1]! <= SPACE) end--;
+    while (end > 0 && bytes[end - 1] !== LINE_FEED && bytes[end - 1] !== RETURN) end--;
+  }
+  return end;
 }

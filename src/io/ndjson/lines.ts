@@ -1,7 +1,7 @@
 import { SpillwayError } from '../../errors.js';
 import { describeValue, isPlainObject } from '../../plan/mistakes.js';
 import { parseJson } from '../text/json.js';
-import { placeOf, type TextWindow } from '../text/window.js';
+import { LINE_FEED, placeOf, RETURN, type TextWindow } from '../text/window.js';
 
 /** Some rows of a file, and the line of each. */
 export interface Records {
@@ -9,8 +9,6 @@ export interface Records {
   readonly lines: number[];
 }
 
-const LINE_FEED = 0x0a;
-const RETURN = 0x0d;
 
 /** The objects in a file from the window on, at most `count` at a time. `showsFloats` is as for `parseJson`. */
 export async function* readRecords(window: TextWindow, count: number, showsFloats: boolean): AsyncGenerator<Records> {
@@ -46,13 +44,16 @@ function parseLine(text: string, showsFloats: boolean, file: string, line: numbe
     value = parseJson(text.startsWith('\ufeff') ? text.slice(1) : text, showsFloats);
   } catch (cause) {
     if (!(cause instanceof SyntaxError)) throw cause;
-    const advice = text.includes('\0')
-      ? "If the file is UTF-16, pass encoding: 'utf-16le'."
-      : 'NDJSON has one whole object on each line, with no array around them and no commas between.';
-    const message = `${placeOf(file, line)}: ${describeValue(text)} is not valid JSON. ${advice}`;
+    const message = `${placeOf(file, line)}: ${describeValue(text)} is not valid JSON. ${adviceOn(text)}`;
     throw new SpillwayError('CORRUPT_DATA', message, { cause });
   }
   if (isPlainObject(value)) return value;
   const message = `${placeOf(file, line)}: each line must hold an object, but this holds ${describeValue(value)}.`;
   throw new SpillwayError('CORRUPT_DATA', message);
+}
+
+function adviceOn(text: string): string {
+  if (text.includes('\0')) return "If the file is UTF-16, pass encoding: 'utf-16le'.";
+  if (/[:,[] ?(NaN|-?Infinity)\b/.test(text)) return 'JSON has no NaN or Infinity. Have them written as null or in quotes.';
+  return 'NDJSON has one whole object on each line, with no array around them and no commas between.';
 }

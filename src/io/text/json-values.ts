@@ -64,9 +64,6 @@ function reviverOf(type: DataType, leeway: Leeway): Revive {
       return mapReviver(type, leeway);
     case 'struct':
       return structReviver(type, leeway);
-    case 'null':
-      if (leeway.isPart) return () => null;
-      return (value) => (value instanceof Numeral ? refuse(value, type) : value);
     default:
       return (value) => (value instanceof Numeral ? reviveWhole(value, type) : value);
   }

@@ -28,7 +28,7 @@ export interface TextSettings extends DeclaredColumns {
 }
 
 /** A sample is held outside the budget, as JavaScript strings. */
-const LARGEST_SAMPLE = 64 * MIB;
+export const LARGEST_SAMPLE = 64 * MIB;
 /** The splitter keeps offsets in 31 bits, and a JavaScript string ends near 512 MiB. */
 const LONGEST_ROW = GIB / 4;
 

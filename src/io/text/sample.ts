@@ -23,6 +23,13 @@ export class ColumnSample<Place = unknown> {
     return [...this.#places.keys()];
   }
 
+  without(text: string): ColumnSample<Place> {
+    const rest = new ColumnSample<Place>();
+    for (const [other, place] of this.#places) if (other !== text) rest.add(other, place);
+    rest.#hasLongText = this.#hasLongText;
+    return rest;
+  }
+
   /** Where a text was first seen. */
   placeOf(text: string): Place {
     return this.#places.get(text)!;

@@ -4,7 +4,7 @@ import { repeatScalar } from '../../compute/expression/operand.js';
 import type { BatchLimits } from '../../compute/split.js';
 import { quote, SpillwayError } from '../../errors.js';
 import { Arena } from '../../memory/arena.js';
-import { KIB } from '../../memory/sizes.js';
+import { formatSize, KIB } from '../../memory/sizes.js';
 import type { Scalar } from '../../plan/bound.js';
 import type { Demand } from '../../plan/demand.js';
 import { type Field, namesOf, type Schema } from '../../plan/types.js';
@@ -12,7 +12,7 @@ import type { ByteSource } from '../bytes/byte-source.js';
 import { bindToConstants, pruneFiles } from '../file-pruning.js';
 import { findPartitionKeys } from '../hive.js';
 import { findField, PathColumns } from '../path-columns.js';
-import type { TextSettings } from './options.js';
+import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import { TextWindow } from './window.js';
 
 /** What a run expects of its files' columns. */
@@ -124,8 +124,11 @@ export class TextTable {
   async #findSchema({ account, pause }: Context): Promise<void> {
     const arena = new Arena(account);
     let [files, earlierBytes, hasRows] = [0, 0, false];
-    const hasEnough = ({ position, isQuiet }: TextWindow): boolean =>
-      hasRows && (isQuiet || earlierBytes + position >= this.#settings.sampleSize);
+    const hasEnough = (window: TextWindow): boolean => {
+      const bytes = earlierBytes + window.position;
+      if (hasRows || bytes <= LARGEST_SAMPLE) return hasRows && (window.isQuiet || bytes >= this.#settings.sampleSize);
+      throw window.error('LIMIT_EXCEEDED', 0, `there is no row in the first ${formatSize(LARGEST_SAMPLE)}.`);
+    };
     const patienceMs = this.#bytes.stored.length > 0 ? undefined : SAMPLE_PATIENCE_MS;
     try {
       for await (const file of this.#bytes.peek()) {

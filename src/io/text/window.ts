@@ -4,6 +4,7 @@ import type { Account } from '../../memory/account.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { formatSize } from '../../memory/sizes.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
 import type { ByteFile } from '../bytes/byte-source.js';
 
 export interface WindowOptions {
@@ -18,8 +19,10 @@ export interface WindowOptions {
   readonly hasEnough?: (window: TextWindow) => boolean;
 }
 
+export const LINE_FEED = 0x0a;
+export const RETURN = 0x0d;
+
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
-const RETURN = 0x0d;
 const NO_BYTES: Uint8Array = new Uint8Array(0);
 const ENCODING_ADVICE = "Name the file's encoding, as in encoding: 'windows-1252' or 'utf-16le'.";
 
@@ -89,6 +92,7 @@ export class TextWindow {
   async fill(size: number): Promise<void> {
     const { patienceMs, hasEnough } = this.#options;
     const before = this.length;
+    await yieldIfDue();
     this.#makeRoom(size);
     this.isQuiet = false;
     let timer: NodeJS.Timeout | undefined;

@@ -11,6 +11,11 @@ import { copyRest, emit, Output } from './text/output';
 const SAFE_DIGITS = 15;
 const SAFE_EXPONENT = 290;
 
+const OPEN_BRACKET = 0x28;
+const CLOSE_BRACKET = 0x29;
+/** U+2212 in UTF-8, little-endian. */
+const MINUS_SIGN = 0x9288e2;
+
 /** The digits so far: how many, and the places among them of the first and the last that is not 0. */
 namespace Digits {
   // biome-ignore-start lint/style/useConst: assigned through the namespace
@@ -53,11 +58,29 @@ function copyGroups(thousands: i32): bool {
   return size === 3 && at === Cursor.at;
 }
 
+/** Takes off the brackets of `(1.50)` or the end of `1.50-`, and tells whether there were any. */
+// @inline
+function acceptBookkeepersMinus(): bool {
+  if (Cursor.end - Cursor.at < 2) return false;
+  const last = i32(load<u8>(Cursor.end - 1));
+  const found = last === Char.Minus || (last === CLOSE_BRACKET && accept(OPEN_BRACKET));
+  Cursor.end -= usize(found);
+  return found;
+}
+
+// @inline
+function acceptMinusSign(): bool {
+  const found = Cursor.end - Cursor.at >= 3 && (load<u32>(Cursor.at) & 0xffffff) === MINUS_SIGN;
+  if (found) Cursor.at += 3;
+  return found;
+}
+
 /** Returns the number's traits. */
 // @inline
 function respellNumber(point: i32, thousands: i32, scale: i32): i32 {
   let traits = peek() === Char.Plus ? Trait.Doubtful : 0;
-  const negative = acceptSign();
+  const isBookkept = acceptBookkeepersMinus();
+  const negative = isBookkept || acceptMinusSign() || acceptSign();
   if (negative) emit(Char.Minus);
   Digits.count = 0;
   Digits.first = 0;
@@ -66,7 +89,7 @@ function respellNumber(point: i32, thousands: i32, scale: i32): i32 {
   const leading = peek();
   if (!isDigit(leading) && leading !== point) {
     copyRest(); // Perhaps NaN or Infinity.
-    return traits | (u32((leading | LOWER_CASE) - Char.LowerA) < 26 ? Trait.Fraction : Trait.Malformed);
+    return traits | (!isBookkept && u32((leading | LOWER_CASE) - Char.LowerA) < 26 ? Trait.Fraction : Trait.Malformed);
   }
   const group = copyDigits();
   if (thousands >= 0 && group >= 1 && group <= 3 && leading !== Char.Zero && !copyGroups(thousands))
@@ -76,6 +99,8 @@ function respellNumber(point: i32, thousands: i32, scale: i32): i32 {
   if (accept(point)) {
     emit(Char.Point);
     traits |= copyDigits() === 0 ? Trait.Fraction | Trait.Doubtful : Trait.Fraction;
+  } else if (isBookkept) {
+    traits |= Trait.Doubtful; // (1) may be a footnote, and 2- a grade.
   }
   if ((peek() | LOWER_CASE) === Char.LowerA + 4) {
     const mark = Cursor.at++;
