@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import type { Case } from './harness/case.js';
 import { printReport } from './harness/report.js';
 import { parseOptions } from './options.js';
+import { csv } from './suites/csv.js';
 import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
@@ -9,7 +10,7 @@ import { scan } from './suites/scan.js';
 import { tpch } from './suites/tpch.js';
 import { write } from './suites/write.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, memory, formats, write };
+const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, memory, formats, write, csv };
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

@@ -3,9 +3,11 @@ import { jobsIn } from '../harness/job.js';
 
 const beside = (file: string) => new URL(file, import.meta.url);
 
+export const csvPackages = jobsIn<typeof import('./csv-packages.js')>(beside('csv-packages.ts'));
 export const duckdb = jobsIn<typeof import('./duckdb.js')>(beside('duckdb.ts'));
 export const hyparquet = jobsIn<typeof import('./hyparquet.js')>(beside('hyparquet.ts'));
 export const s3Server = jobsIn<typeof import('./s3-server.js')>(beside('s3-server.ts'));
+export const spillwayCsv = jobsIn<typeof import('./spillway-csv.js')>(beside('spillway-csv.ts'));
 export const spillwayLookup = jobsIn<typeof import('./spillway-lookup.js')>(beside('spillway-lookup.ts'));
 export const spillwayMemory = jobsIn<typeof import('./spillway-memory.js')>(beside('spillway-memory.ts'));
 export const spillwayNested = jobsIn<typeof import('./spillway-nested.js')>(beside('spillway-nested.ts'));

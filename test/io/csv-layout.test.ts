@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { scanCsv } from '../../src/index.js';
-import { SETTINGS } from '../support/settings.js';
 import { expectFailure, inChunks } from '../support/text-files.js';
 
 const read = (text: string | Uint8Array, options?) => scanCsv(Buffer.from(text), options).toArray();
@@ -126,12 +125,11 @@ it('splits any text, wherever its chunks end', async () => {
   const cell = (value: string | null) =>
     value === null ? '' : /^$|[",\r\n]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
   const ending = fc.constantFrom('\n', '\r', '\r\n');
-  const settings = fc.constantFrom(SETTINGS.default, SETTINGS['a tiny budget, unoptimised']);
-  const property = fc.asyncProperty(rows, ending, fc.integer({ min: 1, max: 60 }), settings, async (rows, end, size, run) => {
-    const csv = ['a,b', ...rows.map(({ a, b }) => `${cell(a)},${cell(b)}`)].join(end);
-    // So small a limit on rows makes the window move all the time.
-    const options = { schema: { a: 'string', b: 'string' }, maxRowSize: 340 + size } as const;
-    expect(await scanCsv(inChunks(csv, size), options).toArray(run)).toEqual(rows);
+  // Under the least budget the window is 8 KiB, and a long first line puts its end among the rows.
+  const property = fc.asyncProperty(rows, ending, fc.integer({ min: 10, max: 200 }), async (rows, end, room) => {
+    const csv = ['-'.repeat(8192 - room), 'a,b', ...rows.map(({ a, b }) => `${cell(a)},${cell(b)}`)].join(end);
+    const pipeline = scanCsv(inChunks(csv, 10 * room), { schema: { a: 'string', b: 'string' }, skipRows: 1 });
+    expect(await pipeline.toArray({ memory: '1MiB' })).toEqual(rows);
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
 });

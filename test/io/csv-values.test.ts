@@ -14,19 +14,58 @@ const values = async (texts: readonly string[], options?) =>
 
 describe('inferring', () => {
   it.each<[string[], unknown[], object?]>([
-    [['1', ' -2 ', '9007199254740991'], [1, -2, 2 ** 53 - 1]],
-    [['1', '9007199254740993'], [1n, 9007199254740993n]],
-    [['1', '18446744073709551616'], ['1', '18446744073709551616']],
-    [['1.5', '2', '1e3', 'NaN', '-Infinity', '-0'], [1.5, 2, 1000, Number.NaN, -Infinity, -0]],
-    [['0.30000000000000004', '1.000000000000000056e-01'], [0.1 + 0.2, 0.1]],
-    [['1234567890123456.7', '1'], ['1234567890123456.7', '1.0']],
-    [['0.5', '9007199254740993'], ['0.5', '9007199254740993.0']],
-    [['−1.5', '(2.50)', '3.5-'], [-1.5, -2.5, -3.5]],
-    [['TRUE', 'false'], [true, false]],
-    [['2026-01-31', '2026/2/1', '3 Feb 2026', 'February 4th, 2026'], ['01-31', '02-01', '02-03', '02-04'].map((rest) => day(`2026-${rest}`))],
-    [['01/02/2026', '13.02.2026'], [day('2026-02-01'), day('2026-02-13')]],
-    [['1/2/2026 12:05 AM', '1/13/2026 3:04:05 pm'], [new Date('2026-01-02T00:05Z'), new Date('2026-01-13T15:04:05Z')]],
-    [['2026-01-31T10:00:00+02:00', '2026-01-31'], [new Date('2026-01-31T08:00Z'), day('2026-01-31')]],
+    [
+      ['1', ' -2 ', '9007199254740991'],
+      [1, -2, 2 ** 53 - 1],
+    ],
+    [
+      ['1', '9007199254740993'],
+      [1n, 9007199254740993n],
+    ],
+    [
+      ['1', '18446744073709551616'],
+      ['1', '18446744073709551616'],
+    ],
+    [
+      ['1.5', '2', '1e3', 'NaN', '-Infinity', '-0'],
+      [1.5, 2, 1000, Number.NaN, -Infinity, -0],
+    ],
+    [
+      ['0.30000000000000004', '1.000000000000000056e-01'],
+      [0.1 + 0.2, 0.1],
+    ],
+    [
+      ['1234567890123456.7', '1'],
+      ['1234567890123456.7', '1.0'],
+    ],
+    [
+      ['0.5', '9007199254740993'],
+      ['0.5', '9007199254740993.0'],
+    ],
+    [
+      ['−1.5', '(2.50)', '3.5-'],
+      [-1.5, -2.5, -3.5],
+    ],
+    [
+      ['TRUE', 'false'],
+      [true, false],
+    ],
+    [
+      ['2026-01-31', '2026/2/1', '3 Feb 2026', 'February 4th, 2026'],
+      ['01-31', '02-01', '02-03', '02-04'].map((rest) => day(`2026-${rest}`)),
+    ],
+    [
+      ['01/02/2026', '13.02.2026'],
+      [day('2026-02-01'), day('2026-02-13')],
+    ],
+    [
+      ['1/2/2026 12:05 AM', '1/13/2026 3:04:05 pm'],
+      [new Date('2026-01-02T00:05Z'), new Date('2026-01-13T15:04:05Z')],
+    ],
+    [
+      ['2026-01-31T10:00:00+02:00', '2026-01-31'],
+      [new Date('2026-01-31T08:00Z'), day('2026-01-31')],
+    ],
     [['1970-01-01 00:00:00.000000001'], [new PreciseDate(1n)]],
     [['01/02/2026', '1-Mar-99'], [day('2026-02-01'), day('1999-03-01')], { dayFirst: true }],
     [['1.234,5', '7'], [1234.5, 7], { thousands: '.' }],
@@ -94,7 +133,9 @@ describe('a declared type', () => {
     ['date', '20260131', day('2026-01-31')],
     ['date', '2026-01-31 00:00:00', day('2026-01-31')],
     ['time', '1:05 PM', '13:05:00'],
-  ])('%s takes %j', async (type, text, value) => expect(await values([text], { schema: { v: type } })).toEqual([value]));
+  ])('%s takes %j', async (type, text, value) =>
+    expect(await values([text], { schema: { v: type } })).toEqual([value]),
+  );
 
   it.each([
     ['int32', '1.5'],
@@ -134,7 +175,9 @@ it('reads back what writeCsv writes, of every type', async () => {
 });
 
 it('reads any doubles back exactly, and writes them as JavaScript does', async () => {
-  const short = fc.tuple(fc.integer(), fc.integer({ min: -25, max: 25 })).map(([digits, power]) => Number(`${digits}e${power}`));
+  const short = fc
+    .tuple(fc.integer(), fc.integer({ min: -25, max: 25 }))
+    .map(([digits, power]) => Number(`${digits}e${power}`));
   const doubles = [0.5, ...fc.sample(fc.oneof(fc.double(), short), { seed: 1, numRuns: 4000 })];
   const text = `v\n${doubles.map((value) => (Object.is(value, -0) ? '-0' : value)).join('\n')}\n`;
   expect((await scanCsv(Buffer.from(text)).toArray()).map(({ v }) => v)).toEqual(doubles);

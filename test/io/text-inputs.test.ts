@@ -47,8 +47,9 @@ describe.each(backends)('text from $name', (backend) => {
   });
 });
 
-it.each(Object.entries(SETTINGS).filter(([name]) => !/tiny batches/.test(name)))('gives the same with %s', async (_, run) =>
-  expect(await totals(CSV).toArray(run)).toEqual(TOTALS),
+it.each(Object.entries(SETTINGS).filter(([name]) => !/tiny batches/.test(name)))(
+  'gives the same with %s',
+  async (_, run) => expect(await totals(CSV).toArray(run)).toEqual(TOTALS),
 );
 
 describe('gzip', () => {
@@ -124,22 +125,27 @@ describe('streams', () => {
 
   it('are destroyed by an abort while they are silent', async () => {
     const stream = new PassThrough();
-    await expect(scanCsv(stream).count({ signal: AbortSignal.timeout(20) })).rejects.toMatchObject({ name: 'TimeoutError' });
+    await expect(scanCsv(stream).count({ signal: AbortSignal.timeout(20) })).rejects.toMatchObject({
+      name: 'TimeoutError',
+    });
     await vi.waitFor(() => expect(stream.destroyed).toBe(true));
   });
 
   it.each([
     [scanCsv, 'a\n1\n', '2\n'],
     [scanNdjson, '{"a":1}\n', '{"a":2}\n'],
-  ])('give rows that trickle in, and are destroyed when the reader leaves', async (scan: typeof scanNdjson, first, next) => {
-    const stream = new PassThrough();
-    stream.write(first);
-    const seen: unknown[] = [];
-    for await (const { a } of scan(stream).rows()) {
-      if (seen.push(a) === 2) break;
-      stream.write(next);
-    }
-    expect(seen).toEqual([1, 2]);
-    expect(stream.destroyed).toBe(true);
-  });
+  ])(
+    'give rows that trickle in, and are destroyed when the reader leaves',
+    async (scan: typeof scanNdjson, first, next) => {
+      const stream = new PassThrough();
+      stream.write(first);
+      const seen: unknown[] = [];
+      for await (const { a } of scan(stream).rows()) {
+        if (seen.push(a) === 2) break;
+        stream.write(next);
+      }
+      expect(seen).toEqual([1, 2]);
+      expect(stream.destroyed).toBe(true);
+    },
+  );
 });

@@ -45,7 +45,7 @@ export function csvHeader(schema: Schema, { delimiter, header, escapeFormulas }:
   const cells = schema.map(({ name }) => {
     const cell = escapeFormulas && FORMULA.test(name) ? `'${name}` : name;
     // Unquoted, a leading U+FEFF would be taken for a byte order mark, and spaces around a name for padding.
-    return cell.includes(delimiter) || /^$|^\s|\s$|["\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
+    return cell.includes(delimiter) || /^$|^[\ufeff ]| $|["\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
   });
   return new TextEncoder().encode(header ? `${cells.join(delimiter)}\n` : '');
 }

@@ -72,7 +72,15 @@ export class Split {
     const marks = [codeOf(dialect.delimiter), codeOf(dialect.quote), codeOf(dialect.comment)] as const;
     const mode = dialect.mode | (window.isLast ? SplitMode.Last : 0);
     const room = [this.#fields, fields, this.#rows, rows] as const;
-    this.stop = kernels.csvSplit(result, window.address, start, lengthAbove(window, dialect.footer), ...marks, mode, ...room);
+    this.stop = kernels.csvSplit(
+      result,
+      window.address,
+      start,
+      lengthAbove(window, dialect.footer),
+      ...marks,
+      mode,
+      ...room,
+    );
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);
     this.#lastField = heap.u32(result + 8);

@@ -9,7 +9,6 @@ export interface Records {
   readonly lines: number[];
 }
 
-
 /** The objects in a file from the window on, at most `count` at a time. `showsFloats` is as for `parseJson`. */
 export async function* readRecords(window: TextWindow, count: number, showsFloats: boolean): AsyncGenerator<Records> {
   do {
@@ -54,6 +53,7 @@ function parseLine(text: string, showsFloats: boolean, file: string, line: numbe
 
 function adviceOn(text: string): string {
   if (text.includes('\0')) return "If the file is UTF-16, pass encoding: 'utf-16le'.";
-  if (/[:,[] ?(NaN|-?Infinity)\b/.test(text)) return 'JSON has no NaN or Infinity. Have them written as null or in quotes.';
+  if (/[:,[] ?(NaN|-?Infinity)\b/.test(text))
+    return 'JSON has no NaN or Infinity. Have them written as null or in quotes.';
   return 'NDJSON has one whole object on each line, with no array around them and no commas between.';
 }

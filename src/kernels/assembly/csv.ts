@@ -36,8 +36,9 @@ function needsQuotes(cell: usize, length: u32, delimiter: u32): bool {
       break;
     }
   }
-  // Empty text is quoted, to tell it from null.
-  return first < length || length === 0;
+  // Empty text is quoted, to tell it from null, and so are spaces that a reader could take for padding.
+  const isPadded = length > 0 && (load<u8>(cell) === u8(Char.Space) || load<u8>(cell + length - 1) === u8(Char.Space));
+  return first < length || length === 0 || isPadded;
 }
 
 function measureQuoted(cell: usize, length: u32, guarded: bool): u64 {
