@@ -53,7 +53,7 @@ class Exchange {
       read: (...range) => feed.read!(...range),
       receive: (report, consumed) => this.#receive(report, consumed),
     });
-    if (fragment.input.kind === 'row groups') run.progress.push(this.#queue);
+    if (fragment.input.kind === 'row groups' || fragment.input.kind === 'range') run.progress.push(this.#queue);
     run.signal.addEventListener('abort', () => this.#bells.consumer.ring());
     this.#feeding = this.#announceAll();
   }

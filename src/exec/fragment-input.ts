@@ -5,6 +5,7 @@ import type { JoinSpec } from '../compute/join/prober.js';
 import type { Pile } from '../compute/spill/pile.js';
 import type { Unit as RowGroup, ScanTask } from '../io/parquet/unit.js';
 import { type ReadableUnit, readUnits } from '../io/parquet/unit-reader.js';
+import { type Progression, readProgressions } from '../io/range.js';
 import { LocalReader } from '../io/store/local-file.js';
 import type { Address } from '../memory/heap.js';
 import { finishGroups } from '../ops/aggregate/finish.js';
@@ -16,6 +17,7 @@ import type { Feed, Unit } from './feed.js';
 export type Input =
   | { readonly kind: 'row groups'; readonly task: ScanTask }
   | { readonly kind: 'batches' }
+  | { readonly kind: 'range'; readonly wanted: boolean }
   | { readonly kind: 'groups'; readonly plan: Aggregation }
   | { readonly kind: 'join partitions'; readonly spec: JoinSpec }
   | { readonly kind: 'runs'; readonly limit: number | undefined };
@@ -47,6 +49,10 @@ async function* readable(
 export async function* readInput(input: Input, units: AsyncIterable<Unit>, context: Context, fetch: Read): Batches {
   if (input.kind === 'row groups') {
     yield* readUnits(context, context.tally, input.task, readable(units as AsyncIterable<RowGroup>, context, fetch));
+    return;
+  }
+  if (input.kind === 'range') {
+    yield* readProgressions(context, units as AsyncIterable<Unit & Progression>, input.wanted);
     return;
   }
   for await (const unit of units as AsyncIterable<Unit & PartitionPair & { batch: Batch; pile: Pile; runs: Pile[] }>) {

@@ -1,7 +1,7 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import type { Batches } from '../compute/column.js';
 import { fromArrowSchema } from '../io/arrow/schema.js';
-import { type ArrowInput, ArrowSource } from '../io/arrow/source.js';
+import { type ArrowInput, ArrowSource, type Expectations } from '../io/arrow/source.js';
 import { type ByteInput, type ByteOptions, ByteSource } from '../io/bytes/byte-source.js';
 import { arrowStatistics } from '../io/arrow/statistics.js';
 import { ParquetScan } from '../io/parquet/scan.js';
@@ -10,6 +10,7 @@ import { ParquetTable } from '../io/parquet/table.js';
 import { checkReadOptions, type ReadOptions } from '../io/read-options.js';
 import { describeLocation, type Location, type StoreOptions } from '../io/store/locations.js';
 import { Tally } from '../memory/tally.js';
+import { assumeColumns } from '../plan/assumed-columns.js';
 import type { BoundStep } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
 import { columnReference } from '../plan/expressions.js';
@@ -86,23 +87,31 @@ export function parquetSource(location: Location, { schema, read, ...rest }: Par
 }
 
 export function arrowSource(input: ArrowInput): Source {
+  return { open: (run, inspecting, demand) => openArrow(run, input, inspecting, demand) };
+}
+
+/** Opens batches from other code until the run closes. */
+export async function openArrow(
+  run: Run,
+  input: ArrowInput,
+  inspecting: boolean,
+  demand: Demand,
+  expectations: Expectations = {},
+): Promise<OpenSource> {
+  const source = await ArrowSource.open(input, run.signal, inspecting, { ...expectations, wantsAll: demand.others });
+  run.defer(() => source.close());
+  const schema = source.isEmpty ? assumeColumns(source.schema, demand) : source.schema;
   return {
-    async open(run, inspecting) {
-      const source = await ArrowSource.open(input, run.signal, inspecting);
-      run.defer(() => source.close());
-      return {
-        label: 'arrow',
-        schema: source.schema,
-        statistics: arrowStatistics(input),
-        read(step) {
-          const progress = { fraction: undefined as number | undefined };
-          run.progress.push(progress);
-          const meter = run.meter('scan');
-          return readThenFilter(run, step, source.schema, meter, (fields) =>
-            source.read(run.context(meter), fields, run.signal, progress),
-          );
-        },
-      };
+    label: 'arrow',
+    schema,
+    statistics: arrowStatistics(input),
+    read(step) {
+      const progress = { fraction: undefined as number | undefined };
+      run.progress.push(progress);
+      const meter = run.meter('scan');
+      return readThenFilter(run, step, schema, meter, (fields) =>
+        source.read(run.context(meter), fields, run.signal, progress),
+      );
     },
   };
 }
@@ -136,6 +145,11 @@ export function readThenFilter(
     stages.some((stage) => stage.meter.gathers)
       ? onAllThreads(run, meter, read(fields), stages)
       : onCallingThread(run, metered(read(fields), run.context(meter)), stages);
+  return filtered(run, step, fields, start);
+}
+
+/** Carries out a scan step, given a way to start the rows with its `scanFields`. */
+export function filtered(run: Run, step: BoundStep<'scan'>, fields: Schema, start: Start): Flow {
   const flow = step.filters.reduce(
     (before, condition) => before.through({ op: 'filter', condition }, fields),
     new Flow(run, fields, start),

@@ -7,7 +7,8 @@ export type TimeUnit = 'ms' | 'us' | 'ns';
  * `integer` is an Int64 that promises to fit a JavaScript number.
  */
 export type DataType =
-  | { readonly kind: 'null' }
+  /** A column is `assumed` if only the steps that name it say that it exists. See assumed-columns.ts. */
+  | { readonly kind: 'null'; readonly assumed?: true }
   | { readonly kind: 'bool' }
   | { readonly kind: 'int'; readonly bits: 8 | 16 | 32 | 64; readonly signed: boolean }
   | { readonly kind: 'integer' }

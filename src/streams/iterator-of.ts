@@ -25,3 +25,8 @@ export function iteratorOf<Item>(source: Iterable<Item> | AsyncIterable<Item>): 
     },
   };
 }
+
+/** Whether `iteratorOf` takes the value. Text does not count. */
+export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && (Symbol.asyncIterator in value || Symbol.iterator in value);
+}

@@ -3,25 +3,36 @@ import type { Batches } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { SpillwayError } from '../../errors.js';
 import { Arena } from '../../memory/arena.js';
-import type { Schema } from '../../plan/types.js';
+import { withDeclared } from '../../plan/declared-columns.js';
+import { describeValue, invalidPlan } from '../../plan/mistakes.js';
+import { namesOf, type Schema } from '../../plan/types.js';
 import { abortable, unlessAborted } from '../../streams/abortable.js';
-import { iteratorOf } from '../../streams/iterator-of.js';
+import { isIterable } from '../../streams/iterator-of.js';
+import { type AnyIterator, leave, OneShots } from '../one-shot.js';
 import { importBatch, rowsWithin } from './import.js';
 import { fromArrowSchema } from './schema.js';
+import { type Target, unify } from './unify.js';
 
 /** An Arrow table or record batch, or any iterable, Node stream or web stream of record batches. */
 export type ArrowInput = Table | RecordBatch | Iterable<RecordBatch> | AsyncIterable<RecordBatch>;
 
+/** What is known of the batches before the first. */
+export interface Expectations {
+  /** What messages call the step that takes them. */
+  readonly caller?: string;
+  /** The types that some or all columns are to be read as. */
+  readonly declared?: Schema;
+  /** Whether every column reaches the result, so that one which the first batch lacks would be missed. */
+  readonly wantsAll?: boolean;
+}
+
 /** An input whose first batch has been asked for. */
 interface Started {
   readonly first: Promise<RecordBatch | undefined>;
-  readonly rest: Iterator<unknown> | AsyncIterator<unknown>;
+  readonly rest: AnyIterator;
 }
 
-/** Inputs that can be read only once and have been; or their start, if only that was looked at. */
-const oneShots = new WeakMap<object, Started | 'used'>();
-/** An iterable that hands out the same iterator again is one-shot too, though nothing about it says so. */
-const iterators = new WeakSet<object>();
+const oneShots = new OneShots<Started>();
 
 /** By shape, since the batch may come from another copy of apache-arrow. */
 function hasSchema(value: unknown): value is Table | RecordBatch {
@@ -30,66 +41,53 @@ function hasSchema(value: unknown): value is Table | RecordBatch {
   );
 }
 
-function checkBatch(value: unknown): RecordBatch {
+/** The batches of a table, or anything else by itself. */
+export function batchesOf(value: unknown): readonly unknown[] {
+  return hasSchema(value) && 'batches' in value ? value.batches : [value];
+}
+
+function checkBatch(value: unknown, caller: string): RecordBatch {
   if (hasSchema(value) && !('batches' in value)) return value;
-  throw new SpillwayError('INVALID_VALUE', 'from() takes Arrow record batches, but its source gave something else.');
+  throw new SpillwayError('INVALID_VALUE', `${caller}() takes Arrow record batches, but got ${describeValue(value)}.`);
 }
 
-function isOneShot(input: object): boolean {
-  return 'next' in input || 'readable' in input || 'getReader' in input;
-}
-
-function usedUp(): SpillwayError {
-  return new SpillwayError(
-    'INVALID_PLAN',
-    'This stream has been read by an earlier run. Make a new stream for each run.',
-  );
-}
-
-function start(input: Iterable<unknown> | AsyncIterable<unknown>): Started {
-  if (!(Symbol.asyncIterator in input || Symbol.iterator in input)) {
-    throw new SpillwayError(
-      'INVALID_PLAN',
-      'from() needs an Arrow table or batch, or an iterable or stream of batches.',
-    );
-  }
-  const rest = iteratorOf(input);
-  if (iterators.has(rest)) throw usedUp();
-  iterators.add(rest);
+function start(rest: AnyIterator, caller: string): Started {
   const pull = async (): Promise<RecordBatch | undefined> => {
     const next = await rest.next();
-    return next.done ? undefined : checkBatch(next.value);
+    return next.done ? undefined : checkBatch(next.value, caller);
   };
   return { first: pull(), rest };
-}
-
-/** The run has its outcome by now, so a failure to close is of no interest. */
-async function leave(rest: Started['rest']): Promise<void> {
-  try {
-    await rest.return?.();
-  } catch {}
 }
 
 /** Batches from other code, for one run. The first is taken early to learn the schema, and then replayed. */
 export class ArrowSource {
   readonly schema: Schema;
+  /** Whether it ended before it showed a schema. */
+  readonly isEmpty: boolean;
   readonly #input: ArrowInput;
-  readonly #rest: Started['rest'];
+  readonly #caller: string;
+  readonly #target: Target;
+  readonly #rest: AnyIterator;
   #first: RecordBatch | undefined;
   /** False once the closing of `#rest` is up to `read`, or to a later run. */
   #mustClose = true;
 
   /** With `inspecting`, a stream is left for the next run, first batch and all. */
-  static async open(input: ArrowInput, signal: AbortSignal, inspecting: boolean): Promise<ArrowSource> {
-    if (hasSchema(input)) return new ArrowSource(input, input, ('batches' in input ? input.batches : [input]).values());
-    const earlier = oneShots.get(input);
-    if (earlier === 'used') throw usedUp();
-    const started = earlier ?? start(input);
-    const kept = inspecting && isOneShot(input);
-    if (isOneShot(input)) oneShots.set(input, kept ? started : 'used');
+  static async open(
+    input: ArrowInput,
+    signal: AbortSignal,
+    inspecting: boolean,
+    { caller = 'from', declared = [], wantsAll = true }: Expectations = {},
+  ): Promise<ArrowSource> {
+    const expected = { caller, declared, wantsAll };
+    if (hasSchema(input)) return new ArrowSource(input, expected, input, batchesOf(input).values());
+    if (!isIterable(input)) {
+      throw invalidPlan(`${caller}() needs an Arrow table or batch, or an iterable or stream of batches.`);
+    }
+    const { started, kept } = oneShots.claim(input, inspecting, (iterator) => start(iterator, caller));
     try {
       const first = await unlessAborted(started.first, signal);
-      const source = new ArrowSource(input, first, started.rest, first);
+      const source = new ArrowSource(input, expected, first, started.rest, first);
       source.#mustClose = !kept;
       return source;
     } catch (error) {
@@ -100,12 +98,16 @@ export class ArrowSource {
 
   private constructor(
     input: ArrowInput,
+    { caller, declared, wantsAll }: Required<Expectations>,
     model: Table | RecordBatch | undefined,
-    rest: Started['rest'],
+    rest: AnyIterator,
     first?: RecordBatch,
   ) {
-    this.schema = model ? fromArrowSchema(model.schema) : [];
+    this.schema = withDeclared(model ? fromArrowSchema(model.schema) : [], declared);
+    this.isEmpty = !model || (model.numRows === 0 && model.schema.fields.length === 0 && !first);
     this.#input = input;
+    this.#caller = caller;
+    this.#target = { schema: this.schema, declared: namesOf(declared), wantsAll };
     this.#rest = rest;
     this.#first = first;
   }
@@ -121,13 +123,17 @@ export class ArrowSource {
     let rows = 0;
     try {
       for await (const value of abortable(this.#replay(), signal)) {
-        const batch = checkBatch(value);
-        if (batch.numRows === 0) await context.pause(); // Or a source of nothing else would never let an abort in.
+        const batch = checkBatch(value, this.#caller);
+        if (batch.numRows === 0) {
+          await context.pause(); // Or a source of nothing else would never let an abort in.
+          continue;
+        }
+        const { stored, finish } = unify(batch, fields, this.#target);
         for (let start = 0, count = 0; start < batch.numRows; start += count) {
           await context.pause();
           arena.reset();
-          count = rowsWithin(batch, fields, start, context.limits);
-          yield importBatch(arena, batch, fields, start, count);
+          count = rowsWithin(batch, stored, start, context.limits);
+          yield finish(arena, importBatch(arena, batch, stored, start, count));
           rows += count;
           progress.fraction = total && rows / total;
         }

@@ -1,12 +1,12 @@
 import { isDate, isMap, isUint8Array } from 'node:util/types';
 import type { Arena } from '../../memory/arena.js';
+import { byName, withDeclared } from '../../plan/declared-columns.js';
 import { MAX_DEPTH } from '../../plan/type-names.js';
 import {
   BINARY,
   BOOL,
   childFields,
   type DataType,
-  type Field,
   FLOAT64,
   INT64,
   isNested,
@@ -46,17 +46,6 @@ export function inferLayout(
 ): RowLayout {
   const fields = placing(placeOf, () => inferFields(scratch, sample, earlier, 0, { declared }));
   return { schema: withDeclared(fields, declared), declared: namesOf(declared) };
-}
-
-/** A declaration of all the columns gives their order too. One of some leaves them where they were found. */
-export function withDeclared(found: Schema, declared: Schema): Schema {
-  const names = namesOf(declared);
-  if (found.every(({ name }) => names.has(name))) return declared;
-  return [...byName([...found, ...declared]).values()];
-}
-
-function byName(fields: Schema): Map<string, Field> {
-  return new Map(fields.map((field) => [field.name, field]));
 }
 
 function inferFields(

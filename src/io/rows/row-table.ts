@@ -1,4 +1,3 @@
-import { isMap } from 'node:util/types';
 import { MAX_VARIANT_DEPTH } from '../../kernels/codes.js';
 import { isPlainObject } from '../../plan/mistakes.js';
 import { describe, Misfit } from './misfit.js';
@@ -16,6 +15,18 @@ export function isRecord(value: unknown): value is Readonly<Record<string, unkno
   if (typeof value !== 'object' || value === null) return false;
   if (isPlainObject(value)) return true;
   return tagOf.call(value) === '[object Object]' && !('toJSON' in value) && Object.keys(value).length > 0;
+}
+
+/** About what a value takes in a column. It is infinite for one that is nested too deep for any. */
+export function sizeOf(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return VALUE_BYTES + value.length;
+  if (typeof value !== 'object' || value === null || value instanceof Date) return VALUE_BYTES;
+  if (ArrayBuffer.isView(value)) return VALUE_BYTES + value.byteLength;
+  if (depth > MAX_VARIANT_DEPTH) return Infinity;
+  const parts = Array.isArray(value) ? value : value instanceof Map ? [...value].flat() : Object.values(value);
+  let bytes = VALUE_BYTES;
+  for (let part = 0; part < parts.length && bytes < Infinity; part++) bytes += sizeOf(parts[part], depth + 1);
+  return bytes;
 }
 
 /** Objects, taken apart into the values of each key as they arrive. A key that an object lacks is undefined there. */
@@ -50,7 +61,11 @@ export class RowTable {
       const column = columns[position++]!;
       while (column.length < length) column.push(undefined);
       column.push(value);
-      if (measured) bytes += typeof value === 'number' ? VALUE_BYTES : this.#sizeOf(value, name, 0);
+      if (measured) bytes += sizeOf(value);
+      if (bytes === Infinity) {
+        const problem = `it is nested over ${MAX_VARIANT_DEPTH} deep. Does it contain itself?`;
+        throw new Misfit(length, problem, 'INVALID_VALUE').within(name);
+      }
     }
     this.length++;
     // Keys that a row lacks take room too.
@@ -59,7 +74,14 @@ export class RowTable {
 
   /** One value for each row. */
   valuesOf(name: string): readonly unknown[] {
-    const column = this.#columns[this.#positions.get(name) ?? -1] ?? [];
+    return this.#padded(this.#columns[this.#positions.get(name) ?? -1] ?? []);
+  }
+
+  set(name: string, row: number, value: unknown): void {
+    this.#padded(this.#columns[this.#positionOf(name)]!)[row] = value;
+  }
+
+  #padded(column: unknown[]): unknown[] {
     while (column.length < this.length) column.push(undefined);
     return column;
   }
@@ -70,23 +92,5 @@ export class RowTable {
     this.#positions.set(name, this.names.length);
     this.#columns.push([]);
     return this.names.push(name) - 1;
-  }
-
-  #sizeOf(value: unknown, name: string, depth: number): number {
-    if (typeof value === 'string') return VALUE_BYTES + value.length;
-    if (typeof value !== 'object' || value === null || value instanceof Date) return VALUE_BYTES;
-    if (ArrayBuffer.isView(value)) return VALUE_BYTES + value.byteLength;
-    if (depth > MAX_VARIANT_DEPTH) {
-      const problem = `it is nested over ${MAX_VARIANT_DEPTH} deep. Does it contain itself?`;
-      throw new Misfit(this.length, problem, 'INVALID_VALUE').within(name);
-    }
-    const parts = Array.isArray(value)
-      ? value
-      : isMap(value)
-        ? [...value.keys(), ...value.values()]
-        : Object.values(value);
-    let bytes = VALUE_BYTES;
-    for (const part of parts) bytes += this.#sizeOf(part, name, depth + 1);
-    return bytes;
   }
 }

@@ -74,3 +74,10 @@ export function checksum(source: usize, length: usize): i32 {
   for (; source < end; source++) sum = (sum ^ i32(load<u8>(source))) * 0x01000193;
   return sum;
 }
+
+/** Writes `first`, `first + step` and so on, as i64. */
+export function steppedSequence(target: usize, first: f64, step: f64, count: u32): void {
+  const stride = i64(step);
+  let value = i64(first);
+  for (let index: u32 = 0; index < count; index++, value += stride) store<i64>(target + (index << 3), value);
+}

@@ -1,0 +1,32 @@
+import { type RowInput, RowSource } from '../io/rows/source.js';
+import { assumeColumns } from '../plan/assumed-columns.js';
+import type { Schema } from '../plan/types.js';
+import { readThenFilter, type Source } from './sources.js';
+
+export type { RowInput };
+
+export function rowSource(input: RowInput, declared: Schema | undefined): Source {
+  return {
+    async open(run, inspecting, demand) {
+      const meter = run.meter('scan');
+      const source = new RowSource(input, run.context(meter), run.signal, inspecting);
+      run.defer(() => source.close());
+      const layout = await source.sample(declared);
+      const schema = source.isEmpty && !declared ? assumeColumns([], demand) : layout.schema;
+      return {
+        label: 'rows',
+        schema,
+        read(step) {
+          const total = Array.isArray(input) ? input.length : undefined;
+          const progress = { fraction: total && 0 };
+          run.progress.push(progress);
+          return readThenFilter(run, step, schema, meter, (fields) =>
+            source.read(layout, fields, (rows) => {
+              progress.fraction = total && rows / total;
+            }),
+          );
+        },
+      };
+    },
+  };
+}

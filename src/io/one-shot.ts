@@ -1,0 +1,44 @@
+import { invalidPlan } from '../plan/mistakes.js';
+import { iteratorOf } from '../streams/iterator-of.js';
+
+export type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
+
+/** An iterable that hands out the same iterator again is one-shot too, though nothing about it says so. */
+const iterators = new WeakSet<object>();
+
+function usedUp(): Error {
+  return invalidPlan('This stream has been read by an earlier run. Make a new stream for each run.');
+}
+
+/** Remembers the inputs that can be read only once and have been, or their start if only that was looked at. */
+export class OneShots<Started extends object> {
+  readonly #inputs = new WeakMap<object, Started | 'used'>();
+
+  /** Starts reading an input. If it is `kept`, the next run takes over the same start, and this one must not close it. */
+  claim(
+    input: Iterable<unknown> | AsyncIterable<unknown>,
+    inspecting: boolean,
+    start: (iterator: AnyIterator) => Started,
+  ): { readonly started: Started; readonly kept: boolean } {
+    const earlier = this.#inputs.get(input);
+    if (earlier === 'used') throw usedUp();
+    const started = earlier ?? start(freshIterator(input));
+    const isOneShot = 'next' in input || 'readable' in input || 'getReader' in input;
+    if (isOneShot) this.#inputs.set(input, inspecting ? started : 'used');
+    return { started, kept: isOneShot && inspecting };
+  }
+}
+
+function freshIterator(input: Iterable<unknown> | AsyncIterable<unknown>): AnyIterator {
+  const iterator = iteratorOf(input);
+  if (iterators.has(iterator)) throw usedUp();
+  iterators.add(iterator);
+  return iterator;
+}
+
+/** Closes an input once its run has an outcome, when a failure to close is of no interest. */
+export async function leave(iterator: AnyIterator): Promise<void> {
+  try {
+    await iterator.return?.();
+  } catch {}
+}

@@ -1,0 +1,94 @@
+import { unlessAborted } from '../../streams/abortable.js';
+import { Bell } from '../../streams/bell.js';
+import type { BatchLimits } from '../../compute/split.js';
+import { type AnyIterator, leave } from '../one-shot.js';
+import { RowTable } from './row-table.js';
+
+/**
+ * Gathers the rows of an iterator, while somebody waits for them. It belongs to no run, so that one which only wants the
+ * schema can leave it to the next.
+ */
+export class RowPump {
+  /** The rows that have come and have not been taken. */
+  table = new RowTable();
+  /** How many rows came before those. */
+  taken = 0;
+  readonly #iterator: AnyIterator;
+  readonly #bell = new Bell();
+  #limits: BatchLimits = { rows: 0, bytes: 0 };
+  #waiting: Promise<void> | undefined;
+  #state: 'idle' | 'pulling' | 'ended' | 'closed' = 'idle';
+  #failure: { readonly error: unknown } | undefined;
+
+  constructor(iterator: AnyIterator) {
+    this.#iterator = iterator;
+  }
+
+  /** Waits until the table is full or the rows end, or until its first row has waited for `lingerMs`. */
+  fill(limits: BatchLimits, lingerMs: number, signal: AbortSignal): Promise<void> {
+    this.#waiting ??= this.#fill(limits, lingerMs).finally(() => {
+      this.#waiting = undefined;
+    });
+    return unlessAborted(this.#waiting, signal);
+  }
+
+  take(): RowTable {
+    const { table } = this;
+    this.table = new RowTable();
+    this.taken += table.length;
+    return table;
+  }
+
+  /** A source that is stuck is told to close, but not waited for. */
+  async close(): Promise<void> {
+    const state = this.#state;
+    this.#state = 'closed';
+    this.#bell.ring();
+    if (state === 'idle') await leave(this.#iterator);
+    else if (state === 'pulling') void leave(this.#iterator);
+  }
+
+  get #wantsMore(): boolean {
+    return this.table.length < this.#limits.rows && this.table.bytes < this.#limits.bytes;
+  }
+
+  async #fill(limits: BatchLimits, lingerMs: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    let overdue = false;
+    this.#limits = limits;
+    if (this.#state === 'idle' && !this.#failure) void this.#pull();
+    while (this.#state === 'pulling' && !overdue) {
+      if (this.table.length > 0) {
+        timer ??= setTimeout(() => {
+          overdue = true;
+          this.#bell.ring();
+        }, lingerMs);
+      }
+      await this.#bell.wait();
+    }
+    clearTimeout(timer);
+    // A pull that is under way adds its row to the next table, and is the last.
+    this.#limits = { rows: 0, bytes: 0 };
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  /** One loop for many rows, since racing each against the timer would cost more than converting it. */
+  async #pull(): Promise<void> {
+    let ended = false;
+    this.#state = 'pulling';
+    try {
+      while (this.#state === 'pulling' && this.#wantsMore) {
+        const pulled = this.#iterator.next();
+        const next = 'then' in pulled ? await pulled : pulled;
+        ended = next.done === true;
+        if (ended) break;
+        this.table.add(next.value);
+        if (this.table.length === 1) this.#bell.ring();
+      }
+    } catch (error) {
+      this.#failure = { error };
+    }
+    if (this.#state === 'pulling') this.#state = ended ? 'ended' : 'idle';
+    this.#bell.ring();
+  }
+}

@@ -1,0 +1,87 @@
+import type { Batches } from '../../compute/column.js';
+import type { Context } from '../../compute/context.js';
+import { pickColumns } from '../../compute/pick.js';
+import type { BatchLimits } from '../../compute/split.js';
+import { Arena } from '../../memory/arena.js';
+import { MIB } from '../../memory/sizes.js';
+import type { Schema } from '../../plan/types.js';
+import { LINGER_MS, SAMPLE_LINGER_MS } from '../../streams/linger.js';
+import { OneShots } from '../one-shot.js';
+import { buildBatch, type RowLayout } from './build.js';
+import { inferLayout } from './infer.js';
+import { Misfit, type PlaceOf } from './misfit.js';
+import { RowPump } from './row-pump.js';
+
+/** Any iterable, Node stream or web stream of plain objects. */
+export type RowInput<Row = object> = Iterable<Row> | AsyncIterable<Row>;
+
+/** The first rows, which fix the schema. It is the same under any budget, so that the schema is too. */
+const SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 4 };
+/** Values gathered this many rows at a time die young, and take a millisecond or so to convert. */
+const ROWS_AT_ONCE = 4096;
+
+const oneShots = new OneShots<RowPump>();
+
+/** Plain objects from other code, for one run. Whoever makes one must `close` it. */
+export class RowSource {
+  readonly #pump: RowPump;
+  readonly #kept: boolean;
+  readonly #context: Context;
+  readonly #signal: AbortSignal;
+
+  /** With `inspecting`, a stream is left for the next run, sample and all. */
+  constructor(input: RowInput, context: Context, signal: AbortSignal, inspecting: boolean) {
+    const { started, kept } = oneShots.claim(input, inspecting, (iterator) => new RowPump(iterator));
+    this.#pump = started;
+    this.#kept = kept;
+    this.#context = context;
+    this.#signal = signal;
+  }
+
+  /** Whether the input has turned out to have no rows. It is known once the sample is. */
+  get isEmpty(): boolean {
+    return this.#pump.table.length === 0;
+  }
+
+  /** Takes the sample, which `read` will start with. */
+  async sample(declared: Schema | undefined): Promise<RowLayout> {
+    if (this.isEmpty) await this.#fill(SAMPLE, SAMPLE_LINGER_MS);
+    // Without earlier types to try out, inference allocates nothing.
+    return inferLayout(new Arena(this.#context.account), this.#pump.table, { declared }, this.#placeOf());
+  }
+
+  async *read(layout: RowLayout, fields: Schema, progress: (rows: number) => void): Batches {
+    const { account, limits, pause } = this.#context;
+    const arena = new Arena(account);
+    try {
+      while (!this.isEmpty) {
+        const placeOf = this.#placeOf();
+        yield pickColumns(arena, buildBatch(arena, this.#pump.take(), layout, placeOf), layout.schema, fields);
+        arena.reset();
+        progress(this.#pump.taken);
+        await pause();
+        await this.#fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS);
+      }
+    } finally {
+      arena.clear();
+      await this.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    if (!this.#kept) await this.#pump.close();
+  }
+
+  async #fill(limits: BatchLimits, lingerMs: number): Promise<void> {
+    try {
+      await this.#pump.fill(limits, lingerMs, this.#signal);
+    } catch (error) {
+      throw error instanceof Misfit ? error.toError(this.#placeOf()) : error;
+    }
+  }
+
+  #placeOf(): PlaceOf {
+    const { taken } = this.#pump;
+    return (row) => `fromRows(), row ${taken + row + 1}`;
+  }
+}
