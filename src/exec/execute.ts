@@ -1,20 +1,15 @@
 import type { Batch, Batches } from '../compute/column.js';
-import { calculator } from '../compute/expression/calculator.js';
 import { Arena } from '../memory/arena.js';
-import { bind } from '../plan/bind.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
-import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
-import { optimize } from '../plan/optimize.js';
-import { foldCalls } from '../plan/rules/fold-calls.js';
 import type { Schema } from '../plan/types.js';
 import { cancellable } from '../streams/cancellable.js';
 import type { Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import { Run } from './run.js';
-import type { OpenSource, Source } from './sources.js';
+import type { Source } from './sources.js';
+import { planRun } from './stages.js';
 import type { RunStats } from './stats.js';
-import { flowOf } from './steps/flow-of.js';
 
 export type Plan = LogicalPlan<Source>;
 
@@ -32,20 +27,6 @@ export interface Delivery<Item> {
 
 /** How a run tells of its end. */
 export type Hooks = Pick<Delivery<unknown>, 'finish' | 'interrupt'>;
-
-async function planRun(
-  run: Run,
-  plan: Plan,
-  inspecting: boolean,
-): Promise<{ bound: BoundPlan; sources: OpenSource[] }> {
-  const sources: OpenSource[] = [];
-  const bound = await bind(plan, async (source, demand) => {
-    const open = await source.open(run, inspecting, demand);
-    return { ...open, id: sources.push(open) - 1 };
-  });
-  const best = run.options.tuning.optimize ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound;
-  return { bound: lowerAggregates(best), sources };
-}
 
 /** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */
 function during<Item>(
@@ -81,8 +62,8 @@ export function execute<Item>(
   delivery: Delivery<Item>,
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
-    const { bound, sources } = await planRun(run, plan, false);
-    const flow = flowOf(run, bound, (step) => sources[step.source]!.read(step));
+    const { bound, flow: build } = await planRun(run, plan, false);
+    const flow = build();
     const batches = (delivery.prepare ? flow.through(delivery.prepare, bound.schema) : flow).batches();
     const { account, pause } = run.context(run.meter('output'));
     const arena = new Arena(account);
@@ -107,13 +88,13 @@ export function executeInto<Item>(
   hooks: Hooks,
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
-    const { bound, sources } = await planRun(run, plan, false);
-    yield* encode(run, bound.schema, flowOf(run, bound, (step) => sources[step.source]!.read(step)).batches());
+    const { bound, flow } = await planRun(run, plan, false);
+    yield* encode(run, bound.schema, flow().batches());
   }
   return during(options, deliver, hooks);
 }
 
-/** The plan as it would run. This reads footers, or a stream's first batch, but no more. */
+/** The plan as it would run. This reads footers, or the sample that fixes a schema, but no more. */
 export async function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
   const [bound] = await collect(
     during(options, async function* (run) {

@@ -15,6 +15,7 @@ export function rangeSource(values: Progression): Source {
     open: async (run) => ({
       label: `range of ${values.count} from ${values.first}${values.step === 1 ? '' : ` by ${values.step}`}`,
       schema: SCHEMA,
+      statistics: { rows: values.count, columns: new Map([['id', { distinct: values.count }]]) },
       read(step) {
         const { settings } = run;
         const meter = run.meter('scan');

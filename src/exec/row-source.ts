@@ -13,12 +13,13 @@ export function rowSource(input: RowInput, declared: Schema | undefined): Source
       run.defer(() => source.close());
       const layout = await source.sample(declared);
       const schema = source.isEmpty && !declared ? assumeColumns([], demand) : layout.schema;
+      const total = Array.isArray(input) ? input.length : undefined;
       return {
         label: 'rows',
         schema,
+        statistics: total === undefined ? undefined : { rows: total, columns: new Map() },
         read(step) {
-          const total = Array.isArray(input) ? input.length : undefined;
-          const progress = { fraction: total && 0 };
+          const progress: { fraction: number | undefined } = { fraction: total && 0 };
           run.progress.push(progress);
           return readThenFilter(run, step, schema, meter, (fields) =>
             source.read(layout, fields, (rows) => {

@@ -62,6 +62,7 @@ export class Run {
   readonly #controller = new AbortController();
   readonly #operators: { name: string; meter: Meter; account: Account; tally: Tally }[] = [];
   readonly #cleanups: (() => void | Promise<void>)[] = [];
+  readonly #firstCleanups: (() => Promise<void>)[] = [];
   readonly #started = performance.now();
 
   /** Whoever makes a run must `close` it. `fail` must abort `signal`. */
@@ -95,6 +96,11 @@ export class Run {
   /** Has `cleanup` run when the run closes, before those deferred earlier. */
   defer(cleanup: () => void | Promise<void>): void {
     this.#cleanups.push(cleanup);
+  }
+
+  /** As `defer`, but before all of those: for stopping work that may still be using what they free. */
+  deferFirst(cleanup: () => Promise<void>): void {
+    this.#firstCleanups.push(cleanup);
   }
 
   /** How many threads the run's share of its budget can feed. */
@@ -207,8 +213,10 @@ export class Run {
   async close(succeeded: boolean): Promise<RunStats> {
     this.#controller.abort();
     const failures: unknown[] = [];
-    for (const cleanup of this.#cleanups.reverse()) {
-      await new Promise((resolve) => resolve(cleanup())).catch((error: unknown) => failures.push(error));
+    for (const cleanups of [this.#firstCleanups, this.#cleanups]) {
+      for (const cleanup of cleanups.reverse()) {
+        await new Promise((resolve) => resolve(cleanup())).catch((error: unknown) => failures.push(error));
+      }
     }
     const stats = this.stats(succeeded);
     try {

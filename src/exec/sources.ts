@@ -1,9 +1,7 @@
-import type { Schema as ArrowSchema } from 'apache-arrow';
 import type { Batches } from '../compute/column.js';
-import { fromArrowSchema } from '../io/arrow/schema.js';
 import { type ArrowInput, ArrowSource, type Expectations } from '../io/arrow/source.js';
-import { type ByteInput, type ByteOptions, ByteSource } from '../io/bytes/byte-source.js';
 import { arrowStatistics } from '../io/arrow/statistics.js';
+import { type ByteInput, type ByteOptions, ByteSource } from '../io/bytes/byte-source.js';
 import { ParquetScan } from '../io/parquet/scan.js';
 import { checkSchemaOptions, type SchemaOptions } from '../io/parquet/schema-options.js';
 import { ParquetTable } from '../io/parquet/table.js';
@@ -28,7 +26,7 @@ export type { ArrowInput, Location, ReadOptions, StoreOptions };
 const WHOLE_UNITS = { rows: Infinity, bytes: Infinity };
 
 export interface ParquetOptions extends StoreOptions, Omit<SchemaOptions, 'schema'> {
-  readonly schema: Schema | ArrowSchema | undefined;
+  readonly schema: Schema | undefined;
   readonly read?: ReadOptions;
 }
 
@@ -42,9 +40,8 @@ export interface Source {
   open(run: Run, inspecting: boolean, demand: Demand): Promise<OpenSource>;
 }
 
-export function parquetSource(location: Location, { schema, read, ...rest }: ParquetOptions): Source {
-  const declared = schema && 'fields' in schema ? fromArrowSchema(schema) : schema;
-  const options = { ...rest, schema: declared, read: checkReadOptions(read) };
+export function parquetSource(location: Location, { read, ...rest }: ParquetOptions): Source {
+  const options = { ...rest, read: checkReadOptions(read) };
   checkSchemaOptions(options);
   return {
     async open(run, inspecting, demand) {

@@ -1,4 +1,5 @@
 import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import type { BatchTransform } from '../exec/opaque/pipe.js';
 import type { RunOptions } from '../exec/options.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
 import * as results from '../exec/results.js';
@@ -6,6 +7,8 @@ import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
 import type { LogicalPlan, LogicalStep } from '../plan/logical.js';
 import { checkCount } from './arguments.js';
+import * as callbackSteps from './callback-steps.js';
+import type { Call, CallOptions, Declared, Given, Merged, NoSchema, SchemaOption } from './callback-types.js';
 import * as joinSteps from './join-steps.js';
 import type { CheckedUnion, Joined, JoinKeys, JoinOptions, JoinType, United } from './join-types.js';
 import type { Ordering } from './ordering.js';
@@ -23,6 +26,7 @@ import type {
   Renamed,
   UnknownRow,
 } from './row-types.js';
+import type { LooseSchema } from './schema-types.js';
 import * as steps from './steps.js';
 import type { Condition, Typed } from './value-types.js';
 
@@ -188,6 +192,80 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   agg<const New extends Definitions<Row>>(aggregates: Built<Row, New>): Pipeline<Defined<New>> {
     return this.#followedBy(steps.aggregate([], aggregates));
+  }
+
+  /**
+   * Replaces each row with what a function makes of it. A key that the input had keeps its type if the first results
+   * fit it, and `schema` gives the type of any other that they would not show.
+   *
+   * @example
+   * sales.mapRows((sale) => ({ id: sale.id, label: `${sale.region}/${sale.id}` }));
+   */
+  mapRows<
+    Result extends object,
+    Names extends ColumnName<Row> = ColumnName<Row>,
+    const Schema extends LooseSchema = NoSchema,
+  >(
+    map: Call<Given<Row, Names>, Result>,
+    options?: CallOptions<Names> & SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    return this.#followedBy(callbackSteps.mapRows('mapRows', map, options));
+  }
+
+  /**
+   * Merges what a function makes of each row into it. With `columns`, the others are never turned into values.
+   *
+   * @example
+   * sales.deriveRows(async ({ region }, { signal }) => ({ manager: await lookUp(region, signal) }), {
+   *   columns: ['region'],
+   *   concurrency: 16,
+   * });
+   */
+  deriveRows<
+    Result extends object,
+    Names extends ColumnName<Row> = ColumnName<Row>,
+    const Schema extends LooseSchema = NoSchema,
+  >(
+    derive: Call<Given<Row, Names>, Result>,
+    options?: CallOptions<Names> & SchemaOption<Schema>,
+  ): Pipeline<Merged<Row, Result, Schema>> {
+    return this.#followedBy(callbackSteps.mapRows('deriveRows', derive, options));
+  }
+
+  /**
+   * Keeps the rows for which a function gives a truthy value. `filter` is far faster where an expression will do.
+   *
+   * @example
+   * sales.filterRows(({ region }) => allowed.has(region), { columns: ['region'] });
+   */
+  filterRows<Names extends ColumnName<Row> = ColumnName<Row>>(
+    test: Call<Given<Row, Names>, unknown>,
+    options?: CallOptions<Names>,
+  ): Pipeline<Row> {
+    return this.#followedBy(callbackSteps.filterRows(test, options));
+  }
+
+  /** Replaces each Arrow batch with the batch or table that a function makes of it. A row type is taken on trust. */
+  mapBatches<Result = UnknownRow, const Schema extends LooseSchema = NoSchema>(
+    map: Call<RecordBatch, RecordBatch | Table>,
+    options?: CallOptions<ColumnName<Row>> & SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    return this.#followedBy(callbackSteps.mapBatches(map, options));
+  }
+
+  /**
+   * Sends the batches through any function from batches to batches. A row type is taken on trust.
+   *
+   * @example
+   * sales.pipe(async function* (batches) {
+   *   for await (const batch of batches) yield batch.slice(0, 1);
+   * });
+   */
+  pipe<Result = UnknownRow, const Schema extends LooseSchema = NoSchema>(
+    transform: BatchTransform,
+    options?: SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    return this.#followedBy(callbackSteps.pipe(transform, options));
   }
 
   /** Runs the pipeline, and gives Arrow batches that are the caller's to keep. Leaving the loop cancels the run. */

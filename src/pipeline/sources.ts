@@ -7,8 +7,7 @@ import {
   type ReadOptions,
   type StoreOptions,
 } from '../exec/sources.js';
-import { isPlainObject } from '../plan/mistakes.js';
-import { parseSchema } from '../plan/type-names.js';
+import { declaredSchema } from '../io/arrow/declared-schema.js';
 import { checkOptions, wrongArgument } from './arguments.js';
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
@@ -99,7 +98,7 @@ export function scanParquet(location: Location, options?: ScanParquetOptions<unk
   const { schema, partitions, defaults, fieldIds, fileColumn, rowIndexColumn, ...rest } = options ?? {};
   const source = parquetSource(location, {
     ...rest,
-    schema: schema === undefined || isArrowSchema(schema) ? schema : parseSchema(schema),
+    schema: declaredSchema(schema),
     partitions: parsePartitions(caller, partitions),
     defaults: parseDefaults(caller, defaults),
     fieldIds: parseFieldIds(caller, fieldIds),
@@ -127,10 +126,4 @@ export function checkLocation(caller: string, location: unknown): void {
     if (part instanceof Uint8Array || part instanceof URL || (typeof part === 'string' && part !== '')) continue;
     throw wrongArgument(caller, 'a path, a URL, a Uint8Array or an array of these', part);
   }
-}
-
-/** By shape, since the caller's apache-arrow may be another copy than ours. */
-export function isArrowSchema(schema: unknown): schema is ArrowSchema {
-  if (typeof schema !== 'object' || schema === null || isPlainObject(schema)) return false;
-  return 'fields' in schema && Array.isArray(schema.fields);
 }

@@ -1,17 +1,16 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { csvSource, ndjsonSource, type TextSourceOptions } from '../exec/text-sources.js';
-import { fromArrowSchema } from '../io/arrow/schema.js';
+import { declaredSchema } from '../io/arrow/declared-schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { isByteStream } from '../io/bytes/byte-stream.js';
 import { CSV_READ_OPTIONS, type CsvReadOptions } from '../io/csv/read-options.js';
 import { checkSchemaOptions } from '../io/parquet/schema-options.js';
 import type { DeclaredColumns } from '../io/text/options.js';
-import { parseSchema } from '../plan/type-names.js';
 import { checkOptions } from './arguments.js';
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
 import type { CheckedSchema, LooseSchema, PlainSchema } from './schema-types.js';
-import { checkLocation, isArrowSchema, type TableRow } from './sources.js';
+import { checkLocation, type TableRow } from './sources.js';
 import { parseColumnName, parsePartitions } from './table-options.js';
 
 /** The options of `scanNdjson`. */
@@ -122,9 +121,8 @@ function checkArguments(
 ): DeclaredColumns {
   if (!isByteStream(input)) checkLocation(caller, input);
   checkOptions(caller, options, [...Object.keys(TEXT_OPTIONS), ...otherOptions]);
-  const { schema } = options;
   const columns = {
-    schema: schema === undefined ? [] : isArrowSchema(schema) ? fromArrowSchema(schema) : parseSchema(schema),
+    schema: declaredSchema(options.schema) ?? [],
     partitions: parsePartitions(caller, options.partitions),
     fileColumn: parseColumnName(caller, 'fileColumn', options.fileColumn),
   };

@@ -1,6 +1,11 @@
 // A stream that ends before its first row never shows its columns. So that the steps after it give an empty result and
 // not "no such column", it is assumed to have whichever columns they name.
+import type { BoundPlan } from './bound.js';
 import type { Demand } from './demand.js';
+import type { Side } from './joins.js';
+import { childrenOf, type LogicalStep } from './logical.js';
+import { postOrder } from './post-order.js';
+import { passThrough, project } from './projections.js';
 import { type DataType, type Field, namesOf, type Schema } from './types.js';
 
 const ASSUMED: DataType = { kind: 'null', assumed: true };
@@ -14,4 +19,30 @@ export function assumeColumns(known: Schema, { named }: Demand): Schema {
   const names = namesOf(known);
   const missing = [...named].filter((name) => !names.has(name));
   return [...known, ...missing.map((name) => ({ name, type: ASSUMED, nullable: true }))];
+}
+
+/** Both sides of a join are asked for every name. A column that is only assumed must not hide the other side's. */
+export function assumeOnce(
+  { on, where, suffix }: Extract<LogicalStep, { op: 'join' }>,
+  left: BoundPlan,
+  right: BoundPlan,
+  { named }: Demand,
+): [left: BoundPlan, right: BoundPlan] {
+  const [onLeft, onRight] = [namesOf(left.schema), namesOf(right.schema)];
+  const suffixed = new Set([...onLeft].filter((name) => onRight.has(name)).map((name) => name + suffix));
+  const conditions = postOrder(where ? [where] : [], childrenOf);
+
+  function settle(side: Side, plan: BoundPlan, rivals: ReadonlySet<string>): BoundPlan {
+    const isCertain = (name: string): boolean =>
+      named.has(name + suffix) ||
+      on.some((pair) => pair[side === 'left' ? 0 : 1] === name) ||
+      conditions.some((node) => node.op === 'column' && node.side === side && node.name === name);
+    const isStray = (field: Field): boolean =>
+      isAssumed(field) && !isCertain(field.name) && (rivals.has(field.name) || suffixed.has(field.name));
+    return plan.schema.some(isStray)
+      ? project(plan, passThrough(plan.schema.filter((field) => !isStray(field))))
+      : plan;
+  }
+  const settledRight = settle('right', right, onLeft);
+  return [settle('left', left, namesOf(settledRight.schema)), settledRight];
 }

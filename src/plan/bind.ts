@@ -1,4 +1,5 @@
 import { locate, quote } from '../errors.js';
+import { assumeOnce, isAssumed } from './assumed-columns.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import { bindJoin } from './bind-join.js';
@@ -10,6 +11,7 @@ import { type Demand, demandBelow, demandBeside, EVERYTHING } from './demand.js'
 import type { LogicalExpression, LogicalPlan, NamedExpression, UnaryStep } from './logical.js';
 import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
+import type { Stages } from './opaque.js';
 import { type Definition, passThrough, project } from './projections.js';
 import { findShared } from './reuse.js';
 import { rowScope, type Scope } from './scope.js';
@@ -19,15 +21,13 @@ import type { Schema } from './types.js';
 
 /**
  * Checks a plan's names and types, from the source up: each step is bound once its input's schema is known.
- * `open` finds that of a source, given what is asked of it, and is the only thing here that may do I/O.
+ * `open` finds that of a source, given what is asked of it, and it and `stages` are all that may do I/O here.
  * A part with several uses is bound once, as a shared step, unless `findShared` leaves it to be read again.
- *
- * @example
- * const bound = await bind(plan, async (source) => ({ id: 0, label: source.name, schema: await source.schema() }));
  */
 export function bind<Source>(
   root: LogicalPlan<Source>,
   open: (source: Source, demand: Demand) => Promise<SourceDescription>,
+  stages: Stages,
 ): Promise<BoundPlan> {
   const sharedDemands = findShared(root);
   const shared = new Map<LogicalPlan<unknown>, BoundPlan>();
@@ -36,7 +36,10 @@ export function bind<Source>(
   async function bindUse(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
     const ofAllUses = sharedDemands.get(plan);
     if (!ofAllUses) return bindOnce(plan, demand);
-    if (!shared.has(plan)) shared.set(plan, share(await bindOnce(plan, ofAllUses)));
+    if (!shared.has(plan)) {
+      const bound = await bindOnce(plan, ofAllUses);
+      shared.set(plan, ofAllUses.staged ? scanOf(stages.shared(bound, ofAllUses)) : share(bound));
+    }
     return shared.get(plan)!;
   }
 
@@ -45,13 +48,13 @@ export function bind<Source>(
     const description = await open(source as Source, demand);
     if (opened.has(source)) checkUnchanged(opened.get(source)!, description);
     else opened.set(source, description);
-    const { id, label, schema } = description;
-    return { op: 'scan', source: id, label, schema, filters: [] };
+    return scanOf(description);
   }
 
   async function bindOnce(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
     if (plan.op === 'source') return bindSource(plan.source, demand);
     const input = await bindUse(plan.input, demandBelow(plan, demand));
+    if (plan.op === 'opaque') return scanOf(await stages.opaque(plan, input, demand));
     const bindSide = (side: LogicalPlan<unknown>): Promise<BoundPlan> =>
       bindUse(side, demandBeside(plan, side, demand));
     if (plan.op === 'union') {
@@ -61,11 +64,16 @@ export function bind<Source>(
     }
     const lists = new Map<LogicalExpression, BoundPlan>();
     for (const subquery of subqueriesIn(expressionsOfStep(plan))) lists.set(subquery, await bindSide(subquery.plan));
-    if (plan.op === 'join') return bindJoin(plan, input, await bindSide(plan.right), lists);
+    if (plan.op === 'join')
+      return bindJoin(plan, ...assumeOnce(plan, input, await bindSide(plan.right), demand), lists);
     return lists.size > 0 ? bindWithSubqueries(plan, input, lists, bindStep) : bindStep(plan, input);
   }
 
   return bindUse(root, EVERYTHING);
+}
+
+function scanOf({ id, label, schema, stage }: SourceDescription): BoundPlan {
+  return { op: 'scan', source: id, label, schema, filters: [], ...(stage && { stage }) };
 }
 
 function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
@@ -113,7 +121,8 @@ function drop(schema: Schema, names: readonly string[], scope: Scope): Definitio
   for (const name of names) scope.column(name);
   const dropped = new Set(names);
   const kept = schema.filter(({ name }) => !dropped.has(name));
-  if (kept.length === 0) throw invalidPlan('drop() would leave no columns. To count the rows, use count().');
+  if (kept.length === 0 && !schema.some(isAssumed))
+    throw invalidPlan('drop() would leave no columns. To count the rows, use count().');
   return passThrough(kept);
 }
 

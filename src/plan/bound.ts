@@ -110,6 +110,8 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly source: number;
       /** What `explain` calls the source. */
       readonly label: string;
+      /** The plan of an earlier stage that feeds the source. It is only there to be explained. */
+      readonly stage?: BoundPlan;
       /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
       readonly filters: readonly BoundExpression[];
       /** No more rows than this will be asked for, so reading far ahead would be wasted. */

@@ -11,4 +11,3 @@ export function withDeclared(found: Schema, declared: Schema): Schema {
 export function byName(fields: Schema): Map<string, Field> {
   return new Map(fields.map((field) => [field.name, field]));
 }
-

@@ -7,6 +7,7 @@ import {
   type NamedExpression,
 } from './logical.js';
 import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
+import { demandOfOpaque } from './opaque.js';
 
 /** What the steps above a source ask of it, as far as that can be told before its schema is known. */
 export interface Demand {
@@ -18,6 +19,8 @@ export interface Demand {
   readonly others: boolean;
   /** Whether a step will be planned by the size of its input, so that statistics are worth gathering. */
   readonly sized?: boolean;
+  /** Set beneath an opaque step: `sampled` if it needs rows to find its schema, and so starts during planning. */
+  readonly staged?: 'sampled' | 'waiting' | undefined;
 }
 
 /** What a result asks of the last step. */
@@ -27,15 +30,16 @@ export const EVERYTHING: Demand = { filters: [], named: new Set(), others: true 
 export function demandBelow(step: LogicalStep, demand: Demand): Demand {
   const groups = step.op === 'distinct' || (step.op === 'aggregate' && step.keys.length > 0);
   const joins = step.op === 'join' || subqueriesIn(expressionsOfStep(step)).length > 0;
-  return { ...columnsBelow(step, demand), sized: demand.sized === true || groups || joins };
+  return { staged: demand.staged, ...columnsBelow(step, demand), sized: demand.sized === true || groups || joins };
 }
 
 /** What a step asks of one of its `sidePlansOf`. */
 export function demandBeside(step: LogicalStep, side: LogicalPlan<unknown>, demand: Demand): Demand {
   if (step.op === 'union') return demandBelow(step, demand);
-  const asList = { ...EVERYTHING, sized: true };
+  const { staged } = demand;
+  const asList = { ...EVERYTHING, sized: true, staged };
   if (step.op !== 'join' || side !== step.right) return asList;
-  const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false };
+  const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false, staged };
   const asRight = demandBelow(step, passed);
   return subqueriesIn(expressionsOfStep(step)).some(({ plan }) => plan === side)
     ? uniteDemands([asRight, asList])
@@ -50,10 +54,12 @@ export function uniteDemands(demands: readonly Demand[]): Demand {
     named: new Set(demands.flatMap(({ named }) => [...named])),
     others: demands.some(({ others }) => others),
     sized: demands.some(({ sized }) => sized),
+    staged: (['sampled', 'waiting'] as const).find((state) => demands.some(({ staged }) => staged === state)),
   };
 }
 
-function columnsBelow(step: LogicalStep, { filters, named, others }: Demand): Demand {
+function columnsBelow(step: LogicalStep, demand: Demand): Demand {
+  const { filters, named, others } = demand;
   const passing = (used: Iterable<string>, made: readonly string[] = []): Demand => {
     const passed = new Set(named);
     for (const name of made) passed.delete(name);
@@ -92,6 +98,8 @@ function columnsBelow(step: LogicalStep, { filters, named, others }: Demand): De
       );
       return passing([...used, ...stems, ...step.on.flat()]);
     }
+    case 'opaque':
+      return demandOfOpaque(step, demand);
     case 'union':
     case 'limit':
       return passing([]);

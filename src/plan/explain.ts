@@ -38,12 +38,14 @@ function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
     inputs: inputsOf(plan).map((input) => describe(input, numbers)),
   });
   switch (plan.op) {
-    case 'scan':
-      return box(`Scan ${quote(plan.label)}`, [
+    case 'scan': {
+      const scan = box(plan.stage ? plan.label : `Scan ${quote(plan.label)}`, [
         `columns: ${list(plan.schema.flatMap(({ name, type }) => leavesOf(formatName(name), type)))}`,
         ...plan.filters.map((filter) => `filter: ${formatExpression(filter)}`),
         ...(plan.limit === undefined ? [] : [`limit: ${plan.limit}`]),
       ]);
+      return plan.stage ? { ...scan, inputs: [describe(plan.stage, numbers)] } : scan;
+    }
     case 'filter':
       return box(`Filter ${formatExpression(plan.condition)}`);
     case 'project':

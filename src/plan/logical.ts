@@ -1,6 +1,7 @@
 import type { Arithmetic, BoundAggregate, Comparison, JoinType } from './bound.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
+import type { OpaqueStep } from './opaque.js';
 import type { DataType } from './types.js';
 /** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
 export type Literal =
@@ -94,12 +95,13 @@ export type LogicalStep =
       readonly where?: LogicalExpression;
       readonly suffix: string;
     }
+  | OpaqueStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | { readonly op: 'aggregate'; readonly keys: readonly string[]; readonly columns: readonly NamedExpression[] };
 
-/** A step with one input. */
-export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'union' }>;
+/** A step with one input, that the planner can see through. */
+export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'union' | 'opaque' }>;
 
 /** The direct subexpressions, an aggregate's condition among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {

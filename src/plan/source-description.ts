@@ -1,4 +1,5 @@
 import { quote, SpillwayError } from '../errors.js';
+import type { BoundPlan } from './bound.js';
 import type { Ordered } from './pruning.js';
 import { type DataType, type Schema, scaleOf, TICKS_PER_SECOND } from './types.js';
 
@@ -10,6 +11,8 @@ export interface SourceDescription {
   readonly schema: Schema;
   /** Of a repeatable source: each file that it found, with text that differs once the file does. */
   readonly listing?: (() => ReadonlyMap<string, string>) | undefined;
+  /** Of a source that stands for an opaque or shared step: the plan of its input, for `explain`. */
+  readonly stage?: BoundPlan | undefined;
   /** A stream has none. */
   readonly statistics?: SourceStatistics | undefined;
 }

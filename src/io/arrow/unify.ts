@@ -31,7 +31,9 @@ export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema
   const whole = new Map(target.schema.map((field) => [field.name, field]));
   const stray = target.wantsAll && given.find(({ name }) => !whole.has(name));
   if (stray) {
-    throw mismatch(`A batch has a column ${quote(stray.name)} that the first lacks. Give every batch the same columns.`);
+    throw mismatch(
+      `A batch has a column ${quote(stray.name)} that the first lacks. Give every batch the same columns.`,
+    );
   }
   const byName = new Map(given.map((field) => [field.name, field]));
   const sources = fields.map((field) => {
@@ -87,7 +89,8 @@ function checkNoStrayField(type: DataType, wanted: DataType): void {
   const parts = new Map(childFields(wanted).map((part) => [part.name, part.type]));
   for (const { name, type: inner } of childFields(type)) {
     const part = parts.get(name);
-    if (!part) throw mismatch(`A batch has a field ${quote(name)} that the first lacks. Give every batch the same types.`);
+    if (!part)
+      throw mismatch(`A batch has a field ${quote(name)} that the first lacks. Give every batch the same types.`);
     checkNoStrayField(inner, part);
   }
 }

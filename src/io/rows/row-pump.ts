@@ -1,7 +1,8 @@
+import type { BatchLimits } from '../../compute/split.js';
 import { unlessAborted } from '../../streams/abortable.js';
 import { Bell } from '../../streams/bell.js';
-import type { BatchLimits } from '../../compute/split.js';
 import { type AnyIterator, leave } from '../one-shot.js';
+import { Misfit, type PlaceOf } from './misfit.js';
 import { RowTable } from './row-table.js';
 
 /**
@@ -22,6 +23,12 @@ export class RowPump {
 
   constructor(iterator: AnyIterator) {
     this.#iterator = iterator;
+  }
+
+  /** Names the rows of the present table. */
+  get placeOf(): PlaceOf {
+    const { taken } = this;
+    return (row) => `fromRows(), row ${taken + row + 1}`;
   }
 
   /** Waits until the table is full or the rows end, or until its first row has waited for `lingerMs`. */
@@ -86,7 +93,7 @@ export class RowPump {
         if (this.table.length === 1) this.#bell.ring();
       }
     } catch (error) {
-      this.#failure = { error };
+      this.#failure = { error: error instanceof Misfit ? error.toError(this.placeOf) : error };
     }
     if (this.#state === 'pulling') this.#state = ended ? 'ended' : 'idle';
     this.#bell.ring();

@@ -9,14 +9,13 @@ import { LINGER_MS, SAMPLE_LINGER_MS } from '../../streams/linger.js';
 import { OneShots } from '../one-shot.js';
 import { buildBatch, type RowLayout } from './build.js';
 import { inferLayout } from './infer.js';
-import { Misfit, type PlaceOf } from './misfit.js';
 import { RowPump } from './row-pump.js';
 
 /** Any iterable, Node stream or web stream of plain objects. */
 export type RowInput<Row = object> = Iterable<Row> | AsyncIterable<Row>;
 
 /** The first rows, which fix the schema. It is the same under any budget, so that the schema is too. */
-const SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 4 };
+const SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 2 };
 /** Values gathered this many rows at a time die young, and take a millisecond or so to convert. */
 const ROWS_AT_ONCE = 4096;
 
@@ -45,9 +44,9 @@ export class RowSource {
 
   /** Takes the sample, which `read` will start with. */
   async sample(declared: Schema | undefined): Promise<RowLayout> {
-    if (this.isEmpty) await this.#fill(SAMPLE, SAMPLE_LINGER_MS);
+    await this.#pump.fill(SAMPLE, SAMPLE_LINGER_MS, this.#signal);
     // Without earlier types to try out, inference allocates nothing.
-    return inferLayout(new Arena(this.#context.account), this.#pump.table, { declared }, this.#placeOf());
+    return inferLayout(new Arena(this.#context.account), this.#pump.table, { declared }, this.#pump.placeOf);
   }
 
   async *read(layout: RowLayout, fields: Schema, progress: (rows: number) => void): Batches {
@@ -55,12 +54,12 @@ export class RowSource {
     const arena = new Arena(account);
     try {
       while (!this.isEmpty) {
-        const placeOf = this.#placeOf();
+        const { placeOf } = this.#pump;
         yield pickColumns(arena, buildBatch(arena, this.#pump.take(), layout, placeOf), layout.schema, fields);
         arena.reset();
         progress(this.#pump.taken);
         await pause();
-        await this.#fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS);
+        await this.#pump.fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS, this.#signal);
       }
     } finally {
       arena.clear();
@@ -70,18 +69,5 @@ export class RowSource {
 
   async close(): Promise<void> {
     if (!this.#kept) await this.#pump.close();
-  }
-
-  async #fill(limits: BatchLimits, lingerMs: number): Promise<void> {
-    try {
-      await this.#pump.fill(limits, lingerMs, this.#signal);
-    } catch (error) {
-      throw error instanceof Misfit ? error.toError(this.#placeOf()) : error;
-    }
-  }
-
-  #placeOf(): PlaceOf {
-    const { taken } = this.#pump;
-    return (row) => `fromRows(), row ${taken + row + 1}`;
   }
 }

@@ -1,0 +1,108 @@
+// Plans a run. Most plans are one stage. The input of an opaque step is another, which may start while the rest is still
+// being bound; and so is a shared step beneath one, since its uses may lie in different stages.
+import type { Batches } from '../compute/column.js';
+import { calculator } from '../compute/expression/calculator.js';
+import { pickColumns } from '../compute/pick.js';
+import { reshape } from '../ops/reshape.js';
+import { bind } from '../plan/bind.js';
+import type { BoundPlan } from '../plan/bound.js';
+import type { Demand } from '../plan/demand.js';
+import type { LogicalPlan } from '../plan/logical.js';
+import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
+import { demandOfOpaque, needsSample } from '../plan/opaque.js';
+import { optimize } from '../plan/optimize.js';
+import { passThrough, project } from '../plan/projections.js';
+import { foldCalls } from '../plan/rules/fold-calls.js';
+import { rowScope } from '../plan/scope.js';
+import { share } from '../plan/shared.js';
+import type { Schema } from '../plan/types.js';
+import type { Flow } from './flow.js';
+import type { Run } from './run.js';
+import { type OpenSource, readThenFilter, type Source } from './sources.js';
+import { flowOf } from './steps/flow-of.js';
+
+/** A plan that is ready to run. */
+export interface Planned {
+  readonly bound: BoundPlan;
+  flow(): Flow;
+}
+
+/** What an opaque step is given when it is bound. */
+export interface Opening {
+  readonly run: Run;
+  /** What the steps after it ask of it. */
+  readonly demand: Demand;
+  /** Whether the user's code must run to find the schema. If not, and no rows are wanted, it must not run at all. */
+  readonly sampled: boolean;
+  /** All the columns of the input. */
+  readonly schema: Schema;
+  /** Those of them that the code is given, in the order that it asked for. */
+  readonly reads: Schema;
+  /** The input, with only the columns that anything needs. */
+  readonly input: Planned;
+}
+
+/** The `body` of an opaque step. */
+export interface Opaque {
+  open(opening: Opening): Promise<OpenSource>;
+}
+
+/** With `inspecting`, no rows are wanted, beyond any sample that a schema depends on. */
+export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: boolean): Promise<Planned> {
+  const optimizes = run.options.tuning.optimize;
+  const sources: OpenSource[] = [];
+  const register = (open: OpenSource, stage?: BoundPlan) => ({ ...open, id: sources.push(open) - 1, stage });
+  const finish = (bound: BoundPlan): BoundPlan =>
+    lowerAggregates(optimizes ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound);
+  const planned = (bound: BoundPlan): Planned => ({
+    bound,
+    flow: () => flowOf(run, bound, (step) => sources[step.source]!.read(step)),
+  });
+
+  function finishStage(input: BoundPlan, { named, others }: Demand): BoundPlan {
+    const needed = input.schema.filter(({ name }) => named.has(name));
+    return finish(others || !optimizes ? input : project(input, passThrough(needed)));
+  }
+
+  const bound = await bind(
+    plan,
+    async (source, demand) => register(await source.open(run, inspecting && demand.staged !== 'sampled', demand)),
+    {
+      async opaque(step, below, demand) {
+        const { schema } = below;
+        const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
+        const input = planned(finishStage(below, demandOfOpaque(step, demand)));
+        const sampled = !inspecting || demand.staged === 'sampled' || needsSample(step, demand);
+        return register(await (step.body as Opaque).open({ run, demand, sampled, schema, reads, input }), input.bound);
+      },
+      shared(below, demand) {
+        const input = planned(share(finishStage(below, demand)));
+        return register(replayed(run, below.schema, input), input.bound);
+      },
+    },
+  );
+  return planned(finish(bound));
+}
+
+function columnsNamed(names: readonly string[], schema: Schema): Schema {
+  const scope = rowScope(schema);
+  for (const name of names) scope.column(name);
+  return names.map((name) => schema.find((field) => field.name === name)!);
+}
+
+/** A shared step as a source. Its one flow sets the rows aside when it is first started, and replays them each time. */
+function replayed(run: Run, schema: Schema, input: Planned): OpenSource {
+  let flow: Flow | undefined;
+  return {
+    label: 'Replay',
+    schema,
+    read(step) {
+      const meter = run.meter('scan');
+      flow ??= input.flow();
+      const rows = flow;
+      const read = (fields: Schema): Batches =>
+        reshape(rows.batches(), run.context(meter), (arena, batch) => pickColumns(arena, batch, rows.schema, fields));
+      return readThenFilter(run, step, schema, meter, read);
+    },
+  };
+}
