@@ -21,3 +21,6 @@ export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.j
 export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/text-sources.js';
 export type { Condition, Constant, Decimal, Interval, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';
 export type { CalendarUnit } from './plan/functions/options.js';
+export type { NdjsonOptions } from './exec/formats.js';
+export type { ArrowOptions } from './io/ipc/writer.js';
+export type { XlsxOptions } from './io/xlsx/options.js';

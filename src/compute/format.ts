@@ -1,7 +1,7 @@
 import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
-import { type DataType, isExact, isNested, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../plan/types.js';
+import { type DataType, isExact, isNested, type Schema, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../plan/types.js';
 import { selectBits } from './bitmap.js';
 import { type Column, makeColumn } from './column.js';
 import { nullColumn } from './expression/operand.js';
@@ -87,7 +87,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
     case 'map':
       return formatMaps(arena, compactList(arena, column), type);
     case 'struct':
-      return formatStructs(arena, column, type);
+      return formatStructs(arena, column, type.fields);
   }
 }
 
@@ -111,10 +111,11 @@ function formatMaps(arena: Arena, maps: Column, { key, value }: TypeOf<'map'>): 
   return joinItems(arena, maps, members, '{}');
 }
 
-function formatStructs(arena: Arena, structs: Column, { fields }: TypeOf<'struct'>): Column {
+/** Each struct as a JSON object, followed by `ending`. */
+export function formatStructs(arena: Arena, structs: Column, fields: Schema, ending = ''): Column {
   const labels = fields.map(({ name }, index) => `${index === 0 ? '{' : ','}${JSON.stringify(name)}:`);
   const values = maskedFields(arena, structs).map((field, index) => formatJson(arena, field, fields[index]!.type));
-  return fillTemplate(arena, structs, [...labels, fields.length === 0 ? '{}' : '}'], values);
+  return fillTemplate(arena, structs, [...labels, (fields.length === 0 ? '{}' : '}') + ending], values);
 }
 
 function formatFloats(arena: Arena, { length, validity, values }: Column, spell: (value: number) => string): Column {

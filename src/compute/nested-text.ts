@@ -30,7 +30,8 @@ function write<Options extends unknown[]>(
   return makeColumn(Lane.Bytes, length, validity, text, offsets);
 }
 
-function describe(arena: Arena, parts: readonly Column[]): Address {
+/** Columns of text as kernels take them. */
+export function describeTexts(arena: Arena, parts: readonly Column[]): Address {
   const words = parts.flatMap(({ values, offsets, validity }) => [values, offsets, validity]);
   return arena.copyOf(new Uint8Array(Uint32Array.from(words).buffer));
 }
@@ -43,11 +44,11 @@ export function quoteStrings(arena: Arena, text: Column): Column {
 /** The text of each list's items, with commas between and brackets around. A null item is the word null. */
 export function joinItems(arena: Arena, lists: Column, items: Column, brackets: '[]' | '{}'): Column {
   const [open, close] = [brackets.charCodeAt(0), brackets.charCodeAt(1)];
-  return write(arena, arena.kernels.joinItems, lists, lists.offsets, describe(arena, [items]), open, close);
+  return write(arena, arena.kernels.joinItems, lists, lists.offsets, describeTexts(arena, [items]), open, close);
 }
 
 /** As in a template literal, each row's parts go between the strings. A null part is the word null. */
 export function fillTemplate(arena: Arena, rows: Rows, strings: readonly string[], parts: readonly Column[]): Column {
-  const template = describe(arena, [columnOfScalars(arena, STRING, strings)]);
-  return write(arena, arena.kernels.fillTemplate, rows, template, describe(arena, parts), parts.length);
+  const template = describeTexts(arena, [columnOfScalars(arena, STRING, strings)]);
+  return write(arena, arena.kernels.fillTemplate, rows, template, describeTexts(arena, parts), parts.length);
 }

@@ -80,16 +80,20 @@ export function execute<Item>(
   return during(options, deliver, delivery);
 }
 
-/** Runs a plan into an encoder, which makes its items at its own pace and not one for each batch. */
+/**
+ * Runs a plan into an encoder, which makes its items at its own pace and not one for each batch. `prepare`
+ * is the part of its work that can be done on every thread.
+ */
 export function executeInto<Item>(
   plan: Plan,
   options: CheckedOptions,
   encode: (run: Run, schema: Schema, batches: Batches) => AsyncGenerator<Item, void>,
   hooks: Hooks,
+  prepare?: Operation,
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
     const { bound, flow } = await planRun(run, plan, false);
-    yield* encode(run, bound.schema, flow().batches());
+    yield* encode(run, bound.schema, (prepare ? flow().through(prepare, bound.schema) : flow()).batches());
   }
   return during(options, deliver, hooks);
 }

@@ -1,9 +1,14 @@
 // The formats by name. Whatever writes or reads one by its name goes through these tables.
 import { quote } from '../errors.js';
-import { type CsvOptions, checkCsvOptions } from '../io/csv/encode.js';
+import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
 import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
 import { invalidPlan, suggest } from '../plan/mistakes.js';
-import { encodeCsv } from './encode-csv.js';
+import { encodeFile, type StagedFormat } from './encode-file.js';
+import { type CompressionOptions, checkCompression, compressed } from '../io/compression.js';
+import { type ArrowOptions, checkIpcFormat, IpcWriter } from '../io/ipc/writer.js';
+import { LinesWriter } from '../io/lines-writer.js';
+import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../io/xlsx/options.js';
+import { XlsxWriter } from '../io/xlsx/writer.js';
 import { encodeParquet } from './encode-parquet.js';
 import { executeInto, type Hooks, type Plan } from './execute.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';
@@ -14,25 +19,63 @@ export type Encode = (plan: Plan, options: CheckedOptions, hooks: Hooks) => Asyn
 interface Encoder<Options> {
   /** The names of its options, besides those of a run. */
   readonly options: readonly string[];
-  /** Checks the options' values. */
-  configure(options: Options | undefined): Encode;
+  /** Checks the options' values. Some defaults follow the destination's `extension`, which is in lower case or empty. */
+  configure(options: Options | undefined, extension: string): Encode;
 }
+
+/** How NDJSON is written. */
+export type NdjsonOptions = CompressionOptions;
 
 /** The options of each format that can be written. */
 export interface EncodeOptions {
   csv: CsvOptions;
+  ndjson: NdjsonOptions;
+  arrow: ArrowOptions;
+  xlsx: XlsxOptions;
   parquet: ParquetOptions;
 }
 
 /** A format that can be written. */
 export type OutputFormat = keyof EncodeOptions;
 
+function staged(format: StagedFormat): Encode {
+  return (plan, options, hooks) => encodeFile(plan, options, hooks, format);
+}
+
 export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOptions[Format]> } = {
   csv: {
-    options: ['delimiter', 'header', 'escapeFormulas'],
-    configure(options) {
+    options: ['delimiter', 'header', 'escapeFormulas', 'compression'],
+    configure(options, extension) {
       const format = checkCsvOptions(options);
-      return (plan, runOptions, hooks) => encodeCsv(plan, runOptions, hooks, format);
+      const compression = checkCompression(options, extension);
+      return staged({
+        stage: { op: 'csv', format },
+        open: ({ heap }, schema) => compressed(new LinesWriter(heap, csvHeader(schema, format)), compression),
+      });
+    },
+  },
+  ndjson: {
+    options: ['compression'],
+    configure(options, extension) {
+      const compression = checkCompression(options, extension);
+      return staged({ stage: { op: 'ndjson' }, open: ({ heap }) => compressed(new LinesWriter(heap), compression) });
+    },
+  },
+  arrow: {
+    options: ['format'],
+    configure(options, extension) {
+      const format = checkIpcFormat(options, extension);
+      return staged({ stage: { op: 'arrow' }, open: (account, schema) => new IpcWriter(account, schema, format) });
+    },
+  },
+  xlsx: {
+    options: XLSX_OPTIONS,
+    configure(options) {
+      const format = checkXlsxOptions(options);
+      return staged({
+        stage: { op: 'xlsx', timeZone: format.timeZone },
+        open: (account, schema) => new XlsxWriter(account, schema, format),
+      });
     },
   },
   parquet: {
@@ -61,8 +104,9 @@ export function checkEncoding<Format extends OutputFormat>(
   format: Format,
   options: (EncodeOptions[Format] & RunOptions) | undefined,
   others: readonly string[] = [],
+  extension = '',
 ): { readonly encode: Encode; readonly checked: CheckedOptions } {
   const encoder = entryFor(ENCODERS, format);
   const checked = checkRunOptions(options, [...encoder.options, ...others]);
-  return { encode: encoder.configure(options), checked };
+  return { encode: encoder.configure(options, extension), checked };
 }

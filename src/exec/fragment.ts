@@ -7,6 +7,8 @@ import { fromRecords } from '../compute/records.js';
 import type { Partitioning } from '../compute/spill/partitioner.js';
 import { normalize } from '../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../io/csv/encode.js';
+import { encodeNdjson, ndjsonOverhead } from '../io/ndjson/encode.js';
+import { encodeCells, xlsxOverhead } from '../io/xlsx/cells.js';
 import type { ScanTask } from '../io/parquet/unit.js';
 import type { Address } from '../memory/heap.js';
 import { fold } from '../ops/aggregate/fold.js';
@@ -45,6 +47,8 @@ export type Operation =
   | { readonly op: 'join'; readonly spec: JoinSpec; readonly table: JoinTable; readonly overflow: Overflow | undefined }
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }
+  | { readonly op: 'ndjson' }
+  | { readonly op: 'xlsx'; readonly timeZone: string }
   | { readonly op: 'csv'; readonly format: CsvFormat };
 
 export type Stage = Operation & { readonly input: Schema; readonly meter: Meter };
@@ -83,6 +87,12 @@ function sink(work: () => Promise<void>): Batches {
   return { [Symbol.asyncIterator]: () => ({ next: () => work().then(() => ({ done: true, value: undefined })) }) };
 }
 
+/** For a stage that adds `bytes` to each row, which may be many times what the row held. */
+function withOverhead(context: Context, bytes: number): Context {
+  const { limits } = context;
+  return { ...context, limits: { ...limits, rows: Math.min(limits.rows, Math.ceil(limits.bytes / bytes)) } };
+}
+
 function operate(input: Batches, context: Context, stage: Stage): Batches {
   switch (stage.op) {
     case 'filter':
@@ -103,6 +113,15 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
       return reshape(input, { ...context, limits: { ...context.limits, rows: stage.rows } }, (_, batch) => batch);
     case 'arrow':
       return reshape(input, context, (arena, batch) => normalize(arena, batch, stage.input));
+    case 'ndjson':
+      return reshape(input, withOverhead(context, ndjsonOverhead(stage.input)), (arena, batch) => ({
+        ...batch,
+        columns: [encodeNdjson(arena, batch, stage.input)],
+      }));
+    case 'xlsx':
+      return reshape(input, withOverhead(context, xlsxOverhead(stage.input)), (arena, batch) =>
+        encodeCells(arena, batch, stage.input, stage.timeZone),
+      );
     case 'csv':
       // The result is one string, but its length stays that of the rows it stands for.
       return reshape(input, context, (arena, batch) => ({

@@ -6,7 +6,7 @@ import type { CsvOptions } from '../io/csv/encode.js';
 import type { ParquetOptions } from '../io/parquet/write/options.js';
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
-import { type Destination, writeTo } from '../io/store/destination.js';
+import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
@@ -95,7 +95,7 @@ export async function write<Format extends OutputFormat>(
   destination: Destination,
   options?: EncodeOptions[Format] & RunOptions,
 ): Promise<RunStats> {
-  const { encode, checked } = checkEncoding(format, options);
+  const { encode, checked } = checkEncoding(format, options, [], extensionOf(destination));
   const closed = new AbortController();
   const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
   const interrupt = (reason: unknown): void => closed.abort(reason);

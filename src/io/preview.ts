@@ -3,8 +3,8 @@ import { formatColumn } from '../compute/format.js';
 import { nullRows } from '../compute/nulls.js';
 import { decodeStrings } from '../compute/strings.js';
 import type { Arena } from '../memory/arena.js';
-import { isExact, type Schema, typeName } from '../plan/types.js';
-import { displayWidth, showText } from './terminal-text.js';
+import { isExact, isNested, type Schema, typeName } from '../plan/types.js';
+import { displayWidth, showJson, showText } from './terminal-text.js';
 
 const NULL_CELL = 'null';
 
@@ -31,7 +31,8 @@ export class TextTable {
   add(arena: Arena, batch: Batch): void {
     const columns = this.#schema.map(({ type }, index) => {
       const text = formatColumn(arena, batch.columns[index]!, type);
-      const cells = decodeStrings(arena, text).map((cell) => showText(cell, cell === NULL_CELL));
+      const isJson = type.kind === 'variant' || isNested(type);
+      const cells = decodeStrings(arena, text).map((cell) => (isJson ? showJson(cell) : showText(cell, cell === NULL_CELL)));
       for (const row of nullRows(arena, text)) cells[row] = NULL_CELL;
       return cells;
     });

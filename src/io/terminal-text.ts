@@ -39,8 +39,16 @@ function escapeCharacter(character: string): string {
 export function showText(text: string, quoted = false): string {
   const start = text.slice(0, MAX_LENGTH);
   const needsQuotes = quoted || AMBIGUOUS.test(text) || start.search(HIDDEN) >= 0;
-  const shown = needsQuotes ? JSON.stringify(start).replace(HIDDEN, escapeCharacter) : start;
-  if (start.length === text.length && displayWidth(shown) <= MAX_WIDTH) return shown;
+  return cut(needsQuotes ? JSON.stringify(start).replace(HIDDEN, escapeCharacter) : start, text);
+}
+
+/** As `showText`, for JSON, whose strings have their quotes already. */
+export function showJson(json: string): string {
+  return cut(json.slice(0, MAX_LENGTH).replace(HIDDEN, escapeCharacter), json);
+}
+
+function cut(shown: string, whole: string): string {
+  if (whole.length <= MAX_LENGTH && displayWidth(shown) <= MAX_WIDTH) return shown;
   let width = 0;
   const kept = charactersOf(shown).filter((character) => {
     width += characterWidth(character);

@@ -40,6 +40,9 @@ export enum Packed {
   F32,
 }
 
+/** The UTF-16 units of text that a cell in Excel holds. */
+export const MAX_CELL_LENGTH = 32767;
+
 /** The primitive types of the Variant encoding, by their ids, and then the kinds of value that have no such id. */
 export enum VariantType {
   Null,

@@ -3,6 +3,12 @@ import type { Kernels } from '../kernels/module.generated.js';
 /** An offset into the heap. It means the same on every thread. 0 is no address. */
 export type Address = number;
 
+/** Bytes in the heap. */
+export interface Span {
+  readonly address: Address;
+  readonly length: number;
+}
+
 /**
  * The heap, from address 0:
  *

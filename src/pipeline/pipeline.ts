@@ -2,6 +2,7 @@ import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
 import type { BatchTransform } from '../exec/opaque/pipe.js';
 import type { RunOptions } from '../exec/options.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
+import type { EncodeOptions } from '../exec/formats.js';
 import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
@@ -330,6 +331,36 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   writeCsv(destination: Destination, options?: CsvOptions & RunOptions): Promise<RunStats> {
     return results.write('csv', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream with one JSON object on each line, and resolves to the run's stats.
+   *
+   * @example
+   * await events.writeNdjson('events.ndjson.gz');
+   */
+  writeNdjson(destination: Destination, options?: EncodeOptions['ndjson'] & RunOptions): Promise<RunStats> {
+    return results.write('ndjson', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream as Arrow IPC, and resolves to the run's stats.
+   *
+   * @example
+   * await sales.writeArrow('sales.arrow');
+   */
+  writeArrow(destination: Destination, options?: EncodeOptions['arrow'] & RunOptions): Promise<RunStats> {
+    return results.write('arrow', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream as an Excel workbook, and resolves to the run's stats.
+   *
+   * @example
+   * await report.writeXlsx(response, { sheetName: 'Sales', timeZone: 'Europe/Paris' });
+   */
+  writeXlsx(destination: Destination, options?: EncodeOptions['xlsx'] & RunOptions): Promise<RunStats> {
+    return results.write('xlsx', this.plan, destination, options);
   }
 
   /**

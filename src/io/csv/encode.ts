@@ -6,9 +6,10 @@ import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { describeValue, invalidPlan } from '../../plan/mistakes.js';
 import type { Schema } from '../../plan/types.js';
+import type { CompressionOptions } from '../compression.js';
 
 /** How CSV is written. Lines end in a line feed, null is an empty field, and empty text is `""`. */
-export interface CsvOptions {
+export interface CsvOptions extends CompressionOptions {
   /** One ASCII character. The default is a comma. */
   readonly delimiter?: string | undefined;
   /** Whether the first line names the columns. The default is true. */

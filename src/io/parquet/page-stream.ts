@@ -1,13 +1,9 @@
 import type { Account } from '../../memory/account.js';
-import type { Address } from '../../memory/heap.js';
+import type { Address, Span } from '../../memory/heap.js';
 import { KIB } from '../../memory/sizes.js';
 import { corrupt } from './faults.js';
 
-/** Bytes in the heap. */
-export interface Span {
-  readonly address: Address;
-  readonly length: number;
-}
+export type { Span };
 
 /** Makes a page's bytes a piece at a time. */
 export interface Inflater {

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { WritableStream } from 'node:stream/web';
 import { quote, SpillwayError } from '../../errors.js';
@@ -62,6 +63,12 @@ export async function writeTo(
   } finally {
     signal?.removeEventListener('abort', stopOnSignal);
   }
+}
+
+/** The last extension of a path or a URL, with its dot and in lower case. A writable has none. */
+export function extensionOf(destination: Destination): string {
+  if (typeof destination !== 'string' && !(destination instanceof URL)) return '';
+  return extname(destination instanceof URL ? destination.pathname : destination).toLowerCase();
 }
 
 async function openSink(destination: Destination, control: SinkControl): Promise<Sink> {

@@ -1,0 +1,124 @@
+// apache-arrow encodes the metadata. Its writers are not used: they drop a batch whose schema they find different, and
+// merge buffers that are neighbours in memory, as any may be in the heap.
+import { type Schema as ArrowSchema, MetadataVersion } from 'apache-arrow';
+import { FileBlock, Footer } from 'apache-arrow/ipc/metadata/file';
+import { BufferRegion, FieldNode, Message, RecordBatch } from 'apache-arrow/ipc/metadata/message';
+import type { Batch } from '../../compute/column.js';
+import type { Account } from '../../memory/account.js';
+import { Arena } from '../../memory/arena.js';
+import { Region } from '../../memory/region.js';
+import { describeValue, invalidPlan } from '../../plan/mistakes.js';
+import type { Schema } from '../../plan/types.js';
+import { type LaidOut, layOut } from '../arrow/laid-out.js';
+import { toArrowSchema } from '../arrow/schema.js';
+import type { FileWriter } from '../file-writer.js';
+import { CONTINUATION, MAGIC, PREFIX_BYTES, padded, TRAILER_BYTES } from './framing.js';
+
+export type IpcFormat = 'stream' | 'file';
+
+/** How Arrow IPC is written. */
+export interface ArrowOptions {
+  /** The default is `'file'` for a path that ends in `.arrow`, `.feather` or `.ipc`, and otherwise `'stream'`. */
+  readonly format?: IpcFormat | undefined;
+}
+
+const FILE_EXTENSIONS = ['.arrow', '.feather', '.ipc'];
+
+/** A file's footer needs three doubles for each batch: the sizes of its metadata and its body, and its offset. */
+const BLOCK_BYTES = 24;
+
+/** `extension` is that of the destination, in lower case. */
+export function checkIpcFormat(options: ArrowOptions | undefined, extension: string): IpcFormat {
+  const { format = FILE_EXTENSIONS.includes(extension) ? 'file' : 'stream' } = options ?? {};
+  if (format === 'stream' || format === 'file') return format;
+  throw invalidPlan(`format must be "stream" or "file", not ${describeValue(format)}.`);
+}
+
+/** Writes Arrow IPC from batches that have been through `normalize`. */
+export class IpcWriter implements FileWriter {
+  readonly #arena: Arena;
+  readonly #schema: Schema;
+  readonly #arrowSchema: ArrowSchema;
+  readonly #isFile: boolean;
+  /** What comes before the first batch, until it has been given out. */
+  readonly #start: Uint8Array[];
+  readonly #blocks: Region;
+  #blockCount = 0;
+  #position: number;
+
+  constructor(account: Account, schema: Schema, format: IpcFormat) {
+    this.#arena = new Arena(account);
+    this.#schema = schema;
+    this.#arrowSchema = toArrowSchema(schema);
+    this.#isFile = format === 'file';
+    this.#blocks = new Region(account);
+    const magic = this.#isFile ? [Buffer.concat([MAGIC], padded(MAGIC.length))] : [];
+    const start = Buffer.concat([...magic, frame(Message.encode(Message.from(this.#arrowSchema)))]);
+    this.#start = [start];
+    this.#position = start.length;
+  }
+
+  write({ length, columns }: Batch): Uint8Array[] {
+    const arena = this.#arena;
+    const arrays = columns.flatMap((column, index) => depthFirst(layOut(arena, column, this.#schema[index]!.type)));
+    const spans = arrays.flatMap(({ validity, offsets, values }) => [validity, offsets, values].filter((span) => !!span));
+    let bodyLength = 0;
+    const regions = spans.map((span) => {
+      const region = new BufferRegion(bodyLength, span.length);
+      bodyLength += padded(span.length);
+      return region;
+    });
+    const nodes = arrays.map((array) => new FieldNode(array.length, array.nullCount));
+    const head = frame(Message.encode(Message.from(new RecordBatch(length, nodes, regions, null), bodyLength)));
+
+    const message = Buffer.alloc(head.length + bodyLength);
+    message.set(head);
+    for (const [index, { address, length }] of spans.entries()) {
+      const at = head.length + regions[index]!.offset;
+      if (length > 0) message.fill(arena.heap.bytes(address, length), at, at + length);
+    }
+    arena.reset();
+    if (this.#isFile) this.#remember(head.length, bodyLength);
+    return [...this.#start.splice(0), message];
+  }
+
+  end(): Uint8Array[] {
+    return [...this.#start.splice(0), frame(new Uint8Array(0)), ...(this.#isFile ? this.#footer() : [])];
+  }
+
+  free(): void {
+    this.#arena.clear();
+    this.#blocks.free();
+  }
+
+  #remember(headLength: number, bodyLength: number): void {
+    const used = BLOCK_BYTES * this.#blockCount++;
+    const block = this.#blocks.grow(used + BLOCK_BYTES, used) + used;
+    this.#arena.heap.view(Float64Array, block, 3).set([headLength, bodyLength, this.#position]);
+    this.#position += headLength + bodyLength;
+  }
+
+  #footer(): Uint8Array[] {
+    const blocks = Array.from({ length: this.#blockCount }, (_, index) => {
+      const [head, body, offset] = this.#arena.heap.view(Float64Array, this.#blocks.address + BLOCK_BYTES * index, 3);
+      return new FileBlock(head!, body!, offset!);
+    });
+    const footer = Footer.encode(new Footer(this.#arrowSchema, MetadataVersion.V5, blocks, []));
+    const trailer = Buffer.alloc(TRAILER_BYTES);
+    trailer.set(MAGIC, trailer.writeInt32LE(footer.length));
+    return [footer, trailer];
+  }
+}
+
+function depthFirst(array: LaidOut): LaidOut[] {
+  return [array, ...array.children.flatMap(depthFirst)];
+}
+
+/** The start of a message. Without metadata, it is the end of a stream. */
+function frame(metadata: Uint8Array): Buffer {
+  const head = Buffer.alloc(PREFIX_BYTES + padded(metadata.length));
+  head.writeInt32LE(CONTINUATION);
+  head.writeInt32LE(padded(metadata.length), 4);
+  head.set(metadata, PREFIX_BYTES);
+  return head;
+}

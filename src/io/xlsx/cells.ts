@@ -1,0 +1,100 @@
+// This runs on workers, which do not load apache-arrow. `kernels/assembly/xlsx.ts` shows what a cell looks like.
+import { both, countBits, filledBits } from '../../compute/bitmap.js';
+import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column.js';
+import { formatColumn } from '../../compute/format.js';
+import { describeTexts } from '../../compute/nested-text.js';
+import { columnOfScalars, scalarAt } from '../../compute/scalars.js';
+import { checkColumnBytes, flatten, toLane } from '../../compute/take.js';
+import { locate, quote, SpillwayError } from '../../errors.js';
+import { Lane, MAX_CELL_LENGTH } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import { describeValue } from '../../plan/mistakes.js';
+import { type DataType, INT32, isExact, type Schema, STRING, TICKS_PER_SECOND } from '../../plan/types.js';
+import { HEADER_STYLE, isTemporal, numberStyle, TEXT_STYLE } from './styles.js';
+
+const SERIAL_LENGTH = '2958465.9999999884259259'.length;
+const CELL_BYTES = '<c r="AB123456" s="1" t="inlineStr"><is><t></t></is></c>'.length;
+
+/** About how much a row takes beyond the size of its values. */
+export function xlsxOverhead(schema: Schema): number {
+  return CELL_BYTES * schema.length;
+}
+
+/** Each value as a cell without its address. A null is an empty string. */
+export function encodeCells(arena: Arena, { length, columns }: Batch, schema: Schema, timeZone: string): Batch {
+  const cells = schema.map(({ name, type }, index) => {
+    try {
+      return cellsOf(arena, columns[index]!, type, timeZone);
+    } catch (error) {
+      throw locate(error, `Column ${quote(name)}`);
+    }
+  });
+  return { length, columns: cells };
+}
+
+/** The cell that heads each column. */
+export function headerCells(arena: Arena, schema: Schema): Column {
+  const names = schema.map(({ name }) => name);
+  return textCells(arena, columnOfScalars(arena, STRING, names), HEADER_STYLE);
+}
+
+function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string): Column {
+  const { length, validity } = column;
+  const asText = (): Column => flatten(arena, formatColumn(arena, column, type));
+  if (type.kind === 'bool') {
+    const digits = formatColumn(arena, toLane(arena, column, Lane.I32), INT32);
+    return joinCells(arena, digits, digits, ' t="b">');
+  }
+  const attributes = ` s="${numberStyle(type)}">`;
+  if (isTemporal(type)) {
+    const serials = serialsOf(arena, column, type, timeZone);
+    const allFit = countBits(arena, serials.validity, length) === countBits(arena, validity, length);
+    return joinCells(arena, serials, allFit ? serials : asText(), attributes);
+  }
+  const text = asText();
+  if (type.kind !== 'float' && !isExact(type)) return textCells(arena, text, TEXT_STYLE);
+  const fits = arena.allocate(bitmapBytes(length));
+  if (type.kind === 'float') arena.kernels.markNormalFloats(fits, column.values, length);
+  else arena.kernels.markShortNumerals(fits, text.values, text.offsets, length);
+  return joinCells(arena, withValidity(text, both(arena, fits, validity, length)), text, attributes);
+}
+
+/** Dates and times as a spreadsheet's numbers, and null where no number stands for exactly that value. */
+function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: string): Column {
+  const { length, validity } = column;
+  const ticks = toLane(arena, column, Lane.I64); // ZONE
+  const text = arena.allocate(checkColumnBytes(length * SERIAL_LENGTH));
+  const offsets = arena.allocate(4 * (length + 1));
+  const fits = arena.allocate(bitmapBytes(length));
+  arena.heap.setU32(offsets, 0);
+  const ticksPerSecond = 'unit' in type ? TICKS_PER_SECOND[type.unit] : 0;
+  arena.kernels.formatSerials(text, offsets, fits, ticks.values, length, ticksPerSecond, type.kind !== 'time');
+  return makeColumn(Lane.Bytes, length, both(arena, fits, validity, length), text, offsets);
+}
+
+function textCells(arena: Arena, texts: Column, style: number): Column {
+  return joinCells(arena, withValidity(texts, filledBits(arena, texts.length, false)), texts, '', style);
+}
+
+/** A row gets its number, with `attributes`, if it has one, and otherwise its text. */
+function joinCells(arena: Arena, numbers: Column, texts: Column, attributes: string, textStyle = TEXT_STYLE): Column {
+  const { heap, kernels } = arena;
+  const { length } = texts;
+  const openings = columnOfScalars(arena, STRING, [attributes, ` s="${textStyle}" t="inlineStr">`]);
+  const parts = describeTexts(arena, [numbers, texts, openings]);
+  const size = kernels.sheetCells(0, 0, parts, length);
+  if (size < 0) throw tooLong(String(scalarAt(heap, texts, STRING, -1 - size)));
+  const cells = arena.allocate(checkColumnBytes(size));
+  const offsets = arena.allocate(4 * (length + 1));
+  heap.setU32(offsets, 0);
+  kernels.sheetCells(cells, offsets, parts, length);
+  return makeColumn(Lane.Bytes, length, 0, cells, offsets);
+}
+
+function tooLong(text: string): SpillwayError {
+  return new SpillwayError(
+    'LIMIT_EXCEEDED',
+    `${describeValue(text)} has ${text.length} characters, and a cell in Excel holds ${MAX_CELL_LENGTH}. ` +
+      'Shorten it, drop the column, or write another format.',
+  );
+}
