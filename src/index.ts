@@ -24,3 +24,4 @@ export type { CalendarUnit } from './plan/functions/options.js';
 export type { NdjsonOptions } from './exec/formats.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
+export { type ScanArrowOptions, scanArrow } from './pipeline/scan-arrow.js';

@@ -15,6 +15,11 @@ import { measureStrings } from './import-strings.js';
 import { VARIANT_STORAGE } from './layout.js';
 import { mapFields, mapMembers, mismatch } from './members.js';
 
+/** What is read of a record batch. */
+export interface ForeignBatch extends Pick<arrow.RecordBatch, 'data' | 'numRows'> {
+  readonly schema: Pick<arrow.Schema, 'fields'>;
+}
+
 /**
  * Copies `count` rows of a foreign batch into the heap, from row `start` on. Only the columns of `schema` are read, by
  * name, and likewise the fields of its structs. Kernels trust the columns that they are given, so everything is checked
@@ -22,7 +27,7 @@ import { mapFields, mapMembers, mismatch } from './members.js';
  */
 export function importBatch(
   arena: Arena,
-  recordBatch: arrow.RecordBatch,
+  recordBatch: ForeignBatch,
   schema: Schema,
   start: number,
   count: number,
@@ -32,7 +37,7 @@ export function importBatch(
 }
 
 /** How many rows from `start` on `importBatch` can take within the limits. It is at least one, while any are left. */
-export function rowsWithin(recordBatch: arrow.RecordBatch, schema: Schema, start: number, limits: BatchLimits): number {
+export function rowsWithin(recordBatch: ForeignBatch, schema: Schema, start: number, limits: BatchLimits): number {
   let count = Math.min(limits.rows, recordBatch.numRows - start);
   while (count > 1) {
     const bytes = sum(mapColumns(recordBatch, schema, start, count, measure));
@@ -44,7 +49,7 @@ export function rowsWithin(recordBatch: arrow.RecordBatch, schema: Schema, start
 }
 
 function mapColumns<Result>(
-  { data, schema: { fields } }: arrow.RecordBatch,
+  { data, schema: { fields } }: ForeignBatch,
   schema: Schema,
   start: number,
   count: number,

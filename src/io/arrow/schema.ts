@@ -90,7 +90,7 @@ function toArrowType(type: DataType): arrow.DataType {
 }
 
 /** The columns of an Arrow schema, which may come from another copy or version of apache-arrow. */
-export function fromArrowSchema({ fields }: arrow.Schema): Schema {
+export function fromArrowSchema({ fields }: Pick<arrow.Schema, 'fields'>): Schema {
   return fromArrowFields(fields, 'Column');
 }
 

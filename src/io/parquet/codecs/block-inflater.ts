@@ -2,13 +2,12 @@ import type { Account } from '../../../memory/account.js';
 import type { Address } from '../../../memory/heap.js';
 import { Region } from '../../../memory/region.js';
 import { KIB } from '../../../memory/sizes.js';
+import { Progress } from '../../codecs/lz4.js';
 import { Codec } from '../format.js';
 import { type Inflater, PIECE } from '../page-stream.js';
 import type { StoredPage } from './stored-page.js';
 
 const STATE_SIZE = 8 * KIB;
-/** The u32 fields that both kernels' states start with. */
-export const Progress = { CONSUMED: 0, PRODUCED: 4, UNFINISHED: 8 } as const;
 const LONGEST_VARINT = 5;
 
 /** Decompresses one block of Snappy or LZ4. */

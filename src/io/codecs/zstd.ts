@@ -1,8 +1,8 @@
 // Node 20 has no zstd. fzstd allocates whatever a frame claims, so it is handed frames a checked piece at a time.
 import { Decompress } from 'fzstd';
-import { formatSize, MIB } from '../../../memory/sizes.js';
-import { unsupported } from '../faults.js';
-import type { StoredPage } from './stored-page.js';
+import { formatSize, MIB } from '../../memory/sizes.js';
+import { SpillwayError } from '../../errors.js';
+import type { Stored } from './stored.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
@@ -12,7 +12,7 @@ const LEAST_WINDOW_LOG = 10;
 const MAX_WINDOW = 32 * MIB;
 
 /** The rest of a frame's header, with its window cut down to `limit`: a larger one could never be used. */
-async function checkedHeader(stored: StoredPage, descriptor: number, limit: number): Promise<Buffer> {
+async function checkedHeader(stored: Stored, descriptor: number, limit: number): Promise<Buffer> {
   const windowBytes = descriptor & 0x20 ? 0 : 1;
   const sizeBytes = [1 - windowBytes, 2, 4, 8][descriptor >> 6]!;
   const sizeAt = windowBytes + [0, 1, 2, 4][descriptor & 3]!;
@@ -24,12 +24,12 @@ async function checkedHeader(stored: StoredPage, descriptor: number, limit: numb
   if (claimed > limit) throw new RangeError(`a frame claims ${claimed} bytes`);
   const window = windowBytes > 0 ? 2 ** (LEAST_WINDOW_LOG + (header[0]! >> 3)) * (1 + (header[0]! & 7) / 8) : claimed;
   if (window > MAX_WINDOW)
-    throw unsupported(`a zstd window of ${formatSize(window)} can only be read on Node 22.15 or later`);
+    throw new SpillwayError('UNSUPPORTED', `a zstd window of ${formatSize(window)} can only be read on Node 22.15 or later.`);
   return header;
 }
 
 /** The decoded blocks of zstd frames that hold `size` bytes at most. */
-export async function* zstdPieces(stored: StoredPage, size: number): AsyncGenerator<Uint8Array> {
+export async function* zstdPieces(stored: Stored, size: number): AsyncGenerator<Uint8Array> {
   while (stored.remaining > 0) {
     const magic = await stored.take(4);
     if (magic.readUInt32LE() >>> 4 === SKIPPABLE_MAGIC >>> 4) {

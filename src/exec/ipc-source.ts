@@ -1,0 +1,32 @@
+import { type ByteInput, describeInput } from '../io/bytes/byte-source.js';
+import { openInputs } from '../io/ipc/inputs.js';
+import { IpcTable } from '../io/ipc/table.js';
+import { checkReadOptions } from '../io/read-options.js';
+import type { Schema } from '../plan/types.js';
+import { type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';
+
+export interface IpcSourceOptions extends StoreOptions {
+  /** Tunes the range requests. */
+  readonly read?: ReadOptions;
+}
+
+export function ipcSource(input: ByteInput, declared: Schema | undefined, options: IpcSourceOptions): Source {
+  const byteOptions = { ...options, read: checkReadOptions(options.read) };
+  return {
+    async open(run, inspecting) {
+      const { budget, signal, counters } = run;
+      const { account } = run.context(run.meter('read-ahead'));
+      const meter = run.meter('scan');
+      const lent = { account, budget, signal, counters, inspecting };
+      const inputs = await openInputs(input, byteOptions, lent, run.context(meter));
+      run.defer(() => inputs.close());
+      run.progress.push(inputs);
+      const table = await IpcTable.open(inputs, declared);
+      return {
+        label: `arrow ${describeInput(input)}`,
+        schema: table.schema,
+        read: (step) => readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields)),
+      };
+    },
+  };
+}

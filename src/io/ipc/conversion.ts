@@ -1,0 +1,60 @@
+// From the types that one file has to those of the scan. Columns and the fields of structs match by name.
+import { type Column, makeList, makeStruct } from '../../compute/column.js';
+import { checkNoNulls, conform } from '../../compute/conform.js';
+import { compactList } from '../../compute/nulls.js';
+import { locate, quote } from '../../errors.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { suggest } from '../../plan/mistakes.js';
+import { childFields, type DataType, type Field, isNested, type Schema, type Slot, typeName } from '../../plan/types.js';
+import { canReadAs } from '../../plan/widening.js';
+import { mismatch } from '../arrow/members.js';
+import type { Noun } from '../arrow/schema.js';
+
+/** What to import for `wanted`: the same members in the same order, in the types that the file has, and all nullable. */
+export function storedFields(stored: Schema, wanted: Schema, noun: Noun = 'Column'): Field[] {
+  const types = new Map(stored.map(({ name, type }) => [name, type]));
+  return wanted.map(({ name, type }) => {
+    const found = types.get(name);
+    if (!found) throw missing(noun, name, [...types.keys()]);
+    try {
+      return { name, type: storedType(found, type), nullable: true };
+    } catch (error) {
+      throw locate(error, `${noun} ${quote(name)}`);
+    }
+  });
+}
+
+export function missing(noun: Noun, name: string, known: readonly string[]): Error {
+  return mismatch(`It has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, known)}`);
+}
+
+function storedType(stored: DataType, wanted: DataType): DataType {
+  const slot = (from: Slot, to: Slot): Slot => ({ type: storedType(from.type, to.type), nullable: true });
+  if (stored.kind === 'list' && wanted.kind === 'list') return { kind: 'list', item: slot(stored.item, wanted.item) };
+  if (stored.kind === 'map' && wanted.kind === 'map') {
+    return { kind: 'map', key: storedType(stored.key, wanted.key), value: slot(stored.value, wanted.value) };
+  }
+  if (stored.kind === 'struct' && wanted.kind === 'struct') {
+    return { kind: 'struct', fields: storedFields(stored.fields, wanted.fields, 'Field') };
+  }
+  if (canReadAs(stored, wanted)) return stored;
+  throw mismatch(
+    `It is ${typeName(stored)}, which cannot be read as ${typeName(wanted)}. Declare a type that holds it in the schema option.`,
+  );
+}
+
+/** Converts a column of one of `storedFields`, failing on any value that would change. `live` rows are under no null. */
+export function convert(arena: Arena, column: Column, stored: DataType, slot: Slot, live: Address = 0): Column {
+  const { length, validity } = column;
+  const { type } = slot;
+  checkNoNulls(arena, column, slot, live);
+  if (!isNested(stored)) return conform(arena, column, stored, type);
+  const [before, after] = [childFields(stored), childFields(type)];
+  if (stored.kind === 'struct') {
+    const fields = column.children.map((field, at) => convert(arena, field, before[at]!.type, after[at]!, validity));
+    return makeStruct(length, validity, fields);
+  }
+  const { offsets, children } = compactList(arena, column);
+  return makeList(length, validity, offsets, convert(arena, children[0]!, before[0]!.type, after[0]!));
+}

@@ -1,0 +1,84 @@
+import type { Context } from '../../compute/context.js';
+import { Region } from '../../memory/region.js';
+import { type ByteContext, type ByteInput, type ByteOptions, ByteSource } from '../bytes/byte-source.js';
+import { type ByteStream, isByteStream, STREAM_NAME } from '../bytes/byte-stream.js';
+import { Fetcher } from '../fetcher.js';
+import { checkReadOptions } from '../read-options.js';
+import { type Location, openLocation } from '../store/locations.js';
+import { Cursor, FileCursor } from './cursor.js';
+import { type Messages, openMessages, TAIL_BYTES } from './messages.js';
+import { spool } from './spool.js';
+
+/** The files of a location, or one stream. Whoever opens them must `close` them. */
+export interface IpcInputs {
+  readonly names: readonly string[];
+  /** How much has been read, from 0 to 1, unless this is a stream. */
+  readonly fraction: number | undefined;
+  /** Lets go of the one before. They are opened in order, each once. */
+  open(index: number): Promise<Messages>;
+  close(): Promise<void>;
+}
+
+/** `context` is that of the scan, and `lent` is for reading ahead. */
+export function openInputs(
+  input: ByteInput,
+  options: ByteOptions,
+  lent: ByteContext,
+  context: Context,
+): Promise<IpcInputs> {
+  const fetcher = new Fetcher(lent.account, lent.budget, options.read ?? checkReadOptions());
+  return isByteStream(input) ? openStream(input, lent, fetcher, context) : openFiles(input, options, lent, fetcher);
+}
+
+async function openFiles(
+  location: Location,
+  options: ByteOptions,
+  lent: ByteContext,
+  fetcher: Fetcher,
+): Promise<IpcInputs> {
+  const { files, close } = await openLocation(location, options, { ...lent, tailLength: TAIL_BYTES });
+  const total = files.reduce((sum, { size }) => sum + size, 0);
+  let behind = 0;
+  let current: FileCursor | undefined;
+  return {
+    names: files.map(({ name }) => name),
+    get fraction() {
+      return (behind + (current?.position ?? 0)) / Math.max(1, total);
+    },
+    async open(index) {
+      await current?.close();
+      behind += current?.file.size ?? 0;
+      const cursor = new FileCursor(files[index]!, fetcher);
+      current = cursor;
+      lent.counters.filesRead++;
+      return openMessages(cursor, () => cursor);
+    },
+    async close() {
+      close();
+      await current?.close();
+    },
+  };
+}
+
+async function openStream(stream: ByteStream, lent: ByteContext, fetcher: Fetcher, context: Context): Promise<IpcInputs> {
+  const source = await ByteSource.open(stream, {}, lent);
+  const lastBlock = new Region(context.account);
+  let spooled: FileCursor | undefined;
+  return {
+    names: [STREAM_NAME],
+    fraction: undefined,
+    async open() {
+      const { value } = await (lent.inspecting ? source.peek() : source.read()).next();
+      const cursor = new Cursor(value!.chunks);
+      return openMessages(cursor, async (head) => {
+        spooled = new FileCursor(await spool(STREAM_NAME, head, cursor, lastBlock, context), fetcher);
+        return spooled;
+      });
+    },
+    async close() {
+      await spooled?.close();
+      lastBlock.free();
+      await source.close();
+    },
+  };
+}
