@@ -1,7 +1,15 @@
 import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
-import { type DataType, isExact, isNested, type Schema, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../plan/types.js';
+import {
+  type DataType,
+  isExact,
+  isNested,
+  type Schema,
+  scaleOf,
+  TICKS_PER_SECOND,
+  type TypeOf,
+} from '../plan/types.js';
 import { selectBits } from './bitmap.js';
 import { type Column, makeColumn } from './column.js';
 import { nullColumn } from './expression/operand.js';

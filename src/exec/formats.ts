@@ -1,14 +1,14 @@
 // The formats by name. Whatever writes or reads one by its name goes through these tables.
 import { quote } from '../errors.js';
-import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
-import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
-import { invalidPlan, suggest } from '../plan/mistakes.js';
-import { encodeFile, type StagedFormat } from './encode-file.js';
 import { type CompressionOptions, checkCompression, compressed } from '../io/compression.js';
+import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
 import { type ArrowOptions, checkIpcFormat, IpcWriter } from '../io/ipc/writer.js';
 import { LinesWriter } from '../io/lines-writer.js';
+import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
 import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../io/xlsx/options.js';
 import { XlsxWriter } from '../io/xlsx/writer.js';
+import { invalidPlan, suggest } from '../plan/mistakes.js';
+import { encodeFile, type StagedFormat } from './encode-file.js';
 import { encodeParquet } from './encode-parquet.js';
 import { executeInto, type Hooks, type Plan } from './execute.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';

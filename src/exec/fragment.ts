@@ -8,8 +8,8 @@ import type { Partitioning } from '../compute/spill/partitioner.js';
 import { normalize } from '../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../io/ndjson/encode.js';
-import { encodeCells, xlsxOverhead } from '../io/xlsx/cells.js';
 import type { ScanTask } from '../io/parquet/unit.js';
+import { encodeCells, xlsxOverhead } from '../io/xlsx/cells.js';
 import type { Address } from '../memory/heap.js';
 import { fold } from '../ops/aggregate/fold.js';
 import { filter } from '../ops/filter.js';
@@ -48,7 +48,7 @@ export type Operation =
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }
   | { readonly op: 'ndjson' }
-  | { readonly op: 'xlsx'; readonly timeZone: string }
+  | { readonly op: 'xlsx'; readonly timeZone: string | undefined }
   | { readonly op: 'csv'; readonly format: CsvFormat };
 
 export type Stage = Operation & { readonly input: Schema; readonly meter: Meter };

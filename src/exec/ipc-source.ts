@@ -25,7 +25,8 @@ export function ipcSource(input: ByteInput, declared: Schema | undefined, option
       return {
         label: `arrow ${describeInput(input)}`,
         schema: table.schema,
-        read: (step) => readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields)),
+        read: (step) =>
+          readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields)),
       };
     },
   };

@@ -32,7 +32,9 @@ export class TextTable {
     const columns = this.#schema.map(({ type }, index) => {
       const text = formatColumn(arena, batch.columns[index]!, type);
       const isJson = type.kind === 'variant' || isNested(type);
-      const cells = decodeStrings(arena, text).map((cell) => (isJson ? showJson(cell) : showText(cell, cell === NULL_CELL)));
+      const cells = decodeStrings(arena, text).map((cell) =>
+        isJson ? showJson(cell) : showText(cell, cell === NULL_CELL),
+      );
       for (const row of nullRows(arena, text)) cells[row] = NULL_CELL;
       return cells;
     });

@@ -1,8 +1,8 @@
 import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import type { EncodeOptions } from '../exec/formats.js';
 import type { BatchTransform } from '../exec/opaque/pipe.js';
 import type { RunOptions } from '../exec/options.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
-import type { EncodeOptions } from '../exec/formats.js';
 import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';

@@ -42,6 +42,7 @@ export function scanArrow(input: ByteInput, options?: ScanArrowOptions<unknown>)
   if (!isByteStream(input)) checkLocation('scanArrow', input);
   checkOptions('scanArrow', options, Object.keys(ARROW_OPTIONS));
   const { schema, ...rest } = options ?? {};
-  const declared = schema === undefined ? undefined : isArrowSchema(schema) ? fromArrowSchema(schema) : parseSchema(schema);
+  const declared =
+    schema === undefined ? undefined : isArrowSchema(schema) ? fromArrowSchema(schema) : parseSchema(schema);
   return new Pipeline({ op: 'source', source: ipcSource(input, declared, rest) });
 }

@@ -1,7 +1,9 @@
 import { afterEach, expect, test } from 'vitest';
+import { from } from '../../src/index.js';
 import { TextTable } from '../../src/io/preview.js';
 import { displayWidth, showText } from '../../src/io/terminal-text.js';
 import { testArena } from '../support/arena.js';
+import { batchOf, variantsOf } from '../support/nested-samples.js';
 import { tableOf } from '../support/typed-values.js';
 
 const arena = testArena();
@@ -48,4 +50,10 @@ test.each([
 
 test('measures text as a terminal does', () => {
   expect(['abc', 'e\u0301', '한글', '👩‍👩‍👧', '❤️'].map(displayWidth)).toEqual([3, 1, 4, 2, 2]);
+});
+
+test('gives a string in a variant one pair of quotes, and escapes what it hides', async () => {
+  const strings = ['hi', 'a\u200b'].map((text) => [1 + 4 * Buffer.byteLength(text), ...Buffer.from(text)]);
+  const lines = (await from(batchOf({ x: variantsOf(strings) })).preview()).split('\n');
+  expect(lines.slice(4, 6)).toEqual(['│ "hi"      │', '│ "a\\u200b" │']);
 });

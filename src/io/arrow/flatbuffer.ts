@@ -82,4 +82,3 @@ export class Flatbuffer {
     return { start: at + 4, length };
   }
 }
-

@@ -28,7 +28,10 @@ const { zstdDecompressSync, createZstdDecompress } = zlib as {
 export const NODE_GZIP: NodeCodec = { whole: zlib.gunzipSync, stream: zlib.createGunzip };
 export const NODE_BROTLI: NodeCodec = { whole: zlib.brotliDecompressSync, stream: zlib.createBrotliDecompress };
 /** Node 20 has none. */
-export const NODE_ZSTD: NodeCodec | undefined = zstdDecompressSync && { whole: zstdDecompressSync, stream: createZstdDecompress! };
+export const NODE_ZSTD: NodeCodec | undefined = zstdDecompressSync && {
+  whole: zstdDecompressSync,
+  stream: createZstdDecompress!,
+};
 
 /** Decompresses what should be `size` bytes. With `whole`, that much is allocated at once. */
 export function decodeWithNode(codec: NodeCodec, stored: Stored, size: number, whole: boolean): Decoding {
@@ -86,4 +89,3 @@ function streamFrames(node: NodeCodec, stored: Stored, size: number): Decoding {
   }
   return { pieces: pieces(), close: () => stream?.destroy() };
 }
-

@@ -1,7 +1,7 @@
 // Node 20 has no zstd. fzstd allocates whatever a frame claims, so it is handed frames a checked piece at a time.
 import { Decompress } from 'fzstd';
-import { formatSize, MIB } from '../../memory/sizes.js';
 import { SpillwayError } from '../../errors.js';
+import { formatSize, MIB } from '../../memory/sizes.js';
 import type { Stored } from './stored.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
@@ -24,7 +24,10 @@ async function checkedHeader(stored: Stored, descriptor: number, limit: number):
   if (claimed > limit) throw new RangeError(`a frame claims ${claimed} bytes`);
   const window = windowBytes > 0 ? 2 ** (LEAST_WINDOW_LOG + (header[0]! >> 3)) * (1 + (header[0]! & 7) / 8) : claimed;
   if (window > MAX_WINDOW)
-    throw new SpillwayError('UNSUPPORTED', `a zstd window of ${formatSize(window)} can only be read on Node 22.15 or later.`);
+    throw new SpillwayError(
+      'UNSUPPORTED',
+      `a zstd window of ${formatSize(window)} can only be read on Node 22.15 or later.`,
+    );
   return header;
 }
 

@@ -115,5 +115,7 @@ function decodeLz4(account: Account, stored: Span, target: Filling): boolean {
 
 function decodeZstd({ heap }: Account, span: Span, size: number): Decoding {
   const stored = storedIn(heap, span);
-  return NODE_ZSTD ? decodeWithNode(NODE_ZSTD, stored, size, size <= WHOLE_BYTES) : { pieces: zstdPieces(stored, size) };
+  return NODE_ZSTD
+    ? decodeWithNode(NODE_ZSTD, stored, size, size <= WHOLE_BYTES)
+    : { pieces: zstdPieces(stored, size) };
 }

@@ -6,7 +6,15 @@ import { locate, quote } from '../../errors.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { suggest } from '../../plan/mistakes.js';
-import { childFields, type DataType, type Field, isNested, type Schema, type Slot, typeName } from '../../plan/types.js';
+import {
+  childFields,
+  type DataType,
+  type Field,
+  isNested,
+  type Schema,
+  type Slot,
+  typeName,
+} from '../../plan/types.js';
 import { canReadAs } from '../../plan/widening.js';
 import { mismatch } from '../arrow/members.js';
 import type { Noun } from '../arrow/schema.js';

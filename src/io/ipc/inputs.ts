@@ -14,6 +14,8 @@ export interface IpcInputs {
   readonly names: readonly string[];
   /** How much has been read, from 0 to 1, unless this is a stream. */
   readonly fraction: number | undefined;
+  /** Whether an error came from the caller's stream, and so must stay as it is. */
+  isForeign(error: unknown): boolean;
   /** Lets go of the one before. They are opened in order, each once. */
   open(index: number): Promise<Messages>;
   close(): Promise<void>;
@@ -45,6 +47,7 @@ async function openFiles(
     get fraction() {
       return (behind + (current?.position ?? 0)) / Math.max(1, total);
     },
+    isForeign: () => false,
     async open(index) {
       await current?.close();
       behind += current?.file.size ?? 0;
@@ -60,16 +63,31 @@ async function openFiles(
   };
 }
 
-async function openStream(stream: ByteStream, lent: ByteContext, fetcher: Fetcher, context: Context): Promise<IpcInputs> {
+async function openStream(
+  stream: ByteStream,
+  lent: ByteContext,
+  fetcher: Fetcher,
+  context: Context,
+): Promise<IpcInputs> {
   const source = await ByteSource.open(stream, {}, lent);
   const lastBlock = new Region(context.account);
   let spooled: FileCursor | undefined;
+  let failure: unknown;
+  async function* watched(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
+    try {
+      yield* chunks;
+    } catch (error) {
+      failure = error;
+      throw error;
+    }
+  }
   return {
     names: [STREAM_NAME],
     fraction: undefined,
+    isForeign: (error) => error === failure,
     async open() {
       const { value } = await (lent.inspecting ? source.peek() : source.read()).next();
-      const cursor = new Cursor(value!.chunks);
+      const cursor = new Cursor(watched(value!.chunks));
       return openMessages(cursor, async (head) => {
         spooled = new FileCursor(await spool(STREAM_NAME, head, cursor, lastBlock, context), fetcher);
         return spooled;

@@ -87,5 +87,7 @@ async function readMessage(cursor: Cursor, taken?: Buffer): Promise<Message | un
 
 function checkMetadataSize(bytes: number): number {
   if (bytes >= 0 && bytes <= MAX_METADATA_BYTES) return bytes;
-  throw corrupt(`It claims ${bytes} bytes of Arrow metadata, and the most that is read is ${formatSize(MAX_METADATA_BYTES)}`);
+  throw corrupt(
+    `It claims ${bytes} bytes of Arrow metadata, and the most that is read is ${formatSize(MAX_METADATA_BYTES)}`,
+  );
 }

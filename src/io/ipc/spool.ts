@@ -43,7 +43,7 @@ export async function spool(
         if (link) spill.read(account, link, LINK_SIZE + BLOCK_BYTES, loaded);
         const skipped = (start + done) % BLOCK_BYTES;
         length = Math.min(BLOCK_BYTES - skipped, target.length - done);
-        copyBytes(heap.bytes((link ? loaded.address : block) + LINK_SIZE + skipped, length), target.subarray(done, done + length));
+        copyBytes(heap.bytes((link ? loaded.address : block) + LINK_SIZE + skipped, length), target, done);
       }
     } finally {
       loaded.free();

@@ -23,7 +23,7 @@ export class IpcTable {
     try {
       return new IpcTable(inputs, await inputs.open(0), declared);
     } catch (error) {
-      throw inFile(error, inputs.names[0]!);
+      throw inputs.isForeign(error) ? error : inFile(error, inputs.names[0]!);
     }
   }
 
@@ -46,7 +46,7 @@ export class IpcTable {
         try {
           yield* this.#readFile(context, arena, index === 0 ? this.#first : await this.#inputs.open(index), wanted);
         } catch (error) {
-          throw inFile(error, name);
+          throw this.#inputs.isForeign(error) ? error : inFile(error, name);
         }
       }
     } finally {

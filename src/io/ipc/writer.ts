@@ -61,7 +61,9 @@ export class IpcWriter implements FileWriter {
   write({ length, columns }: Batch): Uint8Array[] {
     const arena = this.#arena;
     const arrays = columns.flatMap((column, index) => depthFirst(layOut(arena, column, this.#schema[index]!.type)));
-    const spans = arrays.flatMap(({ validity, offsets, values }) => [validity, offsets, values].filter((span) => !!span));
+    const spans = arrays.flatMap(({ validity, offsets, values }) =>
+      [validity, offsets, values].filter((span) => !!span),
+    );
     let bodyLength = 0;
     const regions = spans.map((span) => {
       const region = new BufferRegion(bodyLength, span.length);

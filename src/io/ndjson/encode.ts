@@ -14,5 +14,8 @@ export function encodeNdjson(arena: Arena, { length, columns }: Batch, schema: S
 
 /** About how much a line takes beyond the size of its values. */
 export function ndjsonOverhead(schema: Schema): number {
-  return schema.reduce((sum, { name, type }) => sum + name.length + MEMBER_BYTES + ndjsonOverhead(childFields(type)), 0);
+  return schema.reduce(
+    (sum, { name, type }) => sum + name.length + MEMBER_BYTES + ndjsonOverhead(childFields(type)),
+    0,
+  );
 }

@@ -2,12 +2,15 @@
 import { both, countBits, filledBits } from '../../compute/bitmap.js';
 import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column.js';
 import { formatColumn } from '../../compute/format.js';
+import { ZoneTable } from '../../compute/functions/zone-table.js';
 import { describeTexts } from '../../compute/nested-text.js';
 import { columnOfScalars, scalarAt } from '../../compute/scalars.js';
 import { checkColumnBytes, flatten, toLane } from '../../compute/take.js';
 import { locate, quote, SpillwayError } from '../../errors.js';
 import { Lane, MAX_CELL_LENGTH } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { hasZone } from '../../plan/functions/time.js';
 import { describeValue } from '../../plan/mistakes.js';
 import { type DataType, INT32, isExact, type Schema, STRING, TICKS_PER_SECOND } from '../../plan/types.js';
 import { HEADER_STYLE, isTemporal, numberStyle, TEXT_STYLE } from './styles.js';
@@ -21,7 +24,12 @@ export function xlsxOverhead(schema: Schema): number {
 }
 
 /** Each value as a cell without its address. A null is an empty string. */
-export function encodeCells(arena: Arena, { length, columns }: Batch, schema: Schema, timeZone: string): Batch {
+export function encodeCells(
+  arena: Arena,
+  { length, columns }: Batch,
+  schema: Schema,
+  timeZone: string | undefined,
+): Batch {
   const cells = schema.map(({ name, type }, index) => {
     try {
       return cellsOf(arena, columns[index]!, type, timeZone);
@@ -38,7 +46,7 @@ export function headerCells(arena: Arena, schema: Schema): Column {
   return textCells(arena, columnOfScalars(arena, STRING, names), HEADER_STYLE);
 }
 
-function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string): Column {
+function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string | undefined): Column {
   const { length, validity } = column;
   const asText = (): Column => flatten(arena, formatColumn(arena, column, type));
   if (type.kind === 'bool') {
@@ -60,16 +68,29 @@ function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string)
 }
 
 /** Dates and times as a spreadsheet's numbers, and null where no number stands for exactly that value. */
-function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: string): Column {
+function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: string | undefined): Column {
   const { length, validity } = column;
-  const ticks = toLane(arena, column, Lane.I64); // ZONE
+  const { values } = toLane(arena, column, Lane.I64);
   const text = arena.allocate(checkColumnBytes(length * SERIAL_LENGTH));
   const offsets = arena.allocate(4 * (length + 1));
   const fits = arena.allocate(bitmapBytes(length));
   arena.heap.setU32(offsets, 0);
   const ticksPerSecond = 'unit' in type ? TICKS_PER_SECOND[type.unit] : 0;
-  arena.kernels.formatSerials(text, offsets, fits, ticks.values, length, ticksPerSecond, type.kind !== 'time');
-  return makeColumn(Lane.Bytes, length, both(arena, fits, validity, length), text, offsets);
+  const run = (zone: Address): void =>
+    arena.kernels.formatSerials(
+      text,
+      offsets,
+      fits,
+      values,
+      validity,
+      length,
+      ticksPerSecond,
+      type.kind !== 'time',
+      zone,
+    );
+  if (timeZone !== undefined && hasZone(type)) ZoneTable.of(timeZone).apply(arena, run);
+  else run(0);
+  return makeColumn(Lane.Bytes, length, fits, text, offsets);
 }
 
 function textCells(arena: Arena, texts: Column, style: number): Column {

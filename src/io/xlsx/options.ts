@@ -1,4 +1,5 @@
 import { describeValue, invalidPlan } from '../../plan/mistakes.js';
+import { offsetsOf } from '../../plan/time-zones.js';
 
 /** How XLSX is written. */
 export interface XlsxOptions {
@@ -11,7 +12,7 @@ export interface XlsxOptions {
 /** The options, checked and with their defaults. */
 export interface XlsxFormat {
   readonly sheetName: string;
-  readonly timeZone: string;
+  readonly timeZone: string | undefined;
 }
 
 export const XLSX_OPTIONS = ['sheetName', 'timeZone'] as const satisfies (keyof XlsxOptions)[];
@@ -20,7 +21,7 @@ const MAX_NAME_LENGTH = 31;
 const FORBIDDEN_IN_NAME = /^'|'$|^history$|[[\]:*?/\\\p{Cc}\p{Cs}\ufffe\uffff]/iu;
 
 /** Other keys are passed over, since one object carries these and the options of the run. */
-export function checkXlsxOptions({ sheetName = 'Sheet1', timeZone = 'UTC' }: XlsxOptions = {}): XlsxFormat {
+export function checkXlsxOptions({ sheetName = 'Sheet1', timeZone }: XlsxOptions = {}): XlsxFormat {
   const fits = typeof sheetName === 'string' && sheetName !== '' && sheetName.length <= MAX_NAME_LENGTH;
   if (!fits || FORBIDDEN_IN_NAME.test(sheetName)) {
     throw invalidPlan(
@@ -28,7 +29,11 @@ export function checkXlsxOptions({ sheetName = 'Sheet1', timeZone = 'UTC' }: Xls
         `none of them a control or one of [ ] : * ? / \\, has no ' at either end, and is not "History".`,
     );
   }
-  // ZONE
+  if (timeZone !== undefined && !(typeof timeZone === 'string' && offsetsOf(timeZone))) {
+    throw invalidPlan(
+      `timeZone must be a known zone, such as "Europe/Oslo" or "+05:30", not ${describeValue(timeZone)}.`,
+    );
+  }
   return { sheetName, timeZone };
 }
 

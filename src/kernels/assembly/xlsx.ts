@@ -11,6 +11,7 @@ import { copyPadded, lengthAt, setU32, u32At } from './inline/bytes';
 import { floorQuotient, SECONDS_PER_DAY } from './text/calendar';
 import { Char, LOWER_CASE } from './text/characters';
 import { writeChar, writeDigits, writeHex } from './text/writing';
+import { offsetAt } from './text/zone';
 
 const PART_SIZE: usize = 12;
 const AMPERSAND: u32 = 0x26;
@@ -67,28 +68,34 @@ function writeSerial(at: usize, day: i64, microseconds: i64): usize {
 }
 
 /**
- * Writes i64 points in time as the days, with a fraction, that a spreadsheet counts, and marks those that it could write
- * without loss. Dates have 0 ticks to the second. `text` needs room for 24 bytes a row.
+ * Writes i64 points in time as the days, with a fraction, that a spreadsheet counts by the clocks of `zone`, and marks the
+ * valid rows that it could write without loss. Dates have 0 ticks to the second. `text` needs 24 bytes a row.
  */
 export function formatSerials(
   text: usize,
   offsets: usize,
   marks: usize,
   values: usize,
+  validity: usize,
   count: u32,
   ticksPerSecond: u32,
   hasDay: bool,
+  zone: usize,
 ): void {
-  const ticksPerDay = max<i64>(1, SECONDS_PER_DAY * i64(ticksPerSecond));
-  const nanosecondsPerTick = (1000 * MICROSECONDS_PER_DAY) / ticksPerDay;
+  const rate = i64(ticksPerSecond);
   for (let row: u32 = 0, at = text; row < count; row++) {
-    const ticks = load<i64>(values + (row << 3));
-    const days = floorQuotient(ticks, ticksPerDay);
-    const nanoseconds = (ticks - days * ticksPerDay) * nanosecondsPerTick;
-    const day = hasDay ? days + UNIX_EPOCH : days;
-    const isInRange = hasDay ? day >= FIRST_DAY && day <= LAST_DAY : day === 0;
-    const fits = isInRange && nanoseconds % (day < FIRST_COARSE_DAY ? 1000 : 1_000_000) === 0;
-    if (fits) at = writeSerial(at, day, nanoseconds / 1000);
+    let fits = false;
+    if (isValid(validity, row)) {
+      const ticks = load<i64>(values + (row << 3));
+      const second = rate === 0 ? ticks * SECONDS_PER_DAY : floorQuotient(ticks, rate);
+      const nanoseconds = rate === 0 ? 0 : (ticks - second * rate) * (1_000_000_000 / rate);
+      const clock = second + offsetAt(zone, second);
+      const days = floorQuotient(clock, SECONDS_PER_DAY);
+      const day = hasDay ? days + UNIX_EPOCH : days;
+      const isInRange = hasDay ? day >= FIRST_DAY && day <= LAST_DAY : day === 0;
+      fits = isInRange && nanoseconds % (day < FIRST_COARSE_DAY ? 1000 : 1_000_000) === 0;
+      if (fits) at = writeSerial(at, day, (clock - days * SECONDS_PER_DAY) * 1_000_000 + nanoseconds / 1000);
+    }
     putBit(marks, row, fits);
     setU32(offsets, row + 1, at - text);
   }
@@ -180,7 +187,8 @@ function putEscaped(text: usize, size: u64, at: usize, end: usize): u64 {
 function isTooLong(at: usize, length: u32): bool {
   if (length <= u32(MAX_CELL_LENGTH)) return false;
   let units: u32 = 0;
-  for (const end = at + length; at < end; at++) units += u32((load<u8>(at) & 0xc0) !== 0x80) + u32(load<u8>(at) >= 0xf0);
+  for (const end = at + length; at < end; at++)
+    units += u32((load<u8>(at) & 0xc0) !== 0x80) + u32(load<u8>(at) >= 0xf0);
   return units > u32(MAX_CELL_LENGTH);
 }
 

@@ -1,15 +1,15 @@
 import { SpillwayError } from '../../../errors.js';
 import type { Account } from '../../../memory/account.js';
 import type { Heap } from '../../../memory/heap.js';
+import { decodeWithNode, NODE_BROTLI, NODE_GZIP, NODE_ZSTD, type NodeCodec } from '../../codecs/node-codecs.js';
+import type { Decoding } from '../../codecs/stored.js';
+import { zstdPieces } from '../../codecs/zstd.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Codec } from '../format.js';
 import { type Inflater, PIECE } from '../page-stream.js';
 import { BlockInflater } from './block-inflater.js';
 import { decodeLegacyLz4 } from './legacy-lz4.js';
 import type { StoredPage } from './stored-page.js';
-import { zstdPieces } from '../../codecs/zstd.js';
-import { decodeWithNode, NODE_BROTLI, NODE_GZIP, NODE_ZSTD, type NodeCodec } from '../../codecs/node-codecs.js';
-import type { Decoding } from '../../codecs/stored.js';
 
 const NODE_CODECS: Partial<Record<Codec, NodeCodec | undefined>> = {
   [Codec.GZIP]: NODE_GZIP,

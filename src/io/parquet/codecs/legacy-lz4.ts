@@ -1,7 +1,7 @@
 import type { Account } from '../../../memory/account.js';
 import type { Address, Heap } from '../../../memory/heap.js';
-import type { Span } from '../page-stream.js';
 import { type DecodeBlock, decodeLz4Frame, withLz4 } from '../../codecs/lz4.js';
+import type { Span } from '../page-stream.js';
 
 /** Tells whether `source` decodes to exactly `room` bytes at `out`. */
 type Lz4Form = (heap: Heap, decode: DecodeBlock, source: Span, out: Address, room: number) => boolean;
@@ -35,5 +35,7 @@ const frame: Lz4Form = (heap, decode, source, out, room) => decodeLz4Frame(heap,
 
 /** Writers have meant three things by the codec LZ4, and only trying tells which. */
 export function decodeLegacyLz4(account: Account, source: Span, out: Address, room: number): boolean {
-  return withLz4(account, (decode) => [hadoop, frame, bare].some((form) => form(account.heap, decode, source, out, room)));
+  return withLz4(account, (decode) =>
+    [hadoop, frame, bare].some((form) => form(account.heap, decode, source, out, room)),
+  );
 }
