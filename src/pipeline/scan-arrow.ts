@@ -1,14 +1,13 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { type IpcSourceOptions, ipcSource } from '../exec/ipc-source.js';
-import { fromArrowSchema } from '../io/arrow/schema.js';
+import { declaredSchema } from '../io/arrow/declared-schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { isByteStream } from '../io/bytes/byte-stream.js';
-import { parseSchema } from '../plan/type-names.js';
 import { checkOptions } from './arguments.js';
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
 import type { CheckedSchema, LooseSchema, PlainSchema, RowOf } from './schema-types.js';
-import { checkLocation, isArrowSchema } from './sources.js';
+import { checkLocation } from './sources.js';
 
 /** The options of `scanArrow`. */
 export interface ScanArrowOptions<Schema = PlainSchema | ArrowSchema> extends IpcSourceOptions {
@@ -42,7 +41,5 @@ export function scanArrow(input: ByteInput, options?: ScanArrowOptions<unknown>)
   if (!isByteStream(input)) checkLocation('scanArrow', input);
   checkOptions('scanArrow', options, Object.keys(ARROW_OPTIONS));
   const { schema, ...rest } = options ?? {};
-  const declared =
-    schema === undefined ? undefined : isArrowSchema(schema) ? fromArrowSchema(schema) : parseSchema(schema);
-  return new Pipeline({ op: 'source', source: ipcSource(input, declared, rest) });
+  return new Pipeline({ op: 'source', source: ipcSource(input, declaredSchema(schema), rest) });
 }
