@@ -18,7 +18,9 @@ import { type Overflow, probe } from '../ops/join/probe.js';
 import { project } from '../ops/project.js';
 import { reshape } from '../ops/reshape.js';
 import { buildRuns, type Sorting } from '../ops/sort/runs.js';
+import { topRows } from '../ops/window/top.js';
 import type { BoundExpression } from '../plan/bound.js';
+import type { TopRows } from '../plan/bound-window.js';
 import type { Schema } from '../plan/types.js';
 import type { Input } from './fragment-input.js';
 
@@ -36,6 +38,8 @@ export type Operation =
   | { readonly op: 'project'; readonly expressions: readonly BoundExpression[] }
   | { readonly op: 'partial aggregate'; readonly plan: Aggregation; readonly partitioning: Partitioning }
   | { readonly op: 'sort runs'; readonly sorting: Sorting }
+  /** It loses the order of rows, so only a sort may follow it. */
+  | { readonly op: 'top per group'; readonly top: TopRows }
   /** Its `input` schema is that of the rows in the records. */
   | { readonly op: 'from records' }
   | {
@@ -79,7 +83,7 @@ export function gathers(operation: Operation): boolean {
   if (operation.op === 'partial aggregate') return operation.plan.keys.length > 0;
   return operation.op === 'join'
     ? operation.overflow !== undefined
-    : operation.op === 'sort runs' || operation.op === 'join build';
+    : operation.op === 'sort runs' || operation.op === 'top per group' || operation.op === 'join build';
 }
 
 /** A stage that puts out no batches, but delivers what it has made of them. */
@@ -103,6 +107,8 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
       return sink(() => fold(input, context, stage.input, stage.plan, stage.partitioning));
     case 'sort runs':
       return sink(() => buildRuns(input, context, stage.input, stage.sorting));
+    case 'top per group':
+      return topRows(input, context, stage.input, stage.top);
     case 'from records':
       return reshape(input, context, (arena, { columns }) => fromRecords(arena, stage.input, columns[0]!));
     case 'join build':

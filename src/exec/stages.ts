@@ -9,6 +9,7 @@ import type { BoundPlan } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
+import { lowerWindows } from '../plan/lowering/lower-windows.js';
 import { demandOfOpaque, needsSample } from '../plan/opaque.js';
 import { optimize } from '../plan/optimize.js';
 import { passThrough, project } from '../plan/projections.js';

@@ -169,3 +169,32 @@ export const ZONE_SPAN_BITS = 25;
 export const ZONE_SPANS = 621;
 /** What a kernel writes in a table's directory when it misses a span. */
 export const ZONE_SPAN_WANTED = -1;
+
+/** The ways of folding a window's frame. */
+export enum Monoid {
+  Count,
+  FloatSum,
+  ExactSum,
+  Moments,
+  /** Finds the earliest row with the least byte string. */
+  Least,
+}
+
+/** What the kernel that slides over frames has stopped for. */
+export enum SlideNeed {
+  /** The chunk that the next row to enter is in. */
+  Rows,
+  /** Moving rows of several chunks from the back stack to the front. */
+  Flip,
+  /** The part of the front stack that the frame starts in. */
+  Front,
+}
+
+export enum Ranking {
+  RowNumber,
+  Rank,
+  DenseRank,
+  PercentRank,
+  CumeDist,
+  Ntile,
+}

@@ -3,6 +3,7 @@ import type { FunctionName } from '../plan/functions/bind-call.js';
 import type { CallOptions } from '../plan/functions/options.js';
 import { toLiteral } from '../plan/literals.js';
 import type { Literal, LogicalCall, LogicalExpression } from '../plan/logical.js';
+import type { WindowFunctionCall } from '../plan/logical-window.js';
 import { invalidPlan } from '../plan/mistakes.js';
 import { parseType } from '../plan/type-names.js';
 import { MAX_PRECISION } from '../plan/types.js';
@@ -34,6 +35,8 @@ import type {
   TypeOfOperand,
   Value,
 } from './value-types.js';
+import { checkPositive, resolveWindow, skippingNulls } from './window-options.js';
+import type { NamesIn, Naming, NullHandling, OrDefault, Windowed, WindowOptions } from './window-types.js';
 
 /** The ways in which a division of a `T` by operand `O` can be null. */
 type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
@@ -273,14 +276,50 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
     return aggregate('approxCountDistinct', this);
   }
 
-  /** The value in the first row, even if it is null. */
-  first<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
-    return aggregate('first', this);
+  /** The value in the first row, even if it is null, unless nulls are ignored. */
+  first<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
+    return atEnd('first', nodeOf(this), options);
   }
 
-  /** The value in the last row, even if it is null. */
-  last<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
-    return aggregate('last', this);
+  /** The value in the last row, even if it is null, unless nulls are ignored. */
+  last<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
+    return atEnd('last', nodeOf(this), options);
+  }
+
+  /** The value in the nth row of a window's frame, from 1, or null if the frame is shorter. */
+  nth<V>(this: Typed<V>, n: number, options?: NullHandling): Navigation<Settled<V> | null> {
+    const value = nodeOf(this);
+    return new Navigation({
+      fn: 'nth',
+      args: [value],
+      n: checkPositive('nth', 'a place', n),
+      ...skippingNulls('nth', value, options),
+    });
+  }
+
+  /**
+   * The value `n` rows earlier in a window's partition, or `fallback` if there is no such row.
+   *
+   * @example
+   * sales.derive((c) => ({ change: c.qty.sub(c.qty.lag().over({ partitionBy: 'region', orderBy: 'day' })) }));
+   */
+  lag<V, const O extends Operand = null>(
+    this: Typed<V>,
+    n?: number,
+    fallback?: O & Beside<V, O>,
+    options?: NullHandling,
+  ): Navigation<OrDefault<V, O>> {
+    return neighbour('lag', nodeOf(this), n, fallback, options);
+  }
+
+  /** As `lag`, for a later row. */
+  lead<V, const O extends Operand = null>(
+    this: Typed<V>,
+    n?: number,
+    fallback?: O & Beside<V, O>,
+    options?: NullHandling,
+  ): Navigation<OrDefault<V, O>> {
+    return neighbour('lead', nodeOf(this), n, fallback, options);
   }
 
   /** The value in the earliest row with the least `by`, a column's name or an expression. Rows where that is null are skipped. */
@@ -355,17 +394,53 @@ export class Aggregate<T> extends Expression<T> {
    * sales.agg((c) => ({ north: c.qty.sum().where(c.region.eq('north')) }));
    */
   where<V>(this: Aggregate<V>, condition: Condition): Aggregate<V | (NullIfEmpty extends V ? null : never)> {
-    if (!(condition instanceof Expression)) throw wrongArgument('where', 'a condition, such as c.qty.gt(0)', condition);
-    const { where } = this.node;
-    return new Aggregate({
-      ...this.node,
-      where: where ? { op: 'and', args: [where, condition.node] } : condition.node,
-    });
+    return new Aggregate(restricted(this.node, condition));
+  }
+
+  /**
+   * The aggregate for each row, over the rows of its window.
+   *
+   * @example
+   * sales.derive((c) => ({ weekly: c.price.sum().over({ orderBy: 'day', range: [{ days: -6 }, 0] }) }));
+   */
+  over<V, const Options extends WindowOptions = Record<never, never>>(
+    this: Aggregate<V>,
+    options?: Options,
+  ): Expression<Windowed<V, Options>> & Naming<NamesIn<Options>> {
+    return new Expression({ ...this.node, op: 'window', over: resolveWindow(options) });
+  }
+}
+
+/** A function that has no value until it is given a window. */
+export class WindowFunction<T> {
+  /** The call as plain data. Not part of the stable API. */
+  readonly call: WindowFunctionCall;
+
+  constructor(call: WindowFunctionCall) {
+    this.call = call;
+  }
+
+  /** The function's value for each row, within that row's window. */
+  over<const Options extends WindowOptions = Record<never, never>>(
+    options?: Options,
+  ): Expression<T> & Naming<NamesIn<Options>> {
+    return new Expression({ ...this.call, op: 'window', over: resolveWindow(options) });
+  }
+}
+
+/** A function that takes its value from another row of a window. */
+export class Navigation<T> extends WindowFunction<T> {
+  /** The same function, counting only the rows where the condition is true. */
+  where(condition: Condition): Navigation<T> {
+    return new Navigation(restricted(this.call, condition));
   }
 }
 
 /** An operand as plain data. Anything but an expression is a literal. */
 export function nodeOf(operand: unknown): LogicalExpression {
+  if (operand instanceof WindowFunction) {
+    throw invalidPlan(`${operand.call.fn}() needs a window. Follow it with .over({ partitionBy, orderBy }).`);
+  }
   return operand instanceof Expression ? operand.node : { op: 'literal', literal: toLiteral(operand) };
 }
 
@@ -379,6 +454,31 @@ function arithmetic(how: Arithmetic, left: unknown, right: unknown): LogicalCall
 
 function aggregate<T>(fn: LogicalCall<'aggregate'>['fn'], input: unknown): Aggregate<T> {
   return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input)] });
+}
+
+function restricted<Call extends { readonly where?: LogicalExpression }>(call: Call, condition: unknown): Call {
+  if (!(condition instanceof Expression)) throw wrongArgument('where', 'a condition, such as c.qty.gt(0)', condition);
+  return { ...call, where: call.where ? { op: 'and', args: [call.where, condition.node] } : condition.node };
+}
+
+function atEnd<T>(fn: 'first' | 'last', value: LogicalExpression, options: unknown): Aggregate<T> {
+  return new Aggregate({ op: 'aggregate', fn, args: [value], ...skippingNulls(fn, value, options) });
+}
+
+function neighbour<T>(
+  fn: 'lag' | 'lead',
+  value: LogicalExpression,
+  n: unknown,
+  fallback: unknown,
+  options: unknown,
+): Navigation<T> {
+  const args = fallback === undefined || fallback === null ? [value] : [value, nodeOf(fallback)];
+  return new Navigation({
+    fn,
+    args,
+    n: checkCount(fn, 'a number of rows', n ?? 1),
+    ...skippingNulls(fn, value, options),
+  });
 }
 
 function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggregate<T> {

@@ -1,15 +1,6 @@
 import type { Expression } from './expression.js';
-import type {
-  ColumnType,
-  Decimal,
-  InRow,
-  Interval,
-  Mistake,
-  Operand,
-  Typed,
-  TypeOfOperand,
-  Value,
-} from './value-types.js';
+import type { ColumnType, Decimal, InRow, Interval, Mistake, Typed, TypeOfOperand, Value } from './value-types.js';
+import type { Naming } from './window-types.js';
 
 /** The row type of a pipeline whose columns the compiler does not know. */
 export type UnknownRow = Record<string, unknown>;
@@ -24,7 +15,7 @@ export type Columns<Row> = { readonly [Name in keyof Row]-?: Expression<ColumnTy
 export type Built<Row, Result> = Result | ((columns: Columns<Row>) => Result);
 
 /** New columns by name. Each is an expression, a plain value, or a callback that builds an expression. */
-export type Definitions<Row> = Readonly<Record<string, Operand | ((columns: Columns<Row>) => Typed<unknown>)>>;
+export type Definitions<Row> = Readonly<Record<string, Value | Built<Row, Typed<unknown> & Naming<ColumnName<Row>>>>>;
 
 /** The row that definitions make. `Empty` is as for `InRow`. */
 export type Defined<New, Empty = null> = {

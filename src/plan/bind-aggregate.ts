@@ -101,6 +101,10 @@ class GroupScope implements Scope {
     return columnReference(result.field);
   }
 
+  window(call: LogicalCall<'window'>): BoundExpression {
+    return this.#rows.window(call);
+  }
+
   #freshName(stem: string): string {
     let name = `${stem}_${this.results.size + 1}`;
     while (this.#takenNames.has(name)) name += '_';

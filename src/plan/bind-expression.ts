@@ -42,6 +42,7 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
   if (expression.op === 'isInPipeline') throw invalidPlan('isIn() cannot take a pipeline here. Use derive() first.');
   if (expression.op === 'column') return scope.column(expression.name);
   if (expression.op === 'aggregate') return scope.aggregate(expression);
+  if (expression.op === 'window') return scope.window(expression);
 
   const args = expression.op === 'and' || expression.op === 'or' ? linksOf(expression) : expression.args;
   const operands = args.map((argument) => bindOperand(argument, scope));

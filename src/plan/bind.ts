@@ -5,6 +5,7 @@ import { bindCondition, bindExpression } from './bind-expression.js';
 import { bindJoin } from './bind-join.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
 import { bindUnion } from './bind-union.js';
+import { WindowScope } from './bind-window.js';
 import type { BoundPlan } from './bound.js';
 import { requireOrder } from './comparability.js';
 import { type Demand, demandBelow, demandBeside, EVERYTHING } from './demand.js';
@@ -83,10 +84,14 @@ function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
     case 'filter':
       return { op: 'filter', input, schema, condition: bindCondition('filter()', step.condition, scope) };
     case 'select':
-      return project(input, define(step.columns, scope));
-    case 'derive':
+    case 'derive': {
+      const windows = new WindowScope(input, step.columns);
+      const definitions = define(step.columns, windows);
       // A Map keeps a replaced column in its place, and puts new ones at the end.
-      return project(input, [...new Map([...passThrough(schema), ...define(step.columns, scope)])]);
+      return project(windows.plan, [
+        ...new Map([...(step.op === 'derive' ? passThrough(schema) : []), ...definitions]),
+      ]);
+    }
     case 'drop':
       return project(input, drop(schema, step.names, scope));
     case 'rename':

@@ -1,5 +1,6 @@
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
+import type { BoundWindow, TopRows } from './bound-window.js';
 import type { DataType, Schema } from './types.js';
 
 /**
@@ -31,7 +32,7 @@ export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';
 export type BoundExpression = { readonly type: DataType; readonly nullable: boolean } & (
   | { readonly op: 'column'; readonly name: string }
   | { readonly op: 'literal'; readonly value: Scalar }
-  /** An int64 that ascends in the order of the step's input. Only aggregates' arguments may use it. */
+  /** An int64 that ascends in the order of the step's input. Only aggregates, and steps that lowering adds, may use it. */
   | { readonly op: 'ordinal' }
   /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
   | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
@@ -133,7 +134,22 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly estimatedBytes?: number;
     }
   /** With `limit`, only that many of the first rows come out. */
-  | { readonly op: 'sort'; readonly input: BoundPlan; readonly keys: readonly BoundSortKey[]; readonly limit?: number }
+  | {
+      readonly op: 'sort';
+      readonly input: BoundPlan;
+      readonly keys: readonly BoundSortKey[];
+      readonly limit?: number;
+      /** Rows other than these may be left out. */
+      readonly perGroup?: TopRows;
+    }
+  /** `schema` holds some columns of the input, in their order, and then the result of each window. */
+  | {
+      readonly op: 'window';
+      readonly input: BoundPlan;
+      readonly windows: readonly BoundWindow[];
+      /** Whether the rows come in order for all of them. `lowerWindows` sees to that, and no other step can run. */
+      readonly sorted?: boolean;
+    }
   /** The two sides share no name. `schema` takes any of their columns by name; a name that neither has is the mark. */
   | {
       readonly op: 'join';

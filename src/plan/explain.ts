@@ -1,11 +1,13 @@
 import { quote } from '../errors.js';
 import { formatAggregate } from './aggregates.js';
-import type { BoundPlan, BoundSortKey, BoundStep } from './bound.js';
+import type { BoundPlan, BoundStep } from './bound.js';
 import { formatExpression, formatName } from './format-expression.js';
+import { formatSortKey, formatWindow } from './format-window.js';
 import { inputsOf } from './inputs.js';
 import { equalityOf } from './joins.js';
 import { type Definition, definitionsOf } from './projections.js';
 import type { DataType } from './types.js';
+import { resultsOf } from './windows.js';
 
 /** One step as people read it. No line holds a control character. */
 interface Box {
@@ -53,7 +55,15 @@ function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
     case 'limit':
       return box(`Limit ${plan.count}${plan.offset > 0 ? ` offset ${plan.offset}` : ''}`);
     case 'sort':
-      return box(`Sort ${list(plan.keys.map(formatSortKey))}`, plan.limit === undefined ? [] : [`top: ${plan.limit}`]);
+      return box(`Sort ${list(plan.keys.map(formatSortKey))}`, [
+        ...(plan.limit === undefined ? [] : [`top: ${plan.limit}`]),
+        ...(plan.perGroup ? [`top: ${plan.perGroup.count} of each partition`] : []),
+      ]);
+    case 'window':
+      return box(
+        'Window',
+        resultsOf(plan).map(({ window, field }) => `${formatWindow(window)} AS ${formatName(field.name)}`),
+      );
     case 'aggregate': {
       const keys = plan.keys.map((key, index) => formatDefinition([plan.schema[index]!.name, key]));
       const title = plan.sorted ? 'Aggregate in order' : 'Aggregate';
@@ -93,10 +103,6 @@ function list(items: readonly string[]): string {
 function formatDefinition([name, expression]: Definition): string {
   const text = formatExpression(expression);
   return expression.op === 'column' && expression.name === name ? text : `${text} AS ${formatName(name)}`;
-}
-
-function formatSortKey({ expression, descending, nullsFirst }: BoundSortKey): string {
-  return `${formatExpression(expression)}${descending ? ' DESC' : ''}${nullsFirst ? ' NULLS FIRST' : ''}`;
 }
 
 function formatJoin({ type, keys, where, left, schema }: BoundStep<'join'>): string {

@@ -2,6 +2,7 @@ import type { Arithmetic, BoundAggregate, Comparison, JoinType } from './bound.j
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
 import type { OpaqueStep } from './opaque.js';
+import type { LogicalWindow, WindowFunctionCall } from './logical-window.js';
 import type { DataType } from './types.js';
 /** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
 export type Literal =
@@ -44,6 +45,7 @@ export type LogicalExpression =
       readonly args: readonly LogicalExpression[];
       readonly options: CallOptions;
     }
+  | ({ readonly op: 'window'; readonly over: LogicalWindow } & WindowFunctionCall)
   /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
   | {
       readonly op: 'aggregate';
@@ -103,8 +105,12 @@ export type LogicalStep =
 /** A step with one input, that the planner can see through. */
 export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'union' | 'opaque' }>;
 
-/** The direct subexpressions, an aggregate's condition among them. */
+/** The direct subexpressions, an aggregate's condition and a window's keys among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {
+  if (expression.op === 'window') {
+    const { args, where, over } = expression;
+    return [...args, ...(where ? [where] : []), ...over.partitionBy, ...over.orderBy.map((key) => key.expression)];
+  }
   if (expression.op === 'aggregate' && expression.where) return [...expression.args, expression.where];
   return 'args' in expression ? expression.args : [];
 }

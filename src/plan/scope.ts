@@ -5,10 +5,11 @@ import type { LogicalCall } from './logical.js';
 import { invalidPlan, suggest } from './mistakes.js';
 import type { Schema } from './types.js';
 
-/** What names and aggregates mean where an expression stands. */
+/** What names, aggregates and windows mean where an expression stands. */
 export interface Scope {
   column(name: string): BoundExpression;
   aggregate(call: LogicalCall<'aggregate'>): BoundExpression;
+  window(call: LogicalCall<'window'>): BoundExpression;
 }
 
 /** The scope of an expression that is computed for each row, where an aggregate has no meaning. */
@@ -22,6 +23,11 @@ export function rowScope(schema: Schema): Scope {
     },
     aggregate({ fn }) {
       throw invalidPlan(`${fn}() is an aggregate. Compute it in agg(), and use its column in the steps after that.`);
+    },
+    window({ fn }) {
+      throw invalidPlan(
+        `${fn}().over() is a window. Compute it in derive(), and use its column in the steps after that.`,
+      );
     },
   };
 }

@@ -23,7 +23,7 @@ export function groupStarts(arena: Arena, keys: Column): Selection {
 }
 
 /** Lists that are null where they have no items. */
-function listsOrNull(arena: Arena, length: number, offsets: Address, items: Column): Column {
+export function listsOrNull(arena: Arena, length: number, offsets: Address, items: Column): Column {
   const [starts, ends] = [makeColumn(Lane.I32, length, 0, offsets), makeColumn(Lane.I32, length, 0, offsets + 4)];
   return makeList(length, compare(arena, 'neq', starts, ends, length).values, offsets, items);
 }

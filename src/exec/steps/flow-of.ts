@@ -9,6 +9,7 @@ import type { Run } from '../run.js';
 import { aggregateFlow, sortedAggregateFlow } from './aggregate.js';
 import { joinFlow } from './join.js';
 import { sortFlow } from './sort.js';
+import { windowFlow } from './window.js';
 
 /** The operators that carry out a plan. */
 export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>) => Flow): Flow {
@@ -63,8 +64,12 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
           for (const input of inputs) yield* input.start(stages);
         });
       }
-      case 'sort':
-        return sortFlow(run, plan, build(plan.input));
+      case 'sort': {
+        const [input, top] = [build(plan.input), plan.perGroup];
+        return sortFlow(run, plan, top ? input.through({ op: 'top per group', top }, schema) : input);
+      }
+      case 'window':
+        return windowFlow(run, plan, build(plan.input));
       case 'aggregate':
         return (plan.sorted ? sortedAggregateFlow : aggregateFlow)(run, plan, build(plan.input));
       case 'join':

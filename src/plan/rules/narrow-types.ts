@@ -6,6 +6,7 @@ import { type Definition, definitionsOf, project } from '../projections.js';
 import { rewriteForNeeds, type UseShared } from '../shared.js';
 import { type DataType, type Field, type Schema, sameType } from '../types.js';
 import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../usage.js';
+import { expressionsOfWindow, mapWindow } from '../windows.js';
 
 /**
  * Narrows the nested types of each scan to the parts that the result depends on. What is used travels down the plan, and
@@ -69,6 +70,12 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
         mapOperands(aggregate, (operand) => retype(operand, types)),
       );
       return { ...plan, input, keys: plan.keys.map((key) => retype(key, types)), aggregates };
+    }
+    case 'window': {
+      const input = narrowStep(plan.input, including(needed, plan.windows.flatMap(expressionsOfWindow)), use);
+      const types = typesIn([...plan.schema, ...input.schema]);
+      const windows = plan.windows.map((window) => mapWindow(window, (expression) => retype(expression, types)));
+      return { ...plan, input, windows, schema: plan.schema.map((field) => ({ ...field, type: types(field) })) };
     }
     case 'join':
       return narrowJoin(plan, needed, use);

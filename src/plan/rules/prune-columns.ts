@@ -5,6 +5,7 @@ import { expressionsOfJoin } from '../joins.js';
 import { definitionsOf, passThrough, project } from '../projections.js';
 import { rewriteForNeeds, type UseShared } from '../shared.js';
 import { INTEGER, namesOf, type Schema } from '../types.js';
+import { carriedBy, expressionsOfWindow, resultsOf, windowStep } from '../windows.js';
 
 type Names = ReadonlySet<string>;
 
@@ -41,6 +42,16 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
     }
     case 'aggregate':
       return pruneAggregate(plan, needed, use);
+    case 'window': {
+      const results = resultsOf(plan).filter(({ field }) => needed.has(field.name));
+      if (results.length === 0) return prune(plan.input, needed, use);
+      const carried = only(needed, carriedBy(plan));
+      const used = including(
+        namesOf(carried),
+        results.flatMap(({ window }) => expressionsOfWindow(window)),
+      );
+      return windowStep(pruneExactly(plan.input, used, use), carried, results);
+    }
     case 'join':
       return pruneJoin(plan, needed, use);
     case 'union': {

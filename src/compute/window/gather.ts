@@ -1,0 +1,66 @@
+import { Arena } from '../../memory/arena.js';
+import type { DataType } from '../../plan/types.js';
+import { both, countBits } from '../bitmap.js';
+import { ColumnBuilder } from '../builder.js';
+import { type Column, laneOf, visitBlocks, withValidity } from '../column.js';
+import { compareWithZero } from '../expression/compare.js';
+import { nullColumn } from '../expression/operand.js';
+import type { Reader } from '../spill/tape.js';
+import { splitRows } from '../split.js';
+import { take } from '../take.js';
+import { asIntegers, type Rows, rowAt } from './row-numbers.js';
+
+/** A tape of one column, and about how large a piece of what is gathered from it may be. */
+export interface Source {
+  readonly read: Reader;
+  readonly type: DataType;
+  readonly pieceBytes: number;
+}
+
+/** The values at some rows of a tape, in pieces, with null for row -1. It is quick if the rows ascend. */
+export async function* gather(arena: Arena, source: Source, rows: Rows, length: number): AsyncGenerator<Column, void> {
+  const { account, heap, kernels } = arena;
+  const limits = { rows: length, bytes: source.pieceBytes };
+  const places = arena.allocate(4 * length);
+  const scratch = new Arena(account);
+  const piece = new ColumnBuilder(account, laneOf(source.type));
+  try {
+    for (let done = 0; done < length; ) {
+      const next = kernels.nextPresentRow(rows, done, length);
+      if (next === length) {
+        piece.append(scratch, nullColumn(scratch, source.type, length - done));
+        break;
+      }
+      const { start: first, columns } = (await source.read(rowAt(heap, rows, next)))!;
+      const values = columns[0]!;
+      const order = {
+        rows: places,
+        count: kernels.placeRows(places, rows + 8 * done, first, values.length, length - done),
+      };
+      for (const { start, count } of splitRows(scratch, { length: values.length, columns }, limits, order)) {
+        const taken = take(scratch, values, { rows: places + 4 * start, count });
+        const present = compareWithZero(scratch, 'gte', asIntegers(rows + 8 * done, count), count).values;
+        const complete = countBits(scratch, present, count) === count;
+        piece.append(scratch, withValidity(taken, both(scratch, taken.validity, complete ? 0 : present, count)));
+        scratch.reset();
+        done += count;
+        if (piece.bytes < limits.bytes) continue;
+        yield piece.column;
+        piece.free();
+      }
+    }
+    if (piece.length > 0) yield piece.column;
+  } finally {
+    piece.free();
+    scratch.clear();
+  }
+}
+
+/** The first piece that `gather` gives, kept for as long as the arena's own blocks. */
+export async function gatherSome(arena: Arena, source: Source, rows: Rows, length: number): Promise<Column> {
+  for await (const piece of gather(arena, source, rows, length)) {
+    visitBlocks(piece, (address) => arena.hold(address));
+    return piece;
+  }
+  return nullColumn(arena, source.type, 0);
+}

@@ -1,0 +1,91 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { TopRows } from '../../plan/bound-window.js';
+import { States } from '../aggregate/accumulator.js';
+import { Grouper } from '../aggregate/grouper.js';
+import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column.js';
+import type { Context } from '../context.js';
+import type { Frame } from '../expression/frame.js';
+import { encodeSortKeys, keyPartOf } from '../sort-keys.js';
+
+/** What comes before a heap's entries. */
+const HEADER = 8;
+/** How much of a text or nested key is remembered. Keys that are alike for longer are left for the sort to tell apart. */
+const PREFIX_BYTES = 40;
+
+/** Where some rows stand: a column of their groups, and one of their sort keys. */
+export type Standings = readonly [groups: Column, keys: Column];
+
+/** The leading sort keys of each group so far, which tell the rows that cannot be among its first. */
+export class GroupTops {
+  readonly #plan: TopRows;
+  readonly #grouper: Grouper;
+  readonly #account: Account;
+  readonly #heaps: States;
+  readonly #width: number;
+
+  constructor({ account, constantHash }: Context, plan: TopRows) {
+    this.#plan = plan;
+    this.#account = account.fork();
+    const types = plan.partitionBy.map(({ type }) => type);
+    this.#grouper = new Grouper(this.#account, types, constantHash);
+    const bytes = plan.orderBy.reduce((sum, { expression: { type, nullable } }) => {
+      const lane = laneOf(type);
+      return sum + Number(nullable) + (lane >= Lane.Bytes ? PREFIX_BYTES : widthOf(lane) || 1);
+    }, 0);
+    this.#width = 8 * Math.ceil(bytes / 8);
+    this.#heaps = new States(account, HEADER + plan.count * this.#width);
+  }
+
+  /** The memory that it takes once the rows that it has located are offered. */
+  get bytes(): number {
+    return this.#account.regionBytes + this.#groupCount * (HEADER + this.#plan.count * this.#width);
+  }
+
+  get #groupCount(): number {
+    return Math.max(1, this.#grouper.table.size);
+  }
+
+  locate(arena: Arena, frame: Frame, length: number): Standings {
+    const { partitionBy, orderBy } = this.#plan;
+    const keys = partitionBy.map((key) => frame.evaluate(key));
+    const groups = keys.length > 0 ? this.#grouper.group(arena, keys, length) : arena.filled(4 * length, 0);
+    const values = orderBy.map(({ expression }) => frame.evaluate(expression));
+    return [makeColumn(Lane.I32, length, 0, groups), encodeSortKeys(arena, orderBy.map(keyPartOf), values, length)];
+  }
+
+  /** Takes note of some rows, and marks those that were among the first of their groups when they came. */
+  offer(arena: Arena, [groups, { values, offsets, length }]: Standings): Address {
+    const bits = arena.allocate(bitmapBytes(length));
+    arena.kernels.offerKeys(
+      bits,
+      ...this.#layout(this.#groupCount),
+      this.#plan.distinct,
+      groups.values,
+      values,
+      offsets,
+      length,
+    );
+    return bits;
+  }
+
+  /** Of rows that have been offered, marks those that are still among the first. */
+  leading(arena: Arena, [groups, { values, offsets, length }]: Standings): Address {
+    const bits = arena.allocate(bitmapBytes(length));
+    arena.kernels.markLeadingKeys(bits, ...this.#layout(0), groups.values, values, offsets, length);
+    return bits;
+  }
+
+  /** Forgets all groups. It can still be used. */
+  free(): void {
+    this.#grouper.free();
+    this.#heaps.free();
+  }
+
+  /** The heaps, once there are at least `groups`. */
+  #layout(groups: number): [heaps: Address, most: number, width: number] {
+    return [this.#heaps.for(groups), this.#plan.count, this.#width];
+  }
+}

@@ -1,0 +1,57 @@
+import type { Address } from '../../memory/heap.js';
+import type { BoundWindow } from '../../plan/bound-window.js';
+import { INT64 } from '../../plan/types.js';
+import { both, selectBits } from '../bitmap.js';
+import type { Tape } from '../spill/tape.js';
+import { take } from '../take.js';
+import type { Framer, Frames } from './frames.js';
+import { gatherSome, type Source } from './gather.js';
+import type { Recorder, Span } from './recorder.js';
+import { asIntegers, bitCounter, type Rows, rowAt } from './row-numbers.js';
+
+/** The values that take part in a function, and frames that count those and no other rows. */
+export interface Members {
+  readonly tape: Tape;
+  readonly source: Source;
+  readonly framer: Framer;
+}
+
+/** Records the input of a function in the rows that its `where` keeps, and with `skipNulls`, where it is not null. */
+export function membersOf(recorder: Recorder, window: BoundWindow, framer: Framer, skipNulls: boolean): Members {
+  const { where } = window;
+  const input = window.input!;
+  let kept: Address = 0;
+  const tape = recorder.tape(({ arena, frame }) => {
+    kept = where ? frame.test(where) : 0;
+    const values = frame.evaluate(input, kept);
+    if (skipNulls) kept = both(arena, kept, values.validity, values.length);
+    return kept === 0 ? values : take(arena, values, selectBits(arena, kept, values.length));
+  });
+  const source = { read: tape.reader(), type: input.type, pieceBytes: recorder.context.limits.bytes };
+  if (!where && !(skipNulls && input.nullable)) return { tape, source, framer };
+
+  // Row n of this tape is the number of members before row n of the input. It has one row more, for the input's end.
+  const count = bitCounter();
+  const counts = recorder.tape(({ arena, batch }) => {
+    if (counts.length === 0) counts.append(arena, { length: 1, columns: [asIntegers(arena.filled(8, 0), 1)] });
+    return count(arena, kept, batch.length);
+  });
+  const translator = () => {
+    const from: Source = { read: counts.reader(), type: INT64, pieceBytes: Infinity };
+    return async ({ arena, length }: Span, rows: Rows): Promise<Rows> =>
+      (await gatherSome(arena, from, rows, length)).values;
+  };
+  const [translateStarts, translateEnds, readFloor] = [translator(), translator(), counts.reader()];
+
+  async function translate(span: Span): Promise<Frames> {
+    const { starts, ends, floor } = await framer(span);
+    counts.dropBefore(floor);
+    const { start, columns } = (await readFloor(floor))!;
+    return {
+      floor: rowAt(span.arena.heap, columns[0]!.values, floor - start),
+      starts: await translateStarts(span, starts),
+      ends: await translateEnds(span, ends),
+    };
+  }
+  return { tape, source, framer: translate };
+}

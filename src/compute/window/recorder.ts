@@ -1,0 +1,68 @@
+import type { Arena } from '../../memory/arena.js';
+import type { Batch, Column } from '../column.js';
+import type { Context } from '../context.js';
+import type { Frame } from '../expression/frame.js';
+import { Tape } from '../spill/tape.js';
+
+/** A batch of sorted rows as it comes in. `frame` evaluates expressions over it. */
+export interface Arrival {
+  readonly batch: Batch;
+  readonly arena: Arena;
+  readonly frame: Frame;
+}
+
+/** The rows whose results are being computed: one arrival's, from `start` up to `end`. `arena` lasts until they are out. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+  readonly length: number;
+  readonly arena: Arena;
+}
+
+/**
+ * A window function at work. It is given every span in turn, and gives its results in one piece, or in several where one
+ * would be too large. Each is borrowed until the next is asked for.
+ */
+export type WindowFunction = (span: Span) => AsyncGenerator<Column, void>;
+
+/** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on tapes. */
+export class Recorder {
+  readonly context: Context;
+  readonly #input: AsyncIterator<Arrival>;
+  readonly #tracks: ((arrival: Arrival) => void)[] = [];
+  readonly #owned: { free(): void }[] = [];
+
+  constructor(context: Context, input: AsyncIterable<Arrival>) {
+    this.context = context;
+    this.#input = input[Symbol.asyncIterator]();
+  }
+
+  /** A tape of what `record` makes of each arrival. Tapes record in the order in which they were made. */
+  tape(record: (arrival: Arrival) => Batch | Column): Tape {
+    const tape = this.own(new Tape(this.context, () => this.#advance()));
+    this.#tracks.push((arrival) => {
+      const rows = record(arrival);
+      tape.append(arrival.arena, 'columns' in rows ? rows : { length: rows.length, columns: [rows] });
+    });
+    return tape;
+  }
+
+  /** Has something freed when the recorder closes. */
+  own<Owned extends { free(): void }>(owned: Owned): Owned {
+    this.#owned.push(owned);
+    return owned;
+  }
+
+  async close(): Promise<void> {
+    for (const owned of this.#owned) owned.free();
+    await this.#input.return?.();
+  }
+
+  async #advance(): Promise<boolean> {
+    const { done, value } = await this.#input.next();
+    if (done) return false;
+    for (const track of this.#tracks) track(value);
+    await this.context.pause();
+    return true;
+  }
+}

@@ -1,0 +1,87 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Address } from '../../memory/heap.js';
+import type { BoundExpression } from '../../plan/bound.js';
+import { makeColumn } from '../column.js';
+import type { Reader, Tape } from '../spill/tape.js';
+import type { Recorder, Span } from './recorder.js';
+import { type Rows, rowAt } from './row-numbers.js';
+import { RunMarker } from './run-marker.js';
+
+/** Runs of rows with equal keys: partitions, or peers. Whichever of `starts` and `ends` is used must be for every span. */
+export class Runs {
+  readonly #tape: Tape;
+  readonly #read: Reader;
+  readonly #readAhead: Reader;
+  #horizon = 0;
+  #starts: { span: Span; rows: Rows } | undefined;
+  #ends: { span: Span; rows: Rows } | undefined;
+  #lastStart = 0;
+  /** No run starts between the last span and this row. */
+  #searched = 0;
+
+  constructor(recorder: Recorder, keys: readonly BoundExpression[]) {
+    const types = keys.map(({ type }) => type);
+    const marker = recorder.own(new RunMarker(recorder.context.account, types));
+    this.#tape = recorder.tape(({ arena, frame, batch: { length } }) => {
+      const columns = keys.map((key) => frame.evaluate(key));
+      return makeColumn(Lane.Bit, length, 0, marker.mark(arena, columns, length));
+    });
+    this.#read = this.#tape.reader();
+    this.#readAhead = this.#tape.reader();
+  }
+
+  /** Has `ends` look at least this many rows beyond a span. All rows that it looks at must wait on their tapes. */
+  lookAhead(rows: number): void {
+    this.#horizon = Math.max(this.#horizon, rows);
+  }
+
+  /** The first row of each row's run. */
+  async starts(span: Span): Promise<Rows> {
+    if (this.#starts?.span !== span) {
+      const { arena, start, length } = span;
+      const rows = arena.allocate(8 * length);
+      arena.kernels.runStarts(rows, await this.#marks(span), start, this.#lastStart, length);
+      this.#lastStart = rowAt(arena.heap, rows, length - 1);
+      this.#starts = { span, rows };
+    }
+    return this.#starts.rows;
+  }
+
+  /** The first row beyond each row's run. A run that goes on past the horizon is taken to end there, or later. */
+  async ends(span: Span): Promise<Rows> {
+    if (this.#ends?.span !== span) {
+      const { arena, start, length } = span;
+      const rows = arena.allocate(8 * length);
+      await this.#search(span);
+      arena.kernels.runEnds(rows, await this.#marks(span), start, this.#searched, length);
+      this.#ends = { span, rows };
+    }
+    return this.#ends.rows;
+  }
+
+  /** Lets go of what lies before a span. */
+  moveTo({ start }: Span): void {
+    this.#tape.dropBefore(start);
+  }
+
+  async #marks({ start }: Span): Promise<Address> {
+    return (await this.#read(start))!.columns[0]!.values;
+  }
+
+  async #search({ arena, end }: Span): Promise<void> {
+    for (this.#searched = Math.max(this.#searched, end); this.#searched < end + this.#horizon; ) {
+      const chunk = await this.#readAhead(this.#searched);
+      if (!chunk) return;
+      const { values, length } = chunk.columns[0]!;
+      this.#searched = chunk.start + arena.kernels.nextSetBit(values, this.#searched - chunk.start, length);
+      if (this.#searched < chunk.end) return;
+    }
+  }
+}
+
+/** The runs that one window's keys make. */
+export interface Structure {
+  readonly partitions: Runs;
+  /** They are only found if this is called. */
+  peers(): Runs;
+}

@@ -1,0 +1,37 @@
+import type { Batches } from '../../compute/column.js';
+import { type Context, roomOf } from '../../compute/context.js';
+import { fromRecords } from '../../compute/records.js';
+import { type Pile, releasePile } from '../../compute/spill/pile.js';
+import type { BoundSortKey } from '../../plan/bound.js';
+import type { Schema } from '../../plan/types.js';
+import { reshape } from '../reshape.js';
+import { mergeToRecords, mergeToRun } from './merge.js';
+import { buildRuns } from './runs.js';
+
+/** The part of the room that the blocks of a merge's runs may fill. */
+const BLOCKS_SHARE = 0.5;
+
+/** Both phases of a sort on this one thread, for an operator that sorts as a part of its own work. */
+export async function* sortHere(
+  input: Batches,
+  outer: Context,
+  schema: Schema,
+  keys: readonly BoundSortKey[],
+): Batches {
+  const runs: Pile[] = [];
+  const context: Context = { ...outer, deliver: (result) => void runs.push((result as { run: Pile }).run) };
+  const release = (count: number): void => {
+    for (const run of runs.splice(0, count)) releasePile(context.account.allocator, run);
+  };
+  try {
+    await buildRuns(input, context, schema, { keys, limit: undefined, watched: undefined });
+    const largest = runs.reduce((most, run) => Math.max(most, run.largest), 1);
+    const fanIn = Math.max(2, Math.floor((BLOCKS_SHARE * roomOf(context)) / largest));
+    for (; runs.length > fanIn; release(fanIn)) await mergeToRun(context, runs.slice(0, fanIn));
+    yield* reshape(mergeToRecords(context, runs), context, (arena, { columns }) =>
+      fromRecords(arena, schema, columns[0]!),
+    );
+  } finally {
+    release(runs.length);
+  }
+}

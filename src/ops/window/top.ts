@@ -1,0 +1,85 @@
+// Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading keys
+// of each group, and holds the rows that were leading when they came. Whenever those have doubled, it weeds out the ones
+// that have been overtaken. What does not fit its room it passes on, since the filter still has the last word.
+import { BatchBuilder } from '../../compute/batch-builder.js';
+import { selectBits } from '../../compute/bitmap.js';
+import type { Batch, Batches } from '../../compute/column.js';
+import { type Context, mustShed } from '../../compute/context.js';
+import { splitRows } from '../../compute/split.js';
+import { filterBatch, sliceBatch, takeBatch } from '../../compute/take.js';
+import { GroupTops, type Standings } from '../../compute/window/group-tops.js';
+import { Arena } from '../../memory/arena.js';
+import type { TopRows } from '../../plan/bound-window.js';
+import type { Schema } from '../../plan/types.js';
+import { bounded } from '../reshape.js';
+import { workspaces } from '../workspaces.js';
+
+/** The part of a lane's room that the groups may fill, and likewise the rows. Both grow by doubling. */
+const SHARE = 0.25;
+/** Weeding fewer rows than this is not worth the calls. */
+const LEAST_TO_WEED = 1024;
+/** If more than this part of the rows gets through although the groups fill their room, looking at them is a waste. */
+const USELESS = 0.75;
+
+export async function* topRows(input: Batches, context: Context, schema: Schema, plan: TopRows): Batches {
+  const tops = new GroupTops(context, plan);
+  const scratch = new Arena(context.account);
+  /** The standings of the rows that are held, and then their own columns. */
+  let [held, spare] = [new BatchBuilder(context.account), new BatchBuilder(context.account)];
+  let [seen, passed, weeded] = [0, 0, 0];
+  let useful = true;
+
+  function* leaders(): Generator<Batch> {
+    for (const { start, count } of splitRows(scratch, held.batch, context.limits)) {
+      const rows = sliceBatch(scratch, held.batch, start, count);
+      const bits = tops.leading(scratch, rows.columns as Standings);
+      const selection = selectBits(scratch, bits, count);
+      if (selection.count > 0) yield takeBatch(scratch, rows, selection);
+      scratch.reset();
+    }
+  }
+
+  function weed(): void {
+    for (const rows of leaders()) spare.append(scratch, rows);
+    held.free();
+    [held, spare] = [spare, held];
+    weeded = held.length;
+  }
+
+  function* release(): Generator<Batch> {
+    for (const { length, columns } of leaders()) {
+      passed += length;
+      yield { length, columns: columns.slice(2) };
+    }
+    held.free();
+    weeded = 0;
+  }
+
+  try {
+    for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, schema)) {
+      const { length, columns } = batch;
+      const standings = useful && tops.locate(arena, frame, length);
+      if (!standings) yield batch;
+      else if (mustShed(context, tops.bytes / SHARE)) {
+        yield* release();
+        tops.free();
+        useful = passed < USELESS * seen;
+        [seen, passed] = [0, 0];
+        yield batch;
+      } else {
+        seen += length;
+        const rows = filterBatch(arena, { length, columns: [...standings, ...columns] }, tops.offer(arena, standings));
+        if (rows.length > 0) held.append(arena, rows);
+        if (held.length >= Math.max(LEAST_TO_WEED, 2 * weeded)) weed();
+        if (mustShed(context, held.bytes / SHARE)) yield* release();
+        await context.pause();
+      }
+    }
+    yield* release();
+  } finally {
+    tops.free();
+    held.free();
+    spare.free();
+    scratch.clear();
+  }
+}

@@ -1,0 +1,79 @@
+import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
+import type { TopRows } from '../bound-window.js';
+import { columnReference, columnsOf } from '../expressions.js';
+import { mapInputs } from '../inputs.js';
+import { passThrough, project } from '../projections.js';
+import { rowOrderOf } from '../row-order.js';
+import { rewriteTrees } from '../shared.js';
+import { type Field, INT64, namesOf } from '../types.js';
+import { expressionsOfWindow, resultsOf, seesTies, windowStep } from '../windows.js';
+import { ascending, type Pass, planPasses } from './window-sorts.js';
+import { findTop } from './window-top.js';
+
+const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
+
+/**
+ * Turns each window step into passes over sorted rows. A plan cannot run without this. It follows the rules of the
+ * optimiser, so that a window that nothing uses costs no sort, and filters on ranks stand directly above theirs.
+ */
+export function lowerWindows(root: BoundPlan): BoundPlan {
+  function lower(plan: BoundPlan, conditions: readonly BoundExpression[]): BoundPlan {
+    const step = mapInputs(plan, (input) => lower(input, plan.op === 'filter' ? [...conditions, plan.condition] : []));
+    return step.op === 'window' ? lowerStep(step, conditions) : step;
+  }
+  return rewriteTrees(root, (tree) => lower(tree, []));
+}
+
+function lowerStep(step: BoundStep<'window'>, conditions: readonly BoundExpression[]): BoundPlan {
+  const results = resultsOf(step);
+  const passes = planPasses(results, rowOrderOf(step.input));
+  const top = findTop(results, conditions);
+  // Ties keep the order of the input. A stable sort does that, unless the rows have been reordered on their way to it.
+  const firstSort = passes.findIndex(({ keys }) => keys);
+  const needsPlaces = (pass: Pass, index: number): boolean =>
+    pass.keys !== undefined &&
+    (index > firstSort || top !== undefined) &&
+    pass.results.some(({ window }) => seesTies(window));
+  const place = placeField(step);
+  const byPlace = ascending(columnReference(place));
+
+  let plan = step.input;
+  if (passes.some(needsPlaces)) plan = project(plan, [...passThrough(plan.schema), [place.name, ORDINAL]]);
+  for (const [index, pass] of passes.entries()) {
+    const tieBreak = needsPlaces(pass, index) ? [byPlace] : [];
+    const perGroup: TopRows | undefined = top && {
+      partitionBy: top.window.partitionBy,
+      orderBy: [...top.window.orderBy, ...(top.window.fn === 'rowNumber' ? tieBreak : [])],
+      count: top.count,
+      distinct: top.window.fn === 'denseRank',
+    };
+    if (pass.keys) {
+      plan = {
+        op: 'sort',
+        input: plan,
+        schema: plan.schema,
+        keys: [...pass.keys, ...tieBreak],
+        ...(perGroup && { perGroup }),
+      };
+    }
+    const later = passes
+      .slice(index + 1)
+      .flatMap((next) => next.results.flatMap(({ window }) => expressionsOfWindow(window)));
+    const needed = new Set([...namesOf(step.schema), ...later.flatMap((expression) => [...columnsOf(expression)])]);
+    if (passes.findLastIndex(needsPlaces) > index) needed.add(place.name);
+    const carried = plan.schema.filter(({ name }) => needed.has(name));
+    plan = { ...windowStep(plan, carried, pass.results), sorted: true };
+  }
+  const { schema } = plan;
+  const inPlace =
+    schema.length === step.schema.length && schema.every(({ name }, at) => name === step.schema[at]!.name);
+  return inPlace ? plan : project(plan, passThrough(step.schema));
+}
+
+/** A column for each row's place in the step's input. */
+function placeField({ schema, input }: BoundStep<'window'>): Field {
+  const taken = namesOf([...schema, ...input.schema]);
+  let name = 'place';
+  while (taken.has(name)) name += '_';
+  return { name, type: INT64, nullable: false };
+}

@@ -1,0 +1,52 @@
+import type { BoundExpression, BoundSortKey } from '../bound.js';
+import type { BoundWindow } from '../bound-window.js';
+import { expressionKey } from '../expressions.js';
+import { seesTies, type WindowResult } from '../windows.js';
+
+/** Windows that are computed in one pass, and what their rows are sorted by first. They may be in order as they come. */
+export interface Pass {
+  readonly keys: readonly BoundSortKey[] | undefined;
+  readonly results: WindowResult[];
+}
+
+export const ascending = (expression: BoundExpression): BoundSortKey => ({
+  expression,
+  descending: false,
+  nullsFirst: false,
+});
+
+const keyCount = ({ partitionBy, orderBy }: BoundWindow): number => partitionBy.length + orderBy.length;
+
+const textOf = (key: BoundSortKey): string => `${expressionKey(key.expression)} ${key.descending} ${key.nullsFirst}`;
+
+/** Whether rows that are sorted by these keys are in order for a window. Its partitions may come in any order. */
+export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boolean {
+  const { partitionBy, orderBy } = window;
+  const leading = new Set(keys.slice(0, partitionBy.length).map(({ expression }) => expressionKey(expression)));
+  return (
+    keys.length >= keyCount(window) &&
+    partitionBy.every((key) => leading.has(expressionKey(key))) &&
+    orderBy.every((key, index) => textOf(key) === textOf(keys[partitionBy.length + index]!))
+  );
+}
+
+/**
+ * Divides windows among few sorts. One shares a sort by further keys only if it cannot see how ties are broken, so that no
+ * result depends on which other windows there are. `known` is the order that the rows come in.
+ */
+export function planPasses(results: readonly WindowResult[], known: readonly BoundSortKey[]): Pass[] {
+  const partitionKeys = results.flatMap(({ window }) => window.partitionBy.map(expressionKey));
+  const uses = (key: BoundExpression): number => partitionKeys.filter((other) => other === expressionKey(key)).length;
+  const passes: Pass[] = [{ keys: undefined, results: [] }];
+  for (const result of results.toSorted((left, right) => keyCount(right.window) - keyCount(left.window))) {
+    const { window } = result;
+    const shared = passes.find(({ keys }) =>
+      keys ? suits(keys, window) && (keys.length === keyCount(window) || !seesTies(window)) : suits(known, window),
+    );
+    // The partition keys that most windows have go first, where they make a prefix for the others.
+    const leading = window.partitionBy.toSorted((left, right) => uses(right) - uses(left));
+    if (shared) shared.results.push(result);
+    else passes.push({ keys: [...leading.map(ascending), ...window.orderBy], results: [result] });
+  }
+  return passes.filter((pass) => pass.results.length > 0);
+}

@@ -1,0 +1,34 @@
+import type { BoundPlan, BoundSortKey } from './bound.js';
+import { columnReference, columnsOf, replaceColumns } from './expressions.js';
+import { type Definition, definitionsOf, passThrough } from './projections.js';
+import { carriedBy } from './windows.js';
+
+/** The keys that a plan's rows are known to be sorted by, over its own columns. */
+export function rowOrderOf(plan: BoundPlan): readonly BoundSortKey[] {
+  switch (plan.op) {
+    case 'sort':
+      return plan.keys;
+    case 'filter':
+    case 'limit':
+      return rowOrderOf(plan.input);
+    case 'project':
+      return across(definitionsOf(plan), rowOrderOf(plan.input));
+    case 'window':
+      return plan.sorted ? across(passThrough(carriedBy(plan)), rowOrderOf(plan.input)) : [];
+    default:
+      return [];
+  }
+}
+
+/** As many of the first keys as are made of columns that come out unchanged, under their new names. */
+function across(definitions: readonly Definition[], keys: readonly BoundSortKey[]): BoundSortKey[] {
+  const outputs = new Map(
+    definitions.flatMap(([name, source]) =>
+      source.op === 'column' ? [[source.name, columnReference({ ...source, name })] as const] : [],
+    ),
+  );
+  const lost = keys.findIndex(({ expression }) => ![...columnsOf(expression)].every((name) => outputs.has(name)));
+  return keys
+    .slice(0, lost < 0 ? keys.length : lost)
+    .map((key) => ({ ...key, expression: replaceColumns(key.expression, (name) => outputs.get(name)!) }));
+}
