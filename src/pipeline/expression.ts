@@ -472,7 +472,8 @@ function neighbour<T>(
   fallback: unknown,
   options: unknown,
 ): Navigation<T> {
-  const args = fallback === undefined || fallback === null ? [value] : [value, nodeOf(fallback)];
+  const args: WindowFunctionCall['args'] =
+    fallback === undefined || fallback === null ? [value] : [value, nodeOf(fallback)];
   return new Navigation({
     fn,
     args,

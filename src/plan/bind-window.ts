@@ -82,7 +82,7 @@ export class WindowScope implements Scope {
   }
 
   #aggregateOf(call: Call, fn: LogicalCall<'aggregate'>['fn']) {
-    return bindAggregateCall({ ...call, op: 'aggregate', fn } as LogicalCall<'aggregate'>, this);
+    return bindAggregateCall({ ...call, op: 'aggregate', fn }, this);
   }
 
   /** Binds `lag` or `lead`. A default is for where there is no such row, and not for where that row holds null. */

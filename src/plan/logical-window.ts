@@ -15,7 +15,7 @@ export interface LogicalWindow {
 /** A function that can be computed over a window. `args` holds its value, then a `by` or a default. */
 export interface WindowFunctionCall {
   readonly fn: LogicalCall<'aggregate'>['fn'] | RankingFunction | NavigationFunction;
-  readonly args: readonly LogicalExpression[];
+  readonly args: LogicalCall<'aggregate'>['args'];
   /** The argument of `ntile`, `lag`, `lead` or `nth`. */
   readonly n?: number;
   readonly fraction?: number;

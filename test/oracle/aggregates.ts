@@ -15,7 +15,7 @@ export interface Aggregate extends Term {
 }
 
 /** `over` applies one of DuckDB's aggregates to the rows that take part. */
-type Over = (aggregate: string, argument: string) => string;
+export type Over = (aggregate: string, argument: string) => string;
 type Result = Pick<Aggregate, 'sql' | 'type' | 'failures' | 'approximate'>;
 
 const RELATIVE_TOLERANCE = 1e-13;
@@ -42,7 +42,7 @@ function sumType(type: DataType): DataType {
   return type.kind === 'int' && type.bits === 64 ? type : INTEGER;
 }
 
-const FUNCTIONS: Record<string, { numeric: boolean; of(input: Term, over: Over): Result }> = {
+export const FUNCTIONS: Record<string, { numeric: boolean; of(input: Term, over: Over): Result }> = {
   count: { numeric: false, of: ({ sql }, over) => ({ sql: over('count', sql), type: INTEGER, failures: [] }) },
   min: { numeric: false, of: ({ sql, type }, over) => ({ sql: over('min', sql), type, failures: [] }) },
   max: { numeric: false, of: ({ sql, type }, over) => ({ sql: over('max', sql), type, failures: [] }) },
