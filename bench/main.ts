@@ -8,9 +8,10 @@ import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
 import { scan } from './suites/scan.js';
 import { tpch } from './suites/tpch.js';
+import { windows } from './suites/windows.js';
 import { write } from './suites/write.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, memory, formats, write, csv };
+const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, memory, formats, write, csv, windows };
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

@@ -17,13 +17,13 @@ export { and, coalesce, col, concat, count, lit, or, type When, when } from './p
 export type { Duration, TimeOptions } from './pipeline/methods/time-methods.js';
 export { asc, desc, type Ordering, type OrderingOptions } from './pipeline/ordering.js';
 export { type GroupedPipeline, Pipeline, type SortKey } from './pipeline/pipeline.js';
-export { fromRows, range } from './pipeline/row-sources.js';
 export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/rankings.js';
+export { fromRows, range } from './pipeline/row-sources.js';
 export type { Columns, UnknownRow } from './pipeline/row-types.js';
 export { type ScanArrowOptions, scanArrow } from './pipeline/scan-arrow.js';
 export type { PlainSchema, RowOf, TypeName } from './pipeline/schema-types.js';
 export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.js';
 export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/text-sources.js';
 export type { Condition, Constant, Decimal, Interval, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';
-export type { CalendarUnit } from './plan/functions/options.js';
 export type { NullHandling, RangeDuration, RangeOffset, WindowOptions } from './pipeline/window-types.js';
+export type { CalendarUnit } from './plan/functions/options.js';

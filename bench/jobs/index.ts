@@ -14,3 +14,4 @@ export const spillwayNested = jobsIn<typeof import('./spillway-nested.js')>(besi
 export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside('spillway-write.ts'));
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));
 export const spillwayTpch = jobsIn<typeof import('./spillway-tpch.js')>(beside('spillway-tpch.ts'));
+export const spillwayWindows = jobsIn<typeof import('./spillway-windows.js')>(beside('spillway-windows.ts'));

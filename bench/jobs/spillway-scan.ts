@@ -9,7 +9,7 @@ export interface Scan extends RunOptions {
   readonly s3?: S3ClientConfig;
 }
 
-function lineitem({ location, money, s3 }: Scan) {
+export function lineitem({ location, money, s3 }: Scan) {
   const schema = {
     l_orderkey: 'int64',
     l_partkey: 'int64',
@@ -31,7 +31,7 @@ function lineitem({ location, money, s3 }: Scan) {
   return scanParquet(location, { schema, s3 });
 }
 
-function runOptions({ location, money, s3, ...options }: Scan): RunOptions {
+export function runOptions({ location, money, s3, ...options }: Scan): RunOptions {
   return options;
 }
 

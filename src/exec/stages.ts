@@ -54,7 +54,9 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
   const sources: OpenSource[] = [];
   const register = (open: OpenSource, stage?: BoundPlan) => ({ ...open, id: sources.push(open) - 1, stage });
   const finish = (bound: BoundPlan): BoundPlan =>
-    lowerAggregates(optimizes ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound);
+    lowerAggregates(
+      lowerWindows(optimizes ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound),
+    );
   const planned = (bound: BoundPlan): Planned => ({
     bound,
     flow: () => flowOf(run, bound, (step) => sources[step.source]!.read(step)),

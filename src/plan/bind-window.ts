@@ -7,6 +7,7 @@ import type { BoundExpression, BoundPlan } from './bound.js';
 import type { BoundWindow, WindowFrame } from './bound-window.js';
 import { requireEquality, requireOrder } from './comparability.js';
 import { columnReference, columnsOf, expressionKey } from './expressions.js';
+import { freshName } from './fresh-name.js';
 import type { LogicalCall, NamedExpression } from './logical.js';
 import { invalidPlan } from './mistakes.js';
 import { rowScope, type Scope } from './scope.js';
@@ -117,14 +118,12 @@ export class WindowScope implements Scope {
       const used = new Set(expressionsOfWindow(window).flatMap((expression) => [...columnsOf(expression)]));
       const earlier = [...this.#results.values()].filter(({ field }) => used.has(field.name));
       const level = Math.max(0, ...earlier.map((result) => result.level + 1));
-      this.#results.set(key, { window, level, field: { name: outputName ?? this.#freshName(fn), type, nullable } });
+      this.#results.set(key, {
+        window,
+        level,
+        field: { name: outputName ?? freshName(fn, this.#takenNames), type, nullable },
+      });
     }
     return columnReference(this.#results.get(key)!.field);
-  }
-
-  #freshName(stem: string): string {
-    let name = `${stem}_${this.#results.size + 1}`;
-    while (this.#takenNames.has(name)) name += '_';
-    return name;
   }
 }

@@ -1,6 +1,6 @@
+import type { BoundWindow, TopRows } from './bound-window.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
-import type { BoundWindow, TopRows } from './bound-window.js';
 import type { DataType, Schema } from './types.js';
 
 /**

@@ -30,9 +30,17 @@ export function rewriteNodes(
   const rewritten = new Map<LogicalExpression, LogicalExpression>();
   const get = (node: LogicalExpression): LogicalExpression => rewritten.get(node)!;
   for (const node of postOrder(roots, childrenOf)) {
-    const where = node.op === 'aggregate' && node.where && { where: get(node.where) };
+    const where = 'where' in node && node.where && { where: get(node.where) };
+    const over = node.op === 'window' && {
+      over: {
+        ...node.over,
+        partitionBy: node.over.partitionBy.map(get),
+        orderBy: node.over.orderBy.map((key) => ({ ...key, expression: get(key.expression) })),
+      },
+    };
     // `map` keeps the number of arguments, which its type does not show.
-    const rebuilt = 'args' in node ? ({ ...node, args: node.args.map(get), ...where } as LogicalExpression) : node;
+    const rebuilt =
+      'args' in node ? ({ ...node, args: node.args.map(get), ...where, ...over } as LogicalExpression) : node;
     rewritten.set(node, rewrite(rebuilt, node));
   }
   return roots.map(get);

@@ -1,8 +1,8 @@
 import type { Arithmetic, BoundAggregate, Comparison, JoinType } from './bound.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
-import type { OpaqueStep } from './opaque.js';
 import type { LogicalWindow, WindowFunctionCall } from './logical-window.js';
+import type { OpaqueStep } from './opaque.js';
 import type { DataType } from './types.js';
 /** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
 export type Literal =

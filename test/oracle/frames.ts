@@ -90,7 +90,7 @@ export function randomWindow(random: Random, { partitionBy, orderBy }: Keys): Wi
     let [start, end] = [bound(), bound()];
     if (start && end && start[1] > end[1]) [start, end] = [end, start];
     const sql = `${over} ${unit} between ${boundSql(start, 'preceding')} and ${boundSql(end, 'following')}`;
-    return { ...window, options: { ...options, [unit]: [start && start[0], end && end[0]] }, sql };
+    return { ...window, options: { ...options, [unit]: [start?.[0] ?? null, end?.[0] ?? null] }, sql };
   }
 
   if (random.chance(0.2)) return window;

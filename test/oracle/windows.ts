@@ -1,4 +1,4 @@
-import * as spillway from '../../src/index.js';
+import { col, count, cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from '../../src/index.js';
 import { type DataType, FLOAT64, INTEGER } from '../../src/plan/types.js';
 import { FUNCTIONS, type Over } from './aggregates.js';
 import { type Keys, randomKeys, randomWindow, type Window } from './frames.js';
@@ -6,7 +6,7 @@ import type { Random } from './random.js';
 import { freshName, leavesOf, type Shape, type Step } from './step.js';
 import type { Failure, Term, Untyped } from './term.js';
 
-const { col, count } = spillway;
+const RANKINGS = { rowNumber, rank, denseRank, percentRank, cumeDist, ntile };
 
 /** One window function in both languages. */
 interface Call {
@@ -35,7 +35,7 @@ const ranking =
   ({ random, window }: Parts): Call => {
     const args = name === 'ntile' ? [random.pick([1, 2, 3, 7, 1000])] : [];
     const sql = `${sqlName}(${args}) over (${strict ? window.strict : window.peers})`;
-    return { expression: spillway[name](...args).over(window.options), sql, type };
+    return { expression: RANKINGS[name](...args).over(window.options), sql, type };
   };
 
 const reduction =

@@ -6,12 +6,17 @@ import { type DataType, INT32 } from '../../plan/types.js';
 import { quantilesOf } from '../aggregate/quantiles.js';
 import { listsOrNull } from '../aggregate/sorted-groups.js';
 import { selectBits } from '../bitmap.js';
-import { type Column, makeColumn } from '../column.js';
+import { type Column, makeColumn, type Selection } from '../column.js';
 import type { Context } from '../context.js';
 import { exactArithmetic } from '../expression/arithmetic.js';
 import { encodeSortKeys, type KeyPart, sortRows } from '../sort-keys.js';
-import { take } from '../take.js';
+import { slice, take } from '../take.js';
+import { gatherSome, type Source } from './gather.js';
+import type { Rows } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
+
+/** What a value takes while it is gathered and sorted, beyond its own bytes. */
+const BYTES_PER_VALUE = 64;
 
 const ascending = (type: DataType, nullable: boolean): KeyPart => ({
   type,
@@ -21,10 +26,16 @@ const ascending = (type: DataType, nullable: boolean): KeyPart => ({
 });
 
 /** The values of some frames, end to end. `offsets` start at 0. */
-export interface Collections {
+interface Collections {
   readonly count: number;
   readonly offsets: Address;
   readonly items: Column;
+}
+
+/** The results of some frames in a row: each that differs, and which of those each frame has. */
+export interface Answers {
+  readonly results: Column;
+  readonly order: Selection;
 }
 
 /** Sorts the items of each collection, and with `distinct` drops those that repeat. */
@@ -54,12 +65,7 @@ async function sortEach(
 }
 
 /** The result of `list`, `set`, `quantile` or a distinct count for each collection. */
-export async function summarize(
-  context: Context,
-  arena: Arena,
-  window: BoundWindow,
-  all: Collections,
-): Promise<Column> {
+async function summarize(context: Context, arena: Arena, window: BoundWindow, all: Collections): Promise<Column> {
   const { fn, input, fraction, type } = window;
   const { count, offsets, items } =
     fn === 'list' ? all : await sortEach(context, arena, all, input!.type, fn !== 'quantile');
@@ -67,4 +73,40 @@ export async function summarize(
   if (fn === 'quantile') return quantilesOf(arena, listsOrNull(arena, count, offsets, items), fraction!, type);
   const [starts, ends] = [makeColumn(Lane.I32, count, 0, offsets), makeColumn(Lane.I32, count, 0, offsets + 4)];
   return exactArithmetic(arena, 'sub', ends, starts, count).column;
+}
+
+/** Answers as many of the first frames as fit in memory together, if any do. */
+export async function answerSmallFrames(
+  context: Context,
+  arena: Arena,
+  window: BoundWindow,
+  source: Source,
+  starts: Rows,
+  ends: Rows,
+  length: number,
+): Promise<Answers | undefined> {
+  const { heap, kernels } = arena;
+  const room = Math.ceil(context.limits.bytes / BYTES_PER_VALUE);
+  const [rows, offsets, lists] = [
+    arena.allocate(8 * room),
+    arena.allocate(4 * (length + 1)),
+    arena.allocate(4 * length),
+  ];
+  const list = (most: number) => {
+    const done = kernels.listFrames(rows, offsets, lists, starts, ends, most, length);
+    const count = done && heap.u32(lists + 4 * (done - 1)) + 1;
+    return { done, count, size: heap.u32(offsets + 4 * count) };
+  };
+  const values = await gatherSome(arena, source, rows, list(room).size);
+  // Long values may have filled the piece early.
+  const { done, count, size } = list(values.length);
+  if (done === 0) return undefined;
+  const results = await summarize(context, arena, window, { count, offsets, items: slice(arena, values, 0, size) });
+  return { results, order: { rows: lists, count: done } };
+}
+
+/** Gives the first frame's result to it, and to those after it that are the same. */
+export function repeatAnswer(arena: Arena, result: Column, starts: Rows, ends: Rows, length: number): Answers {
+  const count = arena.kernels.countEqualFrames(starts, ends, length);
+  return { results: result, order: { rows: arena.filled(4 * count, 0), count } };
 }

@@ -4,6 +4,7 @@ import { columnReference } from '../expressions.js';
 import { definitionsOf } from '../projections.js';
 import { fieldsIn } from '../scan-fields.js';
 import type { SourceDescription, SourceStatistics } from '../source-description.js';
+import { resultsOf } from '../windows.js';
 import { type ColumnEstimate, type Estimate, valuesOf, widthOf } from './estimate.js';
 import { estimateJoin } from './join-size.js';
 import { afterConditions } from './selectivity.js';
@@ -45,6 +46,8 @@ export class Estimator {
         return atMost(this.of(plan.input), plan.count);
       case 'sort':
         return atMost(this.of(plan.input), plan.limit ?? Infinity);
+      case 'window':
+        return withResults(plan, this.of(plan.input));
       case 'aggregate':
         return estimateGroups(plan, this.of(plan.input));
       case 'join':
@@ -72,6 +75,13 @@ function estimateScan(scan: BoundStep<'scan'>, statistics: SourceStatistics | un
 
 function atMost(input: Estimate, count: number): Estimate {
   return count < input.rows ? { ...input, rows: Math.max(count, 1), known: true } : input;
+}
+
+function withResults(step: BoundStep<'window'>, input: Estimate): Estimate {
+  const columns = new Map(input.columns);
+  for (const { field } of resultsOf(step))
+    columns.set(field.name, { width: widthOf(field.type), most: input.rows, table: step });
+  return { ...input, columns };
 }
 
 function estimateGroups(step: BoundStep<'aggregate'>, input: Estimate): Estimate {

@@ -1,6 +1,7 @@
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import type { TopRows } from '../bound-window.js';
 import { columnReference, columnsOf } from '../expressions.js';
+import { freshName } from '../fresh-name.js';
 import { mapInputs } from '../inputs.js';
 import { passThrough, project } from '../projections.js';
 import { rowOrderOf } from '../row-order.js';
@@ -34,7 +35,8 @@ function lowerStep(step: BoundStep<'window'>, conditions: readonly BoundExpressi
     pass.keys !== undefined &&
     (index > firstSort || top !== undefined) &&
     pass.results.some(({ window }) => seesTies(window));
-  const place = placeField(step);
+  const taken = new Set(namesOf([...step.schema, ...step.input.schema]));
+  const place: Field = { name: freshName('place', taken), type: INT64, nullable: false };
   const byPlace = ascending(columnReference(place));
 
   let plan = step.input;
@@ -68,12 +70,4 @@ function lowerStep(step: BoundStep<'window'>, conditions: readonly BoundExpressi
   const inPlace =
     schema.length === step.schema.length && schema.every(({ name }, at) => name === step.schema[at]!.name);
   return inPlace ? plan : project(plan, passThrough(step.schema));
-}
-
-/** A column for each row's place in the step's input. */
-function placeField({ schema, input }: BoundStep<'window'>): Field {
-  const taken = namesOf([...schema, ...input.schema]);
-  let name = 'place';
-  while (taken.has(name)) name += '_';
-  return { name, type: INT64, nullable: false };
 }

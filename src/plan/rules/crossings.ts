@@ -1,7 +1,7 @@
 // How a condition on a step's result reads in terms of that step's input.
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import { isWithin, sizeOf } from '../conditions.js';
-import { columnReference, replaceColumns } from '../expressions.js';
+import { argumentsOf, columnReference, expressionKey, replaceColumns } from '../expressions.js';
 import { findType } from '../nested-types.js';
 import { type Definition, definitionsOf } from '../projections.js';
 import type { DataType } from '../types.js';
@@ -20,12 +20,23 @@ export function equalsAreAlike(type: DataType): boolean {
   return !findType(type, ({ kind }) => kind === 'float');
 }
 
-export function crossingOf(step: BoundStep<'project' | 'aggregate'>): Crossing {
+export function crossingOf(step: BoundStep<'project' | 'aggregate' | 'window'>): Crossing {
+  if (step.op === 'window') return acrossWindows(step);
   if (step.op === 'project') return inline(definitionsOf(step));
   // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
   if (step.keys.length === 0) return () => undefined;
   const keys = step.keys.map((key, index): Definition => [step.schema[index]!.name, key]);
   return inline(keys.filter(([, key]) => equalsAreAlike(key.type)));
+}
+
+/** A condition on keys that all windows are partitioned by keeps or drops whole partitions. */
+function acrossWindows({ windows }: BoundStep<'window'>): Crossing {
+  const keys = windows.map(({ partitionBy }) => new Set(partitionBy.map(expressionKey)));
+  const isKey = (node: BoundExpression): boolean =>
+    equalsAreAlike(node.type) && keys.every((own) => own.has(expressionKey(node)));
+  const isOfKeys = (node: BoundExpression): boolean =>
+    isKey(node) || (node.op !== 'column' && argumentsOf(node).every(isOfKeys));
+  return (condition) => (isOfKeys(condition) ? condition : undefined);
 }
 
 /** Conditions on a union as they read on one of its inputs, whose columns match by position. */

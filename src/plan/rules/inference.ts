@@ -74,6 +74,7 @@ function findFacts(plan: BoundPlan): readonly BoundExpression[] {
       return [...factsOf(plan.input), ...conjunctsOf(plan.condition)];
     case 'limit':
     case 'sort':
+    case 'window':
     case 'shared':
       return factsOf(plan.input);
     case 'project':

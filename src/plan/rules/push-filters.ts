@@ -35,6 +35,7 @@ function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): Boun
     case 'filter':
       return push(plan.input, [conjunctsOf(plan.condition), ...stages], use);
     case 'project':
+    case 'window':
     case 'aggregate': {
       const cross = crossingOf(plan);
       const placed = distribute(stages, (condition) => cross(condition) && 'below');
@@ -64,7 +65,7 @@ function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): Boun
 
 /**
  * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of
- * a scan is kept only if it got below a join, a grouping or a sort, whose work it then saves.
+ * a scan is kept only if it got below a join, a grouping, a window or a sort, whose work it then saves.
  */
 export function pushHints(plan: BoundPlan, conditions: Conditions): BoundPlan {
   return hint(plan, conditions, false);
@@ -83,12 +84,13 @@ function hint(plan: BoundPlan, conditions: Conditions, savesWork: boolean): Boun
       if (plan.limit !== undefined) return settle(plan, conditions);
       return { ...plan, input: hint(plan.input, conditions, true) };
     case 'project':
+    case 'window':
     case 'aggregate': {
       // Hints pass the filters that they meet, so none may take along a computation that those guard.
       const crossed = conditions.map(crossingOf(plan)).map((below) => (below && !canFail(below) ? below : undefined));
       const below = crossed.filter((condition) => condition !== undefined);
       const stopped = conditions.filter((_, index) => !crossed[index]);
-      return settle({ ...plan, input: hint(plan.input, below, savesWork || plan.op === 'aggregate') }, stopped);
+      return settle({ ...plan, input: hint(plan.input, below, savesWork || plan.op !== 'project') }, stopped);
     }
     case 'join': {
       const join = strengthen(plan, conditions);
