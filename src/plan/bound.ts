@@ -52,7 +52,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */
   | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
-  /** A function with a signature in `functions/`. No argument is the null literal. */
+  /** A function with a signature in `functions/`. */
   | {
       readonly op: 'call';
       readonly fn: FunctionName;

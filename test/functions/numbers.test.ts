@@ -32,7 +32,10 @@ test('rounding agrees with DuckDB', async () => {
   for (const name of ['whole', 'big', 'narrow', 'wide', 'roomy', 'x', 'single']) {
     const isFloat = name === 'x' || name === 'single';
     const add = (sql: string, expression: ReturnType<typeof col>) => {
-      cases[isFloat ? sql : `${sql}::varchar`] = isFloat ? expression : expression.cast('string');
+      // DuckDB makes 0 of a null decimal that is rounded past all its digits.
+      cases[isFloat ? sql : `if(${name} is null, null, ${sql}::varchar)`] = isFloat
+        ? expression
+        : expression.cast('string');
     };
     for (const digits of [0, 1, 2, 9, -1, -2, -22, -38]) add(`round(${name}, ${digits})`, col(name).round(digits));
     // DuckDB would make floats of integers.

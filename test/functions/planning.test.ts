@@ -86,3 +86,20 @@ test.each([
   const planning = (async () => events.select({ y: build }).schema())();
   await expect(planning).rejects.toMatchObject({ code: 'INVALID_PLAN', message: expect.stringContaining(message) });
 });
+
+test('an argument that planning turns into null is still null', async () => {
+  const missing = when(lit('a').contains('b'), 'x');
+  const parity = when(id.mod(2).eq(0), 'null').otherwise('odd');
+  expect(
+    await events
+      .derive({ missing })
+      .filter(parity.contains(col('missing')).isNull())
+      .count(),
+  ).toBe(8192);
+  expect(
+    await events
+      .select({ y: concat(parity, missing) })
+      .limit(2)
+      .toArray(),
+  ).toEqual([{ y: 'null' }, { y: 'odd' }]);
+});

@@ -63,9 +63,10 @@ test.each([
   await expectAgreement(name, instants, casesOf('instant', 'other', { timeZone }), settings);
 });
 
+// All are after year 0, before which DuckDB counts one quarter too few.
 const local = await tableOf(
   'unzoned',
-  `select timestamp '1969-12-31 23:59:59.5' + to_milliseconds(nullif(range, 9) * range * range * 500000003) as clock,
+  `select timestamp '1969-12-31 23:59:59.5' + to_microseconds(nullif(range, 9) * range * range * 250000003000) as clock,
      timestamp '1970-01-31' + to_hours(range * 211) as other, clock::date as day, other::date as other_day,
      clock::timestamp_ms as coarse, other::timestamp_ns as fine, clock::time as time_of_day,
      nullif(range % 30, 3)::integer as n

@@ -16,7 +16,7 @@ const KEPT = { bytes: 256 * 1024, timesDictionary: 5 };
 /** One call, over batch after batch. If its only varying argument has a dictionary, it is computed once for each entry. */
 export class Call {
   readonly #node: BoundCall;
-  /** The position of the one argument that is not a literal, or -1. */
+  /** The position of the one argument that is not a literal with a value, or -1. */
   readonly #subject: number;
   readonly #kept: Arena;
   #dictionary: Column | undefined;
@@ -24,7 +24,7 @@ export class Call {
   #results: Column | undefined;
 
   constructor(account: Account, node: BoundCall) {
-    const varying = node.args.flatMap(({ op }, position) => (op === 'literal' ? [] : [position]));
+    const varying = node.args.flatMap(({ op, nullable }, position) => (op === 'literal' && !nullable ? [] : position));
     this.#node = node;
     this.#subject = varying.length === 1 ? varying[0]! : -1;
     this.#kept = new Arena(account);

@@ -19,7 +19,7 @@ function condition({ length, validity }: Invocation, bits: Address): Column {
 /** The second argument, if it is the same text in every row. */
 function plainText({ node }: Invocation): string | undefined {
   const argument = node.args[1]!;
-  return argument.op === 'literal' ? String(argument.value) : undefined;
+  return argument.op === 'literal' ? String(argument.value ?? '') : undefined;
 }
 
 function containingEach(arena: Arena, texts: Column, needles: Column): Address {

@@ -45,7 +45,7 @@ export function asRising(node: BoundExpression): Rising | undefined {
 export function asPrefixed(node: BoundExpression): Prefixed | undefined {
   if (node.op !== 'call' || (node.fn !== 'startsWith' && node.fn !== 'like')) return undefined;
   const [input, text] = node.args;
-  if (text?.op !== 'literal') return undefined;
+  if (text?.op !== 'literal' || text.value === null) return undefined;
   const pattern = node.fn === 'like' ? compileLike(String(text.value), node.options.escape) : undefined;
   const from = pattern ? plainRuns(pattern)[0]! : Buffer.from(String(text.value));
   if (from.length === 0) return undefined;

@@ -29,8 +29,6 @@ function fold(original: BoundExpression, calculate: Calculator): BoundExpression
   // `map` keeps the number of arguments, which its type does not show.
   const node = changed ? ({ ...original, args } as BoundExpression) : original;
   if (node.op !== 'call' && !changed) return node;
-  if (node.op === 'call' && args.some((argument) => argument.op === 'literal' && argument.value === null))
-    return constant(null, node.type);
   const value = isConstant(node) && !isNested(node.type) ? calculate(node) : undefined;
   if (value !== undefined) return constant(value, node.type);
   return node.op === 'compare' ? withoutWidening(node) : node;
