@@ -19,6 +19,8 @@ export interface Delivery<Item> {
   readonly prepare?: Operation;
   /** Called once the schema is known. What the returned function makes must not refer to the heap. */
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
+  /** What to deliver for a result without rows, if anything. */
+  ifEmpty?(schema: Schema): readonly Item[];
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
   /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
@@ -76,6 +78,7 @@ export function execute<Item>(
       yield item;
       await pause();
     }
+    if (run.counters.rows === 0) yield* delivery.ifEmpty?.(bound.schema) ?? [];
   }
   return during(options, deliver, delivery);
 }

@@ -1,4 +1,4 @@
-import { type Schema as ArrowSchema, type RecordBatch, Table } from 'apache-arrow';
+import { type Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
 import { quote, SpillwayError } from '../errors.js';
 import { recordBatchExporter } from '../io/arrow/export.js';
 import { toArrowSchema } from '../io/arrow/schema.js';
@@ -7,6 +7,7 @@ import type { ParquetOptions } from '../io/parquet/write/options.js';
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
 import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
+import { isAssumed } from '../plan/assumed-columns.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
@@ -31,6 +32,15 @@ export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordB
   return {
     [Symbol.asyncIterator]: () => execute(plan, checked, { prepare: { op: 'arrow' }, start: recordBatchExporter }),
   };
+}
+
+/** As `batches`, with one empty batch for a result without rows, since batches are all that carry a schema. */
+export function batchesOrSchema(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
+  const checked = checkRunOptions(options);
+  const ifEmpty = (fields: Schema): RecordBatch[] =>
+    fields.length === 0 || fields.some(isAssumed) ? [] : [new RecordBatch(toArrowSchema(fields), undefined)];
+  const delivery = { prepare: { op: 'arrow' }, start: recordBatchExporter, ifEmpty } as const;
+  return { [Symbol.asyncIterator]: () => execute(plan, checked, delivery) };
 }
 
 function rowArrays(plan: Plan, options?: RunOptions): () => AsyncIterableIterator<Row[]> {

@@ -7,6 +7,9 @@ import type { LogicalStep } from '../plan/logical.js';
 import type { Schema } from '../plan/types.js';
 import { checkNames, checkOptions, wrongArgument } from './arguments.js';
 
+/** The key at which a transform from `spillway/ops` has the function that adds its steps to a pipeline. */
+export const STEPS = Symbol('steps');
+
 const CALL_OPTIONS = ['concurrency', 'ordered', 'columns'] as const;
 
 interface Checked<Item> {

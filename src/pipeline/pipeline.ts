@@ -1,7 +1,9 @@
+import type { Readable } from 'node:stream';
 import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
 import type { EncodeOptions } from '../exec/formats.js';
 import type { BatchTransform } from '../exec/opaque/pipe.js';
 import type { RunOptions } from '../exec/options.js';
+import { type ReadableOptions, toReadable } from '../exec/readable.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
 import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
@@ -266,7 +268,8 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
     transform: BatchTransform,
     options?: SchemaOption<Schema>,
   ): Pipeline<Declared<Result, Schema>> {
-    return this.#followedBy(callbackSteps.pipe(transform, options));
+    const addSteps = options ? undefined : Reflect.get(Object(transform), callbackSteps.STEPS);
+    return addSteps ? addSteps(this) : this.#followedBy(callbackSteps.pipe(transform, options));
   }
 
   /** Runs the pipeline, and gives Arrow batches that are the caller's to keep. Leaving the loop cancels the run. */
@@ -301,6 +304,20 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   /** Runs the pipeline, and collects its batches in an Arrow table. */
   toTable(options?: RunOptions): Promise<Table> {
     return results.toTable(this.plan, options);
+  }
+
+  /**
+   * A Node stream of batches, of rows, or of a file's bytes, with the options of that format's writer. Reading it runs
+   * the pipeline, and destroying it cancels the run.
+   *
+   * @example
+   * await pipeline(report.toReadable('csv'), createGzip(), response);
+   */
+  toReadable<Format extends keyof ReadableOptions>(
+    format: Format,
+    options?: ReadableOptions[Format] & RunOptions,
+  ): Readable {
+    return toReadable(this.plan, format, options);
   }
 
   /** Runs the pipeline, and counts its rows. */
