@@ -14,6 +14,13 @@ export { MemoryBudget } from './memory/budget.js';
 export type { CallContext, CallOptions } from './pipeline/callback-types.js';
 export type { Aggregate, Expression, Navigation, WindowFunction } from './pipeline/expression.js';
 export { and, coalesce, col, concat, count, lit, or, type When, when } from './pipeline/functions.js';
+export type { JoinAsOfOptions, JoinOptions, JoinType } from './pipeline/join-types.js';
+export type {
+  MatchedClause,
+  MergeOptions,
+  NotMatchedBySourceClause,
+  NotMatchedClause,
+} from './pipeline/merge-types.js';
 export type { Duration, TimeOptions } from './pipeline/methods/time-methods.js';
 export { asc, desc, type Ordering, type OrderingOptions } from './pipeline/ordering.js';
 export { type GroupedPipeline, Pipeline, type SortKey } from './pipeline/pipeline.js';

@@ -1,4 +1,5 @@
 import { type Progression, partsOf, rowsPerBatch } from '../io/range.js';
+import { columnReference } from '../plan/expressions.js';
 import { scanFields } from '../plan/scan-fields.js';
 import { INTEGER, type Schema } from '../plan/types.js';
 import { exchange } from './exchange.js';
@@ -15,6 +16,7 @@ export function rangeSource(values: Progression): Source {
     open: async (run) => ({
       label: `range of ${values.count} from ${values.first}${values.step === 1 ? '' : ` by ${values.step}`}`,
       schema: SCHEMA,
+      order: [{ expression: columnReference(SCHEMA[0]!), descending: values.step < 0, nullsFirst: false }],
       statistics: { rows: values.count, columns: new Map([['id', { distinct: values.count }]]) },
       read(step) {
         const { settings } = run;

@@ -34,7 +34,12 @@ export function resolveExpression(caller: string, argument: unknown): LogicalExp
 
 /** A condition, given directly or by a callback that gets the columns of each side. */
 export function resolveJoinCondition(caller: string, argument: unknown): LogicalExpression {
-  return resolveExpression(caller, typeof argument === 'function' ? () => argument(...JOINED_COLUMNS) : argument);
+  return resolveExpression(caller, overBothSides(argument));
+}
+
+/** The argument, which if it is a callback will get the columns of each side. */
+export function overBothSides(argument: unknown): unknown {
+  return typeof argument === 'function' ? () => argument(...JOINED_COLUMNS) : argument;
 }
 
 /** An object of new columns, given directly or by a callback. */

@@ -23,17 +23,33 @@ export interface JoinOptions<Left, Right, On = JoinKeys<Left, Right>, Type = Joi
   readonly suffix?: Suffix;
 }
 
+/** The key that `joinAsOf` matches by nearness: a name that both sides have, or one `{ left: 'right' }` pair. */
+export type AsOfKey<Left, Right> = Exclude<JoinKeys<Left, Right>, readonly unknown[]>;
+
+/** The options of `joinAsOf`. */
+export interface JoinAsOfOptions<Left, Right, On = AsOfKey<Left, Right>, By = JoinKeys<Left, Right>, Suffix = string> {
+  /** The column in which the nearest row is sought, such as a time. A null is near nothing. */
+  readonly on: On & CheckedKeys<Left, Right, On>;
+  /** The columns that must be equal. A null equals nothing. */
+  readonly by?: By & CheckedKeys<Left, Right, By>;
+  /** Whether the right row is at or before the left one, which is the default, or at or after it. */
+  readonly direction?: 'backward' | 'forward';
+  /** Ends the name of a right column that the left has too. The default is `'_right'`. */
+  readonly suffix?: Suffix;
+}
+
 type ValueAt<Row, Name> = Name extends keyof Row ? Row[Name] : never;
 
 /** The mistake, if there is one, of letting columns with these values meet. */
 type Clash<A, B> = Extract<Beside<ColumnType<A>, Expression<ColumnType<B>>>, Mistake<string>>;
 
 /** Leaves what it is intersected with alone, unless there are mistakes. */
-type Unless<Mistakes> = [Mistakes] extends [never] ? unknown : Mistakes;
+export type Unless<Mistakes> = [Mistakes] extends [never] ? unknown : Mistakes;
 
 type ClashesByName<Left, Right, Name> = Name extends keyof Left & keyof Right ? Clash<Left[Name], Right[Name]> : never;
 
-type CheckedKeys<Left, Right, On> = On extends string | readonly string[]
+/** Rejects keys whose two columns cannot be compared. */
+export type CheckedKeys<Left, Right, On> = On extends string | readonly string[]
   ? Unless<ClashesByName<Left, Right, MergedKeys<On>>>
   : OnlyColumns<Left, On> &
       Unless<{ [Name in keyof On]: Clash<ValueAt<Left, Name>, ValueAt<Right, On[Name]>> }[keyof On]>;

@@ -8,7 +8,8 @@ import { rows } from '../exec/results.js';
 import { planOf, wrongArgument } from './arguments.js';
 import type { NoSchema, SchemaOption } from './callback-types.js';
 import { DECODERS, type DecodeOptions, type InputFormat } from './decoders.js';
-import type { JoinKeys, JoinOptions, JoinType } from './join-types.js';
+import type { AsOfKey, JoinAsOfOptions, JoinKeys, JoinOptions, JoinType } from './join-types.js';
+import type { MergeOptions } from './merge-types.js';
 import { Pipeline } from './pipeline.js';
 import { fromRows as readRows } from './row-sources.js';
 import type { Built, ColumnName, Definitions, UnknownRow } from './row-types.js';
@@ -42,6 +43,16 @@ type Join = <Row = UnknownRow, Right = UnknownRow>(
   options: JoinOptions<Row, Right, JoinKeys<Row, NoInfer<Right>>, JoinType, string>,
 ) => Transform;
 
+type JoinAsOf = <Row = UnknownRow, Right = UnknownRow>(
+  right: Pipeline<Right>,
+  options: JoinAsOfOptions<Row, Right, AsOfKey<Row, NoInfer<Right>>, JoinKeys<Row, NoInfer<Right>>, string>,
+) => Transform;
+
+type Merge = <Row = UnknownRow, Source = UnknownRow>(
+  source: Pipeline<Source>,
+  options: MergeOptions<Row, NoInfer<Source>>,
+) => Transform;
+
 /** {@link Pipeline.filter} as a transform. */
 export const filter = step('filter');
 /** {@link Pipeline.select} as a transform. */
@@ -60,6 +71,10 @@ export const sort = step('sort');
 export const distinct = step('distinct');
 /** {@link Pipeline.join} as a transform. */
 export const join = step<'join', Join>('join');
+/** {@link Pipeline.joinAsOf} as a transform. */
+export const joinAsOf = step<'joinAsOf', JoinAsOf>('joinAsOf');
+/** {@link Pipeline.merge} as a transform. */
+export const merge = step<'merge', Merge>('merge');
 /** {@link Pipeline.union} as a transform. */
 export const union = step<'union', (...others: AnyPipeline[]) => Transform>('union');
 /** {@link Pipeline.agg} as a transform. */

@@ -13,7 +13,18 @@ import { checkCount } from './arguments.js';
 import * as callbackSteps from './callback-steps.js';
 import type { Call, CallOptions, Declared, Given, Merged, NoSchema, SchemaOption } from './callback-types.js';
 import * as joinSteps from './join-steps.js';
-import type { CheckedUnion, Joined, JoinKeys, JoinOptions, JoinType, United } from './join-types.js';
+import type {
+  AsOfKey,
+  CheckedUnion,
+  JoinAsOfOptions,
+  Joined,
+  JoinKeys,
+  JoinOptions,
+  JoinType,
+  United,
+} from './join-types.js';
+import { merge } from './merge-steps.js';
+import type { AfterMerge, CheckedMerge, MergeOptions } from './merge-types.js';
 import type { Ordering } from './ordering.js';
 import type {
   Built,
@@ -164,6 +175,43 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
     options: JoinOptions<Row, Right, On, Type, Suffix>,
   ): Pipeline<Joined<Row, Right, On, Type, Suffix>> {
     return this.#followedBy(joinSteps.join(right, options));
+  }
+
+  /**
+   * Puts each row beside the nearest row of `right` at or before it, or with `direction: 'forward'` at or after it, and
+   * beside nulls if there is none. Of right rows that tie, backward takes the last and forward the first.
+   *
+   * @example
+   * sales.joinAsOf(rates, { on: 'day', by: 'currency' });
+   */
+  joinAsOf<
+    Right,
+    const On extends AsOfKey<Row, Right>,
+    const By extends JoinKeys<Row, Right> = readonly [],
+    Suffix extends string = '_right',
+  >(
+    right: Pipeline<Right>,
+    options: JoinAsOfOptions<Row, Right, On, By, Suffix>,
+  ): Pipeline<Joined<Row, Right, On | By, 'left', Suffix>> {
+    return this.#followedBy(joinSteps.joinAsOf(right, options));
+  }
+
+  /**
+   * These rows as SQL's MERGE would leave them, in no set order. The columns keep their types. A value that does not fit
+   * its column exactly is `INVALID_VALUE`, and so are two source rows for one of these rows.
+   *
+   * @example
+   * stock.merge(deliveries, {
+   *   on: 'item',
+   *   matched: [{ update: (t, s) => ({ qty: t.qty.add(s.qty) }) }],
+   *   notMatched: [{ insert: (s) => ({ item: s.item, qty: s.qty }) }],
+   * });
+   */
+  merge<Changes, const Options extends MergeOptions<Row, NoInfer<Changes>>>(
+    source: Pipeline<Changes>,
+    options: Options & NoInfer<CheckedMerge<Row, Changes, Options>>,
+  ): Pipeline<AfterMerge<Row, Options>> {
+    return this.#followedBy(merge(source, options));
   }
 
   /**

@@ -1,4 +1,5 @@
 import { locate, quote } from '../errors.js';
+import { asOfJoin } from './bind-as-of.js';
 import { bindCondition } from './bind-expression.js';
 import { bindKey } from './bind-keys.js';
 import { addMark, type SubqueryPlans } from './bind-subqueries.js';
@@ -24,22 +25,23 @@ type Lookup = (side: Side, name: string) => BoundExpression & { op: 'column' };
 
 /** Binds a join: a projection that renames the right side's clashing columns, the join, and one that makes the result. */
 export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, lists: SubqueryPlans): BoundPlan {
+  const caller = step.asOf ? 'joinAsOf()' : 'join()';
   const merged = new Set(step.on.flatMap(([first, second]) => (first === second ? [first] : [])));
   const isShown = (name: string): boolean => putsOutPairs(step.type) && !merged.has(name);
   const taken = new Set([...namesOf(left.schema), ...namesOf(right.schema)]);
-  const renames = renameClashes(left.schema, right.schema, step.suffix, isShown, taken);
+  const renames = renameClashes(caller, left.schema, right.schema, step.suffix, isShown, taken);
   const innerName = (name: string): string => renames.get(name) ?? name;
   const scopes = { left: rowScope(left.schema), right: rowScope(right.schema) };
   const lookUp: Lookup = (side, name) => {
     try {
       return { ...scopes[side].column(name), op: 'column', name: side === 'right' ? innerName(name) : name };
     } catch (error) {
-      throw locate(error, `On the ${side} side of join()`);
+      throw locate(error, `On the ${side} side of ${caller}`);
     }
   };
 
   const renamed = right.schema.map((field): Definition => [innerName(field.name), columnReference(field)]);
-  const keys = step.on.map(([first, second]) => bindKey('join()', lookUp('left', first), lookUp('right', second)));
+  const keys = step.on.map(([first, second]) => bindKey(caller, lookUp('left', first), lookUp('right', second)));
   const { sides, conditions } = bindWhere(step.where, { left, right: project(right, renamed) }, lookUp, lists, taken);
   const schema = joinedSchema(step.type, sides.left.schema, sides.right.schema);
   const join: Join = { op: 'join', type: step.type, ...sides, keys, build: 'right', schema };
@@ -52,7 +54,7 @@ export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, list
     return { op: 'coalesce', args, type, nullable: lookUp('left', name).nullable || lookUp('right', name).nullable };
   };
   const shown = right.schema.filter(({ name }) => isShown(name)).map(({ name }) => innerName(name));
-  return project(withConditions(join, conditions), [
+  return project(step.asOf ? asOfJoin(join, step.asOf) : withConditions(join, conditions), [
     ...left.schema.map(({ name }): Definition => [name, merged.has(name) ? mergedKey(name) : joined.column(name)]),
     ...shown.map((name): Definition => [name, joined.column(name)]),
   ]);
@@ -60,6 +62,7 @@ export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, list
 
 /** New names for the right columns that the left has too. Those that are not in the result may have any. */
 function renameClashes(
+  caller: string,
   left: Schema,
   right: Schema,
   suffix: string,
@@ -72,7 +75,7 @@ function renameClashes(
   for (const name of clashes.filter(isShown)) {
     if (taken.has(name + suffix)) {
       throw invalidPlan(
-        `Both sides of join() have a column ${quote(name)}, and ${quote(name + suffix)} is taken too. ` +
+        `Both sides of ${caller} have a column ${quote(name)}, and ${quote(name + suffix)} is taken too. ` +
           'Give another suffix, or rename or drop a column first.',
       );
     }

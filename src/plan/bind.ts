@@ -3,6 +3,7 @@ import { assumeOnce, isAssumed } from './assumed-columns.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import { bindJoin } from './bind-join.js';
+import { bindMerge } from './bind-merge.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
 import { bindUnion } from './bind-union.js';
 import { WindowScope } from './bind-window.js';
@@ -63,6 +64,7 @@ export function bind<Source>(
       for (const other of plan.others) inputs.push(await bindSide(other));
       return bindUnion(inputs);
     }
+    if (plan.op === 'merge') return bindMerge(plan, input, await bindSide(plan.right));
     const lists = new Map<LogicalExpression, BoundPlan>();
     for (const subquery of subqueriesIn(expressionsOfStep(plan))) lists.set(subquery, await bindSide(subquery.plan));
     if (plan.op === 'join')
@@ -73,8 +75,8 @@ export function bind<Source>(
   return bindUse(root, EVERYTHING);
 }
 
-function scanOf({ id, label, schema, stage }: SourceDescription): BoundPlan {
-  return { op: 'scan', source: id, label, schema, filters: [], ...(stage && { stage }) };
+function scanOf({ id, label, schema, stage, order }: SourceDescription): BoundPlan {
+  return { op: 'scan', source: id, label, schema, filters: [], ...(stage && { stage }), ...(order && { order }) };
 }
 
 function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {

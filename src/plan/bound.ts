@@ -51,6 +51,8 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'field'; readonly args: readonly [BoundExpression]; readonly name: string }
   /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */
   | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
+  /** Fails the run for any row that needs its value. The values of `args` go between the parts of `message`. */
+  | { readonly op: 'fail'; readonly args: readonly BoundExpression[]; readonly message: readonly string[] }
   | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
   /** A function with a signature in `functions/`. */
   | {
@@ -77,6 +79,12 @@ export interface JoinKey {
   readonly left: BoundExpression;
   readonly right: BoundExpression;
 }
+
+/** A pair of keys, and the way in which both sides are sorted by them. */
+export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
+
+/** Whether an as-of join looks for a row at or before, or at or after. */
+export type Direction = 'backward' | 'forward';
 
 /** The aggregates that fold the values that are not null into a state of fixed size. */
 export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
@@ -115,6 +123,8 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly stage?: BoundPlan;
       /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
       readonly filters: readonly BoundExpression[];
+      /** What the source's rows are sorted by. The keys may use columns outside `schema`. */
+      readonly order?: readonly BoundSortKey[];
       /** No more rows than this will be asked for, so reading far ahead would be wasted. */
       readonly limit?: number;
     }
@@ -165,6 +175,18 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly estimatedBytes?: number;
       /** It stands for an `isIn`, so the left rows should come out in their order. */
       readonly keepsOrder?: boolean;
+    }
+  /**
+   * A join of sides that are sorted by `keys`, whose rows come out in that order. With a direction, each left row comes
+   * out once, beside the right row that equals it in all keys but the last, and is nearest in that one.
+   */
+  | {
+      readonly op: 'ordered join';
+      readonly type: 'inner' | 'semi' | 'anti' | Direction;
+      readonly left: BoundPlan;
+      readonly right: BoundPlan;
+      readonly keys: readonly OrderedKey[];
+      readonly where?: BoundExpression;
     }
   /** The rows of each input in turn. All have columns of the same types in the same order. */
   | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }

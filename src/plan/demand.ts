@@ -6,6 +6,7 @@ import {
   type LogicalStep,
   type NamedExpression,
 } from './logical.js';
+import { namesOfMerge } from './logical-merge.js';
 import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 import { demandOfOpaque } from './opaque.js';
 
@@ -29,7 +30,7 @@ export const EVERYTHING: Demand = { filters: [], named: new Set(), others: true 
 /** What a step asks of its input, given what is asked of it. */
 export function demandBelow(step: LogicalStep, demand: Demand): Demand {
   const groups = step.op === 'distinct' || (step.op === 'aggregate' && step.keys.length > 0);
-  const joins = step.op === 'join' || subqueriesIn(expressionsOfStep(step)).length > 0;
+  const joins = step.op === 'join' || step.op === 'merge' || subqueriesIn(expressionsOfStep(step)).length > 0;
   return { staged: demand.staged, ...columnsBelow(step, demand), sized: demand.sized === true || groups || joins };
 }
 
@@ -38,6 +39,7 @@ export function demandBeside(step: LogicalStep, side: LogicalPlan<unknown>, dema
   if (step.op === 'union') return demandBelow(step, demand);
   const { staged } = demand;
   const asList = { ...EVERYTHING, sized: true, staged };
+  if (step.op === 'merge') return { ...asList, named: new Set(namesOfMerge(step, 'right')), others: false };
   if (step.op !== 'join' || side !== step.right) return asList;
   const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false, staged };
   const asRight = demandBelow(step, passed);
@@ -100,6 +102,8 @@ function columnsBelow(step: LogicalStep, demand: Demand): Demand {
     }
     case 'opaque':
       return demandOfOpaque(step, demand);
+    case 'merge':
+      return passing(namesOfMerge(step, 'left'));
     case 'union':
     case 'limit':
       return passing([]);

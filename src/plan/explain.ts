@@ -74,6 +74,8 @@ function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
         ...(plan.where ? [`where: ${formatExpression(plan.where)}`] : []),
         `build: ${plan.build}`,
       ]);
+    case 'ordered join':
+      return box(formatOrderedJoin(plan), plan.where ? [`where: ${formatExpression(plan.where)}`] : []);
     case 'union':
       return box('Union');
     case 'shared': {
@@ -110,6 +112,14 @@ function formatJoin({ type, keys, where, left, schema }: BoundStep<'join'>): str
   const pairs = keys.map((pair) => formatExpression(equalityOf(pair)));
   const mark = type === 'mark' && schema.find(({ name }) => !left.schema.some((field) => field.name === name));
   return `Join ${kind}${keys.length > 0 ? ` on ${list(pairs)}` : ''}${mark ? ` AS ${formatName(mark.name)}` : ''}`;
+}
+
+function formatOrderedJoin({ type, keys }: BoundStep<'ordered join'>): string {
+  const pairs = keys.map((pair) => formatExpression(equalityOf(pair)));
+  if (type !== 'backward' && type !== 'forward') return `Merge join ${type} on ${list(pairs)}`;
+  const { left, right } = keys.at(-1)!;
+  const nearest = `${formatExpression(left)} ${type === 'backward' ? '>=' : '<='} ${formatExpression(right)}`;
+  return `Join as of ${nearest}${keys.length > 1 ? ` by ${list(pairs.slice(0, -1))}` : ''}`;
 }
 
 function formatAggregates({ keys, aggregates, schema }: BoundStep<'aggregate'>): string[] {

@@ -65,6 +65,8 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
       return expression.lenient;
     case 'call':
       return [expression.fn, JSON.stringify(expression.options)];
+    case 'fail':
+      return expression.message;
     case 'mayJoin':
       return String(expression.sieve.bits);
     case 'ordinal':
@@ -91,6 +93,7 @@ export function canFail(expression: BoundExpression): boolean {
 function failsItself(expression: BoundExpression): boolean {
   if (expression.op === 'cast') return !expression.lenient && castCanFail(expression.args[0].type, expression.type);
   if (expression.op === 'call') return expression.canOverflow;
+  if (expression.op === 'fail') return true;
   const extremes = isExact(expression.type) ? extremesOf(expression) : [];
   if (extremes.length === 0) return false;
   const [min, max] = rangeOf(expression.type);

@@ -72,6 +72,7 @@ export function formatExpression(expression: BoundExpression): string {
     case 'abs':
     case 'size':
     case 'hash':
+    case 'fail':
     case 'mayJoin':
     case 'coalesce':
       return `${expression.op}(${expression.args.map(formatExpression).join(', ')})`;

@@ -5,14 +5,15 @@ import type { BoundPlan } from './bound.js';
 /** The steps whose rows this one takes. */
 export function inputsOf(plan: BoundPlan): readonly BoundPlan[] {
   if (plan.op === 'scan' || plan.op === 'shared') return [];
-  if (plan.op === 'join') return [plan.left, plan.right];
+  if (plan.op === 'join' || plan.op === 'ordered join') return [plan.left, plan.right];
   return plan.op === 'union' ? plan.inputs : [plan.input];
 }
 
 /** The step over rewritten inputs, which must have the columns that it uses. Its own schema stays. */
 export function mapInputs(plan: BoundPlan, rewrite: (input: BoundPlan) => BoundPlan): BoundPlan {
   if (plan.op === 'scan' || plan.op === 'shared') return plan;
-  if (plan.op === 'join') return { ...plan, left: rewrite(plan.left), right: rewrite(plan.right) };
+  if (plan.op === 'join' || plan.op === 'ordered join')
+    return { ...plan, left: rewrite(plan.left), right: rewrite(plan.right) };
   if (plan.op === 'union') return { ...plan, inputs: plan.inputs.map((input) => rewrite(input)) };
   return { ...plan, input: rewrite(plan.input) };
 }

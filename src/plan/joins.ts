@@ -5,6 +5,7 @@ import { canFail, columnsOf, expressionKey } from './expressions.js';
 import { BOOL, namesOf, type Schema } from './types.js';
 
 export type Join = BoundStep<'join'>;
+export type OrderedJoin = BoundStep<'ordered join'>;
 export type Side = 'left' | 'right';
 
 export const SIDES = ['left', 'right'] as const;
@@ -33,7 +34,7 @@ export function joinedSchema(type: JoinType, left: Schema, right: Schema): Schem
 }
 
 /** All that a join evaluates. */
-export function expressionsOfJoin({ keys, where }: Join): BoundExpression[] {
+export function expressionsOfJoin({ keys, where }: Join | OrderedJoin): BoundExpression[] {
   return [...keys.flatMap(({ left, right }) => [left, right]), ...(where ? [where] : [])];
 }
 

@@ -18,7 +18,7 @@ export function subqueriesIn(expressions: readonly LogicalExpression[]): Subquer
 
 /** The plans whose rows a step takes beside those of its input. One that it takes twice is listed twice. */
 export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
-  const joined = step.op === 'join' ? [step.right] : step.op === 'union' ? step.others : [];
+  const joined = step.op === 'join' || step.op === 'merge' ? [step.right] : step.op === 'union' ? step.others : [];
   return [...joined, ...subqueriesIn(expressionsOfStep(step)).map(({ plan }) => plan)];
 }
 

@@ -1,6 +1,7 @@
-import type { Arithmetic, BoundAggregate, Comparison, JoinType } from './bound.js';
+import type { Arithmetic, BoundAggregate, Comparison, Direction, JoinType } from './bound.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
+import type { MergeStep } from './logical-merge.js';
 import type { LogicalWindow, WindowFunctionCall } from './logical-window.js';
 import type { OpaqueStep } from './opaque.js';
 import type { DataType } from './types.js';
@@ -96,14 +97,17 @@ export type LogicalStep =
       readonly on: readonly (readonly [left: string, right: string])[];
       readonly where?: LogicalExpression;
       readonly suffix: string;
+      /** Makes a left join match its last key by nearness. */
+      readonly asOf?: Direction;
     }
+  | MergeStep
   | OpaqueStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | { readonly op: 'aggregate'; readonly keys: readonly string[]; readonly columns: readonly NamedExpression[] };
 
 /** A step with one input, that the planner can see through. */
-export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'union' | 'opaque' }>;
+export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'opaque' }>;
 
 /** The direct subexpressions, an aggregate's condition and a window's keys among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {

@@ -7,13 +7,15 @@ import { pruneColumns } from './rules/prune-columns.js';
 import { pushFilters } from './rules/push-filters.js';
 import { pushLimits } from './rules/push-limits.js';
 import { reorderJoins } from './rules/reorder-joins.js';
+import { useOrder } from './rules/use-order.js';
 
 type Rule = (plan: BoundPlan, estimator: Estimator) => BoundPlan;
 
 /**
  * Each rule prepares the next. A filter inside a scan needs none of its output columns, stands in no limit's way and
  * tells a join its size. Joins are quicker to reorder with few columns, and carry other ones afterwards. It is pruning
- * that turns a projection into an identity, and that says how wide a build side would be.
+ * that turns a projection into an identity, and that says how wide a build side would be. A sort that is dropped
+ * lets a limit through to the one below.
  */
 const RULES: readonly Rule[] = [
   pushFilters,
@@ -22,6 +24,7 @@ const RULES: readonly Rule[] = [
   pruneColumns,
   narrowTypes,
   dropIdentityProjects,
+  useOrder,
   pushLimits,
   chooseBuilds,
 ];

@@ -6,15 +6,23 @@ import { carriedBy } from './windows.js';
 /** The keys that a plan's rows are known to be sorted by, over its own columns. */
 export function rowOrderOf(plan: BoundPlan): readonly BoundSortKey[] {
   switch (plan.op) {
+    case 'scan':
+      return across(passThrough(plan.schema), plan.order ?? []);
     case 'sort':
       return plan.keys;
     case 'filter':
     case 'limit':
+    case 'shared':
       return rowOrderOf(plan.input);
     case 'project':
       return across(definitionsOf(plan), rowOrderOf(plan.input));
     case 'window':
       return plan.sorted ? across(passThrough(carriedBy(plan)), rowOrderOf(plan.input)) : [];
+    case 'ordered join': {
+      // The pairs of a key that fills several batches come block by block, and not in the order of their left rows.
+      const kept = rowOrderOf(plan.left).slice(0, plan.type === 'inner' ? plan.keys.length : undefined);
+      return across(passThrough(plan.schema), kept);
+    }
     default:
       return [];
   }

@@ -1,5 +1,5 @@
 import { quote, SpillwayError } from '../errors.js';
-import type { BoundPlan } from './bound.js';
+import type { BoundPlan, BoundSortKey } from './bound.js';
 import type { Ordered } from './pruning.js';
 import { type DataType, type Schema, scaleOf, TICKS_PER_SECOND } from './types.js';
 
@@ -13,6 +13,8 @@ export interface SourceDescription {
   readonly listing?: (() => ReadonlyMap<string, string>) | undefined;
   /** Of a source that stands for an opaque or shared step: the plan of its input, for `explain`. */
   readonly stage?: BoundPlan | undefined;
+  /** What its rows are sorted by. Results depend on this, so it must be certain. */
+  readonly order?: readonly BoundSortKey[] | undefined;
   /** A stream has none. */
   readonly statistics?: SourceStatistics | undefined;
 }

@@ -21,7 +21,7 @@ import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle }
 import { cast, tryCast } from './cast.js';
 import { choose } from './choose.js';
 import { compare, compareWithZero } from './compare.js';
-import { type Checked, expand, integerConstant, type Operand, repeatScalar } from './operand.js';
+import { type Checked, expand, integerConstant, nullColumn, type Operand, repeatScalar } from './operand.js';
 import type { ValueSet } from './value-set.js';
 
 type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
@@ -120,6 +120,8 @@ export class Frame {
       }
       case 'hash':
         return hashValues(arena, this.evaluate(node.args[0], live), node.args[0].type);
+      case 'fail':
+        return this.#fail(node, live);
       case 'mayJoin':
         return prepared.sieve!.test(arena, this.evaluate(node.args[0], live));
       case 'isIn':
@@ -235,6 +237,14 @@ export class Frame {
     }
     const code = findType(node.args[0]!.type, (part) => laneOf(part) === Lane.Bytes) ? 'INVALID_VALUE' : 'OVERFLOW';
     throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
+  }
+
+  #fail({ args, message, type }: Node<'fail'>, live: Address): Column {
+    const arena = this.#arena;
+    const { rows, count } = selectBits(arena, live, this.#length);
+    if (count === 0) return nullColumn(arena, type, this.#length);
+    const values = args.map((arg) => this.#describe(this.evaluate(arg, live), arg.type, arena.heap.u32(rows)));
+    throw new SpillwayError('INVALID_VALUE', message.map((part, index) => part + (values[index] ?? '')).join(''));
   }
 
   #describe(column: Column, type: DataType, row: number): string {

@@ -8,6 +8,7 @@ import { metered } from '../fragment.js';
 import type { Run } from '../run.js';
 import { aggregateFlow, sortedAggregateFlow } from './aggregate.js';
 import { joinFlow } from './join.js';
+import { orderedJoinFlow } from './ordered-join.js';
 import { sortFlow } from './sort.js';
 import { windowFlow } from './window.js';
 
@@ -74,6 +75,8 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
         return (plan.sorted ? sortedAggregateFlow : aggregateFlow)(run, plan, build(plan.input));
       case 'join':
         return joinFlow(run, plan, build);
+      case 'ordered join':
+        return orderedJoinFlow(run, plan, build(plan.left), build(plan.right));
       case 'shared':
         return sharedFlow(plan);
     }

@@ -34,7 +34,7 @@ const ALONE = {
   mark: ['marked', 'none'],
 } as const;
 
-function specOf(plan: BoundStep<'join'>): JoinSpec {
+export function specOf(plan: BoundStep<'join'>): JoinSpec {
   const [left, right] = (['left', 'right'] as const).map((name, index) => ({
     side: { schema: plan[name].schema, keys: plan.keys.map((pair) => pair[name]) },
     alone: ALONE[plan.type][index]!,

@@ -52,6 +52,13 @@ export class Estimator {
         return estimateGroups(plan, this.of(plan.input));
       case 'join':
         return estimateJoin(plan, this.of(plan.left), this.of(plan.right));
+      case 'ordered join': {
+        const [left, right] = [this.of(plan.left), this.of(plan.right)];
+        const { type } = plan;
+        if (type === 'backward' || type === 'forward')
+          return { ...left, columns: new Map([...left.columns, ...right.columns]) };
+        return estimateJoin({ ...plan, op: 'join', type, build: 'right' }, left, right);
+      }
       case 'union':
         return estimateUnion(
           plan,

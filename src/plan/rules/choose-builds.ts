@@ -37,6 +37,8 @@ export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
         const left = visit(plan.left, orderShows && plan.keepsOrder === true, use);
         return { ...plan, left, right: visit(plan.right, false, use), build, ...sized(plan[build]) };
       }
+      case 'ordered join':
+        return mapInputs(plan, (input) => visit(input, true, use));
       case 'aggregate': {
         const followsOrder = plan.aggregates.some((aggregate) => choosesRow(aggregate) || aggregate.fn === 'list');
         return { ...plan, input: visit(plan.input, followsOrder, use), ...(plan.keys.length > 0 && sized(plan)) };

@@ -78,6 +78,7 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
       return { ...plan, input, windows, schema: plan.schema.map((field) => ({ ...field, type: types(field) })) };
     }
     case 'join':
+    case 'ordered join':
       return narrowJoin(plan, needed, use);
     case 'union':
       return narrowUnion(plan, needed, use);
@@ -86,7 +87,11 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
   }
 }
 
-function narrowJoin(plan: BoundStep<'join'>, needed: ColumnUsage, use: UseShared<ColumnUsage>): BoundPlan {
+function narrowJoin<Step extends BoundStep<'join' | 'ordered join'>>(
+  plan: Step,
+  needed: ColumnUsage,
+  use: UseShared<ColumnUsage>,
+): Step {
   const used = including(needed, expressionsOfJoin(plan));
   const [left, right] = [narrowStep(plan.left, used, use), narrowStep(plan.right, used, use)];
   // The join's own schema comes first, as only it has the mark.
@@ -96,7 +101,7 @@ function narrowJoin(plan: BoundStep<'join'>, needed: ColumnUsage, use: UseShared
     left,
     right,
     schema: plan.schema.map((field) => ({ ...field, type: types(field) })),
-    keys: plan.keys.map((pair) => ({ left: retype(pair.left, types), right: retype(pair.right, types) })),
+    keys: plan.keys.map((pair) => ({ ...pair, left: retype(pair.left, types), right: retype(pair.right, types) })),
     ...(plan.where && { where: retype(plan.where, types) }),
   };
 }

@@ -53,6 +53,7 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
       return windowStep(pruneExactly(plan.input, used, use), carried, results);
     }
     case 'join':
+    case 'ordered join':
       return pruneJoin(plan, needed, use);
     case 'union': {
       const isNeeded = (_: unknown, position: number): boolean => needed.has(plan.schema[position]!.name);
@@ -64,7 +65,7 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
   }
 }
 
-function pruneJoin(plan: BoundStep<'join'>, needed: Names, use: UseShared<Names>): BoundPlan {
+function pruneJoin(plan: BoundStep<'join' | 'ordered join'>, needed: Names, use: UseShared<Names>): BoundPlan {
   const schema = only(needed, plan.schema);
   const onLeft = namesOf(plan.left.schema);
   if (plan.type === 'mark' && schema.every(({ name }) => onLeft.has(name))) return prune(plan.left, needed, use);

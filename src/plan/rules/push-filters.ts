@@ -1,9 +1,10 @@
 import type { BoundExpression, BoundPlan } from '../bound.js';
-import { anyOf, conjunctsOf, sizeOf, unlessKnown } from '../conditions.js';
+import { anyOf, conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
 import { canFail } from '../expressions.js';
 import { mapInputs } from '../inputs.js';
 import { OTHER_SIDE, type Side } from '../joins.js';
 import { rewriteForNeeds, type UseShared } from '../shared.js';
+import { namesOf } from '../types.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { acrossKeys } from './inference.js';
 import { routeFilters, sideFor, strengthen } from './join-filters.js';
@@ -45,6 +46,13 @@ function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): Boun
     case 'join': {
       const { join, left, right, above } = routeFilters(plan, stages);
       return applyFilters({ ...join, left: push(join.left, left, use), right: push(join.right, right, use) }, above);
+    }
+    case 'ordered join': {
+      // Only an as-of join is one this early. Dropping a right row would make another the nearest.
+      const onLeft = namesOf(plan.left.schema);
+      const placed = distribute(stages, (condition) => (isWithin(condition, onLeft) ? 'left' : undefined));
+      const sides = { left: push(plan.left, placed('left'), use), right: push(plan.right, [], use) };
+      return applyFilters({ ...plan, ...sides }, placed(undefined));
     }
     case 'union':
       return mapInputs(plan, (input) => {
