@@ -12,7 +12,7 @@ def read(path):
 
 alike = [read(ours).equals(read(theirs)) for ours, theirs in zip(paths[::2], paths[1::2])]
 
-rows = range(40_000)
+rows = range(10_100)
 table = pa.table({
     'n': pa.array(rows, pa.int64()),
     'text': pa.array([None if n % 7 == 0 else f'a long enough string {n}' for n in rows], pa.string_view()),
@@ -30,6 +30,7 @@ for codec in ('lz4', 'zstd'):
     write(f'pyarrow-{codec}.arrow', pa.ipc.new_file, table, compression=codec)
     write(f'pyarrow-{codec}.arrows', pa.ipc.new_stream, table, compression=codec)
     write(f'small-{codec}.arrows', pa.ipc.new_stream, table.select(['n']).slice(0, 300), compression=codec)
+    write(f'large-{codec}.arrows', pa.ipc.new_stream, pa.table({'n': list(range(1000)) * 300}), compression=codec)
     pl.from_arrow(table).write_ipc(f'{folder}/polars-{codec}.arrow', compression=codec)
     pl.from_arrow(table).write_ipc_stream(f'{folder}/polars-{codec}.arrows', compression=codec)
 

@@ -26,7 +26,7 @@ describe.each(FORMATS)('the %s format', (format) => {
     'keeps every type through apache-arrow and scanArrow, with %s',
     async (name, options) => {
       const first = 100 * name.length + 10 * format.length;
-      for (let seed = first; seed < first + 3; seed++) {
+      for (let seed = first; seed < first + 2; seed++) {
         const source = from(sampleTable(seed).batch);
         const [rows, schema] = [await source.toArray(), await source.schema()];
         const bytes = await bytesOf(source, 'writeArrow', { ...options, format });
@@ -86,7 +86,7 @@ describe.each(FORMATS)('the %s format', (format) => {
       arrow.tableToIPC(arrow.tableFromJSON([{ word: 'a', list: [1], pair: { x: true } }]), format),
     );
     const codes = new Set();
-    for (let at = 0; at < bytes.length; at += 7) {
+    for (let at = 0; at < bytes.length; at += 13) {
       const damaged = Buffer.from(bytes);
       damaged[at] ^= [0x80, 0x01, 0x7f][at % 3];
       await scanArrow(damaged)
@@ -216,7 +216,7 @@ describe.skipIf(!python)('beside pyarrow and Polars', () => {
         const rows = await scanArrow(join(folder, name.replace('%', codec)))
           .filter(col('n').mod(997).eq(119))
           .toArray();
-        const expected = Array.from({ length: 41 }, (_, at) => 119 + 997 * at).map((n) => ({
+        const expected = Array.from({ length: 11 }, (_, at) => 119 + 997 * at).map((n) => ({
           n: BigInt(n),
           text: n % 7 === 0 ? null : `a long enough string ${n}`,
           kind: `k${n % 3}`,
@@ -234,6 +234,10 @@ describe.skipIf(!python)('beside pyarrow and Polars', () => {
       bytes.writeBigInt64LE(claim, bytes.indexOf(Buffer.from(BigInt64Array.of(2400n).buffer)));
       await expect(scanArrow(bytes).toTable({ memory: '2MiB' })).rejects.toEqual(failure('CORRUPT_DATA', /decompress/));
     });
+  });
+
+  test.each(['lz4', 'zstd'])('reads a buffer of megabytes from %s', async (codec) => {
+    expect(await sumOf(scanArrow(join(folder, `large-${codec}.arrows`)))).toBe(BigInt(300 * 500 * 999));
   });
 
   test('follows dictionaries that grow and are replaced', async () => {

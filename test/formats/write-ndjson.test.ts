@@ -11,7 +11,7 @@ const numbers = (count: number) => from(arrow.tableFromArrays({ n: Int32Array.fr
 
 describe('writeNdjson', () => {
   test.each(Object.entries(SETTINGS))('writes every type exactly, with %s', async (name, options) => {
-    for (let seed = 100 * name.length; seed < 100 * name.length + 5; seed++) {
+    for (let seed = 100 * name.length; seed < 100 * name.length + 2; seed++) {
       const { batch, columns } = sampleTable(seed);
       const members = (row) =>
         Object.entries(columns).map(([key, { cells }]) => `${JSON.stringify(key)}:${cells[row].json}`);

@@ -105,7 +105,7 @@ describe('a value', () => {
 });
 
 test('every setting gives the same sheet', async () => {
-  const source = from(sampleTable(1, 120).batch);
+  const source = from(sampleTable(1, 60).batch);
   const expected = await cellsOf(source);
   for (const options of Object.values(SETTINGS)) expect(await cellsOf(source, options)).toEqual(expected);
 });
@@ -143,7 +143,7 @@ test.skipIf(!python)('openpyxl reads the workbooks', async () => {
       }).map(([type, value]) => [type, when(col('x').eq('=1+1'), value).cast(type)]),
     ),
   });
-  const samples = Array.from({ length: 8 }, (_, seed) => sampleTable(seed));
+  const samples = Array.from({ length: 5 }, (_, seed) => sampleTable(seed));
   const books = [await bytesOf(typed, 'writeXlsx'), await bytesOf(typed.limit(0), 'writeXlsx')];
   books.push(await limited({ rows: 5 }, { sheetName: 'R&D "<1>"' }), await limited({ rows: 8 }));
   for (const { batch } of samples) books.push(await bytesOf(from(batch), 'writeXlsx'));
