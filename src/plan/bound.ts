@@ -37,7 +37,12 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
   | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
   /** Added while a plan runs, once a join has seen its build side: true for at least the keys that are there. */
-  | { readonly op: 'mayJoin'; readonly args: readonly [BoundExpression]; readonly sieve: Sieve }
+  | {
+      readonly op: 'mayJoin';
+      readonly args: readonly [BoundExpression];
+      readonly sieve: Sieve;
+      readonly known: KnownKeys;
+    }
   | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'neg' | 'abs' | 'not' | 'isNull'; readonly args: readonly [BoundExpression] }
@@ -65,6 +70,9 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
 );
 
 export type BoundCall = BoundExpression & { readonly op: 'call' };
+
+/** What can be said of a join's keys besides their sieve: all of them if they are few, and otherwise their bounds. */
+export type KnownKeys = { readonly values: readonly Scalar[] } | { readonly gte?: Scalar; readonly lte?: Scalar };
 
 /** A bitmap in the heap, with `mask + 1` bits. */
 export interface Sieve {

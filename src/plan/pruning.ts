@@ -190,3 +190,14 @@ function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
       return ANYTHING;
   }
 }
+
+/** The conditions that statistics and indexes can use in place of a join's sieve. Other conditions stand for themselves. */
+export function forPruning(condition: BoundExpression): BoundExpression[] {
+  if (condition.op !== 'mayJoin') return [condition];
+  const { args, known, type } = condition;
+  if ('values' in known) return [{ op: 'isIn', args, values: known.values, type, nullable: true }];
+  return (Object.entries(known) as [Comparison, Scalar][]).map(([how, value]) => {
+    const literal: BoundExpression = { op: 'literal', value, type: args[0].type, nullable: value === null };
+    return { op: 'compare', how, args: [args[0], literal], type, nullable: true };
+  });
+}

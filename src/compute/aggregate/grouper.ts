@@ -1,3 +1,4 @@
+import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -5,19 +6,40 @@ import { Region } from '../../memory/region.js';
 import type { DataType } from '../../plan/types.js';
 import type { Column } from '../column.js';
 import { KeyTable } from '../key-table.js';
-import { take } from '../take.js';
+import { take, toLane } from '../take.js';
 
-/** Up to this many combinations of codes, a table of them all is cheap to clear and stays in the cache. */
-const MAX_COMBINATIONS = 2 ** 16;
+/** A table of all combinations of codes is worth clearing while it has no more entries than this for each row of a batch. */
+const COMBINATIONS = { perRow: 8, least: 256 };
+/** A window is this much wider than the batch that it was made for, so that the next is likely to fit it. */
+const MARGIN = 1 / 16;
+/** Keys that had too many combinations are not looked at again for this many batches. */
+const IDLE_BATCHES = 16;
+
+/** How one key's values become small codes: by its dictionary, or by their place in a window of the integers. */
+type Coding = { readonly size: number } & ({ readonly dictionary: Column } | { readonly least: number });
+
+function codingOf(arena: Arena, key: Column): Coding | undefined {
+  if (key.dictionary) return { size: key.dictionary.length, dictionary: key.dictionary };
+  if (key.lane !== Lane.I32 && key.lane !== Lane.I64) return undefined;
+  const bounds = arena.allocate(16);
+  const words = arena.heap.view(BigInt64Array, bounds, 2);
+  words.set([2n ** 63n - 1n, -(2n ** 63n)]);
+  arena.kernels.widenBounds(bounds, toLane(arena, key, Lane.I64).values, key.validity, key.length);
+  const [least, greatest] = [Number(words[0]), Number(words[1])];
+  const margin = Math.floor(MARGIN * (greatest - least));
+  if (!Number.isSafeInteger(least - margin) || !Number.isSafeInteger(greatest + margin)) return undefined;
+  return { size: greatest - least + 1 + 2 * margin, least: least - margin };
+}
 
 /**
- * Maps rows to dense group ids. When every key has a dictionary, each combination of codes is hashed once, and looked up
- * directly for as long as the dictionaries last.
+ * Maps rows to dense group ids. Where the keys have dictionaries, or are integers that lie close together, each combination
+ * of them is hashed once, and looked up directly for as long as the dictionaries and ranges last.
  */
 export class Grouper {
   readonly table: KeyTable;
   readonly #known: Region;
-  #dictionaries: (Column | undefined)[] = [];
+  #codings: readonly Coding[] | undefined;
+  #idle = 0;
 
   constructor(account: Account, types: readonly DataType[], constantHash: boolean) {
     this.table = new KeyTable(account, types, constantHash);
@@ -25,16 +47,12 @@ export class Grouper {
   }
 
   group(arena: Arena, keys: readonly Column[], length: number): Address {
-    const combinations = keys.reduce((product, { dictionary }) => product * ((dictionary?.length ?? Infinity) + 1), 1);
-    if (combinations > MAX_COMBINATIONS) return this.table.intern(arena, keys, length);
+    const codes =
+      this.#combine(arena, keys, length) ||
+      (this.#recode(arena, keys, length) ? this.#combine(arena, keys, length) : 0);
+    if (codes === 0) return this.table.intern(arena, keys, length);
     const { kernels } = arena;
-    if (keys.some(({ dictionary }, index) => dictionary !== this.#dictionaries[index])) {
-      kernels.fill(this.#known.renew(4 * combinations), 0xff, 4 * combinations);
-      this.#dictionaries = keys.map(({ dictionary }) => dictionary);
-    }
     const known = this.#known.address;
-    const codes = arena.filled(4 * length, 0);
-    for (const key of keys) kernels.combineCodes(codes, key.values, key.validity, key.dictionary!.length + 1, length);
     const ids = arena.allocate(4 * length);
     const rows = arena.allocate(4 * length);
     const count = kernels.lookUpCodes(ids, rows, known, codes, length);
@@ -50,6 +68,39 @@ export class Grouper {
   free(): void {
     this.table.free();
     this.#known.free();
-    this.#dictionaries = [];
+    this.#codings = undefined;
+  }
+
+  /** One number for each row's combination of codes, or 0 if the codings do not cover this batch. */
+  #combine(arena: Arena, keys: readonly Column[], length: number): Address {
+    if (!this.#codings) return 0;
+    const { kernels } = arena;
+    const combined = arena.filled(4 * length, 0);
+    for (const [index, coding] of this.#codings.entries()) {
+      const { lane, values, validity, dictionary } = keys[index]!;
+      const codes = 'least' in coding ? arena.allocate(4 * length) : values;
+      const covered =
+        'least' in coding
+          ? lane <= Lane.I64 && kernels.integerCodes(lane, codes, values, coding.least, coding.size, validity, length)
+          : dictionary === coding.dictionary;
+      if (!covered) return 0;
+      kernels.combineCodes(combined, codes, validity, coding.size + 1, length);
+    }
+    return combined;
+  }
+
+  /** Finds codings for this batch, and forgets what was known under the old ones. */
+  #recode(arena: Arena, keys: readonly Column[], length: number): boolean {
+    this.#codings = undefined;
+    if (this.#idle-- > 0 || keys.some(({ lane, dictionary }) => lane > Lane.I64 && !dictionary)) return false;
+    const codings = keys.map((key) => codingOf(arena, key));
+    const combinations = codings.reduce((product, coding) => product * ((coding?.size ?? Infinity) + 1), 1);
+    if (combinations > Math.max(COMBINATIONS.least, COMBINATIONS.perRow * length)) {
+      this.#idle = IDLE_BATCHES;
+      return false;
+    }
+    arena.kernels.fill(this.#known.renew(4 * combinations), 0xff, 4 * combinations);
+    this.#codings = codings as Coding[];
+    return true;
   }
 }

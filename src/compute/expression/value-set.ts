@@ -1,13 +1,18 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
 import type { Scalar } from '../../plan/bound.js';
 import type { DataType } from '../../plan/types.js';
-import { both } from '../bitmap.js';
+import { both, either, filledBits } from '../bitmap.js';
 import { type Column, makeColumn } from '../column.js';
 import { findKeys, KeyTable } from '../key-table.js';
 import { columnOfScalars } from '../scalars.js';
-import { codesOf, takeBits } from '../take.js';
-import { compareWithZero, smallDictionary } from './compare.js';
+import { codesOf, take, takeBits } from '../take.js';
+import { compare, compareWithZero, smallDictionary } from './compare.js';
+import { asConstant, CONSTANT_ROWS } from './operand.js';
+
+/** Up to this many numbers, comparing with each is quicker than hashing. */
+const FEW_NUMBERS = 16;
 
 /** The list of an `isIn`. */
 export class ValueSet {
@@ -30,13 +35,34 @@ export class ValueSet {
     const { length } = column;
     const entries = smallDictionary(column);
     const keys = entries ?? column;
-    const ids = makeColumn(Lane.I32, keys.length, 0, findKeys(arena, this.#table.index, [keys], keys.length));
-    const listed = compareWithZero(arena, 'gte', ids, keys.length).values;
+    const listed = this.#find(arena, keys);
     const found = entries ? takeBits(arena, listed, codesOf(column)) : listed;
     return makeColumn(Lane.Bit, length, both(arena, column.validity, this.#hasNull ? found : 0, length), found);
   }
 
   free(): void {
     this.#table.free();
+  }
+
+  #find(arena: Arena, keys: Column): Address {
+    const { length } = keys;
+    const { index } = this.#table;
+    const values = index.keys[0]!;
+    if (keys.lane === Lane.Bit || keys.lane >= Lane.Bytes || this.#hasNull || index.size > FEW_NUMBERS) {
+      return compareWithZero(
+        arena,
+        'gte',
+        makeColumn(Lane.I32, length, 0, findKeys(arena, index, [keys], length)),
+        length,
+      ).values;
+    }
+    let found = filledBits(arena, length, false);
+    for (let row = 0; row < index.size; row++) {
+      const rows = arena.allocate(4 * CONSTANT_ROWS);
+      arena.heap.view(Uint32Array, rows, CONSTANT_ROWS).fill(row);
+      const value = asConstant(take(arena, values, { rows, count: CONSTANT_ROWS }));
+      found = either(arena, found, compare(arena, 'eq', keys, value, length).values, length);
+    }
+    return found;
   }
 }

@@ -1,6 +1,7 @@
 import type { Address } from '../../memory/heap.js';
 import type { Tally } from '../../memory/tally.js';
 import type { BoundExpression, BoundStep } from '../../plan/bound.js';
+import { forPruning } from '../../plan/pruning.js';
 import { scanFields } from '../../plan/scan-fields.js';
 import { prefetch } from '../../streams/prefetch.js';
 import type { Segments } from '../segments.js';
@@ -40,6 +41,7 @@ export class ParquetScan {
   readonly #table: ParquetTable;
   readonly #counters: ScanCounters;
   readonly #prune: boolean;
+  readonly #filters: readonly BoundExpression[];
   readonly #pruner: Pruner;
   readonly #planner: FetchPlanner;
   readonly #narrowings: (() => readonly BoundExpression[])[] = [];
@@ -59,6 +61,7 @@ export class ParquetScan {
     const { schema, filters, limit } = step;
     const fields = scanFields(step, table.schema);
     this.task = { fields, outputCount: schema.length, filters };
+    this.#filters = filters.flatMap(forPruning);
     this.limit = limit;
     this.#table = table;
     this.#counters = counters;
@@ -133,7 +136,7 @@ export class ParquetScan {
   /** All that is known to rule rows out. It is the same array for as long as that does not change. */
   #askConditions(): readonly BoundExpression[] {
     if (!this.#prune) return NO_CONDITIONS;
-    const [known, fresh] = [this.#conditions, this.task.filters.concat(...this.#narrowings.map((source) => source()))];
+    const [known, fresh] = [this.#conditions, this.#filters.concat(...this.#narrowings.map((source) => source()))];
     if (fresh.length !== known.length || fresh.some((condition, at) => condition !== known[at]))
       this.#conditions = fresh;
     return this.#conditions;

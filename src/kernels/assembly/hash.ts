@@ -52,6 +52,20 @@ export function hashColumn(
   else hashLoop(lane, hashes, values, offsets, validity, count);
 }
 
+/** A table with more slots than this does not stay in the second-level cache. */
+const CACHED_SLOTS: u32 = 0x10000;
+const TOUCHED: u32 = 128;
+/** Keeps the loads of `touchSlots` from being optimised away. */
+let touched: u32 = 0;
+
+/** There is no prefetch instruction, but loads that nothing branches on overlap their cache misses just as well. */
+function touchSlots(slots: usize, mask: u32, cursors: usize, rows: usize, count: u32): void {
+  let sum = touched;
+  for (let index: u32 = 0; index < count; index++)
+    sum += load<u32>(slots + ((u32At(cursors, u32At(rows, index)) & mask) << 3));
+  touched = sum;
+}
+
 /**
  * Moves each of `rows` on from the slot in `cursors` to the first that has its hash, and notes that slot's id in `ids`.
  * Those rows stay listed in `rows`, to have their keys compared, and their number is returned.
@@ -72,6 +86,8 @@ export function probeSlots(
 ): u32 {
   let matches: u32 = 0;
   for (let index: u32 = 0; index < count; index++) {
+    if (mask >= CACHED_SLOTS && index % TOUCHED === 0)
+      touchSlots(slots, mask, cursors, rows + (index << 2), min(TOUCHED, count - index));
     const row = u32At(rows, index);
     const hash = u32At(hashes, row);
     for (let cursor = u32At(cursors, row); ; cursor++) {
@@ -182,4 +198,28 @@ export function joinHashes(target: usize, first: usize, second: usize, count: u3
     const word = (u64(u32At(first, row)) << 32) | u64(u32At(second, row));
     store<u64>(target + (row << 3), absorb(absorb(absorb(0, word), 0), 0) >> 1);
   }
+}
+
+function windowCodes<T>(codes: usize, values: usize, least: i64, size: u64, validity: usize, count: u32): bool {
+  let outside: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const code = u64(i64(load<T>(values + row * sizeof<T>())) - least);
+    outside |= u32(code >= size) & u32(isValid(validity, row));
+    setU32(codes, row, u32(code));
+  }
+  return outside === 0;
+}
+
+/** Gives I32 or I64 values their distance from `least` as codes. Returns false if one of those is not below `size`. */
+export function integerCodes(
+  lane: Lane,
+  codes: usize,
+  values: usize,
+  least: f64,
+  size: u32,
+  validity: usize,
+  count: u32,
+): bool {
+  if (lane === Lane.I32) return windowCodes<i32>(codes, values, i64(least), size, validity, count);
+  return windowCodes<i64>(codes, values, i64(least), size, validity, count);
 }

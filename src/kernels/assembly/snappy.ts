@@ -5,15 +5,17 @@ import { copyBack, copyPadded } from './inline/bytes';
 
 // A decoder's memory:  | its state | a step for each tag | the element length of each byte of a block of input |
 // The state, as u32:   | bytes consumed by the last call | bytes it produced | bytes left of a literal | unused |
-// A step, as u32:      | output length | mask of the distance's bytes | the distance's bits from the tag | unused |
+// A step, as u32:      | output length | mask of the distance's bytes | the distance's bits from the tag | a copy's length |
 const CONSUMED = 0;
 const PRODUCED = 4;
 const LITERAL = 8;
 const STEPS: usize = 16;
 const LENGTHS: usize = STEPS + (256 << 4);
 const BLOCK: usize = 2048;
-/** The most that a short element writes, from at least two bytes of input. */
+/** The most that a short element writes. */
 const SHORT: u32 = 16;
+/** The most that one byte of input gives: a copy of 64 bytes takes three. */
+const EXPANSION: usize = 22;
 
 /** Readies a decoder's 8 KiB of memory. */
 export function startSnappy(state: usize): void {
@@ -24,8 +26,9 @@ export function startSnappy(state: usize): void {
     const length = kind === 1 ? ((tag >> 2) & 7) + 4 : (tag >> 2) + 1;
     // A long element fails the test that its distance is at least its length, and a short literal passes it.
     store<u32>(steps, length > SHORT || kind === 3 ? u32.MAX_VALUE : length);
-    store<u32>(steps, kind === 0 ? 0 : kind === 1 ? 0xff : 0xffff, 4);
+    store<u32>(steps, kind === 1 ? 0xff : kind === 2 ? 0xffff : 0, 4);
     store<u32>(steps, kind === 0 ? SHORT : kind === 1 ? (tag >> 5) << 8 : 0, 8);
+    store<u32>(steps, length, 12);
   }
 }
 
@@ -48,10 +51,19 @@ function shortElements(target: usize, out: usize, source: usize, limit: usize, s
     const tag = u32(load<u8>(source));
     const step = steps + (tag << 4);
     const distance = (load<u32>(source, 1) & load<u32>(step, 4)) | load<u32>(step, 8);
-    const length = load<u32>(step);
-    if (distance < length) break;
+    let length = load<u32>(step);
     if (distance > out - target) break;
-    v128.store(out, v128.load(select<usize>(out - distance, source + 1, tag & 3)));
+    if (distance >= length) v128.store(out, v128.load(select<usize>(out - distance, source + 1, tag & 3)));
+    else {
+      // Sorted and clustered columns are mostly runs of one number, which are copies from one value back.
+      if (distance !== 8 && distance !== 4) break;
+      length = load<u32>(step, 12);
+      const value = distance === 8 ? v128.load64_splat(out - 8) : v128.load32_splat(out - 4);
+      v128.store(out, value);
+      v128.store(out, value, 16);
+      v128.store(out, value, 32);
+      v128.store(out, value, 48);
+    }
     out += length;
     source += load<u8>(lengths + source);
   }
@@ -86,7 +98,7 @@ export function snappyDecode(state: usize, target: usize, out: usize, room: usiz
         blockEnd = source + min(BLOCK, sourceEnd - source - SHORT);
         measureBlock(state + LENGTHS, source, blockEnd - source);
       }
-      const limit = source + min(blockEnd - source, ((outEnd - out) / SHORT) << 1);
+      const limit = source + min(blockEnd - source, (max(outEnd - out, 64) - 64) / EXPANSION);
       source = shortElements(target, out, source, limit, state + STEPS, state + LENGTHS - blockStart);
       out = written;
     }

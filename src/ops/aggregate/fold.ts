@@ -13,11 +13,11 @@ import { Groups } from './groups.js';
 /** The part of a lane's room that its table may fill. It must be able to double, beside the partitions' buffer. */
 const TABLE_SHARE = 1 / 3;
 /** A larger table misses the cache on every row, which costs more than merging twice. */
-const LARGEST_TABLE = 32 * MIB;
+const LARGEST_TABLE = 16 * MIB;
 /** When this many of the rows make new groups, hashing them twice is a waste, and the next so many times as many skip it. */
 const BYPASS = { newGroups: 0.9, sample: 100_000, times: 16 };
 /** Fewer groups than this are quicker merged on one thread than partitioned. */
-const FEW_GROUPS = 20_000;
+const FEW_GROUPS = 50_000;
 
 /** What each lane delivers: its groups in one pile if they are few, and otherwise in a pile for each partition. */
 export type Folded = { readonly loose: Pile } | { readonly partitions: readonly Pile[] };

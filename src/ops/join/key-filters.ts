@@ -8,15 +8,15 @@ import { scalarAt } from '../../compute/scalars.js';
 import { splitRows } from '../../compute/split.js';
 import { sliceBatch } from '../../compute/take.js';
 import { Arena } from '../../memory/arena.js';
-import { KIB } from '../../memory/sizes.js';
+import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression, Scalar } from '../../plan/bound.js';
 import { canFail } from '../../plan/expressions.js';
 import { BOOL, type DataType, isNested } from '../../plan/types.js';
 
 /** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */
 const LISTED_KEYS = 64;
-/** A sieve has this many bits for each row, within bounds. Its least size covers a small table's whole range of keys. */
-const SIEVE = { perRow: 32, leastBytes: 64 * KIB, share: 1 / 16 };
+/** A sieve has this many bits for each row, within bounds. Its least size fits the cache, and is exact for 8 million integers. */
+const SIEVE = { perRow: 32, leastBytes: MIB, share: 1 / 16 };
 /** Longer bounds would be carried around for little gain. */
 const LONGEST_VALUE = 256;
 
@@ -64,18 +64,16 @@ export async function keyFilters(
       }
     }
     const { columns } = bounds.finish(arena, bounds.export(arena, 0, 1));
-    return keys.flatMap(({ probe, sieve, values }, index): BoundExpression[] => {
-      const { type, nullable } = probe;
+    return keys.map(({ probe, sieve, values }, index): BoundExpression => {
       const listed = [...values].filter((value) => value !== null);
-      if (values.size > 0 && listed.every(isShort))
-        return [{ op: 'isIn', args: [probe], values: listed, type: BOOL, nullable }];
-      const limits = (['gte', 'lte'] as const).flatMap((how, end): BoundExpression[] => {
-        const value = scalarAt(arena.heap, columns[2 * index + end]!, type, 0);
-        const literal: BoundExpression = { op: 'literal', value, type, nullable: value === null };
-        return isShort(value) ? [{ op: 'compare', how, args: [probe, literal], type: BOOL, nullable: true }] : [];
-      });
-      // With only a bit or two for each key, nearly every bit is set.
-      return 8 * size < 2 * rows ? limits : [...limits, { op: 'mayJoin', args: [probe], sieve, type: BOOL, nullable }];
+      const ends = (['gte', 'lte'] as const).map(
+        (how, end) => [how, scalarAt(arena.heap, columns[2 * index + end]!, probe.type, 0)] as const,
+      );
+      const known =
+        values.size > 0 && listed.every(isShort)
+          ? { values: listed }
+          : Object.fromEntries(ends.filter(([, value]) => isShort(value)));
+      return { op: 'mayJoin', args: [probe], sieve, known, type: BOOL, nullable: probe.nullable };
     });
   } finally {
     bounds.free();
