@@ -1,6 +1,13 @@
 export { type ErrorCode, SpillwayError } from './errors.js';
 export type { RunOptions, SpillOptions } from './exec/options.js';
-export type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from './exec/results.js';
+export type {
+  CsvOptions,
+  Destination,
+  ExplainOptions,
+  ParquetOptions,
+  UploadOptions,
+  WriteOptions,
+} from './exec/results.js';
 export type { ArrowInput, Location, ReadOptions, StoreOptions } from './exec/sources.js';
 export type { OperatorStats, RunStats } from './exec/stats.js';
 export { PreciseDate } from './io/rows/precise-date.js';

@@ -1,14 +1,16 @@
 import { EventEmitter, once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { buffer } from 'node:stream/consumers';
+import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { S3ClientConfig } from '@aws-sdk/client-s3';
 import { type Bucket, objectInMemory, objectOnDisk } from './loopback-s3/bucket.js';
 import { getObject } from './loopback-s3/get-object.js';
 import { listObjects } from './loopback-s3/list-objects.js';
+import { type Reply, sendReply } from './loopback-s3/reply.js';
 import { describeRequest, type Fault, parseRequest, type S3Request } from './loopback-s3/requests.js';
-import { sendError } from './loopback-s3/xml.js';
+import { answerUpload, isIntact, metadataOf, type Upload } from './loopback-s3/uploads.js';
+import { errorReply, textsOf, xmlReply } from './loopback-s3/xml.js';
 
 export type { Fault, S3Request };
 
@@ -16,12 +18,17 @@ export type { Fault, S3Request };
 export interface LoopbackOptions {
   /** Added before every reply. */
   readonly latencyMs?: number;
+  /** The most bytes that one connection sends in a second. */
+  readonly bytesPerSecond?: number;
+  /** Closes a connection, busy or not, on which nothing has moved for this long. */
+  readonly idleLimitMs?: number;
   /** The most keys in one page of a listing; 1,000 by default, as on AWS. */
   readonly pageSize?: number;
 }
 
 /**
- * A small S3 server on 127.0.0.1, for examples, tests and benchmarks: GET, PUT and ListObjectsV2, with any credentials.
+ * A small S3 server on 127.0.0.1, for examples, tests and benchmarks: GET, PUT, ListObjectsV2, multipart uploads and
+ * deletes, with any credentials or none. So `<endpoint>/<bucket>/<key>` also serves as an `http://` location.
  *
  * @example
  * const s3 = await LoopbackS3.start();
@@ -40,6 +47,8 @@ export class LoopbackS3 {
   peakInFlight = 0;
   /** Sockets, idle ones included. */
   openConnections = 0;
+  /** The multipart uploads that are neither completed nor aborted, by id. */
+  readonly uploads = new Map<string, Upload>();
 
   readonly #options: LoopbackOptions;
   readonly #buckets = new Map<string, Bucket>();
@@ -49,6 +58,7 @@ export class LoopbackS3 {
 
   private constructor(options: LoopbackOptions) {
     this.#options = options;
+    this.#server.timeout = options.idleLimitMs ?? 0;
     this.#server.on('connection', (socket) => this.#track('openConnections', socket));
     this.#server.on('request', (message, response) => {
       // Replies fail when their client leaves, which is no failure of the server.
@@ -94,6 +104,22 @@ export class LoopbackS3 {
     this.#bucket(bucket).set(key, objectOnDisk(path));
   }
 
+  /** Makes a bucket, unless it exists. */
+  createBucket(bucket: string): void {
+    this.#bucket(bucket);
+  }
+
+  /** The keys of a bucket, sorted. */
+  keys(bucket: string): string[] {
+    return [...(this.#buckets.get(bucket)?.keys() ?? [])].sort();
+  }
+
+  /** An object's bytes, if it exists. */
+  async get(bucket: string, key: string): Promise<Buffer | undefined> {
+    const object = this.#buckets.get(bucket)?.get(key);
+    return object && bytesOf(object.open(0, object.size));
+  }
+
   /** Removes an object. */
   delete(bucket: string, key: string): void {
     this.#buckets.get(bucket)?.delete(key);
@@ -118,33 +144,48 @@ export class LoopbackS3 {
   }
 
   async #answer(message: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { latencyMs, pageSize = 1000 } = this.#options;
+    const { latencyMs, bytesPerSecond } = this.#options;
     const request = parseRequest(message);
     this.requests.push(request);
     this.#track('inFlight', response);
     this.peakInFlight = Math.max(this.peakInFlight, this.inFlight);
     const fault = this.fault?.(request);
     if (latencyMs) await delay(latencyMs);
-    if (fault?.type === 'status') return sendError(response, fault.status, fault.code);
+    if (fault?.type === 'reset') return void message.socket.resetAndDestroy();
+    if (fault?.type === 'status') {
+      const reply = errorReply(fault.status, fault.code, fault.message);
+      return sendReply(response, { ...reply, headers: { ...reply.headers, ...fault.headers } }, fault, bytesPerSecond);
+    }
+    const body = await bytesOf(message);
     if (fault?.type === 'stall' && fault.afterBytes === undefined) return;
-
-    if (request.operation === 'PUT') return this.#store(request, await buffer(message), response);
-    const bucket = this.#buckets.get(request.bucket);
-    if (!bucket) return sendError(response, 404, 'NoSuchBucket');
-    if (request.operation === 'LIST') return listObjects(bucket, request, response, pageSize);
-    if (request.operation === 'GET') return getObject(bucket.get(request.key), request, response, fault);
-    sendError(response, 501);
+    if (fault?.type === 'wait') await fault.until;
+    return sendReply(response, this.#perform(request, body, fault), fault, bytesPerSecond);
   }
 
-  /** A PUT without a key only makes the bucket. */
-  #store({ bucket, key }: S3Request, body: Uint8Array, response: ServerResponse): void {
-    const objects = this.#bucket(bucket);
-    if (key !== '') {
-      const object = objectInMemory(body);
-      objects.set(key, object);
-      response.setHeader('etag', object.etag);
+  #perform(request: S3Request, body: Buffer, fault: Fault | undefined): Reply {
+    const { operation, key, query } = request;
+    if (!isIntact(request, body)) return errorReply(400, 'XAmzContentSHA256Mismatch');
+    if (operation === 'PUT' && key === '') {
+      this.createBucket(request.bucket);
+      return { status: 200 };
     }
-    response.end();
+    const bucket = this.#buckets.get(request.bucket);
+    if (!bucket) return errorReply(404, 'NoSuchBucket');
+    if (query.has('uploads') || query.has('uploadId')) return answerUpload(this.uploads, bucket, request, body);
+    switch (operation) {
+      case 'GET':
+        return getObject(bucket.get(key), request, fault);
+      case 'LIST':
+        return listObjects(bucket, request, this.#options.pageSize ?? 1000);
+      case 'PUT':
+        bucket.set(key, objectInMemory(body, metadataOf(request)));
+        return { status: 200, headers: { etag: bucket.get(key)!.etag } };
+      case 'DELETE':
+        for (const doomed of key === '' ? textsOf(body, 'Key') : [key]) bucket.delete(doomed);
+        return key === '' ? xmlReply('DeleteResult', []) : { status: 204 };
+      default:
+        return errorReply(501);
+    }
   }
 
   #bucket(name: string): Bucket {
@@ -161,4 +202,8 @@ export class LoopbackS3 {
     add(1);
     resource.once('close', () => add(-1));
   }
+}
+
+async function bytesOf(stream: Readable): Promise<Buffer> {
+  return Buffer.concat(await stream.toArray());
 }

@@ -21,14 +21,16 @@ export interface Delivery<Item> {
   readonly prepare?: Operation;
   /** Called once the schema is known. What the returned function makes must not refer to the heap. */
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
+  /** Gets the run before it opens its sources. */
+  begin?(run: Run): void;
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
   /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
   interrupt?(reason: unknown): void;
 }
 
-/** How a run tells of its end. */
-export type Hooks = Pick<Delivery<unknown>, 'finish' | 'interrupt'>;
+/** How a run tells of its start and its end. */
+export type Hooks = Pick<Delivery<unknown>, 'begin' | 'finish' | 'interrupt'>;
 
 async function planRun(
   run: Run,
@@ -47,7 +49,7 @@ async function planRun(
 function during<Item>(
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { finish, interrupt }: Hooks = {},
+  { begin, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
   return cancellable(async function* (signal, fail) {
     const run = new Run(options, signal, (reason) => {
@@ -57,6 +59,7 @@ function during<Item>(
     let stats: RunStats;
     let succeeded = false;
     try {
+      begin?.(run);
       yield* work(run);
       run.signal.throwIfAborted();
       succeeded = true;

@@ -7,6 +7,8 @@ import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
 import { type Destination, writeTo } from '../io/store/destination.js';
+import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
+import type { WriteOptions } from '../io/store/s3/write-options.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
@@ -15,7 +17,7 @@ import { collect, execute, executeInto, type Hooks, inspect, type Plan } from '.
 import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';
 import type { RunStats } from './stats.js';
 
-export type { CsvOptions, Destination, ParquetOptions };
+export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptions };
 
 /** The options of `explain`. */
 export interface ExplainOptions extends RunOptions {
@@ -92,6 +94,7 @@ export async function explain(plan: Plan, options?: ExplainOptions): Promise<str
 async function writeBytes(
   destination: Destination,
   options: CheckedOptions,
+  upload: UploadOptions | undefined,
   start: (options: CheckedOptions, hooks: Hooks) => AsyncIterable<Uint8Array>,
 ): Promise<RunStats> {
   const closed = new AbortController();
@@ -101,18 +104,23 @@ async function writeBytes(
   const finish = (final: RunStats): void => {
     stats = final;
   };
-  await writeTo(destination, start({ ...options, signal }, { finish, interrupt }), interrupt, signal);
-  return stats;
+  const started = performance.now();
+  const uploader = new Uploader(upload);
+  const chunks = start({ ...options, signal }, { begin: (run) => uploader.borrow(run), finish, interrupt });
+  await writeTo(destination, chunks, uploader, interrupt, signal).finally(() => uploader.close());
+  // The output is completed after the run has ended.
+  const { requests, retries } = uploader.counters;
+  return { ...stats, requests, retries, elapsedMs: performance.now() - started };
 }
 
 export async function writeCsv(
   plan: Plan,
   destination: Destination,
-  options?: CsvOptions & RunOptions,
+  options?: CsvOptions & UploadOptions & RunOptions,
 ): Promise<RunStats> {
-  const checked = checkRunOptions(options, ['delimiter', 'header', 'escapeFormulas']);
+  const checked = checkRunOptions(options, ['delimiter', 'header', 'escapeFormulas', ...UPLOAD_OPTIONS]);
   const format = checkCsvOptions(options);
-  return writeBytes(destination, checked, async function* (runOptions, hooks) {
+  return writeBytes(destination, checked, options, async function* (runOptions, hooks) {
     let header: Uint8Array | undefined;
     const lines = execute(plan, runOptions, {
       ...hooks,
@@ -135,11 +143,11 @@ export async function writeCsv(
 export async function writeParquet(
   plan: Plan,
   destination: Destination,
-  options?: ParquetOptions & RunOptions,
+  options?: ParquetOptions & UploadOptions & RunOptions,
 ): Promise<RunStats> {
-  const checked = checkRunOptions(options, PARQUET_OPTIONS);
+  const checked = checkRunOptions(options, [...PARQUET_OPTIONS, ...UPLOAD_OPTIONS]);
   const format = checkParquetOptions(options);
-  return writeBytes(destination, checked, (runOptions, hooks) =>
+  return writeBytes(destination, checked, options, (runOptions, hooks) =>
     executeInto(plan, runOptions, (run, schema, batches) => encodeParquet(run, schema, batches, format), hooks),
   );
 }

@@ -7,7 +7,7 @@ import { toLiteral } from '../plan/literals.js';
 import type { Literal } from '../plan/logical.js';
 import { type Placement, place } from '../plan/placement.js';
 import { DATE, type DataType, INT64, INTEGER, type Slot, STRING, typeName } from '../plan/types.js';
-import type { StoredFile } from './store/store.js';
+import type { FilePath } from './store/store.js';
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
 /** Other writers' spellings of null. In a text column they are text. */
@@ -52,11 +52,13 @@ export function formatFolder(key: string, text: string | null): string {
   return `${key.replace(UNSAFE, escaped)}=${text.replace(text === NULL_VALUE ? /^_/ : UNSAFE, escaped)}`;
 }
 
-function foldersOf({ name, remote }: StoredFile): string[] {
-  return (remote ? name : name.replaceAll(sep, '/')).split('/').slice(0, -1);
+function foldersOf({ name, remote }: FilePath): string[] {
+  const folders = (remote ? name : name.replaceAll(sep, '/')).split('/').slice(0, -1);
+  // A URL escapes a folder's name once more, and a presigned one even its `=`.
+  return remote && /^https?:/.test(name) ? folders.map(percentDecode) : folders;
 }
 
-function sharedDepth(files: readonly StoredFile[]): number {
+function sharedDepth(files: readonly FilePath[]): number {
   const first = foldersOf(files[0]!);
   return files.reduce((most, file) => {
     const folders = foldersOf(file);
@@ -71,7 +73,7 @@ function sharedDepth(files: readonly StoredFile[]): number {
  * Of the folders that all the locations share, only the unbroken run of partitions at the end counts, and any key that
  * is `wanted`: `sales/year=2026/` is part of a table, but `/home/user=ann/sales/` is only where one is kept.
  */
-export function findPartitionKeys(files: readonly StoredFile[], wanted: readonly string[]): PartitionKey[] {
+export function findPartitionKeys(files: readonly FilePath[], wanted: readonly string[]): PartitionKey[] {
   const keys = new Map<string, { name: string; texts: (string | null | undefined)[]; shared: boolean }>();
   const folded = new Set(wanted.map((name) => name.toLowerCase()));
   const shared = sharedDepth(files);

@@ -3,7 +3,7 @@ import type { Scalar } from '../plan/bound.js';
 import { suggest } from '../plan/mistakes.js';
 import { type Field, type Schema, type Slot, STRING } from '../plan/types.js';
 import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from './hive.js';
-import type { StoredFile } from './store/store.js';
+import type { FilePath } from './store/store.js';
 
 export interface PathOptions {
   /** The table's columns, if they are declared. Keys that neither this nor `partitions` names are then left out. */
@@ -26,11 +26,11 @@ export class PathColumns {
   readonly keys: Schema;
   /** By name, the columns for which the path has the last word, and which can therefore rule out files. */
   readonly constants = new Map<string, FileConstant>();
-  readonly #files: readonly StoredFile[];
+  readonly #files: readonly FilePath[];
   /** By name in lower case. A folder such as `exports/date=2026-01-31/` must not overwrite the rows' own dates. */
   readonly #fallbacks = new Map<string, PartitionKey>();
 
-  constructor(files: readonly StoredFile[], { schema, partitions, fileColumn }: PathOptions) {
+  constructor(files: readonly FilePath[], { schema, partitions, fileColumn }: PathOptions) {
     this.#files = files;
     const typed = partitions || [];
     const wanted = typed.map(({ name }) => name);

@@ -51,6 +51,11 @@ export interface BudgetShare {
   fairShare(): number;
   /** How much the run may take for work that can wait, such as reading ahead, without crowding work that cannot. */
   spare(): number;
+  /**
+   * Takes reserved bytes out of the share that the run's steps divide, for work that outlasts the run. The place is then
+   * kept until one more `leave`.
+   */
+  lend(bytes: number): void;
   leave(): void;
 }
 
@@ -60,12 +65,20 @@ export function joinBudget(budget: MemoryBudget, allocator: Allocator): BudgetSh
   use.accounts.set(allocator, root);
   const account = Account.open(allocator, budget.limit, root.account);
   root.runs++;
-  const fairShare = (): number => budget.limit / root.runs;
+  let holders = 1;
+  let lent = 0;
+  // The share shrinks as other runs come, and the steps still need some of it.
+  const fairShare = (): number => Math.max(budget.limit / root.runs - lent, budget.limit / root.runs / 2);
   return {
     account,
     fairShare,
-    spare: () => Math.min(0.75 * fairShare() - account.used, 0.75 * budget.limit - root.account.used),
+    spare: () => Math.min(0.75 * fairShare() - account.used, 0.75 * (budget.limit - lent) - root.account.used) + lent,
+    lend(bytes) {
+      holders++;
+      lent += bytes;
+    },
     leave() {
+      if (--holders > 0) return;
       account.close();
       if (--root.runs > 0 || root.account.used > 0) return;
       use.pastPeak = budget.peak;

@@ -1,6 +1,6 @@
 import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
 import type { RunOptions } from '../exec/options.js';
-import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
+import type { CsvOptions, Destination, ExplainOptions, ParquetOptions, UploadOptions } from '../exec/results.js';
 import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
@@ -203,22 +203,25 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   }
 
   /**
-   * Runs the pipeline into a CSV file or a writable stream, and resolves to the run's stats.
+   * Runs the pipeline into a CSV file, an `s3://` object or a writable stream, and resolves to the run's stats.
    *
    * @example
    * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
    */
-  writeCsv(destination: Destination, options?: CsvOptions & RunOptions): Promise<RunStats> {
+  writeCsv(destination: Destination, options?: CsvOptions & UploadOptions & RunOptions): Promise<RunStats> {
     return results.writeCsv(this.plan, destination, options);
   }
 
   /**
-   * Runs the pipeline into a Parquet file or a writable stream, and resolves to the run's stats.
+   * Runs the pipeline into a Parquet file, an `s3://` object or a writable stream, and resolves to the run's stats.
    *
    * @example
    * await sales.sort('day').writeParquet('sales.parquet', { bloomFilters: ['region'], memory: '256MiB' });
    */
-  writeParquet(destination: Destination, options?: ParquetOptions<keyof Row & string> & RunOptions): Promise<RunStats> {
+  writeParquet(
+    destination: Destination,
+    options?: ParquetOptions<keyof Row & string> & UploadOptions & RunOptions,
+  ): Promise<RunStats> {
     return results.writeParquet(this.plan, destination, options);
   }
 

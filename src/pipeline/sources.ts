@@ -38,7 +38,7 @@ export interface ScanParquetOptions<Schema = PlainSchema | ArrowSchema, Partitio
   readonly fileColumn?: string;
   /** Adds a column of this name, with each row's place in its file, from 0. */
   readonly rowIndexColumn?: string;
-  /** Tunes the range requests. */
+  /** Tunes the range requests, their timeout and their retries. */
   readonly read?: ReadOptions;
 }
 
@@ -64,7 +64,7 @@ const PARQUET_OPTIONS: Record<keyof ScanParquetOptions, true> = {
 };
 
 /**
- * Reads Parquet from a path, folder, glob, `s3://` URL or bytes, or from an array of these.
+ * Reads Parquet from a path, folder, glob, `s3://` or `http(s)://` URL or bytes, or from an array of these.
  * The row type comes from `schema`, which is checked against the files, and from the options that add columns.
  *
  * @example
@@ -85,7 +85,7 @@ export function scanParquet<
   },
 ): Pipeline<TableRow<Schema, Partitions extends false ? unknown : Partitions, File, Index>>;
 /**
- * Reads Parquet from a path, folder, glob, `s3://` URL or bytes, or from an array of these.
+ * Reads Parquet from a path, folder, glob, `s3://` or `http(s)://` URL or bytes, or from an array of these.
  * A row type given here is taken on trust. Without one, columns are checked only when the pipeline runs.
  *
  * @example

@@ -34,8 +34,8 @@ export function refuseAmongStalls(s3: LoopbackS3, chosen: (request: S3Request) =
   let stalled = false;
   s3.fault = (request) => {
     if (!isLaterFile(request)) return undefined;
-    // The SDK tries again after a 503.
-    if (request.key.endsWith('/001') && chosen(request)) return { type: 'status', status: stalled ? 403 : 503 };
+    // A 500 is tried again.
+    if (request.key.endsWith('/001') && chosen(request)) return { type: 'status', status: stalled ? 403 : 500 };
     if (spared(request)) return undefined;
     stalled = true;
     return { type: 'stall', afterBytes: 10 };

@@ -10,6 +10,7 @@ import { TransformStream, WritableStream } from 'node:stream/web';
 import { pathToFileURL } from 'node:url';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type Destination, writeTo } from '../../src/io/store/destination.js';
+import { Uploader } from '../../src/io/store/s3/uploader.js';
 import { settle } from '../streams/tracked-source.js';
 import { failure, temporaryFolder } from './store-fixtures.js';
 
@@ -39,7 +40,7 @@ function run(
       state.closed = true;
     }
   }
-  const done = writeTo(destination, chunks(), (reason) => controller.abort(reason), signal);
+  const done = writeTo(destination, chunks(), new Uploader(), (reason) => controller.abort(reason), signal);
   return { done, state, runSignal: controller.signal };
 }
 
@@ -102,7 +103,8 @@ describe('writing to a path', () => {
   });
 
   it.each([
-    ['s3://b/out.csv', 'UNSUPPORTED'],
+    ['https://127.0.0.1/out.csv', 'UNSUPPORTED'],
+    ['s3://b/out/', 'IO'],
     [undefined, 'INVALID_PLAN'],
     [{}, 'INVALID_PLAN'],
   ])('refuses %j', async (destination, code) => {
@@ -222,7 +224,7 @@ describe('a writable that fails', () => {
     ['web close', () => new WritableStream({ close: () => Promise.reject(full) })],
   ])('passes on its own error from a %s', async (_, makeWritable) => {
     const abort = vi.fn();
-    await expect(writeTo(makeWritable(), new PassThrough().end('a'), abort)).rejects.toBe(full);
+    await expect(writeTo(makeWritable(), new PassThrough().end('a'), new Uploader(), abort)).rejects.toBe(full);
     expect(abort.mock.calls).toEqual([[full]]);
   });
 });

@@ -10,6 +10,7 @@ describe('describeLocation', () => {
     ['s3://key:sec/ret@b/a', 's3://b/a'],
     ['https://user:secret@127.0.0.1/a.parquet?X-Amz-Signature=secret', 'https://127.0.0.1/a.parquet'],
     [new URL('http://127.0.0.1:9000/a@b#secret'), 'http://127.0.0.1:9000/a@b'],
+    ['http://[::1]:9000/a?token=x@secret', 'http://[::1]:9000/a'],
     [new Uint8Array(12), '<12 bytes>'],
     [['a', 'b', 'c'], 'a, b, c'],
     [['a', 'b', 'c', 'd', 'e'], 'a, b, c and 2 more'],
@@ -39,7 +40,7 @@ describe('openLocation', () => {
   });
 
   it('refuses a scheme that it does not know, without repeating the query', async () => {
-    const expected = failure('UNSUPPORTED', '"https://127.0.0.1/a": https:// is not supported');
-    await expect(open('https://127.0.0.1/a?signature=secret')).rejects.toMatchObject(expected);
+    const expected = failure('UNSUPPORTED', '"ftp://127.0.0.1/a": ftp:// is not supported');
+    await expect(open('ftp://127.0.0.1/a?signature=secret')).rejects.toMatchObject(expected);
   });
 });

@@ -19,11 +19,11 @@ beforeEach(async () => {
 });
 afterEach(() => server.close());
 
-const openS3 = (location: Location) => open(location, { s3: { ...server.clientConfig, maxAttempts: 1 } });
+const openS3 = (location: Location) => open(location, { s3: server.clientConfig, read: { retries: 0 } });
 
 function callersClient(maxSockets: number) {
   const httpAgent = new Agent({ keepAlive: true, maxSockets });
-  const s3 = new S3Client({ ...server.clientConfig, maxAttempts: 1, requestHandler: { httpAgent } });
+  const s3 = new S3Client({ ...server.clientConfig, requestHandler: { httpAgent } });
   onTestFinished(() => s3.destroy());
   return s3;
 }
@@ -81,7 +81,7 @@ describe('requests', () => {
     expect(server.log).toEqual(Array(3).fill('LIST b/t/'));
   });
 
-  it("counts the SDK's retries", async () => {
+  it('counts retries', async () => {
     server.fault = () => (server.requests.length === 1 ? { type: 'status', status: 500 } : undefined);
     const { counters } = await open('s3://b/data/small', { s3: server.clientConfig });
     expect(counters).toEqual({ requests: 2, retries: 1, bytesRead: 100 });
@@ -147,7 +147,7 @@ describe('failures', () => {
     [headers({ 'content-range': undefined }), 'IO', 'Content-Range'],
     [headers({ 'content-range': 'bytes 0-9/101' }), 'OBJECT_CHANGED', 'changed'],
   ])('turns %j into %s, and frees the socket', async (fault, code, text) => {
-    const { file } = await open('s3://b/data/', { s3: callersClient(1) });
+    const { file } = await open('s3://b/data/', { s3: callersClient(1), read: { retries: 0 } });
     server.fault = () => fault;
     const error = await read(file, 0, 10).catch((error: unknown) => error);
     expect(error).toMatchObject(failure(code, text));

@@ -2,8 +2,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { Engine } from '../../src/exec/engine.js';
+import { writeTo } from '../../src/io/store/destination.js';
 import { type Location, openLocation, type StoreOptions } from '../../src/io/store/locations.js';
+import type { RequestOptions } from '../../src/io/store/remote/request-options.js';
+import { Uploader, type UploadOptions } from '../../src/io/store/s3/uploader.js';
 import type { StoredFile } from '../../src/io/store/store.js';
+import { joinBudget, MemoryBudget } from '../../src/memory/budget.js';
 
 export const MiB = 2 ** 20;
 
@@ -15,7 +20,11 @@ export function sampleBytes(length: number, seed = 0): Buffer {
 }
 
 /** Opens a location in a run of its own, until the end of the test. */
-export async function open(location: Location, options: StoreOptions = {}, controller = new AbortController()) {
+export async function open(
+  location: Location,
+  options: StoreOptions & { read?: RequestOptions } = {},
+  controller = new AbortController(),
+) {
   const counters = { requests: 0, retries: 0, bytesRead: 0 };
   const { files, close } = await openLocation(location, options, {
     signal: controller.signal,
@@ -38,6 +47,39 @@ export async function read(file: StoredFile, start: number, length: number): Pro
 export function readTail(file: StoredFile, length: number): Promise<Buffer> {
   const start = Math.max(0, file.size - length);
   return read(file, start, file.size - start);
+}
+
+/** Lends an uploader what a run would, for the length of `use`. */
+export async function withUploader<Result>(
+  options: UploadOptions,
+  use: (uploader: Uploader) => Promise<Result>,
+  memory = new MemoryBudget('32MiB'),
+): Promise<Result> {
+  const uploader = new Uploader(options);
+  const budget = joinBudget(memory, Engine.current().allocator);
+  uploader.borrow({ budget, counters: { requests: 0, retries: 0, bytesRead: 0 } });
+  try {
+    return await use(uploader);
+  } finally {
+    uploader.close();
+    budget.leave();
+    expect(memory.used).toBe(0);
+  }
+}
+
+/** Writes bytes in chunks that do not divide a part, and then calls `beforeEnd`, which may throw. */
+export function write(
+  destination: string,
+  bytes: Uint8Array,
+  options: UploadOptions & { signal?: AbortSignal; memory?: MemoryBudget; beforeEnd?: () => unknown },
+) {
+  async function* chunks() {
+    for (let start = 0; start < bytes.length; start += 300_007) yield bytes.subarray(start, start + 300_007);
+    await options.beforeEnd?.();
+  }
+  const use = (uploader: Uploader) =>
+    writeTo(destination, chunks(), uploader, () => {}, options.signal).then(() => uploader.counters);
+  return withUploader(options, use, options.memory);
 }
 
 /** An empty folder, until the end of the test. */

@@ -6,7 +6,9 @@ import {
   CreateBucketCommand,
   DeleteBucketCommand,
   DeleteObjectCommand,
+  ListMultipartUploadsCommand,
   PutObjectCommand,
+  paginateListObjectsV2,
   S3Client,
   type S3ClientConfig,
 } from '@aws-sdk/client-s3';
@@ -19,17 +21,20 @@ import type { StoreOptions } from '../../src/io/store/locations.js';
  */
 export interface StoreBackend {
   readonly name: string;
-  /** Whether files have names, and so can be listed and replaced. */
+  /** Whether files have names, and so can be listed and written. */
   readonly hasFolders: boolean;
   readonly options: StoreOptions;
   put(key: string, bytes: Uint8Array): Promise<void>;
   /** The location of a key, or where there are folders, of a folder or a glob. */
   location(key: string): string | Uint8Array;
+  /** How many multipart uploads of a key are neither completed nor aborted. */
+  openUploads(key: string): Promise<number>;
   close(): Promise<void>;
 }
 
 /** What differs between backends, once they are running. */
-type Running = Pick<StoreBackend, 'options' | 'put' | 'location' | 'close'>;
+type Running = Pick<StoreBackend, 'options' | 'put' | 'location' | 'close'> &
+  Partial<Pick<StoreBackend, 'openUploads'>>;
 
 function backend(name: string, hasFolders: boolean, start: () => Promise<Running>): StoreBackend {
   let starting: Promise<Running> | undefined;
@@ -50,6 +55,7 @@ function backend(name: string, hasFolders: boolean, start: () => Promise<Running
       await running.put(key, bytes);
     },
     location: (key) => started().location(key),
+    openUploads: async (key) => started().openUploads?.(key) ?? 0,
     async close() {
       await running?.close();
       starting = running = undefined;
@@ -89,6 +95,17 @@ async function startLoopback(): Promise<Running> {
     options: { s3: server.clientConfig },
     put: async (key, bytes) => server.put('test', key, bytes),
     location: (key) => `s3://test/${key}`,
+    openUploads: async (key) => [...server.uploads.values()].filter((upload) => upload.key === key).length,
+    close: () => server.close(),
+  };
+}
+
+async function startHttp(): Promise<Running> {
+  const server = await LoopbackS3.start();
+  return {
+    options: {},
+    put: async (key, bytes) => server.put('test', key, bytes),
+    location: (key) => `${server.endpoint}/test/${key}?X-Amz-Signature=0`,
     close: () => server.close(),
   };
 }
@@ -100,17 +117,19 @@ async function startMinio(endpoint: string): Promise<Running> {
   const config: S3ClientConfig = { endpoint, region: 'us-east-1', forcePathStyle: true, credentials };
   const client = new S3Client(config);
   const Bucket = `spillway-${randomUUID()}`;
-  const keys = new Set<string>();
   await client.send(new CreateBucketCommand({ Bucket }));
   return {
     options: { s3: config },
     async put(Key, Body) {
-      keys.add(Key);
       await client.send(new PutObjectCommand({ Bucket, Key, Body }));
     },
     location: (key) => `s3://${Bucket}/${key}`,
+    openUploads: async (Prefix) =>
+      (await client.send(new ListMultipartUploadsCommand({ Bucket, Prefix }))).Uploads?.length ?? 0,
     async close() {
-      for (const Key of keys) await client.send(new DeleteObjectCommand({ Bucket, Key }));
+      for await (const { Contents = [] } of paginateListObjectsV2({ client }, { Bucket })) {
+        for (const { Key } of Contents) await client.send(new DeleteObjectCommand({ Bucket, Key }));
+      }
       await client.send(new DeleteBucketCommand({ Bucket }));
       client.destroy();
     },
@@ -123,6 +142,7 @@ const minioEndpoint = process.env.SPILLWAY_TEST_S3_ENDPOINT;
 export const backends: readonly StoreBackend[] = [
   backend('files', true, startFiles),
   backend('bytes', false, startBytes),
+  backend('HTTP', false, startHttp),
   backend('loopback S3', true, startLoopback),
   ...(minioEndpoint ? [backend('MinIO', true, () => startMinio(minioEndpoint))] : []),
 ];

@@ -5,6 +5,8 @@ import { Readable } from 'node:stream';
 export interface StoredObject {
   readonly size: number;
   readonly etag: string;
+  /** Its `x-amz-meta-` headers. */
+  readonly metadata?: Readonly<Record<string, string>>;
   /** The bytes from `start` up to, but not including, `end`. */
   open(start: number, end: number): Readable;
 }
@@ -18,8 +20,9 @@ const FILE_CHUNK_SIZE = 2 ** 20;
 let versions = 0;
 
 /** An object that serves `bytes`, without a copy. */
-export function objectInMemory(bytes: Uint8Array): StoredObject {
+export function objectInMemory(bytes: Uint8Array, metadata: Readonly<Record<string, string>> = {}): StoredObject {
   return {
+    metadata,
     size: bytes.length,
     etag: `"version-${++versions}"`,
     open: (start, end) => Readable.from([bytes.subarray(start, end)]),

@@ -1,38 +1,26 @@
-import type { ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream/promises';
 import type { StoredObject } from './bucket.js';
+import type { Reply } from './reply.js';
 import type { Fault, S3Request } from './requests.js';
-import { sendError } from './xml.js';
+import { errorReply } from './xml.js';
 
 /** Answers GetObject, soundly or with a fault. */
-export async function getObject(
-  object: StoredObject | undefined,
-  request: S3Request,
-  response: ServerResponse,
-  fault: Fault | undefined,
-): Promise<void> {
-  if (!object) return sendError(response, 404);
-  const { size, etag } = object;
-  if ((request.ifMatch ?? etag) !== etag && fault?.type !== 'ignore-if-match') return sendError(response, 412);
+export function getObject(object: StoredObject | undefined, request: S3Request, fault: Fault | undefined): Reply {
+  if (!object) return errorReply(404);
+  const { size, etag, metadata } = object;
+  if ((request.ifMatch ?? etag) !== etag && fault?.type !== 'ignore-if-match') return errorReply(412);
   const range = fault?.type === 'ignore-range' ? undefined : resolveRange(request.range, size);
-  if (range && range.start >= range.end) return sendError(response, 416);
+  if (range && range.start >= range.end) return errorReply(416);
+  if (range && fault?.type === 'wrong-range') range.start++;
 
   const { start, end } = range ?? { start: 0, end: size };
   const headers = {
+    ...metadata,
     etag,
     'content-length': end - start,
     'content-range': range && `bytes ${start}-${end - 1}/${size}`,
     ...(fault?.type === 'headers' ? fault.headers : {}),
   };
-  response.writeHead(
-    range ? 206 : 200,
-    Object.fromEntries(Object.entries(headers).filter(([, value]) => value !== undefined)),
-  );
-  if (fault?.type !== 'cut' && fault?.type !== 'stall') return pipeline(object.open(start, end), response);
-
-  response.flushHeaders();
-  await pipeline(object.open(start, Math.min(end, start + (fault.afterBytes ?? 0))), response, { end: false });
-  if (fault.type === 'cut') response.write('', () => response.destroy());
+  return { status: range ? 206 : 200, headers, body: object.open(start, end) };
 }
 
 /** The bytes that a `Range` header asks for, or `undefined` for a reply that is the whole object. */

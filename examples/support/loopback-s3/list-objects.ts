@@ -1,14 +1,15 @@
-import type { ServerResponse } from 'node:http';
 import type { Bucket } from './bucket.js';
+import type { Reply } from './reply.js';
 import type { S3Request } from './requests.js';
-import { element, sendXml } from './xml.js';
+import { element, xmlReply } from './xml.js';
 
 /** Answers ListObjectsV2. The continuation token is the last name of the page before. */
-export function listObjects(bucket: Bucket, request: S3Request, response: ServerResponse, pageSize: number): void {
+export function listObjects(bucket: Bucket, request: S3Request, pageSize: number): Reply {
   const { key: prefix, query } = request;
   const delimiter = query.get('delimiter');
   const isEncoded = query.get('encoding-type') === 'url';
-  const after = Buffer.from(query.get('continuation-token') ?? '', 'base64url');
+  const resumed = query.get('continuation-token');
+  const after = resumed ? Buffer.from(resumed, 'base64url') : Buffer.from(query.get('start-after') ?? '');
   // As AWS does it: a space becomes a plus.
   const encode = (name: string) => (isEncoded ? encodeURIComponent(name).replaceAll('%20', '+') : name);
 
@@ -36,5 +37,5 @@ export function listObjects(bucket: Bucket, request: S3Request, response: Server
   const fields = [element('KeyCount', page.length), element('IsTruncated', token !== undefined)];
   if (token) fields.push(element('NextContinuationToken', token));
   if (isEncoded) fields.push(element('EncodingType', 'url'));
-  sendXml(response, 200, element('ListBucketResult', [...fields, ...page.map(({ xml }) => xml)]));
+  return xmlReply('ListBucketResult', [...fields, ...page.map(({ xml }) => xml)]);
 }

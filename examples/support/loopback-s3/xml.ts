@@ -1,4 +1,4 @@
-import type { ServerResponse } from 'node:http';
+import type { Reply } from './reply.js';
 
 /** An element that holds text, or other elements. */
 export function element(name: string, content: string | number | boolean | readonly string[]): string {
@@ -8,10 +8,19 @@ export function element(name: string, content: string | number | boolean | reado
   return `<${name}>${inner}</${name}>`;
 }
 
-/** Ends a response with a document. */
-export function sendXml(response: ServerResponse, status: number, root: string): void {
-  response.writeHead(status, { 'content-type': 'application/xml' });
-  response.end(`<?xml version="1.0" encoding="UTF-8"?>${root}`);
+const ENTITIES: Readonly<Record<string, string>> = { lt: '<', gt: '>', amp: '&', quot: '"', apos: "'" };
+
+/** The text of each element of this name in a document. */
+export function textsOf(document: Buffer, name: string): string[] {
+  const decode = (_: string, entity: string) => ENTITIES[entity] ?? String.fromCodePoint(Number(`0${entity.slice(1)}`));
+  const elements = String(document).matchAll(new RegExp(`<${name}>([^<]*)</${name}>`, 'g'));
+  return Array.from(elements, ([, text = '']) => text.replace(/&(#?\w+);/g, decode));
+}
+
+/** A reply that is a document. */
+export function xmlReply(root: string, children: readonly string[], status = 200, trailer = ''): Reply {
+  const body = Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>${element(root, children)}${trailer}`);
+  return { status, headers: { 'content-type': 'application/xml', 'content-length': body.length }, body: [body] };
 }
 
 const USUAL_CODES: Readonly<Record<number, string>> = {
@@ -23,8 +32,11 @@ const USUAL_CODES: Readonly<Record<number, string>> = {
   503: 'SlowDown',
 };
 
-/** Ends a response with one of S3's errors, by default the usual one for the status. */
-export function sendError(response: ServerResponse, status: number, code = USUAL_CODES[status] ?? 'InternalError') {
-  const message = code.replace(/(?<=.)[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-  sendXml(response, status, element('Error', [element('Code', code), element('Message', message)]));
+/** One of S3's errors, by default the usual one for the status. */
+export function errorReply(
+  status: number,
+  code = USUAL_CODES[status] ?? 'InternalError',
+  message = code.replace(/(?<=.)[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`),
+): Reply {
+  return xmlReply('Error', [element('Code', code), element('Message', message)], status, status === 200 ? '\n' : '');
 }

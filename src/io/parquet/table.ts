@@ -1,3 +1,4 @@
+import { SpillwayError } from '../../errors.js';
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
 import type { BoundExpression } from '../../plan/bound.js';
@@ -5,10 +6,11 @@ import type { Demand } from '../../plan/demand.js';
 import type { Schema } from '../../plan/types.js';
 import { Fetcher } from '../fetcher.js';
 import { bindToConstants, pruneFiles } from '../file-pruning.js';
+import { partitionFilter } from '../partition-filter.js';
 import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
 import { type Location, type OpenLocation, openLocation, type StoreOptions } from '../store/locations.js';
-import type { StoreContext, StoredFile } from '../store/store.js';
+import type { FolderFilter, StoreContext, StoredFile } from '../store/store.js';
 import { FOOTER_GUESS } from './footer.js';
 import { Footers, type NumberedFile } from './footers.js';
 import type { Origin } from './origins.js';
@@ -20,7 +22,7 @@ export interface TableOptions extends StoreOptions, SchemaOptions {
 }
 
 /** What a run lends to a table, and what it wants from it. */
-export interface TableContext extends Omit<StoreContext, 'tailLength'> {
+export interface TableContext extends Omit<StoreContext, 'tailLength' | 'filter'> {
   readonly account: Account;
   readonly budget: BudgetShare;
   readonly demand: Demand;
@@ -40,18 +42,40 @@ export class ParquetTable {
   #schema!: TableSchema;
 
   static async open(location: Location, options: TableOptions, context: TableContext): Promise<ParquetTable> {
+    const filter = partitionFilter(context.account, context.demand.filters, options);
+    const table = await ParquetTable.#open(location, options, context, filter);
+    return table ?? (await ParquetTable.#open(location, options, context, undefined))!;
+  }
+
+  /** Gives nothing if `filter` kept folders out of the listing that turn out to matter. */
+  static async #open(
+    location: Location,
+    options: TableOptions,
+    context: TableContext,
+    filter: FolderFilter | undefined,
+  ): Promise<ParquetTable | undefined> {
     const fetcher = new Fetcher(context.account, context.budget, options.read);
     // Until an object's size is known, any more than a footer may be wasted. The rest of a small one takes a second GET.
-    const opened = await openLocation(location, options, { ...context, tailLength: FOOTER_GUESS });
+    const opened = await openLocation(location, options, { ...context, tailLength: FOOTER_GUESS, filter });
+    const { files, skipped } = opened;
     let table: ParquetTable | undefined;
     try {
-      table = new ParquetTable(opened, fetcher, options, context);
-      table.#schema = await table.#findSchema(options, context.demand);
-      return table;
+      // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
+      if (!filter || filter.excluded(skipped, files).size === skipped.length) {
+        table = new ParquetTable(opened, fetcher, options, context);
+        table.#schema = await table.#findSchema(options, context.demand);
+        const names = new Set(table.schema.map(({ name }) => name));
+        if (skipped.length === 0 || [...context.demand.named].every((name) => names.has(name))) return table;
+      }
     } catch (error) {
-      await (table ?? opened).close();
-      throw error;
+      // A declared column or key may be in the skipped folders alone.
+      if (skipped.length === 0 || !(error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH')) {
+        await (table ?? opened).close();
+        throw error;
+      }
     }
+    await (table ?? opened).close();
+    return undefined;
   }
 
   private constructor(location: OpenLocation, fetcher: Fetcher, options: TableOptions, context: TableContext) {
@@ -59,7 +83,7 @@ export class ParquetTable {
     this.#location = location;
     this.files = files;
     this.fetcher = fetcher;
-    this.#paths = new PathColumns(files, options);
+    this.#paths = new PathColumns([...files, ...location.skipped], options);
     const { constants } = this.#paths;
     const filters = bindToConstants(context.demand.filters, constants);
     this.#candidates = pruneFiles(fetcher.account, [...files.keys()], constants, filters);

@@ -9,7 +9,10 @@ export interface S3Address {
 }
 
 /** Where a path or a URL points. */
-export type Address = { readonly store: 'file'; readonly path: string } | ({ readonly store: 's3' } & S3Address);
+export type Address =
+  | { readonly store: 'file'; readonly path: string }
+  | { readonly store: 'http'; readonly url: URL }
+  | ({ readonly store: 's3' } & S3Address);
 
 /** Two letters or more, so that `C://data` stays a path. */
 const SCHEME = /^([a-z][a-z0-9+.-]+):\/\//i;
@@ -21,10 +24,18 @@ export function parseAddress(address: string | URL): Address {
   const scheme = schemeOf(text);
   if (scheme === undefined) return { store: 'file', path: text };
   if (scheme === 'file') return { store: 'file', path: pathOf(text) };
+  if (scheme === 'http' || scheme === 'https') {
+    if (URL.canParse(text)) return { store: 'http', url: new URL(text) };
+    // There is no telling which part of it is secret.
+    throw new SpillwayError('INVALID_PLAN', `An ${scheme}:// location is not a valid URL. Check its host and escapes.`);
+  }
 
   const shown = quote(describeAddress(address));
   if (scheme !== 's3') {
-    throw new SpillwayError('UNSUPPORTED', `${shown}: ${scheme}:// is not supported. Use a path or an s3:// URL.`);
+    throw new SpillwayError(
+      'UNSUPPORTED',
+      `${shown}: ${scheme}:// is not supported. Use a path, or an s3:// or https:// URL.`,
+    );
   }
   const [bucket = '', ...names] = text.replace(SCHEME, '').split('/');
   if (!/^[\w.-]+$/.test(bucket)) {
@@ -39,6 +50,10 @@ export function describeAddress(address: string | URL): string {
   const text = textOf(address);
   const scheme = schemeOf(text);
   if (scheme === undefined || scheme === 'file') return text;
+  if (/^https?$/.test(scheme) && URL.canParse(text)) {
+    const { origin, pathname } = new URL(text);
+    return origin + pathname;
+  }
   // A secret key can hold slashes, so after `name:` everything up to the `@` goes.
   const withoutUser = text.replace(/^([^/]*\/\/)(?:[^/?#]*@|[^/:?#]*:(?!\d+[/?#])[^@]*@)/, '$1');
   return scheme === 's3' ? withoutUser : withoutUser.replace(/[?#].*/s, '');

@@ -1,24 +1,27 @@
 import type { Writable } from 'node:stream';
 import type { WritableStream } from 'node:stream/web';
 import { quote, SpillwayError } from '../../errors.js';
-import { parseAddress, s3Url } from './address.js';
+import { describeAddress, parseAddress } from './address.js';
+import type { Uploader } from './s3/uploader.js';
 import { openFileSink } from './sinks/file-sink.js';
 import { openNodeSink } from './sinks/node-sink.js';
+import { openS3Sink } from './sinks/s3-sink.js';
 import type { Sink, SinkControl } from './sinks/sink.js';
 import { openWebSink } from './sinks/web-sink.js';
 
 /**
- * Where output goes: a path, a `file:` URL, or a Node or web writable.
+ * Where output goes: a path, a `file:` or `s3://` URL, or a Node or web writable.
  *
  * A file is replaced atomically, through any symbolic link, and keeps its permissions; a pipe or a device is written in
  * place. A writable is ended on success, unless it is `process.stdout` or `process.stderr`. A failure before the first
- * bytes leaves it untouched, and a later one destroys it.
+ * bytes leaves it untouched, and a later one destroys it. An object on S3 appears only once it is complete.
  */
 export type Destination = string | URL | Writable | WritableStream<Uint8Array>;
 
 /**
  * Writes `chunks` at the pace of the destination, which is opened before the first is pulled and may keep them.
  *
+ * @param uploader Serves an `s3://` destination. The run that makes `chunks` must have lent it memory by the first.
  * @param abort Called when the destination fails or closes early, to end a wait for the next chunk. The promise then
  *   rejects with the same reason, whose code is `ERR_STREAM_PREMATURE_CLOSE` for a writable that merely closed.
  * @param signal Ends a wait for a writable that has stopped taking bytes, and rejects the promise with its reason.
@@ -26,6 +29,7 @@ export type Destination = string | URL | Writable | WritableStream<Uint8Array>;
 export async function writeTo(
   destination: Destination,
   chunks: AsyncIterable<Uint8Array>,
+  uploader: Uploader,
   abort: (reason: unknown) => void,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -51,7 +55,7 @@ export async function writeTo(
   let sink: Sink | undefined;
   signal?.addEventListener('abort', stopOnSignal);
   try {
-    sink = await openSink(destination, { signal: stopped.signal, fail });
+    sink = await openSink(destination, uploader, { signal: stopped.signal, fail });
     const { write, commit } = sink;
     for await (const chunk of chunks) await attempt(() => write(chunk));
     await attempt(commit);
@@ -64,18 +68,22 @@ export async function writeTo(
   }
 }
 
-async function openSink(destination: Destination, control: SinkControl): Promise<Sink> {
+async function openSink(destination: Destination, uploader: Uploader, control: SinkControl): Promise<Sink> {
   if (typeof destination === 'string' || destination instanceof URL) {
     const address = parseAddress(destination);
     if (address.store === 'file') return openFileSink(address.path, control);
+    if (address.store === 's3') return openS3Sink(address, uploader, control);
     throw new SpillwayError(
       'UNSUPPORTED',
-      `${quote(s3Url(address))}: writing to S3 is not supported. Use a path or a writable.`,
+      `${quote(describeAddress(destination))} can only be read. Write to a path, an s3:// URL or a writable.`,
     );
   }
   if (typeof destination === 'object' && destination !== null) {
     if ('getWriter' in destination) return openWebSink(destination, control);
     if ('write' in destination) return openNodeSink(destination, control);
   }
-  throw new SpillwayError('INVALID_PLAN', 'A destination must be a path, a file: URL, or a Node or web writable.');
+  throw new SpillwayError(
+    'INVALID_PLAN',
+    'A destination must be a path, a file: or s3:// URL, or a Node or web writable.',
+  );
 }

@@ -10,7 +10,7 @@ const CODES: Readonly<Record<string, ErrorCode>> = {
 };
 
 /** Turns a failure of `node:fs` into one of ours. */
-export function fileError(cause: unknown, action: 'read' | 'list' | 'write', path: string): SpillwayError {
+export function fileError(cause: unknown, action: 'read' | 'list' | 'write' | 'delete', path: string): SpillwayError {
   if (cause instanceof SpillwayError) return cause;
   const { code = '', errno = 0, message } = cause as NodeJS.ErrnoException;
   // Node's own message names the path of the system call, which may be a temporary file's.

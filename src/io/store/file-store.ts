@@ -27,6 +27,12 @@ export async function findLocalFiles(path: string, context: StoreContext): Promi
   return findWildcard(pattern) === -1 ? [] : walk(root || '.', matching(pattern), context);
 }
 
+/** The data files below a folder, which need not exist, and whose path is never a glob. */
+export async function findDataFiles(folder: string, signal: AbortSignal): Promise<StoredFile[]> {
+  const context = { signal, tailLength: 0, counters: { requests: 0, retries: 0, bytesRead: 0 } };
+  return (await statIfPresent(folder)) ? walk(folder, dataFiles, context) : [];
+}
+
 async function walk(root: string, selection: Selection, context: StoreContext): Promise<StoredFile[]> {
   const files: StoredFile[] = [];
 

@@ -3,17 +3,21 @@ import { mapOrdered } from '../../streams/map-ordered.js';
 import { describeAddress, parseAddress } from './address.js';
 import { BytesFile } from './bytes-file.js';
 import { findLocalFiles } from './file-store.js';
+import { HttpResource } from './remote/http-resource.js';
+import { RemoteReader } from './remote/remote-reader.js';
+import { DEFAULT_REQUESTS, type RequestOptions } from './remote/request-options.js';
+import { MOST_SLOTS, RequestSlots } from './remote/request-slots.js';
 import type { StoreOptions } from './s3/client.js';
 import { S3Store } from './s3/s3-store.js';
-import type { StoreContext, StoredFile } from './store.js';
+import type { Found, StoreContext } from './store.js';
 
 export type { StoreOptions };
 
 type SingleLocation = string | URL | Uint8Array;
 
 /**
- * Where files are: a path, folder or glob, a `file:` URL, an `s3://` object, prefix or glob, the bytes of a file, or an
- * array of these.
+ * Where files are: a path, folder or glob, a `file:` URL, an `s3://` object, prefix or glob, an `http(s)://` URL, the
+ * bytes of a file, or an array of these.
  *
  * Folders, prefixes and globs pass over files and folders whose names start with `.` or `_`, but not over Hive folders
  * such as `_key=value`. Globs know `*`, `**`, `?`, `[a-z]` and `{a,b}`; a path that exists is taken literally.
@@ -21,8 +25,7 @@ type SingleLocation = string | URL | Uint8Array;
 export type Location = SingleLocation | readonly SingleLocation[];
 
 /** The files of a location, readable until `close`. */
-export interface OpenLocation {
-  readonly files: StoredFile[];
+export interface OpenLocation extends Found {
   /** Cancels the requests still in flight, and destroys the S3 client unless it is the caller's. */
   close(): void;
 }
@@ -46,27 +49,40 @@ export function describeLocation(location: Location): string {
  */
 export async function openLocation(
   location: Location,
-  options: StoreOptions,
+  options: StoreOptions & { readonly read?: RequestOptions },
   context: StoreContext,
 ): Promise<OpenLocation> {
   context.signal.throwIfAborted();
   const entries = entriesOf(location);
   if (entries.length === 0) throw new SpillwayError('NOT_FOUND', 'The list of locations is empty.');
-  const s3 = new S3Store(options, context);
-  const close = () => s3.close();
+  const reader = new RemoteReader(context, { ...DEFAULT_REQUESTS, ...options.read });
+  const s3 = new S3Store(options, reader, context.filter);
+  const httpSlots = new RequestSlots(MOST_SLOTS);
 
-  async function find(entry: SingleLocation, abandoned: AbortSignal): Promise<StoredFile[]> {
-    if (entry instanceof Uint8Array) return [new BytesFile(describeEntry(entry), entry, context)];
-    abandoned.addEventListener('abort', close); // Once an entry has failed, no other lookup is worth waiting for.
-    const address = parseAddress(entry);
-    const files = await (address.store === 's3' ? s3.find(address) : findLocalFiles(address.path, context));
-    if (files.length === 0) throw new SpillwayError('NOT_FOUND', `No file matches ${quote(describeEntry(entry))}.`);
-    return files;
+  function close(): void {
+    reader.close();
+    s3.close();
   }
 
-  const found: StoredFile[][] = [];
-  for await (const files of mapOrdered(entries, find, { concurrency: LOOKUP_CONCURRENCY })) found.push(files);
-  return { files: found.flat(), close };
+  async function lookUp(entry: SingleLocation): Promise<Found> {
+    if (entry instanceof Uint8Array)
+      return { files: [new BytesFile(describeEntry(entry), entry, context)], skipped: [] };
+    const address = parseAddress(entry);
+    if (address.store === 's3') return s3.find(address);
+    if (address.store === 'file') return { files: await findLocalFiles(address.path, context), skipped: [] };
+    return { files: [await reader.find(new HttpResource(address.url, reader, httpSlots))], skipped: [] };
+  }
+
+  async function find(entry: SingleLocation, abandoned: AbortSignal): Promise<Found> {
+    abandoned.addEventListener('abort', close); // Once an entry has failed, no other lookup is worth waiting for.
+    const found = await lookUp(entry);
+    if (found.files.length > 0) return found;
+    throw new SpillwayError('NOT_FOUND', `No file matches ${quote(describeEntry(entry))}.`);
+  }
+
+  const all: Found[] = [];
+  for await (const found of mapOrdered(entries, find, { concurrency: LOOKUP_CONCURRENCY })) all.push(found);
+  return { files: all.flatMap(({ files }) => files), skipped: all.flatMap(({ skipped }) => skipped), close };
 }
 
 function entriesOf(location: Location): readonly SingleLocation[] {

@@ -1,3 +1,5 @@
+import type { RequestCounters } from './remote/attempt.js';
+
 /** Bytes from `start` up to, but not including, `end`. */
 export interface ByteRange {
   readonly start: number;
@@ -11,7 +13,27 @@ export interface StoreContext {
   /** How many of an object's last bytes to fetch in learning its size. They then serve the first read of its end. */
   readonly tailLength: number;
   /** The stores add to these as they work. */
-  readonly counters: { requests: number; retries: number; bytesRead: number };
+  readonly counters: RequestCounters;
+  /** Lets a remote listing pass over folders. */
+  readonly filter?: FolderFilter | undefined;
+}
+
+/** Where a file is, or with a name that ends in a slash, a folder. */
+export type FilePath = Pick<StoredFile, 'name' | 'folders' | 'remote'>;
+
+/** Tells which folders hold no rows that are wanted. */
+export interface FolderFilter {
+  /** Whether a folder of this name could be ruled out. */
+  concerns(folder: string): boolean;
+  /** Those of the folders that are ruled out. `files` are other paths of the table, which help to type its keys. */
+  excluded(folders: readonly FilePath[], files: readonly FilePath[]): Set<FilePath>;
+}
+
+/** What a location holds. */
+export interface Found {
+  readonly files: StoredFile[];
+  /** The folders that the filter ruled out, of whose files only some may be among `files`. */
+  readonly skipped: readonly FilePath[];
 }
 
 /** A file on this machine as it was when listed. Plain data, so that any thread can read the file by itself. */

@@ -1,5 +1,6 @@
 import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
-import { SpillwayError } from '../../../errors.js';
+import { describeValue, invalidPlan } from '../../../plan/mistakes.js';
+import { poolFor } from './socket-pool.js';
 
 /** How to reach S3. With neither option, the SDK's usual environment applies. */
 export interface StoreOptions {
@@ -12,37 +13,68 @@ export interface StoreOptions {
 /** The SDK's module. It is slow to load and large, so it is imported only when a run first needs S3. */
 export type Sdk = typeof import('@aws-sdk/client-s3');
 
-/** A client for the length of one run. */
-export interface ClientLease {
-  readonly sdk: Sdk;
-  readonly client: S3Client;
-  /** Destroys the client if it was made for this lease. */
-  release(): void;
-}
-
 const UNSIGNED: S3ClientConfig = {
   signer: { sign: async (request) => request },
   // Never sent. Without them the SDK would search the environment for credentials before it called the signer.
   credentials: { accessKeyId: 'anonymous', secretAccessKey: 'anonymous' },
 };
 
-/** Borrows the caller's client, or makes one. */
-export async function leaseClient({ s3 = {}, anonymous }: StoreOptions): Promise<ClientLease> {
-  const sdk = await import('@aws-sdk/client-s3');
-  if (isClient(s3)) {
-    if (!anonymous) return { sdk, client: s3, release() {} };
-    throw new SpillwayError(
-      'INVALID_PLAN',
-      '"anonymous" cannot change how your S3Client signs. Pass a config as "s3".',
-    );
+const ENVIRONMENT: S3ClientConfig = {};
+
+/** By the `s3` option, the regions of those buckets that turned out not to be in its own. */
+const knownRegions = new WeakMap<object, Map<string, string>>();
+
+/** The caller's client, or one that is made for a run. It costs nothing until it is first asked for. */
+export class ClientLease {
+  readonly #options: StoreOptions;
+  readonly #concurrency: number;
+  #opening: Promise<{ sdk: Sdk; client: S3Client }> | undefined;
+  #own: S3Client | undefined;
+
+  constructor(options: StoreOptions, concurrency: number) {
+    this.#options = options;
+    this.#concurrency = concurrency;
   }
-  const client = new sdk.S3Client({
-    // Every read is of a range, and a server that sends the whole object's checksum with one would fail it.
-    responseChecksumValidation: 'WHEN_REQUIRED',
-    ...s3,
-    ...(anonymous ? UNSIGNED : {}),
-  });
-  return { sdk, client, release: () => client.destroy() };
+
+  /** Regions by bucket, shared by all the runs that are given the same client or config. */
+  get regions(): Map<string, string> {
+    const { s3 = ENVIRONMENT } = this.#options;
+    const regions = knownRegions.get(s3) ?? new Map<string, string>();
+    knownRegions.set(s3, regions);
+    return regions;
+  }
+
+  open(): Promise<{ sdk: Sdk; client: S3Client }> {
+    this.#opening ??= import('@aws-sdk/client-s3').then((sdk) => ({ sdk, client: this.#clientOf(sdk) }));
+    return this.#opening;
+  }
+
+  /** Destroys the client if it was made for this lease. One that is made later sends nothing, and so has no sockets. */
+  release(): void {
+    this.#own?.destroy();
+  }
+
+  #clientOf(sdk: Sdk): S3Client {
+    const { s3 = ENVIRONMENT, anonymous } = this.#options;
+    if (typeof s3 !== 'object' || s3 === null) {
+      throw invalidPlan(
+        `s3 must be an S3Client or the config for one, not ${s3 ? `a ${typeof s3}` : describeValue(s3)}.`,
+      );
+    }
+    if (isClient(s3)) {
+      if (!anonymous) return s3;
+      throw invalidPlan('"anonymous" cannot change how your S3Client signs. Pass a config as "s3".');
+    }
+    const agent = { maxSockets: poolFor(this.#concurrency) };
+    this.#own = new sdk.S3Client({
+      requestHandler: { httpAgent: agent, httpsAgent: agent },
+      // Not every other store knows AWS's newer checksums. The signature still covers each body's SHA-256.
+      ...(s3.endpoint ? { requestChecksumCalculation: 'WHEN_REQUIRED' } : {}),
+      ...s3,
+      ...(anonymous ? UNSIGNED : {}),
+    });
+    return this.#own;
+  }
 }
 
 /** Not `instanceof`: the caller may have another copy of the SDK. */

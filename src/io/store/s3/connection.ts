@@ -1,95 +1,100 @@
 import type { Readable } from 'node:stream';
-import type {
-  GetObjectCommandInput,
-  GetObjectCommandOutput,
-  ListObjectsV2CommandInput,
-  ListObjectsV2CommandOutput,
-} from '@aws-sdk/client-s3';
-import { SpillwayError } from '../../../errors.js';
-import type { StoreContext } from '../store.js';
-import { type ClientLease, leaseClient, type StoreOptions } from './client.js';
-import { RequestSlots } from './request-slots.js';
-import { retriesOf, s3Error } from './s3-errors.js';
+import type { S3Client, ServiceInputTypes, ServiceOutputTypes } from '@aws-sdk/client-s3';
+import { unlessAborted } from '../../../streams/abortable.js';
+import { type S3Address, s3Url } from '../address.js';
+import type { Attempt } from '../remote/attempt.js';
+import { type Action, RequestFailure } from '../remote/failure.js';
+import { type RequestContext, request } from '../remote/request.js';
+import type { Resource } from '../remote/transfer.js';
+import type { ClientLease, Sdk } from './client.js';
+import { hasExpired, rightRegion, type Signature, s3Failure, signatureOf } from './s3-errors.js';
+import { SocketPool } from './socket-pool.js';
+import { type Command, sendOnce } from './wire.js';
 
-/** One run's line to S3. Every request goes through `#send`, which limits, counts and cancels it. */
+/** Sends a command once, as part of an attempt. `onSent` hears when it leaves, after which the server may act on it. */
+export type Send = <Input extends ServiceInputTypes, Output extends ServiceOutputTypes>(
+  command: (sdk: Sdk) => Command<Input, Output>,
+  onSent?: () => void,
+) => Promise<Output>;
+
+/** A line to S3 on someone's behalf. Its requests are limited, timed, retried, counted and cancelled. */
 export class S3Connection {
-  readonly #options: StoreOptions;
-  readonly #context: StoreContext;
-  readonly #closed = new AbortController();
-  #lease: Promise<ClientLease> | undefined;
-  #release: (() => void) | undefined;
+  readonly #lease: ClientLease;
+  readonly #context: RequestContext;
 
-  constructor(options: StoreOptions, context: StoreContext) {
-    this.#options = options;
+  constructor(lease: ClientLease, context: RequestContext) {
+    this.#lease = lease;
     this.#context = context;
   }
 
-  /** Sends a GET. `drain` must read the body at once: it runs in the request's slot, and holds a socket. */
-  get<Result>(
-    url: string,
-    input: GetObjectCommandInput,
-    drain: (reply: GetObjectCommandOutput, body: AsyncIterable<Uint8Array>) => Promise<Result>,
+  /** Runs `exchange` until it succeeds or is given up. It may throw a `badReply` to be run again. */
+  request<Result>(action: Action, address: S3Address, exchange: (send: Send) => Promise<Result>): Promise<Result> {
+    return this.#request(action, address, (attempt) => exchange(this.#sender(attempt, action, address)));
+  }
+
+  /** An object, to be read. */
+  resource(address: S3Address): Resource {
+    return {
+      name: s3Url(address),
+      request: (exchange) => this.#request('read', address, exchange),
+      get: async (attempt, range, pin) => {
+        const input = { Bucket: address.bucket, Key: address.key, Range: range, IfMatch: pin?.etag };
+        const reply = await this.#sender(attempt, 'read', address)((sdk) => new sdk.GetObjectCommand(input));
+        return {
+          status: reply.$metadata.httpStatusCode ?? 0,
+          contentRange: reply.ContentRange,
+          contentLength: reply.ContentLength,
+          etag: reply.ETag,
+          body: reply.Body as Readable,
+        };
+      },
+    };
+  }
+
+  async #request<Result>(
+    action: Action,
+    address: S3Address,
+    exchange: (attempt: Attempt) => Promise<Result>,
   ): Promise<Result> {
-    return this.#send('read', url, async ({ sdk, client }, abortSignal) => {
-      const reply = await client.send(new sdk.GetObjectCommand(input), { abortSignal });
-      this.#countRetries(reply);
-      const body = reply.Body as Readable;
+    const { client } = await this.#lease.open();
+    return request(this.#context, SocketPool.of(client).slots, action, s3Url(address), exchange);
+  }
+
+  #sender(attempt: Attempt, action: Action, { bucket }: S3Address): Send {
+    return async (command, onSent) => {
+      const { sdk, client } = await this.#lease.open();
+      const { regions } = this.#lease;
+      const region = regions.get(bucket);
+      let signature: Signature | undefined;
+      const onSigned = (headers: Readonly<Record<string, string>>): void => {
+        signature = signatureOf(headers);
+        onSent?.();
+      };
       try {
-        return await drain(reply, this.#countBytes(body));
-      } finally {
-        body.destroy(); // Frees the socket if bytes are left, and leaves it in the pool if none are.
+        return await sendOnce(client, command(sdk), attempt, { region, changes: action === 'write', onSigned });
+      } catch (error) {
+        attempt.signal.throwIfAborted();
+        const failure = s3Failure(error, signature);
+        const right = rightRegion(error);
+        const moved = right !== undefined && right !== (signature?.region ?? region);
+        if (moved) regions.set(bucket, right);
+        const corrected = moved || (hasExpired(failure) && signature && (await renew(client, signature, attempt)));
+        throw corrected ? new RequestFailure(failure.message, 'corrected', failure) : failure;
       }
+    };
+  }
+}
+
+/** Whether the client has other credentials than those that expired, once its provider has been asked if need be. */
+async function renew(client: S3Client, expired: Signature, attempt: Attempt): Promise<boolean> {
+  attempt.preparing();
+  async function differ(forceRefresh: boolean): Promise<boolean> {
+    const asking = client.config.credentials({ forceRefresh });
+    const { accessKeyId, sessionToken } = await unlessAborted(asking, attempt.signal).catch((error: unknown) => {
+      throw s3Failure(error, expired);
     });
+    return accessKeyId !== expired.accessKeyId || sessionToken !== expired.sessionToken;
   }
-
-  /** Fetches one page of a listing. */
-  list(url: string, input: ListObjectsV2CommandInput): Promise<ListObjectsV2CommandOutput> {
-    return this.#send('list', url, async ({ sdk, client }, abortSignal) => {
-      const page = await client.send(new sdk.ListObjectsV2Command(input), { abortSignal });
-      this.#countRetries(page);
-      return page;
-    });
-  }
-
-  /** Cancels what is in flight, which the SDK would otherwise retry on new sockets, and lets go of the client. */
-  close(): void {
-    this.#closed.abort(new SpillwayError('IO', 'The location has been closed.'));
-    this.#release?.();
-  }
-
-  async #send<Result>(
-    action: 'read' | 'list',
-    url: string,
-    exchange: (lease: ClientLease, signal: AbortSignal) => Promise<Result>,
-  ): Promise<Result> {
-    // A signal for each request, so that their listeners do not pile up on the run's.
-    const signal = AbortSignal.any([this.#context.signal, this.#closed.signal]);
-    try {
-      this.#lease ??= leaseClient(this.#options);
-      const lease = await this.#lease;
-      // A client has no sockets before its first request, so a `close` that came earlier had nothing to release.
-      this.#release = lease.release;
-      return await RequestSlots.of(lease.client).run(() => {
-        this.#context.counters.requests++;
-        return exchange(lease, signal);
-      }, signal);
-    } catch (error) {
-      this.#countRetries(error);
-      signal.throwIfAborted(); // In the middle of a body, an abort looks like a reset connection.
-      throw s3Error(error, action, url);
-    }
-  }
-
-  #countRetries(outcome: unknown): void {
-    const retries = retriesOf(outcome);
-    this.#context.counters.requests += retries;
-    this.#context.counters.retries += retries;
-  }
-
-  async *#countBytes(body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-    for await (const chunk of body) {
-      this.#context.counters.bytesRead += chunk.length;
-      yield chunk;
-    }
-  }
+  // Another request may have renewed them already.
+  return (await differ(false)) || differ(true);
 }

@@ -1,45 +1,85 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { type S3Address, s3Url } from '../address.js';
+import type { S3Address } from '../address.js';
+import { badReply } from '../remote/failure.js';
+import type { Version } from '../remote/replies.js';
 import type { S3Connection } from './connection.js';
-import { badReplyError } from './s3-errors.js';
-import type { ObjectVersion } from './s3-object.js';
+
+/** One version of an object, as a listing showed it. */
+export interface ListedObject extends Version {
+  readonly key: string;
+}
 
 /** One page of keys. It may be short or empty without being the last. */
 export interface ListingPage {
-  readonly objects: ObjectVersion[];
+  readonly objects: ListedObject[];
   /** In a shallow listing, the prefixes that were not entered, each ending in a slash. */
   readonly prefixes: string[];
+  /** Continues the listing, unless this is its last page. */
+  readonly token: string | undefined;
 }
 
-/** Lists the keys that start with the address's key; a shallow listing stops at the next slash. */
+/** Where a listing starts, if not at its first key. */
+export interface Cursor {
+  readonly token?: string | undefined;
+  readonly after?: string;
+}
+
+/** A shallow listing stops at the next slash. */
+export type Depth = 'shallow' | 'deep';
+
+/** Directory buckets list only whole folders, in no order, and cannot start after a key. */
+export function isDirectoryBucket(bucket: string): boolean {
+  return bucket.endsWith('--x-s3');
+}
+
+/** The slash keeps `data` from matching `data2/`. */
+export function asFolder(key: string): string {
+  return key === '' || key.endsWith('/') ? key : `${key}/`;
+}
+
+/** Fetches one page of the keys that start with the address's key. */
+export function listPage(
+  connection: S3Connection,
+  address: S3Address,
+  depth: Depth,
+  cursor: Cursor = {},
+): Promise<ListingPage> {
+  const input = {
+    Bucket: address.bucket,
+    Prefix: address.key,
+    Delimiter: depth === 'shallow' ? '/' : undefined,
+    EncodingType: 'url' as const, // XML cannot carry every character of a key.
+    ContinuationToken: cursor.token,
+    StartAfter: cursor.after,
+  };
+  return connection.request('list', address, async (send) => {
+    const page = await send((sdk) => new sdk.ListObjectsV2Command(input));
+    // Taking any other document for an empty last page would give a short result.
+    if (page.IsTruncated === undefined) throw badReply('sent something other than a listing');
+    const token = page.IsTruncated ? page.NextContinuationToken : undefined;
+    if (page.IsTruncated && (!token || token === cursor.token)) {
+      throw badReply('cut the listing short without a way to continue it');
+    }
+    // The SDK leaves the decoding to us, and a server that does not echo the encoding has not applied it.
+    const decode = (text = '') => (page.EncodingType === 'url' ? percentDecode(text.replaceAll('+', ' ')) : text);
+    return {
+      objects: (page.Contents ?? []).map(({ Key, Size = 0, ETag }) => ({ key: decode(Key), size: Size, etag: ETag })),
+      prefixes: (page.CommonPrefixes ?? []).map(({ Prefix }) => decode(Prefix)),
+      token,
+    };
+  });
+}
+
+/** All the pages, or those from `token` on. */
 export async function* listPages(
   connection: S3Connection,
   address: S3Address,
-  depth: 'shallow' | 'deep',
+  depth: Depth,
+  token?: string,
 ): AsyncIterable<ListingPage> {
-  const { bucket, key } = address;
-  const url = s3Url(address);
-  let token: string | undefined;
   do {
-    const page = await connection.list(url, {
-      Bucket: bucket,
-      Prefix: key,
-      Delimiter: depth === 'shallow' ? '/' : undefined,
-      EncodingType: 'url', // XML cannot carry every character of a key.
-      ContinuationToken: token,
-    });
-    // The SDK leaves the decoding to us, and a server that does not echo the encoding has not applied it.
-    const decode = (text = '') => (page.EncodingType === 'url' ? percentDecode(text.replaceAll('+', ' ')) : text);
-    yield {
-      objects: (page.Contents ?? []).map(({ Key, Size = 0, ETag }) => ({
-        bucket,
-        key: decode(Key),
-        size: Size,
-        etag: ETag,
-      })),
-      prefixes: (page.CommonPrefixes ?? []).map(({ Prefix }) => decode(Prefix)),
-    };
-    token = page.IsTruncated ? page.NextContinuationToken : undefined;
-    if (page.IsTruncated && !token) throw badReplyError(url, 'cut the listing short without a way to continue it');
+    const page = await listPage(connection, address, depth, { token });
+    yield page;
+    token = page.token;
   } while (token);
 }

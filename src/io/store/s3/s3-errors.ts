@@ -1,41 +1,76 @@
-import { quote, SpillwayError } from '../../../errors.js';
-import { changedError } from '../sized-file.js';
+import { asFailure, RequestFailure, refusal } from '../remote/failure.js';
 
-/** What the SDK adds to its replies and to most of its errors. */
-interface Annotated {
-  readonly $metadata?: { readonly httpStatusCode?: number; readonly attempts?: number };
+/** What the SDK adds to an error for which a reply arrived. */
+interface ServiceError extends Error {
+  readonly $metadata?: { readonly httpStatusCode?: number; readonly clockSkewCorrected?: boolean };
+  readonly $response?: { readonly headers?: Readonly<Record<string, string>> };
+  readonly Region?: string;
 }
 
-/** The HTTP status behind one of the SDK's replies or errors, if a reply arrived. */
-export function statusOf(outcome: unknown): number | undefined {
-  return (outcome as Annotated | undefined)?.$metadata?.httpStatusCode;
+/** What a request was signed with. */
+export interface Signature {
+  readonly accessKeyId: string | undefined;
+  readonly sessionToken: string | undefined;
+  readonly region: string | undefined;
+  readonly value: string | undefined;
 }
 
-/** How many times the SDK sent a request again before this reply or error. */
-export function retriesOf(outcome: unknown): number {
-  return ((outcome as Annotated | undefined)?.$metadata?.attempts ?? 1) - 1;
+/** Errors that pass, though their status blames the client. */
+const TRANSIENT: ReadonlySet<string> = new Set([
+  'RequestTimeout',
+  'IncompleteBody',
+  'BadDigest',
+  'XAmzContentSHA256Mismatch',
+  'OperationAborted',
+]);
+
+const EXPIRED: ReadonlySet<string> = new Set(['ExpiredToken', 'ExpiredTokenException', 'TokenRefreshRequired']);
+
+export function signatureOf(headers: Readonly<Record<string, string>>): Signature {
+  const { authorization = '', 'x-amz-security-token': sessionToken } = headers;
+  const [, accessKeyId, region] = /Credential=([^/]+)\/\d+\/([^/]+)/.exec(authorization) ?? [];
+  return { accessKeyId, sessionToken, region, value: /Signature=(\w+)/.exec(authorization)?.[1] };
 }
 
-/** Turns a failure of the SDK or of a reply's body into one of ours. */
-export function s3Error(cause: unknown, action: 'read' | 'list', url: string): SpillwayError {
-  if (cause instanceof SpillwayError) return cause;
-  const status = statusOf(cause);
-  // 416 counts because we ask only for ranges inside the size that we were told.
-  if (status === 412 || status === 416) return changedError(url, { cause });
-
-  const { name, message, code }: NodeJS.ErrnoException = cause instanceof Error ? cause : new Error(String(cause));
-  const label = status === undefined ? (code ?? name) : `${status} ${name}`;
-  const text = `Cannot ${action} ${quote(url)}: ${message} (${label})`;
-  if (status === 404) return new SpillwayError('NOT_FOUND', text, { cause });
-  if (status === 401 || status === 403) return new SpillwayError('ACCESS_DENIED', text, { cause });
+/** Turns an error of the SDK into a failure that holds no part of the signature. */
+export function s3Failure(error: unknown, signature: Signature | undefined): RequestFailure {
+  if (!(error instanceof Error) || error instanceof RequestFailure) return asFailure(error);
+  const { name, $metadata, $response }: ServiceError = error;
+  const status = $metadata?.httpStatusCode;
+  const message = withoutSecrets(error.message.split('\n')[0]!, signature);
   if (name === 'CredentialsProviderError') {
-    const advice = 'Give credentials in the "s3" option, or set "anonymous" for a public bucket.';
-    return new SpillwayError('ACCESS_DENIED', `${text}. ${advice}`, { cause });
+    const advice = 'Give credentials in the "s3" option, or set "anonymous" for a public bucket';
+    return new RequestFailure(`${message.replace(/\.$/, '')}. ${advice}`, 'none', { name, code: 'ACCESS_DENIED' });
   }
-  return new SpillwayError('IO', text, { cause });
+  if (status === undefined) return asFailure(error);
+  if ($metadata?.clockSkewCorrected) return new RequestFailure(message, 'corrected', { name, status });
+  if (EXPIRED.has(name) || name === 'InvalidToken') {
+    return new RequestFailure(message, 'none', { name, status, code: 'ACCESS_DENIED' });
+  }
+  // Under a status of success, it is a reply that the SDK could not parse.
+  if (TRANSIENT.has(name) || status < 300) return new RequestFailure(message, 'retry', { name, status });
+  return refusal(status, message, name, $response?.headers?.['retry-after']);
 }
 
-/** The error for a reply that claims success but is not what was asked for. */
-export function badReplyError(url: string, problem: string): SpillwayError {
-  return new SpillwayError('IO', `Cannot read ${quote(url)}: the server ${problem}.`);
+export function hasExpired({ name }: RequestFailure): boolean {
+  return EXPIRED.has(name);
+}
+
+/** The bucket's region, if an error says that the request went to another or was signed for another. */
+export function rightRegion(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const { name, $metadata, $response, Region }: ServiceError = error;
+  const status = $metadata?.httpStatusCode;
+  const isMisdirected =
+    status === 301 || status === 307 || /^(AuthorizationHeaderMalformed|IllegalLocation)/.test(name);
+  const region = isMisdirected ? ($response?.headers?.['x-amz-bucket-region'] ?? Region) : undefined;
+  return region !== undefined && /^[\w-]+$/.test(region) ? region : undefined; // It becomes part of a host's name.
+}
+
+/** Some servers quote the request in their messages. */
+function withoutSecrets(message: string, signature: Signature | undefined): string {
+  return [signature?.sessionToken, signature?.value, signature?.accessKeyId].reduce<string>(
+    (text, secret) => (secret ? text.replaceAll(secret, '…') : text),
+    message,
+  );
 }

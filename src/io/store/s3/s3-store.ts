@@ -1,106 +1,116 @@
 import { SpillwayError } from '../../../errors.js';
 import type { S3Address } from '../address.js';
+import { failureOf } from '../remote/failure.js';
+import type { RemoteReader } from '../remote/remote-reader.js';
 import { dataFiles, findWildcard, inByteOrder, matching, type Selection } from '../selection.js';
-import type { StoreContext, StoredFile } from '../store.js';
-import type { StoreOptions } from './client.js';
+import type { FolderFilter, Found, StoredFile } from '../store.js';
+import { ClientLease, type StoreOptions } from './client.js';
 import { S3Connection } from './connection.js';
-import { listPages } from './listing.js';
-import { fetchTail, type ObjectVersion, S3Object } from './s3-object.js';
-
-/** Tails wait outside the budget until they are read. In a longer list of objects, the others fetch one byte each. */
-const MOST_TAILS = 4;
+import { asFolder, isDirectoryBucket, type ListedObject, listPages } from './listing.js';
+import { PartitionWalk } from './partition-walk.js';
 
 /** Finds the objects that `s3://` URLs stand for. It costs nothing until it is first asked. */
 export class S3Store {
+  readonly #lease: ClientLease;
   readonly #connection: S3Connection;
-  readonly #context: StoreContext;
-  #tailsFetched = 0;
+  readonly #reader: RemoteReader;
+  readonly #filter: FolderFilter | undefined;
 
-  constructor(options: StoreOptions, context: StoreContext) {
-    this.#connection = new S3Connection(options, context);
-    this.#context = context;
+  constructor(options: StoreOptions, reader: RemoteReader, filter: FolderFilter | undefined) {
+    this.#lease = new ClientLease(options, reader.settings.concurrency);
+    this.#connection = new S3Connection(this.#lease, reader);
+    this.#reader = reader;
+    this.#filter = filter;
   }
 
   /** The object with this key; failing that, the objects below it; failing that, those that match it as a glob. */
-  async find(address: S3Address): Promise<StoredFile[]> {
+  async find(address: S3Address): Promise<Found> {
     const { key } = address;
     if (key === '' || key.endsWith('/') || key.includes('*')) return this.#list(address);
     try {
-      const tailLength = this.#tailsFetched++ < MOST_TAILS ? this.#context.tailLength : 1;
-      return [this.#open(await fetchTail(this.#connection, address, tailLength), [])];
+      return { files: [await this.#reader.find(this.#connection.resource(address))], skipped: [] };
     } catch (error) {
       if (!couldBePrefix(error)) throw error;
       return error.code === 'NOT_FOUND' ? this.#list(address) : this.#listAfterRefusal(address, error);
     }
   }
 
-  /** Ends all reads of the objects found. */
+  /** Lets go of the client. Close the reader first. */
   close(): void {
-    this.#connection.close();
+    this.#lease.release();
   }
 
-  #list(address: S3Address): Promise<StoredFile[]> {
-    return findWildcard(address.key) === -1 ? this.#listFolder(address) : this.#listGlob(address);
+  async #list(address: S3Address): Promise<Found> {
+    const list = (filter?: FolderFilter) =>
+      findWildcard(address.key) === -1 ? this.#listFolder(address, filter) : this.#listGlob(address, filter);
+    const found = await list(this.#filter);
+    // A table needs a file for its schema, even if no row of it is wanted.
+    return found.files.length === 0 && found.skipped.length > 0 ? list() : found;
   }
 
   /** Unless the listing shows a prefix, the refusal to read the object is the error that helps. */
-  async #listAfterRefusal(address: S3Address, refusal: SpillwayError): Promise<StoredFile[]> {
-    const files = await this.#list(address).catch((error: unknown) => {
+  async #listAfterRefusal(address: S3Address, refusal: SpillwayError): Promise<Found> {
+    const found = await this.#list(address).catch((error: unknown) => {
       throw error instanceof SpillwayError && error.code === 'ACCESS_DENIED' ? refusal : error;
     });
-    if (files.length === 0) throw refusal;
-    return files;
+    if (found.files.length === 0) throw refusal;
+    return found;
   }
 
-  async #listFolder({ bucket, key }: S3Address): Promise<StoredFile[]> {
-    const root = asFolder(key);
-    const files: StoredFile[] = [];
-    for await (const { objects } of listPages(this.#connection, { bucket, key: root }, 'deep')) {
-      files.push(...this.#select(objects, root, dataFiles));
-    }
-    return inByteOrder(files);
+  async #listFolder({ bucket, key }: S3Address, filter: FolderFilter | undefined): Promise<Found> {
+    const root = { bucket, key: asFolder(key) };
+    const walk = new PartitionWalk(this.#connection, root, dataFiles, filter);
+    return { files: this.#open(root, await walk.list(root.key)), skipped: walk.skipped };
   }
 
-  async #listGlob({ bucket, key }: S3Address): Promise<StoredFile[]> {
+  async #listGlob(address: S3Address, filter: FolderFilter | undefined): Promise<Found> {
+    const { bucket, key } = address;
     const stem = key.slice(0, findWildcard(key)).replace(/\\.*/s, '');
-    const root = stem.slice(0, stem.lastIndexOf('/') + 1);
-    const pattern = key.slice(root.length);
-    const selection = matching(pattern);
-    const prefix = bucket.endsWith('--x-s3') ? root : stem; // Directory buckets list only whole folders.
-    const depth = /\/|\*\*/.test(pattern) ? 'deep' : 'shallow';
-    const isInLiteralFolder = (listed: string) => listed.startsWith(asFolder(key));
+    const root = { bucket, key: stem.slice(0, stem.lastIndexOf('/') + 1) };
+    const pattern = key.slice(root.key.length);
+    const prefix = isDirectoryBucket(bucket) ? root.key : stem;
+    const selection = orLiterally(pattern, matching(pattern));
+    const walk = new PartitionWalk(this.#connection, root, selection, filter);
+    const isDeep = /\/|\*\*/.test(pattern);
+    const objects = await (isDeep ? walk.list(prefix) : this.#listLevel(root, prefix, selection));
 
-    const files: StoredFile[] = [];
-    for await (const { objects, prefixes } of listPages(this.#connection, { bucket, key: prefix }, depth)) {
-      if (prefixes.some(isInLiteralFolder) || objects.some((object) => isInLiteralFolder(object.key))) {
-        return this.#listFolder({ bucket, key });
-      }
-      const literal = objects.find((object) => object.key === key);
-      if (literal) return [this.#open(literal, [])];
-      files.push(...this.#select(objects, root, selection));
+    if (objects.some((object) => object.key.startsWith(asFolder(key)))) return this.#listFolder(address, filter);
+    const literal = objects.find((object) => object.key === key);
+    if (literal) return { files: this.#open(address, [literal]), skipped: [] };
+    return { files: this.#open(root, objects), skipped: walk.skipped };
+  }
+
+  /** The selected entries of one folder. A folder among them stands as an empty object. */
+  async #listLevel(root: S3Address, prefix: string, selection: Selection): Promise<ListedObject[]> {
+    const selected: ListedObject[] = [];
+    for await (const { objects, prefixes } of listPages(this.#connection, { ...root, key: prefix }, 'shallow')) {
+      const entries = [...objects, ...prefixes.map((key) => ({ key, size: 0 }))];
+      selected.push(...entries.filter(({ key }) => selection.includes(key.slice(root.key.length).split('/'))));
     }
-    return inByteOrder(files);
+    return selected;
   }
 
-  #select(objects: readonly ObjectVersion[], root: string, selection: Selection): StoredFile[] {
-    return objects.flatMap((object) => {
-      const steps = object.key.slice(root.length).split('/');
-      return selection.includes(steps) ? [this.#open(object, steps.slice(0, -1))] : [];
+  #open({ bucket, key: root }: S3Address, objects: readonly ListedObject[]): StoredFile[] {
+    const files = objects.map(({ key, ...version }) => {
+      const folders = key.slice(root.length).split('/').slice(0, -1);
+      return this.#reader.open(this.#connection.resource({ bucket, key }), version, folders);
     });
-  }
-
-  #open(version: ObjectVersion, folders: readonly string[]): StoredFile {
-    return new S3Object(version, folders, this.#connection, this.#context);
+    return inByteOrder(files);
   }
 }
 
-/** The slash keeps `data` from matching `data2/`. */
-function asFolder(key: string): string {
-  return key === '' || key.endsWith('/') ? key : `${key}/`;
+/** Also selects the object or folder whose very name is the pattern, since what exists is never taken for a glob. */
+function orLiterally(pattern: string, selection: Selection): Selection {
+  const literal = asFolder(pattern);
+  const isWithin = (steps: readonly string[]) => `${steps.join('/')}/`.startsWith(literal);
+  return {
+    enters: (folder) => selection.enters(folder) || isWithin(folder) || literal.startsWith(`${folder.join('/')}/`),
+    includes: (file) => selection.includes(file) || isWithin(file),
+  };
 }
 
 /** A policy that grants only `table/*` answers a GET of `table` with a refusal, not with "no such key". */
 function couldBePrefix(error: unknown): error is SpillwayError {
-  if (!(error instanceof SpillwayError && error.cause instanceof Error)) return false;
-  return error.code === 'NOT_FOUND' ? error.cause.name !== 'NoSuchBucket' : error.cause.name === 'AccessDenied';
+  const failure = failureOf(error);
+  return failure?.code === 'NOT_FOUND' ? failure.name !== 'NoSuchBucket' : failure?.name === 'AccessDenied';
 }

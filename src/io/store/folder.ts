@@ -1,0 +1,53 @@
+import { quote, SpillwayError } from '../../errors.js';
+import { describeAddress, parseAddress } from './address.js';
+import { LocalFolder } from './local-folder.js';
+import { S3Folder } from './s3/s3-folder.js';
+import type { Uploader } from './s3/uploader.js';
+import type { Sink, SinkControl } from './sinks/sink.js';
+
+/** A folder to write files in, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */
+export interface Folder {
+  /** Its path or URL, for messages. */
+  readonly name: string;
+  /** The data files below it, in byte order: those that a scan of it would read. None if it does not exist. */
+  list(): Promise<string[]>;
+  /** Starts a file, which appears when the sink is committed. Local folders are made as needed. */
+  open(path: string, control: SinkControl): Promise<Sink>;
+  /**
+   * Removes files, whether or not they exist, and the local folders below this one that they leave empty.
+   * It works after an abort too, so that a write that failed can remove its own.
+   */
+  delete(paths: readonly string[]): Promise<void>;
+}
+
+/** Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing. */
+export function openFolder(location: string | URL, uploader: Uploader, signal: AbortSignal): Folder {
+  const address = parseAddress(location);
+  if (address.store === 'http') {
+    throw new SpillwayError(
+      'UNSUPPORTED',
+      `${quote(describeAddress(location))} is no folder. Use a path or an s3:// URL.`,
+    );
+  }
+  const folder =
+    address.store === 's3' ? new S3Folder(address, uploader, signal) : new LocalFolder(address.path, signal);
+
+  function checked(path: string): string {
+    // A backslash divides names on Windows, where a table from any store may be copied to.
+    if (path.split('/').every((name) => !/^\.{0,2}$|[\\\0]/.test(name))) return path;
+    throw new SpillwayError('INVALID_VALUE', `${quote(path)} is not a path inside ${quote(folder.name)}.`);
+  }
+
+  const listed = new Set<string>();
+  return {
+    name: folder.name,
+    async list() {
+      const paths = await folder.list();
+      // Another writer's key may have an empty name or a backslash in it, and must still be replaceable.
+      for (const path of paths) if (/^\/|\/\/|\\/.test(path)) listed.add(path);
+      return paths;
+    },
+    open: async (path, control) => folder.open(checked(path), control),
+    delete: async (paths) => folder.delete(paths.map((path) => (listed.has(path) ? path : checked(path)))),
+  };
+}

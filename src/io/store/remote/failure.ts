@@ -1,0 +1,95 @@
+import { type ErrorCode, quote, SpillwayError } from '../../../errors.js';
+import { changedError } from '../sized-file.js';
+
+/** What a request was for, as a message says it. */
+export type Action = 'read' | 'list' | 'write' | 'delete from';
+
+/** What may make a request succeed. After `'corrected'` its cause is gone, so it is sent again at once. */
+export type Remedy = 'none' | 'retry' | 'slow down' | 'corrected';
+
+interface Details {
+  /** The server's or the system's word for it, such as `NoSuchKey` or `ECONNRESET`. */
+  readonly name?: string | undefined;
+  readonly status?: number | undefined;
+  readonly code?: ErrorCode | undefined;
+  /** How long the server asked us to stay away. */
+  readonly retryAfterMs?: number | undefined;
+}
+
+const CODES: Readonly<Record<number, ErrorCode>> = {
+  401: 'ACCESS_DENIED',
+  403: 'ACCESS_DENIED',
+  404: 'NOT_FOUND',
+  410: 'NOT_FOUND',
+};
+
+const REMEDIES: Readonly<Record<number, Remedy>> = {
+  408: 'retry',
+  429: 'slow down',
+  500: 'retry',
+  502: 'retry',
+  503: 'slow down',
+  504: 'retry',
+};
+
+/** What the network does by itself. A refused certificate, say, would only be refused again. */
+const TRANSIENT =
+  /^(E(CONN\w+|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)(UNREACH|DOWN)|ADDRNOTAVAIL)|HPE_\w+|ERR_STREAM_PREMATURE_CLOSE|TimeoutError)$/;
+
+/**
+ * Why one attempt failed. It stands in for the errors of the SDK and of Node, also as a `cause`, because those can carry
+ * the signed request.
+ */
+export class RequestFailure extends Error {
+  readonly remedy: Remedy;
+  readonly code: ErrorCode;
+  readonly status: number | undefined;
+  readonly retryAfterMs: number;
+
+  constructor(message: string, remedy: Remedy, { name = 'Error', status, code, retryAfterMs }: Details = {}) {
+    super(message);
+    this.name = name;
+    this.remedy = remedy;
+    this.code = code ?? CODES[status ?? 0] ?? 'IO';
+    this.status = status;
+    this.retryAfterMs = retryAfterMs ?? 0;
+  }
+
+  /** The error for the caller, once no more attempts will be made. */
+  toError(action: Action, url: string, attempts: number): SpillwayError {
+    // 416 counts because we ask only for ranges inside the size that we were told.
+    if (action === 'read' && (this.status === 412 || this.status === 416)) return changedError(url, { cause: this });
+    const label = [this.status, this.name].filter((part) => part !== undefined && part !== 'Error').join(' ');
+    const what = `${this.message.replace(/\.$/, '')}${label && ` (${label})`}`;
+    const tries = attempts > 1 ? ` Gave up after ${attempts} attempts.` : '';
+    return new SpillwayError(this.code, `Cannot ${action} ${quote(url)}: ${what}.${tries}`, { cause: this });
+  }
+}
+
+/** The failure behind one of our errors, if a request caused it. */
+export function failureOf(error: unknown): RequestFailure | undefined {
+  return error instanceof SpillwayError && error.cause instanceof RequestFailure ? error.cause : undefined;
+}
+
+/** A reply with the status of an error. `retryAfter` is the header, in seconds or as a date. */
+export function refusal(status: number, message: string, name?: string, retryAfter = '0'): RequestFailure {
+  const retryAfterMs = 1000 * Number(retryAfter) || Date.parse(retryAfter) - Date.now();
+  return new RequestFailure(message, REMEDIES[status] ?? 'none', {
+    name,
+    status,
+    retryAfterMs: Math.max(0, retryAfterMs || 0),
+  });
+}
+
+/** A reply that claims success but is not what was asked for. */
+export function badReply(problem: string): RequestFailure {
+  return new RequestFailure(`the server ${problem}`, 'retry');
+}
+
+/** Any error of an attempt as a failure, with nothing but its name and message. */
+export function asFailure(error: unknown): RequestFailure {
+  if (error instanceof RequestFailure) return error;
+  const { name, message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
+  const remedy = TRANSIENT.test(code ?? '') || TRANSIENT.test(name) ? 'retry' : 'none';
+  return new RequestFailure(message || 'the connection failed', remedy, { name: code ?? name });
+}

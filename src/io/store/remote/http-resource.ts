@@ -1,0 +1,110 @@
+import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import { describeAddress } from '../address.js';
+import type { Attempt } from './attempt.js';
+import { RequestFailure, refusal } from './failure.js';
+import { errorCodeIn, type Reply, type Validators } from './replies.js';
+import { type Exchange, type RequestContext, request } from './request.js';
+import type { RequestSlots } from './request-slots.js';
+import type { Resource } from './transfer.js';
+
+const REDIRECTS: ReadonlySet<number | undefined> = new Set([301, 302, 303, 307, 308]);
+const MOST_REDIRECTS = 10;
+/** A short body is read, which keeps the socket and may give an error's code. A longer one is dropped. */
+const SHORT_BODY = 16_384;
+
+/**
+ * An object at an `http(s)://` URL. Only GET is sent, since a presigned URL is good for one method. The URL, the places
+ * that it redirects to and the servers' own words may all hold secrets, so none of them goes into a failure.
+ */
+export class HttpResource implements Resource {
+  readonly name: string;
+  readonly #url: URL;
+  readonly #context: RequestContext;
+  readonly #slots: RequestSlots;
+  /** Where the redirects last led. Later reads go straight there. */
+  #target: URL;
+
+  constructor(url: URL, context: RequestContext, slots: RequestSlots) {
+    this.name = describeAddress(url);
+    this.#url = url;
+    this.#target = url;
+    this.#context = context;
+    this.#slots = slots;
+  }
+
+  request<Result>(exchange: Exchange<Result>): Promise<Result> {
+    return request(this.#context, this.#slots, 'read', this.name, exchange);
+  }
+
+  async get(attempt: Attempt, range: string, pin?: Validators): Promise<Reply> {
+    const headers = { range, 'accept-encoding': 'identity', 'user-agent': 'spillway', ...conditionFor(pin) };
+    const remembered = this.#target;
+    try {
+      return await this.#follow(attempt, remembered, headers);
+    } catch (error) {
+      if (remembered === this.#url) throw error;
+      // A redirect often leads to a signed URL that soon expires, or to one mirror among several.
+      this.#target = this.#url;
+      if (!(error instanceof RequestFailure && error.remedy === 'none')) throw error;
+      return this.#follow(attempt, this.#url, headers);
+    }
+  }
+
+  async #follow(attempt: Attempt, first: URL, headers: OutgoingHttpHeaders): Promise<Reply> {
+    for (let url = first, redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      const response = await send(attempt, url, headers);
+      const { statusCode: status = 0, headers: received } = response;
+      if (status < 300) {
+        if (redirects > 0) this.#target = url;
+        return toReply(status, response);
+      }
+      const body = await readShort(response);
+      if (!REDIRECTS.has(status) || received.location === undefined) {
+        throw refusal(status, http.STATUS_CODES[status] ?? 'Refused', errorCodeIn(body), received['retry-after']);
+      }
+      url = redirected(url, received.location);
+    }
+    throw new RequestFailure(`the server redirected more than ${MOST_REDIRECTS} times`, 'none');
+  }
+}
+
+/** A weak ETag never satisfies `If-Match`. It is still compared with each reply's. */
+function conditionFor({ etag, lastModified }: Validators = {}): OutgoingHttpHeaders {
+  if (etag !== undefined && !etag.startsWith('W/')) return { 'if-match': etag };
+  return lastModified === undefined ? {} : { 'if-unmodified-since': lastModified };
+}
+
+/** Through Node's global agents, so that an application's proxy and certificates apply. */
+function send(attempt: Attempt, url: URL, headers: OutgoingHttpHeaders): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    attempt.sent();
+    const outgoing = (url.protocol === 'https:' ? https : http).get(url, { headers }, resolve).on('error', reject);
+    // Not the `signal` option, which stays with the socket when that goes back to the pool.
+    const hangUp = () => outgoing.destroy();
+    attempt.signal.addEventListener('abort', hangUp);
+    outgoing.once('close', () => attempt.signal.removeEventListener('abort', hangUp));
+  });
+}
+
+function toReply(status: number, body: IncomingMessage): Reply {
+  const { etag, 'last-modified': lastModified, 'content-range': contentRange, 'content-length': length } = body.headers;
+  return { status, etag, lastModified, contentRange, contentLength: length ? Number(length) : undefined, body };
+}
+
+async function readShort(body: AsyncIterable<Buffer>): Promise<Buffer> {
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of body) {
+    bytes = Buffer.concat([bytes, chunk]);
+    if (bytes.length > SHORT_BODY) break;
+  }
+  return bytes;
+}
+
+/** A name and password in the URL go along only to a relative location, and so never to another host. */
+function redirected(from: URL, location: string): URL {
+  const to = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
+  if (to && (to.protocol === 'https:' || to.protocol === from.protocol)) return to;
+  const where = to?.protocol === 'http:' ? 'from https to plain http' : 'to something that is not an http(s) URL';
+  throw new RequestFailure(`the server redirected ${where}`, 'none');
+}

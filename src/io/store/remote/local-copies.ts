@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, open, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { SpillwayError } from '../../../errors.js';
+import type { Receiver } from './transfer.js';
+
+/** A scan works on a few neighbouring files at a time, and does not come back to earlier ones. */
+const COPIES_KEPT = 8;
+
+type Download = (receive: Receiver) => Promise<unknown>;
+
+interface Copy {
+  readonly file: Promise<FileHandle>;
+  readers: number;
+}
+
+/**
+ * Temporary files that hold objects whose server ignores `Range`. Reading each range out of a download of its own would
+ * take time by the square of the object's size, and memory cannot hold the object.
+ */
+export class LocalCopies {
+  /** By whatever stands for the object, the least recently used first. */
+  readonly #copies = new Map<object, Copy>();
+  #kept = COPIES_KEPT;
+  #usable = true;
+
+  /** False once the disk has refused a copy. */
+  get usable(): boolean {
+    return this.#usable;
+  }
+
+  has(owner: object): boolean {
+    return this.#copies.has(owner);
+  }
+
+  /** Fills `target` from the owner's copy, which is downloaded if there is none. Gives false if the disk fails. */
+  async read(owner: object, download: Download, start: number, target: Uint8Array): Promise<boolean> {
+    const copy = this.#copies.get(owner) ?? { file: this.#make(download), readers: 0 };
+    this.#copies.delete(owner);
+    this.#copies.set(owner, copy);
+    copy.readers++;
+    try {
+      const file = await copy.file;
+      for (let filled = 0; filled < target.length; ) {
+        const { bytesRead } = await this.#onDisk(file.read(target, filled, target.length - filled, start + filled));
+        if (bytesRead === 0) throw new SpillwayError('IO', 'A temporary file was cut short.');
+        filled += bytesRead;
+      }
+      return true;
+    } catch (error) {
+      if (this.#usable) throw error;
+      return false;
+    } finally {
+      copy.readers--;
+      this.#trim();
+    }
+  }
+
+  /** Drops every copy, as soon as nobody reads it. */
+  close(): void {
+    this.#kept = 0;
+    this.#trim();
+  }
+
+  async #make(download: Download): Promise<FileHandle> {
+    const path = join(tmpdir(), `spillway-${randomUUID()}.tmp`);
+    const file = await this.#onDisk(open(path, 'wx+', 0o600));
+    try {
+      await this.#onDisk(rm(path)); // So that nothing is left, however the process ends.
+      await download(async (bytes, position) => {
+        for (let done = 0; done < bytes.length; ) {
+          done += (await this.#onDisk(file.write(bytes, done, bytes.length - done, position + done))).bytesWritten;
+        }
+      });
+      return file;
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
+  }
+
+  #onDisk<Result>(operation: Promise<Result>): Promise<Result> {
+    return operation.catch((error: unknown) => {
+      this.#usable = false;
+      this.#kept = 0;
+      throw error;
+    });
+  }
+
+  #trim(): void {
+    for (const [owner, { file, readers }] of this.#copies) {
+      if (this.#copies.size <= this.#kept) return;
+      if (readers > 0) continue;
+      this.#copies.delete(owner);
+      file.then((handle) => handle.close()).catch(() => {}); // A failed download was reported to its readers.
+    }
+  }
+}

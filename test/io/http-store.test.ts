@@ -1,0 +1,121 @@
+import { inspect } from 'node:util';
+import { beforeEach, describe, expect, it } from 'vitest';
+import type { Fault, LoopbackS3 } from '../../examples/support/loopback-s3.js';
+import { scanParquet } from '../../src/index.js';
+import { numberedFile } from '../support/numbered-files.js';
+import { inTurn, startServer } from './s3-fixtures.js';
+import { failure, MiB, open, read, readTail, sampleBytes } from './store-fixtures.js';
+
+const bytes = sampleBytes(MiB + 100);
+const QUERY = '?X-Amz-Credential=SECRET%2Fs3&X-Amz-Signature=SECRET';
+const redirect = (location: string): Fault => ({ type: 'status', status: 302, headers: { location } });
+const headers = (headers: Record<string, string | undefined>): Fault => ({ type: 'headers', headers });
+
+let server: LoopbackS3;
+let url: string;
+beforeEach(async () => {
+  server = await startServer();
+  server.put('b', 'a', bytes);
+  url = `${server.endpoint}/b/a${QUERY}`;
+});
+
+describe('a URL', () => {
+  it('is read by GET alone, with its query as it is, pinned to its ETag', async () => {
+    const { file } = await open(url);
+    expect(await read(file, 10, 20)).toEqual(bytes.subarray(10, 30));
+    expect(server.log).toEqual(['GET b/a bytes=-1048576', 'GET b/a bytes=10-29']);
+    expect(server.requests.map(({ query }) => `?${query}`)).toEqual([QUERY, QUERY]);
+    server.put('b', 'a', bytes);
+    await expect(read(file, 0, 1)).rejects.toMatchObject(failure('OBJECT_CHANGED'));
+    expect(server.requests.at(-1)!.ifMatch).toMatch(/^".+"$/);
+  });
+
+  it.each([undefined, 'W/"weak"'])('with the ETag %s is pinned to its Last-Modified', async (etag) => {
+    const [monday, tuesday] = ['Mon, 05 Jan 2026 00:00:00 GMT', 'Tue, 06 Jan 2026 00:00:00 GMT'];
+    server.fault = () => headers({ etag, 'last-modified': monday });
+    const { file } = await open(url);
+    expect(await read(file, 0, 5)).toEqual(bytes.subarray(0, 5));
+    expect(server.requests[1]).toMatchObject({ ifMatch: undefined, headers: { 'if-unmodified-since': monday } });
+    server.fault = () => headers({ etag: etag && 'W/"other"', 'last-modified': tuesday });
+    await expect(read(file, 0, 5)).rejects.toMatchObject(failure('OBJECT_CHANGED'));
+  });
+
+  it.each<Fault>([{ type: 'ignore-range' }, { type: 'status', status: 416 }])(
+    'whose server answers a suffix with %j costs no download',
+    async (fault) => {
+      server.fault = ({ range }) => (range!.startsWith('bytes=-') ? fault : undefined);
+      const { file, counters } = await open(url);
+      expect(await readTail(file, 10)).toEqual(bytes.subarray(-10));
+      expect(counters.bytesRead).toBe(10);
+    },
+  );
+
+  it('whose server gives neither ranges nor a length is measured', async () => {
+    server.fault = (request) => {
+      Object.assign(request, { range: undefined });
+      return headers({ 'content-length': undefined });
+    };
+    const { file } = await open(url);
+    expect((await readTail(file, Infinity)).equals(bytes)).toBe(true);
+  });
+
+  it('whose server sends less than was asked for is asked for the rest', async () => {
+    const { file, counters } = await open(url);
+    server.fault = (request) =>
+      void Object.assign(request, { range: request.range!.replace(/^bytes=0-.*/, 'bytes=0-3') });
+    expect(await read(file, 0, 10)).toEqual(bytes.subarray(0, 10));
+    expect([server.log.at(-1), counters.retries]).toEqual(['GET b/a bytes=4-9', 0]);
+  });
+
+  it('gives Hive keys, and shows no secret in rows, stats or plans', async () => {
+    server.put('b', 'k=a%2Fb/f', numberedFile({ groups: 1, groupRows: 1 }));
+    const shown = `${server.endpoint}/b/k%3Da%252Fb/f`;
+    const scan = scanParquet(shown.replace('//', '//user:SECRET@') + QUERY, { fileColumn: 'file' });
+    const stats: unknown[] = [];
+    expect(await scan.toArray({ onProgress: (latest) => stats.push(latest) })).toMatchObject([
+      { k: 'a/b', file: shown },
+    ]);
+    expect(JSON.stringify([stats, await scan.explain(), await scan.explain({ format: 'mermaid' })])).not.toMatch(
+      /SECRET|X-Amz/,
+    );
+    expect(server.requests[0]!.headers.authorization).toBe(`Basic ${btoa('user:SECRET')}`);
+  });
+});
+
+describe('redirects', () => {
+  it('are remembered until their target expires, and take no password to another server', async () => {
+    const mirror = await startServer();
+    mirror.put('b', 'a', bytes);
+    server.fault = () => redirect(`${mirror.endpoint}/b/a?lease=${server.requests.length}`);
+    const { file } = await open(url.replace('//', '//user:SECRET@'));
+    await read(file, 0, 5);
+    mirror.fault = inTurn('GET', { type: 'status', status: 403 });
+    expect(await read(file, 5, 5)).toEqual(bytes.subarray(5, 10));
+    expect(mirror.requests.map(({ query }) => query.get('lease'))).toEqual(['1', '1', '1', '2']);
+    expect(mirror.requests.some(({ signed }) => signed)).toBe(false);
+  });
+});
+
+describe('failures', () => {
+  it.each<[Fault, string, string, number]>([
+    [{ type: 'status', status: 403, message: QUERY }, 'ACCESS_DENIED', '403 AccessDenied', 1],
+    [{ type: 'status', status: 404 }, 'NOT_FOUND', '404 NoSuchKey', 1],
+    [{ type: 'status', status: 500 }, 'IO', 'after 2 attempts', 2],
+    [{ type: 'reset' }, 'IO', 'ECONNRESET', 2],
+    [redirect(`/b/a${QUERY}`), 'IO', 'more than 10 times', 11],
+    [redirect(`ftp://127.0.0.1/${QUERY}`), 'IO', 'not an http(s) URL', 1],
+  ])('turn %j into %s without the query', async (fault, code, text, requests) => {
+    server.fault = () => fault;
+    const error = await open(url, { read: { retries: 1 } }).catch((error: unknown) => error);
+    expect(error).toMatchObject(failure(code, text));
+    expect(error).toMatchObject(failure(code, `"${server.endpoint}/b/a"`));
+    expect(inspect(error, { depth: 20, showHidden: true })).not.toMatch(/SECRET|X-Amz/);
+    expect(server.requests).toHaveLength(requests);
+  });
+
+  it('do not repeat a URL that is not valid', async () => {
+    const error = await open(`http://127.0.0.1:port/a${QUERY}`).catch((error: unknown) => error);
+    expect(error).toMatchObject(failure('INVALID_PLAN', 'not a valid URL'));
+    expect(inspect(error)).not.toContain('SECRET');
+  });
+});
