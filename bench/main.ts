@@ -3,9 +3,10 @@ import type { Case } from './harness/case.js';
 import { printReport } from './harness/report.js';
 import { parseOptions } from './options.js';
 import { memory } from './suites/memory.js';
+import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, memory };
+const SUITES: Record<string, readonly Case[]> = { scan, s3, memory };
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

@@ -5,7 +5,7 @@ import type { Report, Target } from './report.js';
 import { mebibytes, milliseconds, times } from './units.js';
 
 /** The first run starts threads and fills the page cache; the others let the compilers reach their last tier. */
-const WARM_UP_RUNS = 3;
+export const WARM_UP_RUNS = 3;
 
 /** A limit on one engine's median time, as a multiple of another's. */
 export interface TimeTarget<Engine extends string> extends Pick<Target, 'bound' | 'limit'> {
@@ -66,7 +66,7 @@ async function takeTurns(engines: Record<string, Job<Answer>>, rounds: number) {
   }
 }
 
-function median(values: readonly number[]): number {
+export function median(values: readonly number[]): number {
   const sorted = values.toSorted((left, right) => left - right);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;

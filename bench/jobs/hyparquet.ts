@@ -1,25 +1,52 @@
-import { asyncBufferFromFile, parquetScan } from 'hyparquet';
+import { asyncBufferFromFile, asyncBufferFromUrl, parquetRead, parquetScan } from 'hyparquet';
 import type { Answer } from '../harness/answer.js';
 
 const daysSinceEpoch = (date: string) => Date.parse(date) / 86_400_000;
 
+const columns = ['l_shipdate', 'l_discount', 'l_quantity', 'l_extendedprice'];
+const parsers = { dateFromDays: (days: number) => days };
+
+/** Q6 over equally long pieces of its columns. */
+function revenueOf([days, discounts, quantities, prices]: readonly ArrayLike<number>[]): number {
+  const [firstDay, endDay] = [daysSinceEpoch('1994-01-01'), daysSinceEpoch('1995-01-01')];
+  let revenue = 0;
+  for (let row = 0; row < days!.length; row++) {
+    const day = days![row]!;
+    const discount = discounts![row]!;
+    if (day >= firstDay && day < endDay && discount >= 0.05 && discount <= 0.07 && quantities![row]! < 24) {
+      revenue += prices![row]! * discount;
+    }
+  }
+  return revenue;
+}
+
 /** TPC-H Q6 over doubles, as fast as hyparquet allows: whole columns, dates left as days, and a plain loop. */
 export async function q6({ path }: { readonly path: string }): Promise<Answer> {
-  const columns = ['l_shipdate', 'l_discount', 'l_quantity', 'l_extendedprice'];
-  const file = await asyncBufferFromFile(path);
-  const scan = await parquetScan({ file, columns, parsers: { dateFromDays: (days) => days } });
-  const [firstDay, endDay] = [daysSinceEpoch('1994-01-01'), daysSinceEpoch('1995-01-01')];
+  const scan = await parquetScan({ file: await asyncBufferFromFile(path), columns, parsers });
   let revenue = 0;
   for (const range of scan.ranges) {
     const read = (column: string) => scan.readColumn({ column, ...range }) as Promise<ArrayLike<number>>;
-    const [days, discounts, quantities, prices] = await Promise.all(columns.map(read));
-    for (let row = 0; row < days!.length; row++) {
-      const day = days![row]!;
-      const discount = discounts![row]!;
-      if (day >= firstDay && day < endDay && discount >= 0.05 && discount <= 0.07 && quantities![row]! < 24) {
-        revenue += prices![row]! * discount;
-      }
-    }
+    revenue += revenueOf(await Promise.all(columns.map(read)));
   }
+  return [{ revenue }];
+}
+
+/** The same over HTTP, by the call that merges neighbouring ranges and starts them all at once. */
+export async function q6FromUrl(source: { readonly url: string; readonly byteLength: number }): Promise<Answer> {
+  // DuckDB writes each chunk of these columns as one page, so their pieces line up.
+  const waiting = new Map<number, Map<string, ArrayLike<number>>>();
+  let revenue = 0;
+  await parquetRead({
+    file: await asyncBufferFromUrl(source),
+    columns,
+    parsers,
+    onChunk({ columnName, columnData, rowStart }) {
+      const pieces = (waiting.get(rowStart) ?? new Map()).set(columnName, columnData);
+      waiting.set(rowStart, pieces);
+      if (pieces.size < columns.length) return;
+      revenue += revenueOf(columns.map((column) => pieces.get(column)));
+      waiting.delete(rowStart);
+    },
+  });
   return [{ revenue }];
 }

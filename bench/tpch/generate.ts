@@ -38,6 +38,31 @@ export async function tpchTables<Name extends TableName>(
   return Object.fromEntries(names.map((name) => [name, pathOf(name)])) as Record<Name, string>;
 }
 
+/** The paths of `count` files that hold the rows of `lineitem-doubles` between them, made now if need be. */
+export async function lineitemPieces(count: number, options: TpchOptions): Promise<string[]> {
+  const { 'lineitem-doubles': whole } = await tpchTables(['lineitem-doubles'], options);
+  const paths = Array.from({ length: count }, (_, index) =>
+    join(dirname(whole), `lineitem-doubles-in-${count}`, `${String(index).padStart(4, '0')}.parquet`),
+  );
+  if (paths.every(existsSync)) return paths;
+  const { connection, close } = await openDuckDB();
+  try {
+    const counted = await connection.runAndReadAll(`SELECT count(*) FROM read_parquet(${sqlText(whole)})`);
+    const rows = Math.ceil(Number(counted.getRows()[0]![0]) / count);
+    for (const [index, path] of paths.entries()) {
+      const piece = `
+        SELECT * EXCLUDE (file_row_number) FROM read_parquet(${sqlText(whole)}, file_row_number = true)
+        WHERE file_row_number >= ${index * rows} AND file_row_number < ${(index + 1) * rows}`;
+      await writeAtomically(path, (draft) =>
+        connection.run(`COPY (${piece}) TO ${sqlText(draft)} (FORMAT parquet, COMPRESSION snappy)`),
+      );
+    }
+    return paths;
+  } finally {
+    close();
+  }
+}
+
 async function generate(names: readonly TableName[], scale: number, pathOf: (name: TableName) => string) {
   const sizes = sizesAt(scale);
   const { connection, close } = await openDuckDB();
