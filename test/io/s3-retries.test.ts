@@ -118,10 +118,11 @@ describe('concurrency', () => {
 
   it('halves once for a wave of SlowDown, and recovers', async () => {
     const { file, counters } = await listed({ s3: clientFor(server, {}, 10).s3 });
-    const readMany = (count: number) => Promise.all(Array.from({ length: count }, () => read(file, 0, 1)));
+    const readMany = (count: number) => Promise.all(Array.from({ length: count }, (_, start) => read(file, start, 1)));
     let release!: () => void;
     const until = new Promise<void>((resolve) => (release = resolve));
-    server.fault = () => (server.requests.length <= 8 ? status(503) : { type: 'wait', until });
+    const seen = new Set<unknown>();
+    server.fault = ({ range }) => (seen.size < seen.add(range).size ? status(503) : { type: 'wait', until });
     const reading = readMany(8);
     await vi.waitUntil(() => counters.retries === 8 && server.inFlight >= 4, { timeout: 30_000 });
     expect(counters.requests).toBe(1 + 8 + 4);

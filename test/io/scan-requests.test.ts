@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parquetMetadata } from 'hyparquet';
-import { afterAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { LoopbackS3 } from '../../examples/support/loopback-s3.js';
 import { col, MemoryBudget, type ReadOptions, type RunStats, scanParquet } from '../../src/index.js';
 import { KIB, MIB } from '../../src/memory/sizes.js';
@@ -92,7 +92,11 @@ describe('the requests of a scan', () => {
   });
 
   it('a few rows take one window of each column', async () => {
-    await scan('large/a').select('half').limit(3).toArray();
+    // A server of its own, since a request that the limit cancels can still arrive during the next test.
+    const s3 = await LoopbackS3.start();
+    onTestFinished(() => s3.close());
+    s3.put('test', 'large/a', large);
+    await scanParquet('s3://test/large/a', { schema: NUMBERED, s3: s3.clientConfig }).select('half').limit(3).toArray();
     // The second window is on its way when the limit is reached, and may or may not have been sent.
     const [first, second] = [0, 1].map((index) => startOf(0, HALF) + index * 128 * KIB);
     expect(s3.log.filter((line) => line !== get(second!, second! + 128 * KIB))).toEqual([SUFFIX, get(first!, second!)]);

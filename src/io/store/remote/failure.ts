@@ -7,6 +7,12 @@ export type Action = 'read' | 'list' | 'write' | 'delete from';
 /** What may make a request succeed. After `'corrected'` its cause is gone, so it is sent again at once. */
 export type Remedy = 'none' | 'retry' | 'slow down' | 'corrected';
 
+export interface ReplyMetadata {
+  readonly httpStatusCode?: number | undefined;
+  readonly requestId?: string | undefined;
+  readonly extendedRequestId?: string | undefined;
+}
+
 interface Details {
   /** The server's or the system's word for it, such as `NoSuchKey` or `ECONNRESET`. */
   readonly name?: string | undefined;
@@ -45,6 +51,8 @@ export class RequestFailure extends Error {
   readonly code: ErrorCode;
   readonly status: number | undefined;
   readonly retryAfterMs: number;
+  /** From S3, the status and the request's ids under the SDK's names, which AWS's support asks for. */
+  declare $metadata?: ReplyMetadata;
 
   constructor(message: string, remedy: Remedy, { name = 'Error', status, code, retryAfterMs }: Details = {}) {
     super(message);

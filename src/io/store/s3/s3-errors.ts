@@ -1,8 +1,8 @@
-import { asFailure, RequestFailure, refusal } from '../remote/failure.js';
+import { asFailure, type ReplyMetadata, RequestFailure, refusal } from '../remote/failure.js';
 
 /** What the SDK adds to an error for which a reply arrived. */
 interface ServiceError extends Error {
-  readonly $metadata?: { readonly httpStatusCode?: number; readonly clockSkewCorrected?: boolean };
+  readonly $metadata?: ReplyMetadata & { readonly clockSkewCorrected?: boolean };
   readonly $response?: { readonly headers?: Readonly<Record<string, string>> };
   readonly Region?: string;
 }
@@ -35,7 +35,12 @@ export function signatureOf(headers: Readonly<Record<string, string>>): Signatur
 /** Turns an error of the SDK into a failure that holds no part of the signature. */
 export function s3Failure(error: unknown, signature: Signature | undefined): RequestFailure {
   if (!(error instanceof Error) || error instanceof RequestFailure) return asFailure(error);
-  const { name, $metadata, $response }: ServiceError = error;
+  const { httpStatusCode, requestId, extendedRequestId } = (error as ServiceError).$metadata ?? {};
+  return Object.assign(classify(error, signature), { $metadata: { httpStatusCode, requestId, extendedRequestId } });
+}
+
+function classify(error: ServiceError, signature: Signature | undefined): RequestFailure {
+  const { name, $metadata, $response } = error;
   const status = $metadata?.httpStatusCode;
   const message = withoutSecrets(error.message.split('\n')[0]!, signature);
   if (name === 'CredentialsProviderError') {
