@@ -2,7 +2,14 @@ export { type ErrorCode, SpillwayError } from './errors.js';
 export type { NdjsonOptions } from './exec/formats.js';
 export type { BatchTransform } from './exec/opaque/pipe.js';
 export type { RunOptions, SpillOptions } from './exec/options.js';
-export type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from './exec/results.js';
+export type {
+  CsvOptions,
+  Destination,
+  ExplainOptions,
+  ParquetOptions,
+  UploadOptions,
+  WriteOptions,
+} from './exec/results.js';
 export type { RowInput } from './exec/row-source.js';
 export type { ArrowInput, Location, ReadOptions, StoreOptions } from './exec/sources.js';
 export type { OperatorStats, RunStats } from './exec/stats.js';

@@ -21,20 +21,22 @@ export interface Delivery<Item> {
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
   /** What to deliver for a result without rows, if anything. */
   ifEmpty?(schema: Schema): readonly Item[];
+  /** Gets the run before it opens its sources. */
+  begin?(run: Run): void;
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
   /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
   interrupt?(reason: unknown): void;
 }
 
-/** How a run tells of its end. */
-export type Hooks = Pick<Delivery<unknown>, 'finish' | 'interrupt'>;
+/** How a run tells of its start and its end. */
+export type Hooks = Pick<Delivery<unknown>, 'begin' | 'finish' | 'interrupt'>;
 
 /** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */
 function during<Item>(
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { finish, interrupt }: Hooks = {},
+  { begin, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
   return cancellable(async function* (signal, fail) {
     const run = new Run(options, signal, (reason) => {
@@ -44,6 +46,7 @@ function during<Item>(
     let stats: RunStats;
     let succeeded = false;
     try {
+      begin?.(run);
       yield* work(run);
       run.signal.throwIfAborted();
       succeeded = true;

@@ -7,6 +7,8 @@ import type { ParquetOptions } from '../io/parquet/write/options.js';
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
 import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
+import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
+import type { WriteOptions } from '../io/store/s3/write-options.js';
 import { isAssumed } from '../plan/assumed-columns.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
@@ -16,7 +18,7 @@ import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.
 import { checkRunOptions, type RunOptions } from './options.js';
 import type { RunStats } from './stats.js';
 
-export type { CsvOptions, Destination, ParquetOptions };
+export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptions };
 
 /** The options of `explain`. */
 export interface ExplainOptions extends RunOptions {
@@ -103,9 +105,9 @@ export async function write<Format extends OutputFormat>(
   format: Format,
   plan: Plan,
   destination: Destination,
-  options?: EncodeOptions[Format] & RunOptions,
+  options?: EncodeOptions[Format] & UploadOptions & RunOptions,
 ): Promise<RunStats> {
-  const { encode, checked } = checkEncoding(format, options, [], extensionOf(destination));
+  const { encode, checked } = checkEncoding(format, options, UPLOAD_OPTIONS, extensionOf(destination));
   const closed = new AbortController();
   const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
   const interrupt = (reason: unknown): void => closed.abort(reason);
@@ -113,6 +115,11 @@ export async function write<Format extends OutputFormat>(
   const finish = (final: RunStats): void => {
     stats = final;
   };
-  await writeTo(destination, encode(plan, { ...checked, signal }, { finish, interrupt }), interrupt, signal);
-  return stats;
+  const started = performance.now();
+  const uploader = new Uploader(options);
+  const chunks = encode(plan, { ...checked, signal }, { begin: (run) => uploader.borrow(run), finish, interrupt });
+  await writeTo(destination, chunks, uploader, interrupt, signal).finally(() => uploader.close());
+  // The output is completed after the run has ended.
+  const { requests, retries } = uploader.counters;
+  return { ...stats, requests, retries, elapsedMs: performance.now() - started };
 }

@@ -4,7 +4,7 @@ import type { EncodeOptions } from '../exec/formats.js';
 import type { BatchTransform } from '../exec/opaque/pipe.js';
 import type { RunOptions } from '../exec/options.js';
 import { type ReadableOptions, toReadable } from '../exec/readable.js';
-import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
+import type { CsvOptions, Destination, ExplainOptions, ParquetOptions, UploadOptions } from '../exec/results.js';
 import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
@@ -389,12 +389,12 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   }
 
   /**
-   * Runs the pipeline into a CSV file or a writable stream, and resolves to the run's stats.
+   * Runs the pipeline into a CSV file, an `s3://` object or a writable stream, and resolves to the run's stats.
    *
    * @example
    * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
    */
-  writeCsv(destination: Destination, options?: CsvOptions & RunOptions): Promise<RunStats> {
+  writeCsv(destination: Destination, options?: CsvOptions & UploadOptions & RunOptions): Promise<RunStats> {
     return results.write('csv', this.plan, destination, options);
   }
 
@@ -404,7 +404,10 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * await events.writeNdjson('events.ndjson.gz');
    */
-  writeNdjson(destination: Destination, options?: EncodeOptions['ndjson'] & RunOptions): Promise<RunStats> {
+  writeNdjson(
+    destination: Destination,
+    options?: EncodeOptions['ndjson'] & UploadOptions & RunOptions,
+  ): Promise<RunStats> {
     return results.write('ndjson', this.plan, destination, options);
   }
 
@@ -414,7 +417,10 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * await sales.writeArrow('sales.arrow');
    */
-  writeArrow(destination: Destination, options?: EncodeOptions['arrow'] & RunOptions): Promise<RunStats> {
+  writeArrow(
+    destination: Destination,
+    options?: EncodeOptions['arrow'] & UploadOptions & RunOptions,
+  ): Promise<RunStats> {
     return results.write('arrow', this.plan, destination, options);
   }
 
@@ -424,17 +430,20 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * await report.writeXlsx(response, { sheetName: 'Sales', timeZone: 'Europe/Paris' });
    */
-  writeXlsx(destination: Destination, options?: EncodeOptions['xlsx'] & RunOptions): Promise<RunStats> {
+  writeXlsx(destination: Destination, options?: EncodeOptions['xlsx'] & UploadOptions & RunOptions): Promise<RunStats> {
     return results.write('xlsx', this.plan, destination, options);
   }
 
   /**
-   * Runs the pipeline into a Parquet file or a writable stream, and resolves to the run's stats.
+   * Runs the pipeline into a Parquet file, an `s3://` object or a writable stream, and resolves to the run's stats.
    *
    * @example
    * await sales.sort('day').writeParquet('sales.parquet', { bloomFilters: ['region'], memory: '256MiB' });
    */
-  writeParquet(destination: Destination, options?: ParquetOptions<keyof Row & string> & RunOptions): Promise<RunStats> {
+  writeParquet(
+    destination: Destination,
+    options?: ParquetOptions<keyof Row & string> & UploadOptions & RunOptions,
+  ): Promise<RunStats> {
     return results.write('parquet', this.plan, destination, options);
   }
 
