@@ -1,39 +1,50 @@
 import type { Batches } from '../compute/column.js';
+import type { Context } from '../compute/context.js';
 import type { FileWriter } from '../io/file-writer.js';
-import type { Account } from '../memory/account.js';
 import type { Schema } from '../plan/types.js';
 import { executeInto, type Hooks, type Plan } from './execute.js';
-import type { Operation } from './fragment.js';
+import { metered, type Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import type { Run } from './run.js';
 
-/** A format that is encoded in two parts: a stage on every thread, and then a writer for each file. */
-export interface StagedFormat {
-  readonly stage: Operation;
-  /** `schema` is that of the rows before the stage. */
-  open(account: Account, schema: Schema): FileWriter;
+/** What the files of one run share. They are written one after another. */
+export interface FileWriters {
+  readonly context: Context;
+  open(): FileWriter;
+  /** Stops any work on other threads, which must be over before an unfinished writer is freed. */
+  close?(): Promise<void>;
 }
 
-/** The bytes of a plan as one file, in chunks that are the consumer's to keep. */
+/** A format with its options. It is encoded in two parts: a stage that any thread can run, and a writer for each file. */
+export interface FileFormat {
+  readonly stage?: Operation;
+  /** What its files' names end in. */
+  readonly extension: string;
+  /** `schema` is that of the rows before the stage. A writer holds back no more than about `stepBytes` of its file. */
+  start(run: Run, schema: Schema, stepBytes: number): FileWriters;
+}
+
+/** The bytes of a plan as one file, in chunks that are the consumer's to keep. None comes before the first rows. */
 export function encodeFile(
   plan: Plan,
   options: CheckedOptions,
   hooks: Hooks,
-  { stage, open }: StagedFormat,
+  format: FileFormat,
 ): AsyncIterable<Uint8Array> {
   async function* encode(run: Run, schema: Schema, staged: Batches): AsyncGenerator<Uint8Array, void> {
-    const { account, pause } = run.context(run.meter('output'));
-    const writer = open(account, schema);
+    const { context, open, close } = format.start(run, schema, Infinity);
+    const writer = open();
     try {
-      for await (const batch of staged) {
-        run.counters.rows += batch.length;
+      for await (const batch of metered(staged, context)) {
         yield* writer.write(batch);
-        await pause();
+        run.counters.rows += batch.length;
+        await context.pause();
       }
       yield* writer.end();
     } finally {
+      await close?.();
       writer.free();
     }
   }
-  return executeInto(plan, options, encode, hooks, stage);
+  return executeInto(plan, options, encode, hooks, format.stage);
 }

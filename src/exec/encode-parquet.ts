@@ -1,27 +1,19 @@
-import type { Batches } from '../compute/column.js';
 import type { ParquetFormat } from '../io/parquet/write/options.js';
 import { OutputSchema } from '../io/parquet/write/schema.js';
 import { memoryWanted, threadsAffordable } from '../io/parquet/write/sizes.js';
 import { ParquetWriter } from '../io/parquet/write/writer.js';
 import type { Schema } from '../plan/types.js';
-import { metered } from './fragment.js';
+import type { FileWriters } from './encode-file.js';
 import type { Run } from './run.js';
 import { TaskPool } from './task-pool.js';
 
 /** The writer takes at most this part of the run's memory. */
 const WRITER_SHARE = 1 / 4;
 
-/** The bytes of one Parquet file, in chunks that are the consumer's to keep. None comes before a row group is whole. */
-export async function* encodeParquet(
-  run: Run,
-  fields: Schema,
-  batches: Batches,
-  format: ParquetFormat,
-): AsyncGenerator<Uint8Array, void> {
+export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat): FileWriters {
   const schema = new OutputSchema(fields, format.bloomFilters);
-  const meter = run.meter('write parquet');
-  const context = run.context(meter);
-  const { account, pause } = context;
+  const context = run.context(run.meter('write parquet'));
+  const { account } = context;
   const allowance = (): number => WRITER_SHARE * run.budget.fairShare();
   const memory = Math.min(memoryWanted(schema.leaves.length, run.options.threads), allowance());
   let reserved = 0;
@@ -36,16 +28,15 @@ export async function* encodeParquet(
   // Before the first pull, or a step that gathers its rows could leave none.
   extend(memory);
   const tasks = new TaskPool(run, account, threadsAffordable(memory));
-  const writer = new ParquetWriter({ account, tasks, memory, extend }, schema, format);
-  try {
-    for await (const batch of metered(batches, context)) {
-      yield* writer.write(batch);
-      run.counters.rows += batch.length;
-      await pause();
+  function open(): ParquetWriter {
+    // Each file starts again from `memory`, and first grows into what earlier ones were granted.
+    let held = memory;
+    function extendFile(bytes: number): boolean {
+      if (held + bytes > reserved && !extend(held + bytes - reserved)) return false;
+      held += bytes;
+      return true;
     }
-    yield* writer.end();
-  } finally {
-    await tasks.close();
-    writer.free();
+    return new ParquetWriter({ account, tasks, memory, extend: extendFile }, schema, format);
   }
+  return { context, open, close: () => tasks.close() };
 }

@@ -2,25 +2,24 @@
 import { quote } from '../errors.js';
 import { type CompressionOptions, checkCompression, compressed } from '../io/compression.js';
 import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
+import type { FileWriter } from '../io/file-writer.js';
 import { type ArrowOptions, checkIpcFormat, IpcWriter } from '../io/ipc/writer.js';
 import { LinesWriter } from '../io/lines-writer.js';
 import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
 import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../io/xlsx/options.js';
 import { XlsxWriter } from '../io/xlsx/writer.js';
+import type { Account } from '../memory/account.js';
 import { invalidPlan, suggest } from '../plan/mistakes.js';
-import { encodeFile, type StagedFormat } from './encode-file.js';
-import { encodeParquet } from './encode-parquet.js';
-import { executeInto, type Hooks, type Plan } from './execute.js';
+import type { Schema } from '../plan/types.js';
+import type { FileFormat } from './encode-file.js';
+import { parquetWriters } from './encode-parquet.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';
-
-/** Runs a plan, and gives its bytes in chunks that are the consumer's to keep. None comes before the first rows. */
-export type Encode = (plan: Plan, options: CheckedOptions, hooks: Hooks) => AsyncIterable<Uint8Array>;
 
 interface Encoder<Options> {
   /** The names of its options, besides those of a run. */
   readonly options: readonly string[];
   /** Checks the options' values. Some defaults follow the destination's `extension`, which is in lower case or empty. */
-  configure(options: Options | undefined, extension: string): Encode;
+  configure(options: Options | undefined, extension: string): FileFormat;
 }
 
 /** How NDJSON is written. */
@@ -38,9 +37,15 @@ export interface EncodeOptions {
 /** A format that can be written. */
 export type OutputFormat = keyof EncodeOptions;
 
-function staged(format: StagedFormat): Encode {
-  return (plan, options, hooks) => encodeFile(plan, options, hooks, format);
+/** For a format whose writers share nothing. */
+function eachAlone(open: (account: Account, schema: Schema) => FileWriter): FileFormat['start'] {
+  return (run, schema) => {
+    const context = run.context(run.meter('output'));
+    return { context, open: () => open(context.account, schema) };
+  };
 }
+
+const SUFFIXES = { gzip: '.gz', none: '' };
 
 export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOptions[Format]> } = {
   csv: {
@@ -48,42 +53,57 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
     configure(options, extension) {
       const format = checkCsvOptions(options);
       const compression = checkCompression(options, extension);
-      return staged({
+      return {
         stage: { op: 'csv', format },
-        open: ({ heap }, schema) => compressed(new LinesWriter(heap, csvHeader(schema, format)), compression),
-      });
+        extension: `.csv${SUFFIXES[compression]}`,
+        start: eachAlone(({ heap }, schema) =>
+          compressed(new LinesWriter(heap, csvHeader(schema, format)), compression),
+        ),
+      };
     },
   },
   ndjson: {
     options: ['compression'],
     configure(options, extension) {
       const compression = checkCompression(options, extension);
-      return staged({ stage: { op: 'ndjson' }, open: ({ heap }) => compressed(new LinesWriter(heap), compression) });
+      return {
+        stage: { op: 'ndjson' },
+        extension: `.ndjson${SUFFIXES[compression]}`,
+        start: eachAlone(({ heap }) => compressed(new LinesWriter(heap), compression)),
+      };
     },
   },
   arrow: {
     options: ['format'],
     configure(options, extension) {
       const format = checkIpcFormat(options, extension);
-      return staged({ stage: { op: 'arrow' }, open: (account, schema) => new IpcWriter(account, schema, format) });
+      return {
+        stage: { op: 'arrow' },
+        extension: format === 'file' ? '.arrow' : '.arrows',
+        start: eachAlone((account, schema) => new IpcWriter(account, schema, format)),
+      };
     },
   },
   xlsx: {
     options: XLSX_OPTIONS,
     configure(options) {
       const format = checkXlsxOptions(options);
-      return staged({
+      return {
         stage: { op: 'xlsx', timeZone: format.timeZone },
-        open: (account, schema) => new XlsxWriter(account, schema, format),
-      });
+        extension: '.xlsx',
+        start: eachAlone((account, schema) => new XlsxWriter(account, schema, format)),
+      };
     },
   },
   parquet: {
     options: PARQUET_OPTIONS,
     configure(options) {
       const format = checkParquetOptions(options);
-      return (plan, runOptions, hooks) =>
-        executeInto(plan, runOptions, (run, schema, batches) => encodeParquet(run, schema, batches, format), hooks);
+      return {
+        extension: '.parquet',
+        start: (run, schema, mostBytes) =>
+          parquetWriters(run, schema, { ...format, rowGroup: { ...format.rowGroup, mostBytes } }),
+      };
     },
   },
 };
@@ -105,8 +125,8 @@ export function checkEncoding<Format extends OutputFormat>(
   options: (EncodeOptions[Format] & RunOptions) | undefined,
   others: readonly string[] = [],
   extension = '',
-): { readonly encode: Encode; readonly checked: CheckedOptions } {
+): { readonly format: FileFormat; readonly checked: CheckedOptions } {
   const encoder = entryFor(ENCODERS, format);
   const checked = checkRunOptions(options, [...encoder.options, ...others]);
-  return { encode: encoder.configure(options, extension), checked };
+  return { format: encoder.configure(options, extension), checked };
 }

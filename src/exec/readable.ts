@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { cancellable } from '../streams/cancellable.js';
+import { encodeFile } from './encode-file.js';
 import type { Plan } from './execute.js';
 import { checkEncoding, ENCODERS, type EncodeOptions, entryFor, type OutputFormat } from './formats.js';
 import type { RunOptions } from './options.js';
@@ -17,9 +18,9 @@ export function bytes<Format extends OutputFormat>(
   plan: Plan,
   options?: EncodeOptions[Format] & RunOptions,
 ): AsyncIterable<Uint8Array> {
-  const { encode, checked } = checkEncoding(format, options);
+  const { format: fileFormat, checked } = checkEncoding(format, options);
   async function* run(signal: AbortSignal): AsyncGenerator<Uint8Array, void> {
-    yield* encode(plan, { ...checked, signal }, {});
+    yield* encodeFile(plan, { ...checked, signal }, {}, fileFormat);
   }
   return { [Symbol.asyncIterator]: () => cancellable(run, checked.signal) };
 }

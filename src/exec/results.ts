@@ -6,17 +6,15 @@ import type { CsvOptions } from '../io/csv/encode.js';
 import type { ParquetOptions } from '../io/parquet/write/options.js';
 import { TextTable } from '../io/preview.js';
 import { type Row, rowReader } from '../io/rows/reader.js';
-import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
-import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
+import type { Destination } from '../io/store/destination.js';
+import type { UploadOptions } from '../io/store/s3/uploader.js';
 import type { WriteOptions } from '../io/store/s3/write-options.js';
 import { isAssumed } from '../plan/assumed-columns.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
 import { collect, execute, inspect, type Plan } from './execute.js';
-import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
 import { checkRunOptions, type RunOptions } from './options.js';
-import type { RunStats } from './stats.js';
 
 export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptions };
 
@@ -98,28 +96,4 @@ export async function explain(plan: Plan, options?: ExplainOptions): Promise<str
   const format = options?.format ?? 'text';
   if (format === 'text' || format === 'mermaid') return explainPlan(await inspect(plan, checked), format);
   throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
-}
-
-/** Writes a plan's rows in a format. The destination and the run each stop the other when they fail. */
-export async function write<Format extends OutputFormat>(
-  format: Format,
-  plan: Plan,
-  destination: Destination,
-  options?: EncodeOptions[Format] & UploadOptions & RunOptions,
-): Promise<RunStats> {
-  const { encode, checked } = checkEncoding(format, options, UPLOAD_OPTIONS, extensionOf(destination));
-  const closed = new AbortController();
-  const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
-  const interrupt = (reason: unknown): void => closed.abort(reason);
-  let stats!: RunStats;
-  const finish = (final: RunStats): void => {
-    stats = final;
-  };
-  const started = performance.now();
-  const uploader = new Uploader(options);
-  const chunks = encode(plan, { ...checked, signal }, { begin: (run) => uploader.borrow(run), finish, interrupt });
-  await writeTo(destination, chunks, uploader, interrupt, signal).finally(() => uploader.close());
-  // The output is completed after the run has ended.
-  const { requests, retries } = uploader.counters;
-  return { ...stats, requests, retries, elapsedMs: performance.now() - started };
 }

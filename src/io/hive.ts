@@ -48,8 +48,10 @@ export function parseFolder(folder: string): readonly [key: string, text: string
 /** The inverse of `parseFolder`. The result is always a single name, whatever the key and value hold. */
 export function formatFolder(key: string, text: string | null): string {
   const escaped = (unsafe: string): string => `%${unsafe.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
-  if (text === null) return `${key.replace(UNSAFE, escaped)}=${NULL_VALUE}`;
-  return `${key.replace(UNSAFE, escaped)}=${text.replace(text === NULL_VALUE ? /^_/ : UNSAFE, escaped)}`;
+  // Readers skip a folder that starts with a dot.
+  const name = key.replace(UNSAFE, escaped).replace(/^\./, escaped);
+  if (text === null) return `${name}=${NULL_VALUE}`;
+  return `${name}=${text.replace(text === NULL_VALUE ? /^_/ : UNSAFE, escaped)}`;
 }
 
 function foldersOf({ name, remote }: FilePath): string[] {

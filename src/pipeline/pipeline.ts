@@ -4,10 +4,11 @@ import type { EncodeOptions } from '../exec/formats.js';
 import type { BatchTransform } from '../exec/opaque/pipe.js';
 import type { RunOptions } from '../exec/options.js';
 import { type ReadableOptions, toReadable } from '../exec/readable.js';
-import type { CsvOptions, Destination, ExplainOptions, ParquetOptions, UploadOptions } from '../exec/results.js';
+import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../exec/results.js';
 import * as results from '../exec/results.js';
 import type { Source } from '../exec/sources.js';
 import type { RunStats } from '../exec/stats.js';
+import { type OutputOptions, write } from '../exec/write.js';
 import type { LogicalPlan, LogicalStep } from '../plan/logical.js';
 import { checkCount } from './arguments.js';
 import * as callbackSteps from './callback-steps.js';
@@ -394,8 +395,8 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
    */
-  writeCsv(destination: Destination, options?: CsvOptions & UploadOptions & RunOptions): Promise<RunStats> {
-    return results.write('csv', this.plan, destination, options);
+  writeCsv(destination: Destination, options?: CsvOptions & OutputOptions<keyof Row & string>): Promise<RunStats> {
+    return write('csv', this.plan, destination, options);
   }
 
   /**
@@ -406,9 +407,9 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   writeNdjson(
     destination: Destination,
-    options?: EncodeOptions['ndjson'] & UploadOptions & RunOptions,
+    options?: EncodeOptions['ndjson'] & OutputOptions<keyof Row & string>,
   ): Promise<RunStats> {
-    return results.write('ndjson', this.plan, destination, options);
+    return write('ndjson', this.plan, destination, options);
   }
 
   /**
@@ -419,9 +420,9 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   writeArrow(
     destination: Destination,
-    options?: EncodeOptions['arrow'] & UploadOptions & RunOptions,
+    options?: EncodeOptions['arrow'] & OutputOptions<keyof Row & string>,
   ): Promise<RunStats> {
-    return results.write('arrow', this.plan, destination, options);
+    return write('arrow', this.plan, destination, options);
   }
 
   /**
@@ -430,8 +431,11 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * await report.writeXlsx(response, { sheetName: 'Sales', timeZone: 'Europe/Paris' });
    */
-  writeXlsx(destination: Destination, options?: EncodeOptions['xlsx'] & UploadOptions & RunOptions): Promise<RunStats> {
-    return results.write('xlsx', this.plan, destination, options);
+  writeXlsx(
+    destination: Destination,
+    options?: EncodeOptions['xlsx'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('xlsx', this.plan, destination, options);
   }
 
   /**
@@ -442,9 +446,9 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   writeParquet(
     destination: Destination,
-    options?: ParquetOptions<keyof Row & string> & UploadOptions & RunOptions,
+    options?: ParquetOptions<keyof Row & string> & OutputOptions<keyof Row & string>,
   ): Promise<RunStats> {
-    return results.write('parquet', this.plan, destination, options);
+    return write('parquet', this.plan, destination, options);
   }
 
   #followedBy<Next>(step: LogicalStep): Pipeline<Next> {

@@ -22,7 +22,7 @@ export interface ParquetOptions<Name extends string = string> {
 /** The options, checked and with their defaults. */
 export interface ParquetFormat {
   readonly codec: Codec;
-  readonly rowGroup: { readonly rows?: number; readonly bytes?: number };
+  readonly rowGroup: { readonly rows?: number; readonly bytes?: number; readonly mostBytes?: number };
   readonly bloomFilters: readonly string[];
   readonly metadata: readonly (readonly [key: string, value: string])[];
 }

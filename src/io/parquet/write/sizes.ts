@@ -60,7 +60,12 @@ export function threadsAffordable(memory: number): number {
 }
 
 export function writerSizes(format: ParquetFormat, leafCount: number, memory: number): WriterSizes {
-  const rowGroup = { ...rowGroupLimits(format, leafCount), held: SHARES.rowGroup * memory };
+  const { rows, stored } = rowGroupLimits(format, leafCount);
+  const rowGroup = {
+    rows,
+    stored: Math.min(stored, format.rowGroup.mostBytes ?? Infinity),
+    held: SHARES.rowGroup * memory,
+  };
   const stripeBytes = Math.min(SHARES.stripe * memory, fullStripe(leafCount), rowGroup.stored / LEAST_STRIPES);
   const dictionaryBytes = (SHARES.dictionaries * memory) / leafCount;
   return {

@@ -1,0 +1,87 @@
+// A plan as many files. Sorting by the partition keys means that one file is open at a time, however many there are.
+import type { Batches } from '../compute/column.js';
+import type { FileWriter } from '../io/file-writer.js';
+import { type FolderLayout, keyFields } from '../io/folder-layout.js';
+import { partitionPieces } from '../io/partition-pieces.js';
+import type { Field, Schema } from '../plan/types.js';
+import type { FileFormat } from './encode-file.js';
+import { executeInto, type Hooks, type Plan } from './execute.js';
+import { onCallingThread } from './flow.js';
+import { metered } from './fragment.js';
+import type { CheckedOptions } from './options.js';
+import type { Run } from './run.js';
+
+/** Says that the bytes after it are a new file's. */
+export interface FileStart {
+  /** Relative to the destination, and empty without partitions. */
+  readonly folder: string;
+  readonly keys: readonly Field[];
+}
+
+/** A file with a largest size grows in steps of about this part of it. */
+const STEP = 1 / 8;
+/** Writers hold some bytes back, so a file ends when it has no room for this many more of its largest step. */
+const STEPS_SPARE = 2;
+
+function sortedBy(plan: Plan, names: readonly string[]): Plan {
+  const keys = names.map(
+    (name) => ({ expression: { op: 'column', name }, descending: false, nullsFirst: false }) as const,
+  );
+  return keys.length === 0 ? plan : { op: 'sort', input: plan, keys };
+}
+
+/** The start of each file, followed by its bytes. Rows keep their order within a partition. */
+export function encodeFolder(
+  plan: Plan,
+  options: CheckedOptions,
+  hooks: Hooks,
+  format: FileFormat,
+  layout: FolderLayout,
+): AsyncIterable<FileStart | Uint8Array> {
+  async function* encode(run: Run, schema: Schema, batches: Batches): AsyncGenerator<FileStart | Uint8Array, void> {
+    const keys = keyFields(layout, schema);
+    const stored = schema.filter((field) => !keys.includes(field));
+    const stepBytes = STEP * layout.fileBytes;
+    const { context, open, close } = format.start(run, stored, stepBytes);
+    // Text takes a few times the room of the values that it spells.
+    const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
+
+    // The stage runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
+    let entered = '';
+    const pieces = partitionPieces(batches, { ...context, limits }, schema, keys, (folder) => {
+      entered = folder;
+    });
+    const stages = format.stage ? [{ ...format.stage, input: stored, meter: run.meter(format.stage.op) }] : [];
+
+    let file: { readonly writer: FileWriter; readonly folder: string; size: number; step: number } | undefined;
+    async function* startFile(): AsyncGenerator<FileStart | Uint8Array, void> {
+      if (file) yield* file.writer.end();
+      file?.writer.free();
+      file = undefined;
+      file = { writer: open(), folder: entered, size: 0, step: 0 };
+      yield { folder: entered, keys };
+    }
+
+    try {
+      for await (const batch of metered(onCallingThread(run, pieces, stages), context)) {
+        if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
+        const current = file!;
+        const before = current.size;
+        for await (const chunk of current.writer.write(batch)) {
+          current.size += chunk.length;
+          yield chunk;
+        }
+        current.step = Math.max(current.step, current.size - before);
+        run.counters.rows += batch.length;
+        await context.pause();
+      }
+      // Without partitions, a result with no rows still has a file to carry its schema.
+      if (!file && keys.length === 0) yield* startFile();
+      if (file) yield* file.writer.end();
+    } finally {
+      await close?.();
+      file?.writer.free();
+    }
+  }
+  return executeInto(sortedBy(plan, layout.keys), options, encode, hooks);
+}

@@ -1,0 +1,96 @@
+// Runs a plan into its destination: one file, or a folder of them.
+import {
+  checkExisting,
+  checkFolderOptions,
+  FOLDER_OPTIONS,
+  type FolderLayout,
+  type FolderOptions,
+  replacedFiles,
+} from '../io/folder-layout.js';
+import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
+import { FileSet } from '../io/store/file-set.js';
+import { type Folder, openFolder } from '../io/store/folder.js';
+import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
+import type { SinkControl } from '../io/store/sinks/sink.js';
+import { invalidPlan } from '../plan/mistakes.js';
+import type { Field } from '../plan/types.js';
+import { encodeFile } from './encode-file.js';
+import { encodeFolder, type FileStart } from './encode-folder.js';
+import type { Hooks, Plan } from './execute.js';
+import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
+import type { RunOptions } from './options.js';
+import type { RunStats } from './stats.js';
+
+/** What every writer takes, besides the options of its format. `Name` is the name of a column. */
+export type OutputOptions<Name extends string = string> = FolderOptions<Name> & UploadOptions & RunOptions;
+
+/** Old files go only once all the new ones are complete, and a failure before that removes the new ones. */
+async function writeFolder(
+  folder: Folder,
+  layout: FolderLayout,
+  extension: string,
+  output: AsyncIterable<FileStart | Uint8Array>,
+  control: SinkControl,
+): Promise<void> {
+  control.signal.throwIfAborted();
+  const existing = await folder.list();
+  checkExisting(layout, folder.name, existing);
+  const files = new FileSet(folder, extension, control);
+  const written: string[] = [];
+  let keys: readonly Field[] = [];
+  const fail = (error: unknown): never => {
+    control.fail(error);
+    throw error;
+  };
+  try {
+    for await (const item of output) {
+      // A failure stops the run before the loop closes it, or that would wait for work in flight.
+      await (item instanceof Uint8Array ? files.write(item) : files.next(item.folder)).catch(fail);
+      if (item instanceof Uint8Array) continue;
+      written.push(item.folder);
+      keys = item.keys;
+    }
+    await files.commit();
+  } catch (error) {
+    control.fail(error);
+    await files.discard(control.signal.reason);
+    throw control.signal.reason;
+  }
+  await folder.delete(replacedFiles(layout, keys, existing, written));
+}
+
+/** Writes a plan's rows in a format. The destination and the run each stop the other when they fail. */
+export async function write<Format extends OutputFormat>(
+  name: Format,
+  plan: Plan,
+  destination: Destination,
+  options?: EncodeOptions[Format] & OutputOptions,
+): Promise<RunStats> {
+  const others = [...UPLOAD_OPTIONS, ...FOLDER_OPTIONS];
+  const { format, checked } = checkEncoding(name, options, others, extensionOf(destination));
+  const layout = checkFolderOptions(options);
+  const closed = new AbortController();
+  const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
+  const interrupt = (reason: unknown): void => closed.abort(reason);
+  let stats!: RunStats;
+  const finish = (final: RunStats): void => {
+    stats = final;
+  };
+  const started = performance.now();
+  const uploader = new Uploader(options);
+  const hooks: Hooks = { begin: (run) => uploader.borrow(run), finish, interrupt };
+  try {
+    if (!layout) {
+      await writeTo(destination, encodeFile(plan, { ...checked, signal }, hooks, format), uploader, interrupt, signal);
+    } else if (typeof destination === 'string' || destination instanceof URL) {
+      const folder = openFolder(destination, uploader, signal);
+      const output = encodeFolder(plan, { ...checked, signal }, hooks, format, layout);
+      await writeFolder(folder, layout, format.extension, output, { signal, fail: interrupt });
+    } else throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');
+  } finally {
+    uploader.close();
+  }
+  // The output is completed after the run has ended.
+  const { requests, retries } = uploader.counters;
+  return { ...stats, requests, retries, elapsedMs: performance.now() - started };
+}

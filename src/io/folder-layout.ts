@@ -1,0 +1,117 @@
+// How a result is divided among the files of a folder, and what becomes of the files that are there already.
+import { quote, SpillwayError } from '../errors.js';
+import { parseSize, type Size } from '../memory/sizes.js';
+import { describeValue, invalidPlan } from '../plan/mistakes.js';
+import { type Field, isNested, type Schema, typeName } from '../plan/types.js';
+import { parseFolder, parseKeyValue } from './hive.js';
+
+const MODES = ['error', 'append', 'overwritePartitions', 'overwrite'] as const;
+
+/** What a write to a folder does with the data in it. */
+export type WriteMode = (typeof MODES)[number];
+
+/** Either of `partitionBy` and `maxFileSize` makes the destination a folder. `Name` is the name of a column. */
+export interface FolderOptions<Name extends string = string> {
+  /** The columns that become folders such as `year=2026/`, and are left out of the files. */
+  readonly partitionBy?: Name | readonly Name[] | undefined;
+  /** About how large a file may grow before another is started. */
+  readonly maxFileSize?: Size | undefined;
+  /** The default is `'error'`, which refuses a folder that holds data. */
+  readonly mode?: WriteMode | undefined;
+}
+
+export const FOLDER_OPTIONS: readonly (keyof FolderOptions)[] = ['partitionBy', 'maxFileSize', 'mode'];
+
+export interface FolderLayout {
+  readonly keys: readonly string[];
+  readonly fileBytes: number;
+  readonly mode: WriteMode;
+}
+
+/** Undefined for a single file. */
+export function checkFolderOptions({ partitionBy, maxFileSize, mode }: FolderOptions = {}): FolderLayout | undefined {
+  if (partitionBy === undefined && maxFileSize === undefined) {
+    if (mode === undefined) return undefined;
+    throw invalidPlan(
+      'mode is for a folder, so it needs partitionBy or maxFileSize. A single file is always replaced.',
+    );
+  }
+  const keys: readonly unknown[] = [partitionBy === undefined ? [] : partitionBy].flat();
+  if (!keys.every((key): key is string => typeof key === 'string' && key !== '')) {
+    throw invalidPlan("partitionBy must be a column's name or an array of them.");
+  }
+  if (new Set(keys.map((key) => key.toLowerCase())).size < keys.length) {
+    throw invalidPlan('partitionBy names a column twice. Letter case does not tell the keys of folders apart.');
+  }
+  if (mode !== undefined && !MODES.includes(mode)) {
+    throw invalidPlan(`mode must be one of ${MODES.map(quote).join(', ')}, not ${describeValue(mode)}.`);
+  }
+  if (mode === 'overwritePartitions' && keys.length === 0) {
+    throw invalidPlan('The mode "overwritePartitions" needs partitionBy. To replace every file, use "overwrite".');
+  }
+  const fileBytes = maxFileSize === undefined ? Infinity : parseSize(maxFileSize, 'maxFileSize');
+  if (fileBytes === 0) throw invalidPlan('maxFileSize must be more than 0.');
+  return { keys, fileBytes, mode: mode ?? 'error' };
+}
+
+/** The fields of the keys, each of which the schema has. */
+export function keyFields({ keys }: FolderLayout, schema: Schema): Field[] {
+  if (keys.length > 0 && keys.length === schema.length) {
+    throw invalidPlan('partitionBy takes every column, which leaves none for the files.');
+  }
+  return keys.map((key) => {
+    const field = schema.find(({ name }) => name === key)!;
+    if (!isNested(field.type) && !['binary', 'variant', 'interval'].includes(field.type.kind)) return field;
+    throw invalidPlan(`${quote(key)} is ${typeName(field.type)}, which cannot name a folder. Cast it to text first.`);
+  });
+}
+
+const partitionsOf = (folders: readonly string[]) => folders.map(parseFolder);
+const foldersOf = (path: string): string[] => path.split('/').slice(0, -1);
+
+/** Refuses a folder whose `files` the mode does not allow, or would leave beside new ones in another layout. */
+export function checkExisting({ keys, mode }: FolderLayout, folder: string, files: readonly string[]): void {
+  if (mode === 'overwrite' || files.length === 0) return;
+  if (mode === 'error') {
+    throw new SpillwayError(
+      'ALREADY_EXISTS',
+      `${quote(folder)} already holds data, such as ${quote(files[0]!)}. ` +
+        'Set mode to "append", "overwritePartitions" or "overwrite".',
+    );
+  }
+  const spell = (names: readonly string[]): string => JSON.stringify(names).toLowerCase();
+  const stray = files.find(
+    (path) => spell(partitionsOf(foldersOf(path)).flatMap((partition) => partition?.[0] ?? [])) !== spell(keys),
+  );
+  if (stray === undefined) return;
+  const ours = keys.length === 0 ? 'has no partitions' : `is partitioned by ${keys.map(quote).join(', ')}`;
+  throw new SpillwayError(
+    'SCHEMA_MISMATCH',
+    `This write ${ours}, unlike ${quote(stray)} in ${quote(folder)}. Match its partitionBy, or use the mode "overwrite".`,
+  );
+}
+
+/** Other writers spell a value in other ways, such as `month=01`, so folders are compared by what they stand for. */
+function identify(folders: readonly string[], keys: readonly Field[]): string {
+  const texts = partitionsOf(folders).flatMap((partition) => (partition ? [partition[1]] : []));
+  const values = texts.map((text, index) => {
+    try {
+      return parseKeyValue(text, { type: keys[index]!.type, nullable: true });
+    } catch {
+      return { text };
+    }
+  });
+  return JSON.stringify(values);
+}
+
+/** Which of the `files` that were there before must go, once new ones are complete in the folders that were `written`. */
+export function replacedFiles(
+  { mode }: FolderLayout,
+  keys: readonly Field[],
+  files: readonly string[],
+  written: readonly string[],
+): readonly string[] {
+  if (mode !== 'overwritePartitions') return mode === 'overwrite' ? files : [];
+  const replaced = new Set(written.map((folder) => identify(folder.split('/'), keys)));
+  return files.filter((path) => replaced.has(identify(foldersOf(path), keys)));
+}

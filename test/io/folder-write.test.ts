@@ -1,0 +1,173 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { openDuckDB } from '../../bench/duckdb.js';
+import { fromRows, range, scanParquet } from '../../src/index.js';
+import { startServer } from './s3-fixtures.js';
+
+let root: string;
+let out: string;
+beforeEach(() => {
+  root = mkdtempSync(join(tmpdir(), 'spillway-folders-'));
+  out = join(root, 'out');
+});
+afterEach(() => rmSync(root, { recursive: true }));
+
+const filesIn = (folder) =>
+  existsSync(folder)
+    ? readdirSync(folder, { recursive: true, encoding: 'utf8' })
+        .filter((path) => statSync(join(folder, path)).isFile())
+        .sort()
+    : [];
+const numbers = (count) => range(0, count).rename({ id: 'n' });
+const sales = (...pairs) => fromRows(pairs.map(([month, n]) => ({ month: BigInt(month), n })));
+
+describe.each(['disk', 'S3'])('a folder on %s', (store) => {
+  let location: string;
+  let s3: object;
+  let list: () => string[];
+  beforeEach(async () => {
+    const server = store === 'S3' ? await startServer() : undefined;
+    location = server ? 's3://b/out/' : out;
+    s3 = server ? { s3: server.clientConfig } : {};
+    list = () => (server ? [...server.keys('b'), ...server.uploads.keys()].sort() : filesIn(root));
+  });
+  const write = (pipeline, options = {}) =>
+    pipeline.writeParquet(location, { partitionBy: 'month', ...s3, ...options });
+  const read = async () => (await scanParquet(location, s3).sort('n').toArray()).map(({ n }) => n);
+
+  it('gives back any key, and keeps every file inside', async () => {
+    const keys = [
+      '../x',
+      '..',
+      'a/b',
+      'a\\b',
+      'a=b',
+      '100%',
+      '%2F',
+      'é +',
+      '',
+      null,
+      '__HIVE_DEFAULT_PARTITION__',
+      '\n',
+    ];
+    const rows = [...keys, ...keys].map((key, n) => ({ n, '.key': key }));
+    await write(fromRows(rows), { partitionBy: ['.key'] });
+    expect(await scanParquet(location, s3).sort('n').toArray()).toEqual(rows);
+    expect(list()).toEqual(keys.map(() => expect.stringMatching(/^out\/%2Ekey=[^/]*\/part-[^/]+\.parquet$/)));
+  });
+
+  it.each([
+    ['append', [1, 2, 3, 4]],
+    ['overwritePartitions', [1, 3, 4]],
+    ['overwrite', [3, 4]],
+  ])('in the mode %s ends with %j', async (mode, expected) => {
+    await write(sales([1, 1], [2, 2]));
+    await write(sales([2, 3], [3, 4]), { mode });
+    expect(await read()).toEqual(expected);
+  });
+
+  it('is refused if it holds data, or data in another layout', async () => {
+    await write(sales([1, 1]));
+    await expect(write(sales([2, 2]))).rejects.toMatchObject({ code: 'ALREADY_EXISTS' });
+    await expect(write(sales([2, 2]), { mode: 'append', partitionBy: 'n' })).rejects.toMatchObject({
+      code: 'SCHEMA_MISMATCH',
+    });
+    expect(await read()).toEqual([1]);
+  });
+
+  it('replaces a partition that is spelt another way', async () => {
+    await write(fromRows([{ month: '01', n: 1 }]));
+    await write(sales([1, 2]), { mode: 'overwritePartitions' });
+    expect(await read()).toEqual([2]);
+  });
+
+  it('can be rewritten from itself', async () => {
+    await write(sales([1, 1], [2, 2], [2, 3]));
+    await write(
+      scanParquet(location, s3).filter((c) => c.n.gt(1)),
+      { mode: 'overwrite' },
+    );
+    expect(await read()).toEqual([2, 3]);
+  });
+
+  it('is as it was after a write that fails when some files are complete', async () => {
+    await write(sales([1, 1]));
+    const before = list();
+    const reason = new Error('stop');
+    async function* rows() {
+      for (let n = 0; list().length < before.length + 3; n++) {
+        yield { n, text: String(n).padEnd(100) };
+        if (n % 1000 === 0) await new Promise(setImmediate);
+      }
+      throw reason;
+    }
+    const options = { maxFileSize: '16KiB', mode: 'overwrite', ...s3 } as const;
+    await expect(fromRows(rows()).writeCsv(location, options)).rejects.toBe(reason);
+    expect(list()).toEqual(before);
+  });
+});
+
+describe('files', () => {
+  it('of 1,000 partitions are written within 8 MiB, in order, and DuckDB reads them', async () => {
+    const rows = numbers(50_000).derive((c) => ({ a: c.n.mod(40), b: c.n.mod(1000).sub(c.n.mod(40)) }));
+    const stats = await rows.writeParquet(out, { partitionBy: ['a', 'b'], memory: '8MiB' });
+    expect([stats.rows, filesIn(out).length]).toEqual([50_000, 1000]);
+    expect(stats.peakMemory).toBeLessThanOrEqual(8 * 2 ** 20);
+    const duck = await openDuckDB();
+    const sql = `SELECT count(*)::INT FROM read_parquet('${out}/**/*.parquet', file_row_number = true)
+      WHERE n = 1000 * file_row_number + a + b`;
+    expect((await duck.connection.runAndReadAll(sql)).getRows()).toEqual([[50_000]]);
+    duck.close();
+  });
+
+  it.each(['writeParquet', 'writeCsv', 'writeNdjson', 'writeArrow'])('of %s stay near maxFileSize', async (writer) => {
+    const limit = 128 * 1024;
+    await numbers(100_000)
+      .derive((c) => ({ scattered: c.n.mul(2_654_435_761).mod(4_294_967_291) }))
+      [writer](out, { maxFileSize: limit });
+    const sizes = filesIn(out).map((path) => statSync(join(out, path)).size);
+    expect(sizes.length).toBeGreaterThan(3);
+    expect(Math.max(...sizes)).toBeLessThanOrEqual(limit);
+    expect(Math.min(...sizes.slice(0, -1))).toBeGreaterThan(limit / 2);
+  });
+
+  it('hold the rows in order', async () => {
+    await numbers(40_000).writeParquet(out, { maxFileSize: '32KiB' });
+    expect(await scanParquet(out).toArray()).toEqual(await numbers(40_000).toArray());
+  });
+
+  it('of an empty result keep its schema', async () => {
+    await numbers(0).writeParquet(out, { maxFileSize: '1MiB' });
+    expect((await scanParquet(out).schema()).names).toEqual(['n']);
+  });
+
+  it('that are not data survive an overwrite', async () => {
+    mkdirSync(out);
+    writeFileSync(join(out, '_SUCCESS'), '');
+    await sales([1, 1]).writeCsv(out, { partitionBy: 'month', mode: 'overwrite', compression: 'gzip' });
+    expect(filesIn(out)).toEqual(['_SUCCESS', expect.stringMatching(/^month=1\/part-.*\.csv\.gz$/)]);
+  });
+});
+
+it.each([
+  [{ mode: 'append' }, /needs partitionBy or maxFileSize/],
+  [{ partitionBy: 'month', mode: 'replace' }, /mode must be/],
+  [{ maxFileSize: '1MiB', mode: 'overwritePartitions' }, /needs partitionBy/],
+  [{ partitionBy: 'mnoth' }, /mnoth/],
+  [{ partitionBy: ['month', 'n'] }, /every column/],
+  [{ partitionBy: ['month', 'month'] }, /twice/],
+  [{ partitionBy: [1] }, /column's name/],
+])('refuses %j', async (options, message) => {
+  await expect(sales([1, 1]).writeParquet(out, options)).rejects.toMatchObject({
+    code: 'INVALID_PLAN',
+    message: expect.stringMatching(message),
+  });
+  expect(filesIn(root)).toEqual([]);
+});
+
+it('refuses to write a folder to a stream', async () => {
+  await expect(sales([1, 1]).writeCsv(new PassThrough(), { partitionBy: 'month' })).rejects.toThrow(/need a path/);
+});
