@@ -21,13 +21,20 @@ export function read({ path }: { readonly path: string }): Promise<Answer> {
   return digest(createReadStream(path).pipe(parse({ from_line: 2 })), toItem);
 }
 
+/** One call for all rows would spend its time collecting garbage. */
+const ROWS_AT_ONCE = 1000;
+
+function* linesOf(rows: unknown[][]): Generator<string> {
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) yield stringify(rows.slice(start, start + ROWS_AT_ONCE));
+}
+
 let loaded: unknown[][] | undefined;
 
-/** The warm-up loads the rows. Arrays, dates that are text already and one call are csv-stringify at its fastest. */
+/** The warm-up loads the rows. They are arrays, with dates that are text already, to spare csv-stringify work. */
 export async function write({ path, target }: { readonly path: string; readonly target: string }): Promise<Answer> {
   loaded ??= parseAll(readFileSync(path)).map((cells, line) =>
     cells.map((cell, column) => (line > 0 && column < 4 ? Number(cell) : cell)),
   );
-  await writeFile(target, stringify(loaded));
+  await writeFile(target, linesOf(loaded));
   return [{ Count: loaded.length - 1 }];
 }

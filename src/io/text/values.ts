@@ -1,6 +1,6 @@
 // Text to values, with none of the rounding that a cast allows itself.
 import { filledBits, selectBits } from '../../compute/bitmap.js';
-import { type Column, makeColumn } from '../../compute/column.js';
+import { bytesOf, type Column, laneOf, makeColumn } from '../../compute/column.js';
 import { parseColumn } from '../../compute/parse.js';
 import { decodeStrings } from '../../compute/strings.js';
 import { take } from '../../compute/take.js';
@@ -47,6 +47,8 @@ export function hasTextForm({ kind }: DataType): boolean {
 /** Reads strings that have no dictionary and start at offset 0. */
 export function readValues(arena: Arena, text: Column, reading: Reading): Outcome {
   const { type, forbidden } = reading;
+  const plain = readPlain(arena, text, reading);
+  if (plain) return { column: plain };
   switch (type.kind) {
     case 'int':
     case 'integer':
@@ -65,6 +67,21 @@ export function readValues(arena: Arena, text: Column, reading: Reading): Outcom
     default:
       return type.kind === 'string' ? { column: text } : parse(arena, text, type);
   }
+}
+
+/** The values, if the type is a common one and all are in its plainest form, which has no trait worth forbidding. */
+function readPlain(arena: Arena, text: Column, { type, decimal = '.' }: Reading): Column | undefined {
+  const { length, validity } = text;
+  const isWide = 'bits' in type && type.bits === 64 && (type.kind === 'float' || type.signed);
+  if (!isWide && type.kind !== 'integer' && type.kind !== 'date') return undefined;
+  const lane = laneOf(type);
+  const values = arena.allocate(bytesOf(lane, length));
+  const strings = [values, text.values, text.offsets, validity, length] as const;
+  const isPlain =
+    type.kind === 'date'
+      ? arena.kernels.readPlainDates(...strings)
+      : arena.kernels.readPlainNumbers(...strings, lane, codeOf(decimal));
+  return isPlain ? makeColumn(lane, length, validity, values) : undefined;
 }
 
 function parse(arena: Arena, text: Column, type: DataType): Outcome {
