@@ -25,7 +25,8 @@ export function read({ path }: { readonly path: string }): Promise<Answer> {
 const ROWS_AT_ONCE = 1000;
 
 function* linesOf(rows: unknown[][]): Generator<string> {
-  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) yield stringify(rows.slice(start, start + ROWS_AT_ONCE));
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE)
+    yield stringify(rows.slice(start, start + ROWS_AT_ONCE));
 }
 
 let loaded: unknown[][] | undefined;
