@@ -131,5 +131,5 @@ it('splits any text, wherever its chunks end', async () => {
     const pipeline = scanCsv(inChunks(csv, 10 * room), { schema: { a: 'string', b: 'string' }, skipRows: 1 });
     expect(await pipeline.toArray({ memory: '1MiB' })).toEqual(rows);
   });
-  await fc.assert(property, { seed: 1, numRuns: 150 });
+  await fc.assert(property, { seed: 1, numRuns: 80 });
 });

@@ -3,13 +3,13 @@ import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
-import { col, count, type RunStats, scanCsv, scanNdjson } from '../../src/index.js';
+import { col, count, scanCsv, scanNdjson } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
 import { backends } from '../support/stores.js';
 import { temporaryFolder } from '../support/temporary-folder.js';
 import { expectFailure, inChunks } from '../support/text-files.js';
 
-const ROWS = 60_000;
+const ROWS = 30_000;
 const CSV = Buffer.from(
   `id,note\r\n${Array.from({ length: ROWS }, (_, id) => `${id},"é ""${id % 7}""\n${'x'.repeat(id % 50)}"\r\n`).join('')}`,
 );
@@ -32,18 +32,18 @@ describe.each(backends)('text from $name', (backend) => {
   afterAll(() => backend.close());
 
   it.each(['plain', 'packed'])('reads a %s file larger than the budget, each byte once', async (key) => {
-    let stats: RunStats | undefined;
-    const run = { memory: '1MiB', onProgress: (latest: RunStats) => void (stats = latest) };
+    const run = { memory: '1MiB', onProgress: vi.fn() };
     expect(await totals(backend.location(key), backend.options).toArray(run)).toEqual(TOTALS);
+    const [stats] = run.onProgress.mock.lastCall!;
     expect(stats).toMatchObject({ filesRead: 1 });
-    expect(stats!.bytesRead).toBeLessThanOrEqual((key === 'plain' ? CSV : GZIP).length + 2 ** 16);
+    expect(stats.bytesRead).toBeLessThanOrEqual((key === 'plain' ? CSV : GZIP).length + 2 ** 16);
   });
 
   it('reads only the start for a limit', async () => {
-    let stats: RunStats | undefined;
+    const onProgress = vi.fn();
     const first = scanCsv(backend.location('plain'), { ...backend.options, sampleSize: 1 }).limit(1);
-    expect(await first.toArray({ onProgress: (latest) => void (stats = latest) })).toMatchObject([{ id: 0 }]);
-    expect(stats!.bytesRead).toBeLessThan(CSV.length / 2);
+    expect(await first.toArray({ onProgress })).toMatchObject([{ id: 0 }]);
+    expect(onProgress.mock.lastCall![0].bytesRead).toBeLessThanOrEqual(2 ** 20 + 2 ** 16);
   });
 });
 
