@@ -1,7 +1,7 @@
 import { SpillwayError } from '../../errors.js';
-import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import { iteratorOf } from '../../streams/iterator-of.js';
+import { describeValue } from '../../plan/mistakes.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
+import { type AnyIterator, leave, OneShots } from '../one-shot.js';
 import { gunzipped } from './gunzip.js';
 import { CHUNK_BYTES } from './read-ahead.js';
 import { Tape } from './tape.js';
@@ -11,43 +11,31 @@ export type ByteStream = AsyncIterable<Uint8Array | string> | ReadableStream<Uin
 
 export const STREAM_NAME = '<stream>';
 
-/** Streams that have been read; or their start, if only that was looked at. */
-const oneShots = new WeakMap<object, StartedStream | 'used'>();
-/** An iterable that hands out the same iterator again is one-shot too, though nothing about it says so. */
-const iterators = new WeakSet<object>();
+const oneShots = new OneShots<StartedStream>();
 
 export function isByteStream(input: unknown): input is ByteStream {
   return typeof input === 'object' && input !== null && (Symbol.asyncIterator in input || 'getReader' in input);
 }
 
-function usedUp(): SpillwayError {
-  return invalidPlan('This stream has been read by an earlier run. Make a new stream for each run.');
-}
-
 /** A stream that is being read. It belongs to no run, so that one which only wants the schema can leave it to the next. */
 export class StartedStream {
   readonly tape = new Tape(gunzipped(STREAM_NAME, this.#chunks()));
-  readonly #iterator: Iterator<unknown> | AsyncIterator<unknown>;
+  readonly #iterator: AnyIterator;
   #counters = { bytesRead: 0 };
   #isKept = false;
   #isClosed = false;
 
   /** With `inspecting`, a one-shot stream is left for the next run, along with what was looked at. */
   static claim(input: ByteStream, inspecting: boolean, counters: { bytesRead: number }): StartedStream {
-    const earlier = oneShots.get(input);
-    if (earlier === 'used') throw usedUp();
-    const started = earlier ?? new StartedStream(input);
-    const isOneShot = 'next' in input || 'readable' in input || 'getReader' in input;
-    started.#isKept = inspecting && isOneShot;
+    const start = (iterator: AnyIterator): StartedStream => new StartedStream(iterator);
+    const { started, kept } = oneShots.claim(input as AsyncIterable<unknown>, inspecting, start);
+    started.#isKept = kept;
     started.#counters = counters;
-    if (isOneShot) oneShots.set(input, inspecting ? started : 'used');
     return started;
   }
 
-  private constructor(input: ByteStream) {
-    this.#iterator = iteratorOf(input as AsyncIterable<unknown>);
-    if (iterators.has(this.#iterator)) throw usedUp();
-    iterators.add(this.#iterator);
+  private constructor(iterator: AnyIterator) {
+    this.#iterator = iterator;
   }
 
   /** This does not wait, since the stream may be stuck. The run has its outcome, so a failure is of no interest. */
@@ -55,7 +43,7 @@ export class StartedStream {
     if (this.#isKept) return;
     this.#isClosed = true;
     this.tape.close();
-    new Promise((resolve) => resolve(this.#iterator.return?.())).catch(() => {});
+    void leave(this.#iterator);
   }
 
   async *#chunks(): AsyncGenerator<Uint8Array, void> {
