@@ -6,13 +6,14 @@ import { csv } from './suites/csv.js';
 import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
+import { rows } from './suites/rows.js';
 import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
 import { tpch } from './suites/tpch.js';
 import { windows } from './suites/windows.js';
 import { write } from './suites/write.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, s3, memory, formats, write, csv, windows };
+const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, s3, memory, formats, write, rows, csv, windows };
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

@@ -7,6 +7,8 @@ import {
 } from '@duckdb/node-api';
 import { type DuckDB, openDuckDB } from '../duckdb.js';
 import type { Answer } from '../harness/answer.js';
+import { sqlText } from '../sql.js';
+import { COLUMNS, Digest } from './row-digest.js';
 
 interface Query {
   readonly sql: string;
@@ -53,6 +55,15 @@ export async function deliver(input: Query): Promise<Answer> {
     chunk.reset(); // Frees its buffers now. Leaving that to the garbage collector slows DuckDB down.
   }
   return [{ rows: BigInt(rows), values: BigInt(values) }];
+}
+
+/** Takes every row of a Parquet file as an object of JavaScript's own values. */
+export async function rows({ path, threads }: { readonly path: string; readonly threads: number }): Promise<Answer> {
+  const sql = `SELECT ${COLUMNS.join()} FROM read_parquet(${sqlText(path)})`;
+  const result = await (await connect({ sql, threads })).stream(sql);
+  const digest = new Digest();
+  for await (const objects of result.yieldRowObjectJs()) for (const row of objects) digest.add(row);
+  return digest.answer;
 }
 
 function toPlain(value: DuckDBValue, type: DuckDBTypeId): unknown {

@@ -1,5 +1,13 @@
-import { asyncBufferFromFile, asyncBufferFromUrl, parquetRead, parquetScan } from 'hyparquet';
+import {
+  asyncBufferFromFile,
+  asyncBufferFromUrl,
+  parquetMetadataAsync,
+  parquetRead,
+  parquetReadObjects,
+  parquetScan,
+} from 'hyparquet';
 import type { Answer } from '../harness/answer.js';
+import { COLUMNS, Digest } from './row-digest.js';
 
 const daysSinceEpoch = (date: string) => Date.parse(date) / 86_400_000;
 
@@ -49,4 +57,19 @@ export async function q6FromUrl(source: { readonly url: string; readonly byteLen
     },
   });
   return [{ revenue }];
+}
+
+/** Takes every row as an object, a row group at a time so that memory stays flat. */
+export async function rows({ path }: { readonly path: string }): Promise<Answer> {
+  const file = await asyncBufferFromFile(path);
+  const metadata = await parquetMetadataAsync(file);
+  const digest = new Digest();
+  let rowEnd = 0;
+  for (const group of metadata.row_groups) {
+    const rowStart = rowEnd;
+    rowEnd += Number(group.num_rows);
+    for (const row of await parquetReadObjects({ file, metadata, columns: [...COLUMNS], rowStart, rowEnd }))
+      digest.add(row);
+  }
+  return digest.answer;
 }

@@ -3,6 +3,7 @@ import { jobsIn } from '../harness/job.js';
 
 const beside = (file: string) => new URL(file, import.meta.url);
 
+export const arrow = jobsIn<typeof import('./arrow.js')>(beside('arrow.ts'));
 export const csvPackages = jobsIn<typeof import('./csv-packages.js')>(beside('csv-packages.ts'));
 export const duckdb = jobsIn<typeof import('./duckdb.js')>(beside('duckdb.ts'));
 export const hyparquet = jobsIn<typeof import('./hyparquet.js')>(beside('hyparquet.ts'));
@@ -16,3 +17,4 @@ export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));
 export const spillwayTpch = jobsIn<typeof import('./spillway-tpch.js')>(beside('spillway-tpch.ts'));
 export const spillwayWindows = jobsIn<typeof import('./spillway-windows.js')>(beside('spillway-windows.ts'));
+export const spillwayRows = jobsIn<typeof import('./spillway-rows.js')>(beside('spillway-rows.ts'));

@@ -88,7 +88,11 @@ it('runs neighbours as one plan, under the options of the last', async () => {
   const options = { memory: new MemoryBudget('8MiB'), onProgress };
   await pipeline(ROWS, ops.fromRows(), ops.sort('qty'), ops.toRows(options), collect);
   expect(onProgress.mock.lastCall[0].operators.map(({ name }) => name).join()).toMatch(/sort/);
-  expect(await range(0, 9).pipe(ops.sort('id')).explain()).toMatch(/^Sort/);
+  expect(
+    await range(0, 9)
+      .pipe(ops.sort(desc('id')))
+      .explain(),
+  ).toMatch(/^Sort/);
 });
 
 it.each(['csv', 'ndjson', 'arrow', 'parquet'])('decodes the %s that it encodes, and leaves no file', async (format) => {
