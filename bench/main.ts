@@ -9,11 +9,24 @@ import { memory } from './suites/memory.js';
 import { rows } from './suites/rows.js';
 import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
+import { subtotals } from './suites/subtotals.js';
 import { tpch } from './suites/tpch.js';
 import { windows } from './suites/windows.js';
 import { write } from './suites/write.js';
 
-const SUITES: Record<string, readonly Case[]> = { scan, tpch, lookup, s3, memory, formats, write, rows, csv, windows };
+const SUITES: Record<string, readonly Case[]> = {
+  scan,
+  tpch,
+  lookup,
+  s3,
+  memory,
+  formats,
+  write,
+  rows,
+  csv,
+  windows,
+  subtotals,
+};
 
 const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;

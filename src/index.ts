@@ -20,7 +20,7 @@ export type { XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget } from './memory/budget.js';
 export type { CallContext, CallOptions } from './pipeline/callback-types.js';
 export type { Aggregate, Expression, Navigation, WindowFunction } from './pipeline/expression.js';
-export { and, coalesce, col, concat, count, lit, or, type When, when } from './pipeline/functions.js';
+export { and, coalesce, col, concat, count, grouping, lit, or, type When, when } from './pipeline/functions.js';
 export type { JoinAsOfOptions, JoinOptions, JoinType } from './pipeline/join-types.js';
 export type {
   MatchedClause,
@@ -30,8 +30,9 @@ export type {
 } from './pipeline/merge-types.js';
 export type { Duration, TimeOptions } from './pipeline/methods/time-methods.js';
 export { asc, desc, type Ordering, type OrderingOptions } from './pipeline/ordering.js';
-export { type GroupedPipeline, Pipeline, type SortKey } from './pipeline/pipeline.js';
+export { type GroupedPipeline, Pipeline, type SortKey, type SubtotalledPipeline } from './pipeline/pipeline.js';
 export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/rankings.js';
+export type { ExplodeOptions, SampleOptions } from './pipeline/reshaping-types.js';
 export { fromRows, range } from './pipeline/row-sources.js';
 export type { Columns, UnknownRow } from './pipeline/row-types.js';
 export { type ScanArrowOptions, scanArrow } from './pipeline/scan-arrow.js';

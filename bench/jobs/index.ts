@@ -15,6 +15,7 @@ export const spillwayMemory = jobsIn<typeof import('./spillway-memory.js')>(besi
 export const spillwayNested = jobsIn<typeof import('./spillway-nested.js')>(beside('spillway-nested.ts'));
 export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside('spillway-write.ts'));
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));
+export const spillwaySubtotals = jobsIn<typeof import('./spillway-subtotals.js')>(beside('spillway-subtotals.ts'));
 export const spillwayTpch = jobsIn<typeof import('./spillway-tpch.js')>(beside('spillway-tpch.ts'));
 export const spillwayWindows = jobsIn<typeof import('./spillway-windows.js')>(beside('spillway-windows.ts'));
 export const spillwayRows = jobsIn<typeof import('./spillway-rows.js')>(beside('spillway-rows.ts'));

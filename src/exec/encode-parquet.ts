@@ -7,6 +7,7 @@ import type { Schema } from '../plan/types.js';
 import { metered } from './fragment.js';
 import type { Run } from './run.js';
 import { TaskPool } from './task-pool.js';
+import { waitedFor } from './timing.js';
 
 /** The writer takes at most this part of the run's memory. */
 const WRITER_SHARE = 1 / 4;
@@ -38,7 +39,7 @@ export async function* encodeParquet(
   const tasks = new TaskPool(run, account, threadsAffordable(memory));
   const writer = new ParquetWriter({ account, tasks, memory, extend }, schema, format);
   try {
-    for await (const batch of metered(batches, context)) {
+    for await (const batch of metered(waitedFor(batches, context), context)) {
       yield* writer.write(batch);
       run.counters.rows += batch.length;
       await pause();

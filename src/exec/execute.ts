@@ -4,6 +4,7 @@ import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import type { Schema } from '../plan/types.js';
 import { cancellable } from '../streams/cancellable.js';
+import { type Analysis, analysisOf } from './analysis.js';
 import type { Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import { Run } from './run.js';
@@ -112,6 +113,22 @@ export async function inspect(plan: Plan, options: CheckedOptions): Promise<Boun
     }),
   );
   return bound!;
+}
+
+/** Runs a plan for nothing but what its steps do. */
+export async function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
+  const [analysis] = await collect(
+    during(options, async function* (run) {
+      const { bound, flow } = await planRun(run, plan, false);
+      const { pause } = run.context(run.meter('output'));
+      for await (const batch of flow().batches()) {
+        run.counters.rows += batch.length;
+        await pause();
+      }
+      yield analysisOf(run.roster, bound);
+    }),
+  );
+  return analysis!;
 }
 
 export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {

@@ -5,6 +5,7 @@ import { exchange } from './exchange.js';
 import { batchFeed } from './feed.js';
 import { applyStages, gathers, type Meter, metered, type Operation, type Stage } from './fragment.js';
 import type { Run } from './run.js';
+import { timed } from './timing.js';
 
 /** Starts rows flowing through the given stages. */
 export type Start = (stages: readonly Stage[]) => Batches;
@@ -66,5 +67,10 @@ export async function* onCallingThread(run: Run, batches: Batches, stages: reado
 /** Runs stages on all threads, over batches that the calling thread makes in the step that `meter` is for. */
 export function onAllThreads(run: Run, meter: Meter, batches: Batches, stages: readonly Stage[]): Batches {
   if (stages.length === 0) return metered(batches, run.context(meter));
-  return exchange(run, batchFeed(run, batches), { input: { kind: 'batches' }, meter, stages, settings: run.settings });
+  return exchange(run, batchFeed(run, timed(batches, run.context(meter))), {
+    input: { kind: 'batches' },
+    meter,
+    stages,
+    settings: run.settings,
+  });
 }

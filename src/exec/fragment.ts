@@ -12,6 +12,8 @@ import type { ScanTask } from '../io/parquet/unit.js';
 import { encodeCells, xlsxOverhead } from '../io/xlsx/cells.js';
 import type { Address } from '../memory/heap.js';
 import { fold } from '../ops/aggregate/fold.js';
+import { expand } from '../ops/expand.js';
+import { type Explosion, explode } from '../ops/explode.js';
 import { filter } from '../ops/filter.js';
 import { collectBuildSide } from '../ops/join/build.js';
 import { type Overflow, probe } from '../ops/join/probe.js';
@@ -20,9 +22,11 @@ import { reshape } from '../ops/reshape.js';
 import { buildRuns, type Sorting } from '../ops/sort/runs.js';
 import { topRows } from '../ops/window/top.js';
 import type { BoundExpression } from '../plan/bound.js';
+import type { Variant } from '../plan/bound-reshaping.js';
 import type { TopRows } from '../plan/bound-window.js';
 import type { Schema } from '../plan/types.js';
 import type { Input } from './fragment-input.js';
+import { addTime, waitedFor } from './timing.js';
 
 /** The addresses of a step's account and tally, which all threads share. */
 export interface Meter {
@@ -49,6 +53,8 @@ export type Operation =
       readonly watchNulls: boolean;
     }
   | { readonly op: 'join'; readonly spec: JoinSpec; readonly table: JoinTable; readonly overflow: Overflow | undefined }
+  | { readonly op: 'expand'; readonly carried: readonly number[]; readonly variants: readonly Variant[] }
+  | { readonly op: 'explode'; readonly explosion: Explosion }
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }
   | { readonly op: 'ndjson' }
@@ -71,12 +77,16 @@ export function onlyCounts({ fields, filters }: ScanTask, [first]: readonly Stag
   return first.plan.keys.length === 0 && first.plan.aggregates.every(({ input }) => !input);
 }
 
-/** Counts the rows that pass. */
-export async function* metered(input: Batches, { tally }: Context): Batches {
+/** Counts the rows that a step puts out, and the time that they take. Its input should be `waitedFor`. */
+export async function* metered(input: Batches, context: Context): Batches {
+  let start = performance.now();
   for await (const batch of input) {
-    tally.add('rows', batch.length);
+    addTime(context, start);
+    context.tally.add('rows', batch.length);
     yield batch;
+    start = performance.now();
   }
+  addTime(context, start);
 }
 
 export function gathers(operation: Operation): boolean {
@@ -115,6 +125,10 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
       return sink(() => collectBuildSide(input, context, stage.side, stage.partitioning, stage.watchNulls));
     case 'join':
       return probe(input, context, stage.spec, stage.table, stage.overflow);
+    case 'expand':
+      return expand(input, context, stage.input, stage.carried, stage.variants);
+    case 'explode':
+      return explode(input, context, stage.input, stage.explosion);
     case 'resize':
       return reshape(input, { ...context, limits: { ...context.limits, rows: stage.rows } }, (_, batch) => batch);
     case 'arrow':
@@ -140,6 +154,6 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
 export function applyStages(input: Batches, stages: readonly Stage[], contextOf: (meter: Meter) => Context): Batches {
   return stages.reduce((batches, stage) => {
     const context = contextOf(stage.meter);
-    return metered(operate(batches, context, stage), context);
+    return metered(operate(waitedFor(batches, context), context, stage), context);
   }, input);
 }

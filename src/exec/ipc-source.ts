@@ -14,8 +14,8 @@ export function ipcSource(input: ByteInput, declared: Schema | undefined, option
   const byteOptions = { ...options, read: checkReadOptions(options.read) };
   return {
     async open(run, inspecting) {
-      const { budget, signal, counters } = run;
-      const { account } = run.context(run.meter('read-ahead'));
+      const { budget, signal } = run;
+      const { account, counters } = run.readAhead();
       const meter = run.meter('scan');
       const lent = { account, budget, signal, counters, inspecting };
       const inputs = await openInputs(input, byteOptions, lent, run.context(meter));

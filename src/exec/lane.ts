@@ -9,6 +9,7 @@ import { yieldIfDue } from '../streams/time-slice.js';
 import type { Unit } from './feed.js';
 import { applyStages, type Fragment, type Meter, metered } from './fragment.js';
 import { readInput } from './fragment-input.js';
+import { addTime, waitedFor } from './timing.js';
 
 /** What a lane tells the calling thread. `unit` is undefined for what comes after the lane's last unit. */
 export type Report =
@@ -47,12 +48,20 @@ export async function runLane(allocator: Allocator, fragment: Fragment, host: La
     return yieldIfDue();
   }
 
+  /** Other work runs during a pause, so its time is not the step's. */
+  function pauseIn(meter: Meter): Promise<void> | undefined {
+    const turn = pause();
+    if (!turn) return undefined;
+    const start = performance.now();
+    return turn.then(() => addTime({ tally: new Tally(allocator, meter.tally) }, start, -1));
+  }
+
   const contextOf = (meter: Meter): Context => ({
     ...fragment.settings,
     account: new Account(allocator, meter.account),
     tally: new Tally(allocator, meter.tally),
     spill: host.spill,
-    pause,
+    pause: () => pauseIn(meter),
     unit: () => host.firstUnit + current!,
     lanes: () => host.lanes,
     deliver: (result) => host.report({ kind: 'result', account: meter.account, result }),
@@ -71,7 +80,7 @@ export async function runLane(allocator: Allocator, fragment: Fragment, host: La
 
   try {
     const context = contextOf(fragment.meter);
-    const input = metered(readInput(fragment.input, units(), context, host.read), context);
+    const input = metered(readInput(fragment.input, waitedFor(units(), context), context, host.read), context);
     for await (const batch of applyStages(input, fragment.stages, contextOf)) {
       host.report({ kind: 'batch', unit: current, batch, bytes: retainBatch(allocator, batch) });
       await host.credit(context.account);

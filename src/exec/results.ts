@@ -13,7 +13,7 @@ import { isAssumed } from '../plan/assumed-columns.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
-import { collect, execute, inspect, type Plan } from './execute.js';
+import { analyze, collect, execute, inspect, type Plan } from './execute.js';
 import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
 import { checkRunOptions, type RunOptions } from './options.js';
 import type { RunStats } from './stats.js';
@@ -22,6 +22,8 @@ export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptio
 
 /** The options of `explain`. */
 export interface ExplainOptions extends RunOptions {
+  /** Runs the pipeline, discards its rows, and shows what each step did. */
+  readonly analyze?: boolean | undefined;
   /** The default is `'text'`. */
   readonly format?: 'text' | 'mermaid' | undefined;
 }
@@ -94,10 +96,16 @@ export async function schema(plan: Plan, options?: RunOptions): Promise<ArrowSch
 }
 
 export async function explain(plan: Plan, options?: ExplainOptions): Promise<string> {
-  const checked = checkRunOptions(options, ['format']);
+  const checked = checkRunOptions(options, ['format', 'analyze']);
   const format = options?.format ?? 'text';
-  if (format === 'text' || format === 'mermaid') return explainPlan(await inspect(plan, checked), format);
-  throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
+  if (format !== 'text' && format !== 'mermaid')
+    throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
+  const runs = options?.analyze ?? false;
+  if (typeof runs !== 'boolean')
+    throw new SpillwayError('INVALID_PLAN', `analyze must be true or false, not ${quote(String(runs))}.`);
+  if (!runs) return explainPlan(await inspect(plan, checked), format);
+  const analysis = await analyze(plan, checked);
+  return explainPlan(analysis.plan, format, analysis.notes);
 }
 
 /** Writes a plan's rows in a format. The destination and the run each stop the other when they fail. */

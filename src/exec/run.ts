@@ -11,7 +11,9 @@ import { type Count, Tally } from '../memory/tally.js';
 import { yieldIfDue } from '../streams/time-slice.js';
 import { Engine } from './engine.js';
 import type { Meter } from './fragment.js';
+import { newCounters, type Operator, readsOf, statsOf } from './operator.js';
 import type { CheckedOptions } from './options.js';
+import { Roster } from './roster.js';
 import type { RunStats } from './stats.js';
 
 const PROGRESS_MS = 200;
@@ -39,16 +41,9 @@ export class Run {
   readonly allocator: Allocator = this.engine.allocator;
   readonly budget: BudgetShare;
   readonly settings: Settings;
-  readonly counters = {
-    rows: 0,
-    bytesRead: 0,
-    requests: 0,
-    retries: 0,
-    filesRead: 0,
-    filesSkipped: 0,
-    rowGroupsRead: 0,
-    rowGroupsSkipped: 0,
-  };
+  /** The rows of the result, and the requests of its destination. Each source has counters of its own. */
+  readonly counters = { rows: 0, ...newCounters() };
+  readonly roster = new Roster<Operator>();
   /** How far each source has got, if it can tell. */
   readonly progress: { fraction: number | undefined }[] = [];
   readonly spill: SpillFile;
@@ -60,7 +55,7 @@ export class Run {
   /** Ends the run with this reason, even if its consumer is not pulling. */
   readonly #fail: (reason: unknown) => void;
   readonly #controller = new AbortController();
-  readonly #operators: { name: string; meter: Meter; account: Account; tally: Tally }[] = [];
+  readonly #operators: readonly Operator[] = this.roster.all;
   readonly #cleanups: (() => void | Promise<void>)[] = [];
   readonly #firstCleanups: (() => Promise<void>)[] = [];
   readonly #started = performance.now();
@@ -126,8 +121,14 @@ export class Run {
       gathers: appetite === 'gathering',
     };
     account.allowance = this.#leastAllowance;
-    this.#operators.push({ name, meter, account, tally: new Tally(this.allocator, meter.tally) });
+    this.roster.add({ name, meter, account, tally: new Tally(this.allocator, meter.tally), counters: newCounters() });
     return meter;
+  }
+
+  /** Opens the account that a source fetches into, and the counters of what it fetches and skips. */
+  readAhead(): Pick<Operator, 'account' | 'counters'> {
+    this.meter('read-ahead');
+    return this.#operators.at(-1)!;
   }
 
   /** Shares a `portion` of the memory that no other step is holding among steps that are about to run together. */
@@ -178,19 +179,12 @@ export class Run {
     return {
       done,
       fraction: Number.isNaN(fraction) ? undefined : fraction,
-      ...this.counters,
-      bytesRead: this.counters.bytesRead + total('bytesRead'),
-      pagesSkipped: total('pagesSkipped'),
+      rows: this.counters.rows,
+      ...readsOf(this.#operators, this.counters),
       spilledBytes: total('spilledBytes'),
       peakMemory: this.budget.account.peak,
       elapsedMs: performance.now() - this.#started,
-      operators: this.#operators.map(({ name, account, tally }) => ({
-        name,
-        rows: tally.get('rows'),
-        peakMemory: account.peak,
-        spilledBytes: tally.get('spilledBytes'),
-        extraPasses: tally.get('extraPasses'),
-      })),
+      operators: this.roster.inPlanOrder().map(statsOf),
     };
   }
 

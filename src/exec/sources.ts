@@ -45,8 +45,8 @@ export function parquetSource(location: Location, { read, ...rest }: ParquetOpti
   checkSchemaOptions(options);
   return {
     async open(run, inspecting, demand) {
-      const { budget, signal, counters, settings } = run;
-      const { account } = run.context(run.meter('read-ahead'));
+      const { budget, signal, settings } = run;
+      const { account, counters } = run.readAhead();
       const table = await ParquetTable.open(location, options, {
         account,
         budget,
@@ -120,8 +120,8 @@ export async function openBytes(
   options: ByteOptions,
   inspecting: boolean,
 ): Promise<ByteSource> {
-  const { budget, signal, counters } = run;
-  const { account } = run.context(run.meter('read-ahead'));
+  const { budget, signal } = run;
+  const { account, counters } = run.readAhead();
   const bytes = await ByteSource.open(input, options, { account, budget, signal, counters, inspecting });
   run.defer(() => bytes.close());
   run.progress.push(bytes);

@@ -52,7 +52,14 @@ export interface Opaque {
 export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: boolean): Promise<Planned> {
   const optimizes = run.options.tuning.optimize;
   const sources: OpenSource[] = [];
-  const register = (open: OpenSource, stage?: BoundPlan) => ({ ...open, id: sources.push(open) - 1, stage });
+  const register = (open: OpenSource, stage?: BoundPlan) => {
+    const postOperators = run.roster.reserve();
+    const read: OpenSource['read'] = (step) => {
+      postOperators();
+      return open.read(step);
+    };
+    return { ...open, id: sources.push({ ...open, read }) - 1, stage };
+  };
   const finish = (bound: BoundPlan): BoundPlan =>
     lowerAggregates(
       lowerWindows(optimizes ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound),

@@ -3,6 +3,8 @@ export interface OperatorStats {
   readonly name: string;
   /** The rows that it put out. */
   readonly rows: number;
+  /** The time in the step itself, summed over threads. That of a source includes waiting for its data. */
+  readonly elapsedMs: number;
   /** The most bytes that it held at once, on all threads together. */
   readonly peakMemory: number;
   readonly spilledBytes: number;
@@ -30,6 +32,6 @@ export interface RunStats {
   readonly peakMemory: number;
   readonly spilledBytes: number;
   readonly elapsedMs: number;
-  /** The steps, from the sources on. */
+  /** The steps in the order of the plan, from the sources on. */
   readonly operators: readonly OperatorStats[];
 }

@@ -5,6 +5,7 @@ import type { Address } from './heap.js';
 /** A scan tests `rowsFiltered` rows, and decodes its other columns over `spans` of those that pass, `rowsSpanned` in all. */
 const COUNTS = [
   'rows',
+  'nanoseconds',
   'bytesRead',
   'pagesSkipped',
   'rowsFiltered',

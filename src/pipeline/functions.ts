@@ -91,6 +91,17 @@ export function count(...none: []): Aggregate<number> {
 }
 
 /**
+ * In the `agg` of a subtotal: 1 in a row that is a total over this key, and 0 in one that has a value of it, even null.
+ *
+ * @example
+ * sales.rollup('region').agg({ orders: count(), isTotal: grouping('region').eq(1) });
+ */
+export function grouping(name: string): Expression<number> {
+  if (typeof name !== 'string') throw wrongArgument('grouping', "a group key's name", name);
+  return new Expression({ op: 'grouping', name });
+}
+
+/**
  * The result of the first branch whose condition is true. Without `otherwise`, the other rows get null.
  *
  * @example

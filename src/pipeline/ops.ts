@@ -1,4 +1,5 @@
 // The entry point `spillway/ops`.
+
 import type { RecordBatch } from 'apache-arrow';
 import { AsyncIterableX } from 'ix/asynciterable/asynciterablex';
 import { checkEncoding, type EncodeOptions, entryFor, type OutputFormat } from '../exec/formats.js';
@@ -11,10 +12,12 @@ import { DECODERS, type DecodeOptions, type InputFormat } from './decoders.js';
 import type { AsOfKey, JoinAsOfOptions, JoinKeys, JoinOptions, JoinType } from './join-types.js';
 import type { MergeOptions } from './merge-types.js';
 import { Pipeline } from './pipeline.js';
+import type { CollectionName, ExplodeOptions, PivotValue } from './reshaping-types.js';
 import { fromRows as readRows } from './row-sources.js';
 import type { Built, ColumnName, Definitions, UnknownRow } from './row-types.js';
 import type { LooseSchema } from './schema-types.js';
 import { type AnyPipeline, BATCHES, stepsTransform, type Transform, transformOf } from './transforms.js';
+import type { Typed } from './value-types.js';
 
 export type { InputFormat, OutputFormat, Transform };
 
@@ -36,6 +39,18 @@ function step<Name extends StepName, Signature = Step<Name>>(name: Name): Signat
   const make = (...args: unknown[]): Transform =>
     stepsTransform(name, (input) => Reflect.apply(input[name], input, args));
   return make as Signature;
+}
+
+type Explode = <Row = UnknownRow>(name: CollectionName<Row>, options?: ExplodeOptions) => Transform;
+
+function subtotals<Name extends 'rollup' | 'cube' | 'groupingSets'>(name: Name) {
+  return <Row = UnknownRow>(
+    keys: readonly (Name extends 'groupingSets' ? readonly ColumnName<Row>[] : ColumnName<Row>)[],
+    aggregates: Built<Row, Definitions<Row>>,
+  ): Transform => {
+    if (!Array.isArray(keys)) throw wrongArgument(name, 'an array of its keys first', keys);
+    return stepsTransform(name, (input) => Reflect.apply(input[name], input, keys).agg(aggregates));
+  };
 }
 
 type Join = <Row = UnknownRow, Right = UnknownRow>(
@@ -77,6 +92,16 @@ export const joinAsOf = step<'joinAsOf', JoinAsOf>('joinAsOf');
 export const merge = step<'merge', Merge>('merge');
 /** {@link Pipeline.union} as a transform. */
 export const union = step<'union', (...others: AnyPipeline[]) => Transform>('union');
+/** {@link Pipeline.explode} as a transform. */
+export const explode = step<'explode', Explode>('explode');
+/** {@link Pipeline.sample} as a transform. */
+export const sample = step('sample');
+/** {@link Pipeline.rollup} and its `agg` as a transform: `rollup(['region', 'day'], { orders: count() })`. */
+export const rollup = subtotals('rollup');
+/** {@link Pipeline.cube} and its `agg` as a transform. */
+export const cube = subtotals('cube');
+/** {@link Pipeline.groupingSets} and its `agg` as a transform: `groupingSets([['region'], []], { orders: count() })`. */
+export const groupingSets = subtotals('groupingSets');
 /** {@link Pipeline.agg} as a transform. */
 export const agg = step('agg');
 /** {@link Pipeline.mapRows} as a transform. */
@@ -106,6 +131,22 @@ export function aggregate<Row = UnknownRow>(
     const typed = new Pipeline<Row>(input.plan);
     return keys.length > 0 ? typed.groupBy(...keys).agg(aggregates) : typed.agg(aggregates);
   });
+}
+
+/**
+ * Groups by the columns in `names`, and makes a column of the aggregate for each of these values of column `name`.
+ *
+ * @example
+ * pivot(['day'], 'region', ['north', 'south'], col('qty').sum());
+ */
+export function pivot<Row = UnknownRow>(
+  names: readonly ColumnName<Row>[],
+  name: ColumnName<Row>,
+  values: readonly PivotValue[],
+  cell: Built<Row, Typed<unknown>>,
+): Transform {
+  if (!Array.isArray(names)) throw wrongArgument('pivot', 'an array of column names first', names);
+  return stepsTransform('pivot', (input) => new Pipeline<Row>(input.plan).groupBy(...names).pivot(name, values, cell));
 }
 
 /**

@@ -26,6 +26,16 @@ import type {
 import { merge } from './merge-steps.js';
 import type { AfterMerge, CheckedMerge, MergeOptions } from './merge-types.js';
 import type { Ordering } from './ordering.js';
+import * as reshapingSteps from './reshaping-steps.js';
+import type {
+  CollectionName,
+  Exploded,
+  ExplodeOptions,
+  Pivoted,
+  PivotValue,
+  SampleOptions,
+  Subtotalled,
+} from './reshaping-types.js';
 import type {
   Built,
   ColumnName,
@@ -55,6 +65,25 @@ export interface GroupedPipeline<Row, Keys extends keyof Row> {
   agg<const New extends Definitions<Row>>(
     aggregates: Built<Row, New>,
   ): Pipeline<Extended<Picked<Row, Keys>, Defined<New, never>>>;
+
+  /**
+   * One row for each group: its keys, then a column for each value, named after it, with the aggregate over the rows in
+   * which column `name` has that value.
+   *
+   * @example
+   * sales.groupBy('day').pivot('region', ['north', 'south'], (c) => c.qty.sum());
+   */
+  pivot<const Values extends PivotValue, T>(
+    name: ColumnName<Row>,
+    values: readonly Values[],
+    aggregate: Built<Row, Typed<T>>,
+  ): Pipeline<Pivoted<Row, Keys, Values, T>>;
+}
+
+/** Rows that are grouped in several ways at once, waiting for their aggregates. */
+export interface SubtotalledPipeline<Row, Keys extends keyof Row> {
+  /** One row for each group of each set, in no set order. The keys that its set lacks are null: see `grouping`. */
+  agg<const New extends Definitions<Row>>(aggregates: Built<Row, New>): Pipeline<Subtotalled<Row, Keys, New>>;
 }
 
 /**
@@ -232,7 +261,54 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   groupBy<Keys extends ColumnName<Row>>(...names: Keys[]): GroupedPipeline<Row, Keys> {
     const keys = steps.groupKeys(names);
-    return { agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates)) };
+    return {
+      agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates)),
+      pivot: (name, values, aggregate) => this.#followedBy(reshapingSteps.pivot(keys, name, values, aggregate)),
+    };
+  }
+
+  /**
+   * Groups by all these columns, by all but the last, and so on, down to the total of all rows.
+   *
+   * @example
+   * sales.rollup('region', 'day').agg((c) => ({ sold: c.qty.sum(), allDays: grouping('day') }));
+   */
+  rollup<Keys extends ColumnName<Row>>(...names: Keys[]): SubtotalledPipeline<Row, Keys> {
+    return this.groupingSets(...(reshapingSteps.rollupSets(names) as Keys[][]));
+  }
+
+  /** Groups by every choice of these columns, from all to none. */
+  cube<Keys extends ColumnName<Row>>(...names: Keys[]): SubtotalledPipeline<Row, Keys> {
+    return this.groupingSets(...(reshapingSteps.cubeSets(names) as Keys[][]));
+  }
+
+  /**
+   * Groups by each of these sets of columns. An empty set gives the total, even of no rows.
+   *
+   * @example
+   * sales.groupingSets(['region'], ['day'], []).agg({ orders: count() });
+   */
+  groupingSets<Keys extends ColumnName<Row> = never>(...sets: (readonly Keys[])[]): SubtotalledPipeline<Row, Keys> {
+    const checked = reshapingSteps.listedSets(sets);
+    return { agg: (aggregates) => this.#followedBy(reshapingSteps.subtotals(checked, aggregates)) };
+  }
+
+  /**
+   * Repeats each row for each item of a list, which takes the list's place. A map's items are `{ key, value }`.
+   *
+   * @example
+   * orders.explode('lines', { outer: true, position: 'lineNumber' });
+   */
+  explode<Name extends CollectionName<Row>, Outer extends boolean = false, Position extends string = never>(
+    name: Name,
+    options?: ExplodeOptions<Outer, Position>,
+  ): Pipeline<Exploded<Row, Name, Outer, Position>> {
+    return this.#followedBy(reshapingSteps.explode(name, options));
+  }
+
+  /** Keeps each row with the chance `fraction`. A seed gives the same rows whatever the threads and the memory. */
+  sample(fraction: number, options?: SampleOptions): Pipeline<Row> {
+    return this.#followedBy(reshapingSteps.sample(fraction, options));
   }
 
   /**
@@ -383,7 +459,10 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
     return results.schema(this.plan, options);
   }
 
-  /** The plan as it would run, with the columns and filters of each scan, as text or as a Mermaid flowchart. */
+  /**
+   * The plan as it would run, with the columns and filters of each scan, as text or as a Mermaid flowchart.
+   * With `analyze`, it runs, and each step shows its rows, time and memory.
+   */
   explain(options?: ExplainOptions): Promise<string> {
     return results.explain(this.plan, options);
   }

@@ -5,8 +5,9 @@ import { bindExpression } from './bind-expression.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from './bound.js';
 import { requireEquality } from './comparability.js';
 import { columnReference } from './expressions.js';
+import { GroupingSets } from './grouping-sets.js';
 import type { LogicalCall, NamedExpression } from './logical.js';
-import { invalidPlan } from './mistakes.js';
+import { invalidPlan, suggest } from './mistakes.js';
 import { findType } from './nested-types.js';
 import { type Definition, passThrough, project } from './projections.js';
 import { rowScope, type Scope } from './scope.js';
@@ -17,23 +18,18 @@ export function bindAggregate(
   input: BoundPlan,
   keyNames: readonly string[],
   columns: readonly NamedExpression[],
+  keySets: readonly (readonly string[])[] = [keyNames],
 ): BoundPlan {
   const rows = rowScope(input.schema);
   const keys = keyNames.map((name): Definition => [name, requireEquality('groupBy()', rows.column(name))]);
   const clash = columns.find(({ name }) => keyNames.includes(name));
   if (clash) throw invalidPlan(`${quote(clash.name)} is already a group key. Give the aggregate another name.`);
 
-  const groups = new GroupScope(rows, keyNames, columns);
+  const outputs = columns.map(({ name }) => name);
+  const sets = new GroupingSets(input, project(input, keys).schema, keySets, outputs);
+  const groups = new GroupScope(rows, sets, columns);
   const definitions = columns.map(({ name, expression }): Definition => [name, bindExpression(expression, groups)]);
-  const results = [...groups.results.values()];
-  const aggregate: BoundPlan = {
-    op: 'aggregate',
-    input,
-    keys: keys.map(([, key]) => key),
-    aggregates: results.map((result) => result.aggregate),
-    schema: [...project(input, keys).schema, ...results.map((result) => result.field)],
-  };
-  return project(aggregate, [...keys, ...definitions]);
+  return project(sets.aggregate([...groups.results.values()]), [...passThrough(sets.keys), ...definitions]);
 }
 
 /** Binds `distinct` as a grouping that takes the other columns from each group's first row. */
@@ -67,21 +63,22 @@ export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundP
 class GroupScope implements Scope {
   readonly results = new Map<string, { aggregate: BoundAggregate; field: Field }>();
   readonly #rows: Scope;
-  readonly #keyNames: readonly string[];
+  readonly #sets: GroupingSets;
   readonly #takenNames: Set<string>;
   /** An aggregate that is a whole output column takes that column's name, which often leaves nothing to project. */
   readonly #outputNames: ReadonlyMap<unknown, string>;
 
-  constructor(rows: Scope, keyNames: readonly string[], columns: readonly NamedExpression[]) {
+  constructor(rows: Scope, sets: GroupingSets, columns: readonly NamedExpression[]) {
     this.#rows = rows;
-    this.#keyNames = keyNames;
-    this.#takenNames = new Set([...keyNames, ...columns.map(({ name }) => name)]);
+    this.#sets = sets;
+    this.#takenNames = new Set([...sets.reservedNames, ...columns.map(({ name }) => name)]);
     this.#outputNames = new Map(columns.map(({ name, expression }) => [expression, name]));
   }
 
   column(name: string): BoundExpression {
-    const column = this.#rows.column(name);
-    if (this.#keyNames.includes(name)) return column;
+    this.#rows.column(name);
+    const key = this.#sets.keys.find((field) => field.name === name);
+    if (key) return columnReference(key);
     throw invalidPlan(
       `Column ${quote(name)} has many values in a group. Add it to groupBy(), or aggregate it, as with .sum() or .max().`,
     );
@@ -93,7 +90,7 @@ class GroupScope implements Scope {
     const key = `${fn}:${fraction}:${keyOfAll(input, by, where)}`;
     let result = this.results.get(key);
     if (!result) {
-      const nullable = canBeNull(aggregate, this.#keyNames.length > 0);
+      const nullable = canBeNull(aggregate, !this.#sets.hasTotal);
       const name = this.#outputNames.get(call) ?? this.#freshName(aggregate.fn);
       result = { aggregate, field: { name, type: aggregate.type, nullable } };
       this.results.set(key, result);
@@ -103,6 +100,12 @@ class GroupScope implements Scope {
 
   window(call: LogicalCall<'window'>): BoundExpression {
     return this.#rows.window(call);
+  }
+
+  grouping(name: string): BoundExpression {
+    const names = this.#sets.keys.map((key) => key.name);
+    if (names.includes(name)) return this.#sets.lacks(name);
+    throw invalidPlan(`grouping() needs a group key, and ${quote(name)} is none. ${suggest(name, names)}`);
   }
 
   #freshName(stem: string): string {

@@ -43,6 +43,10 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
   if (expression.op === 'column') return scope.column(expression.name);
   if (expression.op === 'aggregate') return scope.aggregate(expression);
   if (expression.op === 'window') return scope.window(expression);
+  if (expression.op === 'grouping') {
+    if (scope.grouping) return scope.grouping(expression.name);
+    throw invalidPlan('grouping() describes a group. Compute it in agg(), outside any aggregate.');
+  }
 
   const args = expression.op === 'and' || expression.op === 'or' ? linksOf(expression) : expression.args;
   const operands = args.map((argument) => bindOperand(argument, scope));

@@ -1,9 +1,11 @@
 import { locate, quote } from '../errors.js';
 import { assumeOnce, isAssumed } from './assumed-columns.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
+import { bindExplode } from './bind-explode.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import { bindJoin } from './bind-join.js';
 import { bindMerge } from './bind-merge.js';
+import { bindSample } from './bind-sample.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
 import { bindUnion } from './bind-union.js';
 import { WindowScope } from './bind-window.js';
@@ -110,7 +112,11 @@ function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
     case 'distinct':
       return bindDistinct(input, step.keys);
     case 'aggregate':
-      return bindAggregate(input, step.keys, step.columns);
+      return bindAggregate(input, step.keys, step.columns, step.sets);
+    case 'explode':
+      return bindExplode(input, step);
+    case 'sample':
+      return bindSample(input, step.fraction, step.seed);
   }
 }
 

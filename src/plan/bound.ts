@@ -1,3 +1,4 @@
+import type { Reshaping } from './bound-reshaping.js';
 import type { BoundWindow, TopRows } from './bound-window.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
@@ -139,6 +140,7 @@ export type BoundPlan = { readonly schema: Schema } & (
   | { readonly op: 'filter'; readonly input: BoundPlan; readonly condition: BoundExpression }
   /** One expression for each column of `schema`. */
   | { readonly op: 'project'; readonly input: BoundPlan; readonly expressions: readonly BoundExpression[] }
+  | Reshaping
   | { readonly op: 'limit'; readonly input: BoundPlan; readonly count: number; readonly offset: number }
   /** `schema` holds the keys, then the aggregates. */
   | {

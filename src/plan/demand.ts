@@ -81,6 +81,10 @@ function columnsBelow(step: LogicalStep, demand: Demand): Demand {
         inputsOf(step.columns),
         step.columns.map(({ name }) => name),
       );
+    case 'explode':
+      return passing([step.name], step.position === undefined ? [] : [step.position]);
+    case 'sample':
+      return passing([]);
     case 'drop':
       return passing(step.names);
     case 'rename':

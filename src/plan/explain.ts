@@ -6,8 +6,12 @@ import { formatSortKey, formatWindow } from './format-window.js';
 import { inputsOf } from './inputs.js';
 import { equalityOf } from './joins.js';
 import { type Definition, definitionsOf } from './projections.js';
+import { formatReshaping } from './reshaping.js';
 import type { DataType } from './types.js';
 import { resultsOf } from './windows.js';
+
+/** Further lines to show for some steps. */
+type Notes = ReadonlyMap<BoundPlan, readonly string[]>;
 
 /** One step as people read it. No line holds a control character. */
 interface Box {
@@ -27,17 +31,17 @@ interface Box {
  * //      filter: qty > 5
  * //      limit: 10
  */
-export function explain(plan: BoundPlan, format: 'text' | 'mermaid'): string {
-  const box = describe(plan, new Map());
+export function explain(plan: BoundPlan, format: 'text' | 'mermaid', notes: Notes = new Map()): string {
+  const box = describe(plan, new Map(), notes);
   return (format === 'mermaid' ? drawFlowchart(box) : drawTree(box)).join('\n');
 }
 
 /** `numbers` has the shared steps that are drawn already, by id. */
-function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
+function describe(plan: BoundPlan, numbers: Map<number, number>, notes: Notes): Box {
   const box = (title: string, details: readonly string[] = []): Box => ({
     title,
-    details,
-    inputs: inputsOf(plan).map((input) => describe(input, numbers)),
+    details: [...details, ...(notes.get(plan) ?? [])],
+    inputs: inputsOf(plan).map((input) => describe(input, numbers, notes)),
   });
   switch (plan.op) {
     case 'scan': {
@@ -46,12 +50,17 @@ function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
         ...plan.filters.map((filter) => `filter: ${formatExpression(filter)}`),
         ...(plan.limit === undefined ? [] : [`limit: ${plan.limit}`]),
       ]);
-      return plan.stage ? { ...scan, inputs: [describe(plan.stage, numbers)] } : scan;
+      return plan.stage ? { ...scan, inputs: [describe(plan.stage, numbers, notes)] } : scan;
     }
     case 'filter':
       return box(`Filter ${formatExpression(plan.condition)}`);
     case 'project':
       return box(`Project ${list(definitionsOf(plan).map(formatDefinition))}`);
+    case 'expand':
+    case 'if empty':
+    case 'explode':
+    case 'sample':
+      return box(...formatReshaping(plan));
     case 'limit':
       return box(`Limit ${plan.count}${plan.offset > 0 ? ` offset ${plan.offset}` : ''}`);
     case 'sort':
@@ -81,7 +90,7 @@ function describe(plan: BoundPlan, numbers: Map<number, number>): Box {
     case 'shared': {
       if (numbers.has(plan.id)) return box(`Shared ${numbers.get(plan.id)}, again`);
       numbers.set(plan.id, numbers.size + 1);
-      return { ...box(`Shared ${numbers.size}`), inputs: [describe(plan.input, numbers)] };
+      return { ...box(`Shared ${numbers.size}`), inputs: [describe(plan.input, numbers, notes)] };
     }
   }
 }

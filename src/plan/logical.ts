@@ -40,6 +40,8 @@ export type LogicalExpression =
   | { readonly op: 'field'; readonly args: One; readonly name: string }
   | { readonly op: 'get'; readonly args: Two }
   | { readonly op: 'size'; readonly args: One }
+  /** Whether a row of a grouping is a total over the key with this name. */
+  | { readonly op: 'grouping'; readonly name: string }
   | {
       readonly op: 'call';
       readonly fn: FunctionName;
@@ -85,6 +87,8 @@ export type LogicalStep =
   | { readonly op: 'select' | 'derive'; readonly columns: readonly NamedExpression[] }
   | { readonly op: 'drop'; readonly names: readonly string[] }
   | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
+  | { readonly op: 'explode'; readonly name: string; readonly outer: boolean; readonly position?: string }
+  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number }
   | { readonly op: 'limit'; readonly count: number; readonly offset: number }
   | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
   /** Without keys, all columns are. */
@@ -104,7 +108,13 @@ export type LogicalStep =
   | OpaqueStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
-  | { readonly op: 'aggregate'; readonly keys: readonly string[]; readonly columns: readonly NamedExpression[] };
+  | {
+      readonly op: 'aggregate';
+      readonly keys: readonly string[];
+      /** For subtotals: the keys of each grouping. By default there is one, of all keys. */
+      readonly sets?: readonly (readonly string[])[];
+      readonly columns: readonly NamedExpression[];
+    };
 
 /** A step with one input, that the planner can see through. */
 export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'opaque' }>;

@@ -10,6 +10,8 @@ export interface Scope {
   column(name: string): BoundExpression;
   aggregate(call: LogicalCall<'aggregate'>): BoundExpression;
   window(call: LogicalCall<'window'>): BoundExpression;
+  /** Only where there are groups. */
+  grouping?(name: string): BoundExpression;
 }
 
 /** The scope of an expression that is computed for each row, where an aggregate has no meaning. */

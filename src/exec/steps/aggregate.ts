@@ -9,6 +9,7 @@ import { exchange } from '../exchange.js';
 import { listFeed } from '../feed.js';
 import { Flow, onAllThreads } from '../flow.js';
 import type { Run } from '../run.js';
+import { waitedFor } from '../timing.js';
 import { Holdings } from './holdings.js';
 
 /** At least 64 partitions, so that each is likely to fit the cache and the threads get even shares. */
@@ -23,7 +24,8 @@ export function sortedAggregateFlow(run: Run, { keys, aggregates, schema }: Boun
   const meter = run.meter('aggregate in order', 'gathering');
   return new Flow(run, schema, (stages) => {
     run.fund([meter], OPEN_GROUP_SHARE);
-    const groups = aggregateSorted(input.batches(), run.context(meter), input.schema, { keys, aggregates });
+    const context = run.context(meter);
+    const groups = aggregateSorted(waitedFor(input.batches(), context), context, input.schema, { keys, aggregates });
     return onAllThreads(run, meter, groups, stages);
   });
 }

@@ -6,9 +6,11 @@ import type { BoundPlan, BoundStep } from '../../plan/bound.js';
 import { Flow, onAllThreads, onCallingThread } from '../flow.js';
 import { metered } from '../fragment.js';
 import type { Run } from '../run.js';
+import { timeOf, waitedFor } from '../timing.js';
 import { aggregateFlow, sortedAggregateFlow } from './aggregate.js';
 import { joinFlow } from './join.js';
 import { orderedJoinFlow } from './ordered-join.js';
+import { reshapingFlow } from './reshaping.js';
 import { sortFlow } from './sort.js';
 import { windowFlow } from './window.js';
 
@@ -17,18 +19,20 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
   const shared = new Map<number, Promise<Pile>>();
 
   function sharedFlow({ id, input, schema }: BoundStep<'shared'>): Flow {
+    const resume = run.roster.resumer();
     async function fill(): Promise<Pile> {
-      const batches = build(input).batches();
-      const meter = run.meter('set aside', 'gathering');
+      const batches = resume(() => build(input)).batches();
+      const meter = resume(() => run.meter('set aside', 'gathering'));
       run.fund([meter], 1 / 2);
-      const pile = await setAside(batches, run.context(meter));
+      const context = run.context(meter);
+      const pile = await timeOf(context, () => setAside(waitedFor(batches, context), context));
       run.defer(() => releasePile(run.allocator, pile));
       return pile;
     }
     return new Flow(run, schema, async function* (stages) {
       if (!shared.has(id)) shared.set(id, fill());
       const pile = await shared.get(id)!;
-      const meter = run.meter('replay');
+      const meter = resume(() => run.meter('replay'));
       const replay = async function* (): Batches {
         yield* readPile(run.context(meter), pile, 'again');
       };
@@ -37,6 +41,10 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
   }
 
   function build(plan: BoundPlan): Flow {
+    return run.roster.post(plan, () => operatorsOf(plan));
+  }
+
+  function operatorsOf(plan: BoundPlan): Flow {
     const { schema } = plan;
     switch (plan.op) {
       case 'scan':
@@ -52,11 +60,20 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
           if (source?.op === 'column') input.narrow(source.name, conditions);
         });
       }
+      case 'expand':
+      case 'if empty':
+      case 'explode':
+      case 'sample':
+        return reshapingFlow(run, plan, build(plan.input));
       case 'limit': {
         const input = build(plan.input);
         const context = run.context(run.meter('limit'));
         return new Flow(run, schema, (stages) =>
-          onCallingThread(run, metered(limit(input.batches(), context, plan.count, plan.offset), context), stages),
+          onCallingThread(
+            run,
+            metered(limit(waitedFor(input.batches(), context), context, plan.count, plan.offset), context),
+            stages,
+          ),
         );
       }
       case 'union': {

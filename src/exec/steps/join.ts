@@ -15,6 +15,7 @@ import { listFeed } from '../feed.js';
 import { Flow, onAllThreads } from '../flow.js';
 import type { Meter, Stage } from '../fragment.js';
 import type { Run } from '../run.js';
+import { timeOf } from '../timing.js';
 import { Holdings } from './holdings.js';
 
 const LEAST_BITS = 5;
@@ -124,6 +125,7 @@ export function joinFlow(run: Run, plan: BoundStep<'join'>, flowOf: (plan: Bound
     watchNulls: plan.type === 'mark',
   });
   const context = run.context(collect.meter);
+  const resume = run.roster.resumer();
 
   return new Flow(run, plan.schema, async function* (stages) {
     const holdings = new Holdings(run);
@@ -145,21 +147,19 @@ export function joinFlow(run: Run, plan: BoundStep<'join'>, flowOf: (plan: Bound
         filters = await keyFilters(context, sieves, spec, readPile(context, all, 'again'), all.rows);
       }
       const held = partitions ? partitionsThatFit(partitions, HELD_SHARE * context.account.allowance) : 0;
-      const table = await makeTable(
-        run,
-        collect.meter,
-        builder,
-        partitions ? joinPiles(partitions.slice(0, held)) : all,
-        holdings,
+      const table = await timeOf(context, () =>
+        makeTable(run, collect.meter, builder, partitions ? joinPiles(partitions.slice(0, held)) : all, holdings),
       );
 
-      const probeFlow = flowOf(pushHints(probePlan, filters));
-      const probe = probeFlow.stage({ op: 'join', spec, table, overflow: partitions && { ...partitioning, held } });
+      const probeFlow = resume(() => flowOf(pushHints(probePlan, filters)));
+      const probe = resume(() =>
+        probeFlow.stage({ op: 'join', spec, table, overflow: partitions && { ...partitioning, held } }),
+      );
       const later: (readonly Pile[])[] = [];
       run.listen(probe.meter, (piles: Pile[]) => later.push(piles));
       yield* probeFlow.start([probe, ...stages]);
       if (spec.buildRows !== 'none') {
-        const meter = run.meter('join leftovers');
+        const meter = resume(() => run.meter('join leftovers'));
         yield* onAllThreads(run, meter, leftovers(run.context(meter), spec, table), stages);
       }
       builder.free();
@@ -174,7 +174,7 @@ export function joinFlow(run: Run, plan: BoundStep<'join'>, flowOf: (plan: Bound
         pairs.slice(held).filter((pair) => isFruitful(spec, pair)),
         (pair) => JOIN_COST * (pair.build.bytes + pair.probe.bytes),
       );
-      const meter = run.meter('join partitions', 'gathering');
+      const meter = resume(() => run.meter('join partitions', 'gathering'));
       yield* exchange(run, feed, { input: { kind: 'join partitions', spec }, meter, stages, settings: run.settings });
     } finally {
       holdings.free();

@@ -3,6 +3,7 @@ import type { BoundStep } from '../../plan/bound.js';
 import { carriedBy } from '../../plan/windows.js';
 import { Flow, onAllThreads } from '../flow.js';
 import type { Run } from '../run.js';
+import { waitedFor } from '../timing.js';
 
 /** The part of the free memory that rows may wait in. The sort that they come from needs the rest. */
 const TAPES_SHARE = 1 / 2;
@@ -13,7 +14,8 @@ export function windowFlow(run: Run, step: BoundStep<'window'>, input: Flow): Fl
   const carried = carriedBy(step).map((field) => input.schema.findIndex(({ name }) => name === field.name));
   return new Flow(run, step.schema, (stages) => {
     run.fund([meter], TAPES_SHARE);
-    const rows = computeWindows(input.batches(), run.context(meter), input.schema, carried, step.windows);
+    const context = run.context(meter);
+    const rows = computeWindows(waitedFor(input.batches(), context), context, input.schema, carried, step.windows);
     return onAllThreads(run, meter, rows, stages);
   });
 }

@@ -2,6 +2,7 @@ import type { BoundPlan, BoundStep } from '../bound.js';
 import { conjunctsOf } from '../conditions.js';
 import { columnReference } from '../expressions.js';
 import { definitionsOf } from '../projections.js';
+import { estimateReshaping } from '../reshaping.js';
 import { fieldsIn } from '../scan-fields.js';
 import type { SourceDescription, SourceStatistics } from '../source-description.js';
 import { resultsOf } from '../windows.js';
@@ -42,6 +43,11 @@ export class Estimator {
           columns: new Map(definitionsOf(plan).map(([name, value]) => [name, valuesOf(value, input)])),
         };
       }
+      case 'expand':
+      case 'if empty':
+      case 'explode':
+      case 'sample':
+        return estimateReshaping(plan, this.of(plan.input));
       case 'limit':
         return atMost(this.of(plan.input), plan.count);
       case 'sort':

@@ -44,7 +44,7 @@ export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
         return { ...plan, input: visit(plan.input, followsOrder, use), ...(plan.keys.length > 0 && sized(plan)) };
       }
       default:
-        return mapInputs(plan, (input) => visit(input, orderShows || plan.op === 'limit', use));
+        return mapInputs(plan, (input) => visit(input, orderShows || plan.op === 'limit' || plan.op === 'sample', use));
     }
   }
 

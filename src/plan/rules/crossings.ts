@@ -1,9 +1,11 @@
 // How a condition on a step's result reads in terms of that step's input.
+
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import { isWithin, sizeOf } from '../conditions.js';
-import { argumentsOf, columnReference, expressionKey, replaceColumns } from '../expressions.js';
+import { argumentsOf, canFail, columnReference, expressionKey, replaceColumns } from '../expressions.js';
 import { findType } from '../nested-types.js';
-import { type Definition, definitionsOf } from '../projections.js';
+import { type Definition, definitionsOf, passThrough } from '../projections.js';
+import { columnsOfReshaping } from '../reshaping.js';
 import type { DataType } from '../types.js';
 
 /** The condition as it reads below a step, or undefined if it cannot go there. */
@@ -20,8 +22,13 @@ export function equalsAreAlike(type: DataType): boolean {
   return !findType(type, ({ kind }) => kind === 'float');
 }
 
-export function crossingOf(step: BoundStep<'project' | 'aggregate' | 'window'>): Crossing {
+export function crossingOf(step: BoundStep<'explode' | 'project' | 'aggregate' | 'window'>): Crossing {
   if (step.op === 'window') return acrossWindows(step);
+  if (step.op === 'explode') {
+    // Below, a condition also meets the rows that have no items.
+    const cross = inline(passThrough(columnsOfReshaping(step).carried));
+    return (condition) => (canFail(condition) ? undefined : cross(condition));
+  }
   if (step.op === 'project') return inline(definitionsOf(step));
   // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
   if (step.keys.length === 0) return () => undefined;

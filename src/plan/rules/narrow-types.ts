@@ -7,6 +7,7 @@ import { rewriteForNeeds, type UseShared } from '../shared.js';
 import { type DataType, type Field, type Schema, sameType } from '../types.js';
 import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../usage.js';
 import { expressionsOfWindow, mapWindow } from '../windows.js';
+import { narrowReshaping } from './reshaping.js';
 
 /**
  * Narrows the nested types of each scan to the parts that the result depends on. What is used travels down the plan, and
@@ -37,6 +38,11 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
       const input = narrowStep(plan.input, including(needed, [plan.condition]), use);
       return { ...plan, input, schema: input.schema, condition: retype(plan.condition, typesIn(input.schema)) };
     }
+    case 'expand':
+    case 'if empty':
+    case 'explode':
+    case 'sample':
+      return narrowReshaping(plan, needed, (used) => narrowStep(plan.input, used, use));
     case 'limit': {
       const input = narrowStep(plan.input, needed, use);
       return { ...plan, input, schema: input.schema };

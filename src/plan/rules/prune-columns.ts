@@ -6,6 +6,7 @@ import { definitionsOf, passThrough, project } from '../projections.js';
 import { rewriteForNeeds, type UseShared } from '../shared.js';
 import { INTEGER, namesOf, type Schema } from '../types.js';
 import { carriedBy, expressionsOfWindow, resultsOf, windowStep } from '../windows.js';
+import { pruneReshaping } from './reshaping.js';
 
 type Names = ReadonlySet<string>;
 
@@ -29,6 +30,11 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
       return { ...plan, schema: only(needed, plan.schema) };
     case 'filter':
       return withInput(plan, prune(plan.input, including(needed, [plan.condition]), use));
+    case 'expand':
+    case 'if empty':
+    case 'explode':
+    case 'sample':
+      return pruneReshaping(plan, needed, (names) => prune(plan.input, names, use));
     case 'limit':
       return withInput(plan, prune(plan.input, needed, use));
     case 'sort': {

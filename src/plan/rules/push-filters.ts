@@ -35,6 +35,7 @@ function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): Boun
       return { ...plan, filters: [...plan.filters, ...stages.flat()] };
     case 'filter':
       return push(plan.input, [conjunctsOf(plan.condition), ...stages], use);
+    case 'explode':
     case 'project':
     case 'window':
     case 'aggregate': {
@@ -91,6 +92,7 @@ function hint(plan: BoundPlan, conditions: Conditions, savesWork: boolean): Boun
     case 'sort':
       if (plan.limit !== undefined) return settle(plan, conditions);
       return { ...plan, input: hint(plan.input, conditions, true) };
+    case 'explode':
     case 'project':
     case 'window':
     case 'aggregate': {

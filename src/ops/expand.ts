@@ -1,0 +1,38 @@
+import type { Batches } from '../compute/column.js';
+import type { Context } from '../compute/context.js';
+import type { Variant } from '../plan/bound-reshaping.js';
+import type { Schema } from '../plan/types.js';
+import { workspaces } from './workspaces.js';
+
+/** Puts out each batch once for each variant: the columns at the `carried` positions, and then those of the variant. */
+export async function* expand(
+  input: Batches,
+  context: Context,
+  schema: Schema,
+  carried: readonly number[],
+  variants: readonly Variant[],
+): Batches {
+  async function* repeated(): Batches {
+    for await (const batch of input) for (const _ of variants) yield batch;
+  }
+  // A workspace for each repeat, so that memory does not grow with the number of variants.
+  let repeats = 0;
+  for await (const { batch, frame } of workspaces(repeated(), context, schema)) {
+    const added = variants[repeats++ % variants.length]!.map((value) => frame.evaluate(value));
+    yield { length: batch.length, columns: [...carried.map((position) => batch.columns[position]!), ...added] };
+    await context.pause();
+  }
+}
+
+/** The input, or if it has no rows, these rows of literals. */
+export async function* ifEmpty(input: Batches, context: Context, rows: readonly Variant[]): Batches {
+  async function* oneRow(): Batches {
+    yield { length: 1, columns: [] };
+  }
+  let isEmpty = true;
+  for await (const batch of input) {
+    isEmpty = false;
+    yield batch;
+  }
+  if (isEmpty) yield* expand(oneRow(), context, [], [], rows);
+}

@@ -1,0 +1,113 @@
+// A batch is exploded a stretch of items at a time, and each stretch is cut by the bytes that it would copy. So neither a
+// long list nor a wide row beside it makes a large batch.
+import { type Batch, type Batches, bitmapBytes, type Column, makeColumn, type Selection } from '../compute/column.js';
+import type { Context } from '../compute/context.js';
+import { takePicks } from '../compute/expression/items.js';
+import { type BatchLimits, splitRows } from '../compute/split.js';
+import { slice, takeBatch } from '../compute/take.js';
+import { Lane } from '../kernels/codes.js';
+import { Arena } from '../memory/arena.js';
+import type { Address } from '../memory/heap.js';
+import { childFields, type Schema } from '../plan/types.js';
+import { workspaces } from './workspaces.js';
+
+/** What an item takes in a stretch. */
+const ENTRY_BYTES = 16;
+
+/** Columns are given by their positions in the input. */
+export interface Explosion {
+  readonly list: number;
+  readonly carried: readonly number[];
+  readonly outer: boolean;
+  readonly position: boolean;
+}
+
+/** Some consecutive items: the row of each, where it is among all items, and its place in its list, or null if none. */
+interface Stretch {
+  readonly owners: Selection;
+  readonly items: Selection;
+  readonly places: Column;
+}
+
+/** Puts out a row for each item, in order: the carried columns, the item, and perhaps its place. */
+export async function* explode(input: Batches, context: Context, schema: Schema, explosion: Explosion): Batches {
+  const { limits } = context;
+  const itemType = childFields(schema[explosion.list]!.type)[0]!.type;
+  const output = new Arena(context.account);
+  try {
+    for await (const { batch, arena } of workspaces(input, context, schema)) {
+      const list = batch.columns[explosion.list]!;
+      const items = list.children[0]!;
+      const carried = { length: batch.length, columns: explosion.carried.map((position) => batch.columns[position]!) };
+      for (const stretch of stretchesOf(arena, list, explosion.outer, limits)) {
+        for (const { start, count } of cut(arena, carried, items, stretch, limits)) {
+          const places = slice(output, stretch.places, start, count);
+          const picks = { ...partOf(stretch.items, start, count), found: places.validity };
+          const { columns } = takeBatch(output, carried, partOf(stretch.owners, start, count));
+          const item = takePicks(output, items, itemType, picks);
+          yield { length: count, columns: [...columns, item, ...(explosion.position ? [places] : [])] };
+          output.reset();
+          await context.pause();
+        }
+      }
+    }
+  } finally {
+    output.clear();
+  }
+}
+
+/** Each stretch is good until the next is asked for. */
+function* stretchesOf(parent: Arena, list: Column, outer: boolean, limits: BatchLimits): Generator<Stretch> {
+  const { offsets, validity, length } = list;
+  const most = list.children[0]!.length + length;
+  const capacity = Math.min(most, limits.rows, Math.ceil(limits.bytes / ENTRY_BYTES));
+  const cursor = parent.filled(8, 0);
+  // A consumer may retain the places, so no stretch writes over those of another.
+  const arena = new Arena(parent.account);
+  try {
+    for (; ; arena.reset()) {
+      const allocate = (width: number): Address => arena.allocate(width * capacity);
+      const [owners, items, places] = [allocate(4), allocate(4), allocate(8)];
+      const found = arena.allocate(bitmapBytes(capacity));
+      const count = arena.kernels.explodeLists(
+        owners,
+        items,
+        places,
+        found,
+        capacity,
+        cursor,
+        offsets,
+        validity,
+        length,
+        outer,
+      );
+      if (count === 0) return;
+      yield {
+        owners: { rows: owners, count },
+        items: { rows: items, count },
+        places: makeColumn(Lane.I64, count, found, places),
+      };
+    }
+  } finally {
+    arena.clear();
+  }
+}
+
+/** Runs of a stretch in which both the repeated rows and the items are within the limits. */
+function* cut(
+  arena: Arena,
+  carried: Batch,
+  items: Column,
+  stretch: Stretch,
+  limits: BatchLimits,
+): Generator<{ start: number; count: number }> {
+  const itemBatch = { length: items.length, columns: items.length > 0 ? [items] : [] };
+  for (const run of splitRows(arena, carried, limits, stretch.owners)) {
+    for (const { start, count } of splitRows(arena, itemBatch, limits, partOf(stretch.items, run.start, run.count)))
+      yield { start: run.start + start, count };
+  }
+}
+
+function partOf({ rows }: Selection, start: number, count: number): Selection {
+  return { rows: rows + 4 * start, count };
+}
