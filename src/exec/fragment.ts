@@ -101,6 +101,14 @@ function sink(work: () => Promise<void>): Batches {
   return { [Symbol.asyncIterator]: () => ({ next: () => work().then(() => ({ done: true, value: undefined })) }) };
 }
 
+/** The input of a sink that sets its rows aside, which count as its own. */
+async function* counted(input: Batches, { tally }: Context): Batches {
+  for await (const batch of input) {
+    tally.add('rows', batch.length);
+    yield batch;
+  }
+}
+
 /** For a stage that adds `bytes` to each row, which may be many times what the row held. */
 function withOverhead(context: Context, bytes: number): Context {
   const { limits } = context;
@@ -116,13 +124,15 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
     case 'partial aggregate':
       return sink(() => fold(input, context, stage.input, stage.plan, stage.partitioning));
     case 'sort runs':
-      return sink(() => buildRuns(input, context, stage.input, stage.sorting));
+      return sink(() => buildRuns(counted(input, context), context, stage.input, stage.sorting));
     case 'top per group':
       return topRows(input, context, stage.input, stage.top);
     case 'from records':
       return reshape(input, context, (arena, { columns }) => fromRecords(arena, stage.input, columns[0]!));
     case 'join build':
-      return sink(() => collectBuildSide(input, context, stage.side, stage.partitioning, stage.watchNulls));
+      return sink(() =>
+        collectBuildSide(counted(input, context), context, stage.side, stage.partitioning, stage.watchNulls),
+      );
     case 'join':
       return probe(input, context, stage.spec, stage.table, stage.overflow);
     case 'expand':

@@ -1,7 +1,7 @@
 /** What one step of a run did. */
 export interface OperatorStats {
   readonly name: string;
-  /** The rows that it put out. */
+  /** The rows that it put out, or for a sort's first phase and a join's build, took in. */
   readonly rows: number;
   /** The time in the step itself, summed over threads. That of a source includes waiting for its data. */
   readonly elapsedMs: number;
