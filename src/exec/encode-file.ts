@@ -6,6 +6,7 @@ import { executeInto, type Hooks, type Plan } from './execute.js';
 import { metered, type Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import type { Run } from './run.js';
+import { waitedFor } from './timing.js';
 
 /** What the files of one run share. They are written one after another. */
 export interface FileWriters {
@@ -35,7 +36,7 @@ export function encodeFile(
     const { context, open, close } = format.start(run, schema, Infinity);
     const writer = open();
     try {
-      for await (const batch of metered(staged, context)) {
+      for await (const batch of metered(waitedFor(staged, context), context)) {
         yield* writer.write(batch);
         run.counters.rows += batch.length;
         await context.pause();

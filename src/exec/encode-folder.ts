@@ -10,6 +10,7 @@ import { onCallingThread } from './flow.js';
 import { metered } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import type { Run } from './run.js';
+import { waitedFor } from './timing.js';
 
 /** Says that the bytes after it are a new file's. */
 export interface FileStart {
@@ -63,7 +64,7 @@ export function encodeFolder(
     }
 
     try {
-      for await (const batch of metered(onCallingThread(run, pieces, stages), context)) {
+      for await (const batch of metered(waitedFor(onCallingThread(run, pieces, stages), context), context)) {
         if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
         const current = file!;
         const before = current.size;

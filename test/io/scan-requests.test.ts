@@ -38,8 +38,13 @@ function expectRequests(...requests: string[]): void {
 }
 
 describe('the requests of a scan', () => {
-  it('a small object: its end, which gives its size, then the rest', async () => {
+  it('a small object that is wanted whole: one GET', async () => {
     expect((await scan('small/a').toTable()).numRows).toBe(20_000);
+    expectRequests(`GET test/small/a bytes=-${1536 * KIB}`);
+  });
+
+  it('a small object that is wanted in part: its end, which gives its size, then the rest', async () => {
+    expect((await scan('small/a').select('id').toTable()).numRows).toBe(20_000);
     expectRequests(`GET test/small/a bytes=-${128 * KIB}`, get(0, small.length - 128 * KIB, 'small/a'));
   });
 
@@ -51,7 +56,9 @@ describe('the requests of a scan', () => {
 
   it('a large object: size and footer from one suffix, then neighbouring chunks as one', async () => {
     let stats: RunStats | undefined;
-    await scan('large/a').toTable({ onProgress: (latest) => (stats = latest) });
+    await scan('large/a')
+      .select('id', 'half', 'twice')
+      .toTable({ onProgress: (latest) => (stats = latest) });
     expectRequests(SUFFIX, get(startOf(0, ID), endOf(2, TWICE)));
     expect(stats).toMatchObject({ requests: 2, retries: 0, bytesRead: 128 * KIB + endOf(2, TWICE) - startOf(0, ID) });
   });
@@ -62,10 +69,10 @@ describe('the requests of a scan', () => {
   });
 
   it('a small gap is read rather than skipped, unless mergeGap says otherwise', async () => {
-    await scan('large/a').drop('id').toTable();
+    await scan('large/a').select('half', 'twice').toTable();
     expectRequests(SUFFIX, get(startOf(0, HALF), endOf(2, TWICE)));
     s3.reset();
-    await scan('large/a', { mergeGap: 0 }).drop('id').toTable();
+    await scan('large/a', { mergeGap: 0 }).select('half', 'twice').toTable();
     expectRequests(SUFFIX, ...[0, 1, 2].map((group) => get(startOf(group, HALF), endOf(group, TWICE))));
   });
 

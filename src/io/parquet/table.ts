@@ -1,6 +1,7 @@
 import { SpillwayError } from '../../errors.js';
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
+import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression } from '../../plan/bound.js';
 import type { Demand } from '../../plan/demand.js';
 import type { SourceStatistics } from '../../plan/source-description.js';
@@ -22,6 +23,9 @@ import { TableSchema } from './table-schema.js';
 export interface TableOptions extends StoreOptions, SchemaOptions {
   readonly read: ReadSettings;
 }
+
+/** A tail waits outside the budget until it is read. */
+const MOST_TAIL = 2 * MIB;
 
 /** What a run lends to a table, and what it wants from it. */
 export interface TableContext extends Omit<StoreContext, 'tailLength' | 'filter'> {
@@ -58,8 +62,11 @@ export class ParquetTable {
     filter: FolderFilter | undefined,
   ): Promise<ParquetTable | undefined> {
     const fetcher = new Fetcher(context.account, context.budget, options.read);
-    // Until an object's size is known, any more than a footer may be wasted. The rest of a small one takes a second GET.
-    const opened = await openLocation(location, options, { ...context, tailLength: FOOTER_GUESS, filter });
+    // Until an object's size is known, more than a footer is worth asking for only if all of the object is wanted.
+    const { others, filters } = context.demand;
+    const wantsAll = others && filters.length === 0 && !context.inspecting;
+    const tailLength = Math.max(FOOTER_GUESS, wantsAll ? Math.min(fetcher.settings.smallFile, MOST_TAIL) : 0);
+    const opened = await openLocation(location, options, { ...context, tailLength, filter });
     const { files, skipped } = opened;
     let table: ParquetTable | undefined;
     try {
