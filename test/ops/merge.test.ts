@@ -3,7 +3,7 @@ import { col, from, fromRows, range } from '../../src/index.js';
 import * as ops from '../../src/pipeline/ops.js';
 import { query } from '../oracle/duckdb.js';
 import { SETTINGS } from '../support/settings.js';
-import { expectRowsOf, measured, seeded } from './runs.js';
+import { casesFor, expectRowsOf, measured, seeded } from './runs.js';
 import { generated } from './tables.js';
 
 const stock = await generated(
@@ -47,13 +47,15 @@ const CLAUSES = {
 const ALL = Object.keys(CLAUSES);
 
 describe.each(Object.entries(SETTINGS))('merge with %s', (setting, options) => {
-  test.each([
-    [ALL, 500, 400],
-    [['matched'], 500, 400],
-    [['notMatched'], 200, 400],
-    [ALL, 0, 100],
-    [ALL, 100, 0],
-  ])('agrees with DuckDB on %j, for %i and %i rows', async (kinds, targets, sources) => {
+  test.each(
+    casesFor(setting, [
+      [ALL, 500, 400],
+      [['matched'], 500, 400],
+      [['notMatched'], 200, 400],
+      [ALL, 0, 100],
+      [ALL, 100, 0],
+    ]),
+  )('agrees with DuckDB on %j, for %i and %i rows', async (kinds, targets, sources) => {
     await query(`create or replace table merged as from stock where id < ${targets}`);
     await query(`merge into merged t using (from changes where id < ${sources}) s on t.item = s.item
       ${kinds.map((kind) => CLAUSES[kind].sql).join(' ')}`);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { asc, col, count, desc, range } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
-import { expectRowsOf, measured, seeded } from './runs.js';
+import { casesFor, expectRowsOf, measured, seeded } from './runs.js';
 import { generated } from './tables.js';
 
 const columns = (seed: number): string =>
@@ -11,14 +11,16 @@ const quotes = await generated('quotes', 400, columns(20));
 const first = (table, rows: number) => table.filter(col('id').lt(rows));
 
 describe.each(Object.entries(SETTINGS))('with %s', (setting, options) => {
-  test.each([
-    ['backward', ['tag'], 300, 400],
-    ['forward', ['tag'], 300, 400],
-    ['backward', [], 300, 20],
-    ['forward', [], 300, 20],
-    ['backward', ['tag'], 30, 0],
-    ['forward', ['tag'], 0, 30],
-  ])('joinAsOf %s by %j agrees with DuckDB, for %i and %i rows', async (direction, by, left, right) => {
+  test.each(
+    casesFor(setting, [
+      ['backward', ['tag'], 300, 400],
+      ['forward', ['tag'], 300, 400],
+      ['backward', [], 300, 20],
+      ['forward', [], 300, 20],
+      ['backward', ['tag'], 30, 0],
+      ['forward', ['tag'], 0, 30],
+    ]),
+  )('joinAsOf %s by %j agrees with DuckDB, for %i and %i rows', async (direction, by, left, right) => {
     const joined = first(trades, left).joinAsOf(first(quotes, right), { on: 'at_', by, direction });
     const { rows, stats } = await measured(joined.select('id', 'tag', 'at_', 'id_right', 'amount_right'), options);
     // DuckDB takes any of the rows that tie, so it is given only the one that must win.
@@ -32,15 +34,17 @@ describe.each(Object.entries(SETTINGS))('with %s', (setting, options) => {
     if (setting === 'spilling everything' && right === 400) expect(stats.spilledBytes).toBeGreaterThan(0);
   });
 
-  test.each([
-    ['inner', ['at_', 'tag'], asc, false, 400],
-    ['inner', ['at_'], desc, true, 400],
-    ['semi', ['at_'], desc, false, 60],
-    ['semi', ['tag'], asc, true, 100],
-    ['anti', ['tag', 'at_'], asc, false, 400],
-    ['anti', ['at_'], asc, true, 400],
-    ['anti', ['at_'], asc, false, 0],
-  ])('a sorted %s join on %j agrees with DuckDB and keeps order (%#)', async (type, on, direction, filtered, right) => {
+  test.each(
+    casesFor(setting, [
+      ['inner', ['at_', 'tag'], asc, false, 400],
+      ['inner', ['at_'], desc, true, 400],
+      ['semi', ['tag'], asc, true, 100],
+      ['semi', ['at_'], desc, false, 60],
+      ['anti', ['tag', 'at_'], asc, false, 400],
+      ['anti', ['at_'], asc, true, 400],
+      ['anti', ['at_'], asc, false, 0],
+    ]),
+  )('a sorted %s join on %j agrees with DuckDB and keeps order (%#)', async (type, on, direction, filtered, right) => {
     const keys = on.map((name) => direction(name, { nulls: direction === desc ? 'first' : 'last' }));
     const where = filtered ? (l, r) => l.amount.gt(r.amount.add(30)) : undefined;
     const joined = trades.sort(...keys).join(first(quotes, right).sort(...keys), { on: on.toReversed(), type, where });

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import type { Pipeline, RunOptions, RunStats } from '../../src/index.js';
 import { query } from '../oracle/duckdb.js';
+import { SETTINGS } from '../support/settings.js';
 import { firstDifference, linesOf } from './tables.js';
 
 /** SQL for a seeded integer from 0 to `range - 1`, which is null in about one row of nine. */
@@ -19,4 +20,10 @@ export async function measured(pipeline: Pipeline, options: RunOptions) {
 /** Checks that rows are those of a query, in any order. */
 export async function expectRowsOf(sql: string, rows: readonly object[]): Promise<void> {
   expect(firstDifference(linesOf(rows).sort(), linesOf(await query(sql)).sort())).toBeUndefined();
+}
+
+/** The first case, and this setting's share of the others: all under all would take too long. */
+export function casesFor<Case>(setting: string, [first, ...others]: readonly Case[]): Case[] {
+  const names = Object.keys(SETTINGS);
+  return [first!, ...others.filter((_, index) => names.at(-1 - (index % names.length)) === setting)];
 }

@@ -2,30 +2,12 @@
 // whose answer no later batch can change. Looking backward, its last row is kept for those that come before the next.
 // So it holds a batch of each side and one row, however large a group is.
 import { BatchBuilder } from '../../compute/batch-builder.js';
-import { both } from '../../compute/bitmap.js';
-import { type Batch, type Batches, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column.js';
+import type { Batches } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
-import { Evaluator } from '../../compute/expression/evaluator.js';
-import { nullColumn } from '../../compute/expression/operand.js';
-import type { Side } from '../../compute/join/table.js';
-import { encodeSortKeys, type KeyPart } from '../../compute/sort-keys.js';
-import { splitRows } from '../../compute/split.js';
-import { slice, sliceBatch, takeBatch } from '../../compute/take.js';
-import { Lane } from '../../kernels/codes.js';
+import { type AsOfSpec, type Keyed, Matcher } from '../../compute/join/matcher.js';
+import { sliceBatch } from '../../compute/take.js';
 import { Arena } from '../../memory/arena.js';
-import type { Direction } from '../../plan/bound.js';
-import type { Schema } from '../../plan/types.js';
-import type { Bound, Keyed, SortedCursor } from './sorted-cursor.js';
-
-/** The last key is matched by nearness, and those before it make the group. */
-export interface AsOfSpec {
-  readonly left: Side;
-  readonly right: Side;
-  readonly parts: readonly KeyPart[];
-  readonly direction: Direction;
-  /** Columns of either side, by name. */
-  readonly output: Schema;
-}
+import type { Bound, SortedCursor } from './sorted-cursor.js';
 
 export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context: Context, spec: AsOfSpec): Batches {
   const matcher = new Matcher(context, spec);
@@ -64,71 +46,5 @@ export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context
     matcher.free();
     last.free();
     scratch.clear();
-  }
-}
-
-/** Puts left rows beside the nearest of some right rows. */
-class Matcher {
-  readonly #context: Context;
-  readonly #spec: AsOfSpec;
-  readonly #evaluator: Evaluator;
-  readonly #arenas: { search: Arena; output: Arena };
-  /** For each output column, its place among the left side's columns and then the right side's. */
-  readonly #sources: number[];
-
-  constructor(context: Context, spec: AsOfSpec) {
-    const all = [...spec.left.schema, ...spec.right.schema];
-    this.#context = context;
-    this.#spec = spec;
-    this.#evaluator = new Evaluator(context.account, spec.left.schema);
-    this.#arenas = { search: new Arena(context.account), output: new Arena(context.account) };
-    this.#sources = spec.output.map(({ name }) => all.findIndex((field) => field.name === name));
-  }
-
-  *match(piece: Keyed, candidates: Keyed | undefined): Generator<Batch, void> {
-    const { search, output } = this.#arenas;
-    const { length } = piece.rows;
-    search.reset();
-    if (!candidates) {
-      const nulls = this.#spec.right.schema.map(({ type }) => nullColumn(search, type, length));
-      yield this.#beside(piece.rows, nulls);
-      return;
-    }
-    const { rows, found } = this.#search(piece, candidates);
-    // One wide right row may be the nearest to all.
-    for (const { start, count } of splitRows(search, candidates.rows, this.#context.limits, { rows, count: length })) {
-      const matched = slice(output, found, start, count).values;
-      const { columns } = takeBatch(output, candidates.rows, { rows: rows + 4 * start, count });
-      yield this.#beside(
-        sliceBatch(output, piece.rows, start, count),
-        columns.map((column) => withValidity(column, both(output, column.validity, matched, count))),
-      );
-      output.reset();
-    }
-  }
-
-  free(): void {
-    this.#evaluator.free();
-    this.#arenas.search.clear();
-    this.#arenas.output.clear();
-  }
-
-  #search({ rows: batch, keys }: Keyed, { keys: candidates }: Keyed): { rows: number; found: Column } {
-    const { left, parts, direction } = this.#spec;
-    const arena = this.#arenas.search;
-    const { length } = batch;
-    const frame = this.#evaluator.over(arena, batch);
-    const groupValues = left.keys.slice(0, -1).map((key) => frame.evaluate(key));
-    const groups = encodeSortKeys(arena, parts.slice(0, -1), groupValues, length);
-    const [rows, found] = [arena.allocate(4 * length), arena.filled(bitmapBytes(length), 0)];
-    const sought = [keys.values, keys.offsets, groups.offsets, keys.validity, length] as const;
-    const among = [candidates.values, candidates.offsets, candidates.length] as const;
-    arena.kernels.nearestRows(rows, found, direction === 'forward', ...sought, ...among);
-    return { rows, found: makeColumn(Lane.Bit, length, 0, found) };
-  }
-
-  #beside({ length, columns }: Batch, others: readonly Column[]): Batch {
-    const all = [...columns, ...others];
-    return { length, columns: this.#sources.map((source) => all[source]!) };
   }
 }

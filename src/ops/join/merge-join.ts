@@ -57,7 +57,7 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
         const matched = filledBits(arena, rows.length, false);
         for (const block of readPile(context, pile, 'again')) {
           const soFar = yield* paced(context, prober.match(await tableOf(block), rows, matched));
-          arena.kernels.copy(matched, soFar, bitmapBytes(rows.length));
+          arena.heap.write(matched, arena.heap.bytes(soFar, bitmapBytes(rows.length)));
         }
         const alone = prober.probeRows(rows, matched);
         if (alone) yield alone;

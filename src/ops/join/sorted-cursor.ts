@@ -1,17 +1,12 @@
-import { type Batch, type Batches, type Column, withValidity } from '../../compute/column.js';
+import { type Batches, withValidity } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
+import type { Keyed } from '../../compute/join/matcher.js';
 import { keysOf, type Side } from '../../compute/join/table.js';
 import { encodeSortKeys, type KeyPart } from '../../compute/sort-keys.js';
 import { filterBatch, slice, sliceBatch } from '../../compute/take.js';
 import { Arena } from '../../memory/arena.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
-
-/** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */
-export interface Keyed {
-  readonly rows: Batch;
-  readonly keys: Column;
-}
 
 /** The keys before `key`, and if `inclusive`, that one too. */
 export interface Bound {

@@ -1,0 +1,95 @@
+import { Lane } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import type { Direction } from '../../plan/bound.js';
+import type { Schema } from '../../plan/types.js';
+import { both } from '../bitmap.js';
+import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../column.js';
+import type { Context } from '../context.js';
+import { Evaluator } from '../expression/evaluator.js';
+import { nullColumn } from '../expression/operand.js';
+import { encodeSortKeys, type KeyPart } from '../sort-keys.js';
+import { splitRows } from '../split.js';
+import { slice, sliceBatch, takeBatch } from '../take.js';
+import type { Side } from './table.js';
+
+/** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */
+export interface Keyed {
+  readonly rows: Batch;
+  readonly keys: Column;
+}
+
+/** The last key is matched by nearness, and those before it make the group. */
+export interface AsOfSpec {
+  readonly left: Side;
+  readonly right: Side;
+  readonly parts: readonly KeyPart[];
+  readonly direction: Direction;
+  /** Columns of either side, by name. */
+  readonly output: Schema;
+}
+
+/** Puts left rows beside the nearest of some right rows. */
+export class Matcher {
+  readonly #context: Context;
+  readonly #spec: AsOfSpec;
+  readonly #evaluator: Evaluator;
+  readonly #arenas: { search: Arena; output: Arena };
+  /** For each output column, its place among the left side's columns and then the right side's. */
+  readonly #sources: number[];
+
+  constructor(context: Context, spec: AsOfSpec) {
+    const all = [...spec.left.schema, ...spec.right.schema];
+    this.#context = context;
+    this.#spec = spec;
+    this.#evaluator = new Evaluator(context.account, spec.left.schema);
+    this.#arenas = { search: new Arena(context.account), output: new Arena(context.account) };
+    this.#sources = spec.output.map(({ name }) => all.findIndex((field) => field.name === name));
+  }
+
+  *match(piece: Keyed, candidates: Keyed | undefined): Generator<Batch, void> {
+    const { search, output } = this.#arenas;
+    const { length } = piece.rows;
+    search.reset();
+    if (!candidates) {
+      const nulls = this.#spec.right.schema.map(({ type }) => nullColumn(search, type, length));
+      yield this.#beside(piece.rows, nulls);
+      return;
+    }
+    const { rows, found } = this.#search(piece, candidates);
+    // One wide right row may be the nearest to all.
+    for (const { start, count } of splitRows(search, candidates.rows, this.#context.limits, { rows, count: length })) {
+      const matched = slice(output, found, start, count).values;
+      const { columns } = takeBatch(output, candidates.rows, { rows: rows + 4 * start, count });
+      yield this.#beside(
+        sliceBatch(output, piece.rows, start, count),
+        columns.map((column) => withValidity(column, both(output, column.validity, matched, count))),
+      );
+      output.reset();
+    }
+  }
+
+  free(): void {
+    this.#evaluator.free();
+    this.#arenas.search.clear();
+    this.#arenas.output.clear();
+  }
+
+  #search({ rows: batch, keys }: Keyed, { keys: candidates }: Keyed): { rows: number; found: Column } {
+    const { left, parts, direction } = this.#spec;
+    const arena = this.#arenas.search;
+    const { length } = batch;
+    const frame = this.#evaluator.over(arena, batch);
+    const groupValues = left.keys.slice(0, -1).map((key) => frame.evaluate(key));
+    const groups = encodeSortKeys(arena, parts.slice(0, -1), groupValues, length);
+    const [rows, found] = [arena.allocate(4 * length), arena.filled(bitmapBytes(length), 0)];
+    const sought = [keys.values, keys.offsets, groups.offsets, keys.validity, length] as const;
+    const among = [candidates.values, candidates.offsets, candidates.length] as const;
+    arena.kernels.nearestRows(rows, found, direction === 'forward', ...sought, ...among);
+    return { rows, found: makeColumn(Lane.Bit, length, 0, found) };
+  }
+
+  #beside({ length, columns }: Batch, others: readonly Column[]): Batch {
+    const all = [...columns, ...others];
+    return { length, columns: this.#sources.map((source) => all[source]!) };
+  }
+}
