@@ -10,7 +10,7 @@ import { duckdb, spillwayWrite } from '../jobs/index.js';
 import { sqlText } from '../sql.js';
 import { tpchTables } from '../tpch/generate.js';
 
-const TIME_LIMIT = 1.5;
+const TIME_LIMIT = 1;
 const SIZE_LIMIT = 1.15;
 const SMALL_BUDGET = 'Spillway (32 MiB)';
 
