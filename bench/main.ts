@@ -1,7 +1,10 @@
 import { cpus } from 'node:os';
+import { drawChart } from './chart/draw.js';
+import { type Ratio, ratioIn, recordRatio } from './chart/ratios.js';
 import type { Case } from './harness/case.js';
 import { printReport } from './harness/report.js';
 import { parseOptions } from './options.js';
+import { cold } from './suites/cold.js';
 import { csv } from './suites/csv.js';
 import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
@@ -17,6 +20,7 @@ import { write } from './suites/write.js';
 const SUITES: Record<string, readonly Case[]> = {
   scan,
   tpch,
+  cold,
   lookup,
   s3,
   memory,
@@ -28,7 +32,7 @@ const SUITES: Record<string, readonly Case[]> = {
   subtotals,
 };
 
-const { settings, cases } = parseOptions(process.argv.slice(2), SUITES);
+const { settings, cases, chart } = parseOptions(process.argv.slice(2), SUITES);
 const { scale, threads, runs } = settings;
 console.log(
   `Scale ${scale}, ${threads} threads, medians of ${runs} runs. Node ${process.version}, ${cpus()[0]?.model}.`,
@@ -36,10 +40,14 @@ console.log(
 
 for (const { name, measure } of cases) {
   console.log(`\n${name}`);
+  let ratio: Ratio | undefined;
   try {
-    printReport(await measure(settings));
+    const report = await measure(settings);
+    printReport(report);
+    ratio = ratioIn(report, settings);
   } catch (error) {
     console.log(`  FAILED: ${error instanceof Error ? error.message : error}`);
     process.exitCode = 1;
   }
+  if (chart) await drawChart(await recordRatio(name, ratio));
 }

@@ -6,7 +6,8 @@ const OPTIONS = {
   threads: { type: 'string', default: '2' },
   runs: { type: 'string', default: '7' },
   suite: { type: 'string', multiple: true },
-  only: { type: 'string', default: '' },
+  only: { type: 'string', multiple: true },
+  chart: { type: 'boolean', default: false },
 } as const;
 
 const USAGE = `Usage: npm run bench -- [options]
@@ -14,12 +15,13 @@ const USAGE = `Usage: npm run bench -- [options]
   --threads <count>  threads for each engine (${OPTIONS.threads.default})
   --runs <count>     timed runs for each engine, after the warm-up (${OPTIONS.runs.default})
   --suite <name>     only this suite; may be repeated
-  --only <text>      only the cases whose name holds this text`;
+  --only <text>      only the cases whose name holds this text; may be repeated
+  --chart            record these cases' ratios to DuckDB in bench/ratios.json, and redraw docs/benchmarks.svg`;
 
 type Suites = Record<string, readonly Case[]>;
 
 /** What the command line asks for. A mistake in it ends the process with the usage. */
-export function parseOptions(args: string[], suites: Suites): { settings: Settings; cases: Case[] } {
+export function parseOptions(args: string[], suites: Suites): { settings: Settings; cases: Case[]; chart: boolean } {
   try {
     const { values } = parseArgs({ args, options: OPTIONS });
     const settings = {
@@ -27,7 +29,8 @@ export function parseOptions(args: string[], suites: Suites): { settings: Settin
       threads: positive('threads', values.threads, 'integer'),
       runs: positive('runs', values.runs, 'integer'),
     };
-    return { settings, cases: selectCases(suites, values.suite ?? Object.keys(suites), values.only) };
+    const cases = selectCases(suites, values.suite ?? Object.keys(suites), values.only ?? ['']);
+    return { settings, cases, chart: values.chart };
   } catch (error) {
     console.error(`${(error as Error).message}\n\n${USAGE}`);
     process.exit(2);
@@ -40,13 +43,14 @@ function positive(option: string, text: string, kind: 'number' | 'integer'): num
   throw new Error(`--${option} takes a positive ${kind}, not "${text}".`);
 }
 
-function selectCases(suites: Suites, suiteNames: readonly string[], text: string): Case[] {
+function selectCases(suites: Suites, suiteNames: readonly string[], texts: readonly string[]): Case[] {
   const offered = suiteNames.flatMap((suite) => {
     const cases = suites[suite];
     if (!cases) throw new Error(`No suite "${suite}". The suites are ${Object.keys(suites).join(', ')}.`);
     return cases.map((entry) => ({ ...entry, name: `${suite}: ${entry.name}` }));
   });
-  const selected = offered.filter(({ name }) => name.toLowerCase().includes(text.toLowerCase()));
-  if (selected.length > 0) return selected;
-  throw new Error([`No case matches "${text}". The cases are:`, ...offered.map(({ name }) => name)].join('\n  '));
+  const holds = ({ name }: Case, text: string) => name.toLowerCase().includes(text.toLowerCase());
+  const unmatched = texts.find((text) => !offered.some((entry) => holds(entry, text)));
+  if (unmatched === undefined) return offered.filter((entry) => texts.some((text) => holds(entry, text)));
+  throw new Error([`No case matches "${unmatched}". The cases are:`, ...offered.map(({ name }) => name)].join('\n  '));
 }

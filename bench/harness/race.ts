@@ -6,7 +6,7 @@ import { mebibytes, milliseconds, times } from './units.js';
 
 /**
  * The first run starts threads and fills the page cache. V8 then compiles on the very cores that are being measured, so
- * warming up goes on until every engine has worked this long.
+ * warming up goes on until every engine has worked this long. One that has sits out the rest of it.
  */
 const WARM_UP_MS = 2000;
 const MOST_WARM_UP_RUNS = 40;
@@ -62,11 +62,12 @@ async function takeTurns(engines: Record<string, Job<Answer>>, runs: number) {
     for (const [engine, job] of Object.entries(engines)) processes.set(engine, await JobProcess.start(job));
     const worked = (history: readonly Outcome<Answer>[]) => history.reduce((sum, run) => sum + run.milliseconds, 0);
     for (let round = 0, timed = 0; timed < runs; round++) {
-      if (round >= MOST_WARM_UP_RUNS || [...outcomes.values()].every((history) => worked(history) >= WARM_UP_MS))
-        timed++;
-      for (const [engine, child] of processes) outcomes.get(engine)!.push(await child.run());
+      const warming = [...processes].filter(([engine]) => worked(outcomes.get(engine)!) < WARM_UP_MS);
+      const isTimed = round >= MOST_WARM_UP_RUNS || warming.length === 0;
+      if (isTimed) timed++;
+      for (const [engine, child] of isTimed ? processes : warming) outcomes.get(engine)!.push(await child.run());
       const reference = outcomes.get('DuckDB')![0]!.result;
-      for (const [engine, history] of outcomes) checkAnswer(engine, history[round]!.result, reference);
+      for (const [engine, history] of outcomes) checkAnswer(engine, history.at(-1)!.result, reference);
     }
     return outcomes;
   } finally {

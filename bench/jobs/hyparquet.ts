@@ -7,26 +7,10 @@ import {
   parquetScan,
 } from 'hyparquet';
 import type { Answer } from '../harness/answer.js';
+import { Q6_COLUMNS as columns, revenueOf } from './q6-loop.js';
 import { COLUMNS, Digest } from './row-digest.js';
 
-const daysSinceEpoch = (date: string) => Date.parse(date) / 86_400_000;
-
-const columns = ['l_shipdate', 'l_discount', 'l_quantity', 'l_extendedprice'];
 const parsers = { dateFromDays: (days: number) => days };
-
-/** Q6 over equally long pieces of its columns. */
-function revenueOf([days, discounts, quantities, prices]: readonly ArrayLike<number>[]): number {
-  const [firstDay, endDay] = [daysSinceEpoch('1994-01-01'), daysSinceEpoch('1995-01-01')];
-  let revenue = 0;
-  for (let row = 0; row < days!.length; row++) {
-    const day = days![row]!;
-    const discount = discounts![row]!;
-    if (day >= firstDay && day < endDay && discount >= 0.05 && discount <= 0.07 && quantities![row]! < 24) {
-      revenue += prices![row]! * discount;
-    }
-  }
-  return revenue;
-}
 
 /** TPC-H Q6 over doubles, as fast as hyparquet allows: whole columns, dates left as days, and a plain loop. */
 export async function q6({ path }: { readonly path: string }): Promise<Answer> {

@@ -1,3 +1,4 @@
+import { AGAINST_DUCKDB } from '../chart/ratios.js';
 import { type Answer, checkAnswer } from '../harness/answer.js';
 import type { Case, Settings } from '../harness/case.js';
 import { JobProcess } from '../harness/job-process.js';
@@ -61,7 +62,7 @@ export const tpch: readonly Case[] = [
         })),
         targets: [
           {
-            name: 'geometric mean of the ratios',
+            name: `${AGAINST_DUCKDB}, geometric mean`,
             value: geometricMean(ratios),
             bound: 'at most',
             limit: 1.5,
