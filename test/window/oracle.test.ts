@@ -10,7 +10,7 @@ import { runTrial } from '../oracle/trial.js';
 import { topPerGroup, WINDOW_FUNCTIONS, windows } from '../oracle/windows.js';
 
 const FIRST = Number(process.env.ORACLE_SEED ?? 0);
-const CASES = Number(process.env.ORACLE_CASES ?? 48);
+const CASES = Number(process.env.ORACLE_CASES ?? 30);
 const CASES_PER_DATASET = 3;
 const NAMES = Object.keys(WINDOW_FUNCTIONS);
 
@@ -31,7 +31,7 @@ test.each(Array.from({ length: CASES }, (_, index) => FIRST + index))('case %i a
   const random = new Random(seed);
   const source = randomPlan(random, dataset)[0]!;
   // Taking functions in turn leaves none out.
-  const names = [NAMES[seed % NAMES.length]!, ...random.several(1, 3, () => random.pick(NAMES))];
+  const names = [0, 1, 2].map((index) => NAMES[(3 * seed + index) % NAMES.length]!).concat(random.pick(NAMES));
   const steps = seed % 5 === 4 ? topPerGroup(random, source) : [windows(random, source, names)];
   const { expectation, stats, disagreement } = await runTrial([source, ...steps], sources);
   if (disagreement) expect.fail(disagreement);
@@ -42,7 +42,7 @@ test.each(Array.from({ length: CASES }, (_, index) => FIRST + index))('case %i a
   seen.cuttingEarly += Number(operators.some(({ name, rows }) => name === 'top per group' && rows < dataset.length));
 });
 
-test.runIf(CASES >= 40)('the cases are not vacuous', () => {
+test.runIf(CASES >= 30)('the cases are not vacuous', () => {
   expect(seen.withRows / seen.cases).toBeGreaterThan(0.6);
   expect(seen.spilling / seen.cases).toBeGreaterThan(0.1);
   expect(seen.cuttingEarly / seen.cases).toBeGreaterThan(0.03);

@@ -5,7 +5,6 @@
 // Keys that differ only after those bytes count as ties, which can only keep more rows.
 import { putBit } from './inline/bits';
 import { lengthAt, u32At } from './inline/bytes';
-import { groupAt } from './inline/groups';
 
 const HEADER: u32 = 8;
 
@@ -82,13 +81,24 @@ export function offerKeys(
   offsets: usize,
   count: u32,
 ): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const heap = heaps + groupAt(groups, row) * (HEADER + most * width);
-    const key = keys + u32At(offsets, row);
-    const length = lengthAt(offsets, row);
-    const order = load<u32>(heap) < most ? -1 : orderKey(key, length, heap + HEADER, width);
-    putBit(bits, row, order <= 0);
-    if (order < 0 && !(distinct && contains(heap, width, key, length))) insert(heap, most, width, key, length);
+  // Most rows lose by their first word. A loop that does nothing but find those out overlaps its cache misses.
+  for (let first: u32 = 0; first < count; first += 32) {
+    let hopeful: u32 = 0;
+    for (let row = first; row < min(count, first + 32); row++) {
+      const heap = heaps + u32At(groups, row) * (HEADER + most * width);
+      const word = wordOfKey(keys + u32At(offsets, row), lengthAt(offsets, row), 0);
+      hopeful |= (u32(load<u32>(heap) < most) | u32(word <= load<u64>(heap, HEADER))) << (row - first);
+    }
+    store<u32>(bits + (first >> 3), hopeful);
+    for (; hopeful !== 0; hopeful &= hopeful - 1) {
+      const row = first + ctz(hopeful);
+      const heap = heaps + u32At(groups, row) * (HEADER + most * width);
+      const key = keys + u32At(offsets, row);
+      const length = lengthAt(offsets, row);
+      const order = load<u32>(heap) < most ? -1 : orderKey(key, length, heap + HEADER, width);
+      putBit(bits, row, order <= 0);
+      if (order < 0 && !(distinct && contains(heap, width, key, length))) insert(heap, most, width, key, length);
+    }
   }
 }
 
@@ -104,7 +114,7 @@ export function markLeadingKeys(
   count: u32,
 ): void {
   for (let row: u32 = 0; row < count; row++) {
-    const root = heaps + groupAt(groups, row) * (HEADER + most * width) + HEADER;
+    const root = heaps + u32At(groups, row) * (HEADER + most * width) + HEADER;
     putBit(bits, row, orderKey(keys + u32At(offsets, row), lengthAt(offsets, row), root, width) <= 0);
   }
 }
