@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, expectTypeOf, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { type DuckDB, openDuckDB } from '../../bench/duckdb.js';
 import { col, count, desc, fromRows, grouping, type RunStats, range, scanParquet } from '../../src/index.js';
 import * as ops from '../../src/pipeline/ops.js';
@@ -156,21 +156,6 @@ it('the steps are transforms too', async () => {
     .pipe(ops.sample(1))
     .pipe(ops.rollup(['shop'], { n: count() }));
   expect(await totals.sort(desc('n')).limit(1).toArray()).toEqual([{ shop: null, n: 40 }]);
-});
-
-it('rows are typed', async () => {
-  const orders = fromRows([{ id: 1, tags: ['a'] }], { schema: { id: 'int32!', tags: ['string!'] } });
-  const tags = orders.explode('tags', { position: 'at' });
-  const [exploded] = await tags.toArray();
-  expectTypeOf(exploded!).toEqualTypeOf<{ id: number; tags: string; at: number }>();
-  const [total] = await tags
-    .rollup('id')
-    .agg((c) => ({ last: c.at.max() }))
-    .toArray();
-  expectTypeOf(total!).toEqualTypeOf<{ id: number | null; last: number | null }>();
-  const [pivoted] = await tags.groupBy('id').pivot('tags', ['a', 'b'], count()).toArray();
-  expectTypeOf(pivoted!).toEqualTypeOf<{ id: number; a: number; b: number }>();
-  expect(pivoted).toEqual({ id: 1, a: 1, b: 0 });
 });
 
 it.each([

@@ -6,6 +6,7 @@ import { keyed, SortedCursor } from '../../ops/join/sorted-cursor.js';
 import type { BoundStep } from '../../plan/bound.js';
 import { Flow, onAllThreads } from '../flow.js';
 import type { Run } from '../run.js';
+import { timeOf, waitedFor } from '../timing.js';
 import { specOf } from './join.js';
 
 /** The part of the free memory that one key's rows may wait in. The steps before and after need the rest. */
@@ -28,12 +29,18 @@ export function orderedJoinFlow(run: Run, plan: BoundStep<'ordered join'>, leftF
   );
 
   return new Flow(run, output, async function* (stages) {
-    const left = new SortedCursor(keyed(leftFlow.batches(), context, sides.left, parts, 'keep'), context);
-    const right = new SortedCursor(keyed(rightFlow.batches(), context, sides.right, parts, 'drop'), context);
+    const left = new SortedCursor(
+      keyed(waitedFor(leftFlow.batches(), context), context, sides.left, parts, 'keep'),
+      context,
+    );
+    const right = new SortedCursor(
+      keyed(waitedFor(rightFlow.batches(), context), context, sides.right, parts, 'drop'),
+      context,
+    );
     try {
       // Both inputs start first, so that the later steps are funded from what their sorts leave.
-      if (!(await left.hasRows())) return;
-      await right.hasRows();
+      if (!(await timeOf(context, async () => left.hasRows()))) return;
+      await timeOf(context, async () => right.hasRows());
       run.fund([meter], ONE_KEY_SHARE);
       const joined = isAsOf
         ? joinAsOf(left, right, context, { ...sides, parts, direction: type, output })
