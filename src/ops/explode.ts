@@ -1,18 +1,14 @@
 // A batch is exploded a stretch of items at a time, and each stretch is cut by the bytes that it would copy. So neither a
 // long list nor a wide row beside it makes a large batch.
-import { type Batch, type Batches, bitmapBytes, type Column, makeColumn, type Selection } from '../compute/column.js';
+import type { Batch, Batches, Column, Selection } from '../compute/column.js';
 import type { Context } from '../compute/context.js';
 import { takePicks } from '../compute/expression/items.js';
 import { type BatchLimits, splitRows } from '../compute/split.js';
+import { type Stretch, stretchesOf } from '../compute/stretches.js';
 import { slice, takeBatch } from '../compute/take.js';
-import { Lane } from '../kernels/codes.js';
 import { Arena } from '../memory/arena.js';
-import type { Address } from '../memory/heap.js';
 import { childFields, type Schema } from '../plan/types.js';
 import { workspaces } from './workspaces.js';
-
-/** What an item takes in a stretch. */
-const ENTRY_BYTES = 16;
 
 /** Columns are given by their positions in the input. */
 export interface Explosion {
@@ -20,13 +16,6 @@ export interface Explosion {
   readonly carried: readonly number[];
   readonly outer: boolean;
   readonly position: boolean;
-}
-
-/** Some consecutive items: the row of each, where it is among all items, and its place in its list, or null if none. */
-interface Stretch {
-  readonly owners: Selection;
-  readonly items: Selection;
-  readonly places: Column;
 }
 
 /** Puts out a row for each item, in order: the carried columns, the item, and perhaps its place. */
@@ -53,43 +42,6 @@ export async function* explode(input: Batches, context: Context, schema: Schema,
     }
   } finally {
     output.clear();
-  }
-}
-
-/** Each stretch is good until the next is asked for. */
-function* stretchesOf(parent: Arena, list: Column, outer: boolean, limits: BatchLimits): Generator<Stretch> {
-  const { offsets, validity, length } = list;
-  const most = list.children[0]!.length + length;
-  const capacity = Math.min(most, limits.rows, Math.ceil(limits.bytes / ENTRY_BYTES));
-  const cursor = parent.filled(8, 0);
-  // A consumer may retain the places, so no stretch writes over those of another.
-  const arena = new Arena(parent.account);
-  try {
-    for (; ; arena.reset()) {
-      const allocate = (width: number): Address => arena.allocate(width * capacity);
-      const [owners, items, places] = [allocate(4), allocate(4), allocate(8)];
-      const found = arena.allocate(bitmapBytes(capacity));
-      const count = arena.kernels.explodeLists(
-        owners,
-        items,
-        places,
-        found,
-        capacity,
-        cursor,
-        offsets,
-        validity,
-        length,
-        outer,
-      );
-      if (count === 0) return;
-      yield {
-        owners: { rows: owners, count },
-        items: { rows: items, count },
-        places: makeColumn(Lane.I64, count, found, places),
-      };
-    }
-  } finally {
-    arena.clear();
   }
 }
 

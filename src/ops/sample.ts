@@ -1,5 +1,6 @@
 import type { Batches } from '../compute/column.js';
 import type { Context } from '../compute/context.js';
+import { sampleRows } from '../compute/select-rows.js';
 import { takeBatch } from '../compute/take.js';
 import { workspaces } from './workspaces.js';
 
@@ -7,9 +8,8 @@ import { workspaces } from './workspaces.js';
 export async function* sample(input: Batches, context: Context, fraction: number, seed: number): Batches {
   let before = 0;
   for await (const { batch, arena } of workspaces(input, context, [])) {
-    const rows = arena.allocate(4 * batch.length);
-    const count = arena.kernels.sampleRows(rows, seed, fraction, before, batch.length);
+    const kept = sampleRows(arena, batch.length, before, fraction, seed);
     before += batch.length;
-    if (count > 0) yield count === batch.length ? batch : takeBatch(arena, batch, { rows, count });
+    if (kept.count > 0) yield kept.count === batch.length ? batch : takeBatch(arena, batch, kept);
   }
 }

@@ -113,7 +113,7 @@ export class ParquetTable {
 
   /** Each file's name, with text that differs once the file does. */
   listing(): Map<string, string> {
-    return new Map(this.files.map(({ name, size, local }) => [name, local?.version ?? String(size)]));
+    return new Map(this.files.map(({ name, size, local, etag }) => [name, local?.version ?? etag ?? String(size)]));
   }
 
   /** The files that may have rows that pass all the filters, by their place in `files`. */

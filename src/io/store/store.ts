@@ -57,6 +57,8 @@ export interface StoredFile {
   /** Whether each read is a slow request that is worth merging and starting early. */
   readonly remote: boolean;
   readonly local?: LocalFile;
+  /** A remote object's, if its server gave one. */
+  readonly etag?: string | undefined;
   /** Fills `target` with the bytes from `start` on. */
   read(start: number, target: Uint8Array): Promise<void>;
 }

@@ -84,7 +84,7 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
           const { length } = batch;
           const matched = yield* paced(
             context,
-            prober.match(table, batch, earlier.next().value?.columns[0]!.values ?? 0),
+            prober.match(table, batch, earlier.next().value?.columns[0]?.values ?? 0),
           );
           const alone = last && prober.probeRows(batch, matched);
           if (alone) yield alone;

@@ -11,6 +11,7 @@ const NO_BYTES: Uint8Array = new Uint8Array(0);
 /** An object on S3 or on a web server, whose reads are all pinned to one version. */
 export class RemoteFile extends SizedFile {
   readonly remote = true;
+  readonly etag: string | undefined;
   readonly #resource: Resource;
   readonly #version: Version;
   readonly #copies: LocalCopies;
@@ -25,6 +26,7 @@ export class RemoteFile extends SizedFile {
     copies: LocalCopies,
   ) {
     super({ name: resource.name, folders, size }, context);
+    this.etag = etag;
     this.#resource = resource;
     this.#version = { size, etag, lastModified };
     this.#copies = copies;
