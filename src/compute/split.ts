@@ -10,6 +10,8 @@ export interface BatchLimits {
 
 /** Where no string is longer, going by their average length cannot be far out. */
 const SHORT_STRING = 128;
+/** A dictionary with more entries than this for each row takes longer to survey than the rows do to measure. */
+const SURVEYED_ENTRIES_PER_ROW = 8;
 
 const stringLengths = new WeakMap<Column, { longest: number; average: number }>();
 
@@ -31,6 +33,19 @@ function averageBytes(arena: Arena, column: Column): number {
   return average;
 }
 
+const evenness = new WeakMap<Column, boolean>();
+
+/** Whether no value is so much larger than the rest that going by their average size could be far out. */
+function isEven(arena: Arena, column: Column): boolean {
+  const spans = column.dictionary ?? column;
+  const even =
+    evenness.get(column) ??
+    ((spans.offsets === 0 || lengthsOf(arena, spans).longest <= SHORT_STRING) &&
+      column.children.every((child) => isEven(arena, child)));
+  evenness.set(column, even);
+  return even;
+}
+
 /** The bytes that some rows of a column take once they are copied out, without a dictionary. */
 export function flatBytes(arena: Arena, column: Column, start: number, count: number, order?: Selection): number {
   const { heap, kernels } = arena;
@@ -42,7 +57,11 @@ export function flatBytes(arena: Arena, column: Column, start: number, count: nu
       const [first, end] = [heap.u32(column.offsets + 4 * start), heap.u32(column.offsets + 4 * (start + count))];
       return fixed + flatBytes(arena, column.children[0]!, first, end - first);
     }
-    // Lists in any order are taken to have items of the average size, which is far cheaper than visiting each.
+    if (!isEven(arena, column.children[0]!)) {
+      const rows = heap.view(Uint32Array, order.rows + 4 * start, count);
+      return rows.reduce((sum, row) => sum + flatBytes(arena, column, row, 1), 0);
+    }
+    // Taking items to have the average size is far cheaper than visiting each list.
     const items = kernels.sumLengths(column.offsets, 0, order.rows + 4 * start, count);
     return fixed + items * averageBytes(arena, column.children[0]!);
   }
@@ -50,8 +69,11 @@ export function flatBytes(arena: Arena, column: Column, start: number, count: nu
   if (!column.dictionary && !order) {
     return fixed + heap.u32(column.offsets + 4 * (start + count)) - heap.u32(column.offsets + 4 * start);
   }
-  const lengths = lengthsOf(arena, column.dictionary ?? column);
-  if (lengths.longest <= SHORT_STRING) return fixed + count * lengths.average;
+  // A join's whole table can be a dictionary, and it is a new object for each batch that has crossed threads.
+  if (!column.dictionary || column.dictionary.length <= SURVEYED_ENTRIES_PER_ROW * column.length) {
+    const lengths = lengthsOf(arena, column.dictionary ?? column);
+    if (lengths.longest <= SHORT_STRING) return fixed + count * lengths.average;
+  }
   const codes = column.dictionary ? column.values + (order ? 0 : 4 * start) : 0;
   return (
     fixed + kernels.sumLengths((column.dictionary ?? column).offsets, codes, order ? order.rows + 4 * start : 0, count)

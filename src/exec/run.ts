@@ -3,7 +3,7 @@ import type { Context, Settings } from '../compute/context.js';
 import { SpillwayError } from '../errors.js';
 import { Account } from '../memory/account.js';
 import type { Allocator } from '../memory/allocator.js';
-import { abandonHeap, type BudgetShare, joinBudget } from '../memory/budget.js';
+import { abandonHeap, type BudgetShare, joinBudget, MAX_BUDGET } from '../memory/budget.js';
 import type { Address } from '../memory/heap.js';
 import { formatSize, KIB, MIB } from '../memory/sizes.js';
 import { SpillFile } from '../memory/spill-file.js';
@@ -30,6 +30,11 @@ const POOL = { least: 0.5, most: 0.75, others: 32 * MIB };
 const LEAST_ALLOWANCE = 4;
 /** A thread that has less than this of the run's memory would spend its time spilling. */
 const MEMORY_PER_THREAD = 12 * MIB;
+/**
+ * What to suggest when memory has run out. Steps spill, so that happens when there are too many of them for the budget, or
+ * when one value is too large for it. On its way through a sort, a value is held this many times over.
+ */
+const ENOUGH = { budgets: 4, copies: 16 };
 
 /** Whether a step's memory follows the size of a batch, or grows with its input. */
 export type Appetite = 'streaming' | 'gathering';
@@ -40,7 +45,6 @@ export class Run {
   readonly engine = Engine.current();
   readonly allocator: Allocator = this.engine.allocator;
   readonly budget: BudgetShare;
-  readonly settings: Settings;
   /** The rows of the result, and the requests of its destination. Each source has counters of its own. */
   readonly counters = { rows: 0, ...newCounters() };
   readonly roster = new Roster<Operator>();
@@ -62,7 +66,7 @@ export class Run {
 
   /** Whoever makes a run must `close` it. `fail` must abort `signal`. */
   constructor(options: CheckedOptions, signal: AbortSignal, fail: (reason: unknown) => void) {
-    const { budget, tuning, onProgress } = options;
+    const { budget, onProgress } = options;
     if (budget.limit < LEAST_BUDGET) {
       const message = `A memory budget of ${formatSize(budget.limit)} is too small. Any run needs ${formatSize(LEAST_BUDGET)}.`;
       throw new SpillwayError('OUT_OF_MEMORY', message);
@@ -70,8 +74,6 @@ export class Run {
     this.options = options;
     this.#fail = fail;
     this.budget = joinBudget(budget, this.allocator);
-    const bytes = Math.min(Math.max(BATCH.share * this.budget.fairShare(), BATCH.least), BATCH.most);
-    this.settings = { limits: { rows: tuning.batchRows, bytes }, constantHash: tuning.constantHash };
     setMaxListeners(0, this.signal);
     signal.addEventListener('abort', () => this.#controller.abort(signal.reason));
     this.defer(this.engine.join(fail));
@@ -86,6 +88,13 @@ export class Run {
   /** Aborted, with the first failure as its reason, as soon as the run is over. */
   get signal(): AbortSignal {
     return this.#controller.signal;
+  }
+
+  /** For work that starts now. Batches follow the run's share of its budget, which changes as other runs come and go. */
+  get settings(): Settings {
+    const { batchRows, constantHash } = this.options.tuning;
+    const bytes = Math.min(Math.max(BATCH.share * this.budget.fairShare(), BATCH.least), BATCH.most);
+    return { limits: { rows: batchRows, bytes }, constantHash };
   }
 
   /** Has `cleanup` run when the run closes, before those deferred earlier. */
@@ -199,7 +208,10 @@ export class Run {
       .map(({ name, account }) => `${name} (${formatSize(account.peak)})`);
     const { limit } = this.options.budget;
     const held = holders.length > 0 ? ` Most of this run's memory was held by ${holders.join(', ')}.` : '';
-    const message = `${error.message} The budget is ${formatSize(limit)}.${held} Raise the memory option.`;
+    const refused = this.#operators.reduce((most, { account }) => Math.max(most, account.refused), 0);
+    const enough = 2 ** Math.ceil(Math.log2(Math.max(ENOUGH.budgets * limit, ENOUGH.copies * refused)));
+    const advice = `Raise the memory option: ${formatSize(Math.min(enough, MAX_BUDGET))} should do.`;
+    const message = `${error.message} The budget is ${formatSize(limit)}.${held} ${advice}`;
     return new SpillwayError('OUT_OF_MEMORY', message, { cause: error });
   }
 

@@ -45,7 +45,7 @@ export function parquetSource(location: Location, { read, ...rest }: ParquetOpti
   checkSchemaOptions(options);
   return {
     async open(run, inspecting, demand) {
-      const { budget, signal, settings } = run;
+      const { budget, signal } = run;
       const { account, counters } = run.readAhead();
       const table = await ParquetTable.open(location, options, {
         account,
@@ -71,7 +71,7 @@ export function parquetSource(location: Location, { read, ...rest }: ParquetOpti
               input,
               meter,
               stages,
-              settings: onlyCounts(scan.task, stages) ? { ...settings, limits: WHOLE_UNITS } : settings,
+              settings: onlyCounts(scan.task, stages) ? { ...run.settings, limits: WHOLE_UNITS } : run.settings,
             });
           return new Flow(run, step.schema, start, (name, conditions) => {
             const column = columnReference(step.schema.find((field) => field.name === name)!);
@@ -139,7 +139,7 @@ export function readThenFilter(
   const fields = scanFields(step, schema);
   // A stream is pulled no further than its consumer needs, unless a step is going to need all of it.
   const start: Start = (stages) =>
-    stages.some((stage) => stage.meter.gathers)
+    stages.some(({ op, meter }) => meter.gathers && op !== 'join')
       ? onAllThreads(run, meter, read(fields), stages)
       : onCallingThread(run, metered(read(fields), run.context(meter)), stages);
   return filtered(run, step, fields, start);

@@ -49,6 +49,11 @@ export class Account {
     return this.heap.f64(this.address + Entry.Peak);
   }
 
+  /** The size of the last block that `allocate` failed for, or 0. */
+  get refused(): number {
+    return this.heap.f64(this.address + Entry.Refused);
+  }
+
   /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
   get fairShare(): number {
     const budget = this.#above(this.#above(this.address));
@@ -89,8 +94,9 @@ export class Account {
   allocate(bytes: number): Address {
     const overdraw = this.used + blockSize(bytes) <= this.heap.f64(this.address + Entry.Minimum);
     const address = this.allocator.tryAllocate(this.address, bytes, overdraw);
-    if (address === 0) throw outOfMemory(blockSize(bytes));
-    return address;
+    if (address !== 0) return address;
+    if (this.address !== 0) this.heap.setF64(this.address + Entry.Refused, bytes);
+    throw outOfMemory(blockSize(bytes));
   }
 
   /** Counts memory that lives outside the heap, if there is room for it. */

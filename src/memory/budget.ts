@@ -5,7 +5,7 @@ import { Entry } from './ledger.js';
 import { GIB, parseSize, type Size } from './sizes.js';
 
 /** The heap ends at 4 GiB, and needs some slack for the gaps between blocks. */
-const MAX_LIMIT = 3.5 * GIB;
+export const MAX_BUDGET = 3.5 * GIB;
 /** The default leaves most of the machine, or of the container, to the application. */
 const DEFAULT_SHARE = 1 / 4;
 
@@ -29,7 +29,7 @@ export class MemoryBudget {
   readonly limit: number;
 
   constructor(size: Size) {
-    this.limit = Math.min(parseSize(size, 'memory'), MAX_LIMIT);
+    this.limit = Math.min(parseSize(size, 'memory'), MAX_BUDGET);
     uses.set(this, { accounts: new Map(), pastPeak: 0 });
   }
 

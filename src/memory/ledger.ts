@@ -16,9 +16,11 @@ export enum Entry {
   Allowance = 48,
   /** For a budget: how many runs share it. */
   Runs = 56,
+  /** The last block that the account could not do without, and was denied. */
+  Refused = 64,
 }
 
-export const ACCOUNT_SIZE = 64;
+export const ACCOUNT_SIZE = 72;
 
 /** What the account's parent pays if its use changes by `delta`. */
 function costOf(heap: Heap, account: Address, delta: number): number {

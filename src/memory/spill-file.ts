@@ -99,7 +99,7 @@ export class SpillFile {
           `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`,
         );
       }
-      const link = { offset, storedSize: stored.length, size, checksum: this.#checksumOf(stored) };
+      const link = { offset, storedSize: stored.length, size, checksum: this.#checksumOf(stored, size) };
       this.#transfer('write', stored.fill(0, 0, LINK_SIZE), offset);
       if (previous) this.#transfer('write', encodeLink(link), previous.offset);
       return link;
@@ -121,7 +121,7 @@ export class SpillFile {
       const address = storedSize < size ? packed.renew(storedSize) : block;
       const stored = this.#heap.bytes(address, storedSize);
       this.#transfer('read', stored, offset);
-      if (this.#checksumOf(stored) !== checksum) throw this.#damaged();
+      if (this.#checksumOf(stored, size) !== checksum) throw this.#damaged();
       if (address !== block) {
         // The block's room for a link is unused here, so it serves the decoder as its state.
         const { kernels } = this.#heap;
@@ -141,8 +141,9 @@ export class SpillFile {
     this.#extents.give(offset, storedSize);
   }
 
-  #checksumOf({ byteOffset, length }: Buffer): number {
-    return this.#heap.kernels.checksum(byteOffset + LINK_SIZE, length - LINK_SIZE) >>> 0;
+  /** It covers `size` too, which says whether the bytes are compressed. */
+  #checksumOf({ byteOffset, length }: Buffer, size: number): number {
+    return (this.#heap.kernels.checksum(byteOffset + LINK_SIZE, length - LINK_SIZE) ^ size) >>> 0;
   }
 
   #compress(target: Region, block: Address, size: number): Buffer | undefined {

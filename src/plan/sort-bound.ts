@@ -7,7 +7,8 @@ export class SortBound {
   readonly column: string;
   readonly #key: BoundSortKey;
   #value: NonNullable<Scalar> | undefined;
-  #conditions: readonly BoundExpression[] | undefined = [];
+  /** For each scan's column. There are several below a union. */
+  readonly #conditions = new Map<BoundExpression, readonly BoundExpression[]>();
 
   /** Only a plain column can be pruned by. */
   static of(key: BoundSortKey | undefined): SortBound | undefined {
@@ -31,14 +32,19 @@ export class SortBound {
       this.#value === undefined ? undefined : compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
     if (change !== undefined && (descending ? change <= 0 : change >= 0)) return;
     this.#value = value;
-    this.#conditions = undefined;
+    this.#conditions.clear();
   }
 
   /** What every wanted row meets, in terms of the column as its source has it. It is the same array until it changes. */
   conditions(column: BoundExpression): readonly BoundExpression[] {
-    if (this.#conditions) return this.#conditions;
+    if (!this.#conditions.has(column)) this.#conditions.set(column, this.#describe(column));
+    return this.#conditions.get(column)!;
+  }
+
+  #describe(column: BoundExpression): BoundExpression[] {
+    if (this.#value === undefined) return [];
     const { descending, nullsFirst } = this.#key;
-    const literal: BoundExpression = { op: 'literal', value: this.#value!, type: column.type, nullable: false };
+    const literal: BoundExpression = { op: 'literal', value: this.#value, type: column.type, nullable: false };
     const within: BoundExpression = {
       op: 'compare',
       how: descending ? 'gte' : 'lte',
@@ -47,7 +53,6 @@ export class SortBound {
       nullable: true,
     };
     const isNull: BoundExpression = { op: 'isNull', args: [column], type: BOOL, nullable: false };
-    this.#conditions = [nullsFirst ? { op: 'or', args: [within, isNull], type: BOOL, nullable: true } : within];
-    return this.#conditions;
+    return [nullsFirst ? { op: 'or', args: [within, isNull], type: BOOL, nullable: true } : within];
   }
 }

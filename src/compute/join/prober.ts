@@ -32,9 +32,12 @@ export interface JoinSpec {
 }
 
 interface Pairs {
-  readonly probe: Selection | undefined;
+  readonly probe: Selection;
   readonly build: Selection;
 }
+
+/** What a listed pair takes while it is tested: its two row numbers, before and after, and a value of each side. */
+const BYTES_PER_PAIR = 32;
 
 const part = ({ rows }: Selection, start: number, count: number): Selection => ({ rows: rows + 4 * start, count });
 
@@ -65,11 +68,11 @@ export class Prober {
   readonly #spec: JoinSpec;
   readonly #keys: Evaluator;
   readonly #where: Evaluator;
-  readonly #arenas: { batch: Arena; pairs: Arena };
+  readonly #arenas: Record<'batch' | 'candidates' | 'test' | 'output', Arena>;
   /** For each output column, its place among the probe side's columns and then the build side's; -1 for the mark. */
   readonly #sources: number[];
-  /** The places of the columns that are gathered for each pair. */
-  readonly #used: Set<number>;
+  /** The places of the columns that `where` reads. */
+  readonly #tested: number[];
 
   constructor(context: Context, spec: JoinSpec) {
     const all = [...spec.probe.schema, ...spec.build.schema];
@@ -78,12 +81,10 @@ export class Prober {
     this.#spec = spec;
     this.#keys = new Evaluator(context.account, spec.probe.schema);
     this.#where = new Evaluator(context.account, all);
-    this.#arenas = { batch: new Arena(context.account), pairs: new Arena(context.account) };
+    const arena = (): Arena => new Arena(context.account);
+    this.#arenas = { batch: arena(), candidates: arena(), test: arena(), output: arena() };
     this.#sources = spec.output.map(({ name }) => placeOf(name));
-    this.#used = new Set([
-      ...(spec.pairs ? this.#sources : []),
-      ...[...(spec.where ? columnsOf(spec.where) : [])].map(placeOf),
-    ]);
+    this.#tested = [...(spec.where ? columnsOf(spec.where) : [])].map(placeOf);
   }
 
   /** Joins a batch with a table that is the whole build side. Where a long search finds nothing, it yields undefined. */
@@ -104,11 +105,14 @@ export class Prober {
     if (table.rows.length === 0) return matched;
     const cursors = findChains(arena, table, keysOf(arena, this.#keys.over(arena, batch), probe, length), length);
     if (where) {
-      for (const candidates of this.#pairs(table, batch, cursors, pairs || buildRows !== 'none' ? 0 : matched)) {
-        const kept = this.#test(table, batch, candidates, where);
-        if (probeRows !== 'none') arena.kernels.setRowBits(matched, kept.probe!.rows, kept.build.count);
-        if (buildRows !== 'none') arena.kernels.flagRows(table.matched, kept.build.rows, kept.build.count);
-        yield pairs && kept.build.count > 0 ? this.#output(table, batch, kept) : undefined;
+      const settled = pairs || buildRows !== 'none' ? 0 : matched;
+      for (const candidates of this.#candidates(table, batch, cursors, settled)) {
+        for (const kept of this.#test(table, batch, candidates, where)) {
+          if (probeRows !== 'none') arena.kernels.setRowBits(matched, kept.probe.rows, kept.probe.count);
+          if (buildRows !== 'none') arena.kernels.flagRows(table.matched, kept.build.rows, kept.build.count);
+          if (pairs) yield* this.#output(table, batch, kept);
+          yield undefined;
+        }
       }
       return matched;
     }
@@ -116,7 +120,8 @@ export class Prober {
     const found =
       probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', makeColumn(Lane.I32, length, 0, cursors), length).values;
     if (pairs)
-      for (const candidates of this.#pairs(table, batch, cursors, 0)) yield this.#output(table, batch, candidates);
+      for (const candidates of this.#candidates(table, batch, cursors, 0))
+        yield* this.#output(table, batch, candidates);
     return either(arena, matched, found, length) || matched;
   }
 
@@ -150,80 +155,78 @@ export class Prober {
   free(): void {
     this.#keys.free();
     this.#where.free();
-    this.#arenas.batch.clear();
-    this.#arenas.pairs.clear();
+    for (const arena of Object.values(this.#arenas)) arena.clear();
   }
 
-  /** The pairs with equal keys, in pieces within the limits of a batch, however many one row has. */
-  *#pairs(table: JoinTable, batch: Batch, cursors: Address, settled: Address): Generator<Pairs, void> {
+  /** The pairs with equal keys, in lists of a bounded length, however many one row has. */
+  *#candidates(table: JoinTable, batch: Batch, cursors: Address, settled: Address): Generator<Pairs, void> {
     const { limits } = this.#context;
-    const { kernels, heap } = this.#arenas.batch;
-    const capacity = Math.max(batch.length, table.unique ? 0 : Math.min(limits.rows, Math.ceil(limits.bytes / 32)));
-    const used = (side: Batch, first: number): Batch => ({
-      length: side.length,
-      columns: side.columns.filter((_, index) => this.#used.has(first + index)),
-    });
-    const [probeSide, buildSide] = [used(batch, 0), used(table.rows, batch.columns.length)];
-    const arena = this.#arenas.pairs;
-    const lists = new Arena(arena.account);
-    try {
-      for (let row = 0, more = true; more; lists.reset()) {
-        const [probeRows, buildRows] = [lists.allocate(4 * capacity), lists.allocate(4 * capacity)];
-        const count = table.unique
-          ? kernels.onlyPairs(probeRows, buildRows, cursors, batch.length)
-          : kernels.nextPairs(probeRows, buildRows, capacity, cursors, table.next, settled, row, batch.length);
-        more = !table.unique && count === capacity;
-        row = more ? heap.u32(probeRows + 4 * (count - 1)) : 0;
-        const [probe, build] = [
-          { rows: probeRows, count },
-          { rows: buildRows, count },
-        ];
-        // Where no probe row is repeated, that side cannot outgrow its batch.
-        for (const outer of table.unique ? [{ start: 0, count }] : splitRows(arena, probeSide, limits, probe)) {
-          for (const inner of splitRows(arena, buildSide, limits, part(build, outer.start, outer.count))) {
-            const whole = table.unique && inner.count === batch.length && !this.#spec.where;
-            const start = outer.start + inner.start;
-            yield {
-              probe: whole ? undefined : part(probe, start, inner.count),
-              build: part(build, start, inner.count),
-            };
-            arena.reset();
-          }
-        }
-      }
-    } finally {
-      lists.clear();
+    const arena = this.#arenas.candidates;
+    const { kernels, heap } = arena;
+    const most = table.unique ? 0 : Math.min(limits.rows, Math.ceil(limits.bytes / BYTES_PER_PAIR));
+    const capacity = Math.max(batch.length, most);
+    for (let row = 0, more = true; more; arena.reset()) {
+      const [probeRows, buildRows] = [arena.allocate(4 * capacity), arena.allocate(4 * capacity)];
+      const count = table.unique
+        ? kernels.onlyPairs(probeRows, buildRows, cursors, batch.length)
+        : kernels.nextPairs(probeRows, buildRows, capacity, cursors, table.next, settled, row, batch.length);
+      more = !table.unique && count === capacity;
+      row = more ? heap.u32(probeRows + 4 * (count - 1)) : 0;
+      yield { probe: { rows: probeRows, count }, build: { rows: buildRows, count } };
     }
   }
 
-  #column(table: JoinTable, batch: Batch, { probe, build }: Pairs, source: number): Column {
-    const arena = this.#arenas.pairs;
+  /** Cuts pairs into pieces whose columns at `sources` stay within the limits of a batch. Each has `arena` to itself. */
+  *#pieces(arena: Arena, table: JoinTable, batch: Batch, pairs: Pairs, sources: number[]): Generator<Pairs, void> {
+    const { limits } = this.#context;
+    const used = ({ length, columns }: Batch, first: number): Batch => ({
+      length,
+      columns: sources.flatMap((source) => columns[source - first] ?? []),
+    });
+    const [probeSide, buildSide] = [used(batch, 0), used(table.rows, batch.columns.length)];
+    const { probe, build } = pairs;
+    // Where no probe row is repeated, that side cannot outgrow its batch.
+    for (const outer of table.unique
+      ? [{ start: 0, count: probe.count }]
+      : splitRows(arena, probeSide, limits, probe)) {
+      for (const { start, count } of splitRows(arena, buildSide, limits, part(build, outer.start, outer.count))) {
+        yield { probe: part(probe, outer.start + start, count), build: part(build, outer.start + start, count) };
+        arena.reset();
+      }
+    }
+  }
+
+  #column(arena: Arena, table: JoinTable, batch: Batch, { probe, build }: Pairs, source: number): Column {
     const column = batch.columns[source];
-    if (column) return probe ? take(arena, column, probe) : column;
-    return refer(arena, table.rows.columns[source - batch.columns.length]!, build);
+    if (!column) return refer(arena, table.rows.columns[source - batch.columns.length]!, build);
+    return table.unique && probe.count === batch.length ? column : take(arena, column, probe);
   }
 
-  #output(table: JoinTable, batch: Batch, pairs: Pairs): Batch {
-    return {
-      length: pairs.build.count,
-      columns: this.#sources.map((source) => this.#column(table, batch, pairs, source)),
-    };
+  *#output(table: JoinTable, batch: Batch, pairs: Pairs): Generator<Batch, void> {
+    const arena = this.#arenas.output;
+    for (const piece of this.#pieces(arena, table, batch, pairs, this.#sources)) {
+      const columns = this.#sources.map((source) => this.#column(arena, table, batch, piece, source));
+      yield { length: piece.probe.count, columns };
+    }
   }
 
-  #test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Pairs {
-    const arena = this.#arenas.pairs;
-    const { count } = pairs.build;
-    const gathered: Column[] = [];
-    const frame = this.#where.overLazy(arena, count, (source) => {
-      gathered[source] ??= this.#column(table, batch, pairs, source);
-      return gathered[source];
-    });
-    const kept = selectBits(arena, frame.test(where), count);
-    const keep = ({ rows }: Selection): Selection => ({
-      rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values,
-      count: kept.count,
-    });
-    return { probe: keep(pairs.probe!), build: keep(pairs.build) };
+  /** The pairs that meet a condition. Only its own columns size the pieces, so wide rows do not slow the search. */
+  *#test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Generator<Pairs, void> {
+    const arena = this.#arenas.test;
+    for (const piece of this.#pieces(arena, table, batch, pairs, this.#tested)) {
+      const { count } = piece.probe;
+      const gathered: Column[] = [];
+      const frame = this.#where.overLazy(arena, count, (source) => {
+        gathered[source] ??= this.#column(arena, table, batch, piece, source);
+        return gathered[source];
+      });
+      const kept = selectBits(arena, frame.test(where), count);
+      const keep = ({ rows }: Selection): Selection => ({
+        rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values,
+        count: kept.count,
+      });
+      yield { probe: keep(piece.probe), build: keep(piece.build) };
+    }
   }
 
   /** Some rows of the side whose columns start at `first`, with nulls for the other. */

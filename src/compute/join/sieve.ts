@@ -1,16 +1,20 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import { MIB } from '../../memory/sizes.js';
 import type { Sieve } from '../../plan/bound.js';
 import type { DataType } from '../../plan/types.js';
 import { countBits, filledBits } from '../bitmap.js';
 import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column.js';
 import { smallDictionary } from '../expression/compare.js';
 import { hashKeys } from '../key-table.js';
+import { flatBytes } from '../split.js';
 import { codesOf, takeBits } from '../take.js';
 
 /** A sieve that lets this much through costs more than it saves, and is then tried only once in so many batches. */
 const IDLE = { passing: 0.85, batches: 16 };
+/** Hashing writes dictionary-encoded keys out in full. A batch whose keys would take more than this passes untested. */
+const MOST_EXPANDED = MIB;
 
 /** What names each row's bit. Integers name it themselves, which is exact for a dense range and kind to the cache. */
 function tokensOf(arena: Arena, column: Column, type: DataType): readonly [values: Address, stride: number] {
@@ -37,9 +41,10 @@ export class SieveTest {
   /** False or null only for values that were never added. */
   test(arena: Arena, column: Column): Column {
     const { length, validity } = column;
-    if (this.#idle-- > 0) return makeColumn(Lane.Bit, length, validity, filledBits(arena, length, true));
     const entries = smallDictionary(column);
     const tested = entries ?? column;
+    if (this.#idle-- > 0 || (tested.dictionary && flatBytes(arena, tested, 0, length) > MOST_EXPANDED))
+      return makeColumn(Lane.Bit, length, validity, filledBits(arena, length, true));
     const bits = arena.allocate(bitmapBytes(tested.length));
     arena.kernels.testSieve(
       bits,

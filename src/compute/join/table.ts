@@ -121,7 +121,13 @@ export class TableBuilder {
     const { length } = this.#rows;
     const least = links.filled(16, 0);
     const direct = await this.#directRange(least, room);
-    if (direct === undefined) links.kernels.fill(least, 0, 8);
+    if (direct === undefined) {
+      links.kernels.fill(least, 0, 8);
+      this.#keys.expect(
+        length,
+        this.#side.keys.map((key) => this.#dataBytesOf(key)),
+      );
+    }
     const range = direct ?? length;
     const [heads, next] = [links.filled(4 * (range + 1), 0), links.allocate(4 * length)];
     let unique = true;
@@ -142,6 +148,13 @@ export class TableBuilder {
     this.#keys.free();
     this.#links.clear();
     this.#scratch.clear();
+  }
+
+  /** The size of all of a key's byte strings, if it is one of the columns. */
+  #dataBytesOf(key: BoundExpression): number {
+    const place = this.#side.schema.findIndex(({ name }) => key.op === 'column' && name === key.name);
+    const column = this.#rows.batch.columns[place];
+    return column?.lane === Lane.Bytes ? this.#links.heap.u32(column.offsets + 4 * column.length) : 0;
   }
 
   /** How many heads the keys need if they are used as they are, where that is worth it. Leaves their bounds at `bounds`. */

@@ -31,18 +31,15 @@ export interface Pile {
 export const EMPTY_PILE: Pile = { parts: [], rows: 0, bytes: 0, largest: 0, dataBytes: [] };
 
 export function joinPiles(piles: readonly Pile[]): Pile {
-  return piles.reduce(
-    (all, pile) => ({
-      parts: [...all.parts, ...pile.parts],
-      rows: all.rows + pile.rows,
-      bytes: all.bytes + pile.bytes,
-      largest: Math.max(all.largest, pile.largest),
-      dataBytes: (pile.rows > 0 ? pile : all).dataBytes.map(
-        (_, column) => (all.dataBytes[column] ?? 0) + (pile.dataBytes[column] ?? 0),
-      ),
-    }),
-    EMPTY_PILE,
-  );
+  const total = (sizeOf: (pile: Pile) => number): number => piles.reduce((sum, pile) => sum + sizeOf(pile), 0);
+  const { dataBytes } = piles.find(({ rows }) => rows > 0) ?? EMPTY_PILE;
+  return {
+    parts: piles.flatMap(({ parts }) => parts),
+    rows: total(({ rows }) => rows),
+    bytes: total(({ bytes }) => bytes),
+    largest: piles.reduce((most, { largest }) => Math.max(most, largest), 0),
+    dataBytes: dataBytes.map((_, column) => total((pile) => pile.dataBytes[column] ?? 0)),
+  };
 }
 
 export function releasePile(allocator: Allocator, { parts }: Pile): void {

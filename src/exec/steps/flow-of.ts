@@ -3,7 +3,7 @@ import { type Pile, readPile, releasePile } from '../../compute/spill/pile.js';
 import { limit } from '../../ops/limit.js';
 import { setAside } from '../../ops/set-aside.js';
 import type { BoundPlan, BoundStep } from '../../plan/bound.js';
-import { Flow, onAllThreads, onCallingThread } from '../flow.js';
+import { Flow, onAllThreads, onCallingThread, type Start } from '../flow.js';
 import { metered } from '../fragment.js';
 import type { Run } from '../run.js';
 import { timeOf, waitedFor } from '../timing.js';
@@ -34,7 +34,11 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       const pile = await shared.get(id)!;
       const meter = resume(() => run.meter('replay'));
       const replay = async function* (): Batches {
-        yield* readPile(run.context(meter), pile, 'again');
+        const context = run.context(meter);
+        for (const batch of readPile(context, pile, 'again')) {
+          yield batch;
+          await context.pause();
+        }
       };
       yield* onAllThreads(run, meter, replay(), stages);
     });
@@ -78,8 +82,12 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       }
       case 'union': {
         const inputs = plan.inputs.map(build);
-        return new Flow(run, schema, async function* (stages) {
+        const start: Start = async function* (stages) {
           for (const input of inputs) yield* input.start(stages);
+        };
+        return new Flow(run, schema, start, (column, conditions) => {
+          const place = schema.findIndex(({ name }) => name === column);
+          for (const input of inputs) input.narrow(input.schema[place]!.name, conditions);
         });
       }
       case 'sort': {

@@ -1,3 +1,4 @@
+import type { Batches } from '../../compute/column.js';
 import type { JoinSpec } from '../../compute/join/prober.js';
 import { type JoinTable, TableBuilder, tableBytes } from '../../compute/join/table.js';
 import { bitsFor, type Partitioning } from '../../compute/spill/partitioner.js';
@@ -6,10 +7,11 @@ import { Arena } from '../../memory/arena.js';
 import { type Collected, fitsWhole } from '../../ops/join/build.js';
 import { divide } from '../../ops/join/divide.js';
 import { keyFilters } from '../../ops/join/key-filters.js';
-import { isFruitful } from '../../ops/join/partition.js';
+import { isFruitful, type PartitionPair } from '../../ops/join/partition.js';
 import { leftovers } from '../../ops/join/probe.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../../plan/bound.js';
 import { pushHints } from '../../plan/rules/push-filters.js';
+import type { Schema } from '../../plan/types.js';
 import { exchange } from '../exchange.js';
 import { listFeed } from '../feed.js';
 import { Flow, onAllThreads } from '../flow.js';
@@ -17,6 +19,7 @@ import type { Meter, Stage } from '../fragment.js';
 import type { Run } from '../run.js';
 import { timeOf } from '../timing.js';
 import { Holdings } from './holdings.js';
+import { inInputOrder } from './input-order.js';
 
 const LEAST_BITS = 5;
 /** Of a build side that does not fit, partitions are held up to this part of the allowance. Dealing out needs the rest. */
@@ -111,6 +114,15 @@ async function makeTable(
   return builder.finish(context.account.allowance / 2);
 }
 
+function joinPairs(run: Run, spec: JoinSpec, pairs: readonly PartitionPair[], stages: readonly Stage[]): Batches {
+  const feed = listFeed(
+    pairs.filter((pair) => isFruitful(spec, pair)),
+    ({ build, probe }) => JOIN_COST * (build.bytes + probe.bytes),
+  );
+  const meter = run.meter('join partitions', 'gathering');
+  return exchange(run, feed, { input: { kind: 'join partitions', spec }, meter, stages, settings: run.settings });
+}
+
 /** The probe side's operators are made only once the build side has been seen, so that its keys can filter them. */
 export function joinFlow(run: Run, plan: BoundStep<'join'>, flowOf: (plan: BoundPlan) => Flow): Flow {
   const [probePlan, buildPlan] = plan.build === 'right' ? [plan.left, plan.right] : [plan.right, plan.left];
@@ -151,31 +163,32 @@ export function joinFlow(run: Run, plan: BoundStep<'join'>, flowOf: (plan: Bound
         makeTable(run, collect.meter, builder, partitions ? joinPiles(partitions.slice(0, held)) : all, holdings),
       );
 
-      const probeFlow = resume(() => flowOf(pushHints(probePlan, filters)));
-      const probe = resume(() =>
-        probeFlow.stage({ op: 'join', spec, table, overflow: partitions && { ...partitioning, held } }),
-      );
-      const later: (readonly Pile[])[] = [];
-      run.listen(probe.meter, (piles: Pile[]) => later.push(piles));
-      yield* probeFlow.start([probe, ...stages]);
-      if (spec.buildRows !== 'none') {
-        const meter = resume(() => run.meter('join leftovers'));
-        yield* onAllThreads(run, meter, leftovers(run.context(meter), spec, table), stages);
-      }
-      builder.free();
-      sieves.clear();
-      if (!partitions) return;
+      const overflow = partitions && { ...partitioning, held };
 
-      const pairs = partitions.map((build, index) => ({
-        build,
-        probe: joinPiles(later.map((piles) => piles[index]!)),
-      }));
-      const feed = listFeed(
-        pairs.slice(held).filter((pair) => isFruitful(spec, pair)),
-        (pair) => JOIN_COST * (pair.build.bytes + pair.probe.bytes),
-      );
-      const meter = resume(() => run.meter('join partitions', 'gathering'));
-      yield* exchange(run, feed, { input: { kind: 'join partitions', spec }, meter, stages, settings: run.settings });
+      async function* meet(probeFlow: Flow, output: Schema, after: readonly Stage[]): Batches {
+        const whole = { ...spec, probe: { ...spec.probe, schema: probeFlow.schema }, output };
+        const probe = resume(() => probeFlow.stage({ op: 'join', spec: whole, table, overflow }));
+        const later: (readonly Pile[])[] = [];
+        run.listen(probe.meter, (piles: Pile[]) => later.push(piles));
+        yield* probeFlow.start([probe, ...after]);
+        if (spec.buildRows !== 'none') {
+          const meter = resume(() => run.meter('join leftovers'));
+          yield* onAllThreads(run, meter, leftovers(run.context(meter), whole, table), after);
+        }
+        builder.free();
+        sieves.clear();
+        if (!partitions) return;
+        const pairs = partitions.map((build, index) => ({
+          build,
+          probe: joinPiles(later.map((piles) => piles[index]!)),
+        }));
+        yield* resume(() => joinPairs(run, whole, pairs.slice(held), after));
+      }
+
+      const probeFlow = resume(() => flowOf(pushHints(probePlan, filters)));
+      // Partitions come out one after another, so only a table of the whole build side keeps the order by itself.
+      if (partitions && plan.keepsOrder) yield* resume(() => inInputOrder(run, probeFlow, plan.schema, meet)).start(stages);
+      else yield* meet(probeFlow, plan.schema, stages);
     } finally {
       holdings.free();
       builder.free();

@@ -43,7 +43,11 @@ async function reduceRuns(run: Run, meter: Meter, runs: Set<Pile>, wanted: numbe
   }
 }
 
-export function sortFlow(run: Run, { keys, schema, limit: wanted }: BoundStep<'sort'>, input: Flow): Flow {
+export function sortFlow(
+  run: Run,
+  { keys, limit: wanted }: Pick<BoundStep<'sort'>, 'keys' | 'limit'>,
+  input: Flow,
+): Flow {
   const bound = wanted === undefined ? undefined : SortBound.of(keys[0]);
   if (bound) input.narrow(bound.column, (column) => bound.conditions(column));
   const watched = bound && input.schema.findIndex(({ name }) => name === bound.column);
@@ -51,7 +55,7 @@ export function sortFlow(run: Run, { keys, schema, limit: wanted }: BoundStep<'s
   const meter = run.meter('merge', 'gathering');
   const decode = input.stage({ op: 'from records' });
 
-  return new Flow(run, schema, async function* (stages) {
+  return new Flow(run, input.schema, async function* (stages) {
     if (wanted === 0) return;
     const holdings = new Holdings(run);
     const runs = new Set<Pile>();

@@ -29,7 +29,10 @@ export async function* finishGroups(context: Context, plan: Aggregation, pile: P
     }
     scratch.clear();
     if (!groups.overflowed) {
-      for (const { arena, states } of groups.export()) yield table.finish(arena, states);
+      for (const { arena, states } of groups.export()) {
+        yield table.finish(arena, states);
+        await context.pause();
+      }
       return;
     }
     context.tally.add('extraPasses', 1);

@@ -57,8 +57,9 @@ export async function fold(
       context.deliver({ partitions: await groups.partitions() } satisfies Folded);
       return;
     }
-    const small = table.bytes < context.limits.bytes;
-    for (const { arena, states } of groups.export()) loose.add(arena, states, small || canKeep(context));
+    // Without keys the step never spills, so no file is open for it. Small tables add up when a union feeds the step.
+    const stays = !keyed || (table.bytes < context.limits.bytes && !context.account.crowded);
+    for (const { arena, states } of groups.export()) loose.add(arena, states, stays || canKeep(context));
     context.deliver({ loose: loose.finish() } satisfies Folded);
   } finally {
     groups.free();

@@ -56,7 +56,8 @@ export async function keyFilters(
         for (const { build, sieve, values } of keys) {
           const column = frame.evaluate(build);
           addToSieve(arena, sieve, column, build.type);
-          for (let row = 0; rows <= LISTED_KEYS && row < count; row++)
+          // One long value rules the list out, and more of them would only pile up outside the budget.
+          for (let row = 0; rows <= LISTED_KEYS && row < count && [...values].every(isShort); row++)
             values.add(scalarAt(arena.heap, column, build.type, row));
         }
         arena.reset();

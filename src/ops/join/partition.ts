@@ -74,6 +74,7 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
         const batch = batches.next().value!;
         builder.add(batch, whole);
         left -= batch.length;
+        await context.pause();
       }
       last = left === 0;
       if (!last) context.tally.add('extraPasses', 1);

@@ -1,5 +1,5 @@
 import { countBits, invert } from '../../compute/bitmap.js';
-import type { Batch, Batches } from '../../compute/column.js';
+import { type Batch, type Batches, laneOf } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { compare } from '../../compute/expression/compare.js';
 import { integerConstant } from '../../compute/expression/operand.js';
@@ -42,8 +42,10 @@ export async function* probe(
 ): Batches {
   const prober = new Prober(context, spec);
   const divider = overflow && new Divider(context, spec.probe, overflow);
+  // Hashing writes keys out in full, as dealing does whole rows, and a dictionary can stand for far more than it holds.
+  const expands = divider || spec.probe.keys.some(({ type }) => laneOf(type) >= Lane.Bytes);
   try {
-    for await (let batch of divider ? bounded(input, context) : input) {
+    for await (let batch of expands ? bounded(input, context) : input) {
       if (divider) {
         const { arena } = divider;
         const { length } = batch;
