@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeEach, describe, expect, it } from 'vitest';
-import { count, MemoryBudget, type RunOptions, type RunStats, scanParquet } from '../../src/index.js';
+import { count, desc, MemoryBudget, type RunOptions, type RunStats, scanParquet } from '../../src/index.js';
 import { MIB } from '../../src/memory/sizes.js';
 import { deferred } from '../streams/tracked-source.js';
 import { NUMBERED, numberedFile } from '../support/numbered-files.js';
@@ -80,14 +80,22 @@ describe.each(['one thread', 'workers only'] as const)('on %s', (setting) => {
   });
 
   it.each([
-    ['sort', local.sort('half')],
-    ['aggregate', local.groupBy('id').agg({ rows: count() })],
-  ])('a %s that does not fit is OUT_OF_MEMORY, and is named', async (name, pipeline) => {
+    ['sort', local.sort(desc('half')).agg((c) => ({ rows: count(), id: c.id.first() }))],
+    [
+      'grouping',
+      local
+        .groupBy('id')
+        .agg({ size: count() })
+        .agg((c) => ({ rows: c.size.sum(), id: c.id.max() })),
+    ],
+  ])('a %s that does not fit spills', async (_, pipeline) => {
     const memory = new MemoryBudget('6MiB');
-    await expect(pipeline.toTable({ ...SETTINGS[setting], memory })).rejects.toMatchObject({
-      code: 'OUT_OF_MEMORY',
-      message: expect.stringMatching(new RegExp(`budget is 6 MiB.*held by .*${name} \\(`)),
-    });
+    let spilled = 0;
+    const onProgress = ({ spilledBytes }: RunStats) => (spilled = spilledBytes);
+    expect(await pipeline.toArray({ ...SETTINGS[setting], memory, onProgress })).toEqual([
+      { rows: LOCAL_ROWS, id: LOCAL_ROWS - 1 },
+    ]);
+    expect(spilled).toBeGreaterThan(memory.limit);
     expect(memory.used).toBe(0);
     expect(memory.peak).toBeLessThanOrEqual(memory.limit);
   });

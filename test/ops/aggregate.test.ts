@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { col, count, MemoryBudget } from '../../src/index.js';
 import { query } from '../oracle/duckdb.js';
 import { SETTINGS, tuned } from '../support/settings.js';
+import { withStats } from '../support/stats.js';
 import { firstDifference, generated, linesOf } from './tables.js';
 
 const ROWS = 60_000;
@@ -73,18 +74,18 @@ describe.each(Object.entries(RUNS))('with %s', (name, settings) => {
     expect(handedOn).toBeGreaterThan(2 * groups.numRows);
   });
 
-  test('groups that outgrow the budget are named as the holder, and everything is given back', async () => {
+  test('groups that outgrow the budget spill, and everything is given back', async () => {
     const memory = new MemoryBudget('24MiB');
-    const wide = events.derive({ copy: col('rising') });
-    await expect(
-      wide
-        .groupBy('rising', 'copy')
-        .agg({ rows: count() })
-        .toTable({ ...settings, memory }),
-    ).rejects.toMatchObject({
-      code: 'OUT_OF_MEMORY',
-      message: expect.stringMatching(/held by (partial )?aggregate \(/),
+    const groups = events
+      .derive({ copy: col('rising') })
+      .groupBy('rising', 'copy')
+      .agg({ size: count() });
+    const { rows, total } = await withStats(groups.agg({ groups: count(), rows: col('size').sum() }), {
+      ...settings,
+      memory,
     });
+    expect(rows).toEqual([{ groups: ROWS, rows: ROWS }]);
+    expect(total('partial aggregate', 'spilledBytes')).toBeGreaterThan(0);
     expect(memory.used).toBe(0);
     expect(memory.peak).toBeLessThanOrEqual(memory.limit);
   });

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { asc, desc, MemoryBudget } from '../../src/index.js';
 import { query } from '../oracle/duckdb.js';
 import { SETTINGS } from '../support/settings.js';
+import { withStats } from '../support/stats.js';
 import { firstDifference, generated, linesOf } from './tables.js';
 
 const items = await generated(
@@ -41,13 +42,12 @@ describe.each(['one thread', 'workers only'])('with %s', (name) => {
     expect(firstDifference(linesOf(rows), linesOf(expected))).toBeUndefined();
   });
 
-  test('a sort that outgrows the budget is named as the holder, and gives everything back', async () => {
-    // Large enough that the sort, and not the pages that the threads are decoding, holds most of it.
+  test('a sort that outgrows the budget spills, and gives everything back', async () => {
     const memory = new MemoryBudget('24MiB');
-    await expect(items.sort('prefixed').toTable({ ...SETTINGS[name], memory })).rejects.toMatchObject({
-      code: 'OUT_OF_MEMORY',
-      message: expect.stringContaining('held by sort ('),
-    });
+    const { rows, total } = await withStats(items.sort('prefixed').select('id'), { ...SETTINGS[name], memory });
+    const expected = await query('select id from items order by prefixed, id');
+    expect(firstDifference(linesOf(rows), linesOf(expected))).toBeUndefined();
+    expect(total('sort', 'spilledBytes')).toBeGreaterThan(0);
     expect(memory.used).toBe(0);
     expect(memory.peak).toBeLessThanOrEqual(memory.limit);
   });
