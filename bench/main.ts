@@ -12,6 +12,7 @@ import { memory } from './suites/memory.js';
 import { rows } from './suites/rows.js';
 import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
+import { spill } from './suites/spill.js';
 import { subtotals } from './suites/subtotals.js';
 import { tpch } from './suites/tpch.js';
 import { windows } from './suites/windows.js';
@@ -24,6 +25,7 @@ const SUITES: Record<string, readonly Case[]> = {
   lookup,
   s3,
   memory,
+  spill,
   formats,
   write,
   rows,

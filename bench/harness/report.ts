@@ -9,6 +9,10 @@ export interface Target {
   readonly unit: Unit;
 }
 
+export function atMost(name: string, value: number, limit: number, unit: Unit): Target {
+  return { name, value, bound: 'at most', limit, unit };
+}
+
 /** What a case found. */
 export interface Report {
   /** Cells by heading. The first cell names the row. */

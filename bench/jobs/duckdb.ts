@@ -44,6 +44,17 @@ export async function answerOf(connection: DuckDBConnection, sql: string): Promi
   return result.getRows().map((row) => Object.fromEntries(row.map(toEntry)));
 }
 
+/** Whether a query finishes within its `memory_limit`. */
+export async function fits(input: Query): Promise<boolean> {
+  try {
+    await query(input);
+    return true;
+  } catch (error) {
+    if (/out of memory/i.test(String(error))) return false;
+    throw error;
+  }
+}
+
 /** Brings every chunk of a result to JavaScript and counts what came, converting no value. */
 export async function deliver(input: Query): Promise<Answer> {
   const result = await (await connect(input)).stream(input.sql);

@@ -15,6 +15,7 @@ export const spillwayLookup = jobsIn<typeof import('./spillway-lookup.js')>(besi
 export const spillwayMemory = jobsIn<typeof import('./spillway-memory.js')>(beside('spillway-memory.ts'));
 export const spillwaySmall = jobsIn<typeof import('./spillway-small.js')>(beside('spillway-small.ts'));
 export const spillwayNested = jobsIn<typeof import('./spillway-nested.js')>(beside('spillway-nested.ts'));
+export const spillwaySpill = jobsIn<typeof import('./spillway-spill.js')>(beside('spillway-spill.ts'));
 export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside('spillway-write.ts'));
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));
 export const spillwaySubtotals = jobsIn<typeof import('./spillway-subtotals.js')>(beside('spillway-subtotals.ts'));

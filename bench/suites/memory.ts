@@ -3,8 +3,8 @@ import { checkAnswer } from '../harness/answer.js';
 import type { Case } from '../harness/case.js';
 import type { Job } from '../harness/job.js';
 import { runCold, withJob } from '../harness/job-process.js';
-import type { Target } from '../harness/report.js';
-import { MIB, mebibytes, milliseconds, percent, times, type Unit } from '../harness/units.js';
+import { atMost } from '../harness/report.js';
+import { MIB, mebibytes, milliseconds, percent, times } from '../harness/units.js';
 import { s3Server, spillwayMemory } from '../jobs/index.js';
 import type { Scan } from '../jobs/spillway-scan.js';
 import { tpchTables } from '../tpch/generate.js';
@@ -20,14 +20,6 @@ const THREADS = 2;
 const STALL_SPELL_MS = 1500;
 
 type Source = 'a file' | 'S3';
-
-const atMost = (name: string, value: number, limit: number, unit: Unit): Target => ({
-  name,
-  value,
-  bound: 'at most',
-  limit,
-  unit,
-});
 
 /** Runs a job over `lineitem` in a fresh process, and checks that its answer is DuckDB's for the same work. */
 async function runUnderBudget<Result extends { answer: Answer }>(
