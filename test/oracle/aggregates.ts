@@ -1,10 +1,11 @@
 import { count } from '../../src/index.js';
 import { type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/plan/types.js';
 import { narrowed } from './casts.js';
+import { distinctValues, inOrder, statistic } from './holistic-aggregates.js';
 import { modelled } from './model.js';
 import type { Random } from './random.js';
+import { type Shape, termsOver } from './step.js';
 import { type Failure, failsIfNull, guarded, type Term, type Untyped } from './term.js';
-import type { Terms } from './terms.js';
 import { decimalText } from './values.js';
 
 /** An aggregate. Its `sql` and `failures` are over groups, and `rowFailures` over the rows that go in. */
@@ -14,8 +15,8 @@ export interface Aggregate extends Term {
   readonly approximate?: boolean;
 }
 
-/** `over` applies one of DuckDB's aggregates to the rows that take part. */
-export type Over = (aggregate: string, argument: string) => string;
+/** `over` applies one of DuckDB's aggregates to the rows that take part, and meet `also`. */
+export type Over = (aggregate: string, argument: string, also?: string) => string;
 type Result = Pick<Aggregate, 'sql' | 'type' | 'failures' | 'approximate'>;
 
 const RELATIVE_TOLERANCE = 1e-13;
@@ -67,21 +68,35 @@ export const FUNCTIONS: Record<string, { numeric: boolean; of(input: Term, over:
   },
 };
 
-export function randomAggregate(random: Random, terms: Terms): Aggregate {
-  const where = random.chance(0.3) ? terms.condition(1) : undefined;
-  const guard = where?.sql ?? 'true';
-  const over: Over = (aggregate, argument) => `${aggregate}(${argument}) filter (where ${guard})`;
-  const restrict = (aggregate: ReturnType<typeof count>) =>
-    (where ? aggregate.where(where.expression) : aggregate) as Untyped;
-  const rowFailures = where?.failures ?? [];
-  if (random.chance(0.15))
-    return { expression: restrict(count()), sql: over('count', '*'), type: INTEGER, failures: [], rowFailures };
+/** An aggregate, before `.where`. `operands` are what it computes for each row that takes part. */
+export type Call = Result & { readonly expression: Untyped; readonly operands: readonly Term[] };
+
+function reduction(random: Random, shape: Shape, over: Over): Call {
   const name = random.pick(Object.keys(FUNCTIONS));
-  const depth = random.pick([0, 0, 1, 2]);
-  const input = FUNCTIONS[name]!.numeric ? terms.number(depth) : terms.any(depth);
+  const input = termsOver(random, shape)[FUNCTIONS[name]!.numeric ? 'number' : 'any'](random.pick([0, 0, 1, 2]));
+  return { ...FUNCTIONS[name]!.of(input, over), expression: input.expression[name as 'count'](), operands: [input] };
+}
+
+function rowCount(_: Random, __: Shape, over: Over): Call {
+  return { expression: count() as Untyped, sql: over('count', '*'), type: INTEGER, failures: [], operands: [] };
+}
+
+export function randomAggregate(random: Random, shape: Shape): Aggregate {
+  const where = random.chance(0.3) ? termsOver(random, shape).condition(1) : undefined;
+  const guard = where?.sql ?? 'true';
+  const over: Over = (aggregate, argument, also = 'true') =>
+    `${aggregate}(${argument}) filter (where ${guard} and ${also})`;
+  const makers = [
+    rowCount,
+    ...Array(5).fill(reduction),
+    distinctValues,
+    statistic,
+    ...(shape.ordered ? [inOrder, inOrder] : []),
+  ];
+  const { operands, expression, ...result }: Call = random.pick(makers)(random, shape, over);
   return {
-    ...FUNCTIONS[name]!.of(input, over),
-    expression: restrict(input.expression[name as 'count']()),
-    rowFailures: [...rowFailures, ...guarded(input, guard)],
+    ...result,
+    expression: where ? (expression.where(where.expression) as Untyped) : expression,
+    rowFailures: [...(where?.failures ?? []), ...operands.flatMap((operand) => guarded(operand, guard))],
   };
 }

@@ -12,7 +12,7 @@ function isClose(actual: Value, { value, tolerance }: Approximation): boolean {
   if (actual === null || value === null) return actual === value;
   // Where finite values can add up to infinity, the order of additions decides everything.
   if (tolerance === Infinity) return true;
-  return Object.is(actual, value) || Math.abs((actual as number) - value) <= tolerance;
+  return Object.is(actual, value) || Math.abs(Number(actual) - value) <= tolerance;
 }
 
 function rowsOf({ batches }: Table, { columns }: Shape): Value[][] {
@@ -37,9 +37,7 @@ export function difference(table: Table, expected: readonly ExpectedRow[], shape
 
   const exactPart = (row: ExpectedRow) =>
     columns
-      .flatMap(({ name, approximate }, index) =>
-        approximate ? [] : `${name}=${show(grouped && row[index] === 0 ? 0 : (row[index] as Value))}`,
-      )
+      .flatMap(({ name, approximate }, index) => (approximate ? [] : `${name}=${show(row[index] as Value, !grouped)}`))
       .join(' ');
   const sums = columns.flatMap(({ approximate }, index) => (approximate ? index : []));
   const slack = (row: ExpectedRow) => Math.max(0, ...sums.map((index) => (row[index] as Approximation).tolerance));

@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import type { DataType } from '../../src/plan/types.js';
+import { childFields, type DataType } from '../../src/plan/types.js';
 import type { Value } from './values.js';
 
 // Arrow's own builders and getters take dates and decimals through numbers, so these go to the buffers.
@@ -25,10 +25,32 @@ function numbersOf(type: arrow.DataType, values: readonly Value[]): ArrayBufferV
 export function toData(type: arrow.DataType, values: readonly Value[]): arrow.Data {
   const { length } = values;
   if (arrow.DataType.isNull(type)) return arrow.makeData({ type, length });
-  if (type.ArrayType === Uint8Array && !arrow.DataType.isInt(type)) return built(type, values);
-  if (arrow.DataType.isDictionary(type)) return built(type, values);
   const nullBitmap = arrow.util.packBools(values.map((value) => value !== null));
   const nullCount = values.filter((value) => value === null).length;
+  const parts = values.map((value) => (value ?? []) as readonly Value[]);
+  if (arrow.DataType.isStruct(type)) {
+    const children = type.children.map((field, index) =>
+      toData(
+        field.type,
+        parts.map((part) => part[index] ?? null),
+      ),
+    );
+    return arrow.makeData({ type, length, nullBitmap, nullCount, children });
+  }
+  if (arrow.DataType.isList(type)) {
+    const valueOffsets = new Int32Array(length + 1);
+    for (const [row, items] of parts.entries()) valueOffsets[row + 1] = valueOffsets[row]! + items.length;
+    return arrow.makeData({
+      type,
+      length,
+      nullBitmap,
+      nullCount,
+      valueOffsets,
+      child: toData(type.valueType, parts.flat()),
+    });
+  }
+  if (type.ArrayType === Uint8Array && !arrow.DataType.isInt(type)) return built(type, values);
+  if (arrow.DataType.isDictionary(type)) return built(type, values);
   return arrow.makeData({ type, length, nullBitmap, nullCount, data: numbersOf(type, values) });
 }
 
@@ -40,9 +62,12 @@ function built(type: arrow.DataType, values: readonly Value[]): arrow.Data {
 
 export function fromData(data: arrow.Data, type: DataType): Value[] {
   const vector = arrow.makeVector(data);
-  const { values } = data;
+  const { values, valueOffsets } = data;
+  const children = childFields(type).map((child, index) => fromData(data.children[index]!, child.type));
   return Array.from({ length: data.length }, (_, row) => {
     if (type.kind === 'null' || !vector.isValid(row)) return null;
+    if (type.kind === 'struct') return children.map((field) => field[row]!);
+    if (type.kind === 'list') return children[0]!.slice(valueOffsets[row], valueOffsets[row + 1]);
     if (['bool', 'float', 'string', 'binary', 'uuid'].includes(type.kind)) return vector.get(row);
     if (type.kind !== 'decimal') return BigInt(values[row]);
     const words = new BigInt64Array(values.buffer, values.byteOffset + 16 * row, 2);

@@ -3,9 +3,10 @@ import fc from 'fast-check';
 import { toArrowSchema } from '../../src/io/arrow/schema.js';
 import { type DataType, type Field, FLOAT64, INT32, INT64, NULL, STRING } from '../../src/plan/types.js';
 import { toData } from './arrow.js';
+import { isNumber } from './casts.js';
 import { query, sqlType, sqlValue } from './duckdb.js';
 import type { Random } from './random.js';
-import { TYPES, type Value, valuesOf } from './values.js';
+import { NESTED_TYPES, TYPES, type Value, valuesOf } from './values.js';
 
 export interface DataColumn extends Field {
   readonly values: readonly Value[];
@@ -35,6 +36,19 @@ function randomColumn(random: Random, name: string, type: DataType, length: numb
 export function randomDataset(random: Random): Dataset {
   const length = random.pick(ROW_COUNTS);
   const types = [STRING, random.pick([INT32, INT64]), FLOAT64, ...random.subset([...TYPES, NULL], 6, 9)];
+  return { length, columns: types.map((type, index) => randomColumn(random, `c${index}`, type, length)) };
+}
+
+/** Few enough rows that joins stay small, with nested columns, and with numbers of several types that often match. */
+export function relationalDataset(random: Random): Dataset {
+  const length = random.pick([20, 65, 65, 65, 100]);
+  const types = [
+    STRING,
+    INT32,
+    ...random.subset(TYPES.filter(isNumber), 3, 3),
+    ...random.subset([...TYPES, NULL], 2, 2),
+    random.pick(NESTED_TYPES),
+  ];
   return { length, columns: types.map((type, index) => randomColumn(random, `c${index}`, type, length)) };
 }
 

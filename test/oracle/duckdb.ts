@@ -1,5 +1,5 @@
 import * as duckdb from '@duckdb/node-api';
-import { type DataType, scaleOf } from '../../src/plan/types.js';
+import { childFields, type DataType, scaleOf } from '../../src/plan/types.js';
 import { decimalText, show, type Value } from './values.js';
 
 const instance = await duckdb.DuckDBInstance.create(':memory:', {
@@ -32,6 +32,10 @@ export function sqlType(type: DataType): string {
       return 'blob';
     case 'date':
       return 'integer';
+    case 'list':
+      return `${sqlType(type.item.type)}[]`;
+    case 'struct':
+      return `struct(${type.fields.map((field) => `${field.name} ${sqlType(field.type)}`)})`;
     default:
       return 'bigint';
   }
@@ -39,6 +43,10 @@ export function sqlType(type: DataType): string {
 
 export function sqlValue(value: Value, type: DataType): string {
   if (value === null) return `null::${sqlType(type)}`;
+  const parts = value as readonly Value[];
+  if (type.kind === 'list') return `[${parts.map((item) => sqlValue(item, type.item.type))}]::${sqlType(type)}`;
+  if (type.kind === 'struct')
+    return `{${type.fields.map((field, index) => `${field.name}: ${sqlValue(parts[index]!, field.type)}`)}}`;
   if (typeof value === 'string') return `decode(unhex('${Buffer.from(value).toString('hex')}'))`;
   if (value instanceof Uint8Array) return `unhex('${Buffer.from(value).toString('hex')}')`;
   if (typeof value === 'number') return `'${show(value)}'::double::${sqlType(type)}`;
@@ -46,6 +54,10 @@ export function sqlValue(value: Value, type: DataType): string {
 }
 
 export function fromDuckDb(value: duckdb.DuckDBValue, type: DataType): Value {
+  if (value instanceof duckdb.DuckDBListValue)
+    return value.items.map((item) => fromDuckDb(item, childFields(type)[0]!.type));
+  if (value instanceof duckdb.DuckDBStructValue)
+    return childFields(type).map((field) => fromDuckDb(value.entries[field.name]!, field.type));
   if (value instanceof duckdb.DuckDBBlobValue) return value.bytes;
   if (value instanceof duckdb.DuckDBDecimalValue) return value.value;
   return typeof value === 'number' && type.kind !== 'float' ? BigInt(value) : (value as Value);

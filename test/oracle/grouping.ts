@@ -1,22 +1,38 @@
+import { nodeOf } from '../../src/pipeline/expression.js';
 import { randomAggregate } from './aggregates.js';
 import type { Random } from './random.js';
-import { freshName, leavesOf, type Shape, type Step, termsOver } from './step.js';
+import { freshName, isPlain, leavesOf, type Shape, type Step, termOf } from './step.js';
 import { sort } from './steps.js';
 import { Terms } from './terms.js';
 
+/** Which row of a key is first is known only if they are in order, or are all alike. */
+export function distinct(random: Random, shape: Shape): Step[] {
+  const exact = shape.columns.filter(({ approximate }) => !approximate);
+  const byAll = exact.length === shape.columns.length && (!shape.ordered || random.chance(0.25));
+  const keys = byAll ? exact : random.subset(exact, 1, 2);
+  if (keys.length === 0 || !(byAll || shape.ordered)) return [];
+  const names = keys.map(({ name }) => name);
+  const sql = `from input where place in (select min(place) from input group by ${names})`;
+  const step: Step = {
+    name: 'distinct',
+    features: ['distinct'],
+    columns: shape.columns,
+    ordered: false,
+    grouped: true,
+    stages: [{ sql, failures: [] }],
+    apply: (pipeline) => pipeline.distinct(...(byAll ? [] : names)),
+  };
+  return keys.every(isPlain) && random.chance(0.4) ? [step, sort(random, step, keys.map(termOf))] : [step];
+}
+
 /** A grouping, and often a sort after it, so that later steps have an order to keep. */
 export function grouping(random: Random, shape: Shape): Step[] {
-  const keyColumns = random.subset(
-    shape.columns.filter(({ approximate }) => !approximate),
-    0,
-    random.pick([1, 2, 3]),
-  );
+  const keyColumns = random.subset(shape.columns.filter(isPlain), 0, random.pick([1, 2, 3]));
   const keys = keyColumns.map(({ name }) => name);
   const keyTerms = leavesOf({ ...shape, columns: keyColumns });
-  const terms = termsOver(random, shape);
-  const aggregates = random.several(1, 5, () => randomAggregate(random, terms));
+  const aggregates = random.several(1, 5, () => randomAggregate(random, shape));
   const results = aggregates.map((aggregate, index) => ({ ...aggregate, sql: freshName(shape, index), failures: [] }));
-  const overGroups = new Terms(random, [...keyTerms, ...results.filter(({ approximate }) => !approximate)]);
+  const overGroups = new Terms(random, [...keyTerms, ...results.filter(isPlain)]);
   const outputs = [...results, ...random.several(0, 1, () => ({ ...overGroups.any(2), approximate: false }))].map(
     (output, index) => ({ ...output, name: freshName(shape, index) }),
   );
@@ -29,6 +45,7 @@ export function grouping(random: Random, shape: Shape): Step[] {
   ];
   const step: Step = {
     name: 'group',
+    features: aggregates.map(({ expression }) => (nodeOf(expression) as { fn: string }).fn),
     columns: [...keyColumns, ...outputs.map(({ name, type, approximate }) => ({ name, type, approximate }))],
     ordered: keys.length === 0,
     grouped: true,

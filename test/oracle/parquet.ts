@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as duckdb from '@duckdb/node-api';
 import { col, lit, type Pipeline, scanParquet } from '../../src/index.js';
-import { type DataType, typeName } from '../../src/plan/types.js';
+import { type DataType, type Slot, typeName } from '../../src/plan/types.js';
 import { type DataColumn, type Dataset, randomRuns } from './dataset.js';
 import { connection, query } from './duckdb.js';
 import type { Random } from './random.js';
@@ -52,13 +52,15 @@ function isRestored({ type }: DataColumn): boolean {
   return type.kind === 'null' || (type.kind === 'float' && type.bits === 16);
 }
 
-function declared({ type, nullable }: DataColumn): string {
+function declared({ type, nullable }: Slot): string | object {
+  if (type.kind === 'list') return [declared(type.item)];
+  if (type.kind === 'struct') return Object.fromEntries(type.fields.map((field) => [field.name, declared(field)]));
   if (type.kind === 'null') return 'bool';
   return `${typeName(type).replace('float16', 'float32')}${nullable ? '' : '!'}`;
 }
 
-/** Writes `source` to several files of small row groups, and scans them. */
-export async function toParquet(random: Random, dataset: Dataset, folder: string): Promise<Pipeline> {
+/** Writes `source` to several files of small row groups, and gives the means to scan them. */
+export async function toParquet(random: Random, dataset: Dataset, folder: string): Promise<() => Pipeline> {
   const { columns, length } = dataset;
   await loadStored(dataset);
   const paths: string[] = [];
@@ -73,11 +75,10 @@ export async function toParquet(random: Random, dataset: Dataset, folder: string
     await query(`copy (${groups.join(' union all ')}) to '${path}' (${options})`);
     paths.push(path);
   }
-  const scan = scanParquet(paths, {
-    schema: Object.fromEntries(columns.map((column) => [column.name, declared(column)])),
-  });
+  const schema = Object.fromEntries(columns.map((column) => [column.name, declared(column)]));
   const restored = columns
     .filter(isRestored)
     .map(({ name, type }) => [name, type.kind === 'null' ? lit(null) : col(name).cast('float16')]);
-  return restored.length === 0 ? scan : scan.derive(Object.fromEntries(restored));
+  const scan = () => scanParquet(paths, { schema });
+  return restored.length === 0 ? scan : () => scan().derive(Object.fromEntries(restored));
 }

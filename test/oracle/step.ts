@@ -1,5 +1,5 @@
 import { col, type Pipeline } from '../../src/index.js';
-import type { DataType } from '../../src/plan/types.js';
+import { type DataType, isNested } from '../../src/plan/types.js';
 import type { Random } from './random.js';
 import type { Failure, Term } from './term.js';
 import { Terms } from './terms.js';
@@ -32,13 +32,36 @@ export interface Stage {
 export interface Step extends Shape {
   readonly name: string;
   readonly stages: readonly Stage[];
-  apply(pipeline: Pipeline): Pipeline;
+  /** What it tries, for the check that the cases cover everything. */
+  readonly features?: readonly string[];
+  /** Its other inputs. Each is a plan over this step's input, and DuckDB has its rows in `side0`, `side1` and so on. */
+  readonly sides?: readonly (readonly Step[])[];
+  apply(pipeline: Pipeline, open: Open): Pipeline;
+}
+
+/** Makes a new pipeline over the source's rows. */
+export type Open = () => Pipeline;
+
+export function applyAll(steps: readonly Step[], input: Pipeline, open: Open): Pipeline {
+  return steps.reduce((pipeline, step) => step.apply(pipeline, open), input);
+}
+
+/** Whether terms and keys may use a column. */
+export function isPlain({ approximate, type }: Pick<ResultColumn, 'approximate' | 'type'>): boolean {
+  return !approximate && !isNested(type);
+}
+
+export function termOf({ name, type, samples }: ResultColumn): Term {
+  return { expression: col(name), sql: name, type, samples, failures: [] };
+}
+
+/** Only the shape, of a step or anything else that has one. */
+export function shapeOf({ columns, ordered, grouped }: Shape): Shape {
+  return { columns, ordered, grouped };
 }
 
 export function leavesOf({ columns }: Shape): Term[] {
-  return columns
-    .filter(({ approximate }) => !approximate)
-    .map(({ name, type, samples }) => ({ expression: col(name), sql: name, type, samples, failures: [] }));
+  return columns.filter(isPlain).map(termOf);
 }
 
 export function termsOver(random: Random, shape: Shape): Terms {

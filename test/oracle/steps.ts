@@ -1,6 +1,6 @@
 import { asc, desc } from '../../src/index.js';
 import type { Random } from './random.js';
-import { freshName, leavesOf, type ResultColumn, type Shape, type Step, termsOver } from './step.js';
+import { freshName, leavesOf, type ResultColumn, type Shape, type Step, shapeOf, termsOver } from './step.js';
 import type { Failure, Term } from './term.js';
 
 /** A step that gives the columns named in `sql` new values, and passes the others on. */
@@ -13,7 +13,13 @@ function projection(
   failures: readonly Failure[] = [],
 ): Step {
   const selected = columns.map((column) => `${sql.get(column.name) ?? column.name} as ${column.name}`);
-  return { ...shape, name, columns, apply, stages: [{ sql: `select place, ${selected} from input`, failures }] };
+  return {
+    ...shapeOf(shape),
+    name,
+    columns,
+    apply,
+    stages: [{ sql: `select place, ${selected} from input`, failures }],
+  };
 }
 
 function computed(name: 'select' | 'derive', random: Random, shape: Shape): Step {
@@ -59,15 +65,18 @@ export function rename(random: Random, shape: Shape): Step {
 export function filter(random: Random, shape: Shape): Step {
   const { expression, sql, failures } = termsOver(random, shape).condition(random.pick([0, 0, 1, 2, 3]));
   const stages = [{ sql: `select * from input where ${sql}`, failures }];
-  return { ...shape, name: 'filter', stages, apply: (pipeline) => pipeline.filter(expression) };
+  return { ...shapeOf(shape), name: 'filter', stages, apply: (pipeline) => pipeline.filter(expression) };
 }
 
 export function limit(random: Random, shape: Shape): Step {
   if (!shape.ordered) return filter(random, shape);
-  const [count, offset] = [random.pick([0, 1, 5, 7, 20, 33, 64, 100, 1000]), random.pick([0, 0, 0, 1, 7, 30])];
+  return firstRows(shape, random.pick([0, 1, 5, 7, 20, 33, 64, 100, 1000]), random.pick([0, 0, 0, 1, 7, 30]));
+}
+
+export function firstRows(shape: Shape, count: number, offset: number): Step {
   const sql = `select * from input qualify row_number() over (order by place) between ${offset + 1} and ${offset + count}`;
   return {
-    ...shape,
+    ...shapeOf(shape),
     name: 'limit',
     stages: [{ sql, failures: [] }],
     apply: (pipeline) => pipeline.limit(count, { offset }),
@@ -91,7 +100,7 @@ export function sort(random: Random, shape: Shape, unique?: readonly Term[]): St
   const places = `select place, row_number() over (order by ${order}, place) as sorted from input`;
   const sql = `select sorted as place, input.* exclude place from input join (${places}) using (place)`;
   return {
-    ...shape,
+    ...shapeOf(shape),
     name: 'sort',
     ordered: shape.ordered || unique !== undefined,
     stages: [{ sql, failures: keys.flatMap(({ term }) => term.failures) }],

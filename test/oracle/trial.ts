@@ -1,11 +1,11 @@
 import { TUNING } from '../../src/exec/options.js';
-import { type Pipeline, type RunStats, SpillwayError } from '../../src/index.js';
+import { type RunStats, SpillwayError } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
 import { difference } from './agreement.js';
 import { askOracle, type Expectation } from './expectation.js';
-import type { Step } from './step.js';
+import { applyAll, type Open, type Step } from './step.js';
 
-export type Sources = Readonly<Record<string, Pipeline>>;
+export type Sources = Readonly<Record<string, Open>>;
 
 export interface Trial {
   readonly expectation: Expectation;
@@ -20,8 +20,8 @@ export async function runTrial(steps: readonly Step[], sources: Sources): Promis
   const { rows, codes, mustFail } = expectation;
   const stats: RunStats[] = [];
   const onProgress = (latest: RunStats) => latest.done && stats.push(latest);
-  for (const [sourceName, source] of Object.entries(sources)) {
-    const pipeline = steps.reduce((input, step) => step.apply(input), source);
+  for (const [sourceName, open] of Object.entries(sources)) {
+    const pipeline = applyAll(steps, open(), open);
     for (const [settingsName, settings] of Object.entries(SETTINGS)) {
       const fails = settings[TUNING]?.optimize === false ? mustFail.unoptimized : mustFail.optimized;
       const problem = await pipeline.toTable({ ...settings, onProgress }).then(

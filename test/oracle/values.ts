@@ -1,15 +1,39 @@
 import fc from 'fast-check';
 import { parseType } from '../../src/plan/type-names.js';
-import { type DataType, rangeOf, scaleOf, TICKS_PER_SECOND } from '../../src/plan/types.js';
+import {
+  BOOL,
+  type DataType,
+  decimal,
+  INT32,
+  INT64,
+  rangeOf,
+  STRING,
+  scaleOf,
+  TICKS_PER_SECOND,
+} from '../../src/plan/types.js';
 import { TYPE_NAMES } from '../support/typed-values.js';
 
-/** A value without loss. Exact numbers, dates and times are their stored integers, and UUIDs their bytes. */
-export type Value = null | boolean | bigint | number | string | Uint8Array;
+/** A value without loss. Exact numbers, dates and times are their stored integers, UUIDs their bytes, and lists and structs arrays. */
+export type Value = null | boolean | bigint | number | string | Uint8Array | readonly Value[];
 
 export const TYPES: readonly DataType[] = [
   ...TYPE_NAMES,
   ...['decimal(9,0)', 'decimal(12,2)', 'decimal(18,4)', 'decimal(19,2)', 'decimal(38,6)', 'decimal(38,38)'],
 ].map(parseType);
+
+const listOf = (type: DataType): DataType => ({ kind: 'list', item: { type, nullable: true } });
+const structOf = (...types: DataType[]): DataType => ({
+  kind: 'struct',
+  fields: types.map((type, index) => ({ name: `f${index}`, type, nullable: true })),
+});
+
+/** Columns of these types are passed on, but not computed with. */
+export const NESTED_TYPES: readonly DataType[] = [
+  listOf(STRING),
+  listOf(listOf(INT32)),
+  structOf(BOOL, listOf(INT64), STRING),
+  listOf(structOf(STRING, structOf(decimal(38, 6)))),
+];
 
 /** The text of a stored integer with `scale` digits after the point. */
 export function decimalText(stored: bigint, scale: number): string {
@@ -107,14 +131,19 @@ export function valuesOf(type: DataType, extreme: boolean): fc.Arbitrary<Value> 
       );
     case 'uuid':
       return fc.uint8Array({ minLength: 16, maxLength: 16, max: extreme ? 255 : 1 });
+    case 'list':
+      return fc.array(fc.option(valuesOf(type.item.type, extreme)), { maxLength: 3 });
+    case 'struct':
+      return fc.tuple(...type.fields.map((field) => fc.option(valuesOf(field.type, extreme))));
     default:
       return integers(type, extreme);
   }
 }
 
 /** Text that differs for different values of one type. */
-export function show(value: Value): string {
+export function show(value: Value, signedZero = true): string {
+  if (Array.isArray(value)) return `[${value.map((part) => show(part, signedZero))}]`;
   if (value instanceof Uint8Array) return `0x${Buffer.from(value).toString('hex')}`;
   if (typeof value === 'string') return JSON.stringify(value);
-  return Object.is(value, -0) ? '-0' : String(value);
+  return signedZero && Object.is(value, -0) ? '-0' : String(value);
 }

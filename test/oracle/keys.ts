@@ -1,0 +1,52 @@
+import { type DataType, isExact, sameType, scaleOf, typeName } from '../../src/plan/types.js';
+import { isNumber } from './casts.js';
+import type { Random } from './random.js';
+import type { ResultColumn } from './step.js';
+
+export type KeyPair = readonly [left: ResultColumn, right: ResultColumn];
+
+/** A decimal meets a narrow float by rules of rounding that have their own tests. */
+function canMeet(left: DataType, right: DataType): boolean {
+  if (sameType(left, right)) return true;
+  const names = [left, right].map(typeName).sort().join();
+  return isNumber(left) && isNumber(right) && !/^decimal.*float(16|32)$/.test(names);
+}
+
+/** Up to `most` pairs of columns that can be joined on, in which no column comes twice. */
+export function randomKeys(
+  random: Random,
+  left: readonly ResultColumn[],
+  right: readonly ResultColumn[],
+  most: number,
+): KeyPair[] {
+  const exact = (columns: readonly ResultColumn[]) => columns.filter(({ approximate }) => !approximate);
+  const free = new Set(exact(right));
+  return random.subset(exact(left), most, most).flatMap((column): KeyPair[] => {
+    const partners = [...free].filter(({ type }) => canMeet(column.type, type));
+    if (partners.length === 0) return [];
+    // The column that it came from is the likeliest to have its values.
+    const twin = partners.find(({ name }) => name === column.name);
+    const partner = twin && random.chance(0.5) ? twin : random.pick(partners);
+    free.delete(partner);
+    return [[column, partner]];
+  });
+}
+
+/** SQL for whether two keys are the same number, whatever their types, or else the same value. */
+export function keysMatch(
+  left: Pick<ResultColumn, 'name' | 'type'>,
+  right: Pick<ResultColumn, 'name' | 'type'>,
+): string {
+  const both = (form: (name: string, type: DataType) => string) =>
+    `${form(left.name, left.type)} = ${form(right.name, right.type)}`;
+  if (sameType(left.type, right.type)) return both((name) => name);
+  if (isExact(left.type) && isExact(right.type)) {
+    return both(
+      (name, type) =>
+        `regexp_replace(${name}::varchar || '${scaleOf(type) > 0 ? '' : '.'}', '^(-?)0?(\\d*\\.\\d*?)0*$', '\\1\\2')`,
+    );
+  }
+  const asDoubles = both((name, type) => `${name}${isExact(type) ? '::varchar' : ''}::double`);
+  const hasInteger = [left, right].some(({ type }) => type.kind === 'int' || type.kind === 'integer');
+  return hasInteger ? `(${asDoubles} and ${both((name) => `try_cast(${name} as hugeint)`)})` : asDoubles;
+}
