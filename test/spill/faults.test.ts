@@ -125,7 +125,10 @@ describe.each([1, 3])('on %d threads', (threads) => {
     const joined = left.join(left.derive({ id: col('id').mul(2) }), { on: 'id', type: 'full' });
     for (const wanted of [1, 150, 1400]) {
       let rows = 0;
-      for await (const batch of joined.batches(optionsFor(threads))) if ((rows += batch.numRows) >= wanted) break;
+      for await (const batch of joined.batches(optionsFor(threads))) {
+        rows += batch.numRows;
+        if (rows >= wanted) break;
+      }
       expect([rows >= wanted, memory.used, openFilesIn(directory)]).toEqual([true, 0, []]);
     }
   });

@@ -8,6 +8,8 @@ import { rewriteForNeeds, type UseShared } from '../shared.js';
 
 /** What a hash table spends on a row beside its values. */
 const SLOT_BYTES = 16;
+/** These put out the same rows in whatever order they get them. A limit, a sample or a window does not. */
+const BLIND_TO_ORDER = new Set<BoundPlan['op']>(['filter', 'project', 'sort', 'union']);
 
 /** Has each join hold its smaller side in the table, and tells joins and groupings how large their tables may be. */
 export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
@@ -22,8 +24,8 @@ export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
     return estimatedBytes < Infinity ? { estimatedBytes } : {};
   }
 
-  function buildSide(join: Join, orderShows: boolean): Side {
-    if (join.type === 'mark' || (join.keepsOrder && orderShows)) return 'right';
+  function buildSide(join: Join): Side {
+    if (join.type === 'mark' || join.keepsOrder) return 'right';
     return tableBytes(join.left) < tableBytes(join.right) ? 'left' : 'right';
   }
 
@@ -33,9 +35,11 @@ export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
       case 'shared':
         return use(plan, orderShows);
       case 'join': {
-        const build = buildSide(plan, orderShows);
-        const left = visit(plan.left, orderShows && plan.keepsOrder === true, use);
-        return { ...plan, left, right: visit(plan.right, false, use), build, ...sized(plan[build]) };
+        // Keeping the order costs a sort if the join spills, so it is dropped where nothing would show it.
+        const join = plan.keepsOrder ? { ...plan, keepsOrder: orderShows } : plan;
+        const build = buildSide(join);
+        const left = visit(plan.left, join.keepsOrder === true, use);
+        return { ...join, left, right: visit(plan.right, false, use), build, ...sized(plan[build]) };
       }
       case 'ordered join':
         return mapInputs(plan, (input) => visit(input, true, use));
@@ -44,7 +48,7 @@ export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
         return { ...plan, input: visit(plan.input, followsOrder, use), ...(plan.keys.length > 0 && sized(plan)) };
       }
       default:
-        return mapInputs(plan, (input) => visit(input, orderShows || plan.op === 'limit' || plan.op === 'sample', use));
+        return mapInputs(plan, (input) => visit(input, orderShows || !BLIND_TO_ORDER.has(plan.op), use));
     }
   }
 
