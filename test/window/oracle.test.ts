@@ -18,7 +18,8 @@ async function prepare(seed: number) {
   const random = new Random(-1 - seed);
   const dataset = randomDataset(random);
   await loadSource(dataset);
-  return { seed, dataset, sources: { 'a table': from(toTable(random, dataset)) } };
+  const table = toTable(random, dataset);
+  return { seed, dataset, sources: { 'a table': () => from(table) } };
 }
 
 let prepared: Awaited<ReturnType<typeof prepare>> | undefined;
