@@ -1,4 +1,5 @@
 import { type Batches, releaseBatch, retainBatch } from '../compute/column.js';
+import { joinPiles, type Pile } from '../compute/spill/pile.js';
 import type { Address } from '../memory/heap.js';
 import type { Run } from './run.js';
 
@@ -38,14 +39,24 @@ export interface Feed {
   close?(): void | Promise<void>;
 }
 
-/** A feed of units that are all known, such as partitions. `finish` hears of each that is done. */
-export function listFeed<Item extends object>(
+/** However little room a lane has, it holds this many blocks of its piles: two that it reads, and their copies. */
+const LEAST_BLOCKS = 5;
+
+/**
+ * A feed of units that are all known, and made of piles, such as partitions. Each byte of those takes `weight` times as
+ * long as decoding one. `finish` hears of each unit that is done.
+ */
+export function pileFeed<Item extends object>(
   items: readonly Item[],
-  costOf: (item: Item) => number,
+  pilesOf: (item: Item) => readonly Pile[],
+  weight: number,
   finish?: (item: Item) => void,
 ): Feed {
+  // A block has at least one row, so very wide rows leave room for fewer lanes.
+  const footprint = LEAST_BLOCKS * joinPiles(items.flatMap(pilesOf)).largest;
+  const costOf = (item: Item): number => pilesOf(item).reduce((sum, { bytes }) => sum + weight * bytes, 0);
   return {
-    work: () => items.map((item, index) => ({ unit: { ...item, index }, cost: costOf(item), footprint: 0 })),
+    work: () => items.map((item, index) => ({ unit: { ...item, index }, cost: costOf(item), footprint })),
     depth: Infinity,
     hasRoom: true,
     finish: (unit) => finish?.(items[unit]!),

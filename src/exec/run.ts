@@ -17,8 +17,11 @@ import { Roster } from './roster.js';
 import type { RunStats } from './stats.js';
 
 const PROGRESS_MS = 200;
-/** A batch takes about this part of the run's memory, within bounds, since several are alive on each thread. */
-const BATCH = { share: 1 / 64, least: 16 * KIB, most: 2 * MIB };
+/**
+ * A batch takes about `share` of the run's memory, within bounds. Several are alive on each thread, so one for every thread
+ * must also fit `allThreads`.
+ */
+const BATCH = { share: 1 / 64, allThreads: 1 / 32, least: 16 * KIB, most: 2 * MIB };
 /** Nothing useful can be done in less. */
 const LEAST_BUDGET = MIB;
 /**
@@ -26,6 +29,8 @@ const LEAST_BUDGET = MIB;
  * under any budget.
  */
 const POOL = { least: 0.5, most: 0.75, others: 32 * MIB };
+/** The part of the run's memory for decoded pages, on all threads together. Their stored bytes may take as much again. */
+const PAGES_SHARE = 1 / 5;
 /** A step may always gather this many batches' worth, however much others hold. */
 const LEAST_ALLOWANCE = 4;
 /** A thread that has less than this of the run's memory would spend its time spilling. */
@@ -93,7 +98,8 @@ export class Run {
   /** For work that starts now. Batches follow the run's share of its budget, which changes as other runs come and go. */
   get settings(): Settings {
     const { batchRows, constantHash } = this.options.tuning;
-    const bytes = Math.min(Math.max(BATCH.share * this.budget.fairShare(), BATCH.least), BATCH.most);
+    const part = Math.min(BATCH.share, BATCH.allThreads / this.affordableThreads);
+    const bytes = Math.min(Math.max(part * this.budget.fairShare(), BATCH.least), BATCH.most);
     return { limits: { rows: batchRows, bytes }, constantHash };
   }
 
@@ -113,6 +119,11 @@ export class Run {
     return tuning.forceWorkers
       ? threads
       : Math.max(1, Math.min(threads, Math.floor(this.budget.fairShare() / MEMORY_PER_THREAD)));
+  }
+
+  /** How much one thread's decoded pages may take. */
+  get pageRoom(): number {
+    return (PAGES_SHARE * this.budget.fairShare()) / this.affordableThreads;
   }
 
   /** How large a partition should be, for one thread to deal with it in memory. */

@@ -64,7 +64,12 @@ export function parquetSource(location: Location, { read, ...rest }: ParquetOpti
         read(step) {
           const meter = run.meter('scan');
           const tally = new Tally(run.allocator, meter.tally);
-          const scan = new ParquetScan(table, step, { counters, tally, prune: run.options.tuning.optimize });
+          const scan = new ParquetScan(table, step, {
+            counters,
+            tally,
+            prune: run.options.tuning.optimize,
+            pageRoom: () => run.pageRoom,
+          });
           const input = { kind: 'row groups', task: scan.task } as const;
           const start: Start = (stages) =>
             exchange(run, scan, {

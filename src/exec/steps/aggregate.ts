@@ -6,7 +6,7 @@ import { Groups } from '../../ops/aggregate/groups.js';
 import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import type { BoundStep } from '../../plan/bound.js';
 import { exchange } from '../exchange.js';
-import { listFeed } from '../feed.js';
+import { pileFeed } from '../feed.js';
 import { Flow, onAllThreads } from '../flow.js';
 import type { Run } from '../run.js';
 import { waitedFor } from '../timing.js';
@@ -72,9 +72,10 @@ export function aggregateFlow(
       }
       const parts = divided[0]?.map((_, index) => divided.flatMap((piles) => piles[index] ?? [])) ?? [loose];
       const units = parts.map((piles) => ({ pile: joinPiles(piles) }));
-      const feed = listFeed(
+      const feed = pileFeed(
         units,
-        ({ pile }) => MERGE_COST * pile.bytes,
+        ({ pile }) => [pile],
+        MERGE_COST,
         (unit) => holdings.release(parts[units.indexOf(unit)]!),
       );
       yield* exchange(run, feed, { input: { kind: 'groups', plan }, meter, stages, settings: run.settings });

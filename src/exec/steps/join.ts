@@ -13,7 +13,7 @@ import type { BoundExpression, BoundPlan, BoundStep } from '../../plan/bound.js'
 import { pushHints } from '../../plan/rules/push-filters.js';
 import type { Schema } from '../../plan/types.js';
 import { exchange } from '../exchange.js';
-import { listFeed } from '../feed.js';
+import { pileFeed } from '../feed.js';
 import { Flow, onAllThreads } from '../flow.js';
 import type { Meter, Stage } from '../fragment.js';
 import type { Run } from '../run.js';
@@ -115,9 +115,10 @@ async function makeTable(
 }
 
 function joinPairs(run: Run, spec: JoinSpec, pairs: readonly PartitionPair[], stages: readonly Stage[]): Batches {
-  const feed = listFeed(
+  const feed = pileFeed(
     pairs.filter((pair) => isFruitful(spec, pair)),
-    ({ build, probe }) => JOIN_COST * (build.bytes + probe.bytes),
+    ({ build, probe }) => [build, probe],
+    JOIN_COST,
   );
   const meter = run.meter('join partitions', 'gathering');
   return exchange(run, feed, { input: { kind: 'join partitions', spec }, meter, stages, settings: run.settings });

@@ -5,7 +5,7 @@ import type { Sorted } from '../../ops/sort/runs.js';
 import type { BoundStep } from '../../plan/bound.js';
 import { SortBound } from '../../plan/sort-bound.js';
 import { exchange } from '../exchange.js';
-import { listFeed } from '../feed.js';
+import { pileFeed } from '../feed.js';
 import { exhaust, Flow, onAllThreads } from '../flow.js';
 import type { Meter } from '../fragment.js';
 import type { Run } from '../run.js';
@@ -13,6 +13,9 @@ import { Holdings } from './holdings.js';
 
 /** The part of a merge's allowance that the blocks of its runs may fill. The rest is for what it puts out. */
 const BLOCKS_SHARE = 0.75;
+
+/** Merging takes about as long as decoding the same bytes. */
+const MERGE_COST = 1;
 
 /** Groups of runs to merge first, so that what is left can be merged at once. None if that is so already. */
 function groupsToMerge(runs: readonly Pile[], room: number, threads: number): Pile[][] {
@@ -33,9 +36,10 @@ async function reduceRuns(run: Run, meter: Meter, runs: Set<Pile>, wanted: numbe
     const groups = groupsToMerge([...runs], room, run.affordableThreads);
     if (groups.length === 0) return;
     for (const merged of groups.flat()) runs.delete(merged);
-    const feed = listFeed(
+    const feed = pileFeed(
       groups.map((group) => ({ runs: group })),
-      (unit) => unit.runs.reduce((sum, { bytes }) => sum + bytes, 0),
+      (unit) => unit.runs,
+      MERGE_COST,
     );
     await exhaust(
       exchange(run, feed, { input: { kind: 'runs', limit: wanted }, meter, stages: [], settings: run.settings }),

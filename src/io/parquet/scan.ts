@@ -31,6 +31,8 @@ export interface ScanContext {
   readonly tally: Tally;
   /** Without it, nothing is skipped. */
   readonly prune: boolean;
+  /** How much the decoded pages of all columns may take on one thread. Larger ones are decoded in pieces. */
+  pageRoom(): number;
 }
 
 /** The calling thread's side of a scan: it turns files into units, and sets how far to run ahead of the decoders. */
@@ -42,6 +44,7 @@ export class ParquetScan {
   readonly #counters: ScanCounters;
   readonly #prune: boolean;
   readonly #filters: readonly BoundExpression[];
+  readonly #pageRoom: () => number;
   readonly #pruner: Pruner;
   readonly #planner: FetchPlanner;
   readonly #narrowings: (() => readonly BoundExpression[])[] = [];
@@ -57,7 +60,7 @@ export class ParquetScan {
   #done = 0;
   #skipped = 0;
 
-  constructor(table: ParquetTable, step: BoundStep<'scan'>, { counters, tally, prune }: ScanContext) {
+  constructor(table: ParquetTable, step: BoundStep<'scan'>, { counters, tally, prune, pageRoom }: ScanContext) {
     const { schema, filters, limit } = step;
     const fields = scanFields(step, table.schema);
     this.task = { fields, outputCount: schema.length, filters };
@@ -66,6 +69,7 @@ export class ParquetScan {
     this.#table = table;
     this.#counters = counters;
     this.#prune = prune;
+    this.#pageRoom = pageRoom;
     this.#cautious = limit !== undefined;
     this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
     this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(tally) : undefined);
@@ -201,7 +205,7 @@ export class ParquetScan {
         for (const candidate of group) {
           if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
           this.#rowsWanted -= candidate.rows;
-          const { work, held } = consignment.workFor(candidate, this.#made++, progressOf(candidate));
+          const { work, held } = consignment.workFor(candidate, this.#made++, progressOf(candidate), this.#pageRoom());
           this.#held.set(work.unit.index, held);
           this.#unread.add(work.unit.index);
           yield work;

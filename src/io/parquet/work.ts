@@ -51,8 +51,8 @@ export class Consignment {
     this.#segments.retain(tail);
   }
 
-  /** Makes a unit of one of the row groups. The caller frees `held` once the unit is done. */
-  workFor(candidate: Candidate, index: number, progress: number): { work: Work; held: Segments } {
+  /** Makes a unit of one of the row groups, whose whole pages fit `pageRoom`. The caller frees `held` once it is done. */
+  workFor(candidate: Candidate, index: number, progress: number, pageRoom: number): { work: Work; held: Segments } {
     const fetcher = this.#fetcher;
     const { columns, firstRow, rows, ranges, share } = candidate;
     const { open, origins } = columns;
@@ -68,7 +68,7 @@ export class Consignment {
     const remoteWindow = Math.min(fetcher.settings.targetSize, (share * fetcher.allowance) / (4 * chunks.length + 1));
     const windowSize = local ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
     const { alwaysCompressed, chainedPages } = open.metadata.quirks;
-    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, fetcher.allowance / Math.max(1, chunks.length));
+    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, Math.min(fetcher.allowance, pageRoom) / Math.max(1, chunks.length));
     const unit: Unit = {
       index,
       file: open.index,
