@@ -3,7 +3,12 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   // The benchmark's queries and the examples import the package by its name.
-  resolve: { alias: [{ find: /^spillway$/, replacement: fileURLToPath(new URL('src/index.ts', import.meta.url)) }] },
+  resolve: {
+    alias: [
+      { find: /^spillway$/, replacement: fileURLToPath(new URL('src/index.ts', import.meta.url)) },
+      { find: /^spillway\/ops$/, replacement: fileURLToPath(new URL('src/pipeline/ops.ts', import.meta.url)) },
+    ],
+  },
   test: {
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
