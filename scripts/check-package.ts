@@ -1,0 +1,112 @@
+// Checks the package as its users get it: installed outside the checkout, from a tarball and from a git URL.
+// The arguments are further Node programs to run it with. It needs git and the npm registry.
+import { strictEqual } from 'node:assert';
+import { execFile } from 'node:child_process';
+import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
+import { LoopbackS3 } from '../examples/support/loopback-s3.js';
+
+/** The S3 SDK is CommonJS and requires Node's own modules, which an ES bundle cannot do unaided. */
+const REQUIRE_BANNER = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
+
+const root = process.cwd();
+const nodes = [process.execPath, ...process.argv.slice(2).map((path) => resolve(path))];
+const { name, version, devDependencies } = JSON.parse(await readFile('package.json', 'utf8'));
+const scratch = await mkdtemp(join(tmpdir(), 'spillway-package-'));
+const s3 = await LoopbackS3.start();
+
+async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
+  const env = { ...process.env, AWS_EC2_METADATA_DISABLED: 'true' };
+  return (await promisify(execFile)(program, args, { cwd, env })).stdout;
+}
+
+/** Reports a check, and lets the others go on if it fails. */
+async function check(title: string, action: () => Promise<unknown>): Promise<void> {
+  try {
+    await action();
+    console.log(`ok      ${title}`);
+  } catch (error) {
+    const { message, stdout = '' } = error as Error & { stdout?: string };
+    console.error(`FAILED  ${title}\n${message}\n${stdout}`);
+    process.exitCode = 1;
+  }
+}
+
+/** Makes a project that depends on the package. */
+async function install(folder: string, specifier: string): Promise<string> {
+  const project = join(scratch, folder);
+  await cp('test/package', project, { recursive: true });
+  await writeFile(join(project, 'package.json'), '{ "private": true }');
+  const nodeTypes = `@types/node@${devDependencies['@types/node']}`;
+  await run(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', specifier, nodeTypes);
+  return project;
+}
+
+async function checkJob(title: string, folder: string, file: string): Promise<void> {
+  for (const node of nodes) {
+    await check(`${title}, on Node ${(await run(root, node, '--version')).trim()}`, async () =>
+      strictEqual(await run(folder, node, file, JSON.stringify(s3.clientConfig)), 'done\n'),
+    );
+  }
+}
+
+async function checkLoading(origin: string, project: string): Promise<void> {
+  await checkJob(`import, from ${origin}`, project, 'import.mjs');
+  await checkJob(`require, from ${origin}`, project, 'require.cjs');
+}
+
+async function checkDeclarations(project: string): Promise<void> {
+  const files = ['types.mts', 'types.cts'];
+  for (const file of files) await cp(join(project, 'types.ts'), join(project, file));
+  const compilerOptions = { module: 'NodeNext', strict: true, skipLibCheck: false, noEmit: true, types: ['node'] };
+  await writeFile(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }));
+  await check('declarations, without skipLibCheck', () => run(root, 'npx', 'tsc', '-p', project));
+}
+
+/** The bundle runs in a folder of its own, with no node_modules above it. */
+async function checkBundle(project: string, format: 'cjs' | 'esm'): Promise<void> {
+  const folder = join(scratch, `bundle-${format}`);
+  const file = format === 'cjs' ? 'index.cjs' : 'index.mjs';
+  await build({
+    entryPoints: [join(project, 'import.mjs')],
+    outfile: join(folder, file),
+    bundle: true,
+    minify: true,
+    platform: 'node',
+    format,
+    banner: { js: format === 'esm' ? REQUIRE_BANNER : '' },
+  });
+  await checkJob(`one minified ${format} bundle`, folder, file);
+}
+
+/** Commits the working tree to a repository of its own, so that uncommitted changes are checked too. */
+async function snapshot(): Promise<string> {
+  const repository = join(scratch, 'spillway.git');
+  await run(root, 'git', 'init', '--bare', repository);
+  const git = (...args: string[]) => run(root, 'git', '--git-dir', repository, '--work-tree', root, ...args);
+  await git('add', '--all');
+  await git('-c', 'user.name=check', '-c', 'user.email=check@example.invalid', 'commit', '--quiet', '-m', 'Snapshot');
+  return `git+${pathToFileURL(repository)}`;
+}
+
+try {
+  s3.createBucket('package');
+  const gitUrl = await snapshot();
+  await run(root, 'npm', 'pack', '--pack-destination', scratch);
+  const tarball = join(scratch, `${name}-${version}.tgz`);
+  await check('publint', () => run(root, 'npx', 'publint', 'run', tarball, '--strict'));
+
+  const project = await install('from-tarball', tarball);
+  await checkDeclarations(project);
+  await checkLoading('a tarball', project);
+  await checkBundle(project, 'cjs');
+  await checkBundle(project, 'esm');
+  await checkLoading('a git URL', await install('from-git', gitUrl));
+} finally {
+  await s3.close();
+  await rm(scratch, { recursive: true });
+}

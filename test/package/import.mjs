@@ -1,0 +1,6 @@
+import * as arrow from 'apache-arrow';
+import * as spillway from 'spillway';
+import * as ops from 'spillway/ops';
+import job from './job.cjs';
+
+job(spillway, ops, arrow);

@@ -1,0 +1,1 @@
+require('./job.cjs')(require('spillway'), require('spillway/ops'), require('apache-arrow'));
