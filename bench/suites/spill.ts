@@ -152,9 +152,9 @@ function finishes(name: string, work: WorkName, budget = 64, copies = 1): Case {
 
 /** Sorts, joins and groupings far larger than their budgets. */
 export const spill: readonly Case[] = [
-  ...beside('sort lineitem into Parquet', 'sort', 64, 1),
-  ...beside('join lineitem and orders', 'join', 32, 2),
-  ...beside('group by l_comment', 'group', 32, 2),
+  ...beside('sort lineitem into Parquet', 'sort', 64, 0.5),
+  ...beside('join lineitem and orders', 'join', 32, 1.25),
+  ...beside('group by l_comment', 'group', 32, 1.25),
   finishes('one giant key in a full join', 'giantKey'),
   finishes('20M distinct keys', 'distinctKeys'),
   finishes('1 MiB strings through a sort', 'sortLong'),

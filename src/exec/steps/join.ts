@@ -188,7 +188,8 @@ export function joinFlow(run: Run, plan: BoundStep<'join'>, flowOf: (plan: Bound
 
       const probeFlow = resume(() => flowOf(pushHints(probePlan, filters)));
       // Partitions come out one after another, so only a table of the whole build side keeps the order by itself.
-      if (partitions && plan.keepsOrder) yield* resume(() => inInputOrder(run, probeFlow, plan.schema, meet)).start(stages);
+      if (partitions && plan.keepsOrder)
+        yield* resume(() => inInputOrder(run, probeFlow, plan.schema, meet)).start(stages);
       else yield* meet(probeFlow, plan.schema, stages);
     } finally {
       holdings.free();
