@@ -72,12 +72,14 @@ export async function write<Format extends OutputFormat>(
   const closed = new AbortController();
   const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
   const interrupt = (reason: unknown): void => closed.abort(reason);
-  let stats!: RunStats;
-  const finish = (final: RunStats): void => {
-    stats = final;
-  };
   const started = performance.now();
   const uploader = new Uploader(options);
+  let stats!: RunStats;
+  let counted = { ...uploader.counters };
+  const finish = (final: RunStats): void => {
+    stats = final;
+    counted = { ...uploader.counters };
+  };
   const hooks: Hooks = { begin: (run) => uploader.borrow(run), finish, interrupt };
   try {
     if (!layout) {
@@ -91,6 +93,6 @@ export async function write<Format extends OutputFormat>(
     uploader.close();
   }
   // The output is completed after the run has ended.
-  const { requests, retries } = uploader.counters;
-  return { ...stats, requests, retries, elapsedMs: performance.now() - started };
+  const total = (count: 'requests' | 'retries'): number => stats[count] + uploader.counters[count] - counted[count];
+  return { ...stats, requests: total('requests'), retries: total('retries'), elapsedMs: performance.now() - started };
 }
