@@ -17,11 +17,11 @@ const events = await generated(
    lpad(id::varchar, 250, '0') as rising`,
 );
 
-// A thread hands its groups on at a number that follows the batch size, so these do that many times over.
+// A thread hands its groups on when they fill its allowance, so these do that many times over.
 const RUNS = {
   'one thread': SETTINGS['one thread'],
-  'one thread that flushes often': tuned({ threads: 1 }, { batchRows: 200 }),
-  'workers that flush often': tuned({ threads: 3 }, { batchRows: 200, forceWorkers: true }),
+  'one thread that flushes often': tuned({ threads: 1 }, { batchRows: 200, allowance: 256 * 1024 }),
+  'workers that flush often': tuned({ threads: 3 }, { batchRows: 200, allowance: 256 * 1024, forceWorkers: true }),
 };
 
 describe.each(Object.entries(RUNS))('with %s', (name, settings) => {

@@ -43,6 +43,7 @@ export async function fold(
         await groups.deal(arena, table.exportRows(arena, frame, batch.length));
         table.free();
         bypassing -= batch.length;
+        context.tally.add('rows', batch.length);
         continue;
       }
       table.update(arena, frame, batch.length);
@@ -50,9 +51,11 @@ export async function fold(
       const futile = table.groupCount > BYPASS.newGroups * rows;
       const full = table.bytes > LARGEST_TABLE || mustShed(context, table.bytes / TABLE_SHARE);
       if (!keyed || table.groupCount === 1 || !(full || (futile && rows > BYPASS.sample))) continue;
+      context.tally.add('rows', table.groupCount);
       await groups.overflow();
       [rows, bypassing] = [0, futile ? BYPASS.times * rows : 0];
     }
+    context.tally.add('rows', table.groupCount);
     if (groups.overflowed || table.groupCount > FEW_GROUPS) {
       context.deliver({ partitions: await groups.partitions() } satisfies Folded);
       return;
