@@ -12,7 +12,7 @@ const withOrders = ({ lineitem, orders }: Files): Pipeline =>
   scan(lineitem).join(scan(orders), { on: { l_orderkey: 'o_orderkey' } });
 
 /** A few figures that depend on every group of the rows. */
-const groupSizes = (rows: Pipeline, key: string): Pipeline =>
+const groupSizes = (rows: Pipeline, key: string) =>
   rows
     .groupBy(key)
     .agg({ size: count() })

@@ -1,4 +1,4 @@
-import { count, desc, rank, rowNumber } from 'spillway';
+import { count, desc, type RunStats, rank, rowNumber } from 'spillway';
 import type { Answer } from '../harness/answer.js';
 import { lineitem, runOptions, type Scan } from './spillway-scan.js';
 
@@ -46,6 +46,6 @@ export async function onePartition(scan: Scan) {
       highest: c.l_extendedprice.max().over({ orderBy: IN_TIME, rows: [-100_000, 100_000] }),
     }))
     .agg((c) => ({ remaining: c.remaining.sum(), highest: c.highest.sum() }))
-    .toArray({ ...runOptions(scan), onProgress: (stats) => (usage = stats) });
+    .toArray({ ...runOptions(scan), onProgress: (stats: RunStats) => (usage = stats) });
   return { answer, peakMemory: usage.peakMemory, spilledBytes: usage.spilledBytes };
 }
