@@ -1,8 +1,8 @@
 import { type ByteInput, describeInput } from '../io/bytes/byte-source.js';
+import type { DeclaredColumns } from '../io/file-columns.js';
 import { openInputs } from '../io/ipc/inputs.js';
 import { IpcTable } from '../io/ipc/table.js';
 import { checkReadOptions } from '../io/read-options.js';
-import type { Schema } from '../plan/types.js';
 import { type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';
 
 export interface IpcSourceOptions extends StoreOptions {
@@ -10,10 +10,10 @@ export interface IpcSourceOptions extends StoreOptions {
   readonly read?: ReadOptions;
 }
 
-export function ipcSource(input: ByteInput, declared: Schema | undefined, options: IpcSourceOptions): Source {
+export function ipcSource(input: ByteInput, columns: DeclaredColumns, options: IpcSourceOptions): Source {
   const byteOptions = { ...options, read: checkReadOptions(options.read) };
   return {
-    async open(run, inspecting) {
+    async open(run, inspecting, demand) {
       const { budget, signal } = run;
       const { account, counters } = run.readAhead();
       const meter = run.meter('scan');
@@ -21,7 +21,7 @@ export function ipcSource(input: ByteInput, declared: Schema | undefined, option
       const inputs = await openInputs(input, byteOptions, lent, run.context(meter));
       run.defer(() => inputs.close());
       run.progress.push(inputs);
-      const table = await IpcTable.open(inputs, declared);
+      const table = await IpcTable.open(inputs, columns, run.context(meter).account, demand);
       return {
         label: `arrow ${describeInput(input)}`,
         schema: table.schema,

@@ -1,22 +1,25 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { type IpcSourceOptions, ipcSource } from '../exec/ipc-source.js';
-import { declaredSchema } from '../io/arrow/declared-schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
-import { isByteStream } from '../io/bytes/byte-stream.js';
-import { checkOptions } from './arguments.js';
+import { type ColumnOptions, checkScan, type DeclaredRow, type Declaring, type KeyTypes } from './column-options.js';
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
-import type { CheckedSchema, LooseSchema, PlainSchema, RowOf } from './schema-types.js';
-import { checkLocation } from './sources.js';
+import type { LooseSchema, PlainSchema } from './schema-types.js';
 
 /** The options of `scanArrow`. */
-export interface ScanArrowOptions<Schema = PlainSchema | ArrowSchema> extends IpcSourceOptions {
-  /** The types of some or all of the columns, which are checked against the data. The others keep their own. */
-  readonly schema?: Schema;
-}
+export interface ScanArrowOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
+  extends ColumnOptions<Schema, Partitions>,
+    IpcSourceOptions {}
 
 /** A record, so that the compiler notices an option that is missing here. */
-const ARROW_OPTIONS: Record<keyof ScanArrowOptions, true> = { schema: true, read: true, s3: true, anonymous: true };
+const ARROW_OPTIONS: Record<keyof ScanArrowOptions, true> = {
+  schema: true,
+  partitions: true,
+  fileColumn: true,
+  read: true,
+  s3: true,
+  anonymous: true,
+};
 
 /**
  * Reads Arrow IPC, as a stream or a file, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a stream
@@ -25,10 +28,14 @@ const ARROW_OPTIONS: Record<keyof ScanArrowOptions, true> = { schema: true, read
  * @example
  * const sales = scanArrow('sales.feather', { schema: { region: 'string', price: 'decimal(12,2)' } });
  */
-export function scanArrow<const Schema extends LooseSchema>(
+export function scanArrow<
+  const Schema extends LooseSchema,
+  const Partitions extends KeyTypes = Record<never, never>,
+  File extends string = never,
+>(
   input: ByteInput,
-  options: ScanArrowOptions<Schema> & { readonly schema: CheckedSchema<Schema> },
-): Pipeline<RowOf<Schema>>;
+  options: ScanArrowOptions<Schema, Partitions> & Declaring<Schema, Partitions, File>,
+): Pipeline<DeclaredRow<Schema, Partitions, File>>;
 /**
  * Reads Arrow IPC, as a stream or a file, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a stream
  * of bytes. A row type given here is taken on trust. Without one, columns are checked only when the pipeline runs.
@@ -37,9 +44,7 @@ export function scanArrow<const Schema extends LooseSchema>(
  * const sales = scanArrow<{ region: string; qty: number }>(process.stdin);
  */
 export function scanArrow<Row = UnknownRow>(input: ByteInput, options?: ScanArrowOptions): Pipeline<Row>;
-export function scanArrow(input: ByteInput, options?: ScanArrowOptions<unknown>): unknown {
-  if (!isByteStream(input)) checkLocation('scanArrow', input);
-  checkOptions('scanArrow', options, Object.keys(ARROW_OPTIONS));
-  const { schema, ...rest } = options ?? {};
-  return new Pipeline({ op: 'source', source: ipcSource(input, declaredSchema(schema), rest) });
+export function scanArrow(input: ByteInput, options: ScanArrowOptions<unknown, unknown> = {}): unknown {
+  const columns = checkScan('scanArrow', input, options, Object.keys(ARROW_OPTIONS));
+  return new Pipeline({ op: 'source', source: ipcSource(input, columns, options) });
 }

@@ -1,48 +1,21 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { csvSource, ndjsonSource, type TextSourceOptions } from '../exec/text-sources.js';
-import { declaredSchema } from '../io/arrow/declared-schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
-import { isByteStream } from '../io/bytes/byte-stream.js';
 import { CSV_READ_OPTIONS, type CsvReadOptions } from '../io/csv/read-options.js';
-import { checkSchemaOptions } from '../io/parquet/schema-options.js';
-import type { DeclaredColumns } from '../io/text/options.js';
-import { checkOptions } from './arguments.js';
+import { type ColumnOptions, checkScan, type DeclaredRow, type Declaring, type KeyTypes } from './column-options.js';
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
-import type { CheckedSchema, LooseSchema, PlainSchema } from './schema-types.js';
-import { checkLocation, type TableRow } from './sources.js';
-import { parseColumnName, parsePartitions } from './table-options.js';
+import type { LooseSchema, PlainSchema } from './schema-types.js';
 
 /** The options of `scanNdjson`. */
 export interface ScanNdjsonOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
-  extends TextSourceOptions {
-  /** The types of some or all of the columns. The others are inferred from the first rows. */
-  readonly schema?: Schema;
-  /** The types of the keys in Hive folders, as for `scanParquet`. With `false`, folders give no columns. */
-  readonly partitions?: Partitions | false;
-  /** Adds a column of this name, with the path or URL of each row's file. */
-  readonly fileColumn?: string;
-}
+  extends ColumnOptions<Schema, Partitions>,
+    TextSourceOptions {}
 
 /** The options of `scanCsv`. */
 export interface ScanCsvOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
   extends ScanNdjsonOptions<Schema, Partitions>,
     CsvReadOptions {}
-
-/** The options that a row type comes from. */
-interface Declaring<Schema, Partitions, File> {
-  readonly schema: CheckedSchema<Schema>;
-  readonly partitions?: CheckedSchema<Partitions> | false;
-  readonly fileColumn?: File;
-}
-
-type KeyTypes = Readonly<Record<string, string>> | false;
-type DeclaredRow<Schema, Partitions, File extends string> = TableRow<
-  Schema,
-  Partitions extends false ? unknown : Partitions,
-  File,
-  never
->;
 
 /** A record, so that the compiler notices an option that is missing here. */
 const TEXT_OPTIONS: Record<keyof ScanNdjsonOptions, true> = {
@@ -81,7 +54,7 @@ export function scanCsv<
  */
 export function scanCsv<Row = UnknownRow>(input: ByteInput, options?: ScanCsvOptions): Pipeline<Row>;
 export function scanCsv(input: ByteInput, options: ScanCsvOptions<unknown, unknown> = {}): unknown {
-  const columns = checkArguments('scanCsv', input, options, CSV_READ_OPTIONS);
+  const columns = checkScan('scanCsv', input, options, [...Object.keys(TEXT_OPTIONS), ...CSV_READ_OPTIONS]);
   return new Pipeline({ op: 'source', source: csvSource(input, columns, options) });
 }
 
@@ -109,23 +82,6 @@ export function scanNdjson<
  */
 export function scanNdjson<Row = UnknownRow>(input: ByteInput, options?: ScanNdjsonOptions): Pipeline<Row>;
 export function scanNdjson(input: ByteInput, options: ScanNdjsonOptions<unknown, unknown> = {}): unknown {
-  const columns = checkArguments('scanNdjson', input, options);
+  const columns = checkScan('scanNdjson', input, options, Object.keys(TEXT_OPTIONS));
   return new Pipeline({ op: 'source', source: ndjsonSource(input, columns, options) });
-}
-
-function checkArguments(
-  caller: string,
-  input: ByteInput,
-  options: ScanNdjsonOptions<unknown, unknown>,
-  otherOptions: readonly string[] = [],
-): DeclaredColumns {
-  if (!isByteStream(input)) checkLocation(caller, input);
-  checkOptions(caller, options, [...Object.keys(TEXT_OPTIONS), ...otherOptions]);
-  const columns = {
-    schema: declaredSchema(options.schema) ?? [],
-    partitions: parsePartitions(caller, options.partitions),
-    fileColumn: parseColumnName(caller, 'fileColumn', options.fileColumn),
-  };
-  checkSchemaOptions({ ...columns, rowIndexColumn: undefined, defaults: new Map(), fieldIds: undefined });
-  return columns;
 }

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { openDuckDB } from '../../bench/duckdb.js';
-import { fromRows, range, scanParquet } from '../../src/index.js';
-import { startServer } from './s3-fixtures.js';
+import { fromRows, range, scanArrow, scanCsv, scanNdjson, scanParquet } from '../../src/index.js';
+import { seededFaults, startServer } from './s3-fixtures.js';
 
 let root: string;
 let out: string;
@@ -132,6 +132,39 @@ describe('files', () => {
     expect(sizes.length).toBeGreaterThan(3);
     expect(Math.max(...sizes)).toBeLessThanOrEqual(limit);
     expect(Math.min(...sizes.slice(0, -1))).toBeGreaterThan(limit / 2);
+  });
+
+  it.each([
+    ['writeParquet', scanParquet],
+    ['writeCsv', scanCsv],
+    ['writeNdjson', scanNdjson],
+    ['writeArrow', scanArrow],
+  ])('of %s give their keys back, and filters on those skip them', async (writer, scan) => {
+    const rows = ['a', 'b/c', null].map((key, n) => ({ text: `row ${n}`, key, month: n }));
+    await fromRows(rows)[writer](out, { partitionBy: ['key', 'month'] });
+    const table = scan(out, { partitions: { month: 'int32' } });
+    expect(await table.sort('text').toArray()).toEqual(rows);
+    let stats;
+    const second = table.filter((c) => c.month.eq(1)).select('key');
+    expect(await second.toArray({ onProgress: (latest) => (stats = latest) })).toEqual([{ key: 'b/c' }]);
+    expect(stats).toMatchObject({ filesRead: 1, filesSkipped: 2 });
+    expect(await table.filter((c) => c.month.eq(7)).count()).toBe(0);
+  });
+
+  it.each([6, 7])('are exact on S3 with one request in five failing, with seed %i', async (seed) => {
+    const server = await startServer();
+    const faults = seededFaults(seed);
+    server.fault = faults.next;
+    const s3 = server.clientConfig;
+    const rows = numbers(400).derive((c) => ({ key: c.n.mod(40) }));
+    const options = { s3, partitionBy: 'key', mode: 'overwrite', write: { timeout: 300 } } as const;
+    await rows.limit(100).writeParquet('s3://b/out/', options);
+    await rows.writeParquet('s3://b/out/', options);
+    expect(faults.injected).toBeGreaterThanOrEqual(faults.kinds);
+    server.fault = () => undefined;
+    const written = scanParquet('s3://b/out/', { s3, partitions: { key: 'integer' } });
+    expect(await written.sort('n').toArray()).toEqual(await rows.toArray());
+    expect([server.keys('b').length, server.uploads.size]).toEqual([40, 0]);
   });
 
   it('hold the rows in order', async () => {

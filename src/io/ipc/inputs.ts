@@ -5,18 +5,22 @@ import { type ByteStream, isByteStream, STREAM_NAME } from '../bytes/byte-stream
 import { Fetcher } from '../fetcher.js';
 import { checkReadOptions } from '../read-options.js';
 import { type Location, openLocation } from '../store/locations.js';
+import type { FilePath } from '../store/store.js';
 import { Cursor, FileCursor } from './cursor.js';
 import { type Messages, openMessages, TAIL_BYTES } from './messages.js';
 import { spool } from './spool.js';
 
 /** The files of a location, or one stream. Whoever opens them must `close` them. */
 export interface IpcInputs {
-  readonly names: readonly string[];
+  /** The files of a location. A stream has none. */
+  readonly stored: readonly FilePath[];
   /** How much has been read, from 0 to 1, unless this is a stream. */
   readonly fraction: number | undefined;
   /** Whether an error came from the caller's stream, and so must stay as it is. */
   isForeign(error: unknown): boolean;
-  /** Lets go of the one before. They are opened in order, each once. */
+  /** Passes over all of `stored` but these. */
+  keepOnly(files: readonly number[]): void;
+  /** Lets go of the one before. They are opened in order, each once. A stream is number 0. */
   open(index: number): Promise<Messages>;
   close(): Promise<void>;
 }
@@ -39,11 +43,15 @@ async function openFiles(
   fetcher: Fetcher,
 ): Promise<IpcInputs> {
   const { files, close } = await openLocation(location, options, { ...lent, tailLength: TAIL_BYTES });
-  const total = files.reduce((sum, { size }) => sum + size, 0);
+  let total = 0;
   let behind = 0;
   let current: FileCursor | undefined;
   return {
-    names: files.map(({ name }) => name),
+    stored: files,
+    keepOnly(chosen) {
+      lent.counters.filesSkipped += files.length - chosen.length;
+      total = chosen.reduce((sum, index) => sum + files[index]!.size, 0);
+    },
     get fraction() {
       return (behind + (current?.position ?? 0)) / Math.max(1, total);
     },
@@ -82,7 +90,8 @@ async function openStream(
     }
   }
   return {
-    names: [STREAM_NAME],
+    stored: [],
+    keepOnly() {},
     fraction: undefined,
     isForeign: (error) => error === failure,
     async open() {

@@ -3,50 +3,80 @@ import type * as arrow from 'apache-arrow';
 import type { Batch, Batches } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { locate, quote, SpillwayError } from '../../errors.js';
+import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import type { Demand } from '../../plan/demand.js';
 import type { Schema } from '../../plan/types.js';
 import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
 import { mismatch } from '../arrow/members.js';
 import { fromArrowSchema } from '../arrow/schema.js';
+import { STREAM_NAME } from '../bytes/byte-stream.js';
+import { type DeclaredColumns, FileColumns } from '../file-columns.js';
 import { convert, missing, storedFields } from './conversion.js';
 import type { IpcInputs } from './inputs.js';
 import type { Messages } from './messages.js';
 import { recordBatches } from './record-batches.js';
 
-/** Arrow IPC files, or a stream, as one table. The first of them and the declared columns fix its schema. */
+/** Arrow IPC files, or a stream, as one table. The first that is read and the declared columns fix its schema. */
 export class IpcTable {
   readonly schema: Schema;
   readonly #inputs: IpcInputs;
+  readonly #columns: FileColumns;
+  readonly #files: readonly number[];
   readonly #first: Messages;
 
-  static async open(inputs: IpcInputs, declared: Schema | undefined): Promise<IpcTable> {
+  static async open(inputs: IpcInputs, options: DeclaredColumns, account: Account, demand: Demand): Promise<IpcTable> {
+    const columns = new FileColumns(inputs.stored, options);
+    const { files, isEmpty } = columns.choose(account, demand);
+    inputs.keepOnly(files);
     try {
-      return new IpcTable(inputs, await inputs.open(0), declared);
+      return new IpcTable(
+        inputs,
+        columns,
+        isEmpty ? [] : files,
+        await inputs.open(files[0]!),
+        options.schema.length > 0,
+      );
     } catch (error) {
-      throw inputs.isForeign(error) ? error : inFile(error, inputs.names[0]!);
+      throw inFile(error, inputs, files[0]!);
     }
   }
 
-  private constructor(inputs: IpcInputs, first: Messages, declared: Schema | undefined) {
+  private constructor(
+    inputs: IpcInputs,
+    columns: FileColumns,
+    files: readonly number[],
+    first: Messages,
+    hasSchema: boolean,
+  ) {
     this.#inputs = inputs;
+    this.#columns = columns;
+    this.#files = files;
     this.#first = first;
-    const named = new Map(declared?.map((field) => [field.name, field]));
+    const named = new Map(columns.declared.map((field) => [field.name, field]));
     const fields = first.fields.map(({ field }) => field);
     // Declaring the other columns is the way to read past one whose type is not supported.
-    const stored = schemaOf(fields.filter((field) => !declared || named.has(field.name) || isSupported(field)));
-    storedFields(stored, declared ?? []);
-    const hasMore = inputs.names.length > 1;
-    this.schema = stored.map((field) => named.get(field.name) ?? { ...field, nullable: field.nullable || hasMore });
+    const stored = schemaOf(fields.filter((field) => !hasSchema || named.has(field.name) || isSupported(field)));
+    storedFields(
+      stored,
+      columns.declared.filter(({ name }) => !columns.optional.has(name)),
+    );
+    const hasMore = inputs.stored.length > 1;
+    this.schema = columns.combine(
+      stored.map((field) => named.get(field.name) ?? { ...field, nullable: field.nullable || hasMore }),
+    );
   }
 
   async *read(context: Context, wanted: Schema): Batches {
     const arena = new Arena(context.account);
     try {
-      for (const [index, name] of this.#inputs.names.entries()) {
+      for (const file of this.#files) {
         try {
-          yield* this.#readFile(context, arena, index === 0 ? this.#first : await this.#inputs.open(index), wanted);
+          const { stored, complete } = this.#columns.reading(wanted, file);
+          const messages = file === this.#files[0] ? this.#first : await this.#inputs.open(file);
+          for await (const batch of this.#readFile(context, arena, messages, stored)) yield complete(arena, batch);
         } catch (error) {
-          throw this.#inputs.isForeign(error) ? error : inFile(error, name);
+          throw inFile(error, this.#inputs, file);
         }
       }
     } finally {
@@ -80,7 +110,7 @@ export class IpcTable {
     const known = new Set(this.#first.fields.map(({ field }) => field.name));
     const extra = names.find((name) => !known.has(name));
     if (extra !== undefined) {
-      const first = quote(this.#inputs.names[0]!);
+      const first = quote(this.#inputs.stored[this.#files[0]!]!.name);
       throw mismatch(`It has a column ${quote(extra)}, which ${first} lacks. Scan the files apart.`);
     }
     const positions = new Map(names.map((name, position) => [name, position]));
@@ -117,8 +147,9 @@ function importRows(context: Context, arena: Arena, batch: ForeignBatch, schema:
 }
 
 /** Adds the file's name, unless a store has done so. */
-function inFile(error: unknown, name: string): unknown {
-  if (!(error instanceof SpillwayError) || error.message.includes(quote(name))) return error;
+function inFile(error: unknown, inputs: IpcInputs, file: number): unknown {
+  const name = inputs.stored[file]?.name ?? STREAM_NAME;
+  if (inputs.isForeign(error) || !(error instanceof SpillwayError) || error.message.includes(quote(name))) return error;
   if (error.code !== 'OUT_OF_MEMORY') return locate(error, quote(name));
   const message = `${error.message} One record batch of ${quote(name)} must fit, with the columns that are read.`;
   return error.cause === undefined ? new SpillwayError(error.code, message) : error;

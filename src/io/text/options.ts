@@ -1,6 +1,6 @@
 import { GIB, MIB, parseSize, type Size } from '../../memory/sizes.js';
 import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import type { Schema } from '../../plan/types.js';
+import type { DeclaredColumns } from '../file-columns.js';
 
 /** The options that CSV and NDJSON share. */
 export interface TextOptions {
@@ -10,14 +10,6 @@ export interface TextOptions {
   readonly sampleSize?: Size | undefined;
   /** The longest row. The default is 16 MiB. */
   readonly maxRowSize?: Size | undefined;
-}
-
-/** The columns that the caller has said something about. */
-export interface DeclaredColumns {
-  /** Any number of the columns. */
-  readonly schema: Schema;
-  readonly partitions: Schema | false;
-  readonly fileColumn: string | undefined;
 }
 
 /** The options, checked and with their defaults. */

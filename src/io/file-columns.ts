@@ -1,0 +1,108 @@
+import type { Batch, Column } from '../compute/column.js';
+import { repeatScalar } from '../compute/expression/operand.js';
+import { quote, SpillwayError } from '../errors.js';
+import type { Account } from '../memory/account.js';
+import type { Arena } from '../memory/arena.js';
+import type { Scalar } from '../plan/bound.js';
+import type { Demand } from '../plan/demand.js';
+import { type Field, namesOf, type Schema } from '../plan/types.js';
+import { bindToConstants, pruneFiles } from './file-pruning.js';
+import { findPartitionKeys } from './hive.js';
+import { findField, PathColumns } from './path-columns.js';
+import type { FilePath } from './store/store.js';
+
+/** The columns that the caller has said something about. */
+export interface DeclaredColumns {
+  /** Any number of the columns. */
+  readonly schema: Schema;
+  readonly partitions: Schema | false;
+  readonly fileColumn: string | undefined;
+}
+
+/** The columns to read from one file, and the way to add those that its path gives. */
+export interface FileReading {
+  readonly stored: Schema;
+  complete(arena: Arena, batch: Batch): Batch;
+}
+
+/** Joins the columns of paths to those of files that are read one after another: text and Arrow IPC. */
+export class FileColumns {
+  /** The columns whose types the caller gave, or the folders did. */
+  readonly declared: Schema;
+  /** Those of them that come from folders, and so need not be in the files. */
+  readonly optional: ReadonlySet<string>;
+  readonly #files: readonly FilePath[];
+  readonly #options: DeclaredColumns;
+  readonly #paths: PathColumns;
+  /** The columns that the files themselves have. */
+  #stored: ReadonlySet<string> = new Set();
+
+  /** A stream has no files. */
+  constructor(files: readonly FilePath[], options: DeclaredColumns) {
+    const { schema, fileColumn } = options;
+    this.#files = files;
+    this.#options = options;
+    this.#paths = new PathColumns(files, { schema: undefined, partitions: typedKeys(files, options), fileColumn });
+    const { keys, constants } = this.#paths;
+    const inFolders = keys.filter(({ name }) => constants.has(name) && !findField(schema, name));
+    this.declared = [...schema.filter(({ name }) => name !== fileColumn), ...inFolders];
+    this.optional = namesOf(this.declared.filter(({ name }) => findField(keys, name)));
+  }
+
+  /** The files to open. If the filters rule out all of them, one is opened all the same, for its columns. */
+  choose(account: Account, { filters }: Demand): { readonly files: readonly number[]; readonly isEmpty: boolean } {
+    if (this.#files.length === 0) return { files: [0], isEmpty: false };
+    const { constants } = this.#paths;
+    const kept = pruneFiles(account, [...this.#files.keys()], constants, bindToConstants(filters, constants));
+    return kept.length > 0 ? { files: kept, isEmpty: false } : { files: [this.#files.length - 1], isEmpty: true };
+  }
+
+  /** The table's schema: the files' columns, and then those that only their paths give. */
+  combine(stored: Schema): Schema {
+    const { keys, constants } = this.#paths;
+    const { schema, fileColumn } = this.#options;
+    this.#stored = namesOf(stored);
+    if (fileColumn !== undefined && this.#stored.has(fileColumn)) {
+      const message = `The files have a column ${quote(fileColumn)} of their own. Choose another name for fileColumn.`;
+      throw new SpillwayError('SCHEMA_MISMATCH', message);
+    }
+    const added = fileColumn === undefined ? [] : [constants.get(fileColumn)!.field];
+    const unstored = keys.filter(({ name }) => !findField(stored, name));
+    return [...stored, ...unstored.map((key) => findField(schema, key.name) ?? key), ...added];
+  }
+
+  /** How to get `fields` from a file. Call `combine` first. */
+  reading(fields: Schema, file: number): FileReading {
+    const constants = fields.map((field) => this.#constantOf(field, file));
+    return {
+      stored: fields.filter((_, index) => constants[index] === undefined),
+      complete(arena, { length, columns }) {
+        let next = 0;
+        const columnOf = (value: Scalar | undefined, index: number): Column =>
+          value === undefined ? columns[next++]! : repeatScalar(arena, fields[index]!.type, value, length);
+        return { length, columns: constants.map(columnOf) };
+      },
+    };
+  }
+
+  /** A column's value in all of a file's rows, or undefined if it is to be read from the file. */
+  #constantOf(field: Field, file: number): Scalar | undefined {
+    const value = this.#paths.constants.get(field.name)?.values[file];
+    if (value !== undefined || this.#stored.has(field.name)) return value;
+    const fallback = this.#paths.fallbackOf(field) ?? null;
+    if (fallback !== null || field.nullable) return fallback;
+    throw new SpillwayError(
+      'SCHEMA_MISMATCH',
+      `${quote(this.#files[file]!.name)} has no value for ${quote(field.name)}, which is declared not null.`,
+    );
+  }
+}
+
+/** The keys that have a type in either option. One that all paths share may also be a column, which then comes first. */
+function typedKeys(files: readonly FilePath[], { schema, partitions }: DeclaredColumns): Schema | false {
+  if (files.length === 0 || !partitions) return false;
+  const inSchema = findPartitionKeys(files, []).flatMap(({ name, shared }) =>
+    shared || findField(partitions, name) ? [] : (findField(schema, name) ?? []),
+  );
+  return [...partitions, ...inSchema];
+}
