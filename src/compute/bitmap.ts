@@ -3,6 +3,9 @@ import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
 import { bitmapBytes, type Selection } from './column.js';
 
+/** With this part of the rows selected, most stretches of eight have no gap. */
+const DENSE = 0.95;
+
 // Wherever these take a bitmap, address 0 stands for one with every bit set, as it does for validity.
 
 export function filledBits(arena: Arena, length: number, value: boolean): Address {
@@ -43,7 +46,8 @@ export function countBits(arena: Arena, bits: Address, length: number): number {
 export function selectBits(arena: Arena, bits: Address, length: number): Selection {
   if (bits === 0) return selectRange(arena, 0, length);
   const rows = arena.allocate(4 * length);
-  return { rows, count: arena.kernels.listBits(rows, bits, length) };
+  const count = arena.kernels.listBits(rows, bits, length);
+  return { rows, count, dense: count >= DENSE * length };
 }
 
 export function selectRange(arena: Arena, start: number, count: number): Selection {

@@ -42,6 +42,8 @@ export type Batches = AsyncIterable<Batch>;
 export interface Selection {
   readonly rows: Address;
   readonly count: number;
+  /** Whether they ascend, and mostly one by one. */
+  readonly dense?: boolean;
 }
 
 /** Offsets are Arrow's 32-bit signed ones. */

@@ -23,10 +23,10 @@ export function checkColumnBytes(bytes: number): number {
   throw new SpillwayError('LIMIT_EXCEEDED', `One column would hold ${formatSize(bytes)} at once; the limit is 2 GiB.`);
 }
 
-export function takeBits(arena: Arena, bits: Address, { rows, count }: Selection): Address {
+export function takeBits(arena: Arena, bits: Address, { rows, count, dense }: Selection): Address {
   if (bits === 0) return 0;
   const target = arena.allocate(bitmapBytes(count));
-  arena.kernels.takeBits(target, bits, rows, count);
+  (dense ? arena.kernels.takeDenseBits : arena.kernels.takeBits)(target, bits, rows, count);
   return target;
 }
 
@@ -34,7 +34,7 @@ export function takeBits(arena: Arena, bits: Address, { rows, count }: Selection
 export function take(arena: Arena, column: Column, selection: Selection): Column {
   const { kernels } = arena;
   const { lane } = column;
-  const { rows, count } = selection;
+  const { rows, count, dense } = selection;
   const validity = takeBits(arena, column.validity, selection);
   if (lane === Lane.Bit) return makeColumn(lane, count, validity, takeBits(arena, column.values, selection));
   if (lane === Lane.Struct)
@@ -45,7 +45,7 @@ export function take(arena: Arena, column: Column, selection: Selection): Column
     );
   if (column.offsets === 0) {
     const values = arena.allocate(count * widthOf(lane));
-    kernels.take(widthOf(lane), values, column.values, rows, count);
+    (dense ? kernels.takeDense : kernels.take)(widthOf(lane), values, column.values, rows, count);
     return makeColumn(lane, count, validity, values, 0, column.dictionary);
   }
   const offsets = arena.allocate(4 * (count + 1));

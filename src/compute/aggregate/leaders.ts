@@ -37,6 +37,8 @@ export class Leaders {
   challengeByBytes(arena: Arena, groups: Groups, greatest: boolean, keys: Column, others: readonly Column[]): void {
     const { values, offsets } = keys.dictionary ?? keys;
     const codes = keys.dictionary ? keys.values : 0;
+    const pairs = (keys.dictionary?.length ?? Infinity) * groups.count;
+    const met = pairs < groups.length ? arena.filled(pairs, 0) : 0;
     this.#challenge(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
       arena.kernels.chooseExtremeBytes(
         greatest,
@@ -50,6 +52,8 @@ export class Leaders {
         values,
         offsets,
         codes,
+        met,
+        groups.count,
         keys.validity,
         groups.length,
       ),

@@ -4,14 +4,15 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { countBits } from '../bitmap.js';
 import { type Column, makeColumn, makeStruct } from '../column.js';
+import { clearNulls } from '../nulls.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */
 const FEW_GROUPS = 64;
 
 /** Room for the kernels for few groups, if they apply. */
-function fewGroupsScratch(arena: Arena, { ids, count }: Groups, validity: Address): Address {
-  return ids !== 0 && validity === 0 && count <= FEW_GROUPS ? arena.filled(32 * count, 0) : 0;
+function fewGroupsScratch(arena: Arena, { ids, count }: Groups): Address {
+  return ids !== 0 && count <= FEW_GROUPS ? arena.filled(32 * count, 0) : 0;
 }
 
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
@@ -29,7 +30,7 @@ export class Counter implements Accumulator {
     const except: Address = this.#of === 'nulls' ? input.validity : 0;
     if (this.#of === 'nulls' && except === 0) return;
     const states = this.#states.for(count);
-    const scratch = fewGroupsScratch(arena, groups, except);
+    const scratch = except === 0 ? fewGroupsScratch(arena, groups) : 0;
     if (scratch !== 0) arena.kernels.countFew(states, count, scratch, ids, length);
     else if (ids !== 0) arena.kernels.countRows(states, ids, except, length);
     else arena.heap.view(BigInt64Array, states, 1)[0]! += BigInt(length - (except && countBits(arena, except, length)));
@@ -55,11 +56,12 @@ export class FloatSum implements Accumulator {
     this.#states = new States(account, 8);
   }
 
-  update(arena: Arena, groups: Groups, { values, validity }: Column): void {
+  update(arena: Arena, groups: Groups, input: Column): void {
     const { ids, length, count } = groups;
-    const scratch = fewGroupsScratch(arena, groups, validity);
-    if (scratch !== 0) arena.kernels.sumFewFloats(this.#states.for(count), count, scratch, ids, values, length);
-    else arena.kernels.sumFloats(this.#states.for(count), ids, values, validity, length);
+    const states = this.#states.for(count);
+    const scratch = fewGroupsScratch(arena, groups);
+    if (scratch !== 0) arena.kernels.sumFewFloats(states, count, scratch, ids, clearNulls(arena, input).values, length);
+    else arena.kernels.sumFloats(states, ids, input.values, input.validity, length);
   }
 
   export(_: Arena, start: number, count: number): Column {
@@ -84,11 +86,16 @@ export class ExactSum implements Accumulator {
   }
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
-  update(arena: Arena, groups: Groups, { lane, values, validity }: Column, excess: Address = 0): void {
+  update(arena: Arena, groups: Groups, input: Column, excess: Address = 0): void {
+    const { lane, values, validity } = input;
     const { ids, length, count } = groups;
     const states = this.#states.for(count);
-    const scratch = lane === Lane.I64 ? fewGroupsScratch(arena, groups, validity) : 0;
-    if (scratch !== 0 && arena.kernels.sumFewExact(states, count, scratch, ids, values, length)) return;
+    const scratch = lane === Lane.I64 ? fewGroupsScratch(arena, groups) : 0;
+    if (
+      scratch !== 0 &&
+      arena.kernels.sumFewExact(states, count, scratch, ids, clearNulls(arena, input).values, length)
+    )
+      return;
     arena.kernels.sumExact(lane, states, excess, ids, values, validity, length);
   }
 

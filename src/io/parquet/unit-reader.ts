@@ -29,16 +29,14 @@ async function allSettledOrThrow(loads: readonly Promise<unknown>[]): Promise<vo
 }
 
 /** The same rows, counted from the first of them, and how many rows they span. */
-function tighten(
-  arena: Arena,
-  { rows, count }: Selection,
-): { first: number; span: number; selection: Selection | undefined } {
+function tighten(arena: Arena, passed: Selection): { first: number; span: number; selection: Selection | undefined } {
+  const { rows, count } = passed;
   const first = arena.heap.u32(rows);
   const span = arena.heap.u32(rows + 4 * (count - 1)) + 1 - first;
-  if (span === count || first === 0) return { first, span, selection: span === count ? undefined : { rows, count } };
+  if (span === count || first === 0) return { first, span, selection: span === count ? undefined : passed };
   const shifted = arena.allocate(4 * count);
   arena.kernels.shift(shifted, rows, -first, count);
-  return { first, span, selection: { rows: shifted, count } };
+  return { first, span, selection: { ...passed, rows: shifted } };
 }
 
 /**

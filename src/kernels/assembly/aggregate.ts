@@ -1,15 +1,25 @@
 // Each kernel folds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
 // is 0, all rows belong to group 0.
 import { Lane } from '../codes';
-import { getBit, isValid } from './inline/bits';
+import { isValid } from './inline/bits';
 import { u32At } from './inline/bytes';
 import { groupAt } from './inline/groups';
 
+// @inline
+function countRow(states: usize, groups: usize, row: u32): void {
+  const state = states + (u32At(groups, row) << 3);
+  store<i64>(state, load<i64>(state) + 1);
+}
+
 /** Counts the rows of each group into an i64: all of them, or else those whose bit in `except` is clear. */
 export function countRows(states: usize, groups: usize, except: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const state = states + (u32At(groups, row) << 3);
-    store<i64>(state, load<i64>(state) + i64(except === 0 || !getBit(except, row)));
+  if (except === 0) for (let row: u32 = 0; row < count; row++) countRow(states, groups, row);
+  else {
+    for (let first: u32 = 0; first < count; first += 64) {
+      let clear = ~load<u64>(except + (first >> 3));
+      if (count - first < 64) clear &= (u64(1) << u64(count - first)) - 1;
+      for (; clear !== 0; clear &= clear - 1) countRow(states, groups, first + u32(ctz(clear)));
+    }
   }
 }
 

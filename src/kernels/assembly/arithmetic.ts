@@ -54,16 +54,26 @@ function addLoop(subtract: bool, target: usize, a: usize, aMask: u32, b: usize, 
 }
 
 function multiplyLoop(target: usize, a: usize, aMask: u32, b: usize, bMask: u32, count: u32): bool {
-  let aBits: i64 = 0;
-  let bBits: i64 = 0;
-  for (let at: usize = 0; at < count << 3; at += 8) {
-    const x = load<i64>(a + (at & aMask));
-    const y = load<i64>(b + (at & bMask));
-    aBits |= x ^ (x >> 63);
-    bBits |= y ^ (y >> 63);
-    store<i64>(target + at, x * y);
+  // A value and its double differ first at its highest significant bit, whatever its sign.
+  let aBits = i64x2.splat(0);
+  let bBits = aBits;
+  const end = (count & ~1) << 3;
+  for (let at: usize = 0; at < end; at += 16) {
+    const x = v128.load(a + (at & aMask));
+    const y = v128.load(b + (at & bMask));
+    aBits = v128.or(aBits, v128.xor(x, i64x2.add(x, x)));
+    bBits = v128.or(bBits, v128.xor(y, i64x2.add(y, y)));
+    v128.store(target + at, i64x2.mul(x, y));
   }
-  return clz(aBits) + clz(bBits) >= 66;
+  const x = count & 1 ? load<i64>(a + (end & aMask)) : 0;
+  const y = count & 1 ? load<i64>(b + (end & bMask)) : 0;
+  if (count & 1) store<i64>(target + end, x * y);
+  return spareBits(aBits, x) + spareBits(bBits, y) >= 64;
+}
+
+// @inline
+function spareBits(changes: v128, last: i64): i64 {
+  return clz(i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | (last ^ (last << 1)));
 }
 
 /** Adds, subtracts, multiplies or takes remainders in 64 bits. Returns false if a result may not have fitted. */

@@ -1,6 +1,6 @@
 // Arrow leaves null slots and the ends of bitmaps undefined. Ours hold whatever the heap held before, and other people's
 // hold anything at all, so these clean what leaves and check what enters.
-import { getBit, isValid } from './inline/bits';
+import { bitsInBytes, isValid, laneBits, laneMask } from './inline/bits';
 import { copyPadded, indexAt, lengthAt, setU32, u32At } from './inline/bytes';
 
 /** Copies a bitmap, clearing the bits of null rows and those past the last row. */
@@ -14,11 +14,10 @@ export function clearNullBits(target: usize, bits: usize, validity: usize, count
 }
 
 function maskValues<T>(target: usize, source: usize, validity: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
+  const own = isVector<T>() ? i8x16.splat(1) : laneBits<T>();
+  for (let row: u32 = 0; row < count; row += 16 / sizeof<T>()) {
     const at = row * sizeof<T>();
-    const mask = -i32(getBit(validity, row));
-    if (isVector<T>()) v128.store(target + at, v128.and(v128.load(source + at), i32x4.splat(mask)));
-    else store<T>(target + at, load<T>(source + at) & <T>mask);
+    v128.store(target + at, v128.and(v128.load(source + at), laneMask(bitsInBytes(validity, row), own)));
   }
 }
 

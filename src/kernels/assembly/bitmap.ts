@@ -81,6 +81,16 @@ export function takeBits(target: usize, source: usize, indices: usize, count: u3
   }
 }
 
+/** As `takeBits`, for indices that ascend and leave few bits out. */
+export function takeDenseBits(target: usize, source: usize, indices: usize, count: u32): void {
+  for (let done: u32 = 0; done < count; done += 8, indices += 32) {
+    const first = load<u32>(indices);
+    if (count - done >= 8 && load<u32>(indices, 28) - first === 7)
+      store<u8>(target + (done >> 3), u32(load<u16>(source + (first >> 3))) >> (first & 7));
+    else takeBits(target + (done >> 3), source, indices, min(count - done, 8));
+  }
+}
+
 /** Turns each bit into an i32 that is 0 or 1. */
 export function bitsToIntegers(target: usize, bits: usize, count: u32): void {
   for (let index: u32 = 0; index < count; index++) store<u32>(target + (index << 2), u32(getBit(bits, index)));

@@ -44,7 +44,8 @@ export function keepExtremes(
 
 /**
  * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings. Lists in `winners` the
- * rows that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary.
+ * rows that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary. Unless `met`
+ * is 0, it has a zeroed byte for each group and dictionary entry, so that no such pair is compared twice.
  */
 export function chooseExtremeBytes(
   greatest: bool,
@@ -58,6 +59,8 @@ export function chooseExtremeBytes(
   data: usize,
   offsets: usize,
   codes: usize,
+  met: usize,
+  groupCount: u32,
   validity: usize,
   count: u32,
 ): u32 {
@@ -66,6 +69,10 @@ export function chooseExtremeBytes(
     if (!isValid(validity, row)) continue;
     const group = groupAt(groups, row);
     const entry = indexAt(codes, row);
+    if (met !== 0) {
+      if (load<u8>(met + entry * groupCount + group) !== 0) continue;
+      store<u8>(met + entry * groupCount + group, 1);
+    }
     let position = u32At(positions, group);
     const known = load<u8>(seen + group) !== 0;
     const pending = known && position >= poolSize;

@@ -1,6 +1,6 @@
 // A hash table is a power of two of 8-byte slots, probed linearly:  | hash: u32 | key's id + 1, or 0 if free: u32 |
 import { Lane } from '../codes';
-import { getBit, isValid } from './inline/bits';
+import { bitsInBytes, getBit, isValid, laneBits, laneMask } from './inline/bits';
 import { lengthAt, orderBytes, setU32, u32At } from './inline/bytes';
 import { canonicalBits, equalAt } from './inline/order';
 
@@ -166,15 +166,13 @@ export function matchKeys(
 
 /** Appends a digit of base `radix` to each number in `combined`: the row's code, or the highest digit for null. */
 export function combineCodes(combined: usize, codes: usize, validity: usize, radix: u32, count: u32): void {
-  if (validity === 0) {
-    const factor = i32x4.splat(radix);
-    for (let at: usize = 0; at < count << 2; at += 16) {
-      v128.store(combined + at, i32x4.add(i32x4.mul(v128.load(combined + at), factor), v128.load(codes + at)));
-    }
-    return;
-  }
-  for (let row: u32 = 0; row < count; row++) {
-    setU32(combined, row, u32At(combined, row) * radix + select(u32At(codes, row), radix - 1, getBit(validity, row)));
+  const factor = i32x4.splat(radix);
+  const last = i32x4.splat(radix - 1);
+  const own = laneBits<u32>();
+  for (let at: usize = 0; at < count << 2; at += 16) {
+    let digits = v128.load(codes + at);
+    if (validity !== 0) digits = v128.bitselect(digits, last, laneMask(bitsInBytes(validity, at >> 2), own));
+    v128.store(combined + at, i32x4.add(i32x4.mul(v128.load(combined + at), factor), digits));
   }
 }
 

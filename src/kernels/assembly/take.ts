@@ -1,4 +1,4 @@
-import { getBit, putBit } from './inline/bits';
+import { getBit, laneBits, laneMask, putBit } from './inline/bits';
 import { copyPadded, indexAt, lengthAt, setU32, u32At } from './inline/bytes';
 
 function gather<T>(target: usize, source: usize, indices: usize, count: u32): void {
@@ -18,6 +18,24 @@ export function take(width: u32, target: usize, source: usize, indices: usize, c
   if (width === 4) gather<u32>(target, source, indices, count);
   else if (width === 8) gather<u64>(target, source, indices, count);
   else gather<v128>(target, source, indices, count);
+}
+
+function gatherDense<T>(target: usize, source: usize, indices: usize, count: u32): void {
+  const size = sizeof<T>();
+  const end = indices + (count << 2);
+  for (; end - indices >= 32; indices += 32, target += 8 * size) {
+    const first = load<u32>(indices);
+    if (load<u32>(indices, 28) - first !== 7) gather<T>(target, source, indices, 8);
+    else for (let at: usize = 0; at < 8 * size; at += 32) copyPadded(target + at, source + first * size + at, 0);
+  }
+  gather<T>(target, source, indices, u32(end - indices) >> 2);
+}
+
+/** As `take`, for indices that ascend and leave few values out, so that most can be copied eight at a time. */
+export function takeDense(width: u32, target: usize, source: usize, indices: usize, count: u32): void {
+  if (width === 4) gatherDense<u32>(target, source, indices, count);
+  else if (width === 8) gatherDense<u64>(target, source, indices, count);
+  else gatherDense<v128>(target, source, indices, count);
 }
 
 /** Writes `source[i]` to `target[indices[i]]`, all u32. */
@@ -47,13 +65,31 @@ export function takeBytes(target: usize, data: usize, offsets: usize, indices: u
 
 function spreadValues<T>(values: usize, validity: usize, count: u32, dense: u32): void {
   const size = sizeof<T>();
-  for (let row = count; row > dense; ) {
+  const lanes: u32 = 16 / size;
+  let row = count;
+  while (row > dense && (isVector<T>() || row % lanes !== 0)) {
     row--;
     const valid = u32(getBit(validity, row));
     dense -= valid;
     if (isVector<T>()) {
       v128.store(values + row * size, v128.and(v128.load(values + dense * size), i32x4.splat(-valid)));
     } else store<T>(values + row * size, load<T>(values + dense * size) & -(<T>valid));
+  }
+  // A lane's value lies as many places on as there are valid lanes before it.
+  const own = laneBits<T>();
+  const before = i8x16.sub(own, i8x16.splat(1));
+  const starts = i8x16.shl(i8x16(0, 1, 1, 2, 1, 2, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0), alignof<T>());
+  const within = v128.and(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(<i8>(size - 1)));
+  while (row > dense) {
+    row -= lanes;
+    const bits = (u32(load<u8>(validity + (row >> 3))) >> (row & 7)) & ((1 << lanes) - 1);
+    const bytes = i8x16.splat(<i8>bits);
+    dense -= popcnt(bits);
+    const places = i8x16.add(i8x16.swizzle(starts, v128.and(bytes, before)), within);
+    v128.store(
+      values + row * size,
+      v128.and(i8x16.swizzle(v128.load(values + dense * size), places), laneMask(bytes, own)),
+    );
   }
 }
 

@@ -16,3 +16,20 @@ export function putBit(bits: usize, index: u32, value: bool): void {
 export function isValid(validity: usize, index: u32): bool {
   return validity === 0 || getBit(validity, index);
 }
+
+/** The bits from `index` on to the end of their byte, in every byte of a vector. */
+export function bitsInBytes(bits: usize, index: u32): v128 {
+  return i8x16.splat(<i8>(u32(load<u8>(bits + (index >> 3))) >> (index & 7)));
+}
+
+/** Each lane's own bit among those of `bitsInBytes`, for lanes of 4 or 8 bytes. */
+export function laneBits<T>(): v128 {
+  return sizeof<T>() === 4
+    ? i32x4(0x01010101, 0x02020202, 0x04040404, 0x08080808)
+    : i32x4(0x01010101, 0x01010101, 0x02020202, 0x02020202);
+}
+
+/** All ones in each lane whose bit is set. */
+export function laneMask(bytes: v128, own: v128): v128 {
+  return i8x16.eq(v128.and(bytes, own), own);
+}
