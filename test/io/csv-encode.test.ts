@@ -32,7 +32,8 @@ test('writes every kind of value, and null as nothing', () => {
 test.each<[string, string, CsvOptions?]>([
   ['', '""'],
   ['a,b', '"a,b"'],
-  ['a,b', 'a,b', { delimiter: '\t' }],
+  ['a,b', '"a,b"', { delimiter: '\t' }],
+  ['a|b', '"a|b"'],
   ['say "no"', '"say ""no"""'],
   [`${'x'.repeat(40)}\r\n`, `"${'x'.repeat(40)}\r\n"`],
   ['=1+1', "'=1+1"],
@@ -50,18 +51,26 @@ test('any cell that holds the delimiter is quoted', () => {
   expect(lines(table, { delimiter: '-' })).toBe('"1970-01-01"-"-1"-1\n');
 });
 
+test('beside another column, other delimiters need no quotes', () => {
+  const table = tableOf(arena, ['a', 'string', ['a,b;c']], ['b', 'int32', ['1']]);
+  expect(lines(table, { delimiter: '\t' })).toBe('a,b;c\t1\n');
+});
+
 test('reads text through dictionaries and slices', () => {
   const batch = { length: 4, columns: [dictionaryColumn(arena, ['a', '+,'], [0, 1, null, 0])] };
   expect(lines({ schema: parseSchema({ x: 'string' }), batch: sliceBatch(arena, batch, 1, 3) })).toBe(`"'+,"\n\na\n`);
 });
 
-test('names follow the same rules as cells', () => {
+test("names follow the same rules as a lone column's cells", () => {
   const unit = fc.constantFrom(...'ab é,;\'"\r\n\t=+-@＝＋－＠Ａ');
   const names = fc.array(fc.string({ unit, maxLength: 40 }), { minLength: 1 });
   const options = fc.record({ delimiter: fc.constantFrom(...",;'\t"), escapeFormulas: fc.boolean() });
   const property = fc.property(names, options, (texts, chosen) => {
     const table = tableOf(arena, ...texts.map((text) => [text, 'string', [text]] as const));
-    expect(Buffer.from(csvHeader(table.schema, checkCsvOptions(chosen))).toString()).toBe(lines(table, chosen));
+    const cells = texts.map((text) => lines(tableOf(arena, ['x', 'string', [text]]), chosen).slice(0, -1));
+    expect(Buffer.from(csvHeader(table.schema, checkCsvOptions(chosen))).toString()).toBe(
+      `${cells.join(chosen.delimiter)}\n`,
+    );
     arena.reset();
   });
   fc.assert(property, { seed: 5, numRuns: 300 });

@@ -45,8 +45,9 @@ export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas
 export function csvHeader(schema: Schema, { delimiter, header, escapeFormulas }: CsvFormat): Uint8Array {
   const cells = schema.map(({ name }) => {
     const cell = escapeFormulas && FORMULA.test(name) ? `'${name}` : name;
-    // Unquoted, a leading U+FEFF would be taken for a byte order mark, and spaces around a name for padding.
-    return cell.includes(delimiter) || /^$|^[\ufeff ]| $|["\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
+    // Unquoted, a reader could take these for its delimiter, a byte order mark, a comment or padding.
+    const isUnclear = cell.includes(delimiter) || /^$|^[\s#]|\s$|[",;|\t\r\n]/.test(cell);
+    return isUnclear ? `"${cell.replaceAll('"', '""')}"` : cell;
   });
   return new TextEncoder().encode(header ? `${cells.join(delimiter)}\n` : '');
 }

@@ -30,6 +30,20 @@ const filledCount = ({ cells }: HeadRow): number => cells.filter(({ text }) => t
 const reachOf = ({ cells }: HeadRow): number => cells.findLastIndex(({ text }) => text.trim() !== '') + 1;
 const isValue = (cell: Cell | undefined): boolean => cell !== undefined && VALUE.test(cell.text.trim());
 
+const isComment = ({ cells: [first] }: HeadRow): boolean => first!.text.startsWith('#') && !first!.isQuoted;
+/** Whether every delimiter has a space after it, as the commas of a sentence do. */
+const isProse = ({ cells }: HeadRow): boolean =>
+  cells.length > 1 && cells.slice(1).every(({ text, isQuoted }) => /^ \S/.test(text) && !isQuoted);
+
+/** Whether a row has only words, one of which stands over a column that has mostly numbers, dates or truth values. */
+function headsValues({ cells }: HeadRow, body: readonly HeadRow[]): boolean {
+  const hasValues = (column: number): boolean => {
+    const filled = body.map((row) => row.cells[column]).filter((cell) => cell?.text.trim());
+    return filled.filter(isValue).length > filled.length / 2;
+  };
+  return !cells.some(isValue) && cells.some(({ text }, column) => text.trim() !== '' && hasValues(column));
+}
+
 /** The most common number of fields, or the greatest of those that are as common. */
 export function usualWidth(rows: readonly HeadRow[]): number {
   const widths = rows.map(({ cells }) => cells.length);
@@ -39,7 +53,11 @@ export function usualWidth(rows: readonly HeadRow[]): number {
 
 /** The heads that make the best table: the most rows of one width, and then the widest. None, if there is one column. */
 export function bestHeads(heads: readonly Head[]): Head[] {
+  // Quotes that are left inside a name show that the header was cut in the wrong places.
+  const isTorn = ({ rows }: Head) => rows[0]?.cells.some(({ text, isQuoted }) => !isQuoted && text.includes('"'));
+  const hasWhole = heads.some((head) => head.rows[0]?.cells.some(({ isQuoted }) => isQuoted) && !isTorn(head));
   const scored = heads.flatMap((head) => {
+    if (hasWhole && isTorn(head)) return [];
     const [first] = head.rows;
     const usual = usualWidth(head.rows);
     // Rows that are mostly too short must be reported, not taken for one column.
@@ -53,8 +71,8 @@ export function bestHeads(heads: readonly Head[]): Head[] {
 }
 
 /**
- * The place of the header among the rows, or undefined if the first could be either a title or the header. A title
- * stops short of the table's last column. It is passed over only on evidence, since the price of a mistake is a lost row.
+ * The place of the header among the rows, or undefined if the first could be either a title or the header. A title is
+ * passed over only on evidence, since the price of a mistake is a lost row.
  */
 export function findHeader({ rows, delimiter }: Head, declared: readonly string[]): number | undefined {
   const [first] = rows;
@@ -62,26 +80,45 @@ export function findHeader({ rows, delimiter }: Head, declared: readonly string[
   const names = declared.map((name) => name.toLowerCase());
   const hasDeclared = ({ cells }: HeadRow): boolean =>
     names.length > 0 && names.every((name) => cells.some(({ text }) => text.trim().toLowerCase() === name));
+  if (hasDeclared(first)) return 0;
   const usual = usualWidth(rows);
   const reach = Math.max(...rows.filter(({ cells }) => cells.length === usual).map(reachOf));
-  const place = rows.findIndex(
-    (row) => reachOf(row) >= reach && !(row.cells[0]!.text.startsWith('# ') && row !== rows.at(-1)),
-  );
-  if (place <= 0 || hasDeclared(first)) return 0;
+  // A title stops short of the table's last column, or is a sentence whose commas happen to take it there.
+  const areSentences = rows.filter(isProse).length < rows.length / 2;
+  const isSentence = (row: HeadRow): boolean => areSentences && isProse(row);
+  const place = rows.findIndex((row) => reachOf(row) >= reach && !isSentence(row));
+  if (place < 0) return 0;
+  if (place === 0) return mayBeFullTitle(rows) ? undefined : 0;
 
   const [title, header, body] = [rows.slice(0, place), rows[place]!, rows.slice(place + 1)];
-  const isComment = title.every(({ cells }) => cells[0]!.text.startsWith('#'));
   const isSetOff = header.followsBlank && !body[0]?.followsBlank;
+  const isOverValues = headsValues(header, body);
+  const isRemark = title.every(isComment) && !header.cells.some(isValue);
+  // Names with spaces after their delimiters look like a sentence too.
+  if (title.some((row) => reachOf(row) >= reach) && !isRemark && !hasDeclared(header)) {
+    if (!isOverValues) return 0;
+    return isSetOff && place <= LONGEST_TITLE ? place : undefined;
+  }
+  // Otherwise the supposed title may be the table itself, in which one row has a note beside it.
+  const titleReach = Math.max(...title.map(reachOf));
+  const isUnlikeRows =
+    title.every(({ cells }) => cells.length !== usual) ||
+    body.filter((row) => reachOf(row) > titleReach).length > body.length / 2;
   const isShort = title.every((row) => filledCount(row) <= TITLE_CELLS);
-  const isPlain = title.every((row) => filledCount(row) === 1);
-  const looksLikeNames = !header.cells.some(isValue);
-  const headsValues = header.cells.some((_, column) => body.some(({ cells }) => isValue(cells[column])));
-  // A lone column of text may hold any other delimiter unquoted.
-  const isUnlikeOneColumn = delimiter === ',' || first.cells.length > 1;
+  const isPlain = title.every((row) => filledCount(row) === 1) && !header.cells.some(isValue);
+  // A lone column of text may hold any other delimiter unquoted, and commas between its words.
+  const isUnlikeOneColumn = (delimiter === ',' && !isProse(header)) || first.cells.length > 1;
   const isEvident =
     isSetOff ||
+    isRemark ||
     hasDeclared(header) ||
-    (looksLikeNames && ((headsValues && (isShort || isComment)) || isComment || (isPlain && isUnlikeOneColumn)));
+    (isUnlikeRows && ((isOverValues && isShort) || (isPlain && isUnlikeOneColumn)));
   if (isEvident && place <= LONGEST_TITLE) return place;
   return filledCount(first) > 1 ? 0 : undefined;
+}
+
+/** Whether a first row as wide as the table is marked or set off as a title is, with what looks like a header below. */
+function mayBeFullTitle([first, second, ...body]: readonly HeadRow[]): boolean {
+  if (!second || filledCount(first!) < 2 || filledCount(second) < filledCount(first!)) return false;
+  return (isComment(first!) || (second.followsBlank && !body[0]?.followsBlank)) && headsValues(second, body);
 }

@@ -18,6 +18,9 @@ import { type Layout, readLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { Split } from './split.js';
 
+/** A file of a folder that we or Spark wrote. An empty row there is a row of nulls, beside the keys in its path. */
+const PART_FILE = /[\\/]part-[0-9a-f-]{36}[^\\/]*$/;
+
 /** Reads the CSV files of one table. */
 export class CsvReader implements TextReader {
   readonly #options: CsvReadOptions;
@@ -35,7 +38,7 @@ export class CsvReader implements TextReader {
   }
 
   async sample(window: TextWindow, arena: Arena, limits: BatchLimits, onRows: () => void): Promise<void> {
-    const layout = await readLayout(window, arena, this.#options, this.#names);
+    const layout = await this.#readLayout(window, arena);
     this.#layouts.set(window.file.index, layout);
     if (!layout) return;
     const samples = this.#columns.add(window.file.name, layout);
@@ -92,8 +95,13 @@ export class CsvReader implements TextReader {
     }
   }
 
+  #readLayout(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
+    const { skipEmptyRows = !PART_FILE.test(window.file.name) } = this.#options;
+    return readLayout(window, arena, { ...this.#options, skipEmptyRows }, this.#names);
+  }
+
   async #skipHeader(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
-    if (!this.#layouts.has(window.file.index)) return readLayout(window, arena, this.#options, this.#names);
+    if (!this.#layouts.has(window.file.index)) return this.#readLayout(window, arena);
     const layout = this.#layouts.get(window.file.index);
     if (layout) await window.skipTo(layout.start);
     return layout;

@@ -41,6 +41,15 @@ function needsQuotes(cell: usize, length: u32, delimiter: u32): bool {
   return first < length || length === 0 || isPadded;
 }
 
+/** Where a file has one column, nothing else shows a reader that these are not its delimiter. */
+function mayDivide(cell: usize, length: u32): bool {
+  for (const end = cell + length; cell < end; cell++) {
+    const char = i32(load<u8>(cell));
+    if (char === Char.Comma || char === Char.Semicolon || char === Char.Tab || char === Char.Pipe) return true;
+  }
+  return false;
+}
+
 function measureQuoted(cell: usize, length: u32, guarded: bool): u64 {
   let size = u64(length) + u64(guarded) + 2;
   for (const end = cell + length; cell < end; cell++) size += u64(i32(load<u8>(cell)) === Char.Quote);
@@ -60,13 +69,14 @@ function writeQuoted(at: usize, cell: usize, length: u32, guarded: bool): void {
 
 /** Returns the size of a cell that is not null, and writes it unless `at` is 0. */
 // @inline
-function putCell(at: usize, column: usize, row: u32, delimiter: u32): u64 {
+function putCell(at: usize, column: usize, row: u32, delimiter: u32, isAlone: bool): u64 {
   const offsets = u32At(column, 1);
   const index = indexAt(u32At(column, 2), row);
   const cell = u32At(column, 0) + u32At(offsets, index);
   const length = lengthAt(offsets, index);
   const guarded = u32At(column, 4) !== 0 && length > 0 && isFormula(cell);
-  if (needsQuotes(cell, length, delimiter) || (guarded && i32(delimiter) === Char.Apostrophe)) {
+  const isUnclear = (guarded && i32(delimiter) === Char.Apostrophe) || (isAlone && mayDivide(cell, length));
+  if (isUnclear || needsQuotes(cell, length, delimiter)) {
     if (at !== 0) writeQuoted(at, cell, length, guarded);
     return measureQuoted(cell, length, guarded);
   }
@@ -81,7 +91,7 @@ export function csvLines(target: usize, columns: usize, columnCount: u32, delimi
   for (let row: u32 = 0; row < count; row++) {
     for (let column = columns; column < end; column += COLUMN_SIZE) {
       if (isValid(u32At(column, 3), row))
-        size += putCell(target === 0 ? 0 : target + usize(size), column, row, delimiter);
+        size += putCell(target === 0 ? 0 : target + usize(size), column, row, delimiter, columnCount === 1);
       if (target !== 0) writeChar(target + usize(size), delimiter);
       size++;
     }

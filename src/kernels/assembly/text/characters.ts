@@ -7,11 +7,13 @@ export enum Char {
   Quote = 0x22,
   Apostrophe = 0x27,
   Plus = 0x2b,
+  Comma = 0x2c,
   Minus = 0x2d,
   Point = 0x2e,
   Slash = 0x2f,
   Zero = 0x30,
   Colon = 0x3a,
+  Semicolon = 0x3b,
   Equals = 0x3d,
   At = 0x40,
   UpperT = 0x54,
@@ -19,6 +21,7 @@ export enum Char {
   Underscore = 0x5f,
   LowerA = 0x61,
   OpenBrace = 0x7b,
+  Pipe = 0x7c,
   CloseBrace = 0x7d,
 }
 
