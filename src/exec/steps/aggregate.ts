@@ -1,8 +1,7 @@
-import { bitsFor } from '../../compute/spill/partitioner.js';
 import { joinPiles, type Pile, readPile } from '../../compute/spill/pile.js';
 import { Arena } from '../../memory/arena.js';
 import type { Folded } from '../../ops/aggregate/fold.js';
-import { Groups } from '../../ops/aggregate/groups.js';
+import { bitsForGroups, Groups } from '../../ops/aggregate/groups.js';
 import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import type { BoundStep } from '../../plan/bound.js';
 import { exchange } from '../exchange.js';
@@ -36,7 +35,7 @@ export function aggregateFlow(
   input: Flow,
 ): Flow {
   const plan = { keys, aggregates };
-  const partitioning = { level: 0, bits: bitsFor(estimatedBytes, run.partitionBytes, LEAST_BITS) };
+  const partitioning = { level: 0, bits: bitsForGroups(plan, estimatedBytes, run.partitionBytes, LEAST_BITS) };
   const fold = input.stage({ op: 'partial aggregate', plan, partitioning });
   const meter = run.meter('aggregate', keys.length > 0 ? 'gathering' : 'streaming');
 

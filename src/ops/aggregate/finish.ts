@@ -1,10 +1,9 @@
 import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import type { Batches } from '../../compute/column.js';
 import { type Context, mustShed, roomOf } from '../../compute/context.js';
-import { bitsFor } from '../../compute/spill/partitioner.js';
 import { type Pile, readPile } from '../../compute/spill/pile.js';
 import { Arena } from '../../memory/arena.js';
-import { Groups } from './groups.js';
+import { bitsForGroups, Groups } from './groups.js';
 
 /** The part of a lane's room that a table may fill, so that it can still double. */
 const TABLE_SHARE = 0.6;
@@ -13,7 +12,7 @@ const LAST_LEVEL = 12;
 
 /** The second phase of grouping: turns all the states of some keys into their results. */
 export async function* finishGroups(context: Context, plan: Aggregation, pile: Pile, level = 1): Batches {
-  const groups = new Groups(context, plan, { level, bits: bitsFor(pile.bytes, roomOf(context) / 8, 2) });
+  const groups = new Groups(context, plan, { level, bits: bitsForGroups(plan, pile.bytes, roomOf(context) / 8, 2) });
   const { table } = groups;
   const scratch = new Arena(context.account);
   try {

@@ -8,7 +8,7 @@ import type { Schema } from '../../plan/types.js';
 import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
-import { Groups } from './groups.js';
+import { Groups, STATE_BYTES } from './groups.js';
 
 /** The part of a lane's room that its table may fill. It must be able to double, beside the partitions' buffer. */
 const TABLE_SHARE = 1 / 3;
@@ -35,7 +35,13 @@ export async function fold(
   const { table } = groups;
   const keyed = plan.keys.length > 0;
   const operands = plan.aggregates.flatMap(({ input, by, where }) => [input ?? [], by ?? [], where ?? []].flat());
-  const batches = makeRoom(bounded(input, context), context, schema, [...plan.keys, ...operands]);
+  const batches = makeRoom(
+    bounded(input, context),
+    context,
+    schema,
+    [...plan.keys, ...operands],
+    keyed ? STATE_BYTES * plan.aggregates.length : 0,
+  );
   let [rows, bypassing] = [0, 0];
   try {
     for await (const { batch, arena, frame } of workspaces(batches, context, schema)) {

@@ -5,11 +5,22 @@
 import { type Aggregation, Aggregator } from '../../compute/aggregate/aggregator.js';
 import type { Batch } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
-import { Partitioner, type Partitioning, partitionsOf } from '../../compute/spill/partitioner.js';
+import { bitsFor, Partitioner, type Partitioning, partitionsOf } from '../../compute/spill/partitioner.js';
 import type { Pile } from '../../compute/spill/pile.js';
 import { splitRows } from '../../compute/split.js';
 import { sliceBatch } from '../../compute/take.js';
 import { Arena } from '../../memory/arena.js';
+
+/** About what an aggregate takes for each group, with room to grow. */
+export const STATE_BYTES = 32;
+/** Each column of a block has a fixed cost, which fewer rows than this do not repay. */
+const LEAST_BLOCK_ROWS = 64;
+
+/** As `bitsFor`, but so few for many aggregates that a buffer of about `size` still gives each partition a good block. */
+export function bitsForGroups({ aggregates }: Aggregation, bytes: number, size: number, least: number): number {
+  const blocks = size / (LEAST_BLOCK_ROWS * STATE_BYTES * aggregates.length);
+  return Math.min(bitsFor(bytes, size, least), Math.max(2, Math.ceil(Math.log2(blocks))));
+}
 
 /** A table of groups, and the partitions that it overflows into. */
 export class Groups {
