@@ -92,17 +92,18 @@ export function arrowSource(input: ArrowInput): Source {
   return { open: (run, inspecting, demand) => openArrow(run, input, inspecting, demand) };
 }
 
-/** Opens batches from other code until the run closes. */
+/** Opens batches from other code until the run closes. `given` is what that code was given, if it is a callback. */
 export async function openArrow(
   run: Run,
   input: ArrowInput,
   inspecting: boolean,
   demand: Demand,
   expectations: Expectations = {},
+  given?: Schema,
 ): Promise<OpenSource> {
   const source = await ArrowSource.open(input, run.signal, inspecting, { ...expectations, wantsAll: demand.others });
   run.defer(() => source.close());
-  const schema = source.isEmpty ? assumeColumns(source.schema, demand) : source.schema;
+  const schema = source.isEmpty ? assumeColumns(source.schema, demand, given) : source.schema;
   return {
     label: 'arrow',
     schema,

@@ -5,6 +5,7 @@ import { bindExpression } from './bind-expression.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from './bound.js';
 import { requireEquality } from './comparability.js';
 import { columnReference } from './expressions.js';
+import { freshName } from './fresh-name.js';
 import { GroupingSets } from './grouping-sets.js';
 import type { LogicalCall, NamedExpression } from './logical.js';
 import { invalidPlan, suggest } from './mistakes.js';
@@ -37,15 +38,14 @@ export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundP
   const rows = rowScope(input.schema);
   const allNames = input.schema.map(({ name }) => name);
   const keyNames = names.length > 0 ? names : allNames;
+  // Rows without columns are all alike, but a grouping without keys would make a row of none.
+  if (keyNames.length === 0) return { op: 'limit', input, schema: input.schema, count: 1, offset: 0 };
   const taken = new Set(allNames);
   const keys = keyNames.map((name): Definition => {
     const key = requireEquality('distinct()', rows.column(name));
     // -0 and 0 share a group, so only the first row knows which it had. Such a key gives up its name, and is carried too.
     if (!findType(key.type, ({ kind }) => kind === 'float')) return [name, key];
-    let alias = `${name}_key`;
-    while (taken.has(alias)) alias += '_';
-    taken.add(alias);
-    return [alias, key];
+    return [freshName(`${name}_key`, taken), key];
   });
   const grouped = new Set(keys.map(([name]) => name));
   const carried = input.schema.filter(({ name }) => !grouped.has(name));
@@ -91,7 +91,7 @@ class GroupScope implements Scope {
     let result = this.results.get(key);
     if (!result) {
       const nullable = canBeNull(aggregate, !this.#sets.hasTotal);
-      const name = this.#outputNames.get(call) ?? this.#freshName(aggregate.fn);
+      const name = this.#outputNames.get(call) ?? freshName(`${fn}_${this.results.size + 1}`, this.#takenNames);
       result = { aggregate, field: { name, type: aggregate.type, nullable } };
       this.results.set(key, result);
     }
@@ -106,11 +106,5 @@ class GroupScope implements Scope {
     const names = this.#sets.keys.map((key) => key.name);
     if (names.includes(name)) return this.#sets.lacks(name);
     throw invalidPlan(`grouping() needs a group key, and ${quote(name)} is none. ${suggest(name, names)}`);
-  }
-
-  #freshName(stem: string): string {
-    let name = `${stem}_${this.results.size + 1}`;
-    while (this.#takenNames.has(name)) name += '_';
-    return name;
   }
 }

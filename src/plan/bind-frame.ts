@@ -65,6 +65,8 @@ function distanceOf(
   }
   const key = orderBy[0]!.expression;
   const { kind } = key.type;
+  // Nulls are all peers, whatever the offset.
+  if (kind === 'null') return { months: 0, amount: { numerator: 0n, denominator: 1n } };
   const refuse = (advice: string) =>
     invalidPlan(`over() cannot offset ${describeOperand(key)} by ${described}. ${advice}`);
   if (kind === 'date' || kind === 'timestamp') {

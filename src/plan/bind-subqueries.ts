@@ -8,6 +8,7 @@ import { checkExpressionSize } from './expression-limits.js';
 import { columnReference } from './expressions.js';
 import { freshName } from './fresh-name.js';
 import type { Join } from './joins.js';
+import { constant } from './literal-types.js';
 import { childrenOf, type LogicalExpression, type UnaryStep } from './logical.js';
 import { expressionsOfStep, rewriteNodes, subqueriesIn } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
@@ -15,7 +16,7 @@ import { postOrder } from './post-order.js';
 import { passThrough, project } from './projections.js';
 import { rowScope } from './scope.js';
 import { share } from './shared.js';
-import { BOOL, namesOf } from './types.js';
+import { BOOL, NULL, namesOf } from './types.js';
 
 /** The bound pipeline of each subquery in a step. */
 export type SubqueryPlans = ReadonlyMap<LogicalExpression, BoundPlan>;
@@ -138,12 +139,15 @@ function joinWithList(
   taken: Set<string>,
 ): Join {
   const [field, ...others] = list.schema;
-  if (!field || others.length > 0) {
+  if (others.length > 0) {
     throw invalidPlan(
       `isIn() needs a pipeline of one column, but this one has ${list.schema.length}. Choose one with select().`,
     );
   }
-  const right = project(list, [[freshName(field.name, taken), columnReference(field)]]);
+  // An input that ended before its first row has shown no column.
+  const right = project(list, [
+    [freshName(field?.name ?? 'value', taken), field ? columnReference(field) : constant(null, NULL)],
+  ]);
   const subject = bindExpression(operand, rowScope(left.schema));
   const key = bindKey('isIn()', subject, columnReference(right.schema[0]!), type === 'mark');
   return { op: 'join', type, left, right, keys: [key], build: 'right', keepsOrder: true, schema: left.schema };

@@ -142,7 +142,9 @@ function drop(schema: Schema, names: readonly string[], scope: Scope): Definitio
 function rename(schema: Schema, renames: ReadonlyMap<string, string>, scope: Scope): Definition[] {
   for (const name of renames.keys()) scope.column(name);
   const taken = new Set<string>();
-  return passThrough(schema).map(([oldName, column]) => {
+  const targets = new Set(renames.values());
+  const kept = schema.filter((field) => !(isAssumed(field) && targets.has(field.name) && !renames.has(field.name)));
+  return passThrough(kept).map(([oldName, column]) => {
     const name = renames.get(oldName) ?? oldName;
     if (taken.has(name)) throw invalidPlan(`rename() would give two columns the name ${quote(name)}. Drop one first.`);
     taken.add(name);

@@ -2,6 +2,7 @@ import { connect } from './bind-expression.js';
 import type { BoundExpression, BoundStep, JoinKey, JoinType } from './bound.js';
 import { conjunctsOf, isWithin } from './conditions.js';
 import { canFail, columnsOf, expressionKey } from './expressions.js';
+import { constant } from './literal-types.js';
 import { BOOL, namesOf, type Schema } from './types.js';
 
 export type Join = BoundStep<'join'>;
@@ -50,7 +51,8 @@ export function equalityOf({ left, right }: JoinKey): BoundExpression {
 
 /**
  * The join with these conditions in place of its `where`. Equalities between its sides become keys. A key is computed
- * for every row, matched or not, so those that can fail become keys only where there would be no others.
+ * for every row, matched or not, so those that can fail become keys only where there would be no others, and are
+ * then null in the rows that their own side's conditions rule out.
  */
 export function withConditions(join: Join, conditions: readonly BoundExpression[]): Join {
   const [onLeft, onRight] = [namesOf(join.left.schema), namesOf(join.right.schema)];
@@ -63,8 +65,22 @@ export function withConditions(join: Join, conditions: readonly BoundExpression[
   const equalities = conditions.filter(asKey);
   const safe = equalities.filter((condition) => !canFail(condition));
   const chosen = new Set(join.keys.length + safe.length > 0 ? safe : equalities);
-  const keys = [...join.keys, ...[...chosen].map((condition) => asKey(condition)!)];
   const rest = conditions.filter((condition) => !chosen.has(condition));
+  const guarded = (key: BoundExpression, side: ReadonlySet<string>): BoundExpression => {
+    const guards = canFail(key) ? rest.filter((condition) => isWithin(condition, side) && !canFail(condition)) : [];
+    if (guards.length === 0) return key;
+    return {
+      op: 'when',
+      args: [connect('and', guards), key, constant(null, key.type)],
+      type: key.type,
+      nullable: true,
+    };
+  };
+  const added = [...chosen].map((condition) => asKey(condition)!);
+  const keys = [
+    ...join.keys,
+    ...added.map(({ left, right }) => ({ left: guarded(left, onLeft), right: guarded(right, onRight) })),
+  ];
   const { where: _, ...bare } = join;
   return {
     ...bare,

@@ -8,7 +8,7 @@ export type TimeUnit = 'ms' | 'us' | 'ns';
  */
 export type DataType =
   /** A column is `assumed` if only the steps that name it say that it exists. See assumed-columns.ts. */
-  | { readonly kind: 'null'; readonly assumed?: true }
+  | { readonly kind: 'null'; readonly assumed?: 'named' | 'likely' }
   | { readonly kind: 'bool' }
   | { readonly kind: 'int'; readonly bits: 8 | 16 | 32 | 64; readonly signed: boolean }
   | { readonly kind: 'integer' }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { scanCsv } from '../../src/index.js';
+import { col, fromRows, scanCsv, scanNdjson } from '../../src/index.js';
 import { expectFailure, inChunks } from '../support/text-files.js';
 
 const read = (text: string | Uint8Array, options?) => scanCsv(Buffer.from(text), options).toArray();
@@ -25,6 +25,7 @@ describe('files as people save them', () => {
     ['blank lines and rows of delimiters', `\n,,\n${CLEAN.replaceAll('\n', '\n\n  \n,,\n')}`],
     ['a title', `Stock\n${CLEAN}`],
     ['a title with a comma', `Stock, by person\nExported 2026-01-31\n\n${CLEAN}`],
+    ['a title with as many commas as the rows', `Stock, by person, in January\n\n${CLEAN}`],
     ['a padded title', `Stock;;\n;;\n${CLEAN.replaceAll(',', ';')}`],
     ['a comment above', `# id, name and qty, by person\n${CLEAN}`],
     ['spaces around names', CLEAN.replace('id,name,qty', ' id ,name  ,\tqty')],
@@ -58,6 +59,29 @@ describe('files as people save them', () => {
     expect(Object.entries((await read('__proto__\nx\n'))[0]!)).toEqual([['__proto__', 'x']]);
   });
 
+  it('takes no row for the header because it has a note, or the header for a comment', async () => {
+    expect(await read('name,qty,\nAnn,,left\nBob,6,\n')).toEqual([
+      { name: 'Ann', qty: null, column3: 'left' },
+      { name: 'Bob', qty: 6, column3: null },
+    ]);
+    expect(await read('# ticket,name\nA1,Bob\n')).toEqual([{ '# ticket': 'A1', name: 'Bob' }]);
+    expect(await read('a, b\nx,y\nu,v\n')).toEqual([
+      { a: 'x', b: 'y' },
+      { a: 'u', b: 'v' },
+    ]);
+  });
+
+  it('reads back any text that writeCsv wrote', async () => {
+    const text = fc.string({ unit: fc.constantFrom(...'ab #,;|\t'), minLength: 1, maxLength: 5 });
+    const names = fc.uniqueArray(text, { minLength: 1, maxLength: 3 });
+    const tables = fc.tuple(names, fc.array(fc.tuple(text, text, text), { minLength: 1, maxLength: 5 }));
+    const property = fc.asyncProperty(tables, async ([names, cells]) => {
+      const rows = cells.map((row) => Object.fromEntries(names.map((name, place) => [`${name}n`, `x${row[place]}`])));
+      expect(await scanCsv(fromRows(rows).toReadable('csv', { escapeFormulas: false })).toArray()).toEqual(rows);
+    });
+    await fc.assert(property, { seed: 2, numRuns: 150 });
+  });
+
   it('keeps text as it is', async () => {
     expect(await read('a,b\n 5" disk ,"x\r\n""y"""\n"",\n')).toEqual([
       { a: ' 5" disk ', b: 'x\r\n"y"' },
@@ -74,6 +98,8 @@ describe('files as people save them', () => {
 
   it('reads files without rows', async () => {
     expect(await read('')).toEqual([]);
+    for (const empty of [scanCsv(Buffer.from('a,b\n')), scanCsv(Buffer.from('')), scanNdjson(Buffer.from(''))])
+      expect(await empty.filter(col('a').gt(1).and(col('b').startsWith('x'))).toArray()).toEqual([]);
     expect(await read('\n', { schema: { a: 'date' } })).toEqual([]);
     expect((await scanCsv(Buffer.from('a;b')).schema()).names).toEqual(['a', 'b']);
   });
@@ -91,6 +117,10 @@ describe('files that are wrong or unclear', () => {
     ['either delimiter', 'a,b;c\n1,2;3\n', /line 1: .*"," or by ";".*delimiter/],
     ['a title or a lone column', 'price\n1,5\n2,5\n', /line 1: .*title or the header.*skipRows/],
     ['a title or a column of lists', 'tags\na|b\nc|d\n', /title or the header/],
+    ['a title or a column of names', 'name\nSmith, John\nDoe, Jane\n', /title or the header/],
+    ['a title or a column with one note', 'email,\na@x,\nb@x,bounced\nc@x,\n', /title or the header/],
+    ['a title as wide as the table', 'Report,January\n\nregion,total\nnorth,5\n', /title or the header/],
+    ['a workbook', 'PK\x03\x04\x14\0', /not CSV.*XLSX/],
     ['Latin-1', Buffer.from(`a,b\n${many}\xe9,1\n`, 'latin1'), /line 40002: .*not UTF-8.*encoding/],
     ['UTF-16', Buffer.from(CLEAN, 'utf16le'), /line 1: .*utf-16le/],
     ['another encoding than stated', Buffer.from([0x61, 0x0a, 0x81, 0x20]), /not shift_jis/, { encoding: 'sjis' }],

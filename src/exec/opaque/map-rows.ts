@@ -29,7 +29,7 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
       const sample = next && !next.done ? next.value : [];
       const layout = results.infer(sample, declared);
       const known = merges ? [...byName([...opening.schema, ...layout.schema]).values()] : layout.schema;
-      const schema = sample.length > 0 ? known : assumeColumns(known, demand);
+      const schema = sample.length > 0 ? known : assumeColumns(known, demand, opening.schema);
 
       async function* read(fields: Schema): Batches {
         try {

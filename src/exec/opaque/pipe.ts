@@ -22,7 +22,10 @@ export function pipe(name: string, transform: BatchTransform, declared: Schema):
     async open(opening) {
       const { run, demand, sampled } = opening;
       const output: ArrowInput = sampled ? transform(tether(run, exported(name, opening)), { signal: run.signal }) : [];
-      return { ...(await openArrow(run, output, false, demand, { caller: name, declared })), label: `Call ${name}` };
+      return {
+        ...(await openArrow(run, output, false, demand, { caller: name, declared }, opening.reads)),
+        label: `Call ${name}`,
+      };
     },
   };
 }

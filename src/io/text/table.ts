@@ -3,8 +3,9 @@ import type { Context } from '../../compute/context.js';
 import type { BatchLimits } from '../../compute/split.js';
 import { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
+import { assumeColumns } from '../../plan/assumed-columns.js';
 import type { Demand } from '../../plan/demand.js';
-import type { Schema } from '../../plan/types.js';
+import { NULL, namesOf, type Schema } from '../../plan/types.js';
 import type { ByteSource } from '../bytes/byte-source.js';
 import { FileColumns } from '../file-columns.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
@@ -59,7 +60,7 @@ export class TextTable {
     bytes.keepOnly(files);
     const reader = makeReader({ declared: columns.declared, optional: columns.optional, wantsAll: demand.others });
     const table = new TextTable(bytes, settings, columns, reader, isEmpty);
-    await table.#findSchema(context);
+    await table.#findSchema(context, demand);
     return table;
   }
 
@@ -99,7 +100,7 @@ export class TextTable {
     }
   }
 
-  async #findSchema({ account, pause }: Context): Promise<void> {
+  async #findSchema({ account, pause }: Context, demand: Demand): Promise<void> {
     const arena = new Arena(account);
     let [files, earlierBytes, hasRows] = [0, 0, false];
     const hasEnough = (window: TextWindow): boolean => {
@@ -123,7 +124,17 @@ export class TextTable {
         earlierBytes += window.position;
         await pause();
       }
-      this.schema = this.#columns.combine(this.#reader.settle(arena));
+      const stored = this.#reader.settle(arena);
+      if (hasRows) {
+        this.schema = this.#columns.combine(stored);
+        return;
+      }
+      // No file has a row, so nothing shows a type, and any step must give an empty result.
+      const declared = namesOf(this.#columns.declared);
+      const known = this.#columns.combine(
+        stored.map((field) => (declared.has(field.name) ? field : { ...field, type: NULL })),
+      );
+      this.schema = stored.length > 0 ? known : assumeColumns(known, demand);
     } finally {
       arena.clear();
     }
