@@ -28,6 +28,8 @@ export interface CallOptions<Input, Item, Held, Result> {
   /** Called before the source is pulled again, so it can retain what is borrowed. */
   open(input: Input): Held & Group<Item>;
   call(item: Item, context: { readonly signal: AbortSignal }): Result | PromiseLike<Result>;
+  /** What to hold in place of a result, which the function may change in its next call. */
+  keep?(result: Result): Result;
   /** A result's part of a full batch. */
   weigh(result: Result): number;
   /** Whether memory is too short to open a second group. */
@@ -234,7 +236,7 @@ class Calls<Input, Item, Held, Result> {
 
   #settle(open: OpenGroup<Held & Group<Item>, Result>, position: number, result: Result): void {
     const { results, weights, ready } = open;
-    results[position] = result;
+    results[position] = this.#options.keep?.(result) ?? result;
     weights[position] = Math.min(1, this.#options.weigh(result));
     this.#resultWeight += weights[position];
     this.#unsettled--;

@@ -26,6 +26,12 @@ it('mapRows((row) => row) changes nothing for any type', async () => {
   }
 });
 
+it('a callback may return the same object each time', async () => {
+  const state = { total: 0 };
+  const running = range(1, 5).deriveRows(({ id }) => Object.assign(state, { total: state.total + id }));
+  expect((await running.toArray()).map(({ total }) => total)).toEqual([1, 3, 6, 10]);
+});
+
 it.each(Object.entries(SETTINGS))('every kind of callback keeps rows and their order under %s', async (_, options) => {
   const rows = await range(0, 1500)
     .derive({ rider: col('id').cast('string') })
