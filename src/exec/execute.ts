@@ -3,7 +3,7 @@ import { Arena } from '../memory/arena.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import type { Schema } from '../plan/types.js';
-import { cancellable } from '../streams/cancellable.js';
+import { cancellable, type Start } from '../streams/cancellable.js';
 import { type Analysis, analysisOf } from './analysis.js';
 import type { Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
@@ -11,6 +11,7 @@ import { Run } from './run.js';
 import type { Source } from './sources.js';
 import { planRun } from './stages.js';
 import type { RunStats } from './stats.js';
+import { closeUnread } from './stream-inputs.js';
 
 export type Plan = LogicalPlan<Source>;
 
@@ -33,13 +34,17 @@ export interface Delivery<Item> {
 /** How a run tells of its start and its end. */
 export type Hooks = Pick<Delivery<unknown>, 'begin' | 'finish' | 'interrupt'>;
 
-/** Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles. */
+/**
+ * Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles, and the streams
+ * of the plan that is `consumed` are closed.
+ */
 function during<Item>(
+  consumed: Plan | undefined,
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
   { begin, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
-  return cancellable(async function* (signal, fail) {
+  const start: Start<Item> = async function* (signal, fail) {
     const run = new Run(options, signal, (reason) => {
       fail(reason);
       interrupt?.(reason);
@@ -58,7 +63,8 @@ function during<Item>(
     }
     finish?.(stats);
     await options.onProgress?.(stats);
-  }, options.signal);
+  };
+  return cancellable(start, options.signal, consumed && (() => closeUnread(consumed)));
 }
 
 /** Runs a plan, at the pace of the consumer. */
@@ -84,7 +90,7 @@ export function execute<Item>(
     }
     if (run.counters.rows === 0) yield* delivery.ifEmpty?.(bound.schema) ?? [];
   }
-  return during(options, deliver, delivery);
+  return during(plan, options, deliver, delivery);
 }
 
 /**
@@ -102,13 +108,13 @@ export function executeInto<Item>(
     const { bound, flow } = await planRun(run, plan, false);
     yield* encode(run, bound.schema, (prepare ? flow().through(prepare, bound.schema) : flow()).batches());
   }
-  return during(options, deliver, hooks);
+  return during(plan, options, deliver, hooks);
 }
 
 /** The plan as it would run. This reads footers, or the sample that fixes a schema, but no more. */
 export async function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
   const [bound] = await collect(
-    during(options, async function* (run) {
+    during(undefined, options, async function* (run) {
       yield (await planRun(run, plan, true)).bound;
     }),
   );
@@ -118,7 +124,7 @@ export async function inspect(plan: Plan, options: CheckedOptions): Promise<Boun
 /** Runs a plan for nothing but what its steps do. */
 export async function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
   const [analysis] = await collect(
-    during(options, async function* (run) {
+    during(plan, options, async function* (run) {
       const { bound, flow } = await planRun(run, plan, false);
       const { pause } = run.context(run.meter('output'));
       for await (const batch of flow().batches()) {

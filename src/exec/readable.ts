@@ -5,6 +5,7 @@ import type { Plan } from './execute.js';
 import { checkEncoding, ENCODERS, type EncodeOptions, entryFor, type OutputFormat } from './formats.js';
 import type { RunOptions } from './options.js';
 import { batches, rows } from './results.js';
+import { closeUnread } from './stream-inputs.js';
 
 /** The options of each thing that a readable can carry, besides those of a run. */
 export interface ReadableOptions extends EncodeOptions {
@@ -22,7 +23,7 @@ export function bytes<Format extends OutputFormat>(
   async function* run(signal: AbortSignal): AsyncGenerator<Uint8Array, void> {
     yield* encodeFile(plan, { ...checked, signal }, {}, fileFormat);
   }
-  return { [Symbol.asyncIterator]: () => cancellable(run, checked.signal) };
+  return { [Symbol.asyncIterator]: () => cancellable(run, checked.signal, () => closeUnread(plan)) };
 }
 
 export function toReadable(plan: Plan, format: keyof ReadableOptions, options?: RunOptions): Readable {

@@ -1,4 +1,5 @@
 // Runs a plan into its destination: one file, or a folder of them.
+import { quote, SpillwayError } from '../errors.js';
 import {
   checkExisting,
   checkFolderOptions,
@@ -20,6 +21,7 @@ import type { Hooks, Plan } from './execute.js';
 import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
 import type { RunOptions } from './options.js';
 import type { RunStats } from './stats.js';
+import { closeUnread } from './stream-inputs.js';
 
 /** What every writer takes, besides the options of its format. `Name` is the name of a column. */
 export type OutputOptions<Name extends string = string> = FolderOptions<Name> & UploadOptions & RunOptions;
@@ -33,11 +35,19 @@ async function writeFolder(
   control: SinkControl,
 ): Promise<void> {
   control.signal.throwIfAborted();
+  if (await folder.isFile()) {
+    const name = quote(folder.name.replace(/\/$/, ''));
+    throw new SpillwayError(
+      'ALREADY_EXISTS',
+      `${name} is a file, and this write makes a folder. Remove it, or choose another name.`,
+    );
+  }
   const existing = await folder.list();
   checkExisting(layout, folder.name, existing);
   const files = new FileSet(folder, extension, control);
   const written: string[] = [];
   let keys: readonly Field[] = [];
+  let replaced: readonly string[];
   const fail = (error: unknown): never => {
     control.fail(error);
     throw error;
@@ -50,13 +60,14 @@ async function writeFolder(
       written.push(item.folder);
       keys = item.keys;
     }
+    replaced = replacedFiles(layout, keys, existing, written);
     await files.commit();
   } catch (error) {
     control.fail(error);
     await files.discard(control.signal.reason);
     throw control.signal.reason;
   }
-  await folder.delete(replacedFiles(layout, keys, existing, written));
+  await folder.delete(replaced);
 }
 
 /** Writes a plan's rows in a format. The destination and the run each stop the other when they fail. */
@@ -80,19 +91,29 @@ export async function write<Format extends OutputFormat>(
     stats = final;
     counted = { ...uploader.counters };
   };
+  // The run ends before its output is complete, so the last report is made here.
+  const report = checked.onProgress;
+  const running = { ...checked, signal, onProgress: report && ((latest: RunStats) => latest.done || report(latest)) };
   const hooks: Hooks = { begin: (run) => uploader.borrow(run), finish, interrupt };
   try {
     if (!layout) {
-      await writeTo(destination, encodeFile(plan, { ...checked, signal }, hooks, format), uploader, interrupt, signal);
+      await writeTo(destination, encodeFile(plan, running, hooks, format), uploader, interrupt, signal);
     } else if (typeof destination === 'string' || destination instanceof URL) {
       const folder = openFolder(destination, uploader, signal);
-      const output = encodeFolder(plan, { ...checked, signal }, hooks, format, layout);
+      const output = encodeFolder(plan, running, hooks, format, layout);
       await writeFolder(folder, layout, format.extension, output, { signal, fail: interrupt });
     } else throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');
   } finally {
     uploader.close();
+    closeUnread(plan);
   }
-  // The output is completed after the run has ended.
   const total = (count: 'requests' | 'retries'): number => stats[count] + uploader.counters[count] - counted[count];
-  return { ...stats, requests: total('requests'), retries: total('retries'), elapsedMs: performance.now() - started };
+  const final = {
+    ...stats,
+    requests: total('requests'),
+    retries: total('retries'),
+    elapsedMs: performance.now() - started,
+  };
+  await report?.(final);
+  return final;
 }

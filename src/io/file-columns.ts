@@ -44,6 +44,7 @@ export class FileColumns {
     this.#options = options;
     this.#paths = new PathColumns(files, { schema: undefined, partitions: typedKeys(files, options), fileColumn });
     const { keys, constants } = this.#paths;
+    checkFileColumn(keys, fileColumn);
     const inFolders = keys.filter(({ name }) => constants.has(name) && !findField(schema, name));
     this.declared = [...schema.filter(({ name }) => name !== fileColumn), ...inFolders];
     this.optional = namesOf(this.declared.filter(({ name }) => findField(keys, name)));
@@ -62,10 +63,7 @@ export class FileColumns {
     const { keys, constants } = this.#paths;
     const { schema, fileColumn } = this.#options;
     this.#stored = namesOf(stored);
-    if (fileColumn !== undefined && this.#stored.has(fileColumn)) {
-      const message = `The files have a column ${quote(fileColumn)} of their own. Choose another name for fileColumn.`;
-      throw new SpillwayError('SCHEMA_MISMATCH', message);
-    }
+    checkFileColumn(stored, fileColumn);
     const added = fileColumn === undefined ? [] : [constants.get(fileColumn)!.field];
     const unstored = keys.filter(({ name }) => !findField(stored, name));
     return [...stored, ...unstored.map((key) => findField(schema, key.name) ?? key), ...added];
@@ -105,4 +103,10 @@ function typedKeys(files: readonly FilePath[], { schema, partitions }: DeclaredC
     shared || findField(partitions, name) ? [] : (findField(schema, name) ?? []),
   );
   return [...partitions, ...inSchema];
+}
+
+function checkFileColumn(fields: Schema, fileColumn: string | undefined): void {
+  if (!fields.some(({ name }) => name === fileColumn)) return;
+  const message = `The files have a column ${quote(fileColumn!)} of their own. Choose another name for fileColumn.`;
+  throw new SpillwayError('SCHEMA_MISMATCH', message);
 }

@@ -61,12 +61,17 @@ export function keyFields({ keys }: FolderLayout, schema: Schema): Field[] {
   }
   return keys.map((key) => {
     const field = schema.find(({ name }) => name === key)!;
+    const twin = schema.find(({ name }) => name !== key && name.toLowerCase() === key.toLowerCase());
+    if (twin)
+      throw invalidPlan(`Readers would take the column ${quote(twin.name)} for the key ${quote(key)}. Rename one.`);
     if (!isNested(field.type) && !['binary', 'variant', 'interval'].includes(field.type.kind)) return field;
     throw invalidPlan(`${quote(key)} is ${typeName(field.type)}, which cannot name a folder. Cast it to text first.`);
   });
 }
 
 const partitionsOf = (folders: readonly string[]) => folders.map(parseFolder);
+const textsOf = (folders: readonly string[]) =>
+  partitionsOf(folders).flatMap((partition) => (partition ? [partition[1]] : []));
 const foldersOf = (path: string): string[] => path.split('/').slice(0, -1);
 
 /** Refuses a folder whose `files` the mode does not allow, or would leave beside new ones in another layout. */
@@ -93,8 +98,7 @@ export function checkExisting({ keys, mode }: FolderLayout, folder: string, file
 
 /** Other writers spell a value in other ways, such as `month=01`, so folders are compared by what they stand for. */
 function identify(folders: readonly string[], keys: readonly Field[]): string {
-  const texts = partitionsOf(folders).flatMap((partition) => (partition ? [partition[1]] : []));
-  const values = texts.map((text, index) => {
+  const values = textsOf(folders).map((text, index) => {
     try {
       return parseKeyValue(text, { type: keys[index]!.type, nullable: true });
     } catch {
@@ -113,5 +117,18 @@ export function replacedFiles(
 ): readonly string[] {
   if (mode !== 'overwritePartitions') return mode === 'overwrite' ? files : [];
   const replaced = new Set(written.map((folder) => identify(folder.split('/'), keys)));
-  return files.filter((path) => replaced.has(identify(foldersOf(path), keys)));
+  const spellings = new Map<string, string>();
+  return files.filter((path) => {
+    const folders = foldersOf(path);
+    const [identity, spelling] = [identify(folders, keys), JSON.stringify(textsOf(folders))];
+    if (!replaced.has(identity)) return false;
+    const earlier = spellings.get(identity) ?? path;
+    spellings.set(identity, earlier);
+    if (JSON.stringify(textsOf(foldersOf(earlier))) === spelling) return true;
+    throw new SpillwayError(
+      'SCHEMA_MISMATCH',
+      `${quote(earlier)} and ${quote(path)} are in different partitions as text, but in the same one by the types of ` +
+        'this write. Cast its keys to text, to say which is to be replaced.',
+    );
+  });
 }

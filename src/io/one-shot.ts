@@ -6,6 +6,9 @@ export type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 /** An iterable that hands out the same iterator again is one-shot too, though nothing about it says so. */
 const iterators = new WeakSet<object>();
 
+/** Inputs that a run has started, and streams that one has closed without starting them. */
+const fates = new WeakMap<object, 'started' | 'closed'>();
+
 function usedUp(): Error {
   return invalidPlan('This stream has been read by an earlier run. Make a new stream for each run.');
 }
@@ -21,7 +24,8 @@ export class OneShots<Started extends object> {
     start: (iterator: AnyIterator) => Started,
   ): { readonly started: Started; readonly kept: boolean } {
     const earlier = this.#inputs.get(input);
-    if (earlier === 'used') throw usedUp();
+    if (earlier === 'used' || fates.get(input) === 'closed') throw usedUp();
+    fates.set(input, 'started');
     const started = earlier ?? start(freshIterator(input));
     const isOneShot = 'next' in input || 'readable' in input || 'getReader' in input;
     if (isOneShot) this.#inputs.set(input, inspecting ? started : 'used');
@@ -41,4 +45,11 @@ export async function leave(iterator: AnyIterator): Promise<void> {
   try {
     await iterator.return?.();
   } catch {}
+}
+
+/** Closes a stream that no run has started. */
+export function leaveUnread(stream: AsyncIterable<unknown>): void {
+  if (fates.has(stream) || Reflect.get(stream, 'locked')) return;
+  fates.set(stream, 'closed');
+  void leave(iteratorOf(stream));
 }

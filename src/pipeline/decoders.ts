@@ -3,6 +3,7 @@
 
 import type { Source } from '../exec/sources.js';
 import { spooledSource } from '../exec/spooled-source.js';
+import { planReading } from '../exec/stream-inputs.js';
 import type { ByteStream } from '../io/bytes/byte-stream.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import { Pipeline } from './pipeline.js';
@@ -34,5 +35,5 @@ function decodeParquet(bytes: ByteStream, options?: ScanParquetOptions): Pipelin
   const sourceAt = (location: string | Uint8Array): Source =>
     (scanParquet(location, options).plan as Extract<LogicalPlan<Source>, { op: 'source' }>).source;
   sourceAt(new Uint8Array()); // Checks the options before the stream is read.
-  return new Pipeline({ op: 'source', source: spooledSource(bytes, sourceAt) });
+  return new Pipeline(planReading(bytes, spooledSource(bytes, sourceAt)));
 }

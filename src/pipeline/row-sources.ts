@@ -1,5 +1,6 @@
 import { rangeSource } from '../exec/range-source.js';
 import { type RowInput, rowSource } from '../exec/row-source.js';
+import { planReading } from '../exec/stream-inputs.js';
 import { declaredSchema } from '../io/arrow/declared-schema.js';
 import { progression } from '../io/range.js';
 import { isIterable } from '../streams/iterator-of.js';
@@ -25,7 +26,7 @@ export function fromRows<Row extends object = UnknownRow, const Schema extends L
 ): Pipeline<Declared<Known<Row>, Schema>> {
   if (!isIterable(source)) throw wrongArgument('fromRows', 'an array, an iterable or a stream of objects', source);
   const declared = declaredSchema(checkOptions('fromRows', options, ['schema']).schema);
-  return new Pipeline({ op: 'source', source: rowSource(source as RowInput, declared) });
+  return new Pipeline(planReading(source, rowSource(source as RowInput, declared)));
 }
 
 /**

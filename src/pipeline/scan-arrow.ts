@@ -1,5 +1,6 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { type IpcSourceOptions, ipcSource } from '../exec/ipc-source.js';
+import { planReading } from '../exec/stream-inputs.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { type ColumnOptions, checkScan, type DeclaredRow, type Declaring, type KeyTypes } from './column-options.js';
 import { Pipeline } from './pipeline.js';
@@ -46,5 +47,5 @@ export function scanArrow<
 export function scanArrow<Row = UnknownRow>(input: ByteInput, options?: ScanArrowOptions): Pipeline<Row>;
 export function scanArrow(input: ByteInput, options: ScanArrowOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanArrow', input, options, Object.keys(ARROW_OPTIONS));
-  return new Pipeline({ op: 'source', source: ipcSource(input, columns, options) });
+  return new Pipeline(planReading(input, ipcSource(input, columns, options)));
 }

@@ -7,6 +7,7 @@ import {
   type ReadOptions,
   type StoreOptions,
 } from '../exec/sources.js';
+import { planReading } from '../exec/stream-inputs.js';
 import { declaredSchema } from '../io/arrow/declared-schema.js';
 import { checkOptions, wrongArgument } from './arguments.js';
 import { Pipeline } from './pipeline.js';
@@ -118,7 +119,7 @@ export function from<Row = UnknownRow>(source: ArrowInput): Pipeline<Row> {
   if (typeof source !== 'object' || source === null) {
     throw wrongArgument('from', 'an Arrow table or batch, or an iterable or stream of batches', source);
   }
-  return new Pipeline({ op: 'source', source: arrowSource(source) });
+  return new Pipeline(planReading(source, arrowSource(source)));
 }
 
 export function checkLocation(caller: string, location: unknown): void {

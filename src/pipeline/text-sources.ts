@@ -1,4 +1,5 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
+import { planReading } from '../exec/stream-inputs.js';
 import { csvSource, ndjsonSource, type TextSourceOptions } from '../exec/text-sources.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { CSV_READ_OPTIONS, type CsvReadOptions } from '../io/csv/read-options.js';
@@ -55,7 +56,7 @@ export function scanCsv<
 export function scanCsv<Row = UnknownRow>(input: ByteInput, options?: ScanCsvOptions): Pipeline<Row>;
 export function scanCsv(input: ByteInput, options: ScanCsvOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanCsv', input, options, [...Object.keys(TEXT_OPTIONS), ...CSV_READ_OPTIONS]);
-  return new Pipeline({ op: 'source', source: csvSource(input, columns, options) });
+  return new Pipeline(planReading(input, csvSource(input, columns, options)));
 }
 
 /**
@@ -83,5 +84,5 @@ export function scanNdjson<
 export function scanNdjson<Row = UnknownRow>(input: ByteInput, options?: ScanNdjsonOptions): Pipeline<Row>;
 export function scanNdjson(input: ByteInput, options: ScanNdjsonOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanNdjson', input, options, Object.keys(TEXT_OPTIONS));
-  return new Pipeline({ op: 'source', source: ndjsonSource(input, columns, options) });
+  return new Pipeline(planReading(input, ndjsonSource(input, columns, options)));
 }

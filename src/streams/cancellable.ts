@@ -8,13 +8,15 @@ class Producer<Item> {
   readonly #controller = new AbortController();
   readonly #generator: AsyncGenerator<Item, void>;
   readonly #signal: AbortSignal | undefined;
+  readonly #onEnd: (() => void) | undefined;
   readonly #onAbort = (): void => this.#fail(this.#signal?.reason);
   #state: 'new' | 'running' | 'over' = 'new';
   #failure: { reason: unknown } | undefined;
 
-  constructor(start: Start<Item>, signal: AbortSignal | undefined) {
+  constructor(start: Start<Item>, signal: AbortSignal | undefined, onEnd: (() => void) | undefined) {
     this.#generator = start(this.#controller.signal, (reason) => this.#fail(reason));
     this.#signal = signal;
+    this.#onEnd = onEnd;
   }
 
   async next(): Promise<IteratorResult<Item, void>> {
@@ -38,6 +40,7 @@ class Producer<Item> {
   async return(): Promise<IteratorResult<Item, void>> {
     this.#state = 'over';
     await this.stop();
+    this.#onEnd?.();
     return { done: true, value: undefined };
   }
 
@@ -57,10 +60,15 @@ class Producer<Item> {
 
 /**
  * Runs a generator that stops at once when its consumer leaves or `signal` aborts, even if nobody pulls again. After an
- * abort, the next pull rejects with the signal's reason, once the generator has cleaned up.
+ * abort, the next pull rejects with the signal's reason, once the generator has cleaned up. `onEnd` is called after
+ * that clean-up, however it ends, even if the generator never started.
  */
-export function cancellable<Item>(start: Start<Item>, signal?: AbortSignal): AsyncIterableIterator<Item> {
-  const producer = new Producer(start, signal);
+export function cancellable<Item>(
+  start: Start<Item>,
+  signal?: AbortSignal,
+  onEnd?: () => void,
+): AsyncIterableIterator<Item> {
+  const producer = new Producer(start, signal, onEnd);
   const iterator: AsyncIterableIterator<Item> = {
     // Each pull holds on to the iterator, so that it does not count as dropped while its consumer waits.
     next: () => producer.next().finally(() => iterator),

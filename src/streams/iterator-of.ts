@@ -14,16 +14,22 @@ export function iteratorOf<Item>(source: Iterable<Item> | AsyncIterable<Item>): 
   }
   if (!(Symbol.asyncIterator in source)) return source[Symbol.iterator]();
   const iterator = source[Symbol.asyncIterator]();
-  if (!('readable' in source && 'destroy' in source)) return iterator;
+  if (!isNodeStream(source)) return iterator;
   return {
     next: () => iterator.next(),
     async return() {
       const returned = iterator.return?.();
-      (source as Readable).destroy();
+      // As in Node's own iterator, a server's request leaves its socket open for the response.
+      if (typeof Reflect.get(source, 'method') === 'string') Reflect.set(source, 'socket', null);
+      source.destroy();
       await returned;
       return { done: true, value: undefined };
     },
   };
+}
+
+export function isNodeStream(value: unknown): value is Readable {
+  return isIterable(value) && 'readable' in value && 'destroy' in value && 'on' in value;
 }
 
 /** Whether `iteratorOf` takes the value. Text does not count. */

@@ -84,6 +84,30 @@ describe.each(['disk', 'S3'])('a folder on %s', (store) => {
     expect(await read()).toEqual([2]);
   });
 
+  it('is not asked to choose between two partitions that only text tells apart', async () => {
+    await write(
+      fromRows([
+        { month: '01', n: 1 },
+        { month: '1', n: 2 },
+      ]),
+    );
+    await expect(write(sales([1, 3]), { mode: 'overwritePartitions' })).rejects.toThrow(/different partitions as text/);
+    expect(await read()).toEqual([1, 2]);
+  });
+
+  it('cannot have the name of a file', async () => {
+    location = location.replace(/\/$/, '');
+    await sales([1, 1]).writeParquet(location, s3);
+    await expect(write(sales([2, 2]), { mode: 'overwrite' })).rejects.toMatchObject({ code: 'ALREADY_EXISTS' });
+    expect(list()).toEqual(['out']);
+  });
+
+  it('is complete by the last report of progress', async () => {
+    const seen: number[] = [];
+    await write(sales([1, 1], [2, 2]), { onProgress: async ({ done }) => done && seen.push(...(await read())) });
+    expect(seen).toEqual([1, 2]);
+  });
+
   it('can be rewritten from itself', async () => {
     await write(sales([1, 1], [2, 2], [2, 3]));
     await write(
@@ -140,7 +164,7 @@ describe('files', () => {
     ['writeNdjson', scanNdjson],
     ['writeArrow', scanArrow],
   ])('of %s give their keys back, and filters on those skip them', async (writer, scan) => {
-    const rows = ['a', 'b/c', null].map((key, n) => ({ text: `row ${n}`, key, month: n }));
+    const rows = ['a', 'b/c', null].map((key, n) => ({ text: n === 2 ? null : `row ${n}`, key, month: n }));
     await fromRows(rows)[writer](out, { partitionBy: ['key', 'month'] });
     const table = scan(out, { partitions: { month: 'int32' } });
     expect(await table.sort('text').toArray()).toEqual(rows);
@@ -149,6 +173,7 @@ describe('files', () => {
     expect(await second.toArray({ onProgress: (latest) => (stats = latest) })).toEqual([{ key: 'b/c' }]);
     expect(stats).toMatchObject({ filesRead: 1, filesSkipped: 2 });
     expect(await table.filter((c) => c.month.eq(7)).count()).toBe(0);
+    await expect(scan(out, { fileColumn: 'month' }).toArray()).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH' });
   });
 
   it.each([6, 7])('are exact on S3 with one request in five failing, with seed %i', async (seed) => {
@@ -200,6 +225,9 @@ it.each([
   });
   expect(filesIn(root)).toEqual([]);
 });
+
+it('refuses a column that differs from a key only in letter case', () =>
+  expect(fromRows([{ k: 1, K: 2 }]).writeCsv(out, { partitionBy: 'k' })).rejects.toThrow(/column "K" for the key "k"/));
 
 it('refuses to write a folder to a stream', async () => {
   await expect(sales([1, 1]).writeCsv(new PassThrough(), { partitionBy: 'month' })).rejects.toThrow(/need a path/);

@@ -9,6 +9,8 @@ import type { Sink, SinkControl } from './sinks/sink.js';
 export interface Folder {
   /** Its path or URL, for messages. */
   readonly name: string;
+  /** Whether a file has its name, which a scan would read in its place. */
+  isFile(): Promise<boolean>;
   /** The data files below it, in byte order: those that a scan of it would read. None if it does not exist. */
   list(): Promise<string[]>;
   /** Starts a file, which appears when the sink is committed. Local folders are made as needed. */
@@ -41,6 +43,7 @@ export function openFolder(location: string | URL, uploader: Uploader, signal: A
   const listed = new Set<string>();
   return {
     name: folder.name,
+    isFile: () => folder.isFile(),
     async list() {
       const paths = await folder.list();
       // Another writer's key may have an empty name or a backslash in it, and must still be replaceable.

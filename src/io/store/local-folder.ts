@@ -1,4 +1,4 @@
-import { lstat, mkdir, realpath, rmdir, unlink } from 'node:fs/promises';
+import { lstat, mkdir, realpath, rmdir, stat, unlink } from 'node:fs/promises';
 import { join, posix, relative, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { quote, SpillwayError } from '../../errors.js';
@@ -21,6 +21,14 @@ export class LocalFolder implements Folder {
   constructor(path: string, signal: AbortSignal) {
     this.name = path;
     this.#signal = signal;
+  }
+
+  isFile(): Promise<boolean> {
+    // `list` reports whatever is wrong with the path.
+    return stat(this.name).then(
+      (stats) => !stats.isDirectory(),
+      () => false,
+    );
   }
 
   async list(): Promise<string[]> {

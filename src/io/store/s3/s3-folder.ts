@@ -6,7 +6,7 @@ import { dataFiles, inByteOrder } from '../selection.js';
 import { openS3Sink } from '../sinks/s3-sink.js';
 import type { Sink, SinkControl } from '../sinks/sink.js';
 import type { S3Connection } from './connection.js';
-import { asFolder } from './listing.js';
+import { asFolder, isDirectoryBucket, listPage } from './listing.js';
 import { PartitionWalk } from './partition-walk.js';
 import type { Uploader } from './uploader.js';
 
@@ -19,15 +19,25 @@ const STATUS_OF_CODE: Readonly<Record<string, number>> = { AccessDenied: 403, In
 /** The objects below a prefix. */
 export class S3Folder implements Folder {
   readonly name: string;
+  readonly #given: S3Address;
   readonly #root: S3Address;
   readonly #uploader: Uploader;
   readonly #connection: S3Connection;
 
   constructor({ bucket, key }: S3Address, uploader: Uploader, signal: AbortSignal) {
+    this.#given = { bucket, key };
     this.#root = { bucket, key: asFolder(key) };
     this.name = s3Url(this.#root);
     this.#uploader = uploader;
     this.#connection = uploader.connect(signal);
+  }
+
+  async isFile(): Promise<boolean> {
+    const { bucket, key } = this.#given;
+    if (key === this.#root.key || isDirectoryBucket(bucket)) return false;
+    // A policy may allow listing only below the folder, and `list` reports any other failure.
+    const page = await listPage(this.#connection, this.#given, 'shallow').catch(() => undefined);
+    return page?.objects[0]?.key === key;
   }
 
   async list(): Promise<string[]> {

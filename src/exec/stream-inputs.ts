@@ -1,0 +1,29 @@
+// A caller's stream is already open when it is given to us, so it needs care before a run gets to it, and if none does.
+import { leaveUnread } from '../io/one-shot.js';
+import type { LogicalPlan } from '../plan/logical.js';
+import { sidePlansOf } from '../plan/logical-walks.js';
+import { postOrder } from '../plan/post-order.js';
+import { isIterable, isNodeStream } from '../streams/iterator-of.js';
+import type { Source } from './sources.js';
+
+const streams = new WeakMap<object, AsyncIterable<unknown>>();
+
+/** An error that nobody listens for ends the process. The stream keeps it for the run that reads it. */
+function ignore(): void {}
+
+/** The plan that reads `input`, which may be a stream, through `source`. */
+export function planReading(input: unknown, source: Source): LogicalPlan<Source> {
+  if (isNodeStream(input)) input.off('error', ignore).on('error', ignore);
+  if (isNodeStream(input) || (isIterable(input) && 'getReader' in input))
+    streams.set(source, input as AsyncIterable<unknown>);
+  return { op: 'source', source };
+}
+
+/** Closes the streams of a plan whose run has ended before it got to them. */
+export function closeUnread(plan: LogicalPlan<unknown>): void {
+  const inputsOf = (step: LogicalPlan<unknown>) => (step.op === 'source' ? [] : [step.input, ...sidePlansOf(step)]);
+  for (const step of postOrder([plan], inputsOf)) {
+    const stream = step.op === 'source' && streams.get(step.source as Source);
+    if (stream) leaveUnread(stream);
+  }
+}
