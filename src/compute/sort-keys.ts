@@ -37,6 +37,11 @@ export function comparable(arena: Arena, column: Column, type: DataType): Column
   return makeColumn(Lane.Bytes, length, validity, items.values, offsets);
 }
 
+/** Whether a lane's part of a key has only as many bytes as each value needs, and one more. */
+export function isCompact(lane: Lane): boolean {
+  return lane === Lane.I32 || lane === Lane.I64;
+}
+
 /** A byte string for each row that compares as the row sorts. `columns` holds the value of each key. */
 export function encodeSortKeys(
   arena: Arena,
@@ -45,20 +50,26 @@ export function encodeSortKeys(
   length: number,
 ): Column {
   const { kernels } = arena;
-  const parts = keys.map(({ type, nullable, descending, nullsFirst }, index) => {
-    const column = comparable(arena, columns[index]!, type);
+  const parts = keys.map(({ type }, index) => comparable(arena, columns[index]!, type));
+  const buffersOf = (column: Column) => {
     const { values, offsets } = column.dictionary ?? column;
-    const buffers = [values, offsets, column.dictionary ? column.values : 0, column.validity, length] as const;
-    return { lane: column.lane, nullable, descending, nullsFirst, buffers };
-  });
+    return [values, offsets, column.dictionary ? column.values : 0, column.validity, length] as const;
+  };
   const offsets = arena.filled(4 * (length + 1), 0);
-  for (const { lane, nullable, buffers } of parts)
-    kernels.measureKeys(offsets, widthOf(lane) || 1, nullable, ...buffers);
+  for (const [index, part] of parts.entries()) {
+    const { lane, values, validity } = part;
+    if (isCompact(lane)) kernels.measureIntegerKeys(lane, offsets, values, validity, length);
+    else kernels.measureKeys(offsets, widthOf(lane) || 1, keys[index]!.nullable, ...buffersOf(part));
+  }
   const bytes = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(offsets, length)));
   const cursors = arena.allocate(4 * length);
   kernels.copy(cursors, offsets, 4 * length);
-  for (const { lane, nullable, nullsFirst, descending, buffers } of parts) {
-    kernels.writeKeys(lane, bytes, cursors, nullable, nullsFirst, descending, ...buffers);
+  for (const [index, part] of parts.entries()) {
+    const { lane, values, validity } = part;
+    const { nullable, nullsFirst, descending } = keys[index]!;
+    if (isCompact(lane))
+      kernels.writeIntegerKeys(lane, bytes, cursors, index === 0, nullsFirst, descending, values, validity, length);
+    else kernels.writeKeys(lane, bytes, cursors, nullable, nullsFirst, descending, ...buffersOf(part));
   }
   return makeColumn(Lane.Bytes, length, 0, bytes, offsets);
 }

@@ -8,12 +8,14 @@ import { Grouper } from '../aggregate/grouper.js';
 import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column.js';
 import type { Context } from '../context.js';
 import type { Frame } from '../expression/frame.js';
-import { encodeSortKeys, keyPartOf } from '../sort-keys.js';
+import { encodeSortKeys, isCompact, keyPartOf } from '../sort-keys.js';
 
 /** What comes before a heap's entries. */
 const HEADER = 8;
 /** How much of a text or nested key is remembered. Keys that are alike for longer are left for the sort to tell apart. */
 const PREFIX_BYTES = 40;
+/** Likewise for an integer. Only those past 2^56 have more. */
+const INTEGER_BYTES = 8;
 
 /** Where some rows stand: a column of their groups, and one of their sort keys. */
 export type Standings = readonly [groups: Column, keys: Column];
@@ -33,6 +35,7 @@ export class GroupTops {
     this.#grouper = new Grouper(this.#account, types, constantHash);
     const bytes = plan.orderBy.reduce((sum, { expression: { type, nullable } }) => {
       const lane = laneOf(type);
+      if (isCompact(lane)) return sum + Math.min(1 + widthOf(lane), INTEGER_BYTES);
       return sum + Number(nullable) + (lane >= Lane.Bytes ? PREFIX_BYTES : widthOf(lane) || 1);
     }, 0);
     this.#width = 8 * Math.ceil(bytes / 8);

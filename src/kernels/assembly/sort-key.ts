@@ -3,7 +3,11 @@
 //   | 0 or 1, by where nulls go (nullable columns only) | the value, absent if null, inverted if descending |
 //
 // Numbers are big-endian with the sign flipped. In byte strings 0 is written 1 1 and 1 is written 1 2, and a 0 ends them.
-// So no key is the start of another.
+// Most integers of 32 or 64 bits are far smaller than their type, and short keys sort much faster. So their part is
+//
+//   | 0x80 + n, or 0x7f - n if negative, or 0 or 0xff for null | the n bytes that are not just the sign |
+//
+// No key is the start of another.
 import { Lane } from '../codes';
 import { getBit, isValid } from './inline/bits';
 import { indexAt, lengthAt, setU32, u32At } from './inline/bytes';
@@ -18,6 +22,52 @@ function escapedLength(start: usize, length: u32): u32 {
     total += popcnt(length - at < 16 ? low & ((1 << (length - at)) - 1) : low);
   }
   return total;
+}
+
+// @inline
+function significantBytes(value: i64): u32 {
+  return (71 - u32(clz(value ^ (value >> 63)))) >> 3;
+}
+
+// @inline
+function integerAt(lane: Lane, values: usize, row: u32): i64 {
+  return lane === Lane.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
+}
+
+/** As `measureKeys`, for I32 and I64. */
+export function measureIntegerKeys(lane: Lane, sizes: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const size = isValid(validity, row) ? significantBytes(integerAt(lane, values, row)) : 0;
+    setU32(sizes, row, u32At(sizes, row) + 1 + size);
+  }
+}
+
+/** As `writeKeys`, for I32 and I64. Unless it is the keys' `first` part, it must keep the bytes that follow its own. */
+export function writeIntegerKeys(
+  lane: Lane,
+  keys: usize,
+  cursors: usize,
+  first: bool,
+  nullsFirst: bool,
+  descending: bool,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const at = keys + u32At(cursors, row);
+    let size: u32 = 0;
+    if (isValid(validity, row)) {
+      const value = integerAt(lane, values, row) ^ -i64(descending);
+      size = significantBytes(value);
+      // In two steps, since a shift by 64 does nothing.
+      const half = u64(size << 2);
+      const bytes = bswap<u64>((value << (32 - half)) << (32 - half));
+      store<u64>(at, first ? bytes : bytes | (load<u64>(at, 1) & ((u64.MAX_VALUE << half) << half)), 1);
+      store<u8>(at, (0x80 + size) ^ u32(value >> 63));
+    } else store<u8>(at, nullsFirst ? 0 : 0xff);
+    setU32(cursors, row, u32At(cursors, row) + 1 + size);
+  }
 }
 
 /** Adds the size of a column's part to each row's u32 in `sizes`. `offsets` is 0 where values are `width` bytes wide. */
@@ -93,11 +143,7 @@ export function writeKeys(
     const valid = isValid(validity, row);
     if (nullable) store<u8>(at++, u32(valid === nullsFirst));
     if (valid) {
-      if (lane === Lane.I32) {
-        store<u32>(at, bswap<u32>(u32At(values, row) ^ 0x80000000 ^ u32(invert)));
-        at += 4;
-      } else if (lane === Lane.I64) at = writeWord(at, load<u64>(values + (row << 3)) ^ SIGN ^ invert);
-      else if (lane === Lane.F64) {
+      if (lane === Lane.F64) {
         const bits = canonicalBits(load<f64>(values + (row << 3)));
         at = writeWord(at, bits ^ (u64(i64(bits) >> 63) | SIGN) ^ invert);
       } else if (lane === Lane.I128) {
