@@ -118,12 +118,16 @@ function beside(name: string, work: WorkName, tight: number, slowdown: number): 
   const roomy = 2 * tight;
   const againstDuckDB: Case['measure'] = (settings) =>
     withTrial(work, settings, async (trial) => {
-      const [theirs, ours] = [await trial.duckdb(roomy), await trial.spillway(roomy * MIB)];
-      const measured = [theirs, ours, await trial.duckdb(tight), await trial.spillway(tight * MIB)];
-      if (Number.isNaN(theirs.time)) return report(measured);
+      const attempts = [await trial.duckdb(roomy)];
+      // Where DuckDB fails, it gets more memory until it has a time to compare with.
+      for (let limit = 1.25 * roomy; Number.isNaN(attempts.at(-1)!.time); limit += roomy / 4) {
+        if (limit > 4 * roomy) throw new Error(`DuckDB does not finish under ${4 * roomy} MB.`);
+        attempts.push(await trial.duckdb(limit));
+      }
+      const ours = await trial.spillway(roomy * MIB);
       return report(
-        measured,
-        atMost(`time of Spillway / DuckDB at ${roomy} MiB`, ours.time / theirs.time, slowdown, times),
+        [...attempts, ours, await trial.duckdb(tight), await trial.spillway(tight * MIB)],
+        atMost(`time of Spillway / DuckDB at ${roomy} MiB`, ours.time / attempts.at(-1)!.time, slowdown, times),
       );
     });
   const growth: Case['measure'] = async (settings) => {
