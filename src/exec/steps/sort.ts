@@ -19,13 +19,21 @@ const MERGE_COST = 1;
 
 /** Groups of runs to merge first, so that what is left can be merged at once. None if that is so already. */
 function groupsToMerge(runs: readonly Pile[], room: number, threads: number): Pile[][] {
-  const onDisk = runs.filter(({ largest }) => largest > 0).sort((left, right) => left.bytes - right.bytes);
-  const largest = onDisk.reduce((most, run) => Math.max(most, run.largest), 1);
-  const fanIn = Math.max(2, Math.floor(room / largest));
-  const size = Math.max(2, Math.floor(fanIn / threads));
+  // Those come first that free the most memory for the bytes that are merged.
+  const priceOf = ({ bytes, largest }: Pile): number => bytes / largest;
+  const onDisk = runs.filter(({ largest }) => largest > 0).sort((left, right) => priceOf(right) - priceOf(left));
   const groups: Pile[][] = [];
-  for (let excess = onDisk.length - fanIn; excess > 0 && onDisk.length > 1; excess -= groups.at(-1)!.length - 1) {
-    groups.push(onDisk.splice(0, Math.min(size, excess + 1)));
+  let excess = onDisk.reduce((sum, { largest }) => sum + largest, 0) - room;
+  while (excess > 0 && onDisk.length > 1 && onDisk.length + groups.length > 2) {
+    const group = [onDisk.pop()!];
+    let held = group[0]!.largest;
+    do {
+      const run = onDisk.pop()!;
+      group.push(run);
+      held += run.largest;
+      excess -= run.largest;
+    } while (excess > 0 && onDisk.length > 0 && held + onDisk.at(-1)!.largest <= room / threads);
+    groups.push(group);
   }
   return groups;
 }

@@ -29,6 +29,8 @@ const BUFFER_SHARE = 0.4;
 const LARGEST_RUN = 16 * MIB;
 /** Blocks are small enough that a merge can hold this many in one lane's room, within bounds. */
 const BLOCKS = { perRoom: 256, least: 8 * KIB, most: 256 * KIB };
+/** Later runs have smaller blocks: half the size after this many. So the memory to merge them all grows very slowly. */
+const RUNS_TO_HALVE = 64;
 /** With a limit, rows are sorted and cut back once there are twice as many as are wanted, and at least this many. */
 const LEAST_TO_CUT = 1024;
 
@@ -48,11 +50,10 @@ export interface Sorting {
 /** What lanes deliver: each run, and with a limit, a value that the first key of a wanted row cannot be beyond. */
 export type Sorted = { readonly run: Pile } | { readonly bound: Scalar };
 
-export function blockLimits(context: Context): BatchLimits {
-  return {
-    rows: context.limits.rows,
-    bytes: Math.min(BLOCKS.most, Math.max(BLOCKS.least, roomOf(context) / BLOCKS.perRoom)),
-  };
+/** The size of the blocks of a run that has `earlier` ones before it on its thread. */
+export function blockLimits(context: Context, earlier = 0): BatchLimits {
+  const first = Math.min(BLOCKS.most, roomOf(context) / BLOCKS.perRoom);
+  return { rows: context.limits.rows, bytes: Math.max(BLOCKS.least, first / (1 + earlier / RUNS_TO_HALVE)) };
 }
 
 /** Rows on their way to a run, on one thread. */
@@ -65,6 +66,7 @@ class RunBuilder {
   readonly #writer: PileWriter;
   /** With a limit: the key of the last wanted row so far. Rows beyond it are dropped as they arrive. */
   readonly #cutoff: BatchBuilder;
+  #runs = 0;
 
   constructor(context: Context, schema: Schema, sorting: Sorting) {
     this.#context = context;
@@ -103,6 +105,7 @@ class RunBuilder {
   async flush(keep: boolean): Promise<void> {
     if (this.#buffer.length === 0) return;
     await this.#sort((arena, block) => this.#writer.add(arena, block, keep));
+    this.#runs++;
     this.#context.deliver({ run: this.#writer.finish() } satisfies Sorted);
   }
 
@@ -134,7 +137,7 @@ class RunBuilder {
       const { rows } = await sortRows(sorting, batch.columns[0]!, pause);
       const order = { rows, count: Math.min(batch.length, limit) };
       if (order.count === limit) this.#setCutoff(arena, batch, arena.heap.u32(rows + 4 * (limit - 1)));
-      for (const { start, count } of splitRows(arena, batch, blockLimits(this.#context), order)) {
+      for (const { start, count } of splitRows(arena, batch, blockLimits(this.#context, this.#runs), order)) {
         receive(arena, takeBatch(arena, batch, { rows: rows + 4 * start, count }));
         arena.reset();
         await pause();
