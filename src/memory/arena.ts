@@ -20,7 +20,7 @@ export class Arena {
   readonly kernels: Kernels;
   #own: Address[] = [];
   #held: Address[] = [];
-  readonly #spare = new Map<number, Address[]>();
+  #spare = new Map<number, Address[]>();
 
   constructor(account: Account) {
     this.account = account;
@@ -82,7 +82,9 @@ export class Arena {
   }
 
   #dropSpares(): void {
+    if (this.#spare.size === 0) return;
     for (const spares of this.#spare.values()) for (const address of spares) this.account.allocator.release(address);
-    this.#spare.clear();
+    // Clearing a long-lived map would leave its table in V8's old space, for each batch.
+    this.#spare = new Map();
   }
 }

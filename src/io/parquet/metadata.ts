@@ -74,7 +74,6 @@ export class RowGroup {
   readonly rows: number;
   readonly #bytes: Buffer;
   readonly #positions: readonly number[];
-  readonly #columns: Struct[] = [];
 
   constructor(file: FileMetadata, group: Struct, bytes: Buffer) {
     this.file = file;
@@ -86,10 +85,9 @@ export class RowGroup {
     }
   }
 
-  /** The leaf's ColumnChunk struct. */
+  /** The leaf's ColumnChunk struct. It is parsed each time, since row groups wait long and it takes a kilobyte. */
   column({ index }: Leaf): Struct {
-    this.#columns[index] ??= new ThriftReader(this.#bytes, this.#positions[index]).struct();
-    return this.#columns[index];
+    return new ThriftReader(this.#bytes, this.#positions[index]).struct();
   }
 
   /** The leaf's ColumnMetaData struct. */
