@@ -90,10 +90,10 @@ describe('aggregates', () => {
       }),
     ]);
     expect(outline(plan).slice(0, 4)).toEqual([
-      "Project region, total, total - count_2_ AS rest, coalesce(region, '?') AS count_2",
+      "Project region, total, total - count_2_2 AS rest, coalesce(region, '?') AS count_2",
       'Aggregate by region',
       'sum(qty) AS total',
-      'count(CASE WHEN qty > 1 AND qty < 9 THEN TRUE ELSE NULL END) AS count_2_',
+      'count(CASE WHEN qty > 1 AND qty < 9 THEN TRUE ELSE NULL END) AS count_2_2',
     ]);
   });
 });
