@@ -5,7 +5,7 @@ import { AsyncIterableX } from 'ix/asynciterable/asynciterablex';
 import type { Plan } from '../exec/execute.js';
 import type { RunOptions } from '../exec/options.js';
 import { batchesOrSchema } from '../exec/results.js';
-import { isIterable } from '../streams/iterator-of.js';
+import { isIterable, isNodeStream } from '../streams/iterator-of.js';
 import { wrongArgument } from './arguments.js';
 import { STEPS } from './callback-steps.js';
 import { Pipeline } from './pipeline.js';
@@ -65,7 +65,7 @@ export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Ite
   function transform(source: Items<Input>, context?: { readonly signal?: AbortSignal | undefined }): Output<Item> {
     if (!isIterable(source)) throw wrongArgument(name, 'an iterable or a stream as its input', source);
     const earlier = takesBatches ? continuables.get(source) : undefined;
-    const signal = anyOf(earlier?.signal, context?.signal, options?.signal);
+    const signal = anyOf(earlier?.signal, context?.signal && withCause(context.signal, source), options?.signal);
     function build(stop: AbortSignal | undefined): Pipeline {
       const given = takesBatches && source instanceof Pipeline ? source : earlier?.build(stop);
       return steps(given ?? read(withSignal(source, stop)));
@@ -79,6 +79,21 @@ export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Ite
   }
   // Given to a pipeline's `pipe`, the steps join that pipeline.
   return takesBatches && staysOpen ? Object.assign(transform, { [STEPS]: steps }) : transform;
+}
+
+const causes = new WeakMap<AbortSignal, AbortSignal>();
+
+/**
+ * `stream.pipeline()` destroys its streams with its error, and then aborts its stages' signal with no reason. They should
+ * throw that same error, as a stage that only reads its stream does, or Node 24 reports an AggregateError of the two.
+ */
+function withCause(signal: AbortSignal, source: unknown): AbortSignal {
+  if (!causes.has(signal) && !signal.aborted && isNodeStream(source)) {
+    const controller = new AbortController();
+    signal.addEventListener('abort', () => controller.abort(source.errored ?? signal.reason), { once: true });
+    causes.set(signal, controller.signal);
+  }
+  return causes.get(signal) ?? signal;
 }
 
 function anyOf(...signals: readonly (AbortSignal | undefined)[]): AbortSignal | undefined {
