@@ -1,8 +1,8 @@
 import { type ByteInput, describeInput } from '../io/bytes/byte-source.js';
-import type { DeclaredColumns } from '../io/file-columns.js';
 import { openInputs } from '../io/ipc/inputs.js';
 import { IpcTable } from '../io/ipc/table.js';
 import { checkReadOptions } from '../io/read-options.js';
+import type { DeclaredColumns } from '../io/table-columns.js';
 import { type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';
 
 export interface IpcSourceOptions extends StoreOptions {

@@ -1,9 +1,9 @@
 import { type ByteInput, type ByteOptions, describeInput } from '../io/bytes/byte-source.js';
 import { type CsvReadOptions, checkCsvReadOptions } from '../io/csv/read-options.js';
 import { CsvReader } from '../io/csv/reader.js';
-import type { DeclaredColumns } from '../io/file-columns.js';
 import { NdjsonReader } from '../io/ndjson/reader.js';
 import { checkReadOptions } from '../io/read-options.js';
+import type { DeclaredColumns } from '../io/table-columns.js';
 import { checkTextOptions, type TextOptions } from '../io/text/options.js';
 import { type Expectations, type TextReader, TextTable } from '../io/text/table.js';
 import { openBytes, type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';

@@ -2,8 +2,8 @@
 import { declaredSchema } from '../io/arrow/declared-schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { isByteStream } from '../io/bytes/byte-stream.js';
-import type { DeclaredColumns } from '../io/file-columns.js';
 import { checkSchemaOptions } from '../io/parquet/schema-options.js';
+import type { DeclaredColumns } from '../io/table-columns.js';
 import { checkOptions } from './arguments.js';
 import type { CheckedSchema } from './schema-types.js';
 import { checkLocation, type TableRow } from './sources.js';

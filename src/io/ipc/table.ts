@@ -11,7 +11,7 @@ import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
 import { mismatch } from '../arrow/members.js';
 import { fromArrowSchema } from '../arrow/schema.js';
 import { STREAM_NAME } from '../bytes/byte-stream.js';
-import { type DeclaredColumns, FileColumns } from '../file-columns.js';
+import { type DeclaredColumns, TableColumns } from '../table-columns.js';
 import { convert, missing, storedFields } from './conversion.js';
 import type { IpcInputs } from './inputs.js';
 import type { Messages } from './messages.js';
@@ -21,12 +21,12 @@ import { recordBatches } from './record-batches.js';
 export class IpcTable {
   readonly schema: Schema;
   readonly #inputs: IpcInputs;
-  readonly #columns: FileColumns;
+  readonly #columns: TableColumns;
   readonly #files: readonly number[];
   readonly #first: Messages;
 
   static async open(inputs: IpcInputs, options: DeclaredColumns, account: Account, demand: Demand): Promise<IpcTable> {
-    const columns = new FileColumns(inputs.stored, options);
+    const columns = new TableColumns(inputs.stored, options);
     const { files, isEmpty } = columns.choose(account, demand);
     inputs.keepOnly(files);
     try {
@@ -44,7 +44,7 @@ export class IpcTable {
 
   private constructor(
     inputs: IpcInputs,
-    columns: FileColumns,
+    columns: TableColumns,
     files: readonly number[],
     first: Messages,
     hasSchema: boolean,

@@ -1,6 +1,6 @@
 import { GIB, MIB, parseSize, type Size } from '../../memory/sizes.js';
 import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import type { DeclaredColumns } from '../file-columns.js';
+import type { DeclaredColumns } from '../table-columns.js';
 
 /** The options that CSV and NDJSON share. */
 export interface TextOptions {

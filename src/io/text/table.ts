@@ -7,12 +7,12 @@ import { assumeColumns } from '../../plan/assumed-columns.js';
 import type { Demand } from '../../plan/demand.js';
 import { NULL, namesOf, type Schema } from '../../plan/types.js';
 import type { ByteSource } from '../bytes/byte-source.js';
-import { FileColumns } from '../file-columns.js';
+import { TableColumns } from '../table-columns.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import { TextWindow } from './window.js';
 
 /** What a run expects of its files' columns. */
-export interface Expectations extends Pick<FileColumns, 'declared' | 'optional'> {
+export interface Expectations extends Pick<TableColumns, 'declared' | 'optional'> {
   /** Whether a column that turns up after the sample would be missed in the result. */
   readonly wantsAll: boolean;
 }
@@ -43,7 +43,7 @@ export class TextTable {
   schema: Schema = [];
   readonly #bytes: ByteSource;
   readonly #settings: TextSettings;
-  readonly #columns: FileColumns;
+  readonly #columns: TableColumns;
   readonly #reader: TextReader;
   /** Whether the filters have ruled out every file. */
   readonly #isEmpty: boolean;
@@ -55,7 +55,7 @@ export class TextTable {
     context: Context,
     demand: Demand,
   ): Promise<TextTable> {
-    const columns = new FileColumns(bytes.stored, settings);
+    const columns = new TableColumns(bytes.stored, settings);
     const { files, isEmpty } = columns.choose(context.account, demand);
     bytes.keepOnly(files);
     const reader = makeReader({ declared: columns.declared, optional: columns.optional, wantsAll: demand.others });
@@ -67,7 +67,7 @@ export class TextTable {
   private constructor(
     bytes: ByteSource,
     settings: TextSettings,
-    columns: FileColumns,
+    columns: TableColumns,
     reader: TextReader,
     isEmpty: boolean,
   ) {

@@ -26,7 +26,7 @@ export interface FileReading {
 }
 
 /** Joins the columns of paths to those of files that are read one after another: text and Arrow IPC. */
-export class FileColumns {
+export class TableColumns {
   /** The columns whose types the caller gave, or the folders did. */
   readonly declared: Schema;
   /** Those of them that come from folders, and so need not be in the files. */
