@@ -78,6 +78,7 @@ function commonNumber(left: DataType, right: DataType): DataType {
   return both.some(isBigInteger) ? INT64 : INTEGER;
 }
 
-function finer(left: TimeUnit, right: TimeUnit): TimeUnit {
+/** The unit with more ticks to a second. */
+export function finer(left: TimeUnit, right: TimeUnit): TimeUnit {
   return TICKS_PER_SECOND[left] >= TICKS_PER_SECOND[right] ? left : right;
 }

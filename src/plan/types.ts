@@ -80,6 +80,10 @@ export function isExact(type: DataType): type is TypeOf<'int' | 'integer' | 'dec
   return type.kind === 'int' || type.kind === 'integer' || type.kind === 'decimal';
 }
 
+export function isTemporal(type: DataType): type is TypeOf<'date' | 'time' | 'timestamp'> {
+  return type.kind === 'date' || type.kind === 'time' || type.kind === 'timestamp';
+}
+
 export function isNested(type: DataType): type is TypeOf<'list' | 'map' | 'struct'> {
   return type.kind === 'list' || type.kind === 'map' || type.kind === 'struct';
 }

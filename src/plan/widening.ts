@@ -1,17 +1,6 @@
-import { contains, wholeDigits } from './common-type.js';
+import { contains, finer, wholeDigits } from './common-type.js';
 import { agreedType, meetParts } from './nested-types.js';
-import {
-  type DataType,
-  decimal,
-  INT32,
-  INT64,
-  isExact,
-  isNested,
-  MAX_PRECISION,
-  sameType,
-  scaleOf,
-  TICKS_PER_SECOND,
-} from './types.js';
+import { type DataType, decimal, INT32, INT64, isExact, isNested, MAX_PRECISION, sameType, scaleOf } from './types.js';
 
 const INT16: DataType = { kind: 'int', bits: 16, signed: true };
 
@@ -37,17 +26,17 @@ export function widen(left: DataType, right: DataType): DataType | undefined {
     const bits = ([16, 32, 64] as const).find((size) => size >= left.bits && SIGNIFICANDS[size] >= right.bits);
     return bits && { kind: 'float', bits };
   }
-  if (left.kind === 'time' && right.kind === 'time') return finer(left, right);
+  if (left.kind === 'time' && right.kind === 'time') return { kind: 'time', unit: finer(left.unit, right.unit) };
   if (left.kind === 'timestamp' && right.kind === 'timestamp') {
     // An instant and a wall-clock time are different things.
     if ((left.zone === null) !== (right.zone === null)) return undefined;
-    return { ...finer(left, right), zone: left.zone === right.zone ? left.zone : 'UTC' };
+    return {
+      kind: 'timestamp',
+      unit: finer(left.unit, right.unit),
+      zone: left.zone === right.zone ? left.zone : 'UTC',
+    };
   }
   return undefined;
-}
-
-function finer<Type extends DataType & { unit: keyof typeof TICKS_PER_SECOND }>(left: Type, right: Type): Type {
-  return TICKS_PER_SECOND[left.unit] >= TICKS_PER_SECOND[right.unit] ? left : right;
 }
 
 /**

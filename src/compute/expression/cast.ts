@@ -6,6 +6,7 @@ import {
   type DataType,
   isExact,
   isNested,
+  isTemporal,
   sameType,
   scaleOf,
   TICKS_PER_SECOND,
@@ -108,10 +109,6 @@ function movePoint(arena: Arena, column: Column, digits: number): Checked {
   if (digits === 0) return sure(column);
   const power = integerConstant(arena, 10n ** BigInt(Math.abs(digits)));
   return exactArithmetic(arena, digits > 0 ? 'mul' : 'div', column, power, column.length);
-}
-
-function isTemporal(type: DataType): type is Temporal {
-  return type.kind === 'date' || type.kind === 'time' || type.kind === 'timestamp';
 }
 
 function ticksPerDay(type: Temporal): number {

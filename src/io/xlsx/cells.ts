@@ -12,8 +12,8 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { hasZone } from '../../plan/functions/time.js';
 import { describeValue } from '../../plan/mistakes.js';
-import { type DataType, INT32, isExact, type Schema, STRING, TICKS_PER_SECOND } from '../../plan/types.js';
-import { HEADER_STYLE, isTemporal, numberStyle, TEXT_STYLE } from './styles.js';
+import { type DataType, INT32, isExact, isTemporal, type Schema, STRING, TICKS_PER_SECOND } from '../../plan/types.js';
+import { HEADER_STYLE, numberStyle, TEXT_STYLE } from './styles.js';
 
 const SERIAL_LENGTH = '2958465.9999999884259259'.length;
 const CELL_BYTES = '<c r="AB123456" s="1" t="inlineStr"><is><t></t></is></c>'.length;

@@ -1,5 +1,5 @@
 // Every workbook has the same styles, so that a cell's style follows from its type alone.
-import { type DataType, isExact, scaleOf } from '../../plan/types.js';
+import { type DataType, isExact, isTemporal, scaleOf } from '../../plan/types.js';
 
 /** Excel refuses a number format with more. */
 const MAX_DECIMALS = 30;
@@ -14,10 +14,6 @@ export const TIME_FORMATS = { date: 'yyyy\\-mm\\-dd', time: 'hh:mm:ss', timestam
 /** By scale. Left to the general format, an integer of 12 digits would be shown with an exponent. */
 const EXACT_FORMATS = Array.from({ length: MAX_DECIMALS + 1 }, (_, scale) => (0).toFixed(scale));
 const FORMATS = [...Object.values(TIME_FORMATS), ...EXACT_FORMATS];
-
-export function isTemporal(type: DataType): type is DataType & { kind: keyof typeof TIME_FORMATS } {
-  return type.kind in TIME_FORMATS;
-}
 
 /** The style of a type's numbers. 0 is the general one. */
 export function numberStyle(type: DataType): number {

@@ -2,9 +2,9 @@ import type { Batch, Column } from '../../compute/column.js';
 import { decodeStrings } from '../../compute/strings.js';
 import { slice } from '../../compute/take.js';
 import type { Arena } from '../../memory/arena.js';
-import type { Schema } from '../../plan/types.js';
+import { isTemporal, type Schema } from '../../plan/types.js';
 import { displayWidth } from '../terminal-text.js';
-import { isTemporal, TIME_FORMATS } from './styles.js';
+import { TIME_FORMATS } from './styles.js';
 
 /** Widths come before the first row, so they can only go by a sample. */
 const SAMPLE_ROWS = 100;

@@ -4,6 +4,7 @@ import { type Context, canKeep, mustShed } from '../../compute/context.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
 import { type Pile, PileWriter } from '../../compute/spill/pile.js';
 import { MIB } from '../../memory/sizes.js';
+import { operandsOf } from '../../plan/aggregates.js';
 import type { Schema } from '../../plan/types.js';
 import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
@@ -34,7 +35,7 @@ export async function fold(
   const loose = new PileWriter(context);
   const { table } = groups;
   const keyed = plan.keys.length > 0;
-  const operands = plan.aggregates.flatMap(({ input, by, where }) => [input ?? [], by ?? [], where ?? []].flat());
+  const operands = plan.aggregates.flatMap(operandsOf);
   const batches = makeRoom(
     bounded(input, context),
     context,
