@@ -1,6 +1,7 @@
 import type { S3ClientConfig } from '@aws-sdk/client-s3';
 import { count, lit, type RunOptions, scanParquet } from 'spillway';
 import type { Answer } from '../harness/answer.js';
+import { lineitemSchema } from '../tpch/queries/tables.js';
 
 /** A `lineitem` table, and how to run over it. */
 export interface Scan extends RunOptions {
@@ -10,25 +11,7 @@ export interface Scan extends RunOptions {
 }
 
 export function lineitem({ location, money, s3 }: Scan) {
-  const schema = {
-    l_orderkey: 'int64',
-    l_partkey: 'int64',
-    l_suppkey: 'int64',
-    l_linenumber: 'int32',
-    l_quantity: money,
-    l_extendedprice: money,
-    l_discount: money,
-    l_tax: money,
-    l_returnflag: 'string',
-    l_linestatus: 'string',
-    l_shipdate: 'date',
-    l_commitdate: 'date',
-    l_receiptdate: 'date',
-    l_shipinstruct: 'string',
-    l_shipmode: 'string',
-    l_comment: 'string',
-  } as const;
-  return scanParquet(location, { schema, s3 });
+  return scanParquet(location, { schema: lineitemSchema(money), s3 });
 }
 
 export function runOptions({ location, money, s3, ...options }: Scan): RunOptions {

@@ -2,18 +2,9 @@ import { type Pipeline, scanParquet } from 'spillway';
 
 const money = 'decimal(15,2)';
 
-const SCHEMAS = {
-  customer: {
-    c_custkey: 'int64',
-    c_name: 'string',
-    c_address: 'string',
-    c_nationkey: 'int32',
-    c_phone: 'string',
-    c_acctbal: money,
-    c_mktsegment: 'string',
-    c_comment: 'string',
-  },
-  lineitem: {
+/** The scans also read `lineitem` with its money as doubles. */
+export function lineitemSchema<Money extends string>(money: Money) {
+  return {
     l_orderkey: 'int64',
     l_partkey: 'int64',
     l_suppkey: 'int64',
@@ -30,7 +21,21 @@ const SCHEMAS = {
     l_shipinstruct: 'string',
     l_shipmode: 'string',
     l_comment: 'string',
+  } as const;
+}
+
+const SCHEMAS = {
+  customer: {
+    c_custkey: 'int64',
+    c_name: 'string',
+    c_address: 'string',
+    c_nationkey: 'int32',
+    c_phone: 'string',
+    c_acctbal: money,
+    c_mktsegment: 'string',
+    c_comment: 'string',
   },
+  lineitem: lineitemSchema(money),
   nation: { n_nationkey: 'int32', n_name: 'string', n_regionkey: 'int32' },
   orders: {
     o_orderkey: 'int64',
@@ -92,7 +97,7 @@ export function parametersAt(scale: number): Parameters {
   return { stockShare: Number((0.0001 / scale).toPrecision(3)), largeQuantity: scale < 1 ? 250 : 300 };
 }
 
-/** One of the TPC-H queries, for both engines.. */
+/** One of the TPC-H queries, for both engines. */
 export interface Query {
   pipeline(
     tables: ReturnType<typeof scanTables>,
