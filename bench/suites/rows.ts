@@ -2,7 +2,7 @@ import type { Case } from '../harness/case.js';
 import { runCold } from '../harness/job-process.js';
 import { race } from '../harness/race.js';
 import { MIB, mebibytes, milliseconds, times } from '../harness/units.js';
-import { arrow, duckdb, hyparquet, spillwayRows } from '../jobs/index.js';
+import { arrow, duckdb, hyparquet, parquetWasm, spillwayRows } from '../jobs/index.js';
 import { checkSql } from '../jobs/made-rows.js';
 import { tpchTables } from '../tpch/generate.js';
 
@@ -23,7 +23,11 @@ const reading: Case = {
   name: '7 columns as row objects',
   async measure({ scale, threads, runs }) {
     const path = await lineitem(scale);
-    const peers = { DuckDB: duckdb('rows', { path, threads }), hyparquet: hyparquet('rows', { path }) };
+    const peers = {
+      DuckDB: duckdb('rows', { path, threads }),
+      hyparquet: hyparquet('rows', { path }),
+      'parquet-wasm': parquetWasm('rows', { path }),
+    };
     return race<string>({
       engines: { ...peers, Spillway: spillwayRows('read', { path, threads }) },
       targets: Object.keys(peers).map((engine) => ({ engine, against: 'Spillway', bound: 'at least', limit: 2 })),
