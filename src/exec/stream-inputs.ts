@@ -1,8 +1,7 @@
 // A caller's stream is already open when it is given to us, so it needs care before a run gets to it, and if none does.
 import { leaveUnread } from '../io/one-shot.js';
 import type { LogicalPlan } from '../plan/logical.js';
-import { sidePlansOf } from '../plan/logical-walks.js';
-import { postOrder } from '../plan/post-order.js';
+import { plansIn } from '../plan/logical-walks.js';
 import { isIterable, isNodeStream } from '../streams/iterator-of.js';
 import type { Source } from './sources.js';
 
@@ -21,8 +20,7 @@ export function planReading(input: unknown, source: Source): LogicalPlan<Source>
 
 /** Closes the streams of a plan whose run has ended before it got to them. */
 export function closeUnread(plan: LogicalPlan<unknown>): void {
-  const inputsOf = (step: LogicalPlan<unknown>) => (step.op === 'source' ? [] : [step.input, ...sidePlansOf(step)]);
-  for (const step of postOrder([plan], inputsOf)) {
+  for (const step of plansIn(plan)) {
     const stream = step.op === 'source' && streams.get(step.source as Source);
     if (stream) leaveUnread(stream);
   }

@@ -70,7 +70,7 @@ export function keyFields({ keys }: FolderLayout, schema: Schema): Field[] {
 }
 
 const partitionsOf = (folders: readonly string[]) => folders.map(parseFolder);
-const textsOf = (folders: readonly string[]) =>
+const textsOf = (folders: readonly string[]): (string | null)[] =>
   partitionsOf(folders).flatMap((partition) => (partition ? [partition[1]] : []));
 const foldersOf = (path: string): string[] => path.split('/').slice(0, -1);
 
@@ -97,8 +97,8 @@ export function checkExisting({ keys, mode }: FolderLayout, folder: string, file
 }
 
 /** Other writers spell a value in other ways, such as `month=01`, so folders are compared by what they stand for. */
-function identify(folders: readonly string[], keys: readonly Field[]): string {
-  const values = textsOf(folders).map((text, index) => {
+function identify(texts: readonly (string | null)[], keys: readonly Field[]): string {
+  const values = texts.map((text, index) => {
     try {
       return parseKeyValue(text, { type: keys[index]!.type, nullable: true });
     } catch {
@@ -116,18 +116,19 @@ export function replacedFiles(
   written: readonly string[],
 ): readonly string[] {
   if (mode !== 'overwritePartitions') return mode === 'overwrite' ? files : [];
-  const replaced = new Set(written.map((folder) => identify(folder.split('/'), keys)));
-  const spellings = new Map<string, string>();
+  const replaced = new Set(written.map((folder) => identify(textsOf(folder.split('/')), keys)));
+  const firsts = new Map<string, { readonly path: string; readonly spelling: string }>();
   return files.filter((path) => {
-    const folders = foldersOf(path);
-    const [identity, spelling] = [identify(folders, keys), JSON.stringify(textsOf(folders))];
+    const texts = textsOf(foldersOf(path));
+    const identity = identify(texts, keys);
     if (!replaced.has(identity)) return false;
-    const earlier = spellings.get(identity) ?? path;
-    spellings.set(identity, earlier);
-    if (JSON.stringify(textsOf(foldersOf(earlier))) === spelling) return true;
+    const spelling = JSON.stringify(texts);
+    const first = firsts.get(identity) ?? { path, spelling };
+    firsts.set(identity, first);
+    if (first.spelling === spelling) return true;
     throw new SpillwayError(
       'SCHEMA_MISMATCH',
-      `${quote(earlier)} and ${quote(path)} are in different partitions as text, but in the same one by the types of ` +
+      `${quote(first.path)} and ${quote(path)} are in different partitions as text, but in the same one by the types of ` +
         'this write. Cast its keys to text, to say which is to be replaced.',
     );
   });

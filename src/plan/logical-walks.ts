@@ -22,6 +22,11 @@ export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
   return [...joined, ...subqueriesIn(expressionsOfStep(step)).map(({ plan }) => plan)];
 }
 
+/** A plan and all those beneath it, each once, and inputs before the steps that take them. */
+export function plansIn(root: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
+  return postOrder([root], (plan) => (plan.op === 'source' ? [] : [plan.input, ...sidePlansOf(plan)]));
+}
+
 /** Rewrites each distinct node once, from the leaves up. `rewrite` gets it over its new children, and as it was. */
 export function rewriteNodes(
   roots: readonly LogicalExpression[],

@@ -1,7 +1,6 @@
 import { type Demand, demandBelow, demandBeside, EVERYTHING, uniteDemands } from './demand.js';
 import type { LogicalPlan } from './logical.js';
-import { sidePlansOf } from './logical-walks.js';
-import { postOrder } from './post-order.js';
+import { plansIn, sidePlansOf } from './logical-walks.js';
 
 type Plan = LogicalPlan<unknown>;
 
@@ -14,7 +13,7 @@ const REPEATABLE_STEPS: ReadonlySet<Plan['op']> = new Set(['filter', 'select', '
  * one use, costs less than setting its rows aside.
  */
 export function findShared(root: Plan): Map<Plan, Demand> {
-  const plans = postOrder([root], (plan) => (plan.op === 'source' ? [] : [plan.input, ...sidePlansOf(plan)]));
+  const plans = plansIn(root);
   const repeatable = new Set<Plan>();
   const isRepeatable = (plan: Plan): boolean =>
     plan.op === 'source'
