@@ -201,6 +201,8 @@ export class Run {
       fraction: Number.isNaN(fraction) ? undefined : fraction,
       rows: this.counters.rows,
       ...readsOf(this.#operators, this.counters),
+      emptyRowsSkipped: total('emptyRowsSkipped'),
+      formulasEscaped: total('formulasEscaped'),
       spilledBytes: total('spilledBytes'),
       peakMemory: this.budget.account.peak,
       elapsedMs: performance.now() - this.#started,

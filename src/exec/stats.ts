@@ -28,6 +28,10 @@ export interface RunStats {
   readonly rowGroupsRead: number;
   readonly rowGroupsSkipped: number;
   readonly pagesSkipped: number;
+  /** The rows of CSV files that were left out because all their cells are empty. */
+  readonly emptyRowsSkipped: number;
+  /** The cells of CSV output that got a leading `'`, so that a spreadsheet does not evaluate them. */
+  readonly formulasEscaped: number;
   /** The most bytes of its budget that the run held or had reserved at once. */
   readonly peakMemory: number;
   readonly spilledBytes: number;

@@ -13,6 +13,8 @@ const COUNTS = [
   'spans',
   'spilledBytes',
   'extraPasses',
+  'emptyRowsSkipped',
+  'formulasEscaped',
 ] as const;
 export type Count = (typeof COUNTS)[number];
 
