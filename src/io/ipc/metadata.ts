@@ -4,11 +4,11 @@ import { Flatbuffer } from '../arrow/flatbuffer.js';
 import { corrupt, unsupported } from './faults.js';
 import { type IpcField, readFields } from './fields.js';
 
-const MESSAGE = { version: 0, headerType: 1, header: 2, bodyLength: 3 };
-const BATCH = { length: 0, nodes: 1, buffers: 2, compression: 3, variadicCounts: 4 };
+export const MESSAGE = { version: 0, headerType: 1, header: 2, bodyLength: 3 };
+export const BATCH = { length: 0, nodes: 1, buffers: 2, compression: 3, variadicCounts: 4 };
 const DICTIONARY = { id: 0, data: 1, isDelta: 2 };
 const COMPRESSION = { codec: 0, method: 1 };
-const FOOTER = { version: 0, schema: 1, dictionaries: 2, batches: 3 };
+export const FOOTER = { version: 0, schema: 1, dictionaries: 2, batches: 3 };
 const BLOCK_BYTES = 24;
 const CODECS = ['lz4', 'zstd'] as const;
 

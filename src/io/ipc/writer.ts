@@ -1,8 +1,5 @@
-// apache-arrow encodes the metadata. Its writers are not used: they drop a batch whose schema they find different, and
-// merge buffers that are neighbours in memory, as any may be in the heap.
-import { type Schema as ArrowSchema, MetadataVersion } from 'apache-arrow';
-import { FileBlock, Footer } from 'apache-arrow/ipc/metadata/file';
-import { BufferRegion, FieldNode, Message, RecordBatch } from 'apache-arrow/ipc/metadata/message';
+// apache-arrow's writers are not used: they drop a batch whose schema they find different, and merge buffers that are
+// neighbours in memory, as any may be in the heap.
 import type { Batch } from '../../compute/column.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
@@ -12,6 +9,7 @@ import type { Schema } from '../../plan/types.js';
 import { type LaidOut, layOut } from '../arrow/laid-out.js';
 import { toArrowSchema } from '../arrow/schema.js';
 import type { FileWriter } from '../file-writer.js';
+import { encodeBatch, encodeFooter, encodeSchema } from './encode-metadata.js';
 import { CONTINUATION, MAGIC, PREFIX_BYTES, padded, TRAILER_BYTES } from './framing.js';
 
 export type IpcFormat = 'stream' | 'file';
@@ -24,7 +22,7 @@ export interface ArrowOptions {
 
 const FILE_EXTENSIONS = ['.arrow', '.feather', '.ipc'];
 
-/** A file's footer needs three doubles for each batch: the sizes of its metadata and its body, and its offset. */
+/** A file's footer needs three doubles for each batch: its offset, and the sizes of its metadata and its body. */
 const BLOCK_BYTES = 24;
 
 /** `extension` is that of the destination, in lower case. */
@@ -38,7 +36,7 @@ export function checkIpcFormat(options: ArrowOptions | undefined, extension: str
 export class IpcWriter implements FileWriter {
   readonly #arena: Arena;
   readonly #schema: Schema;
-  readonly #arrowSchema: ArrowSchema;
+  readonly #schemaMessage: Uint8Array;
   readonly #isFile: boolean;
   /** What comes before the first batch, until it has been given out. */
   readonly #start: Uint8Array[];
@@ -49,11 +47,11 @@ export class IpcWriter implements FileWriter {
   constructor(account: Account, schema: Schema, format: IpcFormat) {
     this.#arena = new Arena(account);
     this.#schema = schema;
-    this.#arrowSchema = toArrowSchema(schema);
+    this.#schemaMessage = encodeSchema(toArrowSchema(schema));
     this.#isFile = format === 'file';
     this.#blocks = new Region(account);
     const magic = this.#isFile ? [Buffer.concat([MAGIC], padded(MAGIC.length))] : [];
-    const start = Buffer.concat([...magic, frame(Message.encode(Message.from(this.#arrowSchema)))]);
+    const start = Buffer.concat([...magic, frame(this.#schemaMessage)]);
     this.#start = [start];
     this.#position = start.length;
   }
@@ -66,12 +64,11 @@ export class IpcWriter implements FileWriter {
     );
     let bodyLength = 0;
     const regions = spans.map((span) => {
-      const region = new BufferRegion(bodyLength, span.length);
+      const region = { offset: bodyLength, length: span.length };
       bodyLength += padded(span.length);
       return region;
     });
-    const nodes = arrays.map((array) => new FieldNode(array.length, array.nullCount));
-    const head = frame(Message.encode(Message.from(new RecordBatch(length, nodes, regions, null), bodyLength)));
+    const head = frame(encodeBatch({ length, bodyLength, nodes: arrays, buffers: regions }));
 
     const message = Buffer.alloc(head.length + bodyLength);
     message.set(head);
@@ -96,16 +93,13 @@ export class IpcWriter implements FileWriter {
   #remember(headLength: number, bodyLength: number): void {
     const used = BLOCK_BYTES * this.#blockCount++;
     const block = this.#blocks.grow(used + BLOCK_BYTES, used) + used;
-    this.#arena.heap.view(Float64Array, block, 3).set([headLength, bodyLength, this.#position]);
+    this.#arena.heap.view(Float64Array, block, 3).set([this.#position, headLength, bodyLength]);
     this.#position += headLength + bodyLength;
   }
 
   #footer(): Uint8Array[] {
-    const blocks = Array.from({ length: this.#blockCount }, (_, index) => {
-      const [head, body, offset] = this.#arena.heap.view(Float64Array, this.#blocks.address + BLOCK_BYTES * index, 3);
-      return new FileBlock(head!, body!, offset!);
-    });
-    const footer = Footer.encode(new Footer(this.#arrowSchema, MetadataVersion.V5, blocks, []));
+    const blocks = this.#arena.heap.view(Float64Array, this.#blocks.address, 3 * this.#blockCount);
+    const footer = encodeFooter(this.#schemaMessage, blocks);
     const trailer = Buffer.alloc(TRAILER_BYTES);
     trailer.set(MAGIC, trailer.writeInt32LE(footer.length));
     return [footer, trailer];

@@ -1,27 +1,19 @@
 import { crc32, createDeflateRaw } from 'node:zlib';
-// This entry point leaves out fflate's worker threads, whose `require` does not survive every bundler.
-import { Zip, type ZipInputFile } from 'fflate/browser';
 import { SpillwayError } from '../../errors.js';
 import { formatSize } from '../../memory/sizes.js';
 import { Compressor } from '../codecs/compressor.js';
+import { descriptor, directory, localHeader, type ZipEntry } from './zip-records.js';
 
-const DEFLATE = 8;
 /** Deflating takes most of a workbook's time, and higher levels gain little on XML that is so repetitive. */
 const LEVEL = 3;
-/** Any fixed time makes the same rows give the same bytes. Zip's times are local. */
-const MODIFIED = '2000-01-01T00:00:00';
 
-/** Streams a zip archive, one entry after another. fflate lays it out, and zlib, which is faster, compresses. */
+/** Streams a zip archive, one entry after another. */
 export class ZipWriter {
   readonly #limit: number;
   readonly #output: Uint8Array[] = [];
-  readonly #zip = new Zip((error, chunk) => {
-    if (error) throw error;
-    this.#output.push(chunk);
-    this.#size += chunk.length;
-  });
+  readonly #entries: ZipEntry[] = [];
   #size = 0;
-  #entry: { readonly file: ZipInputFile; readonly deflate: Compressor } | undefined;
+  #current: { readonly entry: ZipEntry; readonly deflate: Compressor } | undefined;
 
   /** Neither an entry's contents nor the archive may reach `limit` bytes. */
   constructor(limit: number) {
@@ -29,25 +21,27 @@ export class ZipWriter {
   }
 
   /** Ends the last entry and starts another. */
-  async open(filename: string): Promise<void> {
+  async open(name: string): Promise<void> {
     await this.#close();
-    const file = { filename, size: 0, crc: 0, compression: DEFLATE, mtime: MODIFIED };
-    this.#zip.add(file);
-    this.#entry = { file, deflate: new Compressor(createDeflateRaw, { level: LEVEL }) };
+    const entry = { name, offset: this.#size, crc: 0, storedSize: 0, size: 0 };
+    this.#entries.push(entry);
+    this.#put(localHeader(entry));
+    this.#current = { entry, deflate: new Compressor(createDeflateRaw, { level: LEVEL }) };
   }
 
   /** Appends to the open entry, and keeps the bytes. */
   async append(contents: Uint8Array | string): Promise<void> {
-    const { file, deflate } = this.#entry!;
+    const { entry, deflate } = this.#current!;
     const bytes = typeof contents === 'string' ? Buffer.from(contents) : contents;
-    file.size += bytes.length;
-    file.crc = crc32(bytes, file.crc);
-    this.#pass(file, await deflate.push(bytes), false);
+    entry.size += bytes.length;
+    entry.crc = crc32(bytes, entry.crc);
+    this.#checkSize(entry.size);
+    this.#putContents(entry, await deflate.push(bytes));
   }
 
   async end(): Promise<void> {
     await this.#close();
-    this.#zip.end();
+    this.#put(directory(this.#entries, this.#size));
   }
 
   /** The bytes of the archive that are ready. */
@@ -56,16 +50,30 @@ export class ZipWriter {
   }
 
   free(): void {
-    this.#entry?.deflate.free();
+    this.#current?.deflate.free();
   }
 
   async #close(): Promise<void> {
-    if (this.#entry) this.#pass(this.#entry.file, await this.#entry.deflate.end(), true);
+    if (!this.#current) return;
+    const { entry, deflate } = this.#current;
+    this.#putContents(entry, await deflate.end());
+    this.#put(descriptor(entry));
   }
 
-  #pass(file: ZipInputFile, chunks: readonly Uint8Array[], isLast: boolean): void {
-    file.ondata!(null, Buffer.concat(chunks), isLast);
-    if (Math.max(file.size, this.#size) < this.#limit) return;
+  #putContents(entry: ZipEntry, chunks: readonly Uint8Array[]): void {
+    const stored = Buffer.concat(chunks);
+    entry.storedSize += stored.length;
+    this.#put(stored);
+  }
+
+  #put(bytes: Uint8Array): void {
+    this.#output.push(bytes);
+    this.#size += bytes.length;
+    this.#checkSize(this.#size);
+  }
+
+  #checkSize(size: number): void {
+    if (size < this.#limit) return;
     throw new SpillwayError(
       'LIMIT_EXCEEDED',
       `The workbook, or the XML of one of its sheets, would pass ${formatSize(this.#limit)}, which spreadsheets cannot be ` +
