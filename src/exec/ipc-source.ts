@@ -3,9 +3,9 @@ import { openInputs } from '../io/ipc/inputs.js';
 import { IpcTable } from '../io/ipc/table.js';
 import { checkReadOptions } from '../io/read-options.js';
 import type { DeclaredColumns } from '../io/table-columns.js';
-import { type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';
+import { type LocationOptions, type ReadOptions, readThenFilter, type Source } from './sources.js';
 
-export interface IpcSourceOptions extends StoreOptions {
+export interface IpcSourceOptions extends LocationOptions {
   /** Tunes the range requests. */
   readonly read?: ReadOptions;
 }

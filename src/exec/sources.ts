@@ -6,7 +6,7 @@ import { ParquetScan } from '../io/parquet/scan.js';
 import { checkSchemaOptions, type SchemaOptions } from '../io/parquet/schema-options.js';
 import { ParquetTable } from '../io/parquet/table.js';
 import { checkReadOptions, type ReadOptions } from '../io/read-options.js';
-import { describeLocation, type Location, type StoreOptions } from '../io/store/locations.js';
+import { describeLocation, type Location, type LocationOptions, type StoreOptions } from '../io/store/locations.js';
 import { Tally } from '../memory/tally.js';
 import { assumeColumns } from '../plan/assumed-columns.js';
 import type { BoundStep } from '../plan/bound.js';
@@ -20,12 +20,12 @@ import { Flow, onAllThreads, onCallingThread, type Start } from './flow.js';
 import { type Meter, metered, onlyCounts } from './fragment.js';
 import type { Run } from './run.js';
 
-export type { ArrowInput, Location, ReadOptions, StoreOptions };
+export type { ArrowInput, Location, LocationOptions, ReadOptions, StoreOptions };
 
 /** Rows without columns take no memory, so where they are only counted, a row group is one batch. */
 const WHOLE_UNITS = { rows: Infinity, bytes: Infinity };
 
-export interface ParquetOptions extends StoreOptions, Omit<SchemaOptions, 'schema'> {
+export interface ParquetOptions extends LocationOptions, Omit<SchemaOptions, 'schema'> {
   readonly schema: Schema | undefined;
   readonly read?: ReadOptions;
 }

@@ -6,9 +6,9 @@ import { checkReadOptions } from '../io/read-options.js';
 import type { DeclaredColumns } from '../io/table-columns.js';
 import { checkTextOptions, type TextOptions } from '../io/text/options.js';
 import { type Expectations, type TextReader, TextTable } from '../io/text/table.js';
-import { openBytes, type ReadOptions, readThenFilter, type Source, type StoreOptions } from './sources.js';
+import { type LocationOptions, openBytes, type ReadOptions, readThenFilter, type Source } from './sources.js';
 
-export interface TextSourceOptions extends TextOptions, StoreOptions {
+export interface TextSourceOptions extends TextOptions, LocationOptions {
   readonly read?: ReadOptions;
 }
 

@@ -6,6 +6,7 @@ import { type ColumnOptions, checkScan, type DeclaredRow, type Declaring, type K
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
 import type { LooseSchema, PlainSchema } from './schema-types.js';
+import { checkTableLog } from './table-options.js';
 
 /** The options of `scanArrow`. */
 export interface ScanArrowOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
@@ -20,6 +21,7 @@ const ARROW_OPTIONS: Record<keyof ScanArrowOptions, true> = {
   read: true,
   s3: true,
   anonymous: true,
+  tableLog: true,
 };
 
 /**
@@ -47,5 +49,6 @@ export function scanArrow<
 export function scanArrow<Row = UnknownRow>(input: ByteInput, options?: ScanArrowOptions): Pipeline<Row>;
 export function scanArrow(input: ByteInput, options: ScanArrowOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanArrow', input, options, Object.keys(ARROW_OPTIONS));
+  checkTableLog('scanArrow', options.tableLog);
   return new Pipeline(planReading(input, ipcSource(input, columns, options)));
 }

@@ -3,9 +3,9 @@ import {
   type ArrowInput,
   arrowSource,
   type Location,
+  type LocationOptions,
   parquetSource,
   type ReadOptions,
-  type StoreOptions,
 } from '../exec/sources.js';
 import { planReading } from '../exec/stream-inputs.js';
 import { declaredSchema } from '../io/arrow/declared-schema.js';
@@ -13,13 +13,14 @@ import { checkOptions, wrongArgument } from './arguments.js';
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
 import type { CheckedSchema, LooseSchema, PlainSchema, RowOf } from './schema-types.js';
-import { parseColumnName, parseDefaults, parseFieldIds, parsePartitions } from './table-options.js';
+import { checkTableLog, parseColumnName, parseDefaults, parseFieldIds, parsePartitions } from './table-options.js';
 
 /** Values by column. A struct's fields are named by an object, or by a path such as `'user.age'`. */
 type ByColumn<Value> = { readonly [name: string]: Value | ByColumn<Value> };
 
 /** The options of `scanParquet`. */
-export interface ScanParquetOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema> extends StoreOptions {
+export interface ScanParquetOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
+  extends LocationOptions {
   /** The columns to read, and their types, which are checked against the files. The default is all columns. */
   readonly schema?: Schema;
   /**
@@ -61,6 +62,7 @@ const PARQUET_OPTIONS: Record<keyof ScanParquetOptions, true> = {
   read: true,
   s3: true,
   anonymous: true,
+  tableLog: true,
 };
 
 /**
@@ -96,6 +98,7 @@ export function scanParquet(location: Location, options?: ScanParquetOptions<unk
   const caller = 'scanParquet';
   checkLocation(caller, location);
   checkOptions(caller, options, Object.keys(PARQUET_OPTIONS));
+  checkTableLog(caller, options?.tableLog);
   const { schema, partitions, defaults, fieldIds, fileColumn, rowIndexColumn, ...rest } = options ?? {};
   const source = parquetSource(location, {
     ...rest,

@@ -58,3 +58,7 @@ export function parseColumnName(caller: string, option: string, name: unknown): 
   if (name === undefined || (typeof name === 'string' && name !== '')) return name;
   throw wrongArgument(caller, `a column's name as ${option}`, name);
 }
+
+export function checkTableLog(caller: string, tableLog: unknown): void {
+  if (tableLog !== undefined && tableLog !== 'ignore') throw wrongArgument(caller, "'ignore' as tableLog", tableLog);
+}

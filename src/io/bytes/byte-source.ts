@@ -4,7 +4,7 @@ import { KIB } from '../../memory/sizes.js';
 import { unlessAborted } from '../../streams/abortable.js';
 import { Fetcher } from '../fetcher.js';
 import { checkReadOptions, type ReadSettings } from '../read-options.js';
-import { describeLocation, type Location, openLocation, type StoreOptions } from '../store/locations.js';
+import { describeLocation, type Location, type LocationOptions, openLocation } from '../store/locations.js';
 import type { StoreContext, StoredFile } from '../store/store.js';
 import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from './byte-stream.js';
 import { gunzipped } from './gunzip.js';
@@ -14,7 +14,7 @@ import { type Piece, Tape } from './tape.js';
 /** Files, or the bytes of one as a stream. */
 export type ByteInput = Location | ByteStream;
 
-export interface ByteOptions extends StoreOptions {
+export interface ByteOptions extends LocationOptions {
   readonly read?: ReadSettings;
 }
 

@@ -11,7 +11,7 @@ import { bindToConstants, pruneFiles } from '../file-pruning.js';
 import { partitionFilter } from '../partition-filter.js';
 import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
-import { type Location, type OpenLocation, openLocation, type StoreOptions } from '../store/locations.js';
+import { type Location, type LocationOptions, type OpenLocation, openLocation } from '../store/locations.js';
 import type { FolderFilter, StoreContext, StoredFile } from '../store/store.js';
 import { Census } from './census.js';
 import { FOOTER_GUESS } from './footer.js';
@@ -20,7 +20,7 @@ import type { Origin } from './origins.js';
 import type { SchemaOptions } from './schema-options.js';
 import { TableSchema } from './table-schema.js';
 
-export interface TableOptions extends StoreOptions, SchemaOptions {
+export interface TableOptions extends LocationOptions, SchemaOptions {
   readonly read: ReadSettings;
 }
 

@@ -13,6 +13,15 @@ import type { Found, StoreContext } from './store.js';
 
 export type { StoreOptions };
 
+/** How the files of a location are found. */
+export interface LocationOptions extends StoreOptions {
+  /**
+   * A Delta Lake, Iceberg or Hudi table, or a Databricks folder with uncommitted files, is `UNSUPPORTED`, since its files
+   * hold rows that are not part of it. With `'ignore'` the files are read all the same.
+   */
+  readonly tableLog?: 'ignore';
+}
+
 type SingleLocation = string | URL | Uint8Array;
 
 /**
@@ -49,14 +58,15 @@ export function describeLocation(location: Location): string {
  */
 export async function openLocation(
   location: Location,
-  options: StoreOptions & { readonly read?: RequestOptions },
+  options: LocationOptions & { readonly read?: RequestOptions },
   context: StoreContext,
 ): Promise<OpenLocation> {
   context.signal.throwIfAborted();
   const entries = entriesOf(location);
   if (entries.length === 0) throw new SpillwayError('NOT_FOUND', 'The list of locations is empty.');
   const reader = new RemoteReader(context, { ...DEFAULT_REQUESTS, ...options.read });
-  const s3 = new S3Store(options, reader, context.filter);
+  const access = options.tableLog === 'ignore' ? undefined : 'read';
+  const s3 = new S3Store(options, reader, context.filter, access);
   const httpSlots = new RequestSlots(MOST_SLOTS);
 
   function close(): void {
@@ -69,7 +79,7 @@ export async function openLocation(
       return { files: [new BytesFile(describeEntry(entry), entry, context)], skipped: [] };
     const address = parseAddress(entry);
     if (address.store === 's3') return s3.find(address);
-    if (address.store === 'file') return { files: await findLocalFiles(address.path, context), skipped: [] };
+    if (address.store === 'file') return { files: await findLocalFiles(address.path, context, access), skipped: [] };
     return { files: [await reader.find(new HttpResource(address.url, reader, httpSlots))], skipped: [] };
   }
 

@@ -14,7 +14,7 @@ export const dataFiles: Selection = {
 };
 
 /** A Hive partition's key may start with an underscore. */
-function isDataFolder(name: string): boolean {
+export function isDataFolder(name: string): boolean {
   return !name.startsWith('.') && (!name.startsWith('_') || name.includes('='));
 }
 

@@ -21,6 +21,12 @@ export interface StoreContext {
 /** Where a file is, or with a name that ends in a slash, a folder. */
 export type FilePath = Pick<StoredFile, 'name' | 'folders' | 'remote'>;
 
+/** Files in order. An array will do. */
+export interface Files<File extends FilePath = StoredFile> extends Iterable<File> {
+  readonly length: number;
+  at(index: number): File | undefined;
+}
+
 /** Tells which folders hold no rows that are wanted. */
 export interface FolderFilter {
   /** Whether a folder of this name could be ruled out. */

@@ -9,7 +9,8 @@ import { type S3Address, s3Url } from '../address.js';
 import type { Selection } from '../selection.js';
 import type { FilePath, FolderFilter } from '../store.js';
 import type { S3Connection } from './connection.js';
-import { type Cursor, isDirectoryBucket, type ListedObject, listPage, listPages } from './listing.js';
+import { type Cursor, isDirectoryBucket, type ListedObject, type ListingPage, listPage, listPages } from './listing.js';
+import type { S3Tables } from './s3-tables.js';
 
 /** A page that touches no more folders than this shows them to be worth a request each. */
 const LARGE_FOLDERS_PER_PAGE = 2;
@@ -30,10 +31,18 @@ export class PartitionWalk {
   readonly #root: S3Address;
   readonly #selection: Selection;
   readonly #filter: FolderFilter | undefined;
+  readonly #tables: S3Tables | undefined;
   readonly #found = new Map<string, ListedObject>();
 
   /** `selection` takes paths relative to `root`, which is a folder. */
-  constructor(connection: S3Connection, root: S3Address, selection: Selection, filter: FolderFilter | undefined) {
+  constructor(
+    connection: S3Connection,
+    root: S3Address,
+    selection: Selection,
+    filter: FolderFilter | undefined,
+    tables?: S3Tables,
+  ) {
+    this.#tables = tables;
     this.#connection = connection;
     this.#root = root;
     this.#selection = selection;
@@ -49,19 +58,20 @@ export class PartitionWalk {
   async #walk(prefix: string): Promise<void> {
     const connection = this.#connection;
     const address = { ...this.#root, key: prefix };
-    const { objects, token } = await listPage(connection, address, 'deep');
-    const sample = this.#keep(objects);
+    const first = await listPage(connection, address, 'deep');
+    const { objects, token } = first;
+    const sample = this.#keep(first);
     if (!token) return;
     const layout = this.#layoutOf(prefix, objects);
     if (layout === 'flat') {
-      for await (const page of listPages(connection, address, 'deep', token)) this.#keep(page.objects);
+      for await (const page of listPages(connection, address, 'deep', token)) this.#keep(page);
       return;
     }
 
     const reached = objects.at(-1)!.key;
     const folders: string[] = [];
     for await (const page of listPages(connection, address, 'shallow')) {
-      this.#keep(page.objects);
+      this.#keep(page);
       folders.push(...page.prefixes.filter((folder) => this.#selection.enters(this.#pathOf(folder).folders)));
     }
     const wanted = this.#judge(
@@ -105,7 +115,7 @@ export class PartitionWalk {
         const isInside = reached.startsWith(folder);
         const cursor: Cursor = isInside && token ? { token } : { after: isInside ? reached : folder };
         const page = await listPage(this.#connection, address, 'deep', cursor);
-        this.#keep(page.objects);
+        this.#keep(page);
         if (!page.token) return;
         token = page.token;
         const last = page.objects.at(-1)?.key ?? reached;
@@ -115,8 +125,11 @@ export class PartitionWalk {
     }
   }
 
-  #keep(objects: readonly ListedObject[]): ListedObject[] {
-    const selected = objects.filter(({ key }) => this.#selection.includes(key.slice(this.#root.key.length).split('/')));
+  #keep(page: ListingPage): ListedObject[] {
+    this.#tables?.note(page);
+    const selected = page.objects.filter(({ key }) =>
+      this.#selection.includes(key.slice(this.#root.key.length).split('/')),
+    );
     for (const object of selected) this.#found.set(object.key, object);
     return selected;
   }

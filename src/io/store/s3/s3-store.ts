@@ -4,10 +4,12 @@ import { failureOf } from '../remote/failure.js';
 import type { RemoteReader } from '../remote/remote-reader.js';
 import { dataFiles, findWildcard, inByteOrder, matching, type Selection } from '../selection.js';
 import type { FolderFilter, Found, StoredFile } from '../store.js';
+import type { Access } from '../table-formats.js';
 import { ClientLease, type StoreOptions } from './client.js';
 import { S3Connection } from './connection.js';
 import { asFolder, isDirectoryBucket, type ListedObject, listPages } from './listing.js';
 import { PartitionWalk } from './partition-walk.js';
+import { S3Tables } from './s3-tables.js';
 
 /** Finds the objects that `s3://` URLs stand for. It costs nothing until it is first asked. */
 export class S3Store {
@@ -15,8 +17,16 @@ export class S3Store {
   readonly #connection: S3Connection;
   readonly #reader: RemoteReader;
   readonly #filter: FolderFilter | undefined;
+  readonly #access: Access | undefined;
 
-  constructor(options: StoreOptions, reader: RemoteReader, filter: FolderFilter | undefined) {
+  /** With `access`, the objects of a table that keeps a log are refused, unless one is named by itself. */
+  constructor(
+    options: StoreOptions,
+    reader: RemoteReader,
+    filter: FolderFilter | undefined,
+    access: Access | undefined,
+  ) {
+    this.#access = access;
     this.#lease = new ClientLease(options, reader.settings.concurrency);
     this.#connection = new S3Connection(this.#lease, reader);
     this.#reader = reader;
@@ -59,8 +69,11 @@ export class S3Store {
 
   async #listFolder({ bucket, key }: S3Address, filter: FolderFilter | undefined): Promise<Found> {
     const root = { bucket, key: asFolder(key) };
-    const walk = new PartitionWalk(this.#connection, root, dataFiles, filter);
-    return { files: this.#open(root, await walk.list(root.key)), skipped: walk.skipped };
+    const tables = this.#access && new S3Tables(this.#connection, root, this.#access);
+    const walk = new PartitionWalk(this.#connection, root, dataFiles, filter, tables);
+    const objects = await walk.list(root.key);
+    await tables?.check(() => objects.map(({ key }) => key));
+    return { files: this.#open(root, objects), skipped: walk.skipped };
   }
 
   async #listGlob(address: S3Address, filter: FolderFilter | undefined): Promise<Found> {
@@ -70,20 +83,29 @@ export class S3Store {
     const pattern = key.slice(root.key.length);
     const prefix = isDirectoryBucket(bucket) ? root.key : stem;
     const selection = orLiterally(pattern, matching(pattern));
-    const walk = new PartitionWalk(this.#connection, root, selection, filter);
+    const tables = this.#access && new S3Tables(this.#connection, root, this.#access);
+    const walk = new PartitionWalk(this.#connection, root, selection, filter, tables);
     const isDeep = /\/|\*\*/.test(pattern);
-    const objects = await (isDeep ? walk.list(prefix) : this.#listLevel(root, prefix, selection));
+    const objects = await (isDeep ? walk.list(prefix) : this.#listLevel(root, prefix, selection, tables));
 
     if (objects.some((object) => object.key.startsWith(asFolder(key)))) return this.#listFolder(address, filter);
     const literal = objects.find((object) => object.key === key);
     if (literal) return { files: this.#open(address, [literal]), skipped: [] };
+    await tables?.check(() => objects.map(({ key }) => key), prefix);
     return { files: this.#open(root, objects), skipped: walk.skipped };
   }
 
   /** The selected entries of one folder. A folder among them stands as an empty object. */
-  async #listLevel(root: S3Address, prefix: string, selection: Selection): Promise<ListedObject[]> {
+  async #listLevel(
+    root: S3Address,
+    prefix: string,
+    selection: Selection,
+    tables: S3Tables | undefined,
+  ): Promise<ListedObject[]> {
     const selected: ListedObject[] = [];
-    for await (const { objects, prefixes } of listPages(this.#connection, { ...root, key: prefix }, 'shallow')) {
+    for await (const page of listPages(this.#connection, { ...root, key: prefix }, 'shallow')) {
+      tables?.note(page);
+      const { objects, prefixes } = page;
       const entries = [...objects, ...prefixes.map((key) => ({ key, size: 0 }))];
       selected.push(...entries.filter(({ key }) => selection.includes(key.slice(root.key.length).split('/'))));
     }
@@ -97,6 +119,18 @@ export class S3Store {
     });
     return inByteOrder(files);
   }
+}
+
+/**
+ * The paths of the data objects below a prefix that is about to be written to, in byte order. A prefix that is a table
+ * with a log, is a partition of one or holds one's files is refused.
+ */
+export async function findDataKeys(connection: S3Connection, root: S3Address): Promise<string[]> {
+  const tables = new S3Tables(connection, root, 'write');
+  const objects = await new PartitionWalk(connection, root, dataFiles, undefined, tables).list(root.key);
+  const keys = inByteOrder(objects.map(({ key }) => ({ name: key }))).map(({ name }) => name);
+  await tables.check(() => keys);
+  return keys.map((key) => key.slice(root.key.length));
 }
 
 /** Also selects the object or folder whose very name is the pattern, since what exists is never taken for a glob. */
