@@ -6,6 +6,7 @@ import { isIterable, isNodeStream } from '../streams/iterator-of.js';
 import type { Source } from './sources.js';
 
 const streams = new WeakMap<object, AsyncIterable<unknown>>();
+const pulled = new WeakSet<object>();
 
 /** An error that nobody listens for ends the process. The stream keeps it for the run that reads it. */
 function ignore(): void {}
@@ -15,7 +16,13 @@ export function planReading(input: unknown, source: Source): LogicalPlan<Source>
   if (isNodeStream(input)) input.off('error', ignore).on('error', ignore);
   if (isNodeStream(input) || (isIterable(input) && 'getReader' in input))
     streams.set(source, input as AsyncIterable<unknown>);
+  if (isIterable(input) && !Array.isArray(input) && !(input instanceof Uint8Array)) pulled.add(source);
   return { op: 'source', source };
+}
+
+/** Whether a source pulls from the caller's stream or iterable, and so runs the caller's code. */
+export function pullsFromCaller(source: Source): boolean {
+  return pulled.has(source);
 }
 
 /** Closes the streams of a plan whose run has ended before it got to them. */
