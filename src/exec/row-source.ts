@@ -12,7 +12,7 @@ export function rowSource(input: RowInput, declared: Schema | undefined): Source
       const source = new RowSource(input, run.context(meter), run.signal, inspecting);
       run.defer(() => source.close());
       const layout = await source.sample(declared);
-      const schema = source.isEmpty && !declared ? assumeColumns([], demand) : layout.schema;
+      const schema = source.isEmpty ? assumeColumns(layout.schema, demand) : layout.schema;
       const total = Array.isArray(input) ? input.length : undefined;
       return {
         label: 'rows',

@@ -4,6 +4,7 @@ import type { ByteInput } from '../io/bytes/byte-source.js';
 import { isByteStream } from '../io/bytes/byte-stream.js';
 import { checkSchemaOptions } from '../io/parquet/schema-options.js';
 import type { DeclaredColumns } from '../io/table-columns.js';
+import { isPlainObject } from '../plan/mistakes.js';
 import { checkOptions } from './arguments.js';
 import type { CheckedSchema } from './schema-types.js';
 import { checkLocation, type TableRow } from './sources.js';
@@ -46,6 +47,8 @@ export function checkScan(
     schema: declaredSchema(options.schema) ?? [],
     partitions: parsePartitions(caller, options.partitions),
     fileColumn: parseColumnName(caller, 'fileColumn', options.fileColumn),
+    // An Arrow schema gives none.
+    givesRowType: isPlainObject(options.schema),
   };
   checkSchemaOptions({ ...columns, rowIndexColumn: undefined, defaults: new Map(), fieldIds: undefined });
   return columns;

@@ -10,6 +10,9 @@ import { invalidPlan } from './mistakes.js';
 import { postOrder } from './post-order.js';
 import { passThrough, project } from './projections.js';
 import { type Field, namesOf, type Schema } from './types.js';
+import { undeclaredIn, withUndeclared } from './undeclared-columns.js';
+
+type JoinStep = Extract<LogicalStep, { op: 'join' }>;
 
 export function isAssumed({ type }: Field): boolean {
   return type.kind === 'null' && type.assumed !== undefined;
@@ -26,25 +29,51 @@ export function assumeColumns(known: Schema, { named }: Demand, given: Schema = 
     type: { kind: 'null', assumed: likely.has(name) ? 'likely' : 'named' },
     nullable: true,
   });
-  return [...known, ...[...named].filter((name) => !names.has(name)).map(assume)];
+  const schema = [...known, ...[...named].filter((name) => !names.has(name)).map(assume)];
+  const passed = new Set(given);
+  return known.every((field) => passed.has(field)) ? markIncomplete(schema) : schema;
+}
+
+interface MarkedField extends Field {
+  readonly incomplete?: boolean;
+}
+
+function markIncomplete(schema: Schema): readonly MarkedField[] {
+  return schema.map((field) => ({ ...field, incomplete: true }));
+}
+
+/** Whether there may be further columns, which neither a row nor a declaration has shown. */
+export function isIncomplete(schema: readonly MarkedField[]): boolean {
+  return schema.some(({ incomplete }) => incomplete);
+}
+
+/** The result of a step that would pass on the columns that are missing from its input. */
+export function asIncomplete(plan: BoundPlan): BoundPlan {
+  return { ...plan, schema: markIncomplete(plan.schema) };
+}
+
+/** The columns that a join's keys and condition take from one side in particular. */
+export function namesOnSide({ on, where }: JoinStep, side: Side): Set<string> {
+  const inCondition = postOrder(where ? [where] : [], childrenOf).flatMap((node) =>
+    node.op === 'column' && node.side === side ? [node.name] : [],
+  );
+  return new Set([...on.map((pair) => pair[side === 'left' ? 0 : 1]), ...inCondition]);
 }
 
 /** Both sides of a join are asked for every name. A column that is only assumed must not hide the other side's. */
 export function assumeOnce(
-  { type, on, where, suffix }: Extract<LogicalStep, { op: 'join' }>,
+  step: JoinStep,
   left: BoundPlan,
   right: BoundPlan,
   { named }: Demand,
 ): [left: BoundPlan, right: BoundPlan] {
+  const { type, suffix } = step;
   const [onLeft, onRight] = [namesOf(left.schema), namesOf(right.schema)];
   const suffixed = new Set([...onLeft].filter((name) => onRight.has(name)).map((name) => name + suffix));
-  const conditions = postOrder(where ? [where] : [], childrenOf);
 
   function settle(side: Side, plan: BoundPlan, rivals: ReadonlySet<string>): BoundPlan {
-    const isCertain = (name: string): boolean =>
-      named.has(name + suffix) ||
-      on.some((pair) => pair[side === 'left' ? 0 : 1] === name) ||
-      conditions.some((node) => node.op === 'column' && node.side === side && node.name === name);
+    const own = namesOnSide(step, side);
+    const isCertain = (name: string): boolean => named.has(name + suffix) || own.has(name);
     const isStray = (field: Field): boolean =>
       isAssumed(field) && !isCertain(field.name) && (rivals.has(field.name) || suffixed.has(field.name));
     const doubtful = plan.schema.find(
@@ -57,7 +86,10 @@ export function assumeOnce(
       );
     }
     return plan.schema.some(isStray)
-      ? project(plan, passThrough(plan.schema.filter((field) => !isStray(field))))
+      ? withUndeclared(
+          project(plan, passThrough(plan.schema.filter((field) => !isStray(field)))),
+          undeclaredIn(plan.schema),
+        )
       : plan;
   }
   const settledRight = settle('right', right, onLeft);

@@ -23,6 +23,7 @@ import { type Definition, passThrough, project } from './projections.js';
 import { rowScope, type Scope } from './scope.js';
 import { share } from './shared.js';
 import { BOOL, type Field, INT32, INTEGER, namesOf, type Schema } from './types.js';
+import { undeclaredIn, withUndeclared } from './undeclared-columns.js';
 
 const ROLES = { left: 'target', right: 'source' } as const;
 
@@ -66,10 +67,16 @@ class Columns {
     const sides = VISIBLE[kind];
     return rewriteNodes([expression], (node) => {
       if (node.op !== 'column') return node;
-      const side = node.side ?? sides.find((one) => namesOf(this.#schemas[one]).has(node.name)) ?? sides[0]!;
+      const side = node.side ?? this.#sideWith(node.name, sides);
       if (!sides.includes(side)) throw invalidPlan(`A ${kind} clause has no ${ROLES[side]} row.`);
       return { op: 'column', name: this.find(side, node.name).name };
     })[0]!;
+  }
+
+  /** The side that a bare name refers to: the first that has it, but one that declares it before one that does not. */
+  #sideWith(name: string, sides: readonly Side[]): Side {
+    const having = sides.filter((side) => namesOf(this.#schemas[side]).has(name));
+    return having.find((side) => !undeclaredIn(this.#schemas[side]).has(name)) ?? having[0] ?? sides[0]!;
   }
 }
 
@@ -121,7 +128,8 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
     const old = scope.column(field.name);
     return [field.name, branches.length > 0 ? { ...when([...branches, old]), nullable: canBeNull(field) } : old];
   });
-  return project({ op: 'filter', input: decided, schema: decided.schema, condition }, results);
+  const merged = project({ op: 'filter', input: decided, schema: decided.schema, condition }, results);
+  return withUndeclared(merged, undeclaredIn(target.schema));
 }
 
 function bindClauses(step: MergeStep, columns: Columns, scope: Scope): BoundClause[] {

@@ -263,9 +263,10 @@ describe.each([
   it("do not hide the other side's columns in a join", async () => {
     const other = fromRows([{ k: 1, x: 2 }]);
     const wanted = col('x').gt(0);
-    expect(await empty().join(other, { on: 'k', type: 'right' }).filter(wanted).toArray()).toEqual([{ k: 1, x: 2 }]);
+    const right = empty().join(other, { on: 'k', type: 'right' }).filter(wanted);
+    expect(await right.select('k', 'x').toArray()).toEqual([{ k: 1, x: 2 }]);
     const left = other.join(empty(), { on: 'k', type: 'left' }).filter(wanted);
-    expect(await left.toArray()).toEqual([{ k: 1, x: 2 }]);
+    expect(await left.select('k', 'x').toArray()).toEqual([{ k: 1, x: 2 }]);
     expect(await left.select('x', 'y', 'x_right').toArray()).toEqual([{ x: 2, y: null, x_right: null }]);
   });
 });
