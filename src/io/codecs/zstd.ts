@@ -1,11 +1,16 @@
 // Node 20 has no zstd. fzstd allocates whatever a frame claims, so it is handed frames a checked piece at a time.
+// It also passes over their checksums.
 import { Decompress } from 'fzstd';
 import { SpillwayError } from '../../errors.js';
+import type { Account } from '../../memory/account.js';
 import { formatSize, MIB } from '../../memory/sizes.js';
+import { checksumMismatch, ZstdChecksum } from './checksums.js';
 import type { Stored } from './stored.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
+const HAS_CHECKSUM = 4;
+const CHECKSUM_BYTES = 4;
 const RLE_BLOCK = 1;
 const LEAST_WINDOW_LOG = 10;
 /** fzstd gets copies from further back wrong, without an error. Only levels over 20 ask for more. */
@@ -32,7 +37,7 @@ async function checkedHeader(stored: Stored, descriptor: number, limit: number):
 }
 
 /** The decoded blocks of zstd frames that hold `size` bytes at most. */
-export async function* zstdPieces(stored: Stored, size: number): AsyncGenerator<Uint8Array> {
+export async function* zstdPieces(account: Account, stored: Stored, size: number): AsyncGenerator<Uint8Array> {
   while (stored.remaining > 0) {
     const magic = await stored.take(4);
     if (magic.readUInt32LE() >>> 4 === SKIPPABLE_MAGIC >>> 4) {
@@ -43,14 +48,17 @@ export async function* zstdPieces(stored: Stored, size: number): AsyncGenerator<
     const descriptor = await stored.take(1);
     const pieces: Uint8Array[] = [];
     const decoder = new Decompress((piece) => pieces.push(piece));
+    const checksum = descriptor.readUInt8() & HAS_CHECKSUM ? new ZstdChecksum(account) : undefined;
     let before = [magic, descriptor, await checkedHeader(stored, descriptor.readUInt8(), size)];
     for (let last = false; !last; before = []) {
       const blockHeader = await stored.take(3);
       const header = blockHeader.readUIntLE(0, 3);
       last = (header & 1) === 1;
-      const checksum = last ? descriptor.readUInt8() & 4 : 0;
-      const block = await stored.take((((header >> 1) & 3) === RLE_BLOCK ? 1 : header >> 3) + checksum);
+      const trailer = last && checksum ? CHECKSUM_BYTES : 0;
+      const block = await stored.take((((header >> 1) & 3) === RLE_BLOCK ? 1 : header >> 3) + trailer);
       decoder.push(new Uint8Array(Buffer.concat([...before, blockHeader, block])), last);
+      for (const piece of pieces) checksum?.add(piece);
+      if (trailer > 0 && checksum?.value !== block.readInt32LE(block.length - trailer)) throw checksumMismatch('zstd');
       yield* pieces.splice(0);
     }
   }

@@ -113,9 +113,9 @@ function decodeLz4(account: Account, stored: Span, target: Filling): boolean {
   return isWhole;
 }
 
-function decodeZstd({ heap }: Account, span: Span, size: number): Decoding {
-  const stored = storedIn(heap, span);
+function decodeZstd(account: Account, span: Span, size: number): Decoding {
+  const stored = storedIn(account.heap, span);
   return NODE_ZSTD
     ? decodeWithNode(NODE_ZSTD, stored, size, size <= WHOLE_BYTES)
-    : { pieces: zstdPieces(stored, size) };
+    : { pieces: zstdPieces(account, stored, size) };
 }

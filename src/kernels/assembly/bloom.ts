@@ -1,54 +1,8 @@
 // Parquet's split-block bloom filter, and the XXH64 hash (seed 0) that feeds it.
 // A filter is a run of 32-byte blocks. A hash picks one block with its high half, and one bit in each of the block's
 // eight words with its low half.
+import { xxh64 } from './hashes/xxh64';
 import { lengthAt, u32At } from './inline/bytes';
-
-const PRIME_1: u64 = 0x9e3779b185ebca87;
-const PRIME_2: u64 = 0xc2b2ae3d27d4eb4f;
-const PRIME_3: u64 = 0x165667b19e3779f9;
-const PRIME_4: u64 = 0x85ebca77c2b2ae63;
-const PRIME_5: u64 = 0x27d4eb2f165667c5;
-
-// @inline
-function round(state: u64, word: u64): u64 {
-  return rotl<u64>(state + word * PRIME_2, 31) * PRIME_1;
-}
-
-// @inline
-function mergeLane(state: u64, lane: u64): u64 {
-  return (state ^ round(0, lane)) * PRIME_1 + PRIME_4;
-}
-
-/** The state after `stripes` runs of 32 bytes, of which there is at least one. */
-function hashStripes(at: usize, stripes: u32): u64 {
-  let first = PRIME_1 + PRIME_2;
-  let second = PRIME_2;
-  let third: u64 = 0;
-  let fourth = u64(0) - PRIME_1;
-  for (; stripes > 0; stripes--, at += 32) {
-    first = round(first, load<u64>(at));
-    second = round(second, load<u64>(at, 8));
-    third = round(third, load<u64>(at, 16));
-    fourth = round(fourth, load<u64>(at, 24));
-  }
-  const state = rotl<u64>(first, 1) + rotl<u64>(second, 7) + rotl<u64>(third, 12) + rotl<u64>(fourth, 18);
-  return mergeLane(mergeLane(mergeLane(mergeLane(state, first), second), third), fourth);
-}
-
-// @inline
-function xxh64(start: usize, length: u32): u64 {
-  let state = (length < 32 ? PRIME_5 : hashStripes(start, length >> 5)) + u64(length);
-  let at = length & ~31;
-  for (; length - at >= 8; at += 8) state = rotl<u64>(state ^ round(0, load<u64>(start + at)), 27) * PRIME_1 + PRIME_4;
-  if (length - at >= 4) {
-    state = rotl<u64>(state ^ (u64(load<u32>(start + at)) * PRIME_1), 23) * PRIME_2 + PRIME_3;
-    at += 4;
-  }
-  for (; at < length; at++) state = rotl<u64>(state ^ (u64(load<u8>(start + at)) * PRIME_5), 11) * PRIME_1;
-  state = (state ^ (state >> 33)) * PRIME_2;
-  state = (state ^ (state >> 29)) * PRIME_3;
-  return state ^ (state >> 32);
-}
 
 // @inline
 function fixedLoop(hashes: usize, values: usize, width: u32, count: u32): void {

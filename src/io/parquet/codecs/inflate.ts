@@ -64,7 +64,7 @@ function open(account: Account, codec: Codec, stored: StoredPage, size: number, 
   if (node) return fromPieces(heap, decodeWithNode(node, stored, size, whole));
   if (codec === Codec.UNCOMPRESSED) return fromPieces(heap, { pieces: storedPieces(stored) });
   if (codec === Codec.SNAPPY || codec === Codec.LZ4_RAW) return new BlockInflater(account, codec, stored, size);
-  if (codec === Codec.ZSTD) return fromPieces(heap, { pieces: zstdPieces(stored, size) });
+  if (codec === Codec.ZSTD) return fromPieces(heap, { pieces: zstdPieces(account, stored, size) });
   if (codec !== Codec.LZ4) throw unsupported(`${Codec[codec] ?? `codec ${codec}`} compression cannot be read`);
   return {
     history: 0,
