@@ -59,6 +59,28 @@ describe('gzip', () => {
     expect(await scanCsv([bytes, bytes]).count()).toBe(4);
   });
 
+  it.each([1, 7, 2 ** 20])('reads on after zeros between members, in chunks of %i', async (size) => {
+    const parts = [gzipSync('a\n1\n'), Buffer.alloc(1), gzipSync('2\n'), gzipSync(''), Buffer.alloc(50), gzipSync('3')];
+    expect(await scanCsv(inChunks(Buffer.concat(parts), size)).toArray()).toEqual([{ a: 1 }, { a: 2 }, { a: 3 }]);
+  });
+
+  it('reads on after zeros that follow a large member', async () => {
+    const bytes = Buffer.concat([GZIP, Buffer.alloc(600_000), gzipSync('-1,x\r\n')]);
+    expect(await scanCsv(bytes).count({ memory: '1MiB' })).toBe(ROWS + 1);
+  });
+
+  it.each([
+    ['text', Buffer.from('more')],
+    ['text after zeros', Buffer.from('\0\0more')],
+    ['one byte after zeros', Buffer.from([0, 0x1f])],
+    ['a member whose first byte is zeroed', gzipSync('2\n').fill(0, 0, 1)],
+    ['zeros and a member that is cut short', Buffer.concat([Buffer.alloc(3), gzipSync('2\n').subarray(0, -1)])],
+  ])('is refused when %s follows a member', async (_, tail) => {
+    const bytes = Buffer.concat([gzipSync('a\n1\n'), tail]);
+    for (const input of [bytes, inChunks(bytes, 1)])
+      await expectFailure(scanCsv(input).toArray(), 'CORRUPT_DATA', /gzip that is damaged or cut short/);
+  });
+
   it('is never taken for whole when it is cut short', () =>
     expectFailure(totals(GZIP.subarray(0, -4)).toArray(), 'CORRUPT_DATA', /gzip that is damaged or cut short/));
 });
