@@ -15,14 +15,17 @@ export class RowPump {
   /** How many rows came before those. */
   taken = 0;
   readonly #iterator: AnyIterator;
+  readonly #mayReuse: boolean;
   readonly #bell = new Bell();
   #limits: BatchLimits = { rows: 0, bytes: 0 };
   #waiting: Promise<void> | undefined;
   #state: 'idle' | 'pulling' | 'ended' | 'closed' = 'idle';
   #failure: { readonly error: unknown } | undefined;
 
-  constructor(iterator: AnyIterator) {
+  /** `mayReuse` says whether the iterator could change a row, or an object inside it, to make a later one. */
+  constructor(iterator: AnyIterator, mayReuse: boolean) {
     this.#iterator = iterator;
+    this.#mayReuse = mayReuse;
   }
 
   /** Names the rows of the present table. */
@@ -89,7 +92,7 @@ export class RowPump {
         const next = 'then' in pulled ? await pulled : pulled;
         ended = next.done === true;
         if (ended) break;
-        this.table.add(next.value);
+        this.table.add(next.value, this.#mayReuse);
         if (this.table.length === 1) this.#bell.ring();
       }
     } catch (error) {

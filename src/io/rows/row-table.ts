@@ -1,6 +1,8 @@
 import { MAX_VARIANT_DEPTH } from '../../kernels/codes.js';
 import { isPlainObject } from '../../plan/mistakes.js';
+import { deepCopy } from './deep-copy.js';
 import { describe, Misfit } from './misfit.js';
+import { PreciseDate } from './precise-date.js';
 
 /** What a value is taken to need beside its text or bytes. */
 const VALUE_BYTES = 8;
@@ -29,6 +31,16 @@ export function sizeOf(value: unknown, depth = 0): number {
   return bytes;
 }
 
+/** A row as it is now. A value that contains itself is left for `RowTable` to refuse. */
+export function copyOfRow(row: Readonly<Record<string, unknown>>): Record<string, unknown> {
+  const copy = { ...row };
+  for (const name in copy) {
+    const value = copy[name];
+    if (typeof value === 'object' && hasOwn.call(copy, name) && sizeOf(value) < Infinity) copy[name] = deepCopy(value);
+  }
+  return copy;
+}
+
 /** Objects, taken apart into the values of each key as they arrive. A key that an object lacks is undefined there. */
 export class RowTable {
   length = 0;
@@ -37,18 +49,20 @@ export class RowTable {
   /** In the order that they were first met. */
   readonly names: string[] = [];
   readonly #columns: unknown[][] = [];
+  /** For each column, the times that its borrowed dates had when they were added. */
+  readonly #times: number[][] = [];
   readonly #positions = new Map<string, number>();
 
-  /** Adds a row. Anything but an object is a `Misfit`. */
-  add(row: unknown): void {
+  /** Adds a row. Anything but an object is a `Misfit`. With `isBorrowed`, its owner may go on to change any part of it. */
+  add(row: unknown, isBorrowed = false): void {
     if (!isRecord(row)) {
       throw new Misfit(this.length, `a row is a plain object, but this is ${describe(row)}.`, 'INVALID_VALUE');
     }
-    this.addFields(row, true);
+    this.addFields(row, true, isBorrowed);
   }
 
   /** Adds an object, or with nothing, a row that has no key. */
-  addFields(object: Readonly<Record<string, unknown>> | undefined, measured = false): void {
+  addFields(object: Readonly<Record<string, unknown>> | undefined, measured = false, isBorrowed = false): void {
     const { names, length } = this;
     const columns = this.#columns;
     let position = 0;
@@ -60,12 +74,12 @@ export class RowTable {
       const value = object[name];
       const column = columns[position++]!;
       while (column.length < length) column.push(undefined);
-      column.push(value);
       if (measured) bytes += sizeOf(value);
       if (bytes === Infinity) {
         const problem = `it is nested over ${MAX_VARIANT_DEPTH} deep. Does it contain itself?`;
         throw new Misfit(length, problem, 'INVALID_VALUE').within(name);
       }
+      column.push(isBorrowed && typeof value === 'object' && value !== null ? this.#keep(value, position - 1) : value);
     }
     this.length++;
     // Keys that a row lacks take room too.
@@ -74,11 +88,23 @@ export class RowTable {
 
   /** One value for each row. */
   valuesOf(name: string): readonly unknown[] {
-    return this.#padded(this.#columns[this.#positions.get(name) ?? -1] ?? []);
+    const position = this.#positions.get(name) ?? -1;
+    const column = this.#columns[position] ?? [];
+    this.#times[position]?.forEach((time, row) => {
+      if ((column[row] as Date).getTime() !== time) column[row] = new Date(time);
+    });
+    return this.#padded(column);
   }
 
   set(name: string, row: number, value: unknown): void {
     this.#padded(this.#columns[this.#positionOf(name)]!)[row] = value;
+  }
+
+  /** Dates are common in flat rows and seldom change, and to note a time costs far less than to copy a date. */
+  #keep(value: object, position: number): unknown {
+    if (!(value instanceof Date) || value instanceof PreciseDate) return deepCopy(value);
+    this.#times[position]![this.length] = value.getTime();
+    return value;
   }
 
   #padded(column: unknown[]): unknown[] {
@@ -91,6 +117,7 @@ export class RowTable {
     if (known !== undefined) return known;
     this.#positions.set(name, this.names.length);
     this.#columns.push([]);
+    this.#times.push([]);
     return this.names.push(name) - 1;
   }
 }

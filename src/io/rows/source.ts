@@ -30,7 +30,11 @@ export class RowSource {
 
   /** With `inspecting`, a stream is left for the next run, sample and all. */
   constructor(input: RowInput, context: Context, signal: AbortSignal, inspecting: boolean) {
-    const { started, kept } = oneShots.claim(input, inspecting, (iterator) => new RowPump(iterator));
+    const { started, kept } = oneShots.claim(
+      input,
+      inspecting,
+      (iterator) => new RowPump(iterator, !Array.isArray(input)),
+    );
     this.#pump = started;
     this.#kept = kept;
     this.#context = context;
