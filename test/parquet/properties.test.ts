@@ -15,7 +15,7 @@ import {
   TYPE,
 } from '../support/parquet-builder.js';
 import { expectFailure, rowsOf, statsOf, valuesOf } from './reading.js';
-import { fileOf, withProperties } from './table-files.js';
+import { encodeArrowSchema, fileOf, hinting, withProperties } from './table-files.js';
 
 const DAY = 86_400_000;
 const [DATE, MILLIS, MICROS] = [{ 6: 6 }, { 6: 9 }, { 6: 10 }];
@@ -51,9 +51,6 @@ const spark = (properties) =>
   );
 
 describe('the Arrow schema', () => {
-  const encode = (...fields) =>
-    Buffer.from(arrow.tableToIPC(new arrow.Table(new arrow.Schema(fields)))).toString('base64');
-  const hinting = (...fields) => withProperties({ 'ARROW:schema': encode(...fields) });
   const integer = (name) => new arrow.Field(name, new arrow.Int64(), false, new Map([['spillway:type', 'integer']]));
   const paris = (name) => new arrow.Field(name, new arrow.TimestampMillisecond('Europe/Paris'));
 
@@ -75,14 +72,42 @@ describe('the Arrow schema', () => {
     expect(await valuesOf(file, { schema: { x: 'int64' } })).toEqual([2n ** 60n + 1n]);
   });
 
+  describe('makes durations intervals', () => {
+    const duration = (name, unit) => new arrow.Field(name, new arrow.Duration(arrow.TimeUnit[unit]));
+    const lasting = (nanoseconds) => ({ months: 0, days: 0, nanoseconds });
+
+    it('whatever unit each file has, at any depth', async () => {
+      const files = Object.entries({
+        SECOND: -2n,
+        MILLISECOND: -2000n,
+        MICROSECOND: -2_000_000n,
+        NANOSECOND: -2_000_000_000n,
+      }).map(([unit, ticks]) => {
+        const struct = new arrow.Field('s', new arrow.Struct([duration('d', unit)]));
+        return fileOf({ x: [ticks], s: { d: [ticks] } }, hinting(duration('x', unit), struct));
+      });
+      const value = lasting(-2_000_000_000n);
+      expect(await rowsOf(scanParquet(files))).toEqual(files.map(() => ({ x: value, s: { d: value } })));
+    });
+
+    it('unless they are declared as int64, which also reads those that are too long', async () => {
+      const file = fileOf({ x: [10n ** 10n] }, hinting(duration('x', 'SECOND')));
+      await expectFailure(scanParquet(file), 'OVERFLOW', /292 years.*declare "int64"/);
+      expect(await valuesOf(file, { schema: { x: 'int64' } })).toEqual([10n ** 10n]);
+    });
+  });
+
   it('is ignored when it is for other columns, or is no schema', async () => {
     const footers = [hinting(integer('y')), hinting(integer('x'), paris('y')), withProperties({ 'ARROW:schema': '?' })];
     for (const footer of footers) expect(await scanParquet(fileOf({ x: [1n] }, footer)).toArray()).toEqual([{ x: 1n }]);
   });
 
   it('gives no more leaves than it has bytes, whichever byte is damaged', () => {
-    const bytes = Buffer.from(encode(new arrow.Field('l', new arrow.List(paris('item'))), integer('n')), 'base64');
-    expect(readArrowHints(Buffer.from(bytes.toString('base64'))).leaves.map(({ kind }) => kind)).toEqual([
+    const bytes = Buffer.from(
+      encodeArrowSchema(new arrow.Field('l', new arrow.List(paris('item'))), integer('n')),
+      'base64',
+    );
+    expect(readArrowHints(Buffer.from(bytes.toString('base64'))).leaves.map(({ type }) => type.kind)).toEqual([
       'timestamp',
       'integer',
     ]);
@@ -106,8 +131,8 @@ describe('INT96', () => {
 
   it.each([
     ['Spark', spark({ version: '3.5.1' }), 'Timestamp<MICROSECOND, UTC>'],
-    ['Hive', withProperties({ 'writer.time.zone': 'UTC' }), 'Timestamp<MICROSECOND>'],
-    ['Trino and Athena', { 6: 'parquet-mr-trino version 483 (build n/a)' }, 'Timestamp<MICROSECOND>'],
+    ['Hive', withProperties({ 'writer.time.zone': 'UTC' }), 'Timestamp<MICROSECOND, UTC>'],
+    ['Trino and Athena', { 6: 'parquet-mr-trino version 483 (build n/a)' }, 'Timestamp<MICROSECOND, UTC>'],
   ])('from %s reaches far dates, and never drops nanoseconds', async (_, footer, type) => {
     expect(await typeOf(timesFile('int96', [far], footer))).toBe(type);
     expect(await valuesOf(timesFile('int96', [far], footer))).toEqual([new Date(far)]);
@@ -215,5 +240,46 @@ describe("Spark's legacy calendar", () => {
     const found = scanParquet([fileWith(-141428), fileWith(20484)]).filter(col('x').eq('1582-10-04'));
     expect(await rowsOf(found)).toEqual([{ x: new Date('1582-10-04') }]);
     expect(await statsOf(found)).toMatchObject({ rowGroupsRead: 1, rowGroupsSkipped: 1 });
+  });
+});
+
+describe("Hive's calendar", () => {
+  const [storedDay, day] = DAYS[1];
+  const [storedInstant, instant] = INSTANTS.UTC[1];
+  const ZONE = { 'writer.time.zone': 'America/Los_Angeles' };
+
+  function hiveFile(form, value, properties, writer = 'parquet-mr version 1.10.0') {
+    const [type, annotation] = FORMS[form];
+    const schema = [{ 4: 'hive_schema', 5: 1 }, leaf('x', type, REQUIRED, annotation)];
+    return timesFile(form, [value], { 2: schema, 6: writer, ...withProperties(properties) });
+  }
+  const read = async (...file) => (await scanParquet(hiveFile(...file)).toArray())[0].x.getTime();
+
+  it.each([
+    ['Hive 2', {}, undefined, day, instant],
+    ['Hive 3.1', ZONE, undefined, storedDay, instant],
+    ['Hive 4', { ...ZONE, 'writer.date.proleptic': 'false' }, undefined, day, instant],
+    ['Hive 4 with Gregorian dates', { ...ZONE, 'writer.date.proleptic': 'true' }, undefined, storedDay, instant],
+    ['Trino', ZONE, 'parquet-mr-trino version 483 (build n/a)', storedDay, storedInstant],
+  ])('is that of %s', async (_, properties, writer, expectedDay, expectedInstant) => {
+    expect(await read('date', storedDay, properties, writer)).toBe(expectedDay * DAY);
+    expect(await read('int96', storedInstant, properties, writer)).toBe(expectedInstant);
+  });
+
+  it("ignores its zone's history where the file says so", async () => {
+    const [stored, shown] = INSTANTS['America/Los_Angeles'][1];
+    expect(await read('int96', stored, { ...ZONE, 'writer.zone.conversion.legacy': 'true' })).toBe(shown);
+  });
+
+  it("gives instants, which show Hive's clock in its zone", async () => {
+    const table = scanParquet(hiveFile('int96', Date.parse('2020-01-02T04:00Z'), {}));
+    const hour = col('x').hour({ timeZone: 'America/Los_Angeles' });
+    expect(await table.select({ hour }).toArray()).toEqual([{ hour: 20 }]);
+  });
+
+  it('refuses an instant that rebasing would take out of the range of nanoseconds', async () => {
+    const properties = { 'writer.time.zone': 'Asia/Tokyo', 'writer.zone.conversion.legacy': 'true' };
+    const file = hiveFile('int96', Date.parse('1677-09-21T00:13Z'), properties);
+    await expectFailure(scanParquet(file, { schema: { x: 'timestamp(ns)' } }), 'OVERFLOW', /far dates/);
   });
 });

@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import * as arrow from 'apache-arrow';
 import {
   buildParquet,
   doubles,
@@ -41,6 +42,12 @@ export function fileOf(columns, footer = {}, groups = 1) {
 export const withProperties = (properties) => ({
   5: Object.entries(properties).map(([key, value]) => ({ 1: key, 2: value })),
 });
+
+export const encodeArrowSchema = (...fields) =>
+  Buffer.from(arrow.tableToIPC(new arrow.Table(new arrow.Schema(fields)))).toString('base64');
+
+/** The footer's fields for an Arrow schema. */
+export const hinting = (...fields) => withProperties({ 'ARROW:schema': encodeArrowSchema(...fields) });
 
 /** Writes files, given by their paths as bytes or as columns, to a new folder in `parent`. */
 export function writeTable(parent, files) {

@@ -7,12 +7,12 @@ import { integerConstant } from '../../compute/expression/operand.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, TICKS_PER_SECOND, type TypeOf, typeName } from '../../plan/types.js';
+import { type DataType, type TypeOf, typeName } from '../../plan/types.js';
+import { validRange } from '../value-ranges.js';
 import { copyValues, invalidValue, type Run } from './buffers.js';
 import { packingOf } from './layout.js';
 
-const SECONDS_PER_DAY = 86_400;
-const MILLISECONDS_PER_DAY = 1000 * SECONDS_PER_DAY;
+const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** Copies in numbers, dates or times, and sees to it that every one is a value of `type`. */
 export function importNumbers(arena: Arena, run: Run, type: DataType, validity: Address): Column {
@@ -66,8 +66,8 @@ function inOurUnit(arena: Arena, column: Column, type: arrow.DataType): Column {
   return divided(false);
 }
 
-function checkTimes(arena: Arena, times: Column, { unit }: TypeOf<'time'>): void {
-  const day = integerConstant(arena, BigInt(SECONDS_PER_DAY * TICKS_PER_SECOND[unit]));
+function checkTimes(arena: Arena, times: Column, type: TypeOf<'time'>): void {
+  const day = integerConstant(arena, validRange(type)[1]);
   const outside = [compareWithZero(arena, 'lt', times, times.length), compare(arena, 'gt', times, day, times.length)];
   if (outside.some(({ values }) => anyValid(arena, values, times))) {
     throw invalidValue('A time lies outside 00:00:00 to 24:00:00.');

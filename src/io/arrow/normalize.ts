@@ -14,10 +14,12 @@ import { clearNulls, compactList, maskedFields } from '../../compute/nulls.js';
 import { compactStrings } from '../../compute/strings.js';
 import { toLane } from '../../compute/take.js';
 import { splitVariant } from '../../compute/variant/parts.js';
+import { locate, quote } from '../../errors.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { childFields, type DataType, type Schema } from '../../plan/types.js';
+import { checkBeforeEndOfDay } from '../value-ranges.js';
 import { VARIANT_STORAGE } from './layout.js';
 
 /**
@@ -29,7 +31,14 @@ import { VARIANT_STORAGE } from './layout.js';
 export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
   return {
     ...batch,
-    columns: batch.columns.map((column, index) => normalizeColumn(arena, column, schema[index]!.type)),
+    columns: batch.columns.map((column, index) => {
+      const { name, type } = schema[index]!;
+      try {
+        return normalizeColumn(arena, column, type);
+      } catch (error) {
+        throw locate(error, `Column ${quote(name)}`);
+      }
+    }),
   };
 }
 
@@ -51,7 +60,9 @@ function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
   }
   if (column.lane === Lane.Bytes) return compactStrings(arena, column);
   if (column.lane === Lane.Bit) return { ...column, values: clearBits(arena, column.values, column.validity, length) };
-  return toLane(arena, clearNulls(arena, column), laneOf(type));
+  const values = toLane(arena, clearNulls(arena, column), laneOf(type));
+  if (type.kind === 'time') checkBeforeEndOfDay(arena, values, type);
+  return values;
 }
 
 function clearBits(arena: Arena, bits: Address, validity: Address, length: number): Address {

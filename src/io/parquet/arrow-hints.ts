@@ -7,22 +7,42 @@ import { Flatbuffer } from '../arrow/flatbuffer.js';
 /** The places of fields in the tables of Arrow's Message.fbs and Schema.fbs. */
 const MESSAGE = { header: 2 };
 const SCHEMA = { fields: 1 };
-const FIELD = { name: 0, typeId: 2, type: 3, children: 5, metadata: 6 };
+const FIELD = { name: 0, typeId: 2, type: 3, dictionary: 4, children: 5, metadata: 6 };
 const TIMESTAMP = { unit: 0, zone: 1 };
-const TYPE_IDS = { int: 2, timestamp: 10 };
+const DURATION = { unit: 0 };
+const TYPE_IDS = { int: 2, timestamp: 10, duration: 18 };
 /** Parquet has no seconds. */
 const UNITS: readonly TimeUnit[] = ['ms', 'ms', 'us', 'ns'];
+/** The nanoseconds in each unit. A duration keeps its own, even seconds, and the default is milliseconds. */
+const TICKS = [1e9, 1e6, 1e3, 1];
 /** Stands before the length of a message, except in the oldest form, which is a bare flatbuffer. */
 const CONTINUATION = -1;
 
-export interface ArrowHints {
-  readonly columns: readonly string[];
-  /** For each leaf, depth first: its type, if it is a timestamp or an `integer`. */
-  readonly leaves: readonly (DataType | undefined)[];
+export interface LeafHint {
+  /** Its type, if it is a timestamp or an `integer`. */
+  readonly type: DataType | undefined;
+  /** The nanoseconds in its unit, if it is a duration. */
+  readonly durationTick: number | undefined;
+  readonly isDictionary: boolean;
 }
 
-function hintOf(buffer: Flatbuffer, field: number): DataType | undefined {
+export interface ArrowHints {
+  readonly columns: readonly string[];
+  /** Depth first. */
+  readonly leaves: readonly LeafHint[];
+}
+
+function hintOf(buffer: Flatbuffer, field: number): LeafHint {
   const typeId = buffer.integer(field, FIELD.typeId, 1);
+  const isDuration = typeId === TYPE_IDS.duration;
+  return {
+    type: typeOf(buffer, field, typeId),
+    durationTick: isDuration ? TICKS[buffer.integer(buffer.child(field, FIELD.type), DURATION.unit, 2, 1)] : undefined,
+    isDictionary: buffer.child(field, FIELD.dictionary) !== 0,
+  };
+}
+
+function typeOf(buffer: Flatbuffer, field: number, typeId: number): DataType | undefined {
   if (typeId === TYPE_IDS.timestamp) {
     const type = buffer.child(field, FIELD.type);
     const unit = UNITS[buffer.integer(type, TIMESTAMP.unit, 2)];
@@ -39,7 +59,7 @@ export function readArrowHints(encoded: Buffer): ArrowHints | undefined {
   try {
     const buffer = new Flatbuffer(bytes.subarray(bytes.readInt32LE(0) === CONTINUATION ? 8 : 0));
     const fields = buffer.tables(buffer.child(buffer.follow(0), MESSAGE.header), SCHEMA.fields);
-    const leaves: (DataType | undefined)[] = [];
+    const leaves: LeafHint[] = [];
     for (const pending = fields.toReversed(); pending.length > 0; ) {
       const field = pending.pop()!;
       const children = buffer.tables(field, FIELD.children);

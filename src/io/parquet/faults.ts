@@ -1,4 +1,5 @@
 import { SpillwayError } from '../../errors.js';
+import { type DataType, typeName } from '../../plan/types.js';
 
 // The reader's callers add the file, row group and column to these.
 
@@ -8,4 +9,12 @@ export function corrupt(what: string, options?: { cause: unknown }): SpillwayErr
 
 export function unsupported(what: string): SpillwayError {
   return new SpillwayError('UNSUPPORTED', `${what}.`);
+}
+
+export function timestampOverflow(type: DataType): SpillwayError {
+  return new SpillwayError(
+    'OVERFLOW',
+    `a value does not fit ${typeName(type)} exactly. Use the schema option to choose another unit: ` +
+      '"timestamp" reaches far dates, and "timestamp(ns)" keeps nanoseconds.',
+  );
 }

@@ -25,10 +25,14 @@ export interface LeafType {
   /** Whether the format defines an order for the annotation, so that the bounds in statistics mean something. */
   readonly ordered: boolean;
   /**
-   * Set if the values are in Spark's old calendar, as kept in this zone. They mean what they say only after `rebase`,
+   * Set if the values are in the old calendar of Spark and Hive, as kept in this zone. They mean what they say only after `rebase`,
    * and so do those in statistics, dictionaries and bloom filters.
    */
   readonly legacyCalendar?: { readonly zone: string } | undefined;
+  /** Set if the values are Arrow's durations, which are read as intervals: the nanoseconds in their unit. */
+  readonly durationTick?: number | undefined;
+  /** Whether the file's Arrow schema shows that the values did not come from a dictionary array. */
+  readonly fromPlainArray?: boolean;
 }
 
 const UNITS: readonly (TimeUnit | undefined)[] = [undefined, 'ms', 'us', 'ns'];

@@ -1,4 +1,4 @@
-// Spark once counted time as java.util.GregorianCalendar does: in the Julian calendar before 1582-10-15, and at a zone's
+// Spark and Hive counted time as java.util.GregorianCalendar does: in the Julian calendar before 1582-10-15, and at a zone's
 // present standard offset before 1900. To rebase such a value is to find the one that shows the same date and clock
 // time in the Gregorian calendar, at the offset that the zone really had.
 
@@ -6,6 +6,7 @@ import { type Column, makeColumn, widthOf } from '../../compute/column.js';
 import type { Arena } from '../../memory/arena.js';
 import { changesOf, FIRST_ZONE_CHANGE, offsetsOf } from '../../plan/time-zones.js';
 import { TICKS_PER_SECOND } from '../../plan/types.js';
+import { timestampOverflow } from './faults.js';
 import type { LeafType } from './leaf-type.js';
 
 const SECONDS_PER_DAY = 86_400;
@@ -61,7 +62,8 @@ export function rebase(arena: Arena, column: Column, { type, legacyCalendar }: L
   if (type.kind === 'timestamp') {
     const { standard, changes } = historyOf(legacyCalendar.zone);
     const table = arena.copyOf(new Uint8Array(changes.buffer));
-    arena.kernels.rebaseInstants(target, values, TICKS_PER_SECOND[type.unit], standard, table, length);
+    if (!arena.kernels.rebaseInstants(target, values, validity, TICKS_PER_SECOND[type.unit], standard, table, length))
+      throw timestampOverflow(type);
   } else arena.kernels.rebaseDates(target, values, length);
   return makeColumn(lane, length, validity, target);
 }

@@ -1,8 +1,9 @@
 import { corrupt, unsupported } from './faults.js';
 import { type Codec, type ColumnOrder, MAGIC } from './format.js';
-import { type Properties, readRefinedSchema } from './refined-schema.js';
+import { readRefinedSchema } from './refined-schema.js';
 import type { FileSchema, Leaf } from './schema.js';
 import { OutOfBytes, type Struct, ThriftReader } from './thrift.js';
+import type { Properties } from './time-conventions.js';
 import { quirksOf, type WriterQuirks } from './writer-quirks.js';
 
 /** Where one column's pages lie in one row group. */

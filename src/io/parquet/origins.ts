@@ -1,6 +1,6 @@
 import { quote, SpillwayError } from '../../errors.js';
 import type { Scalar } from '../../plan/bound.js';
-import { childFields, type DataType, INT64, isNested, type Slot, typeName } from '../../plan/types.js';
+import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../plan/types.js';
 import { canReadAs } from '../../plan/widening.js';
 import { Physical } from './format.js';
 import type { Members } from './members.js';
@@ -47,9 +47,12 @@ export interface Matching {
 function decodedAs(leaf: Leaf, type: DataType): Leaf {
   // That a leaf's values fit a number is only its writer's word, so they are checked like any int64's.
   if (leaf.type.kind === 'integer') return { ...leaf, type: INT64 };
-  const direct =
-    (leaf.physical === Physical.INT96 && !leaf.legacyCalendar) ||
-    (leaf.type.kind === 'string' && type.kind === 'binary');
+  // A wider declaration reads the decimals that have more digits than their file says.
+  if (leaf.type.kind === 'decimal' && type.kind === 'decimal') {
+    const { scale } = leaf.type;
+    return { ...leaf, type: decimal(type.precision - type.scale + scale, scale) };
+  }
+  const direct = leaf.physical === Physical.INT96 || (leaf.type.kind === 'string' && type.kind === 'binary');
   return direct ? { ...leaf, type } : leaf;
 }
 
@@ -67,6 +70,11 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
   const { type } = slot;
   if (node.type.kind === 'null') return absentOrigin(slot, path);
   const { levels, leaf } = node;
+  // Durations that are declared as numbers are read as they are stored, in their own unit.
+  if (node.type.kind === 'interval' && leaf.durationTick && canReadAs(INT64, type)) {
+    const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
+    return { kind: 'leaf', slot, levels, leaf: stored };
+  }
   if (isNested(type) || type.kind === 'variant' ? node.type.kind !== type.kind : !canReadAs(node.type, type)) {
     throw new SpillwayError(
       'SCHEMA_MISMATCH',

@@ -1,60 +1,31 @@
 // A file's schema, with what the footer's properties add to the types of its leaves.
-import { type DataType, TIMESTAMP } from '../../plan/types.js';
-import { type ArrowHints, readArrowHints } from './arrow-hints.js';
+import { INT64, sameType, TIMESTAMP } from '../../plan/types.js';
+import { type ArrowHints, type LeafHint, readArrowHints } from './arrow-hints.js';
 import { Physical } from './format.js';
 import type { LeafType } from './leaf-type.js';
 import { type FileSchema, readSchema } from './schema.js';
 import { type Struct, ThriftReader } from './thrift.js';
+import { type Conventions, conventionsOf, type Properties } from './time-conventions.js';
 
-export type Properties = ReadonlyMap<string, Buffer | undefined>;
-
-const SPARK = {
-  schema: 'org.apache.spark.sql.parquet.row.metadata',
-  version: 'org.apache.spark.version',
-  legacyDateTime: 'org.apache.spark.legacyDateTime',
-  legacyInt96: 'org.apache.spark.legacyINT96',
-  timeZone: 'org.apache.spark.timeZone',
-};
-
-/** What a file's writer means by its dates and times. */
-interface Conventions {
-  /** What INT96 is, if the writer's habits say. */
-  readonly int96: DataType | undefined;
-  readonly legacyDateTime: boolean;
-  readonly legacyInt96: boolean;
-  readonly zone: string;
-}
-
-function conventionsOf(properties: Properties, createdBy: string, root: string | undefined): Conventions {
-  const [major = Infinity, minor = 0] = properties.get(SPARK.version)?.toString().match(/\d+/g)?.map(Number) ?? [];
-  const bySpark = Object.values(SPARK).some((key) => properties.has(key));
-  // Warehouses end open ranges at 9999-12-31, which nanoseconds cannot reach, and seldom keep digits below the
-  // microsecond. A value that does is an error, so the choice of unit never changes one.
-  const byHiveOrTrino =
-    properties.has('writer.time.zone') || createdBy.startsWith('parquet-mr-trino') || root === 'hive_schema';
-  return {
-    int96: bySpark ? TIMESTAMP : byHiveOrTrino ? { kind: 'timestamp', unit: 'us', zone: null } : undefined,
-    legacyDateTime: major < 3 || properties.has(SPARK.legacyDateTime),
-    legacyInt96: major < 3 || (major === 3 && minor < 1) || properties.has(SPARK.legacyInt96),
-    // For a file that names no zone, Spark takes that of the machine that reads it.
-    zone: properties.get(SPARK.timeZone)?.toString() ?? 'UTC',
-  };
-}
-
-function refine(leaf: LeafType, hint: DataType | undefined, conventions: Conventions): LeafType {
-  const { type } = leaf;
-  const { zone } = conventions;
-  if (leaf.physical === Physical.INT96 && type.kind === 'timestamp') {
-    if (conventions.legacyInt96) return { ...leaf, type: TIMESTAMP, legacyCalendar: { zone } };
-    return { ...leaf, type: hint?.kind === 'timestamp' ? hint : (conventions.int96 ?? type) };
+function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Conventions): LeafType {
+  const { physical, type } = leaf;
+  const { legacy, zone } = conventions;
+  const hinted = hint?.type;
+  if (physical === Physical.BYTE_ARRAY) return hint?.isDictionary === false ? { ...leaf, fromPlainArray: true } : leaf;
+  if (physical === Physical.INT96 && type.kind === 'timestamp') {
+    if (legacy.int96) return { ...leaf, type: TIMESTAMP, legacyCalendar: { zone } };
+    return { ...leaf, type: hinted?.kind === 'timestamp' ? hinted : conventions.int96Instants ? TIMESTAMP : type };
   }
-  if (type.kind === 'int')
-    return hint?.kind === 'integer' && type.bits === 64 && type.signed ? { ...leaf, type: hint } : leaf;
+  if (sameType(type, INT64)) {
+    if (hint?.durationTick)
+      return { ...leaf, type: { kind: 'interval' }, ordered: false, durationTick: hint.durationTick };
+    return hinted?.kind === 'integer' ? { ...leaf, type: hinted } : leaf;
+  }
   const isInstant = type.kind === 'timestamp' && type.zone !== null;
   const zoned =
-    isInstant && hint?.kind === 'timestamp' ? { ...leaf, type: { ...type, zone: hint.zone ?? 'UTC' } } : leaf;
+    isInstant && hinted?.kind === 'timestamp' ? { ...leaf, type: { ...type, zone: hinted.zone ?? 'UTC' } } : leaf;
   // Spark has never written nanoseconds, or timestamps without a zone, in its old calendar.
-  const isLegacy = conventions.legacyDateTime && (type.kind === 'date' || (isInstant && type.unit !== 'ns'));
+  const isLegacy = type.kind === 'date' ? legacy.dates : legacy.int64 && isInstant && type.unit !== 'ns';
   return isLegacy ? { ...zoned, legacyCalendar: { zone } } : zoned;
 }
 

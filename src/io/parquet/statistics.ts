@@ -1,12 +1,15 @@
-import type { Ordered, Summary } from '../../plan/pruning.js';
+import { compareOrdered, type Ordered, type Summary } from '../../plan/pruning.js';
 import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../plan/types.js';
+import { validRange } from '../value-ranges.js';
 import { ColumnOrder, Physical } from './format.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
 import type { Leaf } from './schema.js';
 import { storedWidth } from './stored-values.js';
+import { isSigned } from './writer-quirks.js';
 
 /** What a file says of some rows of one leaf. Anything may be missing. */
 export interface Statistics {
+  readonly of: 'chunk' | 'page';
   readonly min: Buffer | undefined;
   readonly max: Buffer | undefined;
   readonly nullCount: number | undefined;
@@ -51,35 +54,46 @@ function convert(value: Ordered, from: DataType, to: DataType): Ordered {
   return value * 10n ** BigInt(scaleOf(to) - scaleOf(from));
 }
 
-/** Whether the order of the leaf's values is that of signed numbers, which is how old writers compared everything. */
-function isSigned({ physical, type }: Leaf): boolean {
-  return physical < Physical.BYTE_ARRAY && !(type.kind === 'int' && !type.signed);
-}
-
 /** Whether the file defines the order of its newer bounds, which page indexes share. */
 export function hasOrder({ orders }: FileMetadata, { index, type }: Leaf): boolean {
   const order = orders[index];
   return order === ColumnOrder.TYPE_ORDER || (order === ColumnOrder.IEEE_754_TOTAL_ORDER && type.kind === 'float');
 }
 
-/** What can be trusted of some statistics, in terms of the table's type. */
-export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statistics: Statistics): Summary {
-  const { min, max, nullCount = -1, nanCount, rows } = statistics;
-  const { quirks } = file;
+/** The bounds as values of the leaf's type, where its writer can be trusted with them. */
+function trustedBounds({ quirks }: FileMetadata, leaf: Leaf, { of, min, max }: Statistics): (Ordered | undefined)[] {
   const trusted =
     leaf.ordered &&
     leaf.type.kind !== 'null' &&
-    !(quirks.corruptByteBounds && leaf.physical >= Physical.BYTE_ARRAY) &&
+    !quirks.wrongBounds(leaf, of) &&
     (!quirks.signedBounds || isSigned(leaf) || (min && max && min.equals(max)));
-  let bounds = [min, max].map((bytes) => (trusted && bytes ? decodeBound(leaf, bytes) : undefined));
-  if (bounds.some(Number.isNaN)) bounds = [];
+  if (!trusted) return [];
+  // A page index has no way to leave out a bound that is too long, so some writers give an empty one.
+  const bounds = [min, max?.length ? max : undefined].map((bytes) => bytes && decodeBound(leaf, bytes));
+  return bounds.some(Number.isNaN) ? [] : bounds;
+}
+
+/** Bounds are impossible if they are the wrong way round, or outside the type, which filters take for granted. */
+function arePossible({ type }: Leaf, [min, max]: readonly (Ordered | undefined)[]): boolean {
+  const isLimited = type.kind === 'int' || type.kind === 'decimal' || type.kind === 'time';
+  const [least, greatest] = isLimited ? validRange(type) : [];
+  const rising = [least, min, max, greatest].filter((bound) => bound !== undefined);
+  return rising.every((bound, at) => at === 0 || compareOrdered(rising[at - 1]!, bound) <= 0);
+}
+
+/** What can be trusted of some statistics, in terms of the table's type. Of impossible ones, nothing can. */
+export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statistics: Statistics): Summary | undefined {
+  const { min, nanCount, rows } = statistics;
+  const bounds = trustedBounds(file, leaf, statistics);
+  if (!arePossible(leaf, bounds)) return undefined;
   const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convert(bound, leaf.type, type)));
+  const nullCount = file.quirks.wrongNullCounts(leaf) ? undefined : statistics.nullCount;
   const optional = leaf.maxDefinition > 0 || leaf.type.kind === 'null';
   return {
     min: low,
     max: high,
     mayBeNull: optional && nullCount !== 0,
-    mayHaveValue: !optional || nullCount !== rows,
+    mayHaveValue: !optional || nullCount !== rows || !!min?.length,
     mayBeNaN: leaf.type.kind === 'float' && nanCount !== 0,
   };
 }
@@ -97,6 +111,7 @@ export function summarizeChunk(group: RowGroup, leaf: Leaf, type: DataType): Sum
   const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
   if (!min && !max && oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
   return summarize(group.file, leaf, type, {
+    of: 'chunk',
     min,
     max,
     nullCount: stored.int(3),

@@ -5,8 +5,9 @@ import { SpillwayError } from '../../errors.js';
 import { Lane, Packed } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { TICKS_PER_SECOND, typeName } from '../../plan/types.js';
-import { corrupt } from './faults.js';
+import { type DataType, MAX_PRECISION, TICKS_PER_SECOND, typeName } from '../../plan/types.js';
+import { allWithin, validRange } from '../value-ranges.js';
+import { corrupt, timestampOverflow } from './faults.js';
 import { Physical } from './format.js';
 import type { LeafType } from './leaf-type.js';
 
@@ -44,9 +45,28 @@ export function fromSpans(
     const joined = arena.allocate(count * leaf.fixedLength);
     arena.kernels.copySpans(joined, spans, count);
     fromFixed(arena, leaf, joined, target, start, count);
-  } else if (!arena.kernels.spansToIntegers(widthOf(lane), target + start * widthOf(lane), spans, count)) {
-    throw corrupt(`a value does not fit ${typeName(leaf.type)}`);
+    return;
   }
+  const to = target + start * widthOf(lane);
+  if (!arena.kernels.spansToIntegers(widthOf(lane), to, spans, count)) throw misfit(leaf.type);
+  checkValues(arena, leaf, to, count);
+}
+
+function misfit(type: DataType): SpillwayError {
+  const canWiden = type.kind === 'decimal' && type.precision < MAX_PRECISION;
+  const advice = canWiden ? `. To read it, declare "decimal(${MAX_PRECISION},${type.scale})" in the schema option` : '';
+  return corrupt(`a value does not fit ${typeName(type)}${advice}`);
+}
+
+/** Kernels and the planner take it that every value is one of its type, which what is stored need not be. */
+function checkValues(arena: Arena, leaf: LeafType, values: Address, count: number): void {
+  const { type } = leaf;
+  const column = makeColumn(decodedLane(leaf), count, 0, values);
+  const fits =
+    type.kind === 'decimal' || type.kind === 'time'
+      ? allWithin(arena, column, validRange(type))
+      : type.kind !== 'int' || type.bits >= 32 || fit(arena, { column, failed: 0 }, type).failed === 0;
+  if (!fits) throw misfit(type);
 }
 
 /** Converts `count` PLAIN values of a fixed width, and writes them from position `start` on. */
@@ -67,21 +87,23 @@ export function fromFixed(
     const spans = spansFor(arena, leaf, target, start, count);
     kernels.fixedSpans(spans, source, width, count);
     fromSpans(arena, leaf, spans, target, start, count);
-  } else if (width === widthOf(lane)) kernels.copy(to, source, count * width);
+    return;
+  }
+  if (leaf.durationTick) {
+    if (kernels.widenDurations(to, source, 0, leaf.durationTick, count)) return;
+    throw new SpillwayError(
+      'OVERFLOW',
+      'a duration is over 292 years, which the nanoseconds of an interval cannot hold. To read it in its own unit, ' +
+        'declare "int64" in the schema option.',
+    );
+  }
+  if (width === widthOf(lane)) kernels.copy(to, source, count * width);
   else if (physical === Physical.INT32)
     kernels.unpack(type.kind === 'int' ? Packed.U32 : Packed.I32, to, source, count);
   else if (physical === Physical.INT64) kernels.unpack(Packed.U64, to, source, count);
   else if (type.kind === 'interval') kernels.readIntervals(to, source, count);
   else if (type.kind !== 'timestamp') kernels.unpack(width === 4 ? Packed.F32 : Packed.F16, to, source, count);
-  else if (!kernels.readInt96(to, source, TICKS_PER_SECOND.ns / TICKS_PER_SECOND[type.unit], count)) {
-    throw new SpillwayError(
-      'OVERFLOW',
-      `a value does not fit ${typeName(type)} exactly. Use the schema option to choose another unit: ` +
-        '"timestamp" reaches far dates, and "timestamp(ns)" keeps nanoseconds.',
-    );
-  }
-  if (type.kind === 'int' && type.bits < 32) {
-    const column = makeColumn(Lane.I32, count, 0, to);
-    if (fit(arena, { column, failed: 0 }, type).failed !== 0) throw corrupt(`a value does not fit ${typeName(type)}`);
-  }
+  else if (!kernels.readInt96(to, source, TICKS_PER_SECOND.ns / TICKS_PER_SECOND[type.unit], count))
+    throw timestampOverflow(type);
+  checkValues(arena, leaf, to, count);
 }

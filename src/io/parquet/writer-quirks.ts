@@ -1,7 +1,8 @@
+import { Physical } from './format.js';
+import type { LeafType } from './leaf-type.js';
+
 /** The known defects of a file's writer. */
 export interface WriterQuirks {
-  /** The bounds of byte strings are garbage. */
-  readonly corruptByteBounds: boolean;
   /** Bounds were found by signed comparison, whatever the type. */
   readonly signedBounds: boolean;
   /** A chunk's size leaves out the header of its dictionary page. */
@@ -10,6 +11,17 @@ export interface WriterQuirks {
   readonly alwaysCompressed: boolean;
   /** A page of DELTA_BYTE_ARRAY may start with a prefix from the page before, so none can be skipped. */
   readonly chainedPages: boolean;
+  /** Whether the bounds of a leaf's chunks, or of its pages, may leave out some values. */
+  wrongBounds(leaf: LeafType, of: 'chunk' | 'page'): boolean;
+  wrongNullCounts(leaf: LeafType): boolean;
+}
+
+const isBytes = ({ physical }: LeafType): boolean => physical >= Physical.BYTE_ARRAY;
+const isUnsigned = ({ type }: LeafType): boolean => type.kind === 'int' && !type.signed;
+
+/** Whether the order of the leaf's values is that of signed numbers, which is how old writers compared everything. */
+export function isSigned(leaf: LeafType): boolean {
+  return !isBytes(leaf) && !isUnsigned(leaf);
 }
 
 export function quirksOf(createdBy: string): WriterQuirks {
@@ -17,11 +29,36 @@ export function quirksOf(createdBy: string): WriterQuirks {
   const rank = (parts: readonly (string | number | undefined)[]): number =>
     parts.reduce<number>((sum, part) => sum * 1000 + Number(part ?? 0), 0);
   const before = (name: string, ...fixed: number[]): boolean => writer === name && rank(version) < rank(fixed);
+  // Up to version 3, Arrow's C++ library and pyarrow called themselves parquet-cpp 1.5.1.
+  const beforeArrow = (major: number): boolean => writer === 'parquet-cpp' || before('parquet-cpp-arrow', major, 0, 0);
+
+  /** Of a dictionary array, nulls went uncounted (ARROW-12513), and later all chunks but the first (GH-15042). */
+  const missesDictionaryRows = (leaf: LeafType): boolean =>
+    beforeArrow(11) && leaf.physical === Physical.BYTE_ARRAY && !leaf.fromPlainArray;
+
+  function wrongBounds(leaf: LeafType, of: 'chunk' | 'page'): boolean {
+    const { kind } = leaf.type;
+    // Polars gives no version. As it merges the bounds of pages, it has compared them as if they were signed numbers or
+    // unsigned bytes, taken a string to equal its prefix, and lost the page that has a NaN.
+    if (writer === 'Polars' || writer === 'Arrow2') {
+      if (of === 'chunk' ? !isSigned(leaf) || kind === 'float' : isUnsigned(leaf)) return true;
+    }
+    // A page that starts with NaN was left out of its chunk's bounds (PARQUET-1222, PARQUET-1225).
+    if (kind === 'float' && (before('parquet-mr', 1, 10, 0) || before('parquet-cpp', 1, 4, 0))) return true;
+    if (!isBytes(leaf)) return false;
+    // The bounds were views of buffers that were used again (PARQUET-251).
+    if (writer === '' || before('parquet-mr', 1, 8, 0)) return true;
+    // Decimals were compared byte by byte (PARQUET-1655), as parquet-rs still does with those of any length.
+    if (kind === 'decimal') return beforeArrow(4) || (writer === 'parquet-rs' && leaf.physical === Physical.BYTE_ARRAY);
+    return missesDictionaryRows(leaf);
+  }
+
   return {
-    corruptByteBounds: writer === '' || before('parquet-mr', 1, 8, 0),
     signedBounds: before('parquet-mr', 1, 10, 0) || before('parquet-cpp', 1, 3, 0),
     shortChunks: before('parquet-mr', 1, 2, 9),
     chainedPages: before('parquet-mr', 1, 8, 0),
     alwaysCompressed: writer === 'parquet-cpp',
+    wrongBounds,
+    wrongNullCounts: missesDictionaryRows,
   };
 }

@@ -1,3 +1,5 @@
+import { isValid } from './inline/bits';
+
 /** 1582-10-15, the day after the last of the Julian calendar. */
 const FIRST_GREGORIAN_DAY: i64 = -141427;
 /** 0000-03-01 in the Julian calendar. Years that start in March have their leap day last. */
@@ -28,17 +30,19 @@ export function rebaseDates(target: usize, source: usize, count: u32): void {
 /**
  * Moves instants of the hybrid calendar, whose clock is `standard` seconds ahead of UTC, to the same clock times in the
  * Gregorian one. `changes` holds pairs of f64, a clock time and the zone's offset from then on, down to -Infinity.
+ * Returns false if a valid one is moved out of the range of an i64.
  */
 export function rebaseInstants(
   target: usize,
   source: usize,
+  validity: usize,
   ticksPerSecond: u32,
   standard: i32,
   changes: usize,
   count: u32,
-): void {
+): bool {
   const ticks = i64(ticksPerSecond);
-  for (const end = target + (count << 3); target < end; target += 8, source += 8) {
+  for (let row: u32 = 0; row < count; row++, target += 8, source += 8) {
     let instant = load<i64>(source);
     if (instant < FIRST_MODERN_SECOND * ticks) {
       const clock = quotientBelow(instant, ticks) + standard;
@@ -46,7 +50,9 @@ export function rebaseInstants(
       let change = changes;
       while (f64(clock + shift) < load<f64>(change)) change += 16;
       instant += (shift + standard - i64(load<f64>(change, 8))) * ticks;
+      if (instant > 0 && isValid(validity, row)) return false;
     }
     store<i64>(target, instant);
   }
+  return true;
 }

@@ -69,12 +69,12 @@ export function readColumnIndex(
     const rows = (firstRows[page + 1] ?? group.rows) - firstRows[page]!;
     const [nullCount = allNull ? rows : undefined, nanCount] = [nullCounts[page], nanCounts[page]];
     const [min, max] = !allNull && hasOrder(group.file, leaf) ? [mins[page], maxes[page]] : [];
-    const summary = summarize(group.file, leaf, type, { min, max, nullCount, nanCount, rows });
+    const summary = summarize(group.file, leaf, type, { of: 'page', min, max, nullCount, nanCount, rows });
     const isSound =
+      summary &&
       isCount(nullCount, leaf.maxDefinition > 0 ? rows : 0) &&
       isCount(nanCount, rows) &&
       allNull === (nullCount === rows) &&
-      mayOverlap(summary, summary) &&
       mayOverlap(summary, whole);
     if (!isSound) return undefined;
     summaries.push(summary);

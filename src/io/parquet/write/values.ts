@@ -7,6 +7,7 @@ import { SpillwayError } from '../../../errors.js';
 import { Lane, Packed } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address, Heap } from '../../../memory/heap.js';
+import { checkBeforeEndOfDay } from '../../value-ranges.js';
 import { Physical } from '../format.js';
 import type { OutputLeaf } from './schema.js';
 
@@ -32,6 +33,7 @@ function storeFixed(arena: Arena, values: Column, { type }: OutputLeaf): Column 
 /** The stored form of values that have neither nulls nor a dictionary. */
 export function toStored(arena: Arena, values: Column, leaf: OutputLeaf): Column {
   const { length } = values;
+  if (leaf.type.kind === 'time') checkBeforeEndOfDay(arena, toLane(arena, values, Lane.I64), leaf.type);
   switch (leaf.physical) {
     case Physical.INT32:
       return toLane(arena, values, Lane.I32);
