@@ -5,7 +5,7 @@ import { type ByteStream, isByteStream, STREAM_NAME } from '../bytes/byte-stream
 import { Fetcher } from '../fetcher.js';
 import { checkReadOptions } from '../read-options.js';
 import { type Location, openLocation } from '../store/locations.js';
-import type { FilePath } from '../store/store.js';
+import type { FilePath, Files } from '../store/store.js';
 import { Cursor, FileCursor } from './cursor.js';
 import { type Messages, openMessages, TAIL_BYTES } from './messages.js';
 import { spool } from './spool.js';
@@ -13,7 +13,7 @@ import { spool } from './spool.js';
 /** The files of a location, or one stream. Whoever opens them must `close` them. */
 export interface IpcInputs {
   /** The files of a location. A stream has none. */
-  readonly stored: readonly FilePath[];
+  readonly stored: Files<FilePath>;
   /** How much has been read, from 0 to 1, unless this is a stream. */
   readonly fraction: number | undefined;
   /** Whether an error came from the caller's stream, and so must stay as it is. */
@@ -50,7 +50,7 @@ async function openFiles(
     stored: files,
     keepOnly(chosen) {
       lent.counters.filesSkipped += files.length - chosen.length;
-      total = chosen.reduce((sum, index) => sum + files[index]!.size, 0);
+      total = chosen.reduce((sum, index) => sum + files.at(index)!.size, 0);
     },
     get fraction() {
       return (behind + (current?.position ?? 0)) / Math.max(1, total);
@@ -59,7 +59,7 @@ async function openFiles(
     async open(index) {
       await current?.close();
       behind += current?.file.size ?? 0;
-      const cursor = new FileCursor(files[index]!, fetcher);
+      const cursor = new FileCursor(files.at(index)!, fetcher);
       current = cursor;
       lent.counters.filesRead++;
       return openMessages(cursor, () => cursor);

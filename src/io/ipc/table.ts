@@ -110,7 +110,7 @@ export class IpcTable {
     const known = new Set(this.#first.fields.map(({ field }) => field.name));
     const extra = names.find((name) => !known.has(name));
     if (extra !== undefined) {
-      const first = quote(this.#inputs.stored[this.#files[0]!]!.name);
+      const first = quote(this.#inputs.stored.at(this.#files[0]!)!.name);
       throw mismatch(`It has a column ${quote(extra)}, which ${first} lacks. Scan the files apart.`);
     }
     const positions = new Map(names.map((name, position) => [name, position]));
@@ -148,7 +148,7 @@ function importRows(context: Context, arena: Arena, batch: ForeignBatch, schema:
 
 /** Adds the file's name, unless a store has done so. */
 function inFile(error: unknown, inputs: IpcInputs, file: number): unknown {
-  const name = inputs.stored[file]?.name ?? STREAM_NAME;
+  const name = inputs.stored.at(file)?.name ?? STREAM_NAME;
   if (inputs.isForeign(error) || !(error instanceof SpillwayError) || error.message.includes(quote(name))) return error;
   if (error.code !== 'OUT_OF_MEMORY') return locate(error, quote(name));
   const message = `${error.message} One record batch of ${quote(name)} must fit, with the columns that are read.`;
