@@ -1,4 +1,5 @@
-import picomatch from 'picomatch';
+import { GlobMatch } from './glob-match.js';
+import { parseGlob } from './glob-syntax.js';
 
 /** Which files below a root belong to a location. Paths are relative to the root, as lists of names. */
 export interface Selection {
@@ -10,17 +11,19 @@ export interface Selection {
 /** Every file that is data, as opposed to `_SUCCESS`, `.part-0.crc` or anything in `_temporary/`. */
 export const dataFiles: Selection = {
   enters: (folder) => folder.every(isDataFolder),
-  includes: (file) => file.slice(0, -1).every(isDataFolder) && isDataFile(file.at(-1) ?? ''),
+  includes: (file) => file.slice(0, -1).every(isDataFolder) && !isHidden(file.at(-1)!) && !marksFolder(file.at(-1)!),
 };
+
+const isHidden = (name: string): boolean => name.startsWith('.') || name.startsWith('_');
 
 /** A Hive partition's key may start with an underscore. */
 export function isDataFolder(name: string): boolean {
-  return !name.startsWith('.') && (!name.startsWith('_') || name.includes('='));
+  return !isHidden(name) || (name.startsWith('_') && name.includes('='));
 }
 
 /** Consoles mark a folder with a key that ends in a slash, and Hadoop with one that ends in `_$folder$`. */
-function isDataFile(name: string): boolean {
-  return name !== '' && !/^[._]/.test(name) && !name.endsWith('_$folder$');
+function marksFolder(name: string): boolean {
+  return name === '' || name.endsWith('_$folder$');
 }
 
 /** The offset of the first character that makes `path` a glob, or -1. */
@@ -28,31 +31,27 @@ export function findWildcard(path: string): number {
   return path.search(/[*?[{]/);
 }
 
-/** The data files that match a glob. One that ends in a slash names folders, and selects all that is in them. */
-export function matching(glob: string): Selection {
-  const pattern = glob.endsWith('/') ? `${glob}**` : glob;
-  const matches = compile(pattern);
-  const levels = pattern.split('/');
-  const firstOpenLevel = levels.findIndex(spansFolders);
-  const isBounded = firstOpenLevel === -1;
-  const folderMatchers = levels.slice(0, isBounded ? levels.length - 1 : firstOpenLevel).map(compile);
+/**
+ * The files that match a glob. One that ends in a slash names folders, and selects all the data that is in them. A hidden
+ * name matches only where the glob spells out its first character.
+ */
+export function matching(pattern: string): Selection {
+  const glob = parseGlob(pattern.endsWith('/') ? `${pattern}**` : pattern);
+
+  function match(names: readonly string[]): GlobMatch {
+    const hidden = new Set<number>();
+    let offset = 0;
+    for (const [depth, name] of names.entries()) {
+      if (depth < names.length - 1 ? !isDataFolder(name) : isHidden(name)) hidden.add(offset);
+      offset += name.length + 1;
+    }
+    return new GlobMatch(glob, names.join('/'), hidden);
+  }
+
   return {
-    enters: (folder) =>
-      dataFiles.enters(folder) && folder.every((name, depth) => folderMatchers[depth]?.(name) ?? !isBounded),
-    includes: (file) => dataFiles.includes(file) && matches(file.join('/')),
+    enters: (folder) => match([...folder, '']).isPrefix,
+    includes: (file) => !marksFolder(file.at(-1)!) && match(file).isWhole,
   };
-}
-
-/** Whether one level of a glob can stand for several folders: `**`, or the start of `{a/b,c}`. */
-function spansFolders(level: string): boolean {
-  return level.includes('**') || level.split('{').length !== level.split('}').length;
-}
-
-function compile(pattern: string): (path: string) => boolean {
-  if (pattern === '') return (path) => path === ''; // Between two slashes of a key. picomatch refuses it.
-  // picomatch would read these as parts of a regular expression, but in names such as `data (1)` they are plain text.
-  const escaped = pattern.replace(/\\.|[()|+"]/g, (text) => (text.length === 1 ? `\\${text}` : text));
-  return picomatch(escaped, { dot: true, nonegate: true, posix: true, windows: false });
 }
 
 /** Sorts by the UTF-8 bytes of the names, as S3 lists. JavaScript's own order differs outside the Basic Plane. */

@@ -11,6 +11,9 @@ import { asFolder, isDirectoryBucket, type ListedObject, listPages } from './lis
 import { PartitionWalk } from './partition-walk.js';
 import { S3Tables } from './s3-tables.js';
 
+/** S3's limit. A glob that lists many alternatives can be longer. */
+const LONGEST_KEY = 1024;
+
 /** Finds the objects that `s3://` URLs stand for. It costs nothing until it is first asked. */
 export class S3Store {
   readonly #lease: ClientLease;
@@ -36,7 +39,8 @@ export class S3Store {
   /** The object with this key; failing that, the objects below it; failing that, those that match it as a glob. */
   async find(address: S3Address): Promise<Found> {
     const { key } = address;
-    if (key === '' || key.endsWith('/') || key.includes('*')) return this.#list(address);
+    if (key === '' || key.endsWith('/') || key.includes('*') || Buffer.byteLength(key) > LONGEST_KEY)
+      return this.#list(address);
     try {
       return { files: [await this.#reader.find(this.#connection.resource(address))], skipped: [] };
     } catch (error) {
