@@ -1,10 +1,13 @@
+import { createServer, type OutgoingHttpHeaders, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { beforeEach, describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Fault, LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import { scanParquet } from '../../src/index.js';
+import { count, scanCsv, scanNdjson, scanParquet } from '../../src/index.js';
 import { numberedFile } from '../support/numbered-files.js';
 import { inTurn, startServer } from './s3-fixtures.js';
-import { failure, MiB, open, read, readTail, sampleBytes } from './store-fixtures.js';
+import { failure, MiB, open, read, readTail, sampleBytes, temporaryFolder } from './store-fixtures.js';
 
 const bytes = sampleBytes(MiB + 100);
 const QUERY = '?X-Amz-Credential=SECRET%2Fs3&X-Amz-Signature=SECRET';
@@ -117,5 +120,110 @@ describe('failures', () => {
     const error = await open(`http://127.0.0.1:port/a${QUERY}`).catch((error: unknown) => error);
     expect(error).toMatchObject(failure('INVALID_PLAN', 'not a valid URL'));
     expect(inspect(error)).not.toContain('SECRET');
+  });
+});
+
+/** The URL of a web server that answers as `handle` does, until the end of the test. */
+async function serve(handle: RequestListener): Promise<string> {
+  const web = createServer(handle);
+  await new Promise<void>((resolve) => web.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void web.close().closeAllConnections());
+  return `http://127.0.0.1:${(web.address() as AddressInfo).port}`;
+}
+
+describe('an export that is made for each request', () => {
+  const ROWS = 150_000;
+  const made = (version: number): Buffer => Buffer.from(`version\n${`${version}\n`.repeat(ROWS)}`);
+  const versionsIn = (location: string | string[]) =>
+    scanCsv(location).groupBy('version').agg({ rows: count() }).sort('version').toArray();
+
+  it.each<[string, (version: number) => OutgoingHttpHeaders]>([
+    ['no length', () => ({})],
+    ['a length', (version) => ({ 'content-length': made(version).length })],
+    ['the present time', () => ({ 'content-length': made(1).length, 'last-modified': new Date().toUTCString() })],
+    ['a weak ETag', (version) => ({ 'content-length': made(1).length, etag: `W/"${version}"` })],
+  ])('and sent with %s comes from one download', async (_, headersOf) => {
+    let version = 0;
+    const origin = await serve((_, response) => response.writeHead(200, headersOf(++version)).end(made(version)));
+    expect(await versionsIn(origin)).toEqual([{ version: 1, rows: ROWS }]);
+    expect(version).toBe(1);
+  });
+
+  it('comes from one download though its server takes ranges', async () => {
+    server.put('b', 'a', made(1));
+    server.fault = () => {
+      server.put('b', 'a', made(server.requests.length));
+      return headers({ etag: undefined, 'last-modified': undefined });
+    };
+    expect(await versionsIn(url)).toMatchObject([{ rows: ROWS }]);
+  });
+
+  it('starts afresh when it breaks off, and stays apart from others', async () => {
+    let broken = false;
+    const origin = await serve(({ url }, response) => {
+      if (broken) response.end(made(Number(url!.slice(1))));
+      else response.write(made(9).subarray(0, 280_000), () => response.destroy());
+      broken = true;
+    });
+    const versions = [1, 2, 3, 4, 5, 6];
+    expect(await versionsIn(versions.map((version) => `${origin}/${version}`))).toEqual(
+      versions.map((version) => ({ version, rows: ROWS })),
+    );
+  });
+
+  it('says what to do when there is no room for it', async () => {
+    const origin = await serve((_, response) => response.end(made(1)));
+    vi.stubEnv('TMPDIR', join(await temporaryFolder(), 'missing'));
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await expect(open([...Array(5).fill(origin)])).rejects.toMatchObject(failure('IO', 'TMPDIR'));
+  });
+});
+
+describe('a web server', () => {
+  const sending = (text: string, headers: OutgoingHttpHeaders, status = 200) =>
+    serve((_, response) => response.writeHead(status, headers).end(text));
+
+  it.each([
+    ['<!DOCTYPE html>\n<title>Sign in</title>\n', 'text/plain'],
+    ['\ufeff\n\n<!-- a -->\n<html lang="en">\n<body>\n', 'application/octet-stream'],
+    ['<h1>Sign in</h1>\n<form>\n', 'text/html; charset=utf-8'],
+  ])('that sends %j as %s is refused', async (page, type) => {
+    const origin = await sending(page, { 'content-type': type });
+    for (const scan of [scanCsv, scanNdjson])
+      await expect(scan(origin).toArray()).rejects.toMatchObject(failure('CORRUPT_DATA', 'HTML page'));
+  });
+
+  it.each([
+    ['v\n<html>\n', 'text/html', { v: '<html>' }],
+    ['<b>\n1\n', 'text/csv', { '<b>': 1 }],
+  ])('that sends %j as %s is read', async (text, type, row) => {
+    expect(await scanCsv(await sending(text, { 'content-type': type })).toArray()).toEqual([row]);
+  });
+
+  it('may leave the size out of Content-Range', async () => {
+    const origin = await serve(({ headers }, response) => {
+      if (headers.range) response.writeHead(206, { etag: '"a"', 'content-range': 'bytes 2-5/*' }).end('1\n2\n');
+      else response.end('v\n1\n2\n');
+    });
+    expect(await scanCsv(origin).count()).toBe(2);
+  });
+
+  it('gets the password again after a redirect to itself', async () => {
+    const origin = await serve(({ url, headers }, response) => {
+      if (headers.authorization !== `Basic ${btoa('ann:p@ss')}`) response.writeHead(401).end();
+      else if (url === '/') response.writeHead(302, { location: `http://${headers.host}/2` }).end();
+      else response.end('v\n1\n');
+    });
+    expect(await scanCsv(origin.replace('//', '//ann:p%40ss@')).count()).toBe(1);
+  });
+
+  it('that calls a token expired denies access', async () => {
+    const origin = await sending('<Error><Code>ExpiredToken</Code></Error>', {}, 400);
+    await expect(open(origin)).rejects.toMatchObject(failure('ACCESS_DENIED', 'ExpiredToken'));
+  });
+
+  it('that compresses with Brotli unasked is refused', async () => {
+    const origin = await sending('v\n1\n', { 'content-encoding': 'br' });
+    await expect(open(origin)).rejects.toMatchObject(failure('UNSUPPORTED', 'Content-Encoding: br'));
   });
 });

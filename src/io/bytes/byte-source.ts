@@ -10,6 +10,7 @@ import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from './byt
 import { gunzipped } from './gunzip.js';
 import { ReadAhead } from './read-ahead.js';
 import { type Piece, Tape } from './tape.js';
+import { refuseWebPage } from './web-page.js';
 
 /** Files, or the bytes of one as a stream. */
 export type ByteInput = Location | ByteStream;
@@ -130,13 +131,14 @@ export class ByteSource {
     this.#reel ??= this.#start(this.#chosen);
     const { tape } = this.#reel;
     for (const index of this.#chosen) {
-      let ended = false;
+      const { name = STREAM_NAME, contentType } = this.stored.at(index) ?? {};
+      let [begun, ended] = [false, false];
       const next = async (): Promise<IteratorResult<Uint8Array>> => {
         const value = ended ? null : await unlessAborted(pull(tape), this.#context.signal);
-        ended = value === null;
+        if (value && !begun) refuseWebPage(name, contentType, value);
+        [begun, ended] = [true, value === null];
         return value ? { value } : { done: true, value: undefined };
       };
-      const name = this.stored[index]?.name ?? STREAM_NAME;
       yield { name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) } };
       while (!ended) await next();
     }

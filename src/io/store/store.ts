@@ -65,6 +65,8 @@ export interface StoredFile {
   readonly local?: LocalFile;
   /** A remote object's, if its server gave one. */
   readonly etag?: string | undefined;
+  /** What a web server says that it is. */
+  readonly contentType?: string | undefined;
   /** Fills `target` with the bytes from `start` on. */
   read(start: number, target: Uint8Array): Promise<void>;
 }

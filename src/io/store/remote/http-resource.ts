@@ -3,7 +3,7 @@ import https from 'node:https';
 import { describeAddress } from '../address.js';
 import type { Attempt } from './attempt.js';
 import { RequestFailure, refusal } from './failure.js';
-import { errorCodeIn, type Reply, type Validators } from './replies.js';
+import { errorCodeIn, type Reply, strongEtag, type Validators } from './replies.js';
 import { type Exchange, type RequestContext, request } from './request.js';
 import type { RequestSlots } from './request-slots.js';
 import type { Resource } from './transfer.js';
@@ -12,6 +12,10 @@ const REDIRECTS: ReadonlySet<number | undefined> = new Set([301, 302, 303, 307, 
 const MOST_REDIRECTS = 10;
 /** A short body is read, which keeps the socket and may give an error's code. A longer one is dropped. */
 const SHORT_BODY = 16_384;
+/** S3 and Google Cloud Storage refuse a presigned URL with these under status 400. */
+const BAD_TOKEN = /^(ExpiredToken|InvalidToken|TokenRefreshRequired)/;
+/** A server may use these though it was asked not to. Gzip shows in the bytes, and is undone like a gzipped file's. */
+const UNREADABLE_ENCODING = /\b(br|deflate|compress)\b/i;
 
 /**
  * An object at an `http(s)://` URL. Only GET is sent, since a presigned URL is good for one method. The URL, the places
@@ -37,8 +41,13 @@ export class HttpResource implements Resource {
     return request(this.#context, this.#slots, 'read', this.name, exchange);
   }
 
-  async get(attempt: Attempt, range: string, pin?: Validators): Promise<Reply> {
-    const headers = { range, 'accept-encoding': 'identity', 'user-agent': 'spillway', ...conditionFor(pin) };
+  async get(attempt: Attempt, range: string | undefined, pin?: Validators): Promise<Reply> {
+    const headers = {
+      ...(range && { range }),
+      'accept-encoding': 'identity',
+      'user-agent': 'spillway',
+      ...conditionFor(pin),
+    };
     const remembered = this.#target;
     try {
       return await this.#follow(attempt, remembered, headers);
@@ -61,7 +70,10 @@ export class HttpResource implements Resource {
       }
       const body = await readShort(response);
       if (!REDIRECTS.has(status) || received.location === undefined) {
-        throw refusal(status, http.STATUS_CODES[status] ?? 'Refused', errorCodeIn(body), received['retry-after']);
+        const [message, name] = [http.STATUS_CODES[status] ?? 'Refused', errorCodeIn(body)];
+        if (BAD_TOKEN.test(name ?? ''))
+          throw new RequestFailure(message, 'none', { name, status, code: 'ACCESS_DENIED' });
+        throw refusal(status, message, name, received['retry-after']);
       }
       url = redirected(url, received.location);
     }
@@ -69,10 +81,10 @@ export class HttpResource implements Resource {
   }
 }
 
-/** A weak ETag never satisfies `If-Match`. It is still compared with each reply's. */
-function conditionFor({ etag, lastModified }: Validators = {}): OutgoingHttpHeaders {
-  if (etag !== undefined && !etag.startsWith('W/')) return { 'if-match': etag };
-  return lastModified === undefined ? {} : { 'if-unmodified-since': lastModified };
+function conditionFor(pin: Validators = {}): OutgoingHttpHeaders {
+  const etag = strongEtag(pin);
+  if (etag !== undefined) return { 'if-match': etag };
+  return pin.lastModified === undefined ? {} : { 'if-unmodified-since': pin.lastModified };
 }
 
 /** Through Node's global agents, so that an application's proxy and certificates apply. */
@@ -89,7 +101,16 @@ function send(attempt: Attempt, url: URL, headers: OutgoingHttpHeaders): Promise
 
 function toReply(status: number, body: IncomingMessage): Reply {
   const { etag, 'last-modified': lastModified, 'content-range': contentRange, 'content-length': length } = body.headers;
-  return { status, etag, lastModified, contentRange, contentLength: length ? Number(length) : undefined, body };
+  const { date, 'content-type': contentType, 'content-encoding': encoding = '' } = body.headers;
+  const [unreadable] = UNREADABLE_ENCODING.exec(encoding) ?? [];
+  if (unreadable) {
+    body.destroy();
+    throw new RequestFailure(`the server sent it with Content-Encoding: ${unreadable}`, 'none', {
+      code: 'UNSUPPORTED',
+    });
+  }
+  const contentLength = length ? Number(length) : undefined;
+  return { status, etag, lastModified, date, contentType, contentRange, contentLength, body };
 }
 
 async function readShort(body: AsyncIterable<Buffer>): Promise<Buffer> {
@@ -101,9 +122,10 @@ async function readShort(body: AsyncIterable<Buffer>): Promise<Buffer> {
   return bytes;
 }
 
-/** A name and password in the URL go along only to a relative location, and so never to another host. */
+/** A name and password in the URL go along only within its origin. */
 function redirected(from: URL, location: string): URL {
   const to = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
+  if (to?.origin === from.origin && to.username === '') [to.username, to.password] = [from.username, from.password];
   if (to && (to.protocol === 'https:' || to.protocol === from.protocol)) return to;
   const where = to?.protocol === 'http:' ? 'from https to plain http' : 'to something that is not an http(s) URL';
   throw new RequestFailure(`the server redirected ${where}`, 'none');

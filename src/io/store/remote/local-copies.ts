@@ -1,8 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { type FileHandle, open, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { SpillwayError } from '../../../errors.js';
+import { TemporaryFile } from './temporary-file.js';
 import type { Receiver } from './transfer.js';
 
 /** A scan works on a few neighbouring files at a time, and does not come back to earlier ones. */
@@ -11,7 +7,7 @@ const COPIES_KEPT = 8;
 type Download = (receive: Receiver) => Promise<unknown>;
 
 interface Copy {
-  readonly file: Promise<FileHandle>;
+  readonly file: Promise<TemporaryFile>;
   readers: number;
 }
 
@@ -41,12 +37,7 @@ export class LocalCopies {
     this.#copies.set(owner, copy);
     copy.readers++;
     try {
-      const file = await copy.file;
-      for (let filled = 0; filled < target.length; ) {
-        const { bytesRead } = await this.#onDisk(file.read(target, filled, target.length - filled, start + filled));
-        if (bytesRead === 0) throw new SpillwayError('IO', 'A temporary file was cut short.');
-        filled += bytesRead;
-      }
+      await this.#onDisk((await copy.file).read(start, target));
       return true;
     } catch (error) {
       if (this.#usable) throw error;
@@ -63,16 +54,10 @@ export class LocalCopies {
     this.#trim();
   }
 
-  async #make(download: Download): Promise<FileHandle> {
-    const path = join(tmpdir(), `spillway-${randomUUID()}.tmp`);
-    const file = await this.#onDisk(open(path, 'wx+', 0o600));
+  async #make(download: Download): Promise<TemporaryFile> {
+    const file = await this.#onDisk(TemporaryFile.create());
     try {
-      await this.#onDisk(rm(path)); // So that nothing is left, however the process ends.
-      await download(async (bytes, position) => {
-        for (let done = 0; done < bytes.length; ) {
-          done += (await this.#onDisk(file.write(bytes, done, bytes.length - done, position + done))).bytesWritten;
-        }
-      });
+      await download((bytes, position) => this.#onDisk(file.write(position, bytes)));
       return file;
     } catch (error) {
       await file.close();

@@ -12,6 +12,7 @@ const NO_BYTES: Uint8Array = new Uint8Array(0);
 export class RemoteFile extends SizedFile {
   readonly remote = true;
   readonly etag: string | undefined;
+  readonly contentType: string | undefined;
   readonly #resource: Resource;
   readonly #version: Version;
   readonly #copies: LocalCopies;
@@ -20,13 +21,14 @@ export class RemoteFile extends SizedFile {
 
   constructor(
     resource: Resource,
-    { size, etag, lastModified, tail = NO_BYTES }: Discovery,
+    { size, etag, lastModified, contentType, tail = NO_BYTES }: Discovery,
     folders: readonly string[],
     context: StoreContext,
     copies: LocalCopies,
   ) {
     super({ name: resource.name, folders, size }, context);
     this.etag = etag;
+    this.contentType = contentType;
     this.#resource = resource;
     this.#version = { size, etag, lastModified };
     this.#copies = copies;

@@ -3,6 +3,7 @@ import { SpillwayError } from '../../../errors.js';
 import type { StoreContext, StoredFile } from '../store.js';
 import type { RequestCounters } from './attempt.js';
 import { type Discovery, discover } from './discover.js';
+import { DownloadedFile, Downloads } from './downloads.js';
 import { LocalCopies } from './local-copies.js';
 import { RemoteFile } from './remote-file.js';
 import type { RequestContext } from './request.js';
@@ -20,6 +21,7 @@ export class RemoteReader implements RequestContext {
   readonly #context: StoreContext;
   readonly #closed = new AbortController();
   readonly #copies = new LocalCopies();
+  readonly #downloads = new Downloads();
   #tailsFetched = 0;
 
   constructor(context: StoreContext, settings: RequestSettings) {
@@ -33,7 +35,8 @@ export class RemoteReader implements RequestContext {
   /** An object of which only the name is known. */
   async find(resource: Resource): Promise<StoredFile> {
     const tailLength = this.#tailsFetched++ < MOST_TAILS ? this.#context.tailLength : 1;
-    return this.open(resource, await discover(resource, tailLength), []);
+    const found = await discover(resource, tailLength, this.#downloads);
+    return 'read' in found ? new DownloadedFile(resource.name, found, this.#context) : this.open(resource, found, []);
   }
 
   /** An object whose version is known. */
@@ -45,5 +48,6 @@ export class RemoteReader implements RequestContext {
   close(): void {
     this.#closed.abort(new SpillwayError('IO', 'The location has been closed.'));
     this.#copies.close();
+    this.#downloads.close();
   }
 }

@@ -19,6 +19,9 @@ export interface Reply extends Validators {
   readonly status: number;
   readonly contentRange: string | undefined;
   readonly contentLength: number | undefined;
+  /** The server's clock, as its `Date` header gave it. */
+  readonly date?: string | undefined;
+  readonly contentType?: string | undefined;
   readonly body: Readable;
 }
 
@@ -32,15 +35,38 @@ export function isWhole({ status, contentRange }: Reply): boolean {
   return status === 200 && contentRange === undefined;
 }
 
-/** Reads the extent from a reply's headers. `knownSize` stands in for a missing `Content-Length`. */
+/** Whether the headers say how large the whole object is. */
+export function tellsSize(reply: Reply): boolean {
+  return isWhole(reply) ? reply.contentLength !== undefined : !reply.contentRange?.endsWith('/*');
+}
+
+/** The ETag for `If-Match`, which a weak one never satisfies. A weak one is still compared with each reply's. */
+export function strongEtag({ etag }: Validators = {}): string | undefined {
+  return etag?.startsWith('W/') ? undefined : etag;
+}
+
+/** A time in whole seconds tells versions apart only once its second is over. The second one allows for rounding. */
+const SETTLED_MS = 2000;
+
+/**
+ * Whether a later reply from another version could be told from this one. A server that ignores `Range` may be making
+ * the object afresh for each request, so a weak ETag is not enough from it.
+ */
+export function canPin(reply: Reply): boolean {
+  const { etag, lastModified = '', date } = reply;
+  if ((isWhole(reply) ? strongEtag(reply) : etag) !== undefined) return true;
+  return (date === undefined ? Date.now() : Date.parse(date)) - Date.parse(lastModified) >= SETTLED_MS;
+}
+
+/** Reads the extent from a reply's headers. `knownSize` stands in for a size that they do not give. */
 export function extentOf(reply: Reply, knownSize = 0): Extent {
   const { status, contentRange = '', contentLength } = reply;
   if (status !== 200 && status !== 206) throw badReply(`answered with status ${status}`);
   if (isWhole(reply)) return { start: 0, end: contentLength ?? knownSize, size: contentLength ?? knownSize };
   // MinIO gives the tail of an empty object as `bytes 0--1/0`.
-  const match = /^bytes (\d+)-(-1|\d+)\/(\d+)$/.exec(contentRange);
+  const match = /^bytes (\d+)-(-1|\d+)\/(?:(\d+)|\*)$/.exec(contentRange);
   if (!match) throw badReply('sent part of the object without a valid Content-Range');
-  const extent = { start: Number(match[1]), end: Number(match[2]) + 1, size: Number(match[3]) };
+  const extent = { start: Number(match[1]), end: Number(match[2]) + 1, size: Number(match[3] ?? knownSize) };
   if (contentLength !== undefined) checkLength(extent, contentLength);
   return extent;
 }
@@ -59,6 +85,12 @@ export function checkVersion(url: string, pinned: Version, reply: Reply, { size 
     throw badReply('sent something other than the object');
   }
   if (size !== pinned.size) throw changedError(url);
+}
+
+/** Google Cloud Storage lists the size of a gzipped object as it is stored, but sends it inflated under a weak ETag. */
+export function isTranscoded(reply: Reply, listed: Version): boolean {
+  const isWeakened = strongEtag(listed) !== undefined && reply.etag !== undefined && strongEtag(reply) === undefined;
+  return isWhole(reply) && isWeakened && reply.contentLength !== listed.size;
 }
 
 /** Some servers quote an ETag in a header but not in a listing, and caches weaken them. */

@@ -1,7 +1,16 @@
 import type { ByteRange } from '../store.js';
 import type { Attempt } from './attempt.js';
 import { badReply } from './failure.js';
-import { checkLength, checkVersion, extentOf, isWhole, type Reply, type Validators, type Version } from './replies.js';
+import {
+  checkLength,
+  checkVersion,
+  extentOf,
+  isTranscoded,
+  isWhole,
+  type Reply,
+  type Validators,
+  type Version,
+} from './replies.js';
 import type { Exchange } from './request.js';
 
 /** One object on a server. */
@@ -10,8 +19,11 @@ export interface Resource {
   readonly name: string;
   /** Runs an exchange until it succeeds, or is given up. */
   request<Result>(exchange: Exchange<Result>): Promise<Result>;
-  /** Sends one GET, with `range` as its header, for the version that `pin` names if there is one. */
-  get(attempt: Attempt, range: string, pin?: Validators): Promise<Reply>;
+  /**
+   * Sends one GET, with `range` as its header, for the version that `pin` names if there is one. With `asStored`, it
+   * asks a store not to decompress the object.
+   */
+  get(attempt: Attempt, range: string | undefined, pin?: Validators, asStored?: boolean): Promise<Reply>;
 }
 
 /** Takes the bytes that belong at a position in the object. */
@@ -24,6 +36,7 @@ export class Transfer {
   readonly #receive: Receiver;
   readonly #end: number;
   #position: number;
+  #asStored = false;
 
   constructor(resource: Resource, version: Version, { start, end }: ByteRange, receive: Receiver) {
     this.#resource = resource;
@@ -37,8 +50,12 @@ export class Transfer {
   async resume(attempt: Attempt, takesWhole = () => true): Promise<boolean> {
     // A server may send less than it was asked for.
     while (this.#position < this.#end) {
-      const reply = await this.#resource.get(attempt, `bytes=${this.#position}-${this.#end - 1}`, this.#version);
-      if (!(await this.take(attempt, reply, takesWhole))) return false;
+      const range = `bytes=${this.#position}-${this.#end - 1}`;
+      const reply = await this.#resource.get(attempt, range, this.#version, this.#asStored);
+      if (!this.#asStored && isTranscoded(reply, this.#version)) {
+        reply.body.destroy();
+        this.#asStored = true;
+      } else if (!(await this.take(attempt, reply, takesWhole))) return false;
     }
     return true;
   }
