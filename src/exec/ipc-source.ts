@@ -13,6 +13,7 @@ export interface IpcSourceOptions extends LocationOptions {
 export function ipcSource(input: ByteInput, columns: DeclaredColumns, options: IpcSourceOptions): Source {
   const byteOptions = { ...options, read: checkReadOptions(options.read) };
   return {
+    readsFiles: true,
     async open(run, inspecting, demand) {
       const { budget, signal } = run;
       const { account, counters } = run.readAhead();

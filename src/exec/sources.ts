@@ -37,6 +37,8 @@ export interface OpenSource extends Omit<SourceDescription, 'id'> {
 
 /** Where a pipeline's rows come from. With `inspecting`, only the schema is wanted, so a stream must not be used up. */
 export interface Source {
+  /** Whether it decodes files, which takes more memory than rows or batches that are handed to it. */
+  readonly readsFiles?: boolean;
   open(run: Run, inspecting: boolean, demand: Demand): Promise<OpenSource>;
 }
 
@@ -44,6 +46,7 @@ export function parquetSource(location: Location, { read, ...rest }: ParquetOpti
   const options = { ...rest, read: checkReadOptions(read) };
   checkSchemaOptions(options);
   return {
+    readsFiles: true,
     async open(run, inspecting, demand) {
       const { budget, signal } = run;
       const { account, counters } = run.readAhead();

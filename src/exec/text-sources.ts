@@ -35,6 +35,7 @@ function textSource(
   const settings = checkTextOptions(options, columns);
   const byteOptions: ByteOptions = { ...options, read: checkReadOptions(options.read) };
   return {
+    readsFiles: true,
     async open(run, inspecting, demand) {
       const bytes = await openBytes(run, input, byteOptions, inspecting);
       const table = await TextTable.open(bytes, settings, makeReader, run.context(run.meter('sample')), demand);

@@ -6,6 +6,7 @@ import type { Arena } from '../memory/arena.js';
 import type { Scalar } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
 import { type Field, namesOf, type Schema } from '../plan/types.js';
+import { markUndeclared } from '../plan/undeclared-columns.js';
 import { bindToConstants, pruneFiles } from './file-pruning.js';
 import { findPartitionKeys } from './hive.js';
 import { findField, PathColumns } from './path-columns.js';
@@ -17,6 +18,8 @@ export interface DeclaredColumns {
   readonly schema: Schema;
   readonly partitions: Schema | false;
   readonly fileColumn: string | undefined;
+  /** Whether the caller's row type has these columns and no others. */
+  readonly givesRowType?: boolean;
 }
 
 /** The columns to read from one file, and the way to add those that its path gives. */
@@ -61,12 +64,15 @@ export class TableColumns {
   /** The table's schema: the files' columns, and then those that only their paths give. */
   combine(stored: Schema): Schema {
     const { keys, constants } = this.#paths;
-    const { schema, fileColumn } = this.#options;
+    const { schema, partitions, fileColumn, givesRowType } = this.#options;
     this.#stored = namesOf(stored);
     checkFileColumn(stored, fileColumn);
     const added = fileColumn === undefined ? [] : [constants.get(fileColumn)!.field];
     const unstored = keys.filter(({ name }) => !findField(stored, name));
-    return [...stored, ...unstored.map((key) => findField(schema, key.name) ?? key), ...added];
+    const all = [...stored, ...unstored.map((key) => findField(schema, key.name) ?? key), ...added];
+    if (!givesRowType) return all;
+    const declared = namesOf([...schema, ...(partitions || []), ...added]);
+    return markUndeclared(all, namesOf(all.filter(({ name }) => !declared.has(name))));
   }
 
   /** How to get `fields` from a file. Call `combine` first. */
