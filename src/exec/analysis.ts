@@ -1,6 +1,7 @@
 import { formatSize } from '../memory/sizes.js';
 import type { BoundPlan } from '../plan/bound.js';
-import { mapInputs } from '../plan/inputs.js';
+import { allInputsOf, feederOf, mapInputs } from '../plan/inputs.js';
+import { postOrder } from '../plan/post-order.js';
 import { type Operator, readsOf, statsOf } from './operator.js';
 import type { Post, Roster } from './roster.js';
 
@@ -31,6 +32,11 @@ export function analysisOf(roster: Roster<Operator>, root: BoundPlan): Analysis 
     return step;
   }
 
+  // From the bottom up, since a chain of trees may be too long to recurse along.
+  for (const step of postOrder([root], allInputsOf)) {
+    const feeder = feederOf(step);
+    if (feeder) treeOf(feeder);
+  }
   return { plan: treeOf(root), notes };
 }
 

@@ -19,18 +19,24 @@ export class Flow {
   readonly start: Start;
   readonly narrow: Narrow;
   readonly #run: Run;
+  /** How the rows start without the stages that `through` has added, which may be too many to recurse through. */
+  #origin: Start;
+  #added: readonly Stage[] = [];
 
   constructor(run: Run, schema: Schema, start: Start, narrow: Narrow = () => {}) {
     this.#run = run;
     this.schema = schema;
-    this.start = start;
+    this.start = this.#origin = start;
     this.narrow = narrow;
   }
 
   /** Adds a stage that puts out `schema`. */
   through(operation: Operation, schema: Schema, narrow?: Narrow): Flow {
-    const stage = this.stage(operation);
-    return new Flow(this.#run, schema, (stages) => this.start([stage, ...stages]), narrow);
+    const [origin, added] = [this.#origin, [...this.#added, this.stage(operation)]];
+    const flow = new Flow(this.#run, schema, (stages) => origin([...added, ...stages]), narrow);
+    flow.#origin = origin;
+    flow.#added = added;
+    return flow;
   }
 
   /** A stage over these rows, with a meter of its own. */

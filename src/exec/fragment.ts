@@ -25,6 +25,7 @@ import type { BoundExpression } from '../plan/bound.js';
 import type { Variant } from '../plan/bound-reshaping.js';
 import type { TopRows } from '../plan/bound-window.js';
 import type { Schema } from '../plan/types.js';
+import { onFreshStack } from '../streams/fresh-stack.js';
 import type { Input } from './fragment-input.js';
 import { addTime, waitedFor } from './timing.js';
 
@@ -161,9 +162,13 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
   }
 }
 
+/** Each stage pulls from the one before by a plain call, so a long chain goes on from an empty stack after this many. */
+const STAGES_PER_STACK = 32;
+
 export function applyStages(input: Batches, stages: readonly Stage[], contextOf: (meter: Meter) => Context): Batches {
-  return stages.reduce((batches, stage) => {
+  return stages.reduce((batches, stage, index) => {
     const context = contextOf(stage.meter);
-    return metered(operate(waitedFor(batches, context), context, stage), context);
+    const source = (index + 1) % STAGES_PER_STACK === 0 ? onFreshStack(() => batches) : batches;
+    return metered(operate(waitedFor(source, context), context, stage), context);
   }, input);
 }

@@ -1,5 +1,6 @@
 import type { BoundPlan } from '../plan/bound.js';
-import { inputsOf } from '../plan/inputs.js';
+import { feederOf, inputsOf } from '../plan/inputs.js';
+import { postOrder } from '../plan/post-order.js';
 
 /** A step of a plan that has been given operators. */
 export interface Post<Operator> {
@@ -14,6 +15,7 @@ export class Roster<Operator> {
   /** In the order in which they were made. */
   readonly all: Operator[] = [];
   readonly #posts: Post<Operator>[] = [];
+  readonly #firstPosts = new Map<BoundPlan, Post<Operator>>();
   #current: Post<Operator> | undefined;
   #unposted: Operator[] = [];
 
@@ -26,6 +28,7 @@ export class Roster<Operator> {
   post<Made>(step: BoundPlan, make: () => Made): Made {
     const post = { step, operators: [], inputs: [] };
     this.#posts.push(post);
+    if (!this.#firstPosts.has(step)) this.#firstPosts.set(step, post);
     this.#current?.inputs.push(post);
     return this.#at(post, make);
   }
@@ -44,7 +47,7 @@ export class Roster<Operator> {
 
   /** The post of a whole plan, a stage or the input of a shared step, if it has been started. */
   find(root: BoundPlan): Post<Operator> | undefined {
-    return this.#posts.find(({ step }) => step === root);
+    return this.#firstPosts.get(root);
   }
 
   /** The post of each of `inputsOf` the step, if it has been started. A join may have rewritten one. */
@@ -59,21 +62,14 @@ export class Roster<Operator> {
 
   /** Each operator after those that feed it, and a join's left side before its right. */
   inPlanOrder(): Operator[] {
-    const ordered = new Set<Operator>();
-    const visited = new Set<Post<Operator>>();
-    const visit = (post: Post<Operator> | undefined): void => {
-      if (!post || visited.has(post)) return;
-      visited.add(post);
-      const { step } = post;
-      const feeder = step.op === 'shared' ? step.input : step.op === 'scan' ? step.stage : undefined;
-      if (feeder) visit(this.find(feeder));
-      this.inputsOf(post).forEach(visit);
-      for (const operator of post.operators) ordered.add(operator);
+    const beneath = (post: Post<Operator>): Post<Operator>[] => {
+      const feeder = feederOf(post.step);
+      return [feeder && this.find(feeder), ...this.inputsOf(post)].filter((input) => input !== undefined);
     };
     const fed = new Set(this.#posts.flatMap(({ inputs }) => inputs));
     const stages = new Set(this.#posts.map(({ step }) => step.op === 'scan' && step.stage));
-    for (const post of this.#posts) if (!fed.has(post) && !stages.has(post.step)) visit(post);
-    return [...new Set([...ordered, ...this.all])];
+    const roots = this.#posts.filter((post) => !fed.has(post) && !stages.has(post.step));
+    return [...new Set([...postOrder(roots, beneath).flatMap(({ operators }) => operators), ...this.all])];
   }
 
   #at<Made>(post: Post<Operator> | undefined, make: () => Made): Made {

@@ -1,5 +1,6 @@
 // Plans a run. Most plans are one stage. The input of an opaque step is another, which may start while the rest is still
 // being bound; and so is a shared step beneath one, since its uses may lie in different stages.
+
 import type { Batches } from '../compute/column.js';
 import { calculator } from '../compute/expression/calculator.js';
 import { pickColumns } from '../compute/pick.js';
@@ -11,13 +12,15 @@ import type { LogicalPlan } from '../plan/logical.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { lowerWindows } from '../plan/lowering/lower-windows.js';
 import { demandOfOpaque, needsSample } from '../plan/opaque.js';
-import { optimize } from '../plan/optimize.js';
+import { optimizations } from '../plan/optimize.js';
 import { passThrough, project } from '../plan/projections.js';
 import { foldCalls } from '../plan/rules/fold-calls.js';
 import { rowScope } from '../plan/scope.js';
-import { share } from '../plan/shared.js';
+import { cutDeepTrees, share } from '../plan/shared.js';
 import type { Schema } from '../plan/types.js';
-import type { Flow } from './flow.js';
+import { onFreshStack } from '../streams/fresh-stack.js';
+import { yieldIfDue } from '../streams/time-slice.js';
+import { Flow } from './flow.js';
 import type { Run } from './run.js';
 import { type OpenSource, readThenFilter, type Source } from './sources.js';
 import { flowOf } from './steps/flow-of.js';
@@ -60,16 +63,27 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
     };
     return { ...open, id: sources.push({ ...open, read }) - 1, stage };
   };
-  const finish = (bound: BoundPlan): BoundPlan =>
-    lowerAggregates(
-      lowerWindows(optimizes ? optimize(foldCalls(bound, calculator(run.budget.account)), sources) : bound),
-    );
+  async function finish(bound: BoundPlan): Promise<BoundPlan> {
+    const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
+    const rules = optimizes ? [fold, ...optimizations(sources)] : [];
+    let plan = bound;
+    for (const rule of [...rules, lowerWindows, lowerAggregates, cutDeepTrees]) {
+      plan = rule(plan);
+      await yieldIfDue();
+      run.signal.throwIfAborted();
+    }
+    return plan;
+  }
   const planned = (bound: BoundPlan): Planned => ({
     bound,
-    flow: () => flowOf(run, bound, (step) => sources[step.source]!.read(step)),
+    flow() {
+      // Stages, and runs that feed each other, can form a chain of any length.
+      const { schema, start } = flowOf(run, bound, (step) => sources[step.source]!.read(step));
+      return new Flow(run, schema, (stages) => onFreshStack(() => start(stages)));
+    },
   });
 
-  function finishStage(input: BoundPlan, { named, others }: Demand): BoundPlan {
+  function finishStage(input: BoundPlan, { named, others }: Demand): Promise<BoundPlan> {
     const needed = input.schema.filter(({ name }) => named.has(name));
     return finish(others || !optimizes ? input : project(input, passThrough(needed)));
   }
@@ -81,17 +95,17 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
       async opaque(step, below, demand) {
         const { schema } = below;
         const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
-        const input = planned(finishStage(below, demandOfOpaque(step, demand)));
+        const input = planned(await finishStage(below, demandOfOpaque(step, demand)));
         const sampled = !inspecting || demand.staged === 'sampled' || needsSample(step, demand);
         return register(await (step.body as Opaque).open({ run, demand, sampled, schema, reads, input }), input.bound);
       },
-      shared(below, demand) {
-        const input = planned(share(finishStage(below, demand)));
+      async shared(below, demand) {
+        const input = planned(share(await finishStage(below, demand)));
         return register(replayed(run, below.schema, input), input.bound);
       },
     },
   );
-  return planned(finish(bound));
+  return planned(await finish(bound));
 }
 
 function columnsNamed(names: readonly string[], schema: Schema): Schema {

@@ -1,4 +1,4 @@
-import { quote } from '../errors.js';
+import { locate, quote } from '../errors.js';
 import { bindField, bindGet, bindSize } from './bind-access.js';
 import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from './bind-arithmetic.js';
 import { bindComparison, bindIsIn } from './bind-comparison.js';
@@ -7,7 +7,7 @@ import { canCast } from './casts.js';
 import { checkExpressionSize } from './expression-limits.js';
 import { bindCall } from './functions/bind-call.js';
 import { constant } from './literal-types.js';
-import type { LogicalCall, LogicalExpression } from './logical.js';
+import type { LogicalCall, LogicalExpression, NamedExpression } from './logical.js';
 import { invalidPlan } from './mistakes.js';
 import {
   convert,
@@ -20,13 +20,15 @@ import {
   unify,
 } from './operands.js';
 import { place } from './placement.js';
+import { leavesOf } from './post-order.js';
+import type { Definition } from './projections.js';
 import type { Scope } from './scope.js';
 import { BOOL, STRING, typeName } from './types.js';
 
 /** Checks an expression's names and types, and spells out its conversions. */
 export function bindExpression(expression: LogicalExpression, scope: Scope): BoundExpression {
   checkExpressionSize(expression);
-  return typed(bindOperand(expression, scope));
+  return typed(bindOperand(expression, scope, new Map()));
 }
 
 /** Binds an expression that must be true, false or null. `caller` is what needs it, for the message. */
@@ -34,7 +36,19 @@ export function bindCondition(caller: string, expression: LogicalExpression, sco
   return requireCondition(caller, bindExpression(expression, scope));
 }
 
-function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
+/** Binds the columns of a `select` or a `derive`. */
+export function defineColumns(columns: readonly NamedExpression[], scope: Scope): Definition[] {
+  return columns.map(({ name, expression }) => {
+    try {
+      return [name, bindExpression(expression, scope)];
+    } catch (error) {
+      throw expression.op === 'column' ? error : locate(error, `In column ${quote(name)}`);
+    }
+  });
+}
+
+/** `known` has the parts that are bound already, since one may have many uses. */
+function bindOperand(expression: LogicalExpression, scope: Scope, known: Map<LogicalExpression, Operand>): Operand {
   if (expression.op === 'literal') return expression.literal;
   if (expression.op === 'column' && expression.side) {
     throw invalidPlan(`Column ${quote(expression.name)} came from a join's \`where\`, and has no meaning outside it.`);
@@ -49,7 +63,10 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
   }
 
   const args = expression.op === 'and' || expression.op === 'or' ? linksOf(expression) : expression.args;
-  const operands = args.map((argument) => bindOperand(argument, scope));
+  const operands = args.map((argument) => {
+    if (!known.has(argument)) known.set(argument, bindOperand(argument, scope, known));
+    return known.get(argument)!;
+  });
   const [first, second, third] = operands as [Operand, Operand, Operand];
   switch (expression.op) {
     case 'compare':
@@ -93,13 +110,7 @@ function bindOperand(expression: LogicalExpression, scope: Scope): Operand {
 
 /** The operands of a chain such as `a.or(b).or(c)`, in order. It may be far longer than the stack is deep. */
 export function linksOf(chain: LogicalExpression): LogicalExpression[] {
-  const links: LogicalExpression[] = [];
-  const pending = [chain];
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    if (node.op === chain.op && 'args' in node) for (const link of node.args.toReversed()) pending.push(link);
-    else links.push(node);
-  }
-  return links;
+  return leavesOf(chain, (node) => (node.op === chain.op && 'args' in node ? node.args : undefined));
 }
 
 /** Joins conditions into one flat `and` or `or`. Of none, `and` is true and `or` is false. */

@@ -3,10 +3,23 @@ import type { BoundPlan } from './bound.js';
 import { commonType } from './common-type.js';
 import { columnReference } from './expressions.js';
 import { constant } from './literal-types.js';
+import type { LogicalPlan } from './logical.js';
+import { inputPlansOf } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
 import { convert } from './operands.js';
+import { leavesOf } from './post-order.js';
 import { type Definition, project } from './projections.js';
 import { type DataType, NULL, typeName } from './types.js';
+
+/** The plans whose rows a union puts out, in order. A union among them gives its own instead, unless it is shared. */
+export function membersOfUnion(
+  union: LogicalPlan<unknown>,
+  shared: { has(plan: LogicalPlan<unknown>): boolean },
+): LogicalPlan<unknown>[] {
+  return leavesOf(union, (plan) =>
+    plan.op === 'union' && (plan === union || !shared.has(plan)) ? inputPlansOf(plan) : undefined,
+  );
+}
 
 /** Binds a union. Columns match by name and meet in their common type, and are null in an input that lacks them. */
 export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {

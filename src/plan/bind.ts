@@ -1,21 +1,24 @@
-import { locate, quote } from '../errors.js';
+import { quote } from '../errors.js';
+import { yieldIfDue } from '../streams/time-slice.js';
 import { assumeOnce, isAssumed } from './assumed-columns.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
+import { bindDerives, longDeriveChain } from './bind-derives.js';
 import { bindExplode } from './bind-explode.js';
-import { bindCondition, bindExpression } from './bind-expression.js';
+import { bindCondition, bindExpression, defineColumns } from './bind-expression.js';
 import { bindJoin } from './bind-join.js';
 import { bindMerge } from './bind-merge.js';
 import { bindSample } from './bind-sample.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
-import { bindUnion } from './bind-union.js';
+import { bindUnion, membersOfUnion } from './bind-union.js';
 import { WindowScope } from './bind-window.js';
 import type { BoundPlan } from './bound.js';
 import { requireOrder } from './comparability.js';
 import { type Demand, demandBelow, demandBeside, EVERYTHING } from './demand.js';
-import type { LogicalExpression, LogicalPlan, NamedExpression, UnaryStep } from './logical.js';
+import type { LogicalExpression, LogicalPlan, UnaryStep } from './logical.js';
 import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
 import type { Stages } from './opaque.js';
+import { checkPlanSize } from './plan-limits.js';
 import { type Definition, passThrough, project } from './projections.js';
 import { findShared } from './reuse.js';
 import { rowScope, type Scope } from './scope.js';
@@ -34,6 +37,7 @@ export function bind<Source>(
   stages: Stages,
 ): Promise<BoundPlan> {
   const sharedDemands = findShared(root);
+  checkPlanSize(root, sharedDemands);
   const shared = new Map<LogicalPlan<unknown>, BoundPlan>();
   const opened = new Map<unknown, SourceDescription>();
 
@@ -42,7 +46,7 @@ export function bind<Source>(
     if (!ofAllUses) return bindOnce(plan, demand);
     if (!shared.has(plan)) {
       const bound = await bindOnce(plan, ofAllUses);
-      shared.set(plan, ofAllUses.staged ? scanOf(stages.shared(bound, ofAllUses)) : share(bound));
+      shared.set(plan, ofAllUses.staged ? scanOf(await stages.shared(bound, ofAllUses)) : share(bound));
     }
     return shared.get(plan)!;
   }
@@ -56,16 +60,25 @@ export function bind<Source>(
   }
 
   async function bindOnce(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
+    // The wait also empties the stack, which a long plan would otherwise overflow.
+    await yieldIfDue();
     if (plan.op === 'source') return bindSource(plan.source, demand);
+    if (plan.op === 'union') {
+      const inputs: BoundPlan[] = [];
+      for (const member of membersOfUnion(plan, sharedDemands))
+        inputs.push(await bindUse(member, demandBelow(plan, demand)));
+      return bindUnion(inputs);
+    }
+    const chain = longDeriveChain(plan, sharedDemands);
+    if (chain.length > 0) {
+      const below = chain.reduce((above, step) => demandBelow(step, above), demand);
+      return bindDerives(chain, await bindUse(chain.at(-1)!.input, below));
+    }
     const input = await bindUse(plan.input, demandBelow(plan, demand));
+    await yieldIfDue();
     if (plan.op === 'opaque') return scanOf(await stages.opaque(plan, input, demand));
     const bindSide = (side: LogicalPlan<unknown>): Promise<BoundPlan> =>
       bindUse(side, demandBeside(plan, side, demand));
-    if (plan.op === 'union') {
-      const inputs = [input];
-      for (const other of plan.others) inputs.push(await bindSide(other));
-      return bindUnion(inputs);
-    }
     if (plan.op === 'merge') return bindMerge(plan, input, await bindSide(plan.right));
     const lists = new Map<LogicalExpression, BoundPlan>();
     for (const subquery of subqueriesIn(expressionsOfStep(plan))) lists.set(subquery, await bindSide(subquery.plan));
@@ -90,7 +103,7 @@ function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
     case 'select':
     case 'derive': {
       const windows = new WindowScope(input, step.columns);
-      const definitions = define(step.columns, windows);
+      const definitions = defineColumns(step.columns, windows);
       // A Map keeps a replaced column in its place, and puts new ones at the end.
       return project(windows.plan, [
         ...new Map([...(step.op === 'derive' ? passThrough(schema) : []), ...definitions]),
@@ -118,16 +131,6 @@ function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
     case 'sample':
       return bindSample(input, step.fraction, step.seed);
   }
-}
-
-function define(columns: readonly NamedExpression[], scope: Scope): Definition[] {
-  return columns.map(({ name, expression }) => {
-    try {
-      return [name, bindExpression(expression, scope)];
-    } catch (error) {
-      throw expression.op === 'column' ? error : locate(error, `In column ${quote(name)}`);
-    }
-  });
 }
 
 function drop(schema: Schema, names: readonly string[], scope: Scope): Definition[] {

@@ -201,7 +201,13 @@ export type BoundPlan = { readonly schema: Schema } & (
   /** The rows of each input in turn. All have columns of the same types in the same order. */
   | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }
   /** All steps with one `id` have the same input, which runs once and is set aside for them. */
-  | { readonly op: 'shared'; readonly id: number; readonly input: BoundPlan }
+  | {
+      readonly op: 'shared';
+      readonly id: number;
+      readonly input: BoundPlan;
+      /** It is only there to keep the trees of a deep plan shallow, and rows stream through it. */
+      readonly streams?: boolean;
+    }
 );
 
 export type BoundStep<Op extends BoundPlan['op']> = Extract<BoundPlan, { op: Op }>;

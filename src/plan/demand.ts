@@ -24,6 +24,9 @@ export interface Demand {
   readonly staged?: 'sampled' | 'waiting' | undefined;
 }
 
+/** A source needs filters only to read less, and each step of a long chain would hold a list of all those above it. */
+const MAX_FILTERS = 1024;
+
 /** What a result asks of the last step. */
 export const EVERYTHING: Demand = { filters: [], named: new Set(), others: true };
 
@@ -71,7 +74,7 @@ function columnsBelow(step: LogicalStep, demand: Demand): Demand {
     namesIn(parts.map(({ expression }) => expression));
   switch (step.op) {
     case 'filter':
-      return { ...passing(namesIn([step.condition])), filters: [step.condition, ...filters] };
+      return { ...passing(namesIn([step.condition])), filters: [step.condition, ...filters].slice(0, MAX_FILTERS) };
     case 'select':
       return { filters: [], named: inputsOf(step.columns), others: false };
     case 'aggregate':

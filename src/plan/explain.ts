@@ -3,8 +3,9 @@ import { formatAggregate } from './aggregates.js';
 import type { BoundPlan, BoundStep } from './bound.js';
 import { formatExpression, formatName } from './format-expression.js';
 import { formatSortKey, formatWindow } from './format-window.js';
-import { inputsOf } from './inputs.js';
+import { feederOf, inputsOf } from './inputs.js';
 import { equalityOf } from './joins.js';
+import { postOrder } from './post-order.js';
 import { type Definition, definitionsOf } from './projections.js';
 import { formatReshaping } from './reshaping.js';
 import type { DataType } from './types.js';
@@ -17,8 +18,11 @@ type Notes = ReadonlyMap<BoundPlan, readonly string[]>;
 interface Box {
   readonly title: string;
   readonly details: readonly string[];
-  readonly inputs: readonly Box[];
+  readonly inputs: Box[];
 }
+
+/** Steps deeper than this start again at the margin, or the text would grow by the square of a plan's length. */
+const MAX_INDENTS = 100;
 
 /**
  * The plan as an indented tree with the last step on top, or as a Mermaid flowchart.
@@ -32,26 +36,44 @@ interface Box {
  * //      limit: 10
  */
 export function explain(plan: BoundPlan, format: 'text' | 'mermaid', notes: Notes = new Map()): string {
-  const box = describe(plan, new Map(), notes);
+  const box = boxesOf(plan, notes);
   return (format === 'mermaid' ? drawFlowchart(box) : drawTree(box)).join('\n');
 }
 
-/** `numbers` has the shared steps that are drawn already, by id. */
+/** Describes each step before its inputs, without recursing. */
+function boxesOf(root: BoundPlan, notes: Notes): Box {
+  const numbers = new Map<number, number>();
+  const top: Box[] = [];
+  const pending = [{ plan: root, siblings: top }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { plan, siblings } = next;
+    if (plan.op === 'shared' && plan.streams) {
+      pending.push({ plan: plan.input, siblings });
+      continue;
+    }
+    const feeder = plan.op === 'shared' && numbers.has(plan.id) ? undefined : feederOf(plan);
+    const box = describe(plan, numbers, notes);
+    siblings.push(box);
+    for (const input of feeder ? [feeder] : inputsOf(plan).toReversed())
+      pending.push({ plan: input, siblings: box.inputs });
+  }
+  return top[0]!;
+}
+
+/** A step, without its inputs. `numbers` has the shared steps that are drawn already, by id. */
 function describe(plan: BoundPlan, numbers: Map<number, number>, notes: Notes): Box {
   const box = (title: string, details: readonly string[] = []): Box => ({
     title,
     details: [...details, ...(notes.get(plan) ?? [])],
-    inputs: inputsOf(plan).map((input) => describe(input, numbers, notes)),
+    inputs: [],
   });
   switch (plan.op) {
-    case 'scan': {
-      const scan = box(plan.stage ? plan.label : `Scan ${quote(plan.label)}`, [
+    case 'scan':
+      return box(plan.stage ? plan.label : `Scan ${quote(plan.label)}`, [
         `columns: ${list(plan.schema.flatMap(({ name, type }) => leavesOf(formatName(name), type)))}`,
         ...plan.filters.map((filter) => `filter: ${formatExpression(filter)}`),
         ...(plan.limit === undefined ? [] : [`limit: ${plan.limit}`]),
       ]);
-      return plan.stage ? { ...scan, inputs: [describe(plan.stage, numbers, notes)] } : scan;
-    }
     case 'filter':
       return box(`Filter ${formatExpression(plan.condition)}`);
     case 'project':
@@ -90,7 +112,7 @@ function describe(plan: BoundPlan, numbers: Map<number, number>, notes: Notes): 
     case 'shared': {
       if (numbers.has(plan.id)) return box(`Shared ${numbers.get(plan.id)}, again`);
       numbers.set(plan.id, numbers.size + 1);
-      return { ...box(`Shared ${numbers.size}`), inputs: [describe(plan.input, numbers, notes)] };
+      return box(`Shared ${numbers.size}`);
     }
   }
 }
@@ -137,26 +159,38 @@ function formatAggregates({ keys, aggregates, schema }: BoundStep<'aggregate'>):
   );
 }
 
-function drawTree({ title, details, inputs }: Box): string[] {
-  const gutter = inputs.length > 0 ? '│ ' : '  ';
-  const branches = inputs.flatMap((input, index) => {
-    const [first, rest] = index === inputs.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
-    return drawTree(input).map((line, row) => (row === 0 ? first : rest) + line);
-  });
-  return [title, ...details.map((detail) => gutter + detail), ...branches];
+function drawTree(root: Box): string[] {
+  const lines: string[] = [];
+  const parts = [root];
+  function draw(box: Box, first: string, rest: string, depth: number): void {
+    const { title, details, inputs } = box;
+    if (depth >= MAX_INDENTS && inputs.length > 0) {
+      lines.push(`${first}(see part ${parts.push(box)})`);
+      return;
+    }
+    lines.push(first + title);
+    for (const detail of details) lines.push(rest + (inputs.length > 0 ? '│ ' : '  ') + detail);
+    for (const [index, input] of inputs.entries()) {
+      const [branch, stem] = index === inputs.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+      draw(input, rest + branch, rest + stem, depth + 1);
+    }
+  }
+  for (const [index, part] of parts.entries()) {
+    if (index > 0) lines.push('', `Part ${index + 1}:`);
+    draw(part, '', '', 0);
+  }
+  return lines;
 }
 
 function drawFlowchart(root: Box): string[] {
   const lines = ['flowchart TD'];
-  let steps = 0;
-  const draw = ({ title, details, inputs }: Box): string => {
-    const sources = inputs.map(draw);
-    const id = `step${++steps}`;
-    lines.push(`  ${id}["${[title, ...details].map(escapeMermaid).join('<br/>')}"]`);
-    for (const source of sources) lines.push(`  ${source} --> ${id}`);
-    return id;
-  };
-  draw(root);
+  const ids = new Map<Box, string>();
+  for (const box of postOrder([root], ({ inputs }) => inputs)) {
+    const id = `step${ids.size + 1}`;
+    ids.set(box, id);
+    lines.push(`  ${id}["${[box.title, ...box.details].map(escapeMermaid).join('<br/>')}"]`);
+    for (const input of box.inputs) lines.push(`  ${ids.get(input)} --> ${id}`);
+  }
   return lines;
 }
 

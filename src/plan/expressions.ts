@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import type { BoundExpression, Scalar } from './bound.js';
 import { castCanFail } from './casts.js';
 import { powerOfTen } from './fractions.js';
+import { bottomUp } from './post-order.js';
 import { type Field, isExact, rangeOf, scaleOf, typeName } from './types.js';
 
 export { formatExpression } from './format-expression.js';
@@ -26,27 +28,31 @@ export function columnsOf(expression: BoundExpression): Set<string> {
   return names;
 }
 
-/** The expression with each column replaced by one of the same type. */
+/** The expression with each column replaced by one of the same type. A part with several uses stays one object. */
 export function replaceColumns(
   expression: BoundExpression,
   replacement: (name: string) => BoundExpression,
 ): BoundExpression {
-  if (expression.op === 'column') return replacement(expression.name);
-  if (!('args' in expression)) return expression;
-  // `map` keeps the number of arguments, which its type does not show.
-  return { ...expression, args: expression.args.map((node) => replaceColumns(node, replacement)) } as BoundExpression;
+  const replaced = new Map<BoundExpression, BoundExpression>();
+  const visit = (node: BoundExpression): BoundExpression => {
+    if (node.op === 'column') return replacement(node.name);
+    if (!('args' in node)) return node;
+    // `map` keeps the number of arguments, which its type does not show.
+    if (!replaced.has(node)) replaced.set(node, { ...node, args: node.args.map(visit) } as BoundExpression);
+    return replaced.get(node)!;
+  };
+  return visit(expression);
 }
 
+/** A longer key is replaced by its digest, so that the keys of all parts of an expression take no more than it does. */
+const LONGEST_KEY = 256;
+
 /** Text that is the same for equal expressions, and never for different ones. */
-export function expressionKey(expression: BoundExpression): string {
-  const canonical = (node: BoundExpression): unknown[] => [
-    node.op,
-    typeName(node.type),
-    detailOf(node),
-    argumentsOf(node).map(canonical),
-  ];
-  return JSON.stringify(canonical(expression));
-}
+export const expressionKey: (expression: BoundExpression) => string = bottomUp(argumentsOf, (node) => {
+  const own = JSON.stringify([node.op, typeName(node.type), detailOf(node)]);
+  const key = `${own}(${argumentsOf(node).map(expressionKey).join()})`;
+  return key.length > LONGEST_KEY ? createHash('sha256').update(key).digest('base64') : key;
+});
 
 function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
   // No default: a new operation must say what tells two of its kind apart.
@@ -86,9 +92,10 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
 }
 
 /** Whether evaluating the expression may throw for some row. False is a promise; true is only a possibility. */
-export function canFail(expression: BoundExpression): boolean {
-  return failsItself(expression) || argumentsOf(expression).some(canFail);
-}
+export const canFail: (expression: BoundExpression) => boolean = bottomUp(
+  argumentsOf,
+  (node) => failsItself(node) || argumentsOf(node).some(canFail),
+);
 
 function failsItself(expression: BoundExpression): boolean {
   if (expression.op === 'cast') return !expression.lenient && castCanFail(expression.args[0].type, expression.type);

@@ -1,4 +1,5 @@
 import type { BoundPlan } from './bound.js';
+import { bottomUp } from './post-order.js';
 
 // A shared step counts as a leaf here, so that no walk visits its input once for each use. See shared.ts for the rest.
 
@@ -8,6 +9,29 @@ export function inputsOf(plan: BoundPlan): readonly BoundPlan[] {
   if (plan.op === 'join' || plan.op === 'ordered join') return [plan.left, plan.right];
   return plan.op === 'union' ? plan.inputs : [plan.input];
 }
+
+/** As `inputsOf`, with the input of a shared step too. It is for walks that visit each step once and do not recurse. */
+export function stepsBeneath(plan: BoundPlan): readonly BoundPlan[] {
+  return plan.op === 'shared' ? [plan.input] : inputsOf(plan);
+}
+
+/** The root of the separate tree that gives a shared step or a scan its rows, if there is one. */
+export function feederOf(plan: BoundPlan): BoundPlan | undefined {
+  if (plan.op === 'shared') return plan.input;
+  return plan.op === 'scan' ? plan.stage : undefined;
+}
+
+/** As `inputsOf`, with the step's feeder too. */
+export function allInputsOf(plan: BoundPlan): readonly BoundPlan[] {
+  const feeder = feederOf(plan);
+  return feeder ? [feeder] : inputsOf(plan);
+}
+
+/** The most steps, a scan's filters among them, that a row goes through on its way from a source. */
+export const depthOf: (plan: BoundPlan) => number = bottomUp(allInputsOf, (plan) => {
+  const below = allInputsOf(plan).reduce((deepest, input) => Math.max(deepest, depthOf(input)), 0);
+  return below + 1 + (plan.op === 'scan' ? plan.filters.length : 0);
+});
 
 /** The step over rewritten inputs, which must have the columns that it uses. Its own schema stays. */
 export function mapInputs(plan: BoundPlan, rewrite: (input: BoundPlan) => BoundPlan): BoundPlan {

@@ -22,9 +22,14 @@ export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
   return [...joined, ...subqueriesIn(expressionsOfStep(step)).map(({ plan }) => plan)];
 }
 
+/** All the plans whose rows a plan's last step takes. */
+export function inputPlansOf(plan: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
+  return plan.op === 'source' ? [] : [plan.input, ...sidePlansOf(plan)];
+}
+
 /** A plan and all those beneath it, each once, and inputs before the steps that take them. */
 export function plansIn(root: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
-  return postOrder([root], (plan) => (plan.op === 'source' ? [] : [plan.input, ...sidePlansOf(plan)]));
+  return postOrder([root], inputPlansOf);
 }
 
 /** Rewrites each distinct node once, from the leaves up. `rewrite` gets it over its new children, and as it was. */

@@ -22,7 +22,7 @@ export interface OpaqueStep {
 export interface Stages {
   opaque(step: OpaqueStep, input: BoundPlan, demand: Demand): Promise<SourceDescription>;
   /** For a part with several uses beneath an opaque step, since those may lie in different stages. */
-  shared(input: BoundPlan, demand: Demand): SourceDescription;
+  shared(input: BoundPlan, demand: Demand): Promise<SourceDescription>;
 }
 
 /** Whether a step must run before those after it can be checked. A declaration may be partial, but enough for them. */

@@ -34,6 +34,11 @@ const RULES: readonly Rule[] = [
  * the original would not.
  */
 export function optimize(plan: BoundPlan, sources: Sources = []): BoundPlan {
+  return optimizations(sources).reduce((rewritten, rule) => rule(rewritten), plan);
+}
+
+/** The rules of `optimize` in their order, for a caller that lets other work run between them. */
+export function optimizations(sources: Sources): ((plan: BoundPlan) => BoundPlan)[] {
   const estimator = new Estimator(sources);
-  return RULES.reduce((rewritten, rule) => rule(rewritten, estimator), plan);
+  return RULES.map((rule) => (plan) => rule(plan, estimator));
 }

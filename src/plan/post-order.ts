@@ -14,3 +14,28 @@ export function postOrder<Node>(roots: readonly Node[], childrenOf: (node: Node)
   }
   return [...finished];
 }
+
+/** A function of a node that remembers its results. It does the children first, so `compute` can ask for theirs without recursing. */
+export function bottomUp<Node extends object, Result>(
+  childrenOf: (node: Node) => readonly Node[],
+  compute: (node: Node) => Result,
+): (node: Node) => Result {
+  const results = new WeakMap<Node, Result>();
+  const unknownChildren = (node: Node): Node[] => childrenOf(node).filter((child) => !results.has(child));
+  return (root) => {
+    if (!results.has(root)) for (const node of postOrder([root], unknownChildren)) results.set(node, compute(node));
+    return results.get(root)!;
+  };
+}
+
+/** The nodes for which `childrenOf` gives undefined, from left to right, and once for each path that leads to them. */
+export function leavesOf<Node>(root: Node, childrenOf: (node: Node) => readonly Node[] | undefined): Node[] {
+  const leaves: Node[] = [];
+  const pending = [root];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    const children = childrenOf(node);
+    if (children) for (const child of children.toReversed()) pending.push(child);
+    else leaves.push(node);
+  }
+  return leaves;
+}

@@ -1,10 +1,14 @@
 import type { BoundPlan, BoundSortKey } from './bound.js';
 import { columnReference, columnsOf, replaceColumns } from './expressions.js';
+import { stepsBeneath } from './inputs.js';
+import { bottomUp } from './post-order.js';
 import { type Definition, definitionsOf, passThrough } from './projections.js';
 import { carriedBy } from './windows.js';
 
 /** The keys that a plan's rows are known to be sorted by, over its own columns. */
-export function rowOrderOf(plan: BoundPlan): readonly BoundSortKey[] {
+export const rowOrderOf = bottomUp(stepsBeneath, findOrder);
+
+function findOrder(plan: BoundPlan): readonly BoundSortKey[] {
   switch (plan.op) {
     case 'scan':
       return across(passThrough(plan.schema), plan.order ?? []);
@@ -30,6 +34,7 @@ export function rowOrderOf(plan: BoundPlan): readonly BoundSortKey[] {
 
 /** As many of the first keys as are made of columns that come out unchanged, under their new names. */
 function across(definitions: readonly Definition[], keys: readonly BoundSortKey[]): BoundSortKey[] {
+  if (keys.length === 0) return [];
   const outputs = new Map(
     definitions.flatMap(([name, source]) =>
       source.op === 'column' ? [[source.name, columnReference({ ...source, name })] as const] : [],

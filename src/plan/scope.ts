@@ -16,7 +16,11 @@ export interface Scope {
 
 /** The scope of an expression that is computed for each row, where an aggregate has no meaning. */
 export function rowScope(schema: Schema): Scope {
-  const columns = new Map(schema.map((field) => [field.name, columnReference(field)]));
+  return scopeOf(new Map(schema.map((field) => [field.name, columnReference(field)])));
+}
+
+/** As `rowScope`, for columns that the caller may go on adding to. */
+export function scopeOf(columns: ReadonlyMap<string, BoundExpression>): Scope {
   return {
     column(name) {
       const column = columns.get(name);

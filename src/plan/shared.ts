@@ -1,7 +1,8 @@
 // Shared steps make a plan a graph, in which the number of paths can double at every level. So rules see it as several
-// trees, the plan itself and the input of each shared step, and rewrite each of them once.
+// trees, the plan itself and the input of each shared step, and rewrite each of them once. They recurse
+// within a tree, so a deep one is first cut into several.
 import type { BoundPlan, BoundStep } from './bound.js';
-import { inputsOf, mapInputs } from './inputs.js';
+import { inputsOf, mapInputs, stepsBeneath } from './inputs.js';
 import { postOrder } from './post-order.js';
 
 type Shared = BoundStep<'shared'>;
@@ -9,21 +10,46 @@ type Shared = BoundStep<'shared'>;
 /** Tells a shared step what one of its uses needs, and gives the step that is to stand in its place. */
 export type UseShared<Need> = (step: Shared, need: Need) => Shared;
 
+/** A walk over a tree this deep leaves most of the stack to the expressions in it. Hardly any written query is deeper. */
+const MAX_TREE_DEPTH = 128;
+
 let sharedSteps = 0;
 
 /** A step that runs `input` once, however many places it is put in. */
 export function share(input: BoundPlan): Shared {
-  return input.op === 'shared' ? input : { op: 'shared', id: ++sharedSteps, input, schema: input.schema };
+  return input.op === 'shared' && !input.streams ? input : newShared(input);
+}
+
+function newShared(input: BoundPlan): Shared {
+  return { op: 'shared', id: ++sharedSteps, input, schema: input.schema };
+}
+
+/** The same plan, with a shared step that streams wherever a tree would be too deep to recurse through. */
+export function cutDeepTrees(root: BoundPlan): BoundPlan {
+  const done = new Map<BoundPlan, { plan: BoundPlan; depth: number }>();
+  const planOf = (step: BoundPlan): BoundPlan => done.get(step)!.plan;
+  for (const step of postOrder([root], stepsBeneath)) {
+    let plan = step;
+    if (stepsBeneath(step).some((input) => planOf(input) !== input))
+      plan = step.op === 'shared' ? { ...step, input: planOf(step.input) } : mapInputs(step, planOf);
+    const depth = inputsOf(step).reduce((deepest, input) => Math.max(deepest, done.get(input)!.depth + 1), 0);
+    done.set(
+      step,
+      depth > MAX_TREE_DEPTH ? { plan: { ...newShared(plan), streams: true }, depth: 0 } : { plan, depth },
+    );
+  }
+  return planOf(root);
 }
 
 /** One step for each id, each after those that its input uses. */
 function sharedStepsOf(root: BoundPlan): Shared[] {
-  const steps = postOrder([root], (plan) => (plan.op === 'shared' ? [plan.input] : inputsOf(plan)));
+  const steps = postOrder([root], stepsBeneath);
   return [...new Map(steps.flatMap((step) => (step.op === 'shared' ? [[step.id, step] as const] : []))).values()];
 }
 
 /** Applies a rule that keeps schemas to each tree. The shared steps that it meets have been rewritten already. */
-export function rewriteTrees(root: BoundPlan, rule: (tree: BoundPlan) => BoundPlan): BoundPlan {
+export function rewriteTrees(whole: BoundPlan, rule: (tree: BoundPlan) => BoundPlan): BoundPlan {
+  const root = cutDeepTrees(whole);
   const rewritten = new Map<number, Shared>();
   const link = (plan: BoundPlan): BoundPlan => (plan.op === 'shared' ? rewritten.get(plan.id)! : mapInputs(plan, link));
   for (const step of sharedStepsOf(root)) rewritten.set(step.id, { ...step, input: rule(link(step.input)) });
@@ -35,11 +61,12 @@ export function rewriteTrees(root: BoundPlan, rule: (tree: BoundPlan) => BoundPl
  * its uses. To learn those, the rule is first run on each tree for nothing but its calls of `use`.
  */
 export function rewriteForNeeds<Need>(
-  root: BoundPlan,
+  whole: BoundPlan,
   rootNeed: Need,
   unite: (needs: readonly Need[]) => Need,
   rule: (tree: BoundPlan, need: Need, use: UseShared<Need>) => BoundPlan,
 ): BoundPlan {
+  const root = cutDeepTrees(whole);
   const steps = sharedStepsOf(root);
   const needs = new Map(steps.map(({ id }): [number, Need[]] => [id, []]));
   const isUsed = ({ id }: Shared): boolean => needs.get(id)!.length > 0;

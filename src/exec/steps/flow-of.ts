@@ -3,6 +3,7 @@ import { type Pile, readPile, releasePile } from '../../compute/spill/pile.js';
 import { limit } from '../../ops/limit.js';
 import { setAside } from '../../ops/set-aside.js';
 import type { BoundPlan, BoundStep } from '../../plan/bound.js';
+import { onFreshStack } from '../../streams/fresh-stack.js';
 import { Flow, onAllThreads, onCallingThread, type Start } from '../flow.js';
 import { metered } from '../fragment.js';
 import type { Run } from '../run.js';
@@ -21,7 +22,8 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
   function sharedFlow({ id, input, schema }: BoundStep<'shared'>): Flow {
     const resume = run.roster.resumer();
     async function fill(): Promise<Pile> {
-      const batches = resume(() => build(input)).batches();
+      const flow = resume(() => build(input));
+      const batches = onFreshStack(() => flow.batches());
       const meter = resume(() => run.meter('set aside', 'gathering'));
       run.fund([meter], 1 / 2);
       const context = run.context(meter);
@@ -42,6 +44,11 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       };
       yield* onAllThreads(run, meter, replay(), stages);
     });
+  }
+
+  function streamedFlow({ input, schema }: BoundStep<'shared'>): Flow {
+    const resume = run.roster.resumer();
+    return new Flow(run, schema, (stages) => onFreshStack(() => resume(() => build(input)).start(stages)));
   }
 
   function build(plan: BoundPlan): Flow {
@@ -83,7 +90,7 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       case 'union': {
         const inputs = plan.inputs.map(build);
         const start: Start = async function* (stages) {
-          for (const input of inputs) yield* input.start(stages);
+          for (const input of inputs) yield* onFreshStack(() => input.start(stages));
         };
         return new Flow(run, schema, start, (column, conditions) => {
           const place = schema.findIndex(({ name }) => name === column);
@@ -103,7 +110,7 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       case 'ordered join':
         return orderedJoinFlow(run, plan, build(plan.left), build(plan.right));
       case 'shared':
-        return sharedFlow(plan);
+        return plan.streams ? streamedFlow(plan) : sharedFlow(plan);
     }
   }
 

@@ -1,6 +1,8 @@
 import type { BoundPlan, BoundStep } from '../bound.js';
 import { conjunctsOf } from '../conditions.js';
 import { columnReference } from '../expressions.js';
+import { stepsBeneath } from '../inputs.js';
+import { bottomUp } from '../post-order.js';
 import { definitionsOf } from '../projections.js';
 import { estimateReshaping } from '../reshaping.js';
 import { fieldsIn } from '../scan-fields.js';
@@ -19,15 +21,10 @@ export type Sources = readonly Pick<SourceDescription, 'statistics'>[];
 /** Guesses at the rows of plans, and remembers each guess. */
 export class Estimator {
   readonly #sources: Sources;
-  readonly #estimates = new WeakMap<BoundPlan, Estimate>();
+  readonly of = bottomUp(stepsBeneath, (plan): Estimate => this.#estimate(plan));
 
   constructor(sources: Sources) {
     this.#sources = sources;
-  }
-
-  of(plan: BoundPlan): Estimate {
-    if (!this.#estimates.has(plan)) this.#estimates.set(plan, this.#estimate(plan));
-    return this.#estimates.get(plan)!;
   }
 
   #estimate(plan: BoundPlan): Estimate {
@@ -123,7 +120,7 @@ function estimateUnion(step: BoundStep<'union'>, inputs: readonly Estimate[]): E
     const parts = inputs.map((input, index) => valuesOf(columnReference(step.inputs[index]!.schema[position]!), input));
     const width = sum(parts.map((part, index) => part.width * inputs[index]!.rows)) / rows;
     const isCounted = parts.every(({ distinct }) => distinct !== undefined);
-    const distinct = isCounted ? Math.max(...parts.map((part) => part.distinct!)) : undefined;
+    const distinct = isCounted ? parts.reduce((most, part) => Math.max(most, part.distinct!), 0) : undefined;
     return [name, { width, distinct, most: sum(parts.map(({ most }) => most)), table: step }];
   });
   return { rows, known: inputs.every(({ known }) => known), columns: new Map(columns) };

@@ -7,6 +7,7 @@ import { mapInputs } from '../inputs.js';
 import { constant } from '../literal-types.js';
 import { NANOSECONDS_PER_SECOND } from '../literals.js';
 import { resolutionOf } from '../placement.js';
+import { rewriteTrees } from '../shared.js';
 import { isNested, sameType } from '../types.js';
 
 /** The value of an expression that reads no column, or undefined if it fails or is too large to stand in a plan. */
@@ -17,7 +18,11 @@ export type Calculator = (expression: BoundExpression) => Scalar | undefined;
  * The values come from the kernels, so each function is written once. A call that fails stays, for a live row to find.
  */
 export function foldCalls(plan: BoundPlan, calculate: Calculator): BoundPlan {
-  const step = mapInputs(plan, (input) => foldCalls(input, calculate));
+  return rewriteTrees(plan, (tree) => foldSteps(tree, calculate));
+}
+
+function foldSteps(plan: BoundPlan, calculate: Calculator): BoundPlan {
+  const step = mapInputs(plan, (input) => foldSteps(input, calculate));
   if (step.op === 'filter') return { ...step, condition: fold(step.condition, calculate) };
   if (step.op !== 'project') return step;
   return { ...step, expressions: step.expressions.map((expression) => fold(expression, calculate)) };

@@ -1,8 +1,11 @@
 // What holds for a key on one side of a join holds for its partner on the other, in every pair that matches.
+
 import type { BoundExpression, BoundPlan } from '../bound.js';
 import { conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
 import { argumentsOf, canFail, columnReference, columnsOf, expressionKey, replaceColumns } from '../expressions.js';
+import { stepsBeneath } from '../inputs.js';
 import { isPadded, type Join, keepsUnmatched, OTHER_SIDE, SIDES, type Side } from '../joins.js';
+import { bottomUp } from '../post-order.js';
 import { subjectOf } from '../subjects.js';
 import { namesOf } from '../types.js';
 import { equalsAreAlike } from './crossings.js';
@@ -54,17 +57,12 @@ function substitute(condition: BoundExpression, old: BoundExpression, replacemen
   return visit(condition);
 }
 
-const knownFacts = new WeakMap<BoundPlan, readonly BoundExpression[]>();
-
 /** Some conditions, each on one column, that all of a plan's rows meet. */
-export function factsOf(plan: BoundPlan): readonly BoundExpression[] {
-  if (!knownFacts.has(plan)) {
-    const names = namesOf(plan.schema);
-    const facts = findFacts(plan).filter((fact) => isSimple(fact) && isWithin(fact, names));
-    knownFacts.set(plan, unlessKnown(facts).slice(0, MAX_FACTS));
-  }
-  return knownFacts.get(plan)!;
-}
+export const factsOf = bottomUp(stepsBeneath, (plan): readonly BoundExpression[] => {
+  const names = namesOf(plan.schema);
+  const facts = findFacts(plan).filter((fact) => isSimple(fact) && isWithin(fact, names));
+  return unlessKnown(facts).slice(0, MAX_FACTS);
+});
 
 function findFacts(plan: BoundPlan): readonly BoundExpression[] {
   switch (plan.op) {

@@ -1,6 +1,7 @@
+import { connect } from '../bind-expression.js';
 import type { BoundExpression, BoundPlan } from '../bound.js';
 import { anyOf, conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
-import { canFail } from '../expressions.js';
+import { canFail, expressionKey } from '../expressions.js';
 import { mapInputs } from '../inputs.js';
 import { OTHER_SIDE, type Side } from '../joins.js';
 import { rewriteForNeeds, type UseShared } from '../shared.js';
@@ -14,6 +15,12 @@ type Conditions = readonly BoundExpression[];
 
 /** Without a bound, the condition for all uses of a shared step could double at each such step below it. */
 const MAX_SHARED_NODES = 256;
+/** A condition that goes below a shared step is also kept above it, so without a bound a long plan would pile them up. */
+const MAX_SHARED_CONDITIONS = 64;
+/** Each of a scan's filters is a step of its own, so more parts of one condition than this stay together. */
+const MAX_SEPARATE_FILTERS = 64;
+/** In a chain of joins on one key, each would otherwise filter the scans of all the others. */
+const MAX_HINTS_PER_KEY = 4;
 
 /**
  * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is never
@@ -26,13 +33,17 @@ export function pushFilters(plan: BoundPlan): BoundPlan {
 function wantedByAny(uses: readonly Conditions[]): Conditions {
   if (uses.some((conditions) => conditions.length === 0)) return [];
   const either = anyOf(uses);
-  return conjunctsOf(either).filter((condition) => sizeOf(condition) <= MAX_SHARED_NODES);
+  return conjunctsOf(either)
+    .filter((condition) => sizeOf(condition) <= MAX_SHARED_NODES)
+    .slice(0, MAX_SHARED_CONDITIONS);
 }
 
 function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): BoundPlan {
   switch (plan.op) {
-    case 'scan':
-      return { ...plan, filters: [...plan.filters, ...stages.flat()] };
+    case 'scan': {
+      const added = stages.flatMap((parts) => (parts.length > MAX_SEPARATE_FILTERS ? [connect('and', parts)] : parts));
+      return { ...plan, filters: [...plan.filters, ...added] };
+    }
     case 'filter':
       return push(plan.input, [conjunctsOf(plan.condition), ...stages], use);
     case 'explode':
@@ -85,8 +96,13 @@ function hint(plan: BoundPlan, conditions: Conditions, savesWork: boolean): Boun
   const settle = (step: BoundPlan, stopped: Conditions): BoundPlan =>
     savesWork ? applyFilters(step, [stopped]) : step;
   switch (plan.op) {
-    case 'scan':
-      return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters)] };
+    case 'scan': {
+      const sieved = plan.filters.flatMap((filter) => (filter.op === 'mayJoin' ? expressionKey(filter.args[0]) : []));
+      const isWorthAdding = (condition: BoundExpression): boolean =>
+        condition.op !== 'mayJoin' ||
+        sieved.filter((key) => key === expressionKey(condition.args[0])).length < MAX_HINTS_PER_KEY;
+      return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters).filter(isWorthAdding)] };
+    }
     case 'filter':
       return { ...plan, input: hint(plan.input, conditions, savesWork) };
     case 'sort':

@@ -10,7 +10,7 @@ export function pushLimits(plan: BoundPlan): BoundPlan {
   return rewriteForNeeds(
     plan,
     Infinity,
-    (counts) => Math.max(...counts),
+    (counts) => counts.reduce((most, count) => Math.max(most, count)),
     (tree, count, use) => {
       const input = push(tree, count, use);
       return count === Infinity ? input : { op: 'limit', input, schema: input.schema, count, offset: 0 };

@@ -20,14 +20,27 @@ const SEARCH_EFFORT = 4096;
  */
 const COST = { build: 3, probe: 0.3 };
 
+/** The search takes longest for the largest trees, and a generated plan may have hundreds. It stops after this many. */
+const LARGE_TREES = { relations: 16, searched: 4 };
+
 interface Candidate extends Part {
   readonly cost: number;
 }
 
 export function reorderJoins(root: BoundPlan, estimator: Estimator): BoundPlan {
+  let largeTrees = 0;
+  function search(graph: JoinGraph): BoundPlan | undefined {
+    const count = graph.relations.length;
+    if (count < RELATIONS.least || count > RELATIONS.most) return undefined;
+    const edges = new JoinEdges(graph);
+    if (!edges.areComplete) return undefined;
+    if (count >= LARGE_TREES.relations) largeTrees++;
+    return cheapestOrder(graph, edges, estimator);
+  }
+
   function visit(plan: BoundPlan): BoundPlan {
-    const graph = JoinGraph.of(plan);
-    const best = graph && cheapestOrder(graph, estimator);
+    const graph = largeTrees < LARGE_TREES.searched ? JoinGraph.of(plan) : undefined;
+    const best = graph && search(graph);
     // A tree with a cross product in it keeps its last join, and the rest is tried again.
     if (!best) return mapInputs(plan, visit);
     const relations = new Set(graph.relations.map((relation) => relation.plan));
@@ -37,12 +50,8 @@ export function reorderJoins(root: BoundPlan, estimator: Estimator): BoundPlan {
   return rewriteTrees(root, visit);
 }
 
-function cheapestOrder(graph: JoinGraph, estimator: Estimator): BoundPlan | undefined {
+function cheapestOrder(graph: JoinGraph, edges: JoinEdges, estimator: Estimator): BoundPlan | undefined {
   const count = graph.relations.length;
-  if (count < RELATIONS.least || count > RELATIONS.most) return undefined;
-  const edges = new JoinEdges(graph);
-  if (!edges.areComplete) return undefined;
-
   const bySize: Candidate[][] = [[], graph.relations.map(({ plan }, index) => ({ set: 1 << index, plan, cost: 0 }))];
   for (let size = 2; size <= count; size++) {
     const best = new Map<number, Candidate>();

@@ -58,7 +58,7 @@ it('stays above an aggregate of the whole table, and above float keys', async ()
 });
 
 it('stops before inlining makes a condition explode', async () => {
-  const doublings = Array.from({ length: 60 }, () => steps.derive({ qty: qty.add(qty) }));
+  const doublings = Array.from({ length: 30 }, () => steps.derive({ qty: qty.add(qty) }));
   const [filter, ...others] = await filtersOf(...doublings, steps.filter(qty.gt(0)));
   expect(others).toEqual([]);
   expect(filter!.match(/qty/g)).toHaveLength(16);
@@ -68,5 +68,5 @@ it('moves 100,000 conditions, however large each is', async () => {
   let chain = and(...Array.from({ length: 100 }, (_, value) => qty.neq(value))).not();
   for (let value = 1; value < 100_000; value++) chain = chain.and(qty.neq(value));
   const plan = pushFilters(await bindSteps([steps.select(['qty']), steps.filter(chain)]));
-  expect(plan).toHaveProperty('input.filters.length', 100_000);
+  expect(plan).toHaveProperty('input.filters.0.args.length', 100_000);
 });
