@@ -1,6 +1,6 @@
 import { quote } from '../errors.js';
 import { yieldIfDue } from '../streams/time-slice.js';
-import { assumeOnce, isAssumed } from './assumed-columns.js';
+import { asIncomplete, isAssumed, isIncomplete } from './assumed-columns.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
 import { bindDerives, longDeriveChain } from './bind-derives.js';
 import { bindExplode } from './bind-explode.js';
@@ -14,6 +14,7 @@ import { WindowScope } from './bind-window.js';
 import type { BoundPlan } from './bound.js';
 import { requireOrder } from './comparability.js';
 import { type Demand, demandBelow, demandBeside, EVERYTHING } from './demand.js';
+import { bindOverSides } from './join-inputs.js';
 import type { LogicalExpression, LogicalPlan, UnaryStep } from './logical.js';
 import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
@@ -25,6 +26,7 @@ import { rowScope, type Scope } from './scope.js';
 import { share } from './shared.js';
 import { checkUnchanged, type SourceDescription } from './source-description.js';
 import type { Schema } from './types.js';
+import { bindOverUndeclared, uniteUndeclared } from './undeclared-columns.js';
 
 /**
  * Checks a plan's names and types, from the source up: each step is bound once its input's schema is known.
@@ -67,12 +69,13 @@ export function bind<Source>(
       const inputs: BoundPlan[] = [];
       for (const member of membersOfUnion(plan, sharedDemands))
         inputs.push(await bindUse(member, demandBelow(plan, demand)));
-      return bindUnion(inputs);
+      return uniteUndeclared(inputs, bindUnion);
     }
     const chain = longDeriveChain(plan, sharedDemands);
     if (chain.length > 0) {
       const below = chain.reduce((above, step) => demandBelow(step, above), demand);
-      return bindDerives(chain, await bindUse(chain.at(-1)!.input, below));
+      const all: UnaryStep = { op: 'derive', columns: chain.flatMap(({ columns }) => columns) };
+      return keepingMarks(all, await bindUse(chain.at(-1)!.input, below), (ready) => bindDerives(chain, ready));
     }
     const input = await bindUse(plan.input, demandBelow(plan, demand));
     await yieldIfDue();
@@ -82,12 +85,22 @@ export function bind<Source>(
     if (plan.op === 'merge') return bindMerge(plan, input, await bindSide(plan.right));
     const lists = new Map<LogicalExpression, BoundPlan>();
     for (const subquery of subqueriesIn(expressionsOfStep(plan))) lists.set(subquery, await bindSide(subquery.plan));
-    if (plan.op === 'join')
-      return bindJoin(plan, ...assumeOnce(plan, input, await bindSide(plan.right), demand), lists);
-    return lists.size > 0 ? bindWithSubqueries(plan, input, lists, bindStep) : bindStep(plan, input);
+    if (plan.op === 'join') {
+      const sides = { left: input, right: await bindSide(plan.right) };
+      return bindOverSides(plan, sides, demand, (left, right) => bindJoin(plan, left, right, lists));
+    }
+    return keepingMarks(plan, input, (ready) =>
+      lists.size > 0 ? bindWithSubqueries(plan, ready, lists, bindStep) : bindStep(plan, ready),
+    );
   }
 
   return bindUse(root, EVERYTHING);
+}
+
+/** Binds a step with `bindOver`, and carries along which columns are undeclared and whether some are missing. */
+function keepingMarks(step: UnaryStep, input: BoundPlan, bindOver: (input: BoundPlan) => BoundPlan): BoundPlan {
+  const bound = bindOverUndeclared(step, input, bindOver);
+  return isIncomplete(input.schema) && step.op !== 'select' && step.op !== 'aggregate' ? asIncomplete(bound) : bound;
 }
 
 function scanOf({ id, label, schema, stage, order }: SourceDescription): BoundPlan {

@@ -9,6 +9,7 @@ import {
 import { namesOfMerge } from './logical-merge.js';
 import { expressionsOfStep, subqueriesIn } from './logical-walks.js';
 import { demandOfOpaque } from './opaque.js';
+import { formerNames } from './undeclared-columns.js';
 
 /** What the steps above a source ask of it, as far as that can be told before its schema is known. */
 export interface Demand {
@@ -20,6 +21,8 @@ export interface Demand {
   readonly others: boolean;
   /** Whether a step will be planned by the size of its input, so that statistics are worth gathering. */
   readonly sized?: boolean;
+  /** Whether a later join or union brings in columns, which the names may refer to instead. */
+  readonly combined?: boolean;
   /** Set beneath an opaque step: `sampled` if it needs rows to find its schema, and so starts during planning. */
   readonly staged?: 'sampled' | 'waiting' | undefined;
 }
@@ -34,7 +37,13 @@ export const EVERYTHING: Demand = { filters: [], named: new Set(), others: true 
 export function demandBelow(step: LogicalStep, demand: Demand): Demand {
   const groups = step.op === 'distinct' || (step.op === 'aggregate' && step.keys.length > 0);
   const joins = step.op === 'join' || step.op === 'merge' || subqueriesIn(expressionsOfStep(step)).length > 0;
-  return { staged: demand.staged, ...columnsBelow(step, demand), sized: demand.sized === true || groups || joins };
+  const combined = demand.combined === true || step.op === 'join' || step.op === 'union';
+  return {
+    staged: demand.staged,
+    ...columnsBelow(step, demand),
+    sized: demand.sized === true || groups || joins,
+    combined,
+  };
 }
 
 /** What a step asks of one of its `sidePlansOf`. */
@@ -59,6 +68,7 @@ export function uniteDemands(demands: readonly Demand[]): Demand {
     named: new Set(demands.flatMap(({ named }) => [...named])),
     others: demands.some(({ others }) => others),
     sized: demands.some(({ sized }) => sized),
+    combined: demands.some(({ combined }) => combined),
     staged: (['sampled', 'waiting'] as const).find((state) => demands.some(({ staged }) => staged === state)),
   };
 }
@@ -68,7 +78,7 @@ function columnsBelow(step: LogicalStep, demand: Demand): Demand {
   const passing = (used: Iterable<string>, made: readonly string[] = []): Demand => {
     const passed = new Set(named);
     for (const name of made) passed.delete(name);
-    return { filters: [], named: new Set([...passed, ...used]), others };
+    return { filters: [], named: new Set([...passed, ...formerNames(passed), ...used]), others };
   };
   const inputsOf = (parts: readonly Pick<NamedExpression, 'expression'>[]): Set<string> =>
     namesIn(parts.map(({ expression }) => expression));
