@@ -1,4 +1,6 @@
 // The formats by name. Whatever writes or reads one by its name goes through these tables.
+
+import type { Context } from '../compute/context.js';
 import { quote } from '../errors.js';
 import { type CompressionOptions, checkCompression, compressed } from '../io/compression.js';
 import { type CsvOptions, checkCsvOptions, csvHeader } from '../io/csv/encode.js';
@@ -8,7 +10,6 @@ import { LinesWriter } from '../io/lines-writer.js';
 import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../io/parquet/write/options.js';
 import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../io/xlsx/options.js';
 import { XlsxWriter } from '../io/xlsx/writer.js';
-import type { Account } from '../memory/account.js';
 import { invalidPlan, suggest } from '../plan/mistakes.js';
 import type { Schema } from '../plan/types.js';
 import type { FileFormat } from './encode-file.js';
@@ -38,10 +39,10 @@ export interface EncodeOptions {
 export type OutputFormat = keyof EncodeOptions;
 
 /** For a format whose writers share nothing. */
-function eachAlone(open: (account: Account, schema: Schema) => FileWriter): FileFormat['start'] {
+function eachAlone(open: (context: Context, schema: Schema) => FileWriter): FileFormat['start'] {
   return (run, schema) => {
     const context = run.context(run.meter('output'));
-    return { context, open: () => open(context.account, schema) };
+    return { context, open: () => open(context, schema) };
   };
 }
 
@@ -56,8 +57,8 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       return {
         stage: { op: 'csv', format },
         extension: `.csv${SUFFIXES[compression]}`,
-        start: eachAlone(({ heap }, schema) =>
-          compressed(new LinesWriter(heap, csvHeader(schema, format)), compression),
+        start: eachAlone(({ account, tally }, schema) =>
+          compressed(new LinesWriter(account.heap, csvHeader(account, schema, format, tally)), compression),
         ),
       };
     },
@@ -69,7 +70,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       return {
         stage: { op: 'ndjson' },
         extension: `.ndjson${SUFFIXES[compression]}`,
-        start: eachAlone(({ heap }) => compressed(new LinesWriter(heap), compression)),
+        start: eachAlone(({ account }) => compressed(new LinesWriter(account.heap), compression)),
       };
     },
   },
@@ -80,7 +81,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       return {
         stage: { op: 'arrow' },
         extension: format === 'file' ? '.arrow' : '.arrows',
-        start: eachAlone((account, schema) => new IpcWriter(account, schema, format)),
+        start: eachAlone(({ account }, schema) => new IpcWriter(account, schema, format)),
       };
     },
   },
@@ -91,7 +92,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       return {
         stage: { op: 'xlsx', timeZone: format.timeZone },
         extension: '.xlsx',
-        start: eachAlone((account, schema) => new XlsxWriter(account, schema, format)),
+        start: eachAlone(({ account }, schema) => new XlsxWriter(account, schema, format)),
       };
     },
   },

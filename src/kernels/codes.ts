@@ -108,6 +108,8 @@ export enum SplitMode {
   SkipBlank = 4,
   /** Passes over records whose fields are all empty. */
   SkipEmpty = 8,
+  /** With `SkipEmpty`, keeps those that lie between two rows of the split. */
+  KeepInner = 16,
 }
 
 /** Flags for what a number or a date in a text file shows besides its value. Each reader forbids some. */

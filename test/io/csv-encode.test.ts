@@ -37,7 +37,8 @@ test.each<[string, string, CsvOptions?]>([
   ['say "no"', '"say ""no"""'],
   [`${'x'.repeat(40)}\r\n`, `"${'x'.repeat(40)}\r\n"`],
   ['=1+1', "'=1+1"],
-  ['-1', "'-1"],
+  ['-1', '-1'],
+  ['-1+1', "'-1+1"],
   ['＠a', "'＠a"],
   ['=A(1,2)', `"'=A(1,2)"`],
   ['=1', `"'=1"`, { delimiter: "'" }],
@@ -68,7 +69,7 @@ test("names follow the same rules as a lone column's cells", () => {
   const property = fc.property(names, options, (texts, chosen) => {
     const table = tableOf(arena, ...texts.map((text) => [text, 'string', [text]] as const));
     const cells = texts.map((text) => lines(tableOf(arena, ['x', 'string', [text]]), chosen).slice(0, -1));
-    expect(Buffer.from(csvHeader(table.schema, checkCsvOptions(chosen))).toString()).toBe(
+    expect(Buffer.from(csvHeader(arena.account, table.schema, checkCsvOptions(chosen))).toString()).toBe(
       `${cells.join(chosen.delimiter)}\n`,
     );
     arena.reset();
@@ -77,7 +78,7 @@ test("names follow the same rules as a lone column's cells", () => {
 });
 
 test('the header can be left out', () => {
-  expect(csvHeader(parseSchema({ x: 'string' }), checkCsvOptions({ header: false }))).toHaveLength(0);
+  expect(csvHeader(arena.account, parseSchema({ x: 'string' }), checkCsvOptions({ header: false }))).toHaveLength(0);
 });
 
 test.each([{ delimiter: '' }, { delimiter: '||' }, { delimiter: '"' }, { delimiter: '§' }, { header: 'no' }])(

@@ -13,6 +13,8 @@ import type { Reading } from '../text/values.js';
 import { placeOf } from '../text/window.js';
 import type { Layout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
+import { isTotalLabel } from './total-labels.js';
+import type { Suspect } from './totals.js';
 
 /** A row of the sample. */
 export interface Origin {
@@ -30,6 +32,8 @@ export class CsvColumns {
   /** In the order in which they were first seen. */
   readonly #samples = new Map<string, ColumnSample<Origin>>();
   readonly #verdicts = new Map<string, Verdict>();
+  /** The labelled rows at the ends of the sampled files, with the columns of their labels. */
+  readonly #suspects: [name: string, suspect: Suspect][] = [];
   #firstHeader: string | undefined;
   #hasSemicolons = false;
 
@@ -52,9 +56,16 @@ export class CsvColumns {
     return samples;
   }
 
+  addSuspects(layout: Layout, suspects: readonly Suspect[]): void {
+    if (suspects.length === 0) return;
+    const names = new Map([...this.#match(layout)].map(([name, place]) => [place, name]));
+    for (const suspect of suspects)
+      if (names.has(suspect.place)) this.#suspects.push([names.get(suspect.place)!, suspect]);
+  }
+
   settle(arena: Arena): Schema {
     this.#addUnseen();
-    if (this.#options.skipFooter === undefined) this.#checkForTotal(arena);
+    this.#checkForTotals(arena);
     const judge = (name: string, clues: Clues): void => {
       this.#verdicts.set(name, inferReading(arena, this.#samples.get(name)!, clues, this.#declared.get(name)?.type));
     };
@@ -85,6 +96,13 @@ export class CsvColumns {
     const { file, line } = this.#samples.get(name)!.placeOf(doubt.text);
     const problem = `${describeValue(doubt.text)} in column ${quote(name)} ${doubt.problem}`;
     throw new SpillwayError('INVALID_VALUE', `${placeOf(file, line)}: ${problem}, or declare it 'string' in schema.`);
+  }
+
+  /** How the column at each place of a file is most likely read. */
+  readingsOf(layout: Layout): (Reading | undefined)[] {
+    const readings: (Reading | undefined)[] = [];
+    for (const [name, place] of this.#match(layout)) readings[place] = this.#verdicts.get(name)?.reading;
+    return readings;
   }
 
   /** Where a file has each of some fields; undefined where it lacks one, and may. */
@@ -120,14 +138,21 @@ export class CsvColumns {
     return places;
   }
 
-  /** A row of totals would turn the first column into text, and double every sum without a word. */
-  #checkForTotal(arena: Arena): void {
+  /** The label of a row of totals would turn a column of numbers or dates into text. */
+  #checkForTotals(arena: Arena): void {
+    const isAmongValues = (name: string, label: string): boolean => {
+      if (this.#declared.has(name)) return false;
+      return inferReading(arena, this.#samples.get(name)!.without(label), this.#options).reading.type.kind !== 'string';
+    };
+    for (const [name, { label, error }] of this.#suspects)
+      if (isTotalLabel(label) && isAmongValues(name, label)) throw error;
+
+    // Under the first column, totals are noticed above other rows too.
     const [[name, sample] = []] = this.#samples;
-    const label = sample?.texts.find((text) => TOTAL.test(text));
-    if (!sample || label === undefined || this.#declared.has(name!)) return;
-    if (inferReading(arena, sample.without(label), this.#options).reading.type.kind === 'string') return;
-    const { file, line } = sample.placeOf(label);
-    const advice = 'Pass skipFooter: 1 to leave out the last line, or skipFooter: 0 to keep it.';
+    const label = this.#options.skipFooter === undefined ? sample?.texts.find((text) => TOTAL.test(text)) : undefined;
+    if (label === undefined || !isAmongValues(name!, label)) return;
+    const { file, line } = sample!.placeOf(label);
+    const advice = 'Pass skipFooter: 0, which keeps every row, and filter out the totals.';
     throw new SpillwayError('INVALID_VALUE', `${placeOf(file, line)}: this may be a row of totals. ${advice}`);
   }
 

@@ -1,12 +1,16 @@
 // This runs on workers, which do not load apache-arrow.
 import { type Batch, type Column, makeColumn } from '../../compute/column.js';
 import { formatColumn } from '../../compute/format.js';
+import { bitAt, columnOfScalars } from '../../compute/scalars.js';
 import { checkColumnBytes } from '../../compute/take.js';
 import { Lane } from '../../kernels/codes.js';
-import type { Arena } from '../../memory/arena.js';
+import type { Account } from '../../memory/account.js';
+import { Arena } from '../../memory/arena.js';
+import type { Tally } from '../../memory/tally.js';
 import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import type { Schema } from '../../plan/types.js';
+import { type Schema, STRING } from '../../plan/types.js';
 import type { CompressionOptions } from '../compression.js';
+import { findFormulas } from './formulas.js';
 
 /** How CSV is written. Lines end in a line feed, null is an empty field, and empty text is `""`. */
 export interface CsvOptions extends CompressionOptions {
@@ -25,9 +29,6 @@ export interface CsvFormat {
   readonly escapeFormulas: boolean;
 }
 
-/** The kernel has the same rule for cells. The last four are the full-width forms of the first four. */
-const FORMULA = /^[=+\-@\t\r＝＋－＠]/;
-
 /** Other keys are passed over, since one object carries these and the options of the run. */
 export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas = true }: CsvOptions = {}): CsvFormat {
   if (typeof delimiter !== 'string' || !/^(?!["\r\n])\p{ASCII}$/u.test(delimiter)) {
@@ -42,23 +43,36 @@ export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas
 }
 
 /** The line that names the columns, or no bytes if the format has none. */
-export function csvHeader(schema: Schema, { delimiter, header, escapeFormulas }: CsvFormat): Uint8Array {
-  const cells = schema.map(({ name }) => {
-    const cell = escapeFormulas && FORMULA.test(name) ? `'${name}` : name;
+export function csvHeader(account: Account, schema: Schema, format: CsvFormat, tally?: Tally): Uint8Array {
+  const { delimiter, header, escapeFormulas } = format;
+  if (!header) return new Uint8Array(0);
+  const names = schema.map(({ name }) => name);
+  const cells = (escapeFormulas ? guarded(account, names, tally) : names).map((cell, place) => {
     // Unquoted, a reader could take these for its delimiter, a byte order mark, a comment or padding.
-    const isUnclear = cell.includes(delimiter) || /^$|^[\s#]|\s$|[",;|\t\r\n]/.test(cell);
+    const isUnclear = cell.includes(delimiter) || /^$|^[\s#]|\s$|[",;|\t\r\n]/.test(names[place]!);
     return isUnclear ? `"${cell.replaceAll('"', '""')}"` : cell;
   });
-  return new TextEncoder().encode(header ? `${cells.join(delimiter)}\n` : '');
+  return new TextEncoder().encode(`${cells.join(delimiter)}\n`);
+}
+
+function guarded(account: Account, names: readonly string[], tally: Tally | undefined): string[] {
+  const arena = new Arena(account);
+  try {
+    const guards = findFormulas(arena, columnOfScalars(arena, STRING, names), tally);
+    return names.map((name, place) => (guards !== 0 && bitAt(arena.heap, guards, place) ? `'${name}` : name));
+  } finally {
+    arena.clear();
+  }
 }
 
 /** A batch's lines, as the only row of a column of bytes. They start at its `values`. */
-export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: CsvFormat): Column {
+export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: CsvFormat, tally?: Tally): Column {
   const descriptions = schema.flatMap(({ type }, index) => {
     const text = formatColumn(arena, batch.columns[index]!, type);
     const { values, offsets } = text.dictionary ?? text;
-    const guarded = format.escapeFormulas && type.kind === 'string';
-    return [values, offsets, text.dictionary ? text.values : 0, text.validity, Number(guarded)];
+    // No other type can bring its own text to the start of a cell: inside JSON, text is in quotes.
+    const guards = format.escapeFormulas && type.kind === 'string' ? findFormulas(arena, text, tally) : 0;
+    return [values, offsets, text.dictionary ? text.values : 0, text.validity, guards];
   });
   const words = (values: readonly number[]) => arena.copyOf(new Uint8Array(Uint32Array.from(values).buffer));
   const request = [words(descriptions), schema.length, format.delimiter.charCodeAt(0), batch.length] as const;

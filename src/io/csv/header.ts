@@ -26,8 +26,9 @@ export function isFilled({ text, isQuoted }: Cell): boolean {
   return text.trim() !== '' || isQuoted;
 }
 
-const filledCount = ({ cells }: HeadRow): number => cells.filter(({ text }) => text.trim() !== '').length;
-const reachOf = ({ cells }: HeadRow): number => cells.findLastIndex(({ text }) => text.trim() !== '') + 1;
+const hasText = ({ text, isQuoted }: Cell): boolean => (isQuoted ? text : text.trim()) !== '';
+const filledCount = ({ cells }: HeadRow): number => cells.filter(hasText).length;
+const reachOf = ({ cells }: HeadRow): number => cells.findLastIndex(hasText) + 1;
 const isValue = (cell: Cell | undefined): boolean => cell !== undefined && VALUE.test(cell.text.trim());
 
 const isComment = ({ cells: [first] }: HeadRow): boolean => first!.text.startsWith('#') && !first!.isQuoted;

@@ -1,9 +1,13 @@
+import { columnOfScalars } from '../../compute/scalars.js';
+import { decodeStrings } from '../../compute/strings.js';
 import { quote } from '../../errors.js';
 import { SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
+import { STRING } from '../../plan/types.js';
 import { LARGEST_SAMPLE } from '../text/options.js';
 import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
+import { unescapeFormulas } from './formulas.js';
 import { bestHeads, findHeader, type Head, type HeadRow, isFilled } from './header.js';
 import type { CsvReadOptions } from './read-options.js';
 import { type Dialect, MAX_FIELDS, type Shape, Split } from './split.js';
@@ -73,7 +77,9 @@ export async function readLayout(
   }
   const headerRow = header ? head.rows[place] : undefined;
   const body = head.rows.slice(header ? place + 1 : 0);
-  const names = headerRow ? namesInHeader(headerRow, body) : namesByPlace(body[0], declared);
+  const names = headerRow
+    ? namesInHeader(writtenNames(arena, headerRow, options), body)
+    : namesByPlace(body[0], declared);
   const line = window.lineAt(head.rows[place]?.start ?? 0);
   window.checkText(headerRow?.end ?? 0);
   window.consume(headerRow?.end ?? 0);
@@ -149,9 +155,14 @@ function checkStart(window: TextWindow, heads: readonly Head[]): void {
   );
 }
 
+function writtenNames(arena: Arena, { cells }: HeadRow, options: CsvReadOptions): string[] {
+  const names = cells.map(({ text, isQuoted }) => (isQuoted ? text : text.trim()));
+  if (options.unescapeFormulas === false || !names.some((name) => name.startsWith("'"))) return names;
+  return decodeStrings(arena, unescapeFormulas(arena, columnOfScalars(arena, STRING, names)));
+}
+
 /** A column without a name gets one, unless it has no values either: then it is only a spreadsheet's margin. */
-function namesInHeader({ cells }: HeadRow, body: readonly HeadRow[]): (string | undefined)[] {
-  const written = cells.map(({ text, isQuoted }) => (isQuoted ? text : text.trim()));
+function namesInHeader(written: readonly string[], body: readonly HeadRow[]): (string | undefined)[] {
   const taken = new Set(written);
   const seen = new Set<string>();
   const names = written.map((text, place) => {
@@ -166,19 +177,20 @@ function namesInHeader({ cells }: HeadRow, body: readonly HeadRow[]): (string | 
 }
 
 function namesByPlace(first: HeadRow | undefined, declared: readonly string[]): (string | undefined)[] {
-  const cells = Array.from({ length: first?.cells.length ?? Math.max(1, declared.length) }, (_, place) => ({
-    text: declared[place] ?? `column${place + 1}`,
-    isQuoted: true,
-  }));
-  return namesInHeader({ cells, start: 0, end: 0, followsBlank: false }, []);
+  const length = first?.cells.length ?? Math.max(1, declared.length);
+  return namesInHeader(
+    Array.from({ length }, (_, place) => declared[place] ?? `column${place + 1}`),
+    [],
+  );
 }
 
-function modeOf({ trim, skipEmptyRows = true }: CsvReadOptions, header: HeadRow | undefined, width: number): number {
+function modeOf({ trim, skipEmptyRows }: CsvReadOptions, header: HeadRow | undefined, width: number): number {
   const [first, ...later] = header?.cells.filter(({ text, isQuoted }) => text.trim() !== '' && !isQuoted) ?? [];
   const isSpaced = first !== undefined && later.length > 0 && later.every(({ text }) => text.startsWith(' '));
   return (
     ((trim ?? isSpaced) ? SplitMode.Trim : 0) |
-    (skipEmptyRows ? SplitMode.SkipEmpty : 0) |
+    (skipEmptyRows === false ? 0 : SplitMode.SkipEmpty) |
+    (skipEmptyRows === undefined && width === 1 ? SplitMode.KeepInner : 0) |
     (width > 1 ? SplitMode.SkipBlank : 0)
   );
 }

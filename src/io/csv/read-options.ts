@@ -13,10 +13,15 @@ export interface CsvReadOptions extends TextOptions {
   readonly header?: boolean | undefined;
   /** How many lines come before the header. By default a title is recognised. */
   readonly skipRows?: number | undefined;
-  /** How many lines at the end of each file, blank ones aside, are not rows. */
+  /** How many lines at the end of each file, blank ones aside, are not rows. With 0, a row of totals is read as data. */
   readonly skipFooter?: number | undefined;
-  /** With false, a row whose fields are all empty is a row of nulls. By default it is passed over. */
+  /**
+   * Whether a row whose fields are all empty is passed over, or is a row of nulls. By default it is passed over, unless it
+   * lies between rows in a file of one column.
+   */
   readonly skipEmptyRows?: boolean | undefined;
+  /** With false, text such as `'=1+1` keeps the `'` that guards it against spreadsheets. By default it loses it. */
+  readonly unescapeFormulas?: boolean | undefined;
   /** Whether text loses the spaces around it, outside quotes. By default it does if the header is like `a, b, c`. */
   readonly trim?: boolean | undefined;
   /** `'pad'` fills short rows with nulls, and `'truncate'` also drops extra fields. The default is `'error'`. */
@@ -52,6 +57,7 @@ const RULES: Record<Exclude<keyof CsvReadOptions, keyof TextOptions>, Rule> = {
   skipRows: COUNT,
   skipFooter: COUNT,
   skipEmptyRows: FLAG,
+  unescapeFormulas: FLAG,
   trim: FLAG,
   ragged: oneOf('error', 'pad', 'truncate'),
   allowMissingColumns: FLAG,

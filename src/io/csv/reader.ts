@@ -1,25 +1,38 @@
 import { invert, selectBits } from '../../compute/bitmap.js';
-import type { Batches, Column } from '../../compute/column.js';
+import type { Batch, Batches, Column } from '../../compute/column.js';
 import { nullColumn } from '../../compute/expression/operand.js';
 import { columnOfScalars } from '../../compute/scalars.js';
 import type { BatchLimits } from '../../compute/split.js';
-import { quote, type SpillwayError } from '../../errors.js';
-import { SplitStop } from '../../kernels/codes.js';
+import { quote, SpillwayError } from '../../errors.js';
+import { SplitMode, SplitStop } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
+import type { Tally } from '../../memory/tally.js';
 import { describeValue } from '../../plan/mistakes.js';
 import { type Field, type Schema, STRING, sameType, typeName } from '../../plan/types.js';
 import { inField, placing } from '../rows/misfit.js';
 import type { Expectations, TextReader } from '../text/table.js';
 import { hasTextForm, type Reading, readValues } from '../text/values.js';
-import type { TextWindow } from '../text/window.js';
+import { placeOf, type TextWindow } from '../text/window.js';
 import { addToSample, CsvColumns, type Origin } from './columns.js';
+import { unescapeFormulas } from './formulas.js';
 import { readJsonCells } from './json-cells.js';
 import { type Layout, readLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { Split } from './split.js';
+import { TotalsCheck } from './totals.js';
 
-/** A file of a folder that we or Spark wrote. An empty row there is a row of nulls, beside the keys in its path. */
+/** A file of a folder that we or Spark wrote. Every line there is data: an empty row is a row of nulls, and none has totals. */
 const PART_FILE = /[\\/]part-[0-9a-f-]{36}[^\\/]*$/;
+
+/** The bytes that a null takes in a column of decimals. */
+const WIDEST_NULL = 16;
+
+/** Where the text of a column came from. */
+interface Fields {
+  readonly window: TextWindow;
+  readonly split: Split;
+  readonly place: number;
+}
 
 /** Reads the CSV files of one table. */
 export class CsvReader implements TextReader {
@@ -42,9 +55,12 @@ export class CsvReader implements TextReader {
     this.#layouts.set(window.file.index, layout);
     if (!layout) return;
     const samples = this.#columns.add(window.file.name, layout);
+    const totals = this.#totalsCheck(window, layout);
     const scratch = new Arena(arena.account);
     try {
       for await (const split of splitRows(window, layout, arena, limits)) {
+        totals?.addRows(split);
+        if (split.count === 0) continue;
         const origins = originsOf(window, split);
         const nulls = this.#nulls(arena);
         for (const [place, sample] of samples) {
@@ -53,6 +69,7 @@ export class CsvReader implements TextReader {
         }
         onRows();
       }
+      if (totals && window.isLast) this.#columns.addSuspects(layout, totals.suspects);
     } finally {
       scratch.clear();
     }
@@ -62,41 +79,64 @@ export class CsvReader implements TextReader {
     return this.#columns.settle(arena);
   }
 
-  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits): Batches {
+  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, tally?: Tally): Batches {
     const readings = fields.map(({ name }) => this.#columns.readingOf(name));
     const layout = await this.#skipHeader(window, arena);
     if (!layout) return;
     const places = this.#columns.placesOf(fields, window.file.name, layout);
+    const totals = this.#totalsCheck(window, layout);
+    const keepsInner = (layout.dialect.mode & SplitMode.KeepInner) !== 0;
+    /** In a file of one column, empty rows are nulls once another row follows them. */
+    let [emptyRows, firstEmptyLine] = [0, 0];
     for await (const split of splitRows(window, layout, arena, limits)) {
+      if (emptyRows === 0 && split.skipped > 0) firstEmptyLine = window.lineAt(0);
+      if (keepsInner) emptyRows += split.skipped;
+      else tally?.add('emptyRowsSkipped', split.skipped);
+      totals?.addRows(split);
+      if (split.count === 0) continue;
+      if (split.isLast) totals?.checkLabels();
+      if (emptyRows > 0) yield* nullRows(arena, fields, emptyRows, limits, placeOf(window.file.name, firstEmptyLine));
+      emptyRows = 0;
       const nulls = this.#nulls(arena);
       const columns = fields.map((field, index): Column => {
         const place = places[index];
         if (place === undefined) return nullColumn(arena, field.type, split.count);
-        const reading = readings[index]!;
         const text = split.column(arena, place, field.type.kind === 'string' || field.type.kind === 'binary', nulls);
-        const fail = (row: number, problem: string): SpillwayError =>
-          window.error('SCHEMA_MISMATCH', split.offsetOf(row, place), problem);
-        if (!field.nullable && text.validity !== 0) {
-          const row = arena.heap.u32(selectBits(arena, invert(arena, text.validity, text.length), text.length).rows);
-          throw fail(row, `column ${quote(field.name)} has no value, but is declared not null.`);
-        }
-        if (!hasTextForm(field.type)) {
-          const isPart = !sameType(field.type, reading.type);
-          return placing(
-            (row) => window.placeAt(split.offsetOf(row, place)),
-            () => inField(field.name, () => readJsonCells(arena, text, field, isPart)),
-          );
-        }
-        const outcome = readValues(arena, text, reading);
-        if (outcome.misfit === undefined) return outcome.column;
-        throw fail(outcome.misfit, this.#describeMisfit(split.cellsOf(outcome.misfit)[place]!.text, field, reading));
+        const column = this.#convert(arena, text, field, readings[index]!, { window, split, place });
+        totals?.addValues(arena, place, column, field.type);
+        return column;
       });
+      if (split.isLast) totals?.check();
       yield { length: split.count, columns };
     }
+    totals?.check();
+    tally?.add('emptyRowsSkipped', emptyRows);
+  }
+
+  #convert(arena: Arena, text: Column, field: Field, reading: Reading, { window, split, place }: Fields): Column {
+    const placeOfRow = (row: number): string => window.placeAt(split.offsetOf(row, place));
+    if (!field.nullable && text.validity !== 0) {
+      const row = arena.heap.u32(selectBits(arena, invert(arena, text.validity, text.length), text.length).rows);
+      throw nullError(placeOfRow(row), field);
+    }
+    if (field.type.kind === 'string' && this.#options.unescapeFormulas !== false) return unescapeFormulas(arena, text);
+    if (!hasTextForm(field.type)) {
+      const isPart = !sameType(field.type, reading.type);
+      return placing(placeOfRow, () => inField(field.name, () => readJsonCells(arena, text, field, isPart)));
+    }
+    const outcome = readValues(arena, text, reading);
+    if (outcome.misfit === undefined) return outcome.column;
+    const problem = this.#describeMisfit(split.cellsOf(outcome.misfit)[place]!.text, field, reading);
+    throw new SpillwayError('SCHEMA_MISMATCH', `${placeOfRow(outcome.misfit)}: ${problem}`);
+  }
+
+  #totalsCheck(window: TextWindow, layout: Layout): TotalsCheck | undefined {
+    if (this.#options.skipFooter === 0 || PART_FILE.test(window.file.name)) return undefined;
+    return new TotalsCheck(window, layout, this.#columns.readingsOf(layout));
   }
 
   #readLayout(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
-    const { skipEmptyRows = !PART_FILE.test(window.file.name) } = this.#options;
+    const { skipEmptyRows = PART_FILE.test(window.file.name) ? false : undefined } = this.#options;
     return readLayout(window, arena, { ...this.#options, skipEmptyRows }, this.#names);
   }
 
@@ -125,7 +165,10 @@ export class CsvReader implements TextReader {
   }
 }
 
-/** The rows of a file from the window on, checked for their shape and encoding. The arena is reset before each split. */
+/**
+ * The rows of a file from the window on, checked for their shape and encoding. A split may have only lines that were
+ * passed over. The arena is reset before each.
+ */
 async function* splitRows(
   window: TextWindow,
   layout: Layout,
@@ -138,12 +181,36 @@ async function* splitRows(
     window.checkText(split.end);
     const ragged = split.findRagged(layout.shape);
     if (ragged !== undefined) throw raggedError(window, split, ragged, layout);
-    if (split.count > 0) yield split;
+    if (split.end > 0) yield split;
     const { fault } = split;
     if (fault) throw fault;
     window.consume(split.end);
     if (split.stop === SplitStop.Starved && !(await window.advance())) return;
   }
+}
+
+/** They have an arena of their own, since the split that follows them is in `arena`. */
+function* nullRows(arena: Arena, fields: Schema, count: number, limits: BatchLimits, place: string): Generator<Batch> {
+  const required = fields.find(({ nullable }) => !nullable);
+  if (required) throw nullError(place, required);
+  const scratch = new Arena(arena.account);
+  const most = Math.min(limits.rows, Math.ceil(limits.bytes / WIDEST_NULL));
+  try {
+    for (let left = count; left > 0; left -= most) {
+      const length = Math.min(left, most);
+      yield { length, columns: fields.map(({ type }) => nullColumn(scratch, type, length)) };
+      scratch.reset();
+    }
+  } finally {
+    scratch.clear();
+  }
+}
+
+function nullError(place: string, { name }: Field): SpillwayError {
+  return new SpillwayError(
+    'SCHEMA_MISMATCH',
+    `${place}: column ${quote(name)} has no value, but is declared not null.`,
+  );
 }
 
 function raggedError(window: TextWindow, split: Split, row: number, { names, shape, line }: Layout): SpillwayError {

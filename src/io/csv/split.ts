@@ -33,9 +33,17 @@ export interface Cell {
   readonly isQuoted: boolean;
 }
 
+/** What the numbers at one place come to. */
+export interface Sum {
+  sum: number;
+  count: number;
+  nonZero: number;
+}
+
 /** Four times as many as a spreadsheet has columns. */
 export const MAX_FIELDS = 65_536;
 const FIELD_BYTES = 8;
+const SUM_BYTES = 24;
 const SPACE = 0x20;
 const QUOTED = 2 ** 31;
 
@@ -45,12 +53,15 @@ export class Split {
   /** Where in the window the rows, and any lines that were passed over, end. */
   readonly end: number;
   readonly stop: SplitStop;
+  /** How many blank lines and empty rows were passed over. With `KeepInner`, they all come before the rows. */
+  readonly skipped: number;
   readonly #lastField: number;
   readonly #arena: Arena;
   readonly #window: TextWindow;
   readonly #dialect: Dialect;
   readonly #fields: Address;
   readonly #rows: Address;
+  #scratch: Address = 0;
 
   /** Takes as many rows from `start` on as the limits allow, and one at least if there is one. */
   static of(arena: Arena, window: TextWindow, dialect: Dialect, limits: BatchLimits, start = 0): Split {
@@ -68,7 +79,7 @@ export class Split {
     this.#dialect = dialect;
     this.#fields = arena.allocate(FIELD_BYTES * fields);
     this.#rows = arena.allocate(4 * (rows + 1));
-    const result = arena.allocate(12);
+    const result = arena.allocate(16);
     const marks = [codeOf(dialect.delimiter), codeOf(dialect.quote), codeOf(dialect.comment)] as const;
     const mode = dialect.mode | (window.isLast ? SplitMode.Last : 0);
     const room = [this.#fields, fields, this.#rows, rows] as const;
@@ -84,6 +95,7 @@ export class Split {
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);
     this.#lastField = heap.u32(result + 8);
+    this.skipped = heap.u32(result + 12);
   }
 
   /** What is wrong with the row after these, if anything is known to be. */
@@ -99,6 +111,11 @@ export class Split {
     return window.error('CORRUPT_DATA', this.#lastField, `${problem} If quotes are plain text, pass quote: false.`);
   }
 
+  /** Whether no row of the file comes after these. */
+  get isLast(): boolean {
+    return this.#window.isLast && this.stop === SplitStop.Starved;
+  }
+
   widthOf(row: number): number {
     return this.#firstField(row + 1) - this.#firstField(row);
   }
@@ -109,10 +126,10 @@ export class Split {
   }
 
   /** A row's fields, for headers and messages. Data never takes this road. */
-  cellsOf(row: number): Cell[] {
+  cellsOf(row: number, most = MAX_FIELDS): Cell[] {
     const { quote = '' } = this.#dialect;
     const { bytes } = this.#window;
-    return Array.from({ length: this.widthOf(row) }, (_, place) => {
+    return Array.from({ length: Math.min(most, this.widthOf(row)) }, (_, place) => {
       const end = this.#arena.heap.u32(this.#fieldAt(row, place) + 4);
       const text = bytes.toString('utf8', this.offsetOf(row, place), end % QUOTED);
       return end >= QUOTED
@@ -148,6 +165,33 @@ export class Split {
     const how = [codeOf(this.#dialect.quote), isText, nulls.values, nulls.offsets, nulls.length] as const;
     const valid = arena.kernels.csvColumn(text, offsets, validity, this.#window.address, ...rows, ...how);
     return makeColumn(Lane.Bytes, count, valid === count ? 0 : validity, text, offsets);
+  }
+
+  /** Roughly adds up the numbers in every `stride`th row of a range. `decimals` has the mark of each place that is wanted. */
+  sums(decimals: string, from: number, to: number, stride: number): Sum[] {
+    const arena = this.#arena;
+    const width = decimals.length;
+    // One block serves every call, since a split may be asked about each of its last rows.
+    this.#scratch ||= arena.allocate((SUM_BYTES + 1) * width);
+    const marks = this.#scratch + SUM_BYTES * width;
+    arena.heap.bytes(marks, width).write(decimals, 'latin1');
+    arena.kernels.csvSums(
+      this.#scratch,
+      marks,
+      width,
+      this.#window.address,
+      this.#fields,
+      this.#rows,
+      from,
+      to,
+      stride,
+    );
+    const parts = arena.heap.view(Float64Array, this.#scratch, 3 * width);
+    return Array.from({ length: width }, (_, place) => ({
+      sum: parts[3 * place]!,
+      count: parts[3 * place + 1]!,
+      nonZero: parts[3 * place + 2]!,
+    }));
   }
 
   #firstField(row: number): number {

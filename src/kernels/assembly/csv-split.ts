@@ -55,8 +55,9 @@ function closingQuote(at: usize, end: usize, quote: i32): usize {
 }
 
 /**
- * Splits whole records from `from` on, and returns a `SplitStop`. `result` gets three u32: the number of rows, where they and any
- * skipped lines end, and where the last field that was looked at starts. A `quote` or `comment` of -2 is none.
+ * Splits whole records from `from` on, and returns a `SplitStop`. `result` gets four u32: the number of rows, where they and any
+ * skipped lines end, where the last field that was looked at starts, and how many empty records were skipped. A `quote` or
+ * `comment` of -2 is none.
  */
 export function csvSplit(
   result: usize,
@@ -78,6 +79,9 @@ export function csvSplit(
   let record = data + from;
   let field = record;
   let row: u32 = 0;
+  let skipped: u32 = 0;
+  let filledRows: u32 = 0;
+  let filledEnd = record;
   setU32(rows, 0, 0);
   while (record < end) {
     if (row === maxRows) {
@@ -120,19 +124,34 @@ export function csvSplit(
     }
     if (stop !== SplitStop.Starved) break;
     const ending = charAt(at, end);
-    // A line feed may yet follow a carriage return.
-    if (!isLast && (at === end || (ending === Char.Return && at + 1 === end))) break;
+    // A line feed may yet follow a carriage return, or the two that Windows makes of one in a file opened as text.
+    const feed = at + 1 + usize(ending === Char.Return && charAt(at + 1, end) === Char.Return);
+    if (!isLast && (at === end || (ending === Char.Return && feed === end))) break;
     if (at < end && ending !== Char.LineFeed && ending !== Char.Return) {
       stop = SplitStop.TextAfterQuote;
       break;
     }
     const isBlank = (mode & SplitMode.SkipBlank) !== 0 && skipPadding(record, at, delimiter) === at;
-    if (!(isComment || isBlank || (isEmpty && (mode & SplitMode.SkipEmpty) !== 0))) setU32(rows, ++row, count);
-    record = min(end, at + 1 + usize(ending === Char.Return && charAt(at + 1, end) === Char.LineFeed));
+    const isKept = (mode & SplitMode.SkipEmpty) === 0 || ((mode & SplitMode.KeepInner) !== 0 && row > 0);
+    record = min(end, ending === Char.Return && charAt(feed, end) === Char.LineFeed ? feed + 1 : at + 1);
+    if (isComment) continue;
+    if (isBlank || (isEmpty && !isKept)) skipped++;
+    else setU32(rows, ++row, count);
+    if (!isEmpty) {
+      filledRows = row;
+      filledEnd = record;
+    }
+  }
+  // Whether the last empty records lie between rows is not known yet, so they are left to start the next split.
+  if ((mode & SplitMode.KeepInner) !== 0 && filledRows < row) {
+    row = filledRows;
+    record = filledEnd;
+    stop = SplitStop.Full;
   }
   setU32(result, 0, row);
   setU32(result, 1, record - data);
   setU32(result, 2, field - data);
+  setU32(result, 3, skipped);
   return stop;
 }
 

@@ -1,24 +1,12 @@
 // The columns of a batch, already text, are described by five u32 each:
 //
-//   | data | offsets | dictionary codes, or 0 | validity | 1 if formulas are to be guarded |
-import { isValid } from './inline/bits';
+//   | data | offsets | dictionary codes, or 0 | validity | a bit for each cell to guard as a formula, or 0 |
+import { getBit, isValid } from './inline/bits';
 import { copyPadded, indexAt, lengthAt, u32At } from './inline/bytes';
 import { Char } from './text/characters';
 import { writeChar } from './text/writing';
 
 const COLUMN_SIZE: usize = 20;
-
-/** Whether a spreadsheet would run a cell. It also takes the full-width forms of `=`, `+`, `-` and `@` for them. */
-// @inline
-function isFormula(cell: usize): bool {
-  const first = i32(load<u8>(cell));
-  if (first === 0xef) {
-    const char = bswap<u32>(load<u32>(cell)) >> 8;
-    return char === 0xefbc9d || char === 0xefbc8b || char === 0xefbc8d || char === 0xefbca0;
-  }
-  const isSign = first === Char.Equals || first === Char.Plus || first === Char.Minus || first === Char.At;
-  return isSign || first === Char.Tab || first === Char.Return;
-}
 
 // @inline
 function needsQuotes(cell: usize, length: u32, delimiter: u32): bool {
@@ -74,7 +62,7 @@ function putCell(at: usize, column: usize, row: u32, delimiter: u32, isAlone: bo
   const index = indexAt(u32At(column, 2), row);
   const cell = u32At(column, 0) + u32At(offsets, index);
   const length = lengthAt(offsets, index);
-  const guarded = u32At(column, 4) !== 0 && length > 0 && isFormula(cell);
+  const guarded = u32At(column, 4) !== 0 && getBit(u32At(column, 4), row);
   const isUnclear = (guarded && i32(delimiter) === Char.Apostrophe) || (isAlone && mayDivide(cell, length));
   if (isUnclear || needsQuotes(cell, length, delimiter)) {
     if (at !== 0) writeQuoted(at, cell, length, guarded);

@@ -1,0 +1,26 @@
+// The words with which spreadsheets and reports label their last rows. A label alone never makes a row one of totals.
+
+const TOTAL_WORDS = [
+  '(?:grand|sub|overall)?[ -]?totals?|sums?',
+  'totale[ns]?|totali|totalt|totaux|totais|(?:eind)?totaal|total g[ée]n[ée]ral|total geral|totale complessivo',
+  '(?:gesamt|end|zwischen)?summe|(?:ins)?gesamt|(?:gesamt)?ergebnis|somm[ae]|som|soma|summ?a|(?:total|slut)summa',
+  'i ?alt|samlet|yhteensä|kokku|kopā|iš viso|razem|ogółem|celkem|spolu|skupaj|ukupno|összesen|(?:genel )?toplam',
+  'итого|итог|всего|общий итог|разом|всього|усього|общо|σύνολο|المجموع|الإجمالي|סה"כ|कुल|รวม|tổng(?: cộng)?|jumlah',
+  '[合总總総小][计計]|합계|총계|소계|∑|σ',
+].join('|');
+
+/** A label may be set off by marks, as in `** TOTAL: **`. */
+const whole = (words: string): RegExp => new RegExp(`^[^\\p{L}\\p{N}]*(?:${words})[^\\p{L}\\p{N}]*$`, 'iu');
+const ONLY_TOTAL = whole(TOTAL_WORDS);
+const WITH_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL_WORDS})(?!\\p{L})|^(?:all|overall)$`, 'iu');
+const OTHER_SUMMARY = whole('average|avg|mean|median|count|rows|records|min(?:imum)?|max(?:imum)?|.*[:：]');
+const LONGEST_LABEL = 64;
+
+/** Whether a text says no more than `Total` does. */
+export const isTotalLabel = (text: string): boolean => text.length <= LONGEST_LABEL && ONLY_TOTAL.test(text);
+
+/** Whether a text has such a word, as both `Total sales` and `Total Energies` do, or is `All`. */
+export const hasTotalLabel = (text: string): boolean => text.length <= LONGEST_LABEL && WITH_TOTAL.test(text);
+
+/** Whether a text labels what may follow the totals, as `Average` and `Exported:` do. */
+export const isSummaryLabel = (text: string): boolean => text.length <= LONGEST_LABEL && OTHER_SUMMARY.test(text);
