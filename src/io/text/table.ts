@@ -3,6 +3,7 @@ import type { Context } from '../../compute/context.js';
 import type { BatchLimits } from '../../compute/split.js';
 import { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
+import type { Tally } from '../../memory/tally.js';
 import { assumeColumns } from '../../plan/assumed-columns.js';
 import type { Demand } from '../../plan/demand.js';
 import { NULL, namesOf, type Schema } from '../../plan/types.js';
@@ -24,7 +25,7 @@ export interface TextReader {
   /** Ends the sampling. The result has every declared column that is not optional. */
   settle(arena: Arena): Schema;
   /** Some columns of a file. The arena is reset before each batch. */
-  read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits): Batches;
+  read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, tally: Tally): Batches;
 }
 
 /** The sample is taken in the same steps under any budget, so that the schema never depends on that. */
@@ -89,7 +90,7 @@ export class TextTable {
       const window = new TextWindow(account, file, options);
       try {
         await window.open();
-        for await (const batch of this.#reader.read(window, stored, arena, limits)) {
+        for await (const batch of this.#reader.read(window, stored, arena, limits, context.tally)) {
           yield complete(arena, batch);
           await context.pause();
         }
