@@ -39,9 +39,9 @@ const COLUMNS = {
 const fileOf = (element, groups, footer) =>
   buildParquet({
     schema: [element],
-    rowGroups: groups.map(({ statistics, ...page }) => ({
+    rowGroups: groups.map(({ statistics, details, ...page }) => ({
       rows: 2,
-      chunks: [{ pages: [{ count: 2, ...page }], statistics }],
+      chunks: [{ pages: [{ count: 2, ...page }], statistics, details }],
     })),
     footer,
   });
@@ -84,6 +84,20 @@ describe('writers with known defects', () => {
     const table = scanParquet(fileOf(leaf('x', TYPE.BYTE_ARRAY, OPTIONAL, TEXT), [page], footer));
     expect(await table.filter(x.isNull()).toArray()).toEqual(nulls);
     expect(await table.filter(x.gt('b')).toArray()).toEqual(late);
+  });
+
+  it('Polars is not believed about the nulls of a dictionary array', async () => {
+    const page = { definitions: [1, 0], body: int32s(1), statistics: { 3: 0n } };
+    const field = new arrow.Field('x', new arrow.Dictionary(new arrow.Int32(), new arrow.Int32()), true);
+    const file = fileOf(leaf('x', TYPE.INT32, OPTIONAL), [page], { 6: 'Polars', ...hinting(field) });
+    expect(await scanParquet(file).filter(x.isNull()).toArray()).toEqual([{ x: null }]);
+  });
+
+  it('fastparquet is believed only about chunks without a dictionary', async () => {
+    const page = { body: int32s(2, 1), statistics: { 1: int32s(2), 2: int32s(2) } };
+    const groups = [page, { ...page, details: { 2: [0, 8] } }];
+    const file = fileOf(leaf('x', TYPE.INT32), groups, { 6: 'fastparquet-python version 2025.12.0 (build 0)' });
+    expect(await statsOf(scanParquet(file).filter(x.eq(1)))).toMatchObject({ result: [{ x: 1 }], rowGroupsSkipped: 1 });
   });
 });
 

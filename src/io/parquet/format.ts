@@ -77,6 +77,11 @@ export enum Encoding {
   ALP,
 }
 
+export const DICTIONARY_ENCODINGS: readonly (Encoding | undefined)[] = [
+  Encoding.PLAIN_DICTIONARY,
+  Encoding.RLE_DICTIONARY,
+];
+
 export enum Codec {
   UNCOMPRESSED,
   SNAPPY,

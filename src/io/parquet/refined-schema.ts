@@ -11,7 +11,6 @@ function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Convent
   const { physical, type } = leaf;
   const { legacy, zone } = conventions;
   const hinted = hint?.type;
-  if (physical === Physical.BYTE_ARRAY) return hint?.isDictionary === false ? { ...leaf, fromPlainArray: true } : leaf;
   if (physical === Physical.INT96 && type.kind === 'timestamp') {
     if (legacy.int96) return { ...leaf, type: TIMESTAMP, legacyCalendar: { zone } };
     return { ...leaf, type: hinted?.kind === 'timestamp' ? hinted : conventions.int96Instants ? TIMESTAMP : type };
@@ -32,7 +31,10 @@ function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Convent
 function readRefined(elements: readonly Struct[], hints: ArrowHints | undefined, conventions: Conventions): FileSchema {
   if (hints) {
     let leaves = 0;
-    const schema = readSchema(elements, (leaf) => refine(leaf, hints.leaves[leaves++], conventions));
+    const schema = readSchema(elements, (leaf) => {
+      const hint = hints.leaves[leaves++];
+      return { ...refine(leaf, hint, conventions), fromPlainArray: hint?.isDictionary === false };
+    });
     // Tools that rewrite a file may copy its properties, so the hints may be for other columns than these.
     const fits =
       leaves === schema.leafCount &&

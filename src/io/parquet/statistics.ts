@@ -1,15 +1,15 @@
 import { compareOrdered, type Ordered, type Summary } from '../../plan/pruning.js';
 import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../plan/types.js';
 import { validRange } from '../value-ranges.js';
-import { ColumnOrder, Physical } from './format.js';
+import { ColumnOrder, DICTIONARY_ENCODINGS, Physical } from './format.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
 import type { Leaf } from './schema.js';
 import { storedWidth } from './stored-values.js';
-import { isSigned } from './writer-quirks.js';
+import { type Described, isSigned } from './writer-quirks.js';
 
 /** What a file says of some rows of one leaf. Anything may be missing. */
 export interface Statistics {
-  readonly of: 'chunk' | 'page';
+  readonly of: Described;
   readonly min: Buffer | undefined;
   readonly max: Buffer | undefined;
   readonly nullCount: number | undefined;
@@ -105,13 +105,14 @@ export function summarizeRowIndex(start: number, end: number): Summary {
 
 /** The summary of a leaf over a whole row group. */
 export function summarizeChunk(group: RowGroup, leaf: Leaf, type: DataType): Summary | undefined {
-  const stored = group.details(leaf).struct(12);
+  const details = group.details(leaf);
+  const stored = details.struct(12);
   if (!stored) return undefined;
   let [min, max] = hasOrder(group.file, leaf) ? [stored.bytes(6), stored.bytes(5)] : [];
   const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
   if (!min && !max && oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
   return summarize(group.file, leaf, type, {
-    of: 'chunk',
+    of: details.ints(2).some((encoding) => DICTIONARY_ENCODINGS.includes(encoding)) ? 'encoded chunk' : 'chunk',
     min,
     max,
     nullCount: stored.int(3),

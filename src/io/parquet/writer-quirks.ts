@@ -1,6 +1,9 @@
 import { Physical } from './format.js';
 import type { LeafType } from './leaf-type.js';
 
+/** What some statistics describe. A chunk is encoded if it uses a dictionary. */
+export type Described = 'chunk' | 'encoded chunk' | 'page';
+
 /** The known defects of a file's writer. */
 export interface WriterQuirks {
   /** Bounds were found by signed comparison, whatever the type. */
@@ -12,7 +15,7 @@ export interface WriterQuirks {
   /** A page of DELTA_BYTE_ARRAY may start with a prefix from the page before, so none can be skipped. */
   readonly chainedPages: boolean;
   /** Whether the bounds of a leaf's chunks, or of its pages, may leave out some values. */
-  wrongBounds(leaf: LeafType, of: 'chunk' | 'page'): boolean;
+  wrongBounds(leaf: LeafType, of: Described): boolean;
   wrongNullCounts(leaf: LeafType): boolean;
 }
 
@@ -31,18 +34,20 @@ export function quirksOf(createdBy: string): WriterQuirks {
   const before = (name: string, ...fixed: number[]): boolean => writer === name && rank(version) < rank(fixed);
   // Up to version 3, Arrow's C++ library and pyarrow called themselves parquet-cpp 1.5.1.
   const beforeArrow = (major: number): boolean => writer === 'parquet-cpp' || before('parquet-cpp-arrow', major, 0, 0);
+  // Polars gives no version, so what any release got wrong counts. Early ones went by the name of their library.
+  const isPolars = writer === 'Polars' || writer === 'Arrow2';
 
   /** Of a dictionary array, nulls went uncounted (ARROW-12513), and later all chunks but the first (GH-15042). */
   const missesDictionaryRows = (leaf: LeafType): boolean =>
     beforeArrow(11) && leaf.physical === Physical.BYTE_ARRAY && !leaf.fromPlainArray;
 
-  function wrongBounds(leaf: LeafType, of: 'chunk' | 'page'): boolean {
+  function wrongBounds(leaf: LeafType, of: Described): boolean {
     const { kind } = leaf.type;
-    // Polars gives no version. As it merges the bounds of pages, it has compared them as if they were signed numbers or
-    // unsigned bytes, taken a string to equal its prefix, and lost the page that has a NaN.
-    if (writer === 'Polars' || writer === 'Arrow2') {
-      if (of === 'chunk' ? !isSigned(leaf) || kind === 'float' : isUnsigned(leaf)) return true;
-    }
+    // In merging the bounds of pages, Polars has got signs wrong, taken a string to equal its prefix, and been misled by
+    // NaN. Within a struct, it also compares a page's unsigned values as signed.
+    if (isPolars) return of === 'page' ? isUnsigned(leaf) : !isSigned(leaf) || kind === 'float';
+    // Its only dictionaries are those of pandas' categoricals, which it compares by the order of their categories.
+    if (writer === 'fastparquet-python') return of === 'encoded chunk';
     // A page that starts with NaN was left out of its chunk's bounds (PARQUET-1222, PARQUET-1225).
     if (kind === 'float' && (before('parquet-mr', 1, 10, 0) || before('parquet-cpp', 1, 4, 0))) return true;
     if (!isBytes(leaf)) return false;
@@ -59,6 +64,7 @@ export function quirksOf(createdBy: string): WriterQuirks {
     chainedPages: before('parquet-mr', 1, 8, 0),
     alwaysCompressed: writer === 'parquet-cpp',
     wrongBounds,
-    wrongNullCounts: missesDictionaryRows,
+    // Polars has counted the nulls in a dictionary instead of those in the rows.
+    wrongNullCounts: (leaf) => (isPolars ? !leaf.fromPlainArray : missesDictionaryRows(leaf)),
   };
 }

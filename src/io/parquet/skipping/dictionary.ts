@@ -1,7 +1,7 @@
 import type { Arena } from '../../../memory/arena.js';
 import { MIB } from '../../../memory/sizes.js';
 import type { ByteRange } from '../../store/store.js';
-import { Encoding, PageType } from '../format.js';
+import { DICTIONARY_ENCODINGS, Encoding, PageType } from '../format.js';
 import type { Chunk, RowGroup } from '../metadata.js';
 import { PageReader } from '../pages.js';
 import type { Leaf } from '../schema.js';
@@ -11,7 +11,6 @@ import { storedWidth } from '../stored-values.js';
 const LARGEST = 2 * MIB;
 /** Each value is a search of the whole dictionary, so past this many, decoding the chunk is as quick. */
 const MOST_SEARCHES = 64;
-const CODES: readonly (Encoding | undefined)[] = [Encoding.PLAIN_DICTIONARY, Encoding.RLE_DICTIONARY];
 const LEVELS: readonly Encoding[] = [Encoding.RLE, Encoding.BIT_PACKED];
 
 /**
@@ -22,12 +21,14 @@ export function codedPages(group: RowGroup, leaf: Leaf): number | undefined {
   const details = group.details(leaf);
   const counts = details.structs(13).filter((entry) => entry.int(1) !== PageType.DICTIONARY_PAGE);
   if (counts.length > 0) {
-    const coded = counts.filter((entry) => CODES.includes(entry.int(2)));
+    const coded = counts.filter((entry) => DICTIONARY_ENCODINGS.includes(entry.int(2)));
     return coded.length === counts.length ? Infinity : coded.reduce((sum, entry) => sum + (entry.int(3) ?? 0), 0);
   }
   // PLAIN in this list may be that of the dictionary itself, or of a fallback.
   const encodings = details.ints(2).filter((encoding) => !LEVELS.includes(encoding));
-  return encodings.length > 0 && encodings.every((encoding) => CODES.includes(encoding)) ? Infinity : undefined;
+  return encodings.length > 0 && encodings.every((encoding) => DICTIONARY_ENCODINGS.includes(encoding))
+    ? Infinity
+    : undefined;
 }
 
 /** Where a chunk's dictionary page is, if it is known to hold every value of the chunk. */
