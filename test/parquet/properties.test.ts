@@ -126,6 +126,13 @@ describe('the Arrow schema', () => {
   });
 });
 
+it("reads fastparquet's times as the durations that they are", async () => {
+  const pages = [{ count: 1, body: int64s(-100_000_000_000n) }];
+  const footer = { 6: 'fastparquet-python version 2025.12.0 (build 0)' };
+  const file = oneColumn(leaf('x', TYPE.INT64, REQUIRED, { 6: 8 }), 1, pages, {}, footer);
+  expect(await valuesOf(file)).toEqual([{ months: 0, days: 0, nanoseconds: -100_000_000_000_000n }]);
+});
+
 describe('INT96', () => {
   const far = Date.parse('9999-12-31T00:00:00Z');
 
@@ -177,6 +184,13 @@ const INSTANTS = {
     [-2717639820000, -2717639820000],
     [1769880600000, 1769880600000],
   ],
+  // These are by Spark's table, from which Node's data for the zones differs.
+  'Africa/Casablanca': [[-3773735999877, -3773734179877]],
+  'Asia/Manila': [
+    [-3944620800001, -3944534640001],
+    [-3944620800000, -3944621040000],
+  ],
+  PST8PDT: [[-3773707199877, -3773707199877]],
 };
 
 describe("Spark's legacy calendar", () => {

@@ -29,7 +29,7 @@ export interface LeafType {
    * and so do those in statistics, dictionaries and bloom filters.
    */
   readonly legacyCalendar?: { readonly zone: string } | undefined;
-  /** Set if the values are Arrow's durations, which are read as intervals: the nanoseconds in their unit. */
+  /** Set if the values are durations, which are read as intervals: the nanoseconds in their unit. */
   readonly durationTick?: number | undefined;
   /** Whether the file's Arrow schema shows that the values did not come from a dictionary array. */
   readonly fromPlainArray?: boolean;

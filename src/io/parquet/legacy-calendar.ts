@@ -4,50 +4,13 @@
 
 import { type Column, makeColumn, widthOf } from '../../compute/column.js';
 import type { Arena } from '../../memory/arena.js';
-import { changesOf, FIRST_ZONE_CHANGE, offsetsOf } from '../../plan/time-zones.js';
 import { TICKS_PER_SECOND } from '../../plan/types.js';
 import { timestampOverflow } from './faults.js';
 import type { LeafType } from './leaf-type.js';
-
-const SECONDS_PER_DAY = 86_400;
-const SECONDS_PER_YEAR = 365 * SECONDS_PER_DAY;
-const secondsAt = (year: number, month = 0): number => Date.UTC(year, month) / 1000;
+import { FIRST_MODERN_SECOND, historyOf } from './legacy-zones.js';
 
 /** Dates from 1582-10-15 on, and instants from 1900 on, are the same in both calendars. */
-const MODERN = { day: -141_427, second: secondsAt(1900) };
-/** Spark rebases by a fixed table, whose standard offsets are those of this year. */
-const PRESENT = 2022;
-
-/** A zone's offsets from UTC, in seconds. */
-interface ZoneHistory {
-  readonly standard: number;
-  /** Pairs of a clock time and the offset in force from then on, the latest first. The last starts at -Infinity. */
-  readonly changes: Float64Array;
-}
-
-function traceHistory(zone: string): ZoneHistory {
-  // As in Java, a zone that is not known is UTC.
-  const offsetAt = offsetsOf(zone) ?? (() => 0);
-  // So a clock time that occurs twice takes the later offset, and one that is skipped the earlier.
-  const changes = changesOf(offsetAt, FIRST_ZONE_CHANGE, MODERN.second - 1, SECONDS_PER_YEAR)
-    .reverse()
-    .flatMap((second) => [second + offsetAt(second), offsetAt(second)]);
-  return {
-    standard: Math.min(offsetAt(secondsAt(PRESENT)), offsetAt(secondsAt(PRESENT, 6))),
-    changes: Float64Array.of(...changes, -Infinity, offsetAt(FIRST_ZONE_CHANGE)),
-  };
-}
-
-/** Files name their zones, so the cache needs a bound. One table seldom has more than a few. */
-const MOST_HISTORIES = 64;
-const histories = new Map<string, ZoneHistory>();
-
-function historyOf(zone: string): ZoneHistory {
-  const history = histories.get(zone) ?? traceHistory(zone);
-  if (histories.size > MOST_HISTORIES) histories.clear();
-  histories.set(zone, history);
-  return history;
-}
+const MODERN = { day: -141_427, second: FIRST_MODERN_SECOND };
 
 /** Whether a leaf's stored value, and so every later one, needs no rebasing. */
 export function isModern({ type }: LeafType, value: bigint): boolean {

@@ -1,11 +1,15 @@
 // A file's schema, with what the footer's properties add to the types of its leaves.
-import { INT64, sameType, TIMESTAMP } from '../../plan/types.js';
+import { INT64, sameType, TICKS_PER_SECOND, TIMESTAMP } from '../../plan/types.js';
 import { type ArrowHints, type LeafHint, readArrowHints } from './arrow-hints.js';
 import { Physical } from './format.js';
 import type { LeafType } from './leaf-type.js';
 import { type FileSchema, readSchema } from './schema.js';
 import { type Struct, ThriftReader } from './thrift.js';
 import { type Conventions, conventionsOf, type Properties } from './time-conventions.js';
+
+function asDuration(leaf: LeafType, durationTick: number): LeafType {
+  return { ...leaf, type: { kind: 'interval' }, ordered: false, durationTick };
+}
 
 function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Conventions): LeafType {
   const { physical, type } = leaf;
@@ -16,10 +20,11 @@ function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Convent
     return { ...leaf, type: hinted?.kind === 'timestamp' ? hinted : conventions.int96Instants ? TIMESTAMP : type };
   }
   if (sameType(type, INT64)) {
-    if (hint?.durationTick)
-      return { ...leaf, type: { kind: 'interval' }, ordered: false, durationTick: hint.durationTick };
+    if (hint?.durationTick) return asDuration(leaf, hint.durationTick);
     return hinted?.kind === 'integer' ? { ...leaf, type: hinted } : leaf;
   }
+  if (type.kind === 'time' && physical === Physical.INT64 && conventions.timesAreDurations)
+    return asDuration(leaf, TICKS_PER_SECOND.ns / TICKS_PER_SECOND[type.unit]);
   const isInstant = type.kind === 'timestamp' && type.zone !== null;
   const zoned =
     isInstant && hinted?.kind === 'timestamp' ? { ...leaf, type: { ...type, zone: hinted.zone ?? 'UTC' } } : leaf;

@@ -1,4 +1,4 @@
-// What Spark, Hive and Trino mean by their dates and timestamps, going by the marks that they leave in a footer.
+// What writers mean by their dates and times, going by the marks that they leave in a footer.
 
 export type Properties = ReadonlyMap<string, Buffer | undefined>;
 
@@ -13,6 +13,8 @@ export interface Conventions {
   readonly legacy: { readonly dates?: boolean; readonly int64?: boolean; readonly int96?: boolean };
   /** The zone in which legacy timestamps were kept. Where a file names none, its writer would take the reader's. */
   readonly zone: string;
+  /** Whether TIME stands for a duration, as it does for pandas' timedeltas in fastparquet. */
+  readonly timesAreDurations?: boolean;
 }
 
 const SPARK = {
@@ -54,5 +56,6 @@ export function conventionsOf(properties: Properties, createdBy: string, root: s
   const byTrino = createdBy.startsWith('parquet-mr-trino');
   const byHive = properties.has(HIVE.timeZone) || (hasHiveSchema && createdBy.startsWith('parquet-mr'));
   if (byHive && !byTrino) return ofHive(properties);
-  return { int96Instants: byTrino || hasHiveSchema, legacy: {}, zone: 'UTC' };
+  const timesAreDurations = createdBy.startsWith('fastparquet');
+  return { int96Instants: byTrino || hasHiveSchema, legacy: {}, zone: 'UTC', timesAreDurations };
 }
