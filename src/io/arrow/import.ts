@@ -63,7 +63,9 @@ function importSlot(arena: Arena, run: Run, { type, nullable }: Slot): Column {
   const present = countBits(arena, column.validity, run.count);
   if (present === run.count) return withValidity(column, 0);
   if (nullable || present === countBits(arena, run.live ?? 0, run.count)) return column;
-  throw mismatch('It is declared not null, but a batch has nulls in it. Declare the field nullable.');
+  throw mismatch(
+    'It is declared not null, but a batch has nulls in it. Declare the field nullable, unless it is the key of a map, which is never null.',
+  );
 }
 
 /** Rows that are not live come out null. */
