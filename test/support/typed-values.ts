@@ -37,7 +37,7 @@ function anyValue(type: DataType): fc.Arbitrary<Scalar> {
     case 'uuid':
       return fc.uint8Array({ minLength: 16, maxLength: 16 }).map(hex);
     case 'time':
-      return fc.bigInt(0n, BigInt(86_400 * TICKS_PER_SECOND[type.unit])).map(String);
+      return fc.bigInt(0n, BigInt(86_400 * TICKS_PER_SECOND[type.unit] - 1)).map(String);
     default:
       return fc.bigInt(...rangeOf(type)).map(String);
   }
