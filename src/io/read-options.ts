@@ -5,6 +5,7 @@ import {
   DEFAULT_REQUESTS,
   REQUEST_OPTIONS,
   type RequestOptions,
+  type RequestSettings,
 } from './store/remote/request-options.js';
 
 /** How remote files are fetched. The defaults suit S3. */
@@ -17,7 +18,9 @@ export interface ReadOptions extends RequestOptions {
   readonly smallFile?: Size;
 }
 
-export type ReadSettings = { readonly [Name in keyof ReadOptions]-?: number };
+export type ReadSettings = RequestSettings & {
+  readonly [Name in Exclude<keyof ReadOptions, keyof RequestOptions>]: number;
+};
 
 const NAMES: readonly (keyof ReadOptions)[] = ['mergeGap', 'targetSize', 'smallFile', ...REQUEST_OPTIONS];
 

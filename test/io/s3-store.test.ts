@@ -128,6 +128,22 @@ describe('servers that differ', () => {
     await expect(read(file, 0, 10)).rejects.toMatchObject(failure('OBJECT_CHANGED', file.name));
   });
 
+  it('does not send a weak ETag in If-Match, which it never satisfies', async () => {
+    server.fault = () => ({ type: 'headers', headers: { etag: 'W/"a"' } });
+    expect(await read((await openS3('s3://b/large')).file, 0, 10)).toEqual(large.subarray(0, 10));
+    expect(server.requests.map(({ ifMatch }) => ifMatch)).toEqual([undefined, undefined]);
+  });
+
+  it('asks for the stored bytes of a listed object that comes inflated', async () => {
+    const { file } = await openS3('s3://b/data/');
+    server.fault = (request) => {
+      if (request.headers['accept-encoding'] === 'gzip') return undefined;
+      Object.assign(request, { key: 'large', range: undefined, ifMatch: undefined });
+      return { type: 'headers', headers: { etag: `W/${file.etag}` } };
+    };
+    expect(await read(file, 5, 10)).toEqual(small.subarray(5, 15));
+  });
+
   it('lists a prefix whose own name may not be read', async () => {
     server.fault = ({ key }) => (key.startsWith('data/') ? undefined : { type: 'status', status: 403 });
     expect((await openS3('s3://b/data')).file.name).toBe('s3://b/data/small');

@@ -32,7 +32,7 @@ export async function open(
     tailLength: MiB,
   });
   onTestFinished(close);
-  return { files, file: files[0]!, counters, controller, close };
+  return { files: [...files], file: files.at(0)!, counters, controller, close };
 }
 
 /** Reads into the middle of shared memory, and fails if a byte outside the target was touched. */

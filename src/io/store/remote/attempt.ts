@@ -11,10 +11,12 @@ export interface RequestCounters {
 const TICKS_PER_TIMEOUT = 4;
 /** Finding credentials may take several requests of its own, or a person's approval. */
 const WAIT_FOR_CREDENTIALS = { timeouts: 6, leastMs: 3000 };
+/** How long a request may be silent if the server has much to do for it: ten minutes by default. */
+export const PATIENT_TIMEOUTS = 60;
 /** How long an abort waits to learn what came of a request that cannot be taken back. */
 const GRACE_MS = 2000;
 /** Node takes a longer delay for 1 ms. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One try at a request. Its signal ends it when it goes silent, or when its owner gives up. */
 export class Attempt {
@@ -28,6 +30,7 @@ export class Attempt {
   #grace: NodeJS.Timeout | undefined;
   #phase: 'preparing' | 'sent' | 'irrevocable' = 'preparing';
   #silentTicks = 0;
+  #isPatient = false;
 
   /** Whoever makes an attempt must `end` it. */
   constructor(owner: AbortSignal, timeout: number, counters: RequestCounters) {
@@ -61,6 +64,11 @@ export class Attempt {
     this.#phase = 'irrevocable';
   }
 
+  /** Says that the server may work on this request for long without a word. If it never answers, that is final. */
+  bePatient(): void {
+    this.#isPatient = true;
+  }
+
   progress(): void {
     this.#silentTicks = 0;
   }
@@ -88,10 +96,12 @@ export class Attempt {
   #tick(): void {
     const preparing = this.#phase === 'preparing';
     const { timeouts, leastMs } = WAIT_FOR_CREDENTIALS;
-    const limit = preparing ? Math.max(timeouts * this.#timeout, leastMs) : this.#timeout;
+    const forServer = (this.#isPatient ? PATIENT_TIMEOUTS : 1) * this.#timeout;
+    const limit = preparing ? Math.max(timeouts * this.#timeout, leastMs) : forServer;
     if (this.#silentTicks++ < TICKS_PER_TIMEOUT * (limit / this.#timeout)) return;
     const message = `the ${preparing ? 'credential provider' : 'server'} was silent for ${limit} ms`;
     // The SDK would have another attempt wait for the same call of the provider.
-    this.#controller.abort(new RequestFailure(message, preparing ? 'none' : 'retry', { name: 'TimeoutError' }));
+    const remedy = preparing || this.#isPatient ? 'none' : 'retry';
+    this.#controller.abort(new RequestFailure(message, remedy, { name: 'TimeoutError' }));
   }
 }

@@ -38,9 +38,13 @@ const REMEDIES: Readonly<Record<number, Remedy>> = {
   504: 'retry',
 };
 
+/** The codes with which AWS's services, and those behind S3 such as KMS, ask us to slow down under any status. */
+const THROTTLED =
+  /Throttl|^(SlowDown|TooManyRequests(Exception)?|(Bandwidth|Request)LimitExceeded|PriorRequestNotComplete|(LimitExceeded|ProvisionedThroughputExceeded|TransactionInProgress)Exception)$/;
+
 /** What the network does by itself. A refused certificate, say, would only be refused again. */
 const TRANSIENT =
-  /^(E(CONN\w+|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)(UNREACH|DOWN)|ADDRNOTAVAIL)|HPE_\w+|ERR_STREAM_PREMATURE_CLOSE|TimeoutError)$/;
+  /^(E(CONN\w+|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)(UNREACH|DOWN)|ADDRNOTAVAIL)|HPE_\w+|UND_ERR_(SOCKET|\w+_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH)|ERR_STREAM_PREMATURE_CLOSE|TimeoutError)$/;
 
 /**
  * Why one attempt failed. It stands in for the errors of the SDK and of Node, also as a `cause`, because those can carry
@@ -79,10 +83,13 @@ export function failureOf(error: unknown): RequestFailure | undefined {
   return error instanceof SpillwayError && error.cause instanceof RequestFailure ? error.cause : undefined;
 }
 
-/** A reply with the status of an error. `retryAfter` is the header, in seconds or as a date. */
-export function refusal(status: number, message: string, name?: string, retryAfter = '0'): RequestFailure {
-  const retryAfterMs = 1000 * Number(retryAfter) || Date.parse(retryAfter) - Date.now();
-  return new RequestFailure(message, REMEDIES[status] ?? 'none', {
+/**
+ * A reply with the status of an error. `retryAfter` is the header, in seconds or as a date. A date counts from the
+ * reply's own `date`, since our clock may differ from the server's.
+ */
+export function refusal(status: number, message: string, name = 'Error', retryAfter = '0', date = ''): RequestFailure {
+  const retryAfterMs = 1000 * Number(retryAfter) || Date.parse(retryAfter) - (Date.parse(date) || Date.now());
+  return new RequestFailure(message, THROTTLED.test(name) ? 'slow down' : (REMEDIES[status] ?? 'none'), {
     name,
     status,
     retryAfterMs: Math.max(0, retryAfterMs || 0),
@@ -97,7 +104,9 @@ export function badReply(problem: string): RequestFailure {
 /** Any error of an attempt as a failure, with nothing but its name and message. */
 export function asFailure(error: unknown): RequestFailure {
   if (error instanceof RequestFailure) return error;
-  const { name, message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
+  // `fetch` reports whatever the network does as a TypeError, and the reason as its cause.
+  const reason = error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
+  const { name, message, code }: NodeJS.ErrnoException = reason instanceof Error ? reason : new Error(String(reason));
   const remedy = TRANSIENT.test(code ?? '') || TRANSIENT.test(name) ? 'retry' : 'none';
   return new RequestFailure(message || 'the connection failed', remedy, { name: code ?? name });
 }

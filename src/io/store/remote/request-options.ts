@@ -1,6 +1,7 @@
 import { describeValue, invalidPlan } from '../../../plan/mistakes.js';
+import { checkObjectOptions, type ObjectOptions } from './object-options.js';
 
-/** How long requests are waited for, and how often they are repeated. */
+/** What requests carry, how long they are waited for, and how often they are repeated. */
 export interface RequestOptions {
   /**
    * The milliseconds that a request may go without progress: while it connects, waits for the reply, or moves a body.
@@ -11,14 +12,21 @@ export interface RequestOptions {
   readonly retries?: number;
   /** The most requests in flight. Default 32 for a scan, and 8 parts for a writer. */
   readonly concurrency?: number;
+  /** What S3 needs on each request, such as `ServerSideEncryption`, `SSECustomerKey` or `RequestPayer`. */
+  readonly objectOptions?: ObjectOptions;
 }
 
 export type RequestSettings = Required<RequestOptions>;
 
-export const REQUEST_OPTIONS: readonly (keyof RequestOptions)[] = ['concurrency', 'timeout', 'retries'];
+export const REQUEST_OPTIONS: readonly (keyof RequestOptions)[] = [
+  'concurrency',
+  'timeout',
+  'retries',
+  'objectOptions',
+];
 
 /** Eight retries outlast about five seconds of failures. */
-export const DEFAULT_REQUESTS: RequestSettings = { timeout: 10_000, retries: 8, concurrency: 32 };
+export const DEFAULT_REQUESTS: RequestSettings = { timeout: 10_000, retries: 8, concurrency: 32, objectOptions: {} };
 
 /** Checks a group of options, such as `read`, whose names may be any of `names`. */
 export function checkRequestOptions(
@@ -39,5 +47,5 @@ export function checkRequestOptions(
   expect(Number.isFinite(timeout) && timeout > 0, 'timeout', 'a finite number of milliseconds above 0');
   expect(Number.isInteger(retries) && retries >= 0, 'retries', 'a whole number from 0 up');
   expect(Number.isInteger(concurrency) && concurrency > 0, 'concurrency', 'a whole number above 0');
-  return { timeout, retries, concurrency };
+  return { timeout, retries, concurrency, objectOptions: checkObjectOptions(group, options.objectOptions) };
 }

@@ -21,8 +21,16 @@ const UNSIGNED: S3ClientConfig = {
 
 const ENVIRONMENT: S3ClientConfig = {};
 
-/** By the `s3` option, the regions of those buckets that turned out not to be in its own. */
-const knownRegions = new WeakMap<object, Map<string, string>>();
+/** What a bucket's refusals have shown of it. */
+export interface BucketTraits {
+  /** Its region, if that is not the client's. */
+  region?: string;
+  /** Whether it takes an upload only with a checksum. */
+  wantsChecksum?: boolean;
+}
+
+/** By the `s3` option and the bucket's name. */
+const knownBuckets = new WeakMap<object, Map<string, BucketTraits>>();
 
 /** The caller's client, or one that is made for a run. It costs nothing until it is first asked for. */
 export class ClientLease {
@@ -36,12 +44,12 @@ export class ClientLease {
     this.#concurrency = concurrency;
   }
 
-  /** Regions by bucket, shared by all the runs that are given the same client or config. */
-  get regions(): Map<string, string> {
+  /** By the bucket's name, and shared by all the runs that are given the same client or config. */
+  get buckets(): Map<string, BucketTraits> {
     const { s3 = ENVIRONMENT } = this.#options;
-    const regions = knownRegions.get(s3) ?? new Map<string, string>();
-    knownRegions.set(s3, regions);
-    return regions;
+    const buckets = knownBuckets.get(s3) ?? new Map<string, BucketTraits>();
+    knownBuckets.set(s3, buckets);
+    return buckets;
   }
 
   open(): Promise<{ sdk: Sdk; client: S3Client }> {

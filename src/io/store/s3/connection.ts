@@ -4,10 +4,11 @@ import { unlessAborted } from '../../../streams/abortable.js';
 import { type S3Address, s3Url } from '../address.js';
 import type { Attempt } from '../remote/attempt.js';
 import { type Action, RequestFailure } from '../remote/failure.js';
+import { strongEtag } from '../remote/replies.js';
 import { type RequestContext, request } from '../remote/request.js';
 import type { Resource } from '../remote/transfer.js';
-import type { ClientLease, Sdk } from './client.js';
-import { hasExpired, rightRegion, type Signature, s3Failure, signatureOf } from './s3-errors.js';
+import type { BucketTraits, ClientLease, Sdk } from './client.js';
+import { hasExpired, rightRegion, type Signature, s3Failure, signatureOf, wantsChecksum } from './s3-errors.js';
 import { SocketPool } from './socket-pool.js';
 import { type Command, sendOnce } from './wire.js';
 
@@ -19,17 +20,28 @@ export type Send = <Input extends ServiceInputTypes, Output extends ServiceOutpu
 
 /** A line to S3 on someone's behalf. Its requests are limited, timed, retried, counted and cancelled. */
 export class S3Connection {
+  readonly context: RequestContext;
   readonly #lease: ClientLease;
-  readonly #context: RequestContext;
 
   constructor(lease: ClientLease, context: RequestContext) {
     this.#lease = lease;
-    this.#context = context;
+    this.context = context;
+  }
+
+  /** The same line, whose requests also end with `signal`. */
+  until(signal: AbortSignal): S3Connection {
+    const { settings, counters } = this.context;
+    const either = AbortSignal.any([this.context.signal, signal]);
+    return new S3Connection(this.#lease, { settings, counters, signal: either });
   }
 
   /** Runs `exchange` until it succeeds or is given up. It may throw a `badReply` to be run again. */
-  request<Result>(action: Action, address: S3Address, exchange: (send: Send) => Promise<Result>): Promise<Result> {
-    return this.#request(action, address, (attempt) => exchange(this.#sender(attempt, action, address)));
+  request<Result>(
+    action: Action,
+    address: S3Address,
+    exchange: (send: Send, attempt: Attempt) => Promise<Result>,
+  ): Promise<Result> {
+    return this.#request(action, address, (attempt) => exchange(this.#sender(attempt, action, address), attempt));
   }
 
   /** An object, to be read. */
@@ -37,9 +49,18 @@ export class S3Connection {
     return {
       name: s3Url(address),
       request: (exchange) => this.#request('read', address, exchange),
-      get: async (attempt, range, pin) => {
-        const input = { Bucket: address.bucket, Key: address.key, Range: range, IfMatch: pin?.etag };
-        const reply = await this.#sender(attempt, 'read', address)((sdk) => new sdk.GetObjectCommand(input));
+      get: async (attempt, range, pin, asStored) => {
+        const input = { Bucket: address.bucket, Key: address.key, Range: range, IfMatch: strongEtag(pin) };
+        const reply = await this.#sender(
+          attempt,
+          'read',
+          address,
+        )((sdk) => {
+          const command = new sdk.GetObjectCommand(input);
+          // After signing, since Google Cloud Storage changes this header before it checks a signature.
+          if (asStored) command.middlewareStack.add(acceptGzip, { step: 'deserialize' });
+          return command;
+        });
         return {
           status: reply.$metadata.httpStatusCode ?? 0,
           contentRange: reply.ContentRange,
@@ -57,32 +78,45 @@ export class S3Connection {
     exchange: (attempt: Attempt) => Promise<Result>,
   ): Promise<Result> {
     const { client } = await this.#lease.open();
-    return request(this.#context, SocketPool.of(client).slots, action, s3Url(address), exchange);
+    return request(this.context, SocketPool.of(client).slots, action, s3Url(address), exchange);
   }
 
   #sender(attempt: Attempt, action: Action, { bucket }: S3Address): Send {
     return async (command, onSent) => {
       const { sdk, client } = await this.#lease.open();
-      const { regions } = this.#lease;
-      const region = regions.get(bucket);
+      const { buckets } = this.#lease;
+      const traits = buckets.get(bucket) ?? {};
+      const learn = (more: BucketTraits) => buckets.set(bucket, { ...buckets.get(bucket), ...more });
+      const { objectOptions } = this.context.settings;
       let signature: Signature | undefined;
       const onSigned = (headers: Readonly<Record<string, string>>): void => {
         signature = signatureOf(headers);
         onSent?.();
       };
+      const handling = { ...traits, objectOptions, changes: action === 'write', onSigned };
       try {
-        return await sendOnce(client, command(sdk), attempt, { region, changes: action === 'write', onSigned });
+        return await sendOnce(sdk, client, command(sdk), attempt, handling);
       } catch (error) {
         attempt.signal.throwIfAborted();
         const failure = s3Failure(error, signature);
         const right = rightRegion(error);
-        const moved = right !== undefined && right !== (signature?.region ?? region);
-        if (moved) regions.set(bucket, right);
-        const corrected = moved || (hasExpired(failure) && signature && (await renew(client, signature, attempt)));
+        const moved = right !== undefined && right !== (signature?.region ?? traits.region);
+        if (moved) learn({ region: right });
+        const lackedChecksum = !traits.wantsChecksum && wantsChecksum(failure);
+        if (lackedChecksum) learn({ wantsChecksum: true });
+        const corrected =
+          moved || lackedChecksum || (hasExpired(failure) && signature && (await renew(client, signature, attempt)));
         throw corrected ? new RequestFailure(failure.message, 'corrected', failure) : failure;
       }
     };
   }
+}
+
+function acceptGzip<Args extends { request: unknown }, Result>(next: (args: Args) => Result): (args: Args) => Result {
+  return (args) => {
+    (args.request as { headers: Record<string, string> }).headers['accept-encoding'] = 'gzip';
+    return next(args);
+  };
 }
 
 /** Whether the client has other credentials than those that expired, once its provider has been asked if need be. */

@@ -3,7 +3,8 @@ import type { Readable } from 'node:stream';
 import type { CompletedPart } from '@aws-sdk/client-s3';
 import type { S3Address } from '../address.js';
 import { badReply, failureOf, RequestFailure } from '../remote/failure.js';
-import type { S3Connection } from './connection.js';
+import { completeUpload } from './completion.js';
+import type { S3Connection, Send } from './connection.js';
 
 /** The object's metadata by which a write knows its own result. */
 const WRITE_ID = 'spillway-write-id';
@@ -35,29 +36,26 @@ export class MultipartUpload {
     this.#creating ??= this.#create();
     const input = { ...this.#object, UploadId: await this.#creating, PartNumber: index + 1, Body };
     this.#parts[index] = await this.#connection.request('write', this.#address, async (send) => {
-      const { ETag } = await send((sdk) => new sdk.UploadPartCommand({ ...input }));
-      if (!ETag) throw badReply('did not confirm a part');
-      return { PartNumber: input.PartNumber, ETag };
+      const reply = await send((sdk) => new sdk.UploadPartCommand({ ...input }));
+      if (!reply.ETag) throw badReply('did not confirm a part');
+      // An upload that was begun with an algorithm is completed with each part's checksum.
+      const checksum = `Checksum${this.#connection.context.settings.objectOptions.ChecksumAlgorithm}`;
+      const checksums = Object.entries(reply).filter(([name]) => name === checksum);
+      return { PartNumber: input.PartNumber, ETag: reply.ETag, ...Object.fromEntries(checksums) };
     });
   }
 
   /** Makes the object of the parts, which must all have been sent. */
   async complete(): Promise<void> {
     const input = { ...this.#object, UploadId: this.#open, MultipartUpload: { Parts: this.#parts } };
-    let sent = 0;
-    try {
-      await this.#connection.request('write', this.#address, async (send) => {
-        const { ETag } = await send(
-          (sdk) => new sdk.CompleteMultipartUploadCommand(input),
-          () => sent++,
-        );
+    await completeUpload(this.#connection, {
+      address: this.#address,
+      async complete(send, onSent) {
+        const { ETag } = await send((sdk) => new sdk.CompleteMultipartUploadCommand(input), onSent);
         if (!ETag) throw badReply('did not confirm the object');
-      });
-    } catch (error) {
-      // After a lost reply, the next attempt finds the upload gone because it has succeeded.
-      const isInDoubt = sent > 1 || failureOf(error)?.remedy === 'retry';
-      if (!(isInDoubt && (await this.#isWritten().catch(() => false)))) throw error;
-    }
+      },
+      isWritten: (send) => this.#isWritten(send),
+    });
     this.#open = undefined;
   }
 
@@ -92,15 +90,13 @@ export class MultipartUpload {
     });
   }
 
-  #isWritten(): Promise<boolean> {
-    return this.#connection.request('read', this.#address, async (send) => {
-      const { Metadata, Body, ETag } = await send(
-        (sdk) => new sdk.GetObjectCommand({ ...this.#object, Range: 'bytes=0-0' }),
-      );
-      (Body as Readable).destroy();
-      if (!ETag) throw badReply('sent something other than the object');
-      return Metadata?.[WRITE_ID] === this.#writeId;
-    });
+  async #isWritten(send: Send): Promise<boolean> {
+    const { Metadata, Body, ETag } = await send(
+      (sdk) => new sdk.GetObjectCommand({ ...this.#object, Range: 'bytes=0-0' }),
+    );
+    (Body as Readable).destroy();
+    if (!ETag) throw badReply('sent something other than the object');
+    return Metadata?.[WRITE_ID] === this.#writeId;
   }
 
   async #abort(connection: S3Connection, UploadId: string): Promise<void> {

@@ -3,6 +3,7 @@ import type { BudgetShare } from '../../../memory/budget.js';
 import type { RequestCounters } from '../remote/attempt.js';
 import { ClientLease, type StoreOptions } from './client.js';
 import { S3Connection } from './connection.js';
+import { contentTypeOf } from './content-types.js';
 import { PartMemory } from './part-memory.js';
 import { checkWriteOptions, type WriteOptions, type WriteSettings } from './write-options.js';
 
@@ -35,9 +36,11 @@ export class Uploader {
   #memory: PartMemory | undefined;
   #isUsed = false;
 
-  /** Whoever makes one must `close` it. */
-  constructor(options: UploadOptions = {}) {
-    this.#settings = checkWriteOptions(options.write);
+  /** Whoever makes one must `close` it. The `extension` of the format's files gives the objects their content type. */
+  constructor(options: UploadOptions = {}, extension = '') {
+    const settings = checkWriteOptions(options.write);
+    const objectOptions = { ContentType: contentTypeOf(extension), ...settings.objectOptions };
+    this.#settings = { ...settings, objectOptions };
     this.#lease = new ClientLease(options, this.#settings.concurrency);
   }
 
