@@ -5,12 +5,13 @@ import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { S3ClientConfig } from '@aws-sdk/client-s3';
 import { type Bucket, objectInMemory, objectOnDisk } from './loopback-s3/bucket.js';
+import { deleteObjects } from './loopback-s3/delete-objects.js';
 import { getObject } from './loopback-s3/get-object.js';
 import { listObjects } from './loopback-s3/list-objects.js';
 import { type Reply, sendReply } from './loopback-s3/reply.js';
 import { describeRequest, type Fault, parseRequest, type S3Request } from './loopback-s3/requests.js';
 import { answerUpload, isIntact, metadataOf, type Upload } from './loopback-s3/uploads.js';
-import { errorReply, textsOf, xmlReply } from './loopback-s3/xml.js';
+import { errorReply } from './loopback-s3/xml.js';
 
 export type { Fault, S3Request };
 
@@ -181,8 +182,9 @@ export class LoopbackS3 {
         bucket.set(key, objectInMemory(body, metadataOf(request)));
         return { status: 200, headers: { etag: bucket.get(key)!.etag } };
       case 'DELETE':
-        for (const doomed of key === '' ? textsOf(body, 'Key') : [key]) bucket.delete(doomed);
-        return key === '' ? xmlReply('DeleteResult', []) : { status: 204 };
+        if (key === '') return deleteObjects(bucket, body, fault);
+        bucket.delete(key);
+        return { status: 204 };
       default:
         return errorReply(501);
     }

@@ -2,8 +2,9 @@
 import type { Batches } from '../compute/column.js';
 import type { FileWriter } from '../io/file-writer.js';
 import { type FolderLayout, keyFields } from '../io/folder-layout.js';
+import type { FileStart } from '../io/folder-write.js';
 import { partitionPieces } from '../io/partition-pieces.js';
-import type { Field, Schema } from '../plan/types.js';
+import type { Schema } from '../plan/types.js';
 import type { FileFormat } from './encode-file.js';
 import { executeInto, type Hooks, type Plan } from './execute.js';
 import { onCallingThread } from './flow.js';
@@ -11,13 +12,6 @@ import { metered } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import type { Run } from './run.js';
 import { waitedFor } from './timing.js';
-
-/** Says that the bytes after it are a new file's. */
-export interface FileStart {
-  /** Relative to the destination, and empty without partitions. */
-  readonly folder: string;
-  readonly keys: readonly Field[];
-}
 
 /** A file with a largest size grows in steps of about this part of it. */
 const STEP = 1 / 8;

@@ -1,22 +1,12 @@
 // Runs a plan into its destination: one file, or a folder of them.
-import { quote, SpillwayError } from '../errors.js';
-import {
-  checkExisting,
-  checkFolderOptions,
-  FOLDER_OPTIONS,
-  type FolderLayout,
-  type FolderOptions,
-  replacedFiles,
-} from '../io/folder-layout.js';
+import { checkFolderOptions, FOLDER_OPTIONS, type FolderOptions } from '../io/folder-layout.js';
+import { writeFolder } from '../io/folder-write.js';
 import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
-import { FileSet } from '../io/store/file-set.js';
-import { type Folder, openFolder } from '../io/store/folder.js';
+import { openFolder } from '../io/store/folder.js';
 import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
-import type { SinkControl } from '../io/store/sinks/sink.js';
 import { invalidPlan } from '../plan/mistakes.js';
-import type { Field } from '../plan/types.js';
 import { encodeFile } from './encode-file.js';
-import { encodeFolder, type FileStart } from './encode-folder.js';
+import { encodeFolder } from './encode-folder.js';
 import type { Hooks, Plan } from './execute.js';
 import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
 import type { RunOptions } from './options.js';
@@ -25,50 +15,6 @@ import { closeUnread } from './stream-inputs.js';
 
 /** What every writer takes, besides the options of its format. `Name` is the name of a column. */
 export type OutputOptions<Name extends string = string> = FolderOptions<Name> & UploadOptions & RunOptions;
-
-/** Old files go only once all the new ones are complete, and a failure before that removes the new ones. */
-async function writeFolder(
-  folder: Folder,
-  layout: FolderLayout,
-  extension: string,
-  output: AsyncIterable<FileStart | Uint8Array>,
-  control: SinkControl,
-): Promise<void> {
-  control.signal.throwIfAborted();
-  if (await folder.isFile()) {
-    const name = quote(folder.name.replace(/\/$/, ''));
-    throw new SpillwayError(
-      'ALREADY_EXISTS',
-      `${name} is a file, and this write makes a folder. Remove it, or choose another name.`,
-    );
-  }
-  const existing = await folder.list();
-  checkExisting(layout, folder.name, existing);
-  const files = new FileSet(folder, extension, control);
-  const written: string[] = [];
-  let keys: readonly Field[] = [];
-  let replaced: readonly string[];
-  const fail = (error: unknown): never => {
-    control.fail(error);
-    throw error;
-  };
-  try {
-    for await (const item of output) {
-      // A failure stops the run before the loop closes it, or that would wait for work in flight.
-      await (item instanceof Uint8Array ? files.write(item) : files.next(item.folder)).catch(fail);
-      if (item instanceof Uint8Array) continue;
-      written.push(item.folder);
-      keys = item.keys;
-    }
-    replaced = replacedFiles(layout, keys, existing, written);
-    await files.commit();
-  } catch (error) {
-    control.fail(error);
-    await files.discard(control.signal.reason);
-    throw control.signal.reason;
-  }
-  await folder.delete(replaced);
-}
 
 /** Writes a plan's rows in a format. The destination and the run each stop the other when they fail. */
 export async function write<Format extends OutputFormat>(
@@ -84,7 +30,7 @@ export async function write<Format extends OutputFormat>(
   const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
   const interrupt = (reason: unknown): void => closed.abort(reason);
   const started = performance.now();
-  const uploader = new Uploader(options);
+  const uploader = new Uploader(options, format.extension);
   let stats!: RunStats;
   let counted = { ...uploader.counters };
   const finish = (final: RunStats): void => {

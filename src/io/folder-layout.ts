@@ -74,6 +74,11 @@ const textsOf = (folders: readonly string[]): (string | null)[] =>
   partitionsOf(folders).flatMap((partition) => (partition ? [partition[1]] : []));
 const foldersOf = (path: string): string[] => path.split('/').slice(0, -1);
 
+function hasKeys(path: string, keys: readonly string[]): boolean {
+  const spell = (names: readonly string[]): string => JSON.stringify(names).toLowerCase();
+  return spell(partitionsOf(foldersOf(path)).flatMap((partition) => partition?.[0] ?? [])) === spell(keys);
+}
+
 /** Refuses a folder whose `files` the mode does not allow, or would leave beside new ones in another layout. */
 export function checkExisting({ keys, mode }: FolderLayout, folder: string, files: readonly string[]): void {
   if (mode === 'overwrite' || files.length === 0) return;
@@ -84,10 +89,7 @@ export function checkExisting({ keys, mode }: FolderLayout, folder: string, file
         'Set mode to "append", "overwritePartitions" or "overwrite".',
     );
   }
-  const spell = (names: readonly string[]): string => JSON.stringify(names).toLowerCase();
-  const stray = files.find(
-    (path) => spell(partitionsOf(foldersOf(path)).flatMap((partition) => partition?.[0] ?? [])) !== spell(keys),
-  );
+  const stray = files.find((path) => !hasKeys(path, keys));
   if (stray === undefined) return;
   const ours = keys.length === 0 ? 'has no partitions' : `is partitioned by ${keys.map(quote).join(', ')}`;
   throw new SpillwayError(
@@ -108,28 +110,40 @@ function identify(texts: readonly (string | null)[], keys: readonly Field[]): st
   return JSON.stringify(values);
 }
 
-/** Which of the `files` that were there before must go, once new ones are complete in the folders that were `written`. */
-export function replacedFiles(
-  { mode }: FolderLayout,
+/** Gives a function that finds those of `files` which are in the same partition as a folder of this write. */
+export function partitionFinder(
   keys: readonly Field[],
   files: readonly string[],
-  written: readonly string[],
-): readonly string[] {
-  if (mode !== 'overwritePartitions') return mode === 'overwrite' ? files : [];
-  const replaced = new Set(written.map((folder) => identify(textsOf(folder.split('/')), keys)));
-  const firsts = new Map<string, { readonly path: string; readonly spelling: string }>();
-  return files.filter((path) => {
-    const texts = textsOf(foldersOf(path));
-    const identity = identify(texts, keys);
-    if (!replaced.has(identity)) return false;
-    const spelling = JSON.stringify(texts);
-    const first = firsts.get(identity) ?? { path, spelling };
-    firsts.set(identity, first);
-    if (first.spelling === spelling) return true;
+): (folder: string) => readonly string[] {
+  const partitions = new Map<string, string[]>();
+  for (const path of files) {
+    const identity = identify(textsOf(foldersOf(path)), keys);
+    const paths = partitions.get(identity) ?? [];
+    partitions.set(identity, paths);
+    paths.push(path);
+  }
+  const spell = (path: string): string => JSON.stringify(textsOf(foldersOf(path)));
+  return (folder) => {
+    const paths = partitions.get(identify(textsOf(folder.split('/')), keys)) ?? [];
+    const spelling = spell(paths[0] ?? '');
+    const other = paths.find((path) => spell(path) !== spelling);
+    if (other === undefined) return paths;
     throw new SpillwayError(
       'SCHEMA_MISMATCH',
-      `${quote(first.path)} and ${quote(path)} are in different partitions as text, but in the same one by the types of ` +
+      `${quote(paths[0]!)} and ${quote(other)} are in different partitions as text, but in the same one by the types of ` +
         'this write. Cast its keys to text, to say which is to be replaced.',
     );
-  });
+  };
+}
+
+/** Of the files that others have `added` during a write, those that cannot stay beside its own in the `written` folders. */
+export function conflictsAmong(
+  layout: FolderLayout,
+  keys: readonly Field[],
+  added: readonly string[],
+  written: Iterable<string>,
+): readonly string[] {
+  if (layout.mode === 'error' || layout.mode === 'overwrite') return added;
+  const strays = added.filter((path) => !hasKeys(path, layout.keys));
+  return strays.length > 0 || layout.mode === 'append' ? strays : [...written].flatMap(partitionFinder(keys, added));
 }

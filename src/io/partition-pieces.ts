@@ -7,15 +7,28 @@ import { splitRows } from '../compute/split.js';
 import { decodeStrings } from '../compute/strings.js';
 import { slice, sliceBatch } from '../compute/take.js';
 import { RunMarker } from '../compute/window/run-marker.js';
+import { quote, SpillwayError } from '../errors.js';
 import { Arena } from '../memory/arena.js';
 import type { Field, Schema } from '../plan/types.js';
 import { formatFolder } from './hive.js';
+
+/** Spark refuses a whole table that has a folder `key=`, and Hive's folder for it would turn the text into null. */
+function emptyKey(name: string): SpillwayError {
+  const key = quote(name);
+  return new SpillwayError(
+    'INVALID_VALUE',
+    `The partition key ${key} is empty text in some rows, which cannot name a folder. Give those rows another value, or ` +
+      `make them null with .derive({ ${key}: when(col(${key}).neq(''), col(${key})) }).`,
+  );
+}
 
 function folderAt(arena: Arena, keys: readonly Field[], columns: readonly Column[], row: number): string {
   const names = keys.map(({ name, type }, index) => {
     const text = formatColumn(arena, slice(arena, columns[index]!, row, 1), type);
     const isNull = text.validity !== 0 && !bitAt(arena.heap, text.validity, 0);
-    return formatFolder(name, isNull ? null : decodeStrings(arena, text)[0]!);
+    const value = isNull ? null : decodeStrings(arena, text)[0]!;
+    if (value === '') throw emptyKey(name);
+    return formatFolder(name, value);
   });
   return names.join('/');
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { openDuckDB } from '../../bench/duckdb.js';
-import { fromRows, range, scanArrow, scanCsv, scanNdjson, scanParquet } from '../../src/index.js';
+import { col, fromRows, range, scanArrow, scanCsv, scanNdjson, scanParquet, when } from '../../src/index.js';
 import { seededFaults, startServer } from './s3-fixtures.js';
 
 let root: string;
@@ -48,7 +48,7 @@ describe.each(['disk', 'S3'])('a folder on %s', (store) => {
       '100%',
       '%2F',
       'é +',
-      '',
+      ' ',
       null,
       '__HIVE_DEFAULT_PARTITION__',
       '\n',
@@ -76,6 +76,16 @@ describe.each(['disk', 'S3'])('a folder on %s', (store) => {
       code: 'SCHEMA_MISMATCH',
     });
     expect(await read()).toEqual([1]);
+  });
+
+  it('refuses empty text as a key, and names a remedy that works', async () => {
+    const rows = fromRows(['a', ''].map((key, n) => ({ n, month: 1, key })));
+    const options = { partitionBy: ['month', 'key'] };
+    const error = await write(rows, options).catch((error) => error);
+    expect([error.code, list()]).toEqual(['INVALID_VALUE', []]);
+    const remedy = new Function('rows', 'when', 'col', `return rows${/\.derive\(.*\)/.exec(error.message)![0]}`);
+    await write(remedy(rows, when, col), options);
+    expect(await scanParquet(location, s3).sort('n').select('key').toArray()).toEqual([{ key: 'a' }, { key: null }]);
   });
 
   it('replaces a partition that is spelt another way', async () => {

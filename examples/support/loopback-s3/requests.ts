@@ -38,6 +38,8 @@ export type Fault =
   | { readonly type: 'cut'; readonly afterBytes: number }
   /** Answers only once a promise has settled. */
   | { readonly type: 'wait'; readonly until: Promise<unknown> }
+  /** Answers a bulk delete, but refuses the keys that match. */
+  | { readonly type: 'keep'; readonly keys: RegExp }
   /** Answers a GET with the whole object and status 200. */
   | { readonly type: 'ignore-range' }
   /** Answers a GET with a range that starts a byte late. */

@@ -22,8 +22,10 @@ export function metadataOf({ headers }: S3Request): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, String(headers[name])]));
 }
 
-/** Whether a body is the one that was signed. */
+/** Whether a body is the one that was signed, and has the MD5 that was sent with it. */
 export function isIntact({ headers }: S3Request, body: Buffer): boolean {
+  const md5 = headers['content-md5'];
+  if (md5 !== undefined && md5 !== createHash('md5').update(body).digest('base64')) return false;
   const signed = String(headers['x-amz-content-sha256']);
   return !/^[\da-f]{64}$/.test(signed) || signed === createHash('sha256').update(body).digest('hex');
 }

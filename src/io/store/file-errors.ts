@@ -1,5 +1,6 @@
 import { getSystemErrorMap } from 'node:util';
 import { type ErrorCode, quote, SpillwayError } from '../../errors.js';
+import type { Action } from './remote/failure.js';
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   ENOENT: 'NOT_FOUND',
@@ -10,7 +11,7 @@ const CODES: Readonly<Record<string, ErrorCode>> = {
 };
 
 /** Turns a failure of `node:fs` into one of ours. */
-export function fileError(cause: unknown, action: 'read' | 'list' | 'write' | 'delete', path: string): SpillwayError {
+export function fileError(cause: unknown, action: Action | 'delete', path: string): SpillwayError {
   if (cause instanceof SpillwayError) return cause;
   const { code = '', errno = 0, message } = cause as NodeJS.ErrnoException;
   // Node's own message names the path of the system call, which may be a temporary file's.
@@ -21,4 +22,14 @@ export function fileError(cause: unknown, action: 'read' | 'list' | 'write' | 'd
 /** For `catch`: turns "there is nothing at this path" into `undefined`, and rethrows every other failure. */
 export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
   if (CODES[error.code ?? ''] !== 'NOT_FOUND') throw error;
+}
+
+/** The first failure of a deletion, with the files that it has left. */
+export function leaving({ code, message, cause }: SpillwayError, leftBehind: readonly string[]): SpillwayError {
+  return new SpillwayError(code, message, { cause, leftBehind });
+}
+
+/** For `catch`: passes over a call on a descriptor that Node's permission model forbids whatever the file. */
+export function ignoreForbidden(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ERR_ACCESS_DENIED') throw error;
 }

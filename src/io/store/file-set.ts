@@ -6,16 +6,23 @@ import type { Sink, SinkControl } from './sinks/sink.js';
 /** Small files are mostly waiting, for a request or for the disk, so this many may be completing at once. */
 const COMMITS_AT_ONCE = 8;
 
+/** The id of the write that made a file, if it was one of ours. */
+export function writeIdOf(path: string): string | undefined {
+  return /(?:^|\/)part-([\da-f-]{36})-\d{8,}\.[^/]*$/.exec(path)?.[1];
+}
+
 /** The new files of one write to a folder, made one after another. Either `commit` succeeds, or `discard` must follow. */
 export class FileSet {
+  /** In every name, so that no other write's file is ever taken for one of these. */
+  readonly id = randomUUID();
   readonly #folder: Folder;
   readonly #extension: string;
   readonly #control: SinkControl;
-  /** In every name, so that no other write's file is ever replaced or removed. */
-  readonly #id = randomUUID();
-  readonly #paths: string[] = [];
+  /** The files that are in place, or may be. */
+  readonly #paths = new Set<string>();
   readonly #commits = new Set<Promise<void>>();
-  #sink: Sink | undefined;
+  #count = 0;
+  #current: { readonly path: string; readonly sink: Sink; readonly permitted?: Promise<void> } | undefined;
 
   constructor(folder: Folder, extension: string, control: SinkControl) {
     this.#folder = folder;
@@ -23,19 +30,22 @@ export class FileSet {
     this.#control = control;
   }
 
-  /** Ends the current file, and starts one in `subfolder`, which may be empty. Names sort in the order of writing. */
-  async next(subfolder: string): Promise<void> {
+  /**
+   * Ends the current file, and starts one in `subfolder`, which may be empty. Names sort in the order of writing.
+   * It does not appear before `permitted` has resolved.
+   */
+  async next(subfolder: string, permitted?: Promise<void>): Promise<void> {
     this.#endFile();
     if (this.#commits.size >= COMMITS_AT_ONCE) await Promise.race(this.#commits);
     this.#control.signal.throwIfAborted();
-    const number = String(this.#paths.length).padStart(8, '0');
-    const path = posix.join(subfolder, `part-${this.#id}-${number}${this.#extension}`);
-    this.#sink = await this.#folder.open(path, this.#control);
-    this.#paths.push(path);
+    const number = String(this.#count++).padStart(8, '0');
+    const path = posix.join(subfolder, `part-${this.id}-${number}${this.#extension}`);
+    const sink = await this.#folder.open(path, this.#control);
+    this.#current = { path, sink, permitted };
   }
 
   write(chunk: Uint8Array): Promise<void> {
-    return this.#sink!.write(chunk);
+    return this.#current!.sink.write(chunk);
   }
 
   /** Resolves when every file is complete. */
@@ -45,23 +55,33 @@ export class FileSet {
     this.#control.signal.throwIfAborted();
   }
 
-  /** Removes every file that it has begun. The failure that led here is the one to report, so it never rejects. */
+  /** A file of the set that a listing of the folder lacks. Names are compared, since a disk may respell their folders. */
+  firstMissing(listed: readonly string[]): string | undefined {
+    const names = new Set(listed.filter((path) => path.includes(this.id)).map((path) => posix.basename(path)));
+    return [...this.#paths].find((path) => !names.has(posix.basename(path)));
+  }
+
+  /** Removes every file that it has begun, and rejects as the folder's `delete` does. */
   async discard(reason: unknown): Promise<void> {
-    await Promise.all([this.#sink?.discard(reason), ...this.#commits]);
-    await this.#folder.delete(this.#paths).catch(() => {});
+    await Promise.all([this.#current?.sink.discard(reason), ...this.#commits]);
+    await this.#folder.delete([...this.#paths]);
   }
 
   #endFile(): void {
-    const sink = this.#sink;
-    if (!sink) return;
-    this.#sink = undefined;
-    const committed = sink
-      .commit()
-      .catch((error: unknown) => {
+    if (!this.#current) return;
+    const { path, sink, permitted } = this.#current;
+    this.#current = undefined;
+    const commit = async (): Promise<void> => {
+      try {
+        await permitted;
+        this.#paths.add(path);
+        await sink.commit();
+      } catch (error) {
         this.#control.fail(error);
-        return sink.discard(error);
-      })
-      .finally(() => this.#commits.delete(committed));
+        await sink.discard(error);
+      }
+    };
+    const committed = commit().finally(() => this.#commits.delete(committed));
     this.#commits.add(committed);
   }
 }

@@ -12,17 +12,24 @@ export interface Folder {
   /** Whether a file has its name, which a scan would read in its place. */
   isFile(): Promise<boolean>;
   /** The data files below it, in byte order: those that a scan of it would read. None if it does not exist. */
-  list(): Promise<string[]>;
+  list(signal?: AbortSignal): Promise<string[]>;
   /** Starts a file, which appears when the sink is committed. Local folders are made as needed. */
   open(path: string, control: SinkControl): Promise<Sink>;
+  /** Removes the temporary files of writers that were killed. It never rejects. */
+  removeAbandoned(): Promise<void>;
+  /** Rejects if these files, which `list` gave, may not be deleted, as far as that shows without deleting one. */
+  checkDeletable(paths: readonly string[]): Promise<void>;
+  /** Makes the names of the files in these subfolders survive a crash of the machine. */
+  sync(subfolders: readonly string[]): Promise<void>;
   /**
    * Removes files, whether or not they exist, and the local folders below this one that they leave empty.
-   * It works after an abort too, so that a write that failed can remove its own.
+   * It works after an abort too, so that a write that failed can remove its own. If it rejects, the error's
+   * `leftBehind` has the files that may remain.
    */
   delete(paths: readonly string[]): Promise<void>;
 }
 
-/** Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing. */
+/** Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing that has none of its own. */
 export function openFolder(location: string | URL, uploader: Uploader, signal: AbortSignal): Folder {
   const address = parseAddress(location);
   if (address.store === 'http') {
@@ -44,13 +51,16 @@ export function openFolder(location: string | URL, uploader: Uploader, signal: A
   return {
     name: folder.name,
     isFile: () => folder.isFile(),
-    async list() {
-      const paths = await folder.list();
+    async list(until = signal) {
+      const paths = await folder.list(until);
       // Another writer's key may have an empty name or a backslash in it, and must still be replaceable.
       for (const path of paths) if (/^\/|\/\/|\\/.test(path)) listed.add(path);
       return paths;
     },
     open: async (path, control) => folder.open(checked(path), control),
+    removeAbandoned: () => folder.removeAbandoned(),
+    checkDeletable: (paths) => folder.checkDeletable(paths),
+    sync: (subfolders) => folder.sync(subfolders),
     delete: async (paths) => folder.delete(paths.map((path) => (listed.has(path) ? path : checked(path)))),
   };
 }

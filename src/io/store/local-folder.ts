@@ -1,15 +1,33 @@
-import { lstat, mkdir, realpath, rmdir, stat, unlink } from 'node:fs/promises';
+import { lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
 import { join, posix, relative, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { quote, SpillwayError } from '../../errors.js';
-import { fileError, ignoreMissing } from './file-errors.js';
+import { fileError, ignoreMissing, leaving } from './file-errors.js';
 import { findDataFiles } from './file-store.js';
 import type { Folder } from './folder.js';
+import { FolderNames } from './folder-names.js';
 import { openFileSink } from './sinks/file-sink.js';
 import type { Sink, SinkControl } from './sinks/sink.js';
+import { removeAbandonedBelow, temporaryPath } from './temporary-files.js';
 
 /** Node has four threads for files, so more at once would only queue. */
-const DELETE_CONCURRENCY = 8;
+const CONCURRENCY = 8;
+
+/** Another writer may remove a folder, as empty, just after it was made for a file. It is made again this often. */
+const MOST_REMAKES = 5;
+
+/** In a folder with this bit, such as `/tmp`, only the owner of a file or of the folder may delete the file. */
+const STICKY = 0o1000;
+
+/** Windows and some network disks cannot sync a folder, and Node's permission model forbids it. */
+const CANNOT_SYNC: ReadonlySet<unknown> = new Set([
+  'EPERM',
+  'EISDIR',
+  'EINVAL',
+  'ENOTSUP',
+  'EBADF',
+  'ERR_ACCESS_DENIED',
+]);
 
 /** A folder on disk. It may itself be a symbolic link, but nothing is written or removed through one that leads out. */
 export class LocalFolder implements Folder {
@@ -17,6 +35,7 @@ export class LocalFolder implements Folder {
   readonly #signal: AbortSignal;
   /** Or a folder that was made for a file could be removed, as empty, before the file is in it. */
   readonly #inTurn = pLimit(1);
+  readonly #names = new FolderNames();
 
   constructor(path: string, signal: AbortSignal) {
     this.name = path;
@@ -31,42 +50,116 @@ export class LocalFolder implements Folder {
     );
   }
 
-  async list(): Promise<string[]> {
-    const files = await findDataFiles(this.name, this.#signal);
-    return files.map(({ name }) => relative(this.name, name).replaceAll(sep, '/'));
+  async list(signal: AbortSignal): Promise<string[]> {
+    const files = await findDataFiles(this.name, signal);
+    return Array.from(files, ({ name }) => relative(this.name, name).replaceAll(sep, '/'));
   }
 
   async open(path: string, control: SinkControl): Promise<Sink> {
     const target = join(this.name, path);
     const tidy = () => this.#removeEmpty([posix.dirname(path)]);
-    const sink = await this.#inTurn(async () => {
-      await mkdir(this.name, { recursive: true });
-      for (const folder of ancestry(posix.dirname(path)).reverse()) {
-        await mkdir(join(this.name, folder), { recursive: true });
-        await this.#checkInside(folder);
+    const create = async (remakes = 0): Promise<Sink> => {
+      try {
+        await mkdir(this.name, { recursive: true });
+        for (const folder of ancestry(posix.dirname(path)).reverse()) {
+          await this.#names.make(join(this.name, folder));
+          await this.#checkInside(folder);
+        }
+        if ((await lstat(target).catch(ignoreMissing))?.isSymbolicLink()) throw this.#leadsOut(path);
+        return await openFileSink(target, control, { sweeps: false });
+      } catch (error) {
+        if (remakes === MOST_REMAKES || fileError(error, 'write', target).code !== 'NOT_FOUND') throw error;
+        return create(remakes + 1);
       }
-      if ((await lstat(target).catch(ignoreMissing))?.isSymbolicLink()) throw this.#leadsOut(path);
-      return openFileSink(target, control);
-    }).catch(async (error: unknown) => {
+    };
+    const sink = await this.#inTurn(create).catch(async (error: unknown) => {
       await tidy();
       throw fileError(error, 'write', target);
     });
     return { ...sink, discard: (reason) => sink.discard(reason).then(tidy) };
   }
 
-  async delete(paths: readonly string[]): Promise<void> {
-    const folders = [...new Set(paths.map((path) => posix.dirname(path)))];
-    const rethrow = (path: string) => (error: unknown) => {
-      throw fileError(error, 'delete', join(this.name, path));
+  async removeAbandoned(): Promise<void> {
+    await removeAbandonedBelow(this.name, this.#signal);
+  }
+
+  async checkDeletable(paths: readonly string[]): Promise<void> {
+    const user = process.geteuid?.() ?? 0;
+    const check = async ([folder, files]: [string, string[]]): Promise<void> => {
+      this.#signal.throwIfAborted();
+      await this.#checkInside(folder);
+      // Only trying takes in all that may forbid it, such as access lists and a server that distrusts root.
+      const probe = await temporaryPath(join(this.name, folder));
+      await writeFile(probe, '', { flag: 'wx' });
+      await unlink(probe);
+      const { mode, uid } = await stat(join(this.name, folder));
+      if (!(mode & STICKY) || user === 0 || user === uid) return;
+      for (const file of files) {
+        if ((await lstat(file)).uid === user) continue;
+        throw new SpillwayError('ACCESS_DENIED', `Cannot delete ${quote(file)}: it belongs to another user.`);
+      }
     };
-    for (const folder of folders) await this.#checkInside(folder).catch(ignoreMissing).catch(rethrow(folder));
-    const limit = pLimit(DELETE_CONCURRENCY);
-    const removals = paths.map((path) =>
-      limit(() => unlink(join(this.name, path)).catch(ignoreMissing).catch(rethrow(path))),
-    );
-    await Promise.allSettled(removals);
-    await this.#removeEmpty(folders);
+    for (const entry of this.#byFolder(paths)) {
+      await check(entry)
+        .catch(ignoreMissing)
+        .catch((error: unknown) => {
+          this.#signal.throwIfAborted();
+          throw fileError(error, 'delete from', join(this.name, entry[0]));
+        });
+    }
+  }
+
+  async sync(subfolders: readonly string[]): Promise<void> {
+    const syncFolder = async (path: string): Promise<void> => {
+      try {
+        const handle = await open(path, 'r');
+        await handle.sync().finally(() => handle.close());
+      } catch (error) {
+        // A folder that is gone shows in the next listing.
+        const { code } = error as NodeJS.ErrnoException;
+        if (code !== 'ENOENT' && !CANNOT_SYNC.has(code)) throw fileError(error, 'write', path);
+      }
+    };
+    const folders = new Set(['.', ...subfolders.flatMap((folder) => ancestry(folder || '.'))]);
+    await pLimit(CONCURRENCY).map(folders, (folder) => syncFolder(join(this.name, folder)));
+  }
+
+  async delete(paths: readonly string[]): Promise<void> {
+    const folders = this.#byFolder(paths);
+    const limit = pLimit(CONCURRENCY);
+    const left: string[] = [];
+    let failure: SpillwayError | undefined;
+    async function remove(file: string, inside: Promise<void>): Promise<void> {
+      try {
+        await inside.then(() => unlink(file)).catch(ignoreMissing);
+      } catch (error) {
+        failure ??= fileError(error, 'delete', file);
+        left.push(file);
+      }
+    }
+    const removals = [...folders].flatMap(([folder, files]) => {
+      let inside: Promise<void> | undefined;
+      return files.map((file) =>
+        limit(() => {
+          inside ??= this.#checkInside(folder);
+          return remove(file, inside);
+        }),
+      );
+    });
     await Promise.all(removals);
+    await this.#removeEmpty([...folders.keys()]);
+    if (failure) throw leaving(failure, left.sort());
+  }
+
+  /** The full paths of files, by their relative folder. */
+  #byFolder(paths: readonly string[]): Map<string, string[]> {
+    const folders = new Map<string, string[]>();
+    for (const path of paths) {
+      const files = folders.get(posix.dirname(path)) ?? [];
+      folders.set(posix.dirname(path), files);
+      files.push(join(this.name, path));
+    }
+    return folders;
   }
 
   async #checkInside(folder: string): Promise<void> {

@@ -1,13 +1,15 @@
-import { quote } from '../../../errors.js';
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import { quote, type SpillwayError } from '../../../errors.js';
 import { type S3Address, s3Url } from '../address.js';
+import { leaving } from '../file-errors.js';
 import type { Folder } from '../folder.js';
-import { refusal } from '../remote/failure.js';
-import { dataFiles, inByteOrder } from '../selection.js';
+import { failureOf, refusal } from '../remote/failure.js';
 import { openS3Sink } from '../sinks/s3-sink.js';
 import type { Sink, SinkControl } from '../sinks/sink.js';
 import type { S3Connection } from './connection.js';
 import { asFolder, isDirectoryBucket, listPage } from './listing.js';
-import { PartitionWalk } from './partition-walk.js';
+import { findDataKeys } from './s3-store.js';
 import type { Uploader } from './uploader.js';
 
 /** S3's limit. */
@@ -40,32 +42,65 @@ export class S3Folder implements Folder {
     return page?.objects[0]?.key === key;
   }
 
-  async list(): Promise<string[]> {
-    const root = this.#root;
-    const objects = await new PartitionWalk(this.#connection, root, dataFiles, undefined).list(root.key);
-    return inByteOrder(objects.map(({ key }) => ({ name: key.slice(root.key.length) }))).map(({ name }) => name);
+  list(signal: AbortSignal): Promise<string[]> {
+    return findDataKeys(this.#uploader.connect(signal), this.#root);
   }
 
   async open(path: string, control: SinkControl): Promise<Sink> {
     return openS3Sink({ ...this.#root, key: this.#root.key + path }, this.#uploader, control);
   }
 
+  /** An object has no temporary file. */
+  async removeAbandoned(): Promise<void> {}
+
+  /** S3 judges the deletion of a key that does not exist as it would any other, so one is deleted in each folder. */
+  async checkDeletable(paths: readonly string[]): Promise<void> {
+    const name = `.spillway-${randomUUID()}`;
+    const beside = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1) + name + posix.extname(path);
+    for (const batch of this.#batches([...new Set(paths.map(beside))])) {
+      await this.#deleteBatch(this.#connection, batch, (key) => `refuses to delete in ${quote(posix.dirname(key))}`);
+    }
+  }
+
+  /** An object that S3 has confirmed is durable. */
+  async sync(): Promise<void> {}
+
   async delete(paths: readonly string[]): Promise<void> {
     const connection = this.#uploader.connect(new AbortController().signal);
+    const batches = this.#batches(paths);
+    let failure: SpillwayError | undefined;
     // One batch at a time: each key counts against the prefix's 3,500 writes a second.
-    for (let start = 0; start < paths.length; start += KEYS_PER_DELETE) {
-      let Objects = paths.slice(start, start + KEYS_PER_DELETE).map((path) => ({ Key: this.#root.key + path }));
-      await connection.request('delete from', this.#root, async (send) => {
-        const input = { Bucket: this.#root.bucket, Delete: { Objects, Quiet: true } };
-        const { Errors = [] } = await send((sdk) => new sdk.DeleteObjectsCommand(input));
-        const failed = Errors.filter(({ Code }) => Code !== 'NoSuchKey');
-        if (failed.length === 0) return;
-        const keys = new Set(failed.map(({ Key }) => Key));
-        const left = Objects.filter(({ Key }) => keys.has(Key));
-        if (left.length === failed.length) Objects = left;
-        const { Key = '', Code = '' } = failed[0]!;
-        throw refusal(STATUS_OF_CODE[Code] ?? 400, `the server kept ${quote(Key)}`, Code);
-      });
+    for (const batch of batches) {
+      try {
+        await this.#deleteBatch(connection, batch, (key) => `kept ${quote(key)}`);
+      } catch (error) {
+        failure ??= error as SpillwayError;
+        if (failureOf(error)?.remedy !== 'none') break; // Every other batch would use up its retries too.
+      }
     }
+    const urls = (keys: Set<string>): string[] => [...keys].map((key) => s3Url({ ...this.#root, key }));
+    if (failure) throw leaving(failure, batches.flatMap(urls));
+  }
+
+  #batches(paths: readonly string[]): Set<string>[] {
+    return Array.from({ length: Math.ceil(paths.length / KEYS_PER_DELETE) }, (_, index) => {
+      const batch = paths.slice(index * KEYS_PER_DELETE, (index + 1) * KEYS_PER_DELETE);
+      return new Set(batch.map((path) => this.#root.key + path));
+    });
+  }
+
+  /** Takes the keys that are gone out of `keys`. `describe` says what the server did with one that is not. */
+  #deleteBatch(connection: S3Connection, keys: Set<string>, describe: (key: string) => string): Promise<void> {
+    return connection.request('delete from', this.#root, async (send) => {
+      const input = { Bucket: this.#root.bucket, Delete: { Objects: [...keys].map((Key) => ({ Key })), Quiet: true } };
+      const { Errors = [] } = await send((sdk) => new sdk.DeleteObjectsCommand(input));
+      const failed = Errors.filter(({ Code }) => Code !== 'NoSuchKey');
+      const kept = new Set(failed.map(({ Key = '' }) => Key));
+      // A key that the server has respelt could be any of them.
+      if ([...kept].every((key) => keys.has(key))) for (const key of keys) if (!kept.has(key)) keys.delete(key);
+      if (failed.length === 0) return;
+      const { Key = '', Code = '' } = failed[0]!;
+      throw refusal(STATUS_OF_CODE[Code] ?? 400, `the server ${describe(Key)}`, Code);
+    });
   }
 }

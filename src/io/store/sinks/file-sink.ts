@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
-import { type FileHandle, lstat, open, readlink, realpath, rename, rm } from 'node:fs/promises';
+import { chmod, type FileHandle, lstat, open, readlink, realpath, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors.js';
-import { fileError, ignoreMissing } from '../file-errors.js';
+import { fileError, ignoreForbidden, ignoreMissing } from '../file-errors.js';
+import { keepInUse, removeAbandoned, temporaryPath } from '../temporary-files.js';
 import { openNodeSink } from './node-sink.js';
 import type { Sink, SinkControl } from './sink.js';
 
@@ -15,8 +15,11 @@ const PERMISSION_BITS = 0o777;
 /** A descriptor of a process by another name. It may lead to a regular file, which its holder expects to stay. */
 const DESCRIPTOR_PATH = /^\/(?:dev|proc\/\d+)\/fd\/\d+$/;
 
-/** Writes to a path: a regular file is replaced atomically, and a pipe or a device is written in place. */
-export async function openFileSink(path: string, control: SinkControl): Promise<Sink> {
+/**
+ * Writes to a path: a regular file is replaced atomically, and a pipe or a device is written in place. If it `sweeps`,
+ * it first removes the temporary files that killed writers have left beside the file.
+ */
+export async function openFileSink(path: string, control: SinkControl, { sweeps = true } = {}): Promise<Sink> {
   function rethrow(error: unknown): never {
     throw fileError(error, 'write', path);
   }
@@ -30,6 +33,7 @@ export async function openFileSink(path: string, control: SinkControl): Promise<
   if (target === '/dev/stderr') return openNodeSink(process.stderr, control);
 
   const isReplaceable = !DESCRIPTOR_PATH.test(target) && (stats?.isFile() ?? true);
+  if (isReplaceable && sweeps) await removeAbandoned(dirname(target));
   const sink = await (isReplaceable ? openReplacement(target, stats) : openInPlace(target)).catch(rethrow);
   return {
     write: (chunk) => sink.write(chunk).catch(rethrow),
@@ -57,22 +61,30 @@ async function openInPlace(target: string): Promise<Sink> {
 }
 
 async function openReplacement(target: string, old: Stats | undefined): Promise<Sink> {
-  // Beside the target, so that the rename stays on one file system, and hidden, so that scans of the folder skip it.
-  const temporary = join(dirname(target), `.spillway-${randomUUID()}.tmp`);
+  const temporary = await temporaryPath(dirname(target)); // Beside the target, so that the rename stays on one file system.
   const handle = await open(temporary, 'wx', old && old.mode & PERMISSION_BITS);
+  const release = keepInUse(temporary);
   return {
     write: (chunk) => handle.writeFile(chunk),
     async commit() {
-      if (old) await copyAccess(old, handle);
-      await handle.datasync(); // Or a crash could keep the rename and lose the bytes.
+      release();
+      if (old) await copyAccess(old, handle, temporary);
+      await handle.datasync().catch(ignoreForbidden); // Or a crash could keep the rename and lose the bytes.
       await handle.close();
       await rename(temporary, target);
     },
-    discard: () => handle.close().finally(() => rm(temporary, { force: true })),
+    discard() {
+      release();
+      return handle.close().finally(() => rm(temporary, { force: true }));
+    },
   };
 }
 
-async function copyAccess({ uid, gid, mode }: Stats, handle: FileHandle): Promise<void> {
+async function copyAccess({ uid, gid, mode }: Stats, handle: FileHandle, path: string): Promise<void> {
   await handle.chown(uid, gid).catch(() => {}); // Only a privileged process may give a file away.
-  await handle.chmod(mode & PERMISSION_BITS); // At `open`, the umask took some bits off.
+  // At `open`, the umask took some bits off.
+  await handle.chmod(mode & PERMISSION_BITS).catch((error: NodeJS.ErrnoException) => {
+    ignoreForbidden(error);
+    return chmod(path, mode & PERMISSION_BITS);
+  });
 }

@@ -1,0 +1,204 @@
+// One write to a folder. A folder has no transaction, and a lock would outlive a writer that is killed. So a write lists
+// the folder before its first file and again after its last, and goes on to delete old files only if all its own are
+// there and no other write has added any that conflict. Of two writes that overlap, at least one sees the other's files.
+// A write deletes only files of writes that began before it, so two never delete each other's.
+import { basename } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { quote, SpillwayError } from '../errors.js';
+import type { Field } from '../plan/types.js';
+import { checkExisting, conflictsAmong, type FolderLayout, partitionFinder } from './folder-layout.js';
+import { FileSet, writeIdOf } from './store/file-set.js';
+import type { Folder } from './store/folder.js';
+import { failureOf } from './store/remote/failure.js';
+import type { SinkControl } from './store/sinks/sink.js';
+
+/** Says that the bytes after it are a new file's. */
+export interface FileStart {
+  /** Relative to the destination, and empty without partitions. */
+  readonly folder: string;
+  readonly keys: readonly Field[];
+}
+
+/** Two writes that end together see each other. The one with the lower id waits so long for the other to withdraw. */
+const PAUSES_MS = [25, 50, 100, 200, 400, 800];
+
+/** A message names this many files. The error's `leftBehind` has them all. */
+const MOST_NAMED = 100;
+
+const ONE_AT_A_TIME = 'Run writes to the same partitions one after another.';
+
+/** Old files go only once all the new ones are complete, and a failure before that removes the new ones. */
+export async function writeFolder(
+  folder: Folder,
+  layout: FolderLayout,
+  extension: string,
+  output: AsyncIterable<FileStart | Uint8Array>,
+  control: SinkControl,
+): Promise<void> {
+  control.signal.throwIfAborted();
+  if (await folder.isFile()) {
+    const name = quote(folder.name.replace(/\/$/, ''));
+    throw new SpillwayError(
+      'ALREADY_EXISTS',
+      `${name} is a file, and this write makes a folder. Remove it, or choose another name.`,
+    );
+  }
+  const existing = await folder.list();
+  checkExisting(layout, folder.name, existing);
+  await folder.removeAbandoned();
+  await new FolderWrite(folder, layout, existing, new FileSet(folder, extension, control), control).run(output);
+}
+
+class FolderWrite {
+  readonly #folder: Folder;
+  readonly #layout: FolderLayout;
+  readonly #existing: readonly string[];
+  readonly #files: FileSet;
+  readonly #control: SinkControl;
+  /** The subfolders that have new files. */
+  readonly #written = new Set<string>();
+  readonly #replaced = new Set<string>();
+  #keys: readonly Field[] = [];
+  #oldFilesOf: ((subfolder: string) => readonly string[]) | undefined;
+
+  constructor(folder: Folder, layout: FolderLayout, existing: readonly string[], files: FileSet, control: SinkControl) {
+    this.#folder = folder;
+    this.#layout = layout;
+    this.#existing = existing;
+    this.#files = files;
+    this.#control = control;
+  }
+
+  async run(output: AsyncIterable<FileStart | Uint8Array>): Promise<void> {
+    const fail = (error: unknown): never => {
+      this.#control.fail(error);
+      throw error;
+    };
+    try {
+      if (this.#layout.mode === 'overwrite') await this.#replace(this.#existing);
+      for await (const item of output) {
+        // A failure stops the run before the loop closes it, or that would wait for work in flight.
+        await (item instanceof Uint8Array ? this.#files.write(item) : this.#startFile(item)).catch(fail);
+      }
+      await this.#files.commit();
+      // Or a crash could keep the deletions and lose the new names.
+      if (this.#replaced.size > 0) await this.#folder.sync([...this.#written]);
+      await this.#checkOverlap();
+    } catch (error) {
+      this.#control.fail(error);
+      await this.#withdraw(this.#control.signal.reason);
+    }
+    if (this.#replaced.size > 0) await this.#deleteReplaced();
+  }
+
+  async #startFile({ folder: subfolder, keys }: FileStart): Promise<void> {
+    const replaces = this.#layout.mode === 'overwritePartitions' && !this.#written.has(subfolder);
+    this.#written.add(subfolder);
+    this.#keys = keys;
+    if (!replaces) return this.#files.next(subfolder);
+    this.#oldFilesOf ??= partitionFinder(keys, this.#existing);
+    const isFirst = this.#replaced.size === 0;
+    const permitted = this.#replace(this.#oldFilesOf(subfolder));
+    // Later partitions are seldom refused, so their files are begun while the store is asked.
+    await (isFirst ? permitted : void permitted.catch(this.#control.fail));
+    await this.#files.next(subfolder, permitted);
+  }
+
+  /** Marks old files for deletion, and finds out whether that will be allowed. */
+  async #replace(paths: readonly string[]): Promise<void> {
+    for (const path of paths) this.#replaced.add(path);
+    await this.#folder.checkDeletable(paths).catch((error: unknown) => {
+      throw extend(error, 'Replacing files takes the permission to delete them, so the old ones stay.');
+    });
+  }
+
+  async #checkOverlap(): Promise<void> {
+    const { id } = this.#files;
+    const known = new Set(this.#existing);
+    const { name } = this.#folder;
+    for (let tries = 0; ; tries++) {
+      const present = await this.#folder.list();
+      this.#checkOwn(present, 'so this write was undone');
+      const added = present.filter((path) => !known.has(path) && writeIdOf(path) !== id);
+      const conflicts = conflictsAmong(this.#layout, this.#keys, added, this.#written);
+      if (conflicts.length === 0) return;
+      if (tries === PAUSES_MS.length || conflicts.some((path) => (writeIdOf(path) ?? '') < id)) {
+        throw new SpillwayError(
+          this.#layout.mode === 'error' ? 'ALREADY_EXISTS' : 'OBJECT_CHANGED',
+          `Another write added ${quote(conflicts[0]!)} to ${quote(name)} meanwhile, so this write was undone. ${ONE_AT_A_TIME}`,
+        );
+      }
+      await delay(PAUSES_MS[tries], undefined, { signal: this.#control.signal });
+    }
+  }
+
+  #checkOwn(present: readonly string[], outcome: string): void {
+    const lost = this.#files.firstMissing(present);
+    if (lost === undefined) return;
+    throw new SpillwayError(
+      'OBJECT_CHANGED',
+      `Another write or program removed the new file ${quote(lost)} from ${quote(this.#folder.name)}, ${outcome}. ${ONE_AT_A_TIME}`,
+    );
+  }
+
+  /** Removes the new files, and rejects. */
+  async #withdraw(reason: unknown): Promise<never> {
+    const failure = await this.#files.discard(reason).catch((error: SpillwayError) => error);
+    if (!failure) throw reason;
+    // A role that may not delete may have been refused its files too.
+    const present = (await this.#listAfter(failure))?.map((path) => basename(path));
+    const names = present && new Set(present);
+    const leftBehind = (failure.leftBehind ?? []).filter((location) => names?.has(basename(location)) ?? true);
+    if (leftBehind.length === 0) throw reason;
+    const { code, message } =
+      reason instanceof SpillwayError ? reason : { code: 'IO' as const, message: 'The write did not finish.' };
+    const advice = `These files of the failed write may remain, and must be removed by hand: ${nameFiles(leftBehind)}.`;
+    throw new SpillwayError(code, `${message} ${failure.message} ${advice}`, { cause: reason, leftBehind });
+  }
+
+  async #deleteReplaced(): Promise<void> {
+    await this.#folder.delete([...this.#replaced]).catch(async (error: SpillwayError) => {
+      const present = (await this.#listAfter(error)) ?? [];
+      const isIntact = present.filter((path) => this.#replaced.has(path)).length === this.#replaced.size;
+      if (!isIntact) throw oldFilesRemain(error);
+      const message = `${error.message} No old file could be deleted, so this write was undone.`;
+      await this.#withdraw(new SpillwayError(error.code, message, { cause: error.cause }));
+    });
+    const present = await this.#listAfter();
+    if (!present) return;
+    // A write that was under way at the first listing may have ended just before its first files went. The rest follow.
+    const earlier = new Set([...this.#replaced].flatMap((path) => writeIdOf(path) ?? []));
+    const rest = present.filter((path) => earlier.has(writeIdOf(path) ?? ''));
+    const isWhole = this.#layout.mode === 'overwrite';
+    const doomed = isWhole ? rest : [...this.#written].flatMap(partitionFinder(this.#keys, rest));
+    await this.#folder.delete(doomed).catch((error: SpillwayError) => {
+      throw oldFilesRemain(error);
+    });
+    this.#checkOwn(present, 'just as this write had deleted the old files');
+  }
+
+  /** What a deletion has left, if that can be learned. It is too late for an abort. */
+  async #listAfter(failure?: SpillwayError): Promise<string[] | undefined> {
+    // A request that went unanswered may still take effect.
+    if ((failureOf(failure)?.remedy ?? 'none') !== 'none') return undefined;
+    return this.#folder.list(new AbortController().signal).catch(() => undefined);
+  }
+}
+
+function oldFilesRemain(error: SpillwayError): unknown {
+  const names = nameFiles(error.leftBehind ?? []);
+  return extend(error, `The new files are complete. These old ones may remain, and must be removed by hand: ${names}.`);
+}
+
+/** One of our errors, with another sentence. */
+function extend(error: unknown, sentence: string): unknown {
+  if (!(error instanceof SpillwayError)) return error;
+  const { code, message, cause, leftBehind } = error;
+  return new SpillwayError(code, `${message} ${sentence}`, { cause, leftBehind });
+}
+
+function nameFiles(locations: readonly string[]): string {
+  const more = locations.length - MOST_NAMED;
+  const names = locations.slice(0, MOST_NAMED).map(quote).join(', ');
+  return more > 0 ? `${names} and ${more} more, which the error's leftBehind lists` : names;
+}
