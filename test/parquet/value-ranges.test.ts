@@ -43,7 +43,7 @@ describe.each([
   });
 
   it('are refused beyond it, and read when declared as the error says', async () => {
-    for (const values of [[limit], [0n, -limit], [0n, 0n, limit]]) {
+    for (const values of [[limit], [0n, -limit], [limit, 0n, 0n, 0n], [0n, 0n, 0n, -limit, 0n]]) {
       const file = fileOf(...values);
       await expectFailure(scanParquet(file), 'CORRUPT_DATA', /does not fit decimal.*declare "decimal\(38,0\)"/);
       expect(await scanParquet(file, { schema: { x: 'decimal(38,0)' } }).toArray()).toEqual(
