@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Batch, Batches } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import { pickColumns } from '../../compute/pick.js';
@@ -10,7 +11,8 @@ import { RowTable } from '../../io/rows/row-table.js';
 import { Arena } from '../../memory/arena.js';
 import { assumeColumns } from '../../plan/assumed-columns.js';
 import { byName } from '../../plan/declared-columns.js';
-import { namesOf, type Schema } from '../../plan/types.js';
+import { type Field, namesOf, type Schema } from '../../plan/types.js';
+import { markUndeclared, undeclaredIn } from '../../plan/undeclared-columns.js';
 import { readThenFilter } from '../sources.js';
 import type { Opaque, Opening } from '../stages.js';
 import { type Callback, callRows, type RowOutcome } from './row-calls.js';
@@ -28,7 +30,8 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
       let next = await calls?.next();
       const sample = next && !next.done ? next.value : [];
       const layout = results.infer(sample, declared);
-      const known = merges ? [...byName([...opening.schema, ...layout.schema]).values()] : layout.schema;
+      const made = markUndeclared(layout.schema, results.passedOn(sample, layout));
+      const known = merges ? [...byName([...opening.schema, ...made]).values()] : made;
       const schema = sample.length > 0 ? known : assumeColumns(known, demand, opening.schema);
 
       async function* read(fields: Schema): Batches {
@@ -73,6 +76,20 @@ class Results {
     const placeOf = this.#placeOf(sample);
     const table = this.#tabulate(sample, [], placeOf);
     return inferLayout(this.arena, table, { declared, earlier: this.#earlier }, placeOf);
+  }
+
+  /** The undeclared columns that the sample only hands on, as `{ ...row }` does, which the row type still lacks. */
+  passedOn(sample: readonly RowOutcome[], layout: RowLayout): Set<string> {
+    const undeclared = undeclaredIn(layout.schema);
+    const isUnchanged = (field: Field, outcome: RowOutcome): boolean =>
+      rowReader([field])(this.arena, this.#inputOf(outcome, [field])).every((row, index) =>
+        isDeepStrictEqual(row[field.name], (outcome.results[index] as Row)[field.name]),
+      );
+    const unchanged = this.#carried.filter(
+      (field) => undeclared.has(field.name) && sample.every((outcome) => isUnchanged(field, outcome)),
+    );
+    this.arena.reset();
+    return new Set(namesOf(unchanged));
   }
 
   build(outcome: RowOutcome, layout: RowLayout, fields: Schema): Batch {
