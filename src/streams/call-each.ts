@@ -228,7 +228,10 @@ class Calls<Input, Item, Held, Result> {
   async #callAndSettle(open: OpenGroup<Held & Group<Item>, Result>, position: number, item: Item): Promise<void> {
     const { call } = this.#options;
     try {
-      if (!this.#stopped) this.#settle(open, position, await call(item, this.#context));
+      if (this.#stopped) return;
+      // A plain result is kept at once, before the next call can change it.
+      const result = call(item, this.#context);
+      this.#settle(open, position, isThenable(result) ? await result : result);
     } catch (error) {
       this.#fail(error);
     }

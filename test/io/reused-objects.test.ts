@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { fromRows, PreciseDate } from '../../src/index.js';
+import { fromRows, PreciseDate, range } from '../../src/index.js';
 
 /** More than a sample. */
 const ROWS = 4200;
@@ -74,4 +74,10 @@ describe('a source that reuses the objects in its rows', () => {
     await expect(fromRows(new Set([{ loop }])).count()).rejects.toThrow(/contain itself/);
     await expect(fromRows(new Set([{ a: { b: new Set([1]) } }])).count()).rejects.toThrow(/an instance of Set/);
   });
+});
+
+it.each([1, 4])('a callback may reuse the objects in its results, with a concurrency of %i', async (concurrency) => {
+  const rowOf = reuser();
+  const mapped = range(0, ROWS).mapRows(({ id }) => rowOf(id), { schema, concurrency });
+  expect(asText(await mapped.toArray())).toBe(EXPECTED);
 });

@@ -3,7 +3,7 @@ import type { Context } from '../../compute/context.js';
 import { pickColumns } from '../../compute/pick.js';
 import { flatBytes } from '../../compute/split.js';
 import { type Row, rowReader } from '../../io/rows/reader.js';
-import { isRecord, sizeOf } from '../../io/rows/row-table.js';
+import { copyOfRow, isRecord, sizeOf } from '../../io/rows/row-table.js';
 import { Arena } from '../../memory/arena.js';
 import { callEach, type Outcome } from '../../streams/call-each.js';
 import type { Opening } from '../stages.js';
@@ -59,7 +59,7 @@ export function callRows(
   const outcomes = callEach<Batch, Row, HeldRows, unknown>(batches, {
     open,
     call,
-    keep: (result) => (infers && isRecord(result) ? { ...result } : result),
+    keep: (result) => (infers && isRecord(result) ? copyOfRow(result) : result),
     weigh: (result) => (infers ? sizeOf(result) / limits.bytes : 0),
     crowded: () => account.crowded,
     concurrency,
