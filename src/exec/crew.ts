@@ -78,14 +78,15 @@ export class Crew {
     const share = budget.fairShare();
     const perLane = footprint + BATCHES_PER_LANE * settings.limits.bytes;
     const affordable = options.tuning.forceWorkers ? Infinity : Math.floor((LANES_SHARE * share) / perLane);
-    this.size = withWorkers ? Math.max(1, Math.min(this.#run.affordableThreads, affordable)) : 1;
+    const workers = engine.hire(withWorkers ? Math.max(0, Math.min(this.#run.affordableThreads, affordable) - 1) : 0);
+    this.size = 1 + workers.length;
     this.#credit = Math.min(CREDIT.most, (CREDIT.share * share) / this.size);
     // The footprint is an estimate, so a run that cannot reserve it may still fit.
     this.#account.tryReserve(Math.min(this.size * perLane, LANES_SHARE * share));
     const { meter, stages } = this.#fragment;
     if (this.size > 1 && (meter.gathers || stages.some((stage) => stage.meter.gathers))) spill.open();
     const terms = { lanes: this.size, firstUnit: this.#firstUnit, spill: spill.settings, credit: this.#credit };
-    for (const [seat, worker] of engine.hire(this.size - 1).entries()) {
+    for (const [seat, worker] of workers.entries()) {
       const job = { fragment: this.#fragment, board: this.#board.words, seat, ...terms };
       const consumed = (bytes: number): void => lane.send({ kind: 'consumed', bytes });
       const report = (message: Report): void => {

@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import { type ErrorCode, SpillwayError } from '../errors.js';
-import type { Address } from '../memory/heap.js';
+import type { Address, SharedHeap } from '../memory/heap.js';
 import type { SpillSettings } from '../memory/spill-file.js';
 import type { Fragment } from './fragment.js';
 import type { Report } from './lane.js';
@@ -57,6 +57,12 @@ export class Board {
   withdrawSeat(seat: number): boolean {
     return Atomics.compareExchange(this.words, SEATS + seat, Seat.Open, Seat.Withdrawn) === Seat.Open;
   }
+}
+
+/** What a worker starts with. It sets `ready` to 1 before it takes any work. */
+export interface WorkerData {
+  readonly heap: SharedHeap;
+  readonly ready: Int32Array;
 }
 
 /** Asks a worker to run one lane. All else about it goes through `port`. */

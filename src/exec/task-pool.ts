@@ -151,6 +151,8 @@ export class TaskPool {
         if (!this.#helpers.has(helper)) return;
         await worker.terminate();
         this.#helpers.delete(helper);
+        // If the worker could not start, the run goes on, and its tasks are done here.
+        for (let task = helper.takeBack(); task; task = helper.takeBack()) this.#local.push(task);
         this.#wake();
       });
       helper.port.unref();

@@ -6,10 +6,21 @@ import { SpillFile } from '../memory/spill-file.js';
 import { Bell } from '../streams/bell.js';
 import type { Unit } from './feed.js';
 import { type LaneHost, runLane } from './lane.js';
-import { Board, type FromWorker, fromWire, type Job, type ToWorker, toWire, type WireError } from './protocol.js';
+import {
+  Board,
+  type FromWorker,
+  fromWire,
+  type Job,
+  type ToWorker,
+  toWire,
+  type WireError,
+  type WorkerData,
+} from './protocol.js';
 import { serveTasks, type TaskJob } from './tasks.js';
 
-const allocator = new Allocator(new Heap(workerData));
+const { heap, ready } = workerData as WorkerData;
+const allocator = new Allocator(new Heap(heap));
+Atomics.store(ready, 0, 1);
 
 function hostOf({ port, credit, lanes, spill, firstUnit }: Job, board: Board): LaneHost {
   const units = new Map<number, string>();

@@ -1,3 +1,4 @@
+import { SpillwayError } from '../errors.js';
 import type { Kernels } from '../kernels/module.generated.js';
 
 /** An offset into the heap. It means the same on every thread. 0 is no address. */
@@ -44,12 +45,20 @@ export class Heap {
   #size = 0;
 
   static create(module: WebAssembly.Module): Heap {
-    const memory = new WebAssembly.Memory({
-      initial: (Layout.BLOCKS + GROWTH) / WASM_PAGE,
-      maximum: 65536,
-      shared: true,
-    });
-    return new Heap({ memory, module });
+    try {
+      const memory = new WebAssembly.Memory({
+        initial: (Layout.BLOCKS + GROWTH) / WASM_PAGE,
+        maximum: 65536,
+        shared: true,
+      });
+      return new Heap({ memory, module });
+    } catch (cause) {
+      if (!(cause instanceof RangeError)) throw cause;
+      const message =
+        'The heap could not be reserved. It takes about 10 GiB of address space, of which only what a run uses is ' +
+        "memory. Lift the process's limit on virtual memory, as with `ulimit -v unlimited` or systemd's LimitAS=infinity.";
+      throw new SpillwayError('OUT_OF_MEMORY', message, { cause });
+    }
   }
 
   constructor(shared: SharedHeap) {
