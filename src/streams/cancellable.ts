@@ -46,6 +46,8 @@ class Producer<Item> {
 
   /** The abort comes first, since a generator answers `return` only after the `next` in progress. */
   async stop(reason?: unknown): Promise<void> {
+    // The stack trace of an abort's reason can hold the iterator, which the registry would then keep alive for ever.
+    dropped.unregister(this);
     this.#signal?.removeEventListener('abort', this.#onAbort);
     this.#controller.abort(reason);
     await this.#generator.return().catch(() => {});
@@ -75,6 +77,6 @@ export function cancellable<Item>(
     return: () => producer.return(),
     [Symbol.asyncIterator]: () => iterator,
   };
-  dropped.register(iterator, producer.stop.bind(producer));
+  dropped.register(iterator, producer.stop.bind(producer), producer);
   return iterator;
 }

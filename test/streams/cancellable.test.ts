@@ -1,8 +1,7 @@
 import { getEventListeners, once } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
 import { cancellable } from '../../src/streams/cancellable.js';
+import { collectGarbage } from '../support/garbage.js';
 import { collect, settle } from './tracked-source.js';
 
 const DONE = { done: true, value: undefined };
@@ -76,8 +75,6 @@ describe('cancellable', () => {
   });
 
   it('stops a generator whose iterator has been dropped', async () => {
-    setFlagsFromString('--expose-gc');
-    const collectGarbage = runInNewContext('gc');
     async function pullAndDrop() {
       const { iterator, state } = producer();
       await iterator.next();

@@ -1,9 +1,18 @@
-import { afterEach, beforeEach, expect } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect, vi } from 'vitest';
 import { Engine } from '../../src/exec/engine.js';
+import { Run } from '../../src/exec/run.js';
 import { defaultBudget } from '../../src/memory/budget.js';
+import { survivors } from './garbage.js';
 
 // Held so that the heap, and its setting, outlasts the test.
 let engine: Engine;
+
+const closedRuns: WeakRef<Run>[] = [];
+const { close } = Run.prototype;
+Run.prototype.close = function (succeeded) {
+  closedRuns.push(new WeakRef(this));
+  return close.call(this, succeeded);
+};
 
 beforeEach(() => {
   engine = Engine.current();
@@ -13,4 +22,10 @@ beforeEach(() => {
 afterEach(() => {
   expect(defaultBudget().used).toBe(0);
   if (!engine.broken) expect(engine.allocator.charged).toBe(0);
+});
+
+// A run holds its plan and its sources. A collection takes too long to do after each test.
+afterAll(async () => {
+  vi.clearAllMocks();
+  expect((await survivors(closedRuns.splice(0))).length, 'runs that have closed and are still reachable').toBe(0);
 });
