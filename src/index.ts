@@ -19,7 +19,7 @@ export type { FolderOptions, WriteMode } from './io/folder-layout.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
-export { MemoryBudget } from './memory/budget.js';
+export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
 export type { CallContext, CallOptions } from './pipeline/callback-types.js';
 export type { Aggregate, Expression, Navigation, WindowFunction } from './pipeline/expression.js';
 export { and, coalesce, col, concat, count, grouping, lit, or, type When, when } from './pipeline/functions.js';

@@ -45,6 +45,8 @@ class Exchange {
   readonly #bells = { consumer: new Bell(), feeder: new Bell() };
   readonly #crew: Crew;
   readonly #feeding: Promise<void>;
+  readonly #wake = (): void => this.#bells.consumer.ring();
+  #pages = 0;
 
   constructor(run: Run, feed: Feed, fragment: Fragment) {
     this.#run = run;
@@ -54,7 +56,7 @@ class Exchange {
       receive: (report, consumed) => this.#receive(report, consumed),
     });
     if (fragment.input.kind === 'row groups' || fragment.input.kind === 'range') run.progress.push(this.#queue);
-    run.signal.addEventListener('abort', () => this.#bells.consumer.ring());
+    run.signal.addEventListener('abort', this.#wake);
     this.#feeding = this.#announceAll();
   }
 
@@ -88,6 +90,8 @@ class Exchange {
     }
     await this.#feed.close?.();
     this.#crew.dismiss();
+    this.#run.minimum.release(this.#pages);
+    this.#run.signal.removeEventListener('abort', this.#wake);
   }
 
   async #wait(): Promise<void> {
@@ -126,9 +130,13 @@ class Exchange {
       for await (const work of this.#feed.work()) {
         try {
           await work.arrived;
+          const first = work.unit.index === 0;
+          if (first) {
+            this.#pages = work.footprint;
+            await this.#run.minimum.admit(work.footprint);
+          }
           if (crew.cancelled) break;
           cost += work.cost;
-          const first = work.unit.index === 0;
           const worthIt = this.#run.options.tuning.forceWorkers || (cost > WORTH_A_WORKER && !first);
           if (first || (worthIt && crew.size === 1)) crew.staff(work.footprint, worthIt);
         } catch (error) {

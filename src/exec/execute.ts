@@ -1,5 +1,7 @@
 import type { Batch, Batches } from '../compute/column.js';
+import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
+import { trackingNested } from '../memory/nesting.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import type { Schema } from '../plan/types.js';
@@ -8,6 +10,7 @@ import { type Analysis, analysisOf } from './analysis.js';
 import type { Operation } from './fragment.js';
 import type { CheckedOptions } from './options.js';
 import { Run } from './run.js';
+import { ENCODING, type Need, needsOf } from './run-needs.js';
 import type { Source } from './sources.js';
 import { planRun } from './stages.js';
 import type { RunStats } from './stats.js';
@@ -23,8 +26,12 @@ export interface Delivery<Item> {
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
   /** What to deliver for a result without rows, if anything. */
   ifEmpty?(schema: Schema): readonly Item[];
+  /** What the items need on their way out, if that is more than a batch. It is asked as the run starts. */
+  needs?(): readonly Need[];
   /** Gets the run before it opens its sources. */
   begin?(run: Run): void;
+  /** Undoes `begin`, because the run has closed before its first item and will begin again. */
+  restart?(): void;
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
   /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
@@ -32,39 +39,59 @@ export interface Delivery<Item> {
 }
 
 /** How a run tells of its start and its end. */
-export type Hooks = Pick<Delivery<unknown>, 'begin' | 'finish' | 'interrupt'>;
+export type Hooks = Pick<Delivery<unknown>, 'needs' | 'begin' | 'restart' | 'finish' | 'interrupt'>;
 
 /**
- * Holds a run open for as long as `work` goes on. Everything is given back before the last pull settles, and the streams
- * of the plan that is `consumed` are closed.
+ * Holds a run open for as long as `work` goes on, once its budget has room for it. Everything is given back before the
+ * last pull settles, and if the plan is `consumed`, its streams are closed.
+ *
+ * A plan does not show all that a run needs, such as room for very large rows. So a run that runs out of memory beside
+ * others starts again with a larger minimum, if it has given no item and has none of the caller's code to run twice.
  */
 function during<Item>(
-  consumed: Plan | undefined,
+  plan: Plan,
+  use: 'consumed' | 'inspected',
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { begin, finish, interrupt }: Hooks = {},
+  { needs: outputNeeds, begin, restart, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
   const start: Start<Item> = async function* (signal, fail) {
-    const run = new Run(options, signal, (reason) => {
-      fail(reason);
-      interrupt?.(reason);
-    });
-    let stats: RunStats;
-    let succeeded = false;
-    try {
-      begin?.(run);
-      yield* work(run);
-      run.signal.throwIfAborted();
-      succeeded = true;
-    } catch (error) {
-      throw run.explainFailure(error);
-    } finally {
-      stats = await run.close(succeeded);
+    const needs = needsOf(plan, outputNeeds?.() ?? []);
+    for (let least: number | undefined = needs.least; least !== undefined; ) {
+      const run: Run = new Run(options, { ...needs, least }, signal, (reason) => {
+        fail(reason);
+        interrupt?.(reason);
+      });
+      let stats: RunStats;
+      let succeeded = false;
+      let repeatable = !needs.callsUser;
+      least = undefined;
+      try {
+        await run.minimum.admit();
+        begin?.(run);
+        const tracksNested = needs.callsUser && run.budget.isBusy();
+        for await (const item of tracksNested ? trackingNested(work(run), run.budget.depth) : work(run)) {
+          repeatable = false;
+          yield item;
+        }
+        run.signal.throwIfAborted();
+        succeeded = true;
+      } catch (error) {
+        const failure = run.explainFailure(error);
+        if (repeatable && isOutOfMemory(failure)) least = run.minimum.forRetry();
+        if (least === undefined) throw failure;
+      } finally {
+        stats = await run.close(succeeded);
+      }
+      if (!succeeded) {
+        restart?.();
+        continue;
+      }
+      finish?.(stats);
+      await options.onProgress?.(stats);
     }
-    finish?.(stats);
-    await options.onProgress?.(stats);
   };
-  return cancellable(start, options.signal, consumed && (() => closeUnread(consumed)));
+  return cancellable(start, options.signal, use === 'consumed' ? () => closeUnread(plan) : undefined);
 }
 
 /** Runs a plan, at the pace of the consumer. */
@@ -90,7 +117,7 @@ export function execute<Item>(
     }
     if (run.counters.rows === 0) yield* delivery.ifEmpty?.(bound.schema) ?? [];
   }
-  return during(plan, options, deliver, delivery);
+  return during(plan, 'consumed', options, deliver, delivery);
 }
 
 /**
@@ -108,13 +135,13 @@ export function executeInto<Item>(
     const { bound, flow } = await planRun(run, plan, false);
     yield* encode(run, bound.schema, (prepare ? flow().through(prepare, bound.schema) : flow()).batches());
   }
-  return during(plan, options, deliver, hooks);
+  return during(plan, 'consumed', options, deliver, { ...hooks, needs: () => [ENCODING, ...(hooks.needs?.() ?? [])] });
 }
 
 /** The plan as it would run. This reads footers, or the sample that fixes a schema, but no more. */
 export async function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
   const [bound] = await collect(
-    during(undefined, options, async function* (run) {
+    during(plan, 'inspected', options, async function* (run) {
       yield (await planRun(run, plan, true)).bound;
     }),
   );
@@ -124,7 +151,7 @@ export async function inspect(plan: Plan, options: CheckedOptions): Promise<Boun
 /** Runs a plan for nothing but what its steps do. */
 export async function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
   const [analysis] = await collect(
-    during(plan, options, async function* (run) {
+    during(plan, 'consumed', options, async function* (run) {
       const { bound, flow } = await planRun(run, plan, false);
       const { pause } = run.context(run.meter('output'));
       for await (const batch of flow().batches()) {

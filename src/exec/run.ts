@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Context, Settings } from '../compute/context.js';
 import { SpillwayError } from '../errors.js';
-import { Account } from '../memory/account.js';
+import { Account, isOutOfMemory } from '../memory/account.js';
 import type { Allocator } from '../memory/allocator.js';
 import { abandonHeap, type BudgetShare, joinBudget, MAX_BUDGET } from '../memory/budget.js';
 import type { Address } from '../memory/heap.js';
@@ -14,6 +14,8 @@ import type { Meter } from './fragment.js';
 import { newCounters, type Operator, readsOf, statsOf } from './operator.js';
 import type { CheckedOptions } from './options.js';
 import { Roster } from './roster.js';
+import { RunMinimum } from './run-minimum.js';
+import type { RunNeeds } from './run-needs.js';
 import type { RunStats } from './stats.js';
 
 const PROGRESS_MS = 200;
@@ -50,6 +52,7 @@ export class Run {
   readonly engine = Engine.current();
   readonly allocator: Allocator = this.engine.allocator;
   readonly budget: BudgetShare;
+  readonly minimum: RunMinimum;
   /** The rows of the result, and the requests of its destination. Each source has counters of its own. */
   readonly counters = { rows: 0, ...newCounters() };
   readonly roster = new Roster<Operator>();
@@ -70,7 +73,7 @@ export class Run {
   readonly #started = performance.now();
 
   /** Whoever makes a run must `close` it. `fail` must abort `signal`. */
-  constructor(options: CheckedOptions, signal: AbortSignal, fail: (reason: unknown) => void) {
+  constructor(options: CheckedOptions, needs: RunNeeds, signal: AbortSignal, fail: (reason: unknown) => void) {
     const { budget, onProgress } = options;
     if (budget.limit < LEAST_BUDGET) {
       const message = `A memory budget of ${formatSize(budget.limit)} is too small. Any run needs ${formatSize(LEAST_BUDGET)}.`;
@@ -78,9 +81,12 @@ export class Run {
     }
     this.options = options;
     this.#fail = fail;
-    this.budget = joinBudget(budget, this.allocator);
+    this.budget = joinBudget(budget, this.allocator, { callsUser: needs.callsUser, progress: () => this.#work });
+    this.minimum = new RunMinimum(needs, this.budget, this.signal);
     setMaxListeners(0, this.signal);
-    signal.addEventListener('abort', () => this.#controller.abort(signal.reason));
+    const abort = (): void => this.#controller.abort(signal.reason);
+    signal.addEventListener('abort', abort);
+    if (signal.aborted) abort();
     this.defer(this.engine.join(fail));
     this.spill = SpillFile.create(this.allocator, options.spill);
     this.defer(() => this.spill.close());
@@ -133,8 +139,7 @@ export class Run {
 
   /** Opens the account and counters of one step. */
   meter(name: string, appetite: Appetite = 'streaming'): Meter {
-    // Every step keeps itself within bounds, so other runs that have filled a shared budget must not fail it.
-    const account = Account.open(this.allocator, Infinity, this.budget.account, Infinity);
+    const account = this.budget.openAccount();
     const meter = {
       account: account.address,
       tally: Tally.allocate(this.allocator),
@@ -213,7 +218,7 @@ export class Run {
   /** The error to report for the run. A shortage of memory is told who held it, unless an inner run has done so. */
   explainFailure(error: unknown): unknown {
     if (this.signal.aborted) return this.signal.reason;
-    if (!(error instanceof SpillwayError && error.code === 'OUT_OF_MEMORY') || error.cause !== undefined) return error;
+    if (!isOutOfMemory(error) || error.cause !== undefined || this.minimum.refused) return error;
     const holders = this.#operators
       .filter(({ account }) => account.peak > 0)
       .sort((left, right) => right.account.peak - left.account.peak)
@@ -224,7 +229,9 @@ export class Run {
     const refused = this.#operators.reduce((most, { account }) => Math.max(most, account.refused), 0);
     const enough = 2 ** Math.ceil(Math.log2(Math.max(ENOUGH.budgets * limit, ENOUGH.copies * refused)));
     const advice = `Raise the memory option: ${formatSize(Math.min(enough, MAX_BUDGET))} should do.`;
-    const message = `${error.message} The budget is ${formatSize(limit)}.${held} ${advice}`;
+    const others = this.budget.runs() - 1;
+    const sharing = others > 0 ? `, shared with ${others === 1 ? 'another run' : `${others} other runs`}` : '';
+    const message = `${error.message} The budget is ${formatSize(limit)}${sharing}.${held} ${advice}`;
     return new SpillwayError('OUT_OF_MEMORY', message, { cause: error });
   }
 
@@ -249,6 +256,12 @@ export class Run {
     }
     if (succeeded && failures.length > 0) throw failures[0];
     return stats;
+  }
+
+  /** A number that grows as long as the run gets anything done. */
+  get #work(): number {
+    const { requests, bytesRead } = readsOf(this.#operators, this.counters);
+    return this.#operators.reduce((sum, { tally }) => sum + tally.get('rows'), requests + bytesRead);
   }
 
   get #pool(): number {

@@ -1,21 +1,28 @@
 import { SpillwayError } from '../errors.js';
 import { type Allocator, blockSize } from './allocator.js';
-import type { Address, Heap } from './heap.js';
-import { ACCOUNT_SIZE, canCharge, charge, Entry } from './ledger.js';
+import { type Address, type Heap, Layout } from './heap.js';
+import { ACCOUNT_SIZE, canCharge, charge, Entry, fairShareOf, freeIn, guarantee, parentOf } from './ledger.js';
 import { formatSize } from './sizes.js';
 
 export function outOfMemory(bytes: number): SpillwayError {
   return new SpillwayError('OUT_OF_MEMORY', `The memory budget has no room for another ${formatSize(bytes)}.`);
 }
 
-/** A run is crowded once it, or its whole budget, is this full. The rest is for what cannot wait. */
+export function isOutOfMemory(error: unknown): error is SpillwayError {
+  return error instanceof SpillwayError && error.code === 'OUT_OF_MEMORY';
+}
+
+/** A run is crowded once it holds this much of its share. The rest is for what cannot wait. */
 const CROWDED = 0.8;
+
+/** The heap's own account lasts as long as the heap, so it lies among the control words. */
+const ROOT = Layout.CONTROL + 1024;
 
 /** Fractions would not cancel exactly, and the budget would never return to zero. */
 const whole = Math.ceil;
 
 /**
- * What a budget, a run or an operator holds. Every answer is immediate: nobody waits for memory, so nothing deadlocks.
+ * What the heap, a budget, a run or an operator holds. Every answer is immediate: runs wait only to be admitted.
  * Its `address` is all that another thread needs to charge the same account.
  */
 export class Account {
@@ -25,14 +32,19 @@ export class Account {
   /** The size of the regions that were made with this very object, and so by one holder on one thread. */
   regionBytes = 0;
 
-  static open(allocator: Allocator, limit: number, parent?: Account, minimum = 0): Account {
+  static open(allocator: Allocator, limit: number, parent?: Account): Account {
     const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
     if (address === 0) throw outOfMemory(ACCOUNT_SIZE);
     allocator.heap.kernels.fill(address, 0, ACCOUNT_SIZE);
     allocator.heap.setF64(address + Entry.Limit, limit);
     allocator.heap.setF64(address + Entry.Parent, parent?.address ?? 0);
-    allocator.heap.setF64(address + Entry.Minimum, minimum);
     return new Account(allocator, address);
+  }
+
+  /** The account that all budgets on a heap are beneath. */
+  static openRoot(allocator: Allocator, limit: number): Account {
+    allocator.heap.setF64(ROOT + Entry.Limit, limit);
+    return new Account(allocator, ROOT);
   }
 
   constructor(allocator: Allocator, address: Address) {
@@ -41,8 +53,21 @@ export class Account {
     this.address = address;
   }
 
+  get limit(): number {
+    return this.heap.f64(this.address + Entry.Limit);
+  }
+
+  /** The bytes of its limit that are neither used nor guaranteed to a run. */
+  get free(): number {
+    return freeIn(this.heap, this.address);
+  }
+
   get used(): number {
     return this.heap.f64(this.address + Entry.Used);
+  }
+
+  get reserved(): number {
+    return this.heap.f64(this.address + Entry.Reserved);
   }
 
   get peak(): number {
@@ -56,8 +81,7 @@ export class Account {
 
   /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
   get fairShare(): number {
-    const budget = this.#above(this.#above(this.address));
-    return this.heap.f64(budget + Entry.Limit) / this.heap.f64(budget + Entry.Runs);
+    return this.allocator.locked(() => fairShareOf(this.heap, parentOf(this.heap, this.address)));
   }
 
   /** For an operator's account: how much it may hold, on all threads together, before it must spill. */
@@ -71,13 +95,7 @@ export class Account {
 
   /** For an operator's account: whether memory is so short that whatever can be given back should be. */
   get crowded(): boolean {
-    const { heap } = this;
-    const run = this.#above(this.address);
-    const budget = this.#above(run);
-    return (
-      heap.f64(run + Entry.Used) > CROWDED * this.fairShare ||
-      heap.f64(budget + Entry.Used) > CROWDED * heap.f64(budget + Entry.Limit)
-    );
+    return this.heap.f64(parentOf(this.heap, this.address) + Entry.Used) > CROWDED * this.fairShare;
   }
 
   /** The same account, with `regionBytes` of its own. */
@@ -90,10 +108,9 @@ export class Account {
     return this.allocator.tryAllocate(this.address, bytes);
   }
 
-  /** For what it cannot do without. Within its minimum, other runs that have filled a shared budget cannot deny it. */
+  /** For what it cannot do without. */
   allocate(bytes: number): Address {
-    const overdraw = this.used + blockSize(bytes) <= this.heap.f64(this.address + Entry.Minimum);
-    const address = this.allocator.tryAllocate(this.address, bytes, overdraw);
+    const address = this.tryAllocate(bytes);
     if (address !== 0) return address;
     if (this.address !== 0) this.heap.setF64(this.address + Entry.Refused, bytes);
     throw outOfMemory(blockSize(bytes));
@@ -103,7 +120,7 @@ export class Account {
   tryGrow(estimate: number): boolean {
     const bytes = whole(estimate);
     return this.allocator.locked(() => {
-      const granted = canCharge(this.heap, this.address, bytes, false);
+      const granted = canCharge(this.heap, this.address, bytes);
       if (granted) charge(this.heap, this.address, bytes);
       return granted;
     });
@@ -113,20 +130,30 @@ export class Account {
     this.allocator.locked(() => charge(this.heap, this.address, -whole(bytes)));
   }
 
-  /**
-   * Sets aside the least that the holder can work with, so that nothing else can take it. This may overdraw a
-   * shared budget; it is refused only if the run by itself would pass the limit.
-   */
+  /** Sets aside the least that the holder can work with, so that nothing else can take it, if there is room for it. */
   tryReserve(estimate: number): boolean {
     const bytes = whole(estimate);
     const { heap, address } = this;
     return this.allocator.locked(() => {
       const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + Entry.Reserved));
       const parent = heap.f64(address + Entry.Parent);
-      if (!canCharge(heap, parent, cost, true)) return false;
+      if (!canCharge(heap, parent, cost)) return false;
       heap.setF64(address + Entry.Reserved, bytes);
       charge(heap, parent, cost);
       return true;
+    });
+  }
+
+  /** For a run's account: keeps `estimate` bytes from other runs, or as many as there is room for. Returns how many. */
+  guarantee(estimate: number): number {
+    const { heap, address } = this;
+    return this.allocator.locked(() => {
+      guarantee(heap, address, 0);
+      const budget = parentOf(heap, address);
+      const room = Math.min(freeIn(heap, budget), freeIn(heap, parentOf(heap, budget)));
+      const bytes = Math.min(whole(estimate), this.used + room);
+      guarantee(heap, address, bytes);
+      return bytes;
     });
   }
 
@@ -134,9 +161,5 @@ export class Account {
   close(): void {
     this.tryReserve(0);
     if (this.used === 0) this.allocator.release(this.address);
-  }
-
-  #above(account: Address): Address {
-    return this.heap.f64(account + Entry.Parent);
   }
 }

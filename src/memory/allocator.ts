@@ -45,13 +45,13 @@ export class Allocator {
   }
 
   /** Room for `bytes`, with one reference; or 0 if the account or the heap refuses. Account 0 is never charged. */
-  tryAllocate(account: Address, bytes: number, overdraw = false): Address {
+  tryAllocate(account: Address, bytes: number): Address {
     // The free lists would take such a size at its word, and every run on the heap would pay.
     if (!(bytes >= 0)) throw new RangeError(`A block of the heap cannot have ${bytes} bytes.`);
     const size = blockSize(bytes);
     if (size >= Layout.END) return 0;
     const block = this.locked(() => {
-      const taken = canCharge(this.heap, account, size, overdraw) ? this.#pages.take(size) : 0;
+      const taken = canCharge(this.heap, account, size) ? this.#pages.take(size) : 0;
       if (taken !== 0) this.#charge(account, size);
       return taken;
     });

@@ -1,24 +1,45 @@
 import { totalmem } from 'node:os';
+import { quote, SpillwayError } from '../errors.js';
 import { Account } from './account.js';
+import { AdmissionQueue, type Applicant, type Claim, nextTurn } from './admission.js';
 import type { Allocator } from './allocator.js';
-import { Entry } from './ledger.js';
+import { Entry, fairShareOf, heldBy } from './ledger.js';
+import { currentDepth } from './nesting.js';
+import { Reservations } from './reservations.js';
 import { GIB, parseSize, type Size } from './sizes.js';
 
-/** The heap ends at 4 GiB, and needs some slack for the gaps between blocks. */
+/** What all budgets can hold together. The heap ends at 4 GiB, and needs some slack for the gaps between blocks. */
 export const MAX_BUDGET = 3.5 * GIB;
 /** The default leaves most of the machine, or of the container, to the application. */
 const DEFAULT_SHARE = 1 / 4;
+const DEFAULT_MAX_WAIT_MS = 30_000;
+
+/** A budget on one heap, while runs are admitted to it or wait for it. */
+interface Root {
+  readonly queue: AdmissionQueue;
+  members: number;
+}
 
 interface Use {
-  /** One account for each heap with runs on it: more than one only while a broken heap is being replaced. */
-  readonly accounts: Map<Allocator, { account: Account; runs: number }>;
+  /** One for each heap with runs on it: more than one only while a broken heap is being replaced. */
+  readonly roots: Map<Allocator, Root>;
   pastPeak: number;
 }
 
 const uses = new WeakMap<MemoryBudget, Use>();
+const heapQueues = new WeakMap<Allocator, AdmissionQueue>();
+
+/** The options of a `MemoryBudget`. */
+export interface MemoryBudgetOptions {
+  /**
+   * How long a run waits for its turn while the runs before it neither make progress nor end. It then fails with
+   * `OUT_OF_MEMORY`. The default is 30 seconds.
+   */
+  readonly maxWaitMs?: number | undefined;
+}
 
 /**
- * A limit on the memory that runs hold together.
+ * A limit on the memory that runs hold together. When it has no room for another run, that run waits for its turn.
  *
  * @example
  * const memory = new MemoryBudget('256MiB');
@@ -27,28 +48,47 @@ const uses = new WeakMap<MemoryBudget, Use>();
 export class MemoryBudget {
   /** The limit in bytes. It is at most 3.5 GiB, however much was asked for. */
   readonly limit: number;
+  /** How long a run waits for its turn while nothing is freed. */
+  readonly maxWaitMs: number;
 
-  constructor(size: Size) {
+  constructor(size: Size, { maxWaitMs = DEFAULT_MAX_WAIT_MS }: MemoryBudgetOptions = {}) {
+    if (typeof maxWaitMs !== 'number' || !(maxWaitMs >= 0))
+      throw new SpillwayError('INVALID_PLAN', `maxWaitMs must be a number from 0 up, not ${quote(String(maxWaitMs))}.`);
     this.limit = Math.min(parseSize(size, 'memory'), MAX_BUDGET);
-    uses.set(this, { accounts: new Map(), pastPeak: 0 });
+    this.maxWaitMs = maxWaitMs;
+    uses.set(this, { roots: new Map(), pastPeak: 0 });
   }
 
   /** The bytes that runs hold or have reserved now. */
   get used(): number {
-    return [...uses.get(this)!.accounts.values()].reduce((sum, { account }) => sum + account.used, 0);
+    return [...uses.get(this)!.roots.values()].reduce((sum, { queue }) => sum + queue.account.used, 0);
   }
 
-  /** The most that `used` has ever been. */
+  /** The most that `used` has ever been. It never passes `limit`. */
   get peak(): number {
-    const { accounts, pastPeak } = uses.get(this)!;
-    return Math.max(pastPeak, ...[...accounts.values()].map(({ account }) => account.peak));
+    const { roots, pastPeak } = uses.get(this)!;
+    return Math.max(pastPeak, ...[...roots.values()].map(({ queue }) => queue.account.peak));
   }
 }
 
 /** A run's place in a budget. */
 export interface BudgetShare {
   readonly account: Account;
-  /** The run's fair part of the limit, which changes as other runs come and go. */
+  /** How many runs this one is nested in. */
+  readonly depth: number;
+  /** Opens an account beneath the run's. It must not be closed before the run has ended. */
+  openAccount(): Account;
+  /** Whether a run that this one started might have to wait. */
+  isBusy(): boolean;
+  /** Whether other runs have ever kept its fair share below the limit. */
+  wasShared(): boolean;
+  /** How much more the run could allocate now, given what other runs hold or are guaranteed. */
+  available(): number;
+  /** How many runs are admitted to the budget. */
+  runs(): number;
+  /** Waits until the run can have what it claims. It may be called again for more, one call at a time. */
+  admit(claim: Claim, signal: AbortSignal): Promise<void>;
+  /** The run's fair part of the limit, which changes as other runs come, grow and go. */
   fairShare(): number;
   /** How much the run may take for work that can wait, such as reading ahead, without crowding work that cannot. */
   spare(): number;
@@ -60,36 +100,74 @@ export interface BudgetShare {
   leave(): void;
 }
 
-export function joinBudget(budget: MemoryBudget, allocator: Allocator): BudgetShare {
+function heapQueueOf(allocator: Allocator): AdmissionQueue {
+  const queue = heapQueues.get(allocator) ?? new AdmissionQueue(Account.openRoot(allocator, MAX_BUDGET), 'heap');
+  heapQueues.set(allocator, queue);
+  return queue;
+}
+
+function openRoot(limit: number, parent: Account): Root {
+  const { heap, allocator } = parent;
+  const account = Account.open(allocator, limit, parent);
+  function count(runs: number, change: 1 | -1): void {
+    heap.setF64(account.address + Entry.Runs, runs);
+    const budgeted = parent.address + Entry.Budgeted;
+    if (runs === (change === 1 ? 1 : 0)) heap.setF64(budgeted, heap.f64(budgeted) + change * limit);
+  }
+  return { queue: new AdmissionQueue(account, 'budget', count), members: 0 };
+}
+
+/** Opens a run's account. Nothing is guaranteed to the run until it is admitted. */
+export function joinBudget(
+  budget: MemoryBudget,
+  allocator: Allocator,
+  run: Pick<Applicant, 'callsUser' | 'progress'> = { callsUser: false, progress: () => 0 },
+): BudgetShare {
   const use = uses.get(budget)!;
-  const root = use.accounts.get(allocator) ?? { account: Account.open(allocator, budget.limit), runs: 0 };
-  use.accounts.set(allocator, root);
-  const account = Account.open(allocator, budget.limit, root.account);
-  const countRuns = (change: number): void => {
-    root.runs += change;
-    allocator.heap.setF64(root.account.address + Entry.Runs, root.runs);
-  };
-  countRuns(1);
+  const heapQueue = heapQueueOf(allocator);
+  const root = use.roots.get(allocator) ?? openRoot(budget.limit, heapQueue.account);
+  use.roots.set(allocator, root);
+  root.members++;
+  const account = Account.open(allocator, budget.limit, root.queue.account);
+  const queues = [root.queue, heapQueue];
+  const depth = currentDepth();
+  const reservations = new Reservations(account);
+  const applicant = { ...run, account, reservations, queues, arrival: nextTurn(), depth, maxWaitMs: budget.maxWaitMs };
   let holders = 1;
   let lent = 0;
-  // The share shrinks as other runs come, and the steps still need some of it.
-  const fairShare = (): number => Math.max(budget.limit / root.runs - lent, budget.limit / root.runs / 2);
+  let wasShared = false;
+  function fairShare(): number {
+    const whole = allocator.locked(() => fairShareOf(allocator.heap, account.address));
+    wasShared ||= whole < budget.limit;
+    // The share shrinks as other runs come, and the steps still need some of it.
+    return Math.max(whole - lent, whole / 2);
+  }
   return {
     account,
+    depth,
+    openAccount: () => reservations.open(),
+    isBusy: () => depth > 0 || queues.some(({ isBusy }) => isBusy),
+    wasShared() {
+      fairShare();
+      return wasShared;
+    },
+    available: () => root.queue.account.free + heldBy(allocator.heap, account.address) - account.used,
+    runs: () => root.queue.runs,
+    admit: (claim, signal) => AdmissionQueue.admit(applicant, claim, signal),
     fairShare,
-    spare: () => Math.min(0.75 * fairShare() - account.used, 0.75 * (budget.limit - lent) - root.account.used) + lent,
+    spare: () => 0.75 * fairShare() - account.used + lent,
     lend(bytes) {
       holders++;
       lent += bytes;
     },
     leave() {
       if (--holders > 0) return;
+      AdmissionQueue.leave(applicant);
       account.close();
-      countRuns(-1);
-      if (root.runs > 0 || root.account.used > 0) return;
+      if (--root.members > 0 || root.queue.account.used > 0) return;
       use.pastPeak = budget.peak;
-      use.accounts.delete(allocator);
-      root.account.close();
+      use.roots.delete(allocator);
+      root.queue.account.close();
     },
   };
 }
@@ -98,7 +176,7 @@ export function joinBudget(budget: MemoryBudget, allocator: Allocator): BudgetSh
 export function abandonHeap(budget: MemoryBudget, allocator: Allocator): void {
   const use = uses.get(budget)!;
   use.pastPeak = budget.peak;
-  use.accounts.delete(allocator);
+  use.roots.delete(allocator);
 }
 
 let shared: MemoryBudget | undefined;

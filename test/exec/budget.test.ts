@@ -62,8 +62,8 @@ describe.each(['one thread', 'workers only'] as const)('on %s', (setting) => {
     expect(memory.used).toBe(0);
   });
 
-  it("runs nested in each other's loops finish, though only their minimums fit", async () => {
-    const options = { ...SETTINGS[setting], memory: new MemoryBudget('4MiB') };
+  it("runs nested in each other's loops finish within the budget, though it admits fewer in order", async () => {
+    const options = { ...SETTINGS[setting], memory: new MemoryBudget('24MiB') };
     async function nest(depth: number): Promise<number[]> {
       if (depth === 0) return (await local.agg({ rows: count() }).toArray(options)).map(({ rows }) => rows);
       let inner: number[] | undefined;
@@ -75,7 +75,7 @@ describe.each(['one thread', 'workers only'] as const)('on %s', (setting) => {
       return [rows, ...inner!];
     }
     expect(await nest(6)).toEqual(Array(7).fill(LOCAL_ROWS));
-    expect(options.memory.peak).toBeGreaterThan(options.memory.limit);
+    expect(options.memory.peak).toBeLessThanOrEqual(options.memory.limit);
     expect(options.memory.used).toBe(0);
   });
 

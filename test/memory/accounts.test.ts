@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { MemoryBudget } from '../../src/index.js';
-import { Account } from '../../src/memory/account.js';
 import { blockSize } from '../../src/memory/allocator.js';
 import { abandonHeap, joinBudget } from '../../src/memory/budget.js';
 import { GIB, KIB, MIB } from '../../src/memory/sizes.js';
@@ -13,7 +12,9 @@ const costing = (bytes: number) => bytes - 128;
 function twoRuns(minimum = 0) {
   const budget = new MemoryBudget(MIB);
   const shares = [joinBudget(budget, allocator), joinBudget(budget, allocator)] as const;
-  const [first, second] = shares.map(({ account }) => Account.open(allocator, Infinity, account, minimum));
+  // There is room for both, so they are admitted at once.
+  for (const share of shares) void share.admit({ minimum, room: 0 }, new AbortController().signal);
+  const [first, second] = shares.map((share) => share.openAccount());
   return { budget, shares, first: first!, second: second! };
 }
 
@@ -43,17 +44,17 @@ describe('an account', () => {
     expect(budget.used).toBe(0);
   });
 
-  it('may overdraw a shared budget only for what it must have, within its minimum', () => {
+  it("cannot take another run's minimum, which does not count as used until it is", () => {
     const { budget, first, second } = twoRuns(64 * KIB);
-    first.allocate(costing(MIB));
-    expect(second.tryAllocate(0)).toBe(0);
-    second.allocate(costing(64 * KIB));
+    expect(budget.used).toBe(0);
+    expect(first.tryAllocate(costing(961 * KIB))).toBe(0);
+    first.allocate(costing(960 * KIB));
+    const address = second.allocate(costing(64 * KIB));
     expect(() => second.allocate(0)).toThrow('no room');
-    expect(budget.peak).toBe(MIB + 64 * KIB);
-  });
-
-  it('never takes one run past the limit, whatever its minimum', () => {
-    expect(() => twoRuns(Infinity).first.allocate(MIB)).toThrow('no room');
+    expect(budget.peak).toBe(MIB);
+    allocator.release(address);
+    expect(first.tryAllocate(0)).toBe(0);
+    expect(second.tryAllocate(costing(64 * KIB))).not.toBe(0);
   });
 });
 
@@ -83,13 +84,12 @@ describe('a reservation', () => {
     expect(budget.used).toBe(0);
   });
 
-  it('may overdraw a shared budget, which its peak shows, but not the limit by itself', () => {
+  it('is refused if other runs have left no room for it', () => {
     const { budget, first, second } = twoRuns();
-    first.allocate(costing(MIB));
-    expect(second.tryReserve(MIB + 1)).toBe(false);
-    expect(second.tryReserve(MIB / 2)).toBe(true);
-    expect(second.tryAllocate(costing(MIB / 2))).not.toBe(0);
-    expect(budget.peak).toBe(1.5 * MIB);
+    first.allocate(costing(768 * KIB));
+    expect(second.tryReserve(257 * KIB)).toBe(false);
+    expect(second.tryReserve(256 * KIB)).toBe(true);
+    expect(budget.peak).toBe(MIB);
   });
 });
 
@@ -97,9 +97,10 @@ describe('a budget', () => {
   it('is shared fairly as runs come and go, and keeps its peak after the last', () => {
     const { budget, shares, first, second } = twoRuns();
     const address = first.allocate(costing(128 * KIB));
-    expect(shares.map((share) => share.fairShare())).toEqual([MIB / 2, MIB / 2]);
-    expect(shares.map((share) => share.spare())).toEqual([256 * KIB, 384 * KIB]);
+    expect(shares.map((share) => share.fairShare())).toEqual([MIB / 2, 448 * KIB]);
+    expect(shares.map((share) => share.spare())).toEqual([256 * KIB, 336 * KIB]);
     allocator.release(address);
+    expect(shares.map((share) => share.fairShare())).toEqual([MIB / 2, MIB / 2]);
     first.close();
     shares[0].leave();
     expect(shares[1].fairShare()).toBe(MIB);

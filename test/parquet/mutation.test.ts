@@ -33,8 +33,8 @@ beforeEach(() => {
   const guardOf = (start) => heap.bytes(start + allocator.capacityOf(start) + PADDING, GUARD.length);
   Object.assign(allocator, {
     capacityOf: (address) => real.capacityOf.call(allocator, address) - GUARD.length,
-    tryAllocate(account, bytes, overdraw) {
-      const start = real.tryAllocate.call(allocator, account, bytes + GUARD.length, overdraw);
+    tryAllocate(account, bytes) {
+      const start = real.tryAllocate.call(allocator, account, bytes + GUARD.length);
       if (start === 0) return 0;
       heap.kernels.fill(start, poison, allocator.capacityOf(start) + PADDING);
       guardOf(start).set(GUARD);

@@ -13,6 +13,8 @@ const LEAST_REMOTE_WINDOW = 128 * KIB;
 const LEAST_WHOLE_PAGE = 256 * KIB;
 /** Pages are rarely larger. */
 const USUAL_PAGE = 1.25 * MIB;
+/** A batch has one row at least, however large, and a row is held this many times over on its way out. */
+const ROW_COPIES = 6;
 /** What opening a file or a column's chunk costs, as the bytes that could be decoded in that time. */
 const SETUP_COST = 16 * KIB;
 
@@ -21,7 +23,7 @@ export interface Work {
   readonly unit: Unit;
   /** About how many bytes it decodes. */
   readonly cost: number;
-  /** About how much memory a thread needs for its pages. */
+  /** About how much memory a thread needs for its pages and for a row. */
   readonly footprint: number;
   /** How much of the scan lies behind once it is done, from 0 to 1. */
   readonly progress: number;
@@ -86,10 +88,11 @@ export class Consignment {
     };
     const cost = chunks.reduce((sum, { decodedSize }) => sum + share * (decodedSize + 4 * rows) + SETUP_COST, 0);
     const page = Math.min(USUAL_PAGE, wholeLimit);
-    const footprint = chunks.reduce((sum, { start, end, decodedSize }) => {
+    const pages = chunks.reduce((sum, { start, end, decodedSize }) => {
       const window = findBytes(held.list, start, end) !== 0 ? 0 : page + (local ? 0 : 2 * windowSize);
       return sum + Math.min(decodedSize, page) + Math.min(end - start, window);
     }, 0);
+    const footprint = pages + (ROW_COPIES * chunks.reduce((sum, { decodedSize }) => sum + decodedSize, 0)) / rows;
     const arrived = Promise.all(arrivals);
     arrived.catch(() => {}); // Reported when the unit's turn comes, if it does.
     return { work: { unit, cost, footprint, progress, arrived }, held };

@@ -1,5 +1,5 @@
 import { SpillwayError } from '../../../errors.js';
-import { Account } from '../../../memory/account.js';
+import type { Account } from '../../../memory/account.js';
 import { blockSize } from '../../../memory/allocator.js';
 import type { BudgetShare } from '../../../memory/budget.js';
 import type { Address } from '../../../memory/heap.js';
@@ -39,7 +39,7 @@ export class PartMemory {
   readonly #inFlight = new Set<Promise<void>>();
 
   constructor(budget: BudgetShare, settings: WriteSettings) {
-    this.account = Account.open(budget.account.allocator, Infinity, budget.account, Infinity);
+    this.account = budget.openAccount();
     this.#budget = budget;
     this.#settings = settings;
     this.#allowance = SHARE * budget.fairShare();

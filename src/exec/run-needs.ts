@@ -1,0 +1,49 @@
+// What a run needs from its budget, as far as its plan tells before any source is opened.
+import { KIB, MIB } from '../memory/sizes.js';
+import { childrenOf, type LogicalPlan } from '../plan/logical.js';
+import { expressionsOfStep, plansIn } from '../plan/logical-walks.js';
+import { postOrder } from '../plan/post-order.js';
+import type { Source } from './sources.js';
+import { pullsFromCaller } from './stream-inputs.js';
+
+/** The bytes without which some work may fail, and those that it needs to work well. */
+export interface Need {
+  readonly least: number;
+  readonly wanted: number;
+}
+
+/** What a run needs, and whether it runs the caller's code, which may start other runs. */
+export interface RunNeeds extends Need {
+  readonly callsUser: boolean;
+}
+
+const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };
+/** What the writer of a file format needs. */
+export const ENCODING: Need = { least: 512 * KIB, wanted: 8 * MIB };
+const STREAMING: Need = { least: 64 * KIB, wanted: 256 * KIB };
+const READING: Need = { least: 256 * KIB, wanted: 4 * MIB };
+const SPILLING: Need = { least: 2 * MIB, wanted: 8 * MIB };
+
+function needOf(step: LogicalPlan<Source>): Need {
+  if (step.op === 'source') return step.source.readsFiles ? READING : STREAMING;
+  if (step.op === 'aggregate' && step.keys.length > 0) return SPILLING;
+  if (step.op === 'sort' || step.op === 'distinct' || step.op === 'join' || step.op === 'merge') return SPILLING;
+  const spills = postOrder(expressionsOfStep(step), childrenOf).some(
+    (node) =>
+      node.op === 'window' ||
+      node.op === 'isInPipeline' ||
+      (node.op === 'aggregate' && !['count', 'sum', 'mean', 'min', 'max'].includes(node.fn)),
+  );
+  return spills ? SPILLING : STREAMING;
+}
+
+/** `output` is what the result needs on its way out, beyond a batch. */
+export function needsOf(plan: LogicalPlan<Source>, output: readonly Need[]): RunNeeds {
+  const steps = plansIn(plan) as LogicalPlan<Source>[];
+  const needs = [OUTPUT, ...output, ...steps.map(needOf)];
+  return {
+    least: needs.reduce((sum, { least }) => sum + least, 0),
+    wanted: needs.reduce((sum, { wanted }) => sum + wanted, 0),
+    callsUser: steps.some((step) => step.op === 'opaque' || (step.op === 'source' && pullsFromCaller(step.source))),
+  };
+}

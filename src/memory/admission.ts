@@ -1,0 +1,292 @@
+// Admission control. A block is granted or refused at once, so a run waits before it starts, until its minimum can be
+// guaranteed. Each budget has a queue, and so has the heap that all budgets share.
+//
+// A run may be unable to finish until a later one has, as when its callback or its consumer's loop starts that one. So
+// runs that are admitted in order get only part of the limit, and the rest is kept for two kinds of run:
+//
+// - One that another run's callback or source has started is nested. It goes to the front of the queue.
+// - A loop cannot be seen from here. So once the queue has stalled, an extra run is admitted: the one that the latest
+//   admitted run is most likely to be waiting for.
+import { SpillwayError } from '../errors.js';
+import type { Account } from './account.js';
+import type { Reservations } from './reservations.js';
+import { formatSize } from './sizes.js';
+
+/** The part of the limit that the minimums of runs may fill: in order, and with extra runs if nested ones may follow. */
+const MINIMUMS = { inOrder: 2 / 3, withExtras: 5 / 6 };
+/** This part of the limit stays free at admission, for runs that have grown past their minimum and need a next batch. */
+const SLACK = 1 / 32;
+/** Runs free memory on any thread and tell nobody, so a queue that has waiters looks this often. */
+const TICK_MS = 100;
+/** A queue has stalled when no run has ended for this long, and some run has done nothing. */
+const STALL_MS = 500;
+/** Once no run at all has done anything for this long, an extra run may have all that is free. */
+const DEADLOCK_MS = 2000;
+/** Minimums are generous, so rather than wait for ever, a run starts with this part of its own. */
+const LEAST_GRANT = 1 / 2;
+
+/** A run, as the queues see it. */
+export interface Applicant {
+  readonly account: Account;
+  readonly reservations: Reservations;
+  /** Its budget's queue, and the heap's. */
+  readonly queues: readonly AdmissionQueue[];
+  /** Its place in the order of arrival, from `nextTurn`. */
+  readonly arrival: number;
+  /** How many runs it is nested in. */
+  readonly depth: number;
+  /** Whether it has callbacks or sources that could start nested runs. */
+  readonly callsUser: boolean;
+  /** How long it waits while nothing is freed. */
+  readonly maxWaitMs: number;
+  /** A number that changes as the run gets work done. */
+  progress(): number;
+}
+
+/** What a run asks for: a minimum in all, and `room` for what it is about to allocate, however much it holds already. */
+export interface Claim {
+  readonly minimum: number;
+  readonly room: number;
+}
+
+interface Request extends Claim {
+  room: number;
+  readonly applicant: Applicant;
+  readonly askedAt: number;
+  /** The queue's clock when it joined. */
+  since: number;
+  /** The queue that has let it in as an extra run. */
+  extraIn?: AdmissionQueue | undefined;
+  admitted(): void;
+  failed(reason: unknown): void;
+}
+
+interface Admission {
+  readonly minimum: number;
+  readonly isExtra: boolean;
+  startedAt: number;
+  progress: number;
+  progressedAt: number;
+}
+
+let turns = 0;
+
+/** A number that is greater than all before it, to tell the order of events. */
+export const nextTurn = (): number => ++turns;
+
+const precedes = (left: Applicant, right: Applicant): boolean =>
+  left.depth === right.depth ? left.arrival < right.arrival : left.depth > right.depth;
+
+/** The runs that are admitted to a budget or to the heap, and those that wait for it. */
+export class AdmissionQueue {
+  readonly account: Account;
+  readonly #isHeap: boolean;
+  readonly #onCount: (runs: number, change: 1 | -1) => void;
+  readonly #running = new Map<Applicant, Admission>();
+  readonly #waiting: Request[] = [];
+  #minimums = 0;
+  #extras = { running: 0, allowed: 0, takeAll: false };
+  #timer: NodeJS.Timeout | undefined;
+  /** Counts ticks and not real time, so that a blocked event loop does not pass for runs that do nothing. */
+  #clock = 0;
+  #endedAt = 0;
+
+  constructor(account: Account, kind: 'budget' | 'heap', onCount: (runs: number, change: 1 | -1) => void = () => {}) {
+    this.account = account;
+    this.#isHeap = kind === 'heap';
+    this.#onCount = onCount;
+  }
+
+  /**
+   * Resolves once the minimum is guaranteed to the run. One that is admitted already gives up its place meanwhile, or
+   * runs that all wanted more would wait for each other.
+   */
+  static async admit(applicant: Applicant, claim: Claim, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const { queues } = applicant;
+    let abort!: () => void;
+    await new Promise<void>((admitted, failed) => {
+      const wasExtraIn = queues.filter((queue) => queue.#running.get(applicant)?.isExtra);
+      const request: Request = { ...claim, applicant, askedAt: nextTurn(), since: 0, admitted, failed };
+      abort = () => {
+        for (const queue of queues) queue.#withdraw(request);
+        failed(signal.reason);
+      };
+      signal.addEventListener('abort', abort);
+      AdmissionQueue.#suspend(applicant);
+      request.extraIn = wasExtraIn.find((queue) => queue.#admitsExtra(request));
+      AdmissionQueue.#route(request);
+      for (const queue of queues) queue.#advance();
+    }).finally(() => signal.removeEventListener('abort', abort));
+    // Runs that were started along with this one have asked by now, so whoever asks later may be its own.
+    for (const queue of queues) {
+      const admission = queue.#running.get(applicant);
+      if (admission) admission.startedAt = nextTurn();
+    }
+  }
+
+  /** Gives up the run's place for good. */
+  static leave(applicant: Applicant): void {
+    for (const queue of applicant.queues) {
+      const admission = queue.#running.get(applicant);
+      if (admission) queue.#endedAt = queue.#clock;
+      if (admission?.isExtra === false) queue.#stopExtras();
+    }
+    AdmissionQueue.#suspend(applicant);
+    for (const queue of applicant.queues) queue.#advance();
+  }
+
+  /** Whether so much is guaranteed that a further run may have to wait. */
+  get isBusy(): boolean {
+    return this.#minimums > (MINIMUMS.inOrder / 2) * this.account.limit;
+  }
+
+  /** How many runs are admitted. */
+  get runs(): number {
+    return this.#running.size;
+  }
+
+  static #suspend(applicant: Applicant): void {
+    applicant.account.guarantee(0);
+    for (const queue of applicant.queues) {
+      const admission = queue.#running.get(applicant);
+      if (!admission) continue;
+      queue.#running.delete(applicant);
+      queue.#count(admission, -1);
+    }
+  }
+
+  /** Admits a request, or puts it in the first queue that stands in its way. It is at the front of `from`. */
+  static #route(request: Request, from?: AdmissionQueue): void {
+    const { applicant } = request;
+    const blocking = applicant.queues.find((queue) => {
+      if (queue === request.extraIn) return false;
+      const [first] = queue.#waiting;
+      return (queue !== from && first && precedes(first.applicant, applicant)) || !queue.#admits(request);
+    });
+    if (blocking) {
+      blocking.#enqueue(request);
+      return;
+    }
+    applicant.reservations.resume();
+    const minimum = applicant.account.guarantee(request.minimum);
+    for (const queue of applicant.queues) {
+      const isExtra = queue === request.extraIn;
+      const admission = { minimum, isExtra, startedAt: nextTurn(), progress: 0, progressedAt: queue.#clock };
+      queue.#running.set(applicant, admission);
+      queue.#count(admission, 1);
+    }
+    request.admitted();
+  }
+
+  #count({ minimum, isExtra }: Admission, change: 1 | -1): void {
+    this.#minimums += change * minimum;
+    if (isExtra) this.#extras.running += change;
+    this.#onCount(this.#running.size, change);
+  }
+
+  #stopExtras(): void {
+    Object.assign(this.#extras, { allowed: 0, takeAll: false });
+  }
+
+  #fits({ applicant, minimum, room }: Request, part = 1): boolean {
+    const needed = Math.max(part * minimum - applicant.account.used, part * room);
+    return needed + SLACK * this.account.limit <= this.account.free;
+  }
+
+  /** With nobody to wait for, a run takes what there is. At each depth, one run at least is let past the usual part. */
+  #admits(request: Request): boolean {
+    if (this.#running.size === 0) return true;
+    if (!this.#fits(request)) return false;
+    if (this.#minimums + request.minimum <= MINIMUMS.inOrder * this.account.limit) return true;
+    for (const { depth } of this.#running.keys()) if (depth === request.applicant.depth) return false;
+    return true;
+  }
+
+  #admitsExtra(request: Request): boolean {
+    if (request.applicant.depth > 0) return this.#fits(request, LEAST_GRANT);
+    if (this.#minimums + request.minimum <= MINIMUMS.withExtras * this.account.limit && this.#fits(request))
+      return true;
+    if (!this.#extras.takeAll || [...this.#running.keys()].some(({ callsUser }) => callsUser)) return false;
+    return this.#fits(request, LEAST_GRANT);
+  }
+
+  #enqueue(request: Request): void {
+    request.extraIn = undefined;
+    request.since = this.#clock;
+    request.room += request.applicant.reservations.suspend();
+    const before = this.#waiting.findLastIndex(({ applicant }) => precedes(applicant, request.applicant));
+    this.#waiting.splice(before + 1, 0, request);
+    if (this.#timer) return;
+    this.#endedAt = this.#clock;
+    this.#timer = setInterval(() => this.#tick(), TICK_MS);
+  }
+
+  #withdraw(request: Request): void {
+    const position = this.#waiting.indexOf(request);
+    if (position < 0) return;
+    this.#waiting.splice(position, 1);
+    if (position === 0) this.#advance();
+  }
+
+  /** Admits all who can be. With `stalled`, an extra run is admitted even if no admitted run can have started it. */
+  #advance(stalled = false): void {
+    const waiting = this.#waiting;
+    while (waiting[0] && this.#admits(waiting[0])) AdmissionQueue.#route(waiting.shift()!, this);
+    const extras = this.#extras;
+    if (extras.running === this.#running.size && !stalled) this.#stopExtras();
+    const extra = extras.running < extras.allowed && waiting.length > 0 && this.#chooseExtra(stalled);
+    if (extra) {
+      waiting.splice(waiting.indexOf(extra), 1);
+      AdmissionQueue.#route(Object.assign(extra, { extraIn: this }));
+    }
+    if (waiting.length > 0) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+  }
+
+  /** If all admitted runs are waiting for others, the last to start is waiting for one that has asked since. */
+  #chooseExtra(stalled: boolean): Request | undefined {
+    let latest = 0;
+    for (const { startedAt } of this.#running.values()) latest = Math.max(latest, startedAt);
+    const first = this.#waiting[0]!;
+    const chosen = first.applicant.depth > 0 ? first : this.#waiting.find(({ askedAt }) => askedAt > latest);
+    const candidate = chosen ?? (stalled ? first : undefined);
+    return candidate && this.#admitsExtra(candidate) ? candidate : undefined;
+  }
+
+  #tick(): void {
+    this.#clock += TICK_MS;
+    const now = this.#clock;
+    let [activeAt, someoneIsIdle] = [this.#endedAt, false];
+    for (const [applicant, admission] of this.#running) {
+      const progress = applicant.progress();
+      if (progress !== admission.progress) Object.assign(admission, { progress, progressedAt: now });
+      activeAt = Math.max(activeAt, admission.progressedAt);
+      someoneIsIdle ||= now - admission.progressedAt >= STALL_MS;
+    }
+    const stalled = someoneIsIdle && now - this.#endedAt >= STALL_MS && now % STALL_MS === 0;
+    if (stalled) this.#extras.allowed = this.#extras.running + 1;
+    this.#extras.takeAll ||= now - activeAt >= DEADLOCK_MS;
+    const isLate = ({ since, applicant }: Request): boolean => now - Math.max(since, activeAt) >= applicant.maxWaitMs;
+    const late = this.#waiting.filter(isLate);
+    if (late.length > 0) {
+      for (const request of this.#waiting.splice(0)) if (!isLate(request)) this.#waiting.push(request);
+      for (const request of late) request.failed(this.#timedOut(request));
+    }
+    this.#advance(stalled);
+  }
+
+  #timedOut({ applicant, minimum }: Request): SpillwayError {
+    const limit = formatSize(this.account.limit);
+    const [what, advice] = this.#isHeap
+      ? [`the ${limit} that all of the process's budgets share`, 'start fewer runs at once']
+      : [`its budget of ${limit}`, 'raise the budget or its maxWaitMs'];
+    const holders = this.runs === 1 ? 'the run that holds it' : `the ${this.runs} runs that hold it`;
+    return new SpillwayError(
+      'OUT_OF_MEMORY',
+      `A run has waited for ${formatSize(minimum)} of ${what}, and for ${applicant.maxWaitMs / 1000} s ${holders} ` +
+        `neither made progress nor freed any. Read their results to the end or close them, or ${advice}.`,
+    );
+  }
+}
