@@ -35,6 +35,7 @@ describe('a last row of totals is refused, with advice that leaves the two rows 
     [`${SALES}Total,30\nAverage,15`],
     [`${SALES}Total,30\n(2 rows)\n`, { skipFooter: 1 }],
     [`${SALES}Total,30\n`, { schema: { region: 'string', amount: 'decimal(9,2)' } }],
+    ['region,mean\nnorth,10\nsouth,20\nGrand Total,16\n'],
     ['amount,region\n10,north\n20,south\n30,Total\n'],
     ['id,region,amount\n1,north,1\n2,south,2\n,Total,3\n'],
     ['region,qty,price\nnorth,2,10.5\nsouth,3,11.5\nTotal,5,11\n'],

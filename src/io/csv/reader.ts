@@ -79,7 +79,7 @@ export class CsvReader implements TextReader {
     return this.#columns.settle(arena);
   }
 
-  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, tally?: Tally): Batches {
+  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, tally: Tally): Batches {
     const readings = fields.map(({ name }) => this.#columns.readingOf(name));
     const layout = await this.#skipHeader(window, arena);
     if (!layout) return;
@@ -91,7 +91,7 @@ export class CsvReader implements TextReader {
     for await (const split of splitRows(window, layout, arena, limits)) {
       if (emptyRows === 0 && split.skipped > 0) firstEmptyLine = window.lineAt(0);
       if (keepsInner) emptyRows += split.skipped;
-      else tally?.add('emptyRowsSkipped', split.skipped);
+      else tally.add('emptyRowsSkipped', split.skipped);
       totals?.addRows(split);
       if (split.count === 0) continue;
       if (split.isLast) totals?.checkLabels();
@@ -110,7 +110,7 @@ export class CsvReader implements TextReader {
       yield { length: split.count, columns };
     }
     totals?.check();
-    tally?.add('emptyRowsSkipped', emptyRows);
+    tally.add('emptyRowsSkipped', emptyRows);
   }
 
   #convert(arena: Arena, text: Column, field: Field, reading: Reading, { window, split, place }: Fields): Column {

@@ -1,4 +1,4 @@
-// The words with which spreadsheets and reports label their last rows. A label alone never makes a row one of totals.
+// The words with which spreadsheets and reports label their last rows.
 
 const TOTAL_WORDS = [
   '(?:grand|sub|overall)?[ -]?totals?|sums?',
@@ -12,12 +12,16 @@ const TOTAL_WORDS = [
 /** A label may be set off by marks, as in `** TOTAL: **`. */
 const whole = (words: string): RegExp => new RegExp(`^[^\\p{L}\\p{N}]*(?:${words})[^\\p{L}\\p{N}]*$`, 'iu');
 const ONLY_TOTAL = whole(TOTAL_WORDS);
+const GRAND_TOTAL = whole('grand[ -]?totals?');
 const WITH_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL_WORDS})(?!\\p{L})|^(?:all|overall)$`, 'iu');
 const OTHER_SUMMARY = whole('average|avg|mean|median|count|rows|records|min(?:imum)?|max(?:imum)?|.*[:：]');
 const LONGEST_LABEL = 64;
 
 /** Whether a text says no more than `Total` does. */
 export const isTotalLabel = (text: string): boolean => text.length <= LONGEST_LABEL && ONLY_TOTAL.test(text);
+
+/** Whether a text is `Grand Total`, which is no name. */
+export const isGrandTotal = (text: string): boolean => text.length <= LONGEST_LABEL && GRAND_TOTAL.test(text);
 
 /** Whether a text has such a word, as both `Total sales` and `Total Energies` do, or is `All`. */
 export const hasTotalLabel = (text: string): boolean => text.length <= LONGEST_LABEL && WITH_TOTAL.test(text);

@@ -1,5 +1,6 @@
 // A row of totals at the end of a file would double every sum without a word. A company may be called Total too, so a row
-// is refused only if its label stands in a column of numbers or dates, or if its numbers add up the rows above it.
+// is refused only if its numbers add up the rows above it, or if its label cannot be data: it is `Grand Total`, or it
+// stands in a column of numbers or dates.
 import type { Column } from '../../compute/column.js';
 import { quote, SpillwayError } from '../../errors.js';
 import type { Arena } from '../../memory/arena.js';
@@ -10,7 +11,7 @@ import { hasTextForm, type Reading } from '../text/values.js';
 import type { TextWindow } from '../text/window.js';
 import type { Layout } from './layout.js';
 import type { Split, Sum } from './split.js';
-import { hasTotalLabel, isSummaryLabel, isTotalLabel } from './total-labels.js';
+import { hasTotalLabel, isGrandTotal, isSummaryLabel, isTotalLabel } from './total-labels.js';
 
 /** One of the last rows so far, which has a label or is only a note. */
 interface TailRow {
@@ -125,6 +126,7 @@ export class TotalsCheck {
       if (this.#addsUp(index, 1)) throw this.#error(row);
       // Subtotals count every row a second time.
       if (this.#followsSubtotals(index) && this.#addsUp(index, 2)) throw this.#error(row, true);
+      if (isGrandTotal(row.cells[row.label]!) && row.amounts.some(({ count }) => count > 0)) throw this.#error(row);
     }
   }
 
@@ -156,7 +158,7 @@ export class TotalsCheck {
   #followsSubtotals(index: number): boolean {
     const { cells, label } = this.#tail[index]!;
     const above = this.#tail[index - 1];
-    return /grand/i.test(cells[label]!) || (above !== undefined && above.label >= 0);
+    return isGrandTotal(cells[label]!) || (above !== undefined && above.label >= 0);
   }
 
   /** Whether the rows above one of the tail add up to its numbers, so many times over. */
