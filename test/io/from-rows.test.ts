@@ -214,3 +214,18 @@ describe('range', () => {
     expect(() => range(...args)).toThrow(/range\(\) needs/),
   );
 });
+
+it.each([
+  [[[null, 2]]],
+  [
+    [
+      ['a', 1],
+      [undefined, 2],
+    ],
+  ],
+])('a map with a null key is refused: %j', async (entries) => {
+  await expect(fromRows([{ m: new Map(entries) }]).toArray()).rejects.toMatchObject({
+    code: 'SCHEMA_MISMATCH',
+    message: expect.stringMatching(/column "m".*a key of a map cannot be null/),
+  });
+});

@@ -119,7 +119,10 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
     case 'list':
     case 'map': {
       const { items, offsets } = itemsOf(values, type);
-      const child = inItems(offsets, () => buildColumn(arena, items, childFields(type)[0]!, converts));
+      const child = inItems(offsets, () => {
+        if (type.kind === 'map') checkKeys(items);
+        return buildColumn(arena, items, childFields(type)[0]!, converts);
+      });
       return makeList(values.length, validity, arena.copyOf(new Uint8Array(offsets.buffer)), child);
     }
     case 'struct': {
@@ -127,6 +130,11 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
       return makeStruct(values.length, validity, fields);
     }
   }
+}
+
+function checkKeys(entries: Values): void {
+  const row = entries.findIndex((entry) => isAbsent((entry as { key: unknown }).key));
+  if (row >= 0) throw new Misfit(row, 'a key of a map cannot be null. Give that entry a key, or leave it out.');
 }
 
 /** A number means the digits that it prints as. One past the safe integers has lost some, and stays a misfit. */
