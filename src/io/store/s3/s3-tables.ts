@@ -74,6 +74,19 @@ export class S3Tables {
     await this.#refuseUncommitted(keys());
   }
 
+  /** Refuses a folder inside a table. A write cannot go by the names of files there, since there may be none yet. */
+  async checkAbove(): Promise<void> {
+    const logs: string[] = [];
+    for (let folder = this.#root.key; folder !== ''; ) {
+      const above = folderOf(folder.slice(0, -1));
+      logs.push(`${above}${DELTA_LOG}/`, `${above}${HUDI_LOG}/`);
+      if (folder === `${above}data/`) logs.push(`${above}${ICEBERG_LOG}/`);
+      folder = above;
+    }
+    for await (const _ of mapOrdered(logs, (log) => this.#probe(log), { concurrency: CONCURRENCY }));
+    this.#refuseTables([]);
+  }
+
   /** Lists a prefix that the listing did not cover. One page tells of a log's folder, but commit markers are all needed. */
   async #probe(prefix: string): Promise<void> {
     const address = { ...this.#root, key: prefix };
@@ -100,7 +113,6 @@ export class S3Tables {
     const top = folder.replace(PARTITIONS_AT_END, '');
     const data = `/${folder}`.lastIndexOf('/data/');
     const logs = new Set<string>();
-    if (this.#access === 'write' && top !== folder) logs.add(`${top}${DELTA_LOG}/`);
     if (!isPartial && top === folder && data < 0) return logs;
     for (const key of keys) {
       const name = nameOf(key);
