@@ -20,27 +20,13 @@ export type { ArrowOptions } from './io/ipc/writer.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
-export type { CallContext, CallOptions } from './pipeline/callback-types.js';
-export type { Aggregate, Expression, Navigation, WindowFunction } from './pipeline/expression.js';
-export { and, coalesce, col, concat, count, grouping, lit, or, type When, when } from './pipeline/functions.js';
-export type { JoinAsOfOptions, JoinOptions, JoinType } from './pipeline/join-types.js';
-export type {
-  MatchedClause,
-  MergeOptions,
-  NotMatchedBySourceClause,
-  NotMatchedClause,
-} from './pipeline/merge-types.js';
-export type { Duration, TimeOptions } from './pipeline/methods/time-methods.js';
-export { asc, desc, type Ordering, type OrderingOptions } from './pipeline/ordering.js';
-export { type GroupedPipeline, Pipeline, type SortKey, type SubtotalledPipeline } from './pipeline/pipeline.js';
+export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/functions.js';
+export type * from './pipeline/inferred-types.js';
+export { asc, desc } from './pipeline/ordering.js';
+export { Pipeline } from './pipeline/pipeline.js';
 export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/rankings.js';
-export type { ExplodeOptions, SampleOptions } from './pipeline/reshaping-types.js';
 export { fromRows, range } from './pipeline/row-sources.js';
-export type { Columns, UnknownRow } from './pipeline/row-types.js';
 export { type ScanArrowOptions, scanArrow } from './pipeline/scan-arrow.js';
-export type { PlainSchema, RowOf, TypeName } from './pipeline/schema-types.js';
 export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.js';
 export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/text-sources.js';
-export type { Condition, Constant, Decimal, Interval, NullIfEmpty, Untyped, Value } from './pipeline/value-types.js';
-export type { NullHandling, RangeDuration, RangeOffset, WindowOptions } from './pipeline/window-types.js';
 export type { CalendarUnit } from './plan/functions/options.js';

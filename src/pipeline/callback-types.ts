@@ -1,5 +1,7 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
-import type { Extended } from './row-types.js';
+import type { Flat } from './flat-types.js';
+import type { Uncertain } from './name-types.js';
+import type { ColumnName, Extended, Picked } from './row-types.js';
 import type { CheckedSchema, RowOf } from './schema-types.js';
 import type { Value } from './value-types.js';
 
@@ -31,16 +33,31 @@ export interface SchemaOption<Schema> {
 /** A schema that declares nothing. */
 export type NoSchema = Record<never, never>;
 
-/** What a function is given of a row. */
-export type Given<Row, Names extends keyof Row> = keyof Row extends Names ? Row : { [Name in Names]: Row[Name] };
+/** The options of a step whose function is given the columns in the list `Names`. */
+export interface Reading<Names extends readonly unknown[]> extends CallOptions<Names[number]> {
+  readonly columns?: Names;
+}
+
+/** What a function is given of a row. By default, `Names` is an array of any of its names. */
+export type Given<Row, Names extends readonly (keyof Row)[]> = ColumnName<Row>[] extends Names
+  ? Row
+  : Picked<Row, Names[number], Uncertain<Names>>;
 
 type KeysOf<Row> = Row extends unknown ? keyof Row : never;
 type ValueAt<Row, Name> = Row extends unknown ? (Name extends keyof Row ? Row[Name] : undefined) : never;
 
 /** The row that objects become. It has the keys of them all, and null for one that is missing or undefined. */
-export type Stored<Row> = string extends keyof Row
-  ? { -readonly [Name in keyof Row]: StoredValue<Row[Name]> }
-  : { [Name in KeysOf<Row> & (string | number)]: StoredValue<ValueAt<Row, Name>> } & {};
+export type Stored<Row> = Flat<{
+  [Name in keyof StoredFields<Row>]: Unchanged<ValueAt<Row, Name>, StoredFields<Row>[Name]>;
+}>;
+
+/** Keeps a type that storing leaves as it is, which would otherwise nest deeper with each callback. */
+type Unchanged<Before, After> = [Before, After] extends [After, Before] ? Before : After;
+
+/** Not `Flat`, since a nested type may be recursive. */
+export type StoredFields<Fields> = string extends keyof Fields
+  ? { -readonly [Name in keyof Fields]: StoredValue<Fields[Name]> }
+  : { [Name in KeysOf<Fields> & (string | number)]: StoredValue<ValueAt<Fields, Name>> } & {};
 
 type StoredValue<V> = unknown extends V
   ? V
@@ -52,7 +69,7 @@ type StoredValue<V> = unknown extends V
         ? StoredValue<Item>[]
         : V extends ReadonlyMap<infer Key, infer Item>
           ? Map<StoredValue<Key>, StoredValue<Item>>
-          : Stored<V>;
+          : StoredFields<V>;
 
 /** The row that objects become under a schema, which has the last word. */
 export type Declared<Row, Schema> = [keyof Schema] extends [never]

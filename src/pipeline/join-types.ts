@@ -1,6 +1,8 @@
 import type { Expression } from './expression.js';
-import type { ColumnName, Columns, Flat, OnlyColumns, UnknownRow } from './row-types.js';
-import type { Beside, ColumnType, Condition, MeetingOfParts, Mistake } from './value-types.js';
+import type { Flat, OptionalNames } from './flat-types.js';
+import type { Choices, Single, Uncertain } from './name-types.js';
+import type { ColumnName, Columns, OnlyColumns, Optional, UnknownRow } from './row-types.js';
+import type { Beside, ColumnType, Condition, MeetingOfParts, Mistake, Unless } from './value-types.js';
 
 /** Which rows a join gives. `semi` gives the left rows that have a match, and `anti` those that have none. */
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'cross';
@@ -38,13 +40,10 @@ export interface JoinAsOfOptions<Left, Right, On = AsOfKey<Left, Right>, By = Jo
   readonly suffix?: Suffix;
 }
 
-type ValueAt<Row, Name> = Name extends keyof Row ? Row[Name] : never;
+type ValueAt<Row, Name> = Name extends keyof Row ? Exclude<Row[Name], undefined> : never;
 
 /** The mistake, if there is one, of letting columns with these values meet. */
 type Clash<A, B> = Extract<Beside<ColumnType<A>, Expression<ColumnType<B>>>, Mistake<string>>;
-
-/** Leaves what it is intersected with alone, unless there are mistakes. */
-export type Unless<Mistakes> = [Mistakes] extends [never] ? unknown : Mistakes;
 
 type ClashesByName<Left, Right, Name> = Name extends keyof Left & keyof Right ? Clash<Left[Name], Right[Name]> : never;
 
@@ -54,31 +53,63 @@ export type CheckedKeys<Left, Right, On> = On extends string | readonly string[]
   : OnlyColumns<Left, On> &
       Unless<{ [Name in keyof On]: Clash<ValueAt<Left, Name>, ValueAt<Right, On[Name]>> }[keyof On]>;
 
-/** The keys that are named alike on both sides, and so come out once. */
+/** The keys that may be named alike on both sides, and so come out once. */
 type MergedKeys<On> = On extends string
   ? On
   : On extends readonly (infer Name)[]
     ? Name
-    : { [Name in keyof On]: On[Name] extends Name ? Name : never }[keyof On];
+    : { [Name in keyof On]: Name extends On[Name] ? Name : never }[keyof On];
+
+/** Those of the `MergedKeys` that depend on a choice at run time. */
+type UnsureKeys<On> = [On] extends [readonly unknown[]]
+  ? Uncertain<On>
+  : [On] extends [Single<On>]
+    ? On extends string
+      ? never
+      : { [Name in keyof On]: Name extends Choices<On[Name]> ? Name : never }[keyof On]
+    : MergedKeys<On>;
 
 type NullIf<Type, Padding> = Type extends Padding ? null : never;
 
-/** The row that a join gives. If the left columns are unknown, so is which right ones get the suffix. */
-export type Joined<Left, Right, On, Type, Suffix extends string> = Type extends 'semi' | 'anti'
+/**
+ * The row that a join gives, with each of its options that name keys in `Keys`. If the left columns are unknown, so is
+ * which right ones get the suffix.
+ */
+export type Joined<Left, Right, Keys extends readonly unknown[], Type, Suffix extends string> = Type extends
+  | 'semi'
+  | 'anti'
   ? Left
   : string extends keyof Left
     ? UnknownRow
-    : Flat<LeftPart<Left, Right, MergedKeys<On>, Type> & RightPart<Left, Right, MergedKeys<On>, Type, Suffix>>;
+    : Paired<
+        Left,
+        Right,
+        MergedKeys<Keys[number]>,
+        { [Index in keyof Keys]: UnsureKeys<Keys[Index]> }[number],
+        Type,
+        Suffix
+      >;
 
-type LeftPart<Left, Right, Keys, Type> = {
-  [Name in keyof Left]: Name extends Keys
-    ? MergedKey<Left[Name], ValueAt<Right, Name>, Type>
-    : Left[Name] | NullIf<Type, 'right' | 'full'>;
+export type Paired<Left, Right, Keys, Unsure, Type, Suffix extends string> = Flat<
+  LeftPart<Left, Right, Keys, Exclude<Keys, Unsure>, OptionalNames<Left> & keyof Right, Type> &
+    Optional<
+      RightPart<Left, Right, Exclude<Keys, Unsure>, Type, Suffix>,
+      | `${Exclude<(Unsure | OptionalNames<Left>) & keyof Right & string, Exclude<Keys, Unsure>>}${Suffix}`
+      | `${keyof Left & keyof Right & string}${Choices<Suffix>}`
+    >
+>;
+
+/** A `Contested` column is one that the left side may lack, in which case the right side's has its name. */
+export type LeftPart<Left, Right, Keys, SureKeys, Contested, Type> = {
+  [Name in keyof Left]:
+    | (Name extends Keys ? MergedKey<Left[Name], ValueAt<Right, Name>, Type> : never)
+    | (Name extends SureKeys ? never : Left[Name] | NullIf<Type, 'right' | 'full'>)
+    | (Name extends Exclude<Contested, SureKeys> ? ValueAt<Right, Name> | NullIf<Type, 'left' | 'full'> : never);
 };
 
 type MergedKey<A, B, Type> = Type extends 'right' ? B : Type extends 'full' ? MeetingOfParts<A, B> : A;
 
-type RightPart<Left, Right, Keys, Type, Suffix extends string> = {
+export type RightPart<Left, Right, Keys, Type, Suffix extends string> = {
   [Name in keyof Right as Name extends Keys ? never : Name extends keyof Left ? `${Name & string}${Suffix}` : Name]:
     | Right[Name]
     | NullIf<Type, 'left' | 'full'>;
@@ -89,13 +120,31 @@ export type United<Row, Others extends readonly unknown[]> = Others extends read
   ? United<UnitedPair<Row, First>, Rest>
   : Others extends readonly []
     ? Row
-    : UnitedPair<Row, Others[number]>;
+    : UnitedPair<Row, Others[number], Exclude<keyof Others[number], keyof Row>>;
 
-type UnitedPair<A, B> = string extends keyof A | keyof B
+/** A list of pipelines may be empty, so the columns that only they have are `Unsure`. */
+export type UnitedPair<A, B, Unsure = never> = string extends keyof A | keyof B
   ? UnknownRow
-  : Flat<{ [Name in keyof A | keyof B]: MeetingOfParts<ValueOrNull<A, Name>, ValueOrNull<B, Name>> }>;
+  : Flat<
+      Optional<
+        Stacked<Filled<A>, Filled<B>>,
+        Unsure | Exclude<OptionalNames<A> | OptionalNames<B>, SureNames<A> | SureNames<B>>
+      >
+    >;
 
-type ValueOrNull<Row, Name> = Name extends keyof Row ? Row[Name] : null;
+export type Stacked<A, B> = {
+  [Name in keyof A | keyof B]: MeetingOfParts<
+    Name extends keyof A ? A[Name] : null,
+    Name extends keyof B ? B[Name] : null
+  >;
+};
+
+/** The row with null in the columns that it may lack. */
+export type Filled<Row> = {
+  [Name in keyof Row]-?: Exclude<Row[Name], undefined> | (undefined extends Row[Name] ? null : never);
+};
+
+export type SureNames<Row> = Exclude<keyof Row, OptionalNames<Row>>;
 
 /** Rejects a pipeline with a column that cannot meet the one of its name in `Row`. */
 export type CheckedUnion<Row, Other> = Unless<ClashesByName<Row, Other, keyof Row>>;

@@ -1,6 +1,8 @@
-import type { CheckedKeys, JoinKeys, Unless } from './join-types.js';
-import type { Built, Columns, Flat } from './row-types.js';
-import type { Beside, ColumnType, Condition, Mistake, Nulls, Operand, TypeOfOperand } from './value-types.js';
+import type { Resolved } from './definition-types.js';
+import type { Flat } from './flat-types.js';
+import type { CheckedKeys, JoinKeys } from './join-types.js';
+import type { Built, Columns, NoColumn } from './row-types.js';
+import type { Beside, ColumnType, Condition, Mistake, Nulls, Operand, TypeOfOperand, Unless } from './value-types.js';
 
 /** New values for some of the target's columns. */
 export type Assignments = Readonly<Record<string, Operand>>;
@@ -43,8 +45,6 @@ type ClausesIn<Options, Case> = Case extends keyof Options
 type Updates<Options> = AssignedBy<ClausesIn<Options, 'matched' | 'notMatchedBySource'>>;
 type Inserts<Options> = AssignedBy<ClausesIn<Options, 'notMatched'>>;
 
-type Resolved<Given> = Given extends (...columns: never[]) => infer Result ? Result : Given;
-
 /** The assignments of each of some clauses, as a union. */
 type AssignedBy<Clause> = Clause extends { readonly update: infer Given } | { readonly insert: infer Given }
   ? Resolved<Given>
@@ -70,7 +70,7 @@ type MistakesIn<Target, Assigned> = Assigned extends unknown
         ? Extract<Beside<ColumnType<Target[Name]>, Assigned[Name]>, Mistake<string>>
         : string extends Name
           ? never
-          : Mistake<`No column "${Name}"`>;
+          : NoColumn<Name>;
     }[keyof Assigned & string]
   : never;
 

@@ -9,17 +9,19 @@ import { rows } from '../exec/results.js';
 import { planOf, wrongArgument } from './arguments.js';
 import type { NoSchema, SchemaOption } from './callback-types.js';
 import { DECODERS, type DecodeOptions, type InputFormat } from './decoders.js';
+import type { Definitions } from './definition-types.js';
 import type { AsOfKey, JoinAsOfOptions, JoinKeys, JoinOptions, JoinType } from './join-types.js';
 import type { MergeOptions } from './merge-types.js';
 import { Pipeline } from './pipeline.js';
 import type { CollectionName, ExplodeOptions, PivotValue } from './reshaping-types.js';
 import { fromRows as readRows } from './row-sources.js';
-import type { Built, ColumnName, Definitions, UnknownRow } from './row-types.js';
+import type { Built, ColumnName, Columns, UnknownRow } from './row-types.js';
 import type { LooseSchema } from './schema-types.js';
 import { type AnyPipeline, BATCHES, stepsTransform, type Transform, transformOf } from './transforms.js';
 import type { Typed } from './value-types.js';
 
-export type { InputFormat, OutputFormat, Transform };
+export type * from './inferred-types.js';
+export type { AnyPipeline, AsyncIterableX, InputFormat, OutputFormat, Pipeline, Transform };
 
 /** The methods of a pipeline that give another. */
 type StepName = {
@@ -46,7 +48,7 @@ type Explode = <Row = UnknownRow>(name: CollectionName<Row>, options?: ExplodeOp
 function subtotals<Name extends 'rollup' | 'cube' | 'groupingSets'>(name: Name) {
   return <Row = UnknownRow>(
     keys: readonly (Name extends 'groupingSets' ? readonly ColumnName<Row>[] : ColumnName<Row>)[],
-    aggregates: Built<Row, Definitions<Row>>,
+    aggregates: Built<Row, Definitions<Columns<Row>>>,
   ): Transform => {
     if (!Array.isArray(keys)) throw wrongArgument(name, 'an array of its keys first', keys);
     return stepsTransform(name, (input) => Reflect.apply(input[name], input, keys).agg(aggregates));
@@ -123,7 +125,7 @@ export const pipe = step('pipe');
  */
 export function aggregate<Row = UnknownRow>(
   names: ColumnName<Row> | readonly ColumnName<Row>[],
-  aggregates: Built<Row, Definitions<Row>>,
+  aggregates: Built<Row, Definitions<Columns<Row>>>,
 ): Transform {
   const keys = typeof names === 'string' ? [names] : names;
   if (!Array.isArray(keys)) throw wrongArgument('aggregate', 'an array of column names first', names);

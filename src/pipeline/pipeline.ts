@@ -12,7 +12,16 @@ import { type OutputOptions, write } from '../exec/write.js';
 import type { LogicalPlan, LogicalStep } from '../plan/logical.js';
 import { checkCount } from './arguments.js';
 import * as callbackSteps from './callback-steps.js';
-import type { Call, CallOptions, Declared, Given, Merged, NoSchema, SchemaOption } from './callback-types.js';
+import type { Call, CallOptions, Declared, Given, Merged, NoSchema, Reading, SchemaOption } from './callback-types.js';
+import type {
+  BuiltFromGroup,
+  CheckedForGroups,
+  CheckedForRows,
+  Defined,
+  Definitions,
+  GroupColumns,
+} from './definition-types.js';
+import type { Flat } from './flat-types.js';
 import * as joinSteps from './join-steps.js';
 import type {
   AsOfKey,
@@ -26,26 +35,26 @@ import type {
 } from './join-types.js';
 import { merge } from './merge-steps.js';
 import type { AfterMerge, CheckedMerge, MergeOptions } from './merge-types.js';
+import type { Uncertain, UncertainInAll } from './name-types.js';
 import type { Ordering } from './ordering.js';
 import * as reshapingSteps from './reshaping-steps.js';
 import type {
+  Cells,
   CollectionName,
   Exploded,
   ExplodeOptions,
-  Pivoted,
+  Grouped,
   PivotValue,
   SampleOptions,
-  Subtotalled,
 } from './reshaping-types.js';
 import type {
   Built,
   ColumnName,
   Columns,
-  Defined,
-  Definitions,
   Delivered,
   Dropped,
   Extended,
+  NoColumn,
   OnlyColumns,
   Picked,
   Renamed,
@@ -53,19 +62,19 @@ import type {
 } from './row-types.js';
 import type { LooseSchema } from './schema-types.js';
 import * as steps from './steps.js';
-import type { Condition, Typed } from './value-types.js';
+import type { Condition, Typed, Unless } from './value-types.js';
 
 const PREVIEW_ROWS = 10;
 
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;
 
-/** Rows in groups, waiting for their aggregates. */
-export interface GroupedPipeline<Row, Keys extends keyof Row> {
+/** Rows in groups, waiting for their aggregates. `Unsure` has those of the keys that are chosen at run time. */
+export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never> {
   /** One row for each group, in no set order: its keys, then these expressions over aggregates and keys. */
-  agg<const New extends Definitions<Row>>(
-    aggregates: Built<Row, New>,
-  ): Pipeline<Extended<Picked<Row, Keys>, Defined<New, never>>>;
+  agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
+    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
+  ): Pipeline<Grouped<Pick<Row, Keys>, Unsure, Defined<New, never>>>;
 
   /**
    * One row for each group: its keys, then a column for each value, named after it, with the aggregate over the rows in
@@ -74,17 +83,19 @@ export interface GroupedPipeline<Row, Keys extends keyof Row> {
    * @example
    * sales.groupBy('day').pivot('region', ['north', 'south'], (c) => c.qty.sum());
    */
-  pivot<const Values extends PivotValue, T>(
+  pivot<const Values extends readonly PivotValue[], T>(
     name: ColumnName<Row>,
-    values: readonly Values[],
+    values: Values,
     aggregate: Built<Row, Typed<T>>,
-  ): Pipeline<Pivoted<Row, Keys, Values, T>>;
+  ): Pipeline<Grouped<Pick<Row, Keys>, Unsure, Cells<Values, T>>>;
 }
 
 /** Rows that are grouped in several ways at once, waiting for their aggregates. */
-export interface SubtotalledPipeline<Row, Keys extends keyof Row> {
+export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never> {
   /** One row for each group of each set, in no set order. The keys that its set lacks are null: see `grouping`. */
-  agg<const New extends Definitions<Row>>(aggregates: Built<Row, New>): Pipeline<Subtotalled<Row, Keys, New>>;
+  agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
+    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
+  ): Pipeline<Grouped<{ [Name in Keys]: Row[Name] | null }, Unsure, Defined<New>>>;
 }
 
 /**
@@ -99,7 +110,10 @@ export interface SubtotalledPipeline<Row, Keys extends keyof Row> {
  *   .sort(desc('revenue'))
  *   .toArray({ memory: '256MiB' });
  */
-export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
+export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBatch> {
+  /** Exists only for the compiler, whose error names the first property in which two pipelines differ. */
+  declare readonly '~must have the same columns': (row: Row) => Row;
+
   /** The steps as plain data. Not part of the stable API. */
   readonly plan: LogicalPlan<Source>;
 
@@ -123,14 +137,19 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.select('region', 'price');
    */
-  select<Names extends ColumnName<Row>>(...names: Names[]): Pipeline<Picked<Row, Names>>;
+  select<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): Pipeline<Picked<Row, Names[number], Uncertain<Names>>>;
   /**
    * Replaces the columns with these.
    *
    * @example
    * sales.select((c) => ({ region: c.region, total: c.price.mul(c.qty) }));
    */
-  select<const New extends Definitions<Row>>(columns: Built<Row, New>): Pipeline<Defined<New>>;
+  select<const New extends Definitions<Columns<Row>> | string>(
+    // The compiler reports why the last overload failed, so a misspelt name is explained here.
+    columns: Unless<[New] extends [string] ? NoColumn<New> : never> & CheckedForRows<Row, New> & Built<Row, New>,
+  ): Pipeline<Flat<Defined<New>>>;
   select(...args: unknown[]): unknown {
     return this.#followedBy(steps.select(args));
   }
@@ -141,12 +160,14 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.derive((c) => ({ total: c.price.mul(c.qty) }));
    */
-  derive<const New extends Definitions<Row>>(columns: Built<Row, New>): Pipeline<Extended<Row, Defined<New>>> {
+  derive<const New extends Definitions<Columns<Row>>>(
+    columns: CheckedForRows<Row, New> & Built<Row, New>,
+  ): Pipeline<Extended<Row, Defined<New>>> {
     return this.#followedBy(steps.derive(columns));
   }
 
   /** Removes these columns. */
-  drop<Names extends ColumnName<Row> = never>(...names: Names[]): Pipeline<Dropped<Row, Names>> {
+  drop<const Names extends readonly ColumnName<Row>[]>(...names: Names): Pipeline<Dropped<Row, Names>> {
     return this.#followedBy(steps.drop(names));
   }
 
@@ -203,7 +224,7 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   >(
     right: Pipeline<Right>,
     options: JoinOptions<Row, Right, On, Type, Suffix>,
-  ): Pipeline<Joined<Row, Right, On, Type, Suffix>> {
+  ): Pipeline<Joined<Row, Right, [On], Type, Suffix>> {
     return this.#followedBy(joinSteps.join(right, options));
   }
 
@@ -222,7 +243,7 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
   >(
     right: Pipeline<Right>,
     options: JoinAsOfOptions<Row, Right, On, By, Suffix>,
-  ): Pipeline<Joined<Row, Right, On | By, 'left', Suffix>> {
+  ): Pipeline<Joined<Row, Right, [On, By], 'left', Suffix>> {
     return this.#followedBy(joinSteps.joinAsOf(right, options));
   }
 
@@ -260,7 +281,9 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.groupBy('region').agg((c) => ({ orders: count(), largest: c.qty.max() }));
    */
-  groupBy<Keys extends ColumnName<Row>>(...names: Keys[]): GroupedPipeline<Row, Keys> {
+  groupBy<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): GroupedPipeline<Row, Names[number], Uncertain<Names>> {
     const keys = steps.groupKeys(names);
     return {
       agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates)),
@@ -274,13 +297,17 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.rollup('region', 'day').agg((c) => ({ sold: c.qty.sum(), allDays: grouping('day') }));
    */
-  rollup<Keys extends ColumnName<Row>>(...names: Keys[]): SubtotalledPipeline<Row, Keys> {
-    return this.groupingSets(...(reshapingSteps.rollupSets(names) as Keys[][]));
+  rollup<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
+    return this.#subtotalled(reshapingSteps.rollupSets(names));
   }
 
   /** Groups by every choice of these columns, from all to none. */
-  cube<Keys extends ColumnName<Row>>(...names: Keys[]): SubtotalledPipeline<Row, Keys> {
-    return this.groupingSets(...(reshapingSteps.cubeSets(names) as Keys[][]));
+  cube<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
+    return this.#subtotalled(reshapingSteps.cubeSets(names));
   }
 
   /**
@@ -289,9 +316,10 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.groupingSets(['region'], ['day'], []).agg({ orders: count() });
    */
-  groupingSets<Keys extends ColumnName<Row> = never>(...sets: (readonly Keys[])[]): SubtotalledPipeline<Row, Keys> {
-    const checked = reshapingSteps.listedSets(sets);
-    return { agg: (aggregates) => this.#followedBy(reshapingSteps.subtotals(checked, aggregates)) };
+  groupingSets<const Sets extends readonly (readonly ColumnName<Row>[])[]>(
+    ...sets: Sets
+  ): SubtotalledPipeline<Row, Sets[number][number], UncertainInAll<Sets>> {
+    return this.#subtotalled(sets);
   }
 
   /**
@@ -318,7 +346,9 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.agg((c) => ({ averagePrice: c.price.mul(c.qty).sum().div(c.qty.sum()) }));
    */
-  agg<const New extends Definitions<Row>>(aggregates: Built<Row, New>): Pipeline<Defined<New>> {
+  agg<const New extends Definitions<GroupColumns<Row, never>>>(
+    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, never, New>,
+  ): Pipeline<Flat<Defined<New>>> {
     return this.#followedBy(steps.aggregate([], aggregates));
   }
 
@@ -331,11 +361,11 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   mapRows<
     Result extends object,
-    Names extends ColumnName<Row> = ColumnName<Row>,
+    const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[],
     const Schema extends LooseSchema = NoSchema,
   >(
     map: Call<Given<Row, Names>, Result>,
-    options?: CallOptions<Names> & SchemaOption<Schema>,
+    options?: Reading<Names> & SchemaOption<Schema>,
   ): Pipeline<Declared<Result, Schema>> {
     return this.#followedBy(callbackSteps.mapRows('mapRows', map, options));
   }
@@ -351,11 +381,11 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    */
   deriveRows<
     Result extends object,
-    Names extends ColumnName<Row> = ColumnName<Row>,
+    const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[],
     const Schema extends LooseSchema = NoSchema,
   >(
     derive: Call<Given<Row, Names>, Result>,
-    options?: CallOptions<Names> & SchemaOption<Schema>,
+    options?: Reading<Names> & SchemaOption<Schema>,
   ): Pipeline<Merged<Row, Result, Schema>> {
     return this.#followedBy(callbackSteps.mapRows('deriveRows', derive, options));
   }
@@ -366,9 +396,9 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
    * @example
    * sales.filterRows(({ region }) => allowed.has(region), { columns: ['region'] });
    */
-  filterRows<Names extends ColumnName<Row> = ColumnName<Row>>(
+  filterRows<const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[]>(
     test: Call<Given<Row, Names>, unknown>,
-    options?: CallOptions<Names>,
+    options?: Reading<Names>,
   ): Pipeline<Row> {
     return this.#followedBy(callbackSteps.filterRows(test, options));
   }
@@ -528,6 +558,11 @@ export class Pipeline<Row = UnknownRow> implements AsyncIterable<RecordBatch> {
     options?: ParquetOptions<keyof Row & string> & OutputOptions<keyof Row & string>,
   ): Promise<RunStats> {
     return write('parquet', this.plan, destination, options);
+  }
+
+  #subtotalled<Keys extends keyof Row, Unsure>(sets: readonly unknown[]): SubtotalledPipeline<Row, Keys, Unsure> {
+    const checked = reshapingSteps.listedSets(sets);
+    return { agg: (aggregates) => this.#followedBy(reshapingSteps.subtotals(checked, aggregates)) };
   }
 
   #followedBy<Next>(step: LogicalStep): Pipeline<Next> {

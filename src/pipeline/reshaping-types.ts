@@ -1,19 +1,18 @@
-import type { Defined, Extended, Flat, Picked } from './row-types.js';
-import type { Collection, Typed } from './value-types.js';
+import type { Flat } from './flat-types.js';
+import type { Choices, Uncertain } from './name-types.js';
+import type { Named, Optional } from './row-types.js';
+import type { Collection, InRow } from './value-types.js';
 
-/** The row of a subtotal, in which any key may be null, and any aggregate may be of no rows. */
-export type Subtotalled<Row, Keys extends keyof Row, New> = Extended<
-  { [Name in Keys]: Row[Name] | null },
-  Defined<New>
->;
+/** The row of a group: its keys, of which the `Unsure` ones may be missing, and new columns, which never replace a key. */
+export type Grouped<Keys, Unsure, New> = Flat<Optional<Keys, Unsure> & New>;
 
 /** A value that `pivot` can name a column after. */
 export type PivotValue = string | number | bigint | boolean | null;
 
-/** The row of a pivot: the keys, and a column for each value. */
-export type Pivoted<Row, Keys extends keyof Row, Values extends PivotValue, T> = Extended<
-  Picked<Row, Keys>,
-  Defined<Record<`${Values}`, Typed<T>>>
+/** The columns of a pivot, one for each value. */
+export type Cells<Values extends readonly PivotValue[], T> = Optional<
+  Record<`${Values[number]}`, InRow<T>>,
+  `${Uncertain<Values> & PivotValue}`
 >;
 
 /** The names of the columns that may hold lists or maps. */
@@ -50,9 +49,11 @@ type Item<V> = unknown extends V
 
 type Padding<Outer> = true extends Outer ? null : never;
 
-/** The row with an item in place of a list or a map. */
+/** The row with an item in place of a list or a map. One of several that may have been chosen may be either. */
 export type Exploded<Row, List, Outer extends boolean, Position extends string> = Flat<
-  { [Name in keyof Row]: Name extends List ? Item<Row[Name]> | Padding<Outer> : Row[Name] } & {
-    [Name in Position]: number | Padding<Outer>;
-  }
+  {
+    [Name in keyof Row]: Name extends List
+      ? Item<Row[Name]> | Padding<Outer> | (Name extends Choices<List> ? Row[Name] : never)
+      : Row[Name];
+  } & Named<Position, number | Padding<Outer>>
 >;

@@ -1,6 +1,7 @@
 import type { Expression } from './expression.js';
-import type { ColumnType, Decimal, InRow, Interval, Mistake, Typed, TypeOfOperand, Value } from './value-types.js';
-import type { Naming } from './window-types.js';
+import type { Flat, KnownNames, OptionalNames } from './flat-types.js';
+import type { Choices, Patterns, Uncertain } from './name-types.js';
+import type { ColumnType, Decimal, Interval, Mistake, Value } from './value-types.js';
 
 /** The row type of a pipeline whose columns the compiler does not know. */
 export type UnknownRow = Record<string, unknown>;
@@ -14,37 +15,59 @@ export type Columns<Row> = { readonly [Name in keyof Row]-?: Expression<ColumnTy
 /** Something given directly, or built by a callback from the columns. */
 export type Built<Row, Result> = Result | ((columns: Columns<Row>) => Result);
 
-/** New columns by name. Each is an expression, a plain value, or a callback that builds an expression. */
-export type Definitions<Row> = Readonly<Record<string, Value | Built<Row, Typed<unknown> & Naming<ColumnName<Row>>>>>;
+/** The row in which these columns may be missing. */
+export type Optional<Row, Names> = [Exclude<Names, Patterns<Names>>] extends [never]
+  ? Row
+  : Partial<Row> & Without<Row, Exclude<Names, Patterns<Names>>>;
 
-/** The row that definitions make. `Empty` is as for `InRow`. */
-export type Defined<New, Empty = null> = {
-  -readonly [Name in keyof New]: InRow<
-    TypeOfOperand<New[Name] extends (columns: never) => infer Result ? Result : New[Name]>,
-    Empty
-  >;
-} & {};
-
-/** Makes an editor show a row's columns, and not the steps that led to them. */
-export type Flat<Row> = { [Name in keyof Row]: Row[Name] } & {};
-
-/** The row with only these columns. */
-export type Picked<Row, Names extends keyof Row> = Flat<Pick<Row, Names>>;
+/** The row with only these columns, of which the `Unsure` ones may be missing. */
+export type Picked<Row, Names extends keyof Row, Unsure = never> = Flat<Optional<Pick<Row, Names>, Unsure>>;
 
 /** The row without these columns. Unlike `Omit`, it keeps the known columns of a row that also has unknown ones. */
-export type Dropped<Row, Names> = { [Name in keyof Row as Exclude<Name, Names>]: Row[Name] } & {};
+export type Without<Row, Names> = { [Name in keyof Row as Exclude<Name, Names>]: Row[Name] };
+
+/** The row without the columns in a list. One that may not be in the list may stay. */
+export type Dropped<Row, Names extends readonly unknown[]> = Flat<
+  Optional<Without<Row, Exclude<Names[number], Uncertain<Names>>>, Uncertain<Names>>
+>;
 
 /** The row with new columns, which replace those of the same name. */
-export type Extended<Row, New> = Flat<Dropped<Row, keyof New> & New>;
+export type Extended<Row, New> = Flat<
+  [Patterns<keyof New> | (OptionalNames<New> & keyof Row)] extends [never]
+    ? Without<Row, keyof New> & New
+    : Overlaid<Row, New>
+>;
+
+/** As `Extended`, where it is not known which columns are replaced. Those that may be have either value. */
+export type Overlaid<Row, New> = {
+  [Name in keyof Row as Exclude<Name, Exclude<KnownNames<New>, OptionalNames<New>>>]:
+    | Row[Name]
+    | (Name extends keyof New ? Required<New>[Name] : never);
+} & Without<New, OptionalNames<New> & KnownNames<Row>>;
+
+/** A column whose name may be chosen at run time. One that could be any name adds nothing that could be checked. */
+export type Named<Name, Value> = Optional<Record<Exclude<Name, Patterns<Name>> & string, Value>, Choices<Name>>;
 
 /** The row with some columns under new names. */
-export type Renamed<Row, Renames> = {
-  [Name in keyof Row as Name extends keyof Renames ? Renames[Name] & string : Name]: Row[Name];
-} & {};
+export type Renamed<Row, Renames> = Flat<
+  Optional<
+    {
+      [Name in keyof Row as Name extends keyof Renames ? Renames[Name] & string : Name]: Name extends keyof Renames
+        ? string extends Renames[Name]
+          ? unknown
+          : Row[Name]
+        : Row[Name];
+    },
+    { [Name in keyof Renames]: Choices<Renames[Name]> }[keyof Renames]
+  >
+>;
+
+/** The mistake of naming a column that the row lacks. */
+export type NoColumn<Name> = Name extends string ? Mistake<`There is no column '${Name}'`> : never;
 
 /** Rejects the keys of `Keyed` that are not columns. */
 export type OnlyColumns<Row, Keyed> = {
-  readonly [Name in Exclude<keyof Keyed, keyof Row>]: Mistake<`No column "${Name & string}"`>;
+  readonly [Name in Exclude<keyof Keyed & string, keyof Row>]: NoColumn<Name>;
 };
 
 /** The row as `rows` and `toArray` give it under the options `int64` and `decimal`. */

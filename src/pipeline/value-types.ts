@@ -116,6 +116,13 @@ export interface Mistake<Sentence extends string> {
   readonly '~mistake': Sentence;
 }
 
+/**
+ * Leaves what it is intersected with alone, unless there are mistakes. Of generic types that cannot be told, and
+ * `[Mistakes] extends [never]` would reject them all. A record with an undecided key has no properties, so this takes them.
+ */
+export type Unless<Mistakes> =
+  Record<[Mistakes] extends [never] ? 'none' : 'some', true> extends { none?: true; some?: never } ? unknown : Mistakes;
+
 /** Intersected with operand `O`, this leaves it alone if it may stand beside a `T`, and rejects it if not. */
 export type Beside<T, O> = [Families<T> & Families<TypeOfOperand<O>>] extends [never]
   ? Mistake<`Cannot mix ${FamilyName<Settled<Present<T>>>} and ${FamilyName<Settled<Present<TypeOfOperand<O>>>>}`>
@@ -178,7 +185,11 @@ type MeetingOfNested<A, B> = [A, B] extends [readonly (infer Left)[], readonly (
     : { [Name in keyof A]: MeetingOfParts<A[Name], B[Name & keyof B]> };
 
 /** The type in rows in which an `A` and a `B` in rows meet. */
-export type MeetingOfParts<A, B> = unknown extends A | B ? unknown : Common<A, B> | Nulls<A | B>;
+export type MeetingOfParts<A, B> = unknown extends A | B
+  ? unknown
+  : [A, B] extends [B, A]
+    ? A
+    : Common<A, B> | Nulls<A | B>;
 
 /** The result of arithmetic on a `T` and operand `O`. */
 export type Computed<T, O> = Settled<Common<T, TypeOfOperand<O>>> | Nulls<T | TypeOfOperand<O>>;

@@ -138,6 +138,8 @@ sales.derive((c) => ({
   l: when(c.paid, c.qty).otherwise('none'),
   // @ts-expect-error Operands of different kinds.
   m: coalesce(c.region, 0),
+}));
+sales.agg((c) => ({
   // @ts-expect-error A sum of dates.
   n: c.day.sum(),
   // @ts-expect-error Only aggregates have `where`.

@@ -1,0 +1,18 @@
+// As exports.ts, for a module that imports nothing but `spillway/ops`.
+import * as ops from 'spillway/ops';
+
+type Sale = { day: Date; region: string; qty: number };
+
+export const transforms = [
+  ops.filter<Sale>((c) => c.qty.gt(0)),
+  ops.aggregate<Sale>('region', (c) => ({ sold: c.qty.sum() })),
+  ops.transform<Sale>((sales) => sales.sort('day')),
+  ops.fromRows({ schema: { day: 'date' } }),
+  ops.toRows<Sale>(),
+  ops.encode('csv'),
+  ops.decode('csv'),
+] as const;
+export const output = ops.limit(1)([]);
+export const steps = [ops.select, ops.derive<Sale>, ops.join, ops.merge, ops.union, ops.explode, ops.rollup] as const;
+export const build = (sales: Parameters<Parameters<typeof ops.transform<Sale>>[0]>[0]) =>
+  sales.groupBy('region').agg((c) => ({ sold: c.qty.sum() }));
