@@ -1,6 +1,6 @@
 // Checks the package as its users get it: installed outside the checkout, from a tarball and from a git URL.
 // The arguments are further Node programs to run it with. It needs git and the npm registry.
-import { strictEqual } from 'node:assert';
+import { ok, strictEqual } from 'node:assert';
 import { execFile } from 'node:child_process';
 import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -9,9 +9,13 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { LoopbackS3 } from '../examples/support/loopback-s3.js';
+import { longChains } from './long-chains.js';
 
 /** The S3 SDK is CommonJS and requires Node's own modules, which an ES bundle cannot do unaided. */
 const REQUIRE_BANNER = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
+
+/** The oldest TypeScript that the declarations are for. */
+const OLDEST_TYPESCRIPT = 'typescript@5.9';
 
 const root = process.cwd();
 const nodes = [process.execPath, ...process.argv.slice(2).map((path) => resolve(path))];
@@ -37,12 +41,12 @@ async function check(title: string, action: () => Promise<unknown>): Promise<voi
 }
 
 /** Makes a project that depends on the package. */
-async function install(folder: string, specifier: string): Promise<string> {
+async function install(folder: string, ...specifiers: string[]): Promise<string> {
   const project = join(scratch, folder);
   await cp('test/package', project, { recursive: true });
   await writeFile(join(project, 'package.json'), '{ "private": true }');
   const nodeTypes = `@types/node@${devDependencies['@types/node']}`;
-  await run(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', specifier, nodeTypes);
+  await run(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...specifiers, nodeTypes);
   return project;
 }
 
@@ -59,12 +63,35 @@ async function checkLoading(origin: string, project: string): Promise<void> {
   await checkJob(`require, from ${origin}`, project, 'require.cjs');
 }
 
-async function checkDeclarations(project: string): Promise<void> {
+async function checkDeclarations(project: string, compiler: string): Promise<void> {
+  const on = `on TypeScript ${(await run(root, compiler, '--version')).replace('Version', '').trim()}`;
+  async function compile(files: string[], options: object): Promise<string> {
+    const compilerOptions = { module: 'NodeNext', strict: true, skipLibCheck: true, types: ['node'], ...options };
+    await writeFile(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }));
+    return run(project, compiler);
+  }
+
   const files = ['types.mts', 'types.cts'];
   for (const file of files) await cp(join(project, 'types.ts'), join(project, file));
-  const compilerOptions = { module: 'NodeNext', strict: true, skipLibCheck: false, noEmit: true, types: ['node'] };
-  await writeFile(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }));
-  await check('declarations, without skipLibCheck', () => run(root, 'npx', 'tsc', '-p', project));
+  await check(`declarations, without skipLibCheck, ${on}`, () => compile(files, { noEmit: true, skipLibCheck: false }));
+
+  await writeFile(join(project, 'long-chains.ts'), longChains());
+  for (const file of ['exports.ts', 'exports-ops.ts', 'long-chains.ts']) {
+    await check(`${file} with declaration: true, ${on}`, () =>
+      compile([file], { declaration: true, emitDeclarationOnly: true, outDir: 'declarations' }),
+    );
+  }
+
+  await check(`errors that name the mistake, ${on}`, async () => {
+    const output = await compile(['mistakes.ts'], { noEmit: true }).catch(({ stdout }) => String(stdout));
+    const errors = output.split(/^(?=\S)/m);
+    const lines = (await readFile(join(project, 'mistakes.ts'), 'utf8')).split('\n');
+    for (const [index, line] of lines.entries()) {
+      if (index === 0 || !line.startsWith('// ')) continue;
+      const error = errors.find((text) => text.startsWith(`mistakes.ts(${index + 2},`));
+      ok(error?.includes(line.slice(3)), `Wanted "${line.slice(3)}", but got: ${error}`);
+    }
+  });
 }
 
 /** The bundle runs in a folder of its own, with no node_modules above it. */
@@ -100,8 +127,8 @@ try {
   const tarball = join(scratch, `${name}-${version}.tgz`);
   await check('publint', () => run(root, 'npx', 'publint', 'run', tarball, '--strict'));
 
-  const project = await install('from-tarball', tarball);
-  await checkDeclarations(project);
+  const project = await install('from-tarball', tarball, OLDEST_TYPESCRIPT);
+  for (const folder of [project, root]) await checkDeclarations(project, join(folder, 'node_modules/.bin/tsc'));
   await checkLoading('a tarball', project);
   await checkBundle(project, 'cjs');
   await checkBundle(project, 'esm');

@@ -11,13 +11,14 @@ export type {
   WriteOptions,
 } from './exec/results.js';
 export type { RowInput } from './exec/row-source.js';
-export type { ArrowInput, Location, ReadOptions, StoreOptions } from './exec/sources.js';
+export type { ArrowInput, Location, LocationOptions, ReadOptions, StoreOptions } from './exec/sources.js';
 export type { OperatorStats, RunStats } from './exec/stats.js';
 export type { OutputOptions } from './exec/write.js';
 export type { ByteInput } from './io/bytes/byte-source.js';
 export type { FolderOptions, WriteMode } from './io/folder-layout.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
 export { PreciseDate } from './io/rows/precise-date.js';
+export type { ObjectOptions } from './io/store/remote/object-options.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
 export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/functions.js';

@@ -3,15 +3,15 @@ import { SIDES } from '../plan/joins.js';
 import type { LogicalExpression, LogicalSortKey, NamedExpression } from '../plan/logical.js';
 import { describeValue, invalidPlan, isPlainObject } from '../plan/mistakes.js';
 import { wrongArgument } from './arguments.js';
-import { forbidDroppedConditions, noteUsed } from './dropped-conditions.js';
+import { callWithColumns, forbidDroppedConditions, noteGiven, noteUsed } from './dropped-conditions.js';
 import { Expression, nodeOf } from './expression.js';
 import { col } from './functions.js';
 import { isSortTarget, Ordering } from './ordering.js';
 
 /** What callbacks get. No schema is known yet, so every name is a column, and binding checks it later. */
-function columnsBy(column: (name: string) => unknown): unknown {
+function columnsBy(column: (name: string) => Expression<unknown>): unknown {
   return new Proxy(Object.freeze(Object.create(null)), {
-    get: (_, name) => (typeof name === 'string' ? column(name) : undefined),
+    get: (_, name) => (typeof name === 'string' ? noteGiven(column(name)) : undefined),
     ownKeys() {
       throw invalidPlan(
         'The columns cannot be listed or spread before the pipeline runs. To keep them all, use derive().',
@@ -39,7 +39,7 @@ export function resolveJoinCondition(caller: string, argument: unknown): Logical
 
 /** The argument, which if it is a callback will get the columns of each side. */
 export function overBothSides(argument: unknown): unknown {
-  return typeof argument === 'function' ? () => argument(...JOINED_COLUMNS) : argument;
+  return typeof argument === 'function' ? () => callWithColumns(argument, JOINED_COLUMNS) : argument;
 }
 
 /** An object of new columns, given directly or by a callback. */
@@ -80,7 +80,7 @@ function resolve<Result>(
 ): Result {
   const result =
     typeof argument === 'function'
-      ? forbidDroppedConditions(caller, () => read(argument(COLUMNS)), expressionsOf)
+      ? forbidDroppedConditions(caller, () => read(callWithColumns(argument, [COLUMNS])), expressionsOf)
       : read(argument);
   noteUsed(expressionsOf(result));
   return result;

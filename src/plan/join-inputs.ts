@@ -42,11 +42,7 @@ function missingColumns(step: JoinStep, side: Side): Error {
 }
 
 /** Renames the undeclared columns that are in the way of others, and finds the names that all of them will have. */
-function giveWay(
-  step: JoinStep,
-  sides: Sides,
-  demand: Demand & { readonly combined?: boolean },
-): { sides: Sides; undeclared: Set<string> } {
+function giveWay(step: JoinStep, sides: Sides, demand: Demand): { sides: Sides; undeclared: Set<string> } {
   const { suffix } = step;
   const names = { left: namesOf(sides.left.schema), right: namesOf(sides.right.schema) };
   const taken = new Set([...names.left, ...names.right]);

@@ -44,3 +44,17 @@ sales.distinct('regoin');
 sales.agg((c) => ({ spread: c.region.variance() }));
 // @ts-expect-error Nothing lies between true and false.
 sales.agg((c) => ({ middle: c.paid.quantile(0.5) }));
+
+// Aggregates belong in agg, and other columns only if they are keys.
+sales.groupBy('region').agg((c) => ({ again: c.region, label: c.region.upper(), one: 1 }));
+sales.derive((c) => ({ share: c.qty.div(c.qty.sum().over()) }));
+// @ts-expect-error It has many values in a group.
+sales.groupBy('region').agg((c) => ({ qty: c.qty }));
+// @ts-expect-error It has many values.
+sales.agg({ qty: (c) => c.qty });
+// @ts-expect-error It has many values in a group.
+sales.rollup('region').agg((c) => ({ qty: c.qty }));
+// @ts-expect-error An aggregate has no value in a row.
+sales.derive((c) => ({ n: c.qty.count() }));
+// @ts-expect-error Nor has an expression that holds one.
+sales.select({ share: (c) => c.qty.div(c.qty.sum()) });
