@@ -157,7 +157,7 @@ function operate(input: Batches, context: Context, stage: Stage): Batches {
       // The result is one string, but its length stays that of the rows it stands for.
       return reshape(input, context, (arena, batch) => ({
         ...batch,
-        columns: [encodeCsv(arena, batch, stage.input, stage.format)],
+        columns: [encodeCsv(arena, batch, stage.input, stage.format, context.tally)],
       }));
   }
 }
