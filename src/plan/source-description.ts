@@ -10,7 +10,7 @@ export interface SourceDescription {
   readonly label: string;
   readonly schema: Schema;
   /** Of a repeatable source: each file that it found, with text that differs once the file does. */
-  readonly listing?: (() => ReadonlyMap<string, string>) | undefined;
+  readonly listing?: (() => Iterable<readonly [name: string, version: string]>) | undefined;
   /** Of a source that stands for an opaque or shared step: the plan of its input, for `explain`. */
   readonly stage?: BoundPlan | undefined;
   /** What its rows are sorted by. Results depend on this, so it must be certain. */
@@ -43,8 +43,8 @@ export function magnitudeOf(value: Ordered | undefined, type: DataType): number 
 
 /** Fails unless two openings of a source found the same versions of the same files. */
 export function checkUnchanged(first: SourceDescription, again: SourceDescription): void {
-  const [before, after] = [first.listing?.(), again.listing?.()];
-  if (!before || !after) return;
+  if (!first.listing || !again.listing || areAlike(first.listing(), again.listing())) return;
+  const [before, after] = [new Map(first.listing()), new Map(again.listing())];
   const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
   if (changed === undefined) return;
   const fate = !before.has(changed) ? 'appeared' : after.has(changed) ? 'changed' : 'disappeared';
@@ -52,4 +52,13 @@ export function checkUnchanged(first: SourceDescription, again: SourceDescriptio
     'OBJECT_CHANGED',
     `${quote(changed)} ${fate} between two uses of one source, which would have had different rows. Run again.`,
   );
+}
+
+function areAlike(first: Iterable<readonly string[]>, second: Iterable<readonly string[]>): boolean {
+  const others = second[Symbol.iterator]();
+  for (const [name, version] of first) {
+    const { value } = others.next();
+    if (value?.[0] !== name || value[1] !== version) return false;
+  }
+  return others.next().done === true;
 }
