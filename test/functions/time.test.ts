@@ -27,12 +27,28 @@ function casesOf(name: string, other: string, options: { timeZone: string }): Ca
   };
   for (const part of PARTS) cases[`${part}(${name})`] = subject[part](options);
   for (const unit of CALENDAR_UNITS) {
+    if (unit === 'hour') {
+      cases[startOfHour(name)] = subject.truncate(unit, options);
+      const hours = `date_diff('hour', ${other}, ${name}) - ${hoursTooLate(name)} + ${hoursTooLate(other)}`;
+      cases[hours] = subject.diff(col(other), unit, options);
+      continue;
+    }
     cases[`date_trunc('${unit}', ${name})`] = subject.truncate(unit, options);
     // Days are compared as dates, since DuckDB loses one whose midnight is skipped.
     const as = CALENDAR_UNITS.indexOf(unit) <= CALENDAR_UNITS.indexOf('day') ? '::date' : '';
     cases[`date_diff('${unit}', ${other}${as}, ${name}${as})`] = subject.diff(col(other), unit, options);
   }
   return cases;
+}
+
+/** DuckDB truncates the first of two hours that clocks repeat to the start of the second, which lies after it. */
+function startOfHour(name: string): string {
+  const [theirs, own] = [`date_trunc('hour', ${name})`, `date_trunc('minute', ${name}) - to_minutes(minute(${name}))`];
+  return `case when ${theirs} > ${name} then ${own} else ${theirs} end`;
+}
+
+function hoursTooLate(name: string): string {
+  return `((epoch_ms(date_trunc('hour', ${name})) - epoch_ms(${startOfHour(name)})) // 3600000)`;
 }
 
 test("the host's zone is not UTC", () => {

@@ -115,7 +115,10 @@ function startOfUnit(unit: TimePart, clock: i64): i64 {
 function truncated(unit: TimePart, zone: usize, second: i64): i64 {
   const offset = offsetAt(zone, second);
   const start = startOfUnit(unit, second + offset);
-  return unit > TimePart.Hour || zone === 0 ? start - offset : instantOf(zone, start);
+  if (unit > TimePart.Hour || zone === 0) return start - offset;
+  // An hour that clocks repeat is two hours, and the first does not start with the second.
+  const instant = instantOf(zone, start);
+  return unit === TimePart.Hour && instant > second ? start - offset : instant;
 }
 
 export function truncateTimes(
