@@ -10,6 +10,7 @@ import type { BoundPlan } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
+import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';
 import { lowerWindows } from '../plan/lowering/lower-windows.js';
 import { demandOfOpaque, needsSample } from '../plan/opaque.js';
 import { optimizations } from '../plan/optimize.js';
@@ -21,6 +22,7 @@ import type { Schema } from '../plan/types.js';
 import { onFreshStack } from '../streams/fresh-stack.js';
 import { yieldIfDue } from '../streams/time-slice.js';
 import { Flow } from './flow.js';
+import { longListStorer } from './long-lists.js';
 import type { Run } from './run.js';
 import { type OpenSource, readThenFilter, type Source } from './sources.js';
 import { flowOf } from './steps/flow-of.js';
@@ -55,6 +57,7 @@ export interface Opaque {
 export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: boolean): Promise<Planned> {
   const optimizes = run.options.tuning.optimize;
   const sources: OpenSource[] = [];
+  const storeLongLists = longListStorer(run);
   const register = (open: OpenSource, stage?: BoundPlan) => {
     const postOperators = run.roster.reserve();
     const read: OpenSource['read'] = (step) => {
@@ -66,8 +69,9 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
   async function finish(bound: BoundPlan): Promise<BoundPlan> {
     const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
     const rules = optimizes ? [fold, ...optimizations(sources)] : [];
+    await storeLongLists(bound);
     let plan = bound;
-    for (const rule of [...rules, lowerWindows, lowerAggregates, cutDeepTrees]) {
+    for (const rule of [...rules, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
       plan = rule(plan);
       await yieldIfDue();
       run.signal.throwIfAborted();

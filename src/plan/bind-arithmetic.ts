@@ -1,9 +1,9 @@
 import type { Arithmetic, BoundExpression } from './bound.js';
 import { isNumeric } from './casts.js';
-import { commonType, computedAs, decimalWith, isBigInteger, isUnsigned, UINT64, wholeDigits } from './common-type.js';
+import { computedAs, decimalWith, FLOAT32, isBigInteger, isUnsigned, UINT64, wholeDigits } from './common-type.js';
 import { invalidPlan } from './mistakes.js';
 import { convert, describeOperand, isLiteral, type Operand, typed, typedPair } from './operands.js';
-import { type DataType, decimal, FLOAT64, INT64, INTEGER, isExact, MAX_PRECISION, scaleOf } from './types.js';
+import { type DataType, decimal, FLOAT64, INT64, INTEGER, isExact, MAX_PRECISION, sameType, scaleOf } from './types.js';
 
 type Pair = readonly [BoundExpression, BoundExpression];
 
@@ -12,7 +12,7 @@ export function bindArithmetic(how: Exclude<Arithmetic, 'div'>, left: Operand, r
   const operands = numbers(how, typedPair(left, right));
   const types = operands.map((operand) => operand.type);
   if (types.some((type) => type.kind === 'float')) {
-    const type = computedAs(commonType(operands[0].type, operands[1].type)!);
+    const type = types.some((one) => sameType(one, FLOAT64)) ? FLOAT64 : FLOAT32;
     return arithmetic(how, [convert(operands[0], type), convert(operands[1], type)], type);
   }
   if (types.some((type) => type.kind === 'decimal')) {

@@ -1,9 +1,11 @@
 import type { BoundExpression, Comparison, Scalar } from './bound.js';
-import { canCast } from './casts.js';
-import { commonType, computedAs, contains, decimalWith, UINT64, wholeDigits } from './common-type.js';
+import { canCast, castCanFail, floatMayRound, isNumeric, NUMBER_KEY } from './casts.js';
+import { commonType, computedAs, decimalWith, UINT64, wholeDigits } from './common-type.js';
 import { requireEquality, requireOrder } from './comparability.js';
+import { LiteralList } from './literal-list.js';
 import { constant, placeWellFormed } from './literal-types.js';
 import type { Literal } from './logical.js';
+import { LongList } from './long-list.js';
 import { meetParts, pairParts } from './nested-types.js';
 import {
   adaptability,
@@ -15,7 +17,7 @@ import {
   tryConvert,
   typed,
 } from './operands.js';
-import { BOOL, type DataType, FLOAT64, isNested, rangeOf } from './types.js';
+import { BOOL, type DataType, FLOAT64, isExact, isNested, rangeOf, type TypeOf } from './types.js';
 
 /** The comparison that means the same with its operands swapped. */
 const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
@@ -33,6 +35,10 @@ const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
  */
 export function bindComparison(how: Comparison, left: Operand, right: Operand): BoundExpression {
   if (adaptability(left) > adaptability(right)) return bindComparison(MIRRORED[how], right, left);
+  if (isVariantBesideExact(left, right))
+    return withoutRounding(left, right, (number) => bindComparison(how, number, right));
+  if (isVariantBesideExact(right, left))
+    return withoutRounding(right, left, (number) => bindComparison(how, left, number));
   const subject = comparable(left, right);
   if (isAlwaysNull(right)) return constant(null, BOOL);
   if (isLiteral(right)) return compareWithLiteral(how, subject, right);
@@ -44,46 +50,80 @@ export function bindComparison(how: Comparison, left: Operand, right: Operand): 
   return compare(how, convert(subject, type), convert(other, type));
 }
 
-/** Binds `subject IN (values)`, in time linear in their number. */
-export function bindIsIn(operand: Operand, literals: readonly Literal[]): BoundExpression {
+/** Binds `subject IN (values)`, in time linear in their number. A long list is checked only when it is stored. */
+export function bindIsIn(operand: Operand, literals: readonly Literal[] | LiteralList): BoundExpression {
   // As in SQL, not even null might be in an empty list.
   if (literals.length === 0) return constant(false, BOOL);
-  const sample = literals.find((literal) => literal.kind !== 'null');
+  const sample = literals instanceof LiteralList ? literals.sample : literals.find(({ kind }) => kind !== 'null');
   if (!sample || isAlwaysNull(operand)) return constant(null, BOOL);
+  if (isVariantBesideExact(operand, sample))
+    return withoutRounding(operand, sample, (number) => bindIsIn(number, literals));
   const subject = comparable(operand, sample);
-
-  const values = new Set<Scalar>();
-  for (const literal of literals) {
+  const valueOfType = (literal: Literal): Scalar | undefined => {
     const placement = placeWellFormed(literal, subject.type);
     if (placement.fit === 'mismatch') throw incomparable(operand, literal);
-    if (placement.fit === 'exact') values.add(placement.value);
-  }
-  if (values.size === 0) return foregone(false, subject);
-  return {
+    return placement.fit === 'exact' ? placement.value : undefined;
+  };
+  const isIn = (values: readonly Scalar[] | LongList, hasNull: boolean): BoundExpression => ({
     op: 'isIn',
     args: [subject],
-    values: [...values],
+    values,
     type: BOOL,
-    nullable: subject.nullable || values.has(null),
-  };
+    nullable: subject.nullable || hasNull,
+  });
+
+  if (literals instanceof LiteralList) {
+    // A type that takes no literal at all cannot be stored either.
+    valueOfType(sample);
+    if (subject.type.kind !== 'bool') return isIn(new LongList(literals, subject.type, valueOfType), literals.hasNull);
+  }
+  const values = new Set(Array.from(literals, valueOfType).filter((value) => value !== undefined));
+  return values.size === 0 ? foregone(false, subject) : isIn([...values], values.has(null));
+}
+
+function isVariantBesideExact(
+  operand: Operand,
+  other: Operand,
+): operand is BoundExpression & { type: TypeOf<'variant'> } {
+  if (isLiteral(operand) || operand.type.kind !== 'variant') return false;
+  return isLiteral(other) ? other.kind === 'bigint' : isExact(other.type);
+}
+
+/** Tests a variant as a value of the other's exact type where that does not round it, and elsewhere as a float. */
+function withoutRounding(
+  variant: BoundExpression,
+  other: Operand,
+  test: (number: BoundExpression) => BoundExpression,
+): BoundExpression {
+  const [exact, float] = [tryConvert(variant, typed(other).type), tryConvert(variant, FLOAT64)];
+  const isRounded = compare('neq', convert(exact, FLOAT64), float);
+  const isOutside: BoundExpression = { op: 'isNull', args: [exact], type: BOOL, nullable: false };
+  const needsFloat: BoundExpression = { op: 'or', args: [isOutside, isRounded], type: BOOL, nullable: true };
+  return { op: 'when', args: [needsFloat, test(float), test(exact)], type: BOOL, nullable: true };
 }
 
 /** The operand in a type that kernels compare. A variant takes that of the other operand, and is null where it cannot. */
 function comparable(operand: Operand, other: Operand): BoundExpression {
   const expression = typed(operand);
   if (expression.type.kind !== 'variant') return convert(expression, computedAs(expression.type));
-  // As an integer, 5.4 would equal 5.
-  const type = isLiteral(other) && other.kind === 'number' ? FLOAT64 : computedAs(typed(other).type);
+  // As an integer, 5.4 would equal 5, and a float32 would round it too.
+  const isFloat = isLiteral(other) ? other.kind === 'number' : other.type.kind === 'float';
+  const type = isFloat ? FLOAT64 : typed(other).type;
   return canCast(expression.type, type) ? tryConvert(expression, type) : expression;
 }
 
-/** The type in which values of both types are compared, if they can be. */
+/**
+ * The type in which values of both types are compared, if they can be. It holds every number of both, so where no
+ * numeric type does, it is `NUMBER_KEY`.
+ */
 export function comparisonType(left: DataType, right: DataType): DataType | undefined {
   if (isNested(left) && isNested(right)) return pairParts(left, right) && meetParts(left, right, comparisonType);
   const type = commonType(left, right);
+  if (!type || !isNumeric(left) || !isNumeric(right)) return type;
+  if (type.kind === 'float') return floatMayRound(left, type) || floatMayRound(right, type) ? NUMBER_KEY : type;
+  if (!castCanFail(left, type) && !castCanFail(right, type)) return type;
   // No integer type holds both uint64 and negative values, but a comparison's operands never reach a row.
-  const isLossy = type?.kind === 'int' && [left, right].some((side) => side.kind !== 'null' && !contains(type, side));
-  return isLossy ? decimalWith(wholeDigits(UINT64), 0) : type;
+  return type.kind === 'decimal' ? NUMBER_KEY : decimalWith(wholeDigits(UINT64), 0);
 }
 
 function compareWithLiteral(how: Comparison, subject: BoundExpression, literal: Literal): BoundExpression {

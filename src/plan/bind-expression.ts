@@ -4,6 +4,7 @@ import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from './bin
 import { bindComparison, bindIsIn } from './bind-comparison.js';
 import type { BoundExpression } from './bound.js';
 import { canCast } from './casts.js';
+import { withLists } from './equality-lists.js';
 import { checkExpressionSize } from './expression-limits.js';
 import { bindCall } from './functions/bind-call.js';
 import { constant } from './literal-types.js';
@@ -62,7 +63,8 @@ function bindOperand(expression: LogicalExpression, scope: Scope, known: Map<Log
     throw invalidPlan('grouping() describes a group. Compute it in agg(), outside any aggregate.');
   }
 
-  const args = expression.op === 'and' || expression.op === 'or' ? linksOf(expression) : expression.args;
+  const links = expression.op === 'and' || expression.op === 'or' ? linksOf(expression) : expression.args;
+  const args = expression.op === 'or' ? withLists(links, scope) : links;
   const operands = args.map((argument) => {
     if (!known.has(argument)) known.set(argument, bindOperand(argument, scope, known));
     return known.get(argument)!;

@@ -6,7 +6,7 @@ import { constant } from './literal-types.js';
 import type { LogicalPlan } from './logical.js';
 import { inputPlansOf } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
-import { convert } from './operands.js';
+import { convertExactly } from './operands.js';
 import { leavesOf } from './post-order.js';
 import { type Definition, project } from './projections.js';
 import { type DataType, NULL, typeName } from './types.js';
@@ -37,7 +37,7 @@ export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {
   const inputs = plans.map((plan) => {
     const columns = new Map(plan.schema.map((field) => [field.name, columnReference(field)]));
     const definitions = [...types].map(
-      ([name, type]): Definition => [name, convert(columns.get(name) ?? constant(null, NULL), type)],
+      ([name, type]): Definition => [name, convertExactly(columns.get(name) ?? constant(null, NULL), type)],
     );
     return project(plan, definitions);
   });

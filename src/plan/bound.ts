@@ -2,6 +2,7 @@ import type { Reshaping } from './bound-reshaping.js';
 import type { BoundWindow, TopRows } from './bound-window.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
+import type { LongList } from './long-list.js';
 import type { DataType, Schema } from './types.js';
 
 /**
@@ -48,11 +49,16 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'neg' | 'abs' | 'not' | 'isNull'; readonly args: readonly [BoundExpression] }
   | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly BoundExpression[] }
-  | { readonly op: 'isIn'; readonly args: readonly [BoundExpression]; readonly values: readonly Scalar[] }
+  | { readonly op: 'isIn'; readonly args: readonly [BoundExpression]; readonly values: readonly Scalar[] | LongList }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly BoundExpression[] }
-  /** A lenient cast gives null where a strict one fails. */
-  | { readonly op: 'cast'; readonly args: readonly [BoundExpression]; readonly lenient: boolean }
+  /** A lenient cast gives null where a strict one fails. An `exact` one also fails where a float would round a number. */
+  | {
+      readonly op: 'cast';
+      readonly args: readonly [BoundExpression];
+      readonly lenient: boolean;
+      readonly exact?: boolean;
+    }
   /** A struct's field, or the value at a key of a variant's object. */
   | { readonly op: 'field'; readonly args: readonly [BoundExpression]; readonly name: string }
   /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */

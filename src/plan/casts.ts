@@ -1,7 +1,26 @@
+import type { BoundExpression } from './bound.js';
 import { ceiling, floor } from './fractions.js';
 import { pairParts } from './nested-types.js';
-import { resolutionOf } from './placement.js';
-import { type DataType, isExact, isNested, rangeOf, sameType } from './types.js';
+import { resolutionOf, TRUSTED_DIGITS } from './placement.js';
+import { BINARY, type DataType, isExact, isNested, rangeOf, sameType } from './types.js';
+
+/**
+ * Numbers that no numeric type holds all of, such as those of an int64 and a float64, are compared as byte strings that
+ * sort as they do. Only the planner casts a number to this type.
+ */
+export const NUMBER_KEY = BINARY;
+
+/** Whether the expression is a number as a `NUMBER_KEY`. */
+export function isNumberKey(expression: BoundExpression): boolean {
+  return expression.op === 'cast' && expression.type.kind === 'binary' && isNumeric(expression.args[0].type);
+}
+
+/** Whether the floats of a common type would round some number of `from`, at any depth. */
+export function floatMayRound(from: DataType, to: DataType): boolean {
+  if (isNested(to)) return pairParts(from, to)?.some((pair) => floatMayRound(...pair)) ?? false;
+  if (to.kind !== 'float') return false;
+  return from.kind === 'decimal' ? from.precision > TRUSTED_DIGITS : from.kind === 'int' && from.bits === 64;
+}
 
 /** Whether arithmetic works on the type. */
 export function isNumeric(type: DataType): boolean {

@@ -67,8 +67,7 @@ export function commonType(left: DataType, right: DataType): DataType | undefine
 
 function commonNumber(left: DataType, right: DataType): DataType {
   const both = [left, right];
-  if (both.some((type) => sameType(type, FLOAT64))) return FLOAT64;
-  if (both.some((type) => type.kind === 'float')) return FLOAT32;
+  if (both.some((type) => type.kind === 'float')) return both.every(fitsFloat32) ? FLOAT32 : FLOAT64;
   if (both.some((type) => type.kind === 'decimal')) {
     return decimalWith(Math.max(...both.map(wholeDigits)), Math.max(...both.map(scaleOf)));
   }
@@ -76,6 +75,10 @@ function commonNumber(left: DataType, right: DataType): DataType {
   if (contains(right, left)) return right;
   // One is signed and the other is not. Numbers must stay numbers in rows, and bigints bigints.
   return both.some(isBigInteger) ? INT64 : INTEGER;
+}
+
+function fitsFloat32(type: DataType): boolean {
+  return type.kind === 'float' ? type.bits <= 32 : type.kind === 'int' && type.bits <= 16;
 }
 
 /** The unit with more ticks to a second. */

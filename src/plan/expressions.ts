@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { BoundExpression, Scalar } from './bound.js';
 import { castCanFail } from './casts.js';
 import { powerOfTen } from './fractions.js';
-import { bottomUp } from './post-order.js';
+import { isLong } from './long-list.js';
 import { type Field, isExact, rangeOf, scaleOf, typeName } from './types.js';
 
 export { formatExpression } from './format-expression.js';
@@ -44,11 +44,21 @@ export function replaceColumns(
   return visit(expression);
 }
 
+/** A recursive function of an expression that computes its result once for each part, however many uses that has. */
+export function remembered<Result>(compute: (node: BoundExpression) => Result): (node: BoundExpression) => Result {
+  const results = new WeakMap<BoundExpression, Result>();
+  return (node) => {
+    if (node.op === 'column') return compute(node);
+    if (!results.has(node)) results.set(node, compute(node));
+    return results.get(node)!;
+  };
+}
+
 /** A longer key is replaced by its digest, so that the keys of all parts of an expression take no more than it does. */
 const LONGEST_KEY = 256;
 
 /** Text that is the same for equal expressions, and never for different ones. */
-export const expressionKey: (expression: BoundExpression) => string = bottomUp(argumentsOf, (node) => {
+export const expressionKey: (expression: BoundExpression) => string = remembered((node) => {
   const own = JSON.stringify([node.op, typeName(node.type), detailOf(node)]);
   const key = `${own}(${argumentsOf(node).map(expressionKey).join()})`;
   return key.length > LONGEST_KEY ? createHash('sha256').update(key).digest('base64') : key;
@@ -66,9 +76,9 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
     case 'arithmetic':
       return expression.how;
     case 'isIn':
-      return expression.values;
+      return isLong(expression.values) ? expression.values.id : expression.values;
     case 'cast':
-      return expression.lenient;
+      return [expression.lenient, expression.exact === true];
     case 'call':
       return [expression.fn, JSON.stringify(expression.options)];
     case 'fail':
@@ -92,13 +102,13 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
 }
 
 /** Whether evaluating the expression may throw for some row. False is a promise; true is only a possibility. */
-export const canFail: (expression: BoundExpression) => boolean = bottomUp(
-  argumentsOf,
+export const canFail: (expression: BoundExpression) => boolean = remembered(
   (node) => failsItself(node) || argumentsOf(node).some(canFail),
 );
 
 function failsItself(expression: BoundExpression): boolean {
-  if (expression.op === 'cast') return !expression.lenient && castCanFail(expression.args[0].type, expression.type);
+  if (expression.op === 'cast')
+    return expression.exact === true || (!expression.lenient && castCanFail(expression.args[0].type, expression.type));
   if (expression.op === 'call') return expression.canOverflow;
   if (expression.op === 'fail') return true;
   const extremes = isExact(expression.type) ? extremesOf(expression) : [];

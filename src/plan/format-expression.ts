@@ -1,5 +1,7 @@
 import { quote } from '../errors.js';
 import type { Arithmetic, BoundCall, BoundExpression, Comparison } from './bound.js';
+import { isNumberKey } from './casts.js';
+import { isLong, MAX_SHOWN_VALUES } from './long-list.js';
 import { formatScalar } from './scalars.js';
 import { STRING, typeName } from './types.js';
 
@@ -19,9 +21,6 @@ const SYMBOLS: Readonly<Record<Comparison | Arithmetic, string>> = {
 
 /** Higher binds tighter. */
 const PRECEDENCE = { or: 1, and: 2, not: 3, test: 4, sum: 5, product: 6, sign: 7, atom: 8 } as const;
-
-/** A list of thousands of values would bury the rest of a plan. */
-const MAX_SHOWN_VALUES = 10;
 
 /** A column's name, quoted unless it is a plain word that cannot be mistaken for a value. */
 export function formatName(name: string): string {
@@ -61,7 +60,9 @@ export function formatExpression(expression: BoundExpression): string {
       return `${operand(expression.args[0])} IS NULL`;
     case 'isIn': {
       const { args, values } = expression;
-      const shown = values.slice(0, MAX_SHOWN_VALUES).map((value) => formatScalar(value, args[0].type));
+      const shown = (isLong(values) ? values.shown : values.slice(0, MAX_SHOWN_VALUES)).map((value) =>
+        formatScalar(value, args[0].type),
+      );
       if (values.length > shown.length) shown.push(`… ${values.length - shown.length} more`);
       return `${operand(args[0])} IN (${shown.join(', ')})`;
     }
@@ -84,6 +85,7 @@ export function formatExpression(expression: BoundExpression): string {
       return `CASE ${expression.args.map((part, index) => `${keyword(index)} ${formatExpression(part)}`).join(' ')} END`;
     }
     case 'cast': {
+      if (isNumberKey(expression)) return `exact(${formatExpression(expression.args[0])})`;
       const name = expression.lenient ? 'TRY_CAST' : 'CAST';
       return `${name}(${formatExpression(expression.args[0])} AS ${typeName(expression.type)})`;
     }

@@ -16,7 +16,11 @@ export function powerOfTen(exponent: number): bigint {
 export function parseNumeric(text: string): Fraction | undefined {
   const match = NUMERIC_TEXT.exec(text);
   if (!match) return undefined;
-  const [, sign, whole, fraction = '', exponent = '0'] = match;
+  const [, sign, whole, digits = '', exponent = '0'] = match;
+  // Taking many zeros off by division would take time by the square of their number.
+  let end = digits.length;
+  while (end > 1 && digits[end - 1] === '0') end--;
+  const fraction = digits.slice(0, end);
   let numerator = BigInt(`${sign}${whole}${fraction}`);
   let scale = fraction.length - Number(exponent);
   for (; scale > 0 && numerator % 10n === 0n; scale--) numerator /= 10n;

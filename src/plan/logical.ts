@@ -1,6 +1,7 @@
 import type { Arithmetic, BoundAggregate, Comparison, Direction, JoinType } from './bound.js';
 import type { FunctionName } from './functions/bind-call.js';
 import type { CallOptions } from './functions/options.js';
+import type { LiteralList } from './literal-list.js';
 import type { MergeStep } from './logical-merge.js';
 import type { LogicalWindow, WindowFunctionCall } from './logical-window.js';
 import type { OpaqueStep } from './opaque.js';
@@ -32,7 +33,7 @@ export type LogicalExpression =
   | { readonly op: 'neg' | 'abs' | 'not' | 'isNull' | 'isNotNull'; readonly args: One }
   | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'between'; readonly args: readonly [LogicalExpression, LogicalExpression, LogicalExpression] }
-  | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] }
+  | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] | LiteralList }
   | { readonly op: 'isInPipeline'; readonly args: One; readonly plan: LogicalPlan<unknown> }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }

@@ -1,6 +1,6 @@
 import type { SpillwayError } from '../errors.js';
 import type { BoundExpression, Scalar } from './bound.js';
-import { canCast } from './casts.js';
+import { canCast, floatMayRound } from './casts.js';
 import { commonType } from './common-type.js';
 import { formatExpression } from './format-expression.js';
 import { constant, typeLiteral } from './literal-types.js';
@@ -8,7 +8,7 @@ import { describeLiteral, floatText } from './literals.js';
 import type { Literal } from './logical.js';
 import { excerpt, invalidPlan } from './mistakes.js';
 import { place } from './placement.js';
-import { type DataType, isExact, isNested, NULL, sameType, scaleOf, typeName } from './types.js';
+import { type DataType, FLOAT64, isExact, isNested, NULL, sameType, scaleOf, typeName } from './types.js';
 
 /** An argument on its way to being bound. A literal waits for its type until its neighbours' are known. */
 export type Operand = BoundExpression | Literal;
@@ -55,13 +55,22 @@ export function unify(operands: readonly Operand[], caller: string): { args: Bou
   );
   let type = NULL;
   for (const operand of ordered) {
-    const expression = typed(operand, exact && isLiteral(operand) && operand.kind === 'text' ? exact.type : type);
+    const expression = typedExactly(
+      operand,
+      exact && isLiteral(operand) && operand.kind === 'text' ? exact.type : type,
+    );
     const common = commonType(type, expression.type);
     if (!common) throw mismatch((first, second) => `${caller} cannot mix ${first} and ${second}`, ordered[0]!, operand);
     expressions.set(operand, expression);
     type = common;
   }
-  return { args: operands.map((operand) => convert(expressions.get(operand)!, type)), type };
+  return { args: operands.map((operand) => convertExactly(expressions.get(operand)!, type)), type };
+}
+
+/** As `typed`, but a bigint that a float would round keeps its own type. */
+function typedExactly(operand: Operand, beside: DataType): BoundExpression {
+  const isRounded = isLiteral(operand) && operand.kind === 'bigint' && place(operand, FLOAT64).fit !== 'exact';
+  return typed(operand, isRounded && beside.kind === 'float' ? NULL : beside);
 }
 
 /** The expression as another type. A constant is converted at once where that is certain to succeed. */
@@ -73,6 +82,12 @@ export function convert(expression: BoundExpression, type: DataType): BoundExpre
   // A variant that is not null may still hold null.
   const nullable = expression.nullable || expression.type.kind === 'variant';
   return { op: 'cast', args: [expression], lenient: false, type, nullable };
+}
+
+/** The expression as a type that it meets others in. A number that this would round fails the run. */
+export function convertExactly(expression: BoundExpression, type: DataType): BoundExpression {
+  if (!floatMayRound(expression.type, type)) return convert(expression, type);
+  return { op: 'cast', args: [expression], lenient: false, exact: true, type, nullable: expression.nullable };
 }
 
 /** The expression as another type, or null where it cannot be converted. */

@@ -16,7 +16,7 @@ export type Placement =
   | { readonly fit: 'mismatch' };
 
 /** Any decimal of this many digits survives the trip through a double. A longer one is probably rounding noise. */
-const TRUSTED_DIGITS = 15;
+export const TRUSTED_DIGITS = 15;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const MISMATCH: Placement = { fit: 'mismatch' };
 
@@ -82,7 +82,9 @@ function placeExactNumber(literal: Literal, type: DataType): Placement {
   const isDecimal = type.kind === 'decimal';
   if (literal.kind !== 'number' && literal.kind !== 'bigint' && !(literal.kind === 'text' && isDecimal))
     return MISMATCH;
-  const value = exactValueOf(literal);
+  // Beside integers, a whole number is what it is in binary, as it would be in a column of floats.
+  const isWhole = !isDecimal && literal.kind === 'number' && Number.isInteger(Number(literal.value));
+  const value = isWhole ? { numerator: BigInt(Number(literal.value)), denominator: 1n } : exactValueOf(literal);
   if (!value) {
     if (literal.kind === 'text') return malformed('is not a number');
     // NaN sorts last, like Infinity.

@@ -1,5 +1,6 @@
 import type { BoundExpression, Comparison, Scalar } from './bound.js';
 import { asPrefixed, asRising } from './functions/ranges.js';
+import { type Ascending, isLong, type LongList } from './long-list.js';
 import { subjectOf } from './subjects.js';
 import type { DataType } from './types.js';
 
@@ -104,37 +105,58 @@ function compareOutcomes(
     : negate(outcomes[({ neq: 'eq', gte: 'lt', lte: 'gt' } as const)[how]]);
 }
 
-/** The values of an `isIn`: those that have an order, ascending, and NaN if it is listed. */
-const listed = new WeakMap<readonly Scalar[], { ascending: Ordered[]; nans: Ordered[]; hasNull: boolean }>();
+/** The values of an `isIn` that have an order, and whether NaN and null are listed beside them. */
+interface Listed {
+  readonly ascending: Ascending<Ordered>;
+  readonly hasNaN: boolean;
+  readonly hasNull: boolean;
+}
+
+/** With more listed values than this within its bounds, a row group is read sooner than each of them is looked for. */
+const MOST_SOUGHT = 4096;
+
+const listed = new WeakMap<object, Listed>();
+
+/** Undefined for a long list that is not stored. */
+function listedIn(scalars: readonly Scalar[] | LongList, type: DataType): Listed | undefined {
+  if (!isLong(scalars)) {
+    const values = scalars.flatMap((scalar) => (scalar === null ? [] : [toOrdered(scalar, type)]));
+    const ascending = values.filter((value) => !Number.isNaN(value)).sort(compareOrdered);
+    return { ascending, hasNaN: ascending.length < values.length, hasNull: values.length < scalars.length };
+  }
+  const stored = scalars.ascending;
+  if (!stored) return undefined;
+  const at = (index: number): Ordered => toOrdered(stored.at(index)!, type);
+  const length = countBefore({ length: stored.length, at }, Number.isNaN);
+  return { ascending: { length, at }, hasNaN: length < stored.length, hasNull: scalars.hasNull };
+}
 
 /** How many of some ascending values come before the first that `isPast`. */
-function countBefore(values: readonly Ordered[], isPast: (value: Ordered) => boolean): number {
+function countBefore(values: Ascending<Ordered>, isPast: (value: Ordered) => boolean): number {
   let [low, high] = [0, values.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (isPast(values[middle]!)) high = middle;
+    if (isPast(values.at(middle)!)) high = middle;
     else low = middle + 1;
   }
   return low;
 }
 
 /** A list may be long and is put to every page, so only the values within the bounds are looked at. */
-function listOutcomes(summary: Summary, scalars: readonly Scalar[], type: DataType): Outcomes {
+function listOutcomes(summary: Summary, scalars: readonly Scalar[] | LongList, type: DataType): Outcomes {
   if (!summary.mayHaveValue) return ONLY_NULL;
-  if (!listed.has(scalars)) {
-    const values = scalars.flatMap((scalar) => (scalar === null ? [] : [toOrdered(scalar, type)]));
-    const ascending = values.filter((value) => !Number.isNaN(value)).sort(compareOrdered);
-    listed.set(scalars, { ascending, nans: values.filter(Number.isNaN), hasNull: values.length < scalars.length });
-  }
-  const { ascending, nans, hasNull } = listed.get(scalars)!;
+  const list = listed.get(scalars) ?? listedIn(scalars, type);
+  if (!list) return ANYTHING;
+  listed.set(scalars, list);
+  const { ascending, hasNaN, hasNull } = list;
   const { min, max } = summary;
   const equals = (value: Ordered): Outcomes => compareOutcomes('eq', summary, value);
   const first = min === undefined ? 0 : countBefore(ascending, (value) => compareOrdered(value, min) >= 0);
   const end = max === undefined ? ascending.length : countBefore(ascending, (value) => compareOrdered(value, max) > 0);
-  let canBeTrue = nans.some((value) => equals(value).canBeTrue);
-  for (let at = first; at < end && !canBeTrue; at++) canBeTrue = equals(ascending[at]!).canBeTrue;
+  let canBeTrue = end - first > MOST_SOUGHT || (hasNaN && equals(Number.NaN).canBeTrue);
+  for (let at = first; at < end && !canBeTrue; at++) canBeTrue = equals(ascending.at(at)!).canBeTrue;
   // Only a column with one value can be known to be in the list, and that value is the first within its bounds.
-  return { canBeTrue, canBeFalse: !hasNull && (first >= end || equals(ascending[first]!).canBeFalse) };
+  return { canBeTrue, canBeFalse: !hasNull && (first >= end || equals(ascending.at(first)!).canBeFalse) };
 }
 
 function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {

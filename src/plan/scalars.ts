@@ -6,6 +6,9 @@ import { invalidPlan } from './mistakes.js';
 import { place, resolutionOf } from './placement.js';
 import { type DataType, typeName } from './types.js';
 
+/** A huge text would bury the plan or the message that shows it. */
+const LONGEST_SHOWN = 1000;
+
 /**
  * A JavaScript value as a scalar of the type. A value that the type cannot hold exactly is `INVALID_PLAN`.
  *
@@ -32,6 +35,7 @@ export function toScalar(value: unknown, type: DataType): Scalar {
  */
 export function formatScalar(scalar: Scalar, type: DataType): string {
   if (typeof scalar !== 'string') return String(scalar).toUpperCase();
+  if (scalar.length > LONGEST_SHOWN) return `${formatScalar(scalar.slice(0, LONGEST_SHOWN), type)}…`;
   switch (type.kind) {
     case 'decimal':
       return formatDecimal(scalar, type.scale);

@@ -27,16 +27,16 @@ function newShared(input: BoundPlan): Shared {
 /** The same plan, with a shared step that streams wherever a tree would be too deep to recurse through. */
 export function cutDeepTrees(root: BoundPlan): BoundPlan {
   const done = new Map<BoundPlan, { plan: BoundPlan; depth: number }>();
+  const isFull = (step: BoundPlan): boolean => done.get(step)!.depth === MAX_TREE_DEPTH;
   const planOf = (step: BoundPlan): BoundPlan => done.get(step)!.plan;
+  const asInput = (step: BoundPlan): BoundPlan =>
+    isFull(step) ? { ...newShared(planOf(step)), streams: true } : planOf(step);
   for (const step of postOrder([root], stepsBeneath)) {
-    let plan = step;
-    if (stepsBeneath(step).some((input) => planOf(input) !== input))
-      plan = step.op === 'shared' ? { ...step, input: planOf(step.input) } : mapInputs(step, planOf);
-    const depth = inputsOf(step).reduce((deepest, input) => Math.max(deepest, done.get(input)!.depth + 1), 0);
-    done.set(
-      step,
-      depth > MAX_TREE_DEPTH ? { plan: { ...newShared(plan), streams: true }, depth: 0 } : { plan, depth },
-    );
+    const inputs = inputsOf(step);
+    let plan = inputs.some((input) => isFull(input) || planOf(input) !== input) ? mapInputs(step, asInput) : step;
+    if (step.op === 'shared' && planOf(step.input) !== step.input) plan = { ...step, input: planOf(step.input) };
+    const below = inputs.reduce((deepest, input) => Math.max(deepest, isFull(input) ? 1 : done.get(input)!.depth), 0);
+    done.set(step, { plan, depth: below + 1 });
   }
   return planOf(root);
 }

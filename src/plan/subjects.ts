@@ -1,5 +1,6 @@
 import type { BoundExpression, Scalar } from './bound.js';
 import { asPrefixed, asRising } from './functions/ranges.js';
+import { isLong } from './long-list.js';
 import { isExact, scaleOf } from './types.js';
 
 /** What statistics can describe: a column, or a field that lies below one through structs only. */
@@ -11,7 +12,7 @@ export interface Subject {
 /** One test of a subject in a condition, of a kind that statistics can answer. */
 export interface Use {
   readonly subject: Subject;
-  /** What it is compared with. */
+  /** What it is compared with, unless that is a long list. */
   readonly values: readonly Scalar[];
   /** Whether the condition holds for rows that equal one of them, so that their absence can rule rows out. */
   readonly seeks: boolean;
@@ -54,7 +55,7 @@ function usesBelow(node: BoundExpression, wanted: boolean): Use[] {
     case 'isNull':
       return use(node.args[0]);
     case 'isIn':
-      return use(node.args[0], node.values, wanted);
+      return use(node.args[0], isLong(node.values) ? [] : node.values, wanted);
     case 'compare': {
       const [operand, literal] = node.args[0].op === 'literal' ? node.args.toReversed() : node.args;
       return literal?.op === 'literal' ? use(operand!, [literal.value], node.how === (wanted ? 'eq' : 'neq')) : [];

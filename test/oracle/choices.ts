@@ -1,6 +1,6 @@
 import { coalesce, when } from '../../src/index.js';
-import { converted } from './casts.js';
 import { sqlType } from './duckdb.js';
+import { met } from './numbers.js';
 import { guarded, resultType, type Term, type Untyped } from './term.js';
 
 /** The result of the first true condition. A result beyond the conditions is for all other rows. */
@@ -11,7 +11,7 @@ export function firstTrue(conditions: readonly Term[], results: readonly Term[])
   }
   const otherwise = results[conditions.length];
   const type = resultType(results, coalesce);
-  const values = results.map((result) => converted(result, type));
+  const values = results.map((result) => met(result, type));
   const reaches = (count: number) =>
     ['true', ...conditions.slice(0, count).map(({ sql }) => `(${sql} is not true)`)].join(' and ');
   const tests = values.map((_, index) => conditions[index]?.sql ?? 'true');
@@ -28,7 +28,7 @@ export function firstTrue(conditions: readonly Term[], results: readonly Term[])
 
 export function firstPresent(operands: readonly Term[]): Term {
   const type = resultType(operands, coalesce);
-  const values = operands.map((operand) => converted(operand, type));
+  const values = operands.map((operand) => met(operand, type));
   const reaches = (count: number) =>
     ['true', ...values.slice(0, count).map(({ sql }) => `${sql} is null`)].join(' and ');
   return {

@@ -1,8 +1,9 @@
 import { and, coalesce, or } from '../../src/index.js';
 import { BOOL, type DataType, isExact, sameType, scaleOf } from '../../src/plan/types.js';
-import { converted } from './casts.js';
+import { converted, isNumber } from './casts.js';
 import { nanosecondsPerTick } from './literals.js';
 import { modelled, storedOf } from './model.js';
+import { orderOfNumbers } from './numbers.js';
 import { guarded, NULL_LITERAL, resultType, type Term, uncertain } from './term.js';
 
 export const COMPARISONS = { eq: '=', neq: '<>', lt: '<', lte: '<=', gt: '>', gte: '>=' };
@@ -27,8 +28,9 @@ function comparisonOf(symbol: string, left: Term, right: Term): Pick<Term, 'sql'
       String(Math.sign(Number(storedOf(first) * worth(left.type) - storedOf(second) * worth(right.type))));
     return { ...between(left, right), sql: `(${modelled(difference, left.sql, right.sql)}::integer ${symbol} 0)` };
   }
+  if (isNumber(left.type) && isNumber(right.type))
+    return { ...between(left, right), sql: `(${orderOfNumbers(left, right)} ${symbol} 0)` };
   const type = resultType([left, right], coalesce);
-  if (type.kind === 'int' || type.kind === 'integer') return between(left, right, '::hugeint');
   return between(converted(left, type), converted(right, type));
 }
 

@@ -1,15 +1,13 @@
-import { type DataType, isExact, sameType, scaleOf, typeName } from '../../src/plan/types.js';
+import { type DataType, isExact, sameType, scaleOf } from '../../src/plan/types.js';
 import { isNumber } from './casts.js';
+import { orderOfNumbers } from './numbers.js';
 import type { Random } from './random.js';
 import type { ResultColumn } from './step.js';
 
 export type KeyPair = readonly [left: ResultColumn, right: ResultColumn];
 
-/** A decimal meets a narrow float by rules of rounding that have their own tests. */
 function canMeet(left: DataType, right: DataType): boolean {
-  if (sameType(left, right)) return true;
-  const names = [left, right].map(typeName).sort().join();
-  return isNumber(left) && isNumber(right) && !/^decimal.*float(16|32)$/.test(names);
+  return sameType(left, right) || (isNumber(left) && isNumber(right));
 }
 
 /** Up to `most` pairs of columns that can be joined on, in which no column comes twice. */
@@ -47,6 +45,6 @@ export function keysMatch(
     );
   }
   const asDoubles = both((name, type) => `${name}${isExact(type) ? '::varchar' : ''}::double`);
-  const hasInteger = [left, right].some(({ type }) => type.kind === 'int' || type.kind === 'integer');
-  return hasInteger ? `(${asDoubles} and ${both((name) => `try_cast(${name} as hugeint)`)})` : asDoubles;
+  const order = orderOfNumbers({ ...left, sql: left.name }, { ...right, sql: right.name });
+  return `(${asDoubles} and ${order} = 0)`;
 }

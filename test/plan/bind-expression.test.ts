@@ -52,7 +52,7 @@ describe('and and or', () => {
 
   it('take a chain of 100,000', () => {
     let chain = int32.eq(0);
-    for (let value = 1; value < 100_000; value++) chain = chain.or(int32.eq(value));
+    for (let value = 1; value < 100_000; value++) chain = chain.or(int32.lt(value));
     expect(bound(chain)).toHaveProperty('args.length', 100_000);
   });
 });

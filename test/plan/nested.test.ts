@@ -85,7 +85,7 @@ describe('binding', () => {
     [lines.get(col('id').add(1)).field('sku'), 'lines[TRY_CAST(id + 1 AS int32)].sku'],
     [v.get('a').get(0).size(), 'size(v.a[0])'],
     [v.field('a').gt(5), 'TRY_CAST(v.a AS float64) > 5'],
-    [col('id').eq(v), 'id = TRY_CAST(v AS int32)'],
+    [col('id').cast('string').eq(v), 'CAST(id AS string) = TRY_CAST(v AS string)'],
     [lines.isIn([null]), 'NULL'],
   ])('spells out conversions', (expression, text) => {
     expect(formatExpression(bound(expression))).toBe(text);

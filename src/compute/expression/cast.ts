@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import { floatMayRound } from '../../plan/casts.js';
 import {
   type DataType,
   isExact,
@@ -23,6 +24,7 @@ import { castVariant } from '../variant/access.js';
 import { exactArithmetic, fit, floatSign, roundFloats } from './arithmetic.js';
 import { castNested } from './cast-nested.js';
 import { compare, compareWithZero, smallDictionary } from './compare.js';
+import { exactOperands, findRounded, numberKeys } from './number-keys.js';
 import { type Checked, floatConstant, integerConstant, nullColumn } from './operand.js';
 
 type Temporal = TypeOf<'date' | 'time' | 'timestamp'>;
@@ -41,6 +43,7 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
     return castNested(arena, column, from, to, (part, before, after) => cast(arena, part, before, after));
   if (column.lane === Lane.Bytes) return castBytes(arena, column, from, to);
   if (to.kind === 'string') return sure(formatColumn(arena, column, from));
+  if (to.kind === 'binary') return sure(numberKeys(arena, column, from));
   if (isTemporal(from) && isTemporal(to)) return castTemporal(arena, column, from, to);
   const numbers = from.kind === 'bool' ? toLane(arena, column, Lane.I32) : column;
   if (to.kind === 'bool') return sure(compareWithZero(arena, 'neq', numbers, column.length));
@@ -54,6 +57,14 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
   if (!isExact(to)) throw new Error(`There is no cast from ${from.kind} to ${to.kind}.`);
   if (from.kind === 'float') return fit(arena, floatToExact(arena, numbers, to), to);
   return fit(arena, movePoint(arena, numbers, scaleOf(to) - scaleOf(from)), to);
+}
+
+/** As `cast`, but a number that a float would round fails too. */
+export function castExactly(arena: Arena, column: Column, from: DataType, to: DataType): Checked {
+  if (!floatMayRound(from, to)) return cast(arena, column, from, to);
+  if (isNested(to))
+    return castNested(arena, column, from, to, (part, before, after) => castExactly(arena, part, before, after));
+  return { column: exactToFloat(arena, column, scaleOf(from)), failed: findRounded(arena, column, from) };
 }
 
 /** As `cast`, with null for each value or part of one that cannot be converted. A key cannot be null, so its map is. */
@@ -70,18 +81,10 @@ export function tryCast(arena: Arena, column: Column, from: DataType, to: DataTy
 
 /** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, they are yet to be narrowed. */
 export function exactToFloat(arena: Arena, column: Column, scale: number, bits = 64): Column {
-  const { lane, length, values, validity } = toLane(arena, column, Math.max(column.lane, Lane.I64));
-  const power = 10n ** BigInt(scale);
+  const { length, validity } = column;
+  const { lane, source } = exactOperands(arena, column, scale);
   const target = arena.allocate(8 * length);
-  arena.kernels.exactToFloat(
-    lane,
-    target,
-    values,
-    integerConstant(arena, power, Lane.I128).values,
-    Number(power),
-    bits < 64,
-    length,
-  );
+  arena.kernels.exactToFloat(lane, target, ...source, bits < 64, length);
   return makeColumn(Lane.F64, length, validity, target);
 }
 

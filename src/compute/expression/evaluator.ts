@@ -8,7 +8,10 @@ import { Call } from '../functions/call.js';
 import { SieveTest } from '../join/sieve.js';
 import { Frame, type Position, type Prepared } from './frame.js';
 import { constantOf } from './operand.js';
-import { ValueSet } from './value-set.js';
+import { valueSetOf } from './value-set.js';
+
+/** Each constant takes a block, so those of a very large expression are made again for each batch. */
+const KEPT_CONSTANTS = 1024;
 
 /** Evaluates expressions over the batches of one schema, and keeps what is the same for all of them. */
 export class Evaluator {
@@ -16,6 +19,7 @@ export class Evaluator {
   readonly #constants: Arena;
   readonly #byKey = new Map<string, Prepared>();
   readonly #byNode = new Map<BoundExpression, Prepared>();
+  #constantCount = 0;
 
   constructor(account: Account, schema: Schema) {
     this.#positions = new Map(schema.map(({ name }, position) => [name, position]));
@@ -51,10 +55,10 @@ export class Evaluator {
     prepared = this.#byKey.get(key) ?? {
       canFail: canFail(node),
       call: node.op === 'call' ? new Call(this.#constants.account, node) : undefined,
-      set: node.op === 'isIn' ? new ValueSet(scratch, node.args[0].type, node.values) : undefined,
+      set: node.op === 'isIn' ? valueSetOf(scratch, node.args[0].type, node.values) : undefined,
       sieve: node.op === 'mayJoin' ? new SieveTest(node.sieve, node.args[0].type) : undefined,
       constant:
-        node.op === 'literal' && typeof node.value === 'string'
+        node.op === 'literal' && typeof node.value === 'string' && this.#constantCount++ < KEPT_CONSTANTS
           ? constantOf(this.#constants, node.type, node.value)
           : undefined,
     };

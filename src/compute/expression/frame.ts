@@ -1,28 +1,40 @@
 import { SpillwayError } from '../../errors.js';
 import { Lane } from '../../kernels/codes.js';
-import type { Arena } from '../../memory/arena.js';
+import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound.js';
-import { formatExpression } from '../../plan/expressions.js';
+import { isNumberKey } from '../../plan/casts.js';
+import { argumentsOf, formatExpression } from '../../plan/expressions.js';
 import { excerpt } from '../../plan/mistakes.js';
 import { findType } from '../../plan/nested-types.js';
 import { formatScalar } from '../../plan/scalars.js';
 import { type DataType, isNested, STRING, scaleOf, typeName } from '../../plan/types.js';
 import { both, either, except, filledBits, invert, selectBits } from '../bitmap.js';
-import { type Column, laneOf, makeColumn } from '../column.js';
+import { type Column, laneOf, makeColumn, visitBlocks } from '../column.js';
 import type { Call } from '../functions/call.js';
 import type { SieveTest } from '../join/sieve.js';
 import { hashValues } from '../key-table.js';
 import { scalarAt } from '../scalars.js';
 import { comparable } from '../sort-keys.js';
+import type { BatchLimits } from '../split.js';
 import { slice } from '../take.js';
 import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
 import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from './arithmetic.js';
-import { cast, tryCast } from './cast.js';
+import { cast, castExactly, tryCast } from './cast.js';
 import { choose } from './choose.js';
 import { compare, compareWithZero } from './compare.js';
-import { type Checked, expand, integerConstant, nullColumn, type Operand, repeatScalar } from './operand.js';
-import type { ValueSet } from './value-set.js';
+import { compareMixed } from './compare-mixed.js';
+import {
+  type Checked,
+  constantOf,
+  expand,
+  integerConstant,
+  nullColumn,
+  type Operand,
+  repeatScalar,
+} from './operand.js';
+import { OPERANDS_AT_ONCE, slicerOf } from './slicer.js';
+import { isListed, type ValueSet } from './value-set.js';
 
 type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
 
@@ -77,6 +89,30 @@ export class Frame {
     return this.#both(this.#both(values, validity), live);
   }
 
+  /** As `test`, but only as many rows at a time as the condition can take. It yields whenever other work may run. */
+  *testInSlices(condition: BoundExpression, live: Address, limits: BatchLimits): Generator<undefined, Address> {
+    const length = this.#length;
+    const slices = [...slicerOf(condition).slices(this.#arena, length, this.#column, limits)];
+    if (slices.length <= 1) return this.test(condition, live);
+    const passed = filledBits(this.#arena, length, false);
+    const arena = new Arena(this.#arena.account);
+    try {
+      for (const { start, count } of slices) {
+        const columns = new Map<string, Column>();
+        const column = (name: string): Column =>
+          columns.get(name) ?? columns.set(name, slice(arena, this.#column(name), start, count)).get(name)!;
+        const frame = new Frame(arena, count, column, this.#prepare, undefined);
+        const bits = frame.test(condition, slice(arena, this.#bits(live, 0), start, count).values);
+        arena.kernels.copyBits(passed, start, bits, 0, count);
+        arena.reset();
+        yield;
+      }
+    } finally {
+      arena.clear();
+    }
+    return passed;
+  }
+
   #operand(node: BoundExpression, live: Address): Operand {
     if (node.op === 'column') return this.#column(node.name);
     const prepared = this.#prepare(node);
@@ -90,8 +126,16 @@ export class Frame {
     const length = this.#length;
     switch (node.op) {
       case 'literal':
-        return repeatScalar(arena, node.type, node.value, length);
+        return typeof node.value === 'string'
+          ? constantOf(arena, node.type, node.value)
+          : repeatScalar(arena, node.type, node.value, length);
       case 'compare': {
+        if (node.args.every(isNumberKey)) {
+          const numbers = node.args
+            .flatMap(argumentsOf)
+            .map((arg) => ({ column: this.evaluate(arg, live), type: arg.type }));
+          return compareMixed(arena, node.how, numbers[0]!, numbers[1]!);
+        }
         const [left, right] = node.args.map((arg) =>
           isNested(arg.type) ? comparable(arena, this.#operand(arg, live), arg.type) : this.#operand(arg, live),
         );
@@ -125,7 +169,7 @@ export class Frame {
       case 'mayJoin':
         return prepared.sieve!.test(arena, this.evaluate(node.args[0], live));
       case 'isIn':
-        return prepared.set!.has(arena, this.evaluate(node.args[0], live));
+        return isListed(arena, prepared.set!, this.evaluate(node.args[0], live));
       case 'when':
         return this.#when(node.args, live);
       case 'coalesce':
@@ -133,7 +177,11 @@ export class Frame {
       case 'cast': {
         const [input] = node.args;
         if (node.lenient) return tryCast(arena, this.evaluate(input, live), input.type, node.type);
-        return this.#check(node, cast(arena, this.evaluate(input, live), input.type, node.type), live);
+        return this.#check(
+          node,
+          (node.exact ? castExactly : cast)(arena, this.evaluate(input, live), input.type, node.type),
+          live,
+        );
       }
       case 'field':
         return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
@@ -174,44 +222,88 @@ export class Frame {
 
   /** One false operand decides an `and`, and one true operand an `or`, even if others are null. */
   #junction(op: 'and' | 'or', args: readonly BoundExpression[], { canFail }: Prepared, live: Address): Column {
-    const arena = this.#arena;
     const length = this.#length;
-    let decided = filledBits(arena, length, false);
-    let allValid: Address = 0;
-    for (const arg of args) {
-      const { values, validity } = this.evaluate(arg, canFail ? except(arena, live, decided, length) : live);
-      const decisive = op === 'or' ? this.#both(validity, values) : except(arena, validity, values, length);
-      decided = either(arena, decided, decisive, length);
-      allValid = this.#both(allValid, validity);
-    }
+    // Its values are the rows that are decided, and its validity those in which no operand was null.
+    const none = this.#bits(filledBits(this.#arena, length, false), 0);
+    const [{ values: decided, validity: allValid }] = this.#fold<[Column]>(
+      args.length,
+      [none],
+      (frame, [before], index) => {
+        const arena = frame.#arena;
+        const { values, validity } = frame.evaluate(
+          args[index]!,
+          canFail ? except(arena, live, before.values, length) : live,
+        );
+        const decisive = op === 'or' ? frame.#both(validity, values) : except(arena, validity, values, length);
+        return [frame.#bits(either(arena, before.values, decisive, length), frame.#both(before.validity, validity))];
+      },
+    );
+    const arena = this.#arena;
     return this.#bits(op === 'or' ? decided : invert(arena, decided, length), either(arena, allValid, decided, length));
   }
 
+  /** Each branch gives its result to all the rows that no earlier one has taken. */
   #when(args: readonly BoundExpression[], live: Address): Operand {
-    const branches: { rows: Address; result: Operand }[] = [];
-    let rest = live;
-    for (let index = 0; index + 1 < args.length; index += 2) {
-      // Not `test`, whose rows depend on `live`: a result that cannot fail is reused whatever rows are live.
-      const { values, validity } = this.evaluate(args[index]!, rest);
-      const rows = this.#both(values, validity);
-      branches.push({ rows, result: this.#operand(args[index + 1]!, this.#both(rows, rest)) });
-      rest = except(this.#arena, rest, rows, this.#length);
-    }
-    return branches.reduceRight(
-      (otherwise, { rows, result }) => choose(this.#arena, rows, result, otherwise, this.#length),
-      this.#operand(args.at(-1)!, rest),
+    const length = this.#length;
+    const [result] = this.#fold<[] | [Operand, Column]>(
+      (args.length + 1) / 2,
+      [],
+      (frame, [before, untaken], branch) => {
+        const arena = frame.#arena;
+        const open = untaken?.values ?? 0;
+        const isLast = 2 * branch + 1 === args.length;
+        const rest = frame.#both(open, live);
+        // Not `test`, whose rows depend on `live`: a result that cannot fail is reused whatever rows are live.
+        const condition = isLast ? undefined : frame.evaluate(args[2 * branch]!, rest);
+        const rows = condition ? frame.#both(condition.values, condition.validity) : 0;
+        const own = frame.#operand(args[isLast ? 2 * branch : 2 * branch + 1]!, frame.#both(rows, rest));
+        const left = frame.#bits(isLast ? 0 : except(arena, open, rows, length), 0);
+        return [before ? choose(arena, open, own, before, length) : own, left];
+      },
     );
+    return result!;
   }
 
   #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Operand {
-    let result = this.#operand(first!, live);
-    for (const arg of others) {
-      result = withHeldNulls(this.#arena, result, arg.type);
-      if (result.validity === 0) break;
-      const fallback = this.#operand(arg, except(this.#arena, live, result.validity, this.#length));
-      result = choose(this.#arena, result.validity, result, fallback, this.#length);
+    const length = this.#length;
+    return this.#fold<[Operand]>(others.length, [this.#operand(first!, live)], (frame, [before], index) => {
+      const [arena, arg] = [frame.#arena, others[index]!];
+      const result = withHeldNulls(arena, before, arg.type);
+      if (result.validity === 0) return [result];
+      const fallback = frame.#operand(arg, except(arena, live, result.validity, length));
+      return [choose(arena, result.validity, result, fallback, length)];
+    })[0];
+  }
+
+  /** Takes some columns through `count` steps. If those are many, they run in frames whose memory is soon freed. */
+  #fold<State extends readonly Column[]>(
+    count: number,
+    initial: State,
+    step: (frame: Frame, state: State, index: number) => State,
+  ): State {
+    let state = initial;
+    if (count <= OPERANDS_AT_ONCE) {
+      for (let index = 0; index < count; index++) state = step(this, state, index);
+      return state;
     }
-    return result;
+    const holdIn = (arena: Arena): void => {
+      for (const column of state) visitBlocks(column, (address) => arena.hold(address));
+    };
+    let [arena, other] = [new Arena(this.#arena.account), new Arena(this.#arena.account)];
+    try {
+      for (let start = 0; start < count; start += OPERANDS_AT_ONCE, [arena, other] = [other, arena]) {
+        holdIn(arena);
+        other.reset();
+        const frame = new Frame(arena, this.#length, this.#column, this.#prepare, this.#position);
+        for (let index = start; index < Math.min(start + OPERANDS_AT_ONCE, count); index++)
+          state = step(frame, state, index);
+      }
+      holdIn(this.#arena);
+      return state;
+    } finally {
+      arena.clear();
+      other.clear();
+    }
   }
 
   /** Passes a result on, unless a live row has failed. */
@@ -234,6 +326,14 @@ export class Frame {
     const [where, type] = [formatExpression(node), typeName(node.type)];
     if (node.op !== 'cast') {
       throw new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
+    }
+    if (node.exact) {
+      const input = formatExpression(node.args[0]!);
+      throw new SpillwayError(
+        'OVERFLOW',
+        `${input} is mixed with floats, and ${type} cannot hold its value ${values}. To have it rounded, convert it ` +
+          `with .cast('${type}') first. To keep it, cast the floats instead.`,
+      );
     }
     const code = findType(node.args[0]!.type, (part) => laneOf(part) === Lane.Bytes) ? 'INVALID_VALUE' : 'OVERFLOW';
     throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);

@@ -8,7 +8,7 @@ import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, makeList, makeSt
 import { columnOfScalars, fitsI64, writeInteger } from '../scalars.js';
 import { toLane } from '../take.js';
 
-/** A column, or one value that stands for every row. A constant is never null, and is stored `CONSTANT_ROWS` times. */
+/** A column, or one value that stands for every row. A constant is never null, and a number is stored `CONSTANT_ROWS` times. */
 export type Operand = Column;
 
 /** A result, with a bit for each row that has none because it overflowed or did not convert; 0 if there is no such row. */
@@ -75,7 +75,9 @@ export function repeatScalar(arena: Arena, type: DataType, value: Scalar, length
 }
 
 export function constantOf(arena: Arena, type: DataType, value: string): Operand {
-  return asConstant(columnOfScalars(arena, type, new Array(CONSTANT_ROWS).fill(value)));
+  return asConstant(
+    columnOfScalars(arena, type, new Array(laneOf(type) === Lane.Bytes ? 1 : CONSTANT_ROWS).fill(value)),
+  );
 }
 
 /** Two operands of one type in one lane, and no narrower than `least`. */

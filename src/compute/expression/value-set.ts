@@ -1,7 +1,9 @@
 import { Lane } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { Scalar } from '../../plan/bound.js';
+import { isLong, type LongList, type StoredList } from '../../plan/long-list.js';
 import type { DataType } from '../../plan/types.js';
 import { both, either, filledBits } from '../bitmap.js';
 import { type Column, makeColumn } from '../column.js';
@@ -10,18 +12,59 @@ import { columnOfScalars } from '../scalars.js';
 import { codesOf, take, takeBits } from '../take.js';
 import { compare, compareWithZero, smallDictionary } from './compare.js';
 import { asConstant, CONSTANT_ROWS } from './operand.js';
+import { findInList, ListStore } from './stored-list.js';
 
 /** Up to this many numbers, comparing with each is quicker than hashing. */
 const FEW_NUMBERS = 16;
 
 /** The list of an `isIn`. */
-export class ValueSet {
+export interface ValueSet {
+  readonly hasNull: boolean;
+  /** A bit for each value that is listed. */
+  find(arena: Arena, keys: Column): Address;
+  free(): void;
+}
+
+export function valueSetOf(scratch: Arena, type: DataType, values: readonly Scalar[] | LongList): ValueSet {
+  return isLong(values) ? longSet(scratch.account, values) : new ShortSet(scratch, type, values);
+}
+
+/** As in SQL, a value that is not listed gives null if null is listed. */
+export function isListed(arena: Arena, set: ValueSet, column: Column): Column {
+  const { length } = column;
+  const entries = smallDictionary(column);
+  const listed = set.find(arena, entries ?? column);
+  const found = entries ? takeBits(arena, listed, codesOf(column)) : listed;
+  return makeColumn(Lane.Bit, length, both(arena, column.validity, set.hasNull ? found : 0, length), found);
+}
+
+/** Partitions are pruned before the run has stored its lists, and then the set stores its own. */
+function longSet(account: Account, list: LongList): ValueSet {
+  let own: ListStore | undefined;
+  let { stored } = list;
+  function fill(): StoredList {
+    own?.free();
+    own = new ListStore(account, list);
+    const steps = own.fill();
+    for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+  }
+  return {
+    hasNull: list.hasNull,
+    find(arena, keys) {
+      stored ??= fill();
+      return findInList(arena, stored, keys, list.type);
+    },
+    free: () => own?.free(),
+  };
+}
+
+class ShortSet implements ValueSet {
+  readonly hasNull: boolean;
   readonly #table: KeyTable;
-  readonly #hasNull: boolean;
 
   constructor(scratch: Arena, type: DataType, values: readonly Scalar[]) {
     this.#table = new KeyTable(scratch.account, [type]);
-    this.#hasNull = values.includes(null);
+    this.hasNull = values.includes(null);
     try {
       this.#table.intern(scratch, [columnOfScalars(scratch, type, values)], values.length);
     } catch (error) {
@@ -30,25 +73,15 @@ export class ValueSet {
     }
   }
 
-  /** As in SQL, a value that is not listed gives null if null is listed. */
-  has(arena: Arena, column: Column): Column {
-    const { length } = column;
-    const entries = smallDictionary(column);
-    const keys = entries ?? column;
-    const listed = this.#find(arena, keys);
-    const found = entries ? takeBits(arena, listed, codesOf(column)) : listed;
-    return makeColumn(Lane.Bit, length, both(arena, column.validity, this.#hasNull ? found : 0, length), found);
-  }
-
   free(): void {
     this.#table.free();
   }
 
-  #find(arena: Arena, keys: Column): Address {
+  find(arena: Arena, keys: Column): Address {
     const { length } = keys;
     const { index } = this.#table;
     const values = index.keys[0]!;
-    if (keys.lane === Lane.Bit || keys.lane >= Lane.Bytes || this.#hasNull || index.size > FEW_NUMBERS) {
+    if (keys.lane === Lane.Bit || keys.lane >= Lane.Bytes || this.hasNull || index.size > FEW_NUMBERS) {
       return compareWithZero(
         arena,
         'gte',

@@ -1,28 +1,45 @@
 import type { BoundExpression } from '../../plan/bound.js';
-import { argumentsOf } from '../../plan/expressions.js';
+import { argumentsOf, remembered } from '../../plan/expressions.js';
 import type { FunctionName } from '../../plan/functions/bind-call.js';
 
 /** What the offset of a piece of text takes. */
 const OFFSET_BYTES = 4;
 
+type Growth = (sizes: readonly number[]) => number;
+
 /** For each function whose result can dwarf its input: about the most bytes that it makes of arguments of some sizes. */
-const GROWTH: Partial<Record<FunctionName, (...sizes: number[]) => number>> = {
-  concat: (...parts) => parts.reduce((sum, size) => sum + size),
-  replace: (text, needle, substitute) => text * Math.max(1, substitute / Math.max(1, needle)),
-  split: (text, separator) => text + (OFFSET_BYTES * text) / Math.max(1, separator),
+const GROWTH: Partial<Record<FunctionName, Growth>> = {
+  concat: (parts) => parts.reduce((sum, size) => sum + size),
+  replace: ([text = 0, needle = 0, substitute = 0]) => text * Math.max(1, substitute / Math.max(1, needle)),
+  split: ([text = 0, separator = 0]) => text + (OFFSET_BYTES * text) / Math.max(1, separator),
 };
+
+/** How the size of a result follows from those of the arguments, if it can dwarf them. */
+export function growthOf(expression: BoundExpression): Growth | undefined {
+  return expression.op === 'call' ? GROWTH[expression.fn] : undefined;
+}
 
 /** Whether some part of an expression can be much larger than the columns that it reads. */
 export function canGrow(expression: BoundExpression): boolean {
-  return (expression.op === 'call' && expression.fn in GROWTH) || argumentsOf(expression).some(canGrow);
+  return growthOf(expression) !== undefined || argumentsOf(expression).some(canGrow);
+}
+
+const literalBytes = remembered((literal) => (literal.op === 'literal' ? Buffer.byteLength(String(literal.value)) : 0));
+
+/** A high guess at the bytes of a row of an expression that is not a column, given those of its arguments. */
+export function resultBytes(expression: BoundExpression, sizes: readonly number[]): number {
+  if (expression.op === 'literal') return literalBytes(expression);
+  return growthOf(expression)?.(sizes) ?? sizes.reduce((largest, other) => Math.max(largest, other), 0);
 }
 
 /** A high guess at the bytes of a row in an expression's largest part. `known` gives those of the parts that are data. */
 export function rowBytes(expression: BoundExpression, known: (part: BoundExpression) => number | undefined): number {
-  if (expression.op === 'literal') return Buffer.byteLength(String(expression.value));
-  const size = known(expression);
-  if (size !== undefined) return size;
-  const sizes = argumentsOf(expression).map((argument) => rowBytes(argument, known));
-  const growth = expression.op === 'call' ? GROWTH[expression.fn] : undefined;
-  return growth ? growth(...sizes) : sizes.reduce((largest, other) => Math.max(largest, other), 0);
+  if (expression.op === 'literal') return literalBytes(expression);
+  return (
+    known(expression) ??
+    resultBytes(
+      expression,
+      argumentsOf(expression).map((argument) => rowBytes(argument, known)),
+    )
+  );
 }

@@ -1,6 +1,7 @@
 import { Lane, LikeMark } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import { remembered } from '../../plan/expressions.js';
 import { compileLike, plainRuns } from '../../plan/functions/like-pattern.js';
 import { filledBits } from '../bitmap.js';
 import { type Column, makeColumn } from '../column.js';
@@ -8,6 +9,7 @@ import { asConstant, expand } from '../expression/operand.js';
 import { packBits } from '../scalars.js';
 import { decodeStrings, fixedStrings } from '../strings.js';
 import { type Implementation, type Invocation, textArguments } from './implementation.js';
+import { testEach } from './regexp.js';
 
 const PERCENT = '%'.charCodeAt(0);
 const UNDERSCORE = '_'.charCodeAt(0);
@@ -91,22 +93,24 @@ function likeCompiled(arena: Arena, texts: Column, pattern: Buffer): Address {
   return isSettled ? bits : keepLike(arena, bits, texts, repeated(arena, pattern, length), LikeMark.Any, LikeMark.One);
 }
 
+/** The pattern of a `like`, if it is the same in every row. */
+const compiledPattern = remembered((node) => {
+  if (node.op !== 'call' || node.args[1]!.op !== 'literal') return undefined;
+  return compileLike(String(node.args[1]!.value ?? ''), node.options.escape);
+});
+
 export function like(invocation: Invocation): Column {
   const { arena, node, args, length } = invocation;
-  const pattern = plainText(invocation);
+  const pattern = compiledPattern(node);
   const bits =
     pattern === undefined
       ? keepLike(arena, filledBits(arena, length, true), args[0], args[1]!, PERCENT, UNDERSCORE)
-      : likeCompiled(arena, args[0], compileLike(pattern, node.options.escape));
+      : likeCompiled(arena, args[0], pattern);
   return condition(invocation, bits);
 }
 
 export function matches(invocation: Invocation): Column {
   const { arena, node, args } = invocation;
   const regExp = new RegExp(node.options.source!, node.options.flags);
-  const results = decodeStrings(arena, args[0]).map((text) => {
-    regExp.lastIndex = 0;
-    return regExp.test(text);
-  });
-  return condition(invocation, packBits(arena, results));
+  return condition(invocation, packBits(arena, testEach(regExp, decodeStrings(arena, args[0]))));
 }

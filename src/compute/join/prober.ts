@@ -108,6 +108,10 @@ export class Prober {
       const settled = pairs || buildRows !== 'none' ? 0 : matched;
       for (const candidates of this.#candidates(table, batch, cursors, settled)) {
         for (const kept of this.#test(table, batch, candidates, where)) {
+          if (!kept) {
+            yield undefined;
+            continue;
+          }
           if (probeRows !== 'none') arena.kernels.setRowBits(matched, kept.probe.rows, kept.probe.count);
           if (buildRows !== 'none') arena.kernels.flagRows(table.matched, kept.build.rows, kept.build.count);
           if (pairs) yield* this.#output(table, batch, kept);
@@ -210,8 +214,11 @@ export class Prober {
     }
   }
 
-  /** The pairs that meet a condition. Only its own columns size the pieces, so wide rows do not slow the search. */
-  *#test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Generator<Pairs, void> {
+  /**
+   * The pairs that meet a condition, and undefined where a long test may pause. Only its own columns size the pieces, so
+   * wide rows do not slow the search.
+   */
+  *#test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Generator<Pairs | undefined, void> {
     const arena = this.#arenas.test;
     for (const piece of this.#pieces(arena, table, batch, pairs, this.#tested)) {
       const { count } = piece.probe;
@@ -220,7 +227,7 @@ export class Prober {
         gathered[source] ??= this.#column(arena, table, batch, piece, source);
         return gathered[source];
       });
-      const kept = selectBits(arena, frame.test(where), count);
+      const kept = selectBits(arena, yield* frame.testInSlices(where, 0, this.#context.limits), count);
       const keep = ({ rows }: Selection): Selection => ({
         rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values,
         count: kept.count,

@@ -1,6 +1,7 @@
 import { Lane, Packed } from '../codes';
 import { setBit } from './inline/bits';
-import { divide, divideStep, loadMagnitude, storeSigned, Wide } from './inline/wide';
+import { storeSigned, Wide } from './inline/wide';
+import { loadExact, nearestQuotient, powerOfTwo } from './numbers/rounding';
 
 function convertAll<From, To>(target: usize, source: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
@@ -30,11 +31,6 @@ export function resize(from: Lane, to: Lane, target: usize, source: usize, count
     else widenAll<i64>(target, source, count);
   } else if (to === Lane.I32) lowWords<i32>(target, source, count);
   else lowWords<i64>(target, source, count);
-}
-
-// @inline
-function powerOfTwo(exponent: i32): f64 {
-  return reinterpret<f64>(u64(exponent + 1023) << 52);
 }
 
 function fromHalf(bits: u32): f64 {
@@ -80,29 +76,8 @@ export function pack(format: Packed, target: usize, source: usize, count: u32): 
     for (let row: u32 = 0; row < count; row++) store<u16>(target + (row << 1), toHalf(load<f64>(source + (row << 3))));
 }
 
-/** Those of 64 significant bits that a float64 has no room for. */
-const DROPPED_BITS: u64 = 0x7ff;
 /** A float64 that lies halfway between two narrower floats has none of these bits. */
 const BELOW_A_TIE: u64 = 0xfffffff;
-
-/** The float nearest to `Wide` over the divisor, by long division to 64 significant bits. */
-function nearestQuotient(low: u64, high: u64, toOdd: bool): f64 {
-  if ((Wide.low | Wide.high) === 0) return 0;
-  divide(low, high);
-  let exponent = 0;
-  for (; Wide.high === 0 && i64(Wide.low) >= 0; exponent--) divideStep(0, low, high);
-  let inexact = Wide.restLow | Wide.restHigh;
-  for (; Wide.high !== 0; exponent++) {
-    inexact |= Wide.low & 1;
-    Wide.low = (Wide.low >> 1) | (Wide.high << 63);
-    Wide.high >>= 1;
-  }
-  if (toOdd) {
-    inexact |= Wide.low & DROPPED_BITS;
-    Wide.low = (Wide.low & ~DROPPED_BITS) | select<u64>(DROPPED_BITS + 1, 0, inexact !== 0);
-  }
-  return f64(Wide.low | u64(inexact !== 0)) * powerOfTwo(exponent);
-}
 
 const EXACT_LIMIT: u64 = 0x20000000000000;
 
@@ -122,14 +97,7 @@ export function exactToFloat(
   // One division of floats rounds once only while both of them are exact.
   const limit = floatPower <= 1e22 ? EXACT_LIMIT : 0;
   for (let row: u32 = 0; row < count; row++) {
-    let negative = false;
-    if (lane === Lane.I128) negative = loadMagnitude(source + (row << 4));
-    else {
-      const value = load<i64>(source + (row << 3));
-      negative = value < 0;
-      Wide.low = u64(abs(value));
-      Wide.high = 0;
-    }
+    const negative = loadExact(lane, source, row);
     let magnitude = f64(i64(Wide.low)) / floatPower;
     const mayBeFalseTie = toOdd && floatPower > 1 && (reinterpret<u64>(magnitude) & BELOW_A_TIE) === 0;
     if (Wide.high !== 0 || Wide.low >= limit || mayBeFalseTie) {

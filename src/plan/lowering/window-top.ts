@@ -1,5 +1,6 @@
 import type { BoundExpression } from '../bound.js';
 import type { BoundWindow } from '../bound-window.js';
+import { isLong } from '../long-list.js';
 import type { WindowResult } from '../windows.js';
 import { ascending, suits } from './window-sorts.js';
 
@@ -17,7 +18,9 @@ function ceilingOf(condition: BoundExpression, name: string): number {
   const [subject, bound] = condition.args;
   if (subject.op !== 'column' || subject.name !== name) return Infinity;
   if (condition.op === 'isIn')
-    return condition.values.reduce<number>((most, value) => Math.max(most, Number(value)), 0);
+    return isLong(condition.values)
+      ? Infinity
+      : condition.values.reduce<number>((most, value) => Math.max(most, Number(value)), 0);
   if (bound?.op !== 'literal') return Infinity;
   if (condition.how === 'lt') return Number(bound.value) - 1;
   return condition.how === 'lte' || condition.how === 'eq' ? Number(bound.value) : Infinity;

@@ -5,6 +5,7 @@ import { conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
 import { argumentsOf, canFail, columnReference, columnsOf, expressionKey, replaceColumns } from '../expressions.js';
 import { stepsBeneath } from '../inputs.js';
 import { isPadded, type Join, keepsUnmatched, OTHER_SIDE, SIDES, type Side } from '../joins.js';
+import { isLong } from '../long-list.js';
 import { bottomUp } from '../post-order.js';
 import { subjectOf } from '../subjects.js';
 import { namesOf } from '../types.js';
@@ -40,7 +41,7 @@ function widen(condition: BoundExpression, key: BoundExpression): BoundExpressio
   }
   if (condition.op !== 'compare' && condition.op !== 'isIn') return condition;
   if (expressionKey(condition.args[0]) !== expressionKey(key.args[0])) return condition;
-  if (condition.op === 'isIn') return { ...condition, args: [key] };
+  if (condition.op === 'isIn') return isLong(condition.values) ? condition : { ...condition, args: [key] };
   const [, value] = condition.args;
   return value.op === 'literal' ? { ...condition, args: [key, { ...value, type: key.type }] } : condition;
 }

@@ -1,0 +1,36 @@
+import type { Arena } from '../../memory/arena.js';
+import type { Comparison } from '../../plan/bound.js';
+import { commonType } from '../../plan/common-type.js';
+import type { DataType } from '../../plan/types.js';
+import { countBits } from '../bitmap.js';
+import type { Column } from '../column.js';
+import { cast } from './cast.js';
+import { compare } from './compare.js';
+import { numberKeys } from './number-keys.js';
+
+interface Numbers {
+  readonly column: Column;
+  readonly type: DataType;
+}
+
+/**
+ * Compares numbers that no one type holds all of. Their common type is far quicker than their keys, and gives the right
+ * answers unless a value of this batch does not fit it, or two round to the same float.
+ */
+export function compareMixed(arena: Arena, how: Comparison, left: Numbers, right: Numbers): Column {
+  const { length } = left.column;
+  const common = commonType(left.type, right.type)!;
+  const [a, b] = [cast(arena, left.column, left.type, common), cast(arena, right.column, right.type, common)];
+  const isInDoubt =
+    common.kind === 'float'
+      ? countBits(arena, compare(arena, 'eq', a.column, b.column, length).values, length) > 0
+      : a.failed !== 0 || b.failed !== 0;
+  if (!isInDoubt) return compare(arena, how, a.column, b.column, length);
+  return compare(
+    arena,
+    how,
+    numberKeys(arena, left.column, left.type),
+    numberKeys(arena, right.column, right.type),
+    length,
+  );
+}

@@ -1,0 +1,133 @@
+// A kernel cannot pause, and an expression keeps the results of its parts until its batch is done. So a batch is cut into
+// slices wherever a dictionary of long text, a function that makes text grow or an expression of very many parts would
+// otherwise take too much time or memory at once.
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import { MIB } from '../../memory/sizes.js';
+import type { BoundExpression } from '../../plan/bound.js';
+import { sizeOf } from '../../plan/conditions.js';
+import { argumentsOf, remembered } from '../../plan/expressions.js';
+import { postOrder } from '../../plan/post-order.js';
+import { type Column, laneOf } from '../column.js';
+import { growthOf, resultBytes } from '../functions/growth.js';
+import { type BatchLimits, flatBytes, splitRows } from '../split.js';
+
+/** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
+export const OPERANDS_AT_ONCE = 32;
+
+/** What a row takes in each part of an expression: a value, and now and then a wider one or a selection. */
+const NODE_BYTES = 12;
+/** Working memory is reused for each batch and passed on to no one, so it may be this many times a batch's size. */
+const WORKING_BATCHES = 2;
+/** Kernels get through this many bytes in a small part of a second. */
+const WORK = 64 * MIB;
+/** A byte counts this many times for a regular expression, which may look at it again and again. */
+const REGEXP_WORK = 512;
+/** `like` takes one more step a byte for each so many bytes of a pattern with `_`. */
+const PATTERN_BYTES_PER_STEP = 64;
+/** These read text where it lies. All else may write it out. */
+const SEARCHES: ReadonlySet<string> = new Set(['contains', 'startsWith', 'endsWith', 'like']);
+/** These look at no value's bytes. */
+const SHALLOW: ReadonlySet<BoundExpression['op']> = new Set(['isNull', 'size', 'field', 'fail', 'mayJoin']);
+const FOLDED: ReadonlySet<BoundExpression['op']> = new Set(['and', 'or', 'when', 'coalesce']);
+
+const isComputed = ({ op }: BoundExpression): boolean => op !== 'column' && op !== 'literal';
+const hasLength = ({ type }: BoundExpression): boolean => laneOf(type) >= Lane.Bytes;
+
+/** The operands whose results may be held together: of very many, two groups of the largest. */
+function heldArguments(node: BoundExpression): readonly BoundExpression[] {
+  const args = argumentsOf(node);
+  if (!FOLDED.has(node.op) || args.length <= 2 * OPERANDS_AT_ONCE) return args;
+  const sized = args.map((argument) => ({ argument, size: sizeOf(argument) }));
+  const largest = sized.sort((left, right) => right.size - left.size).slice(0, 2 * OPERANDS_AT_ONCE);
+  return largest.map(({ argument }) => argument);
+}
+
+/** Finds how many rows at a time some expressions can take. */
+export class Slicer {
+  /** The memory and the work of a row, apart from its texts and lists. */
+  readonly #fixed: { readonly memory: number; readonly work: number };
+  readonly #held: ReadonlySet<BoundExpression>;
+  /** The parts that go through the bytes of texts or lists. */
+  readonly #readers: readonly BoundExpression[];
+  /** What those read, each part after its operands. */
+  readonly #sized: readonly BoundExpression[];
+
+  /** `rowCost` is any further memory that the step takes for each row. */
+  constructor(expressions: readonly BoundExpression[], rowCost = 0) {
+    const roots = expressions.filter(isComputed);
+    const computed = postOrder(roots, argumentsOf).filter(isComputed);
+    this.#held = new Set(postOrder(roots, heldArguments).filter(isComputed));
+    this.#fixed = { memory: NODE_BYTES * this.#held.size + rowCost, work: computed.length };
+    this.#readers = computed.filter((node) => !SHALLOW.has(node.op) && argumentsOf(node).some(hasLength));
+    this.#sized = postOrder(this.#readers, (node) => argumentsOf(node).filter(hasLength));
+  }
+
+  /** Whether no batch within the limits needs to be cut. */
+  isIdle(limits: BatchLimits): boolean {
+    return this.#readers.length === 0 && this.#rowsFor(limits, 0, 0) >= limits.rows;
+  }
+
+  /** Cuts `length` rows into runs. `arena` is only for measuring. */
+  slices(
+    arena: Arena,
+    length: number,
+    columnNamed: (name: string) => Column,
+    limits: BatchLimits,
+  ): Iterable<{ start: number; count: number }> {
+    if (length === 0) return [];
+    const columns = new Map<string, { column: Column; size: number }>();
+    const sizes = new Map<BoundExpression, number>();
+    const sizeOfPart = (part: BoundExpression): number => sizes.get(part) ?? NODE_BYTES;
+    for (const part of this.#sized) {
+      if (part.op === 'column' && !columns.has(part.name)) {
+        const column = columnNamed(part.name);
+        columns.set(part.name, { column, size: flatBytes(arena, column, 0, length) / length });
+      }
+      sizes.set(
+        part,
+        part.op === 'column' ? columns.get(part.name)!.size : resultBytes(part, argumentsOf(part).map(sizeOfPart)),
+      );
+    }
+    let [memory, work] = [0, 0];
+    for (const node of this.#readers) {
+      const cost = costOf(node, sizeOfPart);
+      work += cost.work;
+      if (this.#held.has(node)) memory += cost.memory;
+    }
+    // The rows suit the average, and the bytes keep a run of long ones from coming together.
+    const rows = this.#rowsFor(limits, memory, work);
+    if (rows >= length) return [{ start: 0, count: length }];
+    const read = [...columns.values()];
+    const bytes = 2 * rows * read.reduce((sum, { size }) => sum + size, 1);
+    return splitRows(arena, { length, columns: read.map(({ column }) => column) }, { rows, bytes });
+  }
+
+  #rowsFor({ bytes }: BatchLimits, memory: number, work: number): number {
+    return Math.ceil(
+      Math.min((WORKING_BATCHES * bytes) / (this.#fixed.memory + memory), WORK / (this.#fixed.work + work)),
+    );
+  }
+}
+
+/** The slicer of one expression. */
+export const slicerOf = remembered((expression) => new Slicer([expression]));
+
+/** The bytes that one part of an expression writes and looks at for a row, given the size of each part's value. */
+function costOf(
+  node: BoundExpression,
+  sizeOfPart: (part: BoundExpression) => number,
+): { memory: number; work: number } {
+  const args = argumentsOf(node).filter(hasLength);
+  if (node.op === 'compare' && laneOf(node.args[0].type) === Lane.Bytes)
+    return { memory: 0, work: Math.min(...args.map(sizeOfPart)) };
+  // A literal is stored once, so only a function that is called on one goes through it for each row.
+  const read = args
+    .filter((argument, position) => argument.op !== 'literal' || (node.op === 'call' && position === 0))
+    .reduce((sum, argument) => sum + sizeOfPart(argument), 0);
+  if (node.op !== 'call') return { memory: read, work: read };
+  if (growthOf(node)) return { memory: WORKING_BATCHES * sizeOfPart(node), work: read + sizeOfPart(node) };
+  if (node.fn === 'matches') return { memory: read, work: REGEXP_WORK * read };
+  const steps = node.fn === 'like' ? Math.ceil(Math.min(...args.map(sizeOfPart)) / PATTERN_BYTES_PER_STEP) : 1;
+  return { memory: SEARCHES.has(node.fn) ? 0 : read, work: steps * read };
+}

@@ -1,0 +1,119 @@
+import type { Account } from '../../memory/account.js';
+import { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { Scalar } from '../../plan/bound.js';
+import type { Ascending, LongList, StoredList } from '../../plan/long-list.js';
+import type { DataType } from '../../plan/types.js';
+import { filledBits, selectRange } from '../bitmap.js';
+import { ColumnBuilder } from '../builder.js';
+import { type Column, laneOf } from '../column.js';
+import { hashKeys } from '../key-table.js';
+import { columnOfScalars, scalarAt } from '../scalars.js';
+import { flatten, slice, toLane } from '../take.js';
+
+/** Values are converted this many at a time, or fewer if their texts have this many characters. */
+const PIECE = { values: 4096, characters: 256 * 1024 };
+/** With fewer, looking for a value that is not there would pass many slots. */
+const SLOTS_PER_VALUE = 2;
+const UUID_BYTES = 16;
+
+/** Holds the values of a long list in the heap, with a hash index for rows and their order for statistics. */
+export class ListStore {
+  readonly #list: LongList;
+  readonly #values: ColumnBuilder;
+  readonly #kept: Arena;
+  readonly #scratch: Arena;
+
+  constructor(account: Account, list: LongList) {
+    this.#list = list;
+    this.#values = new ColumnBuilder(account, laneOf(list.type));
+    this.#kept = new Arena(account);
+    this.#scratch = new Arena(account);
+  }
+
+  /** Copies the values in and indexes them, yielding whenever other work may run. */
+  *fill(): Generator<void, StoredList> {
+    const { type, length, bytes } = this.#list;
+    const scratch = this.#scratch;
+    const slotCount = SLOTS_PER_VALUE * length;
+    const slots = this.#kept.filled(4 * slotCount, 0);
+    this.#values.reserve(length, type.kind === 'uuid' ? UUID_BYTES * length : bytes);
+    for (const piece of piecesOf(this.#list.scalars())) {
+      const first = this.#values.length;
+      this.#values.append(scratch, columnOfScalars(scratch, type, piece));
+      const { column } = this.#values;
+      const hashes = hashKeys(scratch, [slice(scratch, column, first, piece.length)], [type], piece.length, 0);
+      scratch.kernels.indexList(
+        column.lane,
+        slots,
+        slotCount,
+        column.values,
+        column.offsets,
+        hashes,
+        first,
+        piece.length,
+      );
+      scratch.reset();
+      yield;
+    }
+    scratch.clear();
+    const { values, offsets } = this.#values.column;
+    return { values, offsets, slots, slotCount };
+  }
+
+  /** Finds the order of the values, once they are in, yielding likewise. */
+  *sort(): Generator<void, Ascending<Scalar>> {
+    const { column } = this.#values;
+    const { lane, values, offsets, length } = column;
+    const { heap, kernels } = this.#kept;
+    const order = selectRange(this.#kept, 0, length).rows;
+    const merged = this.#scratch.allocate(4 * length);
+    for (let width = 1; width < length; width *= 2) {
+      kernels.mergeListRows(lane, merged, order, width, values, offsets, length);
+      kernels.copy(order, merged, 4 * length);
+      yield;
+    }
+    this.#scratch.clear();
+    return { length, at: (index) => scalarAt(heap, column, this.#list.type, heap.u32(order + 4 * index)) };
+  }
+
+  free(): void {
+    this.#values.free();
+    this.#kept.clear();
+    this.#scratch.clear();
+  }
+}
+
+function* piecesOf(scalars: Iterable<NonNullable<Scalar>>): Generator<Scalar[], void> {
+  let piece: Scalar[] = [];
+  let characters = 0;
+  for (const scalar of scalars) {
+    piece.push(scalar);
+    characters += String(scalar).length;
+    if (piece.length < PIECE.values && characters < PIECE.characters) continue;
+    yield piece;
+    [piece, characters] = [[], 0];
+  }
+  if (piece.length > 0) yield piece;
+}
+
+/** A bit for each of a column's values that is in a stored list. */
+export function findInList(arena: Arena, list: StoredList, column: Column, type: DataType): Address {
+  const keys = toLane(arena, flatten(arena, column), laneOf(type));
+  const { lane, values, offsets, length } = keys;
+  const bits = filledBits(arena, length, false);
+  const hashes = hashKeys(arena, [keys], [type], length, 0);
+  arena.kernels.findInList(
+    lane,
+    list.slots,
+    list.slotCount,
+    list.values,
+    list.offsets,
+    bits,
+    values,
+    offsets,
+    hashes,
+    length,
+  );
+  return bits;
+}

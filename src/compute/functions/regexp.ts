@@ -1,0 +1,65 @@
+// A regular expression that backtracks can take years over a short text, and nothing but the timeout of a script stops it.
+import { createContext, Script } from 'node:vm';
+import { SpillwayError } from '../../errors.js';
+import { excerpt } from '../../plan/mistakes.js';
+
+/** A pattern must get through this many characters, or one longer text, in this time. Ordinary ones are 1,000 times as quick. */
+const LEAST_PACE = { characters: 32 * 1024, milliseconds: 1000 };
+/** A long text gets a further millisecond for each so many characters. */
+const CHARACTERS_PER_MILLISECOND = 10_000;
+
+let runner: { script: Script; context: { work?: (() => void) | undefined } } | undefined;
+
+/** Runs `work`, and stops it if it takes longer than `timeout`. */
+function runFor(timeout: number, work: () => void): void {
+  runner ??= { script: new Script('work()'), context: createContext({}) };
+  runner.context.work = work;
+  try {
+    runner.script.runInContext(runner.context, { timeout });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+  } finally {
+    runner.context.work = undefined;
+  }
+}
+
+function cpuMilliseconds(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** Whether the pattern finds a match in each text. One that is far too slow is `LIMIT_EXCEEDED`. */
+export function testEach(regExp: RegExp, texts: readonly string[]): boolean[] {
+  const results: boolean[] = [];
+  let characters = 0;
+  function work(): void {
+    while (results.length < texts.length) {
+      const text = texts[results.length]!;
+      regExp.lastIndex = 0;
+      results.push(regExp.test(text));
+      characters += text.length + 1;
+    }
+  }
+  // The clock also runs while the process waits for a processor, so a pattern is judged by the time that was spent.
+  let started = cpuMilliseconds();
+  while (results.length < texts.length) {
+    const timeout = LEAST_PACE.milliseconds + Math.floor(texts[results.length]!.length / CHARACTERS_PER_MILLISECOND);
+    try {
+      runFor(timeout, work);
+    } catch (error) {
+      throw error instanceof RangeError ? tooSlow(regExp, texts[results.length]!) : error;
+    }
+    if (characters >= LEAST_PACE.characters) [characters, started] = [0, cpuMilliseconds()];
+    else if (results.length < texts.length && cpuMilliseconds() - started >= 0.9 * timeout)
+      throw tooSlow(regExp, texts[results.length]!);
+  }
+  return results;
+}
+
+function tooSlow(regExp: RegExp, text: string): SpillwayError {
+  return new SpillwayError(
+    'LIMIT_EXCEEDED',
+    `matches() gave up on ${excerpt(String(regExp))}, which backtracks too much in a text of ${text.length} characters. ` +
+      'Avoid a repeat inside a repeat and a leading .*, or use like() or contains().',
+  );
+}

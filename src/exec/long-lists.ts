@@ -1,0 +1,38 @@
+import { ListStore } from '../compute/expression/stored-list.js';
+import type { BoundPlan } from '../plan/bound.js';
+import { argumentsOf } from '../plan/expressions.js';
+import { stepsBeneath } from '../plan/inputs.js';
+import { isLong, type LongList } from '../plan/long-list.js';
+import { postOrder } from '../plan/post-order.js';
+import { expressionsOf } from '../plan/step-expressions.js';
+import { runWithPauses } from '../streams/run-with-pauses.js';
+import type { Run } from './run.js';
+
+/** Gives a function that stores the long `isIn` lists of a plan until the run closes. Equal lists are stored once. */
+export function longListStorer(run: Run): (plan: BoundPlan) => Promise<void> {
+  const stored = new Map<string, Parameters<LongList['setStored']>>();
+
+  async function store(list: LongList): Promise<Parameters<LongList['setStored']>> {
+    const { account, pause } = run.context(run.meter('isIn list'));
+    const memory = new ListStore(account, list);
+    run.defer(() => memory.free());
+    const result: Parameters<LongList['setStored']> = [
+      await runWithPauses(memory.fill(), pause),
+      await runWithPauses(memory.sort(), pause),
+    ];
+    run.earmarked += account.used;
+    return result;
+  }
+
+  return async (plan) => {
+    const expressions = postOrder([plan], stepsBeneath).flatMap((step) =>
+      expressionsOf(step).filter((root) => 'args' in root),
+    );
+    for (const node of postOrder(expressions, argumentsOf)) {
+      if (node.op !== 'isIn' || !isLong(node.values)) continue;
+      const list = node.values;
+      if (!stored.has(list.id)) stored.set(list.id, await store(list));
+      list.setStored(...stored.get(list.id)!);
+    }
+  };
+}

@@ -1,0 +1,45 @@
+import type { BoundExpression, BoundPlan } from '../bound.js';
+import { argumentsOf, columnReference } from '../expressions.js';
+import { freshName } from '../fresh-name.js';
+import { mapInputs } from '../inputs.js';
+import type { Join, Side } from '../joins.js';
+import { postOrder } from '../post-order.js';
+import { type Definition, passThrough, project } from '../projections.js';
+import { rewriteTrees } from '../shared.js';
+import { namesOf } from '../types.js';
+
+/** A join computes its keys for whole batches, which suits only an expression of up to this many parts. */
+const MAX_KEY_NODES = 32;
+
+/**
+ * Computes the keys that are large or made of text in a projection beneath their join. That cuts its batches to suit
+ * them, and the join then counts them among the bytes that decide whether it spills.
+ */
+export function lowerJoinKeys(root: BoundPlan): BoundPlan {
+  function lower(plan: BoundPlan): BoundPlan {
+    const step = mapInputs(plan, lower);
+    return step.op === 'join' ? lowerStep(step) : step;
+  }
+  return rewriteTrees(root, lower);
+}
+
+function isCostly(key: BoundExpression): boolean {
+  const parts = postOrder([key], argumentsOf);
+  const hasText = parts.some(({ type }) => type.kind === 'string' || type.kind === 'binary');
+  return key.op !== 'column' && (hasText || parts.length > MAX_KEY_NODES);
+}
+
+function lowerStep(join: Join): Join {
+  const taken = new Set(namesOf([...join.schema, ...join.left.schema, ...join.right.schema]));
+  const added: Record<Side, Definition[]> = { left: [], right: [] };
+  function keyOf(side: Side, key: BoundExpression): BoundExpression {
+    if (!isCostly(key)) return key;
+    const name = freshName('key', taken);
+    added[side].push([name, key]);
+    return columnReference({ name, type: key.type, nullable: key.nullable });
+  }
+  const keys = join.keys.map(({ left, right }) => ({ left: keyOf('left', left), right: keyOf('right', right) }));
+  const inputOf = (side: Side): BoundPlan =>
+    added[side].length === 0 ? join[side] : project(join[side], [...passThrough(join[side].schema), ...added[side]]);
+  return { ...join, keys, left: inputOf('left'), right: inputOf('right') };
+}
