@@ -2,8 +2,10 @@ import { Lane } from '../kernels/codes.js';
 import type { Arena } from '../memory/arena.js';
 import type { Address } from '../memory/heap.js';
 import type { BoundExpression } from '../plan/bound.js';
+import { runWithPauses } from '../streams/run-with-pauses.js';
 import { countBits, selectBits } from './bitmap.js';
 import { type Column, makeColumn, type Selection } from './column.js';
+import type { Context } from './context.js';
 import type { Evaluator } from './expression/evaluator.js';
 import type { Frame } from './expression/frame.js';
 import { take } from './take.js';
@@ -53,10 +55,10 @@ export class Survivors {
   }
 
   /** `needs` holds the places of the condition's columns. */
-  filter(condition: BoundExpression, needs: readonly number[]): void {
+  async filter(condition: BoundExpression, needs: readonly number[], { limits, pause }: Context): Promise<void> {
     if (this.count <= FEW * this.#inPlay && needs.some((position) => !this.has(position))) this.narrow();
     this.#frame ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
-    this.#live = this.#frame.test(condition, this.#live);
+    this.#live = await runWithPauses(this.#frame.testInSlices(condition, this.#live, limits), pause);
     this.count = countBits(this.#arena, this.#live, this.#inPlay);
   }
 

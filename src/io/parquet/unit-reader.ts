@@ -75,7 +75,7 @@ export async function* readUnits(
       for (const position of needs[index]!)
         if (!survivors.has(position)) ready = await readers[position]!.load(row, ready, size);
       if (ready < length) return readBatch(readers, size, row, ready);
-      survivors.filter(filter, needs[index]!);
+      await survivors.filter(filter, needs[index]!, context);
       if (survivors.count === 0) return { rows: length, batch: undefined };
     }
     if (outputCount > 0) survivors.narrow();
