@@ -77,17 +77,22 @@ export function pruneFiles(
   files: readonly number[],
   constants: Constants,
   filters: readonly BoundExpression[],
-): number[] {
+): readonly number[] {
   return filters
     .flatMap((filter) => implied(filter, (node) => areConstant(columnsOf(node), constants)))
-    .reduce((left, condition) => passing(account, left, constants, condition), [...files]);
+    .reduce((left, condition) => passing(account, left, constants, condition), files);
 }
 
 /** A file stays if its path lacks a value that the condition needs. */
-function passing(account: Account, files: number[], constants: Constants, condition: BoundExpression): number[] {
+function passing(
+  account: Account,
+  files: readonly number[],
+  constants: Constants,
+  condition: BoundExpression,
+): number[] {
   const used = [...columnsOf(condition)].map((name) => constants.get(name)!);
-  const known = files.filter((file) => used.every(({ values }) => values[file] !== undefined));
-  const excluded = new Set(known);
+  const isKnown = (file: number): boolean => used.every(({ valueAt }) => valueAt(file) !== undefined);
+  const kept: number[] = [];
   const arena = new Arena(account);
   const evaluator = new Evaluator(
     account,
@@ -96,11 +101,11 @@ function passing(account: Account, files: number[], constants: Constants, condit
 
   function test(batch: readonly number[]): number[] {
     const { length } = batch;
-    const columns = used.map(({ field, values }) =>
+    const columns = used.map(({ field, valueAt }) =>
       columnOfScalars(
         arena,
         field.type,
-        batch.map((file) => values[file] ?? null),
+        batch.map((file) => valueAt(file) ?? null),
       ),
     );
     const { rows, count } = selectBits(arena, evaluator.over(arena, { length, columns }).test(condition), length);
@@ -108,14 +113,17 @@ function passing(account: Account, files: number[], constants: Constants, condit
   }
 
   try {
-    for (let start = 0; start < known.length; start += FILES_AT_ONCE) {
-      const batch = known.slice(start, start + FILES_AT_ONCE);
-      for (const file of unlessFaulty(() => test(batch)) ?? batch) excluded.delete(file);
+    for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+      const batch = files.slice(start, start + FILES_AT_ONCE);
+      const known = batch.filter(isKnown);
+      const excluded = new Set(known);
+      if (known.length > 0) for (const file of unlessFaulty(() => test(known)) ?? known) excluded.delete(file);
+      kept.push(...batch.filter((file) => !excluded.has(file)));
       arena.reset();
     }
   } finally {
     arena.clear();
     evaluator.free();
   }
-  return files.filter((file) => !excluded.has(file));
+  return kept;
 }

@@ -7,7 +7,7 @@ import { toLiteral } from '../plan/literals.js';
 import type { Literal } from '../plan/logical.js';
 import { type Placement, place } from '../plan/placement.js';
 import { DATE, type DataType, INT64, INTEGER, type Slot, STRING, typeName } from '../plan/types.js';
-import type { FilePath } from './store/store.js';
+import type { FilePath, Files } from './store/store.js';
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
 /** Other writers' spellings of null. In a text column they are text. */
@@ -23,8 +23,10 @@ const FLOAT_TEXT = /^([+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)|nan)$/i;
 /** A key of a table's folders. */
 export interface PartitionKey {
   readonly name: string;
-  /** Its value for each file, or undefined where the file's path lacks the key. */
+  /** Its different values, after an `undefined` that stands for a path which lacks the key. */
   readonly texts: readonly (string | null | undefined)[];
+  /** For each file, the place of its value in `texts`. */
+  readonly codes: Uint32Array;
   /** Whether it only stands in what all the locations share, and so divides nothing. */
   readonly shared: boolean;
 }
@@ -60,14 +62,30 @@ function foldersOf({ name, remote }: FilePath): string[] {
   return remote && /^https?:/.test(name) ? folders.map(percentDecode) : folders;
 }
 
-function sharedDepth(files: readonly FilePath[]): number {
-  const first = foldersOf(files[0]!);
-  return files.reduce((most, file) => {
+/** Each run of files that lie in one folder, by its first file and the places that it covers. */
+function* runsOf(files: Files<FilePath>): Generator<{ file: FilePath; start: number; end: number }> {
+  const parentOf = ({ name }: FilePath): string =>
+    name.slice(0, Math.max(name.lastIndexOf('/'), name.lastIndexOf(sep)) + 1);
+  for (let start = 0, end = 1; start < files.length; start = end++) {
+    const file = files.at(start)!;
+    const parent = parentOf(file);
+    const isAlike = (other: FilePath): boolean =>
+      other.folders.length === file.folders.length && parentOf(other) === parent;
+    while (end < files.length && isAlike(files.at(end)!)) end++;
+    yield { file, start, end };
+  }
+}
+
+function sharedDepth(files: Files<FilePath>): number {
+  const first = foldersOf(files.at(0)!);
+  let most = first.length;
+  for (const { file } of runsOf(files)) {
     const folders = foldersOf(file);
     let depth = 0;
     while (depth < Math.min(most, folders.length - file.folders.length) && folders[depth] === first[depth]) depth++;
-    return depth;
-  }, first.length);
+    most = depth;
+  }
+  return most;
 }
 
 /**
@@ -75,36 +93,41 @@ function sharedDepth(files: readonly FilePath[]): number {
  * Of the folders that all the locations share, only the unbroken run of partitions at the end counts, and any key that
  * is `wanted`: `sales/year=2026/` is part of a table, but `/home/user=ann/sales/` is only where one is kept.
  */
-export function findPartitionKeys(files: readonly FilePath[], wanted: readonly string[]): PartitionKey[] {
-  const keys = new Map<string, { name: string; texts: (string | null | undefined)[]; shared: boolean }>();
+export function findPartitionKeys(files: Files<FilePath>, wanted: readonly string[]): PartitionKey[] {
+  const keys = new Map<
+    string,
+    { name: string; known: Map<string | null, number>; codes: Uint32Array; shared: boolean }
+  >();
   const folded = new Set(wanted.map((name) => name.toLowerCase()));
   const shared = sharedDepth(files);
-  const root = foldersOf(files[0]!).findLastIndex((folder, depth) => depth < shared && !parseFolder(folder));
-  for (const [index, file] of files.entries()) {
+  const root = foldersOf(files.at(0)!).findLastIndex((folder, depth) => depth < shared && !parseFolder(folder));
+  for (const { file, start, end } of runsOf(files)) {
     for (const [depth, folder] of foldersOf(file).entries()) {
-      const [name, text] = parseFolder(folder) ?? [];
+      const [name, text = null] = parseFolder(folder) ?? [];
       if (name === undefined) continue;
       const id = name.toLowerCase();
       if (depth < root && !folded.has(id)) continue;
-      const key = keys.get(id) ?? { name, texts: new Array(files.length).fill(undefined), shared: true };
-      if (key.texts[index] !== undefined && key.texts[index] !== text) {
+      const key = keys.get(id) ?? { name, known: new Map(), codes: new Uint32Array(files.length), shared: true };
+      const code = key.known.get(text) ?? key.known.size + 1;
+      if (key.codes[start] !== 0 && key.codes[start] !== code) {
         throw new SpillwayError(
           'SCHEMA_MISMATCH',
           `The path ${quote(file.name)} gives the partition key ${quote(name)} two values. ` +
             'To read the files without their keys, pass partitions: false.',
         );
       }
-      key.texts[index] = text;
+      key.known.set(text, code);
+      key.codes.fill(code, start, end);
       key.shared &&= depth < shared;
       keys.set(id, key);
     }
   }
-  return [...keys.values()];
+  return [...keys.values()].map(({ known, ...key }) => ({ ...key, texts: [undefined, ...known.keys()] }));
 }
 
 /** Text, unless every value is an integer or a date in its one canonical form, so that typing it loses nothing. */
-export function inferKeyType({ texts }: PartitionKey): DataType {
-  const values = [...new Set(texts)].filter((text) => typeof text === 'string');
+export function inferKeyType({ texts }: Pick<PartitionKey, 'texts'>): DataType {
+  const values = texts.filter((text) => typeof text === 'string');
   const all = (form: RegExp): boolean => values.length > 0 && values.every((text) => form.test(text));
   const types = all(CANONICAL_INTEGER) ? [INTEGER, INT64] : all(CANONICAL_DATE) ? [DATE] : [];
   return types.find((type) => values.every((text) => placeText(text, type).fit === 'exact')) ?? STRING;

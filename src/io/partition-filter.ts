@@ -1,37 +1,41 @@
 import { SpillwayError } from '../errors.js';
 import type { Account } from '../memory/account.js';
-import { namesIn } from '../plan/demand.js';
-import type { LogicalExpression } from '../plan/logical.js';
+import { type Demand, namesIn } from '../plan/demand.js';
 import { bindToConstants, pruneFiles } from './file-pruning.js';
 import { parseFolder } from './hive.js';
 import { PathColumns, type PathOptions } from './path-columns.js';
-import type { FilePath, FolderFilter } from './store/store.js';
+import { concatFiles, numbersBelow } from './store/file-list.js';
+import type { FilePath, Files, FolderFilter, Verdict } from './store/store.js';
 
 /** Lets a listing rule out Hive folders by the filters above a table, exactly as their files would be ruled out. */
-export function partitionFilter(
-  account: Account,
-  filters: readonly LogicalExpression[],
-  options: PathOptions,
-): FolderFilter | undefined {
+export function partitionFilter(account: Account, demand: Demand, options: PathOptions): FolderFilter | undefined {
+  const { filters } = demand;
   if (filters.length === 0 || options.partitions === false) return undefined;
   const named = new Set([...namesIn(filters)].map((name) => name.toLowerCase()));
 
-  function passing(folders: readonly FilePath[], files: readonly FilePath[]): number[] {
+  function judge(folders: Files<FilePath>, files: Files<FilePath>): Verdict[] {
     // A folder's name says nothing of the names of its files.
-    const { constants } = new PathColumns([...folders, ...files], { ...options, fileColumn: undefined });
-    return pruneFiles(account, [...folders.keys()], constants, bindToConstants(filters, constants));
+    const { constants } = new PathColumns(concatFiles(folders, files), { ...options, fileColumn: undefined });
+    const all = numbersBelow(folders.length);
+    const wanted = new Set(pruneFiles(account, all, constants, bindToConstants(filters, constants)));
+    const unsettled = [...constants.values()].filter(
+      ({ field, isProvisional }) => isProvisional && (demand.others || demand.named.has(field.name)),
+    );
+    return all.map((index) => {
+      if (wanted.has(index)) return 'wanted';
+      return unsettled.some(({ valueAt }) => valueAt(index) === undefined) ? 'untyped' : 'skipped';
+    });
   }
 
   return {
     concerns: (folder) => named.has(parseFolder(folder)?.[0].toLowerCase() ?? ''),
-    excluded(folders, files) {
-      const excluded = new Set(folders);
+    judge(folders, files) {
       try {
-        if (folders.length > 0) for (const index of passing(folders, files)) excluded.delete(folders[index]!);
-        return excluded;
+        return folders.length > 0 ? judge(folders, files) : [];
       } catch (error) {
         // Some of the paths may contradict the options where all of them do not. The table judges that.
-        if (error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH') return new Set();
+        if (error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH')
+          return Array(folders.length).fill('wanted');
         throw error;
       }
     },

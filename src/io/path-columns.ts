@@ -3,7 +3,7 @@ import type { Scalar } from '../plan/bound.js';
 import { suggest } from '../plan/mistakes.js';
 import { type Field, type Schema, type Slot, STRING } from '../plan/types.js';
 import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from './hive.js';
-import type { FilePath } from './store/store.js';
+import type { FilePath, Files } from './store/store.js';
 
 export interface PathOptions {
   /** The table's columns, if they are declared. Keys that neither this nor `partitions` names are then left out. */
@@ -16,8 +16,10 @@ export interface PathOptions {
 /** A column whose value is known for a whole file before it is opened. */
 export interface FileConstant {
   readonly field: Field;
-  /** One for each file, or undefined where the path does not say. */
-  readonly values: readonly (Scalar | undefined)[];
+  /** Whether its type was inferred, and further values could change it. */
+  readonly isProvisional: boolean;
+  /** Its value in a file, or undefined where the path does not say. */
+  valueAt(file: number): Scalar | undefined;
 }
 
 /** The columns that a table's paths give it, whatever the files' format: partition keys, and the file's name. */
@@ -26,11 +28,11 @@ export class PathColumns {
   readonly keys: Schema;
   /** By name, the columns for which the path has the last word, and which can therefore rule out files. */
   readonly constants = new Map<string, FileConstant>();
-  readonly #files: readonly FilePath[];
+  readonly #files: Files<FilePath>;
   /** By name in lower case. A folder such as `exports/date=2026-01-31/` must not overwrite the rows' own dates. */
   readonly #fallbacks = new Map<string, PartitionKey>();
 
-  constructor(files: readonly FilePath[], { schema, partitions, fileColumn }: PathOptions) {
+  constructor(files: Files<FilePath>, { schema, partitions, fileColumn }: PathOptions) {
     this.#files = files;
     const typed = partitions || [];
     const wanted = typed.map(({ name }) => name);
@@ -41,8 +43,11 @@ export class PathColumns {
         ? (findField(schema, declared?.name ?? key.name) ?? declared)
         : (declared ?? { name: key.name, type: inferKeyType(key), nullable: true });
       if (!field) return [];
+      // One value that is text settles it.
+      const isText = field.type.kind === 'string' && key.texts.some((text) => typeof text === 'string');
+      const isProvisional = !schema && !declared && !isText;
       if (key.shared && !declared) this.#fallbacks.set(field.name.toLowerCase(), key);
-      else this.constants.set(field.name, { field, values: this.#parseAll(key, field) });
+      else this.constants.set(field.name, { field, isProvisional, valueAt: this.#parseAll(key, field) });
       return [field];
     });
     const absent = wanted.find((name) => !found.some((key) => findField(typed, key.name)?.name === name));
@@ -55,31 +60,32 @@ export class PathColumns {
     }
     if (fileColumn === undefined) return;
     const field = { name: fileColumn, type: STRING, nullable: false };
-    this.constants.set(fileColumn, { field, values: files.map(({ name }) => name) });
+    this.constants.set(fileColumn, { field, isProvisional: false, valueAt: (file) => files.at(file)!.name });
   }
 
   /** The value of a key that all the paths share, for a file that has no such column itself. */
   fallbackOf(field: Field): Scalar | undefined {
     const key = this.#fallbacks.get(field.name.toLowerCase());
-    return key && this.#parse(key, field, 0);
+    return key && this.#parse(key, field, key.codes[0]!);
   }
 
-  #parseAll(key: PartitionKey, slot: Slot): (Scalar | undefined)[] {
-    const parsed = new Map<string | null, Scalar>();
-    return key.texts.map((text, file) => {
-      if (text === undefined) return undefined;
-      if (!parsed.has(text)) parsed.set(text, this.#parse(key, slot, file));
-      return parsed.get(text);
-    });
+  #parseAll(key: PartitionKey, slot: Slot): FileConstant['valueAt'] {
+    const values = key.texts.map((text, code) => (text === undefined ? undefined : this.#parse(key, slot, code)));
+    return lookUp(values, key.codes);
   }
 
-  #parse({ name, texts }: PartitionKey, slot: Slot, file: number): Scalar {
+  #parse({ name, texts, codes }: PartitionKey, slot: Slot, code: number): Scalar {
     try {
-      return parseKeyValue(texts[file] ?? null, slot);
+      return parseKeyValue(texts[code] ?? null, slot);
     } catch (error) {
-      throw locate(error, `The partition key ${quote(name)} of ${quote(this.#files[file]!.name)}`);
+      throw locate(error, `The partition key ${quote(name)} of ${quote(this.#files.at(codes.indexOf(code))!.name)}`);
     }
   }
+}
+
+/** Apart from the class, so that the closure does not keep a key's texts alive. */
+function lookUp(values: readonly (Scalar | undefined)[], codes: Uint32Array): FileConstant['valueAt'] {
+  return (file) => values[codes[file]!];
 }
 
 /** The field with this name, or else the only one that differs from it in letter case alone. */

@@ -10,7 +10,8 @@ import { markUndeclared } from '../plan/undeclared-columns.js';
 import { bindToConstants, pruneFiles } from './file-pruning.js';
 import { findPartitionKeys } from './hive.js';
 import { findField, PathColumns } from './path-columns.js';
-import type { FilePath } from './store/store.js';
+import { numbersBelow } from './store/file-list.js';
+import type { FilePath, Files } from './store/store.js';
 
 /** The columns that the caller has said something about. */
 export interface DeclaredColumns {
@@ -34,14 +35,14 @@ export class TableColumns {
   readonly declared: Schema;
   /** Those of them that come from folders, and so need not be in the files. */
   readonly optional: ReadonlySet<string>;
-  readonly #files: readonly FilePath[];
+  readonly #files: Files<FilePath>;
   readonly #options: DeclaredColumns;
   readonly #paths: PathColumns;
   /** The columns that the files themselves have. */
   #stored: ReadonlySet<string> = new Set();
 
   /** A stream has no files. */
-  constructor(files: readonly FilePath[], options: DeclaredColumns) {
+  constructor(files: Files<FilePath>, options: DeclaredColumns) {
     const { schema, fileColumn } = options;
     this.#files = files;
     this.#options = options;
@@ -57,8 +58,14 @@ export class TableColumns {
   choose(account: Account, { filters }: Demand): { readonly files: readonly number[]; readonly isEmpty: boolean } {
     if (this.#files.length === 0) return { files: [0], isEmpty: false };
     const { constants } = this.#paths;
-    const kept = pruneFiles(account, [...this.#files.keys()], constants, bindToConstants(filters, constants));
+    const kept = pruneFiles(account, numbersBelow(this.#files.length), constants, bindToConstants(filters, constants));
     return kept.length > 0 ? { files: kept, isEmpty: false } : { files: [this.#files.length - 1], isEmpty: true };
+  }
+
+  /** Whether the steps use a column whose type only the files can give. */
+  needsInference({ named, others }: Demand): boolean {
+    const known = namesOf(this.declared);
+    return others || [...named].some((name) => !known.has(name) && !this.#paths.constants.has(name));
   }
 
   /** The table's schema: the files' columns, and then those that only their paths give. */
@@ -91,19 +98,19 @@ export class TableColumns {
 
   /** A column's value in all of a file's rows, or undefined if it is to be read from the file. */
   #constantOf(field: Field, file: number): Scalar | undefined {
-    const value = this.#paths.constants.get(field.name)?.values[file];
+    const value = this.#paths.constants.get(field.name)?.valueAt(file);
     if (value !== undefined || this.#stored.has(field.name)) return value;
     const fallback = this.#paths.fallbackOf(field) ?? null;
     if (fallback !== null || field.nullable) return fallback;
     throw new SpillwayError(
       'SCHEMA_MISMATCH',
-      `${quote(this.#files[file]!.name)} has no value for ${quote(field.name)}, which is declared not null.`,
+      `${quote(this.#files.at(file)!.name)} has no value for ${quote(field.name)}, which is declared not null.`,
     );
   }
 }
 
 /** The keys that have a type in either option. One that all paths share may also be a column, which then comes first. */
-function typedKeys(files: readonly FilePath[], { schema, partitions }: DeclaredColumns): Schema | false {
+function typedKeys(files: Files<FilePath>, { schema, partitions }: DeclaredColumns): Schema | false {
   if (files.length === 0 || !partitions) return false;
   const inSchema = findPartitionKeys(files, []).flatMap(({ name, shared }) =>
     shared || findField(partitions, name) ? [] : (findField(schema, name) ?? []),

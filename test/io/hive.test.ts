@@ -41,7 +41,7 @@ describe('a key', () => {
     [['2026-02-30'], 'string'],
     [[null], 'string'],
   ] as [string[], string][])('with the values %j is %s', (texts, type) => {
-    expect(typeName(inferKeyType({ name: 'k', texts, shared: false }))).toBe(type);
+    expect(typeName(inferKeyType({ texts }))).toBe(type);
   });
 
   const parse = (text: string, type: string) => parseKeyValue(text, { type: parseType(type), nullable: true });

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import type { ListObjectsV2CommandInput, ListObjectsV2CommandOutput } from '@aws-sdk/client-s3';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { LoopbackS3 } from '../../examples/support/loopback-s3.js';
@@ -32,7 +34,7 @@ describe('a listing', () => {
   it.each(['', '**/*', 'year=*/*/*'])('of "%s" enters only the partitions that pass', async (glob) => {
     const { server, scan } = await startTable(calendar, 6);
     expect(
-      await scan({}, glob)
+      await scan({ partitions: { month: 'int32' } }, glob)
         .filter(and(year.eq(2024), month.eq(4)))
         .count(),
     ).toBe(6);
@@ -80,7 +82,72 @@ describe('a listing', () => {
   });
 });
 
+describe('a store that lists in another order', () => {
+  const days = sequence(20, 10).map((day) => `day=${day}`);
+  const scrambled = (name: string): string => name && createHash('md5').update(name).digest('hex');
+
+  /** Lists by a rank that it derives from each key, twelve to a page. */
+  async function startUnordered(keys: readonly string[], rankOf: (key: string, isShallow: boolean) => string) {
+    const server = await startServer();
+    for (const key of keys) server.put('b', key, file);
+    const { s3 } = clientFor(server);
+    s3.middlewareStack.add(
+      (next, { commandName }) =>
+        async (args) => {
+          if (commandName !== 'ListObjectsV2Command') return next(args);
+          const { ContinuationToken, StartAfter, ...input } = args.input as ListObjectsV2CommandInput;
+          const result = await next({ ...args, input });
+          const output = result.output as ListObjectsV2CommandOutput;
+          const rank = (key = ''): string => rankOf(decodeURIComponent(key), input.Delimiter !== undefined);
+          const after = ContinuationToken ?? (StartAfter ? rank(StartAfter) : '');
+          const left = [...(output.Contents ?? []), ...(output.CommonPrefixes ?? [])]
+            .map((entry: { Key?: string; Prefix?: string }) => ({ entry, rank: rank(entry.Key ?? entry.Prefix) }))
+            .filter(({ rank }) => rank > after)
+            .sort((one, other) => (one.rank < other.rank ? -1 : 1));
+          const page = left.slice(0, 12).map(({ entry }) => entry);
+          Object.assign(output, {
+            Contents: page.filter(({ Key }) => Key),
+            CommonPrefixes: page.filter(({ Prefix }) => Prefix),
+            IsTruncated: left.length > 12,
+            NextContinuationToken: left[11]?.rank,
+          });
+          return result;
+        },
+      { step: 'initialize' },
+    );
+    return s3;
+  }
+
+  it.each<[string, number, (key: string, isShallow: boolean) => string]>([
+    ['name by name', 3, (key) => key.split('/').map(scrambled).join('/')],
+    ['by whole keys', 3, scrambled],
+    ['by large folders', 13, (key, isShallow) => (isShallow ? key : key.replace(/day=\d+/, scrambled))],
+    ['past its first page', 3, (key, isShallow) => (isShallow ? key : key.replace(/(?<=day=2)\d/, scrambled))],
+  ])('%s loses no partition', async (_, files, rankOf) => {
+    const keys = days.flatMap((day) => sequence(files, 10).map((index) => `t/${day}/${index}`));
+    const scan = scanParquet('s3://b/t/', { s3: await startUnordered(keys, rankOf), fileColumn: 'file' });
+    const rows = await scan.filter(col('day').between(18, 25)).select('file').toArray();
+    expect(rows).toEqual(keys.slice(8 * files, 16 * files).map((key) => ({ file: `s3://b/${key}` })));
+  });
+});
+
 describe('skipped folders', () => {
+  it.each([2, 11])('with %i files each count for the types of the keys below them', async (files) => {
+    const folders = ['y=1/m=10/d=1', 'y=2/m=01/d=1', 'y=3/m=10/d=1', 'y=3/m=10/d=x', 'y=4/m=10/d=1'];
+    const { scan } = await startTable(folders, files);
+    expect(await scan().filter(col('y').eq(4)).limit(1).toArray()).toEqual([{ id: 1, y: 4, m: '10', d: '1' }]);
+  });
+
+  it('give those keys without a listing of all their files', async () => {
+    const { server, scan } = await startTable(['year=1/month=1', 'year=2/month=01', 'year=3/month=1'], 40);
+    expect(await scan().filter(year.eq(3)).select('month').limit(1).toArray()).toEqual([{ month: '1' }]);
+    expect(
+      listings(server)
+        .filter((line) => /^t\/year=[12]/.test(line))
+        .sort(),
+    ).toEqual(['t/year=1/', 't/year=1/ folders', 't/year=2/', 't/year=2/ folders']);
+  });
+
   it('still count for the type of their key', async () => {
     const { scan } = await startTable(['k=1', 'k=2', 'k=x'], 11);
     expect(await scan().filter(col('k').eq('2')).limit(1).toArray()).toEqual([{ id: 1, k: '2' }]);

@@ -81,6 +81,15 @@ describe('requests', () => {
     expect(server.log).toEqual(Array(3).fill('LIST b/t/'));
   });
 
+  it('takes an empty object with the name of a folder for its marker', async () => {
+    for (const key of ['t', 't/k=1', 't/k=1.csv', 'alone']) server.put('b', key, new Uint8Array(0));
+    server.put('b', 't/k=1/a', small);
+    const namesAt = async (key: string) => (await openS3(`s3://b/${key}`)).files.map(({ name }) => name.slice(7));
+    expect(await namesAt('t')).toEqual(['t/k=1.csv', 't/k=1/a']);
+    expect(await namesAt('t/*')).toEqual(['t/k=1.csv']);
+    expect(await namesAt('alone')).toEqual(['alone']);
+  });
+
   it('counts retries', async () => {
     server.fault = () => (server.requests.length === 1 ? { type: 'status', status: 500 } : undefined);
     const { counters } = await open('s3://b/data/small', { s3: server.clientConfig });

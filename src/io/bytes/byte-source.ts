@@ -4,8 +4,9 @@ import { KIB } from '../../memory/sizes.js';
 import { unlessAborted } from '../../streams/abortable.js';
 import { Fetcher } from '../fetcher.js';
 import { checkReadOptions, type ReadSettings } from '../read-options.js';
+import { numbersBelow, pickFiles } from '../store/file-list.js';
 import { describeLocation, type Location, type LocationOptions, openLocation } from '../store/locations.js';
-import type { StoreContext, StoredFile } from '../store/store.js';
+import type { Files, StoreContext } from '../store/store.js';
 import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from './byte-stream.js';
 import { gunzipped } from './gunzip.js';
 import { ReadAhead } from './read-ahead.js';
@@ -60,11 +61,12 @@ interface Reel {
 /** The bytes of a location or a stream, file by file, for one run. Whoever opens one must `close` it. */
 export class ByteSource {
   /** The files of a location. A stream has none. */
-  readonly stored: readonly StoredFile[];
+  readonly stored: Files;
   readonly #context: ByteContext;
   readonly #start: (files: readonly number[]) => Reel;
   readonly #closeLocation: (() => void) | undefined;
-  #chosen: readonly number[];
+  /** The places in `stored` of the files to read, unless all are. */
+  #chosen: readonly number[] | undefined;
   #reel: Reel | undefined;
 
   static async open(input: ByteInput, options: ByteOptions, context: ByteContext): Promise<ByteSource> {
@@ -76,16 +78,12 @@ export class ByteSource {
     }
     const { files, close } = await openLocation(input, options, { ...context, tailLength: SMALL_OBJECT });
     const fetcher = new Fetcher(context.account, context.budget, options.read ?? checkReadOptions());
-    const start = (chosen: readonly number[]): Reel =>
-      reelOf(
-        chosen.map((index) => files[index]!),
-        fetcher,
-      );
+    const start = (chosen: readonly number[]): Reel => reelOf(pickFiles(files, chosen), fetcher);
     return new ByteSource(files, context, start, close);
   }
 
   private constructor(
-    stored: readonly StoredFile[],
+    stored: Files,
     context: ByteContext,
     start: (files: readonly number[]) => Reel,
     closeLocation?: () => void,
@@ -94,7 +92,6 @@ export class ByteSource {
     this.#context = context;
     this.#start = start;
     this.#closeLocation = closeLocation;
-    this.#chosen = stored.length > 0 ? [...stored.keys()] : [0];
   }
 
   /** How much has been read, from 0 to 1, unless this is a stream. */
@@ -104,19 +101,30 @@ export class ByteSource {
 
   /** Passes over all of `stored` but these. Call it before anything is read. */
   keepOnly(files: readonly number[]): void {
-    this.#context.counters.filesSkipped += this.#chosen.length - files.length;
+    this.#context.counters.filesSkipped += Math.max(this.stored.length, 1) - files.length;
     this.#chosen = files;
   }
 
   /** The files, for a look at their start. What is taken stays in memory until `read` gets to it, so take little. */
   peek(): AsyncGenerator<ByteFile, void> {
     let position = 0;
-    return this.#files((tape) => tape.at(position++));
+    return this.#chosenFiles((tape) => tape.at(position++));
+  }
+
+  /** All of `stored` from the first, those that are passed over too. Nothing that is taken is kept. */
+  async *peekAll(): AsyncGenerator<ByteFile, void> {
+    const all = numbersBelow(this.stored.length);
+    const reel = this.#start(all);
+    try {
+      yield* this.#files(all, () => reel.tape.take());
+    } finally {
+      await reel.close();
+    }
   }
 
   /** The files from their first byte, once. Asking for the next file reads past the rest of the last. */
   async *read(): AsyncGenerator<ByteFile, void> {
-    for await (const file of this.#files((tape) => tape.take())) {
+    for await (const file of this.#chosenFiles((tape) => tape.take())) {
       if (this.stored.length > 0) this.#context.counters.filesRead++;
       yield file;
     }
@@ -127,14 +135,19 @@ export class ByteSource {
     await this.#reel?.close();
   }
 
-  async *#files(pull: (tape: Tape) => Promise<Piece>): AsyncGenerator<ByteFile, void> {
+  #chosenFiles(pull: (tape: Tape) => Promise<Piece>): AsyncGenerator<ByteFile, void> {
+    this.#chosen ??= numbersBelow(Math.max(this.stored.length, 1));
     this.#reel ??= this.#start(this.#chosen);
     const { tape } = this.#reel;
-    for (const index of this.#chosen) {
+    return this.#files(this.#chosen, () => pull(tape));
+  }
+
+  async *#files(indices: readonly number[], pull: () => Promise<Piece>): AsyncGenerator<ByteFile, void> {
+    for (const index of indices) {
       const { name = STREAM_NAME, contentType } = this.stored.at(index) ?? {};
       let [begun, ended] = [false, false];
       const next = async (): Promise<IteratorResult<Uint8Array>> => {
-        const value = ended ? null : await unlessAborted(pull(tape), this.#context.signal);
+        const value = ended ? null : await unlessAborted(pull(), this.#context.signal);
         if (value && !begun) refuseWebPage(name, contentType, value);
         [begun, ended] = [true, value === null];
         return value ? { value } : { done: true, value: undefined };
@@ -145,11 +158,11 @@ export class ByteSource {
   }
 }
 
-function reelOf(files: readonly StoredFile[], fetcher: Fetcher): Reel {
+function reelOf(files: Files, fetcher: Fetcher): Reel {
   const readAhead = new ReadAhead(files, fetcher);
   async function* pieces(): AsyncGenerator<Piece, void> {
-    for (const [index, { name }] of files.entries()) {
-      yield* gunzipped(name, readAhead.chunksOf(index));
+    for (let index = 0; index < files.length; index++) {
+      yield* gunzipped(files.at(index)!.name, readAhead.chunksOf(index));
       yield null;
     }
   }

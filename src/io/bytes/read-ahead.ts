@@ -1,7 +1,7 @@
 import type { Address } from '../../memory/heap.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { Fetcher } from '../fetcher.js';
-import type { StoredFile } from '../store/store.js';
+import type { Files, StoredFile } from '../store/store.js';
 
 /** The most that a reader gets at once, and so the most that anyone has to copy. */
 export const CHUNK_BYTES = 256 * KIB;
@@ -22,25 +22,28 @@ interface Range {
 
 /** Reads files from start to end, one after another. It runs further ahead the more is taken, across files too. */
 export class ReadAhead {
-  readonly #files: readonly StoredFile[];
+  readonly #files: Files;
   readonly #fetcher: Fetcher;
   readonly #queue: Range[] = [];
   /** The ranges whose blocks are not given back yet. */
   readonly #held = new Set<Range>();
-  readonly #totalBytes: number;
+  #totalBytes: number | undefined;
   /** Where the next range starts. */
   #file = 0;
   #start = 0;
   #rangesTaken = 0;
   #bytesTaken = 0;
 
-  constructor(files: readonly StoredFile[], fetcher: Fetcher) {
+  constructor(files: Files, fetcher: Fetcher) {
     this.#files = files;
     this.#fetcher = fetcher;
-    this.#totalBytes = files.reduce((sum, { size }) => sum + size, 0);
   }
 
   get fraction(): number {
+    if (this.#totalBytes === undefined) {
+      this.#totalBytes = 0;
+      for (const { size } of this.#files) this.#totalBytes += size;
+    }
     return this.#bytesTaken / Math.max(1, this.#totalBytes);
   }
 
@@ -74,7 +77,7 @@ export class ReadAhead {
   /** Starts on further ranges. If one is `needed`, the queue is left empty only at the end of the last file. */
   #topUp(needed = true): void {
     const fetcher = this.#fetcher;
-    for (let file = this.#files[this.#file]; file; file = this.#files[this.#file]) {
+    for (let file = this.#files.at(this.#file); file; file = this.#files.at(this.#file)) {
       if (this.#start === file.size) {
         this.#file++;
         this.#start = 0;

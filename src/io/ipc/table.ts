@@ -26,7 +26,7 @@ export class IpcTable {
   readonly #first: Messages;
 
   static async open(inputs: IpcInputs, options: DeclaredColumns, account: Account, demand: Demand): Promise<IpcTable> {
-    const columns = new TableColumns([...inputs.stored], options);
+    const columns = new TableColumns(inputs.stored, options);
     const { files, isEmpty } = columns.choose(account, demand);
     inputs.keepOnly(files);
     try {

@@ -4,7 +4,7 @@ import type { Demand } from '../../plan/demand.js';
 import { toOrdered } from '../../plan/pruning.js';
 import { type ColumnStatistics, magnitudeOf, type SourceStatistics } from '../../plan/source-description.js';
 import type { FileConstant } from '../path-columns.js';
-import type { StoredFile } from '../store/store.js';
+import type { Files } from '../store/store.js';
 import { type ChunkSample, describeColumn, sampleChunk } from './column-census.js';
 import type { NumberedFile } from './footers.js';
 
@@ -18,7 +18,7 @@ function spread(count: number, most: number): number[] {
 }
 
 export class Census {
-  readonly #files: readonly StoredFile[];
+  readonly #files: Files;
   readonly #candidates: readonly number[];
   readonly #demand: Demand;
   /** The files to sample if they come by. */
@@ -27,7 +27,7 @@ export class Census {
   readonly #seen = { rows: 0, bytes: 0 };
 
   /** `candidates` are the places in `files` of those that may be read. */
-  constructor(files: readonly StoredFile[], candidates: readonly number[], demand: Demand) {
+  constructor(files: Files, candidates: readonly number[], demand: Demand) {
     this.#files = files;
     this.#candidates = candidates;
     this.#demand = demand;
@@ -49,7 +49,7 @@ export class Census {
   statistics(constants: ReadonlyMap<string, FileConstant>): SourceStatistics | undefined {
     const seen = this.#seen;
     if (!this.#demand.sized || (seen.bytes === 0 && this.#candidates.length > 0)) return undefined;
-    const bytes = this.#candidates.reduce((sum, index) => sum + this.#files[index]!.size, 0);
+    const bytes = this.#candidates.reduce((sum, index) => sum + this.#files.at(index)!.size, 0);
     const rows = bytes && (seen.rows * bytes) / seen.bytes;
     const columns = new Map<string, ColumnStatistics>();
     for (const [name, chunks] of this.#chunks)
@@ -77,8 +77,8 @@ export class Census {
     this.#seen.bytes += file.size;
   }
 
-  #describeConstant({ field: { type }, values }: FileConstant): ColumnStatistics {
-    const distinct = new Set(this.#candidates.map((index) => values[index] ?? null));
+  #describeConstant({ field: { type }, valueAt }: FileConstant): ColumnStatistics {
+    const distinct = new Set(this.#candidates.map((index) => valueAt(index) ?? null));
     const magnitudes = [...distinct]
       .flatMap((value) => (value === null ? [] : (magnitudeOf(toOrdered(value, type), type) ?? [])))
       .sort((first, second) => first - second);

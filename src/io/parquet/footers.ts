@@ -1,7 +1,7 @@
 import { unlessAborted } from '../../streams/abortable.js';
 import { mapOrdered } from '../../streams/map-ordered.js';
 import type { Fetcher } from '../fetcher.js';
-import type { StoredFile } from '../store/store.js';
+import type { FileList } from '../store/file-list.js';
 import { FOOTER_GUESS, type OpenFile, openFile } from './footer.js';
 
 /** Local footers come through Node's four I/O threads, so more at once would only queue. */
@@ -15,7 +15,7 @@ export interface NumberedFile extends OpenFile {
 
 /** Opens a table's files in order. Footers read to learn the schema are kept for the scan, while there is room. */
 export class Footers {
-  readonly #files: readonly StoredFile[];
+  readonly #files: FileList;
   readonly #fetcher: Fetcher;
   readonly #wantsData: boolean;
   readonly #kept = new Map<number, NumberedFile & { charge: number }>();
@@ -23,7 +23,7 @@ export class Footers {
   #longest = 0;
 
   /** Without `wantsData`, nothing but footers is fetched or held. */
-  constructor(files: readonly StoredFile[], fetcher: Fetcher, wantsData: boolean) {
+  constructor(files: FileList, fetcher: Fetcher, wantsData: boolean) {
     this.#files = files;
     this.#fetcher = fetcher;
     this.#wantsData = wantsData;
@@ -40,27 +40,27 @@ export class Footers {
   ): AsyncGenerator<NumberedFile> {
     const fetcher = this.#fetcher;
     const release = (open: OpenFile | undefined): void => open && fetcher.account.allocator.release(open.tail.address);
-    const most = this.#files.some(({ remote }) => remote) ? fetcher.settings.concurrency + 1 : LOCAL_CONCURRENCY;
+    const most = this.#files.hasRemote ? fetcher.settings.concurrency + 1 : LOCAL_CONCURRENCY;
     const concurrency = (): number =>
       fetcher.hasRoom ? Math.max(1, Math.min(most, depth(), Math.floor(fetcher.allowance / 2 / this.#longest))) : 1;
+    /** The first of them is due. */
     const begun: number[] = [];
-    let turn = 0;
     // Footers that are no longer wanted are not waited for, so that a slow one cannot hold up a failure.
     const start = (index: number, abandoned: AbortSignal): Promise<NumberedFile | undefined> => {
       begun.push(index);
-      const opening = this.#open(index, whole(index), () => index === begun[turn]);
+      const opening = this.#open(index, whole(index), () => index === begun[0]);
       return unlessAborted(opening, abandoned).catch((error: unknown) => {
         fetcher.track(opening.then(release));
         throw error;
       });
     };
     for await (const early of mapOrdered(indices, start, { concurrency, release })) {
-      const open = early ?? (await this.#open(begun[turn]!, false, () => true))!;
+      const open = early ?? (await this.#open(begun[0]!, false, () => true))!;
       try {
         yield open;
       } finally {
         release(open);
-        turn++;
+        begun.shift();
       }
     }
   }
@@ -98,7 +98,7 @@ export class Footers {
     const kept = this.#take(index);
     if (kept) return kept;
     const fetcher = this.#fetcher;
-    const file = this.#files[index]!;
+    const file = this.#files.at(index)!;
     const small =
       whole &&
       this.#wantsData &&

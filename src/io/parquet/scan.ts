@@ -101,7 +101,7 @@ export class ParquetScan {
 
   /** Fetches bytes that a decoder has found it needs. */
   read(file: number, start: number, length: number, address: Address): Promise<void> {
-    return this.#table.fetcher.fill(this.#table.files[file]!, { start, end: start + length, address });
+    return this.#table.fetcher.fill(this.#table.files.at(file)!, { start, end: start + length, address });
   }
 
   /** Counts a unit once, though a run that ends early may never finish it. */
@@ -152,17 +152,14 @@ export class ParquetScan {
     const conditions = this.#askConditions();
     const wanted = this.#table.filesFor(conditions);
     this.#counters.filesSkipped += files.length - wanted.length;
-    const bytesBefore = new Map<number, number>();
-    let totalBytes = 0;
-    for (const index of wanted) {
-      bytesBefore.set(index, totalBytes);
-      totalBytes += files[index]!.size;
-    }
+    const totalBytes = wanted.reduce((sum, index) => sum + files.at(index)!.size, 0);
+    let [passed, bytesBefore] = [0, 0];
     let lastFileRead: number | undefined;
     for await (const shortlist of this.#pruner.shortlists(this.#stillWanted(wanted, conditions))) {
       const { index, file, metadata } = shortlist.columns.open;
+      while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
       const progressOf = (candidate: Candidate): number =>
-        (bytesBefore.get(index)! + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
+        (bytesBefore + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
       this.#skip(shortlist.skipped);
       for await (const work of this.#workOf(shortlist, progressOf)) {
         if (lastFileRead !== index) this.#counters.filesRead++;

@@ -85,7 +85,7 @@ export class TableSchema {
       fields.map((field): Origin => {
         const { name } = field;
         if (name === this.#rowIndexColumn) return { kind: 'row index', slot: field };
-        const value = this.#paths.constants.get(name)?.values[open.index];
+        const value = this.#paths.constants.get(name)?.valueAt(open.index);
         if (value !== undefined) return { kind: 'constant', slot: field, value };
         const column = find(name);
         if (column) return originOf(readable(column), field, name, { members: members.inside(name), settle });

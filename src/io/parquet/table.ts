@@ -11,8 +11,9 @@ import { bindToConstants, pruneFiles } from '../file-pruning.js';
 import { partitionFilter } from '../partition-filter.js';
 import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
+import { concatFiles, type FileList, numbersBelow } from '../store/file-list.js';
 import { type Location, type LocationOptions, type OpenLocation, openLocation } from '../store/locations.js';
-import type { FolderFilter, StoreContext, StoredFile } from '../store/store.js';
+import type { FolderFilter, StoreContext } from '../store/store.js';
 import { Census } from './census.js';
 import { FOOTER_GUESS } from './footer.js';
 import { Footers, type NumberedFile } from './footers.js';
@@ -38,7 +39,7 @@ export interface TableContext extends Omit<StoreContext, 'tailLength' | 'filter'
 
 /** Parquet files as one table, for one run. */
 export class ParquetTable {
-  readonly files: readonly StoredFile[];
+  readonly files: FileList;
   readonly fetcher: Fetcher;
   readonly footers: Footers;
   readonly #location: OpenLocation;
@@ -49,7 +50,7 @@ export class ParquetTable {
   #schema!: TableSchema;
 
   static async open(location: Location, options: TableOptions, context: TableContext): Promise<ParquetTable> {
-    const filter = partitionFilter(context.account, context.demand.filters, options);
+    const filter = partitionFilter(context.account, context.demand, options);
     const table = await ParquetTable.#open(location, options, context, filter);
     return table ?? (await ParquetTable.#open(location, options, context, undefined))!;
   }
@@ -71,7 +72,7 @@ export class ParquetTable {
     let table: ParquetTable | undefined;
     try {
       // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
-      if (!filter || filter.excluded(skipped, files).size === skipped.length) {
+      if (!filter || filter.judge(skipped, files).every((verdict) => verdict === 'skipped')) {
         table = new ParquetTable(opened, fetcher, options, context);
         table.#schema = await table.#findSchema(options, context.demand);
         const names = new Set(table.schema.map(({ name }) => name));
@@ -93,10 +94,10 @@ export class ParquetTable {
     this.#location = location;
     this.files = files;
     this.fetcher = fetcher;
-    this.#paths = new PathColumns([...files, ...location.skipped], options);
+    this.#paths = new PathColumns(concatFiles(files, location.skipped), options);
     const { constants } = this.#paths;
     const filters = bindToConstants(context.demand.filters, constants);
-    this.#candidates = pruneFiles(fetcher.account, [...files.keys()], constants, filters);
+    this.#candidates = pruneFiles(fetcher.account, numbersBelow(files.length), constants, filters);
     const isStored = (name: string): boolean => !constants.has(name) && name !== options.rowIndexColumn;
     this.footers = new Footers(files, fetcher, wantsData(context, isStored));
     this.#census = new Census(files, this.#candidates, context.demand);
@@ -112,12 +113,12 @@ export class ParquetTable {
   }
 
   /** Each file's name, with text that differs once the file does. */
-  listing(): Map<string, string> {
-    return new Map(this.files.map(({ name, size, local, etag }) => [name, local?.version ?? etag ?? String(size)]));
+  *listing(): Generator<readonly [name: string, version: string]> {
+    for (const { name, size, version } of this.files) yield [name, version ?? String(size)];
   }
 
   /** The files that may have rows that pass all the filters, by their place in `files`. */
-  filesFor(filters: readonly BoundExpression[], among = this.#candidates): number[] {
+  filesFor(filters: readonly BoundExpression[], among = this.#candidates): readonly number[] {
     return pruneFiles(this.fetcher.account, among, this.#paths.constants, filters);
   }
 
@@ -139,28 +140,32 @@ export class ParquetTable {
 
   async #findSchema(options: TableOptions, { named }: Demand): Promise<TableSchema> {
     const paths = this.#paths;
-    const candidates = new Set(this.#candidates);
+    const candidates = this.#candidates;
+    const isCandidate = new Uint8Array(this.files.length);
+    for (const index of candidates) isCandidate[index] = 1;
+    const survey = (indices: Iterable<number>, depth: number) => this.#survey(indices, depth, isCandidate);
     // Columns are added over time, and names tend to sort by time, so a search for one starts at the end.
-    const pruned = [...this.files.keys()].filter((index) => !candidates.has(index)).reverse();
+    function* pruned(): Generator<number> {
+      for (let index = isCandidate.length - 1; index >= 0; index--) if (!isCandidate[index]) yield index;
+    }
     if (options.schema) {
       const schema = TableSchema.declared(options.schema, paths, options);
-      if (candidates.size > 0) await schema.check(this.#survey([...fromBothEnds(this.#candidates), ...pruned], 1));
+      if (candidates.length > 0) await schema.check(survey(fromBothEnds(candidates, pruned()), 1));
       return schema;
     }
-    if (candidates.size > 0) return TableSchema.infer(this.#survey(this.#candidates, Infinity), paths, options);
+    if (candidates.length > 0) return TableSchema.infer(survey(candidates, Infinity), paths, options);
     // No rows will be read, but the steps above still need types for the columns that they name.
     const unstored = [...paths.keys.map(({ name }) => name), options.fileColumn, options.rowIndexColumn];
     const stored = [...named].filter((name) => !unstored.includes(name) && !options.defaults.has(name));
-    return TableSchema.infer(untilSeen(this.#survey(pruned, 1), stored), paths, options);
+    return TableSchema.infer(untilSeen(survey(pruned(), 1), stored), paths, options);
   }
 
   /** Some files, for their schemas. More are opened ahead the further the caller goes. */
-  async *#survey(indices: readonly number[], depth: number): AsyncGenerator<NumberedFile> {
+  async *#survey(indices: Iterable<number>, depth: number, isCandidate: Uint8Array): AsyncGenerator<NumberedFile> {
     const { footers } = this;
-    const candidates = new Set(this.#candidates);
-    const whole = (index: number): boolean => candidates.has(index) && footers.canKeep;
+    const whole = (index: number): boolean => isCandidate[index] === 1 && footers.canKeep;
     for await (const open of footers.open(indices, () => depth, whole)) {
-      if (candidates.has(open.index)) footers.keep(open);
+      if (isCandidate[open.index]) footers.keep(open);
       this.#census.note(open);
       yield open;
       depth *= 2;
@@ -173,9 +178,10 @@ function wantsData({ demand, inspecting }: TableContext, isStored: (name: string
   return !inspecting && (demand.others || [...demand.named].some(isStored));
 }
 
-/** The first, the last, the second, and so on. */
-function fromBothEnds(indices: readonly number[]): number[] {
-  return indices.map((_, turn) => indices.at(turn % 2 === 0 ? turn / 2 : -(turn + 1) / 2)!);
+/** The first, the last, the second, and so on, and then `rest`. */
+function* fromBothEnds(indices: readonly number[], rest: Iterable<number>): Generator<number> {
+  for (const turn of indices.keys()) yield indices.at(turn % 2 === 0 ? turn / 2 : -(turn + 1) / 2)!;
+  yield* rest;
 }
 
 /** At least one file, and as many more as it takes to see a column of each name. */

@@ -64,6 +64,13 @@ export function s3Url({ bucket, key }: S3Address): string {
   return `s3://${bucket}/${key}`;
 }
 
+/** The inverse of `s3Url`. It checks nothing. */
+export function fromS3Url(url: string): S3Address {
+  const start = 's3://'.length;
+  const slash = url.indexOf('/', start);
+  return { bucket: url.slice(start, slash), key: url.slice(slash + 1) };
+}
+
 function textOf(address: string | URL): string {
   if (typeof address === 'string') return address;
   return address.protocol === 's3:' ? percentDecode(address.href) : address.href;

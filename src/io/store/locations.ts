@@ -2,14 +2,15 @@ import { quote, SpillwayError } from '../../errors.js';
 import { mapOrdered } from '../../streams/map-ordered.js';
 import { describeAddress, parseAddress } from './address.js';
 import { BytesFile } from './bytes-file.js';
-import { findLocalFiles } from './file-store.js';
+import { FileList, ListMemory } from './file-list.js';
+import { FileStore } from './file-store.js';
 import { HttpResource } from './remote/http-resource.js';
 import { RemoteReader } from './remote/remote-reader.js';
 import { DEFAULT_REQUESTS, type RequestOptions } from './remote/request-options.js';
 import { MOST_SLOTS, RequestSlots } from './remote/request-slots.js';
 import type { StoreOptions } from './s3/client.js';
 import { S3Store } from './s3/s3-store.js';
-import type { Found, StoreContext } from './store.js';
+import type { Found, StoreContext, StoredFile } from './store.js';
 
 export type { StoreOptions };
 
@@ -28,14 +29,15 @@ type SingleLocation = string | URL | Uint8Array;
  * Where files are: a path, folder or glob, a `file:` URL, an `s3://` object, prefix or glob, an `http(s)://` URL, the
  * bytes of a file, or an array of these.
  *
- * Folders, prefixes and globs pass over files and folders whose names start with `.` or `_`, but not over Hive folders
- * such as `_key=value`. Globs know `*`, `**`, `?`, `[a-z]` and `{a,b}`; a path that exists is taken literally.
+ * Folders, prefixes and wildcards pass over files and folders whose names start with `.` or `_`, but not over Hive
+ * folders such as `_key=value`, nor over a name whose first character a glob spells out. Globs know `*`, `**`, `?`,
+ * `[a-z]`, `{a,b}` and `{01..12}`; a path that exists is taken literally.
  */
 export type Location = SingleLocation | readonly SingleLocation[];
 
 /** The files of a location, readable until `close`. */
 export interface OpenLocation extends Found {
-  /** Cancels the requests still in flight, and destroys the S3 client unless it is the caller's. */
+  /** Cancels the requests still in flight, stops counting the list, and destroys the S3 client unless it is the caller's. */
   close(): void;
 }
 
@@ -66,21 +68,26 @@ export async function openLocation(
   if (entries.length === 0) throw new SpillwayError('NOT_FOUND', 'The list of locations is empty.');
   const reader = new RemoteReader(context, { ...DEFAULT_REQUESTS, ...options.read });
   const access = options.tableLog === 'ignore' ? undefined : 'read';
-  const s3 = new S3Store(options, reader, context.filter, access);
+  const memory = new ListMemory(context.budget?.account);
+  const disk = new FileStore(context, memory, access);
+  const s3 = new S3Store(options, reader, { filter: context.filter, access, memory });
   const httpSlots = new RequestSlots(MOST_SLOTS);
 
   function close(): void {
     reader.close();
     s3.close();
+    memory.close();
   }
 
+  const unfiltered = (files: FileList): Found => ({ files, skipped: new FileList(memory) });
+  const single = (file: StoredFile): Found => unfiltered(new FileList(memory, [file]));
+
   async function lookUp(entry: SingleLocation): Promise<Found> {
-    if (entry instanceof Uint8Array)
-      return { files: [new BytesFile(describeEntry(entry), entry, context)], skipped: [] };
+    if (entry instanceof Uint8Array) return single(new BytesFile(describeEntry(entry), entry, context));
     const address = parseAddress(entry);
     if (address.store === 's3') return s3.find(address);
-    if (address.store === 'file') return { files: await findLocalFiles(address.path, context, access), skipped: [] };
-    return { files: [await reader.find(new HttpResource(address.url, reader, httpSlots))], skipped: [] };
+    if (address.store === 'file') return unfiltered(await disk.find(address.path));
+    return single(await reader.find(new HttpResource(address.url, reader, httpSlots)));
   }
 
   async function find(entry: SingleLocation, abandoned: AbortSignal): Promise<Found> {
@@ -90,9 +97,12 @@ export async function openLocation(
     throw new SpillwayError('NOT_FOUND', `No file matches ${quote(describeEntry(entry))}.`);
   }
 
-  const all: Found[] = [];
-  for await (const found of mapOrdered(entries, find, { concurrency: LOOKUP_CONCURRENCY })) all.push(found);
-  return { files: all.flatMap(({ files }) => files), skipped: all.flatMap(({ skipped }) => skipped), close };
+  let all: Found | undefined;
+  for await (const found of mapOrdered(entries, find, { concurrency: LOOKUP_CONCURRENCY })) {
+    if (all) await Promise.all([found.files.moveTo(all.files), found.skipped.moveTo(all.skipped)]);
+    else all = found;
+  }
+  return { ...all!, close };
 }
 
 function entriesOf(location: Location): readonly SingleLocation[] {

@@ -54,10 +54,11 @@ export function matching(pattern: string): Selection {
   };
 }
 
-/** Sorts by the UTF-8 bytes of the names, as S3 lists. JavaScript's own order differs outside the Basic Plane. */
-export function inByteOrder<File extends { readonly name: string }>(files: readonly File[]): File[] {
-  return files
-    .map((file) => ({ file, bytes: Buffer.from(file.name) }))
-    .sort((left, right) => Buffer.compare(left.bytes, right.bytes))
-    .map(({ file }) => file);
+const BEYOND_BASIC_PLANE = /[\ud800-\udfff]/;
+
+/** Compares by UTF-8 bytes, as S3 lists. JavaScript's own order differs outside the Basic Plane. */
+export function compareNames(left: string, right: string): number {
+  if (BEYOND_BASIC_PLANE.test(left) || BEYOND_BASIC_PLANE.test(right))
+    return Buffer.compare(Buffer.from(left), Buffer.from(right));
+  return left < right ? -1 : Number(left > right);
 }

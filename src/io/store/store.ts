@@ -1,3 +1,5 @@
+import type { BudgetShare } from '../../memory/budget.js';
+import type { FileList } from './file-list.js';
 import type { RequestCounters } from './remote/attempt.js';
 
 /** Bytes from `start` up to, but not including, `end`. */
@@ -14,6 +16,8 @@ export interface StoreContext {
   readonly tailLength: number;
   /** The stores add to these as they work. */
   readonly counters: RequestCounters;
+  /** The list of files is charged to it. */
+  readonly budget?: BudgetShare;
   /** Lets a remote listing pass over folders. */
   readonly filter?: FolderFilter | undefined;
 }
@@ -27,19 +31,34 @@ export interface Files<File extends FilePath = StoredFile> extends Iterable<File
   at(index: number): File | undefined;
 }
 
+/**
+ * Whether a folder may hold wanted rows. An `'untyped'` one holds none, but the values of the keys below it could still
+ * change the types that those keys are inferred to have.
+ */
+export type Verdict = 'wanted' | 'untyped' | 'skipped';
+
 /** Tells which folders hold no rows that are wanted. */
 export interface FolderFilter {
   /** Whether a folder of this name could be ruled out. */
   concerns(folder: string): boolean;
-  /** Those of the folders that are ruled out. `files` are other paths of the table, which help to type its keys. */
-  excluded(folders: readonly FilePath[], files: readonly FilePath[]): Set<FilePath>;
+  /** A verdict on each folder. `files` are other paths of the table, which help to type its keys. */
+  judge(folders: Files<FilePath>, files: Files<FilePath>): Verdict[];
 }
 
 /** What a location holds. */
 export interface Found {
-  readonly files: StoredFile[];
+  readonly files: FileList;
   /** The folders that the filter ruled out, of whose files only some may be among `files`. */
-  readonly skipped: readonly FilePath[];
+  readonly skipped: FileList<FilePath>;
+}
+
+/** All that a list keeps of a file. */
+export interface FileRecord {
+  readonly name: string;
+  /** The length of its `folders`. */
+  readonly depth: number;
+  readonly size: number;
+  readonly version: string | undefined;
 }
 
 /** A file on this machine as it was when listed. Plain data, so that any thread can read the file by itself. */
@@ -63,8 +82,10 @@ export interface StoredFile {
   /** Whether each read is a slow request that is worth merging and starting early. */
   readonly remote: boolean;
   readonly local?: LocalFile;
-  /** A remote object's, if its server gave one. */
-  readonly etag?: string | undefined;
+  /** Text that differs once the file does, if its store has any: for a remote object, the ETag. */
+  readonly version?: string | undefined;
+  /** Makes the file again, if its record is all that this takes. */
+  readonly reopen?: ((record: FileRecord) => StoredFile) | undefined;
   /** What a web server says that it is. */
   readonly contentType?: string | undefined;
   /** Fills `target` with the bytes from `start` on. */

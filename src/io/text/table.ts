@@ -1,13 +1,14 @@
 import type { Batches } from '../../compute/column.js';
 import type { Context } from '../../compute/context.js';
 import type { BatchLimits } from '../../compute/split.js';
+import { type ErrorCode, SpillwayError } from '../../errors.js';
 import { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
-import type { Tally } from '../../memory/tally.js';
+import { Tally } from '../../memory/tally.js';
 import { assumeColumns } from '../../plan/assumed-columns.js';
 import type { Demand } from '../../plan/demand.js';
 import { NULL, namesOf, type Schema } from '../../plan/types.js';
-import type { ByteSource } from '../bytes/byte-source.js';
+import type { ByteFile, ByteSource } from '../bytes/byte-source.js';
 import { TableColumns } from '../table-columns.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import { TextWindow } from './window.js';
@@ -38,6 +39,8 @@ const SAMPLE_PATIENCE_MS = 1000;
 const FLUSH_MS = 20;
 /** Text and the columns made of it should stay in the processor's cache together. */
 const LARGEST_STEP = 256 * KIB;
+/** These say nothing of the files, so they must not decide which of them are sampled. */
+const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
 
 /** Files of text as one table, for one run. */
 export class TextTable {
@@ -59,10 +62,23 @@ export class TextTable {
     const columns = new TableColumns(bytes.stored, settings);
     const { files, isEmpty } = columns.choose(context.account, demand);
     bytes.keepOnly(files);
-    const reader = makeReader({ declared: columns.declared, optional: columns.optional, wantsAll: demand.others });
-    const table = new TextTable(bytes, settings, columns, reader, isEmpty);
-    await table.#findSchema(context, demand);
-    return table;
+    async function sampled(from: AsyncIterable<ByteFile>): Promise<TextTable> {
+      const reader = makeReader({ declared: columns.declared, optional: columns.optional, wantsAll: demand.others });
+      const table = new TextTable(bytes, settings, columns, reader, isEmpty);
+      await table.#findSchema(from, context, demand);
+      return table;
+    }
+    // A filter must not change a column's type, so the sample is the one that a scan without it would take. Only if
+    // that scan would fail do the files that the filter leaves speak for themselves.
+    if (files.length < bytes.stored.length && columns.needsInference(demand)) {
+      try {
+        const table = await sampled(bytes.peekAll());
+        if (await table.#readsChosenFiles(context, demand)) return table;
+      } catch (error) {
+        if (!(error instanceof SpillwayError) || PASSING_FAULTS.includes(error.code)) throw error;
+      }
+    }
+    return sampled(bytes.peek());
   }
 
   private constructor(
@@ -101,30 +117,12 @@ export class TextTable {
     }
   }
 
-  async #findSchema({ account, pause }: Context, demand: Demand): Promise<void> {
-    const arena = new Arena(account);
-    let [files, earlierBytes, hasRows] = [0, 0, false];
-    const hasEnough = (window: TextWindow): boolean => {
-      const bytes = earlierBytes + window.position;
-      if (hasRows || bytes <= LARGEST_SAMPLE) return hasRows && (window.isQuiet || bytes >= this.#settings.sampleSize);
-      throw window.error('LIMIT_EXCEEDED', 0, `there is no row in the first ${formatSize(LARGEST_SAMPLE)}.`);
-    };
-    const patienceMs = this.#bytes.stored.length > 0 ? undefined : SAMPLE_PATIENCE_MS;
+  async #findSchema(files: AsyncIterable<ByteFile>, context: Context, demand: Demand): Promise<void> {
+    const arena = new Arena(context.account);
     try {
-      for await (const file of this.#bytes.peek()) {
-        const window = new TextWindow(account, file, { ...this.#settings, step: SAMPLING.step, patienceMs, hasEnough });
-        try {
-          await window.open();
-          await this.#reader.sample(window, arena, SAMPLING.limits, () => {
-            hasRows = true;
-          });
-        } finally {
-          window.free();
-        }
-        if (!window.isLast || hasEnough(window) || (++files >= MAX_SAMPLED_FILES && hasRows)) break;
-        earlierBytes += window.position;
-        await pause();
-      }
+      const hasRows = await this.#visitStart(files, context, (window, onRows) =>
+        this.#reader.sample(window, arena, SAMPLING.limits, onRows),
+      );
       const stored = this.#reader.settle(arena);
       if (hasRows) {
         this.schema = this.#columns.combine(stored);
@@ -139,5 +137,57 @@ export class TextTable {
     } finally {
       arena.clear();
     }
+  }
+
+  /** Whether the schema has the columns that are named. It throws if the first rows to be read do not fit it. */
+  async #readsChosenFiles(context: Context, { named, others }: Demand): Promise<boolean> {
+    const names = namesOf(this.schema);
+    if ([...named].some((name) => !names.has(name))) return false;
+    if (this.#isEmpty) return true;
+    const fields = this.schema.filter(({ name }) => others || named.has(name));
+    const arena = new Arena(context.account);
+    const { allocator } = context.account;
+    const address = Tally.allocate(allocator); // These rows are read again, and count in the stats then.
+    const tally = new Tally(allocator, address);
+    try {
+      await this.#visitStart(this.#bytes.peek(), context, async (window, onRows) => {
+        const { stored } = this.#columns.reading(fields, window.file.index);
+        for await (const _ of this.#reader.read(window, stored, arena, SAMPLING.limits, tally)) onRows();
+      });
+      return true;
+    } finally {
+      allocator.release(address);
+      arena.clear();
+    }
+  }
+
+  /** Visits windows over as much of the files as a sample takes, and tells whether any had rows. */
+  async #visitStart(
+    files: AsyncIterable<ByteFile>,
+    { account, pause }: Context,
+    visit: (window: TextWindow, onRows: () => void) => Promise<void>,
+  ): Promise<boolean> {
+    let [count, earlierBytes, hasRows] = [0, 0, false];
+    const hasEnough = (window: TextWindow): boolean => {
+      const bytes = earlierBytes + window.position;
+      if (hasRows || bytes <= LARGEST_SAMPLE) return hasRows && (window.isQuiet || bytes >= this.#settings.sampleSize);
+      throw window.error('LIMIT_EXCEEDED', 0, `there is no row in the first ${formatSize(LARGEST_SAMPLE)}.`);
+    };
+    const patienceMs = this.#bytes.stored.length > 0 ? undefined : SAMPLE_PATIENCE_MS;
+    for await (const file of files) {
+      const window = new TextWindow(account, file, { ...this.#settings, step: SAMPLING.step, patienceMs, hasEnough });
+      try {
+        await window.open();
+        await visit(window, () => {
+          hasRows = true;
+        });
+      } finally {
+        window.free();
+      }
+      if (!window.isLast || hasEnough(window) || (++count >= MAX_SAMPLED_FILES && hasRows)) break;
+      earlierBytes += window.position;
+      await pause();
+    }
+    return hasRows;
   }
 }

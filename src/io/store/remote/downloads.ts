@@ -16,7 +16,7 @@ import { TemporaryFile } from './temporary-file.js';
 export interface Download {
   readonly size: number;
   /** A hash of the bytes. */
-  readonly etag: string;
+  readonly version: string;
   readonly contentType: string | undefined;
   read(start: number, target: Uint8Array): Promise<void> | void;
 }
@@ -53,7 +53,7 @@ export class Downloads {
     }
     if (tellsSize(reply)) checkLength(extent, size);
 
-    const facts = { size, etag: hash.digest('base64'), contentType: reply.contentType };
+    const facts = { size, version: hash.digest('base64'), contentType: reply.contentType };
     if (size > inMemory) {
       await store(true);
       return { ...facts, read: this.#reader(name, blocks) };
@@ -109,13 +109,13 @@ function readerOf(bytes: Uint8Array): Download['read'] {
 /** An object that is read from its download. */
 export class DownloadedFile extends SizedFile {
   readonly remote = true;
-  readonly etag: string;
+  readonly version: string;
   readonly contentType: string | undefined;
   readonly #download: Download;
 
   constructor(name: string, download: Download, context: StoreContext) {
     super({ name, folders: [], size: download.size }, context);
-    this.etag = download.etag;
+    this.version = download.version;
     this.contentType = download.contentType;
     this.#download = download;
   }

@@ -1,6 +1,6 @@
 import { copyBytes } from '../copy-bytes.js';
 import { SizedFile } from '../sized-file.js';
-import type { StoreContext } from '../store.js';
+import type { StoreContext, StoredFile } from '../store.js';
 import type { Discovery } from './discover.js';
 import type { LocalCopies } from './local-copies.js';
 import type { Version } from './replies.js';
@@ -11,10 +11,11 @@ const NO_BYTES: Uint8Array = new Uint8Array(0);
 /** An object on S3 or on a web server, whose reads are all pinned to one version. */
 export class RemoteFile extends SizedFile {
   readonly remote = true;
-  readonly etag: string | undefined;
+  readonly version: string | undefined;
+  readonly reopen: StoredFile['reopen'];
   readonly contentType: string | undefined;
   readonly #resource: Resource;
-  readonly #version: Version;
+  readonly #pin: Version;
   readonly #copies: LocalCopies;
   #tail: Uint8Array;
   #rangesIgnored = 0;
@@ -25,12 +26,14 @@ export class RemoteFile extends SizedFile {
     folders: readonly string[],
     context: StoreContext,
     copies: LocalCopies,
+    reopen: StoredFile['reopen'],
   ) {
     super({ name: resource.name, folders, size }, context);
-    this.etag = etag;
+    this.version = etag;
+    this.reopen = reopen;
     this.contentType = contentType;
     this.#resource = resource;
-    this.#version = { size, etag, lastModified };
+    this.#pin = { size, etag, lastModified };
     this.#copies = copies;
     this.#tail = tail;
   }
@@ -57,7 +60,7 @@ export class RemoteFile extends SizedFile {
   }
 
   #fetch(start: number, end: number, receive: Receiver, takesWhole?: () => boolean): Promise<boolean> {
-    const transfer = new Transfer(this.#resource, this.#version, { start, end }, receive);
+    const transfer = new Transfer(this.#resource, this.#pin, { start, end }, receive);
     return this.#resource.request((attempt) => transfer.resume(attempt, takesWhole));
   }
 }

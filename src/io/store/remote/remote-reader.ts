@@ -33,15 +33,16 @@ export class RemoteReader implements RequestContext {
   }
 
   /** An object of which only the name is known. */
-  async find(resource: Resource): Promise<StoredFile> {
-    const tailLength = this.#tailsFetched++ < MOST_TAILS ? this.#context.tailLength : 1;
-    const found = await discover(resource, tailLength, this.#downloads);
-    return 'read' in found ? new DownloadedFile(resource.name, found, this.#context) : this.open(resource, found, []);
+  async find(resource: Resource, reopen?: StoredFile['reopen']): Promise<StoredFile> {
+    const keepsTail = this.#tailsFetched++ < MOST_TAILS;
+    const found = await discover(resource, keepsTail ? this.#context.tailLength : 1, this.#downloads);
+    if ('read' in found) return new DownloadedFile(resource.name, found, this.#context);
+    return this.open(resource, found, [], keepsTail ? undefined : reopen);
   }
 
   /** An object whose version is known. */
-  open(resource: Resource, version: Discovery, folders: readonly string[]): StoredFile {
-    return new RemoteFile(resource, version, folders, this.#context, this.#copies);
+  open(resource: Resource, version: Discovery, folders: readonly string[], reopen: StoredFile['reopen']): StoredFile {
+    return new RemoteFile(resource, version, folders, this.#context, this.#copies, reopen);
   }
 
   /** Cancels what is in flight, and refuses new requests. */

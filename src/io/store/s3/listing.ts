@@ -27,9 +27,9 @@ export interface Cursor {
 /** A shallow listing stops at the next slash. */
 export type Depth = 'shallow' | 'deep';
 
-/** Directory buckets list only whole folders, in no order, and cannot start after a key. */
+/** Directory buckets and their access points list only whole folders, in no order, and cannot start after a key. */
 export function isDirectoryBucket(bucket: string): boolean {
-  return bucket.endsWith('--x-s3');
+  return /--xa?-s3$/.test(bucket);
 }
 
 /** The slash keeps `data` from matching `data2/`. */

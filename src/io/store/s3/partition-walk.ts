@@ -3,14 +3,15 @@
 // A prefix is first listed flat. Most end within a page, and otherwise that page shows how the keys are laid out. If
 // skipping can pay, the prefix's folders are listed by delimiter and judged. A few large ones that pass are then walked
 // in the same way, side by side. Small or many ones are listed flat, with a jump over each gap, which never takes more
-// pages than listing everything.
+// pages than listing everything. Jumps rest on the order of keys, which some stores do not keep, so it is checked.
 import { mapOrdered } from '../../../streams/map-ordered.js';
 import { type S3Address, s3Url } from '../address.js';
-import type { Selection } from '../selection.js';
-import type { FilePath, FolderFilter } from '../store.js';
+import { FileList, foldersIn } from '../file-list.js';
+import { compareNames } from '../selection.js';
+import type { FilePath, FileRecord, FolderFilter, Verdict } from '../store.js';
 import type { S3Connection } from './connection.js';
-import { type Cursor, isDirectoryBucket, type ListedObject, type ListingPage, listPage, listPages } from './listing.js';
-import type { S3Tables } from './s3-tables.js';
+import { type Cursor, isDirectoryBucket, type ListedObject, listPage, listPages } from './listing.js';
+import type { SelectedObjects } from './selected-objects.js';
 
 /** A page that touches no more folders than this shows them to be worth a request each. */
 const LARGE_FOLDERS_PER_PAGE = 2;
@@ -18,124 +19,134 @@ const LARGE_FOLDERS_PER_PAGE = 2;
 const MOST_WALKED = 128;
 const WALK_CONCURRENCY = 16;
 
-const precedes = (left: string, right: string): boolean => Buffer.compare(Buffer.from(left), Buffer.from(right)) < 0;
+const precedes = (left: string, right: string): boolean => compareNames(left, right) < 0;
+const ascends = (keys: readonly string[]): boolean => keys.every((key, at) => at === 0 || precedes(keys[at - 1]!, key));
 
 /** Whether a listing that has reached `key` has more of `folder` to come. */
 const isAhead = (folder: string, key: string): boolean => key.startsWith(folder) || precedes(key, folder);
 
+/** The folder that a shallow listing of `prefix` would give for a key. */
+const folderOf = (key: string, prefix: string): string => key.slice(0, key.indexOf('/', prefix.length) + 1);
+
+function reopenFolder(record: FileRecord): FilePath & { reopen: typeof reopenFolder } {
+  return { name: record.name, folders: foldersIn(record), remote: true, reopen: reopenFolder };
+}
+
 /** One listing of a location. */
 export class PartitionWalk {
   /** The folders that were ruled out. Some of their objects may have been seen nonetheless. */
-  readonly skipped: FilePath[] = [];
+  readonly skipped: FileList<FilePath>;
   readonly #connection: S3Connection;
   readonly #root: S3Address;
-  readonly #selection: Selection;
+  readonly #found: SelectedObjects<FilePath>;
   readonly #filter: FolderFilter | undefined;
-  readonly #tables: S3Tables | undefined;
-  readonly #found = new Map<string, ListedObject>();
 
-  /** `selection` takes paths relative to `root`, which is a folder. */
-  constructor(
-    connection: S3Connection,
-    root: S3Address,
-    selection: Selection,
-    filter: FolderFilter | undefined,
-    tables?: S3Tables,
-  ) {
-    this.#tables = tables;
+  constructor(connection: S3Connection, found: SelectedObjects<FilePath>, filter: FolderFilter | undefined) {
     this.#connection = connection;
-    this.#root = root;
-    this.#selection = selection;
-    this.#filter = isDirectoryBucket(root.bucket) ? undefined : filter;
+    this.#root = found.search.root;
+    this.#found = found;
+    this.#filter = isDirectoryBucket(this.#root.bucket) ? undefined : filter;
+    this.skipped = new FileList(found.search.memory);
   }
 
-  /** The selected objects whose keys start with `prefix`, in no order. */
-  async list(prefix: string): Promise<ListedObject[]> {
-    await this.#walk(prefix);
-    return [...this.#found.values()];
-  }
-
-  async #walk(prefix: string): Promise<void> {
-    const connection = this.#connection;
+  /** Finds the objects whose keys start with `prefix`. Of an `'untyped'` folder, only the values of its keys are wanted. */
+  async list(prefix: string, verdict: Verdict = 'wanted'): Promise<void> {
     const address = { ...this.#root, key: prefix };
-    const first = await listPage(connection, address, 'deep');
-    const { objects, token } = first;
-    const sample = this.#keep(first);
-    if (!token) return;
-    const layout = this.#layoutOf(prefix, objects);
-    if (layout === 'flat') {
-      for await (const page of listPages(connection, address, 'deep', token)) this.#keep(page);
-      return;
-    }
+    const first = await listPage(this.#connection, address, 'deep');
+    const sample = await this.#found.add(first);
+    if (!first.token) return;
+    const listFlat = async (): Promise<void> => {
+      for await (const page of listPages(this.#connection, address, 'deep', first.token)) await this.#found.add(page);
+    };
+    const layout = this.#layoutOf(prefix, first.objects, verdict);
+    if (layout === 'flat') return listFlat();
 
-    const reached = objects.at(-1)!.key;
+    const folders = await this.#listFolders(address);
+    const keys = first.objects.map(({ key }) => key);
+    const reached = keys.at(-1)!;
+    const seen = new Set(keys.map((key) => folderOf(key, prefix)));
+    const isOrdered =
+      ascends(keys) && ascends(folders) && folders.every((folder) => isAhead(folder, reached) || seen.has(folder));
+    const wanted = this.#judge(isOrdered ? folders.filter((folder) => isAhead(folder, reached)) : folders, sample);
+    if (wanted.size <= MOST_WALKED && !(isOrdered && layout === 'small folders')) {
+      for await (const _ of mapOrdered(wanted, (entry) => this.list(...entry), { concurrency: WALK_CONCURRENCY }));
+    } else if (!isOrdered || !(await this.#jump(address, [...wanted.keys()], reached, seen))) await listFlat();
+  }
+
+  /** The folders directly below a prefix in which selected files can lie. */
+  async #listFolders(address: S3Address): Promise<string[]> {
     const folders: string[] = [];
-    for await (const page of listPages(connection, address, 'shallow')) {
-      this.#keep(page);
-      folders.push(...page.prefixes.filter((folder) => this.#selection.enters(this.#pathOf(folder).folders)));
+    for await (const page of listPages(this.#connection, address, 'shallow')) {
+      await this.#found.add(page);
+      folders.push(...page.prefixes.filter((folder) => this.#enters(folder)));
     }
-    const wanted = this.#judge(
-      folders.filter((folder) => isAhead(folder, reached)),
-      sample,
-    );
-    if (layout === 'small folders' || wanted.length > MOST_WALKED) return this.#jump(address, wanted, reached);
-    for await (const _ of mapOrdered(wanted, (folder) => this.#walk(folder), { concurrency: WALK_CONCURRENCY }));
+    return folders;
   }
 
   /** What the first page of a prefix says of the rest. */
-  #layoutOf(prefix: string, page: readonly ListedObject[]): 'flat' | 'small folders' | 'large folders' {
+  #layoutOf(
+    prefix: string,
+    page: readonly ListedObject[],
+    verdict: Verdict,
+  ): 'flat' | 'small folders' | 'large folders' {
     const filter = this.#filter;
     if (!filter || page.length === 0) return 'flat';
+    const maySkip = (folder: string): boolean => verdict === 'untyped' || filter.concerns(folder);
     const depth = prefix.split('/').length - 1;
     const paths = page.map(({ key }) => key.split('/').slice(depth, -1));
     const children = [...new Set(paths.flatMap((folders) => folders.slice(0, 1)))];
     const direct = paths.filter((folders) => folders.length === 0).length;
     // With about a key to each entry, listing the folders takes as long as listing everything.
     if (children.length + direct > Math.max(1, page.length / 2)) return 'flat';
-    if (children.length > LARGE_FOLDERS_PER_PAGE) return children.some(filter.concerns) ? 'small folders' : 'flat';
+    if (children.length > LARGE_FOLDERS_PER_PAGE) return children.some(maySkip) ? 'small folders' : 'flat';
     // A log or a staging folder can fill the page, and then tells nothing of the table.
-    const isBlind = !page.some(({ key }) => this.#selection.enters(this.#pathOf(key).folders));
-    return isBlind || paths.some((folders) => folders.some(filter.concerns)) ? 'large folders' : 'flat';
+    const isBlind = !page.some(({ key }) => this.#enters(key));
+    return isBlind || paths.some((folders) => folders.some(maySkip)) ? 'large folders' : 'flat';
   }
 
-  /** The folders that may hold wanted rows. */
-  #judge(folders: readonly string[], sample: readonly ListedObject[]): string[] {
+  /** The folders that must be entered, and why. */
+  #judge(folders: readonly string[], sample: readonly FilePath[]): Map<string, Verdict> {
     const paths = folders.map((folder) => this.#pathOf(folder));
-    const files = sample.map(({ key }) => this.#pathOf(key));
-    const excluded = this.#filter!.excluded(paths, files);
-    for (const path of excluded) this.skipped.push(path);
-    return folders.filter((_, index) => !excluded.has(paths[index]!));
+    const entered = new Map<string, Verdict>();
+    for (const [index, verdict] of this.#filter!.judge(paths, sample).entries()) {
+      if (verdict === 'skipped') this.skipped.add(paths[index]!);
+      else entered.set(folders[index]!, verdict);
+    }
+    return entered;
   }
 
-  /** Lists some folders of a prefix, which are in order, going on from the key that has been `reached`. */
-  async #jump(address: S3Address, folders: readonly string[], reached: string): Promise<void> {
+  /**
+   * Lists some folders of a prefix, which are in order, going on from the key that has been `reached`. Gives false if
+   * the store turns out not to list in order, so that some objects may have been missed.
+   */
+  async #jump(address: S3Address, folders: readonly string[], reached: string, seen: Set<string>): Promise<boolean> {
     let token: string | undefined;
+    let hasEnded = false;
     for (const folder of folders) {
-      while (isAhead(folder, reached)) {
+      while (!hasEnded && isAhead(folder, reached)) {
         const isInside = reached.startsWith(folder);
         const cursor: Cursor = isInside && token ? { token } : { after: isInside ? reached : folder };
         const page = await listPage(this.#connection, address, 'deep', cursor);
-        this.#keep(page);
-        if (!page.token) return;
+        await this.#found.add(page);
+        const keys = page.objects.map(({ key }) => key);
+        if (!ascends(keys)) return false;
+        for (const key of keys) seen.add(folderOf(key, address.key));
         token = page.token;
-        const last = page.objects.at(-1)?.key ?? reached;
+        hasEnded = !token;
+        const last = keys.at(-1) ?? reached;
         // A page may be empty, and a server that ignores `after` starts again. Either way the token leads on.
         reached = precedes(last, folder) ? folder : last;
       }
     }
+    return folders.every((folder) => seen.has(folder));
   }
 
-  #keep(page: ListingPage): ListedObject[] {
-    this.#tables?.note(page);
-    const selected = page.objects.filter(({ key }) =>
-      this.#selection.includes(key.slice(this.#root.key.length).split('/')),
-    );
-    for (const object of selected) this.#found.set(object.key, object);
-    return selected;
+  #enters(key: string): boolean {
+    return this.#found.search.selection.enters(this.#pathOf(key).folders);
   }
 
   #pathOf(key: string): FilePath {
-    const folders = key.slice(this.#root.key.length).split('/').slice(0, -1);
-    return { name: s3Url({ ...this.#root, key }), folders, remote: true };
+    const depth = key.slice(this.#root.key.length).split('/').length - 1;
+    return reopenFolder({ name: s3Url({ ...this.#root, key }), depth, size: 0, version: undefined });
   }
 }

@@ -1,39 +1,41 @@
-import { SpillwayError } from '../../../errors.js';
-import type { S3Address } from '../address.js';
+import type { SpillwayError } from '../../../errors.js';
+import { fromS3Url, type S3Address, s3Url } from '../address.js';
+import { FileList, foldersIn, ListMemory } from '../file-list.js';
 import { failureOf } from '../remote/failure.js';
 import type { RemoteReader } from '../remote/remote-reader.js';
-import { dataFiles, findWildcard, inByteOrder, matching, type Selection } from '../selection.js';
-import type { FolderFilter, Found, StoredFile } from '../store.js';
+import { dataFiles, findWildcard, matching, type Selection } from '../selection.js';
+import type { FileRecord, FolderFilter, Found, StoredFile } from '../store.js';
 import type { Access } from '../table-formats.js';
 import { ClientLease, type StoreOptions } from './client.js';
 import { S3Connection } from './connection.js';
-import { asFolder, isDirectoryBucket, type ListedObject, listPages } from './listing.js';
+import { asFolder, isDirectoryBucket, type ListedObject, type ListingPage, listPages } from './listing.js';
 import { PartitionWalk } from './partition-walk.js';
 import { S3Tables } from './s3-tables.js';
+import { type Search, SelectedObjects } from './selected-objects.js';
 
 /** S3's limit. A glob that lists many alternatives can be longer. */
 const LONGEST_KEY = 1024;
+
+/** How a location's objects are listed. */
+export interface ListingSettings {
+  readonly filter: FolderFilter | undefined;
+  /** With it, the objects of a table that keeps a log are refused, unless one is named by itself. */
+  readonly access: Access | undefined;
+  readonly memory: ListMemory;
+}
 
 /** Finds the objects that `s3://` URLs stand for. It costs nothing until it is first asked. */
 export class S3Store {
   readonly #lease: ClientLease;
   readonly #connection: S3Connection;
   readonly #reader: RemoteReader;
-  readonly #filter: FolderFilter | undefined;
-  readonly #access: Access | undefined;
+  readonly #settings: ListingSettings;
 
-  /** With `access`, the objects of a table that keeps a log are refused, unless one is named by itself. */
-  constructor(
-    options: StoreOptions,
-    reader: RemoteReader,
-    filter: FolderFilter | undefined,
-    access: Access | undefined,
-  ) {
-    this.#access = access;
+  constructor(options: StoreOptions, reader: RemoteReader, settings: ListingSettings) {
     this.#lease = new ClientLease(options, reader.settings.concurrency);
     this.#connection = new S3Connection(this.#lease, reader);
     this.#reader = reader;
-    this.#filter = filter;
+    this.#settings = settings;
   }
 
   /** The object with this key; failing that, the objects below it; failing that, those that match it as a glob. */
@@ -41,12 +43,20 @@ export class S3Store {
     const { key } = address;
     if (key === '' || key.endsWith('/') || key.includes('*') || Buffer.byteLength(key) > LONGEST_KEY)
       return this.#list(address);
+    let file: StoredFile;
     try {
-      return { files: [await this.#reader.find(this.#connection.resource(address))], skipped: [] };
+      file = await this.#reader.find(this.#connection.resource(address), this.#reopen);
     } catch (error) {
       if (!couldBePrefix(error)) throw error;
-      return error.code === 'NOT_FOUND' ? this.#list(address) : this.#listAfterRefusal(address, error);
+      if (error.code === 'NOT_FOUND') return this.#list(address);
+      // Unless the listing shows a prefix, the refusal to read the object is the error that helps.
+      const found = await unlessEmpty(this.#list(address));
+      if (!found) throw error;
+      return found;
     }
+    // Some tools mark a folder with an empty object that has no slash.
+    const below = file.size === 0 && (await unlessEmpty(this.#list({ ...address, key: asFolder(key) }, true)));
+    return below || this.#single(file);
   }
 
   /** Lets go of the client. Close the reader first. */
@@ -54,30 +64,21 @@ export class S3Store {
     this.#lease.release();
   }
 
-  async #list(address: S3Address): Promise<Found> {
+  async #list(address: S3Address, isFolder = findWildcard(address.key) === -1): Promise<Found> {
     const list = (filter?: FolderFilter) =>
-      findWildcard(address.key) === -1 ? this.#listFolder(address, filter) : this.#listGlob(address, filter);
-    const found = await list(this.#filter);
-    // A table needs a file for its schema, even if no row of it is wanted.
-    return found.files.length === 0 && found.skipped.length > 0 ? list() : found;
-  }
-
-  /** Unless the listing shows a prefix, the refusal to read the object is the error that helps. */
-  async #listAfterRefusal(address: S3Address, refusal: SpillwayError): Promise<Found> {
-    const found = await this.#list(address).catch((error: unknown) => {
-      throw error instanceof SpillwayError && error.code === 'ACCESS_DENIED' ? refusal : error;
-    });
-    if (found.files.length === 0) throw refusal;
-    return found;
+      isFolder ? this.#listFolder(address, filter) : this.#listGlob(address, filter);
+    const found = await list(this.#settings.filter);
+    if (found.files.length > 0 || found.skipped.length === 0) return found;
+    found.skipped.free();
+    return list(); // A table needs a file for its schema, even if no row of it is wanted.
   }
 
   async #listFolder({ bucket, key }: S3Address, filter: FolderFilter | undefined): Promise<Found> {
     const root = { bucket, key: asFolder(key) };
-    const tables = this.#access && new S3Tables(this.#connection, root, this.#access);
-    const walk = new PartitionWalk(this.#connection, root, dataFiles, filter, tables);
-    const objects = await walk.list(root.key);
-    await tables?.check(() => objects.map(({ key }) => key));
-    return { files: this.#open(root, objects), skipped: walk.skipped };
+    const objects = new SelectedObjects(this.#search(root, dataFiles));
+    const walk = new PartitionWalk(this.#connection, objects, filter);
+    await walk.list(root.key);
+    return { files: await objects.finish(root.key), skipped: walk.skipped };
   }
 
   async #listGlob(address: S3Address, filter: FolderFilter | undefined): Promise<Found> {
@@ -86,42 +87,48 @@ export class S3Store {
     const root = { bucket, key: stem.slice(0, stem.lastIndexOf('/') + 1) };
     const pattern = key.slice(root.key.length);
     const prefix = isDirectoryBucket(bucket) ? root.key : stem;
-    const selection = orLiterally(pattern, matching(pattern));
-    const tables = this.#access && new S3Tables(this.#connection, root, this.#access);
-    const walk = new PartitionWalk(this.#connection, root, selection, filter, tables);
-    const isDeep = /\/|\*\*/.test(pattern);
-    const objects = await (isDeep ? walk.list(prefix) : this.#listLevel(root, prefix, selection, tables));
 
-    if (objects.some((object) => object.key.startsWith(asFolder(key)))) return this.#listFolder(address, filter);
-    const literal = objects.find((object) => object.key === key);
-    if (literal) return { files: this.#open(address, [literal]), skipped: [] };
-    await tables?.check(() => objects.map(({ key }) => key), prefix);
-    return { files: this.#open(root, objects), skipped: walk.skipped };
-  }
-
-  /** The selected entries of one folder. A folder among them stands as an empty object. */
-  async #listLevel(
-    root: S3Address,
-    prefix: string,
-    selection: Selection,
-    tables: S3Tables | undefined,
-  ): Promise<ListedObject[]> {
-    const selected: ListedObject[] = [];
-    for await (const page of listPages(this.#connection, { ...root, key: prefix }, 'shallow')) {
-      tables?.note(page);
-      const { objects, prefixes } = page;
-      const entries = [...objects, ...prefixes.map((key) => ({ key, size: 0 }))];
-      selected.push(...entries.filter(({ key }) => selection.includes(key.slice(root.key.length).split('/'))));
+    // What exists is never taken for a glob.
+    let isFolder = false;
+    let literal: ListedObject | undefined;
+    function onPage({ objects, prefixes }: ListingPage): void {
+      isFolder ||= [...prefixes, ...objects.map(({ key }) => key)].some((other) => other.startsWith(asFolder(key)));
+      literal ??= objects.find((object) => object.key === key);
     }
-    return selected;
+
+    const search = this.#search(root, enteringLiterally(pattern, matching(pattern)));
+    const objects = new SelectedObjects({ ...search, onPage });
+    const walk = new PartitionWalk(this.#connection, objects, filter);
+    if (/\/|\*\*/.test(pattern)) await walk.list(prefix);
+    else
+      for await (const page of listPages(this.#connection, { bucket, key: prefix }, 'shallow')) await objects.add(page);
+
+    if (!isFolder && !literal) return { files: await objects.finish(prefix), skipped: walk.skipped };
+    objects.free();
+    walk.skipped.free();
+    return isFolder ? this.#listFolder(address, filter) : this.#single(search.open(literal!, []));
   }
 
-  #open({ bucket, key: root }: S3Address, objects: readonly ListedObject[]): StoredFile[] {
-    const files = objects.map(({ key, ...version }) => {
-      const folders = key.slice(root.length).split('/').slice(0, -1);
-      return this.#reader.open(this.#connection.resource({ bucket, key }), version, folders);
-    });
-    return inByteOrder(files);
+  #search(root: S3Address, selection: Selection): Search<StoredFile> {
+    const { access, memory } = this.#settings;
+    return {
+      root,
+      selection,
+      memory,
+      tables: access && new S3Tables(this.#connection, root, access),
+      open: ({ key, ...version }, folders) =>
+        this.#reader.open(this.#connection.resource({ ...root, key }), version, folders, this.#reopen),
+    };
+  }
+
+  readonly #reopen = (record: FileRecord): StoredFile => {
+    const resource = this.#connection.resource(fromS3Url(record.name));
+    return this.#reader.open(resource, { size: record.size, etag: record.version }, foldersIn(record), this.#reopen);
+  };
+
+  #single(file: StoredFile): Found {
+    const { memory } = this.#settings;
+    return { files: new FileList(memory, [file]), skipped: new FileList(memory) };
   }
 }
 
@@ -130,21 +137,32 @@ export class S3Store {
  * with a log, is a partition of one or holds one's files is refused.
  */
 export async function findDataKeys(connection: S3Connection, root: S3Address): Promise<string[]> {
-  const tables = new S3Tables(connection, root, 'write');
-  const objects = await new PartitionWalk(connection, root, dataFiles, undefined, tables).list(root.key);
-  const keys = inByteOrder(objects.map(({ key }) => ({ name: key }))).map(({ name }) => name);
-  await tables.check(() => keys);
-  return keys.map((key) => key.slice(root.key.length));
+  const objects = new SelectedObjects({
+    root,
+    selection: dataFiles,
+    memory: new ListMemory(),
+    tables: new S3Tables(connection, root, 'write'),
+    open: ({ key }) => ({ name: s3Url({ ...root, key }), folders: [], remote: true }),
+  });
+  await new PartitionWalk(connection, objects, undefined).list(root.key);
+  return Array.from(await objects.finish(root.key), ({ name }) => name.slice(s3Url(root).length));
 }
 
-/** Also selects the object or folder whose very name is the pattern, since what exists is never taken for a glob. */
-function orLiterally(pattern: string, selection: Selection): Selection {
+/** What a listing finds, unless that is nothing or the server refuses it. */
+async function unlessEmpty(listing: Promise<Found>): Promise<Found | undefined> {
+  try {
+    const found = await listing;
+    return found.files.length > 0 ? found : undefined;
+  } catch (error) {
+    if (failureOf(error)?.remedy === 'none') return undefined;
+    throw error;
+  }
+}
+
+/** Also enters the folders that lead to one whose very name is the pattern. */
+function enteringLiterally(pattern: string, selection: Selection): Selection {
   const literal = asFolder(pattern);
-  const isWithin = (steps: readonly string[]) => `${steps.join('/')}/`.startsWith(literal);
-  return {
-    enters: (folder) => selection.enters(folder) || isWithin(folder) || literal.startsWith(`${folder.join('/')}/`),
-    includes: (file) => selection.includes(file) || isWithin(file),
-  };
+  return { ...selection, enters: (folder) => selection.enters(folder) || literal.startsWith(`${folder.join('/')}/`) };
 }
 
 /** A policy that grants only `table/*` answers a GET of `table` with a refusal, not with "no such key". */

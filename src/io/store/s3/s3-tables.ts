@@ -24,6 +24,7 @@ import type { S3Connection } from './connection.js';
 import { type ListedObject, type ListingPage, listPages } from './listing.js';
 
 const WRITTEN_BY_ENGINE = new RegExp(`^part-|^\\d{5}-|${UUID}`);
+const WRITTEN_BY_ICEBERG = new RegExp(`^\\d{5}-|^(?!part-).*${UUID}`);
 /** A file's id, a write token and the time of the commit. */
 const WRITTEN_BY_HUDI = /_\d+-\d+-\d+_\d{14,17}\.\w+$/;
 const PARTITIONS_AT_END = /(?<=^|\/)(?:[^/=]+=[^/]*\/)+$/;
@@ -118,8 +119,10 @@ export class S3Tables {
       const name = nameOf(key);
       if (!WRITTEN_BY_ENGINE.test(name)) continue;
       if (isPartial || top !== folder) logs.add(`${top}${DELTA_LOG}/`);
-      if (data >= 0) logs.add(`${folder.slice(0, data)}${ICEBERG_LOG}/`);
-      if (isPartial && key.startsWith(`${folder}data/`)) logs.add(`${folder}${ICEBERG_LOG}/`);
+      if (WRITTEN_BY_ICEBERG.test(name)) {
+        if (data >= 0) logs.add(`${folder.slice(0, data)}${ICEBERG_LOG}/`);
+        if (isPartial && key.startsWith(`${folder}data/`)) logs.add(`${folder}${ICEBERG_LOG}/`);
+      }
       if (!isPartial || folderOf(key) !== folder) continue;
       if (WRITTEN_BY_HUDI.test(name)) logs.add(folder + HUDI_LOG);
       if (transactionOf(name) !== undefined) logs.add(`${folder}_`);
