@@ -24,6 +24,8 @@ const PROGRESS_MS = 200;
  * must also fit `allThreads`.
  */
 const BATCH = { share: 1 / 64, allThreads: 1 / 32, least: 16 * KIB, most: 2 * MIB };
+/** Each step of a plan beyond the first few `steps` needs room for batches of its own, so all batches get smaller. */
+const DEEP_PLAN = { steps: 24, batchesPerStep: 8, least: 2 * KIB };
 /** Nothing useful can be done in less. */
 const LEAST_BUDGET = MIB;
 /**
@@ -63,6 +65,8 @@ export class Run {
   readonly units = { next: 0 };
   /** Memory that is promised to the run's destination. */
   earmarked = 0;
+  /** The most steps that a row goes through. They may all hold batches at once. */
+  depth = 0;
   readonly #listeners = new Map<Address, (result: never) => void>();
   /** Ends the run with this reason, even if its consumer is not pulling. */
   readonly #fail: (reason: unknown) => void;
@@ -106,7 +110,9 @@ export class Run {
     const { batchRows, constantHash } = this.options.tuning;
     const part = Math.min(BATCH.share, BATCH.allThreads / this.affordableThreads);
     const bytes = Math.min(Math.max(part * this.budget.fairShare(), BATCH.least), BATCH.most);
-    return { limits: { rows: batchRows, bytes }, constantHash };
+    const holders = DEEP_PLAN.batchesPerStep * Math.max(1, this.depth - DEEP_PLAN.steps);
+    const deep = Math.max(this.budget.fairShare() / holders, DEEP_PLAN.least);
+    return { limits: { rows: batchRows, bytes: Math.min(bytes, deep) }, constantHash };
   }
 
   /** Has `cleanup` run when the run closes, before those deferred earlier. */

@@ -8,6 +8,7 @@ import { reshape } from '../ops/reshape.js';
 import { bind } from '../plan/bind.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
+import { depthOf } from '../plan/inputs.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';
@@ -76,6 +77,7 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
       await yieldIfDue();
       run.signal.throwIfAborted();
     }
+    run.depth = Math.max(run.depth, depthOf(plan));
     return plan;
   }
   const planned = (bound: BoundPlan): Planned => ({
