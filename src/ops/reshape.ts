@@ -18,6 +18,8 @@ export async function* reshape(
       for (const { start, count } of splitRows(arena, batch, limits)) {
         yield convert(arena, sliceBatch(arena, batch, start, count));
         arena.reset();
+        // A small batch over a dictionary of long values can stand for gigabytes.
+        if (start + count < batch.length) await context.pause();
       }
     }
   } finally {

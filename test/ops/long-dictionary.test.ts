@@ -1,0 +1,32 @@
+import { buffer } from 'node:stream/consumers';
+import { afterEach, expect, it, vi } from 'vitest';
+import { col, lit, range, scanParquet } from '../../src/index.js';
+
+const ROWS = 400;
+const file = await buffer(
+  range(0, ROWS)
+    .derive({ text: lit('x'.repeat(100_000)) })
+    .toReadable('parquet'),
+);
+const table = scanParquet(file);
+const sampled = table.sample(0.999, { seed: 1 });
+let now = performance.now();
+
+afterEach(() => vi.restoreAllMocks());
+
+it.each([
+  ['a sort with a limit', table.sort('text').limit(1)],
+  ['an aggregate', table.agg({ id: col('id').maxBy(col('text')) })],
+  ['a pipeline that is used twice', sampled.union(sampled).limit(1, { offset: ROWS + 1 })],
+])('%s lets the event loop turn within a batch that stands for 40 MB', async (_, pipeline) => {
+  // Every chance to yield is then taken.
+  vi.spyOn(performance, 'now').mockImplementation(() => (now += 10));
+  let turns = 0;
+  let next = setImmediate(function count() {
+    turns++;
+    next = setImmediate(count);
+  });
+  const rows = await pipeline.toArray({ memory: '16MiB', threads: 1 }).finally(() => clearImmediate(next));
+  expect(rows).toHaveLength(1);
+  expect(turns).toBeGreaterThan(60);
+});
