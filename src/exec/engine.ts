@@ -3,8 +3,8 @@ import { SpillwayError } from '../errors.js';
 import { kernelModule } from '../kernels/load.js';
 import { Allocator } from '../memory/allocator.js';
 import { Heap } from '../memory/heap.js';
-import { workersWithinDescriptorLimit } from './descriptors.js';
 import type { WorkerData } from './protocol.js';
+import { workersWithinLimits } from './worker-limits.js';
 import { WORKER_SOURCE } from './worker-source.generated.js';
 
 /** Idle workers are kept this long for the next run. Once they are gone, the heap can be collected. */
@@ -57,7 +57,7 @@ export class Engine {
     const missing = count - this.#workers.length;
     if (missing > 0 && !this.#cannotHire) {
       try {
-        for (let left = workersWithinDescriptorLimit(missing); left > 0; left--) this.#workers.push(this.#start());
+        for (let left = workersWithinLimits(missing); left > 0; left--) this.#workers.push(this.#start());
       } catch {
         // As under Node's permission model. The calling thread can do all the work.
       }
