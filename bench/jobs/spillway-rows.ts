@@ -95,3 +95,21 @@ export async function runMany({ pipelines, length }: { readonly pipelines: numbe
   }
   return { looks, workers };
 }
+
+/** Streams small results, every other one only to its first row, and looks at the process after each fifth of them. */
+export async function streamMany({ runs }: { readonly runs: number }) {
+  const { signal } = new AbortController();
+  const looks = [];
+  for (let done = 1; done <= runs; done++) {
+    const source = fromRows(Array.from({ length: 50 }, (_, id) => ({ id, run: done })));
+    const brokenOff = done % 2 === 0;
+    let seen = 0;
+    for await (const _ of done % 4 < 2 ? source.rows({ signal }) : source.toReadable('rows', { signal })) {
+      seen++;
+      if (brokenOff) break;
+    }
+    if (seen !== (brokenOff ? 1 : 50)) throw new Error('A stream lost rows.');
+    if (done % (runs / 5) === 0) looks.push({ done, live: await liveBytes() });
+  }
+  return looks;
+}

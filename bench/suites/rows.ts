@@ -108,5 +108,17 @@ const small: Case = {
   },
 };
 
+const streamed: Case = {
+  name: '100,000 runs through rows() and toReadable(), half of them broken off',
+  async measure() {
+    const looks = (await runCold(spillwayRows('streamMany', { runs: 100_000 }))).result;
+    const growth = looks.at(-1)!.live / looks[0]!.live;
+    return {
+      table: looks.map(({ done, live }) => ({ runs: String(done), reachable: mebibytes(live) })),
+      targets: [{ name: 'reachable memory, last / first', value: growth, bound: 'at most', limit: 1.1, unit: times }],
+    };
+  },
+};
+
 /** Row objects in and out, and what running inside an application costs it. */
-export const rows: readonly Case[] = [reading, keeping, building, delay, small];
+export const rows: readonly Case[] = [reading, keeping, building, delay, small, streamed];
