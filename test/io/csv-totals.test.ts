@@ -58,6 +58,7 @@ it.each([
   'company,revenue\nShell,10\nBP,20\nTotal Energies,30\n',
   'company,revenue\nShell,10\nBP,20\nEni,30\nRepsol,40\nTotal,50\n',
   'company,revenue\nTotal,0\n',
+  'id,company\n1,Shell\n2,BP\n3,Eni\n4,Total\n5,Total\n',
   'rank,company\n1,Shell\n2,BP\n3,Total\n',
   'company,rank,revenue\nShell,1,90\nBP,2,70\nTotal,3,60\n',
   'company,listed,revenue\nShell,1,90\nBP,0,70\nTotal,1,60\n',

@@ -158,7 +158,8 @@ export class TotalsCheck {
   #followsSubtotals(index: number): boolean {
     const { cells, label } = this.#tail[index]!;
     const above = this.#tail[index - 1];
-    return isGrandTotal(cells[label]!) || (above !== undefined && above.label >= 0);
+    const subtotal = above?.cells[above.label];
+    return isGrandTotal(cells[label]!) || (subtotal !== undefined && subtotal !== cells[label]);
   }
 
   /** Whether the rows above one of the tail add up to its numbers, so many times over. */
