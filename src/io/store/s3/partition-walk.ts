@@ -5,6 +5,7 @@
 // in the same way, side by side. Small or many ones are listed flat, with a jump over each gap, which never takes more
 // pages than listing everything. Jumps rest on the order of keys, which some stores do not keep, so it is checked.
 import { mapOrdered } from '../../../streams/map-ordered.js';
+import { yieldIfDue } from '../../../streams/time-slice.js';
 import { type S3Address, s3Url } from '../address.js';
 import { FileList, foldersIn } from '../file-list.js';
 import { compareNames } from '../selection.js';
@@ -58,7 +59,7 @@ export class PartitionWalk {
     const listFlat = async (): Promise<void> => {
       for await (const page of listPages(this.#connection, address, 'deep', first.token)) await this.#found.add(page);
     };
-    const layout = this.#layoutOf(prefix, first.objects, verdict);
+    const layout = await this.#layoutOf(prefix, first.objects, verdict);
     if (layout === 'flat') return listFlat();
 
     const folders = await this.#listFolders(address);
@@ -78,17 +79,17 @@ export class PartitionWalk {
     const folders: string[] = [];
     for await (const page of listPages(this.#connection, address, 'shallow')) {
       await this.#found.add(page);
-      folders.push(...page.prefixes.filter((folder) => this.#enters(folder)));
+      for (const folder of page.prefixes) if (await this.#enters(folder)) folders.push(folder);
     }
     return folders;
   }
 
   /** What the first page of a prefix says of the rest. */
-  #layoutOf(
+  async #layoutOf(
     prefix: string,
     page: readonly ListedObject[],
     verdict: Verdict,
-  ): 'flat' | 'small folders' | 'large folders' {
+  ): Promise<'flat' | 'small folders' | 'large folders'> {
     const filter = this.#filter;
     if (!filter || page.length === 0) return 'flat';
     const maySkip = (folder: string): boolean => verdict === 'untyped' || filter.concerns(folder);
@@ -100,7 +101,8 @@ export class PartitionWalk {
     if (children.length + direct > Math.max(1, page.length / 2)) return 'flat';
     if (children.length > LARGE_FOLDERS_PER_PAGE) return children.some(maySkip) ? 'small folders' : 'flat';
     // A log or a staging folder can fill the page, and then tells nothing of the table.
-    const isBlind = !page.some(({ key }) => this.#enters(key));
+    let isBlind = true;
+    for (const { key } of page) isBlind &&= !(await this.#enters(key));
     return isBlind || paths.some((folders) => folders.some(maySkip)) ? 'large folders' : 'flat';
   }
 
@@ -141,7 +143,8 @@ export class PartitionWalk {
     return folders.every((folder) => seen.has(folder));
   }
 
-  #enters(key: string): boolean {
+  async #enters(key: string): Promise<boolean> {
+    await yieldIfDue(); // A long glob takes a while over each name.
     return this.#found.search.selection.enters(this.#pathOf(key).folders);
   }
 
