@@ -1,6 +1,6 @@
 // Checks the package as its users get it: installed outside the checkout, from a tarball and from a git URL.
 // The arguments are further Node programs to run it with. It needs git and the npm registry.
-import { ok, strictEqual } from 'node:assert';
+import { doesNotMatch, ok, strictEqual } from 'node:assert';
 import { execFile } from 'node:child_process';
 import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -77,9 +77,14 @@ async function checkDeclarations(project: string, compiler: string): Promise<voi
 
   await writeFile(join(project, 'long-chains.ts'), longChains());
   for (const file of ['exports.ts', 'exports-ops.ts', 'long-chains.ts']) {
-    await check(`${file} with declaration: true, ${on}`, () =>
-      compile([file], { declaration: true, emitDeclarationOnly: true, outDir: 'declarations' }),
-    );
+    await check(`${file} with declaration: true, ${on}`, async () => {
+      await compile([file], { declaration: true, emitDeclarationOnly: true, outDir: 'declarations' });
+      // The compiler writes `any` for a recursive type that it cannot name.
+      doesNotMatch(
+        await readFile(join(project, 'declarations', file.replace('.ts', '.d.ts')), 'utf8'),
+        /\/\*elided\*\//,
+      );
+    });
   }
 
   await check(`errors that name the mistake, ${on}`, async () => {

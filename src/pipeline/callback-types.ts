@@ -59,7 +59,8 @@ export type StoredFields<Fields> = string extends keyof Fields
   ? { -readonly [Name in keyof Fields]: StoredValue<Fields[Name]> }
   : { [Name in KeysOf<Fields> & (string | number)]: StoredValue<ValueAt<Fields, Name>> } & {};
 
-type StoredValue<V> = unknown extends V
+/** A value as it comes back from a column. */
+export type StoredValue<V> = unknown extends V
   ? V
   : V extends undefined
     ? null

@@ -1,6 +1,7 @@
 import type { Arithmetic, Comparison } from '../plan/bound.js';
 import type { FunctionName } from '../plan/functions/bind-call.js';
 import type { CallOptions } from '../plan/functions/options.js';
+import { LiteralList } from '../plan/literal-list.js';
 import { toLiteral } from '../plan/literals.js';
 import type { Literal, LogicalCall, LogicalExpression } from '../plan/logical.js';
 import type { WindowFunctionCall } from '../plan/logical-window.js';
@@ -489,11 +490,11 @@ function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggreg
   return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input), measure] });
 }
 
-function literalsOf(values: unknown): Literal[] {
+function literalsOf(values: unknown): readonly Literal[] | LiteralList {
   if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
     throw wrongArgument('isIn', 'an array or a set of values', values);
   }
-  return Array.from(values as Iterable<unknown>, (value) => {
+  return LiteralList.of(values as Iterable<unknown>, (value) => {
     const node = nodeOf(value);
     if (node.op === 'literal') return node.literal;
     throw invalidPlan('isIn() needs plain values, but got an expression. Compare with .eq() and join with or().');

@@ -1,5 +1,6 @@
 // The types that the compiler may infer for a pipeline, an expression or a transform. Under `declaration: true` it must
-// be able to name them, so both entry points export them all.
+// be able to name them, so both entry points export them all. It writes out in full any type that these modules do not
+// export, which fails for a recursive one.
 
 export type * from './access-types.js';
 export type * from './aggregate-types.js';

@@ -76,7 +76,8 @@ export type Delivered<Row, Options> =
 
 type Option<Options, Name> = Name extends keyof Options ? Options[Name] : undefined;
 
-type Converted<V, Options> = V extends bigint
+/** A value under the options `int64` and `decimal`, at any depth. */
+export type Converted<V, Options> = V extends bigint
   ? NumberIf<Option<Options, 'int64'>, V>
   : V extends Decimal
     ? NumberIf<Option<Options, 'decimal'>, V>

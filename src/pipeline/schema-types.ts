@@ -62,10 +62,11 @@ type ValueOfStruct<Fields extends string> = [Extract<Fields, `"${string}`>] exte
     }
   : unknown;
 
-type Trimmed<Text> = Text extends ` ${infer Rest}` | `${infer Rest} ` ? Trimmed<Rest> : Text & string;
+/** The text without the spaces around it. */
+export type Trimmed<Text> = Text extends ` ${infer Rest}` | `${infer Rest} ` ? Trimmed<Rest> : Text & string;
 
 /** Splits at the commas that are outside all brackets. `Open` has an element for each bracket that is open. */
-type Parts<
+export type Parts<
   Text,
   Part extends string = '',
   Open extends unknown[] = [],
@@ -97,14 +98,16 @@ type PlainList = readonly [PlainSchema[string]];
 /** What has the shape of a plain schema, whatever its type names are. */
 export type LooseSchema = { readonly [name: string]: LooseSlot };
 
-type LooseSlot = string | readonly LooseSlot[] | LooseSchema;
+/** What has the shape of a type in a plain schema. */
+export type LooseSlot = string | readonly LooseSlot[] | LooseSchema;
 
 /** Rejects misspelt type names, yet lets through those that are only known at run time. */
 export type CheckedSchema<Schema> = {
   readonly [Name in keyof Schema]: CheckedSlot<Schema[Name]>;
 };
 
-type CheckedSlot<Slot> = string extends Slot
+/** As `CheckedSchema`, for one column, item or field. */
+export type CheckedSlot<Slot> = string extends Slot
   ? string
   : Slot extends readonly unknown[]
     ? number extends Slot['length']
@@ -122,7 +125,8 @@ type CheckedSlot<Slot> = string extends Slot
  */
 export type RowOf<Schema> = { -readonly [Name in keyof Schema]: ValueOfSlot<Schema[Name]> } & {};
 
-type ValueOfSlot<Slot> = Slot extends `${infer Required}!`
+/** What the values of a column, an item or a field of a plain schema are in rows. */
+export type ValueOfSlot<Slot> = Slot extends `${infer Required}!`
   ? ValueOfType<Required>
   : Slot extends readonly (infer Item)[]
     ? ValueOfSlot<Item>[] | null

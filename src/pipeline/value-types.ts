@@ -87,7 +87,7 @@ type Widened<V> = V extends number
           : Uint8Array;
 
 /** Two operands may meet when they share a family. Text literals have several, since they also spell other values. */
-type Family<T> = T extends Untyped
+export type Family<T> = T extends Untyped
   ? string
   : T extends Constant<infer Literal>
     ? Literal extends string

@@ -57,7 +57,7 @@ type NullIfMisses<Frame> = Frame extends readonly [infer Start, infer End]
   : never;
 
 /** The sides of the current row that an offset may be on. Zero and null are on neither, since they keep it in the frame. */
-type Side<Offset> = Offset extends null | undefined | 0 | 0n
+export type Side<Offset> = Offset extends null | undefined | 0 | 0n
   ? never
   : Offset extends number | bigint | string
     ? `${Offset}` extends `-${string}`
@@ -76,7 +76,8 @@ export interface Naming<Names> {
 /** The names among the keys of `over`, as far as the compiler knows them. */
 export type NamesIn<Options> = NameOf<Options[keyof Options & ('partitionBy' | 'orderBy')]>;
 
-type NameOf<Key> = Key extends readonly (infer Item)[]
+/** The names in one or several keys of `over`. */
+export type NameOf<Key> = Key extends readonly (infer Item)[]
   ? NameOf<Item>
   : Key extends Ordering<infer Name, never>
     ? NameOf<Name>

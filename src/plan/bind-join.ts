@@ -41,7 +41,9 @@ export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, list
   };
 
   const renamed = right.schema.map((field): Definition => [innerName(field.name), columnReference(field)]);
-  const keys = step.on.map(([first, second]) => bindKey(caller, lookUp('left', first), lookUp('right', second)));
+  const keys = step.on.map(([first, second]) =>
+    bindKey(caller, lookUp('left', first), lookUp('right', second), step.asOf !== undefined),
+  );
   const { sides, conditions } = bindWhere(step.where, { left, right: project(right, renamed) }, lookUp, lists, taken);
   const schema = joinedSchema(step.type, sides.left.schema, sides.right.schema);
   const join: Join = { op: 'join', type: step.type, ...sides, keys, build: 'right', schema };

@@ -4,6 +4,7 @@
 // 2. The target is joined with the source: a full join if rows may be inserted, and otherwise a left one.
 // 3. Each row gets the number of the first clause that applies to it, which says whether it stays and what its values are.
 import { locate, quote } from '../errors.js';
+import { isAssumed } from './assumed-columns.js';
 import { bindAssignment } from './bind-assignment.js';
 import { bindComparison } from './bind-comparison.js';
 import { bindCondition, isNull, when } from './bind-expression.js';
@@ -15,10 +16,11 @@ import { formatName } from './format-expression.js';
 import { freshName } from './fresh-name.js';
 import { joinedSchema, type Side } from './joins.js';
 import { constant } from './literal-types.js';
-import type { LogicalExpression } from './logical.js';
+import { childrenOf, type LogicalExpression } from './logical.js';
 import { MERGE_CASES, type MergeCase, type MergeClause, type MergeStep, VISIBLE } from './logical-merge.js';
 import { rewriteNodes } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
+import { postOrder } from './post-order.js';
 import { type Definition, passThrough, project } from './projections.js';
 import { rowScope, type Scope } from './scope.js';
 import { share } from './shared.js';
@@ -120,7 +122,7 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
   const unpadded = bindClauses(step, columns, rowScope([...left.schema, ...right.schema]));
   const canBeNull = ({ name, nullable }: Field): boolean =>
     nullable || unpadded.some(({ kind, values }) => values.get(name)?.nullable ?? kind === 'notMatched');
-  const results = target.schema.map((field): Definition => {
+  const results = resultFields(step, target.schema, source.schema).map((field): Definition => {
     const branches = clauses.flatMap((clause) => {
       const value = clause.values.get(field.name);
       return value ? [bindComparison('eq', chosen, clause.action), value] : [];
@@ -130,6 +132,19 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
   });
   const merged = project({ op: 'filter', input: decided, schema: decided.schema, condition }, results);
   return withUndeclared(merged, undeclaredIn(target.schema));
+}
+
+/** An empty target is assumed to have each bare name in a `matched` clause, though it may be the source's column. */
+function resultFields(step: MergeStep, target: Schema, source: Schema): Schema {
+  const roots = step.matched.flatMap(({ when, columns = [] }) => [
+    ...(when ? [when] : []),
+    ...columns.map(({ expression }) => expression),
+  ]);
+  const bare = postOrder(roots, childrenOf).flatMap((node) => (node.op === 'column' && !node.side ? [node.name] : []));
+  const assigned = MERGE_CASES.flatMap((kind) => step[kind]).flatMap(({ columns = [] }) => columns);
+  const own = new Set([...step.on.map(([name]) => name), ...assigned.map(({ name }) => name)]);
+  const strays = new Set(bare.filter((name) => namesOf(source).has(name) && !own.has(name)));
+  return target.filter((field) => !(isAssumed(field) && strays.has(field.name)));
 }
 
 function bindClauses(step: MergeStep, columns: Columns, scope: Scope): BoundClause[] {

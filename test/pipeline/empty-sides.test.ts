@@ -56,3 +56,12 @@ it('lets steps name the columns that the schema of an empty array leaves out', a
   expect(await empty.filter(col('name').eq('x')).toArray()).toEqual([]);
   expect(await ids.union(empty).select('id', 'name').toArray()).toEqual(PADDED);
 });
+
+it("does not give an empty target the source's columns that a merge reads", async () => {
+  const merged = fromRows([], { schema: { id: 'int32', qty: 'int32' } }).merge(fromRows([{ id: 1, delta: 2 }]), {
+    on: 'id',
+    matched: [{ update: { qty: col('qty').add(col('delta')) } }],
+    notMatched: [{ insert: { id: col('id'), qty: col('delta') } }],
+  });
+  expect(await merged.toArray()).toEqual([{ id: 1, qty: 2 }]);
+});
