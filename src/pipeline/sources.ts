@@ -10,8 +10,9 @@ import {
 import { planReading } from '../exec/stream-inputs.js';
 import { declaredSchema } from '../io/arrow/declared-schema.js';
 import { checkOptions, wrongArgument } from './arguments.js';
+import type { Flat } from './flat-types.js';
 import { Pipeline } from './pipeline.js';
-import type { UnknownRow } from './row-types.js';
+import type { Named, UnknownRow, Without } from './row-types.js';
 import type { CheckedSchema, LooseSchema, PlainSchema, RowOf } from './schema-types.js';
 import { checkTableLog, parseColumnName, parseDefaults, parseFieldIds, parsePartitions } from './table-options.js';
 
@@ -43,12 +44,9 @@ export interface ScanParquetOptions<Schema = PlainSchema | ArrowSchema, Partitio
   readonly read?: ReadOptions;
 }
 
-/** A name that is only known at run time adds nothing that the compiler could check. */
-type KnownName<Name> = string extends Name ? never : Name;
-
 /** The row of a declared schema, with the columns that other options add to it. */
-export type TableRow<Schema, Partitions, File extends string, Index extends string> = RowOf<
-  Schema & Omit<Partitions & Record<KnownName<File>, 'string!'> & Record<KnownName<Index>, 'integer!'>, keyof Schema>
+export type TableRow<Schema, Partitions, File extends string, Index extends string> = Flat<
+  RowOf<Schema & Omit<Partitions, keyof Schema>> & Without<Named<File, string> & Named<Index, number>, keyof Schema>
 >;
 
 /** A record, so that the compiler notices an option that is missing here. */

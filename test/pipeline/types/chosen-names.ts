@@ -1,6 +1,6 @@
 // Names that are chosen at run time.
 import { expectTypeOf } from 'vitest';
-import { count, fromRows, type Pipeline } from '../../../src/index.js';
+import { count, fromRows, type Pipeline, scanParquet } from '../../../src/index.js';
 import { rowOf } from './sales.js';
 
 declare const costs: Pipeline<{ region: string; team: string; cost: number }>;
@@ -87,3 +87,7 @@ expectTypeOf(rowOf(costs.select(by).union(costs.select('team')))).toEqualTypeOf<
   team: string | null;
 }>();
 expectTypeOf(rowOf(costs.union(...[teams].slice(1))).size).toEqualTypeOf<bigint | null | undefined>();
+
+// Sources
+const files = scanParquet('sales/', { schema: { id: 'int32!' }, fileColumn: by });
+expectTypeOf(rowOf(files)).toEqualTypeOf<EitherAnd<{ id: number }>>();
