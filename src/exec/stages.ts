@@ -8,7 +8,7 @@ import { reshape } from '../ops/reshape.js';
 import { bind } from '../plan/bind.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
-import { depthOf } from '../plan/inputs.js';
+import { depthOf } from '../plan/depth.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';

@@ -1,5 +1,4 @@
 import type { BoundPlan } from './bound.js';
-import { bottomUp } from './post-order.js';
 
 // A shared step counts as a leaf here, so that no walk visits its input once for each use. See shared.ts for the rest.
 
@@ -26,12 +25,6 @@ export function allInputsOf(plan: BoundPlan): readonly BoundPlan[] {
   const feeder = feederOf(plan);
   return feeder ? [feeder] : inputsOf(plan);
 }
-
-/** The most steps, a scan's filters among them, that a row goes through on its way from a source. */
-export const depthOf: (plan: BoundPlan) => number = bottomUp(allInputsOf, (plan) => {
-  const below = allInputsOf(plan).reduce((deepest, input) => Math.max(deepest, depthOf(input)), 0);
-  return below + 1 + (plan.op === 'scan' ? plan.filters.length : 0);
-});
 
 /** The step over rewritten inputs, which must have the columns that it uses. Its own schema stays. */
 export function mapInputs(plan: BoundPlan, rewrite: (input: BoundPlan) => BoundPlan): BoundPlan {

@@ -127,3 +127,14 @@ it('compares the items of lists exactly', async () => {
     { eq: true, gt: false },
   ]);
 });
+
+it('does not round a variant to the type that it is compared with', async () => {
+  const rows = [5.4, 5, 1000].map((value) => ({ a: value, b: 5 }));
+  const variants = fromRows(rows, { schema: { a: 'variant', b: 'int8' } });
+  const tests = await variants.select({ eq: a.eq(b), lt: b.lt(a), listed: a.isIn([5n]) }).toArray();
+  expect(tests.map(Object.values)).toEqual([
+    [false, true, false],
+    [true, false, true],
+    [false, true, false],
+  ]);
+});

@@ -22,7 +22,7 @@ const WORKING_BATCHES = 2;
 /** Kernels get through this many bytes in a small part of a second. */
 const WORK = 64 * MIB;
 /** A byte counts this many times for a regular expression, which may look at it again and again. */
-const REGEXP_WORK = 512;
+const REGEXP_WORK = 256;
 /** `like` takes one more step a byte for each so many bytes of a pattern with `_`. */
 const PATTERN_BYTES_PER_STEP = 64;
 /** These read text where it lies. All else may write it out. */
