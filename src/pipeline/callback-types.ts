@@ -1,6 +1,6 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import type { Flat } from './flat-types.js';
-import type { Uncertain } from './name-types.js';
+import type { Choices, Uncertain } from './name-types.js';
 import type { ColumnName, Extended, Picked } from './row-types.js';
 import type { CheckedSchema, RowOf } from './schema-types.js';
 import type { Value } from './value-types.js';
@@ -41,7 +41,7 @@ export interface Reading<Names extends readonly unknown[]> extends CallOptions<N
 /** What a function is given of a row. By default, `Names` is an array of any of its names. */
 export type Given<Row, Names extends readonly (keyof Row)[]> = ColumnName<Row>[] extends Names
   ? Row
-  : Picked<Row, Names[number], Uncertain<Names>>;
+  : Picked<Row, Names[number], Uncertain<Names> & Choices<Names[number]>>;
 
 type KeysOf<Row> = Row extends unknown ? keyof Row : never;
 type ValueAt<Row, Name> = Row extends unknown ? (Name extends keyof Row ? Row[Name] : undefined) : never;

@@ -4,15 +4,13 @@
 import { quote } from '../errors.js';
 import type { BoundPlan } from './bound.js';
 import type { Demand } from './demand.js';
-import { keepsUnmatched, type Side } from './joins.js';
-import { childrenOf, type LogicalStep } from './logical.js';
+import { type JoinStep, keepsUnmatched, type Side } from './joins.js';
+import { childrenOf } from './logical.js';
 import { invalidPlan } from './mistakes.js';
 import { postOrder } from './post-order.js';
 import { passThrough, project } from './projections.js';
 import { type Field, namesOf, type Schema } from './types.js';
 import { undeclaredIn, withUndeclared } from './undeclared-columns.js';
-
-type JoinStep = Extract<LogicalStep, { op: 'join' }>;
 
 export function isAssumed({ type }: Field): boolean {
   return type.kind === 'null' && type.assumed !== undefined;

@@ -9,8 +9,8 @@ import { namesIn } from './demand.js';
 import { checkExpressionSize } from './expression-limits.js';
 import { columnReference } from './expressions.js';
 import { freshName } from './fresh-name.js';
-import { type Join, joinedSchema, putsOutPairs, type Side, withConditions } from './joins.js';
-import type { LogicalExpression, LogicalStep } from './logical.js';
+import { type Join, type JoinStep, joinedSchema, putsOutPairs, type Side, withConditions } from './joins.js';
+import type { LogicalExpression } from './logical.js';
 import { rewriteNodes } from './logical-walks.js';
 import { invalidPlan } from './mistakes.js';
 import { unify } from './operands.js';
@@ -18,7 +18,6 @@ import { type Definition, project } from './projections.js';
 import { rowScope } from './scope.js';
 import { namesOf, type Schema } from './types.js';
 
-type JoinStep = Extract<LogicalStep, { op: 'join' }>;
 type Sides = Record<Side, BoundPlan>;
 /** Finds a column of one side by the name that it has there, under the name that it has inside the join. */
 type Lookup = (side: Side, name: string) => BoundExpression & { op: 'column' };

@@ -4,13 +4,11 @@
 import { asIncomplete, assumeOnce, isIncomplete, namesOnSide } from './assumed-columns.js';
 import type { BoundPlan } from './bound.js';
 import type { Demand } from './demand.js';
-import { keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES, type Side } from './joins.js';
-import type { LogicalStep } from './logical.js';
+import { type JoinStep, keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES, type Side } from './joins.js';
 import { invalidPlan } from './mistakes.js';
 import { namesOf } from './types.js';
 import { renameUndeclared, undeclaredIn, withUndeclared } from './undeclared-columns.js';
 
-type JoinStep = Extract<LogicalStep, { op: 'join' }>;
 type Sides = Record<Side, BoundPlan>;
 
 /** Binds a join with `bind`, once it is settled which side each name belongs to. */

@@ -3,9 +3,11 @@ import type { BoundExpression, BoundStep, JoinKey, JoinType } from './bound.js';
 import { conjunctsOf, isWithin } from './conditions.js';
 import { canFail, columnsOf, expressionKey } from './expressions.js';
 import { constant } from './literal-types.js';
+import type { LogicalStep } from './logical.js';
 import { BOOL, namesOf, type Schema } from './types.js';
 
 export type Join = BoundStep<'join'>;
+export type JoinStep = Extract<LogicalStep, { op: 'join' }>;
 export type OrderedJoin = BoundStep<'ordered join'>;
 export type Side = 'left' | 'right';
 
