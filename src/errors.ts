@@ -35,6 +35,13 @@ export function locate(error: unknown, place: string): unknown {
   return new SpillwayError(error.code, `${place}: ${error.message}`, 'cause' in error ? { cause: error.cause } : {});
 }
 
+/** Adds a sentence to one of our errors. Other errors stay as they are. */
+export function withSentence(error: unknown, sentence: string): unknown {
+  if (!(error instanceof SpillwayError)) return error;
+  const { code, message, cause, leftBehind } = error;
+  return new SpillwayError(code, `${message} ${sentence}`, { cause, leftBehind });
+}
+
 /** A name or a value as it stands in a message: quoted, with line breaks and terminal controls escaped. */
 export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);

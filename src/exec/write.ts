@@ -40,7 +40,13 @@ export async function write<Format extends OutputFormat>(
   // The run ends before its output is complete, so the last report is made here.
   const report = checked.onProgress;
   const running = { ...checked, signal, onProgress: report && ((latest: RunStats) => latest.done || report(latest)) };
-  const hooks: Hooks = { begin: (run) => uploader.borrow(run), finish, interrupt };
+  const hooks: Hooks = {
+    needs: () => uploader.needs,
+    begin: (run) => uploader.borrow(run),
+    restart: () => uploader.giveBack(),
+    finish,
+    interrupt,
+  };
   try {
     if (!layout) {
       await writeTo(destination, encodeFile(plan, running, hooks, format), uploader, interrupt, signal);

@@ -4,7 +4,7 @@
 // A write deletes only files of writes that began before it, so two never delete each other's.
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { quote, SpillwayError } from '../errors.js';
+import { quote, SpillwayError, withSentence } from '../errors.js';
 import type { Field } from '../plan/types.js';
 import { checkExisting, conflictsAmong, type FolderLayout, partitionFinder } from './folder-layout.js';
 import { FileSet, writeIdOf } from './store/file-set.js';
@@ -108,7 +108,7 @@ class FolderWrite {
   async #replace(paths: readonly string[]): Promise<void> {
     for (const path of paths) this.#replaced.add(path);
     await this.#folder.checkDeletable(paths).catch((error: unknown) => {
-      throw extend(error, 'Replacing files takes the permission to delete them, so the old ones stay.');
+      throw withSentence(error, 'Replacing files takes the permission to delete them, so the old ones stay.');
     });
   }
 
@@ -187,14 +187,10 @@ class FolderWrite {
 
 function oldFilesRemain(error: SpillwayError): unknown {
   const names = nameFiles(error.leftBehind ?? []);
-  return extend(error, `The new files are complete. These old ones may remain, and must be removed by hand: ${names}.`);
-}
-
-/** One of our errors, with another sentence. */
-function extend(error: unknown, sentence: string): unknown {
-  if (!(error instanceof SpillwayError)) return error;
-  const { code, message, cause, leftBehind } = error;
-  return new SpillwayError(code, `${message} ${sentence}`, { cause, leftBehind });
+  return withSentence(
+    error,
+    `The new files are complete. These old ones may remain, and must be removed by hand: ${names}.`,
+  );
 }
 
 function nameFiles(locations: readonly string[]): string {

@@ -109,6 +109,12 @@ describe('a slow completion', () => {
     await upload(twoParts, { write });
     expect(await isStored(twoParts)).toBe(true);
   });
+
+  it('says that the object may exist if its reply is lost and it may not be read', async () => {
+    const first = inTurn('COMPLETE', lost);
+    server.fault = (request) => (request.operation === 'GET' ? { type: 'status', status: 403 } : first(request));
+    await expect(upload(twoParts)).rejects.toThrow('may have been written');
+  });
 });
 
 describe('objects', () => {

@@ -45,6 +45,11 @@ export class Attempt {
     return this.#controller.signal;
   }
 
+  /** Whether nothing has moved for about the usual timeout, which only a patient attempt outlasts. */
+  get isSilent(): boolean {
+    return this.#silentTicks >= TICKS_PER_TIMEOUT - 1;
+  }
+
   /** Says that the wait is for credentials again, not for the server. */
   preparing(): void {
     this.#phase = 'preparing';

@@ -2,8 +2,9 @@
 // work if we hang up, and refuse a second request while the first runs. Silence can also mean that the request was
 // lost. So the first request is left open, and others ask beside it until one of them learns that the object is there.
 import { setTimeout as delay } from 'node:timers/promises';
+import { withSentence } from '../../../errors.js';
 import type { S3Address } from '../address.js';
-import { LONGEST_TIMER_MS, PATIENT_TIMEOUTS } from '../remote/attempt.js';
+import { type Attempt, LONGEST_TIMER_MS, PATIENT_TIMEOUTS } from '../remote/attempt.js';
 import { failureOf } from '../remote/failure.js';
 import type { S3Connection, Send } from './connection.js';
 
@@ -25,17 +26,28 @@ export async function completeUpload(owner: S3Connection, { address, complete, i
   const connection = owner.until(settled.signal);
   const { signal, settings } = connection.context;
   let sent = 0;
+  let open: Attempt | undefined;
 
   async function ask(patiently: boolean): Promise<void> {
     try {
       await connection.request('write', address, (send, attempt) => {
-        if (patiently) attempt.bePatient();
-        return complete(send, () => sent++);
+        const completing = complete(send, () => sent++);
+        if (!patiently) return completing;
+        attempt.bePatient();
+        open = attempt;
+        return completing.finally(() => {
+          open = undefined;
+        });
       });
     } catch (error) {
       // After a lost reply, the next attempt finds the upload gone because it has succeeded.
-      const isInDoubt = sent > 1 || failureOf(error)?.remedy === 'retry';
-      if (!(isInDoubt && (await connection.request('read', address, isWritten).catch(() => false)))) throw error;
+      if (sent <= 1 && failureOf(error)?.remedy !== 'retry') throw error;
+      const verdict = await connection.request('read', address, isWritten).catch((failure: unknown) => failure);
+      if (verdict === true) return;
+      const isKnown = verdict === false || failureOf(verdict)?.status === 404;
+      throw isKnown
+        ? error
+        : withSentence(error, 'The object could not be read back, so it may have been written all the same.');
     }
   }
 
@@ -43,7 +55,7 @@ export async function completeUpload(owner: S3Connection, { address, complete, i
     const deadline = performance.now() + PATIENT_TIMEOUTS * settings.timeout;
     for (let pause = 1; performance.now() < deadline; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
       await delay(Math.min(pause * settings.timeout, LONGEST_TIMER_MS), undefined, { signal });
-      if (await succeeds(ask(false))) return true;
+      if ((open?.isSilent ?? true) && (await succeeds(ask(false)))) return true;
     }
     return false;
   }

@@ -10,6 +10,7 @@ import type { Sink, SinkControl } from '../sinks/sink.js';
 import type { S3Connection } from './connection.js';
 import { asFolder, isDirectoryBucket, listPage } from './listing.js';
 import { findDataKeys } from './s3-store.js';
+import { S3Tables } from './s3-tables.js';
 import type { Uploader } from './uploader.js';
 
 /** S3's limit. */
@@ -25,6 +26,7 @@ export class S3Folder implements Folder {
   readonly #root: S3Address;
   readonly #uploader: Uploader;
   readonly #connection: S3Connection;
+  #outsideTables: Promise<void> | undefined;
 
   constructor({ bucket, key }: S3Address, uploader: Uploader, signal: AbortSignal) {
     this.#given = { bucket, key };
@@ -42,8 +44,11 @@ export class S3Folder implements Folder {
     return page?.objects[0]?.key === key;
   }
 
-  list(signal: AbortSignal): Promise<string[]> {
-    return findDataKeys(this.#uploader.connect(signal), this.#root);
+  async list(signal: AbortSignal): Promise<string[]> {
+    const connection = this.#uploader.connect(signal);
+    this.#outsideTables ??= new S3Tables(connection, this.#root, 'write').checkAbove();
+    await this.#outsideTables;
+    return findDataKeys(connection, this.#root);
   }
 
   async open(path: string, control: SinkControl): Promise<Sink> {

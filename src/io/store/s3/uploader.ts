@@ -5,7 +5,7 @@ import { ClientLease, type StoreOptions } from './client.js';
 import { S3Connection } from './connection.js';
 import { contentTypeOf } from './content-types.js';
 import { PartMemory } from './part-memory.js';
-import { checkWriteOptions, type WriteOptions, type WriteSettings } from './write-options.js';
+import { checkWriteOptions, PART_SIZE, type WriteOptions, type WriteSettings } from './write-options.js';
 
 /** What every writer takes, for an `s3://` destination. */
 export interface UploadOptions extends StoreOptions {
@@ -56,6 +56,12 @@ export class Uploader {
     return this.#memory;
   }
 
+  /** The memory that the run must be sure of before it starts: a part to fill, and one to send. */
+  get needs(): { least: number; wanted: number }[] {
+    const bytes = 2 * (this.#settings.partSize ?? PART_SIZE.least);
+    return this.#isUsed ? [{ least: bytes, wanted: 2 * bytes }] : [];
+  }
+
   /** Call it as the run begins: later, a step that gathers its rows could have left no memory for parts. */
   borrow({ budget, counters }: Lender): void {
     counters.requests += this.#counters.requests;
@@ -63,6 +69,12 @@ export class Uploader {
     this.#counters = counters;
     this.#budget = budget;
     if (this.#isUsed) this.#memory = new PartMemory(budget, this.#settings);
+  }
+
+  /** Ends the loan from the run. One that begins again may lend again. */
+  giveBack(): void {
+    this.#memory?.close();
+    this.#memory = this.#budget = undefined;
   }
 
   /** A line to S3 whose requests end with `signal`. */
@@ -87,7 +99,6 @@ export class Uploader {
   /** Call it once every sink is committed or discarded. */
   close(): void {
     this.#lease.release();
-    this.#memory?.close();
-    this.#memory = this.#budget = undefined;
+    this.giveBack();
   }
 }
