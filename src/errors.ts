@@ -24,6 +24,8 @@ export class SpillwayError extends Error {
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown; leftBehind?: readonly string[] }) {
     super(message, options);
+    // Until its stack is first read, an error holds the objects on that stack, and through them a run and its sources.
+    void this.stack;
     this.code = code;
     if (options?.leftBehind) this.leftBehind = options.leftBehind;
   }
