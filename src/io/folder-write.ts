@@ -60,6 +60,8 @@ class FolderWrite {
   readonly #replaced = new Set<string>();
   #keys: readonly Field[] = [];
   #oldFilesOf: ((subfolder: string) => readonly string[]) | undefined;
+  /** Resolves once it is known that the old files of the current partition may be deleted. */
+  #permitted: Promise<void> | undefined;
 
   constructor(folder: Folder, layout: FolderLayout, existing: readonly string[], files: FileSet, control: SinkControl) {
     this.#folder = folder;
@@ -92,16 +94,17 @@ class FolderWrite {
   }
 
   async #startFile({ folder: subfolder, keys }: FileStart): Promise<void> {
-    const replaces = this.#layout.mode === 'overwritePartitions' && !this.#written.has(subfolder);
+    if (this.#layout.mode === 'overwritePartitions' && !this.#written.has(subfolder)) {
+      this.#oldFilesOf ??= partitionFinder(keys, this.#existing);
+      const isFirst = this.#replaced.size === 0;
+      this.#permitted = this.#replace(this.#oldFilesOf(subfolder));
+      // Later partitions are seldom refused, so their files are begun while the store is asked.
+      if (isFirst) await this.#permitted;
+      else this.#permitted.catch(this.#control.fail);
+    }
     this.#written.add(subfolder);
     this.#keys = keys;
-    if (!replaces) return this.#files.next(subfolder);
-    this.#oldFilesOf ??= partitionFinder(keys, this.#existing);
-    const isFirst = this.#replaced.size === 0;
-    const permitted = this.#replace(this.#oldFilesOf(subfolder));
-    // Later partitions are seldom refused, so their files are begun while the store is asked.
-    await (isFirst ? permitted : void permitted.catch(this.#control.fail));
-    await this.#files.next(subfolder, permitted);
+    await this.#files.next(subfolder, this.#permitted);
   }
 
   /** Marks old files for deletion, and finds out whether that will be allowed. */
