@@ -1,7 +1,6 @@
 import type { Batch, Batches } from '../compute/column.js';
 import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
-import { trackingNested } from '../memory/nesting.js';
 import type { BoundPlan } from '../plan/bound.js';
 import type { LogicalPlan } from '../plan/logical.js';
 import type { Schema } from '../plan/types.js';
@@ -26,6 +25,8 @@ export interface Delivery<Item> {
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
   /** What to deliver for a result without rows, if anything. */
   ifEmpty?(schema: Schema): readonly Item[];
+  /** Whether the items are taken as they come, and not at the pace of the caller's code. */
+  readonly isDrained?: boolean;
   /** What the items need on their way out, if that is more than a batch. It is asked as the run starts. */
   needs?(): readonly Need[];
   /** Gets the run before it opens its sources. */
@@ -38,8 +39,10 @@ export interface Delivery<Item> {
   interrupt?(reason: unknown): void;
 }
 
+type Use = 'consumed' | 'inspected';
+
 /** How a run tells of its start and its end. */
-export type Hooks = Pick<Delivery<unknown>, 'needs' | 'begin' | 'restart' | 'finish' | 'interrupt'>;
+export type Hooks = Pick<Delivery<unknown>, 'isDrained' | 'needs' | 'begin' | 'restart' | 'finish' | 'interrupt'>;
 
 /**
  * Holds a run open for as long as `work` goes on, once its budget has room for it. Everything is given back before the
@@ -50,13 +53,13 @@ export type Hooks = Pick<Delivery<unknown>, 'needs' | 'begin' | 'restart' | 'fin
  */
 function during<Item>(
   plan: Plan,
-  use: 'consumed' | 'inspected',
+  use: Use,
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { needs: outputNeeds, begin, restart, finish, interrupt }: Hooks = {},
+  { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
   const start: Start<Item> = async function* (signal, fail) {
-    const needs = needsOf(plan, outputNeeds?.() ?? []);
+    const needs = needsOf(plan, outputNeeds?.() ?? [], isDrained);
     for (let least: number | undefined = needs.least; least !== undefined; ) {
       const run: Run = new Run(options, { ...needs, least }, signal, (reason) => {
         fail(reason);
@@ -69,8 +72,7 @@ function during<Item>(
       try {
         await run.minimum.admit();
         begin?.(run);
-        const tracksNested = needs.callsUser && run.budget.isBusy();
-        for await (const item of tracksNested ? trackingNested(work(run), run.budget.depth) : work(run)) {
+        for await (const item of needs.callsUser ? run.budget.nesting(work(run)) : work(run)) {
           repeatable = false;
           yield item;
         }
@@ -139,29 +141,39 @@ export function executeInto<Item>(
 }
 
 /** The plan as it would run. This reads footers, or the sample that fixes a schema, but no more. */
-export async function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
-  const [bound] = await collect(
-    during(plan, 'inspected', options, async function* (run) {
-      yield (await planRun(run, plan, true)).bound;
-    }),
-  );
-  return bound!;
+export function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
+  return resultOf(plan, 'inspected', options, async (run) => (await planRun(run, plan, true)).bound);
 }
 
 /** Runs a plan for nothing but what its steps do. */
-export async function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
-  const [analysis] = await collect(
-    during(plan, 'consumed', options, async function* (run) {
-      const { bound, flow } = await planRun(run, plan, false);
-      const { pause } = run.context(run.meter('output'));
-      for await (const batch of flow().batches()) {
-        run.counters.rows += batch.length;
-        await pause();
-      }
-      yield analysisOf(run.roster, bound);
-    }),
-  );
-  return analysis!;
+export function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
+  return resultOf(plan, 'consumed', options, async (run) => {
+    const { bound, flow } = await planRun(run, plan, false);
+    const { pause } = run.context(run.meter('output'));
+    for await (const batch of flow().batches()) {
+      run.counters.rows += batch.length;
+      await pause();
+    }
+    return analysisOf(run.roster, bound);
+  });
+}
+
+async function resultOf<Result>(
+  plan: Plan,
+  use: Use,
+  options: CheckedOptions,
+  work: (run: Run) => Promise<Result>,
+): Promise<Result> {
+  async function* once(run: Run): AsyncGenerator<Result, void> {
+    yield await work(run);
+  }
+  const [result] = await collect(during(plan, use, options, once, { isDrained: true }));
+  return result!;
+}
+
+/** Runs a plan to its end, and gives all its items. */
+export function executeAll<Item>(plan: Plan, options: CheckedOptions, delivery: Delivery<Item>): Promise<Item[]> {
+  return collect(execute(plan, options, { ...delivery, isDrained: true }));
 }
 
 export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {

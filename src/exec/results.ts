@@ -13,8 +13,8 @@ import { isAssumed } from '../plan/assumed-columns.js';
 import { explain as explainPlan } from '../plan/explain.js';
 import type { Schema } from '../plan/types.js';
 import { flatten } from '../streams/flatten.js';
-import { analyze, collect, execute, inspect, type Plan } from './execute.js';
-import { checkRunOptions, type RunOptions } from './options.js';
+import { analyze, type Delivery, execute, executeAll, inspect, type Plan } from './execute.js';
+import { type CheckedOptions, checkRunOptions, type RunOptions } from './options.js';
 
 export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptions };
 
@@ -45,22 +45,18 @@ export function batchesOrSchema(plan: Plan, options?: RunOptions): AsyncIterable
   return { [Symbol.asyncIterator]: () => execute(plan, checked, delivery) };
 }
 
-function rowArrays(plan: Plan, options?: RunOptions): () => AsyncIterableIterator<Row[]> {
-  const checked = checkRunOptions(options);
-  return () =>
-    execute(plan, checked, {
-      prepare: { op: 'resize', rows: ROWS_AT_ONCE },
-      start: (schema) => rowReader(schema, checked),
-    });
+function rowArrays(options: CheckedOptions): Delivery<Row[]> {
+  return { prepare: { op: 'resize', rows: ROWS_AT_ONCE }, start: (schema) => rowReader(schema, options) };
 }
 
 export function rows(plan: Plan, options?: RunOptions): AsyncIterable<Row> {
-  const start = rowArrays(plan, options);
-  return { [Symbol.asyncIterator]: () => flatten(start(), options?.signal) };
+  const checked = checkRunOptions(options);
+  return { [Symbol.asyncIterator]: () => flatten(execute(plan, checked, rowArrays(checked)), checked.signal) };
 }
 
 export async function toArray(plan: Plan, options?: RunOptions): Promise<Row[]> {
-  return (await collect(rowArrays(plan, options)())).flat();
+  const checked = checkRunOptions(options);
+  return (await executeAll(plan, checked, rowArrays(checked))).flat();
 }
 
 export async function toTable(plan: Plan, options?: RunOptions): Promise<Table> {
@@ -69,7 +65,7 @@ export async function toTable(plan: Plan, options?: RunOptions): Promise<Table> 
     fields = schema;
     return recordBatchExporter(schema);
   };
-  const all = await collect(execute(plan, checkRunOptions(options), { prepare: { op: 'arrow' }, start }));
+  const all = await executeAll(plan, checkRunOptions(options), { prepare: { op: 'arrow' }, start });
   return new Table(all[0]?.schema ?? toArrowSchema(fields), all);
 }
 
@@ -85,7 +81,7 @@ export async function preview(plan: Plan, count: number, options?: RunOptions): 
     table = new TextTable(schema);
     return table.add.bind(table);
   };
-  await collect(execute({ op: 'limit', input: plan, count, offset: 0 }, checkRunOptions(options), { start }));
+  await executeAll({ op: 'limit', input: plan, count, offset: 0 }, checkRunOptions(options), { start });
   return table.toString();
 }
 

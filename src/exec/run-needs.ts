@@ -12,9 +12,12 @@ export interface Need {
   readonly wanted: number;
 }
 
-/** What a run needs, and whether it runs the caller's code, which may start other runs. */
+/** What a run needs, and whether it may wait for code that starts other runs. */
 export interface RunNeeds extends Need {
+  /** Whether it has callbacks, or pulls from the caller's streams. */
   readonly callsUser: boolean;
+  /** Whether it has none of those, and no consumer that could stop pulling. */
+  readonly isSelfContained: boolean;
 }
 
 const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };
@@ -37,13 +40,17 @@ function needOf(step: LogicalPlan<Source>): Need {
   return spills ? SPILLING : STREAMING;
 }
 
-/** `output` is what the result needs on its way out, beyond a batch. */
-export function needsOf(plan: LogicalPlan<Source>, output: readonly Need[]): RunNeeds {
+/** `output` is what the result needs on its way out, beyond a batch. If it `isDrained`, we take all its items. */
+export function needsOf(plan: LogicalPlan<Source>, output: readonly Need[], isDrained: boolean): RunNeeds {
   const steps = plansIn(plan) as LogicalPlan<Source>[];
   const needs = [OUTPUT, ...output, ...steps.map(needOf)];
+  const callsUser = steps.some(
+    (step) => step.op === 'opaque' || (step.op === 'source' && pullsFromCaller(step.source)),
+  );
   return {
     least: needs.reduce((sum, { least }) => sum + least, 0),
     wanted: needs.reduce((sum, { wanted }) => sum + wanted, 0),
-    callsUser: steps.some((step) => step.op === 'opaque' || (step.op === 'source' && pullsFromCaller(step.source))),
+    callsUser,
+    isSelfContained: isDrained && !callsUser,
   };
 }

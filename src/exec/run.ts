@@ -85,7 +85,10 @@ export class Run {
     }
     this.options = options;
     this.#fail = fail;
-    this.budget = joinBudget(budget, this.allocator, { callsUser: needs.callsUser, progress: () => this.#work });
+    this.budget = joinBudget(budget, this.allocator, {
+      isSelfContained: needs.isSelfContained,
+      progress: () => this.#work,
+    });
     this.minimum = new RunMinimum(needs, this.budget, this.signal);
     setMaxListeners(0, this.signal);
     const abort = (): void => this.#controller.abort(signal.reason);

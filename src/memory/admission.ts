@@ -5,7 +5,8 @@
 // runs that are admitted in order get only part of the limit, and the rest is kept for two kinds of run:
 //
 // - One that another run's callback or source has started is nested. It goes to the front of the queue.
-// - A loop cannot be seen from here. So once the queue has stalled, an extra run is admitted: the one that the latest
+// - A loop cannot be seen from here, so its runs are let in as extra runs. Self-contained ones are, one at a time, since
+//   they give their place back. Any other is only once the queue has stalled, and is chosen as the one that the latest
 //   admitted run is most likely to be waiting for.
 import { SpillwayError } from '../errors.js';
 import type { Account } from './account.js';
@@ -35,8 +36,10 @@ export interface Applicant {
   readonly arrival: number;
   /** How many runs it is nested in. */
   readonly depth: number;
-  /** Whether it has callbacks or sources that could start nested runs. */
-  readonly callsUser: boolean;
+  /** Whether it waits for none of the user's code, not even a consumer, and so is sure to end. */
+  readonly isSelfContained: boolean;
+  /** Whether the runs that its callbacks or sources start are known to be nested. */
+  tracksNested: boolean;
   /** How long it waits while nothing is freed. */
   readonly maxWaitMs: number;
   /** A number that changes as the run gets work done. */
@@ -204,10 +207,12 @@ export class AdmissionQueue {
   }
 
   #admitsExtra(request: Request): boolean {
-    if (request.applicant.depth > 0) return this.#fits(request, LEAST_GRANT);
+    const { depth, isSelfContained } = request.applicant;
+    if (depth > 0 || isSelfContained)
+      return this.#fits(request, depth > 0 || this.#extras.allowed > 0 ? LEAST_GRANT : 1);
     if (this.#minimums + request.minimum <= MINIMUMS.withExtras * this.account.limit && this.#fits(request))
       return true;
-    if (!this.#extras.takeAll || [...this.#running.keys()].some(({ callsUser }) => callsUser)) return false;
+    if (!this.#extras.takeAll || [...this.#running.keys()].some(({ tracksNested }) => tracksNested)) return false;
     return this.#fits(request, LEAST_GRANT);
   }
 
@@ -235,7 +240,7 @@ export class AdmissionQueue {
     while (waiting[0] && this.#admits(waiting[0])) AdmissionQueue.#route(waiting.shift()!, this);
     const extras = this.#extras;
     if (extras.running === this.#running.size && !stalled) this.#stopExtras();
-    const extra = extras.running < extras.allowed && waiting.length > 0 && this.#chooseExtra(stalled);
+    const extra = waiting.length > 0 && this.#chooseExtra(stalled);
     if (extra) {
       waiting.splice(waiting.indexOf(extra), 1);
       AdmissionQueue.#route(Object.assign(extra, { extraIn: this }));
@@ -245,11 +250,16 @@ export class AdmissionQueue {
     this.#timer = undefined;
   }
 
-  /** If all admitted runs are waiting for others, the last to start is waiting for one that has asked since. */
   #chooseExtra(stalled: boolean): Request | undefined {
+    const first = this.#waiting[0]!;
+    const running = [...this.#running.keys()];
+    const mayBeAwaited = first.applicant.depth === 0 && !running.some(({ isSelfContained }) => isSelfContained);
+    const harmless = mayBeAwaited && this.#waiting.find(({ applicant }) => applicant.isSelfContained);
+    if (harmless && this.#admitsExtra(harmless)) return harmless;
+    if (this.#extras.running >= this.#extras.allowed) return undefined;
+    // If all admitted runs are waiting for others, the last to start is waiting for one that has asked since.
     let latest = 0;
     for (const { startedAt } of this.#running.values()) latest = Math.max(latest, startedAt);
-    const first = this.#waiting[0]!;
     const chosen = first.applicant.depth > 0 ? first : this.#waiting.find(({ askedAt }) => askedAt > latest);
     const candidate = chosen ?? (stalled ? first : undefined);
     return candidate && this.#admitsExtra(candidate) ? candidate : undefined;

@@ -4,7 +4,7 @@ import { Account } from './account.js';
 import { AdmissionQueue, type Applicant, type Claim, nextTurn } from './admission.js';
 import type { Allocator } from './allocator.js';
 import { Entry, fairShareOf, heldBy } from './ledger.js';
-import { currentDepth } from './nesting.js';
+import { currentDepth, trackingNested } from './nesting.js';
 import { Reservations } from './reservations.js';
 import { GIB, parseSize, type Size } from './sizes.js';
 
@@ -74,12 +74,10 @@ export class MemoryBudget {
 /** A run's place in a budget. */
 export interface BudgetShare {
   readonly account: Account;
-  /** How many runs this one is nested in. */
-  readonly depth: number;
   /** Opens an account beneath the run's. It must not be closed before the run has ended. */
   openAccount(): Account;
-  /** Whether a run that this one started might have to wait. */
-  isBusy(): boolean;
+  /** Wraps work that calls the user's code, so that runs which that code starts do not queue behind this one. */
+  nesting<Item>(work: AsyncGenerator<Item, void>): AsyncGenerator<Item, void>;
   /** Whether other runs have ever kept its fair share below the limit. */
   wasShared(): boolean;
   /** How much more the run could allocate now, given what other runs hold or are guaranteed. */
@@ -121,7 +119,7 @@ function openRoot(limit: number, parent: Account): Root {
 export function joinBudget(
   budget: MemoryBudget,
   allocator: Allocator,
-  run: Pick<Applicant, 'callsUser' | 'progress'> = { callsUser: false, progress: () => 0 },
+  run: Pick<Applicant, 'isSelfContained' | 'progress'> = { isSelfContained: false, progress: () => 0 },
 ): BudgetShare {
   const use = uses.get(budget)!;
   const heapQueue = heapQueueOf(allocator);
@@ -132,7 +130,17 @@ export function joinBudget(
   const queues = [root.queue, heapQueue];
   const depth = currentDepth();
   const reservations = new Reservations(account);
-  const applicant = { ...run, account, reservations, queues, arrival: nextTurn(), depth, maxWaitMs: budget.maxWaitMs };
+  const { maxWaitMs } = budget;
+  const applicant = {
+    ...run,
+    account,
+    reservations,
+    queues,
+    arrival: nextTurn(),
+    depth,
+    tracksNested: false,
+    maxWaitMs,
+  };
   let holders = 1;
   let lent = 0;
   let wasShared = false;
@@ -144,9 +152,12 @@ export function joinBudget(
   }
   return {
     account,
-    depth,
     openAccount: () => reservations.open(),
-    isBusy: () => depth > 0 || queues.some(({ isBusy }) => isBusy),
+    nesting(work) {
+      // Tracking has a cost, and while there is room for all, nobody queues.
+      applicant.tracksNested = depth > 0 || queues.some(({ isBusy }) => isBusy);
+      return applicant.tracksNested ? trackingNested(work, depth) : work;
+    },
     wasShared() {
       fairShare();
       return wasShared;

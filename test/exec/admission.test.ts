@@ -144,6 +144,10 @@ describe('more runs than fit, each of which starts others,', () => {
       for await (const _ of numbers.rows({ memory })) return await inner.toArray({ memory });
       return [];
     },
+    async 'in a loop over a loop'(memory) {
+      for await (const _ of numbers.rows({ memory })) for await (const row of inner.rows({ memory })) return [row];
+      return [];
+    },
   };
 
   it.each(Object.entries(nestings))('%s all finish within the budget', async (_, nest) => {
