@@ -27,7 +27,7 @@ export async function write<Format extends OutputFormat>(
   const { format, checked } = checkEncoding(name, options, others, extensionOf(destination));
   const layout = checkFolderOptions(options);
   const closed = new AbortController();
-  const signal = checked.signal ? AbortSignal.any([checked.signal, closed.signal]) : closed.signal;
+  const { signal } = closed;
   const interrupt = (reason: unknown): void => closed.abort(reason);
   const started = performance.now();
   const uploader = new Uploader(options, format.extension);
@@ -40,22 +40,29 @@ export async function write<Format extends OutputFormat>(
   // The run ends before its output is complete, so the last report is made here.
   const report = checked.onProgress;
   const running = { ...checked, signal, onProgress: report && ((latest: RunStats) => latest.done || report(latest)) };
+  const isLocation = typeof destination === 'string' || destination instanceof URL;
   const hooks: Hooks = {
+    isDrained: isLocation,
     needs: () => uploader.needs,
     begin: (run) => uploader.borrow(run),
     restart: () => uploader.giveBack(),
     finish,
     interrupt,
   };
+  // On Node 20, `AbortSignal.any` would leave something behind on the caller's signal for every write.
+  const abort = (): void => interrupt(checked.signal?.reason);
+  if (checked.signal?.aborted) abort();
+  checked.signal?.addEventListener('abort', abort);
   try {
     if (!layout) {
       await writeTo(destination, encodeFile(plan, running, hooks, format), uploader, interrupt, signal);
-    } else if (typeof destination === 'string' || destination instanceof URL) {
+    } else if (isLocation) {
       const folder = openFolder(destination, uploader, signal);
       const output = encodeFolder(plan, running, hooks, format, layout);
       await writeFolder(folder, layout, format.extension, output, { signal, fail: interrupt });
     } else throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');
   } finally {
+    checked.signal?.removeEventListener('abort', abort);
     uploader.close();
     closeUnread(plan);
   }

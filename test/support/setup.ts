@@ -26,6 +26,7 @@ afterEach(() => {
 
 // A run holds its plan and its sources. A collection takes too long to do after each test.
 afterAll(async () => {
-  vi.clearAllMocks();
+  // Mocks keep their arguments and their implementations, and a test's own abort reason keeps the stack that made it.
+  vi.resetAllMocks();
   expect((await survivors(closedRuns.splice(0))).length, 'runs that have closed and are still reachable').toBe(0);
 });
