@@ -105,6 +105,43 @@ describe('files as people save them', () => {
   });
 });
 
+describe('a file of one column', () => {
+  const EMAILS = 'email\nann@x.org\nbo@x.org\n';
+
+  it.each<[string, object?]>([
+    ['Customers of the shop\n\n'],
+    ['Customers 2026\nExported: today\n""\n'],
+    ['# Source: shop\n# All regions\n'],
+    ['Customers\n', { schema: { email: 'string' } }],
+  ])('is read below the title %j', async (title, options) =>
+    expect(await read(title + EMAILS, options)).toEqual([{ email: 'ann@x.org' }, { email: 'bo@x.org' }]),
+  );
+
+  it.each([
+    ['Shop report\n\nemail\nann@x.org\nbo@x.org\n', 2],
+    ['Customers of the shop\n\nname\nAnn\nBo\n', 2],
+    ['Report\n\namount\n1\n2\n', 2],
+    ['Sales in May\namount\n1\n2\n', 1],
+  ])('is refused if it may have a title, as %j may', async (text, skipRows) => {
+    await expectFailure(read(text), 'CORRUPT_DATA', /title or the header.*skipRows: 0/);
+    expect(await read(text, { skipRows })).toHaveLength(2);
+    expect(await read(text, { skipRows: 0 })).toHaveLength(2 + skipRows);
+  });
+
+  it.each([
+    'Full name\n\nAnn\nBo\n',
+    'What is your name?\n\nAnn\nBo\n',
+    'Name of customer\nAnn\nBo\nCy\n',
+    'Date of birth\n\nunknown\n2001-01-01\n2002-02-02\n',
+    'Price in euros\n\n1\n2\n',
+    '# of items\nmany\nfew\n',
+    'code\nA\n1\n2\n',
+  ])('has its header first in %j', async (text) => {
+    const lines = text.split('\n');
+    expect((await read(text)).map(Object.keys)).toEqual(lines.slice(2).map(() => [lines[0]]));
+  });
+});
+
 describe('files that are wrong or unclear', () => {
   const many = 'x,"y\r\ny"\r\n'.repeat(20_000);
   it.each<[string, string | Buffer, RegExp, object?]>([

@@ -44,6 +44,13 @@ describe('a last row of totals is refused, with advice that leaves the two rows 
     ['region;amount\nnorth;1.000,5\nsouth;-2,25\nSumme;998,25\n', { thousands: '.' }],
     ['note,day,price\na,2026-01-01,5\nb,2026-01-02,7\n,Total,6\n,,\n'],
     ['year,price\n2025,5\n2026,7\nTotal,6\n', { schema: { year: 'int32' } }],
+    // An average, a distinct count, the total of more rows, and formulas that were not calculated.
+    ...['15', '25', '1200', '0', ''].map((figure): [string] => [`${SALES}Total,${figure}\n`]),
+    [`${SALES}Sum:,31\n\nSource: shop,\n`],
+    ['region,unit,amount\nnorth,kg,1.4\nsouth,kg,1.4\nTOTAL,-,3\n'],
+    ['name,status\nann,open\nbo,closed\nTotal,2\n'],
+    ['name,status\nann,open\nbo,closed\nTotal,2 tickets\n'],
+    ['amount\n10\n20\nTotal: 30\n'],
   ])('in %j', async (text, options) => {
     const advice = await adviceOf(scan(text, options).toArray());
     expect(await adviceOf(scanCsv(inChunks(text, 1), options).count())).toEqual(advice);
@@ -52,11 +59,14 @@ describe('a last row of totals is refused, with advice that leaves the two rows 
 });
 
 it.each([
-  'company,revenue\nShell,10\nBP,20\nTotal,25\n',
-  'company,revenue\nShell,10\nBP,20\nTotal,\n',
+  'company,revenue\nShell,10\nBP,20\nTotal,5\n',
+  'company,country,revenue\nShell,UK,10\nBP,UK,20\nTotal,France,25\n',
+  'company,revenue\nShell,10\nBP,20\nTotal,25\nEni,\n',
+  'function,calls\nabs,10\nround,20\nsum,25\n',
+  'metric,value\nCount,10\nTotal,250\nAverage,25\n',
   'company,revenue\nShell,10\nBP,20\nTotal,30\nEni,5\n',
   'company,revenue\nShell,10\nBP,20\nTotal Energies,30\n',
-  'company,revenue\nShell,10\nBP,20\nEni,30\nRepsol,40\nTotal,50\n',
+  'company,revenue\nShell,10\nBP,20\nEni,30\nRepsol,40\nTotal Energies,50\n',
   'company,revenue\nTotal,0\n',
   'id,company\n1,Shell\n2,BP\n3,Eni\n4,Total\n5,Total\n',
   'rank,company\n1,Shell\n2,BP\n3,Total\n',

@@ -21,6 +21,10 @@ const LONGEST_TITLE = 20;
 /** A title may have a label and a value, such as `Exported:,2026-01-31`. */
 const TITLE_CELLS = 2;
 const VALUE = /^([+-]?\.?\d[\d\s.,:/TZe+-]*|true|false)$/i;
+/** A line that reads as a title: a comment, three words or more, or words with a year or after a colon. It asks no question. */
+const TITLE = /^#(?!$| of )|^(?!#|.*\?$)(?:\S+\s+\S+\s+\S|.*(?:\s\d{4}|:\s))/;
+/** What a column may be called. It is no word for a missing value. */
+const NAME = /^(?!(?:na|nan|null|none|unknown|missing|total)$)[\p{L}_][\p{L}\d_]*(?: [\p{L}(][\p{L})]*)?$/iu;
 
 export function isFilled({ text, isQuoted }: Cell): boolean {
   return text.trim() !== '' || isQuoted;
@@ -83,6 +87,11 @@ export function findHeader({ rows, delimiter }: Head, declared: readonly string[
     names.length > 0 && names.every((name) => cells.some(({ text }) => text.trim().toLowerCase() === name));
   if (hasDeclared(first)) return 0;
   const usual = usualWidth(rows);
+  if (usual === 1) {
+    const named = rows.findIndex(hasDeclared);
+    if (named > 0 && named <= LONGEST_TITLE) return named;
+    if (rows.every(({ cells }) => cells.length === 1)) return findLoneHeader(rows);
+  }
   const reach = Math.max(...rows.filter(({ cells }) => cells.length === usual).map(reachOf));
   // A title stops short of the table's last column, or is a sentence whose commas happen to take it there.
   const areSentences = rows.filter(isProse).length < rows.length / 2;
@@ -116,6 +125,30 @@ export function findHeader({ rows, delimiter }: Head, declared: readonly string[
     (isUnlikeRows && ((isOverValues && isShort) || (isPlain && isUnlikeOneColumn)));
   if (isEvident && place <= LONGEST_TITLE) return place;
   return filledCount(first) > 1 ? 0 : undefined;
+}
+
+/**
+ * In a file of one column, a title is as wide as the rows, and a blank line may be a null. So a later name is the header only
+ * if it follows a title, is set off from it, and is unlike the rows below. With only some of that, the file is ambiguous.
+ */
+function findLoneHeader(rows: readonly HeadRow[]): number | undefined {
+  const textOf = ({ cells }: HeadRow): string => cells[0]!.text.trim();
+  const isName = (row: HeadRow): boolean => NAME.test(textOf(row)) && !isValue(row.cells[0]);
+  // Some writers quote a blank line.
+  const followsBlank = (row: HeadRow): boolean => row.followsBlank || textOf(rows[rows.indexOf(row) - 1]!) === '';
+  const [first, ...later] = rows.filter((row) => textOf(row) !== '');
+  const header = later.find((row) => followsBlank(row) || !TITLE.test(textOf(row)));
+  const body = header ? later.slice(later.indexOf(header) + 1) : [];
+  if (!first || !header || !isName(header) || body.length === 0) return 0;
+  const place = rows.indexOf(header);
+  const isTitle = TITLE.test(textOf(first));
+  const isSetOff = (isTitle && isComment(first)) || (followsBlank(header) && !body.some(followsBlank));
+  const isUnlikeRows = body.length > 1 && !body.some(isName);
+  const isOverValues = isUnlikeRows && body.every(({ cells }) => isValue(cells[0]));
+  if (isTitle && isSetOff && isUnlikeRows && place <= LONGEST_TITLE) return place;
+  const hasWords = textOf(first).includes(' ');
+  const isAmbiguous = isSetOff ? isTitle || isOverValues || (hasWords && isUnlikeRows) : isTitle && isOverValues;
+  return isAmbiguous ? undefined : 0;
 }
 
 /** Whether a first row as wide as the table is marked or set off as a title is, with what looks like a header below. */

@@ -72,7 +72,9 @@ export async function readLayout(
 
   const place = header && skipRows === undefined ? findHeader(head, declared) : 0;
   if (place === undefined) {
-    const advice = 'Pass skipRows with the number of lines above the header, or delimiter if there is only one column.';
+    const isDivided = head.rows.some(({ cells }) => cells.length > 1);
+    const otherwise = isDivided ? 'delimiter if there is only one column' : 'skipRows: 0 if this is the header';
+    const advice = `Pass skipRows with the number of lines above the header, or ${otherwise}.`;
     throw window.error('CORRUPT_DATA', head.rows[0]!.start, `this line may be a title or the header. ${advice}`);
   }
   const headerRow = header ? head.rows[place] : undefined;

@@ -38,12 +38,13 @@ export interface Sum {
   sum: number;
   count: number;
   nonZero: number;
+  least: number;
 }
 
 /** Four times as many as a spreadsheet has columns. */
 export const MAX_FIELDS = 65_536;
 const FIELD_BYTES = 8;
-const SUM_BYTES = 24;
+const SUM_BYTES = 32;
 const SPACE = 0x20;
 const QUOTED = 2 ** 31;
 
@@ -186,11 +187,12 @@ export class Split {
       to,
       stride,
     );
-    const parts = arena.heap.view(Float64Array, this.#scratch, 3 * width);
+    const parts = arena.heap.view(Float64Array, this.#scratch, 4 * width);
     return Array.from({ length: width }, (_, place) => ({
-      sum: parts[3 * place]!,
-      count: parts[3 * place + 1]!,
-      nonZero: parts[3 * place + 2]!,
+      sum: parts[4 * place]!,
+      count: parts[4 * place + 1]!,
+      nonZero: parts[4 * place + 2]!,
+      least: parts[4 * place + 3]!,
     }));
   }
 

@@ -12,6 +12,9 @@ const TOTAL_WORDS = [
 /** A label may be set off by marks, as in `** TOTAL: **`. */
 const whole = (words: string): RegExp => new RegExp(`^[^\\p{L}\\p{N}]*(?:${words})[^\\p{L}\\p{N}]*$`, 'iu');
 const ONLY_TOTAL = whole(TOTAL_WORDS);
+/** These are also names, currencies and functions, unless a colon follows. */
+const OTHER_MEANING = /^(?:sums?|som|somm?a|summ?a|σ)$/iu;
+const TOTAL_WITH_FIGURE = new RegExp(`^(?:${TOTAL_WORDS})(?: \\p{L}+)?(?: ?[:：=] ?\\S?| \\()\\d`, 'iu');
 const GRAND_TOTAL = whole('grand[ -]?totals?');
 const WITH_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL_WORDS})(?!\\p{L})|^(?:all|overall)$`, 'iu');
 const OTHER_SUMMARY = whole('average|avg|mean|median|count|rows|records|min(?:imum)?|max(?:imum)?|.*[:：]');
@@ -19,6 +22,10 @@ const LONGEST_LABEL = 64;
 
 /** Whether a text says no more than `Total` does. */
 export const isTotalLabel = (text: string): boolean => text.length <= LONGEST_LABEL && ONLY_TOTAL.test(text);
+
+/** Whether a text is `Total` or as plain as that, or has its figure with it, as `Total: 12` does. */
+export const isPlainTotal = (text: string): boolean =>
+  (isTotalLabel(text) && !OTHER_MEANING.test(text)) || TOTAL_WITH_FIGURE.test(text);
 
 /** Whether a text is `Grand Total`, which is no name. */
 export const isGrandTotal = (text: string): boolean => text.length <= LONGEST_LABEL && GRAND_TOTAL.test(text);

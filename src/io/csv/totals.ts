@@ -1,6 +1,6 @@
 // A row of totals at the end of a file would double every sum without a word. A company may be called Total too, so a row
-// is refused only if its numbers add up the rows above it, or if its label cannot be data: it is `Grand Total`, or it
-// stands in a column of numbers or dates.
+// is refused only if it has nothing but the label and figures, if its numbers add up the rows above it, or if its label
+// cannot be data: it is `Grand Total`, or it stands in a column of numbers or dates.
 import type { Column } from '../../compute/column.js';
 import { quote, SpillwayError } from '../../errors.js';
 import type { Arena } from '../../memory/arena.js';
@@ -11,7 +11,7 @@ import { hasTextForm, type Reading } from '../text/values.js';
 import type { TextWindow } from '../text/window.js';
 import type { Layout } from './layout.js';
 import type { Split, Sum } from './split.js';
-import { hasTotalLabel, isGrandTotal, isSummaryLabel, isTotalLabel } from './total-labels.js';
+import { hasTotalLabel, isGrandTotal, isPlainTotal, isSummaryLabel, isTotalLabel } from './total-labels.js';
 
 /** One of the last rows so far, which has a label or is only a note. */
 interface TailRow {
@@ -19,6 +19,8 @@ interface TailRow {
   readonly amounts: readonly Sum[];
   /** The place of its label, or -1. */
   readonly label: number;
+  /** Whether it has a label such as `Total` or `Average`. */
+  readonly isSummary: boolean;
   readonly place: string;
   /** The lines from this one on that are not blank, which are what `skipFooter` counts. */
   lines: number;
@@ -49,6 +51,10 @@ const ROUNDING_ERROR = 0.005;
 const FLOAT_ERROR = 1e-9;
 /** A sum up to this is often matched by chance, as in rows numbered 1, 2 and 3. */
 const CHANCE_SUM = 3;
+/** What a row of totals has where it has no number: a mark such as `-`, or a figure with a unit, such as `12 items`. */
+const FILLER = /^(?:[^\p{L}\p{N}]*|n\/?a|nan|null|\d+ \p{L}+)$/iu;
+/** A line of words, where a row of data with one field would have a name. */
+const NOTE = /[\s:]/;
 
 /** Watches the rows of one file. */
 export class TotalsCheck {
@@ -73,7 +79,7 @@ export class TotalsCheck {
     this.#decimals = places
       .map((reading) => reading?.decimal ?? (reading && isNumeric(reading.type) ? '.' : usual))
       .join('');
-    this.#sums = places.map(() => ({ sum: 0, count: 0, nonZero: 0 }));
+    this.#sums = places.map(() => ({ sum: 0, count: 0, nonZero: 0, least: Infinity }));
   }
 
   /** Takes note of every split, even one without rows. */
@@ -128,6 +134,8 @@ export class TotalsCheck {
       if (this.#followsSubtotals(index) && this.#addsUp(index, 2)) throw this.#error(row, true);
       if (isGrandTotal(row.cells[row.label]!) && row.amounts.some(({ count }) => count > 0)) throw this.#error(row);
     }
+    const unsummed = this.#tail.find((row, index) => row.label >= 0 && this.#isOnlyFigures(index));
+    if (unsummed) throw this.#error(unsummed);
   }
 
   #tailRowOf(split: Split, row: number): TailRow | undefined {
@@ -138,9 +146,16 @@ export class TotalsCheck {
     if (!isSummary && filled > NOTE_CELLS) return undefined;
     const amounts = split.sums(this.#decimals, row, row + 1, 1);
     if (!isSummary && filled > 1 && amounts.some(({ count }) => count > 0)) return undefined;
-    if (label < 0) return { cells, amounts, label, place: '', lines: 0 };
+    if (label < 0) return { cells, amounts, label, isSummary, place: '', lines: 0 };
     const start = split.offsetOf(row);
-    return { cells, amounts, label, place: this.#window.placeAt(start), lines: this.#linesIn(start, split.end) };
+    return {
+      cells,
+      amounts,
+      label,
+      isSummary,
+      place: this.#window.placeAt(start),
+      lines: this.#linesIn(start, split.end),
+    };
   }
 
   #linesIn(start: number, end: number): number {
@@ -148,11 +163,36 @@ export class TotalsCheck {
   }
 
   #add(sums: readonly Sum[], rows: number, weight: number): void {
-    for (const [place, { sum, nonZero }] of sums.entries()) {
-      this.#sums[place]!.sum += weight * sum;
-      this.#sums[place]!.nonZero += nonZero;
+    for (const [place, { sum, nonZero, least }] of sums.entries()) {
+      const all = this.#sums[place]!;
+      all.sum += weight * sum;
+      all.nonZero += nonZero;
+      all.least = Math.min(all.least, least);
     }
     this.#rows += rows;
+  }
+
+  /**
+   * Whether a row of the tail has a plain label and then only figures. They need not add up: they may be averages, counts,
+   * or the totals of more rows than were exported. But none of those is below all the positive numbers that it sums up.
+   */
+  #isOnlyFigures(index: number): boolean {
+    const { cells, amounts, label } = this.#tail[index]!;
+    const [above, below] = [this.#tail.slice(0, index), this.#tail.slice(index + 1)];
+    const isFigure = (text: string, place: number): boolean => {
+      if (place === label || FILLER.test(text) || hasTotalLabel(text)) return true;
+      const { sum, count } = amounts[place] ?? { sum: 0, count: 0 };
+      if (count === 0 || place < label) return false;
+      const least = Math.min(this.#sums[place]!.least, ...above.map((row) => row.amounts[place]!.least));
+      return sum <= 0 || sum >= least || least === Infinity;
+    };
+    const isNote = (row: TailRow): boolean => {
+      const [first = '', ...others] = row.cells.filter((text) => text !== '');
+      return row.isSummary || (NOTE.test(first) && others.length === 0);
+    };
+    const isListItem = this.#layout.names.length === 1 && (below.length > 0 || isTotalLabel(cells[label]!));
+    const followsData = this.#rows > 0 || above.some(({ isSummary }) => !isSummary);
+    return isPlainTotal(cells[label]!) && !isListItem && followsData && cells.every(isFigure) && below.every(isNote);
   }
 
   #followsSubtotals(index: number): boolean {

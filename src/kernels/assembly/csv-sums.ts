@@ -44,7 +44,8 @@ function amountOf(at: usize, end: usize, decimal: i32): f64 {
 
 /**
  * Adds up the numbers in every `stride`th row of a split, from `from` to `to`. For each of `width` places, `sums` gets
- * three f64: the sum, how many numbers there are, and how many of them are not 0. `decimals` has each place's mark.
+ * four f64: the sum, how many numbers there are, how many of them are not 0, and the least of them. `decimals` has each
+ * place's mark.
  */
 export function csvSums(
   sums: usize,
@@ -57,17 +58,19 @@ export function csvSums(
   to: u32,
   stride: u32,
 ): void {
-  memory.fill(sums, 0, 24 * width);
+  memory.fill(sums, 0, 32 * width);
+  for (let place: u32 = 0; place < width; place++) store<f64>(sums + 32 * place, Infinity, 24);
   for (let row = from; row < to; row += stride) {
     for (let place: u32 = 0; place < min(width, lengthAt(rows, row)); place++) {
       const field = 2 * (u32At(rows, row) + place);
       const end = u32At(fields, field + 1) & i32.MAX_VALUE;
       const amount = amountOf(data + u32At(fields, field), data + end, load<u8>(decimals + place));
       if (F64.isNaN(amount)) continue;
-      const at = sums + 24 * place;
+      const at = sums + 32 * place;
       store<f64>(at, load<f64>(at) + amount);
       store<f64>(at, load<f64>(at, 8) + 1, 8);
       store<f64>(at, load<f64>(at, 16) + f64(amount !== 0), 16);
+      store<f64>(at, min(load<f64>(at, 24), amount), 24);
     }
   }
 }
