@@ -21,6 +21,9 @@ const DATA = [
   `ice/data/k=1/00000-0-${ID}.parquet`,
   `hadoop/data/00000-0-${ID}.parquet`,
   `hudi/2026/a${ID}-0_1-2-3_20260101000000000.parquet`,
+  `mapped/8v/part-00000-${ID}.c000.snappy.parquet`,
+  'impala/data/delete-494fbbd4b792bdd2-aabb8e2000000000_1_data.0.parq',
+  'notes/a.parquet',
   'lake/plain/a.pq',
   'plain/data/a.parquet',
   ...['running', 'retried', 'replaced', 'clean', 'damaged'].map((folder) => `${folder}/k=1/${part(1)}`),
@@ -32,6 +35,9 @@ const DATA = [
 const LOGS = {
   'lake/delta/_delta_log/00000000000000000000.json': '{"commitInfo":1}',
   [`ice/metadata/00001-${ID}.metadata.json`]: '{"format-version":2}',
+  'mapped/_delta_log/00000000000000000000.json': '',
+  'impala/metadata/v1.metadata.json': '',
+  'notes/_committed_at': 'Monday',
   'hadoop/metadata/v3.gz.metadata.json': '',
   'hudi/.hoodie/hoodie.properties': '',
   'hudi/2026/.hoodie_partition_metadata': '',
@@ -61,6 +67,8 @@ describe.each(backends.filter(({ hasFolders }) => hasFolders))('tables with a lo
       (key) => [key, 'Delta Lake'],
     ),
     ...['ice', 'ice/**/*.parquet', 'ice/data', 'ice/data/k=1/*', 'ice/d*/**', 'hadoop'].map((key) => [key, 'Iceberg']),
+    ['mapped/8v', 'Delta Lake'],
+    ['impala/data', 'Iceberg'],
     ...['hudi', 'hudi/2026', 'hudi/2026/a*'].map((key) => [key, 'Hudi']),
     ...['running', 'running/k=1/part-*', 'retried', 'replaced/*/*', 'damaged'].map((key) => [key, 'Databricks']),
   ])('refuses %s as %s', async (key, format) => {
@@ -83,6 +91,7 @@ describe.each(backends.filter(({ hasFolders }) => hasFolders))('tables with a lo
   it.each([
     ['plain/**/*.parquet', 1],
     ['clean', 2],
+    ['notes', 1],
     ['running/*/*tid-1-*', 1],
     ['lake/**/*.pq', 1],
     ['lake/delta/_exports', 1],

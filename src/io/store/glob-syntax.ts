@@ -30,14 +30,20 @@ const MAX_WILDCARDS = 4096;
 const TOKEN =
   /\\(?<escaped>.)|\[(?<set>[!^]?\]?(?:\[:[a-z]{1,6}:\]|\\[^/]|(?!\[:[a-z]{1,6}:\])[^\\\]/]){0,256})\]|\{(?<from>\d{1,15}|[a-z])\.\.(?<to>\d{1,15}|[a-z])\}|\*+|[^\\[{},*?/]+|./gisu;
 /** `**.csv` is short for `**` followed by `/*.csv`. */
-const ANY_DEPTH = /^\*\*\.\w+$/;
+const ANY_DEPTH = /^\*\*(?:\.\w+)+$/;
 const SET_MEMBER = /\[:(?<name>[a-z]+):\]|\\?(?<first>.)(?:-\\?(?<last>.))?/gsu;
 
 const POSIX_CLASSES: ReadonlyMap<string, string> = new Map([
   ['alnum', 'a-zA-Z\\d'],
   ['alpha', 'a-zA-Z'],
+  ['ascii', '\\x00-\\x7f'],
+  ['blank', ' \\t'],
+  ['cntrl', '\\x00-\\x1f\\x7f'],
   ['digit', '\\d'],
+  ['graph', '!-~'],
   ['lower', 'a-z'],
+  ['print', ' -~'],
+  ['punct', '!-/:-@[-`{-~'],
   ['space', '\\s'],
   ['upper', 'A-Z'],
   ['word', '\\w'],
@@ -82,7 +88,8 @@ export function parseGlob(glob: string): Glob {
     } else if (token.startsWith('*')) {
       const [before = '/', after = ''] = [glob[match.index - 1], glob[tokens.lastIndex]];
       const [starts, ends] = open.length > 1 ? ['/{,', '/},'] : ['/', '/'];
-      const spansFolders = (token === '**' && starts.includes(before) && ends.includes(after)) || ANY_DEPTH.test(glob);
+      const isLevel = token === '**' && starts.includes(before) && (ends.includes(after) || after === '{');
+      const spansFolders = isLevel || ANY_DEPTH.test(glob);
       if (spansFolders) parts.push({ kind: 'folders' });
       if (spansFolders && after === '/') tokens.lastIndex++;
       else parts.push({ kind: 'star' });

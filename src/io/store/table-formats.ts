@@ -18,7 +18,7 @@ export const HUDI_LOG = '.hoodie';
 /** Plain folders have this name too, so only what is in it tells. */
 export const ICEBERG_LOG = 'metadata';
 
-export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/.source;
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/.source;
 
 /** Table metadata as catalogs and Hadoop tables name it, the pointer to it, a manifest list, or a manifest. */
 const ICEBERG_FILE = new RegExp(
@@ -94,19 +94,22 @@ export async function readCommits(
     refusal(`${quote(folder)} is a Databricks folder in which ${finding}`, 'uncommitted and replaced rows', access);
   const added = new Map<string, ReadonlySet<unknown>>();
   const removed = new Set<unknown>();
+  let damaged: string | undefined;
   for (const marker of markers.filter((name) => name.startsWith('_committed_'))) {
     const text = (await read(marker)).toString();
     if (text === '') continue; // The commit has not been written yet.
     const commit = parseCommit(text);
-    if (!commit) throw refuse(`${quote(marker)} is damaged`);
-    added.set(marker, new Set(commit.added));
-    for (const name of commit.removed ?? []) removed.add(name);
+    if (!commit) damaged = marker;
+    added.set(marker, new Set(commit?.added));
+    for (const name of commit?.removed ?? []) removed.add(name);
   }
   const present = new Set(markers);
   return (file) => {
     if (removed.has(file)) throw refuse(`a later commit removed ${quote(file)}`);
     const id = transactionOf(file);
     if (id === undefined) return;
+    // Only here, since in a folder without transactions a name such as `_committed_at` is someone else's.
+    if (damaged) throw refuse(`${quote(damaged)} is damaged`);
     // Old markers are vacuumed, so a file with neither is committed.
     const isCommitted = added.get(`_committed_${id}`)?.has(file) ?? !present.has(`_started_${id}`);
     if (!isCommitted) throw refuse(`${quote(file)} is uncommitted`);

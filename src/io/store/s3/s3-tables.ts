@@ -18,16 +18,20 @@ import {
   tableRefusal,
   tableShownBy,
   transactionOf,
-  UUID,
 } from '../table-formats.js';
 import type { S3Connection } from './connection.js';
 import { type ListedObject, type ListingPage, listPages } from './listing.js';
 
-const WRITTEN_BY_ENGINE = new RegExp(`^part-|^\\d{5}-|${UUID}`);
-const WRITTEN_BY_ICEBERG = new RegExp(`^\\d{5}-|^(?!part-).*${UUID}`);
+/** Part of a UUID, or of the id of an Impala query. */
+const ID = /[\da-f]{8}-[\da-f]{4}/.source;
+const WRITTEN_BY_ENGINE = new RegExp(`^part-|^\\d{5}-|${ID}`);
+const WRITTEN_BY_ICEBERG = new RegExp(`^\\d{5}-|^(?!part-).*${ID}`);
 /** A file's id, a write token and the time of the commit. */
 const WRITTEN_BY_HUDI = /_\d+-\d+-\d+_\d{14,17}\.\w+$/;
 const PARTITIONS_AT_END = /(?<=^|\/)(?:[^/=]+=[^/]*\/)+$/;
+/** With column mapping, Delta Lake names its folders by two random characters in place of the partition. */
+const RANDOM_FOLDER_AT_END = /(?<=^|\/)[A-Za-z\d]{2}\/$/;
+const WRITTEN_BY_SPARK = new RegExp(`^part-\\d{5}-${ID}`);
 const CONCURRENCY = 16;
 
 const folderOf = (key: string): string => key.slice(0, key.lastIndexOf('/') + 1);
@@ -113,12 +117,14 @@ export class S3Tables {
     const isPartial = prefix !== folder;
     const top = folder.replace(PARTITIONS_AT_END, '');
     const data = `/${folder}`.lastIndexOf('/data/');
+    const aboveRandom = folder.replace(RANDOM_FOLDER_AT_END, '');
     const logs = new Set<string>();
-    if (!isPartial && top === folder && data < 0) return logs;
+    if (!isPartial && top === folder && aboveRandom === folder && data < 0) return logs;
     for (const key of keys) {
       const name = nameOf(key);
       if (!WRITTEN_BY_ENGINE.test(name)) continue;
       if (isPartial || top !== folder) logs.add(`${top}${DELTA_LOG}/`);
+      if (aboveRandom !== folder && WRITTEN_BY_SPARK.test(name)) logs.add(`${aboveRandom}${DELTA_LOG}/`);
       if (WRITTEN_BY_ICEBERG.test(name)) {
         if (data >= 0) logs.add(`${folder.slice(0, data)}${ICEBERG_LOG}/`);
         if (isPartial && key.startsWith(`${folder}data/`)) logs.add(`${folder}${ICEBERG_LOG}/`);
