@@ -9,6 +9,7 @@ import type { Field } from '../plan/types.js';
 import { checkExisting, conflictsAmong, type FolderLayout, partitionFinder } from './folder-layout.js';
 import { FileSet, writeIdOf } from './store/file-set.js';
 import type { Folder } from './store/folder.js';
+import { leaving, nameFiles, withLeftBehind } from './store/left-behind.js';
 import { failureOf } from './store/remote/failure.js';
 import type { SinkControl } from './store/sinks/sink.js';
 
@@ -21,9 +22,6 @@ export interface FileStart {
 
 /** Two writes that end together see each other. The one with the lower id waits so long for the other to withdraw. */
 const PAUSES_MS = [25, 50, 100, 200, 400, 800];
-
-/** A message names this many files. The error's `leftBehind` has them all. */
-const MOST_NAMED = 100;
 
 const ONE_AT_A_TIME = 'Run writes to the same partitions one after another.';
 
@@ -147,16 +145,15 @@ class FolderWrite {
   /** Removes the new files, and rejects. */
   async #withdraw(reason: unknown): Promise<never> {
     const failure = await this.#files.discard(reason).catch((error: SpillwayError) => error);
-    if (!failure) throw reason;
-    // A role that may not delete may have been refused its files too.
-    const present = (await this.#listAfter(failure))?.map((path) => basename(path));
-    const names = present && new Set(present);
-    const leftBehind = (failure.leftBehind ?? []).filter((location) => names?.has(basename(location)) ?? true);
-    if (leftBehind.length === 0) throw reason;
-    const { code, message } =
-      reason instanceof SpillwayError ? reason : { code: 'IO' as const, message: 'The write did not finish.' };
-    const advice = `These files of the failed write may remain, and must be removed by hand: ${nameFiles(leftBehind)}.`;
-    throw new SpillwayError(code, `${message} ${failure.message} ${advice}`, { cause: reason, leftBehind });
+    const failures = [...this.#files.undiscarded];
+    if (failure) {
+      // A role that may not delete may have been refused its files too.
+      const present = (await this.#listAfter(failure))?.map((path) => basename(path));
+      const names = present && new Set(present);
+      const left = (failure.leftBehind ?? []).filter((location) => names?.has(basename(location)) ?? true);
+      if (left.length > 0) failures.unshift(leaving(failure, left));
+    }
+    throw withLeftBehind(reason, failures);
   }
 
   async #deleteReplaced(): Promise<void> {
@@ -194,10 +191,4 @@ function oldFilesRemain(error: SpillwayError): unknown {
     error,
     `The new files are complete. These old ones may remain, and must be removed by hand: ${names}.`,
   );
-}
-
-function nameFiles(locations: readonly string[]): string {
-  const more = locations.length - MOST_NAMED;
-  const names = locations.slice(0, MOST_NAMED).map(quote).join(', ');
-  return more > 0 ? `${names} and ${more} more, which the error's leftBehind lists` : names;
 }

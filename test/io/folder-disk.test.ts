@@ -137,3 +137,17 @@ describe('an overwrite on disk', () => {
     expect(await read()).toEqual(expected);
   });
 });
+
+it.each([
+  ['a single file', () => table('a').writeCsv(join(root, 'out.csv'))],
+  ['a folder', () => write(['a'])],
+])('a failed write of %s names a temporary file that it cannot remove', async (_, run) => {
+  vi.mocked(fs.unlink).mockRejectedValue(systemError('EPERM'));
+  vi.mocked(fs.open).mockImplementation(async (...args) =>
+    Object.assign(await real.open(...args), { writeFile: () => Promise.reject(systemError('ENOSPC')) }),
+  );
+  const error = await run().catch((error) => error);
+  const leftBehind = (await entries()).filter((path) => path.endsWith('.tmp')).map((path) => join(root, path));
+  expect(leftBehind).toHaveLength(1);
+  expect(error).toMatchObject({ ...failure('IO', leftBehind[0]), leftBehind, cause: failure('IO', 'ENOSPC') });
+});

@@ -117,6 +117,14 @@ describe('an upload through faults', () => {
     },
   );
 
+  it('names an upload that it may not abort', async () => {
+    server.fault = ({ operation }) => (operation === 'ABORT' ? denied : undefined);
+    const error = await upload(large, { beforeEnd: () => Promise.reject(reason) }).catch((error) => error);
+    const leftBehind = [...server.uploads.keys()].map((id) => `s3://b/out?uploadId=${id}`);
+    expect(leftBehind).toHaveLength(1);
+    expect(error).toMatchObject({ ...failure('IO', leftBehind[0]), leftBehind, cause: reason });
+  });
+
   it('fails at once on a missing bucket', async () => {
     const writing = write('s3://none/out', twoParts, { s3: server.clientConfig });
     await expect(writing).rejects.toMatchObject(failure('NOT_FOUND', 's3://none/out'));

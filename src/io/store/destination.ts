@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import type { WritableStream } from 'node:stream/web';
 import { quote, SpillwayError } from '../../errors.js';
 import { describeAddress, parseAddress } from './address.js';
+import { withLeftBehind } from './left-behind.js';
 import type { Uploader } from './s3/uploader.js';
 import { openFileSink } from './sinks/file-sink.js';
 import { openNodeSink } from './sinks/node-sink.js';
@@ -62,8 +63,11 @@ export async function writeTo(
     await attempt(commit);
   } catch (error) {
     stopped.abort(error); // The first reason wins, and what the sink reports while it is discarded is ignored.
-    await sink?.discard(stopped.signal.reason);
-    throw stopped.signal.reason;
+    const { reason } = stopped.signal;
+    await sink?.discard(reason).catch((failure: SpillwayError) => {
+      throw withLeftBehind(reason, [failure]);
+    });
+    throw reason;
   } finally {
     signal?.removeEventListener('abort', stopOnSignal);
   }

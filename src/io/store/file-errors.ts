@@ -24,11 +24,6 @@ export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
   if (CODES[error.code ?? ''] !== 'NOT_FOUND') throw error;
 }
 
-/** The first failure of a deletion, with the files that it has left. */
-export function leaving({ code, message, cause }: SpillwayError, leftBehind: readonly string[]): SpillwayError {
-  return new SpillwayError(code, message, { cause, leftBehind });
-}
-
 /** For `catch`: passes over a call on a descriptor that Node's permission model forbids whatever the file. */
 export function ignoreForbidden(error: NodeJS.ErrnoException): undefined {
   if (error.code !== 'ERR_ACCESS_DENIED') throw error;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
+import type { SpillwayError } from '../../errors.js';
 import type { Folder } from './folder.js';
 import type { Sink, SinkControl } from './sinks/sink.js';
 
@@ -21,6 +22,8 @@ export class FileSet {
   /** The files that are in place, or may be. */
   readonly #paths = new Set<string>();
   readonly #commits = new Set<Promise<void>>();
+  /** The failures that name a temporary file or an upload which could not be removed. */
+  readonly undiscarded: SpillwayError[] = [];
   #count = 0;
   #current: { readonly path: string; readonly sink: Sink; readonly permitted?: Promise<void> } | undefined;
 
@@ -63,8 +66,12 @@ export class FileSet {
 
   /** Removes every file that it has begun, and rejects as the folder's `delete` does. */
   async discard(reason: unknown): Promise<void> {
-    await Promise.all([this.#current?.sink.discard(reason), ...this.#commits]);
+    await Promise.all([this.#discardFile(this.#current?.sink, reason), ...this.#commits]);
     await this.#folder.delete([...this.#paths]);
+  }
+
+  async #discardFile(sink: Sink | undefined, reason: unknown): Promise<void> {
+    await sink?.discard(reason).catch((failure: SpillwayError) => this.undiscarded.push(failure));
   }
 
   #endFile(): void {
@@ -78,7 +85,7 @@ export class FileSet {
         await sink.commit();
       } catch (error) {
         this.#control.fail(error);
-        await sink.discard(error);
+        await this.#discardFile(sink, error);
       }
     };
     const committed = commit().finally(() => this.#commits.delete(committed));

@@ -2,13 +2,14 @@ import { lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'no
 import { join, posix, relative, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { quote, SpillwayError } from '../../errors.js';
-import { fileError, ignoreMissing, leaving } from './file-errors.js';
+import { fileError, ignoreMissing } from './file-errors.js';
 import { findDataFiles } from './file-store.js';
 import type { Folder } from './folder.js';
 import { FolderNames } from './folder-names.js';
+import { leaving } from './left-behind.js';
 import { openFileSink } from './sinks/file-sink.js';
 import type { Sink, SinkControl } from './sinks/sink.js';
-import { removeAbandonedBelow, temporaryPath } from './temporary-files.js';
+import { removeAbandonedBelow, removeTemporary, temporaryPath } from './temporary-files.js';
 
 /** Node has four threads for files, so more at once would only queue. */
 const CONCURRENCY = 8;
@@ -91,7 +92,7 @@ export class LocalFolder implements Folder {
       // Only trying takes in all that may forbid it, such as access lists and a server that distrusts root.
       const probe = await temporaryPath(join(this.name, folder));
       await writeFile(probe, '', { flag: 'wx' });
-      await unlink(probe);
+      await removeTemporary(probe);
       const { mode, uid } = await stat(join(this.name, folder));
       if (!(mode & STICKY) || user === 0 || user === uid) return;
       for (const file of files) {

@@ -4,6 +4,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { lstat, readdir, readFile, readlink, rmdir, unlink, utimes } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { fileError, ignoreMissing } from './file-errors.js';
+import { leaving } from './left-behind.js';
 import { isDataFolder } from './selection.js';
 
 /** The host, the process's id and its start, and then a random part. Version 0.1.0 wrote only the random part. */
@@ -42,6 +44,15 @@ async function startOf(pid: number): Promise<string | undefined> {
 export async function temporaryPath(folder: string): Promise<string> {
   const { host, start } = await identify();
   return join(folder, `.spillway-${host}-${process.pid}-${start}-${randomUUID()}.tmp`);
+}
+
+/** Removes one of this process's temporary files, or rejects with an error that names it. */
+export async function removeTemporary(path: string): Promise<void> {
+  await unlink(path)
+    .catch(ignoreMissing)
+    .catch((error: unknown) => {
+      throw leaving(fileError(error, 'delete', path), [path]);
+    });
 }
 
 /** Shows other hosts that a temporary file is in use, until the function that it gives is called. */

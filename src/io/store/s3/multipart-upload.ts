@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import type { CompletedPart } from '@aws-sdk/client-s3';
-import type { S3Address } from '../address.js';
+import { quote, SpillwayError } from '../../../errors.js';
+import { type S3Address, s3Url } from '../address.js';
 import { badReply, failureOf, RequestFailure } from '../remote/failure.js';
 import { completeUpload } from './completion.js';
 import type { S3Connection, Send } from './connection.js';
@@ -64,12 +65,32 @@ export class MultipartUpload {
     return this.#open !== undefined || this.#unanswered > 0;
   }
 
-  /** Aborts whatever this upload has left open, over a connection that is still alive. No part may be in flight. */
+  /**
+   * Aborts whatever this upload has left open, over a connection that is still alive. No part may be in flight. It
+   * rejects if the parts may remain.
+   */
   async cleanUp(connection: S3Connection): Promise<void> {
-    if (this.#open) await this.#abort(connection, this.#open);
+    const id = this.#open;
     this.#open = undefined;
-    if (this.#unanswered > 0) for (const id of await this.#findOrphans(connection)) await this.#abort(connection, id);
+    if (id) {
+      await this.#abort(connection, id).catch((cause: unknown) => {
+        const url = s3Url(this.#address);
+        const why = failureOf(cause)?.message.replace(/\.$/, '') ?? 'the server did not answer in time';
+        // Not the object's own URL, or whoever removes what is left would delete the old object.
+        const leftBehind = [`${url}?uploadId=${id}`];
+        throw new SpillwayError('IO', `Cannot abort the multipart upload to ${quote(url)}: ${why}.`, {
+          cause,
+          leftBehind,
+        });
+      });
+    }
+    // These hold no bytes, and may not even exist.
+    if (this.#unanswered > 0) await this.#abortOrphans(connection).catch(() => {});
     this.#unanswered = 0;
+  }
+
+  async #abortOrphans(connection: S3Connection): Promise<void> {
+    for (const id of await this.#findOrphans(connection)) await this.#abort(connection, id);
   }
 
   #create(): Promise<string> {

@@ -1,9 +1,9 @@
 import { constants, type Stats } from 'node:fs';
-import { chmod, type FileHandle, lstat, open, readlink, realpath, rename, rm } from 'node:fs/promises';
+import { chmod, type FileHandle, lstat, open, readlink, realpath, rename } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors.js';
 import { fileError, ignoreForbidden, ignoreMissing } from '../file-errors.js';
-import { keepInUse, removeAbandoned, temporaryPath } from '../temporary-files.js';
+import { keepInUse, removeAbandoned, removeTemporary, temporaryPath } from '../temporary-files.js';
 import { openNodeSink } from './node-sink.js';
 import type { Sink, SinkControl } from './sink.js';
 
@@ -38,7 +38,7 @@ export async function openFileSink(path: string, control: SinkControl, { sweeps 
   return {
     write: (chunk) => sink.write(chunk).catch(rethrow),
     commit: () => sink.commit().catch(rethrow),
-    discard: (reason) => sink.discard(reason).catch(() => {}), // The failure that led here is the one to report.
+    discard: sink.discard,
   };
 }
 
@@ -57,7 +57,12 @@ async function followLinks(path: string): Promise<{ target: string; stats: Stats
 
 async function openInPlace(target: string): Promise<Sink> {
   const handle = await open(target, constants.O_WRONLY | constants.O_APPEND);
-  return { write: (chunk) => handle.writeFile(chunk), commit: () => handle.close(), discard: () => handle.close() };
+  return { write: (chunk) => handle.writeFile(chunk), commit: () => handle.close(), discard: () => abandon(handle) };
+}
+
+/** The failure that led here is the one to report. */
+function abandon(handle: FileHandle): Promise<void> {
+  return handle.close().catch(() => {});
 }
 
 async function openReplacement(target: string, old: Stats | undefined): Promise<Sink> {
@@ -75,7 +80,7 @@ async function openReplacement(target: string, old: Stats | undefined): Promise<
     },
     discard() {
       release();
-      return handle.close().finally(() => rm(temporary, { force: true }));
+      return abandon(handle).then(() => removeTemporary(temporary));
     },
   };
 }

@@ -144,7 +144,6 @@ class S3Sink implements Sink {
   async #end(): Promise<void> {
     this.#control.signal.removeEventListener('abort', this.#stopOnSignal);
     this.#release();
-    // The outcome of the write stands, whatever comes of this.
-    if (this.#upload.mayBeOpen) await this.#upload.cleanUp(this.#uploader.connectForCleanUp()).catch(() => {});
+    if (this.#upload.mayBeOpen) await this.#upload.cleanUp(this.#uploader.connectForCleanUp());
   }
 }
