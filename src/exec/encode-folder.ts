@@ -1,10 +1,12 @@
 // A plan as many files. Sorting by the partition keys means that one file is open at a time, however many there are.
 import type { Batches } from '../compute/column.js';
+import { readPile, releasePile } from '../compute/spill/pile.js';
 import type { FileWriter } from '../io/file-writer.js';
 import { type FolderLayout, keyFields } from '../io/folder-layout.js';
-import type { FileStart } from '../io/folder-write.js';
+import type { FileStart, PartitionCheck } from '../io/folder-write.js';
 import { partitionPieces } from '../io/partition-pieces.js';
-import type { Schema } from '../plan/types.js';
+import { setAside } from '../ops/set-aside.js';
+import type { Field, Schema } from '../plan/types.js';
 import type { FileFormat } from './encode-file.js';
 import { executeInto, type Hooks, type Plan } from './execute.js';
 import { onCallingThread } from './flow.js';
@@ -25,6 +27,34 @@ function sortedBy(plan: Plan, names: readonly string[]): Plan {
   return keys.length === 0 ? plan : { op: 'sort', input: plan, keys };
 }
 
+/** The same rows, buffered until each of their partitions has passed `check`. */
+async function* checkedAhead(
+  run: Run,
+  batches: Batches,
+  schema: Schema,
+  keys: readonly Field[],
+  check: PartitionCheck,
+): Batches {
+  // The sort beneath has the run's memory, so this step gets the least, and spills.
+  const context = run.context(run.meter('set aside'));
+  const pile = await setAside(waitedFor(batches, context), context);
+  async function* replay(reading: 'again' | 'last'): Batches {
+    for (const batch of readPile(context, pile, reading)) {
+      yield batch;
+      await context.pause();
+    }
+  }
+  try {
+    const entered: string[] = [];
+    for await (const _ of partitionPieces(replay('again'), context, schema, keys, (folder) => entered.push(folder))) {
+      for (const folder of entered.splice(0)) await check({ folder, keys });
+    }
+    yield* replay('last');
+  } finally {
+    releasePile(run.allocator, pile);
+  }
+}
+
 /** The start of each file, followed by its bytes. Rows keep their order within a partition. */
 export function encodeFolder(
   plan: Plan,
@@ -32,6 +62,7 @@ export function encodeFolder(
   hooks: Hooks,
   format: FileFormat,
   layout: FolderLayout,
+  checkAhead?: PartitionCheck,
 ): AsyncIterable<FileStart | Uint8Array> {
   async function* encode(run: Run, schema: Schema, batches: Batches): AsyncGenerator<FileStart | Uint8Array, void> {
     const keys = keyFields(layout, schema);
@@ -43,7 +74,8 @@ export function encodeFolder(
 
     // The stage runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
     let entered = '';
-    const pieces = partitionPieces(batches, { ...context, limits }, schema, keys, (folder) => {
+    const rows = checkAhead ? checkedAhead(run, batches, schema, keys, checkAhead) : batches;
+    const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (folder) => {
       entered = folder;
     });
     const stages = format.stage ? [{ ...format.stage, input: stored, meter: run.meter(format.stage.op) }] : [];

@@ -1,6 +1,6 @@
 // Runs a plan into its destination: one file, or a folder of them.
 import { checkFolderOptions, FOLDER_OPTIONS, type FolderOptions } from '../io/folder-layout.js';
-import { writeFolder } from '../io/folder-write.js';
+import { type FolderOutput, writeFolder } from '../io/folder-write.js';
 import { type Destination, extensionOf, writeTo } from '../io/store/destination.js';
 import { openFolder } from '../io/store/folder.js';
 import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
@@ -57,8 +57,8 @@ export async function write<Format extends OutputFormat>(
     if (!layout) {
       await writeTo(destination, encodeFile(plan, running, hooks, format), uploader, interrupt, signal);
     } else if (isLocation) {
-      const folder = openFolder(destination, uploader, signal);
-      const output = encodeFolder(plan, running, hooks, format, layout);
+      const folder = openFolder(destination, uploader, signal, options?.tableLog);
+      const output: FolderOutput = (checkAhead) => encodeFolder(plan, running, hooks, format, layout, checkAhead);
       await writeFolder(folder, layout, format.extension, output, { signal, fail: interrupt });
     } else throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');
   } finally {

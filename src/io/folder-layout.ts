@@ -18,9 +18,14 @@ export interface FolderOptions<Name extends string = string> {
   readonly maxFileSize?: Size | undefined;
   /** The default is `'error'`, which refuses a folder that holds data. */
   readonly mode?: WriteMode | undefined;
+  /**
+   * A folder in or around a Delta Lake, Iceberg or Hudi table, or a Databricks folder with uncommitted files, is
+   * `UNSUPPORTED`. With `'ignore'` it is written as a plain folder, and an overwrite deletes the table's files.
+   */
+  readonly tableLog?: 'ignore' | undefined;
 }
 
-export const FOLDER_OPTIONS: readonly (keyof FolderOptions)[] = ['partitionBy', 'maxFileSize', 'mode'];
+export const FOLDER_OPTIONS: readonly (keyof FolderOptions)[] = ['partitionBy', 'maxFileSize', 'mode', 'tableLog'];
 
 export interface FolderLayout {
   readonly keys: readonly string[];
@@ -29,7 +34,15 @@ export interface FolderLayout {
 }
 
 /** Undefined for a single file. */
-export function checkFolderOptions({ partitionBy, maxFileSize, mode }: FolderOptions = {}): FolderLayout | undefined {
+export function checkFolderOptions({
+  partitionBy,
+  maxFileSize,
+  mode,
+  tableLog,
+}: FolderOptions = {}): FolderLayout | undefined {
+  if (tableLog !== undefined && tableLog !== 'ignore') {
+    throw invalidPlan(`tableLog must be "ignore", not ${describeValue(tableLog)}.`);
+  }
   if (partitionBy === undefined && maxFileSize === undefined) {
     if (mode === undefined) return undefined;
     throw invalidPlan(

@@ -2,7 +2,7 @@
 // the folder before its first file and again after its last, and goes on to delete old files only if all its own are
 // there and no other write has added any that conflict. Of two writes that overlap, at least one sees the other's files.
 // A write deletes only files of writes that began before it, so two never delete each other's.
-import { basename } from 'node:path';
+import { basename, posix } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { quote, SpillwayError, withSentence } from '../errors.js';
 import type { Field } from '../plan/types.js';
@@ -20,6 +20,12 @@ export interface FileStart {
   readonly keys: readonly Field[];
 }
 
+/** Rejects if a partition of the result may not be written. */
+export type PartitionCheck = (partition: FileStart) => Promise<void>;
+
+/** Starts the run. With `checkAhead`, every partition has passed it before the first item comes. */
+export type FolderOutput = (checkAhead?: PartitionCheck) => AsyncIterable<FileStart | Uint8Array>;
+
 /** Two writes that end together see each other. The one with the lower id waits so long for the other to withdraw. */
 const PAUSES_MS = [25, 50, 100, 200, 400, 800];
 
@@ -30,7 +36,7 @@ export async function writeFolder(
   folder: Folder,
   layout: FolderLayout,
   extension: string,
-  output: AsyncIterable<FileStart | Uint8Array>,
+  output: FolderOutput,
   control: SinkControl,
 ): Promise<void> {
   control.signal.throwIfAborted();
@@ -57,6 +63,7 @@ class FolderWrite {
   readonly #written = new Set<string>();
   readonly #replaced = new Set<string>();
   #keys: readonly Field[] = [];
+  #checksAhead = false;
   #oldFilesOf: ((subfolder: string) => readonly string[]) | undefined;
   /** Resolves once it is known that the old files of the current partition may be deleted. */
   #permitted: Promise<void> | undefined;
@@ -69,14 +76,16 @@ class FolderWrite {
     this.#control = control;
   }
 
-  async run(output: AsyncIterable<FileStart | Uint8Array>): Promise<void> {
+  async run(output: FolderOutput): Promise<void> {
     const fail = (error: unknown): never => {
       this.#control.fail(error);
       throw error;
     };
     try {
       if (this.#layout.mode === 'overwrite') await this.#replace(this.#existing);
-      for await (const item of output) {
+      this.#checksAhead = await this.#mustCheckAhead();
+      const checkAhead: PartitionCheck = (partition) => this.#replace(this.#oldFilesIn(partition));
+      for await (const item of output(this.#checksAhead ? checkAhead : undefined)) {
         // A failure stops the run before the loop closes it, or that would wait for work in flight.
         await (item instanceof Uint8Array ? this.#files.write(item) : this.#startFile(item)).catch(fail);
       }
@@ -91,11 +100,31 @@ class FolderWrite {
     if (this.#replaced.size > 0) await this.#deleteReplaced();
   }
 
-  async #startFile({ folder: subfolder, keys }: FileStart): Promise<void> {
-    if (this.#layout.mode === 'overwritePartitions' && !this.#written.has(subfolder)) {
-      this.#oldFilesOf ??= partitionFinder(keys, this.#existing);
+  /**
+   * Learning all partitions before the first file takes another pass over the rows. That is needed only if this write
+   * may not delete, and so could not withdraw the files of new partitions once it came to an old one.
+   */
+  async #mustCheckAhead(): Promise<boolean> {
+    if (this.#layout.mode !== 'overwritePartitions' || this.#existing.length === 0) return false;
+    return this.#folder.checkDeletable([posix.basename(this.#existing[0]!)]).then(
+      () => false,
+      (error: unknown) => {
+        if (error instanceof SpillwayError && error.leftBehind) throw error;
+        return true;
+      },
+    );
+  }
+
+  #oldFilesIn({ folder, keys }: FileStart): readonly string[] {
+    this.#oldFilesOf ??= partitionFinder(keys, this.#existing);
+    return this.#oldFilesOf(folder);
+  }
+
+  async #startFile(start: FileStart): Promise<void> {
+    const { folder: subfolder, keys } = start;
+    if (this.#layout.mode === 'overwritePartitions' && !this.#checksAhead && !this.#written.has(subfolder)) {
       const isFirst = this.#replaced.size === 0;
-      this.#permitted = this.#replace(this.#oldFilesOf(subfolder));
+      this.#permitted = this.#replace(this.#oldFilesIn(start));
       // Later partitions are seldom refused, so their files are begun while the store is asked.
       if (isFirst) await this.#permitted;
       else this.#permitted.catch(this.#control.fail);

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import type { Fault, LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import { fromRows, scanCsv } from '../../src/index.js';
+import { col, fromRows, range, scanCsv, scanParquet } from '../../src/index.js';
 import { inTurn, operations, startServer } from './s3-fixtures.js';
 import { failure } from './store-fixtures.js';
 
@@ -67,6 +67,23 @@ describe('a role that may not delete', () => {
     onDelete(denied);
     await write(mode, [3], location);
     expect(server.keys('b')).toHaveLength(3);
+  });
+
+  it('writes no new partition if a later one would be replaced', async () => {
+    onDelete(denied);
+    await expect(write('overwritePartitions', [-1, 0, 2])).rejects.toMatchObject(
+      failure('ACCESS_DENIED', 'permission'),
+    );
+    expect([server.keys('b'), operations(server).includes('PUT')]).toEqual([old, false]);
+  });
+
+  it('writes every row of new partitions that do not fit in memory', async () => {
+    onDelete(denied);
+    const s3 = server.clientConfig;
+    const rows = range(0, 300_000).derive({ k: col('id').mod(3).add(3) });
+    await rows.writeParquet('s3://b/t/', { s3, partitionBy: 'k', mode: 'overwritePartitions', memory: '32MiB' });
+    const written = scanParquet('s3://b/t/*/*.parquet', { s3 }).filter(col('id').mod(3).add(3).eq(col('k')));
+    expect(await written.select('id').distinct().count()).toBe(300_000);
   });
 
   it('is told which files a failed write has left', async () => {

@@ -73,7 +73,7 @@ describe('a disk that ignores letter case', () => {
       const hidden = vi.spyOn(fs, 'readdir');
       hidden.mockImplementation((async (folder, options) => {
         const listed = await real.readdir(folder, options);
-        return listed.filter((name) => join(String(folder), String(name)) !== path);
+        return listed.filter((entry) => join(String(folder), String(entry.name ?? entry)) !== path);
       }) as never);
       onTestFinished(() => hidden.mockRestore());
       throw systemError('EEXIST');

@@ -40,7 +40,7 @@ describe.each(backends.filter(({ hasFolders }) => hasFolders))('writes that over
           return original(...args);
         };
       }
-      return writeFolder(folder, checkFolderOptions({ partitionBy: key, mode })!, `.${name}`, output(), control);
+      return writeFolder(folder, checkFolderOptions({ partitionBy: key, mode })!, `.${name}`, output, control);
     }, controller.signal);
   }
 

@@ -13,11 +13,12 @@ const TABLES = [
 
 describe.each(backends.filter(({ hasFolders }) => hasFolders))('a write on $name', (backend) => {
   afterEach(() => backend.close());
-  const write = (folder: string, mode: string) =>
+  const write = (folder: string, mode: string, options = {}) =>
     fromRows([{ v: 2 }]).writeCsv(backend.location(folder) as string, {
       ...backend.options,
       maxFileSize: '1MiB',
       mode,
+      ...options,
     });
 
   it.each(TABLES)('leaves a table of %s as it is', async (format, log, file, folders) => {
@@ -31,5 +32,7 @@ describe.each(backends.filter(({ hasFolders }) => hasFolders))('a write on $name
     await write('t2/', 'overwrite');
     const files = scanCsv(backend.location('t/'), { ...backend.options, tableLog: 'ignore' });
     expect(await files.select('v').toArray()).toEqual([{ v: 1 }]);
+    await write('t/', 'overwrite', { tableLog: 'ignore' });
+    expect(await files.select('v').toArray()).toEqual([{ v: 2 }]);
   });
 });

@@ -1,8 +1,7 @@
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { col, scanArrow, scanCsv, scanNdjson, scanParquet } from '../../src/index.js';
-import { findDataFiles } from '../../src/io/store/file-store.js';
+import { col, fromRows, scanArrow, scanCsv, scanNdjson, scanParquet } from '../../src/index.js';
 import { fileOf } from '../parquet/table-files.js';
 import { sequence } from '../support/numbered-files.js';
 import { backends } from '../support/stores.js';
@@ -126,8 +125,8 @@ it('sees a table through a link, and above a folder that is yet to be made', asy
   await writeFile(join(folder, 't/k=1/a'), file);
   await symlink(join(folder, 't/k=1'), join(folder, 'links/k=1'));
   await expect(scanParquet(join(folder, 'links')).count()).rejects.toMatchObject(failure('UNSUPPORTED', 'Delta'));
-  const listing = findDataFiles(join(folder, 't/k=2/m=1'), new AbortController().signal);
-  await expect(listing).rejects.toMatchObject(failure('UNSUPPORTED', 'Write to another folder'));
+  const writing = fromRows([{ v: 1 }]).writeCsv(join(folder, 't/k=2/m=1'), { maxFileSize: '1MiB' });
+  await expect(writing).rejects.toMatchObject(failure('UNSUPPORTED', 'Write to another folder'));
 });
 
 it('refuses any other value of tableLog', () => {

@@ -17,7 +17,7 @@ export interface Folder {
   open(path: string, control: SinkControl): Promise<Sink>;
   /** Removes the temporary files of writers that were killed. It never rejects. */
   removeAbandoned(): Promise<void>;
-  /** Rejects if these files, which `list` gave, may not be deleted, as far as that shows without deleting one. */
+  /** Rejects if files with these paths may not be deleted, as far as that shows without deleting one. */
   checkDeletable(paths: readonly string[]): Promise<void>;
   /** Makes the names of the files in these subfolders survive a crash of the machine. */
   sync(subfolders: readonly string[]): Promise<void>;
@@ -29,8 +29,16 @@ export interface Folder {
   delete(paths: readonly string[]): Promise<void>;
 }
 
-/** Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing that has none of its own. */
-export function openFolder(location: string | URL, uploader: Uploader, signal: AbortSignal): Folder {
+/**
+ * Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing that
+ * has none of its own. A listing refuses a table with a log, or a folder in or around one, unless `tableLog` is given.
+ */
+export function openFolder(
+  location: string | URL,
+  uploader: Uploader,
+  signal: AbortSignal,
+  tableLog?: 'ignore',
+): Folder {
   const address = parseAddress(location);
   if (address.store === 'http') {
     throw new SpillwayError(
@@ -38,8 +46,11 @@ export function openFolder(location: string | URL, uploader: Uploader, signal: A
       `${quote(describeAddress(location))} is no folder. Use a path or an s3:// URL.`,
     );
   }
+  const access = tableLog ? undefined : 'write';
   const folder =
-    address.store === 's3' ? new S3Folder(address, uploader, signal) : new LocalFolder(address.path, signal);
+    address.store === 's3'
+      ? new S3Folder(address, uploader, signal, access)
+      : new LocalFolder(address.path, signal, access);
 
   function checked(path: string): string {
     // A backslash divides names on Windows, where a table from any store may be copied to.

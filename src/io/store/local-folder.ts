@@ -1,14 +1,18 @@
+import type { BigIntStats, Dirent } from 'node:fs';
 import { lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
-import { join, posix, relative, sep } from 'node:path';
+import { join, posix, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { quote, SpillwayError } from '../../errors.js';
 import { fileError, ignoreMissing } from './file-errors.js';
-import { findDataFiles } from './file-store.js';
+import { statIfPresent, walkFiles } from './file-walk.js';
 import type { Folder } from './folder.js';
 import { FolderNames } from './folder-names.js';
 import { leaving } from './left-behind.js';
+import { refuseLocalTable } from './local-tables.js';
+import { dataFiles } from './selection.js';
 import { openFileSink } from './sinks/file-sink.js';
 import type { Sink, SinkControl } from './sinks/sink.js';
+import type { Access } from './table-formats.js';
 import { removeAbandonedBelow, removeTemporary, temporaryPath } from './temporary-files.js';
 
 /** Node has four threads for files, so more at once would only queue. */
@@ -34,12 +38,14 @@ const CANNOT_SYNC: ReadonlySet<unknown> = new Set([
 export class LocalFolder implements Folder {
   readonly name: string;
   readonly #signal: AbortSignal;
+  readonly #access: Access | undefined;
   /** Or a folder that was made for a file could be removed, as empty, before the file is in it. */
   readonly #inTurn = pLimit(1);
   readonly #names = new FolderNames();
 
-  constructor(path: string, signal: AbortSignal) {
+  constructor(path: string, signal: AbortSignal, access: Access | undefined) {
     this.name = path;
+    this.#access = access;
     this.#signal = signal;
   }
 
@@ -52,8 +58,24 @@ export class LocalFolder implements Folder {
   }
 
   async list(signal: AbortSignal): Promise<string[]> {
-    const files = await findDataFiles(this.name, signal);
-    return Array.from(files, ({ name }) => relative(this.name, name).replaceAll(sep, '/'));
+    if (this.#access) await refuseLocalTable(this.name);
+    const paths: string[] = [];
+    await walkFiles<BigIntStats | Dirent>(this.name, {
+      selection: dataFiles,
+      access: this.#access,
+      signal,
+      mayVanish: true,
+      // Only the names are wanted, so a file costs no system call.
+      inspect: (path, entry) => (entry.isSymbolicLink() ? statIfPresent(path) : entry),
+      take: (path, depth) =>
+        paths.push(
+          path
+            .split(sep)
+            .slice(-1 - depth)
+            .join('/'),
+        ),
+    });
+    return paths;
   }
 
   async open(path: string, control: SinkControl): Promise<Sink> {

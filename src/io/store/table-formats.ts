@@ -65,7 +65,7 @@ export function tableRefusal({ format, root }: LoggedTable, access: Access): Spi
 function refusal(finding: string, wrongRows: string, access: Access): SpillwayError {
   const advice =
     access === 'write'
-      ? 'Writing plain files there would damage it. Write to another folder.'
+      ? "Writing plain files there would damage it. Write to another folder, or to write there all the same, pass tableLog: 'ignore'."
       : `Reading it as plain files can return ${wrongRows}. To read the files all the same, pass tableLog: 'ignore'.`;
   return new SpillwayError('UNSUPPORTED', `${finding}. ${advice}`);
 }

@@ -7,6 +7,7 @@ import { leaving } from '../left-behind.js';
 import { failureOf, refusal } from '../remote/failure.js';
 import { openS3Sink } from '../sinks/s3-sink.js';
 import type { Sink, SinkControl } from '../sinks/sink.js';
+import type { Access } from '../table-formats.js';
 import type { S3Connection } from './connection.js';
 import { asFolder, isDirectoryBucket, listPage } from './listing.js';
 import { findDataKeys } from './s3-store.js';
@@ -26,9 +27,11 @@ export class S3Folder implements Folder {
   readonly #root: S3Address;
   readonly #uploader: Uploader;
   readonly #connection: S3Connection;
+  readonly #access: Access | undefined;
   #outsideTables: Promise<void> | undefined;
 
-  constructor({ bucket, key }: S3Address, uploader: Uploader, signal: AbortSignal) {
+  constructor({ bucket, key }: S3Address, uploader: Uploader, signal: AbortSignal, access: Access | undefined) {
+    this.#access = access;
     this.#given = { bucket, key };
     this.#root = { bucket, key: asFolder(key) };
     this.name = s3Url(this.#root);
@@ -46,9 +49,9 @@ export class S3Folder implements Folder {
 
   async list(signal: AbortSignal): Promise<string[]> {
     const connection = this.#uploader.connect(signal);
-    this.#outsideTables ??= new S3Tables(connection, this.#root, 'write').checkAbove();
+    this.#outsideTables ??= this.#access && new S3Tables(connection, this.#root, this.#access).checkAbove();
     await this.#outsideTables;
-    return findDataKeys(connection, this.#root);
+    return findDataKeys(connection, this.#root, this.#access);
   }
 
   async open(path: string, control: SinkControl): Promise<Sink> {
@@ -79,8 +82,10 @@ export class S3Folder implements Folder {
       try {
         await this.#deleteBatch(connection, batch, (key) => `kept ${quote(key)}`);
       } catch (error) {
-        failure ??= error as SpillwayError;
-        if (failureOf(error)?.remedy !== 'none') break; // Every other batch would use up its retries too.
+        // Such a request may yet take effect, which the caller must hear. Every other batch would use up its retries too.
+        const isUnanswered = failureOf(error)?.remedy !== 'none';
+        if (isUnanswered || !failure) failure = error as SpillwayError;
+        if (isUnanswered) break;
       }
     }
     const urls = (keys: Set<string>): string[] => [...keys].map((key) => s3Url({ ...this.#root, key }));

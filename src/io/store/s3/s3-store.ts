@@ -133,15 +133,19 @@ export class S3Store {
 }
 
 /**
- * The paths of the data objects below a prefix that is about to be written to, in byte order. A prefix that is a table
- * with a log, is a partition of one or holds one's files is refused.
+ * The paths of the data objects below a prefix that is about to be written to, in byte order. With `access`, a prefix
+ * that is a table with a log, is a partition of one or holds one's files is refused.
  */
-export async function findDataKeys(connection: S3Connection, root: S3Address): Promise<string[]> {
+export async function findDataKeys(
+  connection: S3Connection,
+  root: S3Address,
+  access: Access | undefined,
+): Promise<string[]> {
   const objects = new SelectedObjects({
     root,
     selection: dataFiles,
     memory: new ListMemory(),
-    tables: new S3Tables(connection, root, 'write'),
+    tables: access && new S3Tables(connection, root, access),
     open: ({ key }) => ({ name: s3Url({ ...root, key }), folders: [], remote: true }),
   });
   await new PartitionWalk(connection, objects, undefined).list(root.key);
