@@ -13,7 +13,7 @@ export function partitionFilter(account: Account, demand: Demand, options: PathO
   if (filters.length === 0 || options.partitions === false) return undefined;
   const named = new Set([...namesIn(filters)].map((name) => name.toLowerCase()));
 
-  function judge(folders: Files<FilePath>, files: Files<FilePath>): Verdict[] {
+  async function judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<Verdict[]> {
     // A folder's name says nothing of the names of its files.
     const { constants } = new PathColumns(concatFiles(folders, files), { ...options, fileColumn: undefined });
     const all = numbersBelow(folders.length);
@@ -29,9 +29,9 @@ export function partitionFilter(account: Account, demand: Demand, options: PathO
 
   return {
     concerns: (folder) => named.has(parseFolder(folder)?.[0].toLowerCase() ?? ''),
-    judge(folders, files) {
+    async judge(folders, files) {
       try {
-        return folders.length > 0 ? judge(folders, files) : [];
+        return folders.length > 0 ? await judge(folders, files) : [];
       } catch (error) {
         // Some of the paths may contradict the options where all of them do not. The table judges that.
         if (error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH')

@@ -72,7 +72,7 @@ export class ParquetTable {
     let table: ParquetTable | undefined;
     try {
       // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
-      if (!filter || filter.judge(skipped, files).every((verdict) => verdict === 'skipped')) {
+      if (!filter || (await filter.judge(skipped, files)).every((verdict) => verdict === 'skipped')) {
         table = new ParquetTable(opened, fetcher, options, context);
         table.#schema = await table.#findSchema(options, context.demand);
         const names = new Set(table.schema.map(({ name }) => name));

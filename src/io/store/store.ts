@@ -42,7 +42,7 @@ export interface FolderFilter {
   /** Whether a folder of this name could be ruled out. */
   concerns(folder: string): boolean;
   /** A verdict on each folder. `files` are other paths of the table, which help to type its keys. */
-  judge(folders: Files<FilePath>, files: Files<FilePath>): Verdict[];
+  judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<Verdict[]>;
 }
 
 /** What a location holds. */

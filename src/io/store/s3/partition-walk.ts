@@ -68,7 +68,8 @@ export class PartitionWalk {
     const seen = new Set(keys.map((key) => folderOf(key, prefix)));
     const isOrdered =
       ascends(keys) && ascends(folders) && folders.every((folder) => isAhead(folder, reached) || seen.has(folder));
-    const wanted = this.#judge(isOrdered ? folders.filter((folder) => isAhead(folder, reached)) : folders, sample);
+    const unlisted = isOrdered ? folders.filter((folder) => isAhead(folder, reached)) : folders;
+    const wanted = await this.#judge(unlisted, sample);
     if (wanted.size <= MOST_WALKED && !(isOrdered && layout === 'small folders')) {
       for await (const _ of mapOrdered(wanted, (entry) => this.list(...entry), { concurrency: WALK_CONCURRENCY }));
     } else if (!isOrdered || !(await this.#jump(address, [...wanted.keys()], reached, seen))) await listFlat();
@@ -107,10 +108,10 @@ export class PartitionWalk {
   }
 
   /** The folders that must be entered, and why. */
-  #judge(folders: readonly string[], sample: readonly FilePath[]): Map<string, Verdict> {
+  async #judge(folders: readonly string[], sample: readonly FilePath[]): Promise<Map<string, Verdict>> {
     const paths = folders.map((folder) => this.#pathOf(folder));
     const entered = new Map<string, Verdict>();
-    for (const [index, verdict] of this.#filter!.judge(paths, sample).entries()) {
+    for (const [index, verdict] of (await this.#filter!.judge(paths, sample)).entries()) {
       if (verdict === 'skipped') this.skipped.add(paths[index]!);
       else entered.set(folders[index]!, verdict);
     }
