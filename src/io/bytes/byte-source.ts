@@ -11,7 +11,7 @@ import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from './byt
 import { gunzipped } from './gunzip.js';
 import { ReadAhead } from './read-ahead.js';
 import { type Piece, Tape } from './tape.js';
-import { refuseWebPage } from './web-page.js';
+import { webPageCheck } from './web-page.js';
 
 /** Files, or the bytes of one as a stream. */
 export type ByteInput = Location | ByteStream;
@@ -145,11 +145,12 @@ export class ByteSource {
   async *#files(indices: readonly number[], pull: () => Promise<Piece>): AsyncGenerator<ByteFile, void> {
     for (const index of indices) {
       const { name = STREAM_NAME, contentType } = this.stored.at(index) ?? {};
-      let [begun, ended] = [false, false];
+      const check = webPageCheck(name, contentType);
+      let ended = false;
       const next = async (): Promise<IteratorResult<Uint8Array>> => {
         const value = ended ? null : await unlessAborted(pull(), this.#context.signal);
-        if (value && !begun) refuseWebPage(name, contentType, value);
-        [begun, ended] = [true, value === null];
+        if (value) check(value);
+        ended = value === null;
         return value ? { value } : { done: true, value: undefined };
       };
       yield { name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) } };
