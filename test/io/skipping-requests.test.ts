@@ -76,6 +76,15 @@ it('a filter that cannot gain makes no request for the index', async () => {
   expectRequests(get(places[0].id, places[GROUPS - 1].note));
 });
 
+it('the index is fetched for a range of text in a file from Polars, whose footer cannot rule anything out', async () => {
+  const sorted = rows.map(({ id, note }) => ({ day: String(Math.floor(id / GROUP_ROWS)), note }));
+  const columns = { day: { kind: 'text', pageRows: PAGE_ROWS }, note: { kind: 'text', pageRows: PAGE_ROWS } };
+  const footer = { 6: 'Polars' };
+  s3.put('test', 'b', indexedFile({ columns, rows: sorted, groupRows: GROUP_ROWS, padding: 128 * KIB, footer }).bytes);
+  const late = scanParquet('s3://test/b', { s3: s3.clientConfig, read: { smallFile: 0 } }).filter(col('day').gt('6'));
+  expect(await statsOf(late)).toMatchObject({ result: sorted.slice(7000), rowGroupsSkipped: 7 });
+});
+
 describe('dictionaries', () => {
   const dictionaries = (count: number) => places.slice(0, count).map(({ tag }) => get(tag.dictionary));
   const asked = () => s3.log.filter((line) => dictionaries(GROUPS).includes(line)).toSorted();

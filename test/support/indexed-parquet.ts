@@ -136,7 +136,7 @@ function buildChunk(name, { kind, pageRows, codedPages = 0, spoil, bloomFilter }
  * `padding` comes between the indexes and the footer. Returns the file, and the place of
  * every chunk with its `dictionary`, `pages`, `columnIndex` and `offsetIndex`, by row group and name.
  */
-export function indexedFile({ columns, rows, groupRows, padding = 0, pageIndex = true }) {
+export function indexedFile({ columns, rows, groupRows, padding = 0, pageIndex = true, footer = {} }) {
   const parts = [Buffer.from('PAR1')];
   let size = 4;
   const append = (bytes) => {
@@ -164,6 +164,8 @@ export function indexedFile({ columns, rows, groupRows, padding = 0, pageIndex =
     3: BigInt(groups[at].length),
   }));
   const schema = Object.entries(columns).map(([name, { kind }]) => KINDS[kind].element(name));
-  append(buildParquet({ schema, rowGroups: [], footer: { 3: BigInt(rows.length), 4: rowGroups } }).subarray(4));
+  append(
+    buildParquet({ schema, rowGroups: [], footer: { ...footer, 3: BigInt(rows.length), 4: rowGroups } }).subarray(4),
+  );
   return { bytes: Buffer.concat(parts), places };
 }

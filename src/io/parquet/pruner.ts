@@ -89,8 +89,15 @@ export class Pruner {
     const release = this.#hold(shortlist);
     const uses = conditions.flatMap(usesOf);
     const seeks = uses.some((use) => use.seeks);
-    const byRow = uses.some(({ subject }) => shortlist.columns.originOf(subject)?.kind === 'row index');
-    const inOrder = shortlist.clustered || byRow || open.metadata.rowGroupCount <= TOO_FEW_TO_TELL;
+    const origins = uses.map(({ subject }) => shortlist.columns.originOf(subject));
+    const { quirks, rowGroupCount } = open.metadata;
+    const byRow = origins.some((origin) => origin?.kind === 'row index');
+    // Where only the bounds of pages are right, the footer cannot show the order either.
+    const needsPages = origins.some(
+      (origin) =>
+        origin?.kind === 'leaf' && quirks.wrongBounds(origin.leaf, 'chunk') && !quirks.wrongBounds(origin.leaf, 'page'),
+    );
+    const inOrder = shortlist.clustered || byRow || needsPages || rowGroupCount <= TOO_FEW_TO_TELL;
     try {
       // Pages leave little of rows that are in order. Of others they leave nearly all, unless a value is rare.
       if (inOrder && uses.length > 0) await this.#pages.apply(shortlist, conditions, true, signal);

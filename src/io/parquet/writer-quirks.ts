@@ -48,7 +48,7 @@ export function quirksOf(createdBy: string): WriterQuirks {
     if (isPolars) return of === 'page' ? isUnsigned(leaf) : !isSigned(leaf) || kind === 'float';
     // Its only dictionaries are those of pandas' categoricals, which it compares by the order of their categories.
     if (writer === 'fastparquet-python') return of === 'encoded chunk';
-    // A page that starts with NaN was left out of its chunk's bounds (PARQUET-1222, PARQUET-1225).
+    // A leading NaN became a page's bounds, and hid its other values from the chunk's (PARQUET-1225, PARQUET-1246).
     if (kind === 'float' && (before('parquet-mr', 1, 10, 0) || before('parquet-cpp', 1, 4, 0))) return true;
     if (!isBytes(leaf)) return false;
     // The bounds were views of buffers that were used again (PARQUET-251).
