@@ -25,9 +25,17 @@ export function sizeOf(value: unknown, depth = 0): number {
   if (typeof value !== 'object' || value === null || value instanceof Date) return VALUE_BYTES;
   if (ArrayBuffer.isView(value)) return VALUE_BYTES + value.byteLength;
   if (depth > MAX_VARIANT_DEPTH) return Infinity;
-  const parts = Array.isArray(value) ? value : value instanceof Map ? [...value].flat() : Object.values(value);
   let bytes = VALUE_BYTES;
-  for (let part = 0; part < parts.length && bytes < Infinity; part++) bytes += sizeOf(parts[part], depth + 1);
+  if (Array.isArray(value) || value instanceof Map) {
+    const parts = value instanceof Map ? [...value].flat() : value;
+    for (let part = 0; part < parts.length && bytes < Infinity; part++) bytes += sizeOf(parts[part], depth + 1);
+    return bytes;
+  }
+  // This is several times faster than `Object.values`.
+  for (const name in value) {
+    if (hasOwn.call(value, name)) bytes += sizeOf((value as Record<string, unknown>)[name], depth + 1);
+    if (bytes === Infinity) break;
+  }
   return bytes;
 }
 

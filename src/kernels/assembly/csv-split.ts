@@ -124,6 +124,13 @@ export function csvSplit(
     }
     if (stop !== SplitStop.Starved) break;
     const ending = charAt(at, end);
+    // Nearly every record ends so, and needs none of the checks below.
+    if (ending === Char.LineFeed && !isEmpty && count - first > 1) {
+      setU32(rows, ++row, count);
+      filledRows = row;
+      filledEnd = record = at + 1;
+      continue;
+    }
     // A line feed may yet follow a carriage return, or the two that Windows makes of one in a file opened as text.
     const feed = at + 1 + usize(ending === Char.Return && charAt(at + 1, end) === Char.Return);
     if (!isLast && (at === end || (ending === Char.Return && feed === end))) break;
