@@ -139,5 +139,9 @@ describe('among several files', () => {
   it('those of a written folder have only data', async () => {
     await scan(`${SALES}Total,30\n`, { skipFooter: 0 }).writeCsv(`${folder}/written/`, { maxFileSize: '1MiB' });
     expect(await scanCsv(`${folder}/written/`).count()).toBe(3);
+    await scan('Price in euros\n\nfree\n1\n2\n', { skipRows: 0 }).writeCsv(`${folder}/titled/`, {
+      maxFileSize: '1MiB',
+    });
+    expect(await scanCsv(`${folder}/titled/`).count()).toBe(4);
   });
 });

@@ -21,7 +21,7 @@ import type { CsvReadOptions } from './read-options.js';
 import { Split } from './split.js';
 import { TotalsCheck } from './totals.js';
 
-/** A file of a folder that we or Spark wrote. Every line there is data: an empty row is a row of nulls, and none has totals. */
+/** A file of a folder that we or Spark wrote. It has no title and no totals, and an empty row there is a row of nulls. */
 const PART_FILE = /[\\/]part-[0-9a-f-]{36}[^\\/]*$/;
 
 /** The bytes that a null takes in a column of decimals. */
@@ -136,8 +136,9 @@ export class CsvReader implements TextReader {
   }
 
   #readLayout(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
-    const { skipEmptyRows = PART_FILE.test(window.file.name) ? false : undefined } = this.#options;
-    return readLayout(window, arena, { ...this.#options, skipEmptyRows }, this.#names);
+    if (!PART_FILE.test(window.file.name)) return readLayout(window, arena, this.#options, this.#names);
+    const { skipEmptyRows = false, skipRows = 0 } = this.#options;
+    return readLayout(window, arena, { ...this.#options, skipEmptyRows, skipRows }, this.#names);
   }
 
   async #skipHeader(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
