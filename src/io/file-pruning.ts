@@ -13,6 +13,7 @@ import { checkExpressionSize } from '../plan/expression-limits.js';
 import { columnsOf } from '../plan/expressions.js';
 import type { LogicalExpression } from '../plan/logical.js';
 import { rowScope } from '../plan/scope.js';
+import { yieldIfDue } from '../streams/time-slice.js';
 import type { FileConstant } from './path-columns.js';
 
 type Constants = ReadonlyMap<string, FileConstant>;
@@ -72,27 +73,49 @@ export function bindToConstants(filters: readonly LogicalExpression[], constants
 }
 
 /** Those of the files that may have rows which pass all the filters. */
-export function pruneFiles(
+export async function pruneFiles(
   account: Account,
   files: readonly number[],
   constants: Constants,
   filters: readonly BoundExpression[],
-): readonly number[] {
-  return filters
-    .flatMap((filter) => implied(filter, (node) => areConstant(columnsOf(node), constants)))
-    .reduce((left, condition) => passing(account, left, constants, condition), files);
+): Promise<readonly number[]> {
+  let kept = files;
+  for (const condition of conditionsOn(constants, filters)) {
+    const passed: number[] = [];
+    for (const some of passing(account, kept, constants, condition)) {
+      passed.push(...some);
+      await yieldIfDue();
+    }
+    kept = passed;
+  }
+  return kept;
 }
 
-/** A file stays if its path lacks a value that the condition needs. */
-function passing(
+/** Whether `pruneFiles` would keep one file. */
+export function keepsFile(
+  account: Account,
+  file: number,
+  constants: Constants,
+  filters: readonly BoundExpression[],
+): boolean {
+  return conditionsOn(constants, filters).every(
+    (condition) => [...passing(account, [file], constants, condition)].flat().length > 0,
+  );
+}
+
+function conditionsOn(constants: Constants, filters: readonly BoundExpression[]): BoundExpression[] {
+  return filters.flatMap((filter) => implied(filter, (node) => areConstant(columnsOf(node), constants)));
+}
+
+/** The files that pass, a few at a time. A file stays if its path lacks a value that the condition needs. */
+function* passing(
   account: Account,
   files: readonly number[],
   constants: Constants,
   condition: BoundExpression,
-): number[] {
+): Generator<number[]> {
   const used = [...columnsOf(condition)].map((name) => constants.get(name)!);
   const isKnown = (file: number): boolean => used.every(({ valueAt }) => valueAt(file) !== undefined);
-  const kept: number[] = [];
   const arena = new Arena(account);
   const evaluator = new Evaluator(
     account,
@@ -118,12 +141,11 @@ function passing(
       const known = batch.filter(isKnown);
       const excluded = new Set(known);
       if (known.length > 0) for (const file of unlessFaulty(() => test(known)) ?? known) excluded.delete(file);
-      kept.push(...batch.filter((file) => !excluded.has(file)));
       arena.reset();
+      yield batch.filter((file) => !excluded.has(file));
     }
   } finally {
     arena.clear();
     evaluator.free();
   }
-  return kept;
 }

@@ -7,6 +7,7 @@ import { toLiteral } from '../plan/literals.js';
 import type { Literal } from '../plan/logical.js';
 import { type Placement, place } from '../plan/placement.js';
 import { DATE, type DataType, INT64, INTEGER, type Slot, STRING, typeName } from '../plan/types.js';
+import { yieldIfDue } from '../streams/time-slice.js';
 import type { FilePath, Files } from './store/store.js';
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
@@ -63,7 +64,7 @@ function foldersOf({ name, remote }: FilePath): string[] {
 }
 
 /** Each run of files that lie in one folder, by its first file and the places that it covers. */
-function* runsOf(files: Files<FilePath>): Generator<{ file: FilePath; start: number; end: number }> {
+async function* runsOf(files: Files<FilePath>): AsyncGenerator<{ file: FilePath; start: number; end: number }> {
   const parentOf = ({ name }: FilePath): string =>
     name.slice(0, Math.max(name.lastIndexOf('/'), name.lastIndexOf(sep)) + 1);
   for (let start = 0, end = 1; start < files.length; start = end++) {
@@ -71,15 +72,18 @@ function* runsOf(files: Files<FilePath>): Generator<{ file: FilePath; start: num
     const parent = parentOf(file);
     const isAlike = (other: FilePath): boolean =>
       other.folders.length === file.folders.length && parentOf(other) === parent;
-    while (end < files.length && isAlike(files.at(end)!)) end++;
+    for (; end < files.length; end++) {
+      await yieldIfDue();
+      if (!isAlike(files.at(end)!)) break;
+    }
     yield { file, start, end };
   }
 }
 
-function sharedDepth(files: Files<FilePath>): number {
+async function sharedDepth(files: Files<FilePath>): Promise<number> {
   const first = foldersOf(files.at(0)!);
   let most = first.length;
-  for (const { file } of runsOf(files)) {
+  for await (const { file } of runsOf(files)) {
     const folders = foldersOf(file);
     let depth = 0;
     while (depth < Math.min(most, folders.length - file.folders.length) && folders[depth] === first[depth]) depth++;
@@ -93,15 +97,15 @@ function sharedDepth(files: Files<FilePath>): number {
  * Of the folders that all the locations share, only the unbroken run of partitions at the end counts, and any key that
  * is `wanted`: `sales/year=2026/` is part of a table, but `/home/user=ann/sales/` is only where one is kept.
  */
-export function findPartitionKeys(files: Files<FilePath>, wanted: readonly string[]): PartitionKey[] {
+export async function findPartitionKeys(files: Files<FilePath>, wanted: readonly string[]): Promise<PartitionKey[]> {
   const keys = new Map<
     string,
     { name: string; known: Map<string | null, number>; codes: Uint32Array; shared: boolean }
   >();
   const folded = new Set(wanted.map((name) => name.toLowerCase()));
-  const shared = sharedDepth(files);
+  const shared = await sharedDepth(files);
   const root = foldersOf(files.at(0)!).findLastIndex((folder, depth) => depth < shared && !parseFolder(folder));
-  for (const { file, start, end } of runsOf(files)) {
+  for await (const { file, start, end } of runsOf(files)) {
     for (const [depth, folder] of foldersOf(file).entries()) {
       const [name, text = null] = parseFolder(folder) ?? [];
       if (name === undefined) continue;

@@ -15,9 +15,9 @@ export function partitionFilter(account: Account, demand: Demand, options: PathO
 
   async function judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<Verdict[]> {
     // A folder's name says nothing of the names of its files.
-    const { constants } = new PathColumns(concatFiles(folders, files), { ...options, fileColumn: undefined });
+    const { constants } = await PathColumns.of(concatFiles(folders, files), { ...options, fileColumn: undefined });
     const all = numbersBelow(folders.length);
-    const wanted = new Set(pruneFiles(account, all, constants, bindToConstants(filters, constants)));
+    const wanted = new Set(await pruneFiles(account, all, constants, bindToConstants(filters, constants)));
     const unsettled = [...constants.values()].filter(
       ({ field, isProvisional }) => isProvisional && (demand.others || demand.named.has(field.name)),
     );

@@ -32,11 +32,19 @@ export class PathColumns {
   /** By name in lower case. A folder such as `exports/date=2026-01-31/` must not overwrite the rows' own dates. */
   readonly #fallbacks = new Map<string, PartitionKey>();
 
-  constructor(files: Files<FilePath>, { schema, partitions, fileColumn }: PathOptions) {
+  static async of(files: Files<FilePath>, options: PathOptions): Promise<PathColumns> {
+    if (!options.partitions) return new PathColumns(files, [], options);
+    const wanted = options.partitions.map(({ name }) => name);
+    return new PathColumns(files, await findPartitionKeys(files, wanted), options);
+  }
+
+  private constructor(
+    files: Files<FilePath>,
+    found: readonly PartitionKey[],
+    { schema, partitions, fileColumn }: PathOptions,
+  ) {
     this.#files = files;
     const typed = partitions || [];
-    const wanted = typed.map(({ name }) => name);
-    const found = partitions ? findPartitionKeys(files, wanted) : [];
     this.keys = found.flatMap((key) => {
       const declared = findField(typed, key.name);
       const field = schema
@@ -50,7 +58,7 @@ export class PathColumns {
       else this.constants.set(field.name, { field, isProvisional, valueAt: this.#parseAll(key, field) });
       return [field];
     });
-    const absent = wanted.find((name) => !found.some((key) => findField(typed, key.name)?.name === name));
+    const absent = typed.find(({ name }) => !found.some((key) => findField(typed, key.name)?.name === name))?.name;
     if (absent !== undefined) {
       const keys = found.map(({ name }) => name);
       throw new SpillwayError(

@@ -42,11 +42,20 @@ export class TableColumns {
   #stored: ReadonlySet<string> = new Set();
 
   /** A stream has no files. */
-  constructor(files: Files<FilePath>, options: DeclaredColumns) {
+  static async of(files: Files<FilePath>, options: DeclaredColumns): Promise<TableColumns> {
+    const pathOptions = {
+      schema: undefined,
+      partitions: await typedKeys(files, options),
+      fileColumn: options.fileColumn,
+    };
+    return new TableColumns(files, await PathColumns.of(files, pathOptions), options);
+  }
+
+  private constructor(files: Files<FilePath>, paths: PathColumns, options: DeclaredColumns) {
     const { schema, fileColumn } = options;
     this.#files = files;
     this.#options = options;
-    this.#paths = new PathColumns(files, { schema: undefined, partitions: typedKeys(files, options), fileColumn });
+    this.#paths = paths;
     const { keys, constants } = this.#paths;
     checkFileColumn(keys, fileColumn);
     const inFolders = keys.filter(({ name }) => constants.has(name) && !findField(schema, name));
@@ -55,10 +64,15 @@ export class TableColumns {
   }
 
   /** The files to open. If the filters rule out all of them, one is opened all the same, for its columns. */
-  choose(account: Account, { filters }: Demand): { readonly files: readonly number[]; readonly isEmpty: boolean } {
+  async choose(account: Account, { filters }: Demand): Promise<{ files: readonly number[]; isEmpty: boolean }> {
     if (this.#files.length === 0) return { files: [0], isEmpty: false };
     const { constants } = this.#paths;
-    const kept = pruneFiles(account, numbersBelow(this.#files.length), constants, bindToConstants(filters, constants));
+    const kept = await pruneFiles(
+      account,
+      numbersBelow(this.#files.length),
+      constants,
+      bindToConstants(filters, constants),
+    );
     return kept.length > 0 ? { files: kept, isEmpty: false } : { files: [this.#files.length - 1], isEmpty: true };
   }
 
@@ -110,9 +124,10 @@ export class TableColumns {
 }
 
 /** The keys that have a type in either option. One that all paths share may also be a column, which then comes first. */
-function typedKeys(files: Files<FilePath>, { schema, partitions }: DeclaredColumns): Schema | false {
+async function typedKeys(files: Files<FilePath>, { schema, partitions }: DeclaredColumns): Promise<Schema | false> {
   if (files.length === 0 || !partitions) return false;
-  const inSchema = findPartitionKeys(files, []).flatMap(({ name, shared }) =>
+  if (schema.length === 0) return partitions;
+  const inSchema = (await findPartitionKeys(files, [])).flatMap(({ name, shared }) =>
     shared || findField(partitions, name) ? [] : (findField(schema, name) ?? []),
   );
   return [...partitions, ...inSchema];

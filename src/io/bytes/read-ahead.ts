@@ -12,6 +12,8 @@ const FIRST_RANGE = MIB;
 const RANGES_IN_ALLOWANCE = 4;
 /** A local read is over before the range ahead of it has been dealt with. */
 const LOCAL_DEPTH = 2;
+/** Past this many files, progress is counted in files, since adding up their sizes would hold up the event loop. */
+const MOST_SIZED_FILES = 4096;
 
 interface Range {
   readonly file: number;
@@ -33,6 +35,7 @@ export class ReadAhead {
   #start = 0;
   #rangesTaken = 0;
   #bytesTaken = 0;
+  #filesTaken = 0;
 
   constructor(files: Files, fetcher: Fetcher) {
     this.#files = files;
@@ -40,6 +43,7 @@ export class ReadAhead {
   }
 
   get fraction(): number {
+    if (this.#files.length > MOST_SIZED_FILES) return this.#filesTaken / this.#files.length;
     if (this.#totalBytes === undefined) {
       this.#totalBytes = 0;
       for (const { size } of this.#files) this.#totalBytes += size;
@@ -64,6 +68,7 @@ export class ReadAhead {
         this.#release(range);
       }
     }
+    this.#filesTaken = file + 1;
   }
 
   /** Gives back all memory, once the reads in flight are over. */

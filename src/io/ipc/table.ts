@@ -26,8 +26,8 @@ export class IpcTable {
   readonly #first: Messages;
 
   static async open(inputs: IpcInputs, options: DeclaredColumns, account: Account, demand: Demand): Promise<IpcTable> {
-    const columns = new TableColumns(inputs.stored, options);
-    const { files, isEmpty } = columns.choose(account, demand);
+    const columns = await TableColumns.of(inputs.stored, options);
+    const { files, isEmpty } = await columns.choose(account, demand);
     inputs.keepOnly(files);
     try {
       return new IpcTable(

@@ -4,6 +4,7 @@ import type { BoundExpression, BoundStep } from '../../plan/bound.js';
 import { forPruning } from '../../plan/pruning.js';
 import { scanFields } from '../../plan/scan-fields.js';
 import { prefetch } from '../../streams/prefetch.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
 import type { Segments } from '../segments.js';
 import { FetchPlanner } from './fetch-plan.js';
 import { type Pruned, Pruner } from './pruner.js';
@@ -150,9 +151,13 @@ export class ParquetScan {
     const { files } = this.#table;
     this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
     const conditions = this.#askConditions();
-    const wanted = this.#table.filesFor(conditions);
+    const wanted = await this.#table.filesFor(conditions);
     this.#counters.filesSkipped += files.length - wanted.length;
-    const totalBytes = wanted.reduce((sum, index) => sum + files.at(index)!.size, 0);
+    let totalBytes = 0;
+    for (const index of wanted) {
+      totalBytes += files.at(index)!.size;
+      await yieldIfDue();
+    }
     let [passed, bytesBefore] = [0, 0];
     let lastFileRead: number | undefined;
     for await (const shortlist of this.#pruner.shortlists(this.#stillWanted(wanted, conditions))) {
@@ -175,7 +180,7 @@ export class ParquetScan {
   *#stillWanted(files: readonly number[], judgedBy: readonly BoundExpression[]): Generator<number> {
     for (const file of files) {
       const conditions = this.#askConditions();
-      if (conditions === judgedBy || this.#table.filesFor(conditions, [file]).length > 0) yield file;
+      if (conditions === judgedBy || this.#table.mayMatch(file, conditions)) yield file;
       else this.#counters.filesSkipped++;
     }
   }

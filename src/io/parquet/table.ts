@@ -7,7 +7,7 @@ import type { Demand } from '../../plan/demand.js';
 import type { SourceStatistics } from '../../plan/source-description.js';
 import type { Schema } from '../../plan/types.js';
 import { Fetcher } from '../fetcher.js';
-import { bindToConstants, pruneFiles } from '../file-pruning.js';
+import { bindToConstants, keepsFile, pruneFiles } from '../file-pruning.js';
 import { partitionFilter } from '../partition-filter.js';
 import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
@@ -73,7 +73,10 @@ export class ParquetTable {
     try {
       // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
       if (!filter || (await filter.judge(skipped, files)).every((verdict) => verdict === 'skipped')) {
-        table = new ParquetTable(opened, fetcher, options, context);
+        const paths = await PathColumns.of(concatFiles(files, skipped), options);
+        const onPaths = bindToConstants(filters, paths.constants);
+        const candidates = await pruneFiles(fetcher.account, numbersBelow(files.length), paths.constants, onPaths);
+        table = new ParquetTable(opened, paths, candidates, fetcher, options, context);
         table.#schema = await table.#findSchema(options, context.demand);
         const names = new Set(table.schema.map(({ name }) => name));
         if (skipped.length === 0 || [...context.demand.named].every((name) => names.has(name))) return table;
@@ -89,16 +92,21 @@ export class ParquetTable {
     return undefined;
   }
 
-  private constructor(location: OpenLocation, fetcher: Fetcher, options: TableOptions, context: TableContext) {
+  private constructor(
+    location: OpenLocation,
+    paths: PathColumns,
+    candidates: readonly number[],
+    fetcher: Fetcher,
+    options: TableOptions,
+    context: TableContext,
+  ) {
     const { files } = location;
     this.#location = location;
     this.files = files;
     this.fetcher = fetcher;
-    this.#paths = new PathColumns(concatFiles(files, location.skipped), options);
-    const { constants } = this.#paths;
-    const filters = bindToConstants(context.demand.filters, constants);
-    this.#candidates = pruneFiles(fetcher.account, numbersBelow(files.length), constants, filters);
-    const isStored = (name: string): boolean => !constants.has(name) && name !== options.rowIndexColumn;
+    this.#paths = paths;
+    this.#candidates = candidates;
+    const isStored = (name: string): boolean => !paths.constants.has(name) && name !== options.rowIndexColumn;
     this.footers = new Footers(files, fetcher, wantsData(context, isStored));
     this.#census = new Census(files, this.#candidates, context.demand);
   }
@@ -118,8 +126,13 @@ export class ParquetTable {
   }
 
   /** The files that may have rows that pass all the filters, by their place in `files`. */
-  filesFor(filters: readonly BoundExpression[], among = this.#candidates): readonly number[] {
-    return pruneFiles(this.fetcher.account, among, this.#paths.constants, filters);
+  filesFor(filters: readonly BoundExpression[]): Promise<readonly number[]> {
+    return pruneFiles(this.fetcher.account, this.#candidates, this.#paths.constants, filters);
+  }
+
+  /** Whether one file may have such rows. */
+  mayMatch(file: number, filters: readonly BoundExpression[]): boolean {
+    return keepsFile(this.fetcher.account, file, this.#paths.constants, filters);
   }
 
   /** How to read each of some fields of `schema` from a file. */

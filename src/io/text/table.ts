@@ -59,8 +59,8 @@ export class TextTable {
     context: Context,
     demand: Demand,
   ): Promise<TextTable> {
-    const columns = new TableColumns(bytes.stored, settings);
-    const { files, isEmpty } = columns.choose(context.account, demand);
+    const columns = await TableColumns.of(bytes.stored, settings);
+    const { files, isEmpty } = await columns.choose(context.account, demand);
     bytes.keepOnly(files);
     async function sampled(from: AsyncIterable<ByteFile>): Promise<TextTable> {
       const reader = makeReader({ declared: columns.declared, optional: columns.optional, wantsAll: demand.others });
