@@ -27,6 +27,8 @@ describe('a last row of totals is refused, with advice that leaves the two rows 
     'Итого',
     '合计',
     'Totalt',
+    'Total sales',
+    'Total (EUR)',
   ];
   it.each<[string, object?]>([
     ...labels.map((label): [string] => [`${SALES}${label},30\n`]),
@@ -50,6 +52,8 @@ describe('a last row of totals is refused, with advice that leaves the two rows 
     ['region,unit,amount\nnorth,kg,1.4\nsouth,kg,1.4\nTOTAL,-,3\n'],
     ['name,status\nann,open\nbo,closed\nTotal,2\n'],
     ['name,status\nann,open\nbo,closed\nTotal,2 tickets\n'],
+    ['task,time\nplan,1:30\nbuild,2:15\nTotal,3:45\n'],
+    ['region,amount\nnorth,USD 10\nsouth,USD 20\nTotal,USD 30\n'],
     ['amount\n10\n20\nTotal: 30\n'],
   ])('in %j', async (text, options) => {
     const advice = await adviceOf(scan(text, options).toArray());
@@ -87,7 +91,8 @@ it('keeps the row with skipFooter: 0', async () =>
 
 it('advises a filter where there are subtotals too', async () => {
   const text = 'region,amount\na,1\nb,9\nSubtotal,10\nc,5\nd,15\nSubtotal,20\nTotal,30\n';
-  expect(await adviceOf(scan(text).count())).toEqual({ skipFooter: 0 });
+  for (const file of [text, text.replace('Total,30', 'Total,35')])
+    expect(await adviceOf(scan(file).count())).toEqual({ skipFooter: 0 });
 });
 
 describe('in a file far longer than the sample', () => {

@@ -15,6 +15,10 @@ const ONLY_TOTAL = whole(TOTAL_WORDS);
 /** These are also names, currencies and functions, unless a colon follows. */
 const OTHER_MEANING = /^(?:sums?|som|somm?a|summ?a|σ)$/iu;
 const TOTAL_WITH_FIGURE = new RegExp(`^(?:${TOTAL_WORDS})(?: \\p{L}+)?(?: ?[:：=] ?\\S?| \\()\\d`, 'iu');
+const TOTAL_OF = new RegExp(
+  `^(?:${TOTAL_WORDS}) (?:\\(|(?:for|of|all|amount|sales|revenue|costs?|value|due)\\b)`,
+  'iu',
+);
 const GRAND_TOTAL = whole('grand[ -]?totals?');
 const WITH_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL_WORDS})(?!\\p{L})|^(?:all|overall)$`, 'iu');
 const OTHER_SUMMARY = whole('average|avg|mean|median|count|rows|records|min(?:imum)?|max(?:imum)?|.*[:：]');
@@ -26,6 +30,9 @@ export const isTotalLabel = (text: string): boolean => text.length <= LONGEST_LA
 /** Whether a text is `Total` or as plain as that, or has its figure with it, as `Total: 12` does. */
 export const isPlainTotal = (text: string): boolean =>
   (isTotalLabel(text) && !OTHER_MEANING.test(text)) || TOTAL_WITH_FIGURE.test(text);
+
+/** Whether a text goes on to say what is totalled, as `Total sales` and `Total (EUR)` do, and so is no name. */
+export const isQualifiedTotal = (text: string): boolean => TOTAL_OF.test(text);
 
 /** Whether a text is `Grand Total`, which is no name. */
 export const isGrandTotal = (text: string): boolean => text.length <= LONGEST_LABEL && GRAND_TOTAL.test(text);

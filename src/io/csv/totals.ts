@@ -11,7 +11,14 @@ import { hasTextForm, type Reading } from '../text/values.js';
 import type { TextWindow } from '../text/window.js';
 import type { Layout } from './layout.js';
 import type { Split, Sum } from './split.js';
-import { hasTotalLabel, isGrandTotal, isPlainTotal, isSummaryLabel, isTotalLabel } from './total-labels.js';
+import {
+  hasTotalLabel,
+  isGrandTotal,
+  isPlainTotal,
+  isQualifiedTotal,
+  isSummaryLabel,
+  isTotalLabel,
+} from './total-labels.js';
 
 /** One of the last rows so far, which has a label or is only a note. */
 interface TailRow {
@@ -51,8 +58,8 @@ const ROUNDING_ERROR = 0.005;
 const FLOAT_ERROR = 1e-9;
 /** A sum up to this is often matched by chance, as in rows numbered 1, 2 and 3. */
 const CHANCE_SUM = 3;
-/** What a row of totals has where it has no number: a mark such as `-`, or a figure with a unit, such as `12 items`. */
-const FILLER = /^(?:[^\p{L}\p{N}]*|n\/?a|nan|null|\d+ \p{L}+)$/iu;
+/** What a row of totals has where it has no number: a mark such as `-`, or a figure such as `12 items`, `USD 5` or `3:45`. */
+const FILLER = /^(?:[^\p{L}\p{N}]*|n\/?a|nan|null|\d+ \p{L}+|[a-z]{3} [\d.,]+|\d+(?::\d\d)+|[\d.]+e[+-]?\d+)$/iu;
 /** A line of words, where a row of data with one field would have a name. */
 const NOTE = /[\s:]/;
 
@@ -135,7 +142,8 @@ export class TotalsCheck {
       if (isGrandTotal(row.cells[row.label]!) && row.amounts.some(({ count }) => count > 0)) throw this.#error(row);
     }
     const unsummed = this.#tail.find((row, index) => row.label >= 0 && this.#isOnlyFigures(index));
-    if (unsummed) throw this.#error(unsummed);
+    const totals = this.#tail.filter(({ cells, label }) => label >= 0 && isTotalLabel(cells[label]!));
+    if (unsummed) throw this.#error(unsummed, totals.length > 1);
   }
 
   #tailRowOf(split: Split, row: number): TailRow | undefined {
@@ -221,7 +229,10 @@ export class TotalsCheck {
       return isMatch && terms > 0 ? [{ place, terms, mayBeChance: terms < 2 || isSmall(total) }] : [];
     });
     // A longer label could be any name, and so takes more to be believed.
-    if (!isTotalLabel(cells[label]!)) return matches.some(({ terms, mayBeChance }) => !mayBeChance && terms > 2);
+    if (!isTotalLabel(cells[label]!)) {
+      const leastTerms = isQualifiedTotal(cells[label]!) ? 2 : 3;
+      return matches.some(({ terms, mayBeChance }) => !mayBeChance && terms >= leastTerms);
+    }
     const isWhole = matches.length === numbers.length;
     return matches.some(({ place, mayBeChance }) => !mayBeChance || (isWhole && place > label));
   }
