@@ -116,6 +116,11 @@ it.each([
   expect(await one('19', type).union(float).toArray()).toEqual([{ a: 19 }, { a: 0.5 }]);
 });
 
+it('rounds the fraction of a decimal that is mixed with floats', async () => {
+  const mixed = one('0.333333333333333333', 'decimal(38,18)').union(one('0.5', 'float64'));
+  expect(await mixed.toArray()).toEqual([{ a: 1 / 3 }, { a: 0.5 }]);
+});
+
 it('compares the items of lists exactly', async () => {
   const rows = [
     { a: [2n ** 53n + 1n], b: [2 ** 53] },

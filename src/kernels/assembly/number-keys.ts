@@ -105,13 +105,13 @@ export function exactKeys(
   }
 }
 
-/** Sets the bit of each value that no float equals, and tells whether there is one. */
+/** Sets the bit of each value beyond 2^53 that no float equals, and tells whether there is one. */
 export function findRounded(lane: Lane, bits: usize, source: usize, power: usize, floatPower: f64, count: u32): bool {
   let any = false;
   for (let row: u32 = 0; row < count; row++) {
     loadExact(lane, source, row);
     findNearest(power, floatPower);
-    if (side === 0) continue;
+    if (side === 0 || nearestFloat <= f64.MAX_SAFE_INTEGER) continue;
     setBit(bits, row);
     any = true;
   }
