@@ -16,10 +16,14 @@ export function subqueriesIn(expressions: readonly LogicalExpression[]): Subquer
   return postOrder(expressions, childrenOf).filter((node) => node.op === 'isInPipeline');
 }
 
+/** Every walk over a plan asks for these, and a step's expressions may have very many parts. */
+const subqueriesOfSteps = new WeakMap<LogicalStep, Subquery[]>();
+
 /** The plans whose rows a step takes beside those of its input. One that it takes twice is listed twice. */
 export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
   const joined = step.op === 'join' || step.op === 'merge' ? [step.right] : step.op === 'union' ? step.others : [];
-  return [...joined, ...subqueriesIn(expressionsOfStep(step)).map(({ plan }) => plan)];
+  if (!subqueriesOfSteps.has(step)) subqueriesOfSteps.set(step, subqueriesIn(expressionsOfStep(step)));
+  return [...joined, ...subqueriesOfSteps.get(step)!.map(({ plan }) => plan)];
 }
 
 /** All the plans whose rows a plan's last step takes. */

@@ -1,5 +1,6 @@
+import { PassThrough } from 'node:stream';
 import { describe, expect, it } from 'vitest';
-import { coalesce, col, desc, lit, range, when } from '../../src/index.js';
+import { coalesce, col, desc, lit, MemoryBudget, range, when } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
 
 const [id, v] = [col('id'), col('v')];
@@ -28,6 +29,29 @@ describe('a long plan', () => {
   it('takes many rows through 2,000 derives within a small budget', async () => {
     const derived = upTo(2000).reduce((before) => before.derive({ id: id.add(1) }), range(0, 20_000));
     expect(await derived.agg({ most: id.max() }).toArray({ memory: '16MiB' })).toEqual([{ most: 21_999 }]);
+  });
+
+  it('takes many rows through alternating filters and derives within a small budget', async () => {
+    const step = (before, index) => (index % 2 ? before.filter(id.neq(index)) : before.derive({ id: id.add(1) }));
+    const rows = upTo(500).reduce(step, range(0, 2000));
+    // The filter after the nth derive drops the row that began as n - 1.
+    expect(await rows.count({ memory: '16MiB' })).toBe(1750);
+  });
+
+  it('merges many filters, but shows one that can fail only the rows that passed those before it', async () => {
+    const small = when(id.lt(100), id).lt(100);
+    const filtered = upTo(100).reduce((before, index) => before.filter(id.neq(2 * index)), range(0, 200));
+    const guarded = filtered.filter(small).filter(id.cast('int8').gt(50));
+    expect(await guarded.count()).toBe(25);
+    const { operators } = await guarded.writeCsv(new PassThrough().resume());
+    expect(operators.length).toBeLessThan(10);
+  });
+
+  it('holds little for each small join', async () => {
+    const memory = new MemoryBudget('1GiB');
+    const joined = chain(50, (before) => before.join(range(0, 3), { on: 'id' }));
+    expect(await valuesOf(joined, { memory })).toEqual([0, 1, 2]);
+    expect(memory.peak).toBeLessThan(10 * 2 ** 20);
   });
 
   it('names the column that a long chain of derives lacks', async () => {

@@ -17,6 +17,8 @@ export const OPERANDS_AT_ONCE = 32;
 
 /** What a row takes in each part of an expression: a value, and now and then a wider one or a selection. */
 const NODE_BYTES = 12;
+/** The same for a condition, whose values are bits. */
+const CONDITION_BYTES = 2;
 /** Working memory is reused for each batch and passed on to no one, so it may be this many times a batch's size. */
 const WORKING_BATCHES = 2;
 /** Kernels get through this many bytes in a small part of a second. */
@@ -58,7 +60,11 @@ export class Slicer {
     const roots = expressions.filter(isComputed);
     const computed = postOrder(roots, argumentsOf).filter(isComputed);
     this.#held = new Set(postOrder(roots, heldArguments).filter(isComputed));
-    this.#fixed = { memory: NODE_BYTES * this.#held.size + rowCost, work: computed.length };
+    const bytes = [...this.#held].reduce(
+      (sum, { type }) => sum + (type.kind === 'bool' ? CONDITION_BYTES : NODE_BYTES),
+      0,
+    );
+    this.#fixed = { memory: bytes + rowCost, work: computed.length };
     this.#readers = computed.filter((node) => !SHALLOW.has(node.op) && argumentsOf(node).some(hasLength));
     this.#sized = postOrder(this.#readers, (node) => argumentsOf(node).filter(hasLength));
   }

@@ -15,8 +15,11 @@ import { BOOL, type DataType, isNested } from '../../plan/types.js';
 
 /** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */
 const LISTED_KEYS = 64;
-/** A sieve has this many bits for each row, within bounds. Its least size fits the cache, and is exact for 8 million integers. */
-const SIEVE = { perRow: 32, leastBytes: MIB, share: 1 / 16 };
+/**
+ * A sieve has many bits for each row as long as it fits the cache, where it is exact for 8 million integers, and fewer
+ * beyond that. It takes at most a `share` of the join's memory.
+ */
+const SIEVE = { bitsPerRow: { most: 1024, least: 32 }, cachedBytes: MIB, share: 1 / 16 };
 /** Longer bounds would be carried around for little gain. */
 const LONGEST_VALUE = 256;
 
@@ -35,7 +38,8 @@ export async function keyFilters(
   rows: number,
 ): Promise<BoundExpression[]> {
   const { account, limits } = context;
-  const bytes = Math.min(Math.max((SIEVE.perRow * rows) / 8, SIEVE.leastBytes), SIEVE.share * account.allowance);
+  const cached = Math.min((SIEVE.bitsPerRow.most * rows) / 8, SIEVE.cachedBytes);
+  const bytes = Math.min(Math.max((SIEVE.bitsPerRow.least * rows) / 8, cached), SIEVE.share * account.allowance);
   const size = 2 ** Math.max(3, Math.floor(Math.log2(bytes)));
   const keys = spec.probe.keys
     .map((probe, index) => ({ probe, build: spec.build.keys[index]! }))

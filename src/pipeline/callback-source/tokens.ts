@@ -103,3 +103,21 @@ function expectsOperand(tokens: Tokens): boolean {
   if (!last || isGroup(last, '{')) return true;
   return last.kind === 'keyword' || (last.kind === 'mark' && !isMark(last, '++', '--'));
 }
+
+/** An expression without the brackets around it, and without the counters that a coverage tool puts before a comma. */
+export function unwrapped(expression: Tokens): Tokens {
+  const last = splitAt(expression, ',').at(-1)!;
+  return last.length === 1 && isGroup(last[0], '(') ? unwrapped(last[0].items) : last;
+}
+
+/** The body of the function or `catch` clause whose parameters are at an index, if they are. */
+export function innerFunctionAt(tokens: Tokens, index: number): { body: Tokens; end: number } | undefined {
+  const hasArrow = isMark(tokens[index + 1], '=>');
+  const start = index + (hasArrow ? 2 : 1);
+  const hasParameters = isGroup(tokens[index], '(') && !isMark(tokens[index - 1], 'if', 'for', 'while', 'switch');
+  const hasBlock = isGroup(tokens[start], '{');
+  if (!hasArrow && !(hasParameters && hasBlock)) return undefined;
+  let end = start + 1;
+  while (!hasBlock && end < tokens.length && !isMark(tokens[end], ',', ';')) end++;
+  return { body: tokens.slice(start, end), end };
+}

@@ -1,8 +1,10 @@
 // Expressions are objects, so JavaScript takes every one for true, and `a || b` is just `a`. It never evaluates `b`, so
 // only the callback's source shows the mistake. The source is read only to refuse a callback, never to run it.
+
+import { returnsAlternatives } from './alternatives.js';
 import { type Built, chainEnd, chainStart, lastMethodOf, Operands, type Scope } from './operands.js';
 import { Scopes, without, wordsIn } from './scopes.js';
-import { allTokens, isGroup, isMark, splitAt, type Tokens, tokenize } from './tokens.js';
+import { allTokens, innerFunctionAt, isGroup, isMark, splitAt, type Tokens, tokenize, unwrapped } from './tokens.js';
 
 /** The ways in which JavaScript asks whether a value is true, or is missing. */
 export type TruthTest = '||' | '&&' | '??' | '?' | '!' | 'if';
@@ -22,14 +24,18 @@ export function findTruthTest(source: string, count: number, built: Built): Trut
   const operands = new Operands(built, wordsIn(body));
   const scopes = new Scopes(operands, body);
   const scope = scopes.ofParameters(isGroup(head, '(') ? head.items : [head], count);
-  return new Search(operands, scopes).within(body, scope) ?? (returnsAlternatives(body, built) ? '||' : undefined);
+  return (
+    new Search(body, operands, scopes).within(body, scope) ?? (returnsAlternatives(body, built) ? '||' : undefined)
+  );
 }
 
 class Search {
+  readonly #body: Tokens;
   readonly #operands: Operands;
   readonly #scopes: Scopes;
 
-  constructor(operands: Operands, scopes: Scopes) {
+  constructor(body: Tokens, operands: Operands, scopes: Scopes) {
+    this.#body = body;
     this.#operands = operands;
     this.#scopes = scopes;
   }
@@ -38,7 +44,6 @@ class Search {
     const scope = this.#scopes.inside(tokens, outer);
     for (let index = 0; index < tokens.length; index++) {
       const token = tokens[index]!;
-      if (isMark(tokens[index - 1], 'if') && onlyAsksIfMissing(token.items)) continue;
       const inner = innerFunctionAt(tokens, index);
       const found = inner
         ? this.within(inner.body, without(scope, [token]))
@@ -53,9 +58,10 @@ class Search {
   #testAt(tokens: Tokens, index: number, scope: Scope): TruthTest | undefined {
     const token = tokens[index]!;
     const kindOf = (operand: Tokens) => this.#operands.kindOf(operand, scope);
-    if (isMark(token, 'if')) return kindOf(tokens[index + 1]?.items ?? []) === 'expression' ? 'if' : undefined;
-    if (isMark(token, '!')) {
-      return kindOf(tokens.slice(index + 1, chainEnd(tokens, index + 1))) === 'expression' ? '!' : undefined;
+    if (isMark(token, 'if', '!')) {
+      const operand =
+        token.text === 'if' ? (tokens[index + 1]?.items ?? []) : tokens.slice(index + 1, chainEnd(tokens, index + 1));
+      return kindOf(operand) === 'expression' && !this.#isUsedAgain(operand) ? (token.text as TruthTest) : undefined;
     }
     if (!isMark(token, '||', '||=', '&&', '??', '?')) return undefined;
     const test = token.text.slice(0, 2) as TruthTest;
@@ -64,55 +70,32 @@ class Search {
     // `wanted && c.qty.gt(1) || other` may well have a plain value on its left.
     const isWhole = !before || before.kind === 'group' || isMark(before, ...BOUNDARIES, test === '&&' ? test : ',');
     const left = tokens.slice(start, index);
-    if (!isWhole || (test === '&&' && startsWith(tokens, index + 1, left))) return undefined;
+    const mayCheckPresence = test === '&&' || (test === '?' && !hasLiteralElse(tokens, index));
+    if (!isWhole || (mayCheckPresence && this.#isUsedAgain(left))) return undefined;
     const kind = kindOf(left);
     return kind === 'expression' || (kind === 'lookup' && test === '||' && lastMethodOf(left)) ? test : undefined;
   }
+
+  /**
+   * Whether a tested operand is a bare column that the callback also uses. Such a test, as in `if (!c.qty) throw …` or
+   * `c.qty && c.qty.gt(1)`, satisfies the compiler that the column exists. A minifier turns one form into another.
+   */
+  #isUsedAgain(operand: Tokens): boolean {
+    const column = unwrapped(operand);
+    if (column.some((token) => isGroup(token, '('))) return false;
+    const text = JSON.stringify(column);
+    const uses = [...allTokens(this.#body)].filter(
+      ([token, index, level]) =>
+        token.text === column[0]!.text &&
+        !isMark(level[index - 1], '.', '?.') &&
+        JSON.stringify(level.slice(index, index + column.length)) === text,
+    );
+    return uses.length > 1;
+  }
 }
 
-/** `if (!c.qty) throw …` only satisfies the compiler that a column exists. */
-function onlyAsksIfMissing(test: Tokens): boolean {
-  return isMark(test[0], '!') && chainEnd(test, 1) === test.length;
-}
-
-/** Whether the tokens from `start` on repeat a column, as those of `c.qty && c.qty.gt(1)` do for the compiler's sake. */
-function startsWith(tokens: Tokens, start: number, column: Tokens): boolean {
-  return column.every(({ kind, text }, index) => kind !== 'group' && tokens[start + index]?.text === text);
-}
-
-/** The body of the function or `catch` clause whose parameters are at an index, if they are. */
-function innerFunctionAt(tokens: Tokens, index: number): { body: Tokens; end: number } | undefined {
-  const hasArrow = isMark(tokens[index + 1], '=>');
-  const start = index + (hasArrow ? 2 : 1);
-  const hasParameters = isGroup(tokens[index], '(') && !isMark(tokens[index - 1], 'if', 'for', 'while', 'switch');
-  const hasBlock = isGroup(tokens[start], '{');
-  if (!hasArrow && !(hasParameters && hasBlock)) return undefined;
-  let end = start + 1;
-  while (!hasBlock && end < tokens.length && !isMark(tokens[end], ',', ';')) end++;
-  return { body: tokens.slice(start, end), end };
-}
-
-/**
- * Whether the callback returns something like `qty.eq(1) || qty.eq(2)`, where `qty` comes from outside it. It has
- * returned an expression and built a condition by that method, which it calls nowhere else.
- */
-function returnsAlternatives(body: Tokens, { conditions }: Built): boolean {
-  const [block] = body;
-  const statements = isGroup(block, '{') ? splitAt(block.items, ';') : undefined;
-  const results = statements?.flatMap((statement) => splitAt(statement, 'return').slice(1)) ?? [body];
-  return results.some((result) => {
-    const alternatives = splitAt(isGroup(result[0], '(') && result.length === 1 ? result[0].items : result, '||');
-    const methods = alternatives.map((part) => (chainEnd(part, 0) === part.length ? lastMethodOf(part) : undefined));
-    const [first] = methods;
-    if (alternatives.length < 2 || first === undefined || !conditions.has(first)) return false;
-    if (methods.includes(undefined)) return false;
-    const calls = [...allTokens(body)].filter(([{ kind, text }]) => kind === 'word' && text === first);
-    const receivers = alternatives.filter((_, index) => methods[index] === first).map(receiverOf);
-    // With two receivers, the first could be a string or a big number, and the second have built the condition.
-    return calls.length === receivers.length && new Set(receivers).size === 1;
-  });
-}
-
-function receiverOf(chain: Tokens): string {
-  return JSON.stringify(chain.slice(0, -3));
+/** Whether the `?` at an index falls back on a number or a text, as `c.qty ? c.price.div(c.qty) : 0` does for some rows. */
+function hasLiteralElse(tokens: Tokens, index: number): boolean {
+  const [first] = splitAt(tokens.slice(index), ':')[1] ?? [];
+  return first?.kind === 'value' || first?.kind === 'string';
 }

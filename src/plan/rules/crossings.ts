@@ -2,6 +2,7 @@
 
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
 import { isWithin, sizeOf } from '../conditions.js';
+import { depthOf } from '../depth.js';
 import { argumentsOf, canFail, columnReference, expressionKey, replaceColumns } from '../expressions.js';
 import { findType } from '../nested-types.js';
 import { type Definition, definitionsOf, passThrough } from '../projections.js';
@@ -16,6 +17,8 @@ export type Crossing = (condition: BoundExpression) => BoundExpression | undefin
  * Without a bound, each step of `x: x + x` would double the condition.
  */
 const MAX_INLINED_NODES = 64;
+/** With more steps than this beneath it, such a condition would stop short of its scan, and repeat that work for nothing. */
+const MAX_STEPS_BENEATH = 64;
 
 /** Whether equal values are alike in every way. -0 equals 0, yet a cast to text tells them apart. */
 export function equalsAreAlike(type: DataType): boolean {
@@ -29,7 +32,8 @@ export function crossingOf(step: BoundStep<'explode' | 'project' | 'aggregate' |
     const cross = inline(passThrough(columnsOfReshaping(step).carried));
     return (condition) => (canFail(condition) ? undefined : cross(condition));
   }
-  if (step.op === 'project') return inline(definitionsOf(step));
+  if (step.op === 'project')
+    return inline(definitionsOf(step), depthOf(step.input) > MAX_STEPS_BENEATH ? 0 : MAX_INLINED_NODES);
   // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
   if (step.keys.length === 0) return () => undefined;
   const keys = step.keys.map((key, index): Definition => [step.schema[index]!.name, key]);
@@ -56,13 +60,13 @@ export function intoUnion(
   return conditions.map((condition) => replaceColumns(condition, (name) => columns.get(name)!));
 }
 
-/** Rewrites a condition in terms of what its columns are computed from. */
-function inline(definitions: readonly Definition[]): Crossing {
+/** Rewrites a condition in terms of what its columns are computed from, unless it would grow past `maxNodes`. */
+function inline(definitions: readonly Definition[], maxNodes = MAX_INLINED_NODES): Crossing {
   const known = new Map(definitions.map(([name, expression]) => [name, { expression, size: sizeOf(expression) }]));
   return (condition) => {
     if (!isWithin(condition, known)) return undefined;
     const inlinedSize = sizeOf(condition, (name) => known.get(name)!.size);
-    if (inlinedSize > Math.max(sizeOf(condition), MAX_INLINED_NODES)) return undefined;
+    if (inlinedSize > Math.max(sizeOf(condition), maxNodes)) return undefined;
     return replaceColumns(condition, (name) => known.get(name)!.expression);
   };
 }

@@ -9,7 +9,7 @@ import { namesOf } from '../types.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { acrossKeys } from './inference.js';
 import { routeFilters, sideFor, strengthen } from './join-filters.js';
-import { applyFilters, distribute, type Stages } from './stages.js';
+import { applyFilters, compact, distribute, type Stages } from './stages.js';
 
 type Conditions = readonly BoundExpression[];
 
@@ -41,7 +41,9 @@ function wantedByAny(uses: readonly Conditions[]): Conditions {
 function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): BoundPlan {
   switch (plan.op) {
     case 'scan': {
-      const added = stages.flatMap((parts) => (parts.length > MAX_SEPARATE_FILTERS ? [connect('and', parts)] : parts));
+      const added = compact(stages).flatMap((parts) =>
+        parts.length > MAX_SEPARATE_FILTERS ? [connect('and', parts)] : parts,
+      );
       return { ...plan, filters: [...plan.filters, ...added] };
     }
     case 'filter':
