@@ -4,10 +4,11 @@
 // A run may be unable to finish until a later one has, as when its callback or its consumer's loop starts that one. So
 // runs that are admitted in order get only part of the limit, and the rest is kept for two kinds of run:
 //
-// - One that another run's callback or source has started is nested. It goes to the front of the queue.
-// - A loop cannot be seen from here, so its runs are let in as extra runs. Self-contained ones are, one at a time, since
-//   they give their place back. Any other is only once the queue has stalled, and is chosen as the one that the latest
-//   admitted run is most likely to be waiting for.
+// - One that another run's callback or source has started is nested. It goes to the front of the queue, and
+//   one at each depth is let in.
+// - A loop cannot be seen from here, nor which nested runs need each other, so these are let in as extra runs.
+//   Self-contained ones are, one at a time, since they give their place back. Any other is only once the queue has
+//   stalled, and is chosen as the one that the latest admitted run is most likely to be waiting for.
 import { SpillwayError } from '../errors.js';
 import type { Account } from './account.js';
 import type { Reservations } from './reservations.js';
@@ -252,15 +253,17 @@ export class AdmissionQueue {
 
   #chooseExtra(stalled: boolean): Request | undefined {
     const first = this.#waiting[0]!;
-    const running = [...this.#running.keys()];
-    const mayBeAwaited = first.applicant.depth === 0 && !running.some(({ isSelfContained }) => isSelfContained);
-    const harmless = mayBeAwaited && this.#waiting.find(({ applicant }) => applicant.isSelfContained);
+    // While nested runs wait, the memory that is kept for them goes to no other.
+    const eligible =
+      first.applicant.depth > 0 ? this.#waiting.filter(({ applicant }) => applicant.depth > 0) : this.#waiting;
+    const oneWillEnd = [...this.#running.keys()].some(({ isSelfContained }) => isSelfContained);
+    const harmless = !oneWillEnd && eligible.find(({ applicant }) => applicant.isSelfContained);
     if (harmless && this.#admitsExtra(harmless)) return harmless;
     if (this.#extras.running >= this.#extras.allowed) return undefined;
     // If all admitted runs are waiting for others, the last to start is waiting for one that has asked since.
     let latest = 0;
     for (const { startedAt } of this.#running.values()) latest = Math.max(latest, startedAt);
-    const chosen = first.applicant.depth > 0 ? first : this.#waiting.find(({ askedAt }) => askedAt > latest);
+    const chosen = eligible.find(({ askedAt }) => askedAt > latest);
     const candidate = chosen ?? (stalled ? first : undefined);
     return candidate && this.#admitsExtra(candidate) ? candidate : undefined;
   }

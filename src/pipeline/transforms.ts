@@ -6,6 +6,7 @@ import type { Plan } from '../exec/execute.js';
 import type { RunOptions } from '../exec/options.js';
 import { batchesOrSchema } from '../exec/results.js';
 import { isIterable, isNodeStream } from '../streams/iterator-of.js';
+import { untilAnyAborts } from '../streams/until-any-aborts.js';
 import { wrongArgument } from './arguments.js';
 import { STEPS } from './callback-steps.js';
 import { Pipeline } from './pipeline.js';
@@ -37,7 +38,7 @@ export const BATCHES = { read: from, deliver: batchesOrSchema } as const;
 /** An output that is still only a plan. */
 interface Continuable {
   build(signal: AbortSignal | undefined): Pipeline;
-  readonly signal: AbortSignal | undefined;
+  readonly signals: readonly (AbortSignal | undefined)[];
 }
 
 const continuables = new WeakMap<object, Continuable>();
@@ -65,16 +66,19 @@ export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Ite
   function transform(source: Items<Input>, context?: { readonly signal?: AbortSignal | undefined }): Output<Item> {
     if (!isIterable(source)) throw wrongArgument(name, 'an iterable or a stream as its input', source);
     const earlier = takesBatches ? continuables.get(source) : undefined;
-    const signal = anyOf(earlier?.signal, context?.signal && withCause(context.signal, source), options?.signal);
+    const signals = [
+      ...(earlier?.signals ?? []),
+      context?.signal && withCause(context.signal, source),
+      options?.signal,
+    ];
     function build(stop: AbortSignal | undefined): Pipeline {
       const given = takesBatches && source instanceof Pipeline ? source : earlier?.build(stop);
       return steps(given ?? read(withSignal(source, stop)));
     }
-    const output = new Output((ofIteration) => {
-      const stop = anyOf(signal, ofIteration);
-      return deliver(build(stop).plan, { ...options, signal: stop });
-    });
-    if (staysOpen) continuables.set(output, { build, signal });
+    const output = new Output((ofIteration) =>
+      untilAnyAborts([...signals, ofIteration], (stop) => deliver(build(stop).plan, { ...options, signal: stop })),
+    );
+    if (staysOpen) continuables.set(output, { build, signals });
     return output;
   }
   // Given to a pipeline's `pipe`, the steps join that pipeline.
@@ -94,11 +98,6 @@ function withCause(signal: AbortSignal, source: unknown): AbortSignal {
     causes.set(signal, controller.signal);
   }
   return causes.get(signal) ?? signal;
-}
-
-function anyOf(...signals: readonly (AbortSignal | undefined)[]): AbortSignal | undefined {
-  const given = [...new Set(signals)].filter((signal) => signal !== undefined);
-  return given.length > 1 ? AbortSignal.any(given) : given[0];
 }
 
 function withSignal<Item>(source: Items<Item>, signal: AbortSignal | undefined): Items<Item> {

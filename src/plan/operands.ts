@@ -84,7 +84,7 @@ export function convert(expression: BoundExpression, type: DataType): BoundExpre
   return { op: 'cast', args: [expression], lenient: false, type, nullable };
 }
 
-/** The expression as a type that it meets others in. A number that this would round fails the run. */
+/** The expression as a type that it meets others in. A number beyond 2^53 that this would round fails the run. */
 export function convertExactly(expression: BoundExpression, type: DataType): BoundExpression {
   if (!floatMayRound(expression.type, type)) return convert(expression, type);
   return { op: 'cast', args: [expression], lenient: false, exact: true, type, nullable: expression.nullable };

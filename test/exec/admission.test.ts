@@ -139,6 +139,10 @@ describe('more runs than fit, each of which starts others,', () => {
       range(0, 1)
         .mapRows(async () => (await nestings['in a callback, after a wait']!(memory))[0] as object)
         .toArray({ memory }),
+    'in a loop in a callback': (memory) =>
+      range(0, 1)
+        .mapRows(async () => (await nestings['in a loop']!(memory))[0] as object)
+        .toArray({ memory }),
     'as a source': (memory) => from(inner.batches({ memory })).toArray({ memory }),
     async 'in a loop'(memory) {
       for await (const _ of numbers.rows({ memory })) return await inner.toArray({ memory });

@@ -59,7 +59,7 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
   return fit(arena, movePoint(arena, numbers, scaleOf(to) - scaleOf(from)), to);
 }
 
-/** As `cast`, but a number that a float would round fails too. */
+/** As `cast`, but a number whose whole digits a float may change fails too. */
 export function castExactly(arena: Arena, column: Column, from: DataType, to: DataType): Checked {
   if (!floatMayRound(from, to)) return cast(arena, column, from, to);
   if (isNested(to))

@@ -34,7 +34,7 @@ export function numberKeys(arena: Arena, column: Column, type: DataType): Column
   return fixedStrings(arena, keys, NUMBER_KEY_BYTES, length, validity);
 }
 
-/** A bit for each exact number that no float64 equals, or 0 if there is none. */
+/** A bit for each exact number beyond 2^53 that no float64 equals, or 0 if there is none. */
 export function findRounded(arena: Arena, column: Column, type: DataType): Address {
   const bits = filledBits(arena, column.length, false);
   const { lane, source } = exactOperands(arena, column, scaleOf(type));

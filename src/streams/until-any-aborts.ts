@@ -1,0 +1,31 @@
+import { addAbortListener } from 'node:events';
+import { cancellable } from './cancellable.js';
+
+/**
+ * The items of `start`, which gets a signal that aborts when any of the given ones does. Unlike `AbortSignal.any` on
+ * Node 20, this leaves nothing on a long-lived signal once the iteration is over.
+ */
+export function untilAnyAborts<Item>(
+  signals: readonly (AbortSignal | undefined)[],
+  start: (signal: AbortSignal | undefined) => AsyncIterable<Item>,
+): AsyncIterable<Item> {
+  const given = [...new Set(signals)].filter((signal) => signal !== undefined);
+  if (given.length < 2) return start(given[0]);
+  const controller = new AbortController();
+  const iterator = start(controller.signal)[Symbol.asyncIterator]();
+
+  async function* pull(stopped: AbortSignal): AsyncGenerator<Item, void> {
+    const listeners = [...given, stopped].map((signal) =>
+      addAbortListener(signal, () => controller.abort(signal.reason)),
+    );
+    const aborted = given.find((signal) => signal.aborted);
+    if (aborted) controller.abort(aborted.reason);
+    try {
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      for (const listener of listeners) listener[Symbol.dispose]();
+    }
+  }
+  // An iterator that was never pulled from has streams to close too.
+  return cancellable(pull, undefined, () => void iterator.return?.().catch(() => {}));
+}
