@@ -1,3 +1,5 @@
+import { onAbort } from './on-abort.js';
+
 /** Makes the generator. Its `signal` aborts when it must stop; `fail` stops it from outside, as an abort does. */
 export type Start<Item> = (signal: AbortSignal, fail: (reason: unknown) => void) => AsyncGenerator<Item, void>;
 
@@ -9,7 +11,7 @@ class Producer<Item> {
   readonly #generator: AsyncGenerator<Item, void>;
   readonly #signal: AbortSignal | undefined;
   readonly #onEnd: (() => void) | undefined;
-  readonly #onAbort = (): void => this.#fail(this.#signal?.reason);
+  #stopListening: (() => void) | undefined;
   #state: 'new' | 'running' | 'over' = 'new';
   #failure: { reason: unknown } | undefined;
 
@@ -22,8 +24,7 @@ class Producer<Item> {
   async next(): Promise<IteratorResult<Item, void>> {
     if (this.#state === 'new') {
       this.#state = 'running';
-      if (this.#signal?.aborted) this.#onAbort();
-      else this.#signal?.addEventListener('abort', this.#onAbort);
+      this.#stopListening = onAbort(this.#signal, () => this.#fail(this.#signal?.reason));
     }
     const outcome = await this.#generator.next().then(
       (result) => ({ result }),
@@ -48,7 +49,7 @@ class Producer<Item> {
   async stop(reason?: unknown): Promise<void> {
     // The stack trace of an abort's reason can hold the iterator, which the registry would then keep alive for ever.
     dropped.unregister(this);
-    this.#signal?.removeEventListener('abort', this.#onAbort);
+    this.#stopListening?.();
     this.#controller.abort(reason);
     await this.#generator.return().catch(() => {});
   }

@@ -1,5 +1,5 @@
-import { addAbortListener } from 'node:events';
 import { cancellable } from './cancellable.js';
+import { onAbort } from './on-abort.js';
 
 /**
  * The items of `start`, which gets a signal that aborts when any of the given ones does. Unlike `AbortSignal.any` on
@@ -15,15 +15,11 @@ export function untilAnyAborts<Item>(
   const iterator = start(controller.signal)[Symbol.asyncIterator]();
 
   async function* pull(stopped: AbortSignal): AsyncGenerator<Item, void> {
-    const listeners = [...given, stopped].map((signal) =>
-      addAbortListener(signal, () => controller.abort(signal.reason)),
-    );
-    const aborted = given.find((signal) => signal.aborted);
-    if (aborted) controller.abort(aborted.reason);
+    const removers = [...given, stopped].map((signal) => onAbort(signal, () => controller.abort(signal.reason)));
     try {
       yield* { [Symbol.asyncIterator]: () => iterator };
     } finally {
-      for (const listener of listeners) listener[Symbol.dispose]();
+      for (const remove of removers) remove();
     }
   }
   // An iterator that was never pulled from has streams to close too.

@@ -2,7 +2,7 @@ import { getEventListeners, once } from 'node:events';
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { expect, it } from 'vitest';
-import { fromRows, type Pipeline, type RunOptions } from '../../src/index.js';
+import { fromRows, type Pipeline, type RunOptions, range } from '../../src/index.js';
 import { limit, toRows } from '../../src/pipeline/ops.js';
 import { survivors } from '../support/garbage.js';
 
@@ -49,4 +49,20 @@ it.each(Object.entries(USES))('%s lets go of the source, under a signal that liv
   const sources = [await request(), await request(), await request()];
   expect((await survivors(sources)).length).toBe(0);
   expect(getEventListeners(signal, 'abort')).toEqual([]);
+});
+
+it('many runs put one listener on the signal that they share, and all hear it', async () => {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const endless = range(0, 1e12);
+  const iterators = Array.from({ length: 12 }, (_, index) => {
+    const other = { signal: new AbortController().signal };
+    const rows = index % 2 ? endless.batches({ signal }) : limit(1e12)(endless, other);
+    return rows[Symbol.asyncIterator](signal);
+  });
+  for (const iterator of iterators) await iterator.next();
+  expect(getEventListeners(signal, 'abort').length).toBe(1);
+  controller.abort(new Error('stop'));
+  for (const iterator of iterators) await expect(iterator.next()).rejects.toThrow('stop');
+  await expect.poll(() => getEventListeners(signal, 'abort')).toEqual([]);
 });
