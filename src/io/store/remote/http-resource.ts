@@ -100,7 +100,7 @@ function send(attempt: Attempt, url: URL, headers: OutgoingHttpHeaders): Promise
 }
 
 function toReply(status: number, body: IncomingMessage): Reply {
-  const { etag, 'last-modified': lastModified, 'content-range': contentRange, 'content-length': length } = body.headers;
+  const { 'last-modified': lastModified, 'content-range': contentRange, 'content-length': length } = body.headers;
   const { date, 'content-type': contentType, 'content-encoding': encoding = '' } = body.headers;
   const [unreadable] = UNREADABLE_ENCODING.exec(encoding) ?? [];
   if (unreadable) {
@@ -109,6 +109,7 @@ function toReply(status: number, body: IncomingMessage): Reply {
       code: 'UNSUPPORTED',
     });
   }
+  const etag = body.headers.etag || undefined; // An empty one tells no versions apart.
   const contentLength = length ? Number(length) : undefined;
   return { status, etag, lastModified, date, contentType, contentRange, contentLength, body };
 }

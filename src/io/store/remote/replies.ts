@@ -50,11 +50,12 @@ const SETTLED_MS = 2000;
 
 /**
  * Whether a later reply from another version could be told from this one. A server that ignores `Range` may be making
- * the object afresh for each request, so a weak ETag is not enough from it.
+ * the object afresh for each request, under a weak ETag or a date that never changes, so neither is enough from it.
  */
 export function canPin(reply: Reply): boolean {
   const { etag, lastModified = '', date } = reply;
-  if ((isWhole(reply) ? strongEtag(reply) : etag) !== undefined) return true;
+  if (isWhole(reply)) return strongEtag(reply) !== undefined;
+  if (etag !== undefined) return true;
   return (date === undefined ? Date.now() : Date.parse(date)) - Date.parse(lastModified) >= SETTLED_MS;
 }
 
