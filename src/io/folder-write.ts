@@ -29,6 +29,12 @@ export type FolderOutput = (checkAhead?: PartitionCheck) => AsyncIterable<FileSt
 /** Two writes that end together see each other. The one with the lower id waits so long for the other to withdraw. */
 const PAUSES_MS = [25, 50, 100, 200, 400, 800];
 
+/**
+ * A write that has checked this many partitions one by one, and this part of the old files, checks all the others at once.
+ * Sooner, a small write to a large table would touch every partition.
+ */
+const CHECK_ALL_AFTER = { partitions: 16, part: 1 / 8 };
+
 const ONE_AT_A_TIME = 'Run writes to the same partitions one after another.';
 
 /** Old files go only once all the new ones are complete, and a failure before that removes the new ones. */
@@ -64,6 +70,8 @@ class FolderWrite {
   readonly #replaced = new Set<string>();
   #keys: readonly Field[] = [];
   #checksAhead = false;
+  /** Whether every old file may be deleted, once that has been asked. */
+  #mayDeleteAll: boolean | undefined;
   #oldFilesOf: ((subfolder: string) => readonly string[]) | undefined;
   /** Resolves once it is known that the old files of the current partition may be deleted. */
   #permitted: Promise<void> | undefined;
@@ -106,13 +114,17 @@ class FolderWrite {
    */
   async #mustCheckAhead(): Promise<boolean> {
     if (this.#layout.mode !== 'overwritePartitions' || this.#existing.length === 0) return false;
-    return this.#folder.checkDeletable([posix.basename(this.#existing[0]!)]).then(
-      () => false,
-      (error: unknown) => {
-        if (error instanceof SpillwayError && error.leftBehind) throw error;
-        return true;
-      },
-    );
+    return !(await this.#mayDelete([posix.basename(this.#existing[0]!)]));
+  }
+
+  async #mayDelete(paths: readonly string[]): Promise<boolean> {
+    try {
+      await this.#folder.checkDeletable(paths);
+      return true;
+    } catch (error) {
+      if (error instanceof SpillwayError && error.leftBehind) throw error;
+      return false;
+    }
   }
 
   #oldFilesIn({ folder, keys }: FileStart): readonly string[] {
@@ -123,6 +135,10 @@ class FolderWrite {
   async #startFile(start: FileStart): Promise<void> {
     const { folder: subfolder, keys } = start;
     if (this.#layout.mode === 'overwritePartitions' && !this.#checksAhead && !this.#written.has(subfolder)) {
+      const { partitions, part } = CHECK_ALL_AFTER;
+      if (this.#written.size >= partitions && this.#replaced.size >= part * this.#existing.length) {
+        this.#mayDeleteAll ??= await this.#mayDelete(this.#existing.filter((path) => !this.#replaced.has(path)));
+      }
       const isFirst = this.#replaced.size === 0;
       this.#permitted = this.#replace(this.#oldFilesIn(start));
       // Later partitions are seldom refused, so their files are begun while the store is asked.
@@ -137,6 +153,7 @@ class FolderWrite {
   /** Marks old files for deletion, and finds out whether that will be allowed. */
   async #replace(paths: readonly string[]): Promise<void> {
     for (const path of paths) this.#replaced.add(path);
+    if (this.#mayDeleteAll) return;
     await this.#folder.checkDeletable(paths).catch((error: unknown) => {
       throw withSentence(error, 'Replacing files takes the permission to delete them, so the old ones stay.');
     });

@@ -1,6 +1,8 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { beforeEach, describe, expect, it } from 'vitest';
 import type { Fault, LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import { col, fromRows, range, scanCsv, scanParquet } from '../../src/index.js';
+import { col, fromRows, lit, range, scanCsv, scanParquet } from '../../src/index.js';
+import { sequence } from '../support/numbered-files.js';
 import { inTurn, operations, startServer } from './s3-fixtures.js';
 import { failure } from './store-fixtures.js';
 
@@ -55,6 +57,38 @@ describe.each(['overwrite', 'overwritePartitions'])('the mode %s', (mode) => {
     const checksums = deletes.map(({ headers }) => Object.keys(headers).filter((name) => /md5|checksum/.test(name)));
     expect(new Set(checksums.map(String))).toEqual(new Set(['content-md5']));
     expect(server.keys('b').filter((key) => old.includes(key))).toEqual([]);
+  });
+});
+
+describe('replacing many partitions', () => {
+  const s3 = () => server.clientConfig;
+  const fill = (keys: number[]) => {
+    for (const k of keys) server.put('b', `t/k=${k}/old.csv`, Buffer.from('v\nold\n'));
+  };
+
+  it('stays in the budget while the checks are slow', async () => {
+    fill(sequence(10));
+    server.fault = ({ operation }) => (operation === 'DELETE' ? { type: 'wait', until: delay(150) } : undefined);
+    const rows = range(0, 20_000).derive({ k: col('id').mod(10), v: lit('x'.repeat(800)) });
+    await rows.writeCsv('s3://b/t/', { s3: s3(), partitionBy: 'k', mode: 'overwritePartitions', memory: '32MiB' });
+    expect(await scanCsv('s3://b/t/', { s3: s3() }).count()).toBe(20_000);
+  });
+
+  it('checks most of them in one request', async () => {
+    fill(sequence(60));
+    await write('overwritePartitions', sequence(60));
+    expect(operations(server).filter((operation) => operation === 'DELETE').length).toBeLessThan(25);
+    expect(server.keys('b').map((key) => key.includes('/part-'))).toEqual(Array(60).fill(true));
+  });
+
+  it('is refused only for a protected partition that it replaces', async () => {
+    fill(sequence(30));
+    const before = server.keys('b');
+    onDelete({ type: 'keep', keys: /^t\/k=29\// });
+    await expect(write('overwritePartitions', sequence(30))).rejects.toMatchObject(failure('ACCESS_DENIED', 'k=29'));
+    expect(server.keys('b')).toEqual(before);
+    await write('overwritePartitions', sequence(29));
+    expect(server.keys('b').filter((key) => before.includes(key))).toEqual(['t/k=29/old.csv']);
   });
 });
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { SpillwayError } from '../../errors.js';
 import type { Folder } from './folder.js';
-import type { Sink, SinkControl } from './sinks/sink.js';
+import type { FolderSink, Sink, SinkControl } from './sinks/sink.js';
 
 /** Small files are mostly waiting, for a request or for the disk, so this many may be completing at once. */
 const COMMITS_AT_ONCE = 8;
@@ -25,7 +25,7 @@ export class FileSet {
   /** The failures that name a temporary file or an upload which could not be removed. */
   readonly undiscarded: SpillwayError[] = [];
   #count = 0;
-  #current: { readonly path: string; readonly sink: Sink; readonly permitted?: Promise<void> } | undefined;
+  #current: { readonly path: string; readonly sink: FolderSink; readonly permitted: Promise<void> } | undefined;
 
   constructor(folder: Folder, extension: string, control: SinkControl) {
     this.#folder = folder;
@@ -37,7 +37,7 @@ export class FileSet {
    * Ends the current file, and starts one in `subfolder`, which may be empty. Names sort in the order of writing.
    * It does not appear before `permitted` has resolved.
    */
-  async next(subfolder: string, permitted?: Promise<void>): Promise<void> {
+  async next(subfolder: string, permitted = Promise.resolve()): Promise<void> {
     this.#endFile();
     if (this.#commits.size >= COMMITS_AT_ONCE) await Promise.race(this.#commits);
     this.#control.signal.throwIfAborted();
@@ -80,9 +80,7 @@ export class FileSet {
     this.#current = undefined;
     const commit = async (): Promise<void> => {
       try {
-        await permitted;
-        this.#paths.add(path);
-        await sink.commit();
+        await sink.commit(permitted.then(() => void this.#paths.add(path)));
       } catch (error) {
         this.#control.fail(error);
         await this.#discardFile(sink, error);

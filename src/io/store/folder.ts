@@ -3,7 +3,7 @@ import { describeAddress, parseAddress } from './address.js';
 import { LocalFolder } from './local-folder.js';
 import { S3Folder } from './s3/s3-folder.js';
 import type { Uploader } from './s3/uploader.js';
-import type { Sink, SinkControl } from './sinks/sink.js';
+import type { FolderSink, SinkControl } from './sinks/sink.js';
 
 /** A folder to write files in, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */
 export interface Folder {
@@ -14,7 +14,7 @@ export interface Folder {
   /** The data files below it, in byte order: those that a scan of it would read. None if it does not exist. */
   list(signal?: AbortSignal): Promise<string[]>;
   /** Starts a file, which appears when the sink is committed. Local folders are made as needed. */
-  open(path: string, control: SinkControl): Promise<Sink>;
+  open(path: string, control: SinkControl): Promise<FolderSink>;
   /** Removes the temporary files of writers that were killed. It never rejects. */
   removeAbandoned(): Promise<void>;
   /** Rejects if files with these paths may not be deleted, as far as that shows without deleting one. */

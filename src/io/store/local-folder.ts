@@ -11,7 +11,7 @@ import { leaving } from './left-behind.js';
 import { refuseLocalTable } from './local-tables.js';
 import { dataFiles } from './selection.js';
 import { openFileSink } from './sinks/file-sink.js';
-import type { Sink, SinkControl } from './sinks/sink.js';
+import type { FolderSink, Sink, SinkControl } from './sinks/sink.js';
 import type { Access } from './table-formats.js';
 import { removeAbandonedBelow, removeTemporary, temporaryPath } from './temporary-files.js';
 
@@ -78,7 +78,7 @@ export class LocalFolder implements Folder {
     return paths;
   }
 
-  async open(path: string, control: SinkControl): Promise<Sink> {
+  async open(path: string, control: SinkControl): Promise<FolderSink> {
     const target = join(this.name, path);
     const tidy = () => this.#removeEmpty([posix.dirname(path)]);
     const create = async (remakes = 0): Promise<Sink> => {
@@ -99,7 +99,11 @@ export class LocalFolder implements Folder {
       await tidy();
       throw fileError(error, 'write', target);
     });
-    return { ...sink, discard: (reason) => sink.discard(reason).then(tidy) };
+    return {
+      write: sink.write,
+      commit: (permitted = Promise.resolve()) => permitted.then(sink.commit),
+      discard: (reason) => sink.discard(reason).then(tidy),
+    };
   }
 
   async removeAbandoned(): Promise<void> {

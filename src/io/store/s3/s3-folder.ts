@@ -6,7 +6,7 @@ import type { Folder } from '../folder.js';
 import { leaving } from '../left-behind.js';
 import { failureOf, refusal } from '../remote/failure.js';
 import { openS3Sink } from '../sinks/s3-sink.js';
-import type { Sink, SinkControl } from '../sinks/sink.js';
+import type { FolderSink, SinkControl } from '../sinks/sink.js';
 import type { Access } from '../table-formats.js';
 import type { S3Connection } from './connection.js';
 import { asFolder, isDirectoryBucket, listPage } from './listing.js';
@@ -54,7 +54,7 @@ export class S3Folder implements Folder {
     return findDataKeys(connection, this.#root, this.#access);
   }
 
-  async open(path: string, control: SinkControl): Promise<Sink> {
+  async open(path: string, control: SinkControl): Promise<FolderSink> {
     return openS3Sink({ ...this.#root, key: this.#root.key + path }, this.#uploader, control);
   }
 

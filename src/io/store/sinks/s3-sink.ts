@@ -7,25 +7,25 @@ import type { S3Connection } from '../s3/connection.js';
 import { MultipartUpload } from '../s3/multipart-upload.js';
 import { MOST_PARTS } from '../s3/part-memory.js';
 import type { Uploader } from '../s3/uploader.js';
-import type { Sink, SinkControl } from './sink.js';
+import type { FolderSink, SinkControl } from './sink.js';
 
 /** An object's first block starts small and grows, so that a small output holds little memory. */
 const FIRST_BLOCK = { least: 16 * KIB, growth: 4 };
 
 /** Writes an object: with one PUT if it fits a part, and otherwise in parts that are sent while the next is filled. */
-export function openS3Sink(address: S3Address, uploader: Uploader, control: SinkControl): Sink {
+export function openS3Sink(address: S3Address, uploader: Uploader, control: SinkControl): FolderSink {
   if (address.key === '' || address.key.endsWith('/')) {
     throw new SpillwayError('IO', `Cannot write ${quote(s3Url(address))}: it is a folder. Add a file's name.`);
   }
   const sink = new S3Sink(address, uploader, control);
   return {
     write: (chunk) => sink.write(chunk),
-    commit: () => sink.commit(),
+    commit: (permitted) => sink.commit(permitted),
     discard: (reason) => sink.discard(reason),
   };
 }
 
-class S3Sink implements Sink {
+class S3Sink implements FolderSink {
   readonly #address: S3Address;
   readonly #uploader: Uploader;
   readonly #control: SinkControl;
@@ -65,11 +65,11 @@ class S3Sink implements Sink {
     }
   }
 
-  async commit(): Promise<void> {
-    if (this.#sent.length === 0) await this.#put();
+  async commit(permitted?: Promise<void>): Promise<void> {
+    if (this.#sent.length === 0) await this.#put(permitted);
     else {
       this.#sendPart();
-      await Promise.all(this.#sent);
+      await Promise.all([...this.#sent, permitted]);
       this.#stopped.signal.throwIfAborted();
       await this.#upload.complete();
     }
@@ -115,13 +115,16 @@ class S3Sink implements Sink {
     });
   }
 
-  #put(): Promise<void> {
+  /** The block is handed over before the wait, so that the next file waits for its memory and does not ask for more. */
+  #put(permitted: Promise<void> | undefined): Promise<void> {
     const { bucket: Bucket, key: Key } = this.#address;
-    const put = (Body: Uint8Array) =>
-      this.#connection.request('write', this.#address, async (send) => {
+    const put = async (Body: Uint8Array): Promise<void> => {
+      await permitted;
+      await this.#connection.request('write', this.#address, async (send) => {
         const { ETag } = await send((sdk) => new sdk.PutObjectCommand({ Bucket, Key, Body }));
         if (!ETag) throw badReply('did not confirm the object');
       });
+    };
     return this.#block ? this.#handOver(put) : put(Buffer.alloc(0));
   }
 

@@ -8,6 +8,12 @@ export interface Sink {
   discard(reason: unknown): Promise<void>;
 }
 
+/** A file in a folder, whose appearance can be held back. */
+export interface FolderSink extends Sink {
+  /** The file does not appear before `permitted` has resolved. */
+  commit(permitted?: Promise<void>): Promise<void>;
+}
+
 /** How a sink and its writer stop each other. */
 export interface SinkControl {
   /** Once aborted, the sink stops waiting for its destination. */
