@@ -35,8 +35,9 @@ async function* checkedAhead(
   keys: readonly Field[],
   check: PartitionCheck,
 ): Batches {
-  // The sort beneath has the run's memory, so this step gets the least, and spills.
-  const context = run.context(run.meter('set aside'));
+  const meter = run.meter('set aside', 'gathering');
+  run.fund([meter], 1 / 2);
+  const context = run.context(meter);
   const pile = await setAside(waitedFor(batches, context), context);
   async function* replay(reading: 'again' | 'last'): Batches {
     for (const batch of readPile(context, pile, reading)) {
