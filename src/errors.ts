@@ -19,7 +19,7 @@ export type ErrorCode =
 export class SpillwayError extends Error {
   override readonly name = 'SpillwayError';
   readonly code: ErrorCode;
-  /** The paths or URLs of the files that a write to a folder should have removed, and could not. */
+  /** The paths or URLs of the files that a write should have removed, and could not. */
   declare readonly leftBehind?: readonly string[];
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown; leftBehind?: readonly string[] }) {
