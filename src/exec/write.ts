@@ -5,6 +5,7 @@ import { type Destination, extensionOf, writeTo } from '../io/store/destination.
 import { openFolder } from '../io/store/folder.js';
 import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../io/store/s3/uploader.js';
 import { invalidPlan } from '../plan/mistakes.js';
+import { onAbort } from '../streams/on-abort.js';
 import { encodeFile } from './encode-file.js';
 import { encodeFolder } from './encode-folder.js';
 import type { Hooks, Plan } from './execute.js';
@@ -50,9 +51,7 @@ export async function write<Format extends OutputFormat>(
     interrupt,
   };
   // On Node 20, `AbortSignal.any` would leave something behind on the caller's signal for every write.
-  const abort = (): void => interrupt(checked.signal?.reason);
-  if (checked.signal?.aborted) abort();
-  checked.signal?.addEventListener('abort', abort);
+  const stopListening = onAbort(checked.signal, () => interrupt(checked.signal?.reason));
   try {
     if (!layout) {
       await writeTo(destination, encodeFile(plan, running, hooks, format), uploader, interrupt, signal);
@@ -62,7 +61,7 @@ export async function write<Format extends OutputFormat>(
       await writeFolder(folder, layout, format.extension, output, { signal, fail: interrupt });
     } else throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');
   } finally {
-    checked.signal?.removeEventListener('abort', abort);
+    stopListening();
     uploader.close();
     closeUnread(plan);
   }

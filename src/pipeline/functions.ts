@@ -119,13 +119,14 @@ export class When<T> extends Expression<Settled<T> | null> {
   readonly #branches: readonly LogicalExpression[];
 
   constructor(branches: readonly LogicalExpression[]) {
-    super({ op: 'when', args: [...branches, nodeOf(null)] });
+    // Each branch copies those before it, which `toSpliced` does several times faster than a spread.
+    super({ op: 'when', args: branches.toSpliced(branches.length, 0, nodeOf(null)) });
     this.#branches = branches;
   }
 
   /** Adds a branch for the rows that no earlier one took. */
   when<const O extends Operand>(condition: ConditionOperand, result: O & Beside<T, O>): When<WithBranch<T, O>> {
-    return new When([...this.#branches, nodeOf(condition), nodeOf(result)]);
+    return new When(this.#branches.toSpliced(this.#branches.length, 0, nodeOf(condition), nodeOf(result)));
   }
 
   /** Gives the result for the rows that no branch took. */
