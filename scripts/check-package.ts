@@ -46,7 +46,7 @@ async function install(folder: string, ...specifiers: string[]): Promise<string>
   await cp('test/package', project, { recursive: true });
   await writeFile(join(project, 'package.json'), '{ "private": true }');
   const nodeTypes = `@types/node@${devDependencies['@types/node']}`;
-  await run(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...specifiers, nodeTypes);
+  await run(project, 'npm', 'install', '--no-audit', '--no-fund', ...specifiers, nodeTypes);
   return project;
 }
 
