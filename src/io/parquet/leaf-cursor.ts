@@ -1,4 +1,5 @@
 import type { Account } from '../../memory/account.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
 import { HybridDecoder, splitBitPacked } from './encodings/hybrid.js';
 import { corrupt } from './faults.js';
 import { Encoding, PageType } from './format.js';
@@ -37,6 +38,8 @@ export class LeafCursor {
   /** The header of the next data page. The current one is gone. */
   async nextPage(): Promise<PageHeader> {
     this.#closeStreams();
+    // One batch may take thousands of tiny pages, and their bytes are usually at hand.
+    await yieldIfDue();
     for (;;) {
       const header = await this.pages.next();
       if (header.type === PageType.DICTIONARY_PAGE) {

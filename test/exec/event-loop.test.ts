@@ -1,8 +1,10 @@
 import { buffer } from 'node:stream/consumers';
 import { afterEach, expect, it, vi } from 'vitest';
 import { col, lit, range, scanParquet } from '../../src/index.js';
+import { numberedFile } from '../support/numbered-files.js';
 
 const ROWS = 400;
+/** One small batch that stands for 40 MB of text. */
 const file = await buffer(
   range(0, ROWS)
     .derive({ text: lit('x'.repeat(100_000)) })
@@ -18,7 +20,11 @@ it.each([
   ['a sort with a limit', table.sort('text').limit(1)],
   ['an aggregate', table.agg({ id: col('id').maxBy(col('text')) })],
   ['a pipeline that is used twice', sampled.union(sampled).limit(1, { offset: ROWS + 1 })],
-])('%s lets the event loop turn within a batch that stands for 40 MB', async (_, pipeline) => {
+  [
+    'a scan of tiny pages',
+    scanParquet(numberedFile({ groups: 1, groupRows: 500, pageRows: 5 })).agg({ id: col('half').max() }),
+  ],
+])('%s lets the event loop turn within one costly batch', async (_, pipeline) => {
   // Every chance to yield is then taken.
   vi.spyOn(performance, 'now').mockImplementation(() => (now += 10));
   let turns = 0;
