@@ -15,6 +15,7 @@ import type { LogicalExpression } from '../plan/logical.js';
 import { rowScope } from '../plan/scope.js';
 import { yieldIfDue } from '../streams/time-slice.js';
 import type { FileConstant } from './path-columns.js';
+import { numbersBelow } from './store/file-list.js';
 
 type Constants = ReadonlyMap<string, FileConstant>;
 type Expression = LogicalExpression | BoundExpression;
@@ -61,8 +62,8 @@ function areConstant(names: ReadonlySet<string>, constants: Constants): boolean 
   return names.size > 0 && [...names].every((name) => constants.has(name));
 }
 
-/** What some filters say of the constants, for when the table's other columns are not known yet. */
-export function bindToConstants(filters: readonly LogicalExpression[], constants: Constants): BoundExpression[] {
+/** What some filters say of the constants. */
+function bindToConstants(filters: readonly LogicalExpression[], constants: Constants): BoundExpression[] {
   const scope = rowScope([...constants.values()].map(({ field }) => field));
   const bindParts = (filter: LogicalExpression): BoundExpression[] => {
     checkExpressionSize(filter);
@@ -89,6 +90,16 @@ export async function pruneFiles(
     kept = passed;
   }
   return kept;
+}
+
+/** As `pruneFiles`, of the first `count` files, for when the table's other columns are not known yet. */
+export function pruneBeforeBinding(
+  account: Account,
+  count: number,
+  constants: Constants,
+  filters: readonly LogicalExpression[],
+): Promise<readonly number[]> {
+  return pruneFiles(account, numbersBelow(count), constants, bindToConstants(filters, constants));
 }
 
 /** Whether `pruneFiles` would keep one file. */

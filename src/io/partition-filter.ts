@@ -1,7 +1,7 @@
 import { SpillwayError } from '../errors.js';
 import type { Account } from '../memory/account.js';
 import { type Demand, namesIn } from '../plan/demand.js';
-import { bindToConstants, pruneFiles } from './file-pruning.js';
+import { pruneBeforeBinding } from './file-pruning.js';
 import { parseFolder } from './hive.js';
 import { PathColumns, type PathOptions } from './path-columns.js';
 import { concatFiles, numbersBelow } from './store/file-list.js';
@@ -16,12 +16,11 @@ export function partitionFilter(account: Account, demand: Demand, options: PathO
   async function judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<Verdict[]> {
     // A folder's name says nothing of the names of its files.
     const { constants } = await PathColumns.of(concatFiles(folders, files), { ...options, fileColumn: undefined });
-    const all = numbersBelow(folders.length);
-    const wanted = new Set(await pruneFiles(account, all, constants, bindToConstants(filters, constants)));
+    const wanted = new Set(await pruneBeforeBinding(account, folders.length, constants, filters));
     const unsettled = [...constants.values()].filter(
       ({ field, isProvisional }) => isProvisional && (demand.others || demand.named.has(field.name)),
     );
-    return all.map((index) => {
+    return numbersBelow(folders.length).map((index) => {
       if (wanted.has(index)) return 'wanted';
       return unsettled.some(({ valueAt }) => valueAt(index) === undefined) ? 'untyped' : 'skipped';
     });

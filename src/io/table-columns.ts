@@ -7,10 +7,9 @@ import type { Scalar } from '../plan/bound.js';
 import type { Demand } from '../plan/demand.js';
 import { type Field, namesOf, type Schema } from '../plan/types.js';
 import { markUndeclared } from '../plan/undeclared-columns.js';
-import { bindToConstants, pruneFiles } from './file-pruning.js';
+import { pruneBeforeBinding } from './file-pruning.js';
 import { findPartitionKeys } from './hive.js';
 import { findField, PathColumns } from './path-columns.js';
-import { numbersBelow } from './store/file-list.js';
 import type { FilePath, Files } from './store/store.js';
 
 /** The columns that the caller has said something about. */
@@ -66,13 +65,7 @@ export class TableColumns {
   /** The files to open. If the filters rule out all of them, one is opened all the same, for its columns. */
   async choose(account: Account, { filters }: Demand): Promise<{ files: readonly number[]; isEmpty: boolean }> {
     if (this.#files.length === 0) return { files: [0], isEmpty: false };
-    const { constants } = this.#paths;
-    const kept = await pruneFiles(
-      account,
-      numbersBelow(this.#files.length),
-      constants,
-      bindToConstants(filters, constants),
-    );
+    const kept = await pruneBeforeBinding(account, this.#files.length, this.#paths.constants, filters);
     return kept.length > 0 ? { files: kept, isEmpty: false } : { files: [this.#files.length - 1], isEmpty: true };
   }
 

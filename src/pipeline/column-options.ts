@@ -3,12 +3,13 @@ import { declaredSchema } from '../io/arrow/declared-schema.js';
 import type { ByteInput } from '../io/bytes/byte-source.js';
 import { isByteStream } from '../io/bytes/byte-stream.js';
 import { checkSchemaOptions } from '../io/parquet/schema-options.js';
+import type { LocationOptions } from '../io/store/locations.js';
 import type { DeclaredColumns } from '../io/table-columns.js';
 import { isPlainObject } from '../plan/mistakes.js';
 import { checkOptions } from './arguments.js';
 import type { CheckedSchema } from './schema-types.js';
 import { checkLocation, type TableRow } from './sources.js';
-import { parseColumnName, parsePartitions } from './table-options.js';
+import { checkTableLog, parseColumnName, parsePartitions } from './table-options.js';
 
 export interface ColumnOptions<Schema, Partitions> {
   /** The types of some or all of the columns. The others get theirs from the data. */
@@ -38,7 +39,7 @@ export type DeclaredRow<Schema, Partitions, File extends string> = TableRow<
 export function checkScan(
   caller: string,
   input: ByteInput,
-  options: ColumnOptions<unknown, unknown>,
+  options: ColumnOptions<unknown, unknown> & LocationOptions,
   known: readonly string[],
 ): DeclaredColumns {
   if (!isByteStream(input)) checkLocation(caller, input);
@@ -51,5 +52,6 @@ export function checkScan(
     givesRowType: isPlainObject(options.schema),
   };
   checkSchemaOptions({ ...columns, rowIndexColumn: undefined, defaults: new Map(), fieldIds: undefined });
+  checkTableLog(caller, options.tableLog);
   return columns;
 }

@@ -6,7 +6,6 @@ import { type ColumnOptions, checkScan, type DeclaredRow, type Declaring, type K
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
 import type { LooseSchema, PlainSchema } from './schema-types.js';
-import { checkTableLog } from './table-options.js';
 
 /** The options of `scanArrow`. */
 export interface ScanArrowOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
@@ -49,6 +48,5 @@ export function scanArrow<
 export function scanArrow<Row = UnknownRow>(input: ByteInput, options?: ScanArrowOptions): Pipeline<Row>;
 export function scanArrow(input: ByteInput, options: ScanArrowOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanArrow', input, options, Object.keys(ARROW_OPTIONS));
-  checkTableLog('scanArrow', options.tableLog);
   return new Pipeline(planReading(input, ipcSource(input, columns, options)));
 }

@@ -7,7 +7,6 @@ import { type ColumnOptions, checkScan, type DeclaredRow, type Declaring, type K
 import { Pipeline } from './pipeline.js';
 import type { UnknownRow } from './row-types.js';
 import type { LooseSchema, PlainSchema } from './schema-types.js';
-import { checkTableLog } from './table-options.js';
 
 /** The options of `scanNdjson`. */
 export interface ScanNdjsonOptions<Schema = PlainSchema | ArrowSchema, Partitions = PlainSchema>
@@ -58,7 +57,6 @@ export function scanCsv<
 export function scanCsv<Row = UnknownRow>(input: ByteInput, options?: ScanCsvOptions): Pipeline<Row>;
 export function scanCsv(input: ByteInput, options: ScanCsvOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanCsv', input, options, [...Object.keys(TEXT_OPTIONS), ...CSV_READ_OPTIONS]);
-  checkTableLog('scanCsv', options.tableLog);
   return new Pipeline(planReading(input, csvSource(input, columns, options)));
 }
 
@@ -87,6 +85,5 @@ export function scanNdjson<
 export function scanNdjson<Row = UnknownRow>(input: ByteInput, options?: ScanNdjsonOptions): Pipeline<Row>;
 export function scanNdjson(input: ByteInput, options: ScanNdjsonOptions<unknown, unknown> = {}): unknown {
   const columns = checkScan('scanNdjson', input, options, Object.keys(TEXT_OPTIONS));
-  checkTableLog('scanNdjson', options.tableLog);
   return new Pipeline(planReading(input, ndjsonSource(input, columns, options)));
 }

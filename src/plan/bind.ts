@@ -66,9 +66,9 @@ export function bind<Source>(
     await yieldIfDue();
     if (plan.op === 'source') return bindSource(plan.source, demand);
     if (plan.op === 'union') {
+      const below = demandBelow(plan, demand);
       const inputs: BoundPlan[] = [];
-      for (const member of membersOfUnion(plan, sharedDemands))
-        inputs.push(await bindUse(member, demandBelow(plan, demand)));
+      for (const member of membersOfUnion(plan, sharedDemands)) inputs.push(await bindUse(member, below));
       return uniteUndeclared(inputs, bindUnion);
     }
     const chain = longDeriveChain(plan, sharedDemands);

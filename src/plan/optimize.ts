@@ -30,14 +30,9 @@ const RULES: readonly Rule[] = [
 ];
 
 /**
- * A plan that gives the same rows with less work, and in the same order wherever one is promised. It never fails where
- * the original would not.
+ * The rules in their order, apart so that other work can run between them. They make a plan that gives the same rows with
+ * less work, and in the same order wherever one is promised. It never fails where the original would not.
  */
-export function optimize(plan: BoundPlan, sources: Sources = []): BoundPlan {
-  return optimizations(sources).reduce((rewritten, rule) => rule(rewritten), plan);
-}
-
-/** The rules of `optimize` in their order, for a caller that lets other work run between them. */
 export function optimizations(sources: Sources): ((plan: BoundPlan) => BoundPlan)[] {
   const estimator = new Estimator(sources);
   return RULES.map((rule) => (plan) => rule(plan, estimator));

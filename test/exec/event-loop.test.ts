@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { afterEach, expect, it, vi } from 'vitest';
 import { col, lit, range, scanParquet } from '../../src/index.js';
 import { numberedFile } from '../support/numbered-files.js';
+import { withTurns } from '../support/turns.js';
 
 const ROWS = 400;
 /** One small batch that stands for 40 MB of text. */
@@ -27,12 +28,7 @@ it.each([
 ])('%s lets the event loop turn within one costly batch', async (_, pipeline) => {
   // Every chance to yield is then taken.
   vi.spyOn(performance, 'now').mockImplementation(() => (now += 10));
-  let turns = 0;
-  let next = setImmediate(function count() {
-    turns++;
-    next = setImmediate(count);
-  });
-  const rows = await pipeline.toArray({ memory: '16MiB', threads: 1 }).finally(() => clearImmediate(next));
+  const [rows, turns] = await withTurns(() => pipeline.toArray({ memory: '16MiB', threads: 1 }));
   expect(rows).toHaveLength(1);
   expect(turns).toBeGreaterThan(60);
 });

@@ -37,7 +37,7 @@ describe("a killed writer's temporary file", () => {
   }
 
   async function endedProcess(): Promise<number> {
-    const child = spawn('sleep', ['60']);
+    const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)']);
     child.kill('SIGKILL');
     await once(child, 'exit');
     return child.pid!;

@@ -1,29 +1,19 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { Engine } from '../../src/exec/engine.js';
 import { col } from '../../src/index.js';
-import { bindToConstants, pruneFiles } from '../../src/io/file-pruning.js';
+import { pruneBeforeBinding } from '../../src/io/file-pruning.js';
 import { PathColumns } from '../../src/io/path-columns.js';
 import { Account } from '../../src/memory/account.js';
 import { sequence } from '../support/numbered-files.js';
+import { withTurns } from '../support/turns.js';
 
 afterEach(() => void vi.restoreAllMocks());
-
-/** The result of some work, and how often the event loop turned during it. */
-async function withTurns<Result>(work: () => Promise<Result>): Promise<[Result, number]> {
-  let turns = 0;
-  let next = setImmediate(function turn() {
-    turns++;
-    next = setImmediate(turn);
-  });
-  return [await work().finally(() => clearImmediate(next)), turns];
-}
 
 it('the event loop turns while many paths are read for their keys, and filtered', async () => {
   // Every look at the clock ends a time slice.
   let now = performance.now();
   vi.spyOn(performance, 'now').mockImplementation(() => (now += 10));
-  const places = sequence(2000);
-  const files = places.map((at) => ({
+  const files = sequence(2000).map((at) => ({
     name: `s3://b/k=${at % 1000}/${at}`,
     folders: [`k=${at % 1000}`],
     remote: true,
@@ -33,8 +23,8 @@ it('the event loop turns while many paths are read for their keys, and filtered'
   expect(whileReading).toBeGreaterThan(2);
 
   const account = Account.open(Engine.current().allocator, 1_000_000);
-  const filters = bindToConstants([col('k').eq(7).node], constants);
-  const [kept, whileFiltering] = await withTurns(() => pruneFiles(account, places, constants, filters));
+  const filters = [col('k').eq(7).node];
+  const [kept, whileFiltering] = await withTurns(() => pruneBeforeBinding(account, files.length, constants, filters));
   account.close();
   expect(kept).toEqual([7, 1007]);
   expect(whileFiltering).toBeGreaterThan(2);

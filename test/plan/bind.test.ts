@@ -2,9 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { coalesce, col, count, lit, when } from '../../src/pipeline/functions.js';
 import { desc } from '../../src/pipeline/ordering.js';
 import { bind } from '../../src/plan/bind.js';
-import { optimize } from '../../src/plan/optimize.js';
 import { parseSchema } from '../../src/plan/type-names.js';
 import { bindSteps, columnsIn, EVERY_TYPE, failure, outline, steps } from './plans.js';
+import { optimize } from './tables.js';
 
 const [price, qty, region] = [col('price'), col('qty'), col('region')];
 

@@ -2,9 +2,9 @@ import { expect, it } from 'vitest';
 import { col, count } from '../../src/pipeline/functions.js';
 import { desc } from '../../src/pipeline/ordering.js';
 import { explain } from '../../src/plan/explain.js';
-import { optimize } from '../../src/plan/optimize.js';
 import { parseSchema } from '../../src/plan/type-names.js';
 import { bindSteps, steps } from './plans.js';
+import { optimize } from './tables.js';
 
 it('shows the steps as a tree, with what each scan reads', async () => {
   const plan = await bindSteps([

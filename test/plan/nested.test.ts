@@ -4,13 +4,13 @@ import { bindExpression } from '../../src/plan/bind-expression.js';
 import { commonType } from '../../src/plan/common-type.js';
 import { formatExpression } from '../../src/plan/expressions.js';
 import type { LogicalExpression, LogicalStep } from '../../src/plan/logical.js';
-import { optimize } from '../../src/plan/optimize.js';
 import { scanFields } from '../../src/plan/scan-fields.js';
 import { rowScope } from '../../src/plan/scope.js';
 import { parseSchema, parseType } from '../../src/plan/type-names.js';
 import { type DataType, typeName } from '../../src/plan/types.js';
 import { widen } from '../../src/plan/widening.js';
 import { bindSteps, failure, outline, steps } from './plans.js';
+import { optimize } from './tables.js';
 
 const SCHEMA = parseSchema({
   id: 'int32!',

@@ -1,7 +1,7 @@
 import { Pipeline } from '../../src/index.js';
 import { bind } from '../../src/plan/bind.js';
 import type { BoundPlan } from '../../src/plan/bound.js';
-import { optimize } from '../../src/plan/optimize.js';
+import { optimizations } from '../../src/plan/optimize.js';
 import type { ColumnStatistics, SourceDescription } from '../../src/plan/source-description.js';
 import { parseSchema } from '../../src/plan/type-names.js';
 import { outline } from './plans.js';
@@ -24,6 +24,9 @@ async function bindTables({ plan }: Pick<Pipeline, 'plan'>): Promise<[BoundPlan,
   const open = async (source: object) => ({ ...(source as SourceDescription), id: sources.push(source as never) - 1 });
   return [await bind(plan, open), sources];
 }
+
+export const optimize = (plan: BoundPlan, sources: SourceDescription[] = []) =>
+  optimizations(sources).reduce((rewritten, rule) => rule(rewritten), plan);
 
 export const boundPlan = async (pipeline: Pick<Pipeline, 'plan'>) => (await bindTables(pipeline))[0];
 export const optimizedPlan = async (pipeline: Pick<Pipeline, 'plan'>) => optimize(...(await bindTables(pipeline)));

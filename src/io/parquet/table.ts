@@ -7,11 +7,11 @@ import type { Demand } from '../../plan/demand.js';
 import type { SourceStatistics } from '../../plan/source-description.js';
 import type { Schema } from '../../plan/types.js';
 import { Fetcher } from '../fetcher.js';
-import { bindToConstants, keepsFile, pruneFiles } from '../file-pruning.js';
+import { keepsFile, pruneBeforeBinding, pruneFiles } from '../file-pruning.js';
 import { partitionFilter } from '../partition-filter.js';
 import { PathColumns } from '../path-columns.js';
 import type { ReadSettings } from '../read-options.js';
-import { concatFiles, type FileList, numbersBelow } from '../store/file-list.js';
+import { concatFiles, type FileList } from '../store/file-list.js';
 import { type Location, type LocationOptions, type OpenLocation, openLocation } from '../store/locations.js';
 import type { FolderFilter, StoreContext } from '../store/store.js';
 import { Census } from './census.js';
@@ -74,8 +74,7 @@ export class ParquetTable {
       // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
       if (!filter || (await filter.judge(skipped, files)).every((verdict) => verdict === 'skipped')) {
         const paths = await PathColumns.of(concatFiles(files, skipped), options);
-        const onPaths = bindToConstants(filters, paths.constants);
-        const candidates = await pruneFiles(fetcher.account, numbersBelow(files.length), paths.constants, onPaths);
+        const candidates = await pruneBeforeBinding(fetcher.account, files.length, paths.constants, filters);
         table = new ParquetTable(opened, paths, candidates, fetcher, options, context);
         table.#schema = await table.#findSchema(options, context.demand);
         const names = new Set(table.schema.map(({ name }) => name));

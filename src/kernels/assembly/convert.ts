@@ -1,7 +1,7 @@
 import { Lane, Packed } from '../codes';
 import { setBit } from './inline/bits';
 import { storeSigned, Wide } from './inline/wide';
-import { loadExact, nearestQuotient, powerOfTwo } from './numbers/rounding';
+import { EXACT_LIMIT, loadExact, nearestQuotient, powerOfTwo } from './numbers/rounding';
 
 function convertAll<From, To>(target: usize, source: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
@@ -78,8 +78,6 @@ export function pack(format: Packed, target: usize, source: usize, count: u32): 
 
 /** A float64 that lies halfway between two narrower floats has none of these bits. */
 const BELOW_A_TIE: u64 = 0xfffffff;
-
-const EXACT_LIMIT: u64 = 0x20000000000000;
 
 /**
  * Divides I64 or I128 values by a power of ten, given as an i128 at `power` and as a float, and rounds once. With `toOdd`

@@ -5,7 +5,7 @@
 import { SplitMode, SplitStop } from '../codes';
 import { setBit } from './inline/bits';
 import { copyPadded, lengthAt, orderBytes, setU32, u32At } from './inline/bytes';
-import { Char } from './text/characters';
+import { Char, charAt } from './text/characters';
 
 const QUOTED: u32 = 1 << 31;
 
@@ -22,11 +22,6 @@ function find(at: usize, end: usize, first: i32, second: i32, third: i32): usize
     }
   }
   return min(at, end);
-}
-
-// @inline
-function charAt(at: usize, end: usize): i32 {
-  return at < end ? i32(load<u8>(at)) : -1;
 }
 
 // @inline

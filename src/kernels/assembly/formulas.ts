@@ -4,20 +4,11 @@
 // such text too, though it is no formula, and all text comes back as it was.
 import { isValid, setBit } from './inline/bits';
 import { indexAt, setU32, u32At } from './inline/bytes';
-import { Char, LOWER_CASE } from './text/characters';
+import { Char, charAt, LOWER_CASE } from './text/characters';
+import { isDigit } from './text/cursor';
 
 /** The shortest international numbers have seven. With fewer, `+1-1` and `+1/2` would pass for them. */
 const LEAST_PHONE_DIGITS = 7;
-
-// @inline
-function charAt(at: usize, end: usize): i32 {
-  return at < end ? i32(load<u8>(at)) : -1;
-}
-
-// @inline
-function isDigit(char: i32): bool {
-  return u32(char - Char.Zero) < 10;
-}
 
 // @inline
 function skipApostrophes(at: usize, end: usize): usize {

@@ -8,11 +8,10 @@ import { Lane } from '../codes';
 import { setBit } from './inline/bits';
 import { canonicalBits } from './inline/order';
 import { addSmall, below, divide, multiply, Wide } from './inline/wide';
-import { DROPPED_BITS, loadExact, nearestQuotient } from './numbers/rounding';
+import { DROPPED_BITS, EXACT_LIMIT, loadExact, nearestQuotient } from './numbers/rounding';
 
 const KEY_BYTES: u32 = 41;
 const SHORT_LIMIT: u64 = 1_000_000_000_000_000;
-const EXACT_LIMIT: u64 = 0x20000000000000;
 
 /** What `findNearest` found: the float, and -1, 0 or 1 as the magnitude lies below, at or above it. */
 let nearestFloat: f64 = 0;

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { col, count } from '../../../src/pipeline/functions.js';
 import type { LogicalStep } from '../../../src/plan/logical.js';
-import { optimize } from '../../../src/plan/optimize.js';
 import { bindSteps, outline, steps } from '../plans.js';
+import { optimize } from '../tables.js';
 
 const [price, qty] = [col('price'), col('qty')];
 const countRows = steps.aggregate([], { n: count() });

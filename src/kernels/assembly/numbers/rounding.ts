@@ -3,6 +3,8 @@ import { divide, divideStep, loadMagnitude, Wide } from '../inline/wide';
 
 /** Those of 64 significant bits that a float64 has no room for. */
 export const DROPPED_BITS: u64 = 0x7ff;
+/** A float64 holds every integer up to this one, which is 2^53. */
+export const EXACT_LIMIT: u64 = 0x20000000000000;
 
 // @inline
 export function powerOfTwo(exponent: i32): f64 {

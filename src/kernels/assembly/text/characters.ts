@@ -31,3 +31,9 @@ export enum Char {
 
 /** The bit that turns an upper-case letter into a lower-case one. */
 export const LOWER_CASE: u32 = 0x20;
+
+/** The byte at an address, or -1 from `end` on. */
+// @inline
+export function charAt(at: usize, end: usize): i32 {
+  return at < end ? i32(load<u8>(at)) : -1;
+}
