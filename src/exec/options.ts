@@ -50,6 +50,14 @@ export const TUNING = Symbol.for('spillway.tuning');
 /** Kernels run as fast on a quarter as many rows, but the TypeScript around them then takes longer to warm up. */
 const BATCH_ROWS = 32_768;
 
+const DEFAULT_TUNING: Tuning = {
+  batchRows: BATCH_ROWS,
+  constantHash: false,
+  optimize: true,
+  forceWorkers: false,
+  allowance: Infinity,
+};
+
 export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'int64' | 'decimal'> {
   readonly budget: MemoryBudget;
   readonly threads: number;
@@ -92,13 +100,9 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
   const maxBytes = parseSize(spill?.maxBytes ?? Infinity, 'spill.maxBytes');
   const budget =
     memory instanceof MemoryBudget ? memory : memory === undefined ? defaultBudget() : new MemoryBudget(memory);
-  const tuning = {
-    batchRows: BATCH_ROWS,
-    constantHash: false,
-    optimize: true,
-    forceWorkers: false,
-    allowance: Infinity,
-  };
+  const tuning = (options as { [TUNING]?: Partial<Tuning> })[TUNING] ?? {};
+  for (const name of Object.keys(tuning))
+    expect(name in DEFAULT_TUNING, 'An option of the tuning', `one of ${Object.keys(DEFAULT_TUNING).join(', ')}`, name);
   return {
     budget,
     threads: Math.min(threads, MOST_THREADS),
@@ -107,6 +111,6 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
     onProgress,
     int64,
     decimal,
-    tuning: { ...tuning, ...(options as { [TUNING]?: Partial<Tuning> })[TUNING] },
+    tuning: { ...DEFAULT_TUNING, ...tuning },
   };
 }

@@ -2,6 +2,7 @@ import { tableFromArrays } from 'apache-arrow';
 import { expect, it } from 'vitest';
 import { from, type ReadOptions, type RunOptions, scanParquet } from '../../src/index.js';
 import { numberedFile } from '../support/numbered-files.js';
+import { tuned } from '../support/settings.js';
 
 const pipeline = from(tableFromArrays({ id: Int32Array.of(1) }));
 const naming = (text: string) =>
@@ -25,6 +26,7 @@ it.each([
   [{ spill: { directory: 1 } }, 'spill.directory'],
   [{ spill: { maxBytes: 'lots' } }, 'spill.maxBytes'],
   [{ spill: { compression: 'zstd' } }, 'spill.compression'],
+  [tuned({}, { forceWorker: true }), '"forceWorker"'],
 ])('the run options %j are refused', async (options, name) => {
   expect(() => pipeline.rows(options as RunOptions)).toThrow(naming(name));
   await expect(pipeline.toArray(options as RunOptions)).rejects.toEqual(naming(name));
