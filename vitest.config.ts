@@ -6,7 +6,10 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^spillway$/, replacement: fileURLToPath(new URL('src/index.ts', import.meta.url)) },
-      { find: /^spillway\/ops$/, replacement: fileURLToPath(new URL('src/pipeline/ops.ts', import.meta.url)) },
+      {
+        find: /^spillway\/ops$/,
+        replacement: fileURLToPath(new URL('./src/pipeline/transforms/ops.ts', import.meta.url)),
+      },
     ],
   },
   test: {

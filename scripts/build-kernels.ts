@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 
 const SOURCES = 'src/kernels/assembly';
 
@@ -40,15 +40,16 @@ function declarations(source: string): string[] {
   });
 }
 
+function sourceFiles(): string[] {
+  return readdirSync(SOURCES, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => `${SOURCES}/${name.replaceAll(sep, '/')}`)
+    .sort();
+}
+
 /** Changes whenever the output would. */
 function fingerprint(): string {
-  const sources = readdirSync(SOURCES, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'));
-  const inputs = [
-    ...sources.map((name) => join(SOURCES, name)),
-    'src/kernels/codes.ts',
-    'scripts/build-kernels.ts',
-    'package-lock.json',
-  ];
+  const inputs = [...sourceFiles(), 'src/kernels/codes.ts', 'scripts/build-kernels.ts', 'package-lock.json'];
   return `// ${inputs.reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256')).digest('hex')}\n`;
 }
 
@@ -57,9 +58,7 @@ export async function buildKernels(): Promise<void> {
   const stamp = fingerprint();
   if (existsSync(OUTPUT) && readFileSync(OUTPUT, 'utf8').startsWith(stamp)) return;
   const { default: asc } = await import('assemblyscript/asc');
-  const entries = readdirSync(SOURCES)
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => `${SOURCES}/${name}`);
+  const entries = sourceFiles().filter((path) => !path.startsWith(`${SOURCES}/shared/`));
   let binary: Uint8Array = new Uint8Array();
   const { error, stderr } = await asc.main([...entries, ...FLAGS, '--debug', '--outFile', 'kernels.wasm'], {
     readFile: readSource,

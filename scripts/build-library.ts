@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: ['src/index.ts', 'src/pipeline/ops.ts'],
+  entryPoints: ['src/index.ts', 'src/pipeline/transforms/ops.ts'],
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 /** Bundles the worker into a string, which starts wherever the library runs: a worker found by path does not. */
 export async function buildWorker(): Promise<void> {
   const { outputFiles } = await build({
-    entryPoints: ['src/exec/worker.ts'],
+    entryPoints: ['src/exec/parallel/worker.ts'],
     bundle: true,
     platform: 'node',
     target: 'node20',
@@ -13,5 +13,5 @@ export async function buildWorker(): Promise<void> {
     write: false,
   });
   const source = JSON.stringify(outputFiles[0]!.text);
-  writeFileSync('src/exec/worker-source.generated.ts', `export const WORKER_SOURCE: string = ${source};\n`);
+  writeFileSync('src/exec/run/worker-source.generated.ts', `export const WORKER_SOURCE: string = ${source};\n`);
 }

@@ -1,7 +1,8 @@
-export { type ErrorCode, SpillwayError } from './errors.js';
-export type { NdjsonOptions } from './exec/formats.js';
-export type { BatchTransform } from './exec/opaque/pipe.js';
-export type { RunOptions, SpillOptions } from './exec/options.js';
+export { type ErrorCode, SpillwayError } from './errors/spillway-error.js';
+export type { BatchTransform } from './exec/callbacks/pipe.js';
+export type { OperatorStats, RunStats } from './exec/metrics/stats.js';
+export type { RunOptions, SpillOptions } from './exec/run/options.js';
+export type { NdjsonOptions } from './exec/sinks/formats.js';
 export type {
   CsvOptions,
   Destination,
@@ -9,25 +10,24 @@ export type {
   ParquetOptions,
   UploadOptions,
   WriteOptions,
-} from './exec/results.js';
-export type { RowInput } from './exec/row-source.js';
-export type { ArrowInput, Location, LocationOptions, ReadOptions, StoreOptions } from './exec/sources.js';
-export type { OperatorStats, RunStats } from './exec/stats.js';
-export type { OutputOptions } from './exec/write.js';
-export type { ByteInput } from './io/bytes/byte-source.js';
-export type { FolderOptions, WriteMode } from './io/folder-layout.js';
+} from './exec/sinks/results.js';
+export type { OutputOptions } from './exec/sinks/write.js';
+export type { RowInput } from './exec/sources/row-source.js';
+export type { ArrowInput, Location, LocationOptions, ReadOptions, StoreOptions } from './exec/sources/sources.js';
+export type { ByteInput } from './io/fetch/byte-source.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export type { ObjectOptions } from './io/store/remote/object-options.js';
+export type { FolderOptions, WriteMode } from './io/write/folder-layout.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
-export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/functions.js';
-export type * from './pipeline/inferred-types.js';
-export { asc, desc } from './pipeline/ordering.js';
-export { Pipeline } from './pipeline/pipeline.js';
-export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/rankings.js';
-export { fromRows, range } from './pipeline/row-sources.js';
-export { type ScanArrowOptions, scanArrow } from './pipeline/scan-arrow.js';
-export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources.js';
-export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/text-sources.js';
+export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/expression/functions.js';
+export { asc, desc } from './pipeline/expression/ordering.js';
+export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/expression/rankings.js';
+export { fromRows, range } from './pipeline/sources/row-sources.js';
+export { type ScanArrowOptions, scanArrow } from './pipeline/sources/scan-arrow.js';
+export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources/sources.js';
+export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/sources/text-sources.js';
+export { Pipeline } from './pipeline/steps/pipeline.js';
+export type * from './pipeline/transforms/inferred-types.js';
 export type { CalendarUnit } from './plan/functions/options.js';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { posix, sep } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { WORKER_SOURCE } from '../src/exec/worker-source.generated.js';
+import { WORKER_SOURCE } from '../src/exec/run/worker-source.generated.js';
 
 /** Each may import only those after it. */
 const ROOMS = ['index', 'pipeline', 'exec', 'ops', 'io', 'compute', 'plan', 'memory', 'kernels', 'streams', 'errors'];

@@ -88,7 +88,7 @@ it('links to every page from the README', () => {
 });
 
 it('lists every error code', () => {
-  const declared = read('src/errors.ts').match(/(?<=\| ')[A-Z_]+/g);
+  const declared = read('src/errors/spillway-error.ts').match(/(?<=\| ')[A-Z_]+/g);
   expect(declared).toContain('INVALID_PLAN');
   expect(read('docs/errors.md').match(/(?<=^\| `)[A-Z_]+/gm)).toEqual(declared);
 });

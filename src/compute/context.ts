@@ -1,7 +1,7 @@
 import type { Account } from '../memory/account.js';
+import type { Tally } from '../memory/counters.js';
 import type { SpillFile } from '../memory/spill-file.js';
-import type { Tally } from '../memory/tally.js';
-import type { BatchLimits } from './split.js';
+import type { BatchLimits } from './column/batch-limits.js';
 
 /** Choices that are the same for a whole run, on every thread. */
 export interface Settings {

@@ -1,19 +1,19 @@
-import type { Batch, Batches } from '../compute/column.js';
+import type { Batch, Batches } from '../compute/column/column.js';
 import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
-import type { BoundPlan } from '../plan/bound.js';
-import type { LogicalPlan } from '../plan/logical.js';
-import type { Schema } from '../plan/types.js';
+import type { BoundPlan } from '../plan/bound/plan.js';
+import type { LogicalPlan } from '../plan/logical/plan.js';
 import { cancellable, type Start } from '../streams/cancellable.js';
-import { type Analysis, analysisOf } from './analysis.js';
-import type { Operation } from './fragment.js';
-import type { CheckedOptions } from './options.js';
-import { Run } from './run.js';
-import { ENCODING, type Need, needsOf } from './run-needs.js';
-import type { Source } from './sources.js';
-import { planRun } from './stages.js';
-import type { RunStats } from './stats.js';
-import { closeUnread } from './stream-inputs.js';
+import type { Schema } from '../types/data-type.js';
+import { type Analysis, analysisOf } from './metrics/analysis.js';
+import type { RunStats } from './metrics/stats.js';
+import type { Operation } from './parallel/fragment.js';
+import type { CheckedOptions } from './run/options.js';
+import { Run } from './run/run.js';
+import { ENCODING, type Need, needsOf } from './run/run-needs.js';
+import type { Source } from './sources/sources.js';
+import { closeUnread } from './sources/stream-inputs.js';
+import { planRun } from './subplans.js';
 
 export type Plan = LogicalPlan<Source>;
 

@@ -1,12 +1,12 @@
 import { ListStore } from '../compute/expression/stored-list.js';
-import type { BoundPlan } from '../plan/bound.js';
-import { argumentsOf } from '../plan/expressions.js';
-import { stepsBeneath } from '../plan/inputs.js';
-import { isLong, type LongList } from '../plan/long-list.js';
+import { argumentsOf } from '../plan/bound/expressions.js';
+import { stepsBeneath } from '../plan/bound/inputs.js';
+import type { BoundPlan } from '../plan/bound/plan.js';
+import { isLong, type LongList } from '../plan/literals/long-list.js';
+import { expressionsOf } from '../plan/nodes/step-expressions.js';
 import { postOrder } from '../plan/post-order.js';
-import { expressionsOf } from '../plan/step-expressions.js';
 import { runWithPauses } from '../streams/run-with-pauses.js';
-import type { Run } from './run.js';
+import type { Run } from './run/run.js';
 
 /** Gives a function that stores the long `isIn` lists of a plan until the run closes. Equal lists are stored once. */
 export function longListStorer(run: Run): (plan: BoundPlan) => Promise<void> {

@@ -1,4 +1,4 @@
-import { type Batches, bytesOf, makeColumn } from '../compute/column.js';
+import { type Batches, bytesOf, makeColumn } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
 import { Lane } from '../kernels/codes.js';
 import { Arena } from '../memory/arena.js';

@@ -1,4 +1,4 @@
-import { SpillwayError } from '../errors.js';
+import { SpillwayError } from '../errors/spillway-error.js';
 import { type Allocator, blockSize } from './allocator.js';
 import { type Address, type Heap, Layout } from './heap.js';
 import { ACCOUNT_SIZE, canCharge, charge, Entry, fairShareOf, freeIn, guarantee, parentOf } from './ledger.js';

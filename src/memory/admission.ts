@@ -9,7 +9,7 @@
 // - A loop cannot be seen from here, nor which nested runs need each other, so these are let in as extra runs.
 //   Self-contained ones are, one at a time, since they give their place back. Any other is only once the queue has
 //   stalled, and is chosen as the one that the latest admitted run is most likely to be waiting for.
-import { SpillwayError } from '../errors.js';
+import { SpillwayError } from '../errors/spillway-error.js';
 import type { Account } from './account.js';
 import type { Reservations } from './reservations.js';
 import { formatSize } from './sizes.js';

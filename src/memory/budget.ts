@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { quote, SpillwayError } from '../errors.js';
+import { quote, SpillwayError } from '../errors/spillway-error.js';
 import { Account } from './account.js';
 import { AdmissionQueue, type Applicant, type Claim, nextTurn } from './admission.js';
 import type { Allocator } from './allocator.js';

@@ -1,4 +1,4 @@
-import { SpillwayError } from '../errors.js';
+import { SpillwayError } from '../errors/spillway-error.js';
 import type { Kernels } from '../kernels/module.generated.js';
 
 /** An offset into the heap. It means the same on every thread. 0 is no address. */

@@ -1,4 +1,4 @@
-import { SpillwayError } from '../errors.js';
+import { SpillwayError } from '../errors/spillway-error.js';
 
 const FREE = 0;
 const HELD = 1;

@@ -1,4 +1,4 @@
-import { quote, SpillwayError } from '../errors.js';
+import { quote, SpillwayError } from '../errors/spillway-error.js';
 
 export const KIB = 2 ** 10;
 export const MIB = 2 ** 20;

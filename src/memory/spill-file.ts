@@ -8,7 +8,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { compressBlock, compressBound } from 'lz4js';
-import { quote, SpillwayError } from '../errors.js';
+import { quote, SpillwayError } from '../errors/spillway-error.js';
 import { Account } from './account.js';
 import type { Allocator } from './allocator.js';
 import { EXTENTS_SIZE, Extents } from './extents.js';

@@ -1,7 +1,7 @@
-import type { Batches } from '../compute/column.js';
+import type { Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
-import type { Variant } from '../plan/bound-reshaping.js';
-import type { Schema } from '../plan/types.js';
+import type { Variant } from '../plan/bound/reshaping.js';
+import type { Schema } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
 /** Puts out each batch once for each variant: the columns at the `carried` positions, and then those of the variant. */

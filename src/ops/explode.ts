@@ -1,13 +1,14 @@
 // A batch is exploded a stretch of items at a time, and each stretch is cut by the bytes that it would copy. So neither a
 // long list nor a wide row beside it makes a large batch.
-import type { Batch, Batches, Column, Selection } from '../compute/column.js';
+
+import { type BatchLimits, splitRows } from '../compute/column/batch-limits.js';
+import type { Batch, Batches, Column, Selection } from '../compute/column/column.js';
+import { type Stretch, stretchesOf } from '../compute/column/stretches.js';
+import { slice, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
-import { takePicks } from '../compute/expression/items.js';
-import { type BatchLimits, splitRows } from '../compute/split.js';
-import { type Stretch, stretchesOf } from '../compute/stretches.js';
-import { slice, takeBatch } from '../compute/take.js';
+import { takePicks } from '../compute/elementwise/items.js';
 import { Arena } from '../memory/arena.js';
-import { childFields, type Schema } from '../plan/types.js';
+import { childFields, type Schema } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
 /** Columns are given by their positions in the input. */

@@ -1,9 +1,9 @@
-import type { Batches } from '../compute/column.js';
+import type { Batches } from '../compute/column/column.js';
+import { filterBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
-import { filterBatch } from '../compute/take.js';
-import type { BoundExpression } from '../plan/bound.js';
-import type { Schema } from '../plan/types.js';
+import type { BoundExpression } from '../plan/bound/plan.js';
 import { runWithPauses } from '../streams/run-with-pauses.js';
+import type { Schema } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
 /** Keeps the rows for which the condition is true. */

@@ -1,6 +1,6 @@
-import type { Batches } from '../compute/column.js';
+import type { Batches } from '../compute/column/column.js';
+import { sliceBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
-import { sliceBatch } from '../compute/take.js';
 import { workspaces } from './workspaces.js';
 
 /** Passes over `offset` rows, then keeps the next `count`. */

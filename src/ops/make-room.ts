@@ -1,10 +1,10 @@
-import type { Batches } from '../compute/column.js';
+import type { Batches } from '../compute/column/column.js';
+import { sliceBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { Slicer } from '../compute/expression/slicer.js';
-import { sliceBatch } from '../compute/take.js';
 import { Arena } from '../memory/arena.js';
-import type { BoundExpression } from '../plan/bound.js';
-import type { Schema } from '../plan/types.js';
+import type { BoundExpression } from '../plan/bound/plan.js';
+import type { Schema } from '../types/data-type.js';
 
 /**
  * The same rows, in batches small enough that some expressions take neither much memory nor much time over one.

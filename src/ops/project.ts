@@ -1,7 +1,7 @@
-import type { Batches } from '../compute/column.js';
+import type { Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
-import type { BoundExpression } from '../plan/bound.js';
-import type { Schema } from '../plan/types.js';
+import type { BoundExpression } from '../plan/bound/plan.js';
+import type { Schema } from '../types/data-type.js';
 import { makeRoom } from './make-room.js';
 import { workspaces } from './workspaces.js';
 

@@ -1,7 +1,7 @@
-import type { Batch, Batches } from '../compute/column.js';
+import { splitRows } from '../compute/column/batch-limits.js';
+import type { Batch, Batches } from '../compute/column/column.js';
+import { sliceBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
-import { splitRows } from '../compute/split.js';
-import { sliceBatch } from '../compute/take.js';
 import { Arena } from '../memory/arena.js';
 
 /** Applies a function that writes every value out in full, to as many rows at a time as keep its result small. */

@@ -1,7 +1,7 @@
-import type { Batches } from '../compute/column.js';
+import type { Batches } from '../compute/column/column.js';
+import { sampleRows } from '../compute/column/select-rows.js';
+import { takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
-import { sampleRows } from '../compute/select-rows.js';
-import { takeBatch } from '../compute/take.js';
 import { workspaces } from './workspaces.js';
 
 /** Keeps each row with the chance `fraction`. It goes by their places, so it must be given all rows, in order. */

@@ -1,9 +1,9 @@
-import type { Batch, Batches } from '../compute/column.js';
+import type { Batch, Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
+import type { Frame } from '../compute/expression/eval-context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
-import type { Frame } from '../compute/expression/frame.js';
 import { Arena } from '../memory/arena.js';
-import type { Schema } from '../plan/types.js';
+import type { Schema } from '../types/data-type.js';
 
 /** A batch, with memory that lasts as long as it does and the means to evaluate expressions over it. */
 export interface Workspace {

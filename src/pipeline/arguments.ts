@@ -1,6 +1,6 @@
-import { quote } from '../errors.js';
-import type { LogicalPlan } from '../plan/logical.js';
-import { describeValue, invalidPlan, isPlainObject, suggest } from '../plan/mistakes.js';
+import { describeValue, invalidPlan, isPlainObject, suggest } from '../errors/messages.js';
+import { quote } from '../errors/spillway-error.js';
+import type { LogicalPlan } from '../plan/logical/plan.js';
 
 /** The error for an argument of the wrong shape. Callers in plain JavaScript have no compiler to tell them. */
 export function wrongArgument(caller: string, wanted: string, got: unknown): Error {

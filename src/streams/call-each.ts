@@ -5,8 +5,8 @@
 // settles is never waited for once the consumer has left.
 import { setMaxListeners } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Bell } from './bell.js';
 import { LINGER_MS, SAMPLE_LINGER_MS } from './linger.js';
+import { Bell } from './notify.js';
 import { yieldIfDue } from './time-slice.js';
 
 /** Items that came together. A weight of 1 is a full batch. */

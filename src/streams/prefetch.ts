@@ -1,4 +1,4 @@
-import { Bell } from './bell.js';
+import { Bell } from './notify.js';
 
 /** How far {@link prefetch} runs ahead, and how it keeps borrowed items alive. */
 export interface PrefetchOptions<Item> {

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
-import { exactArithmetic } from '../../src/compute/expression/arithmetic.js';
-import { bitAt, columnOfScalars, scalarAt } from '../../src/compute/scalars.js';
-import type { Arithmetic } from '../../src/plan/bound.js';
-import { decimal } from '../../src/plan/types.js';
+import { bitAt, columnOfScalars, scalarAt } from '../../src/compute/column/scalars.js';
+import { exactArithmetic } from '../../src/compute/elementwise/arithmetic.js';
+import type { Arithmetic } from '../../src/plan/bound/plan.js';
+import { decimal } from '../../src/types/data-type.js';
 import { testArena } from '../support/arena.js';
 import { integersOfAnySize, magnitude, roundedQuotient } from '../support/big-integers.js';
 

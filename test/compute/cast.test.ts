@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
-import { cast } from '../../src/compute/expression/cast.js';
-import { bitAt, columnOfScalars } from '../../src/compute/scalars.js';
-import { parseType } from '../../src/plan/type-names.js';
-import { decimal, FLOAT64 } from '../../src/plan/types.js';
+import { cast } from '../../src/compute/cast/cast.js';
+import { bitAt, columnOfScalars } from '../../src/compute/column/scalars.js';
+import { decimal, FLOAT64 } from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 import { testArena } from '../support/arena.js';
 import { integersOfAnySize } from '../support/big-integers.js';
 import { scalarsOf } from '../support/typed-values.js';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
-import { formatColumn } from '../../src/compute/format.js';
-import { parseColumn } from '../../src/compute/parse.js';
-import type { Scalar } from '../../src/plan/bound.js';
-import { parseType } from '../../src/plan/type-names.js';
-import { STRING } from '../../src/plan/types.js';
+import { formatColumn } from '../../src/compute/text/format.js';
+import { parseColumn } from '../../src/compute/text/parse.js';
+import type { Scalar } from '../../src/plan/bound/plan.js';
+import { STRING } from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 import { testArena } from '../support/arena.js';
 import { allHalves, anyScalar, scalarsOf, TYPE_NAMES, untidyColumn } from '../support/typed-values.js';
 import { askDuckDb } from './text-oracle.js';

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
-import { laneOf } from '../../src/compute/column.js';
-import { parseColumn } from '../../src/compute/parse.js';
-import { bitAt } from '../../src/compute/scalars.js';
-import type { Scalar } from '../../src/plan/bound.js';
-import { parseType } from '../../src/plan/type-names.js';
-import { STRING } from '../../src/plan/types.js';
+import { laneOf } from '../../src/compute/column/column.js';
+import { bitAt } from '../../src/compute/column/scalars.js';
+import { parseColumn } from '../../src/compute/text/parse.js';
+import type { Scalar } from '../../src/plan/bound/plan.js';
+import { STRING } from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 import { testArena } from '../support/arena.js';
 import { scalarsOf, untidyColumn } from '../support/typed-values.js';
 import { askDuckDb } from './text-oracle.js';

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { makeStruct } from '../../src/compute/column.js';
+import { makeStruct } from '../../src/compute/column/column.js';
 import { joinVariant } from '../../src/compute/variant/parts.js';
 import { col, scanParquet } from '../../src/index.js';
 import { variantValues } from '../../src/io/rows/variant.js';

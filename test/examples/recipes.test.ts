@@ -10,7 +10,7 @@ import { addCountries } from '../../examples/enrich-rows.js';
 import { createReportServer } from '../../examples/report-server.js';
 import { archiveEvents } from '../../examples/sort-in-stream-job.js';
 import { LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { fromRows, type RunStats } from '../../src/index.js';
 import { temporaryFolder } from '../support/temporary-folder.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import {
   col,
   concat,

@@ -3,7 +3,7 @@ import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { expect, it } from 'vitest';
 import { fromRows, type Pipeline, type RunOptions, range } from '../../src/index.js';
-import { limit, toRows } from '../../src/pipeline/ops.js';
+import { limit, toRows } from '../../src/pipeline/transforms/ops.js';
 import { survivors } from '../support/garbage.js';
 
 const sink = (objectMode = false) => new Writable({ objectMode, write: (_chunk, _encoding, done) => done() });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { type Output, OutputQueue } from '../../src/exec/output-queue.js';
+import { type Output, OutputQueue } from '../../src/exec/parallel/output-queue.js';
 
 const batch = (unit?: number): Output => ({ kind: 'batch', unit, batch: { length: 1, columns: [] }, bytes: 0 });
 

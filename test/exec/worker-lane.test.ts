@@ -1,8 +1,8 @@
 import { Worker } from 'node:worker_threads';
 import { expect, it } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
-import type { Job } from '../../src/exec/protocol.js';
-import { WorkerLane } from '../../src/exec/worker-lane.js';
+import type { Job } from '../../src/exec/parallel/protocol.js';
+import { WorkerLane } from '../../src/exec/parallel/worker-driver.js';
+import { Engine } from '../../src/exec/run/engine.js';
 
 it('does not count a lane that broke off as finished before its worker is known to be dead', async () => {
   const source = `require('node:worker_threads').parentPort.on('message', ({ port }) => port.close());`;

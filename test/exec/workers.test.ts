@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { MemoryBudget, type RunStats, scanParquet } from '../../src/index.js';
 import { deferred } from '../streams/tracked-source.js';
 import { NUMBERED, numberedFile } from '../support/numbered-files.js';

@@ -8,7 +8,7 @@ import { encodeCells } from '../../src/io/xlsx/cells.js';
 import { checkXlsxOptions, sheetNames } from '../../src/io/xlsx/options.js';
 import { columnLetters } from '../../src/io/xlsx/parts.js';
 import { EXCEL_LIMITS, XlsxWriter } from '../../src/io/xlsx/writer.js';
-import { INT32 } from '../../src/plan/types.js';
+import { INT32 } from '../../src/types/data-type.js';
 import { testArena } from '../support/arena.js';
 import { SETTINGS } from '../support/settings.js';
 import { temporaryFolder } from '../support/temporary-folder.js';

@@ -1,11 +1,11 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { slice } from '../../src/compute/column/take.js';
 import { Evaluator } from '../../src/compute/expression/evaluator.js';
 import { IMPLEMENTATIONS } from '../../src/compute/functions/implementations.js';
-import { slice } from '../../src/compute/take.js';
 import { col } from '../../src/index.js';
-import { bindExpression } from '../../src/plan/bind-expression.js';
-import { rowScope } from '../../src/plan/scope.js';
-import { STRING } from '../../src/plan/types.js';
+import { bindExpression } from '../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../src/plan/binder/expressions/scope.js';
+import { STRING } from '../../src/types/data-type.js';
 import { testArena } from '../support/arena.js';
 import { dictionaryColumn, scalarsOf } from '../support/typed-values.js';
 

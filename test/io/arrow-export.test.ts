@@ -1,14 +1,14 @@
 import * as arrow from 'apache-arrow';
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
-import type { Batch } from '../../src/compute/column.js';
-import { sliceBatch } from '../../src/compute/take.js';
+import type { Batch } from '../../src/compute/column/column.js';
+import { sliceBatch } from '../../src/compute/column/take.js';
 import { recordBatchExporter } from '../../src/io/arrow/export.js';
 import { importBatch } from '../../src/io/arrow/import.js';
 import { normalize } from '../../src/io/arrow/normalize.js';
 import { fromArrowSchema } from '../../src/io/arrow/schema.js';
-import { parseSchema, parseType } from '../../src/plan/type-names.js';
-import type { Schema } from '../../src/plan/types.js';
+import type { Schema } from '../../src/types/data-type.js';
+import { parseSchema, parseType } from '../../src/types/type-names.js';
 import { testArena } from '../support/arena.js';
 import { anyScalar, dictionaryColumn, scalarsOf, TYPE_NAMES, tableOf } from '../support/typed-values.js';
 

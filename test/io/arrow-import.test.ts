@@ -3,9 +3,9 @@ import * as arrow from 'apache-arrow';
 import { afterEach, describe, expect, test } from 'vitest';
 import { importBatch, rowsWithin } from '../../src/io/arrow/import.js';
 import { fromArrowSchema } from '../../src/io/arrow/schema.js';
-import type { Scalar } from '../../src/plan/bound.js';
-import { parseSchema } from '../../src/plan/type-names.js';
-import { typeName } from '../../src/plan/types.js';
+import type { Scalar } from '../../src/plan/bound/plan.js';
+import { typeName } from '../../src/types/data-type.js';
+import { parseSchema } from '../../src/types/type-names.js';
 import { testArena } from '../support/arena.js';
 import { scalarsOf } from '../support/typed-values.js';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
-import type { Batch } from '../../src/compute/column.js';
-import { sliceBatch } from '../../src/compute/take.js';
+import type { Batch } from '../../src/compute/column/column.js';
+import { sliceBatch } from '../../src/compute/column/take.js';
 import { type CsvOptions, checkCsvOptions, csvHeader, encodeCsv } from '../../src/io/csv/encode.js';
-import { parseSchema } from '../../src/plan/type-names.js';
-import { type Schema, STRING } from '../../src/plan/types.js';
+import { type Schema, STRING } from '../../src/types/data-type.js';
+import { parseSchema } from '../../src/types/type-names.js';
 import { testArena } from '../support/arena.js';
 import { dictionaryColumn, scalarsOf, tableOf } from '../support/typed-values.js';
 

@@ -9,8 +9,8 @@ import { text } from 'node:stream/consumers';
 import { TransformStream, WritableStream } from 'node:stream/web';
 import { pathToFileURL } from 'node:url';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { type Destination, writeTo } from '../../src/io/store/destination.js';
-import { Uploader } from '../../src/io/store/s3/uploader.js';
+import { type Destination, writeTo } from '../../src/io/store/open/destination.js';
+import { Uploader } from '../../src/io/store/s3/upload/uploader.js';
 import { settle } from '../streams/tracked-source.js';
 import { failure, temporaryFolder } from './store-fixtures.js';
 
@@ -129,7 +129,7 @@ describe('writing to a path', () => {
   it('leaves standard output open, be it a pipe or a file', async () => {
     const script = `
       import { Readable } from 'node:stream';
-      import { writeTo } from '${new URL('../../src/io/store/destination.ts', import.meta.url)}';
+      import { writeTo } from '${new URL('../../src/io/store/open/destination.ts', import.meta.url)}';
       await writeTo(process.stdout, Readable.from([Buffer.from('a')]), () => {});
       await writeTo('/dev/stdout', Readable.from([Buffer.from('b')]), () => {});
       process.stdout.write('c');`;

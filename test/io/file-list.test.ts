@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { col, scanCsv, scanParquet } from '../../src/index.js';
 import { FileList, foldersIn, ListMemory } from '../../src/io/store/file-list.js';
 import type { FilePath, FileRecord } from '../../src/io/store/store.js';

@@ -5,8 +5,8 @@ import { join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { fileError } from '../../src/io/store/file-errors.js';
-import { LocalReader } from '../../src/io/store/local-file.js';
+import { fileError } from '../../src/io/store/local/file-errors.js';
+import { LocalReader } from '../../src/io/store/local/local-file.js';
 import type { StoredFile } from '../../src/io/store/store.js';
 import { failure, open, read, sampleBytes, temporaryFolder } from './store-fixtures.js';
 
@@ -107,7 +107,7 @@ describe('local locations', () => {
 });
 
 it('bundles LocalReader without any package', async () => {
-  const entry = fileURLToPath(new URL('../../src/io/store/local-file.ts', import.meta.url));
+  const entry = fileURLToPath(new URL('../../src/io/store/local/local-file.ts', import.meta.url));
   const { metafile } = await build({
     entryPoints: [entry],
     bundle: true,

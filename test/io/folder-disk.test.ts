@@ -5,7 +5,7 @@ import * as fs from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { fromRows, scanCsv } from '../../src/index.js';
-import { temporaryPath } from '../../src/io/store/temporary-files.js';
+import { temporaryPath } from '../../src/io/store/local/temporary-files.js';
 import { failure, temporaryFolder } from './store-fixtures.js';
 
 vi.mock('node:fs/promises', async (original) => {

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, it } from 'vitest';
-import { checkFolderOptions, type WriteMode } from '../../src/io/folder-layout.js';
-import { writeFolder } from '../../src/io/folder-write.js';
 import { type Folder, openFolder } from '../../src/io/store/folder.js';
-import { STRING } from '../../src/plan/types.js';
+import { checkFolderOptions, type WriteMode } from '../../src/io/write/folder-layout.js';
+import { writeFolder } from '../../src/io/write/folder-write.js';
+import { STRING } from '../../src/types/data-type.js';
 import { backends } from '../support/stores.js';
 import { failure, withUploader } from './store-fixtures.js';
 

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { col, fromRows, PreciseDate, range } from '../../src/index.js';
 import { fromArrowSchema } from '../../src/io/arrow/schema.js';
-import { typeName } from '../../src/plan/types.js';
+import { typeName } from '../../src/types/data-type.js';
 import { SETTINGS } from '../support/settings.js';
 
 const PAST_SAMPLE = 5000;

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { formatFolder, inferKeyType, parseFolder, parseKeyValue } from '../../src/io/hive.js';
-import { parseType } from '../../src/plan/type-names.js';
-import { typeName } from '../../src/plan/types.js';
+import { formatFolder, inferKeyType, parseFolder, parseKeyValue } from '../../src/io/store/hive.js';
+import { typeName } from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 
 describe('a folder', () => {
   it.each([

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseAddress } from '../../src/io/store/address.js';
-import { describeLocation, type Location } from '../../src/io/store/locations.js';
+import { describeLocation, type Location } from '../../src/io/store/open/locations.js';
 import { failure, open } from './store-fixtures.js';
 
 describe('describeLocation', () => {

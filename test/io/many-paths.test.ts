@@ -1,8 +1,8 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { col } from '../../src/index.js';
-import { pruneBeforeBinding } from '../../src/io/file-pruning.js';
-import { PathColumns } from '../../src/io/path-columns.js';
+import { pruneBeforeBinding } from '../../src/io/table/file-pruning.js';
+import { PathColumns } from '../../src/io/table/path-columns.js';
 import { Account } from '../../src/memory/account.js';
 import { sequence } from '../support/numbered-files.js';
 import { withTurns } from '../support/turns.js';

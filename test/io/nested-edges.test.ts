@@ -5,7 +5,7 @@ import * as arrow from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
 import { count, desc, from } from '../../src/index.js';
 import { fromArrowSchema } from '../../src/io/arrow/schema.js';
-import { typeName } from '../../src/plan/types.js';
+import { typeName } from '../../src/types/data-type.js';
 import { batchOf, Sampler } from '../support/nested-samples.js';
 import { SETTINGS } from '../support/settings.js';
 

@@ -1,7 +1,7 @@
 import { afterEach, expect, test } from 'vitest';
 import { from } from '../../src/index.js';
-import { TextTable } from '../../src/io/preview.js';
-import { displayWidth, showText } from '../../src/io/terminal-text.js';
+import { TextTable } from '../../src/io/preview/preview.js';
+import { displayWidth, showText } from '../../src/io/preview/terminal-text.js';
 import { testArena } from '../support/arena.js';
 import { batchOf, variantsOf } from '../support/nested-samples.js';
 import { tableOf } from '../support/typed-values.js';

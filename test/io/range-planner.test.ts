@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { planRanges } from '../../src/io/range-planner.js';
+import { planRanges } from '../../src/io/fetch/range-planner.js';
 import type { ByteRange } from '../../src/io/store/store.js';
 
 const range = (start: number, end: number): ByteRange => ({ start, end });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type Fault, LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import type { Location } from '../../src/io/store/locations.js';
+import type { Location } from '../../src/io/store/open/locations.js';
 import { failure, MiB, open, read, readTail, sampleBytes, temporaryFolder } from './store-fixtures.js';
 
 const large = sampleBytes(2 * MiB);

@@ -1,10 +1,10 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import type { Fault, LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { MemoryBudget, scanParquet } from '../../src/index.js';
 import { openFolder } from '../../src/io/store/folder.js';
-import { MOST_PARTS, PartMemory, partSizeAt } from '../../src/io/store/s3/part-memory.js';
-import { checkWriteOptions } from '../../src/io/store/s3/write-options.js';
+import { MOST_PARTS, PartMemory, partSizeAt } from '../../src/io/store/s3/upload/part-memory.js';
+import { checkWriteOptions } from '../../src/io/store/s3/upload/write-options.js';
 import { joinBudget } from '../../src/memory/budget.js';
 import { NUMBERED, numberedFile, sequence } from '../support/numbered-files.js';
 import { clientFor, inTurn, operations, startServer } from './s3-fixtures.js';

@@ -1,11 +1,11 @@
 import { afterAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { LoopbackS3 } from '../../examples/support/loopback-s3.js';
 import { col, scanParquet } from '../../src/index.js';
-import { ParquetScan } from '../../src/io/parquet/scan.js';
+import { ParquetScan } from '../../src/io/parquet/scan/scan.js';
 import { KIB } from '../../src/memory/sizes.js';
-import { bindCondition } from '../../src/plan/bind-expression.js';
-import type { BoundExpression } from '../../src/plan/bound.js';
-import { rowScope } from '../../src/plan/scope.js';
+import { bindCondition } from '../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../src/plan/binder/expressions/scope.js';
+import type { BoundExpression } from '../../src/plan/bound/plan.js';
 import { statsOf } from '../parquet/reading.js';
 import { indexedFile } from '../support/indexed-parquet.js';
 import { sequence } from '../support/numbered-files.js';

@@ -2,11 +2,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
-import { writeTo } from '../../src/io/store/destination.js';
-import { type Location, openLocation, type StoreOptions } from '../../src/io/store/locations.js';
+import { Engine } from '../../src/exec/run/engine.js';
+import { writeTo } from '../../src/io/store/open/destination.js';
+import { type Location, openLocation, type StoreOptions } from '../../src/io/store/open/locations.js';
 import type { RequestOptions } from '../../src/io/store/remote/request-options.js';
-import { Uploader, type UploadOptions } from '../../src/io/store/s3/uploader.js';
+import { Uploader, type UploadOptions } from '../../src/io/store/s3/upload/uploader.js';
 import type { StoredFile } from '../../src/io/store/store.js';
 import { joinBudget, MemoryBudget } from '../../src/memory/budget.js';
 

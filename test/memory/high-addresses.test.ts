@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { col, count, from, scanParquet } from '../../src/index.js';
 import { Layout } from '../../src/memory/heap.js';
 import { GIB, MIB } from '../../src/memory/sizes.js';

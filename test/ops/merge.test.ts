@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { col, from, fromRows, range } from '../../src/index.js';
-import * as ops from '../../src/pipeline/ops.js';
+import * as ops from '../../src/pipeline/transforms/ops.js';
 import { query } from '../oracle/duckdb.js';
 import { SETTINGS } from '../support/settings.js';
 import { casesFor, expectRowsOf, measured, seeded } from './runs.js';

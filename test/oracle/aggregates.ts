@@ -1,5 +1,5 @@
 import { count } from '../../src/index.js';
-import { type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/plan/types.js';
+import { type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/types/data-type.js';
 import { narrowed } from './casts.js';
 import { distinctValues, inOrder, statistic } from './holistic-aggregates.js';
 import { modelled } from './model.js';

@@ -1,6 +1,6 @@
 import type { Table } from 'apache-arrow';
 import { fromArrowSchema } from '../../src/io/arrow/schema.js';
-import { type DataType, typeName } from '../../src/plan/types.js';
+import { type DataType, typeName } from '../../src/types/data-type.js';
 import { fromData } from './arrow.js';
 import type { Approximation, Expectation } from './expectation.js';
 import type { Shape } from './step.js';

@@ -1,4 +1,4 @@
-import { type DataType, FLOAT64, scaleOf } from '../../src/plan/types.js';
+import { type DataType, FLOAT64, scaleOf } from '../../src/types/data-type.js';
 import { roundedQuotient } from '../support/big-integers.js';
 import { converted, narrowed, widest } from './casts.js';
 import { sqlType } from './duckdb.js';

@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { childFields, type DataType } from '../../src/plan/types.js';
+import { childFields, type DataType } from '../../src/types/data-type.js';
 import type { Value } from './values.js';
 
 // Arrow's own builders and getters take dates and decimals through numbers, so these go to the buffers.

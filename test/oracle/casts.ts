@@ -1,4 +1,4 @@
-import { type DataType, decimal, isExact, sameType, scaleOf, typeName } from '../../src/plan/types.js';
+import { type DataType, decimal, isExact, sameType, scaleOf, typeName } from '../../src/types/data-type.js';
 import { sqlType } from './duckdb.js';
 import { isInstant, nanosecondsPerTick } from './literals.js';
 import { modelled, storedOf } from './model.js';

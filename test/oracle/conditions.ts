@@ -1,5 +1,5 @@
 import { and, coalesce, or } from '../../src/index.js';
-import { BOOL, type DataType, isExact, sameType, scaleOf } from '../../src/plan/types.js';
+import { BOOL, type DataType, isExact, sameType, scaleOf } from '../../src/types/data-type.js';
 import { converted, isNumber } from './casts.js';
 import { nanosecondsPerTick } from './literals.js';
 import { modelled, storedOf } from './model.js';

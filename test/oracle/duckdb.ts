@@ -1,5 +1,5 @@
 import * as duckdb from '@duckdb/node-api';
-import { childFields, type DataType, scaleOf } from '../../src/plan/types.js';
+import { childFields, type DataType, scaleOf } from '../../src/types/data-type.js';
 import { decimalText, show, type Value } from './values.js';
 
 const instance = await duckdb.DuckDBInstance.create(':memory:', {

@@ -1,5 +1,5 @@
 import { asc, desc, type WindowOptions } from '../../src/index.js';
-import { isExact, scaleOf, TICKS_PER_SECOND } from '../../src/plan/types.js';
+import { isExact, scaleOf, TICKS_PER_SECOND } from '../../src/types/data-type.js';
 import type { Random } from './random.js';
 import type { ResultColumn } from './step.js';
 import { decimalText } from './values.js';

@@ -1,7 +1,7 @@
 // Functions inside random plans. Those that DuckDB computes only near the present, or only to within a rounding, and
 // everything about zones, are compared in `test/functions/`.
 import { concat } from '../../src/index.js';
-import { BOOL, type DataType, FLOAT64, INT32, INTEGER, STRING } from '../../src/plan/types.js';
+import { BOOL, type DataType, FLOAT64, INT32, INTEGER, STRING } from '../../src/types/data-type.js';
 import { converted, isNumber } from './casts.js';
 import { sqlType } from './duckdb.js';
 import type { Random } from './random.js';

@@ -1,4 +1,4 @@
-import { nodeOf } from '../../src/pipeline/expression.js';
+import { nodeOf } from '../../src/pipeline/expression/expression.js';
 import { randomAggregate } from './aggregates.js';
 import type { Random } from './random.js';
 import { freshName, isPlain, leavesOf, type Shape, type Step, termOf } from './step.js';

@@ -1,5 +1,5 @@
 // The aggregates that are more than a fold of the values that are not null.
-import { type DataType, FLOAT64, INTEGER } from '../../src/plan/types.js';
+import { type DataType, FLOAT64, INTEGER } from '../../src/types/data-type.js';
 import type { Call, Over } from './aggregates.js';
 import { cast } from './casts.js';
 import { modelled } from './model.js';

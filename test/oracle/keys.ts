@@ -1,4 +1,4 @@
-import { type DataType, isExact, sameType, scaleOf } from '../../src/plan/types.js';
+import { type DataType, isExact, sameType, scaleOf } from '../../src/types/data-type.js';
 import { isNumber } from './casts.js';
 import { orderOfNumbers } from './numbers.js';
 import type { Random } from './random.js';

@@ -1,5 +1,13 @@
 import { lit, PreciseDate } from '../../src/index.js';
-import { type DataType, decimal, FLOAT64, INT64, isExact, TICKS_PER_SECOND, typeName } from '../../src/plan/types.js';
+import {
+  type DataType,
+  decimal,
+  FLOAT64,
+  INT64,
+  isExact,
+  TICKS_PER_SECOND,
+  typeName,
+} from '../../src/types/data-type.js';
 import { sqlValue } from './duckdb.js';
 import type { Random } from './random.js';
 import { NULL_LITERAL, type Term, type Untyped } from './term.js';

@@ -1,5 +1,5 @@
 // DuckDB compares numbers of different types after rounding them, so these are modelled in JavaScript.
-import { type DataType, isExact } from '../../src/plan/types.js';
+import { type DataType, isExact } from '../../src/types/data-type.js';
 import { order, worthOfDigits, worthOfFloat } from '../support/exact-numbers.js';
 import { converted } from './casts.js';
 import { modelled } from './model.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as duckdb from '@duckdb/node-api';
 import { col, lit, type Pipeline, scanParquet } from '../../src/index.js';
-import { type DataType, type Slot, typeName } from '../../src/plan/types.js';
+import { type DataType, type Slot, typeName } from '../../src/types/data-type.js';
 import { type DataColumn, type Dataset, randomRuns } from './dataset.js';
 import { connection, query } from './duckdb.js';
 import type { Random } from './random.js';

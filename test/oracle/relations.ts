@@ -1,8 +1,8 @@
 // Steps with more than one input. DuckDB is asked only for a filtered product, so that none of its own joins' ideas about
 // types, NaN or nulls come into it.
 import { col, type Pipeline } from '../../src/index.js';
-import { nodeOf } from '../../src/pipeline/expression.js';
-import { BOOL, sameType } from '../../src/plan/types.js';
+import { nodeOf } from '../../src/pipeline/expression/expression.js';
+import { BOOL, sameType } from '../../src/types/data-type.js';
 import { sqlType } from './duckdb.js';
 import { type KeyPair, keysMatch, randomKeys } from './keys.js';
 import type { Random } from './random.js';

@@ -1,5 +1,5 @@
 import { col, type Pipeline } from '../../src/index.js';
-import { type DataType, isNested } from '../../src/plan/types.js';
+import { type DataType, isNested } from '../../src/types/data-type.js';
 import type { Random } from './random.js';
 import type { Failure, Term } from './term.js';
 import { Terms } from './terms.js';

@@ -1,8 +1,8 @@
 import { col, type ErrorCode, lit } from '../../src/index.js';
-import { nodeOf } from '../../src/pipeline/expression.js';
-import { bindExpression } from '../../src/plan/bind-expression.js';
-import { rowScope } from '../../src/plan/scope.js';
-import type { DataType } from '../../src/plan/types.js';
+import { nodeOf } from '../../src/pipeline/expression/expression.js';
+import { bindExpression } from '../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../src/plan/binder/expressions/scope.js';
+import type { DataType } from '../../src/types/data-type.js';
 import type { Value } from './values.js';
 
 export type Untyped = ReturnType<typeof col>;

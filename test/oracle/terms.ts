@@ -1,4 +1,4 @@
-import { BOOL, type DataType, isExact, STRING, scaleOf } from '../../src/plan/types.js';
+import { BOOL, type DataType, isExact, STRING, scaleOf } from '../../src/types/data-type.js';
 import { arithmetic, exactDivision, sign } from './arithmetic.js';
 import { cast, isComparableCast, isNumber, throughText } from './casts.js';
 import { firstPresent, firstTrue } from './choices.js';

@@ -1,4 +1,4 @@
-import { TUNING } from '../../src/exec/options.js';
+import { TUNING } from '../../src/exec/run/options.js';
 import { type RunStats, SpillwayError } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
 import { difference } from './agreement.js';

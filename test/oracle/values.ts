@@ -1,5 +1,4 @@
 import fc from 'fast-check';
-import { parseType } from '../../src/plan/type-names.js';
 import {
   BOOL,
   type DataType,
@@ -10,7 +9,8 @@ import {
   STRING,
   scaleOf,
   TICKS_PER_SECOND,
-} from '../../src/plan/types.js';
+} from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 import { TYPE_NAMES } from '../support/typed-values.js';
 
 /** A value without loss. Exact numbers, dates and times are their stored integers, UUIDs their bytes, and lists and structs arrays. */

@@ -1,5 +1,5 @@
 import { col, count, cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from '../../src/index.js';
-import { type DataType, FLOAT64, INTEGER } from '../../src/plan/types.js';
+import { type DataType, FLOAT64, INTEGER } from '../../src/types/data-type.js';
 import { FUNCTIONS, type Over } from './aggregates.js';
 import { type Keys, randomKeys, randomWindow, type Window } from './frames.js';
 import type { Random } from './random.js';

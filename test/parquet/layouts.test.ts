@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { col, scanParquet } from '../../src/index.js';
-import { ThriftReader } from '../../src/io/parquet/thrift.js';
+import { ThriftReader } from '../../src/io/parquet/metadata/thrift.js';
 import {
   buildParquet,
   codes,

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { scanParquet } from '../../src/index.js';
-import { FileMetadata } from '../../src/io/parquet/metadata.js';
-import { typeName } from '../../src/plan/types.js';
+import { FileMetadata } from '../../src/io/parquet/metadata/metadata.js';
+import { typeName } from '../../src/types/data-type.js';
 import { int32s, int64s, leaf, OPTIONAL, oneColumn, strings, TYPE } from '../support/parquet-builder.js';
 import { expectFailure } from './reading.js';
 

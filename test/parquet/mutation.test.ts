@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { openDuckDB } from '../../bench/duckdb.js';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { col, SpillwayError, scanParquet } from '../../src/index.js';
 import { buildParquet } from '../support/parquet-builder.js';
 import { temporaryFolder } from '../support/temporary-folder.js';

@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
 import { col, scanParquet } from '../../src/index.js';
-import { readArrowHints } from '../../src/io/parquet/arrow-hints.js';
+import { readArrowHints } from '../../src/io/parquet/metadata/arrow-hints.js';
 import {
   buildParquet,
   codes,

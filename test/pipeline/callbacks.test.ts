@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
-import { col, count, when } from '../../src/pipeline/functions.js';
-import { asc, desc } from '../../src/pipeline/ordering.js';
-import type { Columns } from '../../src/pipeline/row-types.js';
+import { col, count, when } from '../../src/pipeline/expression/functions.js';
+import { asc, desc } from '../../src/pipeline/expression/ordering.js';
+import type { Columns } from '../../src/pipeline/steps/row-types.js';
 import { failure, steps } from '../plan/plans.js';
 
 type C = Columns<{ qty: number; region: string; constructor: number; then: number; __proto__: number }>;

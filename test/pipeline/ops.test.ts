@@ -13,7 +13,7 @@ import { withAbort } from 'ix/asynciterable/operators/withabort';
 import { describe, expect, it, vi } from 'vitest';
 import { col, count, desc, fromRows, MemoryBudget, Pipeline, range } from '../../src/index.js';
 import { defaultBudget } from '../../src/memory/budget.js';
-import * as ops from '../../src/pipeline/ops.js';
+import * as ops from '../../src/pipeline/transforms/ops.js';
 import { temporaryFolder } from '../support/temporary-folder.js';
 
 const ROWS = [

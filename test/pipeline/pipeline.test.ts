@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { col, count, desc, from, type Pipeline, scanParquet } from '../../src/index.js';
-import { bind } from '../../src/plan/bind.js';
+import { bind } from '../../src/plan/binder/bind.js';
 import { columnsIn, failure, outline, SALES } from '../plan/plans.js';
 
 const sales = scanParquet('no-such-file.parquet', {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { coalesce, col, count, lit } from '../../src/pipeline/functions.js';
-import { desc } from '../../src/pipeline/ordering.js';
+import { coalesce, col, count, lit } from '../../src/pipeline/expression/functions.js';
+import { desc } from '../../src/pipeline/expression/ordering.js';
 import { failure, steps } from '../plan/plans.js';
 
 const qty = col('qty');

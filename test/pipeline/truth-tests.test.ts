@@ -1,7 +1,7 @@
 import { transformSync } from 'esbuild';
 import { describe, expect, it } from 'vitest';
 import { coalesce, col, count, fromRows, lit, or, when } from '../../src/index.js';
-import { filter } from '../../src/pipeline/ops.js';
+import { filter } from '../../src/pipeline/transforms/ops.js';
 
 const rows = fromRows([
   { a: 1, b: 5, s: 'x', on: true },

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { col, lit } from '../../src/pipeline/functions.js';
+import { col, lit } from '../../src/pipeline/expression/functions.js';
 import { bound, failure, textOf, typeOf } from './plans.js';
 
 const [int32, int64, uint64, money] = [col('int32'), col('int64'), col('uint64'), col('money')];

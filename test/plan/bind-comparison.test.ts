@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { col, lit } from '../../src/pipeline/functions.js';
-import type { BoundExpression, Comparison } from '../../src/plan/bound.js';
+import { col, lit } from '../../src/pipeline/expression/functions.js';
+import type { BoundExpression, Comparison } from '../../src/plan/bound/plan.js';
 import { bound, failure, textOf } from './plans.js';
 
 describe('a literal beside a column', () => {

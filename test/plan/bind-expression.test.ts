@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { and, coalesce, col, lit, or, when } from '../../src/pipeline/functions.js';
+import { and, coalesce, col, lit, or, when } from '../../src/pipeline/expression/functions.js';
 import { bound, failure, textOf, typeOf } from './plans.js';
 
 const [flag, int32] = [col('bool'), col('int32')];

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { col } from '../../src/index.js';
-import { bind } from '../../src/plan/bind.js';
+import { bind } from '../../src/plan/binder/bind.js';
 import { columnsIn, failure } from './plans.js';
 import { boundPlan, linesOf, optimizedPlan, table } from './tables.js';
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { coalesce, col, count, lit, when } from '../../src/pipeline/functions.js';
-import { desc } from '../../src/pipeline/ordering.js';
-import { bind } from '../../src/plan/bind.js';
-import { parseSchema } from '../../src/plan/type-names.js';
+import { coalesce, col, count, lit, when } from '../../src/pipeline/expression/functions.js';
+import { desc } from '../../src/pipeline/expression/ordering.js';
+import { bind } from '../../src/plan/binder/bind.js';
+import { parseSchema } from '../../src/types/type-names.js';
 import { bindSteps, columnsIn, EVERY_TYPE, failure, outline, steps } from './plans.js';
 import { optimize } from './tables.js';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { canCast, castCanFail } from '../../src/plan/casts.js';
-import { parseType } from '../../src/plan/type-names.js';
+import { canCast, castCanFail } from '../../src/types/casts.js';
+import { parseType } from '../../src/types/type-names.js';
 
 it.each([
   ['null', 'uuid', 'safe'],

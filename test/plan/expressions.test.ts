@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { coalesce, col, lit, when } from '../../src/pipeline/functions.js';
-import { canFail, columnsOf, expressionKey } from '../../src/plan/expressions.js';
+import { coalesce, col, lit, when } from '../../src/pipeline/expression/functions.js';
+import { canFail, columnsOf, expressionKey } from '../../src/plan/bound/expressions.js';
 import { bound, textOf } from './plans.js';
 
 const [int32, int64, money, string] = [col('int32'), col('int64'), col('money'), col('string')];

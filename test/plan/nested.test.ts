@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { coalesce, col, count, when } from '../../src/index.js';
-import { bindExpression } from '../../src/plan/bind-expression.js';
-import { commonType } from '../../src/plan/common-type.js';
-import { formatExpression } from '../../src/plan/expressions.js';
-import type { LogicalExpression, LogicalStep } from '../../src/plan/logical.js';
-import { scanFields } from '../../src/plan/scan-fields.js';
-import { rowScope } from '../../src/plan/scope.js';
-import { parseSchema, parseType } from '../../src/plan/type-names.js';
-import { type DataType, typeName } from '../../src/plan/types.js';
-import { widen } from '../../src/plan/widening.js';
+import { bindExpression } from '../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../src/plan/binder/expressions/scope.js';
+import { formatExpression } from '../../src/plan/bound/expressions.js';
+import { scanFields } from '../../src/plan/bound/scan-fields.js';
+import type { LogicalExpression, LogicalStep } from '../../src/plan/logical/plan.js';
+import { commonType } from '../../src/types/common-type.js';
+import { type DataType, typeName } from '../../src/types/data-type.js';
+import { parseSchema, parseType } from '../../src/types/type-names.js';
+import { widen } from '../../src/types/widening.js';
 import { bindSteps, failure, outline, steps } from './plans.js';
 import { optimize } from './tables.js';
 

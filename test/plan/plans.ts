@@ -1,14 +1,14 @@
 import { expect } from 'vitest';
-import * as steps from '../../src/pipeline/steps.js';
-import { bind } from '../../src/plan/bind.js';
-import { bindExpression } from '../../src/plan/bind-expression.js';
-import type { BoundExpression, BoundPlan } from '../../src/plan/bound.js';
-import { explain } from '../../src/plan/explain.js';
-import { formatExpression } from '../../src/plan/expressions.js';
-import type { LogicalExpression, LogicalPlan, LogicalStep } from '../../src/plan/logical.js';
-import { rowScope } from '../../src/plan/scope.js';
-import { parseSchema } from '../../src/plan/type-names.js';
-import { type Schema, typeName } from '../../src/plan/types.js';
+import * as steps from '../../src/pipeline/steps/steps.js';
+import { bind } from '../../src/plan/binder/bind.js';
+import { bindExpression } from '../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../src/plan/binder/expressions/scope.js';
+import { formatExpression } from '../../src/plan/bound/expressions.js';
+import type { BoundExpression, BoundPlan } from '../../src/plan/bound/plan.js';
+import { explain } from '../../src/plan/explain/explain.js';
+import type { LogicalExpression, LogicalPlan, LogicalStep } from '../../src/plan/logical/plan.js';
+import { type Schema, typeName } from '../../src/types/data-type.js';
+import { parseSchema } from '../../src/types/type-names.js';
 
 export { steps };
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { formatScalar, toScalar } from '../../src/plan/scalars.js';
-import { parseType } from '../../src/plan/type-names.js';
+import { formatScalar, toScalar } from '../../src/plan/literals/scalars.js';
+import { parseType } from '../../src/types/type-names.js';
 import { failure } from './plans.js';
 
 const UUID = '123e4567-e89b-12d3-a456-426614174000';

@@ -1,9 +1,9 @@
 import { Pipeline } from '../../src/index.js';
-import { bind } from '../../src/plan/bind.js';
-import type { BoundPlan } from '../../src/plan/bound.js';
-import { optimizations } from '../../src/plan/optimize.js';
-import type { ColumnStatistics, SourceDescription } from '../../src/plan/source-description.js';
-import { parseSchema } from '../../src/plan/type-names.js';
+import { bind } from '../../src/plan/binder/bind.js';
+import type { BoundPlan } from '../../src/plan/bound/plan.js';
+import { optimizations } from '../../src/plan/rules/optimize.js';
+import type { ColumnStatistics, SourceDescription } from '../../src/plan/statistics/source-description.js';
+import { parseSchema } from '../../src/types/type-names.js';
 import { outline } from './plans.js';
 
 interface TableOptions {

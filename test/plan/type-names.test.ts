@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { parseSchema, parseType } from '../../src/plan/type-names.js';
-import { INT64, STRING, typeName } from '../../src/plan/types.js';
+import { INT64, STRING, typeName } from '../../src/types/data-type.js';
+import { parseSchema, parseType } from '../../src/types/type-names.js';
 import { failure } from './plans.js';
 
 describe('parseType', () => {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { type DuckDB, openDuckDB } from '../../bench/duckdb.js';
 import { col, count, desc, fromRows, grouping, type RunStats, range, scanParquet } from '../../src/index.js';
-import * as ops from '../../src/pipeline/ops.js';
+import * as ops from '../../src/pipeline/transforms/ops.js';
 import { numberedFile } from '../support/numbered-files.js';
 import { SETTINGS } from '../support/settings.js';
 import { temporaryFolder } from '../support/temporary-folder.js';

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
+import { Engine } from '../../src/exec/run/engine.js';
 import { col, from, MemoryBudget, type RunOptions, type RunStats } from '../../src/index.js';
 import { deferred } from '../streams/tracked-source.js';
 import { withStats } from '../support/stats.js';

@@ -2,13 +2,13 @@
 // level, with dictionaries anywhere, and with values under their null rows.
 import * as arrow from 'apache-arrow';
 import fc from 'fast-check';
-import { formatColumn } from '../../src/compute/format.js';
-import { decodeStrings } from '../../src/compute/strings.js';
+import { decodeStrings } from '../../src/compute/column/strings.js';
+import { formatColumn } from '../../src/compute/text/format.js';
 import { recordBatchExporter } from '../../src/io/arrow/export.js';
 import { normalize } from '../../src/io/arrow/normalize.js';
 import { rowReader } from '../../src/io/rows/reader.js';
-import { parseType } from '../../src/plan/type-names.js';
-import { isExact } from '../../src/plan/types.js';
+import { isExact } from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 import { testArena } from './arena.js';
 import { anyScalar, TYPE_NAMES, tableOf } from './typed-values.js';
 

@@ -1,4 +1,4 @@
-import { TUNING } from '../../src/exec/options.js';
+import { TUNING } from '../../src/exec/run/options.js';
 
 /** Run options with the engine's internal settings changed. */
 export function tuned(options, tuning) {

@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeEach, expect, vi } from 'vitest';
-import { Engine } from '../../src/exec/engine.js';
-import { Run } from '../../src/exec/run.js';
+import { Engine } from '../../src/exec/run/engine.js';
+import { Run } from '../../src/exec/run/run.js';
 import { defaultBudget } from '../../src/memory/budget.js';
 import { survivors } from './garbage.js';
 

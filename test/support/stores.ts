@@ -13,7 +13,7 @@ import {
   type S3ClientConfig,
 } from '@aws-sdk/client-s3';
 import { LoopbackS3 } from '../../examples/support/loopback-s3.js';
-import type { StoreOptions } from '../../src/io/store/locations.js';
+import type { StoreOptions } from '../../src/io/store/open/locations.js';
 
 /**
  * A place to put files and read them back. It starts at the first `put`, so `location` and `options` are valid after

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import { type Batch, type Column, makeColumn, widthOf } from '../../src/compute/column.js';
-import { columnOfScalars, scalarAt } from '../../src/compute/scalars.js';
+import { type Batch, type Column, makeColumn, widthOf } from '../../src/compute/column/column.js';
+import { columnOfScalars, scalarAt } from '../../src/compute/column/scalars.js';
 import { Lane, Packed } from '../../src/kernels/codes.js';
 import type { Arena } from '../../src/memory/arena.js';
-import type { Scalar } from '../../src/plan/bound.js';
-import { parseType } from '../../src/plan/type-names.js';
-import { type DataType, rangeOf, type Schema, TICKS_PER_SECOND } from '../../src/plan/types.js';
+import type { Scalar } from '../../src/plan/bound/plan.js';
+import { type DataType, rangeOf, type Schema, TICKS_PER_SECOND } from '../../src/types/data-type.js';
+import { parseType } from '../../src/types/type-names.js';
 
 /** The name of every kind of type, in each width and unit. */
 export const TYPE_NAMES = [

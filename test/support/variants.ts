@@ -1,9 +1,9 @@
 // A decoder of the Variant encoding that shares no code with the library, and the means to make columns of variants.
-import { makeColumn } from '../../src/compute/column.js';
-import { columnOfScalars, scalarAt } from '../../src/compute/scalars.js';
+import { makeColumn } from '../../src/compute/column/column.js';
+import { columnOfScalars, scalarAt } from '../../src/compute/column/scalars.js';
 import { PreciseDate } from '../../src/index.js';
 import { Lane } from '../../src/kernels/codes.js';
-import { BINARY } from '../../src/plan/types.js';
+import { BINARY } from '../../src/types/data-type.js';
 
 const signed = (bytes, size) =>
   BigInt.asIntN(

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, it } from 'vitest';
-import { makeStruct, withValidity } from '../../src/compute/column.js';
-import { bitAt, columnOfScalars } from '../../src/compute/scalars.js';
-import { slice } from '../../src/compute/take.js';
-import { castVariant, variantField, variantItem, variantSize } from '../../src/compute/variant/access.js';
-import { variantToJson } from '../../src/compute/variant/json.js';
+import { castVariant, variantField, variantItem, variantSize } from '../../src/compute/cast/cast-variant.js';
+import { makeStruct, withValidity } from '../../src/compute/column/column.js';
+import { bitAt, columnOfScalars } from '../../src/compute/column/scalars.js';
+import { slice } from '../../src/compute/column/take.js';
+import { variantToJson } from '../../src/compute/text/variant-json.js';
 import { joinVariant, splitVariant } from '../../src/compute/variant/parts.js';
 import { PreciseDate, SpillwayError } from '../../src/index.js';
 import { encodeVariant, variantValues } from '../../src/io/rows/variant.js';
-import { BINARY, BOOL, DATE, decimal, FLOAT64, INT32, INT64, INTEGER, STRING } from '../../src/plan/types.js';
+import { BINARY, BOOL, DATE, decimal, FLOAT64, INT32, INT64, INTEGER, STRING } from '../../src/types/data-type.js';
 import { testArena } from '../support/arena.js';
 import { bytesColumn, comparable, decodeVariant, dictionaryColumn, hex, scalarsOf } from '../support/variants.js';
 

@@ -2,7 +2,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
-import type { Column } from '../column.js';
+import type { Column } from '../column/column.js';
 
 /** The group of each of `length` rows, as u32 ids below `count`. Without keys `ids` is 0, and all rows are in group 0. */
 export interface Groups {

@@ -1,10 +1,10 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
-import { selectRange } from '../bitmap.js';
-import type { Batch, Column } from '../column.js';
-import type { Frame } from '../expression/frame.js';
-import { slice } from '../take.js';
+import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
+import { selectRange } from '../column/bitmap.js';
+import type { Batch, Column } from '../column/column.js';
+import { slice } from '../column/take.js';
+import type { Frame } from '../expression/eval-context.js';
 import type { Groups } from './accumulator.js';
 import { Grouper } from './grouper.js';
 import { type Layout, layOut } from './layout.js';

@@ -1,12 +1,12 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import type { BoundAggregate, BoundExpression } from '../../plan/bound.js';
-import { BINARY, INT64 } from '../../plan/types.js';
-import { both } from '../bitmap.js';
-import { type Column, makeStruct, withValidity } from '../column.js';
-import type { Frame } from '../expression/frame.js';
-import { encodeSortKeys, type KeyPart } from '../sort-keys.js';
+import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
+import { BINARY, INT64 } from '../../types/data-type.js';
+import { both } from '../column/bitmap.js';
+import { type Column, makeStruct, withValidity } from '../column/column.js';
+import type { Frame } from '../expression/eval-context.js';
+import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
 import type { Accumulator, Groups } from './accumulator.js';
 import { Leaders } from './leaders.js';
 

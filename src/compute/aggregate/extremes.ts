@@ -1,11 +1,11 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { BINARY, type DataType, isNested } from '../../plan/types.js';
-import { bitmapBytes, type Column, makeColumn, widthOf } from '../column.js';
-import { compareWithZero } from '../expression/compare.js';
-import { comparable } from '../sort-keys.js';
-import { toLane } from '../take.js';
+import { BINARY, type DataType, isNested } from '../../types/data-type.js';
+import { bitmapBytes, type Column, makeColumn, widthOf } from '../column/column.js';
+import { toLane } from '../column/take.js';
+import { compareWithZero } from '../elementwise/compare.js';
+import { comparable } from '../keys/sort-keys.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 import { Leaders } from './leaders.js';
 

@@ -3,10 +3,10 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
-import type { DataType } from '../../plan/types.js';
-import type { Column } from '../column.js';
-import { KeyTable } from '../key-table.js';
-import { take, toLane } from '../take.js';
+import type { DataType } from '../../types/data-type.js';
+import type { Column } from '../column/column.js';
+import { take, toLane } from '../column/take.js';
+import { KeyTable } from '../keys/key-table.js';
 
 /** A table of all combinations of codes is worth clearing while it has no more entries than this for each row of a batch. */
 const COMBINATIONS = { perRow: 8, least: 256 };

@@ -1,9 +1,9 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { choosesRow, gatherBy, keyOfAll } from '../../plan/aggregates.js';
-import type { BoundAggregate } from '../../plan/bound.js';
-import type { Column } from '../column.js';
-import type { Frame } from '../expression/frame.js';
+import { choosesRow, gatherBy, keyOfAll } from '../../plan/bound/aggregates.js';
+import type { BoundAggregate } from '../../plan/bound/plan.js';
+import type { Column } from '../column/column.js';
+import type { Frame } from '../expression/eval-context.js';
 import type { Accumulator } from './accumulator.js';
 import { ChosenRow } from './chosen-row.js';
 import { createAccumulator, functionOf } from './functions.js';

@@ -2,11 +2,11 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
-import type { DataType } from '../../plan/types.js';
-import { BatchBuilder } from '../batch-builder.js';
-import type { Batch, Column, Selection } from '../column.js';
-import { nullColumn } from '../expression/operand.js';
-import { take, takeBatch } from '../take.js';
+import type { DataType } from '../../types/data-type.js';
+import { BatchBuilder } from '../column/batch-builder.js';
+import type { Batch, Column, Selection } from '../column/column.js';
+import { nullColumn } from '../column/operand.js';
+import { take, takeBatch } from '../column/take.js';
 import { type Groups, States } from './accumulator.js';
 
 /** Displaced rows may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */

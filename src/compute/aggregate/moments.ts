@@ -2,9 +2,9 @@ import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type Column, makeColumn, makeStruct } from '../column.js';
-import { compare } from '../expression/compare.js';
-import { floatConstant } from '../expression/operand.js';
+import { type Column, makeColumn, makeStruct } from '../column/column.js';
+import { floatConstant } from '../column/operand.js';
+import { compare } from '../elementwise/compare.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 
 type Arrays = [counts: Address, means: Address, squares: Address];

@@ -1,12 +1,12 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { interpolates } from '../../plan/aggregates.js';
-import type { DataType } from '../../plan/types.js';
-import { type Column, makeColumn, withValidity } from '../column.js';
-import { settle } from '../expression/arithmetic.js';
-import { nullColumn } from '../expression/operand.js';
-import { take, toLane } from '../take.js';
+import { interpolates } from '../../plan/bound/aggregates.js';
+import type { DataType } from '../../types/data-type.js';
+import { type Column, makeColumn, withValidity } from '../column/column.js';
+import { nullColumn } from '../column/operand.js';
+import { take, toLane } from '../column/take.js';
+import { settle } from '../elementwise/arithmetic.js';
 
 /** The values that lie a part of the way from `lower` to `upper`, given as an f64 for each row. */
 function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column, weights: Address): Column {

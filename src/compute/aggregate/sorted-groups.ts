@@ -1,12 +1,12 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { BoundAggregate } from '../../plan/bound.js';
-import { countBits, selectBits } from '../bitmap.js';
-import { type Column, makeColumn, makeList, type Selection } from '../column.js';
-import { compare } from '../expression/compare.js';
-import type { Frame } from '../expression/frame.js';
-import { slice, take } from '../take.js';
+import type { BoundAggregate } from '../../plan/bound/plan.js';
+import { countBits, selectBits } from '../column/bitmap.js';
+import { type Column, makeColumn, makeList, type Selection } from '../column/column.js';
+import { slice, take } from '../column/take.js';
+import { compare } from '../elementwise/compare.js';
+import type { Frame } from '../expression/eval-context.js';
 import { quantilesOf } from './quantiles.js';
 
 /** The first row of each run of equal keys. The number of rows follows those, so they also serve as offsets. */

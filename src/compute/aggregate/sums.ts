@@ -2,9 +2,9 @@ import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { countBits } from '../bitmap.js';
-import { type Column, makeColumn, makeStruct } from '../column.js';
-import { clearNulls } from '../nulls.js';
+import { countBits } from '../column/bitmap.js';
+import { type Column, makeColumn, makeStruct } from '../column/column.js';
+import { clearNulls } from '../column/nulls.js';
 import { type Accumulator, type Groups, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */

@@ -1,8 +1,8 @@
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { Calculator } from '../../plan/rules/fold-calls.js';
-import { scalarAt } from '../scalars.js';
+import { scalarAt } from '../column/scalars.js';
 import { Evaluator } from './evaluator.js';
 
 /** A value that needs more than this to compute is too large for a plan, which goes to every thread. */

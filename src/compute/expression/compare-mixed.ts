@@ -1,12 +1,12 @@
 import type { Arena } from '../../memory/arena.js';
-import type { Comparison } from '../../plan/bound.js';
-import { commonType } from '../../plan/common-type.js';
-import type { DataType } from '../../plan/types.js';
-import { countBits } from '../bitmap.js';
-import type { Column } from '../column.js';
-import { cast } from './cast.js';
-import { compare } from './compare.js';
-import { numberKeys } from './number-keys.js';
+import type { Comparison } from '../../plan/bound/plan.js';
+import { commonType } from '../../types/common-type.js';
+import type { DataType } from '../../types/data-type.js';
+import { cast } from '../cast/cast.js';
+import { countBits } from '../column/bitmap.js';
+import type { Column } from '../column/column.js';
+import { compare } from '../elementwise/compare.js';
+import { numberKeys } from '../elementwise/number-keys.js';
 
 interface Numbers {
   readonly column: Column;

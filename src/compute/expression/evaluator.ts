@@ -1,13 +1,13 @@
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
-import type { BoundExpression } from '../../plan/bound.js';
-import { canFail, expressionKey } from '../../plan/expressions.js';
-import type { Schema } from '../../plan/types.js';
-import type { Batch, Column } from '../column.js';
+import { canFail, expressionKey } from '../../plan/bound/expressions.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import type { Schema } from '../../types/data-type.js';
+import type { Batch, Column } from '../column/column.js';
+import { constantOf } from '../column/operand.js';
 import { Call } from '../functions/call.js';
-import { SieveTest } from '../join/sieve.js';
-import { Frame, type Position, type Prepared } from './frame.js';
-import { constantOf } from './operand.js';
+import { SieveTest } from '../keys/key-bitmap.js';
+import { Frame, type Position, type Prepared } from './eval-context.js';
 import { valueSetOf } from './value-set.js';
 
 /** Each constant takes a block, so those of a very large expression are made again for each batch. */

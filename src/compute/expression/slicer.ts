@@ -4,13 +4,13 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
-import type { BoundExpression } from '../../plan/bound.js';
-import { sizeOf } from '../../plan/conditions.js';
-import { argumentsOf, remembered } from '../../plan/expressions.js';
+import { sizeOf } from '../../plan/bound/conditions.js';
+import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
-import { type Column, laneOf } from '../column.js';
+import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
+import { type Column, laneOf } from '../column/column.js';
 import { growthOf, resultBytes } from '../functions/growth.js';
-import { type BatchLimits, flatBytes, splitRows } from '../split.js';
 
 /** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
 export const OPERANDS_AT_ONCE = 32;

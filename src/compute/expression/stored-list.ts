@@ -1,15 +1,15 @@
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { Scalar } from '../../plan/bound.js';
-import type { Ascending, LongList, StoredList } from '../../plan/long-list.js';
-import type { DataType } from '../../plan/types.js';
-import { filledBits, selectRange } from '../bitmap.js';
-import { ColumnBuilder } from '../builder.js';
-import { type Column, laneOf } from '../column.js';
-import { hashKeys } from '../key-table.js';
-import { columnOfScalars, scalarAt } from '../scalars.js';
-import { flatten, slice, toLane } from '../take.js';
+import type { Scalar } from '../../plan/bound/plan.js';
+import type { Ascending, LongList, StoredList } from '../../plan/literals/long-list.js';
+import type { DataType } from '../../types/data-type.js';
+import { filledBits, selectRange } from '../column/bitmap.js';
+import { ColumnBuilder } from '../column/builder.js';
+import { type Column, laneOf } from '../column/column.js';
+import { columnOfScalars, scalarAt } from '../column/scalars.js';
+import { flatten, slice, toLane } from '../column/take.js';
+import { hashKeys } from '../keys/key-table.js';
 
 /** Values are converted this many at a time, or fewer if their texts have this many characters. */
 const PIECE = { values: 4096, characters: 256 * 1024 };

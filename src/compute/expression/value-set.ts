@@ -2,16 +2,16 @@ import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { Scalar } from '../../plan/bound.js';
-import { isLong, type LongList, type StoredList } from '../../plan/long-list.js';
-import type { DataType } from '../../plan/types.js';
-import { both, either, filledBits } from '../bitmap.js';
-import { type Column, makeColumn } from '../column.js';
-import { findKeys, KeyTable } from '../key-table.js';
-import { columnOfScalars } from '../scalars.js';
-import { codesOf, take, takeBits } from '../take.js';
-import { compare, compareWithZero, smallDictionary } from './compare.js';
-import { asConstant, CONSTANT_ROWS } from './operand.js';
+import type { Scalar } from '../../plan/bound/plan.js';
+import { isLong, type LongList, type StoredList } from '../../plan/literals/long-list.js';
+import type { DataType } from '../../types/data-type.js';
+import { both, either, filledBits } from '../column/bitmap.js';
+import { type Column, makeColumn } from '../column/column.js';
+import { asConstant, CONSTANT_ROWS } from '../column/operand.js';
+import { columnOfScalars } from '../column/scalars.js';
+import { codesOf, take, takeBits } from '../column/take.js';
+import { compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
+import { findKeys, KeyTable } from '../keys/key-table.js';
 import { findInList, ListStore } from './stored-list.js';
 
 /** Up to this many numbers, comparing with each is quicker than hashing. */

@@ -1,11 +1,11 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
-import type { BoundCall } from '../../plan/bound.js';
-import { both, selectRange } from '../bitmap.js';
-import { type Column, makeColumn, makeList, visitBlocks, withValidity } from '../column.js';
-import { type Checked, repeatScalar } from '../expression/operand.js';
-import { codesOf, take } from '../take.js';
+import type { BoundCall } from '../../plan/bound/plan.js';
+import { both, selectRange } from '../column/bitmap.js';
+import { type Column, makeColumn, makeList, visitBlocks, withValidity } from '../column/column.js';
+import { type Checked, repeatScalar } from '../column/operand.js';
+import { codesOf, take } from '../column/take.js';
 import { canGrow, rowBytes } from './growth.js';
 import { bytesOfTexts, type Invocation } from './implementation.js';
 import { IMPLEMENTATIONS } from './implementations.js';

@@ -1,5 +1,5 @@
-import type { BoundExpression } from '../../plan/bound.js';
-import { argumentsOf, remembered } from '../../plan/expressions.js';
+import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { FunctionName } from '../../plan/functions/bind-call.js';
 
 /** What the offset of a piece of text takes. */

@@ -1,8 +1,8 @@
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { BoundCall } from '../../plan/bound.js';
-import type { Column } from '../column.js';
-import type { Checked } from '../expression/operand.js';
+import type { BoundCall } from '../../plan/bound/plan.js';
+import type { Column } from '../column/column.js';
+import type { Checked } from '../column/operand.js';
 
 /** One call over some rows. */
 export interface Invocation {

@@ -2,9 +2,9 @@
 // and may give several characters, so the simple ones are derived from them, once.
 import { isAscii } from 'node:buffer';
 import { Lane } from '../../kernels/codes.js';
-import { makeColumn } from '../column.js';
-import { compactStrings } from '../strings.js';
-import { checkColumnBytes } from '../take.js';
+import { makeColumn } from '../column/column.js';
+import { compactStrings } from '../column/strings.js';
+import { checkColumnBytes } from '../column/take.js';
 import { bytesOfTexts, type Implementation } from './implementation.js';
 
 type Case = 'lower' | 'upper';

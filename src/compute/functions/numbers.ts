@@ -1,10 +1,10 @@
 import { type FloatFunction, Lane, type Rounding } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { powerOfTen } from '../../plan/fractions.js';
-import { MAX_PRECISION, scaleOf } from '../../plan/types.js';
-import { bytesOf, type Column, makeColumn } from '../column.js';
-import { exactArithmetic, fit, roundFloats, settle } from '../expression/arithmetic.js';
-import { align, integerConstant } from '../expression/operand.js';
+import { MAX_PRECISION, scaleOf } from '../../types/data-type.js';
+import { powerOfTen } from '../../types/fractions.js';
+import { bytesOf, type Column, makeColumn } from '../column/column.js';
+import { align, integerConstant } from '../column/operand.js';
+import { exactArithmetic, fit, roundFloats, settle } from '../elementwise/arithmetic.js';
 import type { Implementation, Invocation } from './implementation.js';
 
 /** Divides integers by a positive constant. */

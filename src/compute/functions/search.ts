@@ -1,13 +1,13 @@
 import { Lane, LikeMark } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { remembered } from '../../plan/expressions.js';
+import { remembered } from '../../plan/bound/expressions.js';
 import { compileLike, plainRuns } from '../../plan/functions/like-pattern.js';
-import { filledBits } from '../bitmap.js';
-import { type Column, makeColumn } from '../column.js';
-import { asConstant, expand } from '../expression/operand.js';
-import { packBits } from '../scalars.js';
-import { decodeStrings, fixedStrings } from '../strings.js';
+import { filledBits } from '../column/bitmap.js';
+import { type Column, makeColumn } from '../column/column.js';
+import { asConstant, expand } from '../column/operand.js';
+import { packBits } from '../column/scalars.js';
+import { decodeStrings, fixedStrings } from '../column/strings.js';
 import { type Implementation, type Invocation, textArguments } from './implementation.js';
 import { testEach } from './regexp.js';
 

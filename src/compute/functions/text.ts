@@ -1,7 +1,7 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
-import { type Column, makeColumn, makeList } from '../column.js';
-import { checkColumnBytes, flatten } from '../take.js';
+import { type Column, makeColumn, makeList } from '../column/column.js';
+import { checkColumnBytes, flatten } from '../column/take.js';
 import { bytesOfTexts, type Invocation, textArguments } from './implementation.js';
 
 /** Text that is no longer than the first argument. */

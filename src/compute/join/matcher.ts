@@ -1,15 +1,15 @@
 import { Lane } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import type { Direction } from '../../plan/bound.js';
-import type { Schema } from '../../plan/types.js';
-import { both } from '../bitmap.js';
-import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../column.js';
+import type { Direction } from '../../plan/bound/plan.js';
+import type { Schema } from '../../types/data-type.js';
+import { splitRows } from '../column/batch-limits.js';
+import { both } from '../column/bitmap.js';
+import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
+import { nullColumn } from '../column/operand.js';
+import { slice, sliceBatch, takeBatch } from '../column/take.js';
 import type { Context } from '../context.js';
 import { Evaluator } from '../expression/evaluator.js';
-import { nullColumn } from '../expression/operand.js';
-import { encodeSortKeys, type KeyPart } from '../sort-keys.js';
-import { splitRows } from '../split.js';
-import { slice, sliceBatch, takeBatch } from '../take.js';
+import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
 import type { Side } from './table.js';
 
 /** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */

@@ -1,17 +1,17 @@
 import { Lane } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { BoundExpression } from '../../plan/bound.js';
-import { columnsOf } from '../../plan/expressions.js';
-import type { Schema } from '../../plan/types.js';
-import { either, filledBits, invert, selectBits } from '../bitmap.js';
-import { type Batch, bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../column.js';
+import { columnsOf } from '../../plan/bound/expressions.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import type { Schema } from '../../types/data-type.js';
+import { splitRows } from '../column/batch-limits.js';
+import { either, filledBits, invert, selectBits } from '../column/bitmap.js';
+import { type Batch, bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../column/column.js';
+import { nullColumn } from '../column/operand.js';
+import { sliceBatch, take, takeBits } from '../column/take.js';
 import type { Context } from '../context.js';
-import { compareWithZero } from '../expression/compare.js';
+import { compareWithZero } from '../elementwise/compare.js';
 import { Evaluator } from '../expression/evaluator.js';
-import { nullColumn } from '../expression/operand.js';
-import { splitRows } from '../split.js';
-import { sliceBatch, take, takeBits } from '../take.js';
 import { findChains, type JoinTable, keysOf, type Side } from './table.js';
 
 /** Any kind of join, in terms of the side that is held in a table and the side that streams past it. */

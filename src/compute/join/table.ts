@@ -2,18 +2,18 @@ import { Lane } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
-import type { BoundExpression } from '../../plan/bound.js';
-import type { Schema } from '../../plan/types.js';
-import { BatchBuilder } from '../batch-builder.js';
-import { both } from '../bitmap.js';
-import { type Batch, type Column, laneOf, makeColumn } from '../column.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import type { Schema } from '../../types/data-type.js';
+import { BatchBuilder } from '../column/batch-builder.js';
+import { splitRows } from '../column/batch-limits.js';
+import { both } from '../column/bitmap.js';
+import { type Batch, type Column, laneOf, makeColumn } from '../column/column.js';
+import { sliceBatch, toLane } from '../column/take.js';
 import type { Context } from '../context.js';
+import type { Frame } from '../expression/eval-context.js';
 import { Evaluator } from '../expression/evaluator.js';
-import type { Frame } from '../expression/frame.js';
-import { findKeys, type KeyIndex, KeyTable } from '../key-table.js';
-import type { Pile } from '../spill/pile.js';
-import { splitRows } from '../split.js';
-import { sliceBatch, toLane } from '../take.js';
+import { findKeys, type KeyIndex, KeyTable } from '../keys/key-table.js';
+import type { Pile } from '../spill/spillable-batches.js';
 
 /** One input of a join. */
 export interface Side {

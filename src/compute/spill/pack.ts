@@ -8,8 +8,8 @@ import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { LINK_SIZE } from '../../memory/spill-file.js';
-import { type Batch, bitmapBytes, bytesOf, type Column, makeColumn } from '../column.js';
-import { flatten, trimList } from '../take.js';
+import { type Batch, bitmapBytes, bytesOf, type Column, makeColumn } from '../column/column.js';
+import { flatten, trimList } from '../column/take.js';
 
 const DESCRIPTION = 24;
 

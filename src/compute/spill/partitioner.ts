@@ -2,14 +2,14 @@ import { Lane } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { KIB, MIB } from '../../memory/sizes.js';
-import type { DataType } from '../../plan/types.js';
-import { BatchBuilder } from '../batch-builder.js';
-import { type Batch, type Column, makeColumn } from '../column.js';
+import type { DataType } from '../../types/data-type.js';
+import { BatchBuilder } from '../column/batch-builder.js';
+import { splitRows } from '../column/batch-limits.js';
+import { type Batch, type Column, makeColumn } from '../column/column.js';
+import { takeBatch } from '../column/take.js';
 import { type Context, canKeep, mustShed } from '../context.js';
-import { hashKeys } from '../key-table.js';
-import { splitRows } from '../split.js';
-import { takeBatch } from '../take.js';
-import { type Pile, PileWriter } from './pile.js';
+import { hashKeys } from '../keys/key-table.js';
+import { type Pile, PileWriter } from './spillable-batches.js';
 
 /** Rows are gathered until each partition's block would be about this large, if the lane has room for that. */
 const BLOCK = 128 * KIB;

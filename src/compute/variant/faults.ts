@@ -1,4 +1,4 @@
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { MAX_VARIANT_DEPTH, VariantFault } from '../../kernels/codes.js';
 
 /** Bad bytes are corrupt in a file, and invalid in what a caller hands over. */

@@ -16,12 +16,12 @@ import {
   STRING,
   TIMESTAMP,
   type TypeOf,
-} from '../../plan/types.js';
-import { filledBits } from '../bitmap.js';
-import { concat } from '../builder.js';
-import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, type Selection } from '../column.js';
-import { nullColumn } from '../expression/operand.js';
-import { take } from '../take.js';
+} from '../../types/data-type.js';
+import { filledBits } from '../column/bitmap.js';
+import { concat } from '../column/builder.js';
+import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, type Selection } from '../column/column.js';
+import { nullColumn } from '../column/operand.js';
+import { take } from '../column/take.js';
 import { checkDepth, checkFault } from './faults.js';
 import { copySpans, SPAN_BYTES, type Spans, takeSpans, type Variants } from './spans.js';
 

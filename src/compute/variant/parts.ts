@@ -3,8 +3,8 @@
 import { VariantFault } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { both, countBits } from '../bitmap.js';
-import { type Column, makeStruct } from '../column.js';
+import { both, countBits } from '../column/bitmap.js';
+import { type Column, makeStruct } from '../column/column.js';
 import { checkFault, type FaultCode } from './faults.js';
 import { columnOf, copySpans, type Spans, spansOf, variantsOf } from './spans.js';
 

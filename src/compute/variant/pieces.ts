@@ -2,9 +2,9 @@
 // keeps that out of a batch's memory.
 import { Lane } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { ColumnBuilder } from '../builder.js';
-import { type Column, visitBlocks } from '../column.js';
-import { slice } from '../take.js';
+import { ColumnBuilder } from '../column/builder.js';
+import { type Column, visitBlocks } from '../column/column.js';
+import { slice } from '../column/take.js';
 
 /** Enough to make the cost of each call small, and little enough to stay in the cache once it is taken apart. */
 const PIECE_BYTES = 64 * 1024;

@@ -2,8 +2,8 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { bitmapBytes, type Column, makeColumn, type Selection } from '../column.js';
-import { checkColumnBytes } from '../take.js';
+import { bitmapBytes, type Column, makeColumn, type Selection } from '../column/column.js';
+import { checkColumnBytes } from '../column/take.js';
 import { checkFault } from './faults.js';
 
 /** For each row, the u32 address and the u32 length of some bytes. Both are 0 for a row that has none. */

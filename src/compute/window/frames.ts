@@ -1,5 +1,5 @@
-import type { BoundWindow, FrameOffset } from '../../plan/bound-window.js';
-import { isCurrentRow, wavers } from '../../plan/windows.js';
+import type { BoundWindow, FrameOffset } from '../../plan/bound/window.js';
+import { isCurrentRow, wavers } from '../../plan/bound/windows.js';
 import { RangeKeys } from './range-keys.js';
 import type { Recorder, Span } from './recorder.js';
 import { type Rows, rowAt } from './row-numbers.js';

@@ -1,13 +1,13 @@
 import { Arena } from '../../memory/arena.js';
-import type { DataType } from '../../plan/types.js';
-import { both, countBits } from '../bitmap.js';
-import { ColumnBuilder } from '../builder.js';
-import { type Column, laneOf, visitBlocks, withValidity } from '../column.js';
-import { compareWithZero } from '../expression/compare.js';
-import { nullColumn } from '../expression/operand.js';
-import type { Reader } from '../spill/tape.js';
-import { splitRows } from '../split.js';
-import { take } from '../take.js';
+import type { DataType } from '../../types/data-type.js';
+import { splitRows } from '../column/batch-limits.js';
+import { both, countBits } from '../column/bitmap.js';
+import { ColumnBuilder } from '../column/builder.js';
+import { type Column, laneOf, visitBlocks, withValidity } from '../column/column.js';
+import { nullColumn } from '../column/operand.js';
+import { take } from '../column/take.js';
+import { compareWithZero } from '../elementwise/compare.js';
+import type { Reader } from '../spill/row-buffer.js';
 import { asIntegers, type Rows, rowAt } from './row-numbers.js';
 
 /** A tape of one column, and about how large a piece of what is gathered from it may be. */

@@ -2,13 +2,13 @@ import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { TopRows } from '../../plan/bound-window.js';
+import type { TopRows } from '../../plan/bound/window.js';
 import { States } from '../aggregate/accumulator.js';
 import { Grouper } from '../aggregate/grouper.js';
-import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column.js';
+import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column/column.js';
 import type { Context } from '../context.js';
-import type { Frame } from '../expression/frame.js';
-import { encodeSortKeys, isCompact, keyPartOf } from '../sort-keys.js';
+import type { Frame } from '../expression/eval-context.js';
+import { encodeSortKeys, isCompact, keyPartOf } from '../keys/sort-keys.js';
 
 /** What comes before a heap's entries. */
 const HEADER = 8;

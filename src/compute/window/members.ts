@@ -1,9 +1,9 @@
 import type { Address } from '../../memory/heap.js';
-import type { BoundWindow } from '../../plan/bound-window.js';
-import { INT64 } from '../../plan/types.js';
-import { both, selectBits } from '../bitmap.js';
-import type { Tape } from '../spill/tape.js';
-import { take } from '../take.js';
+import type { BoundWindow } from '../../plan/bound/window.js';
+import { INT64 } from '../../types/data-type.js';
+import { both, selectBits } from '../column/bitmap.js';
+import { take } from '../column/take.js';
+import type { Tape } from '../spill/row-buffer.js';
 import type { Framer, Frames } from './frames.js';
 import { gatherSome, type Source } from './gather.js';
 import type { Recorder, Span } from './recorder.js';

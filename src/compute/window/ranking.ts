@@ -1,6 +1,6 @@
 import { Lane, Ranking } from '../../kernels/codes.js';
-import type { RankingFunction } from '../../plan/bound-window.js';
-import { makeColumn } from '../column.js';
+import type { RankingFunction } from '../../plan/bound/window.js';
+import { makeColumn } from '../column/column.js';
 import type { WindowFunction } from './recorder.js';
 import { rowAt } from './row-numbers.js';
 import type { Structure } from './runs.js';

@@ -1,8 +1,8 @@
 import type { Arena } from '../../memory/arena.js';
-import type { Batch, Column } from '../column.js';
+import type { Batch, Column } from '../column/column.js';
 import type { Context } from '../context.js';
-import type { Frame } from '../expression/frame.js';
-import { Tape } from '../spill/tape.js';
+import type { Frame } from '../expression/eval-context.js';
+import { Tape } from '../spill/row-buffer.js';
 
 /** A batch of sorted rows as it comes in. `frame` evaluates expressions over it. */
 export interface Arrival {

@@ -1,7 +1,7 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
-import { type Column, makeColumn } from '../column.js';
+import { type Column, makeColumn } from '../column/column.js';
 
 /** The address of some i64 row numbers, which count from the first row of a window's whole input. */
 export type Rows = Address;

@@ -2,13 +2,13 @@ import { BitOp } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { DataType } from '../../plan/types.js';
-import { BatchBuilder } from '../batch-builder.js';
-import { both, combineBits, countBits, either, filledBits } from '../bitmap.js';
-import { bitmapBytes, type Column } from '../column.js';
-import { compare } from '../expression/compare.js';
-import { comparable } from '../sort-keys.js';
-import { slice, sliceBatch } from '../take.js';
+import type { DataType } from '../../types/data-type.js';
+import { BatchBuilder } from '../column/batch-builder.js';
+import { both, combineBits, countBits, either, filledBits } from '../column/bitmap.js';
+import { bitmapBytes, type Column } from '../column/column.js';
+import { slice, sliceBatch } from '../column/take.js';
+import { compare } from '../elementwise/compare.js';
+import { comparable } from '../keys/sort-keys.js';
 
 /** The rows in which two columns differ. Null is a value like any other. */
 function differences(arena: Arena, left: Column, right: Column, length: number): Address {

@@ -1,8 +1,8 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
-import type { BoundExpression } from '../../plan/bound.js';
-import { makeColumn } from '../column.js';
-import type { Reader, Tape } from '../spill/tape.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import { makeColumn } from '../column/column.js';
+import type { Reader, Tape } from '../spill/row-buffer.js';
 import type { Recorder, Span } from './recorder.js';
 import { type Rows, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';

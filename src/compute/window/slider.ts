@@ -11,7 +11,7 @@ import { Monoid, SlideNeed } from '../../kernels/codes.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Context } from '../context.js';
-import type { Chunk, Reader, Tape } from '../spill/tape.js';
+import type { Chunk, Reader, Tape } from '../spill/row-buffer.js';
 import type { Frames } from './frames.js';
 import type { Span } from './recorder.js';
 import { rowAt } from './row-numbers.js';

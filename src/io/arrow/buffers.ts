@@ -2,9 +2,9 @@
 // applies to bitmaps alone: values, views and value offsets already start at its first row, and so do the children of
 // structs and of fixed-size lists.
 import type { Data } from 'apache-arrow';
-import { both, countBits } from '../../compute/bitmap.js';
-import { bitmapBytes } from '../../compute/column.js';
-import { SpillwayError } from '../../errors.js';
+import { both, countBits } from '../../compute/column/bitmap.js';
+import { bitmapBytes } from '../../compute/column/column.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 

@@ -1,7 +1,7 @@
 import type { Schema as ArrowSchema } from 'apache-arrow';
-import { isPlainObject } from '../../plan/mistakes.js';
-import { parseSchema } from '../../plan/type-names.js';
-import type { Schema } from '../../plan/types.js';
+import { isPlainObject } from '../../errors/messages.js';
+import type { Schema } from '../../types/data-type.js';
+import { parseSchema } from '../../types/type-names.js';
 import { fromArrowSchema } from './schema.js';
 
 /** The columns that a `schema` option declares, as an Arrow schema or as a plain object. */

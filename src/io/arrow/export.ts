@@ -1,8 +1,8 @@
 import * as arrow from 'apache-arrow';
-import { type Batch, bitmapBytes } from '../../compute/column.js';
+import { type Batch, bitmapBytes } from '../../compute/column/column.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Heap, Span } from '../../memory/heap.js';
-import type { Schema } from '../../plan/types.js';
+import type { Schema } from '../../types/data-type.js';
 import { type LaidOut, layOut } from './laid-out.js';
 import { toArrowSchema } from './schema.js';
 

@@ -1,6 +1,6 @@
 // The types that Arrow has no id for travel as a plainer type, with the rest in their field's metadata.
-import { isPlainObject } from '../../plan/mistakes.js';
-import { BINARY, type DataType, type Field, INTEGER, type TypeOf } from '../../plan/types.js';
+import { isPlainObject } from '../../errors/messages.js';
+import { BINARY, type DataType, type Field, INTEGER, type TypeOf } from '../../types/data-type.js';
 
 type Entry = readonly [key: string, value: string];
 export type Metadata = ReadonlyMap<string, string>;

@@ -1,17 +1,17 @@
 // A dictionary is usually small, and is copied whole so that text stays encoded. But one may serve a whole table, and
 // copying that for every run would take quadratic time and more memory than the run: then only the rows' strings come.
 import type * as arrow from 'apache-arrow';
-import { both, countBits } from '../../compute/bitmap.js';
-import { concat } from '../../compute/builder.js';
-import { type Column, laneOf, makeColumn, withValidity } from '../../compute/column.js';
-import { compare, compareWithZero } from '../../compute/expression/compare.js';
-import { integerConstant, nullColumn } from '../../compute/expression/operand.js';
-import { clearNulls } from '../../compute/nulls.js';
-import { codesOf, take, takeBits, toLane } from '../../compute/take.js';
-import type { SpillwayError } from '../../errors.js';
+import { both, countBits } from '../../compute/column/bitmap.js';
+import { concat } from '../../compute/column/builder.js';
+import { type Column, laneOf, makeColumn, withValidity } from '../../compute/column/column.js';
+import { clearNulls } from '../../compute/column/nulls.js';
+import { integerConstant, nullColumn } from '../../compute/column/operand.js';
+import { codesOf, take, takeBits, toLane } from '../../compute/column/take.js';
+import { compare, compareWithZero } from '../../compute/elementwise/compare.js';
+import type { SpillwayError } from '../../errors/spillway-error.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import type { DataType } from '../../plan/types.js';
+import type { DataType } from '../../types/data-type.js';
 import { invalidValue, isNull, type Run } from './buffers.js';
 import { importPlain } from './import-plain.js';
 import {

@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { bytesOf, type Column, makeColumn, widthOf } from '../../compute/column.js';
+import { bytesOf, type Column, makeColumn, widthOf } from '../../compute/column/column.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';

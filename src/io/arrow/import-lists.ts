@@ -1,10 +1,10 @@
 // Lists of every layout, and maps, which Arrow lays out as lists of entries.
 import * as arrow from 'apache-arrow';
-import { type Column, makeList, makeStruct } from '../../compute/column.js';
-import { checkColumnBytes, takeBits } from '../../compute/take.js';
+import { type Column, makeList, makeStruct } from '../../compute/column/column.js';
+import { checkColumnBytes, takeBits } from '../../compute/column/take.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { childFields, type Field, type TypeOf } from '../../plan/types.js';
+import { childFields, type Field, type TypeOf } from '../../types/data-type.js';
 import { copyOffsets, invalidValue, isNull, type Run } from './buffers.js';
 import { checkType, mapMembers } from './members.js';
 

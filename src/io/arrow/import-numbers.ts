@@ -1,14 +1,14 @@
 import * as arrow from 'apache-arrow';
-import { both, countBits } from '../../compute/bitmap.js';
-import { type Column, laneOf, makeColumn, widthOf } from '../../compute/column.js';
-import { exactArithmetic, fit } from '../../compute/expression/arithmetic.js';
-import { compare, compareWithZero } from '../../compute/expression/compare.js';
-import { integerConstant } from '../../compute/expression/operand.js';
+import { both, countBits } from '../../compute/column/bitmap.js';
+import { type Column, laneOf, makeColumn, widthOf } from '../../compute/column/column.js';
+import { integerConstant } from '../../compute/column/operand.js';
+import { validRange } from '../../compute/column/value-ranges.js';
+import { exactArithmetic, fit } from '../../compute/elementwise/arithmetic.js';
+import { compare, compareWithZero } from '../../compute/elementwise/compare.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, type TypeOf, typeName } from '../../plan/types.js';
-import { validRange } from '../value-ranges.js';
+import { type DataType, type TypeOf, typeName } from '../../types/data-type.js';
 import { copyValues, invalidValue, type Run } from './buffers.js';
 import { packingOf } from './layout.js';
 

@@ -1,9 +1,9 @@
-import { countBits } from '../../compute/bitmap.js';
-import { type Column, laneOf, makeColumn } from '../../compute/column.js';
-import { nullColumn } from '../../compute/expression/operand.js';
+import { countBits } from '../../compute/column/bitmap.js';
+import { type Column, laneOf, makeColumn } from '../../compute/column/column.js';
+import { nullColumn } from '../../compute/column/operand.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import type { DataType } from '../../plan/types.js';
+import type { DataType } from '../../types/data-type.js';
 import { copyBitmap, copyValidity, hasValues, type Run } from './buffers.js';
 import { importIntervals } from './import-intervals.js';
 import { importNumbers } from './import-numbers.js';

@@ -1,12 +1,12 @@
 import * as arrow from 'apache-arrow';
-import { type Column, makeColumn, withValidity } from '../../compute/column.js';
-import { compactStrings, fixedStrings } from '../../compute/strings.js';
-import { checkColumnBytes } from '../../compute/take.js';
-import { isText } from '../../compute/utf8.js';
+import { type Column, makeColumn, withValidity } from '../../compute/column/column.js';
+import { compactStrings, fixedStrings } from '../../compute/column/strings.js';
+import { checkColumnBytes } from '../../compute/column/take.js';
+import { isText } from '../../compute/column/utf8.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { DataType } from '../../plan/types.js';
+import type { DataType } from '../../types/data-type.js';
 import { bytesIn, copyOffsets, copyValues, hasValues, invalidValue, isNull, type Run } from './buffers.js';
 
 // A view is four i32:  | length | up to 12 bytes of the string |  or  | length | prefix | buffer | offset |

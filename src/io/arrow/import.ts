@@ -1,12 +1,12 @@
 import * as arrow from 'apache-arrow';
-import { countBits } from '../../compute/bitmap.js';
-import { type Batch, bytesOf, type Column, laneOf, makeStruct, withValidity } from '../../compute/column.js';
-import { nullColumn } from '../../compute/expression/operand.js';
-import type { BatchLimits } from '../../compute/split.js';
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
+import { countBits } from '../../compute/column/bitmap.js';
+import { type Batch, bytesOf, type Column, laneOf, makeStruct, withValidity } from '../../compute/column/column.js';
+import { nullColumn } from '../../compute/column/operand.js';
 import { joinVariant } from '../../compute/variant/parts.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { type DataType, type Field, isNested, type Schema, type Slot } from '../../plan/types.js';
+import { type DataType, type Field, isNested, type Schema, type Slot } from '../../types/data-type.js';
 import { copyValidity, hasValues, type Run } from './buffers.js';
 import { importDictionary, measureDictionary, partsOf } from './import-dictionary.js';
 import { importLists, measureLists } from './import-lists.js';

@@ -1,10 +1,10 @@
-import { countBits } from '../../compute/bitmap.js';
-import { bitmapBytes, bytesOf, type Column } from '../../compute/column.js';
-import { toLane } from '../../compute/take.js';
+import { countBits } from '../../compute/column/bitmap.js';
+import { bitmapBytes, bytesOf, type Column } from '../../compute/column/column.js';
+import { toLane } from '../../compute/column/take.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Span } from '../../memory/heap.js';
-import { childFields, type DataType, isNested } from '../../plan/types.js';
+import { childFields, type DataType, isNested } from '../../types/data-type.js';
 import { packingOf, UUID_BYTES, VARIANT_STORAGE } from './layout.js';
 
 /** A column as Arrow's buffers, in the heap. A buffer that its type does not have is left out. */

@@ -1,5 +1,5 @@
 import { Packed } from '../../kernels/codes.js';
-import { BINARY, type DataType, type TypeOf } from '../../plan/types.js';
+import { BINARY, type DataType, type TypeOf } from '../../types/data-type.js';
 
 export const UUID_BYTES = 16;
 

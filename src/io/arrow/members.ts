@@ -1,9 +1,9 @@
 // Finds the data for each column or field that is wanted. Arrow never checks that data has the type that its field claims,
 // and it is the data that will be read, so that is what is checked here, one level at a time.
 import * as arrow from 'apache-arrow';
-import { locate, quote, SpillwayError } from '../../errors.js';
-import { suggest } from '../../plan/mistakes.js';
-import { type DataType, type Field, type Schema, sameType, type TypeOf, typeName } from '../../plan/types.js';
+import { suggest } from '../../errors/messages.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { type DataType, type Field, type Schema, sameType, type TypeOf, typeName } from '../../types/data-type.js';
 import { invalidValue, type Run } from './buffers.js';
 import type { Metadata } from './extensions.js';
 import { duplicateName, fromArrowType, type Noun, nestedKindOf } from './schema.js';

@@ -1,5 +1,5 @@
 // This runs on workers, which do not load apache-arrow.
-import { countBits } from '../../compute/bitmap.js';
+import { countBits } from '../../compute/column/bitmap.js';
 import {
   type Batch,
   bitmapBytes,
@@ -8,18 +8,18 @@ import {
   makeList,
   makeStruct,
   withValidity,
-} from '../../compute/column.js';
-import { nullColumn } from '../../compute/expression/operand.js';
-import { clearNulls, compactList, maskedFields } from '../../compute/nulls.js';
-import { compactStrings } from '../../compute/strings.js';
-import { toLane } from '../../compute/take.js';
+} from '../../compute/column/column.js';
+import { clearNulls, compactList, maskedFields } from '../../compute/column/nulls.js';
+import { nullColumn } from '../../compute/column/operand.js';
+import { compactStrings } from '../../compute/column/strings.js';
+import { toLane } from '../../compute/column/take.js';
+import { checkBeforeEndOfDay } from '../../compute/column/value-ranges.js';
 import { splitVariant } from '../../compute/variant/parts.js';
-import { locate, quote } from '../../errors.js';
+import { locate, quote } from '../../errors/spillway-error.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { childFields, type DataType, type Schema } from '../../plan/types.js';
-import { checkBeforeEndOfDay } from '../value-ranges.js';
+import { childFields, type DataType, type Schema } from '../../types/data-type.js';
 import { VARIANT_STORAGE } from './layout.js';
 
 /**

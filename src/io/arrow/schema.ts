@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { locate, quote, SpillwayError } from '../../errors.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import {
   BINARY,
   BOOL,
@@ -14,7 +14,7 @@ import {
   type Slot,
   STRING,
   type TimeUnit,
-} from '../../plan/types.js';
+} from '../../types/data-type.js';
 import { annotate, fieldIdIn, type Metadata, marksUuid, marksVariant, metadataOf } from './extensions.js';
 import { UUID_BYTES, VARIANT_STORAGE } from './layout.js';
 

@@ -1,5 +1,5 @@
 import type { RecordBatch, Table } from 'apache-arrow';
-import type { SourceStatistics } from '../../plan/source-description.js';
+import type { SourceStatistics } from '../../plan/statistics/source-description.js';
 import type { ArrowInput } from './source.js';
 
 /** What is known of batches that are all in memory. Of any other input, nothing is. */

@@ -1,13 +1,13 @@
 // The first batch of a stream fixes its schema. A later one is read as that where nothing is lost by it.
 import type { RecordBatch } from 'apache-arrow';
-import type { Batch, Column } from '../../compute/column.js';
-import { checkNoNulls, conform } from '../../compute/conform.js';
-import { nullColumn } from '../../compute/expression/operand.js';
-import { locate, quote } from '../../errors.js';
+import { checkNoNulls, conform } from '../../compute/cast/conform.js';
+import type { Batch, Column } from '../../compute/column/column.js';
+import { nullColumn } from '../../compute/column/operand.js';
+import { locate, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import { canCast } from '../../plan/casts.js';
-import { childFields, type DataType, type Field, isNested, type Schema, sameType } from '../../plan/types.js';
-import { canReadAs, widen } from '../../plan/widening.js';
+import { canCast } from '../../types/casts.js';
+import { childFields, type DataType, type Field, isNested, type Schema, sameType } from '../../types/data-type.js';
+import { canReadAs, widen } from '../../types/widening.js';
 import { mismatch } from './members.js';
 import { fromArrowType } from './schema.js';
 

@@ -1,4 +1,4 @@
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { KIB } from '../../memory/sizes.js';
 

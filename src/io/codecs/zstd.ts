@@ -1,7 +1,7 @@
 // Node 20 has no zstd. fzstd allocates whatever a frame claims, so it is handed frames a checked piece at a time.
 // It also passes over their checksums.
 import { Decompress } from 'fzstd';
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { formatSize, MIB } from '../../memory/sizes.js';
 import { checksumMismatch, ZstdChecksum } from './checksums.js';

@@ -1,11 +1,11 @@
-import { selectBits } from '../../compute/bitmap.js';
-import type { Column } from '../../compute/column.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { quote, SpillwayError } from '../../errors.js';
+import { selectBits } from '../../compute/column/bitmap.js';
+import type { Column } from '../../compute/column/column.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { describeValue, suggest } from '../../errors/messages.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import { withDeclared } from '../../plan/declared-columns.js';
-import { describeValue, suggest } from '../../plan/mistakes.js';
-import type { Field, Schema } from '../../plan/types.js';
+import type { Field, Schema } from '../../types/data-type.js';
+import { withDeclared } from '../../types/declared-columns.js';
 import { type Clues, inferReading, type Verdict } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
 import type { Expectations } from '../text/table.js';

@@ -1,15 +1,15 @@
 // This runs on workers, which do not load apache-arrow.
-import { type Batch, type Column, makeColumn } from '../../compute/column.js';
-import { formatColumn } from '../../compute/format.js';
-import { bitAt, columnOfScalars } from '../../compute/scalars.js';
-import { checkColumnBytes } from '../../compute/take.js';
+import { type Batch, type Column, makeColumn } from '../../compute/column/column.js';
+import { bitAt, columnOfScalars } from '../../compute/column/scalars.js';
+import { checkColumnBytes } from '../../compute/column/take.js';
+import { formatColumn } from '../../compute/text/format.js';
+import { describeValue, invalidPlan } from '../../errors/messages.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
-import type { Tally } from '../../memory/tally.js';
-import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import { type Schema, STRING } from '../../plan/types.js';
-import type { CompressionOptions } from '../compression.js';
+import type { Tally } from '../../memory/counters.js';
+import { type Schema, STRING } from '../../types/data-type.js';
+import type { CompressionOptions } from '../write/compression.js';
 import { findFormulas } from './formulas.js';
 
 /** How CSV is written. Lines end in a line feed, null is an empty field, and empty text is `""`. */

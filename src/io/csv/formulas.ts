@@ -1,11 +1,11 @@
-// The rules of the guard against formulas are in kernels/assembly/formulas.ts.
-import { countBits, filledBits, selectBits } from '../../compute/bitmap.js';
-import type { Column } from '../../compute/column.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { take } from '../../compute/take.js';
+// The rules of the guard against formulas are in kernels/assembly/csv/formulas.ts.
+import { countBits, filledBits, selectBits } from '../../compute/column/bitmap.js';
+import type { Column } from '../../compute/column/column.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { take } from '../../compute/column/take.js';
 import type { Arena } from '../../memory/arena.js';
+import type { Tally } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
-import type { Tally } from '../../memory/tally.js';
 
 /** The kernel has no table of Unicode's letters, so it leaves these few to a regular expression. */
 const NOT_A_LETTER = /[^\p{ASCII}\p{L}\p{M}\p{Nd}]/u;

@@ -1,11 +1,11 @@
-import type { Column } from '../../compute/column.js';
-import { bitAt } from '../../compute/scalars.js';
-import { decodeStrings } from '../../compute/strings.js';
+import type { Column } from '../../compute/column/column.js';
+import { bitAt } from '../../compute/column/scalars.js';
+import { decodeStrings } from '../../compute/column/strings.js';
 import type { Arena } from '../../memory/arena.js';
-import { isNested, type Slot } from '../../plan/types.js';
-import { Misfit } from '../rows/misfit.js';
-import { parseJson } from '../text/json.js';
-import { jsonBuilder } from '../text/json-values.js';
+import { isNested, type Slot } from '../../types/data-type.js';
+import { parseJson } from '../json/parse.js';
+import { jsonBuilder } from '../json/values.js';
+import { Misfit } from '../rows/conversion-error.js';
 
 /** Reads cells that hold JSON, or a string that JSON would hold: hex, or a duration. One that does not fit is a `Misfit`. */
 export function readJsonCells(arena: Arena, text: Column, slot: Slot, isPart: boolean): Column {

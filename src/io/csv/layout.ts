@@ -1,10 +1,10 @@
-import { columnOfScalars } from '../../compute/scalars.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { quote } from '../../errors.js';
+import { columnOfScalars } from '../../compute/column/scalars.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { quote } from '../../errors/spillway-error.js';
 import { SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
-import { STRING } from '../../plan/types.js';
+import { STRING } from '../../types/data-type.js';
 import { LARGEST_SAMPLE } from '../text/options.js';
 import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
 import { unescapeFormulas } from './formulas.js';

@@ -1,4 +1,4 @@
-import { describeValue, invalidPlan } from '../../plan/mistakes.js';
+import { describeValue, invalidPlan } from '../../errors/messages.js';
 import type { TextOptions } from '../text/options.js';
 
 /** How CSV is read. */

@@ -1,7 +1,7 @@
-import { filledBits } from '../../compute/bitmap.js';
-import { type Column, makeColumn } from '../../compute/column.js';
-import type { BatchLimits } from '../../compute/split.js';
-import type { SpillwayError } from '../../errors.js';
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
+import { filledBits } from '../../compute/column/bitmap.js';
+import { type Column, makeColumn } from '../../compute/column/column.js';
+import type { SpillwayError } from '../../errors/spillway-error.js';
 import { Lane, SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';

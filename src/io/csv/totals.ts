@@ -1,12 +1,12 @@
 // A row of totals at the end of a file would double every sum without a word. A company may be called Total too, so a row
 // is refused only if it has nothing but the label and figures, if its numbers add up the rows above it, or if its label
 // cannot be data: it is `Grand Total`, or it stands in a column of numbers or dates.
-import type { Column } from '../../compute/column.js';
-import { quote, SpillwayError } from '../../errors.js';
+import type { Column } from '../../compute/column/column.js';
+import { describeValue } from '../../errors/messages.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import { isNumeric } from '../../plan/casts.js';
-import { describeValue } from '../../plan/mistakes.js';
-import { type DataType, scaleOf } from '../../plan/types.js';
+import { isNumeric } from '../../types/casts.js';
+import { type DataType, scaleOf } from '../../types/data-type.js';
 import { hasTextForm, type Reading } from '../text/values.js';
 import type { TextWindow } from '../text/window.js';
 import type { Layout } from './layout.js';

@@ -1,7 +1,7 @@
 // A message's body becomes Arrow's `Data`, over blocks in the heap. Here each buffer is only checked to be large enough for
 // its rows: what is in it is checked as it is imported.
 import * as arrow from 'apache-arrow';
-import { bitmapBytes } from '../../compute/column.js';
+import { bitmapBytes } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import type { Address, Heap, Span } from '../../memory/heap.js';
 import { readBuffer } from './buffers.js';

@@ -1,6 +1,6 @@
 // A compressed buffer is  | its size once decompressed, or -1 if it is stored as it is: i64 | one LZ4 frame, or zstd |
 import type { Context } from '../../compute/context.js';
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import type { Address, Span } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';

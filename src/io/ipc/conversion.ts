@@ -1,11 +1,12 @@
 // From the types that one file has to those of the scan. Columns and the fields of structs match by name.
-import { type Column, makeList, makeStruct } from '../../compute/column.js';
-import { checkNoNulls, conform } from '../../compute/conform.js';
-import { compactList } from '../../compute/nulls.js';
-import { locate, quote } from '../../errors.js';
+
+import { checkNoNulls, conform } from '../../compute/cast/conform.js';
+import { type Column, makeList, makeStruct } from '../../compute/column/column.js';
+import { compactList } from '../../compute/column/nulls.js';
+import { suggest } from '../../errors/messages.js';
+import { locate, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { suggest } from '../../plan/mistakes.js';
 import {
   childFields,
   type DataType,
@@ -14,8 +15,8 @@ import {
   type Schema,
   type Slot,
   typeName,
-} from '../../plan/types.js';
-import { canReadAs } from '../../plan/widening.js';
+} from '../../types/data-type.js';
+import { canReadAs } from '../../types/widening.js';
 import { mismatch } from '../arrow/members.js';
 import type { Noun } from '../arrow/schema.js';
 

@@ -1,6 +1,6 @@
 import { MIB } from '../../memory/sizes.js';
-import { ReadAhead } from '../bytes/read-ahead.js';
-import type { Fetcher } from '../fetcher.js';
+import type { Fetcher } from '../fetch/fetcher.js';
+import { ReadAhead } from '../fetch/read-ahead.js';
 import type { StoredFile } from '../store/store.js';
 import { cutShort } from './faults.js';
 

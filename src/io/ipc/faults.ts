@@ -1,4 +1,4 @@
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 
 // The reader adds the file's name to these.
 

@@ -1,10 +1,10 @@
 import type { Context } from '../../compute/context.js';
 import { Region } from '../../memory/region.js';
-import { type ByteContext, type ByteInput, type ByteOptions, ByteSource } from '../bytes/byte-source.js';
-import { type ByteStream, isByteStream, STREAM_NAME } from '../bytes/byte-stream.js';
-import { Fetcher } from '../fetcher.js';
-import { checkReadOptions } from '../read-options.js';
-import { type Location, openLocation } from '../store/locations.js';
+import { type ByteContext, type ByteInput, type ByteOptions, ByteSource } from '../fetch/byte-source.js';
+import { type ByteStream, isByteStream, STREAM_NAME } from '../fetch/byte-stream.js';
+import { Fetcher } from '../fetch/fetcher.js';
+import { checkReadOptions } from '../fetch/read-options.js';
+import { type Location, openLocation } from '../store/open/locations.js';
 import type { FilePath, Files } from '../store/store.js';
 import { Cursor, FileCursor } from './cursor.js';
 import { type Messages, openMessages, TAIL_BYTES } from './messages.js';

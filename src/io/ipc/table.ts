@@ -1,17 +1,17 @@
 // One record batch is in the heap at a time, with only the columns that are wanted, and with their dictionaries.
 import type * as arrow from 'apache-arrow';
-import type { Batch, Batches } from '../../compute/column.js';
+import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { locate, quote, SpillwayError } from '../../errors.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
-import type { Demand } from '../../plan/demand.js';
-import type { Schema } from '../../plan/types.js';
+import type { Demand } from '../../plan/binder/columns/demand.js';
+import type { Schema } from '../../types/data-type.js';
 import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
 import { mismatch } from '../arrow/members.js';
 import { fromArrowSchema } from '../arrow/schema.js';
-import { STREAM_NAME } from '../bytes/byte-stream.js';
-import { type DeclaredColumns, TableColumns } from '../table-columns.js';
+import { STREAM_NAME } from '../fetch/byte-stream.js';
+import { type DeclaredColumns, TableColumns } from '../table/table-columns.js';
 import { convert, missing, storedFields } from './conversion.js';
 import type { IpcInputs } from './inputs.js';
 import type { Messages } from './messages.js';

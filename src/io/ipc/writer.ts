@@ -1,14 +1,14 @@
 // apache-arrow's writers are not used: they drop a batch whose schema they find different, and merge buffers that are
 // neighbours in memory, as any may be in the heap.
-import type { Batch } from '../../compute/column.js';
+import type { Batch } from '../../compute/column/column.js';
+import { describeValue, invalidPlan } from '../../errors/messages.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import { Region } from '../../memory/region.js';
-import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import type { Schema } from '../../plan/types.js';
+import type { Schema } from '../../types/data-type.js';
 import { type LaidOut, layOut } from '../arrow/laid-out.js';
 import { toArrowSchema } from '../arrow/schema.js';
-import type { FileWriter } from '../file-writer.js';
+import type { FileWriter } from '../write/file-writer.js';
 import { encodeBatch, encodeFooter, encodeSchema } from './encode-metadata.js';
 import { CONTINUATION, MAGIC, PREFIX_BYTES, padded, TRAILER_BYTES } from './framing.js';
 

@@ -1,5 +1,5 @@
-import { SpillwayError } from '../../errors.js';
-import { type DataType, typeName } from '../../plan/types.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
+import { type DataType, typeName } from '../../types/data-type.js';
 
 // The reader's callers add the file, row group and column to these.
 

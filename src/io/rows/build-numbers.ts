@@ -1,13 +1,13 @@
 // The columns of a fixed width. With `converts`, they take any value that stands for one of theirs.
 import { isDate } from 'node:util/types';
-import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn } from '../../compute/column.js';
-import { cast } from '../../compute/expression/cast.js';
-import { fitsI64 } from '../../compute/scalars.js';
+import { cast } from '../../compute/cast/cast.js';
+import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn } from '../../compute/column/column.js';
+import { fitsI64 } from '../../compute/column/scalars.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, FLOAT64, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
-import { notA } from './misfit.js';
+import { type DataType, FLOAT64, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
+import { notA } from './conversion-error.js';
 import { isAbsent, type Values } from './parts.js';
 import { PreciseDate } from './precise-date.js';
 import { isRecord } from './row-table.js';

@@ -1,15 +1,15 @@
 // The columns whose values are strings or bytes in rows.
 import { isUint8Array } from 'node:util/types';
-import { selectBits } from '../../compute/bitmap.js';
-import { type Column, makeColumn } from '../../compute/column.js';
-import { parseColumn } from '../../compute/parse.js';
-import { checkColumnBytes } from '../../compute/take.js';
-import { SpillwayError } from '../../errors.js';
+import { selectBits } from '../../compute/column/bitmap.js';
+import { type Column, makeColumn } from '../../compute/column/column.js';
+import { checkColumnBytes } from '../../compute/column/take.js';
+import { parseColumn } from '../../compute/text/parse.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, TICKS_PER_SECOND, type TypeOf, VARIANT } from '../../plan/types.js';
-import { Misfit, notA } from './misfit.js';
+import { type DataType, TICKS_PER_SECOND, type TypeOf, VARIANT } from '../../types/data-type.js';
+import { Misfit, notA } from './conversion-error.js';
 import { isAbsent, type Values } from './parts.js';
 import { encodeVariant } from './variant-encoder.js';
 

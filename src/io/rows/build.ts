@@ -1,10 +1,10 @@
 // From JavaScript values to columns, a column at a time, so that each loop sees one kind of value.
 import { isDate } from 'node:util/types';
-import { type Batch, bitmapBytes, type Column, makeList, makeStruct } from '../../compute/column.js';
-import { nullColumn } from '../../compute/expression/operand.js';
+import { type Batch, bitmapBytes, type Column, makeList, makeStruct } from '../../compute/column/column.js';
+import { nullColumn } from '../../compute/column/operand.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { childFields, type DataType, type Field, namesOf, type Schema, type Slot } from '../../plan/types.js';
+import { childFields, type DataType, type Field, namesOf, type Schema, type Slot } from '../../types/data-type.js';
 import {
   buildBigIntegers,
   buildBooleans,
@@ -15,7 +15,7 @@ import {
   buildTimestamps,
 } from './build-numbers.js';
 import { buildBytes, buildSpelt, buildStrings, buildVariants } from './build-text.js';
-import { inField, inItems, Misfit, notA, type PlaceOf, placing } from './misfit.js';
+import { inField, inItems, Misfit, notA, type PlaceOf, placing } from './conversion-error.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import type { RowTable } from './row-table.js';
 

@@ -1,7 +1,5 @@
 import { isDate, isMap, isUint8Array } from 'node:util/types';
 import type { Arena } from '../../memory/arena.js';
-import { byName, withDeclared } from '../../plan/declared-columns.js';
-import { MAX_DEPTH } from '../../plan/type-names.js';
 import {
   BINARY,
   BOOL,
@@ -16,9 +14,11 @@ import {
   type Slot,
   STRING,
   TIMESTAMP,
-} from '../../plan/types.js';
+} from '../../types/data-type.js';
+import { byName, withDeclared } from '../../types/declared-columns.js';
+import { MAX_DEPTH } from '../../types/type-names.js';
 import { buildColumn, type RowLayout } from './build.js';
-import { describe, inField, inItems, Misfit, type PlaceOf, placing } from './misfit.js';
+import { describe, inField, inItems, Misfit, type PlaceOf, placing } from './conversion-error.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import { PreciseDate } from './precise-date.js';
 import { isRecord, type RowTable } from './row-table.js';

@@ -1,10 +1,10 @@
-import type { Column } from '../../compute/column.js';
-import { formatColumn } from '../../compute/format.js';
-import { compactList, maskedFields, nullRows } from '../../compute/nulls.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { locate, quote } from '../../errors.js';
+import type { Column } from '../../compute/column/column.js';
+import { compactList, maskedFields, nullRows } from '../../compute/column/nulls.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { formatColumn } from '../../compute/text/format.js';
+import { locate, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import type { DataType, Schema, TypeOf } from '../../plan/types.js';
+import type { DataType, Schema, TypeOf } from '../../types/data-type.js';
 import { objectMaker, type Row } from './objects.js';
 import { type RowOptions, valuesOf } from './values.js';
 

@@ -1,7 +1,7 @@
 // Takes nested values apart, one level at a time.
 import { isMap } from 'node:util/types';
-import type { DataType } from '../../plan/types.js';
-import { notA } from './misfit.js';
+import type { DataType } from '../../types/data-type.js';
+import { notA } from './conversion-error.js';
 import { isRecord, RowTable } from './row-table.js';
 
 export type Values = readonly unknown[];

@@ -1,6 +1,6 @@
-import type { Batch } from '../../compute/column.js';
+import type { Batch } from '../../compute/column/column.js';
 import type { Arena } from '../../memory/arena.js';
-import type { Schema } from '../../plan/types.js';
+import type { Schema } from '../../types/data-type.js';
 import { objectReader } from './nested.js';
 import type { Row } from './objects.js';
 import type { RowOptions } from './values.js';

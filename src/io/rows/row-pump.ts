@@ -1,8 +1,8 @@
-import type { BatchLimits } from '../../compute/split.js';
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { unlessAborted } from '../../streams/abortable.js';
-import { Bell } from '../../streams/bell.js';
-import { type AnyIterator, leave } from '../one-shot.js';
-import { Misfit, type PlaceOf } from './misfit.js';
+import { Bell } from '../../streams/notify.js';
+import { type AnyIterator, leave } from '../../streams/one-shot.js';
+import { Misfit, type PlaceOf } from './conversion-error.js';
 import { RowTable } from './row-table.js';
 
 /**

@@ -1,7 +1,7 @@
+import { isPlainObject } from '../../errors/messages.js';
 import { MAX_VARIANT_DEPTH } from '../../kernels/codes.js';
-import { isPlainObject } from '../../plan/mistakes.js';
+import { describe, Misfit } from './conversion-error.js';
 import { deepCopy } from './deep-copy.js';
-import { describe, Misfit } from './misfit.js';
 import { PreciseDate } from './precise-date.js';
 
 /** What a value is taken to need beside its text or bytes. */

@@ -1,12 +1,12 @@
-import type { Batches } from '../../compute/column.js';
+import { pickColumns } from '../../compute/cast/pick-columns.js';
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
+import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { pickColumns } from '../../compute/pick.js';
-import type { BatchLimits } from '../../compute/split.js';
 import { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
-import type { Schema } from '../../plan/types.js';
 import { LINGER_MS, SAMPLE_LINGER_MS } from '../../streams/linger.js';
-import { OneShots } from '../one-shot.js';
+import { OneShots } from '../../streams/one-shot.js';
+import type { Schema } from '../../types/data-type.js';
 import { buildBatch, type RowLayout } from './build.js';
 import { inferLayout } from './infer.js';
 import { RowPump } from './row-pump.js';

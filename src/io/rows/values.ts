@@ -1,13 +1,13 @@
-import type { Column } from '../../compute/column.js';
-import { exactToFloat } from '../../compute/expression/cast.js';
-import { formatColumn } from '../../compute/format.js';
-import { clearNulls } from '../../compute/nulls.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { flatten, slice, toLane } from '../../compute/take.js';
-import { SpillwayError } from '../../errors.js';
+import { exactToFloat } from '../../compute/cast/cast.js';
+import type { Column } from '../../compute/column/column.js';
+import { clearNulls } from '../../compute/column/nulls.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { flatten, slice, toLane } from '../../compute/column/take.js';
+import { formatColumn } from '../../compute/text/format.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { type DataType, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
+import { type DataType, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
 import { PreciseDate } from './precise-date.js';
 import { variantValues } from './variant.js';
 

@@ -1,10 +1,10 @@
-// The layout is drawn in kernels/assembly/variant/layout.ts.
+// The layout is drawn in kernels/assembly/shared/variant/layout.ts.
 import { isDate, isMap, isUint8Array } from 'node:util/types';
-import { fitsI64, writeInteger } from '../../compute/scalars.js';
+import { fitsI64, writeInteger } from '../../compute/column/scalars.js';
 import { checkDepth } from '../../compute/variant/faults.js';
-import { quote, SpillwayError } from '../../errors.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Lane, VariantType } from '../../kernels/codes.js';
-import { MAX_PRECISION } from '../../plan/types.js';
+import { MAX_PRECISION } from '../../types/data-type.js';
 import { PreciseDate } from './precise-date.js';
 
 const VERSION = 1;

@@ -1,5 +1,5 @@
-import type { Column } from '../../compute/column.js';
-import { decodeStrings } from '../../compute/strings.js';
+import type { Column } from '../../compute/column/column.js';
+import { decodeStrings } from '../../compute/column/strings.js';
 import { childrenOf, type Group, groupByType } from '../../compute/variant/groups.js';
 import { forEachPiece, pieceRows } from '../../compute/variant/pieces.js';
 import { copySpans, type Variants, variantsOf } from '../../compute/variant/spans.js';

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
-import { quote, SpillwayError } from '../../errors.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 
 /** A bucket, and in it a key, prefix or glob. */
 export interface S3Address {

@@ -1,7 +1,7 @@
 // The files of a location. An object for each would take hundreds of bytes, so they are kept as blocks of compressed
 // records, which the budget counts, and only the few blocks that are in use are objects.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { formatSize } from '../../memory/sizes.js';
 import { yieldIfDue } from '../../streams/time-slice.js';

@@ -1,7 +1,7 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
-import { quote, SpillwayError } from '../../errors.js';
-import { parseFolder } from '../hive.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { parseFolder } from './hive.js';
 
 /** What a folder's name means to a reader, for whom letter case tells values apart but not keys. */
 function meaningOf(name: string): string {

@@ -1,8 +1,8 @@
-import { quote, SpillwayError } from '../../errors.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { describeAddress, parseAddress } from './address.js';
-import { LocalFolder } from './local-folder.js';
-import { S3Folder } from './s3/s3-folder.js';
-import type { Uploader } from './s3/uploader.js';
+import { LocalFolder } from './local/local-folder.js';
+import { S3Folder } from './s3/upload/s3-folder.js';
+import type { Uploader } from './s3/upload/uploader.js';
 import type { FolderSink, SinkControl } from './sinks/sink.js';
 
 /** A folder to write files in, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */

@@ -1,5 +1,5 @@
 // Parses a glob into a tree. Braces stay choices in it, and are never expanded.
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 
 export type GlobPart =
   /** A slash is always a literal of its own. */

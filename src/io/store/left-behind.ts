@@ -1,5 +1,5 @@
 // Errors that name what a write should have removed, and could not.
-import { quote, SpillwayError } from '../../errors.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 
 /** A message names this many files. The error's `leftBehind` has them all. */
 const MOST_NAMED = 100;

@@ -1,4 +1,4 @@
-import { quote, SpillwayError } from '../../errors.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { StoreContext, StoredFile } from './store.js';
 
 /** What a store learns about a file in finding it. */

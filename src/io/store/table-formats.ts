@@ -1,6 +1,6 @@
 // Table formats keep a log that says which of their files, and which rows in them, are live. Reading such a folder as
 // plain files brings deleted rows back, and writing to it bypasses the log, so both are refused.
-import { quote, SpillwayError } from '../../errors.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { isDataFolder } from './selection.js';
 
 /** What is about to be done with a folder. */

@@ -11,7 +11,7 @@ import {
   INTEGER,
   MAX_PRECISION,
   STRING,
-} from '../../plan/types.js';
+} from '../../types/data-type.js';
 import type { ColumnSample } from './sample.js';
 import type { Conventions, Reading } from './values.js';
 

@@ -1,6 +1,6 @@
+import { describeValue, invalidPlan } from '../../errors/messages.js';
 import { GIB, MIB, parseSize, type Size } from '../../memory/sizes.js';
-import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import type { DeclaredColumns } from '../table-columns.js';
+import type { DeclaredColumns } from '../table/table-columns.js';
 
 /** The options that CSV and NDJSON share. */
 export interface TextOptions {

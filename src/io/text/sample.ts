@@ -1,4 +1,4 @@
-import { type Column, makeColumn } from '../../compute/column.js';
+import { type Column, makeColumn } from '../../compute/column/column.js';
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type Reading, readValues } from './values.js';

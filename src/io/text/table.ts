@@ -1,15 +1,15 @@
-import type { Batches } from '../../compute/column.js';
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
+import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import type { BatchLimits } from '../../compute/split.js';
-import { type ErrorCode, SpillwayError } from '../../errors.js';
+import { type ErrorCode, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
+import { Tally } from '../../memory/counters.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
-import { Tally } from '../../memory/tally.js';
-import { assumeColumns } from '../../plan/assumed-columns.js';
-import type { Demand } from '../../plan/demand.js';
-import { NULL, namesOf, type Schema } from '../../plan/types.js';
-import type { ByteFile, ByteSource } from '../bytes/byte-source.js';
-import { TableColumns } from '../table-columns.js';
+import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
+import type { Demand } from '../../plan/binder/columns/demand.js';
+import { NULL, namesOf, type Schema } from '../../types/data-type.js';
+import type { ByteFile, ByteSource } from '../fetch/byte-source.js';
+import { TableColumns } from '../table/table-columns.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import { TextWindow } from './window.js';
 

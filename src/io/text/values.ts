@@ -1,13 +1,13 @@
 // Text to values, with none of the rounding that a cast allows itself.
-import { filledBits, selectBits } from '../../compute/bitmap.js';
-import { bytesOf, type Column, laneOf, makeColumn } from '../../compute/column.js';
-import { parseColumn } from '../../compute/parse.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { take } from '../../compute/take.js';
+import { filledBits, selectBits } from '../../compute/column/bitmap.js';
+import { bytesOf, type Column, laneOf, makeColumn } from '../../compute/column/column.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { take } from '../../compute/column/take.js';
+import { parseColumn } from '../../compute/text/parse.js';
 import { DateOrder, Lane, Trait } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../plan/types.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
 
 /** How the writer of a file spelled numbers and dates, as far as that is known. */
 export interface Conventions {

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { type ErrorCode, locate, quote, SpillwayError } from '../../errors.js';
+import { type ErrorCode, locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { formatSize } from '../../memory/sizes.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
-import type { ByteFile } from '../bytes/byte-source.js';
+import type { ByteFile } from '../fetch/byte-source.js';
 
 export interface WindowOptions {
   /** As `TextDecoder` names it. */

@@ -1,18 +1,26 @@
-// This runs on workers, which do not load apache-arrow. `kernels/assembly/xlsx.ts` shows what a cell looks like.
-import { both, countBits, filledBits } from '../../compute/bitmap.js';
-import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column.js';
-import { formatColumn } from '../../compute/format.js';
+// This runs on workers, which do not load apache-arrow. `kernels/assembly/xlsx/cells.ts` shows what a cell looks like.
+import { both, countBits, filledBits } from '../../compute/column/bitmap.js';
+import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column/column.js';
+import { columnOfScalars, scalarAt } from '../../compute/column/scalars.js';
+import { checkColumnBytes, flatten, toLane } from '../../compute/column/take.js';
 import { ZoneTable } from '../../compute/functions/zone-table.js';
-import { describeTexts } from '../../compute/nested-text.js';
-import { columnOfScalars, scalarAt } from '../../compute/scalars.js';
-import { checkColumnBytes, flatten, toLane } from '../../compute/take.js';
-import { locate, quote, SpillwayError } from '../../errors.js';
+import { formatColumn } from '../../compute/text/format.js';
+import { describeTexts } from '../../compute/text/nested-text.js';
+import { describeValue } from '../../errors/messages.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Lane, MAX_CELL_LENGTH } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { hasZone } from '../../plan/functions/time.js';
-import { describeValue } from '../../plan/mistakes.js';
-import { type DataType, INT32, isExact, isTemporal, type Schema, STRING, TICKS_PER_SECOND } from '../../plan/types.js';
+import {
+  type DataType,
+  INT32,
+  isExact,
+  isTemporal,
+  type Schema,
+  STRING,
+  TICKS_PER_SECOND,
+} from '../../types/data-type.js';
 import { HEADER_STYLE, numberStyle, TEXT_STYLE } from './styles.js';
 
 const SERIAL_LENGTH = '2958465.9999999884259259'.length;

@@ -1,5 +1,5 @@
-import { describeValue, invalidPlan } from '../../plan/mistakes.js';
-import { offsetsOf } from '../../plan/time-zones.js';
+import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { offsetsOf } from '../../types/time-zones.js';
 
 /** How XLSX is written. */
 export interface XlsxOptions {

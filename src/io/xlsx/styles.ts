@@ -1,5 +1,5 @@
 // Every workbook has the same styles, so that a cell's style follows from its type alone.
-import { type DataType, isExact, isTemporal, scaleOf } from '../../plan/types.js';
+import { type DataType, isExact, isTemporal, scaleOf } from '../../types/data-type.js';
 
 /** Excel refuses a number format with more. */
 const MAX_DECIMALS = 30;

@@ -1,9 +1,9 @@
-import type { Batch, Column } from '../../compute/column.js';
-import { decodeStrings } from '../../compute/strings.js';
-import { slice } from '../../compute/take.js';
+import type { Batch, Column } from '../../compute/column/column.js';
+import { decodeStrings } from '../../compute/column/strings.js';
+import { slice } from '../../compute/column/take.js';
 import type { Arena } from '../../memory/arena.js';
-import { isTemporal, type Schema } from '../../plan/types.js';
-import { displayWidth } from '../terminal-text.js';
+import { isTemporal, type Schema } from '../../types/data-type.js';
+import { displayWidth } from '../preview/terminal-text.js';
 import { TIME_FORMATS } from './styles.js';
 
 /** Widths come before the first row, so they can only go by a sample. */

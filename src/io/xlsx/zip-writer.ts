@@ -1,5 +1,5 @@
 import { crc32, createDeflateRaw } from 'node:zlib';
-import { SpillwayError } from '../../errors.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { formatSize } from '../../memory/sizes.js';
 import { Compressor } from '../codecs/compressor.js';
 import { descriptor, directory, localHeader, type ZipEntry } from './zip-records.js';

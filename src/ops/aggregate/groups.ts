@@ -3,12 +3,12 @@
 // go to disk after that. In the second, each partition is merged and finished by itself, on any thread. A partition that is
 // still too large is dealt out again with a fresh hash. A thread holds one table and one buffer, whatever the input.
 import { type Aggregation, Aggregator } from '../../compute/aggregate/aggregator.js';
-import type { Batch } from '../../compute/column.js';
+import { splitRows } from '../../compute/column/batch-limits.js';
+import type { Batch } from '../../compute/column/column.js';
+import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import { bitsFor, Partitioner, type Partitioning, partitionsOf } from '../../compute/spill/partitioner.js';
-import type { Pile } from '../../compute/spill/pile.js';
-import { splitRows } from '../../compute/split.js';
-import { sliceBatch } from '../../compute/take.js';
+import type { Pile } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 
 /** About what an aggregate takes for each group, with room to grow. */

@@ -1,13 +1,13 @@
 import { quantileSpan } from '../../compute/aggregate/quantiles.js';
 import { asOneList, resultsOf } from '../../compute/aggregate/sorted-groups.js';
-import { ColumnBuilder } from '../../compute/builder.js';
-import { type Column, laneOf, visitBlocks } from '../../compute/column.js';
+import { ColumnBuilder } from '../../compute/column/builder.js';
+import { type Column, laneOf, visitBlocks } from '../../compute/column/column.js';
+import { nullColumn } from '../../compute/column/operand.js';
+import { slice } from '../../compute/column/take.js';
 import { type Context, canKeep } from '../../compute/context.js';
-import { nullColumn } from '../../compute/expression/operand.js';
-import { PileWriter, readPile, releasePile } from '../../compute/spill/pile.js';
-import { slice } from '../../compute/take.js';
+import { PileWriter, readPile, releasePile } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
-import type { BoundAggregate } from '../../plan/bound.js';
+import type { BoundAggregate } from '../../plan/bound/plan.js';
 
 /** The values of a group that may go on in the next batch, for some aggregates that all take the same ones. */
 export class OpenGroup {

@@ -3,17 +3,17 @@
 // the heap while they fit and on disk after that. Nothing that grows has to fit in memory but one group's finished lists.
 import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import { groupStarts, resultsOf, valuesByGroup } from '../../compute/aggregate/sorted-groups.js';
-import { BatchBuilder } from '../../compute/batch-builder.js';
-import { countBits } from '../../compute/bitmap.js';
-import type { Batch, Batches, Column } from '../../compute/column.js';
+import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import { countBits } from '../../compute/column/bitmap.js';
+import type { Batch, Batches, Column } from '../../compute/column/column.js';
+import { slice, sliceBatch, takeBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { compare } from '../../compute/expression/compare.js';
-import { encodeSortKeys } from '../../compute/sort-keys.js';
-import { slice, sliceBatch, takeBatch } from '../../compute/take.js';
+import { compare } from '../../compute/elementwise/compare.js';
+import { encodeSortKeys } from '../../compute/keys/sort-keys.js';
 import { Arena } from '../../memory/arena.js';
-import { gatherBy, keyOfAll } from '../../plan/aggregates.js';
-import type { BoundAggregate } from '../../plan/bound.js';
-import type { Schema } from '../../plan/types.js';
+import { gatherBy, keyOfAll } from '../../plan/bound/aggregates.js';
+import type { BoundAggregate } from '../../plan/bound/plan.js';
+import type { Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 import { OpenGroup } from './open-group.js';

@@ -1,11 +1,11 @@
 // An as-of join of two inputs that are sorted by group and then by time. Each batch of right rows serves the left rows
 // whose answer no later batch can change. Looking backward, its last row is kept for those that come before the next.
 // So it holds a batch of each side and one row, however large a group is.
-import { BatchBuilder } from '../../compute/batch-builder.js';
-import type { Batches } from '../../compute/column.js';
+import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import type { Batches } from '../../compute/column/column.js';
+import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import { type AsOfSpec, type Keyed, Matcher } from '../../compute/join/matcher.js';
-import { sliceBatch } from '../../compute/take.js';
 import { Arena } from '../../memory/arena.js';
 import type { Bound, SortedCursor } from './sorted-cursor.js';
 

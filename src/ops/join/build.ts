@@ -7,15 +7,15 @@
 //    with a fresh hash; where that does not help, as with one giant key, it is joined a block at a time.
 //
 // So a thread holds one table or one buffer at a time, whatever the size and skew of the input.
-import { countBits } from '../../compute/bitmap.js';
-import type { Batches } from '../../compute/column.js';
+import { countBits } from '../../compute/column/bitmap.js';
+import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { keysOf, type Side, tableBytes } from '../../compute/join/table.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
-import { type Pile, PileWriter, releasePile } from '../../compute/spill/pile.js';
+import { type Pile, PileWriter, releasePile } from '../../compute/spill/spillable-batches.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
-import { Divider } from './divide.js';
+import { Divider } from './partitioner.js';
 
 /** What each lane delivers: its rows in the heap if there was room, and otherwise in a pile for each partition. */
 export interface Collected {

@@ -5,12 +5,12 @@
 // are set aside, on disk if need be, and each batch of left rows with that key meets them a batch at a time.
 //
 // So it holds a batch of each side, a table of one batch, and as much of one key as its allowance permits.
-import { filledBits } from '../../compute/bitmap.js';
-import { type Batch, type Batches, bitmapBytes } from '../../compute/column.js';
+import { filledBits } from '../../compute/column/bitmap.js';
+import { type Batch, type Batches, bitmapBytes } from '../../compute/column/column.js';
 import { type Context, canKeep } from '../../compute/context.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import { type JoinTable, TableBuilder } from '../../compute/join/table.js';
-import { type Pile, PileWriter, readPile, releasePile } from '../../compute/spill/pile.js';
+import { type Pile, PileWriter, readPile, releasePile } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { paced } from './probe.js';
 import type { Bound, SortedCursor } from './sorted-cursor.js';

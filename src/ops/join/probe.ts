@@ -1,15 +1,15 @@
-import { countBits, invert } from '../../compute/bitmap.js';
-import { type Batch, type Batches, laneOf } from '../../compute/column.js';
+import { countBits, invert } from '../../compute/column/bitmap.js';
+import { type Batch, type Batches, laneOf } from '../../compute/column/column.js';
+import { integerConstant } from '../../compute/column/operand.js';
+import { filterBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { compare } from '../../compute/expression/compare.js';
-import { integerConstant } from '../../compute/expression/operand.js';
+import { compare } from '../../compute/elementwise/compare.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import type { JoinTable } from '../../compute/join/table.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
-import { filterBatch } from '../../compute/take.js';
 import { Lane } from '../../kernels/codes.js';
 import { bounded } from '../reshape.js';
-import { Divider } from './divide.js';
+import { Divider } from './partitioner.js';
 
 /** Says that the table has only the first `held` partitions of the build side. */
 export interface Overflow extends Partitioning {

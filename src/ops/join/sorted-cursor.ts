@@ -1,9 +1,9 @@
-import { type Batches, withValidity } from '../../compute/column.js';
+import { type Batches, withValidity } from '../../compute/column/column.js';
+import { filterBatch, slice, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import type { Keyed } from '../../compute/join/matcher.js';
 import { keysOf, type Side } from '../../compute/join/table.js';
-import { encodeSortKeys, type KeyPart } from '../../compute/sort-keys.js';
-import { filterBatch, slice, sliceBatch } from '../../compute/take.js';
+import { encodeSortKeys, type KeyPart } from '../../compute/keys/sort-keys.js';
 import { Arena } from '../../memory/arena.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';

@@ -1,7 +1,7 @@
-import type { Batches } from '../../compute/column.js';
+import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { mergeSorted } from '../../compute/merge.js';
-import { type Pile, PileWriter, readPile } from '../../compute/spill/pile.js';
+import { mergeSorted } from '../../compute/keys/merge.js';
+import { type Pile, PileWriter, readPile } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { blockLimits, type Sorted } from './runs.js';
 

@@ -3,22 +3,22 @@
 // are merged, holding one small block of each; if there are too many for that, some are merged into longer runs first.
 // Every key ends in its row's ordinal, which makes the sort stable on any number of threads.
 
-import { BatchBuilder } from '../../compute/batch-builder.js';
-import { countBits, selectBits } from '../../compute/bitmap.js';
-import type { Batch, Batches, Column } from '../../compute/column.js';
+import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import { type BatchLimits, splitRows } from '../../compute/column/batch-limits.js';
+import { countBits, selectBits } from '../../compute/column/bitmap.js';
+import type { Batch, Batches, Column } from '../../compute/column/column.js';
+import { asConstant } from '../../compute/column/operand.js';
+import { fromRecords, toRecords } from '../../compute/column/records.js';
+import { scalarAt } from '../../compute/column/scalars.js';
+import { slice, take, takeBatch } from '../../compute/column/take.js';
 import { type Context, canKeep, mustShed, roomOf } from '../../compute/context.js';
-import { compare } from '../../compute/expression/compare.js';
-import { asConstant } from '../../compute/expression/operand.js';
-import { fromRecords, toRecords } from '../../compute/records.js';
-import { scalarAt } from '../../compute/scalars.js';
-import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/sort-keys.js';
-import { type Pile, PileWriter } from '../../compute/spill/pile.js';
-import { type BatchLimits, splitRows } from '../../compute/split.js';
-import { slice, take, takeBatch } from '../../compute/take.js';
+import { compare } from '../../compute/elementwise/compare.js';
+import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
+import { type Pile, PileWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { KIB, MIB } from '../../memory/sizes.js';
-import type { BoundSortKey, Scalar } from '../../plan/bound.js';
-import { INT64, type Schema } from '../../plan/types.js';
+import type { BoundSortKey, Scalar } from '../../plan/bound/plan.js';
+import { INT64, type Schema } from '../../types/data-type.js';
 import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { type Workspace, workspaces } from '../workspaces.js';

@@ -1,9 +1,9 @@
-import type { Batches } from '../../compute/column.js';
+import type { Batches } from '../../compute/column/column.js';
+import { fromRecords } from '../../compute/column/records.js';
 import { type Context, roomOf } from '../../compute/context.js';
-import { fromRecords } from '../../compute/records.js';
-import { type Pile, releasePile } from '../../compute/spill/pile.js';
-import type { BoundSortKey } from '../../plan/bound.js';
-import type { Schema } from '../../plan/types.js';
+import { type Pile, releasePile } from '../../compute/spill/spillable-batches.js';
+import type { BoundSortKey } from '../../plan/bound/plan.js';
+import type { Schema } from '../../types/data-type.js';
 import { reshape } from '../reshape.js';
 import { mergeToRecords, mergeToRun } from './merge.js';
 import { buildRuns } from './runs.js';

@@ -1,12 +1,12 @@
-import type { Column } from '../../compute/column.js';
-import { splitRows } from '../../compute/split.js';
-import { take } from '../../compute/take.js';
+import { splitRows } from '../../compute/column/batch-limits.js';
+import type { Column } from '../../compute/column/column.js';
+import { take } from '../../compute/column/take.js';
 import { type Answers, answerSmallFrames, repeatAnswer } from '../../compute/window/collections.js';
 import type { Members } from '../../compute/window/members.js';
 import type { Recorder, WindowFunction } from '../../compute/window/recorder.js';
 import { type Rows, rowAt } from '../../compute/window/row-numbers.js';
 import { Arena } from '../../memory/arena.js';
-import type { BoundWindow } from '../../plan/bound-window.js';
+import type { BoundWindow } from '../../plan/bound/window.js';
 import { summarizeLargeFrame } from './large-frame.js';
 
 /**

@@ -1,12 +1,12 @@
-import { extreme, total } from '../../compute/window/folds.js';
+import { extreme, total } from '../../compute/window/aggregates.js';
 import { framerOf } from '../../compute/window/frames.js';
 import { membersOf } from '../../compute/window/members.js';
 import { pick } from '../../compute/window/pick.js';
 import { ranking } from '../../compute/window/ranking.js';
 import type { Recorder, WindowFunction } from '../../compute/window/recorder.js';
 import type { Structure } from '../../compute/window/runs.js';
-import type { BoundWindow } from '../../plan/bound-window.js';
-import { isRanking, wavers } from '../../plan/windows.js';
+import type { BoundWindow } from '../../plan/bound/window.js';
+import { isRanking, wavers } from '../../plan/bound/windows.js';
 import { collect } from './collect.js';
 
 /** Where in its frame a function finds its value: 1 is the first row, and -1 the last. */

@@ -2,17 +2,17 @@
 // decide the result are held.
 import { quantileSpan, quantilesOf } from '../../compute/aggregate/quantiles.js';
 import { asOneList } from '../../compute/aggregate/sorted-groups.js';
-import { countBits } from '../../compute/bitmap.js';
-import { ColumnBuilder } from '../../compute/builder.js';
-import { type Batch, type Batches, type Column, laneOf, visitBlocks } from '../../compute/column.js';
+import { countBits } from '../../compute/column/bitmap.js';
+import { ColumnBuilder } from '../../compute/column/builder.js';
+import { type Batch, type Batches, type Column, laneOf, visitBlocks } from '../../compute/column/column.js';
+import { repeatScalar } from '../../compute/column/operand.js';
+import { filterBatch, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { repeatScalar } from '../../compute/expression/operand.js';
-import type { Reader } from '../../compute/spill/tape.js';
-import { filterBatch, sliceBatch } from '../../compute/take.js';
+import type { Reader } from '../../compute/spill/row-buffer.js';
 import { RunMarker } from '../../compute/window/run-marker.js';
 import { Arena } from '../../memory/arena.js';
-import type { BoundWindow } from '../../plan/bound-window.js';
-import { columnReference } from '../../plan/expressions.js';
+import { columnReference } from '../../plan/bound/expressions.js';
+import type { BoundWindow } from '../../plan/bound/window.js';
 import { sortHere } from '../sort/sort-here.js';
 
 async function* readRange(arena: Arena, read: Reader, start: number, end: number): Batches {

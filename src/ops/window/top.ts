@@ -1,16 +1,16 @@
 // Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading keys
 // of each group, and holds the rows that were leading when they came. Whenever those have doubled, it weeds out the ones
 // that have been overtaken. What does not fit its room it passes on, since the filter still has the last word.
-import { BatchBuilder } from '../../compute/batch-builder.js';
-import { selectBits } from '../../compute/bitmap.js';
-import type { Batch, Batches } from '../../compute/column.js';
+import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import { splitRows } from '../../compute/column/batch-limits.js';
+import { selectBits } from '../../compute/column/bitmap.js';
+import type { Batch, Batches } from '../../compute/column/column.js';
+import { filterBatch, sliceBatch, takeBatch } from '../../compute/column/take.js';
 import { type Context, mustShed } from '../../compute/context.js';
-import { splitRows } from '../../compute/split.js';
-import { filterBatch, sliceBatch, takeBatch } from '../../compute/take.js';
 import { GroupTops, type Standings } from '../../compute/window/group-tops.js';
 import { Arena } from '../../memory/arena.js';
-import type { TopRows } from '../../plan/bound-window.js';
-import type { Schema } from '../../plan/types.js';
+import type { TopRows } from '../../plan/bound/window.js';
+import type { Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 

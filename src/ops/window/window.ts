@@ -1,16 +1,16 @@
 // Computes window functions over rows that are sorted by their keys. Each function records what it needs of the rows on
 // tapes, which spill, and drops it once no frame can reach it. The input is read only as far as some frame looks ahead, and
 // the rows wait on a tape of their own meanwhile. So memory holds a few chunks of each tape, and disk at most a partition.
-import type { Batches, Column } from '../../compute/column.js';
+import type { Batches, Column } from '../../compute/column/column.js';
+import { slice } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { slice } from '../../compute/take.js';
 import { Recorder, type Span, type WindowFunction } from '../../compute/window/recorder.js';
 import { Runs } from '../../compute/window/runs.js';
 import { Arena } from '../../memory/arena.js';
-import { keyOfAll } from '../../plan/aggregates.js';
-import type { BoundExpression } from '../../plan/bound.js';
-import type { BoundWindow } from '../../plan/bound-window.js';
-import type { Schema } from '../../plan/types.js';
+import { keyOfAll } from '../../plan/bound/aggregates.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import type { BoundWindow } from '../../plan/bound/window.js';
+import type { Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 import { createFunction } from './functions.js';

@@ -1,8 +1,8 @@
-import type { BoundExpression } from '../bound.js';
-import { columnsOf } from '../expressions.js';
-import type { ColumnStatistics } from '../source-description.js';
-import { subjectOf } from '../subjects.js';
-import { childFields, type DataType, type Schema } from '../types.js';
+import { childFields, type DataType, type Schema } from '../../types/data-type.js';
+import { columnsOf } from '../bound/expressions.js';
+import type { BoundExpression } from '../bound/plan.js';
+import { subjectOf } from '../statistics/column-paths.js';
+import type { ColumnStatistics } from '../statistics/source-description.js';
 
 /** A guess at a plan's rows. */
 export interface Estimate {

@@ -1,6 +1,6 @@
 // Joins are taken to follow foreign keys: both sides draw their keys from one domain, which is the primary key of the
 // smaller table, and a pair of rows matches once in as many times as that has values.
-import { type Join, keepsUnmatched, putsOutPairs, residualOf } from '../joins.js';
+import { type Join, keepsUnmatched, putsOutPairs, residualOf } from '../bound/joins.js';
 import { type ColumnEstimate, type Estimate, valuesOf } from './estimate.js';
 import { afterConditions } from './selectivity.js';
 

@@ -1,8 +1,9 @@
 // The share of rows that pass a condition. Values are taken to be spread evenly, and columns to be independent.
-import type { BoundExpression, Comparison } from '../bound.js';
-import { columnsOf } from '../expressions.js';
-import { toOrdered } from '../pruning.js';
-import { magnitudeOf } from '../source-description.js';
+
+import { columnsOf } from '../bound/expressions.js';
+import type { BoundExpression, Comparison } from '../bound/plan.js';
+import { toOrdered } from '../statistics/pruning.js';
+import { magnitudeOf } from '../statistics/source-description.js';
 import { type ColumnEstimate, columnOf, type Estimate, valuesOf } from './estimate.js';
 
 /** The shares for conditions that no statistic speaks of. */

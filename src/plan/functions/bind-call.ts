@@ -1,5 +1,5 @@
-import type { BoundExpression } from '../bound.js';
-import { constant } from '../literal-types.js';
+import type { BoundExpression } from '../bound/plan.js';
+import { constant } from '../typing/literal-types.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
 import type { CallOptions } from './options.js';
 import type { Request, Signature } from './signature.js';

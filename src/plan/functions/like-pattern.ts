@@ -1,5 +1,5 @@
+import { describeValue, invalidPlan } from '../../errors/messages.js';
 import { LikeMark } from '../../kernels/codes.js';
-import { describeValue, invalidPlan } from '../mistakes.js';
 
 /** A pattern of `like` as UTF-8, with a `LikeMark` for each wildcard and with no escapes. */
 export function compileLike(pattern: string, escapeCharacter: string | undefined): Buffer {

@@ -1,8 +1,8 @@
-import { requireNumber } from '../bind-arithmetic.js';
-import type { BoundExpression } from '../bound.js';
-import { computedAs, decimalWith, isBigInteger, wholeDigits } from '../common-type.js';
-import { convert, typed } from '../operands.js';
-import { FLOAT64, INTEGER, MAX_PRECISION, scaleOf } from '../types.js';
+import { computedAs, decimalWith, isBigInteger, wholeDigits } from '../../types/common-type.js';
+import { FLOAT64, INTEGER, MAX_PRECISION, scaleOf } from '../../types/data-type.js';
+import type { BoundExpression } from '../bound/plan.js';
+import { requireNumber } from '../typing/arithmetic.js';
+import { convert, typed } from '../typing/operands.js';
 import type { Request, Signature, Typing } from './signature.js';
 
 /** Rounding keeps the kind of number. A decimal loses the digits that go, and gains one in front for a carry. */

@@ -1,7 +1,7 @@
-import type { BoundExpression } from '../bound.js';
-import { invalidPlan } from '../mistakes.js';
-import { convert, describeOperand, isAlwaysNull, type Operand, typed } from '../operands.js';
-import { type DataType, INT64 } from '../types.js';
+import { invalidPlan } from '../../errors/messages.js';
+import { type DataType, INT64 } from '../../types/data-type.js';
+import type { BoundExpression } from '../bound/plan.js';
+import { convert, describeOperand, isAlwaysNull, type Operand, typed } from '../typing/operands.js';
 import type { CallOptions } from './options.js';
 
 /** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */

@@ -1,8 +1,8 @@
-import type { BoundExpression } from '../bound.js';
-import { canCast } from '../casts.js';
-import { constant } from '../literal-types.js';
-import { convert, isAlwaysNull, type Operand, typed } from '../operands.js';
-import { BOOL, type DataType, INTEGER, STRING } from '../types.js';
+import { canCast } from '../../types/casts.js';
+import { BOOL, type DataType, INTEGER, STRING } from '../../types/data-type.js';
+import type { BoundExpression } from '../bound/plan.js';
+import { constant } from '../typing/literal-types.js';
+import { convert, isAlwaysNull, type Operand, typed } from '../typing/operands.js';
 import { compileLike } from './like-pattern.js';
 import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
 

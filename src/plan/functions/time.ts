@@ -1,7 +1,7 @@
-import type { BoundExpression } from '../bound.js';
-import { isInstant } from '../casts.js';
-import { convert, isAlwaysNull, isLiteral, type Operand, typed } from '../operands.js';
-import { DATE, type DataType, INT32, INTEGER, TIMESTAMP } from '../types.js';
+import { isInstant } from '../../types/casts.js';
+import { DATE, type DataType, INT32, INTEGER, TIMESTAMP } from '../../types/data-type.js';
+import type { BoundExpression } from '../bound/plan.js';
+import { convert, isAlwaysNull, isLiteral, type Operand, typed } from '../typing/operands.js';
 import { type CallOptions, isClockUnit } from './options.js';
 import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
 

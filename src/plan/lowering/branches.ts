@@ -1,11 +1,12 @@
 // An aggregate whose state grows with its group cannot live in a hash table, which spills only whole groups. Each is
 // computed by groupings of fixed-size states and by sorts instead, since those spill whatever the skew. Rows that take no
 // part are made null or marked, and never filtered out, so that every branch puts out every group.
-import { keyOfAll, onlyWhere } from '../aggregates.js';
-import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound.js';
-import { canFail, columnReference, expressionKey } from '../expressions.js';
-import { type Definition, project } from '../projections.js';
-import { INTEGER } from '../types.js';
+
+import { INTEGER } from '../../types/data-type.js';
+import { keyOfAll, onlyWhere } from '../bound/aggregates.js';
+import { canFail, columnReference, expressionKey } from '../bound/expressions.js';
+import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
+import { type Definition, project } from '../bound/projections.js';
 import { estimateDistinct } from './distinct-estimate.js';
 import type { Grouping, Result } from './grouping.js';
 

@@ -1,11 +1,12 @@
 // Branches are brought together by a union, in which each has columns of its own that are null in the rows of the others,
 // and by a last grouping that takes each result from the rows of its branch. Unlike a join, that treats null keys alike.
-import { mapOperands } from '../aggregates.js';
-import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound.js';
-import { columnReference, replaceColumns } from '../expressions.js';
-import { constant } from '../literal-types.js';
-import { type Definition, passThrough, project } from '../projections.js';
-import { BOOL, type Field, INT32, type Schema } from '../types.js';
+
+import { BOOL, type Field, INT32, type Schema } from '../../types/data-type.js';
+import { mapOperands } from '../bound/aggregates.js';
+import { columnReference, replaceColumns } from '../bound/expressions.js';
+import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
+import { type Definition, passThrough, project } from '../bound/projections.js';
+import { constant } from '../typing/literal-types.js';
 import type { Branch } from './branches.js';
 import type { Grouping, Result } from './grouping.js';
 

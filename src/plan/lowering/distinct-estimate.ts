@@ -6,11 +6,12 @@
 //   m·λ = m·k / (m - k + Σu)
 //
 // which is k for small counts, needs no correction of bias, and is the same in any order of rows because the sum is exact.
-import type { Arithmetic, BoundExpression, BoundPlan } from '../bound.js';
-import { constant } from '../literal-types.js';
-import { convert } from '../operands.js';
-import { project } from '../projections.js';
-import { decimal, FLOAT64, INT64, INTEGER, MAX_PRECISION } from '../types.js';
+
+import { decimal, FLOAT64, INT64, INTEGER, MAX_PRECISION } from '../../types/data-type.js';
+import type { Arithmetic, BoundExpression, BoundPlan } from '../bound/plan.js';
+import { project } from '../bound/projections.js';
+import { constant } from '../typing/literal-types.js';
+import { convert } from '../typing/operands.js';
 import type { Grouping, Result } from './grouping.js';
 
 /** The standard error is one over the root of this, 0.4%, so that an estimate is seldom out by 1%. */

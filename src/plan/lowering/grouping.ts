@@ -1,7 +1,7 @@
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundSortKey, BoundStep } from '../bound.js';
-import { columnReference } from '../expressions.js';
-import { type Definition, passThrough, project } from '../projections.js';
-import type { Field } from '../types.js';
+import type { Field } from '../../types/data-type.js';
+import { columnReference } from '../bound/expressions.js';
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundSortKey, BoundStep } from '../bound/plan.js';
+import { type Definition, passThrough, project } from '../bound/projections.js';
 
 /** An aggregate, and the column that it makes. */
 export interface Result {

@@ -1,9 +1,9 @@
-import { gatherBy, operandsOf } from '../aggregates.js';
-import type { BoundPlan, BoundStep } from '../bound.js';
-import { columnsOf } from '../expressions.js';
-import { mapInputs } from '../inputs.js';
-import { passThrough, project } from '../projections.js';
-import { rewriteTrees, share } from '../shared.js';
+import { gatherBy, operandsOf } from '../bound/aggregates.js';
+import { columnsOf } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { BoundPlan, BoundStep } from '../bound/plan.js';
+import { passThrough, project } from '../bound/projections.js';
+import { rewriteTrees, share } from '../bound/shared.js';
 import { branchKey, branchOf } from './branches.js';
 import { combine } from './combine.js';
 import { Grouping, type Result } from './grouping.js';

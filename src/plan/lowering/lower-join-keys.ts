@@ -1,12 +1,12 @@
-import type { BoundExpression, BoundPlan } from '../bound.js';
-import { argumentsOf, columnReference } from '../expressions.js';
+import { namesOf } from '../../types/data-type.js';
+import { argumentsOf, columnReference } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { Join, Side } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { type Definition, passThrough, project } from '../bound/projections.js';
+import { rewriteTrees } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
-import { mapInputs } from '../inputs.js';
-import type { Join, Side } from '../joins.js';
 import { postOrder } from '../post-order.js';
-import { type Definition, passThrough, project } from '../projections.js';
-import { rewriteTrees } from '../shared.js';
-import { namesOf } from '../types.js';
 
 /** A join computes its keys for whole batches, which suits only an expression of up to this many parts. */
 const MAX_KEY_NODES = 32;

@@ -1,13 +1,13 @@
-import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
-import type { TopRows } from '../bound-window.js';
-import { columnReference, columnsOf } from '../expressions.js';
+import { type Field, INT64, namesOf } from '../../types/data-type.js';
+import { columnReference, columnsOf } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { passThrough, project } from '../bound/projections.js';
+import { rewriteTrees } from '../bound/shared.js';
+import type { TopRows } from '../bound/window.js';
+import { expressionsOfWindow, resultsOf, seesTies, windowStep } from '../bound/windows.js';
 import { freshName } from '../fresh-name.js';
-import { mapInputs } from '../inputs.js';
-import { passThrough, project } from '../projections.js';
-import { rowOrderOf } from '../row-order.js';
-import { rewriteTrees } from '../shared.js';
-import { type Field, INT64, namesOf } from '../types.js';
-import { expressionsOfWindow, resultsOf, seesTies, windowStep } from '../windows.js';
+import { rowOrderOf } from '../nodes/row-order.js';
 import { ascending, type Pass, planPasses } from './window-sorts.js';
 import { findTop } from './window-top.js';
 

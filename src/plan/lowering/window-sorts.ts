@@ -1,7 +1,7 @@
-import type { BoundExpression, BoundSortKey } from '../bound.js';
-import type { BoundWindow } from '../bound-window.js';
-import { expressionKey } from '../expressions.js';
-import { seesTies, type WindowResult } from '../windows.js';
+import { expressionKey } from '../bound/expressions.js';
+import type { BoundExpression, BoundSortKey } from '../bound/plan.js';
+import type { BoundWindow } from '../bound/window.js';
+import { seesTies, type WindowResult } from '../bound/windows.js';
 
 /** Windows that are computed in one pass, and what their rows are sorted by first. They may be in order as they come. */
 export interface Pass {

@@ -1,7 +1,7 @@
-import type { BoundExpression } from '../bound.js';
-import type { BoundWindow } from '../bound-window.js';
-import { isLong } from '../long-list.js';
-import type { WindowResult } from '../windows.js';
+import type { BoundExpression } from '../bound/plan.js';
+import type { BoundWindow } from '../bound/window.js';
+import type { WindowResult } from '../bound/windows.js';
+import { isLong } from '../literals/long-list.js';
 import { ascending, suits } from './window-sorts.js';
 
 /**

@@ -1,10 +1,10 @@
-import { choosesRow } from '../aggregates.js';
-import type { BoundPlan } from '../bound.js';
+import { choosesRow } from '../bound/aggregates.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { Join, Side } from '../bound/joins.js';
+import type { BoundPlan } from '../bound/plan.js';
+import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { rowWidth } from '../estimates/estimate.js';
 import type { Estimator } from '../estimates/estimator.js';
-import { mapInputs } from '../inputs.js';
-import type { Join, Side } from '../joins.js';
-import { rewriteForNeeds, type UseShared } from '../shared.js';
 
 /** What a hash table spends on a row beside its values. */
 const SLOT_BYTES = 16;

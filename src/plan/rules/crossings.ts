@@ -1,13 +1,13 @@
 // How a condition on a step's result reads in terms of that step's input.
 
-import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
-import { isWithin, sizeOf } from '../conditions.js';
-import { depthOf } from '../depth.js';
-import { argumentsOf, canFail, columnReference, expressionKey, replaceColumns } from '../expressions.js';
-import { findType } from '../nested-types.js';
-import { type Definition, definitionsOf, passThrough } from '../projections.js';
-import { columnsOfReshaping } from '../reshaping.js';
-import type { DataType } from '../types.js';
+import type { DataType } from '../../types/data-type.js';
+import { findType } from '../../types/nested-types.js';
+import { isWithin, sizeOf } from '../bound/conditions.js';
+import { argumentsOf, canFail, columnReference, expressionKey, replaceColumns } from '../bound/expressions.js';
+import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { type Definition, definitionsOf, passThrough } from '../bound/projections.js';
+import { depthOf } from '../nodes/depth.js';
+import { columnsOfReshaping } from '../nodes/reshaping.js';
 
 /** The condition as it reads below a step, or undefined if it cannot go there. */
 export type Crossing = (condition: BoundExpression) => BoundExpression | undefined;

@@ -1,6 +1,6 @@
-import type { BoundPlan, BoundStep } from '../bound.js';
-import { mapInputs } from '../inputs.js';
-import { rewriteTrees } from '../shared.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { BoundPlan, BoundStep } from '../bound/plan.js';
+import { rewriteTrees } from '../bound/shared.js';
 
 /** Removes projections that put out exactly their input, as a `select` does once the scan reads only its columns. */
 export function dropIdentityProjects(plan: BoundPlan): BoundPlan {

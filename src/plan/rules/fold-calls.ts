@@ -1,14 +1,14 @@
-import { bindComparison } from '../bind-comparison.js';
-import type { BoundExpression, BoundPlan, Scalar } from '../bound.js';
-import { isInstant } from '../casts.js';
-import { commonType } from '../common-type.js';
-import { argumentsOf } from '../expressions.js';
-import { mapInputs } from '../inputs.js';
-import { constant } from '../literal-types.js';
-import { NANOSECONDS_PER_SECOND } from '../literals.js';
-import { resolutionOf } from '../placement.js';
-import { rewriteTrees } from '../shared.js';
-import { isNested, sameType } from '../types.js';
+import { isInstant } from '../../types/casts.js';
+import { commonType } from '../../types/common-type.js';
+import { isNested, sameType } from '../../types/data-type.js';
+import { argumentsOf } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { BoundExpression, BoundPlan, Scalar } from '../bound/plan.js';
+import { rewriteTrees } from '../bound/shared.js';
+import { NANOSECONDS_PER_SECOND } from '../literals/literals.js';
+import { resolutionOf } from '../literals/placement.js';
+import { bindComparison } from '../typing/comparison.js';
+import { constant } from '../typing/literal-types.js';
 
 /** The value of an expression that reads no column, or undefined if it fails or is too large to stand in a plan. */
 export type Calculator = (expression: BoundExpression) => Scalar | undefined;

@@ -1,14 +1,21 @@
 // What holds for a key on one side of a join holds for its partner on the other, in every pair that matches.
 
-import type { BoundExpression, BoundPlan } from '../bound.js';
-import { conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
-import { argumentsOf, canFail, columnReference, columnsOf, expressionKey, replaceColumns } from '../expressions.js';
-import { stepsBeneath } from '../inputs.js';
-import { isPadded, type Join, keepsUnmatched, OTHER_SIDE, SIDES, type Side } from '../joins.js';
-import { isLong } from '../long-list.js';
+import { namesOf } from '../../types/data-type.js';
+import { conjunctsOf, isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
+import {
+  argumentsOf,
+  canFail,
+  columnReference,
+  columnsOf,
+  expressionKey,
+  replaceColumns,
+} from '../bound/expressions.js';
+import { stepsBeneath } from '../bound/inputs.js';
+import { isPadded, type Join, keepsUnmatched, OTHER_SIDE, SIDES, type Side } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { isLong } from '../literals/long-list.js';
 import { bottomUp } from '../post-order.js';
-import { subjectOf } from '../subjects.js';
-import { namesOf } from '../types.js';
+import { subjectOf } from '../statistics/column-paths.js';
 import { equalsAreAlike } from './crossings.js';
 
 /** Larger conditions are seldom worth evaluating twice. */

@@ -1,6 +1,6 @@
-import type { BoundExpression, BoundPlan, JoinKey } from '../bound.js';
-import { columnsOf, expressionKey } from '../expressions.js';
-import { expressionsOfJoin, type Join, joinedSchema, withConditions } from '../joins.js';
+import { columnsOf, expressionKey } from '../bound/expressions.js';
+import { expressionsOfJoin, type Join, joinedSchema, withConditions } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
 import type { JoinGraph } from './join-graph.js';
 
 /** Some relations of a graph, joined. `set` has a bit for each. */

@@ -1,7 +1,8 @@
 // Where the conditions above and inside a join can go.
-import type { BoundExpression } from '../bound.js';
-import { impliedOn, isWithin, rejectsNulls, unlessKnown } from '../conditions.js';
-import { canFail } from '../expressions.js';
+
+import { namesOf } from '../../types/data-type.js';
+import { impliedOn, isWithin, rejectsNulls, unlessKnown } from '../bound/conditions.js';
+import { canFail } from '../bound/expressions.js';
 import {
   isPadded,
   type Join,
@@ -11,10 +12,10 @@ import {
   SIDES,
   type Side,
   withConditions,
-} from '../joins.js';
-import { namesOf } from '../types.js';
+} from '../bound/joins.js';
+import type { BoundExpression } from '../bound/plan.js';
 import { acrossKeys, factsOf } from './inference.js';
-import { distribute, type Stages } from './stages.js';
+import { distribute, type Stages } from './ordered-filters.js';
 
 /** The join without those of its unmatched rows that conditions above it would drop for their nulls. */
 export function strengthen(join: Join, conditions: readonly BoundExpression[]): Join {

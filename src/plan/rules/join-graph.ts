@@ -1,8 +1,8 @@
-import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
-import { canFail, columnReference, columnsOf, replaceColumns } from '../expressions.js';
+import { canFail, columnReference, columnsOf, replaceColumns } from '../bound/expressions.js';
+import { equalityOf, expressionsOfJoin, type Join, residualOf } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { type Definition, definitionsOf, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
-import { equalityOf, expressionsOfJoin, type Join, residualOf } from '../joins.js';
-import { type Definition, definitionsOf, project } from '../projections.js';
 
 /** A step's columns, in terms of those of the relations. */
 type Columns = ReadonlyMap<string, BoundExpression>;

@@ -1,12 +1,12 @@
-import { mapOperands, operandsOf } from '../aggregates.js';
-import type { BoundExpression, BoundPlan, BoundStep } from '../bound.js';
-import { columnReference } from '../expressions.js';
-import { expressionsOfJoin } from '../joins.js';
-import { type Definition, definitionsOf, project } from '../projections.js';
-import { rewriteForNeeds, type UseShared } from '../shared.js';
-import { type DataType, type Field, type Schema, sameType } from '../types.js';
-import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../usage.js';
-import { expressionsOfWindow, mapWindow } from '../windows.js';
+import { type DataType, type Field, type Schema, sameType } from '../../types/data-type.js';
+import { mapOperands, operandsOf } from '../bound/aggregates.js';
+import { columnReference } from '../bound/expressions.js';
+import { expressionsOfJoin } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { type Definition, definitionsOf, project } from '../bound/projections.js';
+import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
+import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../bound/usage.js';
+import { expressionsOfWindow, mapWindow } from '../bound/windows.js';
 import { narrowReshaping } from './reshaping.js';
 
 /**

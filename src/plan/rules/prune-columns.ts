@@ -1,11 +1,11 @@
-import { operandsOf } from '../aggregates.js';
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound.js';
-import { columnsOf } from '../expressions.js';
-import { expressionsOfJoin } from '../joins.js';
-import { definitionsOf, passThrough, project } from '../projections.js';
-import { rewriteForNeeds, type UseShared } from '../shared.js';
-import { INTEGER, namesOf, type Schema } from '../types.js';
-import { carriedBy, expressionsOfWindow, resultsOf, windowStep } from '../windows.js';
+import { INTEGER, namesOf, type Schema } from '../../types/data-type.js';
+import { operandsOf } from '../bound/aggregates.js';
+import { columnsOf } from '../bound/expressions.js';
+import { expressionsOfJoin } from '../bound/joins.js';
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { definitionsOf, passThrough, project } from '../bound/projections.js';
+import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
+import { carriedBy, expressionsOfWindow, resultsOf, windowStep } from '../bound/windows.js';
 import { pruneReshaping } from './reshaping.js';
 
 type Names = ReadonlySet<string>;

@@ -1,15 +1,15 @@
-import { connect } from '../bind-expression.js';
-import type { BoundExpression, BoundPlan } from '../bound.js';
-import { anyOf, conjunctsOf, isWithin, sizeOf, unlessKnown } from '../conditions.js';
-import { canFail, expressionKey } from '../expressions.js';
-import { mapInputs } from '../inputs.js';
-import { OTHER_SIDE, type Side } from '../joins.js';
-import { rewriteForNeeds, type UseShared } from '../shared.js';
-import { namesOf } from '../types.js';
+import { namesOf } from '../../types/data-type.js';
+import { connect } from '../binder/expressions/bind-expression.js';
+import { anyOf, conjunctsOf, isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
+import { canFail, expressionKey } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import { OTHER_SIDE, type Side } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { acrossKeys } from './inference.js';
 import { routeFilters, sideFor, strengthen } from './join-filters.js';
-import { applyFilters, compact, distribute, type Stages } from './stages.js';
+import { applyFilters, compact, distribute, type Stages } from './ordered-filters.js';
 
 type Conditions = readonly BoundExpression[];
 

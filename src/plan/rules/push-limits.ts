@@ -1,6 +1,6 @@
-import type { BoundPlan } from '../bound.js';
-import { mapInputs } from '../inputs.js';
-import { rewriteForNeeds, type UseShared } from '../shared.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { BoundPlan } from '../bound/plan.js';
+import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 
 /**
  * Tells each scan and sort the most rows that will be asked of it. The limit steps stay, so a scan may take it as a hint.

@@ -1,12 +1,13 @@
 // Finds a cheap order for each tree of inner, semi and anti joins, by dynamic programming over the sets of its relations:
 // the best plan for a set is the cheapest join of the best plans for two halves of it. Trees may be bushy, and two parts
 // are joined only where a condition links them.
-import type { BoundPlan } from '../bound.js';
+
+import { mapInputs } from '../bound/inputs.js';
+import type { Join } from '../bound/joins.js';
+import type { BoundPlan } from '../bound/plan.js';
+import { project } from '../bound/projections.js';
+import { rewriteTrees } from '../bound/shared.js';
 import type { Estimator } from '../estimates/estimator.js';
-import { mapInputs } from '../inputs.js';
-import type { Join } from '../joins.js';
-import { project } from '../projections.js';
-import { rewriteTrees } from '../shared.js';
 import { JoinEdges, type Part } from './join-edges.js';
 import { JoinGraph } from './join-graph.js';
 

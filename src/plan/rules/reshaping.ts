@@ -1,11 +1,12 @@
 // How the steps in bound-reshaping.ts take part in pruning columns and narrowing types.
-import type { BoundExpression, BoundPlan } from '../bound.js';
-import { columnReference, columnsOf } from '../expressions.js';
-import { constant } from '../literal-types.js';
-import { passThrough, project } from '../projections.js';
-import { columnsOfReshaping, type ReshapingStep } from '../reshaping.js';
-import { childFields, type Field, INT32, namesOf } from '../types.js';
-import { type ColumnUsage, noteUsage, SHAPE } from '../usage.js';
+
+import { childFields, type Field, INT32, namesOf } from '../../types/data-type.js';
+import { columnReference, columnsOf } from '../bound/expressions.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { passThrough, project } from '../bound/projections.js';
+import { type ColumnUsage, noteUsage, SHAPE } from '../bound/usage.js';
+import { columnsOfReshaping, type ReshapingStep } from '../nodes/reshaping.js';
+import { constant } from '../typing/literal-types.js';
 
 type Names = ReadonlySet<string>;
 

@@ -1,11 +1,11 @@
-import type { BoundExpression, BoundPlan, BoundSortKey, OrderedKey } from '../bound.js';
-import { castCanFail } from '../casts.js';
-import { canFail, expressionKey } from '../expressions.js';
-import { mapInputs } from '../inputs.js';
-import type { Join } from '../joins.js';
-import { rowOrderOf } from '../row-order.js';
-import { rewriteTrees } from '../shared.js';
-import { isExact, scaleOf } from '../types.js';
+import { castCanFail } from '../../types/casts.js';
+import { isExact, scaleOf } from '../../types/data-type.js';
+import { canFail, expressionKey } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import type { Join } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan, BoundSortKey, OrderedKey } from '../bound/plan.js';
+import { rewriteTrees } from '../bound/shared.js';
+import { rowOrderOf } from '../nodes/row-order.js';
 
 /** Drops the sorts of rows that are in that order already, and merges the sides of a join that both come in key order. */
 export function useOrder(root: BoundPlan): BoundPlan {

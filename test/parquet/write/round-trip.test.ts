@@ -5,7 +5,7 @@ import * as arrow from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
 import { col, count, from, lit, scanParquet } from '../../../src/index.js';
 import { toArrowSchema } from '../../../src/io/arrow/schema.js';
-import { parseType } from '../../../src/plan/type-names.js';
+import { parseType } from '../../../src/types/type-names.js';
 import { batchOf, Sampler } from '../../support/nested-samples.js';
 import { SETTINGS } from '../../support/settings.js';
 import { TYPE_NAMES } from '../../support/typed-values.js';

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import zlib from 'node:zlib';
 import * as arrow from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
-import { Engine } from '../../../src/exec/engine.js';
+import { Engine } from '../../../src/exec/run/engine.js';
 import { col, desc, from, MemoryBudget, scanParquet } from '../../../src/index.js';
 import { batchOf } from '../../support/nested-samples.js';
 import { sequence } from '../../support/numbered-files.js';

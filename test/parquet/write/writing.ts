@@ -4,7 +4,7 @@ import * as arrow from 'apache-arrow';
 import { afterAll } from 'vitest';
 import { openDuckDB } from '../../../bench/duckdb.js';
 import { from, scanParquet } from '../../../src/index.js';
-import { ThriftReader } from '../../../src/io/parquet/thrift.js';
+import { ThriftReader } from '../../../src/io/parquet/metadata/thrift.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
 
 const folder = temporaryFolder();

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { from as ixFrom } from 'ix/asynciterable';
 import { expectTypeOf } from 'vitest';
 import { col, count, type Decimal, desc, fromRows, range } from '../../../src/index.js';
-import * as ops from '../../../src/pipeline/ops.js';
+import * as ops from '../../../src/pipeline/transforms/ops.js';
 import { rowOf, sales } from './sales.js';
 
 declare const readable: Readable;

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { col } from '../../../src/pipeline/functions.js';
+import { col } from '../../../src/pipeline/expression/functions.js';
 import { dropIdentityProjects } from '../../../src/plan/rules/drop-identity-projects.js';
 import { bindSteps, steps } from '../plans.js';
 

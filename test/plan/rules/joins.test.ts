@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { and, coalesce, col, count, or } from '../../../src/index.js';
-import { bindExpression } from '../../../src/plan/bind-expression.js';
+import { bindExpression } from '../../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../../src/plan/binder/expressions/scope.js';
 import { pushHints } from '../../../src/plan/rules/push-filters.js';
-import { rowScope } from '../../../src/plan/scope.js';
 import { linesOf, optimizedPlan, table } from '../tables.js';
 
 const a = table('a', { k: 'int32', x: 'int32', text: 'string' }, { rows: 1000 });

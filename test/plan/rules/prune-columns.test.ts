@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { col, count } from '../../../src/pipeline/functions.js';
-import type { LogicalStep } from '../../../src/plan/logical.js';
+import { col, count } from '../../../src/pipeline/expression/functions.js';
+import type { LogicalStep } from '../../../src/plan/logical/plan.js';
 import { bindSteps, outline, steps } from '../plans.js';
 import { optimize } from '../tables.js';
 

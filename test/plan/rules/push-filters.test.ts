@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { and, col, count, lit } from '../../../src/pipeline/functions.js';
-import type { LogicalStep } from '../../../src/plan/logical.js';
+import { and, col, count, lit } from '../../../src/pipeline/expression/functions.js';
+import type { LogicalStep } from '../../../src/plan/logical/plan.js';
 import { pushFilters } from '../../../src/plan/rules/push-filters.js';
 import { bindSteps, outline, steps } from '../plans.js';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { col } from '../../../src/pipeline/functions.js';
-import type { LogicalStep } from '../../../src/plan/logical.js';
+import { col } from '../../../src/pipeline/expression/functions.js';
+import type { LogicalStep } from '../../../src/plan/logical/plan.js';
 import { pushLimits } from '../../../src/plan/rules/push-limits.js';
 import { bindSteps, outline, steps } from '../plans.js';
 

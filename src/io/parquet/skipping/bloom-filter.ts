@@ -1,8 +1,8 @@
 import type { Arena } from '../../../memory/arena.js';
 import { KIB } from '../../../memory/sizes.js';
 import type { ByteRange } from '../../store/store.js';
-import type { RowGroup } from '../metadata.js';
-import type { Leaf } from '../schema.js';
+import type { RowGroup } from '../metadata/metadata.js';
+import type { Leaf } from '../metadata/schema.js';
 import { optionalRange, optionalStruct } from './optional.js';
 
 const BLOCK = 32;

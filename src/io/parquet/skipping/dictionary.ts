@@ -1,11 +1,11 @@
 import type { Arena } from '../../../memory/arena.js';
 import { MIB } from '../../../memory/sizes.js';
 import type { ByteRange } from '../../store/store.js';
+import { PageReader } from '../decode/pages.js';
 import { DICTIONARY_ENCODINGS, Encoding, PageType } from '../format.js';
-import type { Chunk, RowGroup } from '../metadata.js';
-import { PageReader } from '../pages.js';
-import type { Leaf } from '../schema.js';
-import { storedWidth } from '../stored-values.js';
+import type { Chunk, RowGroup } from '../metadata/metadata.js';
+import type { Leaf } from '../metadata/schema.js';
+import { storedWidth } from '../metadata/stored-values.js';
 
 /** Writers give up on a dictionary at about half this size. */
 const LARGEST = 2 * MIB;

@@ -1,10 +1,10 @@
 import { KIB } from '../../../memory/sizes.js';
 import { unlessAborted } from '../../../streams/abortable.js';
-import type { Fetcher } from '../../fetcher.js';
-import { type PlannedRange, planRanges } from '../../range-planner.js';
-import { findBytes, Segments, sizeOf } from '../../segments.js';
+import type { Fetcher } from '../../fetch/fetcher.js';
+import { type PlannedRange, planRanges } from '../../fetch/range-planner.js';
+import { findBytes, Segments, sizeOf } from '../../fetch/segments.js';
 import type { ByteRange } from '../../store/store.js';
-import type { OpenFile } from '../footer.js';
+import type { OpenFile } from '../metadata/footer.js';
 
 /** Indexes are small, so what lies between them is read only if that is small too. */
 const MERGE_GAP = { remote: 64 * KIB, local: 8 * KIB };

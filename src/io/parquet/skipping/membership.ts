@@ -1,21 +1,21 @@
 // Rules out row groups that lack the values that a filter asks for, by their bloom filters or else their dictionaries.
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
-import type { BoundExpression } from '../../../plan/bound.js';
-import { compareOrdered, type Ordered, type Summary } from '../../../plan/pruning.js';
-import { usesOf } from '../../../plan/subjects.js';
-import { sizeOf } from '../../segments.js';
+import type { BoundExpression } from '../../../plan/bound/plan.js';
+import { usesOf } from '../../../plan/statistics/column-paths.js';
+import { compareOrdered, type Ordered, type Summary } from '../../../plan/statistics/pruning.js';
+import { sizeOf } from '../../fetch/segments.js';
 import type { ByteRange } from '../../store/store.js';
-import type { Origin } from '../origins.js';
-import type { Candidate } from '../row-groups.js';
-import type { Shortlist } from '../shortlists.js';
+import type { Origin } from '../table/origins.js';
+import { Odds, TRIAL } from './adaptive-switch.js';
 import { bloomLayout, bloomRange, bloomTest } from './bloom-filter.js';
 import { dictionaryRange, dictionaryTest } from './dictionary.js';
 import type { BytesAt, ExtraReads } from './extra-reads.js';
-import { Odds, TRIAL } from './odds.js';
 import { optionalRange } from './optional.js';
 import { hasPlainForms, plainForms } from './plain-forms.js';
+import type { Shortlist } from './row-group-batches.js';
+import type { Candidate } from './row-groups.js';
 
 /** Once the page index has left less of a row group than this, reading that is as quick as asking. */
 const LEAST_SHARE = 1 / 4;

@@ -1,8 +1,8 @@
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { ByteRange } from '../../store/store.js';
 import { MAGIC } from '../format.js';
-import type { FileMetadata } from '../metadata.js';
-import { OutOfBytes, type Struct, ThriftReader } from '../thrift.js';
+import type { FileMetadata } from '../metadata/metadata.js';
+import { OutOfBytes, type Struct, ThriftReader } from '../metadata/thrift.js';
 
 // A file can be read without its indexes and filters, so one that is damaged is treated as absent.
 

@@ -1,13 +1,13 @@
 // The two halves of a chunk's page index: where its pages are, and what is in them. Some writers get them wrong, so each
 // is checked against itself and against the footer, and ignored at the first doubt.
-import { compareOrdered, type Summary } from '../../../plan/pruning.js';
-import type { DataType } from '../../../plan/types.js';
+import { compareOrdered, type Summary } from '../../../plan/statistics/pruning.js';
+import type { DataType } from '../../../types/data-type.js';
 import type { ByteRange } from '../../store/store.js';
-import type { Chunk, PageLocations, RowGroup } from '../metadata.js';
-import type { Zones } from '../row-groups.js';
-import type { Leaf } from '../schema.js';
-import { hasOrder, summarize, summarizeChunk } from '../statistics.js';
+import type { Chunk, PageLocations, RowGroup } from '../metadata/metadata.js';
+import type { Leaf } from '../metadata/schema.js';
+import { hasOrder, summarize, summarizeChunk } from '../metadata/statistics.js';
 import { optionalRange, optionalStruct } from './optional.js';
+import type { Zones } from './row-groups.js';
 
 /** About what each page takes in an offset index. */
 const LOCATION_BYTES = 14;

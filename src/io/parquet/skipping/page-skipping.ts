@@ -1,16 +1,16 @@
 // Narrows row groups to the rows whose pages may match, by the page index.
-import type { BoundExpression } from '../../../plan/bound.js';
-import { mayDiffer } from '../../../plan/pruning.js';
-import { usesOf } from '../../../plan/subjects.js';
+import type { BoundExpression } from '../../../plan/bound/plan.js';
+import { usesOf } from '../../../plan/statistics/column-paths.js';
+import { mayDiffer } from '../../../plan/statistics/pruning.js';
 import type { ByteRange } from '../../store/store.js';
-import type { OpenFile } from '../footer.js';
-import type { Origin } from '../origins.js';
-import type { Candidate } from '../row-groups.js';
-import type { Leaf } from '../schema.js';
-import type { Shortlist } from '../shortlists.js';
+import type { OpenFile } from '../metadata/footer.js';
+import type { Leaf } from '../metadata/schema.js';
+import type { Origin } from '../table/origins.js';
+import { Odds, TRIAL } from './adaptive-switch.js';
 import type { BytesAt, ExtraReads } from './extra-reads.js';
-import { Odds, TRIAL } from './odds.js';
 import { columnIndexRange, offsetIndexRange, readColumnIndex, readOffsetIndex } from './page-index.js';
+import type { Shortlist } from './row-group-batches.js';
+import type { Candidate } from './row-groups.js';
 import { narrowRows } from './row-ranges.js';
 
 /** The index has paid for a row group if it leaves no more than this part of the rows. */

@@ -1,8 +1,8 @@
-import type { Ordered } from '../../../plan/pruning.js';
-import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../plan/types.js';
+import type { Ordered } from '../../../plan/statistics/pruning.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../types/data-type.js';
 import { Physical } from '../format.js';
-import type { Leaf } from '../schema.js';
-import { storedWidth } from '../stored-values.js';
+import type { Leaf } from '../metadata/schema.js';
+import { storedWidth } from '../metadata/stored-values.js';
 
 /** Whether every way in which the leaf could store a value is known. A decimal of any length may be padded. */
 export function hasPlainForms({ physical, type, ordered, legacyCalendar }: Leaf): boolean {

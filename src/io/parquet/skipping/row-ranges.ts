@@ -1,11 +1,11 @@
-import type { BoundExpression } from '../../../plan/bound.js';
-import { usesOf } from '../../../plan/subjects.js';
+import type { BoundExpression } from '../../../plan/bound/plan.js';
+import { usesOf } from '../../../plan/statistics/column-paths.js';
 import type { ByteRange } from '../../store/store.js';
-import type { Origin } from '../origins.js';
-import type { Candidate, Zones } from '../row-groups.js';
-import { summarizeRowIndex } from '../statistics.js';
-import type { RowRange } from '../unit.js';
+import type { RowRange } from '../decode/split.js';
+import { summarizeRowIndex } from '../metadata/statistics.js';
+import type { Origin } from '../table/origins.js';
 import { codedPages } from './dictionary.js';
+import type { Candidate, Zones } from './row-groups.js';
 
 /**
  * Drops the rows of a candidate that its zones rule out. Columns have pages of their own, so the rows are cut wherever

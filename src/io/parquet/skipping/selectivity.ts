@@ -1,4 +1,4 @@
-import type { Tally } from '../../../memory/tally.js';
+import type { Tally } from '../../../memory/counters.js';
 
 /** What was seen this many rows ago counts half, so that a change in the data shows within a few row groups. */
 const HALF_LIFE = 500_000;

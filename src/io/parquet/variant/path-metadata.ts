@@ -1,10 +1,10 @@
 // A row's metadata has the keys of its whole value, and can dwarf the few fields that were read of it. Since every row
 // carries a copy, those fields get metadata of their own where they can.
-import type { Column } from '../../../compute/column.js';
-import { repeatScalar } from '../../../compute/expression/operand.js';
+import type { Column } from '../../../compute/column/column.js';
+import { repeatScalar } from '../../../compute/column/operand.js';
 import { type Spans, spansOf } from '../../../compute/variant/spans.js';
 import type { Arena } from '../../../memory/arena.js';
-import { BINARY, childFields, type DataType } from '../../../plan/types.js';
+import { BINARY, childFields, type DataType } from '../../../types/data-type.js';
 import { encodeMetadata } from '../../rows/variant-encoder.js';
 import { TYPED_VALUE, VALUE } from './shredding.js';
 

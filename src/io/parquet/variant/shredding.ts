@@ -1,12 +1,12 @@
 // A variant's group holds `metadata` and a pair. A pair is `value`, in the Variant encoding, and `typed_value`, which is a
 // primitive, a list of pairs or a struct of pairs. A file may leave out either half.
 import { SCALAR_TYPES } from '../../../compute/variant/groups.js';
-import { quote } from '../../../errors.js';
+import { quote } from '../../../errors/spillway-error.js';
 import { VariantType } from '../../../kernels/codes.js';
-import { BINARY, type DataType, type Field, sameType, typeName } from '../../../plan/types.js';
+import { BINARY, type DataType, type Field, sameType, typeName } from '../../../types/data-type.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Physical } from '../format.js';
-import type { FileNode } from '../schema.js';
+import type { FileNode } from '../metadata/schema.js';
 
 export const METADATA = 'metadata';
 export const VALUE = 'value';

@@ -1,9 +1,9 @@
 // Rebuilds variants from the leaves up, a column at a time: each pair of `value` and `typed_value` becomes one encoded
 // value for each row, which the pair around it puts into its array or object.
-import { both, countBits } from '../../../compute/bitmap.js';
-import { type Column, withValidity } from '../../../compute/column.js';
-import { columnOfScalars } from '../../../compute/scalars.js';
-import { toLane, trimList } from '../../../compute/take.js';
+import { both, countBits } from '../../../compute/column/bitmap.js';
+import { type Column, withValidity } from '../../../compute/column/column.js';
+import { columnOfScalars } from '../../../compute/column/scalars.js';
+import { toLane, trimList } from '../../../compute/column/take.js';
 import { checkFault } from '../../../compute/variant/faults.js';
 import { countChildren } from '../../../compute/variant/groups.js';
 import { checkedMetadata } from '../../../compute/variant/parts.js';
@@ -20,7 +20,7 @@ import {
 import { Lane, VariantType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
-import { childFields, type DataType, STRING, scaleOf } from '../../../plan/types.js';
+import { childFields, type DataType, STRING, scaleOf } from '../../../types/data-type.js';
 import { pathMetadata } from './path-metadata.js';
 import { METADATA, primitiveOf, TYPED_VALUE, VALUE } from './shredding.js';
 

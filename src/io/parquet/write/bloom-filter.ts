@@ -1,4 +1,4 @@
-import { type Column, widthOf } from '../../../compute/column.js';
+import { type Column, widthOf } from '../../../compute/column/column.js';
 import { Lane } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import { MIB } from '../../../memory/sizes.js';

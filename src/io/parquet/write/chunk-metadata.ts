@@ -1,6 +1,6 @@
 // What the footer and the page index say of a column chunk.
 import { Encoding, PageType } from '../format.js';
-import { Wire } from '../thrift.js';
+import { Wire } from '../metadata/thrift.js';
 import type { Chunk } from './chunk-writer.js';
 import type { DataPage } from './page-encoder.js';
 import { type Bounds, mergeBounds } from './statistics.js';

@@ -1,4 +1,4 @@
-import type { Column } from '../../../compute/column.js';
+import type { Column } from '../../../compute/column/column.js';
 import type { Allocator } from '../../../memory/allocator.js';
 import type { Address } from '../../../memory/heap.js';
 import { Physical } from '../format.js';

@@ -1,5 +1,5 @@
-import { type Column, makeColumn, widthOf } from '../../../compute/column.js';
-import { slice } from '../../../compute/take.js';
+import { type Column, makeColumn, widthOf } from '../../../compute/column/column.js';
+import { slice } from '../../../compute/column/take.js';
 import { Lane } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';

@@ -5,13 +5,13 @@
 // Page indexes grow with the data, so once they pass their allowance they are written between two row groups. That
 // leaves about a hundred bytes for each chunk to keep until the end.
 import { Table, tableToIPC } from 'apache-arrow';
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { toArrowSchema } from '../../arrow/schema.js';
 import { ColumnOrder, MAGIC } from '../format.js';
+import { Wire } from '../metadata/thrift.js';
 import type { Span } from '../page-stream.js';
-import { Wire } from '../thrift.js';
 import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-metadata.js';
 import type { Chunk } from './chunk-writer.js';
 import { ARROW_SCHEMA_KEY, type ParquetFormat } from './options.js';

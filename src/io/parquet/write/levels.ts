@@ -1,8 +1,8 @@
 // Takes one leaf out of a column: its levels, and the values that are there.
-import { countBits, selectBits, selectRange } from '../../../compute/bitmap.js';
-import { type Column, makeColumn, type Selection, withValidity } from '../../../compute/column.js';
-import { slice, take } from '../../../compute/take.js';
-import { SpillwayError } from '../../../errors.js';
+import { countBits, selectBits, selectRange } from '../../../compute/column/bitmap.js';
+import { type Column, makeColumn, type Selection, withValidity } from '../../../compute/column/column.js';
+import { slice, take } from '../../../compute/column/take.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Lane } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address, Heap } from '../../../memory/heap.js';

@@ -1,6 +1,6 @@
-import { quote, SpillwayError } from '../../../errors.js';
+import { describeValue, invalidPlan, isPlainObject } from '../../../errors/messages.js';
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { parseSize } from '../../../memory/sizes.js';
-import { describeValue, invalidPlan, isPlainObject } from '../../../plan/mistakes.js';
 import { Codec } from '../format.js';
 import { canCompress } from './compress.js';
 

@@ -1,6 +1,6 @@
-import { type Column, makeColumn, type Selection } from '../../../compute/column.js';
-import { splitRows } from '../../../compute/split.js';
-import { slice, take } from '../../../compute/take.js';
+import { splitRows } from '../../../compute/column/batch-limits.js';
+import { type Column, makeColumn, type Selection } from '../../../compute/column/column.js';
+import { slice, take } from '../../../compute/column/take.js';
 import { splitVariant } from '../../../compute/variant/parts.js';
 import { Lane } from '../../../kernels/codes.js';
 import type { Address } from '../../../memory/heap.js';

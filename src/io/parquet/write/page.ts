@@ -1,7 +1,7 @@
 // The bytes of a page: its header, and its compressed body. Data pages are of version 1, which every reader knows.
 import { crc32 } from 'node:zlib';
-import type { Column } from '../../../compute/column.js';
-import { checkColumnBytes } from '../../../compute/take.js';
+import type { Column } from '../../../compute/column/column.js';
+import { checkColumnBytes } from '../../../compute/column/take.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { type Codec, Encoding, PageType, type Physical } from '../format.js';

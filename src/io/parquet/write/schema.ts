@@ -1,7 +1,8 @@
 // A table's schema as a file has it: the tree of elements for the footer, and the way down to each leaf.
-import { quote, SpillwayError } from '../../../errors.js';
-import { invalidPlan, suggest } from '../../../plan/mistakes.js';
-import { BINARY, childFields, type DataType, type Field, isNested, type Schema } from '../../../plan/types.js';
+
+import { invalidPlan, suggest } from '../../../errors/messages.js';
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { BINARY, childFields, type DataType, type Field, isNested, type Schema } from '../../../types/data-type.js';
 import { Converted, Logical, type Physical, Repetition } from '../format.js';
 import { type Annotation, type StoredType, storedTypeOf } from './stored-type.js';
 import type { ThriftWriter } from './thrift-writer.js';

@@ -1,11 +1,11 @@
 // The bounds of pages and chunks, in the order that the format defines for each type.
 import { isUtf8 } from 'node:buffer';
-import { type Column, widthOf } from '../../../compute/column.js';
-import { bitAt } from '../../../compute/scalars.js';
+import { type Column, widthOf } from '../../../compute/column/column.js';
+import { bitAt } from '../../../compute/column/scalars.js';
 import { Lane } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Heap } from '../../../memory/heap.js';
-import type { DataType } from '../../../plan/types.js';
+import type { DataType } from '../../../types/data-type.js';
 import type { ByteString } from './thrift-writer.js';
 
 export interface Bound {

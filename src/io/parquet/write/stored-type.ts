@@ -1,4 +1,4 @@
-import { type DataType, type TimeUnit, type TypeOf, typeName } from '../../../plan/types.js';
+import { type DataType, type TimeUnit, type TypeOf, typeName } from '../../../types/data-type.js';
 import { Converted, Logical, Physical } from '../format.js';
 import type { ThriftWriter } from './thrift-writer.js';
 

@@ -1,6 +1,6 @@
-import { ColumnBuilder } from '../../../compute/builder.js';
-import { type Batch, type Column, releaseBatch, retainBatch } from '../../../compute/column.js';
-import { flatBytes } from '../../../compute/split.js';
+import { flatBytes } from '../../../compute/column/batch-limits.js';
+import { ColumnBuilder } from '../../../compute/column/builder.js';
+import { type Batch, type Column, releaseBatch, retainBatch } from '../../../compute/column/column.js';
 import type { Account } from '../../../memory/account.js';
 import type { Arena } from '../../../memory/arena.js';
 import { PAGE_ROWS } from './page-encoder.js';

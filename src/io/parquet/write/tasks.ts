@@ -1,7 +1,7 @@
 // The writer's work on values, as plain data in and plain data out, for any thread. This runs on workers, which do not
 // load apache-arrow. A task only borrows the blocks that it is given, and its result has a reference to each of its own.
-import type { Column } from '../../../compute/column.js';
-import { locate, quote } from '../../../errors.js';
+import type { Column } from '../../../compute/column/column.js';
+import { locate, quote } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';

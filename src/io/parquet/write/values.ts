@@ -1,13 +1,13 @@
 // Values on their way from their lane to a page. In between they are a *stored* column, which has no nulls and whose
 // values have the bytes that PLAIN gives them: as bits, as words in the lanes I32 and I64, or else as byte strings.
-import { bytesOf, type Column, makeColumn, type Selection } from '../../../compute/column.js';
-import { fixedStrings } from '../../../compute/strings.js';
-import { flatten, take, toLane } from '../../../compute/take.js';
-import { SpillwayError } from '../../../errors.js';
+import { bytesOf, type Column, makeColumn, type Selection } from '../../../compute/column/column.js';
+import { fixedStrings } from '../../../compute/column/strings.js';
+import { flatten, take, toLane } from '../../../compute/column/take.js';
+import { checkBeforeEndOfDay } from '../../../compute/column/value-ranges.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Lane, Packed } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address, Heap } from '../../../memory/heap.js';
-import { checkBeforeEndOfDay } from '../../value-ranges.js';
 import { Physical } from '../format.js';
 import type { OutputLeaf } from './schema.js';
 

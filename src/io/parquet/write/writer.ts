@@ -3,9 +3,10 @@
 // The calling thread gathers rows into stripes of a few pages' worth, and hands each leaf of a stripe out as a task.
 // Only a few stripes are ever held as rows. The row group that they join is held encoded and compressed, until it
 // reaches its size and is copied out. So the memory is fixed, but for the footer's, and the order is the input's.
-import type { Batch } from '../../../compute/column.js';
-import { splitRows } from '../../../compute/split.js';
-import { sliceBatch } from '../../../compute/take.js';
+
+import { splitRows } from '../../../compute/column/batch-limits.js';
+import type { Batch } from '../../../compute/column/column.js';
+import { sliceBatch } from '../../../compute/column/take.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { FileLayout } from './file-layout.js';

@@ -2,7 +2,7 @@
 // taken from a single reply. Ranges of it that were fetched apart could come from different versions.
 import { createHash } from 'node:crypto';
 import { tmpdir } from 'node:os';
-import { quote, SpillwayError } from '../../../errors.js';
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { KIB } from '../../../memory/sizes.js';
 import { copyBytes } from '../copy-bytes.js';
 import { SizedFile } from '../sized-file.js';

@@ -1,4 +1,4 @@
-import { type ErrorCode, quote, SpillwayError } from '../../../errors.js';
+import { type ErrorCode, quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { changedError } from '../sized-file.js';
 
 /** What a request was for, as a message says it. */

@@ -1,4 +1,4 @@
-import { describeValue, invalidPlan, isPlainObject, suggest } from '../../../plan/mistakes.js';
+import { describeValue, invalidPlan, isPlainObject, suggest } from '../../../errors/messages.js';
 
 /**
  * What S3 needs to be told about objects, under the names that the SDK's `PutObjectCommand` gives it. Each request gets

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { StoreContext, StoredFile } from '../store.js';
 import type { RequestCounters } from './attempt.js';
 import { type Discovery, discover } from './discover.js';

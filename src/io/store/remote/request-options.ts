@@ -1,4 +1,4 @@
-import { describeValue, invalidPlan } from '../../../plan/mistakes.js';
+import { describeValue, invalidPlan } from '../../../errors/messages.js';
 import { checkObjectOptions, type ObjectOptions } from './object-options.js';
 
 /** What requests carry, how long they are waited for, and how often they are repeated. */

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Attempt, type RequestCounters } from './attempt.js';
 import { type Action, asFailure, RequestFailure } from './failure.js';
 import type { RequestSettings } from './request-options.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 
 /** A file in the system's temporary folder. It is unlinked at once, so that nothing is left however the process ends. */
 export class TemporaryFile {

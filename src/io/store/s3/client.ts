@@ -1,5 +1,5 @@
 import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
-import { describeValue, invalidPlan } from '../../../plan/mistakes.js';
+import { describeValue, invalidPlan } from '../../../errors/messages.js';
 import { poolFor } from './socket-pool.js';
 
 /** How to reach S3. With neither option, the SDK's usual environment applies. */

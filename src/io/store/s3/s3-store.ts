@@ -1,4 +1,4 @@
-import type { SpillwayError } from '../../../errors.js';
+import type { SpillwayError } from '../../../errors/spillway-error.js';
 import { fromS3Url, type S3Address, s3Url } from '../address.js';
 import { FileList, foldersIn, ListMemory } from '../file-list.js';
 import { failureOf } from '../remote/failure.js';

@@ -1,7 +1,7 @@
 // Finds the logs of table formats on S3. A listing of a whole table shows its log at no cost. One of a partition, or of
 // the names that start as a glob does, cannot, so the log is then asked for, but only if the files have the kind of name
 // that these formats give them.
-import { SpillwayError } from '../../../errors.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
 import { type S3Address, s3Url } from '../address.js';
 import { Transfer } from '../remote/transfer.js';

@@ -1,0 +1,39 @@
+import { SpillwayError } from '../../errors/spillway-error.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { formatScalar } from '../../plan/literals/scalars.js';
+import { type DataType, type Slot, sameType, TICKS_PER_SECOND, typeName } from '../../types/data-type.js';
+import { both, countBits, except, selectBits } from '../column/bitmap.js';
+import type { Column } from '../column/column.js';
+import { scalarAt } from '../column/scalars.js';
+import { compare } from '../elementwise/compare.js';
+import { cast } from './cast.js';
+
+/** Fails if a slot that is declared not null has a null in a `live` row (0 for all). */
+export function checkNoNulls(
+  arena: Arena,
+  { length, validity }: Pick<Column, 'length' | 'validity'>,
+  slot: Slot,
+  live: Address,
+): void {
+  if (slot.nullable || validity === 0 || countBits(arena, except(arena, live, validity, length), length) === 0) return;
+  throw new SpillwayError('SCHEMA_MISMATCH', `it has nulls where the ${typeName(slot.type)} is declared not null.`);
+}
+
+/** Converts stored values to the type that a table shows them as, failing on any that would change. */
+export function conform(arena: Arena, column: Column, stored: DataType, type: DataType): Column {
+  const { length, validity } = column;
+  if (sameType(stored, type)) return column;
+  const result = cast(arena, column, stored, type);
+  const coarser = 'unit' in stored && 'unit' in type && TICKS_PER_SECOND[type.unit] < TICKS_PER_SECOND[stored.unit];
+  const changed = coarser
+    ? compare(arena, 'neq', cast(arena, result.column, type, stored).column, column, length).values
+    : result.failed;
+  const lost = changed !== 0 && selectBits(arena, both(arena, changed, validity, length), length);
+  if (!lost || lost.count === 0) return result.column;
+  const value = formatScalar(scalarAt(arena.heap, column, stored, arena.heap.u32(lost.rows)), stored);
+  throw new SpillwayError(
+    'SCHEMA_MISMATCH',
+    `${value} cannot be read as ${typeName(type)} without loss. Declare the column as "${typeName(stored)}" in the schema option.`,
+  );
+}

@@ -1,0 +1,144 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import { Region } from '../../memory/region.js';
+import { bitmapBytes, bytesOf, type Column, makeColumn, visitBlocks } from './column.js';
+import { checkColumnBytes, codesOf, toLane, trimList } from './take.js';
+
+/** A column that grows by appending. It owns its memory, and never has a dictionary. */
+export class ColumnBuilder {
+  /** It widens if wider integers are appended. */
+  lane: Lane;
+  length = 0;
+  /** The size of all byte strings. */
+  dataBytes = 0;
+  readonly #validity: Region;
+  #values: Region;
+  readonly #account: Account;
+  #children: ColumnBuilder[] = [];
+  readonly #offsets: Region;
+
+  constructor(account: Account, lane: Lane) {
+    this.lane = lane;
+    this.#account = account;
+    this.#validity = new Region(account);
+    this.#values = new Region(account);
+    this.#offsets = new Region(account);
+  }
+
+  /** The rows so far. The next `append` may move them. */
+  get column(): Column {
+    const buffers = [this.#validity.address, this.#values.address, this.#offsets.address] as const;
+    return makeColumn(
+      this.lane,
+      this.length,
+      ...buffers,
+      undefined,
+      this.#children.map(({ column }) => column),
+    );
+  }
+
+  /** The size of the rows so far. */
+  get bytes(): number {
+    return this.#children.reduce((sum, { bytes }) => sum + bytes, bytesOf(this.lane, this.length) + this.dataBytes);
+  }
+
+  /** Makes room for this much, before the first `append`. */
+  reserve(rows: number, dataBytes: number): void {
+    if (this.lane === Lane.Bytes || this.lane === Lane.List) this.#offsets.renew(4 * (rows + 1));
+    if (this.lane <= Lane.Bytes)
+      this.#values.renew(this.lane === Lane.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.lane, rows));
+  }
+
+  /** Drops the rows and keeps their memory, which nobody else may be holding. */
+  clear(): void {
+    this.#validity.free();
+    for (const child of this.#children) child.clear();
+    this.length = 0;
+    this.dataBytes = 0;
+  }
+
+  /** Copies a column's rows to the end. `scratch` takes what is only needed on the way. */
+  append(scratch: Arena, source: Column): void {
+    const { kernels } = scratch;
+    if (source.lane > this.lane) this.#widen(scratch, source.lane);
+    const { lane, length } = this;
+    const total = length + source.length;
+    if (source.validity !== 0 || this.#validity.address !== 0) {
+      const hadNulls = this.#validity.address !== 0;
+      const validity = this.#validity.grow(bitmapBytes(total), hadNulls ? bitmapBytes(length) : 0);
+      if (!hadNulls) kernels.fillBits(validity, 0, length, true);
+      if (source.validity === 0) kernels.fillBits(validity, length, source.length, true);
+      else kernels.copyBits(validity, length, source.validity, 0, source.length);
+    }
+    if (lane === Lane.Bytes) this.#appendBytes(scratch, source);
+    else if (lane >= Lane.List) this.#appendNested(scratch, lane === Lane.List ? trimList(scratch, source) : source);
+    else {
+      const used = bytesOf(lane, length);
+      const values = this.#values.grow(bytesOf(lane, total), used);
+      if (lane === Lane.Bit) kernels.copyBits(values, length, source.values, 0, source.length);
+      else kernels.copy(values + used, toLane(scratch, source, lane).values, bytesOf(lane, source.length));
+    }
+    this.length = total;
+  }
+
+  free(): void {
+    this.#validity.free();
+    this.#values.free();
+    this.#offsets.free();
+    for (const child of this.#children.splice(0)) child.free();
+    this.length = 0;
+    this.dataBytes = 0;
+  }
+
+  #widen({ kernels }: Arena, lane: Lane): void {
+    const wide = new Region(this.#account);
+    kernels.resize(this.lane, lane, wide.renew(bytesOf(lane, this.length)), this.#values.address, this.length);
+    this.#values.free();
+    this.#values = wide;
+    this.lane = lane;
+  }
+
+  #appendNested(scratch: Arena, source: Column): void {
+    if (this.#children.length === 0)
+      this.#children = source.children.map(({ lane }) => new ColumnBuilder(this.#account, lane));
+    if (this.lane === Lane.List) {
+      const { length } = this;
+      const before = this.#children[0]!.length;
+      checkColumnBytes(before + source.children[0]!.length);
+      const offsets = this.#offsets.grow(4 * (length + source.length + 1), 4 * length);
+      scratch.kernels.shift(offsets + 4 * length, source.offsets, before, source.length + 1);
+    }
+    for (const [position, child] of this.#children.entries()) child.append(scratch, source.children[position]!);
+  }
+
+  #appendBytes({ heap, kernels }: Arena, source: Column): void {
+    const { length, dataBytes } = this;
+    const offsets = this.#offsets.grow(4 * (length + source.length + 1), 4 * length) + 4 * length;
+    const { dictionary } = source;
+    if (dictionary) {
+      const { rows, count } = codesOf(source);
+      this.dataBytes = checkColumnBytes(kernels.takeOffsets(offsets, dataBytes, dictionary.offsets, rows, count));
+      const data = this.#values.grow(this.dataBytes, dataBytes) + dataBytes;
+      kernels.takeBytes(data, dictionary.values, dictionary.offsets, rows, count);
+    } else {
+      const first = heap.u32(source.offsets);
+      const size = heap.u32(source.offsets + 4 * source.length) - first;
+      this.dataBytes = checkColumnBytes(dataBytes + size);
+      kernels.shift(offsets, source.offsets, dataBytes - first, source.length + 1);
+      kernels.copy(this.#values.grow(this.dataBytes, dataBytes) + dataBytes, source.values + first, size);
+    }
+  }
+}
+
+/** Columns end to end, in the widest of their lanes. */
+export function concat(arena: Arena, columns: readonly Column[]): Column {
+  const builder = new ColumnBuilder(arena.account, columns[0]!.lane);
+  try {
+    for (const column of columns) builder.append(arena, column);
+    visitBlocks(builder.column, (address) => arena.hold(address));
+    return builder.column;
+  } finally {
+    builder.free();
+  }
+}

@@ -1,0 +1,171 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Allocator } from '../../memory/allocator.js';
+import type { Address } from '../../memory/heap.js';
+import type { DataType } from '../../types/data-type.js';
+
+/**
+ * Arrow's buffers for one column, as addresses in the heap. It is immutable plain data, so it crosses threads as it is.
+ * Its type is in the plan's schema. Buffers are aligned and bitmaps start at bit 0; null rows hold anything.
+ */
+export interface Column {
+  readonly lane: Lane;
+  readonly length: number;
+  /** A bit for each row that is not null, or 0 if none is. */
+  readonly validity: Address;
+  /** The values; for `Bytes`, what `offsets` point into, or with a dictionary, a u32 code for each row. 0 if nested. */
+  readonly values: Address;
+  /** For a `List`, or `Bytes` without a dictionary, `length + 1` u32, of which the first need not be 0. Otherwise 0. */
+  readonly offsets: Address;
+  /** Byte strings, none of them null, perhaps with repeats. Even a null row has a code within it. */
+  readonly dictionary: Column | undefined;
+  /**
+   * A list's items, or a struct's fields. Under a null row they hold anything that is safe to read: a field need not be
+   * null there, nor a list empty.
+   */
+  readonly children: readonly Column[];
+  /** Only inside the evaluation of expressions: see `Operand`. */
+  readonly constant: boolean;
+}
+
+/**
+ * A batch is borrowed: it is good until its consumer asks for the next one or leaves. To keep it, retain it.
+ * No operator passes on a batch without rows.
+ */
+export interface Batch {
+  readonly length: number;
+  readonly columns: readonly Column[];
+}
+
+export type Batches = AsyncIterable<Batch>;
+
+/** Some rows of a batch, in any order: `count` u32 row numbers. */
+export interface Selection {
+  readonly rows: Address;
+  readonly count: number;
+  /** Whether they ascend, and mostly one by one. */
+  readonly dense?: boolean;
+}
+
+/** Offsets are Arrow's 32-bit signed ones. */
+export const MAX_COLUMN_BYTES = 2 ** 31 - 1;
+
+/** Decimals of up to 18 digits fit 64 bits. */
+const NARROW_DIGITS = 18;
+
+/**
+ * The lane that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
+ * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's 16 bytes,
+ * and a variant is its metadata followed by its value.
+ */
+export function laneOf(type: DataType): Lane {
+  switch (type.kind) {
+    case 'null':
+    case 'bool':
+      return Lane.Bit;
+    case 'int':
+      if (type.bits < 32) return Lane.I32;
+      if (type.bits === 32) return type.signed ? Lane.I32 : Lane.I64;
+      return type.signed ? Lane.I64 : Lane.I128;
+    case 'date':
+      return Lane.I32;
+    case 'integer':
+    case 'time':
+    case 'timestamp':
+      return Lane.I64;
+    case 'decimal':
+      return type.precision > NARROW_DIGITS ? Lane.I128 : Lane.I64;
+    case 'float':
+      return Lane.F64;
+    case 'string':
+    case 'binary':
+    case 'uuid':
+    case 'variant':
+      return Lane.Bytes;
+    case 'interval':
+      return Lane.I128;
+    case 'list':
+    case 'map':
+      return Lane.List;
+    case 'struct':
+      return Lane.Struct;
+  }
+}
+
+const WIDTHS = {
+  [Lane.Bit]: 0,
+  [Lane.I32]: 4,
+  [Lane.I64]: 8,
+  [Lane.I128]: 16,
+  [Lane.F64]: 8,
+  [Lane.Bytes]: 4,
+  [Lane.List]: 4,
+  [Lane.Struct]: 0,
+};
+const NO_CHILDREN: readonly Column[] = [];
+
+/** The bytes that each row takes: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
+export function widthOf(lane: Lane): number {
+  return WIDTHS[lane];
+}
+
+export function bitmapBytes(length: number): number {
+  return Math.ceil(length / 8);
+}
+
+/** The bytes that `length` rows of a lane take. */
+export function bytesOf(lane: Lane, length: number): number {
+  return lane === Lane.Bit ? bitmapBytes(length) : length * widthOf(lane);
+}
+
+/** All columns come from here, so that they have one shape and the code that reads them stays optimised. */
+export function makeColumn(
+  lane: Lane,
+  length: number,
+  validity: Address,
+  values: Address,
+  offsets: Address = 0,
+  dictionary?: Column,
+  children = NO_CHILDREN,
+): Column {
+  return { lane, length, validity, values, offsets, dictionary, children, constant: false };
+}
+
+export function makeList(length: number, validity: Address, offsets: Address, items: Column): Column {
+  return makeColumn(Lane.List, length, validity, 0, offsets, undefined, [items]);
+}
+
+export function makeStruct(length: number, validity: Address, fields: readonly Column[]): Column {
+  return makeColumn(Lane.Struct, length, validity, 0, 0, undefined, fields);
+}
+
+export function withValidity(column: Column, validity: Address): Column {
+  const { lane, length, values, offsets, dictionary, children } = column;
+  return validity === column.validity
+    ? column
+    : makeColumn(lane, length, validity, values, offsets, dictionary, children);
+}
+
+/** Calls `visit` with an address in each block that the column lives in. */
+export function visitBlocks(column: Column, visit: (address: Address) => void): void {
+  if (column.validity !== 0) visit(column.validity);
+  if (column.values !== 0) visit(column.values);
+  if (column.offsets !== 0) visit(column.offsets);
+  if (column.dictionary) visitBlocks(column.dictionary, visit);
+  for (const child of column.children) visitBlocks(child, visit);
+}
+
+/** Keeps a batch alive, on any thread, until `releaseBatch`. Returns the bytes that no other holder was keeping. */
+export function retainBatch(allocator: Allocator, batch: Batch): number {
+  let bytes = 0;
+  for (const column of batch.columns) {
+    visitBlocks(column, (address) => {
+      if (allocator.isSole(address)) bytes += allocator.capacityOf(address);
+      allocator.retain(address);
+    });
+  }
+  return bytes;
+}
+
+export function releaseBatch(allocator: Allocator, batch: Batch): void {
+  for (const column of batch.columns) visitBlocks(column, (address) => allocator.release(address));
+}

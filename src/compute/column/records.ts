@@ -1,0 +1,152 @@
+// Rows as byte strings, so that a sort moves each with one copy however many columns it has. A record is
+//
+//   | its size: u32, if it is a list's item | a bit for each field that is null, in u32 | fixed parts | bytes |
+//
+// A field's fixed part is its value; for a byte string its length; for a
+// struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items' records.
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { childFields, type Slot } from '../../types/data-type.js';
+import { type Batch, bitmapBytes, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from './column.js';
+import { checkColumnBytes, toLane, trimList } from './take.js';
+
+/** What is null inside a nested value is not known for sure, so its parts always have a bit for it. */
+const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ type: child.type, nullable: true }));
+
+function fixedSize(slots: readonly Slot[]): number {
+  return slots.reduce((sum, slot) => {
+    const lane = laneOf(slot.type);
+    return sum + (lane === Lane.Struct ? fixedSize(partsOf(slot)) : lane === Lane.List ? 8 : widthOf(lane) || 1);
+  }, 0);
+}
+
+function nullableCount(slots: readonly Slot[]): number {
+  return slots.reduce(
+    (sum, slot) => sum + Number(slot.nullable) + (slot.type.kind === 'struct' ? nullableCount(partsOf(slot)) : 0),
+    0,
+  );
+}
+
+const nullWords = (slots: readonly Slot[]): number => Math.ceil(nullableCount(slots) / 32);
+
+function shifted(arena: Arena, values: Address, delta: number, count: number): Address {
+  const target = arena.allocate(4 * count);
+  arena.kernels.shift(target, values, delta, count);
+  return target;
+}
+
+function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch, sized: boolean): Column {
+  const { kernels } = arena;
+  const fixed = (sized ? 4 : 0) + 4 * nullWords(slots) + fixedSize(slots);
+  const sizes = shifted(arena, arena.filled(4 * (length + 1), 0), fixed, length + 1);
+  const fields = Array.from({ length: nullWords(slots) }, () => ({ width: 4, values: arena.filled(4 * length, 0) }));
+  let nullable = 0;
+  const strings: { lengths: Address; values: Address; offsets: Address; codes: Address }[] = [];
+
+  function addString({ dictionary, values, offsets, validity }: Column): void {
+    const [lengths, codes] = [arena.allocate(4 * length), dictionary ? values : 0];
+    kernels.measureField(lengths, sizes, dictionary?.offsets ?? offsets, codes, validity, length);
+    fields.push({ width: 4, values: lengths });
+    strings.push({ lengths, values: dictionary?.values ?? values, offsets: dictionary?.offsets ?? offsets, codes });
+  }
+
+  function add(slot: Slot, column: Column): void {
+    const lane = laneOf(slot.type);
+    if (slot.nullable && column.validity !== 0)
+      kernels.markNulls(fields[nullable >> 5]!.values, nullable & 31, column.validity, length);
+    nullable += Number(slot.nullable);
+    if (lane === Lane.Bytes) addString(column);
+    else if (lane === Lane.Struct)
+      for (const [position, part] of partsOf(slot).entries()) add(part, column.children[position]!);
+    else if (lane === Lane.List) {
+      const { children, offsets, validity } = trimList(arena, column);
+      const items = encode(arena, partsOf(slot), { columns: children, length: children[0]!.length }, true);
+      const [counts, ends] = [arena.allocate(4 * length), arena.allocate(4 * (length + 1))];
+      kernels.measureField(counts, arena.allocate(4 * length), offsets, 0, validity, length);
+      kernels.take(4, ends, items.offsets, offsets, length + 1);
+      fields.push({ width: 4, values: counts });
+      addString(makeColumn(Lane.Bytes, length, validity, items.values, ends));
+    } else fields.push({ width: widthOf(lane), values: toLane(arena, column, lane).values });
+  }
+
+  for (const [position, slot] of slots.entries()) add(slot, columns[position]!);
+  if (sized) fields.unshift({ width: 4, values: shifted(arena, sizes, 0, length) });
+  const data = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(sizes, length)));
+  let place = 0;
+  for (const { width, values } of fields) {
+    kernels.putField(data, sizes, place, width, values, length);
+    place += width || 1;
+  }
+  const cursors = shifted(arena, sizes, fixed, length);
+  for (const { lengths, values, offsets, codes } of strings)
+    kernels.putBytes(data, cursors, sizes + 4, lengths, values, offsets, codes, length);
+  return makeColumn(Lane.Bytes, length, 0, data, sizes);
+}
+
+function decode(
+  arena: Arena,
+  slots: readonly Slot[],
+  data: Address,
+  starts: Address,
+  length: number,
+  sized: boolean,
+): Column[] {
+  const { kernels } = arena;
+  let place = sized ? 4 : 0;
+  const cursors = shifted(arena, starts, place + 4 * nullWords(slots) + fixedSize(slots), length);
+  const nulls = Array.from({ length: nullWords(slots) }, () => field(4)).map((words) => ({
+    words,
+    any: kernels.anyBits(words, length),
+  }));
+  let nullable = 0;
+
+  function field(width: number): Address {
+    const values = arena.allocate(width * (length + 1));
+    kernels.getField(values, data, starts, place, width, length);
+    place += width;
+    return values;
+  }
+
+  function bits(): Address {
+    const target = arena.allocate(bitmapBytes(length));
+    kernels.bytesToBits(target, field(1), length);
+    return target;
+  }
+
+  function nextValidity(): Address {
+    const [{ words, any }, bit] = [nulls[nullable >> 5]!, nullable++ & 31];
+    if (((any >> bit) & 1) === 0) return 0;
+    const validity = arena.allocate(bitmapBytes(length));
+    kernels.unmarkNulls(validity, bit, words, length);
+    return validity;
+  }
+
+  function read(slot: Slot): Column {
+    const lane = laneOf(slot.type);
+    const validity = slot.nullable ? nextValidity() : 0;
+    if (lane === Lane.Struct) return makeStruct(length, validity, partsOf(slot).map(read));
+    if (lane < Lane.Bytes) return makeColumn(lane, length, validity, lane === Lane.Bit ? bits() : field(widthOf(lane)));
+    const offsets = field(4);
+    const total = kernels.sizesToOffsets(offsets, length);
+    if (lane === Lane.Bytes) {
+      const values = arena.allocate(total);
+      kernels.getBytes(values, offsets, data, cursors, length);
+      return makeColumn(lane, length, validity, values, offsets);
+    }
+    const items = arena.allocate(4 * total);
+    kernels.findItems(items, data, cursors, offsets, length);
+    kernels.skipBytes(cursors, field(4), length);
+    return makeList(length, validity, offsets, decode(arena, partsOf(slot), data, items, total, true)[0]!);
+  }
+
+  return slots.map(read);
+}
+
+export function toRecords(arena: Arena, schema: readonly Slot[], batch: Batch): Column {
+  return encode(arena, schema, batch, false);
+}
+
+export function fromRecords(arena: Arena, schema: readonly Slot[], { values, offsets, length }: Column): Batch {
+  return { length, columns: decode(arena, schema, values, offsets, length, false) };
+}

@@ -1,0 +1,86 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address, Heap } from '../../memory/heap.js';
+import type { Scalar } from '../../plan/bound/plan.js';
+import type { DataType } from '../../types/data-type.js';
+import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from './column.js';
+
+// Single values on their way between plans or messages and columns. Data never takes this road.
+
+export function writeInteger(target: Buffer, at: number, lane: Lane, value: bigint): void {
+  if (lane === Lane.I32) target.writeInt32LE(Number(value), at);
+  else target.writeBigInt64LE(BigInt.asIntN(64, value), at);
+  if (lane === Lane.I128) target.writeBigInt64LE(value >> 64n, at + 8);
+}
+
+export function fitsI64(value: bigint): boolean {
+  return BigInt.asIntN(64, value) === value;
+}
+
+export function packBits(arena: Arena, values: readonly boolean[]): Address {
+  const bytes = new Uint8Array(bitmapBytes(values.length));
+  values.forEach((value, row) => {
+    bytes[row >> 3]! |= Number(value) << (row & 7);
+  });
+  return arena.copyOf(bytes);
+}
+
+/** A column of the given values, in the narrowest lane that their type allows. */
+export function columnOfScalars(arena: Arena, type: DataType, scalars: readonly Scalar[]): Column {
+  const { length } = scalars;
+  const validity = scalars.includes(null)
+    ? packBits(
+        arena,
+        scalars.map((scalar) => scalar !== null),
+      )
+    : 0;
+  let lane = laneOf(type);
+  if (lane === Lane.Bit) return makeColumn(lane, length, validity, packBits(arena, scalars.map(Boolean)));
+  if (lane === Lane.Bytes) {
+    const strings = scalars.map((scalar) => Buffer.from(String(scalar ?? ''), type.kind === 'string' ? 'utf8' : 'hex'));
+    const offsets = new Uint32Array(length + 1);
+    for (const [row, string] of strings.entries()) offsets[row + 1] = offsets[row]! + string.length;
+    const values = arena.copyOf(Buffer.concat(strings));
+    return makeColumn(lane, length, validity, values, arena.copyOf(new Uint8Array(offsets.buffer)));
+  }
+  if (lane === Lane.I128 && scalars.every((scalar) => fitsI64(BigInt(scalar ?? 0)))) lane = Lane.I64;
+  const bytes = Buffer.alloc(length * widthOf(lane));
+  for (const [row, scalar] of scalars.entries()) {
+    if (lane === Lane.F64) bytes.writeDoubleLE(Number(scalar), 8 * row);
+    else writeInteger(bytes, row * widthOf(lane), lane, BigInt(scalar ?? 0));
+  }
+  return makeColumn(lane, length, validity, arena.copyOf(bytes));
+}
+
+export function bitAt(heap: Heap, bits: Address, row: number): boolean {
+  return ((heap.bytes(bits + (row >>> 3), 1)[0]! >> (row & 7)) & 1) === 1;
+}
+
+export function scalarAt(heap: Heap, column: Column, type: DataType, row: number): Scalar {
+  const { lane, values, offsets } = column;
+  if (column.validity !== 0 && !bitAt(heap, column.validity, row)) return null;
+  if (column.dictionary) return scalarAt(heap, column.dictionary, type, heap.u32(values + 4 * row));
+  if (lane === Lane.Bit) return bitAt(heap, values, row);
+  if (lane === Lane.Bytes) {
+    const start = heap.u32(offsets + 4 * row);
+    const bytes = heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
+    return bytes.toString(type.kind === 'string' ? 'utf8' : 'hex');
+  }
+  const bytes = heap.bytes(values + row * widthOf(lane), widthOf(lane));
+  if (lane === Lane.F64) return Object.is(bytes.readDoubleLE(), -0) ? '-0' : String(bytes.readDoubleLE());
+  if (lane === Lane.I32) return String(bytes.readInt32LE());
+  return String(
+    lane === Lane.I64 ? bytes.readBigInt64LE() : (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE(),
+  );
+}
+
+/** A bit for each byte string that `isBad`. It is slow, so it is for finding the rows that a kernel has objected to. */
+export function failStrings(arena: Arena, column: Column, isBad: (bytes: Buffer) => boolean): Address {
+  const offsets = arena.heap.view(Uint32Array, column.offsets, column.length + 1);
+  const at = (row: number): Buffer =>
+    arena.heap.bytes(column.values + offsets[row]!, offsets[row + 1]! - offsets[row]!);
+  return packBits(
+    arena,
+    Array.from({ length: column.length }, (_, row) => isBad(at(row))),
+  );
+}

@@ -1,0 +1,81 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type Column, makeColumn } from './column.js';
+import { checkColumnBytes, flatten } from './take.js';
+
+/**
+ * Decoding costs most per call, so neighbouring strings are decoded together and then sliced apart. V8 keeps the whole
+ * of a string alive for as long as a slice of it, and this is the most that a slice can hold on to.
+ */
+const WINDOW_BYTES = 1024;
+
+/** The text of each row, as JavaScript strings. Those of null rows mean nothing. */
+export function decodeStrings(arena: Arena, column: Column): string[] {
+  const { dictionary, length } = column;
+  if (!dictionary || dictionary.length > length) return decodeFlat(arena, flatten(arena, column));
+  const entries = decodeFlat(arena, dictionary);
+  const codes = arena.heap.view(Uint32Array, column.values, length);
+  const strings = new Array<string>(length);
+  for (let row = 0; row < length; row++) strings[row] = entries[codes[row]!]!;
+  return strings;
+}
+
+function decodeFlat({ heap }: Arena, column: Column): string[] {
+  const { length } = column;
+  const offsets = heap.view(Uint32Array, column.offsets, length + 1);
+  const bytes = heap.bytes(column.values, offsets[length]!);
+  const strings = new Array<string>(length);
+  for (let row = 0; row < length; ) {
+    const base = offsets[row]!;
+    let end = row + 1;
+    while (end < length && offsets[end + 1]! - base <= WINDOW_BYTES) end++;
+    const window = bytes.toString('utf8', base, offsets[end]);
+    // Offsets count bytes, so they serve for slicing only where every byte became one character.
+    if (window.length === offsets[end]! - base) {
+      for (; row < end; row++) strings[row] = window.slice(offsets[row]! - base, offsets[row + 1]! - base);
+    } else {
+      for (; row < end; row++) strings[row] = bytes.toString('utf8', offsets[row], offsets[row + 1]);
+    }
+  }
+  return strings;
+}
+
+/** A text column of strings that are known to be ASCII. */
+export function encodeAscii(arena: Arena, strings: readonly string[], validity: Address): Column {
+  const { length } = strings;
+  const offsets = arena.allocate(4 * (length + 1));
+  const ends = arena.heap.view(Uint32Array, offsets, length + 1);
+  ends[0] = 0;
+  for (let row = 0; row < length; row++) ends[row + 1] = ends[row]! + strings[row]!.length;
+  return makeColumn(Lane.Bytes, length, validity, arena.copyOf(Buffer.from(strings.join(''), 'latin1')), offsets);
+}
+
+/** A column of the byte strings of `width` bytes each that lie end to end at `values`. */
+export function fixedStrings(arena: Arena, values: Address, width: number, length: number, validity: Address): Column {
+  checkColumnBytes(width * length);
+  const offsets = arena.allocate(4 * (length + 1));
+  arena.kernels.fixedOffsets(offsets, width, length);
+  return makeColumn(Lane.Bytes, length, validity, values, offsets);
+}
+
+/** The same values without a dictionary, from offset 0 on, and with no bytes for null rows. */
+export function compactStrings(arena: Arena, column: Column): Column {
+  const { heap, kernels } = arena;
+  const { length, validity, dictionary } = column;
+  if (!dictionary && validity === 0) {
+    const first = heap.u32(column.offsets);
+    if (first === 0) return column;
+    const offsets = arena.allocate(4 * (length + 1));
+    kernels.shift(offsets, column.offsets, -first, length + 1);
+    return makeColumn(Lane.Bytes, length, 0, column.values + first, offsets);
+  }
+  const source = dictionary ?? column;
+  const codes = dictionary ? column.values : 0;
+  const offsets = arena.allocate(4 * (length + 1));
+  const values = arena.allocate(
+    checkColumnBytes(kernels.validOffsets(offsets, source.offsets, codes, validity, length)),
+  );
+  kernels.copyValidBytes(values, offsets, source.values, source.offsets, codes, length);
+  return makeColumn(Lane.Bytes, length, validity, values, offsets);
+}

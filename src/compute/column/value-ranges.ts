@@ -1,0 +1,33 @@
+// Decimals and times are stored as integers that could hold more than their types allow.
+
+import { SpillwayError } from '../../errors/spillway-error.js';
+import type { Arena } from '../../memory/arena.js';
+import { type DataType, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
+import { type Column, widthOf } from './column.js';
+
+const SECONDS_PER_DAY = 86_400;
+
+type Range = readonly [min: bigint, max: bigint];
+
+/** As `rangeOf`, but a time lies between 00:00:00 and 24:00:00. */
+export function validRange(type: DataType): Range {
+  return type.kind === 'time' ? [0n, BigInt(SECONDS_PER_DAY * TICKS_PER_SECOND[type.unit])] : rangeOf(type);
+}
+
+/** Whether every row of a column of decimals or times lies in the range. Null rows count too. */
+export function allWithin(arena: Arena, { lane, values, length }: Column, [min, max]: Range): boolean {
+  const width = widthOf(lane);
+  if (max >> BigInt(8 * width - 1) > 0n) return true;
+  const bounds = arena.copyOf(new Uint8Array(BigInt64Array.of(min, min >> 64n, max, max >> 64n).buffer));
+  return arena.kernels.allWithin(width, values, bounds, length) !== 0;
+}
+
+/** A `time` may be 24:00:00, as in SQL, but in Arrow and Parquet the day ends before that. Null rows must be zero. */
+export function checkBeforeEndOfDay(arena: Arena, times: Column, type: TypeOf<'time'>): void {
+  const [midnight, endOfDay] = validRange(type);
+  if (allWithin(arena, times, [midnight, endOfDay - 1n])) return;
+  throw new SpillwayError(
+    'INVALID_VALUE',
+    'Arrow and Parquet have no time 24:00:00. Cast the column to "string", or replace that value.',
+  );
+}

@@ -1,0 +1,59 @@
+import { BitOp, Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { combineBits, except, selectRange } from '../column/bitmap.js';
+import { concat } from '../column/builder.js';
+import { type Column, makeColumn, widthOf, withValidity } from '../column/column.js';
+import { align, expand, maskOf, type Operand } from '../column/operand.js';
+import { flatten, take } from '../column/take.js';
+import { smallDictionary } from './compare.js';
+
+function chooseBits(arena: Arena, bits: Address, yes: Address, no: Address, length: number): Address {
+  if (yes === 0 && no === 0) return 0;
+  const chosen = combineBits(arena, BitOp.And, bits, yes, length);
+  return combineBits(arena, BitOp.Or, chosen, except(arena, no, bits, length), length);
+}
+
+/** Byte strings as entries, and codes that count them from `first`. */
+function encode(arena: Arena, operand: Operand, first: number, length: number): { entries: Column; codes: Address } {
+  const column = expand(arena, operand, length);
+  const entries = smallDictionary(column);
+  if (!entries)
+    return { entries: withValidity(flatten(arena, column), 0), codes: selectRange(arena, first, length).rows };
+  const codes = arena.allocate(4 * length);
+  arena.kernels.shift(codes, column.values, first, length);
+  return { entries, codes };
+}
+
+/** `yes` in the rows whose bit is set, and `no` in the others. Byte strings are chosen by code, so labels stay encoded. */
+export function choose(arena: Arena, bits: Address, yes: Operand, no: Operand, length: number): Column {
+  const validity = chooseBits(arena, bits, yes.validity, no.validity, length);
+  if (yes.lane === Lane.Bit) {
+    return makeColumn(Lane.Bit, length, validity, chooseBits(arena, bits, yes.values, no.values, length));
+  }
+  if (yes.lane >= Lane.List) {
+    const rows = arena.allocate(4 * length);
+    arena.kernels.blend(
+      4,
+      rows,
+      bits,
+      selectRange(arena, 0, length).rows,
+      -1,
+      selectRange(arena, length, length).rows,
+      -1,
+      length,
+    );
+    return take(arena, concat(arena, [yes, no]), { rows, count: length });
+  }
+  if (yes.lane === Lane.Bytes) {
+    const a = encode(arena, yes, 0, length);
+    const b = encode(arena, no, a.entries.length, length);
+    const codes = arena.allocate(4 * length);
+    arena.kernels.blend(4, codes, bits, a.codes, -1, b.codes, -1, length);
+    return makeColumn(Lane.Bytes, length, validity, codes, 0, concat(arena, [a.entries, b.entries]));
+  }
+  const [a, b] = align(arena, yes, no);
+  const values = arena.allocate(length * widthOf(a.lane));
+  arena.kernels.blend(widthOf(a.lane), values, bits, a.values, maskOf(a), b.values, maskOf(b), length);
+  return makeColumn(a.lane, length, validity, values);
+}

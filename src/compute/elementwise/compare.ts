@@ -1,0 +1,56 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { Comparison } from '../../plan/bound/plan.js';
+import { bitmapBytes, type Column, makeColumn } from '../column/column.js';
+import { align, bothValid, floatConstant, integerConstant, maskOf, type Operand } from '../column/operand.js';
+import { codesOf, takeBits } from '../column/take.js';
+
+/** Every lane has a total order, so `=` and `<` give the rest. */
+const FORMS: Record<Comparison, { less: boolean; swap: boolean; invert: boolean }> = {
+  eq: { less: false, swap: false, invert: false },
+  neq: { less: false, swap: false, invert: true },
+  lt: { less: true, swap: false, invert: false },
+  gte: { less: true, swap: false, invert: true },
+  gt: { less: true, swap: true, invert: false },
+  lte: { less: true, swap: true, invert: true },
+};
+
+/** The dictionary of a column, if testing its entries is less work than testing the rows. */
+export function smallDictionary(column: Column): Column | undefined {
+  return column.dictionary && column.dictionary.length <= column.length ? column.dictionary : undefined;
+}
+
+function testBytes(arena: Arena, less: boolean, a: Operand, b: Operand, length: number): Address {
+  const aEntries = b.constant && smallDictionary(a);
+  if (aEntries) return takeBits(arena, testBytes(arena, less, aEntries, b, aEntries.length), codesOf(a));
+  const bEntries = a.constant && smallDictionary(b);
+  if (bEntries) return takeBits(arena, testBytes(arena, less, a, bEntries, bEntries.length), codesOf(b));
+  const side = (operand: Operand) => {
+    const { values, offsets } = operand.dictionary ?? operand;
+    return [values, offsets, operand.dictionary ? operand.values : 0, maskOf(operand)] as const;
+  };
+  const bits = arena.allocate(bitmapBytes(length));
+  arena.kernels.compareBytes(less, bits, ...side(a), ...side(b), length);
+  return bits;
+}
+
+function testNumbers(arena: Arena, less: boolean, left: Operand, right: Operand, length: number): Address {
+  const [a, b] = align(arena, left, right);
+  const bits = arena.allocate(bitmapBytes(length));
+  arena.kernels.compare(a.lane, less, bits, a.values, maskOf(a), b.values, maskOf(b), length);
+  return bits;
+}
+
+export function compare(arena: Arena, how: Comparison, left: Operand, right: Operand, length: number): Column {
+  const { less, swap, invert } = FORMS[how];
+  const test = left.lane === Lane.Bytes ? testBytes : testNumbers;
+  const bits = swap ? test(arena, less, right, left, length) : test(arena, less, left, right, length);
+  if (invert) arena.kernels.invertBits(bits, bits, length);
+  return makeColumn(Lane.Bit, length, bothValid(arena, left, right, length), bits);
+}
+
+export function compareWithZero(arena: Arena, how: Comparison, operand: Operand, length: number): Column {
+  const zero = operand.lane === Lane.F64 ? floatConstant(arena, 0) : integerConstant(arena, 0n, operand.lane);
+  return compare(arena, how, operand, zero, length);
+}

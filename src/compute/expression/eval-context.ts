@@ -1,0 +1,364 @@
+import { excerpt } from '../../errors/messages.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
+import { Lane } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { argumentsOf, formatExpression } from '../../plan/bound/expressions.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import { formatScalar } from '../../plan/literals/scalars.js';
+import { isNumberKey } from '../../types/casts.js';
+import { type DataType, isNested, STRING, scaleOf, typeName } from '../../types/data-type.js';
+import { findType } from '../../types/nested-types.js';
+import { cast, castExactly, tryCast } from '../cast/cast.js';
+import type { BatchLimits } from '../column/batch-limits.js';
+import { both, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
+import { type Column, laneOf, makeColumn, visitBlocks } from '../column/column.js';
+import {
+  type Checked,
+  constantOf,
+  expand,
+  integerConstant,
+  nullColumn,
+  type Operand,
+  repeatScalar,
+} from '../column/operand.js';
+import { scalarAt } from '../column/scalars.js';
+import { slice } from '../column/take.js';
+import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from '../elementwise/arithmetic.js';
+import { choose } from '../elementwise/choose.js';
+import { compare, compareWithZero } from '../elementwise/compare.js';
+import type { Call } from '../functions/call.js';
+import type { SieveTest } from '../keys/key-bitmap.js';
+import { hashValues } from '../keys/key-table.js';
+import { comparable } from '../keys/sort-keys.js';
+import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
+import { compareMixed } from './compare-mixed.js';
+import { OPERANDS_AT_ONCE, slicerOf } from './slicer.js';
+import { isListed, type ValueSet } from './value-set.js';
+
+type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
+
+/** What is known of an expression before any batch. */
+export interface Prepared {
+  readonly canFail: boolean;
+  readonly constant: Operand | undefined;
+  readonly call: Call | undefined;
+  readonly set: ValueSet | undefined;
+  readonly sieve: SieveTest | undefined;
+}
+
+/** Where a row stands in a step's input. */
+export interface Position {
+  readonly unit: number;
+  readonly row: number;
+}
+
+/**
+ * Expressions over one batch. Kernels compute every row, whatever branch it takes, since that is cheaper than picking rows
+ * out. `live` marks the rows whose result will be used (0 for all), and only those can fail.
+ */
+export class Frame {
+  readonly #arena: Arena;
+  readonly #length: number;
+  readonly #column: (name: string) => Column;
+  readonly #prepare: (node: BoundExpression) => Prepared;
+  readonly #position: Position | undefined;
+  readonly #known = new Map<Prepared, Operand>();
+
+  constructor(
+    arena: Arena,
+    length: number,
+    column: (name: string) => Column,
+    prepare: (node: BoundExpression) => Prepared,
+    position: Position | undefined,
+  ) {
+    this.#position = position;
+    this.#arena = arena;
+    this.#length = length;
+    this.#column = column;
+    this.#prepare = prepare;
+  }
+
+  evaluate(node: BoundExpression, live: Address = 0): Column {
+    return expand(this.#arena, this.#operand(node, live), this.#length);
+  }
+
+  /** The live rows for which a condition is true. */
+  test(condition: BoundExpression, live: Address = 0): Address {
+    const { values, validity } = this.evaluate(condition, live);
+    return this.#both(this.#both(values, validity), live);
+  }
+
+  /** As `test`, but only as many rows at a time as the condition can take. It yields whenever other work may run. */
+  *testInSlices(condition: BoundExpression, live: Address, limits: BatchLimits): Generator<undefined, Address> {
+    const length = this.#length;
+    const slices = [...slicerOf(condition).slices(this.#arena, length, this.#column, limits)];
+    if (slices.length <= 1) return this.test(condition, live);
+    const passed = filledBits(this.#arena, length, false);
+    const arena = new Arena(this.#arena.account);
+    try {
+      for (const { start, count } of slices) {
+        const columns = new Map<string, Column>();
+        const column = (name: string): Column =>
+          columns.get(name) ?? columns.set(name, slice(arena, this.#column(name), start, count)).get(name)!;
+        const frame = new Frame(arena, count, column, this.#prepare, undefined);
+        const bits = frame.test(condition, slice(arena, this.#bits(live, 0), start, count).values);
+        arena.kernels.copyBits(passed, start, bits, 0, count);
+        arena.reset();
+        yield;
+      }
+    } finally {
+      arena.clear();
+    }
+    return passed;
+  }
+
+  #operand(node: BoundExpression, live: Address): Operand {
+    if (node.op === 'column') return this.#column(node.name);
+    const prepared = this.#prepare(node);
+    const result = prepared.constant ?? this.#known.get(prepared) ?? this.#compute(node, prepared, live);
+    if (live === 0 || !prepared.canFail) this.#known.set(prepared, result);
+    return result;
+  }
+
+  #compute(node: Exclude<BoundExpression, { op: 'column' }>, prepared: Prepared, live: Address): Operand {
+    const arena = this.#arena;
+    const length = this.#length;
+    switch (node.op) {
+      case 'literal':
+        return typeof node.value === 'string'
+          ? constantOf(arena, node.type, node.value)
+          : repeatScalar(arena, node.type, node.value, length);
+      case 'compare': {
+        if (node.args.every(isNumberKey)) {
+          const numbers = node.args
+            .flatMap(argumentsOf)
+            .map((arg) => ({ column: this.evaluate(arg, live), type: arg.type }));
+          return compareMixed(arena, node.how, numbers[0]!, numbers[1]!);
+        }
+        const [left, right] = node.args.map((arg) =>
+          isNested(arg.type) ? comparable(arena, this.#operand(arg, live), arg.type) : this.#operand(arg, live),
+        );
+        return compare(arena, node.how, left!, right!, length);
+      }
+      case 'arithmetic':
+        return this.#arithmetic(node, prepared, live);
+      case 'neg':
+      case 'abs':
+        return this.#sign(node.op, node, live);
+      case 'not': {
+        const { values, validity } = this.evaluate(node.args[0], live);
+        return this.#bits(invert(arena, values, length), validity);
+      }
+      case 'isNull': {
+        const { validity } = withHeldNulls(arena, this.#operand(node.args[0], live), node.args[0].type);
+        return this.#bits(invert(arena, validity, length), 0);
+      }
+      case 'and':
+      case 'or':
+        return this.#junction(node.op, node.args, prepared, live);
+      case 'ordinal': {
+        const values = arena.allocate(8 * length);
+        arena.kernels.ordinals(values, this.#position!.unit, this.#position!.row, length);
+        return makeColumn(Lane.I64, length, 0, values);
+      }
+      case 'hash':
+        return hashValues(arena, this.evaluate(node.args[0], live), node.args[0].type);
+      case 'fail':
+        return this.#fail(node, live);
+      case 'mayJoin':
+        return prepared.sieve!.test(arena, this.evaluate(node.args[0], live));
+      case 'isIn':
+        return isListed(arena, prepared.set!, this.evaluate(node.args[0], live));
+      case 'when':
+        return this.#when(node.args, live);
+      case 'coalesce':
+        return this.#coalesce(node.args, live);
+      case 'cast': {
+        const [input] = node.args;
+        if (node.lenient) return tryCast(arena, this.evaluate(input, live), input.type, node.type);
+        return this.#check(
+          node,
+          (node.exact ? castExactly : cast)(arena, this.evaluate(input, live), input.type, node.type),
+          live,
+        );
+      }
+      case 'field':
+        return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
+      case 'get':
+        return itemOf(arena, this.evaluate(node.args[0], live), node.args[0].type, this.#operand(node.args[1], live));
+      case 'call': {
+        const result = prepared.call!.over(arena, length, (position) => this.evaluate(node.args[position]!, live));
+        return this.#check(node, result, live);
+      }
+      case 'size':
+        return sizeOf(arena, this.evaluate(node.args[0], live), node.args[0].type);
+    }
+  }
+
+  #arithmetic(node: Node<'arithmetic'>, { canFail }: Prepared, live: Address): Column {
+    const { how, args, type } = node;
+    const arena = this.#arena;
+    const [left, right] = [this.#operand(args[0], live), this.#operand(args[1], live)];
+    if (type.kind === 'float')
+      return roundFloats(arena, floatArithmetic(arena, how, left, right, this.#length), type.bits);
+    const digits = how === 'div' ? scaleOf(type) + scaleOf(args[1].type) - scaleOf(args[0].type) : 0;
+    const result = exactArithmetic(arena, how, left, right, this.#length, digits);
+    return canFail ? this.#check(node, fit(arena, result, type), live) : settle(arena, result.column, type);
+  }
+
+  #sign(how: 'neg' | 'abs', node: BoundExpression & { args: readonly [BoundExpression] }, live: Address): Column {
+    const arena = this.#arena;
+    const length = this.#length;
+    const column = this.evaluate(node.args[0], live);
+    if (column.lane === Lane.F64) return floatSign(arena, how, column);
+    const negated = exactArithmetic(arena, 'sub', integerConstant(arena, 0n), column, length).column;
+    const result =
+      how === 'neg'
+        ? negated
+        : choose(arena, compareWithZero(arena, 'lt', column, length).values, negated, column, length);
+    return this.#check(node, fit(arena, { column: result, failed: 0 }, node.type), live);
+  }
+
+  /** One false operand decides an `and`, and one true operand an `or`, even if others are null. */
+  #junction(op: 'and' | 'or', args: readonly BoundExpression[], { canFail }: Prepared, live: Address): Column {
+    const length = this.#length;
+    // Its values are the rows that are decided, and its validity those in which no operand was null.
+    const none = this.#bits(filledBits(this.#arena, length, false), 0);
+    const [{ values: decided, validity: allValid }] = this.#fold<[Column]>(
+      args.length,
+      [none],
+      (frame, [before], index) => {
+        const arena = frame.#arena;
+        const { values, validity } = frame.evaluate(
+          args[index]!,
+          canFail ? except(arena, live, before.values, length) : live,
+        );
+        const decisive = op === 'or' ? frame.#both(validity, values) : except(arena, validity, values, length);
+        return [frame.#bits(either(arena, before.values, decisive, length), frame.#both(before.validity, validity))];
+      },
+    );
+    const arena = this.#arena;
+    return this.#bits(op === 'or' ? decided : invert(arena, decided, length), either(arena, allValid, decided, length));
+  }
+
+  /** Each branch gives its result to all the rows that no earlier one has taken. */
+  #when(args: readonly BoundExpression[], live: Address): Operand {
+    const length = this.#length;
+    const [result] = this.#fold<[] | [Operand, Column]>(
+      (args.length + 1) / 2,
+      [],
+      (frame, [before, untaken], branch) => {
+        const arena = frame.#arena;
+        const open = untaken?.values ?? 0;
+        const isLast = 2 * branch + 1 === args.length;
+        const rest = frame.#both(open, live);
+        // Not `test`, whose rows depend on `live`: a result that cannot fail is reused whatever rows are live.
+        const condition = isLast ? undefined : frame.evaluate(args[2 * branch]!, rest);
+        const rows = condition ? frame.#both(condition.values, condition.validity) : 0;
+        const own = frame.#operand(args[isLast ? 2 * branch : 2 * branch + 1]!, frame.#both(rows, rest));
+        const left = frame.#bits(isLast ? 0 : except(arena, open, rows, length), 0);
+        return [before ? choose(arena, open, own, before, length) : own, left];
+      },
+    );
+    return result!;
+  }
+
+  #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Operand {
+    const length = this.#length;
+    return this.#fold<[Operand]>(others.length, [this.#operand(first!, live)], (frame, [before], index) => {
+      const [arena, arg] = [frame.#arena, others[index]!];
+      const result = withHeldNulls(arena, before, arg.type);
+      if (result.validity === 0) return [result];
+      const fallback = frame.#operand(arg, except(arena, live, result.validity, length));
+      return [choose(arena, result.validity, result, fallback, length)];
+    })[0];
+  }
+
+  /** Takes some columns through `count` steps. If those are many, they run in frames whose memory is soon freed. */
+  #fold<State extends readonly Column[]>(
+    count: number,
+    initial: State,
+    step: (frame: Frame, state: State, index: number) => State,
+  ): State {
+    let state = initial;
+    if (count <= OPERANDS_AT_ONCE) {
+      for (let index = 0; index < count; index++) state = step(this, state, index);
+      return state;
+    }
+    const holdIn = (arena: Arena): void => {
+      for (const column of state) visitBlocks(column, (address) => arena.hold(address));
+    };
+    let [arena, other] = [new Arena(this.#arena.account), new Arena(this.#arena.account)];
+    try {
+      for (let start = 0; start < count; start += OPERANDS_AT_ONCE, [arena, other] = [other, arena]) {
+        holdIn(arena);
+        other.reset();
+        const frame = new Frame(arena, this.#length, this.#column, this.#prepare, this.#position);
+        for (let index = start; index < Math.min(start + OPERANDS_AT_ONCE, count); index++)
+          state = step(frame, state, index);
+      }
+      holdIn(this.#arena);
+      return state;
+    } finally {
+      arena.clear();
+      other.clear();
+    }
+  }
+
+  /** Passes a result on, unless a live row has failed. */
+  #check(
+    node: BoundExpression & { args: readonly BoundExpression[] },
+    { column, failed }: Checked,
+    live: Address,
+  ): Column {
+    if (failed === 0) return column;
+    const { heap } = this.#arena;
+    const { rows, count } = selectBits(
+      this.#arena,
+      this.#both(this.#both(failed, column.validity), live),
+      this.#length,
+    );
+    if (count === 0) return column;
+    const values = node.args
+      .map((arg) => this.#describe(this.evaluate(arg, live), arg.type, heap.u32(rows)))
+      .join(' and ');
+    const [where, type] = [formatExpression(node), typeName(node.type)];
+    if (node.op !== 'cast') {
+      throw new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
+    }
+    if (node.exact) {
+      const input = formatExpression(node.args[0]!);
+      throw new SpillwayError(
+        'OVERFLOW',
+        `${input} is mixed with floats, and ${type} cannot hold its value ${values}. To have it rounded, convert it ` +
+          `with .cast('${type}') first. To keep it, cast the floats instead.`,
+      );
+    }
+    const code = findType(node.args[0]!.type, (part) => laneOf(part) === Lane.Bytes) ? 'INVALID_VALUE' : 'OVERFLOW';
+    throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
+  }
+
+  #fail({ args, message, type }: Node<'fail'>, live: Address): Column {
+    const arena = this.#arena;
+    const { rows, count } = selectBits(arena, live, this.#length);
+    if (count === 0) return nullColumn(arena, type, this.#length);
+    const values = args.map((arg) => this.#describe(this.evaluate(arg, live), arg.type, arena.heap.u32(rows)));
+    throw new SpillwayError('INVALID_VALUE', message.map((part, index) => part + (values[index] ?? '')).join(''));
+  }
+
+  #describe(column: Column, type: DataType, row: number): string {
+    const arena = this.#arena;
+    if (!isNested(type) && type.kind !== 'variant') return formatScalar(scalarAt(arena.heap, column, type, row), type);
+    const text = cast(arena, slice(arena, column, row, 1), type, STRING).column;
+    return excerpt(formatScalar(scalarAt(arena.heap, text, STRING, 0), STRING));
+  }
+
+  #bits(values: Address, validity: Address): Column {
+    return makeColumn(Lane.Bit, this.#length, validity, values);
+  }
+
+  #both(left: Address, right: Address): Address {
+    return both(this.#arena, left, right, this.#length);
+  }
+}

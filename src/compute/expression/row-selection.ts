@@ -1,0 +1,76 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import { runWithPauses } from '../../streams/run-with-pauses.js';
+import { countBits, selectBits } from '../column/bitmap.js';
+import { type Column, makeColumn, type Selection } from '../column/column.js';
+import { take } from '../column/take.js';
+import type { Context } from '../context.js';
+import type { Frame } from './eval-context.js';
+import type { Evaluator } from './evaluator.js';
+
+/** Once no more than this part of the rows is alive, picking them out costs less than going on with them all. */
+const FEW = 0.3;
+
+/** The rows of a batch that have passed its filters so far. Columns are made on demand, and only at rows still in play. */
+export class Survivors {
+  count: number;
+  /** The rows in play, unless that is all of them. After `narrow` they are exactly the survivors. */
+  selection: Selection | undefined;
+  readonly #arena: Arena;
+  readonly #evaluator: Evaluator;
+  readonly #make: (position: number, selection: Selection | undefined) => Column;
+  /** Each column, and how many of the narrowings it has been through. */
+  readonly #columns: ({ column: Column; narrowings: number } | undefined)[] = [];
+  readonly #narrowings: Selection[] = [];
+  #inPlay: number;
+  #live: Address = 0;
+  #frame: Frame | undefined;
+
+  constructor(
+    arena: Arena,
+    evaluator: Evaluator,
+    length: number,
+    make: (position: number, selection: Selection | undefined) => Column,
+  ) {
+    this.count = this.#inPlay = length;
+    this.#arena = arena;
+    this.#evaluator = evaluator;
+    this.#make = make;
+  }
+
+  has(position: number): boolean {
+    return this.#columns[position] !== undefined;
+  }
+
+  /** A column at the rows in play. */
+  column(position: number): Column {
+    const narrowings = this.#narrowings.length;
+    const known = this.#columns[position] ?? { column: this.#make(position, this.selection), narrowings };
+    while (known.narrowings < narrowings)
+      known.column = take(this.#arena, known.column, this.#narrowings[known.narrowings++]!);
+    this.#columns[position] = known;
+    return known.column;
+  }
+
+  /** `needs` holds the places of the condition's columns. */
+  async filter(condition: BoundExpression, needs: readonly number[], { limits, pause }: Context): Promise<void> {
+    if (this.count <= FEW * this.#inPlay && needs.some((position) => !this.has(position))) this.narrow();
+    this.#frame ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
+    this.#live = await runWithPauses(this.#frame.testInSlices(condition, this.#live, limits), pause);
+    this.count = countBits(this.#arena, this.#live, this.#inPlay);
+  }
+
+  /** Takes the rows that have failed out of play. */
+  narrow(): void {
+    if (this.count === this.#inPlay) return;
+    const kept = selectBits(this.#arena, this.#live, this.#inPlay);
+    const before = this.selection && makeColumn(Lane.I32, this.#inPlay, 0, this.selection.rows);
+    this.selection = before ? { rows: take(this.#arena, before, kept).values, count: kept.count } : kept;
+    this.#narrowings.push(kept);
+    this.#inPlay = kept.count;
+    this.#live = 0;
+    this.#frame = undefined;
+  }
+}

@@ -1,0 +1,197 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { Region } from '../../memory/region.js';
+import { type DataType, isNested } from '../../types/data-type.js';
+import { selectRange } from '../column/bitmap.js';
+import { ColumnBuilder } from '../column/builder.js';
+import { type Column, laneOf, makeColumn, type Selection } from '../column/column.js';
+import { flatten, take } from '../column/take.js';
+import { comparable } from './sort-keys.js';
+
+const SLOT = 8;
+const LEAST_SLOTS = 64;
+/** Linear probing slows sharply beyond this. */
+const MAX_LOAD = 0.7;
+
+/** A table as it stands. It is plain data, so any thread can look keys up in it. */
+export interface KeyIndex {
+  readonly slots: Address;
+  readonly slotCount: number;
+  readonly size: number;
+  readonly types: readonly DataType[];
+  readonly keys: readonly Column[];
+  /** Makes all keys collide, for tests. */
+  readonly constantHash: boolean;
+}
+
+function plain(arena: Arena, columns: readonly Column[], types: readonly DataType[]): Column[] {
+  return columns.map((column, index) => comparable(arena, flatten(arena, column), types[index]!));
+}
+
+function hashPlain(arena: Arena, columns: readonly Column[], length: number, seed: number): Address {
+  const hashes = arena.filled(4 * length, seed);
+  for (const { lane, values, offsets, validity } of columns)
+    arena.kernels.hashColumn(lane, hashes, values, offsets, validity, length);
+  return hashes;
+}
+
+/** A u32 hash of each row's key. Hashes with different seeds, from 0 to 255, have nothing to do with each other. */
+export function hashKeys(
+  arena: Arena,
+  keys: readonly Column[],
+  types: readonly DataType[],
+  length: number,
+  seed: number,
+): Address {
+  return hashPlain(arena, plain(arena, keys, types), length, seed);
+}
+
+/** A hash of each value that is wide enough to count them by: an I64 that is not negative, or null for null. */
+export function hashValues(arena: Arena, column: Column, type: DataType): Column {
+  const { length, validity } = column;
+  const columns = plain(arena, [column], [type]);
+  const hashes = arena.allocate(8 * length);
+  arena.kernels.joinHashes(hashes, hashPlain(arena, columns, length, 0), hashPlain(arena, columns, length, 1), length);
+  return makeColumn(Lane.I64, length, validity, hashes);
+}
+
+/**
+ * Probes with a whole batch at once: rows find a slot with their hash, keys are compared a column at a time, and the rare
+ * rows that differ go on. `add` stores the keys of rows that have taken a free slot.
+ */
+function probe(
+  arena: Arena,
+  start: KeyIndex,
+  input: readonly Column[],
+  length: number,
+  add?: (keys: Column[], rows: Selection) => KeyIndex,
+): Address {
+  const { kernels } = arena;
+  const columns = plain(arena, input, start.types);
+  const hashes = hashPlain(arena, start.constantHash ? [] : columns, length, 0);
+  const [cursors, ids] = [arena.allocate(4 * length), arena.allocate(4 * length)];
+  kernels.copy(cursors, hashes, 4 * length);
+  const added = add ? arena.allocate(4 * length) : 0;
+  let { rows, count } = selectRange(arena, 0, length);
+  let unequal = arena.allocate(4 * length);
+  for (let index = start; count > 0; [rows, unequal] = [unequal, rows]) {
+    let matches = kernels.probeSlots(
+      index.slots,
+      index.slotCount - 1,
+      index.size,
+      hashes,
+      cursors,
+      ids,
+      added,
+      rows,
+      count,
+    );
+    if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
+    count = 0;
+    for (const [position, { lane, values, offsets, validity }] of columns.entries()) {
+      const stored = index.keys[position]!;
+      const keys = [stored.values, stored.offsets, stored.validity] as const;
+      const equal = kernels.matchKeys(
+        lane,
+        values,
+        offsets,
+        validity,
+        ...keys,
+        ids,
+        unequal + 4 * count,
+        rows,
+        matches,
+      );
+      count += matches - equal;
+      matches = equal;
+    }
+  }
+  return ids;
+}
+
+/** The i32 id of each row's key, or -1. */
+export function findKeys(arena: Arena, index: KeyIndex, columns: readonly Column[], length: number): Address {
+  return index.size === 0 ? arena.filled(4 * length, 0xff) : probe(arena, index, columns, length);
+}
+
+/** Gives each distinct key of one or more columns a dense id. Null is a key like any other. */
+export class KeyTable {
+  size = 0;
+  readonly #account: Account;
+  readonly #types: readonly DataType[];
+  readonly #keys: ColumnBuilder[];
+  /** Nested keys are compared as byte strings, so their values are kept too. */
+  readonly #nested: (ColumnBuilder | undefined)[];
+  readonly #constantHash: boolean;
+  #slots: Region;
+  #slotCount = 0;
+
+  constructor(account: Account, types: readonly DataType[], constantHash = false) {
+    this.#account = account;
+    this.#types = types;
+    this.#keys = types.map((type) => new ColumnBuilder(account, isNested(type) ? Lane.Bytes : laneOf(type)));
+    this.#nested = types.map((type) => (isNested(type) ? new ColumnBuilder(account, laneOf(type)) : undefined));
+    this.#slots = new Region(account);
+    this.#constantHash = constantHash;
+  }
+
+  /** The keys, by id. The next `intern` may move them. */
+  get columns(): Column[] {
+    return this.#keys.map((keys, index) => (this.#nested[index] ?? keys).column);
+  }
+
+  /** Good until the next `intern`. */
+  get index(): KeyIndex {
+    const keys = this.#keys.map(({ column }) => column);
+    return {
+      slots: this.#slots.address,
+      slotCount: this.#slotCount,
+      size: this.size,
+      types: this.#types,
+      keys,
+      constantHash: this.#constantHash,
+    };
+  }
+
+  /** The u32 id of each row's key, adding the keys that are new. */
+  intern(arena: Arena, columns: readonly Column[], length: number): Address {
+    this.reserve(this.size + length);
+    return probe(arena, this.index, columns, length, (keys, fresh) => {
+      const pick = (column: Column): Column => (fresh.count === length ? column : take(arena, column, fresh));
+      for (const [index, column] of keys.entries()) {
+        this.#keys[index]!.append(arena, pick(column));
+        this.#nested[index]?.append(arena, pick(columns[index]!));
+      }
+      this.size += fresh.count;
+      return this.index;
+    });
+  }
+
+  /** Makes room at once for up to `rows` keys, with `dataBytes` of byte strings in each column, so that nothing moves. */
+  expect(rows: number, dataBytes: readonly number[]): void {
+    this.reserve(rows);
+    for (const [index, keys] of this.#keys.entries()) keys.reserve(rows, dataBytes[index]!);
+  }
+
+  /** Makes slots for this many keys in all. */
+  reserve(keys: number): void {
+    if (keys < this.#slotCount * MAX_LOAD) return;
+    const { kernels } = this.#account.heap;
+    const slotCount = Math.max(LEAST_SLOTS, 2 ** Math.ceil(Math.log2((keys + 1) / MAX_LOAD)));
+    const slots = new Region(this.#account);
+    kernels.fill(slots.renew(slotCount * SLOT), 0, slotCount * SLOT);
+    kernels.rehashSlots(slots.address, slotCount - 1, this.#slots.address, this.#slotCount);
+    this.#slots.free();
+    this.#slots = slots;
+    this.#slotCount = slotCount;
+  }
+
+  free(): void {
+    this.#slots.free();
+    for (const keys of [...this.#keys, ...this.#nested]) keys?.free();
+    this.#slotCount = 0;
+    this.size = 0;
+  }
+}

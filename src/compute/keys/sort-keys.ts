@@ -1,0 +1,99 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { BoundSortKey } from '../../plan/bound/plan.js';
+import { childFields, type DataType, isNested, type Slot } from '../../types/data-type.js';
+import { type Column, laneOf, makeColumn, type Selection, widthOf, withValidity } from '../column/column.js';
+import { checkColumnBytes, toLane, trimList } from '../column/take.js';
+
+/** One column's part of a sort key. */
+export interface KeyPart extends Slot {
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export function keyPartOf({ expression: { type, nullable }, descending, nullsFirst }: BoundSortKey): KeyPart {
+  return { type, nullable, descending, nullsFirst };
+}
+
+/**
+ * A column of one fixed lane whose values are equal, and ordered, as those of the given one are. Nested values become
+ * byte strings: they compare part by part, with nulls last.
+ */
+export function comparable(arena: Arena, column: Column, type: DataType): Column {
+  if (!isNested(type)) return toLane(arena, column, laneOf(type));
+  const { length, validity } = column;
+  const parts = childFields(type).map((child) => ({
+    type: child.type,
+    nullable: true,
+    descending: false,
+    nullsFirst: false,
+  }));
+  if (type.kind === 'struct') return withValidity(encodeSortKeys(arena, parts, column.children, length), validity);
+  // The keys of a list's items lie end to end already.
+  const list = trimList(arena, column);
+  const items = encodeSortKeys(arena, parts, list.children, list.children[0]!.length);
+  const offsets = arena.allocate(4 * (length + 1));
+  arena.kernels.take(4, offsets, items.offsets, list.offsets, length + 1);
+  return makeColumn(Lane.Bytes, length, validity, items.values, offsets);
+}
+
+/** Whether a lane's part of a key has only as many bytes as each value needs, and one more. */
+export function isCompact(lane: Lane): boolean {
+  return lane === Lane.I32 || lane === Lane.I64;
+}
+
+/** A byte string for each row that compares as the row sorts. `columns` holds the value of each key. */
+export function encodeSortKeys(
+  arena: Arena,
+  keys: readonly KeyPart[],
+  columns: readonly Column[],
+  length: number,
+): Column {
+  const { kernels } = arena;
+  const parts = keys.map(({ type }, index) => comparable(arena, columns[index]!, type));
+  const buffersOf = (column: Column) => {
+    const { values, offsets } = column.dictionary ?? column;
+    return [values, offsets, column.dictionary ? column.values : 0, column.validity, length] as const;
+  };
+  const offsets = arena.filled(4 * (length + 1), 0);
+  for (const [index, part] of parts.entries()) {
+    const { lane, values, validity } = part;
+    if (isCompact(lane)) kernels.measureIntegerKeys(lane, offsets, values, validity, length);
+    else kernels.measureKeys(offsets, widthOf(lane) || 1, keys[index]!.nullable, ...buffersOf(part));
+  }
+  const bytes = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(offsets, length)));
+  const cursors = arena.allocate(4 * length);
+  kernels.copy(cursors, offsets, 4 * length);
+  for (const [index, part] of parts.entries()) {
+    const { lane, values, validity } = part;
+    const { nullable, nullsFirst, descending } = keys[index]!;
+    if (isCompact(lane))
+      kernels.writeIntegerKeys(lane, bytes, cursors, index === 0, nullsFirst, descending, values, validity, length);
+    else kernels.writeKeys(lane, bytes, cursors, nullable, nullsFirst, descending, ...buffersOf(part));
+  }
+  return makeColumn(Lane.Bytes, length, 0, bytes, offsets);
+}
+
+// The sizes of the sort kernel's structures.
+const ENTRY = 12;
+const TASK = 12;
+export const SORT_BYTES_PER_ROW = 2 * ENTRY + 1;
+const ROWS_PER_TASK = 32;
+const BUCKETS = 1024;
+/** About a millisecond of sorting. */
+const ENTRIES_PER_STEP = 100_000;
+
+/** The rows in the order of their keys, with equal keys in their own order. `pause` is awaited between steps. */
+export async function sortRows(arena: Arena, keys: Column, pause: () => Promise<void> | undefined): Promise<Selection> {
+  const { kernels } = arena;
+  const { values, offsets, length } = keys;
+  const entries = arena.allocate(ENTRY * length);
+  const spare = arena.allocate(ENTRY * length);
+  const buckets = arena.allocate(BUCKETS);
+  const tasks = arena.allocate(TASK * Math.ceil(length / ROWS_PER_TASK + 1));
+  for (let left = kernels.startSort(entries, tasks, values, offsets, length); left > 0; await pause()) {
+    left = kernels.continueSort(entries, spare, buckets, tasks, left, values, offsets, ENTRIES_PER_STEP);
+  }
+  kernels.finishSort(spare, entries, length);
+  return { rows: spare, count: length };
+}

@@ -1,0 +1,101 @@
+import { Lane } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
+import { both, countBits, filledBits, selectBits } from '../column/bitmap.js';
+import { bytesOf, type Column, laneOf, makeColumn } from '../column/column.js';
+import type { Checked } from '../column/operand.js';
+import { decodeStrings, fixedStrings } from '../column/strings.js';
+import { take, toLane } from '../column/take.js';
+import { fit } from '../elementwise/arithmetic.js';
+import { nearestFloat } from './float-text.js';
+
+type Parser<Options extends unknown[]> = (
+  target: Address,
+  failed: Address,
+  data: Address,
+  offsets: Address,
+  count: number,
+  ...options: Options
+) => void;
+
+/**
+ * Reads text without a dictionary as values in `laneOf(type)`, the way DuckDB's casts do. Rows that hold no such value,
+ * or one that does not fit, are marked in `failed`; null rows never are.
+ */
+export function parseColumn(arena: Arena, text: Column, type: DataType): Checked {
+  const { length, validity } = text;
+  const marked = filledBits(arena, length, false);
+  const column = parseValues(arena, text, type, marked);
+  const failed = both(arena, marked, validity, length);
+  return { column, failed: countBits(arena, failed, length) > 0 ? failed : 0 };
+}
+
+function parseValues(arena: Arena, text: Column, type: DataType, failed: Address): Column {
+  const { kernels } = arena;
+  const { length, validity } = text;
+
+  const run = <Options extends unknown[]>(kernel: Parser<Options>, lane: Lane, ...options: Options): Column => {
+    const values = arena.allocate(bytesOf(lane, length));
+    kernel(values, failed, text.values, text.offsets, length, ...options);
+    return makeColumn(lane, length, validity, values);
+  };
+
+  switch (type.kind) {
+    case 'string':
+    case 'binary':
+      return text;
+    case 'null':
+    case 'interval':
+    case 'variant':
+    case 'list':
+    case 'map':
+    case 'struct':
+      throw new Error(`There is no cast from string to ${type.kind}.`);
+    case 'bool':
+      return run(kernels.parseBools, Lane.Bit);
+    case 'int':
+    case 'integer':
+    case 'decimal': {
+      const column = run(kernels.parseExact, Lane.I128, scaleOf(type));
+      return toLane(arena, fit(arena, { column, failed }, type).column, laneOf(type));
+    }
+    case 'float': {
+      const deferred = filledBits(arena, length, false);
+      const floats = run(kernels.parseFloats, Lane.F64, type.bits, deferred);
+      parseDeferredFloats(arena, floats.values, text, deferred, type);
+      return floats;
+    }
+    case 'date':
+      return run(kernels.parseDates, Lane.I32);
+    case 'time':
+      return run(kernels.parseTimes, Lane.I64, TICKS_PER_SECOND[type.unit]);
+    case 'timestamp':
+      return run(kernels.parseTimestamps, Lane.I64, TICKS_PER_SECOND[type.unit], type.zone !== null);
+    case 'uuid':
+      return fixedStrings(arena, run(kernels.parseUuids, Lane.I128).values, 16, length, validity);
+  }
+}
+
+/** Fills in the floats that the kernel found well formed, but too long or too far from 1 to get exactly. */
+function parseDeferredFloats(
+  arena: Arena,
+  target: Address,
+  text: Column,
+  deferred: Address,
+  type: TypeOf<'float'>,
+): void {
+  const { heap } = arena;
+  const selection = selectBits(arena, deferred, text.length);
+  if (selection.count === 0) return;
+  const rows = heap.view(Uint32Array, selection.rows, selection.count);
+  for (const [index, string] of decodeStrings(arena, take(arena, text, selection)).entries()) {
+    const double = type.bits === 64 ? Number(string) : Number.NaN;
+    heap.setF64(target + 8 * rows[index]!, Number.isNaN(double) ? floatOf(string, type) : double);
+  }
+}
+
+function floatOf(string: string, type: TypeOf<'float'>): number {
+  const magnitude = nearestFloat(string.replace(/^\s*[+-]?|[\s_]/g, ''), type.bits);
+  return string.trimStart().startsWith('-') ? -magnitude : magnitude;
+}

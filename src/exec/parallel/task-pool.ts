@@ -1,0 +1,216 @@
+// Gets tasks done on all of a run's threads. Each is sent to the worker with the least to do, which takes its
+// own in order. Whenever the calling thread has to wait, it takes back one that has not started and runs it itself. So
+// a worker that is busy with a scan, or is still loading, holds nothing up.
+import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
+import type { Account } from '../../memory/account.js';
+import { MIB } from '../../memory/sizes.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
+import type { Run } from '../run/run.js';
+import { fromWire } from './protocol.js';
+import {
+  claim,
+  type InputOf,
+  type ResultOf,
+  runTask,
+  type Task,
+  type TaskJob,
+  type TaskName,
+  type TaskReply,
+  type TaskRequest,
+} from './tasks.js';
+
+/** Tasks over less data than this are done before a worker would have loaded. */
+const WORTH_A_WORKER = 8 * MIB;
+
+interface Pending extends Task {
+  readonly bytes: number;
+  /** Its place among all the pool's tasks. */
+  readonly order: number;
+  done(result: unknown): void;
+}
+
+/** The calling thread's end of one worker's tasks. */
+class Helper {
+  /** The bytes of its unfinished tasks. */
+  load = 0;
+  readonly port: MessagePort;
+  readonly #started = new Int32Array(new SharedArrayBuffer(4));
+  readonly #unfinished = new Map<number, Pending>();
+  readonly #outbox: TaskRequest[] = [];
+  #sent = 0;
+
+  constructor(worker: Worker, account: Account) {
+    const { port1, port2 } = new MessageChannel();
+    worker.postMessage({ account: account.address, started: this.#started, port: port2 } satisfies TaskJob, [port2]);
+    this.port = port1;
+  }
+
+  get isIdle(): boolean {
+    return this.#unfinished.size === 0;
+  }
+
+  /** The first task that nobody has started. */
+  get next(): Pending | undefined {
+    return this.#unfinished.get(Atomics.load(this.#started, 0));
+  }
+
+  send(task: Pending): void {
+    const index = this.#sent++;
+    this.#unfinished.set(index, task);
+    this.load += task.bytes;
+    if (this.#outbox.push({ index, name: task.name, input: task.input }) === 1) queueMicrotask(() => this.flush());
+  }
+
+  /** Tasks come in bursts, and a message costs much the same however many it holds. */
+  flush(): void {
+    if (this.#outbox.length > 0) this.port.postMessage(this.#outbox.splice(0));
+  }
+
+  /** Takes back a task that the worker has not started, and now never will. */
+  takeBack(): Pending | undefined {
+    for (let index = Atomics.load(this.#started, 0); index < this.#sent; index++) {
+      if (claim(this.#started, index)) return this.finish(index);
+    }
+    return undefined;
+  }
+
+  finish(index: number): Pending {
+    const task = this.#unfinished.get(index)!;
+    this.#unfinished.delete(index);
+    this.load -= task.bytes;
+    return task;
+  }
+}
+
+/** Whoever makes a pool must `close` it before freeing anything that a task was given. */
+export class TaskPool {
+  readonly #run: Run;
+  readonly #account: Account;
+  readonly #threads: number;
+  readonly #helpers = new Set<Helper>();
+  /** Those submitted while there was no worker. */
+  readonly #local: Pending[] = [];
+  readonly #waiters: (() => void)[] = [];
+  readonly #submitted = { count: 0, bytes: 0 };
+  #hired = false;
+  #stopped: { reason: unknown } | undefined;
+
+  /** Tasks charge `account`, and at most `threads` of them run at once. */
+  constructor(run: Run, account: Account, threads: number) {
+    this.#run = run;
+    this.#account = account;
+    this.#threads = Math.min(threads, run.options.threads);
+    run.signal.addEventListener('abort', () => this.#stop(run.signal.reason));
+  }
+
+  /** `bytes` is about how much data the task goes through. `done` is called later, if the task runs and succeeds. */
+  submit<Name extends TaskName>(
+    name: Name,
+    input: InputOf<Name>,
+    bytes: number,
+    done: (result: ResultOf<Name>) => void,
+  ): void {
+    if (this.#stopped) return;
+    const task = { name, input, bytes, done, order: this.#submitted.count++ };
+    this.#submitted.bytes += bytes;
+    if (!this.#hired && (this.#submitted.bytes > WORTH_A_WORKER || this.#run.options.tuning.forceWorkers)) this.#hire();
+    let idlest: Helper | undefined;
+    for (const helper of this.#helpers) if (!idlest || helper.load < idlest.load) idlest = helper;
+    if (idlest) idlest.send(task);
+    else this.#local.push(task);
+  }
+
+  /** Works on tasks until the condition holds. Rejects with the first failure of any, or of the run. */
+  async until(condition: () => boolean): Promise<void> {
+    for (;;) {
+      this.#poll();
+      if (this.#stopped) throw this.#stopped.reason;
+      if (condition()) return;
+      const task = this.#local.shift() ?? this.#takeBack();
+      for (const helper of this.#helpers) helper.flush();
+      if (task) this.#runHere(task);
+      await (task ? yieldIfDue() : this.#nextReply());
+    }
+  }
+
+  /** Drops the tasks that have not started, and waits for those that have. */
+  async close(): Promise<void> {
+    this.#stop(new Error('The task pool is closed.'));
+    while ([...this.#helpers].some(({ isIdle }) => !isIdle)) await this.#nextReply();
+    for (const helper of this.#helpers) helper.port.close();
+    this.#helpers.clear();
+  }
+
+  #hire(): void {
+    this.#hired = true;
+    for (const worker of this.#run.engine.hire(this.#threads - 1)) {
+      const helper = new Helper(worker, this.#account);
+      helper.port.on('message', (reply: TaskReply) => this.#receive(helper, reply));
+      // The port of a dying worker closes before its exit fails the run, and until then it may still be in the heap.
+      helper.port.on('close', async () => {
+        if (!this.#helpers.has(helper)) return;
+        await worker.terminate();
+        this.#helpers.delete(helper);
+        // If the worker could not start, the run goes on, and its tasks are done here.
+        for (let task = helper.takeBack(); task; task = helper.takeBack()) this.#local.push(task);
+        this.#wake();
+      });
+      helper.port.unref();
+      this.#helpers.add(helper);
+    }
+  }
+
+  #takeBack(): Pending | undefined {
+    if (this.#run.options.tuning.forceWorkers) return undefined;
+    const behind = [...this.#helpers].map((helper) => ({ helper, order: helper.next?.order ?? Infinity }));
+    for (const { helper } of behind.sort((left, right) => left.order - right.order)) {
+      const task = helper.takeBack();
+      if (task) return task;
+    }
+    return undefined;
+  }
+
+  #runHere(task: Pending): void {
+    try {
+      task.done(runTask(this.#account, task));
+    } catch (error) {
+      this.#stop(error);
+    }
+    this.#wake();
+  }
+
+  /** Takes the workers' replies without waiting for the event loop to turn. */
+  #poll(): void {
+    for (const helper of this.#helpers) {
+      for (let queued = receiveMessageOnPort(helper.port); queued; queued = receiveMessageOnPort(helper.port)) {
+        this.#receive(helper, queued.message);
+      }
+    }
+  }
+
+  #receive(helper: Helper, reply: TaskReply): void {
+    const task = helper.finish(reply.index);
+    if ('error' in reply) this.#stop(fromWire(reply.error));
+    else task.done(reply.result);
+    this.#wake();
+  }
+
+  /** Workers keep the process alive only while they are waited for. */
+  #nextReply(): Promise<void> {
+    for (const { port } of this.#helpers) port.ref();
+    return new Promise((resolve) => this.#waiters.push(resolve));
+  }
+
+  #wake(): void {
+    if (this.#waiters.length === 0) return;
+    for (const { port } of this.#helpers) port.unref();
+    for (const wake of this.#waiters.splice(0)) wake();
+  }
+
+  #stop(reason: unknown): void {
+    this.#stopped ??= { reason };
+    this.#local.length = 0;
+    for (const helper of this.#helpers) while (helper.takeBack());
+    this.#wake();
+  }
+}

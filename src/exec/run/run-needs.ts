@@ -1,0 +1,56 @@
+// What a run needs from its budget, as far as its plan tells before any source is opened.
+import { KIB, MIB } from '../../memory/sizes.js';
+import { childrenOf, type LogicalPlan } from '../../plan/logical/plan.js';
+import { expressionsOfStep, plansIn } from '../../plan/logical/walks.js';
+import { postOrder } from '../../plan/post-order.js';
+import type { Source } from '../sources/sources.js';
+import { pullsFromCaller } from '../sources/stream-inputs.js';
+
+/** The bytes without which some work may fail, and those that it needs to work well. */
+export interface Need {
+  readonly least: number;
+  readonly wanted: number;
+}
+
+/** What a run needs, and whether it may wait for code that starts other runs. */
+export interface RunNeeds extends Need {
+  /** Whether it has callbacks, or pulls from the caller's streams. */
+  readonly callsUser: boolean;
+  /** Whether it has none of those, and no consumer that could stop pulling. */
+  readonly isSelfContained: boolean;
+}
+
+const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };
+/** What the writer of a file format needs. */
+export const ENCODING: Need = { least: 512 * KIB, wanted: 8 * MIB };
+const STREAMING: Need = { least: 64 * KIB, wanted: 256 * KIB };
+const READING: Need = { least: 256 * KIB, wanted: 4 * MIB };
+const SPILLING: Need = { least: 2 * MIB, wanted: 8 * MIB };
+
+function needOf(step: LogicalPlan<Source>): Need {
+  if (step.op === 'source') return step.source.readsFiles ? READING : STREAMING;
+  if (step.op === 'aggregate' && step.keys.length > 0) return SPILLING;
+  if (step.op === 'sort' || step.op === 'distinct' || step.op === 'join' || step.op === 'merge') return SPILLING;
+  const spills = postOrder(expressionsOfStep(step), childrenOf).some(
+    (node) =>
+      node.op === 'window' ||
+      node.op === 'isInPipeline' ||
+      (node.op === 'aggregate' && !['count', 'sum', 'mean', 'min', 'max'].includes(node.fn)),
+  );
+  return spills ? SPILLING : STREAMING;
+}
+
+/** `output` is what the result needs on its way out, beyond a batch. If it `isDrained`, we take all its items. */
+export function needsOf(plan: LogicalPlan<Source>, output: readonly Need[], isDrained: boolean): RunNeeds {
+  const steps = plansIn(plan) as LogicalPlan<Source>[];
+  const needs = [OUTPUT, ...output, ...steps.map(needOf)];
+  const callsUser = steps.some(
+    (step) => step.op === 'opaque' || (step.op === 'source' && pullsFromCaller(step.source)),
+  );
+  return {
+    least: needs.reduce((sum, { least }) => sum + least, 0),
+    wanted: needs.reduce((sum, { wanted }) => sum + wanted, 0),
+    callsUser,
+    isSelfContained: isDrained && !callsUser,
+  };
+}

@@ -1,0 +1,51 @@
+import type { Batches } from '../../compute/column/column.js';
+import type { Context } from '../../compute/context.js';
+import type { FileWriter } from '../../io/write/file-writer.js';
+import type { Schema } from '../../types/data-type.js';
+import { executeInto, type Hooks, type Plan } from '../execute.js';
+import { waitedFor } from '../metrics/timing.js';
+import { metered, type Operation } from '../parallel/fragment.js';
+import type { CheckedOptions } from '../run/options.js';
+import type { Run } from '../run/run.js';
+
+/** What the files of one run share. They are written one after another. */
+export interface FileWriters {
+  readonly context: Context;
+  open(): FileWriter;
+  /** Stops any work on other threads, which must be over before an unfinished writer is freed. */
+  close?(): Promise<void>;
+}
+
+/** A format with its options. It is encoded in two parts: a stage that any thread can run, and a writer for each file. */
+export interface FileFormat {
+  readonly stage?: Operation;
+  /** What its files' names end in. */
+  readonly extension: string;
+  /** `schema` is that of the rows before the stage. A writer holds back no more than about `stepBytes` of its file. */
+  start(run: Run, schema: Schema, stepBytes: number): FileWriters;
+}
+
+/** The bytes of a plan as one file, in chunks that are the consumer's to keep. None comes before the first rows. */
+export function encodeFile(
+  plan: Plan,
+  options: CheckedOptions,
+  hooks: Hooks,
+  format: FileFormat,
+): AsyncIterable<Uint8Array> {
+  async function* encode(run: Run, schema: Schema, staged: Batches): AsyncGenerator<Uint8Array, void> {
+    const { context, open, close } = format.start(run, schema, Infinity);
+    const writer = open();
+    try {
+      for await (const batch of metered(waitedFor(staged, context), context)) {
+        yield* writer.write(batch);
+        run.counters.rows += batch.length;
+        await context.pause();
+      }
+      yield* writer.end();
+    } finally {
+      await close?.();
+      writer.free();
+    }
+  }
+  return executeInto(plan, options, encode, hooks, format.stage);
+}

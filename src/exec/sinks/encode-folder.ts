@@ -1,0 +1,115 @@
+// A plan as many files. Sorting by the partition keys means that one file is open at a time, however many there are.
+import type { Batches } from '../../compute/column/column.js';
+import { readPile, releasePile } from '../../compute/spill/spillable-batches.js';
+import type { FileWriter } from '../../io/write/file-writer.js';
+import { type FolderLayout, keyFields } from '../../io/write/folder-layout.js';
+import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
+import { partitionPieces } from '../../io/write/partition-pieces.js';
+import { setAside } from '../../ops/materialize.js';
+import type { Field, Schema } from '../../types/data-type.js';
+import { executeInto, type Hooks, type Plan } from '../execute.js';
+import { waitedFor } from '../metrics/timing.js';
+import { metered } from '../parallel/fragment.js';
+import { onCallingThread } from '../physical/flow.js';
+import type { CheckedOptions } from '../run/options.js';
+import type { Run } from '../run/run.js';
+import type { FileFormat } from './encode-file.js';
+
+/** A file with a largest size grows in steps of about this part of it. */
+const STEP = 1 / 8;
+/** Writers hold some bytes back, so a file ends when it has no room for this many more of its largest step. */
+const STEPS_SPARE = 2;
+
+function sortedBy(plan: Plan, names: readonly string[]): Plan {
+  const keys = names.map(
+    (name) => ({ expression: { op: 'column', name }, descending: false, nullsFirst: false }) as const,
+  );
+  return keys.length === 0 ? plan : { op: 'sort', input: plan, keys };
+}
+
+/** The same rows, buffered until each of their partitions has passed `check`. */
+async function* checkedAhead(
+  run: Run,
+  batches: Batches,
+  schema: Schema,
+  keys: readonly Field[],
+  check: PartitionCheck,
+): Batches {
+  const meter = run.meter('set aside', 'gathering');
+  run.fund([meter], 1 / 2);
+  const context = run.context(meter);
+  const pile = await setAside(waitedFor(batches, context), context);
+  async function* replay(reading: 'again' | 'last'): Batches {
+    for (const batch of readPile(context, pile, reading)) {
+      yield batch;
+      await context.pause();
+    }
+  }
+  try {
+    const entered: string[] = [];
+    for await (const _ of partitionPieces(replay('again'), context, schema, keys, (folder) => entered.push(folder))) {
+      for (const folder of entered.splice(0)) await check({ folder, keys });
+    }
+    yield* replay('last');
+  } finally {
+    releasePile(run.allocator, pile);
+  }
+}
+
+/** The start of each file, followed by its bytes. Rows keep their order within a partition. */
+export function encodeFolder(
+  plan: Plan,
+  options: CheckedOptions,
+  hooks: Hooks,
+  format: FileFormat,
+  layout: FolderLayout,
+  checkAhead?: PartitionCheck,
+): AsyncIterable<FileStart | Uint8Array> {
+  async function* encode(run: Run, schema: Schema, batches: Batches): AsyncGenerator<FileStart | Uint8Array, void> {
+    const keys = keyFields(layout, schema);
+    const stored = schema.filter((field) => !keys.includes(field));
+    const stepBytes = STEP * layout.fileBytes;
+    const { context, open, close } = format.start(run, stored, stepBytes);
+    // Text takes a few times the room of the values that it spells.
+    const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
+
+    // The stage runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
+    let entered = '';
+    const rows = checkAhead ? checkedAhead(run, batches, schema, keys, checkAhead) : batches;
+    const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (folder) => {
+      entered = folder;
+    });
+    const stages = format.stage ? [{ ...format.stage, input: stored, meter: run.meter(format.stage.op) }] : [];
+
+    let file: { readonly writer: FileWriter; readonly folder: string; size: number; step: number } | undefined;
+    async function* startFile(): AsyncGenerator<FileStart | Uint8Array, void> {
+      if (file) yield* file.writer.end();
+      file?.writer.free();
+      file = undefined;
+      file = { writer: open(), folder: entered, size: 0, step: 0 };
+      yield { folder: entered, keys };
+    }
+
+    try {
+      for await (const batch of metered(waitedFor(onCallingThread(run, pieces, stages), context), context)) {
+        if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
+        const current = file!;
+        const before = current.size;
+        for await (const chunk of current.writer.write(batch)) {
+          current.size += chunk.length;
+          yield chunk;
+        }
+        current.step = Math.max(current.step, current.size - before);
+        run.counters.rows += batch.length;
+        await context.pause();
+      }
+      // Without partitions, a result with no rows still has a file to carry its schema.
+      if (!file && keys.length === 0) yield* startFile();
+      if (file) yield* file.writer.end();
+    } finally {
+      await close?.();
+      file?.writer.free();
+    }
+  }
+  return executeInto(sortedBy(plan, layout.keys), options, encode, hooks);
+}

@@ -1,0 +1,42 @@
+import type { ParquetFormat } from '../../io/parquet/write/options.js';
+import { OutputSchema } from '../../io/parquet/write/schema.js';
+import { memoryWanted, threadsAffordable } from '../../io/parquet/write/sizes.js';
+import { ParquetWriter } from '../../io/parquet/write/writer.js';
+import type { Schema } from '../../types/data-type.js';
+import { TaskPool } from '../parallel/task-pool.js';
+import type { Run } from '../run/run.js';
+import type { FileWriters } from './encode-file.js';
+
+/** The writer takes at most this part of the run's memory. */
+const WRITER_SHARE = 1 / 4;
+
+export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat): FileWriters {
+  const schema = new OutputSchema(fields, format.bloomFilters);
+  const context = run.context(run.meter('write parquet'));
+  const { account } = context;
+  const allowance = (): number => WRITER_SHARE * run.budget.fairShare();
+  const memory = Math.min(memoryWanted(schema.leaves.length, run.options.threads), allowance());
+  let reserved = 0;
+  function extend(bytes: number): boolean {
+    const granted = reserved + bytes <= allowance() && account.tryReserve(reserved + bytes);
+    if (granted) {
+      reserved += bytes;
+      run.earmarked += bytes;
+    }
+    return granted;
+  }
+  // Before the first pull, or a step that gathers its rows could leave none.
+  extend(memory);
+  const tasks = new TaskPool(run, account, threadsAffordable(memory));
+  function open(): ParquetWriter {
+    // Each file starts again from `memory`, and first grows into what earlier ones were granted.
+    let held = memory;
+    function extendFile(bytes: number): boolean {
+      if (held + bytes > reserved && !extend(held + bytes - reserved)) return false;
+      held += bytes;
+      return true;
+    }
+    return new ParquetWriter({ account, tasks, memory, extend: extendFile }, schema, format);
+  }
+  return { context, open, close: () => tasks.close() };
+}

@@ -1,0 +1,133 @@
+// The formats by name. Whatever writes or reads one by its name goes through these tables.
+
+import type { Context } from '../../compute/context.js';
+import { invalidPlan, suggest } from '../../errors/messages.js';
+import { quote } from '../../errors/spillway-error.js';
+import { type CsvOptions, checkCsvOptions, csvHeader } from '../../io/csv/encode.js';
+import { type ArrowOptions, checkIpcFormat, IpcWriter } from '../../io/ipc/writer.js';
+import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../../io/parquet/write/options.js';
+import { type CompressionOptions, checkCompression, compressed } from '../../io/write/compression.js';
+import type { FileWriter } from '../../io/write/file-writer.js';
+import { LinesWriter } from '../../io/write/lines-writer.js';
+import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../../io/xlsx/options.js';
+import { XlsxWriter } from '../../io/xlsx/writer.js';
+import type { Schema } from '../../types/data-type.js';
+import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
+import type { FileFormat } from './encode-file.js';
+import { parquetWriters } from './encode-parquet.js';
+
+interface Encoder<Options> {
+  /** The names of its options, besides those of a run. */
+  readonly options: readonly string[];
+  /** Checks the options' values. Some defaults follow the destination's `extension`, which is in lower case or empty. */
+  configure(options: Options | undefined, extension: string): FileFormat;
+}
+
+/** How NDJSON is written. */
+export type NdjsonOptions = CompressionOptions;
+
+/** The options of each format that can be written. */
+export interface EncodeOptions {
+  csv: CsvOptions;
+  ndjson: NdjsonOptions;
+  arrow: ArrowOptions;
+  xlsx: XlsxOptions;
+  parquet: ParquetOptions;
+}
+
+/** A format that can be written. */
+export type OutputFormat = keyof EncodeOptions;
+
+/** For a format whose writers share nothing. */
+function eachAlone(open: (context: Context, schema: Schema) => FileWriter): FileFormat['start'] {
+  return (run, schema) => {
+    const context = run.context(run.meter('output'));
+    return { context, open: () => open(context, schema) };
+  };
+}
+
+const SUFFIXES = { gzip: '.gz', none: '' };
+
+export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOptions[Format]> } = {
+  csv: {
+    options: ['delimiter', 'header', 'escapeFormulas', 'compression'],
+    configure(options, extension) {
+      const format = checkCsvOptions(options);
+      const compression = checkCompression(options, extension);
+      return {
+        stage: { op: 'csv', format },
+        extension: `.csv${SUFFIXES[compression]}`,
+        start: eachAlone(({ account, tally }, schema) =>
+          compressed(new LinesWriter(account.heap, csvHeader(account, schema, format, tally)), compression),
+        ),
+      };
+    },
+  },
+  ndjson: {
+    options: ['compression'],
+    configure(options, extension) {
+      const compression = checkCompression(options, extension);
+      return {
+        stage: { op: 'ndjson' },
+        extension: `.ndjson${SUFFIXES[compression]}`,
+        start: eachAlone(({ account }) => compressed(new LinesWriter(account.heap), compression)),
+      };
+    },
+  },
+  arrow: {
+    options: ['format'],
+    configure(options, extension) {
+      const format = checkIpcFormat(options, extension);
+      return {
+        stage: { op: 'arrow' },
+        extension: format === 'file' ? '.arrow' : '.arrows',
+        start: eachAlone(({ account }, schema) => new IpcWriter(account, schema, format)),
+      };
+    },
+  },
+  xlsx: {
+    options: XLSX_OPTIONS,
+    configure(options) {
+      const format = checkXlsxOptions(options);
+      return {
+        stage: { op: 'xlsx', timeZone: format.timeZone },
+        extension: '.xlsx',
+        start: eachAlone(({ account }, schema) => new XlsxWriter(account, schema, format)),
+      };
+    },
+  },
+  parquet: {
+    options: PARQUET_OPTIONS,
+    configure(options) {
+      const format = checkParquetOptions(options);
+      return {
+        extension: '.parquet',
+        start: (run, schema, mostBytes) =>
+          parquetWriters(run, schema, { ...format, rowGroup: { ...format.rowGroup, mostBytes } }),
+      };
+    },
+  },
+};
+
+/** A table's entry for a format. `others` are the names that the caller takes besides. */
+export function entryFor<Table extends object, Format extends keyof Table>(
+  table: Table,
+  format: Format,
+  others: readonly string[] = [],
+): Table[Format] {
+  if (Object.hasOwn(table, format)) return table[format];
+  const name = String(format);
+  throw invalidPlan(`No format ${quote(name)}. ${suggest(name, [...others, ...Object.keys(table)])}`);
+}
+
+/** Checks a format's options and those of the run. `others` names the options that the call takes besides. */
+export function checkEncoding<Format extends OutputFormat>(
+  format: Format,
+  options: (EncodeOptions[Format] & RunOptions) | undefined,
+  others: readonly string[] = [],
+  extension = '',
+): { readonly format: FileFormat; readonly checked: CheckedOptions } {
+  const encoder = entryFor(ENCODERS, format);
+  const checked = checkRunOptions(options, [...encoder.options, ...others]);
+  return { format: encoder.configure(options, extension), checked };
+}

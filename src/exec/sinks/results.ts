@@ -1,0 +1,103 @@
+import { type Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { recordBatchExporter } from '../../io/arrow/export.js';
+import { toArrowSchema } from '../../io/arrow/schema.js';
+import type { CsvOptions } from '../../io/csv/encode.js';
+import type { ParquetOptions } from '../../io/parquet/write/options.js';
+import { TextTable } from '../../io/preview/preview.js';
+import { type Row, rowReader } from '../../io/rows/reader.js';
+import type { Destination } from '../../io/store/open/destination.js';
+import type { UploadOptions } from '../../io/store/s3/upload/uploader.js';
+import type { WriteOptions } from '../../io/store/s3/upload/write-options.js';
+import { isAssumed } from '../../plan/binder/columns/assumed-columns.js';
+import { explain as explainPlan } from '../../plan/explain/explain.js';
+import { flatten } from '../../streams/flatten.js';
+import type { Schema } from '../../types/data-type.js';
+import { analyze, type Delivery, execute, executeAll, inspect, type Plan } from '../execute.js';
+import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
+
+export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptions };
+
+/** The options of `explain`. */
+export interface ExplainOptions extends RunOptions {
+  /** Runs the pipeline, discards its rows, and shows what each step did. */
+  readonly analyze?: boolean | undefined;
+  /** The default is `'text'`. */
+  readonly format?: 'text' | 'mermaid' | undefined;
+}
+
+/** Row objects made this many at a time die young, which halves their cost. */
+const ROWS_AT_ONCE = 1024;
+
+export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
+  const checked = checkRunOptions(options);
+  return {
+    [Symbol.asyncIterator]: () => execute(plan, checked, { prepare: { op: 'arrow' }, start: recordBatchExporter }),
+  };
+}
+
+/** As `batches`, with one empty batch for a result without rows, since batches are all that carry a schema. */
+export function batchesOrSchema(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
+  const checked = checkRunOptions(options);
+  const ifEmpty = (fields: Schema): RecordBatch[] =>
+    fields.length === 0 || fields.some(isAssumed) ? [] : [new RecordBatch(toArrowSchema(fields), undefined)];
+  const delivery = { prepare: { op: 'arrow' }, start: recordBatchExporter, ifEmpty } as const;
+  return { [Symbol.asyncIterator]: () => execute(plan, checked, delivery) };
+}
+
+function rowArrays(options: CheckedOptions): Delivery<Row[]> {
+  return { prepare: { op: 'resize', rows: ROWS_AT_ONCE }, start: (schema) => rowReader(schema, options) };
+}
+
+export function rows(plan: Plan, options?: RunOptions): AsyncIterable<Row> {
+  const checked = checkRunOptions(options);
+  return { [Symbol.asyncIterator]: () => flatten(execute(plan, checked, rowArrays(checked)), checked.signal) };
+}
+
+export async function toArray(plan: Plan, options?: RunOptions): Promise<Row[]> {
+  const checked = checkRunOptions(options);
+  return (await executeAll(plan, checked, rowArrays(checked))).flat();
+}
+
+export async function toTable(plan: Plan, options?: RunOptions): Promise<Table> {
+  let fields: Schema = [];
+  const start = (schema: Schema) => {
+    fields = schema;
+    return recordBatchExporter(schema);
+  };
+  const all = await executeAll(plan, checkRunOptions(options), { prepare: { op: 'arrow' }, start });
+  return new Table(all[0]?.schema ?? toArrowSchema(fields), all);
+}
+
+export async function count(plan: Plan, options?: RunOptions): Promise<number> {
+  const columns = [{ name: 'count', expression: { op: 'aggregate', fn: 'count', args: [] } }] as const;
+  const [row] = await toArray({ op: 'aggregate', input: plan, keys: [], columns }, options);
+  return row!.count as number;
+}
+
+export async function preview(plan: Plan, count: number, options?: RunOptions): Promise<string> {
+  let table!: TextTable;
+  const start = (schema: Schema) => {
+    table = new TextTable(schema);
+    return table.add.bind(table);
+  };
+  await executeAll({ op: 'limit', input: plan, count, offset: 0 }, checkRunOptions(options), { start });
+  return table.toString();
+}
+
+export async function schema(plan: Plan, options?: RunOptions): Promise<ArrowSchema> {
+  return toArrowSchema((await inspect(plan, checkRunOptions(options))).schema);
+}
+
+export async function explain(plan: Plan, options?: ExplainOptions): Promise<string> {
+  const checked = checkRunOptions(options, ['format', 'analyze']);
+  const format = options?.format ?? 'text';
+  if (format !== 'text' && format !== 'mermaid')
+    throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
+  const runs = options?.analyze ?? false;
+  if (typeof runs !== 'boolean')
+    throw new SpillwayError('INVALID_PLAN', `analyze must be true or false, not ${quote(String(runs))}.`);
+  if (!runs) return explainPlan(await inspect(plan, checked), format);
+  const analysis = await analyze(plan, checked);
+  return explainPlan(analysis.plan, format, analysis.notes);
+}

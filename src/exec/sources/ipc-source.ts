@@ -1,0 +1,34 @@
+import { type ByteInput, describeInput } from '../../io/fetch/byte-source.js';
+import { checkReadOptions } from '../../io/fetch/read-options.js';
+import { openInputs } from '../../io/ipc/inputs.js';
+import { IpcTable } from '../../io/ipc/table.js';
+import type { DeclaredColumns } from '../../io/table/table-columns.js';
+import { type LocationOptions, type ReadOptions, readThenFilter, type Source } from './sources.js';
+
+export interface IpcSourceOptions extends LocationOptions {
+  /** Tunes the range requests. */
+  readonly read?: ReadOptions;
+}
+
+export function ipcSource(input: ByteInput, columns: DeclaredColumns, options: IpcSourceOptions): Source {
+  const byteOptions = { ...options, read: checkReadOptions(options.read) };
+  return {
+    readsFiles: true,
+    async open(run, inspecting, demand) {
+      const { budget, signal } = run;
+      const { account, counters } = run.readAhead();
+      const meter = run.meter('scan');
+      const lent = { account, budget, signal, counters, inspecting };
+      const inputs = await openInputs(input, byteOptions, lent, run.context(meter));
+      run.defer(() => inputs.close());
+      run.progress.push(inputs);
+      const table = await IpcTable.open(inputs, columns, run.context(meter).account, demand);
+      return {
+        label: `arrow ${describeInput(input)}`,
+        schema: table.schema,
+        read: (step) =>
+          readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields)),
+      };
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { type Progression, partsOf, rowsPerBatch } from '../../io/range.js';
+import { columnReference } from '../../plan/bound/expressions.js';
+import { scanFields } from '../../plan/bound/scan-fields.js';
+import { INTEGER, type Schema } from '../../types/data-type.js';
+import { exchange } from '../parallel/exchange.js';
+import type { Feed } from '../parallel/split-source.js';
+import { filtered, type Source } from './sources.js';
+
+const SCHEMA: Schema = [{ name: 'id', type: INTEGER, nullable: false }];
+/** Enough work to be worth a message to another thread. */
+const BATCHES_PER_UNIT = 4;
+const BYTES_PER_ROW = 8;
+
+export function rangeSource(values: Progression): Source {
+  return {
+    open: async (run) => ({
+      label: `range of ${values.count} from ${values.first}${values.step === 1 ? '' : ` by ${values.step}`}`,
+      schema: SCHEMA,
+      order: [{ expression: columnReference(SCHEMA[0]!), descending: values.step < 0, nullsFirst: false }],
+      statistics: { rows: values.count, columns: new Map([['id', { distinct: values.count }]]) },
+      read(step) {
+        const { settings } = run;
+        const meter = run.meter('scan');
+        const fields = scanFields(step, SCHEMA);
+        const input = { kind: 'range', wanted: fields.length > 0 } as const;
+        const feed = rangeFeed(values, BATCHES_PER_UNIT * rowsPerBatch(settings.limits));
+        return filtered(run, step, fields, (stages) => exchange(run, feed, { input, meter, stages, settings }));
+      },
+    }),
+  };
+}
+
+function rangeFeed(values: Progression, unitRows: number): Feed {
+  return {
+    *work() {
+      let index = 0;
+      for (const part of partsOf(values, unitRows)) {
+        const progress = (index * unitRows + part.count) / values.count;
+        yield { unit: { ...part, index: index++ }, cost: BYTES_PER_ROW * part.count, footprint: 0, progress };
+      }
+    },
+    depth: Infinity,
+    hasRoom: true,
+  };
+}

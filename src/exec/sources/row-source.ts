@@ -1,0 +1,33 @@
+import { type RowInput, RowSource } from '../../io/rows/source.js';
+import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
+import type { Schema } from '../../types/data-type.js';
+import { readThenFilter, type Source } from './sources.js';
+
+export type { RowInput };
+
+export function rowSource(input: RowInput, declared: Schema | undefined): Source {
+  return {
+    async open(run, inspecting, demand) {
+      const meter = run.meter('scan');
+      const source = new RowSource(input, run.context(meter), run.signal, inspecting);
+      run.defer(() => source.close());
+      const layout = await source.sample(declared);
+      const schema = source.isEmpty ? assumeColumns(layout.schema, demand) : layout.schema;
+      const total = Array.isArray(input) ? input.length : undefined;
+      return {
+        label: 'rows',
+        schema,
+        statistics: total === undefined ? undefined : { rows: total, columns: new Map() },
+        read(step) {
+          const progress: { fraction: number | undefined } = { fraction: total && 0 };
+          run.progress.push(progress);
+          return readThenFilter(run, step, schema, meter, (fields) =>
+            source.read(layout, fields, (rows) => {
+              progress.fraction = total && rows / total;
+            }),
+          );
+        },
+      };
+    },
+  };
+}

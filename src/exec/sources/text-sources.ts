@@ -1,0 +1,52 @@
+import { type CsvReadOptions, checkCsvReadOptions } from '../../io/csv/read-options.js';
+import { CsvReader } from '../../io/csv/reader.js';
+import { type ByteInput, type ByteOptions, describeInput } from '../../io/fetch/byte-source.js';
+import { checkReadOptions } from '../../io/fetch/read-options.js';
+import { NdjsonReader } from '../../io/json/reader.js';
+import type { DeclaredColumns } from '../../io/table/table-columns.js';
+import { checkTextOptions, type TextOptions } from '../../io/text/options.js';
+import { type Expectations, type TextReader, TextTable } from '../../io/text/table.js';
+import { type LocationOptions, openBytes, type ReadOptions, readThenFilter, type Source } from './sources.js';
+
+export interface TextSourceOptions extends TextOptions, LocationOptions {
+  readonly read?: ReadOptions;
+}
+
+export function csvSource(
+  input: ByteInput,
+  columns: DeclaredColumns,
+  options: TextSourceOptions & CsvReadOptions,
+): Source {
+  const checked = checkCsvReadOptions(options);
+  return textSource('csv', input, columns, options, (expectations) => new CsvReader(checked, expectations));
+}
+
+export function ndjsonSource(input: ByteInput, columns: DeclaredColumns, options: TextSourceOptions): Source {
+  return textSource('ndjson', input, columns, options, (expectations) => new NdjsonReader(expectations));
+}
+
+function textSource(
+  format: string,
+  input: ByteInput,
+  columns: DeclaredColumns,
+  options: TextSourceOptions,
+  makeReader: (expectations: Expectations) => TextReader,
+): Source {
+  const settings = checkTextOptions(options, columns);
+  const byteOptions: ByteOptions = { ...options, read: checkReadOptions(options.read) };
+  return {
+    readsFiles: true,
+    async open(run, inspecting, demand) {
+      const bytes = await openBytes(run, input, byteOptions, inspecting);
+      const table = await TextTable.open(bytes, settings, makeReader, run.context(run.meter('sample')), demand);
+      return {
+        label: `${format} ${describeInput(input)}`,
+        schema: table.schema,
+        read(step) {
+          const meter = run.meter('scan');
+          return readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields));
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import type { Account } from '../../memory/account.js';
+import type { Address } from '../../memory/heap.js';
+import type { ByteRange } from '../store/store.js';
+import { findBytes, type Segment } from './segments.js';
+
+/** How a decoder, on any thread, gets at the bytes of one file. */
+export interface ByteSource {
+  /** What was fetched ahead. */
+  readonly loaded: readonly Segment[];
+  /** How much to read at a time otherwise. */
+  readonly windowSize: number;
+  /** Whether a read takes long enough to be worth starting before it is needed. */
+  readonly slow: boolean;
+  /** A read that does not finish at once holds the target's block for as long as it may write to it. */
+  read(start: number, length: number, target: Address): Promise<void> | undefined;
+}
+
+/** Moves forward through one range of a file, and holds only a window of it, however long it is. */
+export class RangeCursor {
+  /** Nothing from here on is read before it is asked for. */
+  horizon: number;
+  readonly #account: Account;
+  readonly #source: ByteSource;
+  readonly #range: ByteRange;
+  #window: Segment | undefined;
+  #ahead: (Segment & { arrived: Promise<void> }) | undefined;
+
+  constructor(account: Account, source: ByteSource, range: ByteRange) {
+    this.#account = account;
+    this.#source = source;
+    this.#range = range;
+    this.horizon = range.end;
+  }
+
+  /** Starts on the first window, so that several cursors wait for the network together. */
+  warm(): void {
+    this.#readAhead(this.#range.start);
+  }
+
+  /** The address of `length` bytes from `start` on, good until the next call unless its block is retained. */
+  async view(start: number, length: number): Promise<Address> {
+    const end = start + length;
+    const found =
+      findBytes(this.#source.loaded, start, end) || (this.#window ? findBytes([this.#window], start, end) : 0);
+    if (found !== 0) return found;
+
+    await this.#ahead?.arrived;
+    const known = [this.#window, this.#ahead].filter((segment) => segment !== undefined);
+    const reach =
+      this.#ahead && this.#ahead.end >= end ? this.#ahead.end : end + (this.#ahead ? 0 : this.#source.windowSize);
+    const stop = Math.max(end, Math.min(reach, this.horizon));
+    const address = this.#account.allocate(stop - start);
+    let filled = start;
+    for (const segment of known) {
+      const overlap = segment.start <= filled ? Math.min(segment.end, stop) - filled : 0;
+      if (overlap > 0) {
+        this.#account.heap.kernels.copy(address + filled - start, segment.address + filled - segment.start, overlap);
+        filled += overlap;
+      }
+      this.#account.allocator.release(segment.address);
+    }
+    this.#ahead = undefined;
+    this.#window = { start, end: stop, address };
+    if (filled < stop) await this.#source.read(filled, stop - filled, address + filled - start);
+    this.#readAhead(stop);
+    return address;
+  }
+
+  /** A read in flight is not waited for, so that a slow one cannot hold up a failure. */
+  async close(): Promise<void> {
+    for (const segment of [this.#window, this.#ahead]) if (segment) this.#account.allocator.release(segment.address);
+    this.#window = this.#ahead = undefined;
+  }
+
+  #readAhead(start: number): void {
+    const source = this.#source;
+    const end = Math.min(start + source.windowSize, this.horizon);
+    if (!source.slow || start >= end || findBytes(source.loaded, start, end) !== 0) return;
+    const address = this.#account.tryAllocate(end - start);
+    if (address === 0) return;
+    const arrived = Promise.resolve(source.read(start, end - start, address));
+    arrived.catch(() => {}); // Reported by `view`, if these bytes are ever wanted.
+    this.#ahead = { start, end, address, arrived };
+  }
+}

@@ -1,0 +1,116 @@
+import type { Address } from '../../memory/heap.js';
+import { KIB, MIB } from '../../memory/sizes.js';
+import type { Files, StoredFile } from '../store/store.js';
+import type { Fetcher } from './fetcher.js';
+
+/** The most that a reader gets at once, and so the most that anyone has to copy. */
+export const CHUNK_BYTES = 256 * KIB;
+
+/** A schema or a `limit` needs only the start, so ranges begin at this size. Local reads gain nothing from more. */
+const FIRST_RANGE = MIB;
+/** So many ranges fit in the memory that reading ahead may take. */
+const RANGES_IN_ALLOWANCE = 4;
+/** A local read is over before the range ahead of it has been dealt with. */
+const LOCAL_DEPTH = 2;
+/** Past this many files, progress is counted in files, since adding up their sizes would hold up the event loop. */
+const MOST_SIZED_FILES = 4096;
+
+interface Range {
+  readonly file: number;
+  readonly length: number;
+  readonly address: Address;
+  readonly filled: Promise<void>;
+}
+
+/** Reads files from start to end, one after another. It runs further ahead the more is taken, across files too. */
+export class ReadAhead {
+  readonly #files: Files;
+  readonly #fetcher: Fetcher;
+  readonly #queue: Range[] = [];
+  /** The ranges whose blocks are not given back yet. */
+  readonly #held = new Set<Range>();
+  #totalBytes: number | undefined;
+  /** Where the next range starts. */
+  #file = 0;
+  #start = 0;
+  #rangesTaken = 0;
+  #bytesTaken = 0;
+  #filesTaken = 0;
+
+  constructor(files: Files, fetcher: Fetcher) {
+    this.#files = files;
+    this.#fetcher = fetcher;
+  }
+
+  get fraction(): number {
+    if (this.#files.length > MOST_SIZED_FILES) return this.#filesTaken / this.#files.length;
+    if (this.#totalBytes === undefined) {
+      this.#totalBytes = 0;
+      for (const { size } of this.#files) this.#totalBytes += size;
+    }
+    return this.#bytesTaken / Math.max(1, this.#totalBytes);
+  }
+
+  /** Files are to be asked for in order. A chunk is good until the next is asked for. */
+  async *chunksOf(file: number): AsyncGenerator<Uint8Array, void> {
+    for (this.#topUp(); this.#queue[0] && this.#queue[0].file <= file; this.#topUp()) {
+      const range = this.#queue.shift()!;
+      try {
+        if (range.file < file) continue;
+        if (this.#rangesTaken++ > 0) this.#topUp(false);
+        await range.filled;
+        for (let at = 0; at < range.length && this.#held.has(range); at += CHUNK_BYTES) {
+          const length = Math.min(CHUNK_BYTES, range.length - at);
+          this.#bytesTaken += length;
+          yield this.#fetcher.account.heap.bytes(range.address + at, length);
+        }
+      } finally {
+        this.#release(range);
+      }
+    }
+    this.#filesTaken = file + 1;
+  }
+
+  /** Gives back all memory, once the reads in flight are over. */
+  async close(): Promise<void> {
+    this.#file = this.#files.length;
+    this.#queue.length = 0;
+    for (const range of this.#held) this.#release(range);
+    await this.#fetcher.settled();
+  }
+
+  /** Starts on further ranges. If one is `needed`, the queue is left empty only at the end of the last file. */
+  #topUp(needed = true): void {
+    const fetcher = this.#fetcher;
+    for (let file = this.#files.at(this.#file); file; file = this.#files.at(this.#file)) {
+      if (this.#start === file.size) {
+        this.#file++;
+        this.#start = 0;
+        continue;
+      }
+      const wished = file.remote ? Math.max(FIRST_RANGE, this.#bytesTaken) : FIRST_RANGE;
+      const affordable = Math.ceil(fetcher.allowance / RANGES_IN_ALLOWANCE);
+      const length = Math.min(file.size - this.#start, wished, affordable, fetcher.settings.targetSize);
+      const address = this.#allocate(file, length, needed);
+      if (address === 0) return;
+      const filled = fetcher.fill(file, { start: this.#start, end: this.#start + length, address });
+      const range = { file: this.#file, length, address, filled };
+      this.#queue.push(range);
+      this.#held.add(range);
+      this.#start += length;
+    }
+  }
+
+  /** Returns 0 for a range that can wait, unless it is wanted and its room can be spared. */
+  #allocate(file: StoredFile, length: number, needed: boolean): Address {
+    const { account, settings, allowance } = this.#fetcher;
+    if (needed && this.#queue.length === 0) return account.allocate(length);
+    const depth = Math.min(this.#rangesTaken, file.remote ? settings.concurrency : LOCAL_DEPTH);
+    const isWanted = this.#queue.length < depth && account.used + length <= allowance;
+    return isWanted && this.#fetcher.canSpare(length) ? account.tryAllocate(length) : 0;
+  }
+
+  #release(range: Range): void {
+    if (this.#held.delete(range)) this.#fetcher.account.allocator.release(range.address);
+  }
+}

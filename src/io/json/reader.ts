@@ -1,0 +1,91 @@
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
+import type { Batches } from '../../compute/column/column.js';
+import { SpillwayError } from '../../errors/spillway-error.js';
+import type { Arena } from '../../memory/arena.js';
+import { childFields, type Field, namesOf, type Schema, sameType } from '../../types/data-type.js';
+import { withDeclared } from '../../types/declared-columns.js';
+import { inField, Misfit, placing } from '../rows/conversion-error.js';
+import type { Expectations, TextReader } from '../text/table.js';
+import { placeOf, type TextWindow } from '../text/window.js';
+import { type Records, readRecords } from './lines.js';
+import { type Shape, shapeAt } from './shape.js';
+import { jsonBuilder, UNKNOWN_KEY } from './values.js';
+
+/** As many as a spreadsheet has. Rows with more keys between them have data for keys. */
+const MAX_COLUMNS = 16_384;
+/** What a value takes in its column even where its key is absent. */
+const VALUE_BYTES = 8;
+
+/** Reads the NDJSON files of one table. */
+export class NdjsonReader implements TextReader {
+  readonly #expectations: Expectations;
+  readonly #declared: ReadonlySet<string>;
+  readonly #shapes = new Map<string, Shape>();
+  #fields = new Map<string, Field>();
+
+  constructor(expectations: Expectations) {
+    this.#expectations = expectations;
+    this.#declared = namesOf(expectations.declared);
+  }
+
+  async sample(window: TextWindow, _: Arena, limits: BatchLimits, onRows: () => void): Promise<void> {
+    for await (const { rows, lines } of readRecords(window, limits.rows, true)) {
+      for (const [index, row] of rows.entries()) {
+        for (const name in row) shapeAt(this.#shapes, name).add(this.#declared.has(name) ? null : row[name]);
+        if (this.#shapes.size <= MAX_COLUMNS) continue;
+        const place = placeOf(window.file.name, lines[index]!);
+        throw new SpillwayError('LIMIT_EXCEEDED', `${place}: the rows have over ${MAX_COLUMNS} different keys.`);
+      }
+      onRows();
+    }
+  }
+
+  settle(arena: Arena): Schema {
+    const { declared, optional } = this.#expectations;
+    const found = [...this.#shapes].map(([name, shape]) => ({ name, type: shape.type(arena), nullable: true }));
+    const schema = withDeclared(
+      found,
+      declared.filter(({ name }) => this.#shapes.has(name) || !optional.has(name)),
+    );
+    this.#shapes.clear();
+    this.#fields = new Map(schema.map((field) => [field.name, field]));
+    return schema;
+  }
+
+  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits): Batches {
+    const builders = fields.map((field) => {
+      const isPart = !sameType(field.type, this.#fields.get(field.name)!.type);
+      return jsonBuilder(field, { isDeclared: this.#declared.has(field.name), isPart });
+    });
+    const count = Math.min(limits.rows, Math.ceil(limits.bytes / (VALUE_BYTES * countColumns(fields))));
+    for await (const { rows, lines } of readRecords(window, count, false)) {
+      arena.reset();
+      const columns = placing(
+        (row) => placeOf(window.file.name, lines[row]!),
+        () => {
+          if (this.#expectations.wantsAll) this.#checkKeys(rows);
+          return fields.map(({ name }, index) => inField(name, () => builders[index]!(arena, valuesOf(rows, name))));
+        },
+      );
+      yield { length: rows.length, columns };
+    }
+  }
+
+  #checkKeys(rows: Records['rows']): void {
+    const { optional } = this.#expectations;
+    for (let row = 0; row < rows.length; row++) {
+      for (const name in rows[row]) {
+        if (!this.#fields.has(name) && !optional.has(name)) throw new Misfit(row, UNKNOWN_KEY).within(name);
+      }
+    }
+  }
+}
+
+function countColumns(fields: Schema): number {
+  return fields.reduce((sum, { type }) => sum + 1 + countColumns(childFields(type)), 0);
+}
+
+function valuesOf(rows: Records['rows'], name: string): unknown[] {
+  if (name in Object.prototype) return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : undefined));
+  return rows.map((row) => row[name]);
+}

@@ -1,0 +1,242 @@
+import { SpillwayError } from '../../../errors/spillway-error.js';
+import type { Account } from '../../../memory/account.js';
+import { Region } from '../../../memory/region.js';
+import { formatSize, GIB, KIB, MIB } from '../../../memory/sizes.js';
+import { type ByteSource, RangeCursor } from '../../fetch/range-cursor.js';
+import type { ByteRange } from '../../store/store.js';
+import { corrupt } from '../faults.js';
+import { Codec, Encoding, PageType } from '../format.js';
+import type { Chunk } from '../metadata/metadata.js';
+import { OutOfBytes, type Struct, ThriftReader } from '../metadata/thrift.js';
+import { PageStream, type Streamed } from '../page-stream.js';
+import { canStream, inflaterOf } from './codecs/inflate.js';
+import { StoredPage } from './codecs/stored-page.js';
+import type { PageRules } from './split.js';
+
+/** Headers are a few dozen bytes, unless they carry long statistics. */
+const HEADER_GUESS = KIB;
+const MAX_HEADER = 16 * MIB;
+const MAX_PAGE = GIB;
+/** Pages that an offset index locates are fetched one by one, until this many in a row have been wanted. */
+const STREAK = 3;
+/** The most bytes that one stored byte can become, for the codecs where that is few. */
+const MOST_EXPANSION: Partial<Record<Codec, number>> = {
+  [Codec.SNAPPY]: 22,
+  [Codec.LZ4]: 255,
+  [Codec.LZ4_RAW]: 255,
+  [Codec.GZIP]: 1032,
+};
+
+/** A dictionary or data page, before its bytes are touched. */
+export interface PageHeader {
+  readonly type: PageType;
+  readonly valueCount: number;
+  /** The rows that the offset index gives a data page, if there is one and the leaf is not in a list. */
+  readonly rows: number | undefined;
+  readonly encoding: Encoding;
+  /** The struct that is particular to the type of page. */
+  readonly details: Struct;
+  readonly start: number;
+  readonly storedSize: number;
+  readonly size: number;
+  readonly checksum: number | undefined;
+}
+
+/** For each type of page, the header's field that describes it, and that struct's field for the encoding. */
+const LAYOUTS: Partial<Record<PageType, readonly [details: number, encoding: number]>> = {
+  [PageType.DATA_PAGE]: [5, 2],
+  [PageType.DICTIONARY_PAGE]: [7, 2],
+  [PageType.DATA_PAGE_V2]: [8, 4],
+};
+
+/** Walks the pages of one chunk, with at most one of them in memory at a time. */
+export class PageReader {
+  /** The data pages whose bytes were never touched. */
+  skipped = 0;
+  readonly #account: Account;
+  readonly #chunk: Chunk;
+  readonly #rules: PageRules;
+  readonly #source: ByteSource;
+  readonly #cursor: RangeCursor;
+  readonly #decoded: Region;
+  #position: number;
+  /** With an offset index: the first of its pages that is not behind. */
+  #page = 0;
+  /** With an offset index: how many pages in a row have been wanted. */
+  #streak = 0;
+
+  constructor(account: Account, source: ByteSource, chunk: Chunk, rules: PageRules) {
+    this.#account = account;
+    this.#chunk = chunk;
+    this.#rules = rules;
+    this.#source = source;
+    this.#cursor = new RangeCursor(account, this.#source, chunk);
+    this.#decoded = new Region(account);
+    this.#position = chunk.pages?.starts[0] ?? chunk.start;
+    if (chunk.pages) this.#cursor.horizon = chunk.start;
+  }
+
+  warm(): void {
+    this.#cursor.warm();
+  }
+
+  /** With an offset index, this reader has only data pages. This makes one for a dictionary that lies before them. */
+  dictionaryReader(): PageReader | undefined {
+    const { start, pages } = this.#chunk;
+    if (!pages || pages.starts[0] === start) return undefined;
+    const chunk = { ...this.#chunk, end: pages.starts[0]!, pages: undefined };
+    const source = { ...this.#source, windowSize: Math.max(this.#source.windowSize, this.#rules.wholeLimit) };
+    return new PageReader(this.#account, source, chunk, this.#rules);
+  }
+
+  /** Moves on to the page that holds a row, if there is an offset index and that page is ahead. Returns its first row. */
+  seek(row: number): number | undefined {
+    const { pages } = this.#chunk;
+    if (!pages) return undefined;
+    let page = this.#page;
+    while ((pages.firstRows[page + 1] ?? Infinity) <= row) page++;
+    if (!(pages.firstRows[page]! <= row)) return undefined;
+    if (page > this.#page) this.#streak = 0;
+    this.skipped += page - this.#page;
+    this.#page = page;
+    this.#position = pages.starts[page]!;
+    return pages.firstRows[page];
+  }
+
+  /** Whether every page is known to start a row, so that a reader need not look into the next to finish one. */
+  get indexed(): boolean {
+    return this.#chunk.pages !== undefined;
+  }
+
+  /** The next page, which the caller knows must exist. */
+  async next(): Promise<PageHeader> {
+    for (;;) {
+      const header = await this.#readHeader();
+      const start = this.#position;
+      const storedSize = header.size(3, 'stored size of a page');
+      this.#position += storedSize;
+      if (this.#position > this.#chunk.end) throw corrupt('a page runs past the end of its chunk');
+      const type: PageType = header.size(1, 'type of a page');
+      const layout = LAYOUTS[type];
+      if (!layout) continue;
+      const details = header.struct(layout[0]);
+      if (!details) throw corrupt(`a ${PageType[type]} has no header of that kind`);
+      const encoding = details.size(layout[1], 'encoding of a page');
+      const rows = type === PageType.DICTIONARY_PAGE ? undefined : this.#passDataPage();
+      return {
+        type,
+        valueCount: details.size(1, 'number of values in a page'),
+        encoding: encoding === Encoding.PLAIN_DICTIONARY ? Encoding.RLE_DICTIONARY : encoding,
+        rows,
+        details,
+        start,
+        storedSize,
+        size: header.size(2, 'size of a page'),
+        checksum: header.int(4),
+      };
+    }
+  }
+
+  /**
+   * Opens a page's bytes, which the caller closes before it asks for the next page. `levels` is set for version 2 pages,
+   * which keep them apart.
+   */
+  async open(header: PageHeader): Promise<{ levels: PageStream | undefined; body: PageStream }> {
+    const { type, details, storedSize, size } = header;
+    const account = this.#account;
+    if (Math.max(size, storedSize) > MAX_PAGE) {
+      throw new SpillwayError('LIMIT_EXCEEDED', `a page takes more than the limit of ${formatSize(MAX_PAGE)}.`);
+    }
+    const stored = new StoredPage(account.heap, this.#cursor, header.start, storedSize, header.checksum);
+    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || !canStream(this.#chunk.codec);
+    if (whole) await stored.peek();
+    if (type !== PageType.DATA_PAGE_V2)
+      return { levels: undefined, body: await this.#body(stored, this.#chunk.codec, size, whole) };
+    const levelBytes = details.size(5, 'size of levels') + details.size(6, 'size of levels');
+    if (levelBytes > Math.min(size, storedSize)) throw corrupt("a page's levels are longer than the page");
+    const levels = new PageStream(account, await stored.peek(levelBytes));
+    stored.consume(levelBytes);
+    const plain = details.bool(7) === false && !this.#rules.alwaysCompressed;
+    try {
+      return {
+        levels,
+        body: await this.#body(stored, plain ? Codec.UNCOMPRESSED : this.#chunk.codec, size - levelBytes, whole),
+      };
+    } catch (error) {
+      levels.close();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.skipped += Math.max(0, (this.#chunk.pages?.starts.length ?? 0) - this.#page);
+    this.#decoded.free();
+    await this.#cursor.close();
+  }
+
+  async #body(stored: StoredPage, codec: Codec, size: number, whole: boolean): Promise<PageStream> {
+    const account = this.#account;
+    if (stored.remaining === 0) return new PageStream(account, { address: 0, length: 0 });
+    if (codec === Codec.UNCOMPRESSED && whole) return new PageStream(account, await stored.peek());
+    const length = codec === Codec.UNCOMPRESSED ? stored.remaining : size;
+    if (length > MOST_EXPANSION[codec]! * stored.remaining)
+      throw corrupt(`a page claims more than ${Codec[codec]} can give`);
+    const inflater = inflaterOf(account, codec, stored, length, whole);
+    if (!whole) {
+      this.#decoded.free();
+      const range = { start: this.#position - stored.remaining, end: this.#position };
+      return new PageStream(account, { inflater, length, again: () => this.#reopen(range, codec, length) });
+    }
+    try {
+      const address = this.#decoded.renew(length);
+      await inflater.inflate(address, address, length, true);
+      return new PageStream(account, { address, length });
+    } finally {
+      inflater.close();
+    }
+  }
+
+  /** Reads the compressed bytes in `range` once more. Their checksum is left to the first reader. */
+  #reopen(range: ByteRange, codec: Codec, length: number): Streamed {
+    const account = this.#account;
+    const cursor = new RangeCursor(account, { ...this.#source, slow: false }, range);
+    const stored = new StoredPage(account.heap, cursor, range.start, range.end - range.start, undefined);
+    const inflater = inflaterOf(account, codec, stored, length, false);
+    const close = (): void => {
+      inflater.close();
+      void cursor.close();
+    };
+    return { inflater: { ...inflater, close }, length, again: () => this.#reopen(range, codec, length) };
+  }
+
+  /** Counts a data page as behind, and returns its rows by the offset index. */
+  #passDataPage(): number | undefined {
+    const { pages, valueCount } = this.#chunk;
+    const page = this.#page++;
+    if (pages && this.#position !== (pages.starts[page + 1] ?? this.#chunk.end))
+      throw corrupt('a page does not have the size that the offset index gives');
+    return pages && (pages.firstRows[page + 1] ?? valueCount) - pages.firstRows[page]!;
+  }
+
+  async #readHeader(): Promise<Struct> {
+    const { end, pages } = this.#chunk;
+    // With an offset index, no byte of the next page is asked for: it may not have been fetched.
+    const left = (pages?.starts[this.#page + 1] ?? end) - this.#position;
+    if (left <= 0) throw corrupt('the chunk ends before all its values');
+    if (pages) this.#cursor.horizon = ++this.#streak > STREAK ? end : this.#position + left;
+    for (let guess = pages ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS; ; guess *= 4) {
+      const length = Math.min(guess, left);
+      const reader = new ThriftReader(
+        this.#account.heap.bytes(await this.#cursor.view(this.#position, length), length),
+      );
+      try {
+        const header = reader.struct();
+        this.#position += reader.position;
+        return header;
+      } catch (error) {
+        if (!(error instanceof OutOfBytes)) throw error;
+        if (length === left || guess >= MAX_HEADER) throw corrupt('a page header has no end');
+      }
+    }
+  }
+}

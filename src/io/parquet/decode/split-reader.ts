@@ -1,0 +1,135 @@
+import type { Batch, Batches, Column, Selection } from '../../../compute/column/column.js';
+import type { Context } from '../../../compute/context.js';
+import { Evaluator } from '../../../compute/expression/evaluator.js';
+import { Survivors } from '../../../compute/expression/row-selection.js';
+import { Arena } from '../../../memory/arena.js';
+import type { Tally } from '../../../memory/counters.js';
+import { columnsOf } from '../../../plan/bound/expressions.js';
+import type { ByteSource } from '../../fetch/range-cursor.js';
+import { type BatchSize, batchSizeOf } from './batch-size.js';
+import { ColumnReader } from './column-reader.js';
+import type { ScanTask, Unit } from './split.js';
+
+/** A unit, and the means to get its bytes. */
+export interface ReadableUnit {
+  readonly unit: Unit;
+  readonly bytes: ByteSource;
+}
+
+/** Some rows of a row group, and those of them that passed the filters, if any did. */
+interface Progress {
+  readonly rows: number;
+  readonly batch: Batch | undefined;
+}
+
+/** Readers must not be closed while they load, so a failure waits for the others. */
+async function allSettledOrThrow(loads: readonly Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(loads);
+  await Promise.all(loads);
+}
+
+/** The same rows, counted from the first of them, and how many rows they span. */
+function tighten(arena: Arena, passed: Selection): { first: number; span: number; selection: Selection | undefined } {
+  const { rows, count } = passed;
+  const first = arena.heap.u32(rows);
+  const span = arena.heap.u32(rows + 4 * (count - 1)) + 1 - first;
+  if (span === count || first === 0) return { first, span, selection: span === count ? undefined : passed };
+  const shifted = arena.allocate(4 * count);
+  arena.kernels.shift(shifted, rows, -first, count);
+  return { first, span, selection: { ...passed, rows: shifted } };
+}
+
+/**
+ * Decodes and filters row groups. Each filter's columns are decoded only while some row of the batch is still alive, and
+ * the other columns only at the rows that passed. A unit is finished with once the next is asked for.
+ */
+export async function* readUnits(
+  context: Context,
+  tally: Tally,
+  task: ScanTask,
+  units: AsyncIterable<ReadableUnit>,
+): Batches {
+  const { fields, filters, outputCount } = task;
+  const arena = new Arena(context.account);
+  const evaluator = new Evaluator(context.account, fields);
+  const positions = new Map(fields.map(({ name }, position) => [name, position]));
+  const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
+  const filtered = new Set(needs.flat());
+
+  /** Whether the unit's other columns have yet to be fetched. They then wait for the network together. */
+  let onDemand = false;
+
+  /** Where a column cannot give all `length` rows, it starts again with fewer. What was loaded is not decoded twice. */
+  async function readBatch(
+    readers: readonly ColumnReader[],
+    size: BatchSize,
+    row: number,
+    length: number,
+  ): Promise<Progress> {
+    arena.reset();
+    const survivors = new Survivors(arena, evaluator, length, (position, selection) =>
+      readers[position]!.read(arena, row, length, selection),
+    );
+    for (const [index, filter] of filters.entries()) {
+      let ready = length;
+      for (const position of needs[index]!)
+        if (!survivors.has(position)) ready = await readers[position]!.load(row, ready, size);
+      if (ready < length) return readBatch(readers, size, row, ready);
+      await survivors.filter(filter, needs[index]!, context);
+      if (survivors.count === 0) return { rows: length, batch: undefined };
+    }
+    if (outputCount > 0) survivors.narrow();
+    const passed = outputCount > 0 ? survivors.selection : undefined;
+    const { first, span, selection } = passed
+      ? tighten(arena, passed)
+      : { first: 0, span: length, selection: undefined };
+    let ready = span;
+    if (onDemand) {
+      const unread = readers.filter((_, position) => position < outputCount && !filtered.has(position));
+      await allSettledOrThrow(unread.map((reader) => reader.load(row + first, span, size)));
+    }
+    for (let position = 0; position < outputCount; position++)
+      if (!filtered.has(position)) ready = await readers[position]!.load(row + first, ready, size);
+    if (ready < span) return readBatch(readers, size, row, first + ready);
+    tally.add('rowsSpanned', span);
+    tally.add('spans', 1);
+    const columns: Column[] = [];
+    for (let position = 0; position < outputCount; position++) {
+      columns.push(
+        filtered.has(position)
+          ? survivors.column(position)
+          : readers[position]!.read(arena, row + first, span, selection),
+      );
+    }
+    return { rows: length, batch: { length: survivors.count, columns } };
+  }
+
+  try {
+    for await (const { unit, bytes } of units) {
+      const readers = fields.map(
+        ({ name }, position) => new ColumnReader(context.account, unit, bytes, position, name),
+      );
+      const size = batchSizeOf(context.limits, unit);
+      onDemand = unit.deferred.length > 0;
+      try {
+        for (const { start, end } of unit.ranges) {
+          for (let row = start; row < end; ) {
+            await context.pause();
+            // After a short batch comes the rest of a full one, so that columns which loaded more fall into step again.
+            const length = Math.min(size.rows - ((row - start) % size.rows), end - row);
+            const { rows, batch } = await readBatch(readers, size, row, length);
+            tally.add('rowsFiltered', rows);
+            row += rows;
+            if (batch) yield batch;
+          }
+        }
+      } finally {
+        arena.reset();
+        for (const reader of readers) tally.add('pagesSkipped', await reader.close());
+      }
+    }
+  } finally {
+    arena.clear();
+    evaluator.free();
+  }
+}

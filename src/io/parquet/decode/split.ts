@@ -1,0 +1,55 @@
+import type { BoundExpression } from '../../../plan/bound/plan.js';
+import type { Schema } from '../../../types/data-type.js';
+import type { Segment } from '../../fetch/segments.js';
+import type { LocalFile } from '../../store/store.js';
+import type { Chunk } from '../metadata/metadata.js';
+import type { WriterQuirks } from '../metadata/writer-quirks.js';
+import type { Origin } from '../table/origins.js';
+
+// All of this is plain data: it is what the calling thread tells the others about a scan.
+
+/** What every unit of a scan has in common. */
+export interface ScanTask {
+  /** The columns to put out, then those that only the filters use. */
+  readonly fields: Schema;
+  readonly outputCount: number;
+  readonly filters: readonly BoundExpression[];
+}
+
+/** How the pages of a unit are to be read. */
+export interface PageRules extends Pick<WriterQuirks, 'alwaysCompressed' | 'chainedPages'> {
+  /** A page larger than this is decompressed a piece at a time. */
+  readonly wholeLimit: number;
+}
+
+/** Rows of a row group, from `start` up to but not including `end`. */
+export interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** One row group: the unit of work that threads take. */
+export interface Unit {
+  /** Its place in the scan's order. */
+  readonly index: number;
+  /** Which of the table's files it is in. */
+  readonly file: number;
+  /** The file and row group, for messages. */
+  readonly place: string;
+  /** The place of its first row in the file. */
+  readonly firstRow: number;
+  readonly rows: number;
+  /** The rows that may be wanted, in order. */
+  readonly ranges: readonly RowRange[];
+  /** One for each of the task's fields. */
+  readonly origins: readonly Origin[];
+  /** The chunk of each leaf that the origins name, by the leaf's index. */
+  readonly chunks: Readonly<Record<number, Chunk>>;
+  /** The leaves of which nothing is to be fetched until a row has passed the filters. */
+  readonly deferred: readonly number[];
+  readonly rules: PageRules;
+  /** Set if any thread can read the file by itself. Otherwise bytes that are not `loaded` must be asked for. */
+  readonly local: LocalFile | undefined;
+  readonly loaded: readonly Segment[];
+  readonly windowSize: number;
+}

@@ -1,0 +1,259 @@
+import {
+  bytesOf,
+  type Column,
+  makeColumn,
+  type Selection,
+  visitBlocks,
+  widthOf,
+  withValidity,
+} from '../../../compute/column/column.js';
+import { checkColumnBytes, codesOf, take } from '../../../compute/column/take.js';
+import { isText } from '../../../compute/column/utf8.js';
+import { Lane } from '../../../kernels/codes.js';
+import type { Account } from '../../../memory/account.js';
+import { Arena } from '../../../memory/arena.js';
+import type { Address } from '../../../memory/heap.js';
+import { corrupt, unsupported } from '../faults.js';
+import { Encoding, Physical } from '../format.js';
+import type { LeafType } from '../metadata/leaf-type.js';
+import { decodedLane, SPAN, storedWidth } from '../metadata/stored-values.js';
+import type { PageStream } from '../page-stream.js';
+import { byteStreamSplitDecoder } from './encodings/byte-stream-split.js';
+import { type Decoder, STEP } from './encodings/decoder.js';
+import { DeltaDecoders } from './encodings/delta.js';
+import { HybridDecoder } from './encodings/hybrid.js';
+import { plainDecoder } from './encodings/plain.js';
+import type { PageHeader } from './pages.js';
+
+/** Up to this many values for each stored byte, a dictionary's count is believed before they have been seen. */
+const PLAUSIBLE_DENSITY = 4;
+/** A whole batch, but only part of a large dictionary, whose scratch memory would be as large again. */
+const LONGEST_READ = 4 * STEP;
+
+/**
+ * Decodes the values of one chunk. A batch is gathered from one or more pages with `append`, in a form that is cheap to
+ * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real values
+ * of only those of the `gathered` rows that are wanted.
+ */
+export class ValueReader {
+  readonly #account: Account;
+  readonly #leaf: LeafType;
+  readonly #lane: Lane;
+  /** The lane of values while they are gathered: a span moves like an I64. */
+  readonly #rawLane: Lane;
+  readonly #dictionaryMemory: Arena;
+  readonly #runs: HybridDecoder;
+  readonly #deltas: DeltaDecoders;
+  #dictionary: Column | undefined;
+  #encoding = Encoding.PLAIN;
+  #page!: PageStream;
+  /** Made when the first value is wanted: a page of nulls may have no bytes for values at all. */
+  #decoder: Decoder | undefined;
+
+  #capacity = 0;
+  #count = 0;
+  #stringBytes = 0;
+  #codes: Address = 0;
+  #values: Address = 0;
+
+  constructor(account: Account, leaf: LeafType) {
+    this.#account = account;
+    this.#leaf = leaf;
+    this.#lane = decodedLane(leaf);
+    this.#rawLane = this.#lane === Lane.Bytes ? Lane.I64 : this.#lane;
+    this.#dictionaryMemory = new Arena(account);
+    this.#runs = new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes');
+    this.#deltas = new DeltaDecoders(account, leaf);
+  }
+
+  get dictionary(): Column | undefined {
+    return this.#dictionary;
+  }
+
+  /** The bytes of the batch's strings, but for those that are still codes. */
+  get stringBytes(): number {
+    return this.#stringBytes;
+  }
+
+  /** Whether going on with this page would turn the batch's codes into strings, which could be of any size. */
+  get wouldExpand(): boolean {
+    const coded = this.#encoding === Encoding.RLE_DICTIONARY;
+    return this.#lane === Lane.Bytes && this.#count > 0 && coded === (this.#values !== 0);
+  }
+
+  async readDictionary({ valueCount, encoding, storedSize }: PageHeader, page: PageStream): Promise<void> {
+    if (this.#dictionary) throw corrupt('the chunk has two dictionaries');
+    if (encoding !== Encoding.PLAIN && encoding !== Encoding.RLE_DICTIONARY) throw unsupportedEncoding(encoding);
+    const leastWidth = this.#leaf.physical === Physical.BOOLEAN ? 1 / 8 : storedWidth(this.#leaf) || 4;
+    if (valueCount * leastWidth > page.remaining) throw corrupt('the dictionary is too short for its values');
+    const scratch = new Arena(this.#account);
+    try {
+      const entries = new ValueReader(this.#account, this.#leaf);
+      entries.startPage(Encoding.PLAIN, page);
+      entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
+      await entries.append(scratch, valueCount);
+      this.#dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
+      visitBlocks(this.#dictionary, (address) => this.#dictionaryMemory.hold(address));
+    } finally {
+      scratch.clear();
+    }
+  }
+
+  startPage(encoding: Encoding, page: PageStream): void {
+    this.#encoding = encoding;
+    this.#page = page;
+    this.#decoder = undefined;
+  }
+
+  /** Starts a batch of about `capacity` rows. */
+  begin(capacity: number): void {
+    this.#capacity = capacity;
+    this.#count = this.#stringBytes = this.#codes = this.#values = 0;
+  }
+
+  /** Adds the page's next `count` values to the batch, or fewer if `stringBytes` reaches `enough`. Returns how many. */
+  async append(arena: Arena, count: number, enough = Infinity): Promise<number> {
+    if (count === 0) return 0;
+    this.#decoder ??= await this.#openDecoder();
+    let done = 0;
+    while (done < count && (done === 0 || this.#stringBytes < enough)) {
+      const read = this.#appendSome(arena, count - done);
+      if (read === 0) await this.#more();
+      done += read;
+    }
+    return done;
+  }
+
+  /** Passes over the page's next `count` values. It resets `scratch` as it goes. */
+  async skip(scratch: Arena, count: number): Promise<void> {
+    for (let left = count; left > 0; scratch.reset()) {
+      this.#decoder ??= await this.#openDecoder();
+      const size = Math.min(left, STEP);
+      const target = this.#decoder.skip ? 0 : scratch.allocate(bytesOf(this.#rawLane, size) + 4 * size);
+      const done = this.#decoder.skip?.(left) ?? this.#decoder.read(scratch, target, 0, size);
+      if (done === 0) await this.#more();
+      left -= done;
+    }
+  }
+
+  /** Ends the batch, spreading its values over the rows that `validity` marks. The result can be sliced, and finished. */
+  gathered(arena: Arena, length: number, validity: Address): Column {
+    this.#makeRoom(arena, length);
+    const coded = this.#values === 0 && this.#count > 0;
+    const lane = coded ? Lane.I32 : this.#rawLane;
+    const values = coded ? this.#codes : this.#values || arena.allocate(bytesOf(lane, length));
+    if (validity !== 0) arena.kernels.spread(widthOf(lane), values, validity, length, this.#count);
+    return makeColumn(lane, length, validity, values, 0, coded ? this.#dictionary : undefined);
+  }
+
+  /** Real values for rows that were `gathered`, or for a selection of them. */
+  finish(arena: Arena, gathered: Column, selection?: Selection): Column {
+    const raw = selection ? take(arena, gathered, selection) : gathered;
+    const { length, validity, dictionary } = raw;
+    if (!dictionary) return this.#materialize(arena, raw);
+    if (this.#lane === Lane.Bytes) return makeColumn(Lane.Bytes, length, validity, raw.values, 0, dictionary);
+    return withValidity(take(arena, dictionary, codesOf(raw)), validity);
+  }
+
+  free(): void {
+    this.#dictionaryMemory.clear();
+    this.#runs.free();
+    this.#deltas.free();
+  }
+
+  /** Adds as many of `most` values as the decoder gives at once. */
+  #appendSome(arena: Arena, most: number): number {
+    const start = this.#count;
+    // Room is made a step at a time, since `most` may be no more than a claim.
+    const count = Math.min(most, Math.max(this.#capacity - start, STEP), LONGEST_READ);
+    const coded = this.#encoding === Encoding.RLE_DICTIONARY;
+    this.#makeRoom(arena, start + count);
+    if (coded) this.#codes ||= arena.allocate(4 * this.#capacity);
+    else if (this.#values === 0) {
+      this.#values = arena.allocate(bytesOf(this.#rawLane, this.#capacity));
+      if (start > 0) this.#decodeCodes(arena, 0, start);
+    }
+    const window = this.#page.address;
+    const done = this.#decoder!.read(arena, coded ? this.#codes : this.#values, start, count);
+    this.#count += done;
+    if (done === 0 || this.#values === 0) return done;
+    if (coded) this.#decodeCodes(arena, start, done);
+    if (this.#lane === Lane.Bytes) {
+      if (window !== 0) arena.hold(window);
+      this.#stringBytes += arena.kernels.measureSpans(this.#values + start * SPAN, done);
+    }
+    return done;
+  }
+
+  #more(): Promise<void> {
+    return this.#decoder!.more?.() ?? this.#page.more('values');
+  }
+
+  async #openDecoder(): Promise<Decoder> {
+    const [page, leaf, encoding] = [this.#page, this.#leaf, this.#encoding];
+    const { physical } = leaf;
+    const strings = physical >= Physical.BYTE_ARRAY;
+    if (encoding === Encoding.PLAIN) return plainDecoder(page, leaf);
+    if (encoding === Encoding.RLE_DICTIONARY || (encoding === Encoding.RLE && physical === Physical.BOOLEAN)) {
+      // Codes follow their width, and booleans their size.
+      const prefix = encoding === Encoding.RLE ? 4 : 1;
+      await page.need(prefix, 'values');
+      const width = this.#account.heap.bytes(page.address, 1)[0]!;
+      page.consume(prefix);
+      return encoding === Encoding.RLE
+        ? this.#runs.start(page, 1, 'bits')
+        : this.#runs.start(page, width, this.#dictionary?.length ?? 0);
+    }
+    if (encoding === Encoding.BYTE_STREAM_SPLIT && storedWidth(leaf) > 0) return byteStreamSplitDecoder(page, leaf);
+    if (encoding === Encoding.DELTA_LENGTH_BYTE_ARRAY && strings) return this.#deltas.strings(page, false);
+    if (encoding === Encoding.DELTA_BYTE_ARRAY && strings) return this.#deltas.strings(page, true);
+    const integers = physical === Physical.INT32 || physical === Physical.INT64;
+    if (encoding === Encoding.DELTA_BINARY_PACKED && integers) return this.#deltas.integers(page);
+    if (encoding < Encoding.ALP && Encoding[encoding])
+      throw corrupt(`${Physical[physical]} cannot be encoded as ${Encoding[encoding]}`);
+    throw unsupportedEncoding(encoding);
+  }
+
+  /** Lists make the number of values in a batch unknown until it has been read. */
+  #makeRoom(arena: Arena, count: number): void {
+    if (count <= this.#capacity) return;
+    this.#capacity = Math.max(count, 2 * this.#capacity);
+    const move = (address: Address, lane: Lane): Address => {
+      const moved = address && arena.allocate(bytesOf(lane, this.#capacity));
+      if (moved !== 0) arena.kernels.copy(moved, address, bytesOf(lane, this.#count));
+      return moved;
+    };
+    this.#codes = move(this.#codes, Lane.I32);
+    this.#values = move(this.#values, this.#rawLane);
+  }
+
+  /** A chunk may fall back from its dictionary in the middle of a batch. */
+  #decodeCodes(arena: Arena, start: number, count: number): void {
+    const { kernels } = arena;
+    const dictionary = this.#dictionary!;
+    const codes = this.#codes + 4 * start;
+    const target = this.#values + start * widthOf(this.#rawLane);
+    if (this.#lane === Lane.Bytes) kernels.codeSpans(target, dictionary.values, dictionary.offsets, codes, count);
+    else if (this.#lane !== Lane.Bit) kernels.take(widthOf(this.#lane), target, dictionary.values, codes, count);
+    else kernels.copyBits(target, start, take(arena, dictionary, { rows: codes, count }).values, 0, count);
+  }
+
+  #materialize(arena: Arena, raw: Column): Column {
+    if (this.#lane !== Lane.Bytes) return raw;
+    const { length } = raw;
+    const offsets = arena.allocate(4 * (length + 1));
+    const data = arena.allocate(checkColumnBytes(arena.kernels.spanOffsets(offsets, raw.values, length)));
+    arena.kernels.copySpans(data, raw.values, length);
+    const column = makeColumn(Lane.Bytes, length, raw.validity, data, offsets);
+    if (this.#leaf.type.kind === 'string' && !isText(arena.heap, column)) {
+      throw corrupt(
+        'a text value is not valid UTF-8. To read its bytes, give the column the type "binary" in the schema option',
+      );
+    }
+    return column;
+  }
+}
+
+export function unsupportedEncoding(encoding: Encoding): Error {
+  return unsupported(`the encoding ${Encoding[encoding] ?? encoding} cannot be read`);
+}

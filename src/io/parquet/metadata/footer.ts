@@ -1,0 +1,103 @@
+import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { formatSize, KIB, MIB } from '../../../memory/sizes.js';
+import type { Fetcher } from '../../fetch/fetcher.js';
+import { type Segment, Segments } from '../../fetch/segments.js';
+import type { StoredFile } from '../../store/store.js';
+import { corrupt, unsupported } from '../faults.js';
+import { MAGIC } from '../format.js';
+import { FileMetadata } from './metadata.js';
+
+/** Holds nearly every footer, and takes no longer to fetch than a few bytes do. */
+export const FOOTER_GUESS = 128 * KIB;
+const MAX_FOOTER = 256 * MIB;
+const ENCRYPTED_MAGIC = 'PARE';
+/** The footer's length, then the magic. */
+const TRAILER = 8;
+
+/** A file with its footer. `tail` is its last bytes, all of them if it is small; `metadata` reads from there. */
+export interface OpenFile {
+  readonly file: StoredFile;
+  readonly metadata: FileMetadata;
+  readonly tail: Segment;
+}
+
+function footerLength(tail: Buffer, size: number): number {
+  if (size === 0) throw corrupt('the file is empty, so it is not Parquet');
+  const magic = tail.toString('latin1', Math.max(0, tail.length - MAGIC.length));
+  if (magic === ENCRYPTED_MAGIC) throw unsupported('the file is encrypted');
+  if (magic !== MAGIC || size < MAGIC.length + TRAILER) return -1;
+  const length = tail.readUInt32LE(tail.length - TRAILER);
+  if (length > size - MAGIC.length - TRAILER) {
+    throw corrupt(`the footer claims ${length} bytes, but the whole file has ${size}. It is truncated or damaged`);
+  }
+  if (length > MAX_FOOTER) {
+    throw new SpillwayError(
+      'LIMIT_EXCEEDED',
+      `the footer takes ${formatSize(length)}; the limit is ${formatSize(MAX_FOOTER)}.`,
+    );
+  }
+  return length;
+}
+
+/** The start of a file that lacks Parquet's ending tells a cut file from a file of another kind. */
+async function explainEnding(file: StoredFile, tail: Buffer, size: number): Promise<SpillwayError> {
+  const head = Buffer.alloc(Math.min(size, MAGIC.length));
+  if (tail.length === size) tail.copy(head);
+  else await file.read(0, head);
+  return corrupt(
+    head.toString('latin1') === MAGIC
+      ? 'the file starts as Parquet but has no footer. It is truncated, or still being written'
+      : `the file is not Parquet: it neither starts nor ends with "${MAGIC}"`,
+  );
+}
+
+/** How much of a file to read and hold. */
+export interface Reach {
+  /** How many of its last bytes to read first. */
+  readonly guess: number;
+  /** Whether to hold the data among them, and not only the footer. */
+  readonly withData: boolean;
+  /** Whether to go on with a footer of so many bytes, which is more than `guess`. */
+  readonly admits: (length: number) => boolean;
+}
+
+/** Reads a file's footer, unless it is not admitted. The caller releases `tail`. */
+export async function openFile(
+  fetcher: Fetcher,
+  file: StoredFile,
+  { guess, withData, admits }: Reach,
+): Promise<OpenFile | undefined> {
+  const { account } = fetcher;
+  const segments = new Segments(account);
+  const inFile = <Result>(parse: () => Result): Result => {
+    try {
+      return parse();
+    } catch (error) {
+      throw locate(error, quote(file.name));
+    }
+  };
+  try {
+    const { size } = file;
+    let tail = segments.allocate({ start: Math.max(0, size - Math.max(guess, TRAILER)), end: size });
+    await fetcher.request(() => file.read(tail.start, segments.view(tail)));
+    const length = inFile(() => footerLength(segments.view(tail), size));
+    if (length < 0) throw locate(await explainEnding(file, segments.view(tail), size), quote(file.name));
+    const start = size - TRAILER - length;
+    if (start < tail.start) {
+      if (!admits(length)) return undefined;
+      const whole = segments.allocate({ start, end: size });
+      account.heap.kernels.copy(whole.address + tail.start - start, tail.address, size - tail.start);
+      await fetcher.fill(file, { ...whole, end: tail.start });
+      tail = whole;
+    } else if (!withData) {
+      const footer = segments.allocate({ start, end: size });
+      account.heap.kernels.copy(footer.address, tail.address + start - tail.start, size - start);
+      tail = footer;
+    }
+    const metadata = inFile(() => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start));
+    account.allocator.retain(tail.address);
+    return { file, metadata, tail };
+  } finally {
+    segments.free();
+  }
+}

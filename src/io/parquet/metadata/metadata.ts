@@ -1,0 +1,127 @@
+import { corrupt, unsupported } from '../faults.js';
+import { type Codec, type ColumnOrder, MAGIC } from '../format.js';
+import { readRefinedSchema } from './refined-schema.js';
+import type { FileSchema, Leaf } from './schema.js';
+import { OutOfBytes, type Struct, ThriftReader } from './thrift.js';
+import type { Properties } from './time-conventions.js';
+import { quirksOf, type WriterQuirks } from './writer-quirks.js';
+
+/** Where one column's pages lie in one row group. */
+export interface Chunk {
+  readonly start: number;
+  readonly end: number;
+  readonly codec: Codec;
+  readonly valueCount: number;
+  readonly decodedSize: number;
+  /** From the offset index, if only some pages are expected to be wanted. Each is then fetched when it is. */
+  readonly pages?: PageLocations | undefined;
+}
+
+/** Where each data page of a chunk starts, in the file and in the row group. Both ascend, and lie within the chunk. */
+export interface PageLocations {
+  readonly starts: readonly number[];
+  readonly firstRows: readonly number[];
+}
+
+/** Enough for the page header that some old writers left out of a chunk's size. */
+const MISSING_HEADER = 100;
+
+/** A file's footer. Row groups stay as bytes until asked for, since as objects they take many times the room. */
+export class FileMetadata {
+  readonly schema: FileSchema;
+  readonly quirks: WriterQuirks;
+  /** The writer's own keys and values. */
+  readonly properties: Properties;
+  /** For each leaf, if the footer says. */
+  readonly orders: readonly ColumnOrder[];
+  /** Where the footer starts, and so where all chunks must have ended. */
+  readonly dataEnd: number;
+  readonly #bytes: Buffer;
+  readonly #rowGroups: readonly number[];
+
+  /** `bytes` must stay as they are for as long as row groups are read. */
+  constructor(bytes: Buffer, dataEnd: number) {
+    let footer: Struct;
+    try {
+      footer = new ThriftReader(bytes).struct(4);
+    } catch (error) {
+      throw error instanceof OutOfBytes ? corrupt('the footer ends in the middle of its metadata') : error;
+    }
+    this.properties = new Map(footer.structs(5).map((entry) => [entry.text(1) ?? '', entry.bytes(2)]));
+    const createdBy = footer.text(6) ?? '';
+    this.schema = readRefinedSchema(bytes, footer.structs(2), this.properties, createdBy);
+    this.quirks = quirksOf(createdBy);
+    const orders = footer.structs(7).map(({ member }) => member);
+    this.orders = orders.length === this.schema.leafCount ? orders : [];
+    this.dataEnd = dataEnd;
+    this.#bytes = bytes;
+    this.#rowGroups = footer.ints(4);
+    // The total is not trusted as a count, as some writers leave it 0, but rows must not go missing unnoticed.
+    if (this.#rowGroups.length === 0 && footer.int(3) !== 0)
+      throw corrupt('the footer lists no row groups for its rows');
+  }
+
+  get rowGroupCount(): number {
+    return this.#rowGroups.length;
+  }
+
+  rowGroup(index: number): RowGroup {
+    return new RowGroup(this, new ThriftReader(this.#bytes, this.#rowGroups[index]).struct(1), this.#bytes);
+  }
+}
+
+export class RowGroup {
+  readonly file: FileMetadata;
+  readonly rows: number;
+  readonly #bytes: Buffer;
+  readonly #positions: readonly number[];
+
+  constructor(file: FileMetadata, group: Struct, bytes: Buffer) {
+    this.file = file;
+    this.rows = group.size(3, 'number of rows');
+    this.#bytes = bytes;
+    this.#positions = group.ints(1);
+    if (this.#positions.length !== file.schema.leafCount) {
+      throw corrupt(`it has ${this.#positions.length} columns, but the schema has ${file.schema.leafCount}`);
+    }
+  }
+
+  /** The leaf's ColumnChunk struct. It is parsed each time, since row groups wait long and it takes a kilobyte. */
+  column({ index }: Leaf): Struct {
+    return new ThriftReader(this.#bytes, this.#positions[index]).struct();
+  }
+
+  /** The leaf's ColumnMetaData struct. */
+  details(leaf: Leaf): Struct {
+    const column = this.column(leaf);
+    if (column.struct(8)) throw unsupported('the column is encrypted');
+    if (column.text(1)) throw unsupported('the column is stored in another file');
+    const details = column.struct(3);
+    if (details?.int(1) !== leaf.physical) throw corrupt('the chunk does not have the type that the schema gives');
+    return details;
+  }
+
+  chunk(leaf: Leaf): Chunk {
+    const details = this.details(leaf);
+    const { dataEnd, quirks } = this.file;
+    const data = details.size(9, 'offset of the first page');
+    const dictionary = details.int(11) ?? 0;
+    const start = dictionary > 0 && dictionary < data ? dictionary : data;
+    const end = start + details.size(7, 'size of the chunk');
+    if (start < MAGIC.length || end > dataEnd) {
+      throw corrupt(
+        `the chunk lies at bytes ${start} to ${end}, but the data ends at ${dataEnd}. Part of the file is missing`,
+      );
+    }
+    const valueCount = details.size(5, 'number of values');
+    if (leaf.maxRepetition > 0 ? valueCount < this.rows : valueCount !== this.rows)
+      throw corrupt(`the chunk has ${valueCount} values for ${this.rows} rows`);
+    return {
+      start,
+      end: quirks.shortChunks ? Math.min(end + MISSING_HEADER, dataEnd) : end,
+      codec: details.size(4, 'codec'),
+      valueCount,
+      decodedSize: Math.max(details.int(6) ?? 0, end - start),
+    };
+  }
+}

@@ -1,0 +1,80 @@
+// A file's schema, with what the footer's properties add to the types of its leaves.
+import { INT64, sameType, TICKS_PER_SECOND, TIMESTAMP } from '../../../types/data-type.js';
+import { Physical } from '../format.js';
+import { type ArrowHints, type LeafHint, readArrowHints } from './arrow-hints.js';
+import type { LeafType } from './leaf-type.js';
+import { type FileSchema, readSchema } from './schema.js';
+import { type Struct, ThriftReader } from './thrift.js';
+import { type Conventions, conventionsOf, type Properties } from './time-conventions.js';
+
+function asDuration(leaf: LeafType, durationTick: number): LeafType {
+  return { ...leaf, type: { kind: 'interval' }, ordered: false, durationTick };
+}
+
+function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Conventions): LeafType {
+  const { physical, type } = leaf;
+  const { legacy, zone } = conventions;
+  const hinted = hint?.type;
+  if (physical === Physical.INT96 && type.kind === 'timestamp') {
+    if (legacy.int96) return { ...leaf, type: TIMESTAMP, legacyCalendar: { zone } };
+    return { ...leaf, type: hinted?.kind === 'timestamp' ? hinted : conventions.int96Instants ? TIMESTAMP : type };
+  }
+  if (sameType(type, INT64)) {
+    if (hint?.durationTick) return asDuration(leaf, hint.durationTick);
+    return hinted?.kind === 'integer' ? { ...leaf, type: hinted } : leaf;
+  }
+  if (type.kind === 'time' && physical === Physical.INT64 && conventions.timesAreDurations)
+    return asDuration(leaf, TICKS_PER_SECOND.ns / TICKS_PER_SECOND[type.unit]);
+  const isInstant = type.kind === 'timestamp' && type.zone !== null;
+  const zoned =
+    isInstant && hinted?.kind === 'timestamp' ? { ...leaf, type: { ...type, zone: hinted.zone ?? 'UTC' } } : leaf;
+  // Spark has never written nanoseconds, or timestamps without a zone, in its old calendar.
+  const isLegacy = type.kind === 'date' ? legacy.dates : legacy.int64 && isInstant && type.unit !== 'ns';
+  return isLegacy ? { ...zoned, legacyCalendar: { zone } } : zoned;
+}
+
+function readRefined(elements: readonly Struct[], hints: ArrowHints | undefined, conventions: Conventions): FileSchema {
+  if (hints) {
+    let leaves = 0;
+    const schema = readSchema(elements, (leaf) => {
+      const hint = hints.leaves[leaves++];
+      return { ...refine(leaf, hint, conventions), fromPlainArray: hint?.isDictionary === false };
+    });
+    // Tools that rewrite a file may copy its properties, so the hints may be for other columns than these.
+    const fits =
+      leaves === schema.leafCount &&
+      leaves === hints.leaves.length &&
+      schema.columns.every(({ name }, position) => name === hints.columns[position]);
+    if (fits) return schema;
+  }
+  return readSchema(elements, (leaf) => refine(leaf, undefined, conventions));
+}
+
+/** The footer's bytes up to the end of its schema: the last element's name, then the rest of that element's fields. */
+function throughSchema(footer: Buffer, elements: readonly Struct[]): Buffer {
+  const name = elements.at(-1)?.bytes(4);
+  if (!name) return footer;
+  const reader = new ThriftReader(footer, name.byteOffset - footer.byteOffset + name.length);
+  reader.struct();
+  return footer.subarray(0, reader.position);
+}
+
+/** A table's files come one after another and nearly always share their schema, so one entry is cache enough. */
+let latest: WeakRef<{ readonly sources: readonly Buffer[]; readonly schema: FileSchema }> | undefined;
+
+/** `elements` are parsed from `footer`. Files in a row that have the same schema mostly get the same object. */
+export function readRefinedSchema(
+  footer: Buffer,
+  elements: readonly Struct[],
+  properties: Properties,
+  createdBy: string,
+): FileSchema {
+  const conventions = conventionsOf(properties, createdBy, elements[0]?.text(4));
+  const encoded = properties.get('ARROW:schema') ?? Buffer.alloc(0);
+  const sources = [throughSchema(footer, elements), encoded, Buffer.from(JSON.stringify(conventions))];
+  const known = latest?.deref();
+  if (known?.sources.every((bytes, position) => bytes.equals(sources[position]!))) return known.schema;
+  const schema = readRefined(elements, encoded.length > 0 ? readArrowHints(encoded) : undefined, conventions);
+  latest = new WeakRef({ sources: sources.map((bytes) => Buffer.from(bytes)), schema });
+  return schema;
+}

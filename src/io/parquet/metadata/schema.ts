@@ -1,0 +1,198 @@
+import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
+import type { DataType, Field } from '../../../types/data-type.js';
+import { corrupt } from '../faults.js';
+import { Converted, Logical, Repetition } from '../format.js';
+import { type LeafType, leafTypeOf } from './leaf-type.js';
+import type { Struct } from './thrift.js';
+
+/** Groups within groups. A list or a map takes two levels. */
+const MAX_DEPTH = 100;
+
+/** A column that holds values. */
+export interface Leaf extends LeafType {
+  /** Its place among a row group's chunks. */
+  readonly index: number;
+  readonly maxDefinition: number;
+  readonly maxRepetition: number;
+}
+
+/** What the levels of the leaves below a node say of it. */
+export interface Levels {
+  /** The definition level from which it has a row: that of an item of the nearest list around it. */
+  readonly exists: number;
+  /** The definition level from which that row is not null. */
+  readonly present: number;
+  /** How many lists are around it. */
+  readonly depth: number;
+}
+
+/** A field of a file, with the format's several spellings of lists and maps resolved. A map is a list of structs. */
+export interface FileNode extends Field {
+  readonly levels: Levels;
+  readonly children: readonly FileNode[];
+  /** The node itself if it has no children; otherwise the first leaf below it. */
+  readonly leaf: Leaf;
+}
+
+/** A top-level column. One that cannot be read fails only the scans that want it. */
+export type FileColumn = FileNode | { readonly name: string; readonly id?: number; readonly error: unknown };
+
+export interface FileSchema {
+  readonly columns: readonly FileColumn[];
+  readonly leafCount: number;
+}
+
+interface Element {
+  readonly struct: Struct;
+  readonly name: string;
+  readonly repetition: Repetition;
+  readonly children: readonly Element[];
+  /** The index of its chunk, or -1 for a group. */
+  readonly index: number;
+}
+
+/** Adjusts a leaf's type by what else the footer says. */
+export type Refine = (leaf: LeafType) => LeafType;
+
+function annotationOf({ struct }: Element): 'list' | 'map' | 'variant' | undefined {
+  const [logical, converted] = [struct.struct(10)?.member, struct.int(6)];
+  if (logical === Logical.LIST || converted === Converted.LIST) return 'list';
+  if (logical === Logical.MAP || converted === Converted.MAP || converted === Converted.MAP_KEY_VALUE) return 'map';
+  return logical === Logical.VARIANT ? 'variant' : undefined;
+}
+
+/** Whether the repeated child of a list is its item, as in the older forms, and not a wrapper around the item. */
+function isItem(repeated: Element, list: Element): boolean {
+  const [only, other] = repeated.children;
+  return (
+    !only ||
+    !!other ||
+    only.repetition === Repetition.REPEATED ||
+    ['array', `${list.name}_tuple`].includes(repeated.name)
+  );
+}
+
+const slotOf = ({ type, nullable }: FileNode) => ({ type, nullable });
+export const fieldOf = ({ name, id, type, nullable }: FileNode): Field => ({
+  name,
+  type,
+  nullable,
+  ...(id !== undefined && { id }),
+});
+
+class Resolver {
+  readonly #refine: Refine;
+
+  constructor(refine: Refine) {
+    this.#refine = refine;
+  }
+
+  /** An element as a field. A repeated one outside any list or map is a list of itself. */
+  field(element: Element, outer: Levels): FileNode {
+    if (element.repetition === Repetition.REPEATED)
+      return this.#list(element, outer, false, this.#value(element, inside(outer), false));
+    const nullable = element.repetition !== Repetition.REQUIRED;
+    return this.#value(element, { ...outer, present: outer.present + Number(nullable) }, nullable);
+  }
+
+  #value(element: Element, levels: Levels, nullable: boolean): FileNode {
+    const { children, index } = element;
+    if (index >= 0) {
+      const leaf = {
+        ...this.#refine(leafTypeOf(element.struct)),
+        index,
+        maxDefinition: levels.present,
+        maxRepetition: levels.depth,
+      };
+      return node(element, leaf.type, nullable || leaf.type.kind === 'null', levels, [], leaf);
+    }
+    const annotation = annotationOf(element);
+    const [repeated] = children;
+    if (
+      annotation === 'variant' ||
+      !annotation ||
+      children.length !== 1 ||
+      repeated?.repetition !== Repetition.REPEATED
+    ) {
+      const struct = this.#struct(element, levels, nullable);
+      return annotation === 'variant' ? { ...struct, type: { kind: 'variant' } } : struct;
+    }
+    const items = inside(levels);
+    if (annotation === 'map' && repeated.children.length === 2) {
+      const entries = this.#struct(repeated, items, false, ['key', 'value']);
+      const [key, value] = entries.children;
+      return node(
+        element,
+        { kind: 'map', key: key!.type, value: slotOf(value!) },
+        nullable,
+        levels,
+        [entries],
+        entries.leaf,
+      );
+    }
+    // A map without values is a list of its keys.
+    const wrapped = annotation === 'map' ? repeated.children.length === 1 : !isItem(repeated, element);
+    return this.#list(
+      element,
+      levels,
+      nullable,
+      wrapped ? this.field(repeated.children[0]!, items) : this.#value(repeated, items, false),
+    );
+  }
+
+  #struct(element: Element, levels: Levels, nullable: boolean, names?: readonly string[]): FileNode {
+    const fields = element.children.map((child, position) =>
+      this.field({ ...child, name: names?.[position] ?? child.name }, levels),
+    );
+    if (!fields[0]) throw corrupt(`the group ${quote(element.name)} has no fields`);
+    return node(element, { kind: 'struct', fields: fields.map(fieldOf) }, nullable, levels, fields, fields[0].leaf);
+  }
+
+  #list(element: Element, levels: Levels, nullable: boolean, item: FileNode): FileNode {
+    return node(element, { kind: 'list', item: slotOf(item) }, nullable, levels, [item], item.leaf);
+  }
+}
+
+function inside({ present, depth }: Levels): Levels {
+  return { exists: present + 1, present: present + 1, depth: depth + 1 };
+}
+
+function node(
+  element: Element,
+  type: DataType,
+  nullable: boolean,
+  levels: Levels,
+  children: FileNode[],
+  leaf: Leaf,
+): FileNode {
+  return { name: element.name, id: element.struct.int(9), type, nullable, levels, children, leaf };
+}
+
+/** Reads the schema tree, which the footer lists depth first. */
+export function readSchema(structs: readonly Struct[], refine: Refine): FileSchema {
+  let position = 0;
+  let leafCount = 0;
+
+  function readElement(depth: number): Element {
+    const struct = structs[position++];
+    if (!struct) throw corrupt(depth === 0 ? 'the footer has no schema' : 'the schema has fewer columns than it says');
+    if (depth > MAX_DEPTH)
+      throw new SpillwayError('LIMIT_EXCEEDED', `the schema is nested over ${MAX_DEPTH} levels deep.`);
+    const children: Element[] = [];
+    while (children.length < (struct.int(5) ?? 0)) children.push(readElement(depth + 1));
+    const index = depth > 0 && children.length === 0 && struct.int(1) !== undefined ? leafCount++ : -1;
+    return { struct, name: struct.text(4) ?? '', repetition: struct.int(3) ?? Repetition.REQUIRED, children, index };
+  }
+
+  const root = readElement(0);
+  if (position < structs.length) throw corrupt('the schema has more columns than it says');
+  const resolver = new Resolver(refine);
+  const columns = root.children.map((element): FileColumn => {
+    try {
+      return resolver.field(element, { exists: 0, present: 0, depth: 0 });
+    } catch (error) {
+      return { name: element.name, id: element.struct.int(9), error: locate(error, `column ${quote(element.name)}`) };
+    }
+  });
+  return { columns, leafCount };
+}

@@ -1,0 +1,122 @@
+import { validRange } from '../../../compute/column/value-ranges.js';
+import { compareOrdered, type Ordered, type Summary } from '../../../plan/statistics/pruning.js';
+import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../types/data-type.js';
+import { ColumnOrder, DICTIONARY_ENCODINGS, Physical } from '../format.js';
+import type { FileMetadata, RowGroup } from './metadata.js';
+import type { Leaf } from './schema.js';
+import { storedWidth } from './stored-values.js';
+import { type Described, isSigned } from './writer-quirks.js';
+
+/** What a file says of some rows of one leaf. Anything may be missing. */
+export interface Statistics {
+  readonly of: Described;
+  readonly min: Buffer | undefined;
+  readonly max: Buffer | undefined;
+  readonly nullCount: number | undefined;
+  readonly nanCount: number | undefined;
+  readonly rows: number;
+}
+
+function halfToNumber(bits: number): number {
+  const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
+  const magnitude =
+    exponent === 31
+      ? fraction
+        ? Number.NaN
+        : Infinity
+      : (fraction + (exponent && 1024)) * 2 ** ((exponent || 1) - 25);
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+/** A bound as a value of the leaf's type, unless it is malformed. */
+function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
+  const { physical, type } = leaf;
+  const { length } = bytes;
+  if (physical >= Physical.BYTE_ARRAY && type.kind !== 'decimal' && type.kind !== 'float') return bytes;
+  if (length === 0 || (physical !== Physical.BYTE_ARRAY && length !== (storedWidth(leaf) || 1))) return undefined;
+  if (type.kind === 'float') {
+    return length === 8
+      ? bytes.readDoubleLE()
+      : length === 4
+        ? bytes.readFloatLE()
+        : halfToNumber(bytes.readUInt16LE());
+  }
+  const bits = BigInt(`0x${(physical >= Physical.BYTE_ARRAY ? bytes : Buffer.from(bytes).reverse()).toString('hex')}`);
+  return type.kind === 'int' && !type.signed ? bits : BigInt.asIntN(8 * length, bits);
+}
+
+/** A stored value as the table's type, which holds it exactly if the row is readable at all. */
+function convert(value: Ordered, from: DataType, to: DataType): Ordered {
+  if (typeof value !== 'bigint') return value;
+  if (to.kind === 'float') return Number(value);
+  if ('unit' in from && 'unit' in to)
+    return (value * BigInt(TICKS_PER_SECOND[to.unit])) / BigInt(TICKS_PER_SECOND[from.unit]);
+  return value * 10n ** BigInt(scaleOf(to) - scaleOf(from));
+}
+
+/** Whether the file defines the order of its newer bounds, which page indexes share. */
+export function hasOrder({ orders }: FileMetadata, { index, type }: Leaf): boolean {
+  const order = orders[index];
+  return order === ColumnOrder.TYPE_ORDER || (order === ColumnOrder.IEEE_754_TOTAL_ORDER && type.kind === 'float');
+}
+
+/** The bounds as values of the leaf's type, where its writer can be trusted with them. */
+function trustedBounds({ quirks }: FileMetadata, leaf: Leaf, { of, min, max }: Statistics): (Ordered | undefined)[] {
+  const trusted =
+    leaf.ordered &&
+    leaf.type.kind !== 'null' &&
+    !quirks.wrongBounds(leaf, of) &&
+    (!quirks.signedBounds || isSigned(leaf) || (min && max && min.equals(max)));
+  if (!trusted) return [];
+  // A page index has no way to leave out a bound that is too long, so some writers give an empty one.
+  const bounds = [min, max?.length ? max : undefined].map((bytes) => bytes && decodeBound(leaf, bytes));
+  return bounds.some(Number.isNaN) ? [] : bounds;
+}
+
+/** Bounds are impossible if they are the wrong way round, or outside the type, which filters take for granted. */
+function arePossible({ type }: Leaf, [min, max]: readonly (Ordered | undefined)[]): boolean {
+  const isLimited = type.kind === 'int' || type.kind === 'decimal' || type.kind === 'time';
+  const [least, greatest] = isLimited ? validRange(type) : [];
+  const rising = [least, min, max, greatest].filter((bound) => bound !== undefined);
+  return rising.every((bound, at) => at === 0 || compareOrdered(rising[at - 1]!, bound) <= 0);
+}
+
+/** What can be trusted of some statistics, in terms of the table's type. Of impossible ones, nothing can. */
+export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statistics: Statistics): Summary | undefined {
+  const { min, nanCount, rows } = statistics;
+  const bounds = trustedBounds(file, leaf, statistics);
+  if (!arePossible(leaf, bounds)) return undefined;
+  const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convert(bound, leaf.type, type)));
+  const nullCount = file.quirks.wrongNullCounts(leaf) ? undefined : statistics.nullCount;
+  const optional = leaf.maxDefinition > 0 || leaf.type.kind === 'null';
+  return {
+    min: low,
+    max: high,
+    mayBeNull: optional && nullCount !== 0,
+    mayHaveValue: !optional || nullCount !== rows || !!min?.length,
+    mayBeNaN: leaf.type.kind === 'float' && nanCount !== 0,
+  };
+}
+
+/** The summary of the row index, for the rows of a file from `start` up to `end`. */
+export function summarizeRowIndex(start: number, end: number): Summary {
+  return { min: BigInt(start), max: BigInt(end - 1), mayBeNull: false, mayHaveValue: true, mayBeNaN: false };
+}
+
+/** The summary of a leaf over a whole row group. */
+export function summarizeChunk(group: RowGroup, leaf: Leaf, type: DataType): Summary | undefined {
+  const details = group.details(leaf);
+  const stored = details.struct(12);
+  if (!stored) return undefined;
+  let [min, max] = hasOrder(group.file, leaf) ? [stored.bytes(6), stored.bytes(5)] : [];
+  const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
+  if (!min && !max && oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
+  return summarize(group.file, leaf, type, {
+    of: details.ints(2).some((encoding) => DICTIONARY_ENCODINGS.includes(encoding)) ? 'encoded chunk' : 'chunk',
+    min,
+    max,
+    nullCount: stored.int(3),
+    nanCount: stored.int(9),
+    rows: group.rows,
+  });
+}

@@ -1,0 +1,220 @@
+import { SpillwayError } from '../../../errors/spillway-error.js';
+import { corrupt } from '../faults.js';
+
+/** The type codes of Thrift's compact protocol. */
+export enum Wire {
+  Stop,
+  True,
+  False,
+  Byte,
+  I16,
+  I32,
+  I64,
+  Double,
+  Binary,
+  List,
+  Set,
+  Map,
+  Struct,
+  Uuid,
+}
+
+type Value = boolean | number | Buffer | Struct | Value[];
+
+/** Parquet's own structs nest less than half as deep. */
+const MAX_DEPTH = 16;
+/** Fields with higher ids are extensions, and are skipped. */
+const MAX_FIELD_ID = 31;
+
+/** An item can take one byte in the file and a hundred as an object, outside the budget. */
+const MAX_ITEMS = 2 ** 21;
+
+/** Thrown where the bytes end before the struct does. A reader of page headers answers it by fetching more. */
+export class OutOfBytes extends Error {}
+
+/** A struct's fields by id. The accessors check types, since the file may hold anything. */
+export class Struct {
+  readonly #fields: (Value | undefined)[];
+
+  constructor(fields: (Value | undefined)[]) {
+    this.#fields = fields;
+  }
+
+  /** The id of a union's member, or -1 if it is none that could be known. */
+  get member(): number {
+    return this.#fields.findIndex((value) => value !== undefined);
+  }
+
+  int(id: number): number | undefined {
+    const value = this.#fields[id];
+    return typeof value === 'number' ? value : undefined;
+  }
+
+  /** A required field that counts or locates something. */
+  size(id: number, name: string): number {
+    const value = this.int(id);
+    if (value !== undefined && Number.isSafeInteger(value) && value >= 0) return value;
+    throw corrupt(`the ${name} is ${value ?? 'missing'}`);
+  }
+
+  bool(id: number): boolean | undefined {
+    const value = this.#fields[id];
+    return typeof value === 'boolean' ? value : undefined;
+  }
+
+  /** A view of the input. */
+  bytes(id: number): Buffer | undefined {
+    const value = this.#fields[id];
+    return value instanceof Uint8Array ? value : undefined;
+  }
+
+  text(id: number): string | undefined {
+    return this.bytes(id)?.toString();
+  }
+
+  struct(id: number): Struct | undefined {
+    const value = this.#fields[id];
+    return value instanceof Struct ? value : undefined;
+  }
+
+  structs(id: number): Struct[] {
+    return this.#list(id, (item) => item instanceof Struct);
+  }
+
+  ints(id: number): number[] {
+    return this.#list(id, (item) => typeof item === 'number');
+  }
+
+  bools(id: number): boolean[] {
+    return this.#list(id, (item) => typeof item === 'boolean');
+  }
+
+  byteStrings(id: number): Buffer[] {
+    return this.#list(id, (item) => item instanceof Uint8Array);
+  }
+
+  #list<Item extends Value>(id: number, isItem: (item: Value) => item is Item): Item[] {
+    const value = this.#fields[id];
+    return Array.isArray(value) && value.every(isItem) ? value : [];
+  }
+}
+
+/** Reads Thrift's compact protocol. It never allocates for more items than there are bytes left. */
+export class ThriftReader {
+  readonly #bytes: Buffer;
+  position: number;
+  #items = 0;
+
+  constructor(bytes: Buffer, position = 0) {
+    this.#bytes = bytes;
+    this.position = position;
+  }
+
+  /** Reads a struct. The list of structs in field `deferred` is passed over, and holds the position of each instead. */
+  struct(deferred = -1, depth = 0): Struct {
+    const fields: (Value | undefined)[] = [];
+    for (let id = 0, header = this.#byte(); header !== Wire.Stop; header = this.#byte()) {
+      id = header >> 4 === 0 ? this.#signed() : id + (header >> 4);
+      const wire = header & 15;
+      if (id < 0 || id > MAX_FIELD_ID) this.#skip(wire, depth);
+      else fields[id] = id === deferred && wire === Wire.List ? this.#positions(depth) : this.#value(wire, depth);
+    }
+    return new Struct(fields);
+  }
+
+  #value(wire: Wire, depth: number): Value | undefined {
+    if (depth > MAX_DEPTH) throw corrupt('the metadata is nested too deeply');
+    if (wire === Wire.I32 || wire === Wire.I64 || wire === Wire.I16) return this.#signed();
+    if (wire === Wire.True || wire === Wire.False) return wire === Wire.True;
+    if (wire === Wire.Byte) return (this.#byte() << 24) >> 24;
+    if (wire === Wire.Struct) return this.struct(-1, depth + 1);
+    if (wire === Wire.Binary) return this.#bytes.subarray(this.#advance(this.#unsigned()), this.position);
+    if (wire !== Wire.List) return void this.#skip(wire, depth);
+    const items: Value[] = [];
+    const header = this.#byte();
+    const item = header & 15;
+    for (let left = this.#keep(this.#listSize(header)); left > 0; left--) {
+      const value = item <= Wire.False ? this.#byte() === Wire.True : this.#value(item, depth + 1);
+      if (value !== undefined) items.push(value);
+    }
+    return items;
+  }
+
+  #positions(depth: number): number[] {
+    const header = this.#byte();
+    return Array.from({ length: this.#keep(this.#listSize(header)) }, () => {
+      if ((header & 15) !== Wire.Struct) throw corrupt('the metadata has a list of the wrong type');
+      const start = this.position;
+      this.#skip(Wire.Struct, depth + 1);
+      return start;
+    });
+  }
+
+  #skip(wire: Wire, depth: number): void {
+    if (depth > MAX_DEPTH) throw corrupt('the metadata is nested too deeply');
+    if (wire === Wire.I32 || wire === Wire.I64 || wire === Wire.I16) this.#unsigned();
+    else if (wire === Wire.Binary) this.#advance(this.#unsigned());
+    else if (wire === Wire.Struct) {
+      for (let header = this.#byte(); header !== Wire.Stop; header = this.#byte()) {
+        if (header >> 4 === 0) this.#unsigned();
+        this.#skip(header & 15, depth + 1);
+      }
+    } else if (wire === Wire.List || wire === Wire.Set) {
+      const header = this.#byte();
+      for (let left = this.#listSize(header); left > 0; left--) this.#skipItem(header & 15, depth);
+    } else if (wire === Wire.Map) {
+      const size = this.#unsigned();
+      const wires = size > 0 ? this.#byte() : 0;
+      for (let left = 2 * size; left > 0; left--) this.#skipItem(left % 2 === 0 ? wires >> 4 : wires & 15, depth);
+    } else if (wire === Wire.Byte) this.#advance(1);
+    else if (wire === Wire.Double) this.#advance(8);
+    else if (wire === Wire.Uuid) this.#advance(16);
+    else if (wire !== Wire.True && wire !== Wire.False)
+      throw corrupt(`the metadata has a field of unknown type ${wire}`);
+  }
+
+  /** A boolean is part of a field's header, but takes a byte of its own in a collection. */
+  #skipItem(wire: Wire, depth: number): void {
+    this.#skip(wire <= Wire.False ? Wire.Byte : wire, depth + 1);
+  }
+
+  #listSize(header: number): number {
+    const size = header >> 4 === 15 ? this.#unsigned() : header >> 4;
+    if (size > this.#bytes.length - this.position) throw new OutOfBytes();
+    return size;
+  }
+
+  /** Counts items that are about to be kept. */
+  #keep(items: number): number {
+    this.#items += items;
+    if (this.#items <= MAX_ITEMS) return items;
+    throw new SpillwayError('LIMIT_EXCEEDED', `the metadata lists over ${MAX_ITEMS} items.`);
+  }
+
+  #byte(): number {
+    if (this.position >= this.#bytes.length) throw new OutOfBytes();
+    return this.#bytes[this.position++]!;
+  }
+
+  /** Moves past `length` bytes, and returns where they start. */
+  #advance(length: number): number {
+    if (length > this.#bytes.length - this.position) throw new OutOfBytes();
+    this.position += length;
+    return this.position - length;
+  }
+
+  #unsigned(): number {
+    for (let value = 0, scale = 1; scale <= 2 ** 63; scale *= 128) {
+      const byte = this.#byte();
+      value += (byte & 127) * scale;
+      if (byte < 128) return value;
+    }
+    throw corrupt('the metadata has a number that is too long');
+  }
+
+  #signed(): number {
+    const value = this.#unsigned();
+    if (value <= 0x7fffffff) return (value >>> 1) ^ -(value & 1);
+    return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
+  }
+}

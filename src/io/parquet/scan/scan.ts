@@ -1,0 +1,246 @@
+import type { Tally } from '../../../memory/counters.js';
+import type { Address } from '../../../memory/heap.js';
+import type { BoundExpression, BoundStep } from '../../../plan/bound/plan.js';
+import { scanFields } from '../../../plan/bound/scan-fields.js';
+import { forPruning } from '../../../plan/statistics/pruning.js';
+import { prefetch } from '../../../streams/prefetch.js';
+import { yieldIfDue } from '../../../streams/time-slice.js';
+import type { Segments } from '../../fetch/segments.js';
+import type { ScanTask } from '../decode/split.js';
+import { type Pruned, Pruner } from '../skipping/pruner.js';
+import type { Candidate } from '../skipping/row-groups.js';
+import { narrowRows } from '../skipping/row-ranges.js';
+import { Selectivity } from '../skipping/selectivity.js';
+import type { ParquetTable } from '../table/table.js';
+import { FetchPlanner } from './fetch-plan.js';
+import { Consignment, type Work } from './prefetched-ranges.js';
+
+const NO_CONDITIONS: readonly BoundExpression[] = [];
+
+/** What a scan adds to its run's stats. */
+export interface ScanCounters {
+  filesRead: number;
+  filesSkipped: number;
+  rowGroupsRead: number;
+  rowGroupsSkipped: number;
+}
+
+/** What a run lends to a scan. */
+export interface ScanContext {
+  readonly counters: ScanCounters;
+  /** Where the scan's lanes count the rows that they test. */
+  readonly tally: Tally;
+  /** Without it, nothing is skipped. */
+  readonly prune: boolean;
+  /** How much the decoded pages of all columns may take on one thread. Larger ones are decoded in pieces. */
+  pageRoom(): number;
+}
+
+/** The calling thread's side of a scan: it turns files into units, and sets how far to run ahead of the decoders. */
+export class ParquetScan {
+  readonly task: ScanTask;
+  /** The most rows that are wanted, if the plan says. */
+  readonly limit: number | undefined;
+  readonly #table: ParquetTable;
+  readonly #counters: ScanCounters;
+  readonly #prune: boolean;
+  readonly #filters: readonly BoundExpression[];
+  readonly #pageRoom: () => number;
+  readonly #pruner: Pruner;
+  readonly #planner: FetchPlanner;
+  readonly #narrowings: (() => readonly BoundExpression[])[] = [];
+  readonly #held = new Map<number, Segments>();
+  readonly #unread = new Set<number>();
+  #conditions = NO_CONDITIONS;
+  /** Whether later units may turn out not to be wanted, once the rows of earlier ones have been seen. */
+  #cautious: boolean;
+  /** Whether all else waits for the first unit, to learn how many rows pass. */
+  #scouting = false;
+  #rowsWanted: number;
+  #made = 0;
+  #done = 0;
+  #skipped = 0;
+
+  constructor(table: ParquetTable, step: BoundStep<'scan'>, { counters, tally, prune, pageRoom }: ScanContext) {
+    const { schema, filters, limit } = step;
+    const fields = scanFields(step, table.schema);
+    this.task = { fields, outputCount: schema.length, filters };
+    this.#filters = filters.flatMap(forPruning);
+    this.limit = limit;
+    this.#table = table;
+    this.#counters = counters;
+    this.#prune = prune;
+    this.#pageRoom = pageRoom;
+    this.#cautious = limit !== undefined;
+    this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
+    this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(tally) : undefined);
+    this.#pruner = new Pruner(table, {
+      fields,
+      conditions: () => this.#askConditions(),
+      depth: () => (this.#cautious ? this.#done + this.#skipped + 1 : Infinity),
+    });
+  }
+
+  /**
+   * Tells the scan that rows which fail certain conditions, over its fields, are of no use. It asks `source` afresh
+   * before each file and row group, and skips by what it gets; rows that fail may still come out. A scan with a
+   * limit takes no notice, since skipping would change which rows are its first.
+   *
+   * A source that has nothing at first is taken to learn from the rows, so the scan then runs ahead only gradually.
+   * Give the same objects for as long as the conditions stay the same.
+   */
+  narrow(source: () => readonly BoundExpression[]): void {
+    if (this.#prune && this.limit === undefined) this.#narrowings.push(source);
+  }
+
+  /** The units in order. The bytes fetched for each are held until `finish` or `close`. */
+  work(): AsyncIterable<Work> {
+    const { fetcher } = this.#table;
+    const capacity = (): number => (fetcher.hasRoom ? Math.min(2 * fetcher.settings.concurrency, this.depth - 1) : 0);
+    return prefetch(this.#start(), { capacity });
+  }
+
+  /** Fetches bytes that a decoder has found it needs. */
+  read(file: number, start: number, length: number, address: Address): Promise<void> {
+    return this.#table.fetcher.fill(this.#table.files.at(file)!, { start, end: start + length, address });
+  }
+
+  /** Counts a unit once, though a run that ends early may never finish it. */
+  countAsRead(unit: number): void {
+    if (this.#unread.delete(unit)) this.#counters.rowGroupsRead++;
+  }
+
+  finish(unit: number): void {
+    this.#held.get(unit)?.free();
+    this.#held.delete(unit);
+    this.#done++;
+    this.#scouting = false;
+    this.countAsRead(unit);
+  }
+
+  cancel(): void {
+    this.#table.cancel();
+  }
+
+  /** Call it once no thread is decoding. */
+  async close(): Promise<void> {
+    for (const segments of this.#held.values()) segments.free();
+    this.#held.clear();
+    await this.#table.close();
+  }
+
+  /** How many units to run ahead. Where the first may be the last, this starts small. */
+  get depth(): number {
+    return this.#cautious || this.#scouting ? this.#done + 1 : Infinity;
+  }
+
+  get hasRoom(): boolean {
+    return this.#table.fetcher.hasRoom;
+  }
+
+  /** All that is known to rule rows out. It is the same array for as long as that does not change. */
+  #askConditions(): readonly BoundExpression[] {
+    if (!this.#prune) return NO_CONDITIONS;
+    const [known, fresh] = [this.#conditions, this.#filters.concat(...this.#narrowings.map((source) => source()))];
+    if (fresh.length !== known.length || fresh.some((condition, at) => condition !== known[at]))
+      this.#conditions = fresh;
+    return this.#conditions;
+  }
+
+  async *#start(): AsyncGenerator<Work> {
+    const { files } = this.#table;
+    this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
+    const conditions = this.#askConditions();
+    const wanted = await this.#table.filesFor(conditions);
+    this.#counters.filesSkipped += files.length - wanted.length;
+    let totalBytes = 0;
+    for (const index of wanted) {
+      totalBytes += files.at(index)!.size;
+      await yieldIfDue();
+    }
+    let [passed, bytesBefore] = [0, 0];
+    let lastFileRead: number | undefined;
+    for await (const shortlist of this.#pruner.shortlists(this.#stillWanted(wanted, conditions))) {
+      const { index, file, metadata } = shortlist.columns.open;
+      while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
+      const progressOf = (candidate: Candidate): number =>
+        (bytesBefore + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
+      this.#skip(shortlist.skipped);
+      for await (const work of this.#workOf(shortlist, progressOf)) {
+        if (lastFileRead !== index) this.#counters.filesRead++;
+        lastFileRead = index;
+        yield work;
+      }
+      if (this.#rowsWanted <= 0) return;
+      if (shortlist.lastOfFile && lastFileRead !== index) this.#counters.filesSkipped++;
+    }
+  }
+
+  /** Those of the files that the conditions still allow when their turn comes. */
+  *#stillWanted(files: readonly number[], judgedBy: readonly BoundExpression[]): Generator<number> {
+    for (const file of files) {
+      const conditions = this.#askConditions();
+      if (conditions === judgedBy || this.#table.mayMatch(file, conditions)) yield file;
+      else this.#counters.filesSkipped++;
+    }
+  }
+
+  async *#workOf(shortlist: Pruned, progressOf: (candidate: Candidate) => number): AsyncGenerator<Work> {
+    const { open } = shortlist.columns;
+    const planner = this.#planner;
+    const waiting = [...shortlist.candidates];
+    if (this.#made === 0) this.#scouting = planner.isWorthScouting(waiting);
+    let located = false;
+    for (
+      let group = this.#nextGroup(shortlist, waiting);
+      group.length > 0;
+      group = this.#nextGroup(shortlist, waiting)
+    ) {
+      if (!located && planner.wantsPages(group)) {
+        await this.#pruner.locatePages(shortlist, [...group, ...waiting]);
+        located = true;
+      }
+      // A few rows of a large row group are better read a window at a time.
+      const inWindows = open.file.local || this.#rowsWanted < group[0]!.rows / 2;
+      const consignment = new Consignment(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
+      try {
+        for (const candidate of group) {
+          if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
+          this.#rowsWanted -= candidate.rows;
+          const { work, held } = consignment.workFor(candidate, this.#made++, progressOf(candidate), this.#pageRoom());
+          this.#held.set(work.unit.index, held);
+          this.#unread.add(work.unit.index);
+          yield work;
+          if (this.#rowsWanted <= 0) return;
+        }
+      } finally {
+        consignment.free();
+      }
+    }
+  }
+
+  /** Takes the next row groups that are still wanted from `waiting`: several, if they are small and can share a request. */
+  #nextGroup(shortlist: Pruned, waiting: Candidate[]): Candidate[] {
+    const { settings, allowance } = this.#table.fetcher;
+    const alone = shortlist.columns.open.file.local || this.depth < Infinity;
+    let room = alone ? 0 : Math.min(settings.targetSize, allowance / 4);
+    const group: Candidate[] = [];
+    while (waiting.length > 0 && (group.length === 0 || waiting[0]!.bytes < room)) {
+      const candidate = waiting.shift()!;
+      const conditions = this.#askConditions();
+      if (conditions !== shortlist.conditions) {
+        if (candidate.mayMatch(conditions)) narrowRows(candidate, conditions);
+        else candidate.ranges = [];
+      }
+      if (candidate.ruledOut) this.#skip(1);
+      else group.push(candidate);
+      room -= candidate.bytes;
+    }
+    return group;
+  }
+
+  #skip(rowGroups: number): void {
+    this.#skipped += rowGroups;
+    this.#counters.rowGroupsSkipped += rowGroups;
+  }
+}

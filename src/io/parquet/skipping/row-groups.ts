@@ -1,0 +1,140 @@
+import { locate, quote } from '../../../errors/spillway-error.js';
+import type { BoundExpression } from '../../../plan/bound/plan.js';
+import type { Subject } from '../../../plan/statistics/column-paths.js';
+import { mayMatch, type Summaries, type Summary, summaryOfConstant } from '../../../plan/statistics/pruning.js';
+import { childFields, type Schema } from '../../../types/data-type.js';
+import { sizeOf } from '../../fetch/segments.js';
+import type { RowRange } from '../decode/split.js';
+import type { NumberedFile } from '../metadata/footers.js';
+import type { Chunk, RowGroup } from '../metadata/metadata.js';
+import type { Leaf } from '../metadata/schema.js';
+import { summarizeChunk, summarizeRowIndex } from '../metadata/statistics.js';
+import { leavesOf, type Origin } from '../table/origins.js';
+
+/** What is known of a column over consecutive runs of a row group's rows, such as its pages. The first starts at 0. */
+export interface Zones {
+  readonly firstRows: readonly number[];
+  readonly summaries: readonly (Summary | undefined)[];
+}
+
+/** The fields of a scan, as one file has them. */
+export class FileColumns {
+  readonly open: NumberedFile;
+  readonly origins: readonly Origin[];
+  /** The leaves that must be read, each with the name of a field that needs it. */
+  readonly leaves: readonly (readonly [name: string, leaf: Leaf])[];
+  readonly #byName: Map<string, Origin>;
+
+  constructor(open: NumberedFile, fields: Schema, origins: readonly Origin[]) {
+    this.open = open;
+    this.origins = origins;
+    this.leaves = fields.flatMap(({ name }, at) => leavesOf([origins[at]!]).map((leaf) => [name, leaf] as const));
+    this.#byName = new Map(fields.map(({ name }, position) => [name, origins[position]!]));
+  }
+
+  originOf({ column, fields }: Subject): Origin | undefined {
+    return fields.reduce((origin: Origin | undefined, field) => {
+      if (origin?.kind === 'constant' && origin.value === null) return origin;
+      if (origin?.kind !== 'struct') return undefined;
+      return origin.children[childFields(origin.slot.type).findIndex(({ name }) => name === field)];
+    }, this.#byName.get(column));
+  }
+
+  /** The file and one of its row groups, for messages. */
+  placeOf(index: number): string {
+    return `${quote(this.open.file.name)}, row group ${index}`;
+  }
+}
+
+/** A row group that may have rows for a scan. Each kind of skipping leaves less of it. */
+export class Candidate {
+  readonly columns: FileColumns;
+  /** Its place among the file's row groups. */
+  readonly index: number;
+  readonly group: RowGroup;
+  readonly firstRow: number;
+  readonly rows: number;
+  /** The rows that may be wanted. None are left once it is ruled out. */
+  ranges: readonly RowRange[];
+  /** From the page index, where that has been read. */
+  readonly zones = new Map<Origin, Zones>();
+  readonly #summaries = new Map<Origin, Summary | undefined>();
+  #chunks: Record<number, Chunk> | undefined;
+
+  constructor(columns: FileColumns, index: number, firstRow: number) {
+    this.columns = columns;
+    this.index = index;
+    this.firstRow = firstRow;
+    try {
+      this.group = columns.open.metadata.rowGroup(index);
+    } catch (error) {
+      throw locate(error, columns.placeOf(index));
+    }
+    this.rows = this.group.rows;
+    this.ranges = this.rows > 0 ? [{ start: 0, end: this.rows }] : [];
+  }
+
+  get ruledOut(): boolean {
+    return this.ranges.length === 0;
+  }
+
+  /** The part of its rows that may be wanted, from 0 to 1. */
+  get share(): number {
+    return this.ranges.reduce((sum, { start, end }) => sum + end - start, 0) / this.rows;
+  }
+
+  /** The chunk of each leaf that must be read, by the leaf's index. */
+  get chunks(): Record<number, Chunk> {
+    this.#chunks ??= Object.fromEntries(
+      this.columns.leaves.map(([name, leaf]) => [leaf.index, this.#within(name, () => this.group.chunk(leaf))]),
+    );
+    return this.#chunks;
+  }
+
+  /** The stored size of those chunks. */
+  get wholeBytes(): number {
+    return sizeOf(Object.values(this.chunks));
+  }
+
+  /** About how much of that holds rows that may be wanted. */
+  get bytes(): number {
+    return this.share * this.wholeBytes;
+  }
+
+  /** What the footer says of a subject. */
+  readonly summaries: Summaries = (column, fields) => {
+    const origin = this.columns.originOf({ column, fields });
+    if (origin && !this.#summaries.has(origin)) {
+      this.#summaries.set(
+        origin,
+        this.#within(column, () => this.#summarize(origin)),
+      );
+    }
+    return origin && this.#summaries.get(origin);
+  };
+
+  /** Whether a row may pass all the conditions, going by the footer and by what `more` adds to it. */
+  mayMatch(conditions: readonly BoundExpression[], more?: (origin: Origin) => Partial<Summary> | undefined): boolean {
+    const summaries: Summaries = (column, fields) => {
+      const known = this.summaries(column, fields);
+      const origin = more && this.columns.originOf({ column, fields });
+      const added = origin && more(origin);
+      return added ? { mayBeNull: true, mayHaveValue: true, mayBeNaN: true, ...known, ...added } : known;
+    };
+    return conditions.every((condition) => mayMatch(condition, summaries));
+  }
+
+  #summarize(origin: Origin): Summary | undefined {
+    if (origin.kind === 'constant') return summaryOfConstant(origin.value, origin.slot.type);
+    if (origin.kind === 'row index') return summarizeRowIndex(this.firstRow, this.firstRow + this.rows);
+    return origin.kind === 'leaf' ? summarizeChunk(this.group, origin.leaf, origin.slot.type) : undefined;
+  }
+
+  #within<Result>(column: string, read: () => Result): Result {
+    try {
+      return read();
+    } catch (error) {
+      throw locate(error, `${this.columns.placeOf(this.index)}, column ${quote(column)}`);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import type { Scalar } from '../../../plan/bound/plan.js';
+import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
+import { canReadAs } from '../../../types/widening.js';
+import { Physical } from '../format.js';
+import { type FileNode, fieldOf, type Leaf, type Levels } from '../metadata/schema.js';
+import { storedVariantType } from '../variant/shredding.js';
+import type { Members } from './members.js';
+
+/** Where a column of the table, or a part of one, comes from in one file. `slot` is how the table shows it. */
+export type Origin = { readonly slot: Slot } & (
+  | { readonly kind: 'constant'; readonly value: Scalar }
+  /** The row's place in its file. */
+  | { readonly kind: 'row index' }
+  | { readonly kind: 'leaf'; readonly leaf: Leaf; readonly levels: Levels }
+  /** `guide` is a leaf below it whose levels give its rows. */
+  | {
+      readonly kind: 'list' | 'struct';
+      readonly levels: Levels;
+      readonly guide: Leaf;
+      readonly children: readonly Origin[];
+    }
+  | { readonly kind: 'variant'; readonly stored: Origin }
+);
+
+/** The leaves that must be read, each once. */
+export function leavesOf(origins: readonly Origin[]): Leaf[] {
+  const leaves = origins.flatMap((origin): Leaf[] => {
+    if (origin.kind === 'leaf') return [origin.leaf];
+    if (origin.kind === 'variant') return leavesOf([origin.stored]);
+    return 'children' in origin ? [...leavesOf(origin.children), origin.guide] : [];
+  });
+  return leaves.length < 2
+    ? leaves
+    : [...new Map(leaves.toReversed().map((leaf) => [leaf.index, leaf])).values()].reverse();
+}
+
+/** What matching a column needs to know of the table and of the file. */
+export interface Matching {
+  /** The table's own children of the column. Without them, fields match by their exact names only. */
+  readonly members: Members | undefined;
+  /** Gives a leaf as it is to be read from this file. */
+  readonly settle: (leaf: Leaf) => Leaf;
+}
+
+/** A leaf is decoded straight to the table's type where its own would not do for all that the table's can hold. */
+function decodedAs(leaf: Leaf, type: DataType): Leaf {
+  // That a leaf's values fit a number is only its writer's word, so they are checked like any int64's.
+  if (leaf.type.kind === 'integer') return { ...leaf, type: INT64 };
+  // A wider declaration reads the decimals that have more digits than their file says.
+  if (leaf.type.kind === 'decimal' && type.kind === 'decimal') {
+    const { scale } = leaf.type;
+    return { ...leaf, type: decimal(type.precision - type.scale + scale, scale) };
+  }
+  const direct = leaf.physical === Physical.INT96 || (leaf.type.kind === 'string' && type.kind === 'binary');
+  return direct ? { ...leaf, type } : leaf;
+}
+
+/** What stands in for a field that a file has no values for. */
+export function absentOrigin(slot: Slot, path: string, value: Scalar = null): Origin {
+  if (value !== null || slot.nullable) return { kind: 'constant', slot, value };
+  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
+}
+
+/**
+ * How to read a node as a slot of the table, which may have fewer, more or wider fields. `path` names it in errors.
+ * The key and value of a map's entry go `byPosition`.
+ */
+export function originOf(node: FileNode, slot: Slot, path: string, matching: Matching, byPosition = false): Origin {
+  const { type } = slot;
+  if (node.type.kind === 'null') return absentOrigin(slot, path);
+  const { levels, leaf } = node;
+  // Durations that are declared as numbers are read as they are stored, in their own unit.
+  if (node.type.kind === 'interval' && leaf.durationTick && canReadAs(INT64, type)) {
+    const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
+    return { kind: 'leaf', slot, levels, leaf: stored };
+  }
+  if (isNested(type) || type.kind === 'variant' ? node.type.kind !== type.kind : !canReadAs(node.type, type)) {
+    throw new SpillwayError(
+      'SCHEMA_MISMATCH',
+      `${quote(path)} is ${typeName(node.type)}, which cannot be read as ${typeName(type)}. Declare it as it is stored, and cast it.`,
+    );
+  }
+  if (type.kind === 'variant') {
+    const whole: DataType = { kind: 'struct', fields: node.children.map(fieldOf) };
+    const stored = { type: storedVariantType(node, type.paths), nullable: slot.nullable };
+    const exactly = { ...matching, members: undefined };
+    return { kind: 'variant', slot, stored: originOf({ ...node, type: whole }, stored, path, exactly) };
+  }
+  if (!isNested(type)) return { kind: 'leaf', slot, levels, leaf: decodedAs(matching.settle(leaf), type) };
+  const { members } = matching;
+  const find = type.kind === 'struct' && !byPosition && (members?.among(node.children) ?? byExactName(node.children));
+  const children = childFields(type).map((field, position) => {
+    const { name } = field;
+    const child = find ? find(name) : node.children[position];
+    if (!child) return absentOrigin(field, `${path}.${name}`, members?.defaultOf(name));
+    const inner = { ...matching, members: members?.inside(name) };
+    return originOf(child, field, `${path}.${name}`, inner, type.kind === 'map');
+  });
+  return {
+    kind: type.kind === 'struct' ? 'struct' : 'list',
+    slot,
+    levels,
+    guide: leavesOf(children)[0] ?? leaf,
+    children,
+  };
+}
+
+function byExactName(nodes: readonly FileNode[]): (name: string) => FileNode | undefined {
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  return (name) => byName.get(name);
+}

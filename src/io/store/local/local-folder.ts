@@ -1,0 +1,218 @@
+import type { BigIntStats, Dirent } from 'node:fs';
+import { lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
+import { join, posix, sep } from 'node:path';
+import pLimit from 'p-limit';
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import type { Folder } from '../folder.js';
+import { FolderNames } from '../folder-names.js';
+import { leaving } from '../left-behind.js';
+import { dataFiles } from '../selection.js';
+import type { FolderSink, Sink, SinkControl } from '../sinks/sink.js';
+import type { Access } from '../table-formats.js';
+import { fileError, ignoreMissing } from './file-errors.js';
+import { openFileSink } from './file-sink.js';
+import { statIfPresent, walkFiles } from './file-walk.js';
+import { refuseLocalTable } from './local-tables.js';
+import { removeAbandonedBelow, removeTemporary, temporaryPath } from './temporary-files.js';
+
+/** Node has four threads for files, so more at once would only queue. */
+const CONCURRENCY = 8;
+
+/** Another writer may remove a folder, as empty, just after it was made for a file. It is made again this often. */
+const MOST_REMAKES = 5;
+
+/** In a folder with this bit, such as `/tmp`, only the owner of a file or of the folder may delete the file. */
+const STICKY = 0o1000;
+
+/** Windows and some network disks cannot sync a folder, and Node's permission model forbids it. */
+const CANNOT_SYNC: ReadonlySet<unknown> = new Set([
+  'EPERM',
+  'EISDIR',
+  'EINVAL',
+  'ENOTSUP',
+  'EBADF',
+  'ERR_ACCESS_DENIED',
+]);
+
+/** A folder on disk. It may itself be a symbolic link, but nothing is written or removed through one that leads out. */
+export class LocalFolder implements Folder {
+  readonly name: string;
+  readonly #signal: AbortSignal;
+  readonly #access: Access | undefined;
+  /** Or a folder that was made for a file could be removed, as empty, before the file is in it. */
+  readonly #inTurn = pLimit(1);
+  readonly #names = new FolderNames();
+
+  constructor(path: string, signal: AbortSignal, access: Access | undefined) {
+    this.name = path;
+    this.#access = access;
+    this.#signal = signal;
+  }
+
+  isFile(): Promise<boolean> {
+    // `list` reports whatever is wrong with the path.
+    return stat(this.name).then(
+      (stats) => !stats.isDirectory(),
+      () => false,
+    );
+  }
+
+  async list(signal: AbortSignal): Promise<string[]> {
+    if (this.#access) await refuseLocalTable(this.name);
+    const paths: string[] = [];
+    await walkFiles<BigIntStats | Dirent>(this.name, {
+      selection: dataFiles,
+      access: this.#access,
+      signal,
+      mayVanish: true,
+      // Only the names are wanted, so a file costs no system call.
+      inspect: (path, entry) => (entry.isSymbolicLink() ? statIfPresent(path) : entry),
+      take: (path, depth) =>
+        paths.push(
+          path
+            .split(sep)
+            .slice(-1 - depth)
+            .join('/'),
+        ),
+    });
+    return paths;
+  }
+
+  async open(path: string, control: SinkControl): Promise<FolderSink> {
+    const target = join(this.name, path);
+    const tidy = () => this.#removeEmpty([posix.dirname(path)]);
+    const create = async (remakes = 0): Promise<Sink> => {
+      try {
+        await mkdir(this.name, { recursive: true });
+        for (const folder of ancestry(posix.dirname(path)).reverse()) {
+          await this.#names.make(join(this.name, folder));
+          await this.#checkInside(folder);
+        }
+        if ((await lstat(target).catch(ignoreMissing))?.isSymbolicLink()) throw this.#leadsOut(path);
+        return await openFileSink(target, control, { sweeps: false });
+      } catch (error) {
+        if (remakes === MOST_REMAKES || fileError(error, 'write', target).code !== 'NOT_FOUND') throw error;
+        return create(remakes + 1);
+      }
+    };
+    const sink = await this.#inTurn(create).catch(async (error: unknown) => {
+      await tidy();
+      throw fileError(error, 'write', target);
+    });
+    return {
+      write: sink.write,
+      commit: (permitted = Promise.resolve()) => permitted.then(sink.commit),
+      discard: (reason) => sink.discard(reason).then(tidy),
+    };
+  }
+
+  async removeAbandoned(): Promise<void> {
+    await removeAbandonedBelow(this.name, this.#signal);
+  }
+
+  async checkDeletable(paths: readonly string[]): Promise<void> {
+    const user = process.geteuid?.() ?? 0;
+    const check = async ([folder, files]: [string, string[]]): Promise<void> => {
+      this.#signal.throwIfAborted();
+      await this.#checkInside(folder);
+      // Only trying takes in all that may forbid it, such as access lists and a server that distrusts root.
+      const probe = await temporaryPath(join(this.name, folder));
+      await writeFile(probe, '', { flag: 'wx' });
+      await removeTemporary(probe);
+      const { mode, uid } = await stat(join(this.name, folder));
+      if (!(mode & STICKY) || user === 0 || user === uid) return;
+      for (const file of files) {
+        if ((await lstat(file)).uid === user) continue;
+        throw new SpillwayError('ACCESS_DENIED', `Cannot delete ${quote(file)}: it belongs to another user.`);
+      }
+    };
+    for (const entry of this.#byFolder(paths)) {
+      await check(entry)
+        .catch(ignoreMissing)
+        .catch((error: unknown) => {
+          this.#signal.throwIfAborted();
+          throw fileError(error, 'delete from', join(this.name, entry[0]));
+        });
+    }
+  }
+
+  async sync(subfolders: readonly string[]): Promise<void> {
+    const syncFolder = async (path: string): Promise<void> => {
+      try {
+        const handle = await open(path, 'r');
+        await handle.sync().finally(() => handle.close());
+      } catch (error) {
+        // A folder that is gone shows in the next listing.
+        const { code } = error as NodeJS.ErrnoException;
+        if (code !== 'ENOENT' && !CANNOT_SYNC.has(code)) throw fileError(error, 'write', path);
+      }
+    };
+    const folders = new Set(['.', ...subfolders.flatMap((folder) => ancestry(folder || '.'))]);
+    await pLimit(CONCURRENCY).map(folders, (folder) => syncFolder(join(this.name, folder)));
+  }
+
+  async delete(paths: readonly string[]): Promise<void> {
+    const folders = this.#byFolder(paths);
+    const limit = pLimit(CONCURRENCY);
+    const left: string[] = [];
+    let failure: SpillwayError | undefined;
+    async function remove(file: string, inside: Promise<void>): Promise<void> {
+      try {
+        await inside.then(() => unlink(file)).catch(ignoreMissing);
+      } catch (error) {
+        failure ??= fileError(error, 'delete', file);
+        left.push(file);
+      }
+    }
+    const removals = [...folders].flatMap(([folder, files]) => {
+      let inside: Promise<void> | undefined;
+      return files.map((file) =>
+        limit(() => {
+          inside ??= this.#checkInside(folder);
+          return remove(file, inside);
+        }),
+      );
+    });
+    await Promise.all(removals);
+    await this.#removeEmpty([...folders.keys()]);
+    if (failure) throw leaving(failure, left.sort());
+  }
+
+  /** The full paths of files, by their relative folder. */
+  #byFolder(paths: readonly string[]): Map<string, string[]> {
+    const folders = new Map<string, string[]>();
+    for (const path of paths) {
+      const files = folders.get(posix.dirname(path)) ?? [];
+      folders.set(posix.dirname(path), files);
+      files.push(join(this.name, path));
+    }
+    return folders;
+  }
+
+  async #checkInside(folder: string): Promise<void> {
+    const [root, real] = await Promise.all([realpath(this.name), realpath(join(this.name, folder))]);
+    if (!join(real, sep).startsWith(join(root, sep))) throw this.#leadsOut(folder);
+  }
+
+  #leadsOut(path: string): SpillwayError {
+    const message = `${quote(join(this.name, path))} is reached by a symbolic link, which may lead out of ${quote(this.name)}.`;
+    return new SpillwayError('ACCESS_DENIED', message);
+  }
+
+  #removeEmpty(folders: readonly string[]): Promise<void> {
+    const deepestFirst = [...new Set(folders.flatMap(ancestry))].sort((left, right) => right.length - left.length);
+    return this.#inTurn(async () => {
+      for (const folder of deepestFirst) {
+        // `rmdir` refuses a folder that holds anything.
+        await this.#checkInside(folder)
+          .then(() => rmdir(join(this.name, folder)))
+          .catch(() => {});
+      }
+    });
+  }
+}
+
+/** A relative folder and those above it, short of the root. */
+function ancestry(folder: string): string[] {
+  return folder === '.' ? [] : [folder, ...ancestry(posix.dirname(folder))];
+}

@@ -1,0 +1,103 @@
+import { suggest } from '../../errors/messages.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import type { Scalar } from '../../plan/bound/plan.js';
+import { type Field, type Schema, type Slot, STRING } from '../../types/data-type.js';
+import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from '../store/hive.js';
+import type { FilePath, Files } from '../store/store.js';
+
+export interface PathOptions {
+  /** The table's columns, if they are declared. Keys that neither this nor `partitions` names are then left out. */
+  readonly schema: Schema | undefined;
+  /** The keys whose types are declared, or false if folders mean nothing. */
+  readonly partitions: Schema | false;
+  readonly fileColumn: string | undefined;
+}
+
+/** A column whose value is known for a whole file before it is opened. */
+export interface FileConstant {
+  readonly field: Field;
+  /** Whether its type was inferred, and further values could change it. */
+  readonly isProvisional: boolean;
+  /** Its value in a file, or undefined where the path does not say. */
+  valueAt(file: number): Scalar | undefined;
+}
+
+/** The columns that a table's paths give it, whatever the files' format: partition keys, and the file's name. */
+export class PathColumns {
+  /** The keys, in the order of their folders. */
+  readonly keys: Schema;
+  /** By name, the columns for which the path has the last word, and which can therefore rule out files. */
+  readonly constants = new Map<string, FileConstant>();
+  readonly #files: Files<FilePath>;
+  /** By name in lower case. A folder such as `exports/date=2026-01-31/` must not overwrite the rows' own dates. */
+  readonly #fallbacks = new Map<string, PartitionKey>();
+
+  static async of(files: Files<FilePath>, options: PathOptions): Promise<PathColumns> {
+    if (!options.partitions) return new PathColumns(files, [], options);
+    const wanted = options.partitions.map(({ name }) => name);
+    return new PathColumns(files, await findPartitionKeys(files, wanted), options);
+  }
+
+  private constructor(
+    files: Files<FilePath>,
+    found: readonly PartitionKey[],
+    { schema, partitions, fileColumn }: PathOptions,
+  ) {
+    this.#files = files;
+    const typed = partitions || [];
+    this.keys = found.flatMap((key) => {
+      const declared = findField(typed, key.name);
+      const field = schema
+        ? (findField(schema, declared?.name ?? key.name) ?? declared)
+        : (declared ?? { name: key.name, type: inferKeyType(key), nullable: true });
+      if (!field) return [];
+      // One value that is text settles it.
+      const isText = field.type.kind === 'string' && key.texts.some((text) => typeof text === 'string');
+      const isProvisional = !schema && !declared && !isText;
+      if (key.shared && !declared) this.#fallbacks.set(field.name.toLowerCase(), key);
+      else this.constants.set(field.name, { field, isProvisional, valueAt: this.#parseAll(key, field) });
+      return [field];
+    });
+    const absent = typed.find(({ name }) => !found.some((key) => findField(typed, key.name)?.name === name))?.name;
+    if (absent !== undefined) {
+      const keys = found.map(({ name }) => name);
+      throw new SpillwayError(
+        'SCHEMA_MISMATCH',
+        `The partitions option names a key ${quote(absent)} that no folder has. ${suggest(absent, keys)}`,
+      );
+    }
+    if (fileColumn === undefined) return;
+    const field = { name: fileColumn, type: STRING, nullable: false };
+    this.constants.set(fileColumn, { field, isProvisional: false, valueAt: (file) => files.at(file)!.name });
+  }
+
+  /** The value of a key that all the paths share, for a file that has no such column itself. */
+  fallbackOf(field: Field): Scalar | undefined {
+    const key = this.#fallbacks.get(field.name.toLowerCase());
+    return key && this.#parse(key, field, key.codes[0]!);
+  }
+
+  #parseAll(key: PartitionKey, slot: Slot): FileConstant['valueAt'] {
+    const values = key.texts.map((text, code) => (text === undefined ? undefined : this.#parse(key, slot, code)));
+    return lookUp(values, key.codes);
+  }
+
+  #parse({ name, texts, codes }: PartitionKey, slot: Slot, code: number): Scalar {
+    try {
+      return parseKeyValue(texts[code] ?? null, slot);
+    } catch (error) {
+      throw locate(error, `The partition key ${quote(name)} of ${quote(this.#files.at(codes.indexOf(code))!.name)}`);
+    }
+  }
+}
+
+/** Apart from the class, so that the closure does not keep a key's texts alive. */
+function lookUp(values: readonly (Scalar | undefined)[], codes: Uint32Array): FileConstant['valueAt'] {
+  return (file) => values[codes[file]!];
+}
+
+/** The field with this name, or else the only one that differs from it in letter case alone. */
+export function findField(fields: Schema, name: string): Field | undefined {
+  const alike = fields.filter((field) => field.name.toLowerCase() === name.toLowerCase());
+  return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name);
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import type { SpillwayError } from '../../errors/spillway-error.js';
+import type { Folder } from '../store/folder.js';
+import type { FolderSink, Sink, SinkControl } from '../store/sinks/sink.js';
+
+/** Small files are mostly waiting, for a request or for the disk, so this many may be completing at once. */
+const COMMITS_AT_ONCE = 8;
+
+/** The id of the write that made a file, if it was one of ours. */
+export function writeIdOf(path: string): string | undefined {
+  return /(?:^|\/)part-([\da-f-]{36})-\d{8,}\.[^/]*$/.exec(path)?.[1];
+}
+
+/** The new files of one write to a folder, made one after another. Either `commit` succeeds, or `discard` must follow. */
+export class FileSet {
+  /** In every name, so that no other write's file is ever taken for one of these. */
+  readonly id = randomUUID();
+  readonly #folder: Folder;
+  readonly #extension: string;
+  readonly #control: SinkControl;
+  /** The files that are in place, or may be. */
+  readonly #paths = new Set<string>();
+  readonly #commits = new Set<Promise<void>>();
+  /** The failures that name a temporary file or an upload which could not be removed. */
+  readonly undiscarded: SpillwayError[] = [];
+  #count = 0;
+  #current: { readonly path: string; readonly sink: FolderSink; readonly permitted: Promise<void> } | undefined;
+
+  constructor(folder: Folder, extension: string, control: SinkControl) {
+    this.#folder = folder;
+    this.#extension = extension;
+    this.#control = control;
+  }
+
+  /**
+   * Ends the current file, and starts one in `subfolder`, which may be empty. Names sort in the order of writing.
+   * It does not appear before `permitted` has resolved.
+   */
+  async next(subfolder: string, permitted = Promise.resolve()): Promise<void> {
+    this.#endFile();
+    if (this.#commits.size >= COMMITS_AT_ONCE) await Promise.race(this.#commits);
+    this.#control.signal.throwIfAborted();
+    const number = String(this.#count++).padStart(8, '0');
+    const path = posix.join(subfolder, `part-${this.id}-${number}${this.#extension}`);
+    const sink = await this.#folder.open(path, this.#control);
+    this.#current = { path, sink, permitted };
+  }
+
+  write(chunk: Uint8Array): Promise<void> {
+    return this.#current!.sink.write(chunk);
+  }
+
+  /** Resolves when every file is complete. */
+  async commit(): Promise<void> {
+    this.#endFile();
+    await Promise.all(this.#commits);
+    this.#control.signal.throwIfAborted();
+  }
+
+  /** A file of the set that a listing of the folder lacks. Names are compared, since a disk may respell their folders. */
+  firstMissing(listed: readonly string[]): string | undefined {
+    const names = new Set(listed.filter((path) => path.includes(this.id)).map((path) => posix.basename(path)));
+    return [...this.#paths].find((path) => !names.has(posix.basename(path)));
+  }
+
+  /** Removes every file that it has begun, and rejects as the folder's `delete` does. */
+  async discard(reason: unknown): Promise<void> {
+    await Promise.all([this.#discardFile(this.#current?.sink, reason), ...this.#commits]);
+    await this.#folder.delete([...this.#paths]);
+  }
+
+  async #discardFile(sink: Sink | undefined, reason: unknown): Promise<void> {
+    await sink?.discard(reason).catch((failure: SpillwayError) => this.undiscarded.push(failure));
+  }
+
+  #endFile(): void {
+    if (!this.#current) return;
+    const { path, sink, permitted } = this.#current;
+    this.#current = undefined;
+    const commit = async (): Promise<void> => {
+      try {
+        await sink.commit(permitted.then(() => void this.#paths.add(path)));
+      } catch (error) {
+        this.#control.fail(error);
+        await this.#discardFile(sink, error);
+      }
+    };
+    const committed = commit().finally(() => this.#commits.delete(committed));
+    this.#commits.add(committed);
+  }
+}

@@ -1,0 +1,198 @@
+// Each kernel folds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
+// is 0, all rows belong to group 0.
+import { Lane } from '../../codes';
+import { isValid } from '../shared/inline/bits';
+import { u32At } from '../shared/inline/bytes';
+import { groupAt } from '../shared/inline/groups';
+
+// @inline
+function countRow(states: usize, groups: usize, row: u32): void {
+  const state = states + (u32At(groups, row) << 3);
+  store<i64>(state, load<i64>(state) + 1);
+}
+
+/** Counts the rows of each group into an i64: all of them, or else those whose bit in `except` is clear. */
+export function countRows(states: usize, groups: usize, except: usize, count: u32): void {
+  if (except === 0) for (let row: u32 = 0; row < count; row++) countRow(states, groups, row);
+  else {
+    for (let first: u32 = 0; first < count; first += 64) {
+      let clear = ~load<u64>(except + (first >> 3));
+      if (count - first < 64) clear &= (u64(1) << u64(count - first)) - 1;
+      for (; clear !== 0; clear &= clear - 1) countRow(states, groups, first + u32(ctz(clear)));
+    }
+  }
+}
+
+/** Adds up i64 counts. */
+export function sumCounts(states: usize, groups: usize, values: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + (groupAt(groups, row) << 3);
+    store<i64>(state, load<i64>(state) + load<i64>(values + (row << 3)));
+  }
+}
+
+// @inline
+function floatLoop(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + (groupAt(groups, row) << 3);
+    const bits = load<i64>(values + (row << 3)) & -i64(isValid(validity, row));
+    store<f64>(state, load<f64>(state) + (validity === 0 ? load<f64>(values + (row << 3)) : reinterpret<f64>(bits)));
+  }
+}
+
+export function sumFloats(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  if (validity !== 0) floatLoop(states, groups, values, validity, count);
+  else if (groups !== 0) floatLoop(states, groups, values, 0, count);
+  else {
+    let even = f64x2.splat(0);
+    let odd = even;
+    const end = values + (count << 3);
+    for (; end - values >= 32; values += 32) {
+      even = f64x2.add(even, v128.load(values));
+      odd = f64x2.add(odd, v128.load(values, 16));
+    }
+    const pair = f64x2.add(even, odd);
+    let sum = f64x2.extract_lane(pair, 0) + f64x2.extract_lane(pair, 1);
+    for (; values < end; values += 8) sum += load<f64>(values);
+    store<f64>(states, load<f64>(states) + sum);
+  }
+}
+
+// An exact sum is  | low: i64 | carries: i64 |  and is worth carries * 2^64 + low. With a signed low word, sums of either
+// sign leave the second word alone until the first overflows.
+
+// @inline
+function addWord(state: usize, value: i64): void {
+  const before = load<i64>(state);
+  const after = before + value;
+  store<i64>(state, after);
+  if (((before ^ after) & (value ^ after)) < 0) store<i64>(state, load<i64>(state, 8) + ((value >> 63) | 1), 8);
+}
+
+// @inline
+function exactLoop<T>(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const value = i64(load<T>(values + row * sizeof<T>())) & -i64(isValid(validity, row));
+    addWord(states + (groupAt(groups, row) << 4), value);
+  }
+}
+
+/** Keeps `carries` within 2^61 of zero, by moving multiples of 2^62 to the group's i64 in `excess`. */
+function sumWide(states: usize, excess: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    const group = groupAt(groups, row);
+    const state = states + (group << 4);
+    const low = load<i64>(values + (row << 4));
+    const high = load<i64>(values + (row << 4), 8);
+    const carries = load<i64>(state, 8) + (high & 0x3fffffffffffffff) - (low >> 63);
+    const units = ((carries >> 61) + 1) >> 1;
+    store<i64>(state, carries - (units << 62), 8);
+    addWord(state, low);
+    const moved = units + (high >> 62);
+    if (moved !== 0 && excess !== 0) store<i64>(excess + (group << 3), load<i64>(excess + (group << 3)) + moved);
+  }
+}
+
+/** Adds up integers. `excess` counts each group's multiples of 2^126, and is 0 where no sum can come near that. */
+export function sumExact(
+  lane: Lane,
+  states: usize,
+  excess: usize,
+  groups: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
+  if (lane === Lane.I128) sumWide(states, excess, groups, values, validity, count);
+  else if (lane === Lane.I32) exactLoop<i32>(states, groups, values, validity, count);
+  else if (validity === 0 && groups !== 0) exactLoop<i64>(states, groups, values, 0, count);
+  else exactLoop<i64>(states, groups, values, validity, count);
+}
+
+/** Reads exact sums out as i128. */
+export function readSums(target: usize, states: usize, count: u32): void {
+  for (let at: usize = 0; at < count << 4; at += 16) {
+    const low = load<i64>(states + at);
+    store<i64>(target + at, low);
+    store<i64>(target + at, load<i64>(states + at, 8) + (low >> 63), 8);
+  }
+}
+
+// With few groups, neighbouring rows often share one, and each addition waits for the store of the last. So these kernels
+// add up a batch in four interleaved sums for each group, in `scratch` (32 bytes a group, zeroed), and fold those in.
+
+// @inline
+function addTo<T>(scratch: usize, group: u32, column: u32, value: T): void {
+  const sum = scratch + (group << 5) + (column << 3);
+  store<T>(sum, <T>(load<T>(sum) + value));
+}
+
+// @inline
+function fourSums<T>(scratch: usize, group: u32): T {
+  const sums = scratch + (group << 5);
+  return <T>(load<T>(sums) + load<T>(sums, 8) + load<T>(sums, 16) + load<T>(sums, 24));
+}
+
+function interleave<T>(scratch: usize, groups: usize, values: usize, count: u32): void {
+  const end = groups + (count << 2);
+  for (; end - groups >= 16; groups += 16, values += 32) {
+    addTo<T>(scratch, load<u32>(groups), 0, load<T>(values));
+    addTo<T>(scratch, load<u32>(groups, 4), 1, load<T>(values, 8));
+    addTo<T>(scratch, load<u32>(groups, 8), 2, load<T>(values, 16));
+    addTo<T>(scratch, load<u32>(groups, 12), 3, load<T>(values, 24));
+  }
+  for (; groups < end; groups += 4, values += 8) addTo<T>(scratch, load<u32>(groups), 0, load<T>(values));
+}
+
+/** As `countRows`, for all rows. */
+export function countFew(states: usize, groupCount: u32, scratch: usize, groups: usize, count: u32): void {
+  const end = groups + (count << 2);
+  for (; end - groups >= 16; groups += 16) {
+    addTo<i64>(scratch, load<u32>(groups), 0, 1);
+    addTo<i64>(scratch, load<u32>(groups, 4), 1, 1);
+    addTo<i64>(scratch, load<u32>(groups, 8), 2, 1);
+    addTo<i64>(scratch, load<u32>(groups, 12), 3, 1);
+  }
+  for (; groups < end; groups += 4) addTo<i64>(scratch, load<u32>(groups), 0, 1);
+  for (let group: u32 = 0; group < groupCount; group++) {
+    store<i64>(states + (group << 3), load<i64>(states + (group << 3)) + fourSums<i64>(scratch, group));
+  }
+}
+
+/** As `sumFloats`, without nulls. */
+export function sumFewFloats(
+  states: usize,
+  groupCount: u32,
+  scratch: usize,
+  groups: usize,
+  values: usize,
+  count: u32,
+): void {
+  interleave<f64>(scratch, groups, values, count);
+  for (let group: u32 = 0; group < groupCount; group++) {
+    store<f64>(states + (group << 3), load<f64>(states + (group << 3)) + fourSums<f64>(scratch, group));
+  }
+}
+
+/** As `sumExact`, for I64 without nulls. Does nothing, and returns false, if the batch's sum could pass 64 bits. */
+export function sumFewExact(
+  states: usize,
+  groupCount: u32,
+  scratch: usize,
+  groups: usize,
+  values: usize,
+  count: u32,
+): bool {
+  // A value and its double differ first at its highest significant bit, whatever its sign.
+  let changes = i64x2.splat(0);
+  for (let at: usize = 0; at + 8 < count << 3; at += 16) {
+    changes = v128.or(changes, v128.xor(v128.load(values + at), i64x2.shl(v128.load(values + at), 1)));
+  }
+  const last = load<i64>(values + ((count - 1) << 3));
+  const bits = i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | (last ^ (last << 1));
+  if (i32(clz(bits)) < 32 - clz(count)) return false;
+  interleave<i64>(scratch, groups, values, count);
+  for (let group: u32 = 0; group < groupCount; group++) addWord(states + (group << 4), fourSums<i64>(scratch, group));
+  return true;
+}

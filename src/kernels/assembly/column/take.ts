@@ -1,0 +1,164 @@
+import { getBit, laneBits, laneMask, putBit } from '../shared/inline/bits';
+import { copyPadded, indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
+
+function gather<T>(target: usize, source: usize, indices: usize, count: u32): void {
+  const size = sizeof<T>();
+  const end = indices + (count << 2);
+  for (; end - indices >= 16; indices += 16, target += 4 * size) {
+    store<T>(target, load<T>(source + load<u32>(indices) * size));
+    store<T>(target, load<T>(source + load<u32>(indices, 4) * size), sizeof<T>());
+    store<T>(target, load<T>(source + load<u32>(indices, 8) * size), 2 * sizeof<T>());
+    store<T>(target, load<T>(source + load<u32>(indices, 12) * size), 3 * sizeof<T>());
+  }
+  for (; indices < end; indices += 4, target += size) store<T>(target, load<T>(source + load<u32>(indices) * size));
+}
+
+/** Gathers values of 4, 8 or 16 bytes by their u32 indices. */
+export function take(width: u32, target: usize, source: usize, indices: usize, count: u32): void {
+  if (width === 4) gather<u32>(target, source, indices, count);
+  else if (width === 8) gather<u64>(target, source, indices, count);
+  else gather<v128>(target, source, indices, count);
+}
+
+function gatherDense<T>(target: usize, source: usize, indices: usize, count: u32): void {
+  const size = sizeof<T>();
+  const end = indices + (count << 2);
+  for (; end - indices >= 32; indices += 32, target += 8 * size) {
+    const first = load<u32>(indices);
+    if (load<u32>(indices, 28) - first !== 7) gather<T>(target, source, indices, 8);
+    else for (let at: usize = 0; at < 8 * size; at += 32) copyPadded(target + at, source + first * size + at, 0);
+  }
+  gather<T>(target, source, indices, u32(end - indices) >> 2);
+}
+
+/** As `take`, for indices that ascend and leave few values out, so that most can be copied eight at a time. */
+export function takeDense(width: u32, target: usize, source: usize, indices: usize, count: u32): void {
+  if (width === 4) gatherDense<u32>(target, source, indices, count);
+  else if (width === 8) gatherDense<u64>(target, source, indices, count);
+  else gatherDense<v128>(target, source, indices, count);
+}
+
+/** Writes `source[i]` to `target[indices[i]]`, all u32. */
+export function scatter(target: usize, source: usize, indices: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) setU32(target, u32At(indices, index), u32At(source, index));
+}
+
+/** Writes the `count + 1` offsets of the gathered values, from `base` on, and returns the last without wrapping it. */
+export function takeOffsets(target: usize, base: u32, offsets: usize, indices: usize, count: u32): f64 {
+  let end = u64(base);
+  store<u32>(target, base);
+  for (let index: u32 = 0; index < count; index++) {
+    end += u64(lengthAt(offsets, u32At(indices, index)));
+    setU32(target, index + 1, u32(end));
+  }
+  return f64(end);
+}
+
+export function takeBytes(target: usize, data: usize, offsets: usize, indices: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) {
+    const row = u32At(indices, index);
+    const length = lengthAt(offsets, row);
+    copyPadded(target, data + u32At(offsets, row), length);
+    target += length;
+  }
+}
+
+function spreadValues<T>(values: usize, validity: usize, count: u32, dense: u32): void {
+  const size = sizeof<T>();
+  const lanes: u32 = 16 / size;
+  let row = count;
+  while (row > dense && (isVector<T>() || row % lanes !== 0)) {
+    row--;
+    const valid = u32(getBit(validity, row));
+    dense -= valid;
+    if (isVector<T>()) {
+      v128.store(values + row * size, v128.and(v128.load(values + dense * size), i32x4.splat(-valid)));
+    } else store<T>(values + row * size, load<T>(values + dense * size) & -(<T>valid));
+  }
+  // A lane's value lies as many places on as there are valid lanes before it.
+  const own = laneBits<T>();
+  const before = i8x16.sub(own, i8x16.splat(1));
+  const starts = i8x16.shl(i8x16(0, 1, 1, 2, 1, 2, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0), alignof<T>());
+  const within = v128.and(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(<i8>(size - 1)));
+  while (row > dense) {
+    row -= lanes;
+    const bits = (u32(load<u8>(validity + (row >> 3))) >> (row & 7)) & ((1 << lanes) - 1);
+    const bytes = i8x16.splat(<i8>bits);
+    dense -= popcnt(bits);
+    const places = i8x16.add(i8x16.swizzle(starts, v128.and(bytes, before)), within);
+    v128.store(
+      values + row * size,
+      v128.and(i8x16.swizzle(v128.load(values + dense * size), places), laneMask(bytes, own)),
+    );
+  }
+}
+
+/** Moves `dense` leading values out to the valid rows, in place, and zeroes the others. Width 0 means bits. */
+export function spread(width: u32, values: usize, validity: usize, count: u32, dense: u32): void {
+  if (width === 4) spreadValues<i32>(values, validity, count, dense);
+  else if (width === 8) spreadValues<i64>(values, validity, count, dense);
+  else if (width === 16) spreadValues<v128>(values, validity, count, dense);
+  else {
+    for (let row = count; row > dense; ) {
+      row--;
+      putBit(values, row, getBit(validity, row) && getBit(values, --dense));
+    }
+  }
+}
+
+function blendValues<T>(
+  target: usize,
+  bits: usize,
+  yes: usize,
+  yesMask: u32,
+  no: usize,
+  noMask: u32,
+  count: u32,
+): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const at = row * sizeof<T>();
+    store<T>(target + at, load<T>(select<usize>(yes + (at & yesMask), no + (at & noMask), getBit(bits, row))));
+  }
+}
+
+/** Picks from `yes` where a bit is set, and from `no` elsewhere. A mask is 0 for a constant and -1 for a column. */
+export function blend(
+  width: u32,
+  target: usize,
+  bits: usize,
+  yes: usize,
+  yesMask: u32,
+  no: usize,
+  noMask: u32,
+  count: u32,
+): void {
+  if (width === 4) blendValues<u32>(target, bits, yes, yesMask, no, noMask, count);
+  else if (width === 8) blendValues<u64>(target, bits, yes, yesMask, no, noMask, count);
+  else blendValues<v128>(target, bits, yes, yesMask, no, noMask, count);
+}
+
+/** Adds up the lengths of byte strings, reached through `rows` and then `codes` where those are not 0. */
+export function sumLengths(offsets: usize, codes: usize, rows: usize, count: u32): f64 {
+  let total: u64 = 0;
+  let index: u32 = 0;
+  for (; rows === 0 && codes !== 0 && count - index >= 2; index += 2) {
+    const pair = load<u64>(codes + (index << 2));
+    total += u64(lengthAt(offsets, u32(pair)) + lengthAt(offsets, u32(pair >> 32)));
+  }
+  for (; index < count; index++) total += u64(lengthAt(offsets, indexAt(codes, indexAt(rows, index))));
+  return f64(total);
+}
+
+/** Lists the positions of the items of the given lists, as u32. */
+export function listItems(target: usize, offsets: usize, indices: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) {
+    const row = u32At(indices, index);
+    for (let item = u32At(offsets, row); item < u32At(offsets, row + 1); item++, target += 4) store<u32>(target, item);
+  }
+}
+
+export function longestString(offsets: usize, count: u32): f64 {
+  let longest: u32 = 0;
+  for (let index: u32 = 0; index < count; index++) longest = max(longest, lengthAt(offsets, index));
+  return f64(longest);
+}

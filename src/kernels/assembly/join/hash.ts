@@ -1,0 +1,223 @@
+// A hash table is a power of two of 8-byte slots, probed linearly:  | hash: u32 | key's id + 1, or 0 if free: u32 |
+import { Lane } from '../../codes';
+import { bitsInBytes, getBit, isValid, laneBits, laneMask } from '../shared/inline/bits';
+import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { canonicalBits, equalAt } from '../shared/inline/order';
+
+const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
+const NULL_WORD: u64 = 0x6a09e667f3bcc909;
+const ABSENT: u32 = 0xffffffff;
+
+// @inline
+function absorb(state: u64, word: u64): u64 {
+  const mixed = (state ^ word) * MULTIPLIER;
+  return mixed ^ (mixed >> 32);
+}
+
+// @inline
+function hashBytes(state: u64, start: usize, length: u32): u64 {
+  state += u64(length) << 32;
+  let at: u32 = 0;
+  for (; length - at >= 8; at += 8) state = absorb(state, load<u64>(start + at));
+  return absorb(state, load<u64>(start + at) & ((u64(1) << u64((length - at) << 3)) - 1));
+}
+
+// @inline
+function hashLoop(lane: Lane, hashes: usize, values: usize, offsets: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    let state = u64(u32At(hashes, row)) * MULTIPLIER;
+    if (!isValid(validity, row)) state = absorb(state, NULL_WORD);
+    else if (lane === Lane.Bit) state = absorb(state, u64(getBit(values, row)));
+    else if (lane === Lane.I32) state = absorb(state, u64(u32At(values, row)));
+    else if (lane === Lane.I64) state = absorb(state, load<u64>(values + (row << 3)));
+    else if (lane === Lane.F64) state = absorb(state, canonicalBits(load<f64>(values + (row << 3))));
+    else if (lane === Lane.I128) state = hashBytes(state, values + (row << 4), 16);
+    else state = hashBytes(state, values + u32At(offsets, row), lengthAt(offsets, row));
+    setU32(hashes, row, u32((state * MULTIPLIER) >> 32));
+  }
+}
+
+/** Mixes a column's values into the u32 hashes of its rows. */
+export function hashColumn(
+  lane: Lane,
+  hashes: usize,
+  values: usize,
+  offsets: usize,
+  validity: usize,
+  count: u32,
+): void {
+  if (lane === Lane.I32) hashLoop(Lane.I32, hashes, values, offsets, validity, count);
+  else if (lane === Lane.I64) hashLoop(Lane.I64, hashes, values, offsets, validity, count);
+  else if (lane === Lane.Bytes) hashLoop(Lane.Bytes, hashes, values, offsets, validity, count);
+  else hashLoop(lane, hashes, values, offsets, validity, count);
+}
+
+/** A table with more slots than this does not stay in the second-level cache. */
+const CACHED_SLOTS: u32 = 0x10000;
+const TOUCHED: u32 = 128;
+/** Keeps the loads of `touchSlots` from being optimised away. */
+let touched: u32 = 0;
+
+/** There is no prefetch instruction, but loads that nothing branches on overlap their cache misses just as well. */
+function touchSlots(slots: usize, mask: u32, cursors: usize, rows: usize, count: u32): void {
+  let sum = touched;
+  for (let index: u32 = 0; index < count; index++)
+    sum += load<u32>(slots + ((u32At(cursors, u32At(rows, index)) & mask) << 3));
+  touched = sum;
+}
+
+/**
+ * Moves each of `rows` on from the slot in `cursors` to the first that has its hash, and notes that slot's id in `ids`.
+ * Those rows stay listed in `rows`, to have their keys compared, and their number is returned.
+ *
+ * A row that reaches a free slot takes it with the next id from `size` on, and is listed in `added`. Without `added` the
+ * table is only read, and the row's id is -1.
+ */
+export function probeSlots(
+  slots: usize,
+  mask: u32,
+  size: u32,
+  hashes: usize,
+  cursors: usize,
+  ids: usize,
+  added: usize,
+  rows: usize,
+  count: u32,
+): u32 {
+  let matches: u32 = 0;
+  for (let index: u32 = 0; index < count; index++) {
+    if (mask >= CACHED_SLOTS && index % TOUCHED === 0)
+      touchSlots(slots, mask, cursors, rows + (index << 2), min(TOUCHED, count - index));
+    const row = u32At(rows, index);
+    const hash = u32At(hashes, row);
+    for (let cursor = u32At(cursors, row); ; cursor++) {
+      const slot = slots + ((cursor & mask) << 3);
+      const entry = load<u32>(slot, 4);
+      if (entry === 0) {
+        setU32(ids, row, added === 0 ? ABSENT : size);
+        if (added === 0) break;
+        store<u32>(slot, hash);
+        store<u32>(slot, ++size, 4);
+        store<u32>(added, row);
+        added += 4;
+        break;
+      }
+      if (load<u32>(slot) === hash) {
+        setU32(ids, row, entry - 1);
+        setU32(cursors, row, cursor + 1);
+        setU32(rows, matches++, row);
+        break;
+      }
+    }
+  }
+  return matches;
+}
+
+/** Enters the slots of a table into a larger, empty one. */
+export function rehashSlots(target: usize, mask: u32, source: usize, slotCount: u32): void {
+  for (let index: u32 = 0; index < slotCount; index++) {
+    const entry = load<u64>(source + (index << 3));
+    if (entry === 0) continue;
+    let cursor = u32(entry) & mask;
+    while (load<u64>(target + (cursor << 3)) !== 0) cursor = (cursor + 1) & mask;
+    store<u64>(target + (cursor << 3), entry);
+  }
+}
+
+// @inline
+function sameKey(lane: Lane, values: usize, offsets: usize, row: u32, keys: usize, keyOffsets: usize, id: u32): bool {
+  if (lane === Lane.I32) return equalAt<i32>(values + (row << 2), keys + (id << 2));
+  if (lane === Lane.I64) return equalAt<i64>(values + (row << 3), keys + (id << 3));
+  if (lane === Lane.F64) return equalAt<f64>(values + (row << 3), keys + (id << 3));
+  if (lane === Lane.I128) return equalAt<v128>(values + (row << 4), keys + (id << 4));
+  if (lane === Lane.Bit) return getBit(values, row) === getBit(keys, id);
+  const start = values + u32At(offsets, row);
+  return orderBytes(start, lengthAt(offsets, row), keys + u32At(keyOffsets, id), lengthAt(keyOffsets, id)) === 0;
+}
+
+/**
+ * Compares each of `rows` with the stored key that `ids` gives for it; null equals null. Rows that are equal stay listed,
+ * and their number is returned. The others are listed in `unequal`.
+ */
+export function matchKeys(
+  lane: Lane,
+  values: usize,
+  offsets: usize,
+  validity: usize,
+  keys: usize,
+  keyOffsets: usize,
+  keyValidity: usize,
+  ids: usize,
+  unequal: usize,
+  rows: usize,
+  count: u32,
+): u32 {
+  let matches: u32 = 0;
+  for (let index: u32 = 0; index < count; index++) {
+    const row = u32At(rows, index);
+    const id = u32At(ids, row);
+    const valid = isValid(validity, row);
+    if (valid === isValid(keyValidity, id) && (!valid || sameKey(lane, values, offsets, row, keys, keyOffsets, id))) {
+      setU32(rows, matches++, row);
+    } else setU32(unequal, index - matches, row);
+  }
+  return matches;
+}
+
+/** Appends a digit of base `radix` to each number in `combined`: the row's code, or the highest digit for null. */
+export function combineCodes(combined: usize, codes: usize, validity: usize, radix: u32, count: u32): void {
+  const factor = i32x4.splat(radix);
+  const last = i32x4.splat(radix - 1);
+  const own = laneBits<u32>();
+  for (let at: usize = 0; at < count << 2; at += 16) {
+    let digits = v128.load(codes + at);
+    if (validity !== 0) digits = v128.bitselect(digits, last, laneMask(bitsInBytes(validity, at >> 2), own));
+    v128.store(combined + at, i32x4.add(i32x4.mul(v128.load(combined + at), factor), digits));
+  }
+}
+
+/** Looks codes up in `known`, where -1 is a code not seen yet. Lists the first row of each such code, and counts them. */
+export function lookUpCodes(ids: usize, unseen: usize, known: usize, codes: usize, count: u32): u32 {
+  let misses: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const id = u32At(known, u32At(codes, row));
+    setU32(ids, row, id);
+    if (id === ABSENT) {
+      setU32(known, u32At(codes, row), 0);
+      setU32(unseen, misses++, row);
+    }
+  }
+  return misses;
+}
+
+/** Joins two u32 hashes of each row into an i64 that is not negative, and whose every bit depends on all of theirs. */
+export function joinHashes(target: usize, first: usize, second: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const word = (u64(u32At(first, row)) << 32) | u64(u32At(second, row));
+    store<u64>(target + (row << 3), absorb(absorb(absorb(0, word), 0), 0) >> 1);
+  }
+}
+
+function windowCodes<T>(codes: usize, values: usize, least: i64, size: u64, validity: usize, count: u32): bool {
+  let outside: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const code = u64(i64(load<T>(values + row * sizeof<T>())) - least);
+    outside |= u32(code >= size) & u32(isValid(validity, row));
+    setU32(codes, row, u32(code));
+  }
+  return outside === 0;
+}
+
+/** Gives I32 or I64 values their distance from `least` as codes. Returns false if one of those is not below `size`. */
+export function integerCodes(
+  lane: Lane,
+  codes: usize,
+  values: usize,
+  least: f64,
+  size: u32,
+  validity: usize,
+  count: u32,
+): bool {
+  if (lane === Lane.I32) return windowCodes<i32>(codes, values, i64(least), size, validity, count);
+  return windowCodes<i64>(codes, values, i64(least), size, validity, count);
+}

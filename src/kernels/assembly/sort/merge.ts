@@ -1,0 +1,124 @@
+// A k-way merge of sorted runs of keys and records, by a tree of losers. Each run has a cursor over its current batch:
+//
+//   | key bytes | the row's key offset | record bytes | the row's record offset | rows left, or -1 at the run's end | ... |
+//   | at 32: the first 16 bytes of the row's key, as two u64 that compare as the bytes do |
+//
+// The first four are addresses, and a cursor takes 64 bytes. `tree[0]` is the winning run, and `tree[node]` the run that
+// lost at that node. Keys are never equal.
+import { copyPadded, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+
+const KEYS = 0;
+const KEY_OFFSET = 4;
+const RECORDS = 8;
+const RECORD_OFFSET = 12;
+const LEFT = 16;
+const HIGH = 32;
+const LOW = 40;
+
+// @inline
+function sizeAt(offset: usize): u32 {
+  return load<u32>(offset, 4) - load<u32>(offset);
+}
+
+// @inline
+function wordOf(key: usize, size: i32): u64 {
+  return size >= 8
+    ? bswap<u64>(load<u64>(key))
+    : size <= 0
+      ? 0
+      : bswap<u64>(load<u64>(key)) & ~(u64.MAX_VALUE >> u64(size << 3));
+}
+
+// @inline
+function loadPrefix(cursor: usize): void {
+  const ended = load<i32>(cursor, LEFT) < 0;
+  const offset = load<usize>(cursor, KEY_OFFSET);
+  const key = load<usize>(cursor, KEYS) + load<u32>(offset);
+  store<u64>(cursor, ended ? u64.MAX_VALUE : wordOf(key, sizeAt(offset)), HIGH);
+  store<u64>(cursor, ended ? u64.MAX_VALUE : wordOf(key + 8, sizeAt(offset) - 8), LOW);
+}
+
+function precedes(cursors: usize, first: u32, second: u32): bool {
+  const a = cursors + (first << 6);
+  const b = cursors + (second << 6);
+  if ((load<i32>(a, LEFT) | load<i32>(b, LEFT)) < 0) return load<i32>(a, LEFT) >= 0;
+  const aOffset = load<usize>(a, KEY_OFFSET);
+  const bOffset = load<usize>(b, KEY_OFFSET);
+  const aKey = load<usize>(a, KEYS) + load<u32>(aOffset);
+  return orderBytes(aKey, sizeAt(aOffset), load<usize>(b, KEYS) + load<u32>(bOffset), sizeAt(bOffset)) < 0;
+}
+
+function playOff(tree: usize, cursors: usize, runs: u32, node: u32): u32 {
+  if (node >= runs) {
+    loadPrefix(cursors + ((node - runs) << 6));
+    return node - runs;
+  }
+  const left = playOff(tree, cursors, runs, 2 * node);
+  const right = playOff(tree, cursors, runs, 2 * node + 1);
+  const leftWins = precedes(cursors, left, right);
+  setU32(tree, node, leftWins ? right : left);
+  return leftWins ? left : right;
+}
+
+export function startMerge(tree: usize, cursors: usize, runs: u32): void {
+  setU32(tree, 0, playOff(tree, cursors, runs, 1));
+}
+
+// @inline
+function append(data: usize, offsets: usize, row: u32, from: usize, offset: usize): void {
+  copyPadded(data + u32At(offsets, row), from + load<u32>(offset), sizeAt(offset));
+  setU32(offsets, row + 1, u32At(offsets, row) + sizeAt(offset));
+}
+
+/**
+ * Moves rows, in order, to output that has `done` already, and returns how many it then has. It stops when it has `most`,
+ * when the next row would pass `room` bytes, when the winner's batch is used up, and at the end. `keys` may be 0.
+ */
+export function mergeRows(
+  tree: usize,
+  cursors: usize,
+  runs: u32,
+  keys: usize,
+  keyOffsets: usize,
+  records: usize,
+  recordOffsets: usize,
+  room: u32,
+  done: u32,
+  most: u32,
+): u32 {
+  let winner = u32At(tree, 0);
+  for (; load<i32>(cursors + (winner << 6), LEFT) !== 0; done++) {
+    loadPrefix(cursors + (winner << 6));
+    let high = load<u64>(cursors + (winner << 6), HIGH);
+    let low = load<u64>(cursors + (winner << 6), LOW);
+    for (let node = (winner + runs) >> 1; node > 0; node >>= 1) {
+      const rival = u32At(tree, node);
+      const rivalHigh = load<u64>(cursors + (rival << 6), HIGH);
+      const rivalLow = load<u64>(cursors + (rival << 6), LOW);
+      let upset = u32(rivalHigh < high) | (u32(rivalHigh === high) & u32(rivalLow < low));
+      if (((rivalHigh ^ high) | (rivalLow ^ low)) === 0) upset = u32(precedes(cursors, rival, winner));
+      // By masks, since who wins cannot be predicted.
+      const swap = 0 - u64(upset);
+      const change = (rival ^ winner) & u32(swap);
+      setU32(tree, node, rival ^ change);
+      winner ^= change;
+      high ^= (high ^ rivalHigh) & swap;
+      low ^= (low ^ rivalLow) & swap;
+    }
+    const cursor = cursors + (winner << 6);
+    if (done === most || load<i32>(cursor, LEFT) < 0) break;
+    const keyOffset = load<usize>(cursor, KEY_OFFSET);
+    const recordOffset = load<usize>(cursor, RECORD_OFFSET);
+    if (sizeAt(recordOffset) > room - u32At(recordOffsets, done)) break;
+    if (keys !== 0) {
+      if (sizeAt(keyOffset) > room - u32At(keyOffsets, done)) break;
+      append(keys, keyOffsets, done, load<usize>(cursor, KEYS), keyOffset);
+    }
+    append(records, recordOffsets, done, load<usize>(cursor, RECORDS), recordOffset);
+    store<usize>(cursor, keyOffset + 4, KEY_OFFSET);
+    store<usize>(cursor, recordOffset + 4, RECORD_OFFSET);
+    store<i32>(cursor, load<i32>(cursor, LEFT) - 1, LEFT);
+  }
+  setU32(tree, 0, winner);
+  return done;
+}

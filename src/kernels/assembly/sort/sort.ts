@@ -1,0 +1,131 @@
+// A stable radix sort of keys, most significant byte first. It moves entries that carry eight bytes of their key:
+//
+//   entry:  | word: u64 | row: u32 |
+//   task:   | first entry: u32 | count: u32 | depth: u32 |     entries whose keys agree before byte `depth`
+//
+// Tasks wait on a stack, so that the sort can stop and go on. They never overlap, and each has over SMALL entries.
+
+import { copy, fill } from '../column/memory';
+import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+
+const ENTRY: u32 = 12;
+const TASK: u32 = 12;
+/** Up to here, insertion beats counting 256 buckets. */
+const SMALL: u32 = 32;
+
+/** Loads each entry's word from `depth` on, padded with zeros. Returns false if the keys end before it. */
+function loadWords(first: usize, count: u32, keys: usize, offsets: usize, depth: u32): bool {
+  if (lengthAt(offsets, load<u32>(first, 8)) <= depth) return false;
+  for (let entry = first; entry < first + count * ENTRY; entry += ENTRY) {
+    const row = load<u32>(entry, 8);
+    const rest = lengthAt(offsets, row) - depth;
+    const word = bswap<u64>(load<u64>(keys + u32At(offsets, row) + depth));
+    store<u64>(entry, rest < 8 ? word & ~(u64.MAX_VALUE >> u64(rest << 3)) : word);
+  }
+  return true;
+}
+
+// @inline
+function tailIsLess(keys: usize, offsets: usize, depth: u32, a: u32, b: u32): bool {
+  const length = lengthAt(offsets, a);
+  if (length <= depth) return false;
+  const other = keys + u32At(offsets, b) + depth;
+  return orderBytes(keys + u32At(offsets, a) + depth, length - depth, other, lengthAt(offsets, b) - depth) < 0;
+}
+
+function insertionSort(first: usize, count: u32, keys: usize, offsets: usize, depth: u32): void {
+  for (let next = first + ENTRY; next < first + count * ENTRY; next += ENTRY) {
+    const word = load<u64>(next);
+    const row = load<u32>(next, 8);
+    let hole = next;
+    for (; hole > first; hole -= ENTRY) {
+      const earlier = load<u64>(hole - ENTRY);
+      const earlierRow = load<u32>(hole - ENTRY, 8);
+      if (earlier < word || (earlier === word && !tailIsLess(keys, offsets, depth + 8, row, earlierRow))) break;
+      store<u64>(hole, earlier);
+      store<u32>(hole, earlierRow, 8);
+    }
+    store<u64>(hole, word);
+    store<u32>(hole, row, 8);
+  }
+}
+
+/** Orders entries by the eight bits above `shift`, and leaves the end of each bucket in `buckets`. */
+function distribute(first: usize, count: u32, shift: u64, spare: usize, buckets: usize): void {
+  const end = first + count * ENTRY;
+  fill(buckets, 0, 1024);
+  for (let entry = first; entry < end; entry += ENTRY) {
+    const digit = u32(load<u64>(entry) >> shift) & 255;
+    setU32(buckets, digit, u32At(buckets, digit) + 1);
+  }
+  let total: u32 = 0;
+  for (let digit: u32 = 0; digit < 256; digit++) {
+    const size = u32At(buckets, digit);
+    setU32(buckets, digit, total);
+    total += size;
+  }
+  for (let entry = first; entry < end; entry += ENTRY) {
+    const word = load<u64>(entry);
+    const digit = u32(word >> shift) & 255;
+    const position = u32At(buckets, digit);
+    setU32(buckets, digit, position + 1);
+    store<u64>(spare + position * ENTRY, word);
+    store<u32>(spare + position * ENTRY, load<u32>(entry, 8), 8);
+  }
+  copy(first, spare, count * ENTRY);
+}
+
+// @inline
+function putTask(tasks: usize, index: u32, start: u32, count: u32, depth: u32): void {
+  store<u32>(tasks + index * TASK, start);
+  store<u32>(tasks + index * TASK, count, 4);
+  store<u32>(tasks + index * TASK, depth, 8);
+}
+
+/** Makes an entry for each key, and returns the number of tasks. */
+export function startSort(entries: usize, tasks: usize, keys: usize, offsets: usize, count: u32): u32 {
+  for (let row: u32 = 0; row < count; row++) store<u32>(entries + row * ENTRY, row, 8);
+  putTask(tasks, 0, 0, count, 0);
+  return u32(count > 1 && loadWords(entries, count, keys, offsets, 0));
+}
+
+/** Works on tasks until about `quota` entries have been visited, and returns the number left. `buckets` is 1 KiB. */
+export function continueSort(
+  entries: usize,
+  spare: usize,
+  buckets: usize,
+  tasks: usize,
+  taskCount: u32,
+  keys: usize,
+  offsets: usize,
+  quota: i32,
+): u32 {
+  while (taskCount > 0 && quota > 0) {
+    const task = tasks + --taskCount * TASK;
+    const start = load<u32>(task);
+    const count = load<u32>(task, 4);
+    const depth = load<u32>(task, 8);
+    const first = entries + start * ENTRY;
+    quota -= count;
+    let varying: u64 = 0;
+    for (let entry = first; entry < first + count * ENTRY; entry += ENTRY)
+      varying |= load<u64>(entry) ^ load<u64>(first);
+    if (varying === 0) {
+      if (loadWords(first, count, keys, offsets, depth + 8)) putTask(tasks, taskCount++, start, count, depth + 8);
+      continue;
+    }
+    distribute(first, count, u64(max(56 - i32(clz(varying)), 0)), spare, buckets);
+    for (let digit: u32 = 0, from: u32 = 0; digit < 256; digit++) {
+      const size = u32At(buckets, digit) - from;
+      if (size > SMALL) putTask(tasks, taskCount++, start + from, size, depth);
+      else if (size > 1) insertionSort(first + from * ENTRY, size, keys, offsets, depth);
+      from += size;
+    }
+  }
+  return taskCount;
+}
+
+/** Lists the rows of sorted entries as u32. */
+export function finishSort(target: usize, entries: usize, count: u32): void {
+  for (let index: u32 = 0; index < count; index++) setU32(target, index, load<u32>(entries + index * ENTRY, 8));
+}

@@ -1,0 +1,154 @@
+// Each kernel writes its rows' text end to end at `text`, which must have room for the longest that they can be, and
+// where each row ends in `offsets`, from the second entry on. Null rows are empty.
+import { Lane } from '../../codes';
+import { getBit, isValid } from '../shared/inline/bits';
+import { lengthAt, setU32, u32At } from '../shared/inline/bytes';
+import { divide, loadMagnitude, Wide } from '../shared/inline/wide';
+import { civilDate, floorQuotient, SECONDS_PER_DAY } from '../shared/text/calendar';
+import { Char } from '../shared/text/characters';
+import { writeChar, writeDigits, writeHex, writeTwoDigits } from '../shared/text/writing';
+
+export function formatBools(text: usize, offsets: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    const value = getBit(values, row);
+    store<u64>(at, value ? 0x65757274 : 0x65736c6166); // "true" and "false", little-endian
+    if (isValid(validity, row)) at += value ? 4 : 5;
+    setU32(offsets, row + 1, at - text);
+  }
+}
+
+/** Writes `Wide`, nine digits at a time: division is fast by a divisor of up to 32 bits. */
+function writeWide(at: usize, least: i32): usize {
+  if (Wide.high === 0) return writeDigits(at, Wide.low, max(least, 1));
+  divide(1_000_000_000, 0);
+  const last = Wide.restLow;
+  return writeDigits(writeWide(at, least - 9), last, 9);
+}
+
+function writeExact(at: usize, lane: Lane, values: usize, row: u32, scale: u32): usize {
+  let negative = false;
+  if (lane === Lane.I128) negative = loadMagnitude(values + (row << 4));
+  else {
+    const value = lane === Lane.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
+    negative = value < 0;
+    Wide.low = u64(abs(value));
+    Wide.high = 0;
+  }
+  const end = writeWide(negative ? writeChar(at, Char.Minus) : at, scale + 1);
+  if (scale === 0) return end;
+  for (let next = end; next > end - scale; next--) store<u8>(next, load<u8>(next - 1));
+  writeChar(end - scale, Char.Point);
+  return end + 1;
+}
+
+/** Writes integers with `scale` of their digits after a point. */
+export function formatExact(
+  text: usize,
+  offsets: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+  lane: Lane,
+  scale: u32,
+): void {
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    if (isValid(validity, row)) at = writeExact(at, lane, values, row, scale);
+    setU32(offsets, row + 1, at - text);
+  }
+}
+
+function writeDate(at: usize, days: i64): usize {
+  const date = civilDate(days);
+  const year = date >> 16;
+  if (year < 0 || year > 9999) at = writeChar(at, year < 0 ? Char.Minus : Char.Plus);
+  at = writeDigits(at, abs(year), 4);
+  at = writeTwoDigits(writeChar(at, Char.Minus), u32(date >> 8) & 0xff);
+  return writeTwoDigits(writeChar(at, Char.Minus), u32(date) & 0xff);
+}
+
+function writeClock(at: usize, ticks: u64, ticksPerSecond: u64): usize {
+  const seconds = ticks / ticksPerSecond;
+  const hours = seconds / 3600;
+  const withinHour = u32(seconds - 3600 * hours);
+  at = writeDigits(at, hours, 2);
+  at = writeTwoDigits(writeChar(at, Char.Colon), withinHour / 60);
+  at = writeTwoDigits(writeChar(at, Char.Colon), withinHour % 60);
+  const fraction = ticks - seconds * ticksPerSecond;
+  if (fraction === 0) return at;
+  // The leading 1 keeps the fraction's zeros in place, and then gives way to the point.
+  let end = writeDigits(at, ticksPerSecond + fraction, 1);
+  writeChar(at, Char.Point);
+  while (i32(load<u8>(end - 1)) === Char.Zero) end--;
+  return end;
+}
+
+export function formatDates(text: usize, offsets: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    if (isValid(validity, row)) at = writeDate(at, load<i32>(values + (row << 2)));
+    setU32(offsets, row + 1, at - text);
+  }
+}
+
+/** A time outside the day, which only a faulty file holds, is shown as it is: with a sign, or with more hours. */
+export function formatTimes(
+  text: usize,
+  offsets: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+  ticksPerSecond: u32,
+): void {
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    if (isValid(validity, row)) {
+      const ticks = load<i64>(values + (row << 3));
+      at = writeClock(ticks < 0 ? writeChar(at, Char.Minus) : at, abs(ticks), ticksPerSecond);
+    }
+    setU32(offsets, row + 1, at - text);
+  }
+}
+
+export function formatTimestamps(
+  text: usize,
+  offsets: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+  ticksPerSecond: u32,
+  zoned: bool,
+): void {
+  const ticksPerDay = SECONDS_PER_DAY * i64(ticksPerSecond);
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    if (isValid(validity, row)) {
+      const ticks = load<i64>(values + (row << 3));
+      const days = floorQuotient(ticks, ticksPerDay);
+      at = writeClock(writeChar(writeDate(at, days), Char.UpperT), ticks - days * ticksPerDay, ticksPerSecond);
+      if (zoned) at = writeChar(at, Char.UpperZ);
+    }
+    setU32(offsets, row + 1, at - text);
+  }
+}
+
+function writeUuid(at: usize, source: usize): usize {
+  at = writeHex(at, source, 4);
+  for (let group: usize = 4; group < 10; group += 2) at = writeHex(writeChar(at, Char.Minus), source + group, 2);
+  return writeHex(writeChar(at, Char.Minus), source + 10, 6);
+}
+
+/** Writes byte strings as hex, which for UUIDs has hyphens. */
+export function formatBytes(
+  text: usize,
+  offsets: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+  valueOffsets: usize,
+  uuid: bool,
+): void {
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    if (isValid(validity, row)) {
+      const source = values + u32At(valueOffsets, row);
+      at = uuid ? writeUuid(at, source) : writeHex(at, source, lengthAt(valueOffsets, row));
+    }
+    setU32(offsets, row + 1, at - text);
+  }
+}

@@ -1,0 +1,109 @@
+import { type Batches, makeColumn } from '../../compute/column/column.js';
+import { type Context, roomOf } from '../../compute/context.js';
+import { type JoinSpec, Prober } from '../../compute/join/prober.js';
+import { TableBuilder, tableBytes } from '../../compute/join/table.js';
+import { bitsFor } from '../../compute/spill/partitioner.js';
+import { EMPTY_PILE, type Pile, PileWriter, readPile } from '../../compute/spill/spillable-batches.js';
+import { Lane } from '../../kernels/codes.js';
+import { Arena } from '../../memory/arena.js';
+import { divide } from './partitioner.js';
+import { paced } from './probe.js';
+
+/** A partition that keeps this much of the one it came from is mostly one key, and dividing it again would not help. */
+const STUBBORN = 0.75;
+
+/** The rows of both sides that have the keys of one partition. They are all on disk. */
+export interface PartitionPair {
+  readonly build: Pile;
+  readonly probe: Pile;
+}
+
+/** Whether any row can come of a pair. */
+export function isFruitful(
+  { probeRows, buildRows }: JoinSpec,
+  { build, probe }: { build: Pick<Pile, 'rows'>; probe: Pick<Pile, 'rows'> },
+): boolean {
+  if (build.rows === 0) return probe.rows > 0 && (probeRows === 'unmatched' || probeRows === 'marked');
+  return probe.rows > 0 || buildRows === 'unmatched';
+}
+
+export async function* joinPartition(
+  context: Context,
+  spec: JoinSpec,
+  pair: PartitionPair,
+  level = 1,
+  divisible = true,
+): Batches {
+  if (!isFruitful(spec, pair)) return;
+  const room = roomOf(context);
+  if (tableBytes(pair.build) <= room || !divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
+    yield* joinInBlocks(context, spec, pair);
+    return;
+  }
+  context.tally.add('extraPasses', 1);
+  const partitioning = { level, bits: bitsFor(tableBytes(pair.build), room / 2, 2) };
+  const builds = await divide(context, spec.build, partitioning, pair.build);
+  const probes = await divide(context, spec.probe, partitioning, pair.probe);
+  for (const [index, build] of builds.entries()) {
+    yield* joinPartition(
+      context,
+      spec,
+      { build, probe: probes[index]! },
+      level + 1,
+      build.rows < STUBBORN * pair.build.rows,
+    );
+  }
+}
+
+/**
+ * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such block. Which
+ * probe rows have matched is carried from block to block in a pile of its own.
+ */
+async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
+  const prober = new Prober(context, spec);
+  const builder = new TableBuilder(context, spec.build);
+  const scratch = new Arena(context.account);
+  const batches = readPile(context, build, 'last');
+  const room = roomOf(context);
+  const whole = tableBytes(build) <= room ? build : undefined;
+  let flags = EMPTY_PILE;
+  try {
+    for (let left = build.rows, last = false; !last; builder.free()) {
+      // A block that is not the whole grows by doubling, so it gets half the room.
+      while (left > 0 && (whole || builder.size.rows === 0 || tableBytes(builder.size) < room / 2)) {
+        const batch = batches.next().value!;
+        builder.add(batch, whole);
+        left -= batch.length;
+        await context.pause();
+      }
+      last = left === 0;
+      if (!last) context.tally.add('extraPasses', 1);
+      const table = await builder.finish(room);
+      const [earlier, later] = [readPile(context, flags, 'last'), new PileWriter(context)];
+      try {
+        for (const batch of readPile(context, probe, last ? 'last' : 'again')) {
+          const { length } = batch;
+          const matched = yield* paced(
+            context,
+            prober.match(table, batch, earlier.next().value?.columns[0]?.values ?? 0),
+          );
+          const alone = last && prober.probeRows(batch, matched);
+          if (alone) yield alone;
+          if (!last && spec.probeRows !== 'none')
+            later.add(scratch, { length, columns: [makeColumn(Lane.Bit, length, 0, matched)] }, false);
+          scratch.reset();
+          await context.pause();
+        }
+      } finally {
+        earlier.return();
+      }
+      flags = later.finish();
+      yield* paced(context, prober.buildRows(table));
+    }
+  } finally {
+    batches.return();
+    builder.free();
+    prober.free();
+    scratch.clear();
+  }
+}

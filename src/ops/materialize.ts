@@ -1,0 +1,18 @@
+import type { Batches } from '../compute/column/column.js';
+import { type Context, canKeep } from '../compute/context.js';
+import { type Pile, PileWriter } from '../compute/spill/spillable-batches.js';
+import { bounded } from './reshape.js';
+import { workspaces } from './workspaces.js';
+
+/** Copies all batches into a pile: in the heap while there is room, and then on disk. */
+export async function setAside(input: Batches, context: Context): Promise<Pile> {
+  const writer = new PileWriter(context);
+  try {
+    for await (const { batch, arena } of workspaces(bounded(input, context), context, [])) {
+      writer.add(arena, batch, writer.rows === 0 || canKeep(context));
+    }
+    return writer.finish();
+  } finally {
+    writer.free();
+  }
+}

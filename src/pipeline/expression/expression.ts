@@ -1,0 +1,502 @@
+import { invalidPlan } from '../../errors/messages.js';
+import type { Arithmetic, Comparison } from '../../plan/bound/plan.js';
+import type { FunctionName } from '../../plan/functions/bind-call.js';
+import type { CallOptions } from '../../plan/functions/options.js';
+import { LiteralList } from '../../plan/literals/literal-list.js';
+import { toLiteral } from '../../plan/literals/literals.js';
+import type { Literal, LogicalCall, LogicalExpression } from '../../plan/logical/plan.js';
+import type { WindowFunctionCall } from '../../plan/logical/window.js';
+import { MAX_PRECISION } from '../../types/data-type.js';
+import { parseType } from '../../types/type-names.js';
+import { checkCount, checkOptions, isPipeline, wrongArgument } from '../arguments.js';
+import type { OneColumn, OnlyColumn } from '../steps/join-types.js';
+import type { Pipeline } from '../steps/pipeline.js';
+import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from '../typing/access-types.js';
+import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
+import type { TypeName, ValueOfType } from '../typing/schema-types.js';
+import type {
+  Beside,
+  Compared,
+  Computed,
+  Condition,
+  ConditionOperand,
+  Decimal,
+  NullIfEmpty,
+  NullIfZero,
+  Nulls,
+  Numbers,
+  Operand,
+  SameKind,
+  Settled,
+  Truths,
+  Typed,
+  TypeOfOperand,
+  Value,
+} from '../typing/value-types.js';
+import { noteBuilt } from './dropped-conditions.js';
+import { CALL } from './receiver.js';
+import { TimeMethods } from './time-methods.js';
+import { checkPositive, resolveWindow, skippingNulls } from './window-options.js';
+import type { NamesIn, Naming, NullHandling, OrDefault, Windowed, WindowOptions } from './window-types.js';
+
+/** The ways in which a division of a `T` by operand `O` can be null. */
+type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
+
+/**
+ * A computation over columns, whose values are `T` in rows. It only describes the work, and never changes.
+ * Its meaning is SQL's: an operation on null gives null, and overflow is an error.
+ *
+ * @example
+ * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
+ */
+export class Expression<T> extends TimeMethods implements Typed<T> {
+  // Methods read the type as `V` from `this`, so that `T` appears only here. That is what lets the compiler see that an
+  // `Expression<number>` is an `Expression<number | null>`.
+  declare readonly '~type': T;
+
+  /** The expression as plain data. Not part of the stable API. */
+  readonly node: LogicalExpression;
+
+  constructor(node: LogicalExpression) {
+    super();
+    this.node = node;
+    noteBuilt(node);
+  }
+
+  /** Calls a function with this as its first argument. Not part of the stable API. */
+  [CALL]<Result>(fn: FunctionName, others: readonly unknown[] = [], options: CallOptions = {}): Expression<Result> {
+    return new Expression({ op: 'call', fn, args: [this, ...others].map(nodeOf), options });
+  }
+
+  /** Whether the values are equal. It is null beside null: to find nulls, use `isNull`. */
+  eq<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+    return compare('eq', this, other);
+  }
+
+  /** Whether the values differ. */
+  neq<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+    return compare('neq', this, other);
+  }
+
+  /** Whether this is less than `other`. */
+  lt<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+    return compare('lt', this, other);
+  }
+
+  /** Whether this is at most `other`. */
+  lte<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+    return compare('lte', this, other);
+  }
+
+  /** Whether this is greater than `other`. */
+  gt<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+    return compare('gt', this, other);
+  }
+
+  /** Whether this is at least `other`. */
+  gte<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+    return compare('gte', this, other);
+  }
+
+  /** Whether this is from `low` to `high`, both included. */
+  between<V, const Low extends Operand, const High extends Operand>(
+    this: Typed<V>,
+    low: Low & Beside<V, Low>,
+    high: High & Beside<V, High>,
+  ): Expression<Compared<V, Low | High>> {
+    return new Expression({ op: 'between', args: [nodeOf(this), nodeOf(low), nodeOf(high)] });
+  }
+
+  /**
+   * Whether this is among the values of a pipeline of one column. If they include null, it is null where it would be false.
+   *
+   * @example
+   * sales.filter((c) => c.region.isIn(regions.filter((r) => r.open).select('name')));
+   */
+  isIn<V, Row>(
+    this: Typed<V>,
+    pipeline: Pipeline<Row> & OneColumn<Row> & Beside<V, OnlyColumn<Row>>,
+  ): Expression<Compared<V, OnlyColumn<Row>>>;
+  /** Whether this equals one of the values. If they include null, it is null where it would be false. */
+  isIn<V, const O extends Value>(
+    this: Typed<V>,
+    values: Iterable<O> & object & Beside<V, O>,
+  ): Expression<Compared<V, O>>;
+  isIn(values: unknown): unknown {
+    if (isPipeline(values)) return new Expression({ op: 'isInPipeline', args: [nodeOf(this)], plan: values.plan });
+    return new Expression({ op: 'isIn', args: [nodeOf(this)], values: literalsOf(values) });
+  }
+
+  /** Whether this is null. */
+  isNull(): Expression<boolean> {
+    return new Expression({ op: 'isNull', args: [nodeOf(this)] });
+  }
+
+  /** Whether this has a value. */
+  isNotNull(): Expression<boolean> {
+    return new Expression({ op: 'isNotNull', args: [nodeOf(this)] });
+  }
+
+  /** False if any condition is false, otherwise null if any is null, otherwise true. */
+  and<V extends Truths, O extends ConditionOperand[]>(
+    this: Typed<V>,
+    ...others: O
+  ): Expression<Compared<V, O[number]>> {
+    return new Expression({ op: 'and', args: [this, ...others].map(nodeOf) });
+  }
+
+  /** True if any condition is true, otherwise null if any is null, otherwise false. */
+  or<V extends Truths, O extends ConditionOperand[]>(this: Typed<V>, ...others: O): Expression<Compared<V, O[number]>> {
+    return new Expression({ op: 'or', args: [this, ...others].map(nodeOf) });
+  }
+
+  /** The opposite of this condition. Null stays null. */
+  not<V extends Truths>(this: Typed<V>): Expression<boolean | Nulls<V>> {
+    return new Expression({ op: 'not', args: [nodeOf(this)] });
+  }
+
+  /** This as another type. A value that cannot be converted fails the run. */
+  cast<V, Name extends TypeName>(this: Typed<V>, type: Name): Expression<ValueOfType<Name> | Nulls<V>> {
+    return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: false });
+  }
+
+  /** This as another type, or null where it cannot be converted. */
+  tryCast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | null> {
+    return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: true });
+  }
+
+  /**
+   * A struct's field, or the value at a key of a variant's object. It is null where this is.
+   *
+   * @example
+   * orders.filter((c) => c.customer.field('address').field('city').eq('Oslo'));
+   */
+  field<V, const Name extends FieldName<V>>(this: Typed<V>, name: Name): Expression<FieldOf<V, Name>> {
+    if (typeof name !== 'string') throw wrongArgument('field', "a field's name", name);
+    return new Expression({ op: 'field', args: [nodeOf(this)], name });
+  }
+
+  /**
+   * A list's item at an index, a map's value at a key, or either of a variant. It is null where there is none.
+   * Indices count from 0, or from the end if negative.
+   *
+   * @example
+   * orders.select((c) => ({ lastTag: c.tags.get(-1), colour: c.attributes.get('colour') }));
+   */
+  get<V extends Collections, const O extends Operand>(this: Typed<V>, key: O & KeyOf<V, O>): Expression<ItemOf<V>> {
+    return new Expression({ op: 'get', args: [nodeOf(this), nodeOf(key)] });
+  }
+
+  /** The number of items in a list, of entries in a map, or of either in a variant. */
+  size<V extends Collections>(this: Typed<V>): Expression<SizeOf<V>> {
+    return new Expression({ op: 'size', args: [nodeOf(this)] });
+  }
+
+  /** The sum of this and `other`. */
+  add<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
+    return new Expression(arithmetic('add', this, other));
+  }
+
+  /** This less `other`. */
+  sub<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
+    return new Expression(arithmetic('sub', this, other));
+  }
+
+  /** The product of this and `other`. */
+  mul<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
+    return new Expression(arithmetic('mul', this, other));
+  }
+
+  /** The quotient as a float64, or null where `other` is zero. */
+  div<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<number | QuotientNulls<V, O>>;
+  /** The quotient as a decimal with `scale` digits after the point, rounded half away from zero. */
+  div<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<Decimal, O>,
+    options: { readonly scale: number },
+  ): Expression<Decimal | QuotientNulls<V, O>>;
+  div(other: unknown, options?: unknown): unknown {
+    const { scale } = checkOptions('div', options, ['scale']);
+    const exactness = options === undefined ? {} : { scale: checkCount('div', 'a scale', scale, MAX_PRECISION) };
+    return new Expression({ ...arithmetic('div', this, other), ...exactness });
+  }
+
+  /** The remainder, which has the sign of this, or null where `other` is zero. */
+  mod<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Computed<V, O> | NullIfZero<O>> {
+    return new Expression(arithmetic('mod', this, other));
+  }
+
+  /** This with the opposite sign. */
+  neg<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>> {
+    return new Expression({ op: 'neg', args: [nodeOf(this)] });
+  }
+
+  /** This without its sign. */
+  abs<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>> {
+    return new Expression({ op: 'abs', args: [nodeOf(this)] });
+  }
+
+  /** The total of the values that are not null, or null if there are none. */
+  sum<V extends Numbers>(this: Typed<V>): Aggregate<SameKind<V> | NullIfEmpty> {
+    return aggregate('sum', this);
+  }
+
+  /** The mean of the values that are not null, as a float64, or null if there are none. */
+  avg<V extends Numbers>(this: Typed<V>): Aggregate<number | Nulls<V> | NullIfEmpty> {
+    return aggregate('avg', this);
+  }
+
+  /** The least value that is not null, or null if there is none. */
+  min<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
+    return aggregate('min', this);
+  }
+
+  /** The greatest value that is not null, or null if there is none. */
+  max<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
+    return aggregate('max', this);
+  }
+
+  /** How many values are not null. */
+  count(): Aggregate<number> {
+    return aggregate('count', this);
+  }
+
+  /** How many different values there are, null aside. */
+  countDistinct(): Aggregate<number> {
+    return aggregate('countDistinct', this);
+  }
+
+  /** An estimate of `countDistinct`, seldom out by 1%, that takes less memory when groups have very many values. */
+  approxCountDistinct(): Aggregate<number> {
+    return aggregate('approxCountDistinct', this);
+  }
+
+  /** The value in the first row, even if it is null, unless nulls are ignored. */
+  first<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
+    return atEnd('first', nodeOf(this), options);
+  }
+
+  /** The value in the last row, even if it is null, unless nulls are ignored. */
+  last<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
+    return atEnd('last', nodeOf(this), options);
+  }
+
+  /** The value in the nth row of a window's frame, from 1, or null if the frame is shorter. */
+  nth<V>(this: Typed<V>, n: number, options?: NullHandling): Navigation<Settled<V> | null> {
+    const value = nodeOf(this);
+    return new Navigation({
+      fn: 'nth',
+      args: [value],
+      n: checkPositive('nth', 'a place', n),
+      ...skippingNulls('nth', value, options),
+    });
+  }
+
+  /**
+   * The value `n` rows earlier in a window's partition, or `fallback` if there is no such row.
+   *
+   * @example
+   * sales.derive((c) => ({ change: c.qty.sub(c.qty.lag().over({ partitionBy: 'region', orderBy: 'day' })) }));
+   */
+  lag<V, const O extends Operand = null>(
+    this: Typed<V>,
+    n?: number,
+    fallback?: O & Beside<V, O>,
+    options?: NullHandling,
+  ): Navigation<OrDefault<V, O>> {
+    return neighbour('lag', nodeOf(this), n, fallback, options);
+  }
+
+  /** As `lag`, for a later row. */
+  lead<V, const O extends Operand = null>(
+    this: Typed<V>,
+    n?: number,
+    fallback?: O & Beside<V, O>,
+    options?: NullHandling,
+  ): Navigation<OrDefault<V, O>> {
+    return neighbour('lead', nodeOf(this), n, fallback, options);
+  }
+
+  /** The value in the earliest row with the least `by`, a column's name or an expression. Rows where that is null are skipped. */
+  minBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
+    return chosenBy('minBy', this, by);
+  }
+
+  /**
+   * As `minBy`, for the greatest.
+   *
+   * @example
+   * sales.groupBy('region').agg((c) => ({ bestDay: c.day.maxBy('qty') }));
+   */
+  maxBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
+    return chosenBy('maxBy', this, by);
+  }
+
+  /** The sample variance of the values that are not null, or null if there are fewer than two. */
+  variance<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
+    return aggregate('variance', this);
+  }
+
+  /** The square root of `variance`. */
+  stddev<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
+    return aggregate('stddev', this);
+  }
+
+  /** The middle value of those that are not null. Of two, it is halfway between numbers or times, and otherwise the lower. */
+  median<V>(this: Typed<V>): Aggregate<Quantile<V>> {
+    return aggregate('median', this);
+  }
+
+  /**
+   * The number or time that lies this fraction of the way through the sorted values, between two of them if need be.
+   *
+   * @example
+   * requests.agg((c) => ({ slow: c.millis.quantile(0.99) }));
+   */
+  quantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
+    if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1))
+      throw wrongArgument('quantile', 'a fraction from 0 to 1', fraction);
+    return new Aggregate({ op: 'aggregate', fn: 'quantile', args: [nodeOf(this)], fraction });
+  }
+
+  /** All values in the order of their rows, nulls included. */
+  list<V>(this: Typed<V>): Aggregate<Listed<V>> {
+    return aggregate('list', this);
+  }
+
+  /** A list of the different values in ascending order, with null last if it is among them. */
+  set<V>(this: Typed<V>): Aggregate<Listed<V>> {
+    return aggregate('set', this);
+  }
+
+  /** Throws, so that `c.price > 5` and `c.price * 2` cannot quietly compute nonsense. */
+  [Symbol.toPrimitive](): never {
+    throw invalidPlan(
+      "An expression has no value of its own, so JavaScript's operators do not work on it. Use its methods, such as " +
+        '.gt(5) and .mul(2). To run JavaScript on each row, use filterRows() or mapRows().',
+    );
+  }
+}
+
+/** One value computed from all rows of a group. */
+export class Aggregate<T> extends Expression<T> {
+  declare readonly node: LogicalCall<'aggregate'>;
+
+  /**
+   * The same aggregate over only the rows where the condition is true.
+   *
+   * @example
+   * sales.agg((c) => ({ north: c.qty.sum().where(c.region.eq('north')) }));
+   */
+  where<V>(this: Aggregate<V>, condition: Condition): Aggregate<V | (NullIfEmpty extends V ? null : never)> {
+    return new Aggregate(restricted(this.node, condition));
+  }
+
+  /**
+   * The aggregate for each row, over the rows of its window.
+   *
+   * @example
+   * sales.derive((c) => ({ weekly: c.price.sum().over({ orderBy: 'day', range: [{ days: -6 }, 0] }) }));
+   */
+  over<V, const Options extends WindowOptions = Record<never, never>>(
+    this: Aggregate<V>,
+    options?: Options,
+  ): Expression<Windowed<V, Options>> & Naming<NamesIn<Options>> {
+    return new Expression({ ...this.node, op: 'window', over: resolveWindow(options) });
+  }
+}
+
+/** A function that has no value until it is given a window. */
+export class WindowFunction<T> {
+  /** The call as plain data. Not part of the stable API. */
+  readonly call: WindowFunctionCall;
+
+  constructor(call: WindowFunctionCall) {
+    this.call = call;
+  }
+
+  /** The function's value for each row, within that row's window. */
+  over<const Options extends WindowOptions = Record<never, never>>(
+    options?: Options,
+  ): Expression<T> & Naming<NamesIn<Options>> {
+    return new Expression({ ...this.call, op: 'window', over: resolveWindow(options) });
+  }
+}
+
+/** A function that takes its value from another row of a window. */
+export class Navigation<T> extends WindowFunction<T> {
+  /** The same function, counting only the rows where the condition is true. */
+  where(condition: Condition): Navigation<T> {
+    return new Navigation(restricted(this.call, condition));
+  }
+}
+
+/** An operand as plain data. Anything but an expression is a literal. */
+export function nodeOf(operand: unknown): LogicalExpression {
+  if (operand instanceof WindowFunction) {
+    throw invalidPlan(`${operand.call.fn}() needs a window. Follow it with .over({ partitionBy, orderBy }).`);
+  }
+  return operand instanceof Expression ? operand.node : { op: 'literal', literal: toLiteral(operand) };
+}
+
+function compare<T>(how: Comparison, left: unknown, right: unknown): Expression<T> {
+  return new Expression({ op: 'compare', how, args: [nodeOf(left), nodeOf(right)] });
+}
+
+function arithmetic(how: Arithmetic, left: unknown, right: unknown): LogicalCall<'arithmetic'> {
+  return { op: 'arithmetic', how, args: [nodeOf(left), nodeOf(right)] };
+}
+
+function aggregate<T>(fn: LogicalCall<'aggregate'>['fn'], input: unknown): Aggregate<T> {
+  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input)] });
+}
+
+function restricted<Call extends { readonly where?: LogicalExpression }>(call: Call, condition: unknown): Call {
+  if (!(condition instanceof Expression)) throw wrongArgument('where', 'a condition, such as c.qty.gt(0)', condition);
+  return { ...call, where: call.where ? { op: 'and', args: [call.where, condition.node] } : condition.node };
+}
+
+function atEnd<T>(fn: 'first' | 'last', value: LogicalExpression, options: unknown): Aggregate<T> {
+  return new Aggregate({ op: 'aggregate', fn, args: [value], ...skippingNulls(fn, value, options) });
+}
+
+function neighbour<T>(
+  fn: 'lag' | 'lead',
+  value: LogicalExpression,
+  n: unknown,
+  fallback: unknown,
+  options: unknown,
+): Navigation<T> {
+  const args: WindowFunctionCall['args'] =
+    fallback === undefined || fallback === null ? [value] : [value, nodeOf(fallback)];
+  return new Navigation({
+    fn,
+    args,
+    n: checkCount(fn, 'a number of rows', n ?? 1),
+    ...skippingNulls(fn, value, options),
+  });
+}
+
+function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggregate<T> {
+  if (typeof by !== 'string' && !(by instanceof Expression))
+    throw wrongArgument(fn, "a column's name or an expression", by);
+  const measure: LogicalExpression = typeof by === 'string' ? { op: 'column', name: by } : by.node;
+  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input), measure] });
+}
+
+function literalsOf(values: unknown): readonly Literal[] | LiteralList {
+  if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
+    throw wrongArgument('isIn', 'an array or a set of values', values);
+  }
+  return LiteralList.of(values as Iterable<unknown>, (value) => {
+    const node = nodeOf(value);
+    if (node.op === 'literal') return node.literal;
+    throw invalidPlan('isIn() needs plain values, but got an expression. Compare with .eq() and join with or().');
+  });
+}

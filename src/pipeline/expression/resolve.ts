@@ -1,0 +1,110 @@
+import { describeValue, invalidPlan, isPlainObject } from '../../errors/messages.js';
+import { locate, quote } from '../../errors/spillway-error.js';
+import { SIDES } from '../../plan/bound/joins.js';
+import type { LogicalExpression, LogicalSortKey, NamedExpression } from '../../plan/logical/plan.js';
+import { wrongArgument } from '../arguments.js';
+import { callWithColumns, forbidDroppedConditions, noteGiven, noteUsed } from './dropped-conditions.js';
+import { Expression, nodeOf } from './expression.js';
+import { col } from './functions.js';
+import { isSortTarget, Ordering } from './ordering.js';
+
+/** What callbacks get. No schema is known yet, so every name is a column, and binding checks it later. */
+function columnsBy(column: (name: string) => Expression<unknown>): unknown {
+  return new Proxy(Object.freeze(Object.create(null)), {
+    get: (_, name) => (typeof name === 'string' ? noteGiven(column(name)) : undefined),
+    ownKeys() {
+      throw invalidPlan(
+        'The columns cannot be listed or spread before the pipeline runs. To keep them all, use derive().',
+      );
+    },
+  });
+}
+
+const COLUMNS = columnsBy((name) => col(name));
+const JOINED_COLUMNS = SIDES.map((side) => columnsBy((name) => new Expression({ op: 'column', name, side })));
+
+/** An expression, given directly or by a callback. */
+export function resolveExpression(caller: string, argument: unknown): LogicalExpression {
+  const read = (value: unknown) => {
+    if (value instanceof Expression) return value.node;
+    throw notBuiltFromColumns(caller, 'an expression, such as c.qty.gt(0)', value);
+  };
+  return resolve(caller, argument, read, (node) => [node]);
+}
+
+/** A condition, given directly or by a callback that gets the columns of each side. */
+export function resolveJoinCondition(caller: string, argument: unknown): LogicalExpression {
+  return resolveExpression(caller, overBothSides(argument));
+}
+
+/** The argument, which if it is a callback will get the columns of each side. */
+export function overBothSides(argument: unknown): unknown {
+  return typeof argument === 'function' ? () => callWithColumns(argument, JOINED_COLUMNS) : argument;
+}
+
+/** An object of new columns, given directly or by a callback. */
+export function resolveDefinitions(caller: string, argument: unknown): NamedExpression[] {
+  const read = (value: unknown) => {
+    if (!isPlainObject(value)) throw notDefinitions(caller, value);
+    return Object.entries(value).map(([name, definition]) => ({
+      name,
+      expression: typeof definition === 'function' ? resolveExpression(caller, definition) : define(name, definition),
+    }));
+  };
+  return resolve(caller, argument, read, (columns) => columns.map(({ expression }) => expression));
+}
+
+/** A sort key, or a callback that builds one or an array of them. */
+export function resolveSortKeys(caller: string, argument: unknown): LogicalSortKey[] {
+  const readKey = (value: unknown): LogicalSortKey => {
+    if (!(value instanceof Ordering) && !isSortTarget(value)) {
+      throw wrongArgument(caller, "a column's name, an expression, asc() or desc() for each key", value);
+    }
+    const { target, descending, nullsFirst } =
+      value instanceof Ordering ? value : { target: value, descending: false, nullsFirst: false };
+    return {
+      expression: resolveExpression(caller, typeof target === 'string' ? col(target) : target),
+      descending,
+      nullsFirst,
+    };
+  };
+  const read = (value: unknown) => (Array.isArray(value) ? value : [value]).map(readKey);
+  return resolve(caller, argument, read, (keys) => keys.map(({ expression }) => expression));
+}
+
+function resolve<Result>(
+  caller: string,
+  argument: unknown,
+  read: (value: unknown) => Result,
+  expressionsOf: (result: Result) => readonly LogicalExpression[],
+): Result {
+  const result =
+    typeof argument === 'function'
+      ? forbidDroppedConditions(caller, () => read(callWithColumns(argument, [COLUMNS])), expressionsOf)
+      : read(argument);
+  noteUsed(expressionsOf(result));
+  return result;
+}
+
+function define(name: string, definition: unknown): LogicalExpression {
+  try {
+    return nodeOf(definition);
+  } catch (error) {
+    throw locate(error, `In column ${quote(name)}`);
+  }
+}
+
+function notDefinitions(caller: string, value: unknown): Error {
+  if (value instanceof Expression) {
+    // An object literal with a bare `__proto__` key lands here too, since that sets its prototype.
+    return invalidPlan(`${caller}() needs a name for each expression, as in { total: … } or { ['__proto__']: … }.`);
+  }
+  return notBuiltFromColumns(caller, 'an object of expressions, such as (c) => ({ total: c.price.mul(c.qty) })', value);
+}
+
+function notBuiltFromColumns(caller: string, wanted: string, value: unknown): Error {
+  return invalidPlan(
+    `${caller}() needs ${wanted}, but got ${describeValue(value)}. A callback runs once, on columns and not on rows. ` +
+      `To run JavaScript on each row, use ${caller === 'filter' ? 'filterRows' : 'mapRows'}().`,
+  );
+}

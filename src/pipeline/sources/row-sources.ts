@@ -1,0 +1,44 @@
+import { rangeSource } from '../../exec/sources/range-source.js';
+import { type RowInput, rowSource } from '../../exec/sources/row-source.js';
+import { planReading } from '../../exec/sources/stream-inputs.js';
+import { declaredSchema } from '../../io/arrow/declared-schema.js';
+import { progression } from '../../io/range.js';
+import { isIterable } from '../../streams/iterator-of.js';
+import { checkOptions, wrongArgument } from '../arguments.js';
+import type { Declared, NoSchema, SchemaOption } from '../steps/callback-types.js';
+import { Pipeline } from '../steps/pipeline.js';
+import type { UnknownRow } from '../steps/row-types.js';
+import type { LooseSchema } from '../typing/schema-types.js';
+
+/** Node's streams and empty arrays say nothing of their items. */
+type Known<Row> = [Row] extends [never] ? UnknownRow : unknown extends Row ? UnknownRow : Row;
+
+/**
+ * Reads plain objects from an array, or any other iterable, Node stream or web stream. The first rows fix the types that
+ * `schema` does not give, and a later key or value that does not fit is an error.
+ *
+ * @example
+ * const sales = fromRows(cursor, { schema: { day: 'date', price: 'decimal(12,2)' } });
+ */
+export function fromRows<Row extends object = UnknownRow, const Schema extends LooseSchema = NoSchema>(
+  source: RowInput<Row> | ReadableStream<Row>,
+  options?: SchemaOption<Schema>,
+): Pipeline<Declared<Known<Row>, Schema>> {
+  if (!isIterable(source)) throw wrongArgument('fromRows', 'an array, an iterable or a stream of objects', source);
+  const declared = declaredSchema(checkOptions('fromRows', options, ['schema']).schema);
+  return new Pipeline(planReading(source, rowSource(source as RowInput, declared)));
+}
+
+/**
+ * The integers from `start` up to `end`, which is left out, as the column `id`. A negative `step` counts down.
+ *
+ * @example
+ * await range(0, 10, 3).toArray(); // [{ id: 0 }, { id: 3 }, { id: 6 }, { id: 9 }]
+ */
+export function range(start: number, end: number, step = 1): Pipeline<{ id: number }> {
+  for (const [name, value] of Object.entries({ 'a start': start, 'an end': end, 'a step': step })) {
+    if (!Number.isSafeInteger(value)) throw wrongArgument('range', `${name} that is a safe integer`, value);
+  }
+  if (step === 0) throw wrongArgument('range', 'a step that moves', step);
+  return new Pipeline({ op: 'source', source: rangeSource(progression(start, end, step)), repeatable: true });
+}

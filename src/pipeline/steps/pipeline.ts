@@ -1,0 +1,571 @@
+import type { Readable } from 'node:stream';
+import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import type { BatchTransform } from '../../exec/callbacks/pipe.js';
+import type { RunStats } from '../../exec/metrics/stats.js';
+import type { RunOptions } from '../../exec/run/options.js';
+import type { EncodeOptions } from '../../exec/sinks/formats.js';
+import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
+import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
+import * as results from '../../exec/sinks/results.js';
+import { type OutputOptions, write } from '../../exec/sinks/write.js';
+import type { Source } from '../../exec/sources/sources.js';
+import type { LogicalPlan, LogicalStep } from '../../plan/logical/plan.js';
+import { checkCount } from '../arguments.js';
+import type { Ordering } from '../expression/ordering.js';
+import type { Flat } from '../typing/flat-types.js';
+import type { Uncertain, UncertainInAll } from '../typing/name-types.js';
+import type { LooseSchema } from '../typing/schema-types.js';
+import type { Condition, Typed, Unless } from '../typing/value-types.js';
+import * as callbackSteps from './callback-steps.js';
+import type { Call, CallOptions, Declared, Given, Merged, NoSchema, Reading, SchemaOption } from './callback-types.js';
+import type {
+  BuiltFromGroup,
+  CheckedForGroups,
+  CheckedForRows,
+  Defined,
+  Definitions,
+  GroupColumns,
+} from './definition-types.js';
+import * as joinSteps from './join-steps.js';
+import type {
+  AsOfKey,
+  CheckedUnion,
+  JoinAsOfOptions,
+  Joined,
+  JoinKeys,
+  JoinOptions,
+  JoinType,
+  United,
+} from './join-types.js';
+import { merge } from './merge-steps.js';
+import type { AfterMerge, CheckedMerge, MergeOptions } from './merge-types.js';
+import * as reshapingSteps from './reshaping-steps.js';
+import type {
+  Cells,
+  CollectionName,
+  Exploded,
+  ExplodeOptions,
+  Grouped,
+  PivotValue,
+  SampleOptions,
+} from './reshaping-types.js';
+import type {
+  Built,
+  ColumnName,
+  Columns,
+  Delivered,
+  Dropped,
+  Extended,
+  NoColumn,
+  OnlyColumns,
+  Picked,
+  Renamed,
+  UnknownRow,
+} from './row-types.js';
+import * as steps from './steps.js';
+
+const PREVIEW_ROWS = 10;
+
+/** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
+export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;
+
+/** Rows in groups, waiting for their aggregates. `Unsure` has those of the keys that are chosen at run time. */
+export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never> {
+  /** One row for each group, in no set order: its keys, then these expressions over aggregates and keys. */
+  agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
+    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
+  ): Pipeline<Grouped<Pick<Row, Keys>, Unsure, Defined<New, never>>>;
+
+  /**
+   * One row for each group: its keys, then a column for each value, named after it, with the aggregate over the rows in
+   * which column `name` has that value.
+   *
+   * @example
+   * sales.groupBy('day').pivot('region', ['north', 'south'], (c) => c.qty.sum());
+   */
+  pivot<const Values extends readonly PivotValue[], T>(
+    name: ColumnName<Row>,
+    values: Values,
+    aggregate: Built<Row, Typed<T>>,
+  ): Pipeline<Grouped<Pick<Row, Keys>, Unsure, Cells<Values, T>>>;
+}
+
+/** Rows that are grouped in several ways at once, waiting for their aggregates. */
+export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never> {
+  /** One row for each group of each set, in no set order. The keys that its set lacks are null: see `grouping`. */
+  agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
+    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
+  ): Pipeline<Grouped<{ [Name in Keys]: Row[Name] | null }, Unsure, Defined<New>>>;
+}
+
+/**
+ * An immutable, lazy plan whose rows are `Row`. Each step returns a new pipeline. Nothing runs until a result is asked
+ * for, and each result is a fresh run.
+ *
+ * @example
+ * const report = await scanParquet('s3://shop/sales/', { schema })
+ *   .filter((c) => c.day.gte('2026-01-01'))
+ *   .groupBy('region')
+ *   .agg((c) => ({ revenue: c.price.mul(c.qty).sum(), orders: count() }))
+ *   .sort(desc('revenue'))
+ *   .toArray({ memory: '256MiB' });
+ */
+export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBatch> {
+  /** Exists only for the compiler, whose error names the first property in which two pipelines differ. */
+  declare readonly '~must have the same columns': (row: Row) => Row;
+
+  /** The steps as plain data. Not part of the stable API. */
+  readonly plan: LogicalPlan<Source>;
+
+  constructor(plan: LogicalPlan<Source>) {
+    this.plan = plan;
+  }
+
+  /**
+   * Keeps the rows where the condition is true, and so neither false nor null.
+   *
+   * @example
+   * sales.filter((c) => c.qty.gt(0).and(c.region.neq('test')));
+   */
+  filter(condition: Built<Row, Condition>): Pipeline<Row> {
+    return this.#followedBy(steps.filter(condition));
+  }
+
+  /**
+   * Keeps only these columns, in this order.
+   *
+   * @example
+   * sales.select('region', 'price');
+   */
+  select<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): Pipeline<Picked<Row, Names[number], Uncertain<Names>>>;
+  /**
+   * Replaces the columns with these.
+   *
+   * @example
+   * sales.select((c) => ({ region: c.region, total: c.price.mul(c.qty) }));
+   */
+  select<const New extends Definitions<Columns<Row>> | string>(
+    // The compiler reports why the last overload failed, so a misspelt name is explained here.
+    columns: Unless<[New] extends [string] ? NoColumn<New> : never> & CheckedForRows<Row, New> & Built<Row, New>,
+  ): Pipeline<Flat<Defined<New>>>;
+  select(...args: unknown[]): unknown {
+    return this.#followedBy(steps.select(args));
+  }
+
+  /**
+   * Adds columns, or replaces those of the same name in place. Each is computed from the input, not from the others.
+   *
+   * @example
+   * sales.derive((c) => ({ total: c.price.mul(c.qty) }));
+   */
+  derive<const New extends Definitions<Columns<Row>>>(
+    columns: CheckedForRows<Row, New> & Built<Row, New>,
+  ): Pipeline<Extended<Row, Defined<New>>> {
+    return this.#followedBy(steps.derive(columns));
+  }
+
+  /** Removes these columns. */
+  drop<const Names extends readonly ColumnName<Row>[]>(...names: Names): Pipeline<Dropped<Row, Names>> {
+    return this.#followedBy(steps.drop(names));
+  }
+
+  /**
+   * Renames columns, all at once, so that two may swap names.
+   *
+   * @example
+   * sales.rename({ qty: 'quantity' });
+   */
+  rename<const Renames extends Readonly<Record<string, string>>>(
+    renames: Renames & OnlyColumns<Row, Renames>,
+  ): Pipeline<Renamed<Row, Renames>> {
+    return this.#followedBy(steps.rename(renames));
+  }
+
+  /** Keeps the first `count` rows after skipping `offset`, and then stops reading. */
+  limit(count: number, options?: { readonly offset?: number }): Pipeline<Row> {
+    return this.#followedBy(steps.limit(count, options));
+  }
+
+  /**
+   * Sorts by the keys. Ties keep their order, and nulls go last unless a key says otherwise.
+   *
+   * @example
+   * sales.sort('region', desc('price'));
+   */
+  sort(...keys: (SortKey<Row> | ((columns: Columns<Row>) => SortKey<Row> | readonly SortKey<Row>[]))[]): Pipeline<Row> {
+    return this.#followedBy(steps.sort(keys));
+  }
+
+  /**
+   * Keeps the first whole row of those that agree in these columns, or by default in all. They come in no set order.
+   *
+   * @example
+   * sales.sort(desc('day')).distinct('customer'); // Each customer's latest sale.
+   */
+  distinct(...names: ColumnName<Row>[]): Pipeline<Row> {
+    return this.#followedBy(steps.distinct(names));
+  }
+
+  /**
+   * Pairs these rows with those of `right` that match, in no set order. A key that is named alike on both sides comes
+   * out once, and any other right column that the left has too gets `suffix`.
+   *
+   * @example
+   * sales.join(customers, { on: { customerId: 'id' }, type: 'left' });
+   * sales.join(offers, { on: 'region', where: (sale, offer) => sale.day.between(offer.from, offer.until) });
+   */
+  join<
+    Right,
+    const On extends JoinKeys<Row, Right> = readonly [],
+    Type extends JoinType = 'inner',
+    Suffix extends string = '_right',
+  >(
+    right: Pipeline<Right>,
+    options: JoinOptions<Row, Right, On, Type, Suffix>,
+  ): Pipeline<Joined<Row, Right, [On], Type, Suffix>> {
+    return this.#followedBy(joinSteps.join(right, options));
+  }
+
+  /**
+   * Puts each row beside the nearest row of `right` at or before it, or with `direction: 'forward'` at or after it, and
+   * beside nulls if there is none. Of right rows that tie, backward takes the last and forward the first.
+   *
+   * @example
+   * sales.joinAsOf(rates, { on: 'day', by: 'currency' });
+   */
+  joinAsOf<
+    Right,
+    const On extends AsOfKey<Row, Right>,
+    const By extends JoinKeys<Row, Right> = readonly [],
+    Suffix extends string = '_right',
+  >(
+    right: Pipeline<Right>,
+    options: JoinAsOfOptions<Row, Right, On, By, Suffix>,
+  ): Pipeline<Joined<Row, Right, [On, By], 'left', Suffix>> {
+    return this.#followedBy(joinSteps.joinAsOf(right, options));
+  }
+
+  /**
+   * These rows as SQL's MERGE would leave them, in no set order. The columns keep their types. A value that does not fit
+   * its column exactly is `INVALID_VALUE`, and so are two source rows for one of these rows.
+   *
+   * @example
+   * stock.merge(deliveries, {
+   *   on: 'item',
+   *   matched: [{ update: (t, s) => ({ qty: t.qty.add(s.qty) }) }],
+   *   notMatched: [{ insert: (s) => ({ item: s.item, qty: s.qty }) }],
+   * });
+   */
+  merge<Changes, const Options extends MergeOptions<Row, NoInfer<Changes>>>(
+    source: Pipeline<Changes>,
+    options: Options & NoInfer<CheckedMerge<Row, Changes, Options>>,
+  ): Pipeline<AfterMerge<Row, Options>> {
+    return this.#followedBy(merge(source, options));
+  }
+
+  /**
+   * These rows, then those of each of the others, duplicates included. Columns match by name, and are null in the rows
+   * of a pipeline that lacks them.
+   */
+  union<Others extends readonly unknown[]>(
+    ...others: { [Index in keyof Others]: Pipeline<Others[Index]> & CheckedUnion<Row, Others[Index]> }
+  ): Pipeline<United<Row, Others>> {
+    return this.#followedBy(joinSteps.union(others));
+  }
+
+  /**
+   * Groups the rows that agree in these columns. Nulls form a group too.
+   *
+   * @example
+   * sales.groupBy('region').agg((c) => ({ orders: count(), largest: c.qty.max() }));
+   */
+  groupBy<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): GroupedPipeline<Row, Names[number], Uncertain<Names>> {
+    const keys = steps.groupKeys(names);
+    return {
+      agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates)),
+      pivot: (name, values, aggregate) => this.#followedBy(reshapingSteps.pivot(keys, name, values, aggregate)),
+    };
+  }
+
+  /**
+   * Groups by all these columns, by all but the last, and so on, down to the total of all rows.
+   *
+   * @example
+   * sales.rollup('region', 'day').agg((c) => ({ sold: c.qty.sum(), allDays: grouping('day') }));
+   */
+  rollup<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
+    return this.#subtotalled(reshapingSteps.rollupSets(names));
+  }
+
+  /** Groups by every choice of these columns, from all to none. */
+  cube<const Names extends readonly ColumnName<Row>[]>(
+    ...names: Names
+  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
+    return this.#subtotalled(reshapingSteps.cubeSets(names));
+  }
+
+  /**
+   * Groups by each of these sets of columns. An empty set gives the total, even of no rows.
+   *
+   * @example
+   * sales.groupingSets(['region'], ['day'], []).agg({ orders: count() });
+   */
+  groupingSets<const Sets extends readonly (readonly ColumnName<Row>[])[]>(
+    ...sets: Sets
+  ): SubtotalledPipeline<Row, Sets[number][number], UncertainInAll<Sets>> {
+    return this.#subtotalled(sets);
+  }
+
+  /**
+   * Repeats each row for each item of a list, which takes the list's place. A map's items are `{ key, value }`.
+   *
+   * @example
+   * orders.explode('lines', { outer: true, position: 'lineNumber' });
+   */
+  explode<Name extends CollectionName<Row>, Outer extends boolean = false, Position extends string = never>(
+    name: Name,
+    options?: ExplodeOptions<Outer, Position>,
+  ): Pipeline<Exploded<Row, Name, Outer, Position>> {
+    return this.#followedBy(reshapingSteps.explode(name, options));
+  }
+
+  /** Keeps each row with the chance `fraction`. A seed gives the same rows whatever the threads and the memory. */
+  sample(fraction: number, options?: SampleOptions): Pipeline<Row> {
+    return this.#followedBy(reshapingSteps.sample(fraction, options));
+  }
+
+  /**
+   * Aggregates all rows into one. There is one even when the input is empty.
+   *
+   * @example
+   * sales.agg((c) => ({ averagePrice: c.price.mul(c.qty).sum().div(c.qty.sum()) }));
+   */
+  agg<const New extends Definitions<GroupColumns<Row, never>>>(
+    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, never, New>,
+  ): Pipeline<Flat<Defined<New>>> {
+    return this.#followedBy(steps.aggregate([], aggregates));
+  }
+
+  /**
+   * Replaces each row with what a function makes of it. A key that the input had keeps its type if the first results
+   * fit it, and `schema` gives the type of any other that they would not show.
+   *
+   * @example
+   * sales.mapRows((sale) => ({ id: sale.id, label: `${sale.region}/${sale.id}` }));
+   */
+  mapRows<
+    Result extends object,
+    const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[],
+    const Schema extends LooseSchema = NoSchema,
+  >(
+    map: Call<Given<Row, Names>, Result>,
+    options?: Reading<Names> & SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    return this.#followedBy(callbackSteps.mapRows('mapRows', map, options));
+  }
+
+  /**
+   * Merges what a function makes of each row into it. With `columns`, the others are never turned into values.
+   *
+   * @example
+   * sales.deriveRows(async ({ region }, { signal }) => ({ manager: await lookUp(region, signal) }), {
+   *   columns: ['region'],
+   *   concurrency: 16,
+   * });
+   */
+  deriveRows<
+    Result extends object,
+    const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[],
+    const Schema extends LooseSchema = NoSchema,
+  >(
+    derive: Call<Given<Row, Names>, Result>,
+    options?: Reading<Names> & SchemaOption<Schema>,
+  ): Pipeline<Merged<Row, Result, Schema>> {
+    return this.#followedBy(callbackSteps.mapRows('deriveRows', derive, options));
+  }
+
+  /**
+   * Keeps the rows for which a function gives a truthy value. `filter` is far faster where an expression will do.
+   *
+   * @example
+   * sales.filterRows(({ region }) => allowed.has(region), { columns: ['region'] });
+   */
+  filterRows<const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[]>(
+    test: Call<Given<Row, Names>, unknown>,
+    options?: Reading<Names>,
+  ): Pipeline<Row> {
+    return this.#followedBy(callbackSteps.filterRows(test, options));
+  }
+
+  /** Replaces each Arrow batch with the batch or table that a function makes of it. A row type is taken on trust. */
+  mapBatches<Result = UnknownRow, const Schema extends LooseSchema = NoSchema>(
+    map: Call<RecordBatch, RecordBatch | Table>,
+    options?: CallOptions<ColumnName<Row>> & SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    return this.#followedBy(callbackSteps.mapBatches(map, options));
+  }
+
+  /**
+   * Sends the batches through any function from batches to batches. A row type is taken on trust.
+   *
+   * @example
+   * sales.pipe(async function* (batches) {
+   *   for await (const batch of batches) yield batch.slice(0, 1);
+   * });
+   */
+  pipe<Result = UnknownRow, const Schema extends LooseSchema = NoSchema>(
+    transform: BatchTransform,
+    options?: SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    const addSteps = options ? undefined : Reflect.get(Object(transform), callbackSteps.STEPS);
+    return addSteps ? addSteps(this) : this.#followedBy(callbackSteps.pipe(transform, options));
+  }
+
+  /** Runs the pipeline, and gives Arrow batches that are the caller's to keep. Leaving the loop cancels the run. */
+  batches(options?: RunOptions): AsyncIterable<RecordBatch> {
+    return results.batches(this.plan, options);
+  }
+
+  /** The same as `batches()`. */
+  [Symbol.asyncIterator](): AsyncIterator<RecordBatch> {
+    return this.batches()[Symbol.asyncIterator]();
+  }
+
+  /**
+   * Runs the pipeline, and gives its rows as plain objects. Leaving the loop cancels the run.
+   *
+   * @example
+   * for await (const sale of sales.rows({ decimal: 'number' })) console.log(sale.price);
+   */
+  rows<const Options extends RunOptions = Record<never, never>>(
+    options?: Options,
+  ): AsyncIterable<Delivered<Row, Options>> {
+    return results.rows(this.plan, options) as AsyncIterable<Delivered<Row, Options>>;
+  }
+
+  /** Runs the pipeline, and collects its rows as plain objects. */
+  toArray<const Options extends RunOptions = Record<never, never>>(
+    options?: Options,
+  ): Promise<Delivered<Row, Options>[]> {
+    return results.toArray(this.plan, options) as Promise<Delivered<Row, Options>[]>;
+  }
+
+  /** Runs the pipeline, and collects its batches in an Arrow table. */
+  toTable(options?: RunOptions): Promise<Table> {
+    return results.toTable(this.plan, options);
+  }
+
+  /**
+   * A Node stream of batches, of rows, or of a file's bytes, with the options of that format's writer. Reading it runs
+   * the pipeline, and destroying it cancels the run.
+   *
+   * @example
+   * await pipeline(report.toReadable('csv'), createGzip(), response);
+   */
+  toReadable<Format extends keyof ReadableOptions>(
+    format: Format,
+    options?: ReadableOptions[Format] & RunOptions,
+  ): Readable {
+    return toReadable(this.plan, format, options);
+  }
+
+  /** Runs the pipeline, and counts its rows. */
+  count(options?: RunOptions): Promise<number> {
+    return results.count(this.plan, options);
+  }
+
+  /** The first `count` rows as a text table. */
+  preview(count = PREVIEW_ROWS, options?: RunOptions): Promise<string> {
+    return results.preview(this.plan, checkCount('preview', 'a number of rows', count), options);
+  }
+
+  /** The Arrow schema of the result. It opens the source and checks the plan, but computes no rows. */
+  schema(options?: RunOptions): Promise<ArrowSchema> {
+    return results.schema(this.plan, options);
+  }
+
+  /**
+   * The plan as it would run, with the columns and filters of each scan, as text or as a Mermaid flowchart.
+   * With `analyze`, it runs, and each step shows its rows, time and memory.
+   */
+  explain(options?: ExplainOptions): Promise<string> {
+    return results.explain(this.plan, options);
+  }
+
+  /**
+   * Runs the pipeline into a CSV file, an `s3://` object or a writable stream, and resolves to the run's stats.
+   *
+   * @example
+   * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
+   */
+  writeCsv(destination: Destination, options?: CsvOptions & OutputOptions<keyof Row & string>): Promise<RunStats> {
+    return write('csv', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream with one JSON object on each line, and resolves to the run's stats.
+   *
+   * @example
+   * await events.writeNdjson('events.ndjson.gz');
+   */
+  writeNdjson(
+    destination: Destination,
+    options?: EncodeOptions['ndjson'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('ndjson', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream as Arrow IPC, and resolves to the run's stats.
+   *
+   * @example
+   * await sales.writeArrow('sales.arrow');
+   */
+  writeArrow(
+    destination: Destination,
+    options?: EncodeOptions['arrow'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('arrow', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream as an Excel workbook, and resolves to the run's stats.
+   *
+   * @example
+   * await report.writeXlsx(response, { sheetName: 'Sales', timeZone: 'Europe/Paris' });
+   */
+  writeXlsx(
+    destination: Destination,
+    options?: EncodeOptions['xlsx'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('xlsx', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a Parquet file, an `s3://` object or a writable stream, and resolves to the run's stats.
+   *
+   * @example
+   * await sales.sort('day').writeParquet('sales.parquet', { bloomFilters: ['region'], memory: '256MiB' });
+   */
+  writeParquet(
+    destination: Destination,
+    options?: ParquetOptions<keyof Row & string> & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('parquet', this.plan, destination, options);
+  }
+
+  #subtotalled<Keys extends keyof Row, Unsure>(sets: readonly unknown[]): SubtotalledPipeline<Row, Keys, Unsure> {
+    const checked = reshapingSteps.listedSets(sets);
+    return { agg: (aggregates) => this.#followedBy(reshapingSteps.subtotals(checked, aggregates)) };
+  }
+
+  #followedBy<Next>(step: LogicalStep): Pipeline<Next> {
+    return new Pipeline({ ...step, input: this.plan });
+  }
+}

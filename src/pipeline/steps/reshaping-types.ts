@@ -1,0 +1,59 @@
+import type { Flat } from '../typing/flat-types.js';
+import type { Choices, Uncertain } from '../typing/name-types.js';
+import type { Collection, InRow } from '../typing/value-types.js';
+import type { Named, Optional } from './row-types.js';
+
+/** The row of a group: its keys, of which the `Unsure` ones may be missing, and new columns, which never replace a key. */
+export type Grouped<Keys, Unsure, New> = Flat<Optional<Keys, Unsure> & New>;
+
+/** A value that `pivot` can name a column after. */
+export type PivotValue = string | number | bigint | boolean | null;
+
+/** The columns of a pivot, one for each value. */
+export type Cells<Values extends readonly PivotValue[], T> = Optional<
+  Record<`${Values[number]}`, InRow<T>>,
+  `${Uncertain<Values> & PivotValue}`
+>;
+
+/** The names of the columns that may hold lists or maps. */
+export type CollectionName<Row> = string &
+  keyof {
+    [Name in keyof Row as unknown extends Row[Name]
+      ? Name
+      : NonNullable<Row[Name]> extends Collection
+        ? Name
+        : never]: 0;
+  };
+
+/** The options of `explode`. */
+export interface ExplodeOptions<Outer extends boolean = boolean, Position extends string = string> {
+  /** Keeps a row whose list is null or empty, once, with a null item. */
+  readonly outer?: Outer;
+  /** The name of an added column: each item's place in its list, from 0. */
+  readonly position?: Position;
+}
+
+/** The options of `sample`. */
+export interface SampleOptions {
+  /** An integer that decides which rows are kept. By default one is drawn when the step is added. */
+  readonly seed?: number;
+}
+
+type Item<V> = unknown extends V
+  ? unknown
+  : V extends readonly (infer Element)[]
+    ? Element
+    : V extends ReadonlyMap<infer Key, infer Value>
+      ? { key: Key; value: Value }
+      : never;
+
+type Padding<Outer> = true extends Outer ? null : never;
+
+/** The row with an item in place of a list or a map. One of several that may have been chosen may be either. */
+export type Exploded<Row, List, Outer extends boolean, Position extends string> = Flat<
+  {
+    [Name in keyof Row]: Name extends List
+      ? Item<Row[Name]> | Padding<Outer> | (Name extends Choices<List> ? Row[Name] : never)
+      : Row[Name];
+  } & Named<Position, number | Padding<Outer>>
+>;

@@ -1,0 +1,26 @@
+import type { Join, Side } from '../bound/joins.js';
+import type { BoundPlan, BoundStep, Direction } from '../bound/plan.js';
+import { requireOrder } from '../typing/comparability.js';
+
+/** Turns a left join into one that matches its last key by nearness, over inputs that are sorted by all its keys. */
+export function asOfJoin(join: Join, direction: Direction): BoundStep<'ordered join'> {
+  const keys = join.keys.map((pair) => ({ ...pair, descending: false, nullsFirst: false }));
+  const sorted = (side: Side): BoundPlan => ({
+    op: 'sort',
+    input: join[side],
+    schema: join[side].schema,
+    keys: keys.map((key) => ({
+      expression: requireOrder('joinAsOf()', key[side]),
+      descending: false,
+      nullsFirst: false,
+    })),
+  });
+  return {
+    op: 'ordered join',
+    type: direction,
+    left: sorted('left'),
+    right: sorted('right'),
+    keys,
+    schema: join.schema,
+  };
+}

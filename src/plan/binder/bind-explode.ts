@@ -1,0 +1,34 @@
+import { invalidPlan } from '../../errors/messages.js';
+import { quote } from '../../errors/spillway-error.js';
+import { childFields, type DataType, type Field, INTEGER, NULL, namesOf } from '../../types/data-type.js';
+import type { BoundPlan } from '../bound/plan.js';
+import { passThrough, project } from '../bound/projections.js';
+import type { LogicalStep } from '../logical/plan.js';
+import { constant } from '../typing/literal-types.js';
+import { describeOperand } from '../typing/operands.js';
+import { rowScope } from './expressions/scope.js';
+
+const LIST_OF_NULLS: DataType = { kind: 'list', item: { type: NULL, nullable: true } };
+
+/** Binds `explode`, and a projection above it that puts the item where its list was. */
+export function bindExplode(input: BoundPlan, step: Extract<LogicalStep, { op: 'explode' }>): BoundPlan {
+  const { name, outer, position } = step;
+  const list = rowScope(input.schema).column(name);
+  if (list.type.kind === 'null') {
+    const columns = new Map(passThrough(input.schema)).set(name, constant(null, LIST_OF_NULLS));
+    return bindExplode(project(input, [...columns]), step);
+  }
+  if (list.type.kind !== 'list' && list.type.kind !== 'map')
+    throw invalidPlan(`explode() needs a list or a map, but got ${describeOperand(list)}.`);
+  if (position !== undefined && namesOf(input.schema).has(position))
+    throw invalidPlan(`There is already a column ${quote(position)}. Give explode() another name for the position.`);
+
+  const { type, nullable } = childFields(list.type)[0]!;
+  const item: Field = { name, type, nullable: nullable || outer };
+  const place: Field[] = position === undefined ? [] : [{ name: position, type: INTEGER, nullable: outer }];
+  const schema = [...input.schema.filter((field) => field.name !== name), item, ...place];
+  return project(
+    { op: 'explode', input, column: name, outer, position: position !== undefined, schema },
+    passThrough([...input.schema.map((field) => (field.name === name ? item : field)), ...place]),
+  );
+}

@@ -1,0 +1,45 @@
+// The planner cannot see through a callback. So the plan before one is a stage, which is optimised and started by itself,
+// and the steps after it see a source, whose schema comes from a sample of its rows.
+
+import { namesOf, type Schema } from '../../../types/data-type.js';
+import type { BoundPlan } from '../../bound/plan.js';
+import type { SourceDescription } from '../../statistics/source-description.js';
+import type { Demand } from './demand.js';
+
+/** A step that runs the user's code. */
+export interface OpaqueStep {
+  readonly op: 'opaque';
+  /** Planning never looks inside. */
+  readonly body: unknown;
+  /** The columns that the code is given, if not all. */
+  readonly reads: readonly string[] | undefined;
+  /** Whether the input's columns come out too. */
+  readonly passes: boolean;
+  /** For a step whose results make columns, those of them that the user has declared. */
+  readonly declared?: Schema;
+}
+
+/** Makes sources of the plans at which a stage ends, given what is asked of each source. */
+export interface Stages {
+  opaque(step: OpaqueStep, input: BoundPlan, demand: Demand): Promise<SourceDescription>;
+  /** For a part with several uses beneath an opaque step, since those may lie in different stages. */
+  shared(input: BoundPlan, demand: Demand): Promise<SourceDescription>;
+}
+
+/** Whether a step must run before those after it can be checked. A declaration may be partial, but enough for them. */
+export function needsSample({ declared }: OpaqueStep, { named, others }: Demand): boolean {
+  if (!declared) return false;
+  const names = namesOf(declared);
+  return others || [...named].some((name) => !names.has(name));
+}
+
+/** What an opaque step asks of its input. Filters stay after it, since the code may count on seeing every row. */
+export function demandOfOpaque(step: OpaqueStep, demand: Demand): Demand {
+  const { reads, passes } = step;
+  return {
+    filters: [],
+    named: new Set([...(reads ?? []), ...(passes ? demand.named : [])]),
+    others: !reads || (passes && demand.others),
+    staged: needsSample(step, demand) || demand.staged === 'sampled' ? 'sampled' : 'waiting',
+  };
+}

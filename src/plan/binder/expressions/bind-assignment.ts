@@ -1,0 +1,36 @@
+import { invalidPlan } from '../../../errors/messages.js';
+import { quote } from '../../../errors/spillway-error.js';
+import { canCast, castCanFail } from '../../../types/casts.js';
+import { commonType } from '../../../types/common-type.js';
+import { type DataType, type Field, isExact, sameType, scaleOf, typeName } from '../../../types/data-type.js';
+import type { BoundExpression } from '../../bound/plan.js';
+import type { LogicalExpression } from '../../logical/plan.js';
+import { bindComparison } from '../../typing/comparison.js';
+import { convert, describeOperand, tryConvert, typed } from '../../typing/operands.js';
+import { bindExpression, connect, isNull, when } from './bind-expression.js';
+import type { Scope } from './scope.js';
+
+/** Binds a new value for a column, in that column's type. One that the type would change fails the run. */
+export function bindAssignment({ name, type }: Field, expression: LogicalExpression, scope: Scope): BoundExpression {
+  const value = expression.op === 'literal' ? typed(expression.literal, type) : bindExpression(expression, scope);
+  // A column that has never held a value has no type to keep.
+  if (type.kind === 'null') return value;
+  if (sameType(value.type, type) || value.type.kind === 'null') return convert(value, type);
+  if (!commonType(value.type, type) || !canCast(value.type, type)) {
+    throw invalidPlan(`Cannot store ${describeOperand(value)} as ${typeName(type)}. Convert it with .cast().`);
+  }
+  if (holdsAll(type, value.type)) return convert(value, type);
+
+  const stored = { ...tryConvert(value, type), nullable: true };
+  const isKept = connect('or', [isNull(value), bindComparison('eq', tryConvert(stored, value.type), value)]);
+  const message = [
+    `merge() cannot store `,
+    ` in column ${quote(name)} (${typeName(type)}) without loss. Round or cast the value, or widen the column first.`,
+  ];
+  const loss: BoundExpression = { op: 'fail', args: [value], message, type, nullable: false };
+  return { ...when([isKept, stored, loss]), nullable: value.nullable };
+}
+
+function holdsAll(type: DataType, other: DataType): boolean {
+  return isExact(type) && isExact(other) && scaleOf(type) >= scaleOf(other) && !castCanFail(other, type);
+}

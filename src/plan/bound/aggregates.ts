@@ -1,0 +1,62 @@
+import type { DataType } from '../../types/data-type.js';
+import { constant } from '../typing/literal-types.js';
+import { expressionKey, formatExpression } from './expressions.js';
+import type { BoundAggregate, BoundExpression } from './plan.js';
+
+/** Whether the aggregate gives the value of one of its group's rows, null or not. */
+export function choosesRow({ fn }: BoundAggregate): boolean {
+  return fn === 'first' || fn === 'last' || fn === 'minBy' || fn === 'maxBy';
+}
+
+/** Whether a quantile of this type may lie between two values. Otherwise it is the lower of them. */
+export function interpolates({ kind }: DataType): boolean {
+  return kind === 'float' || kind === 'decimal' || kind === 'timestamp' || kind === 'time';
+}
+
+/** All that an aggregate evaluates for each row. */
+export function operandsOf({ input, by, where }: BoundAggregate): BoundExpression[] {
+  return [input, by, where].filter((operand) => operand !== undefined);
+}
+
+/** The aggregate with each of its operands replaced. */
+export function mapOperands(
+  aggregate: BoundAggregate,
+  replace: (operand: BoundExpression) => BoundExpression,
+): BoundAggregate {
+  const { input, by, where } = aggregate;
+  return {
+    ...aggregate,
+    ...(input && { input: replace(input) }),
+    ...(by && { by: replace(by) }),
+    ...(where && { where: replace(where) }),
+  };
+}
+
+/** The value in the rows where the condition is true, and null in the others, for which it is not computed. */
+export function onlyWhere(value: BoundExpression, where: BoundExpression | undefined): BoundExpression {
+  const { type } = value;
+  return where ? { op: 'when', args: [where, value, constant(null, type)], type, nullable: true } : value;
+}
+
+/** As `expressionKey`, for a list of operands, of which some may be absent. */
+export function keyOfAll(...operands: (BoundExpression | undefined)[]): string {
+  return operands.map((operand) => operand && expressionKey(operand)).join();
+}
+
+/** Divides items into lists of those with the same key. */
+export function gatherBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] {
+  const lists = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (lists.has(key)) lists.get(key)!.push(item);
+    else lists.set(key, [item]);
+  }
+  return [...lists.values()];
+}
+
+/** The aggregate in SQL-like notation, on one line. */
+export function formatAggregate({ fn, input, by, fraction, where }: BoundAggregate): string {
+  const args = [input ? formatExpression(input) : '*', by && formatExpression(by), fraction];
+  const call = `${fn}(${args.filter((argument) => argument !== undefined).join(', ')})`;
+  return where ? `${call} WHERE ${formatExpression(where)}` : call;
+}

@@ -1,0 +1,82 @@
+// Logic on bound conditions, in which a row passes only where the condition is true.
+import { connect } from '../binder/expressions/bind-expression.js';
+import { argumentsOf, canFail, columnsOf, expressionKey } from './expressions.js';
+import type { BoundExpression } from './plan.js';
+
+/** The parts of a condition that must all hold. `(a and x) or (a and y)` has the parts `a` and `x or y`. */
+export function conjunctsOf(condition: BoundExpression): BoundExpression[] {
+  if (condition.op === 'and') return condition.args.flatMap(conjunctsOf);
+  if (condition.op === 'or') return factor(condition, condition.args.map(conjunctsOf));
+  return condition.op === 'literal' && condition.value === true ? [] : [condition];
+}
+
+function factor(either: BoundExpression, branches: readonly BoundExpression[][]): BoundExpression[] {
+  let common = new Map(branches[0]!.filter((part) => !canFail(part)).map((part) => [expressionKey(part), part]));
+  for (const branch of branches.slice(1)) {
+    if (common.size === 0) return [either];
+    const keys = new Set(branch.map(expressionKey));
+    common = new Map([...common].filter(([key]) => keys.has(key)));
+  }
+  if (common.size === 0) return [either];
+  const rests = branches.map((branch) => branch.filter((part) => !common.has(expressionKey(part))));
+  return [...common.values(), ...(rests.some((rest) => rest.length === 0) ? [] : [anyOf(rests)])];
+}
+
+/** The condition that holds where all of any one list do. */
+export function anyOf(branches: readonly (readonly BoundExpression[])[]): BoundExpression {
+  return connect(
+    'or',
+    branches.map((parts) => connect('and', parts)),
+  );
+}
+
+/** Whether the expression reads only these columns. */
+export function isWithin(expression: BoundExpression, names: { has(name: string): boolean }): boolean {
+  return [...columnsOf(expression)].every((name) => names.has(name));
+}
+
+/** Conditions on these columns alone that cannot fail, and hold wherever this one does: `(a and x) or (b and y)` implies `a or b`. */
+export function impliedOn(condition: BoundExpression, names: ReadonlySet<string>): BoundExpression[] {
+  if (isWithin(condition, names) && !canFail(condition)) return [condition];
+  if (condition.op === 'and') return condition.args.flatMap((part) => impliedOn(part, names));
+  if (condition.op !== 'or') return [];
+  const branches = condition.args.map((branch) => impliedOn(branch, names));
+  return branches.some((parts) => parts.length === 0) ? [] : conjunctsOf(anyOf(branches));
+}
+
+/** Whether no row passes in which all these columns are null. False is only a possibility. */
+export function rejectsNulls(condition: BoundExpression, names: ReadonlySet<string>): boolean {
+  if (condition.op === 'and') return condition.args.some((part) => rejectsNulls(part, names));
+  if (condition.op === 'or') return condition.args.every((part) => rejectsNulls(part, names));
+  const negated = condition.op === 'not' ? condition.args[0] : undefined;
+  return isNullWith(negated?.op === 'isNull' ? negated.args[0] : condition, names);
+}
+
+/** Operations that give null whenever an operand is null. */
+const STRICT: ReadonlySet<BoundExpression['op']> = new Set([
+  ...(['compare', 'arithmetic', 'neg', 'abs', 'not', 'isIn', 'cast', 'field', 'get', 'size'] as const),
+  // No null key joins, so this one counts as null whatever it gives.
+  'mayJoin',
+]);
+
+function isNullWith(expression: BoundExpression, names: ReadonlySet<string>): boolean {
+  if (expression.op === 'column') return names.has(expression.name);
+  return STRICT.has(expression.op) && argumentsOf(expression).some((argument) => isNullWith(argument, names));
+}
+
+/** The conditions without repeats, and without those among `known`. */
+export function unlessKnown(
+  conditions: readonly BoundExpression[],
+  known: readonly BoundExpression[] = [],
+): BoundExpression[] {
+  if (conditions.length === 0) return [];
+  const distinct = new Map(conditions.map((condition) => [expressionKey(condition), condition]));
+  for (const condition of known) distinct.delete(expressionKey(condition));
+  return [...distinct.values()];
+}
+
+/** The number of nodes in an expression. */
+export function sizeOf(expression: BoundExpression, sizeOfColumn: (name: string) => number = () => 1): number {
+  if (expression.op === 'column') return sizeOfColumn(expression.name);
+  return argumentsOf(expression).reduce((size, argument) => size + sizeOf(argument, sizeOfColumn), 1);
+}

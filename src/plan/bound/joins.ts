@@ -1,0 +1,92 @@
+import { BOOL, namesOf, type Schema } from '../../types/data-type.js';
+import { connect } from '../binder/expressions/bind-expression.js';
+import type { LogicalStep } from '../logical/plan.js';
+import { constant } from '../typing/literal-types.js';
+import { conjunctsOf, isWithin } from './conditions.js';
+import { canFail, columnsOf, expressionKey } from './expressions.js';
+import type { BoundExpression, BoundStep, JoinKey, JoinType } from './plan.js';
+
+export type Join = BoundStep<'join'>;
+export type JoinStep = Extract<LogicalStep, { op: 'join' }>;
+export type OrderedJoin = BoundStep<'ordered join'>;
+export type Side = 'left' | 'right';
+
+export const SIDES = ['left', 'right'] as const;
+export const OTHER_SIDE = { left: 'right', right: 'left' } as const;
+
+/** Whether the result has the right side's columns. */
+export function putsOutPairs(type: JoinType): boolean {
+  return type !== 'semi' && type !== 'anti' && type !== 'mark';
+}
+
+/** Whether a side's rows come out though they have no match. */
+export function keepsUnmatched(type: JoinType, side: Side): boolean {
+  return type === 'full' || type === side || (side === 'left' && (type === 'anti' || type === 'mark'));
+}
+
+/** Whether rows may come out with nulls in place of a side's columns. */
+export function isPadded(type: JoinType, side: Side): boolean {
+  return type === 'full' || type === OTHER_SIDE[side];
+}
+
+/** All the columns that a join can put out, a mark aside. Field ids are left behind, as two tables may use the same. */
+export function joinedSchema(type: JoinType, left: Schema, right: Schema): Schema {
+  const fieldsOf = (side: Side, schema: Schema): Schema =>
+    schema.map((field) => ({ name: field.name, type: field.type, nullable: field.nullable || isPadded(type, side) }));
+  return [...fieldsOf('left', left), ...(putsOutPairs(type) ? fieldsOf('right', right) : [])];
+}
+
+/** All that a join evaluates. */
+export function expressionsOfJoin({ keys, where }: Join | OrderedJoin): BoundExpression[] {
+  return [...keys.flatMap(({ left, right }) => [left, right]), ...(where ? [where] : [])];
+}
+
+/** The conjuncts of a join's `where`. */
+export function residualOf({ where }: Join): BoundExpression[] {
+  return where ? conjunctsOf(where) : [];
+}
+
+/** A pair of keys as a condition. */
+export function equalityOf({ left, right }: JoinKey): BoundExpression {
+  return { op: 'compare', how: 'eq', args: [left, right], type: BOOL, nullable: left.nullable || right.nullable };
+}
+
+/**
+ * The join with these conditions in place of its `where`. Equalities between its sides become keys. A key is computed
+ * for every row, matched or not, so those that can fail become keys only where there would be no others, and are
+ * then null in the rows that their own side's conditions rule out.
+ */
+export function withConditions(join: Join, conditions: readonly BoundExpression[]): Join {
+  const [onLeft, onRight] = [namesOf(join.left.schema), namesOf(join.right.schema)];
+  const asKey = (condition: BoundExpression): JoinKey | undefined => {
+    if (condition.op !== 'compare' || condition.how !== 'eq') return undefined;
+    if (condition.args.some((operand) => columnsOf(operand).size === 0)) return undefined;
+    const [left, right] = isWithin(condition.args[0], onLeft) ? condition.args : condition.args.toReversed();
+    return isWithin(left!, onLeft) && isWithin(right!, onRight) ? { left: left!, right: right! } : undefined;
+  };
+  const equalities = conditions.filter(asKey);
+  const safe = equalities.filter((condition) => !canFail(condition));
+  const chosen = new Set(join.keys.length + safe.length > 0 ? safe : equalities);
+  const rest = conditions.filter((condition) => !chosen.has(condition));
+  const guarded = (key: BoundExpression, side: ReadonlySet<string>): BoundExpression => {
+    const guards = canFail(key) ? rest.filter((condition) => isWithin(condition, side) && !canFail(condition)) : [];
+    if (guards.length === 0) return key;
+    return {
+      op: 'when',
+      args: [connect('and', guards), key, constant(null, key.type)],
+      type: key.type,
+      nullable: true,
+    };
+  };
+  const added = [...chosen].map((condition) => asKey(condition)!);
+  const keys = [
+    ...join.keys,
+    ...added.map(({ left, right }) => ({ left: guarded(left, onLeft), right: guarded(right, onRight) })),
+  ];
+  const { where: _, ...bare } = join;
+  return {
+    ...bare,
+    keys: [...new Map(keys.map((key) => [expressionKey(equalityOf(key)), key])).values()],
+    ...(rest.length > 0 && { where: connect('and', rest) }),
+  };
+}

@@ -1,0 +1,219 @@
+import type { DataType, Schema } from '../../types/data-type.js';
+import type { FunctionName } from '../functions/bind-call.js';
+import type { CallOptions } from '../functions/options.js';
+import type { LongList } from '../literals/long-list.js';
+import type { Reshaping } from './reshaping.js';
+import type { BoundWindow, TopRows } from './window.js';
+
+/**
+ * One value of a known type, in a form that survives JSON:
+ *
+ * | Type | Value |
+ * | --- | --- |
+ * | bool | `true` or `false` |
+ * | int, integer, decimal, date, time, timestamp | the digits of the stored integer: unscaled, days, or ticks |
+ * | float | text that `Number` reads back exactly, `'NaN'` and `'-0'` included |
+ * | string | itself |
+ * | binary, uuid | its bytes in lower-case hex |
+ */
+export type Scalar = string | boolean | null;
+
+export type Comparison = 'eq' | 'neq' | 'lt' | 'lte' | 'gt' | 'gte';
+export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';
+
+/**
+ * An expression whose names are checked and whose every conversion is spelled out, so that evaluating it takes no
+ * decisions about types:
+ *
+ * - The operands of `compare`, the values of `isIn`, and the results of `when` and `coalesce` share one type.
+ * - `arithmetic` of a float type has operands of that type.
+ * - `arithmetic` of an exact type has exact operands of any width, and works on their stored integers. For `add`, `sub`
+ *   and `mod` they have the result's scale; for `mul` their scales add up to it; for `div` they have any scale, and the
+ *   quotient is rounded half away from zero. A result outside its type is `OVERFLOW`. A zero divisor gives null.
+ */
+export type BoundExpression = { readonly type: DataType; readonly nullable: boolean } & (
+  | { readonly op: 'column'; readonly name: string }
+  | { readonly op: 'literal'; readonly value: Scalar }
+  /** An int64 that ascends in the order of the step's input. Only aggregates, and steps that lowering adds, may use it. */
+  | { readonly op: 'ordinal' }
+  /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
+  | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
+  /** Added while a plan runs, once a join has seen its build side: true for at least the keys that are there. */
+  | {
+      readonly op: 'mayJoin';
+      readonly args: readonly [BoundExpression];
+      readonly sieve: Sieve;
+      readonly known: KnownKeys;
+    }
+  | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
+  | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: readonly [BoundExpression, BoundExpression] }
+  | { readonly op: 'neg' | 'abs' | 'not' | 'isNull'; readonly args: readonly [BoundExpression] }
+  | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly BoundExpression[] }
+  | { readonly op: 'isIn'; readonly args: readonly [BoundExpression]; readonly values: readonly Scalar[] | LongList }
+  /** `args` holds a condition and a result for each branch, then the result for all other rows. */
+  | { readonly op: 'when'; readonly args: readonly BoundExpression[] }
+  /** A lenient cast gives null where a strict one fails. An `exact` one also fails where a float would round a number. */
+  | {
+      readonly op: 'cast';
+      readonly args: readonly [BoundExpression];
+      readonly lenient: boolean;
+      readonly exact?: boolean;
+    }
+  /** A struct's field, or the value at a key of a variant's object. */
+  | { readonly op: 'field'; readonly args: readonly [BoundExpression]; readonly name: string }
+  /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */
+  | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
+  /** Fails the run for any row that needs its value. The values of `args` go between the parts of `message`. */
+  | { readonly op: 'fail'; readonly args: readonly BoundExpression[]; readonly message: readonly string[] }
+  | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
+  /** A function with a signature in `functions/`. */
+  | {
+      readonly op: 'call';
+      readonly fn: FunctionName;
+      readonly args: readonly BoundExpression[];
+      readonly options: CallOptions;
+      readonly canOverflow: boolean;
+    }
+);
+
+export type BoundCall = BoundExpression & { readonly op: 'call' };
+
+/** What can be said of a join's keys besides their sieve: all of them if they are few, and otherwise their bounds. */
+export type KnownKeys = { readonly values: readonly Scalar[] } | { readonly gte?: Scalar; readonly lte?: Scalar };
+
+/** A bitmap in the heap, with `mask + 1` bits. */
+export interface Sieve {
+  readonly bits: number;
+  readonly mask: number;
+}
+
+/** `semi`, `anti` and `mark` put out left rows only. `mark` keeps them all, and adds SQL's `key IN (right keys)`. */
+export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark';
+
+export interface JoinKey {
+  readonly left: BoundExpression;
+  readonly right: BoundExpression;
+}
+
+/** A pair of keys, and the way in which both sides are sorted by them. */
+export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
+
+/** Whether an as-of join looks for a row at or before, or at or after. */
+export type Direction = 'backward' | 'forward';
+
+/** The aggregates that fold the values that are not null into a state of fixed size. */
+export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
+
+/** The aggregates whose state grows with a group. `lowerAggregates` turns them into steps that spill. */
+export type Growing = 'countDistinct' | 'approxCountDistinct' | 'list' | 'set' | 'quantile';
+
+export interface BoundAggregate {
+  readonly fn: Reduction | Growing | 'first' | 'last' | 'minBy' | 'maxBy';
+  /** Absent when rows are counted. */
+  readonly input?: BoundExpression;
+  /** What `minBy` and `maxBy` go by. */
+  readonly by?: BoundExpression;
+  /** The rows that take part, for an aggregate that keeps nulls. Any other has an `input` that is null in the rest. */
+  readonly where?: BoundExpression;
+  /** Of a quantile: from 0 to 1. */
+  readonly fraction?: number;
+  readonly type: DataType;
+}
+
+export interface BoundSortKey {
+  readonly expression: BoundExpression;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** A checked plan. `schema` is what each step puts out. */
+export type BoundPlan = { readonly schema: Schema } & (
+  | {
+      readonly op: 'scan';
+      /** Which of the run's opened sources to read. */
+      readonly source: number;
+      /** What `explain` calls the source. */
+      readonly label: string;
+      /** The plan of an earlier stage that feeds the source. It is only there to be explained. */
+      readonly stage?: BoundPlan;
+      /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
+      readonly filters: readonly BoundExpression[];
+      /** What the source's rows are sorted by. The keys may use columns outside `schema`. */
+      readonly order?: readonly BoundSortKey[];
+      /** No more rows than this will be asked for, so reading far ahead would be wasted. */
+      readonly limit?: number;
+    }
+  | { readonly op: 'filter'; readonly input: BoundPlan; readonly condition: BoundExpression }
+  /** One expression for each column of `schema`. */
+  | { readonly op: 'project'; readonly input: BoundPlan; readonly expressions: readonly BoundExpression[] }
+  | Reshaping
+  | { readonly op: 'limit'; readonly input: BoundPlan; readonly count: number; readonly offset: number }
+  /** `schema` holds the keys, then the aggregates. */
+  | {
+      readonly op: 'aggregate';
+      readonly input: BoundPlan;
+      readonly keys: readonly BoundExpression[];
+      readonly aggregates: readonly BoundAggregate[];
+      /** Whether the rows come group by group. Lists and quantiles need that, and nothing else is computed so. */
+      readonly sorted?: boolean;
+      /** A guess at the size of all groups. */
+      readonly estimatedBytes?: number;
+    }
+  /** With `limit`, only that many of the first rows come out. */
+  | {
+      readonly op: 'sort';
+      readonly input: BoundPlan;
+      readonly keys: readonly BoundSortKey[];
+      readonly limit?: number;
+      /** Rows other than these may be left out. */
+      readonly perGroup?: TopRows;
+    }
+  /** `schema` holds some columns of the input, in their order, and then the result of each window. */
+  | {
+      readonly op: 'window';
+      readonly input: BoundPlan;
+      readonly windows: readonly BoundWindow[];
+      /** Whether the rows come in order for all of them. `lowerWindows` sees to that, and no other step can run. */
+      readonly sorted?: boolean;
+    }
+  /** The two sides share no name. `schema` takes any of their columns by name; a name that neither has is the mark. */
+  | {
+      readonly op: 'join';
+      readonly type: JoinType;
+      readonly left: BoundPlan;
+      readonly right: BoundPlan;
+      /** Each pair has one type. There may be none. A `mark` join has one, and no `where`. */
+      readonly keys: readonly JoinKey[];
+      readonly where?: BoundExpression;
+      /** The side that is held in a table. For a `mark` join it is the right. */
+      readonly build: 'left' | 'right';
+      /** A guess at the size of that side. */
+      readonly estimatedBytes?: number;
+      /** It stands for an `isIn`, so the left rows should come out in their order. */
+      readonly keepsOrder?: boolean;
+    }
+  /**
+   * A join of sides that are sorted by `keys`, whose rows come out in that order. With a direction, each left row comes
+   * out once, beside the right row that equals it in all keys but the last, and is nearest in that one.
+   */
+  | {
+      readonly op: 'ordered join';
+      readonly type: 'inner' | 'semi' | 'anti' | Direction;
+      readonly left: BoundPlan;
+      readonly right: BoundPlan;
+      readonly keys: readonly OrderedKey[];
+      readonly where?: BoundExpression;
+    }
+  /** The rows of each input in turn. All have columns of the same types in the same order. */
+  | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }
+  /** All steps with one `id` have the same input, which runs once and is set aside for them. */
+  | {
+      readonly op: 'shared';
+      readonly id: number;
+      readonly input: BoundPlan;
+      /** It is only there to keep the trees of a deep plan shallow, and rows stream through it. */
+      readonly streams?: boolean;
+    }
+);
+
+export type BoundStep<Op extends BoundPlan['op']> = Extract<BoundPlan, { op: Op }>;

@@ -1,0 +1,85 @@
+import { type DataType, type Field, type Schema, TICKS_PER_SECOND } from '../../types/data-type.js';
+import { SECONDS_PER_DAY } from '../../types/iso-text.js';
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
+import type { BoundWindow, FrameOffset, RankingFunction } from './window.js';
+
+const RANKINGS: ReadonlySet<string> = new Set<RankingFunction>([
+  'rowNumber',
+  'rank',
+  'denseRank',
+  'percentRank',
+  'cumeDist',
+  'ntile',
+]);
+
+/** The functions that can tell in which order the rows of a frame come. */
+const POSITIONAL: ReadonlySet<string> = new Set<BoundWindow['fn']>([
+  ...(['rowNumber', 'ntile', 'lag', 'lead', 'nth'] as const),
+  ...(['first', 'last', 'minBy', 'maxBy', 'list'] satisfies BoundAggregate['fn'][]),
+]);
+
+/** A window, and the column that it makes. */
+export interface WindowResult {
+  readonly window: BoundWindow;
+  readonly field: Field;
+}
+
+export function isRanking(fn: string): fn is RankingFunction {
+  return RANKINGS.has(fn);
+}
+
+export function isCurrentRow({ amount, months }: FrameOffset): boolean {
+  return !months && Number(amount) === 0;
+}
+
+/** Whether the results depend on the order of rows with equal keys. */
+export function seesTies({ fn, frame: { unit, start, end } }: BoundWindow): boolean {
+  return POSITIONAL.has(fn) || (unit === 'rows' && (start !== null || end !== null));
+}
+
+/**
+ * Whether a later row's frame may start or end before an earlier one's. A month on from 23:00 on 30 January is later than
+ * a month on from 01:00 on the 31st, since both fall on the last of February.
+ */
+export function wavers({ orderBy, frame: { start, end } }: BoundWindow): boolean {
+  return Boolean(start?.months || end?.months) && orderBy[0]!.expression.type.kind === 'timestamp';
+}
+
+/** Of a date or a timestamp. */
+export function ticksPerDay(type: DataType): bigint {
+  return type.kind === 'timestamp' ? SECONDS_PER_DAY * BigInt(TICKS_PER_SECOND[type.unit]) : 1n;
+}
+
+/** All that a window evaluates for each row. */
+export function expressionsOfWindow({ input, by, where, partitionBy, orderBy }: BoundWindow): BoundExpression[] {
+  const keys = [...partitionBy, ...orderBy.map(({ expression }) => expression)];
+  return [input, by, where, ...keys].filter((expression) => expression !== undefined);
+}
+
+/** The window with each of its expressions replaced. */
+export function mapWindow(window: BoundWindow, replace: (expression: BoundExpression) => BoundExpression): BoundWindow {
+  const { input, by, where, partitionBy, orderBy } = window;
+  return {
+    ...window,
+    ...(input && { input: replace(input) }),
+    ...(by && { by: replace(by) }),
+    ...(where && { where: replace(where) }),
+    partitionBy: partitionBy.map((key) => replace(key)),
+    orderBy: orderBy.map((key) => ({ ...key, expression: replace(key.expression) })),
+  };
+}
+
+/** The columns that a step passes on from its input. */
+export function carriedBy({ schema, windows }: BoundStep<'window'>): Schema {
+  return schema.slice(0, schema.length - windows.length);
+}
+
+export function resultsOf({ schema, windows }: BoundStep<'window'>): WindowResult[] {
+  return windows.map((window, index) => ({ window, field: schema.at(index - windows.length)! }));
+}
+
+/** The step that puts out these columns of its input, and then these results. */
+export function windowStep(input: BoundPlan, carried: Schema, results: readonly WindowResult[]): BoundStep<'window'> {
+  const windows = results.map(({ window }) => window);
+  return { op: 'window', input, windows, schema: [...carried, ...results.map(({ field }) => field)] };
+}

@@ -1,0 +1,50 @@
+import { type DataType, INTEGER } from '../../types/data-type.js';
+import { formatExpression } from '../bound/format-expression.js';
+import type { BoundSortKey } from '../bound/plan.js';
+import type { BoundWindow, FrameOffset } from '../bound/window.js';
+import { isCurrentRow, isRanking, ticksPerDay } from '../bound/windows.js';
+import { formatScalar } from '../literals/scalars.js';
+
+export function formatSortKey({ expression, descending, nullsFirst }: BoundSortKey): string {
+  return `${formatExpression(expression)}${descending ? ' DESC' : ''}${nullsFirst ? ' NULLS FIRST' : ''}`;
+}
+
+/** The window in SQL-like notation, on one line. */
+export function formatWindow(window: BoundWindow): string {
+  const { fn, input, by, fraction, n, where, partitionBy, orderBy } = window;
+  const args = [
+    input ? formatExpression(input) : fn === 'count' ? '*' : undefined,
+    by && formatExpression(by),
+    fraction,
+    n,
+  ];
+  const clauses = [
+    partitionBy.length > 0 && `PARTITION BY ${partitionBy.map((key) => formatExpression(key)).join(', ')}`,
+    orderBy.length > 0 && `ORDER BY ${orderBy.map(formatSortKey).join(', ')}`,
+    !isRanking(fn) && fn !== 'lag' && fn !== 'lead' && formatFrame(window),
+  ];
+  const call = `${fn}(${args.filter((argument) => argument !== undefined).join(', ')})`;
+  return `${call}${where ? ` WHERE ${formatExpression(where)}` : ''} OVER (${clauses.filter(Boolean).join(' ')})`;
+}
+
+function formatFrame({ frame: { unit, start, end }, orderBy }: BoundWindow): string {
+  if (!start && !end && orderBy.length === 0) return '';
+  const format = (offset: FrameOffset | null): string => {
+    if (!offset) return 'UNBOUNDED';
+    return isCurrentRow(offset)
+      ? 'CURRENT'
+      : formatOffset(offset, unit === 'rows' ? INTEGER : orderBy[0]!.expression.type);
+  };
+  return `${unit.toUpperCase()} ${format(start)} TO ${format(end)}`;
+}
+
+function formatOffset({ amount, months }: FrameOffset, type: DataType): string {
+  if (type.kind !== 'date' && type.kind !== 'timestamp') return formatScalar(amount, type);
+  const [days, ticks] = [BigInt(amount) / ticksPerDay(type), BigInt(amount) % ticksPerDay(type)];
+  const parts = [
+    months && `${months} months`,
+    days && `${days} days`,
+    ticks && 'unit' in type && `${ticks} ${type.unit}`,
+  ];
+  return parts.filter(Boolean).join(' ');
+}

@@ -1,0 +1,42 @@
+import type { Side } from '../bound/joins.js';
+import { postOrder } from '../post-order.js';
+import { childrenOf, type LogicalExpression, type LogicalPlan, type NamedExpression } from './plan.js';
+
+/** What a merge does with the rows for which `when` is true. Without `columns`, it deletes them. */
+export interface MergeClause {
+  readonly when?: LogicalExpression;
+  readonly columns?: readonly NamedExpression[];
+}
+
+/** The ways in which a row of the target and one of the source can meet, or fail to. */
+export const MERGE_CASES = ['matched', 'notMatched', 'notMatchedBySource'] as const;
+export type MergeCase = (typeof MERGE_CASES)[number];
+
+/** The input is the target, which is the left side, and `right` is the source. */
+export interface MergeStep extends Readonly<Record<MergeCase, readonly MergeClause[]>> {
+  readonly op: 'merge';
+  readonly right: LogicalPlan<unknown>;
+  readonly on: readonly (readonly [target: string, source: string])[];
+}
+
+/** The sides that a clause has a row of. A bare name is looked up in this order. */
+export const VISIBLE: Record<MergeCase, readonly Side[]> = {
+  matched: ['left', 'right'],
+  notMatched: ['right'],
+  notMatchedBySource: ['left'],
+};
+
+/** The names that a merge may look for on one side. */
+export function namesOfMerge(step: MergeStep, side: Side): string[] {
+  const clauses = MERGE_CASES.filter((kind) => VISIBLE[kind].includes(side)).flatMap((kind) => step[kind]);
+  const roots = clauses.flatMap(({ when, columns = [] }) => [
+    ...(when ? [when] : []),
+    ...columns.map(({ expression }) => expression),
+  ]);
+  const read = postOrder(roots, childrenOf).flatMap((node) =>
+    node.op === 'column' && (node.side ?? side) === side ? [node.name] : [],
+  );
+  if (side === 'right') return [...step.on.map(([, name]) => name), ...read];
+  const assigned = MERGE_CASES.flatMap((kind) => step[kind]).flatMap(({ columns = [] }) => columns);
+  return [...step.on.map(([name]) => name), ...assigned.map(({ name }) => name), ...read];
+}

@@ -1,0 +1,39 @@
+import { SpillwayError } from '../../errors/spillway-error.js';
+import type { LogicalPlan } from './plan.js';
+import { inputPlansOf, plansIn } from './walks.js';
+
+type Plan = LogicalPlan<unknown>;
+
+/** All the steps on the way from a source to the result may hold a batch at once. */
+const MAX_DEPTH = 10_000;
+
+/** A part that is read again for each use counts each time, since it gets operators each time. */
+const MAX_STEPS = 500_000;
+
+/** Rejects a plan that is too large to run. A chain of unions is one level. The `shared` parts run once for all their uses. */
+export function checkPlanSize(root: Plan, shared: { has(plan: Plan): boolean }): void {
+  const reached = new Map([[root, { depth: 0, uses: 1 }]]);
+  let steps = 0;
+  for (const plan of plansIn(root).toReversed()) {
+    const { depth, uses } = reached.get(plan)!;
+    const runs = shared.has(plan) ? 1 : uses;
+    steps += runs;
+    if (depth > MAX_DEPTH) throw tooLarge(`${MAX_DEPTH} steps in a row`);
+    if (steps > MAX_STEPS) throw tooLarge(`${MAX_STEPS} steps in all`);
+    for (const input of inputPlansOf(plan)) {
+      const continuesChain = plan.op === 'union' && input.op === 'union' && !shared.has(input);
+      const before = reached.get(input) ?? { depth: 0, uses: 0 };
+      reached.set(input, {
+        depth: Math.max(before.depth, continuesChain ? depth : depth + 1),
+        uses: before.uses + runs,
+      });
+    }
+  }
+}
+
+function tooLarge(limit: string): SpillwayError {
+  return new SpillwayError(
+    'LIMIT_EXCEEDED',
+    `The pipeline has more than ${limit}. Write a part of it to a file, and start another pipeline from that file.`,
+  );
+}

@@ -1,0 +1,131 @@
+import type { DataType } from '../../types/data-type.js';
+import type { OpaqueStep } from '../binder/columns/callbacks.js';
+import type { Arithmetic, BoundAggregate, Comparison, Direction, JoinType } from '../bound/plan.js';
+import type { FunctionName } from '../functions/bind-call.js';
+import type { CallOptions } from '../functions/options.js';
+import type { LiteralList } from '../literals/literal-list.js';
+import type { MergeStep } from './merge.js';
+import type { LogicalWindow, WindowFunctionCall } from './window.js';
+/** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
+export type Literal =
+  | { readonly kind: 'null' }
+  | { readonly kind: 'bool'; readonly value: boolean }
+  /** Text that `Number` reads back exactly. */
+  | { readonly kind: 'number'; readonly value: string }
+  | { readonly kind: 'bigint'; readonly value: string }
+  | { readonly kind: 'text'; readonly value: string }
+  /** Nanoseconds since the epoch. */
+  | { readonly kind: 'instant'; readonly value: string }
+  /** Lower-case hex. */
+  | { readonly kind: 'bytes'; readonly value: string };
+
+type One = readonly [LogicalExpression];
+type Two = readonly [LogicalExpression, LogicalExpression];
+
+/** An expression as the user wrote it: names unchecked, types unknown. Every subexpression is in `args`. */
+export type LogicalExpression =
+  /** A `side` says which input of a join it is from, in that join's `where`. */
+  | { readonly op: 'column'; readonly name: string; readonly side?: 'left' | 'right' }
+  | { readonly op: 'literal'; readonly literal: Literal }
+  | { readonly op: 'compare'; readonly how: Comparison; readonly args: Two }
+  /** A `scale` makes a division exact. */
+  | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: Two; readonly scale?: number }
+  | { readonly op: 'neg' | 'abs' | 'not' | 'isNull' | 'isNotNull'; readonly args: One }
+  | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly LogicalExpression[] }
+  | { readonly op: 'between'; readonly args: readonly [LogicalExpression, LogicalExpression, LogicalExpression] }
+  | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] | LiteralList }
+  | { readonly op: 'isInPipeline'; readonly args: One; readonly plan: LogicalPlan<unknown> }
+  /** `args` holds a condition and a result for each branch, then the result for all other rows. */
+  | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }
+  | { readonly op: 'cast'; readonly args: One; readonly type: DataType; readonly lenient: boolean }
+  | { readonly op: 'field'; readonly args: One; readonly name: string }
+  | { readonly op: 'get'; readonly args: Two }
+  | { readonly op: 'size'; readonly args: One }
+  /** Whether a row of a grouping is a total over the key with this name. */
+  | { readonly op: 'grouping'; readonly name: string }
+  | {
+      readonly op: 'call';
+      readonly fn: FunctionName;
+      readonly args: readonly LogicalExpression[];
+      readonly options: CallOptions;
+    }
+  | ({ readonly op: 'window'; readonly over: LogicalWindow } & WindowFunctionCall)
+  /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
+  | {
+      readonly op: 'aggregate';
+      readonly fn: BoundAggregate['fn'] | 'median';
+      readonly args: readonly [] | One | Two;
+      /** Of a quantile: from 0 to 1. */
+      readonly fraction?: number;
+      readonly where?: LogicalExpression;
+    };
+
+/** The logical expressions with the given `op`. */
+export type LogicalCall<Op extends LogicalExpression['op']> = LogicalExpression & { readonly op: Op };
+
+/** An output column. Names are values, never object keys, so that any text is a safe name. */
+export interface NamedExpression {
+  readonly name: string;
+  readonly expression: LogicalExpression;
+}
+
+/** One key of a sort. */
+export interface LogicalSortKey {
+  readonly expression: LogicalExpression;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** A pipeline's steps as the user wrote them. Planning never looks inside a `Source`. A node may have several uses. */
+export type LogicalPlan<Source> =
+  /** A `repeatable` source may be opened again for each use. */
+  | { readonly op: 'source'; readonly source: Source; readonly repeatable?: boolean }
+  | ({ readonly input: LogicalPlan<Source> } & LogicalStep);
+
+/** A step, apart from its input. */
+export type LogicalStep =
+  | { readonly op: 'filter'; readonly condition: LogicalExpression }
+  | { readonly op: 'select' | 'derive'; readonly columns: readonly NamedExpression[] }
+  | { readonly op: 'drop'; readonly names: readonly string[] }
+  | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
+  | { readonly op: 'explode'; readonly name: string; readonly outer: boolean; readonly position?: string }
+  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number }
+  | { readonly op: 'limit'; readonly count: number; readonly offset: number }
+  | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
+  /** Without keys, all columns are. */
+  | { readonly op: 'distinct'; readonly keys: readonly string[] }
+  /** The input is the left side. A cross join is an inner one without keys. */
+  | {
+      readonly op: 'join';
+      readonly right: LogicalPlan<unknown>;
+      readonly type: Exclude<JoinType, 'mark'>;
+      readonly on: readonly (readonly [left: string, right: string])[];
+      readonly where?: LogicalExpression;
+      readonly suffix: string;
+      /** Makes a left join match its last key by nearness. */
+      readonly asOf?: Direction;
+    }
+  | MergeStep
+  | OpaqueStep
+  | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
+  /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
+  | {
+      readonly op: 'aggregate';
+      readonly keys: readonly string[];
+      /** For subtotals: the keys of each grouping. By default there is one, of all keys. */
+      readonly sets?: readonly (readonly string[])[];
+      readonly columns: readonly NamedExpression[];
+    };
+
+/** A step with one input, that the planner can see through. */
+export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'opaque' }>;
+
+/** The direct subexpressions, an aggregate's condition and a window's keys among them. */
+export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {
+  if (expression.op === 'window') {
+    const { args, where, over } = expression;
+    return [...args, ...(where ? [where] : []), ...over.partitionBy, ...over.orderBy.map((key) => key.expression)];
+  }
+  if (expression.op === 'aggregate' && expression.where) return [...expression.args, expression.where];
+  return 'args' in expression ? expression.args : [];
+}

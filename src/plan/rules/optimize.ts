@@ -1,0 +1,39 @@
+import type { BoundPlan } from '../bound/plan.js';
+import { Estimator, type Sources } from '../estimates/estimator.js';
+import { chooseBuilds } from './choose-builds.js';
+import { dropIdentityProjects } from './drop-identity-projects.js';
+import { narrowTypes } from './narrow-types.js';
+import { pruneColumns } from './prune-columns.js';
+import { pushFilters } from './push-filters.js';
+import { pushLimits } from './push-limits.js';
+import { reorderJoins } from './reorder-joins.js';
+import { useOrder } from './use-order.js';
+
+type Rule = (plan: BoundPlan, estimator: Estimator) => BoundPlan;
+
+/**
+ * Each rule prepares the next. A filter inside a scan needs none of its output columns, stands in no limit's way and
+ * tells a join its size. Joins are quicker to reorder with few columns, and carry other ones afterwards. It is pruning
+ * that turns a projection into an identity, and that says how wide a build side would be. A sort that is dropped
+ * lets a limit through to the one below.
+ */
+const RULES: readonly Rule[] = [
+  pushFilters,
+  pruneColumns,
+  reorderJoins,
+  pruneColumns,
+  narrowTypes,
+  dropIdentityProjects,
+  useOrder,
+  pushLimits,
+  chooseBuilds,
+];
+
+/**
+ * The rules in their order, apart so that other work can run between them. They make a plan that gives the same rows with
+ * less work, and in the same order wherever one is promised. It never fails where the original would not.
+ */
+export function optimizations(sources: Sources): ((plan: BoundPlan) => BoundPlan)[] {
+  const estimator = new Estimator(sources);
+  return RULES.map((rule) => (plan) => rule(plan, estimator));
+}

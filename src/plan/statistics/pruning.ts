@@ -1,0 +1,225 @@
+import type { DataType } from '../../types/data-type.js';
+import type { BoundExpression, Comparison, Scalar } from '../bound/plan.js';
+import { asPrefixed, asRising } from '../functions/ranges.js';
+import { type Ascending, isLong, type LongList } from '../literals/long-list.js';
+import { subjectOf } from './column-paths.js';
+
+/** A value that can be ordered: a stored integer (a bool is 0 or 1), a float, or bytes. */
+export type Ordered = bigint | number | Uint8Array;
+
+/** What is known of a column over some rows. Whatever is not known must be left possible. */
+export interface Summary {
+  /** Bounds of the values other than NaN. They need not be values themselves. */
+  readonly min?: Ordered | undefined;
+  readonly max?: Ordered | undefined;
+  readonly mayBeNull: boolean;
+  readonly mayHaveValue: boolean;
+  readonly mayBeNaN: boolean;
+  /** A further test, such as a bloom filter's. */
+  readonly mayEqual?: ((value: Ordered) => boolean) | undefined;
+}
+
+/** The summary of a column, or of the field that `fields` lead to through its structs. */
+export type Summaries = (column: string, fields: readonly string[]) => Summary | undefined;
+
+interface Outcomes {
+  readonly canBeTrue: boolean;
+  readonly canBeFalse: boolean;
+}
+
+const ANYTHING: Outcomes = { canBeTrue: true, canBeFalse: true };
+const ONLY_NULL: Outcomes = { canBeTrue: false, canBeFalse: false };
+const MIRRORED: Record<Comparison, Comparison> = { eq: 'eq', neq: 'neq', lt: 'gt', lte: 'gte', gt: 'lt', gte: 'lte' };
+
+export function toOrdered(scalar: NonNullable<Scalar>, type: DataType): Ordered {
+  if (typeof scalar === 'boolean') return BigInt(scalar);
+  if (type.kind === 'float') return Number(scalar);
+  if (type.kind === 'string') return Buffer.from(scalar);
+  return type.kind === 'binary' || type.kind === 'uuid' ? Buffer.from(scalar, 'hex') : BigInt(scalar);
+}
+
+/** The summary of a column that has one value throughout. */
+export function summaryOfConstant(scalar: Scalar, type: DataType): Summary {
+  if (scalar === null) return { mayBeNull: true, mayHaveValue: false, mayBeNaN: false };
+  const value = toOrdered(scalar, type);
+  if (Number.isNaN(value)) return { mayBeNull: false, mayHaveValue: true, mayBeNaN: true };
+  return { min: value, max: value, mayBeNull: false, mayHaveValue: true, mayBeNaN: false };
+}
+
+/** False only if no row that fits the summaries can pass the condition. */
+export function mayMatch(condition: BoundExpression, summaries: Summaries): boolean {
+  return outcomesOf(condition, summaries).canBeTrue;
+}
+
+/** False only if no row that fits the summaries can fail the condition, other than by being null. */
+export function mayDiffer(condition: BoundExpression, summaries: Summaries): boolean {
+  return outcomesOf(condition, summaries).canBeFalse;
+}
+
+export function compareOrdered(left: Ordered, right: Ordered): number {
+  if (left instanceof Uint8Array || right instanceof Uint8Array)
+    return Buffer.compare(left as Uint8Array, right as Uint8Array);
+  return left < right ? -1 : Number(left > right);
+}
+
+function negate({ canBeTrue, canBeFalse }: Outcomes): Outcomes {
+  return { canBeTrue: canBeFalse, canBeFalse: canBeTrue };
+}
+
+function summaryOf(operand: BoundExpression, summaries: Summaries): Summary | undefined {
+  const rising = asRising(operand);
+  if (rising) {
+    const input = summaryOf(rising.input, summaries);
+    const mapped = (bound: Ordered | undefined, side: -1 | 1) =>
+      typeof bound === 'bigint' ? rising.bound(bound, side) : undefined;
+    return input && { ...input, min: mapped(input.min, -1), max: mapped(input.max, 1), mayEqual: undefined };
+  }
+  const subject = subjectOf(operand);
+  const summary = subject && summaries(subject.column, subject.fields);
+  // A field is null wherever its struct is, and writers disagree on whether to count that.
+  return summary && subject.fields.length > 0 && operand.nullable ? { ...summary, mayBeNull: true } : summary;
+}
+
+function compareOutcomes(
+  how: Comparison,
+  { min, max, mayHaveValue, mayBeNaN, mayEqual }: Summary,
+  value: Ordered,
+): Outcomes {
+  if (!mayHaveValue) return ONLY_NULL;
+  // NaN is greater than every other value, and bounds say nothing of it.
+  const isNaNValue = Number.isNaN(value);
+  const [low, high] = [
+    min === undefined ? -1 : compareOrdered(min, value),
+    max === undefined ? 1 : compareOrdered(max, value),
+  ];
+  const below = isNaNValue || low < 0;
+  const above = !isNaNValue && (mayBeNaN || high > 0);
+  const equal = isNaNValue ? mayBeNaN : low <= 0 && high >= 0 && (mayEqual?.(value) ?? true);
+  const outcomes = {
+    eq: { canBeTrue: equal, canBeFalse: below || above },
+    lt: { canBeTrue: below, canBeFalse: equal || above },
+    gt: { canBeTrue: above, canBeFalse: equal || below },
+  };
+  return how === 'eq' || how === 'lt' || how === 'gt'
+    ? outcomes[how]
+    : negate(outcomes[({ neq: 'eq', gte: 'lt', lte: 'gt' } as const)[how]]);
+}
+
+/** The values of an `isIn` that have an order, and whether NaN and null are listed beside them. */
+interface Listed {
+  readonly ascending: Ascending<Ordered>;
+  readonly hasNaN: boolean;
+  readonly hasNull: boolean;
+}
+
+/** With more listed values than this within its bounds, a row group is read sooner than each of them is looked for. */
+const MOST_SOUGHT = 4096;
+
+const listed = new WeakMap<object, Listed>();
+
+/** Undefined for a long list that is not stored. */
+function listedIn(scalars: readonly Scalar[] | LongList, type: DataType): Listed | undefined {
+  if (!isLong(scalars)) {
+    const values = scalars.flatMap((scalar) => (scalar === null ? [] : [toOrdered(scalar, type)]));
+    const ascending = values.filter((value) => !Number.isNaN(value)).sort(compareOrdered);
+    return { ascending, hasNaN: ascending.length < values.length, hasNull: values.length < scalars.length };
+  }
+  const stored = scalars.ascending;
+  if (!stored) return undefined;
+  const at = (index: number): Ordered => toOrdered(stored.at(index)!, type);
+  const length = countBefore({ length: stored.length, at }, Number.isNaN);
+  return { ascending: { length, at }, hasNaN: length < stored.length, hasNull: scalars.hasNull };
+}
+
+/** How many of some ascending values come before the first that `isPast`. */
+function countBefore(values: Ascending<Ordered>, isPast: (value: Ordered) => boolean): number {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isPast(values.at(middle)!)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** A list may be long and is put to every page, so only the values within the bounds are looked at. */
+function listOutcomes(summary: Summary, scalars: readonly Scalar[] | LongList, type: DataType): Outcomes {
+  if (!summary.mayHaveValue) return ONLY_NULL;
+  const list = listed.get(scalars) ?? listedIn(scalars, type);
+  if (!list) return ANYTHING;
+  listed.set(scalars, list);
+  const { ascending, hasNaN, hasNull } = list;
+  const { min, max } = summary;
+  const equals = (value: Ordered): Outcomes => compareOutcomes('eq', summary, value);
+  const first = min === undefined ? 0 : countBefore(ascending, (value) => compareOrdered(value, min) >= 0);
+  const end = max === undefined ? ascending.length : countBefore(ascending, (value) => compareOrdered(value, max) > 0);
+  let canBeTrue = end - first > MOST_SOUGHT || (hasNaN && equals(Number.NaN).canBeTrue);
+  for (let at = first; at < end && !canBeTrue; at++) canBeTrue = equals(ascending.at(at)!).canBeTrue;
+  // Only a column with one value can be known to be in the list, and that value is the first within its bounds.
+  return { canBeTrue, canBeFalse: !hasNull && (first >= end || equals(ascending.at(first)!).canBeFalse) };
+}
+
+function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
+  switch (node.op) {
+    case 'literal':
+      return { canBeTrue: node.value === true, canBeFalse: node.value === false };
+    case 'not':
+      return negate(outcomesOf(node.args[0], summaries));
+    case 'and':
+    case 'or': {
+      const parts = node.args
+        .map((arg) => outcomesOf(arg, summaries))
+        .map((part) => (node.op === 'or' ? negate(part) : part));
+      const all = {
+        canBeTrue: parts.every((part) => part.canBeTrue),
+        canBeFalse: parts.some((part) => part.canBeFalse),
+      };
+      return node.op === 'or' ? negate(all) : all;
+    }
+    case 'column':
+    case 'field': {
+      const summary = summaryOf(node, summaries);
+      return summary ? compareOutcomes('eq', summary, 1n) : ANYTHING;
+    }
+    case 'isNull': {
+      const summary = summaryOf(node.args[0], summaries);
+      return summary ? { canBeTrue: summary.mayBeNull, canBeFalse: summary.mayHaveValue } : ANYTHING;
+    }
+    case 'isIn': {
+      const summary = summaryOf(node.args[0], summaries);
+      return summary ? listOutcomes(summary, node.values, node.args[0].type) : ANYTHING;
+    }
+    case 'compare': {
+      const mirror = node.args[0].op === 'literal';
+      const [operand, literal] = mirror ? node.args.toReversed() : node.args;
+      if (literal?.op !== 'literal') return ANYTHING;
+      if (literal.value === null) return ONLY_NULL;
+      const summary = summaryOf(operand!, summaries);
+      const how = mirror ? MIRRORED[node.how] : node.how;
+      return summary ? compareOutcomes(how, summary, toOrdered(literal.value, literal.type)) : ANYTHING;
+    }
+    case 'call': {
+      const range = asPrefixed(node);
+      const summary = range && summaryOf(range.input, summaries);
+      if (!summary) return ANYTHING;
+      const ends = [compareOutcomes('gte', summary, range.from), compareOutcomes('lt', summary, range.before)];
+      return {
+        canBeTrue: ends.every((end) => end.canBeTrue),
+        canBeFalse: !range.isExact || ends.some((end) => end.canBeFalse),
+      };
+    }
+    default:
+      return ANYTHING;
+  }
+}
+
+/** The conditions that statistics and indexes can use in place of a join's sieve. Other conditions stand for themselves. */
+export function forPruning(condition: BoundExpression): BoundExpression[] {
+  if (condition.op !== 'mayJoin') return [condition];
+  const { args, known, type } = condition;
+  if ('values' in known) return [{ op: 'isIn', args, values: known.values, type, nullable: true }];
+  return (Object.entries(known) as [Comparison, Scalar][]).map(([how, value]) => {
+    const literal: BoundExpression = { op: 'literal', value, type: args[0].type, nullable: value === null };
+    return { op: 'compare', how, args: [args[0], literal], type, nullable: true };
+  });
+}

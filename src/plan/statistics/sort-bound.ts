@@ -1,0 +1,58 @@
+import { BOOL, isNested } from '../../types/data-type.js';
+import type { BoundExpression, BoundSortKey, Scalar } from '../bound/plan.js';
+import { compareOrdered, toOrdered } from './pruning.js';
+
+/** What a sort with a limit has learnt so far: a value that the first key of a wanted row cannot be beyond. */
+export class SortBound {
+  readonly column: string;
+  readonly #key: BoundSortKey;
+  #value: NonNullable<Scalar> | undefined;
+  /** For each scan's column. There are several below a union. */
+  readonly #conditions = new Map<BoundExpression, readonly BoundExpression[]>();
+
+  /** Only a plain column can be pruned by. */
+  static of(key: BoundSortKey | undefined): SortBound | undefined {
+    return key?.expression.op === 'column' && !isNested(key.expression.type)
+      ? new SortBound(key.expression.name, key)
+      : undefined;
+  }
+
+  private constructor(column: string, key: BoundSortKey) {
+    this.column = column;
+    this.#key = key;
+  }
+
+  tighten(value: Scalar): void {
+    if (value === null || (value === 'NaN' && this.#key.expression.type.kind === 'float')) return;
+    const {
+      descending,
+      expression: { type },
+    } = this.#key;
+    const change =
+      this.#value === undefined ? undefined : compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
+    if (change !== undefined && (descending ? change <= 0 : change >= 0)) return;
+    this.#value = value;
+    this.#conditions.clear();
+  }
+
+  /** What every wanted row meets, in terms of the column as its source has it. It is the same array until it changes. */
+  conditions(column: BoundExpression): readonly BoundExpression[] {
+    if (!this.#conditions.has(column)) this.#conditions.set(column, this.#describe(column));
+    return this.#conditions.get(column)!;
+  }
+
+  #describe(column: BoundExpression): BoundExpression[] {
+    if (this.#value === undefined) return [];
+    const { descending, nullsFirst } = this.#key;
+    const literal: BoundExpression = { op: 'literal', value: this.#value, type: column.type, nullable: false };
+    const within: BoundExpression = {
+      op: 'compare',
+      how: descending ? 'gte' : 'lte',
+      args: [column, literal],
+      type: BOOL,
+      nullable: true,
+    };
+    const isNull: BoundExpression = { op: 'isNull', args: [column], type: BOOL, nullable: false };
+    return [nullsFirst ? { op: 'or', args: [within, isNull], type: BOOL, nullable: true } : within];
+  }
+}

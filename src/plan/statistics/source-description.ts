@@ -1,0 +1,64 @@
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { type DataType, type Schema, scaleOf, TICKS_PER_SECOND } from '../../types/data-type.js';
+import type { BoundPlan, BoundSortKey } from '../bound/plan.js';
+import type { Ordered } from './pruning.js';
+
+/** What planning needs to know of a source. */
+export interface SourceDescription {
+  /** Becomes the scan's `source`. */
+  readonly id: number;
+  readonly label: string;
+  readonly schema: Schema;
+  /** Of a repeatable source: each file that it found, with text that differs once the file does. */
+  readonly listing?: (() => Iterable<readonly [name: string, version: string]>) | undefined;
+  /** Of a source that stands for an opaque or shared step: the plan of its input, for `explain`. */
+  readonly stage?: BoundPlan | undefined;
+  /** What its rows are sorted by. Results depend on this, so it must be certain. */
+  readonly order?: readonly BoundSortKey[] | undefined;
+  /** A stream has none. */
+  readonly statistics?: SourceStatistics | undefined;
+}
+
+/** Guesses at a source's contents. They steer the choice of a plan, and never change a result. */
+export interface SourceStatistics {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, ColumnStatistics>;
+}
+
+export interface ColumnStatistics {
+  /** The bytes of an average value, if its type does not tell. */
+  readonly width?: number | undefined;
+  /** The least and the greatest value, as `magnitudeOf` gives them. */
+  readonly range?: readonly [min: number, max: number] | undefined;
+  /** How many different values there are, if anything hints at it. */
+  readonly distinct?: number | undefined;
+}
+
+/** A number or a time as a finite float, in a unit that does not depend on the type's scale. */
+export function magnitudeOf(value: Ordered | undefined, type: DataType): number | undefined {
+  if (value === undefined || value instanceof Uint8Array) return undefined;
+  const magnitude = Number(value) / ('unit' in type ? TICKS_PER_SECOND[type.unit] : 10 ** scaleOf(type));
+  return Number.isFinite(magnitude) ? magnitude : undefined;
+}
+
+/** Fails unless two openings of a source found the same versions of the same files. */
+export function checkUnchanged(first: SourceDescription, again: SourceDescription): void {
+  if (!first.listing || !again.listing || areAlike(first.listing(), again.listing())) return;
+  const [before, after] = [new Map(first.listing()), new Map(again.listing())];
+  const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
+  if (changed === undefined) return;
+  const fate = !before.has(changed) ? 'appeared' : after.has(changed) ? 'changed' : 'disappeared';
+  throw new SpillwayError(
+    'OBJECT_CHANGED',
+    `${quote(changed)} ${fate} between two uses of one source, which would have had different rows. Run again.`,
+  );
+}
+
+function areAlike(first: Iterable<readonly string[]>, second: Iterable<readonly string[]>): boolean {
+  const others = second[Symbol.iterator]();
+  for (const [name, version] of first) {
+    const { value } = others.next();
+    if (value?.[0] !== name || value[1] !== version) return false;
+  }
+  return others.next().done === true;
+}

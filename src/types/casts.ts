@@ -1,0 +1,71 @@
+import type { BoundExpression } from '../plan/bound/plan.js';
+import { resolutionOf, TRUSTED_DIGITS } from '../plan/literals/placement.js';
+import { BINARY, type DataType, isExact, isNested, rangeOf, sameType } from './data-type.js';
+import { ceiling, floor } from './fractions.js';
+import { pairParts } from './nested-types.js';
+
+/**
+ * Numbers that no numeric type holds all of, such as those of an int64 and a float64, are compared as byte strings that
+ * sort as they do. Only the planner casts a number to this type.
+ */
+export const NUMBER_KEY = BINARY;
+
+/** Whether the expression is a number as a `NUMBER_KEY`. */
+export function isNumberKey(expression: BoundExpression): boolean {
+  return expression.op === 'cast' && expression.type.kind === 'binary' && isNumeric(expression.args[0].type);
+}
+
+/** Whether the floats of a common type would round some number of `from`, at any depth. */
+export function floatMayRound(from: DataType, to: DataType): boolean {
+  if (isNested(to)) return pairParts(from, to)?.some((pair) => floatMayRound(...pair)) ?? false;
+  if (to.kind !== 'float') return false;
+  return from.kind === 'decimal' ? from.precision > TRUSTED_DIGITS : from.kind === 'int' && from.bits === 64;
+}
+
+/** Whether arithmetic works on the type. */
+export function isNumeric(type: DataType): boolean {
+  return isExact(type) || type.kind === 'float';
+}
+
+/** Whether the type's values are points on the calendar. */
+export function isInstant(type: DataType): boolean {
+  return type.kind === 'date' || type.kind === 'timestamp';
+}
+
+/** Whether there is a conversion between the types. It may still fail for some values. */
+export function canCast(from: DataType, to: DataType): boolean {
+  if (from.kind === 'null') return true;
+  if (isNested(to)) return pairParts(from, to)?.every((pair) => canCast(...pair)) ?? false;
+  if (from.kind === to.kind) return true;
+  if (to.kind === 'null' || to.kind === 'interval' || to.kind === 'variant') return false;
+  if (from.kind === 'string' || from.kind === 'variant' || to.kind === 'string') return true;
+  if (from.kind === 'timestamp' && to.kind === 'time') return true;
+  const both = (test: (type: DataType) => boolean) => test(from) && test(to);
+  return (
+    both((type) => isNumeric(type) || type.kind === 'bool') ||
+    both(isInstant) ||
+    both((type) => type.kind === 'uuid' || type.kind === 'binary')
+  );
+}
+
+/** Whether a strict cast, which `canCast` allows, fails for some value of `from`. */
+export function castCanFail(from: DataType, to: DataType): boolean {
+  if (from.kind === 'null' || sameType(from, to)) return false;
+  if (isNested(to)) return pairParts(from, to)!.some((pair) => castCanFail(...pair));
+  if (from.kind === 'variant') return true;
+  if (from.kind === 'string') return to.kind !== 'binary';
+  // Bytes may be neither UTF-8 nor 16 long.
+  if (from.kind === 'binary') return true;
+  if (to.kind === 'float') return from.kind === 'float' ? to.bits < from.bits : to.bits === 16;
+  if (!isExact(to) && !isInstant(to)) return false;
+  if (from.kind === 'float') return true;
+
+  const [min, max] = from.kind === 'bool' ? [0n, 1n] : rangeOf(from);
+  const [source, target] = [resolutionOf(from), resolutionOf(to)];
+  const converted = (stored: bigint) => ({
+    numerator: stored * source.denominator * target.numerator,
+    denominator: source.numerator * target.denominator,
+  });
+  const [least, greatest] = rangeOf(to);
+  return floor(converted(min)) < least || ceiling(converted(max)) > greatest;
+}
