@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { scanParquet } from '../../src/index.js';
-import { expectFailure } from '../parquet/reading.js';
+import { expectFailure } from '../io/parquet/reading.js';
 
 const corpus = process.env.SPILLWAY_TEST_CORPUS;
 const names = corpus

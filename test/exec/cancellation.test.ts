@@ -14,7 +14,7 @@ import {
   refuseAmongStalls,
   stall,
   startBucket,
-} from './stalling-bucket.js';
+} from './run/stalling-bucket.js';
 
 const reason = new Error('enough');
 let s3: LoopbackS3;

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { it } from 'vitest';
 import { NUMBERED } from '../support/numbered-files.js';
-import { FILE_ROWS, isFooter, LOCATION, refuseAmongStalls, stall, startBucket } from './stalling-bucket.js';
+import { FILE_ROWS, isFooter, LOCATION, refuseAmongStalls, stall, startBucket } from './run/stalling-bucket.js';
 
 const CHILD = fileURLToPath(new URL('exit-child.mjs', import.meta.url));
 
