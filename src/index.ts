@@ -30,4 +30,4 @@ export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources/s
 export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/sources/text-sources.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';
-export type { CalendarUnit } from './plan/functions/options.js';
+export type { CalendarUnit } from './plan/calls.js';

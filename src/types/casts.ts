@@ -1,7 +1,6 @@
-import type { BoundExpression } from '../plan/bound/plan.js';
-import { resolutionOf, TRUSTED_DIGITS } from '../plan/literals/placement.js';
-import { BINARY, type DataType, isExact, isNested, rangeOf, sameType } from './data-type.js';
-import { ceiling, floor } from './fractions.js';
+import { BINARY, type DataType, isExact, isNested, rangeOf, sameType, scaleOf, TICKS_PER_SECOND } from './data-type.js';
+import { ceiling, type Fraction, floor, powerOfTen } from './fractions.js';
+import { SECONDS_PER_DAY } from './iso-text.js';
 import { pairParts } from './nested-types.js';
 
 /**
@@ -9,11 +8,6 @@ import { pairParts } from './nested-types.js';
  * sort as they do. Only the planner casts a number to this type.
  */
 export const NUMBER_KEY = BINARY;
-
-/** Whether the expression is a number as a `NUMBER_KEY`. */
-export function isNumberKey(expression: BoundExpression): boolean {
-  return expression.op === 'cast' && expression.type.kind === 'binary' && isNumeric(expression.args[0].type);
-}
 
 /** Whether the floats of a common type would round some number of `from`, at any depth. */
 export function floatMayRound(from: DataType, to: DataType): boolean {
@@ -68,4 +62,16 @@ export function castCanFail(from: DataType, to: DataType): boolean {
   });
   const [least, greatest] = rangeOf(to);
   return floor(converted(min)) < least || ceiling(converted(max)) > greatest;
+}
+
+/** Any decimal of this many digits survives the trip through a double. A longer one is probably rounding noise. */
+export const TRUSTED_DIGITS = 15;
+
+/** How many stored units make one of the type's natural unit: a one for numbers, a second for dates and times. */
+export function resolutionOf(type: DataType): Fraction {
+  if (type.kind === 'date') return { numerator: 1n, denominator: SECONDS_PER_DAY };
+  return {
+    numerator: 'unit' in type ? BigInt(TICKS_PER_SECOND[type.unit]) : powerOfTen(scaleOf(type)),
+    denominator: 1n,
+  };
 }

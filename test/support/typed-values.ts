@@ -3,7 +3,7 @@ import { type Batch, type Column, makeColumn, widthOf } from '../../src/compute/
 import { columnOfScalars, scalarAt } from '../../src/compute/column/scalars.js';
 import { Lane, Packed } from '../../src/kernels/codes.js';
 import type { Arena } from '../../src/memory/arena.js';
-import type { Scalar } from '../../src/plan/bound/plan.js';
+import type { Scalar } from '../../src/plan/literals/scalars.js';
 import { type DataType, rangeOf, type Schema, TICKS_PER_SECOND } from '../../src/types/data-type.js';
 import { parseType } from '../../src/types/type-names.js';
 

@@ -1,7 +1,7 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { Scalar } from '../../plan/bound/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { childFields, type DataType } from '../../types/data-type.js';
 import { both, filledBits } from './bitmap.js';
 import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from './column.js';

@@ -1,7 +1,7 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
-import type { Scalar } from '../../plan/bound/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
 import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from './column.js';
 

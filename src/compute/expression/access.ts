@@ -1,7 +1,6 @@
 import { Lane } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, isNested, type TypeOf } from '../../types/data-type.js';
-import { variantField, variantItem, variantSize } from '../cast/cast-variant.js';
 import { both } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
 import { bothValid, expand, type Operand } from '../column/operand.js';
@@ -10,6 +9,7 @@ import { compare } from '../elementwise/compare.js';
 import { pickAt, pickLast, takePicks } from '../elementwise/items.js';
 import { comparable } from '../keys/sort-keys.js';
 import { variantsOf } from '../variant/spans.js';
+import { variantField, variantItem, variantSize } from './variant-access.js';
 
 /** A field of each struct or variant, and null where that is null. */
 export function fieldOf(arena: Arena, column: Column, type: DataType, name: string): Column {

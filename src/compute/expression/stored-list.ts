@@ -1,8 +1,8 @@
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import type { Scalar } from '../../plan/bound/plan.js';
 import type { Ascending, LongList, StoredList } from '../../plan/literals/long-list.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
 import { filledBits, selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';

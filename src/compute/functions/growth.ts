@@ -1,6 +1,6 @@
 import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
-import type { FunctionName } from '../../plan/functions/bind-call.js';
+import type { FunctionName } from '../../plan/calls.js';
 
 /** What the offset of a piece of text takes. */
 const OFFSET_BYTES = 4;

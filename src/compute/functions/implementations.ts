@@ -1,5 +1,5 @@
 import { FloatFunction, Rounding, TimePart } from '../../kernels/codes.js';
-import type { FunctionName } from '../../plan/functions/bind-call.js';
+import type { FunctionName } from '../../plan/calls.js';
 import type { Implementation } from './implementation.js';
 import { changeCase } from './letter-case.js';
 import { ofFloat, pow, rounding } from './numbers.js';

@@ -1,6 +1,6 @@
 import { Lane, Rounding, type TimePart } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
-import { CALENDAR_UNITS, type CalendarUnit } from '../../plan/functions/options.js';
+import { CALENDAR_UNITS, type CalendarUnit } from '../../plan/calls.js';
 import { hasZone } from '../../plan/functions/time.js';
 import { type DataType, INT64, TICKS_PER_SECOND } from '../../types/data-type.js';
 import { countBits, either, filledBits } from '../column/bitmap.js';

@@ -1,6 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import type { Tally } from '../../memory/counters.js';
-import type { Meter } from '../parallel/fragment.js';
+import type { Address } from '../../memory/heap.js';
 import type { OperatorStats } from './stats.js';
 import { NANOSECONDS_PER_MILLISECOND } from './timing.js';
 
@@ -54,4 +54,12 @@ export function readsOf(
     reads.pagesSkipped += tally.get('pagesSkipped');
   }
   return reads;
+}
+
+/** The addresses of a step's account and tally, which all threads share. */
+export interface Meter {
+  readonly account: Address;
+  readonly tally: Address;
+  /** Whether its memory grows with its input, up to an allowance beyond which it spills. */
+  readonly gathers: boolean;
 }

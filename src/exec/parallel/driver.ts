@@ -6,8 +6,9 @@ import { Tally } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
 import type { SpillFile } from '../../memory/spill-file.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
+import type { Meter } from '../metrics/operator-metrics.js';
 import { addTime, waitedFor } from '../metrics/timing.js';
-import { applyStages, type Fragment, type Meter, metered } from './fragment.js';
+import { applyStages, type Fragment, metered } from './fragment.js';
 import { readInput } from './fragment-input.js';
 import type { Unit } from './split-source.js';
 

@@ -10,7 +10,6 @@ import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import type { ScanTask } from '../../io/parquet/decode/split.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
-import type { Address } from '../../memory/heap.js';
 import { fold } from '../../ops/aggregate/partial.js';
 import { expand } from '../../ops/expand.js';
 import { type Explosion, explode } from '../../ops/explode.js';
@@ -26,16 +25,9 @@ import type { Variant } from '../../plan/bound/reshaping.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import type { Schema } from '../../types/data-type.js';
+import type { Meter } from '../metrics/operator-metrics.js';
 import { addTime, waitedFor } from '../metrics/timing.js';
 import type { Input } from './fragment-input.js';
-
-/** The addresses of a step's account and tally, which all threads share. */
-export interface Meter {
-  readonly account: Address;
-  readonly tally: Address;
-  /** Whether its memory grows with its input, up to an allowance beyond which it spills. */
-  readonly gathers: boolean;
-}
 
 /** A step that needs no row but those it is given, so that any thread can run it on its own part of the input. */
 export type Operation =

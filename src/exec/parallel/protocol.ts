@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import { type ErrorCode, SpillwayError } from '../../errors/spillway-error.js';
-import type { Address, SharedHeap } from '../../memory/heap.js';
+import type { Address } from '../../memory/heap.js';
 import type { SpillSettings } from '../../memory/spill-file.js';
 import type { Report } from './driver.js';
 import type { Fragment } from './fragment.js';
@@ -57,12 +57,6 @@ export class Board {
   withdrawSeat(seat: number): boolean {
     return Atomics.compareExchange(this.words, SEATS + seat, Seat.Open, Seat.Withdrawn) === Seat.Open;
   }
-}
-
-/** What a worker starts with. It sets `ready` to 1 before it takes any work. */
-export interface WorkerData {
-  readonly heap: SharedHeap;
-  readonly ready: Int32Array;
 }
 
 /** Asks a worker to run one lane. All else about it goes through `port`. */

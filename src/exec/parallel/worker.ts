@@ -4,17 +4,9 @@ import { Allocator } from '../../memory/allocator.js';
 import { Heap } from '../../memory/heap.js';
 import { SpillFile } from '../../memory/spill-file.js';
 import { Bell } from '../../streams/notify.js';
+import type { WorkerData } from '../run/engine.js';
 import { type LaneHost, runLane } from './driver.js';
-import {
-  Board,
-  type FromWorker,
-  fromWire,
-  type Job,
-  type ToWorker,
-  toWire,
-  type WireError,
-  type WorkerData,
-} from './protocol.js';
+import { Board, type FromWorker, fromWire, type Job, type ToWorker, toWire, type WireError } from './protocol.js';
 import type { Unit } from './split-source.js';
 import { serveTasks, type TaskJob } from './tasks.js';
 

@@ -1,9 +1,10 @@
 import type { Batches } from '../../compute/column/column.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
+import type { Meter } from '../metrics/operator-metrics.js';
 import { timed } from '../metrics/timing.js';
 import { exchange } from '../parallel/exchange.js';
-import { applyStages, gathers, type Meter, metered, type Operation, type Stage } from '../parallel/fragment.js';
+import { applyStages, gathers, metered, type Operation, type Stage } from '../parallel/fragment.js';
 import { batchFeed } from '../parallel/split-source.js';
 import type { Run } from '../run/run.js';
 

@@ -2,8 +2,8 @@ import { Worker } from 'node:worker_threads';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import { kernelModule } from '../../kernels/load.js';
 import { Allocator } from '../../memory/allocator.js';
+import type { SharedHeap } from '../../memory/heap.js';
 import { Heap } from '../../memory/heap.js';
-import type { WorkerData } from '../parallel/protocol.js';
 import { workersWithinLimits } from './worker-limits.js';
 import { WORKER_SOURCE } from './worker-source.generated.js';
 
@@ -102,4 +102,10 @@ export class Engine {
     const message = `A worker thread died${cause ? `: ${cause.message}` : ''}. The next run starts afresh.`;
     for (const fail of this.#runs) fail(new SpillwayError('IO', message, cause && { cause }));
   }
+}
+
+/** What a worker starts with. It sets `ready` to 1 before it takes any work. */
+export interface WorkerData {
+  readonly heap: SharedHeap;
+  readonly ready: Int32Array;
 }

@@ -1,8 +1,8 @@
 // Runs a plan into its destination: one file, or a folder of them.
 
 import { invalidPlan } from '../../errors/messages.js';
-import { openFolder } from '../../io/store/folder.js';
 import { type Destination, extensionOf, writeTo } from '../../io/store/open/destination.js';
+import { openFolder } from '../../io/store/open/open-folder.js';
 import { UPLOAD_OPTIONS, Uploader, type UploadOptions } from '../../io/store/s3/upload/uploader.js';
 import { checkFolderOptions, FOLDER_OPTIONS, type FolderOptions } from '../../io/write/folder-layout.js';
 import { type FolderOutput, writeFolder } from '../../io/write/folder-write.js';

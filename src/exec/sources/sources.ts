@@ -20,8 +20,9 @@ import type { BoundStep } from '../../plan/bound/plan.js';
 import { scanFields } from '../../plan/bound/scan-fields.js';
 import type { SourceDescription } from '../../plan/statistics/source-description.js';
 import type { Schema } from '../../types/data-type.js';
+import type { Meter } from '../metrics/operator-metrics.js';
 import { exchange } from '../parallel/exchange.js';
-import { type Meter, metered, onlyCounts } from '../parallel/fragment.js';
+import { metered, onlyCounts } from '../parallel/fragment.js';
 import { Flow, onAllThreads, onCallingThread, type Start } from '../physical/flow.js';
 import type { Run } from '../run/run.js';
 

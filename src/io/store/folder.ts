@@ -1,8 +1,3 @@
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
-import { describeAddress, parseAddress } from './address.js';
-import { LocalFolder } from './local/local-folder.js';
-import { S3Folder } from './s3/upload/s3-folder.js';
-import type { Uploader } from './s3/upload/uploader.js';
 import type { FolderSink, SinkControl } from './sinks/sink.js';
 
 /** A folder to write files in, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */
@@ -27,51 +22,4 @@ export interface Folder {
    * `leftBehind` has the files that may remain.
    */
   delete(paths: readonly string[]): Promise<void>;
-}
-
-/**
- * Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing that
- * has none of its own. A listing refuses a table with a log, or a folder in or around one, unless `tableLog` is given.
- */
-export function openFolder(
-  location: string | URL,
-  uploader: Uploader,
-  signal: AbortSignal,
-  tableLog?: 'ignore',
-): Folder {
-  const address = parseAddress(location);
-  if (address.store === 'http') {
-    throw new SpillwayError(
-      'UNSUPPORTED',
-      `${quote(describeAddress(location))} is no folder. Use a path or an s3:// URL.`,
-    );
-  }
-  const access = tableLog ? undefined : 'write';
-  const folder =
-    address.store === 's3'
-      ? new S3Folder(address, uploader, signal, access)
-      : new LocalFolder(address.path, signal, access);
-
-  function checked(path: string): string {
-    // A backslash divides names on Windows, where a table from any store may be copied to.
-    if (path.split('/').every((name) => !/^\.{0,2}$|[\\\0]/.test(name))) return path;
-    throw new SpillwayError('INVALID_VALUE', `${quote(path)} is not a path inside ${quote(folder.name)}.`);
-  }
-
-  const listed = new Set<string>();
-  return {
-    name: folder.name,
-    isFile: () => folder.isFile(),
-    async list(until = signal) {
-      const paths = await folder.list(until);
-      // Another writer's key may have an empty name or a backslash in it, and must still be replaceable.
-      for (const path of paths) if (/^\/|\/\/|\\/.test(path)) listed.add(path);
-      return paths;
-    },
-    open: async (path, control) => folder.open(checked(path), control),
-    removeAbandoned: () => folder.removeAbandoned(),
-    checkDeletable: (paths) => folder.checkDeletable(paths),
-    sync: (subfolders) => folder.sync(subfolders),
-    delete: async (paths) => folder.delete(paths.map((path) => (listed.has(path) ? path : checked(path)))),
-  };
 }

@@ -2,10 +2,10 @@
 import { isUtf8 } from 'node:buffer';
 import { sep } from 'node:path';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
-import type { Scalar } from '../../plan/bound/plan.js';
+import type { Literal } from '../../plan/literals/literals.js';
 import { toLiteral } from '../../plan/literals/literals.js';
 import { type Placement, place } from '../../plan/literals/placement.js';
-import type { Literal } from '../../plan/logical/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import { DATE, type DataType, INT64, INTEGER, type Slot, STRING, typeName } from '../../types/data-type.js';
 import type { FilePath, Files } from './store.js';

@@ -1,6 +1,5 @@
 import type { BudgetShare } from '../../memory/budget.js';
 import type { FileList } from './file-list.js';
-import type { RequestCounters } from './remote/attempt.js';
 
 /** Bytes from `start` up to, but not including, `end`. */
 export interface ByteRange {
@@ -90,4 +89,11 @@ export interface StoredFile {
   readonly contentType?: string | undefined;
   /** Fills `target` with the bytes from `start` on. */
   read(start: number, target: Uint8Array): Promise<void>;
+}
+
+/** What requests add to a run's stats. */
+export interface RequestCounters {
+  requests: number;
+  retries: number;
+  bytesRead: number;
 }

@@ -1,6 +1,6 @@
 import { suggest } from '../../errors/messages.js';
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
-import type { Scalar } from '../../plan/bound/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { type Field, type Schema, type Slot, STRING } from '../../types/data-type.js';
 import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from '../store/hive.js';
 import type { FilePath, Files } from '../store/store.js';

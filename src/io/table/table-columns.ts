@@ -5,7 +5,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import { markUndeclared } from '../../plan/binder/columns/undeclared-columns.js';
-import type { Scalar } from '../../plan/bound/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { type Field, namesOf, type Schema } from '../../types/data-type.js';
 import { findPartitionKeys } from '../store/hive.js';
 import type { FilePath, Files } from '../store/store.js';

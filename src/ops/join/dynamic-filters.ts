@@ -10,7 +10,8 @@ import { addToSieve } from '../../compute/keys/key-bitmap.js';
 import { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
 import { canFail } from '../../plan/bound/expressions.js';
-import type { BoundExpression, Scalar } from '../../plan/bound/plan.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { BOOL, type DataType, isNested } from '../../types/data-type.js';
 
 /** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */

@@ -17,7 +17,8 @@ import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../c
 import { type Pile, PileWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { KIB, MIB } from '../../memory/sizes.js';
-import type { BoundSortKey, Scalar } from '../../plan/bound/plan.js';
+import type { BoundSortKey } from '../../plan/bound/plan.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { INT64, type Schema } from '../../types/data-type.js';
 import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';

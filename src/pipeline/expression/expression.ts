@@ -1,16 +1,14 @@
 import { invalidPlan } from '../../errors/messages.js';
 import type { Arithmetic, Comparison } from '../../plan/bound/plan.js';
-import type { FunctionName } from '../../plan/functions/bind-call.js';
-import type { CallOptions } from '../../plan/functions/options.js';
+import type { CallOptions, FunctionName } from '../../plan/calls.js';
 import { LiteralList } from '../../plan/literals/literal-list.js';
+import type { Literal } from '../../plan/literals/literals.js';
 import { toLiteral } from '../../plan/literals/literals.js';
-import type { Literal, LogicalCall, LogicalExpression } from '../../plan/logical/plan.js';
+import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js';
 import type { WindowFunctionCall } from '../../plan/logical/window.js';
 import { MAX_PRECISION } from '../../types/data-type.js';
 import { parseType } from '../../types/type-names.js';
 import { checkCount, checkOptions, isPipeline, wrongArgument } from '../arguments.js';
-import type { OneColumn, OnlyColumn } from '../steps/join-types.js';
-import type { Pipeline } from '../steps/pipeline.js';
 import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from '../typing/access-types.js';
 import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
 import type { TypeName, ValueOfType } from '../typing/schema-types.js';
@@ -35,6 +33,7 @@ import type {
 } from '../typing/value-types.js';
 import { noteBuilt } from './dropped-conditions.js';
 import { CALL } from './receiver.js';
+import type { OneColumn, OnlyColumn, PipelineOf } from './subquery-types.js';
 import { TimeMethods } from './time-methods.js';
 import { checkPositive, resolveWindow, skippingNulls } from './window-options.js';
 import type { NamesIn, Naming, NullHandling, OrDefault, Windowed, WindowOptions } from './window-types.js';
@@ -115,7 +114,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
    */
   isIn<V, Row>(
     this: Typed<V>,
-    pipeline: Pipeline<Row> & OneColumn<Row> & Beside<V, OnlyColumn<Row>>,
+    pipeline: PipelineOf<Row> & OneColumn<Row> & Beside<V, OnlyColumn<Row>>,
   ): Expression<Compared<V, OnlyColumn<Row>>>;
   /** Whether this equals one of the values. If they include null, it is null where it would be false. */
   isIn<V, const O extends Value>(

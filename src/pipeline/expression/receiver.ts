@@ -1,5 +1,4 @@
-import type { FunctionName } from '../../plan/functions/bind-call.js';
-import type { CallOptions } from '../../plan/functions/options.js';
+import type { CallOptions, FunctionName } from '../../plan/calls.js';
 import type { Constant, Missing, Nulls, Typed, TypeOfOperand, Untyped } from '../typing/value-types.js';
 import type { Expression } from './expression.js';
 

@@ -1,5 +1,5 @@
 import { describeValue, invalidPlan, suggest } from '../../errors/messages.js';
-import { CALENDAR_UNITS, type CalendarUnit, type CallOptions } from '../../plan/functions/options.js';
+import { CALENDAR_UNITS, type CalendarUnit, type CallOptions } from '../../plan/calls.js';
 import { offsetsOf } from '../../types/time-zones.js';
 import { checkOptions, wrongArgument } from '../arguments.js';
 import type { Constant, Typed } from '../typing/value-types.js';

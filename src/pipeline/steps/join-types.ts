@@ -148,15 +148,3 @@ export type SureNames<Row> = Exclude<keyof Row, OptionalNames<Row>>;
 
 /** Rejects a pipeline with a column that cannot meet the one of its name in `Row`. */
 export type CheckedUnion<Row, Other> = Unless<ClashesByName<Row, Other, keyof Row>>;
-
-/** The only column of a pipeline, as an operand. */
-export type OnlyColumn<Row> = Expression<ColumnType<Row[keyof Row]>>;
-
-/** Rejects a pipeline that is known to have several columns. */
-export type OneColumn<Row, Name = keyof Row> = string extends keyof Row
-  ? unknown
-  : Name extends keyof Row
-    ? keyof Row extends Name
-      ? unknown
-      : Mistake<'isIn() needs a pipeline of one column'>
-    : never;

@@ -1,10 +1,10 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import { childFields, type DataType, type Field, INTEGER, NULL, namesOf } from '../../types/data-type.js';
+import { constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
 import type { LogicalStep } from '../logical/plan.js';
-import { constant } from '../typing/literal-types.js';
 import { describeOperand } from '../typing/operands.js';
 import { rowScope } from './expressions/scope.js';
 

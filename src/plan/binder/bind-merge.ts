@@ -7,7 +7,7 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
 import { BOOL, type Field, INT32, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
-import { columnReference } from '../bound/expressions.js';
+import { columnReference, constant } from '../bound/expressions.js';
 import { formatName } from '../bound/format-expression.js';
 import { joinedSchema, type Side } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
@@ -21,7 +21,6 @@ import { rewriteNodes } from '../logical/walks.js';
 import { postOrder } from '../post-order.js';
 import { bindComparison } from '../typing/comparison.js';
 import { bindKey } from '../typing/keys.js';
-import { constant } from '../typing/literal-types.js';
 import { isAssumed } from './columns/assumed-columns.js';
 import { undeclaredIn, withUndeclared } from './columns/undeclared-columns.js';
 import { bindAssignment } from './expressions/bind-assignment.js';

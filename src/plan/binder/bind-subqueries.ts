@@ -3,7 +3,7 @@
 
 import { invalidPlan } from '../../errors/messages.js';
 import { BOOL, NULL, namesOf } from '../../types/data-type.js';
-import { columnReference } from '../bound/expressions.js';
+import { columnReference, constant } from '../bound/expressions.js';
 import type { Join } from '../bound/joins.js';
 import type { BoundPlan, JoinKey, JoinType } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
@@ -14,7 +14,6 @@ import { childrenOf, type LogicalExpression, type UnaryStep } from '../logical/p
 import { expressionsOfStep, rewriteNodes, subqueriesIn } from '../logical/walks.js';
 import { postOrder } from '../post-order.js';
 import { bindKey } from '../typing/keys.js';
-import { constant } from '../typing/literal-types.js';
 import { namesIn } from './columns/demand.js';
 import { bindCondition, bindExpression, linksOf } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';

@@ -2,13 +2,12 @@ import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import { commonType } from '../../types/common-type.js';
 import { type DataType, NULL, typeName } from '../../types/data-type.js';
-import { columnReference } from '../bound/expressions.js';
+import { columnReference, constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { type Definition, project } from '../bound/projections.js';
 import type { LogicalPlan } from '../logical/plan.js';
 import { inputPlansOf } from '../logical/walks.js';
 import { leavesOf } from '../post-order.js';
-import { constant } from '../typing/literal-types.js';
 import { convertExactly } from '../typing/operands.js';
 
 /** The plans whose rows a union puts out, in order. A union among them gives its own instead, unless it is shared. */

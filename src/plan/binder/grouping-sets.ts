@@ -14,13 +14,12 @@ import {
   type Schema,
   scaleOf,
 } from '../../types/data-type.js';
-import { columnReference } from '../bound/expressions.js';
+import { columnReference, constant } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
 import type { Result } from '../lowering/grouping.js';
 import { bindDivision } from '../typing/arithmetic.js';
-import { constant } from '../typing/literal-types.js';
 
 /** Ten billion values of this many digits have a sum that fits a decimal. */
 const SUMMABLE_DIGITS = MAX_PRECISION - 10;

@@ -3,8 +3,9 @@
 
 import { invalidPlan } from '../../errors/messages.js';
 import { namesOf } from '../../types/data-type.js';
-import { type JoinStep, keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES, type Side } from '../bound/joins.js';
+import { keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES, type Side } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
+import type { JoinStep } from '../logical/plan.js';
 import { asIncomplete, assumeOnce, isIncomplete, namesOnSide } from './columns/assumed-columns.js';
 import type { Demand } from './columns/demand.js';
 import { renameUndeclared, undeclaredIn, withUndeclared } from './columns/undeclared-columns.js';

@@ -1,6 +1,5 @@
 import type { DataType } from '../../types/data-type.js';
-import { constant } from '../typing/literal-types.js';
-import { expressionKey, formatExpression } from './expressions.js';
+import { constant, expressionKey, formatExpression } from './expressions.js';
 import type { BoundAggregate, BoundExpression } from './plan.js';
 
 /** Whether the aggregate gives the value of one of its group's rows, null or not. */

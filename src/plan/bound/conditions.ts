@@ -1,6 +1,6 @@
 // Logic on bound conditions, in which a row passes only where the condition is true.
-import { connect } from '../binder/expressions/bind-expression.js';
-import { argumentsOf, canFail, columnsOf, expressionKey } from './expressions.js';
+import { BOOL } from '../../types/data-type.js';
+import { argumentsOf, canFail, columnsOf, constant, expressionKey } from './expressions.js';
 import type { BoundExpression } from './plan.js';
 
 /** The parts of a condition that must all hold. `(a and x) or (a and y)` has the parts `a` and `x or y`. */
@@ -79,4 +79,11 @@ export function unlessKnown(
 export function sizeOf(expression: BoundExpression, sizeOfColumn: (name: string) => number = () => 1): number {
   if (expression.op === 'column') return sizeOfColumn(expression.name);
   return argumentsOf(expression).reduce((size, argument) => size + sizeOf(argument, sizeOfColumn), 1);
+}
+
+/** All or any of some conditions, without nesting. Of none, `and` is true and `or` is false. */
+export function connect(op: 'and' | 'or', conditions: readonly BoundExpression[]): BoundExpression {
+  const args = conditions.flatMap((condition) => (condition.op === op ? condition.args : [condition]));
+  if (args.length <= 1) return args[0] ?? constant(op === 'and', BOOL);
+  return { op, args, type: BOOL, nullable: args.some((condition) => condition.nullable) };
 }

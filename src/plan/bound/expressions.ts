@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { castCanFail } from '../../types/casts.js';
-import { type Field, isExact, rangeOf, scaleOf, typeName } from '../../types/data-type.js';
+import { castCanFail, isNumeric } from '../../types/casts.js';
+import { type DataType, type Field, isExact, rangeOf, scaleOf, typeName } from '../../types/data-type.js';
 import { powerOfTen } from '../../types/fractions.js';
 import { isLong } from '../literals/long-list.js';
-import type { BoundExpression, Scalar } from './plan.js';
+import type { Scalar } from '../literals/scalars.js';
+import type { BoundExpression } from './plan.js';
 
 export { formatExpression } from './format-expression.js';
 
@@ -146,4 +147,14 @@ function extremesOf(expression: BoundExpression): readonly bigint[] {
 function boundsOf(expression: BoundExpression): readonly bigint[] {
   if (expression.op !== 'literal') return rangeOf(expression.type);
   return expression.value === null ? [] : [BigInt(expression.value)];
+}
+
+/** Whether the expression is a number as a `NUMBER_KEY`. */
+export function isNumberKey(expression: BoundExpression): boolean {
+  return expression.op === 'cast' && expression.type.kind === 'binary' && isNumeric(expression.args[0].type);
+}
+
+/** The expression that is always this value. */
+export function constant(value: Scalar, type: DataType): BoundExpression {
+  return { op: 'literal', value, type, nullable: value === null };
 }

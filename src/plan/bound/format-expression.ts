@@ -1,8 +1,8 @@
 import { quote } from '../../errors/spillway-error.js';
-import { isNumberKey } from '../../types/casts.js';
 import { STRING, typeName } from '../../types/data-type.js';
 import { isLong, MAX_SHOWN_VALUES } from '../literals/long-list.js';
 import { formatScalar } from '../literals/scalars.js';
+import { isNumberKey } from './expressions.js';
 import type { Arithmetic, BoundCall, BoundExpression, Comparison } from './plan.js';
 
 const SYMBOLS: Readonly<Record<Comparison | Arithmetic, string>> = {

@@ -1,13 +1,10 @@
 import { BOOL, namesOf, type Schema } from '../../types/data-type.js';
-import { connect } from '../binder/expressions/bind-expression.js';
-import type { LogicalStep } from '../logical/plan.js';
-import { constant } from '../typing/literal-types.js';
-import { conjunctsOf, isWithin } from './conditions.js';
-import { canFail, columnsOf, expressionKey } from './expressions.js';
+import { conjunctsOf, connect, isWithin } from './conditions.js';
+import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
 import type { BoundExpression, BoundStep, JoinKey, JoinType } from './plan.js';
 
 export type Join = BoundStep<'join'>;
-export type JoinStep = Extract<LogicalStep, { op: 'join' }>;
+
 export type OrderedJoin = BoundStep<'ordered join'>;
 export type Side = 'left' | 'right';
 

@@ -1,22 +1,9 @@
 import type { DataType, Schema } from '../../types/data-type.js';
-import type { FunctionName } from '../functions/bind-call.js';
-import type { CallOptions } from '../functions/options.js';
+import type { CallOptions, FunctionName } from '../calls.js';
 import type { LongList } from '../literals/long-list.js';
+import type { Scalar } from '../literals/scalars.js';
 import type { Reshaping } from './reshaping.js';
 import type { BoundWindow, TopRows } from './window.js';
-
-/**
- * One value of a known type, in a form that survives JSON:
- *
- * | Type | Value |
- * | --- | --- |
- * | bool | `true` or `false` |
- * | int, integer, decimal, date, time, timestamp | the digits of the stored integer: unscaled, days, or ticks |
- * | float | text that `Number` reads back exactly, `'NaN'` and `'-0'` included |
- * | string | itself |
- * | binary, uuid | its bytes in lower-case hex |
- */
-export type Scalar = string | boolean | null;
 
 export type Comparison = 'eq' | 'neq' | 'lt' | 'lte' | 'gt' | 'gte';
 export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';

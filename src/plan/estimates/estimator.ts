@@ -5,7 +5,8 @@ import type { BoundPlan, BoundStep } from '../bound/plan.js';
 import { definitionsOf } from '../bound/projections.js';
 import { fieldsIn } from '../bound/scan-fields.js';
 import { resultsOf } from '../bound/windows.js';
-import { estimateReshaping } from '../nodes/reshaping.js';
+import type { ReshapingStep } from '../nodes/reshaping.js';
+import { columnsOfReshaping } from '../nodes/reshaping.js';
 import { bottomUp } from '../post-order.js';
 import type { SourceDescription, SourceStatistics } from '../statistics/source-description.js';
 import { type ColumnEstimate, type Estimate, valuesOf, widthOf } from './estimate.js';
@@ -124,4 +125,21 @@ function estimateUnion(step: BoundStep<'union'>, inputs: readonly Estimate[]): E
     return [name, { width, distinct, most: sum(parts.map(({ most }) => most)), table: step }];
   });
   return { rows, known: inputs.every(({ known }) => known), columns: new Map(columns) };
+}
+
+/** A guess, since footers do not say. */
+const ITEMS_PER_LIST = 4;
+
+export function estimateReshaping(step: ReshapingStep, input: Estimate): Estimate {
+  const rows = Math.max(1, input.rows * growthOf(step));
+  const columns = new Map(input.columns);
+  for (const { name, type } of columnsOfReshaping(step).added)
+    columns.set(name, { width: widthOf(type), most: rows, table: step });
+  return { ...input, rows, columns };
+}
+
+function growthOf(step: ReshapingStep): number {
+  if (step.op === 'expand') return step.variants.length;
+  if (step.op === 'explode') return ITEMS_PER_LIST;
+  return step.op === 'sample' ? step.fraction : 1;
 }

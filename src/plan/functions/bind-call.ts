@@ -1,19 +1,21 @@
+import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { constant } from '../typing/literal-types.js';
+import type { CallOptions, FunctionName } from '../calls.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
-import type { CallOptions } from './options.js';
 import type { Request, Signature } from './signature.js';
 import { TEXT_FUNCTIONS, TEXT_TESTS } from './text.js';
 import { TIME_FUNCTIONS } from './time.js';
 
-const SIGNATURES = { ...NUMBER_FUNCTIONS, ...TEXT_TESTS, ...TEXT_FUNCTIONS, ...TIME_FUNCTIONS };
-
-export type FunctionName = keyof typeof SIGNATURES;
+const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
+  ...NUMBER_FUNCTIONS,
+  ...TEXT_TESTS,
+  ...TEXT_FUNCTIONS,
+  ...TIME_FUNCTIONS,
+};
 
 /** Binds a call by its function's signature. */
 export function bindCall(fn: FunctionName, operands: Request['operands'], given: CallOptions): BoundExpression {
-  const signature: Signature = SIGNATURES[fn];
-  const typing = signature({ name: fn, operands, options: given });
+  const typing = SIGNATURES[fn]({ name: fn, operands, options: given });
   if ('op' in typing) return typing;
   const { args, type, options = {}, canOverflow = false, skipsNulls = false } = typing;
   if (args.some((argument) => argument.op === 'literal' && argument.value === null)) return constant(null, type);

@@ -1,10 +1,10 @@
 // What the bounds of a column say of functions of it, for pruning.
 
 import { LikeMark } from '../../kernels/codes.js';
+import { resolutionOf } from '../../types/casts.js';
 import { floor } from '../../types/fractions.js';
 import { formatDate, SECONDS_PER_DAY } from '../../types/iso-text.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { resolutionOf } from '../literals/placement.js';
 import { compileLike, plainRuns } from './like-pattern.js';
 
 /** A function whose results rise with its argument, but for a zone's shifts. */

@@ -1,8 +1,8 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { type DataType, INT64 } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
+import type { CallOptions } from '../calls.js';
 import { convert, describeOperand, isAlwaysNull, type Operand, typed } from '../typing/operands.js';
-import type { CallOptions } from './options.js';
 
 /** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */
 export interface Request {

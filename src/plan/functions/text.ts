@@ -1,7 +1,7 @@
 import { canCast } from '../../types/casts.js';
 import { BOOL, type DataType, INTEGER, STRING } from '../../types/data-type.js';
+import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { constant } from '../typing/literal-types.js';
 import { convert, isAlwaysNull, type Operand, typed } from '../typing/operands.js';
 import { compileLike } from './like-pattern.js';
 import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';

@@ -1,8 +1,8 @@
 import { isInstant } from '../../types/casts.js';
 import { DATE, type DataType, INT32, INTEGER, TIMESTAMP } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
+import { type CallOptions, isClockUnit } from '../calls.js';
 import { convert, isAlwaysNull, isLiteral, type Operand, typed } from '../typing/operands.js';
-import { type CallOptions, isClockUnit } from './options.js';
 import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
 
 const LOCAL_TIMESTAMP: DataType = { kind: 'timestamp', unit: 'us', zone: null };

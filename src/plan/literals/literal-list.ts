@@ -1,5 +1,5 @@
 import { SpillwayError } from '../../errors/spillway-error.js';
-import type { Literal } from '../logical/plan.js';
+import type { Literal } from './literals.js';
 import { toLiteral } from './literals.js';
 
 /** A list within these bounds stands in the plan, of which every thread gets a copy. */

@@ -1,6 +1,5 @@
 import { describeValue, excerpt, invalidPlan } from '../../errors/messages.js';
 import { formatInstant } from '../../types/iso-text.js';
-import type { Literal } from '../logical/plan.js';
 
 /** The ticks in a second of an `instant` literal. */
 export const NANOSECONDS_PER_SECOND = 1_000_000_000n;
@@ -56,3 +55,16 @@ export function describeLiteral(literal: Literal): string {
       return `the bytes 0x${excerpt(literal.value)}`;
   }
 }
+
+/** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
+export type Literal =
+  | { readonly kind: 'null' }
+  | { readonly kind: 'bool'; readonly value: boolean }
+  /** Text that `Number` reads back exactly. */
+  | { readonly kind: 'number'; readonly value: string }
+  | { readonly kind: 'bigint'; readonly value: string }
+  | { readonly kind: 'text'; readonly value: string }
+  /** Nanoseconds since the epoch. */
+  | { readonly kind: 'instant'; readonly value: string }
+  /** Lower-case hex. */
+  | { readonly kind: 'bytes'; readonly value: string };

@@ -1,7 +1,7 @@
 import { type DataType, typeName } from '../../types/data-type.js';
-import type { Scalar } from '../bound/plan.js';
-import type { Literal } from '../logical/plan.js';
 import type { LiteralList } from './literal-list.js';
+import type { Literal } from './literals.js';
+import type { Scalar } from './scalars.js';
 
 /** Where the values of a long list and their hash index are in the heap. */
 export interface StoredList {

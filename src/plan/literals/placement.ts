@@ -1,10 +1,11 @@
-import { type DataType, isExact, rangeOf, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
-import { ceiling, type Fraction, floor, parseNumeric, powerOfTen } from '../../types/fractions.js';
-import { parseInstant, parseTime, SECONDS_PER_DAY } from '../../types/iso-text.js';
-import type { Scalar } from '../bound/plan.js';
-import type { Literal } from '../logical/plan.js';
+import { resolutionOf, TRUSTED_DIGITS } from '../../types/casts.js';
+import { type DataType, isExact, rangeOf, type TypeOf } from '../../types/data-type.js';
+import { ceiling, type Fraction, floor, parseNumeric } from '../../types/fractions.js';
+import { parseInstant, parseTime } from '../../types/iso-text.js';
 import { floatNeighbours } from './float-neighbours.js';
+import type { Literal } from './literals.js';
 import { floatText, NANOSECONDS_PER_SECOND } from './literals.js';
+import type { Scalar } from './scalars.js';
 
 /** Where a literal falls among the values of a type. */
 export type Placement =
@@ -15,8 +16,6 @@ export type Placement =
   | { readonly fit: 'malformed'; readonly reason: string }
   | { readonly fit: 'mismatch' };
 
-/** Any decimal of this many digits survives the trip through a double. A longer one is probably rounding noise. */
-export const TRUSTED_DIGITS = 15;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const MISMATCH: Placement = { fit: 'mismatch' };
 
@@ -63,15 +62,6 @@ export function exactValueOf(literal: Literal): Fraction | undefined {
     return { numerator: BigInt(Number(literal.value)), denominator: 1n };
   }
   return parseNumeric(literal.value);
-}
-
-/** How many stored units make one of the type's natural unit: a one for numbers, a second for dates and times. */
-export function resolutionOf(type: DataType): Fraction {
-  if (type.kind === 'date') return { numerator: 1n, denominator: SECONDS_PER_DAY };
-  return {
-    numerator: 'unit' in type ? BigInt(TICKS_PER_SECOND[type.unit]) : powerOfTen(scaleOf(type)),
-    denominator: 1n,
-  };
 }
 
 function isNoisy(numberText: string): boolean {

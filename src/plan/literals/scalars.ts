@@ -1,10 +1,10 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
+import { resolutionOf } from '../../types/casts.js';
 import { type DataType, typeName } from '../../types/data-type.js';
 import { formatDate, formatInstant, formatTime } from '../../types/iso-text.js';
-import type { Scalar } from '../bound/plan.js';
 import { describeLiteral, toLiteral } from './literals.js';
-import { place, resolutionOf } from './placement.js';
+import { place } from './placement.js';
 
 /** A huge text would bury the plan or the message that shows it. */
 const LONGEST_SHOWN = 1000;
@@ -64,3 +64,16 @@ function formatDecimal(unscaled: string, scale: number): string {
   const digits = unscaled.slice(sign.length).padStart(scale + 1, '0');
   return `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
+
+/**
+ * One value of a known type, in a form that survives JSON:
+ *
+ * | Type | Value |
+ * | --- | --- |
+ * | bool | `true` or `false` |
+ * | int, integer, decimal, date, time, timestamp | the digits of the stored integer: unscaled, days, or ticks |
+ * | float | text that `Number` reads back exactly, `'NaN'` and `'-0'` included |
+ * | string | itself |
+ * | binary, uuid | its bytes in lower-case hex |
+ */
+export type Scalar = string | boolean | null;

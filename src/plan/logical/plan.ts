@@ -1,23 +1,10 @@
-import type { DataType } from '../../types/data-type.js';
-import type { OpaqueStep } from '../binder/columns/callbacks.js';
+import type { DataType, Schema } from '../../types/data-type.js';
 import type { Arithmetic, BoundAggregate, Comparison, Direction, JoinType } from '../bound/plan.js';
-import type { FunctionName } from '../functions/bind-call.js';
-import type { CallOptions } from '../functions/options.js';
+import type { CallOptions, FunctionName } from '../calls.js';
 import type { LiteralList } from '../literals/literal-list.js';
+import type { Literal } from '../literals/literals.js';
 import type { MergeStep } from './merge.js';
 import type { LogicalWindow, WindowFunctionCall } from './window.js';
-/** A value as the user gave it, in a form that survives JSON. It gets a type from what it stands beside. */
-export type Literal =
-  | { readonly kind: 'null' }
-  | { readonly kind: 'bool'; readonly value: boolean }
-  /** Text that `Number` reads back exactly. */
-  | { readonly kind: 'number'; readonly value: string }
-  | { readonly kind: 'bigint'; readonly value: string }
-  | { readonly kind: 'text'; readonly value: string }
-  /** Nanoseconds since the epoch. */
-  | { readonly kind: 'instant'; readonly value: string }
-  /** Lower-case hex. */
-  | { readonly kind: 'bytes'; readonly value: string };
 
 type One = readonly [LogicalExpression];
 type Two = readonly [LogicalExpression, LogicalExpression];
@@ -128,4 +115,19 @@ export function childrenOf(expression: LogicalExpression): readonly LogicalExpre
   }
   if (expression.op === 'aggregate' && expression.where) return [...expression.args, expression.where];
   return 'args' in expression ? expression.args : [];
+}
+
+export type JoinStep = Extract<LogicalStep, { op: 'join' }>;
+
+/** A step that runs the user's code. */
+export interface OpaqueStep {
+  readonly op: 'opaque';
+  /** Planning never looks inside. */
+  readonly body: unknown;
+  /** The columns that the code is given, if not all. */
+  readonly reads: readonly string[] | undefined;
+  /** Whether the input's columns come out too. */
+  readonly passes: boolean;
+  /** For a step whose results make columns, those of them that the user has declared. */
+  readonly declared?: Schema;
 }

@@ -1,5 +1,6 @@
 import type { NavigationFunction, RankingFunction } from '../bound/window.js';
-import type { Literal, LogicalCall, LogicalExpression, LogicalSortKey } from './plan.js';
+import type { Literal } from '../literals/literals.js';
+import type { LogicalCall, LogicalExpression, LogicalSortKey } from './plan.js';
 
 /** A bound of a frame as the user wrote it. Null is unbounded. */
 export type LogicalOffset =

@@ -3,10 +3,9 @@
 
 import { BOOL, type Field, INT32, type Schema } from '../../types/data-type.js';
 import { mapOperands } from '../bound/aggregates.js';
-import { columnReference, replaceColumns } from '../bound/expressions.js';
+import { columnReference, constant, replaceColumns } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
-import { constant } from '../typing/literal-types.js';
 import type { Branch } from './branches.js';
 import type { Grouping, Result } from './grouping.js';
 

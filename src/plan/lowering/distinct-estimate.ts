@@ -8,9 +8,9 @@
 // which is k for small counts, needs no correction of bias, and is the same in any order of rows because the sum is exact.
 
 import { decimal, FLOAT64, INT64, INTEGER, MAX_PRECISION } from '../../types/data-type.js';
+import { constant } from '../bound/expressions.js';
 import type { Arithmetic, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { project } from '../bound/projections.js';
-import { constant } from '../typing/literal-types.js';
 import { convert } from '../typing/operands.js';
 import type { Grouping, Result } from './grouping.js';
 

@@ -4,32 +4,14 @@ import type { Schema } from '../../types/data-type.js';
 import { formatExpression, formatName } from '../bound/format-expression.js';
 import type { BoundStep } from '../bound/plan.js';
 import type { Reshaping, Variant } from '../bound/reshaping.js';
-import { type Estimate, widthOf } from '../estimates/estimate.js';
 
 export type ReshapingStep = BoundStep<Reshaping['op']>;
-
-/** A guess, since footers do not say. */
-const ITEMS_PER_LIST = 4;
 
 /** The step's columns that come from its input unchanged, and those after them, which it makes. */
 export function columnsOfReshaping(step: ReshapingStep): { carried: Schema; added: Schema } {
   const count = step.op === 'expand' ? step.variants[0]!.length : step.op === 'explode' ? 1 + Number(step.position) : 0;
   const split = step.schema.length - count;
   return { carried: step.schema.slice(0, split), added: step.schema.slice(split) };
-}
-
-export function estimateReshaping(step: ReshapingStep, input: Estimate): Estimate {
-  const rows = Math.max(1, input.rows * growthOf(step));
-  const columns = new Map(input.columns);
-  for (const { name, type } of columnsOfReshaping(step).added)
-    columns.set(name, { width: widthOf(type), most: rows, table: step });
-  return { ...input, rows, columns };
-}
-
-function growthOf(step: ReshapingStep): number {
-  if (step.op === 'expand') return step.variants.length;
-  if (step.op === 'explode') return ITEMS_PER_LIST;
-  return step.op === 'sample' ? step.fraction : 1;
 }
 
 /** The step's title and details in `explain`. */

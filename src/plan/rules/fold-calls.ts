@@ -1,14 +1,13 @@
-import { isInstant } from '../../types/casts.js';
+import { isInstant, resolutionOf } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
 import { isNested, sameType } from '../../types/data-type.js';
-import { argumentsOf } from '../bound/expressions.js';
+import { argumentsOf, constant } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
-import type { BoundExpression, BoundPlan, Scalar } from '../bound/plan.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { rewriteTrees } from '../bound/shared.js';
 import { NANOSECONDS_PER_SECOND } from '../literals/literals.js';
-import { resolutionOf } from '../literals/placement.js';
+import type { Scalar } from '../literals/scalars.js';
 import { bindComparison } from '../typing/comparison.js';
-import { constant } from '../typing/literal-types.js';
 
 /** The value of an expression that reads no column, or undefined if it fails or is too large to stand in a plan. */
 export type Calculator = (expression: BoundExpression) => Scalar | undefined;

@@ -1,4 +1,4 @@
-import { connect } from '../binder/expressions/bind-expression.js';
+import { connect } from '../bound/conditions.js';
 import { canFail } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 

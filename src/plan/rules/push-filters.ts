@@ -1,6 +1,5 @@
 import { namesOf } from '../../types/data-type.js';
-import { connect } from '../binder/expressions/bind-expression.js';
-import { anyOf, conjunctsOf, isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
+import { anyOf, conjunctsOf, connect, isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
 import { canFail, expressionKey } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
 import { OTHER_SIDE, type Side } from '../bound/joins.js';

@@ -1,12 +1,11 @@
 // How the steps in bound-reshaping.ts take part in pruning columns and narrowing types.
 
 import { childFields, type Field, INT32, namesOf } from '../../types/data-type.js';
-import { columnReference, columnsOf } from '../bound/expressions.js';
+import { columnReference, columnsOf, constant } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
 import { type ColumnUsage, noteUsage, SHAPE } from '../bound/usage.js';
 import { columnsOfReshaping, type ReshapingStep } from '../nodes/reshaping.js';
-import { constant } from '../typing/literal-types.js';
 
 type Names = ReadonlySet<string>;
 

@@ -1,7 +1,8 @@
 import { isExact, scaleOf } from '../../types/data-type.js';
-import type { BoundExpression, Scalar } from '../bound/plan.js';
+import type { BoundExpression } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
 import { isLong } from '../literals/long-list.js';
+import type { Scalar } from '../literals/scalars.js';
 
 /** What statistics can describe: a column, or a field that lies below one through structs only. */
 export interface Subject {

@@ -1,7 +1,8 @@
 import type { DataType } from '../../types/data-type.js';
-import type { BoundExpression, Comparison, Scalar } from '../bound/plan.js';
+import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
 import { type Ascending, isLong, type LongList } from '../literals/long-list.js';
+import type { Scalar } from '../literals/scalars.js';
 import { subjectOf } from './column-paths.js';
 
 /** A value that can be ordered: a stored integer (a bool is 0 or 1), a float, or bytes. */

@@ -1,5 +1,6 @@
 import { BOOL, isNested } from '../../types/data-type.js';
-import type { BoundExpression, BoundSortKey, Scalar } from '../bound/plan.js';
+import type { BoundExpression, BoundSortKey } from '../bound/plan.js';
+import type { Scalar } from '../literals/scalars.js';
 import { compareOrdered, toOrdered } from './pruning.js';
 
 /** What a sort with a limit has learnt so far: a value that the first key of a wanted row cannot be beyond. */

@@ -2,10 +2,11 @@ import { invalidPlan, suggest } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import { canCast } from '../../types/casts.js';
 import { type DataType, INT32, INTEGER, NULL, type TypeOf, VARIANT } from '../../types/data-type.js';
+import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { requireEquality } from './comparability.js';
 import { comparisonType } from './comparison.js';
-import { constant, placeWellFormed } from './literal-types.js';
+import { placeWellFormed } from './literal-types.js';
 import { convert, describeOperand, isAlwaysNull, isLiteral, type Operand, tryConvert, typed } from './operands.js';
 
 /** Binds `field`, of a struct or a variant. */

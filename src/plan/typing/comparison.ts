@@ -2,12 +2,14 @@ import { canCast, castCanFail, floatMayRound, isNumeric, NUMBER_KEY } from '../.
 import { commonType, computedAs, decimalWith, UINT64, wholeDigits } from '../../types/common-type.js';
 import { BOOL, type DataType, FLOAT64, isExact, isNested, rangeOf, type TypeOf } from '../../types/data-type.js';
 import { meetParts, pairParts } from '../../types/nested-types.js';
-import type { BoundExpression, Comparison, Scalar } from '../bound/plan.js';
+import { constant } from '../bound/expressions.js';
+import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { LiteralList } from '../literals/literal-list.js';
+import type { Literal } from '../literals/literals.js';
 import { LongList } from '../literals/long-list.js';
-import type { Literal } from '../logical/plan.js';
+import type { Scalar } from '../literals/scalars.js';
 import { requireEquality, requireOrder } from './comparability.js';
-import { constant, placeWellFormed } from './literal-types.js';
+import { placeWellFormed } from './literal-types.js';
 import {
   adaptability,
   convert,

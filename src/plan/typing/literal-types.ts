@@ -15,18 +15,14 @@ import {
   typeName,
 } from '../../types/data-type.js';
 import { digitCount } from '../../types/fractions.js';
-import type { BoundExpression, Scalar } from '../bound/plan.js';
+import { constant } from '../bound/expressions.js';
+import type { BoundExpression } from '../bound/plan.js';
+import type { Literal } from '../literals/literals.js';
 import { describeLiteral, floatText } from '../literals/literals.js';
 import { exactValueOf, type Placement, place } from '../literals/placement.js';
-import type { Literal } from '../logical/plan.js';
 
 /** Tried in this order for a date or time that the type beside it cannot hold. */
 const UNITS = ['us', 'ns', 'ms'] as const;
-
-/** The expression that is always this value. */
-export function constant(value: Scalar, type: DataType): BoundExpression {
-  return { op: 'literal', value, type, nullable: value === null };
-}
 
 /** Like `place`, but a literal that stands for no value, such as the 30th of February, is an error. */
 export function placeWellFormed(literal: Literal, type: DataType): Exclude<Placement, { fit: 'malformed' }> {

@@ -3,12 +3,14 @@ import type { SpillwayError } from '../../errors/spillway-error.js';
 import { canCast, floatMayRound } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
 import { type DataType, FLOAT64, isExact, isNested, NULL, sameType, scaleOf, typeName } from '../../types/data-type.js';
+import { constant } from '../bound/expressions.js';
 import { formatExpression } from '../bound/format-expression.js';
-import type { BoundExpression, Scalar } from '../bound/plan.js';
+import type { BoundExpression } from '../bound/plan.js';
+import type { Literal } from '../literals/literals.js';
 import { describeLiteral, floatText } from '../literals/literals.js';
 import { place } from '../literals/placement.js';
-import type { Literal } from '../logical/plan.js';
-import { constant, typeLiteral } from './literal-types.js';
+import type { Scalar } from '../literals/scalars.js';
+import { typeLiteral } from './literal-types.js';
 
 /** An argument on its way to being bound. A literal waits for its type until its neighbours' are known. */
 export type Operand = BoundExpression | Literal;

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
 import { formatColumn } from '../../../src/compute/text/format.js';
 import { parseColumn } from '../../../src/compute/text/parse.js';
-import type { Scalar } from '../../../src/plan/bound/plan.js';
+import type { Scalar } from '../../../src/plan/literals/scalars.js';
 import { STRING } from '../../../src/types/data-type.js';
 import { parseType } from '../../../src/types/type-names.js';
 import { testArena } from '../../support/arena.js';

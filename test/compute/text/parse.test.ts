@@ -3,7 +3,7 @@ import { afterEach, describe, expect, test } from 'vitest';
 import { laneOf } from '../../../src/compute/column/column.js';
 import { bitAt } from '../../../src/compute/column/scalars.js';
 import { parseColumn } from '../../../src/compute/text/parse.js';
-import type { Scalar } from '../../../src/plan/bound/plan.js';
+import type { Scalar } from '../../../src/plan/literals/scalars.js';
 import { STRING } from '../../../src/types/data-type.js';
 import { parseType } from '../../../src/types/type-names.js';
 import { testArena } from '../../support/arena.js';

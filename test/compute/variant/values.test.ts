@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, it } from 'vitest';
-import { castVariant, variantField, variantItem, variantSize } from '../../../src/compute/cast/cast-variant.js';
+import { castVariant } from '../../../src/compute/cast/cast-variant.js';
 import { makeStruct, withValidity } from '../../../src/compute/column/column.js';
 import { bitAt, columnOfScalars } from '../../../src/compute/column/scalars.js';
 import { slice } from '../../../src/compute/column/take.js';
+import { variantField, variantItem, variantSize } from '../../../src/compute/expression/variant-access.js';
 import { variantToJson } from '../../../src/compute/text/variant-json.js';
 import { joinVariant, splitVariant } from '../../../src/compute/variant/parts.js';
 import { PreciseDate, SpillwayError } from '../../../src/index.js';

@@ -3,7 +3,7 @@ import * as arrow from 'apache-arrow';
 import { afterEach, describe, expect, test } from 'vitest';
 import { importBatch, rowsWithin } from '../../../src/io/arrow/import.js';
 import { fromArrowSchema } from '../../../src/io/arrow/schema.js';
-import type { Scalar } from '../../../src/plan/bound/plan.js';
+import type { Scalar } from '../../../src/plan/literals/scalars.js';
 import { typeName } from '../../../src/types/data-type.js';
 import { parseSchema } from '../../../src/types/type-names.js';
 import { testArena } from '../../support/arena.js';

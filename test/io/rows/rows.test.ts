@@ -4,7 +4,7 @@ import { afterEach, describe, expect, test } from 'vitest';
 import { PreciseDate } from '../../../src/io/rows/precise-date.js';
 import { rowReader } from '../../../src/io/rows/reader.js';
 import type { RowOptions } from '../../../src/io/rows/values.js';
-import type { Scalar } from '../../../src/plan/bound/plan.js';
+import type { Scalar } from '../../../src/plan/literals/scalars.js';
 import { parseSchema } from '../../../src/types/type-names.js';
 import { testArena } from '../../support/arena.js';
 import { dictionaryColumn, tableOf } from '../../support/typed-values.js';

@@ -1,7 +1,8 @@
 import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { type Folder, openFolder } from '../../../src/io/store/folder.js';
+import type { Folder } from '../../../src/io/store/folder.js';
+import { openFolder } from '../../../src/io/store/open/open-folder.js';
 import type { UploadOptions } from '../../../src/io/store/s3/upload/uploader.js';
 import { backends } from '../../support/stores.js';
 import { failure, MiB, open, readTail, sampleBytes, temporaryFolder, withUploader, write } from './store-fixtures.js';

@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, it } from 'vitest';
-import { type Folder, openFolder } from '../../../src/io/store/folder.js';
+import type { Folder } from '../../../src/io/store/folder.js';
+import { openFolder } from '../../../src/io/store/open/open-folder.js';
 import { checkFolderOptions, type WriteMode } from '../../../src/io/write/folder-layout.js';
 import { writeFolder } from '../../../src/io/write/folder-write.js';
 import { STRING } from '../../../src/types/data-type.js';

@@ -1,5 +1,5 @@
 import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
-import type { Scalar } from '../../../plan/bound/plan.js';
+import type { Scalar } from '../../../plan/literals/scalars.js';
 import { toScalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, isNested, type Schema } from '../../../types/data-type.js';
 

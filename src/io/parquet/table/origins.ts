@@ -1,5 +1,5 @@
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
-import type { Scalar } from '../../../plan/bound/plan.js';
+import type { Scalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
 import { canReadAs } from '../../../types/widening.js';
 import { Physical } from '../format.js';

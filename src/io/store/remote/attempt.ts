@@ -1,11 +1,5 @@
+import type { RequestCounters } from '../store.js';
 import { RequestFailure } from './failure.js';
-
-/** What requests add to a run's stats. */
-export interface RequestCounters {
-  requests: number;
-  retries: number;
-  bytesRead: number;
-}
 
 /** Silence is counted in ticks, so that an event loop that was blocked for a while does not pass for a dead server. */
 const TICKS_PER_TIMEOUT = 4;

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import type { StoreContext, StoredFile } from '../store.js';
-import type { RequestCounters } from './attempt.js';
+import type { RequestCounters, StoreContext, StoredFile } from '../store.js';
 import { type Discovery, discover } from './discover.js';
 import { DownloadedFile, Downloads } from './downloads.js';
 import { LocalCopies } from './local-copies.js';

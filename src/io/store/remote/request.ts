@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import { Attempt, type RequestCounters } from './attempt.js';
+import type { RequestCounters } from '../store.js';
+import { Attempt } from './attempt.js';
 import { type Action, asFailure, RequestFailure } from './failure.js';
 import type { RequestSettings } from './request-options.js';
 import type { RequestSlots } from './request-slots.js';

@@ -4,10 +4,10 @@
 import { invalidPlan } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
 import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
-import { type JoinStep, keepsUnmatched, type Side } from '../../bound/joins.js';
+import { keepsUnmatched, type Side } from '../../bound/joins.js';
 import type { BoundPlan } from '../../bound/plan.js';
 import { passThrough, project } from '../../bound/projections.js';
-import { childrenOf } from '../../logical/plan.js';
+import { childrenOf, type JoinStep } from '../../logical/plan.js';
 import { postOrder } from '../../post-order.js';
 import type { Demand } from './demand.js';
 import { undeclaredIn, withUndeclared } from './undeclared-columns.js';

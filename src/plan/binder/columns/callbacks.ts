@@ -1,23 +1,11 @@
 // The planner cannot see through a callback. So the plan before one is a stage, which is optimised and started by itself,
 // and the steps after it see a source, whose schema comes from a sample of its rows.
 
-import { namesOf, type Schema } from '../../../types/data-type.js';
+import { namesOf } from '../../../types/data-type.js';
 import type { BoundPlan } from '../../bound/plan.js';
+import type { OpaqueStep } from '../../logical/plan.js';
 import type { SourceDescription } from '../../statistics/source-description.js';
 import type { Demand } from './demand.js';
-
-/** A step that runs the user's code. */
-export interface OpaqueStep {
-  readonly op: 'opaque';
-  /** Planning never looks inside. */
-  readonly body: unknown;
-  /** The columns that the code is given, if not all. */
-  readonly reads: readonly string[] | undefined;
-  /** Whether the input's columns come out too. */
-  readonly passes: boolean;
-  /** For a step whose results make columns, those of them that the user has declared. */
-  readonly declared?: Schema;
-}
 
 /** Makes sources of the plans at which a stage ends, given what is asked of each source. */
 export interface Stages {

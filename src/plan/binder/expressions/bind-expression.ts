@@ -2,6 +2,8 @@ import { invalidPlan } from '../../../errors/messages.js';
 import { locate, quote } from '../../../errors/spillway-error.js';
 import { canCast } from '../../../types/casts.js';
 import { BOOL, STRING, typeName } from '../../../types/data-type.js';
+import { connect } from '../../bound/conditions.js';
+import { constant } from '../../bound/expressions.js';
 import type { BoundExpression } from '../../bound/plan.js';
 import type { Definition } from '../../bound/projections.js';
 import { bindCall } from '../../functions/bind-call.js';
@@ -12,7 +14,6 @@ import { leavesOf } from '../../post-order.js';
 import { bindField, bindGet, bindSize } from '../../typing/access.js';
 import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from '../../typing/arithmetic.js';
 import { bindComparison, bindIsIn } from '../../typing/comparison.js';
-import { constant } from '../../typing/literal-types.js';
 import {
   convert,
   describeOperand,
@@ -85,7 +86,10 @@ function bindOperand(expression: LogicalExpression, scope: Scope, known: Map<Log
       return not(first);
     case 'and':
     case 'or':
-      return connect(expression.op, operands);
+      return connect(
+        expression.op,
+        operands.map((operand) => requireCondition(`${expression.op}()`, operand)),
+      );
     case 'arithmetic':
       if (expression.how !== 'div') return bindArithmetic(expression.how, first, second);
       if (expression.scale === undefined) return bindDivision(first, second);
@@ -113,15 +117,6 @@ function bindOperand(expression: LogicalExpression, scope: Scope, known: Map<Log
 /** The operands of a chain such as `a.or(b).or(c)`, in order. It may be far longer than the stack is deep. */
 export function linksOf(chain: LogicalExpression): LogicalExpression[] {
   return leavesOf(chain, (node) => (node.op === chain.op && 'args' in node ? node.args : undefined));
-}
-
-/** Joins conditions into one flat `and` or `or`. Of none, `and` is true and `or` is false. */
-export function connect(op: 'and' | 'or', operands: readonly Operand[]): BoundExpression {
-  const args = operands
-    .map((operand) => requireCondition(`${op}()`, operand))
-    .flatMap((condition) => (condition.op === op ? condition.args : [condition]));
-  if (args.length <= 1) return args[0] ?? constant(op === 'and', BOOL);
-  return { op, args, type: BOOL, nullable: args.some((condition) => condition.nullable) };
 }
 
 /** Binds `when`, whose operands are a condition and a result for each branch, then the result for all other rows. */

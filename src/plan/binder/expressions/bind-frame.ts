@@ -1,11 +1,12 @@
 import { invalidPlan } from '../../../errors/messages.js';
+import { resolutionOf } from '../../../types/casts.js';
 import { isExact, MAX_PRECISION } from '../../../types/data-type.js';
 import { ceiling, type Fraction, floor, powerOfTen } from '../../../types/fractions.js';
 import { SECONDS_PER_DAY } from '../../../types/iso-text.js';
 import type { BoundExpression, BoundSortKey } from '../../bound/plan.js';
 import type { FrameOffset, WindowFrame } from '../../bound/window.js';
 import { describeLiteral, floatText, NANOSECONDS_PER_SECOND } from '../../literals/literals.js';
-import { exactValueOf, resolutionOf } from '../../literals/placement.js';
+import { exactValueOf } from '../../literals/placement.js';
 import type { LogicalOffset, LogicalWindow } from '../../logical/window.js';
 import { describeOperand } from '../../typing/operands.js';
 

@@ -1,4 +1,5 @@
-import type { Literal, LogicalExpression } from '../../logical/plan.js';
+import type { Literal } from '../../literals/literals.js';
+import type { LogicalExpression } from '../../logical/plan.js';
 import type { Scope } from './scope.js';
 
 /** Fewer comparisons than this are quick enough as they are written. */

@@ -2,7 +2,7 @@ import { beforeEach, describe, expect, it } from 'vitest';
 import type { Fault, LoopbackS3 } from '../../../../examples/support/loopback-s3.js';
 import { Engine } from '../../../../src/exec/run/engine.js';
 import { MemoryBudget, scanParquet } from '../../../../src/index.js';
-import { openFolder } from '../../../../src/io/store/folder.js';
+import { openFolder } from '../../../../src/io/store/open/open-folder.js';
 import { MOST_PARTS, PartMemory, partSizeAt } from '../../../../src/io/store/s3/upload/part-memory.js';
 import { checkWriteOptions } from '../../../../src/io/store/s3/upload/write-options.js';
 import { joinBudget } from '../../../../src/memory/budget.js';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { BudgetShare } from '../../../../memory/budget.js';
-import type { RequestCounters } from '../../remote/attempt.js';
+import type { RequestCounters } from '../../store.js';
 import { ClientLease, type StoreOptions } from '../client.js';
 import { S3Connection } from '../connection.js';
 import { contentTypeOf } from './content-types.js';

@@ -32,3 +32,11 @@ export interface CallOptions {
   /** Absent for UTC. */
   readonly timeZone?: string;
 }
+
+/** Each has a signature in `plan/functions/` and an implementation in `compute/functions/`. */
+export type FunctionName =
+  | ('round' | 'floor' | 'ceil' | 'sqrt' | 'ln' | 'exp' | 'pow')
+  | ('startsWith' | 'endsWith' | 'contains' | 'like' | 'matches')
+  | ('concat' | 'lower' | 'upper' | 'trim' | 'length' | 'slice' | 'replace' | 'split')
+  | ('date' | 'year' | 'quarter' | 'month' | 'day' | 'weekday' | 'hour' | 'minute' | 'second')
+  | ('truncate' | 'plus' | 'diff');

@@ -1,0 +1,19 @@
+import type { ColumnType, Mistake } from '../typing/value-types.js';
+import type { Expression } from './expression.js';
+
+/** A `Pipeline<Row>`, by the one property that tells its rows. The class takes expressions, so they cannot name it. */
+export interface PipelineOf<in out Row> {
+  readonly '~must have the same columns': (row: Row) => Row;
+}
+
+/** The only column of a pipeline, as an operand. */
+export type OnlyColumn<Row> = Expression<ColumnType<Row[keyof Row]>>;
+
+/** Rejects a pipeline that is known to have several columns. */
+export type OneColumn<Row, Name = keyof Row> = string extends keyof Row
+  ? unknown
+  : Name extends keyof Row
+    ? keyof Row extends Name
+      ? unknown
+      : Mistake<'isIn() needs a pipeline of one column'>
+    : never;
