@@ -3,14 +3,15 @@ import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
-import { cancellable, type Start } from '../streams/cancellable.js';
+import { cancellable, type StartGenerator } from '../streams/cancellable.js';
 import type { Schema } from '../types/data-type.js';
 import { type Analysis, analysisOf } from './metrics/analysis.js';
 import type { RunStats } from './metrics/stats.js';
 import type { Operation } from './parallel/fragment.js';
 import type { CheckedOptions } from './run/options.js';
 import { Run } from './run/run.js';
-import { ENCODING, type Need, needsOf } from './run/run-needs.js';
+import type { Need } from './run/run-minimum.js';
+import { ENCODING, needsOf } from './run-needs.js';
 import type { Source } from './sources/sources.js';
 import { closeUnread } from './sources/stream-inputs.js';
 import { planRun } from './subplans.js';
@@ -58,7 +59,7 @@ function during<Item>(
   work: (run: Run) => AsyncGenerator<Item, void>,
   { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
-  const start: Start<Item> = async function* (signal, fail) {
+  const start: StartGenerator<Item> = async function* (signal, fail) {
     const needs = needsOf(plan, outputNeeds?.() ?? [], isDrained);
     for (let least: number | undefined = needs.least; least !== undefined; ) {
       const run: Run = new Run(options, { ...needs, least }, signal, (reason) => {
@@ -106,7 +107,7 @@ export function execute<Item>(
     const { bound, flow: build } = await planRun(run, plan, false);
     const flow = build();
     const batches = (delivery.prepare ? flow.through(delivery.prepare, bound.schema) : flow).batches();
-    const { account, pause } = run.context(run.meter('output'));
+    const { account, pause } = run.context(run.addMetrics('output'));
     const arena = new Arena(account);
     run.defer(() => arena.clear());
     const convert = delivery.start(bound.schema);
@@ -149,12 +150,12 @@ export function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan>
 export function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
   return resultOf(plan, 'consumed', options, async (run) => {
     const { bound, flow } = await planRun(run, plan, false);
-    const { pause } = run.context(run.meter('output'));
+    const { pause } = run.context(run.addMetrics('output'));
     for await (const batch of flow().batches()) {
       run.counters.rows += batch.length;
       await pause();
     }
-    return analysisOf(run.roster, bound);
+    return analysisOf(run.metrics, bound);
   });
 }
 

@@ -13,14 +13,14 @@ export function longListStorer(run: Run): (plan: BoundPlan) => Promise<void> {
   const stored = new Map<string, Parameters<LongList['setStored']>>();
 
   async function store(list: LongList): Promise<Parameters<LongList['setStored']>> {
-    const { account, pause } = run.context(run.meter('isIn list'));
+    const { account, pause } = run.context(run.addMetrics('isIn list'));
     const memory = new ListStore(account, list);
     run.defer(() => memory.free());
     const result: Parameters<LongList['setStored']> = [
       await runWithPauses(memory.fill(), pause),
       await runWithPauses(memory.sort(), pause),
     ];
-    run.earmarked += account.used;
+    run.reservedBytes += account.used;
     return result;
   }
 

@@ -1,12 +1,12 @@
-// Plans a run. Most plans are one stage. The input of an opaque step is another, which may start while the rest is still
-// being bound; and so is a shared step beneath one, since its uses may lie in different stages.
+// Plans a run. Most plans are one subplan. The input of a callback step is another, which may start while the rest is still
+// being bound; and so is a shared step beneath one, since its uses may lie in different subplans.
 
 import { pickColumns } from '../compute/cast/pick-columns.js';
 import type { Batches } from '../compute/column/column.js';
 import { calculator } from '../compute/expression/calculator.js';
 import { reshape } from '../ops/reshape.js';
 import { bind } from '../plan/binder/bind.js';
-import { demandOfOpaque, needsSample } from '../plan/binder/columns/callbacks.js';
+import { demandOfCallback, needsSample } from '../plan/binder/columns/callbacks.js';
 import type { Demand } from '../plan/binder/columns/demand.js';
 import { rowScope } from '../plan/binder/expressions/scope.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
@@ -34,7 +34,7 @@ export interface Planned {
   flow(): Flow;
 }
 
-/** What an opaque step is given when it is bound. */
+/** What a callback step is given when it is bound. */
 export interface Opening {
   readonly run: Run;
   /** What the steps after it ask of it. */
@@ -49,8 +49,8 @@ export interface Opening {
   readonly input: Planned;
 }
 
-/** The `body` of an opaque step. */
-export interface Opaque {
+/** The `body` of a callback step. */
+export interface CallbackBody {
   open(opening: Opening): Promise<OpenSource>;
 }
 
@@ -59,13 +59,13 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
   const optimizes = run.options.tuning.optimize;
   const sources: OpenSource[] = [];
   const storeLongLists = longListStorer(run);
-  const register = (open: OpenSource, stage?: BoundPlan) => {
-    const postOperators = run.roster.reserve();
+  const register = (open: OpenSource, subplan?: BoundPlan) => {
+    const postOperators = run.metrics.reserve();
     const read: OpenSource['read'] = (step) => {
       postOperators();
       return open.read(step);
     };
-    return { ...open, id: sources.push({ ...open, read }) - 1, stage };
+    return { ...open, id: sources.push({ ...open, read }) - 1, subplan };
   };
   async function finish(bound: BoundPlan): Promise<BoundPlan> {
     const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
@@ -83,30 +83,33 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
   const planned = (bound: BoundPlan): Planned => ({
     bound,
     flow() {
-      // Stages, and runs that feed each other, can form a chain of any length.
+      // Subplans, and runs that feed each other, can form a chain of any length.
       const { schema, start } = flowOf(run, bound, (step) => sources[step.source]!.read(step));
-      return new Flow(run, schema, (stages) => onFreshStack(() => start(stages)));
+      return new Flow(run, schema, (subplans) => onFreshStack(() => start(subplans)));
     },
   });
 
-  function finishStage(input: BoundPlan, { named, others }: Demand): Promise<BoundPlan> {
+  function finishSubplan(input: BoundPlan, { named, others }: Demand): Promise<BoundPlan> {
     const needed = input.schema.filter(({ name }) => named.has(name));
     return finish(others || !optimizes ? input : project(input, passThrough(needed)));
   }
 
   const bound = await bind(
     plan,
-    async (source, demand) => register(await source.open(run, inspecting && demand.staged !== 'sampled', demand)),
+    async (source, demand) => register(await source.open(run, inspecting && demand.inSubplan !== 'sampled', demand)),
     {
-      async opaque(step, below, demand) {
+      async callback(step, below, demand) {
         const { schema } = below;
         const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
-        const input = planned(await finishStage(below, demandOfOpaque(step, demand)));
-        const sampled = !inspecting || demand.staged === 'sampled' || needsSample(step, demand);
-        return register(await (step.body as Opaque).open({ run, demand, sampled, schema, reads, input }), input.bound);
+        const input = planned(await finishSubplan(below, demandOfCallback(step, demand)));
+        const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
+        return register(
+          await (step.body as CallbackBody).open({ run, demand, sampled, schema, reads, input }),
+          input.bound,
+        );
       },
       async shared(below, demand) {
-        const input = planned(share(await finishStage(below, demand)));
+        const input = planned(share(await finishSubplan(below, demand)));
         return register(replayed(run, below.schema, input), input.bound);
       },
     },
@@ -127,12 +130,12 @@ function replayed(run: Run, schema: Schema, input: Planned): OpenSource {
     label: 'Replay',
     schema,
     read(step) {
-      const meter = run.meter('scan');
+      const metrics = run.addMetrics('scan');
       flow ??= input.flow();
       const rows = flow;
       const read = (fields: Schema): Batches =>
-        reshape(rows.batches(), run.context(meter), (arena, batch) => pickColumns(arena, batch, rows.schema, fields));
-      return readThenFilter(run, step, schema, meter, read);
+        reshape(rows.batches(), run.context(metrics), (arena, batch) => pickColumns(arena, batch, rows.schema, fields));
+      return readThenFilter(run, step, schema, metrics, read);
     },
   };
 }

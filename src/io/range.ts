@@ -1,6 +1,6 @@
 import { type Batches, bytesOf, makeColumn } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
-import { Lane } from '../kernels/codes.js';
+import { StorageType } from '../kernels/codes.js';
 import { Arena } from '../memory/arena.js';
 
 /** Evenly spaced safe integers. */
@@ -25,7 +25,7 @@ export function* partsOf({ first, step, count }: Progression, size: number): Gen
 }
 
 export function rowsPerBatch({ rows, bytes }: Context['limits']): number {
-  return Math.min(rows, Math.floor(bytes / bytesOf(Lane.I64, 1)));
+  return Math.min(rows, Math.floor(bytes / bytesOf(StorageType.I64, 1)));
 }
 
 /** The values of each progression in turn, or without `wanted`, only as many rows. */
@@ -36,9 +36,9 @@ export async function* readProgressions(context: Context, all: AsyncIterable<Pro
       for (const { first, step, count } of partsOf(whole, rowsPerBatch(context.limits))) {
         await context.pause();
         arena.reset();
-        const values = wanted ? arena.allocate(bytesOf(Lane.I64, count)) : 0;
+        const values = wanted ? arena.allocate(bytesOf(StorageType.I64, count)) : 0;
         if (wanted) arena.kernels.steppedSequence(values, first, step, count);
-        yield { length: count, columns: wanted ? [makeColumn(Lane.I64, count, 0, values)] : [] };
+        yield { length: count, columns: wanted ? [makeColumn(StorageType.I64, count, 0, values)] : [] };
       }
     }
   } finally {

@@ -1,7 +1,7 @@
 // Numbers that TypeScript and the kernels must agree on. Both compile this file.
 
 /** How a column's values are stored. */
-export enum Lane {
+export enum StorageType {
   Bit,
   I32,
   I64,
@@ -27,7 +27,7 @@ export enum MathOp {
   Mod,
 }
 
-/** The little-endian number formats of files and of Arrow that are not lanes themselves. */
+/** The little-endian number formats of files and of Arrow that are not storage types themselves. */
 export enum Packed {
   I8,
   U8,

@@ -12,8 +12,8 @@ export function isOutOfMemory(error: unknown): error is SpillwayError {
   return error instanceof SpillwayError && error.code === 'OUT_OF_MEMORY';
 }
 
-/** A run is crowded once it holds this much of its share. The rest is for what cannot wait. */
-const CROWDED = 0.8;
+/** A run is under memory pressure once it holds this much of its share. The rest is for what cannot wait. */
+const PRESSURE = 0.8;
 
 /** The heap's own account lasts as long as the heap, so it lies among the control words. */
 const ROOT = Layout.CONTROL + 1024;
@@ -94,8 +94,8 @@ export class Account {
   }
 
   /** For an operator's account: whether memory is so short that whatever can be given back should be. */
-  get crowded(): boolean {
-    return this.heap.f64(parentOf(this.heap, this.address) + Entry.Used) > CROWDED * this.fairShare;
+  get underPressure(): boolean {
+    return this.heap.f64(parentOf(this.heap, this.address) + Entry.Used) > PRESSURE * this.fairShare;
   }
 
   /** The same account, with `regionBytes` of its own. */

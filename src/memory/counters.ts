@@ -18,16 +18,16 @@ const COUNTS = [
 ] as const;
 export type Count = (typeof COUNTS)[number];
 
-const TALLY_SIZE = 8 * COUNTS.length;
+const COUNTERS_SIZE = 8 * COUNTS.length;
 
 /** Counters for the stats, in the heap so that every thread adds to the same ones. */
-export class Tally {
+export class Counters {
   readonly #counts: BigInt64Array;
 
   /** The address of new counters, which are charged to nobody. The caller releases it. */
   static allocate(allocator: Allocator): Address {
-    const address = new Account(allocator, 0).allocate(TALLY_SIZE);
-    allocator.heap.kernels.fill(address, 0, TALLY_SIZE);
+    const address = new Account(allocator, 0).allocate(COUNTERS_SIZE);
+    allocator.heap.kernels.fill(address, 0, COUNTERS_SIZE);
     return address;
   }
 

@@ -17,8 +17,8 @@ export async function* expand(
   }
   // A workspace for each repeat, so that memory does not grow with the number of variants.
   let repeats = 0;
-  for await (const { batch, frame } of workspaces(repeated(), context, schema)) {
-    const added = variants[repeats++ % variants.length]!.map((value) => frame.evaluate(value));
+  for await (const { batch, evaluation } of workspaces(repeated(), context, schema)) {
+    const added = variants[repeats++ % variants.length]!.map((value) => evaluation.evaluate(value));
     yield { length: batch.length, columns: [...carried.map((position) => batch.columns[position]!), ...added] };
     await context.pause();
   }

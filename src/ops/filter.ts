@@ -8,8 +8,8 @@ import { workspaces } from './workspaces.js';
 
 /** Keeps the rows for which the condition is true. */
 export async function* filter(input: Batches, context: Context, schema: Schema, condition: BoundExpression): Batches {
-  for await (const { batch, arena, frame } of workspaces(input, context, schema)) {
-    const passed = await runWithPauses(frame.testInSlices(condition, 0, context.limits), context.pause);
+  for await (const { batch, arena, evaluation } of workspaces(input, context, schema)) {
+    const passed = await runWithPauses(evaluation.testInSlices(condition, 0, context.limits), context.pause);
     const kept = filterBatch(arena, batch, passed);
     if (kept.length > 0) yield kept;
   }

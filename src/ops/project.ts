@@ -12,7 +12,11 @@ export async function* project(
   schema: Schema,
   expressions: readonly BoundExpression[],
 ): Batches {
-  for await (const { batch, frame } of workspaces(makeRoom(input, context, schema, expressions), context, schema)) {
-    yield { ...batch, columns: expressions.map((expression) => frame.evaluate(expression)) };
+  for await (const { batch, evaluation } of workspaces(
+    makeRoom(input, context, schema, expressions),
+    context,
+    schema,
+  )) {
+    yield { ...batch, columns: expressions.map((expression) => evaluation.evaluate(expression)) };
   }
 }

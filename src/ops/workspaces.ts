@@ -1,6 +1,6 @@
 import type { Batch, Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
-import type { Frame } from '../compute/expression/eval-context.js';
+import type { EvalContext } from '../compute/expression/eval-context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
 import { Arena } from '../memory/arena.js';
 import type { Schema } from '../types/data-type.js';
@@ -9,23 +9,23 @@ import type { Schema } from '../types/data-type.js';
 export interface Workspace {
   readonly batch: Batch;
   readonly arena: Arena;
-  readonly frame: Frame;
+  readonly evaluation: EvalContext;
 }
 
 /** The batches of an operator's input, each ready to be computed on. */
 export async function* workspaces(
   input: Batches,
-  { account, unit }: Context,
+  { account, split }: Context,
   schema: Schema,
 ): AsyncIterable<Workspace> {
   const arena = new Arena(account);
   const evaluator = new Evaluator(account, schema);
-  let position = { unit: -1, row: 0 };
+  let position = { split: -1, row: 0 };
   try {
     for await (const batch of input) {
-      if (position.unit !== unit()) position = { unit: unit(), row: 0 };
-      yield { batch, arena, frame: evaluator.over(arena, batch, position) };
-      position = { unit: position.unit, row: position.row + batch.length };
+      if (position.split !== split()) position = { split: split(), row: 0 };
+      yield { batch, arena, evaluation: evaluator.over(arena, batch, position) };
+      position = { split: position.split, row: position.row + batch.length };
       arena.reset();
     }
   } finally {

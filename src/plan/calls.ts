@@ -19,7 +19,7 @@ export function isClockUnit(unit: CalendarUnit): boolean {
 }
 
 /** What a call is given apart from its arguments. It is the same for every row, and is plain data. */
-export interface CallOptions {
+export interface FunctionOptions {
   readonly digits?: number;
   /** The character that makes the next one in a pattern stand for itself. */
   readonly escape?: string;

@@ -6,11 +6,11 @@
 import { setMaxListeners } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { LINGER_MS, SAMPLE_LINGER_MS } from './linger.js';
-import { Bell } from './notify.js';
+import { Notify } from './notify.js';
 import { yieldIfDue } from './time-slice.js';
 
 /** Items that came together. A weight of 1 is a full batch. */
-export interface Group<Item> {
+export interface CallGroup<Item> {
   readonly items: readonly Item[];
   readonly weight: number;
   /** Called once its last results have been consumed, or never will be. */
@@ -18,22 +18,22 @@ export interface Group<Item> {
 }
 
 /** The results of some of a group's items, and the places of those items. */
-export interface Outcome<Held, Result> {
+export interface CallResults<Held, Result> {
   readonly group: Held;
   readonly positions: readonly number[];
   readonly results: readonly Result[];
 }
 
-export interface CallOptions<Input, Item, Held, Result> {
+export interface CallEachOptions<Input, Item, Held, Result> {
   /** Called before the source is pulled again, so it can retain what is borrowed. */
-  open(input: Input): Held & Group<Item>;
+  open(input: Input): Held & CallGroup<Item>;
   call(item: Item, context: { readonly signal: AbortSignal }): Result | PromiseLike<Result>;
   /** What to hold in place of a result, which the function may change in its next call. */
   keep?(result: Result): Result;
   /** A result's part of a full batch. */
   weigh(result: Result): number;
   /** Whether memory is too short to open a second group. */
-  crowded(): boolean;
+  underPressure(): boolean;
   readonly concurrency: number;
   readonly ordered: boolean;
   /** Whether the first results fix a schema, and so should be a full batch of them. */
@@ -47,7 +47,7 @@ const SLOW_SAMPLE_MS = 1000;
 const SLACK = 2;
 
 /** A group whose results have not all been handed out. */
-class OpenGroup<Held extends Group<unknown>, Result> {
+class OpenGroup<Held extends CallGroup<unknown>, Result> {
   readonly group: Held;
   readonly results: (Result | undefined)[];
   /** Negative for a call that has not settled. */
@@ -74,8 +74,8 @@ class OpenGroup<Held extends Group<unknown>, Result> {
 /** The outcomes of each step are good until the next is asked for. */
 export async function* callEach<Input, Item, Held, Result>(
   source: AsyncIterable<Input>,
-  options: CallOptions<Input, Item, Held, Result>,
-): AsyncGenerator<Outcome<Held, Result>[], void> {
+  options: CallEachOptions<Input, Item, Held, Result>,
+): AsyncGenerator<CallResults<Held, Result>[], void> {
   const inputs = source[Symbol.asyncIterator]();
   const calls = new Calls(inputs, options);
   try {
@@ -87,13 +87,13 @@ export async function* callEach<Input, Item, Held, Result>(
 }
 
 class Calls<Input, Item, Held, Result> {
-  readonly #options: CallOptions<Input, Item, Held, Result>;
+  readonly #options: CallEachOptions<Input, Item, Held, Result>;
   readonly #limit: LimitFunction;
   readonly #controller = new AbortController();
   readonly #context = { signal: this.#controller.signal };
-  readonly #bells = { consumer: new Bell(), dispatcher: new Bell() };
+  readonly #bells = { consumer: new Notify(), dispatcher: new Notify() };
   readonly #onAbort = (): void => this.#fail(this.#options.signal.reason);
-  #open: OpenGroup<Held & Group<Item>, Result>[] = [];
+  #open: OpenGroup<Held & CallGroup<Item>, Result>[] = [];
   #unsettled = 0;
   #resultWeight = 0;
   #sampling: boolean;
@@ -102,7 +102,7 @@ class Calls<Input, Item, Held, Result> {
   #stopped = false;
   #failure: { readonly error: unknown } | undefined;
 
-  constructor(inputs: AsyncIterator<Input>, options: CallOptions<Input, Item, Held, Result>) {
+  constructor(inputs: AsyncIterator<Input>, options: CallEachOptions<Input, Item, Held, Result>) {
     options.signal.throwIfAborted();
     options.signal.addEventListener('abort', this.#onAbort);
     setMaxListeners(0, this.#context.signal); // Every pending call may listen.
@@ -125,10 +125,10 @@ class Calls<Input, Item, Held, Result> {
         if (this.#inTurn().some(({ ready, taken }) => taken < ready.length)) {
           since ||= performance.now();
           if (this.#isDue(performance.now() - since)) return true;
-          ticker ??= setInterval(() => this.#bells.consumer.ring(), LINGER_MS);
+          ticker ??= setInterval(() => this.#bells.consumer.notify(), LINGER_MS);
         }
         this.#wantsGroup = this.#hasRoom();
-        this.#bells.dispatcher.ring();
+        this.#bells.dispatcher.notify();
       }
     } finally {
       this.#wantsGroup = false;
@@ -137,8 +137,8 @@ class Calls<Input, Item, Held, Result> {
   }
 
   /** The results that are ready, up to a batch's worth. */
-  take(): Outcome<Held, Result>[] {
-    const outcomes: Outcome<Held, Result>[] = [];
+  take(): CallResults<Held, Result>[] {
+    const outcomes: CallResults<Held, Result>[] = [];
     let weight = 0;
     for (const open of this.#inTurn()) {
       const positions: number[] = [];
@@ -154,7 +154,7 @@ class Calls<Input, Item, Held, Result> {
     }
     this.#resultWeight -= weight;
     this.#sampling = false;
-    this.#bells.dispatcher.ring();
+    this.#bells.dispatcher.notify();
     return outcomes;
   }
 
@@ -165,7 +165,7 @@ class Calls<Input, Item, Held, Result> {
   }
 
   /** The groups whose ready results may be handed out now. */
-  #inTurn(): OpenGroup<Held & Group<Item>, Result>[] {
+  #inTurn(): OpenGroup<Held & CallGroup<Item>, Result>[] {
     const waiting = this.#options.ordered ? this.#open.findIndex(({ isComplete }) => !isComplete) : -1;
     return waiting < 0 ? this.#open : this.#open.slice(0, waiting + 1);
   }
@@ -180,9 +180,9 @@ class Calls<Input, Item, Held, Result> {
   }
 
   #hasRoom(): boolean {
-    const { concurrency, crowded } = this.#options;
+    const { concurrency, underPressure } = this.#options;
     if (this.#open.length === 0) return true;
-    if (this.#unsettled >= concurrency || crowded()) return false;
+    if (this.#unsettled >= concurrency || underPressure()) return false;
     const held = this.#open.reduce((sum, { weights, taken }) => sum + weights.length - taken, 0);
     return weightOf(this.#open) < SLACK || held < SLACK * concurrency;
   }
@@ -195,18 +195,18 @@ class Calls<Input, Item, Held, Result> {
       const next = await inputs.next();
       if (this.#stopped) return;
       if (next.done) break;
-      const open = new OpenGroup<Held & Group<Item>, Result>(this.#options.open(next.value));
+      const open = new OpenGroup<Held & CallGroup<Item>, Result>(this.#options.open(next.value));
       this.#open.push(open);
       await this.#startAll(open);
       // The consumer decides afresh, now that every call so far has started.
       this.#wantsGroup = false;
-      consumer.ring();
+      consumer.notify();
     }
     this.#ended = true;
-    consumer.ring();
+    consumer.notify();
   }
 
-  async #startAll(open: OpenGroup<Held & Group<Item>, Result>): Promise<void> {
+  async #startAll(open: OpenGroup<Held & CallGroup<Item>, Result>): Promise<void> {
     const { call, concurrency } = this.#options;
     const isFull = (): boolean => this.#resultWeight >= 1 || this.#unsettled >= SLACK * concurrency;
     for (const [position, item] of open.group.items.entries()) {
@@ -225,7 +225,7 @@ class Calls<Input, Item, Held, Result> {
     }
   }
 
-  async #callAndSettle(open: OpenGroup<Held & Group<Item>, Result>, position: number, item: Item): Promise<void> {
+  async #callAndSettle(open: OpenGroup<Held & CallGroup<Item>, Result>, position: number, item: Item): Promise<void> {
     const { call } = this.#options;
     try {
       if (this.#stopped) return;
@@ -237,7 +237,7 @@ class Calls<Input, Item, Held, Result> {
     }
   }
 
-  #settle(open: OpenGroup<Held & Group<Item>, Result>, position: number, result: Result): void {
+  #settle(open: OpenGroup<Held & CallGroup<Item>, Result>, position: number, result: Result): void {
     const { results, weights, ready } = open;
     results[position] = this.#options.keep?.(result) ?? result;
     weights[position] = Math.min(1, this.#options.weigh(result));
@@ -245,24 +245,24 @@ class Calls<Input, Item, Held, Result> {
     this.#unsettled--;
     if (!this.#options.ordered) ready.push(position);
     else while (ready.length < weights.length && weights[ready.length]! >= 0) ready.push(ready.length);
-    this.#bells.consumer.ring();
-    this.#bells.dispatcher.ring();
+    this.#bells.consumer.notify();
+    this.#bells.dispatcher.notify();
   }
 
   #fail(error: unknown): void {
     this.#failure ??= { error };
     this.#halt(error);
-    this.#bells.consumer.ring();
+    this.#bells.consumer.notify();
   }
 
   #halt(reason?: unknown): void {
     this.#stopped = true;
     this.#controller.abort(reason);
-    this.#bells.dispatcher.ring();
+    this.#bells.dispatcher.notify();
   }
 }
 
-function weightOf(groups: readonly OpenGroup<Group<unknown>, unknown>[]): number {
+function weightOf(groups: readonly OpenGroup<CallGroup<unknown>, unknown>[]): number {
   return groups.reduce((sum, { group }) => sum + group.weight, 0);
 }
 

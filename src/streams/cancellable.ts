@@ -1,7 +1,7 @@
 import { onAbort } from './on-abort.js';
 
 /** Makes the generator. Its `signal` aborts when it must stop; `fail` stops it from outside, as an abort does. */
-export type Start<Item> = (signal: AbortSignal, fail: (reason: unknown) => void) => AsyncGenerator<Item, void>;
+export type StartGenerator<Item> = (signal: AbortSignal, fail: (reason: unknown) => void) => AsyncGenerator<Item, void>;
 
 /** Stops producers whose consumer has dropped them without calling `return`. */
 const dropped = new FinalizationRegistry<() => void>((stop) => stop());
@@ -15,7 +15,7 @@ class Producer<Item> {
   #state: 'new' | 'running' | 'over' = 'new';
   #failure: { reason: unknown } | undefined;
 
-  constructor(start: Start<Item>, signal: AbortSignal | undefined, onEnd: (() => void) | undefined) {
+  constructor(start: StartGenerator<Item>, signal: AbortSignal | undefined, onEnd: (() => void) | undefined) {
     this.#generator = start(this.#controller.signal, (reason) => this.#fail(reason));
     this.#signal = signal;
     this.#onEnd = onEnd;
@@ -67,7 +67,7 @@ class Producer<Item> {
  * that clean-up, however it ends, even if the generator never started.
  */
 export function cancellable<Item>(
-  start: Start<Item>,
+  start: StartGenerator<Item>,
   signal?: AbortSignal,
   onEnd?: () => void,
 ): AsyncIterableIterator<Item> {

@@ -1,5 +1,5 @@
 /** Wakes the one task that waits on it. A ring that nobody waits for is lost, so waiters test their condition first. */
-export class Bell {
+export class Notify {
   #wake: (() => void) | undefined;
 
   wait(): Promise<void> {
@@ -8,7 +8,7 @@ export class Bell {
     });
   }
 
-  ring(): void {
+  notify(): void {
     this.#wake?.();
   }
 }

@@ -1,4 +1,4 @@
-import { Bell } from './notify.js';
+import { Notify } from './notify.js';
 
 /** How far {@link prefetch} runs ahead, and how it keeps borrowed items alive. */
 export interface PrefetchOptions<Item> {
@@ -29,8 +29,8 @@ export async function* prefetch<Item>(
   let consumer: 'waiting' | 'busy' | 'gone' = 'waiting';
   let producer: 'running' | 'closing' | 'done' = 'running';
   let failure: { error: unknown } | undefined;
-  const arrival = new Bell();
-  const demand = new Bell();
+  const arrival = new Notify();
+  const demand = new Notify();
 
   const isGone = () => consumer === 'gone';
   const isWanted = () =>
@@ -44,7 +44,7 @@ export async function* prefetch<Item>(
         retain?.(item);
         queue.push({ item, weight });
         queuedWeight += weight;
-        arrival.ring();
+        arrival.notify();
         while (!isGone() && !isWanted()) await demand.wait();
         if (isGone()) {
           producer = 'closing';
@@ -57,18 +57,18 @@ export async function* prefetch<Item>(
       failure = { error };
     } finally {
       producer = 'done';
-      arrival.ring();
+      arrival.notify();
     }
   }
 
   async function take(): Promise<{ item: Item } | undefined> {
     consumer = 'waiting';
-    demand.ring();
+    demand.notify();
     while (queue.length === 0 && producer !== 'done') await arrival.wait();
     consumer = 'busy';
     const head = queue.shift();
     queuedWeight -= head?.weight ?? 0;
-    demand.ring();
+    demand.notify();
     return head;
   }
 
@@ -84,7 +84,7 @@ export async function* prefetch<Item>(
     if (failure) throw failure.error;
   } finally {
     consumer = 'gone';
-    demand.ring();
+    demand.notify();
     await producing.finally(() => {
       for (const { item } of queue) release?.(item);
     });

@@ -37,7 +37,7 @@ test.runIf(enough)('the cases that gave rows took every path', () => {
     ...JOIN_TYPES.map((type) => `${type} join`),
     ...['no key', 'one key', 'several keys', 'keys of different types', 'where', 'build: left', 'build: right'],
     ...['isIn', 'not isIn', 'union', 'distinct', 'top-N', 'used twice'],
-    ...['join build', 'join', 'join partitions', 'sort', 'merge', 'partial aggregate', 'aggregate', 'set aside'].map(
+    ...['join build', 'join', 'join partitions', 'sort', 'merge', 'partial aggregate', 'aggregate', 'materialize'].map(
       (name) => `${name} spilled`,
     ),
     ...['join partitions', 'merge', 'aggregate'].map((name) => `${name} took more passes`),

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { type Batch, type Column, makeColumn, widthOf } from '../../src/compute/column/column.js';
 import { columnOfScalars, scalarAt } from '../../src/compute/column/scalars.js';
-import { Lane, Packed } from '../../src/kernels/codes.js';
+import { Packed, StorageType } from '../../src/kernels/codes.js';
 import type { Arena } from '../../src/memory/arena.js';
 import type { Scalar } from '../../src/plan/literals/scalars.js';
 import { type DataType, rangeOf, type Schema, TICKS_PER_SECOND } from '../../src/types/data-type.js';
@@ -48,19 +48,19 @@ export function allHalves(arena: Arena): Column {
   const patterns = Uint16Array.from({ length: 0x7c00 }, (_, bits) => bits);
   const values = arena.allocate(8 * patterns.length);
   arena.kernels.unpack(Packed.F16, values, arena.copyOf(new Uint8Array(patterns.buffer)), patterns.length);
-  return makeColumn(Lane.F64, patterns.length, 0, values);
+  return makeColumn(StorageType.F64, patterns.length, 0, values);
 }
 
 /** A column whose null rows hold rubbish, as they may anywhere in the engine. */
 export function untidyColumn(arena: Arena, type: DataType, scalars: readonly Scalar[]): Column {
   const column = columnOfScalars(arena, type, scalars);
-  const { lane, validity } = column;
-  if (lane === Lane.Bit || lane === Lane.Bytes) {
+  const { storage, validity } = column;
+  if (storage === StorageType.Bit || storage === StorageType.Bytes) {
     const filled = scalars.map((scalar) => scalar ?? 'dbdbdb');
     return { ...columnOfScalars(arena, type, filled), validity };
   }
   for (const [row, scalar] of scalars.entries()) {
-    if (scalar === null) arena.kernels.fill(column.values + row * widthOf(lane), 0xdb, widthOf(lane));
+    if (scalar === null) arena.kernels.fill(column.values + row * widthOf(storage), 0xdb, widthOf(storage));
   }
   return column;
 }
@@ -69,7 +69,7 @@ export function untidyColumn(arena: Arena, type: DataType, scalars: readonly Sca
 export function dictionaryColumn(arena: Arena, entries: readonly string[], codes: readonly (number | null)[]): Column {
   const digits = codes.map((code) => (code === null ? null : String(code)));
   const dictionary = columnOfScalars(arena, parseType('string'), entries);
-  return { ...columnOfScalars(arena, parseType('int32'), digits), lane: Lane.Bytes, dictionary };
+  return { ...columnOfScalars(arena, parseType('int32'), digits), storage: StorageType.Bytes, dictionary };
 }
 
 /** A batch and its schema, from a name, a type name and the values of each column. */

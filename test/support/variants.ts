@@ -2,7 +2,7 @@
 import { makeColumn } from '../../src/compute/column/column.js';
 import { columnOfScalars, scalarAt } from '../../src/compute/column/scalars.js';
 import { PreciseDate } from '../../src/index.js';
-import { Lane } from '../../src/kernels/codes.js';
+import { StorageType } from '../../src/kernels/codes.js';
 import { BINARY } from '../../src/types/data-type.js';
 
 const signed = (bytes, size) =>
@@ -104,7 +104,7 @@ export function bytesColumn(arena, strings) {
 
 export function dictionaryColumn(arena, entries, codes) {
   const values = arena.copyOf(new Uint8Array(Uint32Array.from(codes).buffer));
-  return makeColumn(Lane.Bytes, codes.length, 0, values, 0, bytesColumn(arena, entries));
+  return makeColumn(StorageType.Bytes, codes.length, 0, values, 0, bytesColumn(arena, entries));
 }
 
 export function scalarsOf(arena, column, type) {

@@ -5,7 +5,7 @@ import { Region } from '../../memory/region.js';
 import type { Column } from '../column/column.js';
 
 /** The group of each of `length` rows, as u32 ids below `count`. Without keys `ids` is 0, and all rows are in group 0. */
-export interface Groups {
+export interface GroupIds {
   readonly ids: Address;
   readonly length: number;
   readonly count: number;
@@ -16,10 +16,10 @@ export interface Groups {
  * hand their states over to be merged, and anything else that can carry a batch.
  */
 export interface Accumulator {
-  update(arena: Arena, groups: Groups, input: Column): void;
+  update(arena: Arena, groups: GroupIds, input: Column): void;
   /** The states of `count` groups from `start` on. */
   export(arena: Arena, start: number, count: number): Column;
-  merge(arena: Arena, groups: Groups, states: Column): void;
+  merge(arena: Arena, groups: GroupIds, states: Column): void;
   free(): void;
 }
 

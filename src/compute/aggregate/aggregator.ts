@@ -4,10 +4,10 @@ import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import { selectRange } from '../column/bitmap.js';
 import type { Batch, Column } from '../column/column.js';
 import { slice } from '../column/take.js';
-import type { Frame } from '../expression/eval-context.js';
-import type { Groups } from './accumulator.js';
+import type { EvalContext } from '../expression/eval-context.js';
+import type { GroupIds } from './accumulator.js';
 import { Grouper } from './grouper.js';
-import { type Layout, layOut } from './layout.js';
+import { type AggregateLayout, layOut } from './layout.js';
 
 export interface Aggregation {
   readonly keys: readonly BoundExpression[];
@@ -19,7 +19,7 @@ export class Aggregator {
   readonly #plan: Aggregation;
   readonly #account: Account;
   readonly #grouper: Grouper;
-  readonly #layout: Layout;
+  readonly #layout: AggregateLayout;
 
   constructor(shared: Account, plan: Aggregation, constantHash: boolean) {
     const account = shared.fork();
@@ -43,23 +43,23 @@ export class Aggregator {
     return this.#account.regionBytes;
   }
 
-  update(arena: Arena, frame: Frame, length: number): void {
+  update(arena: Arena, evaluation: EvalContext, length: number): void {
     this.#update(
       arena,
-      frame,
+      evaluation,
       this.#group(
         arena,
-        this.#plan.keys.map((key) => frame.evaluate(key)),
+        this.#plan.keys.map((key) => evaluation.evaluate(key)),
         length,
       ),
     );
   }
 
   /** Exports each row as a group of its own, without hashing. There must be no groups, and `free` must follow. */
-  exportRows(arena: Arena, frame: Frame, length: number): Batch {
-    this.#update(arena, frame, { ids: selectRange(arena, 0, length).rows, length, count: length });
+  exportRows(arena: Arena, evaluation: EvalContext, length: number): Batch {
+    this.#update(arena, evaluation, { ids: selectRange(arena, 0, length).rows, length, count: length });
     const states = this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, 0, length));
-    return { length, columns: [...this.#plan.keys.map((key) => frame.evaluate(key)), ...states] };
+    return { length, columns: [...this.#plan.keys.map((key) => evaluation.evaluate(key)), ...states] };
   }
 
   /** The keys of some groups, then their states. */
@@ -91,11 +91,11 @@ export class Aggregator {
     for (const { accumulator } of this.#layout.parts) accumulator.free();
   }
 
-  #update(arena: Arena, frame: Frame, groups: Groups): void {
-    for (const { accumulator, read } of this.#layout.parts) accumulator.update(arena, groups, read(arena, frame));
+  #update(arena: Arena, evaluation: EvalContext, groups: GroupIds): void {
+    for (const { accumulator, read } of this.#layout.parts) accumulator.update(arena, groups, read(arena, evaluation));
   }
 
-  #group(arena: Arena, keys: readonly Column[], length: number): Groups {
+  #group(arena: Arena, keys: readonly Column[], length: number): GroupIds {
     const ids = keys.length === 0 ? 0 : this.#grouper.group(arena, keys, length);
     return { ids, length, count: this.groupCount };
   }

@@ -1,13 +1,13 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import { BINARY, INT64 } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
 import { type Column, makeStruct, withValidity } from '../column/column.js';
-import type { Frame } from '../expression/eval-context.js';
+import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
-import type { Accumulator, Groups } from './accumulator.js';
+import type { Accumulator, GroupIds } from './accumulator.js';
 import { Leaders } from './leaders.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
@@ -32,23 +32,23 @@ export class ChosenRow implements Accumulator {
   }
 
   /** The input that a batch gives. */
-  read(arena: Arena, frame: Frame): Column {
+  read(arena: Arena, evaluation: EvalContext): Column {
     const { fn, by, where } = this.#choice;
-    let candidates = where ? frame.test(where) : 0;
-    let keys = frame.evaluate(ORDINAL);
+    let candidates = where ? evaluation.test(where) : 0;
+    let keys = evaluation.evaluate(ORDINAL);
     const { length } = keys;
     if (by) {
-      const measure = frame.evaluate(by, candidates);
+      const measure = evaluation.evaluate(by, candidates);
       candidates = both(arena, candidates, measure.validity, length);
       const order = { type: by.type, nullable: false, descending: fn === 'maxBy', nullsFirst: false };
       keys = encodeSortKeys(arena, [order, EARLIEST_FIRST], [measure, keys], length);
     }
-    const values = this.#values.map((value) => frame.evaluate(value, candidates));
+    const values = this.#values.map((value) => evaluation.evaluate(value, candidates));
     return makeStruct(length, 0, [withValidity(keys, candidates), ...values]);
   }
 
-  update(arena: Arena, groups: Groups, { children: [keys, ...values] }: Column): void {
-    if (keys!.lane === Lane.Bytes) this.#leaders.challengeByBytes(arena, groups, false, keys!, values);
+  update(arena: Arena, groups: GroupIds, { children: [keys, ...values] }: Column): void {
+    if (keys!.storage === StorageType.Bytes) this.#leaders.challengeByBytes(arena, groups, false, keys!, values);
     else this.#leaders.challengeByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
   }
 
@@ -59,7 +59,7 @@ export class ChosenRow implements Accumulator {
     return makeStruct(count, 0, fields);
   }
 
-  merge(arena: Arena, groups: Groups, states: Column): void {
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
   }
 

@@ -1,44 +1,44 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { BINARY, type DataType, isNested } from '../../types/data-type.js';
 import { bitmapBytes, type Column, makeColumn, widthOf } from '../column/column.js';
-import { toLane } from '../column/take.js';
+import { toStorage } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { comparable } from '../keys/sort-keys.js';
-import { type Accumulator, type Groups, States } from './accumulator.js';
+import { type Accumulator, type GroupIds, States } from './accumulator.js';
 import { Leaders } from './leaders.js';
 
 /** The least or greatest fixed-width value of each group. */
 export class Extreme implements Accumulator {
-  readonly #lane: Lane;
-  readonly #stateLane: Lane;
+  readonly #storage: StorageType;
+  readonly #stateStorage: StorageType;
   readonly #greatest: boolean;
   readonly #states: States;
   readonly #seen: States;
 
-  constructor(account: Account, lane: Lane, greatest: boolean) {
-    this.#lane = lane;
-    this.#stateLane = Math.max(lane, Lane.I32);
+  constructor(account: Account, storage: StorageType, greatest: boolean) {
+    this.#storage = storage;
+    this.#stateStorage = Math.max(storage, StorageType.I32);
     this.#greatest = greatest;
-    this.#states = new States(account, widthOf(this.#stateLane));
+    this.#states = new States(account, widthOf(this.#stateStorage));
     this.#seen = new States(account, 1);
   }
 
-  update(arena: Arena, { ids, length, count }: Groups, input: Column): void {
-    const { lane, values, validity } = toLane(arena, input, this.#stateLane);
+  update(arena: Arena, { ids, length, count }: GroupIds, input: Column): void {
+    const { storage, values, validity } = toStorage(arena, input, this.#stateStorage);
     const [states, seen] = [this.#states.for(count), this.#seen.for(count)];
-    arena.kernels.keepExtremes(lane, this.#greatest, states, seen, ids, values, validity, length);
+    arena.kernels.keepExtremes(storage, this.#greatest, states, seen, ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
     const validity = arena.allocate(bitmapBytes(count));
     arena.kernels.bytesToBits(validity, this.#seen.range(start, count), count);
-    const states = makeColumn(this.#stateLane, count, validity, this.#states.range(start, count));
-    return this.#lane === Lane.Bit ? compareWithZero(arena, 'neq', states, count) : states;
+    const states = makeColumn(this.#stateStorage, count, validity, this.#states.range(start, count));
+    return this.#storage === StorageType.Bit ? compareWithZero(arena, 'neq', states, count) : states;
   }
 
-  merge(arena: Arena, groups: Groups, states: Column): void {
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
   }
 
@@ -63,7 +63,7 @@ export class BytesExtreme implements Accumulator {
     this.#leaders = new Leaders(account, this.#nested ? [BINARY, type] : [type]);
   }
 
-  update(arena: Arena, groups: Groups, input: Column): void {
+  update(arena: Arena, groups: GroupIds, input: Column): void {
     const keys = comparable(arena, input, this.#type);
     this.#leaders.challengeByBytes(arena, groups, this.#greatest, keys, this.#nested ? [input] : []);
   }
@@ -72,7 +72,7 @@ export class BytesExtreme implements Accumulator {
     return this.#leaders.export(arena, this.#nested ? 1 : 0, start, count);
   }
 
-  merge(arena: Arena, groups: Groups, states: Column): void {
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
   }
 

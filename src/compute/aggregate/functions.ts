@@ -1,12 +1,12 @@
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatExpression } from '../../plan/bound/expressions.js';
 import type { BoundAggregate, BoundExpression, Reduction } from '../../plan/bound/plan.js';
 import { type DataType, isNested, scaleOf, typeName } from '../../types/data-type.js';
 import { exactToFloat } from '../cast/cast.js';
-import { type Column, laneOf, withValidity } from '../column/column.js';
+import { type Column, storageOf, withValidity } from '../column/column.js';
 import { type Checked, floatConstant, integerConstant } from '../column/operand.js';
 import { exactArithmetic, fit, floatArithmetic } from '../elementwise/arithmetic.js';
 import { compareWithZero } from '../elementwise/compare.js';
@@ -16,23 +16,27 @@ import { Moments, sampleVariance } from './moments.js';
 import { Counter, EXCESS_UNIT, ExactSum, FloatSum, WideSum } from './sums.js';
 
 /** What an accumulator keeps. Aggregates are made of these and share them, as the sum and average of a column do. */
-export type Part = 'rows' | 'nulls' | 'sum' | 'min' | 'max' | 'moments';
+export type AccumulatorKind = 'rows' | 'nulls' | 'sum' | 'min' | 'max' | 'moments';
 
-export function createAccumulator(account: Account, part: Part, input: BoundExpression | undefined): Accumulator {
+export function createAccumulator(
+  account: Account,
+  part: AccumulatorKind,
+  input: BoundExpression | undefined,
+): Accumulator {
   if (part === 'rows' || part === 'nulls') return new Counter(account, part);
   if (part === 'moments') return new Moments(account);
   const { type } = input!;
-  const lane = laneOf(type);
+  const storage = storageOf(type);
   if (part === 'sum') {
-    if (lane === Lane.F64) return new FloatSum(account);
-    return type.kind === 'decimal' && lane === Lane.I128 ? new WideSum(account) : new ExactSum(account);
+    if (storage === StorageType.F64) return new FloatSum(account);
+    return type.kind === 'decimal' && storage === StorageType.I128 ? new WideSum(account) : new ExactSum(account);
   }
-  if (lane === Lane.Bytes || isNested(type)) return new BytesExtreme(account, type, part === 'max');
-  return new Extreme(account, lane, part === 'max');
+  if (storage === StorageType.Bytes || isNested(type)) return new BytesExtreme(account, type, part === 'max');
+  return new Extreme(account, storage, part === 'max');
 }
 
 interface AggregateFunction {
-  readonly parts: readonly Part[];
+  readonly parts: readonly AccumulatorKind[];
   /** The results, from the states of `parts`. */
   finish(arena: Arena, states: readonly Column[], input: BoundExpression, type: DataType): Column;
 }
@@ -59,7 +63,7 @@ function floatTotal(arena: Arena, states: Column, scale: number): Column {
     length,
     children: [sums, excess],
   } = states;
-  if (!sums) return states.lane === Lane.F64 ? states : exactToFloat(arena, states, scale);
+  if (!sums) return states.storage === StorageType.F64 ? states : exactToFloat(arena, states, scale);
   const unit = floatConstant(arena, Number(EXCESS_UNIT));
   const extra = floatArithmetic(arena, 'mul', exactToFloat(arena, excess!, scale), unit, length);
   return floatArithmetic(arena, 'add', exactToFloat(arena, sums, scale), extra, length);
@@ -75,7 +79,7 @@ const FUNCTIONS: Record<Reduction, AggregateFunction> = {
     parts: ['rows', 'nulls', 'sum'],
     finish(arena, [rows, nulls, sums], input, type) {
       const validity = compareWithZero(arena, 'gt', countValues(arena, rows!, nulls!), rows!.length).values;
-      if (sums!.lane === Lane.F64) return withValidity(sums!, validity);
+      if (sums!.storage === StorageType.F64) return withValidity(sums!, validity);
       const { column, failed } = fit(arena, exactTotal(arena, sums!), type);
       if (failed === 0) return withValidity(column, validity);
       const message = `The sum of ${formatExpression(input)} overflows ${typeName(type)}. Cast it to a wider type first.`;

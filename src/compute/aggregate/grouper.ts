@@ -1,11 +1,11 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { DataType } from '../../types/data-type.js';
 import type { Column } from '../column/column.js';
-import { take, toLane } from '../column/take.js';
+import { take, toStorage } from '../column/take.js';
 import { KeyTable } from '../keys/key-table.js';
 
 /** A table of all combinations of codes is worth clearing while it has no more entries than this for each row of a batch. */
@@ -20,11 +20,11 @@ type Coding = { readonly size: number } & ({ readonly dictionary: Column } | { r
 
 function codingOf(arena: Arena, key: Column): Coding | undefined {
   if (key.dictionary) return { size: key.dictionary.length, dictionary: key.dictionary };
-  if (key.lane !== Lane.I32 && key.lane !== Lane.I64) return undefined;
+  if (key.storage !== StorageType.I32 && key.storage !== StorageType.I64) return undefined;
   const bounds = arena.allocate(16);
   const words = arena.heap.view(BigInt64Array, bounds, 2);
   words.set([2n ** 63n - 1n, -(2n ** 63n)]);
-  arena.kernels.widenBounds(bounds, toLane(arena, key, Lane.I64).values, key.validity, key.length);
+  arena.kernels.widenBounds(bounds, toStorage(arena, key, StorageType.I64).values, key.validity, key.length);
   const [least, greatest] = [Number(words[0]), Number(words[1])];
   const margin = Math.floor(MARGIN * (greatest - least));
   if (!Number.isSafeInteger(least - margin) || !Number.isSafeInteger(greatest + margin)) return undefined;
@@ -77,11 +77,12 @@ export class Grouper {
     const { kernels } = arena;
     const combined = arena.filled(4 * length, 0);
     for (const [index, coding] of this.#codings.entries()) {
-      const { lane, values, validity, dictionary } = keys[index]!;
+      const { storage, values, validity, dictionary } = keys[index]!;
       const codes = 'least' in coding ? arena.allocate(4 * length) : values;
       const covered =
         'least' in coding
-          ? lane <= Lane.I64 && kernels.integerCodes(lane, codes, values, coding.least, coding.size, validity, length)
+          ? storage <= StorageType.I64 &&
+            kernels.integerCodes(storage, codes, values, coding.least, coding.size, validity, length)
           : dictionary === coding.dictionary;
       if (!covered) return 0;
       kernels.combineCodes(combined, codes, validity, coding.size + 1, length);
@@ -92,7 +93,8 @@ export class Grouper {
   /** Finds codings for this batch, and forgets what was known under the old ones. */
   #recode(arena: Arena, keys: readonly Column[], length: number): boolean {
     this.#codings = undefined;
-    if (this.#idle-- > 0 || keys.some(({ lane, dictionary }) => lane > Lane.I64 && !dictionary)) return false;
+    if (this.#idle-- > 0 || keys.some(({ storage, dictionary }) => storage > StorageType.I64 && !dictionary))
+      return false;
     const codings = keys.map((key) => codingOf(arena, key));
     const combinations = codings.reduce((product, coding) => product * ((coding?.size ?? Infinity) + 1), 1);
     if (combinations > Math.max(COMBINATIONS.least, COMBINATIONS.perRow * length)) {

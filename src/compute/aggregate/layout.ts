@@ -3,7 +3,7 @@ import type { Arena } from '../../memory/arena.js';
 import { choosesRow, gatherBy, keyOfAll } from '../../plan/bound/aggregates.js';
 import type { BoundAggregate } from '../../plan/bound/plan.js';
 import type { Column } from '../column/column.js';
-import type { Frame } from '../expression/eval-context.js';
+import type { EvalContext } from '../expression/eval-context.js';
 import type { Accumulator } from './accumulator.js';
 import { ChosenRow } from './chosen-row.js';
 import { createAccumulator, functionOf } from './functions.js';
@@ -12,18 +12,18 @@ import { createAccumulator, functionOf } from './functions.js';
 type Result = (arena: Arena, states: readonly Column[]) => Column;
 
 /** The accumulators that some aggregates need between them, each with its input, and the result of each aggregate. */
-export interface Layout {
-  readonly parts: readonly { readonly accumulator: Accumulator; read(arena: Arena, frame: Frame): Column }[];
+export interface AggregateLayout {
+  readonly parts: readonly { readonly accumulator: Accumulator; read(arena: Arena, evaluation: EvalContext): Column }[];
   readonly results: readonly Result[];
 }
 
-export function layOut(account: Account, aggregates: readonly BoundAggregate[]): Layout {
-  const parts: Layout['parts'][number][] = [];
+export function layOut(account: Account, aggregates: readonly BoundAggregate[]): AggregateLayout {
+  const parts: AggregateLayout['parts'][number][] = [];
   const chosen = new Map<BoundAggregate, Result>();
   for (const alike of gatherBy(aggregates.filter(choosesRow), ({ fn, by, where }) => fn + keyOfAll(by, where))) {
     const values = alike.map(({ input }) => input!);
     const accumulator = new ChosenRow(account, alike[0]!, values);
-    const position = parts.push({ accumulator, read: (arena, frame) => accumulator.read(arena, frame) }) - 1;
+    const position = parts.push({ accumulator, read: (arena, evaluation) => accumulator.read(arena, evaluation) }) - 1;
     for (const [index, aggregate] of alike.entries())
       chosen.set(aggregate, (_, states) => states[position]!.children[1 + index]!);
   }
@@ -37,7 +37,7 @@ export function layOut(account: Account, aggregates: readonly BoundAggregate[]):
       if (!known.has(key)) {
         known.set(key, parts.length);
         const accumulator = createAccumulator(account, part, input);
-        parts.push({ accumulator, read: (_, frame) => (input && frame.evaluate(input))! });
+        parts.push({ accumulator, read: (_, evaluation) => (input && evaluation.evaluate(input))! });
       }
       return known.get(key)!;
     });

@@ -7,7 +7,7 @@ import { BatchBuilder } from '../column/batch-builder.js';
 import type { Batch, Column, Selection } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take, takeBatch } from '../column/take.js';
-import { type Groups, States } from './accumulator.js';
+import { type GroupIds, States } from './accumulator.js';
 
 /** Displaced rows may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */
 const POOL_SLACK = MIB / 16;
@@ -34,7 +34,7 @@ export class Leaders {
    * Lets rows compete by a byte string, which the pool keeps as its first column. Rows where that is null take no part, and
    * a leader keeps its place in a tie.
    */
-  challengeByBytes(arena: Arena, groups: Groups, greatest: boolean, keys: Column, others: readonly Column[]): void {
+  challengeByBytes(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
     const { values, offsets } = keys.dictionary ?? keys;
     const codes = keys.dictionary ? keys.values : 0;
     const pairs = (keys.dictionary?.length ?? Infinity) * groups.count;
@@ -61,7 +61,7 @@ export class Leaders {
   }
 
   /** As `challengeByBytes`, by an I64. */
-  challengeByInteger(arena: Arena, groups: Groups, greatest: boolean, keys: Column, others: readonly Column[]): void {
+  challengeByInteger(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
     this.#challenge(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
       arena.kernels.chooseExtremeRows(
         greatest,
@@ -93,7 +93,7 @@ export class Leaders {
   /** `choose` lists the rows that take the lead, points their groups at the pool's next positions, and counts them. */
   #challenge(
     arena: Arena,
-    { length, count }: Groups,
+    { length, count }: GroupIds,
     columns: readonly Column[],
     choose: (winners: Address, positions: Address, seen: Address, pool: Batch) => number,
   ): void {

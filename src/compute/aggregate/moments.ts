@@ -1,11 +1,11 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { floatConstant } from '../column/operand.js';
 import { compare } from '../elementwise/compare.js';
-import { type Accumulator, type Groups, States } from './accumulator.js';
+import { type Accumulator, type GroupIds, States } from './accumulator.js';
 
 type Arrays = [counts: Address, means: Address, squares: Address];
 
@@ -17,16 +17,16 @@ export class Moments implements Accumulator {
     this.#states = Array.from({ length: 3 }, () => new States(account, 8));
   }
 
-  update(arena: Arena, { ids, length, count }: Groups, { values, validity }: Column): void {
+  update(arena: Arena, { ids, length, count }: GroupIds, { values, validity }: Column): void {
     arena.kernels.addToMoments(...this.#arrays(count), ids, values, validity, length);
   }
 
   export(_: Arena, start: number, count: number): Column {
-    const fields = this.#states.map((states) => makeColumn(Lane.F64, count, 0, states.range(start, count)));
+    const fields = this.#states.map((states) => makeColumn(StorageType.F64, count, 0, states.range(start, count)));
     return makeStruct(count, 0, fields);
   }
 
-  merge(arena: Arena, { ids, length, count }: Groups, { children }: Column): void {
+  merge(arena: Arena, { ids, length, count }: GroupIds, { children }: Column): void {
     arena.kernels.mergeMoments(
       ...this.#arrays(count),
       ids,
@@ -48,5 +48,10 @@ export class Moments implements Accumulator {
 export function sampleVariance(arena: Arena, { length, children: [counts, , squares] }: Column, root: boolean): Column {
   const values = arena.allocate(8 * length);
   arena.kernels.sampleVariances(values, root, counts!.values, squares!.values, length);
-  return makeColumn(Lane.F64, length, compare(arena, 'gt', counts!, floatConstant(arena, 1), length).values, values);
+  return makeColumn(
+    StorageType.F64,
+    length,
+    compare(arena, 'gt', counts!, floatConstant(arena, 1), length).values,
+    values,
+  );
 }

@@ -1,25 +1,25 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { interpolates } from '../../plan/bound/aggregates.js';
 import type { DataType } from '../../types/data-type.js';
 import { type Column, makeColumn, withValidity } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
-import { take, toLane } from '../column/take.js';
+import { take, toStorage } from '../column/take.js';
 import { settle } from '../elementwise/arithmetic.js';
 
 /** The values that lie a part of the way from `lower` to `upper`, given as an f64 for each row. */
 function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column, weights: Address): Column {
   const { length } = lower;
-  if (lower.lane === Lane.F64) {
+  if (lower.storage === StorageType.F64) {
     const values = arena.allocate(8 * length);
     arena.kernels.interpolateFloats(values, lower.values, upper.values, weights, length);
-    return makeColumn(Lane.F64, length, 0, values);
+    return makeColumn(StorageType.F64, length, 0, values);
   }
   const values = arena.allocate(16 * length);
-  const [from, to] = [toLane(arena, lower, Lane.I128), toLane(arena, upper, Lane.I128)];
+  const [from, to] = [toStorage(arena, lower, StorageType.I128), toStorage(arena, upper, StorageType.I128)];
   arena.kernels.interpolateExact(values, type.kind !== 'decimal', from.values, to.values, weights, length);
-  return settle(arena, makeColumn(Lane.I128, length, 0, values), type);
+  return settle(arena, makeColumn(StorageType.I128, length, 0, values), type);
 }
 
 /** A quantile of each list. Their items are sorted and not null, and a list that has none is null. */

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundAggregate } from '../../plan/bound/plan.js';
@@ -6,7 +6,7 @@ import { countBits, selectBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeList, type Selection } from '../column/column.js';
 import { slice, take } from '../column/take.js';
 import { compare } from '../elementwise/compare.js';
-import type { Frame } from '../expression/eval-context.js';
+import type { EvalContext } from '../expression/eval-context.js';
 import { quantilesOf } from './quantiles.js';
 
 /** The first row of each run of equal keys. The number of rows follows those, so they also serve as offsets. */
@@ -24,15 +24,23 @@ export function groupStarts(arena: Arena, keys: Column): Selection {
 
 /** Lists that are null where they have no items. */
 export function listsOrNull(arena: Arena, length: number, offsets: Address, items: Column): Column {
-  const [starts, ends] = [makeColumn(Lane.I32, length, 0, offsets), makeColumn(Lane.I32, length, 0, offsets + 4)];
+  const [starts, ends] = [
+    makeColumn(StorageType.I32, length, 0, offsets),
+    makeColumn(StorageType.I32, length, 0, offsets + 4),
+  ];
   return makeList(length, compare(arena, 'neq', starts, ends, length).values, offsets, items);
 }
 
 /** The values that take part in an aggregate, as a list for each group of a batch. */
-export function valuesByGroup(arena: Arena, frame: Frame, aggregate: BoundAggregate, starts: Selection): Column {
+export function valuesByGroup(
+  arena: Arena,
+  evaluation: EvalContext,
+  aggregate: BoundAggregate,
+  starts: Selection,
+): Column {
   const { fn, input, where } = aggregate;
-  const wanted = where ? frame.test(where) : 0;
-  const values = frame.evaluate(input!, wanted);
+  const wanted = where ? evaluation.test(where) : 0;
+  const values = evaluation.evaluate(input!, wanted);
   const kept = fn === 'quantile' ? values.validity : wanted;
   if (countBits(arena, kept, values.length) === values.length) return makeList(starts.count, 0, starts.rows, values);
   const offsets = arena.allocate(4 * (starts.count + 1));

@@ -1,17 +1,17 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { countBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { clearNulls } from '../column/nulls.js';
-import { type Accumulator, type Groups, States } from './accumulator.js';
+import { type Accumulator, type GroupIds, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */
 const FEW_GROUPS = 64;
 
 /** Room for the kernels for few groups, if they apply. */
-function fewGroupsScratch(arena: Arena, { ids, count }: Groups): Address {
+function fewGroupsScratch(arena: Arena, { ids, count }: GroupIds): Address {
   return ids !== 0 && count <= FEW_GROUPS ? arena.filled(32 * count, 0) : 0;
 }
 
@@ -25,7 +25,7 @@ export class Counter implements Accumulator {
     this.#of = of;
   }
 
-  update(arena: Arena, groups: Groups, input: Column): void {
+  update(arena: Arena, groups: GroupIds, input: Column): void {
     const { ids, length, count } = groups;
     const except: Address = this.#of === 'nulls' ? input.validity : 0;
     if (this.#of === 'nulls' && except === 0) return;
@@ -37,10 +37,10 @@ export class Counter implements Accumulator {
   }
 
   export(_: Arena, start: number, count: number): Column {
-    return makeColumn(Lane.I64, count, 0, this.#states.range(start, count));
+    return makeColumn(StorageType.I64, count, 0, this.#states.range(start, count));
   }
 
-  merge(arena: Arena, { ids, length, count }: Groups, states: Column): void {
+  merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
     arena.kernels.sumCounts(this.#states.for(count), ids, states.values, length);
   }
 
@@ -56,7 +56,7 @@ export class FloatSum implements Accumulator {
     this.#states = new States(account, 8);
   }
 
-  update(arena: Arena, groups: Groups, input: Column): void {
+  update(arena: Arena, groups: GroupIds, input: Column): void {
     const { ids, length, count } = groups;
     const states = this.#states.for(count);
     const scratch = fewGroupsScratch(arena, groups);
@@ -65,10 +65,10 @@ export class FloatSum implements Accumulator {
   }
 
   export(_: Arena, start: number, count: number): Column {
-    return makeColumn(Lane.F64, count, 0, this.#states.range(start, count));
+    return makeColumn(StorageType.F64, count, 0, this.#states.range(start, count));
   }
 
-  merge(arena: Arena, groups: Groups, states: Column): void {
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
   }
 
@@ -86,26 +86,26 @@ export class ExactSum implements Accumulator {
   }
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
-  update(arena: Arena, groups: Groups, input: Column, excess: Address = 0): void {
-    const { lane, values, validity } = input;
+  update(arena: Arena, groups: GroupIds, input: Column, excess: Address = 0): void {
+    const { storage, values, validity } = input;
     const { ids, length, count } = groups;
     const states = this.#states.for(count);
-    const scratch = lane === Lane.I64 ? fewGroupsScratch(arena, groups) : 0;
+    const scratch = storage === StorageType.I64 ? fewGroupsScratch(arena, groups) : 0;
     if (
       scratch !== 0 &&
       arena.kernels.sumFewExact(states, count, scratch, ids, clearNulls(arena, input).values, length)
     )
       return;
-    arena.kernels.sumExact(lane, states, excess, ids, values, validity, length);
+    arena.kernels.sumExact(storage, states, excess, ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
     const values = arena.allocate(16 * count);
     arena.kernels.readSums(values, this.#states.range(start, count), count);
-    return makeColumn(Lane.I128, count, 0, values);
+    return makeColumn(StorageType.I128, count, 0, values);
   }
 
-  merge(arena: Arena, groups: Groups, states: Column): void {
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
   }
 
@@ -130,16 +130,16 @@ export class WideSum implements Accumulator {
     this.#excess = new States(account, 8);
   }
 
-  update(arena: Arena, groups: Groups, input: Column): void {
+  update(arena: Arena, groups: GroupIds, input: Column): void {
     this.#sums.update(arena, groups, input, this.#excess.for(groups.count));
   }
 
   export(arena: Arena, start: number, count: number): Column {
-    const excess = makeColumn(Lane.I64, count, 0, this.#excess.range(start, count));
+    const excess = makeColumn(StorageType.I64, count, 0, this.#excess.range(start, count));
     return makeStruct(count, 0, [this.#sums.export(arena, start, count), excess]);
   }
 
-  merge(arena: Arena, groups: Groups, { children: [sums, excess] }: Column): void {
+  merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
     this.update(arena, groups, sums!);
     arena.kernels.sumCounts(this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
   }

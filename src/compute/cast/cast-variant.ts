@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { canCast } from '../../types/casts.js';
 import { BOOL, type DataType } from '../../types/data-type.js';
@@ -6,7 +6,7 @@ import { filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, withValidity } from '../column/column.js';
 import { type Checked, nullColumn } from '../column/operand.js';
 import { variantToJson } from '../text/variant-json.js';
-import { type Group, groupByType, ungroup } from '../variant/groups.js';
+import { groupByType, type TypeGroup, ungroup } from '../variant/groups.js';
 import { columnOf, variantsOf } from '../variant/spans.js';
 import { cast } from './cast.js';
 
@@ -21,12 +21,12 @@ export function castVariant(arena: Arena, column: Column, to: DataType): Checked
   const converted = ungroup(arena, columns, places, to);
   if (results.every(({ failed }) => failed === 0)) return { column: converted, failed: 0 };
   const failures = results.map(({ column: { length }, failed }) =>
-    makeColumn(Lane.Bit, length, 0, failed || filledBits(arena, length, false)),
+    makeColumn(StorageType.Bit, length, 0, failed || filledBits(arena, length, false)),
   );
   return { column: converted, failed: ungroup(arena, failures, places, BOOL).values };
 }
 
-function castGroup(arena: Arena, group: Group, to: DataType): Checked {
+function castGroup(arena: Arena, group: TypeGroup, to: DataType): Checked {
   const { count } = group.rows;
   if (group.kind === 'null') return { column: nullColumn(arena, to, count), failed: 0 };
   if (group.kind === 'scalar') {

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { floatMayRound } from '../../types/casts.js';
@@ -17,7 +17,7 @@ import { except, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, withValidity } from '../column/column.js';
 import { type Checked, floatConstant, integerConstant, nullColumn } from '../column/operand.js';
 import { failStrings } from '../column/scalars.js';
-import { codesOf, flatten, take, takeBits, toLane } from '../column/take.js';
+import { codesOf, flatten, take, takeBits, toStorage } from '../column/take.js';
 import { isText } from '../column/utf8.js';
 import { exactArithmetic, fit, floatSign, roundFloats } from '../elementwise/arithmetic.js';
 import { compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
@@ -41,11 +41,11 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
   if (from.kind === 'variant') return castVariant(arena, column, to);
   if (isNested(to))
     return castNested(arena, column, from, to, (part, before, after) => cast(arena, part, before, after));
-  if (column.lane === Lane.Bytes) return castBytes(arena, column, from, to);
+  if (column.storage === StorageType.Bytes) return castBytes(arena, column, from, to);
   if (to.kind === 'string') return sure(formatColumn(arena, column, from));
   if (to.kind === 'binary') return sure(numberKeys(arena, column, from));
   if (isTemporal(from) && isTemporal(to)) return castTemporal(arena, column, from, to);
-  const numbers = from.kind === 'bool' ? toLane(arena, column, Lane.I32) : column;
+  const numbers = from.kind === 'bool' ? toStorage(arena, column, StorageType.I32) : column;
   if (to.kind === 'bool') return sure(compareWithZero(arena, 'neq', numbers, column.length));
   if (to.kind === 'float') {
     return narrowFloats(
@@ -82,10 +82,10 @@ export function tryCast(arena: Arena, column: Column, from: DataType, to: DataTy
 /** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, they are yet to be narrowed. */
 export function exactToFloat(arena: Arena, column: Column, scale: number, bits = 64): Column {
   const { length, validity } = column;
-  const { lane, source } = exactOperands(arena, column, scale);
+  const { storage, source } = exactOperands(arena, column, scale);
   const target = arena.allocate(8 * length);
-  arena.kernels.exactToFloat(lane, target, ...source, bits < 64, length);
-  return makeColumn(Lane.F64, length, validity, target);
+  arena.kernels.exactToFloat(storage, target, ...source, bits < 64, length);
+  return makeColumn(StorageType.F64, length, validity, target);
 }
 
 function floatToExact(arena: Arena, { length, values, validity }: Column, to: DataType): Checked {
@@ -95,7 +95,7 @@ function floatToExact(arena: Arena, { length, values, validity }: Column, to: Da
   // The float for a large power of ten may lie below it, and then the exact range would let 1.0 pass as 0.999….
   const limit = to.kind === 'decimal' ? Number(10n ** BigInt(to.precision)) : 2 ** 127;
   const any = arena.kernels.floatToExact(target, failed, values, power, limit, to.kind !== 'decimal', length);
-  return { column: makeColumn(Lane.I128, length, validity, target), failed: any ? failed : 0 };
+  return { column: makeColumn(StorageType.I128, length, validity, target), failed: any ? failed : 0 };
 }
 
 function narrowFloats(arena: Arena, column: Column, { bits }: TypeOf<'float'>): Checked {
@@ -123,7 +123,7 @@ function castTemporal(arena: Arena, column: Column, from: Temporal, to: Temporal
   const divide = (ticks: Column, divisor: number, remainder: boolean): Column => {
     const values = arena.allocate(8 * length);
     arena.kernels.floorDivide(remainder, values, ticks.values, divisor, length);
-    return makeColumn(Lane.I64, length, validity, values);
+    return makeColumn(StorageType.I64, length, validity, values);
   };
   const [before, after] = [ticksPerDay(from), ticksPerDay(to)];
   const ticks = from.kind === 'timestamp' && to.kind === 'time' ? divide(column, before, true) : column;
@@ -138,7 +138,7 @@ function castBytes(arena: Arena, column: Column, from: DataType, to: DataType): 
   if (entries) {
     const converted = castBytes(arena, entries, from, to);
     const values =
-      converted.column.lane === Lane.Bytes
+      converted.column.storage === StorageType.Bytes
         ? { ...column, dictionary: converted.column }
         : withValidity(take(arena, converted.column, codesOf(column)), column.validity);
     return { column: values, failed: takeBits(arena, converted.failed, codesOf(column)) };
@@ -153,6 +153,6 @@ function castBytes(arena: Arena, column: Column, from: DataType, to: DataType): 
 function otherLengths(arena: Arena, { offsets, length }: Column, bytes: number): Address {
   const expectedEnds = arena.allocate(4 * length);
   arena.kernels.shift(expectedEnds, offsets, bytes, length);
-  const ends = (values: Address) => makeColumn(Lane.I32, length, 0, values);
+  const ends = (values: Address) => makeColumn(StorageType.I32, length, 0, values);
   return compare(arena, 'neq', ends(offsets + 4), ends(expectedEnds), length).values;
 }

@@ -30,7 +30,7 @@ export class BatchBuilder {
     expected?: { readonly rows: number; readonly dataBytes: readonly number[] },
   ): void {
     const first = !this.#columns;
-    this.#columns ??= batch.columns.map(({ lane }) => new ColumnBuilder(this.#account, lane));
+    this.#columns ??= batch.columns.map(({ storage }) => new ColumnBuilder(this.#account, storage));
     for (const [position, builder] of this.#columns.entries()) {
       if (first && expected) builder.reserve(expected.rows, expected.dataBytes[position]!);
       builder.append(scratch, batch.columns[position]!);

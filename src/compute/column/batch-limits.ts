@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type Batch, bytesOf, type Column, type Selection } from './column.js';
 
@@ -49,10 +49,10 @@ function isEven(arena: Arena, column: Column): boolean {
 /** The bytes that some rows of a column take once they are copied out, without a dictionary. */
 export function flatBytes(arena: Arena, column: Column, start: number, count: number, order?: Selection): number {
   const { heap, kernels } = arena;
-  const fixed = bytesOf(column.lane, count);
-  if (column.lane === Lane.Struct)
+  const fixed = bytesOf(column.storage, count);
+  if (column.storage === StorageType.Struct)
     return column.children.reduce((sum, field) => sum + flatBytes(arena, field, start, count, order), 0);
-  if (column.lane === Lane.List) {
+  if (column.storage === StorageType.List) {
     if (!order) {
       const [first, end] = [heap.u32(column.offsets + 4 * start), heap.u32(column.offsets + 4 * (start + count))];
       return fixed + flatBytes(arena, column.children[0]!, first, end - first);

@@ -1,14 +1,14 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { Region } from '../../memory/region.js';
 import { bitmapBytes, bytesOf, type Column, makeColumn, visitBlocks } from './column.js';
-import { checkColumnBytes, codesOf, toLane, trimList } from './take.js';
+import { checkColumnBytes, codesOf, toStorage, trimList } from './take.js';
 
 /** A column that grows by appending. It owns its memory, and never has a dictionary. */
 export class ColumnBuilder {
   /** It widens if wider integers are appended. */
-  lane: Lane;
+  storage: StorageType;
   length = 0;
   /** The size of all byte strings. */
   dataBytes = 0;
@@ -18,8 +18,8 @@ export class ColumnBuilder {
   #children: ColumnBuilder[] = [];
   readonly #offsets: Region;
 
-  constructor(account: Account, lane: Lane) {
-    this.lane = lane;
+  constructor(account: Account, storage: StorageType) {
+    this.storage = storage;
     this.#account = account;
     this.#validity = new Region(account);
     this.#values = new Region(account);
@@ -30,7 +30,7 @@ export class ColumnBuilder {
   get column(): Column {
     const buffers = [this.#validity.address, this.#values.address, this.#offsets.address] as const;
     return makeColumn(
-      this.lane,
+      this.storage,
       this.length,
       ...buffers,
       undefined,
@@ -40,14 +40,16 @@ export class ColumnBuilder {
 
   /** The size of the rows so far. */
   get bytes(): number {
-    return this.#children.reduce((sum, { bytes }) => sum + bytes, bytesOf(this.lane, this.length) + this.dataBytes);
+    return this.#children.reduce((sum, { bytes }) => sum + bytes, bytesOf(this.storage, this.length) + this.dataBytes);
   }
 
   /** Makes room for this much, before the first `append`. */
   reserve(rows: number, dataBytes: number): void {
-    if (this.lane === Lane.Bytes || this.lane === Lane.List) this.#offsets.renew(4 * (rows + 1));
-    if (this.lane <= Lane.Bytes)
-      this.#values.renew(this.lane === Lane.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.lane, rows));
+    if (this.storage === StorageType.Bytes || this.storage === StorageType.List) this.#offsets.renew(4 * (rows + 1));
+    if (this.storage <= StorageType.Bytes)
+      this.#values.renew(
+        this.storage === StorageType.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.storage, rows),
+      );
   }
 
   /** Drops the rows and keeps their memory, which nobody else may be holding. */
@@ -61,8 +63,8 @@ export class ColumnBuilder {
   /** Copies a column's rows to the end. `scratch` takes what is only needed on the way. */
   append(scratch: Arena, source: Column): void {
     const { kernels } = scratch;
-    if (source.lane > this.lane) this.#widen(scratch, source.lane);
-    const { lane, length } = this;
+    if (source.storage > this.storage) this.#widen(scratch, source.storage);
+    const { storage, length } = this;
     const total = length + source.length;
     if (source.validity !== 0 || this.#validity.address !== 0) {
       const hadNulls = this.#validity.address !== 0;
@@ -71,13 +73,14 @@ export class ColumnBuilder {
       if (source.validity === 0) kernels.fillBits(validity, length, source.length, true);
       else kernels.copyBits(validity, length, source.validity, 0, source.length);
     }
-    if (lane === Lane.Bytes) this.#appendBytes(scratch, source);
-    else if (lane >= Lane.List) this.#appendNested(scratch, lane === Lane.List ? trimList(scratch, source) : source);
+    if (storage === StorageType.Bytes) this.#appendBytes(scratch, source);
+    else if (storage >= StorageType.List)
+      this.#appendNested(scratch, storage === StorageType.List ? trimList(scratch, source) : source);
     else {
-      const used = bytesOf(lane, length);
-      const values = this.#values.grow(bytesOf(lane, total), used);
-      if (lane === Lane.Bit) kernels.copyBits(values, length, source.values, 0, source.length);
-      else kernels.copy(values + used, toLane(scratch, source, lane).values, bytesOf(lane, source.length));
+      const used = bytesOf(storage, length);
+      const values = this.#values.grow(bytesOf(storage, total), used);
+      if (storage === StorageType.Bit) kernels.copyBits(values, length, source.values, 0, source.length);
+      else kernels.copy(values + used, toStorage(scratch, source, storage).values, bytesOf(storage, source.length));
     }
     this.length = total;
   }
@@ -91,18 +94,18 @@ export class ColumnBuilder {
     this.dataBytes = 0;
   }
 
-  #widen({ kernels }: Arena, lane: Lane): void {
+  #widen({ kernels }: Arena, storage: StorageType): void {
     const wide = new Region(this.#account);
-    kernels.resize(this.lane, lane, wide.renew(bytesOf(lane, this.length)), this.#values.address, this.length);
+    kernels.resize(this.storage, storage, wide.renew(bytesOf(storage, this.length)), this.#values.address, this.length);
     this.#values.free();
     this.#values = wide;
-    this.lane = lane;
+    this.storage = storage;
   }
 
   #appendNested(scratch: Arena, source: Column): void {
     if (this.#children.length === 0)
-      this.#children = source.children.map(({ lane }) => new ColumnBuilder(this.#account, lane));
-    if (this.lane === Lane.List) {
+      this.#children = source.children.map(({ storage }) => new ColumnBuilder(this.#account, storage));
+    if (this.storage === StorageType.List) {
       const { length } = this;
       const before = this.#children[0]!.length;
       checkColumnBytes(before + source.children[0]!.length);
@@ -131,9 +134,9 @@ export class ColumnBuilder {
   }
 }
 
-/** Columns end to end, in the widest of their lanes. */
+/** Columns end to end, in the widest of their storage types. */
 export function concat(arena: Arena, columns: readonly Column[]): Column {
-  const builder = new ColumnBuilder(arena.account, columns[0]!.lane);
+  const builder = new ColumnBuilder(arena.account, columns[0]!.storage);
   try {
     for (const column of columns) builder.append(arena, column);
     visitBlocks(builder.column, (address) => arena.hold(address));

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
@@ -8,7 +8,7 @@ import type { DataType } from '../../types/data-type.js';
  * Its type is in the plan's schema. Buffers are aligned and bitmaps start at bit 0; null rows hold anything.
  */
 export interface Column {
-  readonly lane: Lane;
+  readonly storage: StorageType;
   readonly length: number;
   /** A bit for each row that is not null, or 0 if none is. */
   readonly validity: Address;
@@ -53,73 +53,73 @@ export const MAX_COLUMN_BYTES = 2 ** 31 - 1;
 const NARROW_DIGITS = 18;
 
 /**
- * The lane that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
+ * The storage type that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
  * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's 16 bytes,
  * and a variant is its metadata followed by its value.
  */
-export function laneOf(type: DataType): Lane {
+export function storageOf(type: DataType): StorageType {
   switch (type.kind) {
     case 'null':
     case 'bool':
-      return Lane.Bit;
+      return StorageType.Bit;
     case 'int':
-      if (type.bits < 32) return Lane.I32;
-      if (type.bits === 32) return type.signed ? Lane.I32 : Lane.I64;
-      return type.signed ? Lane.I64 : Lane.I128;
+      if (type.bits < 32) return StorageType.I32;
+      if (type.bits === 32) return type.signed ? StorageType.I32 : StorageType.I64;
+      return type.signed ? StorageType.I64 : StorageType.I128;
     case 'date':
-      return Lane.I32;
+      return StorageType.I32;
     case 'integer':
     case 'time':
     case 'timestamp':
-      return Lane.I64;
+      return StorageType.I64;
     case 'decimal':
-      return type.precision > NARROW_DIGITS ? Lane.I128 : Lane.I64;
+      return type.precision > NARROW_DIGITS ? StorageType.I128 : StorageType.I64;
     case 'float':
-      return Lane.F64;
+      return StorageType.F64;
     case 'string':
     case 'binary':
     case 'uuid':
     case 'variant':
-      return Lane.Bytes;
+      return StorageType.Bytes;
     case 'interval':
-      return Lane.I128;
+      return StorageType.I128;
     case 'list':
     case 'map':
-      return Lane.List;
+      return StorageType.List;
     case 'struct':
-      return Lane.Struct;
+      return StorageType.Struct;
   }
 }
 
 const WIDTHS = {
-  [Lane.Bit]: 0,
-  [Lane.I32]: 4,
-  [Lane.I64]: 8,
-  [Lane.I128]: 16,
-  [Lane.F64]: 8,
-  [Lane.Bytes]: 4,
-  [Lane.List]: 4,
-  [Lane.Struct]: 0,
+  [StorageType.Bit]: 0,
+  [StorageType.I32]: 4,
+  [StorageType.I64]: 8,
+  [StorageType.I128]: 16,
+  [StorageType.F64]: 8,
+  [StorageType.Bytes]: 4,
+  [StorageType.List]: 4,
+  [StorageType.Struct]: 0,
 };
 const NO_CHILDREN: readonly Column[] = [];
 
 /** The bytes that each row takes: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
-export function widthOf(lane: Lane): number {
-  return WIDTHS[lane];
+export function widthOf(storage: StorageType): number {
+  return WIDTHS[storage];
 }
 
 export function bitmapBytes(length: number): number {
   return Math.ceil(length / 8);
 }
 
-/** The bytes that `length` rows of a lane take. */
-export function bytesOf(lane: Lane, length: number): number {
-  return lane === Lane.Bit ? bitmapBytes(length) : length * widthOf(lane);
+/** The bytes that `length` rows of a storage type take. */
+export function bytesOf(storage: StorageType, length: number): number {
+  return storage === StorageType.Bit ? bitmapBytes(length) : length * widthOf(storage);
 }
 
 /** All columns come from here, so that they have one shape and the code that reads them stays optimised. */
 export function makeColumn(
-  lane: Lane,
+  storage: StorageType,
   length: number,
   validity: Address,
   values: Address,
@@ -127,22 +127,22 @@ export function makeColumn(
   dictionary?: Column,
   children = NO_CHILDREN,
 ): Column {
-  return { lane, length, validity, values, offsets, dictionary, children, constant: false };
+  return { storage, length, validity, values, offsets, dictionary, children, constant: false };
 }
 
 export function makeList(length: number, validity: Address, offsets: Address, items: Column): Column {
-  return makeColumn(Lane.List, length, validity, 0, offsets, undefined, [items]);
+  return makeColumn(StorageType.List, length, validity, 0, offsets, undefined, [items]);
 }
 
 export function makeStruct(length: number, validity: Address, fields: readonly Column[]): Column {
-  return makeColumn(Lane.Struct, length, validity, 0, 0, undefined, fields);
+  return makeColumn(StorageType.Struct, length, validity, 0, 0, undefined, fields);
 }
 
 export function withValidity(column: Column, validity: Address): Column {
-  const { lane, length, values, offsets, dictionary, children } = column;
+  const { storage, length, values, offsets, dictionary, children } = column;
   return validity === column.validity
     ? column
-    : makeColumn(lane, length, validity, values, offsets, dictionary, children);
+    : makeColumn(storage, length, validity, values, offsets, dictionary, children);
 }
 
 /** Calls `visit` with an address in each block that the column lives in. */

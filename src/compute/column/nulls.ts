@@ -5,10 +5,10 @@ import { take, trimList } from './take.js';
 
 /** A column of numbers, with zero in its null rows. */
 export function clearNulls(arena: Arena, column: Column): Column {
-  const { lane, length, validity } = column;
+  const { storage, length, validity } = column;
   if (validity === 0) return column;
-  const values = arena.allocate(bytesOf(lane, length));
-  arena.kernels.clearNullValues(widthOf(lane), values, column.values, validity, length);
+  const values = arena.allocate(bytesOf(storage, length));
+  arena.kernels.clearNullValues(widthOf(storage), values, column.values, validity, length);
   return { ...column, values };
 }
 

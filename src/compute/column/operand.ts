@@ -1,15 +1,15 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { childFields, type DataType } from '../../types/data-type.js';
 import { both, filledBits } from './bitmap.js';
-import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from './column.js';
+import { bitmapBytes, bytesOf, type Column, makeColumn, makeList, makeStruct, storageOf, widthOf } from './column.js';
 import { columnOfScalars, fitsI64, writeInteger } from './scalars.js';
-import { toLane } from './take.js';
+import { toStorage } from './take.js';
 
 /** A column, or one value that stands for every row. A constant is never null, and a number is stored `CONSTANT_ROWS` times. */
-export type Operand = Column;
+export type Datum = Column;
 
 /** A result, with a bit for each row that has none because it overflowed or did not convert; 0 if there is no such row. */
 export interface Checked {
@@ -21,33 +21,39 @@ export interface Checked {
 export const CONSTANT_ROWS = 4;
 
 /** What kernels AND an operand's offsets with. */
-export function maskOf(operand: Operand): number {
+export function maskOf(operand: Datum): number {
   return operand.constant ? 0 : -1;
 }
 
-export function asConstant({ lane, length, validity, values, offsets, dictionary, children }: Column): Operand {
-  return { lane, length, validity, values, offsets, dictionary, children, constant: true };
+export function asConstant({ storage, length, validity, values, offsets, dictionary, children }: Column): Datum {
+  return { storage, length, validity, values, offsets, dictionary, children, constant: true };
 }
 
-export function integerConstant(arena: Arena, value: bigint, lane = fitsI64(value) ? Lane.I64 : Lane.I128): Operand {
-  const size = bytesOf(lane, CONSTANT_ROWS);
+export function integerConstant(
+  arena: Arena,
+  value: bigint,
+  storage = fitsI64(value) ? StorageType.I64 : StorageType.I128,
+): Datum {
+  const size = bytesOf(storage, CONSTANT_ROWS);
   const values = arena.allocate(size);
   const bytes = arena.heap.bytes(values, size);
-  for (let at = 0; at < size; at += widthOf(lane)) writeInteger(bytes, at, lane, value);
-  return asConstant(makeColumn(lane, CONSTANT_ROWS, 0, values));
+  for (let at = 0; at < size; at += widthOf(storage)) writeInteger(bytes, at, storage, value);
+  return asConstant(makeColumn(storage, CONSTANT_ROWS, 0, values));
 }
 
-export function floatConstant(arena: Arena, value: number): Operand {
+export function floatConstant(arena: Arena, value: number): Datum {
   const values = arena.allocate(8 * CONSTANT_ROWS);
   for (let row = 0; row < CONSTANT_ROWS; row++) arena.heap.setF64(values + 8 * row, value);
-  return asConstant(makeColumn(Lane.F64, CONSTANT_ROWS, 0, values));
+  return asConstant(makeColumn(StorageType.F64, CONSTANT_ROWS, 0, values));
 }
 
 export function nullColumn(arena: Arena, type: DataType, length: number): Column {
-  const lane = laneOf(type);
-  const zeros = arena.filled(Math.max(bytesOf(lane, length + 1), bitmapBytes(length)), 0);
-  if (lane === Lane.List) return makeList(length, zeros, zeros, nullColumn(arena, childFields(type)[0]!.type, 0));
-  if (lane !== Lane.Struct) return makeColumn(lane, length, zeros, zeros, lane === Lane.Bytes ? zeros : 0);
+  const storage = storageOf(type);
+  const zeros = arena.filled(Math.max(bytesOf(storage, length + 1), bitmapBytes(length)), 0);
+  if (storage === StorageType.List)
+    return makeList(length, zeros, zeros, nullColumn(arena, childFields(type)[0]!.type, 0));
+  if (storage !== StorageType.Struct)
+    return makeColumn(storage, length, zeros, zeros, storage === StorageType.Bytes ? zeros : 0);
   return makeStruct(
     length,
     zeros,
@@ -56,40 +62,40 @@ export function nullColumn(arena: Arena, type: DataType, length: number): Column
 }
 
 /** A column with the operand's value in each row. */
-export function expand(arena: Arena, operand: Operand, length: number): Column {
+export function expand(arena: Arena, operand: Datum, length: number): Column {
   if (!operand.constant) return operand;
-  const { lane, values, offsets } = operand;
-  if (lane === Lane.Bytes) {
-    return makeColumn(lane, length, 0, arena.filled(4 * length, 0), 0, makeColumn(lane, 1, 0, values, offsets));
+  const { storage, values, offsets } = operand;
+  if (storage === StorageType.Bytes) {
+    return makeColumn(storage, length, 0, arena.filled(4 * length, 0), 0, makeColumn(storage, 1, 0, values, offsets));
   }
-  const repeated = arena.allocate(bytesOf(lane, length));
-  arena.kernels.repeat(repeated, values, bytesOf(lane, length));
-  return makeColumn(lane, length, 0, repeated);
+  const repeated = arena.allocate(bytesOf(storage, length));
+  arena.kernels.repeat(repeated, values, bytesOf(storage, length));
+  return makeColumn(storage, length, 0, repeated);
 }
 
 /** A column with one value in every row. */
 export function repeatScalar(arena: Arena, type: DataType, value: Scalar, length: number): Column {
   if (value === null) return nullColumn(arena, type, length);
-  if (typeof value === 'boolean') return makeColumn(Lane.Bit, length, 0, filledBits(arena, length, value));
+  if (typeof value === 'boolean') return makeColumn(StorageType.Bit, length, 0, filledBits(arena, length, value));
   return expand(arena, constantOf(arena, type, value), length);
 }
 
-export function constantOf(arena: Arena, type: DataType, value: string): Operand {
+export function constantOf(arena: Arena, type: DataType, value: string): Datum {
   return asConstant(
-    columnOfScalars(arena, type, new Array(laneOf(type) === Lane.Bytes ? 1 : CONSTANT_ROWS).fill(value)),
+    columnOfScalars(arena, type, new Array(storageOf(type) === StorageType.Bytes ? 1 : CONSTANT_ROWS).fill(value)),
   );
 }
 
-/** Two operands of one type in one lane, and no narrower than `least`. */
-export function align(arena: Arena, left: Operand, right: Operand, least = Lane.I32): [Operand, Operand] {
-  const lane = Math.max(least, left.lane, right.lane);
-  const widen = (operand: Operand): Operand => {
-    const wide = toLane(arena, operand, lane);
+/** Two operands of one type in one storage type, and no narrower than `least`. */
+export function align(arena: Arena, left: Datum, right: Datum, least = StorageType.I32): [Datum, Datum] {
+  const storage = Math.max(least, left.storage, right.storage);
+  const widen = (operand: Datum): Datum => {
+    const wide = toStorage(arena, operand, storage);
     return operand.constant && wide !== operand ? asConstant(wide) : wide;
   };
   return [widen(left), widen(right)];
 }
 
-export function bothValid(arena: Arena, left: Operand, right: Operand, length: number): Address {
+export function bothValid(arena: Arena, left: Datum, right: Datum, length: number): Address {
   return both(arena, left.validity, right.validity, length);
 }

@@ -4,20 +4,36 @@
 //
 // A field's fixed part is its value; for a byte string its length; for a
 // struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items' records.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { childFields, type Slot } from '../../types/data-type.js';
-import { type Batch, bitmapBytes, type Column, laneOf, makeColumn, makeList, makeStruct, widthOf } from './column.js';
-import { checkColumnBytes, toLane, trimList } from './take.js';
+import {
+  type Batch,
+  bitmapBytes,
+  type Column,
+  makeColumn,
+  makeList,
+  makeStruct,
+  storageOf,
+  widthOf,
+} from './column.js';
+import { checkColumnBytes, toStorage, trimList } from './take.js';
 
 /** What is null inside a nested value is not known for sure, so its parts always have a bit for it. */
 const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ type: child.type, nullable: true }));
 
 function fixedSize(slots: readonly Slot[]): number {
   return slots.reduce((sum, slot) => {
-    const lane = laneOf(slot.type);
-    return sum + (lane === Lane.Struct ? fixedSize(partsOf(slot)) : lane === Lane.List ? 8 : widthOf(lane) || 1);
+    const storage = storageOf(slot.type);
+    return (
+      sum +
+      (storage === StorageType.Struct
+        ? fixedSize(partsOf(slot))
+        : storage === StorageType.List
+          ? 8
+          : widthOf(storage) || 1)
+    );
   }, 0);
 }
 
@@ -52,22 +68,22 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
   }
 
   function add(slot: Slot, column: Column): void {
-    const lane = laneOf(slot.type);
+    const storage = storageOf(slot.type);
     if (slot.nullable && column.validity !== 0)
       kernels.markNulls(fields[nullable >> 5]!.values, nullable & 31, column.validity, length);
     nullable += Number(slot.nullable);
-    if (lane === Lane.Bytes) addString(column);
-    else if (lane === Lane.Struct)
+    if (storage === StorageType.Bytes) addString(column);
+    else if (storage === StorageType.Struct)
       for (const [position, part] of partsOf(slot).entries()) add(part, column.children[position]!);
-    else if (lane === Lane.List) {
+    else if (storage === StorageType.List) {
       const { children, offsets, validity } = trimList(arena, column);
       const items = encode(arena, partsOf(slot), { columns: children, length: children[0]!.length }, true);
       const [counts, ends] = [arena.allocate(4 * length), arena.allocate(4 * (length + 1))];
       kernels.measureField(counts, arena.allocate(4 * length), offsets, 0, validity, length);
       kernels.take(4, ends, items.offsets, offsets, length + 1);
       fields.push({ width: 4, values: counts });
-      addString(makeColumn(Lane.Bytes, length, validity, items.values, ends));
-    } else fields.push({ width: widthOf(lane), values: toLane(arena, column, lane).values });
+      addString(makeColumn(StorageType.Bytes, length, validity, items.values, ends));
+    } else fields.push({ width: widthOf(storage), values: toStorage(arena, column, storage).values });
   }
 
   for (const [position, slot] of slots.entries()) add(slot, columns[position]!);
@@ -81,7 +97,7 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
   const cursors = shifted(arena, sizes, fixed, length);
   for (const { lengths, values, offsets, codes } of strings)
     kernels.putBytes(data, cursors, sizes + 4, lengths, values, offsets, codes, length);
-  return makeColumn(Lane.Bytes, length, 0, data, sizes);
+  return makeColumn(StorageType.Bytes, length, 0, data, sizes);
 }
 
 function decode(
@@ -123,16 +139,17 @@ function decode(
   }
 
   function read(slot: Slot): Column {
-    const lane = laneOf(slot.type);
+    const storage = storageOf(slot.type);
     const validity = slot.nullable ? nextValidity() : 0;
-    if (lane === Lane.Struct) return makeStruct(length, validity, partsOf(slot).map(read));
-    if (lane < Lane.Bytes) return makeColumn(lane, length, validity, lane === Lane.Bit ? bits() : field(widthOf(lane)));
+    if (storage === StorageType.Struct) return makeStruct(length, validity, partsOf(slot).map(read));
+    if (storage < StorageType.Bytes)
+      return makeColumn(storage, length, validity, storage === StorageType.Bit ? bits() : field(widthOf(storage)));
     const offsets = field(4);
     const total = kernels.sizesToOffsets(offsets, length);
-    if (lane === Lane.Bytes) {
+    if (storage === StorageType.Bytes) {
       const values = arena.allocate(total);
       kernels.getBytes(values, offsets, data, cursors, length);
-      return makeColumn(lane, length, validity, values, offsets);
+      return makeColumn(storage, length, validity, values, offsets);
     }
     const items = arena.allocate(4 * total);
     kernels.findItems(items, data, cursors, offsets, length);

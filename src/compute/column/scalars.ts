@@ -1,16 +1,16 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
-import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from './column.js';
+import { bitmapBytes, type Column, makeColumn, storageOf, widthOf } from './column.js';
 
 // Single values on their way between plans or messages and columns. Data never takes this road.
 
-export function writeInteger(target: Buffer, at: number, lane: Lane, value: bigint): void {
-  if (lane === Lane.I32) target.writeInt32LE(Number(value), at);
+export function writeInteger(target: Buffer, at: number, storage: StorageType, value: bigint): void {
+  if (storage === StorageType.I32) target.writeInt32LE(Number(value), at);
   else target.writeBigInt64LE(BigInt.asIntN(64, value), at);
-  if (lane === Lane.I128) target.writeBigInt64LE(value >> 64n, at + 8);
+  if (storage === StorageType.I128) target.writeBigInt64LE(value >> 64n, at + 8);
 }
 
 export function fitsI64(value: bigint): boolean {
@@ -25,7 +25,7 @@ export function packBits(arena: Arena, values: readonly boolean[]): Address {
   return arena.copyOf(bytes);
 }
 
-/** A column of the given values, in the narrowest lane that their type allows. */
+/** A column of the given values, in the narrowest storage type that their type allows. */
 export function columnOfScalars(arena: Arena, type: DataType, scalars: readonly Scalar[]): Column {
   const { length } = scalars;
   const validity = scalars.includes(null)
@@ -34,22 +34,23 @@ export function columnOfScalars(arena: Arena, type: DataType, scalars: readonly 
         scalars.map((scalar) => scalar !== null),
       )
     : 0;
-  let lane = laneOf(type);
-  if (lane === Lane.Bit) return makeColumn(lane, length, validity, packBits(arena, scalars.map(Boolean)));
-  if (lane === Lane.Bytes) {
+  let storage = storageOf(type);
+  if (storage === StorageType.Bit) return makeColumn(storage, length, validity, packBits(arena, scalars.map(Boolean)));
+  if (storage === StorageType.Bytes) {
     const strings = scalars.map((scalar) => Buffer.from(String(scalar ?? ''), type.kind === 'string' ? 'utf8' : 'hex'));
     const offsets = new Uint32Array(length + 1);
     for (const [row, string] of strings.entries()) offsets[row + 1] = offsets[row]! + string.length;
     const values = arena.copyOf(Buffer.concat(strings));
-    return makeColumn(lane, length, validity, values, arena.copyOf(new Uint8Array(offsets.buffer)));
+    return makeColumn(storage, length, validity, values, arena.copyOf(new Uint8Array(offsets.buffer)));
   }
-  if (lane === Lane.I128 && scalars.every((scalar) => fitsI64(BigInt(scalar ?? 0)))) lane = Lane.I64;
-  const bytes = Buffer.alloc(length * widthOf(lane));
+  if (storage === StorageType.I128 && scalars.every((scalar) => fitsI64(BigInt(scalar ?? 0))))
+    storage = StorageType.I64;
+  const bytes = Buffer.alloc(length * widthOf(storage));
   for (const [row, scalar] of scalars.entries()) {
-    if (lane === Lane.F64) bytes.writeDoubleLE(Number(scalar), 8 * row);
-    else writeInteger(bytes, row * widthOf(lane), lane, BigInt(scalar ?? 0));
+    if (storage === StorageType.F64) bytes.writeDoubleLE(Number(scalar), 8 * row);
+    else writeInteger(bytes, row * widthOf(storage), storage, BigInt(scalar ?? 0));
   }
-  return makeColumn(lane, length, validity, arena.copyOf(bytes));
+  return makeColumn(storage, length, validity, arena.copyOf(bytes));
 }
 
 export function bitAt(heap: Heap, bits: Address, row: number): boolean {
@@ -57,20 +58,20 @@ export function bitAt(heap: Heap, bits: Address, row: number): boolean {
 }
 
 export function scalarAt(heap: Heap, column: Column, type: DataType, row: number): Scalar {
-  const { lane, values, offsets } = column;
+  const { storage, values, offsets } = column;
   if (column.validity !== 0 && !bitAt(heap, column.validity, row)) return null;
   if (column.dictionary) return scalarAt(heap, column.dictionary, type, heap.u32(values + 4 * row));
-  if (lane === Lane.Bit) return bitAt(heap, values, row);
-  if (lane === Lane.Bytes) {
+  if (storage === StorageType.Bit) return bitAt(heap, values, row);
+  if (storage === StorageType.Bytes) {
     const start = heap.u32(offsets + 4 * row);
     const bytes = heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
     return bytes.toString(type.kind === 'string' ? 'utf8' : 'hex');
   }
-  const bytes = heap.bytes(values + row * widthOf(lane), widthOf(lane));
-  if (lane === Lane.F64) return Object.is(bytes.readDoubleLE(), -0) ? '-0' : String(bytes.readDoubleLE());
-  if (lane === Lane.I32) return String(bytes.readInt32LE());
+  const bytes = heap.bytes(values + row * widthOf(storage), widthOf(storage));
+  if (storage === StorageType.F64) return Object.is(bytes.readDoubleLE(), -0) ? '-0' : String(bytes.readDoubleLE());
+  if (storage === StorageType.I32) return String(bytes.readInt32LE());
   return String(
-    lane === Lane.I64 ? bytes.readBigInt64LE() : (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE(),
+    storage === StorageType.I64 ? bytes.readBigInt64LE() : (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE(),
   );
 }
 

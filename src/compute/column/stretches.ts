@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BatchLimits } from './batch-limits.js';
@@ -43,7 +43,7 @@ export function* stretchesOf(parent: Arena, list: Column, outer: boolean, limits
       yield {
         owners: { rows: owners, count },
         items: { rows: items, count },
-        places: makeColumn(Lane.I64, count, found, places),
+        places: makeColumn(StorageType.I64, count, found, places),
       };
     }
   } finally {

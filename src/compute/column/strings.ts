@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type Column, makeColumn } from './column.js';
@@ -48,7 +48,13 @@ export function encodeAscii(arena: Arena, strings: readonly string[], validity: 
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
   ends[0] = 0;
   for (let row = 0; row < length; row++) ends[row + 1] = ends[row]! + strings[row]!.length;
-  return makeColumn(Lane.Bytes, length, validity, arena.copyOf(Buffer.from(strings.join(''), 'latin1')), offsets);
+  return makeColumn(
+    StorageType.Bytes,
+    length,
+    validity,
+    arena.copyOf(Buffer.from(strings.join(''), 'latin1')),
+    offsets,
+  );
 }
 
 /** A column of the byte strings of `width` bytes each that lie end to end at `values`. */
@@ -56,7 +62,7 @@ export function fixedStrings(arena: Arena, values: Address, width: number, lengt
   checkColumnBytes(width * length);
   const offsets = arena.allocate(4 * (length + 1));
   arena.kernels.fixedOffsets(offsets, width, length);
-  return makeColumn(Lane.Bytes, length, validity, values, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, values, offsets);
 }
 
 /** The same values without a dictionary, from offset 0 on, and with no bytes for null rows. */
@@ -68,7 +74,7 @@ export function compactStrings(arena: Arena, column: Column): Column {
     if (first === 0) return column;
     const offsets = arena.allocate(4 * (length + 1));
     kernels.shift(offsets, column.offsets, -first, length + 1);
-    return makeColumn(Lane.Bytes, length, 0, column.values + first, offsets);
+    return makeColumn(StorageType.Bytes, length, 0, column.values + first, offsets);
   }
   const source = dictionary ?? column;
   const codes = dictionary ? column.values : 0;
@@ -77,5 +83,5 @@ export function compactStrings(arena: Arena, column: Column): Column {
     checkColumnBytes(kernels.validOffsets(offsets, source.offsets, codes, validity, length)),
   );
   kernels.copyValidBytes(values, offsets, source.values, source.offsets, codes, length);
-  return makeColumn(Lane.Bytes, length, validity, values, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, values, offsets);
 }

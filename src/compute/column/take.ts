@@ -1,5 +1,5 @@
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { formatSize } from '../../memory/sizes.js';
@@ -33,31 +33,32 @@ export function takeBits(arena: Arena, bits: Address, { rows, count, dense }: Se
 /** The selected rows of a column. A dictionary is shared, not copied. */
 export function take(arena: Arena, column: Column, selection: Selection): Column {
   const { kernels } = arena;
-  const { lane } = column;
+  const { storage } = column;
   const { rows, count, dense } = selection;
   const validity = takeBits(arena, column.validity, selection);
-  if (lane === Lane.Bit) return makeColumn(lane, count, validity, takeBits(arena, column.values, selection));
-  if (lane === Lane.Struct)
+  if (storage === StorageType.Bit)
+    return makeColumn(storage, count, validity, takeBits(arena, column.values, selection));
+  if (storage === StorageType.Struct)
     return makeStruct(
       count,
       validity,
       column.children.map((field) => take(arena, field, selection)),
     );
   if (column.offsets === 0) {
-    const values = arena.allocate(count * widthOf(lane));
-    (dense ? kernels.takeDense : kernels.take)(widthOf(lane), values, column.values, rows, count);
-    return makeColumn(lane, count, validity, values, 0, column.dictionary);
+    const values = arena.allocate(count * widthOf(storage));
+    (dense ? kernels.takeDense : kernels.take)(widthOf(storage), values, column.values, rows, count);
+    return makeColumn(storage, count, validity, values, 0, column.dictionary);
   }
   const offsets = arena.allocate(4 * (count + 1));
   const total = checkColumnBytes(kernels.takeOffsets(offsets, 0, column.offsets, rows, count));
-  if (lane === Lane.List) {
+  if (storage === StorageType.List) {
     const items = { rows: arena.allocate(4 * total), count: total };
     kernels.listItems(items.rows, column.offsets, rows, count);
     return makeList(count, validity, offsets, take(arena, column.children[0]!, items));
   }
   const values = arena.allocate(total);
   kernels.takeBytes(values, column.values, column.offsets, rows, count);
-  return makeColumn(lane, count, validity, values, offsets);
+  return makeColumn(storage, count, validity, values, offsets);
 }
 
 export function takeBatch(arena: Arena, batch: Batch, selection: Selection): Batch {
@@ -91,17 +92,18 @@ function sliceBits(arena: Arena, bits: Address, start: number, length: number): 
 
 /** A run of a column's rows. Only bitmaps are copied. */
 export function slice(arena: Arena, column: Column, start: number, length: number): Column {
-  const { lane, values, offsets, children } = column;
+  const { storage, values, offsets, children } = column;
   const validity = sliceBits(arena, column.validity, start, length);
-  if (lane === Lane.Bit) return makeColumn(lane, length, validity, sliceBits(arena, values, start, length));
-  if (lane === Lane.Struct)
+  if (storage === StorageType.Bit)
+    return makeColumn(storage, length, validity, sliceBits(arena, values, start, length));
+  if (storage === StorageType.Struct)
     return makeStruct(
       length,
       validity,
       children.map((field) => slice(arena, field, start, length)),
     );
-  if (offsets !== 0) return makeColumn(lane, length, validity, values, offsets + 4 * start, undefined, children);
-  return makeColumn(lane, length, validity, values + start * widthOf(lane), 0, column.dictionary);
+  if (offsets !== 0) return makeColumn(storage, length, validity, values, offsets + 4 * start, undefined, children);
+  return makeColumn(storage, length, validity, values + start * widthOf(storage), 0, column.dictionary);
 }
 
 /** The same lists, with offsets that start at 0 and no items beyond their own. */
@@ -123,16 +125,16 @@ export function sliceBatch(arena: Arena, batch: Batch, start: number, length: nu
   };
 }
 
-/** Moves integers to another lane; a narrower one must be known to hold them. Bits widen to 0 and 1. */
-export function toLane(arena: Arena, column: Column, lane: Lane): Column {
-  if (column.lane === lane) return column;
+/** Moves integers to another storage type; a narrower one must be known to hold them. Bits widen to 0 and 1. */
+export function toStorage(arena: Arena, column: Column, storage: StorageType): Column {
+  if (column.storage === storage) return column;
   const { length, validity } = column;
-  if (column.lane === Lane.Bit) {
+  if (column.storage === StorageType.Bit) {
     const integers = arena.allocate(4 * length);
     arena.kernels.bitsToIntegers(integers, column.values, length);
-    return toLane(arena, makeColumn(Lane.I32, length, validity, integers), lane);
+    return toStorage(arena, makeColumn(StorageType.I32, length, validity, integers), storage);
   }
-  const values = arena.allocate(length * widthOf(lane));
-  arena.kernels.resize(column.lane, lane, values, column.values, length);
-  return makeColumn(lane, length, validity, values);
+  const values = arena.allocate(length * widthOf(storage));
+  arena.kernels.resize(column.storage, storage, values, column.values, length);
+  return makeColumn(storage, length, validity, values);
 }

@@ -15,8 +15,8 @@ export function validRange(type: DataType): Range {
 }
 
 /** Whether every row of a column of decimals or times lies in the range. Null rows count too. */
-export function allWithin(arena: Arena, { lane, values, length }: Column, [min, max]: Range): boolean {
-  const width = widthOf(lane);
+export function allWithin(arena: Arena, { storage, values, length }: Column, [min, max]: Range): boolean {
+  const width = widthOf(storage);
   if (max >> BigInt(8 * width - 1) > 0n) return true;
   const bounds = arena.copyOf(new Uint8Array(BigInt64Array.of(min, min >> 64n, max, max >> 64n).buffer));
   return arena.kernels.allWithin(width, values, bounds, length) !== 0;

@@ -1,11 +1,11 @@
-import { Lane, MathOp, Packed } from '../../kernels/codes.js';
+import { MathOp, Packed, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Arithmetic } from '../../plan/bound/plan.js';
 import { type DataType, rangeOf } from '../../types/data-type.js';
 import { both, filledBits } from '../column/bitmap.js';
-import { type Column, laneOf, makeColumn, widthOf } from '../column/column.js';
-import { align, bothValid, type Checked, integerConstant, maskOf, type Operand } from '../column/operand.js';
-import { toLane } from '../column/take.js';
+import { type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
+import { align, bothValid, type Checked, type Datum, integerConstant, maskOf } from '../column/operand.js';
+import { toStorage } from '../column/take.js';
 import { compareWithZero } from './compare.js';
 
 const OPS: Record<Arithmetic, MathOp> = {
@@ -16,25 +16,25 @@ const OPS: Record<Arithmetic, MathOp> = {
   mod: MathOp.Mod,
 };
 
-function resultValidity(arena: Arena, op: MathOp, left: Operand, right: Operand, length: number): number {
+function resultValidity(arena: Arena, op: MathOp, left: Datum, right: Datum, length: number): number {
   const validity = bothValid(arena, left, right, length);
   if (op !== MathOp.Div && op !== MathOp.Mod) return validity;
   return both(arena, validity, compareWithZero(arena, 'neq', right, length).values, length);
 }
 
-export function floatArithmetic(arena: Arena, how: Arithmetic, a: Operand, b: Operand, length: number): Column {
+export function floatArithmetic(arena: Arena, how: Arithmetic, a: Datum, b: Datum, length: number): Column {
   const values = arena.allocate(8 * length);
   arena.kernels.floatMath(OPS[how], values, a.values, maskOf(a), b.values, maskOf(b), length);
-  return makeColumn(Lane.F64, length, resultValidity(arena, OPS[how], a, b, length), values);
+  return makeColumn(StorageType.F64, length, resultValidity(arena, OPS[how], a, b, length), values);
 }
 
 export function floatSign(arena: Arena, how: 'abs' | 'neg', { length, validity, values }: Column): Column {
   const target = arena.allocate(8 * length);
   arena.kernels.floatSign(how === 'abs', target, values, length);
-  return makeColumn(Lane.F64, length, validity, target);
+  return makeColumn(StorageType.F64, length, validity, target);
 }
 
-/** Rounds floats to those of a narrower type. They stay in the F64 lane. */
+/** Rounds floats to those of a narrower type. They stay in the F64 storage type. */
 export function roundFloats(arena: Arena, column: Column, bits: 16 | 32 | 64): Column {
   if (bits === 64) return column;
   const { length } = column;
@@ -43,7 +43,7 @@ export function roundFloats(arena: Arena, column: Column, bits: 16 | 32 | 64): C
   const values = arena.allocate(8 * length);
   arena.kernels.pack(format, packed, column.values, length);
   arena.kernels.unpack(format, values, packed, length);
-  return makeColumn(Lane.F64, length, column.validity, values);
+  return makeColumn(StorageType.F64, length, column.validity, values);
 }
 
 /**
@@ -53,42 +53,42 @@ export function roundFloats(arena: Arena, column: Column, bits: 16 | 32 | 64): C
 export function exactArithmetic(
   arena: Arena,
   how: Arithmetic,
-  left: Operand,
-  right: Operand,
+  left: Datum,
+  right: Datum,
   length: number,
   digits = 0,
 ): Checked {
   const op = OPS[how];
   const validity = resultValidity(arena, op, left, right, length);
-  if (op !== MathOp.Div && left.lane !== Lane.I128 && right.lane !== Lane.I128) {
-    const [a, b] = align(arena, left, right, Lane.I64);
+  if (op !== MathOp.Div && left.storage !== StorageType.I128 && right.storage !== StorageType.I128) {
+    const [a, b] = align(arena, left, right, StorageType.I64);
     const values = arena.allocate(8 * length);
     if (arena.kernels.narrowMath(op, values, a.values, maskOf(a), b.values, maskOf(b), length)) {
-      return { column: makeColumn(Lane.I64, length, validity, values), failed: 0 };
+      return { column: makeColumn(StorageType.I64, length, validity, values), failed: 0 };
     }
   }
-  const [a, b] = align(arena, left, right, Lane.I128);
+  const [a, b] = align(arena, left, right, StorageType.I128);
   const values = arena.allocate(16 * length);
   const failed = filledBits(arena, length, false);
   const any = arena.kernels.wideMath(op, values, failed, a.values, maskOf(a), b.values, maskOf(b), digits, length);
-  return { column: makeColumn(Lane.I128, length, validity, values), failed: any ? failed : 0 };
+  return { column: makeColumn(StorageType.I128, length, validity, values), failed: any ? failed : 0 };
 }
 
-/** Moves integers that are known to fit a type into a lane that the type allows. */
+/** Moves integers that are known to fit a type into a storage type that the type allows. */
 export function settle(arena: Arena, column: Column, type: DataType): Column {
-  const lane = laneOf(type);
-  return toLane(arena, column, lane === Lane.I128 ? Math.max(column.lane, Lane.I64) : lane);
+  const storage = storageOf(type);
+  return toStorage(arena, column, storage === StorageType.I128 ? Math.max(column.storage, StorageType.I64) : storage);
 }
 
 /** As `settle`, failing the integers that lie outside the type. */
 export function fit(arena: Arena, { column, failed }: Checked, type: DataType): Checked {
-  const { lane, length } = column;
+  const { storage, length } = column;
   const [min, max] = rangeOf(type);
-  const limit = 1n << BigInt(8 * widthOf(lane) - 1);
+  const limit = 1n << BigInt(8 * widthOf(storage) - 1);
   if (min <= -limit && max >= limit - 1n) return { column: settle(arena, column, type), failed };
-  const least = integerConstant(arena, min > -limit ? min : -limit, lane);
-  const greatest = integerConstant(arena, max < limit ? max : limit - 1n, lane);
+  const least = integerConstant(arena, min > -limit ? min : -limit, storage);
+  const greatest = integerConstant(arena, max < limit ? max : limit - 1n, storage);
   const outside = failed || filledBits(arena, length, false);
-  const any = arena.kernels.checkRange(lane, outside, column.values, least.values, greatest.values, length);
+  const any = arena.kernels.checkRange(storage, outside, column.values, least.values, greatest.values, length);
   return { column: settle(arena, column, type), failed: any ? outside : failed };
 }

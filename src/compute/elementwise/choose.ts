@@ -1,10 +1,10 @@
-import { BitOp, Lane } from '../../kernels/codes.js';
+import { BitOp, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { combineBits, except, selectRange } from '../column/bitmap.js';
 import { concat } from '../column/builder.js';
 import { type Column, makeColumn, widthOf, withValidity } from '../column/column.js';
-import { align, expand, maskOf, type Operand } from '../column/operand.js';
+import { align, type Datum, expand, maskOf } from '../column/operand.js';
 import { flatten, take } from '../column/take.js';
 import { smallDictionary } from './compare.js';
 
@@ -15,7 +15,7 @@ function chooseBits(arena: Arena, bits: Address, yes: Address, no: Address, leng
 }
 
 /** Byte strings as entries, and codes that count them from `first`. */
-function encode(arena: Arena, operand: Operand, first: number, length: number): { entries: Column; codes: Address } {
+function encode(arena: Arena, operand: Datum, first: number, length: number): { entries: Column; codes: Address } {
   const column = expand(arena, operand, length);
   const entries = smallDictionary(column);
   if (!entries)
@@ -26,12 +26,12 @@ function encode(arena: Arena, operand: Operand, first: number, length: number): 
 }
 
 /** `yes` in the rows whose bit is set, and `no` in the others. Byte strings are chosen by code, so labels stay encoded. */
-export function choose(arena: Arena, bits: Address, yes: Operand, no: Operand, length: number): Column {
+export function choose(arena: Arena, bits: Address, yes: Datum, no: Datum, length: number): Column {
   const validity = chooseBits(arena, bits, yes.validity, no.validity, length);
-  if (yes.lane === Lane.Bit) {
-    return makeColumn(Lane.Bit, length, validity, chooseBits(arena, bits, yes.values, no.values, length));
+  if (yes.storage === StorageType.Bit) {
+    return makeColumn(StorageType.Bit, length, validity, chooseBits(arena, bits, yes.values, no.values, length));
   }
-  if (yes.lane >= Lane.List) {
+  if (yes.storage >= StorageType.List) {
     const rows = arena.allocate(4 * length);
     arena.kernels.blend(
       4,
@@ -45,15 +45,15 @@ export function choose(arena: Arena, bits: Address, yes: Operand, no: Operand, l
     );
     return take(arena, concat(arena, [yes, no]), { rows, count: length });
   }
-  if (yes.lane === Lane.Bytes) {
+  if (yes.storage === StorageType.Bytes) {
     const a = encode(arena, yes, 0, length);
     const b = encode(arena, no, a.entries.length, length);
     const codes = arena.allocate(4 * length);
     arena.kernels.blend(4, codes, bits, a.codes, -1, b.codes, -1, length);
-    return makeColumn(Lane.Bytes, length, validity, codes, 0, concat(arena, [a.entries, b.entries]));
+    return makeColumn(StorageType.Bytes, length, validity, codes, 0, concat(arena, [a.entries, b.entries]));
   }
   const [a, b] = align(arena, yes, no);
-  const values = arena.allocate(length * widthOf(a.lane));
-  arena.kernels.blend(widthOf(a.lane), values, bits, a.values, maskOf(a), b.values, maskOf(b), length);
-  return makeColumn(a.lane, length, validity, values);
+  const values = arena.allocate(length * widthOf(a.storage));
+  arena.kernels.blend(widthOf(a.storage), values, bits, a.values, maskOf(a), b.values, maskOf(b), length);
+  return makeColumn(a.storage, length, validity, values);
 }

@@ -1,12 +1,12 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { Comparison } from '../../plan/bound/plan.js';
 import { bitmapBytes, type Column, makeColumn } from '../column/column.js';
-import { align, bothValid, floatConstant, integerConstant, maskOf, type Operand } from '../column/operand.js';
+import { align, bothValid, type Datum, floatConstant, integerConstant, maskOf } from '../column/operand.js';
 import { codesOf, takeBits } from '../column/take.js';
 
-/** Every lane has a total order, so `=` and `<` give the rest. */
+/** Every storage type has a total order, so `=` and `<` give the rest. */
 const FORMS: Record<Comparison, { less: boolean; swap: boolean; invert: boolean }> = {
   eq: { less: false, swap: false, invert: false },
   neq: { less: false, swap: false, invert: true },
@@ -21,12 +21,12 @@ export function smallDictionary(column: Column): Column | undefined {
   return column.dictionary && column.dictionary.length <= column.length ? column.dictionary : undefined;
 }
 
-function testBytes(arena: Arena, less: boolean, a: Operand, b: Operand, length: number): Address {
+function testBytes(arena: Arena, less: boolean, a: Datum, b: Datum, length: number): Address {
   const aEntries = b.constant && smallDictionary(a);
   if (aEntries) return takeBits(arena, testBytes(arena, less, aEntries, b, aEntries.length), codesOf(a));
   const bEntries = a.constant && smallDictionary(b);
   if (bEntries) return takeBits(arena, testBytes(arena, less, a, bEntries, bEntries.length), codesOf(b));
-  const side = (operand: Operand) => {
+  const side = (operand: Datum) => {
     const { values, offsets } = operand.dictionary ?? operand;
     return [values, offsets, operand.dictionary ? operand.values : 0, maskOf(operand)] as const;
   };
@@ -35,22 +35,23 @@ function testBytes(arena: Arena, less: boolean, a: Operand, b: Operand, length: 
   return bits;
 }
 
-function testNumbers(arena: Arena, less: boolean, left: Operand, right: Operand, length: number): Address {
+function testNumbers(arena: Arena, less: boolean, left: Datum, right: Datum, length: number): Address {
   const [a, b] = align(arena, left, right);
   const bits = arena.allocate(bitmapBytes(length));
-  arena.kernels.compare(a.lane, less, bits, a.values, maskOf(a), b.values, maskOf(b), length);
+  arena.kernels.compare(a.storage, less, bits, a.values, maskOf(a), b.values, maskOf(b), length);
   return bits;
 }
 
-export function compare(arena: Arena, how: Comparison, left: Operand, right: Operand, length: number): Column {
+export function compare(arena: Arena, how: Comparison, left: Datum, right: Datum, length: number): Column {
   const { less, swap, invert } = FORMS[how];
-  const test = left.lane === Lane.Bytes ? testBytes : testNumbers;
+  const test = left.storage === StorageType.Bytes ? testBytes : testNumbers;
   const bits = swap ? test(arena, less, right, left, length) : test(arena, less, left, right, length);
   if (invert) arena.kernels.invertBits(bits, bits, length);
-  return makeColumn(Lane.Bit, length, bothValid(arena, left, right, length), bits);
+  return makeColumn(StorageType.Bit, length, bothValid(arena, left, right, length), bits);
 }
 
-export function compareWithZero(arena: Arena, how: Comparison, operand: Operand, length: number): Column {
-  const zero = operand.lane === Lane.F64 ? floatConstant(arena, 0) : integerConstant(arena, 0n, operand.lane);
+export function compareWithZero(arena: Arena, how: Comparison, operand: Datum, length: number): Column {
+  const zero =
+    operand.storage === StorageType.F64 ? floatConstant(arena, 0) : integerConstant(arena, 0n, operand.storage);
   return compare(arena, how, operand, zero, length);
 }

@@ -1,10 +1,10 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
 import { both, selectBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, makeStruct, type Selection, withValidity } from '../column/column.js';
-import { bothValid, maskOf, nullColumn, type Operand } from '../column/operand.js';
+import { bothValid, type Datum, maskOf, nullColumn } from '../column/operand.js';
 import { take, takeBits } from '../column/take.js';
 
 /** At most one item of each list: a bit for whether there is one, and its position among all items, or 0. */
@@ -17,7 +17,7 @@ function allocatePicks(arena: Arena, count: number): Picks {
 }
 
 /** Picks each list's item at an int32 index, which counts from the end if negative. */
-export function pickAt(arena: Arena, list: Column, index: Operand): Picks {
+export function pickAt(arena: Arena, list: Column, index: Datum): Picks {
   const { length, offsets } = list;
   const picks = allocatePicks(arena, length);
   const validity = bothValid(arena, list, index, length);
@@ -42,20 +42,20 @@ export function takePicks(arena: Arena, items: Column, type: DataType, picks: Pi
 /** A row without a pick gets the first item where that is small, and otherwise stays empty: the first may be huge. */
 function gather(arena: Arena, items: Column, picks: Picks): Column {
   const { kernels } = arena;
-  const { lane } = items;
+  const { storage } = items;
   const { count, found } = picks;
-  if (lane !== Lane.Struct && items.offsets === 0) return take(arena, items, picks);
+  if (storage !== StorageType.Struct && items.offsets === 0) return take(arena, items, picks);
   const validity = takeBits(arena, items.validity, picks);
-  if (lane === Lane.Struct) {
+  if (storage === StorageType.Struct) {
     const fields = items.children.map((field) => gather(arena, field, picks));
     return makeStruct(count, validity, fields);
   }
-  const positions = take(arena, makeColumn(Lane.I32, count, 0, picks.rows), selectBits(arena, found, count));
+  const positions = take(arena, makeColumn(StorageType.I32, count, 0, picks.rows), selectBits(arena, found, count));
   const dense = take(arena, withValidity(items, 0), { rows: positions.values, count: positions.length });
   const picksBefore = arena.allocate(4 * (count + 1));
   kernels.bitsToIntegers(picksBefore, found, count);
   kernels.sizesToOffsets(picksBefore, count);
   const offsets = arena.allocate(4 * (count + 1));
   kernels.take(4, offsets, dense.offsets, picksBefore, count + 1);
-  return makeColumn(lane, count, validity, dense.values, offsets, undefined, dense.children);
+  return makeColumn(storage, count, validity, dense.values, offsets, undefined, dense.children);
 }

@@ -1,9 +1,9 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, isNested, type TypeOf } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
-import { bothValid, expand, type Operand } from '../column/operand.js';
+import { bothValid, type Datum, expand } from '../column/operand.js';
 import { take, trimList } from '../column/take.js';
 import { compare } from '../elementwise/compare.js';
 import { pickAt, pickLast, takePicks } from '../elementwise/items.js';
@@ -19,7 +19,7 @@ export function fieldOf(arena: Arena, column: Column, type: DataType, name: stri
 }
 
 /** The item of each list or variant at an index, or the value of each map at a key. */
-export function itemOf(arena: Arena, column: Column, type: DataType, key: Operand): Column {
+export function itemOf(arena: Arena, column: Column, type: DataType, key: Datum): Column {
   if (type.kind === 'map') return valueAt(arena, trimList(arena, column), type, key);
   if (type.kind === 'list') return takePicks(arena, column.children[0]!, type.item.type, pickAt(arena, column, key));
   return variantItem(arena, column, expand(arena, key, column.length));
@@ -31,11 +31,11 @@ export function sizeOf(arena: Arena, column: Column, type: DataType): Column {
   const { length, validity, offsets } = column;
   const sizes = arena.allocate(8 * length);
   arena.kernels.listSizes(sizes, offsets, length);
-  return makeColumn(Lane.I64, length, validity, sizes);
+  return makeColumn(StorageType.I64, length, validity, sizes);
 }
 
 /** The column with a null for each variant that holds null. Rows cannot tell the two apart, so tests for null must not. */
-export function withHeldNulls(arena: Arena, column: Operand, type: DataType): Operand {
+export function withHeldNulls(arena: Arena, column: Datum, type: DataType): Datum {
   if (type.kind !== 'variant') return column;
   const validity = arena.allocate(bitmapBytes(column.length));
   arena.kernels.markPresentVariants(validity, variantsOf(arena, column).values, column.length);
@@ -43,7 +43,7 @@ export function withHeldNulls(arena: Arena, column: Operand, type: DataType): Op
 }
 
 /** Compares the keys of all entries at once. Of several entries with one key, the last counts, as in a `Map`. */
-function valueAt(arena: Arena, map: Column, type: TypeOf<'map'>, key: Operand): Column {
+function valueAt(arena: Arena, map: Column, type: TypeOf<'map'>, key: Datum): Column {
   const [keys, values] = map.children[0]!.children as [Column, Column];
   const flat = (column: Column) => (isNested(type.key) ? comparable(arena, column, type.key) : column);
   const sought = key.constant ? key : repeatForEntries(arena, withValidity(flat(key), 0), map);
@@ -59,5 +59,5 @@ function repeatForEntries(arena: Arena, column: Column, map: Column): Column {
   arena.kernels.listOwners(rows, map.offsets, map.length);
   return column.offsets === 0
     ? take(arena, column, { rows, count })
-    : makeColumn(Lane.Bytes, count, 0, rows, 0, column);
+    : makeColumn(StorageType.Bytes, count, 0, rows, 0, column);
 }

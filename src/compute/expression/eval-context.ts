@@ -1,6 +1,6 @@
 import { excerpt } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { argumentsOf, formatExpression, isNumberKey } from '../../plan/bound/expressions.js';
@@ -11,14 +11,14 @@ import { findType } from '../../types/nested-types.js';
 import { cast, castExactly, tryCast } from '../cast/cast.js';
 import type { BatchLimits } from '../column/batch-limits.js';
 import { both, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
-import { type Column, laneOf, makeColumn, visitBlocks } from '../column/column.js';
+import { type Column, makeColumn, storageOf, visitBlocks } from '../column/column.js';
 import {
   type Checked,
   constantOf,
+  type Datum,
   expand,
   integerConstant,
   nullColumn,
-  type Operand,
   repeatScalar,
 } from '../column/operand.js';
 import { scalarAt } from '../column/scalars.js';
@@ -26,8 +26,8 @@ import { slice } from '../column/take.js';
 import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from '../elementwise/arithmetic.js';
 import { choose } from '../elementwise/choose.js';
 import { compare, compareWithZero } from '../elementwise/compare.js';
-import type { Call } from '../functions/call.js';
-import type { SieveTest } from '../keys/key-bitmap.js';
+import type { CallEvaluator } from '../functions/call.js';
+import type { KeyBitmapTest } from '../keys/key-bitmap.js';
 import { hashValues } from '../keys/key-table.js';
 import { comparable } from '../keys/sort-keys.js';
 import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
@@ -40,15 +40,15 @@ type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
 /** What is known of an expression before any batch. */
 export interface Prepared {
   readonly canFail: boolean;
-  readonly constant: Operand | undefined;
-  readonly call: Call | undefined;
+  readonly constant: Datum | undefined;
+  readonly call: CallEvaluator | undefined;
   readonly set: ValueSet | undefined;
-  readonly sieve: SieveTest | undefined;
+  readonly bitmap: KeyBitmapTest | undefined;
 }
 
 /** Where a row stands in a step's input. */
 export interface Position {
-  readonly unit: number;
+  readonly split: number;
   readonly row: number;
 }
 
@@ -56,13 +56,13 @@ export interface Position {
  * Expressions over one batch. Kernels compute every row, whatever branch it takes, since that is cheaper than picking rows
  * out. `live` marks the rows whose result will be used (0 for all), and only those can fail.
  */
-export class Frame {
+export class EvalContext {
   readonly #arena: Arena;
   readonly #length: number;
   readonly #column: (name: string) => Column;
   readonly #prepare: (node: BoundExpression) => Prepared;
   readonly #position: Position | undefined;
-  readonly #known = new Map<Prepared, Operand>();
+  readonly #known = new Map<Prepared, Datum>();
 
   constructor(
     arena: Arena,
@@ -100,8 +100,8 @@ export class Frame {
         const columns = new Map<string, Column>();
         const column = (name: string): Column =>
           columns.get(name) ?? columns.set(name, slice(arena, this.#column(name), start, count)).get(name)!;
-        const frame = new Frame(arena, count, column, this.#prepare, undefined);
-        const bits = frame.test(condition, slice(arena, this.#bits(live, 0), start, count).values);
+        const evaluation = new EvalContext(arena, count, column, this.#prepare, undefined);
+        const bits = evaluation.test(condition, slice(arena, this.#bits(live, 0), start, count).values);
         arena.kernels.copyBits(passed, start, bits, 0, count);
         arena.reset();
         yield;
@@ -112,7 +112,7 @@ export class Frame {
     return passed;
   }
 
-  #operand(node: BoundExpression, live: Address): Operand {
+  #operand(node: BoundExpression, live: Address): Datum {
     if (node.op === 'column') return this.#column(node.name);
     const prepared = this.#prepare(node);
     const result = prepared.constant ?? this.#known.get(prepared) ?? this.#compute(node, prepared, live);
@@ -120,7 +120,7 @@ export class Frame {
     return result;
   }
 
-  #compute(node: Exclude<BoundExpression, { op: 'column' }>, prepared: Prepared, live: Address): Operand {
+  #compute(node: Exclude<BoundExpression, { op: 'column' }>, prepared: Prepared, live: Address): Datum {
     const arena = this.#arena;
     const length = this.#length;
     switch (node.op) {
@@ -158,15 +158,15 @@ export class Frame {
         return this.#junction(node.op, node.args, prepared, live);
       case 'ordinal': {
         const values = arena.allocate(8 * length);
-        arena.kernels.ordinals(values, this.#position!.unit, this.#position!.row, length);
-        return makeColumn(Lane.I64, length, 0, values);
+        arena.kernels.ordinals(values, this.#position!.split, this.#position!.row, length);
+        return makeColumn(StorageType.I64, length, 0, values);
       }
       case 'hash':
         return hashValues(arena, this.evaluate(node.args[0], live), node.args[0].type);
       case 'fail':
         return this.#fail(node, live);
       case 'mayJoin':
-        return prepared.sieve!.test(arena, this.evaluate(node.args[0], live));
+        return prepared.bitmap!.test(arena, this.evaluate(node.args[0], live));
       case 'isIn':
         return isListed(arena, prepared.set!, this.evaluate(node.args[0], live));
       case 'when':
@@ -210,7 +210,7 @@ export class Frame {
     const arena = this.#arena;
     const length = this.#length;
     const column = this.evaluate(node.args[0], live);
-    if (column.lane === Lane.F64) return floatSign(arena, how, column);
+    if (column.storage === StorageType.F64) return floatSign(arena, how, column);
     const negated = exactArithmetic(arena, 'sub', integerConstant(arena, 0n), column, length).column;
     const result =
       how === 'neg'
@@ -227,14 +227,16 @@ export class Frame {
     const [{ values: decided, validity: allValid }] = this.#fold<[Column]>(
       args.length,
       [none],
-      (frame, [before], index) => {
-        const arena = frame.#arena;
-        const { values, validity } = frame.evaluate(
+      (evaluation, [before], index) => {
+        const arena = evaluation.#arena;
+        const { values, validity } = evaluation.evaluate(
           args[index]!,
           canFail ? except(arena, live, before.values, length) : live,
         );
-        const decisive = op === 'or' ? frame.#both(validity, values) : except(arena, validity, values, length);
-        return [frame.#bits(either(arena, before.values, decisive, length), frame.#both(before.validity, validity))];
+        const decisive = op === 'or' ? evaluation.#both(validity, values) : except(arena, validity, values, length);
+        return [
+          evaluation.#bits(either(arena, before.values, decisive, length), evaluation.#both(before.validity, validity)),
+        ];
       },
     );
     const arena = this.#arena;
@@ -242,43 +244,43 @@ export class Frame {
   }
 
   /** Each branch gives its result to all the rows that no earlier one has taken. */
-  #when(args: readonly BoundExpression[], live: Address): Operand {
+  #when(args: readonly BoundExpression[], live: Address): Datum {
     const length = this.#length;
-    const [result] = this.#fold<[] | [Operand, Column]>(
+    const [result] = this.#fold<[] | [Datum, Column]>(
       (args.length + 1) / 2,
       [],
-      (frame, [before, untaken], branch) => {
-        const arena = frame.#arena;
+      (evaluation, [before, untaken], branch) => {
+        const arena = evaluation.#arena;
         const open = untaken?.values ?? 0;
         const isLast = 2 * branch + 1 === args.length;
-        const rest = frame.#both(open, live);
+        const rest = evaluation.#both(open, live);
         // Not `test`, whose rows depend on `live`: a result that cannot fail is reused whatever rows are live.
-        const condition = isLast ? undefined : frame.evaluate(args[2 * branch]!, rest);
-        const rows = condition ? frame.#both(condition.values, condition.validity) : 0;
-        const own = frame.#operand(args[isLast ? 2 * branch : 2 * branch + 1]!, frame.#both(rows, rest));
-        const left = frame.#bits(isLast ? 0 : except(arena, open, rows, length), 0);
+        const condition = isLast ? undefined : evaluation.evaluate(args[2 * branch]!, rest);
+        const rows = condition ? evaluation.#both(condition.values, condition.validity) : 0;
+        const own = evaluation.#operand(args[isLast ? 2 * branch : 2 * branch + 1]!, evaluation.#both(rows, rest));
+        const left = evaluation.#bits(isLast ? 0 : except(arena, open, rows, length), 0);
         return [before ? choose(arena, open, own, before, length) : own, left];
       },
     );
     return result!;
   }
 
-  #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Operand {
+  #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Datum {
     const length = this.#length;
-    return this.#fold<[Operand]>(others.length, [this.#operand(first!, live)], (frame, [before], index) => {
-      const [arena, arg] = [frame.#arena, others[index]!];
+    return this.#fold<[Datum]>(others.length, [this.#operand(first!, live)], (evaluation, [before], index) => {
+      const [arena, arg] = [evaluation.#arena, others[index]!];
       const result = withHeldNulls(arena, before, arg.type);
       if (result.validity === 0) return [result];
-      const fallback = frame.#operand(arg, except(arena, live, result.validity, length));
+      const fallback = evaluation.#operand(arg, except(arena, live, result.validity, length));
       return [choose(arena, result.validity, result, fallback, length)];
     })[0];
   }
 
-  /** Takes some columns through `count` steps. If those are many, they run in frames whose memory is soon freed. */
+  /** Takes some columns through `count` steps. If those are many, they run in evaluation contexts whose memory is soon freed. */
   #fold<State extends readonly Column[]>(
     count: number,
     initial: State,
-    step: (frame: Frame, state: State, index: number) => State,
+    step: (evaluation: EvalContext, state: State, index: number) => State,
   ): State {
     let state = initial;
     if (count <= OPERANDS_AT_ONCE) {
@@ -293,9 +295,9 @@ export class Frame {
       for (let start = 0; start < count; start += OPERANDS_AT_ONCE, [arena, other] = [other, arena]) {
         holdIn(arena);
         other.reset();
-        const frame = new Frame(arena, this.#length, this.#column, this.#prepare, this.#position);
+        const evaluation = new EvalContext(arena, this.#length, this.#column, this.#prepare, this.#position);
         for (let index = start; index < Math.min(start + OPERANDS_AT_ONCE, count); index++)
-          state = step(frame, state, index);
+          state = step(evaluation, state, index);
       }
       holdIn(this.#arena);
       return state;
@@ -334,7 +336,9 @@ export class Frame {
           `with .cast('${type}') first. To keep it, cast the floats instead.`,
       );
     }
-    const code = findType(node.args[0]!.type, (part) => laneOf(part) === Lane.Bytes) ? 'INVALID_VALUE' : 'OVERFLOW';
+    const code = findType(node.args[0]!.type, (part) => storageOf(part) === StorageType.Bytes)
+      ? 'INVALID_VALUE'
+      : 'OVERFLOW';
     throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
   }
 
@@ -354,7 +358,7 @@ export class Frame {
   }
 
   #bits(values: Address, validity: Address): Column {
-    return makeColumn(Lane.Bit, this.#length, validity, values);
+    return makeColumn(StorageType.Bit, this.#length, validity, values);
   }
 
   #both(left: Address, right: Address): Address {

@@ -5,9 +5,9 @@ import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import type { Batch, Column } from '../column/column.js';
 import { constantOf } from '../column/operand.js';
-import { Call } from '../functions/call.js';
-import { SieveTest } from '../keys/key-bitmap.js';
-import { Frame, type Position, type Prepared } from './eval-context.js';
+import { CallEvaluator } from '../functions/call.js';
+import { KeyBitmapTest } from '../keys/key-bitmap.js';
+import { EvalContext, type Position, type Prepared } from './eval-context.js';
 import { valueSetOf } from './value-set.js';
 
 /** Each constant takes a block, so those of a very large expression are made again for each batch. */
@@ -27,13 +27,13 @@ export class Evaluator {
   }
 
   /** Starts on a batch, whose first row is at `position` in the step's input. Results live in `arena`. */
-  over(arena: Arena, batch: Batch, position?: Position): Frame {
+  over(arena: Arena, batch: Batch, position?: Position): EvalContext {
     return this.overLazy(arena, batch.length, (index) => batch.columns[index]!, position);
   }
 
   /** As `over`, for a batch whose columns are only made when asked for. */
-  overLazy(arena: Arena, length: number, columnAt: (index: number) => Column, position?: Position): Frame {
-    return new Frame(
+  overLazy(arena: Arena, length: number, columnAt: (index: number) => Column, position?: Position): EvalContext {
+    return new EvalContext(
       arena,
       length,
       (name) => columnAt(this.#positions.get(name)!),
@@ -47,16 +47,16 @@ export class Evaluator {
     this.#constants.clear();
   }
 
-  /** Equal expressions get the same object, which is how a frame computes them only once. */
+  /** Equal expressions get the same object, which is how an evaluation context computes them only once. */
   #prepare(scratch: Arena, node: BoundExpression): Prepared {
     let prepared = this.#byNode.get(node);
     if (prepared) return prepared;
     const key = expressionKey(node);
     prepared = this.#byKey.get(key) ?? {
       canFail: canFail(node),
-      call: node.op === 'call' ? new Call(this.#constants.account, node) : undefined,
+      call: node.op === 'call' ? new CallEvaluator(this.#constants.account, node) : undefined,
       set: node.op === 'isIn' ? valueSetOf(scratch, node.args[0].type, node.values) : undefined,
-      sieve: node.op === 'mayJoin' ? new SieveTest(node.sieve, node.args[0].type) : undefined,
+      bitmap: node.op === 'mayJoin' ? new KeyBitmapTest(node.bitmap, node.args[0].type) : undefined,
       constant:
         node.op === 'literal' && typeof node.value === 'string' && this.#constantCount++ < KEPT_CONSTANTS
           ? constantOf(this.#constants, node.type, node.value)

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -7,16 +7,16 @@ import { countBits, selectBits } from '../column/bitmap.js';
 import { type Column, makeColumn, type Selection } from '../column/column.js';
 import { take } from '../column/take.js';
 import type { Context } from '../context.js';
-import type { Frame } from './eval-context.js';
+import type { EvalContext } from './eval-context.js';
 import type { Evaluator } from './evaluator.js';
 
 /** Once no more than this part of the rows is alive, picking them out costs less than going on with them all. */
 const FEW = 0.3;
 
 /** The rows of a batch that have passed its filters so far. Columns are made on demand, and only at rows still in play. */
-export class Survivors {
+export class RowSelection {
   count: number;
-  /** The rows in play, unless that is all of them. After `narrow` they are exactly the survivors. */
+  /** The rows in play, unless that is all of them. After `narrow` they are exactly the rows that passed. */
   selection: Selection | undefined;
   readonly #arena: Arena;
   readonly #evaluator: Evaluator;
@@ -26,7 +26,7 @@ export class Survivors {
   readonly #narrowings: Selection[] = [];
   #inPlay: number;
   #live: Address = 0;
-  #frame: Frame | undefined;
+  #evaluation: EvalContext | undefined;
 
   constructor(
     arena: Arena,
@@ -57,8 +57,8 @@ export class Survivors {
   /** `needs` holds the places of the condition's columns. */
   async filter(condition: BoundExpression, needs: readonly number[], { limits, pause }: Context): Promise<void> {
     if (this.count <= FEW * this.#inPlay && needs.some((position) => !this.has(position))) this.narrow();
-    this.#frame ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
-    this.#live = await runWithPauses(this.#frame.testInSlices(condition, this.#live, limits), pause);
+    this.#evaluation ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
+    this.#live = await runWithPauses(this.#evaluation.testInSlices(condition, this.#live, limits), pause);
     this.count = countBits(this.#arena, this.#live, this.#inPlay);
   }
 
@@ -66,11 +66,11 @@ export class Survivors {
   narrow(): void {
     if (this.count === this.#inPlay) return;
     const kept = selectBits(this.#arena, this.#live, this.#inPlay);
-    const before = this.selection && makeColumn(Lane.I32, this.#inPlay, 0, this.selection.rows);
+    const before = this.selection && makeColumn(StorageType.I32, this.#inPlay, 0, this.selection.rows);
     this.selection = before ? { rows: take(this.#arena, before, kept).values, count: kept.count } : kept;
     this.#narrowings.push(kept);
     this.#inPlay = kept.count;
     this.#live = 0;
-    this.#frame = undefined;
+    this.#evaluation = undefined;
   }
 }

@@ -1,7 +1,7 @@
 // A kernel cannot pause, and an expression keeps the results of its parts until its batch is done. So a batch is cut into
 // slices wherever a dictionary of long text, a function that makes text grow or an expression of very many parts would
 // otherwise take too much time or memory at once.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
 import { sizeOf } from '../../plan/bound/conditions.js';
@@ -9,7 +9,7 @@ import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
 import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
-import { type Column, laneOf } from '../column/column.js';
+import { type Column, storageOf } from '../column/column.js';
 import { growthOf, resultBytes } from '../functions/growth.js';
 
 /** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
@@ -34,7 +34,7 @@ const SHALLOW: ReadonlySet<BoundExpression['op']> = new Set(['isNull', 'size', '
 const FOLDED: ReadonlySet<BoundExpression['op']> = new Set(['and', 'or', 'when', 'coalesce']);
 
 const isComputed = ({ op }: BoundExpression): boolean => op !== 'column' && op !== 'literal';
-const hasLength = ({ type }: BoundExpression): boolean => laneOf(type) >= Lane.Bytes;
+const hasLength = ({ type }: BoundExpression): boolean => storageOf(type) >= StorageType.Bytes;
 
 /** The operands whose results may be held together: of very many, two groups of the largest. */
 function heldArguments(node: BoundExpression): readonly BoundExpression[] {
@@ -125,7 +125,7 @@ function costOf(
   sizeOfPart: (part: BoundExpression) => number,
 ): { memory: number; work: number } {
   const args = argumentsOf(node).filter(hasLength);
-  if (node.op === 'compare' && laneOf(node.args[0].type) === Lane.Bytes)
+  if (node.op === 'compare' && storageOf(node.args[0].type) === StorageType.Bytes)
     return { memory: 0, work: Math.min(...args.map(sizeOfPart)) };
   // A literal is stored once, so only a function that is called on one goes through it for each row.
   const read = args

@@ -6,9 +6,9 @@ import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
 import { filledBits, selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, laneOf } from '../column/column.js';
+import { type Column, storageOf } from '../column/column.js';
 import { columnOfScalars, scalarAt } from '../column/scalars.js';
-import { flatten, slice, toLane } from '../column/take.js';
+import { flatten, slice, toStorage } from '../column/take.js';
 import { hashKeys } from '../keys/key-table.js';
 
 /** Values are converted this many at a time, or fewer if their texts have this many characters. */
@@ -26,7 +26,7 @@ export class ListStore {
 
   constructor(account: Account, list: LongList) {
     this.#list = list;
-    this.#values = new ColumnBuilder(account, laneOf(list.type));
+    this.#values = new ColumnBuilder(account, storageOf(list.type));
     this.#kept = new Arena(account);
     this.#scratch = new Arena(account);
   }
@@ -44,7 +44,7 @@ export class ListStore {
       const { column } = this.#values;
       const hashes = hashKeys(scratch, [slice(scratch, column, first, piece.length)], [type], piece.length, 0);
       scratch.kernels.indexList(
-        column.lane,
+        column.storage,
         slots,
         slotCount,
         column.values,
@@ -64,12 +64,12 @@ export class ListStore {
   /** Finds the order of the values, once they are in, yielding likewise. */
   *sort(): Generator<void, Ascending<Scalar>> {
     const { column } = this.#values;
-    const { lane, values, offsets, length } = column;
+    const { storage, values, offsets, length } = column;
     const { heap, kernels } = this.#kept;
     const order = selectRange(this.#kept, 0, length).rows;
     const merged = this.#scratch.allocate(4 * length);
     for (let width = 1; width < length; width *= 2) {
-      kernels.mergeListRows(lane, merged, order, width, values, offsets, length);
+      kernels.mergeListRows(storage, merged, order, width, values, offsets, length);
       kernels.copy(order, merged, 4 * length);
       yield;
     }
@@ -99,12 +99,12 @@ function* piecesOf(scalars: Iterable<NonNullable<Scalar>>): Generator<Scalar[], 
 
 /** A bit for each of a column's values that is in a stored list. */
 export function findInList(arena: Arena, list: StoredList, column: Column, type: DataType): Address {
-  const keys = toLane(arena, flatten(arena, column), laneOf(type));
-  const { lane, values, offsets, length } = keys;
+  const keys = toStorage(arena, flatten(arena, column), storageOf(type));
+  const { storage, values, offsets, length } = keys;
   const bits = filledBits(arena, length, false);
   const hashes = hashKeys(arena, [keys], [type], length, 0);
   arena.kernels.findInList(
-    lane,
+    storage,
     list.slots,
     list.slotCount,
     list.values,

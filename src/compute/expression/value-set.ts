@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -35,7 +35,7 @@ export function isListed(arena: Arena, set: ValueSet, column: Column): Column {
   const entries = smallDictionary(column);
   const listed = set.find(arena, entries ?? column);
   const found = entries ? takeBits(arena, listed, codesOf(column)) : listed;
-  return makeColumn(Lane.Bit, length, both(arena, column.validity, set.hasNull ? found : 0, length), found);
+  return makeColumn(StorageType.Bit, length, both(arena, column.validity, set.hasNull ? found : 0, length), found);
 }
 
 /** Partitions are pruned before the run has stored its lists, and then the set stores its own. */
@@ -81,11 +81,16 @@ class ShortSet implements ValueSet {
     const { length } = keys;
     const { index } = this.#table;
     const values = index.keys[0]!;
-    if (keys.lane === Lane.Bit || keys.lane >= Lane.Bytes || this.hasNull || index.size > FEW_NUMBERS) {
+    if (
+      keys.storage === StorageType.Bit ||
+      keys.storage >= StorageType.Bytes ||
+      this.hasNull ||
+      index.size > FEW_NUMBERS
+    ) {
       return compareWithZero(
         arena,
         'gte',
-        makeColumn(Lane.I32, length, 0, findKeys(arena, index, [keys], length)),
+        makeColumn(StorageType.I32, length, 0, findKeys(arena, index, [keys], length)),
         length,
       ).values;
     }

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { BoundCall } from '../../plan/bound/plan.js';
@@ -14,7 +14,7 @@ import { IMPLEMENTATIONS } from './implementations.js';
 const KEPT = { bytes: 256 * 1024, timesDictionary: 5 };
 
 /** One call, over batch after batch. If its only varying argument has a dictionary, it is computed once for each entry. */
-export class Call {
+export class CallEvaluator {
   readonly #node: BoundCall;
   /** The position of the one argument that is not a literal with a value, or -1. */
   readonly #subject: number;
@@ -41,8 +41,8 @@ export class Call {
     }
     visitBlocks(results, (address) => arena.hold(address));
     const column =
-      results.lane === Lane.Bytes
-        ? makeColumn(Lane.Bytes, length, subject.validity, subject.values, 0, results)
+      results.storage === StorageType.Bytes
+        ? makeColumn(StorageType.Bytes, length, subject.validity, subject.values, 0, results)
         : withValidity(take(arena, results, codesOf(subject)), subject.validity);
     return { column, failed: 0 };
   }
@@ -65,7 +65,7 @@ export class Call {
       argument.op === 'literal' ? repeatScalar(kept, argument.type, argument.value, entries.length) : entries,
     );
     const results = this.#compute(kept, args, entries.length).column;
-    this.#results = results.lane === Lane.List ? encodeItems(kept, results) : results;
+    this.#results = results.storage === StorageType.List ? encodeItems(kept, results) : results;
     return this.#results;
   }
 
@@ -88,5 +88,5 @@ export class Call {
 function encodeItems(arena: Arena, { length, offsets, children }: Column): Column {
   const items = children[0]!;
   const codes = selectRange(arena, 0, items.length).rows;
-  return makeList(length, 0, offsets, makeColumn(Lane.Bytes, items.length, 0, codes, 0, items));
+  return makeList(length, 0, offsets, makeColumn(StorageType.Bytes, items.length, 0, codes, 0, items));
 }

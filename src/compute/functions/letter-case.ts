@@ -1,7 +1,7 @@
 // Case changes one character for one, by Unicode's simple mappings. JavaScript has the full ones, which look at context
 // and may give several characters, so the simple ones are derived from them, once.
 import { isAscii } from 'node:buffer';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { makeColumn } from '../column/column.js';
 import { compactStrings } from '../column/strings.js';
 import { checkColumnBytes } from '../column/take.js';
@@ -48,7 +48,8 @@ export function changeCase(wanted: Case): Implementation {
     const size = bytesOfTexts(arena, texts);
     const flipped = arena.allocate(size);
     kernels.flipAsciiCase(flipped, texts.values, size, (wanted === 'lower' ? 'A' : 'a').charCodeAt(0));
-    if (isAscii(heap.bytes(flipped, size))) return makeColumn(Lane.Bytes, length, validity, flipped, texts.offsets);
+    if (isAscii(heap.bytes(flipped, size)))
+      return makeColumn(StorageType.Bytes, length, validity, flipped, texts.offsets);
 
     tables ??= buildTables();
     const table = tables[wanted];
@@ -62,6 +63,6 @@ export function changeCase(wanted: Case): Implementation {
       table.length / ENTRY_BYTES,
       length,
     );
-    return makeColumn(Lane.Bytes, length, validity, target, ends);
+    return makeColumn(StorageType.Bytes, length, validity, target, ends);
   };
 }

@@ -1,4 +1,4 @@
-import { type FloatFunction, Lane, type Rounding } from '../../kernels/codes.js';
+import { type FloatFunction, type Rounding, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { MAX_PRECISION, scaleOf } from '../../types/data-type.js';
 import { powerOfTen } from '../../types/fractions.js';
@@ -9,10 +9,10 @@ import type { Implementation, Invocation } from './implementation.js';
 
 /** Divides integers by a positive constant. */
 export function roundedQuotient(arena: Arena, how: Rounding, column: Column, divisor: bigint): Column {
-  const [{ lane, length, validity, values }, by] = align(arena, column, integerConstant(arena, divisor));
-  const target = arena.allocate(bytesOf(lane, length));
-  arena.kernels[lane === Lane.I64 ? 'roundNarrow' : 'roundWide'](how, target, values, by.values, length);
-  return makeColumn(lane, length, validity, target);
+  const [{ storage, length, validity, values }, by] = align(arena, column, integerConstant(arena, divisor));
+  const target = arena.allocate(bytesOf(storage, length));
+  arena.kernels[storage === StorageType.I64 ? 'roundNarrow' : 'roundWide'](how, target, values, by.values, length);
+  return makeColumn(storage, length, validity, target);
 }
 
 export function rounding(how: Rounding): Implementation {
@@ -21,7 +21,7 @@ export function rounding(how: Rounding): Implementation {
     if (node.type.kind === 'float') {
       const target = arena.allocate(8 * length);
       arena.kernels.roundFloatsTo(how, target, input.values, Number(powerOfTen(Math.abs(digits))), digits < 0, length);
-      return roundFloats(arena, makeColumn(Lane.F64, length, validity, target), node.type.bits);
+      return roundFloats(arena, makeColumn(StorageType.F64, length, validity, target), node.type.bits);
     }
     const dropped = scaleOf(node.args[0]!.type) - digits;
     const kept = roundedQuotient(arena, how, input, powerOfTen(Math.min(dropped, MAX_PRECISION)));
@@ -36,12 +36,12 @@ export function ofFloat(fn: FloatFunction): Implementation {
   return ({ arena, args, length, validity }) => {
     const target = arena.allocate(8 * length);
     arena.kernels.mapFloats(fn, target, args[0].values, length);
-    return makeColumn(Lane.F64, length, validity, target);
+    return makeColumn(StorageType.F64, length, validity, target);
   };
 }
 
 export function pow({ arena, args, length, validity }: Invocation): Column {
   const target = arena.allocate(8 * length);
   arena.kernels.raiseFloats(target, args[0].values, args[1]!.values, length);
-  return makeColumn(Lane.F64, length, validity, target);
+  return makeColumn(StorageType.F64, length, validity, target);
 }

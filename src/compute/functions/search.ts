@@ -1,4 +1,4 @@
-import { Lane, LikeMark } from '../../kernels/codes.js';
+import { LikeMark, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { remembered } from '../../plan/bound/expressions.js';
@@ -15,7 +15,7 @@ const PERCENT = '%'.charCodeAt(0);
 const UNDERSCORE = '_'.charCodeAt(0);
 
 function condition({ length, validity }: Invocation, bits: Address): Column {
-  return makeColumn(Lane.Bit, length, validity, bits);
+  return makeColumn(StorageType.Bit, length, validity, bits);
 }
 
 /** The second argument, if it is the same text in every row. */

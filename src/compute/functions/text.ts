@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
 import { type Column, makeColumn, makeList } from '../column/column.js';
 import { checkColumnBytes, flatten } from '../column/take.js';
@@ -12,7 +12,7 @@ function shortened(
   const texts = flatten(arena, args[0]);
   const [target, ends] = [arena.allocate(bytesOfTexts(arena, texts)), arena.allocate(4 * (length + 1))];
   write(target, ends, texts.values, texts.offsets);
-  return makeColumn(Lane.Bytes, length, validity, target, ends);
+  return makeColumn(StorageType.Bytes, length, validity, target, ends);
 }
 
 /** Text of any size, which is measured before its memory is asked for. */
@@ -24,14 +24,14 @@ function measured(
   const ends = arena.allocate(4 * (length + 1));
   const target = arena.allocate(checkColumnBytes(write(0, ends)));
   write(target, ends);
-  return makeColumn(Lane.Bytes, length, validity, target, ends);
+  return makeColumn(StorageType.Bytes, length, validity, target, ends);
 }
 
 export function countCharacters({ arena, args, length, validity }: Invocation): Column {
   const { values, offsets } = flatten(arena, args[0]);
   const counts = arena.allocate(8 * length);
   arena.kernels.countCharacters(counts, values, offsets, length);
-  return makeColumn(Lane.I64, length, validity, counts);
+  return makeColumn(StorageType.I64, length, validity, counts);
 }
 
 export function slice(invocation: Invocation): Column {
@@ -67,5 +67,5 @@ export function split({ arena, args, length, validity }: Invocation): Column {
   const target = arena.allocate(bytesOfTexts(arena, texts));
   const ends = arena.allocate(checkColumnBytes(4 * (pieces + 1)));
   arena.kernels.splitTexts(target, ends, ...operands);
-  return makeList(length, validity, lists, makeColumn(Lane.Bytes, pieces, 0, target, ends));
+  return makeList(length, validity, lists, makeColumn(StorageType.Bytes, pieces, 0, target, ends));
 }

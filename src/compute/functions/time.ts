@@ -1,4 +1,4 @@
-import { Lane, Rounding, type TimePart } from '../../kernels/codes.js';
+import { Rounding, StorageType, type TimePart } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
 import { CALENDAR_UNITS, type CalendarUnit } from '../../plan/calls.js';
 import { hasZone } from '../../plan/functions/time.js';
@@ -38,10 +38,10 @@ function mapTimes(
   { arena, node, length, validity }: Invocation,
   times: Column,
   type: DataType,
-  lane: Lane,
+  storage: StorageType,
   kernel: (...rest: TimeArguments) => void,
 ): Checked {
-  const target = arena.filled(bytesOf(lane, length), 0);
+  const target = arena.filled(bytesOf(storage, length), 0);
   const run = (zone: Address): Address => {
     const failed = filledBits(arena, length, false);
     kernel(target, failed, validity, times.values, ticksOf(type), zone, length);
@@ -49,7 +49,7 @@ function mapTimes(
   };
   const { timeZone } = node.options;
   const failed = timeZone !== undefined && hasZone(type) ? ZoneTable.of(timeZone).apply(arena, run) : run(0);
-  return { column: makeColumn(lane, length, validity, target), failed };
+  return { column: makeColumn(storage, length, validity, target), failed };
 }
 
 /** The result of a last step, failing wherever it or an earlier one did. */
@@ -62,7 +62,7 @@ function after({ arena, length }: Invocation, earlier: readonly Checked[], last:
 export function timePart(part: TimePart): Implementation {
   return (invocation) => {
     const { arena, node, args } = invocation;
-    return mapTimes(invocation, args[0], node.args[0]!.type, Lane.I32, (...rest) =>
+    return mapTimes(invocation, args[0], node.args[0]!.type, StorageType.I32, (...rest) =>
       arena.kernels.timeParts(part, ...rest),
     );
   };
@@ -70,7 +70,7 @@ export function timePart(part: TimePart): Implementation {
 
 export function truncate(invocation: Invocation): Checked {
   const { arena, node, args } = invocation;
-  return mapTimes(invocation, args[0], node.type, args[0].lane, (...rest) =>
+  return mapTimes(invocation, args[0], node.type, args[0].storage, (...rest) =>
     arena.kernels.truncateTimes(partOf(node.options.unit!), ...rest),
   );
 }
@@ -95,7 +95,7 @@ export function plus(invocation: Invocation): Checked {
     const total = totalOf(invocation, sizes);
     if (!total) continue;
     const amounts = fit(arena, { column: total, failed: 0 }, INT64);
-    const moved = mapTimes(invocation, result.column, node.type, args[0].lane, (...rest) =>
+    const moved = mapTimes(invocation, result.column, node.type, args[0].storage, (...rest) =>
       arena.kernels.moveTimes(sizes === MONTHS, amounts.column.values, ...rest),
     );
     result = after(invocation, [result, amounts], moved);
@@ -115,7 +115,7 @@ export function diff(invocation: Invocation): Checked {
   // A value without a zone is a reading of a clock, so the other is read on a clock too.
   const elapsed = node.args.every(({ type }) => hasZone(type));
   const places = args.map((times, index) =>
-    mapTimes(invocation, times, node.args[index]!.type, Lane.I64, (...rest) =>
+    mapTimes(invocation, times, node.args[index]!.type, StorageType.I64, (...rest) =>
       arena.kernels.numberTimes(partOf(unit), elapsed, ...rest),
     ),
   );

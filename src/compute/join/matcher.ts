@@ -1,6 +1,6 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import type { Direction } from '../../plan/bound/plan.js';
+import type { AsOfDirection } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
 import { both } from '../column/bitmap.js';
@@ -10,7 +10,7 @@ import { slice, sliceBatch, takeBatch } from '../column/take.js';
 import type { Context } from '../context.js';
 import { Evaluator } from '../expression/evaluator.js';
 import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
-import type { Side } from './table.js';
+import type { JoinInput } from './table.js';
 
 /** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */
 export interface Keyed {
@@ -20,10 +20,10 @@ export interface Keyed {
 
 /** The last key is matched by nearness, and those before it make the group. */
 export interface AsOfSpec {
-  readonly left: Side;
-  readonly right: Side;
+  readonly left: JoinInput;
+  readonly right: JoinInput;
   readonly parts: readonly KeyPart[];
-  readonly direction: Direction;
+  readonly direction: AsOfDirection;
   /** Columns of either side, by name. */
   readonly output: Schema;
 }
@@ -78,14 +78,14 @@ export class Matcher {
     const { left, parts, direction } = this.#spec;
     const arena = this.#arenas.search;
     const { length } = batch;
-    const frame = this.#evaluator.over(arena, batch);
-    const groupValues = left.keys.slice(0, -1).map((key) => frame.evaluate(key));
+    const evaluation = this.#evaluator.over(arena, batch);
+    const groupValues = left.keys.slice(0, -1).map((key) => evaluation.evaluate(key));
     const groups = encodeSortKeys(arena, parts.slice(0, -1), groupValues, length);
     const [rows, found] = [arena.allocate(4 * length), arena.filled(bitmapBytes(length), 0)];
     const sought = [keys.values, keys.offsets, groups.offsets, keys.validity, length] as const;
     const among = [candidates.values, candidates.offsets, candidates.length] as const;
     arena.kernels.nearestRows(rows, found, direction === 'forward', ...sought, ...among);
-    return { rows, found: makeColumn(Lane.Bit, length, 0, found) };
+    return { rows, found: makeColumn(StorageType.Bit, length, 0, found) };
   }
 
   #beside({ length, columns }: Batch, others: readonly Column[]): Batch {

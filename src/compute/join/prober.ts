@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { columnsOf } from '../../plan/bound/expressions.js';
@@ -12,12 +12,12 @@ import { sliceBatch, take, takeBits } from '../column/take.js';
 import type { Context } from '../context.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { Evaluator } from '../expression/evaluator.js';
-import { findChains, type JoinTable, keysOf, type Side } from './table.js';
+import { findChains, type JoinInput, type JoinTable, keysOf } from './table.js';
 
 /** Any kind of join, in terms of the side that is held in a table and the side that streams past it. */
 export interface JoinSpec {
-  readonly probe: Side;
-  readonly build: Side;
+  readonly probe: JoinInput;
+  readonly build: JoinInput;
   /** Over the columns of both sides, whose names differ. */
   readonly where: BoundExpression | undefined;
   /** Whether matching pairs come out. */
@@ -43,9 +43,9 @@ const part = ({ rows }: Selection, start: number, count: number): Selection => (
 
 /** Build rows by their numbers. Byte strings are not copied: the table's column serves as their dictionary. */
 function refer(arena: Arena, column: Column, selection: Selection): Column {
-  if (column.lane !== Lane.Bytes) return take(arena, column, selection);
+  if (column.storage !== StorageType.Bytes) return take(arena, column, selection);
   return makeColumn(
-    Lane.Bytes,
+    StorageType.Bytes,
     selection.count,
     takeBits(arena, column.validity, selection),
     selection.rows,
@@ -122,7 +122,9 @@ export class Prober {
     }
     if (buildRows !== 'none') arena.kernels.flagChains(table.matched, cursors, table.next, length);
     const found =
-      probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', makeColumn(Lane.I32, length, 0, cursors), length).values;
+      probeRows === 'none'
+        ? 0
+        : compareWithZero(arena, 'neq', makeColumn(StorageType.I32, length, 0, cursors), length).values;
     if (pairs)
       for (const candidates of this.#candidates(table, batch, cursors, 0))
         yield* this.#output(table, batch, candidates);
@@ -139,7 +141,7 @@ export class Prober {
       return this.#alone(arena, batch, 0, probeRows === 'matched' ? matched : invert(arena, matched, length));
     const keyed =
       unknown === 'for null keys' ? keysOf(arena, this.#keys.over(arena, batch), probe, length).validity : 0;
-    const mark = makeColumn(Lane.Bit, length, unknown === 'always' ? matched : keyed, matched);
+    const mark = makeColumn(StorageType.Bit, length, unknown === 'always' ? matched : keyed, matched);
     return { length, columns: this.#sources.map((source) => batch.columns[source] ?? mark) };
   }
 
@@ -223,13 +225,13 @@ export class Prober {
     for (const piece of this.#pieces(arena, table, batch, pairs, this.#tested)) {
       const { count } = piece.probe;
       const gathered: Column[] = [];
-      const frame = this.#where.overLazy(arena, count, (source) => {
+      const evaluation = this.#where.overLazy(arena, count, (source) => {
         gathered[source] ??= this.#column(arena, table, batch, piece, source);
         return gathered[source];
       });
-      const kept = selectBits(arena, yield* frame.testInSlices(where, 0, this.#context.limits), count);
+      const kept = selectBits(arena, yield* evaluation.testInSlices(where, 0, this.#context.limits), count);
       const keep = ({ rows }: Selection): Selection => ({
-        rows: take(arena, makeColumn(Lane.I32, count, 0, rows), kept).values,
+        rows: take(arena, makeColumn(StorageType.I32, count, 0, rows), kept).values,
         count: kept.count,
       });
       yield { probe: keep(piece.probe), build: keep(piece.build) };

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
@@ -7,16 +7,16 @@ import type { Schema } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
 import { splitRows } from '../column/batch-limits.js';
 import { both } from '../column/bitmap.js';
-import { type Batch, type Column, laneOf, makeColumn } from '../column/column.js';
-import { sliceBatch, toLane } from '../column/take.js';
+import { type Batch, type Column, makeColumn, storageOf } from '../column/column.js';
+import { sliceBatch, toStorage } from '../column/take.js';
 import type { Context } from '../context.js';
-import type { Frame } from '../expression/eval-context.js';
+import type { EvalContext } from '../expression/eval-context.js';
 import { Evaluator } from '../expression/evaluator.js';
 import { findKeys, type KeyIndex, KeyTable } from '../keys/key-table.js';
-import type { Pile } from '../spill/spillable-batches.js';
+import type { SpillableBatches } from '../spill/spillable-batches.js';
 
 /** One input of a join. */
-export interface Side {
+export interface JoinInput {
   readonly schema: Schema;
   readonly keys: readonly BoundExpression[];
 }
@@ -44,27 +44,27 @@ const SPARSE = { perRow: 128, heads: 8 * MIB };
 const BYTES_PER_ROW = 40;
 
 /** About the most that a table of these rows takes. Hashed keys are held twice. */
-export function tableBytes({ rows, bytes }: Pick<Pile, 'rows' | 'bytes'>): number {
+export function tableBytes({ rows, bytes }: Pick<SpillableBatches, 'rows' | 'bytes'>): number {
   return 1.5 * bytes + BYTES_PER_ROW * rows;
 }
 
 /** The keys of a batch, and the rows in which none is null. */
 export function keysOf(
   arena: Arena,
-  frame: Frame,
-  { keys }: Side,
+  evaluation: EvalContext,
+  { keys }: JoinInput,
   length: number,
 ): { columns: Column[]; validity: Address } {
-  const columns = keys.map((key) => frame.evaluate(key));
+  const columns = keys.map((key) => evaluation.evaluate(key));
   return { columns, validity: columns.reduce((valid, { validity }) => both(arena, valid, validity, length), 0) };
 }
 
 const widen = (arena: Arena, ids: Address, length: number): Address =>
-  toLane(arena, makeColumn(Lane.I32, length, 0, ids), Lane.I64).values;
+  toStorage(arena, makeColumn(StorageType.I32, length, 0, ids), StorageType.I64).values;
 
 /** Keys that are used as they are, as i64. Without any, every row has the same. */
 function directKeys(arena: Arena, [key]: readonly Column[], length: number): Address {
-  return key ? toLane(arena, key, Lane.I64).values : arena.filled(8 * length, 0);
+  return key ? toStorage(arena, key, StorageType.I64).values : arena.filled(8 * length, 0);
 }
 
 /** For each row, the number plus one of the first build row with its key, or 0. */
@@ -85,13 +85,13 @@ export function findChains(
 /** Builds a join table, and owns its memory. */
 export class TableBuilder {
   readonly #context: Context;
-  readonly #side: Side;
+  readonly #side: JoinInput;
   readonly #rows: BatchBuilder;
   readonly #keys: KeyTable;
   readonly #links: Arena;
   readonly #scratch: Arena;
 
-  constructor(context: Context, side: Side) {
+  constructor(context: Context, side: JoinInput) {
     const { account, constantHash } = context;
     this.#context = context;
     this.#side = side;
@@ -105,12 +105,12 @@ export class TableBuilder {
     this.#scratch = new Arena(account);
   }
 
-  get size(): Pick<Pile, 'rows' | 'bytes'> {
+  get size(): Pick<SpillableBatches, 'rows' | 'bytes'> {
     return { rows: this.#rows.length, bytes: this.#rows.bytes };
   }
 
-  /** `whole` is the pile that will be added in all, if that is known. */
-  add(batch: Batch, whole?: Pile): void {
+  /** `whole` is the spillable list that will be added in all, if that is known. */
+  add(batch: Batch, whole?: SpillableBatches): void {
     this.#rows.append(this.#scratch, batch, whole);
     this.#scratch.reset();
   }
@@ -154,15 +154,16 @@ export class TableBuilder {
   #dataBytesOf(key: BoundExpression): number {
     const place = this.#side.schema.findIndex(({ name }) => key.op === 'column' && name === key.name);
     const column = this.#rows.batch.columns[place];
-    return column?.lane === Lane.Bytes ? this.#links.heap.u32(column.offsets + 4 * column.length) : 0;
+    return column?.storage === StorageType.Bytes ? this.#links.heap.u32(column.offsets + 4 * column.length) : 0;
   }
 
   /** How many heads the keys need if they are used as they are, where that is worth it. Leaves their bounds at `bounds`. */
   async #directRange(bounds: Address, room: number): Promise<number | undefined> {
     const { keys } = this.#side;
     if (keys.length === 0) return 1;
-    const lane = laneOf(keys[0]!.type);
-    if (keys.length > 1 || (lane !== Lane.I32 && lane !== Lane.I64) || this.#context.constantHash) return undefined;
+    const storage = storageOf(keys[0]!.type);
+    if (keys.length > 1 || (storage !== StorageType.I32 && storage !== StorageType.I64) || this.#context.constantHash)
+      return undefined;
     const words = this.#links.heap.view(BigInt64Array, bounds, 2);
     words.set([2n ** 63n - 1n, -(2n ** 63n)]);
     await this.#visitKeys((arena, { columns, validity }, _, count) => {

@@ -1,40 +1,40 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
-import type { Sieve } from '../../plan/bound/plan.js';
+import type { KeyBitmap } from '../../plan/bound/plan.js';
 import type { DataType } from '../../types/data-type.js';
 import { flatBytes } from '../column/batch-limits.js';
 import { countBits, filledBits } from '../column/bitmap.js';
-import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column/column.js';
+import { bitmapBytes, type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
 import { codesOf, takeBits } from '../column/take.js';
 import { smallDictionary } from '../elementwise/compare.js';
 import { hashKeys } from './key-table.js';
 
-/** A sieve that lets this much through costs more than it saves, and is then tried only once in so many batches. */
+/** A key bitmap that lets this much through costs more than it saves, and is then tried only once in so many batches. */
 const IDLE = { passing: 0.85, batches: 16 };
 /** Hashing writes dictionary-encoded keys out in full. A batch whose keys would take more than this passes untested. */
 const MOST_EXPANDED = MIB;
 
 /** What names each row's bit. Integers name it themselves, which is exact for a dense range and kind to the cache. */
 function tokensOf(arena: Arena, column: Column, type: DataType): readonly [values: Address, stride: number] {
-  const lane = laneOf(type);
-  if (lane === Lane.I32 || lane === Lane.I64) return [column.values, widthOf(column.lane)];
+  const storage = storageOf(type);
+  if (storage === StorageType.I32 || storage === StorageType.I64) return [column.values, widthOf(column.storage)];
   return [hashKeys(arena, [column], [type], column.length, 0), 4];
 }
 
-export function addToSieve(arena: Arena, { bits, mask }: Sieve, column: Column, type: DataType): void {
+export function addToKeyBitmap(arena: Arena, { bits, mask }: KeyBitmap, column: Column, type: DataType): void {
   arena.kernels.addToSieve(bits, mask, ...tokensOf(arena, column, type), column.validity, column.length);
 }
 
-/** Tests batches against one sieve, on one thread. */
-export class SieveTest {
-  readonly #sieve: Sieve;
+/** Tests batches against one key bitmap, on one thread. */
+export class KeyBitmapTest {
+  readonly #bitmap: KeyBitmap;
   readonly #type: DataType;
   #idle = 0;
 
-  constructor(sieve: Sieve, type: DataType) {
-    this.#sieve = sieve;
+  constructor(bitmap: KeyBitmap, type: DataType) {
+    this.#bitmap = bitmap;
     this.#type = type;
   }
 
@@ -44,17 +44,17 @@ export class SieveTest {
     const entries = smallDictionary(column);
     const tested = entries ?? column;
     if (this.#idle-- > 0 || (tested.dictionary && flatBytes(arena, tested, 0, length) > MOST_EXPANDED))
-      return makeColumn(Lane.Bit, length, validity, filledBits(arena, length, true));
+      return makeColumn(StorageType.Bit, length, validity, filledBits(arena, length, true));
     const bits = arena.allocate(bitmapBytes(tested.length));
-    arena.kernels.testSieve(
+    arena.kernels.testKeyBitmap(
       bits,
-      this.#sieve.bits,
-      this.#sieve.mask,
+      this.#bitmap.bits,
+      this.#bitmap.mask,
       ...tokensOf(arena, tested, this.#type),
       tested.length,
     );
     const passed = entries ? takeBits(arena, bits, codesOf(column)) : bits;
     this.#idle = countBits(arena, passed, length) > IDLE.passing * length ? IDLE.batches : 0;
-    return makeColumn(Lane.Bit, length, validity, passed);
+    return makeColumn(StorageType.Bit, length, validity, passed);
   }
 }

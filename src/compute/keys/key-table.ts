@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -6,7 +6,7 @@ import { Region } from '../../memory/region.js';
 import { type DataType, isNested } from '../../types/data-type.js';
 import { selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, laneOf, makeColumn, type Selection } from '../column/column.js';
+import { type Column, makeColumn, type Selection, storageOf } from '../column/column.js';
 import { flatten, take } from '../column/take.js';
 import { comparable } from './sort-keys.js';
 
@@ -32,8 +32,8 @@ function plain(arena: Arena, columns: readonly Column[], types: readonly DataTyp
 
 function hashPlain(arena: Arena, columns: readonly Column[], length: number, seed: number): Address {
   const hashes = arena.filled(4 * length, seed);
-  for (const { lane, values, offsets, validity } of columns)
-    arena.kernels.hashColumn(lane, hashes, values, offsets, validity, length);
+  for (const { storage, values, offsets, validity } of columns)
+    arena.kernels.hashColumn(storage, hashes, values, offsets, validity, length);
   return hashes;
 }
 
@@ -54,7 +54,7 @@ export function hashValues(arena: Arena, column: Column, type: DataType): Column
   const columns = plain(arena, [column], [type]);
   const hashes = arena.allocate(8 * length);
   arena.kernels.joinHashes(hashes, hashPlain(arena, columns, length, 0), hashPlain(arena, columns, length, 1), length);
-  return makeColumn(Lane.I64, length, validity, hashes);
+  return makeColumn(StorageType.I64, length, validity, hashes);
 }
 
 /**
@@ -90,11 +90,11 @@ function probe(
     );
     if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
     count = 0;
-    for (const [position, { lane, values, offsets, validity }] of columns.entries()) {
+    for (const [position, { storage, values, offsets, validity }] of columns.entries()) {
       const stored = index.keys[position]!;
       const keys = [stored.values, stored.offsets, stored.validity] as const;
       const equal = kernels.matchKeys(
-        lane,
+        storage,
         values,
         offsets,
         validity,
@@ -131,8 +131,8 @@ export class KeyTable {
   constructor(account: Account, types: readonly DataType[], constantHash = false) {
     this.#account = account;
     this.#types = types;
-    this.#keys = types.map((type) => new ColumnBuilder(account, isNested(type) ? Lane.Bytes : laneOf(type)));
-    this.#nested = types.map((type) => (isNested(type) ? new ColumnBuilder(account, laneOf(type)) : undefined));
+    this.#keys = types.map((type) => new ColumnBuilder(account, isNested(type) ? StorageType.Bytes : storageOf(type)));
+    this.#nested = types.map((type) => (isNested(type) ? new ColumnBuilder(account, storageOf(type)) : undefined));
     this.#slots = new Region(account);
     this.#constantHash = constantHash;
   }

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { BatchLimits } from '../column/batch-limits.js';
@@ -57,7 +57,7 @@ export function* mergeSorted(
       // Nothing fits only if the next row is larger than a batch should be.
       room = length > 0 ? Math.ceil(limits.bytes) : 2 * room;
       const columns = (withKeys ? [keys, records] : [records]).map((buffers) =>
-        makeColumn(Lane.Bytes, length, 0, ...buffers),
+        makeColumn(StorageType.Bytes, length, 0, ...buffers),
       );
       if (length > 0) yield { length, columns };
     }

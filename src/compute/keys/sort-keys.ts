@@ -1,9 +1,9 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import { childFields, type DataType, isNested, type Slot } from '../../types/data-type.js';
-import { type Column, laneOf, makeColumn, type Selection, widthOf, withValidity } from '../column/column.js';
-import { checkColumnBytes, toLane, trimList } from '../column/take.js';
+import { type Column, makeColumn, type Selection, storageOf, widthOf, withValidity } from '../column/column.js';
+import { checkColumnBytes, toStorage, trimList } from '../column/take.js';
 
 /** One column's part of a sort key. */
 export interface KeyPart extends Slot {
@@ -16,11 +16,11 @@ export function keyPartOf({ expression: { type, nullable }, descending, nullsFir
 }
 
 /**
- * A column of one fixed lane whose values are equal, and ordered, as those of the given one are. Nested values become
+ * A column of one fixed storage type whose values are equal, and ordered, as those of the given one are. Nested values become
  * byte strings: they compare part by part, with nulls last.
  */
 export function comparable(arena: Arena, column: Column, type: DataType): Column {
-  if (!isNested(type)) return toLane(arena, column, laneOf(type));
+  if (!isNested(type)) return toStorage(arena, column, storageOf(type));
   const { length, validity } = column;
   const parts = childFields(type).map((child) => ({
     type: child.type,
@@ -34,12 +34,12 @@ export function comparable(arena: Arena, column: Column, type: DataType): Column
   const items = encodeSortKeys(arena, parts, list.children, list.children[0]!.length);
   const offsets = arena.allocate(4 * (length + 1));
   arena.kernels.take(4, offsets, items.offsets, list.offsets, length + 1);
-  return makeColumn(Lane.Bytes, length, validity, items.values, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, items.values, offsets);
 }
 
-/** Whether a lane's part of a key has only as many bytes as each value needs, and one more. */
-export function isCompact(lane: Lane): boolean {
-  return lane === Lane.I32 || lane === Lane.I64;
+/** Whether a storage type's part of a key has only as many bytes as each value needs, and one more. */
+export function isCompact(storage: StorageType): boolean {
+  return storage === StorageType.I32 || storage === StorageType.I64;
 }
 
 /** A byte string for each row that compares as the row sorts. `columns` holds the value of each key. */
@@ -57,21 +57,21 @@ export function encodeSortKeys(
   };
   const offsets = arena.filled(4 * (length + 1), 0);
   for (const [index, part] of parts.entries()) {
-    const { lane, values, validity } = part;
-    if (isCompact(lane)) kernels.measureIntegerKeys(lane, offsets, values, validity, length);
-    else kernels.measureKeys(offsets, widthOf(lane) || 1, keys[index]!.nullable, ...buffersOf(part));
+    const { storage, values, validity } = part;
+    if (isCompact(storage)) kernels.measureIntegerKeys(storage, offsets, values, validity, length);
+    else kernels.measureKeys(offsets, widthOf(storage) || 1, keys[index]!.nullable, ...buffersOf(part));
   }
   const bytes = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(offsets, length)));
   const cursors = arena.allocate(4 * length);
   kernels.copy(cursors, offsets, 4 * length);
   for (const [index, part] of parts.entries()) {
-    const { lane, values, validity } = part;
+    const { storage, values, validity } = part;
     const { nullable, nullsFirst, descending } = keys[index]!;
-    if (isCompact(lane))
-      kernels.writeIntegerKeys(lane, bytes, cursors, index === 0, nullsFirst, descending, values, validity, length);
-    else kernels.writeKeys(lane, bytes, cursors, nullable, nullsFirst, descending, ...buffersOf(part));
+    if (isCompact(storage))
+      kernels.writeIntegerKeys(storage, bytes, cursors, index === 0, nullsFirst, descending, values, validity, length);
+    else kernels.writeKeys(storage, bytes, cursors, nullable, nullsFirst, descending, ...buffersOf(part));
   }
-  return makeColumn(Lane.Bytes, length, 0, bytes, offsets);
+  return makeColumn(StorageType.Bytes, length, 0, bytes, offsets);
 }
 
 // The sizes of the sort kernel's structures.

@@ -1,10 +1,10 @@
 // A batch in one block, so that it can be held, written and read as a whole:
 //
 //   | room for a spill file's link | rows | columns | each column's description | buffers, aligned to 16 |
-//   description, as u32:  | lane | length | validity | values | offsets | children |  then those of its children
+//   description, as u32:  | storage type | length | validity | values | offsets | children |  then those of its children
 //
 // Buffers are given by their place in the block, or 0.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { LINK_SIZE } from '../../memory/spill-file.js';
@@ -17,7 +17,7 @@ const aligned = (bytes: number): number => Math.ceil(bytes / 16) * 16;
 
 /** A column with nothing but its own values, and after it its children likewise. */
 function compact(arena: Arena, column: Column): Column[] {
-  const own = column.lane === Lane.List ? trimList(arena, column) : flatten(arena, column);
+  const own = column.storage === StorageType.List ? trimList(arena, column) : flatten(arena, column);
   return [own, ...own.children.flatMap((child) => compact(arena, child))];
 }
 
@@ -31,9 +31,9 @@ export function pack(arena: Arena, batch: Batch, allocate: (bytes: number) => Ad
     size += aligned(bytes);
     return size - aligned(bytes);
   };
-  const plans = columns.map(({ lane, length, validity, values, offsets }) => {
-    const first = lane === Lane.Bytes ? heap.u32(offsets) : 0;
-    const bytes = lane === Lane.Bytes ? heap.u32(offsets + 4 * length) - first : bytesOf(lane, length);
+  const plans = columns.map(({ storage, length, validity, values, offsets }) => {
+    const first = storage === StorageType.Bytes ? heap.u32(offsets) : 0;
+    const bytes = storage === StorageType.Bytes ? heap.u32(offsets + 4 * length) - first : bytesOf(storage, length);
     return {
       first,
       bytes,
@@ -45,9 +45,9 @@ export function pack(arena: Arena, batch: Batch, allocate: (bytes: number) => Ad
   const block = allocate(size);
   const words = heap.view(Uint32Array, block + LINK_SIZE, 2 + 6 * columns.length);
   words.set([batch.length, batch.columns.length]);
-  for (const [position, { lane, length, validity, values, offsets, children }] of columns.entries()) {
+  for (const [position, { storage, length, validity, values, offsets, children }] of columns.entries()) {
     const plan = plans[position]!;
-    words.set([lane, length, plan.validity, plan.values, plan.offsets, children.length], 2 + 6 * position);
+    words.set([storage, length, plan.validity, plan.values, plan.offsets, children.length], 2 + 6 * position);
     if (validity !== 0) kernels.copy(block + plan.validity, validity, bitmapBytes(length));
     if (values !== 0) kernels.copy(block + plan.values, values + plan.first, plan.bytes);
     if (offsets !== 0) kernels.shift(block + plan.offsets, offsets, -plan.first, length + 1);

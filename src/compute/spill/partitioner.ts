@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { KIB, MIB } from '../../memory/sizes.js';
@@ -7,15 +7,15 @@ import { BatchBuilder } from '../column/batch-builder.js';
 import { splitRows } from '../column/batch-limits.js';
 import { type Batch, type Column, makeColumn } from '../column/column.js';
 import { takeBatch } from '../column/take.js';
-import { type Context, canKeep, mustShed } from '../context.js';
+import { type Context, canKeep, mustSpill } from '../context.js';
 import { hashKeys } from '../keys/key-table.js';
-import { type Pile, PileWriter } from './spillable-batches.js';
+import { type SpillableBatches, SpillableWriter } from './spillable-batches.js';
 
-/** Rows are gathered until each partition's block would be about this large, if the lane has room for that. */
+/** Rows are gathered until each partition's block would be about this large, if the driver has room for that. */
 const BLOCK = 128 * KIB;
 /** Gathering from more than this misses the cache. */
 const MOST_BUFFERED = 8 * MIB;
-/** The part of a lane's room that its buffer may fill. Buffers grow by doubling, so it can take twice that. */
+/** The part of a driver's room that its buffer may fill. Buffers grow by doubling, so it can take twice that. */
 const BUFFER_SHARE = 1 / 4;
 
 /** How rows are divided. Each level hashes afresh, so that a partition can be divided again. */
@@ -41,21 +41,21 @@ export function partitionsOf(
 ): Column {
   const hashes = hashKeys(arena, keys, types, length, level + 1);
   arena.kernels.hashesToPartitions(hashes, validity, bits, length);
-  return makeColumn(Lane.I32, length, 0, hashes);
+  return makeColumn(StorageType.I32, length, 0, hashes);
 }
 
-/** Deals rows out to piles. */
+/** Deals rows out to spillable lists. */
 export class Partitioner {
   readonly #context: Context;
   readonly #buffer: BatchBuilder;
-  readonly #writers: PileWriter[];
+  readonly #writers: SpillableWriter[];
   readonly #mayKeep: boolean;
 
   /** With `mayKeep`, blocks stay in the heap while there is room. */
   constructor(context: Context, { bits }: Partitioning, mayKeep: boolean) {
     this.#context = context;
     this.#buffer = new BatchBuilder(context.account);
-    this.#writers = Array.from({ length: 2 ** bits }, () => new PileWriter(context));
+    this.#writers = Array.from({ length: 2 ** bits }, () => new SpillableWriter(context));
     this.#mayKeep = mayKeep;
   }
 
@@ -63,11 +63,11 @@ export class Partitioner {
     const buffer = this.#buffer;
     buffer.append(arena, { length, columns: [partitions, ...columns] });
     const enough = Math.min(MOST_BUFFERED, BLOCK * this.#writers.length);
-    if (buffer.bytes >= enough || mustShed(this.#context, buffer.bytes / BUFFER_SHARE)) await this.#flush();
+    if (buffer.bytes >= enough || mustSpill(this.#context, buffer.bytes / BUFFER_SHARE)) await this.#flush();
   }
 
-  /** Hands over a pile for each partition. */
-  async finish(): Promise<Pile[]> {
+  /** Hands over a spillable list for each partition. */
+  async finish(): Promise<SpillableBatches[]> {
     await this.#flush();
     this.#buffer.free();
     return this.#writers.map((writer) => writer.finish());

@@ -7,13 +7,13 @@ import type { Batch, Column } from '../column/column.js';
 import { type Context, canKeep } from '../context.js';
 import { pack, unpack } from './pack.js';
 
-/** A tape that streams needs the chunk in use and its neighbours, so these stay in the heap however short memory is. */
+/** A row buffer that streams needs the chunk in use and its neighbours, so these stay in the heap however short memory is. */
 const ALWAYS_KEPT = 3;
 /** About what a chunk's entry takes on the JavaScript heap. */
 const ENTRY_BYTES = 128;
 
-/** The rows of a tape from `start` up to `end`. */
-export interface Chunk {
+/** The rows of a row buffer from `start` up to `end`. */
+export interface BufferedRows {
   readonly start: number;
   readonly end: number;
   readonly columns: readonly Column[];
@@ -26,10 +26,10 @@ interface Entry {
 }
 
 /** Gives the chunk that holds a row, good until it is asked again, or undefined if the rows end before that one. */
-export type Reader = (row: number) => Promise<Chunk | undefined>;
+export type Reader = (row: number) => Promise<BufferedRows | undefined>;
 
 /** Rows that are appended at one end, dropped at the other and read by number: in the heap while they fit, else on disk. */
-export class Tape {
+export class RowBuffer {
   /** The rows that have been appended, whether or not they have been dropped. */
   length = 0;
   readonly #context: Context;
@@ -38,7 +38,7 @@ export class Tape {
   readonly #buffers: Region[] = [];
   #resident = 0;
 
-  /** `extend` is called for as long as a reader is ahead of the tape. It tells whether more rows may come. */
+  /** `extend` is called for as long as a reader is ahead of the row buffer. It tells whether more rows may come. */
   constructor(context: Context, extend: () => Promise<boolean>) {
     this.#context = context;
     this.#extend = extend;
@@ -47,7 +47,7 @@ export class Tape {
   /** Copies a batch in, as one chunk. */
   append(arena: Arena, batch: Batch): void {
     if (batch.length === 0) return;
-    const { account, spill, tally } = this.#context;
+    const { account, spill, counters } = this.#context;
     const keep = this.#resident < ALWAYS_KEPT || canKeep(this.#context);
     let block: Address = 0;
     const size = pack(arena, batch, (bytes) => {
@@ -56,7 +56,7 @@ export class Tape {
     });
     const place = keep ? block : spill.write(account, block, size, undefined);
     if (typeof place === 'number') this.#resident++;
-    else if (account.tryGrow(ENTRY_BYTES)) tally.add('spilledBytes', place.storedSize);
+    else if (account.tryGrow(ENTRY_BYTES)) counters.add('spilledBytes', place.storedSize);
     else throw outOfMemory(ENTRY_BYTES);
     this.#entries.push({ start: this.length, end: this.length + batch.length, place });
     this.length += batch.length;
@@ -67,7 +67,7 @@ export class Tape {
     const { account, spill } = this.#context;
     const buffer = new Region(account);
     this.#buffers.push(buffer);
-    let chunk: Chunk | undefined;
+    let chunk: BufferedRows | undefined;
     return async (row) => {
       if (chunk && row >= chunk.start && row < chunk.end) return chunk;
       while (row >= this.length) if (!(await this.#extend())) return undefined;

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -18,7 +18,7 @@ interface Chain {
  * Batches that are set aside, in order: some in the heap and some on disk. It is plain data, and stays small however much
  * is on disk. Whoever has it must release it.
  */
-export interface Pile {
+export interface SpillableBatches {
   readonly parts: readonly (Address | Chain)[];
   readonly rows: number;
   readonly bytes: number;
@@ -28,35 +28,40 @@ export interface Pile {
   readonly dataBytes: readonly number[];
 }
 
-export const EMPTY_PILE: Pile = { parts: [], rows: 0, bytes: 0, largest: 0, dataBytes: [] };
+export const NO_BATCHES: SpillableBatches = { parts: [], rows: 0, bytes: 0, largest: 0, dataBytes: [] };
 
-export function joinPiles(piles: readonly Pile[]): Pile {
-  const total = (sizeOf: (pile: Pile) => number): number => piles.reduce((sum, pile) => sum + sizeOf(pile), 0);
-  const { dataBytes } = piles.find(({ rows }) => rows > 0) ?? EMPTY_PILE;
+export function concatSpillable(spillables: readonly SpillableBatches[]): SpillableBatches {
+  const total = (sizeOf: (spillable: SpillableBatches) => number): number =>
+    spillables.reduce((sum, spillable) => sum + sizeOf(spillable), 0);
+  const { dataBytes } = spillables.find(({ rows }) => rows > 0) ?? NO_BATCHES;
   return {
-    parts: piles.flatMap(({ parts }) => parts),
+    parts: spillables.flatMap(({ parts }) => parts),
     rows: total(({ rows }) => rows),
     bytes: total(({ bytes }) => bytes),
-    largest: piles.reduce((most, { largest }) => Math.max(most, largest), 0),
-    dataBytes: dataBytes.map((_, column) => total((pile) => pile.dataBytes[column] ?? 0)),
+    largest: spillables.reduce((most, { largest }) => Math.max(most, largest), 0),
+    dataBytes: dataBytes.map((_, column) => total((spillable) => spillable.dataBytes[column] ?? 0)),
   };
 }
 
-export function releasePile(allocator: Allocator, { parts }: Pile): void {
+export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatches): void {
   for (const part of parts) if (typeof part === 'number') allocator.release(part);
 }
 
-/** A pile's batches, each borrowed until the next. On the `'last'` reading, its place on disk is given up as it goes. */
-export function* readPile({ account, spill }: Context, pile: Pile, reading: 'last' | 'again'): Generator<Batch, void> {
+/** A spillable list's batches, each borrowed until the next. On the `'last'` reading, its place on disk is given up as it goes. */
+export function* readSpillable(
+  { account, spill }: Context,
+  spillable: SpillableBatches,
+  reading: 'last' | 'again',
+): Generator<Batch, void> {
   const buffer = new Region(account);
   try {
-    for (const part of pile.parts) {
+    for (const part of spillable.parts) {
       if (typeof part === 'number') {
         yield unpack(account.heap, part);
         continue;
       }
       for (let link = part.first, left = part.count; left > 0; left--) {
-        const next = spill.read(account, link, pile.largest, buffer);
+        const next = spill.read(account, link, spillable.largest, buffer);
         if (reading === 'last') spill.discard(link);
         yield unpack(account.heap, buffer.address);
         link = next;
@@ -67,10 +72,10 @@ export function* readPile({ account, spill }: Context, pile: Pile, reading: 'las
   }
 }
 
-/** Builds a pile. Once one batch has gone to disk, the rest follow it. */
-export class PileWriter {
+/** Builds a spillable list. Once one batch has gone to disk, the rest follow it. */
+export class SpillableWriter {
   readonly #context: Context;
-  #pile = { parts: [] as Address[], rows: 0, bytes: 0, largest: 0, dataBytes: [] as number[] };
+  #spillable = { parts: [] as Address[], rows: 0, bytes: 0, largest: 0, dataBytes: [] as number[] };
   #chain: { first: Link; last: Link; count: number } | undefined;
 
   constructor(context: Context) {
@@ -78,48 +83,49 @@ export class PileWriter {
   }
 
   get rows(): number {
-    return this.#pile.rows;
+    return this.#spillable.rows;
   }
 
   get bytes(): number {
-    return this.#pile.bytes;
+    return this.#spillable.bytes;
   }
 
   /** Copies a batch in: to the heap if `keep`, and otherwise to disk. */
   add(arena: Arena, batch: Batch, keep: boolean): void {
-    const { account, spill, tally } = this.#context;
-    const pile = this.#pile;
+    const { account, spill, counters } = this.#context;
+    const spillable = this.#spillable;
     const resident = keep && !this.#chain;
     let block: Address = 0;
     const size = pack(arena, batch, (bytes) => {
       block = resident ? account.allocate(bytes) : arena.allocate(bytes);
       return block;
     });
-    if (resident) pile.parts.push(block);
+    if (resident) spillable.parts.push(block);
     else {
       const last = spill.write(account, block, size, this.#chain?.last);
       this.#chain = { first: this.#chain?.first ?? last, last, count: (this.#chain?.count ?? 0) + 1 };
-      pile.largest = Math.max(pile.largest, size);
-      tally.add('spilledBytes', last.storedSize);
+      spillable.largest = Math.max(spillable.largest, size);
+      counters.add('spilledBytes', last.storedSize);
     }
-    pile.rows += batch.length;
-    pile.bytes += size;
-    for (const [position, { lane, offsets, length }] of unpack(account.heap, block).columns.entries()) {
-      pile.dataBytes[position] =
-        (pile.dataBytes[position] ?? 0) + (lane === Lane.Bytes ? account.heap.u32(offsets + 4 * length) : 0);
+    spillable.rows += batch.length;
+    spillable.bytes += size;
+    for (const [position, { storage, offsets, length }] of unpack(account.heap, block).columns.entries()) {
+      spillable.dataBytes[position] =
+        (spillable.dataBytes[position] ?? 0) +
+        (storage === StorageType.Bytes ? account.heap.u32(offsets + 4 * length) : 0);
     }
   }
 
   /** Hands over what has been added, and starts again. */
-  finish(): Pile {
+  finish(): SpillableBatches {
     const chain = this.#chain ? [{ first: this.#chain.first, count: this.#chain.count }] : [];
-    const pile = { ...this.#pile, parts: [...this.#pile.parts, ...chain] };
-    this.#pile = { parts: [], rows: 0, bytes: 0, largest: 0, dataBytes: [] };
+    const spillable = { ...this.#spillable, parts: [...this.#spillable.parts, ...chain] };
+    this.#spillable = { parts: [], rows: 0, bytes: 0, largest: 0, dataBytes: [] };
     this.#chain = undefined;
-    return pile;
+    return spillable;
   }
 
   free(): void {
-    releasePile(this.#context.account.allocator, this.finish());
+    releaseSpillable(this.#context.account.allocator, this.finish());
   }
 }

@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import {
@@ -15,7 +15,7 @@ import { type Column, makeColumn } from '../column/column.js';
 import { compactList, maskedFields } from '../column/nulls.js';
 import { nullColumn } from '../column/operand.js';
 import { encodeAscii } from '../column/strings.js';
-import { checkColumnBytes, flatten, toLane } from '../column/take.js';
+import { checkColumnBytes, flatten, toStorage } from '../column/take.js';
 import { shortestText } from './float-text.js';
 import { fillTemplate, joinItems, quoteStrings } from './nested-text.js';
 import { variantToJson } from './variant-json.js';
@@ -28,8 +28,8 @@ const TIMESTAMP_LENGTH = '-292275055-05-16T16:47:04.192Z'.length;
 const INTERVAL_LENGTH = 'P-178956969Y-11M-2147483648DT-2562046H-59M-59.999999999S'.length;
 const UUID_LENGTH = 36;
 
-function exactLength(lane: Lane, scale: number): number {
-  const digits = lane === Lane.I32 ? 10 : lane === Lane.I64 ? 19 : 39;
+function exactLength(storage: StorageType, scale: number): number {
+  const digits = storage === StorageType.I32 ? 10 : storage === StorageType.I64 ? 19 : 39;
   return '-.'.length + Math.max(digits, scale + 1);
 }
 
@@ -50,15 +50,15 @@ type Formatter<Options extends unknown[]> = (
 export function formatColumn(arena: Arena, source: Column, type: DataType): Column {
   if (type.kind === 'string') return source;
   const { heap, kernels } = arena;
-  const column = type.kind === 'interval' ? toLane(arena, source, Lane.I128) : flatten(arena, source);
-  const { lane, length, validity } = column;
+  const column = type.kind === 'interval' ? toStorage(arena, source, StorageType.I128) : flatten(arena, source);
+  const { storage, length, validity } = column;
 
   const run = <Options extends unknown[]>(kernel: Formatter<Options>, bytes: number, ...options: Options): Column => {
     const text = arena.allocate(checkColumnBytes(bytes));
     const offsets = arena.allocate(4 * (length + 1));
     heap.setU32(offsets, 0);
     kernel(text, offsets, column.values, validity, length, ...options);
-    return makeColumn(Lane.Bytes, length, validity, text, offsets);
+    return makeColumn(StorageType.Bytes, length, validity, text, offsets);
   };
 
   switch (type.kind) {
@@ -69,7 +69,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
     case 'int':
     case 'integer':
     case 'decimal':
-      return run(kernels.formatExact, length * exactLength(lane, scaleOf(type)), lane, scaleOf(type));
+      return run(kernels.formatExact, length * exactLength(storage, scaleOf(type)), storage, scaleOf(type));
     case 'float':
       return formatFloats(arena, column, (value) => shortestText(value, type.bits));
     case 'date':

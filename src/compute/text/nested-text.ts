@@ -1,5 +1,5 @@
 // Builds the JSON of nested values from the text of their parts, a whole column at a time. No text here has a dictionary.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { STRING } from '../../types/data-type.js';
@@ -27,7 +27,7 @@ function write<Options extends unknown[]>(
   const offsets = arena.allocate(4 * (length + 1));
   arena.heap.setU32(offsets, 0);
   kernel(text, offsets, validity, length, ...options);
-  return makeColumn(Lane.Bytes, length, validity, text, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, text, offsets);
 }
 
 /** Columns of text as kernels take them. */

@@ -1,12 +1,12 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
 import { both, countBits, filledBits, selectBits } from '../column/bitmap.js';
-import { bytesOf, type Column, laneOf, makeColumn } from '../column/column.js';
+import { bytesOf, type Column, makeColumn, storageOf } from '../column/column.js';
 import type { Checked } from '../column/operand.js';
 import { decodeStrings, fixedStrings } from '../column/strings.js';
-import { take, toLane } from '../column/take.js';
+import { take, toStorage } from '../column/take.js';
 import { fit } from '../elementwise/arithmetic.js';
 import { nearestFloat } from './float-text.js';
 
@@ -35,10 +35,14 @@ function parseValues(arena: Arena, text: Column, type: DataType, failed: Address
   const { kernels } = arena;
   const { length, validity } = text;
 
-  const run = <Options extends unknown[]>(kernel: Parser<Options>, lane: Lane, ...options: Options): Column => {
-    const values = arena.allocate(bytesOf(lane, length));
+  const run = <Options extends unknown[]>(
+    kernel: Parser<Options>,
+    storage: StorageType,
+    ...options: Options
+  ): Column => {
+    const values = arena.allocate(bytesOf(storage, length));
     kernel(values, failed, text.values, text.offsets, length, ...options);
-    return makeColumn(lane, length, validity, values);
+    return makeColumn(storage, length, validity, values);
   };
 
   switch (type.kind) {
@@ -53,27 +57,27 @@ function parseValues(arena: Arena, text: Column, type: DataType, failed: Address
     case 'struct':
       throw new Error(`There is no cast from string to ${type.kind}.`);
     case 'bool':
-      return run(kernels.parseBools, Lane.Bit);
+      return run(kernels.parseBools, StorageType.Bit);
     case 'int':
     case 'integer':
     case 'decimal': {
-      const column = run(kernels.parseExact, Lane.I128, scaleOf(type));
-      return toLane(arena, fit(arena, { column, failed }, type).column, laneOf(type));
+      const column = run(kernels.parseExact, StorageType.I128, scaleOf(type));
+      return toStorage(arena, fit(arena, { column, failed }, type).column, storageOf(type));
     }
     case 'float': {
       const deferred = filledBits(arena, length, false);
-      const floats = run(kernels.parseFloats, Lane.F64, type.bits, deferred);
+      const floats = run(kernels.parseFloats, StorageType.F64, type.bits, deferred);
       parseDeferredFloats(arena, floats.values, text, deferred, type);
       return floats;
     }
     case 'date':
-      return run(kernels.parseDates, Lane.I32);
+      return run(kernels.parseDates, StorageType.I32);
     case 'time':
-      return run(kernels.parseTimes, Lane.I64, TICKS_PER_SECOND[type.unit]);
+      return run(kernels.parseTimes, StorageType.I64, TICKS_PER_SECOND[type.unit]);
     case 'timestamp':
-      return run(kernels.parseTimestamps, Lane.I64, TICKS_PER_SECOND[type.unit], type.zone !== null);
+      return run(kernels.parseTimestamps, StorageType.I64, TICKS_PER_SECOND[type.unit], type.zone !== null);
     case 'uuid':
-      return fixedStrings(arena, run(kernels.parseUuids, Lane.I128).values, 16, length, validity);
+      return fixedStrings(arena, run(kernels.parseUuids, StorageType.I128).values, 16, length, validity);
   }
 }
 

@@ -3,7 +3,7 @@ import { STRING } from '../../types/data-type.js';
 import { type Column, makeList, withValidity } from '../column/column.js';
 import { repeatScalar } from '../column/operand.js';
 import { flatten } from '../column/take.js';
-import { childrenOf, type Group, groupByType, ungroup } from '../variant/groups.js';
+import { childrenOf, groupByType, type TypeGroup, ungroup } from '../variant/groups.js';
 import { mapPieces, pieceRows } from '../variant/pieces.js';
 import { copySpans, type Variants, variantsOf } from '../variant/spans.js';
 import { formatJson } from './format.js';
@@ -22,7 +22,7 @@ function jsonOf(arena: Arena, variants: Variants, depth: number): Column {
   return ungroup(arena, texts, places, STRING);
 }
 
-function groupJson(arena: Arena, group: Group, depth: number): Column {
+function groupJson(arena: Arena, group: TypeGroup, depth: number): Column {
   const { count } = group.rows;
   if (group.kind === 'null') return flatten(arena, repeatScalar(arena, STRING, 'null', count));
   if (group.kind === 'scalar') return formatJson(arena, group.column, group.type);

@@ -1,6 +1,6 @@
 // Variants of one type are an ordinary column, so sorting them by type lets casts, text and rows use the code that
 // columns have. Objects and arrays give up their children, a level at a time, as further variants.
-import { Lane, VariantType } from '../../kernels/codes.js';
+import { StorageType, VariantType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import {
@@ -19,7 +19,7 @@ import {
 } from '../../types/data-type.js';
 import { filledBits } from '../column/bitmap.js';
 import { concat } from '../column/builder.js';
-import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn, type Selection } from '../column/column.js';
+import { bitmapBytes, bytesOf, type Column, makeColumn, type Selection, storageOf } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take } from '../column/take.js';
 import { checkDepth, checkFault } from './faults.js';
@@ -51,24 +51,24 @@ const GROUP_COUNT = VariantType.Scaled + MAX_PRECISION + 1;
 type ScalarType = Exclude<DataType, TypeOf<'variant' | 'list' | 'map' | 'struct'>>;
 
 /** The rows that hold one type of value. Null rows go with the Variant nulls. */
-export type Group = { readonly rows: Selection } & (
+export type TypeGroup = { readonly rows: Selection } & (
   | { readonly kind: 'null' }
   | { readonly kind: 'scalar'; readonly type: ScalarType; readonly column: Column }
   | { readonly kind: 'object' | 'array'; readonly variants: Variants }
 );
 
-export interface Grouped {
-  readonly groups: readonly Group[];
+export interface TypeGroups {
+  readonly groups: readonly TypeGroup[];
   /** Where each row stands among the groups' rows laid end to end. */
   readonly places: Selection;
 }
 
-export function groupByType(arena: Arena, variants: Variants): Grouped {
+export function groupByType(arena: Arena, variants: Variants): TypeGroups {
   const { length } = variants;
   const ends = arena.filled(4 * GROUP_COUNT, 0);
   const [sorted, places] = [arena.allocate(4 * length), arena.allocate(4 * length)];
   arena.kernels.groupVariants(ends, sorted, places, variants.values, length);
-  const groups: Group[] = [];
+  const groups: TypeGroup[] = [];
   let start = 0;
   for (const [id, end] of arena.heap.view(Uint32Array, ends, GROUP_COUNT).entries()) {
     if (end > start) groups.push(groupOf(arena, variants, id, { rows: sorted + 4 * start, count: end - start }));
@@ -83,7 +83,7 @@ export function ungroup(arena: Arena, columns: readonly Column[], places: Select
   return columns[0] ?? nullColumn(arena, type, 0);
 }
 
-function groupOf(arena: Arena, all: Variants, id: VariantType, rows: Selection): Group {
+function groupOf(arena: Arena, all: Variants, id: VariantType, rows: Selection): TypeGroup {
   if (id === VariantType.Null) return { kind: 'null', rows };
   const length = rows.count;
   const values = takeSpans(arena, all.values, rows);
@@ -92,21 +92,22 @@ function groupOf(arena: Arena, all: Variants, id: VariantType, rows: Selection):
     return { kind: id === VariantType.Object ? 'object' : 'array', rows, variants };
   }
   const type = (SCALAR_TYPES.get(id) as ScalarType | undefined) ?? decimal(MAX_PRECISION, id - VariantType.Scaled);
-  return { kind: 'scalar', rows, type, column: readScalars(arena, id, laneOf(type), values, length) };
+  return { kind: 'scalar', rows, type, column: readScalars(arena, id, storageOf(type), values, length) };
 }
 
-function readScalars(arena: Arena, id: VariantType, lane: Lane, values: Spans, length: number): Column {
-  if (lane === Lane.Bit) return makeColumn(lane, length, 0, filledBits(arena, length, id === VariantType.True));
-  const target = arena.allocate(lane === Lane.Bytes ? SPAN_BYTES * length : bytesOf(lane, length));
+function readScalars(arena: Arena, id: VariantType, storage: StorageType, values: Spans, length: number): Column {
+  if (storage === StorageType.Bit)
+    return makeColumn(storage, length, 0, filledBits(arena, length, id === VariantType.True));
+  const target = arena.allocate(storage === StorageType.Bytes ? SPAN_BYTES * length : bytesOf(storage, length));
   arena.kernels.readVariantScalars(id, target, values, length);
-  return lane === Lane.Bytes ? copySpans(arena, target, length) : makeColumn(lane, length, 0, target);
+  return storage === StorageType.Bytes ? copySpans(arena, target, length) : makeColumn(storage, length, 0, target);
 }
 
 /** How many children each object or array has, and their sum. Other rows are null. */
 export function countChildren(arena: Arena, { length, values }: Variants): { sizes: Column; total: number } {
   const [sizes, validity] = [arena.allocate(8 * length), arena.allocate(bitmapBytes(length))];
   const total = arena.kernels.countVariantChildren(sizes, validity, values, length);
-  return { sizes: makeColumn(Lane.I64, length, validity, sizes), total };
+  return { sizes: makeColumn(StorageType.I64, length, validity, sizes), total };
 }
 
 /** What a group of objects or arrays holds, divided among them by `offsets` as a list's items are. */
@@ -117,7 +118,7 @@ export interface Children extends Variants {
 }
 
 /** `depth` counts the containers around the group's own. */
-export function childrenOf(arena: Arena, group: Extract<Group, { variants: Variants }>, depth: number): Children {
+export function childrenOf(arena: Arena, group: Extract<TypeGroup, { variants: Variants }>, depth: number): Children {
   checkDepth(depth);
   const parents = group.variants;
   const length = countChildren(arena, parents).total;

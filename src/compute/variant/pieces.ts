@@ -1,6 +1,6 @@
 // Taking variants apart, or putting them together, needs several times their size. Doing so for a few rows at a time
 // keeps that out of a batch's memory.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { ColumnBuilder } from '../column/builder.js';
 import { type Column, visitBlocks } from '../column/column.js';
@@ -41,7 +41,7 @@ export function mapPieces(
   convert: (scratch: Arena, piece: Column) => Column,
 ): Column {
   if (column.length <= rows) return convert(arena, column);
-  const builder = new ColumnBuilder(arena.account, Lane.Bytes);
+  const builder = new ColumnBuilder(arena.account, StorageType.Bytes);
   try {
     forEachPiece(arena, column, rows, (scratch, piece) => builder.append(scratch, convert(scratch, piece)));
     visitBlocks(builder.column, (address) => arena.hold(address));

@@ -1,5 +1,5 @@
 // Work on variants points at their bytes, and copies them only for its result.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { bitmapBytes, type Column, makeColumn, type Selection } from '../column/column.js';
@@ -42,7 +42,7 @@ export function copySpans(arena: Arena, spans: Spans, length: number, validity: 
   const offsets = arena.allocate(4 * (length + 1));
   const values = arena.allocate(checkColumnBytes(arena.kernels.spanOffsets(offsets, spans, length)));
   arena.kernels.copySpans(values, spans, length);
-  return makeColumn(Lane.Bytes, length, validity, values, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, values, offsets);
 }
 
 /** Runs a kernel twice: without a target, for the size of its output or a fault, and then with room for that. */
@@ -66,5 +66,5 @@ export function columnOf(arena: Arena, { length, metadata, values }: Variants): 
   const bytes = measureAndWrite(arena, (target) =>
     arena.kernels.joinVariants(target, offsets, metadata, values, length),
   );
-  return makeColumn(Lane.Bytes, length, validityOf(arena, values, length), bytes, offsets);
+  return makeColumn(StorageType.Bytes, length, validityOf(arena, values, length), bytes, offsets);
 }

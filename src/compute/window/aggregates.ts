@@ -1,4 +1,4 @@
-import { Lane, Monoid } from '../../kernels/codes.js';
+import { Monoid, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundAggregate } from '../../plan/bound/plan.js';
@@ -7,13 +7,13 @@ import { wavers } from '../../plan/bound/windows.js';
 import { functionOf } from '../aggregate/functions.js';
 import { exactToFloat } from '../cast/cast.js';
 import { both, filledBits } from '../column/bitmap.js';
-import { type Column, laneOf, makeColumn, makeStruct, withValidity } from '../column/column.js';
+import { type Column, makeColumn, makeStruct, storageOf, withValidity } from '../column/column.js';
 import { integerConstant } from '../column/operand.js';
-import { toLane } from '../column/take.js';
+import { toStorage } from '../column/take.js';
 import { encodeSortKeys } from '../keys/sort-keys.js';
 import type { Framer } from './frames.js';
 import { gather } from './gather.js';
-import type { Arrival, Recorder, Span, WindowFunction } from './recorder.js';
+import type { Arrival, Recorder, RowSpan, WindowEvaluator } from './recorder.js';
 import { asIntegers, rowAt } from './row-numbers.js';
 import { Slider } from './slider.js';
 
@@ -24,55 +24,62 @@ function sliding(
   framer: Framer,
   monoid: Monoid,
   record: (arrival: Arrival) => Column,
-): (span: Span) => Promise<{ states: Address; floor: number }> {
-  const tape = recorder.tape(record);
-  const slider = recorder.own(new Slider(recorder.context, monoid, tape));
+): (span: RowSpan) => Promise<{ states: Address; floor: number }> {
+  const rowBuffer = recorder.rowBuffer(record);
+  const slider = recorder.own(new Slider(recorder.context, monoid, rowBuffer));
   // Rows that never leave a frame are read once, unless a state points to them.
   const readOnce = window.frame.start === null && monoid !== Monoid.Least && !wavers(window);
   return async (span) => {
     const frames = await framer(span);
     const { floor, ends } = frames;
     const states = await slider.fold(span, frames);
-    tape.dropBefore(readOnce ? Math.min(span.end, rowAt(span.arena.heap, ends, span.length - 1)) : floor);
+    rowBuffer.dropBefore(readOnce ? Math.min(span.end, rowAt(span.arena.heap, ends, span.length - 1)) : floor);
     return { states, floor };
   };
 }
 
-function wordsOf(arena: Arena, states: Address, word: number, lane: Lane, length: number, otherwise = 0): Column {
+function wordsOf(
+  arena: Arena,
+  states: Address,
+  word: number,
+  storage: StorageType,
+  length: number,
+  otherwise = 0,
+): Column {
   const values = arena.allocate(8 * length);
   arena.kernels.readStateWords(values, states, word, otherwise, length);
-  return makeColumn(lane, length, 0, values);
+  return makeColumn(storage, length, 0, values);
 }
 
 /** The states of frames as those of groups, so that windows and groupings finish alike. */
 function asGroupStates(arena: Arena, monoid: Monoid, states: Address, length: number): Column[] {
-  const counts = wordsOf(arena, states, 0, Lane.I64, length);
-  const floats = (word: number): Column => wordsOf(arena, states, word, Lane.F64, length);
+  const counts = wordsOf(arena, states, 0, StorageType.I64, length);
+  const floats = (word: number): Column => wordsOf(arena, states, word, StorageType.F64, length);
   if (monoid === Monoid.Moments) return [makeStruct(length, 0, [exactToFloat(arena, counts, 0), floats(1), floats(2)])];
   const rowsAndNulls = [counts, integerConstant(arena, 0n)];
   if (monoid === Monoid.Count) return rowsAndNulls;
   if (monoid === Monoid.FloatSum) return [...rowsAndNulls, floats(1)];
   const [sums, excess] = [arena.allocate(16 * length), arena.allocate(8 * length)];
   const total = arena.kernels.readStateSums(sums, excess, states, length)
-    ? makeStruct(length, 0, [makeColumn(Lane.I128, length, 0, sums), asIntegers(excess, length)])
-    : wordsOf(arena, states, 1, Lane.I64, length);
+    ? makeStruct(length, 0, [makeColumn(StorageType.I128, length, 0, sums), asIntegers(excess, length)])
+    : wordsOf(arena, states, 1, StorageType.I64, length);
   return [...rowsAndNulls, total];
 }
 
 function monoidOf({ fn, input }: BoundWindow): Monoid {
   if (fn === 'count') return Monoid.Count;
   if (fn === 'variance' || fn === 'stddev') return Monoid.Moments;
-  return laneOf(input!.type) === Lane.F64 ? Monoid.FloatSum : Monoid.ExactSum;
+  return storageOf(input!.type) === StorageType.F64 ? Monoid.FloatSum : Monoid.ExactSum;
 }
 
 /** `count`, `sum`, `avg`, `variance` and `stddev`. */
-export function total(recorder: Recorder, window: BoundWindow, framer: Framer): WindowFunction {
+export function total(recorder: Recorder, window: BoundWindow, framer: Framer): WindowEvaluator {
   const { input, type } = window;
   const monoid = monoidOf(window);
-  const fold = sliding(recorder, window, framer, monoid, ({ arena, frame, batch: { length } }) => {
-    const values = input && frame.evaluate(input);
-    if (monoid !== Monoid.Count) return toLane(arena, values!, Math.max(values!.lane, Lane.I64));
-    return makeColumn(Lane.Bit, length, values?.validity ?? 0, filledBits(arena, length, true));
+  const fold = sliding(recorder, window, framer, monoid, ({ arena, evaluation, batch: { length } }) => {
+    const values = input && evaluation.evaluate(input);
+    if (monoid !== Monoid.Count) return toStorage(arena, values!, Math.max(values!.storage, StorageType.I64));
+    return makeColumn(StorageType.Bit, length, values?.validity ?? 0, filledBits(arena, length, true));
   });
   const { finish } = functionOf(window as BoundAggregate);
   return async function* (span) {
@@ -82,23 +89,23 @@ export function total(recorder: Recorder, window: BoundWindow, framer: Framer): 
 }
 
 /** `min`, `max`, `minBy` and `maxBy`, of any type: the value in the row with the least sort key. */
-export function extreme(recorder: Recorder, window: BoundWindow, framer: Framer): WindowFunction {
+export function extreme(recorder: Recorder, window: BoundWindow, framer: Framer): WindowEvaluator {
   const { fn, where, type } = window;
   const by = window.by ?? window.input!;
   const order = { type: by.type, nullable: false, descending: fn === 'max' || fn === 'maxBy', nullsFirst: false };
   let candidates: Address = 0;
-  const fold = sliding(recorder, window, framer, Monoid.Least, ({ arena, frame, batch: { length } }) => {
-    const wanted = where ? frame.test(where) : 0;
-    const measures = frame.evaluate(by, wanted);
+  const fold = sliding(recorder, window, framer, Monoid.Least, ({ arena, evaluation, batch: { length } }) => {
+    const wanted = where ? evaluation.test(where) : 0;
+    const measures = evaluation.evaluate(by, wanted);
     candidates = both(arena, wanted, measures.validity, length);
     return withValidity(encodeSortKeys(arena, [order], [measures], length), candidates);
   });
-  const values = recorder.tape(({ frame }) => frame.evaluate(window.input!, candidates));
+  const values = recorder.rowBuffer(({ evaluation }) => evaluation.evaluate(window.input!, candidates));
   const source = { read: values.reader(), type, pieceBytes: recorder.context.limits.bytes };
   return async function* (span) {
     const { arena, length } = span;
     const { states, floor } = await fold(span);
     values.dropBefore(floor);
-    yield* gather(arena, source, wordsOf(arena, states, 1, Lane.I64, length, -1).values, length);
+    yield* gather(arena, source, wordsOf(arena, states, 1, StorageType.I64, length, -1).values, length);
   };
 }

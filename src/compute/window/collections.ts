@@ -1,4 +1,4 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
@@ -11,8 +11,8 @@ import { slice, take } from '../column/take.js';
 import type { Context } from '../context.js';
 import { exactArithmetic } from '../elementwise/arithmetic.js';
 import { encodeSortKeys, type KeyPart, sortRows } from '../keys/sort-keys.js';
-import { gatherSome, type Source } from './gather.js';
-import type { Rows } from './row-numbers.js';
+import { type GatherSource, gatherSome } from './gather.js';
+import type { RowNumbers } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
 /** What a value takes while it is gathered and sorted, beyond its own bytes. */
@@ -48,7 +48,7 @@ async function sortEach(
 ): Promise<Collections> {
   const { length } = items;
   if (length === 0) return { count, offsets, items };
-  const owners = makeColumn(Lane.I32, length, 0, arena.allocate(4 * length));
+  const owners = makeColumn(StorageType.I32, length, 0, arena.allocate(4 * length));
   arena.kernels.listsOfItems(owners.values, offsets, count);
   const keys = encodeSortKeys(arena, [ascending(INT32, false), ascending(type, true)], [owners, items], length);
   const sorted = take(arena, items, await sortRows(arena, keys, pause));
@@ -71,7 +71,10 @@ async function summarize(context: Context, arena: Arena, window: BoundWindow, al
     fn === 'list' ? all : await sortEach(context, arena, all, input!.type, fn !== 'quantile');
   if (fn === 'list' || fn === 'set') return listsOrNull(arena, count, offsets, items);
   if (fn === 'quantile') return quantilesOf(arena, listsOrNull(arena, count, offsets, items), fraction!, type);
-  const [starts, ends] = [makeColumn(Lane.I32, count, 0, offsets), makeColumn(Lane.I32, count, 0, offsets + 4)];
+  const [starts, ends] = [
+    makeColumn(StorageType.I32, count, 0, offsets),
+    makeColumn(StorageType.I32, count, 0, offsets + 4),
+  ];
   return exactArithmetic(arena, 'sub', ends, starts, count).column;
 }
 
@@ -80,9 +83,9 @@ export async function answerSmallFrames(
   context: Context,
   arena: Arena,
   window: BoundWindow,
-  source: Source,
-  starts: Rows,
-  ends: Rows,
+  source: GatherSource,
+  starts: RowNumbers,
+  ends: RowNumbers,
   length: number,
 ): Promise<Answers | undefined> {
   const { heap, kernels } = arena;
@@ -106,7 +109,13 @@ export async function answerSmallFrames(
 }
 
 /** Gives the first frame's result to it, and to those after it that are the same. */
-export function repeatAnswer(arena: Arena, result: Column, starts: Rows, ends: Rows, length: number): Answers {
+export function repeatAnswer(
+  arena: Arena,
+  result: Column,
+  starts: RowNumbers,
+  ends: RowNumbers,
+  length: number,
+): Answers {
   const count = arena.kernels.countEqualFrames(starts, ends, length);
   return { results: result, order: { rows: arena.filled(4 * count, 0), count } };
 }

@@ -1,30 +1,30 @@
 import type { BoundWindow, FrameOffset } from '../../plan/bound/window.js';
 import { isCurrentRow, wavers } from '../../plan/bound/windows.js';
 import { RangeKeys } from './range-keys.js';
-import type { Recorder, Span } from './recorder.js';
-import { type Rows, rowAt } from './row-numbers.js';
+import type { Recorder, RowSpan } from './recorder.js';
+import { type RowNumbers, rowAt } from './row-numbers.js';
 import type { Structure } from './runs.js';
 
 /** The frame of each row of a span. One whose end is not after its start is empty. */
 export interface Frames {
-  readonly starts: Rows;
-  readonly ends: Rows;
+  readonly starts: RowNumbers;
+  readonly ends: RowNumbers;
   /** No frame of this span or a later one starts or ends before this row. */
   readonly floor: number;
 }
 
 /** Gives the frames of every span in turn. Their starts and their ends ascend, unless the window `wavers`. */
-export type Framer = (span: Span) => Promise<Frames>;
+export type Framer = (span: RowSpan) => Promise<Frames>;
 
 /** Gives one of the two bounds of the frames of every span in turn. */
-export type Bound = (span: Span) => Promise<Rows>;
+export type FrameBound = (span: RowSpan) => Promise<RowNumbers>;
 
 export function framerOf(recorder: Recorder, window: BoundWindow, structure: Structure): Framer {
   const { partitions } = structure;
   const { frame } = window;
   let keys: RangeKeys | undefined;
 
-  function boundOf(side: 'starts' | 'ends', offset: FrameOffset | null): Bound {
+  function boundOf(side: 'starts' | 'ends', offset: FrameOffset | null): FrameBound {
     if (offset === null || (frame.unit === 'range' && isCurrentRow(offset))) {
       const runs = offset === null ? partitions : structure.peers();
       if (side === 'ends') runs.lookAhead(Infinity);
@@ -53,7 +53,7 @@ export function framerOf(recorder: Recorder, window: BoundWindow, structure: Str
 
   const [startsOf, endsOf] = [boundOf('starts', frame.start), boundOf('ends', frame.end)];
   return async (span) => {
-    const firstOf = (rows: Rows): number => rowAt(span.arena.heap, rows, 0);
+    const firstOf = (rows: RowNumbers): number => rowAt(span.arena.heap, rows, 0);
     const [starts, ends] = [await startsOf(span), await endsOf(span)];
     const floor = wavers(window) ? firstOf(await partitions.starts(span)) : Math.min(firstOf(starts), firstOf(ends));
     keys?.dropBefore(Math.min(floor, span.start));

@@ -3,27 +3,32 @@ import type { DataType } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
 import { both, countBits } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, laneOf, visitBlocks, withValidity } from '../column/column.js';
+import { type Column, storageOf, visitBlocks, withValidity } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import type { Reader } from '../spill/row-buffer.js';
-import { asIntegers, type Rows, rowAt } from './row-numbers.js';
+import { asIntegers, type RowNumbers, rowAt } from './row-numbers.js';
 
-/** A tape of one column, and about how large a piece of what is gathered from it may be. */
-export interface Source {
+/** A row buffer of one column, and about how large a piece of what is gathered from it may be. */
+export interface GatherSource {
   readonly read: Reader;
   readonly type: DataType;
   readonly pieceBytes: number;
 }
 
-/** The values at some rows of a tape, in pieces, with null for row -1. It is quick if the rows ascend. */
-export async function* gather(arena: Arena, source: Source, rows: Rows, length: number): AsyncGenerator<Column, void> {
+/** The values at some rows of a row buffer, in pieces, with null for row -1. It is quick if the rows ascend. */
+export async function* gather(
+  arena: Arena,
+  source: GatherSource,
+  rows: RowNumbers,
+  length: number,
+): AsyncGenerator<Column, void> {
   const { account, heap, kernels } = arena;
   const limits = { rows: length, bytes: source.pieceBytes };
   const places = arena.allocate(4 * length);
   const scratch = new Arena(account);
-  const piece = new ColumnBuilder(account, laneOf(source.type));
+  const piece = new ColumnBuilder(account, storageOf(source.type));
   try {
     for (let done = 0; done < length; ) {
       const next = kernels.nextPresentRow(rows, done, length);
@@ -57,7 +62,12 @@ export async function* gather(arena: Arena, source: Source, rows: Rows, length: 
 }
 
 /** The first piece that `gather` gives, kept for as long as the arena's own blocks. */
-export async function gatherSome(arena: Arena, source: Source, rows: Rows, length: number): Promise<Column> {
+export async function gatherSome(
+  arena: Arena,
+  source: GatherSource,
+  rows: RowNumbers,
+  length: number,
+): Promise<Column> {
   for await (const piece of gather(arena, source, rows, length)) {
     visitBlocks(piece, (address) => arena.hold(address));
     return piece;

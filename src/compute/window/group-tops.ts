@@ -1,13 +1,13 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { States } from '../aggregate/accumulator.js';
 import { Grouper } from '../aggregate/grouper.js';
-import { bitmapBytes, type Column, laneOf, makeColumn, widthOf } from '../column/column.js';
+import { bitmapBytes, type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
 import type { Context } from '../context.js';
-import type { Frame } from '../expression/eval-context.js';
+import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, isCompact, keyPartOf } from '../keys/sort-keys.js';
 
 /** What comes before a heap's entries. */
@@ -34,9 +34,9 @@ export class GroupTops {
     const types = plan.partitionBy.map(({ type }) => type);
     this.#grouper = new Grouper(this.#account, types, constantHash);
     const bytes = plan.orderBy.reduce((sum, { expression: { type, nullable } }) => {
-      const lane = laneOf(type);
-      if (isCompact(lane)) return sum + Math.min(1 + widthOf(lane), INTEGER_BYTES);
-      return sum + Number(nullable) + (lane >= Lane.Bytes ? PREFIX_BYTES : widthOf(lane) || 1);
+      const storage = storageOf(type);
+      if (isCompact(storage)) return sum + Math.min(1 + widthOf(storage), INTEGER_BYTES);
+      return sum + Number(nullable) + (storage >= StorageType.Bytes ? PREFIX_BYTES : widthOf(storage) || 1);
     }, 0);
     this.#width = 8 * Math.ceil(bytes / 8);
     this.#heaps = new States(account, HEADER + plan.count * this.#width);
@@ -51,12 +51,15 @@ export class GroupTops {
     return Math.max(1, this.#grouper.table.size);
   }
 
-  locate(arena: Arena, frame: Frame, length: number): Standings {
+  locate(arena: Arena, evaluation: EvalContext, length: number): Standings {
     const { partitionBy, orderBy } = this.#plan;
-    const keys = partitionBy.map((key) => frame.evaluate(key));
+    const keys = partitionBy.map((key) => evaluation.evaluate(key));
     const groups = keys.length > 0 ? this.#grouper.group(arena, keys, length) : arena.filled(4 * length, 0);
-    const values = orderBy.map(({ expression }) => frame.evaluate(expression));
-    return [makeColumn(Lane.I32, length, 0, groups), encodeSortKeys(arena, orderBy.map(keyPartOf), values, length)];
+    const values = orderBy.map(({ expression }) => evaluation.evaluate(expression));
+    return [
+      makeColumn(StorageType.I32, length, 0, groups),
+      encodeSortKeys(arena, orderBy.map(keyPartOf), values, length),
+    ];
   }
 
   /** Takes note of some rows, and marks those that were among the first of their groups when they came. */

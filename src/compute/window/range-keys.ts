@@ -1,24 +1,24 @@
 // The bounds of `range` frames. Each row gets a sort key of its partition's number and its value, and a goal that is the
 // same with the offset added. A bound is where the goal falls among the keys, so nulls, NaN, descending order and the ends
 // of partitions need no cases of their own. Values are widened first, so that a goal may lie outside their type.
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import type { BoundWindow, FrameOffset } from '../../plan/bound/window.js';
 import { ticksPerDay, wavers } from '../../plan/bound/windows.js';
 import { decimal, INT64, MAX_PRECISION } from '../../types/data-type.js';
 import { countBits } from '../column/bitmap.js';
-import { type Column, laneOf, withValidity } from '../column/column.js';
+import { type Column, storageOf, withValidity } from '../column/column.js';
 import { floatConstant, integerConstant } from '../column/operand.js';
-import { slice, toLane } from '../column/take.js';
+import { slice, toStorage } from '../column/take.js';
 import { exactArithmetic, floatArithmetic } from '../elementwise/arithmetic.js';
 import { choose } from '../elementwise/choose.js';
 import { compare } from '../elementwise/compare.js';
 import { encodeSortKeys, type KeyPart, keyPartOf } from '../keys/sort-keys.js';
-import type { Reader, Tape } from '../spill/row-buffer.js';
-import type { Bound } from './frames.js';
+import type { Reader, RowBuffer } from '../spill/row-buffer.js';
+import type { FrameBound } from './frames.js';
 import type { Recorder } from './recorder.js';
-import { asIntegers, bitCounter, type Rows, rowAt } from './row-numbers.js';
+import { asIntegers, bitCounter, type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
 const PARTITION: KeyPart = { type: INT64, nullable: false, descending: false, nullsFirst: false };
@@ -29,14 +29,14 @@ const FARTHEST = (1n << 127n) - 1n;
 function shift(arena: Arena, values: Column, { expression, descending }: BoundSortKey, offset: FrameOffset): Column {
   const { length } = values;
   const sign = descending ? -1 : 1;
-  if (values.lane === Lane.F64)
+  if (values.storage === StorageType.F64)
     return floatArithmetic(arena, 'add', values, floatConstant(arena, sign * Number(offset.amount)), length);
   const amount = BigInt(sign) * BigInt(offset.amount);
   let base = values;
   if (offset.months) {
     const ticks = ticksPerDay(expression.type);
     const days = asIntegers(arena.allocate(8 * length), length);
-    const times = toLane(arena, values, Lane.I64).values;
+    const times = toStorage(arena, values, StorageType.I64).values;
     arena.kernels.daysInMonthsFrom(days.values, times, Number(ticks), sign * offset.months, length);
     const distances = exactArithmetic(arena, 'mul', days, integerConstant(arena, ticks), length).column;
     base = exactArithmetic(arena, 'add', values, distances, length).column;
@@ -57,7 +57,7 @@ export class RangeKeys {
   readonly #parts: readonly KeyPart[];
   readonly #wavers: boolean;
   /** Each row's key, partition and value. */
-  readonly #tape: Tape;
+  readonly #rowBuffer: RowBuffer;
   readonly #read: Reader;
   #floor = 0;
 
@@ -65,23 +65,23 @@ export class RangeKeys {
     const { partitionBy, orderBy } = window;
     const order = orderBy[0]!;
     const { type } = order.expression;
-    const wideType = laneOf(type) === Lane.F64 ? type : decimal(MAX_PRECISION, 0);
+    const wideType = storageOf(type) === StorageType.F64 ? type : decimal(MAX_PRECISION, 0);
     this.#order = order;
     this.#parts = [PARTITION, { ...keyPartOf(order), type: wideType }];
     this.#wavers = wavers(window);
     const types = partitionBy.map((key) => key.type);
     const marker = recorder.own(new RunMarker(recorder.context.account, types));
     const count = bitCounter();
-    this.#tape = recorder.tape(({ arena, frame, batch: { length } }) => {
-      const keys = partitionBy.map((key) => frame.evaluate(key));
-      const columns = [count(arena, marker.mark(arena, keys, length), length), frame.evaluate(order.expression)];
+    this.#rowBuffer = recorder.rowBuffer(({ arena, evaluation, batch: { length } }) => {
+      const keys = partitionBy.map((key) => evaluation.evaluate(key));
+      const columns = [count(arena, marker.mark(arena, keys, length), length), evaluation.evaluate(order.expression)];
       return { length, columns: [encodeSortKeys(arena, this.#parts, columns, length), ...columns] };
     });
-    this.#read = this.#tape.reader();
+    this.#read = this.#rowBuffer.reader();
   }
 
-  bound(side: 'starts' | 'ends', offset: FrameOffset): Bound {
-    const cursor = { read: this.#tape.reader(), row: 0 };
+  bound(side: 'starts' | 'ends', offset: FrameOffset): FrameBound {
+    const cursor = { read: this.#rowBuffer.reader(), row: 0 };
     return async ({ arena, start, length }) => {
       const [, partitions, values] = (await this.#read(start))!.columns;
       const goals = encodeSortKeys(
@@ -105,7 +105,7 @@ export class RangeKeys {
   /** Lets go of rows that no span is in any more, and that no bound can fall on. */
   dropBefore(row: number): void {
     this.#floor = row;
-    this.#tape.dropBefore(row);
+    this.#rowBuffer.dropBefore(row);
   }
 }
 
@@ -120,7 +120,13 @@ async function rewind(arena: Arena, cursor: Cursor, goal: Column, floor: number)
 }
 
 /** Moves a cursor on to each of some ascending goals, or `beyond` it, and notes where it stood. */
-async function advance(arena: Arena, cursor: Cursor, beyond: boolean, goals: Column, target: Rows): Promise<void> {
+async function advance(
+  arena: Arena,
+  cursor: Cursor,
+  beyond: boolean,
+  goals: Column,
+  target: RowNumbers,
+): Promise<void> {
   const { heap, kernels } = arena;
   const { length } = goals;
   for (let done = 0; done < length; ) {

@@ -1,29 +1,29 @@
-import { Lane, Ranking } from '../../kernels/codes.js';
+import { Ranking, StorageType } from '../../kernels/codes.js';
 import type { RankingFunction } from '../../plan/bound/window.js';
 import { makeColumn } from '../column/column.js';
-import type { WindowFunction } from './recorder.js';
+import type { WindowEvaluator } from './recorder.js';
 import { rowAt } from './row-numbers.js';
 import type { Structure } from './runs.js';
 
 interface Method {
   readonly code: Ranking;
-  readonly lane: Lane;
+  readonly storage: StorageType;
   readonly peers?: 'starts' | 'ends';
   /** Whether it needs the size of the partition, and so must wait for all of it. */
   readonly sized?: boolean;
 }
 
 const METHODS: Record<RankingFunction, Method> = {
-  rowNumber: { code: Ranking.RowNumber, lane: Lane.I64 },
-  rank: { code: Ranking.Rank, lane: Lane.I64, peers: 'starts' },
-  denseRank: { code: Ranking.DenseRank, lane: Lane.I64, peers: 'starts' },
-  percentRank: { code: Ranking.PercentRank, lane: Lane.F64, peers: 'starts', sized: true },
-  cumeDist: { code: Ranking.CumeDist, lane: Lane.F64, peers: 'ends', sized: true },
-  ntile: { code: Ranking.Ntile, lane: Lane.I64, sized: true },
+  rowNumber: { code: Ranking.RowNumber, storage: StorageType.I64 },
+  rank: { code: Ranking.Rank, storage: StorageType.I64, peers: 'starts' },
+  denseRank: { code: Ranking.DenseRank, storage: StorageType.I64, peers: 'starts' },
+  percentRank: { code: Ranking.PercentRank, storage: StorageType.F64, peers: 'starts', sized: true },
+  cumeDist: { code: Ranking.CumeDist, storage: StorageType.F64, peers: 'ends', sized: true },
+  ntile: { code: Ranking.Ntile, storage: StorageType.I64, sized: true },
 };
 
-export function ranking(fn: RankingFunction, buckets: number | undefined, structure: Structure): WindowFunction {
-  const { code, lane, peers: side, sized } = METHODS[fn];
+export function ranking(fn: RankingFunction, buckets: number | undefined, structure: Structure): WindowEvaluator {
+  const { code, storage, peers: side, sized } = METHODS[fn];
   const { partitions } = structure;
   const peers = side && structure.peers();
   if (sized) partitions.lookAhead(Infinity);
@@ -36,6 +36,6 @@ export function ranking(fn: RankingFunction, buckets: number | undefined, struct
     const ranks = arena.allocate(8 * length);
     arena.kernels.rankRows(code, ranks, start, starts, ends, side ? await peers![side](span) : 0, parameter, length);
     if (fn === 'denseRank') parameter = rowAt(arena.heap, ranks, length - 1);
-    yield makeColumn(lane, length, 0, ranks);
+    yield makeColumn(storage, length, 0, ranks);
   };
 }

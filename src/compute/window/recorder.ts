@@ -1,18 +1,18 @@
 import type { Arena } from '../../memory/arena.js';
 import type { Batch, Column } from '../column/column.js';
 import type { Context } from '../context.js';
-import type { Frame } from '../expression/eval-context.js';
-import { Tape } from '../spill/row-buffer.js';
+import type { EvalContext } from '../expression/eval-context.js';
+import { RowBuffer } from '../spill/row-buffer.js';
 
-/** A batch of sorted rows as it comes in. `frame` evaluates expressions over it. */
+/** A batch of sorted rows as it comes in. `evaluation` evaluates expressions over it. */
 export interface Arrival {
   readonly batch: Batch;
   readonly arena: Arena;
-  readonly frame: Frame;
+  readonly evaluation: EvalContext;
 }
 
 /** The rows whose results are being computed: one arrival's, from `start` up to `end`. `arena` lasts until they are out. */
-export interface Span {
+export interface RowSpan {
   readonly start: number;
   readonly end: number;
   readonly length: number;
@@ -23,9 +23,9 @@ export interface Span {
  * A window function at work. It is given every span in turn, and gives its results in one piece, or in several where one
  * would be too large. Each is borrowed until the next is asked for.
  */
-export type WindowFunction = (span: Span) => AsyncGenerator<Column, void>;
+export type WindowEvaluator = (span: RowSpan) => AsyncGenerator<Column, void>;
 
-/** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on tapes. */
+/** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on row buffers. */
 export class Recorder {
   readonly context: Context;
   readonly #input: AsyncIterator<Arrival>;
@@ -37,14 +37,14 @@ export class Recorder {
     this.#input = input[Symbol.asyncIterator]();
   }
 
-  /** A tape of what `record` makes of each arrival. Tapes record in the order in which they were made. */
-  tape(record: (arrival: Arrival) => Batch | Column): Tape {
-    const tape = this.own(new Tape(this.context, () => this.#advance()));
+  /** A row buffer of what `record` makes of each arrival. Row buffers record in the order in which they were made. */
+  rowBuffer(record: (arrival: Arrival) => Batch | Column): RowBuffer {
+    const rowBuffer = this.own(new RowBuffer(this.context, () => this.#advance()));
     this.#tracks.push((arrival) => {
       const rows = record(arrival);
-      tape.append(arrival.arena, 'columns' in rows ? rows : { length: rows.length, columns: [rows] });
+      rowBuffer.append(arrival.arena, 'columns' in rows ? rows : { length: rows.length, columns: [rows] });
     });
-    return tape;
+    return rowBuffer;
   }
 
   /** Has something freed when the recorder closes. */

@@ -1,17 +1,17 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { type Column, makeColumn } from '../column/column.js';
 
 /** The address of some i64 row numbers, which count from the first row of a window's whole input. */
-export type Rows = Address;
+export type RowNumbers = Address;
 
-export function rowAt(heap: Heap, rows: Rows, index: number): number {
+export function rowAt(heap: Heap, rows: RowNumbers, index: number): number {
   return heap.u32(rows + 8 * index) + 2 ** 32 * (heap.u32(rows + 8 * index + 4) | 0);
 }
 
-export function asIntegers(rows: Rows, length: number): Column {
-  return makeColumn(Lane.I64, length, 0, rows);
+export function asIntegers(rows: RowNumbers, length: number): Column {
+  return makeColumn(StorageType.I64, length, 0, rows);
 }
 
 /** Counts set bits from one batch to the next. For each row, it gives how many there have been, its own included. */

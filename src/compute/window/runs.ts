@@ -1,20 +1,20 @@
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { makeColumn } from '../column/column.js';
-import type { Reader, Tape } from '../spill/row-buffer.js';
-import type { Recorder, Span } from './recorder.js';
-import { type Rows, rowAt } from './row-numbers.js';
+import type { Reader, RowBuffer } from '../spill/row-buffer.js';
+import type { Recorder, RowSpan } from './recorder.js';
+import { type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
 /** Runs of rows with equal keys: partitions, or peers. Whichever of `starts` and `ends` is used must be for every span. */
 export class Runs {
-  readonly #tape: Tape;
+  readonly #rowBuffer: RowBuffer;
   readonly #read: Reader;
   readonly #readAhead: Reader;
   #horizon = 0;
-  #starts: { span: Span; rows: Rows } | undefined;
-  #ends: { span: Span; rows: Rows } | undefined;
+  #starts: { span: RowSpan; rows: RowNumbers } | undefined;
+  #ends: { span: RowSpan; rows: RowNumbers } | undefined;
   #lastStart = 0;
   /** No run starts between the last span and this row. */
   #searched = 0;
@@ -22,21 +22,21 @@ export class Runs {
   constructor(recorder: Recorder, keys: readonly BoundExpression[]) {
     const types = keys.map(({ type }) => type);
     const marker = recorder.own(new RunMarker(recorder.context.account, types));
-    this.#tape = recorder.tape(({ arena, frame, batch: { length } }) => {
-      const columns = keys.map((key) => frame.evaluate(key));
-      return makeColumn(Lane.Bit, length, 0, marker.mark(arena, columns, length));
+    this.#rowBuffer = recorder.rowBuffer(({ arena, evaluation, batch: { length } }) => {
+      const columns = keys.map((key) => evaluation.evaluate(key));
+      return makeColumn(StorageType.Bit, length, 0, marker.mark(arena, columns, length));
     });
-    this.#read = this.#tape.reader();
-    this.#readAhead = this.#tape.reader();
+    this.#read = this.#rowBuffer.reader();
+    this.#readAhead = this.#rowBuffer.reader();
   }
 
-  /** Has `ends` look at least this many rows beyond a span. All rows that it looks at must wait on their tapes. */
+  /** Has `ends` look at least this many rows beyond a span. All rows that it looks at must wait on their row buffers. */
   lookAhead(rows: number): void {
     this.#horizon = Math.max(this.#horizon, rows);
   }
 
   /** The first row of each row's run. */
-  async starts(span: Span): Promise<Rows> {
+  async starts(span: RowSpan): Promise<RowNumbers> {
     if (this.#starts?.span !== span) {
       const { arena, start, length } = span;
       const rows = arena.allocate(8 * length);
@@ -48,7 +48,7 @@ export class Runs {
   }
 
   /** The first row beyond each row's run. A run that goes on past the horizon is taken to end there, or later. */
-  async ends(span: Span): Promise<Rows> {
+  async ends(span: RowSpan): Promise<RowNumbers> {
     if (this.#ends?.span !== span) {
       const { arena, start, length } = span;
       const rows = arena.allocate(8 * length);
@@ -60,15 +60,15 @@ export class Runs {
   }
 
   /** Lets go of what lies before a span. */
-  moveTo({ start }: Span): void {
-    this.#tape.dropBefore(start);
+  moveTo({ start }: RowSpan): void {
+    this.#rowBuffer.dropBefore(start);
   }
 
-  async #marks({ start }: Span): Promise<Address> {
+  async #marks({ start }: RowSpan): Promise<Address> {
     return (await this.#read(start))!.columns[0]!.values;
   }
 
-  async #search({ arena, end }: Span): Promise<void> {
+  async #search({ arena, end }: RowSpan): Promise<void> {
     for (this.#searched = Math.max(this.#searched, end); this.#searched < end + this.#horizon; ) {
       const chunk = await this.#readAhead(this.#searched);
       if (!chunk) return;

@@ -11,9 +11,9 @@ import { Monoid, SlideNeed } from '../../kernels/codes.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Context } from '../context.js';
-import type { Chunk, Reader, Tape } from '../spill/row-buffer.js';
+import type { BufferedRows, Reader, RowBuffer } from '../spill/row-buffer.js';
 import type { Frames } from './frames.js';
-import type { Span } from './recorder.js';
+import type { RowSpan } from './recorder.js';
 import { rowAt } from './row-numbers.js';
 
 // The layouts of the kernels. After what they know of the stacks comes a state that stays empty.
@@ -34,10 +34,10 @@ const LEAST = { row: 8, address: 16 };
 const CARRY = STATE + 8;
 
 /** A chunk as the kernels take it. */
-function valuesOf(chunk: Chunk | undefined): [number, Address, Address, Address, number] {
+function valuesOf(chunk: BufferedRows | undefined): [number, Address, Address, Address, number] {
   if (!chunk) return [0, 0, 0, 0, 0];
-  const { lane, values, offsets, validity } = chunk.columns[0]!;
-  return [lane, values, offsets, validity, chunk.start];
+  const { storage, values, offsets, validity } = chunk.columns[0]!;
+  return [storage, values, offsets, validity, chunk.start];
 }
 
 export class Slider {
@@ -49,24 +49,24 @@ export class Slider {
   readonly #carries: Region;
   #carryCount = 0;
   readonly #readers: Readonly<Record<'back' | 'front' | 'backWinner' | 'carryWinner', Reader>>;
-  #chunk: Chunk | undefined;
+  #chunk: BufferedRows | undefined;
 
-  constructor({ account }: Context, monoid: Monoid, tape: Tape) {
+  constructor({ account }: Context, monoid: Monoid, rowBuffer: RowBuffer) {
     this.#monoid = monoid;
     this.#heap = account.heap;
     this.#stacks = new Region(account);
     this.#front = new Region(account);
     this.#carries = new Region(account);
     this.#readers = {
-      back: tape.reader(),
-      front: tape.reader(),
-      backWinner: tape.reader(),
-      carryWinner: tape.reader(),
+      back: rowBuffer.reader(),
+      front: rowBuffer.reader(),
+      backWinner: rowBuffer.reader(),
+      carryWinner: rowBuffer.reader(),
     };
   }
 
   /** The state of each frame. */
-  async fold({ arena, length }: Span, { starts, ends }: Frames): Promise<Address> {
+  async fold({ arena, length }: RowSpan, { starts, ends }: Frames): Promise<Address> {
     const { heap, kernels } = arena;
     if (this.#stacks.address === 0) kernels.fill(this.#stacks.renew(STACKS.size), 0, STACKS.size);
     const stacks = this.#stacks.address;
@@ -139,7 +139,7 @@ export class Slider {
   }
 
   /** Fills the front with the state of [row, middle) for the rows of a chunk from `start` up to `end`. */
-  async #foldSuffixes(chunk: Chunk, start: number, end: number): Promise<void> {
+  async #foldSuffixes(chunk: BufferedRows, start: number, end: number): Promise<void> {
     const carry = this.#carryFrom(end);
     await this.#pin(carry, this.#readers.carryWinner);
     const front = this.#front.grow(STATE * (end - start), 0);

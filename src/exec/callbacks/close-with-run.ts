@@ -4,7 +4,7 @@ import type { Run } from '../run/run.js';
  * Ties an iterator to its run, for a consumer that may abandon it, or leave while a pull is under way. Leaving then does
  * not wait. The run does, once it has aborted every wait, and before it frees anything that the iterator may be using.
  */
-export function tether<Item>(run: Run, source: AsyncIterable<Item>): AsyncIterableIterator<Item> {
+export function closeWithRun<Item>(run: Run, source: AsyncIterable<Item>): AsyncIterableIterator<Item> {
   const iterator = source[Symbol.asyncIterator]();
   let pulls = 0;
   let closing: Promise<unknown> | undefined;
@@ -14,7 +14,7 @@ export function tether<Item>(run: Run, source: AsyncIterable<Item>): AsyncIterab
   }
   run.deferFirst(async () => void (await close()));
 
-  const tethered: AsyncIterableIterator<Item> = {
+  const tied: AsyncIterableIterator<Item> = {
     async next() {
       run.signal.throwIfAborted();
       pulls++;
@@ -35,7 +35,7 @@ export function tether<Item>(run: Run, source: AsyncIterable<Item>): AsyncIterab
       else close().catch(() => {}); // The run reports it.
       return { done: true, value: undefined };
     },
-    [Symbol.asyncIterator]: () => tethered,
+    [Symbol.asyncIterator]: () => tied,
   };
-  return tethered;
+  return tied;
 }

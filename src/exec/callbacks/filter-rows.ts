@@ -5,16 +5,16 @@ import type { Row } from '../../io/rows/reader.js';
 import { Arena } from '../../memory/arena.js';
 import type { Schema } from '../../types/data-type.js';
 import { readThenFilter } from '../sources/sources.js';
-import type { Opaque } from '../subplans.js';
+import type { CallbackBody } from '../subplans.js';
 import { type Callback, callRows } from './row-calls.js';
 
 /** Keeps the rows for which the function gives a truthy value. They stay columns throughout. */
-export function filterRows(callback: Callback<Row>): Opaque {
+export function filterRows(callback: Callback<Row>): CallbackBody {
   return {
     async open(opening) {
       const { run, schema, input } = opening;
-      const meter = run.meter(callback.name);
-      const context = run.context(meter);
+      const metrics = run.addMetrics(callback.name);
+      const context = run.context(metrics);
 
       async function* read(fields: Schema): Batches {
         const arena = new Arena(context.account);
@@ -31,7 +31,11 @@ export function filterRows(callback: Callback<Row>): Opaque {
           arena.clear();
         }
       }
-      return { label: `Call ${callback.name}`, schema, read: (step) => readThenFilter(run, step, schema, meter, read) };
+      return {
+        label: `Call ${callback.name}`,
+        schema,
+        read: (step) => readThenFilter(run, step, schema, metrics, read),
+      };
     },
   };
 }

@@ -14,16 +14,16 @@ import { markUndeclared, undeclaredIn } from '../../plan/binder/columns/undeclar
 import { type Field, namesOf, type Schema } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import { readThenFilter } from '../sources/sources.js';
-import type { Opaque, Opening } from '../subplans.js';
+import type { CallbackBody, Opening } from '../subplans.js';
 import { type Callback, callRows, type RowOutcome } from './row-calls.js';
 
 /** Makes rows of a function's results. With `merges`, each is merged into the row that it came from. */
-export function mapRows(callback: Callback<Row>, declared: Schema, merges: boolean): Opaque {
+export function mapRows(callback: Callback<Row>, declared: Schema, merges: boolean): CallbackBody {
   return {
     async open(opening) {
       const { run, demand, sampled } = opening;
-      const meter = run.meter(callback.name);
-      const context = run.context(meter);
+      const metrics = run.addMetrics(callback.name);
+      const context = run.context(metrics);
       const results = new Results(opening, context, callback.name, merges);
       run.defer(() => results.arena.clear());
       const calls = sampled ? callRows(opening, context, callback, true) : undefined;
@@ -47,7 +47,11 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
           await calls?.return?.();
         }
       }
-      return { label: `Call ${callback.name}`, schema, read: (step) => readThenFilter(run, step, schema, meter, read) };
+      return {
+        label: `Call ${callback.name}`,
+        schema,
+        read: (step) => readThenFilter(run, step, schema, metrics, read),
+      };
     },
   };
 }

@@ -6,8 +6,8 @@ import { columnReference } from '../../plan/bound/expressions.js';
 import { callEach } from '../../streams/call-each.js';
 import type { Schema } from '../../types/data-type.js';
 import { openArrow } from '../sources/sources.js';
-import type { Opaque, Opening } from '../subplans.js';
-import { tether } from './close-with-run.js';
+import type { CallbackBody, Opening } from '../subplans.js';
+import { closeWithRun } from './close-with-run.js';
 import type { Callback } from './row-calls.js';
 
 /** A function from batches to batches. Its signal aborts when the run is over. */
@@ -17,11 +17,13 @@ export type BatchTransform = (
 ) => AsyncIterable<RecordBatch> | Iterable<RecordBatch> | Table;
 
 /** Sends the input through a transform as Arrow batches, and reads what comes out as any stream of them. */
-export function pipe(name: string, transform: BatchTransform, declared: Schema): Opaque {
+export function pipe(name: string, transform: BatchTransform, declared: Schema): CallbackBody {
   return {
     async open(opening) {
       const { run, demand, sampled } = opening;
-      const output: ArrowInput = sampled ? transform(tether(run, exported(name, opening)), { signal: run.signal }) : [];
+      const output: ArrowInput = sampled
+        ? transform(closeWithRun(run, exported(name, opening)), { signal: run.signal })
+        : [];
       return {
         ...(await openArrow(run, output, false, demand, { caller: name, declared }, opening.reads)),
         label: `Call ${name}`,
@@ -31,7 +33,7 @@ export function pipe(name: string, transform: BatchTransform, declared: Schema):
 }
 
 async function* exported(name: string, { run, input, reads }: Opening): AsyncGenerator<RecordBatch, void> {
-  const arena = new Arena(run.context(run.meter(name)).account);
+  const arena = new Arena(run.context(run.addMetrics(name)).account);
   const toRecordBatch = recordBatchExporter(reads);
   const chosen = input.flow().through({ op: 'project', expressions: reads.map(columnReference) }, reads);
   try {
@@ -53,7 +55,7 @@ export function mapBatches({ call, concurrency, ordered }: Callback<RecordBatch>
       call,
       // The number of batches is bounded, and that bounds their results.
       weigh: () => 0,
-      crowded: () => false,
+      underPressure: () => false,
       concurrency,
       ordered,
       sampling: false,

@@ -5,9 +5,9 @@ import type { Context } from '../../compute/context.js';
 import { type Row, rowReader } from '../../io/rows/reader.js';
 import { copyOfRow, isRecord, sizeOf } from '../../io/rows/row-table.js';
 import { Arena } from '../../memory/arena.js';
-import { callEach, type Outcome } from '../../streams/call-each.js';
+import { type CallResults, callEach } from '../../streams/call-each.js';
 import type { Opening } from '../subplans.js';
-import { tether } from './close-with-run.js';
+import { closeWithRun } from './close-with-run.js';
 
 /** The user's function, and how to call it. */
 export interface Callback<Item> {
@@ -25,7 +25,7 @@ export interface HeldRows {
   readonly before: number;
 }
 
-export type RowOutcome = Outcome<HeldRows, unknown>;
+export type RowOutcome = CallResults<HeldRows, unknown>;
 
 /** Row objects made this many at a time die young. It is also the size of the sample. */
 const ROWS_AT_ONCE = 1024;
@@ -38,7 +38,7 @@ export function callRows(
   infers: boolean,
 ): AsyncIterableIterator<RowOutcome[]> {
   const { schema } = input.bound;
-  const batches = tether(run, input.flow().through({ op: 'resize', rows: ROWS_AT_ONCE }, schema).batches());
+  const batches = closeWithRun(run, input.flow().through({ op: 'resize', rows: ROWS_AT_ONCE }, schema).batches());
   const readRows = rowReader(reads);
   const arena = new Arena(account);
   run.defer(() => arena.clear());
@@ -61,11 +61,11 @@ export function callRows(
     call,
     keep: (result) => (infers && isRecord(result) ? copyOfRow(result) : result),
     weigh: (result) => (infers ? sizeOf(result) / limits.bytes : 0),
-    crowded: () => account.crowded,
+    underPressure: () => account.underPressure,
     concurrency,
     ordered,
     sampling: infers,
     signal: run.signal,
   });
-  return tether(run, outcomes);
+  return closeWithRun(run, outcomes);
 }

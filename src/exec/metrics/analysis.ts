@@ -2,8 +2,8 @@ import { formatSize } from '../../memory/sizes.js';
 import { allInputsOf, feederOf, mapInputs } from '../../plan/bound/inputs.js';
 import type { BoundPlan } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
-import type { Post, Roster } from './metrics-tree.js';
-import { type Operator, readsOf, statsOf } from './operator-metrics.js';
+import type { MetricsNode, MetricsTree } from './metrics-tree.js';
+import { type OperatorMetrics, readsOf, statsOf } from './operator-metrics.js';
 
 /** A plan as it ran, with the filters that joins added to it, and lines that say what each step did. */
 export interface Analysis {
@@ -12,7 +12,7 @@ export interface Analysis {
 }
 
 /** Call this once the rows are through, and before the run closes. */
-export function analysisOf(roster: Roster<Operator>, root: BoundPlan): Analysis {
+export function analysisOf(roster: MetricsTree<OperatorMetrics>, root: BoundPlan): Analysis {
   const notes = new Map<BoundPlan, readonly string[]>();
   const trees = new Map<BoundPlan, BoundPlan>();
 
@@ -21,12 +21,12 @@ export function analysisOf(roster: Roster<Operator>, root: BoundPlan): Analysis 
     return trees.get(plan)!;
   }
 
-  function asRun(planned: BoundPlan, post: Post<Operator> | undefined): BoundPlan {
+  function asRun(planned: BoundPlan, post: MetricsNode<OperatorMetrics> | undefined): BoundPlan {
     const inputs = post ? roster.inputsOf(post) : [];
     // A copy, since one step may stand in several places.
     let step: BoundPlan = { ...mapInputs(post?.step ?? planned, (input) => asRun(input, inputs.shift())) };
     if (step.op === 'shared') step = { ...step, input: treeOf(step.input) };
-    if (step.op === 'scan' && step.stage) step = { ...step, stage: treeOf(step.stage) };
+    if (step.op === 'scan' && step.subplan) step = { ...step, subplan: treeOf(step.subplan) };
     const reads = post && step.op === 'scan' ? formatReads(post.operators) : [];
     notes.set(step, post ? [...reads, ...post.operators.map(formatOperator)] : ['never started']);
     return step;
@@ -40,13 +40,13 @@ export function analysisOf(roster: Roster<Operator>, root: BoundPlan): Analysis 
   return { plan: treeOf(root), notes };
 }
 
-function formatOperator(operator: Operator): string {
+function formatOperator(operator: OperatorMetrics): string {
   const { name, rows, elapsedMs, peakMemory, spilledBytes } = statsOf(operator);
   const memory = `peak ${formatSize(peakMemory)}, spilled ${formatSize(spilledBytes)}`;
   return `${name}: ${counted(rows, 'row')}, ${elapsedMs.toFixed(1)} ms, ${memory}`;
 }
 
-function formatReads(operators: readonly Operator[]): string[] {
+function formatReads(operators: readonly OperatorMetrics[]): string[] {
   const reads = readsOf(operators);
   if (Object.values(reads).every((count) => count === 0)) return [];
   const parts = (files: number, rowGroups: number): string =>

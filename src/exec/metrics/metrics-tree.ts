@@ -3,20 +3,20 @@ import type { BoundPlan } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
 
 /** A step of a plan that has been given operators. */
-export interface Post<Operator> {
+export interface MetricsNode<Operator> {
   readonly step: BoundPlan;
   readonly operators: Operator[];
   /** In the order in which they were made. */
-  readonly inputs: Post<Operator>[];
+  readonly inputs: MetricsNode<Operator>[];
 }
 
 /** Which step of the plan each operator of a run works for. They are not made in plan order: a probe side comes late. */
-export class Roster<Operator> {
+export class MetricsTree<Operator> {
   /** In the order in which they were made. */
   readonly all: Operator[] = [];
-  readonly #posts: Post<Operator>[] = [];
-  readonly #firstPosts = new Map<BoundPlan, Post<Operator>>();
-  #current: Post<Operator> | undefined;
+  readonly #posts: MetricsNode<Operator>[] = [];
+  readonly #firstPosts = new Map<BoundPlan, MetricsNode<Operator>>();
+  #current: MetricsNode<Operator> | undefined;
   #unposted: Operator[] = [];
 
   add(operator: Operator): void {
@@ -45,13 +45,13 @@ export class Roster<Operator> {
     return () => void this.#current?.operators.push(...reserved.splice(0));
   }
 
-  /** The post of a whole plan, a stage or the input of a shared step, if it has been started. */
-  find(root: BoundPlan): Post<Operator> | undefined {
+  /** The post of a whole plan, a subplan or the input of a shared step, if it has been started. */
+  find(root: BoundPlan): MetricsNode<Operator> | undefined {
     return this.#firstPosts.get(root);
   }
 
   /** The post of each of `inputsOf` the step, if it has been started. A join may have rewritten one. */
-  inputsOf({ step, inputs }: Post<Operator>): (Post<Operator> | undefined)[] {
+  inputsOf({ step, inputs }: MetricsNode<Operator>): (MetricsNode<Operator> | undefined)[] {
     const rest = [...inputs];
     const same = inputsOf(step).map((input) => {
       const index = rest.findIndex((post) => post.step === input);
@@ -62,17 +62,17 @@ export class Roster<Operator> {
 
   /** Each operator after those that feed it, and a join's left side before its right. */
   inPlanOrder(): Operator[] {
-    const beneath = (post: Post<Operator>): Post<Operator>[] => {
+    const beneath = (post: MetricsNode<Operator>): MetricsNode<Operator>[] => {
       const feeder = feederOf(post.step);
       return [feeder && this.find(feeder), ...this.inputsOf(post)].filter((input) => input !== undefined);
     };
     const fed = new Set(this.#posts.flatMap(({ inputs }) => inputs));
-    const stages = new Set(this.#posts.map(({ step }) => step.op === 'scan' && step.stage));
-    const roots = this.#posts.filter((post) => !fed.has(post) && !stages.has(post.step));
+    const subplans = new Set(this.#posts.map(({ step }) => step.op === 'scan' && step.subplan));
+    const roots = this.#posts.filter((post) => !fed.has(post) && !subplans.has(post.step));
     return [...new Set([...postOrder(roots, beneath).flatMap(({ operators }) => operators), ...this.all])];
   }
 
-  #at<Made>(post: Post<Operator> | undefined, make: () => Made): Made {
+  #at<Made>(post: MetricsNode<Operator> | undefined, make: () => Made): Made {
     const outer = this.#current;
     this.#current = post;
     try {

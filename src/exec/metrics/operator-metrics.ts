@@ -1,5 +1,5 @@
 import type { Account } from '../../memory/account.js';
-import type { Tally } from '../../memory/counters.js';
+import type { Counters } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
 import type { OperatorStats } from './stats.js';
 import { NANOSECONDS_PER_MILLISECOND } from './timing.js';
@@ -18,48 +18,48 @@ const NOTHING_READ = {
 export type ReadCounters = typeof NOTHING_READ;
 
 /** One operator of a run, as the calling thread sees it. */
-export interface Operator {
+export interface OperatorMetrics {
   readonly name: string;
-  readonly meter: Meter;
+  readonly metrics: MetricsHandle;
   readonly account: Account;
-  readonly tally: Tally;
-  readonly counters: ReadCounters;
+  readonly counters: Counters;
+  readonly reads: ReadCounters;
 }
 
 export function newCounters(): ReadCounters {
   return { ...NOTHING_READ };
 }
 
-export function statsOf({ name, account, tally }: Operator): OperatorStats {
+export function statsOf({ name, account, counters }: OperatorMetrics): OperatorStats {
   return {
     name,
-    rows: tally.get('rows'),
+    rows: counters.get('rows'),
     // A wait is taken off before the work around it is added.
-    elapsedMs: Math.max(0, tally.get('nanoseconds') / NANOSECONDS_PER_MILLISECOND),
+    elapsedMs: Math.max(0, counters.get('nanoseconds') / NANOSECONDS_PER_MILLISECOND),
     peakMemory: account.peak,
-    spilledBytes: tally.get('spilledBytes'),
-    extraPasses: tally.get('extraPasses'),
+    spilledBytes: counters.get('spilledBytes'),
+    extraPasses: counters.get('extraPasses'),
   };
 }
 
 /** What these operators have fetched and skipped together, on all threads, added to `others`. */
 export function readsOf(
-  operators: readonly Operator[],
+  operators: readonly OperatorMetrics[],
   others = NOTHING_READ,
 ): ReadCounters & { pagesSkipped: number } {
   const reads = { ...others, pagesSkipped: 0 };
-  for (const { counters, tally } of operators) {
-    for (const name of Object.keys(NOTHING_READ) as (keyof ReadCounters)[]) reads[name] += counters[name];
-    reads.bytesRead += tally.get('bytesRead');
-    reads.pagesSkipped += tally.get('pagesSkipped');
+  for (const { reads: own, counters } of operators) {
+    for (const name of Object.keys(NOTHING_READ) as (keyof ReadCounters)[]) reads[name] += own[name];
+    reads.bytesRead += counters.get('bytesRead');
+    reads.pagesSkipped += counters.get('pagesSkipped');
   }
   return reads;
 }
 
-/** The addresses of a step's account and tally, which all threads share. */
-export interface Meter {
+/** The addresses of a step's account and counters, which all threads share. */
+export interface MetricsHandle {
   readonly account: Address;
-  readonly tally: Address;
+  readonly counters: Address;
   /** Whether its memory grows with its input, up to an allowance beyond which it spills. */
-  readonly gathers: boolean;
+  readonly blocking: boolean;
 }

@@ -1,13 +1,13 @@
 // A step's own time is the time that it takes to give its batches, less the time that it waits for those of its input.
 import type { Context } from '../../compute/context.js';
 
-type Clock = Pick<Context, 'tally'>;
+type Clock = Pick<Context, 'counters'>;
 
 export const NANOSECONDS_PER_MILLISECOND = 1e6;
 
 /** Adds the time since `start`, a reading of `performance.now()`, to a step's. A `sign` of -1 takes it off. */
-export function addTime({ tally }: Clock, start: number, sign = 1): void {
-  tally.add('nanoseconds', sign * Math.round((performance.now() - start) * NANOSECONDS_PER_MILLISECOND));
+export function addTime({ counters }: Clock, start: number, sign = 1): void {
+  counters.add('nanoseconds', sign * Math.round((performance.now() - start) * NANOSECONDS_PER_MILLISECOND));
 }
 
 /** Counts the time that each item takes to come as the step's own. */

@@ -2,46 +2,46 @@ import { type Batch, retainBatch } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { Account } from '../../memory/account.js';
 import type { Allocator } from '../../memory/allocator.js';
-import { Tally } from '../../memory/counters.js';
+import { Counters } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
 import type { SpillFile } from '../../memory/spill-file.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
-import type { Meter } from '../metrics/operator-metrics.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { addTime, waitedFor } from '../metrics/timing.js';
-import { applyStages, type Fragment, metered } from './fragment.js';
+import { applyOperators, type Fragment, measured } from './fragment.js';
 import { readInput } from './fragment-input.js';
-import type { Unit } from './split-source.js';
+import type { Split } from './split-source.js';
 
-/** What a lane tells the calling thread. `unit` is undefined for what comes after the lane's last unit. */
+/** What a driver tells the calling thread. `split` is undefined for what comes after the driver's last split. */
 export type Report =
   /** The batch has been retained for the receiver, and holds about `bytes`. */
-  | { readonly kind: 'batch'; readonly unit: number | undefined; readonly batch: Batch; readonly bytes: number }
+  | { readonly kind: 'batch'; readonly split: number | undefined; readonly batch: Batch; readonly bytes: number }
   /** For whoever listens to the step with this account. */
   | { readonly kind: 'result'; readonly account: Address; readonly result: unknown }
-  | { readonly kind: 'unit done'; readonly unit: number }
-  | { readonly kind: 'error'; readonly unit: number | undefined; readonly error: unknown }
+  | { readonly kind: 'split done'; readonly split: number }
+  | { readonly kind: 'error'; readonly split: number | undefined; readonly error: unknown }
   | { readonly kind: 'finished' };
 
-/** How a lane is tied to the calling thread: by direct calls on that thread, and by messages on a worker. */
-export interface LaneHost {
+/** How a driver is tied to the calling thread: by direct calls on that thread, and by messages on a worker. */
+export interface DriverHost {
   readonly cancelled: boolean;
-  readonly lanes: number;
+  readonly drivers: number;
   readonly spill: SpillFile;
-  /** The place of the fragment's first unit among all those of the run. */
-  readonly firstUnit: number;
-  /** The earliest unit that no lane has taken, or undefined if there will be no more. */
-  claim(): Promise<Unit | undefined>;
+  /** The place of the fragment's first split among all those of the run. */
+  readonly firstSplit: number;
+  /** The earliest split that no driver has taken, or undefined if there will be no more. */
+  claim(): Promise<Split | undefined>;
   /** Holds the target's block for as long as it may write to it. */
   read(file: number, start: number, length: number, target: Address): Promise<void>;
   report(report: Report): void;
-  /** Resolves when the lane may put out more. While memory is short, that is only once all it has put out is consumed. */
+  /** Resolves when the driver may put out more. While memory is short, that is only once all it has put out is consumed. */
   credit(account: Account): Promise<void>;
 }
 
 class Cancelled extends Error {}
 
-/** Runs a fragment on this thread until the units run out, it is cancelled or it fails. Never rejects. */
-export async function runLane(allocator: Allocator, fragment: Fragment, host: LaneHost): Promise<void> {
+/** Runs a fragment on this thread until the splits run out, it is cancelled or it fails. Never rejects. */
+export async function runDriver(allocator: Allocator, fragment: Fragment, host: DriverHost): Promise<void> {
   let current: number | undefined;
 
   function pause(): Promise<void> | undefined {
@@ -50,44 +50,44 @@ export async function runLane(allocator: Allocator, fragment: Fragment, host: La
   }
 
   /** Other work runs during a pause, so its time is not the step's. */
-  function pauseIn(meter: Meter): Promise<void> | undefined {
+  function pauseIn(metrics: MetricsHandle): Promise<void> | undefined {
     const turn = pause();
     if (!turn) return undefined;
     const start = performance.now();
-    return turn.then(() => addTime({ tally: new Tally(allocator, meter.tally) }, start, -1));
+    return turn.then(() => addTime({ counters: new Counters(allocator, metrics.counters) }, start, -1));
   }
 
-  const contextOf = (meter: Meter): Context => ({
+  const contextOf = (metrics: MetricsHandle): Context => ({
     ...fragment.settings,
-    account: new Account(allocator, meter.account),
-    tally: new Tally(allocator, meter.tally),
+    account: new Account(allocator, metrics.account),
+    counters: new Counters(allocator, metrics.counters),
     spill: host.spill,
-    pause: () => pauseIn(meter),
-    unit: () => host.firstUnit + current!,
-    lanes: () => host.lanes,
-    deliver: (result) => host.report({ kind: 'result', account: meter.account, result }),
+    pause: () => pauseIn(metrics),
+    split: () => host.firstSplit + current!,
+    drivers: () => host.drivers,
+    deliver: (result) => host.report({ kind: 'result', account: metrics.account, result }),
   });
 
-  // Pulling is the only flow control: by the time the chain asks for another unit, it has put out all of the last.
-  async function* units(): AsyncGenerator<Unit> {
-    for (let unit = await host.claim(); unit; unit = await host.claim()) {
-      current = unit.index;
-      yield unit;
-      host.report({ kind: 'unit done', unit: current });
+  // Pulling is the only flow control: by the time the chain asks for another split, it has put out all of the last.
+  async function* splits(): AsyncGenerator<Split> {
+    for (let split = await host.claim(); split; split = await host.claim()) {
+      current = split.index;
+      yield split;
+      host.report({ kind: 'split done', split: current });
       current = undefined;
     }
     await pause();
   }
 
   try {
-    const context = contextOf(fragment.meter);
-    const input = metered(readInput(fragment.input, waitedFor(units(), context), context, host.read), context);
-    for await (const batch of applyStages(input, fragment.stages, contextOf)) {
-      host.report({ kind: 'batch', unit: current, batch, bytes: retainBatch(allocator, batch) });
+    const context = contextOf(fragment.metrics);
+    const input = measured(readInput(fragment.input, waitedFor(splits(), context), context, host.read), context);
+    for await (const batch of applyOperators(input, fragment.operators, contextOf)) {
+      host.report({ kind: 'batch', split: current, batch, bytes: retainBatch(allocator, batch) });
       await host.credit(context.account);
     }
   } catch (error) {
-    if (!(error instanceof Cancelled)) host.report({ kind: 'error', unit: current, error });
+    if (!(error instanceof Cancelled)) host.report({ kind: 'error', split: current, error });
   }
   host.report({ kind: 'finished' });
 }

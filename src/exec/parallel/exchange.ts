@@ -1,27 +1,27 @@
-// Runs a fragment on several threads and puts its batches back in order: the feed's units are fed to a crew of lanes,
+// Runs a fragment on several threads and puts its batches back in order: the split source's splits are fed to a group of drivers,
 // whose outputs wait in a queue for the consumer.
 //
-// A lane may have only so many bytes of batches waiting. That cannot deadlock: lanes take units in order, so whatever the
-// lane of the earliest unfinished unit has waiting is next to be consumed.
+// A driver may have only so many bytes of batches waiting. That cannot deadlock: drivers take splits in order, so whatever the
+// driver of the earliest unfinished split has waiting is next to be consumed.
 import { type Batches, releaseBatch } from '../../compute/column/column.js';
 import { MIB } from '../../memory/sizes.js';
-import { Bell } from '../../streams/notify.js';
+import { Notify } from '../../streams/notify.js';
 import type { Run } from '../run/run.js';
 import type { Report } from './driver.js';
-import { Crew } from './driver-group.js';
+import { DriverGroup } from './driver-group.js';
 import type { Fragment } from './fragment.js';
 import { type Output, OutputQueue } from './output-queue.js';
-import type { Feed } from './split-source.js';
+import type { SplitSource } from './split-source.js';
 
 /** A job that decodes less than this is over in a few milliseconds, long before a worker would have loaded. */
 const WORTH_A_WORKER = 8 * MIB;
-/** Units announced ahead for each lane, so that workers do not run dry while the calling thread is busy. */
-const UNITS_AHEAD = 16;
+/** Splits announced ahead for each driver, so that workers do not run dry while the calling thread is busy. */
+const SPLITS_AHEAD = 16;
 
-export async function* exchange(run: Run, feed: Feed, fragment: Fragment): Batches {
-  const { pause } = run.context(fragment.meter);
-  run.fund([fragment.meter, ...fragment.stages.map(({ meter }) => meter)]);
-  const running = new Exchange(run, feed, fragment);
+export async function* exchange(run: Run, source: SplitSource, fragment: Fragment): Batches {
+  const { pause } = run.context(fragment.metrics);
+  run.grantMemory([fragment.metrics, ...fragment.operators.map(({ metrics }) => metrics)]);
+  const running = new Exchange(run, source, fragment);
   try {
     for (let output = await running.next(); output; output = await running.next()) {
       if (output.kind === 'error') throw run.interrupt(output.error);
@@ -40,65 +40,65 @@ export async function* exchange(run: Run, feed: Feed, fragment: Fragment): Batch
 
 class Exchange {
   readonly #run: Run;
-  readonly #feed: Feed;
+  readonly #source: SplitSource;
   readonly #queue = new OutputQueue();
-  readonly #bells = { consumer: new Bell(), feeder: new Bell() };
-  readonly #crew: Crew;
-  readonly #feeding: Promise<void>;
-  readonly #wake = (): void => this.#bells.consumer.ring();
+  readonly #signals = { consumer: new Notify(), feeder: new Notify() };
+  readonly #group: DriverGroup;
+  readonly #announcing: Promise<void>;
+  readonly #wake = (): void => this.#signals.consumer.notify();
   #pages = 0;
 
-  constructor(run: Run, feed: Feed, fragment: Fragment) {
+  constructor(run: Run, source: SplitSource, fragment: Fragment) {
     this.#run = run;
-    this.#feed = feed;
-    this.#crew = new Crew(run, fragment, {
-      read: (...range) => feed.read!(...range),
+    this.#source = source;
+    this.#group = new DriverGroup(run, fragment, {
+      read: (...range) => source.read!(...range),
       receive: (report, consumed) => this.#receive(report, consumed),
     });
     if (fragment.input.kind === 'row groups' || fragment.input.kind === 'range') run.progress.push(this.#queue);
     run.signal.addEventListener('abort', this.#wake);
-    this.#feeding = this.#announceAll();
+    this.#announcing = this.#announceAll();
   }
 
   async next(): Promise<Output | undefined> {
     const queue = this.#queue;
     for (; ; await this.#wait()) {
       this.#run.signal.throwIfAborted();
-      this.#crew.poll();
+      this.#group.poll();
       const before = queue.size;
       const output = queue.take();
-      if (queue.size < before) this.#bells.feeder.ring();
+      if (queue.size < before) this.#signals.feeder.notify();
       if (output) return output;
-      if (!queue.pastUnits) continue;
-      this.#crew.withdrawLatecomers();
-      if (!this.#crew.finished) continue;
-      // A lane whose worker has died also counts as finished, but by then the run has failed.
+      if (!queue.pastSplits) continue;
+      this.#group.withdrawLatecomers();
+      if (!this.#group.finished) continue;
+      // A driver whose worker has died also counts as finished, but by then the run has failed.
       this.#run.signal.throwIfAborted();
       return undefined;
     }
   }
 
-  /** Waits until no thread and no request can touch the feed's memory. */
+  /** Waits until no thread and no request can touch the split source's memory. */
   async close(): Promise<void> {
-    this.#crew.cancel();
-    this.#feed.cancel?.();
-    this.#bells.feeder.ring();
-    await this.#feeding;
-    while (!this.#crew.finished) await this.#wait();
+    this.#group.cancel();
+    this.#source.cancel?.();
+    this.#signals.feeder.notify();
+    await this.#announcing;
+    while (!this.#group.finished) await this.#wait();
     for (const output of this.#queue.drain()) {
       if (output.kind === 'batch') releaseBatch(this.#run.allocator, output.batch);
     }
-    await this.#feed.close?.();
-    this.#crew.dismiss();
+    await this.#source.close?.();
+    this.#group.release();
     this.#run.minimum.release(this.#pages);
     this.#run.signal.removeEventListener('abort', this.#wake);
   }
 
   async #wait(): Promise<void> {
-    const rung = this.#bells.consumer.wait();
-    this.#crew.awaited = true;
+    const rung = this.#signals.consumer.wait();
+    this.#group.awaited = true;
     await rung;
-    this.#crew.awaited = false;
+    this.#group.awaited = false;
   }
 
   #receive(report: Report, consumed: (bytes: number) => void): void {
@@ -106,62 +106,62 @@ class Exchange {
       this.#run.deliver(report.account, report.result);
       return;
     }
-    if (report.kind === 'unit done') {
-      this.#queue.finish(report.unit);
-      this.#feed.finish?.(report.unit);
-      this.#bells.feeder.ring();
+    if (report.kind === 'split done') {
+      this.#queue.finish(report.split);
+      this.#source.finish?.(report.split);
+      this.#signals.feeder.notify();
     } else if (report.kind !== 'finished') {
-      if (report.unit !== undefined) this.#feed.countAsRead?.(report.unit);
+      if (report.split !== undefined) this.#source.countAsRead?.(report.split);
       if (!this.#queue.add({ ...report, consumed })) return;
     }
-    // At once, or the calling thread's lane would start on another batch before the consumer has woken.
-    this.#crew.awaited = false;
-    this.#bells.consumer.ring();
+    // At once, or the calling thread's driver would start on another batch before the consumer has woken.
+    this.#group.awaited = false;
+    this.#signals.consumer.notify();
   }
 
   async #announceAll(): Promise<void> {
-    const crew = this.#crew;
+    const group = this.#group;
     const fail = (error: unknown): void => {
       this.#queue.fail(error);
-      this.#bells.consumer.ring();
+      this.#signals.consumer.notify();
     };
     let cost = 0;
     try {
-      for await (const work of this.#feed.work()) {
+      for await (const work of this.#source.work()) {
         try {
           await work.arrived;
-          const first = work.unit.index === 0;
+          const first = work.split.index === 0;
           if (first) {
             this.#pages = work.footprint;
             await this.#run.minimum.admit(work.footprint);
           }
-          if (crew.cancelled) break;
+          if (group.cancelled) break;
           cost += work.cost;
           const worthIt = this.#run.options.tuning.forceWorkers || (cost > WORTH_A_WORKER && !first);
-          if (first || (worthIt && crew.size === 1)) crew.staff(work.footprint, worthIt);
+          if (first || (worthIt && group.size === 1)) group.start(work.footprint, worthIt);
         } catch (error) {
           // Before the loop is left, which waits for reads further ahead that only the consumer's leaving cancels.
           fail(error);
           break;
         }
         this.#queue.open(work.progress ?? 0);
-        crew.announce(work.unit);
-        this.#crew.poll();
-        while (this.#isFull() && !crew.cancelled) await this.#bells.feeder.wait();
-        if (crew.cancelled) break;
+        group.announce(work.split);
+        this.#group.poll();
+        while (this.#isFull() && !group.cancelled) await this.#signals.feeder.wait();
+        if (group.cancelled) break;
       }
     } catch (error) {
       fail(error);
     }
     this.#queue.seal();
-    crew.endUnits();
-    this.#bells.consumer.ring();
+    group.endSplits();
+    this.#signals.consumer.notify();
   }
 
-  /** Whether enough units are announced. Those that hold fetched bytes are kept to what the lanes can use at once. */
+  /** Whether enough splits are announced. Those that hold fetched bytes are kept to what the drivers can use at once. */
   #isFull(): boolean {
     const { size, unfinished } = this.#queue;
-    if (size >= Math.min(UNITS_AHEAD * this.#crew.size, this.#feed.depth)) return true;
-    return unfinished > this.#crew.size && !this.#feed.hasRoom;
+    if (size >= Math.min(SPLITS_AHEAD * this.#group.size, this.#source.depth)) return true;
+    return unfinished > this.#group.size && !this.#source.hasRoom;
   }
 }

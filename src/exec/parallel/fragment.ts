@@ -3,14 +3,14 @@ import type { Batches } from '../../compute/column/column.js';
 import { fromRecords } from '../../compute/column/records.js';
 import type { Context, Settings } from '../../compute/context.js';
 import type { JoinSpec } from '../../compute/join/prober.js';
-import type { JoinTable, Side } from '../../compute/join/table.js';
+import type { JoinInput, JoinTable } from '../../compute/join/table.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
 import { normalize } from '../../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import type { ScanTask } from '../../io/parquet/decode/split.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
-import { fold } from '../../ops/aggregate/partial.js';
+import { partialAggregate } from '../../ops/aggregate/partial.js';
 import { expand } from '../../ops/expand.js';
 import { type Explosion, explode } from '../../ops/explode.js';
 import { filter } from '../../ops/filter.js';
@@ -25,7 +25,7 @@ import type { Variant } from '../../plan/bound/reshaping.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import type { Schema } from '../../types/data-type.js';
-import type { Meter } from '../metrics/operator-metrics.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { addTime, waitedFor } from '../metrics/timing.js';
 import type { Input } from './fragment-input.js';
 
@@ -41,7 +41,7 @@ export type Operation =
   | { readonly op: 'from records' }
   | {
       readonly op: 'join build';
-      readonly side: Side;
+      readonly side: JoinInput;
       readonly partitioning: Partitioning;
       readonly watchNulls: boolean;
     }
@@ -54,113 +54,117 @@ export type Operation =
   | { readonly op: 'xlsx'; readonly timeZone: string | undefined }
   | { readonly op: 'csv'; readonly format: CsvFormat };
 
-export type Stage = Operation & { readonly input: Schema; readonly meter: Meter };
+export type PhysicalOperator = Operation & { readonly input: Schema; readonly metrics: MetricsHandle };
 
-/** An input and the stages after it, as plain data. Every thread runs the same chain over the units that it takes. */
+/** An input and the operators after it, as plain data. Every thread runs the same chain over the splits that it takes. */
 export interface Fragment {
   readonly input: Input;
-  readonly meter: Meter;
-  readonly stages: readonly Stage[];
+  readonly metrics: MetricsHandle;
+  readonly operators: readonly PhysicalOperator[];
   readonly settings: Settings;
 }
 
 /** Whether all that a fragment wants of its scan is the number of rows. */
-export function onlyCounts({ fields, filters }: ScanTask, [first]: readonly Stage[]): boolean {
+export function onlyCounts({ fields, filters }: ScanTask, [first]: readonly PhysicalOperator[]): boolean {
   if (fields.length > 0 || filters.length > 0 || first?.op !== 'partial aggregate') return false;
   return first.plan.keys.length === 0 && first.plan.aggregates.every(({ input }) => !input);
 }
 
 /** Counts the rows that a step puts out, and the time that they take. Its input should be `waitedFor`. */
-export async function* metered(input: Batches, context: Context): Batches {
+export async function* measured(input: Batches, context: Context): Batches {
   let start = performance.now();
   for await (const batch of input) {
     addTime(context, start);
-    context.tally.add('rows', batch.length);
+    context.counters.add('rows', batch.length);
     yield batch;
     start = performance.now();
   }
   addTime(context, start);
 }
 
-export function gathers(operation: Operation): boolean {
+export function isBlocking(operation: Operation): boolean {
   if (operation.op === 'partial aggregate') return operation.plan.keys.length > 0;
   return operation.op === 'join'
     ? operation.overflow !== undefined
     : operation.op === 'sort runs' || operation.op === 'top per group' || operation.op === 'join build';
 }
 
-/** A stage that puts out no batches, but delivers what it has made of them. */
+/** An operator that puts out no batches, but delivers what it has made of them. */
 function sink(work: () => Promise<void>): Batches {
   return { [Symbol.asyncIterator]: () => ({ next: () => work().then(() => ({ done: true, value: undefined })) }) };
 }
 
 /** The input of a sink that sets its rows aside, which count as its own. */
-async function* counted(input: Batches, { tally }: Context): Batches {
+async function* counted(input: Batches, { counters }: Context): Batches {
   for await (const batch of input) {
-    tally.add('rows', batch.length);
+    counters.add('rows', batch.length);
     yield batch;
   }
 }
 
-/** For a stage that adds `bytes` to each row, which may be many times what the row held. */
+/** For an operator that adds `bytes` to each row, which may be many times what the row held. */
 function withOverhead(context: Context, bytes: number): Context {
   const { limits } = context;
   return { ...context, limits: { ...limits, rows: Math.min(limits.rows, Math.ceil(limits.bytes / bytes)) } };
 }
 
-function operate(input: Batches, context: Context, stage: Stage): Batches {
-  switch (stage.op) {
+function operate(input: Batches, context: Context, operator: PhysicalOperator): Batches {
+  switch (operator.op) {
     case 'filter':
-      return filter(input, context, stage.input, stage.condition);
+      return filter(input, context, operator.input, operator.condition);
     case 'project':
-      return project(input, context, stage.input, stage.expressions);
+      return project(input, context, operator.input, operator.expressions);
     case 'partial aggregate':
-      return sink(() => fold(input, context, stage.input, stage.plan, stage.partitioning));
+      return sink(() => partialAggregate(input, context, operator.input, operator.plan, operator.partitioning));
     case 'sort runs':
-      return sink(() => buildRuns(counted(input, context), context, stage.input, stage.sorting));
+      return sink(() => buildRuns(counted(input, context), context, operator.input, operator.sorting));
     case 'top per group':
-      return topRows(input, context, stage.input, stage.top);
+      return topRows(input, context, operator.input, operator.top);
     case 'from records':
-      return reshape(input, context, (arena, { columns }) => fromRecords(arena, stage.input, columns[0]!));
+      return reshape(input, context, (arena, { columns }) => fromRecords(arena, operator.input, columns[0]!));
     case 'join build':
       return sink(() =>
-        collectBuildSide(counted(input, context), context, stage.side, stage.partitioning, stage.watchNulls),
+        collectBuildSide(counted(input, context), context, operator.side, operator.partitioning, operator.watchNulls),
       );
     case 'join':
-      return probe(input, context, stage.spec, stage.table, stage.overflow);
+      return probe(input, context, operator.spec, operator.table, operator.overflow);
     case 'expand':
-      return expand(input, context, stage.input, stage.carried, stage.variants);
+      return expand(input, context, operator.input, operator.carried, operator.variants);
     case 'explode':
-      return explode(input, context, stage.input, stage.explosion);
+      return explode(input, context, operator.input, operator.explosion);
     case 'resize':
-      return reshape(input, { ...context, limits: { ...context.limits, rows: stage.rows } }, (_, batch) => batch);
+      return reshape(input, { ...context, limits: { ...context.limits, rows: operator.rows } }, (_, batch) => batch);
     case 'arrow':
-      return reshape(input, context, (arena, batch) => normalize(arena, batch, stage.input));
+      return reshape(input, context, (arena, batch) => normalize(arena, batch, operator.input));
     case 'ndjson':
-      return reshape(input, withOverhead(context, ndjsonOverhead(stage.input)), (arena, batch) => ({
+      return reshape(input, withOverhead(context, ndjsonOverhead(operator.input)), (arena, batch) => ({
         ...batch,
-        columns: [encodeNdjson(arena, batch, stage.input)],
+        columns: [encodeNdjson(arena, batch, operator.input)],
       }));
     case 'xlsx':
-      return reshape(input, withOverhead(context, xlsxOverhead(stage.input)), (arena, batch) =>
-        encodeCells(arena, batch, stage.input, stage.timeZone),
+      return reshape(input, withOverhead(context, xlsxOverhead(operator.input)), (arena, batch) =>
+        encodeCells(arena, batch, operator.input, operator.timeZone),
       );
     case 'csv':
       // The result is one string, but its length stays that of the rows it stands for.
       return reshape(input, context, (arena, batch) => ({
         ...batch,
-        columns: [encodeCsv(arena, batch, stage.input, stage.format, context.tally)],
+        columns: [encodeCsv(arena, batch, operator.input, operator.format, context.counters)],
       }));
   }
 }
 
-/** Each stage pulls from the one before by a plain call, so a long chain goes on from an empty stack after this many. */
-const STAGES_PER_STACK = 32;
+/** Each operator pulls from the one before by a plain call, so a long chain goes on from an empty stack after this many. */
+const OPERATORS_PER_STACK = 32;
 
-export function applyStages(input: Batches, stages: readonly Stage[], contextOf: (meter: Meter) => Context): Batches {
-  return stages.reduce((batches, stage, index) => {
-    const context = contextOf(stage.meter);
-    const source = (index + 1) % STAGES_PER_STACK === 0 ? onFreshStack(() => batches) : batches;
-    return metered(operate(waitedFor(source, context), context, stage), context);
+export function applyOperators(
+  input: Batches,
+  operators: readonly PhysicalOperator[],
+  contextOf: (metrics: MetricsHandle) => Context,
+): Batches {
+  return operators.reduce((batches, operator, index) => {
+    const context = contextOf(operator.metrics);
+    const source = (index + 1) % OPERATORS_PER_STACK === 0 ? onFreshStack(() => batches) : batches;
+    return measured(operate(waitedFor(source, context), context, operator), context);
   }, input);
 }

@@ -1,6 +1,6 @@
 import type { Report } from './driver.js';
 
-/** A batch or an error on its way to the consumer. `consumed` gives a batch's lane its credit back. */
+/** A batch or an error on its way to the consumer. `consumed` gives a batch's driver its credit back. */
 export type Output = Extract<Report, { kind: 'batch' | 'error' }> & { readonly consumed?: (bytes: number) => void };
 
 interface Slot {
@@ -10,44 +10,44 @@ interface Slot {
 }
 
 /**
- * Puts what lanes put out back in the order of the units. An error takes its turn too, so a run that stops early fails
+ * Puts what drivers put out back in the order of the splits. An error takes its turn too, so a run that stops early fails
  * alike on any thread count.
  */
 export class OutputQueue {
-  /** The `progress` of the last unit that has been taken in full. */
+  /** The `progress` of the last split that has been taken in full. */
   fraction = 0;
-  /** How many units may still get outputs. */
+  /** How many splits may still get outputs. */
   unfinished = 0;
-  /** The units from `#head` on, by index. */
+  /** The splits from `#head` on, by index. */
   readonly #slots = new Map<number, Slot>();
-  /** What lanes put out after their last unit, such as the states of aggregates. */
+  /** What drivers put out after their last split, such as the states of aggregates. */
   readonly #tail: Output[] = [];
-  /** A lane that fails outside any unit has no turn to wait for, and there may be no lane left to bring one about. */
+  /** A driver that fails outside any split has no turn to wait for, and there may be no driver left to bring one about. */
   #urgent: Output | undefined;
   #head = 0;
   #sealed = false;
 
-  /** How many units have not been taken in full. */
+  /** How many splits have not been taken in full. */
   get size(): number {
     return this.#slots.size;
   }
 
-  /** Whether there will be no more units, and all have been taken in full. */
-  get pastUnits(): boolean {
+  /** Whether there will be no more splits, and all have been taken in full. */
+  get pastSplits(): boolean {
     return this.#sealed && this.#slots.size === 0;
   }
 
-  /** Makes a place for the next unit. */
+  /** Makes a place for the next split. */
   open(progress: number): void {
     this.#slots.set(this.#head + this.#slots.size, { outputs: [], progress, finished: false });
     this.unfinished++;
   }
 
-  /** Puts an error in the place of the next unit. */
+  /** Puts an error in the place of the next split. */
   fail(error: unknown): void {
-    const unit = this.#head + this.#slots.size;
+    const split = this.#head + this.#slots.size;
     this.open(this.fraction);
-    this.add({ kind: 'error', unit, error });
+    this.add({ kind: 'error', split, error });
   }
 
   seal(): void {
@@ -56,14 +56,14 @@ export class OutputQueue {
 
   /** Returns whether the output may be next. */
   add(output: Output): boolean {
-    if (output.unit !== undefined) this.#slots.get(output.unit)!.outputs.push(output);
+    if (output.split !== undefined) this.#slots.get(output.split)!.outputs.push(output);
     else if (output.kind === 'error') this.#urgent ??= output;
     else this.#tail.push(output);
-    return output.unit === undefined || output.unit === this.#head;
+    return output.split === undefined || output.split === this.#head;
   }
 
-  finish(unit: number): void {
-    this.#slots.get(unit)!.finished = true;
+  finish(split: number): void {
+    this.#slots.get(split)!.finished = true;
     this.unfinished--;
   }
 

@@ -5,31 +5,31 @@ import type { SpillSettings } from '../../memory/spill-file.js';
 import type { Report } from './driver.js';
 import type { Fragment } from './fragment.js';
 
-const NEXT_UNIT = 0;
+const NEXT_SPLIT = 0;
 const CANCELLED = 1;
-const SEATS = 2;
+const SLOTS = 2;
 
-enum Seat {
+enum SlotState {
   Open,
   Taken,
   Withdrawn,
 }
 
-/** The few words of shared memory that the lanes of one fragment must agree on without waiting for a message. */
-export class Board {
+/** The few words of shared memory that the drivers of one fragment must agree on without waiting for a message. */
+export class SharedState {
   readonly words: Int32Array;
 
-  static create(seats: number): Board {
-    return new Board(new Int32Array(new SharedArrayBuffer(4 * (SEATS + seats))));
+  static create(slots: number): SharedState {
+    return new SharedState(new Int32Array(new SharedArrayBuffer(4 * (SLOTS + slots))));
   }
 
   constructor(words: Int32Array) {
     this.words = words;
   }
 
-  /** How many units have been taken. */
+  /** How many splits have been taken. */
   get claimed(): number {
-    return Atomics.load(this.words, NEXT_UNIT);
+    return Atomics.load(this.words, NEXT_SPLIT);
   }
 
   get cancelled(): boolean {
@@ -40,48 +40,48 @@ export class Board {
     Atomics.store(this.words, CANCELLED, 1);
   }
 
-  /** Takes the earliest free unit, if it is among the first `known`. */
+  /** Takes the earliest free split, if it is among the first `known`. */
   claim(known: number): number | undefined {
     for (let next = this.claimed; next < known; next = this.claimed) {
-      if (Atomics.compareExchange(this.words, NEXT_UNIT, next, next + 1) === next) return next;
+      if (Atomics.compareExchange(this.words, NEXT_SPLIT, next, next + 1) === next) return next;
     }
     return undefined;
   }
 
-  /** A worker takes its seat before it touches the run's memory. It may have taken so long to load that it is too late. */
-  takeSeat(seat: number): boolean {
-    return Atomics.compareExchange(this.words, SEATS + seat, Seat.Open, Seat.Taken) === Seat.Open;
+  /** A worker takes its slot before it touches the run's memory. It may have taken so long to load that it is too late. */
+  takeSlot(slot: number): boolean {
+    return Atomics.compareExchange(this.words, SLOTS + slot, SlotState.Open, SlotState.Taken) === SlotState.Open;
   }
 
   /** True if the worker had not started, and now never will. */
-  withdrawSeat(seat: number): boolean {
-    return Atomics.compareExchange(this.words, SEATS + seat, Seat.Open, Seat.Withdrawn) === Seat.Open;
+  withdrawSlot(slot: number): boolean {
+    return Atomics.compareExchange(this.words, SLOTS + slot, SlotState.Open, SlotState.Withdrawn) === SlotState.Open;
   }
 }
 
-/** Asks a worker to run one lane. All else about it goes through `port`. */
+/** Asks a worker to run one driver. All else about it goes through `port`. */
 export interface Job {
   readonly fragment: Fragment;
-  readonly board: Int32Array;
-  readonly seat: number;
-  readonly lanes: number;
-  readonly firstUnit: number;
+  readonly state: Int32Array;
+  readonly slot: number;
+  readonly drivers: number;
+  readonly firstSplit: number;
   readonly spill: SpillSettings;
-  /** How many bytes of batches the lane may have waiting for the consumer. */
+  /** How many bytes of batches the driver may have waiting for the consumer. */
   readonly credit: number;
   readonly port: MessagePort;
 }
 
 export type ToWorker =
-  /** Every worker hears of every unit, so it travels as text that only the taker parses. */
-  | { readonly kind: 'unit'; readonly index: number; readonly json: string }
-  | { readonly kind: 'no more units' }
+  /** Every worker hears of every split, so it travels as text that only the taker parses. */
+  | { readonly kind: 'split'; readonly index: number; readonly json: string }
+  | { readonly kind: 'no more splits' }
   | { readonly kind: 'consumed'; readonly bytes: number }
   | { readonly kind: 'read done'; readonly id: number; readonly error?: WireError };
 
 export type FromWorker =
   | Exclude<Report, { kind: 'error' }>
-  | { readonly kind: 'error'; readonly unit: number | undefined; readonly error: WireError }
+  | { readonly kind: 'error'; readonly split: number | undefined; readonly error: WireError }
   | {
       readonly kind: 'read';
       readonly id: number;

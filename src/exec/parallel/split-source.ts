@@ -1,16 +1,16 @@
 import { type Batches, releaseBatch, retainBatch } from '../../compute/column/column.js';
-import { joinPiles, type Pile } from '../../compute/spill/spillable-batches.js';
+import { concatSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import type { Address } from '../../memory/heap.js';
 import type { Run } from '../run/run.js';
 
 /** A piece of a fragment's input that one thread takes. It is plain data, and its `index` is its place in the order. */
-export interface Unit {
+export interface Split {
   readonly index: number;
 }
 
-/** A unit, and what is needed to schedule it. */
-export interface Work {
-  readonly unit: Unit;
+/** A split, and what is needed to schedule it. */
+export interface ScheduledSplit {
+  readonly split: Split;
   /** About how many bytes it decodes, or the equal of that in other work. */
   readonly cost: number;
   /** About how much memory a thread needs for it. */
@@ -21,57 +21,57 @@ export interface Work {
   readonly arrived?: Promise<unknown>;
 }
 
-/** The calling thread's side of a fragment's input. It owns whatever its units refer to. */
-export interface Feed {
-  work(): AsyncIterable<Work> | Iterable<Work>;
-  /** The most units that may be ahead of the consumer. */
+/** The calling thread's side of a fragment's input. It owns whatever its splits refer to. */
+export interface SplitSource {
+  work(): AsyncIterable<ScheduledSplit> | Iterable<ScheduledSplit>;
+  /** The most splits that may be ahead of the consumer. */
   readonly depth: number;
-  /** Whether more may be ahead than the lanes can take at once. */
+  /** Whether more may be ahead than the drivers can take at once. */
   readonly hasRoom: boolean;
-  /** Fetches bytes that a lane has found it needs. */
+  /** Fetches bytes that a driver has found it needs. */
   read?(file: number, start: number, length: number, target: Address): Promise<void>;
-  /** Hears that a unit has given rows. */
-  countAsRead?(unit: number): void;
-  finish?(unit: number): void;
+  /** Hears that a split has given rows. */
+  countAsRead?(split: number): void;
+  finish?(split: number): void;
   /** Ends waits for input. */
   cancel?(): void;
-  /** Called once no lane is at work. */
+  /** Called once no driver is at work. */
   close?(): void | Promise<void>;
 }
 
-/** However little room a lane has, it holds this many blocks of its piles: two that it reads, and their copies. */
+/** However little room a driver has, it holds this many blocks of its spillable lists: two that it reads, and their copies. */
 const LEAST_BLOCKS = 5;
 
 /**
- * A feed of units that are all known, and made of piles, such as partitions. Each byte of those takes `weight` times as
- * long as decoding one. `finish` hears of each unit that is done.
+ * A split source of splits that are all known, and made of spillable lists, such as partitions. Each byte of those takes `weight` times as
+ * long as decoding one. `finish` hears of each split that is done.
  */
-export function pileFeed<Item extends object>(
+export function spillableSplits<Item extends object>(
   items: readonly Item[],
-  pilesOf: (item: Item) => readonly Pile[],
+  spillablesOf: (item: Item) => readonly SpillableBatches[],
   weight: number,
   finish?: (item: Item) => void,
-): Feed {
-  // A block has at least one row, so very wide rows leave room for fewer lanes.
-  const footprint = LEAST_BLOCKS * joinPiles(items.flatMap(pilesOf)).largest;
-  const costOf = (item: Item): number => pilesOf(item).reduce((sum, { bytes }) => sum + weight * bytes, 0);
+): SplitSource {
+  // A block has at least one row, so very wide rows leave room for fewer drivers.
+  const footprint = LEAST_BLOCKS * concatSpillable(items.flatMap(spillablesOf)).largest;
+  const costOf = (item: Item): number => spillablesOf(item).reduce((sum, { bytes }) => sum + weight * bytes, 0);
   return {
-    work: () => items.map((item, index) => ({ unit: { ...item, index }, cost: costOf(item), footprint })),
+    work: () => items.map((item, index) => ({ split: { ...item, index }, cost: costOf(item), footprint })),
     depth: Infinity,
     hasRoom: true,
-    finish: (unit) => finish?.(items[unit]!),
+    finish: (split) => finish?.(items[split]!),
   };
 }
 
 /** What a row costs to process beyond its bytes. */
 const ROW_COST = 16;
 
-/** A feed of batches that the calling thread makes, so that the steps after them can run on any thread. */
-export function batchFeed({ allocator }: Run, batches: Batches): Feed {
+/** A split source of batches that the calling thread makes, so that the steps after them can run on any thread. */
+export function batchSplits({ allocator }: Run, batches: Batches): SplitSource {
   const held = new Map<number, Parameters<typeof releaseBatch>[1]>();
-  const finish = (unit: number): void => {
-    releaseBatch(allocator, held.get(unit)!);
-    held.delete(unit);
+  const finish = (split: number): void => {
+    releaseBatch(allocator, held.get(split)!);
+    held.delete(split);
   };
   return {
     async *work() {
@@ -79,14 +79,14 @@ export function batchFeed({ allocator }: Run, batches: Batches): Feed {
       for await (const batch of batches) {
         held.set(index, batch);
         const cost = retainBatch(allocator, batch) + ROW_COST * batch.length;
-        yield { unit: { index: index++, batch }, cost, footprint: 0 };
+        yield { split: { index: index++, batch }, cost, footprint: 0 };
       }
     },
     depth: Infinity,
     hasRoom: false,
     finish,
     close() {
-      for (const unit of held.keys()) finish(unit);
+      for (const split of held.keys()) finish(split);
     },
   };
 }

@@ -92,7 +92,7 @@ export class TaskPool {
   readonly #local: Pending[] = [];
   readonly #waiters: (() => void)[] = [];
   readonly #submitted = { count: 0, bytes: 0 };
-  #hired = false;
+  #started = false;
   #stopped: { reason: unknown } | undefined;
 
   /** Tasks charge `account`, and at most `threads` of them run at once. */
@@ -113,7 +113,8 @@ export class TaskPool {
     if (this.#stopped) return;
     const task = { name, input, bytes, done, order: this.#submitted.count++ };
     this.#submitted.bytes += bytes;
-    if (!this.#hired && (this.#submitted.bytes > WORTH_A_WORKER || this.#run.options.tuning.forceWorkers)) this.#hire();
+    if (!this.#started && (this.#submitted.bytes > WORTH_A_WORKER || this.#run.options.tuning.forceWorkers))
+      this.#start();
     let idlest: Helper | undefined;
     for (const helper of this.#helpers) if (!idlest || helper.load < idlest.load) idlest = helper;
     if (idlest) idlest.send(task);
@@ -141,9 +142,9 @@ export class TaskPool {
     this.#helpers.clear();
   }
 
-  #hire(): void {
-    this.#hired = true;
-    for (const worker of this.#run.engine.hire(this.#threads - 1)) {
+  #start(): void {
+    this.#started = true;
+    for (const worker of this.#run.engine.ensureWorkers(this.#threads - 1)) {
       const helper = new Helper(worker, this.#account);
       helper.port.on('message', (reply: TaskReply) => this.#receive(helper, reply));
       // The port of a dying worker closes before its exit fails the run, and until then it may still be in the heap.

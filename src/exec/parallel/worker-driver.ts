@@ -1,13 +1,13 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
 import type { Allocator } from '../../memory/allocator.js';
-import type { LaneHost } from './driver.js';
+import type { DriverHost } from './driver.js';
 import { type FromWorker, fromWire, type Job, type ToWorker, toWire } from './protocol.js';
 
-type Host = Pick<LaneHost, 'read' | 'report'>;
+type Host = Pick<DriverHost, 'read' | 'report'>;
 
-/** The calling thread's end of a lane that runs on a worker. Its last report is `finished`, whatever happens. */
-export class WorkerLane {
-  readonly seat: number;
+/** The calling thread's end of a driver that runs on a worker. Its last report is `finished`, whatever happens. */
+export class WorkerDriver {
+  readonly slot: number;
   readonly #port: MessagePort;
   readonly #allocator: Allocator;
   readonly #host: Host;
@@ -18,7 +18,7 @@ export class WorkerLane {
   constructor(worker: Worker, job: Omit<Job, 'port'>, allocator: Allocator, host: Host) {
     const { port1, port2 } = new MessageChannel();
     worker.postMessage({ ...job, port: port2 } satisfies Job, [port2]);
-    this.seat = job.seat;
+    this.slot = job.slot;
     this.#port = port1;
     this.#allocator = allocator;
     this.#host = host;
@@ -38,13 +38,13 @@ export class WorkerLane {
     }
   }
 
-  /** Whether waiting for this lane keeps the process alive. */
+  /** Whether waiting for this driver keeps the process alive. */
   set awaited(awaited: boolean) {
     if (awaited) this.#port.ref();
     else this.#port.unref();
   }
 
-  /** Ends a lane that its worker will never start. */
+  /** Ends a driver that its worker will never start. */
   withdraw(): void {
     this.#finish();
     this.#port.close();

@@ -1,12 +1,12 @@
-import { joinPiles, type Pile, readPile } from '../../compute/spill/spillable-batches.js';
+import { concatSpillable, readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
-import { bitsForGroups, Groups } from '../../ops/aggregate/groups.js';
-import type { Folded } from '../../ops/aggregate/partial.js';
+import { bitsForGroups, GroupTable } from '../../ops/aggregate/groups.js';
+import type { PartialGroups } from '../../ops/aggregate/partial.js';
 import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import type { BoundStep } from '../../plan/bound/plan.js';
 import { waitedFor } from '../metrics/timing.js';
 import { exchange } from '../parallel/exchange.js';
-import { pileFeed } from '../parallel/split-source.js';
+import { spillableSplits } from '../parallel/split-source.js';
 import type { Run } from '../run/run.js';
 import { Flow, onAllThreads } from './flow.js';
 import { Holdings } from './holdings.js';
@@ -20,12 +20,12 @@ const OPEN_GROUP_SHARE = 1 / 4;
 
 /** A grouping of rows that come group by group. */
 export function sortedAggregateFlow(run: Run, { keys, aggregates, schema }: BoundStep<'aggregate'>, input: Flow): Flow {
-  const meter = run.meter('aggregate in order', 'gathering');
-  return new Flow(run, schema, (stages) => {
-    run.fund([meter], OPEN_GROUP_SHARE);
-    const context = run.context(meter);
+  const metrics = run.addMetrics('aggregate in order', 'gathering');
+  return new Flow(run, schema, (operators) => {
+    run.grantMemory([metrics], OPEN_GROUP_SHARE);
+    const context = run.context(metrics);
     const groups = aggregateSorted(waitedFor(input.batches(), context), context, input.schema, { keys, aggregates });
-    return onAllThreads(run, meter, groups, stages);
+    return onAllThreads(run, metrics, groups, operators);
   });
 }
 
@@ -36,17 +36,17 @@ export function aggregateFlow(
 ): Flow {
   const plan = { keys, aggregates };
   const partitioning = { level: 0, bits: bitsForGroups(plan, estimatedBytes, run.partitionBytes, LEAST_BITS) };
-  const fold = input.stage({ op: 'partial aggregate', plan, partitioning });
-  const meter = run.meter('aggregate', keys.length > 0 ? 'gathering' : 'streaming');
+  const fold = input.operator({ op: 'partial aggregate', plan, partitioning });
+  const metrics = run.addMetrics('aggregate', keys.length > 0 ? 'gathering' : 'streaming');
 
-  /** Some lanes may have had few groups where others had many. */
-  async function partition(loose: Pile): Promise<Pile[]> {
-    const context = run.context(fold.meter);
-    const groups = new Groups(context, plan, partitioning);
+  /** Some drivers may have had few groups where others had many. */
+  async function partition(loose: SpillableBatches): Promise<SpillableBatches[]> {
+    const context = run.context(fold.metrics);
+    const groups = new GroupTable(context, plan, partitioning);
     const arena = new Arena(context.account);
     try {
-      for (const states of readPile(context, loose, 'last')) {
-        await groups.deal(arena, states);
+      for (const states of readSpillable(context, loose, 'last')) {
+        await groups.partition(arena, states);
         arena.reset();
       }
       return await groups.partitions();
@@ -56,28 +56,28 @@ export function aggregateFlow(
     }
   }
 
-  return new Flow(run, schema, async function* (stages) {
+  return new Flow(run, schema, async function* (operators) {
     const holdings = new Holdings(run);
-    const loose: Pile[] = [];
-    const divided: (readonly Pile[])[] = [];
+    const loose: SpillableBatches[] = [];
+    const divided: (readonly SpillableBatches[])[] = [];
     try {
-      await input.drain<Folded>(fold, (result) => {
+      await input.drain<PartialGroups>(fold, (result) => {
         if ('loose' in result) loose.push(...holdings.add([result.loose]));
         else divided.push(holdings.add(result.partitions));
       });
       if (divided.length > 0) {
-        divided.push(holdings.add(await partition(joinPiles(loose))));
+        divided.push(holdings.add(await partition(concatSpillable(loose))));
         holdings.release(loose);
       }
-      const parts = divided[0]?.map((_, index) => divided.flatMap((piles) => piles[index] ?? [])) ?? [loose];
-      const units = parts.map((piles) => ({ pile: joinPiles(piles) }));
-      const feed = pileFeed(
-        units,
-        ({ pile }) => [pile],
+      const parts = divided[0]?.map((_, index) => divided.flatMap((spillables) => spillables[index] ?? [])) ?? [loose];
+      const splits = parts.map((spillables) => ({ spillable: concatSpillable(spillables) }));
+      const source = spillableSplits(
+        splits,
+        ({ spillable }) => [spillable],
         MERGE_COST,
-        (unit) => holdings.release(parts[units.indexOf(unit)]!),
+        (split) => holdings.release(parts[splits.indexOf(split)]!),
       );
-      yield* exchange(run, feed, { input: { kind: 'groups', plan }, meter, stages, settings: run.settings });
+      yield* exchange(run, source, { input: { kind: 'groups', plan }, metrics, operators, settings: run.settings });
     } finally {
       holdings.free();
     }

@@ -1,11 +1,11 @@
 import type { Batches } from '../../compute/column/column.js';
-import { type Pile, readPile, releasePile } from '../../compute/spill/spillable-batches.js';
+import { readSpillable, releaseSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { limit } from '../../ops/limit.js';
-import { setAside } from '../../ops/materialize.js';
+import { materialize } from '../../ops/materialize.js';
 import type { BoundPlan, BoundStep } from '../../plan/bound/plan.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
-import { metered } from '../parallel/fragment.js';
+import { measured } from '../parallel/fragment.js';
 import type { Run } from '../run/run.js';
 import { aggregateFlow, sortedAggregateFlow } from './aggregate.js';
 import { Flow, onAllThreads, onCallingThread, type Start } from './flow.js';
@@ -17,42 +17,42 @@ import { windowFlow } from './window.js';
 
 /** The operators that carry out a plan. */
 export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>) => Flow): Flow {
-  const shared = new Map<number, Promise<Pile>>();
+  const shared = new Map<number, Promise<SpillableBatches>>();
 
   function sharedFlow({ id, input, schema }: BoundStep<'shared'>): Flow {
-    const resume = run.roster.resumer();
-    async function fill(): Promise<Pile> {
+    const resume = run.metrics.resumer();
+    async function fill(): Promise<SpillableBatches> {
       const flow = resume(() => build(input));
       const batches = onFreshStack(() => flow.batches());
-      const meter = resume(() => run.meter('set aside', 'gathering'));
-      run.fund([meter], 1 / 2);
-      const context = run.context(meter);
-      const pile = await timeOf(context, () => setAside(waitedFor(batches, context), context));
-      run.defer(() => releasePile(run.allocator, pile));
-      return pile;
+      const metrics = resume(() => run.addMetrics('materialize', 'gathering'));
+      run.grantMemory([metrics], 1 / 2);
+      const context = run.context(metrics);
+      const spillable = await timeOf(context, () => materialize(waitedFor(batches, context), context));
+      run.defer(() => releaseSpillable(run.allocator, spillable));
+      return spillable;
     }
-    return new Flow(run, schema, async function* (stages) {
+    return new Flow(run, schema, async function* (operators) {
       if (!shared.has(id)) shared.set(id, fill());
-      const pile = await shared.get(id)!;
-      const meter = resume(() => run.meter('replay'));
+      const spillable = await shared.get(id)!;
+      const metrics = resume(() => run.addMetrics('replay'));
       const replay = async function* (): Batches {
-        const context = run.context(meter);
-        for (const batch of readPile(context, pile, 'again')) {
+        const context = run.context(metrics);
+        for (const batch of readSpillable(context, spillable, 'again')) {
           yield batch;
           await context.pause();
         }
       };
-      yield* onAllThreads(run, meter, replay(), stages);
+      yield* onAllThreads(run, metrics, replay(), operators);
     });
   }
 
   function streamedFlow({ input, schema }: BoundStep<'shared'>): Flow {
-    const resume = run.roster.resumer();
-    return new Flow(run, schema, (stages) => onFreshStack(() => resume(() => build(input)).start(stages)));
+    const resume = run.metrics.resumer();
+    return new Flow(run, schema, (operators) => onFreshStack(() => resume(() => build(input)).start(operators)));
   }
 
   function build(plan: BoundPlan): Flow {
-    return run.roster.post(plan, () => operatorsOf(plan));
+    return run.metrics.post(plan, () => operatorsOf(plan));
   }
 
   function operatorsOf(plan: BoundPlan): Flow {
@@ -78,19 +78,19 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
         return reshapingFlow(run, plan, build(plan.input));
       case 'limit': {
         const input = build(plan.input);
-        const context = run.context(run.meter('limit'));
-        return new Flow(run, schema, (stages) =>
+        const context = run.context(run.addMetrics('limit'));
+        return new Flow(run, schema, (operators) =>
           onCallingThread(
             run,
-            metered(limit(waitedFor(input.batches(), context), context, plan.count, plan.offset), context),
-            stages,
+            measured(limit(waitedFor(input.batches(), context), context, plan.count, plan.offset), context),
+            operators,
           ),
         );
       }
       case 'union': {
         const inputs = plan.inputs.map(build);
-        const start: Start = async function* (stages) {
-          for (const input of inputs) yield* onFreshStack(() => input.start(stages));
+        const start: Start = async function* (operators) {
+          for (const input of inputs) yield* onFreshStack(() => input.start(operators));
         };
         return new Flow(run, schema, start, (column, conditions) => {
           const place = schema.findIndex(({ name }) => name === column);

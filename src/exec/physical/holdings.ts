@@ -1,25 +1,26 @@
-import { type Pile, releasePile } from '../../compute/spill/spillable-batches.js';
+import { releaseSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import type { Run } from '../run/run.js';
 
-/** The piles that lanes have delivered to a step, until it is done with them. */
+/** The spillable lists that drivers have delivered to a step, until it is done with them. */
 export class Holdings {
   readonly #run: Run;
-  readonly #piles = new Set<Pile>();
+  readonly #spillables = new Set<SpillableBatches>();
 
   constructor(run: Run) {
     this.#run = run;
   }
 
-  add(piles: readonly Pile[]): readonly Pile[] {
-    for (const pile of piles) this.#piles.add(pile);
-    return piles;
+  add(spillables: readonly SpillableBatches[]): readonly SpillableBatches[] {
+    for (const spillable of spillables) this.#spillables.add(spillable);
+    return spillables;
   }
 
-  release(piles: Iterable<Pile>): void {
-    for (const pile of piles) if (this.#piles.delete(pile)) releasePile(this.#run.allocator, pile);
+  release(spillables: Iterable<SpillableBatches>): void {
+    for (const spillable of spillables)
+      if (this.#spillables.delete(spillable)) releaseSpillable(this.#run.allocator, spillable);
   }
 
   free(): void {
-    this.release(this.#piles);
+    this.release(this.#spillables);
   }
 }

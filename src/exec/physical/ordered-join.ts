@@ -1,4 +1,4 @@
-import type { Side } from '../../compute/join/table.js';
+import type { JoinInput } from '../../compute/join/table.js';
 import type { KeyPart } from '../../compute/keys/sort-keys.js';
 import { joinAsOf } from '../../ops/join/as-of.js';
 import { mergeJoin } from '../../ops/join/merge-join.js';
@@ -16,9 +16,9 @@ const ONE_KEY_SHARE = 1 / 4;
 export function orderedJoinFlow(run: Run, plan: BoundStep<'ordered join'>, leftFlow: Flow, rightFlow: Flow): Flow {
   const { type, schema: output } = plan;
   const isAsOf = type === 'backward' || type === 'forward';
-  const meter = isAsOf ? run.meter('join as of') : run.meter('merge join', 'gathering');
-  const context = run.context(meter);
-  const sideOf = (name: 'left' | 'right'): Side => ({
+  const metrics = isAsOf ? run.addMetrics('join as of') : run.addMetrics('merge join', 'gathering');
+  const context = run.context(metrics);
+  const sideOf = (name: 'left' | 'right'): JoinInput => ({
     schema: plan[name].schema,
     keys: plan.keys.map((pair) => pair[name]),
   });
@@ -28,7 +28,7 @@ export function orderedJoinFlow(run: Run, plan: BoundStep<'ordered join'>, leftF
     ({ left, descending, nullsFirst }): KeyPart => ({ type: left.type, nullable: true, descending, nullsFirst }),
   );
 
-  return new Flow(run, output, async function* (stages) {
+  return new Flow(run, output, async function* (operators) {
     const left = new SortedCursor(
       keyed(waitedFor(leftFlow.batches(), context), context, sides.left, parts, 'keep'),
       context,
@@ -41,11 +41,11 @@ export function orderedJoinFlow(run: Run, plan: BoundStep<'ordered join'>, leftF
       // Both inputs start first, so that the later steps are funded from what their sorts leave.
       if (!(await timeOf(context, async () => left.hasRows()))) return;
       await timeOf(context, async () => right.hasRows());
-      run.fund([meter], ONE_KEY_SHARE);
+      run.grantMemory([metrics], ONE_KEY_SHARE);
       const joined = isAsOf
         ? joinAsOf(left, right, context, { ...sides, parts, direction: type, output })
         : mergeJoin(left, right, context, specOf({ ...plan, op: 'join', type, build: 'right' }));
-      yield* onAllThreads(run, meter, joined, stages);
+      yield* onAllThreads(run, metrics, joined, operators);
     } finally {
       await Promise.all([left.close(), right.close()]);
     }

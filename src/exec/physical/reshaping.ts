@@ -3,11 +3,11 @@ import { ifEmpty } from '../../ops/expand.js';
 import { sample } from '../../ops/sample.js';
 import { columnsOfReshaping, type ReshapingStep } from '../../plan/nodes/reshaping.js';
 import { waitedFor } from '../metrics/timing.js';
-import { metered } from '../parallel/fragment.js';
+import { measured } from '../parallel/fragment.js';
 import type { Run } from '../run/run.js';
 import { Flow, onAllThreads, onCallingThread } from './flow.js';
 
-/** Repeating rows is a stage for any thread. Counting them, or seeing that there are none, takes the calling one. */
+/** Repeating rows is an operator for any thread. Counting them, or seeing that there are none, takes the calling one. */
 export function reshapingFlow(run: Run, step: ReshapingStep, input: Flow): Flow {
   const positionOf = (name: string): number => input.schema.findIndex((field) => field.name === name);
   const carried = columnsOfReshaping(step).carried.map(({ name }) => positionOf(name));
@@ -16,15 +16,15 @@ export function reshapingFlow(run: Run, step: ReshapingStep, input: Flow): Flow 
     const explosion = { list: positionOf(step.column), carried, outer: step.outer, position: step.position };
     return input.through({ op: 'explode', explosion }, step.schema);
   }
-  const meter = run.meter(step.op);
-  const context = run.context(meter);
+  const metrics = run.addMetrics(step.op);
+  const context = run.context(metrics);
   const operate = (batches: Batches): Batches =>
     step.op === 'sample' ? sample(batches, context, step.fraction, step.seed) : ifEmpty(batches, context, step.rows);
-  return new Flow(run, step.schema, (stages) => {
+  return new Flow(run, step.schema, (operators) => {
     const rows = operate(waitedFor(input.batches(), context));
     // A stream is pulled no further than its consumer needs, unless a step is going to need all of it.
-    return stages.some((stage) => stage.meter.gathers)
-      ? onAllThreads(run, meter, rows, stages)
-      : onCallingThread(run, metered(rows, context), stages);
+    return operators.some((operator) => operator.metrics.blocking)
+      ? onAllThreads(run, metrics, rows, operators)
+      : onCallingThread(run, measured(rows, context), operators);
   });
 }

@@ -22,7 +22,7 @@ export class Engine {
   #idle: NodeJS.Timeout | undefined;
   #broken = false;
   /** Set once a worker could not be started. No other is tried for as long as any run goes on. */
-  #cannotHire = false;
+  #cannotStart = false;
 
   static current(): Engine {
     let engine = current?.deref();
@@ -53,22 +53,22 @@ export class Engine {
   }
 
   /** The first `count` workers, started if need be, or as many as the system allows. They never keep the process alive. */
-  hire(count: number): Worker[] {
+  ensureWorkers(count: number): Worker[] {
     const missing = count - this.#workers.length;
-    if (missing > 0 && !this.#cannotHire) {
+    if (missing > 0 && !this.#cannotStart) {
       try {
         for (let left = workersWithinLimits(missing); left > 0; left--) this.#workers.push(this.#start());
       } catch {
         // As under Node's permission model. The calling thread can do all the work.
       }
-      this.#cannotHire = this.#workers.length < count;
+      this.#cannotStart = this.#workers.length < count;
     }
     return this.#workers.slice(0, count);
   }
 
   /** Apart from `join`, so that the timer does not keep the last run alive. */
   #becomeIdle(): void {
-    this.#cannotHire = false;
+    this.#cannotStart = false;
     if (this.#workers.length === 0) return;
     // With no run in progress, no worker can be holding the allocator's lock.
     const dismiss = (): void => void this.#workers.splice(0).map((worker) => worker.terminate());
@@ -95,7 +95,7 @@ export class Engine {
     if (position < 0) return;
     this.#workers.splice(position, 1);
     if (!wasReady) {
-      this.#cannotHire = true;
+      this.#cannotStart = true;
       return;
     }
     this.#broken = true;

@@ -38,7 +38,7 @@ export interface Tuning {
   readonly batchRows: number;
   readonly constantHash: boolean;
   readonly optimize: boolean;
-  /** Makes the calling thread leave every unit of work to the workers, however small the job. */
+  /** Makes the calling thread leave every split to the workers, however small the job. */
   readonly forceWorkers: boolean;
   /** The most bytes that any step may gather before it spills. */
   readonly allowance: number;

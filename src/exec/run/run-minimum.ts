@@ -1,5 +1,4 @@
 import type { BudgetShare } from '../../memory/budget.js';
-import type { Need } from './run-needs.js';
 
 /** More is guaranteed only where a run cannot do without it, so that even a small budget serves several at once. */
 const MOST_WANTED = 1 / 12;
@@ -57,4 +56,18 @@ export class RunMinimum {
     const heldByOthers = account.limit - account.used - this.#share.available();
     return heldByOthers > WORTH_EMPTYING * account.limit ? Infinity : undefined;
   }
+}
+
+/** The bytes without which some work may fail, and those that it needs to work well. */
+export interface Need {
+  readonly least: number;
+  readonly wanted: number;
+}
+
+/** What a run needs, and whether it may wait for code that starts other runs. */
+export interface RunNeeds extends Need {
+  /** Whether it has callbacks, or pulls from the caller's streams. */
+  readonly callsUser: boolean;
+  /** Whether it has none of those, and no consumer that could stop pulling. */
+  readonly isSelfContained: boolean;
 }

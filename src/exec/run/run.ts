@@ -4,19 +4,19 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import { Account, isOutOfMemory } from '../../memory/account.js';
 import type { Allocator } from '../../memory/allocator.js';
 import { abandonHeap, type BudgetShare, joinBudget, MAX_BUDGET } from '../../memory/budget.js';
-import { type Count, Tally } from '../../memory/counters.js';
+import { type Count, Counters } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
 import { formatSize, KIB, MIB } from '../../memory/sizes.js';
 import { SpillFile } from '../../memory/spill-file.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
-import { Roster } from '../metrics/metrics-tree.js';
-import type { Meter } from '../metrics/operator-metrics.js';
-import { newCounters, type Operator, readsOf, statsOf } from '../metrics/operator-metrics.js';
+import { MetricsTree } from '../metrics/metrics-tree.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
+import { newCounters, type OperatorMetrics, readsOf, statsOf } from '../metrics/operator-metrics.js';
 import type { RunStats } from '../metrics/stats.js';
 import { Engine } from './engine.js';
 import type { CheckedOptions } from './options.js';
+import type { RunNeeds } from './run-minimum.js';
 import { RunMinimum } from './run-minimum.js';
-import type { RunNeeds } from './run-needs.js';
 
 const PROGRESS_MS = 200;
 /**
@@ -57,21 +57,21 @@ export class Run {
   readonly minimum: RunMinimum;
   /** The rows of the result, and the requests of its destination. Each source has counters of its own. */
   readonly counters = { rows: 0, ...newCounters() };
-  readonly roster = new Roster<Operator>();
+  readonly metrics = new MetricsTree<OperatorMetrics>();
   /** How far each source has got, if it can tell. */
   readonly progress: { fraction: number | undefined }[] = [];
   readonly spill: SpillFile;
-  /** Numbers the run's units of work, so that ordinals ascend from one fragment to the next. */
-  readonly units = { next: 0 };
+  /** Numbers the run's splits, so that ordinals ascend from one fragment to the next. */
+  readonly splits = { next: 0 };
   /** Memory that is promised to the run's destination. */
-  earmarked = 0;
+  reservedBytes = 0;
   /** The most steps that a row goes through. They may all hold batches at once. */
   depth = 0;
   readonly #listeners = new Map<Address, (result: never) => void>();
   /** Ends the run with this reason, even if its consumer is not pulling. */
   readonly #fail: (reason: unknown) => void;
   readonly #controller = new AbortController();
-  readonly #operators: readonly Operator[] = this.roster.all;
+  readonly #operators: readonly OperatorMetrics[] = this.metrics.all;
   readonly #cleanups: (() => void | Promise<void>)[] = [];
   readonly #firstCleanups: (() => Promise<void>)[] = [];
   readonly #started = performance.now();
@@ -147,36 +147,42 @@ export class Run {
   }
 
   /** Opens the account and counters of one step. */
-  meter(name: string, appetite: Appetite = 'streaming'): Meter {
+  addMetrics(name: string, appetite: Appetite = 'streaming'): MetricsHandle {
     const account = this.budget.openAccount();
-    const meter = {
+    const metrics = {
       account: account.address,
-      tally: Tally.allocate(this.allocator),
-      gathers: appetite === 'gathering',
+      counters: Counters.allocate(this.allocator),
+      blocking: appetite === 'gathering',
     };
     account.allowance = this.#leastAllowance;
-    this.roster.add({ name, meter, account, tally: new Tally(this.allocator, meter.tally), counters: newCounters() });
-    return meter;
+    this.metrics.add({
+      name,
+      metrics,
+      account,
+      counters: new Counters(this.allocator, metrics.counters),
+      reads: newCounters(),
+    });
+    return metrics;
   }
 
   /** Opens the account that a source fetches into, and the counters of what it fetches and skips. */
-  readAhead(): Pick<Operator, 'account' | 'counters'> {
-    this.meter('read-ahead');
+  readAhead(): Pick<OperatorMetrics, 'account' | 'reads'> {
+    this.addMetrics('read-ahead');
     return this.#operators.at(-1)!;
   }
 
   /** Shares a `portion` of the memory that no other step is holding among steps that are about to run together. */
-  fund(meters: readonly Meter[], portion = 1): void {
-    const gathering = this.#operators.filter(({ meter }) => meter.gathers);
-    const funded = gathering.filter(({ meter }) => meters.includes(meter));
+  grantMemory(handles: readonly MetricsHandle[], portion = 1): void {
+    const gathering = this.#operators.filter(({ metrics }) => metrics.blocking);
+    const funded = gathering.filter(({ metrics }) => handles.includes(metrics));
     const held = gathering.reduce((sum, step) => sum + (funded.includes(step) ? 0 : step.account.used), 0);
     const each = Math.max(this.#leastAllowance, (portion * (this.#pool - held)) / funded.length);
     for (const { account } of funded) account.allowance = Math.min(each, this.options.tuning.allowance);
   }
 
-  /** Has `receive` called with whatever a step's lanes deliver. */
-  listen<Result>(meter: Meter, receive: (result: Result) => void): void {
-    this.#listeners.set(meter.account, receive);
+  /** Has `receive` called with whatever a step's drivers deliver. */
+  listen<Result>(metrics: MetricsHandle, receive: (result: Result) => void): void {
+    this.#listeners.set(metrics.account, receive);
   }
 
   deliver(account: Address, result: unknown): void {
@@ -189,27 +195,27 @@ export class Run {
     return error;
   }
 
-  /** What a step on the calling thread works with. All its batches count as one unit. */
-  context(meter: Meter, unit = 0): Context {
+  /** What a step on the calling thread works with. All its batches count as one split. */
+  context(metrics: MetricsHandle, split = 0): Context {
     return {
       ...this.settings,
-      account: new Account(this.allocator, meter.account),
-      tally: new Tally(this.allocator, meter.tally),
+      account: new Account(this.allocator, metrics.account),
+      counters: new Counters(this.allocator, metrics.counters),
       spill: this.spill,
       pause: () => {
         this.signal.throwIfAborted();
         return yieldIfDue();
       },
-      unit: () => unit,
-      lanes: () => 1,
-      deliver: (result) => this.deliver(meter.account, result),
+      split: () => split,
+      drivers: () => 1,
+      deliver: (result) => this.deliver(metrics.account, result),
     };
   }
 
   stats(done: boolean): RunStats {
     const fractions = this.progress.map(({ fraction }) => fraction ?? Number.NaN);
     const fraction = done ? 1 : fractions.reduce((sum, part) => sum + part / fractions.length, 0);
-    const total = (count: Count): number => this.#operators.reduce((sum, { tally }) => sum + tally.get(count), 0);
+    const total = (count: Count): number => this.#operators.reduce((sum, { counters }) => sum + counters.get(count), 0);
     return {
       done,
       fraction: Number.isNaN(fraction) ? undefined : fraction,
@@ -220,7 +226,7 @@ export class Run {
       spilledBytes: total('spilledBytes'),
       peakMemory: this.budget.account.peak,
       elapsedMs: performance.now() - this.#started,
-      operators: this.roster.inPlanOrder().map(statsOf),
+      operators: this.metrics.inPlanOrder().map(statsOf),
     };
   }
 
@@ -255,9 +261,9 @@ export class Run {
     }
     const stats = this.stats(succeeded);
     try {
-      for (const { account, meter } of this.#operators) {
+      for (const { account, metrics } of this.#operators) {
         account.close();
-        this.allocator.release(meter.tally);
+        this.allocator.release(metrics.counters);
       }
       this.budget.leave();
     } finally {
@@ -270,11 +276,11 @@ export class Run {
   /** A number that grows as long as the run gets anything done. */
   get #work(): number {
     const { requests, bytesRead } = readsOf(this.#operators, this.counters);
-    return this.#operators.reduce((sum, { tally }) => sum + tally.get('rows'), requests + bytesRead);
+    return this.#operators.reduce((sum, { counters }) => sum + counters.get('rows'), requests + bytesRead);
   }
 
   get #pool(): number {
-    const share = this.budget.fairShare() - this.earmarked;
+    const share = this.budget.fairShare() - this.reservedBytes;
     return Math.min(POOL.most * share, Math.max(POOL.least * share, share - POOL.others * this.affordableThreads));
   }
 

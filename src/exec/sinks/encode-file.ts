@@ -4,7 +4,7 @@ import type { FileWriter } from '../../io/write/file-writer.js';
 import type { Schema } from '../../types/data-type.js';
 import { executeInto, type Hooks, type Plan } from '../execute.js';
 import { waitedFor } from '../metrics/timing.js';
-import { metered, type Operation } from '../parallel/fragment.js';
+import { measured, type Operation } from '../parallel/fragment.js';
 import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 
@@ -16,12 +16,12 @@ export interface FileWriters {
   close?(): Promise<void>;
 }
 
-/** A format with its options. It is encoded in two parts: a stage that any thread can run, and a writer for each file. */
+/** A format with its options. It is encoded in two parts: an operator that any thread can run, and a writer for each file. */
 export interface FileFormat {
-  readonly stage?: Operation;
+  readonly operator?: Operation;
   /** What its files' names end in. */
   readonly extension: string;
-  /** `schema` is that of the rows before the stage. A writer holds back no more than about `stepBytes` of its file. */
+  /** `schema` is that of the rows before the operator. A writer holds back no more than about `stepBytes` of its file. */
   start(run: Run, schema: Schema, stepBytes: number): FileWriters;
 }
 
@@ -36,7 +36,7 @@ export function encodeFile(
     const { context, open, close } = format.start(run, schema, Infinity);
     const writer = open();
     try {
-      for await (const batch of metered(waitedFor(staged, context), context)) {
+      for await (const batch of measured(waitedFor(staged, context), context)) {
         yield* writer.write(batch);
         run.counters.rows += batch.length;
         await context.pause();
@@ -47,5 +47,5 @@ export function encodeFile(
       writer.free();
     }
   }
-  return executeInto(plan, options, encode, hooks, format.stage);
+  return executeInto(plan, options, encode, hooks, format.operator);
 }

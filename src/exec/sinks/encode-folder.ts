@@ -1,15 +1,15 @@
 // A plan as many files. Sorting by the partition keys means that one file is open at a time, however many there are.
 import type { Batches } from '../../compute/column/column.js';
-import { readPile, releasePile } from '../../compute/spill/spillable-batches.js';
+import { readSpillable, releaseSpillable } from '../../compute/spill/spillable-batches.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { type FolderLayout, keyFields } from '../../io/write/folder-layout.js';
 import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
 import { partitionPieces } from '../../io/write/partition-pieces.js';
-import { setAside } from '../../ops/materialize.js';
+import { materialize } from '../../ops/materialize.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import { executeInto, type Hooks, type Plan } from '../execute.js';
 import { waitedFor } from '../metrics/timing.js';
-import { metered } from '../parallel/fragment.js';
+import { measured } from '../parallel/fragment.js';
 import { onCallingThread } from '../physical/flow.js';
 import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
@@ -35,12 +35,12 @@ async function* checkedAhead(
   keys: readonly Field[],
   check: PartitionCheck,
 ): Batches {
-  const meter = run.meter('set aside', 'gathering');
-  run.fund([meter], 1 / 2);
-  const context = run.context(meter);
-  const pile = await setAside(waitedFor(batches, context), context);
+  const metrics = run.addMetrics('materialize', 'gathering');
+  run.grantMemory([metrics], 1 / 2);
+  const context = run.context(metrics);
+  const spillable = await materialize(waitedFor(batches, context), context);
   async function* replay(reading: 'again' | 'last'): Batches {
-    for (const batch of readPile(context, pile, reading)) {
+    for (const batch of readSpillable(context, spillable, reading)) {
       yield batch;
       await context.pause();
     }
@@ -52,7 +52,7 @@ async function* checkedAhead(
     }
     yield* replay('last');
   } finally {
-    releasePile(run.allocator, pile);
+    releaseSpillable(run.allocator, spillable);
   }
 }
 
@@ -73,13 +73,15 @@ export function encodeFolder(
     // Text takes a few times the room of the values that it spells.
     const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
 
-    // The stage runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
+    // The operator runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
     let entered = '';
     const rows = checkAhead ? checkedAhead(run, batches, schema, keys, checkAhead) : batches;
     const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (folder) => {
       entered = folder;
     });
-    const stages = format.stage ? [{ ...format.stage, input: stored, meter: run.meter(format.stage.op) }] : [];
+    const operators = format.operator
+      ? [{ ...format.operator, input: stored, metrics: run.addMetrics(format.operator.op) }]
+      : [];
 
     let file: { readonly writer: FileWriter; readonly folder: string; size: number; step: number } | undefined;
     async function* startFile(): AsyncGenerator<FileStart | Uint8Array, void> {
@@ -91,7 +93,7 @@ export function encodeFolder(
     }
 
     try {
-      for await (const batch of metered(waitedFor(onCallingThread(run, pieces, stages), context), context)) {
+      for await (const batch of measured(waitedFor(onCallingThread(run, pieces, operators), context), context)) {
         if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
         const current = file!;
         const before = current.size;

@@ -12,7 +12,7 @@ const WRITER_SHARE = 1 / 4;
 
 export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat): FileWriters {
   const schema = new OutputSchema(fields, format.bloomFilters);
-  const context = run.context(run.meter('write parquet'));
+  const context = run.context(run.addMetrics('write parquet'));
   const { account } = context;
   const allowance = (): number => WRITER_SHARE * run.budget.fairShare();
   const memory = Math.min(memoryWanted(schema.leaves.length, run.options.threads), allowance());
@@ -21,7 +21,7 @@ export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat):
     const granted = reserved + bytes <= allowance() && account.tryReserve(reserved + bytes);
     if (granted) {
       reserved += bytes;
-      run.earmarked += bytes;
+      run.reservedBytes += bytes;
     }
     return granted;
   }

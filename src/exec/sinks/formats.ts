@@ -41,7 +41,7 @@ export type OutputFormat = keyof EncodeOptions;
 /** For a format whose writers share nothing. */
 function eachAlone(open: (context: Context, schema: Schema) => FileWriter): FileFormat['start'] {
   return (run, schema) => {
-    const context = run.context(run.meter('output'));
+    const context = run.context(run.addMetrics('output'));
     return { context, open: () => open(context, schema) };
   };
 }
@@ -55,10 +55,10 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       const format = checkCsvOptions(options);
       const compression = checkCompression(options, extension);
       return {
-        stage: { op: 'csv', format },
+        operator: { op: 'csv', format },
         extension: `.csv${SUFFIXES[compression]}`,
-        start: eachAlone(({ account, tally }, schema) =>
-          compressed(new LinesWriter(account.heap, csvHeader(account, schema, format, tally)), compression),
+        start: eachAlone(({ account, counters }, schema) =>
+          compressed(new LinesWriter(account.heap, csvHeader(account, schema, format, counters)), compression),
         ),
       };
     },
@@ -68,7 +68,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
     configure(options, extension) {
       const compression = checkCompression(options, extension);
       return {
-        stage: { op: 'ndjson' },
+        operator: { op: 'ndjson' },
         extension: `.ndjson${SUFFIXES[compression]}`,
         start: eachAlone(({ account }) => compressed(new LinesWriter(account.heap), compression)),
       };
@@ -79,7 +79,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
     configure(options, extension) {
       const format = checkIpcFormat(options, extension);
       return {
-        stage: { op: 'arrow' },
+        operator: { op: 'arrow' },
         extension: format === 'file' ? '.arrow' : '.arrows',
         start: eachAlone(({ account }, schema) => new IpcWriter(account, schema, format)),
       };
@@ -90,7 +90,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
     configure(options) {
       const format = checkXlsxOptions(options);
       return {
-        stage: { op: 'xlsx', timeZone: format.timeZone },
+        operator: { op: 'xlsx', timeZone: format.timeZone },
         extension: '.xlsx',
         start: eachAlone(({ account }, schema) => new XlsxWriter(account, schema, format)),
       };

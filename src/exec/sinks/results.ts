@@ -4,7 +4,7 @@ import { recordBatchExporter } from '../../io/arrow/export.js';
 import { toArrowSchema } from '../../io/arrow/schema.js';
 import type { CsvOptions } from '../../io/csv/encode.js';
 import type { ParquetOptions } from '../../io/parquet/write/options.js';
-import { TextTable } from '../../io/preview/preview.js';
+import { PreviewTable } from '../../io/preview/preview.js';
 import { type Row, rowReader } from '../../io/rows/reader.js';
 import type { Destination } from '../../io/store/open/destination.js';
 import type { UploadOptions } from '../../io/store/s3/upload/uploader.js';
@@ -76,9 +76,9 @@ export async function count(plan: Plan, options?: RunOptions): Promise<number> {
 }
 
 export async function preview(plan: Plan, count: number, options?: RunOptions): Promise<string> {
-  let table!: TextTable;
+  let table!: PreviewTable;
   const start = (schema: Schema) => {
-    table = new TextTable(schema);
+    table = new PreviewTable(schema);
     return table.add.bind(table);
   };
   await executeAll({ op: 'limit', input: plan, count, offset: 0 }, checkRunOptions(options), { start });

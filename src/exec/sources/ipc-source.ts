@@ -16,18 +16,18 @@ export function ipcSource(input: ByteInput, columns: DeclaredColumns, options: I
     readsFiles: true,
     async open(run, inspecting, demand) {
       const { budget, signal } = run;
-      const { account, counters } = run.readAhead();
-      const meter = run.meter('scan');
+      const { account, reads: counters } = run.readAhead();
+      const metrics = run.addMetrics('scan');
       const lent = { account, budget, signal, counters, inspecting };
-      const inputs = await openInputs(input, byteOptions, lent, run.context(meter));
+      const inputs = await openInputs(input, byteOptions, lent, run.context(metrics));
       run.defer(() => inputs.close());
       run.progress.push(inputs);
-      const table = await IpcTable.open(inputs, columns, run.context(meter).account, demand);
+      const table = await IpcTable.open(inputs, columns, run.context(metrics).account, demand);
       return {
         label: `arrow ${describeInput(input)}`,
         schema: table.schema,
         read: (step) =>
-          readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields)),
+          readThenFilter(run, step, table.schema, metrics, (fields) => table.read(run.context(metrics), fields)),
       };
     },
   };

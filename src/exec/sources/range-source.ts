@@ -3,12 +3,12 @@ import { columnReference } from '../../plan/bound/expressions.js';
 import { scanFields } from '../../plan/bound/scan-fields.js';
 import { INTEGER, type Schema } from '../../types/data-type.js';
 import { exchange } from '../parallel/exchange.js';
-import type { Feed } from '../parallel/split-source.js';
+import type { SplitSource } from '../parallel/split-source.js';
 import { filtered, type Source } from './sources.js';
 
 const SCHEMA: Schema = [{ name: 'id', type: INTEGER, nullable: false }];
 /** Enough work to be worth a message to another thread. */
-const BATCHES_PER_UNIT = 4;
+const BATCHES_PER_SPLIT = 4;
 const BYTES_PER_ROW = 8;
 
 export function rangeSource(values: Progression): Source {
@@ -20,23 +20,25 @@ export function rangeSource(values: Progression): Source {
       statistics: { rows: values.count, columns: new Map([['id', { distinct: values.count }]]) },
       read(step) {
         const { settings } = run;
-        const meter = run.meter('scan');
+        const metrics = run.addMetrics('scan');
         const fields = scanFields(step, SCHEMA);
         const input = { kind: 'range', wanted: fields.length > 0 } as const;
-        const feed = rangeFeed(values, BATCHES_PER_UNIT * rowsPerBatch(settings.limits));
-        return filtered(run, step, fields, (stages) => exchange(run, feed, { input, meter, stages, settings }));
+        const source = rangeSplits(values, BATCHES_PER_SPLIT * rowsPerBatch(settings.limits));
+        return filtered(run, step, fields, (operators) =>
+          exchange(run, source, { input, metrics, operators, settings }),
+        );
       },
     }),
   };
 }
 
-function rangeFeed(values: Progression, unitRows: number): Feed {
+function rangeSplits(values: Progression, splitRows: number): SplitSource {
   return {
     *work() {
       let index = 0;
-      for (const part of partsOf(values, unitRows)) {
-        const progress = (index * unitRows + part.count) / values.count;
-        yield { unit: { ...part, index: index++ }, cost: BYTES_PER_ROW * part.count, footprint: 0, progress };
+      for (const part of partsOf(values, splitRows)) {
+        const progress = (index * splitRows + part.count) / values.count;
+        yield { split: { ...part, index: index++ }, cost: BYTES_PER_ROW * part.count, footprint: 0, progress };
       }
     },
     depth: Infinity,

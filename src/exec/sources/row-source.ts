@@ -8,8 +8,8 @@ export type { RowInput };
 export function rowSource(input: RowInput, declared: Schema | undefined): Source {
   return {
     async open(run, inspecting, demand) {
-      const meter = run.meter('scan');
-      const source = new RowSource(input, run.context(meter), run.signal, inspecting);
+      const metrics = run.addMetrics('scan');
+      const source = new RowSource(input, run.context(metrics), run.signal, inspecting);
       run.defer(() => source.close());
       const layout = await source.sample(declared);
       const schema = source.isEmpty ? assumeColumns(layout.schema, demand) : layout.schema;
@@ -21,7 +21,7 @@ export function rowSource(input: RowInput, declared: Schema | undefined): Source
         read(step) {
           const progress: { fraction: number | undefined } = { fraction: total && 0 };
           run.progress.push(progress);
-          return readThenFilter(run, step, schema, meter, (fields) =>
+          return readThenFilter(run, step, schema, metrics, (fields) =>
             source.read(layout, fields, (rows) => {
               progress.fraction = total && rows / total;
             }),

@@ -1,5 +1,5 @@
 import type { Batches } from '../../compute/column/column.js';
-import { type ArrowInput, ArrowSource, type Expectations } from '../../io/arrow/source.js';
+import { type ArrowInput, ArrowSource, type ExpectedBatches } from '../../io/arrow/source.js';
 import { arrowStatistics } from '../../io/arrow/statistics.js';
 import { type ByteInput, type ByteOptions, ByteSource } from '../../io/fetch/byte-source.js';
 import { checkReadOptions, type ReadOptions } from '../../io/fetch/read-options.js';
@@ -12,7 +12,7 @@ import {
   type LocationOptions,
   type StoreOptions,
 } from '../../io/store/open/locations.js';
-import { Tally } from '../../memory/counters.js';
+import { Counters } from '../../memory/counters.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import { columnReference } from '../../plan/bound/expressions.js';
@@ -20,18 +20,18 @@ import type { BoundStep } from '../../plan/bound/plan.js';
 import { scanFields } from '../../plan/bound/scan-fields.js';
 import type { SourceDescription } from '../../plan/statistics/source-description.js';
 import type { Schema } from '../../types/data-type.js';
-import type { Meter } from '../metrics/operator-metrics.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { exchange } from '../parallel/exchange.js';
-import { metered, onlyCounts } from '../parallel/fragment.js';
+import { measured, onlyCounts } from '../parallel/fragment.js';
 import { Flow, onAllThreads, onCallingThread, type Start } from '../physical/flow.js';
 import type { Run } from '../run/run.js';
 
 export type { ArrowInput, Location, LocationOptions, ReadOptions, StoreOptions };
 
 /** Rows without columns take no memory, so where they are only counted, a row group is one batch. */
-const WHOLE_UNITS = { rows: Infinity, bytes: Infinity };
+const WHOLE_SPLITS = { rows: Infinity, bytes: Infinity };
 
-export interface ParquetOptions extends LocationOptions, Omit<SchemaOptions, 'schema'> {
+export interface ParquetSourceOptions extends LocationOptions, Omit<SchemaOptions, 'schema'> {
   readonly schema: Schema | undefined;
   readonly read?: ReadOptions;
 }
@@ -48,19 +48,19 @@ export interface Source {
   open(run: Run, inspecting: boolean, demand: Demand): Promise<OpenSource>;
 }
 
-export function parquetSource(location: Location, { read, ...rest }: ParquetOptions): Source {
+export function parquetSource(location: Location, { read, ...rest }: ParquetSourceOptions): Source {
   const options = { ...rest, read: checkReadOptions(read) };
   checkSchemaOptions(options);
   return {
     readsFiles: true,
     async open(run, inspecting, demand) {
       const { budget, signal } = run;
-      const { account, counters } = run.readAhead();
+      const { account, reads } = run.readAhead();
       const table = await ParquetTable.open(location, options, {
         account,
         budget,
         signal,
-        counters,
+        counters: reads,
         demand,
         inspecting,
       });
@@ -71,21 +71,21 @@ export function parquetSource(location: Location, { read, ...rest }: ParquetOpti
         statistics: table.statistics,
         listing: () => table.listing(),
         read(step) {
-          const meter = run.meter('scan');
-          const tally = new Tally(run.allocator, meter.tally);
+          const metrics = run.addMetrics('scan');
+          const counters = new Counters(run.allocator, metrics.counters);
           const scan = new ParquetScan(table, step, {
+            reads,
             counters,
-            tally,
             prune: run.options.tuning.optimize,
             pageRoom: () => run.pageRoom,
           });
           const input = { kind: 'row groups', task: scan.task } as const;
-          const start: Start = (stages) =>
+          const start: Start = (operators) =>
             exchange(run, scan, {
               input,
-              meter,
-              stages,
-              settings: onlyCounts(scan.task, stages) ? { ...run.settings, limits: WHOLE_UNITS } : run.settings,
+              metrics,
+              operators,
+              settings: onlyCounts(scan.task, operators) ? { ...run.settings, limits: WHOLE_SPLITS } : run.settings,
             });
           return new Flow(run, step.schema, start, (name, conditions) => {
             const column = columnReference(step.schema.find((field) => field.name === name)!);
@@ -107,7 +107,7 @@ export async function openArrow(
   input: ArrowInput,
   inspecting: boolean,
   demand: Demand,
-  expectations: Expectations = {},
+  expectations: ExpectedBatches = {},
   given?: Schema,
 ): Promise<OpenSource> {
   const source = await ArrowSource.open(input, run.signal, inspecting, { ...expectations, wantsAll: demand.others });
@@ -120,9 +120,9 @@ export async function openArrow(
     read(step) {
       const progress = { fraction: undefined as number | undefined };
       run.progress.push(progress);
-      const meter = run.meter('scan');
-      return readThenFilter(run, step, schema, meter, (fields) =>
-        source.read(run.context(meter), fields, run.signal, progress),
+      const metrics = run.addMetrics('scan');
+      return readThenFilter(run, step, schema, metrics, (fields) =>
+        source.read(run.context(metrics), fields, run.signal, progress),
       );
     },
   };
@@ -136,7 +136,7 @@ export async function openBytes(
   inspecting: boolean,
 ): Promise<ByteSource> {
   const { budget, signal } = run;
-  const { account, counters } = run.readAhead();
+  const { account, reads: counters } = run.readAhead();
   const bytes = await ByteSource.open(input, options, { account, budget, signal, counters, inspecting });
   run.defer(() => bytes.close());
   run.progress.push(bytes);
@@ -148,15 +148,15 @@ export function readThenFilter(
   run: Run,
   step: BoundStep<'scan'>,
   schema: Schema,
-  meter: Meter,
+  metrics: MetricsHandle,
   read: (fields: Schema) => Batches,
 ): Flow {
   const fields = scanFields(step, schema);
   // A stream is pulled no further than its consumer needs, unless a step is going to need all of it.
-  const start: Start = (stages) =>
-    stages.some(({ op, meter }) => meter.gathers && op !== 'join')
-      ? onAllThreads(run, meter, read(fields), stages)
-      : onCallingThread(run, metered(read(fields), run.context(meter)), stages);
+  const start: Start = (operators) =>
+    operators.some(({ op, metrics }) => metrics.blocking && op !== 'join')
+      ? onAllThreads(run, metrics, read(fields), operators)
+      : onCallingThread(run, measured(read(fields), run.context(metrics)), operators);
   return filtered(run, step, fields, start);
 }
 

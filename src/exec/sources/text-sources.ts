@@ -5,7 +5,7 @@ import { checkReadOptions } from '../../io/fetch/read-options.js';
 import { NdjsonReader } from '../../io/json/reader.js';
 import type { DeclaredColumns } from '../../io/table/table-columns.js';
 import { checkTextOptions, type TextOptions } from '../../io/text/options.js';
-import { type Expectations, type TextReader, TextTable } from '../../io/text/table.js';
+import { type ExpectedColumns, type TextReader, TextTable } from '../../io/text/table.js';
 import { type LocationOptions, openBytes, type ReadOptions, readThenFilter, type Source } from './sources.js';
 
 export interface TextSourceOptions extends TextOptions, LocationOptions {
@@ -30,7 +30,7 @@ function textSource(
   input: ByteInput,
   columns: DeclaredColumns,
   options: TextSourceOptions,
-  makeReader: (expectations: Expectations) => TextReader,
+  makeReader: (expectations: ExpectedColumns) => TextReader,
 ): Source {
   const settings = checkTextOptions(options, columns);
   const byteOptions: ByteOptions = { ...options, read: checkReadOptions(options.read) };
@@ -38,13 +38,13 @@ function textSource(
     readsFiles: true,
     async open(run, inspecting, demand) {
       const bytes = await openBytes(run, input, byteOptions, inspecting);
-      const table = await TextTable.open(bytes, settings, makeReader, run.context(run.meter('sample')), demand);
+      const table = await TextTable.open(bytes, settings, makeReader, run.context(run.addMetrics('sample')), demand);
       return {
         label: `${format} ${describeInput(input)}`,
         schema: table.schema,
         read(step) {
-          const meter = run.meter('scan');
-          return readThenFilter(run, step, table.schema, meter, (fields) => table.read(run.context(meter), fields));
+          const metrics = run.addMetrics('scan');
+          return readThenFilter(run, step, table.schema, metrics, (fields) => table.read(run.context(metrics), fields));
         },
       };
     },

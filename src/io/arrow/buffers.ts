@@ -9,7 +9,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 
 /** Some consecutive rows of a foreign column. */
-export interface Run {
+export interface ForeignRows {
   readonly data: Data;
   readonly start: number;
   readonly count: number;
@@ -30,12 +30,12 @@ export function bytesIn(buffer: ArrayBufferView | undefined, start: number, leng
 }
 
 /** Copies in the run's values of `width` bytes each. */
-export function copyValues(arena: Arena, { data, start, count }: Run, width: number): Address {
+export function copyValues(arena: Arena, { data, start, count }: ForeignRows, width: number): Address {
   return arena.copyOf(bytesIn(data.values, start * width, count * width));
 }
 
 /** Copies in the run's part of one of its bitmaps, from bit 0 on. */
-export function copyBitmap(arena: Arena, { data, start, count }: Run, bitmap: ArrayBufferView): Address {
+export function copyBitmap(arena: Arena, { data, start, count }: ForeignRows, bitmap: ArrayBufferView): Address {
   const first = data.offset + start;
   const skipped = first % 8;
   const bytes = arena.copyOf(bytesIn(bitmap, (first - skipped) / 8, bitmapBytes(skipped + count)));
@@ -46,14 +46,14 @@ export function copyBitmap(arena: Arena, { data, start, count }: Run, bitmap: Ar
 }
 
 /** The run's validity, which is 0 unless it has a null. */
-export function copyValidity(arena: Arena, run: Run): Address {
+export function copyValidity(arena: Arena, run: ForeignRows): Address {
   const own = run.data.nullCount > 0 ? copyBitmap(arena, run, run.data.nullBitmap) : 0;
   const validity = both(arena, own, run.live ?? 0, run.count);
   return countBits(arena, validity, run.count) < run.count ? validity : 0;
 }
 
 /** Copies in the offsets of a run of strings or lists, from 0 on. */
-export function copyOffsets(arena: Arena, { data, start, count }: Run): Address {
+export function copyOffsets(arena: Arena, { data, start, count }: ForeignRows): Address {
   const width: number = data.valueOffsets.BYTES_PER_ELEMENT;
   const theirs = arena.copyOf(bytesIn(data.valueOffsets, width * start, width * (count + 1)));
   const offsets = arena.allocate(4 * (count + 1));
@@ -62,7 +62,7 @@ export function copyOffsets(arena: Arena, { data, start, count }: Run): Address 
 }
 
 /** Arrow makes columns of nothing but nulls without buffers for their values. */
-export function hasValues({ data, count }: Run): boolean {
+export function hasValues({ data, count }: ForeignRows): boolean {
   return count > 0 && data.nullCount !== data.length;
 }
 

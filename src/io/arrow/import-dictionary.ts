@@ -3,16 +3,16 @@
 import type * as arrow from 'apache-arrow';
 import { both, countBits } from '../../compute/column/bitmap.js';
 import { concat } from '../../compute/column/builder.js';
-import { type Column, laneOf, makeColumn, withValidity } from '../../compute/column/column.js';
+import { type Column, makeColumn, storageOf, withValidity } from '../../compute/column/column.js';
 import { clearNulls } from '../../compute/column/nulls.js';
 import { integerConstant, nullColumn } from '../../compute/column/operand.js';
-import { codesOf, take, takeBits, toLane } from '../../compute/column/take.js';
+import { codesOf, take, takeBits, toStorage } from '../../compute/column/take.js';
 import { compare, compareWithZero } from '../../compute/elementwise/compare.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { DataType } from '../../types/data-type.js';
-import { invalidValue, isNull, type Run } from './buffers.js';
+import { type ForeignRows, invalidValue, isNull } from './buffers.js';
 import { importPlain } from './import-plain.js';
 import {
   checkStrings,
@@ -28,7 +28,7 @@ import { fromArrowType } from './schema.js';
 const DICTIONARY_BYTES_PER_ROW = 64;
 
 /** The dictionary's entries. It comes in several parts when it has been sent as deltas. */
-export function partsOf({ dictionary }: arrow.Data): Run[] {
+export function partsOf({ dictionary }: arrow.Data): ForeignRows[] {
   return (dictionary?.data ?? []).map((data) => ({ data, start: 0, count: data.length }));
 }
 
@@ -37,7 +37,7 @@ function badCode(): SpillwayError {
 }
 
 /** The size of a dictionary of byte strings, if it is to be copied whole. */
-function wholeSize({ data, count }: Run): number | undefined {
+function wholeSize({ data, count }: ForeignRows): number | undefined {
   if ((data.dictionary?.length ?? 0) > count) return undefined;
   const bytes = partsOf(data).reduce((sum, part) => sum + measureStrings(part), 0);
   return bytes <= DICTIONARY_BYTES_PER_ROW * count ? bytes : undefined;
@@ -57,16 +57,21 @@ function entryReader(data: arrow.Data): StringReader {
 }
 
 /** The bytes that a run of dictionary-encoded byte strings takes in the heap. */
-export function measureDictionary(run: Run): number {
+export function measureDictionary(run: ForeignRows): number {
   const whole = wholeSize(run);
   return whole === undefined ? measureEach(entryReader(run.data), run.start, run.count) : whole + 4 * run.count;
 }
 
 /** Copies in a dictionary-encoded run, with `copy` for its entries. A row is null if its code is, or its entry. */
-export function importDictionary(arena: Arena, run: Run, type: DataType, copy: (entries: Run) => Column): Column {
+export function importDictionary(
+  arena: Arena,
+  run: ForeignRows,
+  type: DataType,
+  copy: (entries: ForeignRows) => Column,
+): Column {
   const { data, start, count } = run;
-  const lane = laneOf(type);
-  if (lane === Lane.Bytes && wholeSize(run) === undefined) {
+  const storage = storageOf(type);
+  if (storage === StorageType.Bytes && wholeSize(run) === undefined) {
     const strings = gatherStrings(arena, entryReader(data), start, count);
     return checkStrings(arena, withValidity(strings, both(arena, strings.validity, run.live ?? 0, count)), type);
   }
@@ -76,14 +81,15 @@ export function importDictionary(arena: Arena, run: Run, type: DataType, copy: (
   const parts = partsOf(data).map(copy);
   const entries = parts.length === 1 ? parts[0]! : concat(arena, parts);
   const validity = both(arena, codes.validity, takeBits(arena, entries.validity, codesOf(codes)), count);
-  if (lane === Lane.Bytes) return makeColumn(lane, count, validity, codes.values, 0, withValidity(entries, 0));
+  if (storage === StorageType.Bytes)
+    return makeColumn(storage, count, validity, codes.values, 0, withValidity(entries, 0));
   return withValidity(take(arena, entries, codesOf(codes)), validity);
 }
 
 function checkCodes(arena: Arena, codes: Column, entries: number): Column {
   const { length } = codes;
-  const limit = integerConstant(arena, BigInt(entries), codes.lane);
+  const limit = integerConstant(arena, BigInt(entries), codes.storage);
   const outside = [compareWithZero(arena, 'lt', codes, length), compare(arena, 'gte', codes, limit, length)];
   if (outside.some(({ values }) => countBits(arena, values, length) > 0)) throw badCode();
-  return toLane(arena, codes, Lane.I32);
+  return toStorage(arena, codes, StorageType.I32);
 }

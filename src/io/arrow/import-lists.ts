@@ -5,13 +5,13 @@ import { checkColumnBytes, takeBits } from '../../compute/column/take.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { childFields, type Field, type TypeOf } from '../../types/data-type.js';
-import { copyOffsets, invalidValue, isNull, type Run } from './buffers.js';
+import { copyOffsets, type ForeignRows, invalidValue, isNull } from './buffers.js';
 import { checkType, mapMembers } from './members.js';
 
 type ListType = TypeOf<'list' | 'map'>;
 
 /** The items of a run of lists, those under null rows included. */
-function itemsOf({ data, start, count }: Run): Run {
+function itemsOf({ data, start, count }: ForeignRows): ForeignRows {
   const items = data.children[0];
   let [first, end] = [Number(data.valueOffsets?.[start]), Number(data.valueOffsets?.[start + count])];
   if (arrow.DataType.isFixedSizeList(data.type)) {
@@ -26,10 +26,10 @@ function itemsOf({ data, start, count }: Run): Run {
 
 /** Visits the items of lists, or the keys and then the values of maps. */
 function mapContents<Result>(
-  lists: Run,
-  items: Run,
+  lists: ForeignRows,
+  items: ForeignRows,
   type: ListType,
-  visit: (run: Run, field: Field) => Result,
+  visit: (run: ForeignRows, field: Field) => Result,
 ): Result[] {
   const item = childFields(type)[0]!;
   checkType(items.data, lists.data.type.children[0]?.metadata, item.type);
@@ -44,17 +44,21 @@ function mapContents<Result>(
 }
 
 /** The bytes that a run of lists takes in the heap. */
-export function measureLists(run: Run, type: ListType, measure: (run: Run, field: Field) => number): number {
+export function measureLists(
+  run: ForeignRows,
+  type: ListType,
+  measure: (run: ForeignRows, field: Field) => number,
+): number {
   return mapContents(run, itemsOf(run), type, measure).reduce((sum, bytes) => sum + bytes, 4 * run.count);
 }
 
 /** Copies in lists or maps, with `copy` for what they contain. */
 export function importLists(
   arena: Arena,
-  run: Run,
+  run: ForeignRows,
   type: ListType,
   validity: Address,
-  copy: (run: Run, field: Field) => Column,
+  copy: (run: ForeignRows, field: Field) => Column,
 ): Column {
   const items = itemsOf(run);
   checkColumnBytes(items.count);
@@ -75,7 +79,7 @@ export function importLists(
 }
 
 /** The offsets of lists of a fixed size, which are empty once the items have run out. */
-function evenOffsets(arena: Arena, { data, count }: Run, items: number): Address {
+function evenOffsets(arena: Arena, { data, count }: ForeignRows, items: number): Address {
   const { listSize } = data.type as arrow.FixedSizeList;
   const offsets = arena.allocate(4 * (count + 1));
   const whole = items / listSize || 0;

@@ -1,21 +1,21 @@
 import * as arrow from 'apache-arrow';
 import { both, countBits } from '../../compute/column/bitmap.js';
-import { type Column, laneOf, makeColumn, widthOf } from '../../compute/column/column.js';
+import { type Column, makeColumn, storageOf, widthOf } from '../../compute/column/column.js';
 import { integerConstant } from '../../compute/column/operand.js';
 import { validRange } from '../../compute/column/value-ranges.js';
 import { exactArithmetic, fit } from '../../compute/elementwise/arithmetic.js';
 import { compare, compareWithZero } from '../../compute/elementwise/compare.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, type TypeOf, typeName } from '../../types/data-type.js';
-import { copyValues, invalidValue, type Run } from './buffers.js';
+import { copyValues, type ForeignRows, invalidValue } from './buffers.js';
 import { packingOf } from './layout.js';
 
 const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** Copies in numbers, dates or times, and sees to it that every one is a value of `type`. */
-export function importNumbers(arena: Arena, run: Run, type: DataType, validity: Address): Column {
+export function importNumbers(arena: Arena, run: ForeignRows, type: DataType, validity: Address): Column {
   const stored = storedNumbers(arena, run, type, validity);
   if (type.kind === 'int' || type.kind === 'float') return stored;
   const { column, failed } = fit(arena, { column: inOurUnit(arena, stored, run.data.type), failed: 0 }, type);
@@ -24,24 +24,25 @@ export function importNumbers(arena: Arena, run: Run, type: DataType, validity: 
   return column;
 }
 
-/** The numbers as the data has them, in a lane that is wide enough. */
-function storedNumbers(arena: Arena, run: Run, type: DataType, validity: Address): Column {
+/** The numbers as the data has them, in a storage type that is wide enough. */
+function storedNumbers(arena: Arena, run: ForeignRows, type: DataType, validity: Address): Column {
   const { count } = run;
-  const inLane = (lane: Lane, values = copyValues(arena, run, widthOf(lane))) =>
-    makeColumn(lane, count, validity, values);
+  const inStorage = (storage: StorageType, values = copyValues(arena, run, widthOf(storage))) =>
+    makeColumn(storage, count, validity, values);
   const packing = packingOf(type);
   if (packing) {
-    const values = arena.allocate(count * widthOf(laneOf(type)));
+    const values = arena.allocate(count * widthOf(storageOf(type)));
     arena.kernels.unpack(packing.format, values, copyValues(arena, run, packing.width), count);
-    return inLane(laneOf(type), values);
+    return inStorage(storageOf(type), values);
   }
-  if (type.kind === 'date') return inLane(isDate64(run.data.type) ? Lane.I64 : Lane.I32);
-  if (type.kind !== 'decimal') return inLane(laneOf(type));
+  if (type.kind === 'date') return inStorage(isDate64(run.data.type) ? StorageType.I64 : StorageType.I32);
+  if (type.kind !== 'decimal') return inStorage(storageOf(type));
   const { bitWidth = 128 } = run.data.type as arrow.Decimal;
-  if (bitWidth !== 256) return inLane(bitWidth === 32 ? Lane.I32 : bitWidth === 64 ? Lane.I64 : Lane.I128);
+  if (bitWidth !== 256)
+    return inStorage(bitWidth === 32 ? StorageType.I32 : bitWidth === 64 ? StorageType.I64 : StorageType.I128);
   const values = copyValues(arena, run, 32);
   arena.kernels.narrowDecimal256(values, values, count);
-  return inLane(Lane.I128, values);
+  return inStorage(StorageType.I128, values);
 }
 
 function isDate64(type: arrow.DataType): boolean {

@@ -3,11 +3,11 @@ import { type Column, makeColumn, withValidity } from '../../compute/column/colu
 import { compactStrings, fixedStrings } from '../../compute/column/strings.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { isText } from '../../compute/column/utf8.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
-import { bytesIn, copyOffsets, copyValues, hasValues, invalidValue, isNull, type Run } from './buffers.js';
+import { bytesIn, copyOffsets, copyValues, type ForeignRows, hasValues, invalidValue, isNull } from './buffers.js';
 
 // A view is four i32:  | length | up to 12 bytes of the string |  or  | length | prefix | buffer | offset |
 const VIEW_BYTES = 16;
@@ -21,7 +21,7 @@ function isView({ typeId }: arrow.DataType): boolean {
 }
 
 /** The bytes that a run's strings lie in, unless they are views. */
-function contiguousBytes({ data, start, count }: Run): Uint8Array {
+function contiguousBytes({ data, start, count }: ForeignRows): Uint8Array {
   if (arrow.DataType.isFixedSizeBinary(data.type)) {
     return bytesIn(data.values, start * data.type.byteWidth, count * data.type.byteWidth);
   }
@@ -51,7 +51,7 @@ export function measureEach(read: StringReader, start: number, count: number): n
 }
 
 /** As `measureEach`, for a run without a dictionary. */
-export function measureStrings(run: Run): number {
+export function measureStrings(run: ForeignRows): number {
   const { data, start, count } = run;
   if (!hasValues(run)) return 4 * count;
   return isView(data.type) ? measureEach(stringReader(data), start, count) : 4 * count + contiguousBytes(run).length;
@@ -71,14 +71,14 @@ export function gatherStrings(arena: Arena, read: StringReader, start: number, c
     if (string) bytes.set(string, ends[row]);
     ends[row + 1] = ends[row]! + (string?.length ?? 0);
   }
-  if (!strings.includes(null)) return makeColumn(Lane.Bytes, count, 0, values, offsets);
+  if (!strings.includes(null)) return makeColumn(StorageType.Bytes, count, 0, values, offsets);
   const validity = arena.copyOf(Uint8Array.from(strings, (string) => Number(string !== null)));
   kernels.bytesToBits(validity, validity, count);
-  return makeColumn(Lane.Bytes, count, validity, values, offsets);
+  return makeColumn(StorageType.Bytes, count, validity, values, offsets);
 }
 
 /** Copies in byte strings of any layout but a dictionary. */
-export function copyStrings(arena: Arena, run: Run, validity: Address): Column {
+export function copyStrings(arena: Arena, run: ForeignRows, validity: Address): Column {
   const { data, start, count } = run;
   if (isView(data.type)) return withValidity(gatherStrings(arena, stringReader(data), start, count), validity);
   if (arrow.DataType.isFixedSizeBinary(data.type)) {
@@ -87,7 +87,7 @@ export function copyStrings(arena: Arena, run: Run, validity: Address): Column {
   }
   const bytes = contiguousBytes(run);
   checkColumnBytes(bytes.length);
-  return makeColumn(Lane.Bytes, count, validity, arena.copyOf(bytes), copyOffsets(arena, run));
+  return makeColumn(StorageType.Bytes, count, validity, arena.copyOf(bytes), copyOffsets(arena, run));
 }
 
 /** Passes byte strings on, if they are values of the type. */

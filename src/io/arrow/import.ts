@@ -1,13 +1,13 @@
 import * as arrow from 'apache-arrow';
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { countBits } from '../../compute/column/bitmap.js';
-import { type Batch, bytesOf, type Column, laneOf, makeStruct, withValidity } from '../../compute/column/column.js';
+import { type Batch, bytesOf, type Column, makeStruct, storageOf, withValidity } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import { joinVariant } from '../../compute/variant/parts.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, type Field, isNested, type Schema, type Slot } from '../../types/data-type.js';
-import { copyValidity, hasValues, type Run } from './buffers.js';
+import { copyValidity, type ForeignRows, hasValues } from './buffers.js';
 import { importDictionary, measureDictionary, partsOf } from './import-dictionary.js';
 import { importLists, measureLists } from './import-lists.js';
 import { importPlain } from './import-plain.js';
@@ -53,12 +53,12 @@ function mapColumns<Result>(
   schema: Schema,
   start: number,
   count: number,
-  visit: (run: Run, field: Field) => Result,
+  visit: (run: ForeignRows, field: Field) => Result,
 ): Result[] {
   return mapMembers({ data, start, count, fields, noun: 'Column' }, schema, visit);
 }
 
-function importSlot(arena: Arena, run: Run, { type, nullable }: Slot): Column {
+function importSlot(arena: Arena, run: ForeignRows, { type, nullable }: Slot): Column {
   const column = importColumn(arena, run, type);
   const present = countBits(arena, column.validity, run.count);
   if (present === run.count) return withValidity(column, 0);
@@ -69,7 +69,7 @@ function importSlot(arena: Arena, run: Run, { type, nullable }: Slot): Column {
 }
 
 /** Rows that are not live come out null. */
-function importColumn(arena: Arena, run: Run, type: DataType): Column {
+function importColumn(arena: Arena, run: ForeignRows, type: DataType): Column {
   if (type.kind === 'variant') return joinVariant(arena, importColumn(arena, run, VARIANT_STORAGE));
   if (arrow.DataType.isDictionary(run.data.type)) {
     return importDictionary(arena, run, type, (entries) => importColumn(arena, entries, type));
@@ -77,16 +77,16 @@ function importColumn(arena: Arena, run: Run, type: DataType): Column {
   if (!isNested(type)) return importPlain(arena, run, type);
   if (!hasValues(run)) return nullColumn(arena, type, run.count);
   const validity = copyValidity(arena, run);
-  const copy = (child: Run, field: Field): Column => importSlot(arena, child, field);
+  const copy = (child: ForeignRows, field: Field): Column => importSlot(arena, child, field);
   if (type.kind !== 'struct') return importLists(arena, run, type, validity, copy);
   return makeStruct(run.count, validity, mapFields({ ...run, live: validity }, type, copy));
 }
 
-function measure(run: Run, { type }: Pick<Slot, 'type'>): number {
+function measure(run: ForeignRows, { type }: Pick<Slot, 'type'>): number {
   if (type.kind === 'variant') return measure(run, { type: VARIANT_STORAGE });
   const encoded = arrow.DataType.isDictionary(run.data.type);
-  if (laneOf(type) === Lane.Bytes) return encoded ? measureDictionary(run) : measureStrings(run);
-  if (!isNested(type) || !hasValues(run)) return bytesOf(laneOf(type), run.count);
+  if (storageOf(type) === StorageType.Bytes) return encoded ? measureDictionary(run) : measureStrings(run);
+  if (!isNested(type) || !hasValues(run)) return bytesOf(storageOf(type), run.count);
   if (encoded) {
     // Each row is taken to name an entry of the average size.
     const entries = sum(partsOf(run.data).map((part) => measure(part, { type })));

@@ -1,7 +1,7 @@
 import { countBits } from '../../compute/column/bitmap.js';
 import { bitmapBytes, bytesOf, type Column } from '../../compute/column/column.js';
-import { toLane } from '../../compute/column/take.js';
-import { Lane } from '../../kernels/codes.js';
+import { toStorage } from '../../compute/column/take.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Span } from '../../memory/heap.js';
 import { childFields, type DataType, isNested } from '../../types/data-type.js';
@@ -48,8 +48,8 @@ function countNulls(arena: Arena, { validity, length }: Column): number {
 /** Where the column's values lie, or have now been put, in Arrow's own format. */
 function arrowValues(arena: Arena, column: Column, type: DataType): Span {
   const { heap, kernels } = arena;
-  const { lane, length, validity, values } = column;
-  if (lane === Lane.Bytes) {
+  const { storage, length, validity, values } = column;
+  if (storage === StorageType.Bytes) {
     const bytes = heap.u32(column.offsets + 4 * length);
     if (type.kind !== 'uuid' || validity === 0) return { address: values, length: bytes };
     // Arrow gives a null UUID its 16 bytes too.
@@ -59,9 +59,9 @@ function arrowValues(arena: Arena, column: Column, type: DataType): Span {
     return { address: slots, length: UUID_BYTES * length };
   }
   if (type.kind === 'decimal')
-    return { address: toLane(arena, column, Lane.I128).values, length: bytesOf(Lane.I128, length) };
+    return { address: toStorage(arena, column, StorageType.I128).values, length: bytesOf(StorageType.I128, length) };
   const packing = packingOf(type);
-  if (!packing) return { address: values, length: bytesOf(lane, length) };
+  if (!packing) return { address: values, length: bytesOf(storage, length) };
   const packed = arena.allocate(packing.width * length);
   kernels.pack(packing.format, packed, values, length);
   return { address: packed, length: packing.width * length };

@@ -9,7 +9,7 @@ export const VARIANT_STORAGE: TypeOf<'struct'> = {
   fields: ['metadata', 'value'].map((name) => ({ name, type: BINARY, nullable: false })),
 };
 
-/** How Arrow stores numbers that take more room in a lane. */
+/** How Arrow stores numbers that take more room in a storage type. */
 export interface Packing {
   readonly format: Packed;
   readonly width: number;
@@ -19,7 +19,7 @@ const SIGNED = { 8: Packed.I8, 16: Packed.I16, 32: undefined, 64: undefined };
 const UNSIGNED = { 8: Packed.U8, 16: Packed.U16, 32: Packed.U32, 64: Packed.U64 };
 const FLOATS = { 16: Packed.F16, 32: Packed.F32, 64: undefined };
 
-/** The packing of a type's values in Arrow, unless they lie there as they do in their lane. */
+/** The packing of a type's values in Arrow, unless they lie there as they do in their storage type. */
 export function packingOf(type: DataType): Packing | undefined {
   if (type.kind === 'time' && type.unit === 'ms') return { format: Packed.I32, width: 4 };
   if (type.kind !== 'int' && type.kind !== 'float') return undefined;

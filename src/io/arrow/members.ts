@@ -4,17 +4,17 @@ import * as arrow from 'apache-arrow';
 import { suggest } from '../../errors/messages.js';
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { type DataType, type Field, type Schema, sameType, type TypeOf, typeName } from '../../types/data-type.js';
-import { invalidValue, type Run } from './buffers.js';
+import { type ForeignRows, invalidValue } from './buffers.js';
 import type { Metadata } from './extensions.js';
 import { duplicateName, fromArrowType, type Noun, nestedKindOf } from './schema.js';
 
 /** Rows of a batch or a struct, with the names of its members. */
-interface Owner extends Run {
+interface Owner extends ForeignRows {
   readonly fields: readonly arrow.Field[];
   readonly noun: Noun;
 }
 
-type Visitor<Result> = (run: Run, field: Field) => Result;
+type Visitor<Result> = (run: ForeignRows, field: Field) => Result;
 
 export function mismatch(message: string): SpillwayError {
   return new SpillwayError('SCHEMA_MISMATCH', message);
@@ -46,7 +46,7 @@ export function mapMembers<Result>(owner: Owner, schema: Schema, visit: Visitor<
 }
 
 /** As `mapMembers`, for the fields of a struct. */
-export function mapFields<Result>(run: Run, { fields }: TypeOf<'struct'>, visit: Visitor<Result>): Result[] {
+export function mapFields<Result>(run: ForeignRows, { fields }: TypeOf<'struct'>, visit: Visitor<Result>): Result[] {
   return mapMembers({ ...run, fields: run.data.type.children, noun: 'Field' }, fields, visit);
 }
 

@@ -4,19 +4,19 @@ import {
   type Batch,
   bitmapBytes,
   type Column,
-  laneOf,
   makeList,
   makeStruct,
+  storageOf,
   withValidity,
 } from '../../compute/column/column.js';
 import { clearNulls, compactList, maskedFields } from '../../compute/column/nulls.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import { compactStrings } from '../../compute/column/strings.js';
-import { toLane } from '../../compute/column/take.js';
+import { toStorage } from '../../compute/column/take.js';
 import { checkBeforeEndOfDay } from '../../compute/column/value-ranges.js';
 import { splitVariant } from '../../compute/variant/parts.js';
 import { locate, quote } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { childFields, type DataType, type Schema } from '../../types/data-type.js';
@@ -48,7 +48,7 @@ function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
   if (type.kind === 'variant') return normalizeColumn(arena, splitVariant(arena, source), VARIANT_STORAGE);
   const hasNulls = countBits(arena, source.validity, length) < length;
   const column = withValidity(source, hasNulls ? clearBits(arena, source.validity, 0, length) : 0);
-  if (column.lane === Lane.List) {
+  if (column.storage === StorageType.List) {
     const { offsets, children } = compactList(arena, column);
     return makeList(length, column.validity, offsets, normalizeColumn(arena, children[0]!, childFields(type)[0]!.type));
   }
@@ -58,9 +58,10 @@ function normalizeColumn(arena: Arena, source: Column, type: DataType): Column {
     );
     return makeStruct(length, column.validity, fields);
   }
-  if (column.lane === Lane.Bytes) return compactStrings(arena, column);
-  if (column.lane === Lane.Bit) return { ...column, values: clearBits(arena, column.values, column.validity, length) };
-  const values = toLane(arena, clearNulls(arena, column), laneOf(type));
+  if (column.storage === StorageType.Bytes) return compactStrings(arena, column);
+  if (column.storage === StorageType.Bit)
+    return { ...column, values: clearBits(arena, column.values, column.validity, length) };
+  const values = toStorage(arena, clearNulls(arena, column), storageOf(type));
   if (type.kind === 'time') checkBeforeEndOfDay(arena, values, type);
   return values;
 }

@@ -17,7 +17,7 @@ import { type Target, unify } from './unify.js';
 export type ArrowInput = Table | RecordBatch | Iterable<RecordBatch> | AsyncIterable<RecordBatch>;
 
 /** What is known of the batches before the first. */
-export interface Expectations {
+export interface ExpectedBatches {
   /** What messages call the step that takes them. */
   readonly caller?: string;
   /** The types that some or all columns are to be read as. */
@@ -77,7 +77,7 @@ export class ArrowSource {
     input: ArrowInput,
     signal: AbortSignal,
     inspecting: boolean,
-    { caller = 'from', declared = [], wantsAll = true }: Expectations = {},
+    { caller = 'from', declared = [], wantsAll = true }: ExpectedBatches = {},
   ): Promise<ArrowSource> {
     const expected = { caller, declared, wantsAll };
     if (hasSchema(input)) return new ArrowSource(input, expected, input, batchesOf(input).values());
@@ -98,7 +98,7 @@ export class ArrowSource {
 
   private constructor(
     input: ArrowInput,
-    { caller, declared, wantsAll }: Required<Expectations>,
+    { caller, declared, wantsAll }: Required<ExpectedBatches>,
     model: Table | RecordBatch | undefined,
     rest: AnyIterator,
     first?: RecordBatch,

@@ -21,13 +21,13 @@ export interface Target {
 }
 
 /** How to read one batch: import `stored`, then `finish`. */
-export interface Reading {
+export interface BatchConversion {
   readonly stored: Schema;
   finish(arena: Arena, batch: Batch): Batch;
 }
 
 /** Plans to read `fields`, which are some of the target's. A difference that is not settled here fails the import. */
-export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema, target: Target): Reading {
+export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema, target: Target): BatchConversion {
   const whole = new Map(target.schema.map((field) => [field.name, field]));
   const stray = target.wantsAll && given.find(({ name }) => !whole.has(name));
   if (stray) {

@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { KIB } from '../../memory/sizes.js';
-import type { Decoding, Stored } from './stored.js';
+import type { CompressedBytes, Decoding } from './stored.js';
 
 /** Each piece costs a trip to the thread pool, and one of this size still stays in the cache. */
 const PIECE = 128 * KIB;
@@ -34,11 +34,11 @@ export const NODE_ZSTD: NodeCodec | undefined = zstdDecompressSync && {
 };
 
 /** Decompresses what should be `size` bytes. With `whole`, that much is allocated at once. */
-export function decodeWithNode(codec: NodeCodec, stored: Stored, size: number, whole: boolean): Decoding {
+export function decodeWithNode(codec: NodeCodec, stored: CompressedBytes, size: number, whole: boolean): Decoding {
   return whole ? { pieces: decodeWhole(codec, stored, size) } : streamFrames(codec, stored, size);
 }
 
-async function* decodeWhole({ whole }: NodeCodec, stored: Stored, size: number): AsyncGenerator<Uint8Array> {
+async function* decodeWhole({ whole }: NodeCodec, stored: CompressedBytes, size: number): AsyncGenerator<Uint8Array> {
   // One spare byte lets it all arrive in a single buffer. Further frames are rare, and may be tiny.
   let chunkSize = Math.max(size + 1, zlib.constants.Z_MIN_CHUNK);
   let left = size;
@@ -54,7 +54,7 @@ async function* decodeWhole({ whole }: NodeCodec, stored: Stored, size: number):
 }
 
 /** Input is read only while output is awaited, so that no read of the file is in flight when it is closed. */
-async function* decodeInPieces(stream: Transform, stored: Stored): AsyncGenerator<Uint8Array> {
+async function* decodeInPieces(stream: Transform, stored: CompressedBytes): AsyncGenerator<Uint8Array> {
   const output: AsyncIterator<Buffer> = stream[Symbol.asyncIterator]();
   let written: Promise<undefined> = Promise.resolve(undefined);
   for (let next = output.next(); ; ) {
@@ -72,7 +72,7 @@ async function* decodeInPieces(stream: Transform, stored: Stored): AsyncGenerato
   }
 }
 
-function streamFrames(node: NodeCodec, stored: Stored, size: number): Decoding {
+function streamFrames(node: NodeCodec, stored: CompressedBytes, size: number): Decoding {
   let stream: NodeStream | undefined;
   async function* pieces(): AsyncGenerator<Uint8Array> {
     for (let left = size; left > 0 && stored.remaining > 0; ) {

@@ -1,7 +1,7 @@
 import type { Heap, Span } from '../../memory/heap.js';
 
 /** Compressed bytes, read from front to back. */
-export interface Stored {
+export interface CompressedBytes {
   readonly heap: Heap;
   readonly remaining: number;
   /** The next bytes, up to `most`. They are good until the next call. */
@@ -19,7 +19,7 @@ export interface Decoding {
 }
 
 /** Compressed bytes that are all in the heap. */
-export function storedIn(heap: Heap, { address, length }: Span): Stored {
+export function storedIn(heap: Heap, { address, length }: Span): CompressedBytes {
   let position = 0;
   const next = (most = Infinity): Span => ({ address: address + position, length: Math.min(most, length - position) });
   return {

@@ -5,7 +5,7 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { formatSize, MIB } from '../../memory/sizes.js';
 import { checksumMismatch, ZstdChecksum } from './checksums.js';
-import type { Stored } from './stored.js';
+import type { CompressedBytes } from './stored.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
@@ -17,7 +17,7 @@ const LEAST_WINDOW_LOG = 10;
 const MAX_WINDOW = 32 * MIB;
 
 /** The rest of a frame's header, with its window cut down to `limit`: a larger one could never be used. */
-async function checkedHeader(stored: Stored, descriptor: number, limit: number): Promise<Buffer> {
+async function checkedHeader(stored: CompressedBytes, descriptor: number, limit: number): Promise<Buffer> {
   const windowBytes = descriptor & 0x20 ? 0 : 1;
   const sizeBytes = [1 - windowBytes, 2, 4, 8][descriptor >> 6]!;
   const sizeAt = windowBytes + [0, 1, 2, 4][descriptor & 3]!;
@@ -37,7 +37,7 @@ async function checkedHeader(stored: Stored, descriptor: number, limit: number):
 }
 
 /** The decoded blocks of zstd frames that hold `size` bytes at most. */
-export async function* zstdPieces(account: Account, stored: Stored, size: number): AsyncGenerator<Uint8Array> {
+export async function* zstdPieces(account: Account, stored: CompressedBytes, size: number): AsyncGenerator<Uint8Array> {
   while (stored.remaining > 0) {
     const magic = await stored.take(4);
     if (magic.readUInt32LE() >>> 4 === SKIPPABLE_MAGIC >>> 4) {

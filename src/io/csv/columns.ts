@@ -6,18 +6,18 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
-import { type Clues, inferReading, type Verdict } from '../text/infer.js';
+import { type Clues, type InferredReading, inferReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
-import type { Expectations } from '../text/table.js';
-import type { Reading } from '../text/values.js';
+import type { ExpectedColumns } from '../text/table.js';
+import type { TextReading } from '../text/values.js';
 import { placeOf } from '../text/window.js';
-import type { Layout } from './layout.js';
+import type { CsvLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { isTotalLabel } from './total-labels.js';
 import type { Suspect } from './totals.js';
 
 /** A row of the sample. */
-export interface Origin {
+export interface SampleRow {
   readonly file: string;
   readonly line: number;
 }
@@ -27,27 +27,27 @@ const TOTAL = /^(grand )?totals?:?$/i;
 /** The columns that the files of one table have in common, and how each is read. */
 export class CsvColumns {
   readonly #options: CsvReadOptions;
-  readonly #expectations: Expectations;
+  readonly #expectations: ExpectedColumns;
   readonly #declared: ReadonlyMap<string, Field>;
   /** In the order in which they were first seen. */
-  readonly #samples = new Map<string, ColumnSample<Origin>>();
-  readonly #verdicts = new Map<string, Verdict>();
+  readonly #samples = new Map<string, ColumnSample<SampleRow>>();
+  readonly #verdicts = new Map<string, InferredReading>();
   /** The labelled rows at the ends of the sampled files, with the columns of their labels. */
   readonly #suspects: [name: string, suspect: Suspect][] = [];
   #firstHeader: string | undefined;
   #hasSemicolons = false;
 
-  constructor(options: CsvReadOptions, expectations: Expectations) {
+  constructor(options: CsvReadOptions, expectations: ExpectedColumns) {
     this.#options = options;
     this.#expectations = expectations;
     this.#declared = new Map(expectations.declared.map((field) => [field.name, field]));
   }
 
   /** Adds the columns of a sampled file. Returns the sample for each place that needs one. */
-  add(file: string, layout: Layout): Map<number, ColumnSample<Origin>> {
+  add(file: string, layout: CsvLayout): Map<number, ColumnSample<SampleRow>> {
     this.#firstHeader ??= placeOf(file, layout.line);
     this.#hasSemicolons ||= layout.dialect.delimiter === ';';
-    const samples = new Map<number, ColumnSample<Origin>>();
+    const samples = new Map<number, ColumnSample<SampleRow>>();
     for (const [name, place] of this.#match(layout)) {
       const sample = this.#samples.get(name) ?? new ColumnSample();
       this.#samples.set(name, sample);
@@ -56,7 +56,7 @@ export class CsvColumns {
     return samples;
   }
 
-  addSuspects(layout: Layout, suspects: readonly Suspect[]): void {
+  addSuspects(layout: CsvLayout, suspects: readonly Suspect[]): void {
     if (suspects.length === 0) return;
     const names = new Map([...this.#match(layout)].map(([name, place]) => [place, name]));
     for (const suspect of suspects)
@@ -90,7 +90,7 @@ export class CsvColumns {
   }
 
   /** A doubt is raised only here, so that a column which nobody reads needs no option. */
-  readingOf(name: string): Reading {
+  readingOf(name: string): TextReading {
     const { reading, doubt } = this.#verdicts.get(name)!;
     if (!doubt) return reading;
     const { file, line } = this.#samples.get(name)!.placeOf(doubt.text);
@@ -99,14 +99,14 @@ export class CsvColumns {
   }
 
   /** How the column at each place of a file is most likely read. */
-  readingsOf(layout: Layout): (Reading | undefined)[] {
-    const readings: (Reading | undefined)[] = [];
+  readingsOf(layout: CsvLayout): (TextReading | undefined)[] {
+    const readings: (TextReading | undefined)[] = [];
     for (const [name, place] of this.#match(layout)) readings[place] = this.#verdicts.get(name)?.reading;
     return readings;
   }
 
   /** Where a file has each of some fields; undefined where it lacks one, and may. */
-  placesOf(fields: Schema, file: string, layout: Layout): (number | undefined)[] {
+  placesOf(fields: Schema, file: string, layout: CsvLayout): (number | undefined)[] {
     const places = this.#match(layout);
     const mismatch = (message: string) =>
       new SpillwayError('SCHEMA_MISMATCH', `${placeOf(file, layout.line)}: ${message}`);
@@ -123,7 +123,7 @@ export class CsvColumns {
   }
 
   /** A file's columns by the names that the table has for them. Letter case counts only where it tells two apart. */
-  #match({ names }: Layout): Map<string, number> {
+  #match({ names }: CsvLayout): Map<string, number> {
     const written = new Set(names);
     const known = new Set([...this.#declared.keys(), ...this.#samples.keys()]);
     const unclaimed = new Map(
@@ -172,9 +172,9 @@ export class CsvColumns {
 /** Adds a column's strings to its sample. */
 export function addToSample(
   arena: Arena,
-  sample: ColumnSample<Origin>,
+  sample: ColumnSample<SampleRow>,
   text: Column,
-  origins: readonly Origin[],
+  origins: readonly SampleRow[],
 ): void {
   const strings = decodeStrings(arena, text);
   const { rows, count } = selectBits(arena, text.validity, text.length);

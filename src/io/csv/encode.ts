@@ -4,10 +4,10 @@ import { bitAt, columnOfScalars } from '../../compute/column/scalars.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { formatColumn } from '../../compute/text/format.js';
 import { describeValue, invalidPlan } from '../../errors/messages.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
-import type { Tally } from '../../memory/counters.js';
+import type { Counters } from '../../memory/counters.js';
 import { type Schema, STRING } from '../../types/data-type.js';
 import type { CompressionOptions } from '../write/compression.js';
 import { findFormulas } from './formulas.js';
@@ -43,11 +43,11 @@ export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas
 }
 
 /** The line that names the columns, or no bytes if the format has none. */
-export function csvHeader(account: Account, schema: Schema, format: CsvFormat, tally?: Tally): Uint8Array {
+export function csvHeader(account: Account, schema: Schema, format: CsvFormat, counters?: Counters): Uint8Array {
   const { delimiter, header, escapeFormulas } = format;
   if (!header) return new Uint8Array(0);
   const names = schema.map(({ name }) => name);
-  const cells = (escapeFormulas ? guarded(account, names, tally) : names).map((cell, place) => {
+  const cells = (escapeFormulas ? guarded(account, names, counters) : names).map((cell, place) => {
     // Unquoted, a reader could take these for its delimiter, a byte order mark, a comment or padding.
     const isUnclear = cell.includes(delimiter) || /^$|^[\s#]|\s$|[",;|\t\r\n]/.test(names[place]!);
     return isUnclear ? `"${cell.replaceAll('"', '""')}"` : cell;
@@ -55,10 +55,10 @@ export function csvHeader(account: Account, schema: Schema, format: CsvFormat, t
   return new TextEncoder().encode(`${cells.join(delimiter)}\n`);
 }
 
-function guarded(account: Account, names: readonly string[], tally: Tally | undefined): string[] {
+function guarded(account: Account, names: readonly string[], counters: Counters | undefined): string[] {
   const arena = new Arena(account);
   try {
-    const guards = findFormulas(arena, columnOfScalars(arena, STRING, names), tally);
+    const guards = findFormulas(arena, columnOfScalars(arena, STRING, names), counters);
     return names.map((name, place) => (guards !== 0 && bitAt(arena.heap, guards, place) ? `'${name}` : name));
   } finally {
     arena.clear();
@@ -66,12 +66,12 @@ function guarded(account: Account, names: readonly string[], tally: Tally | unde
 }
 
 /** A batch's lines, as the only row of a column of bytes. They start at its `values`. */
-export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: CsvFormat, tally?: Tally): Column {
+export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: CsvFormat, counters?: Counters): Column {
   const descriptions = schema.flatMap(({ type }, index) => {
     const text = formatColumn(arena, batch.columns[index]!, type);
     const { values, offsets } = text.dictionary ?? text;
     // No other type can bring its own text to the start of a cell: inside JSON, text is in quotes.
-    const guards = format.escapeFormulas && type.kind === 'string' ? findFormulas(arena, text, tally) : 0;
+    const guards = format.escapeFormulas && type.kind === 'string' ? findFormulas(arena, text, counters) : 0;
     return [values, offsets, text.dictionary ? text.values : 0, text.validity, guards];
   });
   const words = (values: readonly number[]) => arena.copyOf(new Uint8Array(Uint32Array.from(values).buffer));
@@ -79,5 +79,5 @@ export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: Cs
   const size = checkColumnBytes(arena.kernels.csvLines(0, ...request));
   const lines = arena.allocate(size);
   arena.kernels.csvLines(lines, ...request);
-  return makeColumn(Lane.Bytes, 1, 0, lines, words([0, size]));
+  return makeColumn(StorageType.Bytes, 1, 0, lines, words([0, size]));
 }

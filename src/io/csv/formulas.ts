@@ -4,14 +4,14 @@ import type { Column } from '../../compute/column/column.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { take } from '../../compute/column/take.js';
 import type { Arena } from '../../memory/arena.js';
-import type { Tally } from '../../memory/counters.js';
+import type { Counters } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
 
 /** The kernel has no table of Unicode's letters, so it leaves these few to a regular expression. */
 const NOT_A_LETTER = /[^\p{ASCII}\p{L}\p{M}\p{Nd}]/u;
 
-/** A bit for each text that needs the guard, or 0 if none does. They are counted in the tally. */
-export function findFormulas(arena: Arena, text: Column, tally: Tally | undefined): Address {
+/** A bit for each text that needs the guard, or 0 if none does. They are counted in the counters. */
+export function findFormulas(arena: Arena, text: Column, counters: Counters | undefined): Address {
   const { length, validity, dictionary } = text;
   const { values, offsets } = dictionary ?? text;
   const [guards, unsure] = [filledBits(arena, length, false), filledBits(arena, length, false)];
@@ -25,7 +25,7 @@ export function findFormulas(arena: Arena, text: Column, tally: Tally | undefine
       if (NOT_A_LETTER.test(strings[index]!)) bits[row >>> 3]! |= 1 << (row & 7);
     }
   }
-  tally?.add('formulasEscaped', countBits(arena, guards, length));
+  counters?.add('formulasEscaped', countBits(arena, guards, length));
   return guards;
 }
 

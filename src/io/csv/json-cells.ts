@@ -5,9 +5,9 @@ import type { Arena } from '../../memory/arena.js';
 import { isNested, type Slot } from '../../types/data-type.js';
 import { parseJson } from '../json/parse.js';
 import { jsonBuilder } from '../json/values.js';
-import { Misfit } from '../rows/conversion-error.js';
+import { ConversionError } from '../rows/conversion-error.js';
 
-/** Reads cells that hold JSON, or a string that JSON would hold: hex, or a duration. One that does not fit is a `Misfit`. */
+/** Reads cells that hold JSON, or a string that JSON would hold: hex, or a duration. One that does not fit is a `ConversionError`. */
 export function readJsonCells(arena: Arena, text: Column, slot: Slot, isPart: boolean): Column {
   const isJson = isNested(slot.type) || slot.type.kind === 'variant';
   const values = decodeStrings(arena, text).map((cell, row): unknown => {
@@ -15,7 +15,7 @@ export function readJsonCells(arena: Arena, text: Column, slot: Slot, isPart: bo
     try {
       return isJson ? parseJson(cell) : cell;
     } catch {
-      throw new Misfit(row, 'the field is not valid JSON, as a nested value or a variant must be.');
+      throw new ConversionError(row, 'the field is not valid JSON, as a nested value or a variant must be.');
     }
   });
   return jsonBuilder(slot, { isDeclared: true, isPart })(arena, values);

@@ -10,12 +10,12 @@ import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
 import { unescapeFormulas } from './formulas.js';
 import { bestHeads, findHeader, type Head, type HeadRow, isFilled } from './header.js';
 import type { CsvReadOptions } from './read-options.js';
-import { type Dialect, MAX_FIELDS, type Shape, Split } from './split.js';
+import { CsvRows, type Dialect, MAX_FIELDS, type RowShape } from './split.js';
 
 /** What the start of a file says about the rest. */
-export interface Layout {
+export interface CsvLayout {
   readonly dialect: Dialect;
-  readonly shape: Shape;
+  readonly shape: RowShape;
   /** The name of the column at each place, if it has one. No name comes twice. */
   readonly names: readonly (string | undefined)[];
   /** The header's line. */
@@ -45,7 +45,7 @@ export async function readLayout(
   arena: Arena,
   options: CsvReadOptions,
   declared: readonly string[],
-): Promise<Layout | undefined> {
+): Promise<CsvLayout | undefined> {
   const { quote: mark = '"', comment, header = true, skipRows, skipFooter: footer = 0 } = options;
   if (!window.isQuiet) await window.fill(HEAD.bytes);
   const note = SEPARATOR_LINE.exec(window.bytes.toString('latin1', 0, 64));
@@ -65,7 +65,12 @@ export async function readLayout(
   }
   const dialect = dialects[heads.indexOf(head)]!;
   if (head.rows.length === 0) {
-    const { fault } = Split.of(arena, window, { ...dialect, mode: SplitMode.SkipBlank | SplitMode.SkipEmpty }, ONE_ROW);
+    const { fault } = CsvRows.of(
+      arena,
+      window,
+      { ...dialect, mode: SplitMode.SkipBlank | SplitMode.SkipEmpty },
+      ONE_ROW,
+    );
     if (fault) throw fault;
     if (header || options.skipEmptyRows !== false || window.length === 0) return undefined;
   }
@@ -131,7 +136,7 @@ function readHead(window: TextWindow, arena: Arena, dialect: Dialect): Head & { 
   let [start, followsBlank] = [0, false];
   while (rows.length < HEAD.rows) {
     arena.reset();
-    const split = Split.of(arena, window, sparse, ONE_ROW, start);
+    const split = CsvRows.of(arena, window, sparse, ONE_ROW, start);
     if (split.count === 0) return { delimiter, rows, isBroken: split.stop !== SplitStop.Starved };
     const cells = split.cellsOf(0);
     const first = split.offsetOf(0);
@@ -201,7 +206,7 @@ function modeOf({ trim, skipEmptyRows }: CsvReadOptions, header: HeadRow | undef
  * Rows may end in as many delimiters as the header or the first row does. In just one later row, an extra empty field
  * is as likely to have been pushed there by a delimiter that lacks its quotes.
  */
-function shapeOf(names: Layout['names'], models: readonly (HeadRow | undefined)[], ragged = 'error'): Shape {
+function shapeOf(names: CsvLayout['names'], models: readonly (HeadRow | undefined)[], ragged = 'error'): RowShape {
   if (ragged === 'truncate') return { least: 0, most: MAX_FIELDS, width: MAX_FIELDS, gaps: [] };
   const width = names.length;
   const gaps = [...names.keys()].filter((place) => names[place] === undefined);

@@ -7,18 +7,18 @@ import { describeValue } from '../../errors/messages.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { SplitMode, SplitStop } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import type { Tally } from '../../memory/counters.js';
+import type { Counters } from '../../memory/counters.js';
 import { type Field, type Schema, STRING, sameType, typeName } from '../../types/data-type.js';
 import { inField, placing } from '../rows/conversion-error.js';
-import type { Expectations, TextReader } from '../text/table.js';
-import { hasTextForm, type Reading, readValues } from '../text/values.js';
+import type { ExpectedColumns, TextReader } from '../text/table.js';
+import { hasTextForm, readValues, type TextReading } from '../text/values.js';
 import { placeOf, type TextWindow } from '../text/window.js';
-import { addToSample, CsvColumns, type Origin } from './columns.js';
+import { addToSample, CsvColumns, type SampleRow } from './columns.js';
 import { unescapeFormulas } from './formulas.js';
 import { readJsonCells } from './json-cells.js';
-import { type Layout, readLayout } from './layout.js';
+import { type CsvLayout, readLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
-import { Split } from './split.js';
+import { CsvRows } from './split.js';
 import { TotalsCheck } from './totals.js';
 
 /** A file of a folder that we or Spark wrote. It has no title and no totals, and an empty row there is a row of nulls. */
@@ -30,7 +30,7 @@ const WIDEST_NULL = 16;
 /** Where the text of a column came from. */
 interface Fields {
   readonly window: TextWindow;
-  readonly split: Split;
+  readonly split: CsvRows;
   readonly place: number;
 }
 
@@ -41,9 +41,9 @@ export class CsvReader implements TextReader {
   /** The declared columns that every file should have. */
   readonly #names: readonly string[];
   /** Those of the sampled files. A stream may show more or less of itself the second time, and must not be judged anew. */
-  readonly #layouts = new Map<number, Layout | undefined>();
+  readonly #layouts = new Map<number, CsvLayout | undefined>();
 
-  constructor(options: CsvReadOptions, expectations: Expectations) {
+  constructor(options: CsvReadOptions, expectations: ExpectedColumns) {
     this.#options = options;
     this.#columns = new CsvColumns(options, expectations);
     const { declared, optional } = expectations;
@@ -79,7 +79,7 @@ export class CsvReader implements TextReader {
     return this.#columns.settle(arena);
   }
 
-  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, tally: Tally): Batches {
+  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, counters: Counters): Batches {
     const readings = fields.map(({ name }) => this.#columns.readingOf(name));
     const layout = await this.#skipHeader(window, arena);
     if (!layout) return;
@@ -91,7 +91,7 @@ export class CsvReader implements TextReader {
     for await (const split of splitRows(window, layout, arena, limits)) {
       if (emptyRows === 0 && split.skipped > 0) firstEmptyLine = window.lineAt(0);
       if (keepsInner) emptyRows += split.skipped;
-      else tally.add('emptyRowsSkipped', split.skipped);
+      else counters.add('emptyRowsSkipped', split.skipped);
       totals?.addRows(split);
       if (split.count === 0) continue;
       if (split.isLast) totals?.checkLabels();
@@ -110,10 +110,10 @@ export class CsvReader implements TextReader {
       yield { length: split.count, columns };
     }
     totals?.check();
-    tally.add('emptyRowsSkipped', emptyRows);
+    counters.add('emptyRowsSkipped', emptyRows);
   }
 
-  #convert(arena: Arena, text: Column, field: Field, reading: Reading, { window, split, place }: Fields): Column {
+  #convert(arena: Arena, text: Column, field: Field, reading: TextReading, { window, split, place }: Fields): Column {
     const placeOfRow = (row: number): string => window.placeAt(split.offsetOf(row, place));
     if (!field.nullable && text.validity !== 0) {
       const row = arena.heap.u32(selectBits(arena, invert(arena, text.validity, text.length), text.length).rows);
@@ -125,23 +125,23 @@ export class CsvReader implements TextReader {
       return placing(placeOfRow, () => inField(field.name, () => readJsonCells(arena, text, field, isPart)));
     }
     const outcome = readValues(arena, text, reading);
-    if (outcome.misfit === undefined) return outcome.column;
-    const problem = this.#describeMisfit(split.cellsOf(outcome.misfit)[place]!.text, field, reading);
-    throw new SpillwayError('SCHEMA_MISMATCH', `${placeOfRow(outcome.misfit)}: ${problem}`);
+    if (outcome.failure === undefined) return outcome.column;
+    const problem = this.#describeFailure(split.cellsOf(outcome.failure)[place]!.text, field, reading);
+    throw new SpillwayError('SCHEMA_MISMATCH', `${placeOfRow(outcome.failure)}: ${problem}`);
   }
 
-  #totalsCheck(window: TextWindow, layout: Layout): TotalsCheck | undefined {
+  #totalsCheck(window: TextWindow, layout: CsvLayout): TotalsCheck | undefined {
     if (this.#options.skipFooter === 0 || PART_FILE.test(window.file.name)) return undefined;
     return new TotalsCheck(window, layout, this.#columns.readingsOf(layout));
   }
 
-  #readLayout(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
+  #readLayout(window: TextWindow, arena: Arena): Promise<CsvLayout | undefined> {
     if (!PART_FILE.test(window.file.name)) return readLayout(window, arena, this.#options, this.#names);
     const { skipEmptyRows = false, skipRows = 0 } = this.#options;
     return readLayout(window, arena, { ...this.#options, skipEmptyRows, skipRows }, this.#names);
   }
 
-  async #skipHeader(window: TextWindow, arena: Arena): Promise<Layout | undefined> {
+  async #skipHeader(window: TextWindow, arena: Arena): Promise<CsvLayout | undefined> {
     if (!this.#layouts.has(window.file.index)) return this.#readLayout(window, arena);
     const layout = this.#layouts.get(window.file.index);
     if (layout) await window.skipTo(layout.start);
@@ -152,7 +152,7 @@ export class CsvReader implements TextReader {
     return columnOfScalars(arena, STRING, this.#options.nullValues ?? []);
   }
 
-  #describeMisfit(text: string, { name, type }: Field, { dayFirst }: Reading): string {
+  #describeFailure(text: string, { name, type }: Field, { dayFirst }: TextReading): string {
     const isDeclared = this.#columns.isDeclared(name);
     const isTemporal = type.kind === 'date' || type.kind === 'timestamp';
     const remedies = [`declare ${isDeclared ? 'another' : "the column's"} type in schema`];
@@ -172,13 +172,13 @@ export class CsvReader implements TextReader {
  */
 async function* splitRows(
   window: TextWindow,
-  layout: Layout,
+  layout: CsvLayout,
   arena: Arena,
   limits: BatchLimits,
-): AsyncGenerator<Split> {
+): AsyncGenerator<CsvRows> {
   while (true) {
     arena.reset();
-    const split = Split.of(arena, window, layout.dialect, limits);
+    const split = CsvRows.of(arena, window, layout.dialect, limits);
     window.checkText(split.end);
     const ragged = split.findRagged(layout.shape);
     if (ragged !== undefined) throw raggedError(window, split, ragged, layout);
@@ -214,7 +214,12 @@ function nullError(place: string, { name }: Field): SpillwayError {
   );
 }
 
-function raggedError(window: TextWindow, split: Split, row: number, { names, shape, line }: Layout): SpillwayError {
+function raggedError(
+  window: TextWindow,
+  split: CsvRows,
+  row: number,
+  { names, shape, line }: CsvLayout,
+): SpillwayError {
   const cells = split.cellsOf(row);
   const stray = cells.findIndex(({ text }, place) => text !== '' && names[place] === undefined);
   const counts = `the row has ${cells.length} ${cells.length === 1 ? 'field' : 'fields'} where line ${line} has ${shape.width}`;
@@ -228,7 +233,7 @@ function raggedError(window: TextWindow, split: Split, row: number, { names, sha
   return window.error('CORRUPT_DATA', split.offsetOf(row), `${problem}. ${remedy} ${headerAdvice}`);
 }
 
-function originsOf(window: TextWindow, split: Split): Origin[] {
+function originsOf(window: TextWindow, split: CsvRows): SampleRow[] {
   const offsets = Array.from({ length: split.count }, (_, row) => split.offsetOf(row));
   return window.linesAt(offsets).map((line) => ({ file: window.file.name, line }));
 }

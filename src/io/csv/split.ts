@@ -2,7 +2,7 @@ import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { filledBits } from '../../compute/column/bitmap.js';
 import { type Column, makeColumn } from '../../compute/column/column.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane, SplitMode, SplitStop } from '../../kernels/codes.js';
+import { SplitMode, SplitStop, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { codeOf } from '../text/values.js';
@@ -19,7 +19,7 @@ export interface Dialect {
 }
 
 /** How many fields a row may have, and which of them belong to no column and so must be empty. */
-export interface Shape {
+export interface RowShape {
   readonly least: number;
   readonly most: number;
   /** No field from this place on has a column. */
@@ -49,7 +49,7 @@ const SPACE = 0x20;
 const QUOTED = 2 ** 31;
 
 /** The first whole rows of a window, as the places of their fields. It is good until the window moves. */
-export class Split {
+export class CsvRows {
   readonly count: number;
   /** Where in the window the rows, and any lines that were passed over, end. */
   readonly end: number;
@@ -65,10 +65,10 @@ export class Split {
   #scratch: Address = 0;
 
   /** Takes as many rows from `start` on as the limits allow, and one at least if there is one. */
-  static of(arena: Arena, window: TextWindow, dialect: Dialect, limits: BatchLimits, start = 0): Split {
+  static of(arena: Arena, window: TextWindow, dialect: Dialect, limits: BatchLimits, start = 0): CsvRows {
     let room = Math.min(Math.ceil(limits.bytes / FIELD_BYTES), window.length + 1);
     for (; ; room = Math.min(4 * room, MAX_FIELDS)) {
-      const split = new Split(arena, window, dialect, start, room, Math.min(limits.rows, room));
+      const split = new CsvRows(arena, window, dialect, start, room, Math.min(limits.rows, room));
       if (split.count > 0 || split.stop !== SplitStop.Full || room >= MAX_FIELDS) return split;
     }
   }
@@ -140,7 +140,7 @@ export class Split {
   }
 
   /** The first row that does not have the shape. */
-  findRagged({ least, most, width, gaps }: Shape): number | undefined {
+  findRagged({ least, most, width, gaps }: RowShape): number | undefined {
     const arena = this.#arena;
     const places = arena.copyOf(new Uint8Array(Uint32Array.from(gaps).buffer));
     const row = arena.kernels.csvFindRagged(
@@ -165,7 +165,7 @@ export class Split {
     const validity = filledBits(arena, count, false);
     const how = [codeOf(this.#dialect.quote), isText, nulls.values, nulls.offsets, nulls.length] as const;
     const valid = arena.kernels.csvColumn(text, offsets, validity, this.#window.address, ...rows, ...how);
-    return makeColumn(Lane.Bytes, count, valid === count ? 0 : validity, text, offsets);
+    return makeColumn(StorageType.Bytes, count, valid === count ? 0 : validity, text, offsets);
   }
 
   /** Roughly adds up the numbers in every `stride`th row of a range. `decimals` has the mark of each place that is wanted. */

@@ -7,10 +7,10 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import { isNumeric } from '../../types/casts.js';
 import { type DataType, scaleOf } from '../../types/data-type.js';
-import { hasTextForm, type Reading } from '../text/values.js';
+import { hasTextForm, type TextReading } from '../text/values.js';
 import type { TextWindow } from '../text/window.js';
-import type { Layout } from './layout.js';
-import type { Split, Sum } from './split.js';
+import type { CsvLayout } from './layout.js';
+import type { CsvRows, Sum } from './split.js';
 import {
   hasTotalLabel,
   isGrandTotal,
@@ -66,8 +66,8 @@ const NOTE = /[\s:]/;
 /** Watches the rows of one file. */
 export class TotalsCheck {
   readonly #window: TextWindow;
-  readonly #layout: Layout;
-  readonly #readings: readonly (Reading | undefined)[];
+  readonly #layout: CsvLayout;
+  readonly #readings: readonly (TextReading | undefined)[];
   readonly #decimals: string;
   /** Of the rows above the tail. */
   readonly #sums: Sum[];
@@ -77,7 +77,7 @@ export class TotalsCheck {
   #tail: TailRow[] = [];
 
   /** `readings` has that of each place, as far as they are known. */
-  constructor(window: TextWindow, layout: Layout, readings: readonly (Reading | undefined)[]) {
+  constructor(window: TextWindow, layout: CsvLayout, readings: readonly (TextReading | undefined)[]) {
     this.#window = window;
     this.#layout = layout;
     this.#readings = readings;
@@ -90,7 +90,7 @@ export class TotalsCheck {
   }
 
   /** Takes note of every split, even one without rows. */
-  addRows(split: Split): void {
+  addRows(split: CsvRows): void {
     const tail: TailRow[] = [];
     let body = split.count;
     for (let row: TailRow | undefined; body > 0 && tail.length < LONGEST_TAIL; body--) {
@@ -110,9 +110,9 @@ export class TotalsCheck {
   }
 
   /** Takes note of what the last split's fields at a place were converted to. */
-  addValues(arena: Arena, place: number, { values, validity, lane, length }: Column, type: DataType): void {
+  addValues(arena: Arena, place: number, { values, validity, storage, length }: Column, type: DataType): void {
     if (!isNumeric(type)) return;
-    const sum = arena.kernels.roughSum(values, validity, lane, length) / 10 ** scaleOf(type);
+    const sum = arena.kernels.roughSum(values, validity, storage, length) / 10 ** scaleOf(type);
     this.#converted.set(place, (this.#converted.get(place) ?? 0) + sum);
   }
 
@@ -146,7 +146,7 @@ export class TotalsCheck {
     if (unsummed) throw this.#error(unsummed, totals.length > 1);
   }
 
-  #tailRowOf(split: Split, row: number): TailRow | undefined {
+  #tailRowOf(split: CsvRows, row: number): TailRow | undefined {
     const cells = split.cellsOf(row, MOST_COLUMNS).map(({ text }) => text.trim());
     const label = cells.findIndex(hasTotalLabel);
     const filled = cells.filter((text) => text !== '').length;

@@ -8,7 +8,7 @@ import type { Files, StoreContext } from '../store/store.js';
 import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from './byte-stream.js';
 import { Fetcher } from './fetcher.js';
 import { gunzipped } from './gunzip.js';
-import { type Piece, Tape } from './peekable-chunks.js';
+import { PeekableChunks, type Piece } from './peekable-chunks.js';
 import { ReadAhead } from './read-ahead.js';
 import { checkReadOptions, type ReadSettings } from './read-options.js';
 import { webPageCheck } from './web-page.js';
@@ -53,7 +53,7 @@ export function describeInput(input: ByteInput): string {
 
 /** Where the pieces of the chosen files come from. */
 interface Reel {
-  readonly tape: Tape;
+  readonly peekable: PeekableChunks;
   readonly fraction?: () => number;
   close(): void | Promise<void>;
 }
@@ -108,7 +108,7 @@ export class ByteSource {
   /** The files, for a look at their start. What is taken stays in memory until `read` gets to it, so take little. */
   peek(): AsyncGenerator<ByteFile, void> {
     let position = 0;
-    return this.#chosenFiles((tape) => tape.at(position++));
+    return this.#chosenFiles((peekable) => peekable.at(position++));
   }
 
   /** All of `stored` from the first, those that are passed over too. Nothing that is taken is kept. */
@@ -116,7 +116,7 @@ export class ByteSource {
     const all = numbersBelow(this.stored.length);
     const reel = this.#start(all);
     try {
-      yield* this.#files(all, () => reel.tape.take());
+      yield* this.#files(all, () => reel.peekable.take());
     } finally {
       await reel.close();
     }
@@ -124,7 +124,7 @@ export class ByteSource {
 
   /** The files from their first byte, once. Asking for the next file reads past the rest of the last. */
   async *read(): AsyncGenerator<ByteFile, void> {
-    for await (const file of this.#chosenFiles((tape) => tape.take())) {
+    for await (const file of this.#chosenFiles((peekable) => peekable.take())) {
       if (this.stored.length > 0) this.#context.counters.filesRead++;
       yield file;
     }
@@ -135,11 +135,11 @@ export class ByteSource {
     await this.#reel?.close();
   }
 
-  #chosenFiles(pull: (tape: Tape) => Promise<Piece>): AsyncGenerator<ByteFile, void> {
+  #chosenFiles(pull: (peekable: PeekableChunks) => Promise<Piece>): AsyncGenerator<ByteFile, void> {
     this.#chosen ??= numbersBelow(Math.max(this.stored.length, 1));
     this.#reel ??= this.#start(this.#chosen);
-    const { tape } = this.#reel;
-    return this.#files(this.#chosen, () => pull(tape));
+    const { peekable } = this.#reel;
+    return this.#files(this.#chosen, () => pull(peekable));
   }
 
   async *#files(indices: readonly number[], pull: () => Promise<Piece>): AsyncGenerator<ByteFile, void> {
@@ -167,12 +167,12 @@ function reelOf(files: Files, fetcher: Fetcher): Reel {
       yield null;
     }
   }
-  const tape = new Tape(pieces());
+  const peekable = new PeekableChunks(pieces());
   return {
-    tape,
+    peekable,
     fraction: () => readAhead.fraction,
     close() {
-      tape.close();
+      peekable.close();
       return readAhead.close();
     },
   };

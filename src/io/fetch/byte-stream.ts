@@ -3,7 +3,7 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import { type AnyIterator, leave, OneShots } from '../../streams/one-shot.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import { gunzipped } from './gunzip.js';
-import { Tape } from './peekable-chunks.js';
+import { PeekableChunks } from './peekable-chunks.js';
 import { CHUNK_BYTES } from './read-ahead.js';
 
 /** A Node or web stream, or any async iterable, of a file's bytes. Strings stand for their UTF-8. */
@@ -19,7 +19,7 @@ export function isByteStream(input: unknown): input is ByteStream {
 
 /** A stream that is being read. It belongs to no run, so that one which only wants the schema can leave it to the next. */
 export class StartedStream {
-  readonly tape = new Tape(gunzipped(STREAM_NAME, this.#chunks()));
+  readonly peekable = new PeekableChunks(gunzipped(STREAM_NAME, this.#chunks()));
   readonly #iterator: AnyIterator;
   #counters = { bytesRead: 0 };
   #isKept = false;
@@ -42,7 +42,7 @@ export class StartedStream {
   close(): void {
     if (this.#isKept) return;
     this.#isClosed = true;
-    this.tape.close();
+    this.peekable.close();
     void leave(this.#iterator);
   }
 

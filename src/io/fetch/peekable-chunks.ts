@@ -2,7 +2,7 @@
 export type Piece = Uint8Array | null;
 
 /** Pieces that are read once, but whose start can be looked at any number of times before that. */
-export class Tape {
+export class PeekableChunks {
   readonly #pieces: AsyncIterator<Piece, void>;
   readonly #recorded: (Piece | undefined)[] = [];
   #played = 0;

@@ -4,7 +4,7 @@ import type { ByteRange } from '../store/store.js';
 import { findBytes, type Segment } from './segments.js';
 
 /** How a decoder, on any thread, gets at the bytes of one file. */
-export interface ByteSource {
+export interface FileBytes {
   /** What was fetched ahead. */
   readonly loaded: readonly Segment[];
   /** How much to read at a time otherwise. */
@@ -20,12 +20,12 @@ export class RangeCursor {
   /** Nothing from here on is read before it is asked for. */
   horizon: number;
   readonly #account: Account;
-  readonly #source: ByteSource;
+  readonly #source: FileBytes;
   readonly #range: ByteRange;
   #window: Segment | undefined;
   #ahead: (Segment & { arrived: Promise<void> }) | undefined;
 
-  constructor(account: Account, source: ByteSource, range: ByteRange) {
+  constructor(account: Account, source: FileBytes, range: ByteRange) {
     this.#account = account;
     this.#source = source;
     this.#range = range;

@@ -11,7 +11,7 @@ import type { IpcField } from './fields.js';
 import type { BatchHeader } from './metadata.js';
 
 /** The entries of a dictionary so far, and the blocks that they hold. */
-export interface Dictionary {
+export interface IpcDictionary {
   readonly parts: arrow.Data[];
   readonly blocks: Set<Address>;
 }
@@ -30,9 +30,9 @@ const NOTHING: Span = { address: 0, length: 0 };
 export class BodyReader {
   readonly #context: Context;
   readonly #cursor: Cursor;
-  readonly #dictionaries: ReadonlyMap<number, Dictionary>;
+  readonly #dictionaries: ReadonlyMap<number, IpcDictionary>;
 
-  constructor(context: Context, cursor: Cursor, dictionaries: ReadonlyMap<number, Dictionary>) {
+  constructor(context: Context, cursor: Cursor, dictionaries: ReadonlyMap<number, IpcDictionary>) {
     this.#context = context;
     this.#cursor = cursor;
     this.#dictionaries = dictionaries;
@@ -110,17 +110,17 @@ function buffersOf({ buffers, children }: Placed): BatchHeader['buffers'] {
 /** Deals a batch's nodes and buffers out to its fields. */
 function place(header: BatchHeader, fields: readonly IpcField[]): Placed[] {
   const next = { node: 0, buffer: 0, variadic: 0 };
-  const misfit = (): Error => corrupt("A batch does not have its schema's columns");
+  const failure = (): Error => corrupt("A batch does not have its schema's columns");
   function visit(source: IpcField): Placed {
     const node = header.nodes[next.node++];
     const extra = source.variadic ? header.variadicCounts[next.variadic++] : 0;
-    if (!node || extra === undefined) throw misfit();
+    if (!node || extra === undefined) throw failure();
     const first = next.buffer;
     next.buffer += source.buffers.length + extra;
     return { source, node, buffers: header.buffers.slice(first, next.buffer), children: source.children.map(visit) };
   }
   const arrays = fields.map(visit);
-  if (next.node !== header.nodes.length || next.buffer !== header.buffers.length) throw misfit();
+  if (next.node !== header.nodes.length || next.buffer !== header.buffers.length) throw failure();
   if (arrays.some(({ node }) => node.length !== header.length)) throw corrupt("A batch's columns differ in length");
   return arrays;
 }

@@ -2,7 +2,7 @@ import * as arrow from 'apache-arrow';
 import type { Context } from '../../compute/context.js';
 import type { Address } from '../../memory/heap.js';
 import type { ForeignBatch } from '../arrow/import.js';
-import { BodyReader, type Dictionary } from './body.js';
+import { BodyReader, type IpcDictionary } from './body.js';
 import { corrupt } from './faults.js';
 import type { IpcField } from './fields.js';
 import type { Messages } from './messages.js';
@@ -16,7 +16,7 @@ export async function* recordBatches(
   const chosen = wanted.map((index) => fields[index]!);
   const struct = new arrow.Struct(chosen.map(({ field }) => field));
   const [declared, needed] = [dictionariesOf(fields), dictionariesOf(chosen)];
-  const dictionaries = new Map<number, Dictionary>();
+  const dictionaries = new Map<number, IpcDictionary>();
   const bodies = new BodyReader(context, cursor, dictionaries);
   /** Those of the message in hand. */
   let blocks = new Set<Address>();

@@ -17,7 +17,7 @@ export async function spool(
   head: Uint8Array,
   cursor: Cursor,
   last: Region,
-  { account, spill, tally }: Context,
+  { account, spill, counters }: Context,
 ): Promise<StoredFile> {
   const { heap } = account;
   const block = last.renew(LINK_SIZE + BLOCK_BYTES);
@@ -27,7 +27,7 @@ export async function spool(
   while (!(await cursor.isAtEnd())) {
     if (filled === BLOCK_BYTES) {
       links.push(spill.write(account, block, LINK_SIZE + filled, undefined));
-      tally.add('spilledBytes', links.at(-1)!.storedSize);
+      counters.add('spilledBytes', links.at(-1)!.storedSize);
       filled = 0;
     }
     const piece = await cursor.next(BLOCK_BYTES - filled);

@@ -4,11 +4,11 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import { childFields, type Field, namesOf, type Schema, sameType } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
-import { inField, Misfit, placing } from '../rows/conversion-error.js';
-import type { Expectations, TextReader } from '../text/table.js';
+import { ConversionError, inField, placing } from '../rows/conversion-error.js';
+import type { ExpectedColumns, TextReader } from '../text/table.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { type Records, readRecords } from './lines.js';
-import { type Shape, shapeAt } from './shape.js';
+import { type JsonShape, shapeAt } from './shape.js';
 import { jsonBuilder, UNKNOWN_KEY } from './values.js';
 
 /** As many as a spreadsheet has. Rows with more keys between them have data for keys. */
@@ -18,12 +18,12 @@ const VALUE_BYTES = 8;
 
 /** Reads the NDJSON files of one table. */
 export class NdjsonReader implements TextReader {
-  readonly #expectations: Expectations;
+  readonly #expectations: ExpectedColumns;
   readonly #declared: ReadonlySet<string>;
-  readonly #shapes = new Map<string, Shape>();
+  readonly #shapes = new Map<string, JsonShape>();
   #fields = new Map<string, Field>();
 
-  constructor(expectations: Expectations) {
+  constructor(expectations: ExpectedColumns) {
     this.#expectations = expectations;
     this.#declared = namesOf(expectations.declared);
   }
@@ -75,7 +75,7 @@ export class NdjsonReader implements TextReader {
     const { optional } = this.#expectations;
     for (let row = 0; row < rows.length; row++) {
       for (const name in rows[row]) {
-        if (!this.#fields.has(name) && !optional.has(name)) throw new Misfit(row, UNKNOWN_KEY).within(name);
+        if (!this.#fields.has(name) && !optional.has(name)) throw new ConversionError(row, UNKNOWN_KEY).within(name);
       }
     }
   }

@@ -2,7 +2,7 @@ import type { Arena } from '../../memory/arena.js';
 import { BOOL, DATE, type DataType, FLOAT64, INTEGER, NULL, STRING, VARIANT } from '../../types/data-type.js';
 import { MAX_DEPTH } from '../../types/type-names.js';
 import { buildColumn } from '../rows/build.js';
-import { Misfit } from '../rows/conversion-error.js';
+import { ConversionError } from '../rows/conversion-error.js';
 import { numberReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
 import { Numeral } from './parse.js';
@@ -16,7 +16,7 @@ const ISO_START = /^(\d{4}|[+-]\d{6})-\d\d-\d\d(.{0,32})$/;
 const ZONE = /Z$|[+-]\d\d(:?\d\d)?$/;
 
 /** What the values at one path of a sample have been. */
-export class Shape {
+export class JsonShape {
   #hasBools = false;
   #hasFractions = false;
   #hasNumbers = false;
@@ -25,8 +25,8 @@ export class Shape {
   #hasNumerals = false;
   /** The strings, for as long as all might be dates or floats. */
   #strings: Set<string> | 'text' | undefined;
-  #items: Shape | undefined;
-  #fields: Map<string, Shape> | undefined;
+  #items: JsonShape | undefined;
+  #fields: Map<string, JsonShape> | undefined;
   #isVariant = false;
 
   add(value: unknown, depth = 1): void {
@@ -36,7 +36,7 @@ export class Shape {
     else if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Numeral) this.#addNumber(value);
     else if (depth >= MAX_DEPTH) this.#isVariant = true;
     else if (Array.isArray(value)) {
-      this.#items ??= new Shape();
+      this.#items ??= new JsonShape();
       for (const item of value) this.#items.add(item, depth + 1);
     } else {
       this.#fields ??= new Map();
@@ -81,8 +81,8 @@ export class Shape {
   }
 }
 
-export function shapeAt(shapes: Map<string, Shape>, name: string): Shape {
-  const shape = shapes.get(name) ?? new Shape();
+export function shapeAt(shapes: Map<string, JsonShape>, name: string): JsonShape {
+  const shape = shapes.get(name) ?? new JsonShape();
   shapes.set(name, shape);
   return shape;
 }
@@ -102,7 +102,7 @@ function fits(arena: Arena, texts: readonly string[], type: DataType): boolean {
     }
     return true;
   } catch (error) {
-    if (error instanceof Misfit) return false;
+    if (error instanceof ConversionError) return false;
     throw error;
   }
 }

@@ -5,7 +5,7 @@ import { MAX_VARIANT_DEPTH } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, type Slot, type TypeOf, typeName } from '../../types/data-type.js';
 import { buildColumn } from '../rows/build.js';
-import { Misfit } from '../rows/conversion-error.js';
+import { ConversionError } from '../rows/conversion-error.js';
 import { isAbsent } from '../rows/parts.js';
 import { keepsDigits } from '../text/values.js';
 import { Numeral } from './parse.js';
@@ -28,7 +28,7 @@ const HEX = /^[\da-f]*$/i;
 const DURATION =
   /^P(?=.)(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?(?:T(?=.)(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?)(\d+)(?:\.(\d{1,9}))?S)?)?$/;
 
-/** Returns a function that makes a column of values, which it may change. One that does not fit is a `Misfit`. */
+/** Returns a function that makes a column of values, which it may change. One that does not fit is a `ConversionError`. */
 export function jsonBuilder(slot: Slot, leeway: Leeway): (arena: Arena, values: unknown[]) => Column {
   const revive = reviverOf(slot.type, leeway);
   return (arena, values) => {
@@ -36,7 +36,7 @@ export function jsonBuilder(slot: Slot, leeway: Leeway): (arena: Arena, values: 
     try {
       for (; row < values.length; row++) if (!isAbsent(values[row])) values[row] = revive(values[row]);
     } catch (error) {
-      if (error instanceof Misfit) error.index = row;
+      if (error instanceof ConversionError) error.index = row;
       throw error;
     }
     return buildColumn(arena, values, slot, true);
@@ -73,13 +73,13 @@ function within(step: string | number, revive: Revive, value: unknown): unknown 
   try {
     return value === null ? null : revive(value);
   } catch (error) {
-    throw error instanceof Misfit ? error.within(step) : error;
+    throw error instanceof ConversionError ? error.within(step) : error;
   }
 }
 
 function refuse(value: Numeral | bigint, type: DataType): never {
   const text = excerpt(value instanceof Numeral ? value.text : String(value));
-  throw new Misfit(
+  throw new ConversionError(
     0,
     `${text} does not fit ${typeName(type)} with all its digits. Declare a type that holds it in schema.`,
   );
@@ -137,7 +137,7 @@ function structReviver({ fields }: TypeOf<'struct'>, leeway: Leeway): Revive {
       const revive = revivers.get(name);
       if (revive) parts[name] = within(name, revive, parts[name]);
       else if (leeway.isPart) delete parts[name];
-      else throw new Misfit(0, UNKNOWN_KEY).within(name);
+      else throw new ConversionError(0, UNKNOWN_KEY).within(name);
     }
     return parts;
   };

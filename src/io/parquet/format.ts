@@ -19,7 +19,7 @@ export enum Repetition {
   REPEATED,
 }
 
-export enum Converted {
+export enum ConvertedType {
   UTF8,
   MAP,
   MAP_KEY_VALUE,

@@ -19,7 +19,7 @@ const NULL_CELL = 'null';
  *     │ null   │         87.00 │
  *     └────────┴───────────────┘
  */
-export class TextTable {
+export class PreviewTable {
   readonly #schema: Schema;
   readonly #rows: string[][] = [];
 

@@ -1,9 +1,9 @@
 // The columns of a fixed width. With `converts`, they take any value that stands for one of theirs.
 import { isDate } from 'node:util/types';
 import { cast } from '../../compute/cast/cast.js';
-import { bitmapBytes, bytesOf, type Column, laneOf, makeColumn } from '../../compute/column/column.js';
+import { bitmapBytes, bytesOf, type Column, makeColumn, storageOf } from '../../compute/column/column.js';
 import { fitsI64 } from '../../compute/column/scalars.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, FLOAT64, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
@@ -30,7 +30,7 @@ export function buildBooleans(arena: Arena, values: Values, validity: Address, t
     if (value === true) bits[row >>> 3]! |= 1 << (row & 7);
     else if (value !== false && !isAbsent(value)) throw notA(type, values, row);
   }
-  return makeColumn(Lane.Bit, length, validity, address);
+  return makeColumn(StorageType.Bit, length, validity, address);
 }
 
 export function buildFloats(
@@ -49,7 +49,7 @@ export function buildFloats(
     else if (converts && typeof value === 'bigint' && isExactFloat(value)) floats[row] = Number(value);
     else throw notA(type, values, row);
   }
-  const wide = makeColumn(Lane.F64, length, validity, address);
+  const wide = makeColumn(StorageType.F64, length, validity, address);
   if (type.bits === 64) return wide;
   // Whoever declares a small float asks for rounding, but not for overflow.
   const { column } = cast(arena, wide, FLOAT64, type);
@@ -74,20 +74,20 @@ export function buildIntegers(
   converts: boolean,
 ): Column {
   const { length } = values;
-  const lane = laneOf(type);
+  const storage = storageOf(type);
   const [min, max] = rangeOf(type).map(Number) as [number, number];
-  const address = arena.allocate(bytesOf(lane, length));
-  const words = arena.heap.view(Int32Array, address, bytesOf(lane, length) / 4);
+  const address = arena.allocate(bytesOf(storage, length));
+  const words = arena.heap.view(Int32Array, address, bytesOf(storage, length) / 4);
   for (let row = 0; row < length; row++) {
     const given = values[row] ?? 0;
     const value = converts && typeof given === 'bigint' ? Number(given) : given;
     if (typeof value !== 'number' || !Number.isInteger(value) || value < min || value > max) {
       throw notA(type, values, row);
     }
-    if (lane === Lane.I32) words[row] = value;
+    if (storage === StorageType.I32) words[row] = value;
     else setWide(words, row, value);
   }
-  return makeColumn(lane, length, validity, address);
+  return makeColumn(storage, length, validity, address);
 }
 
 export function buildBigIntegers(
@@ -98,9 +98,9 @@ export function buildBigIntegers(
   converts: boolean,
 ): Column {
   const { length } = values;
-  const lane = laneOf(type);
+  const storage = storageOf(type);
   const stride = type.signed ? 1 : 2;
-  const address = arena.filled(bytesOf(lane, length), 0);
+  const address = arena.filled(bytesOf(storage, length), 0);
   const longs = arena.heap.view(BigInt64Array, address, stride * length);
   const words = arena.heap.view(Int32Array, address, 2 * stride * length);
   for (let row = 0; row < length; row++) {
@@ -113,7 +113,7 @@ export function buildBigIntegers(
       throw notA(type, values, row);
     }
   }
-  return makeColumn(lane, length, validity, address);
+  return makeColumn(storage, length, validity, address);
 }
 
 /** The time of a `Date`, or NaN for anything else. */
@@ -133,7 +133,7 @@ export function buildDates(arena: Arena, values: Values, validity: Address, type
     }
     days[row] = day;
   }
-  return makeColumn(Lane.I32, length, validity, address);
+  return makeColumn(StorageType.I32, length, validity, address);
 }
 
 export function buildTimestamps(arena: Arena, values: Values, validity: Address, type: TypeOf<'timestamp'>): Column {
@@ -157,12 +157,12 @@ export function buildTimestamps(arena: Arena, values: Values, validity: Address,
     if (ticks * nanosecondsPerTick !== nanoseconds || !fitsI64(ticks)) throw notA(type, values, row);
     longs[row] = ticks;
   }
-  return makeColumn(Lane.I64, length, validity, address);
+  return makeColumn(StorageType.I64, length, validity, address);
 }
 
 export function buildIntervals(arena: Arena, values: Values, validity: Address, type: DataType): Column {
   const { length } = values;
-  const address = arena.filled(bytesOf(Lane.I128, length), 0);
+  const address = arena.filled(bytesOf(StorageType.I128, length), 0);
   const words = arena.heap.view(Int32Array, address, 4 * length);
   const longs = arena.heap.view(BigInt64Array, address, 2 * length);
   const isInt32 = (part: unknown): part is number => typeof part === 'number' && (part | 0) === part;
@@ -176,5 +176,5 @@ export function buildIntervals(arena: Arena, values: Values, validity: Address, 
     words.set([months, days], 4 * row);
     longs[2 * row + 1] = nanoseconds;
   }
-  return makeColumn(Lane.I128, length, validity, address);
+  return makeColumn(StorageType.I128, length, validity, address);
 }

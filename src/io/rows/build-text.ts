@@ -5,11 +5,11 @@ import { type Column, makeColumn } from '../../compute/column/column.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { parseColumn } from '../../compute/text/parse.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, TICKS_PER_SECOND, type TypeOf, VARIANT } from '../../types/data-type.js';
-import { Misfit, notA } from './conversion-error.js';
+import { ConversionError, notA } from './conversion-error.js';
 import { isAbsent, type Values } from './parts.js';
 import { encodeVariant } from './variant-encoder.js';
 
@@ -37,7 +37,7 @@ export function buildStrings(arena: Arena, values: Values, validity: Address, ty
   if (size !== end) measureUtf8(values as readonly (string | null | undefined)[], ends);
   const bytes = arena.allocate(size);
   arena.heap.bytes(bytes, size).write(text, size === end ? 'latin1' : 'utf8');
-  return makeColumn(Lane.Bytes, length, validity, bytes, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, bytes, offsets);
 }
 
 function measureUtf8(strings: readonly (string | null | undefined)[], ends: Uint32Array): void {
@@ -46,7 +46,7 @@ function measureUtf8(strings: readonly (string | null | undefined)[], ends: Uint
     const size = Buffer.byteLength(string);
     if (size !== string.length && SURROGATE.test(string)) {
       const problem = 'the text has half of a surrogate pair, which UTF-8 cannot hold. Mend it with toWellFormed().';
-      throw new Misfit(row, problem, 'INVALID_VALUE');
+      throw new ConversionError(row, problem, 'INVALID_VALUE');
     }
     ends[row + 1] = ends[row]! + size;
   }
@@ -67,7 +67,7 @@ export function buildBytes(arena: Arena, values: Values, validity: Address, type
   const address = arena.allocate(checkColumnBytes(end));
   const bytes = arena.heap.bytes(address, end);
   for (let row = 0; row < length; row++) if (values[row]) bytes.set(values[row] as Uint8Array, ends[row]);
-  return makeColumn(Lane.Bytes, length, validity, address, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, address, offsets);
 }
 
 /** Null is encoded too, since a column that cannot be null may still hold a variant's null. */
@@ -76,7 +76,7 @@ export function buildVariants(arena: Arena, values: Values, validity: Address): 
     try {
       return encodeVariant(value);
     } catch (error) {
-      throw error instanceof SpillwayError ? new Misfit(row, error.message, 'INVALID_VALUE') : error;
+      throw error instanceof SpillwayError ? new ConversionError(row, error.message, 'INVALID_VALUE') : error;
     }
   });
   return buildBytes(arena, encoded, validity, VARIANT);

@@ -15,7 +15,7 @@ import {
   buildTimestamps,
 } from './build-numbers.js';
 import { buildBytes, buildSpelt, buildStrings, buildVariants } from './build-text.js';
-import { inField, inItems, Misfit, notA, type PlaceOf, placing } from './conversion-error.js';
+import { ConversionError, inField, inItems, notA, type PlaceOf, placing } from './conversion-error.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import type { RowTable } from './row-table.js';
 
@@ -49,14 +49,14 @@ function buildFields(
     const row = known.has(name) ? -1 : table.valuesOf(name).findIndex((value) => value !== undefined);
     if (row < 0) continue;
     const problem = 'neither the schema nor the sample of first rows had this key. Declare it in the schema option.';
-    throw new Misfit(row, problem).within(name);
+    throw new ConversionError(row, problem).within(name);
   }
   return fields.map((field) =>
     inField(field.name, () => buildColumn(arena, table.valuesOf(field.name), field, converts(field), owners)),
   );
 }
 
-/** Values as a column. One that does not fit is a `Misfit`. */
+/** Values as a column. One that does not fit is a `ConversionError`. */
 export function buildColumn(arena: Arena, values: Values, slot: Slot, converts: boolean, owners?: Values): Column {
   const { type, nullable } = slot;
   if (type.kind === 'variant' && !nullable) return buildVariants(arena, values, 0);
@@ -64,7 +64,7 @@ export function buildColumn(arena: Arena, values: Values, slot: Slot, converts: 
   if (validity !== 0 && !nullable && type.kind !== 'null') {
     const row = values.findIndex((value, index) => isAbsent(value) && !(owners && isAbsent(owners[index])));
     const problem = 'there is no value, but it cannot be null. Give its type in the schema option, without a "!".';
-    if (row >= 0) throw new Misfit(row, problem);
+    if (row >= 0) throw new ConversionError(row, problem);
   }
   return buildValues(arena, values, validity, type, converts);
 }
@@ -134,10 +134,11 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
 
 function checkKeys(entries: Values): void {
   const row = entries.findIndex((entry) => isAbsent((entry as { key: unknown }).key));
-  if (row >= 0) throw new Misfit(row, 'a key of a map cannot be null. Give that entry a key, or leave it out.');
+  if (row >= 0)
+    throw new ConversionError(row, 'a key of a map cannot be null. Give that entry a key, or leave it out.');
 }
 
-/** A number means the digits that it prints as. One past the safe integers has lost some, and stays a misfit. */
+/** A number means the digits that it prints as. One past the safe integers has lost some, and stays a conversion error. */
 function spellNumber(value: unknown): unknown {
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'number' || !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) return value;

@@ -7,13 +7,13 @@ import { type DataType, isNested, typeName } from '../../types/data-type.js';
 export type PlaceOf = (row: number) => string;
 
 /** A value that its column cannot take. On its way up, each enclosing value adds its step and makes `index` its own. */
-export class Misfit extends Error {
+export class ConversionError extends Error {
   index: number;
   readonly code: 'SCHEMA_MISMATCH' | 'INVALID_VALUE';
   /** Names of columns and fields, and places in lists. */
   readonly #path: (string | number)[] = [];
 
-  constructor(index: number, problem: string, code: Misfit['code'] = 'SCHEMA_MISMATCH') {
+  constructor(index: number, problem: string, code: ConversionError['code'] = 'SCHEMA_MISMATCH') {
     super(problem);
     this.index = index;
     this.code = code;
@@ -33,12 +33,12 @@ export class Misfit extends Error {
   }
 }
 
-/** Does some work on a table's values, and reports a misfit as an error that says where it is. */
+/** Does some work on a table's values, and reports a conversion error as an error that says where it is. */
 export function placing<Result>(placeOf: PlaceOf, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw error instanceof Misfit ? error.toError(placeOf) : error;
+    throw error instanceof ConversionError ? error.toError(placeOf) : error;
   }
 }
 
@@ -47,7 +47,7 @@ export function inField<Result>(name: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw error instanceof Misfit ? error.within(name) : error;
+    throw error instanceof ConversionError ? error.within(name) : error;
   }
 }
 
@@ -56,18 +56,18 @@ export function inItems<Result>(offsets: ArrayLike<number>, work: () => Result):
   try {
     return work();
   } catch (error) {
-    if (!(error instanceof Misfit)) throw error;
+    if (!(error instanceof ConversionError)) throw error;
     let list = 0;
     while (offsets[list + 1]! <= error.index) list++;
     throw error.within(error.index - offsets[list]!, list);
   }
 }
 
-/** The misfit of a value that is not one of the type's. */
-export function notA(type: DataType, values: readonly unknown[], index: number): Misfit {
+/** The conversion error of a value that is not one of the type's. */
+export function notA(type: DataType, values: readonly unknown[], index: number): ConversionError {
   const what = describe(values[index]);
   const name = isNested(type) ? `a ${type.kind}` : typeName(type);
-  return new Misfit(
+  return new ConversionError(
     index,
     type.kind === 'null'
       ? `${what} follows a sample that had only nulls here. Declare its type in the schema option.`

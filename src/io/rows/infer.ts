@@ -18,13 +18,13 @@ import {
 import { byName, withDeclared } from '../../types/declared-columns.js';
 import { MAX_DEPTH } from '../../types/type-names.js';
 import { buildColumn, type RowLayout } from './build.js';
-import { describe, inField, inItems, Misfit, type PlaceOf, placing } from './conversion-error.js';
+import { ConversionError, describe, inField, inItems, type PlaceOf, placing } from './conversion-error.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import { PreciseDate } from './precise-date.js';
 import { isRecord, type RowTable } from './row-table.js';
 
 /** What is known of the columns before any row is seen. */
-export interface Expectations {
+export interface ExpectedRows {
   /** Some or all of the columns. They are taken as they are, whether or not the sample has them. */
   readonly declared?: Schema | undefined;
   /** The columns that the rows were made from. A key of one of these names keeps its type if the sample fits it. */
@@ -41,7 +41,7 @@ const TIMESTAMP_NS: DataType = { kind: 'timestamp', unit: 'ns', zone: 'UTC' };
 export function inferLayout(
   scratch: Arena,
   sample: RowTable,
-  { declared = [], earlier = [] }: Expectations,
+  { declared = [], earlier = [] }: ExpectedRows,
   placeOf: PlaceOf,
 ): RowLayout {
   const fields = placing(placeOf, () => inferFields(scratch, sample, earlier, 0, { declared }));
@@ -92,7 +92,7 @@ function inferType(scratch: Arena, values: Values, earlier: DataType | undefined
   if (isDate(first)) return values.some(needsNanoseconds) ? TIMESTAMP_NS : TIMESTAMP;
   if (depth >= MAX_DEPTH) {
     const problem = `it is nested over ${MAX_DEPTH} deep. Declare the column as "variant" in the schema option.`;
-    throw new Misfit(row, problem, 'INVALID_VALUE');
+    throw new ConversionError(row, problem, 'INVALID_VALUE');
   }
   if (Array.isArray(first)) {
     return { kind: 'list', item: inferItems(scratch, values, { kind: 'list', item: UNKNOWN }, earlier, depth) };
@@ -108,7 +108,7 @@ function inferType(scratch: Arena, values: Values, earlier: DataType | undefined
     return { kind: 'struct', fields: inferFields(scratch, table, before, depth + 1, { owners: values }) };
   }
   const problem = `no column holds ${describe(first)}. Convert it to a plain value, an array or a plain object.`;
-  throw new Misfit(row, problem, 'INVALID_VALUE');
+  throw new ConversionError(row, problem, 'INVALID_VALUE');
 }
 
 function inferItems(
@@ -132,7 +132,7 @@ function fits(scratch: Arena, values: Values, type: DataType): boolean {
     buildColumn(scratch, values, { type, nullable: true }, false);
     return true;
   } catch (error) {
-    if (error instanceof Misfit) return false;
+    if (error instanceof ConversionError) return false;
     throw error;
   } finally {
     scratch.reset();

@@ -1,8 +1,8 @@
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { unlessAborted } from '../../streams/abortable.js';
-import { Bell } from '../../streams/notify.js';
+import { Notify } from '../../streams/notify.js';
 import { type AnyIterator, leave } from '../../streams/one-shot.js';
-import { Misfit, type PlaceOf } from './conversion-error.js';
+import { ConversionError, type PlaceOf } from './conversion-error.js';
 import { RowTable } from './row-table.js';
 
 /**
@@ -16,7 +16,7 @@ export class RowPump {
   taken = 0;
   readonly #iterator: AnyIterator;
   readonly #mayReuse: boolean;
-  readonly #bell = new Bell();
+  readonly #changed = new Notify();
   #limits: BatchLimits = { rows: 0, bytes: 0 };
   #waiting: Promise<void> | undefined;
   #state: 'idle' | 'pulling' | 'ended' | 'closed' = 'idle';
@@ -53,7 +53,7 @@ export class RowPump {
   async close(): Promise<void> {
     const state = this.#state;
     this.#state = 'closed';
-    this.#bell.ring();
+    this.#changed.notify();
     if (state === 'idle') await leave(this.#iterator);
     else if (state === 'pulling') void leave(this.#iterator);
   }
@@ -71,10 +71,10 @@ export class RowPump {
       if (this.table.length > 0) {
         timer ??= setTimeout(() => {
           overdue = true;
-          this.#bell.ring();
+          this.#changed.notify();
         }, lingerMs);
       }
-      await this.#bell.wait();
+      await this.#changed.wait();
     }
     clearTimeout(timer);
     // A pull that is under way adds its row to the next table, and is the last.
@@ -93,12 +93,12 @@ export class RowPump {
         ended = next.done === true;
         if (ended) break;
         this.table.add(next.value, this.#mayReuse);
-        if (this.table.length === 1) this.#bell.ring();
+        if (this.table.length === 1) this.#changed.notify();
       }
     } catch (error) {
-      this.#failure = { error: error instanceof Misfit ? error.toError(this.placeOf) : error };
+      this.#failure = { error: error instanceof ConversionError ? error.toError(this.placeOf) : error };
     }
     if (this.#state === 'pulling') this.#state = ended ? 'ended' : 'idle';
-    this.#bell.ring();
+    this.#changed.notify();
   }
 }

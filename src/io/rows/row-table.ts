@@ -1,6 +1,6 @@
 import { isPlainObject } from '../../errors/messages.js';
 import { MAX_VARIANT_DEPTH } from '../../kernels/codes.js';
-import { describe, Misfit } from './conversion-error.js';
+import { ConversionError, describe } from './conversion-error.js';
 import { deepCopy } from './deep-copy.js';
 import { PreciseDate } from './precise-date.js';
 
@@ -61,10 +61,10 @@ export class RowTable {
   readonly #times: number[][] = [];
   readonly #positions = new Map<string, number>();
 
-  /** Adds a row. Anything but an object is a `Misfit`. With `isBorrowed`, its owner may go on to change any part of it. */
+  /** Adds a row. Anything but an object is a `ConversionError`. With `isBorrowed`, its owner may go on to change any part of it. */
   add(row: unknown, isBorrowed = false): void {
     if (!isRecord(row)) {
-      throw new Misfit(this.length, `a row is a plain object, but this is ${describe(row)}.`, 'INVALID_VALUE');
+      throw new ConversionError(this.length, `a row is a plain object, but this is ${describe(row)}.`, 'INVALID_VALUE');
     }
     this.addFields(row, true, isBorrowed);
   }
@@ -85,7 +85,7 @@ export class RowTable {
       if (measured) bytes += sizeOf(value);
       if (bytes === Infinity) {
         const problem = `it is nested over ${MAX_VARIANT_DEPTH} deep. Does it contain itself?`;
-        throw new Misfit(length, problem, 'INVALID_VALUE').within(name);
+        throw new ConversionError(length, problem, 'INVALID_VALUE').within(name);
       }
       column.push(isBorrowed && typeof value === 'object' && value !== null ? this.#keep(value, position - 1) : value);
     }

@@ -2,10 +2,10 @@ import { exactToFloat } from '../../compute/cast/cast.js';
 import type { Column } from '../../compute/column/column.js';
 import { clearNulls } from '../../compute/column/nulls.js';
 import { decodeStrings } from '../../compute/column/strings.js';
-import { flatten, slice, toLane } from '../../compute/column/take.js';
+import { flatten, slice, toStorage } from '../../compute/column/take.js';
 import { formatColumn } from '../../compute/text/format.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
 import { PreciseDate } from './precise-date.js';
@@ -35,7 +35,7 @@ export function valuesOf(arena: Arena, column: Column, type: FlatType, options: 
       return booleans(arena, column);
     case 'int':
       if (type.bits === 64 && options.int64 !== 'number') return bigints(arena, column, type);
-      if (column.lane === Lane.I32) return arena.heap.view(Int32Array, column.values, column.length);
+      if (column.storage === StorageType.I32) return arena.heap.view(Int32Array, column.values, column.length);
       return safeIntegers(arena, column, type, "Leave out `int64: 'number'` to get it as a bigint.");
     case 'integer':
       return safeIntegers(arena, column, type, "Cast the column to 'int64' to get it as a bigint.");
@@ -55,7 +55,7 @@ export function valuesOf(arena: Arena, column: Column, type: FlatType, options: 
     case 'timestamp':
       return dates(arena, clearNulls(arena, column), type);
     case 'interval':
-      return intervals(arena, toLane(arena, column, Lane.I128));
+      return intervals(arena, toStorage(arena, column, StorageType.I128));
     case 'variant':
       return variantValues(arena, column, options);
   }
@@ -83,7 +83,7 @@ function booleans({ heap }: Arena, { values, length }: Column): boolean[] {
 }
 
 function bigints(arena: Arena, column: Column, { signed }: TypeOf<'int'>): ArrayLike<bigint> {
-  const { values, length } = toLane(arena, column, Lane.I64);
+  const { values, length } = toStorage(arena, column, StorageType.I64);
   return signed ? arena.heap.view(BigInt64Array, values, length) : arena.heap.view(BigUint64Array, values, length);
 }
 

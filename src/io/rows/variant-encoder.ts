@@ -3,7 +3,7 @@ import { isDate, isMap, isUint8Array } from 'node:util/types';
 import { fitsI64, writeInteger } from '../../compute/column/scalars.js';
 import { checkDepth } from '../../compute/variant/faults.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
-import { Lane, VariantType } from '../../kernels/codes.js';
+import { StorageType, VariantType } from '../../kernels/codes.js';
 import { MAX_PRECISION } from '../../types/data-type.js';
 import { PreciseDate } from './precise-date.js';
 
@@ -86,7 +86,7 @@ function encodeBigInt(value: bigint): Buffer {
   if (value >= DECIMAL_LIMIT || value <= -DECIMAL_LIMIT) throw cannotHold(`an integer of over ${MAX_PRECISION} digits`);
   const encoded = primitive(VariantType.Decimal16, 17);
   encoded[1] = 0; // The scale.
-  writeInteger(encoded, 2, Lane.I128, value);
+  writeInteger(encoded, 2, StorageType.I128, value);
   return encoded;
 }
 

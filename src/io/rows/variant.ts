@@ -1,6 +1,6 @@
 import type { Column } from '../../compute/column/column.js';
 import { decodeStrings } from '../../compute/column/strings.js';
-import { childrenOf, type Group, groupByType } from '../../compute/variant/groups.js';
+import { childrenOf, groupByType, type TypeGroup } from '../../compute/variant/groups.js';
 import { forEachPiece, pieceRows } from '../../compute/variant/pieces.js';
 import { copySpans, type Variants, variantsOf } from '../../compute/variant/spans.js';
 import type { Arena } from '../../memory/arena.js';
@@ -33,7 +33,7 @@ function heldValues(arena: Arena, variants: Variants, options: RowOptions, depth
 
 function containers(
   arena: Arena,
-  group: Extract<Group, { variants: Variants }>,
+  group: Extract<TypeGroup, { variants: Variants }>,
   options: RowOptions,
   depth: number,
 ): unknown[] {

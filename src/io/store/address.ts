@@ -9,7 +9,7 @@ export interface S3Address {
 }
 
 /** Where a path or a URL points. */
-export type Address =
+export type StoreAddress =
   | { readonly store: 'file'; readonly path: string }
   | { readonly store: 'http'; readonly url: URL }
   | ({ readonly store: 's3' } & S3Address);
@@ -18,7 +18,7 @@ export type Address =
 const SCHEME = /^([a-z][a-z0-9+.-]+):\/\//i;
 
 /** Picks the store. In `s3://` text the key stands as it is, as in the AWS CLI: `%`, `?` and `#` are part of it. */
-export function parseAddress(address: string | URL): Address {
+export function parseAddress(address: string | URL): StoreAddress {
   const text = textOf(address);
   if (text === '') throw new SpillwayError('INVALID_PLAN', 'The path is empty.');
   const scheme = schemeOf(text);

@@ -2,14 +2,14 @@ import { GlobMatch } from './glob-match.js';
 import { parseGlob } from './glob-syntax.js';
 
 /** Which files below a root belong to a location. Paths are relative to the root, as lists of names. */
-export interface Selection {
+export interface FileSelection {
   /** Whether a selected file can lie in this folder or below it. */
   enters(folder: readonly string[]): boolean;
   includes(file: readonly string[]): boolean;
 }
 
 /** Every file that is data, as opposed to `_SUCCESS`, `.part-0.crc` or anything in `_temporary/`. */
-export const dataFiles: Selection = {
+export const dataFiles: FileSelection = {
   enters: (folder) => folder.every(isDataFolder),
   includes: (file) => file.slice(0, -1).every(isDataFolder) && !isHidden(file.at(-1)!) && !marksFolder(file.at(-1)!),
 };
@@ -35,7 +35,7 @@ export function findWildcard(path: string): number {
  * The files that match a glob. One that ends in a slash names folders, and selects all the data that is in them. A hidden
  * name matches only where the glob spells out its first character.
  */
-export function matching(pattern: string): Selection {
+export function matching(pattern: string): FileSelection {
   const glob = parseGlob(pattern.endsWith('/') ? `${pattern}**` : pattern);
 
   function match(names: readonly string[]): GlobMatch {

@@ -34,14 +34,14 @@ export interface Files<File extends FilePath = StoredFile> extends Iterable<File
  * Whether a folder may hold wanted rows. An `'untyped'` one holds none, but the values of the keys below it could still
  * change the types that those keys are inferred to have.
  */
-export type Verdict = 'wanted' | 'untyped' | 'skipped';
+export type FolderVerdict = 'wanted' | 'untyped' | 'skipped';
 
 /** Tells which folders hold no rows that are wanted. */
 export interface FolderFilter {
   /** Whether a folder of this name could be ruled out. */
   concerns(folder: string): boolean;
   /** A verdict on each folder. `files` are other paths of the table, which help to type its keys. */
-  judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<Verdict[]>;
+  judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<FolderVerdict[]>;
 }
 
 /** What a location holds. */

@@ -3,7 +3,7 @@ import type { Account } from '../../memory/account.js';
 import { type Demand, namesIn } from '../../plan/binder/columns/demand.js';
 import { concatFiles, numbersBelow } from '../store/file-list.js';
 import { parseFolder } from '../store/hive.js';
-import type { FilePath, Files, FolderFilter, Verdict } from '../store/store.js';
+import type { FilePath, Files, FolderFilter, FolderVerdict } from '../store/store.js';
 import { pruneBeforeBinding } from './file-pruning.js';
 import { PathColumns, type PathOptions } from './path-columns.js';
 
@@ -13,7 +13,7 @@ export function partitionFilter(account: Account, demand: Demand, options: PathO
   if (filters.length === 0 || options.partitions === false) return undefined;
   const named = new Set([...namesIn(filters)].map((name) => name.toLowerCase()));
 
-  async function judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<Verdict[]> {
+  async function judge(folders: Files<FilePath>, files: Files<FilePath>): Promise<FolderVerdict[]> {
     // A folder's name says nothing of the names of its files.
     const { constants } = await PathColumns.of(concatFiles(folders, files), { ...options, fileColumn: undefined });
     const wanted = new Set(await pruneBeforeBinding(account, folders.length, constants, filters));

@@ -13,17 +13,17 @@ import {
   STRING,
 } from '../../types/data-type.js';
 import type { ColumnSample } from './sample.js';
-import type { Conventions, Reading } from './values.js';
+import type { TextConventions, TextReading } from './values.js';
 
 /** A column's reading, unless the sample leaves a doubt that only the caller can settle. Then it is the likeliest. */
-export interface Verdict {
-  readonly reading: Reading;
+export interface InferredReading {
+  readonly reading: TextReading;
   readonly doubt?: { readonly text: string; readonly problem: string };
   /** Whether the sample itself showed if days or months come first. */
   readonly provesOrder?: boolean;
 }
 
-export interface Clues extends Conventions {
+export interface Clues extends TextConventions {
   /** Whether `1.234` could well be a thousand and more, as in files that have semicolons since commas are taken. */
   readonly pointMayGroup?: boolean;
   /** What other columns have shown of `dayFirst`. */
@@ -38,7 +38,7 @@ const TIME_TYPES: readonly DataType[] = [
   ),
 ];
 
-const OTHER_NUMBERS: readonly Conventions[] = [
+const OTHER_NUMBERS: readonly TextConventions[] = [
   { decimal: ',' },
   { decimal: '.', thousands: ',' },
   { decimal: ',', thousands: '.' },
@@ -50,18 +50,18 @@ const OTHER_NUMBERS: readonly Conventions[] = [
 const MARKS_OF_A_NUMBER = /,|[\s'].*\./;
 
 /** The reading of a type that nobody has vouched for, so that `007` does not pass for 7. */
-function inferred(type: DataType, conventions: Conventions): Reading {
+function inferred(type: DataType, conventions: TextConventions): TextReading {
   const { decimal, thousands, dayFirst } = conventions;
   return { type, decimal, thousands, dayFirst, forbidden: declared(type, conventions).forbidden | Trait.Doubtful };
 }
 
 /** A year of two digits could be a day, so it is taken only once the caller has said which comes first. */
-export function declared(type: DataType, { decimal, thousands, dayFirst }: Conventions): Reading {
+export function declared(type: DataType, { decimal, thousands, dayFirst }: TextConventions): TextReading {
   return { type, decimal, thousands, dayFirst, forbidden: dayFirst === undefined ? Trait.ShortYear : 0 };
 }
 
 /** Infers a column's type, or if that is `known`, only how its values are spelled. */
-export function inferReading(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): Verdict {
+export function inferReading(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading {
   const { kind } = known ?? {};
   if (known && (kind === 'date' || kind === 'timestamp'))
     return inferTimes(arena, sample, clues, known) ?? { reading: declared(known, clues) };
@@ -73,7 +73,7 @@ export function inferReading(arena: Arena, sample: ColumnSample, clues: Clues, k
 }
 
 /** The first of the types that the whole sample fits, with no help from fractions of zero or from midnights. */
-function firstFit(arena: Arena, sample: ColumnSample, readings: readonly Reading[]): Reading | undefined {
+function firstFit(arena: Arena, sample: ColumnSample, readings: readonly TextReading[]): TextReading | undefined {
   return readings.find((reading) => {
     const isWhole = reading.forbidden & Trait.Doubtful && (reading.type === DATE || WHOLE_TYPES.includes(reading.type));
     return sample.fits(arena, isWhole ? { ...reading, forbidden: reading.forbidden | Trait.Fraction } : reading);
@@ -81,7 +81,11 @@ function firstFit(arena: Arena, sample: ColumnSample, readings: readonly Reading
 }
 
 /** The numeric reading of a sample under some conventions, if it has one. */
-export function numberReading(arena: Arena, sample: ColumnSample, conventions: Conventions): Reading | undefined {
+export function numberReading(
+  arena: Arena,
+  sample: ColumnSample,
+  conventions: TextConventions,
+): TextReading | undefined {
   const { texts } = sample;
   // Nan and Inf alone are more likely words.
   if (!texts.some((text) => /\d/.test(text))) return undefined;
@@ -94,7 +98,7 @@ export function numberReading(arena: Arena, sample: ColumnSample, conventions: C
 }
 
 /** The reading of a sample as dates or timestamps under some conventions, if it has one. */
-export function timeReading(arena: Arena, sample: ColumnSample, conventions: Conventions): Reading | undefined {
+export function timeReading(arena: Arena, sample: ColumnSample, conventions: TextConventions): TextReading | undefined {
   return firstFit(
     arena,
     sample,
@@ -102,8 +106,8 @@ export function timeReading(arena: Arena, sample: ColumnSample, conventions: Con
   );
 }
 
-function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): Verdict | undefined {
-  const under = (conventions: Conventions): Reading | undefined =>
+function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading | undefined {
+  const under = (conventions: TextConventions): TextReading | undefined =>
     known ? firstFit(arena, sample, [declared(known, conventions)]) : numberReading(arena, sample, conventions);
   const reading = under(clues);
   if (reading) {
@@ -130,8 +134,8 @@ function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: 
   return { reading: named[0]!, doubt: { text: marked[0]!, problem } };
 }
 
-function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): Verdict | undefined {
-  const under = (dayFirst: boolean | undefined): Reading | undefined =>
+function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading | undefined {
+  const under = (dayFirst: boolean | undefined): TextReading | undefined =>
     known ? firstFit(arena, sample, [declared(known, { dayFirst })]) : timeReading(arena, sample, { dayFirst });
   const stated = under(clues.dayFirst);
   if (stated || clues.dayFirst !== undefined) return stated && { reading: stated };
@@ -139,7 +143,7 @@ function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: Da
   const fitting = [under(true), under(false)].flatMap((reading) => reading ?? []);
   if (fitting.length === 0) return undefined;
   const readings = fitting.map((reading) => ({ ...reading, forbidden: reading.forbidden | Trait.ShortYear }));
-  const shortYear = sample.misfit(arena, readings[0]!);
+  const shortYear = sample.failure(arena, readings[0]!);
   if (shortYear !== undefined) {
     // 1.2.10 and 10-11-12 are more often versions and codes.
     if (!known && !/[/a-z]/i.test(shortYear)) return undefined;
@@ -149,7 +153,7 @@ function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: Da
   if (readings.length === 1) return { reading: readings[0]!, provesOrder: true };
   const proven = readings.find(({ dayFirst }) => dayFirst === clues.provenDayFirst);
   if (proven) return { reading: proven };
-  const text = sample.misfit(arena, { ...readings[0]!, dayFirst: undefined })!;
+  const text = sample.failure(arena, { ...readings[0]!, dayFirst: undefined })!;
   const problem = 'may have the day or the month first. Pass dayFirst: true or dayFirst: false';
   return { reading: readings[0]!, doubt: { text, problem } };
 }

@@ -1,7 +1,7 @@
 import { type Column, makeColumn } from '../../compute/column/column.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { type Reading, readValues } from './values.js';
+import { readValues, type TextReading } from './values.js';
 
 /** No number or date is longer, unless it has more digits than any type keeps. */
 const LONGEST_VALUE = 128;
@@ -36,16 +36,16 @@ export class ColumnSample<Place = unknown> {
   }
 
   /** Whether there are texts, and all can be read so. It is the kernels that say, as they will for later rows. */
-  fits(arena: Arena, reading: Reading): boolean {
-    return !this.#hasLongText && this.#places.size > 0 && this.misfit(arena, reading) === undefined;
+  fits(arena: Arena, reading: TextReading): boolean {
+    return !this.#hasLongText && this.#places.size > 0 && this.failure(arena, reading) === undefined;
   }
 
-  misfit(arena: Arena, reading: Reading): string | undefined {
+  failure(arena: Arena, reading: TextReading): string | undefined {
     const { texts } = this;
     for (let start = 0, size = FIRST_SLICE; start < texts.length; start += size, size = SLICE) {
-      const { misfit } = readValues(arena, columnOf(arena, texts.slice(start, start + size)), reading);
+      const { failure } = readValues(arena, columnOf(arena, texts.slice(start, start + size)), reading);
       arena.reset();
-      if (misfit !== undefined) return texts[start + misfit];
+      if (failure !== undefined) return texts[start + failure];
     }
     return undefined;
   }
@@ -55,5 +55,5 @@ function columnOf(arena: Arena, texts: readonly string[]): Column {
   const offsets = new Uint32Array(texts.length + 1);
   for (const [row, text] of texts.entries()) offsets[row + 1] = offsets[row]! + Buffer.byteLength(text);
   const values = arena.copyOf(Buffer.from(texts.join('')));
-  return makeColumn(Lane.Bytes, texts.length, 0, values, arena.copyOf(new Uint8Array(offsets.buffer)));
+  return makeColumn(StorageType.Bytes, texts.length, 0, values, arena.copyOf(new Uint8Array(offsets.buffer)));
 }

@@ -3,7 +3,7 @@ import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { type ErrorCode, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
-import { Tally } from '../../memory/counters.js';
+import { Counters } from '../../memory/counters.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
@@ -14,7 +14,7 @@ import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import { TextWindow } from './window.js';
 
 /** What a run expects of its files' columns. */
-export interface Expectations extends Pick<TableColumns, 'declared' | 'optional'> {
+export interface ExpectedColumns extends Pick<TableColumns, 'declared' | 'optional'> {
   /** Whether a column that turns up after the sample would be missed in the result. */
   readonly wantsAll: boolean;
 }
@@ -26,7 +26,7 @@ export interface TextReader {
   /** Ends the sampling. The result has every declared column that is not optional. */
   settle(arena: Arena): Schema;
   /** Some columns of a file. The arena is reset before each batch. */
-  read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, tally: Tally): Batches;
+  read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, counters: Counters): Batches;
 }
 
 /** The sample is taken in the same steps under any budget, so that the schema never depends on that. */
@@ -55,7 +55,7 @@ export class TextTable {
   static async open(
     bytes: ByteSource,
     settings: TextSettings,
-    makeReader: (expectations: Expectations) => TextReader,
+    makeReader: (expectations: ExpectedColumns) => TextReader,
     context: Context,
     demand: Demand,
   ): Promise<TextTable> {
@@ -106,7 +106,7 @@ export class TextTable {
       const window = new TextWindow(account, file, options);
       try {
         await window.open();
-        for await (const batch of this.#reader.read(window, stored, arena, limits, context.tally)) {
+        for await (const batch of this.#reader.read(window, stored, arena, limits, context.counters)) {
           yield complete(arena, batch);
           await context.pause();
         }
@@ -147,12 +147,12 @@ export class TextTable {
     const fields = this.schema.filter(({ name }) => others || named.has(name));
     const arena = new Arena(context.account);
     const { allocator } = context.account;
-    const address = Tally.allocate(allocator); // These rows are read again, and count in the stats then.
-    const tally = new Tally(allocator, address);
+    const address = Counters.allocate(allocator); // These rows are read again, and count in the stats then.
+    const counters = new Counters(allocator, address);
     try {
       await this.#visitStart(this.#bytes.peek(), context, async (window, onRows) => {
         const { stored } = this.#columns.reading(fields, window.file.index);
-        for await (const _ of this.#reader.read(window, stored, arena, SAMPLING.limits, tally)) onRows();
+        for await (const _ of this.#reader.read(window, stored, arena, SAMPLING.limits, counters)) onRows();
       });
       return true;
     } finally {

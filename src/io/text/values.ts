@@ -1,30 +1,30 @@
 // Text to values, with none of the rounding that a cast allows itself.
 import { filledBits, selectBits } from '../../compute/column/bitmap.js';
-import { bytesOf, type Column, laneOf, makeColumn } from '../../compute/column/column.js';
+import { bytesOf, type Column, makeColumn, storageOf } from '../../compute/column/column.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { take } from '../../compute/column/take.js';
 import { parseColumn } from '../../compute/text/parse.js';
-import { DateOrder, Lane, Trait } from '../../kernels/codes.js';
+import { DateOrder, StorageType, Trait } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, scaleOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
 
 /** How the writer of a file spelled numbers and dates, as far as that is known. */
-export interface Conventions {
+export interface TextConventions {
   readonly decimal?: string | undefined;
   readonly thousands?: string | undefined;
   readonly dayFirst?: boolean | undefined;
 }
 
 /** How a column's text becomes its values. */
-export interface Reading extends Conventions {
+export interface TextReading extends TextConventions {
   readonly type: DataType;
-  /** The `Trait`s that make a value a misfit, besides those that its type cannot hold. */
+  /** The `Trait`s that make a value a conversion error, besides those that its type cannot hold. */
   readonly forbidden: number;
 }
 
 /** A column's values, or the first row found whose text is not one. */
-export type Outcome = { readonly column: Column; readonly misfit?: undefined } | { readonly misfit: number };
+export type ParsedColumn = { readonly column: Column; readonly failure?: undefined } | { readonly failure: number };
 
 /** What kernels take for a character that no text has. */
 export const NO_CHARACTER = -2;
@@ -45,7 +45,7 @@ export function hasTextForm({ kind }: DataType): boolean {
 }
 
 /** Reads strings that have no dictionary and start at offset 0. */
-export function readValues(arena: Arena, text: Column, reading: Reading): Outcome {
+export function readValues(arena: Arena, text: Column, reading: TextReading): ParsedColumn {
   const { type, forbidden } = reading;
   const plain = readPlain(arena, text, reading);
   if (plain) return { column: plain };
@@ -61,8 +61,8 @@ export function readValues(arena: Arena, text: Column, reading: Reading): Outcom
       return readTimes(arena, text, reading, type);
     case 'bool': {
       const least = forbidden & Trait.Doubtful ? SHORTEST_BOOL : 0;
-      const misfit = arena.kernels.findShorter(text.offsets, text.validity, text.length, least);
-      return misfit < text.length ? { misfit } : parse(arena, text, type);
+      const failure = arena.kernels.findShorter(text.offsets, text.validity, text.length, least);
+      return failure < text.length ? { failure } : parse(arena, text, type);
     }
     default:
       return type.kind === 'string' ? { column: text } : parse(arena, text, type);
@@ -70,39 +70,43 @@ export function readValues(arena: Arena, text: Column, reading: Reading): Outcom
 }
 
 /** The values, if the type is a common one and all are in its plainest form, which has no trait worth forbidding. */
-function readPlain(arena: Arena, text: Column, { type, decimal = '.' }: Reading): Column | undefined {
+function readPlain(arena: Arena, text: Column, { type, decimal = '.' }: TextReading): Column | undefined {
   const { length, validity } = text;
   const isWide = 'bits' in type && type.bits === 64 && (type.kind === 'float' || type.signed);
   if (!isWide && type.kind !== 'integer' && type.kind !== 'date') return undefined;
-  const lane = laneOf(type);
-  const values = arena.allocate(bytesOf(lane, length));
+  const storage = storageOf(type);
+  const values = arena.allocate(bytesOf(storage, length));
   const strings = [values, text.values, text.offsets, validity, length] as const;
   const isPlain =
     type.kind === 'date'
       ? arena.kernels.readPlainDates(...strings)
-      : arena.kernels.readPlainNumbers(...strings, lane, codeOf(decimal));
-  return isPlain ? makeColumn(lane, length, validity, values) : undefined;
+      : arena.kernels.readPlainNumbers(...strings, storage, codeOf(decimal));
+  return isPlain ? makeColumn(storage, length, validity, values) : undefined;
 }
 
-function parse(arena: Arena, text: Column, type: DataType): Outcome {
+function parse(arena: Arena, text: Column, type: DataType): ParsedColumn {
   const { column, failed } = parseColumn(arena, text, type);
-  return failed === 0 ? { column } : { misfit: arena.heap.u32(selectBits(arena, failed, text.length).rows) };
+  return failed === 0 ? { column } : { failure: arena.heap.u32(selectBits(arena, failed, text.length).rows) };
 }
 
 /** Room for the strings of `text` and `growth` bytes more in each, and the arguments that `respell` kernels start with. */
 function prepare(arena: Arena, text: Column, growth: number) {
   const { length, validity, values, offsets } = text;
   const room = arena.allocate(arena.heap.u32(offsets + 4 * length) + growth * length);
-  const respelled = makeColumn(Lane.Bytes, length, validity, room, arena.allocate(4 * (length + 1)));
+  const respelled = makeColumn(StorageType.Bytes, length, validity, room, arena.allocate(4 * (length + 1)));
   return { respelled, strings: [room, respelled.offsets, values, offsets, validity, length] as const };
 }
 
-function readNumbers(arena: Arena, text: Column, { type, forbidden, decimal = '.', thousands }: Reading): Outcome {
+function readNumbers(
+  arena: Arena,
+  text: Column,
+  { type, forbidden, decimal = '.', thousands }: TextReading,
+): ParsedColumn {
   const isFloat = type.kind === 'float';
   const { respelled, strings } = prepare(arena, text, 0);
   const long = filledBits(arena, text.length, false);
   const traits = forbidden | Trait.Malformed | (isFloat ? 0 : Trait.TooFine);
-  const misfit = arena.kernels.respellNumbers(
+  const failure = arena.kernels.respellNumbers(
     ...strings,
     traits,
     codeOf(decimal),
@@ -110,14 +114,14 @@ function readNumbers(arena: Arena, text: Column, { type, forbidden, decimal = '.
     scaleOf(type),
     long,
   );
-  if (misfit < text.length) return { misfit };
+  if (failure < text.length) return { failure };
   const outcome = parse(arena, respelled, type);
   // Whoever declares a float has agreed to its rounding.
   const mayRound = !isFloat || (forbidden & Trait.Doubtful) === 0;
-  return mayRound || outcome.misfit !== undefined ? outcome : unlessRounded(arena, respelled, outcome.column, long);
+  return mayRound || outcome.failure !== undefined ? outcome : unlessRounded(arena, respelled, outcome.column, long);
 }
 
-function unlessRounded(arena: Arena, numerals: Column, column: Column, long: Address): Outcome {
+function unlessRounded(arena: Arena, numerals: Column, column: Column, long: Address): ParsedColumn {
   const selection = selectBits(arena, long, column.length);
   if (selection.count === 0) return { column };
   const rows = arena.heap.view(Uint32Array, selection.rows, selection.count);
@@ -125,7 +129,7 @@ function unlessRounded(arena: Arena, numerals: Column, column: Column, long: Add
   const index = decodeStrings(arena, take(arena, numerals, selection)).findIndex(
     (numeral, index) => !keepsDigits(numeral, floats[rows[index]!]!),
   );
-  return index < 0 ? { column } : { misfit: rows[index]! };
+  return index < 0 ? { column } : { failure: rows[index]! };
 }
 
 /** Whether the double nearest to a numeral gives its digits back: at its shortest, or as `%.17g` and the like print. */
@@ -146,14 +150,14 @@ export function significantDigits(numeral: string): string {
 function readTimes(
   arena: Arena,
   text: Column,
-  { forbidden, dayFirst }: Reading,
+  { forbidden, dayFirst }: TextReading,
   type: TypeOf<'date' | 'time' | 'timestamp'>,
-): Outcome {
+): ParsedColumn {
   const { respelled, strings } = prepare(arena, text, RESPELLING_GROWTH);
   const isZoned = type.kind === 'timestamp' && type.zone !== null;
   const traits = forbidden | Trait.Malformed | Trait.TooFine | (isZoned || type.kind === 'date' ? 0 : Trait.Zone);
   const order = dayFirst === undefined ? DateOrder.Unknown : dayFirst ? DateOrder.DayFirst : DateOrder.MonthFirst;
   const scale = type.kind === 'date' ? -1 : Math.log10(TICKS_PER_SECOND[type.unit]);
-  const misfit = arena.kernels.respellTimes(...strings, traits, type.kind !== 'time', order, scale);
-  return misfit < text.length ? { misfit } : parse(arena, respelled, type);
+  const failure = arena.kernels.respellTimes(...strings, traits, type.kind !== 'time', order, scale);
+  return failure < text.length ? { failure } : parse(arena, respelled, type);
 }

@@ -7,7 +7,7 @@ import { formatSize } from '../../memory/sizes.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import type { ByteFile } from '../fetch/byte-source.js';
 
-export interface WindowOptions {
+export interface TextWindowOptions {
   /** As `TextDecoder` names it. */
   readonly encoding: string;
   readonly maxRowSize: number;
@@ -40,14 +40,14 @@ export class TextWindow {
   #start = 0;
   readonly #heap: Heap;
   readonly #region: Region;
-  readonly #options: WindowOptions;
+  readonly #options: TextWindowOptions;
   readonly #chunks: AsyncIterator<Uint8Array>;
   #pending: Promise<IteratorResult<Uint8Array>> | undefined;
   /** What is left of the last chunk. */
   #rest = NO_BYTES;
 
   /** Whoever makes a window must `open` it, and `free` it even if that fails. */
-  constructor(account: Account, file: ByteFile, options: WindowOptions) {
+  constructor(account: Account, file: ByteFile, options: TextWindowOptions) {
     this.file = file;
     this.#heap = account.heap;
     this.#region = new Region(account);

@@ -4,7 +4,7 @@ import type { Batch } from '../../compute/column/column.js';
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /**
- * Makes the bytes of one file, from batches that have been through its format's stage: the part of the encoding that
+ * Makes the bytes of one file, from batches that have been through its format's operator: the part of the encoding that
  * depends on no other row, and that therefore runs on every thread. Each result must be used up before the next call.
  */
 export interface FileWriter {

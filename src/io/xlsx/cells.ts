@@ -2,13 +2,13 @@
 import { both, countBits, filledBits } from '../../compute/column/bitmap.js';
 import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column/column.js';
 import { columnOfScalars, scalarAt } from '../../compute/column/scalars.js';
-import { checkColumnBytes, flatten, toLane } from '../../compute/column/take.js';
+import { checkColumnBytes, flatten, toStorage } from '../../compute/column/take.js';
 import { ZoneTable } from '../../compute/functions/zone-table.js';
 import { formatColumn } from '../../compute/text/format.js';
 import { describeTexts } from '../../compute/text/nested-text.js';
 import { describeValue } from '../../errors/messages.js';
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
-import { Lane, MAX_CELL_LENGTH } from '../../kernels/codes.js';
+import { MAX_CELL_LENGTH, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { hasZone } from '../../plan/functions/time.js';
@@ -58,7 +58,7 @@ function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string 
   const { length, validity } = column;
   const asText = (): Column => flatten(arena, formatColumn(arena, column, type));
   if (type.kind === 'bool') {
-    const digits = formatColumn(arena, toLane(arena, column, Lane.I32), INT32);
+    const digits = formatColumn(arena, toStorage(arena, column, StorageType.I32), INT32);
     return joinCells(arena, digits, digits, ' t="b">');
   }
   const attributes = ` s="${numberStyle(type)}">`;
@@ -78,7 +78,7 @@ function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string 
 /** Dates and times as a spreadsheet's numbers, and null where no number stands for exactly that value. */
 function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: string | undefined): Column {
   const { length, validity } = column;
-  const { values } = toLane(arena, column, Lane.I64);
+  const { values } = toStorage(arena, column, StorageType.I64);
   const text = arena.allocate(checkColumnBytes(length * SERIAL_LENGTH));
   const offsets = arena.allocate(4 * (length + 1));
   const fits = arena.allocate(bitmapBytes(length));
@@ -98,7 +98,7 @@ function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: strin
     );
   if (timeZone !== undefined && hasZone(type)) ZoneTable.of(timeZone).apply(arena, run);
   else run(0);
-  return makeColumn(Lane.Bytes, length, fits, text, offsets);
+  return makeColumn(StorageType.Bytes, length, fits, text, offsets);
 }
 
 function textCells(arena: Arena, texts: Column, style: number): Column {
@@ -117,7 +117,7 @@ function joinCells(arena: Arena, numbers: Column, texts: Column, attributes: str
   const offsets = arena.allocate(4 * (length + 1));
   heap.setU32(offsets, 0);
   kernels.sheetCells(cells, offsets, parts, length);
-  return makeColumn(Lane.Bytes, length, 0, cells, offsets);
+  return makeColumn(StorageType.Bytes, length, 0, cells, offsets);
 }
 
 function tooLong(text: string): SpillwayError {

@@ -8,7 +8,7 @@ import type { Batch } from '../../compute/column/column.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import { bitsFor, Partitioner, type Partitioning, partitionsOf } from '../../compute/spill/partitioner.js';
-import type { Pile } from '../../compute/spill/spillable-batches.js';
+import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 
 /** About what an aggregate takes for each group, with room to grow. */
@@ -23,7 +23,7 @@ export function bitsForGroups({ aggregates }: Aggregation, bytes: number, size: 
 }
 
 /** A table of groups, and the partitions that it overflows into. */
-export class Groups {
+export class GroupTable {
   readonly table: Aggregator;
   readonly #context: Context;
   readonly #plan: Aggregation;
@@ -60,7 +60,7 @@ export class Groups {
   }
 
   /** Sends keys and states to their partitions. */
-  async deal(arena: Arena, states: Batch): Promise<void> {
+  async partition(arena: Arena, states: Batch): Promise<void> {
     const types = this.#plan.keys.map(({ type }) => type);
     this.#partitioner ??= new Partitioner(this.#context, this.#partitioning, this.#partitioning.level === 0);
     const partitions = partitionsOf(
@@ -75,12 +75,12 @@ export class Groups {
 
   /** Empties the table into the partitions. */
   async overflow(): Promise<void> {
-    for (const { arena, states } of this.export()) await this.deal(arena, states);
+    for (const { arena, states } of this.export()) await this.partition(arena, states);
     this.table.free();
   }
 
-  /** Hands over all groups, as a pile for each partition. */
-  async partitions(): Promise<Pile[]> {
+  /** Hands over all groups, as a spillable list for each partition. */
+  async partitions(): Promise<SpillableBatches[]> {
     await this.overflow();
     return (await this.#partitioner?.finish()) ?? [];
   }

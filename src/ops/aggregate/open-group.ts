@@ -1,11 +1,11 @@
 import { quantileSpan } from '../../compute/aggregate/quantiles.js';
 import { asOneList, resultsOf } from '../../compute/aggregate/sorted-groups.js';
 import { ColumnBuilder } from '../../compute/column/builder.js';
-import { type Column, laneOf, visitBlocks } from '../../compute/column/column.js';
+import { type Column, storageOf, visitBlocks } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import { slice } from '../../compute/column/take.js';
 import { type Context, canKeep } from '../../compute/context.js';
-import { PileWriter, readPile, releasePile } from '../../compute/spill/spillable-batches.js';
+import { readSpillable, releaseSpillable, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import type { BoundAggregate } from '../../plan/bound/plan.js';
 
@@ -13,12 +13,12 @@ import type { BoundAggregate } from '../../plan/bound/plan.js';
 export class OpenGroup {
   readonly aggregates: readonly BoundAggregate[];
   readonly #context: Context;
-  readonly #writer: PileWriter;
+  readonly #writer: SpillableWriter;
 
   constructor(context: Context, aggregates: readonly BoundAggregate[]) {
     this.aggregates = aggregates;
     this.#context = context;
-    this.#writer = new PileWriter(context);
+    this.#writer = new SpillableWriter(context);
   }
 
   /** Sets the items of one of the lists aside. */
@@ -33,21 +33,21 @@ export class OpenGroup {
   /** Ends the group, and gives each aggregate's result as a column of one row. Each loads only the values that decide it. */
   async close(arena: Arena): Promise<Column[]> {
     const context = this.#context;
-    const pile = this.#writer.finish();
-    if (pile.rows === 0) return this.aggregates.map(({ type }) => nullColumn(arena, type, 1));
+    const spillable = this.#writer.finish();
+    if (spillable.rows === 0) return this.aggregates.map(({ type }) => nullColumn(arena, type, 1));
     const scratch = new Arena(context.account);
     const readers = this.aggregates.map((aggregate) => ({
       aggregate,
-      span: aggregate.fn === 'quantile' ? quantileSpan(pile.rows, aggregate.fraction!) : undefined,
-      values: new ColumnBuilder(context.account, laneOf(aggregate.input!.type)),
+      span: aggregate.fn === 'quantile' ? quantileSpan(spillable.rows, aggregate.fraction!) : undefined,
+      values: new ColumnBuilder(context.account, storageOf(aggregate.input!.type)),
     }));
     try {
-      for (const { span, values } of readers) if (!span) values.reserve(pile.rows, pile.dataBytes[0]!);
+      for (const { span, values } of readers) if (!span) values.reserve(spillable.rows, spillable.dataBytes[0]!);
       let first = 0;
-      for (const { length, columns } of readPile(context, pile, 'last')) {
+      for (const { length, columns } of readSpillable(context, spillable, 'last')) {
         for (const { span, values } of readers) {
           const start = Math.max(0, (span?.start ?? 0) - first);
-          const end = Math.min(length, (span?.end ?? pile.rows) - first);
+          const end = Math.min(length, (span?.end ?? spillable.rows) - first);
           if (start < end) values.append(scratch, slice(scratch, columns[0]!, start, end - start));
         }
         first += length;
@@ -61,7 +61,7 @@ export class OpenGroup {
     } finally {
       for (const { values } of readers) values.free();
       scratch.clear();
-      releasePile(context.account.allocator, pile);
+      releaseSpillable(context.account.allocator, spillable);
     }
   }
 

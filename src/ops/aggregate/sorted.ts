@@ -43,12 +43,12 @@ export async function* aggregateSorted(input: Batches, context: Context, schema:
   }
 
   try {
-    for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, schema)) {
-      const columns = plan.keys.map((key) => frame.evaluate(key));
+    for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, schema)) {
+      const columns = plan.keys.map((key) => evaluation.evaluate(key));
       const encoded = encodeSortKeys(arena, keyParts, columns, batch.length);
       const starts = groupStarts(arena, encoded);
       const keys = takeBatch(arena, { length: batch.length, columns: [encoded, ...columns] }, starts);
-      const lists = open.map(({ aggregates }) => valuesByGroup(arena, frame, aggregates[0]!, starts));
+      const lists = open.map(({ aggregates }) => valuesByGroup(arena, evaluation, aggregates[0]!, starts));
       const setAside = (row: number): void => {
         for (const [index, group] of open.entries()) group.add(arena, lists[index]!, row);
       };

@@ -7,7 +7,7 @@ import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import { type AsOfSpec, type Keyed, Matcher } from '../../compute/join/matcher.js';
 import { Arena } from '../../memory/arena.js';
-import type { Bound, SortedCursor } from './sorted-cursor.js';
+import type { KeyBound, SortedCursor } from './sorted-cursor.js';
 
 export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context: Context, spec: AsOfSpec): Batches {
   const matcher = new Matcher(context, spec);
@@ -15,7 +15,7 @@ export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context
   const scratch = new Arena(context.account);
   let carried: Keyed | undefined;
 
-  async function* serve(candidates: Keyed | undefined, bound?: Bound): Batches {
+  async function* serve(candidates: Keyed | undefined, bound?: KeyBound): Batches {
     for await (const piece of left.takeAll(bound)) {
       yield* matcher.match(piece, candidates);
       await context.pause();

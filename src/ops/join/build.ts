@@ -10,54 +10,58 @@
 import { countBits } from '../../compute/column/bitmap.js';
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { keysOf, type Side, tableBytes } from '../../compute/join/table.js';
+import { type JoinInput, keysOf, tableBytes } from '../../compute/join/table.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
-import { type Pile, PileWriter, releasePile } from '../../compute/spill/spillable-batches.js';
+import { releaseSpillable, type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
-import { Divider } from './partitioner.js';
+import { JoinPartitioner } from './partitioner.js';
 
-/** What each lane delivers: its rows in the heap if there was room, and otherwise in a pile for each partition. */
+/** What each driver delivers: its rows in the heap if there was room, and otherwise in a spillable list for each partition. */
 export interface Collected {
-  readonly loose: Pile;
-  readonly partitions: readonly Pile[] | undefined;
+  readonly loose: SpillableBatches;
+  readonly partitions: readonly SpillableBatches[] | undefined;
   readonly hasNullKey: boolean;
 }
 
 /** Whether rows of this size can be made into a table while they are still held. */
-export function fitsWhole(size: Pick<Pile, 'rows' | 'bytes'>, allowance: number): boolean {
+export function fitsWhole(size: Pick<SpillableBatches, 'rows' | 'bytes'>, allowance: number): boolean {
   return size.bytes + tableBytes(size) <= allowance;
 }
 
 export async function collectBuildSide(
   input: Batches,
   context: Context,
-  side: Side,
+  side: JoinInput,
   partitioning: Partitioning,
   watchNulls: boolean,
 ): Promise<void> {
   const { account, limits } = context;
-  const loose = new PileWriter(context);
-  let divider: Divider | undefined;
+  const loose = new SpillableWriter(context);
+  let partitioner: JoinPartitioner | undefined;
   let hasNullKey = false;
   try {
-    for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, side.schema)) {
+    for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, side.schema)) {
       hasNullKey ||=
-        watchNulls && countBits(arena, keysOf(arena, frame, side, batch.length).validity, batch.length) < batch.length;
-      if (divider) {
-        await divider.add(batch);
+        watchNulls &&
+        countBits(arena, keysOf(arena, evaluation, side, batch.length).validity, batch.length) < batch.length;
+      if (partitioner) {
+        await partitioner.add(batch);
         continue;
       }
       loose.add(arena, batch, true);
-      const all = { rows: loose.rows * context.lanes(), bytes: Math.max(loose.bytes, account.used - 2 * limits.bytes) };
-      if (fitsWhole(all, account.allowance) && !(loose.bytes > 4 * limits.bytes && account.crowded)) continue;
-      divider = new Divider(context, side, partitioning);
+      const all = {
+        rows: loose.rows * context.drivers(),
+        bytes: Math.max(loose.bytes, account.used - 2 * limits.bytes),
+      };
+      if (fitsWhole(all, account.allowance) && !(loose.bytes > 4 * limits.bytes && account.underPressure)) continue;
+      partitioner = new JoinPartitioner(context, side, partitioning);
       const held = loose.finish();
-      await divider.addPile(held).finally(() => releasePile(account.allocator, held));
+      await partitioner.addSpillable(held).finally(() => releaseSpillable(account.allocator, held));
     }
-    context.deliver({ partitions: await divider?.finish(), loose: loose.finish(), hasNullKey } satisfies Collected);
+    context.deliver({ partitions: await partitioner?.finish(), loose: loose.finish(), hasNullKey } satisfies Collected);
   } finally {
     loose.free();
-    divider?.free();
+    partitioner?.free();
   }
 }

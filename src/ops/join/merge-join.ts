@@ -10,10 +10,15 @@ import { type Batch, type Batches, bitmapBytes } from '../../compute/column/colu
 import { type Context, canKeep } from '../../compute/context.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import { type JoinTable, TableBuilder } from '../../compute/join/table.js';
-import { type Pile, PileWriter, readPile, releasePile } from '../../compute/spill/spillable-batches.js';
+import {
+  readSpillable,
+  releaseSpillable,
+  type SpillableBatches,
+  SpillableWriter,
+} from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { paced } from './probe.js';
-import type { Bound, SortedCursor } from './sorted-cursor.js';
+import type { KeyBound, SortedCursor } from './sorted-cursor.js';
 
 /** A table of one batch may take the room of this many. */
 const TABLE_BATCHES = 4;
@@ -30,12 +35,12 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
     return builder.finish(TABLE_BATCHES * context.limits.bytes);
   }
 
-  async function* probe(table: JoinTable, bound?: Bound): Batches {
+  async function* probe(table: JoinTable, bound?: KeyBound): Batches {
     for await (const { rows } of left.takeAll(bound)) yield* paced(context, prober.join(table, rows));
   }
 
-  async function setAside(bound: Bound): Promise<Pile> {
-    const writer = new PileWriter(context);
+  async function setAside(bound: KeyBound): Promise<SpillableBatches> {
+    const writer = new SpillableWriter(context);
     // Where only the key decides whether a left row comes out, any right row stands for all.
     const needsAll = spec.pairs || spec.where !== undefined;
     try {
@@ -49,13 +54,13 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
     }
   }
 
-  async function* joinOneKey(bound: Bound): Batches {
-    const pile = await setAside(bound);
+  async function* joinOneKey(bound: KeyBound): Batches {
+    const spillable = await setAside(bound);
     try {
       for await (const { rows } of left.takeAll(bound)) {
         arena.reset();
         const matched = filledBits(arena, rows.length, false);
-        for (const block of readPile(context, pile, 'again')) {
+        for (const block of readSpillable(context, spillable, 'again')) {
           const soFar = yield* paced(context, prober.match(await tableOf(block), rows, matched));
           arena.heap.write(matched, arena.heap.bytes(soFar, bitmapBytes(rows.length)));
         }
@@ -63,7 +68,7 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
         if (alone) yield alone;
       }
     } finally {
-      releasePile(context.account.allocator, pile);
+      releaseSpillable(context.account.allocator, spillable);
     }
   }
 

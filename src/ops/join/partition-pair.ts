@@ -3,10 +3,15 @@ import { type Context, roomOf } from '../../compute/context.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import { TableBuilder, tableBytes } from '../../compute/join/table.js';
 import { bitsFor } from '../../compute/spill/partitioner.js';
-import { EMPTY_PILE, type Pile, PileWriter, readPile } from '../../compute/spill/spillable-batches.js';
-import { Lane } from '../../kernels/codes.js';
+import {
+  NO_BATCHES,
+  readSpillable,
+  type SpillableBatches,
+  SpillableWriter,
+} from '../../compute/spill/spillable-batches.js';
+import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { divide } from './partitioner.js';
+import { partitionSide } from './partitioner.js';
 import { paced } from './probe.js';
 
 /** A partition that keeps this much of the one it came from is mostly one key, and dividing it again would not help. */
@@ -14,14 +19,14 @@ const STUBBORN = 0.75;
 
 /** The rows of both sides that have the keys of one partition. They are all on disk. */
 export interface PartitionPair {
-  readonly build: Pile;
-  readonly probe: Pile;
+  readonly build: SpillableBatches;
+  readonly probe: SpillableBatches;
 }
 
 /** Whether any row can come of a pair. */
 export function isFruitful(
   { probeRows, buildRows }: JoinSpec,
-  { build, probe }: { build: Pick<Pile, 'rows'>; probe: Pick<Pile, 'rows'> },
+  { build, probe }: { build: Pick<SpillableBatches, 'rows'>; probe: Pick<SpillableBatches, 'rows'> },
 ): boolean {
   if (build.rows === 0) return probe.rows > 0 && (probeRows === 'unmatched' || probeRows === 'marked');
   return probe.rows > 0 || buildRows === 'unmatched';
@@ -40,10 +45,10 @@ export async function* joinPartition(
     yield* joinInBlocks(context, spec, pair);
     return;
   }
-  context.tally.add('extraPasses', 1);
+  context.counters.add('extraPasses', 1);
   const partitioning = { level, bits: bitsFor(tableBytes(pair.build), room / 2, 2) };
-  const builds = await divide(context, spec.build, partitioning, pair.build);
-  const probes = await divide(context, spec.probe, partitioning, pair.probe);
+  const builds = await partitionSide(context, spec.build, partitioning, pair.build);
+  const probes = await partitionSide(context, spec.probe, partitioning, pair.probe);
   for (const [index, build] of builds.entries()) {
     yield* joinPartition(
       context,
@@ -57,16 +62,16 @@ export async function* joinPartition(
 
 /**
  * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such block. Which
- * probe rows have matched is carried from block to block in a pile of its own.
+ * probe rows have matched is carried from block to block in a spillable list of its own.
  */
 async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
   const prober = new Prober(context, spec);
   const builder = new TableBuilder(context, spec.build);
   const scratch = new Arena(context.account);
-  const batches = readPile(context, build, 'last');
+  const batches = readSpillable(context, build, 'last');
   const room = roomOf(context);
   const whole = tableBytes(build) <= room ? build : undefined;
-  let flags = EMPTY_PILE;
+  let flags = NO_BATCHES;
   try {
     for (let left = build.rows, last = false; !last; builder.free()) {
       // A block that is not the whole grows by doubling, so it gets half the room.
@@ -77,11 +82,11 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
         await context.pause();
       }
       last = left === 0;
-      if (!last) context.tally.add('extraPasses', 1);
+      if (!last) context.counters.add('extraPasses', 1);
       const table = await builder.finish(room);
-      const [earlier, later] = [readPile(context, flags, 'last'), new PileWriter(context)];
+      const [earlier, later] = [readSpillable(context, flags, 'last'), new SpillableWriter(context)];
       try {
-        for (const batch of readPile(context, probe, last ? 'last' : 'again')) {
+        for (const batch of readSpillable(context, probe, last ? 'last' : 'again')) {
           const { length } = batch;
           const matched = yield* paced(
             context,
@@ -90,7 +95,7 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
           const alone = last && prober.probeRows(batch, matched);
           if (alone) yield alone;
           if (!last && spec.probeRows !== 'none')
-            later.add(scratch, { length, columns: [makeColumn(Lane.Bit, length, 0, matched)] }, false);
+            later.add(scratch, { length, columns: [makeColumn(StorageType.Bit, length, 0, matched)] }, false);
           scratch.reset();
           await context.pause();
         }

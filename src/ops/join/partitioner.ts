@@ -1,21 +1,21 @@
 import type { Batch, Column } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
-import { keysOf, type Side } from '../../compute/join/table.js';
+import { type JoinInput, keysOf } from '../../compute/join/table.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../../compute/spill/partitioner.js';
-import { type Pile, readPile } from '../../compute/spill/spillable-batches.js';
+import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 
 /** Deals the rows of one side of a join out to partitions on disk, by their keys. */
-export class Divider {
+export class JoinPartitioner {
   readonly arena: Arena;
   readonly #context: Context;
-  readonly #side: Side;
+  readonly #side: JoinInput;
   readonly #partitioning: Partitioning;
   readonly #partitioner: Partitioner;
   readonly #evaluator: Evaluator;
 
-  constructor(context: Context, side: Side, partitioning: Partitioning) {
+  constructor(context: Context, side: JoinInput, partitioning: Partitioning) {
     this.arena = new Arena(context.account);
     this.#context = context;
     this.#side = side;
@@ -44,11 +44,11 @@ export class Divider {
     return this.#partitioner.add(this.arena, batch, partitions);
   }
 
-  async addPile(pile: Pile): Promise<void> {
-    for (const batch of readPile(this.#context, pile, 'last')) await this.add(batch);
+  async addSpillable(spillable: SpillableBatches): Promise<void> {
+    for (const batch of readSpillable(this.#context, spillable, 'last')) await this.add(batch);
   }
 
-  finish(): Promise<Pile[]> {
+  finish(): Promise<SpillableBatches[]> {
     return this.#partitioner.finish();
   }
 
@@ -59,12 +59,17 @@ export class Divider {
   }
 }
 
-export async function divide(context: Context, side: Side, partitioning: Partitioning, pile: Pile): Promise<Pile[]> {
-  const divider = new Divider(context, side, partitioning);
+export async function partitionSide(
+  context: Context,
+  side: JoinInput,
+  partitioning: Partitioning,
+  spillable: SpillableBatches,
+): Promise<SpillableBatches[]> {
+  const partitioner = new JoinPartitioner(context, side, partitioning);
   try {
-    await divider.addPile(pile);
-    return await divider.finish();
+    await partitioner.addSpillable(spillable);
+    return await partitioner.finish();
   } finally {
-    divider.free();
+    partitioner.free();
   }
 }

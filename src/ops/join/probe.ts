@@ -1,5 +1,5 @@
 import { countBits, invert } from '../../compute/column/bitmap.js';
-import { type Batch, type Batches, laneOf } from '../../compute/column/column.js';
+import { type Batch, type Batches, storageOf } from '../../compute/column/column.js';
 import { integerConstant } from '../../compute/column/operand.js';
 import { filterBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
@@ -7,9 +7,9 @@ import { compare } from '../../compute/elementwise/compare.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import type { JoinTable } from '../../compute/join/table.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
-import { Lane } from '../../kernels/codes.js';
+import { StorageType } from '../../kernels/codes.js';
 import { bounded } from '../reshape.js';
-import { Divider } from './partitioner.js';
+import { JoinPartitioner } from './partitioner.js';
 
 /** Says that the table has only the first `held` partitions of the build side. */
 export interface Overflow extends Partitioning {
@@ -32,7 +32,7 @@ export async function* paced<Result>(
   }
 }
 
-/** Streams the probe side past the table. With an `overflow`, it delivers a pile of the other rows for each partition. */
+/** Streams the probe side past the table. With an `overflow`, it delivers a spillable list of the other rows for each partition. */
 export async function* probe(
   input: Batches,
   context: Context,
@@ -41,20 +41,20 @@ export async function* probe(
   overflow?: Overflow,
 ): Batches {
   const prober = new Prober(context, spec);
-  const divider = overflow && new Divider(context, spec.probe, overflow);
+  const partitioner = overflow && new JoinPartitioner(context, spec.probe, overflow);
   // Hashing writes keys out in full, as dealing does whole rows, and a dictionary can stand for far more than it holds.
-  const expands = divider || spec.probe.keys.some(({ type }) => laneOf(type) >= Lane.Bytes);
+  const expands = partitioner || spec.probe.keys.some(({ type }) => storageOf(type) >= StorageType.Bytes);
   try {
     for await (let batch of expands ? bounded(input, context) : input) {
-      if (divider) {
-        const { arena } = divider;
+      if (partitioner) {
+        const { arena } = partitioner;
         const { length } = batch;
-        const partitions = divider.partitionsOf(batch);
+        const partitions = partitioner.partitionsOf(batch);
         const now = compare(
           arena,
           'lt',
           partitions,
-          integerConstant(arena, BigInt(overflow.held), Lane.I32),
+          integerConstant(arena, BigInt(overflow.held), StorageType.I32),
           length,
         ).values;
         const [laterPartitions, ...columns] = filterBatch(
@@ -63,15 +63,15 @@ export async function* probe(
           invert(arena, now, length),
         ).columns;
         if (countBits(arena, now, length) < length)
-          await divider.add({ length: laterPartitions!.length, columns }, laterPartitions);
+          await partitioner.add({ length: laterPartitions!.length, columns }, laterPartitions);
         batch = filterBatch(arena, batch, now);
       }
       if (batch.length > 0) yield* paced(context, prober.join(table, batch));
     }
-    if (divider) context.deliver(await divider.finish());
+    if (partitioner) context.deliver(await partitioner.finish());
   } finally {
     prober.free();
-    divider?.free();
+    partitioner?.free();
   }
 }
 

@@ -2,14 +2,14 @@ import { type Batches, withValidity } from '../../compute/column/column.js';
 import { filterBatch, slice, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import type { Keyed } from '../../compute/join/matcher.js';
-import { keysOf, type Side } from '../../compute/join/table.js';
+import { type JoinInput, keysOf } from '../../compute/join/table.js';
 import { encodeSortKeys, type KeyPart } from '../../compute/keys/sort-keys.js';
 import { Arena } from '../../memory/arena.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 
 /** The keys before `key`, and if `inclusive`, that one too. */
-export interface Bound {
+export interface KeyBound {
   readonly key: Uint8Array;
   readonly inclusive: boolean;
 }
@@ -18,12 +18,12 @@ export interface Bound {
 export async function* keyed(
   input: Batches,
   context: Context,
-  side: Side,
+  side: JoinInput,
   parts: readonly KeyPart[],
   nulls: 'keep' | 'drop',
 ): AsyncGenerator<Keyed, void> {
-  for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, side.schema)) {
-    const { columns, validity } = keysOf(arena, frame, side, batch.length);
+  for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, side.schema)) {
+    const { columns, validity } = keysOf(arena, evaluation, side, batch.length);
     const keys = withValidity(encodeSortKeys(arena, parts, columns, batch.length), validity);
     const all = { length: batch.length, columns: [...batch.columns, keys] };
     const { length, columns: kept } = nulls === 'drop' ? filterBatch(arena, all, validity) : all;
@@ -62,7 +62,7 @@ export class SortedCursor {
   }
 
   /** Takes the current batch's rows within a bound, or all that it has left. They are good until the cursor next moves. */
-  take(bound?: Bound): Keyed {
+  take(bound?: KeyBound): Keyed {
     const { rows, keys } = this.#batch!;
     const start = this.#row;
     this.#row = bound ? this.#endOf(bound) : rows.length;
@@ -72,7 +72,7 @@ export class SortedCursor {
   }
 
   /** Takes all rows within a bound, or to the end, a batch at a time. */
-  async *takeAll(bound?: Bound): AsyncGenerator<Keyed, void> {
+  async *takeAll(bound?: KeyBound): AsyncGenerator<Keyed, void> {
     while (await this.hasRows()) {
       const piece = this.take(bound);
       if (piece.rows.length === 0) return;
@@ -80,7 +80,7 @@ export class SortedCursor {
     }
   }
 
-  async skip(bound: Bound): Promise<void> {
+  async skip(bound: KeyBound): Promise<void> {
     for await (const _ of this.takeAll(bound));
   }
 
@@ -89,7 +89,7 @@ export class SortedCursor {
     await this.#input.return();
   }
 
-  #endOf({ key, inclusive }: Bound): number {
+  #endOf({ key, inclusive }: KeyBound): number {
     let [low, high] = [this.#row, this.#batch!.rows.length];
     while (low < high) {
       const middle = (low + high) >>> 1;

@@ -1,15 +1,16 @@
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { mergeSorted } from '../../compute/keys/merge.js';
-import { type Pile, PileWriter, readPile } from '../../compute/spill/spillable-batches.js';
+import { readSpillable, type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { blockLimits, type Sorted } from './runs.js';
 
-const readers = (context: Context, runs: readonly Pile[]) => runs.map((run) => readPile(context, run, 'last'));
+const readers = (context: Context, runs: readonly SpillableBatches[]) =>
+  runs.map((run) => readSpillable(context, run, 'last'));
 
 /** Merges runs into one longer run on disk, which is delivered. Rows past `limit` may be left out. */
-export async function mergeToRun(context: Context, runs: readonly Pile[], limit = Infinity): Promise<void> {
-  const writer = new PileWriter(context);
+export async function mergeToRun(context: Context, runs: readonly SpillableBatches[], limit = Infinity): Promise<void> {
+  const writer = new SpillableWriter(context);
   const arena = new Arena(context.account);
   try {
     for (const block of mergeSorted(context.account, readers(context, runs), blockLimits(context), true)) {
@@ -18,7 +19,7 @@ export async function mergeToRun(context: Context, runs: readonly Pile[], limit 
       if (writer.rows >= limit) break;
       await context.pause();
     }
-    context.tally.add('extraPasses', 1);
+    context.counters.add('extraPasses', 1);
     context.deliver({ run: writer.finish() } satisfies Sorted);
   } finally {
     arena.clear();
@@ -26,7 +27,7 @@ export async function mergeToRun(context: Context, runs: readonly Pile[], limit 
 }
 
 /** The records of all runs, in order. */
-export async function* mergeToRecords(context: Context, runs: readonly Pile[]): Batches {
+export async function* mergeToRecords(context: Context, runs: readonly SpillableBatches[]): Batches {
   if (runs.length === 0) return;
   for (const batch of mergeSorted(context.account, readers(context, runs), context.limits, false)) {
     yield batch;

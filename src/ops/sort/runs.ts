@@ -11,10 +11,10 @@ import { asConstant } from '../../compute/column/operand.js';
 import { fromRecords, toRecords } from '../../compute/column/records.js';
 import { scalarAt } from '../../compute/column/scalars.js';
 import { slice, take, takeBatch } from '../../compute/column/take.js';
-import { type Context, canKeep, mustShed, roomOf } from '../../compute/context.js';
+import { type Context, canKeep, mustSpill, roomOf } from '../../compute/context.js';
 import { compare } from '../../compute/elementwise/compare.js';
 import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
-import { type Pile, PileWriter } from '../../compute/spill/spillable-batches.js';
+import { type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
@@ -24,11 +24,11 @@ import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { type Workspace, workspaces } from '../workspaces.js';
 
-/** The part of a lane's room that unsorted rows may fill. Their buffer grows by doubling. */
+/** The part of a driver's room that unsorted rows may fill. Their buffer grows by doubling. */
 const BUFFER_SHARE = 0.4;
 /** Sorting more at once misses the cache, and holds up the event loop. */
 const LARGEST_RUN = 16 * MIB;
-/** Blocks are small enough that a merge can hold this many in one lane's room, within bounds. */
+/** Blocks are small enough that a merge can hold this many in one driver's room, within bounds. */
 const BLOCKS = { perRoom: 256, least: 8 * KIB, most: 256 * KIB };
 /** Later runs have smaller blocks: half the size after this many. So the memory to merge them all grows very slowly. */
 const RUNS_TO_HALVE = 64;
@@ -48,8 +48,8 @@ export interface Sorting {
   readonly watched: number | undefined;
 }
 
-/** What lanes deliver: each run, and with a limit, a value that the first key of a wanted row cannot be beyond. */
-export type Sorted = { readonly run: Pile } | { readonly bound: Scalar };
+/** What drivers deliver: each run, and with a limit, a value that the first key of a wanted row cannot be beyond. */
+export type Sorted = { readonly run: SpillableBatches } | { readonly bound: Scalar };
 
 /** The size of the blocks of a run that has `earlier` ones before it on its thread. */
 export function blockLimits(context: Context, earlier = 0): BatchLimits {
@@ -64,7 +64,7 @@ class RunBuilder {
   readonly #sorting: Sorting;
   readonly #keys: readonly BoundSortKey[];
   readonly #buffer: BatchBuilder;
-  readonly #writer: PileWriter;
+  readonly #writer: SpillableWriter;
   /** With a limit: the key of the last wanted row so far. Rows beyond it are dropped as they arrive. */
   readonly #cutoff: BatchBuilder;
   #runs = 0;
@@ -75,7 +75,7 @@ class RunBuilder {
     this.#sorting = sorting;
     this.#keys = [...sorting.keys, BY_ORDINAL];
     this.#buffer = new BatchBuilder(context.account);
-    this.#writer = new PileWriter(context);
+    this.#writer = new SpillableWriter(context);
     this.#cutoff = new BatchBuilder(context.account);
   }
 
@@ -83,9 +83,9 @@ class RunBuilder {
     return this.#buffer.bytes + SORT_BYTES_PER_ROW * this.#buffer.length;
   }
 
-  async add({ batch, arena, frame }: Workspace): Promise<void> {
+  async add({ batch, arena, evaluation }: Workspace): Promise<void> {
     const { length } = batch;
-    const values = this.#keys.map(({ expression }) => frame.evaluate(expression));
+    const values = this.#keys.map(({ expression }) => evaluation.evaluate(expression));
     let keys = encodeSortKeys(arena, this.#keys.map(keyPartOf), values, length);
     let rows = batch;
     const [cutoff] = this.#cutoff.batch.columns;
@@ -96,7 +96,7 @@ class RunBuilder {
     }
     if (rows.length > 0)
       this.#buffer.append(arena, { length: rows.length, columns: [keys, toRecords(arena, this.#schema, rows)] });
-    if (this.#bytes > LARGEST_RUN || mustShed(this.#context, this.#bytes / BUFFER_SHARE))
+    if (this.#bytes > LARGEST_RUN || mustSpill(this.#context, this.#bytes / BUFFER_SHARE))
       await this.flush(canKeep(this.#context));
     else if (this.#buffer.length >= Math.max(LEAST_TO_CUT, 2 * (this.#sorting.limit ?? Infinity)))
       await this.#cutBack();
@@ -169,7 +169,7 @@ export async function buildRuns(input: Batches, context: Context, schema: Schema
   try {
     for await (const workspace of workspaces(batches, context, schema)) await builder.add(workspace);
     // The buffer is about to go, so its rows can take its place.
-    await builder.flush(context.account.used < context.account.allowance / 1.5 && !context.account.crowded);
+    await builder.flush(context.account.used < context.account.allowance / 1.5 && !context.account.underPressure);
   } finally {
     builder.free();
   }

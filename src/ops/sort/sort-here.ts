@@ -1,7 +1,7 @@
 import type { Batches } from '../../compute/column/column.js';
 import { fromRecords } from '../../compute/column/records.js';
 import { type Context, roomOf } from '../../compute/context.js';
-import { type Pile, releasePile } from '../../compute/spill/spillable-batches.js';
+import { releaseSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { reshape } from '../reshape.js';
@@ -18,10 +18,10 @@ export async function* sortHere(
   schema: Schema,
   keys: readonly BoundSortKey[],
 ): Batches {
-  const runs: Pile[] = [];
-  const context: Context = { ...outer, deliver: (result) => void runs.push((result as { run: Pile }).run) };
+  const runs: SpillableBatches[] = [];
+  const context: Context = { ...outer, deliver: (result) => void runs.push((result as { run: SpillableBatches }).run) };
   const release = (count: number): void => {
-    for (const run of runs.splice(0, count)) releasePile(context.account.allocator, run);
+    for (const run of runs.splice(0, count)) releaseSpillable(context.account.allocator, run);
   };
   try {
     await buildRuns(input, context, schema, { keys, limit: undefined, watched: undefined });

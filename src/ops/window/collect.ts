@@ -2,9 +2,9 @@ import { splitRows } from '../../compute/column/batch-limits.js';
 import type { Column } from '../../compute/column/column.js';
 import { take } from '../../compute/column/take.js';
 import { type Answers, answerSmallFrames, repeatAnswer } from '../../compute/window/collections.js';
-import type { Members } from '../../compute/window/members.js';
-import type { Recorder, WindowFunction } from '../../compute/window/recorder.js';
-import { type Rows, rowAt } from '../../compute/window/row-numbers.js';
+import type { FrameMembers } from '../../compute/window/members.js';
+import type { Recorder, WindowEvaluator } from '../../compute/window/recorder.js';
+import { type RowNumbers, rowAt } from '../../compute/window/row-numbers.js';
 import { Arena } from '../../memory/arena.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
 import { summarizeLargeFrame } from './large-frame.js';
@@ -13,14 +13,18 @@ import { summarizeLargeFrame } from './large-frame.js';
  * The aggregates that need all of a frame's values at once: lists, sets, distinct counts and quantiles. Each frame costs
  * its size, but one that is the same as the last costs nothing, so whole partitions cost their rows.
  */
-export function collect(recorder: Recorder, window: BoundWindow, { tape, source, framer }: Members): WindowFunction {
+export function collect(
+  recorder: Recorder,
+  window: BoundWindow,
+  { rowBuffer, source, framer }: FrameMembers,
+): WindowEvaluator {
   const { context } = recorder;
   const [arena, kept] = [new Arena(context.account), new Arena(context.account)];
   recorder.own({ free: () => kept.clear() });
   const { heap } = arena;
   let large: { start: number; end: number; results: Column } | undefined;
 
-  async function answerLarge(starts: Rows, ends: Rows, length: number): Promise<Answers> {
+  async function answerLarge(starts: RowNumbers, ends: RowNumbers, length: number): Promise<Answers> {
     const [start, end] = [rowAt(heap, starts, 0), rowAt(heap, ends, 0)];
     if (large?.start !== start || large.end !== end) {
       kept.clear();
@@ -31,7 +35,7 @@ export function collect(recorder: Recorder, window: BoundWindow, { tape, source,
 
   return async function* (span) {
     const { starts, ends, floor } = await framer(span);
-    tape.dropBefore(floor);
+    rowBuffer.dropBefore(floor);
     const output = new Arena(context.account);
     try {
       for (let done = 0; done < span.length; arena.reset()) {

@@ -3,7 +3,7 @@ import { framerOf } from '../../compute/window/frames.js';
 import { membersOf } from '../../compute/window/members.js';
 import { pick } from '../../compute/window/pick.js';
 import { ranking } from '../../compute/window/ranking.js';
-import type { Recorder, WindowFunction } from '../../compute/window/recorder.js';
+import type { Recorder, WindowEvaluator } from '../../compute/window/recorder.js';
 import type { Structure } from '../../compute/window/runs.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
 import { isRanking, wavers } from '../../plan/bound/windows.js';
@@ -16,7 +16,7 @@ function positionOf({ fn, n, where }: BoundWindow): number {
   return fn === 'last' ? -1 : (n ?? 1);
 }
 
-export function createFunction(recorder: Recorder, window: BoundWindow, structure: Structure): WindowFunction {
+export function createFunction(recorder: Recorder, window: BoundWindow, structure: Structure): WindowEvaluator {
   const { fn } = window;
   if (isRanking(fn)) return ranking(fn, window.n, structure);
   const framer = framerOf(recorder, window, structure);

@@ -4,7 +4,7 @@ import { quantileSpan, quantilesOf } from '../../compute/aggregate/quantiles.js'
 import { asOneList } from '../../compute/aggregate/sorted-groups.js';
 import { countBits } from '../../compute/column/bitmap.js';
 import { ColumnBuilder } from '../../compute/column/builder.js';
-import { type Batch, type Batches, type Column, laneOf, visitBlocks } from '../../compute/column/column.js';
+import { type Batch, type Batches, type Column, storageOf, visitBlocks } from '../../compute/column/column.js';
 import { repeatScalar } from '../../compute/column/operand.js';
 import { filterBatch, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
@@ -24,7 +24,7 @@ async function* readRange(arena: Arena, read: Reader, start: number, end: number
   }
 }
 
-/** The result for the values of a tape from `start` up to `end`, as a column of one row in `arena`. */
+/** The result for the values of a row buffer from `start` up to `end`, as a column of one row in `arena`. */
 export async function summarizeLargeFrame(
   context: Context,
   arena: Arena,
@@ -38,7 +38,7 @@ export async function summarizeLargeFrame(
   const key = { expression: columnReference(field), descending: false, nullsFirst: false };
   const values = readRange(arena, read, start, end);
   const scratch = new Arena(account);
-  const kept = new ColumnBuilder(account, laneOf(field.type));
+  const kept = new ColumnBuilder(account, storageOf(field.type));
   const marker = new RunMarker(account, [field.type]);
   const span = fn === 'quantile' ? quantileSpan(end - start, fraction!) : undefined;
   let count = 0;
@@ -57,8 +57,8 @@ export async function summarizeLargeFrame(
   }
 
   try {
-    // The tapes may have half of the step's room.
-    const sorting = { ...context, lanes: () => 2 };
+    // The row buffers may have half of the step's room.
+    const sorting = { ...context, drivers: () => 2 };
     for await (const batch of fn === 'list' ? values : sortHere(values, sorting, [field], [key])) {
       const wanted = sift(batch);
       if (wanted?.length) kept.append(scratch, wanted.columns[0]!);

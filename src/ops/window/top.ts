@@ -6,7 +6,7 @@ import { splitRows } from '../../compute/column/batch-limits.js';
 import { selectBits } from '../../compute/column/bitmap.js';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import { filterBatch, sliceBatch, takeBatch } from '../../compute/column/take.js';
-import { type Context, mustShed } from '../../compute/context.js';
+import { type Context, mustSpill } from '../../compute/context.js';
 import { GroupTops, type Standings } from '../../compute/window/group-tops.js';
 import { Arena } from '../../memory/arena.js';
 import type { TopRows } from '../../plan/bound/window.js';
@@ -14,7 +14,7 @@ import type { Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 
-/** The part of a lane's room that the groups may fill, and likewise the rows. Both grow by doubling. */
+/** The part of a driver's room that the groups may fill, and likewise the rows. Both grow by doubling. */
 const SHARE = 0.25;
 /** Weeding fewer rows than this is not worth the calls. */
 const LEAST_TO_WEED = 1024;
@@ -56,11 +56,11 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
   }
 
   try {
-    for await (const { batch, arena, frame } of workspaces(bounded(input, context), context, schema)) {
+    for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, schema)) {
       const { length, columns } = batch;
-      const standings = useful && tops.locate(arena, frame, length);
+      const standings = useful && tops.locate(arena, evaluation, length);
       if (!standings) yield batch;
-      else if (mustShed(context, tops.bytes / SHARE)) {
+      else if (mustSpill(context, tops.bytes / SHARE)) {
         yield* release();
         tops.free();
         useful = passed < USELESS * seen;
@@ -71,7 +71,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
         const rows = filterBatch(arena, { length, columns: [...standings, ...columns] }, tops.offer(arena, standings));
         if (rows.length > 0) held.append(arena, rows);
         if (held.length >= Math.max(LEAST_TO_WEED, 2 * weeded)) weed();
-        if (mustShed(context, held.bytes / SHARE)) yield* release();
+        if (mustSpill(context, held.bytes / SHARE)) yield* release();
         await context.pause();
       }
     }

@@ -1,10 +1,10 @@
 // Computes window functions over rows that are sorted by their keys. Each function records what it needs of the rows on
-// tapes, which spill, and drops it once no frame can reach it. The input is read only as far as some frame looks ahead, and
-// the rows wait on a tape of their own meanwhile. So memory holds a few chunks of each tape, and disk at most a partition.
+// row buffers, which spill, and drops it once no frame can reach it. The input is read only as far as some frame looks ahead, and
+// the rows wait on a row buffer of their own meanwhile. So memory holds a few chunks of each row buffer, and disk at most a partition.
 import type { Batches, Column } from '../../compute/column/column.js';
 import { slice } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { Recorder, type Span, type WindowFunction } from '../../compute/window/recorder.js';
+import { Recorder, type RowSpan, type WindowEvaluator } from '../../compute/window/recorder.js';
 import { Runs } from '../../compute/window/runs.js';
 import { Arena } from '../../memory/arena.js';
 import { keyOfAll } from '../../plan/bound/aggregates.js';
@@ -25,7 +25,7 @@ function withChunkLimits(context: Context, functions: number): Context {
 }
 
 /** A span's columns and results side by side, in as many batches as it takes for the pieces of all to line up. */
-async function* sideBySide(span: Span, columns: readonly Column[], functions: readonly WindowFunction[]): Batches {
+async function* sideBySide(span: RowSpan, columns: readonly Column[], functions: readonly WindowEvaluator[]): Batches {
   const arena = new Arena(span.arena.account);
   const streams = functions.map((compute) => compute(span));
   const pieces = columns.map((column) => ({ column, start: 0, end: span.length }));
@@ -64,7 +64,10 @@ export async function* computeWindows(
     return runs.get(name)!;
   };
   try {
-    const rows = recorder.tape(({ batch }) => ({ ...batch, columns: carried.map((place) => batch.columns[place]!) }));
+    const rows = recorder.rowBuffer(({ batch }) => ({
+      ...batch,
+      columns: carried.map((place) => batch.columns[place]!),
+    }));
     const read = rows.reader();
     const functions = windows.map((window) =>
       createFunction(recorder, window, {

@@ -1,6 +1,6 @@
 import { invalidPlan } from '../../errors/messages.js';
 import type { Arithmetic, Comparison } from '../../plan/bound/plan.js';
-import type { CallOptions, FunctionName } from '../../plan/calls.js';
+import type { FunctionName, FunctionOptions } from '../../plan/calls.js';
 import { LiteralList } from '../../plan/literals/literal-list.js';
 import type { Literal } from '../../plan/literals/literals.js';
 import { toLiteral } from '../../plan/literals/literals.js';
@@ -63,7 +63,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
   }
 
   /** Calls a function with this as its first argument. Not part of the stable API. */
-  [CALL]<Result>(fn: FunctionName, others: readonly unknown[] = [], options: CallOptions = {}): Expression<Result> {
+  [CALL]<Result>(fn: FunctionName, others: readonly unknown[] = [], options: FunctionOptions = {}): Expression<Result> {
     return new Expression({ op: 'call', fn, args: [this, ...others].map(nodeOf), options });
   }
 

@@ -1,4 +1,4 @@
-import type { CallOptions, FunctionName } from '../../plan/calls.js';
+import type { FunctionName, FunctionOptions } from '../../plan/calls.js';
 import type { Constant, Missing, Nulls, Typed, TypeOfOperand, Untyped } from '../typing/value-types.js';
 import type { Expression } from './expression.js';
 
@@ -7,7 +7,7 @@ export const CALL: unique symbol = Symbol('call');
 
 /** The expression that a method is called on. */
 export interface Receiver<V> extends Typed<V> {
-  [CALL]<T>(fn: FunctionName, others?: readonly unknown[], options?: CallOptions): Expression<T>;
+  [CALL]<T>(fn: FunctionName, others?: readonly unknown[], options?: FunctionOptions): Expression<T>;
 }
 
 /** The `T` of expressions that hold `Value`s, or that may. */

@@ -1,5 +1,5 @@
 import { describeValue, invalidPlan, suggest } from '../../errors/messages.js';
-import { CALENDAR_UNITS, type CalendarUnit, type CallOptions } from '../../plan/calls.js';
+import { CALENDAR_UNITS, type CalendarUnit, type FunctionOptions } from '../../plan/calls.js';
 import { offsetsOf } from '../../types/time-zones.js';
 import { checkOptions, wrongArgument } from '../arguments.js';
 import type { Constant, Typed } from '../typing/value-types.js';
@@ -119,7 +119,7 @@ function checkUnit(caller: string, unit: CalendarUnit): CalendarUnit {
   throw invalidPlan(`${caller}() has no unit ${describeValue(unit)}. ${suggest(unit, CALENDAR_UNITS)}`);
 }
 
-function checkZone(caller: string, options: unknown): CallOptions {
+function checkZone(caller: string, options: unknown): FunctionOptions {
   const { timeZone } = checkOptions(caller, options, ['timeZone']);
   if (timeZone === undefined) return {};
   if (typeof timeZone === 'string' && offsetsOf(timeZone)) return { timeZone };

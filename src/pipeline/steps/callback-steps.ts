@@ -43,20 +43,20 @@ function check<Item>(name: string, call: unknown, options: unknown, others: read
 export function mapRows(name: 'mapRows' | 'deriveRows', call: unknown, options: unknown): LogicalStep {
   const { callback, reads, declared } = check(name, call, options, ['schema']);
   const passes = name === 'deriveRows';
-  return { op: 'opaque', body: mapping(callback, declared, passes), reads, passes, declared };
+  return { op: 'callback', body: mapping(callback, declared, passes), reads, passes, declared };
 }
 
 /** The step for `filterRows`. */
 export function filterRows(call: unknown, options: unknown): LogicalStep {
   const { callback, reads } = check('filterRows', call, options, []);
-  return { op: 'opaque', body: filtering(callback), reads, passes: true };
+  return { op: 'callback', body: filtering(callback), reads, passes: true };
 }
 
 /** The step for `mapBatches`. */
 export function mapBatches(call: unknown, options: unknown): LogicalStep {
   const { callback, reads, declared } = check('mapBatches', call, options, ['schema']);
   return {
-    op: 'opaque',
+    op: 'callback',
     body: piping('mapBatches', mappingBatches(callback), declared),
     reads,
     passes: false,
@@ -68,5 +68,5 @@ export function mapBatches(call: unknown, options: unknown): LogicalStep {
 export function pipe(transform: BatchTransform, options: unknown): LogicalStep {
   if (typeof transform !== 'function') throw wrongArgument('pipe', 'a function from batches to batches', transform);
   const declared = declaredSchema(checkOptions('pipe', options, ['schema']).schema) ?? [];
-  return { op: 'opaque', body: piping('pipe', transform, declared), reads: undefined, passes: false, declared };
+  return { op: 'callback', body: piping('pipe', transform, declared), reads: undefined, passes: false, declared };
 }

@@ -3,7 +3,7 @@ import { locate, quote } from '../../errors/spillway-error.js';
 import { namesOf, type Schema } from '../../types/data-type.js';
 import { conjunctsOf } from '../bound/conditions.js';
 import { columnReference } from '../bound/expressions.js';
-import { type Join, joinedSchema, putsOutPairs, type Side, withConditions } from '../bound/joins.js';
+import { type Join, type JoinSide, joinedSchema, putsOutPairs, withConditions } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
@@ -18,9 +18,9 @@ import { namesIn } from './columns/demand.js';
 import { bindCondition } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 
-type Sides = Record<Side, BoundPlan>;
+type Sides = Record<JoinSide, BoundPlan>;
 /** Finds a column of one side by the name that it has there, under the name that it has inside the join. */
-type Lookup = (side: Side, name: string) => BoundExpression & { op: 'column' };
+type Lookup = (side: JoinSide, name: string) => BoundExpression & { op: 'column' };
 
 /** Binds a join: a projection that renames the right side's clashing columns, the join, and one that makes the result. */
 export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, lists: SubqueryPlans): BoundPlan {
@@ -109,7 +109,7 @@ function bindWhere(
   return { sides, conditions: conjunctsOf(bindCondition('join()', condition!, scope)) };
 }
 
-function sideWith(names: ReadonlySet<string>, { left, right }: Sides): Side {
+function sideWith(names: ReadonlySet<string>, { left, right }: Sides): JoinSide {
   const uses = ({ schema }: BoundPlan): boolean => schema.some(({ name }) => names.has(name));
   if (!uses(right)) return 'left';
   if (!uses(left)) return 'right';

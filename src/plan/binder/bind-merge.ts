@@ -9,7 +9,7 @@ import { locate, quote } from '../../errors/spillway-error.js';
 import { BOOL, type Field, INT32, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import { formatName } from '../bound/format-expression.js';
-import { joinedSchema, type Side } from '../bound/joins.js';
+import { type JoinSide, joinedSchema } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { share } from '../bound/shared.js';
@@ -45,7 +45,7 @@ interface BoundClause {
 /** The columns of both sides, under names that differ. */
 class Columns {
   readonly taken: Set<string>;
-  readonly #schemas: Record<Side, Schema>;
+  readonly #schemas: Record<JoinSide, Schema>;
   readonly #sourceNames: ReadonlyMap<string, string>;
 
   constructor(left: Schema, right: Schema) {
@@ -54,7 +54,7 @@ class Columns {
     this.#sourceNames = new Map(right.map(({ name }) => [name, freshName(`source_${name}`, this.taken)]));
   }
 
-  find(side: Side, name: string): BoundExpression & { op: 'column' } {
+  find(side: JoinSide, name: string): BoundExpression & { op: 'column' } {
     try {
       const column = rowScope(this.#schemas[side]).column(name);
       return { ...column, op: 'column', name: side === 'right' ? this.#sourceNames.get(name)! : name };
@@ -76,7 +76,7 @@ class Columns {
   }
 
   /** The side that a bare name refers to: the first that has it, but one that declares it before one that does not. */
-  #sideWith(name: string, sides: readonly Side[]): Side {
+  #sideWith(name: string, sides: readonly JoinSide[]): JoinSide {
     const having = sides.filter((side) => namesOf(this.#schemas[side]).has(name));
     return having.find((side) => !undeclaredIn(this.#schemas[side]).has(name)) ?? having[0] ?? sides[0]!;
   }

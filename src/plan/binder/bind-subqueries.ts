@@ -5,7 +5,7 @@ import { invalidPlan } from '../../errors/messages.js';
 import { BOOL, NULL, namesOf } from '../../types/data-type.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import type { Join } from '../bound/joins.js';
-import type { BoundPlan, JoinKey, JoinType } from '../bound/plan.js';
+import type { BoundJoinType, BoundPlan, JoinKey } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
 import { share } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
@@ -132,7 +132,7 @@ function filteringJoin(
 }
 
 function joinWithList(
-  type: JoinType,
+  type: BoundJoinType,
   left: BoundPlan,
   operand: LogicalExpression,
   list: BoundPlan,

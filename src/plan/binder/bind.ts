@@ -19,7 +19,7 @@ import { bindSample } from './bind-sample.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
 import { bindUnion, membersOfUnion } from './bind-union.js';
 import { asIncomplete, isAssumed, isIncomplete } from './columns/assumed-columns.js';
-import type { Stages } from './columns/callbacks.js';
+import type { SubplanOpener } from './columns/callbacks.js';
 import { type Demand, demandBelow, demandBeside, EVERYTHING } from './columns/demand.js';
 import { bindOverUndeclared, uniteUndeclared } from './columns/undeclared-columns.js';
 import { bindCondition, bindExpression, defineColumns } from './expressions/bind-expression.js';
@@ -30,13 +30,13 @@ import { findShared } from './reuse.js';
 
 /**
  * Checks a plan's names and types, from the source up: each step is bound once its input's schema is known.
- * `open` finds that of a source, given what is asked of it, and it and `stages` are all that may do I/O here.
+ * `open` finds that of a source, given what is asked of it, and it and `subplans` are all that may do I/O here.
  * A part with several uses is bound once, as a shared step, unless `findShared` leaves it to be read again.
  */
 export function bind<Source>(
   root: LogicalPlan<Source>,
   open: (source: Source, demand: Demand) => Promise<SourceDescription>,
-  stages: Stages,
+  subplans: SubplanOpener,
 ): Promise<BoundPlan> {
   const sharedDemands = findShared(root);
   checkPlanSize(root, sharedDemands);
@@ -48,7 +48,7 @@ export function bind<Source>(
     if (!ofAllUses) return bindOnce(plan, demand);
     if (!shared.has(plan)) {
       const bound = await bindOnce(plan, ofAllUses);
-      shared.set(plan, ofAllUses.staged ? scanOf(await stages.shared(bound, ofAllUses)) : share(bound));
+      shared.set(plan, ofAllUses.inSubplan ? scanOf(await subplans.shared(bound, ofAllUses)) : share(bound));
     }
     return shared.get(plan)!;
   }
@@ -79,7 +79,7 @@ export function bind<Source>(
     }
     const input = await bindUse(plan.input, demandBelow(plan, demand));
     await yieldIfDue();
-    if (plan.op === 'opaque') return scanOf(await stages.opaque(plan, input, demand));
+    if (plan.op === 'callback') return scanOf(await subplans.callback(plan, input, demand));
     const bindSide = (side: LogicalPlan<unknown>): Promise<BoundPlan> =>
       bindUse(side, demandBeside(plan, side, demand));
     if (plan.op === 'merge') return bindMerge(plan, input, await bindSide(plan.right));
@@ -103,8 +103,8 @@ function keepingMarks(step: UnaryStep, input: BoundPlan, bindOver: (input: Bound
   return isIncomplete(input.schema) && step.op !== 'select' && step.op !== 'aggregate' ? asIncomplete(bound) : bound;
 }
 
-function scanOf({ id, label, schema, stage, order }: SourceDescription): BoundPlan {
-  return { op: 'scan', source: id, label, schema, filters: [], ...(stage && { stage }), ...(order && { order }) };
+function scanOf({ id, label, schema, subplan, order }: SourceDescription): BoundPlan {
+  return { op: 'scan', source: id, label, schema, filters: [], ...(subplan && { subplan }), ...(order && { order }) };
 }
 
 function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {

@@ -3,14 +3,14 @@
 
 import { invalidPlan } from '../../errors/messages.js';
 import { namesOf } from '../../types/data-type.js';
-import { keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES, type Side } from '../bound/joins.js';
+import { type JoinSide, keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
 import type { JoinStep } from '../logical/plan.js';
 import { asIncomplete, assumeOnce, isIncomplete, namesOnSide } from './columns/assumed-columns.js';
 import type { Demand } from './columns/demand.js';
 import { renameUndeclared, undeclaredIn, withUndeclared } from './columns/undeclared-columns.js';
 
-type Sides = Record<Side, BoundPlan>;
+type Sides = Record<JoinSide, BoundPlan>;
 
 /** Binds a join with `bind`, once it is settled which side each name belongs to. */
 export function bindOverSides(
@@ -33,7 +33,7 @@ export function bindOverSides(
   return incomplete.length > 0 && !hasRows ? asIncomplete(joined) : joined;
 }
 
-function missingColumns(step: JoinStep, side: Side): Error {
+function missingColumns(step: JoinStep, side: JoinSide): Error {
   return invalidPlan(
     `The ${side} side of ${step.asOf ? 'joinAsOf()' : 'join()'} has no rows to show its columns, so the result would ` +
       'lack them. Declare them in the schema option of its source or callback, or name them with select().',
@@ -68,7 +68,7 @@ function giveWay(step: JoinStep, sides: Sides, demand: Demand): { sides: Sides; 
       if (onRight.has(name + suffix)) renamed.right.add(name + suffix);
     }
   }
-  const prepare = (side: Side, undeclared: ReadonlySet<string>): BoundPlan =>
+  const prepare = (side: JoinSide, undeclared: ReadonlySet<string>): BoundPlan =>
     renameUndeclared(withUndeclared(sides[side], undeclared), renamed[side], taken);
   const [left, right] = [prepare('left', onLeft), prepare('right', onRight)];
   const stillOnLeft = namesOf(left.schema);

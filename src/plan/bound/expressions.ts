@@ -85,7 +85,7 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
     case 'fail':
       return expression.message;
     case 'mayJoin':
-      return String(expression.sieve.bits);
+      return String(expression.bitmap.bits);
     case 'ordinal':
     case 'hash':
     case 'neg':

@@ -17,7 +17,7 @@ export function stepsBeneath(plan: BoundPlan): readonly BoundPlan[] {
 /** The root of the separate tree that gives a shared step or a scan its rows, if there is one. */
 export function feederOf(plan: BoundPlan): BoundPlan | undefined {
   if (plan.op === 'shared') return plan.input;
-  return plan.op === 'scan' ? plan.stage : undefined;
+  return plan.op === 'scan' ? plan.subplan : undefined;
 }
 
 /** As `inputsOf`, with the step's feeder too. */

@@ -1,34 +1,34 @@
 import { BOOL, namesOf, type Schema } from '../../types/data-type.js';
 import { conjunctsOf, connect, isWithin } from './conditions.js';
 import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
-import type { BoundExpression, BoundStep, JoinKey, JoinType } from './plan.js';
+import type { BoundExpression, BoundJoinType, BoundStep, JoinKey } from './plan.js';
 
 export type Join = BoundStep<'join'>;
 
 export type OrderedJoin = BoundStep<'ordered join'>;
-export type Side = 'left' | 'right';
+export type JoinSide = 'left' | 'right';
 
 export const SIDES = ['left', 'right'] as const;
 export const OTHER_SIDE = { left: 'right', right: 'left' } as const;
 
 /** Whether the result has the right side's columns. */
-export function putsOutPairs(type: JoinType): boolean {
+export function putsOutPairs(type: BoundJoinType): boolean {
   return type !== 'semi' && type !== 'anti' && type !== 'mark';
 }
 
 /** Whether a side's rows come out though they have no match. */
-export function keepsUnmatched(type: JoinType, side: Side): boolean {
+export function keepsUnmatched(type: BoundJoinType, side: JoinSide): boolean {
   return type === 'full' || type === side || (side === 'left' && (type === 'anti' || type === 'mark'));
 }
 
 /** Whether rows may come out with nulls in place of a side's columns. */
-export function isPadded(type: JoinType, side: Side): boolean {
+export function isPadded(type: BoundJoinType, side: JoinSide): boolean {
   return type === 'full' || type === OTHER_SIDE[side];
 }
 
 /** All the columns that a join can put out, a mark aside. Field ids are left behind, as two tables may use the same. */
-export function joinedSchema(type: JoinType, left: Schema, right: Schema): Schema {
-  const fieldsOf = (side: Side, schema: Schema): Schema =>
+export function joinedSchema(type: BoundJoinType, left: Schema, right: Schema): Schema {
+  const fieldsOf = (side: JoinSide, schema: Schema): Schema =>
     schema.map((field) => ({ name: field.name, type: field.type, nullable: field.nullable || isPadded(type, side) }));
   return [...fieldsOf('left', left), ...(putsOutPairs(type) ? fieldsOf('right', right) : [])];
 }

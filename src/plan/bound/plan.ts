@@ -1,5 +1,5 @@
 import type { DataType, Schema } from '../../types/data-type.js';
-import type { CallOptions, FunctionName } from '../calls.js';
+import type { FunctionName, FunctionOptions } from '../calls.js';
 import type { LongList } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
 import type { Reshaping } from './reshaping.js';
@@ -29,7 +29,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | {
       readonly op: 'mayJoin';
       readonly args: readonly [BoundExpression];
-      readonly sieve: Sieve;
+      readonly bitmap: KeyBitmap;
       readonly known: KnownKeys;
     }
   | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
@@ -58,24 +58,24 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
       readonly op: 'call';
       readonly fn: FunctionName;
       readonly args: readonly BoundExpression[];
-      readonly options: CallOptions;
+      readonly options: FunctionOptions;
       readonly canOverflow: boolean;
     }
 );
 
 export type BoundCall = BoundExpression & { readonly op: 'call' };
 
-/** What can be said of a join's keys besides their sieve: all of them if they are few, and otherwise their bounds. */
+/** What can be said of a join's keys besides their key bitmap: all of them if they are few, and otherwise their bounds. */
 export type KnownKeys = { readonly values: readonly Scalar[] } | { readonly gte?: Scalar; readonly lte?: Scalar };
 
 /** A bitmap in the heap, with `mask + 1` bits. */
-export interface Sieve {
+export interface KeyBitmap {
   readonly bits: number;
   readonly mask: number;
 }
 
 /** `semi`, `anti` and `mark` put out left rows only. `mark` keeps them all, and adds SQL's `key IN (right keys)`. */
-export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark';
+export type BoundJoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark';
 
 export interface JoinKey {
   readonly left: BoundExpression;
@@ -86,7 +86,7 @@ export interface JoinKey {
 export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
 
 /** Whether an as-of join looks for a row at or before, or at or after. */
-export type Direction = 'backward' | 'forward';
+export type AsOfDirection = 'backward' | 'forward';
 
 /** The aggregates that fold the values that are not null into a state of fixed size. */
 export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
@@ -121,8 +121,8 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly source: number;
       /** What `explain` calls the source. */
       readonly label: string;
-      /** The plan of an earlier stage that feeds the source. It is only there to be explained. */
-      readonly stage?: BoundPlan;
+      /** The plan of an earlier subplan that feeds the source. It is only there to be explained. */
+      readonly subplan?: BoundPlan;
       /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
       readonly filters: readonly BoundExpression[];
       /** What the source's rows are sorted by. The keys may use columns outside `schema`. */
@@ -166,7 +166,7 @@ export type BoundPlan = { readonly schema: Schema } & (
   /** The two sides share no name. `schema` takes any of their columns by name; a name that neither has is the mark. */
   | {
       readonly op: 'join';
-      readonly type: JoinType;
+      readonly type: BoundJoinType;
       readonly left: BoundPlan;
       readonly right: BoundPlan;
       /** Each pair has one type. There may be none. A `mark` join has one, and no `where`. */
@@ -185,7 +185,7 @@ export type BoundPlan = { readonly schema: Schema } & (
    */
   | {
       readonly op: 'ordered join';
-      readonly type: 'inner' | 'semi' | 'anti' | Direction;
+      readonly type: 'inner' | 'semi' | 'anti' | AsOfDirection;
       readonly left: BoundPlan;
       readonly right: BoundPlan;
       readonly keys: readonly OrderedKey[];

@@ -1,7 +1,7 @@
 import { childFields, type DataType, type Schema } from '../../types/data-type.js';
 import { columnsOf } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { subjectOf } from '../statistics/column-paths.js';
+import { columnPathOf } from '../statistics/column-paths.js';
 import type { ColumnStatistics } from '../statistics/source-description.js';
 
 /** A guess at a plan's rows. */
@@ -64,8 +64,8 @@ export function rowWidth({ columns }: Estimate, schema: Schema): number {
 
 /** The column whose values an expression has, unchanged. */
 export function columnOf(expression: BoundExpression, { columns }: Estimate): ColumnEstimate | undefined {
-  const subject = subjectOf(expression);
-  return subject?.fields.length === 0 ? columns.get(subject.column) : undefined;
+  const path = columnPathOf(expression);
+  return path?.fields.length === 0 ? columns.get(path.column) : undefined;
 }
 
 /** A guess at the values of an expression. One of a single column has no more of them than that column. */

@@ -71,11 +71,11 @@ function countOf(operand: BoundExpression, input: Estimate): number {
 }
 
 function shareOfComparison(condition: BoundExpression & { op: 'compare' }, input: Estimate): number {
-  const [subject, other] = condition.args;
-  const ofOneValue = 1 / Math.max(countOf(subject, input), countOf(other, input));
+  const [path, other] = condition.args;
+  const ofOneValue = 1 / Math.max(countOf(path, input), countOf(other, input));
   if (condition.how === 'eq') return ofOneValue;
   if (condition.how === 'neq') return Math.max(1 - ofOneValue, SHARE.even);
-  const [before, after] = [columnOf(subject, input)?.range, rangeLeft(condition, input)];
+  const [before, after] = [columnOf(path, input)?.range, rangeLeft(condition, input)];
   if (!before || !after) return other.op === 'literal' ? SHARE.bound : SHARE.even;
   // A bound at the very end of the range still keeps the rows that have that value.
   return before[1] > before[0] ? Math.max((after[1] - after[0]) / (before[1] - before[0]), ofOneValue) : 1;
@@ -86,8 +86,8 @@ const IS_UPPER_BOUND: Partial<Record<Comparison, boolean>> = { lt: true, lte: tr
 /** What a bound leaves of its column's range. */
 function rangeLeft(condition: BoundExpression, input: Estimate): Range | undefined {
   if (condition.op !== 'compare') return undefined;
-  const [subject, bound] = condition.args;
-  const [range, isUpper] = [columnOf(subject, input)?.range, IS_UPPER_BOUND[condition.how]];
+  const [path, bound] = condition.args;
+  const [range, isUpper] = [columnOf(path, input)?.range, IS_UPPER_BOUND[condition.how]];
   if (!range || isUpper === undefined || bound.op !== 'literal' || bound.value === null) return undefined;
   const value = magnitudeOf(toOrdered(bound.value, bound.type), bound.type);
   if (value === undefined) return undefined;

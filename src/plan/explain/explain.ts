@@ -69,7 +69,7 @@ function describe(plan: BoundPlan, numbers: Map<number, number>, notes: Notes): 
   });
   switch (plan.op) {
     case 'scan':
-      return box(plan.stage ? plan.label : `Scan ${quote(plan.label)}`, [
+      return box(plan.subplan ? plan.label : `Scan ${quote(plan.label)}`, [
         `columns: ${list(plan.schema.flatMap(({ name, type }) => leavesOf(formatName(name), type)))}`,
         ...plan.filters.map((filter) => `filter: ${formatExpression(filter)}`),
         ...(plan.limit === undefined ? [] : [`limit: ${plan.limit}`]),

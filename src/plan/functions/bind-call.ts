@@ -1,6 +1,6 @@
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import type { CallOptions, FunctionName } from '../calls.js';
+import type { FunctionName, FunctionOptions } from '../calls.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
 import type { Request, Signature } from './signature.js';
 import { TEXT_FUNCTIONS, TEXT_TESTS } from './text.js';
@@ -14,7 +14,7 @@ const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
 };
 
 /** Binds a call by its function's signature. */
-export function bindCall(fn: FunctionName, operands: Request['operands'], given: CallOptions): BoundExpression {
+export function bindCall(fn: FunctionName, operands: Request['operands'], given: FunctionOptions): BoundExpression {
   const typing = SIGNATURES[fn]({ name: fn, operands, options: given });
   if ('op' in typing) return typing;
   const { args, type, options = {}, canOverflow = false, skipsNulls = false } = typing;

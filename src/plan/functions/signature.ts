@@ -1,14 +1,14 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { type DataType, INT64 } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
-import type { CallOptions } from '../calls.js';
-import { convert, describeOperand, isAlwaysNull, type Operand, typed } from '../typing/operands.js';
+import type { FunctionOptions } from '../calls.js';
+import { convert, describeOperand, isAlwaysNull, typed, type UntypedOperand } from '../typing/operands.js';
 
 /** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */
 export interface Request {
   readonly name: string;
-  readonly operands: readonly [Operand, ...Operand[]];
-  readonly options: CallOptions;
+  readonly operands: readonly [UntypedOperand, ...UntypedOperand[]];
+  readonly options: FunctionOptions;
 }
 
 /** A call whose arguments have the types that its implementation works on. */
@@ -16,7 +16,7 @@ export interface Typing {
   readonly args: readonly BoundExpression[];
   readonly type: DataType;
   /** Only those that make a difference. */
-  readonly options?: CallOptions;
+  readonly options?: FunctionOptions;
   /** Whether a result may lie outside `type`. */
   readonly canOverflow?: boolean;
   /** Whether there is a result whatever is null. Otherwise it is null exactly where an argument is. */
@@ -27,12 +27,12 @@ export interface Typing {
 export type Signature = (request: Request) => Typing | BoundExpression;
 
 /** The error for an operand of the wrong type. */
-export function wrongOperand(name: string, wanted: string, operand: Operand, advice = ''): Error {
+export function wrongOperand(name: string, wanted: string, operand: UntypedOperand, advice = ''): Error {
   return invalidPlan(`${name}() needs ${wanted}, but got ${describeOperand(operand)}.${advice && ` ${advice}`}`);
 }
 
 /** A count or a position, as an int64. */
-export function requireWhole(name: string, what: string, operand: Operand): BoundExpression {
+export function requireWhole(name: string, what: string, operand: UntypedOperand): BoundExpression {
   const argument = typed(operand, INT64);
   const { kind } = argument.type;
   if (kind === 'int' || kind === 'integer' || isAlwaysNull(argument)) return convert(argument, INT64);

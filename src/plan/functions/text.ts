@@ -2,11 +2,11 @@ import { canCast } from '../../types/casts.js';
 import { BOOL, type DataType, INTEGER, STRING } from '../../types/data-type.js';
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { convert, isAlwaysNull, type Operand, typed } from '../typing/operands.js';
+import { convert, isAlwaysNull, typed, type UntypedOperand } from '../typing/operands.js';
 import { compileLike } from './like-pattern.js';
 import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
 
-function requireText(name: string, operand: Operand): BoundExpression {
+function requireText(name: string, operand: UntypedOperand): BoundExpression {
   const argument = typed(operand);
   if (argument.type.kind === 'string' || isAlwaysNull(argument)) return convert(argument, STRING);
   throw wrongOperand(name, 'text', operand, canCast(argument.type, STRING) ? "Convert it with .cast('string')." : '');

@@ -1,8 +1,8 @@
 import { isInstant } from '../../types/casts.js';
 import { DATE, type DataType, INT32, INTEGER, TIMESTAMP } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { type CallOptions, isClockUnit } from '../calls.js';
-import { convert, isAlwaysNull, isLiteral, type Operand, typed } from '../typing/operands.js';
+import { type FunctionOptions, isClockUnit } from '../calls.js';
+import { convert, isAlwaysNull, isLiteral, typed, type UntypedOperand } from '../typing/operands.js';
 import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
 
 const LOCAL_TIMESTAMP: DataType = { kind: 'timestamp', unit: 'us', zone: null };
@@ -13,7 +13,7 @@ export function hasZone(type: DataType): boolean {
 }
 
 /** ISO text is of the type beside it. By itself, it is a timestamp if it has a time of day, and otherwise a date. */
-function requireInstant(name: string, operand: Operand, beside?: Operand): BoundExpression {
+function requireInstant(name: string, operand: UntypedOperand, beside?: UntypedOperand): BoundExpression {
   if (isAlwaysNull(operand)) return convert(typed(operand), DATE);
   const alone = isLiteral(operand) && operand.kind === 'text' && !operand.value.includes(':') ? DATE : TIMESTAMP;
   const argument = typed(operand, beside && !isLiteral(beside) && isInstant(beside.type) ? beside.type : alone);
@@ -23,7 +23,7 @@ function requireInstant(name: string, operand: Operand, beside?: Operand): Bound
 }
 
 /** The zone is kept only where it shifts something. */
-function typing(args: readonly BoundExpression[], type: DataType, { timeZone, ...options }: CallOptions): Typing {
+function typing(args: readonly BoundExpression[], type: DataType, { timeZone, ...options }: FunctionOptions): Typing {
   const shifts = timeZone !== undefined && timeZone !== 'UTC' && args.some((argument) => hasZone(argument.type));
   return { args, type, options: shifts ? { ...options, timeZone } : options };
 }

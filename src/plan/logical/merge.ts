@@ -1,4 +1,4 @@
-import type { Side } from '../bound/joins.js';
+import type { JoinSide } from '../bound/joins.js';
 import { postOrder } from '../post-order.js';
 import { childrenOf, type LogicalExpression, type LogicalPlan, type NamedExpression } from './plan.js';
 
@@ -20,14 +20,14 @@ export interface MergeStep extends Readonly<Record<MergeCase, readonly MergeClau
 }
 
 /** The sides that a clause has a row of. A bare name is looked up in this order. */
-export const VISIBLE: Record<MergeCase, readonly Side[]> = {
+export const VISIBLE: Record<MergeCase, readonly JoinSide[]> = {
   matched: ['left', 'right'],
   notMatched: ['right'],
   notMatchedBySource: ['left'],
 };
 
 /** The names that a merge may look for on one side. */
-export function namesOfMerge(step: MergeStep, side: Side): string[] {
+export function namesOfMerge(step: MergeStep, side: JoinSide): string[] {
   const clauses = MERGE_CASES.filter((kind) => VISIBLE[kind].includes(side)).flatMap((kind) => step[kind]);
   const roots = clauses.flatMap(({ when, columns = [] }) => [
     ...(when ? [when] : []),

@@ -1,6 +1,6 @@
 import type { DataType, Schema } from '../../types/data-type.js';
-import type { Arithmetic, BoundAggregate, Comparison, Direction, JoinType } from '../bound/plan.js';
-import type { CallOptions, FunctionName } from '../calls.js';
+import type { Arithmetic, AsOfDirection, BoundAggregate, BoundJoinType, Comparison } from '../bound/plan.js';
+import type { FunctionName, FunctionOptions } from '../calls.js';
 import type { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
 import type { MergeStep } from './merge.js';
@@ -34,7 +34,7 @@ export type LogicalExpression =
       readonly op: 'call';
       readonly fn: FunctionName;
       readonly args: readonly LogicalExpression[];
-      readonly options: CallOptions;
+      readonly options: FunctionOptions;
     }
   | ({ readonly op: 'window'; readonly over: LogicalWindow } & WindowFunctionCall)
   /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
@@ -85,15 +85,15 @@ export type LogicalStep =
   | {
       readonly op: 'join';
       readonly right: LogicalPlan<unknown>;
-      readonly type: Exclude<JoinType, 'mark'>;
+      readonly type: Exclude<BoundJoinType, 'mark'>;
       readonly on: readonly (readonly [left: string, right: string])[];
       readonly where?: LogicalExpression;
       readonly suffix: string;
       /** Makes a left join match its last key by nearness. */
-      readonly asOf?: Direction;
+      readonly asOf?: AsOfDirection;
     }
   | MergeStep
-  | OpaqueStep
+  | CallbackStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | {
@@ -105,7 +105,7 @@ export type LogicalStep =
     };
 
 /** A step with one input, that the planner can see through. */
-export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'opaque' }>;
+export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'callback' }>;
 
 /** The direct subexpressions, an aggregate's condition and a window's keys among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {
@@ -120,8 +120,8 @@ export function childrenOf(expression: LogicalExpression): readonly LogicalExpre
 export type JoinStep = Extract<LogicalStep, { op: 'join' }>;
 
 /** A step that runs the user's code. */
-export interface OpaqueStep {
-  readonly op: 'opaque';
+export interface CallbackStep {
+  readonly op: 'callback';
   /** Planning never looks inside. */
   readonly body: unknown;
   /** The columns that the code is given, if not all. */

@@ -1,7 +1,7 @@
 import { namesOf } from '../../types/data-type.js';
 import { argumentsOf, columnReference } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
-import type { Join, Side } from '../bound/joins.js';
+import type { Join, JoinSide } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
@@ -31,15 +31,15 @@ function isCostly(key: BoundExpression): boolean {
 
 function lowerStep(join: Join): Join {
   const taken = new Set(namesOf([...join.schema, ...join.left.schema, ...join.right.schema]));
-  const added: Record<Side, Definition[]> = { left: [], right: [] };
-  function keyOf(side: Side, key: BoundExpression): BoundExpression {
+  const added: Record<JoinSide, Definition[]> = { left: [], right: [] };
+  function keyOf(side: JoinSide, key: BoundExpression): BoundExpression {
     if (!isCostly(key)) return key;
     const name = freshName('key', taken);
     added[side].push([name, key]);
     return columnReference({ name, type: key.type, nullable: key.nullable });
   }
   const keys = join.keys.map(({ left, right }) => ({ left: keyOf('left', left), right: keyOf('right', right) }));
-  const inputOf = (side: Side): BoundPlan =>
+  const inputOf = (side: JoinSide): BoundPlan =>
     added[side].length === 0 ? join[side] : project(join[side], [...passThrough(join[side].schema), ...added[side]]);
   return { ...join, keys, left: inputOf('left'), right: inputOf('right') };
 }

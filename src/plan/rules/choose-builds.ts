@@ -1,6 +1,6 @@
 import { choosesRow } from '../bound/aggregates.js';
 import { mapInputs } from '../bound/inputs.js';
-import type { Join, Side } from '../bound/joins.js';
+import type { Join, JoinSide } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { rowWidth } from '../estimates/estimate.js';
@@ -24,7 +24,7 @@ export function chooseBuilds(root: BoundPlan, estimator: Estimator): BoundPlan {
     return estimatedBytes < Infinity ? { estimatedBytes } : {};
   }
 
-  function buildSide(join: Join): Side {
+  function buildSide(join: Join): JoinSide {
     if (join.type === 'mark' || join.keepsOrder) return 'right';
     return tableBytes(join.left) < tableBytes(join.right) ? 'left' : 'right';
   }

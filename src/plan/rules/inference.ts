@@ -11,11 +11,11 @@ import {
   replaceColumns,
 } from '../bound/expressions.js';
 import { stepsBeneath } from '../bound/inputs.js';
-import { isPadded, type Join, keepsUnmatched, OTHER_SIDE, SIDES, type Side } from '../bound/joins.js';
+import { isPadded, type Join, type JoinSide, keepsUnmatched, OTHER_SIDE, SIDES } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { isLong } from '../literals/long-list.js';
 import { bottomUp } from '../post-order.js';
-import { subjectOf } from '../statistics/column-paths.js';
+import { columnPathOf } from '../statistics/column-paths.js';
 import { equalsAreAlike } from './crossings.js';
 
 /** Larger conditions are seldom worth evaluating twice. */
@@ -24,7 +24,7 @@ const MAX_NODES = 32;
 const MAX_FACTS = 64;
 
 /** Conditions for the other side of a join, from some that hold on side `from`. Rows that fail them change no result. */
-export function acrossKeys(join: Join, from: Side, conditions: readonly BoundExpression[]): BoundExpression[] {
+export function acrossKeys(join: Join, from: JoinSide, conditions: readonly BoundExpression[]): BoundExpression[] {
   const to = OTHER_SIDE[from];
   // A mark depends on whether the right side has nulls, or any rows at all.
   if (keepsUnmatched(join.type, to) || join.type === 'mark') return [];
@@ -42,7 +42,7 @@ function isSimple(condition: BoundExpression): boolean {
 
 /** A test of a column against values, as the same test of `key`, if that is the column in a wider type. */
 function widen(condition: BoundExpression, key: BoundExpression): BoundExpression {
-  if (key.op !== 'cast' || !subjectOf(key)) return condition;
+  if (key.op !== 'cast' || !columnPathOf(key)) return condition;
   if (condition.op === 'and' || condition.op === 'or') {
     return { ...condition, args: condition.args.map((part) => widen(part, key)) };
   }

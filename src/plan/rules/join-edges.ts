@@ -4,7 +4,7 @@ import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
 import type { JoinGraph } from './join-graph.js';
 
 /** Some relations of a graph, joined. `set` has a bit for each. */
-export interface Part {
+export interface JoinedRelations {
   readonly set: number;
   readonly plan: BoundPlan;
 }
@@ -48,7 +48,7 @@ export class JoinEdges {
   }
 
   /** The join of two parts that share no relation, unless no condition links them. */
-  join(first: Part, second: Part): Join | undefined {
+  join(first: JoinedRelations, second: JoinedRelations): Join | undefined {
     const [left, right] = this.#filtering.has(first.set) ? [second, first] : [first, second];
     const sides = { left: left.plan, right: right.plan };
     const filtering = this.#filtering.get(right.set);

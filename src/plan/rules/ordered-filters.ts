@@ -6,21 +6,21 @@ import type { BoundExpression, BoundPlan } from '../bound/plan.js';
  * Conditions on their way down, in the order in which they apply. Each inner list came from one filter, and may be
  * evaluated together. A later list sees only the rows that passed the earlier ones.
  */
-export type Stages = readonly (readonly BoundExpression[])[];
+export type OrderedFilters = readonly (readonly BoundExpression[])[];
 
-/** Each stage is a step that holds a batch, and the more steps a plan has, the smaller its batches are. */
-const MAX_SEPARATE_STAGES = 16;
+/** Each filter is a step that holds a batch, and the more steps a plan has, the smaller its batches are. */
+const MAX_SEPARATE_STEPS = 16;
 
 /**
  * Finds each condition a place below a step, and returns a function that gives the conditions of a place. Those of
  * `undefined` stay above the step.
  */
 export function distribute<Place>(
-  stages: Stages,
+  filters: OrderedFilters,
   placeOf: (condition: BoundExpression) => Place | undefined,
-): (place: Place | undefined) => Stages {
+): (place: Place | undefined) => OrderedFilters {
   let someStayed = false;
-  const places = stages.map((conditions) =>
+  const places = filters.map((conditions) =>
     conditions.map((condition) => {
       // An earlier condition that stays behind may be what keeps this one from failing.
       const place = someStayed && canFail(condition) ? undefined : placeOf(condition);
@@ -28,13 +28,13 @@ export function distribute<Place>(
       return place;
     }),
   );
-  return (place) => stages.map((conditions, stage) => conditions.filter((_, at) => places[stage]![at] === place));
+  return (place) => filters.map((conditions, filter) => conditions.filter((_, at) => places[filter]![at] === place));
 }
 
-/** The stages that have conditions. Of very many, each that cannot fail joins the one before it. */
-export function compact(stages: Stages): Stages {
-  const given = stages.filter((conditions) => conditions.length > 0);
-  if (given.length <= MAX_SEPARATE_STAGES) return given;
+/** The filters that have conditions. Of very many, each that cannot fail joins the one before it. */
+export function compact(filters: OrderedFilters): OrderedFilters {
+  const given = filters.filter((conditions) => conditions.length > 0);
+  if (given.length <= MAX_SEPARATE_STEPS) return given;
   const merged: BoundExpression[][] = [];
   for (const conditions of given) {
     if (merged.length === 0 || conditions.some(canFail)) merged.push([]);
@@ -43,9 +43,9 @@ export function compact(stages: Stages): Stages {
   return merged;
 }
 
-/** The plan under a filter for each stage. */
-export function applyFilters(plan: BoundPlan, stages: Stages): BoundPlan {
-  return compact(stages).reduce<BoundPlan>(
+/** The plan under a step for each filter. */
+export function applyFilters(plan: BoundPlan, filters: OrderedFilters): BoundPlan {
+  return compact(filters).reduce<BoundPlan>(
     (input, conditions) => ({ op: 'filter', input, schema: input.schema, condition: connect('and', conditions) }),
     plan,
   );

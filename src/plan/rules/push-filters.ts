@@ -2,24 +2,24 @@ import { namesOf } from '../../types/data-type.js';
 import { anyOf, conjunctsOf, connect, isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
 import { canFail, expressionKey } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
-import { OTHER_SIDE, type Side } from '../bound/joins.js';
+import { type JoinSide, OTHER_SIDE } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { acrossKeys } from './inference.js';
 import { routeFilters, sideFor, strengthen } from './join-filters.js';
-import { applyFilters, compact, distribute, type Stages } from './ordered-filters.js';
+import { applyFilters, compact, distribute, type OrderedFilters } from './ordered-filters.js';
 
 type Conditions = readonly BoundExpression[];
 
 /** Without a bound, the condition for all uses of a shared step could double at each such step below it. */
 const MAX_SHARED_NODES = 256;
-/** A condition that goes below a shared step is also kept above it, so without a bound a long plan would pile them up. */
+/** A condition that goes below a shared step is also kept above it, so without a bound a long plan would accumulate them. */
 const MAX_SHARED_CONDITIONS = 64;
 /** Each of a scan's filters is a step of its own, so more parts of one condition than this stay together. */
 const MAX_SEPARATE_FILTERS = 64;
 /** In a chain of joins on one key, each would otherwise filter the scans of all the others. */
-const MAX_HINTS_PER_KEY = 4;
+const MAX_FILTERS_PER_KEY = 4;
 
 /**
  * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is never
@@ -37,49 +37,49 @@ function wantedByAny(uses: readonly Conditions[]): Conditions {
     .slice(0, MAX_SHARED_CONDITIONS);
 }
 
-function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): BoundPlan {
+function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Conditions>): BoundPlan {
   switch (plan.op) {
     case 'scan': {
-      const added = compact(stages).flatMap((parts) =>
+      const added = compact(filters).flatMap((parts) =>
         parts.length > MAX_SEPARATE_FILTERS ? [connect('and', parts)] : parts,
       );
       return { ...plan, filters: [...plan.filters, ...added] };
     }
     case 'filter':
-      return push(plan.input, [conjunctsOf(plan.condition), ...stages], use);
+      return push(plan.input, [conjunctsOf(plan.condition), ...filters], use);
     case 'explode':
     case 'project':
     case 'window':
     case 'aggregate': {
       const cross = crossingOf(plan);
-      const placed = distribute(stages, (condition) => cross(condition) && 'below');
+      const placed = distribute(filters, (condition) => cross(condition) && 'below');
       const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
       return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
     }
     case 'join': {
-      const { join, left, right, above } = routeFilters(plan, stages);
+      const { join, left, right, above } = routeFilters(plan, filters);
       return applyFilters({ ...join, left: push(join.left, left, use), right: push(join.right, right, use) }, above);
     }
     case 'ordered join': {
       // Only an as-of join is one this early. Dropping a right row would make another the nearest.
       const onLeft = namesOf(plan.left.schema);
-      const placed = distribute(stages, (condition) => (isWithin(condition, onLeft) ? 'left' : undefined));
+      const placed = distribute(filters, (condition) => (isWithin(condition, onLeft) ? 'left' : undefined));
       const sides = { left: push(plan.left, placed('left'), use), right: push(plan.right, [], use) };
       return applyFilters({ ...plan, ...sides }, placed(undefined));
     }
     case 'union':
       return mapInputs(plan, (input) => {
-        const renamed = stages.map((conditions) => intoUnion(plan, input, conditions));
+        const renamed = filters.map((conditions) => intoUnion(plan, input, conditions));
         return push(input, renamed, use);
       });
     case 'shared': {
-      const safe = stages.flat().filter((condition) => !canFail(condition));
-      return applyFilters(use(plan, safe), stages);
+      const safe = filters.flat().filter((condition) => !canFail(condition));
+      return applyFilters(use(plan, safe), filters);
     }
     default: {
       const crosses = plan.op === 'sort' && plan.limit === undefined;
-      const step = mapInputs(plan, (input) => push(input, crosses ? stages : [], use));
-      return crosses ? step : applyFilters(step, stages);
+      const step = mapInputs(plan, (input) => push(input, crosses ? filters : [], use));
+      return crosses ? step : applyFilters(step, filters);
     }
   }
 }
@@ -88,46 +88,46 @@ function push(plan: BoundPlan, stages: Stages, use: UseShared<Conditions>): Boun
  * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of
  * a scan is kept only if it got below a join, a grouping, a window or a sort, whose work it then saves.
  */
-export function pushHints(plan: BoundPlan, conditions: Conditions): BoundPlan {
-  return hint(plan, conditions, false);
+export function pushDynamicFilters(plan: BoundPlan, conditions: Conditions): BoundPlan {
+  return pushDown(plan, conditions, false);
 }
 
-function hint(plan: BoundPlan, conditions: Conditions, savesWork: boolean): BoundPlan {
+function pushDown(plan: BoundPlan, conditions: Conditions, savesWork: boolean): BoundPlan {
   if (conditions.length === 0) return plan;
   const settle = (step: BoundPlan, stopped: Conditions): BoundPlan =>
     savesWork ? applyFilters(step, [stopped]) : step;
   switch (plan.op) {
     case 'scan': {
-      const sieved = plan.filters.flatMap((filter) => (filter.op === 'mayJoin' ? expressionKey(filter.args[0]) : []));
+      const filtered = plan.filters.flatMap((filter) => (filter.op === 'mayJoin' ? expressionKey(filter.args[0]) : []));
       const isWorthAdding = (condition: BoundExpression): boolean =>
         condition.op !== 'mayJoin' ||
-        sieved.filter((key) => key === expressionKey(condition.args[0])).length < MAX_HINTS_PER_KEY;
+        filtered.filter((key) => key === expressionKey(condition.args[0])).length < MAX_FILTERS_PER_KEY;
       return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters).filter(isWorthAdding)] };
     }
     case 'filter':
-      return { ...plan, input: hint(plan.input, conditions, savesWork) };
+      return { ...plan, input: pushDown(plan.input, conditions, savesWork) };
     case 'sort':
       if (plan.limit !== undefined) return settle(plan, conditions);
-      return { ...plan, input: hint(plan.input, conditions, true) };
+      return { ...plan, input: pushDown(plan.input, conditions, true) };
     case 'explode':
     case 'project':
     case 'window':
     case 'aggregate': {
-      // Hints pass the filters that they meet, so none may take along a computation that those guard.
+      // These conditions pass the filters that they meet, so none may take along a computation that those guard.
       const crossed = conditions.map(crossingOf(plan)).map((below) => (below && !canFail(below) ? below : undefined));
       const below = crossed.filter((condition) => condition !== undefined);
       const stopped = conditions.filter((_, index) => !crossed[index]);
-      return settle({ ...plan, input: hint(plan.input, below, savesWork || plan.op !== 'project') }, stopped);
+      return settle({ ...plan, input: pushDown(plan.input, below, savesWork || plan.op !== 'project') }, stopped);
     }
     case 'join': {
       const join = strengthen(plan, conditions);
-      const on = (side: Side | undefined): Conditions => conditions.filter((part) => sideFor(join, part) === side);
-      const hintSide = (side: Side): BoundPlan =>
-        hint(join[side], [...on(side), ...acrossKeys(join, OTHER_SIDE[side], on(OTHER_SIDE[side]))], true);
-      return settle({ ...join, left: hintSide('left'), right: hintSide('right') }, on(undefined));
+      const on = (side: JoinSide | undefined): Conditions => conditions.filter((part) => sideFor(join, part) === side);
+      const intoSide = (side: JoinSide): BoundPlan =>
+        pushDown(join[side], [...on(side), ...acrossKeys(join, OTHER_SIDE[side], on(OTHER_SIDE[side]))], true);
+      return settle({ ...join, left: intoSide('left'), right: intoSide('right') }, on(undefined));
     }
     case 'union':
-      return mapInputs(plan, (input) => hint(input, intoUnion(plan, input, conditions), savesWork));
+      return mapInputs(plan, (input) => pushDown(input, intoUnion(plan, input, conditions), savesWork));
     default:
       return settle(plan, conditions);
   }

@@ -8,7 +8,7 @@ import type { BoundPlan } from '../bound/plan.js';
 import { project } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
 import type { Estimator } from '../estimates/estimator.js';
-import { JoinEdges, type Part } from './join-edges.js';
+import { JoinEdges, type JoinedRelations } from './join-edges.js';
 import { JoinGraph } from './join-graph.js';
 
 /** Two relations have only one order, and a set of them must fit the bits of a small integer. */
@@ -24,7 +24,7 @@ const COST = { build: 3, probe: 0.3 };
 /** The search takes longest for the largest trees, and a generated plan may have hundreds. It stops after this many. */
 const LARGE_TREES = { relations: 16, searched: 4 };
 
-interface Candidate extends Part {
+interface Candidate extends JoinedRelations {
   readonly cost: number;
 }
 

@@ -5,25 +5,25 @@ import { isLong } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
 
 /** What statistics can describe: a column, or a field that lies below one through structs only. */
-export interface Subject {
+export interface ColumnPath {
   readonly column: string;
   readonly fields: readonly string[];
 }
 
-/** One test of a subject in a condition, of a kind that statistics can answer. */
+/** One test of a column path in a condition, of a kind that statistics can answer. */
 export interface Use {
-  readonly subject: Subject;
+  readonly path: ColumnPath;
   /** What it is compared with, unless that is a long list. */
   readonly values: readonly Scalar[];
   /** Whether the condition holds for rows that equal one of them, so that their absence can rule rows out. */
   readonly seeks: boolean;
 }
 
-/** The subject whose values an operand has, unchanged. */
-export function subjectOf(operand: BoundExpression): Subject | undefined {
+/** The column path whose values an operand has, unchanged. */
+export function columnPathOf(operand: BoundExpression): ColumnPath | undefined {
   if (operand.op === 'column') return { column: operand.name, fields: [] };
   if (operand.op === 'field') {
-    const outer = operand.args[0].type.kind === 'struct' ? subjectOf(operand.args[0]) : undefined;
+    const outer = operand.args[0].type.kind === 'struct' ? columnPathOf(operand.args[0]) : undefined;
     return outer && { column: outer.column, fields: [...outer.fields, operand.name] };
   }
   if (operand.op !== 'cast' || operand.lenient) return undefined;
@@ -32,7 +32,7 @@ export function subjectOf(operand: BoundExpression): Subject | undefined {
     from.kind === 'float' && to.kind === 'float'
       ? from.bits <= to.bits
       : isExact(from) && isExact(to) && scaleOf(from) === scaleOf(to);
-  return keepsValues ? subjectOf(operand.args[0]) : undefined;
+  return keepsValues ? columnPathOf(operand.args[0]) : undefined;
 }
 
 export function usesOf(condition: BoundExpression): Use[] {
@@ -44,8 +44,8 @@ function usesBelow(node: BoundExpression, wanted: boolean): Use[] {
   const use = (operand: BoundExpression, values: readonly Scalar[] = [], seeks = false): Use[] => {
     const bounded = asRising(operand) ?? asPrefixed(operand);
     if (bounded) return use(bounded.input);
-    const subject = subjectOf(operand);
-    return subject ? [{ subject, values, seeks }] : [];
+    const path = columnPathOf(operand);
+    return path ? [{ path: path, values, seeks }] : [];
   };
   switch (node.op) {
     case 'not':

@@ -3,13 +3,13 @@ import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
 import { type Ascending, isLong, type LongList } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
-import { subjectOf } from './column-paths.js';
+import { columnPathOf } from './column-paths.js';
 
 /** A value that can be ordered: a stored integer (a bool is 0 or 1), a float, or bytes. */
 export type Ordered = bigint | number | Uint8Array;
 
 /** What is known of a column over some rows. Whatever is not known must be left possible. */
-export interface Summary {
+export interface ColumnBounds {
   /** Bounds of the values other than NaN. They need not be values themselves. */
   readonly min?: Ordered | undefined;
   readonly max?: Ordered | undefined;
@@ -20,8 +20,8 @@ export interface Summary {
   readonly mayEqual?: ((value: Ordered) => boolean) | undefined;
 }
 
-/** The summary of a column, or of the field that `fields` lead to through its structs. */
-export type Summaries = (column: string, fields: readonly string[]) => Summary | undefined;
+/** The bounds of a column, or of the field that `fields` lead to through its structs. */
+export type BoundsLookup = (column: string, fields: readonly string[]) => ColumnBounds | undefined;
 
 interface Outcomes {
   readonly canBeTrue: boolean;
@@ -39,22 +39,22 @@ export function toOrdered(scalar: NonNullable<Scalar>, type: DataType): Ordered 
   return type.kind === 'binary' || type.kind === 'uuid' ? Buffer.from(scalar, 'hex') : BigInt(scalar);
 }
 
-/** The summary of a column that has one value throughout. */
-export function summaryOfConstant(scalar: Scalar, type: DataType): Summary {
+/** The bounds of a column that has one value throughout. */
+export function boundsOfConstant(scalar: Scalar, type: DataType): ColumnBounds {
   if (scalar === null) return { mayBeNull: true, mayHaveValue: false, mayBeNaN: false };
   const value = toOrdered(scalar, type);
   if (Number.isNaN(value)) return { mayBeNull: false, mayHaveValue: true, mayBeNaN: true };
   return { min: value, max: value, mayBeNull: false, mayHaveValue: true, mayBeNaN: false };
 }
 
-/** False only if no row that fits the summaries can pass the condition. */
-export function mayMatch(condition: BoundExpression, summaries: Summaries): boolean {
-  return outcomesOf(condition, summaries).canBeTrue;
+/** False only if no row that fits the bounds can pass the condition. */
+export function mayMatch(condition: BoundExpression, boundsOf: BoundsLookup): boolean {
+  return outcomesOf(condition, boundsOf).canBeTrue;
 }
 
-/** False only if no row that fits the summaries can fail the condition, other than by being null. */
-export function mayDiffer(condition: BoundExpression, summaries: Summaries): boolean {
-  return outcomesOf(condition, summaries).canBeFalse;
+/** False only if no row that fits the bounds can fail the condition, other than by being null. */
+export function mayDiffer(condition: BoundExpression, boundsOf: BoundsLookup): boolean {
+  return outcomesOf(condition, boundsOf).canBeFalse;
 }
 
 export function compareOrdered(left: Ordered, right: Ordered): number {
@@ -67,23 +67,23 @@ function negate({ canBeTrue, canBeFalse }: Outcomes): Outcomes {
   return { canBeTrue: canBeFalse, canBeFalse: canBeTrue };
 }
 
-function summaryOf(operand: BoundExpression, summaries: Summaries): Summary | undefined {
+function boundsOfLeaf(operand: BoundExpression, boundsOf: BoundsLookup): ColumnBounds | undefined {
   const rising = asRising(operand);
   if (rising) {
-    const input = summaryOf(rising.input, summaries);
+    const input = boundsOfLeaf(rising.input, boundsOf);
     const mapped = (bound: Ordered | undefined, side: -1 | 1) =>
       typeof bound === 'bigint' ? rising.bound(bound, side) : undefined;
     return input && { ...input, min: mapped(input.min, -1), max: mapped(input.max, 1), mayEqual: undefined };
   }
-  const subject = subjectOf(operand);
-  const summary = subject && summaries(subject.column, subject.fields);
+  const path = columnPathOf(operand);
+  const bounds = path && boundsOf(path.column, path.fields);
   // A field is null wherever its struct is, and writers disagree on whether to count that.
-  return summary && subject.fields.length > 0 && operand.nullable ? { ...summary, mayBeNull: true } : summary;
+  return bounds && path.fields.length > 0 && operand.nullable ? { ...bounds, mayBeNull: true } : bounds;
 }
 
 function compareOutcomes(
   how: Comparison,
-  { min, max, mayHaveValue, mayBeNaN, mayEqual }: Summary,
+  { min, max, mayHaveValue, mayBeNaN, mayEqual }: ColumnBounds,
   value: Ordered,
 ): Outcomes {
   if (!mayHaveValue) return ONLY_NULL;
@@ -144,14 +144,14 @@ function countBefore(values: Ascending<Ordered>, isPast: (value: Ordered) => boo
 }
 
 /** A list may be long and is put to every page, so only the values within the bounds are looked at. */
-function listOutcomes(summary: Summary, scalars: readonly Scalar[] | LongList, type: DataType): Outcomes {
-  if (!summary.mayHaveValue) return ONLY_NULL;
+function listOutcomes(bounds: ColumnBounds, scalars: readonly Scalar[] | LongList, type: DataType): Outcomes {
+  if (!bounds.mayHaveValue) return ONLY_NULL;
   const list = listed.get(scalars) ?? listedIn(scalars, type);
   if (!list) return ANYTHING;
   listed.set(scalars, list);
   const { ascending, hasNaN, hasNull } = list;
-  const { min, max } = summary;
-  const equals = (value: Ordered): Outcomes => compareOutcomes('eq', summary, value);
+  const { min, max } = bounds;
+  const equals = (value: Ordered): Outcomes => compareOutcomes('eq', bounds, value);
   const first = min === undefined ? 0 : countBefore(ascending, (value) => compareOrdered(value, min) >= 0);
   const end = max === undefined ? ascending.length : countBefore(ascending, (value) => compareOrdered(value, max) > 0);
   let canBeTrue = end - first > MOST_SOUGHT || (hasNaN && equals(Number.NaN).canBeTrue);
@@ -160,16 +160,16 @@ function listOutcomes(summary: Summary, scalars: readonly Scalar[] | LongList, t
   return { canBeTrue, canBeFalse: !hasNull && (first >= end || equals(ascending.at(first)!).canBeFalse) };
 }
 
-function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
+function outcomesOf(node: BoundExpression, boundsOf: BoundsLookup): Outcomes {
   switch (node.op) {
     case 'literal':
       return { canBeTrue: node.value === true, canBeFalse: node.value === false };
     case 'not':
-      return negate(outcomesOf(node.args[0], summaries));
+      return negate(outcomesOf(node.args[0], boundsOf));
     case 'and':
     case 'or': {
       const parts = node.args
-        .map((arg) => outcomesOf(arg, summaries))
+        .map((arg) => outcomesOf(arg, boundsOf))
         .map((part) => (node.op === 'or' ? negate(part) : part));
       const all = {
         canBeTrue: parts.every((part) => part.canBeTrue),
@@ -179,31 +179,31 @@ function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
     }
     case 'column':
     case 'field': {
-      const summary = summaryOf(node, summaries);
-      return summary ? compareOutcomes('eq', summary, 1n) : ANYTHING;
+      const bounds = boundsOfLeaf(node, boundsOf);
+      return bounds ? compareOutcomes('eq', bounds, 1n) : ANYTHING;
     }
     case 'isNull': {
-      const summary = summaryOf(node.args[0], summaries);
-      return summary ? { canBeTrue: summary.mayBeNull, canBeFalse: summary.mayHaveValue } : ANYTHING;
+      const bounds = boundsOfLeaf(node.args[0], boundsOf);
+      return bounds ? { canBeTrue: bounds.mayBeNull, canBeFalse: bounds.mayHaveValue } : ANYTHING;
     }
     case 'isIn': {
-      const summary = summaryOf(node.args[0], summaries);
-      return summary ? listOutcomes(summary, node.values, node.args[0].type) : ANYTHING;
+      const bounds = boundsOfLeaf(node.args[0], boundsOf);
+      return bounds ? listOutcomes(bounds, node.values, node.args[0].type) : ANYTHING;
     }
     case 'compare': {
       const mirror = node.args[0].op === 'literal';
       const [operand, literal] = mirror ? node.args.toReversed() : node.args;
       if (literal?.op !== 'literal') return ANYTHING;
       if (literal.value === null) return ONLY_NULL;
-      const summary = summaryOf(operand!, summaries);
+      const bounds = boundsOfLeaf(operand!, boundsOf);
       const how = mirror ? MIRRORED[node.how] : node.how;
-      return summary ? compareOutcomes(how, summary, toOrdered(literal.value, literal.type)) : ANYTHING;
+      return bounds ? compareOutcomes(how, bounds, toOrdered(literal.value, literal.type)) : ANYTHING;
     }
     case 'call': {
       const range = asPrefixed(node);
-      const summary = range && summaryOf(range.input, summaries);
-      if (!summary) return ANYTHING;
-      const ends = [compareOutcomes('gte', summary, range.from), compareOutcomes('lt', summary, range.before)];
+      const bounds = range && boundsOfLeaf(range.input, boundsOf);
+      if (!bounds) return ANYTHING;
+      const ends = [compareOutcomes('gte', bounds, range.from), compareOutcomes('lt', bounds, range.before)];
       return {
         canBeTrue: ends.every((end) => end.canBeTrue),
         canBeFalse: !range.isExact || ends.some((end) => end.canBeFalse),
@@ -214,7 +214,7 @@ function outcomesOf(node: BoundExpression, summaries: Summaries): Outcomes {
   }
 }
 
-/** The conditions that statistics and indexes can use in place of a join's sieve. Other conditions stand for themselves. */
+/** The conditions that statistics and indexes can use in place of a join's key bitmap. Other conditions stand for themselves. */
 export function forPruning(condition: BoundExpression): BoundExpression[] {
   if (condition.op !== 'mayJoin') return [condition];
   const { args, known, type } = condition;

@@ -11,8 +11,8 @@ export interface SourceDescription {
   readonly schema: Schema;
   /** Of a repeatable source: each file that it found, with text that differs once the file does. */
   readonly listing?: (() => Iterable<readonly [name: string, version: string]>) | undefined;
-  /** Of a source that stands for an opaque or shared step: the plan of its input, for `explain`. */
-  readonly stage?: BoundPlan | undefined;
+  /** Of a source that stands for a callback or shared step: the plan of its input, for `explain`. */
+  readonly subplan?: BoundPlan | undefined;
   /** What its rows are sorted by. Results depend on this, so it must be certain. */
   readonly order?: readonly BoundSortKey[] | undefined;
   /** A stream has none. */

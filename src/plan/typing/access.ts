@@ -7,10 +7,18 @@ import type { BoundExpression } from '../bound/plan.js';
 import { requireEquality } from './comparability.js';
 import { comparisonType } from './comparison.js';
 import { placeWellFormed } from './literal-types.js';
-import { convert, describeOperand, isAlwaysNull, isLiteral, type Operand, tryConvert, typed } from './operands.js';
+import {
+  convert,
+  describeOperand,
+  isAlwaysNull,
+  isLiteral,
+  tryConvert,
+  typed,
+  type UntypedOperand,
+} from './operands.js';
 
 /** Binds `field`, of a struct or a variant. */
-export function bindField(operand: Operand, name: string): BoundExpression {
+export function bindField(operand: UntypedOperand, name: string): BoundExpression {
   const input = typed(operand);
   const { type } = input;
   if (type.kind === 'null') return constant(null, NULL);
@@ -24,7 +32,7 @@ export function bindField(operand: Operand, name: string): BoundExpression {
 }
 
 /** Binds `get`, of a list, a map or a variant. */
-export function bindGet(operand: Operand, key: Operand): BoundExpression {
+export function bindGet(operand: UntypedOperand, key: UntypedOperand): BoundExpression {
   const input = typed(operand);
   const { type } = input;
   switch (type.kind) {
@@ -43,7 +51,7 @@ export function bindGet(operand: Operand, key: Operand): BoundExpression {
 }
 
 /** Binds `size`, of a list, a map or a variant. */
-export function bindSize(operand: Operand): BoundExpression {
+export function bindSize(operand: UntypedOperand): BoundExpression {
   const input = typed(operand);
   const { kind } = input.type;
   if (kind === 'null') return constant(null, INTEGER);
@@ -58,7 +66,7 @@ function get(input: BoundExpression, key: BoundExpression, type: DataType): Boun
 }
 
 /** No list is as long as an index that int32 cannot hold, so such an index may as well be null. */
-function indexOf(key: Operand, wanted: string): BoundExpression {
+function indexOf(key: UntypedOperand, wanted: string): BoundExpression {
   if (isAlwaysNull(key)) return constant(null, INT32);
   if (!isLiteral(key) && isWhole(key.type)) return tryConvert(key, INT32);
   if (isLiteral(key) && (key.kind === 'bigint' || (key.kind === 'number' && Number.isInteger(Number(key.value))))) {
@@ -69,7 +77,7 @@ function indexOf(key: Operand, wanted: string): BoundExpression {
 }
 
 /** Finds the entry whose key `eq` would find equal. */
-function getByKey(map: BoundExpression, type: TypeOf<'map'>, key: Operand): BoundExpression {
+function getByKey(map: BoundExpression, type: TypeOf<'map'>, key: UntypedOperand): BoundExpression {
   const lookUp = (input: BoundExpression, sought: BoundExpression) => get(input, sought, type.value.type);
   if (isAlwaysNull(key)) return constant(null, type.value.type);
   if (isLiteral(key)) {

@@ -21,12 +21,16 @@ import {
   scaleOf,
 } from '../../types/data-type.js';
 import type { Arithmetic, BoundExpression } from '../bound/plan.js';
-import { convert, describeOperand, isLiteral, type Operand, typed, typedPair } from './operands.js';
+import { convert, describeOperand, isLiteral, typed, typedPair, type UntypedOperand } from './operands.js';
 
 type Pair = readonly [BoundExpression, BoundExpression];
 
 /** Binds `add`, `sub`, `mul` or `mod`. */
-export function bindArithmetic(how: Exclude<Arithmetic, 'div'>, left: Operand, right: Operand): BoundExpression {
+export function bindArithmetic(
+  how: Exclude<Arithmetic, 'div'>,
+  left: UntypedOperand,
+  right: UntypedOperand,
+): BoundExpression {
   const operands = numbers(how, typedPair(left, right));
   const types = operands.map((operand) => operand.type);
   if (types.some((type) => type.kind === 'float')) {
@@ -41,13 +45,13 @@ export function bindArithmetic(how: Exclude<Arithmetic, 'div'>, left: Operand, r
 }
 
 /** Binds a division in float64. */
-export function bindDivision(left: Operand, right: Operand): BoundExpression {
+export function bindDivision(left: UntypedOperand, right: UntypedOperand): BoundExpression {
   const [dividend, divisor] = numbers('div', [besideDecimalOnly(left, right), besideDecimalOnly(right, left)]);
   return arithmetic('div', [convert(dividend, FLOAT64), convert(divisor, FLOAT64)], FLOAT64);
 }
 
 /** Binds a division whose result is a decimal with `scale` digits after the point. */
-export function bindExactDivision(left: Operand, right: Operand, scale: number): BoundExpression {
+export function bindExactDivision(left: UntypedOperand, right: UntypedOperand, scale: number): BoundExpression {
   const anyDecimal = decimal(MAX_PRECISION, scale);
   const operands = numbers('div', [typed(left, anyDecimal), typed(right, anyDecimal)]);
   const inexact = operands.find((operand) => !isExact(operand.type));
@@ -63,7 +67,7 @@ export function bindExactDivision(left: Operand, right: Operand, scale: number):
 }
 
 /** Binds `neg` or `abs`. Any operand but a uint64 is converted to the result's type. */
-export function bindSign(op: 'neg' | 'abs', operand: Operand): BoundExpression {
+export function bindSign(op: 'neg' | 'abs', operand: UntypedOperand): BoundExpression {
   const input = requireNumber(op, typed(operand));
   let type = computedAs(input.type);
   if (type.kind === 'int') type = isBigInteger(type) ? INT64 : INTEGER;
@@ -96,7 +100,7 @@ function adviceFor({ op, type }: BoundExpression): string {
 }
 
 /** Decimals have their own rules for literals. Other types need none on the way to float64. */
-function besideDecimalOnly(operand: Operand, other: Operand): BoundExpression {
+function besideDecimalOnly(operand: UntypedOperand, other: UntypedOperand): BoundExpression {
   return typed(operand, !isLiteral(other) && other.type.kind === 'decimal' ? other.type : FLOAT64);
 }
 

@@ -16,9 +16,9 @@ import {
   isAlwaysNull,
   isLiteral,
   mismatch,
-  type Operand,
   tryConvert,
   typed,
+  type UntypedOperand,
 } from './operands.js';
 
 /** The comparison that means the same with its operands swapped. */
@@ -35,7 +35,7 @@ const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
  * Binds a comparison. One with a literal always comes out as `subject <op> literal` in the subject's own type, which is
  * the form that statistics can prune and that kernels are fastest at.
  */
-export function bindComparison(how: Comparison, left: Operand, right: Operand): BoundExpression {
+export function bindComparison(how: Comparison, left: UntypedOperand, right: UntypedOperand): BoundExpression {
   if (adaptability(left) > adaptability(right)) return bindComparison(MIRRORED[how], right, left);
   if (isVariantBesideExact(left, right))
     return withoutRounding(left, right, (number) => bindComparison(how, number, right));
@@ -53,7 +53,7 @@ export function bindComparison(how: Comparison, left: Operand, right: Operand): 
 }
 
 /** Binds `subject IN (values)`, in time linear in their number. A long list is checked only when it is stored. */
-export function bindIsIn(operand: Operand, literals: readonly Literal[] | LiteralList): BoundExpression {
+export function bindIsIn(operand: UntypedOperand, literals: readonly Literal[] | LiteralList): BoundExpression {
   // As in SQL, not even null might be in an empty list.
   if (literals.length === 0) return constant(false, BOOL);
   const sample = literals instanceof LiteralList ? literals.sample : literals.find(({ kind }) => kind !== 'null');
@@ -84,8 +84,8 @@ export function bindIsIn(operand: Operand, literals: readonly Literal[] | Litera
 }
 
 function isVariantBesideExact(
-  operand: Operand,
-  other: Operand,
+  operand: UntypedOperand,
+  other: UntypedOperand,
 ): operand is BoundExpression & { type: TypeOf<'variant'> } {
   if (isLiteral(operand) || operand.type.kind !== 'variant') return false;
   return isLiteral(other) ? other.kind === 'bigint' : isExact(other.type);
@@ -94,7 +94,7 @@ function isVariantBesideExact(
 /** Tests a variant as a value of the other's exact type where that does not round it, and elsewhere as a float. */
 function withoutRounding(
   variant: BoundExpression,
-  other: Operand,
+  other: UntypedOperand,
   test: (number: BoundExpression) => BoundExpression,
 ): BoundExpression {
   const [exact, float] = [tryConvert(variant, typed(other).type), tryConvert(variant, FLOAT64)];
@@ -105,7 +105,7 @@ function withoutRounding(
 }
 
 /** The operand in a type that kernels compare. A variant takes that of the other operand, and is null where it cannot. */
-function comparable(operand: Operand, other: Operand): BoundExpression {
+function comparable(operand: UntypedOperand, other: UntypedOperand): BoundExpression {
   const expression = typed(operand);
   if (expression.type.kind !== 'variant') return convert(expression, computedAs(expression.type));
   // As an integer, 5.4 would equal 5, and a float32 would round it too.
@@ -151,6 +151,6 @@ function compare(how: Comparison, left: BoundExpression, right: BoundExpression)
   return { op: 'compare', how, args: [left, right], type: BOOL, nullable: left.nullable || right.nullable };
 }
 
-function incomparable(left: Operand, right: Operand): Error {
+function incomparable(left: UntypedOperand, right: UntypedOperand): Error {
   return mismatch((first, second) => `Cannot compare ${first} with ${second}`, left, right);
 }

@@ -13,25 +13,25 @@ import type { Scalar } from '../literals/scalars.js';
 import { typeLiteral } from './literal-types.js';
 
 /** An argument on its way to being bound. A literal waits for its type until its neighbours' are known. */
-export type Operand = BoundExpression | Literal;
+export type UntypedOperand = BoundExpression | Literal;
 
 /** Whether the operand still waits for its type. */
-export function isLiteral(operand: Operand): operand is Literal {
+export function isLiteral(operand: UntypedOperand): operand is Literal {
   return 'kind' in operand;
 }
 
 /** Whether the operand is the null literal, or of the type that has no other value. */
-export function isAlwaysNull(operand: Operand): boolean {
+export function isAlwaysNull(operand: UntypedOperand): boolean {
   return (isLiteral(operand) ? operand : operand.type).kind === 'null';
 }
 
 /** The operand with a type, which for a literal depends on what is beside it. */
-export function typed(operand: Operand, beside?: DataType): BoundExpression {
+export function typed(operand: UntypedOperand, beside?: DataType): BoundExpression {
   return isLiteral(operand) ? typeLiteral(operand, beside) : operand;
 }
 
 /** Types two operands, each beside the other. Of two literals, text and null adapt to the other one. */
-export function typedPair(left: Operand, right: Operand): readonly [BoundExpression, BoundExpression] {
+export function typedPair(left: UntypedOperand, right: UntypedOperand): readonly [BoundExpression, BoundExpression] {
   if (adaptability(left) > adaptability(right)) {
     const anchor = typed(right);
     return [typed(left, anchor.type), anchor];
@@ -41,16 +41,19 @@ export function typedPair(left: Operand, right: Operand): readonly [BoundExpress
 }
 
 /** Of several operands, the least adaptable one sets the type for the rest. */
-export function adaptability(operand: Operand): number {
+export function adaptability(operand: UntypedOperand): number {
   if (isAlwaysNull(operand)) return 3;
   if (!isLiteral(operand)) return 0;
   return operand.kind === 'text' ? 2 : 1;
 }
 
 /** Converts operands that must share a type, such as the results of `when`. Only `type` says what may be null in all. */
-export function unify(operands: readonly Operand[], caller: string): { args: BoundExpression[]; type: DataType } {
+export function unify(
+  operands: readonly UntypedOperand[],
+  caller: string,
+): { args: BoundExpression[]; type: DataType } {
   const ordered = operands.toSorted((left, right) => adaptability(left) - adaptability(right));
-  const expressions = new Map<Operand, BoundExpression>();
+  const expressions = new Map<UntypedOperand, BoundExpression>();
   // Text is a number only beside a decimal, and stays one when a float among the operands makes the result a float.
   const exact = ordered.find(
     (operand): operand is BoundExpression => !isLiteral(operand) && operand.type.kind === 'decimal',
@@ -70,7 +73,7 @@ export function unify(operands: readonly Operand[], caller: string): { args: Bou
 }
 
 /** As `typed`, but a bigint that a float would round keeps its own type. */
-function typedExactly(operand: Operand, beside: DataType): BoundExpression {
+function typedExactly(operand: UntypedOperand, beside: DataType): BoundExpression {
   const isRounded = isLiteral(operand) && operand.kind === 'bigint' && place(operand, FLOAT64).fit !== 'exact';
   return typed(operand, isRounded && beside.kind === 'float' ? NULL : beside);
 }
@@ -112,7 +115,7 @@ function convertConstant(value: Scalar, from: DataType, to: DataType): Scalar | 
 }
 
 /** The operand as a message names it, such as `price (decimal(12,2))`. */
-export function describeOperand(operand: Operand): string {
+export function describeOperand(operand: UntypedOperand): string {
   if (isLiteral(operand)) return describeLiteral(operand);
   return `${excerpt(formatExpression(operand))} (${typeName(operand.type)})`;
 }
@@ -120,8 +123,8 @@ export function describeOperand(operand: Operand): string {
 /** The error for two operands that have no type in common. `complaint` gets their descriptions. */
 export function mismatch(
   complaint: (left: string, right: string) => string,
-  left: Operand,
-  right: Operand,
+  left: UntypedOperand,
+  right: UntypedOperand,
 ): SpillwayError {
   return invalidPlan(`${complaint(describeOperand(left), describeOperand(right))}. ${wayOut(left, right)}`);
 }
@@ -130,7 +133,7 @@ function takesLiterals(type: DataType): boolean {
   return !isNested(type) && type.kind !== 'variant' && type.kind !== 'interval';
 }
 
-function wayOut(left: Operand, right: Operand): string {
+function wayOut(left: UntypedOperand, right: UntypedOperand): string {
   const [first, second] = [left, right].filter((operand): operand is BoundExpression => !isLiteral(operand));
   if (!first) return 'Use values of one kind.';
   if (!second && !takesLiterals(first.type)) {

@@ -26,7 +26,7 @@ test.each([
   );
 });
 
-test('a filter that drops few rows keeps the others whole, in every lane and through Parquet', async () => {
+test('a filter that drops few rows keeps the others whole, in every storage type and through Parquet', async () => {
   const schema = { id: 'int32', small: 'int32', large: 'int64', wide: 'decimal(30,0)', flag: 'bool' } as const;
   const cases = fc.tuple(
     fc.array(fc.nat(5), { minLength: 60, maxLength: 200 }),

@@ -67,7 +67,7 @@ afterEach(async () => {
 describe.each([1, 3])('on %d threads', (threads) => {
   test('every step spills, and the answer is the same', async () => {
     const { rows, total } = await withStats(everything(), optionsFor(threads));
-    const steps = ['set aside', 'join build', 'join', 'partial aggregate', 'sort', 'merge'];
+    const steps = ['materialize', 'join build', 'join', 'partial aggregate', 'sort', 'merge'];
     expect(steps.filter((step) => total(step, 'spilledBytes') === 0)).toEqual([]);
     expect(rows).toEqual(expected);
   });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
-import { laneOf } from '../../../src/compute/column/column.js';
+import { storageOf } from '../../../src/compute/column/column.js';
 import { bitAt } from '../../../src/compute/column/scalars.js';
 import { parseColumn } from '../../../src/compute/text/parse.js';
 import type { Scalar } from '../../../src/plan/literals/scalars.js';
@@ -17,7 +17,7 @@ afterEach(() => arena.clear());
 function parse(name: string, texts: readonly string[]): Scalar[] {
   const type = parseType(name);
   const { column, failed } = parseColumn(arena, untidyColumn(arena, STRING, texts), type);
-  expect(column.lane).toBe(laneOf(type));
+  expect(column.storage).toBe(storageOf(type));
   return scalarsOf(arena, column, type).map((value, row) => (failed && bitAt(arena.heap, failed, row) ? null : value));
 }
 

@@ -8,7 +8,7 @@ import { temporaryFolder } from '../../support/temporary-folder.js';
 
 const folder = temporaryFolder();
 let total = 0;
-// Units of very different sizes finish out of order.
+// Splits of very different sizes finish out of order.
 for (const [index, [groups, groupRows]] of [
   [1, 150_000],
   [40, 10],

@@ -1,16 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import { type Output, OutputQueue } from '../../../src/exec/parallel/output-queue.js';
 
-const batch = (unit?: number): Output => ({ kind: 'batch', unit, batch: { length: 1, columns: [] }, bytes: 0 });
+const batch = (split?: number): Output => ({ kind: 'batch', split, batch: { length: 1, columns: [] }, bytes: 0 });
 
-function queueOf(units: number): OutputQueue {
+function queueOf(splits: number): OutputQueue {
   const queue = new OutputQueue();
-  for (let unit = 1; unit <= units; unit++) queue.open(unit / units);
+  for (let split = 1; split <= splits; split++) queue.open(split / splits);
   return queue;
 }
 
 describe('the output queue', () => {
-  it('holds later units back, and the tail until there can be no more', () => {
+  it('holds later splits back, and the tail until there can be no more', () => {
     const queue = queueOf(2);
     queue.add(batch());
     queue.add(batch(1));
@@ -23,7 +23,7 @@ describe('the output queue', () => {
     expect([queue.take(), queue.take()]).toEqual([batch(), undefined]);
   });
 
-  it('makes the failure of a unit wait its turn', () => {
+  it('makes the failure of a split wait its turn', () => {
     const queue = queueOf(1);
     queue.fail('broken');
     expect(queue.take()).toBeUndefined();
@@ -31,9 +31,9 @@ describe('the output queue', () => {
     expect(queue.take()).toMatchObject({ error: 'broken' });
   });
 
-  it('reports at once a lane that fails outside any unit, which nobody may be left to finish', () => {
+  it('reports at once a driver that fails outside any split, which nobody may be left to finish', () => {
     const queue = queueOf(1);
-    queue.add({ kind: 'error', unit: undefined, error: 'broken' });
+    queue.add({ kind: 'error', split: undefined, error: 'broken' });
     expect(queue.take()).toMatchObject({ error: 'broken' });
   });
 });

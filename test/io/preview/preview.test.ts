@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from 'vitest';
 import { from } from '../../../src/index.js';
-import { TextTable } from '../../../src/io/preview/preview.js';
+import { PreviewTable } from '../../../src/io/preview/preview.js';
 import { displayWidth, showText } from '../../../src/io/preview/terminal-text.js';
 import { testArena } from '../../support/arena.js';
 import { batchOf, variantsOf } from '../../support/nested-samples.js';
@@ -13,7 +13,7 @@ test('aligns batches under their names and types', () => {
   const part = (names: (string | null)[], prices: (string | null)[]) =>
     tableOf(arena, ['the\nname', 'string', names], ['price', 'decimal(6,2)', prices]);
   const first = part(['日本', null], ['120450', '-5']);
-  const table = new TextTable(first.schema);
+  const table = new PreviewTable(first.schema);
   table.add(arena, first.batch);
   arena.clear();
   table.add(arena, part(['null'], [null]).batch);
@@ -30,7 +30,7 @@ test('aligns batches under their names and types', () => {
 });
 
 test('a table without columns still tells its rows', () => {
-  const table = new TextTable([]);
+  const table = new PreviewTable([]);
   table.add(arena, { length: 2, columns: [] });
   expect(table.toString()).toBe('(no columns, 2 rows)');
 });

@@ -5,7 +5,7 @@ import { bitmapBytes } from '../../../compute/column/column.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { corrupt } from '../faults.js';
-import type { Levels } from '../metadata/schema.js';
+import type { NodeLevels } from '../metadata/schema.js';
 
 /** The entries of some rows of a nested leaf, as u32 levels. A leaf that never repeats has no `repetitions`. */
 export interface Entries {
@@ -17,7 +17,7 @@ export interface Entries {
 }
 
 /** The rows of one node. */
-export interface Rows {
+export interface NodeRows {
   readonly length: number;
   readonly validity: Address;
   /** For a list. */
@@ -31,7 +31,12 @@ function flagsToValidity(arena: Arena, flags: Address, length: number): Address 
 }
 
 /** The rows of a struct or a leaf. `innermost` says that no list lies between it and the leaf whose entries these are. */
-export function rowsOf(arena: Arena, entries: Entries, { exists, depth, present }: Levels, innermost: boolean): Rows {
+export function rowsOf(
+  arena: Arena,
+  entries: Entries,
+  { exists, depth, present }: NodeLevels,
+  innermost: boolean,
+): NodeRows {
   const { count, definitions, repetitions } = entries;
   if (innermost && entries.present === count) return { length: count, validity: 0, offsets: 0 };
   const flags = arena.allocate(count);
@@ -45,8 +50,8 @@ export function rowsOf(arena: Arena, entries: Entries, { exists, depth, present 
 export function listsOf(
   arena: Arena,
   { count, definitions, repetitions }: Entries,
-  { exists, depth, present }: Levels,
-): Rows {
+  { exists, depth, present }: NodeLevels,
+): NodeRows {
   const flags = arena.allocate(count);
   const offsets = arena.allocate(4 * (count + 1));
   const length = arena.kernels.findLists(flags, offsets, definitions, repetitions, count, exists, depth, present);
@@ -54,7 +59,7 @@ export function listsOf(
   return { length, validity: flagsToValidity(arena, flags, length), offsets };
 }
 
-export function checkLength<Node extends Rows>(rows: Node, length: number): Node {
+export function checkLength<Node extends NodeRows>(rows: Node, length: number): Node {
   if (rows.length === length) return rows;
   throw corrupt('the fields of a nested column disagree on its shape');
 }

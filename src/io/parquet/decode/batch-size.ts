@@ -1,9 +1,9 @@
 import type { BatchLimits } from '../../../compute/column/batch-limits.js';
-import { laneOf, widthOf } from '../../../compute/column/column.js';
+import { storageOf, widthOf } from '../../../compute/column/column.js';
 import type { Leaf } from '../metadata/schema.js';
-import { decodedLane } from '../metadata/stored-values.js';
+import { decodedStorage } from '../metadata/stored-values.js';
 import { leavesOf } from '../table/origins.js';
-import type { Unit } from './split.js';
+import type { RowGroupSplit } from './split.js';
 
 /** What a leaf in a list takes for each entry while it is decoded, beside the value: its levels, and offsets. */
 const LEVEL_BYTES = 12;
@@ -20,16 +20,16 @@ export interface BatchSize {
 
 /** The bytes of each entry of a leaf, leaving out what its strings hold. */
 export function entryBytes(leaf: Leaf): number {
-  return widthOf(decodedLane(leaf)) + (leaf.maxRepetition > 0 ? LEVEL_BYTES : 0);
+  return widthOf(decodedStorage(leaf)) + (leaf.maxRepetition > 0 ? LEVEL_BYTES : 0);
 }
 
-export function batchSizeOf(limits: BatchLimits, { origins, chunks, rows: total }: Unit): BatchSize {
+export function batchSizeOf(limits: BatchLimits, { origins, chunks, rows: total }: RowGroupSplit): BatchSize {
   const leaves = leavesOf(origins);
   const perRow = (leaf: Leaf): number => {
     const { decodedSize, valueCount } = chunks[leaf.index]!;
     return Math.max(decodedSize, valueCount * entryBytes(leaf)) / total;
   };
-  const made = origins.reduce((sum, { kind, slot }) => sum + (kind === 'leaf' ? 0 : widthOf(laneOf(slot.type))), 0);
+  const made = origins.reduce((sum, { kind, slot }) => sum + (kind === 'leaf' ? 0 : widthOf(storageOf(slot.type))), 0);
   const read = leaves.reduce((sum, leaf) => sum + perRow(leaf), 0);
   const rows = Math.max(1, Math.min(limits.rows, Math.floor(limits.bytes / (1 + made + read))));
   return { rows, enough: (leaf) => Math.max(limits.bytes / leaves.length, SLACK * rows * perRow(leaf)) };

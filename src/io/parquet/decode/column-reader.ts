@@ -4,13 +4,13 @@ import { type Column, makeColumn, makeList, makeStruct, type Selection } from '.
 import { repeatScalar } from '../../../compute/column/operand.js';
 import { take } from '../../../compute/column/take.js';
 import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
-import type { ByteSource } from '../../fetch/range-cursor.js';
+import type { FileBytes } from '../../fetch/range-cursor.js';
 import { rebase } from '../metadata/legacy-calendar.js';
-import type { Levels } from '../metadata/schema.js';
+import type { NodeLevels } from '../metadata/schema.js';
 import { leavesOf, type Origin } from '../table/origins.js';
 import { unshred } from '../variant/unshred.js';
 import { checkLength, listsOf, rowsOf } from './assemble.js';
@@ -19,13 +19,13 @@ import { FlatReader } from './flat-reader.js';
 import { LeafCursor } from './leaf-cursor.js';
 import { type LeafRows, LevelReader } from './level-reader.js';
 import { PageReader } from './pages.js';
-import type { Unit } from './split.js';
+import type { RowGroupSplit } from './split.js';
 
 /** A store's errors name the file already. */
 const STORE_ERRORS = new Set(['IO', 'NOT_FOUND', 'ACCESS_DENIED', 'OBJECT_CHANGED']);
 
 /** The levels of each leaf whose values are wanted, by its index. The others only guide. */
-function valuedLeaves(origin: Origin): [number, Levels][] {
+function valuedLeaves(origin: Origin): [number, NodeLevels][] {
   if (origin.kind === 'leaf') return [[origin.leaf.index, origin.levels]];
   if (origin.kind === 'variant') return valuedLeaves(origin.stored);
   return 'children' in origin ? origin.children.flatMap(valuedLeaves) : [];
@@ -33,17 +33,17 @@ function valuedLeaves(origin: Origin): [number, Levels][] {
 
 /** Reads one of the table's columns from one row group. */
 export class ColumnReader {
-  readonly #unit: Unit;
+  readonly #split: RowGroupSplit;
   readonly #name: string;
   readonly #origin: Origin;
   readonly #leaves: (FlatReader | LevelReader)[];
   readonly #flat: FlatReader | undefined;
   readonly #nested = new Map<number, LevelReader>();
 
-  constructor(account: Account, unit: Unit, bytes: ByteSource, position: number, name: string) {
-    const origin = unit.origins[position]!;
-    const { chunks, rules } = unit;
-    this.#unit = unit;
+  constructor(account: Account, split: RowGroupSplit, bytes: FileBytes, position: number, name: string) {
+    const origin = split.origins[position]!;
+    const { chunks, rules } = split;
+    this.#split = split;
     this.#name = name;
     this.#origin = origin;
     const canSkipPages = !rules.chainedPages;
@@ -51,12 +51,12 @@ export class ColumnReader {
     for (const leaf of leavesOf([origin])) {
       const chunk = chunks[leaf.index]!;
       const pages = new PageReader(account, bytes, chunk, rules);
-      if (!unit.deferred.includes(leaf.index)) pages.warm();
+      if (!split.deferred.includes(leaf.index)) pages.warm();
       const cursor = new LeafCursor(account, leaf, pages, chunk.valueCount, origin.kind === 'leaf');
       if (origin.kind === 'leaf') this.#flat = new FlatReader(account, cursor, canSkipPages);
       else {
         const levels = valued.get(leaf.index);
-        this.#nested.set(leaf.index, new LevelReader(account, cursor, { rows: unit.rows, canSkipPages, levels }));
+        this.#nested.set(leaf.index, new LevelReader(account, cursor, { rows: split.rows, canSkipPages, levels }));
       }
     }
     this.#leaves = this.#flat ? [this.#flat] : [...this.#nested.values()];
@@ -102,7 +102,7 @@ export class ColumnReader {
 
   #locate(error: unknown): unknown {
     if (error instanceof SpillwayError && STORE_ERRORS.has(error.code)) return error;
-    return locate(error, `${this.#unit.place}, column ${quote(this.#name)}`);
+    return locate(error, `${this.#split.place}, column ${quote(this.#name)}`);
   }
 
   /** `live` marks the rows that no struct around them makes null. */
@@ -120,8 +120,8 @@ export class ColumnReader {
     }
     if (origin.kind === 'row index') {
       const values = arena.allocate(8 * length);
-      arena.kernels.wideSequence(values, this.#unit.firstRow + at.row, length);
-      return makeColumn(Lane.I64, length, 0, values);
+      arena.kernels.wideSequence(values, this.#split.firstRow + at.row, length);
+      return makeColumn(StorageType.I64, length, 0, values);
     }
     if (origin.kind === 'leaf') {
       const { leaf } = origin;

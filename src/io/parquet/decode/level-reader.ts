@@ -5,7 +5,7 @@ import { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { Region } from '../../../memory/region.js';
 import { corrupt } from '../faults.js';
-import type { Levels } from '../metadata/schema.js';
+import type { NodeLevels } from '../metadata/schema.js';
 import { type Entries, rowsOf } from './assemble.js';
 import { entryBytes } from './batch-size.js';
 import { STEP } from './encodings/decoder.js';
@@ -16,7 +16,7 @@ export interface LevelRules {
   readonly rows: number;
   readonly canSkipPages: boolean;
   /** The leaf's own levels, unless it is read only for the shape of what is around it. Then no value is decoded. */
-  readonly levels: Levels | undefined;
+  readonly levels: NodeLevels | undefined;
 }
 
 /** Some rows of a nested leaf. `values` has a row for each place that the leaf has, as they were gathered. */

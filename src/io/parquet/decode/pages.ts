@@ -2,11 +2,11 @@ import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Region } from '../../../memory/region.js';
 import { formatSize, GIB, KIB, MIB } from '../../../memory/sizes.js';
-import { type ByteSource, RangeCursor } from '../../fetch/range-cursor.js';
+import { type FileBytes, RangeCursor } from '../../fetch/range-cursor.js';
 import type { ByteRange } from '../../store/store.js';
 import { corrupt } from '../faults.js';
 import { Codec, Encoding, PageType } from '../format.js';
-import type { Chunk } from '../metadata/metadata.js';
+import type { ColumnChunk } from '../metadata/metadata.js';
 import { OutOfBytes, type Struct, ThriftReader } from '../metadata/thrift.js';
 import { PageStream, type Streamed } from '../page-stream.js';
 import { canStream, inflaterOf } from './codecs/inflate.js';
@@ -54,9 +54,9 @@ export class PageReader {
   /** The data pages whose bytes were never touched. */
   skipped = 0;
   readonly #account: Account;
-  readonly #chunk: Chunk;
+  readonly #chunk: ColumnChunk;
   readonly #rules: PageRules;
-  readonly #source: ByteSource;
+  readonly #source: FileBytes;
   readonly #cursor: RangeCursor;
   readonly #decoded: Region;
   #position: number;
@@ -65,7 +65,7 @@ export class PageReader {
   /** With an offset index: how many pages in a row have been wanted. */
   #streak = 0;
 
-  constructor(account: Account, source: ByteSource, chunk: Chunk, rules: PageRules) {
+  constructor(account: Account, source: FileBytes, chunk: ColumnChunk, rules: PageRules) {
     this.#account = account;
     this.#chunk = chunk;
     this.#rules = rules;

@@ -1,19 +1,19 @@
 import type { Batch, Batches, Column, Selection } from '../../../compute/column/column.js';
 import type { Context } from '../../../compute/context.js';
 import { Evaluator } from '../../../compute/expression/evaluator.js';
-import { Survivors } from '../../../compute/expression/row-selection.js';
+import { RowSelection } from '../../../compute/expression/row-selection.js';
 import { Arena } from '../../../memory/arena.js';
-import type { Tally } from '../../../memory/counters.js';
+import type { Counters } from '../../../memory/counters.js';
 import { columnsOf } from '../../../plan/bound/expressions.js';
-import type { ByteSource } from '../../fetch/range-cursor.js';
+import type { FileBytes } from '../../fetch/range-cursor.js';
 import { type BatchSize, batchSizeOf } from './batch-size.js';
 import { ColumnReader } from './column-reader.js';
-import type { ScanTask, Unit } from './split.js';
+import type { RowGroupSplit, ScanTask } from './split.js';
 
-/** A unit, and the means to get its bytes. */
-export interface ReadableUnit {
-  readonly unit: Unit;
-  readonly bytes: ByteSource;
+/** A split, and the means to get its bytes. */
+export interface ReadableSplit {
+  readonly split: RowGroupSplit;
+  readonly bytes: FileBytes;
 }
 
 /** Some rows of a row group, and those of them that passed the filters, if any did. */
@@ -41,13 +41,13 @@ function tighten(arena: Arena, passed: Selection): { first: number; span: number
 
 /**
  * Decodes and filters row groups. Each filter's columns are decoded only while some row of the batch is still alive, and
- * the other columns only at the rows that passed. A unit is finished with once the next is asked for.
+ * the other columns only at the rows that passed. A split is finished with once the next is asked for.
  */
-export async function* readUnits(
+export async function* readSplits(
   context: Context,
-  tally: Tally,
+  counters: Counters,
   task: ScanTask,
-  units: AsyncIterable<ReadableUnit>,
+  splits: AsyncIterable<ReadableSplit>,
 ): Batches {
   const { fields, filters, outputCount } = task;
   const arena = new Arena(context.account);
@@ -56,7 +56,7 @@ export async function* readUnits(
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
   const filtered = new Set(needs.flat());
 
-  /** Whether the unit's other columns have yet to be fetched. They then wait for the network together. */
+  /** Whether the split's other columns have yet to be fetched. They then wait for the network together. */
   let onDemand = false;
 
   /** Where a column cannot give all `length` rows, it starts again with fewer. What was loaded is not decoded twice. */
@@ -67,19 +67,19 @@ export async function* readUnits(
     length: number,
   ): Promise<Progress> {
     arena.reset();
-    const survivors = new Survivors(arena, evaluator, length, (position, selection) =>
+    const rowSelection = new RowSelection(arena, evaluator, length, (position, selection) =>
       readers[position]!.read(arena, row, length, selection),
     );
     for (const [index, filter] of filters.entries()) {
       let ready = length;
       for (const position of needs[index]!)
-        if (!survivors.has(position)) ready = await readers[position]!.load(row, ready, size);
+        if (!rowSelection.has(position)) ready = await readers[position]!.load(row, ready, size);
       if (ready < length) return readBatch(readers, size, row, ready);
-      await survivors.filter(filter, needs[index]!, context);
-      if (survivors.count === 0) return { rows: length, batch: undefined };
+      await rowSelection.filter(filter, needs[index]!, context);
+      if (rowSelection.count === 0) return { rows: length, batch: undefined };
     }
-    if (outputCount > 0) survivors.narrow();
-    const passed = outputCount > 0 ? survivors.selection : undefined;
+    if (outputCount > 0) rowSelection.narrow();
+    const passed = outputCount > 0 ? rowSelection.selection : undefined;
     const { first, span, selection } = passed
       ? tighten(arena, passed)
       : { first: 0, span: length, selection: undefined };
@@ -91,41 +91,41 @@ export async function* readUnits(
     for (let position = 0; position < outputCount; position++)
       if (!filtered.has(position)) ready = await readers[position]!.load(row + first, ready, size);
     if (ready < span) return readBatch(readers, size, row, first + ready);
-    tally.add('rowsSpanned', span);
-    tally.add('spans', 1);
+    counters.add('rowsSpanned', span);
+    counters.add('spans', 1);
     const columns: Column[] = [];
     for (let position = 0; position < outputCount; position++) {
       columns.push(
         filtered.has(position)
-          ? survivors.column(position)
+          ? rowSelection.column(position)
           : readers[position]!.read(arena, row + first, span, selection),
       );
     }
-    return { rows: length, batch: { length: survivors.count, columns } };
+    return { rows: length, batch: { length: rowSelection.count, columns } };
   }
 
   try {
-    for await (const { unit, bytes } of units) {
+    for await (const { split, bytes } of splits) {
       const readers = fields.map(
-        ({ name }, position) => new ColumnReader(context.account, unit, bytes, position, name),
+        ({ name }, position) => new ColumnReader(context.account, split, bytes, position, name),
       );
-      const size = batchSizeOf(context.limits, unit);
-      onDemand = unit.deferred.length > 0;
+      const size = batchSizeOf(context.limits, split);
+      onDemand = split.deferred.length > 0;
       try {
-        for (const { start, end } of unit.ranges) {
+        for (const { start, end } of split.ranges) {
           for (let row = start; row < end; ) {
             await context.pause();
             // After a short batch comes the rest of a full one, so that columns which loaded more fall into step again.
             const length = Math.min(size.rows - ((row - start) % size.rows), end - row);
             const { rows, batch } = await readBatch(readers, size, row, length);
-            tally.add('rowsFiltered', rows);
+            counters.add('rowsFiltered', rows);
             row += rows;
             if (batch) yield batch;
           }
         }
       } finally {
         arena.reset();
-        for (const reader of readers) tally.add('pagesSkipped', await reader.close());
+        for (const reader of readers) counters.add('pagesSkipped', await reader.close());
       }
     }
   } finally {

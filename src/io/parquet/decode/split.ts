@@ -2,13 +2,13 @@ import type { BoundExpression } from '../../../plan/bound/plan.js';
 import type { Schema } from '../../../types/data-type.js';
 import type { Segment } from '../../fetch/segments.js';
 import type { LocalFile } from '../../store/store.js';
-import type { Chunk } from '../metadata/metadata.js';
+import type { ColumnChunk } from '../metadata/metadata.js';
 import type { WriterQuirks } from '../metadata/writer-quirks.js';
 import type { Origin } from '../table/origins.js';
 
 // All of this is plain data: it is what the calling thread tells the others about a scan.
 
-/** What every unit of a scan has in common. */
+/** What every split of a scan has in common. */
 export interface ScanTask {
   /** The columns to put out, then those that only the filters use. */
   readonly fields: Schema;
@@ -16,7 +16,7 @@ export interface ScanTask {
   readonly filters: readonly BoundExpression[];
 }
 
-/** How the pages of a unit are to be read. */
+/** How the pages of a split are to be read. */
 export interface PageRules extends Pick<WriterQuirks, 'alwaysCompressed' | 'chainedPages'> {
   /** A page larger than this is decompressed a piece at a time. */
   readonly wholeLimit: number;
@@ -28,8 +28,8 @@ export interface RowRange {
   readonly end: number;
 }
 
-/** One row group: the unit of work that threads take. */
-export interface Unit {
+/** One row group: the split that threads take. */
+export interface RowGroupSplit {
   /** Its place in the scan's order. */
   readonly index: number;
   /** Which of the table's files it is in. */
@@ -44,7 +44,7 @@ export interface Unit {
   /** One for each of the task's fields. */
   readonly origins: readonly Origin[];
   /** The chunk of each leaf that the origins name, by the leaf's index. */
-  readonly chunks: Readonly<Record<number, Chunk>>;
+  readonly chunks: Readonly<Record<number, ColumnChunk>>;
   /** The leaves of which nothing is to be fetched until a row has passed the filters. */
   readonly deferred: readonly number[];
   readonly rules: PageRules;

@@ -9,14 +9,14 @@ import {
 } from '../../../compute/column/column.js';
 import { checkColumnBytes, codesOf, take } from '../../../compute/column/take.js';
 import { isText } from '../../../compute/column/utf8.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Encoding, Physical } from '../format.js';
 import type { LeafType } from '../metadata/leaf-type.js';
-import { decodedLane, SPAN, storedWidth } from '../metadata/stored-values.js';
+import { decodedStorage, SPAN, storedWidth } from '../metadata/stored-values.js';
 import type { PageStream } from '../page-stream.js';
 import { byteStreamSplitDecoder } from './encodings/byte-stream-split.js';
 import { type Decoder, STEP } from './encodings/decoder.js';
@@ -38,9 +38,9 @@ const LONGEST_READ = 4 * STEP;
 export class ValueReader {
   readonly #account: Account;
   readonly #leaf: LeafType;
-  readonly #lane: Lane;
-  /** The lane of values while they are gathered: a span moves like an I64. */
-  readonly #rawLane: Lane;
+  readonly #storage: StorageType;
+  /** The storage type of values while they are gathered: a span moves like an I64. */
+  readonly #rawStorage: StorageType;
   readonly #dictionaryMemory: Arena;
   readonly #runs: HybridDecoder;
   readonly #deltas: DeltaDecoders;
@@ -59,8 +59,8 @@ export class ValueReader {
   constructor(account: Account, leaf: LeafType) {
     this.#account = account;
     this.#leaf = leaf;
-    this.#lane = decodedLane(leaf);
-    this.#rawLane = this.#lane === Lane.Bytes ? Lane.I64 : this.#lane;
+    this.#storage = decodedStorage(leaf);
+    this.#rawStorage = this.#storage === StorageType.Bytes ? StorageType.I64 : this.#storage;
     this.#dictionaryMemory = new Arena(account);
     this.#runs = new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes');
     this.#deltas = new DeltaDecoders(account, leaf);
@@ -78,7 +78,7 @@ export class ValueReader {
   /** Whether going on with this page would turn the batch's codes into strings, which could be of any size. */
   get wouldExpand(): boolean {
     const coded = this.#encoding === Encoding.RLE_DICTIONARY;
-    return this.#lane === Lane.Bytes && this.#count > 0 && coded === (this.#values !== 0);
+    return this.#storage === StorageType.Bytes && this.#count > 0 && coded === (this.#values !== 0);
   }
 
   async readDictionary({ valueCount, encoding, storedSize }: PageHeader, page: PageStream): Promise<void> {
@@ -129,7 +129,7 @@ export class ValueReader {
     for (let left = count; left > 0; scratch.reset()) {
       this.#decoder ??= await this.#openDecoder();
       const size = Math.min(left, STEP);
-      const target = this.#decoder.skip ? 0 : scratch.allocate(bytesOf(this.#rawLane, size) + 4 * size);
+      const target = this.#decoder.skip ? 0 : scratch.allocate(bytesOf(this.#rawStorage, size) + 4 * size);
       const done = this.#decoder.skip?.(left) ?? this.#decoder.read(scratch, target, 0, size);
       if (done === 0) await this.#more();
       left -= done;
@@ -140,10 +140,10 @@ export class ValueReader {
   gathered(arena: Arena, length: number, validity: Address): Column {
     this.#makeRoom(arena, length);
     const coded = this.#values === 0 && this.#count > 0;
-    const lane = coded ? Lane.I32 : this.#rawLane;
-    const values = coded ? this.#codes : this.#values || arena.allocate(bytesOf(lane, length));
-    if (validity !== 0) arena.kernels.spread(widthOf(lane), values, validity, length, this.#count);
-    return makeColumn(lane, length, validity, values, 0, coded ? this.#dictionary : undefined);
+    const storage = coded ? StorageType.I32 : this.#rawStorage;
+    const values = coded ? this.#codes : this.#values || arena.allocate(bytesOf(storage, length));
+    if (validity !== 0) arena.kernels.spread(widthOf(storage), values, validity, length, this.#count);
+    return makeColumn(storage, length, validity, values, 0, coded ? this.#dictionary : undefined);
   }
 
   /** Real values for rows that were `gathered`, or for a selection of them. */
@@ -151,7 +151,8 @@ export class ValueReader {
     const raw = selection ? take(arena, gathered, selection) : gathered;
     const { length, validity, dictionary } = raw;
     if (!dictionary) return this.#materialize(arena, raw);
-    if (this.#lane === Lane.Bytes) return makeColumn(Lane.Bytes, length, validity, raw.values, 0, dictionary);
+    if (this.#storage === StorageType.Bytes)
+      return makeColumn(StorageType.Bytes, length, validity, raw.values, 0, dictionary);
     return withValidity(take(arena, dictionary, codesOf(raw)), validity);
   }
 
@@ -170,7 +171,7 @@ export class ValueReader {
     this.#makeRoom(arena, start + count);
     if (coded) this.#codes ||= arena.allocate(4 * this.#capacity);
     else if (this.#values === 0) {
-      this.#values = arena.allocate(bytesOf(this.#rawLane, this.#capacity));
+      this.#values = arena.allocate(bytesOf(this.#rawStorage, this.#capacity));
       if (start > 0) this.#decodeCodes(arena, 0, start);
     }
     const window = this.#page.address;
@@ -178,7 +179,7 @@ export class ValueReader {
     this.#count += done;
     if (done === 0 || this.#values === 0) return done;
     if (coded) this.#decodeCodes(arena, start, done);
-    if (this.#lane === Lane.Bytes) {
+    if (this.#storage === StorageType.Bytes) {
       if (window !== 0) arena.hold(window);
       this.#stringBytes += arena.kernels.measureSpans(this.#values + start * SPAN, done);
     }
@@ -218,13 +219,13 @@ export class ValueReader {
   #makeRoom(arena: Arena, count: number): void {
     if (count <= this.#capacity) return;
     this.#capacity = Math.max(count, 2 * this.#capacity);
-    const move = (address: Address, lane: Lane): Address => {
-      const moved = address && arena.allocate(bytesOf(lane, this.#capacity));
-      if (moved !== 0) arena.kernels.copy(moved, address, bytesOf(lane, this.#count));
+    const move = (address: Address, storage: StorageType): Address => {
+      const moved = address && arena.allocate(bytesOf(storage, this.#capacity));
+      if (moved !== 0) arena.kernels.copy(moved, address, bytesOf(storage, this.#count));
       return moved;
     };
-    this.#codes = move(this.#codes, Lane.I32);
-    this.#values = move(this.#values, this.#rawLane);
+    this.#codes = move(this.#codes, StorageType.I32);
+    this.#values = move(this.#values, this.#rawStorage);
   }
 
   /** A chunk may fall back from its dictionary in the middle of a batch. */
@@ -232,19 +233,21 @@ export class ValueReader {
     const { kernels } = arena;
     const dictionary = this.#dictionary!;
     const codes = this.#codes + 4 * start;
-    const target = this.#values + start * widthOf(this.#rawLane);
-    if (this.#lane === Lane.Bytes) kernels.codeSpans(target, dictionary.values, dictionary.offsets, codes, count);
-    else if (this.#lane !== Lane.Bit) kernels.take(widthOf(this.#lane), target, dictionary.values, codes, count);
+    const target = this.#values + start * widthOf(this.#rawStorage);
+    if (this.#storage === StorageType.Bytes)
+      kernels.codeSpans(target, dictionary.values, dictionary.offsets, codes, count);
+    else if (this.#storage !== StorageType.Bit)
+      kernels.take(widthOf(this.#storage), target, dictionary.values, codes, count);
     else kernels.copyBits(target, start, take(arena, dictionary, { rows: codes, count }).values, 0, count);
   }
 
   #materialize(arena: Arena, raw: Column): Column {
-    if (this.#lane !== Lane.Bytes) return raw;
+    if (this.#storage !== StorageType.Bytes) return raw;
     const { length } = raw;
     const offsets = arena.allocate(4 * (length + 1));
     const data = arena.allocate(checkColumnBytes(arena.kernels.spanOffsets(offsets, raw.values, length)));
     arena.kernels.copySpans(data, raw.values, length);
-    const column = makeColumn(Lane.Bytes, length, raw.validity, data, offsets);
+    const column = makeColumn(StorageType.Bytes, length, raw.validity, data, offsets);
     if (this.#leaf.type.kind === 'string' && !isText(arena.heap, column)) {
       throw corrupt(
         'a text value is not valid UTF-8. To read its bytes, give the column the type "binary" in the schema option',

@@ -13,7 +13,7 @@ import {
   type TimeUnit,
 } from '../../../types/data-type.js';
 import { corrupt, unsupported } from '../faults.js';
-import { Converted, Logical, Physical } from '../format.js';
+import { ConvertedType, Logical, Physical } from '../format.js';
 import type { Struct } from './thrift.js';
 
 /** How a leaf column's values are stored, and what they mean. */
@@ -62,11 +62,11 @@ function fromLogical(logical: Struct): DataType | undefined {
     case Logical.STRING:
       return STRING;
     case Logical.ENUM:
-      return fromConverted(Converted.ENUM);
+      return fromConverted(ConvertedType.ENUM);
     case Logical.JSON:
-      return fromConverted(Converted.JSON);
+      return fromConverted(ConvertedType.JSON);
     case Logical.BSON:
-      return fromConverted(Converted.BSON);
+      return fromConverted(ConvertedType.BSON);
     case Logical.GEOMETRY:
       return { kind: 'binary', annotation: 'geometry', crs: details?.text(1) };
     case Logical.GEOGRAPHY:
@@ -94,31 +94,35 @@ function fromLogical(logical: Struct): DataType | undefined {
   }
 }
 
-function fromConverted(converted: Converted, element?: Struct): DataType | undefined {
-  if (converted >= Converted.UINT_8 && converted <= Converted.INT_64) {
-    return { kind: 'int', bits: INT_BITS[(converted - Converted.UINT_8) % 4]!, signed: converted >= Converted.INT_8 };
+function fromConverted(converted: ConvertedType, element?: Struct): DataType | undefined {
+  if (converted >= ConvertedType.UINT_8 && converted <= ConvertedType.INT_64) {
+    return {
+      kind: 'int',
+      bits: INT_BITS[(converted - ConvertedType.UINT_8) % 4]!,
+      signed: converted >= ConvertedType.INT_8,
+    };
   }
   switch (converted) {
-    case Converted.UTF8:
+    case ConvertedType.UTF8:
       return STRING;
-    case Converted.ENUM:
+    case ConvertedType.ENUM:
       return { kind: 'string', annotation: 'enum' };
-    case Converted.JSON:
+    case ConvertedType.JSON:
       return { kind: 'string', annotation: 'json' };
-    case Converted.BSON:
+    case ConvertedType.BSON:
       return { kind: 'binary', annotation: 'bson' };
-    case Converted.INTERVAL:
+    case ConvertedType.INTERVAL:
       return { kind: 'interval' };
-    case Converted.DECIMAL:
+    case ConvertedType.DECIMAL:
       return decimalOf(element?.int(8), element?.int(7));
-    case Converted.DATE:
+    case ConvertedType.DATE:
       return DATE;
-    case Converted.TIME_MILLIS:
-    case Converted.TIME_MICROS:
-      return { kind: 'time', unit: converted === Converted.TIME_MILLIS ? 'ms' : 'us' };
-    case Converted.TIMESTAMP_MILLIS:
-    case Converted.TIMESTAMP_MICROS:
-      return { kind: 'timestamp', unit: converted === Converted.TIMESTAMP_MILLIS ? 'ms' : 'us', zone: 'UTC' };
+    case ConvertedType.TIME_MILLIS:
+    case ConvertedType.TIME_MICROS:
+      return { kind: 'time', unit: converted === ConvertedType.TIME_MILLIS ? 'ms' : 'us' };
+    case ConvertedType.TIMESTAMP_MILLIS:
+    case ConvertedType.TIMESTAMP_MICROS:
+      return { kind: 'timestamp', unit: converted === ConvertedType.TIMESTAMP_MILLIS ? 'ms' : 'us', zone: 'UTC' };
     default:
       return undefined;
   }

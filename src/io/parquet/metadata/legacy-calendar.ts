@@ -20,13 +20,13 @@ export function isModern({ type }: LeafType, value: bigint): boolean {
 /** A leaf's decoded values in the Gregorian calendar. */
 export function rebase(arena: Arena, column: Column, { type, legacyCalendar }: LeafType): Column {
   if (!legacyCalendar) return column;
-  const { lane, length, validity, values } = column;
-  const target = arena.allocate(widthOf(lane) * length);
+  const { storage, length, validity, values } = column;
+  const target = arena.allocate(widthOf(storage) * length);
   if (type.kind === 'timestamp') {
     const { standard, changes } = historyOf(legacyCalendar.zone);
     const table = arena.copyOf(new Uint8Array(changes.buffer));
     if (!arena.kernels.rebaseInstants(target, values, validity, TICKS_PER_SECOND[type.unit], standard, table, length))
       throw timestampOverflow(type);
   } else arena.kernels.rebaseDates(target, values, length);
-  return makeColumn(lane, length, validity, target);
+  return makeColumn(storage, length, validity, target);
 }

@@ -1,12 +1,12 @@
 import { isModern } from './legacy-calendar.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
 import type { Leaf } from './schema.js';
-import { summarizeChunk } from './statistics.js';
+import { boundsOfChunk } from './statistics.js';
 
 function isAllModern(group: RowGroup, leaf: Leaf): boolean {
   if (group.rows === 0) return true;
-  const summary = summarizeChunk(group, leaf, leaf.type);
-  return typeof summary?.min === 'bigint' ? isModern(leaf, summary.min) : summary?.mayHaveValue === false;
+  const bounds = boundsOfChunk(group, leaf, leaf.type);
+  return typeof bounds?.min === 'bigint' ? isModern(leaf, bounds.min) : bounds?.mayHaveValue === false;
 }
 
 /**

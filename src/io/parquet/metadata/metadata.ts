@@ -7,7 +7,7 @@ import type { Properties } from './time-conventions.js';
 import { quirksOf, type WriterQuirks } from './writer-quirks.js';
 
 /** Where one column's pages lie in one row group. */
-export interface Chunk {
+export interface ColumnChunk {
   readonly start: number;
   readonly end: number;
   readonly codec: Codec;
@@ -101,7 +101,7 @@ export class RowGroup {
     return details;
   }
 
-  chunk(leaf: Leaf): Chunk {
+  chunk(leaf: Leaf): ColumnChunk {
     const details = this.details(leaf);
     const { dataEnd, quirks } = this.file;
     const data = details.size(9, 'offset of the first page');

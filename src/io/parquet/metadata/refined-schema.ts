@@ -5,13 +5,13 @@ import { type ArrowHints, type LeafHint, readArrowHints } from './arrow-hints.js
 import type { LeafType } from './leaf-type.js';
 import { type FileSchema, readSchema } from './schema.js';
 import { type Struct, ThriftReader } from './thrift.js';
-import { type Conventions, conventionsOf, type Properties } from './time-conventions.js';
+import { conventionsOf, type Properties, type TimeConventions } from './time-conventions.js';
 
 function asDuration(leaf: LeafType, durationTick: number): LeafType {
   return { ...leaf, type: { kind: 'interval' }, ordered: false, durationTick };
 }
 
-function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Conventions): LeafType {
+function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: TimeConventions): LeafType {
   const { physical, type } = leaf;
   const { legacy, zone } = conventions;
   const hinted = hint?.type;
@@ -33,7 +33,11 @@ function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: Convent
   return isLegacy ? { ...zoned, legacyCalendar: { zone } } : zoned;
 }
 
-function readRefined(elements: readonly Struct[], hints: ArrowHints | undefined, conventions: Conventions): FileSchema {
+function readRefined(
+  elements: readonly Struct[],
+  hints: ArrowHints | undefined,
+  conventions: TimeConventions,
+): FileSchema {
   if (hints) {
     let leaves = 0;
     const schema = readSchema(elements, (leaf) => {

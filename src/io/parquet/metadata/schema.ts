@@ -1,7 +1,7 @@
 import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
 import type { DataType, Field } from '../../../types/data-type.js';
 import { corrupt } from '../faults.js';
-import { Converted, Logical, Repetition } from '../format.js';
+import { ConvertedType, Logical, Repetition } from '../format.js';
 import { type LeafType, leafTypeOf } from './leaf-type.js';
 import type { Struct } from './thrift.js';
 
@@ -17,7 +17,7 @@ export interface Leaf extends LeafType {
 }
 
 /** What the levels of the leaves below a node say of it. */
-export interface Levels {
+export interface NodeLevels {
   /** The definition level from which it has a row: that of an item of the nearest list around it. */
   readonly exists: number;
   /** The definition level from which that row is not null. */
@@ -28,7 +28,7 @@ export interface Levels {
 
 /** A field of a file, with the format's several spellings of lists and maps resolved. A map is a list of structs. */
 export interface FileNode extends Field {
-  readonly levels: Levels;
+  readonly levels: NodeLevels;
   readonly children: readonly FileNode[];
   /** The node itself if it has no children; otherwise the first leaf below it. */
   readonly leaf: Leaf;
@@ -56,8 +56,9 @@ export type Refine = (leaf: LeafType) => LeafType;
 
 function annotationOf({ struct }: Element): 'list' | 'map' | 'variant' | undefined {
   const [logical, converted] = [struct.struct(10)?.member, struct.int(6)];
-  if (logical === Logical.LIST || converted === Converted.LIST) return 'list';
-  if (logical === Logical.MAP || converted === Converted.MAP || converted === Converted.MAP_KEY_VALUE) return 'map';
+  if (logical === Logical.LIST || converted === ConvertedType.LIST) return 'list';
+  if (logical === Logical.MAP || converted === ConvertedType.MAP || converted === ConvertedType.MAP_KEY_VALUE)
+    return 'map';
   return logical === Logical.VARIANT ? 'variant' : undefined;
 }
 
@@ -88,14 +89,14 @@ class Resolver {
   }
 
   /** An element as a field. A repeated one outside any list or map is a list of itself. */
-  field(element: Element, outer: Levels): FileNode {
+  field(element: Element, outer: NodeLevels): FileNode {
     if (element.repetition === Repetition.REPEATED)
       return this.#list(element, outer, false, this.#value(element, inside(outer), false));
     const nullable = element.repetition !== Repetition.REQUIRED;
     return this.#value(element, { ...outer, present: outer.present + Number(nullable) }, nullable);
   }
 
-  #value(element: Element, levels: Levels, nullable: boolean): FileNode {
+  #value(element: Element, levels: NodeLevels, nullable: boolean): FileNode {
     const { children, index } = element;
     if (index >= 0) {
       const leaf = {
@@ -140,7 +141,7 @@ class Resolver {
     );
   }
 
-  #struct(element: Element, levels: Levels, nullable: boolean, names?: readonly string[]): FileNode {
+  #struct(element: Element, levels: NodeLevels, nullable: boolean, names?: readonly string[]): FileNode {
     const fields = element.children.map((child, position) =>
       this.field({ ...child, name: names?.[position] ?? child.name }, levels),
     );
@@ -148,12 +149,12 @@ class Resolver {
     return node(element, { kind: 'struct', fields: fields.map(fieldOf) }, nullable, levels, fields, fields[0].leaf);
   }
 
-  #list(element: Element, levels: Levels, nullable: boolean, item: FileNode): FileNode {
+  #list(element: Element, levels: NodeLevels, nullable: boolean, item: FileNode): FileNode {
     return node(element, { kind: 'list', item: slotOf(item) }, nullable, levels, [item], item.leaf);
   }
 }
 
-function inside({ present, depth }: Levels): Levels {
+function inside({ present, depth }: NodeLevels): NodeLevels {
   return { exists: present + 1, present: present + 1, depth: depth + 1 };
 }
 
@@ -161,7 +162,7 @@ function node(
   element: Element,
   type: DataType,
   nullable: boolean,
-  levels: Levels,
+  levels: NodeLevels,
   children: FileNode[],
   leaf: Leaf,
 ): FileNode {

@@ -1,5 +1,5 @@
 import { validRange } from '../../../compute/column/value-ranges.js';
-import { compareOrdered, type Ordered, type Summary } from '../../../plan/statistics/pruning.js';
+import { type ColumnBounds, compareOrdered, type Ordered } from '../../../plan/statistics/pruning.js';
 import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../types/data-type.js';
 import { ColumnOrder, DICTIONARY_ENCODINGS, Physical } from '../format.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
@@ -82,7 +82,12 @@ function arePossible({ type }: Leaf, [min, max]: readonly (Ordered | undefined)[
 }
 
 /** What can be trusted of some statistics, in terms of the table's type. Of impossible ones, nothing can. */
-export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statistics: Statistics): Summary | undefined {
+export function boundsOfStatistics(
+  file: FileMetadata,
+  leaf: Leaf,
+  type: DataType,
+  statistics: Statistics,
+): ColumnBounds | undefined {
   const { min, nanCount, rows } = statistics;
   const bounds = trustedBounds(file, leaf, statistics);
   if (!arePossible(leaf, bounds)) return undefined;
@@ -98,20 +103,20 @@ export function summarize(file: FileMetadata, leaf: Leaf, type: DataType, statis
   };
 }
 
-/** The summary of the row index, for the rows of a file from `start` up to `end`. */
-export function summarizeRowIndex(start: number, end: number): Summary {
+/** The bounds of the row index, for the rows of a file from `start` up to `end`. */
+export function boundsOfRowIndex(start: number, end: number): ColumnBounds {
   return { min: BigInt(start), max: BigInt(end - 1), mayBeNull: false, mayHaveValue: true, mayBeNaN: false };
 }
 
-/** The summary of a leaf over a whole row group. */
-export function summarizeChunk(group: RowGroup, leaf: Leaf, type: DataType): Summary | undefined {
+/** The bounds of a leaf over a whole row group. */
+export function boundsOfChunk(group: RowGroup, leaf: Leaf, type: DataType): ColumnBounds | undefined {
   const details = group.details(leaf);
   const stored = details.struct(12);
   if (!stored) return undefined;
   let [min, max] = hasOrder(group.file, leaf) ? [stored.bytes(6), stored.bytes(5)] : [];
   const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
   if (!min && !max && oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
-  return summarize(group.file, leaf, type, {
+  return boundsOfStatistics(group.file, leaf, type, {
     of: details.ints(2).some((encoding) => DICTIONARY_ENCODINGS.includes(encoding)) ? 'encoded chunk' : 'chunk',
     min,
     max,

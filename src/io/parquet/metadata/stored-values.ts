@@ -1,9 +1,9 @@
-// From values as Parquet stores them to their lanes. Byte strings stay spans of the page for now.
-import { laneOf, makeColumn, widthOf } from '../../../compute/column/column.js';
+// From values as Parquet stores them to their storage types. Byte strings stay spans of the page for now.
+import { makeColumn, storageOf, widthOf } from '../../../compute/column/column.js';
 import { allWithin, validRange } from '../../../compute/column/value-ranges.js';
 import { fit } from '../../../compute/elementwise/arithmetic.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import { Lane, Packed } from '../../../kernels/codes.js';
+import { Packed, StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { type DataType, MAX_PRECISION, TICKS_PER_SECOND, typeName } from '../../../types/data-type.js';
@@ -21,14 +21,14 @@ export function storedWidth({ physical, fixedLength }: LeafType): number {
   return STORED_WIDTHS[physical] ?? fixedLength;
 }
 
-/** The lane that a leaf is decoded to. It may be narrower than its type's. */
-export function decodedLane({ physical, type }: LeafType): Lane {
-  return type.kind === 'decimal' && physical <= Physical.INT64 ? Lane.I64 : laneOf(type);
+/** The storage type that a leaf is decoded to. It may be narrower than its type's. */
+export function decodedStorage({ physical, type }: LeafType): StorageType {
+  return type.kind === 'decimal' && physical <= Physical.INT64 ? StorageType.I64 : storageOf(type);
 }
 
-/** Where to list `count` spans that `fromSpans` will then be given: in place, if that is their lane. */
+/** Where to list `count` spans that `fromSpans` will then be given: in place, if that is their storage type. */
 export function spansFor(arena: Arena, leaf: LeafType, target: Address, start: number, count: number): Address {
-  return decodedLane(leaf) === Lane.Bytes ? target + start * SPAN : arena.allocate(count * SPAN);
+  return decodedStorage(leaf) === StorageType.Bytes ? target + start * SPAN : arena.allocate(count * SPAN);
 }
 
 export function fromSpans(
@@ -39,20 +39,20 @@ export function fromSpans(
   start: number,
   count: number,
 ): void {
-  const lane = decodedLane(leaf);
-  if (lane === Lane.Bytes) return;
+  const storage = decodedStorage(leaf);
+  if (storage === StorageType.Bytes) return;
   if (leaf.type.kind !== 'decimal') {
     const joined = arena.allocate(count * leaf.fixedLength);
     arena.kernels.copySpans(joined, spans, count);
     fromFixed(arena, leaf, joined, target, start, count);
     return;
   }
-  const to = target + start * widthOf(lane);
-  if (!arena.kernels.spansToIntegers(widthOf(lane), to, spans, count)) throw misfit(leaf.type);
+  const to = target + start * widthOf(storage);
+  if (!arena.kernels.spansToIntegers(widthOf(storage), to, spans, count)) throw failure(leaf.type);
   checkValues(arena, leaf, to, count);
 }
 
-function misfit(type: DataType): SpillwayError {
+function failure(type: DataType): SpillwayError {
   const canWiden = type.kind === 'decimal' && type.precision < MAX_PRECISION;
   const advice = canWiden ? `. To read it, declare "decimal(${MAX_PRECISION},${type.scale})" in the schema option` : '';
   return corrupt(`a value does not fit ${typeName(type)}${advice}`);
@@ -61,12 +61,12 @@ function misfit(type: DataType): SpillwayError {
 /** Kernels and the planner take it that every value is one of its type, which what is stored need not be. */
 function checkValues(arena: Arena, leaf: LeafType, values: Address, count: number): void {
   const { type } = leaf;
-  const column = makeColumn(decodedLane(leaf), count, 0, values);
+  const column = makeColumn(decodedStorage(leaf), count, 0, values);
   const fits =
     type.kind === 'decimal' || type.kind === 'time'
       ? allWithin(arena, column, validRange(type))
       : type.kind !== 'int' || type.bits >= 32 || fit(arena, { column, failed: 0 }, type).failed === 0;
-  if (!fits) throw misfit(type);
+  if (!fits) throw failure(type);
 }
 
 /** Converts `count` PLAIN values of a fixed width, and writes them from position `start` on. */
@@ -80,10 +80,10 @@ export function fromFixed(
 ): void {
   const { kernels } = arena;
   const { physical, type } = leaf;
-  const lane = decodedLane(leaf);
+  const storage = decodedStorage(leaf);
   const width = storedWidth(leaf);
-  const to = target + start * widthOf(lane);
-  if (physical === Physical.FIXED_LEN_BYTE_ARRAY && (lane === Lane.Bytes || type.kind === 'decimal')) {
+  const to = target + start * widthOf(storage);
+  if (physical === Physical.FIXED_LEN_BYTE_ARRAY && (storage === StorageType.Bytes || type.kind === 'decimal')) {
     const spans = spansFor(arena, leaf, target, start, count);
     kernels.fixedSpans(spans, source, width, count);
     fromSpans(arena, leaf, spans, target, start, count);
@@ -97,7 +97,7 @@ export function fromFixed(
         'declare "int64" in the schema option.',
     );
   }
-  if (width === widthOf(lane)) kernels.copy(to, source, count * width);
+  if (width === widthOf(storage)) kernels.copy(to, source, count * width);
   else if (physical === Physical.INT32)
     kernels.unpack(type.kind === 'int' ? Packed.U32 : Packed.I32, to, source, count);
   else if (physical === Physical.INT64) kernels.unpack(Packed.U64, to, source, count);

@@ -3,7 +3,7 @@
 export type Properties = ReadonlyMap<string, Buffer | undefined>;
 
 /** What a file's writer means by its dates and times. */
-export interface Conventions {
+export interface TimeConventions {
   /**
    * Whether INT96 holds instants. They are read as microseconds, since warehouses end open ranges at 9999-12-31, which
    * nanoseconds cannot reach, and seldom keep finer digits. A value that does is an error, so the unit never changes one.
@@ -31,7 +31,7 @@ const HIVE = {
   legacyZones: 'writer.zone.conversion.legacy',
 };
 
-function ofSpark(properties: Properties): Conventions {
+function ofSpark(properties: Properties): TimeConventions {
   const [major = Infinity, minor = 0] = properties.get(SPARK.version)?.toString().match(/\d+/g)?.map(Number) ?? [];
   const dateTime = major < 3 || properties.has(SPARK.legacyDateTime);
   const int96 = major < 3 || (major === 3 && minor < 1) || properties.has(SPARK.legacyInt96);
@@ -40,7 +40,7 @@ function ofSpark(properties: Properties): Conventions {
 }
 
 /** Every version converts a timestamp from its own zone to UTC, and numbers that day by the legacy calendar. */
-function ofHive(properties: Properties): Conventions {
+function ofHive(properties: Properties): TimeConventions {
   const [zone, proleptic, legacyZones] = [HIVE.timeZone, HIVE.prolepticDates, HIVE.legacyZones].map((key) =>
     properties.get(key)?.toString(),
   );
@@ -50,7 +50,7 @@ function ofHive(properties: Properties): Conventions {
 }
 
 /** `root` is the name of the schema's first element. */
-export function conventionsOf(properties: Properties, createdBy: string, root: string | undefined): Conventions {
+export function conventionsOf(properties: Properties, createdBy: string, root: string | undefined): TimeConventions {
   if (Object.values(SPARK).some((key) => properties.has(key))) return ofSpark(properties);
   const hasHiveSchema = root === 'hive_schema';
   const byTrino = createdBy.startsWith('parquet-mr-trino');

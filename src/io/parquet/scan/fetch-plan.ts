@@ -59,8 +59,8 @@ export class FetchPlanner {
   isWorthScouting(candidates: readonly Candidate[]): boolean {
     const [first] = candidates;
     if (!this.#selectivity || !first?.columns.open.file.remote) return false;
-    const searchesMany = this.#task.filters.flatMap(usesOf).some(({ subject, seeks }) => {
-      const origin = first.columns.originOf(subject);
+    const searchesMany = this.#task.filters.flatMap(usesOf).some(({ path, seeks }) => {
+      const origin = first.columns.originOf(path);
       return seeks && origin?.kind === 'leaf' && sizeOf([first.chunks[origin.leaf.index]!]) >= MANY_VALUES * first.rows;
     });
     if (!searchesMany) return false;

@@ -1,7 +1,7 @@
 import { KIB, MIB } from '../../../memory/sizes.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import { findBytes, Segments, sizeOf } from '../../fetch/segments.js';
-import type { Unit } from '../decode/split.js';
+import type { RowGroupSplit } from '../decode/split.js';
 import type { NumberedFile } from '../metadata/footers.js';
 import type { Candidate } from '../skipping/row-groups.js';
 import type { FetchPlan } from './fetch-plan.js';
@@ -18,9 +18,9 @@ const ROW_COPIES = 6;
 /** What opening a file or a column's chunk costs, as the bytes that could be decoded in that time. */
 const SETUP_COST = 16 * KIB;
 
-/** A unit, and what the calling thread needs to schedule it. */
-export interface Work {
-  readonly unit: Unit;
+/** A split, and what the calling thread needs to schedule it. */
+export interface ScheduledRowGroup {
+  readonly split: RowGroupSplit;
   /** About how many bytes it decodes. */
   readonly cost: number;
   /** About how much memory a thread needs for its pages and for a row. */
@@ -31,8 +31,8 @@ export interface Work {
   readonly arrived: Promise<unknown>;
 }
 
-/** The bytes of some row groups, on their way. They are held until `free`, and by each unit that is made of them. */
-export class Consignment {
+/** The bytes of some row groups, on their way. They are held until `free`, and by each split that is made of them. */
+export class PrefetchedRanges {
   readonly #fetcher: Fetcher;
   readonly #deferred: readonly number[];
   /** Those that are being fetched, then the file's tail, which is there already. */
@@ -53,8 +53,13 @@ export class Consignment {
     this.#segments.retain(tail);
   }
 
-  /** Makes a unit of one of the row groups, whose whole pages fit `pageRoom`. The caller frees `held` once it is done. */
-  workFor(candidate: Candidate, index: number, progress: number, pageRoom: number): { work: Work; held: Segments } {
+  /** Makes a split of one of the row groups, whose whole pages fit `pageRoom`. The caller frees `held` once it is done. */
+  workFor(
+    candidate: Candidate,
+    index: number,
+    progress: number,
+    pageRoom: number,
+  ): { work: ScheduledRowGroup; held: Segments } {
     const fetcher = this.#fetcher;
     const { columns, firstRow, rows, ranges, share } = candidate;
     const { open, origins } = columns;
@@ -71,7 +76,7 @@ export class Consignment {
     const windowSize = local ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
     const { alwaysCompressed, chainedPages } = open.metadata.quirks;
     const wholeLimit = Math.max(LEAST_WHOLE_PAGE, Math.min(fetcher.allowance, pageRoom) / Math.max(1, chunks.length));
-    const unit: Unit = {
+    const split: RowGroupSplit = {
       index,
       file: open.index,
       place: columns.placeOf(candidate.index),
@@ -94,8 +99,8 @@ export class Consignment {
     }, 0);
     const footprint = pages + (ROW_COPIES * chunks.reduce((sum, { decodedSize }) => sum + decodedSize, 0)) / rows;
     const arrived = Promise.all(arrivals);
-    arrived.catch(() => {}); // Reported when the unit's turn comes, if it does.
-    return { work: { unit, cost, footprint, progress, arrived }, held };
+    arrived.catch(() => {}); // Reported when the split's turn comes, if it does.
+    return { work: { split, cost, footprint, progress, arrived }, held };
   }
 
   free(): void {

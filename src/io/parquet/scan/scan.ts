@@ -1,4 +1,4 @@
-import type { Tally } from '../../../memory/counters.js';
+import type { Counters } from '../../../memory/counters.js';
 import type { Address } from '../../../memory/heap.js';
 import type { BoundExpression, BoundStep } from '../../../plan/bound/plan.js';
 import { scanFields } from '../../../plan/bound/scan-fields.js';
@@ -13,7 +13,7 @@ import { narrowRows } from '../skipping/row-ranges.js';
 import { Selectivity } from '../skipping/selectivity.js';
 import type { ParquetTable } from '../table/table.js';
 import { FetchPlanner } from './fetch-plan.js';
-import { Consignment, type Work } from './prefetched-ranges.js';
+import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js';
 
 const NO_CONDITIONS: readonly BoundExpression[] = [];
 
@@ -27,22 +27,22 @@ export interface ScanCounters {
 
 /** What a run lends to a scan. */
 export interface ScanContext {
-  readonly counters: ScanCounters;
-  /** Where the scan's lanes count the rows that they test. */
-  readonly tally: Tally;
+  readonly reads: ScanCounters;
+  /** Where the scan's drivers count the rows that they test. */
+  readonly counters: Counters;
   /** Without it, nothing is skipped. */
   readonly prune: boolean;
   /** How much the decoded pages of all columns may take on one thread. Larger ones are decoded in pieces. */
   pageRoom(): number;
 }
 
-/** The calling thread's side of a scan: it turns files into units, and sets how far to run ahead of the decoders. */
+/** The calling thread's side of a scan: it turns files into splits, and sets how far to run ahead of the decoders. */
 export class ParquetScan {
   readonly task: ScanTask;
   /** The most rows that are wanted, if the plan says. */
   readonly limit: number | undefined;
   readonly #table: ParquetTable;
-  readonly #counters: ScanCounters;
+  readonly #reads: ScanCounters;
   readonly #prune: boolean;
   readonly #filters: readonly BoundExpression[];
   readonly #pageRoom: () => number;
@@ -52,28 +52,28 @@ export class ParquetScan {
   readonly #held = new Map<number, Segments>();
   readonly #unread = new Set<number>();
   #conditions = NO_CONDITIONS;
-  /** Whether later units may turn out not to be wanted, once the rows of earlier ones have been seen. */
+  /** Whether later splits may turn out not to be wanted, once the rows of earlier ones have been seen. */
   #cautious: boolean;
-  /** Whether all else waits for the first unit, to learn how many rows pass. */
+  /** Whether all else waits for the first split, to learn how many rows pass. */
   #scouting = false;
   #rowsWanted: number;
   #made = 0;
   #done = 0;
   #skipped = 0;
 
-  constructor(table: ParquetTable, step: BoundStep<'scan'>, { counters, tally, prune, pageRoom }: ScanContext) {
+  constructor(table: ParquetTable, step: BoundStep<'scan'>, { reads, counters, prune, pageRoom }: ScanContext) {
     const { schema, filters, limit } = step;
     const fields = scanFields(step, table.schema);
     this.task = { fields, outputCount: schema.length, filters };
     this.#filters = filters.flatMap(forPruning);
     this.limit = limit;
     this.#table = table;
-    this.#counters = counters;
+    this.#reads = reads;
     this.#prune = prune;
     this.#pageRoom = pageRoom;
     this.#cautious = limit !== undefined;
     this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
-    this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(tally) : undefined);
+    this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(counters) : undefined);
     this.#pruner = new Pruner(table, {
       fields,
       conditions: () => this.#askConditions(),
@@ -93,8 +93,8 @@ export class ParquetScan {
     if (this.#prune && this.limit === undefined) this.#narrowings.push(source);
   }
 
-  /** The units in order. The bytes fetched for each are held until `finish` or `close`. */
-  work(): AsyncIterable<Work> {
+  /** The splits in order. The bytes fetched for each are held until `finish` or `close`. */
+  work(): AsyncIterable<ScheduledRowGroup> {
     const { fetcher } = this.#table;
     const capacity = (): number => (fetcher.hasRoom ? Math.min(2 * fetcher.settings.concurrency, this.depth - 1) : 0);
     return prefetch(this.#start(), { capacity });
@@ -105,17 +105,17 @@ export class ParquetScan {
     return this.#table.fetcher.fill(this.#table.files.at(file)!, { start, end: start + length, address });
   }
 
-  /** Counts a unit once, though a run that ends early may never finish it. */
-  countAsRead(unit: number): void {
-    if (this.#unread.delete(unit)) this.#counters.rowGroupsRead++;
+  /** Counts a split once, though a run that ends early may never finish it. */
+  countAsRead(split: number): void {
+    if (this.#unread.delete(split)) this.#reads.rowGroupsRead++;
   }
 
-  finish(unit: number): void {
-    this.#held.get(unit)?.free();
-    this.#held.delete(unit);
+  finish(split: number): void {
+    this.#held.get(split)?.free();
+    this.#held.delete(split);
     this.#done++;
     this.#scouting = false;
-    this.countAsRead(unit);
+    this.countAsRead(split);
   }
 
   cancel(): void {
@@ -129,7 +129,7 @@ export class ParquetScan {
     await this.#table.close();
   }
 
-  /** How many units to run ahead. Where the first may be the last, this starts small. */
+  /** How many splits to run ahead. Where the first may be the last, this starts small. */
   get depth(): number {
     return this.#cautious || this.#scouting ? this.#done + 1 : Infinity;
   }
@@ -147,12 +147,12 @@ export class ParquetScan {
     return this.#conditions;
   }
 
-  async *#start(): AsyncGenerator<Work> {
+  async *#start(): AsyncGenerator<ScheduledRowGroup> {
     const { files } = this.#table;
     this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
     const conditions = this.#askConditions();
     const wanted = await this.#table.filesFor(conditions);
-    this.#counters.filesSkipped += files.length - wanted.length;
+    this.#reads.filesSkipped += files.length - wanted.length;
     let totalBytes = 0;
     for (const index of wanted) {
       totalBytes += files.at(index)!.size;
@@ -160,19 +160,19 @@ export class ParquetScan {
     }
     let [passed, bytesBefore] = [0, 0];
     let lastFileRead: number | undefined;
-    for await (const shortlist of this.#pruner.shortlists(this.#stillWanted(wanted, conditions))) {
-      const { index, file, metadata } = shortlist.columns.open;
+    for await (const groupBatch of this.#pruner.groupBatches(this.#stillWanted(wanted, conditions))) {
+      const { index, file, metadata } = groupBatch.columns.open;
       while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
       const progressOf = (candidate: Candidate): number =>
         (bytesBefore + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
-      this.#skip(shortlist.skipped);
-      for await (const work of this.#workOf(shortlist, progressOf)) {
-        if (lastFileRead !== index) this.#counters.filesRead++;
+      this.#skip(groupBatch.skipped);
+      for await (const work of this.#workOf(groupBatch, progressOf)) {
+        if (lastFileRead !== index) this.#reads.filesRead++;
         lastFileRead = index;
         yield work;
       }
       if (this.#rowsWanted <= 0) return;
-      if (shortlist.lastOfFile && lastFileRead !== index) this.#counters.filesSkipped++;
+      if (groupBatch.lastOfFile && lastFileRead !== index) this.#reads.filesSkipped++;
     }
   }
 
@@ -181,54 +181,54 @@ export class ParquetScan {
     for (const file of files) {
       const conditions = this.#askConditions();
       if (conditions === judgedBy || this.#table.mayMatch(file, conditions)) yield file;
-      else this.#counters.filesSkipped++;
+      else this.#reads.filesSkipped++;
     }
   }
 
-  async *#workOf(shortlist: Pruned, progressOf: (candidate: Candidate) => number): AsyncGenerator<Work> {
-    const { open } = shortlist.columns;
+  async *#workOf(groupBatch: Pruned, progressOf: (candidate: Candidate) => number): AsyncGenerator<ScheduledRowGroup> {
+    const { open } = groupBatch.columns;
     const planner = this.#planner;
-    const waiting = [...shortlist.candidates];
+    const waiting = [...groupBatch.candidates];
     if (this.#made === 0) this.#scouting = planner.isWorthScouting(waiting);
     let located = false;
     for (
-      let group = this.#nextGroup(shortlist, waiting);
+      let group = this.#nextGroup(groupBatch, waiting);
       group.length > 0;
-      group = this.#nextGroup(shortlist, waiting)
+      group = this.#nextGroup(groupBatch, waiting)
     ) {
       if (!located && planner.wantsPages(group)) {
-        await this.#pruner.locatePages(shortlist, [...group, ...waiting]);
+        await this.#pruner.locatePages(groupBatch, [...group, ...waiting]);
         located = true;
       }
       // A few rows of a large row group are better read a window at a time.
       const inWindows = open.file.local || this.#rowsWanted < group[0]!.rows / 2;
-      const consignment = new Consignment(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
+      const prefetched = new PrefetchedRanges(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
       try {
         for (const candidate of group) {
           if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
           this.#rowsWanted -= candidate.rows;
-          const { work, held } = consignment.workFor(candidate, this.#made++, progressOf(candidate), this.#pageRoom());
-          this.#held.set(work.unit.index, held);
-          this.#unread.add(work.unit.index);
+          const { work, held } = prefetched.workFor(candidate, this.#made++, progressOf(candidate), this.#pageRoom());
+          this.#held.set(work.split.index, held);
+          this.#unread.add(work.split.index);
           yield work;
           if (this.#rowsWanted <= 0) return;
         }
       } finally {
-        consignment.free();
+        prefetched.free();
       }
     }
   }
 
   /** Takes the next row groups that are still wanted from `waiting`: several, if they are small and can share a request. */
-  #nextGroup(shortlist: Pruned, waiting: Candidate[]): Candidate[] {
+  #nextGroup(groupBatch: Pruned, waiting: Candidate[]): Candidate[] {
     const { settings, allowance } = this.#table.fetcher;
-    const alone = shortlist.columns.open.file.local || this.depth < Infinity;
+    const alone = groupBatch.columns.open.file.local || this.depth < Infinity;
     let room = alone ? 0 : Math.min(settings.targetSize, allowance / 4);
     const group: Candidate[] = [];
     while (waiting.length > 0 && (group.length === 0 || waiting[0]!.bytes < room)) {
       const candidate = waiting.shift()!;
       const conditions = this.#askConditions();
-      if (conditions !== shortlist.conditions) {
+      if (conditions !== groupBatch.conditions) {
         if (candidate.mayMatch(conditions)) narrowRows(candidate, conditions);
         else candidate.ranges = [];
       }
@@ -241,6 +241,6 @@ export class ParquetScan {
 
   #skip(rowGroups: number): void {
     this.#skipped += rowGroups;
-    this.#counters.rowGroupsSkipped += rowGroups;
+    this.#reads.rowGroupsSkipped += rowGroups;
   }
 }

@@ -6,7 +6,7 @@ const LEAST_WINS = 1 / 8;
 const RETRY_EVERY = 32;
 
 /** Keeps one kind of skipping going for as long as it pays, over all the files of a scan. */
-export class Odds {
+export class AdaptiveSwitch {
   readonly #trials: Promise<void>[] = [];
   #onTrial = 0;
   #tries = 0;

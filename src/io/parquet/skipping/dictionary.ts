@@ -3,7 +3,7 @@ import { MIB } from '../../../memory/sizes.js';
 import type { ByteRange } from '../../store/store.js';
 import { PageReader } from '../decode/pages.js';
 import { DICTIONARY_ENCODINGS, Encoding, PageType } from '../format.js';
-import type { Chunk, RowGroup } from '../metadata/metadata.js';
+import type { ColumnChunk, RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
 import { storedWidth } from '../metadata/stored-values.js';
 
@@ -32,7 +32,7 @@ export function codedPages(group: RowGroup, leaf: Leaf): number | undefined {
 }
 
 /** Where a chunk's dictionary page is, if it is known to hold every value of the chunk. */
-export function dictionaryRange(group: RowGroup, leaf: Leaf, { start, end }: Chunk): ByteRange | undefined {
+export function dictionaryRange(group: RowGroup, leaf: Leaf, { start, end }: ColumnChunk): ByteRange | undefined {
   const data = group.details(leaf).int(9)!;
   return data > start && data < end && codedPages(group, leaf) === Infinity ? { start, end: data } : undefined;
 }

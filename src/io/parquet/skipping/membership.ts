@@ -4,17 +4,17 @@ import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
-import { compareOrdered, type Ordered, type Summary } from '../../../plan/statistics/pruning.js';
+import { type ColumnBounds, compareOrdered, type Ordered } from '../../../plan/statistics/pruning.js';
 import { sizeOf } from '../../fetch/segments.js';
 import type { ByteRange } from '../../store/store.js';
 import type { Origin } from '../table/origins.js';
-import { Odds, TRIAL } from './adaptive-switch.js';
+import { AdaptiveSwitch, TRIAL } from './adaptive-switch.js';
 import { bloomLayout, bloomRange, bloomTest } from './bloom-filter.js';
 import { dictionaryRange, dictionaryTest } from './dictionary.js';
 import type { BytesAt, ExtraReads } from './extra-reads.js';
 import { optionalRange } from './optional.js';
 import { hasPlainForms, plainForms } from './plain-forms.js';
-import type { Shortlist } from './row-group-batches.js';
+import type { RowGroupBatch } from './row-group-batches.js';
 import type { Candidate } from './row-groups.js';
 
 /** Once the page index has left less of a row group than this, reading that is as quick as asking. */
@@ -23,7 +23,7 @@ const LEAST_SHARE = 1 / 4;
 const MOST_DICTIONARY = 1 / 2;
 
 /** What can tell that a chunk lacks a value, and where it is. */
-interface Sieve {
+interface KeyBitmap {
   readonly origin: Origin & { kind: 'leaf' };
   /** The footer's bounds, which are nearly always values of the chunk. */
   readonly bounds: readonly (Ordered | undefined)[];
@@ -33,22 +33,22 @@ interface Sieve {
 
 interface Inquiry {
   readonly candidate: Candidate;
-  readonly sieves: readonly Sieve[];
+  readonly bitmaps: readonly KeyBitmap[];
 }
 
-const rangesOf = ({ sieves }: Inquiry): ByteRange[] => sieves.map(({ range }) => range);
+const rangesOf = ({ bitmaps }: Inquiry): ByteRange[] => bitmaps.map(({ range }) => range);
 
 export class Membership {
   readonly #account: Account;
   readonly #reads: ExtraReads;
-  readonly #odds = new Odds();
+  readonly #worthwhile = new AdaptiveSwitch();
 
   constructor(account: Account, reads: ExtraReads) {
     this.#account = account;
     this.#reads = reads;
   }
 
-  async apply({ columns, candidates }: Shortlist, conditions: readonly BoundExpression[], signal: AbortSignal) {
+  async apply({ columns, candidates }: RowGroupBatch, conditions: readonly BoundExpression[], signal: AbortSignal) {
     const { open } = columns;
     const reads = this.#reads;
     const isWorthIt = (inquiries: readonly Inquiry[]): boolean => {
@@ -58,11 +58,11 @@ export class Membership {
     const inquiries = candidates.flatMap((candidate) => inquiryOf(candidate, conditions) ?? []);
     if (inquiries.length === 0 || !isWorthIt(inquiries)) return;
     const atOnce = open.file.remote && reads.plan(open, inquiries.flatMap(rangesOf)).length <= TRIAL;
-    await this.#odds.play(inquiries, atOnce, async (chosen) => {
-      const headers = chosen.flatMap(({ sieves }) => sieves).filter(({ kind }) => kind === 'bloom header');
-      const measure = (sieve: Sieve, bytesAt: BytesAt): void => {
-        const range = optionalRange(open.metadata, sieve.range.start, bloomLayout(bytesAt(sieve.range))?.length);
-        if (range) [sieve.kind, sieve.range] = ['bloom filter', range];
+    await this.#worthwhile.play(inquiries, atOnce, async (chosen) => {
+      const headers = chosen.flatMap(({ bitmaps }) => bitmaps).filter(({ kind }) => kind === 'bloom header');
+      const measure = (bitmap: KeyBitmap, bytesAt: BytesAt): void => {
+        const range = optionalRange(open.metadata, bitmap.range.start, bloomLayout(bytesAt(bitmap.range))?.length);
+        if (range) [bitmap.kind, bitmap.range] = ['bloom filter', range];
       };
       await reads.forEach(open, headers, ({ range }) => [range], measure, signal);
       if (headers.length > 0 && !isWorthIt(chosen)) return 0;
@@ -71,11 +71,15 @@ export class Membership {
     });
   }
 
-  async #sift({ candidate, sieves }: Inquiry, conditions: readonly BoundExpression[], bytesAt: BytesAt): Promise<void> {
+  async #sift(
+    { candidate, bitmaps }: Inquiry,
+    conditions: readonly BoundExpression[],
+    bytesAt: BytesAt,
+  ): Promise<void> {
     const arena = new Arena(this.#account);
-    const tests = new Map<Origin, Partial<Summary>>();
+    const tests = new Map<Origin, Partial<ColumnBounds>>();
     try {
-      for (const { origin, kind, range } of sieves) {
+      for (const { origin, kind, range } of bitmaps) {
         const { leaf, slot } = origin;
         const bytes = bytesAt(range);
         if (!bytes) continue;
@@ -96,24 +100,24 @@ export class Membership {
 /** What to read of a row group, if anything that it says could rule the row group out. */
 function inquiryOf(candidate: Candidate, conditions: readonly BoundExpression[]): Inquiry | undefined {
   if (candidate.share < LEAST_SHARE) return undefined;
-  const sieves = new Map<Origin, Sieve>();
-  for (const { subject, seeks } of conditions.flatMap(usesOf)) {
-    const origin = seeks ? candidate.columns.originOf(subject) : undefined;
+  const bitmaps = new Map<Origin, KeyBitmap>();
+  for (const { path, seeks } of conditions.flatMap(usesOf)) {
+    const origin = seeks ? candidate.columns.originOf(path) : undefined;
     if (origin?.kind !== 'leaf' || !hasPlainForms(origin.leaf)) continue;
-    const [source, summary] = [sourceOf(candidate, origin), candidate.summaries(subject.column, subject.fields)];
-    if (source) sieves.set(origin, { origin, bounds: [summary?.min, summary?.max], ...source });
+    const [source, bounds] = [sourceOf(candidate, origin), candidate.boundsOf(path.column, path.fields)];
+    if (source) bitmaps.set(origin, { origin, bounds: [bounds?.min, bounds?.max], ...source });
   }
-  const atBest = (origin: Origin): Partial<Summary> | undefined => {
-    const bounds = sieves.get(origin)?.bounds;
+  const atBest = (origin: Origin): Partial<ColumnBounds> | undefined => {
+    const bounds = bitmaps.get(origin)?.bounds;
     const mayEqual = (value: Ordered) => bounds!.some((end) => end !== undefined && compareOrdered(end, value) === 0);
     return bounds && { mayEqual };
   };
-  if (sieves.size === 0 || candidate.mayMatch(conditions, atBest)) return undefined;
-  return { candidate, sieves: [...sieves.values()] };
+  if (bitmaps.size === 0 || candidate.mayMatch(conditions, atBest)) return undefined;
+  return { candidate, bitmaps: [...bitmaps.values()] };
 }
 
 /** Bloom filters come first: a file keeps them side by side, where each dictionary takes a read of its own. */
-function sourceOf(candidate: Candidate, { leaf }: Sieve['origin']): Pick<Sieve, 'kind' | 'range'> | undefined {
+function sourceOf(candidate: Candidate, { leaf }: KeyBitmap['origin']): Pick<KeyBitmap, 'kind' | 'range'> | undefined {
   const bloom = bloomRange(candidate.group, leaf);
   if (bloom) return { kind: bloom.whole ? 'bloom filter' : 'bloom header', range: bloom };
   const range = dictionaryRange(candidate.group, leaf, candidate.chunks[leaf.index]!);

@@ -1,11 +1,11 @@
 // The two halves of a chunk's page index: where its pages are, and what is in them. Some writers get them wrong, so each
 // is checked against itself and against the footer, and ignored at the first doubt.
-import { compareOrdered, type Summary } from '../../../plan/statistics/pruning.js';
+import { type ColumnBounds, compareOrdered } from '../../../plan/statistics/pruning.js';
 import type { DataType } from '../../../types/data-type.js';
 import type { ByteRange } from '../../store/store.js';
-import type { Chunk, PageLocations, RowGroup } from '../metadata/metadata.js';
+import type { ColumnChunk, PageLocations, RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
-import { hasOrder, summarize, summarizeChunk } from '../metadata/statistics.js';
+import { boundsOfChunk, boundsOfStatistics, hasOrder } from '../metadata/statistics.js';
 import { optionalRange, optionalStruct } from './optional.js';
 import type { Zones } from './row-groups.js';
 
@@ -34,7 +34,7 @@ export function readOffsetIndex(
   bytes: Buffer | undefined,
   group: RowGroup,
   leaf: Leaf,
-  chunk: Chunk,
+  chunk: ColumnChunk,
 ): PageLocations | undefined {
   const locations = optionalStruct(bytes)?.struct.structs(1) ?? [];
   const field = (id: number): number[] => locations.map((location) => location.int(id) ?? Number.NaN);
@@ -63,31 +63,31 @@ export function readColumnIndex(
   const [nullCounts, nanCounts] = [index.ints(5), index.ints(8)];
   const lists = [nullPages, mins, maxes, ...[nullCounts, nanCounts].filter(({ length }) => length > 0)];
   if (lists.some(({ length }) => length !== firstRows.length)) return undefined;
-  const whole = summarizeChunk(group, leaf, type);
-  const summaries: Summary[] = [];
+  const whole = boundsOfChunk(group, leaf, type);
+  const boundsOf: ColumnBounds[] = [];
   for (const [page, allNull] of nullPages.entries()) {
     const rows = (firstRows[page + 1] ?? group.rows) - firstRows[page]!;
     const [nullCount = allNull ? rows : undefined, nanCount] = [nullCounts[page], nanCounts[page]];
     const [min, max] = !allNull && hasOrder(group.file, leaf) ? [mins[page], maxes[page]] : [];
-    const summary = summarize(group.file, leaf, type, { of: 'page', min, max, nullCount, nanCount, rows });
+    const bounds = boundsOfStatistics(group.file, leaf, type, { of: 'page', min, max, nullCount, nanCount, rows });
     const isSound =
-      summary &&
+      bounds &&
       isCount(nullCount, leaf.maxDefinition > 0 ? rows : 0) &&
       isCount(nanCount, rows) &&
       allNull === (nullCount === rows) &&
-      mayOverlap(summary, whole);
+      mayOverlap(bounds, whole);
     if (!isSound) return undefined;
-    summaries.push(summary);
+    boundsOf.push(bounds);
   }
-  return { firstRows, summaries };
+  return { firstRows, boundsOf };
 }
 
 function isCount(count: number | undefined, most: number): boolean {
   return count === undefined || (count >= 0 && count <= most);
 }
 
-function mayOverlap(left: Summary, right: Summary | undefined): boolean {
-  const isBelow = (low?: Summary, high?: Summary): boolean =>
+function mayOverlap(left: ColumnBounds, right: ColumnBounds | undefined): boolean {
+  const isBelow = (low?: ColumnBounds, high?: ColumnBounds): boolean =>
     low?.max !== undefined && high?.min !== undefined && compareOrdered(low.max, high.min) < 0;
   return !isBelow(left, right) && !isBelow(right, left);
 }

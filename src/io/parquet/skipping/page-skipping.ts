@@ -6,10 +6,10 @@ import type { ByteRange } from '../../store/store.js';
 import type { OpenFile } from '../metadata/footer.js';
 import type { Leaf } from '../metadata/schema.js';
 import type { Origin } from '../table/origins.js';
-import { Odds, TRIAL } from './adaptive-switch.js';
+import { AdaptiveSwitch, TRIAL } from './adaptive-switch.js';
 import type { BytesAt, ExtraReads } from './extra-reads.js';
 import { columnIndexRange, offsetIndexRange, readColumnIndex, readOffsetIndex } from './page-index.js';
-import type { Shortlist } from './row-group-batches.js';
+import type { RowGroupBatch } from './row-group-batches.js';
 import type { Candidate } from './row-groups.js';
 import { narrowRows } from './row-ranges.js';
 
@@ -27,7 +27,7 @@ const rangesOf = ({ candidate, judged }: Inquiry): ByteRange[] => [...judged.val
 
 export class PageSkipping {
   readonly #reads: ExtraReads;
-  readonly #odds = new Odds();
+  readonly #worthwhile = new AdaptiveSwitch();
 
   constructor(reads: ExtraReads) {
     this.#reads = reads;
@@ -35,7 +35,7 @@ export class PageSkipping {
 
   /** Unless the index is `promising`, it is not worth a request, and is used only where it takes none. */
   async apply(
-    { columns: { open }, candidates }: Shortlist,
+    { columns: { open }, candidates }: RowGroupBatch,
     conditions: readonly BoundExpression[],
     promising: boolean,
     signal: AbortSignal,
@@ -48,7 +48,7 @@ export class PageSkipping {
     const requests = open.file.remote ? reads.plan(open, wanted).length : 0;
     const stake = inquiries.reduce((sum, { candidate }) => sum + candidate.wholeBytes, 0);
     if ((requests > 0 && !promising) || !reads.isWorthIt(open, wanted, stake)) return;
-    await this.#odds.play(inquiries, requests > 0 && requests <= TRIAL, async (chosen) => {
+    await this.#worthwhile.play(inquiries, requests > 0 && requests <= TRIAL, async (chosen) => {
       await reads.forEach(open, chosen, rangesOf, (inquiry, bytesAt) => judge(inquiry, conditions, bytesAt), signal);
       return chosen.filter(({ candidate }) => candidate.share <= GAIN).length;
     });
@@ -70,9 +70,9 @@ function offsetIndexes({ columns, group, chunks }: Candidate): ByteRange[] {
 function inquiryOf(candidate: Candidate, conditions: readonly BoundExpression[]): Inquiry | undefined {
   if (candidate.ruledOut) return undefined;
   const judged = new Map<Origin & { kind: 'leaf' }, ByteRange>();
-  const open = conditions.filter((condition) => mayDiffer(condition, candidate.summaries));
-  for (const { subject } of open.flatMap(usesOf)) {
-    const origin = candidate.columns.originOf(subject);
+  const open = conditions.filter((condition) => mayDiffer(condition, candidate.boundsOf));
+  for (const { path } of open.flatMap(usesOf)) {
+    const origin = candidate.columns.originOf(path);
     const range = origin?.kind === 'leaf' && columnIndexRange(candidate.group, origin.leaf);
     if (range) judged.set(origin, range);
   }

@@ -7,18 +7,18 @@ import type { ParquetTable } from '../table/table.js';
 import { ExtraReads } from './extra-reads.js';
 import { Membership } from './membership.js';
 import { PageSkipping } from './page-skipping.js';
-import { type Shortlist, shortlistsOf } from './row-group-batches.js';
+import { type RowGroupBatch, rowGroupBatchesOf } from './row-group-batches.js';
 import { type Candidate, FileColumns } from './row-groups.js';
 
 /** About what a chunk's parsed metadata takes on the JavaScript heap. */
 const CHUNK_BYTES = KIB;
-/** A shortlist's metadata takes at most this part of the memory for reading ahead, and has at most this many row groups. */
-const SHORTLIST = { share: 1 / 8, rowGroups: 256 };
+/** The metadata of a batch takes at most this part of the memory for reading ahead, and has at most this many row groups. */
+const GROUP_BATCH = { share: 1 / 8, rowGroups: 256 };
 /** A file with no more row groups than this cannot show by their bounds whether its rows are in order. */
 const TOO_FEW_TO_TELL = 2;
 
 /** What a pruner asks its scan, afresh each time. */
-export interface Demand {
+export interface PruningRequest {
   readonly fields: Schema;
   /** No row that fails one of these is wanted. */
   conditions(): readonly BoundExpression[];
@@ -26,8 +26,8 @@ export interface Demand {
   depth(): number;
 }
 
-/** A shortlist that every kind of skipping has been through. */
-export interface Pruned extends Shortlist {
+/** A batch of row groups that every kind of skipping has been through. */
+export interface Pruned extends RowGroupBatch {
   /** The conditions that it went through. */
   readonly conditions: readonly BoundExpression[];
   release(): void;
@@ -39,11 +39,11 @@ export interface Pruned extends Shortlist {
  */
 export class Pruner {
   readonly #table: ParquetTable;
-  readonly #demand: Demand;
+  readonly #demand: PruningRequest;
   readonly #pages: PageSkipping;
   readonly #membership: Membership;
 
-  constructor(table: ParquetTable, demand: Demand) {
+  constructor(table: ParquetTable, demand: PruningRequest) {
     const reads = new ExtraReads(table.fetcher);
     this.#table = table;
     this.#demand = demand;
@@ -51,13 +51,13 @@ export class Pruner {
     this.#membership = new Membership(table.fetcher.account, reads);
   }
 
-  /** The shortlists of some files, in order. Each is borrowed until the next is asked for. */
-  async *shortlists(files: Iterable<number>): AsyncGenerator<Pruned> {
+  /** The batches of row groups of some files, in order. Each is borrowed until the next is asked for. */
+  async *groupBatches(files: Iterable<number>): AsyncGenerator<Pruned> {
     const { fetcher } = this.#table;
     const demand = this.#demand;
     const overlaps = (): boolean => fetcher.hasRoom && demand.conditions().length > 0;
     const concurrency = (): number => (overlaps() ? Math.min(fetcher.settings.concurrency, demand.depth()) : 1);
-    const prune = (shortlist: Shortlist, signal: AbortSignal) => this.#prune(shortlist, signal);
+    const prune = (groupBatch: RowGroupBatch, signal: AbortSignal) => this.#prune(groupBatch, signal);
     const release = (pruned: Pruned): void => pruned.release();
     for await (const pruned of mapOrdered(this.#byFooters(files), prune, { concurrency, release })) {
       try {
@@ -68,28 +68,28 @@ export class Pruner {
     }
   }
 
-  /** Finds the pages of some row groups of a shortlist, where the file says and that is worth a read. */
+  /** Finds the pages of some row groups of a batch of row groups, where the file says and that is worth a read. */
   locatePages({ columns }: Pruned, candidates: readonly Candidate[]): Promise<void> {
     return this.#pages.locate(columns.open, candidates, new AbortController().signal);
   }
 
-  async *#byFooters(files: Iterable<number>): AsyncGenerator<Shortlist> {
+  async *#byFooters(files: Iterable<number>): AsyncGenerator<RowGroupBatch> {
     const table = this.#table;
     const { fields, conditions, depth } = this.#demand;
     for await (const open of table.footers.open(files, depth, () => fields.length > 0)) {
       const columns = new FileColumns(open, fields, table.originsOf(open, fields));
-      const affordable = (SHORTLIST.share * table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
-      yield* shortlistsOf(columns, conditions, () => Math.min(SHORTLIST.rowGroups, affordable, depth()));
+      const affordable = (GROUP_BATCH.share * table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
+      yield* rowGroupBatchesOf(columns, conditions, () => Math.min(GROUP_BATCH.rowGroups, affordable, depth()));
     }
   }
 
-  async #prune(shortlist: Shortlist, signal: AbortSignal): Promise<Pruned> {
-    const { open } = shortlist.columns;
+  async #prune(groupBatch: RowGroupBatch, signal: AbortSignal): Promise<Pruned> {
+    const { open } = groupBatch.columns;
     const conditions = this.#demand.conditions();
-    const release = this.#hold(shortlist);
+    const release = this.#hold(groupBatch);
     const uses = conditions.flatMap(usesOf);
     const seeks = uses.some((use) => use.seeks);
-    const origins = uses.map(({ subject }) => shortlist.columns.originOf(subject));
+    const origins = uses.map(({ path }) => groupBatch.columns.originOf(path));
     const { quirks, rowGroupCount } = open.metadata;
     const byRow = origins.some((origin) => origin?.kind === 'row index');
     // Where only the bounds of pages are right, the footer cannot show the order either.
@@ -97,13 +97,13 @@ export class Pruner {
       (origin) =>
         origin?.kind === 'leaf' && quirks.wrongBounds(origin.leaf, 'chunk') && !quirks.wrongBounds(origin.leaf, 'page'),
     );
-    const inOrder = shortlist.clustered || byRow || needsPages || rowGroupCount <= TOO_FEW_TO_TELL;
+    const inOrder = groupBatch.clustered || byRow || needsPages || rowGroupCount <= TOO_FEW_TO_TELL;
     try {
       // Pages leave little of rows that are in order. Of others they leave nearly all, unless a value is rare.
-      if (inOrder && uses.length > 0) await this.#pages.apply(shortlist, conditions, true, signal);
-      if (seeks) await this.#membership.apply(shortlist, conditions, signal);
-      if (!inOrder && uses.length > 0) await this.#pages.apply(shortlist, conditions, seeks, signal);
-      return { ...shortlist, conditions, release };
+      if (inOrder && uses.length > 0) await this.#pages.apply(groupBatch, conditions, true, signal);
+      if (seeks) await this.#membership.apply(groupBatch, conditions, signal);
+      if (!inOrder && uses.length > 0) await this.#pages.apply(groupBatch, conditions, seeks, signal);
+      return { ...groupBatch, conditions, release };
     } catch (error) {
       release();
       throw error;
@@ -111,7 +111,7 @@ export class Pruner {
   }
 
   /** Keeps the footer's bytes, and counts what was parsed from them, until the returned function is called. */
-  #hold({ columns, candidates }: Shortlist): () => void {
+  #hold({ columns, candidates }: RowGroupBatch): () => void {
     const { fetcher } = this.#table;
     const { account } = fetcher;
     const bytes = CHUNK_BYTES * columns.leaves.length * candidates.length;

@@ -2,7 +2,7 @@ import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { Candidate, type FileColumns } from './row-groups.js';
 
 /** Consecutive row groups of one file that its footer does not rule out. They share their requests. */
-export interface Shortlist {
+export interface RowGroupBatch {
   readonly columns: FileColumns;
   readonly candidates: readonly Candidate[];
   /** How many others among them the footer did rule out. */
@@ -12,20 +12,20 @@ export interface Shortlist {
   readonly lastOfFile: boolean;
 }
 
-/** The shortlists of a file, of which there is at least one. Both functions are asked afresh for each row group. */
-export function* shortlistsOf(
+/** The batches of row groups of a file, of which there is at least one. Both functions are asked afresh for each row group. */
+export function* rowGroupBatchesOf(
   columns: FileColumns,
   conditions: () => readonly BoundExpression[],
   most: () => number,
-): Generator<Shortlist> {
+): Generator<RowGroupBatch> {
   const { rowGroupCount } = columns.open.metadata;
   let candidates: Candidate[] = [];
   let [skipped, firstRow, clustered] = [0, 0, false];
 
-  function take(lastOfFile: boolean): Shortlist {
-    const shortlist = { columns, candidates, skipped, clustered, lastOfFile };
+  function take(lastOfFile: boolean): RowGroupBatch {
+    const groupBatch = { columns, candidates, skipped, clustered, lastOfFile };
     [candidates, skipped] = [[], 0];
-    return shortlist;
+    return groupBatch;
   }
 
   for (let index = 0; index < rowGroupCount; index++) {

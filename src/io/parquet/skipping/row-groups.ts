@@ -1,20 +1,20 @@
 import { locate, quote } from '../../../errors/spillway-error.js';
 import type { BoundExpression } from '../../../plan/bound/plan.js';
-import type { Subject } from '../../../plan/statistics/column-paths.js';
-import { mayMatch, type Summaries, type Summary, summaryOfConstant } from '../../../plan/statistics/pruning.js';
+import type { ColumnPath } from '../../../plan/statistics/column-paths.js';
+import { type BoundsLookup, boundsOfConstant, type ColumnBounds, mayMatch } from '../../../plan/statistics/pruning.js';
 import { childFields, type Schema } from '../../../types/data-type.js';
 import { sizeOf } from '../../fetch/segments.js';
 import type { RowRange } from '../decode/split.js';
 import type { NumberedFile } from '../metadata/footers.js';
-import type { Chunk, RowGroup } from '../metadata/metadata.js';
+import type { ColumnChunk, RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
-import { summarizeChunk, summarizeRowIndex } from '../metadata/statistics.js';
+import { boundsOfChunk, boundsOfRowIndex } from '../metadata/statistics.js';
 import { leavesOf, type Origin } from '../table/origins.js';
 
 /** What is known of a column over consecutive runs of a row group's rows, such as its pages. The first starts at 0. */
 export interface Zones {
   readonly firstRows: readonly number[];
-  readonly summaries: readonly (Summary | undefined)[];
+  readonly boundsOf: readonly (ColumnBounds | undefined)[];
 }
 
 /** The fields of a scan, as one file has them. */
@@ -32,7 +32,7 @@ export class FileColumns {
     this.#byName = new Map(fields.map(({ name }, position) => [name, origins[position]!]));
   }
 
-  originOf({ column, fields }: Subject): Origin | undefined {
+  originOf({ column, fields }: ColumnPath): Origin | undefined {
     return fields.reduce((origin: Origin | undefined, field) => {
       if (origin?.kind === 'constant' && origin.value === null) return origin;
       if (origin?.kind !== 'struct') return undefined;
@@ -58,8 +58,8 @@ export class Candidate {
   ranges: readonly RowRange[];
   /** From the page index, where that has been read. */
   readonly zones = new Map<Origin, Zones>();
-  readonly #summaries = new Map<Origin, Summary | undefined>();
-  #chunks: Record<number, Chunk> | undefined;
+  readonly #boundsOf = new Map<Origin, ColumnBounds | undefined>();
+  #chunks: Record<number, ColumnChunk> | undefined;
 
   constructor(columns: FileColumns, index: number, firstRow: number) {
     this.columns = columns;
@@ -84,7 +84,7 @@ export class Candidate {
   }
 
   /** The chunk of each leaf that must be read, by the leaf's index. */
-  get chunks(): Record<number, Chunk> {
+  get chunks(): Record<number, ColumnChunk> {
     this.#chunks ??= Object.fromEntries(
       this.columns.leaves.map(([name, leaf]) => [leaf.index, this.#within(name, () => this.group.chunk(leaf))]),
     );
@@ -101,33 +101,36 @@ export class Candidate {
     return this.share * this.wholeBytes;
   }
 
-  /** What the footer says of a subject. */
-  readonly summaries: Summaries = (column, fields) => {
+  /** What the footer says of a column path. */
+  readonly boundsOf: BoundsLookup = (column, fields) => {
     const origin = this.columns.originOf({ column, fields });
-    if (origin && !this.#summaries.has(origin)) {
-      this.#summaries.set(
+    if (origin && !this.#boundsOf.has(origin)) {
+      this.#boundsOf.set(
         origin,
         this.#within(column, () => this.#summarize(origin)),
       );
     }
-    return origin && this.#summaries.get(origin);
+    return origin && this.#boundsOf.get(origin);
   };
 
   /** Whether a row may pass all the conditions, going by the footer and by what `more` adds to it. */
-  mayMatch(conditions: readonly BoundExpression[], more?: (origin: Origin) => Partial<Summary> | undefined): boolean {
-    const summaries: Summaries = (column, fields) => {
-      const known = this.summaries(column, fields);
+  mayMatch(
+    conditions: readonly BoundExpression[],
+    more?: (origin: Origin) => Partial<ColumnBounds> | undefined,
+  ): boolean {
+    const boundsOf: BoundsLookup = (column, fields) => {
+      const known = this.boundsOf(column, fields);
       const origin = more && this.columns.originOf({ column, fields });
       const added = origin && more(origin);
       return added ? { mayBeNull: true, mayHaveValue: true, mayBeNaN: true, ...known, ...added } : known;
     };
-    return conditions.every((condition) => mayMatch(condition, summaries));
+    return conditions.every((condition) => mayMatch(condition, boundsOf));
   }
 
-  #summarize(origin: Origin): Summary | undefined {
-    if (origin.kind === 'constant') return summaryOfConstant(origin.value, origin.slot.type);
-    if (origin.kind === 'row index') return summarizeRowIndex(this.firstRow, this.firstRow + this.rows);
-    return origin.kind === 'leaf' ? summarizeChunk(this.group, origin.leaf, origin.slot.type) : undefined;
+  #summarize(origin: Origin): ColumnBounds | undefined {
+    if (origin.kind === 'constant') return boundsOfConstant(origin.value, origin.slot.type);
+    if (origin.kind === 'row index') return boundsOfRowIndex(this.firstRow, this.firstRow + this.rows);
+    return origin.kind === 'leaf' ? boundsOfChunk(this.group, origin.leaf, origin.slot.type) : undefined;
   }
 
   #within<Result>(column: string, read: () => Result): Result {

@@ -2,7 +2,7 @@ import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
 import type { ByteRange } from '../../store/store.js';
 import type { RowRange } from '../decode/split.js';
-import { summarizeRowIndex } from '../metadata/statistics.js';
+import { boundsOfRowIndex } from '../metadata/statistics.js';
 import type { Origin } from '../table/origins.js';
 import { codedPages } from './dictionary.js';
 import type { Candidate, Zones } from './row-groups.js';
@@ -22,7 +22,7 @@ export function narrowRows(candidate: Candidate, conditions: readonly BoundExpre
       const next = (places.get(origin) ?? -1) + 1;
       if (firstRows[next] === start) places.set(origin, next);
     }
-    if (!candidate.mayMatch(conditions, (origin) => zones.get(origin)?.summaries[places.get(origin)!])) continue;
+    if (!candidate.mayMatch(conditions, (origin) => zones.get(origin)?.boundsOf[places.get(origin)!])) continue;
     const end = cuts[position + 1] ?? candidate.rows;
     const last = kept.at(-1);
     if (last?.end === start) last.end = end;
@@ -53,14 +53,12 @@ export function wantedBytes({ columns, group, chunks, ranges }: Candidate): Map<
 
 /** A row's index is known exactly, so its zones begin and end at the numbers that it is compared with. */
 function rowIndexZones({ columns, firstRow, rows }: Candidate, conditions: readonly BoundExpression[]) {
-  const uses = conditions.flatMap(usesOf).filter(({ subject }) => columns.originOf(subject)?.kind === 'row index');
+  const uses = conditions.flatMap(usesOf).filter(({ path }) => columns.originOf(path)?.kind === 'row index');
   if (uses.length === 0) return [];
   const cuts = uses.flatMap(({ values }) => values.flatMap((value) => [0, 1].map((past) => Number(value) + past)));
   const firstRows = ascending([0, ...cuts.map((cut) => cut - firstRow).filter((row) => row > 0 && row < rows)]);
-  const summaries = firstRows.map((row, at) =>
-    summarizeRowIndex(firstRow + row, firstRow + (firstRows[at + 1] ?? rows)),
-  );
-  return uses.map(({ subject }): [Origin, Zones] => [columns.originOf(subject)!, { firstRows, summaries }]);
+  const boundsOf = firstRows.map((row, at) => boundsOfRowIndex(firstRow + row, firstRow + (firstRows[at + 1] ?? rows)));
+  return uses.map(({ path }): [Origin, Zones] => [columns.originOf(path)!, { firstRows, boundsOf }]);
 }
 
 function ascending(rows: readonly number[]): number[] {

@@ -1,4 +1,4 @@
-import type { Tally } from '../../../memory/counters.js';
+import type { Counters } from '../../../memory/counters.js';
 
 /** What was seen this many rows ago counts half, so that a change in the data shows within a few row groups. */
 const HALF_LIFE = 500_000;
@@ -13,17 +13,17 @@ interface ChunkShape {
 
 /** How the rows that pass a scan's filters have been spread lately. They come in spans, at most one to a batch. */
 export class Selectivity {
-  readonly #tally: Tally;
+  readonly #counters: Counters;
   #totals = [0, 0, 0];
   #recent = [0, 0, 0];
 
-  constructor(tally: Tally) {
-    this.#tally = tally;
+  constructor(counters: Counters) {
+    this.#counters = counters;
   }
 
-  /** Takes in what the lanes have seen since the last call. Returns whether they have seen anything at all. */
+  /** Takes in what the drivers have seen since the last call. Returns whether they have seen anything at all. */
   update(): boolean {
-    const totals = (['rowsFiltered', 'rowsSpanned', 'spans'] as const).map((count) => this.#tally.get(count));
+    const totals = (['rowsFiltered', 'rowsSpanned', 'spans'] as const).map((count) => this.#counters.get(count));
     const weight = 0.5 ** ((totals[0]! - this.#totals[0]!) / HALF_LIFE);
     this.#recent = totals.map((total, at) => weight * this.#recent[at]! + total - this.#totals[at]!);
     this.#totals = totals;

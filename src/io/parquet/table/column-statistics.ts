@@ -5,7 +5,7 @@ import { isExact, scaleOf } from '../../../types/data-type.js';
 import { Physical } from '../format.js';
 import type { RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
-import { summarizeChunk } from '../metadata/statistics.js';
+import { boundsOfChunk } from '../metadata/statistics.js';
 import { storedWidth } from '../metadata/stored-values.js';
 
 /** A byte string's length in a page, and its offset in a batch. */
@@ -31,7 +31,7 @@ export function sampleChunk(group: RowGroup, leaf: Leaf): ChunkSample {
   const { rows } = group;
   const { type } = leaf;
   const details = group.details(leaf);
-  const { min, max } = summarizeChunk(group, leaf, type) ?? {};
+  const { min, max } = boundsOfChunk(group, leaf, type) ?? {};
   const [low, high] = [magnitudeOf(min, type), magnitudeOf(max, type)];
   // The size of a chunk with a dictionary says little of its values, so its bounds serve as examples.
   const example = min instanceof Uint8Array && max instanceof Uint8Array ? (min.length + max.length) / 2 : 0;

@@ -18,7 +18,7 @@ interface Named {
 
 interface Member extends Named {
   readonly fallback: Scalar | undefined;
-  readonly inner: Members | undefined;
+  readonly inner: NamedMembers | undefined;
 }
 
 /** The path of a child of a nested type, or of a column if there is no `parent`. Lists and maps add nothing to it. */
@@ -55,7 +55,7 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
  * All the columns of a table, or all the children of one of its nested types. A scan may want only some of them, but
  * which field of a file is which must not depend on that.
  */
-export class Members {
+export class NamedMembers {
   readonly #byName = new Map<string, Member>();
   readonly #byFoldedName: ReadonlyMap<string, readonly Member[]>;
   readonly #ids: ReadonlySet<number | undefined>;
@@ -70,7 +70,7 @@ export class Members {
         id: fieldIds && areFields ? (fieldIds.get(path) ?? id) : undefined,
         fallback: areFields && defaults.has(path) ? defaultAs(type, defaults.get(path), path) : undefined,
         inner: isNested(type)
-          ? new Members(childFields(type), options, { path, type, outer: parent?.type })
+          ? new NamedMembers(childFields(type), options, { path, type, outer: parent?.type })
           : undefined,
       });
     }
@@ -80,7 +80,7 @@ export class Members {
   }
 
   /** The members of a nested member. */
-  inside(name: string): Members | undefined {
+  inside(name: string): NamedMembers | undefined {
     return this.#byName.get(name)?.inner;
   }
 

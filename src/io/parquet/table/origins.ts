@@ -3,20 +3,20 @@ import type { Scalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
 import { canReadAs } from '../../../types/widening.js';
 import { Physical } from '../format.js';
-import { type FileNode, fieldOf, type Leaf, type Levels } from '../metadata/schema.js';
+import { type FileNode, fieldOf, type Leaf, type NodeLevels } from '../metadata/schema.js';
 import { storedVariantType } from '../variant/shredding.js';
-import type { Members } from './members.js';
+import type { NamedMembers } from './members.js';
 
 /** Where a column of the table, or a part of one, comes from in one file. `slot` is how the table shows it. */
 export type Origin = { readonly slot: Slot } & (
   | { readonly kind: 'constant'; readonly value: Scalar }
   /** The row's place in its file. */
   | { readonly kind: 'row index' }
-  | { readonly kind: 'leaf'; readonly leaf: Leaf; readonly levels: Levels }
+  | { readonly kind: 'leaf'; readonly leaf: Leaf; readonly levels: NodeLevels }
   /** `guide` is a leaf below it whose levels give its rows. */
   | {
       readonly kind: 'list' | 'struct';
-      readonly levels: Levels;
+      readonly levels: NodeLevels;
       readonly guide: Leaf;
       readonly children: readonly Origin[];
     }
@@ -38,7 +38,7 @@ export function leavesOf(origins: readonly Origin[]): Leaf[] {
 /** What matching a column needs to know of the table and of the file. */
 export interface Matching {
   /** The table's own children of the column. Without them, fields match by their exact names only. */
-  readonly members: Members | undefined;
+  readonly members: NamedMembers | undefined;
   /** Gives a leaf as it is to be read from this file. */
   readonly settle: (leaf: Leaf) => Leaf;
 }
@@ -70,7 +70,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
   const { type } = slot;
   if (node.type.kind === 'null') return absentOrigin(slot, path);
   const { levels, leaf } = node;
-  // Durations that are declared as numbers are read as they are stored, in their own unit.
+  // Durations that are declared as numbers are read as they are stored, in their own split.
   if (node.type.kind === 'interval' && leaf.durationTick && canReadAs(INT64, type)) {
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };

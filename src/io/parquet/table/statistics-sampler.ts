@@ -21,7 +21,7 @@ function spread(count: number, most: number): number[] {
   return Array.from({ length }, (_, turn) => Math.round((turn * (count - 1)) / Math.max(length - 1, 1)));
 }
 
-export class Census {
+export class StatisticsSampler {
   readonly #files: Files;
   readonly #candidates: readonly number[];
   readonly #demand: Demand;

@@ -7,7 +7,7 @@ import type { OpenFile } from '../metadata/footer.js';
 import type { NumberedFile } from '../metadata/footers.js';
 import { calendarSettler } from '../metadata/legacy-leaves.js';
 import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../metadata/schema.js';
-import { type MatchOptions, Members } from './members.js';
+import { type MatchOptions, NamedMembers } from './members.js';
 import { absentOrigin, type Origin, originOf } from './origins.js';
 import type { SchemaOptions } from './schema-options.js';
 import { SchemaUnion } from './schema-union.js';
@@ -31,7 +31,7 @@ function inFile<Result>({ file }: OpenFile, work: () => Result): Result {
 /** A table's columns, and where each of its files has them. */
 export class TableSchema {
   readonly fields: Schema;
-  readonly #members: Members;
+  readonly #members: NamedMembers;
   readonly #finders = new WeakMap<FileSchema, (name: string) => FileColumn | undefined>();
   readonly #paths: PathColumns;
   readonly #rowIndexColumn: string | undefined;
@@ -70,7 +70,7 @@ export class TableSchema {
     if (fileColumn !== undefined) added.push(paths.constants.get(fileColumn)!.field);
     if (rowIndexColumn !== undefined) added.push({ name: rowIndexColumn, type: INTEGER, nullable: false });
     this.fields = [...fields, ...added.filter(({ name }) => !fields.some((field) => field.name === name))];
-    this.#members = new Members(fields, options);
+    this.#members = new NamedMembers(fields, options);
     this.#paths = paths;
     this.#rowIndexColumn = rowIndexColumn;
   }

@@ -18,7 +18,7 @@ import { FOOTER_GUESS } from '../metadata/footer.js';
 import { Footers, type NumberedFile } from '../metadata/footers.js';
 import type { Origin } from './origins.js';
 import type { SchemaOptions } from './schema-options.js';
-import { Census } from './statistics-sampler.js';
+import { StatisticsSampler } from './statistics-sampler.js';
 import { TableSchema } from './table-schema.js';
 
 export interface TableOptions extends LocationOptions, SchemaOptions {
@@ -46,7 +46,7 @@ export class ParquetTable {
   readonly #paths: PathColumns;
   /** The files that the filters directly above the source have left. */
   readonly #candidates: readonly number[];
-  readonly #census: Census;
+  readonly #sampler: StatisticsSampler;
   #schema!: TableSchema;
 
   static async open(location: Location, options: TableOptions, context: TableContext): Promise<ParquetTable> {
@@ -107,7 +107,7 @@ export class ParquetTable {
     this.#candidates = candidates;
     const isStored = (name: string): boolean => !paths.constants.has(name) && name !== options.rowIndexColumn;
     this.footers = new Footers(files, fetcher, wantsData(context, isStored));
-    this.#census = new Census(files, this.#candidates, context.demand);
+    this.#sampler = new StatisticsSampler(files, this.#candidates, context.demand);
   }
 
   get schema(): Schema {
@@ -116,7 +116,7 @@ export class ParquetTable {
 
   /** Guesses at its size, if the steps above are planned by it. */
   get statistics(): SourceStatistics | undefined {
-    return this.#census.statistics(this.#paths.constants);
+    return this.#sampler.statistics(this.#paths.constants);
   }
 
   /** Each file's name, with text that differs once the file does. */
@@ -178,7 +178,7 @@ export class ParquetTable {
     const whole = (index: number): boolean => isCandidate[index] === 1 && footers.canKeep;
     for await (const open of footers.open(indices, () => depth, whole)) {
       if (isCandidate[open.index]) footers.keep(open);
-      this.#census.note(open);
+      this.#sampler.note(open);
       yield open;
       depth *= 2;
     }

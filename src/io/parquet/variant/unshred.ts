@@ -3,7 +3,7 @@
 import { both, countBits } from '../../../compute/column/bitmap.js';
 import { type Column, withValidity } from '../../../compute/column/column.js';
 import { columnOfScalars } from '../../../compute/column/scalars.js';
-import { toLane, trimList } from '../../../compute/column/take.js';
+import { toStorage, trimList } from '../../../compute/column/take.js';
 import { checkFault } from '../../../compute/variant/faults.js';
 import { countChildren } from '../../../compute/variant/groups.js';
 import { checkedMetadata } from '../../../compute/variant/parts.js';
@@ -17,7 +17,7 @@ import {
   type Variants,
   validityOf,
 } from '../../../compute/variant/spans.js';
-import { Lane, VariantType } from '../../../kernels/codes.js';
+import { StorageType, VariantType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { childFields, type DataType, STRING, scaleOf } from '../../../types/data-type.js';
@@ -102,9 +102,9 @@ function encodeScalars(arena: Arena, { column, type }: Part, { live }: Scope, va
 }
 
 function scalarSource(arena: Arena, column: Column, primitive: VariantType): Address {
-  if (column.lane === Lane.Bytes) return spansOf(arena, column);
-  if (column.lane === Lane.Bit || column.lane === Lane.F64) return column.values;
-  return toLane(arena, column, primitive === VariantType.Decimal16 ? Lane.I128 : Lane.I64).values;
+  if (column.storage === StorageType.Bytes) return spansOf(arena, column);
+  if (column.storage === StorageType.Bit || column.storage === StorageType.F64) return column.values;
+  return toStorage(arena, column, primitive === VariantType.Decimal16 ? StorageType.I128 : StorageType.I64).values;
 }
 
 function encodeArrays(arena: Arena, lists: Part, { metadata, live, depth }: Scope, values: Spans): void {

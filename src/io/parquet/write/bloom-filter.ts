@@ -1,5 +1,5 @@
 import { type Column, widthOf } from '../../../compute/column/column.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import { MIB } from '../../../memory/sizes.js';
 import type { Span } from '../page-stream.js';
@@ -13,10 +13,10 @@ const BITS_PER_VALUE = 10.5;
 const MOST_BYTES = 128 * MIB;
 
 /** The hashes of stored values. They wait for the end of the chunk, since their number sets the filter's size. */
-export function hashValues(arena: Arena, { lane, length, values, offsets }: Column): Span {
+export function hashValues(arena: Arena, { storage, length, values, offsets }: Column): Span {
   const address = arena.allocate(HASH_BYTES * length);
-  if (lane === Lane.Bytes) arena.kernels.xxh64Strings(address, values, offsets, length);
-  else arena.kernels.xxh64Fixed(address, values, widthOf(lane), length);
+  if (storage === StorageType.Bytes) arena.kernels.xxh64Strings(address, values, offsets, length);
+  else arena.kernels.xxh64Fixed(address, values, widthOf(storage), length);
   return { address, length: HASH_BYTES * length };
 }
 

@@ -1,7 +1,7 @@
 // What the footer and the page index say of a column chunk.
 import { Encoding, PageType } from '../format.js';
 import { Wire } from '../metadata/thrift.js';
-import type { Chunk } from './chunk-writer.js';
+import type { EncodedChunk } from './chunk-writer.js';
 import type { DataPage } from './page-encoder.js';
 import { type Bounds, mergeBounds } from './statistics.js';
 import { ThriftWriter } from './thrift-writer.js';
@@ -13,7 +13,7 @@ enum BoundaryOrder {
 }
 
 /** Where a chunk's first page and its bloom filter are in the file. */
-export interface Placement {
+export interface ChunkOffsets {
   readonly start: number;
   readonly bloomFilter: number | undefined;
 }
@@ -23,12 +23,12 @@ const total = <Item>(items: readonly Item[], amount: (item: Item) => number): nu
 
 const isAllNull = ({ nulls, entries }: DataPage): boolean => nulls === entries;
 
-export function chunkSizes({ dictionaryPage, pages }: Chunk): { stored: number; uncompressed: number } {
+export function chunkSizes({ dictionaryPage, pages }: EncodedChunk): { stored: number; uncompressed: number } {
   const all = dictionaryPage ? [dictionaryPage, ...pages] : pages;
   return { stored: total(all, (page) => page.length), uncompressed: total(all, (page) => page.uncompressedLength) };
 }
 
-function writeStatistics(writer: ThriftWriter, { format, pages }: Chunk): void {
+function writeStatistics(writer: ThriftWriter, { format, pages }: EncodedChunk): void {
   const bounded = pages.filter(({ entries, nulls, nans }) => nulls + nans < entries).map(({ bounds }) => bounds);
   const bounds =
     bounded.length > 0 && bounded.every((some) => some !== undefined) ? bounded.reduce(mergeBounds) : undefined;
@@ -46,7 +46,7 @@ function writeStatistics(writer: ThriftWriter, { format, pages }: Chunk): void {
 }
 
 /** How many pages there are of each kind, from which a reader can tell whether the dictionary has every value. */
-function pageCounts({ dictionaryPage, pages }: Chunk): { type: PageType; encoding: Encoding; count: number }[] {
+function pageCounts({ dictionaryPage, pages }: EncodedChunk): { type: PageType; encoding: Encoding; count: number }[] {
   const dataPages = [Encoding.RLE_DICTIONARY, Encoding.PLAIN].map((encoding) => ({
     type: PageType.DATA_PAGE,
     encoding,
@@ -60,7 +60,7 @@ function pageCounts({ dictionaryPage, pages }: Chunk): { type: PageType; encodin
 }
 
 /** The ColumnMetaData struct. */
-export function describeChunk(chunk: Chunk, { start, bloomFilter }: Placement): Uint8Array {
+export function describeChunk(chunk: EncodedChunk, { start, bloomFilter }: ChunkOffsets): Uint8Array {
   const { format, pages, dictionaryPage } = chunk;
   const { stored, uncompressed } = chunkSizes(chunk);
   const counts = pageCounts(chunk);
@@ -93,7 +93,7 @@ function boundaryOrder(bounds: readonly Bounds[]): BoundaryOrder {
 }
 
 /** The ColumnIndex struct, or no bytes if a page has values but no bounds, which the index has no way to say. */
-export function columnIndex({ format, pages }: Chunk): Uint8Array {
+export function columnIndex({ format, pages }: EncodedChunk): Uint8Array {
   if (pages.some((page) => !page.bounds && !isAllNull(page))) return new Uint8Array();
   const each = <Value>(value: (page: DataPage) => Value): Value[] => pages.map(value);
   const writer = new ThriftWriter()
@@ -122,7 +122,7 @@ export function columnIndex({ format, pages }: Chunk): Uint8Array {
 }
 
 /** The OffsetIndex struct. */
-export function offsetIndex({ dictionaryPage, pages }: Chunk, { start }: Placement): Uint8Array {
+export function offsetIndex({ dictionaryPage, pages }: EncodedChunk, { start }: ChunkOffsets): Uint8Array {
   let [offset, firstRow] = [start + (dictionaryPage?.length ?? 0), 0];
   const writer = new ThriftWriter();
   writer.structs(1, pages, ({ length, rows }) => {

@@ -6,7 +6,7 @@ import type { ChunkFormat, ChunkState, DataPage } from './page-encoder.js';
 import type { PagesResult, Seal, TaskRunner } from './tasks.js';
 
 /** A column chunk with all its parts in the heap. */
-export interface Chunk extends Seal {
+export interface EncodedChunk extends Seal {
   readonly format: ChunkFormat;
   readonly pages: readonly DataPage[];
 }
@@ -42,7 +42,7 @@ export class ChunkWriter {
   }
 
   /** Whole once `seal` is done. */
-  get chunk(): Chunk {
+  get chunk(): EncodedChunk {
     return { format: this.#format, pages: this.#pages.flat(), ...this.#seal };
   }
 

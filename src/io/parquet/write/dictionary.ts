@@ -1,6 +1,6 @@
 import { type Column, makeColumn, widthOf } from '../../../compute/column/column.js';
 import { slice } from '../../../compute/column/take.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { MIB } from '../../../memory/sizes.js';
@@ -8,7 +8,7 @@ import { dataBytes } from './values.js';
 
 /** The block of a dictionary:  | hash table: `slots` u32 | for byte strings, `room + 1` u32 offsets | entries | */
 interface Shape {
-  readonly lane: Lane;
+  readonly storage: StorageType;
   /** A power of two. */
   readonly slots: number;
   /** How many entries fit, and for byte strings how many bytes of them. */
@@ -17,7 +17,7 @@ interface Shape {
 }
 
 /** The distinct stored values of a chunk so far. It is plain data, so the next page may be encoded on another thread. */
-export interface Dictionary {
+export interface ChunkDictionary {
   readonly shape: Shape;
   readonly block: Address;
   readonly size: number;
@@ -30,35 +30,35 @@ const MOST_ENTRY_BYTES = MIB;
 /** Until a table would crowd the cache, it grows in large steps and stays sparse: a collision is a mispredicted branch. */
 const SMALL = { slots: 2 ** 14, slotsPerEntry: 8, growth: 4 };
 
-function blockBytes({ lane, slots, room, byteRoom }: Shape): number {
-  return 4 * slots + (lane === Lane.Bytes ? 4 * (room + 1) + byteRoom : widthOf(lane) * room);
+function blockBytes({ storage, slots, room, byteRoom }: Shape): number {
+  return 4 * slots + (storage === StorageType.Bytes ? 4 * (room + 1) + byteRoom : widthOf(storage) * room);
 }
 
 /** The entries, in the order of their codes. */
-export function entriesOf({ shape: { lane, slots, room }, block, size }: Dictionary): Column {
+export function entriesOf({ shape: { storage, slots, room }, block, size }: ChunkDictionary): Column {
   const pastTable = block + 4 * slots;
-  if (lane !== Lane.Bytes) return makeColumn(lane, size, 0, pastTable);
-  return makeColumn(lane, size, 0, pastTable + 4 * (room + 1), pastTable);
+  if (storage !== StorageType.Bytes) return makeColumn(storage, size, 0, pastTable);
+  return makeColumn(storage, size, 0, pastTable + 4 * (room + 1), pastTable);
 }
 
-function allocate(arena: Arena, shape: Shape): Dictionary {
+function allocate(arena: Arena, shape: Shape): ChunkDictionary {
   const block = arena.allocate(blockBytes(shape));
   arena.kernels.fill(block, 0, 4 * shape.slots + 4); // The first offset too.
   return { shape, block, size: 0 };
 }
 
 /** Codes values from `first` on until the dictionary is full. Returns it with its new size, and where it stopped. */
-function fill(arena: Arena, dictionary: Dictionary, stored: Column, codes: Address, first: number) {
+function fill(arena: Arena, dictionary: ChunkDictionary, stored: Column, codes: Address, first: number) {
   const { heap, kernels } = arena;
   const { shape, block } = dictionary;
-  const { lane, slots, room, byteRoom } = shape;
+  const { storage, slots, room, byteRoom } = shape;
   const entries = entriesOf(dictionary);
   const [target, count, size] = [codes + 4 * first, stored.length - first, arena.allocate(4)];
   heap.setU32(size, dictionary.size);
-  const width = widthOf(lane);
+  const width = widthOf(storage);
   const table = [size, block, slots - 1, entries.values] as const;
   const coded =
-    lane === Lane.Bytes
+    storage === StorageType.Bytes
       ? kernels.internStrings(
           target,
           stored.values,
@@ -74,19 +74,19 @@ function fill(arena: Arena, dictionary: Dictionary, stored: Column, codes: Addre
 }
 
 /** Room for the codes of some values. For byte strings it starts out with their hashes. */
-function startCodes(arena: Arena, { lane, length, values, offsets }: Column): Address {
-  if (lane !== Lane.Bytes) return arena.allocate(4 * length);
+function startCodes(arena: Arena, { storage, length, values, offsets }: Column): Address {
+  if (storage !== StorageType.Bytes) return arena.allocate(4 * length);
   const hashes = arena.filled(4 * length, 0);
-  arena.kernels.hashColumn(lane, hashes, values, offsets, 0, length);
+  arena.kernels.hashColumn(storage, hashes, values, offsets, 0, length);
   return hashes;
 }
 
 /** A shape of at most `most` bytes with room for one more entry, and for `bytes` of byte strings. */
-function largerShape({ shape, size }: Dictionary, bytes: number, most: number): Shape | undefined {
+function largerShape({ shape, size }: ChunkDictionary, bytes: number, most: number): Shape | undefined {
   const grown = (growth: number, slotsPerEntry: number, slack: number): Shape => {
     const room = size < shape.room ? shape.room : growth * shape.room;
     const slots = Math.max(2 * room, Math.min(slotsPerEntry * room, SMALL.slots));
-    return { lane: shape.lane, slots, room, byteRoom: Math.max(shape.byteRoom, Math.ceil(slack * bytes)) };
+    return { storage: shape.storage, slots, room, byteRoom: Math.max(shape.byteRoom, Math.ceil(slack * bytes)) };
   };
   const roomy = grown(shape.slots < SMALL.slots ? SMALL.growth : 2, SMALL.slotsPerEntry, 2);
   return [roomy, grown(2, 2, 1.25)].find((candidate) => blockBytes(candidate) <= most);
@@ -98,13 +98,13 @@ function largerShape({ shape, size }: Dictionary, bytes: number, most: number): 
  */
 export function intern(
   arena: Arena,
-  before: Dictionary | undefined,
+  before: ChunkDictionary | undefined,
   stored: Column,
   most: number,
-): { dictionary: Dictionary; codes: Address } | undefined {
+): { dictionary: ChunkDictionary; codes: Address } | undefined {
   const { heap } = arena;
   const codes = startCodes(arena, stored);
-  let dictionary = before ?? allocate(arena, { lane: stored.lane, ...FIRST_SHAPE });
+  let dictionary = before ?? allocate(arena, { storage: stored.storage, ...FIRST_SHAPE });
   for (let next = 0; ; ) {
     ({ dictionary, next } = fill(arena, dictionary, stored, codes, next));
     const entries = entriesOf(dictionary);

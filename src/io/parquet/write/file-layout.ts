@@ -13,7 +13,7 @@ import { ColumnOrder, MAGIC } from '../format.js';
 import { Wire } from '../metadata/thrift.js';
 import type { Span } from '../page-stream.js';
 import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-metadata.js';
-import type { Chunk } from './chunk-writer.js';
+import type { EncodedChunk } from './chunk-writer.js';
 import { ARROW_SCHEMA_KEY, type ParquetFormat } from './options.js';
 import type { OutputSchema } from './schema.js';
 import { ThriftWriter } from './thrift-writer.js';
@@ -64,7 +64,7 @@ export class FileLayout {
     this.#arenas = { unindexed: new Arena(account), footer: new Arena(account) };
   }
 
-  *rowGroup(rows: number, chunks: readonly Chunk[]): Generator<Uint8Array> {
+  *rowGroup(rows: number, chunks: readonly EncodedChunk[]): Generator<Uint8Array> {
     yield* this.#start();
     const starts: number[] = [];
     for (const { dictionaryPage, pages } of chunks) {

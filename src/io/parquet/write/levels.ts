@@ -3,10 +3,10 @@ import { countBits, selectBits, selectRange } from '../../../compute/column/bitm
 import { type Column, makeColumn, type Selection, withValidity } from '../../../compute/column/column.js';
 import { slice, take } from '../../../compute/column/take.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address, Heap } from '../../../memory/heap.js';
-import type { OutputLeaf, Step } from './schema.js';
+import type { OutputLeaf, PathStep } from './schema.js';
 
 /** A u32 for each entry, or address 0 if all are `most`. A page leaves them out if `most` is 0. */
 export interface Levels {
@@ -26,18 +26,18 @@ export interface Shredded {
 const NO_LEVELS: Levels = { address: 0, most: 0 };
 
 /** A column of the table with only what lies on the way to one leaf, so that each level has one child. */
-export function branchOf(column: Column, steps: readonly Step[], depth = 1): Column {
+export function branchOf(column: Column, steps: readonly PathStep[], depth = 1): Column {
   const step = steps[depth];
   if (!step) return column;
   const child = branchOf(column.children[step.position]!, steps, depth + 1);
-  return makeColumn(column.lane, column.length, column.validity, 0, column.offsets, undefined, [child]);
+  return makeColumn(column.storage, column.length, column.validity, 0, column.offsets, undefined, [child]);
 }
 
 /** At least as many as the entries of some rows of a branch. */
 export function entriesAtMost(heap: Heap, branch: Column, start: number, count: number): number {
   const [child] = branch.children;
   if (!child) return count;
-  if (branch.lane === Lane.Struct) return entriesAtMost(heap, child, start, count);
+  if (branch.storage === StorageType.Struct) return entriesAtMost(heap, child, start, count);
   const [first, end] = [heap.u32(branch.offsets + 4 * start), heap.u32(branch.offsets + 4 * (start + count))];
   return count + entriesAtMost(heap, child, first, end - first);
 }
@@ -85,7 +85,7 @@ function shredNested(arena: Arena, branch: Column, leaf: OutputLeaf): Shredded {
     if (nullable) defined++;
     const nulls = kernels.shredNulls(rows, definitions, validityOf(arena, column, leaf), count, defined);
     if (nulls > 0 && !nullable) throw unexpectedNull();
-    if (column.lane === Lane.List) {
+    if (column.storage === StorageType.List) {
       const bytes = 4 * entriesAtMost(heap, branch, 0, branch.length);
       const items = [arena.allocate(bytes), arena.allocate(bytes), arena.allocate(bytes)] as const;
       count = kernels.shredLists(...items, rows, definitions, repetitions, column.offsets, count, ++defined, ++depth);

@@ -2,12 +2,12 @@ import { splitRows } from '../../../compute/column/batch-limits.js';
 import { type Column, makeColumn, type Selection } from '../../../compute/column/column.js';
 import { slice, take } from '../../../compute/column/take.js';
 import { splitVariant } from '../../../compute/variant/parts.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Address } from '../../../memory/heap.js';
 import { type Codec, Encoding } from '../format.js';
 import type { Span } from '../page-stream.js';
 import { hashValues } from './bloom-filter.js';
-import { type Dictionary, intern } from './dictionary.js';
+import { type ChunkDictionary, intern } from './dictionary.js';
 import { entriesAtMost, shred } from './levels.js';
 import { type Arenas, codesSection, dataPage, type Page, plainSection, type Section } from './page.js';
 import type { OutputLeaf } from './schema.js';
@@ -33,7 +33,7 @@ export interface ChunkFormat {
 
 /** What the pages of a chunk so far leave for the next. */
 export interface ChunkState {
-  readonly dictionary: Dictionary | undefined;
+  readonly dictionary: ChunkDictionary | undefined;
   /** Once it is set, the dictionary stays as it is and pages no longer depend on each other. */
   readonly plain: boolean;
   /** How many values have been given codes, and how many runs of equal ones those make. */
@@ -131,7 +131,7 @@ export class PageEncoder {
     const interned = intern(scratch, before.dictionary, stored, this.#format.dictionaryBytes);
     if (!interned) return 0;
     const { dictionary } = interned;
-    const ofEntries = makeColumn(Lane.I32, stored.length, 0, interned.codes);
+    const ofEntries = makeColumn(StorageType.I32, stored.length, 0, interned.codes);
     const { values: codes, length } = places ? take(scratch, ofEntries, places) : ofEntries;
     const [coded, runs] = [before.coded + length, before.runs + scratch.kernels.countRuns(codes, length)];
     // Neighbours that are equal do not speak for a dictionary, since the codec finds those too.

@@ -1,5 +1,5 @@
 import type { Allocator } from '../../../memory/allocator.js';
-import { type Chunk, ChunkWriter } from './chunk-writer.js';
+import { ChunkWriter, type EncodedChunk } from './chunk-writer.js';
 import { branchOf } from './levels.js';
 import type { ChunkFormat } from './page-encoder.js';
 import type { Stripe } from './stripe.js';
@@ -47,7 +47,7 @@ export class RowGroupWriter {
     return this.#unsealed === 0;
   }
 
-  get chunks(): Chunk[] {
+  get chunks(): EncodedChunk[] {
     return this.#chunks.map(({ chunk }) => chunk);
   }
 

@@ -3,12 +3,12 @@
 import { invalidPlan, suggest } from '../../../errors/messages.js';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { BINARY, childFields, type DataType, type Field, isNested, type Schema } from '../../../types/data-type.js';
-import { Converted, Logical, type Physical, Repetition } from '../format.js';
+import { ConvertedType, Logical, type Physical, Repetition } from '../format.js';
 import { type Annotation, type StoredType, storedTypeOf } from './stored-type.js';
 import type { ThriftWriter } from './thrift-writer.js';
 
 /** One column on the way to a leaf, which the next is a child of. */
-export interface Step {
+export interface PathStep {
   /** Its place in the batch, or among its parent's children. */
   readonly position: number;
   readonly nullable: boolean;
@@ -18,7 +18,7 @@ export interface Step {
 export interface OutputLeaf {
   readonly path: readonly string[];
   /** From a column of the table down to the one with the values. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PathStep[];
   readonly type: DataType;
   /** Which of its two leaves this is, if the last step is a variant. */
   readonly part: number | undefined;
@@ -39,8 +39,8 @@ const VARIANT_VERSION = 1;
 const VARIANT_PARTS = ['metadata', 'value'] as const;
 
 const GROUP_ANNOTATIONS: Partial<Record<DataType['kind'], Annotation>> = {
-  list: { converted: Converted.LIST, logical: Logical.LIST },
-  map: { converted: Converted.MAP, logical: Logical.MAP },
+  list: { converted: ConvertedType.LIST, logical: Logical.LIST },
+  map: { converted: ConvertedType.MAP, logical: Logical.MAP },
   variant: { logical: Logical.VARIANT, details: (writer) => writer.byte(1, VARIANT_VERSION) },
 };
 
@@ -81,14 +81,14 @@ export class OutputSchema {
     });
   }
 
-  #addFields(fields: Schema, path: readonly string[], steps: readonly Step[]): void {
+  #addFields(fields: Schema, path: readonly string[], steps: readonly PathStep[]): void {
     for (const [position, field] of fields.entries()) {
       const nullable = field.nullable || field.type.kind === 'null';
       this.#add({ ...field, nullable }, [...path, field.name], [...steps, { position, nullable }]);
     }
   }
 
-  #add({ name, id, type, nullable }: Field, path: readonly string[], steps: readonly Step[]): void {
+  #add({ name, id, type, nullable }: Field, path: readonly string[], steps: readonly PathStep[]): void {
     const element = { name, id, repetition: nullable ? Repetition.OPTIONAL : Repetition.REQUIRED };
     const group = (children: number) => ({ ...element, children, annotation: GROUP_ANNOTATIONS[type.kind] });
     const repeated = (name: string, children: number) => ({ name, children, repetition: Repetition.REPEATED });

@@ -2,13 +2,13 @@
 import { isUtf8 } from 'node:buffer';
 import { type Column, widthOf } from '../../../compute/column/column.js';
 import { bitAt } from '../../../compute/column/scalars.js';
-import { Lane } from '../../../kernels/codes.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Heap } from '../../../memory/heap.js';
 import type { DataType } from '../../../types/data-type.js';
 import type { ByteString } from './thrift-writer.js';
 
-export interface Bound {
+export interface StoredBound {
   /** As the file has it. */
   readonly bytes: ByteString;
   /** What `<` orders it by. */
@@ -18,8 +18,8 @@ export interface Bound {
 }
 
 export interface Bounds {
-  readonly min: Bound;
-  readonly max: Bound;
+  readonly min: StoredBound;
+  readonly max: StoredBound;
 }
 
 /** Longer bounds would swell the footer, and seldom rule out more. */
@@ -42,7 +42,7 @@ function successor(prefix: Buffer, isText: boolean): Buffer | undefined {
   return Buffer.from(String.fromCodePoint(...units.slice(0, last), next), encoding);
 }
 
-function stringBound(value: Buffer, type: DataType, side: keyof Bounds): Bound | undefined {
+function stringBound(value: Buffer, type: DataType, side: keyof Bounds): StoredBound | undefined {
   const exact = value.length <= BOUND_BYTES;
   let bound: Buffer | undefined = value;
   if (!exact) {
@@ -55,31 +55,31 @@ function stringBound(value: Buffer, type: DataType, side: keyof Bounds): Bound |
   return bytes === undefined ? undefined : { bytes, key: bytes, exact };
 }
 
-function bytesAt(heap: Heap, { lane, values, offsets }: Column, row: number): Buffer {
-  if (lane === Lane.Bit) return Buffer.of(Number(bitAt(heap, values, row)));
-  if (lane !== Lane.Bytes) return heap.bytes(values + row * widthOf(lane), widthOf(lane));
+function bytesAt(heap: Heap, { storage, values, offsets }: Column, row: number): Buffer {
+  if (storage === StorageType.Bit) return Buffer.of(Number(bitAt(heap, values, row)));
+  if (storage !== StorageType.Bytes) return heap.bytes(values + row * widthOf(storage), widthOf(storage));
   const start = heap.u32(offsets + 4 * row);
   return heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
 }
 
-function numberIn(bytes: Buffer, lane: Lane): number | bigint {
-  if (lane === Lane.F64) return bytes.readDoubleLE();
-  if (lane === Lane.I128) return (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE();
-  return lane === Lane.I64 ? bytes.readBigInt64LE() : bytes.readIntLE(0, bytes.length);
+function numberIn(bytes: Buffer, storage: StorageType): number | bigint {
+  if (storage === StorageType.F64) return bytes.readDoubleLE();
+  if (storage === StorageType.I128) return (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE();
+  return storage === StorageType.I64 ? bytes.readBigInt64LE() : bytes.readIntLE(0, bytes.length);
 }
 
 /**
- * The bounds of one or more values, given in their lane, which orders them, and as they are stored. There are none if
+ * The bounds of one or more values, given in their storage type, which orders them, and as they are stored. There are none if
  * all are NaN, or if nothing short is above the greatest.
  */
 export function boundsOf(arena: Arena, values: Column, stored: Column, type: DataType): Bounds | undefined {
   const { heap, kernels } = arena;
   const rows = arena.allocate(8);
-  kernels.findBounds(values.lane, rows, values.values, values.offsets, values.length);
+  kernels.findBounds(values.storage, rows, values.values, values.offsets, values.length);
 
-  function boundAt(row: number, side: keyof Bounds): Bound | undefined {
-    if (values.lane === Lane.Bytes) return stringBound(bytesAt(heap, values, row), type, side);
-    const key = numberIn(bytesAt(heap, values, row), values.lane);
+  function boundAt(row: number, side: keyof Bounds): StoredBound | undefined {
+    if (values.storage === StorageType.Bytes) return stringBound(bytesAt(heap, values, row), type, side);
+    const key = numberIn(bytesAt(heap, values, row), values.storage);
     if (Number.isNaN(key)) return undefined;
     let bytes = bytesAt(heap, stored, row).toString('latin1');
     // The two zeros are equal, so either may hide the other. The bounds take in both.

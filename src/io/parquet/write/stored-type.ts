@@ -1,10 +1,10 @@
 import { type DataType, type TimeUnit, type TypeOf, typeName } from '../../../types/data-type.js';
-import { Converted, Logical, Physical } from '../format.js';
+import { ConvertedType, Logical, Physical } from '../format.js';
 import type { ThriftWriter } from './thrift-writer.js';
 
 /** What a schema element says that its values mean, in the old way and the new. */
 export interface Annotation {
-  readonly converted?: Converted | undefined;
+  readonly converted?: ConvertedType | undefined;
   readonly scale?: number;
   readonly precision?: number;
   readonly logical?: Logical;
@@ -23,13 +23,13 @@ const INT64_DIGITS = 18;
 const UNIT_IDS: Readonly<Record<TimeUnit, number>> = { ms: 1, us: 2, ns: 3 };
 /** The format asks for these even where there is no zone, though they imply UTC. */
 const CONVERTED_TIMES = {
-  time: { ms: Converted.TIME_MILLIS, us: Converted.TIME_MICROS, ns: undefined },
-  timestamp: { ms: Converted.TIMESTAMP_MILLIS, us: Converted.TIMESTAMP_MICROS, ns: undefined },
+  time: { ms: ConvertedType.TIME_MILLIS, us: ConvertedType.TIME_MICROS, ns: undefined },
+  timestamp: { ms: ConvertedType.TIMESTAMP_MILLIS, us: ConvertedType.TIMESTAMP_MICROS, ns: undefined },
 };
 const TEXT_ANNOTATIONS = {
-  text: { converted: Converted.UTF8, logical: Logical.STRING },
-  json: { converted: Converted.JSON, logical: Logical.JSON },
-  enum: { converted: Converted.ENUM, logical: Logical.ENUM },
+  text: { converted: ConvertedType.UTF8, logical: Logical.STRING },
+  json: { converted: ConvertedType.JSON, logical: Logical.JSON },
+  enum: { converted: ConvertedType.ENUM, logical: Logical.ENUM },
 };
 
 const fixed = (fixedLength: number): StoredType => ({ physical: Physical.FIXED_LEN_BYTE_ARRAY, fixedLength });
@@ -39,7 +39,7 @@ function storedInteger({ bits, signed }: TypeOf<'int'>): StoredType {
   if (signed && bits >= 32) return { physical };
   return {
     physical,
-    converted: (signed ? Converted.INT_8 : Converted.UINT_8) + Math.log2(bits / 8),
+    converted: (signed ? ConvertedType.INT_8 : ConvertedType.UINT_8) + Math.log2(bits / 8),
     logical: Logical.INTEGER,
     details: (writer) => writer.byte(1, bits).bool(2, signed),
   };
@@ -50,7 +50,7 @@ function storedDecimal({ precision, scale }: TypeOf<'decimal'>): StoredType {
     ...(precision > INT64_DIGITS
       ? fixed(16)
       : { physical: precision > INT32_DIGITS ? Physical.INT64 : Physical.INT32 }),
-    converted: Converted.DECIMAL,
+    converted: ConvertedType.DECIMAL,
     scale,
     precision,
     logical: Logical.DECIMAL,
@@ -100,12 +100,12 @@ export function storedTypeOf(type: DataType): StoredType {
     case 'uuid':
       return { ...fixed(16), logical: Logical.UUID };
     case 'date':
-      return { physical: Physical.INT32, converted: Converted.DATE, logical: Logical.DATE };
+      return { physical: Physical.INT32, converted: ConvertedType.DATE, logical: Logical.DATE };
     case 'time':
     case 'timestamp':
       return storedTime(type);
     case 'interval':
-      return { ...fixed(12), converted: Converted.INTERVAL };
+      return { ...fixed(12), converted: ConvertedType.INTERVAL };
     default:
       throw new TypeError(`${typeName(type)} is stored as a group.`);
   }

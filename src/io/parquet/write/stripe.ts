@@ -36,7 +36,7 @@ class Gathered {
       }
       releaseBatch(allocator, alone(column));
     }
-    this.#builder ??= new ColumnBuilder(this.#account, column.lane);
+    this.#builder ??= new ColumnBuilder(this.#account, column.storage);
     this.#builder.append(scratch, column);
   }
 

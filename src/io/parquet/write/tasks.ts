@@ -7,7 +7,7 @@ import { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import type { Span } from '../page-stream.js';
 import { bloomFilter, hashValues } from './bloom-filter.js';
-import { type Dictionary, entriesOf } from './dictionary.js';
+import { type ChunkDictionary, entriesOf } from './dictionary.js';
 import { type Arenas, dictionaryPage, type Page } from './page.js';
 import { type ChunkFormat, type ChunkState, type DataPage, PageEncoder } from './page-encoder.js';
 
@@ -25,7 +25,7 @@ export interface PagesResult {
 
 export interface SealTask {
   readonly format: ChunkFormat;
-  readonly dictionary: Dictionary | undefined;
+  readonly dictionary: ChunkDictionary | undefined;
   readonly hashes: readonly Span[];
 }
 

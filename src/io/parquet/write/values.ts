@@ -1,11 +1,11 @@
-// Values on their way from their lane to a page. In between they are a *stored* column, which has no nulls and whose
-// values have the bytes that PLAIN gives them: as bits, as words in the lanes I32 and I64, or else as byte strings.
+// Values on their way from their storage type to a page. In between they are a *stored* column, which has no nulls and whose
+// values have the bytes that PLAIN gives them: as bits, as words in the storage types I32 and I64, or else as byte strings.
 import { bytesOf, type Column, makeColumn, type Selection } from '../../../compute/column/column.js';
 import { fixedStrings } from '../../../compute/column/strings.js';
-import { flatten, take, toLane } from '../../../compute/column/take.js';
+import { flatten, take, toStorage } from '../../../compute/column/take.js';
 import { checkBeforeEndOfDay } from '../../../compute/column/value-ranges.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import { Lane, Packed } from '../../../kernels/codes.js';
+import { Packed, StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address, Heap } from '../../../memory/heap.js';
 import { Physical } from '../format.js';
@@ -20,8 +20,9 @@ function storeFixed(arena: Arena, values: Column, { type }: OutputLeaf): Column 
   const width = type.kind === 'float' ? 2 : type.kind === 'interval' ? INTERVAL_BYTES : 16;
   const target = arena.allocate(width * length);
   if (type.kind === 'float') kernels.pack(Packed.F16, target, values.values, length);
-  else if (type.kind === 'decimal') kernels.writeBigEndian(target, toLane(arena, values, Lane.I128).values, length);
-  else if (kernels.writeIntervals(target, toLane(arena, values, Lane.I128).values, length) < length) {
+  else if (type.kind === 'decimal')
+    kernels.writeBigEndian(target, toStorage(arena, values, StorageType.I128).values, length);
+  else if (kernels.writeIntervals(target, toStorage(arena, values, StorageType.I128).values, length) < length) {
     throw new SpillwayError(
       'INVALID_VALUE',
       'Parquet stores the time of an interval as whole milliseconds from 0 to 2^32 - 1, and one here is not.',
@@ -33,19 +34,19 @@ function storeFixed(arena: Arena, values: Column, { type }: OutputLeaf): Column 
 /** The stored form of values that have neither nulls nor a dictionary. */
 export function toStored(arena: Arena, values: Column, leaf: OutputLeaf): Column {
   const { length } = values;
-  if (leaf.type.kind === 'time') checkBeforeEndOfDay(arena, toLane(arena, values, Lane.I64), leaf.type);
+  if (leaf.type.kind === 'time') checkBeforeEndOfDay(arena, toStorage(arena, values, StorageType.I64), leaf.type);
   switch (leaf.physical) {
     case Physical.INT32:
-      return toLane(arena, values, Lane.I32);
+      return toStorage(arena, values, StorageType.I32);
     case Physical.INT64:
-      return toLane(arena, values, Lane.I64);
+      return toStorage(arena, values, StorageType.I64);
     case Physical.FLOAT: {
       const floats = arena.allocate(4 * length);
       arena.kernels.pack(Packed.F32, floats, values.values, length);
-      return makeColumn(Lane.I32, length, 0, floats);
+      return makeColumn(StorageType.I32, length, 0, floats);
     }
     case Physical.DOUBLE:
-      return makeColumn(Lane.I64, length, 0, values.values);
+      return makeColumn(StorageType.I64, length, 0, values.values);
     case Physical.FIXED_LEN_BYTE_ARRAY:
       return storeFixed(arena, values, leaf);
     default:
@@ -65,7 +66,7 @@ export function usedEntries(arena: Arena, column: Column): { entries: Column; pl
   const firstRows = arena.allocate(4 * length);
   const placeOfCode = arena.filled(4 * dictionary.length, 0xff);
   const count = kernels.lookUpCodes(places, firstRows, placeOfCode, codes, length);
-  const used = take(arena, makeColumn(Lane.I32, length, 0, codes), { rows: firstRows, count }).values;
+  const used = take(arena, makeColumn(StorageType.I32, length, 0, codes), { rows: firstRows, count }).values;
   kernels.sequence(firstRows, 0, count);
   kernels.scatter(placeOfCode, firstRows, used, count);
   kernels.take(4, places, placeOfCode, codes, length);
@@ -73,8 +74,8 @@ export function usedEntries(arena: Arena, column: Column): { entries: Column; pl
 }
 
 /** The bytes of a stored column's values, without the lengths of byte strings. */
-export function dataBytes(heap: Heap, { lane, length, offsets }: Column): number {
-  return lane === Lane.Bytes ? heap.u32(offsets + 4 * length) - heap.u32(offsets) : bytesOf(lane, length);
+export function dataBytes(heap: Heap, { storage, length, offsets }: Column): number {
+  return storage === StorageType.Bytes ? heap.u32(offsets + 4 * length) - heap.u32(offsets) : bytesOf(storage, length);
 }
 
 export function plainBytes(heap: Heap, stored: Column, physical: Physical): number {
@@ -82,8 +83,8 @@ export function plainBytes(heap: Heap, stored: Column, physical: Physical): numb
 }
 
 export function writePlain({ heap, kernels }: Arena, target: Address, stored: Column, physical: Physical): void {
-  const { lane, length, values, offsets } = stored;
+  const { storage, length, values, offsets } = stored;
   if (physical === Physical.BYTE_ARRAY) kernels.writePrefixed(target, values, offsets, length);
-  else if (lane === Lane.Bit) kernels.clearNullBits(target, values, 0, length);
-  else kernels.copy(target, values + (lane === Lane.Bytes ? heap.u32(offsets) : 0), dataBytes(heap, stored));
+  else if (storage === StorageType.Bit) kernels.clearNullBits(target, values, 0, length);
+  else kernels.copy(target, values + (storage === StorageType.Bytes ? heap.u32(offsets) : 0), dataBytes(heap, stored));
 }

@@ -2,7 +2,7 @@ import type { BigIntStats } from 'node:fs';
 import { isAbsolute, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { FileList, foldersIn, type ListMemory } from '../file-list.js';
-import { dataFiles, findWildcard, matching, type Selection } from '../selection.js';
+import { dataFiles, type FileSelection, findWildcard, matching } from '../selection.js';
 import { SizedFile } from '../sized-file.js';
 import type { FileRecord, LocalFile, StoreContext, StoredFile } from '../store.js';
 import type { Access } from '../table-formats.js';
@@ -43,7 +43,7 @@ export class FileStore {
     return findWildcard(pattern) === -1 ? new FileList(this.#memory) : this.#walk(root || '.', matching(pattern));
   }
 
-  async #walk(root: string, selection: Selection): Promise<FileList> {
+  async #walk(root: string, selection: FileSelection): Promise<FileList> {
     const files = new FileList(this.#memory);
     await walkFiles(root, {
       selection,

@@ -4,7 +4,7 @@ import { lstat, readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
-import { compareNames, findWildcard, isDataFolder, type Selection } from '../selection.js';
+import { compareNames, type FileSelection, findWildcard, isDataFolder } from '../selection.js';
 import { type Access, type LoggedTable, tableRefusal } from '../table-formats.js';
 import { fileError, ignoreMissing } from './file-errors.js';
 import { readLocalCommits, tableAbove, tableAt } from './local-tables.js';
@@ -16,7 +16,7 @@ type FileKind = Pick<Dirent, 'isFile' | 'isDirectory'>;
 
 /** What a walk is after. `Stats` is what it learns of each file. */
 export interface Walk<Stats extends FileKind> {
-  readonly selection: Selection;
+  readonly selection: FileSelection;
   /** With it, the files of a table that keeps a log are refused. */
   readonly access: Access | undefined;
   readonly signal: AbortSignal;

@@ -1,10 +1,10 @@
 import { TemporaryFile } from './temporary-file.js';
-import type { Receiver } from './transfer.js';
+import type { ByteReceiver } from './transfer.js';
 
 /** A scan works on a few neighbouring files at a time, and does not come back to earlier ones. */
 const COPIES_KEPT = 8;
 
-type Download = (receive: Receiver) => Promise<unknown>;
+type Download = (receive: ByteReceiver) => Promise<unknown>;
 
 interface Copy {
   readonly file: Promise<TemporaryFile>;

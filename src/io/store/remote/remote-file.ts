@@ -4,7 +4,7 @@ import type { StoreContext, StoredFile } from '../store.js';
 import type { Discovery } from './discover.js';
 import type { LocalCopies } from './local-copies.js';
 import type { Version } from './replies.js';
-import { type Receiver, type Resource, Transfer } from './transfer.js';
+import { type ByteReceiver, type Resource, Transfer } from './transfer.js';
 
 const NO_BYTES: Uint8Array = new Uint8Array(0);
 
@@ -42,7 +42,7 @@ export class RemoteFile extends SizedFile {
     const missing = start + target.length === this.size ? this.#handOverTail(target) : target;
     if (missing.length === 0) return;
     const copies = this.#copies;
-    const receive: Receiver = (bytes, position) => copyBytes(bytes, missing, position - start);
+    const receive: ByteReceiver = (bytes, position) => copyBytes(bytes, missing, position - start);
     const fetch = (takesWhole?: () => boolean) => this.#fetch(start, start + missing.length, receive, takesWhole);
     // The first read is usually of the footer, and may be the only one. A second shows that a copy will pay.
     const takesWhole = () => this.#rangesIgnored++ === 0 || 2 * missing.length >= this.size || !copies.usable;
@@ -59,7 +59,7 @@ export class RemoteFile extends SizedFile {
     return target.subarray(0, target.length - tail.length);
   }
 
-  #fetch(start: number, end: number, receive: Receiver, takesWhole?: () => boolean): Promise<boolean> {
+  #fetch(start: number, end: number, receive: ByteReceiver, takesWhole?: () => boolean): Promise<boolean> {
     const transfer = new Transfer(this.#resource, this.#pin, { start, end }, receive);
     return this.#resource.request((attempt) => transfer.resume(attempt, takesWhole));
   }

@@ -27,18 +27,18 @@ export interface Resource {
 }
 
 /** Takes the bytes that belong at a position in the object. */
-export type Receiver = (bytes: Uint8Array, position: number) => Promise<void> | void;
+export type ByteReceiver = (bytes: Uint8Array, position: number) => Promise<void> | void;
 
 /** A range of one version of an object on its way to a receiver. Each attempt goes on where the last one broke off. */
 export class Transfer {
   readonly #resource: Resource;
   readonly #version: Version;
-  readonly #receive: Receiver;
+  readonly #receive: ByteReceiver;
   readonly #end: number;
   #position: number;
   #asStored = false;
 
-  constructor(resource: Resource, version: Version, { start, end }: ByteRange, receive: Receiver) {
+  constructor(resource: Resource, version: Version, { start, end }: ByteRange, receive: ByteReceiver) {
     this.#resource = resource;
     this.#version = version;
     this.#receive = receive;

@@ -8,7 +8,7 @@ import { strongEtag } from '../remote/replies.js';
 import { type RequestContext, request } from '../remote/request.js';
 import type { Resource } from '../remote/transfer.js';
 import type { BucketTraits, ClientLease, Sdk } from './client.js';
-import { hasExpired, rightRegion, type Signature, s3Failure, signatureOf, wantsChecksum } from './s3-errors.js';
+import { hasExpired, type RequestSignature, rightRegion, s3Failure, signatureOf, wantsChecksum } from './s3-errors.js';
 import { SocketPool } from './socket-pool.js';
 import { type Command, sendOnce } from './wire.js';
 
@@ -88,7 +88,7 @@ export class S3Connection {
       const traits = buckets.get(bucket) ?? {};
       const learn = (more: BucketTraits) => buckets.set(bucket, { ...buckets.get(bucket), ...more });
       const { objectOptions } = this.context.settings;
-      let signature: Signature | undefined;
+      let signature: RequestSignature | undefined;
       const onSigned = (headers: Readonly<Record<string, string>>): void => {
         signature = signatureOf(headers);
         onSent?.();
@@ -120,7 +120,7 @@ function acceptGzip<Args extends { request: unknown }, Result>(next: (args: Args
 }
 
 /** Whether the client has other credentials than those that expired, once its provider has been asked if need be. */
-async function renew(client: S3Client, expired: Signature, attempt: Attempt): Promise<boolean> {
+async function renew(client: S3Client, expired: RequestSignature, attempt: Attempt): Promise<boolean> {
   attempt.preparing();
   async function differ(forceRefresh: boolean): Promise<boolean> {
     const asking = client.config.credentials({ forceRefresh });

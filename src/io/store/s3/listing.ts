@@ -19,7 +19,7 @@ export interface ListingPage {
 }
 
 /** Where a listing starts, if not at its first key. */
-export interface Cursor {
+export interface ListingStart {
   readonly token?: string | undefined;
   readonly after?: string;
 }
@@ -42,7 +42,7 @@ export function listPage(
   connection: S3Connection,
   address: S3Address,
   depth: Depth,
-  cursor: Cursor = {},
+  cursor: ListingStart = {},
 ): Promise<ListingPage> {
   const input = {
     Bucket: address.bucket,

@@ -9,9 +9,9 @@ import { yieldIfDue } from '../../../streams/time-slice.js';
 import { type S3Address, s3Url } from '../address.js';
 import { FileList, foldersIn } from '../file-list.js';
 import { compareNames } from '../selection.js';
-import type { FilePath, FileRecord, FolderFilter, Verdict } from '../store.js';
+import type { FilePath, FileRecord, FolderFilter, FolderVerdict } from '../store.js';
 import type { S3Connection } from './connection.js';
-import { type Cursor, isDirectoryBucket, type ListedObject, listPage, listPages } from './listing.js';
+import { isDirectoryBucket, type ListedObject, type ListingStart, listPage, listPages } from './listing.js';
 import type { SelectedObjects } from './selected-objects.js';
 
 /** A page that touches no more folders than this shows them to be worth a request each. */
@@ -51,7 +51,7 @@ export class PartitionWalk {
   }
 
   /** Finds the objects whose keys start with `prefix`. Of an `'untyped'` folder, only the values of its keys are wanted. */
-  async list(prefix: string, verdict: Verdict = 'wanted'): Promise<void> {
+  async list(prefix: string, verdict: FolderVerdict = 'wanted'): Promise<void> {
     const address = { ...this.#root, key: prefix };
     const first = await listPage(this.#connection, address, 'deep');
     const sample = await this.#found.add(first);
@@ -89,7 +89,7 @@ export class PartitionWalk {
   async #layoutOf(
     prefix: string,
     page: readonly ListedObject[],
-    verdict: Verdict,
+    verdict: FolderVerdict,
   ): Promise<'flat' | 'small folders' | 'large folders'> {
     const filter = this.#filter;
     if (!filter || page.length === 0) return 'flat';
@@ -108,9 +108,9 @@ export class PartitionWalk {
   }
 
   /** The folders that must be entered, and why. */
-  async #judge(folders: readonly string[], sample: readonly FilePath[]): Promise<Map<string, Verdict>> {
+  async #judge(folders: readonly string[], sample: readonly FilePath[]): Promise<Map<string, FolderVerdict>> {
     const paths = folders.map((folder) => this.#pathOf(folder));
-    const entered = new Map<string, Verdict>();
+    const entered = new Map<string, FolderVerdict>();
     for (const [index, verdict] of (await this.#filter!.judge(paths, sample)).entries()) {
       if (verdict === 'skipped') this.skipped.add(paths[index]!);
       else entered.set(folders[index]!, verdict);
@@ -128,7 +128,7 @@ export class PartitionWalk {
     for (const folder of folders) {
       while (!hasEnded && isAhead(folder, reached)) {
         const isInside = reached.startsWith(folder);
-        const cursor: Cursor = isInside && token ? { token } : { after: isInside ? reached : folder };
+        const cursor: ListingStart = isInside && token ? { token } : { after: isInside ? reached : folder };
         const page = await listPage(this.#connection, address, 'deep', cursor);
         await this.#found.add(page);
         const keys = page.objects.map(({ key }) => key);

@@ -8,7 +8,7 @@ interface ServiceError extends Error {
 }
 
 /** What a request was signed with. */
-export interface Signature {
+export interface RequestSignature {
   readonly accessKeyId: string | undefined;
   readonly sessionToken: string | undefined;
   readonly region: string | undefined;
@@ -34,7 +34,7 @@ const EXPIRED: ReadonlySet<string> = new Set(['ExpiredToken', 'ExpiredTokenExcep
 /** S3 refuses a signature that is 15 minutes off, and some stores one that is 5 off. */
 const TOLERATED_SKEW_MS = 4 * 60_000;
 
-export function signatureOf(headers: Readonly<Record<string, string>>): Signature {
+export function signatureOf(headers: Readonly<Record<string, string>>): RequestSignature {
   const { authorization = '', 'x-amz-security-token': sessionToken } = headers;
   const [, accessKeyId, region] = /Credential=([^/]+)\/\d+\/([^/]+)/.exec(authorization) ?? [];
   return {
@@ -48,13 +48,13 @@ export function signatureOf(headers: Readonly<Record<string, string>>): Signatur
 }
 
 /** Turns an error of the SDK into a failure that holds no part of the signature. */
-export function s3Failure(error: unknown, signature: Signature | undefined): RequestFailure {
+export function s3Failure(error: unknown, signature: RequestSignature | undefined): RequestFailure {
   if (!(error instanceof Error) || error instanceof RequestFailure) return asFailure(error);
   const { httpStatusCode, requestId, extendedRequestId } = (error as ServiceError).$metadata ?? {};
   return Object.assign(classify(error, signature), { $metadata: { httpStatusCode, requestId, extendedRequestId } });
 }
 
-function classify(error: ServiceError, signature: Signature | undefined): RequestFailure {
+function classify(error: ServiceError, signature: RequestSignature | undefined): RequestFailure {
   const { name, $metadata, $response } = error;
   const status = $metadata?.httpStatusCode;
   const message = withoutSecrets(error.message.split('\n')[0]!, signature);
@@ -98,7 +98,7 @@ export function rightRegion(error: unknown): string | undefined {
 }
 
 /** Some servers quote the request in their messages. */
-function withoutSecrets(message: string, signature: Signature | undefined): string {
+function withoutSecrets(message: string, signature: RequestSignature | undefined): string {
   return [signature?.sessionToken, signature?.value, signature?.accessKeyId, signature?.customerKey].reduce<string>(
     (text, secret) => (secret ? text.replaceAll(secret, '…') : text),
     message,

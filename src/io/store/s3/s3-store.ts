@@ -3,7 +3,7 @@ import { fromS3Url, type S3Address, s3Url } from '../address.js';
 import { FileList, foldersIn, ListMemory } from '../file-list.js';
 import { failureOf } from '../remote/failure.js';
 import type { RemoteReader } from '../remote/remote-reader.js';
-import { dataFiles, findWildcard, matching, type Selection } from '../selection.js';
+import { dataFiles, type FileSelection, findWildcard, matching } from '../selection.js';
 import type { FileRecord, FolderFilter, Found, StoredFile } from '../store.js';
 import type { Access } from '../table-formats.js';
 import { ClientLease, type StoreOptions } from './client.js';
@@ -109,7 +109,7 @@ export class S3Store {
     return isFolder ? this.#listFolder(address, filter) : this.#single(search.open(literal!, []));
   }
 
-  #search(root: S3Address, selection: Selection): Search<StoredFile> {
+  #search(root: S3Address, selection: FileSelection): Search<StoredFile> {
     const { access, memory } = this.#settings;
     return {
       root,
@@ -164,7 +164,7 @@ async function unlessEmpty(listing: Promise<Found>): Promise<Found | undefined> 
 }
 
 /** Also enters the folders that lead to one whose very name is the pattern. */
-function enteringLiterally(pattern: string, selection: Selection): Selection {
+function enteringLiterally(pattern: string, selection: FileSelection): FileSelection {
   const literal = asFolder(pattern);
   return { ...selection, enters: (folder) => selection.enters(folder) || literal.startsWith(`${folder.join('/')}/`) };
 }

@@ -1,7 +1,7 @@
 import { yieldIfDue } from '../../../streams/time-slice.js';
 import { fromS3Url, type S3Address, s3Url } from '../address.js';
 import { FileList, type ListMemory } from '../file-list.js';
-import type { Selection } from '../selection.js';
+import type { FileSelection } from '../selection.js';
 import type { FilePath } from '../store.js';
 import type { ListedObject, ListingPage } from './listing.js';
 import type { S3Tables } from './s3-tables.js';
@@ -11,7 +11,7 @@ export interface Search<File extends FilePath> {
   /** A folder. */
   readonly root: S3Address;
   /** It takes paths relative to `root`. */
-  readonly selection: Selection;
+  readonly selection: FileSelection;
   readonly memory: ListMemory;
   /** Without it, tables that keep a log are not refused. */
   readonly tables: S3Tables | undefined;

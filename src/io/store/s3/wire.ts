@@ -13,7 +13,7 @@ import { unlessAborted } from '../../../streams/abortable.js';
 import type { Attempt } from '../remote/attempt.js';
 import type { ObjectOptions } from '../remote/object-options.js';
 import { errorCodeIn } from '../remote/replies.js';
-import { addMd5, addSha256, type Message, replaceChecksumByMd5 } from './checksums.js';
+import { addMd5, addSha256, type ChecksummedRequest, replaceChecksumByMd5 } from './checksums.js';
 import type { BucketTraits, Sdk } from './client.js';
 import { withObjectOptions } from './command-options.js';
 import { type Supplement, supplementFor } from './older-clients.js';
@@ -36,7 +36,7 @@ export interface Handling extends Readonly<BucketTraits> {
   onSigned(headers: Readonly<Record<string, string>>): void;
 }
 
-interface WireRequest extends Message {
+interface WireRequest extends ChecksummedRequest {
   readonly protocol: string;
 }
 

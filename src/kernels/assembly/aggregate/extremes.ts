@@ -1,4 +1,4 @@
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { indexAt, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 import { groupAt } from '../shared/inline/groups';
@@ -27,7 +27,7 @@ function extremeLoop<T>(
 
 /** Keeps each group's greatest value, or else its least. `seen` has a byte for each group that has one. */
 export function keepExtremes(
-  lane: Lane,
+  storage: StorageType,
   greatest: bool,
   states: usize,
   seen: usize,
@@ -36,9 +36,9 @@ export function keepExtremes(
   validity: usize,
   count: u32,
 ): void {
-  if (lane === Lane.I32) extremeLoop<i32>(greatest, states, seen, groups, values, validity, count);
-  else if (lane === Lane.I64) extremeLoop<i64>(greatest, states, seen, groups, values, validity, count);
-  else if (lane === Lane.F64) extremeLoop<f64>(greatest, states, seen, groups, values, validity, count);
+  if (storage === StorageType.I32) extremeLoop<i32>(greatest, states, seen, groups, values, validity, count);
+  else if (storage === StorageType.I64) extremeLoop<i64>(greatest, states, seen, groups, values, validity, count);
+  else if (storage === StorageType.F64) extremeLoop<f64>(greatest, states, seen, groups, values, validity, count);
   else extremeLoop<v128>(greatest, states, seen, groups, values, validity, count);
 }
 

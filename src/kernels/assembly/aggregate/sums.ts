@@ -1,6 +1,6 @@
 // Each kernel folds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
 // is 0, all rows belong to group 0.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { u32At } from '../shared/inline/bytes';
 import { groupAt } from '../shared/inline/groups';
@@ -96,7 +96,7 @@ function sumWide(states: usize, excess: usize, groups: usize, values: usize, val
 
 /** Adds up integers. `excess` counts each group's multiples of 2^126, and is 0 where no sum can come near that. */
 export function sumExact(
-  lane: Lane,
+  storage: StorageType,
   states: usize,
   excess: usize,
   groups: usize,
@@ -104,8 +104,8 @@ export function sumExact(
   validity: usize,
   count: u32,
 ): void {
-  if (lane === Lane.I128) sumWide(states, excess, groups, values, validity, count);
-  else if (lane === Lane.I32) exactLoop<i32>(states, groups, values, validity, count);
+  if (storage === StorageType.I128) sumWide(states, excess, groups, values, validity, count);
+  else if (storage === StorageType.I32) exactLoop<i32>(states, groups, values, validity, count);
   else if (validity === 0 && groups !== 0) exactLoop<i64>(states, groups, values, 0, count);
   else exactLoop<i64>(states, groups, values, validity, count);
 }

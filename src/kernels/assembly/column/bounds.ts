@@ -1,5 +1,5 @@
 // The least and greatest of some values, for the statistics of a page.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { getBit } from '../shared/inline/bits';
 import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 import { lessAt } from '../shared/inline/order';
@@ -88,12 +88,12 @@ function boundStrings(result: usize, data: usize, offsets: usize, count: u32): v
 }
 
 /** Writes the rows of the least and the greatest of one or more values, as two u32. They are NaN only if all are. */
-export function findBounds(lane: Lane, result: usize, values: usize, offsets: usize, count: u32): void {
-  if (lane === Lane.I32) boundNumbers<i32>(result, values, count);
-  else if (lane === Lane.I64) boundNumbers<i64>(result, values, count);
-  else if (lane === Lane.F64) boundNumbers<f64>(result, values, count);
-  else if (lane === Lane.I128) boundWide(result, values, count);
-  else if (lane === Lane.Bit) boundBits(result, values, count);
+export function findBounds(storage: StorageType, result: usize, values: usize, offsets: usize, count: u32): void {
+  if (storage === StorageType.I32) boundNumbers<i32>(result, values, count);
+  else if (storage === StorageType.I64) boundNumbers<i64>(result, values, count);
+  else if (storage === StorageType.F64) boundNumbers<f64>(result, values, count);
+  else if (storage === StorageType.I128) boundWide(result, values, count);
+  else if (storage === StorageType.Bit) boundBits(result, values, count);
   else boundStrings(result, values, offsets, count);
 }
 

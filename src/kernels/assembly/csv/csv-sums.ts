@@ -1,5 +1,5 @@
 // Rough sums of a file's columns, for telling a row of totals from a row of data. No result is made of them.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { lengthAt, u32At } from '../shared/inline/bytes';
 import { Char, LOWER_CASE } from '../shared/text/characters';
@@ -76,13 +76,13 @@ export function csvSums(
 }
 
 /** The sum of a column of numbers, without their scale. */
-export function roughSum(values: usize, validity: usize, lane: Lane, count: u32): f64 {
+export function roughSum(values: usize, validity: usize, storage: StorageType, count: u32): f64 {
   let sum: f64 = 0;
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    if (lane === Lane.F64) sum += load<f64>(values + (row << 3));
-    else if (lane === Lane.I64) sum += f64(load<i64>(values + (row << 3)));
-    else if (lane === Lane.I32) sum += f64(load<i32>(values + (row << 2)));
+    if (storage === StorageType.F64) sum += load<f64>(values + (row << 3));
+    else if (storage === StorageType.I64) sum += f64(load<i64>(values + (row << 3)));
+    else if (storage === StorageType.I32) sum += f64(load<i32>(values + (row << 2)));
     else {
       // Read as signed, the low half of a small negative number keeps its digits.
       const low = load<i64>(values + (row << 4));

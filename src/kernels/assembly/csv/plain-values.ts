@@ -1,6 +1,6 @@
 // Most text that programs write has one plain form, which can be read in a single pass. These kernels give up at the first
 // value in any other, and leave the column to the `respell` and `parse` kernels. They return whether they got to the end.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { lengthAt, u32At } from '../shared/inline/bytes';
 import { daysInMonth, daysSinceEpoch } from '../shared/text/calendar';
@@ -15,8 +15,8 @@ function digitAt(at: usize): u32 {
 }
 
 /**
- * Reads numerals like `-12.5`, without a plus, an exponent or zeros in front. They become floats in `Lane.F64`. In
- * `Lane.I64` they must be whole, and may have no point.
+ * Reads numerals like `-12.5`, without a plus, an exponent or zeros in front. They become floats in `StorageType.F64`. In
+ * `StorageType.I64` they must be whole, and may have no point.
  */
 export function readPlainNumbers(
   target: usize,
@@ -24,7 +24,7 @@ export function readPlainNumbers(
   offsets: usize,
   validity: usize,
   count: u32,
-  lane: i32,
+  storage: i32,
   point: i32,
 ): bool {
   for (let row: u32 = 0; row < count; row++) {
@@ -38,13 +38,13 @@ export function readPlainNumbers(
     let divisor: f64 = 1;
     for (; at < end && digitAt(at) < 10; at++) digits = 10 * digits + i64(digitAt(at));
     if (at === start || (at - start > 1 && digitAt(start) === 0)) return false;
-    const hasPoint = lane === Lane.F64 && at + 1 < end && i32(load<u8>(at)) === point;
+    const hasPoint = storage === StorageType.F64 && at + 1 < end && i32(load<u8>(at)) === point;
     if (hasPoint) {
       for (at++; at < end && digitAt(at) < 10; at++, divisor *= 10) digits = 10 * digits + i64(digitAt(at));
     }
     if (at < end || end - start - usize(hasPoint) > MOST_DIGITS || (negative && digits === 0)) return false;
     if (negative) digits = -digits;
-    if (lane === Lane.F64) store<f64>(target + (row << 3), f64(digits) / divisor);
+    if (storage === StorageType.F64) store<f64>(target + (row << 3), f64(digits) / divisor);
     else store<i64>(target + (row << 3), digits);
   }
   return true;

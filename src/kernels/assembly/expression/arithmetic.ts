@@ -1,6 +1,6 @@
 // Operands come with masks, as in `compare.ts`. A kernel that can fail sets the row's bit in `failed`, carries on, and
 // returns true at the end: whether the row matters is for its caller to say.
-import { Lane, MathOp } from '../../codes';
+import { MathOp, StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
 import { lessAt } from '../shared/inline/order';
 import { addSmall, addToRest, divide, loadMagnitude, multiply, storeSigned, Wide } from '../shared/inline/wide';
@@ -182,10 +182,17 @@ function outside<T>(failed: usize, values: usize, least: usize, greatest: usize,
   return any;
 }
 
-/** Fails the integers that lie outside the bounds, which are given in the same lane. */
-export function checkRange(lane: Lane, failed: usize, values: usize, least: usize, greatest: usize, count: u32): bool {
-  if (lane === Lane.I32) return outside<i32>(failed, values, least, greatest, count);
-  if (lane === Lane.I64) return outside<i64>(failed, values, least, greatest, count);
+/** Fails the integers that lie outside the bounds, which are given in the same storage type. */
+export function checkRange(
+  storage: StorageType,
+  failed: usize,
+  values: usize,
+  least: usize,
+  greatest: usize,
+  count: u32,
+): bool {
+  if (storage === StorageType.I32) return outside<i32>(failed, values, least, greatest, count);
+  if (storage === StorageType.I64) return outside<i64>(failed, values, least, greatest, count);
   return outside<v128>(failed, values, least, greatest, count);
 }
 

@@ -1,5 +1,5 @@
 // Each operand comes with a mask for its offsets: -1 for a column, and 0 for a constant that is repeated over 32 bytes.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { indexAt, lengthAt, orderBytes, u32At } from '../shared/inline/bytes';
 import { equalAt, lessAt } from '../shared/inline/order';
 
@@ -66,7 +66,7 @@ function testAll<T>(less: bool, target: usize, a: usize, aMask: u32, b: usize, b
   }
 }
 
-function compareLanes<T>(less: bool, target: usize, a: usize, aMask: u32, b: usize, bMask: u32, count: u32): void {
+function compareStored<T>(less: bool, target: usize, a: usize, aMask: u32, b: usize, bMask: u32, count: u32): void {
   if (less) testAll<T>(true, target, a, aMask, b, bMask, count);
   else testAll<T>(false, target, a, aMask, b, bMask, count);
 }
@@ -83,7 +83,7 @@ function compareWide(less: bool, target: usize, a: usize, aMask: u32, b: usize, 
 
 /** Sets a bit where `a < b`, or else where `a = b`. The other comparisons follow by swapping and inverting. */
 export function compare(
-  lane: Lane,
+  storage: StorageType,
   less: bool,
   target: usize,
   a: usize,
@@ -92,9 +92,9 @@ export function compare(
   bMask: u32,
   count: u32,
 ): void {
-  if (lane === Lane.I32) compareLanes<i32>(less, target, a, aMask, b, bMask, count);
-  else if (lane === Lane.I64) compareLanes<i64>(less, target, a, aMask, b, bMask, count);
-  else if (lane === Lane.F64) compareLanes<f64>(less, target, a, aMask, b, bMask, count);
+  if (storage === StorageType.I32) compareStored<i32>(less, target, a, aMask, b, bMask, count);
+  else if (storage === StorageType.I64) compareStored<i64>(less, target, a, aMask, b, bMask, count);
+  else if (storage === StorageType.F64) compareStored<f64>(less, target, a, aMask, b, bMask, count);
   else compareWide(less, target, a, aMask, b, bMask, count);
 }
 

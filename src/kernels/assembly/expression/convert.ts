@@ -1,4 +1,4 @@
-import { Lane, Packed } from '../../codes';
+import { Packed, StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
 import { storeSigned, Wide } from '../shared/inline/wide';
 import { EXACT_LIMIT, loadExact, nearestQuotient, powerOfTwo } from '../shared/rounding';
@@ -21,15 +21,15 @@ function lowWords<To>(target: usize, source: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) store<To>(target + row * sizeof<To>(), load<To>(source + (row << 4)));
 }
 
-/** Moves integers to another integer lane. Narrowing drops the upper bits. */
-export function resize(from: Lane, to: Lane, target: usize, source: usize, count: u32): void {
-  if (from === Lane.I32) {
-    if (to === Lane.I64) convertAll<i32, i64>(target, source, count);
+/** Moves integers to another integer storage type. Narrowing drops the upper bits. */
+export function resize(from: StorageType, to: StorageType, target: usize, source: usize, count: u32): void {
+  if (from === StorageType.I32) {
+    if (to === StorageType.I64) convertAll<i32, i64>(target, source, count);
     else widenAll<i32>(target, source, count);
-  } else if (from === Lane.I64) {
-    if (to === Lane.I32) convertAll<i64, i32>(target, source, count);
+  } else if (from === StorageType.I64) {
+    if (to === StorageType.I32) convertAll<i64, i32>(target, source, count);
     else widenAll<i64>(target, source, count);
-  } else if (to === Lane.I32) lowWords<i32>(target, source, count);
+  } else if (to === StorageType.I32) lowWords<i32>(target, source, count);
   else lowWords<i64>(target, source, count);
 }
 
@@ -50,7 +50,7 @@ function toHalf(value: f64): u32 {
   return sign | (((exponent + 14) << 10) + u32(nearest(abs(value) * powerOfTwo(10 - exponent))));
 }
 
-/** Reads numbers into their lane: I32 for 8 and 16 bits, I64 for I32 and U32, I128 for U64, and F64 for floats. */
+/** Reads numbers into their storage type: I32 for 8 and 16 bits, I64 for I32 and U32, I128 for U64, and F64 for floats. */
 export function unpack(format: Packed, target: usize, source: usize, count: u32): void {
   if (format === Packed.I8) convertAll<i8, i32>(target, source, count);
   else if (format === Packed.U8) convertAll<u8, i32>(target, source, count);
@@ -84,7 +84,7 @@ const BELOW_A_TIE: u64 = 0xfffffff;
  * an inexact result never lands on a tie between narrower floats, so rounding it again still gives the nearest of those.
  */
 export function exactToFloat(
-  lane: Lane,
+  storage: StorageType,
   target: usize,
   source: usize,
   power: usize,
@@ -95,7 +95,7 @@ export function exactToFloat(
   // One division of floats rounds once only while both of them are exact.
   const limit = floatPower <= 1e22 ? EXACT_LIMIT : 0;
   for (let row: u32 = 0; row < count; row++) {
-    const negative = loadExact(lane, source, row);
+    const negative = loadExact(storage, source, row);
     let magnitude = f64(i64(Wide.low)) / floatPower;
     const mayBeFalseTie = toOdd && floatPower > 1 && (reinterpret<u64>(magnitude) & BELOW_A_TIE) === 0;
     if (Wide.high !== 0 || Wide.low >= limit || mayBeFalseTie) {

@@ -4,7 +4,7 @@
 //
 // The last two parts are zero for a number that is at its float. A float that is not whole stands for the decimal of at
 // most 15 digits that rounds to it, if there is one, so that the decimal 0.10 is at the float 0.1.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
 import { canonicalBits } from '../shared/inline/order';
 import { addSmall, below, divide, multiply, Wide } from '../shared/inline/wide';
@@ -81,7 +81,7 @@ export function floatKeys(target: usize, source: usize, count: u32): void {
 
 /** The keys of I64 or I128 values over a power of ten, given as an i128 and as a float. `rest` is 10^38 over that power. */
 export function exactKeys(
-  lane: Lane,
+  storage: StorageType,
   target: usize,
   source: usize,
   power: usize,
@@ -91,12 +91,12 @@ export function exactKeys(
 ): void {
   for (let row: u32 = 0; row < count; row++) {
     const key = target + row * KEY_BYTES;
-    const negative = loadExact(lane, source, row);
+    const negative = loadExact(storage, source, row);
     findNearest(power, floatPower);
     startKey(key, negative ? -nearestFloat : nearestFloat, negative ? -side : side);
     if (side === 0) continue;
     const flip: u64 = negative ? u64.MAX_VALUE : 0;
-    loadExact(lane, source, row);
+    loadExact(storage, source, row);
     divide(load<u64>(power), load<u64>(power, 8));
     storeWide(key + 9, flip);
     multiply(Wide.restLow, Wide.restHigh, load<u64>(rest), load<u64>(rest, 8));
@@ -105,10 +105,17 @@ export function exactKeys(
 }
 
 /** Sets the bit of each value beyond 2^53 that no float equals, and tells whether there is one. */
-export function findRounded(lane: Lane, bits: usize, source: usize, power: usize, floatPower: f64, count: u32): bool {
+export function findRounded(
+  storage: StorageType,
+  bits: usize,
+  source: usize,
+  power: usize,
+  floatPower: f64,
+  count: u32,
+): bool {
   let any = false;
   for (let row: u32 = 0; row < count; row++) {
-    loadExact(lane, source, row);
+    loadExact(storage, source, row);
     findNearest(power, floatPower);
     if (side === 0 || nearestFloat <= f64.MAX_SAFE_INTEGER) continue;
     setBit(bits, row);

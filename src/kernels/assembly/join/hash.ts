@@ -1,5 +1,5 @@
 // A hash table is a power of two of 8-byte slots, probed linearly:  | hash: u32 | key's id + 1, or 0 if free: u32 |
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { bitsInBytes, getBit, isValid, laneBits, laneMask } from '../shared/inline/bits';
 import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 import { canonicalBits, equalAt } from '../shared/inline/order';
@@ -23,15 +23,22 @@ function hashBytes(state: u64, start: usize, length: u32): u64 {
 }
 
 // @inline
-function hashLoop(lane: Lane, hashes: usize, values: usize, offsets: usize, validity: usize, count: u32): void {
+function hashLoop(
+  storage: StorageType,
+  hashes: usize,
+  values: usize,
+  offsets: usize,
+  validity: usize,
+  count: u32,
+): void {
   for (let row: u32 = 0; row < count; row++) {
     let state = u64(u32At(hashes, row)) * MULTIPLIER;
     if (!isValid(validity, row)) state = absorb(state, NULL_WORD);
-    else if (lane === Lane.Bit) state = absorb(state, u64(getBit(values, row)));
-    else if (lane === Lane.I32) state = absorb(state, u64(u32At(values, row)));
-    else if (lane === Lane.I64) state = absorb(state, load<u64>(values + (row << 3)));
-    else if (lane === Lane.F64) state = absorb(state, canonicalBits(load<f64>(values + (row << 3))));
-    else if (lane === Lane.I128) state = hashBytes(state, values + (row << 4), 16);
+    else if (storage === StorageType.Bit) state = absorb(state, u64(getBit(values, row)));
+    else if (storage === StorageType.I32) state = absorb(state, u64(u32At(values, row)));
+    else if (storage === StorageType.I64) state = absorb(state, load<u64>(values + (row << 3)));
+    else if (storage === StorageType.F64) state = absorb(state, canonicalBits(load<f64>(values + (row << 3))));
+    else if (storage === StorageType.I128) state = hashBytes(state, values + (row << 4), 16);
     else state = hashBytes(state, values + u32At(offsets, row), lengthAt(offsets, row));
     setU32(hashes, row, u32((state * MULTIPLIER) >> 32));
   }
@@ -39,17 +46,17 @@ function hashLoop(lane: Lane, hashes: usize, values: usize, offsets: usize, vali
 
 /** Mixes a column's values into the u32 hashes of its rows. */
 export function hashColumn(
-  lane: Lane,
+  storage: StorageType,
   hashes: usize,
   values: usize,
   offsets: usize,
   validity: usize,
   count: u32,
 ): void {
-  if (lane === Lane.I32) hashLoop(Lane.I32, hashes, values, offsets, validity, count);
-  else if (lane === Lane.I64) hashLoop(Lane.I64, hashes, values, offsets, validity, count);
-  else if (lane === Lane.Bytes) hashLoop(Lane.Bytes, hashes, values, offsets, validity, count);
-  else hashLoop(lane, hashes, values, offsets, validity, count);
+  if (storage === StorageType.I32) hashLoop(StorageType.I32, hashes, values, offsets, validity, count);
+  else if (storage === StorageType.I64) hashLoop(StorageType.I64, hashes, values, offsets, validity, count);
+  else if (storage === StorageType.Bytes) hashLoop(StorageType.Bytes, hashes, values, offsets, validity, count);
+  else hashLoop(storage, hashes, values, offsets, validity, count);
 }
 
 /** A table with more slots than this does not stay in the second-level cache. */
@@ -125,12 +132,20 @@ export function rehashSlots(target: usize, mask: u32, source: usize, slotCount: 
 }
 
 // @inline
-function sameKey(lane: Lane, values: usize, offsets: usize, row: u32, keys: usize, keyOffsets: usize, id: u32): bool {
-  if (lane === Lane.I32) return equalAt<i32>(values + (row << 2), keys + (id << 2));
-  if (lane === Lane.I64) return equalAt<i64>(values + (row << 3), keys + (id << 3));
-  if (lane === Lane.F64) return equalAt<f64>(values + (row << 3), keys + (id << 3));
-  if (lane === Lane.I128) return equalAt<v128>(values + (row << 4), keys + (id << 4));
-  if (lane === Lane.Bit) return getBit(values, row) === getBit(keys, id);
+function sameKey(
+  storage: StorageType,
+  values: usize,
+  offsets: usize,
+  row: u32,
+  keys: usize,
+  keyOffsets: usize,
+  id: u32,
+): bool {
+  if (storage === StorageType.I32) return equalAt<i32>(values + (row << 2), keys + (id << 2));
+  if (storage === StorageType.I64) return equalAt<i64>(values + (row << 3), keys + (id << 3));
+  if (storage === StorageType.F64) return equalAt<f64>(values + (row << 3), keys + (id << 3));
+  if (storage === StorageType.I128) return equalAt<v128>(values + (row << 4), keys + (id << 4));
+  if (storage === StorageType.Bit) return getBit(values, row) === getBit(keys, id);
   const start = values + u32At(offsets, row);
   return orderBytes(start, lengthAt(offsets, row), keys + u32At(keyOffsets, id), lengthAt(keyOffsets, id)) === 0;
 }
@@ -140,7 +155,7 @@ function sameKey(lane: Lane, values: usize, offsets: usize, row: u32, keys: usiz
  * and their number is returned. The others are listed in `unequal`.
  */
 export function matchKeys(
-  lane: Lane,
+  storage: StorageType,
   values: usize,
   offsets: usize,
   validity: usize,
@@ -157,7 +172,10 @@ export function matchKeys(
     const row = u32At(rows, index);
     const id = u32At(ids, row);
     const valid = isValid(validity, row);
-    if (valid === isValid(keyValidity, id) && (!valid || sameKey(lane, values, offsets, row, keys, keyOffsets, id))) {
+    if (
+      valid === isValid(keyValidity, id) &&
+      (!valid || sameKey(storage, values, offsets, row, keys, keyOffsets, id))
+    ) {
       setU32(rows, matches++, row);
     } else setU32(unequal, index - matches, row);
   }
@@ -210,7 +228,7 @@ function windowCodes<T>(codes: usize, values: usize, least: i64, size: u64, vali
 
 /** Gives I32 or I64 values their distance from `least` as codes. Returns false if one of those is not below `size`. */
 export function integerCodes(
-  lane: Lane,
+  storage: StorageType,
   codes: usize,
   values: usize,
   least: f64,
@@ -218,6 +236,6 @@ export function integerCodes(
   validity: usize,
   count: u32,
 ): bool {
-  if (lane === Lane.I32) return windowCodes<i32>(codes, values, i64(least), size, validity, count);
+  if (storage === StorageType.I32) return windowCodes<i32>(codes, values, i64(least), size, validity, count);
   return windowCodes<i64>(codes, values, i64(least), size, validity, count);
 }

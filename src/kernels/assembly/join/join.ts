@@ -118,26 +118,26 @@ export function setRowBits(bits: usize, rows: usize, count: u32): void {
 }
 
 /** Sets the bit that the low bits of each value name. Values are `stride` bytes apart. */
-export function addToSieve(sieve: usize, mask: u32, values: usize, stride: u32, validity: usize, count: u32): void {
+export function addToSieve(bitmap: usize, mask: u32, values: usize, stride: u32, validity: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++)
-    if (isValid(validity, row)) setBit(sieve, load<u32>(values + row * stride) & mask);
+    if (isValid(validity, row)) setBit(bitmap, load<u32>(values + row * stride) & mask);
 }
 
 // @inline
-function sieveBit(sieve: usize, mask: u32, at: usize): u32 {
+function keyBit(bitmap: usize, mask: u32, at: usize): u32 {
   const bit = load<u32>(at) & mask;
-  return (u32At(sieve, bit >> 5) >> bit) & 1;
+  return (u32At(bitmap, bit >> 5) >> bit) & 1;
 }
 
 /** Tests those bits. */
-export function testSieve(target: usize, sieve: usize, mask: u32, values: usize, stride: u32, count: u32): void {
+export function testKeyBitmap(target: usize, bitmap: usize, mask: u32, values: usize, stride: u32, count: u32): void {
   for (let row: u32 = 0; row < count; row += 8, values += stride << 3) {
     let byte: u32 = 0;
     for (let half: u32 = 0; half < 8; half += 4) {
       const at = values + half * stride;
-      const low = sieveBit(sieve, mask, at) | (sieveBit(sieve, mask, at + stride) << 1);
+      const low = keyBit(bitmap, mask, at) | (keyBit(bitmap, mask, at + stride) << 1);
       byte |=
-        (low | (sieveBit(sieve, mask, at + 2 * stride) << 2) | (sieveBit(sieve, mask, at + 3 * stride) << 3)) << half;
+        (low | (keyBit(bitmap, mask, at + 2 * stride) << 2) | (keyBit(bitmap, mask, at + 3 * stride) << 3)) << half;
     }
     store<u8>(target + (row >> 3), byte);
   }

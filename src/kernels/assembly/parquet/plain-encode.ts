@@ -1,4 +1,4 @@
-// The PLAIN forms of values whose lanes differ from them.
+// The PLAIN forms of values whose storage types differ from them.
 import { copyPadded, lengthAt, u32At } from '../shared/inline/bytes';
 
 const NANOSECONDS_PER_MILLISECOND: u64 = 1000000;

@@ -1,4 +1,4 @@
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { divide, divideStep, loadMagnitude, Wide } from './inline/wide';
 
 /** Those of 64 significant bits that a float64 has no room for. */
@@ -13,8 +13,8 @@ export function powerOfTwo(exponent: i32): f64 {
 
 /** Loads the magnitude of a row of an I64 or I128 column into `Wide`, and tells whether it was negative. */
 // @inline
-export function loadExact(lane: Lane, source: usize, row: u32): bool {
-  if (lane === Lane.I128) return loadMagnitude(source + (row << 4));
+export function loadExact(storage: StorageType, source: usize, row: u32): bool {
+  if (storage === StorageType.I128) return loadMagnitude(source + (row << 4));
   const value = load<i64>(source + (row << 3));
   Wide.low = u64(abs(value));
   Wide.high = 0;

@@ -8,7 +8,7 @@
 //   | 0x80 + n, or 0x7f - n if negative, or 0 or 0xff for null | the n bytes that are not just the sign |
 //
 // No key is the start of another.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { getBit, isValid } from '../shared/inline/bits';
 import { indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 import { canonicalBits } from '../shared/inline/order';
@@ -30,21 +30,27 @@ function significantBytes(value: i64): u32 {
 }
 
 // @inline
-function integerAt(lane: Lane, values: usize, row: u32): i64 {
-  return lane === Lane.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
+function integerAt(storage: StorageType, values: usize, row: u32): i64 {
+  return storage === StorageType.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
 }
 
 /** As `measureKeys`, for I32 and I64. */
-export function measureIntegerKeys(lane: Lane, sizes: usize, values: usize, validity: usize, count: u32): void {
+export function measureIntegerKeys(
+  storage: StorageType,
+  sizes: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
   for (let row: u32 = 0; row < count; row++) {
-    const size = isValid(validity, row) ? significantBytes(integerAt(lane, values, row)) : 0;
+    const size = isValid(validity, row) ? significantBytes(integerAt(storage, values, row)) : 0;
     setU32(sizes, row, u32At(sizes, row) + 1 + size);
   }
 }
 
 /** As `writeKeys`, for I32 and I64. Unless it is the keys' `first` part, it must keep the bytes that follow its own. */
 export function writeIntegerKeys(
-  lane: Lane,
+  storage: StorageType,
   keys: usize,
   cursors: usize,
   first: bool,
@@ -58,7 +64,7 @@ export function writeIntegerKeys(
     const at = keys + u32At(cursors, row);
     let size: u32 = 0;
     if (isValid(validity, row)) {
-      const value = integerAt(lane, values, row) ^ -i64(descending);
+      const value = integerAt(storage, values, row) ^ -i64(descending);
       size = significantBytes(value);
       // In two steps, since a shift by 64 does nothing.
       const half = u64(size << 2);
@@ -125,7 +131,7 @@ function writeWord(at: usize, word: u64): usize {
 
 /** Writes a column's part of each key at the row's offset in `cursors`, and moves that offset on. */
 export function writeKeys(
-  lane: Lane,
+  storage: StorageType,
   keys: usize,
   cursors: usize,
   nullable: bool,
@@ -143,13 +149,13 @@ export function writeKeys(
     const valid = isValid(validity, row);
     if (nullable) store<u8>(at++, u32(valid === nullsFirst));
     if (valid) {
-      if (lane === Lane.F64) {
+      if (storage === StorageType.F64) {
         const bits = canonicalBits(load<f64>(values + (row << 3)));
         at = writeWord(at, bits ^ (u64(i64(bits) >> 63) | SIGN) ^ invert);
-      } else if (lane === Lane.I128) {
+      } else if (storage === StorageType.I128) {
         at = writeWord(at, load<u64>(values + (row << 4), 8) ^ SIGN ^ invert);
         at = writeWord(at, load<u64>(values + (row << 4)) ^ invert);
-      } else if (lane === Lane.Bit) store<u8>(at++, u32(getBit(values, row)) ^ u32(invert));
+      } else if (storage === StorageType.Bit) store<u8>(at++, u32(getBit(values, row)) ^ u32(invert));
       else {
         const entry = indexAt(codes, row);
         at = writeEscaped(at, values + u32At(offsets, entry), lengthAt(offsets, entry), u32(invert));

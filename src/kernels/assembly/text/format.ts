@@ -1,6 +1,6 @@
 // Each kernel writes its rows' text end to end at `text`, which must have room for the longest that they can be, and
 // where each row ends in `offsets`, from the second entry on. Null rows are empty.
-import { Lane } from '../../codes';
+import { StorageType } from '../../codes';
 import { getBit, isValid } from '../shared/inline/bits';
 import { lengthAt, setU32, u32At } from '../shared/inline/bytes';
 import { divide, loadMagnitude, Wide } from '../shared/inline/wide';
@@ -25,11 +25,11 @@ function writeWide(at: usize, least: i32): usize {
   return writeDigits(writeWide(at, least - 9), last, 9);
 }
 
-function writeExact(at: usize, lane: Lane, values: usize, row: u32, scale: u32): usize {
+function writeExact(at: usize, storage: StorageType, values: usize, row: u32, scale: u32): usize {
   let negative = false;
-  if (lane === Lane.I128) negative = loadMagnitude(values + (row << 4));
+  if (storage === StorageType.I128) negative = loadMagnitude(values + (row << 4));
   else {
-    const value = lane === Lane.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
+    const value = storage === StorageType.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
     negative = value < 0;
     Wide.low = u64(abs(value));
     Wide.high = 0;
@@ -48,11 +48,11 @@ export function formatExact(
   values: usize,
   validity: usize,
   count: u32,
-  lane: Lane,
+  storage: StorageType,
   scale: u32,
 ): void {
   for (let row: u32 = 0, at = text; row < count; row++) {
-    if (isValid(validity, row)) at = writeExact(at, lane, values, row, scale);
+    if (isValid(validity, row)) at = writeExact(at, storage, values, row, scale);
     setU32(offsets, row + 1, at - text);
   }
 }

@@ -208,7 +208,7 @@ function readSigned(at: usize, bytes: u32): i64 {
   return (load<i64>(at) << spare) >> spare;
 }
 
-/** Reads the values of one group into its lane: decimals as i128, and strings, binary and UUIDs as spans. */
+/** Reads the values of one group into its storage type: decimals as i128, and strings, binary and UUIDs as spans. */
 export function readVariantScalars(group: VariantType, target: usize, values: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     const value = spanAt(values, row);

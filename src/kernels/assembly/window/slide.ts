@@ -3,7 +3,7 @@
 //   | the back stack's state | a spare state | start | middle | reached | front start | front end | SlideNeed |
 //
 // The five rows are f64. `front` holds the state of [row, middle) for each row from front start up to front end.
-import { Lane, Monoid, SlideNeed } from '../../codes';
+import { Monoid, SlideNeed, StorageType } from '../../codes';
 import { combine, copyState, lift, STATE } from '../shared/inline/monoids';
 import { rowAt } from '../shared/inline/rows';
 
@@ -19,7 +19,7 @@ export function foldSuffixes(
   monoid: Monoid,
   target: usize,
   carry: usize,
-  lane: Lane,
+  storage: StorageType,
   values: usize,
   offsets: usize,
   validity: usize,
@@ -29,7 +29,7 @@ export function foldSuffixes(
 ): void {
   for (let index = to; index > from; ) {
     const state = target + (--index - from) * STATE;
-    lift(monoid, state, lane, values, offsets, validity, i64(first), index);
+    lift(monoid, state, storage, values, offsets, validity, i64(first), index);
     combine(monoid, state, state, carry);
     carry = state;
   }
@@ -48,7 +48,7 @@ export function slideFrames(
   ends: usize,
   done: u32,
   count: u32,
-  lane: Lane,
+  storage: StorageType,
   values: usize,
   offsets: usize,
   validity: usize,
@@ -88,12 +88,12 @@ export function slideFrames(
         break;
       }
       const from = u32(start - chunkStart);
-      foldSuffixes(monoid, front, back, lane, values, offsets, validity, first, from, u32(middle - chunkStart));
+      foldSuffixes(monoid, front, back, storage, values, offsets, validity, first, from, u32(middle - chunkStart));
       frontStart = start;
       frontEnd = middle;
     }
     for (; reached < end && reached >= chunkStart && reached < chunkEnd; reached++) {
-      lift(monoid, spare, lane, values, offsets, validity, chunkStart, u32(reached - chunkStart));
+      lift(monoid, spare, storage, values, offsets, validity, chunkStart, u32(reached - chunkStart));
       combine(monoid, back, back, spare);
     }
     if (reached < end) break;

@@ -1,13 +1,13 @@
 // An `||` between conditions on a name that the source does not define, such as a variable from outside the callback or
 // the parameter of a function inside it.
-import { type Built, chainEnd, lastMethodOf } from './operands.js';
+import { type CallbackTrace, chainEnd, lastMethodOf } from './operands.js';
 import { allTokens, innerFunctionAt, isGroup, splitAt, type Tokens, unwrapped } from './tokens.js';
 
 /**
  * Whether the callback, or a function inside it, returns something like `qty.eq(1) || qty.eq(2)`. The callback has built
  * a condition by that method, which it calls nowhere else.
  */
-export function returnsAlternatives(body: Tokens, { conditions }: Built): boolean {
+export function returnsAlternatives(body: Tokens, { conditions }: CallbackTrace): boolean {
   const tokens = [...allTokens(body)];
   function returnsThem(functionBody: Tokens): boolean {
     return resultsOf(functionBody).some((result) => {

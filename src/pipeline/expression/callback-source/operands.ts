@@ -8,10 +8,10 @@ import { isGroup, isMark, splitAt, type Token, type Tokens } from './tokens.js';
 export type Known = 'columns' | 'lookup' | 'expression' | undefined;
 
 /** What the names in scope are known to hold. */
-export type Scope = ReadonlyMap<string, Known>;
+export type KnownNamesInScope = ReadonlyMap<string, Known>;
 
 /** What the callback did when it ran. A minifier renames `col` and `count`, so their calls are told by what they built. */
-export interface Built {
+export interface CallbackTrace {
   /** The methods and functions by which it built conditions, such as `eq` and `or`. */
   readonly conditions: ReadonlySet<string>;
   /** The names that it gave to `col` or `grouping`, and an empty one if it called a function like `count`. */
@@ -84,17 +84,17 @@ function onlyString([first, second]: Tokens): string | undefined {
 
 /** Tells what the pieces of one callback's source are. */
 export class Operands {
-  readonly #built: Built;
+  readonly #built: CallbackTrace;
   /** Whether the source calls the functions by their own names, so that other calls are not of them. */
   readonly #hasNames: boolean;
 
-  constructor(built: Built, words: ReadonlySet<string>) {
+  constructor(built: CallbackTrace, words: ReadonlySet<string>) {
     this.#built = built;
     this.#hasNames = words.has('col');
   }
 
   /** What an expression of JavaScript gives. */
-  kindOf(expression: Tokens, scope: Scope): Known {
+  kindOf(expression: Tokens, scope: KnownNamesInScope): Known {
     const tokens = splitAt(expression, ',').at(-1)!;
     if (tokens.some((token) => isMark(token, '=', '=>'))) return undefined;
     const all = (parts: readonly Tokens[]): Known =>
@@ -111,7 +111,7 @@ export class Operands {
     return chain && this.#kindOfChain(chain, scope);
   }
 
-  #kindOfChain({ head, links, isOptional }: Chain, scope: Scope): Known {
+  #kindOfChain({ head, links, isOptional }: Chain, scope: KnownNamesInScope): Known {
     let kind = head.kind === 'word' ? scope.get(head.text) : undefined;
     if (isGroup(head, '(')) kind = this.kindOf(head.items, scope);
     let rest = links;
@@ -135,7 +135,12 @@ export class Operands {
   }
 
   /** `method` is the last that is called on the result. */
-  #isOurCall({ name: callee = '', isMethod }: Callee, args: Tokens, method: string | undefined, scope: Scope): boolean {
+  #isOurCall(
+    { name: callee = '', isMethod }: Callee,
+    args: Tokens,
+    method: string | undefined,
+    scope: KnownNamesInScope,
+  ): boolean {
     const { conditions, names } = this.#built;
     const endsInCondition = method !== undefined && conditions.has(method);
     const name = args.length === 0 ? '' : onlyString(args);

@@ -1,5 +1,5 @@
 // Which names in a callback's source hold its columns, or expressions. A minifier gives one name to many variables.
-import type { Known, Operands, Scope } from './operands.js';
+import type { Known, KnownNamesInScope, Operands } from './operands.js';
 import { allTokens, isGroup, isMark, splitAt, type Token, type Tokens } from './tokens.js';
 
 const DECLARATIONS = ['const', 'let', 'var'];
@@ -9,7 +9,7 @@ export function wordsIn(tokens: Tokens): Set<string> {
   return new Set([...allTokens(tokens)].flatMap(([{ kind, text }]) => (kind === 'word' ? [text] : [])));
 }
 
-export function without(scope: Scope, pattern: Tokens): Scope {
+export function without(scope: KnownNamesInScope, pattern: Tokens): KnownNamesInScope {
   const words = wordsIn(pattern);
   return [...words].some((word) => scope.has(word)) ? new Map([...scope].filter(([name]) => !words.has(name))) : scope;
 }
@@ -50,14 +50,14 @@ export class Scopes {
   }
 
   /** The scope of a callback that is given the columns as its first `count` parameters. */
-  ofParameters(parameters: Tokens, count: number): Scope {
+  ofParameters(parameters: Tokens, count: number): KnownNamesInScope {
     const scope = new Map<string, Known>();
     for (const [pattern] of splitAt(parameters, ',').slice(0, count)) this.#bind(scope, pattern, 'columns');
     return scope;
   }
 
   /** The scope inside some statements. */
-  inside(tokens: Tokens, outer: Scope): Scope {
+  inside(tokens: Tokens, outer: KnownNamesInScope): KnownNamesInScope {
     const declarators = declaratorsOf(tokens);
     const others = tokens.flatMap((token, index): Tokens => {
       if (isMark(tokens[index - 1], 'function', 'class')) return token.kind === 'word' ? [token] : [];

@@ -2,7 +2,14 @@
 // only the callback's source shows the mistake. The source is read only to refuse a callback, never to run it.
 
 import { returnsAlternatives } from './alternatives.js';
-import { type Built, chainEnd, chainStart, lastMethodOf, Operands, type Scope } from './operands.js';
+import {
+  type CallbackTrace,
+  chainEnd,
+  chainStart,
+  type KnownNamesInScope,
+  lastMethodOf,
+  Operands,
+} from './operands.js';
 import { Scopes, without, wordsIn } from './scopes.js';
 import { allTokens, innerFunctionAt, isGroup, isMark, splitAt, type Tokens, tokenize, unwrapped } from './tokens.js';
 
@@ -14,7 +21,7 @@ const MAY_TEST = /\|\||&&|\?|!|\bif\b/;
 const BOUNDARIES = [',', ';', ':', '?', '=>', '=', '...', '||', '??', 'return', 'else'];
 
 /** A test that a callback's source is sure to make of an expression. It was given the columns `count` times. */
-export function findTruthTest(source: string, count: number, built: Built): TruthTest | undefined {
+export function findTruthTest(source: string, count: number, built: CallbackTrace): TruthTest | undefined {
   const tokens = MAY_TEST.test(source) ? tokenize(source) : undefined;
   if (!tokens) return undefined;
   const start = tokens.findIndex((token, index) => isGroup(token, '(') || isMark(tokens[index + 1], '=>'));
@@ -40,7 +47,7 @@ class Search {
     this.#scopes = scopes;
   }
 
-  within(tokens: Tokens, outer: Scope): TruthTest | undefined {
+  within(tokens: Tokens, outer: KnownNamesInScope): TruthTest | undefined {
     const scope = this.#scopes.inside(tokens, outer);
     for (let index = 0; index < tokens.length; index++) {
       const token = tokens[index]!;
@@ -55,7 +62,7 @@ class Search {
     return undefined;
   }
 
-  #testAt(tokens: Tokens, index: number, scope: Scope): TruthTest | undefined {
+  #testAt(tokens: Tokens, index: number, scope: KnownNamesInScope): TruthTest | undefined {
     const token = tokens[index]!;
     const kindOf = (operand: Tokens) => this.#operands.kindOf(operand, scope);
     if (isMark(token, 'if', '!')) {

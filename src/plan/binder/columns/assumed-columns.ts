@@ -4,7 +4,7 @@
 import { invalidPlan } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
 import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
-import { keepsUnmatched, type Side } from '../../bound/joins.js';
+import { type JoinSide, keepsUnmatched } from '../../bound/joins.js';
 import type { BoundPlan } from '../../bound/plan.js';
 import { passThrough, project } from '../../bound/projections.js';
 import { childrenOf, type JoinStep } from '../../logical/plan.js';
@@ -51,7 +51,7 @@ export function asIncomplete(plan: BoundPlan): BoundPlan {
 }
 
 /** The columns that a join's keys and condition take from one side in particular. */
-export function namesOnSide({ on, where }: JoinStep, side: Side): Set<string> {
+export function namesOnSide({ on, where }: JoinStep, side: JoinSide): Set<string> {
   const inCondition = postOrder(where ? [where] : [], childrenOf).flatMap((node) =>
     node.op === 'column' && node.side === side ? [node.name] : [],
   );
@@ -69,7 +69,7 @@ export function assumeOnce(
   const [onLeft, onRight] = [namesOf(left.schema), namesOf(right.schema)];
   const suffixed = new Set([...onLeft].filter((name) => onRight.has(name)).map((name) => name + suffix));
 
-  function settle(side: Side, plan: BoundPlan, rivals: ReadonlySet<string>): BoundPlan {
+  function settle(side: JoinSide, plan: BoundPlan, rivals: ReadonlySet<string>): BoundPlan {
     const own = namesOnSide(step, side);
     const isCertain = (name: string): boolean => named.has(name + suffix) || own.has(name);
     const isStray = (field: Field): boolean =>

@@ -1,33 +1,33 @@
-// The planner cannot see through a callback. So the plan before one is a stage, which is optimised and started by itself,
+// The planner cannot see through a callback. So the plan before one is a subplan, which is optimised and started by itself,
 // and the steps after it see a source, whose schema comes from a sample of its rows.
 
 import { namesOf } from '../../../types/data-type.js';
 import type { BoundPlan } from '../../bound/plan.js';
-import type { OpaqueStep } from '../../logical/plan.js';
+import type { CallbackStep } from '../../logical/plan.js';
 import type { SourceDescription } from '../../statistics/source-description.js';
 import type { Demand } from './demand.js';
 
-/** Makes sources of the plans at which a stage ends, given what is asked of each source. */
-export interface Stages {
-  opaque(step: OpaqueStep, input: BoundPlan, demand: Demand): Promise<SourceDescription>;
-  /** For a part with several uses beneath an opaque step, since those may lie in different stages. */
+/** Makes sources of the plans at which a subplan ends, given what is asked of each source. */
+export interface SubplanOpener {
+  callback(step: CallbackStep, input: BoundPlan, demand: Demand): Promise<SourceDescription>;
+  /** For a part with several uses beneath a callback step, since those may lie in different subplans. */
   shared(input: BoundPlan, demand: Demand): Promise<SourceDescription>;
 }
 
 /** Whether a step must run before those after it can be checked. A declaration may be partial, but enough for them. */
-export function needsSample({ declared }: OpaqueStep, { named, others }: Demand): boolean {
+export function needsSample({ declared }: CallbackStep, { named, others }: Demand): boolean {
   if (!declared) return false;
   const names = namesOf(declared);
   return others || [...named].some((name) => !names.has(name));
 }
 
-/** What an opaque step asks of its input. Filters stay after it, since the code may count on seeing every row. */
-export function demandOfOpaque(step: OpaqueStep, demand: Demand): Demand {
+/** What a callback step asks of its input. Filters stay after it, since the code may count on seeing every row. */
+export function demandOfCallback(step: CallbackStep, demand: Demand): Demand {
   const { reads, passes } = step;
   return {
     filters: [],
     named: new Set([...(reads ?? []), ...(passes ? demand.named : [])]),
     others: !reads || (passes && demand.others),
-    staged: needsSample(step, demand) || demand.staged === 'sampled' ? 'sampled' : 'waiting',
+    inSubplan: needsSample(step, demand) || demand.inSubplan === 'sampled' ? 'sampled' : 'waiting',
   };
 }

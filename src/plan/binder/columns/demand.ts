@@ -8,7 +8,7 @@ import {
   type NamedExpression,
 } from '../../logical/plan.js';
 import { expressionsOfStep, subqueriesIn } from '../../logical/walks.js';
-import { demandOfOpaque } from './callbacks.js';
+import { demandOfCallback } from './callbacks.js';
 import { formerNames } from './undeclared-columns.js';
 
 /** What the steps above a source ask of it, as far as that can be told before its schema is known. */
@@ -23,8 +23,8 @@ export interface Demand {
   readonly sized?: boolean;
   /** Whether a later join or union brings in columns, which the names may refer to instead. */
   readonly combined?: boolean;
-  /** Set beneath an opaque step: `sampled` if it needs rows to find its schema, and so starts during planning. */
-  readonly staged?: 'sampled' | 'waiting' | undefined;
+  /** Set beneath a callback step: `sampled` if it needs rows to find its schema, and so starts during planning. */
+  readonly inSubplan?: 'sampled' | 'waiting' | undefined;
 }
 
 /** A source needs filters only to read less, and each step of a long chain would hold a list of all those above it. */
@@ -39,7 +39,7 @@ export function demandBelow(step: LogicalStep, demand: Demand): Demand {
   const joins = step.op === 'join' || step.op === 'merge' || subqueriesIn(expressionsOfStep(step)).length > 0;
   const combined = demand.combined === true || step.op === 'join' || step.op === 'union';
   return {
-    staged: demand.staged,
+    inSubplan: demand.inSubplan,
     ...columnsBelow(step, demand),
     sized: demand.sized === true || groups || joins,
     combined,
@@ -49,11 +49,11 @@ export function demandBelow(step: LogicalStep, demand: Demand): Demand {
 /** What a step asks of one of its `sidePlansOf`. */
 export function demandBeside(step: LogicalStep, side: LogicalPlan<unknown>, demand: Demand): Demand {
   if (step.op === 'union') return demandBelow(step, demand);
-  const { staged } = demand;
-  const asList = { ...EVERYTHING, sized: true, staged };
+  const { inSubplan } = demand;
+  const asList = { ...EVERYTHING, sized: true, inSubplan };
   if (step.op === 'merge') return { ...asList, named: new Set(namesOfMerge(step, 'right')), others: false };
   if (step.op !== 'join' || side !== step.right) return asList;
-  const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false, staged };
+  const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false, inSubplan };
   const asRight = demandBelow(step, passed);
   return subqueriesIn(expressionsOfStep(step)).some(({ plan }) => plan === side)
     ? uniteDemands([asRight, asList])
@@ -69,7 +69,7 @@ export function uniteDemands(demands: readonly Demand[]): Demand {
     others: demands.some(({ others }) => others),
     sized: demands.some(({ sized }) => sized),
     combined: demands.some(({ combined }) => combined),
-    staged: (['sampled', 'waiting'] as const).find((state) => demands.some(({ staged }) => staged === state)),
+    inSubplan: (['sampled', 'waiting'] as const).find((state) => demands.some(({ inSubplan }) => inSubplan === state)),
   };
 }
 
@@ -117,8 +117,8 @@ function columnsBelow(step: LogicalStep, demand: Demand): Demand {
       );
       return passing([...used, ...stems, ...step.on.flat()]);
     }
-    case 'opaque':
-      return demandOfOpaque(step, demand);
+    case 'callback':
+      return demandOfCallback(step, demand);
     case 'merge':
       return passing(namesOfMerge(step, 'left'));
     case 'union':

@@ -19,9 +19,9 @@ import {
   describeOperand,
   isAlwaysNull,
   isLiteral,
-  type Operand,
   tryConvert,
   typed,
+  type UntypedOperand,
   unify,
 } from '../../typing/operands.js';
 import { withLists } from './equality-lists.js';
@@ -50,7 +50,11 @@ export function defineColumns(columns: readonly NamedExpression[], scope: Scope)
 }
 
 /** `known` has the parts that are bound already, since one may have many uses. */
-function bindOperand(expression: LogicalExpression, scope: Scope, known: Map<LogicalExpression, Operand>): Operand {
+function bindOperand(
+  expression: LogicalExpression,
+  scope: Scope,
+  known: Map<LogicalExpression, UntypedOperand>,
+): UntypedOperand {
   if (expression.op === 'literal') return expression.literal;
   if (expression.op === 'column' && expression.side) {
     throw invalidPlan(`Column ${quote(expression.name)} came from a join's \`where\`, and has no meaning outside it.`);
@@ -70,7 +74,7 @@ function bindOperand(expression: LogicalExpression, scope: Scope, known: Map<Log
     if (!known.has(argument)) known.set(argument, bindOperand(argument, scope, known));
     return known.get(argument)!;
   });
-  const [first, second, third] = operands as [Operand, Operand, Operand];
+  const [first, second, third] = operands as [UntypedOperand, UntypedOperand, UntypedOperand];
   switch (expression.op) {
     case 'compare':
       return bindComparison(expression.how, first, second);
@@ -120,7 +124,7 @@ export function linksOf(chain: LogicalExpression): LogicalExpression[] {
 }
 
 /** Binds `when`, whose operands are a condition and a result for each branch, then the result for all other rows. */
-export function when(operands: readonly Operand[]): BoundExpression {
+export function when(operands: readonly UntypedOperand[]): BoundExpression {
   const isResult = (index: number) => index % 2 === 1 || index === operands.length - 1;
   const { args: results, type } = unify(
     operands.filter((_, index) => isResult(index)),
@@ -132,23 +136,23 @@ export function when(operands: readonly Operand[]): BoundExpression {
   return { op: 'when', args, type, nullable: results.some((result) => result.nullable) };
 }
 
-function coalesce(operands: readonly Operand[]): BoundExpression {
+function coalesce(operands: readonly UntypedOperand[]): BoundExpression {
   const { args, type } = unify(operands, 'coalesce()');
   const nullable = type.kind === 'variant' || args.every((argument) => argument.nullable);
   return { op: 'coalesce', args, type, nullable };
 }
 
 /** Binds `isNull`, which is also true of a variant that holds null. */
-export function isNull(operand: Operand): BoundExpression {
+export function isNull(operand: UntypedOperand): BoundExpression {
   return { op: 'isNull', args: [typed(operand)], type: BOOL, nullable: false };
 }
 
-function not(operand: Operand): BoundExpression {
+function not(operand: UntypedOperand): BoundExpression {
   const condition = requireCondition('not()', operand);
   return { op: 'not', args: [condition], type: BOOL, nullable: condition.nullable };
 }
 
-function cast(operand: Operand, { type, lenient }: LogicalCall<'cast'>): BoundExpression {
+function cast(operand: UntypedOperand, { type, lenient }: LogicalCall<'cast'>): BoundExpression {
   const placement = isLiteral(operand) ? place(operand, type) : undefined;
   if (placement?.fit === 'exact') return constant(placement.value, type);
 
@@ -160,7 +164,7 @@ function cast(operand: Operand, { type, lenient }: LogicalCall<'cast'>): BoundEx
   return lenient ? tryConvert(input, type) : convert(input, type);
 }
 
-function requireCondition(caller: string, operand: Operand): BoundExpression {
+function requireCondition(caller: string, operand: UntypedOperand): BoundExpression {
   const condition = typed(operand);
   if (condition.type.kind === 'bool' || isAlwaysNull(condition)) return convert(condition, BOOL);
   throw invalidPlan(

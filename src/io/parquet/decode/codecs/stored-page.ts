@@ -1,12 +1,12 @@
 import { crc32 } from 'node:zlib';
 import type { Heap } from '../../../../memory/heap.js';
-import type { Stored } from '../../../codecs/stored.js';
+import type { CompressedBytes } from '../../../codecs/stored.js';
 import type { RangeCursor } from '../../../fetch/range-cursor.js';
 import { corrupt } from '../../faults.js';
 import type { Span } from '../../page-stream.js';
 
 /** A page's bytes as the file has them, read from front to back. The checksum is verified as the last are first seen. */
-export class StoredPage implements Stored {
+export class StoredPage implements CompressedBytes {
   readonly heap: Heap;
   readonly #cursor: RangeCursor;
   readonly #end: number;

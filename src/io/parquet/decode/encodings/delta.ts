@@ -86,7 +86,7 @@ export class DeltaDecoders {
   /** The last string. It outlives its page, since some old writers took the next page's first prefix from it. */
   readonly #last: Region;
   #lastLength = 0;
-  /** Integers on the way to their lane. */
+  /** Integers on the way to their storage type. */
   readonly #stored: Region;
 
   constructor(account: Account, leaf: LeafType) {

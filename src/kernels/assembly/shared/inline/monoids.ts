@@ -4,7 +4,7 @@
 //   ExactSum:  | count: i64 | sum: i192 |
 //   Moments:   | count: i64 | mean: f64 | sum of squared distances from it: f64 |
 //   Least:     | count: i64 | row: i64 | address of its string: u32 | length: u32 |
-import { Lane, Monoid } from '../../../codes';
+import { Monoid, StorageType } from '../../../codes';
 import { isValid } from './bits';
 import { lengthAt, orderBytes, u32At } from './bytes';
 
@@ -21,7 +21,7 @@ export function copyState(target: usize, source: usize): void {
 export function lift(
   monoid: Monoid,
   state: usize,
-  lane: Lane,
+  storage: StorageType,
   values: usize,
   offsets: usize,
   validity: usize,
@@ -35,8 +35,8 @@ export function lift(
     // NaN for what is not finite, which has no variance.
     store<f64>(state, value - value, 16);
   } else if (monoid === Monoid.ExactSum) {
-    const low = load<i64>(values + (index << (lane === Lane.I128 ? 4 : 3)));
-    const high = lane === Lane.I128 ? load<i64>(values + (index << 4), 8) : low >> 63;
+    const low = load<i64>(values + (index << (storage === StorageType.I128 ? 4 : 3)));
+    const high = storage === StorageType.I128 ? load<i64>(values + (index << 4), 8) : low >> 63;
     store<i64>(state, low, 8);
     store<i64>(state, high, 16);
     store<i64>(state, high >> 63, 24);

@@ -1,24 +1,12 @@
 // What a run needs from its budget, as far as its plan tells before any source is opened.
-import { KIB, MIB } from '../../memory/sizes.js';
-import { childrenOf, type LogicalPlan } from '../../plan/logical/plan.js';
-import { expressionsOfStep, plansIn } from '../../plan/logical/walks.js';
-import { postOrder } from '../../plan/post-order.js';
-import type { Source } from '../sources/sources.js';
-import { pullsFromCaller } from '../sources/stream-inputs.js';
 
-/** The bytes without which some work may fail, and those that it needs to work well. */
-export interface Need {
-  readonly least: number;
-  readonly wanted: number;
-}
-
-/** What a run needs, and whether it may wait for code that starts other runs. */
-export interface RunNeeds extends Need {
-  /** Whether it has callbacks, or pulls from the caller's streams. */
-  readonly callsUser: boolean;
-  /** Whether it has none of those, and no consumer that could stop pulling. */
-  readonly isSelfContained: boolean;
-}
+import { KIB, MIB } from '../memory/sizes.js';
+import { childrenOf, type LogicalPlan } from '../plan/logical/plan.js';
+import { expressionsOfStep, plansIn } from '../plan/logical/walks.js';
+import { postOrder } from '../plan/post-order.js';
+import type { Need, RunNeeds } from './run/run-minimum.js';
+import type { Source } from './sources/sources.js';
+import { pullsFromCaller } from './sources/stream-inputs.js';
 
 const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };
 /** What the writer of a file format needs. */
@@ -45,7 +33,7 @@ export function needsOf(plan: LogicalPlan<Source>, output: readonly Need[], isDr
   const steps = plansIn(plan) as LogicalPlan<Source>[];
   const needs = [OUTPUT, ...output, ...steps.map(needOf)];
   const callsUser = steps.some(
-    (step) => step.op === 'opaque' || (step.op === 'source' && pullsFromCaller(step.source)),
+    (step) => step.op === 'callback' || (step.op === 'source' && pullsFromCaller(step.source)),
   );
   return {
     least: needs.reduce((sum, { least }) => sum + least, 0),
