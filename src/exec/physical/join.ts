@@ -10,7 +10,7 @@ import { isFruitful, type PartitionPair } from '../../ops/join/partition-pair.js
 import { partitionSide } from '../../ops/join/partitioner.js';
 import { leftovers } from '../../ops/join/probe.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../../plan/bound/plan.js';
-import { pushDynamicFilters } from '../../plan/rules/push-filters.js';
+import { pushDynamicFilters } from '../../plan/rules/dynamic-filters.js';
 import type { Schema } from '../../types/data-type.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { timeOf } from '../metrics/timing.js';

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { and, coalesce, col, count, or } from '../../../src/index.js';
 import { bindExpression } from '../../../src/plan/binder/expressions/bind-expression.js';
 import { rowScope } from '../../../src/plan/binder/expressions/scope.js';
-import { pushDynamicFilters } from '../../../src/plan/rules/push-filters.js';
+import { pushDynamicFilters } from '../../../src/plan/rules/dynamic-filters.js';
 import { linesOf, optimizedPlan, table } from '../tables.js';
 
 const a = table('a', { k: 'int32', x: 'int32', text: 'string' }, { rows: 1000 });

@@ -1,0 +1,63 @@
+import { unlessKnown } from '../bound/conditions.js';
+import { canFail, expressionKey } from '../bound/expressions.js';
+import { mapInputs } from '../bound/inputs.js';
+import { type JoinSide, OTHER_SIDE } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { crossingOf, intoUnion } from './crossings.js';
+import { acrossKeys } from './inference.js';
+import { sideFor, strengthen } from './join-filters.js';
+import { applyFilters } from './ordered-filters.js';
+
+/** In a chain of joins on one key, each would otherwise filter the scans of all the others. */
+const MAX_FILTERS_PER_KEY = 4;
+
+type Conditions = readonly BoundExpression[];
+
+/**
+ * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of
+ * a scan is kept only if it got below a join, a grouping, a window or a sort, whose work it then saves.
+ */
+export function pushDynamicFilters(plan: BoundPlan, conditions: Conditions): BoundPlan {
+  return pushDown(plan, conditions, false);
+}
+
+function pushDown(plan: BoundPlan, conditions: Conditions, savesWork: boolean): BoundPlan {
+  if (conditions.length === 0) return plan;
+  const settle = (step: BoundPlan, stopped: Conditions): BoundPlan =>
+    savesWork ? applyFilters(step, [stopped]) : step;
+  switch (plan.op) {
+    case 'scan': {
+      const filtered = plan.filters.flatMap((filter) => (filter.op === 'mayJoin' ? expressionKey(filter.args[0]) : []));
+      const isWorthAdding = (condition: BoundExpression): boolean =>
+        condition.op !== 'mayJoin' ||
+        filtered.filter((key) => key === expressionKey(condition.args[0])).length < MAX_FILTERS_PER_KEY;
+      return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters).filter(isWorthAdding)] };
+    }
+    case 'filter':
+      return { ...plan, input: pushDown(plan.input, conditions, savesWork) };
+    case 'sort':
+      if (plan.limit !== undefined) return settle(plan, conditions);
+      return { ...plan, input: pushDown(plan.input, conditions, true) };
+    case 'explode':
+    case 'project':
+    case 'window':
+    case 'aggregate': {
+      // These conditions pass the filters that they meet, so none may take along a computation that those guard.
+      const crossed = conditions.map(crossingOf(plan)).map((below) => (below && !canFail(below) ? below : undefined));
+      const below = crossed.filter((condition) => condition !== undefined);
+      const stopped = conditions.filter((_, index) => !crossed[index]);
+      return settle({ ...plan, input: pushDown(plan.input, below, savesWork || plan.op !== 'project') }, stopped);
+    }
+    case 'join': {
+      const join = strengthen(plan, conditions);
+      const on = (side: JoinSide | undefined): Conditions => conditions.filter((part) => sideFor(join, part) === side);
+      const intoSide = (side: JoinSide): BoundPlan =>
+        pushDown(join[side], [...on(side), ...acrossKeys(join, OTHER_SIDE[side], on(OTHER_SIDE[side]))], true);
+      return settle({ ...join, left: intoSide('left'), right: intoSide('right') }, on(undefined));
+    }
+    case 'union':
+      return mapInputs(plan, (input) => pushDown(input, intoUnion(plan, input, conditions), savesWork));
+    default:
+      return settle(plan, conditions);
+  }
+}
