@@ -1,7 +1,7 @@
 import { type ByteInput, describeInput } from '../../io/fetch/byte-source.js';
 import { checkReadOptions } from '../../io/fetch/read-options.js';
 import { openInputs } from '../../io/ipc/inputs.js';
-import { IpcTable } from '../../io/ipc/table.js';
+import { IpcTable } from '../../io/ipc/table-reader.js';
 import type { DeclaredColumns } from '../../io/table/table-columns.js';
 import { type LocationOptions, type ReadOptions, readThenFilter, type Source } from './sources.js';
 

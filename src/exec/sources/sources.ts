@@ -4,14 +4,14 @@ import { arrowStatistics } from '../../io/arrow/statistics.js';
 import { type ByteInput, type ByteOptions, ByteSource } from '../../io/fetch/byte-source.js';
 import { checkReadOptions, type ReadOptions } from '../../io/fetch/read-options.js';
 import { ParquetScan } from '../../io/parquet/scan/scan.js';
-import { checkSchemaOptions, type SchemaOptions } from '../../io/parquet/table/schema-options.js';
-import { ParquetTable } from '../../io/parquet/table/table.js';
+import { ParquetTable } from '../../io/parquet/table/table-reader.js';
 import {
   describeLocation,
   type Location,
   type LocationOptions,
   type StoreOptions,
 } from '../../io/store/open/locations.js';
+import { checkSchemaOptions, type SchemaOptions } from '../../io/table/schema-options.js';
 import { Counters } from '../../memory/counters.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';

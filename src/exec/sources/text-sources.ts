@@ -5,7 +5,7 @@ import { checkReadOptions } from '../../io/fetch/read-options.js';
 import { NdjsonReader } from '../../io/json/reader.js';
 import type { DeclaredColumns } from '../../io/table/table-columns.js';
 import { checkTextOptions, type TextOptions } from '../../io/text/options.js';
-import { type ExpectedColumns, type TextReader, TextTable } from '../../io/text/table.js';
+import { type ExpectedColumns, type TextReader, TextTable } from '../../io/text/table-reader.js';
 import { type LocationOptions, openBytes, type ReadOptions, readThenFilter, type Source } from './sources.js';
 
 export interface TextSourceOptions extends TextOptions, LocationOptions {

@@ -8,7 +8,7 @@ import type { Field, Schema } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
 import { type Clues, type InferredReading, inferReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
-import type { ExpectedColumns } from '../text/table.js';
+import type { ExpectedColumns } from '../text/table-reader.js';
 import type { TextReading } from '../text/values.js';
 import { placeOf } from '../text/window.js';
 import type { CsvLayout } from './layout.js';

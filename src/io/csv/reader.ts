@@ -10,7 +10,7 @@ import { Arena } from '../../memory/arena.js';
 import type { Counters } from '../../memory/counters.js';
 import { type Field, type Schema, STRING, sameType, typeName } from '../../types/data-type.js';
 import { inField, placing } from '../rows/conversion-error.js';
-import type { ExpectedColumns, TextReader } from '../text/table.js';
+import type { ExpectedColumns, TextReader } from '../text/table-reader.js';
 import { hasTextForm, readValues, type TextReading } from '../text/values.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { addToSample, CsvColumns, type SampleRow } from './columns.js';

@@ -4,11 +4,11 @@ import { type ByteContext, type ByteInput, type ByteOptions, ByteSource } from '
 import { type ByteStream, isByteStream, STREAM_NAME } from '../fetch/byte-stream.js';
 import { Fetcher } from '../fetch/fetcher.js';
 import { checkReadOptions } from '../fetch/read-options.js';
+import { spool } from '../fetch/spool.js';
 import { type Location, openLocation } from '../store/open/locations.js';
 import type { FilePath, Files } from '../store/store.js';
 import { Cursor, FileCursor } from './cursor.js';
 import { type Messages, openMessages, TAIL_BYTES } from './messages.js';
-import { spool } from './spool.js';
 
 /** The files of a location, or one stream. Whoever opens them must `close` them. */
 export interface IpcInputs {

@@ -5,7 +5,7 @@ import type { Arena } from '../../memory/arena.js';
 import { childFields, type Field, namesOf, type Schema, sameType } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
 import { ConversionError, inField, placing } from '../rows/conversion-error.js';
-import type { ExpectedColumns, TextReader } from '../text/table.js';
+import type { ExpectedColumns, TextReader } from '../text/table-reader.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { type Records, readRecords } from './lines.js';
 import { type JsonShape, shapeAt } from './shape.js';

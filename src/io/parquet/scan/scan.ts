@@ -11,7 +11,7 @@ import { type Pruned, Pruner } from '../skipping/pruner.js';
 import type { Candidate } from '../skipping/row-groups.js';
 import { narrowRows } from '../skipping/row-ranges.js';
 import { Selectivity } from '../skipping/selectivity.js';
-import type { ParquetTable } from '../table/table.js';
+import type { ParquetTable } from '../table/table-reader.js';
 import { FetchPlanner } from './fetch-plan.js';
 import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js';
 

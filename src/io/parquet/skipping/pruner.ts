@@ -3,7 +3,7 @@ import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
 import type { Schema } from '../../../types/data-type.js';
-import type { ParquetTable } from '../table/table.js';
+import type { ParquetTable } from '../table/table-reader.js';
 import { ExtraReads } from './extra-reads.js';
 import { Membership } from './membership.js';
 import { PageSkipping } from './page-skipping.js';

@@ -2,10 +2,10 @@ import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import type { Scalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
 import { canReadAs } from '../../../types/widening.js';
+import type { NamedMembers } from '../../table/members.js';
 import { Physical } from '../format.js';
 import { type FileNode, fieldOf, type Leaf, type NodeLevels } from '../metadata/schema.js';
 import { storedVariantType } from '../variant/shredding.js';
-import type { NamedMembers } from './members.js';
 
 /** Where a column of the table, or a part of one, comes from in one file. `slot` is how the table shows it. */
 export type Origin = { readonly slot: Slot } & (

@@ -14,12 +14,12 @@ import type { FolderFilter, StoreContext } from '../../store/store.js';
 import { keepsFile, pruneBeforeBinding, pruneFiles } from '../../table/file-pruning.js';
 import { partitionFilter } from '../../table/partition-filter.js';
 import { PathColumns } from '../../table/path-columns.js';
+import type { SchemaOptions } from '../../table/schema-options.js';
+import { TableSchema } from '../../table/table-schema.js';
 import { FOOTER_GUESS } from '../metadata/footer.js';
 import { Footers, type NumberedFile } from '../metadata/footers.js';
 import type { Origin } from './origins.js';
-import type { SchemaOptions } from './schema-options.js';
 import { StatisticsSampler } from './statistics-sampler.js';
-import { TableSchema } from './table-schema.js';
 
 export interface TableOptions extends LocationOptions, SchemaOptions {
   readonly read: ReadSettings;

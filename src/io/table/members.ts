@@ -1,7 +1,7 @@
-import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
-import type { Scalar } from '../../../plan/literals/scalars.js';
-import { toScalar } from '../../../plan/literals/scalars.js';
-import { childFields, type DataType, isNested, type Schema } from '../../../types/data-type.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
+import { toScalar } from '../../plan/literals/scalars.js';
+import { childFields, type DataType, isNested, type Schema } from '../../types/data-type.js';
 
 /** How the files' fields become the table's. A path is the names of a column and of struct fields, joined by dots. */
 export interface MatchOptions {

@@ -1,6 +1,6 @@
 // Fields are first gathered under their exact names, or their ids. Only when all the files have been seen is it known
 // which spellings are one field: those that no file has side by side. So the result does not depend on the files' order.
-import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import {
   childFields,
   type DataType,
@@ -9,8 +9,8 @@ import {
   type Schema,
   sameType,
   typeName,
-} from '../../../types/data-type.js';
-import { widen } from '../../../types/widening.js';
+} from '../../types/data-type.js';
+import { widen } from '../../types/widening.js';
 import { groupBy, hasFields, type MatchOptions, pathOf } from './members.js';
 
 /** A field as some files have it. */

@@ -1,8 +1,8 @@
-import { invalidPlan, suggest } from '../../../errors/messages.js';
-import { quote } from '../../../errors/spillway-error.js';
-import { childFields, type Field, type Schema, sameType, typeName } from '../../../types/data-type.js';
-import type { PathOptions } from '../../table/path-columns.js';
+import { invalidPlan, suggest } from '../../errors/messages.js';
+import { quote } from '../../errors/spillway-error.js';
+import { childFields, type Field, type Schema, sameType, typeName } from '../../types/data-type.js';
 import { type MatchOptions, pathsOf } from './members.js';
+import type { PathOptions } from './path-columns.js';
 
 /** The options that decide a table's columns. */
 export interface SchemaOptions extends PathOptions, MatchOptions {

@@ -1,14 +1,14 @@
-import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
-import { toLiteral } from '../../../plan/literals/literals.js';
-import { typeLiteral } from '../../../plan/typing/literal-types.js';
-import { type DataType, type Field, INTEGER, type Schema } from '../../../types/data-type.js';
-import { findField, type PathColumns } from '../../table/path-columns.js';
-import type { OpenFile } from '../metadata/footer.js';
-import type { NumberedFile } from '../metadata/footers.js';
-import { calendarSettler } from '../metadata/legacy-leaves.js';
-import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../metadata/schema.js';
+import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { toLiteral } from '../../plan/literals/literals.js';
+import { typeLiteral } from '../../plan/typing/literal-types.js';
+import { type DataType, type Field, INTEGER, type Schema } from '../../types/data-type.js';
+import type { OpenFile } from '../parquet/metadata/footer.js';
+import type { NumberedFile } from '../parquet/metadata/footers.js';
+import { calendarSettler } from '../parquet/metadata/legacy-leaves.js';
+import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../parquet/metadata/schema.js';
+import { absentOrigin, type Origin, originOf } from '../parquet/table/origins.js';
 import { type MatchOptions, NamedMembers } from './members.js';
-import { absentOrigin, type Origin, originOf } from './origins.js';
+import { findField, type PathColumns } from './path-columns.js';
 import type { SchemaOptions } from './schema-options.js';
 import { SchemaUnion } from './schema-union.js';
 

@@ -2,9 +2,9 @@ import type { Context } from '../../compute/context.js';
 import { Region } from '../../memory/region.js';
 import { KIB } from '../../memory/sizes.js';
 import { LINK_SIZE, type Link } from '../../memory/spill-file.js';
+import type { Cursor } from '../ipc/cursor.js';
 import { copyBytes } from '../store/copy-bytes.js';
 import type { StoredFile } from '../store/store.js';
-import type { Cursor } from './cursor.js';
 
 const BLOCK_BYTES = 256 * KIB;
 
