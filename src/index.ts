@@ -12,11 +12,13 @@ export type {
   WriteOptions,
 } from './exec/sinks/results.js';
 export type { OutputOptions } from './exec/sinks/write.js';
-export type { RowInput } from './exec/sources/row-source.js';
-export type { ArrowInput, Location, LocationOptions, ReadOptions, StoreOptions } from './exec/sources/sources.js';
+export type { ArrowInput } from './io/arrow/source.js';
 export type { ByteInput } from './io/fetch/byte-source.js';
+export type { ReadOptions } from './io/fetch/read-options.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
 export { PreciseDate } from './io/rows/precise-date.js';
+export type { RowInput } from './io/rows/source.js';
+export type { Location, LocationOptions, StoreOptions } from './io/store/open/locations.js';
 export type { ObjectOptions } from './io/store/remote/object-options.js';
 export type { FolderOptions, WriteMode } from './io/write/folder-layout.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
@@ -24,10 +26,14 @@ export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
 export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/expression/functions.js';
 export { asc, desc } from './pipeline/expression/ordering.js';
 export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/expression/rankings.js';
-export { fromRows, range } from './pipeline/sources/row-sources.js';
-export { type ScanArrowOptions, scanArrow } from './pipeline/sources/scan-arrow.js';
-export { from, type ScanParquetOptions, scanParquet } from './pipeline/sources/sources.js';
-export { type ScanCsvOptions, type ScanNdjsonOptions, scanCsv, scanNdjson } from './pipeline/sources/text-sources.js';
+export { from, fromRows, range } from './pipeline/sources/row-sources.js';
+export type {
+  ScanArrowOptions,
+  ScanCsvOptions,
+  ScanNdjsonOptions,
+  ScanParquetOptions,
+} from './pipeline/sources/scan-options.js';
+export { scanArrow, scanCsv, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';
 export type { CalendarUnit } from './plan/calls.js';

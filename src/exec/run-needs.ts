@@ -16,7 +16,7 @@ const READING: Need = { least: 256 * KIB, wanted: 4 * MIB };
 const SPILLING: Need = { least: 2 * MIB, wanted: 8 * MIB };
 
 function needOf(step: LogicalPlan<Source>): Need {
-  if (step.op === 'source') return step.source.readsFiles ? READING : STREAMING;
+  if (step.op === 'source') return 'files' in step.source ? READING : STREAMING;
   if (step.op === 'aggregate' && step.keys.length > 0) return SPILLING;
   if (step.op === 'sort' || step.op === 'distinct' || step.op === 'join' || step.op === 'merge') return SPILLING;
   const spills = postOrder(expressionsOfStep(step), childrenOf).some(

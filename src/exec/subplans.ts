@@ -26,7 +26,7 @@ import { longListStorer } from './long-lists.js';
 import { Flow } from './physical/flow.js';
 import { flowOf } from './physical/flow-of.js';
 import type { Run } from './run/run.js';
-import { type OpenSource, readThenFilter, type Source } from './sources/sources.js';
+import { type OpenSource, openSource, readThenFilter, type Source } from './sources/sources.js';
 
 /** A plan that is ready to run. */
 export interface Planned {
@@ -96,7 +96,8 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
 
   const bound = await bind(
     plan,
-    async (source, demand) => register(await source.open(run, inspecting && demand.inSubplan !== 'sampled', demand)),
+    async (source, demand) =>
+      register(await openSource(source, run, inspecting && demand.inSubplan !== 'sampled', demand)),
     {
       async callback(step, below, demand) {
         const { schema } = below;

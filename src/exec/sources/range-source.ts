@@ -4,14 +4,14 @@ import { scanFields } from '../../plan/bound/scan-fields.js';
 import { INTEGER, type Schema } from '../../types/data-type.js';
 import { exchange } from '../parallel/exchange.js';
 import type { SplitSource } from '../parallel/split-source.js';
-import { filtered, type Source } from './sources.js';
+import { filtered, type Opener } from './sources.js';
 
 const SCHEMA: Schema = [{ name: 'id', type: INTEGER, nullable: false }];
 /** Enough work to be worth a message to another thread. */
 const BATCHES_PER_SPLIT = 4;
 const BYTES_PER_ROW = 8;
 
-export function rangeSource(values: Progression): Source {
+export function rangeSource(values: Progression): Opener {
   return {
     open: async (run) => ({
       label: `range of ${values.count} from ${values.first}${values.step === 1 ? '' : ` by ${values.step}`}`,

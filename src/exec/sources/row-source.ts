@@ -1,11 +1,11 @@
 import { type RowInput, RowSource } from '../../io/rows/source.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Schema } from '../../types/data-type.js';
-import { readThenFilter, type Source } from './sources.js';
+import { type Opener, readThenFilter } from './sources.js';
 
 export type { RowInput };
 
-export function rowSource(input: RowInput, declared: Schema | undefined): Source {
+export function rowSource(input: RowInput, declared: Schema | undefined): Opener {
   return {
     async open(run, inspecting, demand) {
       const metrics = run.addMetrics('scan');

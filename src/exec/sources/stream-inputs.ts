@@ -6,30 +6,32 @@ import { isIterable, isNodeStream } from '../../streams/iterator-of.js';
 import { leaveUnread } from '../../streams/one-shot.js';
 import type { Source } from './sources.js';
 
-const streams = new WeakMap<object, AsyncIterable<unknown>>();
-const pulled = new WeakSet<object>();
-
 /** An error that nobody listens for ends the process. The stream keeps it for the run that reads it. */
 function ignore(): void {}
 
-/** The plan that reads `input`, which may be a stream, through `source`. */
-export function planReading(input: unknown, source: Source): LogicalPlan<Source> {
+/** What the caller gave a source to read. */
+function inputOf(source: Source): unknown {
+  return 'files' in source ? source.files : 'input' in source && source.input;
+}
+
+/** The plan that reads a source whose input may be a stream. */
+export function planReading(source: Source): LogicalPlan<Source> {
+  const input = inputOf(source);
   if (isNodeStream(input)) input.off('error', ignore).on('error', ignore);
-  if (isNodeStream(input) || (isIterable(input) && 'getReader' in input))
-    streams.set(source, input as AsyncIterable<unknown>);
-  if (isIterable(input) && !Array.isArray(input) && !(input instanceof Uint8Array)) pulled.add(source);
   return { op: 'source', source };
 }
 
 /** Whether a source pulls from the caller's stream or iterable, and so runs the caller's code. */
 export function pullsFromCaller(source: Source): boolean {
-  return pulled.has(source);
+  const input = inputOf(source);
+  return isIterable(input) && !Array.isArray(input) && !(input instanceof Uint8Array);
 }
 
 /** Closes the streams of a plan whose run has ended before it got to them. */
 export function closeUnread(plan: LogicalPlan<unknown>): void {
   for (const step of plansIn(plan)) {
-    const stream = step.op === 'source' && streams.get(step.source as Source);
-    if (stream) leaveUnread(stream);
+    const input = step.op === 'source' && inputOf(step.source as Source);
+    if (isNodeStream(input) || (isIterable(input) && 'getReader' in input))
+      leaveUnread(input as AsyncIterable<unknown>);
   }
 }

@@ -6,9 +6,9 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
+import type { ExpectedColumns } from '../table/table-schema.js';
 import { type Clues, type InferredReading, inferReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
-import type { ExpectedColumns } from '../text/table-reader.js';
 import type { TextReading } from '../text/values.js';
 import { placeOf } from '../text/window.js';
 import type { CsvLayout } from './layout.js';
@@ -48,7 +48,7 @@ export class CsvColumns {
     this.#firstHeader ??= placeOf(file, layout.line);
     this.#hasSemicolons ||= layout.dialect.delimiter === ';';
     const samples = new Map<number, ColumnSample<SampleRow>>();
-    for (const [name, place] of this.#match(layout)) {
+    for (const [name, place] of this.match(layout)) {
       const sample = this.#samples.get(name) ?? new ColumnSample();
       this.#samples.set(name, sample);
       if (this.#declared.get(name)?.type.kind !== 'string') samples.set(place, sample);
@@ -58,7 +58,7 @@ export class CsvColumns {
 
   addSuspects(layout: CsvLayout, suspects: readonly Suspect[]): void {
     if (suspects.length === 0) return;
-    const names = new Map([...this.#match(layout)].map(([name, place]) => [place, name]));
+    const names = new Map([...this.match(layout)].map(([name, place]) => [place, name]));
     for (const suspect of suspects)
       if (names.has(suspect.place)) this.#suspects.push([names.get(suspect.place)!, suspect]);
   }
@@ -101,13 +101,13 @@ export class CsvColumns {
   /** How the column at each place of a file is most likely read. */
   readingsOf(layout: CsvLayout): (TextReading | undefined)[] {
     const readings: (TextReading | undefined)[] = [];
-    for (const [name, place] of this.#match(layout)) readings[place] = this.#verdicts.get(name)?.reading;
+    for (const [name, place] of this.match(layout)) readings[place] = this.#verdicts.get(name)?.reading;
     return readings;
   }
 
   /** Where a file has each of some fields; undefined where it lacks one, and may. */
   placesOf(fields: Schema, file: string, layout: CsvLayout): (number | undefined)[] {
-    const places = this.#match(layout);
+    const places = this.match(layout);
     const mismatch = (message: string) =>
       new SpillwayError('SCHEMA_MISMATCH', `${placeOf(file, layout.line)}: ${message}`);
     const stray = [...places.keys()].find((name) => !this.#verdicts.has(name) && !this.#declared.has(name));
@@ -123,7 +123,7 @@ export class CsvColumns {
   }
 
   /** A file's columns by the names that the table has for them. Letter case counts only where it tells two apart. */
-  #match({ names }: CsvLayout): Map<string, number> {
+  match({ names }: CsvLayout): Map<string, number> {
     const written = new Set(names);
     const known = new Set([...this.#declared.keys(), ...this.#samples.keys()]);
     const unclaimed = new Map(

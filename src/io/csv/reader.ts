@@ -10,7 +10,9 @@ import { Arena } from '../../memory/arena.js';
 import type { Counters } from '../../memory/counters.js';
 import { type Field, type Schema, STRING, sameType, typeName } from '../../types/data-type.js';
 import { inField, placing } from '../rows/conversion-error.js';
-import type { ExpectedColumns, TextReader } from '../text/table-reader.js';
+import type { RowSample } from '../table/estimate.js';
+import type { ExpectedColumns } from '../table/table-schema.js';
+import type { TextParser } from '../text/table-reader.js';
 import { hasTextForm, readValues, type TextReading } from '../text/values.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { addToSample, CsvColumns, type SampleRow } from './columns.js';
@@ -35,7 +37,7 @@ interface Fields {
 }
 
 /** Reads the CSV files of one table. */
-export class CsvReader implements TextReader {
+export class CsvReader implements TextParser {
   readonly #options: CsvReadOptions;
   readonly #columns: CsvColumns;
   /** The declared columns that every file should have. */
@@ -50,11 +52,12 @@ export class CsvReader implements TextReader {
     this.#names = declared.map(({ name }) => name).filter((name) => options.header === false || !optional.has(name));
   }
 
-  async sample(window: TextWindow, arena: Arena, limits: BatchLimits, onRows: () => void): Promise<void> {
+  async sample(window: TextWindow, arena: Arena, limits: BatchLimits, sizes: RowSample): Promise<void> {
     const layout = await this.#readLayout(window, arena);
     this.#layouts.set(window.file.index, layout);
     if (!layout) return;
     const samples = this.#columns.add(window.file.name, layout);
+    const places = this.#columns.match(layout);
     const totals = this.#totalsCheck(window, layout);
     const scratch = new Arena(arena.account);
     try {
@@ -67,7 +70,8 @@ export class CsvReader implements TextReader {
           addToSample(scratch, sample, split.column(scratch, place, false, nulls), origins);
           scratch.reset();
         }
-        onRows();
+        for (const [name, place] of places) sizes.addText(name, split.bytesAt(place));
+        sizes.rows += split.count;
       }
       if (totals && window.isLast) this.#columns.addSuspects(layout, totals.suspects);
     } finally {

@@ -156,11 +156,16 @@ export class CsvRows {
     return row < this.count ? row : undefined;
   }
 
+  /** The length of the fields at one place together. */
+  bytesAt(place: number): number {
+    return this.#arena.kernels.csvColumnBytes(this.#fields, this.#rows, this.count, place);
+  }
+
   /** The fields at one place, as strings. Unless they are to stay text, `""` is null and padding is dropped. */
   column(arena: Arena, place: number, isText: boolean, nulls: Column): Column {
     const { count } = this;
     const rows = [this.#fields, this.#rows, count, place] as const;
-    const text = arena.allocate(arena.kernels.csvColumnBytes(...rows));
+    const text = arena.allocate(this.bytesAt(place));
     const offsets = arena.allocate(4 * (count + 1));
     const validity = filledBits(arena, count, false);
     const how = [codeOf(this.#dialect.quote), isText, nulls.values, nulls.offsets, nulls.length] as const;

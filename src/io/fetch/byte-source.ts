@@ -1,179 +1,129 @@
-import type { Account } from '../../memory/account.js';
-import type { BudgetShare } from '../../memory/budget.js';
-import { KIB } from '../../memory/sizes.js';
 import { unlessAborted } from '../../streams/abortable.js';
-import { numbersBelow, pickFiles } from '../store/file-list.js';
-import { describeLocation, type Location, type LocationOptions, openLocation } from '../store/open/locations.js';
-import type { Files, StoreContext } from '../store/store.js';
-import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from './byte-stream.js';
-import { Fetcher } from './fetcher.js';
-import { gunzipped } from './gunzip.js';
+import { pickFiles } from '../store/file-list.js';
+import type { Location } from '../store/open/locations.js';
+import type { Files } from '../store/store.js';
+import type { ByteStream } from './byte-stream.js';
+import type { Fetcher } from './fetcher.js';
+import { gunzipped, type Inflation } from './gunzip.js';
 import { PeekableChunks, type Piece } from './peekable-chunks.js';
 import { ReadAhead } from './read-ahead.js';
-import { checkReadOptions, type ReadSettings } from './read-options.js';
 import { webPageCheck } from './web-page.js';
 
 /** Files, or the bytes of one as a stream. */
 export type ByteInput = Location | ByteStream;
 
-export interface ByteOptions extends LocationOptions {
-  readonly read?: ReadSettings;
-}
-
-/** What a run lends to a source of bytes. */
-export interface ByteContext extends Omit<StoreContext, 'tailLength'> {
-  /** For the ranges that are read ahead, and nothing else. */
-  readonly account: Account;
-  readonly budget: BudgetShare;
-  readonly counters: StoreContext['counters'] & { filesRead: number; filesSkipped: number };
-  /** Only the schema is wanted, so a stream must not be used up. */
-  readonly inspecting: boolean;
-}
-
 /** One file's bytes, gunzipped if they were gzip. */
 export interface ByteFile {
   /** For messages. */
   readonly name: string;
-  /** Its place in `ByteSource.stored`; 0 for a stream. */
+  /** Its place among the table's files. */
   readonly index: number;
   /**
    * Chunks of 1 byte to 256 KiB, each good until the next is asked for. They may lie in shared memory. Leaving a loop
    * over them closes nothing, and another loop carries on from there.
    */
   readonly chunks: AsyncIterable<Uint8Array>;
+  /** About how many of the file's stored bytes the chunks so far have come from. */
+  storedBytes(): number;
 }
 
-/** An object up to this size arrives whole with the news that it exists. */
-const SMALL_OBJECT = 64 * KIB;
-
-/** An input in one line, for plans. */
-export function describeInput(input: ByteInput): string {
-  return isByteStream(input) ? STREAM_NAME : describeLocation(input);
-}
-
-/** Where the pieces of the chosen files come from. */
-interface Reel {
+/** Where the pieces of some files come from. */
+interface PieceSource {
   readonly peekable: PeekableChunks;
-  readonly fraction?: () => number;
+  readonly inflation?: Inflation;
+  readonly readAhead?: ReadAhead;
   close(): void | Promise<void>;
 }
 
-/** The bytes of a location or a stream, file by file, for one run. Whoever opens one must `close` it. */
+/** The bytes of some files or of a stream, file by file, for one run. Whoever makes one must `close` it. */
 export class ByteSource {
-  /** The files of a location. A stream has none. */
-  readonly stored: Files;
-  readonly #context: ByteContext;
-  readonly #start: (files: readonly number[]) => Reel;
-  readonly #closeLocation: (() => void) | undefined;
-  /** The places in `stored` of the files to read, unless all are. */
-  #chosen: readonly number[] | undefined;
-  #reel: Reel | undefined;
+  /** The error that getting the bytes has ended in, if any. It may be the caller's own. */
+  failure: unknown;
+  readonly #pieces: PieceSource;
+  readonly #files: Files;
+  readonly #chosen: readonly number[];
+  readonly #signal: AbortSignal;
 
-  static async open(input: ByteInput, options: ByteOptions, context: ByteContext): Promise<ByteSource> {
-    if (isByteStream(input)) {
-      const stream = StartedStream.claim(input, context.inspecting, context.counters);
-      const source = new ByteSource([], context, () => stream);
-      source.#reel = stream;
-      return source;
+  /** Reads the files at the `chosen` places, from when the first is asked for. */
+  static ofFiles(files: Files, chosen: readonly number[], fetcher: Fetcher, signal: AbortSignal): ByteSource {
+    const readAhead = new ReadAhead(pickFiles(files, chosen), fetcher);
+    const inflation = { ratio: 1 };
+    async function* pieces(): AsyncGenerator<Piece, void> {
+      for (const [place, index] of chosen.entries()) {
+        yield* gunzipped(files.at(index)!.name, readAhead.chunksOf(place), inflation);
+        yield null;
+      }
     }
-    const { files, close } = await openLocation(input, options, { ...context, tailLength: SMALL_OBJECT });
-    const fetcher = new Fetcher(context.account, context.budget, options.read ?? checkReadOptions());
-    const start = (chosen: readonly number[]): Reel => reelOf(pickFiles(files, chosen), fetcher);
-    return new ByteSource(files, context, start, close);
+    const peekable = new PeekableChunks(pieces());
+    function close(): Promise<void> {
+      peekable.close();
+      return readAhead.close();
+    }
+    return new ByteSource({ peekable, inflation, readAhead, close }, files, chosen, signal);
   }
 
-  private constructor(
-    stored: Files,
-    context: ByteContext,
-    start: (files: readonly number[]) => Reel,
-    closeLocation?: () => void,
-  ) {
-    this.stored = stored;
-    this.#context = context;
-    this.#start = start;
-    this.#closeLocation = closeLocation;
+  constructor(pieces: PieceSource, files: Files, chosen: readonly number[], signal: AbortSignal) {
+    this.#pieces = pieces;
+    this.#files = files;
+    this.#chosen = chosen;
+    this.#signal = signal;
   }
 
   /** How much has been read, from 0 to 1, unless this is a stream. */
   get fraction(): number | undefined {
-    return this.#reel?.fraction?.();
+    return this.#pieces.readAhead?.fraction;
   }
 
-  /** Passes over all of `stored` but these. Call it before anything is read. */
-  keepOnly(files: readonly number[]): void {
-    this.#context.counters.filesSkipped += Math.max(this.stored.length, 1) - files.length;
-    this.#chosen = files;
-  }
-
-  /** The files, for a look at their start. What is taken stays in memory until `read` gets to it, so take little. */
-  peek(): AsyncGenerator<ByteFile, void> {
+  /**
+   * The files, for a look at their start. What is taken stays in memory until `read` gets to it, so take little. Once
+   * `deadline` aborts, asking for a chunk fails, and `read` is none the worse for it.
+   */
+  peek(deadline?: AbortSignal): AsyncGenerator<ByteFile, void> {
     let position = 0;
-    return this.#chosenFiles((peekable) => peekable.at(position++));
+    return this.#filesFrom(() => {
+      const piece = this.#pieces.peekable.at(position++);
+      return deadline ? unlessAborted(piece, deadline) : piece;
+    });
   }
 
-  /** All of `stored` from the first, those that are passed over too. Nothing that is taken is kept. */
-  async *peekAll(): AsyncGenerator<ByteFile, void> {
-    const all = numbersBelow(this.stored.length);
-    const reel = this.#start(all);
-    try {
-      yield* this.#files(all, () => reel.peekable.take());
-    } finally {
-      await reel.close();
+  /** Peeks at the first bytes of the first file, or at all of them if it is shorter. */
+  async head(length: number): Promise<Buffer> {
+    let head = Buffer.alloc(0);
+    for await (const chunk of (await this.peek().next()).value!.chunks) {
+      head = Buffer.concat([head, chunk.subarray(0, length - head.length)]);
+      if (head.length === length) break;
     }
+    return head;
   }
 
   /** The files from their first byte, once. Asking for the next file reads past the rest of the last. */
-  async *read(): AsyncGenerator<ByteFile, void> {
-    for await (const file of this.#chosenFiles((peekable) => peekable.take())) {
-      if (this.stored.length > 0) this.#context.counters.filesRead++;
-      yield file;
-    }
+  read(): AsyncGenerator<ByteFile, void> {
+    return this.#filesFrom(() => this.#pieces.peekable.take());
   }
 
   async close(): Promise<void> {
-    this.#closeLocation?.();
-    await this.#reel?.close();
+    await this.#pieces.close();
   }
 
-  #chosenFiles(pull: (peekable: PeekableChunks) => Promise<Piece>): AsyncGenerator<ByteFile, void> {
-    this.#chosen ??= numbersBelow(Math.max(this.stored.length, 1));
-    this.#reel ??= this.#start(this.#chosen);
-    const { peekable } = this.#reel;
-    return this.#files(this.#chosen, () => pull(peekable));
-  }
-
-  async *#files(indices: readonly number[], pull: () => Promise<Piece>): AsyncGenerator<ByteFile, void> {
-    for (const index of indices) {
-      const { name = STREAM_NAME, contentType } = this.stored.at(index) ?? {};
+  async *#filesFrom(pull: () => Promise<Piece>): AsyncGenerator<ByteFile, void> {
+    const fail = (error: unknown): never => {
+      this.failure = error;
+      throw error;
+    };
+    for (const index of this.#chosen) {
+      const { name, contentType } = this.#files.at(index)!;
       const check = webPageCheck(name, contentType);
-      let ended = false;
+      let [ended, bytes] = [false, 0];
       const next = async (): Promise<IteratorResult<Uint8Array>> => {
-        const value = ended ? null : await unlessAborted(pull(), this.#context.signal);
+        const value = ended ? null : await unlessAborted(pull(), this.#signal).catch(fail);
         if (value) check(value);
+        bytes += value?.length ?? 0;
         ended = value === null;
         return value ? { value } : { done: true, value: undefined };
       };
-      yield { name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) } };
+      const storedBytes = (): number => bytes / (this.#pieces.inflation?.ratio ?? 1);
+      yield { name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) }, storedBytes };
       while (!ended) await next();
     }
   }
-}
-
-function reelOf(files: Files, fetcher: Fetcher): Reel {
-  const readAhead = new ReadAhead(files, fetcher);
-  async function* pieces(): AsyncGenerator<Piece, void> {
-    for (let index = 0; index < files.length; index++) {
-      yield* gunzipped(files.at(index)!.name, readAhead.chunksOf(index));
-      yield null;
-    }
-  }
-  const peekable = new PeekableChunks(pieces());
-  return {
-    peekable,
-    fraction: () => readAhead.fraction,
-    close() {
-      peekable.close();
-      return readAhead.close();
-    },
-  };
 }

@@ -8,8 +8,18 @@ const NO_BYTES: Uint8Array = new Uint8Array(0);
 /** Each piece of output costs a trip to the thread pool, and zlib's default of 16 KiB makes too many. */
 const OUTPUT_BYTES = 256 * KIB;
 
+/** How many bytes each stored byte of the current file has given so far. */
+export interface Inflation {
+  ratio: number;
+}
+
 /** A file's bytes, inflated if they start as gzip does. Chunks are borrowed on both sides. */
-export async function* gunzipped(name: string, chunks: AsyncGenerator<Uint8Array, void>): AsyncGenerator<Uint8Array> {
+export async function* gunzipped(
+  name: string,
+  chunks: AsyncGenerator<Uint8Array, void>,
+  inflation: Inflation = { ratio: 1 },
+): AsyncGenerator<Uint8Array> {
+  inflation.ratio = 1;
   let head = NO_BYTES;
   while (head.length < MAGIC.length) {
     const earlier = Uint8Array.from(head);
@@ -21,14 +31,18 @@ export async function* gunzipped(name: string, chunks: AsyncGenerator<Uint8Array
     if (head.length > 0) yield head;
     yield* chunks;
   }
-  yield* MAGIC.every((byte, index) => head[index] === byte) ? inflate(name, all()) : all();
+  yield* MAGIC.every((byte, index) => head[index] === byte) ? inflate(name, all(), inflation) : all();
 }
 
 /** zlib reads one member after another, but stops without an error at a zero byte, which may only be padding. */
-async function* inflate(name: string, chunks: AsyncGenerator<Uint8Array>): AsyncGenerator<Uint8Array> {
+async function* inflate(
+  name: string,
+  chunks: AsyncGenerator<Uint8Array>,
+  inflation: Inflation,
+): AsyncGenerator<Uint8Array> {
   try {
     for (let rest = await skipZeros(NO_BYTES, chunks); rest; rest = await skipZeros(rest, chunks)) {
-      rest = yield* inflateMembers(name, rest, chunks);
+      rest = yield* inflateMembers(name, rest, chunks, inflation);
     }
   } finally {
     chunks.return(undefined).catch(() => {}); // The source may be stuck, and the reading has its outcome.
@@ -49,9 +63,10 @@ async function* inflateMembers(
   name: string,
   first: Uint8Array,
   chunks: AsyncGenerator<Uint8Array>,
+  inflation: Inflation,
 ): AsyncGenerator<Uint8Array, Uint8Array> {
   const inflater = createGunzip({ chunkSize: OUTPUT_BYTES });
-  let [chunk, bytesGiven] = [first, 0];
+  let [chunk, bytesGiven, bytesMade] = [first, 0, 0];
   let failure: { error: unknown } | undefined;
   async function feed(): Promise<void> {
     while (true) {
@@ -68,7 +83,11 @@ async function* inflateMembers(
     inflater.destroy();
   });
   try {
-    yield* inflater;
+    for await (const output of inflater) {
+      bytesMade += output.length;
+      inflation.ratio = (bytesMade + inflater.readableLength) / inflater.bytesWritten;
+      yield output;
+    }
   } catch (cause) {
     if (failure) throw failure.error;
     const message = `${quote(name)} is gzip that is damaged or cut short: ${(cause as Error).message}.`;

@@ -2,40 +2,45 @@ import type { Context } from '../../compute/context.js';
 import { Region } from '../../memory/region.js';
 import { KIB } from '../../memory/sizes.js';
 import { LINK_SIZE, type Link } from '../../memory/spill-file.js';
-import type { Cursor } from '../ipc/cursor.js';
 import { copyBytes } from '../store/copy-bytes.js';
+import { checkBounds } from '../store/sized-file.js';
 import type { StoredFile } from '../store/store.js';
+import type { ByteFile } from './byte-source.js';
 
 const BLOCK_BYTES = 256 * KIB;
 
 /**
- * A stream as a file that can be read in any order: `head`, and then the rest of the cursor. Its last block stays in
- * `last`, so a small one never reaches the run's spill file, where the others go.
+ * A stream as a file that can be read in any order. Its last block stays in memory until the cleanup that `defer` is
+ * given, so a small stream never reaches the run's spill file, where the other blocks go.
  */
 export async function spool(
-  name: string,
-  head: Uint8Array,
-  cursor: Cursor,
-  last: Region,
+  { name, chunks }: ByteFile,
   { account, spill, counters }: Context,
+  defer: (cleanup: () => void) => void,
 ): Promise<StoredFile> {
   const { heap } = account;
+  const last = new Region(account);
+  defer(() => last.free());
   const block = last.renew(LINK_SIZE + BLOCK_BYTES);
   const links: Link[] = [];
-  heap.write(block + LINK_SIZE, head);
-  let filled = head.length;
-  while (!(await cursor.isAtEnd())) {
-    if (filled === BLOCK_BYTES) {
-      links.push(spill.write(account, block, LINK_SIZE + filled, undefined));
-      counters.add('spilledBytes', links.at(-1)!.storedSize);
-      filled = 0;
+  let filled = 0;
+  for await (const chunk of chunks) {
+    for (let done = 0; done < chunk.length; ) {
+      if (filled === BLOCK_BYTES) {
+        links.push(spill.write(account, block, LINK_SIZE + filled, undefined));
+        counters.add('spilledBytes', links.at(-1)!.storedSize);
+        filled = 0;
+      }
+      const piece = chunk.subarray(done, done + BLOCK_BYTES - filled);
+      heap.write(block + LINK_SIZE + filled, piece);
+      filled += piece.length;
+      done += piece.length;
     }
-    const piece = await cursor.next(BLOCK_BYTES - filled);
-    heap.write(block + LINK_SIZE + filled, piece);
-    filled += piece.length;
   }
+  const size = links.length * BLOCK_BYTES + filled;
 
   async function read(start: number, target: Uint8Array): Promise<void> {
+    checkBounds(name, size, start, target.length);
     const loaded = new Region(account);
     try {
       for (let done = 0, length = 0; done < target.length; done += length) {
@@ -49,5 +54,5 @@ export async function spool(
       loaded.free();
     }
   }
-  return { name, folders: [], size: links.length * BLOCK_BYTES + filled, remote: false, read };
+  return { name, folders: [], size, remote: false, read };
 }

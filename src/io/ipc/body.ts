@@ -50,7 +50,7 @@ export class BodyReader {
   ): Promise<arrow.Data[]> {
     const cursor = this.#cursor;
     const start = cursor.position;
-    const all = place(header, fields);
+    const all = placeArrays(header, fields);
     const arrays = wanted.map((index) => all[index]!);
     const spans = new Map<object, Span>();
     const needed = arrays.flatMap(buffersOf).filter(({ length }) => length > 0);
@@ -107,8 +107,8 @@ function buffersOf({ buffers, children }: Placed): BatchHeader['buffers'] {
   return [...buffers, ...children.flatMap(buffersOf)];
 }
 
-/** Deals a batch's nodes and buffers out to its fields. */
-function place(header: BatchHeader, fields: readonly IpcField[]): Placed[] {
+/** Finds the node and the buffers that each field has in a batch. */
+export function placeArrays(header: BatchHeader, fields: readonly IpcField[]): Placed[] {
   const next = { node: 0, buffer: 0, variadic: 0 };
   const failure = (): Error => corrupt("A batch does not have its schema's columns");
   function visit(source: IpcField): Placed {

@@ -25,17 +25,13 @@ export function storedFields(stored: Schema, wanted: Schema, noun: Noun = 'Colum
   const types = new Map(stored.map(({ name, type }) => [name, type]));
   return wanted.map(({ name, type }) => {
     const found = types.get(name);
-    if (!found) throw missing(noun, name, [...types.keys()]);
+    if (!found) throw mismatch(`It has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, [...types.keys()])}`);
     try {
       return { name, type: storedType(found, type), nullable: true };
     } catch (error) {
       throw locate(error, `${noun} ${quote(name)}`);
     }
   });
-}
-
-export function missing(noun: Noun, name: string, known: readonly string[]): Error {
-  return mismatch(`It has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, known)}`);
 }
 
 function storedType(stored: DataType, wanted: DataType): DataType {

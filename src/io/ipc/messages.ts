@@ -19,13 +19,15 @@ export interface Messages {
   readonly rest: AsyncIterable<Exclude<Message, { kind: 'schema' }>>;
 }
 
-/** Tells the two formats apart by their first bytes. `seekable` gives a cursor over a whole file that starts with `head`. */
-export async function openMessages(
-  cursor: Cursor,
-  seekable: (head: Uint8Array) => Promise<FileCursor> | FileCursor,
-): Promise<Messages> {
+/** Tells the file format from the stream format, by their first bytes. */
+export function isFileFormat(head: Buffer): boolean {
+  return head.subarray(0, MAGIC.length).equals(MAGIC);
+}
+
+/** The file format takes a `FileCursor`. */
+export async function openMessages(cursor: Cursor): Promise<Messages> {
   const head = await cursor.take(PREFIX_BYTES);
-  if (head.subarray(0, MAGIC.length).equals(MAGIC)) return openFile(await seekable(head));
+  if (isFileFormat(head)) return openFile(cursor as FileCursor);
   if (head.readInt32LE() !== CONTINUATION) {
     throw corrupt('It starts as neither an Arrow IPC file nor a stream (of Arrow 0.15 or later)');
   }

@@ -3,91 +3,125 @@ import type * as arrow from 'apache-arrow';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
-import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
-import type { Demand } from '../../plan/binder/columns/demand.js';
 import type { Schema } from '../../types/data-type.js';
+import { byName } from '../../types/declared-columns.js';
 import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
 import { mismatch } from '../arrow/members.js';
 import { fromArrowSchema } from '../arrow/schema.js';
-import { STREAM_NAME } from '../fetch/byte-stream.js';
-import { type DeclaredColumns, TableColumns } from '../table/table-columns.js';
-import { convert, missing, storedFields } from './conversion.js';
-import type { IpcInputs } from './inputs.js';
-import type { Messages } from './messages.js';
+import type { RowSample } from '../table/estimate.js';
+import type { SequentialReader, TableFormat } from '../table/format.js';
+import type { TableOptions } from '../table/listing.js';
+import type { Table } from '../table/table.js';
+import { expectedColumns, TableSchema } from '../table/table-schema.js';
+import { convert, storedFields } from './conversion.js';
+import { Cursor, FileCursor } from './cursor.js';
+import { isFileFormat, type Messages, openMessages, TAIL_BYTES } from './messages.js';
 import { recordBatches } from './record-batches.js';
+import { sampleBatches } from './sample.js';
 
-/** Arrow IPC files, or a stream, as one table. The first that is read and the declared columns fix its schema. */
-export class IpcTable {
-  readonly schema: Schema;
-  readonly #inputs: IpcInputs;
-  readonly #columns: TableColumns;
-  readonly #files: readonly number[];
-  readonly #first: Messages;
+export const IPC_FORMAT: TableFormat<TableOptions, SequentialReader> = {
+  tailLength: () => TAIL_BYTES,
+  needsSeeking: isFileFormat,
+  open: (table) => new IpcReader(table).open(),
+};
 
-  static async open(inputs: IpcInputs, options: DeclaredColumns, account: Account, demand: Demand): Promise<IpcTable> {
-    const columns = await TableColumns.of(inputs.stored, options);
-    const { files, isEmpty } = await columns.choose(account, demand);
-    inputs.keepOnly(files);
+/** Reads Arrow IPC files, or a stream. The first file and the declared columns fix the schema. */
+class IpcReader implements SequentialReader {
+  readonly table: Table;
+  sample: RowSample | undefined;
+  readonly #firstFile: number;
+  #first!: Messages;
+  #schema!: TableSchema;
+  #cursor: FileCursor | undefined;
+  readonly #bytes = { behind: 0, total: 0 };
+
+  constructor(table: Table) {
+    this.table = table;
+    this.#firstFile = table.schemaFiles[0]!;
+    table.defer(() => this.#cursor?.close());
+  }
+
+  get schema(): Schema {
+    return this.#schema.fields;
+  }
+
+  get fraction(): number | undefined {
+    const { behind, total } = this.#bytes;
+    return this.#cursor && total && (behind + this.#cursor.position) / total;
+  }
+
+  async open(): Promise<this> {
+    const { table } = this;
+    const { declared, optional } = expectedColumns(table);
+    const named = byName(declared);
+    let stored: Schema;
     try {
-      return new IpcTable(
-        inputs,
-        columns,
-        isEmpty ? [] : files,
-        await inputs.open(files[0]!),
-        options.schema.length > 0,
+      if (table.context.demand.sized) this.sample = await sampleBatches(table, this.#firstFile);
+      this.#first = await this.#openFile(this.#firstFile);
+      const fields = this.#first.fields.map(({ field }) => field);
+      // Declaring the other columns is the way to read past one whose type is not supported.
+      const isKept = (field: arrow.Field): boolean =>
+        !table.options.schema?.length || named.has(field.name) || isSupported(field);
+      stored = fromArrowSchema({ fields: fields.filter(isKept) });
+      storedFields(
+        stored,
+        declared.filter(({ name }) => !optional.has(name)),
       );
     } catch (error) {
-      throw inFile(error, inputs, files[0]!);
+      throw this.#located(error, this.#firstFile);
     }
+    const hasMore = table.files.length + table.listing.skipped.length > 1;
+    const columns = stored.map((field) => named.get(field.name) ?? { ...field, nullable: field.nullable || hasMore });
+    this.#schema = new TableSchema(table, columns);
+    return this;
   }
 
-  private constructor(
-    inputs: IpcInputs,
-    columns: TableColumns,
-    files: readonly number[],
-    first: Messages,
-    hasSchema: boolean,
-  ) {
-    this.#inputs = inputs;
-    this.#columns = columns;
-    this.#files = files;
-    this.#first = first;
-    const named = new Map(columns.declared.map((field) => [field.name, field]));
-    const fields = first.fields.map(({ field }) => field);
-    // Declaring the other columns is the way to read past one whose type is not supported.
-    const stored = schemaOf(fields.filter((field) => !hasSchema || named.has(field.name) || isSupported(field)));
-    storedFields(
-      stored,
-      columns.declared.filter(({ name }) => !columns.optional.has(name)),
-    );
-    const hasMore = inputs.stored.length > 1;
-    this.schema = columns.combine(
-      stored.map((field) => named.get(field.name) ?? { ...field, nullable: field.nullable || hasMore }),
-    );
-  }
-
-  async *read(context: Context, wanted: Schema): Batches {
+  async *read(context: Context, fields: Schema, files: readonly number[]): Batches {
+    const { table } = this;
     const arena = new Arena(context.account);
-    try {
-      for (const file of this.#files) {
-        try {
-          const { stored, complete } = this.#columns.reading(wanted, file);
-          const messages = file === this.#files[0] ? this.#first : await this.#inputs.open(file);
-          for await (const batch of this.#readFile(context, arena, messages, stored)) yield complete(arena, batch);
-        } catch (error) {
-          throw inFile(error, this.#inputs, file);
-        }
+    this.#bytes.total = await table.sizeOf(files);
+    for (const file of files) {
+      try {
+        if (!table.listing.stream) table.context.counters.filesRead++;
+        if (file !== files[0]) this.#bytes.behind += this.#cursor!.file.size;
+        const messages = file === this.#firstFile ? this.#first : await this.#openFile(file);
+        yield* this.#readFile(context, arena, fields, file, messages);
+      } catch (error) {
+        throw this.#located(error, file);
+      } finally {
+        arena.clear();
       }
-    } finally {
-      arena.clear();
     }
   }
 
-  async *#readFile(context: Context, arena: Arena, messages: Messages, wanted: Schema): Batches {
-    const positions = this.#positionsIn(messages, wanted);
-    const stored = storedFields(schemaOf(positions.map((position) => messages.fields[position]!.field)), wanted);
-    for await (const batch of recordBatches(context, messages, positions)) {
+  /** Lets go of the file before it. */
+  async #openFile(file: number): Promise<Messages> {
+    const { listing, files, fetcher, context } = this.table;
+    if (listing.stream) {
+      const { value } = await (context.inspecting ? listing.stream.peek() : listing.stream.read()).next();
+      return openMessages(new Cursor(value!.chunks));
+    }
+    await this.#cursor?.close();
+    this.#cursor = new FileCursor(files.at(file)!, fetcher);
+    return openMessages(this.#cursor);
+  }
+
+  async *#readFile(context: Context, arena: Arena, fields: Schema, file: number, messages: Messages): Batches {
+    const columns = messages.fields.map(({ field }, position) => ({ name: field.name, field, position }));
+    const find = this.#schema.members.among(columns);
+    if (this.table.context.demand.others && messages !== this.#first) this.#checkNoneIsNew(columns, find);
+    const { stored: wanted, complete } = this.#schema.reading(fields, file, find);
+    const found = wanted.map(({ name }) => find(name)!);
+    const stored = storedFields(
+      fromArrowSchema({ fields: found.map(({ field }) => field) }),
+      wanted.map((field, index) => ({ ...field, name: found[index]!.name })),
+    );
+    for await (const batch of recordBatches(
+      context,
+      messages,
+      found.map(({ position }) => position),
+    )) {
       for (let start = 0; start < batch.numRows; ) {
         await context.pause();
         arena.reset();
@@ -99,37 +133,37 @@ export class IpcTable {
             throw locate(error, `Column ${quote(field.name)}`);
           }
         });
-        yield { length, columns: converted };
+        yield complete(arena, { length, columns: converted });
         start += length;
       }
     }
   }
 
-  #positionsIn({ fields }: Messages, wanted: Schema): number[] {
-    const names = fields.map(({ field }) => field.name);
+  /** A column that the first file lacks would be missed in a result that is to have them all. */
+  #checkNoneIsNew(columns: readonly { name: string }[], find: (name: string) => { name: string } | undefined): void {
     const known = new Set(this.#first.fields.map(({ field }) => field.name));
-    const extra = names.find((name) => !known.has(name));
-    if (extra !== undefined) {
-      const first = quote(this.#inputs.stored.at(this.#files[0]!)!.name);
-      throw mismatch(`It has a column ${quote(extra)}, which ${first} lacks. Scan the files apart.`);
-    }
-    const positions = new Map(names.map((name, position) => [name, position]));
-    if (positions.size < names.length) schemaOf(fields.map(({ field }) => field)); // Names the duplicate.
-    return wanted.map(({ name }) => {
-      const position = positions.get(name);
-      if (position === undefined) throw missing('Column', name, names);
-      return position;
-    });
+    for (const { name } of this.schema) known.add(find(name)?.name ?? name);
+    const extra = columns.find(({ name }) => !known.has(name));
+    if (!extra) return;
+    const first = quote(this.table.files.at(this.#firstFile)!.name);
+    const advice = 'Scan the files apart, or select() the columns that you need.';
+    throw mismatch(`It has a column ${quote(extra.name)}, which ${first} lacks. ${advice}`);
   }
-}
 
-function schemaOf(fields: arrow.Field[]): Schema {
-  return fromArrowSchema({ fields });
+  /** Adds the file's name, unless a store has done so. An error from the caller's stream stays as it is. */
+  #located(error: unknown, file: number): unknown {
+    const name = quote(this.table.files.at(file)!.name);
+    const isForeign = error === this.table.listing.stream?.failure || !(error instanceof SpillwayError);
+    if (isForeign || error.message.includes(name)) return error;
+    if (error.code !== 'OUT_OF_MEMORY') return locate(error, name);
+    const message = `${error.message} One record batch of ${name} must fit, with the columns that are read.`;
+    return error.cause === undefined ? new SpillwayError(error.code, message) : error;
+  }
 }
 
 function isSupported(field: arrow.Field): boolean {
   try {
-    return schemaOf([field]).length > 0;
+    return fromArrowSchema({ fields: [field] }).length > 0;
   } catch (error) {
     if (error instanceof SpillwayError && error.code === 'UNSUPPORTED') return false;
     throw error;
@@ -144,13 +178,4 @@ function importRows(context: Context, arena: Arena, batch: ForeignBatch, schema:
     const isInvalid = error instanceof SpillwayError && error.code === 'INVALID_VALUE';
     throw isInvalid ? new SpillwayError('CORRUPT_DATA', error.message) : error;
   }
-}
-
-/** Adds the file's name, unless a store has done so. */
-function inFile(error: unknown, inputs: IpcInputs, file: number): unknown {
-  const name = inputs.stored.at(file)?.name ?? STREAM_NAME;
-  if (inputs.isForeign(error) || !(error instanceof SpillwayError) || error.message.includes(quote(name))) return error;
-  if (error.code !== 'OUT_OF_MEMORY') return locate(error, quote(name));
-  const message = `${error.message} One record batch of ${quote(name)} must fit, with the columns that are read.`;
-  return error.cause === undefined ? new SpillwayError(error.code, message) : error;
 }

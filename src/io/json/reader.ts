@@ -5,7 +5,9 @@ import type { Arena } from '../../memory/arena.js';
 import { childFields, type Field, namesOf, type Schema, sameType } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
 import { ConversionError, inField, placing } from '../rows/conversion-error.js';
-import type { ExpectedColumns, TextReader } from '../text/table-reader.js';
+import type { RowSample } from '../table/estimate.js';
+import type { ExpectedColumns } from '../table/table-schema.js';
+import type { TextParser } from '../text/table-reader.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { type Records, readRecords } from './lines.js';
 import { type JsonShape, shapeAt } from './shape.js';
@@ -17,7 +19,7 @@ const MAX_COLUMNS = 16_384;
 const VALUE_BYTES = 8;
 
 /** Reads the NDJSON files of one table. */
-export class NdjsonReader implements TextReader {
+export class NdjsonReader implements TextParser {
   readonly #expectations: ExpectedColumns;
   readonly #declared: ReadonlySet<string>;
   readonly #shapes = new Map<string, JsonShape>();
@@ -28,15 +30,19 @@ export class NdjsonReader implements TextReader {
     this.#declared = namesOf(expectations.declared);
   }
 
-  async sample(window: TextWindow, _: Arena, limits: BatchLimits, onRows: () => void): Promise<void> {
+  async sample(window: TextWindow, _: Arena, limits: BatchLimits, sizes: RowSample): Promise<void> {
     for await (const { rows, lines } of readRecords(window, limits.rows, true)) {
       for (const [index, row] of rows.entries()) {
-        for (const name in row) shapeAt(this.#shapes, name).add(this.#declared.has(name) ? null : row[name]);
+        for (const name in row) {
+          const value = row[name];
+          shapeAt(this.#shapes, name).add(this.#declared.has(name) ? null : value);
+          if (typeof value === 'string') sizes.addText(name, value.length);
+        }
         if (this.#shapes.size <= MAX_COLUMNS) continue;
         const place = placeOf(window.file.name, lines[index]!);
         throw new SpillwayError('LIMIT_EXCEEDED', `${place}: the rows have over ${MAX_COLUMNS} different keys.`);
       }
-      onRows();
+      sizes.rows += rows.length;
     }
   }
 

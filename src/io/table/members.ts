@@ -1,14 +1,18 @@
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { type Literal, toLiteral } from '../../plan/literals/literals.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { toScalar } from '../../plan/literals/scalars.js';
 import { childFields, type DataType, isNested, type Schema } from '../../types/data-type.js';
 
-/** How the files' fields become the table's. A path is the names of a column and of struct fields, joined by dots. */
+/** Values by path. A path is the names of a column and of struct fields, joined by dots. */
+export type ByPath<Value> = readonly (readonly [path: string, value: Value])[];
+
+/** How the files' fields become the table's. */
 export interface MatchOptions {
   /** By path, what stands in for a field that a file lacks. */
-  readonly defaults: ReadonlyMap<string, unknown>;
+  readonly defaults: ByPath<Literal>;
   /** Set if fields are matched by their ids. It holds the ids that the user gave, by path. */
-  readonly fieldIds: ReadonlyMap<string, number> | undefined;
+  readonly fieldIds: ByPath<number> | undefined;
 }
 
 interface Named {
@@ -61,14 +65,14 @@ export class NamedMembers {
   readonly #ids: ReadonlySet<number | undefined>;
 
   constructor(fields: Schema, options: MatchOptions, parent?: { path: string; type: DataType; outer?: DataType }) {
-    const { defaults, fieldIds } = options;
+    const [defaults, fieldIds] = [new Map(options.defaults), options.fieldIds && new Map(options.fieldIds)];
     const areFields = !parent || hasFields(parent.type, parent.outer);
     for (const { name, id, type } of fields) {
       const path = pathOf(parent?.path, name, areFields);
       this.#byName.set(name, {
         name,
         id: fieldIds && areFields ? (fieldIds.get(path) ?? id) : undefined,
-        fallback: areFields && defaults.has(path) ? defaultAs(type, defaults.get(path), path) : undefined,
+        fallback: areFields && defaults.has(path) ? defaultAs(type, defaults.get(path)!, path) : undefined,
         inner: isNested(type)
           ? new NamedMembers(childFields(type), options, { path, type, outer: parent?.type })
           : undefined,
@@ -115,12 +119,10 @@ function only<Node>(nodes: readonly Node[], describe: () => string): Node | unde
   return nodes[0];
 }
 
-function defaultAs(type: DataType, value: unknown, path: string): Scalar {
+function defaultAs(type: DataType, literal: Literal, path: string): Scalar {
+  const isRounded = type.kind === 'float' && type.bits === 32 && literal.kind === 'number';
   try {
-    return toScalar(
-      type.kind === 'float' && type.bits === 32 && typeof value === 'number' ? Math.fround(value) : value,
-      type,
-    );
+    return toScalar(isRounded ? toLiteral(Math.fround(Number(literal.value))) : literal, type);
   } catch (error) {
     throw locate(error, `The default of ${quote(path)}`);
   }

@@ -6,8 +6,10 @@ import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } fro
 import type { FilePath, Files } from '../store/store.js';
 
 export interface PathOptions {
-  /** The table's columns, if they are declared. Keys that neither this nor `partitions` names are then left out. */
+  /** The columns that are declared, if any are. */
   readonly schema: Schema | undefined;
+  /** Whether the table has no other columns than those, and no other keys than those that `partitions` adds. */
+  readonly onlyDeclared?: boolean;
   /** The keys whose types are declared, or false if folders mean nothing. */
   readonly partitions: Schema | false;
   readonly fileColumn: string | undefined;
@@ -41,19 +43,18 @@ export class PathColumns {
   private constructor(
     files: Files<FilePath>,
     found: readonly PartitionKey[],
-    { schema, partitions, fileColumn }: PathOptions,
+    { schema = [], onlyDeclared, partitions, fileColumn }: PathOptions,
   ) {
     this.#files = files;
     const typed = partitions || [];
     this.keys = found.flatMap((key) => {
       const declared = findField(typed, key.name);
-      const field = schema
-        ? (findField(schema, declared?.name ?? key.name) ?? declared)
-        : (declared ?? { name: key.name, type: inferKeyType(key), nullable: true });
-      if (!field) return [];
+      const given = findField(schema, declared?.name ?? key.name) ?? declared;
+      if (!given && onlyDeclared) return [];
+      const field = given ?? { name: key.name, type: inferKeyType(key), nullable: true };
       // One value that is text settles it.
       const isText = field.type.kind === 'string' && key.texts.some((text) => typeof text === 'string');
-      const isProvisional = !schema && !declared && !isText;
+      const isProvisional = !given && !isText;
       if (key.shared && !declared) this.#fallbacks.set(field.name.toLowerCase(), key);
       else this.constants.set(field.name, { field, isProvisional, valueAt: this.#parseAll(key, field) });
       return [field];

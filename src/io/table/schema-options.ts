@@ -7,6 +7,8 @@ import type { PathOptions } from './path-columns.js';
 /** The options that decide a table's columns. */
 export interface SchemaOptions extends PathOptions, MatchOptions {
   readonly rowIndexColumn: string | undefined;
+  /** Whether the caller's row type has the declared columns and no others. */
+  readonly givesRowType: boolean;
 }
 
 /** What a declared schema may call the two added columns. */
@@ -39,11 +41,11 @@ function checkAgainst(schema: Schema, keys: Schema, { defaults, fieldIds }: Matc
   }
   const paths = new Set(pathsOf([...schema, ...keys]));
   for (const [option, named] of Object.entries({ defaults, fieldIds })) {
-    const stray = [...(named?.keys() ?? [])].find((path) => !paths.has(path));
+    const stray = named?.find(([path]) => !paths.has(path))?.[0];
     if (stray === undefined) continue;
     throw invalidPlan(`${option} names ${quote(stray)}, which is not in the schema. ${suggest(stray, [...paths])}`);
   }
-  if (fieldIds?.size === 0 && !hasIds(schema))
+  if (fieldIds?.length === 0 && !hasIds(schema))
     throw invalidPlan('The schema has no field ids to match by. Give them, as in fieldIds: { name: 2 }.');
 }
 

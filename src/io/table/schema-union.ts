@@ -42,7 +42,7 @@ export class SchemaUnion {
 
   constructor(fieldIds: MatchOptions['fieldIds']) {
     this.#byId = fieldIds !== undefined;
-    this.#pathsById = new Map([...(fieldIds ?? [])].map(([path, id]) => [id, path]));
+    this.#pathsById = new Map((fieldIds ?? []).map(([path, id]) => [id, path]));
   }
 
   add(file: string, columns: Schema): void {

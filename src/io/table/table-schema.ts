@@ -1,157 +1,130 @@
+import type { Batch, Column } from '../../compute/column/column.js';
+import { repeatScalar } from '../../compute/column/operand.js';
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
-import { toLiteral } from '../../plan/literals/literals.js';
+import type { Arena } from '../../memory/arena.js';
+import { markUndeclared } from '../../plan/binder/columns/undeclared-columns.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import { typeLiteral } from '../../plan/typing/literal-types.js';
-import { type DataType, type Field, INTEGER, type Schema } from '../../types/data-type.js';
-import type { OpenFile } from '../parquet/metadata/footer.js';
-import type { NumberedFile } from '../parquet/metadata/footers.js';
-import { calendarSettler } from '../parquet/metadata/legacy-leaves.js';
-import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../parquet/metadata/schema.js';
-import { absentOrigin, type Origin, originOf } from '../parquet/table/origins.js';
+import { type Field, INTEGER, namesOf, type Schema, type Slot } from '../../types/data-type.js';
+import type { FilePath } from '../store/store.js';
 import { type MatchOptions, NamedMembers } from './members.js';
-import { findField, type PathColumns } from './path-columns.js';
-import type { SchemaOptions } from './schema-options.js';
-import { SchemaUnion } from './schema-union.js';
+import { findField } from './path-columns.js';
+import type { Table } from './table.js';
 
-/** Enough of a file's columns to spot a misspelling among them. */
-const COLUMNS_SHOWN = 30;
-
-function readable(column: FileColumn): FileNode {
-  if ('type' in column) return column;
-  throw column.error;
+/** What a run expects of its files' columns. */
+export interface ExpectedColumns {
+  /** The columns whose types the caller gave, or the folders did. */
+  readonly declared: Schema;
+  /** Those of them that come from folders, and so need not be in the files. */
+  readonly optional: ReadonlySet<string>;
+  /** Whether a column that turns up after the sample would be missed in the result. */
+  readonly wantsAll: boolean;
 }
 
-function inFile<Result>({ file }: OpenFile, work: () => Result): Result {
+/** The columns to read from one file, and the way to add those that have one value throughout it. */
+export interface FileReading {
+  readonly stored: Schema;
+  complete(arena: Arena, batch: Batch): Batch;
+}
+
+export function expectedColumns({ listing, options, context }: Table): ExpectedColumns {
+  const { keys, constants } = listing.paths;
+  const { schema = [], fileColumn } = options;
+  const inFolders = keys.filter(({ name }) => constants.has(name) && !findField(schema, name));
+  const declared = [...schema.filter(({ name }) => name !== fileColumn), ...inFolders];
+  const optional = namesOf(declared.filter(({ name }) => findField(keys, name)));
+  return { declared, optional, wantsAll: context.demand.others };
+}
+
+/** Adds a file's name to the errors of some work. */
+export function inFile<Result>({ name }: FilePath, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw locate(error, quote(file.name));
+    throw locate(error, quote(name));
   }
 }
 
-/** A table's columns, and where each of its files has them. */
+/** What stands in for a field that a file lacks: its default, or else null. */
+export function absentValue(slot: Slot, path: string, value: Scalar = null): Scalar {
+  if (value !== null || slot.nullable) return value;
+  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
+}
+
+/** A table's columns, and where each comes from in one of its files. */
 export class TableSchema {
+  /** The files' columns, then the keys and the columns with defaults that are not among them, then the added ones. */
   readonly fields: Schema;
-  readonly #members: NamedMembers;
-  readonly #finders = new WeakMap<FileSchema, (name: string) => FileColumn | undefined>();
-  readonly #paths: PathColumns;
-  readonly #rowIndexColumn: string | undefined;
+  /** Finds the fields among a file's own. */
+  readonly members: NamedMembers;
+  readonly #table: Table;
 
-  /** The declared columns, then the declared keys that are not among them. */
-  static declared(schema: Schema, paths: PathColumns, options: SchemaOptions): TableSchema {
-    const names = new Set(schema.map(({ name }) => name));
-    return new TableSchema([...schema, ...paths.keys.filter(({ name }) => !names.has(name))], paths, options);
-  }
-
-  /** The union of the files' columns, then the keys and the columns with defaults that are not among them. */
-  static async infer(files: AsyncIterable<OpenFile>, paths: PathColumns, options: SchemaOptions): Promise<TableSchema> {
-    const union = new SchemaUnion(options.fieldIds);
-    let previous: FileSchema | undefined;
-    for await (const open of files) {
-      if (open.metadata.schema === previous) continue;
-      previous = open.metadata.schema;
-      const columns = inFile(open, () => open.metadata.schema.columns.map((column) => fieldOf(readable(column))));
-      union.add(open.file.name, columns);
-    }
-    const fields = withDefaults(withKeys(union.finish(), paths), options.defaults);
+  constructor(table: Table, stored: Schema) {
+    const { options } = table;
+    const { keys, constants } = table.listing.paths;
+    const { schema = [], partitions, fileColumn, rowIndexColumn, onlyDeclared } = options;
+    const withKeys = [...stored, ...keys.filter(({ name }) => !findField(stored, name))];
+    const columns = onlyDeclared ? withKeys : withDefaults(withKeys, options.defaults);
+    const names = namesOf(columns);
     for (const option of ['fileColumn', 'rowIndexColumn'] as const) {
-      const clash = fields.find(({ name }) => name === options[option]);
-      if (!clash) continue;
-      throw new SpillwayError(
-        'SCHEMA_MISMATCH',
-        `The table has a column ${quote(clash.name)} already. Choose another name for ${option}.`,
-      );
+      if (onlyDeclared || !names.has(options[option]!)) continue;
+      const message = `The table has a column ${quote(options[option]!)} already. Choose another name for ${option}.`;
+      throw new SpillwayError('SCHEMA_MISMATCH', message);
     }
-    return new TableSchema(fields, paths, options);
-  }
-
-  private constructor(fields: Schema, paths: PathColumns, options: SchemaOptions) {
-    const { fileColumn, rowIndexColumn } = options;
     const added: Field[] = [];
-    if (fileColumn !== undefined) added.push(paths.constants.get(fileColumn)!.field);
+    if (fileColumn !== undefined) added.push(constants.get(fileColumn)!.field);
     if (rowIndexColumn !== undefined) added.push({ name: rowIndexColumn, type: INTEGER, nullable: false });
-    this.fields = [...fields, ...added.filter(({ name }) => !fields.some((field) => field.name === name))];
-    this.#members = new NamedMembers(fields, options);
-    this.#paths = paths;
-    this.#rowIndexColumn = rowIndexColumn;
+    const all = [...columns, ...added.filter(({ name }) => !names.has(name))];
+    const typed = namesOf([...schema, ...(partitions || []), ...added]);
+    this.fields = options.givesRowType ? markUndeclared(all, namesOf(all.filter(({ name }) => !typed.has(name)))) : all;
+    this.members = new NamedMembers(columns, options);
+    this.#table = table;
   }
 
-  /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
-  originsOf(open: NumberedFile, fields: Schema): Origin[] {
-    if (fields.length === 0) return [];
-    const members = this.#members;
-    const find = this.#finder(open);
-    const settle = calendarSettler(open.metadata);
-    return inFile(open, () =>
-      fields.map((field): Origin => {
-        const { name } = field;
-        if (name === this.#rowIndexColumn) return { kind: 'row index', slot: field };
-        const value = this.#paths.constants.get(name)?.valueAt(open.index);
-        if (value !== undefined) return { kind: 'constant', slot: field, value };
-        const column = find(name);
-        if (column) return originOf(readable(column), field, name, { members: members.inside(name), settle });
-        const shared = this.#paths.fallbackOf(field);
-        return absentOrigin(field, name, shared === undefined ? members.defaultOf(name) : shared);
-      }),
-    );
+  /**
+   * Where a file's rows get a field from. The first of these that there is decides: the file's path, the column that
+   * `find` gives, a folder that all the paths share, the field's default, and null.
+   */
+  originOf<Stored>(
+    field: Field,
+    file: number,
+    find: (name: string) => Stored | undefined,
+  ): { readonly column: Stored } | { readonly value: Scalar } {
+    const { paths } = this.#table.listing;
+    const value = paths.constants.get(field.name)?.valueAt(file);
+    if (value !== undefined) return { value };
+    const column = find(field.name);
+    if (column !== undefined) return { column };
+    const shared = paths.fallbackOf(field);
+    return {
+      value: absentValue(field, field.name, shared === undefined ? this.members.defaultOf(field.name) : shared),
+    };
   }
 
-  /** Checks declared columns against as many files as it takes to see each that must be stored: usually one. */
-  async check(files: AsyncIterable<NumberedFile>): Promise<void> {
-    const keys = new Set(this.#paths.keys.map(({ name }) => name));
-    const mustBeStored = ({ name }: Field): boolean =>
-      !keys.has(name) &&
-      !this.#paths.constants.has(name) &&
-      name !== this.#rowIndexColumn &&
-      this.#members.defaultOf(name) === undefined;
-    let unseen = this.fields;
-    let example: string | undefined;
-    for await (const open of files) {
-      const { columns } = open.metadata.schema;
-      const shown = columns.slice(0, COLUMNS_SHOWN).map(({ name }) => quote(name));
-      example ??= `${quote(open.file.name)} has ${shown.join(', ')}.`;
-      const find = this.#finder(open);
-      const present = new Set(inFile(open, () => unseen.filter(({ name }) => find(name))));
-      this.originsOf(open, [...present]);
-      unseen = unseen.filter((field) => !present.has(field) && mustBeStored(field));
-      if (unseen.length === 0) return;
-    }
-    throw new SpillwayError(
-      'SCHEMA_MISMATCH',
-      `The schema names a column ${quote(unseen[0]!.name)} that no file has. ${example}`,
-    );
+  /** As `originOf`, for a reader that gives whole batches of the columns that `find` finds. */
+  reading(fields: Schema, file: number, find: (name: string) => unknown): FileReading {
+    const origins = inFile(this.#table.files.at(file)!, () => fields.map((field) => this.originOf(field, file, find)));
+    return {
+      stored: fields.filter((_, index) => 'column' in origins[index]!),
+      complete(arena, { length, columns }) {
+        let next = 0;
+        const columnOf = (origin: (typeof origins)[number], index: number): Column =>
+          'column' in origin ? columns[next++]! : repeatScalar(arena, fields[index]!.type, origin.value, length);
+        return { length, columns: origins.map(columnOf) };
+      },
+    };
   }
-
-  #finder({ metadata: { schema } }: OpenFile): (name: string) => FileColumn | undefined {
-    const find = this.#finders.get(schema) ?? this.#members.among(schema.columns);
-    this.#finders.set(schema, find);
-    return find;
-  }
-}
-
-/** A key that is also a column of the files stands in that column's place. */
-function withKeys(columns: Schema, paths: PathColumns): Schema {
-  const fields = [...columns];
-  for (const key of paths.keys) {
-    const column = findField(columns, key.name);
-    if (!column) fields.push(key);
-    else if (paths.constants.has(key.name)) fields[columns.indexOf(column)] = key;
-  }
-  return fields;
 }
 
 /** A column that has a default exists, and under that spelling, whichever files pruning has left. */
 function withDefaults(columns: Schema, defaults: MatchOptions['defaults']): Schema {
   const fields = [...columns];
-  for (const [name, value] of defaults) {
+  for (const [name, literal] of defaults) {
     const column = findField(columns, name);
-    const ownType = (): DataType => typeLiteral(toLiteral(value)).type;
-    if (column && (column.name === name || !defaults.has(column.name))) {
-      fields[columns.indexOf(column)] = {
-        ...column,
-        name,
-        type: column.type.kind === 'null' ? ownType() : column.type,
-      };
-    } else if (!name.includes('.')) fields.push({ name, type: ownType(), nullable: true });
+    if (column && (column.name === name || !defaults.some(([other]) => other === column.name))) {
+      const type = column.type.kind === 'null' ? typeLiteral(literal).type : column.type;
+      fields[columns.indexOf(column)] = { ...column, name, type };
+    } else if (!name.includes('.')) fields.push({ name, type: typeLiteral(literal).type, nullable: true });
   }
   return fields;
 }

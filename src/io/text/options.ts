@@ -1,6 +1,5 @@
 import { describeValue, invalidPlan } from '../../errors/messages.js';
 import { GIB, MIB, parseSize, type Size } from '../../memory/sizes.js';
-import type { DeclaredColumns } from '../table/table-columns.js';
 
 /** The options that CSV and NDJSON share. */
 export interface TextOptions {
@@ -13,7 +12,7 @@ export interface TextOptions {
 }
 
 /** The options, checked and with their defaults. */
-export interface TextSettings extends DeclaredColumns {
+export interface TextSettings {
   readonly encoding: string;
   readonly sampleSize: number;
   readonly maxRowSize: number;
@@ -24,10 +23,9 @@ export const LARGEST_SAMPLE = 64 * MIB;
 /** The splitter keeps offsets in 31 bits, and a JavaScript string ends near 512 MiB. */
 const LONGEST_ROW = GIB / 4;
 
-export function checkTextOptions(options: TextOptions, columns: DeclaredColumns): TextSettings {
+export function checkTextOptions(options: TextOptions): TextSettings {
   const { encoding = 'utf-8', sampleSize = MIB, maxRowSize = 16 * MIB } = options;
   return {
-    ...columns,
     encoding: checkEncoding(encoding),
     sampleSize: checkSize('sampleSize', sampleSize, LARGEST_SAMPLE),
     maxRowSize: checkSize('maxRowSize', maxRowSize, LONGEST_ROW),

@@ -6,29 +6,29 @@ import { Arena } from '../../memory/arena.js';
 import { Counters } from '../../memory/counters.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
-import type { Demand } from '../../plan/binder/columns/demand.js';
 import { NULL, namesOf, type Schema } from '../../types/data-type.js';
 import type { ByteFile, ByteSource } from '../fetch/byte-source.js';
-import { TableColumns } from '../table/table-columns.js';
+import { numbersBelow } from '../store/file-list.js';
+import { RowSample } from '../table/estimate.js';
+import type { SequentialReader, TableFormat } from '../table/format.js';
+import type { TableOptions } from '../table/listing.js';
+import type { Table } from '../table/table.js';
+import { type ExpectedColumns, expectedColumns, type FileReading, TableSchema } from '../table/table-schema.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import { TextWindow } from './window.js';
 
-/** What a run expects of its files' columns. */
-export interface ExpectedColumns extends Pick<TableColumns, 'declared' | 'optional'> {
-  /** Whether a column that turns up after the sample would be missed in the result. */
-  readonly wantsAll: boolean;
-}
-
 /** What one format of text does, for one run. */
-export interface TextReader {
-  /** Takes note of a file's rows for as long as the window gives any, and calls `onRows` once it has seen some. */
-  sample(window: TextWindow, arena: Arena, limits: BatchLimits, onRows: () => void): Promise<void>;
+export interface TextParser {
+  /** Takes note of a file's rows for as long as the window gives any, and counts them in `sizes`. */
+  sample(window: TextWindow, arena: Arena, limits: BatchLimits, sizes: RowSample): Promise<void>;
   /** Ends the sampling. The result has every declared column that is not optional. */
   settle(arena: Arena): Schema;
   /** Some columns of a file. The arena is reset before each batch. */
   read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, counters: Counters): Batches;
 }
 
+/** An object up to this size arrives whole with the news that it exists. */
+const SMALL_OBJECT = 64 * KIB;
 /** The sample is taken in the same steps under any budget, so that the schema never depends on that. */
 const SAMPLING = { step: 64 * KIB, limits: { rows: 4096, bytes: 64 * KIB } };
 /** Each small file may cost a round trip before the first row. */
@@ -42,71 +42,138 @@ const LARGEST_STEP = 256 * KIB;
 /** These say nothing of the files, so they must not decide which of them are sampled. */
 const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
 
-/** Files of text as one table, for one run. */
-export class TextTable {
-  schema: Schema = [];
-  readonly #bytes: ByteSource;
-  readonly #settings: TextSettings;
-  readonly #columns: TableColumns;
-  readonly #reader: TextReader;
-  /** Whether the filters have ruled out every file. */
-  readonly #isEmpty: boolean;
-
-  static async open(
-    bytes: ByteSource,
-    settings: TextSettings,
-    makeReader: (expectations: ExpectedColumns) => TextReader,
-    context: Context,
-    demand: Demand,
-  ): Promise<TextTable> {
-    const columns = await TableColumns.of(bytes.stored, settings);
-    const { files, isEmpty } = await columns.choose(context.account, demand);
-    bytes.keepOnly(files);
-    async function sampled(from: AsyncIterable<ByteFile>): Promise<TextTable> {
-      const reader = makeReader({ declared: columns.declared, optional: columns.optional, wantsAll: demand.others });
-      const table = new TextTable(bytes, settings, columns, reader, isEmpty);
-      await table.#findSchema(from, context, demand);
-      return table;
-    }
-    // A filter must not change a column's type, so the sample is the one that a scan without it would take. Only if
-    // that scan would fail do the files that the filter leaves speak for themselves.
-    if (files.length < bytes.stored.length && columns.needsInference(demand)) {
-      try {
-        const table = await sampled(bytes.peekAll());
-        if (await table.#readsChosenFiles(context, demand)) return table;
-      } catch (error) {
-        if (!(error instanceof SpillwayError) || PASSING_FAULTS.includes(error.code)) throw error;
+/** The format whose files are text that such a parser reads. */
+export function textFormat<Options extends TableOptions & TextSettings>(
+  makeParser: (options: Options, expected: ExpectedColumns) => TextParser,
+): TableFormat<Options, SequentialReader> {
+  return {
+    tailLength: () => SMALL_OBJECT,
+    async open(table, options) {
+      const { files, candidates, listing, context } = table;
+      const { named, others } = context.demand;
+      const expected = expectedColumns(table);
+      const bytes = table.bytesOf(table.schemaFiles);
+      const sampled = (from: AsyncIterable<ByteFile>): Promise<TextReader> =>
+        new TextReader(table, bytes, options, makeParser(options, expected)).open(from, expected);
+      const known = new Set([...namesOf(expected.declared), ...listing.paths.constants.keys()]);
+      const infersTypes = others || [...named].some((name) => !known.has(name));
+      // A filter must not change a column's type, so the sample is the one that a scan without it would take. Only if
+      // that scan would fail do the files that the filter leaves speak for themselves.
+      if (infersTypes && (candidates.length < files.length || listing.skipped.length > 0)) {
+        try {
+          const reader = await sampled(firstFilesOf(table));
+          if (await reader.suitsCandidates()) return reader;
+        } catch (error) {
+          if (!(error instanceof SpillwayError) || PASSING_FAULTS.includes(error.code)) throw error;
+        }
       }
-    }
-    return sampled(bytes.peek());
-  }
+      return sampled(bytes.peek());
+    },
+  };
+}
 
-  private constructor(
-    bytes: ByteSource,
-    settings: TextSettings,
-    columns: TableColumns,
-    reader: TextReader,
-    isEmpty: boolean,
-  ) {
+/** The files of the whole table, those that are ruled out too. */
+async function* firstFilesOf(table: Table): AsyncGenerator<ByteFile> {
+  const bytes = table.bytesOf(numbersBelow(table.files.length));
+  try {
+    for await (const file of bytes.read()) {
+      table.dependOnFilesBefore(file.index);
+      yield file;
+    }
+    table.dependOnFilesBefore(table.files.length);
+  } finally {
+    await bytes.close();
+  }
+}
+
+/** Reads files of text, whose columns it infers from the first rows. */
+class TextReader implements SequentialReader {
+  readonly table: Table;
+  schema: Schema = [];
+  sample: RowSample | undefined;
+  readonly #settings: TextSettings;
+  readonly #parser: TextParser;
+  #bytes: ByteSource;
+  #reading!: (fields: Schema, file: number) => FileReading;
+
+  constructor(table: Table, bytes: ByteSource, settings: TextSettings, parser: TextParser) {
+    this.table = table;
     this.#bytes = bytes;
     this.#settings = settings;
-    this.#columns = columns;
-    this.#reader = reader;
-    this.#isEmpty = isEmpty;
+    this.#parser = parser;
   }
 
-  async *read(context: Context, fields: Schema): Batches {
-    if (this.#isEmpty) return;
+  get fraction(): number | undefined {
+    return this.#bytes.fraction;
+  }
+
+  async open(files: AsyncIterable<ByteFile>, { declared }: ExpectedColumns): Promise<this> {
+    const { scan, demand } = this.table.context;
+    const arena = new Arena(scan.account);
+    try {
+      const sizes = new RowSample();
+      const isAtEnd = await this.#visitStart(files, sizes, (window) =>
+        this.#parser.sample(window, arena, SAMPLING.limits, sizes),
+      );
+      if (isAtEnd || !this.table.listing.stream) this.sample = sizes;
+      // If no file has a row, nothing shows a type, and any step must give an empty result.
+      const found = this.#parser.settle(arena);
+      const typed = namesOf(sizes.rows > 0 ? found : declared);
+      const stored = found.map((field) => (typed.has(field.name) ? field : { ...field, type: NULL }));
+      const [schema, names] = [new TableSchema(this.table, stored), namesOf(stored)];
+      this.schema = sizes.rows > 0 || stored.length > 0 ? schema.fields : assumeColumns(schema.fields, demand);
+      this.#reading = (fields, file) => schema.reading(fields, file, (name) => names.has(name) || undefined);
+      return this;
+    } finally {
+      arena.clear();
+    }
+  }
+
+  /** Whether the schema has the columns that are named. It throws if the first rows to be read do not fit it. */
+  async suitsCandidates(): Promise<boolean> {
+    const { scan, demand } = this.table.context;
+    const names = namesOf(this.schema);
+    if ([...demand.named].some((name) => !names.has(name))) return false;
+    if (this.table.candidates.length === 0) return true;
+    const fields = this.schema.filter(({ name }) => demand.others || demand.named.has(name));
+    const arena = new Arena(scan.account);
+    const { allocator } = scan.account;
+    const address = Counters.allocate(allocator); // These rows are read again, and count in the stats then.
+    const counters = new Counters(allocator, address);
+    const sizes = new RowSample();
+    try {
+      await this.#visitStart(this.#bytes.peek(), sizes, async (window) => {
+        const { stored } = this.#reading(fields, window.file.index);
+        for await (const { length } of this.#parser.read(window, stored, arena, SAMPLING.limits, counters))
+          sizes.rows += length;
+      });
+      return true;
+    } finally {
+      allocator.release(address);
+      arena.clear();
+    }
+  }
+
+  async *read(context: Context, fields: Schema, files: readonly number[]): Batches {
+    const { table } = this;
+    if (files.length === 0) return;
+    // What was sampled is kept to be read again, which serves only if the same files are read.
+    if (files.length < table.candidates.length) {
+      await this.#bytes.close();
+      this.#bytes = table.bytesOf(files);
+    }
     const { account, limits } = context;
+    const { stream } = table.listing;
     const arena = new Arena(account);
     const step = Math.ceil(Math.min(limits.bytes / 2, LARGEST_STEP));
-    const options = { ...this.#settings, step, patienceMs: this.#bytes.stored.length > 0 ? undefined : FLUSH_MS };
+    const options = { ...this.#settings, step, patienceMs: stream && FLUSH_MS };
     for await (const file of this.#bytes.read()) {
-      const { stored, complete } = this.#columns.reading(fields, file.index);
+      if (!stream) table.context.counters.filesRead++;
+      const { stored, complete } = this.#reading(fields, file.index);
       const window = new TextWindow(account, file, options);
       try {
         await window.open();
-        for await (const batch of this.#reader.read(window, stored, arena, limits, context.counters)) {
+        for await (const batch of this.#parser.read(window, stored, arena, limits, context.counters)) {
           yield complete(arena, batch);
           await context.pause();
         }
@@ -117,77 +184,38 @@ export class TextTable {
     }
   }
 
-  async #findSchema(files: AsyncIterable<ByteFile>, context: Context, demand: Demand): Promise<void> {
-    const arena = new Arena(context.account);
-    try {
-      const hasRows = await this.#visitStart(files, context, (window, onRows) =>
-        this.#reader.sample(window, arena, SAMPLING.limits, onRows),
-      );
-      const stored = this.#reader.settle(arena);
-      if (hasRows) {
-        this.schema = this.#columns.combine(stored);
-        return;
-      }
-      // No file has a row, so nothing shows a type, and any step must give an empty result.
-      const declared = namesOf(this.#columns.declared);
-      const known = this.#columns.combine(
-        stored.map((field) => (declared.has(field.name) ? field : { ...field, type: NULL })),
-      );
-      this.schema = stored.length > 0 ? known : assumeColumns(known, demand);
-    } finally {
-      arena.clear();
-    }
-  }
-
-  /** Whether the schema has the columns that are named. It throws if the first rows to be read do not fit it. */
-  async #readsChosenFiles(context: Context, { named, others }: Demand): Promise<boolean> {
-    const names = namesOf(this.schema);
-    if ([...named].some((name) => !names.has(name))) return false;
-    if (this.#isEmpty) return true;
-    const fields = this.schema.filter(({ name }) => others || named.has(name));
-    const arena = new Arena(context.account);
-    const { allocator } = context.account;
-    const address = Counters.allocate(allocator); // These rows are read again, and count in the stats then.
-    const counters = new Counters(allocator, address);
-    try {
-      await this.#visitStart(this.#bytes.peek(), context, async (window, onRows) => {
-        const { stored } = this.#columns.reading(fields, window.file.index);
-        for await (const _ of this.#reader.read(window, stored, arena, SAMPLING.limits, counters)) onRows();
-      });
-      return true;
-    } finally {
-      allocator.release(address);
-      arena.clear();
-    }
-  }
-
-  /** Visits windows over as much of the files as a sample takes, and tells whether any had rows. */
+  /**
+   * Visits windows over as much of the files as a sample takes, and tells whether it stopped at the end of a file.
+   * `visit` counts the rows in `sizes`.
+   */
   async #visitStart(
     files: AsyncIterable<ByteFile>,
-    { account, pause }: Context,
-    visit: (window: TextWindow, onRows: () => void) => Promise<void>,
+    sizes: RowSample,
+    visit: (window: TextWindow) => Promise<void>,
   ): Promise<boolean> {
-    let [count, earlierBytes, hasRows] = [0, 0, false];
+    const { account, pause } = this.table.context.scan;
+    let [count, earlierBytes] = [0, 0];
     const hasEnough = (window: TextWindow): boolean => {
       const bytes = earlierBytes + window.position;
-      if (hasRows || bytes <= LARGEST_SAMPLE) return hasRows && (window.isQuiet || bytes >= this.#settings.sampleSize);
+      if (sizes.rows > 0) return window.isQuiet || bytes >= this.#settings.sampleSize;
+      if (bytes <= LARGEST_SAMPLE) return false;
       throw window.error('LIMIT_EXCEEDED', 0, `there is no row in the first ${formatSize(LARGEST_SAMPLE)}.`);
     };
-    const patienceMs = this.#bytes.stored.length > 0 ? undefined : SAMPLE_PATIENCE_MS;
+    const patienceMs = this.table.listing.stream && SAMPLE_PATIENCE_MS;
     for await (const file of files) {
       const window = new TextWindow(account, file, { ...this.#settings, step: SAMPLING.step, patienceMs, hasEnough });
       try {
         await window.open();
-        await visit(window, () => {
-          hasRows = true;
-        });
+        await visit(window);
       } finally {
         window.free();
       }
-      if (!window.isLast || hasEnough(window) || (++count >= MAX_SAMPLED_FILES && hasRows)) break;
+      sizes.bytes += window.isLast ? this.table.files.at(file.index)!.size : window.storedPosition;
+      if (!window.isLast) return false;
+      if (hasEnough(window) || (++count >= MAX_SAMPLED_FILES && sizes.rows > 0)) break;
       earlierBytes += window.position;
       await pause();
     }
-    return hasRows;
+    return true;
   }
 }

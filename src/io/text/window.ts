@@ -64,6 +64,11 @@ export class TextWindow {
     return this.#heap.bytes(this.address, this.length);
   }
 
+  /** About how many of the file's stored bytes lie before the window. They may be gzip, or in another encoding. */
+  get storedPosition(): number {
+    return (this.file.storedBytes() * this.position) / (this.position + this.length + this.#rest.length);
+  }
+
   /** Takes in the first bytes, less any byte order mark. */
   async open(): Promise<void> {
     while (this.length < BYTE_ORDER_MARK.length && !this.isLast) await this.fill(this.#options.step);

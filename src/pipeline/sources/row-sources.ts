@@ -1,8 +1,8 @@
-import { rangeSource } from '../../exec/sources/range-source.js';
-import { type RowInput, rowSource } from '../../exec/sources/row-source.js';
 import { planReading } from '../../exec/sources/stream-inputs.js';
 import { declaredSchema } from '../../io/arrow/declared-schema.js';
+import type { ArrowInput } from '../../io/arrow/source.js';
 import { progression } from '../../io/range.js';
+import type { RowInput } from '../../io/rows/source.js';
 import { isIterable } from '../../streams/iterator-of.js';
 import { checkOptions, wrongArgument } from '../arguments.js';
 import type { Declared, NoSchema, SchemaOption } from '../steps/callback-types.js';
@@ -12,6 +12,19 @@ import type { LooseSchema } from '../typing/schema-types.js';
 
 /** Node's streams and empty arrays say nothing of their items. */
 type Known<Row> = [Row] extends [never] ? UnknownRow : unknown extends Row ? UnknownRow : Row;
+
+/**
+ * Reads an Arrow table or record batch, or an iterable or stream of batches. A row type given here is taken on trust.
+ *
+ * @example
+ * const large = await from(table).filter(col('qty').gt(100)).toTable();
+ */
+export function from<Row = UnknownRow>(source: ArrowInput): Pipeline<Row> {
+  if (typeof source !== 'object' || source === null) {
+    throw wrongArgument('from', 'an Arrow table or batch, or an iterable or stream of batches', source);
+  }
+  return new Pipeline(planReading({ format: 'batches', input: source }));
+}
 
 /**
  * Reads plain objects from an array, or any other iterable, Node stream or web stream. The first rows fix the types that
@@ -26,7 +39,7 @@ export function fromRows<Row extends object = UnknownRow, const Schema extends L
 ): Pipeline<Declared<Known<Row>, Schema>> {
   if (!isIterable(source)) throw wrongArgument('fromRows', 'an array, an iterable or a stream of objects', source);
   const declared = declaredSchema(checkOptions('fromRows', options, ['schema']).schema);
-  return new Pipeline(planReading(source, rowSource(source as RowInput, declared)));
+  return new Pipeline(planReading({ format: 'rows', input: source as RowInput, declared }));
 }
 
 /**
@@ -40,5 +53,9 @@ export function range(start: number, end: number, step = 1): Pipeline<{ id: numb
     if (!Number.isSafeInteger(value)) throw wrongArgument('range', `${name} that is a safe integer`, value);
   }
   if (step === 0) throw wrongArgument('range', 'a step that moves', step);
-  return new Pipeline({ op: 'source', source: rangeSource(progression(start, end, step)), repeatable: true });
+  return new Pipeline({
+    op: 'source',
+    source: { format: 'range', values: progression(start, end, step) },
+    repeatable: true,
+  });
 }

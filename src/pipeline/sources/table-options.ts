@@ -2,7 +2,8 @@
 
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
-import { toLiteral } from '../../plan/literals/literals.js';
+import type { ByPath } from '../../io/table/members.js';
+import { type Literal, toLiteral } from '../../plan/literals/literals.js';
 import { isNested, type Schema, typeName } from '../../types/data-type.js';
 import { parseSchema } from '../../types/type-names.js';
 import { wrongArgument } from '../arguments.js';
@@ -27,22 +28,20 @@ function byPath(object: Readonly<Record<string, unknown>>, prefix = ''): [string
   );
 }
 
-export function parseDefaults(caller: string, defaults: unknown = {}): Map<string, unknown> {
+export function parseDefaults(caller: string, defaults: unknown = {}): ByPath<Literal> {
   if (!isPlainObject(defaults)) throw wrongArgument(caller, "defaults such as { country: 'US' }", defaults);
-  const values = new Map(byPath(defaults));
-  for (const [path, value] of values) {
+  return [...new Map(byPath(defaults))].map(([path, value]) => {
     try {
-      toLiteral(value);
+      return [path, toLiteral(value)];
     } catch (error) {
       throw locate(error, `The default of ${quote(path)}`);
     }
-  }
-  return values;
+  });
 }
 
 /** The ids that were given, or undefined if fields are matched by name. */
-export function parseFieldIds(caller: string, fieldIds: unknown = false): Map<string, number> | undefined {
-  if (typeof fieldIds === 'boolean') return fieldIds ? new Map() : undefined;
+export function parseFieldIds(caller: string, fieldIds: unknown = false): ByPath<number> | undefined {
+  if (typeof fieldIds === 'boolean') return fieldIds ? [] : undefined;
   if (!isPlainObject(fieldIds)) throw wrongArgument(caller, 'fieldIds that is true, or such as { name: 2 }', fieldIds);
   const paths = new Map<number, string>();
   for (const [path, id] of byPath(fieldIds)) {
@@ -52,7 +51,7 @@ export function parseFieldIds(caller: string, fieldIds: unknown = false): Map<st
     if (other !== undefined) throw invalidPlan(`fieldIds gives both ${quote(other)} and ${quote(path)} the id ${id}.`);
     paths.set(id, path);
   }
-  return new Map([...paths].map(([id, path]) => [path, id]));
+  return [...paths].map(([id, path]) => [path, id]);
 }
 
 export function parseColumnName(caller: string, option: string, name: unknown): string | undefined {

@@ -8,8 +8,7 @@ export type { Direction, Ordering, OrderingOptions, SortTarget } from '../expres
 export type { Holding, OperandOf, Yielding } from '../expression/receiver.js';
 export type { Duration, TimeOptions } from '../expression/time-methods.js';
 export type * from '../expression/window-types.js';
-export type { DeclaredRow } from '../sources/column-options.js';
-export type { TableRow } from '../sources/sources.js';
+export type { DeclaredRow, TableRow } from '../sources/scans.js';
 export type * from '../steps/callback-types.js';
 export type * from '../steps/definition-types.js';
 export type * from '../steps/join-types.js';

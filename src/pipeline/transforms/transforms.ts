@@ -8,7 +8,7 @@ import { batchesOrSchema } from '../../exec/sinks/results.js';
 import { isIterable, isNodeStream } from '../../streams/iterator-of.js';
 import { untilAnyAborts } from '../../streams/until-any-aborts.js';
 import { wrongArgument } from '../arguments.js';
-import { from } from '../sources/sources.js';
+import { from } from '../sources/row-sources.js';
 import { STEPS } from '../steps/callback-steps.js';
 import { Pipeline } from '../steps/pipeline.js';
 

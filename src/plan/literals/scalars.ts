@@ -3,21 +3,20 @@ import { quote } from '../../errors/spillway-error.js';
 import { resolutionOf } from '../../types/casts.js';
 import { type DataType, typeName } from '../../types/data-type.js';
 import { formatDate, formatInstant, formatTime } from '../../types/iso-text.js';
-import { describeLiteral, toLiteral } from './literals.js';
+import { describeLiteral, type Literal } from './literals.js';
 import { place } from './placement.js';
 
 /** A huge text would bury the plan or the message that shows it. */
 const LONGEST_SHOWN = 1000;
 
 /**
- * A JavaScript value as a scalar of the type. A value that the type cannot hold exactly is `INVALID_PLAN`.
+ * A literal as a scalar of the type. A value that the type cannot hold exactly is `INVALID_PLAN`.
  *
  * @example
- * toScalar(0.05, decimal(12, 2)); // '5'
- * toScalar('1970-01-03', DATE); // '2'
+ * toScalar(toLiteral(0.05), decimal(12, 2)); // '5'
+ * toScalar(toLiteral('1970-01-03'), DATE); // '2'
  */
-export function toScalar(value: unknown, type: DataType): Scalar {
-  const literal = toLiteral(value);
+export function toScalar(literal: Literal, type: DataType): Scalar {
   const placement = place(literal, type);
   if (placement.fit === 'exact') return placement.value;
   let problem = 'is another kind of value';

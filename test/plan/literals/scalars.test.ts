@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { toLiteral } from '../../../src/plan/literals/literals.js';
 import { formatScalar, toScalar } from '../../../src/plan/literals/scalars.js';
 import { parseType } from '../../../src/types/type-names.js';
 import { failure } from '../plans.js';
@@ -30,8 +31,8 @@ it.each<[string, unknown, unknown, string]>([
   ['timestamp(ns,local)', preciseDate, '123', "TIMESTAMP '1970-01-01T00:00:00.000000123'"],
 ])('stores and shows %s (%#)', (name, value, scalar, text) => {
   const type = parseType(name);
-  expect(toScalar(value, type)).toBe(scalar);
-  expect(formatScalar(toScalar(value, type), type)).toBe(text);
+  expect(toScalar(toLiteral(value), type)).toBe(scalar);
+  expect(formatScalar(toScalar(toLiteral(value), type), type)).toBe(text);
 });
 
 it.each<[string, unknown, string]>([
@@ -51,15 +52,15 @@ it.each<[string, unknown, string]>([
   ['string', '\ud800', 'surrogate'],
   ['string', undefined, 'Cannot use undefined'],
 ])('refuses what %s cannot hold (%#)', (name, value, reason) => {
-  expect(() => toScalar(value, parseType(name))).toThrow(failure(reason));
+  expect(() => toScalar(toLiteral(value), parseType(name))).toThrow(failure(reason));
 });
 
 it("reads every Date's ISO text, and its own, as the same instant", () => {
   const type = parseType('timestamp(ms)');
   const sameInstant = fc.property(fc.date({ noInvalidDate: true }), (date) => {
     const scalar = String(date.getTime());
-    expect(toScalar(date.toISOString(), type)).toBe(scalar);
-    expect(toScalar(formatScalar(scalar, type).split("'")[1], type)).toBe(scalar);
+    expect(toScalar(toLiteral(date.toISOString()), type)).toBe(scalar);
+    expect(toScalar(toLiteral(formatScalar(scalar, type).split("'")[1]), type)).toBe(scalar);
   });
   fc.assert(sameInstant, { seed: 1, numRuns: 500 });
 });

@@ -3,6 +3,7 @@ import { formatSize, KIB, MIB } from '../../../memory/sizes.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import { type Segment, Segments } from '../../fetch/segments.js';
 import type { StoredFile } from '../../store/store.js';
+import { inFile } from '../../table/table-schema.js';
 import { corrupt, unsupported } from '../faults.js';
 import { MAGIC } from '../format.js';
 import { FileMetadata } from './metadata.js';
@@ -69,18 +70,11 @@ export async function openFile(
 ): Promise<OpenFile | undefined> {
   const { account } = fetcher;
   const segments = new Segments(account);
-  const inFile = <Result>(parse: () => Result): Result => {
-    try {
-      return parse();
-    } catch (error) {
-      throw locate(error, quote(file.name));
-    }
-  };
   try {
     const { size } = file;
     let tail = segments.allocate({ start: Math.max(0, size - Math.max(guess, TRAILER)), end: size });
     await fetcher.request(() => file.read(tail.start, segments.view(tail)));
-    const length = inFile(() => footerLength(segments.view(tail), size));
+    const length = inFile(file, () => footerLength(segments.view(tail), size));
     if (length < 0) throw locate(await explainEnding(file, segments.view(tail), size), quote(file.name));
     const start = size - TRAILER - length;
     if (start < tail.start) {
@@ -94,7 +88,10 @@ export async function openFile(
       account.heap.kernels.copy(footer.address, tail.address + start - tail.start, size - start);
       tail = footer;
     }
-    const metadata = inFile(() => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start));
+    const metadata = inFile(
+      file,
+      () => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start),
+    );
     account.allocator.retain(tail.address);
     return { file, metadata, tail };
   } finally {

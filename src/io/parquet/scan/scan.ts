@@ -4,14 +4,14 @@ import type { BoundExpression, BoundStep } from '../../../plan/bound/plan.js';
 import { scanFields } from '../../../plan/bound/scan-fields.js';
 import { forPruning } from '../../../plan/statistics/pruning.js';
 import { prefetch } from '../../../streams/prefetch.js';
-import { yieldIfDue } from '../../../streams/time-slice.js';
 import type { Segments } from '../../fetch/segments.js';
+import type { Table } from '../../table/table.js';
 import type { ScanTask } from '../decode/split.js';
 import { type Pruned, Pruner } from '../skipping/pruner.js';
 import type { Candidate } from '../skipping/row-groups.js';
 import { narrowRows } from '../skipping/row-ranges.js';
 import { Selectivity } from '../skipping/selectivity.js';
-import type { ParquetTable } from '../table/table-reader.js';
+import type { ParquetReader } from '../table/table-reader.js';
 import { FetchPlanner } from './fetch-plan.js';
 import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js';
 
@@ -41,7 +41,7 @@ export class ParquetScan {
   readonly task: ScanTask;
   /** The most rows that are wanted, if the plan says. */
   readonly limit: number | undefined;
-  readonly #table: ParquetTable;
+  readonly #table: Table;
   readonly #reads: ScanCounters;
   readonly #prune: boolean;
   readonly #filters: readonly BoundExpression[];
@@ -61,9 +61,10 @@ export class ParquetScan {
   #done = 0;
   #skipped = 0;
 
-  constructor(table: ParquetTable, step: BoundStep<'scan'>, { reads, counters, prune, pageRoom }: ScanContext) {
+  constructor(reader: ParquetReader, step: BoundStep<'scan'>, { reads, counters, prune, pageRoom }: ScanContext) {
     const { schema, filters, limit } = step;
-    const fields = scanFields(step, table.schema);
+    const { table } = reader;
+    const fields = scanFields(step, reader.schema);
     this.task = { fields, outputCount: schema.length, filters };
     this.#filters = filters.flatMap(forPruning);
     this.limit = limit;
@@ -74,7 +75,7 @@ export class ParquetScan {
     this.#cautious = limit !== undefined;
     this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
     this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(counters) : undefined);
-    this.#pruner = new Pruner(table, {
+    this.#pruner = new Pruner(reader, {
       fields,
       conditions: () => this.#askConditions(),
       depth: () => (this.#cautious ? this.#done + this.#skipped + 1 : Infinity),
@@ -119,7 +120,7 @@ export class ParquetScan {
   }
 
   cancel(): void {
-    this.#table.cancel();
+    this.#table.listing.close();
   }
 
   /** Call it once no thread is decoding. */
@@ -152,12 +153,7 @@ export class ParquetScan {
     this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
     const conditions = this.#askConditions();
     const wanted = await this.#table.filesFor(conditions);
-    this.#reads.filesSkipped += files.length - wanted.length;
-    let totalBytes = 0;
-    for (const index of wanted) {
-      totalBytes += files.at(index)!.size;
-      await yieldIfDue();
-    }
+    const totalBytes = await this.#table.sizeOf(wanted);
     let [passed, bytesBefore] = [0, 0];
     let lastFileRead: number | undefined;
     for await (const groupBatch of this.#pruner.groupBatches(this.#stillWanted(wanted, conditions))) {

@@ -3,7 +3,7 @@ import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
 import type { Schema } from '../../../types/data-type.js';
-import type { ParquetTable } from '../table/table-reader.js';
+import type { ParquetReader } from '../table/table-reader.js';
 import { ExtraReads } from './extra-reads.js';
 import { Membership } from './membership.js';
 import { PageSkipping } from './page-skipping.js';
@@ -38,25 +38,25 @@ export interface Pruned extends RowGroupBatch {
  * indexes, bloom filters and dictionaries. Those take reads, which overlap for many files.
  */
 export class Pruner {
-  readonly #table: ParquetTable;
-  readonly #demand: PruningRequest;
+  readonly #reader: ParquetReader;
+  readonly #request: PruningRequest;
   readonly #pages: PageSkipping;
   readonly #membership: Membership;
 
-  constructor(table: ParquetTable, demand: PruningRequest) {
-    const reads = new ExtraReads(table.fetcher);
-    this.#table = table;
-    this.#demand = demand;
+  constructor(reader: ParquetReader, request: PruningRequest) {
+    const reads = new ExtraReads(reader.table.fetcher);
+    this.#reader = reader;
+    this.#request = request;
     this.#pages = new PageSkipping(reads);
-    this.#membership = new Membership(table.fetcher.account, reads);
+    this.#membership = new Membership(reader.table.fetcher.account, reads);
   }
 
   /** The batches of row groups of some files, in order. Each is borrowed until the next is asked for. */
   async *groupBatches(files: Iterable<number>): AsyncGenerator<Pruned> {
-    const { fetcher } = this.#table;
-    const demand = this.#demand;
-    const overlaps = (): boolean => fetcher.hasRoom && demand.conditions().length > 0;
-    const concurrency = (): number => (overlaps() ? Math.min(fetcher.settings.concurrency, demand.depth()) : 1);
+    const { fetcher } = this.#reader.table;
+    const request = this.#request;
+    const overlaps = (): boolean => fetcher.hasRoom && request.conditions().length > 0;
+    const concurrency = (): number => (overlaps() ? Math.min(fetcher.settings.concurrency, request.depth()) : 1);
     const prune = (groupBatch: RowGroupBatch, signal: AbortSignal) => this.#prune(groupBatch, signal);
     const release = (pruned: Pruned): void => pruned.release();
     for await (const pruned of mapOrdered(this.#byFooters(files), prune, { concurrency, release })) {
@@ -74,18 +74,18 @@ export class Pruner {
   }
 
   async *#byFooters(files: Iterable<number>): AsyncGenerator<RowGroupBatch> {
-    const table = this.#table;
-    const { fields, conditions, depth } = this.#demand;
-    for await (const open of table.footers.open(files, depth, () => fields.length > 0)) {
-      const columns = new FileColumns(open, fields, table.originsOf(open, fields));
-      const affordable = (GROUP_BATCH.share * table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
+    const reader = this.#reader;
+    const { fields, conditions, depth } = this.#request;
+    for await (const open of reader.footers.open(files, depth, () => fields.length > 0)) {
+      const columns = new FileColumns(open, fields, reader.originsOf(open, fields));
+      const affordable = (GROUP_BATCH.share * reader.table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
       yield* rowGroupBatchesOf(columns, conditions, () => Math.min(GROUP_BATCH.rowGroups, affordable, depth()));
     }
   }
 
   async #prune(groupBatch: RowGroupBatch, signal: AbortSignal): Promise<Pruned> {
     const { open } = groupBatch.columns;
-    const conditions = this.#demand.conditions();
+    const conditions = this.#request.conditions();
     const release = this.#hold(groupBatch);
     const uses = conditions.flatMap(usesOf);
     const seeks = uses.some((use) => use.seeks);
@@ -112,7 +112,7 @@ export class Pruner {
 
   /** Keeps the footer's bytes, and counts what was parsed from them, until the returned function is called. */
   #hold({ columns, candidates }: RowGroupBatch): () => void {
-    const { fetcher } = this.#table;
+    const { fetcher } = this.#reader.table;
     const { account } = fetcher;
     const bytes = CHUNK_BYTES * columns.leaves.length * candidates.length;
     const charge = fetcher.canSpare(bytes) && account.tryGrow(bytes) ? bytes : 0;

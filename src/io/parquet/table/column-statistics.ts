@@ -51,7 +51,7 @@ export function sampleChunk(group: RowGroup, leaf: Leaf): ChunkSample {
 }
 
 /** With `spansTable`, the chunks come from its start, its end and between. Otherwise they may all be from its start. */
-export function describeColumn(chunks: readonly ChunkSample[], rows: number, spansTable: boolean): ColumnStatistics {
+export function describeColumn(chunks: readonly ChunkSample[], spansTable: boolean): ColumnStatistics {
   const sum = (measure: (chunk: ChunkSample) => number): number => chunks.reduce((all, one) => all + measure(one), 0);
   const sampledRows = sum((chunk) => chunk.rows);
   const width = sum((chunk) => (chunk.width ?? 0) * chunk.rows) / sampledRows || undefined;
@@ -69,7 +69,5 @@ export function describeColumn(chunks: readonly ChunkSample[], rows: number, spa
   const isClustered =
     chunks.length > 1 ? sum(({ range }) => range![1] - range![0]) / chunks.length < (max - min) / 2 : !listed;
   if (isClustered && !spansTable) return { width };
-  const counts = [spanned, (!isClustered && listed) || Infinity];
-  const distinct = Math.min(...counts);
-  return { width, range: [min, max], distinct: distinct <= rows ? distinct : undefined };
+  return { width, range: [min, max], distinct: Math.min(spanned, (!isClustered && listed) || Infinity) };
 }

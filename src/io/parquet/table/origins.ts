@@ -3,6 +3,7 @@ import type { Scalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
 import { canReadAs } from '../../../types/widening.js';
 import type { NamedMembers } from '../../table/members.js';
+import { absentValue } from '../../table/table-schema.js';
 import { Physical } from '../format.js';
 import { type FileNode, fieldOf, type Leaf, type NodeLevels } from '../metadata/schema.js';
 import { storedVariantType } from '../variant/shredding.js';
@@ -56,10 +57,8 @@ function decodedAs(leaf: Leaf, type: DataType): Leaf {
   return direct ? { ...leaf, type } : leaf;
 }
 
-/** What stands in for a field that a file has no values for. */
-export function absentOrigin(slot: Slot, path: string, value: Scalar = null): Origin {
-  if (value !== null || slot.nullable) return { kind: 'constant', slot, value };
-  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
+function absentOrigin(slot: Slot, path: string, fallback?: Scalar): Origin {
+  return { kind: 'constant', slot, value: absentValue(slot, path, fallback) };
 }
 
 /**
@@ -70,7 +69,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
   const { type } = slot;
   if (node.type.kind === 'null') return absentOrigin(slot, path);
   const { levels, leaf } = node;
-  // Durations that are declared as numbers are read as they are stored, in their own split.
+  // Durations that are declared as numbers are read as they are stored, in their own unit.
   if (node.type.kind === 'interval' && leaf.durationTick && canReadAs(INT64, type)) {
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };

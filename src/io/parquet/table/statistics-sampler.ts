@@ -1,14 +1,7 @@
-// Guesses at a table's size and values, for planning joins and groupings, from footers that are read for its schema anyway.
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Demand } from '../../../plan/binder/columns/demand.js';
-import { toOrdered } from '../../../plan/statistics/pruning.js';
-import {
-  type ColumnStatistics,
-  magnitudeOf,
-  type SourceStatistics,
-} from '../../../plan/statistics/source-description.js';
-import type { Files } from '../../store/store.js';
-import type { FileConstant } from '../../table/path-columns.js';
+import type { ColumnStatistics } from '../../../plan/statistics/source-description.js';
+import type { SizeSample } from '../../table/estimate.js';
 import type { NumberedFile } from '../metadata/footers.js';
 import { type ChunkSample, describeColumn, sampleChunk } from './column-statistics.js';
 
@@ -21,19 +14,17 @@ function spread(count: number, most: number): number[] {
   return Array.from({ length }, (_, turn) => Math.round((turn * (count - 1)) / Math.max(length - 1, 1)));
 }
 
-export class StatisticsSampler {
-  readonly #files: Files;
-  readonly #candidates: readonly number[];
+/** Samples a table's rows and values from footers that are read for its schema anyway. */
+export class StatisticsSampler implements SizeSample {
+  rows = 0;
+  bytes = 0;
   readonly #demand: Demand;
   /** The files to sample if they come by. */
   readonly #awaited: Set<number>;
   readonly #chunks = new Map<string, ChunkSample[]>();
-  readonly #seen = { rows: 0, bytes: 0 };
 
-  /** `candidates` are the places in `files` of those that may be read. */
-  constructor(files: Files, candidates: readonly number[], demand: Demand) {
-    this.#files = files;
-    this.#candidates = candidates;
+  /** `candidates` are the files that may be read. */
+  constructor(candidates: readonly number[], demand: Demand) {
     this.#demand = demand;
     this.#awaited = new Set(demand.sized ? spread(candidates.length, SAMPLED.files).map((at) => candidates[at]!) : []);
   }
@@ -49,17 +40,8 @@ export class StatisticsSampler {
     }
   }
 
-  /** The files that were not sampled are taken to have as many rows to the byte as those that were. */
-  statistics(constants: ReadonlyMap<string, FileConstant>): SourceStatistics | undefined {
-    const seen = this.#seen;
-    if (!this.#demand.sized || (seen.bytes === 0 && this.#candidates.length > 0)) return undefined;
-    const bytes = this.#candidates.reduce((sum, index) => sum + this.#files.at(index)!.size, 0);
-    const rows = bytes && (seen.rows * bytes) / seen.bytes;
-    const columns = new Map<string, ColumnStatistics>();
-    for (const [name, chunks] of this.#chunks)
-      columns.set(name, describeColumn(chunks, rows, this.#awaited.size === 0));
-    for (const [name, constant] of constants) columns.set(name, this.#describeConstant(constant));
-    return { rows, columns };
+  *describe(): Generator<[string, ColumnStatistics]> {
+    for (const [name, chunks] of this.#chunks) yield [name, describeColumn(chunks, this.#awaited.size === 0)];
   }
 
   #sample({ file, metadata }: NumberedFile): void {
@@ -77,15 +59,7 @@ export class StatisticsSampler {
     // The last row group has what was left over, and says nothing of the others.
     const [last = 0, ...full] = groups.map(({ rows }) => rows).reverse();
     const usual = full.reduce((sum, rows) => sum + rows / full.length, 0);
-    this.#seen.rows += last + usual * Math.max(metadata.rowGroupCount - 1, 0);
-    this.#seen.bytes += file.size;
-  }
-
-  #describeConstant({ field: { type }, valueAt }: FileConstant): ColumnStatistics {
-    const distinct = new Set(this.#candidates.map((index) => valueAt(index) ?? null));
-    const magnitudes = [...distinct]
-      .flatMap((value) => (value === null ? [] : (magnitudeOf(toOrdered(value, type), type) ?? [])))
-      .sort((first, second) => first - second);
-    return { distinct: distinct.size, range: magnitudes.length > 0 ? [magnitudes[0]!, magnitudes.at(-1)!] : undefined };
+    this.rows += last + usual * Math.max(metadata.rowGroupCount - 1, 0);
+    this.bytes += file.size;
   }
 }

@@ -1,193 +1,163 @@
-import { SpillwayError } from '../../../errors/spillway-error.js';
-import type { Account } from '../../../memory/account.js';
-import type { BudgetShare } from '../../../memory/budget.js';
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { MIB } from '../../../memory/sizes.js';
-import type { Demand } from '../../../plan/binder/columns/demand.js';
-import type { BoundExpression } from '../../../plan/bound/plan.js';
-import type { SourceStatistics } from '../../../plan/statistics/source-description.js';
-import type { Schema } from '../../../types/data-type.js';
-import { Fetcher } from '../../fetch/fetcher.js';
-import type { ReadSettings } from '../../fetch/read-options.js';
-import { concatFiles, type FileList } from '../../store/file-list.js';
-import { type Location, type LocationOptions, type OpenLocation, openLocation } from '../../store/open/locations.js';
-import type { FolderFilter, StoreContext } from '../../store/store.js';
-import { keepsFile, pruneBeforeBinding, pruneFiles } from '../../table/file-pruning.js';
-import { partitionFilter } from '../../table/partition-filter.js';
-import { PathColumns } from '../../table/path-columns.js';
-import type { SchemaOptions } from '../../table/schema-options.js';
-import { TableSchema } from '../../table/table-schema.js';
+import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
+import type { TableFormat, TableReader } from '../../table/format.js';
+import type { TableOptions } from '../../table/listing.js';
+import { findField } from '../../table/path-columns.js';
+import { SchemaUnion } from '../../table/schema-union.js';
+import type { Table } from '../../table/table.js';
+import { inFile, TableSchema } from '../../table/table-schema.js';
 import { FOOTER_GUESS } from '../metadata/footer.js';
 import { Footers, type NumberedFile } from '../metadata/footers.js';
-import type { Origin } from './origins.js';
+import { calendarSettler } from '../metadata/legacy-leaves.js';
+import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../metadata/schema.js';
+import { type Origin, originOf } from './origins.js';
 import { StatisticsSampler } from './statistics-sampler.js';
-
-export interface TableOptions extends LocationOptions, SchemaOptions {
-  readonly read: ReadSettings;
-}
 
 /** A tail waits outside the budget until it is read. */
 const MOST_TAIL = 2 * MIB;
+/** Enough of a file's columns to spot a misspelling among them. */
+const COLUMNS_SHOWN = 30;
 
-/** What a run lends to a table, and what it wants from it. */
-export interface TableContext extends Omit<StoreContext, 'tailLength' | 'filter'> {
-  readonly account: Account;
-  readonly budget: BudgetShare;
-  readonly demand: Demand;
-  /** Only the schema is wanted. */
-  readonly inspecting: boolean;
-}
+export const PARQUET_FORMAT: TableFormat<TableOptions, ParquetReader> = {
+  // Until an object's size is known, more than a footer is worth asking for only if all of the object is wanted.
+  tailLength: ({ read }, { demand, inspecting }) =>
+    demand.others && demand.filters.length === 0 && !inspecting
+      ? Math.max(FOOTER_GUESS, Math.min(read.smallFile, MOST_TAIL))
+      : FOOTER_GUESS,
+  needsSeeking: () => true,
+  open: (table) => new ParquetReader(table).open(),
+};
 
-/** Parquet files as one table, for one run. */
-export class ParquetTable {
-  readonly files: FileList;
-  readonly fetcher: Fetcher;
+/** Finds a table's columns in the footers of its files. A `ParquetScan` reads the rows. */
+export class ParquetReader implements TableReader {
+  readonly table: Table;
   readonly footers: Footers;
-  readonly #location: OpenLocation;
-  readonly #paths: PathColumns;
-  /** The files that the filters directly above the source have left. */
-  readonly #candidates: readonly number[];
-  readonly #sampler: StatisticsSampler;
+  readonly sample: StatisticsSampler;
+  readonly #isCandidate: Uint8Array;
+  readonly #finders = new WeakMap<FileSchema, (name: string) => FileColumn | undefined>();
   #schema!: TableSchema;
 
-  static async open(location: Location, options: TableOptions, context: TableContext): Promise<ParquetTable> {
-    const filter = partitionFilter(context.account, context.demand, options);
-    const table = await ParquetTable.#open(location, options, context, filter);
-    return table ?? (await ParquetTable.#open(location, options, context, undefined))!;
-  }
-
-  /** Gives nothing if `filter` kept folders out of the listing that turn out to matter. */
-  static async #open(
-    location: Location,
-    options: TableOptions,
-    context: TableContext,
-    filter: FolderFilter | undefined,
-  ): Promise<ParquetTable | undefined> {
-    const fetcher = new Fetcher(context.account, context.budget, options.read);
-    // Until an object's size is known, more than a footer is worth asking for only if all of the object is wanted.
-    const { others, filters } = context.demand;
-    const wantsAll = others && filters.length === 0 && !context.inspecting;
-    const tailLength = Math.max(FOOTER_GUESS, wantsAll ? Math.min(fetcher.settings.smallFile, MOST_TAIL) : 0);
-    const opened = await openLocation(location, options, { ...context, tailLength, filter });
-    const { files, skipped } = opened;
-    let table: ParquetTable | undefined;
-    try {
-      // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
-      if (!filter || (await filter.judge(skipped, files)).every((verdict) => verdict === 'skipped')) {
-        const paths = await PathColumns.of(concatFiles(files, skipped), options);
-        const candidates = await pruneBeforeBinding(fetcher.account, files.length, paths.constants, filters);
-        table = new ParquetTable(opened, paths, candidates, fetcher, options, context);
-        table.#schema = await table.#findSchema(options, context.demand);
-        const names = new Set(table.schema.map(({ name }) => name));
-        if (skipped.length === 0 || [...context.demand.named].every((name) => names.has(name))) return table;
-      }
-    } catch (error) {
-      // A declared column or key may be in the skipped folders alone.
-      if (skipped.length === 0 || !(error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH')) {
-        await (table ?? opened).close();
-        throw error;
-      }
-    }
-    await (table ?? opened).close();
-    return undefined;
-  }
-
-  private constructor(
-    location: OpenLocation,
-    paths: PathColumns,
-    candidates: readonly number[],
-    fetcher: Fetcher,
-    options: TableOptions,
-    context: TableContext,
-  ) {
-    const { files } = location;
-    this.#location = location;
-    this.files = files;
-    this.fetcher = fetcher;
-    this.#paths = paths;
-    this.#candidates = candidates;
-    const isStored = (name: string): boolean => !paths.constants.has(name) && name !== options.rowIndexColumn;
-    this.footers = new Footers(files, fetcher, wantsData(context, isStored));
-    this.#sampler = new StatisticsSampler(files, this.#candidates, context.demand);
+  constructor(table: Table) {
+    const { files, candidates, context } = table;
+    const { others, named } = context.demand;
+    this.table = table;
+    const wantsData = !context.inspecting && (others || [...named].some((name) => !this.#isGenerated(name)));
+    this.footers = new Footers(files, table.fetcher, wantsData);
+    table.defer(() => this.footers.free());
+    this.sample = new StatisticsSampler(candidates, context.demand);
+    this.#isCandidate = new Uint8Array(files.length);
+    for (const index of candidates) this.#isCandidate[index] = 1;
   }
 
   get schema(): Schema {
     return this.#schema.fields;
   }
 
-  /** Guesses at its size, if the steps above are planned by it. */
-  get statistics(): SourceStatistics | undefined {
-    return this.#sampler.statistics(this.#paths.constants);
-  }
-
-  /** Each file's name, with text that differs once the file does. */
-  *listing(): Generator<readonly [name: string, version: string]> {
-    for (const { name, size, version } of this.files) yield [name, version ?? String(size)];
-  }
-
-  /** The files that may have rows that pass all the filters, by their place in `files`. */
-  filesFor(filters: readonly BoundExpression[]): Promise<readonly number[]> {
-    return pruneFiles(this.fetcher.account, this.#candidates, this.#paths.constants, filters);
-  }
-
-  /** Whether one file may have such rows. */
-  mayMatch(file: number, filters: readonly BoundExpression[]): boolean {
-    return keepsFile(this.fetcher.account, file, this.#paths.constants, filters);
-  }
-
-  /** How to read each of some fields of `schema` from a file. */
-  originsOf(open: NumberedFile, fields: Schema): Origin[] {
-    return this.#schema.originsOf(open, fields);
-  }
-
-  /** Ends the reads in flight and refuses new ones. */
-  cancel(): void {
-    this.#location.close();
-  }
-
-  async close(): Promise<void> {
-    this.cancel();
-    await this.fetcher.settled();
-    this.footers.free();
-  }
-
-  async #findSchema(options: TableOptions, { named }: Demand): Promise<TableSchema> {
-    const paths = this.#paths;
-    const candidates = this.#candidates;
-    const isCandidate = new Uint8Array(this.files.length);
-    for (const index of candidates) isCandidate[index] = 1;
-    const survey = (indices: Iterable<number>, depth: number) => this.#survey(indices, depth, isCandidate);
-    // Columns are added over time, and names tend to sort by time, so a search for one starts at the end.
-    function* pruned(): Generator<number> {
-      for (let index = isCandidate.length - 1; index >= 0; index--) if (!isCandidate[index]) yield index;
-    }
+  async open(): Promise<this> {
+    const { candidates, options, listing, context } = this.table;
     if (options.schema) {
-      const schema = TableSchema.declared(options.schema, paths, options);
-      if (candidates.length > 0) await schema.check(survey(fromBothEnds(candidates, pruned()), 1));
-      return schema;
+      this.#schema = new TableSchema(this.table, options.schema);
+      if (candidates.length > 0) await this.#check(this.#survey(fromBothEnds(candidates, this.#pruned()), 1));
+    } else if (candidates.length > 0) await this.#infer(this.#survey(candidates, Infinity));
+    else {
+      // No rows will be read, but the steps above still need types for the columns that they name.
+      const unstored = new Set([...namesOf(listing.paths.keys), ...options.defaults.map(([name]) => name)]);
+      const stored = [...context.demand.named].filter((name) => !unstored.has(name) && !this.#isGenerated(name));
+      await this.#infer(untilSeen(this.#survey(this.#pruned(), 1), stored));
     }
-    if (candidates.length > 0) return TableSchema.infer(survey(candidates, Infinity), paths, options);
-    // No rows will be read, but the steps above still need types for the columns that they name.
-    const unstored = [...paths.keys.map(({ name }) => name), options.fileColumn, options.rowIndexColumn];
-    const stored = [...named].filter((name) => !unstored.includes(name) && !options.defaults.has(name));
-    return TableSchema.infer(untilSeen(survey(pruned(), 1), stored), paths, options);
+    return this;
+  }
+
+  /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
+  originsOf(open: NumberedFile, fields: Schema): Origin[] {
+    if (fields.length === 0) return [];
+    const find = this.#finder(open);
+    const settle = calendarSettler(open.metadata);
+    return inFile(open.file, () =>
+      fields.map((slot): Origin => {
+        const { name } = slot;
+        if (name === this.table.options.rowIndexColumn) return { kind: 'row index', slot };
+        const origin = this.#schema.originOf(slot, open.index, find);
+        if ('value' in origin) return { kind: 'constant', slot, value: origin.value };
+        return originOf(readable(origin.column), slot, name, { members: this.#schema.members.inside(name), settle });
+      }),
+    );
+  }
+
+  /** Whether a column's values come from somewhere other than the files' data. */
+  #isGenerated(name: string): boolean {
+    return this.table.listing.paths.constants.has(name) || name === this.table.options.rowIndexColumn;
+  }
+
+  async #infer(files: AsyncIterable<NumberedFile>): Promise<void> {
+    const union = new SchemaUnion(this.table.options.fieldIds);
+    let previous: FileSchema | undefined;
+    for await (const { file, metadata } of files) {
+      if (metadata.schema === previous) continue;
+      previous = metadata.schema;
+      const columns = inFile(file, () => metadata.schema.columns.map((column) => fieldOf(readable(column))));
+      union.add(file.name, columns);
+    }
+    // A key that is also a column of the files stands in that column's place.
+    const columns = union.finish();
+    const { keys, constants } = this.table.listing.paths;
+    const replaced = new Map(
+      keys.filter(({ name }) => constants.has(name)).map((key) => [findField(columns, key.name), key]),
+    );
+    this.#schema = new TableSchema(
+      this.table,
+      columns.map((column) => replaced.get(column) ?? column),
+    );
+  }
+
+  /** Checks declared columns against as many files as it takes to see each that must be stored: usually one. */
+  async #check(files: AsyncIterable<NumberedFile>): Promise<void> {
+    const keys = namesOf(this.table.listing.paths.keys);
+    const mustBeStored = ({ name }: Field): boolean =>
+      !keys.has(name) && !this.#isGenerated(name) && this.#schema.members.defaultOf(name) === undefined;
+    let unseen = this.schema;
+    let example: string | undefined;
+    for await (const open of files) {
+      const shown = open.metadata.schema.columns.slice(0, COLUMNS_SHOWN).map(({ name }) => quote(name));
+      example ??= `${quote(open.file.name)} has ${shown.join(', ')}.`;
+      const find = this.#finder(open);
+      const present = new Set(inFile(open.file, () => unseen.filter(({ name }) => find(name))));
+      this.originsOf(open, [...present]);
+      unseen = unseen.filter((field) => !present.has(field) && mustBeStored(field));
+      if (unseen.length === 0) return;
+    }
+    const message = `The schema names a column ${quote(unseen[0]!.name)} that no file has. ${example}`;
+    throw new SpillwayError('SCHEMA_MISMATCH', message);
+  }
+
+  #finder({ metadata: { schema } }: NumberedFile): (name: string) => FileColumn | undefined {
+    const find = this.#finders.get(schema) ?? this.#schema.members.among(schema.columns);
+    this.#finders.set(schema, find);
+    return find;
+  }
+
+  /** Columns are added over time, and names tend to sort by time, so a search for one starts at the end. */
+  *#pruned(): Generator<number> {
+    for (let index = this.#isCandidate.length - 1; index >= 0; index--) if (!this.#isCandidate[index]) yield index;
   }
 
   /** Some files, for their schemas. More are opened ahead the further the caller goes. */
-  async *#survey(indices: Iterable<number>, depth: number, isCandidate: Uint8Array): AsyncGenerator<NumberedFile> {
+  async *#survey(indices: Iterable<number>, depth: number): AsyncGenerator<NumberedFile> {
     const { footers } = this;
-    const whole = (index: number): boolean => isCandidate[index] === 1 && footers.canKeep;
+    const whole = (index: number): boolean => this.#isCandidate[index] === 1 && footers.canKeep;
     for await (const open of footers.open(indices, () => depth, whole)) {
-      if (isCandidate[open.index]) footers.keep(open);
-      this.#sampler.note(open);
+      if (this.#isCandidate[open.index]) footers.keep(open);
+      this.sample.note(open);
       yield open;
       depth *= 2;
     }
   }
 }
 
-/** Whether a run may read more of the files than their footers. */
-function wantsData({ demand, inspecting }: TableContext, isStored: (name: string) => boolean): boolean {
-  return !inspecting && (demand.others || [...demand.named].some(isStored));
+function readable(column: FileColumn): FileNode {
+  if ('type' in column) return column;
+  throw column.error;
 }
 
 /** The first, the last, the second, and so on, and then `rest`. */

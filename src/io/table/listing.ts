@@ -1,0 +1,119 @@
+// The providers of a table's files: a location with its Hive folders, and a stream.
+
+import type { Context } from '../../compute/context.js';
+import type { Account } from '../../memory/account.js';
+import type { BudgetShare } from '../../memory/budget.js';
+import type { Demand } from '../../plan/binder/columns/demand.js';
+import type { BoundsLookup } from '../../plan/statistics/pruning.js';
+import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
+import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from '../fetch/byte-stream.js';
+import type { ReadSettings } from '../fetch/read-options.js';
+import { spool } from '../fetch/spool.js';
+import { BytesFile } from '../store/bytes-file.js';
+import { concatFiles, FileList, ListMemory } from '../store/file-list.js';
+import { type Location, type LocationOptions, openLocation } from '../store/open/locations.js';
+import type { FilePath, Files, StoreContext, StoredFile } from '../store/store.js';
+import type { TableFormat, TableReader } from './format.js';
+import { partitionFilter } from './partition-filter.js';
+import { PathColumns } from './path-columns.js';
+import type { SchemaOptions } from './schema-options.js';
+
+/** The options that every format has, checked. They are plain data, apart from an S3 client. */
+export interface TableOptions extends LocationOptions, SchemaOptions {
+  readonly read: ReadSettings;
+}
+
+/** What a run lends to a table, and what it wants from it. */
+export interface TableContext {
+  /** For the ranges that are read ahead, and nothing else. */
+  readonly account: Account;
+  /** For everything else that opening the table takes. */
+  readonly scan: Context;
+  readonly budget: BudgetShare;
+  readonly signal: AbortSignal;
+  readonly counters: StoreContext['counters'] & { filesRead: number; filesSkipped: number };
+  readonly demand: Demand;
+  /** Only the schema is wanted, so a stream must not be used up. */
+  readonly inspecting: boolean;
+  /** Has something done when the run closes. */
+  defer(cleanup: () => void | Promise<void>): void;
+}
+
+/**
+ * A table's files, and what is known of each before it is opened. A file is referred to by its place in `files`, and
+ * is an object only while it is in use, so that a long list stays small.
+ */
+export interface Listing {
+  readonly files: FileList;
+  /** The folders that were not listed, because the filters rule out all their files. */
+  readonly skipped: Files<FilePath>;
+  /** The columns that have one value in each file. */
+  readonly paths: PathColumns;
+  /** Set if the only file is a stream, whose bytes come from here and whose size is not known. */
+  readonly stream?: ByteSource | undefined;
+  /** A file's count of rows, if the provider keeps one. */
+  rowsOf?(file: number): number | undefined;
+  /** The bounds of a file's columns, if the provider keeps them. */
+  boundsOf?(file: number): BoundsLookup;
+  /** Ends the reads in flight and refuses new ones. */
+  close(): void;
+}
+
+/** Lists a table. With `prunes`, it may leave out folders that the filters directly above the source rule out. */
+export type FileProvider = (prunes: boolean) => Promise<Listing>;
+
+/** A format can be told by so many of a file's first bytes. */
+const HEAD_BYTES = 8;
+
+export function providerOf<Options extends TableOptions>(
+  input: ByteInput,
+  format: TableFormat<Options, TableReader>,
+  options: Options,
+  context: TableContext,
+): FileProvider {
+  if (isByteStream(input)) return () => listStream(input, options, context, format.needsSeeking);
+  const tailLength = format.tailLength(options, context);
+  return (prunes) => listLocation(input, options, { ...context, tailLength }, prunes);
+}
+
+async function listLocation(
+  location: Location,
+  options: TableOptions,
+  context: TableContext & { readonly tailLength: number },
+  prunes: boolean,
+): Promise<Listing> {
+  const filter = prunes ? partitionFilter(context.account, context.demand, options) : undefined;
+  const found = await openLocation(location, options, { ...context, filter });
+  const { files, skipped } = found;
+  try {
+    // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
+    if (!filter || (await filter.judge(skipped, files)).every((verdict) => verdict === 'skipped'))
+      return { ...found, paths: await PathColumns.of(concatFiles(files, skipped), options) };
+  } catch (error) {
+    found.close();
+    throw error;
+  }
+  found.close();
+  return listLocation(location, options, context, false);
+}
+
+/** A stream as a table of one file. If its format `needsSeeking`, that file is a copy in the run's spill file. */
+async function listStream(
+  input: ByteStream,
+  options: TableOptions,
+  context: TableContext,
+  needsSeeking: ((head: Buffer) => boolean) | undefined,
+): Promise<Listing> {
+  const { inspecting, counters, signal } = context;
+  let file: StoredFile = new BytesFile(STREAM_NAME, new Uint8Array(), { ...context, tailLength: 0 });
+  const bytes = new ByteSource(StartedStream.claim(input, inspecting, counters), [file], [0], signal);
+  context.defer(() => bytes.close());
+  const isSpooled = needsSeeking?.(await bytes.head(HEAD_BYTES));
+  if (isSpooled) {
+    const { value } = await (inspecting ? bytes.peek() : bytes.read()).next();
+    file = await spool(value!, context.scan, context.defer);
+  }
+  const files = new FileList(new ListMemory(), [file]);
+  const paths = await PathColumns.of(files, { ...options, partitions: false });
+  return { files, skipped: [], paths, stream: isSpooled ? undefined : bytes, close() {} };
+}

@@ -1,0 +1,138 @@
+// Many files as one table, whatever their format. Files are ruled out at three moments: whole folders while they are
+// listed, files by the filters directly above the source before any is opened, and files by the scan's final filters.
+import { SpillwayError } from '../../errors/spillway-error.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
+import { mayMatch } from '../../plan/statistics/pruning.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
+import { namesOf } from '../../types/data-type.js';
+import { ByteSource } from '../fetch/byte-source.js';
+import { Fetcher } from '../fetch/fetcher.js';
+import type { FileList } from '../store/file-list.js';
+import { compareNames } from '../store/selection.js';
+import { keepsFile, pruneBeforeBinding, pruneFiles } from './file-pruning.js';
+import type { TableFormat, TableReader } from './format.js';
+import type { FileProvider, Listing, TableContext, TableOptions } from './listing.js';
+
+/** The files of one table, for one run. Whoever opens a table must `close` it. */
+export class Table {
+  readonly listing: Listing;
+  readonly files: FileList;
+  readonly options: TableOptions;
+  readonly context: TableContext;
+  readonly fetcher: Fetcher;
+  /** The files that the filters directly above the source have left, by their place in `files`. */
+  candidates: readonly number[] = [0];
+  readonly #cleanups: (() => void | Promise<void>)[] = [];
+  #needsSkippedFolders = false;
+
+  /** Lists the files and finds their schema. It lists again, in full, if the folders that were skipped matter to that. */
+  static async open<Options extends TableOptions, Reader extends TableReader>(
+    provider: FileProvider,
+    format: TableFormat<Options, Reader>,
+    options: Options,
+    context: TableContext,
+  ): Promise<Reader> {
+    const { named, filters } = context.demand;
+    for (let prunes = true; ; prunes = false) {
+      const table = new Table(await provider(prunes), options, context);
+      const { files, skipped, paths, stream } = table.listing;
+      try {
+        if (!stream)
+          table.candidates = await pruneBeforeBinding(context.account, files.length, paths.constants, filters);
+        const reader = await format.open(table, options);
+        const names = namesOf(reader.schema);
+        table.#needsSkippedFolders ||= [...named].some((name) => !names.has(name));
+        if (skipped.length === 0 || !table.#needsSkippedFolders) return reader;
+      } catch (error) {
+        // A declared column may be in the skipped folders alone.
+        table.#needsSkippedFolders ||= error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH';
+        if (skipped.length === 0 || !table.#needsSkippedFolders) {
+          await table.close();
+          throw error;
+        }
+      }
+      await table.close();
+    }
+  }
+
+  private constructor(listing: Listing, options: TableOptions, context: TableContext) {
+    this.listing = listing;
+    this.files = listing.files;
+    this.options = options;
+    this.context = context;
+    this.fetcher = new Fetcher(context.account, context.budget, options.read);
+  }
+
+  /** The files to take the columns from. If the filters rule out every file, the last one serves. */
+  get schemaFiles(): readonly number[] {
+    return this.candidates.length > 0 ? this.candidates : [this.files.length - 1];
+  }
+
+  /** Notes that the schema depends on no file being left out before this one, which may be past the end of the list. */
+  dependOnFilesBefore(file: number): void {
+    const { files, skipped } = this.listing;
+    if (skipped.length === 0 || file === 0) return;
+    const [previous, name] = [files.at(file - 1)!.name, files.at(file)?.name];
+    // Names ascend within one location, so where they descend, an earlier location has ended.
+    if (name === undefined || compareNames(name, previous) < 0) this.#needsSkippedFolders = true;
+    else if (!name.startsWith(previous.slice(0, previous.lastIndexOf('/') + 1))) {
+      for (const { name: folder } of skipped)
+        this.#needsSkippedFolders ||= compareNames(folder, name) < 0 && !name.startsWith(folder);
+    }
+  }
+
+  /** The files that may have rows that pass all the filters. The others are counted as skipped. */
+  async filesFor(filters: readonly BoundExpression[]): Promise<readonly number[]> {
+    const { account, counters } = this.context;
+    const passed = await pruneFiles(account, this.candidates, this.listing.paths.constants, filters);
+    const wanted = this.listing.boundsOf ? passed.filter((file) => this.#fitsBounds(file, filters)) : passed;
+    counters.filesSkipped += this.files.length - wanted.length;
+    return wanted;
+  }
+
+  /** Whether one file may have such rows. */
+  mayMatch(file: number, filters: readonly BoundExpression[]): boolean {
+    return (
+      keepsFile(this.context.account, file, this.listing.paths.constants, filters) && this.#fitsBounds(file, filters)
+    );
+  }
+
+  /** The stored size of some files together. */
+  async sizeOf(files: readonly number[]): Promise<number> {
+    let bytes = 0;
+    for (const file of files) {
+      bytes += this.files.at(file)!.size;
+      await yieldIfDue();
+    }
+    return bytes;
+  }
+
+  /** The bytes of some files, from start to end. */
+  bytesOf(files: readonly number[]): ByteSource {
+    if (this.listing.stream) return this.listing.stream;
+    const bytes = ByteSource.ofFiles(this.files, files, this.fetcher, this.context.signal);
+    this.defer(() => bytes.close());
+    return bytes;
+  }
+
+  /** Each file's name, with text that differs once the file does. */
+  *versions(): Generator<readonly [name: string, version: string]> {
+    for (const { name, size, version } of this.files) yield [name, version ?? String(size)];
+  }
+
+  /** Has something done when the table closes, once no read is in flight. */
+  defer(cleanup: () => void | Promise<void>): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  async close(): Promise<void> {
+    this.listing.close();
+    await this.fetcher.settled();
+    for (const cleanup of this.#cleanups.splice(0)) await cleanup();
+  }
+
+  #fitsBounds(file: number, filters: readonly BoundExpression[]): boolean {
+    const bounds = this.listing.boundsOf?.(file);
+    return !bounds || filters.every((filter) => mayMatch(filter, bounds));
+  }
+}
