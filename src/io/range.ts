@@ -30,18 +30,14 @@ export function rowsPerBatch({ rows, bytes }: Context['limits']): number {
 
 /** The values of each progression in turn, or without `wanted`, only as many rows. */
 export async function* readProgressions(context: Context, all: AsyncIterable<Progression>, wanted: boolean): Batches {
-  const arena = new Arena(context.account);
-  try {
-    for await (const whole of all) {
-      for (const { first, step, count } of partsOf(whole, rowsPerBatch(context.limits))) {
-        await context.pause();
-        arena.reset();
-        const values = wanted ? arena.allocate(bytesOf(StorageType.I64, count)) : 0;
-        if (wanted) arena.kernels.steppedSequence(values, first, step, count);
-        yield { length: count, columns: wanted ? [makeColumn(StorageType.I64, count, 0, values)] : [] };
-      }
+  using arena = new Arena(context.account);
+  for await (const whole of all) {
+    for (const { first, step, count } of partsOf(whole, rowsPerBatch(context.limits))) {
+      await context.pause();
+      arena.reset();
+      const values = wanted ? arena.allocate(bytesOf(StorageType.I64, count)) : 0;
+      if (wanted) arena.kernels.steppedSequence(values, first, step, count);
+      yield { length: count, columns: wanted ? [makeColumn(StorageType.I64, count, 0, values)] : [] };
     }
-  } finally {
-    arena.clear();
   }
 }

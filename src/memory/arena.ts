@@ -1,6 +1,7 @@
 import type { Kernels } from '../kernels/module.generated.js';
 import type { Account } from './account.js';
 import { blockSize } from './allocator.js';
+import { Freeable } from './freeable.js';
 import type { Address, Heap } from './heap.js';
 
 /** Rounds up by at most an eighth, so that a block for one batch is likely to suit the next. */
@@ -14,7 +15,7 @@ function sizeClass(bytes: number): number {
  * The blocks that one step needs for one batch. They are let go together, so code that computes a batch never frees.
  * Those that nobody else has retained serve the next batch, still warm in this thread's cache, with no lock taken.
  */
-export class Arena {
+export class Arena extends Freeable {
   readonly account: Account;
   readonly heap: Heap;
   readonly kernels: Kernels;
@@ -23,6 +24,7 @@ export class Arena {
   #spare = new Map<number, Address[]>();
 
   constructor(account: Account) {
+    super();
     this.account = account;
     this.heap = account.heap;
     this.kernels = account.heap.kernels;
@@ -79,6 +81,10 @@ export class Arena {
   clear(): void {
     this.reset();
     this.#dropSpares();
+  }
+
+  free(): void {
+    this.clear();
   }
 
   #dropSpares(): void {

@@ -1,13 +1,15 @@
 import type { Account } from './account.js';
+import { Freeable } from './freeable.js';
 import type { Address } from './heap.js';
 
 /** One block that outlives batches and can be made larger, which moves it. */
-export class Region {
+export class Region extends Freeable {
   readonly #account: Account;
   address: Address = 0;
   capacity = 0;
 
   constructor(account: Account) {
+    super();
     this.#account = account;
   }
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { blockSize } from '../../src/memory/allocator.js';
+import { Arena } from '../../src/memory/arena.js';
 import { Region } from '../../src/memory/region.js';
 import { KIB, MIB } from '../../src/memory/sizes.js';
 import { testArena } from '../support/arena.js';
@@ -15,6 +16,17 @@ describe('an arena', () => {
     expect(arena.account.used).toBeLessThan(MIB);
     arena.clear();
     expect(arena.account.used).toBe(0);
+  });
+
+  it('is freed by `using`, also when the scope throws', () => {
+    const { account } = testArena();
+    expect(() => {
+      using arena = new Arena(account);
+      arena.allocate(MIB);
+      throw new Error('failed');
+    }).toThrow('failed');
+    expect(account.peak).toBeGreaterThanOrEqual(MIB);
+    expect(account.used).toBe(0);
   });
 
   it.each([0, 1, 896, 897, 9000, 100 * KIB, 3 * MIB + 1])('rounds %d bytes up by at most an eighth', (bytes) => {

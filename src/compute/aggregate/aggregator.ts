@@ -1,5 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import { selectRange } from '../column/bitmap.js';
 import type { Batch, Column } from '../column/column.js';
@@ -15,13 +16,14 @@ export interface Aggregation {
 }
 
 /** The groups seen so far and their aggregates, in four steps: update, export, merge and finish. */
-export class Aggregator {
+export class Aggregator extends Freeable {
   readonly #plan: Aggregation;
   readonly #account: Account;
   readonly #grouper: Grouper;
   readonly #layout: AggregateLayout;
 
   constructor(shared: Account, plan: Aggregation, constantHash: boolean) {
+    super();
     const account = shared.fork();
     this.#account = account;
     this.#plan = plan;

@@ -1,15 +1,17 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import { ColumnBuilder } from './builder.js';
 import type { Batch } from './column.js';
 
 /** A batch of any size that grows by appending. It owns its memory. */
-export class BatchBuilder {
+export class BatchBuilder extends Freeable {
   length = 0;
   readonly #account: Account;
   #columns: ColumnBuilder[] | undefined;
 
   constructor(account: Account) {
+    super();
     this.#account = account;
   }
 

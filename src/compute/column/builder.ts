@@ -1,12 +1,13 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import { Region } from '../../memory/region.js';
 import { bitmapBytes, bytesOf, type Column, makeColumn, visitBlocks } from './column.js';
 import { checkColumnBytes, codesOf, toStorage, trimList } from './take.js';
 
 /** A column that grows by appending. It owns its memory, and never has a dictionary. */
-export class ColumnBuilder {
+export class ColumnBuilder extends Freeable {
   /** It widens if wider integers are appended. */
   storage: StorageType;
   length = 0;
@@ -19,6 +20,7 @@ export class ColumnBuilder {
   readonly #offsets: Region;
 
   constructor(account: Account, storage: StorageType) {
+    super();
     this.storage = storage;
     this.#account = account;
     this.#validity = new Region(account);

@@ -1,5 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import { canFail, expressionKey } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
@@ -14,7 +15,7 @@ import { valueSetOf } from './value-set.js';
 const KEPT_CONSTANTS = 1024;
 
 /** Evaluates expressions over the batches of one schema, and keeps what is the same for all of them. */
-export class Evaluator {
+export class Evaluator extends Freeable {
   readonly #positions: Map<string, number>;
   readonly #constants: Arena;
   readonly #byKey = new Map<string, Prepared>();
@@ -22,6 +23,7 @@ export class Evaluator {
   #constantCount = 0;
 
   constructor(account: Account, schema: Schema) {
+    super();
     this.#positions = new Map(schema.map(({ name }, position) => [name, position]));
     this.#constants = new Arena(account);
   }

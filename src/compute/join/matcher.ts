@@ -1,5 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { AsOfDirection } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
@@ -29,7 +30,7 @@ export interface AsOfSpec {
 }
 
 /** Puts left rows beside the nearest of some right rows. */
-export class Matcher {
+export class Matcher extends Freeable {
   readonly #context: Context;
   readonly #spec: AsOfSpec;
   readonly #evaluator: Evaluator;
@@ -38,6 +39,7 @@ export class Matcher {
   readonly #sources: number[];
 
   constructor(context: Context, spec: AsOfSpec) {
+    super();
     const all = [...spec.left.schema, ...spec.right.schema];
     this.#context = context;
     this.#spec = spec;

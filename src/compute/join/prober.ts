@@ -1,5 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { columnsOf } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -63,7 +64,7 @@ function entriesOf(column: Column): Column {
 }
 
 /** Joins batches with tables, on one thread. Each batch that it yields is borrowed until the next. */
-export class Prober {
+export class Prober extends Freeable {
   readonly #context: Context;
   readonly #spec: JoinSpec;
   readonly #keys: Evaluator;
@@ -75,6 +76,7 @@ export class Prober {
   readonly #tested: number[];
 
   constructor(context: Context, spec: JoinSpec) {
+    super();
     const all = [...spec.probe.schema, ...spec.build.schema];
     const placeOf = (name: string): number => all.findIndex((field) => field.name === name);
     this.#context = context;

@@ -1,6 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { States } from '../aggregate/accumulator.js';
@@ -21,7 +22,7 @@ const INTEGER_BYTES = 8;
 export type Standings = readonly [groups: Column, keys: Column];
 
 /** The leading sort keys of each group so far, which tell the rows that cannot be among its first. */
-export class GroupTops {
+export class GroupTops extends Freeable {
   readonly #plan: TopRows;
   readonly #grouper: Grouper;
   readonly #account: Account;
@@ -29,6 +30,7 @@ export class GroupTops {
   readonly #width: number;
 
   constructor({ account, constantHash }: Context, plan: TopRows) {
+    super();
     this.#plan = plan;
     this.#account = account.fork();
     const types = plan.partitionBy.map(({ type }) => type);

@@ -1,6 +1,7 @@
 import { BitOp } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
@@ -19,11 +20,12 @@ function differences(arena: Arena, left: Column, right: Column, length: number):
 }
 
 /** Marks the rows of a stream whose keys differ from those of the row before. */
-export class RunMarker {
+export class RunMarker extends Freeable {
   readonly #types: readonly DataType[];
   readonly #lastRow: BatchBuilder;
 
   constructor(account: Account, types: readonly DataType[]) {
+    super();
     this.#types = types;
     this.#lastRow = new BatchBuilder(account);
   }

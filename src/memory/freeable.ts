@@ -1,0 +1,14 @@
+/** On Node 20 a `vm` context, such as a test runner's, lacks the symbol. The compiled `using` then looks for this one. */
+const dispose: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
+
+/**
+ * Something that holds blocks of the heap, and that `using` frees at the end of a scope. The compiled form of `using`
+ * allocates, so it is for scopes that are entered once for a batch at most.
+ */
+export abstract class Freeable {
+  abstract free(): void;
+
+  [dispose](): void {
+    this.free();
+  }
+}
