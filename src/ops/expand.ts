@@ -1,6 +1,6 @@
 import type { Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
-import type { Variant } from '../plan/bound/reshaping.js';
+import type { Projection } from '../plan/bound/plan.js';
 import type { Schema } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
@@ -10,7 +10,7 @@ export async function* expand(
   context: Context,
   schema: Schema,
   carried: readonly number[],
-  variants: readonly Variant[],
+  variants: readonly Projection[],
 ): Batches {
   async function* repeated(): Batches {
     for await (const batch of input) for (const _ of variants) yield batch;
@@ -25,7 +25,7 @@ export async function* expand(
 }
 
 /** The input, or if it has no rows, these rows of literals. */
-export async function* ifEmpty(input: Batches, context: Context, rows: readonly Variant[]): Batches {
+export async function* ifEmpty(input: Batches, context: Context, rows: readonly Projection[]): Batches {
   async function* oneRow(): Batches {
     yield { length: 1, columns: [] };
   }

@@ -20,8 +20,7 @@ import { project } from '../../ops/project.js';
 import { reshape } from '../../ops/reshape.js';
 import { buildRuns, type Sorting } from '../../ops/sort/runs.js';
 import { topRows } from '../../ops/window/top.js';
-import type { BoundExpression } from '../../plan/bound/plan.js';
-import type { Variant } from '../../plan/bound/reshaping.js';
+import type { BoundExpression, Projection } from '../../plan/bound/plan.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import type { Schema } from '../../types/data-type.js';
@@ -46,7 +45,7 @@ export type Operation =
       readonly watchNulls: boolean;
     }
   | { readonly op: 'join'; readonly spec: JoinSpec; readonly table: JoinTable; readonly overflow: Overflow | undefined }
-  | { readonly op: 'expand'; readonly carried: readonly number[]; readonly variants: readonly Variant[] }
+  | { readonly op: 'expand'; readonly carried: readonly number[]; readonly variants: readonly Projection[] }
   | { readonly op: 'explode'; readonly explosion: Explosion }
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }

@@ -19,7 +19,7 @@ import { windowFlow } from './window.js';
 export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>) => Flow): Flow {
   const shared = new Map<number, Promise<SpillableBatches>>();
 
-  function sharedFlow({ id, input, schema }: BoundStep<'shared'>): Flow {
+  function sharedFlow({ sharedId, input, schema }: BoundStep<'shared'>): Flow {
     const resume = run.metrics.resumer();
     async function fill(): Promise<SpillableBatches> {
       const flow = resume(() => build(input));
@@ -32,8 +32,8 @@ export function flowOf(run: Run, root: BoundPlan, read: (step: BoundStep<'scan'>
       return spillable;
     }
     return new Flow(run, schema, async function* (operators) {
-      if (!shared.has(id)) shared.set(id, fill());
-      const spillable = await shared.get(id)!;
+      if (!shared.has(sharedId)) shared.set(sharedId, fill());
+      const spillable = await shared.get(sharedId)!;
       const metrics = resume(() => run.addMetrics('replay'));
       const replay = async function* (): Batches {
         const context = run.context(metrics);

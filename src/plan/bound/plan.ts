@@ -2,7 +2,6 @@ import type { DataType, Schema } from '../../types/data-type.js';
 import type { FunctionName, FunctionOptions } from '../calls.js';
 import type { LongList } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
-import type { Reshaping } from './reshaping.js';
 import type { BoundWindow, TopRows } from './window.js';
 
 export type Comparison = 'eq' | 'neq' | 'lt' | 'lte' | 'gt' | 'gte';
@@ -113,6 +112,9 @@ export interface BoundSortKey {
   readonly nullsFirst: boolean;
 }
 
+/** One expression for each of some columns. */
+export type Projection = readonly BoundExpression[];
+
 /** A checked plan. `schema` is what each step puts out. */
 export type BoundPlan = { readonly schema: Schema } & (
   | {
@@ -133,7 +135,23 @@ export type BoundPlan = { readonly schema: Schema } & (
   | { readonly op: 'filter'; readonly input: BoundPlan; readonly condition: BoundExpression }
   /** One expression for each column of `schema`. */
   | { readonly op: 'project'; readonly input: BoundPlan; readonly expressions: readonly BoundExpression[] }
-  | Reshaping
+  /** Each row once for each of `variants`. `schema` holds some columns of the input, and then those of the variants. */
+  | { readonly op: 'expand'; readonly input: BoundPlan; readonly variants: readonly Projection[] }
+  /** The input, or if it has no rows, these, which are literals. */
+  | { readonly op: 'if empty'; readonly input: BoundPlan; readonly rows: readonly Projection[] }
+  /**
+   * A row for each item of the list or map in `column`. `schema` holds some other columns of the input, then the item
+   * under that name, then with `position` its place. With `outer`, a row without items comes out once, with nulls.
+   */
+  | {
+      readonly op: 'explode';
+      readonly input: BoundPlan;
+      readonly column: string;
+      readonly outer: boolean;
+      readonly position: boolean;
+    }
+  /** Whether a row is kept depends only on the seed and on how many rows came before it. */
+  | { readonly op: 'sample'; readonly input: BoundPlan; readonly fraction: number; readonly seed: number }
   | { readonly op: 'limit'; readonly input: BoundPlan; readonly count: number; readonly offset: number }
   /** `schema` holds the keys, then the aggregates. */
   | {
@@ -193,10 +211,10 @@ export type BoundPlan = { readonly schema: Schema } & (
     }
   /** The rows of each input in turn. All have columns of the same types in the same order. */
   | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }
-  /** All steps with one `id` have the same input, which runs once and is set aside for them. */
+  /** All steps with one `sharedId` have the same input, which runs once and is materialized for them. */
   | {
       readonly op: 'shared';
-      readonly id: number;
+      readonly sharedId: number;
       readonly input: BoundPlan;
       /** It is only there to keep the trees of a deep plan shallow, and rows stream through it. */
       readonly streams?: boolean;

@@ -22,7 +22,7 @@ export function share(input: BoundPlan): Shared {
 }
 
 function newShared(input: BoundPlan): Shared {
-  return { op: 'shared', id: ++sharedSteps, input, schema: input.schema };
+  return { op: 'shared', sharedId: ++sharedSteps, input, schema: input.schema };
 }
 
 /** The same plan, with a shared step that streams wherever a tree would be too deep to recurse through. */
@@ -42,18 +42,19 @@ export function cutDeepTrees(root: BoundPlan): BoundPlan {
   return planOf(root);
 }
 
-/** One step for each id, each after those that its input uses. */
+/** One step for each `sharedId`, each after those that its input uses. */
 function sharedStepsOf(root: BoundPlan): Shared[] {
   const steps = postOrder([root], stepsBeneath);
-  return [...new Map(steps.flatMap((step) => (step.op === 'shared' ? [[step.id, step] as const] : []))).values()];
+  return [...new Map(steps.flatMap((step) => (step.op === 'shared' ? [[step.sharedId, step] as const] : []))).values()];
 }
 
 /** Applies a rule that keeps schemas to each tree. The shared steps that it meets have been rewritten already. */
 export function rewriteTrees(whole: BoundPlan, rule: (tree: BoundPlan) => BoundPlan): BoundPlan {
   const root = cutDeepTrees(whole);
   const rewritten = new Map<number, Shared>();
-  const link = (plan: BoundPlan): BoundPlan => (plan.op === 'shared' ? rewritten.get(plan.id)! : mapInputs(plan, link));
-  for (const step of sharedStepsOf(root)) rewritten.set(step.id, { ...step, input: rule(link(step.input)) });
+  const link = (plan: BoundPlan): BoundPlan =>
+    plan.op === 'shared' ? rewritten.get(plan.sharedId)! : mapInputs(plan, link);
+  for (const step of sharedStepsOf(root)) rewritten.set(step.sharedId, { ...step, input: rule(link(step.input)) });
   return rule(link(root));
 }
 
@@ -69,22 +70,23 @@ export function rewriteForNeeds<Need>(
 ): BoundPlan {
   const root = cutDeepTrees(whole);
   const steps = sharedStepsOf(root);
-  const needs = new Map(steps.map(({ id }): [number, Need[]] => [id, []]));
-  const isUsed = ({ id }: Shared): boolean => needs.get(id)!.length > 0;
-  const apply = ({ id, input }: Shared, use: UseShared<Need>): BoundPlan => rule(input, unite(needs.get(id)!), use);
+  const needs = new Map(steps.map(({ sharedId }): [number, Need[]] => [sharedId, []]));
+  const isUsed = ({ sharedId }: Shared): boolean => needs.get(sharedId)!.length > 0;
+  const apply = ({ sharedId, input }: Shared, use: UseShared<Need>): BoundPlan =>
+    rule(input, unite(needs.get(sharedId)!), use);
 
   const note: UseShared<Need> = (step, need) => {
-    needs.get(step.id)!.push(need);
+    needs.get(step.sharedId)!.push(need);
     return step;
   };
   if (steps.length > 0) rule(root, rootNeed, note);
   for (const step of steps.toReversed()) if (isUsed(step)) apply(step, note);
 
   const rewritten = new Map<number, Shared>();
-  const replace: UseShared<Need> = ({ id }) => rewritten.get(id)!;
+  const replace: UseShared<Need> = ({ sharedId }) => rewritten.get(sharedId)!;
   for (const step of steps.filter(isUsed)) {
     const input = apply(step, replace);
-    rewritten.set(step.id, { ...step, input, schema: input.schema });
+    rewritten.set(step.sharedId, { ...step, input, schema: input.schema });
   }
   return rule(root, rootNeed, replace);
 }

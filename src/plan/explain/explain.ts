@@ -43,10 +43,10 @@ function boxesOf(root: BoundPlan, notes: Notes): Box {
       pending.push({ plan: plan.input, siblings });
       continue;
     }
-    const feeder = plan.op === 'shared' && numbers.has(plan.id) ? undefined : feederOf(plan);
-    if (plan.op === 'shared' && feeder) numbers.set(plan.id, numbers.size + 1);
+    const feeder = plan.op === 'shared' && numbers.has(plan.sharedId) ? undefined : feederOf(plan);
+    if (plan.op === 'shared' && feeder) numbers.set(plan.sharedId, numbers.size + 1);
     const { title, details } = describe(plan);
-    const number = plan.op === 'shared' ? ` ${numbers.get(plan.id)}${feeder ? '' : ', again'}` : '';
+    const number = plan.op === 'shared' ? ` ${numbers.get(plan.sharedId)}${feeder ? '' : ', again'}` : '';
     const box: Box = { title: title + number, details: [...details, ...(notes.get(plan) ?? [])], inputs: [] };
     siblings.push(box);
     for (const input of feeder ? [feeder] : inputsOf(plan).toReversed())

@@ -2,10 +2,9 @@
 
 import type { Schema } from '../../types/data-type.js';
 import { formatExpression, formatName } from '../bound/format-expression.js';
-import type { BoundStep } from '../bound/plan.js';
-import type { Reshaping, Variant } from '../bound/reshaping.js';
+import type { BoundStep, Projection } from '../bound/plan.js';
 
-export type ReshapingStep = BoundStep<Reshaping['op']>;
+export type ReshapingStep = BoundStep<'expand' | 'if empty' | 'explode' | 'sample'>;
 
 /** The step's columns that come from its input unchanged, and those after them, which it makes. */
 export function columnsOfReshaping(step: ReshapingStep): { carried: Schema; added: Schema } {
@@ -17,7 +16,7 @@ export function columnsOfReshaping(step: ReshapingStep): { carried: Schema; adde
 /** The step's title and details in `explain`. */
 export function formatReshaping(step: ReshapingStep): [title: string, details: string[]] {
   const names = (fields: Schema): string => fields.map(({ name }) => formatName(name)).join(', ');
-  const row = (variant: Variant): string => `(${variant.map((value) => formatExpression(value)).join(', ')})`;
+  const row = (variant: Projection): string => `(${variant.map((value) => formatExpression(value)).join(', ')})`;
   const { added } = columnsOfReshaping(step);
   switch (step.op) {
     case 'expand':
