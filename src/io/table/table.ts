@@ -23,6 +23,7 @@ export class Table {
   /** The files that the filters directly above the source have left, by their place in `files`. */
   candidates: readonly number[] = [0];
   readonly #cleanups: (() => void | Promise<void>)[] = [];
+  #firstSkipped: string | undefined;
   #needsSkippedFolders = false;
 
   /** Lists the files and finds their schema. It lists again, in full, if the folders that were skipped matter to that. */
@@ -71,14 +72,14 @@ export class Table {
   /** Notes that the schema depends on no file being left out before this one, which may be past the end of the list. */
   dependOnFilesBefore(file: number): void {
     const { files, skipped } = this.listing;
-    if (skipped.length === 0 || file === 0) return;
-    const [previous, name] = [files.at(file - 1)!.name, files.at(file)?.name];
+    if (skipped.length === 0) return;
+    this.#firstSkipped ??= [...skipped].map(({ name }) => name).sort(compareNames)[0]!;
+    const name = files.at(file)?.name;
     // Names ascend within one location, so where they descend, an earlier location has ended.
-    if (name === undefined || compareNames(name, previous) < 0) this.#needsSkippedFolders = true;
-    else if (!name.startsWith(previous.slice(0, previous.lastIndexOf('/') + 1))) {
-      for (const { name: folder } of skipped)
-        this.#needsSkippedFolders ||= compareNames(folder, name) < 0 && !name.startsWith(folder);
-    }
+    this.#needsSkippedFolders ||=
+      name === undefined ||
+      compareNames(name, files.at(Math.max(file - 1, 0))!.name) < 0 ||
+      (compareNames(name, this.#firstSkipped) > 0 && !name.startsWith(this.#firstSkipped));
   }
 
   /** The files that may have rows that pass all the filters. The others are counted as skipped. */
