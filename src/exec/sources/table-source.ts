@@ -75,7 +75,6 @@ export async function openTable<Name extends Format>(
         });
       const counters = new Counters(run.allocator, metrics.counters);
       const scan = new ParquetScan(reader, step, {
-        reads,
         counters,
         prune: run.options.tuning.optimize,
         pageRoom: () => run.pageRoom,

@@ -1,4 +1,4 @@
-// Which of a file's first lines is its header, and which delimiter makes a table of them. Pure functions of those lines.
+// Pure functions that tell which of a file's first lines is its header, and which delimiter makes a table of them.
 import type { Cell } from './split.js';
 
 /** A row that is not empty. */
@@ -21,7 +21,7 @@ const LONGEST_TITLE = 20;
 /** A title may have a label and a value, such as `Exported:,2026-01-31`. */
 const TITLE_CELLS = 2;
 const VALUE = /^([+-]?\.?\d[\d\s.,:/TZe+-]*|true|false)$/i;
-/** A line that reads as a title: a comment, three words or more, or words with a year or after a colon. It asks no question. */
+/** A title is a comment, three words or more, or words with a year or after a colon. It asks no question. */
 const TITLE = /^#(?!$| of )|^(?!#|.*\?$)(?:\S+\s+\S+\s+\S|.*(?:\s\d{4}|:\s))/;
 /** What a column may be called. It is no word for a missing value. */
 const NAME = /^(?!(?:na|nan|null|none|unknown|missing|total)$)[\p{L}_][\p{L}\d_]*(?: [\p{L}(][\p{L})]*)?$/iu;
@@ -56,7 +56,7 @@ export function usualWidth(rows: readonly HeadRow[]): number {
   return [...new Set(widths)].sort((left, right) => share(right) - share(left) || right - left)[0] ?? 0;
 }
 
-/** The heads that make the best table: the most rows of one width, and then the widest. None, if there is one column. */
+/** The heads that make the best table: the most rows of one width, and then the widest. One column gives none. */
 export function bestHeads(heads: readonly Head[]): Head[] {
   // Quotes that are left inside a name show that the header was cut in the wrong places.
   const isTorn = ({ rows }: Head) => rows[0]?.cells.some(({ text, isQuoted }) => !isQuoted && text.includes('"'));
@@ -128,8 +128,9 @@ export function findHeader({ rows, delimiter }: Head, declared: readonly string[
 }
 
 /**
- * In a file of one column, a title is as wide as the rows, and a blank line may be a null. So a later name is the header only
- * if it follows a title, is set off from it, and is unlike the rows below. With only some of that, the file is ambiguous.
+ * In a file of one column, a title is as wide as the rows, and a blank line may be a null. So a later name is the
+ * header only if it follows a title, is set off from it, and is unlike the rows below. With only some of that, the file
+ * is ambiguous.
  */
 function findLoneHeader(rows: readonly HeadRow[]): number | undefined {
   const textOf = ({ cells }: HeadRow): string => cells[0]!.text.trim();

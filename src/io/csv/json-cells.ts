@@ -7,7 +7,7 @@ import { parseJson } from '../json/parse.js';
 import { jsonBuilder } from '../json/values.js';
 import { ConversionError } from '../rows/conversion-error.js';
 
-/** Reads cells that hold JSON, or a string that JSON would hold: hex, or a duration. One that does not fit is a `ConversionError`. */
+/** Reads cells that hold JSON, hex or a duration. One that does not fit is a `ConversionError`. */
 export function readJsonCells(arena: Arena, text: Column, slot: Slot, isPart: boolean): Column {
   const isJson = isNested(slot.type) || slot.type.kind === 'variant';
   const values = decodeStrings(arena, text).map((cell, row): unknown => {

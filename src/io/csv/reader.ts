@@ -42,7 +42,7 @@ export class CsvReader implements TextParser {
   readonly #columns: CsvColumns;
   /** The declared columns that every file should have. */
   readonly #names: readonly string[];
-  /** Those of the sampled files. A stream may show more or less of itself the second time, and must not be judged anew. */
+  /** The sampled files' layouts. A stream may show more or less of itself the second time, so it is judged once. */
   readonly #layouts = new Map<number, CsvLayout | undefined>();
 
   constructor(options: CsvReadOptions, expectations: ExpectedColumns) {
@@ -59,24 +59,20 @@ export class CsvReader implements TextParser {
     const samples = this.#columns.add(window.file.name, layout);
     const places = this.#columns.match(layout);
     const totals = this.#totalsCheck(window, layout);
-    const scratch = new Arena(arena.account);
-    try {
-      for await (const split of splitRows(window, layout, arena, limits)) {
-        totals?.addRows(split);
-        if (split.count === 0) continue;
-        const origins = originsOf(window, split);
-        const nulls = this.#nulls(arena);
-        for (const [place, sample] of samples) {
-          addToSample(scratch, sample, split.column(scratch, place, false, nulls), origins);
-          scratch.reset();
-        }
-        for (const [name, place] of places) sizes.addText(name, split.bytesAt(place));
-        sizes.rows += split.count;
+    using scratch = new Arena(arena.account);
+    for await (const split of splitRows(window, layout, arena, limits)) {
+      totals?.addRows(split);
+      if (split.count === 0) continue;
+      const origins = originsOf(window, split);
+      const nulls = this.#nulls(arena);
+      for (const [place, sample] of samples) {
+        addToSample(scratch, sample, split.column(scratch, place, false, nulls), origins);
+        scratch.reset();
       }
-      if (totals && window.isLast) this.#columns.addSuspects(layout, totals.suspects);
-    } finally {
-      scratch.clear();
+      for (const [name, place] of places) sizes.addText(name, split.bytesAt(place));
+      sizes.rows += split.count;
     }
+    if (totals && window.isLast) this.#columns.addSuspects(layout, totals.suspects);
   }
 
   settle(arena: Arena): Schema {
@@ -198,16 +194,12 @@ async function* splitRows(
 function* nullRows(arena: Arena, fields: Schema, count: number, limits: BatchLimits, place: string): Generator<Batch> {
   const required = fields.find(({ nullable }) => !nullable);
   if (required) throw nullError(place, required);
-  const scratch = new Arena(arena.account);
+  using scratch = new Arena(arena.account);
   const most = Math.min(limits.rows, Math.ceil(limits.bytes / WIDEST_NULL));
-  try {
-    for (let left = count; left > 0; left -= most) {
-      const length = Math.min(left, most);
-      yield { length, columns: fields.map(({ type }) => nullColumn(scratch, type, length)) };
-      scratch.reset();
-    }
-  } finally {
-    scratch.clear();
+  for (let left = count; left > 0; left -= most) {
+    const length = Math.min(left, most);
+    yield { length, columns: fields.map(({ type }) => nullColumn(scratch, type, length)) };
+    scratch.reset();
   }
 }
 

@@ -173,7 +173,7 @@ export class CsvRows {
     return makeColumn(StorageType.Bytes, count, valid === count ? 0 : validity, text, offsets);
   }
 
-  /** Roughly adds up the numbers in every `stride`th row of a range. `decimals` has the mark of each place that is wanted. */
+  /** Roughly adds up the numbers in every `stride`th row of a range. `decimals` has the mark of each wanted place. */
   sums(decimals: string, from: number, to: number, stride: number): Sum[] {
     const arena = this.#arena;
     const width = decimals.length;

@@ -1,6 +1,6 @@
-// A row of totals at the end of a file would double every sum without a word. A company may be called Total too, so a row
-// is refused only if it has nothing but the label and figures, if its numbers add up the rows above it, or if its label
-// cannot be data: it is `Grand Total`, or it stands in a column of numbers or dates.
+// A row of totals at the end of a file would double every sum without a word. A company may be called Total too, so a
+// row is refused only if it has nothing but the label and figures, if its numbers add up the rows above it, or if its
+// label cannot be data: it is `Grand Total`, or it stands in a column of numbers or dates.
 import type { Column } from '../../compute/column/column.js';
 import { describeValue } from '../../errors/messages.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
@@ -46,10 +46,10 @@ const LONGEST_TAIL = 20;
 const NOTE_CELLS = 2;
 /** Only these first columns are looked at, so that wide files are not slowed. */
 const MOST_COLUMNS = 256;
-/** Columns that the run does not convert are added up in full for so many rows, and then estimated from one row in `STRIDE`. */
+/** Columns that the run does not convert are added up for so many rows, and then estimated from one in `STRIDE`. */
 const SUMMED_ROWS = 1024;
 const STRIDE = 31;
-/** How far, as a factor, a total may be from an estimate. No row of data comes that close to the sum of so many others. */
+/** The factor by which a total may differ from an estimate. No row of data comes that close to so large a sum. */
 const ESTIMATE_ERROR = 2;
 /** A column with fewer numbers besides 0 gives no estimate. */
 const LEAST_ESTIMATED_TERMS = 32;
@@ -58,7 +58,7 @@ const ROUNDING_ERROR = 0.005;
 const FLOAT_ERROR = 1e-9;
 /** A sum up to this is often matched by chance, as in rows numbered 1, 2 and 3. */
 const CHANCE_SUM = 3;
-/** What a row of totals has where it has no number: a mark such as `-`, or a figure such as `12 items`, `USD 5` or `3:45`. */
+/** What a row of totals has in place of a number: a mark such as `-`, or a figure such as `12 items` or `3:45`. */
 const FILLER = /^(?:[^\p{L}\p{N}]*|n\/?a|nan|null|\d+ \p{L}+|[a-z]{3} [\d.,]+|\d+(?::\d\d)+|[\d.]+e[+-]?\d+)$/iu;
 /** A line of words, where a row of data with one field would have a name. */
 const NOTE = /[\s:]/;
@@ -181,8 +181,9 @@ export class TotalsCheck {
   }
 
   /**
-   * Whether a row of the tail has a plain label and then only figures. They need not add up: they may be averages, counts,
-   * or the totals of more rows than were exported. But none of those is below all the positive numbers that it sums up.
+   * Whether a row of the tail has a plain label and then only figures. They need not add up: they may be averages,
+   * counts, or the totals of more rows than were exported. But none of those is below all the positive numbers that it
+   * sums up.
    */
   #isOnlyFigures(index: number): boolean {
     const { cells, amounts, label } = this.#tail[index]!;

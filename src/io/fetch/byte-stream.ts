@@ -17,7 +17,7 @@ export function isByteStream(input: unknown): input is ByteStream {
   return typeof input === 'object' && input !== null && (Symbol.asyncIterator in input || 'getReader' in input);
 }
 
-/** A stream that is being read. It belongs to no run, so that one which only wants the schema can leave it to the next. */
+/** A stream that is being read. It belongs to no run, so a run that only wants the schema can leave it to the next. */
 export class StartedStream {
   readonly peekable = new PeekableChunks(gunzipped(STREAM_NAME, this.#chunks()));
   readonly #iterator: AnyIterator;

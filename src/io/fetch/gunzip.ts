@@ -49,7 +49,7 @@ async function* inflate(
   }
 }
 
-/** The next bytes from the first that is not zero, if there is one. `first` is the caller's own, and so is the result. */
+/** The next bytes from the first that is not zero, if there is one. The caller owns `first` and the result. */
 async function skipZeros(first: Uint8Array, chunks: AsyncGenerator<Uint8Array>): Promise<Uint8Array | undefined> {
   for (let chunk: Uint8Array | undefined = first; chunk; chunk = (await chunks.next()).value) {
     const start = chunk.findIndex((byte) => byte !== 0);

@@ -5,7 +5,7 @@ export type Piece = Uint8Array | null;
 export class PeekableChunks {
   readonly #pieces: AsyncIterator<Piece, void>;
   readonly #recorded: (Piece | undefined)[] = [];
-  #played = 0;
+  #taken = 0;
   /** Whoever asked may have stopped waiting. The piece, or the failure, is then the next reader's. */
   #recording: Promise<void> | undefined;
 
@@ -24,10 +24,10 @@ export class PeekableChunks {
 
   /** The next piece, which is good until the one after it is asked for. */
   async take(): Promise<Piece> {
-    if (this.#played === this.#recorded.length && this.#recording) await this.#recording;
-    if (this.#played === this.#recorded.length) return (await this.#pieces.next()).value ?? null;
-    const piece = this.#recorded[this.#played] ?? null;
-    this.#recorded[this.#played++] = undefined;
+    if (this.#taken === this.#recorded.length && this.#recording) await this.#recording;
+    if (this.#taken === this.#recorded.length) return (await this.#pieces.next()).value ?? null;
+    const piece = this.#recorded[this.#taken] ?? null;
+    this.#recorded[this.#taken++] = undefined;
     return piece;
   }
 

@@ -10,7 +10,7 @@ export const CHUNK_BYTES = 256 * KIB;
 const FIRST_RANGE = MIB;
 /** So many ranges fit in the memory that reading ahead may take. */
 const RANGES_IN_ALLOWANCE = 4;
-/** A local read is over before the range ahead of it has been dealt with. */
+/** A local read is over before the range ahead of it has been used. */
 const LOCAL_DEPTH = 2;
 /** Past this many files, progress is counted in files, since adding up their sizes would hold up the event loop. */
 const MOST_SIZED_FILES = 4096;

@@ -1,4 +1,5 @@
 import type { Account } from '../../memory/account.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { ByteRange } from '../store/store.js';
 
@@ -19,11 +20,12 @@ export function sizeOf(ranges: readonly ByteRange[]): number {
 }
 
 /** Segments that are let go together. */
-export class Segments {
+export class Segments extends Freeable {
   readonly list: Segment[] = [];
   readonly #account: Account;
 
   constructor(account: Account) {
+    super();
     this.#account = account;
   }
 

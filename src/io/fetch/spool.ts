@@ -41,17 +41,13 @@ export async function spool(
 
   async function read(start: number, target: Uint8Array): Promise<void> {
     checkBounds(name, size, start, target.length);
-    const loaded = new Region(account);
-    try {
-      for (let done = 0, length = 0; done < target.length; done += length) {
-        const link = links[Math.floor((start + done) / BLOCK_BYTES)];
-        if (link) spill.read(account, link, LINK_SIZE + BLOCK_BYTES, loaded);
-        const skipped = (start + done) % BLOCK_BYTES;
-        length = Math.min(BLOCK_BYTES - skipped, target.length - done);
-        copyBytes(heap.bytes((link ? loaded.address : block) + LINK_SIZE + skipped, length), target, done);
-      }
-    } finally {
-      loaded.free();
+    using loaded = new Region(account);
+    for (let done = 0, length = 0; done < target.length; done += length) {
+      const link = links[Math.floor((start + done) / BLOCK_BYTES)];
+      if (link) spill.read(account, link, LINK_SIZE + BLOCK_BYTES, loaded);
+      const skipped = (start + done) % BLOCK_BYTES;
+      length = Math.min(BLOCK_BYTES - skipped, target.length - done);
+      copyBytes(heap.bytes((link ? loaded.address : block) + LINK_SIZE + skipped, length), target, done);
     }
   }
   return { name, folders: [], size, remote: false, read };

@@ -10,8 +10,9 @@ const DOCUMENT =
 const MAY_OPEN_TAG = /^\s*(?:<|\ufffd?$)/;
 
 /**
- * Refuses a file that starts as a web page does, whose lines would otherwise be read as rows. Many servers call all that
- * a script sends HTML, so their word counts only for a file that starts with a tag. The result takes each chunk in turn.
+ * Refuses a file that starts as a web page does, whose lines would otherwise be read as rows. Many servers call all
+ * that a script sends HTML, so their word counts only for a file that starts with a tag. The result takes each chunk in
+ * turn.
  */
 export function webPageCheck(name: string, contentType: string | undefined): (chunk: Uint8Array) => void {
   const isLabelled = /^(text\/html|application\/xhtml)/i.test(contentType ?? '');

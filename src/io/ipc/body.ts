@@ -1,5 +1,5 @@
-// A message's body becomes Arrow's `Data`, over blocks in the heap. Here each buffer is only checked to be large enough for
-// its rows: what is in it is checked as it is imported.
+// A message's body becomes Arrow's `Data`, over blocks in the heap. Here each buffer is only checked to be large enough
+// for its rows: what is in it is checked as it is imported.
 import * as arrow from 'apache-arrow';
 import { bitmapBytes } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
@@ -39,8 +39,8 @@ export class BodyReader {
   }
 
   /**
-   * Gives the data of those of a batch's fields that are `wanted`, and passes over the rest of the body. Each block that
-   * the data needs is added to `blocks` and held once, even if this fails.
+   * Gives the data of those of a batch's fields that are `wanted`, and passes over the rest of the body. Each block
+   * that the data needs is added to `blocks` and held once, even if this fails.
    */
   async read(
     header: BatchHeader,

@@ -49,7 +49,7 @@ function storedType(stored: DataType, wanted: DataType): DataType {
   );
 }
 
-/** Converts a column of one of `storedFields`, failing on any value that would change. `live` rows are under no null. */
+/** Converts a column of `storedFields`, and fails on any value that would change. `live` rows are under no null. */
 export function convert(arena: Arena, column: Column, stored: DataType, slot: Slot, live: Address = 0): Column {
   const { length, validity } = column;
   const { type } = slot;

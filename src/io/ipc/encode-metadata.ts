@@ -5,7 +5,7 @@ import { Flatbuffer } from '../arrow/flatbuffer.js';
 import { padded } from './framing.js';
 import { BATCH, type BatchHeader, FOOTER, MESSAGE } from './metadata.js';
 
-/** Every field gets this many bytes. Numbers are little-endian, so a narrower one is read from the start of its slot. */
+/** Every field gets this many bytes. Numbers are little-endian, so a narrower one is at the start of its slot. */
 const SLOT = 8;
 
 /** A table or a vector with all that it refers to. An offset to it must lead to `start`. */

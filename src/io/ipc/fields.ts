@@ -1,4 +1,4 @@
-// Reads the tables of Arrow's Schema.fbs. A type that Spillway lacks is still described, so that its column can be passed over.
+// Reads the tables of Arrow's Schema.fbs. An unsupported type is described too, so that its column can be skipped.
 import * as arrow from 'apache-arrow';
 import type { Flatbuffer } from '../arrow/flatbuffer.js';
 import { unsupported } from './faults.js';

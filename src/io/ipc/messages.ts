@@ -45,7 +45,7 @@ async function* streamMessages(cursor: Cursor): Messages['rest'] {
   if (!(await cursor.isAtEnd())) throw corrupt('More bytes follow the end of the Arrow stream');
 }
 
-/** A file cannot be read as the stream inside it: apache-arrow leaves out the schema, and Polars puts dictionaries last. */
+/** The stream inside a file will not do: apache-arrow leaves out its schema, and Polars puts dictionaries last. */
 async function openFile(cursor: FileCursor): Promise<Messages> {
   const { fields, dictionaries, batches } = await readFooter(cursor.file);
   async function* listed(kind: 'dictionary' | 'rows', offsets: readonly number[]): Messages['rest'] {

@@ -21,6 +21,7 @@ import { recordBatches } from './record-batches.js';
 import { sampleBatches } from './sample.js';
 
 export const IPC_FORMAT: TableFormat<TableOptions, SequentialReader> = {
+  samplesData: true,
   tailLength: () => TAIL_BYTES,
   needsSeeking: isFileFormat,
   open: (table) => new IpcReader(table).open(),

@@ -1,4 +1,4 @@
-// JSON whose numbers lose no digits. `JSON.parse` does the parsing; only numerals that it would round get a second look.
+// JSON whose numbers lose no digits. `JSON.parse` does the parsing, and numerals that it would round are read again.
 import { MAX_VARIANT_DEPTH } from '../../kernels/codes.js';
 import { significantDigits } from '../text/values.js';
 
@@ -36,8 +36,8 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 
 /**
- * As `JSON.parse`, but an integer past 2^53 is a bigint, and any other number that a double would change is a `Numeral`.
- * With `showsFloats`, so is a whole number that is written as a float, like `1.0`.
+ * As `JSON.parse`, but an integer past 2^53 is a bigint, and any other number that a double would change is a
+ * `Numeral`. With `showsFloats`, so is a whole number that is written as a float, like `1.0`.
  */
 export function parseJson(text: string, showsFloats = false): unknown {
   const value: unknown = JSON.parse(text);

@@ -10,7 +10,7 @@ import { isAbsent } from '../rows/parts.js';
 import { keepsDigits } from '../text/values.js';
 import { Numeral } from './parse.js';
 
-export interface Leeway {
+export interface ReviveOptions {
   /** Whether the caller chose the type, and so agreed to the rounding of floats. */
   readonly isDeclared: boolean;
   /** Whether the type is only the part of the column that the run needs, so that other keys are no surprise. */
@@ -28,9 +28,9 @@ const HEX = /^[\da-f]*$/i;
 const DURATION =
   /^P(?=.)(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?(?:T(?=.)(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?)(\d+)(?:\.(\d{1,9}))?S)?)?$/;
 
-/** Returns a function that makes a column of values, which it may change. One that does not fit is a `ConversionError`. */
-export function jsonBuilder(slot: Slot, leeway: Leeway): (arena: Arena, values: unknown[]) => Column {
-  const revive = reviverOf(slot.type, leeway);
+/** The result makes a column of values, which it may change. A value that does not fit is a `ConversionError`. */
+export function jsonBuilder(slot: Slot, options: ReviveOptions): (arena: Arena, values: unknown[]) => Column {
+  const revive = reviverOf(slot.type, options);
   return (arena, values) => {
     let row = 0;
     try {
@@ -43,10 +43,10 @@ export function jsonBuilder(slot: Slot, leeway: Leeway): (arena: Arena, values: 
   };
 }
 
-function reviverOf(type: DataType, leeway: Leeway): Revive {
+function reviverOf(type: DataType, options: ReviveOptions): Revive {
   switch (type.kind) {
     case 'float':
-      return (value) => (typeof value === 'number' ? value : reviveFloat(value, type, leeway.isDeclared));
+      return (value) => (typeof value === 'number' ? value : reviveFloat(value, type, options.isDeclared));
     case 'decimal':
       return (value) => (value instanceof Numeral ? value.plain : value);
     case 'binary':
@@ -57,13 +57,13 @@ function reviverOf(type: DataType, leeway: Leeway): Revive {
     case 'variant':
       return (value) => reviveVariant(value, 0);
     case 'list': {
-      const revive = reviverOf(type.item.type, leeway);
+      const revive = reviverOf(type.item.type, options);
       return (value) => (Array.isArray(value) ? value.map((item, index) => within(index, revive, item)) : value);
     }
     case 'map':
-      return mapReviver(type, leeway);
+      return mapReviver(type, options);
     case 'struct':
-      return structReviver(type, leeway);
+      return structReviver(type, options);
     default:
       return (value) => (value instanceof Numeral ? reviveWhole(value, type) : value);
   }
@@ -115,8 +115,8 @@ function reviveVariant(value: unknown, depth: number): unknown {
   return parts;
 }
 
-function mapReviver({ key, value: slot }: TypeOf<'map'>, leeway: Leeway): Revive {
-  const [reviveKey, reviveValue] = [reviverOf(key, leeway), reviverOf(slot.type, leeway)];
+function mapReviver({ key, value: slot }: TypeOf<'map'>, options: ReviveOptions): Revive {
+  const [reviveKey, reviveValue] = [reviverOf(key, options), reviverOf(slot.type, options)];
   const isNumeric = key.kind === 'int' || key.kind === 'integer' || key.kind === 'float';
   const keyOf = (name: string): unknown => {
     if (key.kind === 'bool' && (name === 'true' || name === 'false')) return name === 'true';
@@ -128,15 +128,15 @@ function mapReviver({ key, value: slot }: TypeOf<'map'>, leeway: Leeway): Revive
       : value;
 }
 
-function structReviver({ fields }: TypeOf<'struct'>, leeway: Leeway): Revive {
-  const revivers = new Map(fields.map(({ name, type }) => [name, reviverOf(type, leeway)]));
+function structReviver({ fields }: TypeOf<'struct'>, options: ReviveOptions): Revive {
+  const revivers = new Map(fields.map(({ name, type }) => [name, reviverOf(type, options)]));
   return (value) => {
     if (!isPlainObject(value)) return value;
     const parts = value as Record<string, unknown>;
     for (const name in parts) {
       const revive = revivers.get(name);
       if (revive) parts[name] = within(name, revive, parts[name]);
-      else if (leeway.isPart) delete parts[name];
+      else if (options.isPart) delete parts[name];
       else throw new ConversionError(0, UNKNOWN_KEY).within(name);
     }
     return parts;

@@ -75,7 +75,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
   readonly #open = new Map<number, OpenBlock<File>>();
   #recent = -1;
   /** The files after the last whole block. */
-  #loose: File[] = [];
+  #unpacked: File[] = [];
   #lastName: string | undefined;
   #isAscending = true;
   #charged = 0;
@@ -86,20 +86,20 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
   }
 
   get length(): number {
-    return this.#blocks.length * BLOCK_FILES + this.#loose.length;
+    return this.#blocks.length * BLOCK_FILES + this.#unpacked.length;
   }
 
   add(file: File): void {
     this.hasRemote ||= file.remote;
     this.#isAscending &&= this.#lastName === undefined || compareNames(this.#lastName, file.name) < 0;
     this.#lastName = file.name;
-    if (this.#loose.length === BLOCK_FILES) this.#pack();
-    this.#loose.push(file);
+    if (this.#unpacked.length === BLOCK_FILES) this.#pack();
+    this.#unpacked.push(file);
   }
 
   at(index: number): File | undefined {
     const [number, place] = [Math.floor(index / BLOCK_FILES), index % BLOCK_FILES];
-    if (number >= this.#blocks.length) return this.#loose[index - this.#blocks.length * BLOCK_FILES];
+    if (number >= this.#blocks.length) return this.#unpacked[index - this.#blocks.length * BLOCK_FILES];
     const { rows, files } = this.#unpack(number);
     const [opener, name, depth, size, version] = rows[place]!;
     files[place] ??= this.#openers[opener]!({ name, depth, size, version: version ?? undefined }) as File;
@@ -162,7 +162,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
   }
 
   #pack(): void {
-    const rows = this.#loose.map((file): Row => {
+    const rows = this.#unpacked.map((file): Row => {
       const { name, folders, size = 0, version = null, reopen = constant(file) } = file;
       const opener = this.#openerNumbers.get(reopen) ?? this.#openers.push(reopen) - 1;
       this.#openerNumbers.set(reopen, opener);
@@ -174,7 +174,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
     this.#memory.grow(bytes);
     this.#charged += bytes;
     this.#blocks.push(block);
-    this.#loose = [];
+    this.#unpacked = [];
   }
 
   #unpack(number: number): OpenBlock<File> {

@@ -12,7 +12,7 @@ import type { FilePath, Files } from './store.js';
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
 /** Other writers' spellings of null. In a text column they are text. */
-const LOOSE_NULLS = new Set(['', 'NULL', 'null']);
+const OTHER_NULLS = new Set(['', 'NULL', 'null']);
 /** What Hive escapes on any system. */
 const UNSAFE = /[^!-~\u0080-\uffff]|["#%'*/:<=>?[\\\]^{|]/g;
 
@@ -139,7 +139,7 @@ export function inferKeyType({ texts }: Pick<PartitionKey, 'texts'>): DataType {
 
 /** A folder's value as a column's. It is never rounded, except to the nearest float. */
 export function parseKeyValue(text: string | null, { type, nullable }: Slot): Scalar {
-  if (text === null || (LOOSE_NULLS.has(text) && type.kind !== 'string' && type.kind !== 'binary')) {
+  if (text === null || (OTHER_NULLS.has(text) && type.kind !== 'string' && type.kind !== 'binary')) {
     if (nullable) return null;
     throw new SpillwayError('SCHEMA_MISMATCH', 'it is null, but is declared not null.');
   }

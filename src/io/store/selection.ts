@@ -32,8 +32,8 @@ export function findWildcard(path: string): number {
 }
 
 /**
- * The files that match a glob. One that ends in a slash names folders, and selects all the data that is in them. A hidden
- * name matches only where the glob spells out its first character.
+ * The files that match a glob. One that ends in a slash names folders, and selects all the data that is in them. A
+ * hidden name matches only where the glob spells out its first character.
  */
 export function matching(pattern: string): FileSelection {
   const glob = parseGlob(pattern.endsWith('/') ? `${pattern}**` : pattern);

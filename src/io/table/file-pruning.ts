@@ -127,8 +127,8 @@ function* passing(
 ): Generator<number[]> {
   const used = [...columnsOf(condition)].map((name) => constants.get(name)!);
   const isKnown = (file: number): boolean => used.every(({ valueAt }) => valueAt(file) !== undefined);
-  const arena = new Arena(account);
-  const evaluator = new Evaluator(
+  using arena = new Arena(account);
+  using evaluator = new Evaluator(
     account,
     used.map(({ field }) => field),
   );
@@ -146,17 +146,12 @@ function* passing(
     return Array.from(arena.heap.view(Uint32Array, rows, count), (row) => batch[row]!);
   }
 
-  try {
-    for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-      const batch = files.slice(start, start + FILES_AT_ONCE);
-      const known = batch.filter(isKnown);
-      const excluded = new Set(known);
-      if (known.length > 0) for (const file of unlessFaulty(() => test(known)) ?? known) excluded.delete(file);
-      arena.reset();
-      yield batch.filter((file) => !excluded.has(file));
-    }
-  } finally {
-    arena.clear();
-    evaluator.free();
+  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+    const batch = files.slice(start, start + FILES_AT_ONCE);
+    const known = batch.filter(isKnown);
+    const excluded = new Set(known);
+    if (known.length > 0) for (const file of unlessFaulty(() => test(known)) ?? known) excluded.delete(file);
+    arena.reset();
+    yield batch.filter((file) => !excluded.has(file));
   }
 }

@@ -12,7 +12,7 @@ import { spool } from '../fetch/spool.js';
 import { BytesFile } from '../store/bytes-file.js';
 import { concatFiles, FileList, ListMemory } from '../store/file-list.js';
 import { type Location, type LocationOptions, openLocation } from '../store/open/locations.js';
-import type { FilePath, Files, StoreContext, StoredFile } from '../store/store.js';
+import type { FilePath, Files, RequestCounters, StoredFile } from '../store/store.js';
 import type { TableFormat, TableReader } from './format.js';
 import { partitionFilter } from './partition-filter.js';
 import { PathColumns } from './path-columns.js';
@@ -31,7 +31,7 @@ export interface TableContext {
   readonly scan: Context;
   readonly budget: BudgetShare;
   readonly signal: AbortSignal;
-  readonly counters: StoreContext['counters'] & { filesRead: number; filesSkipped: number };
+  readonly counters: RequestCounters & Record<`${'files' | 'rowGroups'}${'Read' | 'Skipped'}`, number>;
   readonly demand: Demand;
   /** Only the schema is wanted, so a stream must not be used up. */
   readonly inspecting: boolean;

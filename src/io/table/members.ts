@@ -2,7 +2,7 @@ import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { toScalar } from '../../plan/literals/scalars.js';
-import { childFields, type DataType, isNested, type Schema } from '../../types/data-type.js';
+import { childFields, type DataType, isNested, type Schema, type Slot } from '../../types/data-type.js';
 
 /** Values by path. A path is the names of a column and of struct fields, joined by dots. */
 export type ByPath<Value> = readonly (readonly [path: string, value: Value])[];
@@ -126,4 +126,10 @@ function defaultAs(type: DataType, literal: Literal, path: string): Scalar {
   } catch (error) {
     throw locate(error, `The default of ${quote(path)}`);
   }
+}
+
+/** What stands in for a field that a file lacks: its default, or else null. */
+export function absentValue(slot: Slot, path: string, value: Scalar = null): Scalar {
+  if (value !== null || slot.nullable) return value;
+  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
 }

@@ -1,5 +1,6 @@
 // Fields are first gathered under their exact names, or their ids. Only when all the files have been seen is it known
-// which spellings are one field: those that no file has side by side. So the result does not depend on the files' order.
+// which spellings are one field: those that no file has side by side. So the result does not depend on the files'
+// order.
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import {
   childFields,
@@ -22,7 +23,7 @@ interface Seen {
   nullable: boolean;
   files: number;
   /** The file that last changed `type`, and the type that it has there. */
-  witness: { readonly file: string; readonly type: DataType };
+  example: { readonly file: string; readonly type: DataType };
   inner: Siblings | undefined;
 }
 
@@ -62,7 +63,7 @@ export class SchemaUnion {
       spellings.set(folded, name);
       const inner = isNested(type) ? this.#describe(file, childFields(type)) : undefined;
       const key = this.#byId ? (id ?? name) : name;
-      siblings.byKey.set(key, { name, id, type, nullable, files: 1, witness: { file, type }, inner });
+      siblings.byKey.set(key, { name, id, type, nullable, files: 1, example: { file, type }, inner });
     }
     return siblings;
   }
@@ -86,7 +87,7 @@ export class SchemaUnion {
     } else {
       const type = widen(into.type, other.type);
       if (!type) throw conflict(prefix + into.name, into, other);
-      if (!sameType(type, into.type)) into.witness = other.witness;
+      if (!sameType(type, into.type)) into.example = other.example;
       into.type = type;
       into.inner ??= other.inner;
     }
@@ -127,7 +128,7 @@ export class SchemaUnion {
     });
   }
 
-  /** Gives fields the names that the user chose for their ids. A field with another id loses such a name, and is left out. */
+  /** Gives fields the names that the user chose for their ids. A field with such a name but another id is left out. */
   #rename(entries: readonly Seen[], prefix: string): Seen[] {
     const chosen = ({ id }: Seen): string | undefined => {
       const path = this.#pathsById.get(id);
@@ -149,7 +150,7 @@ function withChildren(type: DataType, fields: Schema): DataType {
   return { kind: 'map', key: key!.type, value: slotOf(value!) };
 }
 
-function conflict(path: string, { witness: first }: Seen, { witness: second }: Seen): SpillwayError {
+function conflict(path: string, { example: first }: Seen, { example: second }: Seen): SpillwayError {
   return new SpillwayError(
     'SCHEMA_MISMATCH',
     `Column ${quote(path)} is ${typeName(first.type)} in ${quote(first.file)} but ${typeName(second.type)} in ` +
@@ -160,7 +161,7 @@ function conflict(path: string, { witness: first }: Seen, { witness: second }: S
 function reusedName(path: string, first: Seen, second: Seen): SpillwayError {
   return new SpillwayError(
     'SCHEMA_MISMATCH',
-    `Column ${quote(path)} has the id ${first.id} in ${quote(first.witness.file)} but ${second.id} in ` +
-      `${quote(second.witness.file)}. Say which it is, as in fieldIds: { ${quote(path)}: ${second.id} }.`,
+    `Column ${quote(path)} has the id ${first.id} in ${quote(first.example.file)} but ${second.id} in ` +
+      `${quote(second.example.file)}. Say which it is, as in fieldIds: { ${quote(path)}: ${second.id} }.`,
   );
 }

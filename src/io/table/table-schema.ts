@@ -5,9 +5,9 @@ import type { Arena } from '../../memory/arena.js';
 import { markUndeclared } from '../../plan/binder/columns/undeclared-columns.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { typeLiteral } from '../../plan/typing/literal-types.js';
-import { type Field, INTEGER, namesOf, type Schema, type Slot } from '../../types/data-type.js';
+import { type Field, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import type { FilePath } from '../store/store.js';
-import { type MatchOptions, NamedMembers } from './members.js';
+import { absentValue, type MatchOptions, NamedMembers } from './members.js';
 import { findField } from './path-columns.js';
 import type { Table } from './table.js';
 
@@ -43,12 +43,6 @@ export function inFile<Result>({ name }: FilePath, work: () => Result): Result {
   } catch (error) {
     throw locate(error, quote(name));
   }
-}
-
-/** What stands in for a field that a file lacks: its default, or else null. */
-export function absentValue(slot: Slot, path: string, value: Scalar = null): Scalar {
-  if (value !== null || slot.nullable) return value;
-  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
 }
 
 /** A table's columns, and where each comes from in one of its files. */

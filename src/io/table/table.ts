@@ -26,15 +26,16 @@ export class Table {
   #firstSkipped: string | undefined;
   #needsSkippedFolders = false;
 
-  /** Lists the files and finds their schema. It lists again, in full, if the folders that were skipped matter to that. */
+  /** Lists the files and finds their schema. It lists again, in full, if the skipped folders matter to that. */
   static async open<Options extends TableOptions, Reader extends TableReader>(
     provider: FileProvider,
     format: TableFormat<Options, Reader>,
     options: Options,
     context: TableContext,
   ): Promise<Reader> {
-    const { named, filters } = context.demand;
-    for (let prunes = true; ; prunes = false) {
+    const { named, filters, combined } = context.demand;
+    // Below a join or a union, some names are usually the other input's, so a pruned listing would be made in vain.
+    for (let prunes = !(combined && format.samplesData); ; prunes = false) {
       const table = new Table(await provider(prunes), options, context);
       const { files, skipped, paths, stream } = table.listing;
       try {

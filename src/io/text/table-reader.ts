@@ -47,6 +47,7 @@ export function textFormat<Options extends TableOptions & TextSettings>(
   makeParser: (options: Options, expected: ExpectedColumns) => TextParser,
 ): TableFormat<Options, SequentialReader> {
   return {
+    samplesData: true,
     tailLength: () => SMALL_OBJECT,
     async open(table, options) {
       const { files, candidates, listing, context } = table;
@@ -109,24 +110,20 @@ class TextReader implements SequentialReader {
 
   async open(files: AsyncIterable<ByteFile>, { declared }: ExpectedColumns): Promise<this> {
     const { scan, demand } = this.table.context;
-    const arena = new Arena(scan.account);
-    try {
-      const sizes = new RowSample();
-      const isAtEnd = await this.#visitStart(files, sizes, (window) =>
-        this.#parser.sample(window, arena, SAMPLING.limits, sizes),
-      );
-      if (isAtEnd || !this.table.listing.stream) this.sample = sizes;
-      // If no file has a row, nothing shows a type, and any step must give an empty result.
-      const found = this.#parser.settle(arena);
-      const typed = namesOf(sizes.rows > 0 ? found : declared);
-      const stored = found.map((field) => (typed.has(field.name) ? field : { ...field, type: NULL }));
-      const [schema, names] = [new TableSchema(this.table, stored), namesOf(stored)];
-      this.schema = sizes.rows > 0 || stored.length > 0 ? schema.fields : assumeColumns(schema.fields, demand);
-      this.#reading = (fields, file) => schema.reading(fields, file, (name) => names.has(name) || undefined);
-      return this;
-    } finally {
-      arena.clear();
-    }
+    using arena = new Arena(scan.account);
+    const sizes = new RowSample();
+    const isAtEnd = await this.#visitStart(files, sizes, (window) =>
+      this.#parser.sample(window, arena, SAMPLING.limits, sizes),
+    );
+    if (isAtEnd || !this.table.listing.stream) this.sample = sizes;
+    // If no file has a row, nothing shows a type, and any step must give an empty result.
+    const found = this.#parser.settle(arena);
+    const typed = namesOf(sizes.rows > 0 ? found : declared);
+    const stored = found.map((field) => (typed.has(field.name) ? field : { ...field, type: NULL }));
+    const [schema, names] = [new TableSchema(this.table, stored), namesOf(stored)];
+    this.schema = sizes.rows > 0 || stored.length > 0 ? schema.fields : assumeColumns(schema.fields, demand);
+    this.#reading = (fields, file) => schema.reading(fields, file, (name) => names.has(name) || undefined);
+    return this;
   }
 
   /** Whether the schema has the columns that are named. It throws if the first rows to be read do not fit it. */
@@ -136,7 +133,7 @@ class TextReader implements SequentialReader {
     if ([...demand.named].some((name) => !names.has(name))) return false;
     if (this.table.candidates.length === 0) return true;
     const fields = this.schema.filter(({ name }) => demand.others || demand.named.has(name));
-    const arena = new Arena(scan.account);
+    using arena = new Arena(scan.account);
     const { allocator } = scan.account;
     const address = Counters.allocate(allocator); // These rows are read again, and count in the stats then.
     const counters = new Counters(allocator, address);
@@ -150,7 +147,6 @@ class TextReader implements SequentialReader {
       return true;
     } finally {
       allocator.release(address);
-      arena.clear();
     }
   }
 
@@ -164,22 +160,17 @@ class TextReader implements SequentialReader {
     }
     const { account, limits } = context;
     const { stream } = table.listing;
-    const arena = new Arena(account);
     const step = Math.ceil(Math.min(limits.bytes / 2, LARGEST_STEP));
     const options = { ...this.#settings, step, patienceMs: stream && FLUSH_MS };
     for await (const file of this.#bytes.read()) {
       if (!stream) table.context.counters.filesRead++;
       const { stored, complete } = this.#reading(fields, file.index);
-      const window = new TextWindow(account, file, options);
-      try {
-        await window.open();
-        for await (const batch of this.#parser.read(window, stored, arena, limits, context.counters)) {
-          yield complete(arena, batch);
-          await context.pause();
-        }
-      } finally {
-        window.free();
-        arena.clear();
+      using arena = new Arena(account);
+      using window = new TextWindow(account, file, options);
+      await window.open();
+      for await (const batch of this.#parser.read(window, stored, arena, limits, context.counters)) {
+        yield complete(arena, batch);
+        await context.pause();
       }
     }
   }
@@ -203,13 +194,9 @@ class TextReader implements SequentialReader {
     };
     const patienceMs = this.table.listing.stream && SAMPLE_PATIENCE_MS;
     for await (const file of files) {
-      const window = new TextWindow(account, file, { ...this.#settings, step: SAMPLING.step, patienceMs, hasEnough });
-      try {
-        await window.open();
-        await visit(window);
-      } finally {
-        window.free();
-      }
+      using window = new TextWindow(account, file, { ...this.#settings, step: SAMPLING.step, patienceMs, hasEnough });
+      await window.open();
+      await visit(window);
       sizes.bytes += window.isLast ? this.table.files.at(file.index)!.size : window.storedPosition;
       if (!window.isLast) return false;
       if (hasEnough(window) || (++count >= MAX_SAMPLED_FILES && sizes.rows > 0)) break;

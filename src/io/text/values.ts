@@ -89,7 +89,7 @@ function parse(arena: Arena, text: Column, type: DataType): ParsedColumn {
   return failed === 0 ? { column } : { failure: arena.heap.u32(selectBits(arena, failed, text.length).rows) };
 }
 
-/** Room for the strings of `text` and `growth` bytes more in each, and the arguments that `respell` kernels start with. */
+/** Room for each string of `text` and `growth` bytes more, and the arguments that `respell` kernels start with. */
 function prepare(arena: Arena, text: Column, growth: number) {
   const { length, validity, values, offsets } = text;
   const room = arena.allocate(arena.heap.u32(offsets + 4 * length) + growth * length);

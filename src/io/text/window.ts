@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { type ErrorCode, locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { formatSize } from '../../memory/sizes.js';
@@ -27,7 +28,7 @@ const NO_BYTES: Uint8Array = new Uint8Array(0);
 const ENCODING_ADVICE = "Name the file's encoding, as in encoding: 'windows-1252' or 'utf-16le'.";
 
 /** The part of a text file that has arrived and is not yet made into rows, as UTF-8 in the heap. */
-export class TextWindow {
+export class TextWindow extends Freeable {
   readonly file: ByteFile;
   length = 0;
   /** Whether the file ends where the window does. */
@@ -46,8 +47,9 @@ export class TextWindow {
   /** What is left of the last chunk. */
   #rest = NO_BYTES;
 
-  /** Whoever makes a window must `open` it, and `free` it even if that fails. */
+  /** Whoever makes a window must `open` it. */
   constructor(account: Account, file: ByteFile, options: TextWindowOptions) {
+    super();
     this.file = file;
     this.#heap = account.heap;
     this.#region = new Region(account);

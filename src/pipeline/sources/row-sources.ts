@@ -27,8 +27,8 @@ export function from<Row = UnknownRow>(source: ArrowInput): Pipeline<Row> {
 }
 
 /**
- * Reads plain objects from an array, or any other iterable, Node stream or web stream. The first rows fix the types that
- * `schema` does not give, and a later key or value that does not fit is an error.
+ * Reads plain objects from an array, or any other iterable, Node stream or web stream. The first rows fix the types
+ * that `schema` does not give, and a later key or value that does not fit is an error.
  *
  * @example
  * const sales = fromRows(cursor, { schema: { day: 'date', price: 'decimal(12,2)' } });

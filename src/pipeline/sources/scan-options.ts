@@ -24,8 +24,8 @@ export interface ScanArrowOptions<Schema = PlainSchema | ArrowSchema, Partitions
   /** The types of some or all of the columns. The others get theirs from the data. */
   readonly schema?: Schema;
   /**
-   * The types of the keys in Hive folders, such as `{ year: 'int32' }`. Any other key is text, unless all its values are
-   * canonical integers or dates. With `false`, folders give no columns.
+   * The types of the keys in Hive folders, such as `{ year: 'int32' }`. Any other key is text, unless all its values
+   * are canonical integers or dates. With `false`, folders give no columns.
    */
   readonly partitions?: Partitions | false;
   /** Adds a column of this name, with the path or URL of each row's file. */

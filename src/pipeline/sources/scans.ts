@@ -123,8 +123,8 @@ export function scanNdjson(input: ByteInput, options?: ScanNdjsonOptions<unknown
 }
 
 /**
- * Reads Arrow IPC, as a stream or a file, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a stream
- * of bytes. The row type has the columns of `schema`. Any others in the data are read too.
+ * Reads Arrow IPC, as a stream or a file, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a
+ * stream of bytes. The row type has the columns of `schema`. Any others in the data are read too.
  *
  * @example
  * const sales = scanArrow('sales.feather', { schema: { region: 'string', price: 'decimal(12,2)' } });
@@ -138,8 +138,9 @@ export function scanArrow<
   options: ScanArrowOptions<Schema, Partitions> & Declaring<Schema, Partitions, File>,
 ): Pipeline<DeclaredRow<Schema, Partitions, File>>;
 /**
- * Reads Arrow IPC, as a stream or a file, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a stream
- * of bytes. A row type given here is taken on trust. Without one, columns are checked only when the pipeline runs.
+ * Reads Arrow IPC, as a stream or a file, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a
+ * stream of bytes. A row type given here is taken on trust. Without one, columns are checked only when the pipeline
+ * runs.
  *
  * @example
  * const sales = scanArrow<{ region: string; qty: number }>(process.stdin);

@@ -1,5 +1,5 @@
-// The formats that can be read from a stream. The encoders are in exec/sinks/formats.ts; these are here because each is a
-// source of the API, which checks its own options.
+// The formats that can be read from a stream. The encoders are in exec/sinks/formats.ts; these are here because each is
+// a source of the API, which checks its own options.
 
 import { planReading } from '../../exec/sources/stream-inputs.js';
 import type { ByteStream } from '../../io/fetch/byte-stream.js';

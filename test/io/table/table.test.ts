@@ -104,6 +104,17 @@ it('text is listed in full if its sample would have come from a folder that the 
   expect(await table.filter(year.eq(3)).limit(1).toArray()).toEqual([{ zip: '12', year: 3 }]);
 });
 
+it('text below a join is listed once', async () => {
+  const server = await startServer({ pageSize: 10 });
+  for (const key of sequence(40)) server.put('b', `t/year=${key % 2}/${key}`, Buffer.from('id\n1\n'));
+  const table = scanCsv('s3://b/t/', { s3: clientFor(server).s3 }).filter(year.eq(1));
+  await table
+    .join(fromRows([{ id: 1, name: 'Ann' }]), { on: 'id' })
+    .select('name')
+    .schema();
+  expect(server.requests.filter(({ operation }) => operation === 'LIST')).toHaveLength(4);
+});
+
 describe('columns that drift', () => {
   const tableOf = async ({ scan, encode }: typeof CSV, rows: object[], options?: object) =>
     scan(await Promise.all(rows.map((row) => encode(fromRows([row])))), options);

@@ -69,32 +69,28 @@ export async function openFile(
   { guess, withData, admits }: Reach,
 ): Promise<OpenFile | undefined> {
   const { account } = fetcher;
-  const segments = new Segments(account);
-  try {
-    const { size } = file;
-    let tail = segments.allocate({ start: Math.max(0, size - Math.max(guess, TRAILER)), end: size });
-    await fetcher.request(() => file.read(tail.start, segments.view(tail)));
-    const length = inFile(file, () => footerLength(segments.view(tail), size));
-    if (length < 0) throw locate(await explainEnding(file, segments.view(tail), size), quote(file.name));
-    const start = size - TRAILER - length;
-    if (start < tail.start) {
-      if (!admits(length)) return undefined;
-      const whole = segments.allocate({ start, end: size });
-      account.heap.kernels.copy(whole.address + tail.start - start, tail.address, size - tail.start);
-      await fetcher.fill(file, { ...whole, end: tail.start });
-      tail = whole;
-    } else if (!withData) {
-      const footer = segments.allocate({ start, end: size });
-      account.heap.kernels.copy(footer.address, tail.address + start - tail.start, size - start);
-      tail = footer;
-    }
-    const metadata = inFile(
-      file,
-      () => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start),
-    );
-    account.allocator.retain(tail.address);
-    return { file, metadata, tail };
-  } finally {
-    segments.free();
+  using segments = new Segments(account);
+  const { size } = file;
+  let tail = segments.allocate({ start: Math.max(0, size - Math.max(guess, TRAILER)), end: size });
+  await fetcher.request(() => file.read(tail.start, segments.view(tail)));
+  const length = inFile(file, () => footerLength(segments.view(tail), size));
+  if (length < 0) throw locate(await explainEnding(file, segments.view(tail), size), quote(file.name));
+  const start = size - TRAILER - length;
+  if (start < tail.start) {
+    if (!admits(length)) return undefined;
+    const whole = segments.allocate({ start, end: size });
+    account.heap.kernels.copy(whole.address + tail.start - start, tail.address, size - tail.start);
+    await fetcher.fill(file, { ...whole, end: tail.start });
+    tail = whole;
+  } else if (!withData) {
+    const footer = segments.allocate({ start, end: size });
+    account.heap.kernels.copy(footer.address, tail.address + start - tail.start, size - start);
+    tail = footer;
   }
+  const metadata = inFile(
+    file,
+    () => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start),
+  );
+  account.allocator.retain(tail.address);
+  return { file, metadata, tail };
 }

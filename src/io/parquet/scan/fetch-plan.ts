@@ -22,7 +22,7 @@ const MARGIN = 3 / 4;
 /** A column that is stored in fewer bytes a row has few distinct values, so that many rows have each. */
 const MANY_VALUES = 1;
 /** Waiting for a first row group must stand to save the price of this many requests. */
-const SCOUTING_STAKE = 16;
+const LEAST_SAVING = 16;
 
 const NONE: ReadonlySet<number> = new Set();
 
@@ -40,7 +40,8 @@ export class FetchPlanner {
   readonly #selectivity: Selectivity | undefined;
   /**
    * One wave of requests takes no longer than one request. So a scan may make this many more than merging would, to
-   * leave out the pages between those that it wants. That suits a lookup, and cannot multiply the requests of a long scan.
+   * leave out the pages between those that it wants. That suits a lookup, and cannot multiply the requests of a long
+   * scan.
    */
   #spareRequests: number;
 
@@ -54,9 +55,10 @@ export class FetchPlanner {
 
   /**
    * Whether to let the first of some row groups show how many rows pass, before the others are fetched. That costs a
-   * round trip, so it takes a search for values among many, and far more bytes in the other columns than in those searched.
+   * round trip, so it takes a search for values among many, and far more bytes in the other columns than in those
+   * searched.
    */
-  isWorthScouting(candidates: readonly Candidate[]): boolean {
+  isWorthWaitingForFirst(candidates: readonly Candidate[]): boolean {
     const [first] = candidates;
     if (!this.#selectivity || !first?.columns.open.file.remote) return false;
     const searchesMany = this.#task.filters.flatMap(usesOf).some(({ path, seeks }) => {
@@ -66,7 +68,7 @@ export class FetchPlanner {
     if (!searchesMany) return false;
     const all = this.#costAhead(candidates, NONE);
     const tested = this.#costAhead(candidates, this.#deferrable(first.columns));
-    return all - tested >= Math.max(tested, SCOUTING_STAKE * this.#settings.mergeGap);
+    return all - tested >= Math.max(tested, LEAST_SAVING * this.#settings.mergeGap);
   }
 
   /** Whether fetching some row groups would cost less by more than a request, if their pages were located. */
@@ -106,7 +108,7 @@ export class FetchPlanner {
     return sizeOf(ranges) + this.#settings.mergeGap * ranges.flatMap(({ parts }) => parts).length;
   }
 
-  /** The likely cost of fetching the filters' columns ahead and the others on demand, or Infinity if there is no telling. */
+  /** The likely cost of fetching the filters' columns ahead and the others on demand, or Infinity if it is unknown. */
   #costDeferred(group: readonly Candidate[], pagesOf: (candidate: Candidate, leaf: Leaf) => number): number {
     const { columns } = group[0]!;
     const selectivity = this.#selectivity;

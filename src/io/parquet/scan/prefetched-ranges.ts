@@ -53,7 +53,7 @@ export class PrefetchedRanges {
     this.#segments.retain(tail);
   }
 
-  /** Makes a split of one of the row groups, whose whole pages fit `pageRoom`. The caller frees `held` once it is done. */
+  /** Makes a split of a row group, whose whole pages fit `pageRoom`. The caller frees `held` once the split is done. */
   workFor(
     candidate: Candidate,
     index: number,

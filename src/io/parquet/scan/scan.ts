@@ -5,6 +5,7 @@ import { scanFields } from '../../../plan/bound/scan-fields.js';
 import { forPruning } from '../../../plan/statistics/pruning.js';
 import { prefetch } from '../../../streams/prefetch.js';
 import type { Segments } from '../../fetch/segments.js';
+import type { TableContext } from '../../table/listing.js';
 import type { Table } from '../../table/table.js';
 import type { ScanTask } from '../decode/split.js';
 import { type Pruned, Pruner } from '../skipping/pruner.js';
@@ -17,17 +18,8 @@ import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js
 
 const NO_CONDITIONS: readonly BoundExpression[] = [];
 
-/** What a scan adds to its run's stats. */
-export interface ScanCounters {
-  filesRead: number;
-  filesSkipped: number;
-  rowGroupsRead: number;
-  rowGroupsSkipped: number;
-}
-
 /** What a run lends to a scan. */
 export interface ScanContext {
-  readonly reads: ScanCounters;
   /** Where the scan's drivers count the rows that they test. */
   readonly counters: Counters;
   /** Without it, nothing is skipped. */
@@ -42,7 +34,7 @@ export class ParquetScan {
   /** The most rows that are wanted, if the plan says. */
   readonly limit: number | undefined;
   readonly #table: Table;
-  readonly #reads: ScanCounters;
+  readonly #reads: TableContext['counters'];
   readonly #prune: boolean;
   readonly #filters: readonly BoundExpression[];
   readonly #pageRoom: () => number;
@@ -55,13 +47,13 @@ export class ParquetScan {
   /** Whether later splits may turn out not to be wanted, once the rows of earlier ones have been seen. */
   #cautious: boolean;
   /** Whether all else waits for the first split, to learn how many rows pass. */
-  #scouting = false;
+  #awaitsFirst = false;
   #rowsWanted: number;
   #made = 0;
   #done = 0;
   #skipped = 0;
 
-  constructor(reader: ParquetReader, step: BoundStep<'scan'>, { reads, counters, prune, pageRoom }: ScanContext) {
+  constructor(reader: ParquetReader, step: BoundStep<'scan'>, { counters, prune, pageRoom }: ScanContext) {
     const { schema, filters, limit } = step;
     const { table } = reader;
     const fields = scanFields(step, reader.schema);
@@ -69,7 +61,7 @@ export class ParquetScan {
     this.#filters = filters.flatMap(forPruning);
     this.limit = limit;
     this.#table = table;
-    this.#reads = reads;
+    this.#reads = table.context.counters;
     this.#prune = prune;
     this.#pageRoom = pageRoom;
     this.#cautious = limit !== undefined;
@@ -115,7 +107,7 @@ export class ParquetScan {
     this.#held.get(split)?.free();
     this.#held.delete(split);
     this.#done++;
-    this.#scouting = false;
+    this.#awaitsFirst = false;
     this.countAsRead(split);
   }
 
@@ -132,7 +124,7 @@ export class ParquetScan {
 
   /** How many splits to run ahead. Where the first may be the last, this starts small. */
   get depth(): number {
-    return this.#cautious || this.#scouting ? this.#done + 1 : Infinity;
+    return this.#cautious || this.#awaitsFirst ? this.#done + 1 : Infinity;
   }
 
   get hasRoom(): boolean {
@@ -185,7 +177,7 @@ export class ParquetScan {
     const { open } = groupBatch.columns;
     const planner = this.#planner;
     const waiting = [...groupBatch.candidates];
-    if (this.#made === 0) this.#scouting = planner.isWorthScouting(waiting);
+    if (this.#made === 0) this.#awaitsFirst = planner.isWorthWaitingForFirst(waiting);
     let located = false;
     for (
       let group = this.#nextGroup(groupBatch, waiting);
@@ -215,7 +207,7 @@ export class ParquetScan {
     }
   }
 
-  /** Takes the next row groups that are still wanted from `waiting`: several, if they are small and can share a request. */
+  /** Takes the next wanted row group from `waiting`, or several if they are small and can share a request. */
   #nextGroup(groupBatch: Pruned, waiting: Candidate[]): Candidate[] {
     const { settings, allowance } = this.#table.fetcher;
     const alone = groupBatch.columns.open.file.local || this.depth < Infinity;

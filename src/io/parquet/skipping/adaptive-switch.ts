@@ -17,7 +17,7 @@ export class AdaptiveSwitch {
    * Has `attempt` try those of the items that are worth it, in at most two rounds. It returns how many of them gained.
    * Items that cost no more together than apart are tried `atOnce`.
    */
-  async play<Item>(
+  async run<Item>(
     items: readonly Item[],
     atOnce: boolean,
     attempt: (items: readonly Item[]) => Promise<number>,

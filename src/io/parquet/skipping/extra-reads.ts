@@ -9,7 +9,7 @@ import type { OpenFile } from '../metadata/footer.js';
 /** Indexes are small, so what lies between them is read only if that is small too. */
 const MERGE_GAP = { remote: 64 * KIB, local: 8 * KIB };
 /** What is read to avoid some bytes may cost this part of them. */
-const WAGER = 1 / 4;
+const MOST_COST = 1 / 4;
 /** A request is taken to cost this part of `mergeGap` in bytes. These are short, and go out together. */
 const REQUEST_COST = 1 / 8;
 /** Extra reads in flight take at most this part of the memory for reading ahead. */
@@ -18,7 +18,7 @@ const SHARE = 1 / 4;
 /** The bytes of a range that was asked for, unless there was no room for them. */
 export type BytesAt = (range: ByteRange) => Buffer | undefined;
 
-/** Reads what a scan can do without: page indexes, bloom filters and dictionaries. The file's tail serves where it can. */
+/** Reads what a scan can do without: page indexes, bloom filters and dictionaries. Some may be in the file's tail. */
 export class ExtraReads {
   readonly #fetcher: Fetcher;
   readonly #inFlight = new Set<Promise<unknown>>();
@@ -36,11 +36,11 @@ export class ExtraReads {
     return planRanges(missing, { ...settings, mergeGap });
   }
 
-  /** Whether some ranges cost little beside the `stake`, the bytes that they may show to be unwanted. */
-  isWorthIt(open: OpenFile, wanted: readonly ByteRange[], stake: number): boolean {
+  /** Whether some ranges cost little beside the possible `saving`, the bytes that they may show to be unwanted. */
+  isWorthIt(open: OpenFile, wanted: readonly ByteRange[], saving: number): boolean {
     const plan = this.plan(open, wanted);
     const perRequest = open.file.remote ? REQUEST_COST * this.#fetcher.settings.mergeGap : 0;
-    return sizeOf(plan) + plan.length * perRequest <= WAGER * stake;
+    return sizeOf(plan) + plan.length * perRequest <= MOST_COST * saving;
   }
 
   /** Calls `use` for each item with the bytes of its ranges. As many are fetched at once as memory allows. */
@@ -83,17 +83,13 @@ export class ExtraReads {
   ): Promise<void> {
     signal.throwIfAborted();
     const fetcher = this.#fetcher;
-    const segments = new Segments(fetcher.account);
-    try {
-      for (const range of fetcher.canSpare(sizeOf(plan)) ? plan : []) segments.tryAllocate(range);
-      await unlessAborted(Promise.all(segments.list.map((segment) => fetcher.fill(file, segment))), signal);
-      segments.retain(tail);
-      await use(({ start, end }) => {
-        const address = findBytes(segments.list, start, end);
-        return address === 0 ? undefined : segments.view({ start, end, address });
-      });
-    } finally {
-      segments.free();
-    }
+    using segments = new Segments(fetcher.account);
+    for (const range of fetcher.canSpare(sizeOf(plan)) ? plan : []) segments.tryAllocate(range);
+    await unlessAborted(Promise.all(segments.list.map((segment) => fetcher.fill(file, segment))), signal);
+    segments.retain(tail);
+    await use(({ start, end }) => {
+      const address = findBytes(segments.list, start, end);
+      return address === 0 ? undefined : segments.view({ start, end, address });
+    });
   }
 }

@@ -23,7 +23,7 @@ const LEAST_SHARE = 1 / 4;
 const MOST_DICTIONARY = 1 / 2;
 
 /** What can tell that a chunk lacks a value, and where it is. */
-interface KeyBitmap {
+interface ValueIndex {
   readonly origin: Origin & { kind: 'leaf' };
   /** The footer's bounds, which are nearly always values of the chunk. */
   readonly bounds: readonly (Ordered | undefined)[];
@@ -31,12 +31,12 @@ interface KeyBitmap {
   range: ByteRange;
 }
 
-interface Inquiry {
+interface Lookup {
   readonly candidate: Candidate;
-  readonly bitmaps: readonly KeyBitmap[];
+  readonly indexes: readonly ValueIndex[];
 }
 
-const rangesOf = ({ bitmaps }: Inquiry): ByteRange[] => bitmaps.map(({ range }) => range);
+const rangesOf = ({ indexes }: Lookup): ByteRange[] => indexes.map(({ range }) => range);
 
 export class Membership {
   readonly #account: Account;
@@ -51,35 +51,31 @@ export class Membership {
   async apply({ columns, candidates }: RowGroupBatch, conditions: readonly BoundExpression[], signal: AbortSignal) {
     const { open } = columns;
     const reads = this.#reads;
-    const isWorthIt = (inquiries: readonly Inquiry[]): boolean => {
-      const stake = inquiries.reduce((sum, { candidate }) => sum + candidate.bytes, 0);
-      return reads.isWorthIt(open, inquiries.flatMap(rangesOf), stake);
+    const isWorthIt = (lookups: readonly Lookup[]): boolean => {
+      const saving = lookups.reduce((sum, { candidate }) => sum + candidate.bytes, 0);
+      return reads.isWorthIt(open, lookups.flatMap(rangesOf), saving);
     };
-    const inquiries = candidates.flatMap((candidate) => inquiryOf(candidate, conditions) ?? []);
-    if (inquiries.length === 0 || !isWorthIt(inquiries)) return;
-    const atOnce = open.file.remote && reads.plan(open, inquiries.flatMap(rangesOf)).length <= TRIAL;
-    await this.#worthwhile.play(inquiries, atOnce, async (chosen) => {
-      const headers = chosen.flatMap(({ bitmaps }) => bitmaps).filter(({ kind }) => kind === 'bloom header');
-      const measure = (bitmap: KeyBitmap, bytesAt: BytesAt): void => {
-        const range = optionalRange(open.metadata, bitmap.range.start, bloomLayout(bytesAt(bitmap.range))?.length);
-        if (range) [bitmap.kind, bitmap.range] = ['bloom filter', range];
+    const lookups = candidates.flatMap((candidate) => lookupOf(candidate, conditions) ?? []);
+    if (lookups.length === 0 || !isWorthIt(lookups)) return;
+    const atOnce = open.file.remote && reads.plan(open, lookups.flatMap(rangesOf)).length <= TRIAL;
+    await this.#worthwhile.run(lookups, atOnce, async (chosen) => {
+      const headers = chosen.flatMap(({ indexes }) => indexes).filter(({ kind }) => kind === 'bloom header');
+      const measure = (index: ValueIndex, bytesAt: BytesAt): void => {
+        const range = optionalRange(open.metadata, index.range.start, bloomLayout(bytesAt(index.range))?.length);
+        if (range) [index.kind, index.range] = ['bloom filter', range];
       };
       await reads.forEach(open, headers, ({ range }) => [range], measure, signal);
       if (headers.length > 0 && !isWorthIt(chosen)) return 0;
-      await reads.forEach(open, chosen, rangesOf, (inquiry, at) => this.#sift(inquiry, conditions, at), signal);
+      await reads.forEach(open, chosen, rangesOf, (lookup, at) => this.#test(lookup, conditions, at), signal);
       return chosen.filter(({ candidate }) => candidate.ruledOut).length;
     });
   }
 
-  async #sift(
-    { candidate, bitmaps }: Inquiry,
-    conditions: readonly BoundExpression[],
-    bytesAt: BytesAt,
-  ): Promise<void> {
-    const arena = new Arena(this.#account);
+  async #test({ candidate, indexes }: Lookup, conditions: readonly BoundExpression[], bytesAt: BytesAt): Promise<void> {
+    using arena = new Arena(this.#account);
     const tests = new Map<Origin, Partial<ColumnBounds>>();
     try {
-      for (const { origin, kind, range } of bitmaps) {
+      for (const { origin, kind, range } of indexes) {
         const { leaf, slot } = origin;
         const bytes = bytesAt(range);
         if (!bytes) continue;
@@ -91,33 +87,34 @@ export class Membership {
     } catch (error) {
       // The row group stays, and its decoder reports a damaged dictionary with its place.
       if (!(error instanceof SpillwayError)) throw error;
-    } finally {
-      arena.clear();
     }
   }
 }
 
 /** What to read of a row group, if anything that it says could rule the row group out. */
-function inquiryOf(candidate: Candidate, conditions: readonly BoundExpression[]): Inquiry | undefined {
+function lookupOf(candidate: Candidate, conditions: readonly BoundExpression[]): Lookup | undefined {
   if (candidate.share < LEAST_SHARE) return undefined;
-  const bitmaps = new Map<Origin, KeyBitmap>();
+  const indexes = new Map<Origin, ValueIndex>();
   for (const { path, seeks } of conditions.flatMap(usesOf)) {
     const origin = seeks ? candidate.columns.originOf(path) : undefined;
     if (origin?.kind !== 'leaf' || !hasPlainForms(origin.leaf)) continue;
     const [source, bounds] = [sourceOf(candidate, origin), candidate.boundsOf(path.column, path.fields)];
-    if (source) bitmaps.set(origin, { origin, bounds: [bounds?.min, bounds?.max], ...source });
+    if (source) indexes.set(origin, { origin, bounds: [bounds?.min, bounds?.max], ...source });
   }
   const atBest = (origin: Origin): Partial<ColumnBounds> | undefined => {
-    const bounds = bitmaps.get(origin)?.bounds;
+    const bounds = indexes.get(origin)?.bounds;
     const mayEqual = (value: Ordered) => bounds!.some((end) => end !== undefined && compareOrdered(end, value) === 0);
     return bounds && { mayEqual };
   };
-  if (bitmaps.size === 0 || candidate.mayMatch(conditions, atBest)) return undefined;
-  return { candidate, bitmaps: [...bitmaps.values()] };
+  if (indexes.size === 0 || candidate.mayMatch(conditions, atBest)) return undefined;
+  return { candidate, indexes: [...indexes.values()] };
 }
 
 /** Bloom filters come first: a file keeps them side by side, where each dictionary takes a read of its own. */
-function sourceOf(candidate: Candidate, { leaf }: KeyBitmap['origin']): Pick<KeyBitmap, 'kind' | 'range'> | undefined {
+function sourceOf(
+  candidate: Candidate,
+  { leaf }: ValueIndex['origin'],
+): Pick<ValueIndex, 'kind' | 'range'> | undefined {
   const bloom = bloomRange(candidate.group, leaf);
   if (bloom) return { kind: bloom.whole ? 'bloom filter' : 'bloom header', range: bloom };
   const range = dictionaryRange(candidate.group, leaf, candidate.chunks[leaf.index]!);

@@ -1,5 +1,5 @@
-// The two halves of a chunk's page index: where its pages are, and what is in them. Some writers get them wrong, so each
-// is checked against itself and against the footer, and ignored at the first doubt.
+// The two halves of a chunk's page index: where its pages are, and what is in them. Some writers get them wrong, so
+// each is checked against itself and against the footer, and ignored at the first doubt.
 import { type ColumnBounds, compareOrdered } from '../../../plan/statistics/pruning.js';
 import type { DataType } from '../../../types/data-type.js';
 import type { ByteRange } from '../../store/store.js';
@@ -49,7 +49,7 @@ export function readOffsetIndex(
   return startsRight && starts.every(follows) ? { starts, firstRows } : undefined;
 }
 
-/** What each page holds of a leaf that does not repeat, in terms of the table's type. The bounds are views of `bytes`. */
+/** The bounds of each page of a leaf that does not repeat, in the table's type. They are views of `bytes`. */
 export function readColumnIndex(
   bytes: Buffer | undefined,
   group: RowGroup,

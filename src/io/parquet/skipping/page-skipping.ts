@@ -16,14 +16,14 @@ import { narrowRows } from './row-ranges.js';
 /** The index has paid for a row group if it leaves no more than this part of the rows. */
 const GAIN = 3 / 4;
 
-interface Inquiry {
+interface Lookup {
   readonly candidate: Candidate;
   /** The columns whose pages are to be judged, and where the column index of each is. */
   readonly judged: ReadonlyMap<Origin & { kind: 'leaf' }, ByteRange>;
 }
 
 /** The offset indexes of all columns come along, so that finding the rows and finding their pages take one wait. */
-const rangesOf = ({ candidate, judged }: Inquiry): ByteRange[] => [...judged.values(), ...offsetIndexes(candidate)];
+const rangesOf = ({ candidate, judged }: Lookup): ByteRange[] => [...judged.values(), ...offsetIndexes(candidate)];
 
 export class PageSkipping {
   readonly #reads: ExtraReads;
@@ -42,22 +42,22 @@ export class PageSkipping {
   ): Promise<void> {
     const reads = this.#reads;
     for (const candidate of candidates) narrowRows(candidate, conditions);
-    const inquiries = candidates.flatMap((candidate) => inquiryOf(candidate, conditions) ?? []);
-    if (inquiries.length === 0) return;
-    const wanted = inquiries.flatMap(rangesOf);
+    const lookups = candidates.flatMap((candidate) => lookupOf(candidate, conditions) ?? []);
+    if (lookups.length === 0) return;
+    const wanted = lookups.flatMap(rangesOf);
     const requests = open.file.remote ? reads.plan(open, wanted).length : 0;
-    const stake = inquiries.reduce((sum, { candidate }) => sum + candidate.wholeBytes, 0);
-    if ((requests > 0 && !promising) || !reads.isWorthIt(open, wanted, stake)) return;
-    await this.#worthwhile.play(inquiries, requests > 0 && requests <= TRIAL, async (chosen) => {
-      await reads.forEach(open, chosen, rangesOf, (inquiry, bytesAt) => judge(inquiry, conditions, bytesAt), signal);
+    const saving = lookups.reduce((sum, { candidate }) => sum + candidate.wholeBytes, 0);
+    if ((requests > 0 && !promising) || !reads.isWorthIt(open, wanted, saving)) return;
+    await this.#worthwhile.run(lookups, requests > 0 && requests <= TRIAL, async (chosen) => {
+      await reads.forEach(open, chosen, rangesOf, (lookup, bytesAt) => judge(lookup, conditions, bytesAt), signal);
       return chosen.filter(({ candidate }) => candidate.share <= GAIN).length;
     });
   }
 
   /** Finds the pages of some row groups, so that each can be fetched alone. */
   async locate(open: OpenFile, candidates: readonly Candidate[], signal: AbortSignal): Promise<void> {
-    const stake = candidates.reduce((sum, { bytes }) => sum + bytes, 0);
-    if (this.#reads.isWorthIt(open, candidates.flatMap(offsetIndexes), stake))
+    const saving = candidates.reduce((sum, { bytes }) => sum + bytes, 0);
+    if (this.#reads.isWorthIt(open, candidates.flatMap(offsetIndexes), saving))
       await this.#reads.forEach(open, candidates, offsetIndexes, locatePages, signal);
   }
 }
@@ -67,7 +67,7 @@ function offsetIndexes({ columns, group, chunks }: Candidate): ByteRange[] {
 }
 
 /** A condition that the footer shows to hold for every value has nothing to say of pages. */
-function inquiryOf(candidate: Candidate, conditions: readonly BoundExpression[]): Inquiry | undefined {
+function lookupOf(candidate: Candidate, conditions: readonly BoundExpression[]): Lookup | undefined {
   if (candidate.ruledOut) return undefined;
   const judged = new Map<Origin & { kind: 'leaf' }, ByteRange>();
   const open = conditions.filter((condition) => mayDiffer(condition, candidate.boundsOf));
@@ -79,7 +79,7 @@ function inquiryOf(candidate: Candidate, conditions: readonly BoundExpression[])
   return judged.size > 0 || candidate.share < 1 ? { candidate, judged } : undefined;
 }
 
-function judge({ candidate, judged }: Inquiry, conditions: readonly BoundExpression[], bytesAt: BytesAt): void {
+function judge({ candidate, judged }: Lookup, conditions: readonly BoundExpression[], bytesAt: BytesAt): void {
   for (const [origin, range] of judged) {
     const [pages, bytes] = [pagesOf(candidate, origin.leaf, bytesAt), bytesAt(range)];
     // A copy, since the zones outlive the read.

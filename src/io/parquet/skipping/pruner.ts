@@ -12,7 +12,7 @@ import { type Candidate, FileColumns } from './row-groups.js';
 
 /** About what a chunk's parsed metadata takes on the JavaScript heap. */
 const CHUNK_BYTES = KIB;
-/** The metadata of a batch takes at most this part of the memory for reading ahead, and has at most this many row groups. */
+/** A batch has at most so many row groups, whose metadata takes at most this share of the memory for reading ahead. */
 const GROUP_BATCH = { share: 1 / 8, rowGroups: 256 };
 /** A file with no more row groups than this cannot show by their bounds whether its rows are in order. */
 const TOO_FEW_TO_TELL = 2;
@@ -68,7 +68,7 @@ export class Pruner {
     }
   }
 
-  /** Finds the pages of some row groups of a batch of row groups, where the file says and that is worth a read. */
+  /** Finds the pages of some row groups of a batch, where the file says and that is worth a read. */
   locatePages({ columns }: Pruned, candidates: readonly Candidate[]): Promise<void> {
     return this.#pages.locate(columns.open, candidates, new AbortController().signal);
   }

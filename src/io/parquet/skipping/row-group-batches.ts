@@ -12,7 +12,7 @@ export interface RowGroupBatch {
   readonly lastOfFile: boolean;
 }
 
-/** The batches of row groups of a file, of which there is at least one. Both functions are asked afresh for each row group. */
+/** A file's row groups, in at least one batch. Both functions are asked afresh for each row group. */
 export function* rowGroupBatchesOf(
   columns: FileColumns,
   conditions: () => readonly BoundExpression[],

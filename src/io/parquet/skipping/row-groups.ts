@@ -107,7 +107,7 @@ export class Candidate {
     if (origin && !this.#boundsOf.has(origin)) {
       this.#boundsOf.set(
         origin,
-        this.#within(column, () => this.#summarize(origin)),
+        this.#within(column, () => this.#readBounds(origin)),
       );
     }
     return origin && this.#boundsOf.get(origin);
@@ -127,7 +127,7 @@ export class Candidate {
     return conditions.every((condition) => mayMatch(condition, boundsOf));
   }
 
-  #summarize(origin: Origin): ColumnBounds | undefined {
+  #readBounds(origin: Origin): ColumnBounds | undefined {
     if (origin.kind === 'constant') return boundsOfConstant(origin.value, origin.slot.type);
     if (origin.kind === 'row index') return boundsOfRowIndex(this.firstRow, this.firstRow + this.rows);
     return origin.kind === 'leaf' ? boundsOfChunk(this.group, origin.leaf, origin.slot.type) : undefined;

@@ -30,7 +30,7 @@ export class Selectivity {
     return totals[0]! > 0;
   }
 
-  /** What it should cost, in bytes, to fetch only those of a chunk's pages in which a row passes, and its dictionary. */
+  /** The likely cost, in bytes, of fetching a chunk's dictionary and only the pages in which a row passes. */
   costOnDemand({ bytes, dictionary, pages, rows }: ChunkShape, perRequest: number): number {
     const [filtered, spanned, spans] = this.#recent as [number, number, number];
     const touched = Math.min(pages, (rows * spans + pages * spanned) / filtered);

@@ -1,5 +1,5 @@
-// What the metadata of a few chunks suggests of their column. Parquet seldom counts distinct values, so that guess comes
-// from the range of integers and from the size of dictionaries.
+// What the metadata of a few chunks suggests of their column. Parquet seldom counts distinct values, so that guess
+// comes from the range of integers and from the size of dictionaries.
 import { type ColumnStatistics, magnitudeOf } from '../../../plan/statistics/source-description.js';
 import { isExact, scaleOf } from '../../../types/data-type.js';
 import { Physical } from '../format.js';
