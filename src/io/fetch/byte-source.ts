@@ -88,12 +88,14 @@ export class ByteSource {
 
   /** Peeks at the first bytes of the first file, or at all of them if it is shorter. */
   async head(length: number): Promise<Buffer> {
-    let head = Buffer.alloc(0);
+    const chunks: Uint8Array[] = [];
+    let size = 0;
     for await (const chunk of (await this.peek().next()).value!.chunks) {
-      head = Buffer.concat([head, chunk.subarray(0, length - head.length)]);
-      if (head.length === length) break;
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size >= length) break;
     }
-    return head;
+    return Buffer.concat(chunks, Math.min(size, length));
   }
 
   /** The files from their first byte, once. Asking for the next file reads past the rest of the last. */

@@ -3,6 +3,7 @@
 import type { Context } from '../../compute/context.js';
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
+import { KIB } from '../../memory/sizes.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import type { BoundsLookup } from '../../plan/statistics/pruning.js';
 import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
@@ -64,6 +65,8 @@ export type FileProvider = (prunes: boolean) => Promise<Listing>;
 
 /** A format can be told by so many of a file's first bytes. */
 const HEAD_BYTES = 8;
+/** A stream that is shorter than this is kept in memory, and never needs the disk. */
+const SHORT_STREAM = 256 * KIB;
 
 export function providerOf<Options extends TableOptions>(
   input: ByteInput,
@@ -97,7 +100,7 @@ async function listLocation(
   return listLocation(location, options, context, false);
 }
 
-/** A stream as a table of one file. If its format `needsSeeking`, that file is a copy in the run's spill file. */
+/** A stream as a table of one file. If its format `needsSeeking`, that file is a copy of it. */
 async function listStream(
   input: ByteStream,
   options: TableOptions,
@@ -105,15 +108,17 @@ async function listStream(
   needsSeeking: ((head: Buffer) => boolean) | undefined,
 ): Promise<Listing> {
   const { inspecting, counters, signal } = context;
-  let file: StoredFile = new BytesFile(STREAM_NAME, new Uint8Array(), { ...context, tailLength: 0 });
+  // The stream counts its bytes as they arrive, so a copy of them counts nothing.
+  const inMemory = (bytes: Uint8Array): StoredFile =>
+    new BytesFile(STREAM_NAME, bytes, { signal, tailLength: 0, counters: { requests: 0, retries: 0, bytesRead: 0 } });
+  let file = inMemory(new Uint8Array());
   const bytes = new ByteSource(StartedStream.claim(input, inspecting, counters), [file], [0], signal);
   context.defer(() => bytes.close());
-  const isSpooled = needsSeeking?.(await bytes.head(HEAD_BYTES));
-  if (isSpooled) {
-    const { value } = await (inspecting ? bytes.peek() : bytes.read()).next();
-    file = await spool(value!, context.scan, context.defer);
-  }
+  const isCopied = needsSeeking?.(await bytes.head(HEAD_BYTES));
+  if (isCopied) file = inMemory(await bytes.head(SHORT_STREAM));
+  if (file.size === SHORT_STREAM)
+    file = await spool((await (inspecting ? bytes.peek() : bytes.read()).next()).value!, context.scan);
   const files = new FileList(new ListMemory(), [file]);
   const paths = await PathColumns.of(files, { ...options, partitions: false });
-  return { files, skipped: [], paths, stream: isSpooled ? undefined : bytes, close() {} };
+  return { files, skipped: [], paths, stream: isCopied ? undefined : bytes, close() {} };
 }

@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { describe, expect, it, vi } from 'vitest';
@@ -160,9 +161,14 @@ describe('a stream', () => {
   it('of Parquet that is larger than the budget goes through the spill file', async () => {
     const [bytes, directory] = [await PARQUET.encode(rows), writeTable(parent, {})];
     expect(bytes.length).toBeGreaterThan(2 ** 21);
-    const sums = await sumOf(bytes, { memory: '2MiB', spill: { directory } });
+    const sums = await sumOf(bytes, { memory: '1MiB', spill: { directory } });
     expect(sums).toEqual([{ sum: 100_000 * 199_999, most: Math.sqrt(199_999) }]);
     expect(readdirSync(directory)).toEqual([]);
+  });
+
+  it('that is short needs no disk', async () => {
+    const spill = { directory: join(parent, 'missing') };
+    expect(await scanArrow(Readable.from([await ARROW.encode(range(0, 20_000))])).count({ spill })).toBe(20_000);
   });
 
   it('that is spooled must fit spill.maxBytes', async () => {

@@ -63,7 +63,7 @@ export class PrefetchedRanges {
     const fetcher = this.#fetcher;
     const { columns, firstRow, rows, ranges, share } = candidate;
     const { open, origins } = columns;
-    const { local } = open.file;
+    const { local, spooled } = open.file;
     const chunks = Object.values(candidate.chunks);
     const held = new Segments(fetcher.account);
     const arrivals = this.#segments.list.flatMap((segment, position) => {
@@ -73,7 +73,7 @@ export class PrefetchedRanges {
     });
     // Each column holds two windows, and several threads may be at work.
     const remoteWindow = Math.min(fetcher.settings.targetSize, (share * fetcher.allowance) / (4 * chunks.length + 1));
-    const windowSize = local ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
+    const windowSize = local || spooled ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
     const { alwaysCompressed, chainedPages } = open.metadata.quirks;
     const wholeLimit = Math.max(LEAST_WHOLE_PAGE, Math.min(fetcher.allowance, pageRoom) / Math.max(1, chunks.length));
     const split: RowGroupSplit = {

@@ -189,7 +189,7 @@ export class ParquetScan {
         located = true;
       }
       // A few rows of a large row group are better read a window at a time.
-      const inWindows = open.file.local || this.#rowsWanted < group[0]!.rows / 2;
+      const inWindows = open.file.local || open.file.spooled || this.#rowsWanted < group[0]!.rows / 2;
       const prefetched = new PrefetchedRanges(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
       try {
         for (const candidate of group) {
