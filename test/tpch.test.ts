@@ -41,6 +41,11 @@ describe.each(DATA)('on $name', ({ scale, paths: makePaths }) => {
       const expected = await answerOf(duck.connection, query.sql(parameters));
       const pipeline = query.pipeline(scanTables(paths), parameters);
       checkAnswer('a large budget', await pipeline.toArray(), expected);
+      checkAnswer(
+        'a plan that has been through JSON',
+        await pipeline.toArray(tuned({}, { throughJson: true })),
+        expected,
+      );
       const onProgress = ({ spilledBytes }) => spilledBytes > 0 && spilled.add(number);
       const tight = tuned({ threads: 2, memory: '24MiB', onProgress }, { allowance: 32_768, forceWorkers: true });
       checkAnswer('a budget that forces spills', await pipeline.toArray(tight), expected);

@@ -21,8 +21,6 @@ export interface Context extends Settings {
   split(): number;
   /** How many threads run the step. */
   drivers(): number;
-  /** Hands plain data to the calling thread, along with any memory that it names. */
-  deliver(result: unknown): void;
 }
 
 /** The bytes that the step may hold on this thread before it must spill. */

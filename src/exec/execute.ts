@@ -1,20 +1,22 @@
 import type { Batch, Batches } from '../compute/column/column.js';
 import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
-import type { BoundPlan } from '../plan/bound/plan.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 import { cancellable, type StartGenerator } from '../streams/cancellable.js';
 import type { Schema } from '../types/data-type.js';
-import { type Analysis, analysisOf } from './metrics/analysis.js';
+import { NO_NODE } from './metrics/run-metrics.js';
 import type { RunStats } from './metrics/stats.js';
-import type { Operation } from './parallel/fragment.js';
+import type { Operation } from './parallel/operators.js';
+import { explain } from './physical/explain.js';
+import type { PhysicalPlan } from './physical/plan.js';
+import type { Planned } from './planning.js';
+import { planRun } from './planning.js';
 import type { CheckedOptions } from './run/options.js';
 import { Run } from './run/run.js';
 import type { Need } from './run/run-minimum.js';
 import { ENCODING, needsOf } from './run-needs.js';
-import type { Source } from './sources/sources.js';
+import type { Source } from './sources/source.js';
 import { closeUnread } from './sources/stream-inputs.js';
-import { planRun } from './subplans.js';
 
 export type Plan = LogicalPlan<Source>;
 
@@ -59,7 +61,7 @@ function during<Item>(
   work: (run: Run) => AsyncGenerator<Item, void>,
   { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt }: Hooks = {},
 ): AsyncIterableIterator<Item> {
-  const start: StartGenerator<Item> = async function* (signal, fail) {
+  const attempts: StartGenerator<Item> = async function* (signal, fail) {
     const needs = needsOf(plan, outputNeeds?.() ?? [], isDrained);
     for (let least: number | undefined = needs.least; least !== undefined; ) {
       const run: Run = new Run(options, { ...needs, least }, signal, (reason) => {
@@ -94,7 +96,15 @@ function during<Item>(
       await options.onProgress?.(stats);
     }
   };
-  return cancellable(start, options.signal, use === 'consumed' ? () => closeUnread(plan) : undefined);
+  return cancellable(attempts, options.signal, use === 'consumed' ? () => closeUnread(plan) : undefined);
+}
+
+/** The rows of a plan, after an operator that prepares them for their output on every thread. */
+async function start(run: Run, plan: Plan, prepare?: Operation): Promise<Planned & { batches: Batches }> {
+  const planned = await planRun(run, plan, false);
+  const chain = planned.chain();
+  const prepared = prepare ? chain.through(prepare, run.metrics.add(NO_NODE, prepare.op)) : chain;
+  return { ...planned, batches: prepared.start() };
 }
 
 /** Runs a plan, at the pace of the consumer. */
@@ -104,21 +114,19 @@ export function execute<Item>(
   delivery: Delivery<Item>,
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
-    const { bound, flow: build } = await planRun(run, plan, false);
-    const flow = build();
-    const batches = (delivery.prepare ? flow.through(delivery.prepare, bound.schema) : flow).batches();
-    const { account, pause } = run.context(run.addMetrics('output'));
+    const { schema, batches } = await start(run, plan, delivery.prepare);
+    const { account, pause } = run.context(run.metrics.add(NO_NODE, 'output'));
     const arena = new Arena(account);
     run.defer(() => arena.clear());
-    const convert = delivery.start(bound.schema);
+    const convert = delivery.start(schema);
     for await (const batch of batches) {
       const item = convert(arena, batch);
       arena.reset();
-      run.counters.rows += batch.length;
+      run.metrics.output.rows += batch.length;
       yield item;
       await pause();
     }
-    if (run.counters.rows === 0) yield* delivery.ifEmpty?.(bound.schema) ?? [];
+    if (run.metrics.output.rows === 0) yield* delivery.ifEmpty?.(schema) ?? [];
   }
   return during(plan, 'consumed', options, deliver, delivery);
 }
@@ -135,27 +143,27 @@ export function executeInto<Item>(
   prepare?: Operation,
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
-    const { bound, flow } = await planRun(run, plan, false);
-    yield* encode(run, bound.schema, (prepare ? flow().through(prepare, bound.schema) : flow()).batches());
+    const { schema, batches } = await start(run, plan, prepare);
+    yield* encode(run, schema, batches);
   }
   return during(plan, 'consumed', options, deliver, { ...hooks, needs: () => [ENCODING, ...(hooks.needs?.() ?? [])] });
 }
 
 /** The plan as it would run. This reads footers, or the sample that fixes a schema, but no more. */
-export function inspect(plan: Plan, options: CheckedOptions): Promise<BoundPlan> {
-  return resultOf(plan, 'inspected', options, async (run) => (await planRun(run, plan, true)).bound);
+export function inspect(plan: Plan, options: CheckedOptions): Promise<PhysicalPlan> {
+  return resultOf(plan, 'inspected', options, async (run) => (await planRun(run, plan, true)).plan);
 }
 
-/** Runs a plan for nothing but what its steps do. */
-export function analyze(plan: Plan, options: CheckedOptions): Promise<Analysis> {
-  return resultOf(plan, 'consumed', options, async (run) => {
-    const { bound, flow } = await planRun(run, plan, false);
-    const { pause } = run.context(run.addMetrics('output'));
-    for await (const batch of flow().batches()) {
-      run.counters.rows += batch.length;
+/** Runs a plan for nothing but its metrics, and explains it with those. */
+export function analyze(logical: Plan, options: CheckedOptions, format: 'text' | 'mermaid'): Promise<string> {
+  return resultOf(logical, 'consumed', options, async (run) => {
+    const { plan, batches } = await start(run, logical);
+    const { pause } = run.context(run.metrics.add(NO_NODE, 'output'));
+    for await (const batch of batches) {
+      run.metrics.output.rows += batch.length;
       await pause();
     }
-    return analysisOf(run.metrics, bound);
+    return explain(plan, format, (nodes) => run.metrics.analyze(nodes));
   });
 }
 

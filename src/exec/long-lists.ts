@@ -6,6 +6,7 @@ import { isLong, type LongList } from '../plan/literals/long-list.js';
 import { expressionsOf } from '../plan/nodes/step-expressions.js';
 import { postOrder } from '../plan/post-order.js';
 import { runWithPauses } from '../streams/run-with-pauses.js';
+import { NO_NODE } from './metrics/run-metrics.js';
 import type { Run } from './run/run.js';
 
 /** Gives a function that stores the long `isIn` lists of a plan until the run closes. Equal lists are stored once. */
@@ -13,14 +14,14 @@ export function longListStorer(run: Run): (plan: BoundPlan) => Promise<void> {
   const stored = new Map<string, Parameters<LongList['setStored']>>();
 
   async function store(list: LongList): Promise<Parameters<LongList['setStored']>> {
-    const { account, pause } = run.context(run.addMetrics('isIn list'));
+    const { account, pause } = run.context(run.metrics.add(NO_NODE, 'isIn list'));
     const memory = new ListStore(account, list);
     run.defer(() => memory.free());
     const result: Parameters<LongList['setStored']> = [
       await runWithPauses(memory.fill(), pause),
       await runWithPauses(memory.sort(), pause),
     ];
-    run.reservedBytes += account.used;
+    run.memory.reservedBytes += account.used;
     return result;
   }
 

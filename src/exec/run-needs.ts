@@ -5,7 +5,7 @@ import { childrenOf, type LogicalPlan } from '../plan/logical/plan.js';
 import { expressionsOfStep, plansIn } from '../plan/logical/walks.js';
 import { postOrder } from '../plan/post-order.js';
 import type { Need, RunNeeds } from './run/run-minimum.js';
-import type { Source } from './sources/sources.js';
+import type { Source } from './sources/source.js';
 import { pullsFromCaller } from './sources/stream-inputs.js';
 
 const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };

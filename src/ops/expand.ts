@@ -2,16 +2,18 @@ import type { Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
 import type { Projection } from '../plan/bound/plan.js';
 import type { Schema } from '../types/data-type.js';
+import { positionsIn } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
-/** Puts out each batch once for each variant: the columns at the `carried` positions, and then those of the variant. */
+/** Puts out each batch once for each variant: the columns of `output` that the input has, and then the variant's. */
 export async function* expand(
   input: Batches,
   context: Context,
   schema: Schema,
-  carried: readonly number[],
+  output: Schema,
   variants: readonly Projection[],
 ): Batches {
+  const carried = positionsIn(schema, output.slice(0, output.length - variants[0]!.length));
   async function* repeated(): Batches {
     for await (const batch of input) for (const _ of variants) yield batch;
   }

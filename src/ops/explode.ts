@@ -8,41 +8,37 @@ import { slice, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { takePicks } from '../compute/elementwise/items.js';
 import { Arena } from '../memory/arena.js';
-import { childFields, type Schema } from '../types/data-type.js';
+import type { BoundStep } from '../plan/bound/plan.js';
+import { childFields, positionsIn, type Schema } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
-/** Columns are given by their positions in the input. */
-export interface Explosion {
-  readonly list: number;
-  readonly carried: readonly number[];
-  readonly outer: boolean;
-  readonly position: boolean;
-}
-
 /** Puts out a row for each item, in order: the carried columns, the item, and perhaps its place. */
-export async function* explode(input: Batches, context: Context, schema: Schema, explosion: Explosion): Batches {
+export async function* explode(
+  input: Batches,
+  context: Context,
+  schema: Schema,
+  step: Omit<BoundStep<'explode'>, 'input'>,
+): Batches {
+  const listAt = schema.findIndex(({ name }) => name === step.column);
+  const carriedAt = positionsIn(schema, step.schema.slice(0, step.position ? -2 : -1));
   const { limits } = context;
-  const itemType = childFields(schema[explosion.list]!.type)[0]!.type;
-  const output = new Arena(context.account);
-  try {
-    for await (const { batch, arena } of workspaces(input, context, schema)) {
-      const list = batch.columns[explosion.list]!;
-      const items = list.children[0]!;
-      const carried = { length: batch.length, columns: explosion.carried.map((position) => batch.columns[position]!) };
-      for (const stretch of stretchesOf(arena, list, explosion.outer, limits)) {
-        for (const { start, count } of cut(arena, carried, items, stretch, limits)) {
-          const places = slice(output, stretch.places, start, count);
-          const picks = { ...partOf(stretch.items, start, count), found: places.validity };
-          const { columns } = takeBatch(output, carried, partOf(stretch.owners, start, count));
-          const item = takePicks(output, items, itemType, picks);
-          yield { length: count, columns: [...columns, item, ...(explosion.position ? [places] : [])] };
-          output.reset();
-          await context.pause();
-        }
+  const itemType = childFields(schema[listAt]!.type)[0]!.type;
+  using output = new Arena(context.account);
+  for await (const { batch, arena } of workspaces(input, context, schema)) {
+    const list = batch.columns[listAt]!;
+    const items = list.children[0]!;
+    const carried = { length: batch.length, columns: carriedAt.map((position) => batch.columns[position]!) };
+    for (const stretch of stretchesOf(arena, list, step.outer, limits)) {
+      for (const { start, count } of cut(arena, carried, items, stretch, limits)) {
+        const places = slice(output, stretch.places, start, count);
+        const picks = { ...partOf(stretch.items, start, count), found: places.validity };
+        const { columns } = takeBatch(output, carried, partOf(stretch.owners, start, count));
+        const item = takePicks(output, items, itemType, picks);
+        yield { length: count, columns: [...columns, item, ...(step.position ? [places] : [])] };
+        output.reset();
+        await context.pause();
       }
     }
-  } finally {
-    output.clear();
   }
 }
 

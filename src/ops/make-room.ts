@@ -23,17 +23,13 @@ export function makeRoom(
 
 async function* cut(input: Batches, { account, limits, pause }: Context, schema: Schema, slicer: Slicer): Batches {
   const positions = new Map(schema.map(({ name }, position) => [name, position]));
-  const arena = new Arena(account);
-  try {
-    for await (const batch of input) {
-      const columnNamed = (name: string) => batch.columns[positions.get(name)!]!;
-      for (const { start, count } of slicer.slices(arena, batch.length, columnNamed, limits)) {
-        if (start > 0) await pause();
-        yield sliceBatch(arena, batch, start, count);
-        arena.reset();
-      }
+  using arena = new Arena(account);
+  for await (const batch of input) {
+    const columnNamed = (name: string) => batch.columns[positions.get(name)!]!;
+    for (const { start, count } of slicer.slices(arena, batch.length, columnNamed, limits)) {
+      if (start > 0) await pause();
+      yield sliceBatch(arena, batch, start, count);
+      arena.reset();
     }
-  } finally {
-    arena.clear();
   }
 }

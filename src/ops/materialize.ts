@@ -1,18 +1,22 @@
 import type { Batches } from '../compute/column/column.js';
 import { type Context, canKeep } from '../compute/context.js';
-import { type SpillableBatches, SpillableWriter } from '../compute/spill/spillable-batches.js';
+import { readSpillable, type SpillableBatches, SpillableWriter } from '../compute/spill/spillable-batches.js';
 import { bounded } from './reshape.js';
 import { workspaces } from './workspaces.js';
 
-/** Copies all batches into a spillable list: in the heap while there is room, and then on disk. */
+/** Copies all batches to the heap while there is room, and then to disk. */
 export async function materialize(input: Batches, context: Context): Promise<SpillableBatches> {
-  const writer = new SpillableWriter(context);
-  try {
-    for await (const { batch, arena } of workspaces(bounded(input, context), context, [])) {
-      writer.add(arena, batch, writer.rows === 0 || canKeep(context));
-    }
-    return writer.finish();
-  } finally {
-    writer.free();
+  using writer = new SpillableWriter(context);
+  for await (const { batch, arena } of workspaces(bounded(input, context), context, [])) {
+    writer.add(arena, batch, writer.rows === 0 || canKeep(context));
+  }
+  return writer.finish();
+}
+
+/** Materialized rows as an operator's input. After the `'last'` reading, their place on disk is free. */
+export async function* replay(context: Context, rows: SpillableBatches, reading: 'again' | 'last'): Batches {
+  for (const batch of readSpillable(context, rows, reading)) {
+    yield batch;
+    await context.pause();
   }
 }

@@ -10,20 +10,16 @@ export async function* reshape(
   context: Context,
   convert: (arena: Arena, batch: Batch) => Batch,
 ): Batches {
-  const arena = new Arena(context.account);
+  using arena = new Arena(context.account);
   // Batches are sized by an estimate, so one that is only somewhat large is not worth cutting.
   const limits = { ...context.limits, bytes: 2 * context.limits.bytes };
-  try {
-    for await (const batch of input) {
-      for (const { start, count } of splitRows(arena, batch, limits)) {
-        yield convert(arena, sliceBatch(arena, batch, start, count));
-        arena.reset();
-        // A small batch over a dictionary of long values can stand for gigabytes.
-        if (start + count < batch.length) await context.pause();
-      }
+  for await (const batch of input) {
+    for (const { start, count } of splitRows(arena, batch, limits)) {
+      yield convert(arena, sliceBatch(arena, batch, start, count));
+      arena.reset();
+      // A small batch over a dictionary of long values can stand for gigabytes.
+      if (start + count < batch.length) await context.pause();
     }
-  } finally {
-    arena.clear();
   }
 }
 

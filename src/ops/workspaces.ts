@@ -18,18 +18,13 @@ export async function* workspaces(
   { account, split }: Context,
   schema: Schema,
 ): AsyncIterable<Workspace> {
-  const arena = new Arena(account);
-  const evaluator = new Evaluator(account, schema);
+  using arena = new Arena(account);
+  using evaluator = new Evaluator(account, schema);
   let position = { split: -1, row: 0 };
-  try {
-    for await (const batch of input) {
-      if (position.split !== split()) position = { split: split(), row: 0 };
-      yield { batch, arena, evaluation: evaluator.over(arena, batch, position) };
-      position = { split: position.split, row: position.row + batch.length };
-      arena.reset();
-    }
-  } finally {
-    arena.clear();
-    evaluator.free();
+  for await (const batch of input) {
+    if (position.split !== split()) position = { split: split(), row: 0 };
+    yield { batch, arena, evaluation: evaluator.over(arena, batch, position) };
+    position = { split: position.split, row: position.row + batch.length };
+    arena.reset();
   }
 }

@@ -142,3 +142,9 @@ export function typeName(type: DataType): string {
 export function sameType(left: DataType, right: DataType): boolean {
   return left === right || typeName(left) === typeName(right);
 }
+
+/** The place in a schema of each of some of its columns. */
+export function positionsIn(schema: Schema, fields: Schema): number[] {
+  const positions = new Map(schema.map(({ name }, position) => [name, position]));
+  return fields.map(({ name }) => positions.get(name)!);
+}

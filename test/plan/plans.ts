@@ -1,11 +1,12 @@
 import { expect } from 'vitest';
+import { explain as explainPhysical } from '../../src/exec/physical/explain.js';
+import { PhysicalPlanner } from '../../src/exec/physical/planner.js';
 import * as steps from '../../src/pipeline/steps/steps.js';
 import { bind } from '../../src/plan/binder/bind.js';
 import { bindExpression } from '../../src/plan/binder/expressions/bind-expression.js';
 import { rowScope } from '../../src/plan/binder/expressions/scope.js';
 import { formatExpression } from '../../src/plan/bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../../src/plan/bound/plan.js';
-import { explain } from '../../src/plan/explain/explain.js';
 import type { LogicalExpression, LogicalPlan, LogicalStep } from '../../src/plan/logical/plan.js';
 import { type Schema, typeName } from '../../src/types/data-type.js';
 import { parseSchema } from '../../src/types/type-names.js';
@@ -44,6 +45,11 @@ export function bindSteps(chain: readonly LogicalStep[], schema: Schema = SALES)
   const source: LogicalPlan<string> = { op: 'source', source: 'sales' };
   const plan = chain.reduce<LogicalPlan<string>>((input, step) => ({ ...step, input }), source);
   return bind(plan, async (label) => ({ id: 0, label, schema }));
+}
+
+export function explain(plan: BoundPlan, format: 'text' | 'mermaid'): string {
+  const planner = new PhysicalPlanner(false);
+  return explainPhysical({ root: planner.plan(plan), nodes: planner.nodes }, format);
 }
 
 /** The lines of `explain`, without the tree's drawing. */

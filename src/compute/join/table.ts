@@ -1,5 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -83,7 +84,7 @@ export function findChains(
 }
 
 /** Builds a join table, and owns its memory. */
-export class TableBuilder {
+export class TableBuilder extends Freeable {
   readonly #context: Context;
   readonly #side: JoinInput;
   readonly #rows: BatchBuilder;
@@ -92,6 +93,7 @@ export class TableBuilder {
   readonly #scratch: Arena;
 
   constructor(context: Context, side: JoinInput) {
+    super();
     const { account, constantHash } = context;
     this.#context = context;
     this.#side = side;

@@ -1,6 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Link } from '../../memory/spill-file.js';
@@ -53,32 +54,29 @@ export function* readSpillable(
   spillable: SpillableBatches,
   reading: 'last' | 'again',
 ): Generator<Batch, void> {
-  const buffer = new Region(account);
-  try {
-    for (const part of spillable.parts) {
-      if (typeof part === 'number') {
-        yield unpack(account.heap, part);
-        continue;
-      }
-      for (let link = part.first, left = part.count; left > 0; left--) {
-        const next = spill.read(account, link, spillable.largest, buffer);
-        if (reading === 'last') spill.discard(link);
-        yield unpack(account.heap, buffer.address);
-        link = next;
-      }
+  using buffer = new Region(account);
+  for (const part of spillable.parts) {
+    if (typeof part === 'number') {
+      yield unpack(account.heap, part);
+      continue;
     }
-  } finally {
-    buffer.free();
+    for (let link = part.first, left = part.count; left > 0; left--) {
+      const next = spill.read(account, link, spillable.largest, buffer);
+      if (reading === 'last') spill.discard(link);
+      yield unpack(account.heap, buffer.address);
+      link = next;
+    }
   }
 }
 
 /** Builds a spillable list. Once one batch has gone to disk, the rest follow it. */
-export class SpillableWriter {
+export class SpillableWriter extends Freeable {
   readonly #context: Context;
   #spillable = { parts: [] as Address[], rows: 0, bytes: 0, largest: 0, dataBytes: [] as number[] };
   #chain: { first: Link; last: Link; count: number } | undefined;
 
   constructor(context: Context) {
+    super();
     this.#context = context;
   }
 

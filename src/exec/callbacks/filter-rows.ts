@@ -4,8 +4,7 @@ import { selectRows } from '../../compute/column/select-rows.js';
 import type { Row } from '../../io/rows/reader.js';
 import { Arena } from '../../memory/arena.js';
 import type { Schema } from '../../types/data-type.js';
-import { readThenFilter } from '../sources/sources.js';
-import type { CallbackBody } from '../subplans.js';
+import type { CallbackBody } from '../planning.js';
 import { type Callback, callRows } from './row-calls.js';
 
 /** Keeps the rows for which the function gives a truthy value. They stay columns throughout. */
@@ -13,28 +12,25 @@ export function filterRows(callback: Callback<Row>): CallbackBody {
   return {
     async open(opening) {
       const { run, schema, input } = opening;
-      const metrics = run.addMetrics(callback.name);
+      const metrics = run.metrics.add(opening.id, callback.name);
       const context = run.context(metrics);
 
       async function* read(fields: Schema): Batches {
-        const arena = new Arena(context.account);
-        try {
-          for await (const outcomes of callRows(opening, context, callback, false)) {
-            for (const { group, positions, results } of outcomes) {
-              const kept = positions.filter((_, index) => results[index]);
-              if (kept.length === 0) continue;
-              yield selectRows(arena, pickColumns(arena, group.batch, input.bound.schema, fields), kept);
-              arena.reset();
-            }
+        using arena = new Arena(context.account);
+        for await (const outcomes of callRows(opening, context, callback, false)) {
+          for (const { group, positions, results } of outcomes) {
+            const kept = positions.filter((_, index) => results[index]);
+            if (kept.length === 0) continue;
+            yield selectRows(arena, pickColumns(arena, group.batch, input.schema, fields), kept);
+            arena.reset();
           }
-        } finally {
-          arena.clear();
         }
       }
       return {
         label: `Call ${callback.name}`,
         schema,
-        read: (step) => readThenFilter(run, step, schema, metrics, read),
+        metrics,
+        scan: ({ fields }) => ({ batches: () => read(fields) }),
       };
     },
   };

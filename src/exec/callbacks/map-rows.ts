@@ -13,8 +13,7 @@ import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import { markUndeclared, undeclaredIn } from '../../plan/binder/columns/undeclared-columns.js';
 import { type Field, namesOf, type Schema } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
-import { readThenFilter } from '../sources/sources.js';
-import type { CallbackBody, Opening } from '../subplans.js';
+import type { CallbackBody, CallbackOpening } from '../planning.js';
 import { type Callback, callRows, type RowOutcome } from './row-calls.js';
 
 /** Makes rows of a function's results. With `merges`, each is merged into the row that it came from. */
@@ -22,7 +21,7 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
   return {
     async open(opening) {
       const { run, demand, sampled } = opening;
-      const metrics = run.addMetrics(callback.name);
+      const metrics = run.metrics.add(opening.id, callback.name);
       const context = run.context(metrics);
       const results = new Results(opening, context, callback.name, merges);
       run.defer(() => results.arena.clear());
@@ -50,7 +49,8 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
       return {
         label: `Call ${callback.name}`,
         schema,
-        read: (step) => readThenFilter(run, step, schema, metrics, read),
+        metrics,
+        scan: ({ fields }) => ({ batches: () => read(fields) }),
       };
     },
   };
@@ -66,10 +66,10 @@ class Results {
   readonly #carried: Schema;
   readonly #merges: boolean;
 
-  constructor({ schema, input }: Opening, { account }: Context, name: string, merges: boolean) {
+  constructor({ schema, input }: CallbackOpening, { account }: Context, name: string, merges: boolean) {
     this.arena = new Arena(account);
     this.#name = name;
-    this.#carried = input.bound.schema;
+    this.#carried = input.schema;
     this.#merges = merges;
     // A column that was not carried has no value to fall back on, and no later step that would look at one.
     const carried = namesOf(this.#carried);

@@ -2,11 +2,11 @@ import type { RecordBatch, Table } from 'apache-arrow';
 import { recordBatchExporter } from '../../io/arrow/export.js';
 import { type ArrowInput, batchesOf } from '../../io/arrow/source.js';
 import { Arena } from '../../memory/arena.js';
-import { columnReference } from '../../plan/bound/expressions.js';
 import { callEach } from '../../streams/call-each.js';
 import type { Schema } from '../../types/data-type.js';
+import { selected } from '../executor/scan.js';
+import type { CallbackBody, CallbackOpening } from '../planning.js';
 import { openArrow } from '../sources/sources.js';
-import type { CallbackBody, Opening } from '../subplans.js';
 import { closeWithRun } from './close-with-run.js';
 import type { Callback } from './row-calls.js';
 
@@ -20,30 +20,26 @@ export type BatchTransform = (
 export function pipe(name: string, transform: BatchTransform, declared: Schema): CallbackBody {
   return {
     async open(opening) {
-      const { run, demand, sampled } = opening;
+      const { run, sampled } = opening;
       const output: ArrowInput = sampled
         ? transform(closeWithRun(run, exported(name, opening)), { signal: run.signal })
         : [];
       return {
-        ...(await openArrow(run, output, false, demand, { caller: name, declared }, opening.reads)),
+        ...(await openArrow(opening, output, { caller: name, declared }, opening.reads)),
         label: `Call ${name}`,
       };
     },
   };
 }
 
-async function* exported(name: string, { run, input, reads }: Opening): AsyncGenerator<RecordBatch, void> {
-  const arena = new Arena(run.context(run.addMetrics(name)).account);
+async function* exported(name: string, { run, id, input, reads }: CallbackOpening): AsyncGenerator<RecordBatch, void> {
+  using arena = new Arena(run.context(run.metrics.add(id, name)).account);
   const toRecordBatch = recordBatchExporter(reads);
-  const chosen = input.flow().through({ op: 'project', expressions: reads.map(columnReference) }, reads);
-  try {
-    for await (const batch of chosen.through({ op: 'arrow' }, reads).batches()) {
-      const recordBatch = toRecordBatch(arena, batch);
-      arena.reset();
-      yield recordBatch;
-    }
-  } finally {
-    arena.clear();
+  const chain = selected(run, id, input.chain(), reads).through({ op: 'arrow' }, run.metrics.add(id, 'arrow'));
+  for await (const batch of chain.start()) {
+    const recordBatch = toRecordBatch(arena, batch);
+    arena.reset();
+    yield recordBatch;
   }
 }
 

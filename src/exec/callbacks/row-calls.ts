@@ -6,7 +6,7 @@ import { type Row, rowReader } from '../../io/rows/reader.js';
 import { copyOfRow, isRecord, sizeOf } from '../../io/rows/row-table.js';
 import { Arena } from '../../memory/arena.js';
 import { type CallResults, callEach } from '../../streams/call-each.js';
-import type { Opening } from '../subplans.js';
+import type { CallbackOpening } from '../planning.js';
 import { closeWithRun } from './close-with-run.js';
 
 /** The user's function, and how to call it. */
@@ -32,13 +32,14 @@ const ROWS_AT_ONCE = 1024;
 
 /** Starts the input, and calls the function on each of its rows. With `infers`, the first outcomes are a sample. */
 export function callRows(
-  { run, input, reads }: Opening,
+  { run, id, input, reads }: CallbackOpening,
   { account, limits }: Context,
   { call, concurrency, ordered }: Callback<Row>,
   infers: boolean,
 ): AsyncIterableIterator<RowOutcome[]> {
-  const { schema } = input.bound;
-  const batches = closeWithRun(run, input.flow().through({ op: 'resize', rows: ROWS_AT_ONCE }, schema).batches());
+  const { schema } = input;
+  const chain = input.chain().through({ op: 'resize', rows: ROWS_AT_ONCE }, run.metrics.add(id, 'resize'));
+  const batches = closeWithRun(run, chain.start());
   const readRows = rowReader(reads);
   const arena = new Arena(account);
   run.defer(() => arena.clear());

@@ -1,6 +1,7 @@
 import type { Account } from '../../memory/account.js';
 import type { Counters } from '../../memory/counters.js';
 import type { Address } from '../../memory/heap.js';
+import { formatSize } from '../../memory/sizes.js';
 import type { OperatorStats } from './stats.js';
 import { NANOSECONDS_PER_MILLISECOND } from './timing.js';
 
@@ -17,10 +18,18 @@ const NOTHING_READ = {
 /** What the calling thread counts of a source. */
 export type ReadCounters = typeof NOTHING_READ;
 
+/** The addresses of an operator's account and counters, which all threads share. */
+export interface MetricsHandle {
+  readonly account: Address;
+  readonly counters: Address;
+  /** Whether the operator's memory grows with its input, up to an allowance beyond which it spills. */
+  readonly blocking: boolean;
+}
+
 /** One operator of a run, as the calling thread sees it. */
 export interface OperatorMetrics {
   readonly name: string;
-  readonly metrics: MetricsHandle;
+  readonly handle: MetricsHandle;
   readonly account: Account;
   readonly counters: Counters;
   readonly reads: ReadCounters;
@@ -56,10 +65,20 @@ export function readsOf(
   return reads;
 }
 
-/** The addresses of a step's account and counters, which all threads share. */
-export interface MetricsHandle {
-  readonly account: Address;
-  readonly counters: Address;
-  /** Whether its memory grows with its input, up to an allowance beyond which it spills. */
-  readonly blocking: boolean;
+/** Lines that say what some operators did, for `explain`. Those of a scan begin with what it fetched and skipped. */
+export function formatMetrics(operators: readonly OperatorMetrics[]): string[] {
+  const reads = readsOf(operators);
+  const counted = (count: number, noun: string): string =>
+    `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  const parts = (files: number, groups: number): string => `${counted(files, 'file')}, ${counted(groups, 'row group')}`;
+  const lines = operators.map(statsOf).map(({ name, rows, elapsedMs, peakMemory, spilledBytes }) => {
+    const memory = `peak ${formatSize(peakMemory)}, spilled ${formatSize(spilledBytes)}`;
+    return `${name}: ${counted(rows, 'row')}, ${elapsedMs.toFixed(1)} ms, ${memory}`;
+  });
+  if (Object.values(reads).every((count) => count === 0)) return lines;
+  return [
+    `fetched: ${formatSize(reads.bytesRead)}, ${parts(reads.filesRead, reads.rowGroupsRead)}, ${counted(reads.requests, 'request')}`,
+    `skipped: ${parts(reads.filesSkipped, reads.rowGroupsSkipped)}, ${counted(reads.pagesSkipped, 'page')}`,
+    ...lines,
+  ];
 }

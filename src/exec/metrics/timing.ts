@@ -1,4 +1,5 @@
 // A step's own time is the time that it takes to give its batches, less the time that it waits for those of its input.
+import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 
 type Clock = Pick<Context, 'counters'>;
@@ -32,4 +33,16 @@ export async function timeOf<Result>(clock: Clock, work: () => Promise<Result>):
   const result = await work();
   addTime(clock, start);
   return result;
+}
+
+/** Counts the rows that a step puts out, and the time that they take. Its input should be `waitedFor`. */
+export async function* measured(input: Batches, clock: Clock): Batches {
+  let start = performance.now();
+  for await (const batch of input) {
+    addTime(clock, start);
+    clock.counters.add('rows', batch.length);
+    yield batch;
+    start = performance.now();
+  }
+  addTime(clock, start);
 }

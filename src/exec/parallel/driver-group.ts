@@ -1,21 +1,16 @@
 import { Account } from '../../memory/account.js';
-import { MIB } from '../../memory/sizes.js';
 import { Notify } from '../../streams/notify.js';
 import type { Run } from '../run/run.js';
 import { type DriverHost, type Report, runDriver } from './driver.js';
 import type { Fragment } from './fragment.js';
+import { piecesOf, withMerges } from './fragment.js';
+import type { OperatorSink } from './operators.js';
+import { splitCounterOf } from './operators.js';
 import { SharedState } from './protocol.js';
 import type { Split } from './split-source.js';
 import { WorkerDriver } from './worker-driver.js';
 
-/** The batches that wait for the consumer take at most this part of the run's memory, and this much for each driver. */
-const CREDIT = { share: 1 / 4, most: 32 * MIB };
-/** Drivers are added while the pages that they decode would fit this part of the run's memory. */
-const DRIVERS_SHARE = 0.4;
-/** How many batches' worth a driver needs beside its pages. */
-const BATCHES_PER_DRIVER = 2;
-
-/** Whom a group works for. */
+/** What a group of drivers reads from and reports to. */
 export interface DriverGroupHost {
   readonly read: DriverHost['read'];
   /** Gets every driver's reports, with the function that gives that driver credit for a batch once it is consumed. */
@@ -38,6 +33,7 @@ export class DriverGroup {
   /** The announced splits that may still be free, by index. */
   readonly #splits = new Map<number, Split>();
   readonly #localChanged = new Notify();
+  readonly #splitCounter: { count: number };
   readonly #firstSplit: number;
   #announced = 0;
   #allAnnounced = false;
@@ -50,7 +46,8 @@ export class DriverGroup {
     this.#fragment = fragment;
     this.#host = host;
     this.#account = new Account(run.allocator, fragment.metrics.account);
-    this.#firstSplit = run.splits.next;
+    this.#splitCounter = splitCounterOf(fragment.operators);
+    this.#firstSplit = this.#splitCounter.count;
     this.#state = SharedState.create(run.options.threads);
     void runDriver(run.allocator, fragment, this.#localHost());
   }
@@ -68,29 +65,27 @@ export class DriverGroup {
   set awaited(awaited: boolean) {
     if (awaited === this.#awaited) return;
     this.#awaited = awaited;
-    for (const worker of this.#workers) worker.awaited = awaited;
+    for (const worker of this.#workers) worker.channel.awaited = awaited;
     if (awaited) this.#localChanged.notify();
   }
 
-  /** Decides how many drivers the budget can feed, reserves their memory, and starts those that are on workers. */
+  /** Decides how many drivers the run has memory for, reserves their memory, and starts those that are on workers. */
   start(footprint: number, withWorkers: boolean): void {
-    const { budget, engine, options, settings, spill } = this.#run;
-    const share = budget.fairShare();
-    const perDriver = footprint + BATCHES_PER_DRIVER * settings.limits.bytes;
-    const affordable = options.tuning.forceWorkers ? Infinity : Math.floor((DRIVERS_SHARE * share) / perDriver);
-    const workers = engine.ensureWorkers(
-      withWorkers ? Math.max(0, Math.min(this.#run.affordableThreads, affordable) - 1) : 0,
-    );
+    const { engine, memory, spill } = this.#run;
+    const sizes = memory.forDrivers(footprint);
+    const workers = engine.ensureWorkers(withWorkers ? sizes.most - 1 : 0);
     this.size = 1 + workers.length;
-    this.#credit = Math.min(CREDIT.most, (CREDIT.share * share) / this.size);
+    this.#credit = sizes.credit(this.size);
     // The footprint is an estimate, so a run that cannot reserve it may still fit.
-    this.#account.tryReserve(Math.min(this.size * perDriver, DRIVERS_SHARE * share));
+    this.#account.tryReserve(sizes.reserved(this.size));
     const { metrics, operators } = this.#fragment;
     if (this.size > 1 && (metrics.blocking || operators.some((operator) => operator.metrics.blocking))) spill.open();
     const terms = { drivers: this.size, firstSplit: this.#firstSplit, spill: spill.settings, credit: this.#credit };
+    const merge = (place: number, result: unknown): void =>
+      (piecesOf(this.#fragment)[place] as OperatorSink<unknown>).merge(result);
     for (const [slot, worker] of workers.entries()) {
-      const job = { fragment: this.#fragment, state: this.#state.words, slot, ...terms };
-      const consumed = (bytes: number): void => driver.send({ kind: 'consumed', bytes });
+      const job = { fragment: withMerges(this.#fragment, () => undefined), state: this.#state.words, slot, ...terms };
+      const consumed = (bytes: number): void => driver.channel.send({ kind: 'consumed', bytes });
       const report = (message: Report): void => {
         if (message.kind === 'finished') this.#workers.delete(driver);
         this.#host.receive(message, consumed);
@@ -98,33 +93,34 @@ export class DriverGroup {
       const driver: WorkerDriver = new WorkerDriver(worker, job, this.#run.allocator, {
         report,
         read: this.#host.read,
+        merge,
       });
-      driver.awaited = this.#awaited;
+      driver.channel.awaited = this.#awaited;
       this.#workers.add(driver);
-      for (const split of this.#splits.values()) driver.send(announcement(split));
+      for (const split of this.#splits.values()) driver.channel.send(announcement(split));
     }
   }
 
   announce(split: Split): void {
     for (const index of this.#splits.keys()) if (index < this.#state.claimed) this.#splits.delete(index);
     this.#splits.set(this.#announced++, split);
-    this.#run.splits.next = Math.max(this.#run.splits.next, this.#firstSplit + this.#announced);
+    this.#splitCounter.count = this.#firstSplit + this.#announced;
     if (this.#workers.size > 0) {
       const message = announcement(split);
-      for (const worker of this.#workers) worker.send(message);
+      for (const worker of this.#workers) worker.channel.send(message);
     }
     this.#localChanged.notify();
   }
 
   endSplits(): void {
     this.#allAnnounced = true;
-    for (const worker of this.#workers) worker.send({ kind: 'no more splits' });
+    for (const worker of this.#workers) worker.channel.send({ kind: 'no more splits' });
     this.#localChanged.notify();
   }
 
   /** Takes the workers' reports without waiting for the event loop to turn. */
   poll(): void {
-    for (const worker of this.#workers) worker.poll();
+    for (const worker of this.#workers) worker.channel.poll();
   }
 
   /** A worker that is still loading is not waited for. */

@@ -7,17 +7,15 @@ import type { Address } from '../../memory/heap.js';
 import type { SpillFile } from '../../memory/spill-file.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
-import { addTime, waitedFor } from '../metrics/timing.js';
-import { applyOperators, type Fragment, measured } from './fragment.js';
-import { readInput } from './fragment-input.js';
+import { addTime, measured, waitedFor } from '../metrics/timing.js';
+import { type Fragment, readInput } from './fragment.js';
+import { applyOperators } from './operators.js';
 import type { Split } from './split-source.js';
 
 /** What a driver tells the calling thread. `split` is undefined for what comes after the driver's last split. */
 export type Report =
   /** The batch has been retained for the receiver, and holds about `bytes`. */
   | { readonly kind: 'batch'; readonly split: number | undefined; readonly batch: Batch; readonly bytes: number }
-  /** For whoever listens to the step with this account. */
-  | { readonly kind: 'result'; readonly account: Address; readonly result: unknown }
   | { readonly kind: 'split done'; readonly split: number }
   | { readonly kind: 'error'; readonly split: number | undefined; readonly error: unknown }
   | { readonly kind: 'finished' };
@@ -27,7 +25,7 @@ export interface DriverHost {
   readonly cancelled: boolean;
   readonly drivers: number;
   readonly spill: SpillFile;
-  /** The place of the fragment's first split among all those of the run. */
+  /** The number of the fragment's first split among all that reach its operators. */
   readonly firstSplit: number;
   /** The earliest split that no driver has taken, or undefined if there will be no more. */
   claim(): Promise<Split | undefined>;
@@ -65,7 +63,6 @@ export async function runDriver(allocator: Allocator, fragment: Fragment, host: 
     pause: () => pauseIn(metrics),
     split: () => host.firstSplit + current!,
     drivers: () => host.drivers,
-    deliver: (result) => host.report({ kind: 'result', account: metrics.account, result }),
   });
 
   // Pulling is the only flow control: by the time the chain asks for another split, it has put out all of the last.

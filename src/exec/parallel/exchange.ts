@@ -1,10 +1,10 @@
-// Runs a fragment on several threads and puts its batches back in order: the split source's splits are fed to a group of drivers,
-// whose outputs wait in a queue for the consumer.
+// Runs a fragment on several threads and puts its batches back in order. A group of drivers takes the splits, and their
+// batches wait in a queue for the consumer.
 //
 // A driver may have only so many bytes of batches waiting. That cannot deadlock: drivers take splits in order, so whatever the
 // driver of the earliest unfinished split has waiting is next to be consumed.
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { type Batches, releaseBatch } from '../../compute/column/column.js';
-import { MIB } from '../../memory/sizes.js';
 import { Notify } from '../../streams/notify.js';
 import type { Run } from '../run/run.js';
 import type { Report } from './driver.js';
@@ -12,15 +12,22 @@ import { DriverGroup } from './driver-group.js';
 import type { Fragment } from './fragment.js';
 import { type Output, OutputQueue } from './output-queue.js';
 import type { SplitSource } from './split-source.js';
+import { WORTH_A_WORKER } from './worker-channel.js';
 
-/** A job that decodes less than this is over in a few milliseconds, long before a worker would have loaded. */
-const WORTH_A_WORKER = 8 * MIB;
 /** Splits announced ahead for each driver, so that workers do not run dry while the calling thread is busy. */
 const SPLITS_AHEAD = 16;
 
-export async function* exchange(run: Run, source: SplitSource, fragment: Fragment): Batches {
+/** `limits` replaces the run's usual size of a batch. */
+export async function* exchange(
+  run: Run,
+  source: SplitSource,
+  parts: Omit<Fragment, 'settings'>,
+  limits?: BatchLimits,
+): Batches {
+  const { settings } = run.memory;
+  const fragment = { ...parts, settings: limits ? { ...settings, limits } : settings };
   const { pause } = run.context(fragment.metrics);
-  run.grantMemory([fragment.metrics, ...fragment.operators.map(({ metrics }) => metrics)]);
+  run.memory.grant([fragment.metrics, ...fragment.operators.map(({ metrics }) => metrics)]);
   const running = new Exchange(run, source, fragment);
   try {
     for (let output = await running.next(); output; output = await running.next()) {
@@ -42,7 +49,7 @@ class Exchange {
   readonly #run: Run;
   readonly #source: SplitSource;
   readonly #queue = new OutputQueue();
-  readonly #signals = { consumer: new Notify(), feeder: new Notify() };
+  readonly #signals = { consumer: new Notify(), announcer: new Notify() };
   readonly #group: DriverGroup;
   readonly #announcing: Promise<void>;
   readonly #wake = (): void => this.#signals.consumer.notify();
@@ -55,7 +62,7 @@ class Exchange {
       read: (...range) => source.read!(...range),
       receive: (report, consumed) => this.#receive(report, consumed),
     });
-    if (fragment.input.kind === 'row groups' || fragment.input.kind === 'range') run.progress.push(this.#queue);
+    if (fragment.input.kind === 'row groups' || fragment.input.kind === 'range') run.metrics.progress.push(this.#queue);
     run.signal.addEventListener('abort', this.#wake);
     this.#announcing = this.#announceAll();
   }
@@ -67,7 +74,7 @@ class Exchange {
       this.#group.poll();
       const before = queue.size;
       const output = queue.take();
-      if (queue.size < before) this.#signals.feeder.notify();
+      if (queue.size < before) this.#signals.announcer.notify();
       if (output) return output;
       if (!queue.pastSplits) continue;
       this.#group.withdrawLatecomers();
@@ -82,7 +89,7 @@ class Exchange {
   async close(): Promise<void> {
     this.#group.cancel();
     this.#source.cancel?.();
-    this.#signals.feeder.notify();
+    this.#signals.announcer.notify();
     await this.#announcing;
     while (!this.#group.finished) await this.#wait();
     for (const output of this.#queue.drain()) {
@@ -95,21 +102,17 @@ class Exchange {
   }
 
   async #wait(): Promise<void> {
-    const rung = this.#signals.consumer.wait();
+    const notified = this.#signals.consumer.wait();
     this.#group.awaited = true;
-    await rung;
+    await notified;
     this.#group.awaited = false;
   }
 
   #receive(report: Report, consumed: (bytes: number) => void): void {
-    if (report.kind === 'result') {
-      this.#run.deliver(report.account, report.result);
-      return;
-    }
     if (report.kind === 'split done') {
       this.#queue.finish(report.split);
       this.#source.finish?.(report.split);
-      this.#signals.feeder.notify();
+      this.#signals.announcer.notify();
     } else if (report.kind !== 'finished') {
       if (report.split !== undefined) this.#source.countAsRead?.(report.split);
       if (!this.#queue.add({ ...report, consumed })) return;
@@ -147,7 +150,7 @@ class Exchange {
         this.#queue.open(work.progress ?? 0);
         group.announce(work.split);
         this.#group.poll();
-        while (this.#isFull() && !group.cancelled) await this.#signals.feeder.wait();
+        while (this.#isFull() && !group.cancelled) await this.#signals.announcer.wait();
         if (group.cancelled) break;
       }
     } catch (error) {

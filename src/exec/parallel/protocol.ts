@@ -81,6 +81,8 @@ export type ToWorker =
 
 export type FromWorker =
   | Exclude<Report, { kind: 'error' }>
+  /** For the `merge` of the sink at this place among `piecesOf` the fragment. */
+  | { readonly kind: 'result'; readonly place: number; readonly result: unknown }
   | { readonly kind: 'error'; readonly split: number | undefined; readonly error: WireError }
   | {
       readonly kind: 'read';

@@ -39,12 +39,12 @@ export interface SplitSource {
   close?(): void | Promise<void>;
 }
 
-/** However little room a driver has, it holds this many blocks of its spillable lists: two that it reads, and their copies. */
+/** However little room a driver has, it holds this many spilled blocks: two that it reads, and their copies. */
 const LEAST_BLOCKS = 5;
 
 /**
- * A split source of splits that are all known, and made of spillable lists, such as partitions. Each byte of those takes `weight` times as
- * long as decoding one. `finish` hears of each split that is done.
+ * Splits of materialized rows, such as partitions. Each of their bytes takes `weight` times as long as decoding one.
+ * `finish` hears of each split that is done.
  */
 export function spillableSplits<Item extends object>(
   items: readonly Item[],
@@ -66,7 +66,7 @@ export function spillableSplits<Item extends object>(
 /** What a row costs to process beyond its bytes. */
 const ROW_COST = 16;
 
-/** A split source of batches that the calling thread makes, so that the steps after them can run on any thread. */
+/** Makes a split of each batch that the calling thread makes, so that the next operators can run on any thread. */
 export function batchSplits({ allocator }: Run, batches: Batches): SplitSource {
   const held = new Map<number, Parameters<typeof releaseBatch>[1]>();
   const finish = (split: number): void => {

@@ -1,9 +1,9 @@
 // Gets tasks done on all of a run's threads. Each is sent to the worker with the least to do, which takes its
 // own in order. Whenever the calling thread has to wait, it takes back one that has not started and runs it itself. So
 // a worker that is busy with a scan, or is still loading, holds nothing up.
-import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
+
+import type { Worker } from 'node:worker_threads';
 import type { Account } from '../../memory/account.js';
-import { MIB } from '../../memory/sizes.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import type { Run } from '../run/run.js';
 import { fromWire } from './protocol.js';
@@ -18,9 +18,7 @@ import {
   type TaskReply,
   type TaskRequest,
 } from './tasks.js';
-
-/** Tasks over less data than this are done before a worker would have loaded. */
-const WORTH_A_WORKER = 8 * MIB;
+import { WORTH_A_WORKER, WorkerChannel } from './worker-channel.js';
 
 interface Pending extends Task {
   readonly bytes: number;
@@ -29,20 +27,20 @@ interface Pending extends Task {
   done(result: unknown): void;
 }
 
-/** The calling thread's end of one worker's tasks. */
-class Helper {
+/** The tasks that have been sent to one worker. */
+class TaskQueue {
   /** The bytes of its unfinished tasks. */
   load = 0;
-  readonly port: MessagePort;
+  readonly channel: WorkerChannel<readonly TaskRequest[], TaskReply>;
   readonly #started = new Int32Array(new SharedArrayBuffer(4));
   readonly #unfinished = new Map<number, Pending>();
   readonly #outbox: TaskRequest[] = [];
   #sent = 0;
 
-  constructor(worker: Worker, account: Account) {
-    const { port1, port2 } = new MessageChannel();
-    worker.postMessage({ account: account.address, started: this.#started, port: port2 } satisfies TaskJob, [port2]);
-    this.port = port1;
+  constructor(worker: Worker, account: Account, receive: (reply: TaskReply) => void, onLost: () => void) {
+    const job: Omit<TaskJob, 'port'> = { account: account.address, started: this.#started };
+    this.channel = new WorkerChannel(worker, job, receive, onLost);
+    this.channel.awaited = false;
   }
 
   get isIdle(): boolean {
@@ -63,7 +61,7 @@ class Helper {
 
   /** Tasks come in bursts, and a message costs much the same however many it holds. */
   flush(): void {
-    if (this.#outbox.length > 0) this.port.postMessage(this.#outbox.splice(0));
+    if (this.#outbox.length > 0) this.channel.send(this.#outbox.splice(0));
   }
 
   /** Takes back a task that the worker has not started, and now never will. */
@@ -87,7 +85,7 @@ export class TaskPool {
   readonly #run: Run;
   readonly #account: Account;
   readonly #threads: number;
-  readonly #helpers = new Set<Helper>();
+  readonly #queues = new Set<TaskQueue>();
   /** Those submitted while there was no worker. */
   readonly #local: Pending[] = [];
   readonly #waiters: (() => void)[] = [];
@@ -115,8 +113,8 @@ export class TaskPool {
     this.#submitted.bytes += bytes;
     if (!this.#started && (this.#submitted.bytes > WORTH_A_WORKER || this.#run.options.tuning.forceWorkers))
       this.#start();
-    let idlest: Helper | undefined;
-    for (const helper of this.#helpers) if (!idlest || helper.load < idlest.load) idlest = helper;
+    let idlest: TaskQueue | undefined;
+    for (const queue of this.#queues) if (!idlest || queue.load < idlest.load) idlest = queue;
     if (idlest) idlest.send(task);
     else this.#local.push(task);
   }
@@ -124,11 +122,11 @@ export class TaskPool {
   /** Works on tasks until the condition holds. Rejects with the first failure of any, or of the run. */
   async until(condition: () => boolean): Promise<void> {
     for (;;) {
-      this.#poll();
+      for (const { channel } of this.#queues) channel.poll();
       if (this.#stopped) throw this.#stopped.reason;
       if (condition()) return;
       const task = this.#local.shift() ?? this.#takeBack();
-      for (const helper of this.#helpers) helper.flush();
+      for (const queue of this.#queues) queue.flush();
       if (task) this.#runHere(task);
       await (task ? yieldIfDue() : this.#nextReply());
     }
@@ -137,35 +135,30 @@ export class TaskPool {
   /** Drops the tasks that have not started, and waits for those that have. */
   async close(): Promise<void> {
     this.#stop(new Error('The task pool is closed.'));
-    while ([...this.#helpers].some(({ isIdle }) => !isIdle)) await this.#nextReply();
-    for (const helper of this.#helpers) helper.port.close();
-    this.#helpers.clear();
+    while ([...this.#queues].some(({ isIdle }) => !isIdle)) await this.#nextReply();
+    for (const queue of this.#queues) queue.channel.close();
+    this.#queues.clear();
   }
 
   #start(): void {
     this.#started = true;
     for (const worker of this.#run.engine.ensureWorkers(this.#threads - 1)) {
-      const helper = new Helper(worker, this.#account);
-      helper.port.on('message', (reply: TaskReply) => this.#receive(helper, reply));
-      // The port of a dying worker closes before its exit fails the run, and until then it may still be in the heap.
-      helper.port.on('close', async () => {
-        if (!this.#helpers.has(helper)) return;
-        await worker.terminate();
-        this.#helpers.delete(helper);
+      const onLost = (): void => {
+        this.#queues.delete(queue);
         // If the worker could not start, the run goes on, and its tasks are done here.
-        for (let task = helper.takeBack(); task; task = helper.takeBack()) this.#local.push(task);
+        for (let task = queue.takeBack(); task; task = queue.takeBack()) this.#local.push(task);
         this.#wake();
-      });
-      helper.port.unref();
-      this.#helpers.add(helper);
+      };
+      const queue: TaskQueue = new TaskQueue(worker, this.#account, (reply) => this.#receive(queue, reply), onLost);
+      this.#queues.add(queue);
     }
   }
 
   #takeBack(): Pending | undefined {
     if (this.#run.options.tuning.forceWorkers) return undefined;
-    const behind = [...this.#helpers].map((helper) => ({ helper, order: helper.next?.order ?? Infinity }));
-    for (const { helper } of behind.sort((left, right) => left.order - right.order)) {
-      const task = helper.takeBack();
+    const behind = [...this.#queues].map((queue) => ({ queue, order: queue.next?.order ?? Infinity }));
+    for (const { queue } of behind.sort((left, right) => left.order - right.order)) {
+      const task = queue.takeBack();
       if (task) return task;
     }
     return undefined;
@@ -180,17 +173,8 @@ export class TaskPool {
     this.#wake();
   }
 
-  /** Takes the workers' replies without waiting for the event loop to turn. */
-  #poll(): void {
-    for (const helper of this.#helpers) {
-      for (let queued = receiveMessageOnPort(helper.port); queued; queued = receiveMessageOnPort(helper.port)) {
-        this.#receive(helper, queued.message);
-      }
-    }
-  }
-
-  #receive(helper: Helper, reply: TaskReply): void {
-    const task = helper.finish(reply.index);
+  #receive(queue: TaskQueue, reply: TaskReply): void {
+    const task = queue.finish(reply.index);
     if ('error' in reply) this.#stop(fromWire(reply.error));
     else task.done(reply.result);
     this.#wake();
@@ -198,20 +182,20 @@ export class TaskPool {
 
   /** Workers keep the process alive only while they are waited for. */
   #nextReply(): Promise<void> {
-    for (const { port } of this.#helpers) port.ref();
+    for (const { channel } of this.#queues) channel.awaited = true;
     return new Promise((resolve) => this.#waiters.push(resolve));
   }
 
   #wake(): void {
     if (this.#waiters.length === 0) return;
-    for (const { port } of this.#helpers) port.unref();
+    for (const { channel } of this.#queues) channel.awaited = false;
     for (const wake of this.#waiters.splice(0)) wake();
   }
 
   #stop(reason: unknown): void {
     this.#stopped ??= { reason };
     this.#local.length = 0;
-    for (const helper of this.#helpers) while (helper.takeBack());
+    for (const queue of this.#queues) while (queue.takeBack());
     this.#wake();
   }
 }

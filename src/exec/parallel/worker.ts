@@ -1,4 +1,5 @@
 // The entry point of a worker thread. It serves drivers and tasks of any number of runs at once, and never blocks.
+
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { Allocator } from '../../memory/allocator.js';
 import { Heap } from '../../memory/heap.js';
@@ -6,6 +7,7 @@ import { SpillFile } from '../../memory/spill-file.js';
 import { Notify } from '../../streams/notify.js';
 import type { WorkerData } from '../run/engine.js';
 import { type DriverHost, runDriver } from './driver.js';
+import { withMerges } from './fragment.js';
 import { type FromWorker, fromWire, type Job, SharedState, type ToWorker, toWire, type WireError } from './protocol.js';
 import type { Split } from './split-source.js';
 import { serveTasks, type TaskJob } from './tasks.js';
@@ -81,6 +83,10 @@ function hostOf({ port, credit, drivers, spill, firstSplit }: Job, state: Shared
 parentPort!.on('message', async (job: Job | TaskJob) => {
   if ('started' in job) return serveTasks(allocator, job);
   const state = new SharedState(job.state);
-  if (state.takeSlot(job.slot)) await runDriver(allocator, job.fragment, hostOf(job, state));
+  const fragment = withMerges(
+    job.fragment,
+    (place) => (result) => job.port.postMessage({ kind: 'result', place, result } satisfies FromWorker),
+  );
+  if (state.takeSlot(job.slot)) await runDriver(allocator, fragment, hostOf(job, state));
   job.port.close();
 });

@@ -40,8 +40,10 @@ export interface Tuning {
   readonly optimize: boolean;
   /** Makes the calling thread leave every split to the workers, however small the job. */
   readonly forceWorkers: boolean;
-  /** The most bytes that any step may gather before it spills. */
+  /** The most bytes that a blocking operator may hold before it spills. */
   readonly allowance: number;
+  /** Runs the physical plan as it comes back from `JSON.stringify` and `JSON.parse`. */
+  readonly throughJson: boolean;
 }
 
 /** The key of a partial `Tuning` among the run options. */
@@ -56,6 +58,7 @@ const DEFAULT_TUNING: Tuning = {
   optimize: true,
   forceWorkers: false,
   allowance: Infinity,
+  throughJson: false,
 };
 
 export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'int64' | 'decimal'> {

@@ -3,8 +3,8 @@ import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import type { Schema } from '../../types/data-type.js';
 import { executeInto, type Hooks, type Plan } from '../execute.js';
-import { waitedFor } from '../metrics/timing.js';
-import { measured, type Operation } from '../parallel/fragment.js';
+import { measured, waitedFor } from '../metrics/timing.js';
+import type { Operation } from '../parallel/operators.js';
 import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 
@@ -32,13 +32,13 @@ export function encodeFile(
   hooks: Hooks,
   format: FileFormat,
 ): AsyncIterable<Uint8Array> {
-  async function* encode(run: Run, schema: Schema, staged: Batches): AsyncGenerator<Uint8Array, void> {
+  async function* encode(run: Run, schema: Schema, encoded: Batches): AsyncGenerator<Uint8Array, void> {
     const { context, open, close } = format.start(run, schema, Infinity);
     const writer = open();
     try {
-      for await (const batch of measured(waitedFor(staged, context), context)) {
+      for await (const batch of measured(waitedFor(encoded, context), context)) {
         yield* writer.write(batch);
-        run.counters.rows += batch.length;
+        run.metrics.output.rows += batch.length;
         await context.pause();
       }
       yield* writer.end();

@@ -1,16 +1,18 @@
 // A plan as many files. Sorting by the partition keys means that one file is open at a time, however many there are.
+
 import type { Batches } from '../../compute/column/column.js';
-import { readSpillable, releaseSpillable } from '../../compute/spill/spillable-batches.js';
+import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { type FolderLayout, keyFields } from '../../io/write/folder-layout.js';
 import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
 import { partitionPieces } from '../../io/write/partition-pieces.js';
-import { materialize } from '../../ops/materialize.js';
+import { replay } from '../../ops/materialize.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import { executeInto, type Hooks, type Plan } from '../execute.js';
-import { waitedFor } from '../metrics/timing.js';
-import { measured } from '../parallel/fragment.js';
-import { onCallingThread } from '../physical/flow.js';
+import { OperatorChain, onCallingThread } from '../executor/operator-chain.js';
+import { materializeAll } from '../executor/shared.js';
+import { NO_NODE } from '../metrics/run-metrics.js';
+import { measured, waitedFor } from '../metrics/timing.js';
 import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 import type { FileFormat } from './encode-file.js';
@@ -30,30 +32,19 @@ function sortedBy(plan: Plan, names: readonly string[]): Plan {
 /** The same rows, buffered until each of their partitions has passed `check`. */
 async function* checkedAhead(
   run: Run,
+  context: Context,
   batches: Batches,
   schema: Schema,
   keys: readonly Field[],
   check: PartitionCheck,
 ): Batches {
-  const metrics = run.addMetrics('materialize', 'gathering');
-  run.grantMemory([metrics], 1 / 2);
-  const context = run.context(metrics);
-  const spillable = await materialize(waitedFor(batches, context), context);
-  async function* replay(reading: 'again' | 'last'): Batches {
-    for (const batch of readSpillable(context, spillable, reading)) {
-      yield batch;
-      await context.pause();
-    }
+  const rows = await materializeAll(run, NO_NODE, batches);
+  const entered: string[] = [];
+  const enter = (folder: string): void => void entered.push(folder);
+  for await (const _ of partitionPieces(replay(context, rows, 'again'), context, schema, keys, enter)) {
+    for (const folder of entered.splice(0)) await check({ folder, keys });
   }
-  try {
-    const entered: string[] = [];
-    for await (const _ of partitionPieces(replay('again'), context, schema, keys, (folder) => entered.push(folder))) {
-      for (const folder of entered.splice(0)) await check({ folder, keys });
-    }
-    yield* replay('last');
-  } finally {
-    releaseSpillable(run.allocator, spillable);
-  }
+  yield* replay(context, rows, 'last');
 }
 
 /** The start of each file, followed by its bytes. Rows keep their order within a partition. */
@@ -75,14 +66,13 @@ export function encodeFolder(
 
     // The operator runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
     let entered = '';
-    const rows = checkAhead ? checkedAhead(run, batches, schema, keys, checkAhead) : batches;
+    const rows = checkAhead ? checkedAhead(run, context, batches, schema, keys, checkAhead) : batches;
     const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (folder) => {
       entered = folder;
     });
-    const operators = format.operator
-      ? [{ ...format.operator, input: stored, metrics: run.addMetrics(format.operator.op) }]
-      : [];
-
+    const chain = new OperatorChain(stored, (operators) => onCallingThread(run, pieces, operators));
+    const { operator } = format;
+    const encoded = operator ? chain.through(operator, run.metrics.add(NO_NODE, operator.op)) : chain;
     let file: { readonly writer: FileWriter; readonly folder: string; size: number; step: number } | undefined;
     async function* startFile(): AsyncGenerator<FileStart | Uint8Array, void> {
       if (file) yield* file.writer.end();
@@ -93,7 +83,7 @@ export function encodeFolder(
     }
 
     try {
-      for await (const batch of measured(waitedFor(onCallingThread(run, pieces, operators), context), context)) {
+      for await (const batch of measured(waitedFor(encoded.start(), context), context)) {
         if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
         const current = file!;
         const before = current.size;
@@ -102,7 +92,7 @@ export function encodeFolder(
           yield chunk;
         }
         current.step = Math.max(current.step, current.size - before);
-        run.counters.rows += batch.length;
+        run.metrics.output.rows += batch.length;
         await context.pause();
       }
       // Without partitions, a result with no rows still has a file to carry its schema.

@@ -3,29 +3,27 @@ import { OutputSchema } from '../../io/parquet/write/schema.js';
 import { memoryWanted, threadsAffordable } from '../../io/parquet/write/sizes.js';
 import { ParquetWriter } from '../../io/parquet/write/writer.js';
 import type { Schema } from '../../types/data-type.js';
+import { NO_NODE } from '../metrics/run-metrics.js';
 import { TaskPool } from '../parallel/task-pool.js';
 import type { Run } from '../run/run.js';
 import type { FileWriters } from './encode-file.js';
 
-/** The writer takes at most this part of the run's memory. */
-const WRITER_SHARE = 1 / 4;
-
 export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat): FileWriters {
   const schema = new OutputSchema(fields, format.bloomFilters);
-  const context = run.context(run.addMetrics('write parquet'));
+  const context = run.context(run.metrics.add(NO_NODE, 'write parquet'));
   const { account } = context;
-  const allowance = (): number => WRITER_SHARE * run.budget.fairShare();
-  const memory = Math.min(memoryWanted(schema.leaves.length, run.options.threads), allowance());
+
+  const memory = Math.min(memoryWanted(schema.leaves.length, run.options.threads), run.memory.writerRoom);
   let reserved = 0;
   function extend(bytes: number): boolean {
-    const granted = reserved + bytes <= allowance() && account.tryReserve(reserved + bytes);
+    const granted = reserved + bytes <= run.memory.writerRoom && account.tryReserve(reserved + bytes);
     if (granted) {
       reserved += bytes;
-      run.reservedBytes += bytes;
+      run.memory.reservedBytes += bytes;
     }
     return granted;
   }
-  // Before the first pull, or a step that gathers its rows could leave none.
+  // Before the first pull, or a blocking operator could leave none.
   extend(memory);
   const tasks = new TaskPool(run, account, threadsAffordable(memory));
   function open(): ParquetWriter {

@@ -12,6 +12,7 @@ import { LinesWriter } from '../../io/write/lines-writer.js';
 import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../../io/xlsx/options.js';
 import { XlsxWriter } from '../../io/xlsx/writer.js';
 import type { Schema } from '../../types/data-type.js';
+import { NO_NODE } from '../metrics/run-metrics.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
 import type { FileFormat } from './encode-file.js';
 import { parquetWriters } from './encode-parquet.js';
@@ -41,7 +42,7 @@ export type OutputFormat = keyof EncodeOptions;
 /** For a format whose writers share nothing. */
 function eachAlone(open: (context: Context, schema: Schema) => FileWriter): FileFormat['start'] {
   return (run, schema) => {
-    const context = run.context(run.addMetrics('output'));
+    const context = run.context(run.metrics.add(NO_NODE, 'output'));
     return { context, open: () => open(context, schema) };
   };
 }

@@ -10,10 +10,10 @@ import type { Destination } from '../../io/store/open/destination.js';
 import type { UploadOptions } from '../../io/store/s3/upload/uploader.js';
 import type { WriteOptions } from '../../io/store/s3/upload/write-options.js';
 import { isAssumed } from '../../plan/binder/columns/assumed-columns.js';
-import { explain as explainPlan } from '../../plan/explain/explain.js';
 import { flatten } from '../../streams/flatten.js';
 import type { Schema } from '../../types/data-type.js';
 import { analyze, type Delivery, execute, executeAll, inspect, type Plan } from '../execute.js';
+import { explain as explainPlan } from '../physical/explain.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
 
 export type { CsvOptions, Destination, ParquetOptions, UploadOptions, WriteOptions };
@@ -86,7 +86,7 @@ export async function preview(plan: Plan, count: number, options?: RunOptions): 
 }
 
 export async function schema(plan: Plan, options?: RunOptions): Promise<ArrowSchema> {
-  return toArrowSchema((await inspect(plan, checkRunOptions(options))).schema);
+  return toArrowSchema((await inspect(plan, checkRunOptions(options))).root.schema);
 }
 
 export async function explain(plan: Plan, options?: ExplainOptions): Promise<string> {
@@ -97,7 +97,5 @@ export async function explain(plan: Plan, options?: ExplainOptions): Promise<str
   const runs = options?.analyze ?? false;
   if (typeof runs !== 'boolean')
     throw new SpillwayError('INVALID_PLAN', `analyze must be true or false, not ${quote(String(runs))}.`);
-  if (!runs) return explainPlan(await inspect(plan, checked), format);
-  const analysis = await analyze(plan, checked);
-  return explainPlan(analysis.plan, format, analysis.notes);
+  return runs ? analyze(plan, checked, format) : explainPlan(await inspect(plan, checked), format);
 }

@@ -46,7 +46,7 @@ export async function write<Format extends OutputFormat>(
   const hooks: Hooks = {
     isDrained: isLocation,
     needs: () => uploader.needs,
-    begin: (run) => uploader.borrow(run),
+    begin: (run) => uploader.borrow({ budget: run.budget, counters: run.metrics.output }),
     restart: () => uploader.giveBack(),
     finish,
     interrupt,

@@ -3,7 +3,8 @@ import { checkReadOptions } from '../../io/fetch/read-options.js';
 import { openInputs } from '../../io/ipc/inputs.js';
 import { IpcTable } from '../../io/ipc/table.js';
 import type { DeclaredColumns } from '../../io/table/table-columns.js';
-import { type LocationOptions, type ReadOptions, readThenFilter, type Source } from './sources.js';
+import type { Source } from './source.js';
+import type { LocationOptions, ReadOptions } from './sources.js';
 
 export interface IpcSourceOptions extends LocationOptions {
   /** Tunes the range requests. */
@@ -14,20 +15,20 @@ export function ipcSource(input: ByteInput, columns: DeclaredColumns, options: I
   const byteOptions = { ...options, read: checkReadOptions(options.read) };
   return {
     readsFiles: true,
-    async open(run, inspecting, demand) {
+    async open({ run, id, inspecting, demand }) {
       const { budget, signal } = run;
-      const { account, reads: counters } = run.readAhead();
-      const metrics = run.addMetrics('scan');
+      const { account, reads: counters } = run.metrics.addReadAhead(id);
+      const metrics = run.metrics.add(id, 'scan');
       const lent = { account, budget, signal, counters, inspecting };
       const inputs = await openInputs(input, byteOptions, lent, run.context(metrics));
       run.defer(() => inputs.close());
-      run.progress.push(inputs);
+      run.metrics.progress.push(inputs);
       const table = await IpcTable.open(inputs, columns, run.context(metrics).account, demand);
       return {
         label: `arrow ${describeInput(input)}`,
         schema: table.schema,
-        read: (step) =>
-          readThenFilter(run, step, table.schema, metrics, (fields) => table.read(run.context(metrics), fields)),
+        metrics,
+        scan: ({ fields }) => ({ batches: (context) => table.read(context, fields) }),
       };
     },
   };

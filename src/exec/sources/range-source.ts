@@ -1,10 +1,8 @@
 import { type Progression, partsOf, rowsPerBatch } from '../../io/range.js';
 import { columnReference } from '../../plan/bound/expressions.js';
-import { scanFields } from '../../plan/bound/scan-fields.js';
 import { INTEGER, type Schema } from '../../types/data-type.js';
-import { exchange } from '../parallel/exchange.js';
 import type { SplitSource } from '../parallel/split-source.js';
-import { filtered, type Source } from './sources.js';
+import type { Source } from './source.js';
 
 const SCHEMA: Schema = [{ name: 'id', type: INTEGER, nullable: false }];
 /** Enough work to be worth a message to another thread. */
@@ -13,21 +11,15 @@ const BYTES_PER_ROW = 8;
 
 export function rangeSource(values: Progression): Source {
   return {
-    open: async (run) => ({
+    open: async ({ run }) => ({
       label: `range of ${values.count} from ${values.first}${values.step === 1 ? '' : ` by ${values.step}`}`,
       schema: SCHEMA,
       order: [{ expression: columnReference(SCHEMA[0]!), descending: values.step < 0, nullsFirst: false }],
       statistics: { rows: values.count, columns: new Map([['id', { distinct: values.count }]]) },
-      read(step) {
-        const { settings } = run;
-        const metrics = run.addMetrics('scan');
-        const fields = scanFields(step, SCHEMA);
-        const input = { kind: 'range', wanted: fields.length > 0 } as const;
-        const source = rangeSplits(values, BATCHES_PER_SPLIT * rowsPerBatch(settings.limits));
-        return filtered(run, step, fields, (operators) =>
-          exchange(run, source, { input, metrics, operators, settings }),
-        );
-      },
+      scan: ({ fields }) => ({
+        input: { kind: 'range', wanted: fields.length > 0 },
+        splits: rangeSplits(values, BATCHES_PER_SPLIT * rowsPerBatch(run.memory.settings.limits)),
+      }),
     }),
   };
 }

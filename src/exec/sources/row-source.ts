@@ -1,14 +1,14 @@
 import { type RowInput, RowSource } from '../../io/rows/source.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Schema } from '../../types/data-type.js';
-import { readThenFilter, type Source } from './sources.js';
+import type { Source } from './source.js';
 
 export type { RowInput };
 
 export function rowSource(input: RowInput, declared: Schema | undefined): Source {
   return {
-    async open(run, inspecting, demand) {
-      const metrics = run.addMetrics('scan');
+    async open({ run, id, inspecting, demand }) {
+      const metrics = run.metrics.add(id, 'scan');
       const source = new RowSource(input, run.context(metrics), run.signal, inspecting);
       run.defer(() => source.close());
       const layout = await source.sample(declared);
@@ -18,14 +18,14 @@ export function rowSource(input: RowInput, declared: Schema | undefined): Source
         label: 'rows',
         schema,
         statistics: total === undefined ? undefined : { rows: total, columns: new Map() },
-        read(step) {
+        metrics,
+        scan({ fields }) {
           const progress: { fraction: number | undefined } = { fraction: total && 0 };
-          run.progress.push(progress);
-          return readThenFilter(run, step, schema, metrics, (fields) =>
-            source.read(layout, fields, (rows) => {
-              progress.fraction = total && rows / total;
-            }),
-          );
+          run.metrics.progress.push(progress);
+          const onRows = (rows: number): void => {
+            progress.fraction = total && rows / total;
+          };
+          return { batches: () => source.read(layout, fields, onRows) };
         },
       };
     },

@@ -4,17 +4,19 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import type { ByteStream } from '../../io/fetch/byte-stream.js';
 import { fileError } from '../../io/store/local/file-errors.js';
 import { formatSize } from '../../memory/sizes.js';
-import { openBytes, type Source } from './sources.js';
+import type { Source } from './source.js';
+import { openBytes } from './sources.js';
 
 /** Reads a stream in a format whose index comes last, by way of a private file in the spill directory. */
 export function spooledSource(stream: ByteStream, sourceAt: (path: string) => Source): Source {
   return {
-    async open(run, inspecting, demand) {
+    async open(opening) {
+      const { run } = opening;
       const { directory, maxBytes } = run.options.spill;
       const failed = (error: unknown): never => {
         throw fileError(error, 'write', directory);
       };
-      const bytes = await openBytes(run, stream, {}, false);
+      const bytes = await openBytes({ ...opening, inspecting: false }, stream, {});
       const folder = await mkdtemp(join(directory, 'spillway-')).catch(failed);
       run.defer(() => rm(folder, { recursive: true, force: true }));
       const path = join(folder, 'stream');
@@ -31,7 +33,7 @@ export function spooledSource(stream: ByteStream, sourceAt: (path: string) => So
           await appendFile(path, chunk).catch(failed);
         }
       }
-      return sourceAt(path).open(run, inspecting, demand);
+      return sourceAt(path).open(opening);
     },
   };
 }

@@ -4,7 +4,7 @@ import type { LogicalPlan } from '../../plan/logical/plan.js';
 import { plansIn } from '../../plan/logical/walks.js';
 import { isIterable, isNodeStream } from '../../streams/iterator-of.js';
 import { leaveUnread } from '../../streams/one-shot.js';
-import type { Source } from './sources.js';
+import type { Source } from './source.js';
 
 const streams = new WeakMap<object, AsyncIterable<unknown>>();
 const pulled = new WeakSet<object>();

@@ -6,7 +6,8 @@ import { NdjsonReader } from '../../io/json/reader.js';
 import type { DeclaredColumns } from '../../io/table/table-columns.js';
 import { checkTextOptions, type TextOptions } from '../../io/text/options.js';
 import { type ExpectedColumns, type TextReader, TextTable } from '../../io/text/table.js';
-import { type LocationOptions, openBytes, type ReadOptions, readThenFilter, type Source } from './sources.js';
+import type { Source } from './source.js';
+import { type LocationOptions, openBytes, type ReadOptions } from './sources.js';
 
 export interface TextSourceOptions extends TextOptions, LocationOptions {
   readonly read?: ReadOptions;
@@ -36,16 +37,20 @@ function textSource(
   const byteOptions: ByteOptions = { ...options, read: checkReadOptions(options.read) };
   return {
     readsFiles: true,
-    async open(run, inspecting, demand) {
-      const bytes = await openBytes(run, input, byteOptions, inspecting);
-      const table = await TextTable.open(bytes, settings, makeReader, run.context(run.addMetrics('sample')), demand);
+    async open(opening) {
+      const { run, id, demand } = opening;
+      const bytes = await openBytes(opening, input, byteOptions);
+      const table = await TextTable.open(
+        bytes,
+        settings,
+        makeReader,
+        run.context(run.metrics.add(id, 'sample')),
+        demand,
+      );
       return {
         label: `${format} ${describeInput(input)}`,
         schema: table.schema,
-        read(step) {
-          const metrics = run.addMetrics('scan');
-          return readThenFilter(run, step, table.schema, metrics, (fields) => table.read(run.context(metrics), fields));
-        },
+        scan: ({ fields }) => ({ batches: (context) => table.read(context, fields) }),
       };
     },
   };

@@ -10,9 +10,9 @@ import { Arena } from '../../memory/arena.js';
 import type { KeyBound, SortedCursor } from './sorted-cursor.js';
 
 export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context: Context, spec: AsOfSpec): Batches {
-  const matcher = new Matcher(context, spec);
-  const last = new BatchBuilder(context.account);
-  const scratch = new Arena(context.account);
+  using matcher = new Matcher(context, spec);
+  using last = new BatchBuilder(context.account);
+  using scratch = new Arena(context.account);
   let carried: Keyed | undefined;
 
   async function* serve(candidates: Keyed | undefined, bound?: KeyBound): Batches {
@@ -30,21 +30,15 @@ export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context
     return { rows: { length: 1, columns: columns.slice(0, -1) }, keys: columns.at(-1)! };
   }
 
-  try {
-    while ((await left.hasRows()) && (await right.hasRows())) {
-      const { nextKey, lastKey } = right;
-      const candidates = right.take();
-      if (spec.direction === 'forward') yield* serve(candidates, { key: lastKey, inclusive: true });
-      else {
-        yield* serve(carried, { key: nextKey, inclusive: false });
-        yield* serve(candidates, { key: lastKey, inclusive: false });
-        carried = keepLast(candidates);
-      }
+  while ((await left.hasRows()) && (await right.hasRows())) {
+    const { nextKey, lastKey } = right;
+    const candidates = right.take();
+    if (spec.direction === 'forward') yield* serve(candidates, { key: lastKey, inclusive: true });
+    else {
+      yield* serve(carried, { key: nextKey, inclusive: false });
+      yield* serve(candidates, { key: lastKey, inclusive: false });
+      carried = keepLast(candidates);
     }
-    yield* serve(carried);
-  } finally {
-    matcher.free();
-    last.free();
-    scratch.clear();
   }
+  yield* serve(carried);
 }

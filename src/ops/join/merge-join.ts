@@ -25,9 +25,9 @@ const TABLE_BATCHES = 4;
 
 /** An inner, semi or anti join, in which the left side probes. */
 export async function* mergeJoin(left: SortedCursor, right: SortedCursor, context: Context, spec: JoinSpec): Batches {
-  const prober = new Prober(context, spec);
-  const builder = new TableBuilder(context, spec.build);
-  const arena = new Arena(context.account);
+  using prober = new Prober(context, spec);
+  using builder = new TableBuilder(context, spec.build);
+  using arena = new Arena(context.account);
 
   function tableOf(rows?: Batch): Promise<JoinTable> {
     builder.free();
@@ -40,18 +40,14 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
   }
 
   async function setAside(bound: KeyBound): Promise<SpillableBatches> {
-    const writer = new SpillableWriter(context);
+    using writer = new SpillableWriter(context);
     // Where only the key decides whether a left row comes out, any right row stands for all.
     const needsAll = spec.pairs || spec.where !== undefined;
-    try {
-      for await (const { rows } of right.takeAll(bound)) {
-        arena.reset();
-        if (writer.rows === 0 || needsAll) writer.add(arena, rows, writer.rows === 0 || canKeep(context));
-      }
-      return writer.finish();
-    } finally {
-      writer.free();
+    for await (const { rows } of right.takeAll(bound)) {
+      arena.reset();
+      if (writer.rows === 0 || needsAll) writer.add(arena, rows, writer.rows === 0 || canKeep(context));
     }
+    return writer.finish();
   }
 
   async function* joinOneKey(bound: KeyBound): Batches {
@@ -72,22 +68,16 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
     }
   }
 
-  try {
-    while (await left.hasRows()) {
-      const key = left.nextKey;
-      await right.skip({ key, inclusive: false });
-      if (!(await right.hasRows())) break;
-      const complete = { key: right.lastKey, inclusive: false };
-      if (Buffer.compare(key, complete.key) === 0) yield* joinOneKey({ key, inclusive: true });
-      else {
-        const { rows } = right.take(complete);
-        yield* probe(await tableOf(rows.length > 0 ? rows : undefined), complete);
-      }
+  while (await left.hasRows()) {
+    const key = left.nextKey;
+    await right.skip({ key, inclusive: false });
+    if (!(await right.hasRows())) break;
+    const complete = { key: right.lastKey, inclusive: false };
+    if (Buffer.compare(key, complete.key) === 0) yield* joinOneKey({ key, inclusive: true });
+    else {
+      const { rows } = right.take(complete);
+      yield* probe(await tableOf(rows.length > 0 ? rows : undefined), complete);
     }
-    if (spec.probeRows === 'unmatched') yield* probe(await tableOf());
-  } finally {
-    prober.free();
-    builder.free();
-    arena.clear();
   }
+  if (spec.probeRows === 'unmatched') yield* probe(await tableOf());
 }

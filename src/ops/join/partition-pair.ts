@@ -11,10 +11,10 @@ import {
 } from '../../compute/spill/spillable-batches.js';
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { partitionSide } from './partitioner.js';
+import { partitionAll } from '../hash-partitioner.js';
 import { paced } from './probe.js';
 
-/** A partition that keeps this much of the one it came from is mostly one key, and dividing it again would not help. */
+/** A partition that keeps this much of the one it came from is mostly one key, and partitioning it again would not help. */
 const STUBBORN = 0.75;
 
 /** The rows of both sides that have the keys of one partition. They are all on disk. */
@@ -46,9 +46,9 @@ export async function* joinPartition(
     return;
   }
   context.counters.add('extraPasses', 1);
-  const partitioning = { level, bits: bitsFor(tableBytes(pair.build), room / 2, 2) };
-  const builds = await partitionSide(context, spec.build, partitioning, pair.build);
-  const probes = await partitionSide(context, spec.probe, partitioning, pair.probe);
+  const finer = { level, bits: bitsFor(tableBytes(pair.build), room / 2, 2), purpose: 'join' } as const;
+  const builds = await partitionAll(context, { ...finer, ...spec.build }, pair.build);
+  const probes = await partitionAll(context, { ...finer, ...spec.probe }, pair.probe);
   for (const [index, build] of builds.entries()) {
     yield* joinPartition(
       context,
@@ -62,7 +62,7 @@ export async function* joinPartition(
 
 /**
  * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such block. Which
- * probe rows have matched is carried from block to block in a spillable list of its own.
+ * probe rows have matched is carried from block to block as flags on disk.
  */
 async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
   const prober = new Prober(context, spec);

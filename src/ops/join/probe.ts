@@ -1,4 +1,4 @@
-import { countBits, invert } from '../../compute/column/bitmap.js';
+import { invert } from '../../compute/column/bitmap.js';
 import { type Batch, type Batches, storageOf } from '../../compute/column/column.js';
 import { integerConstant } from '../../compute/column/operand.js';
 import { filterBatch } from '../../compute/column/take.js';
@@ -7,9 +7,10 @@ import { compare } from '../../compute/elementwise/compare.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import type { JoinTable } from '../../compute/join/table.js';
 import type { Partitioning } from '../../compute/spill/partitioner.js';
+import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { StorageType } from '../../kernels/codes.js';
+import { HashPartitioner } from '../hash-partitioner.js';
 import { bounded } from '../reshape.js';
-import { JoinPartitioner } from './partitioner.js';
 
 /** Says that the table has only the first `held` partitions of the build side. */
 export interface Overflow extends Partitioning {
@@ -32,55 +33,40 @@ export async function* paced<Result>(
   }
 }
 
-/** Streams the probe side past the table. With an `overflow`, it delivers a spillable list of the other rows for each partition. */
+/**
+ * Streams the probe side past the table. With an `overflow`, the rows of the partitions that the table lacks go to disk,
+ * and `merge` gets them at the end.
+ */
 export async function* probe(
   input: Batches,
   context: Context,
-  spec: JoinSpec,
-  table: JoinTable,
-  overflow?: Overflow,
+  { spec, table, overflow }: { spec: JoinSpec; table: JoinTable; overflow: Overflow | undefined },
+  merge: (partitions: SpillableBatches[]) => void,
 ): Batches {
-  const prober = new Prober(context, spec);
-  const partitioner = overflow && new JoinPartitioner(context, spec.probe, overflow);
-  // Hashing writes keys out in full, as dealing does whole rows, and a dictionary can stand for far more than it holds.
+  using prober = new Prober(context, spec);
+  using partitioner = overflow && new HashPartitioner(context, { ...overflow, ...spec.probe, purpose: 'join' });
+  // Hashing and partitioning write values out in full, and a dictionary can stand for far more than it holds.
   const expands = partitioner || spec.probe.keys.some(({ type }) => storageOf(type) >= StorageType.Bytes);
-  try {
-    for await (let batch of expands ? bounded(input, context) : input) {
-      if (partitioner) {
-        const { arena } = partitioner;
-        const { length } = batch;
-        const partitions = partitioner.partitionsOf(batch);
-        const now = compare(
-          arena,
-          'lt',
-          partitions,
-          integerConstant(arena, BigInt(overflow.held), StorageType.I32),
-          length,
-        ).values;
-        const [laterPartitions, ...columns] = filterBatch(
-          arena,
-          { length, columns: [partitions, ...batch.columns] },
-          invert(arena, now, length),
-        ).columns;
-        if (countBits(arena, now, length) < length)
-          await partitioner.add({ length: laterPartitions!.length, columns }, laterPartitions);
-        batch = filterBatch(arena, batch, now);
-      }
-      if (batch.length > 0) yield* paced(context, prober.join(table, batch));
-    }
-    if (partitioner) context.deliver(await partitioner.finish());
-  } finally {
-    prober.free();
-    partitioner?.free();
+  for await (const batch of expands ? bounded(input, context) : input) {
+    const now = partitioner ? await spillUnheld(batch, partitioner, overflow!.held) : batch;
+    if (now.length > 0) yield* paced(context, prober.join(table, now));
   }
+  if (partitioner) merge(await partitioner.finish());
+}
+
+/** Gives the rows of the first `held` partitions, and writes the others to theirs. */
+async function spillUnheld(batch: Batch, partitioner: HashPartitioner, held: number): Promise<Batch> {
+  const { arena } = partitioner;
+  const { length } = batch;
+  const partitions = partitioner.partitionsOf(batch);
+  const isHeld = compare(arena, 'lt', partitions, integerConstant(arena, BigInt(held), StorageType.I32), length).values;
+  const later = filterBatch(arena, { length, columns: [partitions, ...batch.columns] }, invert(arena, isHeld, length));
+  if (later.length > 0) await partitioner.add({ ...later, columns: later.columns.slice(1) }, later.columns[0]);
+  return filterBatch(arena, batch, isHeld);
 }
 
 /** The rows of a table that come out alone, once every thread has probed it. */
 export async function* leftovers(context: Context, spec: JoinSpec, table: JoinTable): Batches {
-  const prober = new Prober(context, spec);
-  try {
-    yield* paced(context, prober.buildRows(table));
-  } finally {
-    prober.free();
-  }
+  using prober = new Prober(context, spec);
+  yield* paced(context, prober.buildRows(table));
 }

@@ -3,27 +3,27 @@ import type { Context } from '../../compute/context.js';
 import { mergeSorted } from '../../compute/keys/merge.js';
 import { readSpillable, type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
-import { blockLimits, type Sorted } from './runs.js';
+import { blockLimits } from './runs.js';
 
 const readers = (context: Context, runs: readonly SpillableBatches[]) =>
   runs.map((run) => readSpillable(context, run, 'last'));
 
-/** Merges runs into one longer run on disk, which is delivered. Rows past `limit` may be left out. */
-export async function mergeToRun(context: Context, runs: readonly SpillableBatches[], limit = Infinity): Promise<void> {
+/** Merges runs into one longer run on disk. Rows past `limit` may be left out. */
+export async function mergeToRun(
+  context: Context,
+  runs: readonly SpillableBatches[],
+  limit = Infinity,
+): Promise<SpillableBatches> {
   const writer = new SpillableWriter(context);
-  const arena = new Arena(context.account);
-  try {
-    for (const block of mergeSorted(context.account, readers(context, runs), blockLimits(context), true)) {
-      writer.add(arena, block, false);
-      arena.reset();
-      if (writer.rows >= limit) break;
-      await context.pause();
-    }
-    context.counters.add('extraPasses', 1);
-    context.deliver({ run: writer.finish() } satisfies Sorted);
-  } finally {
-    arena.clear();
+  using arena = new Arena(context.account);
+  for (const block of mergeSorted(context.account, readers(context, runs), blockLimits(context), true)) {
+    writer.add(arena, block, false);
+    arena.reset();
+    if (writer.rows >= limit) break;
+    await context.pause();
   }
+  context.counters.add('extraPasses', 1);
+  return writer.finish();
 }
 
 /** The records of all runs, in order. */

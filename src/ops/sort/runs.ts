@@ -16,6 +16,7 @@ import { compare } from '../../compute/elementwise/compare.js';
 import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
 import { type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
@@ -44,11 +45,11 @@ const BY_ORDINAL: BoundSortKey = {
 export interface Sorting {
   readonly keys: readonly BoundSortKey[];
   readonly limit: number | undefined;
-  /** The place of the column whose value in the last wanted row is worth delivering. */
+  /** The place of the column whose value in the last wanted row is worth reporting. */
   readonly watched: number | undefined;
 }
 
-/** What drivers deliver: each run, and with a limit, a value that the first key of a wanted row cannot be beyond. */
+/** A driver's results: each run, and with a limit, a value that the first key of a wanted row cannot be beyond. */
 export type Sorted = { readonly run: SpillableBatches } | { readonly bound: Scalar };
 
 /** The size of the blocks of a run that has `earlier` ones before it on its thread. */
@@ -58,10 +59,11 @@ export function blockLimits(context: Context, earlier = 0): BatchLimits {
 }
 
 /** Rows on their way to a run, on one thread. */
-class RunBuilder {
+class RunBuilder extends Freeable {
   readonly #context: Context;
   readonly #schema: Schema;
   readonly #sorting: Sorting;
+  readonly #merge: (result: Sorted) => void;
   readonly #keys: readonly BoundSortKey[];
   readonly #buffer: BatchBuilder;
   readonly #writer: SpillableWriter;
@@ -69,10 +71,12 @@ class RunBuilder {
   readonly #cutoff: BatchBuilder;
   #runs = 0;
 
-  constructor(context: Context, schema: Schema, sorting: Sorting) {
+  constructor(context: Context, schema: Schema, sorting: Sorting, merge: (result: Sorted) => void) {
+    super();
     this.#context = context;
     this.#schema = schema;
     this.#sorting = sorting;
+    this.#merge = merge;
     this.#keys = [...sorting.keys, BY_ORDINAL];
     this.#buffer = new BatchBuilder(context.account);
     this.#writer = new SpillableWriter(context);
@@ -102,12 +106,12 @@ class RunBuilder {
       await this.#cutBack();
   }
 
-  /** Delivers the rows so far as a run. */
+  /** Hands over the rows so far as a run. */
   async flush(keep: boolean): Promise<void> {
     if (this.#buffer.length === 0) return;
     await this.#sort((arena, block) => this.#writer.add(arena, block, keep));
     this.#runs++;
-    this.#context.deliver({ run: this.#writer.finish() } satisfies Sorted);
+    this.#merge({ run: this.#writer.finish() });
   }
 
   free(): void {
@@ -117,15 +121,10 @@ class RunBuilder {
   }
 
   async #cutBack(): Promise<void> {
-    const kept = new BatchBuilder(this.#context.account);
-    const scratch = new Arena(this.#context.account);
-    try {
-      await this.#sort((arena, block) => kept.append(arena, block));
-      this.#buffer.append(scratch, kept.batch);
-    } finally {
-      kept.free();
-      scratch.clear();
-    }
+    using kept = new BatchBuilder(this.#context.account);
+    using scratch = new Arena(this.#context.account);
+    await this.#sort((arena, block) => kept.append(arena, block));
+    this.#buffer.append(scratch, kept.batch);
   }
 
   /** Empties the buffer, in order and up to the limit, into `take`. */
@@ -157,20 +156,22 @@ class RunBuilder {
     const { watched } = this.#sorting;
     if (watched === undefined) return;
     const column = fromRecords(arena, this.#schema, record!).columns[watched]!;
-    this.#context.deliver({ bound: scalarAt(arena.heap, column, this.#schema[watched]!.type, 0) } satisfies Sorted);
+    this.#merge({ bound: scalarAt(arena.heap, column, this.#schema[watched]!.type, 0) });
   }
 }
 
 /** The first phase of sorting. */
-export async function buildRuns(input: Batches, context: Context, schema: Schema, sorting: Sorting): Promise<void> {
-  const builder = new RunBuilder(context, schema, sorting);
+export async function buildRuns(
+  input: Batches,
+  context: Context,
+  schema: Schema,
+  sorting: Sorting,
+  merge: (result: Sorted) => void,
+): Promise<void> {
+  using builder = new RunBuilder(context, schema, sorting, merge);
   const keys = sorting.keys.map(({ expression }) => expression);
   const batches = makeRoom(bounded(input, context), context, schema, keys);
-  try {
-    for await (const workspace of workspaces(batches, context, schema)) await builder.add(workspace);
-    // The buffer is about to go, so its rows can take its place.
-    await builder.flush(context.account.used < context.account.allowance / 1.5 && !context.account.underPressure);
-  } finally {
-    builder.free();
-  }
+  for await (const workspace of workspaces(batches, context, schema)) await builder.add(workspace);
+  // The buffer is about to go, so its rows can take its place.
+  await builder.flush(context.account.used < context.account.allowance / 1.5 && !context.account.underPressure);
 }

@@ -14,20 +14,21 @@ const BLOCKS_SHARE = 0.5;
 /** Both phases of a sort on this one thread, for an operator that sorts as a part of its own work. */
 export async function* sortHere(
   input: Batches,
-  outer: Context,
+  context: Context,
   schema: Schema,
   keys: readonly BoundSortKey[],
 ): Batches {
   const runs: SpillableBatches[] = [];
-  const context: Context = { ...outer, deliver: (result) => void runs.push((result as { run: SpillableBatches }).run) };
   const release = (count: number): void => {
     for (const run of runs.splice(0, count)) releaseSpillable(context.account.allocator, run);
   };
   try {
-    await buildRuns(input, context, schema, { keys, limit: undefined, watched: undefined });
+    await buildRuns(input, context, schema, { keys, limit: undefined, watched: undefined }, (result) => {
+      if ('run' in result) runs.push(result.run);
+    });
     const largest = runs.reduce((most, run) => Math.max(most, run.largest), 1);
     const fanIn = Math.max(2, Math.floor((BLOCKS_SHARE * roomOf(context)) / largest));
-    for (; runs.length > fanIn; release(fanIn)) await mergeToRun(context, runs.slice(0, fanIn));
+    for (; runs.length > fanIn; release(fanIn)) runs.push(await mergeToRun(context, runs.slice(0, fanIn)));
     yield* reshape(mergeToRecords(context, runs), context, (arena, { columns }) =>
       fromRecords(arena, schema, columns[0]!),
     );

@@ -37,9 +37,9 @@ export async function summarizeLargeFrame(
   const field = { name: 'value', type: input!.type, nullable: true };
   const key = { expression: columnReference(field), descending: false, nullsFirst: false };
   const values = readRange(arena, read, start, end);
-  const scratch = new Arena(account);
-  const kept = new ColumnBuilder(account, storageOf(field.type));
-  const marker = new RunMarker(account, [field.type]);
+  using scratch = new Arena(account);
+  using kept = new ColumnBuilder(account, storageOf(field.type));
+  using marker = new RunMarker(account, [field.type]);
   const span = fn === 'quantile' ? quantileSpan(end - start, fraction!) : undefined;
   let count = 0;
 
@@ -56,21 +56,15 @@ export async function summarizeLargeFrame(
     return fn === 'set' ? filterBatch(scratch, batch, firsts) : undefined;
   }
 
-  try {
-    // The row buffers may have half of the step's room.
-    const sorting = { ...context, drivers: () => 2 };
-    for await (const batch of fn === 'list' ? values : sortHere(values, sorting, [field], [key])) {
-      const wanted = sift(batch);
-      if (wanted?.length) kept.append(scratch, wanted.columns[0]!);
-      scratch.reset();
-    }
-    if (kept.length === 0) return repeatScalar(arena, type, String(count), 1);
-    visitBlocks(kept.column, (address) => arena.hold(address));
-    const list = asOneList(arena, kept.column);
-    return span ? quantilesOf(arena, list, span.fraction, type) : list;
-  } finally {
-    kept.free();
-    marker.free();
-    scratch.clear();
+  // The row buffers may have half of the step's room.
+  const sorting = { ...context, drivers: () => 2 };
+  for await (const batch of fn === 'list' ? values : sortHere(values, sorting, [field], [key])) {
+    const wanted = sift(batch);
+    if (wanted?.length) kept.append(scratch, wanted.columns[0]!);
+    scratch.reset();
   }
+  if (kept.length === 0) return repeatScalar(arena, type, String(count), 1);
+  visitBlocks(kept.column, (address) => arena.hold(address));
+  const list = asOneList(arena, kept.column);
+  return span ? quantilesOf(arena, list, span.fraction, type) : list;
 }

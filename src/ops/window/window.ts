@@ -1,6 +1,7 @@
 // Computes window functions over rows that are sorted by their keys. Each function records what it needs of the rows on
 // row buffers, which spill, and drops it once no frame can reach it. The input is read only as far as some frame looks ahead, and
 // the rows wait on a row buffer of their own meanwhile. So memory holds a few chunks of each row buffer, and disk at most a partition.
+
 import type { Batches, Column } from '../../compute/column/column.js';
 import { slice } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
@@ -8,9 +9,9 @@ import { Recorder, type RowSpan, type WindowEvaluator } from '../../compute/wind
 import { Runs } from '../../compute/window/runs.js';
 import { Arena } from '../../memory/arena.js';
 import { keyOfAll } from '../../plan/bound/aggregates.js';
-import type { BoundExpression } from '../../plan/bound/plan.js';
-import type { BoundWindow } from '../../plan/bound/window.js';
+import type { BoundExpression, BoundStep } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
+import { positionsIn } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 import { createFunction } from './functions.js';
@@ -46,14 +47,14 @@ async function* sideBySide(span: RowSpan, columns: readonly Column[], functions:
   }
 }
 
-/** Puts out the `carried` columns of the input, given by their places, and then the result of each window. */
+/** Puts out some columns of the input, and then the result of each window. */
 export async function* computeWindows(
   input: Batches,
   outer: Context,
   schema: Schema,
-  carried: readonly number[],
-  windows: readonly BoundWindow[],
+  { windows, schema: output }: Pick<BoundStep<'window'>, 'windows' | 'schema'>,
 ): Batches {
+  const carried = positionsIn(schema, output.slice(0, output.length - windows.length));
   const context = withChunkLimits(outer, windows.length);
   const recorder = new Recorder(context, workspaces(bounded(input, context), context, schema));
   const arena = new Arena(context.account);

@@ -8,7 +8,7 @@ import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
 import * as results from '../../exec/sinks/results.js';
 import { type OutputOptions, write } from '../../exec/sinks/write.js';
-import type { Source } from '../../exec/sources/sources.js';
+import type { Source } from '../../exec/sources/source.js';
 import type { LogicalPlan, LogicalStep } from '../../plan/logical/plan.js';
 import { checkCount } from '../arguments.js';
 import type { Ordering } from '../expression/ordering.js';

@@ -1,7 +1,7 @@
 // The formats that can be read from a stream. The encoders are in exec/sinks/formats.ts; these are here because each is a
 // source of the API, which checks its own options.
 
-import type { Source } from '../../exec/sources/sources.js';
+import type { Source } from '../../exec/sources/source.js';
 import { spooledSource } from '../../exec/sources/spooled-source.js';
 import { planReading } from '../../exec/sources/stream-inputs.js';
 import type { ByteStream } from '../../io/fetch/byte-stream.js';

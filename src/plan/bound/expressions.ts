@@ -85,7 +85,7 @@ function detailOf(expression: BoundExpression): Scalar | readonly Scalar[] {
     case 'fail':
       return expression.message;
     case 'mayJoin':
-      return String(expression.bitmap.bits);
+      return String(expression.slot);
     case 'ordinal':
     case 'hash':
     case 'neg':

@@ -24,12 +24,12 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'ordinal' }
   /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
   | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
-  /** Added while a plan runs, once a join has seen its build side: true for at least the keys that are there. */
+  /** A dynamic filter: true for at least the keys of a join's build side. The build fills `slot` with those `keys`. */
   | {
       readonly op: 'mayJoin';
       readonly args: readonly [BoundExpression];
-      readonly bitmap: KeyBitmap;
-      readonly known: KnownKeys;
+      readonly slot: number;
+      readonly keys?: BuildKeys;
     }
   | { readonly op: 'compare'; readonly how: Comparison; readonly args: readonly [BoundExpression, BoundExpression] }
   | { readonly op: 'arithmetic'; readonly how: Arithmetic; readonly args: readonly [BoundExpression, BoundExpression] }
@@ -64,8 +64,12 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
 
 export type BoundCall = BoundExpression & { readonly op: 'call' };
 
-/** What can be said of a join's keys besides their key bitmap: all of them if they are few, and otherwise their bounds. */
-export type KnownKeys = { readonly values: readonly Scalar[] } | { readonly gte?: Scalar; readonly lte?: Scalar };
+/** What a dynamic filter knows of one key of a join's build side. */
+export interface BuildKeys {
+  readonly bitmap: KeyBitmap;
+  /** All the values if they are few, and otherwise their bounds. */
+  readonly known: { readonly values: readonly Scalar[] } | { readonly gte?: Scalar; readonly lte?: Scalar };
+}
 
 /** A bitmap in the heap, with `mask + 1` bits. */
 export interface KeyBitmap {

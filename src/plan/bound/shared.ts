@@ -43,7 +43,7 @@ export function cutDeepTrees(root: BoundPlan): BoundPlan {
 }
 
 /** One step for each `sharedId`, each after those that its input uses. */
-function sharedStepsOf(root: BoundPlan): Shared[] {
+export function sharedStepsOf(root: BoundPlan): Shared[] {
   const steps = postOrder([root], stepsBeneath);
   return [...new Map(steps.flatMap((step) => (step.op === 'shared' ? [[step.sharedId, step] as const] : []))).values()];
 }

@@ -1,8 +1,10 @@
+import { BOOL, isNested } from '../../types/data-type.js';
 import { unlessKnown } from '../bound/conditions.js';
 import { canFail, expressionKey } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
-import { type JoinSide, OTHER_SIDE } from '../bound/joins.js';
-import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import type { Join } from '../bound/joins.js';
+import { type JoinSide, keepsUnmatched, OTHER_SIDE } from '../bound/joins.js';
+import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { acrossKeys } from './inference.js';
 import { sideFor, strengthen } from './join-filters.js';
@@ -12,6 +14,25 @@ import { applyFilters } from './ordered-filters.js';
 const MAX_FILTERS_PER_KEY = 4;
 
 type Conditions = readonly BoundExpression[];
+
+/** The keys by which a join's probe side can be filtered. There are none if its rows come out without a match too. */
+export function filterableKeys({ type, build, keys }: Join): readonly JoinKey[] {
+  const probe = OTHER_SIDE[build];
+  if (type === 'mark' || keepsUnmatched(type, probe)) return [];
+  const isOrdered = ({ type }: BoundExpression): boolean =>
+    !isNested(type) && !['variant', 'interval', 'null'].includes(type.kind);
+  return keys.filter((key) => isOrdered(key[probe]) && !canFail(key[probe]));
+}
+
+/** The dynamic filter on a key of a probe side. */
+export function mayJoin(key: BoundExpression, slot: number): BoundExpression {
+  return { op: 'mayJoin', args: [key], slot, type: BOOL, nullable: key.nullable };
+}
+
+/** Whether a condition is a dynamic filter, or several that have stopped at one step. */
+export function isDynamic(condition: BoundExpression): boolean {
+  return (condition.op === 'and' ? condition.args[0]! : condition).op === 'mayJoin';
+}
 
 /**
  * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of

@@ -217,7 +217,8 @@ function outcomesOf(node: BoundExpression, boundsOf: BoundsLookup): Outcomes {
 /** The conditions that statistics and indexes can use in place of a join's key bitmap. Other conditions stand for themselves. */
 export function forPruning(condition: BoundExpression): BoundExpression[] {
   if (condition.op !== 'mayJoin') return [condition];
-  const { args, known, type } = condition;
+  const { args, type } = condition;
+  const { known } = condition.keys!;
   if ('values' in known) return [{ op: 'isIn', args, values: known.values, type, nullable: true }];
   return (Object.entries(known) as [Comparison, Scalar][]).map(([how, value]) => {
     const literal: BoundExpression = { op: 'literal', value, type: args[0].type, nullable: value === null };

@@ -1,5 +1,5 @@
 import { BOOL, isNested } from '../../types/data-type.js';
-import type { BoundExpression, BoundSortKey } from '../bound/plan.js';
+import type { BoundExpression, BoundSortKey, BoundStep } from '../bound/plan.js';
 import type { Scalar } from '../literals/scalars.js';
 import { compareOrdered, toOrdered } from './pruning.js';
 
@@ -11,9 +11,9 @@ export class SortBound {
   /** For each scan's column. There are several below a union. */
   readonly #conditions = new Map<BoundExpression, readonly BoundExpression[]>();
 
-  /** Only a plain column can be pruned by. */
-  static of(key: BoundSortKey | undefined): SortBound | undefined {
-    return key?.expression.op === 'column' && !isNested(key.expression.type)
+  /** There is one only for a sort with a limit whose first key is a plain column. */
+  static of({ keys: [key], limit }: Pick<BoundStep<'sort'>, 'keys' | 'limit'>): SortBound | undefined {
+    return limit !== undefined && key?.expression.op === 'column' && !isNested(key.expression.type)
       ? new SortBound(key.expression.name, key)
       : undefined;
   }

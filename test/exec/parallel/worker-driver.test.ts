@@ -10,7 +10,7 @@ it('does not count a driver that broke off as finished before its worker is know
   const events: string[] = [];
   worker.on('exit', () => events.push('exit'));
   await new Promise((resolve) => {
-    new WorkerDriver(worker, { seat: 0 } as Job, Engine.current().allocator, {
+    new WorkerDriver(worker, { slot: 0 } as Job, Engine.current().allocator, {
       read: async () => {},
       report: ({ kind }) => resolve(events.push(kind)),
     });

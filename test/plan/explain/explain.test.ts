@@ -1,9 +1,8 @@
 import { expect, it } from 'vitest';
 import { col, count } from '../../../src/pipeline/expression/functions.js';
 import { desc } from '../../../src/pipeline/expression/ordering.js';
-import { explain } from '../../../src/plan/explain/explain.js';
 import { parseSchema } from '../../../src/types/type-names.js';
-import { bindSteps, steps } from '../plans.js';
+import { bindSteps, explain, steps } from '../plans.js';
 import { optimize } from '../tables.js';
 
 it('shows the steps as a tree, with what each scan reads', async () => {

@@ -3,20 +3,19 @@ import type { KeyPart } from '../../compute/keys/sort-keys.js';
 import { joinAsOf } from '../../ops/join/as-of.js';
 import { mergeJoin } from '../../ops/join/merge-join.js';
 import { keyed, SortedCursor } from '../../ops/join/sorted-cursor.js';
-import type { BoundStep } from '../../plan/bound/plan.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
-import type { Run } from '../run/run.js';
-import { Flow, onAllThreads } from './flow.js';
+import type { PhysicalNode } from '../physical/plan.js';
+import { PORTIONS } from '../run/memory-policy.js';
 import { specOf } from './join.js';
-
-/** The part of the free memory that one key's rows may wait in. The steps before and after need the rest. */
-const ONE_KEY_SHARE = 1 / 4;
+import type { Execution } from './operator-chain.js';
+import { OperatorChain, onAllThreads } from './operator-chain.js';
 
 /** A join of two sorted inputs, which the calling thread walks side by side. */
-export function orderedJoinFlow(run: Run, plan: BoundStep<'ordered join'>, leftFlow: Flow, rightFlow: Flow): Flow {
+export function orderedJoinChain({ run, chainOf }: Execution, plan: PhysicalNode<'ordered join'>): OperatorChain {
+  const chains = { left: chainOf(plan.left), right: chainOf(plan.right) };
   const { type, schema: output } = plan;
   const isAsOf = type === 'backward' || type === 'forward';
-  const metrics = isAsOf ? run.addMetrics('join as of') : run.addMetrics('merge join', 'gathering');
+  const metrics = isAsOf ? run.metrics.add(plan.id, 'join as of') : run.metrics.add(plan.id, 'merge join', 'blocking');
   const context = run.context(metrics);
   const sideOf = (name: 'left' | 'right'): JoinInput => ({
     schema: plan[name].schema,
@@ -28,23 +27,23 @@ export function orderedJoinFlow(run: Run, plan: BoundStep<'ordered join'>, leftF
     ({ left, descending, nullsFirst }): KeyPart => ({ type: left.type, nullable: true, descending, nullsFirst }),
   );
 
-  return new Flow(run, output, async function* (operators) {
+  return new OperatorChain(output, async function* (operators) {
     const left = new SortedCursor(
-      keyed(waitedFor(leftFlow.batches(), context), context, sides.left, parts, 'keep'),
+      keyed(waitedFor(chains.left.start(), context), context, sides.left, parts, 'keep'),
       context,
     );
     const right = new SortedCursor(
-      keyed(waitedFor(rightFlow.batches(), context), context, sides.right, parts, 'drop'),
+      keyed(waitedFor(chains.right.start(), context), context, sides.right, parts, 'drop'),
       context,
     );
     try {
-      // Both inputs start first, so that the later steps are funded from what their sorts leave.
+      // Both inputs start first, so that the later operators are granted what their sorts leave.
       if (!(await timeOf(context, async () => left.hasRows()))) return;
       await timeOf(context, async () => right.hasRows());
-      run.grantMemory([metrics], ONE_KEY_SHARE);
+      run.memory.grant([metrics], PORTIONS['merge join']);
       const joined = isAsOf
         ? joinAsOf(left, right, context, { ...sides, parts, direction: type, output })
-        : mergeJoin(left, right, context, specOf({ ...plan, op: 'join', type, build: 'right' }));
+        : mergeJoin(left, right, context, specOf({ ...plan, type, build: 'right' }));
       yield* onAllThreads(run, metrics, joined, operators);
     } finally {
       await Promise.all([left.close(), right.close()]);

@@ -1,0 +1,61 @@
+import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { onFreshStack } from '../../streams/fresh-stack.js';
+import { isParallel } from '../parallel/operators.js';
+import type { NodeRef, PhysicalPlan } from '../physical/plan.js';
+import { nodeFinder } from '../physical/plan.js';
+import type { Run } from '../run/run.js';
+import type { OpenSource } from '../sources/source.js';
+import { aggregateChain } from './aggregate.js';
+import { joinChain } from './join.js';
+import type { Execution } from './operator-chain.js';
+import { OperatorChain } from './operator-chain.js';
+import { orderedJoinChain } from './ordered-join.js';
+import { filled, scanChain } from './scan.js';
+import { serialChain } from './serial.js';
+import { sharedChain } from './shared.js';
+import { sortChain } from './sort.js';
+
+/** Makes the operators that carry out a physical plan. `sources` are those that the run has opened, by their ids. */
+export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly OpenSource[]): OperatorChain {
+  const find = nodeFinder(plan);
+  const execution: Execution = { run, buildKeys: new Map(), sortBounds: new Map(), find, chainOf };
+  const materialized = new Map<number, Promise<SpillableBatches>>();
+
+  function chainOf(ref: NodeRef): OperatorChain {
+    const node = find(ref);
+    run.metrics.reach(node.id);
+    if (isParallel(node)) {
+      const operation = node.op === 'filter' ? { ...node, condition: filled(execution, node.condition) } : node;
+      return chainOf(node.input).through(operation, run.metrics.add(node.id, node.op), node.schema);
+    }
+    switch (node.op) {
+      case 'scan':
+        return scanChain(execution, node, sources[node.source]!);
+      case 'union': {
+        const inputs = node.inputs.map(chainOf);
+        return new OperatorChain(node.schema, async function* (operators) {
+          for (const input of inputs) yield* onFreshStack(() => input.start(operators));
+        });
+      }
+      case 'shared':
+        if (!node.streams) return sharedChain(execution, node, materialized);
+        return new OperatorChain(node.schema, (operators) => onFreshStack(() => chainOf(node.input).start(operators)));
+      case 'sort':
+        return sortChain(execution, node);
+      case 'final aggregate':
+        return aggregateChain(execution, node);
+      case 'join probe':
+        return joinChain(execution, node);
+      case 'ordered join':
+        return orderedJoinChain(execution, node);
+      case 'partial aggregate':
+      case 'repartition':
+      case 'join build':
+        throw new Error(`A ${node.op} is run by the node that it feeds.`);
+      default:
+        return serialChain(execution, node);
+    }
+  }
+
+  return chainOf(plan.root);
+}

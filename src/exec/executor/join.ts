@@ -1,0 +1,166 @@
+// Runs the two nodes of a hash join. `ops/join/build.ts` gives an account of its three phases.
+
+import type { JoinSpec } from '../../compute/join/prober.js';
+import { TableBuilder, tableBytes } from '../../compute/join/table.js';
+import { bitsFor } from '../../compute/spill/partitioner.js';
+import { concatSpillable, readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { Arena } from '../../memory/arena.js';
+import type { HashPartitioning } from '../../ops/hash-partitioner.js';
+import type { BuildRows } from '../../ops/join/build.js';
+import { fitsWhole } from '../../ops/join/build.js';
+import { describeKeys } from '../../ops/join/dynamic-filters.js';
+import { isFruitful } from '../../ops/join/partition-pair.js';
+import { leftovers } from '../../ops/join/probe.js';
+import { replay } from '../../ops/materialize.js';
+import { columnReference } from '../../plan/bound/expressions.js';
+import { OTHER_SIDE } from '../../plan/bound/joins.js';
+import { freshName } from '../../plan/fresh-name.js';
+import type { Field, Schema } from '../../types/data-type.js';
+import { INT64, namesOf } from '../../types/data-type.js';
+import { timeOf } from '../metrics/timing.js';
+import { exchange } from '../parallel/exchange.js';
+import { spillableSplits } from '../parallel/split-source.js';
+import type { NodeRef, PhysicalNode } from '../physical/plan.js';
+import type { Run } from '../run/run.js';
+import type { Execution } from './operator-chain.js';
+import { exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
+import { PartitionMerger } from './partitions.js';
+import { selected } from './scan.js';
+import { sorted } from './sort.js';
+
+const LEAST_BITS = 5;
+/** Of a build side that does not fit, the table holds up to this part of the allowance. Partitioning needs the rest. */
+const HELD_SHARE = 0.35;
+/** Joining a pair of partitions takes about this many times as long as decoding their bytes. */
+const JOIN_COST = 2;
+
+/** Which rows of the left and of the right side come out alone. */
+const ALONE = {
+  inner: ['none', 'none'],
+  left: ['unmatched', 'none'],
+  right: ['none', 'unmatched'],
+  full: ['unmatched', 'unmatched'],
+  semi: ['matched', 'none'],
+  anti: ['unmatched', 'none'],
+  mark: ['marked', 'none'],
+} as const;
+
+export function specOf(plan: Omit<PhysicalNode<'join probe'>, 'op'>): JoinSpec {
+  const [left, right] = (['left', 'right'] as const).map((name, index) => ({
+    side: { schema: plan[name].schema, keys: plan.keys.map((pair) => pair[name]) },
+    alone: ALONE[plan.type][index]!,
+  }));
+  const [probe, build] = plan.build === 'right' ? [left!, right!] : [right!, left!];
+  return {
+    probe: probe.side,
+    build: build.side,
+    where: plan.where,
+    pairs: !['semi', 'anti', 'mark'].includes(plan.type),
+    probeRows: probe.alone,
+    buildRows: build.alone as JoinSpec['buildRows'],
+    output: plan.schema,
+    unknown: 'never',
+  };
+}
+
+/** How many of the first partitions fit in `room` together. */
+function partitionsThatFit(partitions: readonly SpillableBatches[], room: number): number {
+  let bytes = 0;
+  const count = partitions.findIndex((spillable) => {
+    bytes += tableBytes(spillable);
+    return bytes > room;
+  });
+  return count < 0 ? partitions.length : count;
+}
+
+export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>): OperatorChain {
+  const { run, find, chainOf, buildKeys } = execution;
+  const build = find(node[node.build]) as PhysicalNode<'join build'>;
+  const planned = specOf(node);
+  const estimate = 2 * (node.estimatedBytes ?? 0);
+  const bits = node.keys.length === 0 ? 0 : bitsFor(estimate, run.memory.partitionBytes, LEAST_BITS);
+  const partitioning: HashPartitioning = { level: 0, bits, ...planned.build, purpose: 'join' };
+  const buildChain = chainOf(build.input);
+  const buildMetrics = run.metrics.add(build.id, 'join build', 'blocking');
+  const context = run.context(buildMetrics);
+
+  return new OperatorChain(node.schema, async function* (operators) {
+    using merger = new PartitionMerger(run.allocator);
+    using builder = new TableBuilder(context, planned.build);
+    using bitmaps = new Arena(context.account);
+
+    // Phase 1: materialize the build side, fill the slots of the dynamic filters, and make the table.
+    let hasNullKey = false;
+    const merge = (rows: BuildRows): void => {
+      merger.merge(rows);
+      hasNullKey ||= rows.hasNullKey;
+    };
+    const watchNulls = node.type === 'mark';
+    await exhaust(buildChain.through({ op: 'join build', partitioning, watchNulls, merge }, buildMetrics).start());
+    const { all, partitions } = await merger.finish(context, partitioning, (size) =>
+      fitsWhole(size, context.account.allowance),
+    );
+    const spec: JoinSpec = { ...planned, unknown: hasNullKey ? 'always' : all.rows > 0 ? 'for null keys' : 'never' };
+    if (!isFruitful(spec, { build: all, probe: { rows: 1 } })) return;
+
+    const filtered = { schema: build.schema, keys: build.dynamicFilters.map(({ key }) => key) };
+    const described = await describeKeys(context, bitmaps, filtered, readSpillable(context, all, 'again'), all.rows);
+    for (const [index, { slot }] of build.dynamicFilters.entries()) buildKeys.set(slot, described[index]!);
+
+    const held = partitions ? partitionsThatFit(partitions, HELD_SHARE * context.account.allowance) : 0;
+    const inTable = partitions ? concatSpillable(partitions.slice(0, held)) : all;
+    const table = await timeOf(context, async () => {
+      for await (const batch of replay(context, inTable, 'last')) builder.add(batch, inTable);
+      merger.free();
+      return builder.finish(context.account.allowance / 2);
+    });
+    const overflow = partitions && { level: 0, bits, held };
+
+    const joined = (probe: OperatorChain, output: Schema): OperatorChain =>
+      new OperatorChain(output, async function* (after) {
+        // Phase 2: stream the probe side past the table, and then put out the table's rows that come out alone.
+        const whole = { ...spec, probe: { ...spec.probe, schema: probe.schema }, output };
+        const spilled: (readonly SpillableBatches[])[] = [];
+        const probing = { op: 'join probe', spec: whole, table, overflow, merge: spilled.push.bind(spilled) } as const;
+        yield* probe.through(probing, run.metrics.add(node.id, 'join', overflow && 'blocking'), output).start(after);
+        if (spec.buildRows !== 'none') {
+          const metrics = run.metrics.add(node.id, 'join leftovers');
+          yield* onAllThreads(run, metrics, leftovers(run.context(metrics), whole, table), after);
+        }
+        builder.free();
+        bitmaps.clear();
+        if (!partitions) return;
+
+        // Phase 3: join each pair of partitions that the table did not hold, as a split of its own.
+        const pairs = partitions
+          .map((build, index) => ({ build, probe: concatSpillable(spilled.map((all) => all[index]!)) }))
+          .filter((pair, index) => index >= held && isFruitful(whole, pair));
+        const splits = spillableSplits(pairs, (pair) => [pair.build, pair.probe], JOIN_COST);
+        const metrics = run.metrics.add(node.id, 'join partitions', 'blocking');
+        yield* exchange(run, splits, { input: { kind: 'join partitions', spec: whole }, metrics, operators: after });
+      });
+
+    const probe = chainOf(node[OTHER_SIDE[node.build]]);
+    // Partitions come out one after another, so only a table of the whole build side keeps the order by itself.
+    const rows = partitions && node.keepsOrder ? inInputOrder(run, node, probe, joined) : joined(probe, node.schema);
+    yield* rows.start(operators);
+  });
+}
+
+/** The rows of a join that loses their order, put back in it: they are numbered before the join, and sorted after. */
+function inInputOrder(
+  run: Run,
+  { id, schema }: NodeRef,
+  input: OperatorChain,
+  join: (input: OperatorChain, output: Schema) => OperatorChain,
+): OperatorChain {
+  const name = freshName('place', new Set(namesOf([...input.schema, ...schema])));
+  const place: Field = { name, type: INT64, nullable: false };
+  const expressions = [...input.schema.map(columnReference), { op: 'ordinal', type: INT64, nullable: false } as const];
+  const numbered = input.through({ op: 'project', expressions }, run.metrics.add(id, 'project'), [
+    ...input.schema,
+    place,
+  ]);
+  const keys = [{ expression: columnReference(place), descending: false, nullsFirst: false }];
+  return selected(run, id, sorted(run, { id, keys }, join(numbered, [...schema, place])), schema);
+}

@@ -1,0 +1,50 @@
+// The operators with one input that must be given all its rows in order, and so run on the calling thread.
+
+import type { Batches } from '../../compute/column/column.js';
+import type { Context } from '../../compute/context.js';
+import { aggregateSorted } from '../../ops/aggregate/sorted.js';
+import { ifEmpty } from '../../ops/expand.js';
+import { limit } from '../../ops/limit.js';
+import { sample } from '../../ops/sample.js';
+import { computeWindows } from '../../ops/window/window.js';
+import { waitedFor } from '../metrics/timing.js';
+import type { ParallelNode } from '../parallel/operators.js';
+import type { PhysicalNode } from '../physical/plan.js';
+import { PORTIONS } from '../run/memory-policy.js';
+import type { Execution } from './operator-chain.js';
+import { OperatorChain, onAllThreads, onSuitableThreads } from './operator-chain.js';
+
+/** The nodes that have code of their own in this folder. */
+type OwnCode =
+  'scan' | 'union' | 'shared' | 'sort' | 'ordered join' | 'repartition' | `join ${string}` | `${string} aggregate`;
+
+type SerialNode = Exclude<PhysicalNode, ParallelNode | { op: OwnCode }>;
+
+type SerialOperator<Node> = (input: Batches, context: Context, node: Node) => Batches;
+
+/** A new kind of node needs an entry here, unless it can be among the operators in `parallel/operators.ts`. */
+const OPERATORS: { readonly [Op in SerialNode['op']]: SerialOperator<PhysicalNode<Op>> } = {
+  limit: (input, context, { count, offset }) => limit(input, context, count, offset),
+  sample: (input, context, { fraction, seed }) => sample(input, context, fraction, seed),
+  'if empty': (input, context, { rows }) => ifEmpty(input, context, rows),
+  aggregate: (input, context, node) => aggregateSorted(input, context, node.input.schema, node),
+  window: (input, context, node) => computeWindows(input, context, node.input.schema, node),
+};
+
+/** Those of them that hold rows, with their names in the stats. */
+const BLOCKING: Partial<Record<SerialNode['op'], keyof typeof PORTIONS>> = {
+  aggregate: 'aggregate in order',
+  window: 'window',
+};
+
+export function serialChain({ run, chainOf }: Execution, node: SerialNode): OperatorChain {
+  const input = chainOf(node.input);
+  const blocking = BLOCKING[node.op];
+  const metrics = run.metrics.add(node.id, blocking ?? node.op, blocking && 'blocking');
+  return new OperatorChain(node.schema, (operators) => {
+    if (blocking) run.memory.grant([metrics], PORTIONS[blocking]);
+    const context = run.context(metrics);
+    const rows = (OPERATORS[node.op] as SerialOperator<SerialNode>)(waitedFor(input.start(), context), context, node);
+    return (blocking ? onAllThreads : onSuitableThreads)(run, metrics, rows, operators);
+  });
+}

@@ -1,0 +1,182 @@
+// The operators that need no rows but those they are given, so that every driver can run them on its own part of the input.
+
+import type { Batches } from '../../compute/column/column.js';
+import { fromRecords } from '../../compute/column/records.js';
+import type { Context } from '../../compute/context.js';
+import type { JoinSpec } from '../../compute/join/prober.js';
+import type { JoinTable } from '../../compute/join/table.js';
+import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { normalize } from '../../io/arrow/normalize.js';
+import type { CsvFormat } from '../../io/csv/encode.js';
+import { encodeCsv } from '../../io/csv/encode.js';
+import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
+import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
+import type { Counters } from '../../memory/counters.js';
+import { partialAggregate } from '../../ops/aggregate/partial.js';
+import { expand } from '../../ops/expand.js';
+import { explode } from '../../ops/explode.js';
+import { filter } from '../../ops/filter.js';
+import type { HashPartitioning } from '../../ops/hash-partitioner.js';
+import type { BuildRows } from '../../ops/join/build.js';
+import { collectBuildSide } from '../../ops/join/build.js';
+import type { Overflow } from '../../ops/join/probe.js';
+import { probe } from '../../ops/join/probe.js';
+import { project } from '../../ops/project.js';
+import type { Repartitioned, RowsSize } from '../../ops/repartition.js';
+import { areFew, repartition } from '../../ops/repartition.js';
+import { bounded, reshape } from '../../ops/reshape.js';
+import type { Sorted, Sorting } from '../../ops/sort/runs.js';
+import { buildRuns } from '../../ops/sort/runs.js';
+import { topRows } from '../../ops/window/top.js';
+import type { TopRows } from '../../plan/bound/window.js';
+import { onFreshStack } from '../../streams/fresh-stack.js';
+import type { Schema } from '../../types/data-type.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
+import { measured, waitedFor } from '../metrics/timing.js';
+import type { PhysicalNode } from '../physical/plan.js';
+
+/** The kinds of node that are such an operator as they stand. */
+const PARALLEL_NODES = ['filter', 'project', 'expand', 'explode'] as const;
+
+export type ParallelNode = PhysicalNode<(typeof PARALLEL_NODES)[number]>;
+
+export function isParallel(node: PhysicalNode): node is ParallelNode {
+  return PARALLEL_NODES.some((op) => op === node.op);
+}
+
+/**
+ * A blocking operator. It consumes a driver's rows, and finishes with results that are plain data. `merge` gets those of
+ * all drivers, on the calling thread, and from then on owns any memory that they name.
+ */
+export interface OperatorSink<Result> {
+  merge(result: Result): void;
+}
+
+type WithoutPlace<Node> = Node extends unknown ? Omit<Node, 'id' | 'input' | 'schema'> : never;
+
+export type Operation =
+  | WithoutPlace<ParallelNode | PhysicalNode<'partial aggregate'>>
+  | ({ readonly op: 'repartition'; readonly partitioning: HashPartitioning } & OperatorSink<Repartitioned>)
+  | ({
+      readonly op: 'join build';
+      readonly partitioning: HashPartitioning;
+      readonly watchNulls: boolean;
+    } & OperatorSink<BuildRows>)
+  /** It is a sink only for the rows of the partitions that overflow. */
+  | ({
+      readonly op: 'join probe';
+      readonly spec: JoinSpec;
+      readonly table: JoinTable;
+      readonly overflow: Overflow | undefined;
+    } & OperatorSink<SpillableBatches[]>)
+  | ({ readonly op: 'sort runs'; readonly sorting: Sorting } & OperatorSink<Sorted>)
+  /** It loses the order of rows, so only a sort may follow it. */
+  | { readonly op: 'top per group'; readonly top: TopRows }
+  | { readonly op: 'from records' }
+  | { readonly op: 'resize'; readonly rows: number }
+  | { readonly op: 'arrow' }
+  | { readonly op: 'ndjson' }
+  | { readonly op: 'xlsx'; readonly timeZone: string | undefined }
+  | { readonly op: 'csv'; readonly format: CsvFormat };
+
+export type PhysicalOperator = Operation & {
+  readonly input: Schema;
+  readonly schema: Schema;
+  readonly metrics: MetricsHandle;
+  /** How many splits have reached it. Several fragments may feed it in turn, and each numbers its splits on from here. */
+  readonly splits: { count: number };
+};
+
+/** An operator that puts out no batches. With `counters`, the rows that it takes in count as its own. */
+function sink(input: Batches, counters: Counters | undefined, consume: (input: Batches) => Promise<void>): Batches {
+  async function* counted(): Batches {
+    for await (const batch of input) {
+      counters!.add('rows', batch.length);
+      yield batch;
+    }
+  }
+  const next = () => consume(counters ? counted() : input).then(() => ({ done: true, value: undefined }) as const);
+  return { [Symbol.asyncIterator]: () => ({ next }) };
+}
+
+/** For an operator that adds `bytes` to each row, which may be many times what the row held. */
+function withOverhead(context: Context, bytes: number): Context {
+  const { limits } = context;
+  return { ...context, limits: { ...limits, rows: Math.min(limits.rows, Math.ceil(limits.bytes / bytes)) } };
+}
+
+function operate(input: Batches, context: Context, operator: PhysicalOperator): Batches {
+  const schema = operator.input;
+  switch (operator.op) {
+    case 'filter':
+      return filter(input, context, schema, operator.condition);
+    case 'project':
+      return project(input, context, schema, operator.expressions);
+    case 'expand':
+      return expand(input, context, schema, operator.schema, operator.variants);
+    case 'explode':
+      return explode(input, context, schema, operator);
+    case 'partial aggregate':
+      return partialAggregate(input, context, schema, operator);
+    case 'repartition': {
+      const { partitioning, merge } = operator;
+      const staysWhole = (size: RowsSize): boolean => partitioning.keys.length === 0 || areFew(size, context);
+      return sink(input, undefined, (rows) => repartition(rows, context, partitioning, staysWhole).then(merge));
+    }
+    case 'join build': {
+      const { partitioning, watchNulls, merge } = operator;
+      return sink(input, context.counters, (rows) =>
+        collectBuildSide(rows, context, partitioning, watchNulls).then(merge),
+      );
+    }
+    case 'join probe':
+      return probe(input, context, operator, operator.merge);
+    case 'sort runs':
+      return sink(input, context.counters, (rows) =>
+        buildRuns(rows, context, schema, operator.sorting, operator.merge),
+      );
+    case 'top per group':
+      return topRows(input, context, schema, operator.top);
+    case 'from records':
+      return reshape(input, context, (arena, { columns }) => fromRecords(arena, operator.schema, columns[0]!));
+    case 'resize':
+      return bounded(input, { ...context, limits: { ...context.limits, rows: operator.rows } });
+    case 'arrow':
+      return reshape(input, context, (arena, batch) => normalize(arena, batch, schema));
+    case 'ndjson':
+      return reshape(input, withOverhead(context, ndjsonOverhead(schema)), (arena, batch) => ({
+        ...batch,
+        columns: [encodeNdjson(arena, batch, schema)],
+      }));
+    case 'xlsx':
+      return reshape(input, withOverhead(context, xlsxOverhead(schema)), (arena, batch) =>
+        encodeCells(arena, batch, schema, operator.timeZone),
+      );
+    case 'csv':
+      // The result is one string, but its length stays that of the rows it stands for.
+      return reshape(input, context, (arena, batch) => ({
+        ...batch,
+        columns: [encodeCsv(arena, batch, schema, operator.format, context.counters)],
+      }));
+  }
+}
+
+/** Each operator pulls from the one before by a plain call, so a long chain goes on from an empty stack after this many. */
+const OPERATORS_PER_STACK = 32;
+
+export function applyOperators(
+  input: Batches,
+  operators: readonly PhysicalOperator[],
+  contextOf: (metrics: MetricsHandle) => Context,
+): Batches {
+  return operators.reduce((batches, operator, index) => {
+    const context = contextOf(operator.metrics);
+    const source = (index + 1) % OPERATORS_PER_STACK === 0 ? onFreshStack(() => batches) : batches;
+    return measured(operate(waitedFor(source, context), context, operator), context);
+  }, input);
+}
+
+/** The count of splits for rows that go through these operators. Whatever feeds an earlier one feeds the last too. */
+export function splitCounterOf(operators: readonly PhysicalOperator[]): { count: number } {
+  return operators.at(-1)?.splits ?? { count: 0 };
+}

@@ -1,0 +1,159 @@
+// Takes a run from its logical plan to its physical plan. The input of a callback step is a subplan, which is planned by
+// itself and may start while the rest is still being bound. So is a shared step beneath a callback, since its uses may
+// lie in different subplans. The steps after a subplan see it as a source.
+
+import { pickColumns } from '../compute/cast/pick-columns.js';
+import type { Batch } from '../compute/column/column.js';
+import { calculator } from '../compute/expression/calculator.js';
+import type { Arena } from '../memory/arena.js';
+import { reshape } from '../ops/reshape.js';
+import { bind } from '../plan/binder/bind.js';
+import { demandOfCallback, needsSample } from '../plan/binder/columns/callbacks.js';
+import type { Demand } from '../plan/binder/columns/demand.js';
+import { rowScope } from '../plan/binder/expressions/scope.js';
+import type { BoundPlan } from '../plan/bound/plan.js';
+import { passThrough, project } from '../plan/bound/projections.js';
+import { cutDeepTrees, share, sharedStepsOf } from '../plan/bound/shared.js';
+import type { LogicalPlan } from '../plan/logical/plan.js';
+import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
+import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';
+import { lowerWindows } from '../plan/lowering/lower-windows.js';
+import { depthOf } from '../plan/nodes/depth.js';
+import { foldCalls } from '../plan/rules/fold-calls.js';
+import { optimizations } from '../plan/rules/optimize.js';
+import type { SourceDescription } from '../plan/statistics/source-description.js';
+import { onFreshStack } from '../streams/fresh-stack.js';
+import { yieldIfDue } from '../streams/time-slice.js';
+import type { Schema } from '../types/data-type.js';
+import { chainOfPlan } from './executor/executor.js';
+import { OperatorChain } from './executor/operator-chain.js';
+import { longListStorer } from './long-lists.js';
+import type { PhysicalPlan } from './physical/plan.js';
+import { PhysicalPlanner } from './physical/planner.js';
+import type { Run } from './run/run.js';
+import type { OpenSource, Source, SourceOpening } from './sources/source.js';
+
+/** A plan that is ready to run. */
+export interface Planned {
+  /** With the nodes of its subplans. */
+  readonly plan: PhysicalPlan;
+  readonly schema: Schema;
+  /** Makes its operators. */
+  chain(): OperatorChain;
+}
+
+/** What a callback step is opened with. */
+export interface CallbackOpening extends SourceOpening {
+  /** Whether the user's code must run to find the schema. If not, and no rows are wanted, it must not run at all. */
+  readonly sampled: boolean;
+  /** All the columns of the input. */
+  readonly schema: Schema;
+  /** Those of them that the code is given, in the order that it asked for. */
+  readonly reads: Schema;
+  /** The input, with only the columns that anything needs. */
+  readonly input: Planned;
+}
+
+/** The `body` of a callback step. */
+export interface CallbackBody {
+  open(opening: CallbackOpening): Promise<OpenSource>;
+}
+
+/** With `inspecting`, no rows are wanted, beyond any sample that a schema depends on. */
+export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting: boolean): Promise<Planned> {
+  const { optimize, throughJson } = run.options.tuning;
+  const planner = new PhysicalPlanner(optimize);
+  const sources: OpenSource[] = [];
+  const storeLongLists = longListStorer(run);
+
+  async function register(open: (id: number) => Promise<OpenSource>, subplan?: BoundPlan): Promise<SourceDescription> {
+    const id = planner.newId();
+    sources[id] = await open(id);
+    return { ...sources[id], id, subplan };
+  }
+
+  async function pause(): Promise<void> {
+    await yieldIfDue();
+    run.signal.throwIfAborted();
+  }
+
+  async function rewrite(bound: BoundPlan): Promise<BoundPlan> {
+    const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
+    const rules = optimize ? [fold, ...optimizations(sources)] : [];
+    await storeLongLists(bound);
+    let plan = bound;
+    for (const rule of [...rules, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
+      plan = rule(plan);
+      await pause();
+    }
+    run.memory.depth = Math.max(run.memory.depth, depthOf(plan));
+    return plan;
+  }
+
+  function rewriteSubplan(input: BoundPlan, { named, others }: Demand): Promise<BoundPlan> {
+    const needed = input.schema.filter(({ name }) => named.has(name));
+    return rewrite(others || !optimize ? input : project(input, passThrough(needed)));
+  }
+
+  async function toPhysical(bound: BoundPlan): Promise<Planned> {
+    const first = planner.nodes.length;
+    // From the bottom up, since a chain of shared steps may be too long to recurse along.
+    for (const { input } of sharedStepsOf(bound)) {
+      planner.plan(input);
+      await pause();
+    }
+    const plan = { root: planner.plan(bound), nodes: planner.nodes };
+    const own = { ...plan, nodes: plan.nodes.slice(first) };
+    const { schema } = bound;
+    run.metrics.plan = plan;
+
+    function chain(): OperatorChain {
+      const rows = chainOfPlan(run, throughJson ? JSON.parse(JSON.stringify(own)) : own, sources);
+      // Subplans, and runs that feed each other, can form a chain of any length.
+      return new OperatorChain(schema, (operators) => onFreshStack(() => rows.start(operators)));
+    }
+    return { plan, schema, chain };
+  }
+
+  const bound = await bind(
+    logical,
+    (source, demand) =>
+      register((id) => source.open({ run, id, inspecting: inspecting && demand.inSubplan !== 'sampled', demand })),
+    {
+      async callback(step, below, demand) {
+        const { schema } = below;
+        const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
+        const subplan = await rewriteSubplan(below, demandOfCallback(step, demand));
+        const input = await toPhysical(subplan);
+        const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
+        const opening = { run, inspecting: false, demand, sampled, schema, reads, input };
+        return register((id) => (step.body as CallbackBody).open({ ...opening, id }), subplan);
+      },
+      async shared(below, demand) {
+        const subplan = share(await rewriteSubplan(below, demand));
+        return register(async () => replayed(below.schema, await toPhysical(subplan)), subplan);
+      },
+    },
+  );
+  return toPhysical(await rewrite(bound));
+}
+
+function columnsNamed(names: readonly string[], schema: Schema): Schema {
+  const scope = rowScope(schema);
+  for (const name of names) scope.column(name);
+  return names.map((name) => schema.find((field) => field.name === name)!);
+}
+
+/** A shared step as a source. Its one chain materializes the rows when it is first started, and replays them each time. */
+function replayed(schema: Schema, input: Planned): OpenSource {
+  let chain: OperatorChain | undefined;
+  return {
+    label: 'Replay',
+    schema,
+    scan({ fields }) {
+      chain ??= input.chain();
+      const pick = (arena: Arena, batch: Batch): Batch => pickColumns(arena, batch, input.schema, fields);
+      return { batches: (context) => reshape(chain!.start(), context, pick) };
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import type { Batches } from '../../compute/column/column.js';
+import type { Context } from '../../compute/context.js';
+import type { Demand } from '../../plan/binder/columns/demand.js';
+import type { BoundExpression, BoundStep } from '../../plan/bound/plan.js';
+import type { SourceDescription } from '../../plan/statistics/source-description.js';
+import type { Schema } from '../../types/data-type.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
+import type { FragmentInput } from '../parallel/fragment.js';
+import type { SplitSource } from '../parallel/split-source.js';
+import type { Run } from '../run/run.js';
+
+/** Where a pipeline's rows come from. */
+export interface Source {
+  /** Whether it decodes files, which takes more memory than rows or batches that are handed to it. */
+  readonly readsFiles?: boolean;
+  open(opening: SourceOpening): Promise<OpenSource>;
+}
+
+/** What a source is opened with. */
+export interface SourceOpening {
+  readonly run: Run;
+  /** The source's id, under which the run keeps the metrics that it adds. */
+  readonly id: number;
+  /** Whether only the schema is wanted, so that a stream must not be used up. */
+  readonly inspecting: boolean;
+  /** What the steps after it ask of it. */
+  readonly demand: Demand;
+}
+
+/** A source for the length of one run, which closes it. */
+export interface OpenSource extends Omit<SourceDescription, 'id'> {
+  /** Those that its scan works under, if it has needed them already to open. */
+  readonly metrics?: MetricsHandle;
+  scan(request: ScanRequest): Scan;
+}
+
+export interface ScanRequest {
+  readonly step: BoundStep<'scan'>;
+  /** The step's columns, and then any others that its filters use. */
+  readonly fields: Schema;
+  readonly metrics: MetricsHandle;
+  /** Each gives the conditions that a sort with a limit has found so far. Rows that fail them may be skipped. */
+  readonly bounds: readonly (() => readonly BoundExpression[])[];
+}
+
+/** The rows of a scan, as batches that the calling thread makes, or as splits that any thread can read. */
+export type Scan = (
+  | { batches(context: Context): Batches }
+  | { readonly input: FragmentInput; readonly splits: SplitSource }
+) & {
+  /** Whether the rows have passed the step's filters and have only its columns. If not, they have all of `fields`. */
+  readonly appliesFilters?: boolean;
+};
