@@ -4,7 +4,7 @@ import type { LogicalPlan } from '../../plan/logical/plan.js';
 import { plansIn } from '../../plan/logical/walks.js';
 import { isIterable, isNodeStream } from '../../streams/iterator-of.js';
 import { leaveUnread } from '../../streams/one-shot.js';
-import type { Source } from './sources.js';
+import type { Source } from './source.js';
 
 /** An error that nobody listens for ends the process. The stream keeps it for the run that reads it. */
 function ignore(): void {}

@@ -5,7 +5,7 @@ import { isByteStream, STREAM_NAME } from '../../io/fetch/byte-stream.js';
 import { IPC_FORMAT } from '../../io/ipc/table-reader.js';
 import { NdjsonReader } from '../../io/json/reader.js';
 import { ParquetScan } from '../../io/parquet/scan/scan.js';
-import { PARQUET_FORMAT, ParquetReader } from '../../io/parquet/table/table-reader.js';
+import { PARQUET_FORMAT, type ParquetReader } from '../../io/parquet/table/table-reader.js';
 import { describeLocation } from '../../io/store/open/locations.js';
 import { estimateTable } from '../../io/table/estimate.js';
 import type { SequentialReader, TableFormat } from '../../io/table/format.js';
@@ -14,15 +14,9 @@ import { Table } from '../../io/table/table.js';
 import type { TextSettings } from '../../io/text/options.js';
 import { textFormat } from '../../io/text/table-reader.js';
 import { Counters } from '../../memory/counters.js';
-import type { Demand } from '../../plan/binder/columns/demand.js';
-import { columnReference } from '../../plan/bound/expressions.js';
-import { exchange } from '../parallel/exchange.js';
-import { onlyCounts } from '../parallel/fragment.js';
-import { Flow, type Start } from '../physical/flow.js';
+import { forPruning } from '../../plan/statistics/pruning.js';
 import type { Run } from '../run/run.js';
-import { type OpenSource, readThenFilter } from './sources.js';
-
-const WHOLE_SPLITS = { rows: Infinity, bytes: Infinity };
+import type { OpenSource, Scan, ScanRequest, SourceOpening } from './source.js';
 
 /** The checked options of each format. */
 interface FormatOptions {
@@ -47,50 +41,42 @@ const FORMATS: { [Name in Format]: TableFormat<FormatOptions[Name], ParquetReade
 };
 
 export async function openTable<Name extends Format>(
+  { run, id, inspecting, demand }: SourceOpening,
   { format, files, options }: TableSource<Name>,
-  run: Run,
-  inspecting: boolean,
-  demand: Demand,
 ): Promise<OpenSource> {
   const { budget, signal } = run;
-  const { account, reads } = run.readAhead();
-  const metrics = run.addMetrics('scan');
-  const scan = run.context(metrics);
+  const { account, reads: counters } = run.metrics.addReadAhead(id);
+  const metrics = run.metrics.add(id, 'scan');
   const defer = run.defer.bind(run);
-  const context = { account, scan, budget, signal, counters: reads, demand, inspecting, defer };
+  const context = { account, scan: run.context(metrics), budget, signal, counters, demand, inspecting, defer };
   const provider = providerOf(files, FORMATS[format], options, context);
   const reader = await Table.open(provider, FORMATS[format], options, context);
-  const { table, schema } = reader;
-  run.defer(() => table.close());
-  if (!(reader instanceof ParquetReader)) run.progress.push(reader);
+  run.defer(() => reader.table.close());
+  if ('fraction' in reader) run.metrics.progress.push(reader);
   return {
     label: `${format} ${isByteStream(files) ? STREAM_NAME : describeLocation(files)}`,
-    schema,
+    schema: reader.schema,
     statistics: demand.sized ? await estimateTable(reader) : undefined,
-    listing: () => table.versions(),
-    read(step) {
-      if (!(reader instanceof ParquetReader))
-        return readThenFilter(run, step, schema, metrics, async function* (fields) {
-          yield* reader.read(run.context(metrics), fields, await table.filesFor(step.filters));
-        });
-      const counters = new Counters(run.allocator, metrics.counters);
-      const scan = new ParquetScan(reader, step, {
-        counters,
-        prune: run.options.tuning.optimize,
-        pageRoom: () => run.pageRoom,
-      });
-      const input = { kind: 'row groups', task: scan.task } as const;
-      const start: Start = (operators) =>
-        exchange(run, scan, {
-          input,
-          metrics,
-          operators,
-          settings: onlyCounts(scan.task, operators) ? { ...run.settings, limits: WHOLE_SPLITS } : run.settings,
-        });
-      return new Flow(run, step.schema, start, (name, conditions) => {
-        const column = columnReference(step.schema.find((field) => field.name === name)!);
-        scan.narrow(() => conditions(column));
-      });
+    listing: () => reader.table.versions(),
+    metrics,
+    scan: (request) => ('read' in reader ? scanInOrder(reader, request) : scanRowGroups(run, reader, request)),
+  };
+}
+
+function scanInOrder(reader: SequentialReader, { step, fields }: ScanRequest): Scan {
+  return {
+    async *batches(context) {
+      yield* reader.read(context, fields, await reader.table.filesFor(step.filters.flatMap(forPruning)));
     },
   };
+}
+
+function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds }: ScanRequest): Scan {
+  const scan = new ParquetScan(reader, step, {
+    counters: new Counters(run.allocator, metrics.counters),
+    prune: run.options.tuning.optimize,
+    pageRoom: () => run.memory.pageRoom,
+  });
+  for (const conditions of bounds) scan.narrow(conditions);
+  return { input: { kind: 'row groups', task: scan.task }, splits: scan, appliesFilters: true };
 }

@@ -58,6 +58,11 @@ describe.each(FORMATS)('a table of $name', ({ scan, encode }) => {
     }
   });
 
+  it("is pruned by the keys of a join's other side", async () => {
+    const joined = scan(await years()).join(range(2, 3).select({ year: col('id') }), { on: 'year' });
+    expect(await withStats(joined, {})).toMatchObject({ rows: [{ id: 20, year: 2 }], stats: { filesSkipped: 2 } });
+  });
+
   it('is listed on S3 without the folders that a filter rules out', async () => {
     const server = await startServer({ pageSize: 70 });
     const file = await fileWith(1);
