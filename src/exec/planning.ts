@@ -144,7 +144,7 @@ function columnsNamed(names: readonly string[], schema: Schema): Schema {
   return names.map((name) => schema.find((field) => field.name === name)!);
 }
 
-/** A shared step as a source. Its one chain materializes the rows when it is first started, and replays them each time. */
+/** A shared step as a source. Its one chain materializes the rows as it first starts, and replays them each time. */
 function replayed(schema: Schema, input: Planned): OpenSource {
   let chain: OperatorChain | undefined;
   return {

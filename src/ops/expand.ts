@@ -1,8 +1,7 @@
 import type { Batches } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
 import type { Projection } from '../plan/bound/plan.js';
-import type { Schema } from '../types/data-type.js';
-import { positionsIn } from '../types/data-type.js';
+import { positionsIn, type Schema } from '../types/data-type.js';
 import { workspaces } from './workspaces.js';
 
 /** Puts out each batch once for each variant: the columns of `output` that the input has, and then the variant's. */

@@ -11,14 +11,14 @@ import { type Context, canKeep, mustSpill } from '../context.js';
 import { hashKeys } from '../keys/key-table.js';
 import { type SpillableBatches, SpillableWriter } from './spillable-batches.js';
 
-/** Rows are gathered until each partition's block would be about this large, if the driver has room for that. */
+/** Rows are buffered until each partition's block would be about this large, if the driver has room for that. */
 const BLOCK = 128 * KIB;
-/** Gathering from more than this misses the cache. */
+/** Taking rows from more than this misses the cache. */
 const MOST_BUFFERED = 8 * MIB;
 /** The part of a driver's room that its buffer may fill. Buffers grow by doubling, so it can take twice that. */
 const BUFFER_SHARE = 1 / 4;
 
-/** How rows are divided. Each level hashes afresh, so that a partition can be divided again. */
+/** How rows are partitioned. Each level hashes afresh, so that a partition can be partitioned again. */
 export interface Partitioning {
   readonly level: number;
   /** There are `2 ** bits` partitions. */
@@ -44,7 +44,7 @@ export function partitionsOf(
   return makeColumn(StorageType.I32, length, 0, hashes);
 }
 
-/** Deals rows out to spillable lists. */
+/** Buffers rows, and writes them out to their partitions in blocks. */
 export class Partitioner {
   readonly #context: Context;
   readonly #buffer: BatchBuilder;
@@ -66,7 +66,7 @@ export class Partitioner {
     if (buffer.bytes >= enough || mustSpill(this.#context, buffer.bytes / BUFFER_SHARE)) await this.#flush();
   }
 
-  /** Hands over a spillable list for each partition. */
+  /** Hands over the rows of each partition. */
   async finish(): Promise<SpillableBatches[]> {
     await this.#flush();
     this.#buffer.free();

@@ -7,7 +7,7 @@ import type { Batch, Column } from '../column/column.js';
 import { type Context, canKeep } from '../context.js';
 import { pack, unpack } from './pack.js';
 
-/** A row buffer that streams needs the chunk in use and its neighbours, so these stay in the heap however short memory is. */
+/** Streaming needs the chunk in use and its neighbours, so these stay in the heap however short memory is. */
 const ALWAYS_KEPT = 3;
 /** About what a chunk's entry takes on the JavaScript heap. */
 const ENTRY_BYTES = 128;

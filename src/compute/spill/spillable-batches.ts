@@ -16,7 +16,7 @@ interface Chain {
 }
 
 /**
- * Batches that are set aside, in order: some in the heap and some on disk. It is plain data, and stays small however much
+ * Materialized batches, in order: some in the heap and some on disk. It is plain data, and stays small however much
  * is on disk. Whoever has it must release it.
  */
 export interface SpillableBatches {
@@ -48,7 +48,7 @@ export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatch
   for (const part of parts) if (typeof part === 'number') allocator.release(part);
 }
 
-/** A spillable list's batches, each borrowed until the next. On the `'last'` reading, its place on disk is given up as it goes. */
+/** Each batch is borrowed until the next. On the `'last'` reading, their place on disk is given up as it goes. */
 export function* readSpillable(
   { account, spill }: Context,
   spillable: SpillableBatches,
@@ -69,7 +69,7 @@ export function* readSpillable(
   }
 }
 
-/** Builds a spillable list. Once one batch has gone to disk, the rest follow it. */
+/** Materializes batches. Once one batch has gone to disk, the rest follow it. */
 export class SpillableWriter extends Freeable {
   readonly #context: Context;
   #spillable = { parts: [] as Address[], rows: 0, bytes: 0, largest: 0, dataBytes: [] as number[] };

@@ -5,8 +5,7 @@ import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { exchange } from '../parallel/exchange.js';
 import { spillableSplits } from '../parallel/split-source.js';
 import type { PhysicalNode } from '../physical/plan.js';
-import type { Execution } from './operator-chain.js';
-import { exhaust, OperatorChain } from './operator-chain.js';
+import { type Execution, exhaust, OperatorChain } from './operator-chain.js';
 import { PartitionMerger } from './partitions.js';
 
 /** At least 64 partitions, so that each is likely to fit the cache and the threads get even shares. */

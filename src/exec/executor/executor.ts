@@ -1,14 +1,12 @@
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import { isParallel } from '../parallel/operators.js';
-import type { NodeRef, PhysicalPlan } from '../physical/plan.js';
-import { nodeFinder } from '../physical/plan.js';
+import { type NodeRef, nodeFinder, type PhysicalPlan } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
 import type { OpenSource } from '../sources/source.js';
 import { aggregateChain } from './aggregate.js';
 import { joinChain } from './join.js';
-import type { Execution } from './operator-chain.js';
-import { OperatorChain } from './operator-chain.js';
+import { type Execution, OperatorChain } from './operator-chain.js';
 import { orderedJoinChain } from './ordered-join.js';
 import { filled, scanChain } from './scan.js';
 import { serialChain } from './serial.js';

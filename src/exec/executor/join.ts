@@ -6,8 +6,7 @@ import { bitsFor } from '../../compute/spill/partitioner.js';
 import { concatSpillable, readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
-import type { BuildRows } from '../../ops/join/build.js';
-import { fitsWhole } from '../../ops/join/build.js';
+import { type BuildRows, fitsWhole } from '../../ops/join/build.js';
 import { describeKeys } from '../../ops/join/dynamic-filters.js';
 import { isFruitful } from '../../ops/join/partition-pair.js';
 import { leftovers } from '../../ops/join/probe.js';
@@ -15,19 +14,18 @@ import { replay } from '../../ops/materialize.js';
 import { columnReference } from '../../plan/bound/expressions.js';
 import { OTHER_SIDE } from '../../plan/bound/joins.js';
 import { freshName } from '../../plan/fresh-name.js';
-import type { Field, Schema } from '../../types/data-type.js';
-import { INT64, namesOf } from '../../types/data-type.js';
+import { type Field, INT64, namesOf, type Schema } from '../../types/data-type.js';
 import { timeOf } from '../metrics/timing.js';
 import { exchange } from '../parallel/exchange.js';
 import { spillableSplits } from '../parallel/split-source.js';
 import type { NodeRef, PhysicalNode } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
-import type { Execution } from './operator-chain.js';
-import { exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
+import { type Execution, exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
 import { PartitionMerger } from './partitions.js';
 import { selected } from './scan.js';
 import { sorted } from './sort.js';
 
+/** A build side that does not fit has at least 32 partitions, since its estimate may be far too low. */
 const LEAST_BITS = 5;
 /** Of a build side that does not fit, the table holds up to this part of the allowance. Partitioning needs the rest. */
 const HELD_SHARE = 0.35;
@@ -157,10 +155,8 @@ function inInputOrder(
   const name = freshName('place', new Set(namesOf([...input.schema, ...schema])));
   const place: Field = { name, type: INT64, nullable: false };
   const expressions = [...input.schema.map(columnReference), { op: 'ordinal', type: INT64, nullable: false } as const];
-  const numbered = input.through({ op: 'project', expressions }, run.metrics.add(id, 'project'), [
-    ...input.schema,
-    place,
-  ]);
+  const metrics = run.metrics.add(id, 'project');
+  const numbered = input.through({ op: 'project', expressions }, metrics, [...input.schema, place]);
   const keys = [{ expression: columnReference(place), descending: false, nullsFirst: false }];
   return selected(run, id, sorted(run, { id, keys }, join(numbered, [...schema, place])), schema);
 }

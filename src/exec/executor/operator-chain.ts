@@ -5,8 +5,7 @@ import type { Schema } from '../../types/data-type.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { measured, timed } from '../metrics/timing.js';
 import { exchange } from '../parallel/exchange.js';
-import type { Operation, PhysicalOperator } from '../parallel/operators.js';
-import { applyOperators, splitCounterOf } from '../parallel/operators.js';
+import { applyOperators, type Operation, type PhysicalOperator, splitCounterOf } from '../parallel/operators.js';
 import { batchSplits } from '../parallel/split-source.js';
 import type { NodeRef, PhysicalNode } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
@@ -74,7 +73,7 @@ export function onAllThreads(
   return exchange(run, splits, { input: { kind: 'batches' }, metrics, operators });
 }
 
-/** As `onAllThreads` if an operator is going to need every row. If not, a stream is pulled only as far as it is wanted. */
+/** As `onAllThreads` if an operator will need every row. If not, a stream is pulled only as far as is wanted. */
 export function onSuitableThreads(
   run: Run,
   metrics: MetricsHandle,

@@ -7,8 +7,7 @@ import { timeOf, waitedFor } from '../metrics/timing.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
 import { specOf } from './join.js';
-import type { Execution } from './operator-chain.js';
-import { OperatorChain, onAllThreads } from './operator-chain.js';
+import { type Execution, OperatorChain, onAllThreads } from './operator-chain.js';
 
 /** A join of two sorted inputs, which the calling thread walks side by side. */
 export function orderedJoinChain({ run, chainOf }: Execution, plan: PhysicalNode<'ordered join'>): OperatorChain {

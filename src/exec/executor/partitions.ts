@@ -1,8 +1,6 @@
 import type { Context } from '../../compute/context.js';
-import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
-import { concatSpillable } from '../../compute/spill/spillable-batches.js';
-import type { HashPartitioning } from '../../ops/hash-partitioner.js';
-import { partitionAll } from '../../ops/hash-partitioner.js';
+import { concatSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { type HashPartitioning, partitionAll } from '../../ops/hash-partitioner.js';
 import type { Repartitioned, RowsSize } from '../../ops/repartition.js';
 import { HeldBlocks } from './held-blocks.js';
 

@@ -10,20 +10,18 @@ import type { PhysicalOperator } from '../parallel/operators.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
 import type { OpenSource } from '../sources/source.js';
-import type { Execution, Start } from './operator-chain.js';
-import { OperatorChain, onSuitableThreads } from './operator-chain.js';
+import { type Execution, OperatorChain, onSuitableThreads, type Start } from './operator-chain.js';
 
 /** Rows without columns take no memory, so where they are only counted, a row group is one batch. */
 const WHOLE_SPLITS = { rows: Infinity, bytes: Infinity };
 
 /** A condition with what the builds of joins have put in the slots of its dynamic filters. */
-export function filled(execution: Execution, condition: BoundExpression): BoundExpression {
+export function filled({ buildKeys }: Execution, condition: BoundExpression): BoundExpression {
   if (!isDynamic(condition)) return condition;
-  if (condition.op === 'mayJoin') return { ...condition, keys: execution.buildKeys.get(condition.slot) };
-  return connect(
-    'and',
-    conjunctsOf(condition).map((part) => filled(execution, part)),
+  const parts = conjunctsOf(condition).map((part) =>
+    part.op === 'mayJoin' ? { ...part, keys: buildKeys.get(part.slot) } : part,
   );
+  return connect('and', parts);
 }
 
 export function scanChain(execution: Execution, node: PhysicalNode<'scan'>, source: OpenSource): OperatorChain {

@@ -11,8 +11,7 @@ import { waitedFor } from '../metrics/timing.js';
 import type { ParallelNode } from '../parallel/operators.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
-import type { Execution } from './operator-chain.js';
-import { OperatorChain, onAllThreads, onSuitableThreads } from './operator-chain.js';
+import { type Execution, OperatorChain, onAllThreads, onSuitableThreads } from './operator-chain.js';
 
 /** The nodes that have code of their own in this folder. */
 type OwnCode =

@@ -1,14 +1,12 @@
 import type { Batches } from '../../compute/column/column.js';
-import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
-import { releaseSpillable } from '../../compute/spill/spillable-batches.js';
+import { releaseSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { materialize, replay } from '../../ops/materialize.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
 import type { Run } from '../run/run.js';
-import type { Execution } from './operator-chain.js';
-import { OperatorChain, onAllThreads } from './operator-chain.js';
+import { type Execution, OperatorChain, onAllThreads } from './operator-chain.js';
 
 /** Runs rows to their end, and holds them in the heap or on disk until the run closes. */
 export async function materializeAll(run: Run, id: number, batches: Batches): Promise<SpillableBatches> {

@@ -9,8 +9,7 @@ import { spillableSplits } from '../parallel/split-source.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
 import { HeldBlocks } from './held-blocks.js';
-import type { Execution } from './operator-chain.js';
-import { exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
+import { type Execution, exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
 
 /** The part of a merge's allowance that the blocks of its runs may fill. The rest is for what it puts out. */
 const BLOCKS_SHARE = 0.75;

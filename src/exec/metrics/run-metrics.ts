@@ -1,11 +1,15 @@
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
-import type { Count } from '../../memory/counters.js';
-import { Counters } from '../../memory/counters.js';
-import type { PhysicalNode, PhysicalPlan } from '../physical/plan.js';
-import { inPlanOrder } from '../physical/plan.js';
-import type { MetricsHandle, OperatorMetrics } from './operator-metrics.js';
-import { formatMetrics, newCounters, readsOf, statsOf } from './operator-metrics.js';
+import { type Count, Counters } from '../../memory/counters.js';
+import { inPlanOrder, type PhysicalNode, type PhysicalPlan } from '../physical/plan.js';
+import {
+  formatMetrics,
+  type MetricsHandle,
+  newCounters,
+  type OperatorMetrics,
+  readsOf,
+  statsOf,
+} from './operator-metrics.js';
 import type { RunStats } from './stats.js';
 
 /** In place of a node's id, for the operators that serve the whole run, such as the one that makes its output. */

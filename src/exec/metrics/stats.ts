@@ -8,7 +8,7 @@ export interface OperatorStats {
   /** The most bytes that it held at once, on all threads together. */
   readonly peakMemory: number;
   readonly spilledBytes: number;
-  /** How often it had to go over spilled rows again: to divide a partition, join a block, or merge some runs. */
+  /** How often it had to go over spilled rows again: to partition them further, join a block, or merge some runs. */
   readonly extraPasses: number;
 }
 

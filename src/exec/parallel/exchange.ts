@@ -1,8 +1,8 @@
 // Runs a fragment on several threads and puts its batches back in order. A group of drivers takes the splits, and their
 // batches wait in a queue for the consumer.
 //
-// A driver may have only so many bytes of batches waiting. That cannot deadlock: drivers take splits in order, so whatever the
-// driver of the earliest unfinished split has waiting is next to be consumed.
+// A driver may have only so many bytes of batches waiting. That cannot deadlock: drivers take splits in order, so
+// whatever the driver of the earliest unfinished split has waiting is next to be consumed.
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { type Batches, releaseBatch } from '../../compute/column/column.js';
 import { Notify } from '../../streams/notify.js';

@@ -1,4 +1,4 @@
-// The operators that need no rows but those they are given, so that every driver can run them on its own part of the input.
+// The operators that need no rows but those they are given, so that every driver can run them on its own splits.
 
 import type { Batches } from '../../compute/column/column.js';
 import { fromRecords } from '../../compute/column/records.js';
@@ -7,8 +7,7 @@ import type { JoinSpec } from '../../compute/join/prober.js';
 import type { JoinTable } from '../../compute/join/table.js';
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { normalize } from '../../io/arrow/normalize.js';
-import type { CsvFormat } from '../../io/csv/encode.js';
-import { encodeCsv } from '../../io/csv/encode.js';
+import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
 import type { Counters } from '../../memory/counters.js';
@@ -17,16 +16,12 @@ import { expand } from '../../ops/expand.js';
 import { explode } from '../../ops/explode.js';
 import { filter } from '../../ops/filter.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
-import type { BuildRows } from '../../ops/join/build.js';
-import { collectBuildSide } from '../../ops/join/build.js';
-import type { Overflow } from '../../ops/join/probe.js';
-import { probe } from '../../ops/join/probe.js';
+import { type BuildRows, collectBuildSide } from '../../ops/join/build.js';
+import { type Overflow, probe } from '../../ops/join/probe.js';
 import { project } from '../../ops/project.js';
-import type { Repartitioned, RowsSize } from '../../ops/repartition.js';
-import { areFew, repartition } from '../../ops/repartition.js';
+import { areFew, type Repartitioned, type RowsSize, repartition } from '../../ops/repartition.js';
 import { bounded, reshape } from '../../ops/reshape.js';
-import type { Sorted, Sorting } from '../../ops/sort/runs.js';
-import { buildRuns } from '../../ops/sort/runs.js';
+import { buildRuns, type Sorted, type Sorting } from '../../ops/sort/runs.js';
 import { topRows } from '../../ops/window/top.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';

@@ -1,10 +1,8 @@
 import type { BoundPlan } from '../../plan/bound/plan.js';
 import { describe } from '../../plan/explain/describe.js';
-import type { Box } from '../../plan/explain/draw.js';
-import { draw } from '../../plan/explain/draw.js';
+import { type Box, draw } from '../../plan/explain/draw.js';
 import { isDynamic } from '../../plan/rules/dynamic-filters.js';
-import type { PhysicalNode, PhysicalPlan } from './plan.js';
-import { inputsOfNode, nodeFinder } from './plan.js';
+import { inputsOfNode, nodeFinder, type PhysicalNode, type PhysicalPlan } from './plan.js';
 
 /** Lines that say what some nodes did, which are shown as one step. It is undefined if they never started. */
 export type Analysis = (nodes: readonly PhysicalNode[]) => readonly string[] | undefined;

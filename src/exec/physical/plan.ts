@@ -33,7 +33,7 @@ export type PhysicalStep =
   | (Detached<BoundStep<'scan'>> & { readonly sortBounds: readonly SortBoundUse[] })
   /** Its batches have the keys in `schema`, and then the aggregates' states, which have no names. */
   | ({ readonly op: 'partial aggregate'; readonly input: NodeRef; readonly schema: Schema } & Aggregation)
-  /** Materializes its input so that rows with equal keys are in one partition. Each partition is a split of the next node. */
+  /** Materializes its input, with equal keys in one partition. Each partition is a split of the next node. */
   | {
       readonly op: 'repartition';
       readonly input: NodeRef;

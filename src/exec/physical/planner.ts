@@ -1,5 +1,5 @@
 import { columnReference } from '../../plan/bound/expressions.js';
-import { OTHER_SIDE, SIDES } from '../../plan/bound/joins.js';
+import { OTHER_SIDE } from '../../plan/bound/joins.js';
 import type { BoundPlan, BoundStep } from '../../plan/bound/plan.js';
 import { filterableKeys, mayJoin, pushDynamicFilters } from '../../plan/rules/dynamic-filters.js';
 import { SortBound } from '../../plan/statistics/sort-bound.js';
@@ -40,11 +40,10 @@ export class PhysicalPlanner {
         return this.#node({ ...step, subplan: step.subplan && this.plan(step.subplan), sortBounds: bounds });
       case 'shared':
         return this.#node({ ...step, input: this.plan(step.input) });
-      case 'union':
-        return this.#node({
-          ...step,
-          inputs: step.inputs.map((input) => this.#add(input, boundsBelow(step, input, bounds))),
-        });
+      case 'union': {
+        const inputs = step.inputs.map((input) => this.#add(input, boundsBelow(step, input, bounds)));
+        return this.#node({ ...step, inputs });
+      }
       case 'ordered join':
         return this.#node({ ...step, left: this.#add(step.left), right: this.#add(step.right) });
       case 'join':
@@ -52,10 +51,8 @@ export class PhysicalPlanner {
       case 'sort': {
         const slot = this.newId();
         const column = SortBound.of(step)?.column;
-        return this.#node(
-          { ...step, input: this.#add(step.input, column === undefined ? [] : [{ slot, column }]) },
-          slot,
-        );
+        const input = this.#add(step.input, column === undefined ? [] : [{ slot, column }]);
+        return this.#node({ ...step, input }, slot);
       }
       default:
         if (step.op === 'aggregate' && !step.sorted) return this.#addAggregate(step);
@@ -63,45 +60,24 @@ export class PhysicalPlanner {
     }
   }
 
-  #addAggregate({ input, keys, aggregates, schema, estimatedBytes = 0 }: BoundStep<'aggregate'>): NodeRef {
-    const keyFields = schema.slice(0, keys.length);
-    const partial = this.#node({
-      op: 'partial aggregate',
-      input: this.#add(input),
-      schema: keyFields,
-      keys,
-      aggregates,
-    });
-    const partitions = this.#node({
-      op: 'repartition',
-      input: partial,
-      schema: keyFields,
-      keys: keyFields.map(columnReference),
-      estimatedBytes,
-    });
-    return this.#node({ op: 'final aggregate', input: partitions, schema, keys, aggregates });
+  #addAggregate(step: BoundStep<'aggregate'>): NodeRef {
+    const { keys, aggregates, estimatedBytes = 0 } = step;
+    const schema = step.schema.slice(0, keys.length);
+    let input = this.#node({ op: 'partial aggregate', input: this.#add(step.input), schema, keys, aggregates });
+    input = this.#node({ op: 'repartition', input, schema, keys: schema.map(columnReference), estimatedBytes });
+    return this.#node({ op: 'final aggregate', input, schema: step.schema, keys, aggregates });
   }
 
   #addJoin(join: BoundStep<'join'>): NodeRef {
     const [build, probe] = [join.build, OTHER_SIDE[join.build]];
-    const filtered = this.#filtersDynamically ? filterableKeys(join).map((key) => ({ key, slot: this.newId() })) : [];
-    const [left, right] = SIDES.map((side) => {
-      if (side === probe)
-        return this.#add(
-          pushDynamicFilters(
-            join[probe],
-            filtered.map(({ key, slot }) => mayJoin(key[probe], slot)),
-          ),
-        );
-      const dynamicFilters = filtered.map(({ key, slot }) => ({ slot, key: key[build] }));
-      return this.#node({
-        op: 'join build',
-        input: this.#add(join[build]),
-        schema: join[build].schema,
-        dynamicFilters,
-      });
-    });
-    return this.#node({ ...join, op: 'join probe', left: left!, right: right! });
+    const slots = this.#filtersDynamically ? filterableKeys(join).map((key) => ({ key, slot: this.newId() })) : [];
+    const dynamicFilters = slots.map(({ key, slot }) => ({ slot, key: key[build] }));
+    const conditions = slots.map(({ key, slot }) => mayJoin(key[probe], slot));
+    const input = this.#add(join[build]);
+    const built = this.#node({ op: 'join build', input, schema: input.schema, dynamicFilters });
+    const probing = this.#add(pushDynamicFilters(join[probe], conditions));
+    const [left, right] = build === 'left' ? [built, probing] : [probing, built];
+    return this.#node({ ...join, op: 'join probe', left, right });
   }
 }
 

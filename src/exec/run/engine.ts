@@ -2,8 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import { kernelModule } from '../../kernels/load.js';
 import { Allocator } from '../../memory/allocator.js';
-import type { SharedHeap } from '../../memory/heap.js';
-import { Heap } from '../../memory/heap.js';
+import { Heap, type SharedHeap } from '../../memory/heap.js';
 import { workersWithinLimits } from './worker-limits.js';
 import { WORKER_SOURCE } from './worker-source.generated.js';
 

@@ -4,8 +4,7 @@
 import type { Settings } from '../../compute/context.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
-import type { BudgetShare } from '../../memory/budget.js';
-import { MAX_BUDGET } from '../../memory/budget.js';
+import { type BudgetShare, MAX_BUDGET } from '../../memory/budget.js';
 import { formatSize, KIB, MIB } from '../../memory/sizes.js';
 import type { MetricsHandle, OperatorMetrics } from '../metrics/operator-metrics.js';
 import type { CheckedOptions } from './options.js';

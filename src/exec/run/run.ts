@@ -14,8 +14,7 @@ import type { RunStats } from '../metrics/stats.js';
 import { Engine } from './engine.js';
 import { LEAST_BUDGET, MemoryPolicy } from './memory-policy.js';
 import type { CheckedOptions } from './options.js';
-import type { RunNeeds } from './run-minimum.js';
-import { RunMinimum } from './run-minimum.js';
+import { RunMinimum, type RunNeeds } from './run-minimum.js';
 
 const PROGRESS_MS = 200;
 

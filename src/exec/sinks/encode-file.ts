@@ -16,7 +16,7 @@ export interface FileWriters {
   close?(): Promise<void>;
 }
 
-/** A format with its options. It is encoded in two parts: an operator that any thread can run, and a writer for each file. */
+/** A format with its options. An operator encodes the batches on any thread, and a writer makes each file of them. */
 export interface FileFormat {
   readonly operator?: Operation;
   /** What its files' names end in. */

@@ -21,7 +21,7 @@ export class OpenGroup {
     this.#writer = new SpillableWriter(context);
   }
 
-  /** Sets the items of one of the lists aside. */
+  /** Adds the items of one of the lists. */
   add(arena: Arena, { offsets, children: [items] }: Column, row: number): void {
     const start = arena.heap.u32(offsets + 4 * row);
     const length = arena.heap.u32(offsets + 4 * (row + 1)) - start;

@@ -1,5 +1,5 @@
 // Lists and quantiles need all of a group's values, so they are computed from rows that a sort has brought together.
-// Groups that lie inside a batch are finished at once. The last of each batch may go on, so its values are set aside, in
+// Groups that lie inside a batch are finished at once. The last of each batch may go on, so its values wait, in
 // the heap while they fit and on disk after that. Nothing that grows has to fit in memory but one group's finished lists.
 import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import { groupStarts, resultsOf, valuesByGroup } from '../../compute/aggregate/sorted-groups.js';
@@ -49,13 +49,13 @@ export async function* aggregateSorted(input: Batches, context: Context, schema:
       const starts = groupStarts(arena, encoded);
       const keys = takeBatch(arena, { length: batch.length, columns: [encoded, ...columns] }, starts);
       const lists = open.map(({ aggregates }) => valuesByGroup(arena, evaluation, aggregates[0]!, starts));
-      const setAside = (row: number): void => {
+      const addToOpen = (row: number): void => {
         for (const [index, group] of open.entries()) group.add(arena, lists[index]!, row);
       };
 
       const [openKey] = openKeys.batch.columns;
       const continued = openKey ? countBits(arena, compare(arena, 'eq', encoded, openKey, 1).values, 1) : 0;
-      if (continued > 0) setAside(0);
+      if (continued > 0) addToOpen(0);
       if (continued === starts.count) continue;
       if (openKey) yield* close();
 
@@ -68,7 +68,7 @@ export async function* aggregateSorted(input: Batches, context: Context, schema:
         yield assemble(sliceBatch(arena, keys, continued, last - continued), results);
       }
       openKeys.append(arena, sliceBatch(arena, keys, last, 1));
-      setAside(last);
+      addToOpen(last);
     }
     if (openKeys.length > 0 || plan.keys.length === 0) yield* close();
   } finally {

@@ -2,7 +2,7 @@
 //
 // The right rows of a batch that come before its last key are all that there are of their keys. They become a small
 // table, and the left rows before that key stream past it. The last key may go on for any number of batches, so its rows
-// are set aside, on disk if need be, and each batch of left rows with that key meets them a batch at a time.
+// are materialized, on disk if need be, and each batch of left rows with that key meets them a batch at a time.
 //
 // So it holds a batch of each side, a table of one batch, and as much of one key as its allowance permits.
 import { filledBits } from '../../compute/column/bitmap.js';
@@ -39,7 +39,7 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
     for await (const { rows } of left.takeAll(bound)) yield* paced(context, prober.join(table, rows));
   }
 
-  async function setAside(bound: KeyBound): Promise<SpillableBatches> {
+  async function materializeKey(bound: KeyBound): Promise<SpillableBatches> {
     using writer = new SpillableWriter(context);
     // Where only the key decides whether a left row comes out, any right row stands for all.
     const needsAll = spec.pairs || spec.where !== undefined;
@@ -51,7 +51,7 @@ export async function* mergeJoin(left: SortedCursor, right: SortedCursor, contex
   }
 
   async function* joinOneKey(bound: KeyBound): Batches {
-    const spillable = await setAside(bound);
+    const spillable = await materializeKey(bound);
     try {
       for await (const { rows } of left.takeAll(bound)) {
         arena.reset();

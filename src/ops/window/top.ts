@@ -1,6 +1,6 @@
 // Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading keys
-// of each group, and holds the rows that were leading when they came. Whenever those have doubled, it weeds out the ones
-// that have been overtaken. What does not fit its room it passes on, since the filter still has the last word.
+// of each group, and holds the rows that were leading when they came. Whenever those have doubled, it drops the ones
+// that have been overtaken. What does not fit its room it passes on, since the filter is still applied.
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { splitRows } from '../../compute/column/batch-limits.js';
 import { selectBits } from '../../compute/column/bitmap.js';
@@ -16,8 +16,8 @@ import { workspaces } from '../workspaces.js';
 
 /** The part of a driver's room that the groups may fill, and likewise the rows. Both grow by doubling. */
 const SHARE = 0.25;
-/** Weeding fewer rows than this is not worth the calls. */
-const LEAST_TO_WEED = 1024;
+/** Compacting fewer rows than this is not worth the calls. */
+const LEAST_TO_COMPACT = 1024;
 /** If more than this part of the rows gets through although the groups fill their room, looking at them is a waste. */
 const USELESS = 0.75;
 
@@ -26,7 +26,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
   const scratch = new Arena(context.account);
   /** The standings of the rows that are held, and then their own columns. */
   let [held, spare] = [new BatchBuilder(context.account), new BatchBuilder(context.account)];
-  let [seen, passed, weeded] = [0, 0, 0];
+  let [seen, passed, compacted] = [0, 0, 0];
   let useful = true;
 
   function* leaders(): Generator<Batch> {
@@ -39,11 +39,11 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
     }
   }
 
-  function weed(): void {
+  function compact(): void {
     for (const rows of leaders()) spare.append(scratch, rows);
     held.free();
     [held, spare] = [spare, held];
-    weeded = held.length;
+    compacted = held.length;
   }
 
   function* release(): Generator<Batch> {
@@ -52,7 +52,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
       yield { length, columns: columns.slice(2) };
     }
     held.free();
-    weeded = 0;
+    compacted = 0;
   }
 
   try {
@@ -70,7 +70,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
         seen += length;
         const rows = filterBatch(arena, { length, columns: [...standings, ...columns] }, tops.offer(arena, standings));
         if (rows.length > 0) held.append(arena, rows);
-        if (held.length >= Math.max(LEAST_TO_WEED, 2 * weeded)) weed();
+        if (held.length >= Math.max(LEAST_TO_COMPACT, 2 * compacted)) compact();
         if (mustSpill(context, held.bytes / SHARE)) yield* release();
         await context.pause();
       }

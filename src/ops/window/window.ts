@@ -1,6 +1,7 @@
-// Computes window functions over rows that are sorted by their keys. Each function records what it needs of the rows on
-// row buffers, which spill, and drops it once no frame can reach it. The input is read only as far as some frame looks ahead, and
-// the rows wait on a row buffer of their own meanwhile. So memory holds a few chunks of each row buffer, and disk at most a partition.
+// Computes window functions over rows that are sorted by their keys. Each function records what it needs of the rows in
+// row buffers, which spill, and drops it once no frame can reach it. The input is read only as far as some frame looks
+// ahead, and the rows wait in a buffer of their own meanwhile. So memory holds a few chunks of each buffer, and disk at
+// most a partition.
 
 import type { Batches, Column } from '../../compute/column/column.js';
 import { slice } from '../../compute/column/take.js';
@@ -10,8 +11,7 @@ import { Runs } from '../../compute/window/runs.js';
 import { Arena } from '../../memory/arena.js';
 import { keyOfAll } from '../../plan/bound/aggregates.js';
 import type { BoundExpression, BoundStep } from '../../plan/bound/plan.js';
-import type { Schema } from '../../types/data-type.js';
-import { positionsIn } from '../../types/data-type.js';
+import { positionsIn, type Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
 import { workspaces } from '../workspaces.js';
 import { createFunction } from './functions.js';
