@@ -18,10 +18,10 @@ export function orderOfNumbers(left: Typed, right: Typed): string {
   return `${modelled(model, sqlOf(left), sqlOf(right))}::integer`;
 }
 
-/** A term as the type that it meets others in. A number that a float would round fails. */
+/** A term as the type that it meets others in. A number beyond 2^53 that a float would round fails. */
 export function met(term: Term, type: DataType): Term {
   const result = converted(term, type);
   if (!isExact(term.type) || type.kind !== 'float') return result;
-  const sql = `${orderOfNumbers(term, result)} <> 0`;
+  const sql = `(${orderOfNumbers(term, result)} <> 0 and abs(${result.sql}) > ${Number.MAX_SAFE_INTEGER})`;
   return { ...result, failures: [...result.failures, { code: 'OVERFLOW', sql, certain: true }] };
 }
