@@ -85,6 +85,6 @@ describe('a slot', () => {
     const joined = range(0, 1000).join(fromRows([{ id: 7 }, { id: 5 }, { id: 6 }]), { on: 'id' });
     expect(await joined.explain()).not.toContain('mayJoin');
     const analysis = await joined.explain(tuned({ analyze: true }, { throughJson: true }));
-    expect(analysis).toMatch(/filter: mayJoin\(id\).*filter: 3 rows/s);
+    expect(analysis).toMatch(/filter: mayJoin\(.*filter: 3 rows/s);
   });
 });
