@@ -3,7 +3,7 @@ import { argumentsOf } from '../plan/bound/expressions.js';
 import { stepsBeneath } from '../plan/bound/inputs.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import { isLong, type LongList } from '../plan/literals/long-list.js';
-import { expressionsOf } from '../plan/nodes/step-expressions.js';
+import { expressionsOf } from '../plan/nodes/definitions.js';
 import { postOrder } from '../plan/post-order.js';
 import { runWithPauses } from '../streams/run-with-pauses.js';
 import type { Run } from './run/run.js';

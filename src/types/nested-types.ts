@@ -71,3 +71,8 @@ function uniteFields(left: Schema, right: Schema, meet: Meeting): Schema | undef
   }
   return [...fields, ...[...unmatched.values()].map((field) => ({ ...field, nullable: true }))];
 }
+
+/** Whether equal values are alike in every way. -0 equals 0, yet a cast to text tells them apart. */
+export function equalsAreAlike(type: DataType): boolean {
+  return !findType(type, ({ kind }) => kind === 'float');
+}

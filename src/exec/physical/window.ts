@@ -1,6 +1,6 @@
 import { computeWindows } from '../../ops/window/window.js';
 import type { BoundStep } from '../../plan/bound/plan.js';
-import { carriedBy } from '../../plan/bound/windows.js';
+import { carriedBy } from '../../plan/nodes/definitions.js';
 import { waitedFor } from '../metrics/timing.js';
 import type { Run } from '../run/run.js';
 import { Flow, onAllThreads } from './flow.js';

@@ -15,7 +15,6 @@ import { bindDerives, longDeriveChain } from './bind-derives.js';
 import { bindExplode } from './bind-explode.js';
 import { bindJoin } from './bind-join.js';
 import { bindMerge } from './bind-merge.js';
-import { bindSample } from './bind-sample.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
 import { bindUnion, membersOfUnion } from './bind-union.js';
 import { asIncomplete, isAssumed, isIncomplete } from './columns/assumed-columns.js';
@@ -25,6 +24,7 @@ import { bindOverUndeclared, uniteUndeclared } from './columns/undeclared-column
 import { bindCondition, bindExpression, defineColumns } from './expressions/bind-expression.js';
 import { WindowScope } from './expressions/bind-window.js';
 import { rowScope, type Scope } from './expressions/scope.js';
+import { inFixedOrder } from './fixed-order.js';
 import { bindOverSides } from './join-inputs.js';
 import { findShared } from './reuse.js';
 
@@ -142,7 +142,7 @@ function bindStep(step: UnaryStep, input: BoundPlan): BoundPlan {
     case 'explode':
       return bindExplode(input, step);
     case 'sample':
-      return bindSample(input, step.fraction, step.seed);
+      return { op: 'sample', input: inFixedOrder(input), schema, fraction: step.fraction, seed: step.seed };
   }
 }
 

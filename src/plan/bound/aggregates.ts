@@ -1,4 +1,5 @@
 import type { DataType } from '../../types/data-type.js';
+import type { Mapper } from '../mapping.js';
 import { constant, expressionKey, formatExpression } from './expressions.js';
 import type { BoundAggregate, BoundExpression } from './plan.js';
 
@@ -17,17 +18,14 @@ export function operandsOf({ input, by, where }: BoundAggregate): BoundExpressio
   return [input, by, where].filter((operand) => operand !== undefined);
 }
 
-/** The aggregate with each of its operands replaced. */
-export function mapOperands(
-  aggregate: BoundAggregate,
-  replace: (operand: BoundExpression) => BoundExpression,
-): BoundAggregate {
-  const { input, by, where } = aggregate;
+/** The aggregate, or the window, with each of its operands replaced. */
+export function mapOperands<Call extends Omit<BoundAggregate, 'fn'>>(call: Call, map: Mapper<BoundExpression>): Call {
+  const { input, by, where } = call;
   return {
-    ...aggregate,
-    ...(input && { input: replace(input) }),
-    ...(by && { by: replace(by) }),
-    ...(where && { where: replace(where) }),
+    ...call,
+    ...(input && { input: map(input) }),
+    ...(by && { by: map(by) }),
+    ...(where && { where: map(where) }),
   };
 }
 

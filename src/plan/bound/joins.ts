@@ -33,11 +33,6 @@ export function joinedSchema(type: BoundJoinType, left: Schema, right: Schema): 
   return [...fieldsOf('left', left), ...(putsOutPairs(type) ? fieldsOf('right', right) : [])];
 }
 
-/** All that a join evaluates. */
-export function expressionsOfJoin({ keys, where }: Join | OrderedJoin): BoundExpression[] {
-  return [...keys.flatMap(({ left, right }) => [left, right]), ...(where ? [where] : [])];
-}
-
 /** The conjuncts of a join's `where`. */
 export function residualOf({ where }: Join): BoundExpression[] {
   return where ? conjunctsOf(where) : [];

@@ -115,6 +115,12 @@ export interface BoundSortKey {
 /** One expression for each of some columns. */
 export type Projection = readonly BoundExpression[];
 
+/** The steps that pick rows by their position. They hold no names to check, so a logical plan has them in this form too. */
+export type PositionalStep =
+  | { readonly op: 'limit'; readonly count: number; readonly offset: number }
+  /** Whether a row is kept depends only on the seed and on how many rows came before it. */
+  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number };
+
 /** A checked plan. `schema` is what each step puts out. */
 export type BoundPlan = { readonly schema: Schema } & (
   | {
@@ -150,9 +156,7 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly outer: boolean;
       readonly position: boolean;
     }
-  /** Whether a row is kept depends only on the seed and on how many rows came before it. */
-  | { readonly op: 'sample'; readonly input: BoundPlan; readonly fraction: number; readonly seed: number }
-  | { readonly op: 'limit'; readonly input: BoundPlan; readonly count: number; readonly offset: number }
+  | (PositionalStep & { readonly input: BoundPlan })
   /** `schema` holds the keys, then the aggregates. */
   | {
       readonly op: 'aggregate';
@@ -222,3 +226,6 @@ export type BoundPlan = { readonly schema: Schema } & (
 );
 
 export type BoundStep<Op extends BoundPlan['op']> = Extract<BoundPlan, { op: Op }>;
+
+/** A step with one input that is its own. */
+export type UnaryNode = Exclude<Extract<BoundPlan, { input: BoundPlan }>, { op: 'shared' }>;

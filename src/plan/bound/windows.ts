@@ -1,5 +1,7 @@
 import { type DataType, type Field, type Schema, TICKS_PER_SECOND } from '../../types/data-type.js';
 import { SECONDS_PER_DAY } from '../../types/iso-text.js';
+import { type Mapper, mapParts, visitedBy } from '../mapping.js';
+import { mapOperands } from './aggregates.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
 import type { BoundWindow, FrameOffset, RankingFunction } from './window.js';
 
@@ -51,27 +53,14 @@ export function ticksPerDay(type: DataType): bigint {
 }
 
 /** All that a window evaluates for each row. */
-export function expressionsOfWindow({ input, by, where, partitionBy, orderBy }: BoundWindow): BoundExpression[] {
-  const keys = [...partitionBy, ...orderBy.map(({ expression }) => expression)];
-  return [input, by, where, ...keys].filter((expression) => expression !== undefined);
+export function expressionsOfWindow(window: BoundWindow): BoundExpression[] {
+  return visitedBy((visit) => mapWindow(window, visit));
 }
 
 /** The window with each of its expressions replaced. */
-export function mapWindow(window: BoundWindow, replace: (expression: BoundExpression) => BoundExpression): BoundWindow {
-  const { input, by, where, partitionBy, orderBy } = window;
-  return {
-    ...window,
-    ...(input && { input: replace(input) }),
-    ...(by && { by: replace(by) }),
-    ...(where && { where: replace(where) }),
-    partitionBy: partitionBy.map((key) => replace(key)),
-    orderBy: orderBy.map((key) => ({ ...key, expression: replace(key.expression) })),
-  };
-}
-
-/** The columns that a step passes on from its input. */
-export function carriedBy({ schema, windows }: BoundStep<'window'>): Schema {
-  return schema.slice(0, schema.length - windows.length);
+export function mapWindow(window: BoundWindow, map: Mapper<BoundExpression>): BoundWindow {
+  const { partitionBy, orderBy } = window;
+  return { ...mapOperands(window, map), partitionBy: partitionBy.map(map), orderBy: mapParts(orderBy, map) };
 }
 
 export function resultsOf({ schema, windows }: BoundStep<'window'>): WindowResult[] {

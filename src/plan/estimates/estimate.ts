@@ -2,7 +2,10 @@ import { childFields, type DataType, type Schema } from '../../types/data-type.j
 import { columnsOf } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { columnPathOf } from '../statistics/column-paths.js';
-import type { ColumnStatistics } from '../statistics/source-description.js';
+import type { ColumnStatistics, SourceDescription } from '../statistics/source-description.js';
+
+/** The sources of a run, by id. */
+export type Sources = readonly Pick<SourceDescription, 'statistics'>[];
 
 /** A guess at a plan's rows. */
 export interface Estimate {
@@ -28,7 +31,7 @@ export interface ColumnEstimate extends ColumnStatistics {
 }
 
 /** For values whose size nothing tells. */
-const TYPICAL = { textBytes: 24, items: 4 };
+export const TYPICAL = { textBytes: 24, items: 4 };
 
 /** The bytes that a value takes in a batch. */
 export function widthOf(type: DataType): number {
@@ -76,4 +79,21 @@ export function valuesOf(expression: BoundExpression, input: Estimate): ColumnEs
   const source = name !== undefined && others.length === 0 ? input.columns.get(name) : undefined;
   const { most = input.rows, table = {}, distinct = name === undefined ? 1 : undefined } = source ?? {};
   return { width: widthOf(expression.type), most, table, distinct };
+}
+
+/** The estimate for no more than `count` of the rows. */
+export function atMost(input: Estimate, count: number): Estimate {
+  return count < input.rows ? { ...input, rows: Math.max(count, 1), known: true } : input;
+}
+
+/** The estimate for `factor` times as many rows. */
+export function scaled(input: Estimate, factor: number): Estimate {
+  return { ...input, rows: Math.max(input.rows * factor, 1) };
+}
+
+/** The estimate with the columns that a step makes, of which only the types are known. */
+export function withColumns(input: Estimate, added: Schema, step: object): Estimate {
+  const columns = new Map(input.columns);
+  for (const { name, type } of added) columns.set(name, { width: widthOf(type), most: input.rows, table: step });
+  return { ...input, columns };
 }

@@ -1,7 +1,7 @@
 // Joins are taken to follow foreign keys: both sides draw their keys from one domain, which is the primary key of the
 // smaller table, and a pair of rows matches once in as many times as that has values.
 import { type Join, keepsUnmatched, putsOutPairs, residualOf } from '../bound/joins.js';
-import { type ColumnEstimate, type Estimate, valuesOf } from './estimate.js';
+import { type ColumnEstimate, type Estimate, scaled, valuesOf } from './estimate.js';
 import { afterConditions } from './selectivity.js';
 
 /**
@@ -26,7 +26,7 @@ export function estimateJoin(join: Join, left: Estimate, right: Estimate): Estim
     const onRight = keys.reduce((count, key) => count * (key.right.distinct ?? key.right.most), 1);
     const matched = Math.min(Math.min(right.rows, onRight) / domain, 1) * (join.where ? PASSING_WHERE : 1);
     const share = join.type === 'semi' ? matched : join.type === 'anti' ? Math.max(1 - matched, LEAST_UNMATCHED) : 1;
-    return { ...left, rows: Math.max(left.rows * share, 1) };
+    return scaled(left, share);
   }
   const columns = new Map([...left.columns, ...right.columns]);
   const equal = { rows: (left.rows * right.rows) / domain, known: left.known && right.known, columns };

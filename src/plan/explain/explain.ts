@@ -1,7 +1,7 @@
 import { feederOf, inputsOf } from '../bound/inputs.js';
 import type { BoundPlan } from '../bound/plan.js';
+import { describe } from '../nodes/definitions.js';
 import { postOrder } from '../post-order.js';
-import { describe } from './describe.js';
 
 /** Further lines to show for some steps. */
 type Notes = ReadonlyMap<BoundPlan, readonly string[]>;

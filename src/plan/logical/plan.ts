@@ -1,5 +1,12 @@
 import type { DataType, Schema } from '../../types/data-type.js';
-import type { Arithmetic, AsOfDirection, BoundAggregate, BoundJoinType, Comparison } from '../bound/plan.js';
+import type {
+  Arithmetic,
+  AsOfDirection,
+  BoundAggregate,
+  BoundJoinType,
+  Comparison,
+  PositionalStep,
+} from '../bound/plan.js';
 import type { FunctionName, FunctionOptions } from '../calls.js';
 import type { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
@@ -76,8 +83,7 @@ export type LogicalStep =
   | { readonly op: 'drop'; readonly names: readonly string[] }
   | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
   | { readonly op: 'explode'; readonly name: string; readonly outer: boolean; readonly position?: string }
-  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number }
-  | { readonly op: 'limit'; readonly count: number; readonly offset: number }
+  | PositionalStep
   | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
   /** Without keys, all columns are. */
   | { readonly op: 'distinct'; readonly keys: readonly string[] }

@@ -7,7 +7,7 @@ import { rewriteTrees } from '../bound/shared.js';
 import type { TopRows } from '../bound/window.js';
 import { expressionsOfWindow, resultsOf, seesTies, windowStep } from '../bound/windows.js';
 import { freshName } from '../fresh-name.js';
-import { rowOrderOf } from '../nodes/row-order.js';
+import { rowOrderOf } from '../nodes/definitions.js';
 import { ascending, type Pass, planPasses } from './window-sorts.js';
 import { findTop } from './window-top.js';
 

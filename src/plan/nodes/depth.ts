@@ -2,7 +2,7 @@ import { sizeOf } from '../bound/conditions.js';
 import { allInputsOf } from '../bound/inputs.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { bottomUp } from '../post-order.js';
-import { expressionsOf } from './step-expressions.js';
+import { expressionsOf } from './definitions.js';
 
 /** A step whose expressions have more `nodes` than this holds as much working memory as several `steps` do. */
 const HEAVY = { nodes: 32, steps: 3 };

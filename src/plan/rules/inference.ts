@@ -1,22 +1,16 @@
 // What holds for a key on one side of a join holds for its partner on the other, in every pair that matches.
 
 import { namesOf } from '../../types/data-type.js';
-import { conjunctsOf, isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
-import {
-  argumentsOf,
-  canFail,
-  columnReference,
-  columnsOf,
-  expressionKey,
-  replaceColumns,
-} from '../bound/expressions.js';
+import { equalsAreAlike } from '../../types/nested-types.js';
+import { isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
+import { argumentsOf, canFail, columnsOf, expressionKey } from '../bound/expressions.js';
 import { stepsBeneath } from '../bound/inputs.js';
 import { isPadded, type Join, type JoinSide, keepsUnmatched, OTHER_SIDE, SIDES } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { isLong } from '../literals/long-list.js';
+import { definitionOf } from '../nodes/definitions.js';
 import { bottomUp } from '../post-order.js';
 import { columnPathOf } from '../statistics/column-paths.js';
-import { equalsAreAlike } from './crossings.js';
 
 /** Larger conditions are seldom worth evaluating twice. */
 const MAX_NODES = 32;
@@ -76,26 +70,17 @@ function findFacts(plan: BoundPlan): readonly BoundExpression[] {
   switch (plan.op) {
     case 'scan':
       return plan.filters;
-    case 'filter':
-      return [...factsOf(plan.input), ...conjunctsOf(plan.condition)];
-    case 'limit':
-    case 'sort':
-    case 'window':
     case 'shared':
       return factsOf(plan.input);
-    case 'project':
-    case 'aggregate':
-      return (plan.op === 'project' ? plan.expressions : plan.keys).flatMap((source, position) => {
-        if (source.op !== 'column') return [];
-        const facts = factsOf(plan.input).filter((fact) => columnsOf(fact).has(source.name));
-        return facts.map((fact) => replaceColumns(fact, () => columnReference(plan.schema[position]!)));
-      });
     case 'join':
       return SIDES.filter((side) => !isPadded(plan.type, side)).flatMap((side) => [
         ...factsOf(plan[side]),
         ...acrossKeys(plan, OTHER_SIDE[side], factsOf(plan[OTHER_SIDE[side]])),
       ]);
-    default:
+    case 'ordered join':
+    case 'union':
       return [];
+    default:
+      return definitionOf(plan).facts(plan, factsOf(plan.input));
   }
 }

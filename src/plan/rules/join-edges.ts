@@ -1,6 +1,7 @@
 import { columnsOf, expressionKey } from '../bound/expressions.js';
-import { expressionsOfJoin, type Join, joinedSchema, withConditions } from '../bound/joins.js';
+import { type Join, joinedSchema, withConditions } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
+import { expressionsOf } from '../nodes/definitions.js';
 import type { JoinGraph } from './join-graph.js';
 
 /** Some relations of a graph, joined. `set` has a bit for each. */
@@ -38,7 +39,7 @@ export class JoinEdges {
       else this.#others.push(place(condition));
     }
     for (const [index, { filtering: join }] of relations.entries()) {
-      if (join) this.#filtering.set(1 << index, { join, needs: setOf(...expressionsOfJoin(join)) & ~(1 << index) });
+      if (join) this.#filtering.set(1 << index, { join, needs: setOf(...expressionsOf(join)) & ~(1 << index) });
     }
   }
 

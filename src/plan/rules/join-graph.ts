@@ -1,8 +1,9 @@
 import { canFail, columnReference, columnsOf, replaceColumns } from '../bound/expressions.js';
-import { equalityOf, expressionsOfJoin, type Join, residualOf } from '../bound/joins.js';
+import { equalityOf, type Join, residualOf } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
 import { type Definition, definitionsOf, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
+import { expressionsOf } from '../nodes/definitions.js';
 
 /** A step's columns, in terms of those of the relations. */
 type Columns = ReadonlyMap<string, BoundExpression>;
@@ -16,7 +17,7 @@ export interface Relation {
 
 /** A join whose conditions can fail must see the rows that it was written for, and so stays where it is. */
 function isMovable(plan: BoundPlan): plan is Join {
-  return plan.op === 'join' && ['inner', 'semi', 'anti'].includes(plan.type) && !expressionsOfJoin(plan).some(canFail);
+  return plan.op === 'join' && ['inner', 'semi', 'anti'].includes(plan.type) && !expressionsOf(plan).some(canFail);
 }
 
 function leadsToJoin(plan: BoundPlan): boolean {
@@ -54,7 +55,7 @@ export class JoinGraph {
   }
 
   #addJoin(join: Join, plainAbove: ReadonlySet<string>): Columns {
-    const plain = new Set([...plainAbove, ...expressionsOfJoin(join).flatMap((part) => [...columnsOf(part)])]);
+    const plain = new Set([...plainAbove, ...expressionsOf(join).flatMap((part) => [...columnsOf(part)])]);
     const left = this.#add(join.left, plain);
     if (join.type === 'inner') {
       const columns = new Map([...left, ...this.#add(join.right, plain)]);

@@ -1,21 +1,23 @@
-import { type DataType, type Field, type Schema, sameType } from '../../types/data-type.js';
-import { mapOperands, operandsOf } from '../bound/aggregates.js';
-import { columnReference } from '../bound/expressions.js';
-import { expressionsOfJoin } from '../bound/joins.js';
-import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { childFields, type DataType, type Field, INT32, type Schema, sameType } from '../../types/data-type.js';
+import { operandsOf } from '../bound/aggregates.js';
+import { columnReference, constant } from '../bound/expressions.js';
+import { inputsOf, mapInputs } from '../bound/inputs.js';
+import type { BoundExpression, BoundPlan, BoundStep, UnaryNode } from '../bound/plan.js';
 import { type Definition, definitionsOf, project } from '../bound/projections.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../bound/usage.js';
-import { expressionsOfWindow, mapWindow } from '../bound/windows.js';
-import { narrowReshaping } from './reshaping.js';
+import { carriedBy, definitionOf, expressionsOf } from '../nodes/definitions.js';
 
 /**
  * Narrows the nested types of each scan to the parts that the result depends on. What is used travels down the plan, and
  * the narrower types travel back up.
  */
 export function narrowTypes(plan: BoundPlan): BoundPlan {
-  const everything: ColumnUsage = new Map(plan.schema.map(({ name }) => [name, 'whole']));
-  return rewriteForNeeds(plan, everything, uniteAll, narrowStep);
+  return rewriteForNeeds(plan, allOf(plan.schema), uniteAll, narrowStep);
+}
+
+function allOf(schema: Schema): ColumnUsage {
+  return new Map(schema.map(({ name }) => [name, 'whole']));
 }
 
 function uniteAll(needs: readonly ColumnUsage[]): ColumnUsage {
@@ -34,82 +36,67 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
       );
       return { ...plan, filters, schema: plan.schema.map((field) => narrow(field, used.get(field.name))) };
     }
-    case 'filter': {
-      const input = narrowStep(plan.input, including(needed, [plan.condition]), use);
-      return { ...plan, input, schema: input.schema, condition: retype(plan.condition, typesIn(input.schema)) };
-    }
-    case 'expand':
-    case 'if empty':
-    case 'explode':
-    case 'sample':
-      return narrowReshaping(plan, needed, (used) => narrowStep(plan.input, used, use));
-    case 'limit': {
-      const input = narrowStep(plan.input, needed, use);
-      return { ...plan, input, schema: input.schema };
-    }
-    case 'sort': {
-      const expressions = plan.keys.map((key) => key.expression);
-      const input = narrowStep(plan.input, including(needed, expressions), use);
-      const types = typesIn(input.schema);
-      const keys = plan.keys.map((key) => ({ ...key, expression: retype(key.expression, types) }));
-      return { ...plan, input, schema: input.schema, keys };
-    }
     case 'project': {
-      const definitions = definitionsOf(plan);
       const used: ColumnUsage = new Map();
-      for (const [name, expression] of definitions) noteUsage(used, expression, needed.get(name) ?? SHAPE);
-      const input = narrowStep(plan.input, used, use);
-      const types = typesIn(input.schema);
-      return project(
-        input,
-        definitions.map(([name, expression]) => [name, retype(expression, types)]),
-      );
+      for (const [name, expression] of definitionsOf(plan)) noteUsage(used, expression, needed.get(name) ?? SHAPE);
+      const step = narrowInputs(plan, used, use);
+      return project(step.input, definitionsOf(step));
     }
     case 'aggregate': {
       const used = including(new Map(), plan.keys);
       for (const aggregate of plan.aggregates)
         for (const operand of operandsOf(aggregate))
           noteUsage(used, operand, aggregate.fn === 'count' ? SHAPE : 'whole');
-      const input = narrowStep(plan.input, used, use);
-      const types = typesIn(input.schema);
-      const aggregates = plan.aggregates.map((aggregate) =>
-        mapOperands(aggregate, (operand) => retype(operand, types)),
-      );
-      return { ...plan, input, keys: plan.keys.map((key) => retype(key, types)), aggregates };
+      return narrowInputs(plan, used, use);
     }
-    case 'window': {
-      const input = narrowStep(plan.input, including(needed, plan.windows.flatMap(expressionsOfWindow)), use);
-      const types = typesIn([...plan.schema, ...input.schema]);
-      const windows = plan.windows.map((window) => mapWindow(window, (expression) => retype(expression, types)));
-      return { ...plan, input, windows, schema: plan.schema.map((field) => ({ ...field, type: types(field) })) };
-    }
-    case 'join':
-    case 'ordered join':
-      return narrowJoin(plan, needed, use);
+    case 'if empty':
+      // Its literals have whole types.
+      return narrowInputs(plan, allOf(plan.schema), use);
+    case 'explode':
+      return narrowExplode(plan, needed, use);
     case 'union':
       return narrowUnion(plan, needed, use);
     case 'shared':
       return use(plan, needed);
+    case 'join':
+    case 'ordered join': {
+      const join = narrowInputs(plan, including(needed, expressionsOf(plan)), use);
+      return { ...join, schema: withTypes(join.schema, [...join.left.schema, ...join.right.schema]) };
+    }
+    default:
+      return withCarriedTypes(narrowInputs(plan, including(needed, expressionsOf(plan)), use));
   }
 }
 
-function narrowJoin<Step extends BoundStep<'join' | 'ordered join'>>(
-  plan: Step,
-  needed: ColumnUsage,
-  use: UseShared<ColumnUsage>,
-): Step {
-  const used = including(needed, expressionsOfJoin(plan));
-  const [left, right] = [narrowStep(plan.left, used, use), narrowStep(plan.right, used, use)];
-  // The join's own schema comes first, as only it has the mark.
-  const types = typesIn([...plan.schema, ...left.schema, ...right.schema]);
-  return {
-    ...plan,
-    left,
-    right,
-    schema: plan.schema.map((field) => ({ ...field, type: types(field) })),
-    keys: plan.keys.map((pair) => ({ ...pair, left: retype(pair.left, types), right: retype(pair.right, types) })),
-    ...(plan.where && { where: retype(plan.where, types) }),
-  };
+/** The step, with its schema as it was, over inputs that have at least the `used` parts. */
+function narrowInputs<Step extends BoundPlan>(plan: Step, used: ColumnUsage, use: UseShared<ColumnUsage>): Step {
+  const step = mapInputs(plan, (input) => narrowStep(input, used, use));
+  const types = new Map<string, DataType>();
+  for (const { schema } of inputsOf(step)) for (const { name, type } of schema) types.set(name, type);
+  const typeOf = ({ name }: Field): DataType => types.get(name)!;
+  // Neither map changes the kind of a step, which their types do not show.
+  return definitionOf(step).mapExpressions(step, (expression) => retype(expression, typeOf)) as Step;
+}
+
+function withCarriedTypes(step: UnaryNode): UnaryNode {
+  const { input, schema } = step;
+  if (definitionOf(step).carried === 'all') return { ...step, schema: input.schema };
+  const carried = carriedBy(step);
+  return { ...step, schema: [...withTypes(carried, input.schema), ...schema.slice(carried.length)] };
+}
+
+function narrowExplode(plan: BoundStep<'explode'>, needed: ColumnUsage, use: UseShared<ColumnUsage>): BoundPlan {
+  const isList = ({ name }: Field): boolean => name === plan.column;
+  const list = plan.input.schema.find(isList)!;
+  const used = new Map(needed);
+  used.delete(list.name);
+  if (list.type.kind === 'list') {
+    const item: BoundExpression = { op: 'get', args: [columnReference(list), constant('0', INT32)], ...list.type.item };
+    noteUsage(used, item, needed.get(list.name) ?? SHAPE);
+  } else used.set(list.name, 'whole');
+  const step = withCarriedTypes(narrowInputs(plan, used, use));
+  const { type } = childFields(step.input.schema.find(isList)!.type)[0]!;
+  return { ...step, schema: withTypes(step.schema, [{ ...list, type }]) };
 }
 
 /** An input may have more parts than were asked of it, and sheds them, so that all have the same types. */
@@ -134,15 +121,14 @@ function including(needed: ColumnUsage, expressions: readonly BoundExpression[])
   return used;
 }
 
-type ColumnTypes = (column: Field) => DataType;
-
-function typesIn(schema: Schema): ColumnTypes {
-  const types = new Map(schema.map(({ name, type }) => [name, type]));
-  return ({ name }) => types.get(name)!;
+/** The fields, with the types of those of the same name in `narrowed`. */
+function withTypes(fields: Schema, narrowed: Schema): Schema {
+  const types = new Map(narrowed.map(({ name, type }) => [name, type]));
+  return fields.map((field) => ({ ...field, type: types.get(field.name) ?? field.type }));
 }
 
 /** The expression over columns of narrower types. Only `field` and `get` pass those on: all else uses whole values. */
-function retype(expression: BoundExpression, types: ColumnTypes): BoundExpression {
+function retype(expression: BoundExpression, types: (column: Field) => DataType): BoundExpression {
   if (expression.op === 'literal' || expression.op === 'ordinal') return expression;
   if (expression.op === 'column') {
     const type = types(expression);

@@ -1,5 +1,6 @@
 import type { BoundPlan } from '../bound/plan.js';
-import { Estimator, type Sources } from '../estimates/estimator.js';
+import type { Sources } from '../estimates/estimate.js';
+import { type Estimator, estimatorFor } from '../nodes/definitions.js';
 import { chooseBuilds } from './choose-builds.js';
 import { dropIdentityProjects } from './drop-identity-projects.js';
 import { narrowTypes } from './narrow-types.js';
@@ -34,6 +35,6 @@ const RULES: readonly Rule[] = [
  * less work, and in the same order wherever one is promised. It never fails where the original would not.
  */
 export function optimizations(sources: Sources): ((plan: BoundPlan) => BoundPlan)[] {
-  const estimator = new Estimator(sources);
+  const estimator = estimatorFor(sources);
   return RULES.map((rule) => (plan) => rule(plan, estimator));
 }

@@ -1,12 +1,11 @@
 import { INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import { operandsOf } from '../bound/aggregates.js';
 import { columnsOf } from '../bound/expressions.js';
-import { expressionsOfJoin } from '../bound/joins.js';
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep, UnaryNode } from '../bound/plan.js';
 import { definitionsOf, passThrough, project } from '../bound/projections.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
-import { carriedBy, expressionsOfWindow, resultsOf, windowStep } from '../bound/windows.js';
-import { pruneReshaping } from './reshaping.js';
+import { resultsOf, windowStep } from '../bound/windows.js';
+import { carriedBy, definitionOf, expressionsOf } from '../nodes/definitions.js';
 
 type Names = ReadonlySet<string>;
 
@@ -28,18 +27,10 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
   switch (plan.op) {
     case 'scan':
       return { ...plan, schema: only(needed, plan.schema) };
-    case 'filter':
-      return withInput(plan, prune(plan.input, including(needed, [plan.condition]), use));
-    case 'expand':
-    case 'if empty':
-    case 'explode':
-    case 'sample':
-      return pruneReshaping(plan, needed, (names) => prune(plan.input, names, use));
-    case 'limit':
-      return withInput(plan, prune(plan.input, needed, use));
-    case 'sort': {
-      const keys = plan.keys.map((key) => key.expression);
-      return withInput(plan, pruneExactly(plan.input, including(needed, keys), use));
+    case 'if empty': {
+      const schema = only(needed, plan.schema);
+      const rows = plan.rows.map((row) => row.filter((_, position) => needed.has(plan.schema[position]!.name)));
+      return { ...plan, input: project(prune(plan.input, namesOf(schema), use), passThrough(schema)), rows, schema };
     }
     case 'project': {
       const definitions = definitionsOf(plan).filter(([name]) => needed.has(name));
@@ -51,12 +42,7 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
     case 'window': {
       const results = resultsOf(plan).filter(({ field }) => needed.has(field.name));
       if (results.length === 0) return prune(plan.input, needed, use);
-      const carried = only(needed, carriedBy(plan));
-      const used = including(
-        namesOf(carried),
-        results.flatMap(({ window }) => expressionsOfWindow(window)),
-      );
-      return windowStep(pruneExactly(plan.input, used, use), carried, results);
+      return pruneInput(windowStep(plan.input, carriedBy(plan), results), needed, use);
     }
     case 'join':
     case 'ordered join':
@@ -68,14 +54,26 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
     }
     case 'shared':
       return use(plan, needed);
+    default:
+      return pruneInput(plan, needed, use);
   }
+}
+
+/** The step with all the columns that it makes, over an input with those that it reads or must carry. */
+function pruneInput(step: UnaryNode, needed: Names, use: UseShared<Names>): BoundPlan {
+  const carried = carriedBy(step);
+  const kept = only(needed, carried);
+  const used = including([...namesOf(kept), ...(step.op === 'explode' ? [step.column] : [])], expressionsOf(step));
+  const input = (step.op === 'sort' || step.op === 'window' ? pruneExactly : prune)(step.input, used, use);
+  const schema = definitionOf(step).carried === 'all' ? input.schema : [...kept, ...step.schema.slice(carried.length)];
+  return { ...step, input, schema };
 }
 
 function pruneJoin(plan: BoundStep<'join' | 'ordered join'>, needed: Names, use: UseShared<Names>): BoundPlan {
   const schema = only(needed, plan.schema);
   const onLeft = namesOf(plan.left.schema);
   if (plan.type === 'mark' && schema.every(({ name }) => onLeft.has(name))) return prune(plan.left, needed, use);
-  const used = including(needed, expressionsOfJoin(plan));
+  const used = including(needed, expressionsOf(plan));
   const pruneSide = (side: BoundPlan): BoundPlan => pruneExactly(side, namesOf(only(used, side.schema)), use);
   return { ...plan, schema, left: pruneSide(plan.left), right: pruneSide(plan.right) };
 }
@@ -97,10 +95,6 @@ function pruneAggregate(plan: BoundStep<'aggregate'>, needed: Names, use: UseSha
     aggregates: results.map(({ aggregate }) => aggregate),
     schema: [...keyFields, ...results.map(({ field }) => field)],
   };
-}
-
-function withInput(step: BoundStep<'filter' | 'limit' | 'sort'>, input: BoundPlan): BoundPlan {
-  return { ...step, input, schema: input.schema };
 }
 
 function including(names: Iterable<string>, expressions: readonly BoundExpression[]): Names {

@@ -43,15 +43,6 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
     }
     case 'filter':
       return push(plan.input, [conjunctsOf(plan.condition), ...filters], use);
-    case 'explode':
-    case 'project':
-    case 'window':
-    case 'aggregate': {
-      const cross = crossingOf(plan);
-      const placed = distribute(filters, (condition) => cross(condition) && 'below');
-      const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
-      return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
-    }
     case 'join': {
       const { join, left, right, above } = routeFilters(plan, filters);
       return applyFilters({ ...join, left: push(join.left, left, use), right: push(join.right, right, use) }, above);
@@ -73,9 +64,10 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
       return applyFilters(use(plan, safe), filters);
     }
     default: {
-      const crosses = plan.op === 'sort' && plan.limit === undefined;
-      const step = mapInputs(plan, (input) => push(input, crosses ? filters : [], use));
-      return crosses ? step : applyFilters(step, filters);
+      const cross = crossingOf(plan);
+      const placed = distribute(filters, (condition) => cross(condition) && 'below');
+      const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
+      return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
     }
   }
 }

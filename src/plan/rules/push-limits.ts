@@ -1,6 +1,7 @@
 import { mapInputs } from '../bound/inputs.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
+import { definitionOf } from '../nodes/definitions.js';
 
 /**
  * Tells each scan and sort the most rows that will be asked of it. The limit steps stay, so a scan may take it as a hint.
@@ -19,22 +20,19 @@ export function pushLimits(plan: BoundPlan): BoundPlan {
 }
 
 function push(plan: BoundPlan, wanted: number, use: UseShared<number>): BoundPlan {
-  const asking = (count: number): BoundPlan => mapInputs(plan, (input) => push(input, count, use));
   switch (plan.op) {
     case 'scan':
       return wanted < (plan.limit ?? Infinity) ? { ...plan, limit: wanted } : plan;
-    case 'sort': {
-      const sort = { ...plan, input: push(plan.input, Infinity, use) };
-      return wanted < (plan.limit ?? Infinity) ? { ...sort, limit: wanted } : sort;
-    }
     case 'shared':
       return use(plan, wanted);
-    case 'limit':
-      return asking(plan.offset + Math.min(plan.count, wanted));
-    case 'project':
     case 'union':
-      return asking(wanted);
-    default:
-      return asking(Infinity);
+      return mapInputs(plan, (input) => push(input, wanted, use));
+    case 'join':
+    case 'ordered join':
+      return mapInputs(plan, (input) => push(input, Infinity, use));
+    default: {
+      const step = { ...plan, input: push(plan.input, definitionOf(plan).inputLimit(plan, wanted), use) };
+      return step.op === 'sort' && wanted < (step.limit ?? Infinity) ? { ...step, limit: wanted } : step;
+    }
   }
 }

@@ -7,7 +7,7 @@ import type { Join } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { project } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
-import type { Estimator } from '../estimates/estimator.js';
+import type { Estimator } from '../nodes/definitions.js';
 import { JoinEdges, type JoinedRelations } from './join-edges.js';
 import { JoinGraph } from './join-graph.js';
 
@@ -28,7 +28,7 @@ interface Candidate extends JoinedRelations {
   readonly cost: number;
 }
 
-export function reorderJoins(root: BoundPlan, estimator: Estimator): BoundPlan {
+export function reorderJoins(root: BoundPlan, estimateOf: Estimator): BoundPlan {
   let largeTrees = 0;
   function search(graph: JoinGraph): BoundPlan | undefined {
     const count = graph.relations.length;
@@ -36,7 +36,7 @@ export function reorderJoins(root: BoundPlan, estimator: Estimator): BoundPlan {
     const edges = new JoinEdges(graph);
     if (!edges.areComplete) return undefined;
     if (count >= LARGE_TREES.relations) largeTrees++;
-    return cheapestOrder(graph, edges, estimator);
+    return cheapestOrder(graph, edges, estimateOf);
   }
 
   function visit(plan: BoundPlan): BoundPlan {
@@ -51,7 +51,7 @@ export function reorderJoins(root: BoundPlan, estimator: Estimator): BoundPlan {
   return rewriteTrees(root, visit);
 }
 
-function cheapestOrder(graph: JoinGraph, edges: JoinEdges, estimator: Estimator): BoundPlan | undefined {
+function cheapestOrder(graph: JoinGraph, edges: JoinEdges, estimateOf: Estimator): BoundPlan | undefined {
   const count = graph.relations.length;
   const bySize: Candidate[][] = [[], graph.relations.map(({ plan }, index) => ({ set: 1 << index, plan, cost: 0 }))];
   for (let size = 2; size <= count; size++) {
@@ -61,7 +61,7 @@ function cheapestOrder(graph: JoinGraph, edges: JoinEdges, estimator: Estimator)
       const toBeat = best.get(set)?.cost ?? Infinity;
       const plan = first.cost + second.cost < toBeat && edges.join(first, second);
       if (!plan) continue;
-      const cost = first.cost + second.cost + costOf(plan, estimator);
+      const cost = first.cost + second.cost + costOf(plan, estimateOf);
       if (cost < toBeat) best.set(set, { set, plan, cost });
     }
     const ranked = [...best.values()].sort((first, second) => first.cost - second.cost);
@@ -81,8 +81,8 @@ function* halvesOf(bySize: readonly Candidate[][], size: number): Generator<[Can
   }
 }
 
-function costOf(join: Join, estimator: Estimator): number {
-  const [left, right] = [estimator.of(join.left).rows, estimator.of(join.right).rows];
+function costOf(join: Join, estimateOf: Estimator): number {
+  const [left, right] = [estimateOf(join.left).rows, estimateOf(join.right).rows];
   const probing = join.keys.length > 0 ? COST.probe * Math.max(left, right) : left * right;
-  return COST.build * Math.min(left, right) + probing + estimator.of(join).rows;
+  return COST.build * Math.min(left, right) + probing + estimateOf(join).rows;
 }

@@ -5,7 +5,7 @@ import { mapInputs } from '../bound/inputs.js';
 import type { Join } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, BoundSortKey, OrderedKey } from '../bound/plan.js';
 import { rewriteTrees } from '../bound/shared.js';
-import { rowOrderOf } from '../nodes/row-order.js';
+import { rowOrderOf } from '../nodes/definitions.js';
 
 /** Drops the sorts of rows that are in that order already, and merges the sides of a join that both come in key order. */
 export function useOrder(root: BoundPlan): BoundPlan {

@@ -1,9 +1,9 @@
 import { type DataType, INTEGER } from '../../types/data-type.js';
-import { formatExpression } from '../bound/format-expression.js';
-import type { BoundSortKey } from '../bound/plan.js';
-import type { BoundWindow, FrameOffset } from '../bound/window.js';
-import { isCurrentRow, isRanking, ticksPerDay } from '../bound/windows.js';
 import { formatScalar } from '../literals/scalars.js';
+import { formatExpression } from './format-expression.js';
+import type { BoundSortKey } from './plan.js';
+import type { BoundWindow, FrameOffset } from './window.js';
+import { isCurrentRow, isRanking, ticksPerDay } from './windows.js';
 
 export function formatSortKey({ expression, descending, nullsFirst }: BoundSortKey): string {
   return `${formatExpression(expression)}${descending ? ' DESC' : ''}${nullsFirst ? ' NULLS FIRST' : ''}`;

@@ -1,32 +1,19 @@
 import type { DataType, Schema } from '../../types/data-type.js';
 import { findType } from '../../types/nested-types.js';
 import { columnReference } from '../bound/expressions.js';
-import { inputsOf, mapInputs } from '../bound/inputs.js';
+import { mapInputs, stepsBeneath } from '../bound/inputs.js';
 import type { BoundPlan } from '../bound/plan.js';
-
-/** Steps whose order follows from that of their inputs alone. */
-const FOLLOWS_INPUT: ReadonlySet<BoundPlan['op']> = new Set([
-  'scan',
-  'filter',
-  'project',
-  'limit',
-  'sort',
-  'union',
-  'explode',
-  'sample',
-  'if empty',
-]);
+import { definitionOf } from '../nodes/definitions.js';
 
 const UNSORTABLE: ReadonlySet<DataType['kind']> = new Set(['null', 'interval', 'variant']);
 
-/** Binds `sample`. It picks rows by their place, so it needs them in an order that threads and memory cannot change. */
-export function bindSample(input: BoundPlan, fraction: number, seed: number): BoundPlan {
-  return { op: 'sample', input: inFixedOrder(input), fraction, seed, schema: input.schema };
-}
-
-/** The plan, with a sort after each step that puts out its rows in no set order. */
-function inFixedOrder(plan: BoundPlan): BoundPlan {
-  if (FOLLOWS_INPUT.has(plan.op)) return mapInputs(plan, inFixedOrder);
+/**
+ * The plan, with a sort after each step that puts out its rows in no set order. A step that picks rows by their position
+ * needs this, if threads and memory are not to change its result.
+ */
+export function inFixedOrder(plan: BoundPlan): BoundPlan {
+  // The input of a shared step has other uses, so it is left as it is.
+  if (plan.op !== 'shared' && definitionOf(plan).followsInput) return mapInputs(plan, inFixedOrder);
   if (plan.op === 'aggregate') return sortedBy(plan, plan.schema.slice(0, plan.keys.length));
   if (plan.op === 'join' && plan.keepsOrder) return { ...plan, left: inFixedOrder(plan.left) };
   return promisesOrder(plan) ? plan : sortedBy(plan, plan.schema);
@@ -35,9 +22,8 @@ function inFixedOrder(plan: BoundPlan): BoundPlan {
 /** Whether a user may count on the order of the plan's rows, so that sorting them would be wrong. */
 function promisesOrder(plan: BoundPlan): boolean {
   if (plan.op === 'scan' || plan.op === 'sort') return true;
-  if (plan.op === 'shared') return promisesOrder(plan.input);
   if (plan.op === 'join' && plan.keepsOrder) return promisesOrder(plan.left);
-  return FOLLOWS_INPUT.has(plan.op) && inputsOf(plan).some(promisesOrder);
+  return definitionOf(plan).followsInput && stepsBeneath(plan).some(promisesOrder);
 }
 
 function sortedBy(input: BoundPlan, fields: Schema): BoundPlan {

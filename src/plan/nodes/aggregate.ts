@@ -1,0 +1,57 @@
+import { equalsAreAlike } from '../../types/nested-types.js';
+import { choosesRow, formatAggregate, mapOperands } from '../bound/aggregates.js';
+import { formatName } from '../bound/format-expression.js';
+import type { BoundStep } from '../bound/plan.js';
+import { type Definition, factsAcross, formatDefinition, inline } from '../bound/projections.js';
+import { type ColumnEstimate, valuesOf, widthOf } from '../estimates/estimate.js';
+import { list, stopsFilters, type UnaryNodeDefinition } from './definition.js';
+
+export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
+  mapExpressions: (step, map) => ({
+    ...step,
+    keys: step.keys.map(map),
+    aggregates: step.aggregates.map((aggregate) => mapOperands(aggregate, map)),
+  }),
+  carried: () => [],
+  followsInput: false,
+  seesOrder: ({ aggregates }) => aggregates.some((aggregate) => choosesRow(aggregate) || aggregate.fn === 'list'),
+  sortedBy: () => [],
+  crossing(step, maxNodes) {
+    // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
+    const keys = keysOf(step).filter(([, key]) => equalsAreAlike(key.type));
+    return step.keys.length > 0 ? inline(keys, maxNodes) : stopsFilters();
+  },
+  inputLimit: () => Infinity,
+  facts: ({ keys, schema }, ofInput) => factsAcross(keys, schema, ofInput),
+  estimate(step, estimateOf) {
+    const input = estimateOf(step.input);
+    const keys = step.keys.map((key) => valuesOf(key, input));
+    // The keys from one table have no more combinations than it has rows.
+    const byTable = new Map<object, number>();
+    for (const { table, distinct, most } of keys) {
+      const before = byTable.get(table) ?? 1;
+      byTable.set(table, Math.max(before, Math.min(before * (distinct ?? most), most)));
+    }
+    const combinations = [...byTable.values()].reduce((all, count) => all * count, 1);
+    const rows = Math.min(combinations, input.rows);
+    const columns = step.schema.map(({ name, type }, position): [string, ColumnEstimate] => {
+      const key = keys[position];
+      if (!key) return [name, { width: widthOf(type), most: rows, table: step }];
+      return [name, keys.length === 1 && input.known ? { ...key, groups: rows } : key];
+    });
+    return { rows, known: input.known || keys.length === 0, columns: new Map(columns) };
+  },
+  describe(step) {
+    const { keys, aggregates, sorted, schema } = step;
+    const title = sorted ? 'Aggregate in order' : 'Aggregate';
+    const names = schema.slice(keys.length).map(({ name }) => formatName(name));
+    return [
+      keys.length > 0 ? `${title} by ${list(keysOf(step).map(formatDefinition))}` : title,
+      ...aggregates.map((aggregate, index) => `${formatAggregate(aggregate)} AS ${names[index]}`),
+    ];
+  },
+};
+
+function keysOf({ keys, schema }: BoundStep<'aggregate'>): Definition[] {
+  return keys.map((key, index) => [schema[index]!.name, key]);
+}
