@@ -1,9 +1,8 @@
 // What a run needs from its budget, as far as its plan tells before any source is opened.
 
 import { KIB, MIB } from '../memory/sizes.js';
-import { childrenOf, type LogicalPlan } from '../plan/logical/plan.js';
-import { expressionsOfStep, plansIn } from '../plan/logical/walks.js';
-import { postOrder } from '../plan/post-order.js';
+import { maySpill, plansIn } from '../plan/binder/step-definitions.js';
+import type { LogicalPlan } from '../plan/logical/plan.js';
 import type { Need, RunNeeds } from './run/run-minimum.js';
 import type { Source } from './sources/sources.js';
 import { pullsFromCaller } from './sources/stream-inputs.js';
@@ -17,15 +16,7 @@ const SPILLING: Need = { least: 2 * MIB, wanted: 8 * MIB };
 
 function needOf(step: LogicalPlan<Source>): Need {
   if (step.op === 'source') return step.source.readsFiles ? READING : STREAMING;
-  if (step.op === 'aggregate' && step.keys.length > 0) return SPILLING;
-  if (step.op === 'sort' || step.op === 'distinct' || step.op === 'join' || step.op === 'merge') return SPILLING;
-  const spills = postOrder(expressionsOfStep(step), childrenOf).some(
-    (node) =>
-      node.op === 'window' ||
-      node.op === 'isInPipeline' ||
-      (node.op === 'aggregate' && !['count', 'sum', 'mean', 'min', 'max'].includes(node.fn)),
-  );
-  return spills ? SPILLING : STREAMING;
+  return maySpill(step) ? SPILLING : STREAMING;
 }
 
 /** `output` is what the result needs on its way out, beyond a batch. If it `isDrained`, we take all its items. */

@@ -6,9 +6,10 @@ import type { Batches } from '../compute/column/column.js';
 import { calculator } from '../compute/expression/calculator.js';
 import { reshape } from '../ops/reshape.js';
 import { bind } from '../plan/binder/bind.js';
-import { demandOfCallback, needsSample } from '../plan/binder/columns/callbacks.js';
+import { needsSample } from '../plan/binder/columns/callbacks.js';
 import type { Demand } from '../plan/binder/columns/demand.js';
 import { rowScope } from '../plan/binder/expressions/scope.js';
+import { demandBelow } from '../plan/binder/step-demands.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import { passThrough, project } from '../plan/bound/projections.js';
 import { cutDeepTrees, share } from '../plan/bound/shared.js';
@@ -101,7 +102,7 @@ export async function planRun(run: Run, plan: LogicalPlan<Source>, inspecting: b
       async callback(step, below, demand) {
         const { schema } = below;
         const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
-        const input = planned(await finishSubplan(below, demandOfCallback(step, demand)));
+        const input = planned(await finishSubplan(below, demandBelow(step, demand)));
         const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
         return register(
           await (step.body as CallbackBody).open({ run, demand, sampled, schema, reads, input }),

@@ -1,7 +1,7 @@
 // A caller's stream is already open when it is given to us, so it needs care before a run gets to it, and if none does.
 
+import { plansIn } from '../../plan/binder/step-definitions.js';
 import type { LogicalPlan } from '../../plan/logical/plan.js';
-import { plansIn } from '../../plan/logical/walks.js';
 import { isIterable, isNodeStream } from '../../streams/iterator-of.js';
 import { leaveUnread } from '../../streams/one-shot.js';
 import type { Source } from './sources.js';

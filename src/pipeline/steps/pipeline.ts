@@ -26,6 +26,9 @@ import type {
   Definitions,
   GroupColumns,
 } from './definition-types.js';
+import type { CollectionName, Exploded, ExplodeOptions } from './explode-types.js';
+import { cubeSets, groupKeys, listedSets, rollupSets } from './group-keys.js';
+import type { Cells, Grouped, PivotValue } from './group-types.js';
 import * as joinSteps from './join-steps.js';
 import type {
   AsOfKey,
@@ -39,16 +42,7 @@ import type {
 } from './join-types.js';
 import { merge } from './merge-steps.js';
 import type { AfterMerge, CheckedMerge, MergeOptions } from './merge-types.js';
-import * as reshapingSteps from './reshaping-steps.js';
-import type {
-  Cells,
-  CollectionName,
-  Exploded,
-  ExplodeOptions,
-  Grouped,
-  PivotValue,
-  SampleOptions,
-} from './reshaping-types.js';
+import { pivot } from './pivot-step.js';
 import type {
   Built,
   ColumnName,
@@ -68,6 +62,12 @@ const PREVIEW_ROWS = 10;
 
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;
+
+/** The options of `sample`. */
+export interface SampleOptions {
+  /** An integer that decides which rows are kept. By default one is drawn when the step is added. */
+  readonly seed?: number;
+}
 
 /** Rows in groups, waiting for their aggregates. `Unsure` has those of the keys that are chosen at run time. */
 export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never> {
@@ -284,10 +284,10 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
   groupBy<const Names extends readonly ColumnName<Row>[]>(
     ...names: Names
   ): GroupedPipeline<Row, Names[number], Uncertain<Names>> {
-    const keys = steps.groupKeys(names);
+    const keys = groupKeys('groupBy', names);
     return {
       agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates)),
-      pivot: (name, values, aggregate) => this.#followedBy(reshapingSteps.pivot(keys, name, values, aggregate)),
+      pivot: (name, values, aggregate) => this.#followedBy(pivot(keys, name, values, aggregate)),
     };
   }
 
@@ -300,14 +300,14 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
   rollup<const Names extends readonly ColumnName<Row>[]>(
     ...names: Names
   ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
-    return this.#subtotalled(reshapingSteps.rollupSets(names));
+    return this.#subtotalled(rollupSets(names));
   }
 
   /** Groups by every choice of these columns, from all to none. */
   cube<const Names extends readonly ColumnName<Row>[]>(
     ...names: Names
   ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
-    return this.#subtotalled(reshapingSteps.cubeSets(names));
+    return this.#subtotalled(cubeSets(names));
   }
 
   /**
@@ -332,12 +332,12 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
     name: Name,
     options?: ExplodeOptions<Outer, Position>,
   ): Pipeline<Exploded<Row, Name, Outer, Position>> {
-    return this.#followedBy(reshapingSteps.explode(name, options));
+    return this.#followedBy(steps.explode(name, options));
   }
 
   /** Keeps each row with the chance `fraction`. A seed gives the same rows whatever the threads and the memory. */
   sample(fraction: number, options?: SampleOptions): Pipeline<Row> {
-    return this.#followedBy(reshapingSteps.sample(fraction, options));
+    return this.#followedBy(steps.sample(fraction, options));
   }
 
   /**
@@ -561,8 +561,10 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
   }
 
   #subtotalled<Keys extends keyof Row, Unsure>(sets: readonly unknown[]): SubtotalledPipeline<Row, Keys, Unsure> {
-    const checked = reshapingSteps.listedSets(sets);
-    return { agg: (aggregates) => this.#followedBy(reshapingSteps.subtotals(checked, aggregates)) };
+    const checked = listedSets(sets);
+    return {
+      agg: (aggregates) => this.#followedBy(steps.aggregate([...new Set(checked.flat())], aggregates, checked)),
+    };
   }
 
   #followedBy<Next>(step: LogicalStep): Pipeline<Next> {

@@ -11,12 +11,13 @@ import { share } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
 import { checkExpressionSize } from '../logical/expression-limits.js';
 import { childrenOf, type LogicalExpression, type UnaryStep } from '../logical/plan.js';
-import { expressionsOfStep, rewriteNodes, subqueriesIn } from '../logical/walks.js';
+import { rewriteNodes, subqueriesIn } from '../logical/walks.js';
 import { postOrder } from '../post-order.js';
 import { bindKey } from '../typing/keys.js';
 import { namesIn } from './columns/demand.js';
 import { bindCondition, bindExpression, linksOf } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
+import { definitionOfStep, expressionsOfStep } from './step-definitions.js';
 
 /** The bound pipeline of each subquery in a step. */
 export type SubqueryPlans = ReadonlyMap<LogicalExpression, BoundPlan>;
@@ -34,24 +35,21 @@ export function addMark(
   return { plan: { ...join, schema: [...input.schema, field] }, mark: { op: 'column', name } };
 }
 
-/** Binds a step that holds subqueries. `bindPlain` binds one that does not. */
-export function bindWithSubqueries(
-  step: UnaryStep,
-  input: BoundPlan,
-  lists: SubqueryPlans,
-  bindPlain: (step: UnaryStep, input: BoundPlan) => BoundPlan,
-): BoundPlan {
+/** Binds a step, and joins for any subqueries that it holds. */
+export function bindWithSubqueries(step: UnaryStep, input: BoundPlan, lists: SubqueryPlans): BoundPlan {
+  const { bind, columns } = definitionOfStep(step);
+  if (lists.size === 0) return bind(step, input);
   const expressions = expressionsOfStep(step);
   expressions.forEach(checkExpressionSize);
   if (step.op === 'aggregate') forbidOverGroups(expressions);
-  const defined = 'columns' in step ? step.columns.map(({ name }) => name) : [];
-  const taken = new Set([...namesOf(input.schema), ...namesIn(expressions), ...defined]);
+  const { adds = [], replaces = [] } = columns(step, new Set());
+  const taken = new Set([...namesOf(input.schema), ...namesIn(expressions), ...adds, ...replaces]);
   const visible = new Set(taken);
 
   const bound =
     step.op === 'filter'
       ? bindFilter(step.condition, input, lists, taken)
-      : bindMarked(step, markAll(input, expressions, lists, taken), bindPlain);
+      : bindMarked(step, markAll(input, expressions, lists, taken));
   return project(bound, passThrough(bound.schema.filter(({ name }) => visible.has(name))));
 }
 
@@ -77,15 +75,11 @@ function markAll(
   return { plan, expressions };
 }
 
-function bindMarked(
-  step: UnaryStep,
-  { plan, expressions }: Marked,
-  bindPlain: (step: UnaryStep, input: BoundPlan) => BoundPlan,
-): BoundPlan {
-  const replace = <Part>(parts: readonly Part[]): Part[] =>
-    parts.map((part, index) => ({ ...part, expression: expressions[index]! }));
-  if (step.op === 'sort') return bindPlain({ ...step, keys: replace(step.keys) }, plan);
-  return bindPlain('columns' in step ? { ...step, columns: replace(step.columns) } : step, plan);
+function bindMarked(step: UnaryStep, { plan, expressions }: Marked): BoundPlan {
+  const { bind, mapExpressions } = definitionOfStep(step);
+  let next = 0;
+  const marked = mapExpressions(step, () => expressions[next++]!);
+  return bind(marked, plan);
 }
 
 /** The conjuncts are applied in their order, so that each still sees only rows that passed those before it. */

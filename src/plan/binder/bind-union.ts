@@ -6,9 +6,9 @@ import { columnReference, constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { type Definition, project } from '../bound/projections.js';
 import type { LogicalPlan } from '../logical/plan.js';
-import { inputPlansOf } from '../logical/walks.js';
 import { leavesOf } from '../post-order.js';
 import { convertExactly } from '../typing/operands.js';
+import { inputPlansOf } from './step-definitions.js';
 
 /** The plans whose rows a union puts out, in order. A union among them gives its own instead, unless it is shared. */
 export function membersOfUnion(

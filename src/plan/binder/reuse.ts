@@ -1,16 +1,14 @@
 import type { LogicalPlan } from '../logical/plan.js';
-import { plansIn, sidePlansOf } from '../logical/walks.js';
-import { type Demand, demandBelow, demandBeside, EVERYTHING, uniteDemands } from './columns/demand.js';
+import { type Demand, EVERYTHING, uniteDemands } from './columns/demand.js';
+import { definitionOfStep, plansIn, sidePlansOf } from './step-definitions.js';
+import { demandBelow, demandBeside } from './step-demands.js';
 
 type Plan = LogicalPlan<unknown>;
-
-/** Steps that are cheap, and give the same rows each time. */
-const REPEATABLE_STEPS: ReadonlySet<Plan['op']> = new Set(['filter', 'select', 'derive', 'drop', 'rename']);
 
 /**
  * The parts of a plan that have several uses and must run once for all of them, with what those ask together. A
  * repeatable source under filters and projections is not among them: reading it again, with the columns and filters of
- * one use, costs less than setting its rows aside.
+ * one use, costs less than materializing its rows.
  */
 export function findShared(root: Plan): Map<Plan, Demand> {
   const plans = plansIn(root);
@@ -18,7 +16,7 @@ export function findShared(root: Plan): Map<Plan, Demand> {
   const isRepeatable = (plan: Plan): boolean =>
     plan.op === 'source'
       ? plan.repeatable === true
-      : REPEATABLE_STEPS.has(plan.op) && repeatable.has(plan.input) && sidePlansOf(plan).length === 0;
+      : definitionOfStep(plan).repeatable && repeatable.has(plan.input) && sidePlansOf(plan).length === 0;
   for (const plan of plans) if (isRepeatable(plan)) repeatable.add(plan);
 
   const uses = new Map(plans.map((plan): [Plan, Demand[]] => [plan, plan === root ? [EVERYTHING] : []]));

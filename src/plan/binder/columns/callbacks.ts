@@ -20,14 +20,3 @@ export function needsSample({ declared }: CallbackStep, { named, others }: Deman
   const names = namesOf(declared);
   return others || [...named].some((name) => !names.has(name));
 }
-
-/** What a callback step asks of its input. Filters stay after it, since the code may count on seeing every row. */
-export function demandOfCallback(step: CallbackStep, demand: Demand): Demand {
-  const { reads, passes } = step;
-  return {
-    filters: [],
-    named: new Set([...(reads ?? []), ...(passes ? demand.named : [])]),
-    others: !reads || (passes && demand.others),
-    inSubplan: needsSample(step, demand) || demand.inSubplan === 'sampled' ? 'sampled' : 'waiting',
-  };
-}

@@ -17,7 +17,7 @@ import { columnReference } from '../../bound/expressions.js';
 import type { BoundPlan } from '../../bound/plan.js';
 import { type Definition, project } from '../../bound/projections.js';
 import { freshName } from '../../fresh-name.js';
-import type { UnaryStep } from '../../logical/plan.js';
+import type { ColumnUse } from '../../logical/definition.js';
 
 const SUFFIX = '_undeclared';
 const RENAMED = new RegExp(`${SUFFIX}(_\\d+)?$`);
@@ -58,27 +58,17 @@ export function renameUndeclared(plan: BoundPlan, names: ReadonlySet<string>, ta
 
 /** Binds a step with `bind`, once the names that it gives out are free of undeclared columns. */
 export function bindOverUndeclared(
-  step: UnaryStep,
+  { adds = [], replaces = [] }: ColumnUse,
   input: BoundPlan,
   bind: (input: BoundPlan) => BoundPlan,
 ): BoundPlan {
   const undeclared = undeclaredIn(input.schema);
-  if (undeclared.size === 0 || step.op === 'select' || step.op === 'aggregate') return bind(input);
-  const { added, replaced } = namesSetBy(step);
-  const inTheWay = new Set(added.filter((name) => undeclared.has(name) && !replaced.includes(name)));
-  const ready = renameUndeclared(input, inTheWay, new Set([...namesOf(input.schema), ...added]));
+  if (undeclared.size === 0) return bind(input);
+  const inTheWay = new Set(adds.filter((name) => undeclared.has(name) && !replaces.includes(name)));
+  const ready = renameUndeclared(input, inTheWay, new Set([...namesOf(input.schema), ...adds]));
   const passed = undeclaredIn(ready.schema);
-  for (const name of replaced) passed.delete(name);
+  for (const name of replaces) passed.delete(name);
   return withUndeclared(bind(ready), passed);
-}
-
-/** The names that a step needs to be free, and the columns of its input that it puts something in the place of. */
-function namesSetBy(step: UnaryStep): { added: readonly string[]; replaced: readonly string[] } {
-  if (step.op === 'derive') return { added: [], replaced: step.columns.map(({ name }) => name) };
-  if (step.op === 'explode')
-    return { added: step.position === undefined ? [] : [step.position], replaced: [step.name] };
-  if (step.op !== 'rename') return { added: [], replaced: [] };
-  return { added: step.renames.map(([, to]) => to), replaced: step.renames.map(([from]) => from) };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { SpillwayError } from '../../errors/spillway-error.js';
-import type { LogicalPlan } from './plan.js';
-import { inputPlansOf, plansIn } from './walks.js';
+import type { LogicalPlan } from '../logical/plan.js';
+import { inputPlansOf, plansIn } from './step-definitions.js';
 
 type Plan = LogicalPlan<unknown>;
 

@@ -1,19 +1,7 @@
 import type { Flat } from '../typing/flat-types.js';
-import type { Choices, Uncertain } from '../typing/name-types.js';
-import type { Collection, InRow } from '../typing/value-types.js';
-import type { Named, Optional } from './row-types.js';
-
-/** The row of a group: its keys, of which the `Unsure` ones may be missing, and new columns, which never replace a key. */
-export type Grouped<Keys, Unsure, New> = Flat<Optional<Keys, Unsure> & New>;
-
-/** A value that `pivot` can name a column after. */
-export type PivotValue = string | number | bigint | boolean | null;
-
-/** The columns of a pivot, one for each value. */
-export type Cells<Values extends readonly PivotValue[], T> = Optional<
-  Record<`${Values[number]}`, InRow<T>>,
-  `${Uncertain<Values> & PivotValue}`
->;
+import type { Choices } from '../typing/name-types.js';
+import type { Collection } from '../typing/value-types.js';
+import type { Named } from './row-types.js';
 
 /** The names of the columns that may hold lists or maps. */
 export type CollectionName<Row> = string &
@@ -31,12 +19,6 @@ export interface ExplodeOptions<Outer extends boolean = boolean, Position extend
   readonly outer?: Outer;
   /** The name of an added column: each item's place in its list, from 0. */
   readonly position?: Position;
-}
-
-/** The options of `sample`. */
-export interface SampleOptions {
-  /** An integer that decides which rows are kept. By default one is drawn when the step is added. */
-  readonly seed?: number;
 }
 
 type Item<V> = unknown extends V

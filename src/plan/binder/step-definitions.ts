@@ -1,0 +1,210 @@
+import { passThrough } from '../bound/projections.js';
+import type { CompoundStepDefinition, StepDefinition, UnaryStepDefinition } from '../logical/definition.js';
+import { namesOfMerge } from '../logical/merge.js';
+import {
+  childrenOf,
+  type LogicalCall,
+  type LogicalExpression,
+  type LogicalPlan,
+  type LogicalStep,
+  type UnaryStep,
+} from '../logical/plan.js';
+import { type Subquery, subqueriesIn } from '../logical/walks.js';
+import { mapParts, visitedBy } from '../mapping.js';
+import { postOrder } from '../post-order.js';
+import { requireOrder } from '../typing/comparability.js';
+import { bindAggregate, bindDistinct } from './bind-aggregate.js';
+import { bindExplode } from './bind-explode.js';
+import { bindColumns, bindDrop, bindRename } from './bind-projections.js';
+import { namesIn } from './columns/demand.js';
+import { bindCondition, bindExpression } from './expressions/bind-expression.js';
+import { rowScope } from './expressions/scope.js';
+import { inFixedOrder } from './fixed-order.js';
+
+type Definitions = {
+  readonly [Op in LogicalStep['op']]: Op extends UnaryStep['op']
+    ? UnaryStepDefinition<LogicalStep & { op: Op }>
+    : CompoundStepDefinition<LogicalStep & { op: Op }>;
+};
+
+const STEPS: Definitions = {
+  filter: {
+    mapExpressions: (step, map) => ({ ...step, condition: map(step.condition) }),
+    columns: () => ({ passes: true }),
+    holds: () => 'nothing',
+    repeatable: true,
+    bind(step, input) {
+      const condition = bindCondition('filter()', step.condition, rowScope(input.schema));
+      return { op: 'filter', input, schema: input.schema, condition };
+    },
+  },
+  select: {
+    mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
+    columns: ({ columns }) => ({ passes: false, adds: columns.map(({ name }) => name) }),
+    holds: () => 'nothing',
+    repeatable: true,
+    bind: ({ columns }, input) => bindColumns(input, [], columns),
+  },
+  derive: {
+    mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
+    columns: ({ columns }) => ({ passes: true, replaces: columns.map(({ name }) => name) }),
+    holds: () => 'nothing',
+    repeatable: true,
+    bind: ({ columns }, input) => bindColumns(input, passThrough(input.schema), columns),
+  },
+  drop: {
+    mapExpressions: (step) => step,
+    columns: ({ names }) => ({ passes: true, reads: names }),
+    holds: () => 'nothing',
+    repeatable: true,
+    bind: ({ names }, input) => bindDrop(input, names),
+  },
+  rename: {
+    mapExpressions: (step) => step,
+    columns({ renames }) {
+      const oldNames = renames.map(([from]) => from);
+      return { passes: true, reads: oldNames, replaces: oldNames, adds: renames.map(([, to]) => to) };
+    },
+    holds: () => 'nothing',
+    repeatable: true,
+    bind: ({ renames }, input) => bindRename(input, new Map(renames)),
+  },
+  explode: {
+    mapExpressions: (step) => step,
+    columns: ({ name, position }) => ({
+      passes: true,
+      reads: [name],
+      replaces: [name],
+      adds: position === undefined ? [] : [position],
+    }),
+    holds: () => 'nothing',
+    repeatable: false,
+    bind: (step, input) => bindExplode(input, step),
+  },
+  limit: {
+    mapExpressions: (step) => step,
+    columns: () => ({ passes: true }),
+    holds: () => 'nothing',
+    repeatable: false,
+    bind: (step, input) => ({ ...step, input, schema: input.schema }),
+  },
+  sample: {
+    mapExpressions: (step) => step,
+    columns: () => ({ passes: true }),
+    holds: () => 'nothing',
+    repeatable: false,
+    bind: (step, input) => ({ ...step, input: inFixedOrder(input), schema: input.schema }),
+  },
+  sort: {
+    mapExpressions: (step, map) => ({ ...step, keys: mapParts(step.keys, map) }),
+    columns: () => ({ passes: true }),
+    holds: () => 'rows',
+    repeatable: false,
+    bind(step, input) {
+      const scope = rowScope(input.schema);
+      const keys = step.keys.map((key) => ({
+        ...key,
+        expression: requireOrder('sort()', bindExpression(key.expression, scope)),
+      }));
+      return { op: 'sort', input, schema: input.schema, keys };
+    },
+  },
+  distinct: {
+    mapExpressions: (step) => step,
+    columns: ({ keys }) => ({ passes: true, reads: keys.length > 0 ? keys : 'all' }),
+    holds: () => 'hash table',
+    repeatable: false,
+    bind: ({ keys }, input) => bindDistinct(input, keys),
+  },
+  aggregate: {
+    mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
+    columns: ({ keys, columns }) => ({ passes: false, reads: keys, adds: columns.map(({ name }) => name) }),
+    holds: ({ keys }) => (keys.length > 0 ? 'hash table' : 'nothing'),
+    repeatable: false,
+    bind: ({ keys, columns, sets }, input) => bindAggregate(input, keys, columns, sets),
+  },
+  join: {
+    mapExpressions: (step, map) => (step.where ? { ...step, where: map(step.where) } : step),
+    columns({ on, where, suffix }, wanted) {
+      // Which side has a name is not known yet, so each is asked for all of them, with and without the suffix.
+      const used = [...wanted, ...namesIn(where ? [where] : [])];
+      const stems = used.flatMap((name) => (name.endsWith(suffix) ? [name.slice(0, name.length - suffix.length)] : []));
+      return { passes: true, reads: [...used, ...stems, ...on.flat()] };
+    },
+    holds: () => 'hash table',
+    repeatable: false,
+    sides: ({ right }) => [right],
+  },
+  merge: {
+    // The expressions in its clauses read two inputs, so `namesOfMerge` and `bindMerge` deal with them.
+    mapExpressions: (step) => step,
+    columns: (step) => ({ passes: true, reads: namesOfMerge(step, 'left') }),
+    holds: () => 'hash table',
+    repeatable: false,
+    sides: ({ right }) => [right],
+  },
+  union: {
+    mapExpressions: (step) => step,
+    columns: () => ({ passes: true }),
+    holds: () => 'nothing',
+    repeatable: false,
+    sides: ({ others }) => others,
+  },
+  callback: {
+    mapExpressions: (step) => step,
+    columns: ({ passes, reads }) => ({ passes, reads: reads ?? 'all' }),
+    holds: () => 'nothing',
+    repeatable: false,
+    sides: () => [],
+  },
+};
+
+/** The definition of a step's kind, to be called with that step. */
+export function definitionOfStep(step: UnaryStep): UnaryStepDefinition<UnaryStep>;
+export function definitionOfStep(
+  step: LogicalStep,
+): UnaryStepDefinition<LogicalStep> | CompoundStepDefinition<LogicalStep>;
+export function definitionOfStep({ op }: LogicalStep): StepDefinition<LogicalStep> {
+  return STEPS[op];
+}
+
+/** The expressions that a step holds. */
+export function expressionsOfStep(step: LogicalStep): LogicalExpression[] {
+  return visitedBy((visit) => definitionOfStep(step).mapExpressions(step, visit));
+}
+
+/** Every walk over a plan asks for these, and a step's expressions may have very many parts. */
+const subqueries = new WeakMap<LogicalStep, Subquery[]>();
+
+/** The distinct `isIn`s of a pipeline in a step. */
+export function subqueriesOf(step: LogicalStep): Subquery[] {
+  if (!subqueries.has(step)) subqueries.set(step, subqueriesIn(expressionsOfStep(step)));
+  return subqueries.get(step)!;
+}
+
+/** The plans whose rows a step takes beside those of its input. One that it takes twice is listed twice. */
+export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
+  const definition = definitionOfStep(step);
+  return [...('sides' in definition ? definition.sides(step) : []), ...subqueriesOf(step).map(({ plan }) => plan)];
+}
+
+/** All the plans whose rows a plan's last step takes. */
+export function inputPlansOf(plan: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
+  return plan.op === 'source' ? [] : [plan.input, ...sidePlansOf(plan)];
+}
+
+/** A plan and all those beneath it, each once, and inputs before the steps that take them. */
+export function plansIn(root: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
+  return postOrder([root], inputPlansOf);
+}
+
+/** The aggregates that are sure to need no more than a number or a value for each group. */
+const SMALL_AGGREGATES = new Set<LogicalCall<'aggregate'>['fn']>(['count', 'sum', 'avg', 'min', 'max']);
+
+/** Whether a step, or one that its expressions turn into, may have to spill. */
+export function maySpill(step: LogicalStep): boolean {
+  if (definitionOfStep(step).holds(step) !== 'nothing' || subqueriesOf(step).length > 0) return true;
+  return postOrder(expressionsOfStep(step), childrenOf).some(
+    (node) => node.op === 'window' || (node.op === 'aggregate' && !SMALL_AGGREGATES.has(node.fn)),
+  );
+}

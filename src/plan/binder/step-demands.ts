@@ -1,0 +1,45 @@
+import { putsOutPairs } from '../bound/joins.js';
+import { namesOfMerge } from '../logical/merge.js';
+import type { LogicalPlan, LogicalStep } from '../logical/plan.js';
+import { needsSample } from './columns/callbacks.js';
+import { type Demand, EVERYTHING, namesIn, uniteDemands } from './columns/demand.js';
+import { formerNames } from './columns/undeclared-columns.js';
+import { definitionOfStep, expressionsOfStep, subqueriesOf } from './step-definitions.js';
+
+/** A source needs filters only to read less, and each step of a long chain would hold a list of all those above it. */
+const MAX_FILTERS = 1024;
+
+/** What a step asks of its input, given what is asked of it. */
+export function demandBelow(step: LogicalStep, demand: Demand): Demand {
+  const { columns, holds } = definitionOfStep(step);
+  const { passes, reads = [], adds = [], replaces = [] } = columns(step, demand.named);
+  const named = new Set(passes ? demand.named : []);
+  const read = new Set(reads === 'all' ? [] : reads);
+  for (const name of [...adds, ...replaces.filter((name) => !read.has(name))]) named.delete(name);
+  for (const name of [...formerNames(named), ...read, ...namesIn(expressionsOfStep(step))]) named.add(name);
+  return {
+    filters: step.op === 'filter' ? [step.condition, ...demand.filters].slice(0, MAX_FILTERS) : [],
+    named,
+    others: reads === 'all' || (passes && demand.others),
+    sized: demand.sized === true || holds(step) === 'hash table' || subqueriesOf(step).length > 0,
+    combined: demand.combined === true || step.op === 'join' || step.op === 'union',
+    inSubplan: subplanBelow(step, demand),
+  };
+}
+
+function subplanBelow(step: LogicalStep, demand: Demand): Demand['inSubplan'] {
+  if (step.op !== 'callback') return demand.inSubplan;
+  return needsSample(step, demand) || demand.inSubplan === 'sampled' ? 'sampled' : 'waiting';
+}
+
+/** What a step asks of one of its `sidePlansOf`. */
+export function demandBeside(step: LogicalStep, side: LogicalPlan<unknown>, demand: Demand): Demand {
+  if (step.op === 'union') return demandBelow(step, demand);
+  const { inSubplan } = demand;
+  const asList = { ...EVERYTHING, sized: true, inSubplan };
+  if (step.op === 'merge') return { ...asList, named: new Set(namesOfMerge(step, 'right')), others: false };
+  if (step.op !== 'join' || side !== step.right) return asList;
+  const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false, inSubplan };
+  const asRight = demandBelow(step, passed);
+  return subqueriesOf(step).some(({ plan }) => plan === side) ? uniteDemands([asRight, asList]) : asRight;
+}
