@@ -64,6 +64,11 @@ export function castCanFail(from: DataType, to: DataType): boolean {
   return floor(converted(min)) < least || ceiling(converted(max)) > greatest;
 }
 
+/** Whether both types are exact, and every number of `other` is one of `type`. */
+export function holdsAll(type: DataType, other: DataType): boolean {
+  return isExact(type) && isExact(other) && scaleOf(type) >= scaleOf(other) && !castCanFail(other, type);
+}
+
 /** Any decimal of this many digits survives the trip through a double. A longer one is probably rounding noise. */
 export const TRUSTED_DIGITS = 15;
 

@@ -12,7 +12,7 @@ import { from } from '../sources/sources.js';
 import { STEPS } from '../steps/callback-steps.js';
 import { Pipeline } from '../steps/pipeline.js';
 
-/** A stage for `stream.pipeline()`, `stream.compose()`, ix's `pipe()` or a pipeline's. It can be used any number of times. */
+/** A function for `stream.pipeline()`, `stream.compose()`, ix's `pipe()` or a pipeline's. It can be used many times. */
 export type Transform<Input = RecordBatch, Output = RecordBatch> = (
   source: Iterable<Input> | AsyncIterable<Input>,
   context?: { readonly signal?: AbortSignal | undefined },
@@ -60,7 +60,7 @@ class Output<Item> extends AsyncIterableX<Item> {
 export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Item>): Transform<Input, Item> {
   const { read, steps = (input) => input, deliver, options } = recipe;
   const takesBatches = read === BATCHES.read;
-  // Run options end a plan, since they are not meant for the stages that follow.
+  // Run options end a plan, since they are not meant for the transforms that follow.
   const staysOpen = deliver === BATCHES.deliver && !options;
 
   function transform(source: Items<Input>, context?: { readonly signal?: AbortSignal | undefined }): Output<Item> {
@@ -88,8 +88,8 @@ export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Ite
 const causes = new WeakMap<AbortSignal, AbortSignal>();
 
 /**
- * `stream.pipeline()` destroys its streams with its error, and then aborts its stages' signal with no reason. They should
- * throw that same error, as a stage that only reads its stream does, or Node 24 reports an AggregateError of the two.
+ * `stream.pipeline()` destroys its streams with its error, and then aborts its transforms' signal with no reason. They should
+ * throw that same error, as one that only reads its stream does, or Node 24 reports an AggregateError of the two.
  */
 function withCause(signal: AbortSignal, source: unknown): AbortSignal {
   if (!causes.has(signal) && !signal.aborted && isNodeStream(source)) {

@@ -1,10 +1,9 @@
 import { invalidPlan, suggest } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
-import type { Field } from '../../types/data-type.js';
-import { findType } from '../../types/nested-types.js';
-import { keyOfAll } from '../bound/aggregates.js';
+import { equalsAreAlike } from '../../types/nested-types.js';
+import { groupBy, keyOfAll, type Result } from '../bound/aggregates.js';
 import { columnReference } from '../bound/expressions.js';
-import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
 import type { LogicalCall, NamedExpression } from '../logical/plan.js';
@@ -44,24 +43,19 @@ export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundP
   const keys = keyNames.map((name): Definition => {
     const key = requireEquality('distinct()', rows.column(name));
     // -0 and 0 share a group, so only the first row knows which it had. Such a key gives up its name, and is carried too.
-    if (!findType(key.type, ({ kind }) => kind === 'float')) return [name, key];
+    if (equalsAreAlike(key.type)) return [name, key];
     return [freshName(`${name}_key`, taken), key];
   });
   const grouped = new Set(keys.map(([name]) => name));
-  const carried = input.schema.filter(({ name }) => !grouped.has(name));
-  const aggregate: BoundPlan = {
-    op: 'aggregate',
-    input,
-    keys: keys.map(([, key]) => key),
-    aggregates: carried.map((field) => ({ fn: 'first', input: columnReference(field), type: field.type })),
-    schema: [...project(input, keys).schema, ...carried],
-  };
-  return project(aggregate, passThrough(input.schema));
+  const carried = input.schema
+    .filter(({ name }) => !grouped.has(name))
+    .map((field): Result => ({ aggregate: { fn: 'first', input: columnReference(field), type: field.type }, field }));
+  return project(groupBy(input, keys, carried), passThrough(input.schema));
 }
 
 /** The scope of an expression that is computed once for each group. It collects the distinct aggregates that it meets. */
 class GroupScope implements Scope {
-  readonly results = new Map<string, { aggregate: BoundAggregate; field: Field }>();
+  readonly results = new Map<string, Result>();
   readonly #rows: Scope;
   readonly #sets: GroupingSets;
   readonly #takenNames: Set<string>;

@@ -7,6 +7,7 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
 import { BOOL, type Field, INT32, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
+import { groupBy } from '../bound/aggregates.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import { formatName } from '../bound/format-expression.js';
 import { type JoinSide, joinedSchema } from '../bound/joins.js';
@@ -15,10 +16,17 @@ import { type Definition, passThrough, project } from '../bound/projections.js';
 import { share } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
 import { checkExpressionSize } from '../logical/expression-limits.js';
-import { MERGE_CASES, type MergeCase, type MergeClause, type MergeStep, VISIBLE } from '../logical/merge.js';
-import { childrenOf, type LogicalExpression } from '../logical/plan.js';
+import {
+  columnsIn,
+  MERGE_CASES,
+  type MergeCase,
+  type MergeClause,
+  type MergeStep,
+  targetNames,
+  VISIBLE,
+} from '../logical/merge.js';
+import type { LogicalExpression } from '../logical/plan.js';
 import { rewriteNodes } from '../logical/walks.js';
-import { postOrder } from '../post-order.js';
 import { bindComparison } from '../typing/comparison.js';
 import { bindKey } from '../typing/keys.js';
 import { isAssumed } from './columns/assumed-columns.js';
@@ -136,13 +144,8 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
 
 /** An empty target is assumed to have each bare name in a `matched` clause, though it may be the source's column. */
 function resultFields(step: MergeStep, target: Schema, source: Schema): Schema {
-  const roots = step.matched.flatMap(({ when, columns = [] }) => [
-    ...(when ? [when] : []),
-    ...columns.map(({ expression }) => expression),
-  ]);
-  const bare = postOrder(roots, childrenOf).flatMap((node) => (node.op === 'column' && !node.side ? [node.name] : []));
-  const assigned = MERGE_CASES.flatMap((kind) => step[kind]).flatMap(({ columns = [] }) => columns);
-  const own = new Set([...step.on.map(([name]) => name), ...assigned.map(({ name }) => name)]);
+  const bare = columnsIn(step.matched).flatMap(({ name, side }) => (side ? [] : [name]));
+  const own = new Set(targetNames(step));
   const strays = new Set(bare.filter((name) => namesOf(source).has(name) && !own.has(name)));
   return target.filter((field) => !(isAssumed(field) && strays.has(field.name)));
 }
@@ -175,21 +178,13 @@ function forbidRepeats(
   named: readonly (BoundExpression & { op: 'column' })[],
   taken: Set<string>,
 ): BoundPlan {
-  const fields = keys.map(
-    ({ right: { type, nullable } }): Field => ({ name: freshName('key', taken), type, nullable }),
-  );
+  const definitions = keys.map(({ right }): Definition => [freshName('key', taken), right]);
   const count: Field = { name: freshName('source_rows', taken), type: INTEGER, nullable: false };
-  const groups: BoundPlan = {
-    op: 'aggregate',
-    input: source,
-    keys: keys.map(({ right }) => right),
-    aggregates: [{ fn: 'count', type: INTEGER }],
-    schema: [...fields, count],
-  };
+  const groups = groupBy(source, definitions, [{ aggregate: { fn: 'count', type: INTEGER }, field: count }]);
   const isRepeated = bindComparison('gt', columnReference(count), constant('1', INTEGER));
   const right: BoundPlan = { op: 'filter', input: groups, schema: groups.schema, condition: isRepeated };
   const schema = joinedSchema('left', target.schema, right.schema);
-  const pairs = keys.map(({ left }, index) => ({ left, right: columnReference(fields[index]!) }));
+  const pairs = keys.map(({ left }, index) => ({ left, right: columnReference(groups.schema[index]!) }));
   const input: BoundPlan = { op: 'join', type: 'left', left: target, right, keys: pairs, build: 'right', schema };
 
   const repeats = columnReference(schema.at(-1)!);

@@ -3,6 +3,7 @@ import { findType } from '../../types/nested-types.js';
 import { columnReference } from '../bound/expressions.js';
 import { mapInputs, stepsBeneath } from '../bound/inputs.js';
 import type { BoundPlan } from '../bound/plan.js';
+import { sortBy } from '../bound/sorts.js';
 import { definitionOf } from '../nodes/definitions.js';
 
 const UNSORTABLE: ReadonlySet<DataType['kind']> = new Set(['null', 'interval', 'variant']);
@@ -27,8 +28,6 @@ function promisesOrder(plan: BoundPlan): boolean {
 }
 
 function sortedBy(input: BoundPlan, fields: Schema): BoundPlan {
-  const keys = fields
-    .filter(({ type }) => !findType(type, ({ kind }) => UNSORTABLE.has(kind)))
-    .map((field) => ({ expression: columnReference(field), descending: false, nullsFirst: false }));
-  return keys.length > 0 ? { op: 'sort', input, keys, schema: input.schema } : input;
+  const sortable = fields.filter(({ type }) => !findType(type, ({ kind }) => UNSORTABLE.has(kind)));
+  return sortBy(input, sortable.map(columnReference));
 }

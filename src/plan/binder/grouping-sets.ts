@@ -14,11 +14,11 @@ import {
   type Schema,
   scaleOf,
 } from '../../types/data-type.js';
+import { groupBy, type Result } from '../bound/aggregates.js';
 import { columnReference, constant } from '../bound/expressions.js';
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
-import type { Result } from '../lowering/grouping.js';
 import { bindDivision } from '../typing/arithmetic.js';
 
 /** Ten billion values of this many digits have a sum that fits a decimal. */
@@ -132,14 +132,4 @@ export class GroupingSets {
 
 function widestSum(type: DataType): DataType {
   return type.kind === 'float' ? FLOAT64 : decimal(MAX_PRECISION, scaleOf(type));
-}
-
-function groupBy(input: BoundPlan, keys: readonly Definition[], results: readonly Result[]): BoundStep<'aggregate'> {
-  return {
-    op: 'aggregate',
-    input,
-    keys: keys.map(([, key]) => key),
-    aggregates: results.map(({ aggregate }) => aggregate),
-    schema: [...project(input, keys).schema, ...results.map(({ field }) => field)],
-  };
 }

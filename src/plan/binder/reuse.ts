@@ -16,7 +16,9 @@ export function findShared(root: Plan): Map<Plan, Demand> {
   const isRepeatable = (plan: Plan): boolean =>
     plan.op === 'source'
       ? plan.repeatable === true
-      : definitionOfStep(plan).repeatable && repeatable.has(plan.input) && sidePlansOf(plan).length === 0;
+      : definitionOfStep(plan).cost(plan) === 'repeatable' &&
+        repeatable.has(plan.input) &&
+        sidePlansOf(plan).length === 0;
   for (const plan of plans) if (isRepeatable(plan)) repeatable.add(plan);
 
   const uses = new Map(plans.map((plan): [Plan, Demand[]] => [plan, plan === root ? [EVERYTHING] : []]));

@@ -12,12 +12,11 @@ import {
 import { type Subquery, subqueriesIn } from '../logical/walks.js';
 import { mapParts, visitedBy } from '../mapping.js';
 import { postOrder } from '../post-order.js';
-import { requireOrder } from '../typing/comparability.js';
 import { bindAggregate, bindDistinct } from './bind-aggregate.js';
 import { bindExplode } from './bind-explode.js';
 import { bindColumns, bindDrop, bindRename } from './bind-projections.js';
 import { namesIn } from './columns/demand.js';
-import { bindCondition, bindExpression } from './expressions/bind-expression.js';
+import { bindCondition, bindSortKeys } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 import { inFixedOrder } from './fixed-order.js';
 
@@ -31,8 +30,7 @@ const STEPS: Definitions = {
   filter: {
     mapExpressions: (step, map) => ({ ...step, condition: map(step.condition) }),
     columns: () => ({ passes: true }),
-    holds: () => 'nothing',
-    repeatable: true,
+    cost: () => 'repeatable',
     bind(step, input) {
       const condition = bindCondition('filter()', step.condition, rowScope(input.schema));
       return { op: 'filter', input, schema: input.schema, condition };
@@ -41,22 +39,19 @@ const STEPS: Definitions = {
   select: {
     mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
     columns: ({ columns }) => ({ passes: false, adds: columns.map(({ name }) => name) }),
-    holds: () => 'nothing',
-    repeatable: true,
+    cost: () => 'repeatable',
     bind: ({ columns }, input) => bindColumns(input, [], columns),
   },
   derive: {
     mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
     columns: ({ columns }) => ({ passes: true, replaces: columns.map(({ name }) => name) }),
-    holds: () => 'nothing',
-    repeatable: true,
+    cost: () => 'repeatable',
     bind: ({ columns }, input) => bindColumns(input, passThrough(input.schema), columns),
   },
   drop: {
     mapExpressions: (step) => step,
     columns: ({ names }) => ({ passes: true, reads: names }),
-    holds: () => 'nothing',
-    repeatable: true,
+    cost: () => 'repeatable',
     bind: ({ names }, input) => bindDrop(input, names),
   },
   rename: {
@@ -65,8 +60,7 @@ const STEPS: Definitions = {
       const oldNames = renames.map(([from]) => from);
       return { passes: true, reads: oldNames, replaces: oldNames, adds: renames.map(([, to]) => to) };
     },
-    holds: () => 'nothing',
-    repeatable: true,
+    cost: () => 'repeatable',
     bind: ({ renames }, input) => bindRename(input, new Map(renames)),
   },
   explode: {
@@ -77,50 +71,40 @@ const STEPS: Definitions = {
       replaces: [name],
       adds: position === undefined ? [] : [position],
     }),
-    holds: () => 'nothing',
-    repeatable: false,
+    cost: () => 'streams',
     bind: (step, input) => bindExplode(input, step),
   },
   limit: {
     mapExpressions: (step) => step,
     columns: () => ({ passes: true }),
-    holds: () => 'nothing',
-    repeatable: false,
+    cost: () => 'streams',
     bind: (step, input) => ({ ...step, input, schema: input.schema }),
   },
   sample: {
     mapExpressions: (step) => step,
     columns: () => ({ passes: true }),
-    holds: () => 'nothing',
-    repeatable: false,
+    cost: () => 'streams',
     bind: (step, input) => ({ ...step, input: inFixedOrder(input), schema: input.schema }),
   },
   sort: {
     mapExpressions: (step, map) => ({ ...step, keys: mapParts(step.keys, map) }),
     columns: () => ({ passes: true }),
-    holds: () => 'rows',
-    repeatable: false,
+    cost: () => 'buffers',
     bind(step, input) {
-      const scope = rowScope(input.schema);
-      const keys = step.keys.map((key) => ({
-        ...key,
-        expression: requireOrder('sort()', bindExpression(key.expression, scope)),
-      }));
+      const keys = bindSortKeys('sort()', step.keys, rowScope(input.schema));
       return { op: 'sort', input, schema: input.schema, keys };
     },
   },
   distinct: {
     mapExpressions: (step) => step,
     columns: ({ keys }) => ({ passes: true, reads: keys.length > 0 ? keys : 'all' }),
-    holds: () => 'hash table',
-    repeatable: false,
+    cost: () => 'hashes',
     bind: ({ keys }, input) => bindDistinct(input, keys),
   },
   aggregate: {
     mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
     columns: ({ keys, columns }) => ({ passes: false, reads: keys, adds: columns.map(({ name }) => name) }),
-    holds: ({ keys }) => (keys.length > 0 ? 'hash table' : 'nothing'),
-    repeatable: false,
+    cost: ({ keys }) => (keys.length > 0 ? 'hashes' : 'streams'),
     bind: ({ keys, columns, sets }, input) => bindAggregate(input, keys, columns, sets),
   },
   join: {
@@ -131,30 +115,26 @@ const STEPS: Definitions = {
       const stems = used.flatMap((name) => (name.endsWith(suffix) ? [name.slice(0, name.length - suffix.length)] : []));
       return { passes: true, reads: [...used, ...stems, ...on.flat()] };
     },
-    holds: () => 'hash table',
-    repeatable: false,
+    cost: () => 'hashes',
     sides: ({ right }) => [right],
   },
   merge: {
     // The expressions in its clauses read two inputs, so `namesOfMerge` and `bindMerge` deal with them.
     mapExpressions: (step) => step,
     columns: (step) => ({ passes: true, reads: namesOfMerge(step, 'left') }),
-    holds: () => 'hash table',
-    repeatable: false,
+    cost: () => 'hashes',
     sides: ({ right }) => [right],
   },
   union: {
     mapExpressions: (step) => step,
     columns: () => ({ passes: true }),
-    holds: () => 'nothing',
-    repeatable: false,
+    cost: () => 'streams',
     sides: ({ others }) => others,
   },
   callback: {
     mapExpressions: (step) => step,
     columns: ({ passes, reads }) => ({ passes, reads: reads ?? 'all' }),
-    holds: () => 'nothing',
-    repeatable: false,
+    cost: () => 'streams',
     sides: () => [],
   },
 };
@@ -203,7 +183,8 @@ const SMALL_AGGREGATES = new Set<LogicalCall<'aggregate'>['fn']>(['count', 'sum'
 
 /** Whether a step, or one that its expressions turn into, may have to spill. */
 export function maySpill(step: LogicalStep): boolean {
-  if (definitionOfStep(step).holds(step) !== 'nothing' || subqueriesOf(step).length > 0) return true;
+  const cost = definitionOfStep(step).cost(step);
+  if (cost === 'buffers' || cost === 'hashes' || subqueriesOf(step).length > 0) return true;
   return postOrder(expressionsOfStep(step), childrenOf).some(
     (node) => node.op === 'window' || (node.op === 'aggregate' && !SMALL_AGGREGATES.has(node.fn)),
   );

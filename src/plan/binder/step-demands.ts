@@ -11,7 +11,7 @@ const MAX_FILTERS = 1024;
 
 /** What a step asks of its input, given what is asked of it. */
 export function demandBelow(step: LogicalStep, demand: Demand): Demand {
-  const { columns, holds } = definitionOfStep(step);
+  const { columns, cost } = definitionOfStep(step);
   const { passes, reads = [], adds = [], replaces = [] } = columns(step, demand.named);
   const named = new Set(passes ? demand.named : []);
   const read = new Set(reads === 'all' ? [] : reads);
@@ -21,7 +21,7 @@ export function demandBelow(step: LogicalStep, demand: Demand): Demand {
     filters: step.op === 'filter' ? [step.condition, ...demand.filters].slice(0, MAX_FILTERS) : [],
     named,
     others: reads === 'all' || (passes && demand.others),
-    sized: demand.sized === true || holds(step) === 'hash table' || subqueriesOf(step).length > 0,
+    sized: demand.sized === true || cost(step) === 'hashes' || subqueriesOf(step).length > 0,
     combined: demand.combined === true || step.op === 'join' || step.op === 'union',
     inSubplan: subplanBelow(step, demand),
   };

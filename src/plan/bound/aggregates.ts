@@ -1,7 +1,34 @@
-import type { DataType } from '../../types/data-type.js';
+import type { DataType, Field } from '../../types/data-type.js';
 import type { Mapper } from '../mapping.js';
 import { constant, expressionKey, formatExpression } from './expressions.js';
-import type { BoundAggregate, BoundExpression } from './plan.js';
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
+import { type Definition, project } from './projections.js';
+
+/** An aggregate, and the column that it makes. */
+export interface Result {
+  readonly aggregate: BoundAggregate;
+  readonly field: Field;
+}
+
+/** The step that puts out these keys, and then these results. */
+export function groupBy(
+  input: BoundPlan,
+  keys: readonly Definition[],
+  results: readonly Result[],
+): BoundStep<'aggregate'> {
+  return {
+    op: 'aggregate',
+    input,
+    keys: keys.map(([, key]) => key),
+    aggregates: results.map(({ aggregate }) => aggregate),
+    schema: [...project(input, keys).schema, ...results.map(({ field }) => field)],
+  };
+}
+
+/** A grouping's keys, by name. */
+export function keysOf({ keys, schema }: BoundStep<'aggregate'>): Definition[] {
+  return keys.map((key, index) => [schema[index]!.name, key]);
+}
 
 /** Whether the aggregate gives the value of one of its group's rows, null or not. */
 export function choosesRow({ fn }: BoundAggregate): boolean {

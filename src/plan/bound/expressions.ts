@@ -8,6 +8,9 @@ import type { BoundExpression } from './plan.js';
 
 export { formatExpression } from './format-expression.js';
 
+/** The comparison that means the same with its operands swapped. */
+export const MIRRORED = { eq: 'eq', neq: 'neq', lt: 'gt', lte: 'gte', gt: 'lt', gte: 'lte' } as const;
+
 /** The expression that reads this column. */
 export function columnReference({ name, type, nullable }: Field): BoundExpression {
   return { op: 'column', name, type, nullable };

@@ -87,7 +87,7 @@ export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
 /** Whether an as-of join looks for a row at or before, or at or after. */
 export type AsOfDirection = 'backward' | 'forward';
 
-/** The aggregates that fold the values that are not null into a state of fixed size. */
+/** The aggregates that reduce the values that are not null to a state of fixed size. */
 export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
 
 /** The aggregates whose state grows with a group. `lowerAggregates` turns them into steps that spill. */

@@ -58,6 +58,12 @@ export function rewriteTrees(whole: BoundPlan, rule: (tree: BoundPlan) => BoundP
   return rule(link(root));
 }
 
+/** Applies a rule that keeps schemas to each step, once its inputs have been rewritten. */
+export function rewriteSteps(whole: BoundPlan, rule: (step: BoundPlan) => BoundPlan): BoundPlan {
+  const visit = (plan: BoundPlan): BoundPlan => rule(mapInputs(plan, visit));
+  return rewriteTrees(whole, visit);
+}
+
 /**
  * Applies a rule that carries needs down a plan. The input of a shared step gets what `unite` makes of the needs of all
  * its uses. To learn those, the rule is first run on each tree for nothing but its calls of `use`.

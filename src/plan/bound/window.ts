@@ -1,6 +1,7 @@
 import type { BoundAggregate, BoundExpression, BoundSortKey } from './plan.js';
 
-export type RankingFunction = 'rowNumber' | 'rank' | 'denseRank' | 'percentRank' | 'cumeDist' | 'ntile';
+export const RANKINGS = ['rowNumber', 'rank', 'denseRank', 'percentRank', 'cumeDist', 'ntile'] as const;
+export type RankingFunction = (typeof RANKINGS)[number];
 
 /** The functions that give the value in another row, and mean nothing outside a window. */
 export type NavigationFunction = 'lag' | 'lead' | 'nth';

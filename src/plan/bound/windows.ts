@@ -3,16 +3,7 @@ import { SECONDS_PER_DAY } from '../../types/iso-text.js';
 import { type Mapper, mapParts, visitedBy } from '../mapping.js';
 import { mapOperands } from './aggregates.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
-import type { BoundWindow, FrameOffset, RankingFunction } from './window.js';
-
-const RANKINGS: ReadonlySet<string> = new Set<RankingFunction>([
-  'rowNumber',
-  'rank',
-  'denseRank',
-  'percentRank',
-  'cumeDist',
-  'ntile',
-]);
+import { type BoundWindow, type FrameOffset, RANKINGS, type RankingFunction } from './window.js';
 
 /** The functions that can tell in which order the rows of a frame come. */
 const POSITIONAL: ReadonlySet<string> = new Set<BoundWindow['fn']>([
@@ -27,7 +18,7 @@ export interface WindowResult {
 }
 
 export function isRanking(fn: string): fn is RankingFunction {
-  return RANKINGS.has(fn);
+  return RANKINGS.some((ranking) => ranking === fn);
 }
 
 export function isCurrentRow({ amount, months }: FrameOffset): boolean {

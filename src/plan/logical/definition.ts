@@ -20,10 +20,11 @@ export interface StepDefinition<Step> {
   mapExpressions(step: Step, map: Mapper<LogicalExpression>): Step;
   /** `wanted` has the names that later steps ask for. */
   columns(step: Step, wanted: ReadonlySet<string>): ColumnUse;
-  /** What it keeps that grows with its input. Either may spill, and a hash table is also planned by its size. */
-  holds(step: Step): 'nothing' | 'rows' | 'hash table';
-  /** Whether it is cheap, and gives the same rows each time, so that it may run again for each use. */
-  readonly repeatable: boolean;
+  /**
+   * A `repeatable` step is cheap, and gives the same rows each time, so it may run again for each use. One that `streams`
+   * runs once. One that `buffers` or `hashes` its rows may spill, and the latter is planned by the size of its input.
+   */
+  cost(step: Step): 'repeatable' | 'streams' | 'buffers' | 'hashes';
 }
 
 /** A step with one input, which is bound as soon as that is. */

@@ -1,6 +1,12 @@
 import type { JoinSide } from '../bound/joins.js';
 import { postOrder } from '../post-order.js';
-import { childrenOf, type LogicalExpression, type LogicalPlan, type NamedExpression } from './plan.js';
+import {
+  childrenOf,
+  type LogicalCall,
+  type LogicalExpression,
+  type LogicalPlan,
+  type NamedExpression,
+} from './plan.js';
 
 /** What a merge does with the rows for which `when` is true. Without `columns`, it deletes them. */
 export interface MergeClause {
@@ -29,14 +35,18 @@ export const VISIBLE: Record<MergeCase, readonly JoinSide[]> = {
 /** The names that a merge may look for on one side. */
 export function namesOfMerge(step: MergeStep, side: JoinSide): string[] {
   const clauses = MERGE_CASES.filter((kind) => VISIBLE[kind].includes(side)).flatMap((kind) => step[kind]);
-  const roots = clauses.flatMap(({ when, columns = [] }) => [
-    ...(when ? [when] : []),
-    ...columns.map(({ expression }) => expression),
-  ]);
-  const read = postOrder(roots, childrenOf).flatMap((node) =>
-    node.op === 'column' && (node.side ?? side) === side ? [node.name] : [],
-  );
-  if (side === 'right') return [...step.on.map(([, name]) => name), ...read];
+  const read = columnsIn(clauses).flatMap((column) => ((column.side ?? side) === side ? [column.name] : []));
+  return [...(side === 'left' ? targetNames(step) : step.on.map(([, name]) => name)), ...read];
+}
+
+/** The columns that the target must have: its keys, and those that are assigned. */
+export function targetNames(step: MergeStep): string[] {
   const assigned = MERGE_CASES.flatMap((kind) => step[kind]).flatMap(({ columns = [] }) => columns);
-  return [...step.on.map(([name]) => name), ...assigned.map(({ name }) => name), ...read];
+  return [...step.on.map(([name]) => name), ...assigned.map(({ name }) => name)];
+}
+
+/** The columns that clauses read. */
+export function columnsIn(clauses: readonly MergeClause[]): LogicalCall<'column'>[] {
+  const roots = clauses.flatMap(({ when, columns = [] }) => [when ?? [], columns.map((one) => one.expression)].flat());
+  return postOrder(roots, childrenOf).filter((node) => node.op === 'column');
 }

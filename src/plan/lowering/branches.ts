@@ -3,12 +3,12 @@
 // part are made null or marked, and never filtered out, so that every branch puts out every group.
 
 import { INTEGER } from '../../types/data-type.js';
-import { keyOfAll, onlyWhere } from '../bound/aggregates.js';
+import { keyOfAll, onlyWhere, type Result } from '../bound/aggregates.js';
 import { canFail, columnReference, expressionKey } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, project } from '../bound/projections.js';
 import { estimateDistinct } from './distinct-estimate.js';
-import type { Grouping, Result } from './grouping.js';
+import type { Grouping } from './grouping.js';
 
 /** Text that is the same for aggregates that one branch can compute together. It is empty for fixed-size states. */
 export function branchKey({ fn, input, where }: BoundAggregate): string {

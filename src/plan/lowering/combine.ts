@@ -2,12 +2,12 @@
 // and by a last grouping that takes each result from the rows of its branch. Unlike a join, that treats null keys alike.
 
 import { BOOL, type Field, INT32, type Schema } from '../../types/data-type.js';
-import { mapOperands } from '../bound/aggregates.js';
+import { mapOperands, type Result } from '../bound/aggregates.js';
 import { columnReference, constant, replaceColumns } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import type { Branch } from './branches.js';
-import type { Grouping, Result } from './grouping.js';
+import type { Grouping } from './grouping.js';
 
 /** A branch as the union shows it. */
 interface Member {

@@ -8,11 +8,12 @@
 // which is k for small counts, needs no correction of bias, and is the same in any order of rows because the sum is exact.
 
 import { decimal, FLOAT64, INT64, INTEGER, MAX_PRECISION } from '../../types/data-type.js';
+import type { Result } from '../bound/aggregates.js';
 import { constant } from '../bound/expressions.js';
 import type { Arithmetic, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { project } from '../bound/projections.js';
 import { convert } from '../typing/operands.js';
-import type { Grouping, Result } from './grouping.js';
+import type { Grouping } from './grouping.js';
 
 /** The standard error is one over the root of this, 0.4%, so that an estimate is seldom out by 1%. */
 const REGISTERS = 2 ** 16;

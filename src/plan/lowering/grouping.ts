@@ -1,13 +1,10 @@
-import type { Field } from '../../types/data-type.js';
+import { namesOf } from '../../types/data-type.js';
+import { groupBy, keysOf, type Result } from '../bound/aggregates.js';
 import { columnReference } from '../bound/expressions.js';
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundSortKey, BoundStep } from '../bound/plan.js';
-import { type Definition, passThrough, project } from '../bound/projections.js';
-
-/** An aggregate, and the column that it makes. */
-export interface Result {
-  readonly aggregate: BoundAggregate;
-  readonly field: Field;
-}
+import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { type Definition, passThrough } from '../bound/projections.js';
+import { sortBy } from '../bound/sorts.js';
+import { freshName } from '../fresh-name.js';
 
 /** Rows and the keys that group them, from which the steps of a lowered grouping are built. */
 export class Grouping {
@@ -18,8 +15,7 @@ export class Grouping {
 
   /** The groups of a step, over its input or another with the same columns. */
   static of(step: BoundStep<'aggregate'>, input = step.input): Grouping {
-    const keys = step.keys.map((key, index): Definition => [step.schema[index]!.name, key]);
-    return new Grouping(step, input, keys, new Set([...step.schema, ...input.schema].map(({ name }) => name)));
+    return new Grouping(step, input, keysOf(step), new Set(namesOf([...step.schema, ...input.schema])));
   }
 
   private constructor(
@@ -41,22 +37,18 @@ export class Grouping {
 
   /** The step that puts out the keys and then these results. */
   aggregate(results: readonly Result[]): BoundStep<'aggregate'> {
-    return { ...this.#step, ...this.#groupBy(this.keys, results) };
+    return { ...this.#step, ...groupBy(this.input, this.keys, results) };
   }
 
   /** As `aggregate`, for lists and quantiles: the rows are sorted by their keys, and within each group by `order`. */
   aggregateInOrder(order: readonly BoundExpression[], results: readonly Result[]): BoundStep<'aggregate'> {
-    const { input } = this;
-    const keys = [...this.keys.map(([, key]) => key), ...order].map(
-      (expression): BoundSortKey => ({ expression, descending: false, nullsFirst: false }),
-    );
-    const sorted: BoundPlan = keys.length > 0 ? { op: 'sort', input, keys, schema: input.schema } : input;
-    return { ...this.aggregate(results), input: sorted, sorted: true };
+    const input = sortBy(this.input, [...this.keys.map(([, key]) => key), ...order]);
+    return { ...this.aggregate(results), input, sorted: true };
   }
 
   /** The same groups, with a row for each combination of further keys: all keys, and then these results. */
   subdivided(further: readonly Definition[], results: readonly Result[] = []): Grouping {
-    return this.over(this.#groupBy([...this.keys, ...further], results));
+    return this.over(groupBy(this.input, [...this.keys, ...further], results));
   }
 
   /** A name for a column that stands beside the keys. A column of the input keeps its own, where it can. */
@@ -66,25 +58,12 @@ export class Grouping {
   }
 
   freshName(stem: string): string {
-    let name = stem;
-    for (let number = 2; this.#takenNames.has(name); number++) name = `${stem}_${number}`;
-    this.#takenNames.add(name);
-    return name;
+    return freshName(stem, this.#takenNames);
   }
 
   /** An aggregate with a column of its own, and the expression that reads that. */
   intermediate(aggregate: BoundAggregate): Result & { readonly column: BoundExpression } {
     const field = { name: this.freshName(aggregate.fn), type: aggregate.type, nullable: true };
     return { aggregate, field, column: columnReference(field) };
-  }
-
-  #groupBy(keys: readonly Definition[], results: readonly Result[]): BoundStep<'aggregate'> {
-    return {
-      op: 'aggregate',
-      input: this.input,
-      keys: keys.map(([, key]) => key),
-      aggregates: results.map(({ aggregate }) => aggregate),
-      schema: [...project(this.input, keys).schema, ...results.map(({ field }) => field)],
-    };
   }
 }

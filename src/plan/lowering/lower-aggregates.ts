@@ -1,23 +1,18 @@
-import { gatherBy, operandsOf } from '../bound/aggregates.js';
+import { gatherBy, operandsOf, type Result } from '../bound/aggregates.js';
 import { columnsOf } from '../bound/expressions.js';
-import { mapInputs } from '../bound/inputs.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
-import { rewriteTrees, share } from '../bound/shared.js';
+import { rewriteSteps, share } from '../bound/shared.js';
 import { branchKey, branchOf } from './branches.js';
 import { combine } from './combine.js';
-import { Grouping, type Result } from './grouping.js';
+import { Grouping } from './grouping.js';
 
 /**
  * Turns the aggregates whose state grows into steps that spill. A plan cannot run without this. It follows the rules of
  * the optimiser, so that they meet each grouping whole, and an aggregate that nothing uses costs no branch.
  */
 export function lowerAggregates(root: BoundPlan): BoundPlan {
-  function lower(plan: BoundPlan): BoundPlan {
-    const step = mapInputs(plan, lower);
-    return step.op === 'aggregate' ? lowerStep(step) : step;
-  }
-  return rewriteTrees(root, lower);
+  return rewriteSteps(root, (step) => (step.op === 'aggregate' ? lowerStep(step) : step));
 }
 
 function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
@@ -37,7 +32,7 @@ function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
   );
 }
 
-/** The step's input without the columns that only earlier steps needed, since all its rows are about to be set aside. */
+/** The step's input without the columns that only earlier steps needed, since all its rows are about to be materialized. */
 function usedColumns({ input, keys, aggregates }: BoundStep<'aggregate'>): BoundPlan {
   const names = new Set([...keys, ...aggregates.flatMap(operandsOf)].flatMap((operand) => [...columnsOf(operand)]));
   const used = input.schema.filter(({ name }) => names.has(name));

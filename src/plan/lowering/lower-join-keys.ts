@@ -1,10 +1,9 @@
 import { namesOf } from '../../types/data-type.js';
 import { argumentsOf, columnReference } from '../bound/expressions.js';
-import { mapInputs } from '../bound/inputs.js';
 import type { Join, JoinSide } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
-import { rewriteTrees } from '../bound/shared.js';
+import { rewriteSteps } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
 import { postOrder } from '../post-order.js';
 
@@ -16,11 +15,7 @@ const MAX_KEY_NODES = 32;
  * them, and the join then counts them among the bytes that decide whether it spills.
  */
 export function lowerJoinKeys(root: BoundPlan): BoundPlan {
-  function lower(plan: BoundPlan): BoundPlan {
-    const step = mapInputs(plan, lower);
-    return step.op === 'join' ? lowerStep(step) : step;
-  }
-  return rewriteTrees(root, lower);
+  return rewriteSteps(root, (step) => (step.op === 'join' ? lowerStep(step) : step));
 }
 
 function isCostly(key: BoundExpression): boolean {

@@ -4,11 +4,12 @@ import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
+import { ascending } from '../bound/sorts.js';
 import type { TopRows } from '../bound/window.js';
 import { expressionsOfWindow, resultsOf, seesTies, windowStep } from '../bound/windows.js';
 import { freshName } from '../fresh-name.js';
 import { rowOrderOf } from '../nodes/definitions.js';
-import { ascending, type Pass, planPasses } from './window-sorts.js';
+import { type Pass, planPasses } from './window-sorts.js';
 import { findTop } from './window-top.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };

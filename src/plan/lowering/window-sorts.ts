@@ -1,5 +1,6 @@
 import { expressionKey } from '../bound/expressions.js';
 import type { BoundExpression, BoundSortKey } from '../bound/plan.js';
+import { ascending, sortKeyText } from '../bound/sorts.js';
 import type { BoundWindow } from '../bound/window.js';
 import { seesTies, type WindowResult } from '../bound/windows.js';
 
@@ -9,15 +10,7 @@ export interface Pass {
   readonly results: WindowResult[];
 }
 
-export const ascending = (expression: BoundExpression): BoundSortKey => ({
-  expression,
-  descending: false,
-  nullsFirst: false,
-});
-
 const keyCount = ({ partitionBy, orderBy }: BoundWindow): number => partitionBy.length + orderBy.length;
-
-const textOf = (key: BoundSortKey): string => `${expressionKey(key.expression)} ${key.descending} ${key.nullsFirst}`;
 
 /** Whether rows that are sorted by these keys are in order for a window. Its partitions may come in any order. */
 export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boolean {
@@ -26,7 +19,7 @@ export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boole
   return (
     keys.length >= keyCount(window) &&
     partitionBy.every((key) => leading.has(expressionKey(key))) &&
-    orderBy.every((key, index) => textOf(key) === textOf(keys[partitionBy.length + index]!))
+    orderBy.every((key, index) => sortKeyText(key) === sortKeyText(keys[partitionBy.length + index]!))
   );
 }
 

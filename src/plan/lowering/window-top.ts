@@ -1,8 +1,9 @@
 import type { BoundExpression } from '../bound/plan.js';
+import { ascending } from '../bound/sorts.js';
 import type { BoundWindow } from '../bound/window.js';
 import type { WindowResult } from '../bound/windows.js';
 import { isLong } from '../literals/long-list.js';
-import { ascending, suits } from './window-sorts.js';
+import { suits } from './window-sorts.js';
 
 /**
  * The most rows of each group that are worth picking before the sort. Every group has room for that many keys, and those of

@@ -1,12 +1,13 @@
 import { equalsAreAlike } from '../../types/nested-types.js';
-import { choosesRow, formatAggregate, mapOperands } from '../bound/aggregates.js';
+import { choosesRow, formatAggregate, keysOf, mapOperands } from '../bound/aggregates.js';
 import { formatName } from '../bound/format-expression.js';
 import type { BoundStep } from '../bound/plan.js';
-import { type Definition, factsAcross, formatDefinition, inline } from '../bound/projections.js';
+import { factsAcross, formatDefinition, inline } from '../bound/projections.js';
 import { type ColumnEstimate, valuesOf, widthOf } from '../estimates/estimate.js';
-import { list, stopsFilters, type UnaryNodeDefinition } from './definition.js';
+import { BARRIER, list, type UnaryNodeDefinition } from './definition.js';
 
 export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
+  ...BARRIER,
   mapExpressions: (step, map) => ({
     ...step,
     keys: step.keys.map(map),
@@ -15,13 +16,11 @@ export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
   carried: () => [],
   followsInput: false,
   seesOrder: ({ aggregates }) => aggregates.some((aggregate) => choosesRow(aggregate) || aggregate.fn === 'list'),
-  sortedBy: () => [],
   crossing(step, maxNodes) {
     // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
     const keys = keysOf(step).filter(([, key]) => equalsAreAlike(key.type));
-    return step.keys.length > 0 ? inline(keys, maxNodes) : stopsFilters();
+    return step.keys.length > 0 ? inline(keys, maxNodes) : () => undefined;
   },
-  inputLimit: () => Infinity,
   facts: ({ keys, schema }, ofInput) => factsAcross(keys, schema, ofInput),
   estimate(step, estimateOf) {
     const input = estimateOf(step.input);
@@ -51,7 +50,3 @@ export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
     ];
   },
 };
-
-function keysOf({ keys, schema }: BoundStep<'aggregate'>): Definition[] {
-  return keys.map((key, index) => [schema[index]!.name, key]);
-}

@@ -10,9 +10,9 @@ export interface NodeDefinition<Step> {
   mapExpressions(step: Step, map: Mapper<BoundExpression>): Step;
   /** Whether the order of its rows follows from that of its inputs alone, whatever the threads and the memory. */
   readonly followsInput: boolean;
-  /** Whether its rows may be different ones if its inputs come in another order. True is always safe. */
+  /** Whether its rows may be different ones if its inputs come in another order. */
   seesOrder(step: Step): boolean;
-  /** The keys that its rows are known to be sorted by, over its own columns. None is always safe. */
+  /** The keys that its rows are known to be sorted by, over its own columns. */
   sortedBy(step: Step, orderOf: (input: BoundPlan) => readonly BoundSortKey[]): readonly BoundSortKey[];
   estimate(step: Step, estimateOf: (input: BoundPlan) => Estimate, sources: Sources): Estimate;
   /** Its title in `explain`, then its details. It may read the schemas of its inputs, and nothing else of them. */
@@ -25,14 +25,20 @@ export interface UnaryNodeDefinition<Step> extends NodeDefinition<Step> {
   readonly carried: 'all' | ((step: Step) => Schema);
   /** Which filters may go below it, and how they read there. A condition may grow to `maxNodes` on the way. */
   crossing(step: Step, maxNodes: number): Crossing;
-  /** How many rows of its input are enough for its first `wanted` rows. `Infinity` is always safe. */
+  /** How many rows of its input are enough for its first `wanted` rows. */
   inputLimit(step: Step, wanted: number): number;
-  /** Conditions that its rows meet, given some that those of its input do. None is always safe. */
+  /** Conditions that its rows meet, given some that those of its input do. */
   facts(step: Step, ofInput: readonly BoundExpression[]): readonly BoundExpression[];
 }
 
-/** The `crossing` of a step that no filter may cross. */
-export const stopsFilters = (): Crossing => () => undefined;
+/** The answers that are safe for any step with one input: nothing moves across it, and nothing is known of its rows. */
+export const BARRIER = {
+  seesOrder: () => true,
+  sortedBy: () => [],
+  crossing: () => () => undefined,
+  inputLimit: () => Infinity,
+  facts: () => [],
+} satisfies Partial<UnaryNodeDefinition<unknown>>;
 
 /** A list as `explain` shows it. */
 export function list(items: readonly string[]): string {

@@ -9,7 +9,7 @@ import { afterConditions } from '../estimates/selectivity.js';
 import { mapParts, visitedBy } from '../mapping.js';
 import { bottomUp } from '../post-order.js';
 import { AGGREGATE } from './aggregate.js';
-import { list, type NodeDefinition, stopsFilters, type UnaryNodeDefinition } from './definition.js';
+import { BARRIER, list, type NodeDefinition, type UnaryNodeDefinition } from './definition.js';
 import { EXPAND } from './expand.js';
 import { EXPLODE } from './explode.js';
 import { JOIN, ORDERED_JOIN } from './join.js';
@@ -48,26 +48,21 @@ const NODES: Definitions = {
     describe: ({ condition }) => [`Filter ${formatExpression(condition)}`],
   },
   limit: {
+    ...BARRIER,
     mapExpressions: (step) => step,
     carried: 'all',
     followsInput: true,
-    seesOrder: () => true,
     sortedBy: ({ input }, orderOf) => orderOf(input),
-    crossing: stopsFilters,
     inputLimit: ({ count, offset }, wanted) => offset + Math.min(count, wanted),
     facts: (_, ofInput) => ofInput,
     estimate: ({ input, count }, estimateOf) => atMost(estimateOf(input), count),
     describe: ({ count, offset }) => [`Limit ${count}${offset > 0 ? ` offset ${offset}` : ''}`],
   },
   sample: {
+    ...BARRIER,
     mapExpressions: (step) => step,
     carried: 'all',
     followsInput: true,
-    seesOrder: () => true,
-    sortedBy: () => [],
-    crossing: stopsFilters,
-    inputLimit: () => Infinity,
-    facts: () => [],
     estimate: ({ input, fraction }, estimateOf) => scaled(estimateOf(input), fraction),
     describe: ({ fraction, seed }) => [`Sample ${fraction}`, `seed: ${seed}`],
   },
@@ -88,14 +83,10 @@ const NODES: Definitions = {
     ],
   },
   'if empty': {
+    ...BARRIER,
     mapExpressions: (step, map) => ({ ...step, rows: step.rows.map((row) => row.map(map)) }),
     carried: 'all',
     followsInput: true,
-    seesOrder: () => true,
-    sortedBy: () => [],
-    crossing: stopsFilters,
-    inputLimit: () => Infinity,
-    facts: () => [],
     estimate: ({ input }, estimateOf) => estimateOf(input),
     describe: () => ['Total if empty'],
   },

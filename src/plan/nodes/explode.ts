@@ -5,20 +5,18 @@ import type { BoundStep } from '../bound/plan.js';
 import { inline, passThrough } from '../bound/projections.js';
 import { scaled, TYPICAL, withColumns } from '../estimates/estimate.js';
 import type { UnaryNodeDefinition } from './definition.js';
+import { BARRIER } from './definition.js';
 
 export const EXPLODE: UnaryNodeDefinition<BoundStep<'explode'>> = {
+  ...BARRIER,
   mapExpressions: (step) => step,
   carried,
   followsInput: true,
-  seesOrder: () => true,
-  sortedBy: () => [],
   crossing(step, maxNodes) {
     // Below, a condition also meets the rows that have no items.
     const cross = inline(passThrough(carried(step)), maxNodes);
     return (condition) => (canFail(condition) ? undefined : cross(condition));
   },
-  inputLimit: () => Infinity,
-  facts: () => [],
   estimate: (step, estimateOf) =>
     withColumns(scaled(estimateOf(step.input), TYPICAL.items), step.schema.slice(carried(step).length), step),
   describe: ({ column, outer, position, schema }) => [

@@ -8,12 +8,13 @@ import { orderAcross, passThrough } from '../bound/projections.js';
 import { mapWindow, resultsOf } from '../bound/windows.js';
 import { withColumns } from '../estimates/estimate.js';
 import type { UnaryNodeDefinition } from './definition.js';
+import { BARRIER } from './definition.js';
 
 export const WINDOW: UnaryNodeDefinition<BoundStep<'window'>> = {
+  ...BARRIER,
   mapExpressions: (step, map) => ({ ...step, windows: step.windows.map((window) => mapWindow(window, map)) }),
   carried,
   followsInput: false,
-  seesOrder: () => true,
   sortedBy: (step, orderOf) => (step.sorted ? orderAcross(passThrough(carried(step)), orderOf(step.input)) : []),
   crossing({ windows }) {
     // A condition on keys that all windows are partitioned by keeps or drops whole partitions.
@@ -24,7 +25,6 @@ export const WINDOW: UnaryNodeDefinition<BoundStep<'window'>> = {
       isKey(node) || (node.op !== 'column' && argumentsOf(node).every(isOfKeys));
     return (condition) => (isOfKeys(condition) ? condition : undefined);
   },
-  inputLimit: () => Infinity,
   facts: (_, ofInput) => ofInput,
   estimate: (step, estimateOf) => withColumns(estimateOf(step.input), step.schema.slice(carried(step).length), step),
   describe: (step) => [

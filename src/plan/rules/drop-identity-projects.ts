@@ -1,14 +1,9 @@
-import { mapInputs } from '../bound/inputs.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
-import { rewriteTrees } from '../bound/shared.js';
+import { rewriteSteps } from '../bound/shared.js';
 
 /** Removes projections that put out exactly their input, as a `select` does once the scan reads only its columns. */
 export function dropIdentityProjects(plan: BoundPlan): BoundPlan {
-  return rewriteTrees(plan, drop);
-}
-
-function drop(plan: BoundPlan): BoundPlan {
-  return plan.op === 'project' && isIdentity(plan) ? drop(plan.input) : mapInputs(plan, drop);
+  return rewriteSteps(plan, (step) => (step.op === 'project' && isIdentity(step) ? step.input : step));
 }
 
 function isIdentity({ input, expressions, schema }: BoundStep<'project'>): boolean {

@@ -2,11 +2,11 @@ import { isInstant, resolutionOf } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
 import { isNested, sameType } from '../../types/data-type.js';
 import { argumentsOf, constant } from '../bound/expressions.js';
-import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
-import { rewriteTrees } from '../bound/shared.js';
+import { rewriteSteps } from '../bound/shared.js';
 import { NANOSECONDS_PER_SECOND } from '../literals/literals.js';
 import type { Scalar } from '../literals/scalars.js';
+import { definitionOf } from '../nodes/definitions.js';
 import { bindComparison } from '../typing/comparison.js';
 
 /** The value of an expression that reads no column, or undefined if it fails or is too large to stand in a plan. */
@@ -17,14 +17,10 @@ export type Calculator = (expression: BoundExpression) => Scalar | undefined;
  * The values come from the kernels, so each function is written once. A call that fails stays, for a live row to find.
  */
 export function foldCalls(plan: BoundPlan, calculate: Calculator): BoundPlan {
-  return rewriteTrees(plan, (tree) => foldSteps(tree, calculate));
-}
-
-function foldSteps(plan: BoundPlan, calculate: Calculator): BoundPlan {
-  const step = mapInputs(plan, (input) => foldSteps(input, calculate));
-  if (step.op === 'filter') return { ...step, condition: fold(step.condition, calculate) };
-  if (step.op !== 'project') return step;
-  return { ...step, expressions: step.expressions.map((expression) => fold(expression, calculate)) };
+  return rewriteSteps(plan, (step) => {
+    if (step.op !== 'filter' && step.op !== 'project') return step;
+    return definitionOf(step).mapExpressions(step, (expression) => fold(expression, calculate));
+  });
 }
 
 function fold(original: BoundExpression, calculate: Calculator): BoundExpression {

@@ -1,23 +1,19 @@
-import { castCanFail } from '../../types/casts.js';
-import { isExact, scaleOf } from '../../types/data-type.js';
+import { holdsAll } from '../../types/casts.js';
 import { canFail, expressionKey } from '../bound/expressions.js';
-import { mapInputs } from '../bound/inputs.js';
 import type { Join } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, BoundSortKey, OrderedKey } from '../bound/plan.js';
-import { rewriteTrees } from '../bound/shared.js';
+import { rewriteSteps } from '../bound/shared.js';
 import { rowOrderOf } from '../nodes/definitions.js';
 
 /** Drops the sorts of rows that are in that order already, and merges the sides of a join that both come in key order. */
 export function useOrder(root: BoundPlan): BoundPlan {
-  function visit(plan: BoundPlan): BoundPlan {
-    const step = mapInputs(plan, visit);
+  return rewriteSteps(root, (step) => {
     if (step.op === 'join') return mergeJoin(step) ?? step;
     if (step.op !== 'sort' || step.limit !== undefined) return step;
     // A stable sort by a prefix of the known keys moves no row.
     const known = rowOrderOf(step.input);
     return step.keys.every((key, index) => agrees(key, known[index])) ? step.input : step;
-  }
-  return rewriteTrees(root, visit);
+  });
 }
 
 function agrees(wanted: BoundSortKey, known: BoundSortKey | undefined): boolean {
@@ -31,9 +27,7 @@ function sortAlike(first: BoundExpression, second: BoundExpression): boolean {
 
 /** A cast that keeps every number as it is changes neither order nor ties. */
 function withoutWidening(expression: BoundExpression): BoundExpression {
-  if (expression.op !== 'cast') return expression;
-  const [from, to] = [expression.args[0].type, expression.type];
-  const widens = isExact(from) && isExact(to) && scaleOf(to) >= scaleOf(from) && !castCanFail(from, to);
+  const widens = expression.op === 'cast' && holdsAll(expression.type, expression.args[0].type);
   return widens ? expression.args[0] : expression;
 }
 

@@ -45,7 +45,7 @@ function usesBelow(node: BoundExpression, wanted: boolean): Use[] {
     const bounded = asRising(operand) ?? asPrefixed(operand);
     if (bounded) return use(bounded.input);
     const path = columnPathOf(operand);
-    return path ? [{ path: path, values, seeks }] : [];
+    return path ? [{ path, values, seeks }] : [];
   };
   switch (node.op) {
     case 'not':

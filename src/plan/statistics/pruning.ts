@@ -1,4 +1,5 @@
 import type { DataType } from '../../types/data-type.js';
+import { MIRRORED } from '../bound/expressions.js';
 import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
 import { type Ascending, isLong, type LongList } from '../literals/long-list.js';
@@ -30,7 +31,6 @@ interface Outcomes {
 
 const ANYTHING: Outcomes = { canBeTrue: true, canBeFalse: true };
 const ONLY_NULL: Outcomes = { canBeTrue: false, canBeFalse: false };
-const MIRRORED: Record<Comparison, Comparison> = { eq: 'eq', neq: 'neq', lt: 'gt', lte: 'gte', gt: 'lt', gte: 'lte' };
 
 export function toOrdered(scalar: NonNullable<Scalar>, type: DataType): Ordered {
   if (typeof scalar === 'boolean') return BigInt(scalar);

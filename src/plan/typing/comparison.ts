@@ -2,7 +2,7 @@ import { canCast, castCanFail, floatMayRound, isNumeric, NUMBER_KEY } from '../.
 import { commonType, computedAs, decimalWith, UINT64, wholeDigits } from '../../types/common-type.js';
 import { BOOL, type DataType, FLOAT64, isExact, isNested, rangeOf, type TypeOf } from '../../types/data-type.js';
 import { meetParts, pairParts } from '../../types/nested-types.js';
-import { constant } from '../bound/expressions.js';
+import { constant, MIRRORED } from '../bound/expressions.js';
 import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
@@ -20,16 +20,6 @@ import {
   typed,
   type UntypedOperand,
 } from './operands.js';
-
-/** The comparison that means the same with its operands swapped. */
-const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
-  eq: 'eq',
-  neq: 'neq',
-  lt: 'gt',
-  lte: 'gte',
-  gt: 'lt',
-  gte: 'lte',
-};
 
 /**
  * Binds a comparison. One with a literal always comes out as `subject <op> literal` in the subject's own type, which is

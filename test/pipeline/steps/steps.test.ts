@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { coalesce, col, count, lit } from '../../../src/pipeline/expression/functions.js';
 import { desc } from '../../../src/pipeline/expression/ordering.js';
+import { groupKeys } from '../../../src/pipeline/steps/group-keys.js';
 import { failure, steps } from '../../plan/plans.js';
 
 const qty = col('qty');
@@ -25,7 +26,7 @@ it.each<[string, () => unknown]>([
   ['asc() or desc() for each key, but got 1', () => steps.sort([1])],
   ["nulls: 'first' or 'last'", () => desc('a', { nulls: wrong('top') })],
   ["desc() needs a column's name", () => desc(wrong(desc('a')))],
-  ['groupBy() needs at least one column', () => steps.groupKeys([])],
+  ['groupBy() needs at least one column', () => groupKeys('groupBy', [])],
   ['agg() needs at least one aggregate', () => steps.aggregate([], {})],
   ["col() needs a column's name", () => col(wrong(1))],
   ['Cannot use an object as a value', () => lit(wrong({}))],

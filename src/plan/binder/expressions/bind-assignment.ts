@@ -1,8 +1,8 @@
 import { invalidPlan } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
-import { canCast, castCanFail } from '../../../types/casts.js';
+import { canCast, holdsAll } from '../../../types/casts.js';
 import { commonType } from '../../../types/common-type.js';
-import { type DataType, type Field, isExact, sameType, scaleOf, typeName } from '../../../types/data-type.js';
+import { type Field, sameType, typeName } from '../../../types/data-type.js';
 import { connect } from '../../bound/conditions.js';
 import type { BoundExpression } from '../../bound/plan.js';
 import type { LogicalExpression } from '../../logical/plan.js';
@@ -30,8 +30,4 @@ export function bindAssignment({ name, type }: Field, expression: LogicalExpress
   ];
   const loss: BoundExpression = { op: 'fail', args: [value], message, type, nullable: false };
   return { ...when([isKept, stored, loss]), nullable: value.nullable };
-}
-
-function holdsAll(type: DataType, other: DataType): boolean {
-  return isExact(type) && isExact(other) && scaleOf(type) >= scaleOf(other) && !castCanFail(other, type);
 }

@@ -4,15 +4,16 @@ import { canCast } from '../../../types/casts.js';
 import { BOOL, STRING, typeName } from '../../../types/data-type.js';
 import { connect } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
-import type { BoundExpression } from '../../bound/plan.js';
+import type { BoundExpression, BoundSortKey } from '../../bound/plan.js';
 import type { Definition } from '../../bound/projections.js';
 import { bindCall } from '../../functions/bind-call.js';
 import { place } from '../../literals/placement.js';
 import { checkExpressionSize } from '../../logical/expression-limits.js';
-import type { LogicalCall, LogicalExpression, NamedExpression } from '../../logical/plan.js';
+import type { LogicalCall, LogicalExpression, LogicalSortKey, NamedExpression } from '../../logical/plan.js';
 import { leavesOf } from '../../post-order.js';
 import { bindField, bindGet, bindSize } from '../../typing/access.js';
 import { bindArithmetic, bindDivision, bindExactDivision, bindSign } from '../../typing/arithmetic.js';
+import { requireOrder } from '../../typing/comparability.js';
 import { bindComparison, bindIsIn } from '../../typing/comparison.js';
 import {
   convert,
@@ -36,6 +37,11 @@ export function bindExpression(expression: LogicalExpression, scope: Scope): Bou
 /** Binds an expression that must be true, false or null. `caller` is what needs it, for the message. */
 export function bindCondition(caller: string, expression: LogicalExpression, scope: Scope): BoundExpression {
   return requireCondition(caller, bindExpression(expression, scope));
+}
+
+/** Binds the keys of a sort or of a window's order. */
+export function bindSortKeys(caller: string, keys: readonly LogicalSortKey[], scope: Scope): BoundSortKey[] {
+  return keys.map((key) => ({ ...key, expression: requireOrder(caller, bindExpression(key.expression, scope)) }));
 }
 
 /** Binds the columns of a `select` or a `derive`. */

@@ -3,14 +3,15 @@ import { FLOAT64, INTEGER, namesOf } from '../../../types/data-type.js';
 import { keyOfAll } from '../../bound/aggregates.js';
 import { columnReference, columnsOf, expressionKey } from '../../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../../bound/plan.js';
+import { sortKeyText } from '../../bound/sorts.js';
 import type { BoundWindow, WindowFrame } from '../../bound/window.js';
 import { expressionsOfWindow, isRanking, type WindowResult, windowStep } from '../../bound/windows.js';
 import { freshName } from '../../fresh-name.js';
 import type { LogicalCall, NamedExpression } from '../../logical/plan.js';
-import { requireEquality, requireOrder } from '../../typing/comparability.js';
+import { requireEquality } from '../../typing/comparability.js';
 import { bindComparison } from '../../typing/comparison.js';
 import { bindAggregateCall, canBeNull } from './bind-aggregate-call.js';
-import { bindCondition, bindExpression, when } from './bind-expression.js';
+import { bindCondition, bindExpression, bindSortKeys, when } from './bind-expression.js';
 import { bindFrame, holdsCurrentRow, WHOLE_PARTITION } from './bind-frame.js';
 import { rowScope, type Scope } from './scope.js';
 
@@ -75,10 +76,7 @@ export class WindowScope implements Scope {
     const partitions = partitionBy.map((key) => requireEquality('partitionBy', bindExpression(key, this)));
     return {
       partitionBy: [...new Map(partitions.map((key) => [expressionKey(key), key])).values()],
-      orderBy: orderBy.map((key) => ({
-        ...key,
-        expression: requireOrder('orderBy', bindExpression(key.expression, this)),
-      })),
+      orderBy: bindSortKeys('orderBy', orderBy, this),
     };
   }
 
@@ -112,7 +110,7 @@ export class WindowScope implements Scope {
 
   #add(window: BoundWindow, nullable: boolean, outputName?: string): BoundExpression {
     const { fn, n, fraction, frame, input, by, where, partitionBy, orderBy, type } = window;
-    const order = orderBy.map((key) => [expressionKey(key.expression), key.descending, key.nullsFirst]);
+    const order = orderBy.map(sortKeyText);
     const key = JSON.stringify([fn, n, fraction, frame, keyOfAll(input, by, where), keyOfAll(...partitionBy), order]);
     if (!this.#results.has(key)) {
       const used = new Set(expressionsOfWindow(window).flatMap((expression) => [...columnsOf(expression)]));
