@@ -1,4 +1,4 @@
-/** Every node below the roots, once, and after all of its children. A chain may be far longer than the stack is deep. */
+/** Every node below the roots, once, and after all its children. A chain may be far longer than the stack is deep. */
 export function postOrder<Node>(roots: readonly Node[], childrenOf: (node: Node) => readonly Node[]): Node[] {
   const entered = new Set<Node>();
   const finished = new Set<Node>();
@@ -15,7 +15,7 @@ export function postOrder<Node>(roots: readonly Node[], childrenOf: (node: Node)
   return [...finished];
 }
 
-/** A function of a node that remembers its results. It does the children first, so `compute` can ask for theirs without recursing. */
+/** Memoizes a function of a node. Children come first, so `compute` can ask for their results without recursing. */
 export function bottomUp<Node extends object, Result>(
   childrenOf: (node: Node) => readonly Node[],
   compute: (node: Node) => Result,

@@ -114,7 +114,7 @@ export function rangeOf(type: DataType): readonly [min: bigint, max: bigint] {
   return signed(type.kind === 'date' ? 32 : 64);
 }
 
-/** The type as users write it, such as `decimal(12,2)`. Types with one name are the same, whatever may be null in them. */
+/** The type as users write it, such as `decimal(12,2)`. Types with one name are the same, nullability apart. */
 export function typeName(type: DataType): string {
   switch (type.kind) {
     case 'int':

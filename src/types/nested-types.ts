@@ -23,8 +23,8 @@ export function pairParts(left: DataType, right: DataType): (readonly [DataType,
 }
 
 /**
- * The nested type whose parts are where those of both meet. A part can be null if it can in either, and so can a struct's
- * field that only one has.
+ * The nested type whose parts are where those of both meet. A part can be null if it can in either, and so can a
+ * struct's field that only one has.
  */
 export function meetParts(left: DataType, right: DataType, meet: Meeting): DataType | undefined {
   if (left.kind === 'list' && right.kind === 'list') {

@@ -50,8 +50,9 @@ export function widen(left: DataType, right: DataType): DataType | undefined {
 }
 
 /**
- * Whether data of one type may be read as a declared type. Beyond widening, a declaration may say what files cannot: that
- * int64 values fit a number, that bytes are text, or which unit and zone times have. Those are checked value by value.
+ * Whether data of one type may be read as a declared type. Beyond widening, a declaration may say what files cannot:
+ * that int64 values fit a number, that bytes are text, or which unit and zone times have. Those are checked value by
+ * value.
  */
 export function canReadAs(stored: DataType, declared: DataType): boolean {
   const wider = widen(stored, declared);

@@ -3,7 +3,7 @@ import type { Uncertain } from '../typing/name-types.js';
 import type { InRow } from '../typing/value-types.js';
 import type { Optional } from './row-types.js';
 
-/** The row of a group: its keys, of which the `Unsure` ones may be missing, and new columns, which never replace a key. */
+/** The row of a group: its keys, of which the `Unsure` ones may be missing, and new columns under other names. */
 export type Grouped<Keys, Unsure, New> = Flat<Optional<Keys, Unsure> & New>;
 
 /** A value that `pivot` can name a column after. */

@@ -83,7 +83,7 @@ type MistakesIn<Target, Assigned> = Assigned extends unknown
     }[keyof Assigned & string]
   : never;
 
-/** Rejects keys that cannot be compared, and clauses that set a column which the target lacks or which is of another kind. */
+/** Rejects keys that cannot be compared, and clauses that set a missing column or one of another kind. */
 export type CheckedMerge<Target, Source, Options extends { readonly on: unknown }> = {
   readonly on: CheckedKeys<Target, Source, Options['on']>;
 } & Unless<MistakesIn<Target, Updates<Options> | Inserts<Options>>>;

@@ -248,8 +248,8 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
   }
 
   /**
-   * These rows as SQL's MERGE would leave them, in no set order. The columns keep their types. A value that does not fit
-   * its column exactly is `INVALID_VALUE`, and so are two source rows for one of these rows.
+   * These rows as SQL's MERGE would leave them, in no set order. The columns keep their types. A value that does not
+   * fit its column exactly is `INVALID_VALUE`, and so are two source rows for one of these rows.
    *
    * @example
    * stock.merge(deliveries, {
@@ -509,7 +509,8 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
   }
 
   /**
-   * Runs the pipeline into a file or a writable stream with one JSON object on each line, and resolves to the run's stats.
+   * Runs the pipeline into a file or a writable stream with one JSON object on each line, and resolves to the run's
+   * stats.
    *
    * @example
    * await events.writeNdjson('events.ndjson.gz');

@@ -103,7 +103,7 @@ export const sample = step('sample');
 export const rollup = subtotals('rollup');
 /** {@link Pipeline.cube} and its `agg` as a transform. */
 export const cube = subtotals('cube');
-/** {@link Pipeline.groupingSets} and its `agg` as a transform: `groupingSets([['region'], []], { orders: count() })`. */
+/** {@link Pipeline.groupingSets} and its `agg` as a transform: `groupingSets([['region'], []], { n: count() })`. */
 export const groupingSets = subtotals('groupingSets');
 /** {@link Pipeline.agg} as a transform. */
 export const agg = step('agg');

@@ -1,5 +1,5 @@
-// Turns pipelines into functions from iterable to iterable. Where one such function gets another's output, it carries on
-// that plan, so that neighbours are optimised together and share one run.
+// Turns pipelines into functions from iterable to iterable. Where one such function gets another's output, it carries
+// on that plan, so that neighbours are optimised together and share one run.
 import type { RecordBatch } from 'apache-arrow';
 import { AsyncIterableX } from 'ix/asynciterable/asynciterablex';
 import type { Plan } from '../../exec/execute.js';
@@ -88,8 +88,9 @@ export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Ite
 const causes = new WeakMap<AbortSignal, AbortSignal>();
 
 /**
- * `stream.pipeline()` destroys its streams with its error, and then aborts its transforms' signal with no reason. They should
- * throw that same error, as one that only reads its stream does, or Node 24 reports an AggregateError of the two.
+ * `stream.pipeline()` destroys its streams with its error, and then aborts its transforms' signal with no reason. They
+ * should throw that same error, as one that only reads its stream does, or Node 24 reports an AggregateError of the
+ * two.
  */
 function withCause(signal: AbortSignal, source: unknown): AbortSignal {
   if (!causes.has(signal) && !signal.aborted && isNodeStream(source)) {

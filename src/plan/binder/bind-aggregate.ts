@@ -42,7 +42,7 @@ export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundP
   const taken = new Set(allNames);
   const keys = keyNames.map((name): Definition => {
     const key = requireEquality('distinct()', rows.column(name));
-    // -0 and 0 share a group, so only the first row knows which it had. Such a key gives up its name, and is carried too.
+    // -0 and 0 share a group, so only the first row knows which it had. Such a key is renamed, and carried too.
     if (equalsAreAlike(key.type)) return [name, key];
     return [freshName(`${name}_key`, taken), key];
   });
@@ -53,7 +53,7 @@ export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundP
   return project(groupBy(input, keys, carried), passThrough(input.schema));
 }
 
-/** The scope of an expression that is computed once for each group. It collects the distinct aggregates that it meets. */
+/** The scope of an expression that is computed once for each group. It collects the distinct aggregates in it. */
 class GroupScope implements Scope {
   readonly results = new Map<string, Result>();
   readonly #rows: Scope;

@@ -30,7 +30,7 @@ function isPlainDerive(plan: Plan): plan is Derive {
   );
 }
 
-/** The long chain of derives that ends with this step, from the last to the first, or else none. Only the last may be shared. */
+/** The long chain of derives that ends with this step, if any, last step first. Only the last may be shared. */
 export function longDeriveChain(last: Plan, shared: { has(plan: Plan): boolean }): Derive[] {
   const chain: Derive[] = [];
   for (let step = last; isPlainDerive(step) && (step === last || !shared.has(step)); step = step.input)

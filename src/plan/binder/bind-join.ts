@@ -22,7 +22,7 @@ type Sides = Record<JoinSide, BoundPlan>;
 /** Finds a column of one side by the name that it has there, under the name that it has inside the join. */
 type Lookup = (side: JoinSide, name: string) => BoundExpression & { op: 'column' };
 
-/** Binds a join: a projection that renames the right side's clashing columns, the join, and one that makes the result. */
+/** Binds a join, between a projection that renames the right side's clashing columns and one that makes the result. */
 export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, lists: SubqueryPlans): BoundPlan {
   const caller = step.asOf ? 'joinAsOf()' : 'join()';
   const merged = new Set(step.on.flatMap(([first, second]) => (first === second ? [first] : [])));

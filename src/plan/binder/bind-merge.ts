@@ -1,8 +1,8 @@
 // A merge is made of steps that spill:
 //
-// 1. The source is grouped by its keys, to find those that it repeats. A target row that joins one of them fails the run.
+// 1. The source is grouped by its keys, to find those that it repeats. A target row that joins one fails the run.
 // 2. The target is joined with the source: a full join if rows may be inserted, and otherwise a left one.
-// 3. Each row gets the number of the first clause that applies to it, which says whether it stays and what its values are.
+// 3. Each row gets the number of the first clause that applies to it, which decides whether it stays, and its values.
 
 import { invalidPlan } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';

@@ -9,8 +9,8 @@ import { definitionOf } from '../nodes/definitions.js';
 const UNSORTABLE: ReadonlySet<DataType['kind']> = new Set(['null', 'interval', 'variant']);
 
 /**
- * The plan, with a sort after each step that puts out its rows in no set order. A step that picks rows by their position
- * needs this, if threads and memory are not to change its result.
+ * The plan, with a sort after each step that puts out its rows in no set order. A step that picks rows by their
+ * position needs this, if threads and memory are not to change its result.
  */
 export function inFixedOrder(plan: BoundPlan): BoundPlan {
   // The input of a shared step has other uses, so it is left as it is.

@@ -87,7 +87,7 @@ export class GroupingSets {
     return { op: 'if empty', input: groups, rows, schema: groups.schema };
   }
 
-  /** Whether the aggregate can be made from results for smaller groups, without an overflow that it would not have had. */
+  /** Whether the aggregate can be made from results for smaller groups, without a new risk of overflow. */
   #addsUp({ fn, input }: BoundAggregate): boolean {
     if (fn !== 'sum' && fn !== 'avg') return fn === 'count' || fn === 'min' || fn === 'max';
     if (input!.type.kind !== 'decimal' || input!.type.precision <= SUMMABLE_DIGITS) return true;

@@ -1,5 +1,5 @@
-// Makes the columns of a join's result those that its row type has, where a side has columns that the type does not show,
-// or lacks some that it does.
+// Makes the columns of a join's result those that its row type has, where a side has columns that the type does not
+// show, or lacks some that it does.
 
 import { invalidPlan } from '../../errors/messages.js';
 import { namesOf } from '../../types/data-type.js';

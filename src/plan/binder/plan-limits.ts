@@ -10,7 +10,7 @@ const MAX_DEPTH = 10_000;
 /** A part that is read again for each use counts each time, since it gets operators each time. */
 const MAX_STEPS = 500_000;
 
-/** Rejects a plan that is too large to run. A chain of unions is one level. The `shared` parts run once for all their uses. */
+/** Rejects a plan that is too large to run. A chain of unions is one level, and a `shared` part counts once. */
 export function checkPlanSize(root: Plan, shared: { has(plan: Plan): boolean }): void {
   const reached = new Map([[root, { depth: 0, uses: 1 }]]);
   let steps = 0;

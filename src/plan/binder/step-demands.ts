@@ -13,8 +13,9 @@ const MAX_FILTERS = 1024;
 export function demandBelow(step: LogicalStep, demand: Demand): Demand {
   const { columns, cost } = definitionOfStep(step);
   const { passes, reads = [], adds = [], replaces = [] } = columns(step, demand.named);
-  const named = new Set(passes ? demand.named : []);
   const read = new Set(reads === 'all' ? [] : reads);
+  // An input without rows is assumed to have these columns, in this order. Those that a callback lists come first.
+  const named = new Set([...(step.op === 'callback' ? read : []), ...(passes ? demand.named : [])]);
   for (const name of [...adds, ...replaces.filter((name) => !read.has(name))]) named.delete(name);
   for (const name of [...formerNames(named), ...read, ...namesIn(expressionsOfStep(step))]) named.add(name);
   return {

@@ -35,7 +35,7 @@ export function isWithin(expression: BoundExpression, names: { has(name: string)
   return [...columnsOf(expression)].every((name) => names.has(name));
 }
 
-/** Conditions on these columns alone that cannot fail, and hold wherever this one does: `(a and x) or (b and y)` implies `a or b`. */
+/** What a condition implies for these columns alone, and cannot fail: `(a and x) or (b and y)` implies `a or b`. */
 export function impliedOn(condition: BoundExpression, names: ReadonlySet<string>): BoundExpression[] {
   if (isWithin(condition, names) && !canFail(condition)) return [condition];
   if (condition.op === 'and') return condition.args.flatMap((part) => impliedOn(part, names));

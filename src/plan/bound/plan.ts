@@ -20,7 +20,7 @@ export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';
 export type BoundExpression = { readonly type: DataType; readonly nullable: boolean } & (
   | { readonly op: 'column'; readonly name: string }
   | { readonly op: 'literal'; readonly value: Scalar }
-  /** An int64 that ascends in the order of the step's input. Only aggregates, and steps that lowering adds, may use it. */
+  /** An int64 that ascends in the order of the step's input. Only aggregates and lowered steps may use it. */
   | { readonly op: 'ordinal' }
   /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
   | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
@@ -38,7 +38,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'isIn'; readonly args: readonly [BoundExpression]; readonly values: readonly Scalar[] | LongList }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly BoundExpression[] }
-  /** A lenient cast gives null where a strict one fails. An `exact` one also fails where a float would round a number. */
+  /** A lenient cast gives null where a strict one fails. An `exact` one also fails where a float would round. */
   | {
       readonly op: 'cast';
       readonly args: readonly [BoundExpression];
@@ -64,7 +64,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
 
 export type BoundCall = BoundExpression & { readonly op: 'call' };
 
-/** What can be said of a join's keys besides their key bitmap: all of them if they are few, and otherwise their bounds. */
+/** What is known of a join's keys besides their bitmap: all of them if they are few, and otherwise their bounds. */
 export type KnownKeys = { readonly values: readonly Scalar[] } | { readonly gte?: Scalar; readonly lte?: Scalar };
 
 /** A bitmap in the heap, with `mask + 1` bits. */
@@ -115,7 +115,7 @@ export interface BoundSortKey {
 /** One expression for each of some columns. */
 export type Projection = readonly BoundExpression[];
 
-/** The steps that pick rows by their position. They hold no names to check, so a logical plan has them in this form too. */
+/** The steps that pick rows by their position. They hold no names to check, so logical plans use this type too. */
 export type PositionalStep =
   | { readonly op: 'limit'; readonly count: number; readonly offset: number }
   /** Whether a row is kept depends only on the seed and on how many rows came before it. */
@@ -131,7 +131,7 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly label: string;
       /** The plan of an earlier subplan that feeds the source. It is only there to be explained. */
       readonly subplan?: BoundPlan;
-      /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
+      /** All must hold for a row. They may use columns outside `schema`. Each sees only rows that passed the last. */
       readonly filters: readonly BoundExpression[];
       /** What the source's rows are sorted by. The keys may use columns outside `schema`. */
       readonly order?: readonly BoundSortKey[];

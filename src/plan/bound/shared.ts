@@ -11,7 +11,7 @@ type Shared = BoundStep<'shared'>;
 /** Tells a shared step what one of its uses needs, and gives the step that is to stand in its place. */
 export type UseShared<Need> = (step: Shared, need: Need) => Shared;
 
-/** A walk over a tree this deep leaves most of the stack to the expressions in it. Hardly any written query is deeper. */
+/** A walk over a tree this deep leaves most of the stack to its expressions. Hardly any written query is deeper. */
 const MAX_TREE_DEPTH = 128;
 
 let sharedSteps = 0;

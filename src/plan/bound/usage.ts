@@ -76,7 +76,7 @@ function narrowType(type: DataType, usage: Usage = SHAPE): DataType {
   }
 }
 
-/** The usage with a field chosen for each struct of which only the shape is used, so that no wider usage leaves it out. */
+/** The usage with a field chosen for each struct of which only the shape is used, so that no wider usage drops it. */
 export function pin(type: DataType, usage: Usage = SHAPE): Usage {
   if (usage === 'whole') return usage;
   const pinned = (name: string, part: DataType): [string, Usage] => [name, pin(part, usage.get(name))];
@@ -98,7 +98,7 @@ function pathsOf(usage: Usage): string[][] {
   return [...usage].flatMap(([key, inner]) => pathsOf(inner).map((path) => [key, ...path]));
 }
 
-/** Parquet keeps a struct's shape in each of its leaves, so one of them must be read. This is the field to go by, if any. */
+/** Parquet keeps a struct's shape in each of its leaves, so one must be read. This is the field to read, if any. */
 function cheapest(fields: Schema): Schema {
   const costs = fields.map(({ type }) => costOfShape(type));
   const least = costs.reduce((first, second) => Math.min(first, second), Infinity);

@@ -31,8 +31,8 @@ export function seesTies({ fn, frame: { unit, start, end } }: BoundWindow): bool
 }
 
 /**
- * Whether a later row's frame may start or end before an earlier one's. A month on from 23:00 on 30 January is later than
- * a month on from 01:00 on the 31st, since both fall on the last of February.
+ * Whether a later row's frame may start or end before an earlier one's. A month on from 23:00 on 30 January is later
+ * than a month on from 01:00 on the 31st, since both fall on the last of February.
  */
 export function wavers({ orderBy, frame: { start, end } }: BoundWindow): boolean {
   return Boolean(start?.months || end?.months) && orderBy[0]!.expression.type.kind === 'timestamp';

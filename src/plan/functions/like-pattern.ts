@@ -19,7 +19,7 @@ export function compileLike(pattern: string, escapeCharacter: string | undefined
   );
 }
 
-/** The runs of plain text around a compiled pattern's wildcards. A match starts with the first and ends with the last. */
+/** The runs of plain text around a pattern's wildcards. A match starts with the first and ends with the last. */
 export function plainRuns(pattern: Buffer): Buffer[] {
   const runs: Buffer[] = [];
   let start = 0;

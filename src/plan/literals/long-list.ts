@@ -24,8 +24,8 @@ const listNumbers = new WeakMap<LiteralList, number>();
 let lists = 0;
 
 /**
- * The values of an `isIn` that are too many to stand in a plan. The run stores them in the heap once, for all threads. Only
- * the public fields, which are plain data, reach a worker.
+ * The values of an `isIn` that are too many to stand in a plan. The run stores them in the heap once, for all threads.
+ * Only the public fields, which are plain data, reach a worker.
  */
 export class LongList {
   /** The same for the same values as the same type. */

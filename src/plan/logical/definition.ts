@@ -21,8 +21,9 @@ export interface StepDefinition<Step> {
   /** `wanted` has the names that later steps ask for. */
   columns(step: Step, wanted: ReadonlySet<string>): ColumnUse;
   /**
-   * A `repeatable` step is cheap, and gives the same rows each time, so it may run again for each use. One that `streams`
-   * runs once. One that `buffers` or `hashes` its rows may spill, and the latter is planned by the size of its input.
+   * A `repeatable` step is cheap, and gives the same rows each time, so it may run again for each use. One that
+   * `streams` runs once. One that `buffers` or `hashes` its rows may spill, and the latter is planned by the size of
+   * its input.
    */
   cost(step: Step): 'repeatable' | 'streams' | 'buffers' | 'hashes';
 }

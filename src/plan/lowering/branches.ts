@@ -1,6 +1,6 @@
 // An aggregate whose state grows with its group cannot live in a hash table, which spills only whole groups. Each is
-// computed by groupings of fixed-size states and by sorts instead, since those spill whatever the skew. Rows that take no
-// part are made null or marked, and never filtered out, so that every branch puts out every group.
+// computed by groupings of fixed-size states and by sorts instead, since those spill whatever the skew. Rows that take
+// no part are made null or marked, and never filtered out, so that every branch puts out every group.
 
 import { INTEGER } from '../../types/data-type.js';
 import { keyOfAll, onlyWhere, type Result } from '../bound/aggregates.js';

@@ -1,5 +1,6 @@
-// Branches are brought together by a union, in which each has columns of its own that are null in the rows of the others,
-// and by a last grouping that takes each result from the rows of its branch. Unlike a join, that treats null keys alike.
+// Branches are brought together by a union, in which each has columns of its own that are null in the rows of the
+// others, and by a last grouping that takes each result from the rows of its branch. Unlike a join, that treats null
+// keys alike.
 
 import { BOOL, type Field, INT32, type Schema } from '../../types/data-type.js';
 import { mapOperands, type Result } from '../bound/aggregates.js';
@@ -76,9 +77,9 @@ function unite(grouping: Grouping, branches: readonly Branch[], keys: Schema): {
 }
 
 /**
- * A hash table would copy a long list several times, and hold many at once. So lists are made only by the last grouping,
- * which then sorts, and takes each `finished` result as a list of one item. A set's order is null in other branches' rows,
- * so it leaves theirs alone.
+ * A hash table would copy a long list several times, and hold many at once. So lists are made only by the last
+ * grouping, which then sorts, and takes each `finished` result as a list of one item. A set's order is null in other
+ * branches' rows, so it leaves theirs alone.
  */
 function withLists(rows: Grouping, members: readonly Member[], finished: readonly Result[]): BoundPlan {
   const order = members.flatMap(({ branch, translate }) => ('op' in branch ? [] : branch.order.map(translate)));

@@ -1,11 +1,12 @@
-// A sparse HyperLogLog, kept as the rows of a grouping. A value's hash picks one of m registers, and each register keeps
-// its least hash whole, where the dense form has room only for its leading zeros. Read as a part u of the range of hashes,
-// the least of about λ hashes has the density λe^(-λu), and a register is empty with the chance e^(-λ). So with k registers
-// in use, the likeliest count is
+// A sparse HyperLogLog, kept as the rows of a grouping. A value's hash picks one of m registers, and each register
+// keeps its least hash whole, where the dense form has room only for its leading zeros. Read as a part u of the range
+// of hashes, the least of about λ hashes has the density λe^(-λu), and a register is empty with the chance e^(-λ). So
+// with k registers in use, the likeliest count is
 //
 //   m·λ = m·k / (m - k + Σu)
 //
-// which is k for small counts, needs no correction of bias, and is the same in any order of rows because the sum is exact.
+// which is k for small counts, needs no correction of bias, and is the same in any order of rows because the sum is
+// exact.
 
 import { decimal, FLOAT64, INT64, INTEGER, MAX_PRECISION } from '../../types/data-type.js';
 import type { Result } from '../bound/aggregates.js';

@@ -32,7 +32,7 @@ function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
   );
 }
 
-/** The step's input without the columns that only earlier steps needed, since all its rows are about to be materialized. */
+/** The step's input without the columns that only earlier steps needed, since its rows will be materialized. */
 function usedColumns({ input, keys, aggregates }: BoundStep<'aggregate'>): BoundPlan {
   const names = new Set([...keys, ...aggregates.flatMap(operandsOf)].flatMap((operand) => [...columnsOf(operand)]));
   const used = input.schema.filter(({ name }) => names.has(name));

@@ -4,7 +4,7 @@ import { ascending, sortKeyText } from '../bound/sorts.js';
 import type { BoundWindow } from '../bound/window.js';
 import { seesTies, type WindowResult } from '../bound/windows.js';
 
-/** Windows that are computed in one pass, and what their rows are sorted by first. They may be in order as they come. */
+/** Windows that are computed in one pass, and the keys to sort by first, unless the rows come in order. */
 export interface Pass {
   readonly keys: readonly BoundSortKey[] | undefined;
   readonly results: WindowResult[];
@@ -24,8 +24,8 @@ export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boole
 }
 
 /**
- * Divides windows among few sorts. One shares a sort by further keys only if it cannot see how ties are broken, so that no
- * result depends on which other windows there are. `known` is the order that the rows come in.
+ * Divides windows among few sorts. One shares a sort by further keys only if it cannot see how ties are broken, so that
+ * no result depends on which other windows there are. `known` is the order that the rows come in.
  */
 export function planPasses(results: readonly WindowResult[], known: readonly BoundSortKey[]): Pass[] {
   const partitionKeys = results.flatMap(({ window }) => window.partitionBy.map(expressionKey));

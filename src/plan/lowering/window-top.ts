@@ -6,8 +6,8 @@ import { isLong } from '../literals/long-list.js';
 import { suits } from './window-sorts.js';
 
 /**
- * The most rows of each group that are worth picking before the sort. Every group has room for that many keys, and those of
- * a dense rank are searched one by one.
+ * The most rows of each group that are worth picking before the sort. Every group has room for that many keys, and
+ * those of a dense rank are searched one by one.
  */
 const MOST: Partial<Record<BoundWindow['fn'], number>> = { rowNumber: 100_000, rank: 100_000, denseRank: 256 };
 

@@ -17,7 +17,7 @@ export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
   followsInput: false,
   seesOrder: ({ aggregates }) => aggregates.some((aggregate) => choosesRow(aggregate) || aggregate.fn === 'list'),
   crossing(step, maxNodes) {
-    // A condition on the keys alone keeps or drops whole groups. Without keys there is a row even when no input is left.
+    // A condition on the keys alone keeps or drops whole groups. Without keys, even no input gives a row.
     const keys = keysOf(step).filter(([, key]) => equalsAreAlike(key.type));
     return step.keys.length > 0 ? inline(keys, maxNodes) : () => undefined;
   },

@@ -4,7 +4,7 @@ import type { Crossing } from '../bound/projections.js';
 import type { Estimate, Sources } from '../estimates/estimate.js';
 import type { Mapper } from '../mapping.js';
 
-/** What the planner knows of one kind of bound step. The rules ask this, and name only the steps that they are about. */
+/** What the planner knows of one kind of bound step. A rule asks this, unless it is about that very step. */
 export interface NodeDefinition<Step> {
   /** The step with each expression that it evaluates replaced. */
   mapExpressions(step: Step, map: Mapper<BoundExpression>): Step;

@@ -24,7 +24,7 @@ type Definitions = {
     : NodeDefinition<BoundStep<Op>>;
 };
 
-/** A definition that needs functions of its own has a file of its own. */
+/** A small definition stands here, and a larger one in a file of its own. */
 const NODES: Definitions = {
   scan: SCAN,
   project: PROJECT,

@@ -11,7 +11,7 @@ import { depthOf } from '../nodes/depth.js';
  * Without a bound, each step of `x: x + x` would double the condition.
  */
 const MAX_INLINED_NODES = 64;
-/** With more steps than this beneath it, such a condition would stop short of its scan, and repeat that work for nothing. */
+/** With more steps than this beneath it, such a condition would stop short of its scan, and so save nothing. */
 const MAX_STEPS_BENEATH = 64;
 
 export function crossingOf(step: UnaryNode): Crossing {

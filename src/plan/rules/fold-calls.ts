@@ -13,8 +13,9 @@ import { bindComparison } from '../typing/comparison.js';
 export type Calculator = (expression: BoundExpression) => Scalar | undefined;
 
 /**
- * Replaces calls on literals with their values, in filters and projections, so that statistics can be compared with them.
- * The values come from the kernels, so each function is written once. A call that fails stays, for a live row to find.
+ * Replaces calls on literals with their values, in filters and projections, so that statistics can be compared with
+ * them. The values come from the kernels, so each function is written once. A call that fails stays, for a live row to
+ * find.
  */
 export function foldCalls(plan: BoundPlan, calculate: Calculator): BoundPlan {
   return rewriteSteps(plan, (step) => {

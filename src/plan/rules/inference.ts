@@ -17,7 +17,7 @@ const MAX_NODES = 32;
 /** Joins and projections can each multiply the facts below them. */
 const MAX_FACTS = 64;
 
-/** Conditions for the other side of a join, from some that hold on side `from`. Rows that fail them change no result. */
+/** Conditions for the other side of a join, from some that hold on side `from`. Rows that fail them are not needed. */
 export function acrossKeys(join: Join, from: JoinSide, conditions: readonly BoundExpression[]): BoundExpression[] {
   const to = OTHER_SIDE[from];
   // A mark depends on whether the right side has nulls, or any rows at all.

@@ -81,7 +81,7 @@ export class JoinEdges {
   }
 }
 
-/** Members from several relations have been made equal by an earlier join, and one stands for all. Those of one have not. */
+/** An earlier join has made members of several relations equal, so one stands for all. Those of just one may differ. */
 function keysBetween(members: readonly Placed[], leftSet: number, rightSet: number): JoinKey[] {
   const unequalIn = (side: number): BoundExpression[] => {
     const found = members.filter(({ set }) => set & side);

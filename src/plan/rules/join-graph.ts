@@ -24,7 +24,7 @@ function leadsToJoin(plan: BoundPlan): boolean {
   return plan.op === 'project' ? leadsToJoin(plan.input) : isMovable(plan);
 }
 
-/** A tree of inner, semi and anti joins and the projections between them, taken apart so that any order can be built. */
+/** A tree of inner, semi and anti joins and the projections between them, taken apart to be built in any order. */
 export class JoinGraph {
   readonly relations: Relation[] = [];
   /** Those of the inner joins, keys included. */

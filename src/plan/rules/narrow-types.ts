@@ -9,8 +9,8 @@ import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../bound
 import { carriedBy, definitionOf, expressionsOf } from '../nodes/definitions.js';
 
 /**
- * Narrows the nested types of each scan to the parts that the result depends on. What is used travels down the plan, and
- * the narrower types travel back up.
+ * Narrows the nested types of each scan to the parts that the result depends on. What is used travels down the plan,
+ * and the narrower types travel back up.
  */
 export function narrowTypes(plan: BoundPlan): BoundPlan {
   return rewriteForNeeds(plan, allOf(plan.schema), uniteAll, narrowStep);
@@ -99,7 +99,7 @@ function narrowExplode(plan: BoundStep<'explode'>, needed: ColumnUsage, use: Use
   return { ...step, schema: withTypes(step.schema, [{ ...list, type }]) };
 }
 
-/** An input may have more parts than were asked of it, and sheds them, so that all have the same types. */
+/** An input may have more parts than were asked of it, and drops them, so that all have the same types. */
 function narrowUnion(plan: BoundStep<'union'>, needed: ColumnUsage, use: UseShared<ColumnUsage>): BoundPlan {
   const usages = plan.schema.map(({ name, type }) => pin(type, needed.get(name)));
   const schema = plan.schema.map((field, position) => narrow(field, usages[position]));

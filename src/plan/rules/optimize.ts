@@ -31,8 +31,8 @@ const RULES: readonly Rule[] = [
 ];
 
 /**
- * The rules in their order, apart so that other work can run between them. They make a plan that gives the same rows with
- * less work, and in the same order wherever one is promised. It never fails where the original would not.
+ * The rules in their order, apart so that other work can run between them. They make a plan that gives the same rows
+ * with less work, and in the same order wherever one is promised. It never fails where the original would not.
  */
 export function optimizations(sources: Sources): ((plan: BoundPlan) => BoundPlan)[] {
   const estimator = estimatorFor(sources);

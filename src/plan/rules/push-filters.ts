@@ -12,14 +12,14 @@ type Conditions = readonly BoundExpression[];
 
 /** Without a bound, the condition for all uses of a shared step could double at each such step below it. */
 const MAX_SHARED_NODES = 256;
-/** A condition that goes below a shared step is also kept above it, so without a bound a long plan would accumulate them. */
+/** A condition that goes below a shared step also stays above it, so without a bound a long plan would pile them up. */
 const MAX_SHARED_CONDITIONS = 64;
 /** Each of a scan's filters is a step of its own, so more parts of one condition than this stay together. */
 const MAX_SEPARATE_FILTERS = 64;
 
 /**
- * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is never
- * shown a row that would not have reached it. A shared step loses only rows that none of its uses wants.
+ * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is
+ * never shown a row that would not have reached it. A shared step loses only rows that none of its uses wants.
  */
 export function pushFilters(plan: BoundPlan): BoundPlan {
   return rewriteForNeeds(plan, [], wantedByAny, (tree, conditions, use) => push(tree, [conditions], use));

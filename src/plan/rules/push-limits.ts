@@ -4,8 +4,8 @@ import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { definitionOf } from '../nodes/definitions.js';
 
 /**
- * Tells each scan and sort the most rows that will be asked of it. The limit steps stay, so a scan may take it as a hint.
- * A shared input runs to its end, so it gets a limit of its own if all its uses have one.
+ * Tells each scan and sort the most rows that will be asked of it. The limit steps stay, so a scan may take it as a
+ * hint. A shared input runs to its end, so it gets a limit of its own if all its uses have one.
  */
 export function pushLimits(plan: BoundPlan): BoundPlan {
   return rewriteForNeeds(

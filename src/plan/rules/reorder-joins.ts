@@ -1,6 +1,6 @@
-// Finds a cheap order for each tree of inner, semi and anti joins, by dynamic programming over the sets of its relations:
-// the best plan for a set is the cheapest join of the best plans for two halves of it. Trees may be bushy, and two parts
-// are joined only where a condition links them.
+// Finds a cheap order for each tree of inner, semi and anti joins, by dynamic programming over the sets of its
+// relations: the best plan for a set is the cheapest join of the best plans for two halves of it. Trees may be bushy,
+// and two parts are joined only where a condition links them.
 
 import { mapInputs } from '../bound/inputs.js';
 import type { Join } from '../bound/joins.js';
@@ -16,8 +16,8 @@ const RELATIONS = { least: 3, most: 30 };
 /** Divided by the square of the number of relations, this is how many of the cheapest sets of each size are kept. */
 const SEARCH_EFFORT = 4096;
 /**
- * The cost of a row, where one that comes out costs 1. A probe is cheap, since the build side's keys turn most rows that
- * will not match away at their scan.
+ * The cost of a row, where one that comes out costs 1. A probe is cheap, since the build side's keys turn most rows
+ * that will not match away at their scan.
  */
 const COST = { build: 3, probe: 0.3 };
 

@@ -5,7 +5,7 @@ import type { BoundExpression, BoundPlan, BoundSortKey, OrderedKey } from '../bo
 import { rewriteSteps } from '../bound/shared.js';
 import { rowOrderOf } from '../nodes/definitions.js';
 
-/** Drops the sorts of rows that are in that order already, and merges the sides of a join that both come in key order. */
+/** Drops a sort whose rows are in that order already, and uses a merge join where both sides come in key order. */
 export function useOrder(root: BoundPlan): BoundPlan {
   return rewriteSteps(root, (step) => {
     if (step.op === 'join') return mergeJoin(step) ?? step;

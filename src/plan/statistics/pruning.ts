@@ -214,7 +214,7 @@ function outcomesOf(node: BoundExpression, boundsOf: BoundsLookup): Outcomes {
   }
 }
 
-/** The conditions that statistics and indexes can use in place of a join's key bitmap. Other conditions stand for themselves. */
+/** The conditions that statistics and indexes can use in place of a join's key bitmap. Others stay as they are. */
 export function forPruning(condition: BoundExpression): BoundExpression[] {
   if (condition.op !== 'mayJoin') return [condition];
   const { args, known, type } = condition;

@@ -3,7 +3,7 @@ import { findType } from '../../types/nested-types.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { describeOperand } from './operands.js';
 
-/** Passes on an expression whose values can be told equal or not. One variant value has many encodings, so it cannot. */
+/** Passes on an expression whose values can be told equal or not. A variant's cannot: each has many encodings. */
 export function requireEquality(caller: string, expression: BoundExpression): BoundExpression {
   if (!findType(expression.type, ({ kind }) => kind === 'variant')) return expression;
   throw invalidPlan(

@@ -94,7 +94,7 @@ function withoutRounding(
   return { op: 'when', args: [needsFloat, test(float), test(exact)], type: BOOL, nullable: true };
 }
 
-/** The operand in a type that kernels compare. A variant takes that of the other operand, and is null where it cannot. */
+/** The operand in a type that kernels compare. A variant takes the other operand's, and is null where it cannot. */
 function comparable(operand: UntypedOperand, other: UntypedOperand): BoundExpression {
   const expression = typed(operand);
   if (expression.type.kind !== 'variant') return convert(expression, computedAs(expression.type));

@@ -7,8 +7,8 @@ import { comparisonType } from './comparison.js';
 import { convert, mismatch, tryConvert } from './operands.js';
 
 /**
- * Two expressions as keys of the type that a comparison would give them. A time that does not fit that type can equal none
- * on the other side, and becomes null, unless `nullsMatter`: then it fails the run, as it would in a comparison.
+ * Two expressions as keys of the type that a comparison would give them. A time that does not fit that type can equal
+ * none on the other side, and becomes null, unless `nullsMatter`: then it fails the run, as it would in a comparison.
  */
 export function bindKey(caller: string, left: BoundExpression, right: BoundExpression, nullsMatter = false): JoinKey {
   for (const side of [left, right]) requireEquality(caller, side);

@@ -47,7 +47,7 @@ export function adaptability(operand: UntypedOperand): number {
   return operand.kind === 'text' ? 2 : 1;
 }
 
-/** Converts operands that must share a type, such as the results of `when`. Only `type` says what may be null in all. */
+/** Converts operands that must share a type, such as the results of `when`. Only `type` says what may be null. */
 export function unify(
   operands: readonly UntypedOperand[],
   caller: string,

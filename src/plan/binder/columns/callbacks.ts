@@ -1,5 +1,5 @@
-// The planner cannot see through a callback. So the plan before one is a subplan, which is optimised and started by itself,
-// and the steps after it see a source, whose schema comes from a sample of its rows.
+// The planner cannot see through a callback. So the plan before one is a subplan, which is optimised and started by
+// itself, and the steps after it see a source, whose schema comes from a sample of its rows.
 
 import { namesOf } from '../../../types/data-type.js';
 import type { BoundPlan } from '../../bound/plan.js';

@@ -32,7 +32,7 @@ export function uniteDemands(demands: readonly Demand[]): Demand {
   };
 }
 
-/** The columns that expressions read. Their size is not checked yet, so this neither recurses nor visits a node twice. */
+/** The columns that expressions read. Their size is not checked yet, so this visits each node once, in a loop. */
 export function namesIn(expressions: readonly LogicalExpression[]): Set<string> {
   const names = new Set<string>();
   const nodes = new Set(expressions);

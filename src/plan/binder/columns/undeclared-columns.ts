@@ -72,8 +72,8 @@ export function bindOverUndeclared(
 }
 
 /**
- * Binds a union with `bind`. An undeclared column joins the declared one of its name, since leaving its values out would
- * falsify totals. But it may not change what that column's values are in rows.
+ * Binds a union with `bind`. An undeclared column joins the declared one of its name, since leaving its values out
+ * would falsify totals. But it may not change what that column's values are in rows.
  */
 export function uniteUndeclared(
   inputs: readonly BoundPlan[],
