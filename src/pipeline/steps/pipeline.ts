@@ -60,6 +60,9 @@ import * as steps from './steps.js';
 
 const PREVIEW_ROWS = 10;
 
+/** Has the compiler ask for a method for each kind of step. Two kinds have several, under other names. */
+type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'callback'>, unknown>;
+
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;
 
@@ -110,7 +113,7 @@ export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never
  *   .sort(desc('revenue'))
  *   .toArray({ memory: '256MiB' });
  */
-export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBatch> {
+export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBatch>, StepMethods {
   /** Exists only for the compiler, whose error names the first property in which two pipelines differ. */
   declare readonly '~must have the same columns': (row: Row) => Row;
 

@@ -29,6 +29,9 @@ type StepName = {
   [Name in keyof Pipeline]: Pipeline[Name] extends (...args: never) => AnyPipeline ? Name : never;
 }[keyof Pipeline];
 
+/** Has the compiler ask for a transform for each of those methods. */
+type _Transforms = Pick<typeof import('./ops.js'), StepName>;
+
 /** The arguments of a method that has one or two overloads. */
 type ArgumentsOf<Method> = Method extends { (...args: infer First): unknown; (...args: infer Second): unknown }
   ? First | Second
