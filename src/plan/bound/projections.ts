@@ -37,6 +37,9 @@ export function formatDefinition([name, expression]: Definition): string {
 /** The condition as it reads below a step, or undefined if it cannot go there. */
 export type Crossing = (condition: BoundExpression) => BoundExpression | undefined;
 
+export const ALL_CROSS: Crossing = (condition) => condition;
+export const NONE_CROSS: Crossing = () => undefined;
+
 /** Rewrites a condition in terms of what its columns are computed from, unless it would grow past `maxNodes`. */
 export function inline(definitions: readonly Definition[], maxNodes: number): Crossing {
   const known = new Map(definitions.map(([name, expression]) => [name, { expression, size: sizeOf(expression) }]));

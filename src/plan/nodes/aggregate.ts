@@ -2,7 +2,7 @@ import { equalsAreAlike } from '../../types/nested-types.js';
 import { choosesRow, formatAggregate, keysOf, mapOperands } from '../bound/aggregates.js';
 import { formatName } from '../bound/format-expression.js';
 import type { BoundStep } from '../bound/plan.js';
-import { factsAcross, formatDefinition, inline } from '../bound/projections.js';
+import { factsAcross, formatDefinition, inline, NONE_CROSS } from '../bound/projections.js';
 import { type ColumnEstimate, valuesOf, widthOf } from '../estimates/estimate.js';
 import { BARRIER, list, type UnaryNodeDefinition } from './definition.js';
 
@@ -19,7 +19,7 @@ export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
   crossing(step, maxNodes) {
     // A condition on the keys alone keeps or drops whole groups. Without keys, even no input gives a row.
     const keys = keysOf(step).filter(([, key]) => equalsAreAlike(key.type));
-    return step.keys.length > 0 ? inline(keys, maxNodes) : () => undefined;
+    return step.keys.length > 0 ? inline(keys, maxNodes) : NONE_CROSS;
   },
   facts: ({ keys, schema }, ofInput) => factsAcross(keys, schema, ofInput),
   estimate(step, estimateOf) {

@@ -1,6 +1,6 @@
 import type { Schema } from '../../types/data-type.js';
 import type { BoundExpression, BoundPlan, BoundSortKey } from '../bound/plan.js';
-import type { Crossing } from '../bound/projections.js';
+import { type Crossing, NONE_CROSS } from '../bound/projections.js';
 import type { Estimate, Sources } from '../estimates/estimate.js';
 import type { Mapper } from '../mapping.js';
 
@@ -35,7 +35,7 @@ export interface UnaryNodeDefinition<Step> extends NodeDefinition<Step> {
 export const BARRIER = {
   seesOrder: () => true,
   sortedBy: () => [],
-  crossing: () => () => undefined,
+  crossing: () => NONE_CROSS,
   inputLimit: () => Infinity,
   facts: () => [],
 } satisfies Partial<UnaryNodeDefinition<unknown>>;

@@ -4,6 +4,7 @@ import { formatExpression } from '../bound/format-expression.js';
 import { formatSortKey } from '../bound/format-window.js';
 import { stepsBeneath } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan, BoundSortKey, BoundStep, UnaryNode } from '../bound/plan.js';
+import { ALL_CROSS, NONE_CROSS } from '../bound/projections.js';
 import { atMost, type Estimate, type Sources, scaled } from '../estimates/estimate.js';
 import { afterConditions } from '../estimates/selectivity.js';
 import { mapParts, visitedBy } from '../mapping.js';
@@ -41,7 +42,7 @@ const NODES: Definitions = {
     followsInput: true,
     seesOrder: () => false,
     sortedBy: ({ input }, orderOf) => orderOf(input),
-    crossing: () => (condition) => condition,
+    crossing: () => ALL_CROSS,
     inputLimit: () => Infinity,
     facts: ({ condition }, ofInput) => [...ofInput, ...conjunctsOf(condition)],
     estimate: ({ input, condition }, estimateOf) => afterConditions(estimateOf(input), conjunctsOf(condition)),
@@ -72,7 +73,7 @@ const NODES: Definitions = {
     followsInput: true,
     seesOrder: () => false,
     sortedBy: ({ keys }) => keys,
-    crossing: (step) => (condition) => (step.limit === undefined ? condition : undefined),
+    crossing: ({ limit }) => (limit === undefined ? ALL_CROSS : NONE_CROSS),
     inputLimit: () => Infinity,
     facts: (_, ofInput) => ofInput,
     estimate: ({ input, limit = Infinity }, estimateOf) => atMost(estimateOf(input), limit),

@@ -1,4 +1,5 @@
 import { childFields, type DataType, type Field, INT32, type Schema, sameType } from '../../types/data-type.js';
+import { byName } from '../../types/declared-columns.js';
 import { operandsOf } from '../bound/aggregates.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import { inputsOf, mapInputs } from '../bound/inputs.js';
@@ -71,9 +72,11 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
 /** The step, with its schema as it was, over inputs that have at least the `used` parts. */
 function narrowInputs<Step extends BoundPlan>(plan: Step, used: ColumnUsage, use: UseShared<ColumnUsage>): Step {
   const step = mapInputs(plan, (input) => narrowStep(input, used, use));
-  const types = new Map<string, DataType>();
-  for (const { schema } of inputsOf(step)) for (const { name, type } of schema) types.set(name, type);
-  const typeOf = ({ name }: Field): DataType => types.get(name)!;
+  let fields: Map<string, Field> | undefined;
+  const typeOf = ({ name }: Field): DataType => {
+    fields ??= byName(inputsOf(step).flatMap(({ schema }) => schema));
+    return fields.get(name)!.type;
+  };
   // Neither map changes the kind of a step, which their types do not show.
   return definitionOf(step).mapExpressions(step, (expression) => retype(expression, typeOf)) as Step;
 }
@@ -116,6 +119,7 @@ function narrowUnion(plan: BoundStep<'union'>, needed: ColumnUsage, use: UseShar
 }
 
 function including(needed: ColumnUsage, expressions: readonly BoundExpression[]): ColumnUsage {
+  if (expressions.length === 0) return needed;
   const used = new Map(needed);
   for (const expression of expressions) noteUsage(used, expression, 'whole');
   return used;
@@ -123,8 +127,8 @@ function including(needed: ColumnUsage, expressions: readonly BoundExpression[])
 
 /** The fields, with the types of those of the same name in `narrowed`. */
 function withTypes(fields: Schema, narrowed: Schema): Schema {
-  const types = new Map(narrowed.map(({ name, type }) => [name, type]));
-  return fields.map((field) => ({ ...field, type: types.get(field.name) ?? field.type }));
+  const known = byName(narrowed);
+  return fields.map((field) => ({ ...field, type: (known.get(field.name) ?? field).type }));
 }
 
 /** The expression over columns of narrower types. Only `field` and `get` pass those on: all else uses whole values. */

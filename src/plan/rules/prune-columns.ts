@@ -35,7 +35,7 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
     case 'project': {
       const definitions = definitionsOf(plan).filter(([name]) => needed.has(name));
       const expressions = definitions.map(([, expression]) => expression);
-      return project(prune(plan.input, including([], expressions), use), definitions);
+      return project(prune(plan.input, including(new Set(), expressions), use), definitions);
     }
     case 'aggregate':
       return pruneAggregate(plan, needed, use);
@@ -61,11 +61,12 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
 
 /** The step with all the columns that it makes, over an input with those that it reads or must carry. */
 function pruneInput(step: UnaryNode, needed: Names, use: UseShared<Names>): BoundPlan {
+  const carriesAll = definitionOf(step).carried === 'all';
   const carried = carriedBy(step);
-  const kept = only(needed, carried);
-  const used = including([...namesOf(kept), ...(step.op === 'explode' ? [step.column] : [])], expressionsOf(step));
+  const kept = carriesAll ? needed : namesOf(only(needed, carried));
+  const used = including(step.op === 'explode' ? new Set(kept).add(step.column) : kept, expressionsOf(step));
   const input = (step.op === 'sort' || step.op === 'window' ? pruneExactly : prune)(step.input, used, use);
-  const schema = definitionOf(step).carried === 'all' ? input.schema : [...kept, ...step.schema.slice(carried.length)];
+  const schema = carriesAll ? input.schema : [...only(needed, carried), ...step.schema.slice(carried.length)];
   return { ...step, input, schema };
 }
 
@@ -91,13 +92,14 @@ function pruneAggregate(plan: BoundStep<'aggregate'>, needed: Names, use: UseSha
   const inputs = results.flatMap(({ aggregate }) => operandsOf(aggregate));
   return {
     ...plan,
-    input: prune(plan.input, including([], [...plan.keys, ...inputs]), use),
+    input: prune(plan.input, including(new Set(), [...plan.keys, ...inputs]), use),
     aggregates: results.map(({ aggregate }) => aggregate),
     schema: [...keyFields, ...results.map(({ field }) => field)],
   };
 }
 
-function including(names: Iterable<string>, expressions: readonly BoundExpression[]): Names {
+function including(names: Names, expressions: readonly BoundExpression[]): Names {
+  if (expressions.length === 0) return names;
   return new Set([...names, ...expressions.flatMap((expression) => [...columnsOf(expression)])]);
 }
 

@@ -3,6 +3,7 @@ import { anyOf, conjunctsOf, connect, isWithin, sizeOf } from '../bound/conditio
 import { canFail } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { ALL_CROSS, NONE_CROSS } from '../bound/projections.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { routeFilters } from './join-filters.js';
@@ -65,6 +66,9 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
     }
     default: {
       const cross = crossingOf(plan);
+      // In a long plan, asking for each condition at each step would take most of this rule's time.
+      if (cross === ALL_CROSS) return { ...plan, input: push(plan.input, filters, use) };
+      if (cross === NONE_CROSS) return applyFilters({ ...plan, input: push(plan.input, [], use) }, filters);
       const placed = distribute(filters, (condition) => cross(condition) && 'below');
       const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
       return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
