@@ -4,7 +4,7 @@ import { KIB, MIB } from '../memory/sizes.js';
 import { maySpill, plansIn } from '../plan/binder/step-definitions.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 import type { Need, RunNeeds } from './run/run-minimum.js';
-import type { Source } from './sources/sources.js';
+import type { Source } from './sources/source.js';
 import { pullsFromCaller } from './sources/stream-inputs.js';
 
 const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };
