@@ -23,8 +23,8 @@ export function pairParts(left: DataType, right: DataType): (readonly [DataType,
 }
 
 /**
- * The nested type whose parts are where those of both meet. A part can be null if it can in either, and so can a struct's
- * field that only one has.
+ * The nested type whose parts are where those of both meet. A part can be null if it can in either, and so can a
+ * struct's field that only one has.
  */
 export function meetParts(left: DataType, right: DataType, meet: Meeting): DataType | undefined {
   if (left.kind === 'list' && right.kind === 'list') {
@@ -70,4 +70,9 @@ function uniteFields(left: Schema, right: Schema, meet: Meeting): Schema | undef
     fields.push({ name: field.name, ...slot, ...(keepsId && { id: field.id }) });
   }
   return [...fields, ...[...unmatched.values()].map((field) => ({ ...field, nullable: true }))];
+}
+
+/** Whether equal values are alike in every way. -0 equals 0, yet a cast to text tells them apart. */
+export function equalsAreAlike(type: DataType): boolean {
+  return !findType(type, ({ kind }) => kind === 'float');
 }

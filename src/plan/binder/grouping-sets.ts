@@ -14,11 +14,11 @@ import {
   type Schema,
   scaleOf,
 } from '../../types/data-type.js';
+import { groupBy, type Result } from '../bound/aggregates.js';
 import { columnReference, constant } from '../bound/expressions.js';
-import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
-import type { Result } from '../lowering/grouping.js';
 import { bindDivision } from '../typing/arithmetic.js';
 
 /** Ten billion values of this many digits have a sum that fits a decimal. */
@@ -87,7 +87,7 @@ export class GroupingSets {
     return { op: 'if empty', input: groups, rows, schema: groups.schema };
   }
 
-  /** Whether the aggregate can be made from results for smaller groups, without an overflow that it would not have had. */
+  /** Whether the aggregate can be made from results for smaller groups, without a new risk of overflow. */
   #addsUp({ fn, input }: BoundAggregate): boolean {
     if (fn !== 'sum' && fn !== 'avg') return fn === 'count' || fn === 'min' || fn === 'max';
     if (input!.type.kind !== 'decimal' || input!.type.precision <= SUMMABLE_DIGITS) return true;
@@ -132,14 +132,4 @@ export class GroupingSets {
 
 function widestSum(type: DataType): DataType {
   return type.kind === 'float' ? FLOAT64 : decimal(MAX_PRECISION, scaleOf(type));
-}
-
-function groupBy(input: BoundPlan, keys: readonly Definition[], results: readonly Result[]): BoundStep<'aggregate'> {
-  return {
-    op: 'aggregate',
-    input,
-    keys: keys.map(([, key]) => key),
-    aggregates: results.map(({ aggregate }) => aggregate),
-    schema: [...project(input, keys).schema, ...results.map(({ field }) => field)],
-  };
 }

@@ -20,7 +20,7 @@ export type Arithmetic = 'add' | 'sub' | 'mul' | 'div' | 'mod';
 export type BoundExpression = { readonly type: DataType; readonly nullable: boolean } & (
   | { readonly op: 'column'; readonly name: string }
   | { readonly op: 'literal'; readonly value: Scalar }
-  /** An int64 that ascends in the order of the step's input. Only aggregates, and steps that lowering adds, may use it. */
+  /** An int64 that ascends in the order of the step's input. Only aggregates and lowered steps may use it. */
   | { readonly op: 'ordinal' }
   /** An int64 that is not negative, evenly spread, and the same for equal values. It is null for null. */
   | { readonly op: 'hash'; readonly args: readonly [BoundExpression] }
@@ -38,7 +38,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   | { readonly op: 'isIn'; readonly args: readonly [BoundExpression]; readonly values: readonly Scalar[] | LongList }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly BoundExpression[] }
-  /** A lenient cast gives null where a strict one fails. An `exact` one also fails where a float would round a number. */
+  /** A lenient cast gives null where a strict one fails. An `exact` one also fails where a float would round. */
   | {
       readonly op: 'cast';
       readonly args: readonly [BoundExpression];
@@ -91,7 +91,7 @@ export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
 /** Whether an as-of join looks for a row at or before, or at or after. */
 export type AsOfDirection = 'backward' | 'forward';
 
-/** The aggregates that fold the values that are not null into a state of fixed size. */
+/** The aggregates that reduce the values that are not null to a state of fixed size. */
 export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
 
 /** The aggregates whose state grows with a group. `lowerAggregates` turns them into steps that spill. */
@@ -119,6 +119,12 @@ export interface BoundSortKey {
 /** One expression for each of some columns. */
 export type Projection = readonly BoundExpression[];
 
+/** The steps that pick rows by their position. They hold no names to check, so logical plans use this type too. */
+export type PositionalStep =
+  | { readonly op: 'limit'; readonly count: number; readonly offset: number }
+  /** Whether a row is kept depends only on the seed and on how many rows came before it. */
+  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number };
+
 /** A checked plan. `schema` is what each step puts out. */
 export type BoundPlan = { readonly schema: Schema } & (
   | {
@@ -129,7 +135,7 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly label: string;
       /** The plan of an earlier subplan that feeds the source. It is only there to be explained. */
       readonly subplan?: BoundPlan;
-      /** All must hold for a row. They may use columns outside `schema`, and each sees only rows that passed the last. */
+      /** All must hold for a row. They may use columns outside `schema`. Each sees only rows that passed the last. */
       readonly filters: readonly BoundExpression[];
       /** What the source's rows are sorted by. The keys may use columns outside `schema`. */
       readonly order?: readonly BoundSortKey[];
@@ -154,9 +160,7 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly outer: boolean;
       readonly position: boolean;
     }
-  /** Whether a row is kept depends only on the seed and on how many rows came before it. */
-  | { readonly op: 'sample'; readonly input: BoundPlan; readonly fraction: number; readonly seed: number }
-  | { readonly op: 'limit'; readonly input: BoundPlan; readonly count: number; readonly offset: number }
+  | (PositionalStep & { readonly input: BoundPlan })
   /** `schema` holds the keys, then the aggregates. */
   | {
       readonly op: 'aggregate';
@@ -226,3 +230,6 @@ export type BoundPlan = { readonly schema: Schema } & (
 );
 
 export type BoundStep<Op extends BoundPlan['op']> = Extract<BoundPlan, { op: Op }>;
+
+/** A step with one input that is its own. */
+export type UnaryNode = Exclude<Extract<BoundPlan, { input: BoundPlan }>, { op: 'shared' }>;

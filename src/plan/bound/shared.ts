@@ -11,7 +11,7 @@ type Shared = BoundStep<'shared'>;
 /** Tells a shared step what one of its uses needs, and gives the step that is to stand in its place. */
 export type UseShared<Need> = (step: Shared, need: Need) => Shared;
 
-/** A walk over a tree this deep leaves most of the stack to the expressions in it. Hardly any written query is deeper. */
+/** A walk over a tree this deep leaves most of the stack to its expressions. Hardly any written query is deeper. */
 const MAX_TREE_DEPTH = 128;
 
 let sharedSteps = 0;
@@ -56,6 +56,12 @@ export function rewriteTrees(whole: BoundPlan, rule: (tree: BoundPlan) => BoundP
     plan.op === 'shared' ? rewritten.get(plan.sharedId)! : mapInputs(plan, link);
   for (const step of sharedStepsOf(root)) rewritten.set(step.sharedId, { ...step, input: rule(link(step.input)) });
   return rule(link(root));
+}
+
+/** Applies a rule that keeps schemas to each step, once its inputs have been rewritten. */
+export function rewriteSteps(whole: BoundPlan, rule: (step: BoundPlan) => BoundPlan): BoundPlan {
+  const visit = (plan: BoundPlan): BoundPlan => rule(mapInputs(plan, visit));
+  return rewriteTrees(whole, visit);
 }
 
 /**

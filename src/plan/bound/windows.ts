@@ -1,16 +1,9 @@
 import { type DataType, type Field, type Schema, TICKS_PER_SECOND } from '../../types/data-type.js';
 import { SECONDS_PER_DAY } from '../../types/iso-text.js';
+import { type Mapper, mapParts, visitedBy } from '../mapping.js';
+import { mapOperands } from './aggregates.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
-import type { BoundWindow, FrameOffset, RankingFunction } from './window.js';
-
-const RANKINGS: ReadonlySet<string> = new Set<RankingFunction>([
-  'rowNumber',
-  'rank',
-  'denseRank',
-  'percentRank',
-  'cumeDist',
-  'ntile',
-]);
+import { type BoundWindow, type FrameOffset, RANKINGS, type RankingFunction } from './window.js';
 
 /** The functions that can tell in which order the rows of a frame come. */
 const POSITIONAL: ReadonlySet<string> = new Set<BoundWindow['fn']>([
@@ -25,7 +18,7 @@ export interface WindowResult {
 }
 
 export function isRanking(fn: string): fn is RankingFunction {
-  return RANKINGS.has(fn);
+  return RANKINGS.some((ranking) => ranking === fn);
 }
 
 export function isCurrentRow({ amount, months }: FrameOffset): boolean {
@@ -38,8 +31,8 @@ export function seesTies({ fn, frame: { unit, start, end } }: BoundWindow): bool
 }
 
 /**
- * Whether a later row's frame may start or end before an earlier one's. A month on from 23:00 on 30 January is later than
- * a month on from 01:00 on the 31st, since both fall on the last of February.
+ * Whether a later row's frame may start or end before an earlier one's. A month on from 23:00 on 30 January is later
+ * than a month on from 01:00 on the 31st, since both fall on the last of February.
  */
 export function wavers({ orderBy, frame: { start, end } }: BoundWindow): boolean {
   return Boolean(start?.months || end?.months) && orderBy[0]!.expression.type.kind === 'timestamp';
@@ -51,27 +44,14 @@ export function ticksPerDay(type: DataType): bigint {
 }
 
 /** All that a window evaluates for each row. */
-export function expressionsOfWindow({ input, by, where, partitionBy, orderBy }: BoundWindow): BoundExpression[] {
-  const keys = [...partitionBy, ...orderBy.map(({ expression }) => expression)];
-  return [input, by, where, ...keys].filter((expression) => expression !== undefined);
+export function expressionsOfWindow(window: BoundWindow): BoundExpression[] {
+  return visitedBy((visit) => mapWindow(window, visit));
 }
 
 /** The window with each of its expressions replaced. */
-export function mapWindow(window: BoundWindow, replace: (expression: BoundExpression) => BoundExpression): BoundWindow {
-  const { input, by, where, partitionBy, orderBy } = window;
-  return {
-    ...window,
-    ...(input && { input: replace(input) }),
-    ...(by && { by: replace(by) }),
-    ...(where && { where: replace(where) }),
-    partitionBy: partitionBy.map((key) => replace(key)),
-    orderBy: orderBy.map((key) => ({ ...key, expression: replace(key.expression) })),
-  };
-}
-
-/** The columns that a step passes on from its input. */
-export function carriedBy({ schema, windows }: BoundStep<'window'>): Schema {
-  return schema.slice(0, schema.length - windows.length);
+export function mapWindow(window: BoundWindow, map: Mapper<BoundExpression>): BoundWindow {
+  const { partitionBy, orderBy } = window;
+  return { ...mapOperands(window, map), partitionBy: partitionBy.map(map), orderBy: mapParts(orderBy, map) };
 }
 
 export function resultsOf({ schema, windows }: BoundStep<'window'>): WindowResult[] {

@@ -1,23 +1,16 @@
 import { expressionKey } from '../bound/expressions.js';
 import type { BoundExpression, BoundSortKey } from '../bound/plan.js';
+import { ascending, sortKeyText } from '../bound/sorts.js';
 import type { BoundWindow } from '../bound/window.js';
 import { seesTies, type WindowResult } from '../bound/windows.js';
 
-/** Windows that are computed in one pass, and what their rows are sorted by first. They may be in order as they come. */
+/** Windows that are computed in one pass, and the keys to sort by first, unless the rows come in order. */
 export interface Pass {
   readonly keys: readonly BoundSortKey[] | undefined;
   readonly results: WindowResult[];
 }
 
-export const ascending = (expression: BoundExpression): BoundSortKey => ({
-  expression,
-  descending: false,
-  nullsFirst: false,
-});
-
 const keyCount = ({ partitionBy, orderBy }: BoundWindow): number => partitionBy.length + orderBy.length;
-
-const textOf = (key: BoundSortKey): string => `${expressionKey(key.expression)} ${key.descending} ${key.nullsFirst}`;
 
 /** Whether rows that are sorted by these keys are in order for a window. Its partitions may come in any order. */
 export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boolean {
@@ -26,13 +19,13 @@ export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boole
   return (
     keys.length >= keyCount(window) &&
     partitionBy.every((key) => leading.has(expressionKey(key))) &&
-    orderBy.every((key, index) => textOf(key) === textOf(keys[partitionBy.length + index]!))
+    orderBy.every((key, index) => sortKeyText(key) === sortKeyText(keys[partitionBy.length + index]!))
   );
 }
 
 /**
- * Divides windows among few sorts. One shares a sort by further keys only if it cannot see how ties are broken, so that no
- * result depends on which other windows there are. `known` is the order that the rows come in.
+ * Divides windows among few sorts. One shares a sort by further keys only if it cannot see how ties are broken, so that
+ * no result depends on which other windows there are. `known` is the order that the rows come in.
  */
 export function planPasses(results: readonly WindowResult[], known: readonly BoundSortKey[]): Pass[] {
   const partitionKeys = results.flatMap(({ window }) => window.partitionBy.map(expressionKey));

@@ -1,5 +1,6 @@
 import type { BoundPlan } from '../bound/plan.js';
-import { Estimator, type Sources } from '../estimates/estimator.js';
+import type { Sources } from '../estimates/estimate.js';
+import { type Estimator, estimatorFor } from '../nodes/definitions.js';
 import { chooseBuilds } from './choose-builds.js';
 import { dropIdentityProjects } from './drop-identity-projects.js';
 import { narrowTypes } from './narrow-types.js';
@@ -30,10 +31,10 @@ const RULES: readonly Rule[] = [
 ];
 
 /**
- * The rules in their order, apart so that other work can run between them. They make a plan that gives the same rows with
- * less work, and in the same order wherever one is promised. It never fails where the original would not.
+ * The rules in their order, apart so that other work can run between them. They make a plan that gives the same rows
+ * with less work, and in the same order wherever one is promised. It never fails where the original would not.
  */
 export function optimizations(sources: Sources): ((plan: BoundPlan) => BoundPlan)[] {
-  const estimator = new Estimator(sources);
+  const estimator = estimatorFor(sources);
   return RULES.map((rule) => (plan) => rule(plan, estimator));
 }

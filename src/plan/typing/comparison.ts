@@ -2,7 +2,7 @@ import { canCast, castCanFail, floatMayRound, isNumeric, NUMBER_KEY } from '../.
 import { commonType, computedAs, decimalWith, UINT64, wholeDigits } from '../../types/common-type.js';
 import { BOOL, type DataType, FLOAT64, isExact, isNested, rangeOf, type TypeOf } from '../../types/data-type.js';
 import { meetParts, pairParts } from '../../types/nested-types.js';
-import { constant } from '../bound/expressions.js';
+import { constant, MIRRORED } from '../bound/expressions.js';
 import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
@@ -20,16 +20,6 @@ import {
   typed,
   type UntypedOperand,
 } from './operands.js';
-
-/** The comparison that means the same with its operands swapped. */
-const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
-  eq: 'eq',
-  neq: 'neq',
-  lt: 'gt',
-  lte: 'gte',
-  gt: 'lt',
-  gte: 'lte',
-};
 
 /**
  * Binds a comparison. One with a literal always comes out as `subject <op> literal` in the subject's own type, which is
@@ -104,7 +94,7 @@ function withoutRounding(
   return { op: 'when', args: [needsFloat, test(float), test(exact)], type: BOOL, nullable: true };
 }
 
-/** The operand in a type that kernels compare. A variant takes that of the other operand, and is null where it cannot. */
+/** The operand in a type that kernels compare. A variant takes the other operand's, and is null where it cannot. */
 function comparable(operand: UntypedOperand, other: UntypedOperand): BoundExpression {
   const expression = typed(operand);
   if (expression.type.kind !== 'variant') return convert(expression, computedAs(expression.type));
