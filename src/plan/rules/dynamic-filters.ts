@@ -36,7 +36,7 @@ export function isDynamic(condition: BoundExpression): boolean {
 
 /**
  * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of
- * a scan is kept only if it got below a join, a grouping, a window or a sort, whose work it then saves.
+ * a scan is kept only if it got below a step other than a projection or a filter, whose work it then saves.
  */
 export function pushDynamicFilters(plan: BoundPlan, conditions: Conditions): BoundPlan {
   return pushDown(plan, conditions, false);
@@ -54,21 +54,6 @@ function pushDown(plan: BoundPlan, conditions: Conditions, savesWork: boolean): 
         filtered.filter((key) => key === expressionKey(condition.args[0])).length < MAX_FILTERS_PER_KEY;
       return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters).filter(isWorthAdding)] };
     }
-    case 'filter':
-      return { ...plan, input: pushDown(plan.input, conditions, savesWork) };
-    case 'sort':
-      if (plan.limit !== undefined) return settle(plan, conditions);
-      return { ...plan, input: pushDown(plan.input, conditions, true) };
-    case 'explode':
-    case 'project':
-    case 'window':
-    case 'aggregate': {
-      // These conditions pass the filters that they meet, so none may take along a computation that those guard.
-      const crossed = conditions.map(crossingOf(plan)).map((below) => (below && !canFail(below) ? below : undefined));
-      const below = crossed.filter((condition) => condition !== undefined);
-      const stopped = conditions.filter((_, index) => !crossed[index]);
-      return settle({ ...plan, input: pushDown(plan.input, below, savesWork || plan.op !== 'project') }, stopped);
-    }
     case 'join': {
       const join = strengthen(plan, conditions);
       const on = (side: JoinSide | undefined): Conditions => conditions.filter((part) => sideFor(join, part) === side);
@@ -78,7 +63,16 @@ function pushDown(plan: BoundPlan, conditions: Conditions, savesWork: boolean): 
     }
     case 'union':
       return mapInputs(plan, (input) => pushDown(input, intoUnion(plan, input, conditions), savesWork));
-    default:
+    case 'ordered join':
+    case 'shared':
       return settle(plan, conditions);
+    default: {
+      // These conditions pass the filters that they meet, so none may take along a computation that those guard.
+      const crossed = conditions.map(crossingOf(plan)).map((below) => (below && !canFail(below) ? below : undefined));
+      const below = crossed.filter((condition) => condition !== undefined);
+      const stopped = conditions.filter((_, index) => !crossed[index]);
+      const isCheap = plan.op === 'project' || plan.op === 'filter';
+      return settle({ ...plan, input: pushDown(plan.input, below, savesWork || !isCheap) }, stopped);
+    }
   }
 }
