@@ -32,8 +32,8 @@ export function isPlainObject(value: unknown): value is Readonly<Record<string, 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
-/** A sentence that helps with an unknown name: the likely intended one, or else those that there are. */
-export function suggest(name: string, known: readonly string[]): string {
+/** A question that names the likely intended one of the `known` names, or undefined if none is near. */
+export function didYouMean(name: string, known: readonly string[]): string | undefined {
   let nearest: string | undefined;
   // About one slip in three letters is still a typo; more than that is another word.
   let least = Math.floor(name.length / 3) + 1;
@@ -42,10 +42,14 @@ export function suggest(name: string, known: readonly string[]): string {
     const distance = editDistance(name.toLowerCase(), candidate.toLowerCase());
     if (distance < least) [nearest, least] = [candidate, distance];
   }
-  if (nearest !== undefined) return `Did you mean ${quote(nearest)}?`;
+  return nearest === undefined ? undefined : `Did you mean ${quote(nearest)}?`;
+}
+
+/** A sentence that helps with an unknown name: the likely intended one, or else those that there are. */
+export function suggest(name: string, known: readonly string[]): string {
   if (known.length === 0) return 'There are none.';
   const rest = known.length > MAX_LISTED_NAMES ? ` and ${known.length - MAX_LISTED_NAMES} more` : '';
-  return `Choose from ${known.slice(0, MAX_LISTED_NAMES).map(quote).join(', ')}${rest}.`;
+  return didYouMean(name, known) ?? `Choose from ${known.slice(0, MAX_LISTED_NAMES).map(quote).join(', ')}${rest}.`;
 }
 
 /** Counts insertions, deletions, replacements and swaps of neighbours. */

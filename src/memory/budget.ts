@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { quote, SpillwayError } from '../errors/spillway-error.js';
+import { wrongOption } from '../errors/options.js';
 import { Account } from './account.js';
 import { AdmissionQueue, type Applicant, type Claim, nextTurn } from './admission.js';
 import type { Allocator } from './allocator.js';
@@ -53,7 +53,7 @@ export class MemoryBudget {
 
   constructor(size: Size, { maxWaitMs = DEFAULT_MAX_WAIT_MS }: MemoryBudgetOptions = {}) {
     if (typeof maxWaitMs !== 'number' || !(maxWaitMs >= 0))
-      throw new SpillwayError('INVALID_PLAN', `maxWaitMs must be a number from 0 up, not ${quote(String(maxWaitMs))}.`);
+      throw wrongOption('maxWaitMs', 'a number from 0 up', maxWaitMs);
     this.limit = Math.min(parseSize(size, 'memory'), MAX_BUDGET);
     this.maxWaitMs = maxWaitMs;
     uses.set(this, { roots: new Map(), pastPeak: 0 });

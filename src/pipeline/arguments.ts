@@ -1,4 +1,5 @@
-import { describeValue, invalidPlan, isPlainObject, suggest } from '../errors/messages.js';
+import { describeValue, invalidPlan, isPlainObject } from '../errors/messages.js';
+import { unknownOption, wholeNumber } from '../errors/options.js';
 import { quote } from '../errors/spillway-error.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 
@@ -20,9 +21,9 @@ export function planOf(caller: string, value: unknown): LogicalPlan<unknown> {
 
 /** Checks a count of rows or digits. */
 export function checkCount(caller: string, what: string, value: unknown, max = Number.MAX_SAFE_INTEGER): number {
-  if (typeof value === 'number' && Number.isInteger(value) && value >= 0 && value <= max) return Math.abs(value);
-  const range = max === Number.MAX_SAFE_INTEGER ? 'of 0 or more' : `from 0 to ${max}`;
-  throw wrongArgument(caller, `${what} that is a whole number ${range}`, value);
+  const [wanted, accepts] = wholeNumber(0, max);
+  if (accepts(value)) return Math.abs(value as number);
+  throw wrongArgument(caller, `${what} that is ${wanted}`, value);
 }
 
 /** Checks a list of column names, in which none may come twice. */
@@ -45,6 +46,6 @@ export function checkOptions<Name extends string>(
   if (options === undefined) return {};
   if (!isPlainObject(options)) throw wrongArgument(caller, `options such as { ${known.join(', ')} }`, options);
   const stray = Object.keys(options).find((name) => !known.includes(name as Name));
-  if (stray !== undefined) throw invalidPlan(`${caller}() has no option ${quote(stray)}. ${suggest(stray, known)}`);
+  if (stray !== undefined) throw unknownOption(`${caller}()`, stray, known);
   return options as { readonly [Key in Name]?: unknown };
 }

@@ -1,5 +1,5 @@
 import { availableParallelism, tmpdir } from 'node:os';
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { checkGroup, type OptionRules, oneOf, PARSED, wholeNumber } from '../../errors/options.js';
 import { defaultBudget, MemoryBudget } from '../../memory/budget.js';
 import { parseSize, type Size } from '../../memory/sizes.js';
 import type { SpillSettings } from '../../memory/spill-file.js';
@@ -65,48 +65,37 @@ export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress'
   readonly tuning: Tuning;
 }
 
-const NAMES: readonly (keyof RunOptions)[] = ['memory', 'threads', 'signal', 'spill', 'onProgress', 'int64', 'decimal'];
-const SPILL_NAMES: readonly string[] = ['directory', 'maxBytes', 'compression'] satisfies (keyof SpillOptions)[];
+const RULES: OptionRules<RunOptions> = {
+  memory: PARSED,
+  threads: wholeNumber(1),
+  signal: ['an AbortSignal', (value) => typeof (value as AbortSignal | null)?.addEventListener === 'function'],
+  spill: PARSED,
+  onProgress: ['a function', (value) => typeof value === 'function'],
+  int64: oneOf('bigint', 'number'),
+  decimal: oneOf('string', 'number'),
+};
+const SPILL_RULES: OptionRules<SpillOptions> = {
+  directory: ['a path', (value) => typeof value === 'string'],
+  maxBytes: PARSED,
+  compression: oneOf('none', 'lz4'),
+};
 /** More threads than this only wait for the allocator's lock. */
 const MOST_THREADS = 256;
 
-function expect(holds: boolean, name: string, wanted: string, value: unknown): void {
-  if (value === undefined || holds) return;
-  throw new SpillwayError('INVALID_PLAN', `${name} must be ${wanted}, not ${quote(String(value))}.`);
-}
-
 /** `others` names the options that the call takes besides. */
 export function checkRunOptions(options: RunOptions = {}, others: readonly string[] = []): CheckedOptions {
-  expect(typeof options === 'object' && options !== null, 'The options', 'an object', options);
-  const names = [...NAMES, ...others];
-  for (const name of Object.keys(options))
-    expect(names.includes(name), 'An option', `one of ${names.join(', ')}`, name);
-  const { memory, threads = availableParallelism(), signal, spill, onProgress, int64, decimal } = options;
-  expect(Number.isInteger(threads) && threads >= 1, 'threads', 'a whole number from 1 up', threads);
-  expect(typeof signal?.addEventListener === 'function', 'signal', 'an AbortSignal', signal);
-  expect(typeof onProgress === 'function', 'onProgress', 'a function', onProgress);
-  expect(int64 === 'bigint' || int64 === 'number', 'int64', '"bigint" or "number"', int64);
-  expect(decimal === 'string' || decimal === 'number', 'decimal', '"string" or "number"', decimal);
-  expect(typeof spill === 'object' && spill !== null, 'spill', 'an object', spill);
-  for (const name of Object.keys(spill ?? {}))
-    expect(SPILL_NAMES.includes(name), 'An option of spill', `one of ${SPILL_NAMES.join(', ')}`, name);
-  expect(typeof spill?.directory === 'string', 'spill.directory', 'a path', spill?.directory);
-  expect(
-    ['none', 'lz4'].includes(spill?.compression ?? ''),
-    'spill.compression',
-    '"none" or "lz4"',
-    spill?.compression,
-  );
-  const maxBytes = parseSize(spill?.maxBytes ?? Infinity, 'spill.maxBytes');
+  checkGroup('', options, RULES, others);
+  const { memory, threads = availableParallelism(), signal, spill = {}, onProgress, int64, decimal } = options;
+  checkGroup('spill', spill, SPILL_RULES);
+  const maxBytes = parseSize(spill.maxBytes ?? Infinity, 'spill.maxBytes');
   const budget =
     memory instanceof MemoryBudget ? memory : memory === undefined ? defaultBudget() : new MemoryBudget(memory);
   const tuning = (options as { [TUNING]?: Partial<Tuning> })[TUNING] ?? {};
-  for (const name of Object.keys(tuning))
-    expect(name in DEFAULT_TUNING, 'An option of the tuning', `one of ${Object.keys(DEFAULT_TUNING).join(', ')}`, name);
+  checkGroup('the tuning', tuning, {}, Object.keys(DEFAULT_TUNING));
   return {
     budget,
     threads: Math.min(threads, MOST_THREADS),
-    spill: { directory: spill?.directory ?? tmpdir(), maxBytes, compress: spill?.compression === 'lz4' },
+    spill: { directory: spill.directory ?? tmpdir(), maxBytes, compress: spill.compression === 'lz4' },
     signal,
     onProgress,
     int64,

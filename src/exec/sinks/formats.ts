@@ -3,13 +3,13 @@
 import type { Context } from '../../compute/context.js';
 import { invalidPlan, suggest } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
-import { type CsvOptions, checkCsvOptions, csvHeader } from '../../io/csv/encode.js';
+import { CSV_RULES, type CsvOptions, checkCsvOptions, csvHeader } from '../../io/csv/encode.js';
 import { type ArrowOptions, checkIpcFormat, IpcWriter } from '../../io/ipc/writer.js';
-import { checkParquetOptions, PARQUET_OPTIONS, type ParquetOptions } from '../../io/parquet/write/options.js';
+import { checkParquetOptions, PARQUET_RULES, type ParquetOptions } from '../../io/parquet/write/options.js';
 import { type CompressionOptions, checkCompression, compressed } from '../../io/write/compression.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { LinesWriter } from '../../io/write/lines-writer.js';
-import { checkXlsxOptions, XLSX_OPTIONS, type XlsxOptions } from '../../io/xlsx/options.js';
+import { checkXlsxOptions, XLSX_RULES, type XlsxOptions } from '../../io/xlsx/options.js';
 import { XlsxWriter } from '../../io/xlsx/writer.js';
 import type { Schema } from '../../types/data-type.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
@@ -50,7 +50,7 @@ const SUFFIXES = { gzip: '.gz', none: '' };
 
 export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOptions[Format]> } = {
   csv: {
-    options: ['delimiter', 'header', 'escapeFormulas', 'compression'],
+    options: [...Object.keys(CSV_RULES), 'compression'],
     configure(options, extension) {
       const format = checkCsvOptions(options);
       const compression = checkCompression(options, extension);
@@ -86,7 +86,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
     },
   },
   xlsx: {
-    options: XLSX_OPTIONS,
+    options: Object.keys(XLSX_RULES),
     configure(options) {
       const format = checkXlsxOptions(options);
       return {
@@ -97,7 +97,7 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
     },
   },
   parquet: {
-    options: PARQUET_OPTIONS,
+    options: Object.keys(PARQUET_RULES),
     configure(options) {
       const format = checkParquetOptions(options);
       return {

@@ -1,5 +1,5 @@
 import { type Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { checkValues, FLAG, oneOf } from '../../errors/options.js';
 import { recordBatchExporter } from '../../io/arrow/export.js';
 import { toArrowSchema } from '../../io/arrow/schema.js';
 import type { CsvOptions } from '../../io/csv/encode.js';
@@ -92,11 +92,8 @@ export async function schema(plan: Plan, options?: RunOptions): Promise<ArrowSch
 export async function explain(plan: Plan, options?: ExplainOptions): Promise<string> {
   const checked = checkRunOptions(options, ['format', 'analyze']);
   const format = options?.format ?? 'text';
-  if (format !== 'text' && format !== 'mermaid')
-    throw new SpillwayError('INVALID_PLAN', `format must be "text" or "mermaid", not ${quote(String(format))}.`);
   const runs = options?.analyze ?? false;
-  if (typeof runs !== 'boolean')
-    throw new SpillwayError('INVALID_PLAN', `analyze must be true or false, not ${quote(String(runs))}.`);
+  checkValues({ format, analyze: runs }, { format: oneOf('text', 'mermaid'), analyze: FLAG });
   if (!runs) return explainPlan(await inspect(plan, checked), format);
   const analysis = await analyze(plan, checked);
   return explainPlan(analysis.plan, format, analysis.notes);

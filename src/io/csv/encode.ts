@@ -3,7 +3,7 @@ import { type Batch, type Column, makeColumn } from '../../compute/column/column
 import { bitAt, columnOfScalars } from '../../compute/column/scalars.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { formatColumn } from '../../compute/text/format.js';
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { checkValues, FLAG, type OptionRules, textMatching } from '../../errors/options.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
@@ -29,16 +29,14 @@ export interface CsvFormat {
   readonly escapeFormulas: boolean;
 }
 
-/** Other keys are passed over, since one object carries these and the options of the run. */
+export const CSV_RULES: OptionRules<Omit<CsvOptions, 'compression'>> = {
+  delimiter: textMatching('one ASCII character other than a quote or a line break', /^(?!["\r\n])\p{ASCII}$/u),
+  header: FLAG,
+  escapeFormulas: FLAG,
+};
+
 export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas = true }: CsvOptions = {}): CsvFormat {
-  if (typeof delimiter !== 'string' || !/^(?!["\r\n])\p{ASCII}$/u.test(delimiter)) {
-    throw invalidPlan(
-      `delimiter must be one ASCII character other than a quote or a line break, not ${describeValue(delimiter)}.`,
-    );
-  }
-  for (const [name, value] of Object.entries({ header, escapeFormulas })) {
-    if (typeof value !== 'boolean') throw invalidPlan(`${name} must be true or false, not ${describeValue(value)}.`);
-  }
+  checkValues({ delimiter, header, escapeFormulas }, CSV_RULES);
   return { delimiter, header, escapeFormulas };
 }
 

@@ -1,4 +1,13 @@
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { invalidPlan } from '../../errors/messages.js';
+import {
+  arrayOfText,
+  checkValues,
+  FLAG,
+  type OptionRules,
+  oneOf,
+  textMatching,
+  wholeNumber,
+} from '../../errors/options.js';
 import type { TextOptions } from '../text/options.js';
 
 /** How CSV is read. */
@@ -38,20 +47,12 @@ export interface CsvReadOptions extends TextOptions {
   readonly dayFirst?: boolean | undefined;
 }
 
-type Rule = readonly [wanted: string, holds: (value: unknown) => boolean];
+const CHARACTER = textMatching('one ASCII character other than a line break', /^(?![\r\n])\p{ASCII}$/u);
+const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 
-const isCharacter = (value: unknown): boolean => typeof value === 'string' && /^(?![\r\n])\p{ASCII}$/u.test(value);
-const oneOf = (...choices: readonly unknown[]): Rule => [
-  choices.map(describeValue).join(' or '),
-  (value) => choices.includes(value),
-];
-const CHARACTER: Rule = ['one ASCII character other than a line break', isCharacter];
-const COUNT: Rule = ['a whole number of 0 or more', (value) => Number.isSafeInteger(value) && Number(value) >= 0];
-const FLAG = oneOf(true, false);
-
-const RULES: Record<Exclude<keyof CsvReadOptions, keyof TextOptions>, Rule> = {
+const RULES: OptionRules<Omit<CsvReadOptions, keyof TextOptions>> = {
   delimiter: CHARACTER,
-  quote: [`${CHARACTER[0]}, or false`, (value) => value === false || isCharacter(value)],
+  quote: [`${CHARACTER[0]}, or false`, (value) => value === false || CHARACTER[1](value)],
   comment: CHARACTER,
   header: FLAG,
   skipRows: COUNT,
@@ -61,10 +62,7 @@ const RULES: Record<Exclude<keyof CsvReadOptions, keyof TextOptions>, Rule> = {
   trim: FLAG,
   ragged: oneOf('error', 'pad', 'truncate'),
   allowMissingColumns: FLAG,
-  nullValues: [
-    'an array of strings',
-    (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
-  ],
+  nullValues: arrayOfText('an array of strings'),
   decimal: oneOf('.', ','),
   thousands: oneOf(',', '.', ' ', "'"),
   dayFirst: FLAG,
@@ -74,11 +72,7 @@ export const CSV_READ_OPTIONS: readonly string[] = Object.keys(RULES);
 
 /** Returns the options with the decimal mark that `thousands` implies. */
 export function checkCsvReadOptions(options: CsvReadOptions): CsvReadOptions {
-  for (const [name, [wanted, holds]] of Object.entries(RULES)) {
-    const value = options[name as keyof typeof RULES];
-    if (value !== undefined && !holds(value))
-      throw invalidPlan(`${name} must be ${wanted}, not ${describeValue(value)}.`);
-  }
+  checkValues(options, RULES);
   const { delimiter, quote = '"', comment, thousands } = options;
   const marks = [delimiter, quote, comment].filter((mark) => typeof mark === 'string');
   if (new Set(marks).size < marks.length) throw invalidPlan('delimiter, quote and comment must differ.');

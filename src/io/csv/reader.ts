@@ -13,6 +13,7 @@ import { inField, placing } from '../rows/conversion-error.js';
 import type { ExpectedColumns, TextReader } from '../text/table.js';
 import { hasTextForm, readValues, type TextReading } from '../text/values.js';
 import { placeOf, type TextWindow } from '../text/window.js';
+import { PART_FILE } from '../write/file-set.js';
 import { addToSample, CsvColumns, type SampleRow } from './columns.js';
 import { unescapeFormulas } from './formulas.js';
 import { readJsonCells } from './json-cells.js';
@@ -20,9 +21,6 @@ import { type CsvLayout, readLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { CsvRows } from './split.js';
 import { TotalsCheck } from './totals.js';
-
-/** A file of a folder that we or Spark wrote. It has no title and no totals, and an empty row there is a row of nulls. */
-const PART_FILE = /[\\/]part-[0-9a-f-]{36}[^\\/]*$/;
 
 /** The bytes that a null takes in a column of decimals. */
 const WIDEST_NULL = 16;
@@ -136,6 +134,7 @@ export class CsvReader implements TextReader {
   }
 
   #readLayout(window: TextWindow, arena: Arena): Promise<CsvLayout | undefined> {
+    // A part file has no title and no totals, and an empty row there is a row of nulls.
     if (!PART_FILE.test(window.file.name)) return readLayout(window, arena, this.#options, this.#names);
     const { skipEmptyRows = false, skipRows = 0 } = this.#options;
     return readLayout(window, arena, { ...this.#options, skipEmptyRows, skipRows }, this.#names);

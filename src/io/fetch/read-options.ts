@@ -1,9 +1,8 @@
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { checkValues, wholeNumber } from '../../errors/options.js';
 import { KIB, MIB, parseSize, type Size } from '../../memory/sizes.js';
 import {
   checkRequestOptions,
   DEFAULT_REQUESTS,
-  REQUEST_OPTIONS,
   type RequestOptions,
   type RequestSettings,
 } from '../store/remote/request-options.js';
@@ -22,7 +21,7 @@ export type ReadSettings = RequestSettings & {
   readonly [Name in Exclude<keyof ReadOptions, keyof RequestOptions>]: number;
 };
 
-const NAMES: readonly (keyof ReadOptions)[] = ['mergeGap', 'targetSize', 'smallFile', ...REQUEST_OPTIONS];
+const NAMES: readonly (keyof ReadOptions)[] = ['mergeGap', 'targetSize', 'smallFile'];
 
 export function checkReadOptions(options: ReadOptions = {}): ReadSettings {
   const requests = checkRequestOptions('read', options, NAMES, DEFAULT_REQUESTS);
@@ -34,9 +33,6 @@ export function checkReadOptions(options: ReadOptions = {}): ReadSettings {
     targetSize: parseSize(targetSize, 'read.targetSize'),
     smallFile: parseSize(smallFile, 'read.smallFile'),
   };
-  if (Number.isInteger(settings.targetSize) && settings.targetSize > 0) return settings;
-  throw new SpillwayError(
-    'INVALID_PLAN',
-    `read.targetSize must be a whole number above 0, not ${quote(String(targetSize))}.`,
-  );
+  checkValues(settings, { targetSize: wholeNumber(1) }, 'read.');
+  return settings;
 }

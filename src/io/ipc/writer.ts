@@ -1,7 +1,7 @@
 // apache-arrow's writers are not used: they drop a batch whose schema they find different, and merge buffers that are
 // neighbours in memory, as any may be in the heap.
 import type { Batch } from '../../compute/column/column.js';
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { checkValues, oneOf } from '../../errors/options.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import { Region } from '../../memory/region.js';
@@ -28,8 +28,8 @@ const BLOCK_BYTES = 24;
 /** `extension` is that of the destination, in lower case. */
 export function checkIpcFormat(options: ArrowOptions | undefined, extension: string): IpcFormat {
   const { format = FILE_EXTENSIONS.includes(extension) ? 'file' : 'stream' } = options ?? {};
-  if (format === 'stream' || format === 'file') return format;
-  throw invalidPlan(`format must be "stream" or "file", not ${describeValue(format)}.`);
+  checkValues({ format }, { format: oneOf('stream', 'file') });
+  return format;
 }
 
 /** Writes Arrow IPC from batches that have been through `normalize`. */

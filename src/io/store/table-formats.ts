@@ -1,5 +1,7 @@
 // Table formats keep a log that says which of their files, and which rows in them, are live. Reading such a folder as
 // plain files brings deleted rows back, and writing to it bypasses the log, so both are refused.
+
+import type { OptionRule } from '../../errors/options.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { isDataFolder } from './selection.js';
 
@@ -12,6 +14,9 @@ export interface LoggedTable {
   /** Its folder, ending in a slash unless it is empty. */
   readonly root: string;
 }
+
+/** The `tableLog` option of scans and of writes. */
+export const TABLE_LOG: OptionRule = ["'ignore'", (value) => value === 'ignore'];
 
 export const DELTA_LOG = '_delta_log';
 export const HUDI_LOG = '.hoodie';

@@ -1,4 +1,4 @@
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { wrongOption } from '../../errors/options.js';
 import { GIB, MIB, parseSize, type Size } from '../../memory/sizes.js';
 import type { DeclaredColumns } from '../table/table-columns.js';
 
@@ -29,8 +29,8 @@ export function checkTextOptions(options: TextOptions, columns: DeclaredColumns)
   return {
     ...columns,
     encoding: checkEncoding(encoding),
-    sampleSize: checkSize('sampleSize', sampleSize, LARGEST_SAMPLE),
-    maxRowSize: checkSize('maxRowSize', maxRowSize, LONGEST_ROW),
+    sampleSize: parseSize(sampleSize, 'sampleSize', 1, LARGEST_SAMPLE),
+    maxRowSize: parseSize(maxRowSize, 'maxRowSize', 1, LONGEST_ROW),
   };
 }
 
@@ -38,12 +38,6 @@ function checkEncoding(encoding: string): string {
   try {
     return new TextDecoder(encoding).encoding;
   } catch {
-    throw invalidPlan(`encoding must be a name such as 'utf-8' or 'windows-1252', not ${describeValue(encoding)}.`);
+    throw wrongOption('encoding', 'a name such as "utf-8" or "windows-1252"', encoding);
   }
-}
-
-function checkSize(option: string, size: Size, most: number): number {
-  const bytes = parseSize(size, option);
-  if (bytes >= 1 && bytes <= most) return bytes;
-  throw invalidPlan(`${option} must be from 1 byte to ${most / MIB} MiB, not ${describeValue(size)}.`);
 }

@@ -1,5 +1,5 @@
 import { createGzip } from 'node:zlib';
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { checkValues, oneOf } from '../../errors/options.js';
 import { Compressor } from '../codecs/compressor.js';
 import type { Chunks, FileWriter } from './file-writer.js';
 
@@ -14,8 +14,8 @@ export interface CompressionOptions {
 /** `extension` is that of the destination, in lower case. */
 export function checkCompression(options: CompressionOptions | undefined, extension: string): Compression {
   const { compression = extension === '.gz' ? 'gzip' : 'none' } = options ?? {};
-  if (compression === 'gzip' || compression === 'none') return compression;
-  throw invalidPlan(`compression must be "gzip" or "none", not ${describeValue(compression)}.`);
+  checkValues({ compression }, { compression: oneOf('gzip', 'none') });
+  return compression;
 }
 
 /** The same file, compressed. It is one gzip member, since some HTTP clients stop after the first. */

@@ -7,9 +7,16 @@ import type { FolderSink, Sink, SinkControl } from '../store/sinks/sink.js';
 /** Small files are mostly waiting, for a request or for the disk, so this many may be completing at once. */
 const COMMITS_AT_ONCE = 8;
 
+/** Our files are named `part-<id of the write>-<number>`. Spark's also start with 36 hex digits and dashes. */
+const PART = /part-([\da-f-]{36})/.source;
+const OUR_FILE = new RegExp(`(?:^|/)${PART}-\\d{8,}\\.[^/]*$`);
+
+/** The path of a file in a folder that we or Spark wrote. */
+export const PART_FILE = new RegExp(`[\\\\/]${PART}[^\\\\/]*$`);
+
 /** The id of the write that made a file, if it was one of ours. */
 export function writeIdOf(path: string): string | undefined {
-  return /(?:^|\/)part-([\da-f-]{36})-\d{8,}\.[^/]*$/.exec(path)?.[1];
+  return OUR_FILE.exec(path)?.[1];
 }
 
 /** The new files of one write to a folder, made one after another. Either `commit` succeeds, or `discard` must follow. */

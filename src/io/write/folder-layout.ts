@@ -1,10 +1,12 @@
 // How a result is divided among the files of a folder, and what becomes of the files that are there already.
 
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { invalidPlan } from '../../errors/messages.js';
+import { checkValues, type OptionRules, oneOf, PARSED } from '../../errors/options.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { parseSize, type Size } from '../../memory/sizes.js';
 import { type Field, isNested, type Schema, typeName } from '../../types/data-type.js';
 import { parseFolder, parseKeyValue } from '../store/hive.js';
+import { TABLE_LOG } from '../store/table-formats.js';
 
 const MODES = ['error', 'append', 'overwritePartitions', 'overwrite'] as const;
 
@@ -26,7 +28,16 @@ export interface FolderOptions<Name extends string = string> {
   readonly tableLog?: 'ignore' | undefined;
 }
 
-export const FOLDER_OPTIONS: readonly (keyof FolderOptions)[] = ['partitionBy', 'maxFileSize', 'mode', 'tableLog'];
+const isName = (key: unknown): boolean => typeof key === 'string' && key !== '';
+
+const RULES: OptionRules<FolderOptions> = {
+  partitionBy: ["a column's name or an array of them", (keys) => [keys].flat().every(isName)],
+  maxFileSize: PARSED,
+  mode: oneOf(...MODES),
+  tableLog: TABLE_LOG,
+};
+
+export const FOLDER_OPTIONS: readonly string[] = Object.keys(RULES);
 
 export interface FolderLayout {
   readonly keys: readonly string[];
@@ -35,36 +46,23 @@ export interface FolderLayout {
 }
 
 /** Undefined for a single file. */
-export function checkFolderOptions({
-  partitionBy,
-  maxFileSize,
-  mode,
-  tableLog,
-}: FolderOptions = {}): FolderLayout | undefined {
-  if (tableLog !== undefined && tableLog !== 'ignore') {
-    throw invalidPlan(`tableLog must be "ignore", not ${describeValue(tableLog)}.`);
-  }
+export function checkFolderOptions(options: FolderOptions = {}): FolderLayout | undefined {
+  checkValues(options, RULES);
+  const { partitionBy, maxFileSize, mode } = options;
   if (partitionBy === undefined && maxFileSize === undefined) {
     if (mode === undefined) return undefined;
     throw invalidPlan(
       'mode is for a folder, so it needs partitionBy or maxFileSize. A single file is always replaced.',
     );
   }
-  const keys: readonly unknown[] = [partitionBy === undefined ? [] : partitionBy].flat();
-  if (!keys.every((key): key is string => typeof key === 'string' && key !== '')) {
-    throw invalidPlan("partitionBy must be a column's name or an array of them.");
-  }
+  const keys = [partitionBy ?? []].flat();
   if (new Set(keys.map((key) => key.toLowerCase())).size < keys.length) {
     throw invalidPlan('partitionBy names a column twice. Letter case does not tell the keys of folders apart.');
-  }
-  if (mode !== undefined && !MODES.includes(mode)) {
-    throw invalidPlan(`mode must be one of ${MODES.map(quote).join(', ')}, not ${describeValue(mode)}.`);
   }
   if (mode === 'overwritePartitions' && keys.length === 0) {
     throw invalidPlan('The mode "overwritePartitions" needs partitionBy. To replace every file, use "overwrite".');
   }
-  const fileBytes = maxFileSize === undefined ? Infinity : parseSize(maxFileSize, 'maxFileSize');
-  if (fileBytes === 0) throw invalidPlan('maxFileSize must be more than 0.');
+  const fileBytes = maxFileSize === undefined ? Infinity : parseSize(maxFileSize, 'maxFileSize', 1);
   return { keys, fileBytes, mode: mode ?? 'error' };
 }
 

@@ -1,4 +1,4 @@
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { checkValues, type OptionRules } from '../../errors/options.js';
 import { offsetsOf } from '../../types/time-zones.js';
 
 /** How XLSX is written. */
@@ -15,25 +15,23 @@ export interface XlsxFormat {
   readonly timeZone: string | undefined;
 }
 
-export const XLSX_OPTIONS = ['sheetName', 'timeZone'] as const satisfies (keyof XlsxOptions)[];
-
 const MAX_NAME_LENGTH = 31;
-const FORBIDDEN_IN_NAME = /^'|'$|^history$|[[\]:*?/\\\p{Cc}\p{Cs}\ufffe\uffff]/iu;
+const FORBIDDEN_IN_NAME = /^$|^'|'$|^history$|[[\]:*?/\\\p{Cc}\p{Cs}\ufffe\uffff]/iu;
 
-/** Other keys are passed over, since one object carries these and the options of the run. */
+export const XLSX_RULES: OptionRules<XlsxOptions> = {
+  sheetName: [
+    `a name that Excel takes: 1 to ${MAX_NAME_LENGTH} characters, none of them a control or one of [ ] : * ? / \\, ` +
+      `with no ' at either end, and other than "History"`,
+    (name) => typeof name === 'string' && name.length <= MAX_NAME_LENGTH && !FORBIDDEN_IN_NAME.test(name),
+  ],
+  timeZone: [
+    'a known zone, such as "Europe/Oslo" or "+05:30"',
+    (zone) => typeof zone === 'string' && !!offsetsOf(zone),
+  ],
+};
+
 export function checkXlsxOptions({ sheetName = 'Sheet1', timeZone }: XlsxOptions = {}): XlsxFormat {
-  const fits = typeof sheetName === 'string' && sheetName !== '' && sheetName.length <= MAX_NAME_LENGTH;
-  if (!fits || FORBIDDEN_IN_NAME.test(sheetName)) {
-    throw invalidPlan(
-      `Excel does not take ${describeValue(sheetName)} as a sheetName. A name has 1 to ${MAX_NAME_LENGTH} characters, ` +
-        `none of them a control or one of [ ] : * ? / \\, has no ' at either end, and is not "History".`,
-    );
-  }
-  if (timeZone !== undefined && !(typeof timeZone === 'string' && offsetsOf(timeZone))) {
-    throw invalidPlan(
-      `timeZone must be a known zone, such as "Europe/Oslo" or "+05:30", not ${describeValue(timeZone)}.`,
-    );
-  }
+  checkValues({ sheetName, timeZone }, XLSX_RULES);
   return { sheetName, timeZone };
 }
 

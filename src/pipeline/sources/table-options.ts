@@ -2,6 +2,7 @@
 
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
+import { TABLE_LOG } from '../../io/store/table-formats.js';
 import { toLiteral } from '../../plan/literals/literals.js';
 import { isNested, type Schema, typeName } from '../../types/data-type.js';
 import { parseSchema } from '../../types/type-names.js';
@@ -61,5 +62,6 @@ export function parseColumnName(caller: string, option: string, name: unknown): 
 }
 
 export function checkTableLog(caller: string, tableLog: unknown): void {
-  if (tableLog !== undefined && tableLog !== 'ignore') throw wrongArgument(caller, "'ignore' as tableLog", tableLog);
+  const [wanted, accepts] = TABLE_LOG;
+  if (tableLog !== undefined && !accepts(tableLog)) throw wrongArgument(caller, `${wanted} as tableLog`, tableLog);
 }

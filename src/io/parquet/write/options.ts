@@ -1,4 +1,5 @@
-import { describeValue, invalidPlan, isPlainObject } from '../../../errors/messages.js';
+import { invalidPlan, isPlainObject } from '../../../errors/messages.js';
+import { arrayOfText, checkValues, type OptionRules, oneOf, PARSED, wrongOption } from '../../../errors/options.js';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { parseSize } from '../../../memory/sizes.js';
 import { Codec } from '../format.js';
@@ -27,27 +28,18 @@ export interface ParquetFormat {
   readonly metadata: readonly (readonly [key: string, value: string])[];
 }
 
-export const PARQUET_OPTIONS: readonly (keyof ParquetOptions)[] = [
-  'compression',
-  'rowGroupSize',
-  'bloomFilters',
-  'metadata',
-];
-
 export const ARROW_SCHEMA_KEY = 'ARROW:schema';
 
-const CODECS = new Map([
-  ['snappy', Codec.SNAPPY],
-  ['gzip', Codec.GZIP],
-  ['zstd', Codec.ZSTD],
-  ['none', Codec.UNCOMPRESSED],
-]);
+const CODECS = { snappy: Codec.SNAPPY, gzip: Codec.GZIP, zstd: Codec.ZSTD, none: Codec.UNCOMPRESSED };
 
-function checkCompression(compression: string): Codec {
-  const codec = CODECS.get(compression);
-  if (codec === undefined) {
-    throw invalidPlan(`compression must be "snappy", "gzip", "zstd" or "none", not ${describeValue(compression)}.`);
-  }
+export const PARQUET_RULES: OptionRules<ParquetOptions> = {
+  compression: oneOf(...Object.keys(CODECS)),
+  rowGroupSize: PARSED,
+  bloomFilters: arrayOfText('an array of column names'),
+  metadata: ['a plain object', isPlainObject],
+};
+
+function checkCodec(codec: Codec): Codec {
   if (canCompress(codec)) return codec;
   throw new SpillwayError(
     'UNSUPPORTED',
@@ -61,28 +53,22 @@ function checkRowGroupSize(size: unknown): ParquetFormat['rowGroup'] {
   // Digits alone could be meant as rows.
   const bytes = typeof size === 'string' && /[a-z]/i.test(size) ? parseSize(size, 'rowGroupSize as a size') : 0;
   if (bytes > 0) return { bytes };
-  throw invalidPlan(
-    `rowGroupSize must be a number of rows from 1 up, or a size such as "64MiB", not ${describeValue(size)}.`,
-  );
+  throw wrongOption('rowGroupSize', 'a number of rows from 1 up, or a size such as "64MiB"', size);
 }
 
-function checkMetadata(metadata: unknown): ParquetFormat['metadata'] {
-  if (!isPlainObject(metadata)) throw invalidPlan(`metadata must be a plain object, not ${describeValue(metadata)}.`);
+function checkMetadata(metadata: object): ParquetFormat['metadata'] {
   return Object.entries(metadata).map(([key, value]) => {
     if (key === ARROW_SCHEMA_KEY) throw invalidPlan(`metadata cannot have ${quote(key)}, which the writer sets.`);
     if (typeof value === 'string') return [key, value];
-    throw invalidPlan(`The value of ${quote(key)} in metadata must be a string, not ${describeValue(value)}.`);
+    throw wrongOption(`The value of ${quote(key)} in metadata`, 'a string', value);
   });
 }
 
-/** Other keys are passed over, since one object carries these and the options of the run. */
 export function checkParquetOptions(options: ParquetOptions = {}): ParquetFormat {
+  checkValues(options, PARQUET_RULES);
   const { compression = 'snappy', rowGroupSize, bloomFilters = [], metadata = {} } = options;
-  if (!Array.isArray(bloomFilters) || bloomFilters.some((name) => typeof name !== 'string')) {
-    throw invalidPlan('bloomFilters must be an array of column names.');
-  }
   return {
-    codec: checkCompression(compression),
+    codec: checkCodec(CODECS[compression]),
     rowGroup: checkRowGroupSize(rowGroupSize),
     bloomFilters: [...bloomFilters],
     metadata: checkMetadata(metadata),

@@ -1,4 +1,5 @@
-import { describeValue, invalidPlan, isPlainObject, suggest } from '../../../errors/messages.js';
+import { invalidPlan, isPlainObject } from '../../../errors/messages.js';
+import { FLAG, type OptionRule, type OptionRules, textMatching, unknownOption } from '../../../errors/options.js';
 
 /**
  * What S3 needs to be told about objects, under the names that the SDK's `PutObjectCommand` gives it. Each request gets
@@ -43,33 +44,23 @@ const TEXTS = [
   'WebsiteRedirectLocation',
 ] as const;
 
-interface Rule {
-  readonly wanted: string;
-  accepts(value: unknown): boolean;
-}
-
 /** Every value becomes a header. A line break would end it, and servers disagree on how to sign other characters. */
-const isText = (value: unknown): boolean => typeof value === 'string' && /^[ -~]*$/.test(value);
-const isHeaderName = (name: string): boolean => /^[\w!#$%&'*+.^`|~-]+$/.test(name);
+const TEXT = textMatching('text in printable ASCII', /^[ -~]*$/);
+const [, isText] = TEXT;
+const isHeader = ([name, text]: [string, unknown]): boolean => /^[\w!#$%&'*+.^`|~-]+$/.test(name) && isText(text);
+const DATE: OptionRule = ['a Date', (value) => value instanceof Date && !Number.isNaN(value.getTime())];
 
-const TEXT: Rule = { wanted: 'text in printable ASCII', accepts: isText };
-const DATE: Rule = { wanted: 'a Date', accepts: (value) => value instanceof Date && !Number.isNaN(value.getTime()) };
-
-const RULES: ReadonlyMap<string, Rule> = new Map<keyof ObjectOptions, Rule>([
-  ...TEXTS.map((name) => [name, TEXT] as const),
-  ['BucketKeyEnabled', { wanted: 'true or false', accepts: (value) => typeof value === 'boolean' }],
-  ['Expires', DATE],
-  ['ObjectLockRetainUntilDate', DATE],
-  ['SSECustomerKey', { wanted: 'bytes or base64', accepts: (value) => value instanceof Uint8Array || isText(value) }],
-  [
-    'Metadata',
-    {
-      wanted: 'an object whose names can name a header, and whose values are text in printable ASCII',
-      accepts: (value) =>
-        isPlainObject(value) && Object.entries(value).every(([name, text]) => isHeaderName(name) && isText(text)),
-    },
+const RULES: Readonly<Record<string, OptionRule>> = {
+  ...Object.fromEntries(TEXTS.map((name) => [name, TEXT])),
+  BucketKeyEnabled: FLAG,
+  Expires: DATE,
+  ObjectLockRetainUntilDate: DATE,
+  SSECustomerKey: ['bytes or base64', (value) => value instanceof Uint8Array || isText(value)],
+  Metadata: [
+    'an object whose names can name a header, and whose values are text in printable ASCII',
+    (value) => isPlainObject(value) && Object.entries(value).every(isHeader),
   ],
-]);
+} satisfies OptionRules<Omit<ObjectOptions, (typeof TEXTS)[number]>>;
 
 /** Gives a copy without the options that are undefined. No message shows a value, which may be a key. */
 export function checkObjectOptions(group: string, options: unknown = {}): ObjectOptions {
@@ -77,9 +68,9 @@ export function checkObjectOptions(group: string, options: unknown = {}): Object
   if (!isPlainObject(options)) throw invalidPlan(`${place} must be an object, such as { RequestPayer: 'requester' }.`);
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
-    const rule = RULES.get(name);
-    if (!rule) throw invalidPlan(`${place} has no option ${describeValue(name)}. ${suggest(name, [...RULES.keys()])}`);
-    if (!rule.accepts(value)) throw invalidPlan(`${place}.${name} must be ${rule.wanted}.`);
+    if (!Object.hasOwn(RULES, name)) throw unknownOption(place, name, Object.keys(RULES));
+    const [wanted, accepts] = RULES[name]!;
+    if (!accepts(value)) throw invalidPlan(`${place}.${name} must be ${wanted}.`);
   }
   return Object.fromEntries(given);
 }

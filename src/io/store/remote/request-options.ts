@@ -1,4 +1,4 @@
-import { describeValue, invalidPlan } from '../../../errors/messages.js';
+import { checkGroup, type OptionRules, PARSED, wholeNumber } from '../../../errors/options.js';
 import { checkObjectOptions, type ObjectOptions } from './object-options.js';
 
 /** What requests carry, how long they are waited for, and how often they are repeated. */
@@ -18,34 +18,24 @@ export interface RequestOptions {
 
 export type RequestSettings = Required<RequestOptions>;
 
-export const REQUEST_OPTIONS: readonly (keyof RequestOptions)[] = [
-  'concurrency',
-  'timeout',
-  'retries',
-  'objectOptions',
-];
+const RULES: OptionRules<RequestOptions> = {
+  concurrency: wholeNumber(1),
+  timeout: ['a finite number of milliseconds above 0', (value) => Number.isFinite(value) && Number(value) > 0],
+  retries: wholeNumber(0),
+  objectOptions: PARSED,
+};
 
 /** Eight retries outlast about five seconds of failures. */
 export const DEFAULT_REQUESTS: RequestSettings = { timeout: 10_000, retries: 8, concurrency: 32, objectOptions: {} };
 
-/** Checks a group of options, such as `read`, whose names may be any of `names`. */
+/** Checks a group of options, such as `read`, which takes the `others` besides. */
 export function checkRequestOptions(
   group: string,
   options: RequestOptions,
-  names: readonly string[],
+  others: readonly string[],
   defaults: RequestSettings,
 ): RequestSettings {
-  const isObject = typeof options === 'object' && options !== null;
-  const strays = isObject ? Object.keys(options).filter((name) => !names.includes(name)) : [options];
-  if (strays.length > 0) {
-    throw invalidPlan(`${group} takes the options ${names.join(', ')}, not ${describeValue(strays[0])}.`);
-  }
+  checkGroup(group, options, RULES, others);
   const { timeout = defaults.timeout, retries = defaults.retries, concurrency = defaults.concurrency } = options;
-  function expect(holds: boolean, name: keyof RequestOptions, wanted: string): void {
-    if (!holds) throw invalidPlan(`${group}.${name} must be ${wanted}, not ${describeValue(options[name])}.`);
-  }
-  expect(Number.isFinite(timeout) && timeout > 0, 'timeout', 'a finite number of milliseconds above 0');
-  expect(Number.isInteger(retries) && retries >= 0, 'retries', 'a whole number from 0 up');
-  expect(Number.isInteger(concurrency) && concurrency > 0, 'concurrency', 'a whole number above 0');
   return { timeout, retries, concurrency, objectOptions: checkObjectOptions(group, options.objectOptions) };
 }

@@ -1,9 +1,7 @@
-import { invalidPlan } from '../../../../errors/messages.js';
-import { formatSize, GIB, MIB, parseSize, type Size } from '../../../../memory/sizes.js';
+import { GIB, MIB, parseSize, type Size } from '../../../../memory/sizes.js';
 import {
   checkRequestOptions,
   DEFAULT_REQUESTS,
-  REQUEST_OPTIONS,
   type RequestOptions,
   type RequestSettings,
 } from '../../remote/request-options.js';
@@ -25,12 +23,7 @@ export const PART_SIZE = { least: 5 * MIB, most: GIB };
 const DEFAULTS: RequestSettings = { ...DEFAULT_REQUESTS, concurrency: 8 };
 
 export function checkWriteOptions(options: WriteOptions = {}): WriteSettings {
-  const settings = checkRequestOptions('write', options, ['partSize', ...REQUEST_OPTIONS], DEFAULTS);
+  const settings = checkRequestOptions('write', options, ['partSize'], DEFAULTS);
   if (options.partSize === undefined) return { ...settings, partSize: undefined };
-  const partSize = parseSize(options.partSize, 'write.partSize');
-  const { least, most } = PART_SIZE;
-  if (partSize >= least && partSize <= most) return { ...settings, partSize };
-  throw invalidPlan(
-    `write.partSize must be from ${formatSize(least)} to ${formatSize(most)}, not ${formatSize(partSize)}.`,
-  );
+  return { ...settings, partSize: parseSize(options.partSize, 'write.partSize', PART_SIZE.least, PART_SIZE.most) };
 }
