@@ -37,6 +37,15 @@ export function locate(error: unknown, place: string): unknown {
   return new SpillwayError(error.code, `${place}: ${error.message}`, 'cause' in error ? { cause: error.cause } : {});
 }
 
+/** Does some work, and puts its place, such as `Column "price"`, in front of any of our errors that it throws. */
+export function locating<Result>(noun: string, name: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw locate(error, `${noun} ${quote(name)}`);
+  }
+}
+
 /** Adds a sentence to one of our errors. Other errors stay as they are. */
 export function withSentence(error: unknown, sentence: string): unknown {
   if (!(error instanceof SpillwayError)) return error;

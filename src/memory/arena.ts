@@ -54,6 +54,11 @@ export class Arena extends Freeable {
     return address;
   }
 
+  /** A copy of some numbers, as u32. */
+  words(values: readonly number[]): Address {
+    return this.copyOf(new Uint8Array(Uint32Array.from(values).buffer));
+  }
+
   /** Keeps someone else's block alive until the next `reset`. */
   hold(address: Address): void {
     this.account.allocator.retain(address);

@@ -88,24 +88,20 @@ export class SpillFile {
 
   /** Writes a block, and links it from the one before it in its chain. */
   write(account: Account, block: Address, size: number, previous: Link | undefined): Link {
-    const packed = new Region(account);
-    try {
-      const stored = this.#compress(packed, block, size) ?? this.#heap.bytes(block, size);
-      const { maxBytes } = this.settings;
-      const offset = this.#extents.take(stored.length, maxBytes);
-      if (offset === undefined) {
-        throw new SpillwayError(
-          'SPILL_FULL',
-          `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`,
-        );
-      }
-      const link = { offset, storedSize: stored.length, size, checksum: this.#checksumOf(stored, size) };
-      this.#transfer('write', stored.fill(0, 0, LINK_SIZE), offset);
-      if (previous) this.#transfer('write', encodeLink(link), previous.offset);
-      return link;
-    } finally {
-      packed.free();
+    using packed = new Region(account);
+    const stored = this.#compress(packed, block, size) ?? this.#heap.bytes(block, size);
+    const { maxBytes } = this.settings;
+    const offset = this.#extents.take(stored.length, maxBytes);
+    if (offset === undefined) {
+      throw new SpillwayError(
+        'SPILL_FULL',
+        `The run needs to spill more than spill.maxBytes, ${formatSize(maxBytes)}. Raise it, or the memory option.`,
+      );
     }
+    const link = { offset, storedSize: stored.length, size, checksum: this.#checksumOf(stored, size) };
+    this.#transfer('write', stored.fill(0, 0, LINK_SIZE), offset);
+    if (previous) this.#transfer('write', encodeLink(link), previous.offset);
+    return link;
   }
 
   /** Reads a block of no more than `largest` bytes into a region, and returns the link that follows it. */
@@ -115,25 +111,21 @@ export class SpillFile {
       !(Number.isSafeInteger(offset) && offset >= 0 && LINK_SIZE < storedSize && storedSize <= size && size <= largest)
     )
       throw this.#damaged();
-    const packed = new Region(account);
-    try {
-      const block = target.renew(size);
-      const address = storedSize < size ? packed.renew(storedSize) : block;
-      const stored = this.#heap.bytes(address, storedSize);
-      this.#transfer('read', stored, offset);
-      if (this.#checksumOf(stored, size) !== checksum) throw this.#damaged();
-      if (address !== block) {
-        // The block's room for a link is unused here, so it serves the decoder as its state.
-        const { kernels } = this.#heap;
-        const [out, room] = [block + LINK_SIZE, size - LINK_SIZE];
-        kernels.startLz4(block);
-        const decoded = kernels.lz4Decode(block, out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE);
-        if (!decoded || this.#heap.u32(block + LZ4_PRODUCED) !== room) throw this.#damaged();
-      }
-      return decodeLink(stored);
-    } finally {
-      packed.free();
+    using packed = new Region(account);
+    const block = target.renew(size);
+    const address = storedSize < size ? packed.renew(storedSize) : block;
+    const stored = this.#heap.bytes(address, storedSize);
+    this.#transfer('read', stored, offset);
+    if (this.#checksumOf(stored, size) !== checksum) throw this.#damaged();
+    if (address !== block) {
+      // The block's room for a link is unused here, so it serves the decoder as its state.
+      const { kernels } = this.#heap;
+      const [out, room] = [block + LINK_SIZE, size - LINK_SIZE];
+      kernels.startLz4(block);
+      const decoded = kernels.lz4Decode(block, out, out, room, address + LINK_SIZE, storedSize - LINK_SIZE);
+      if (!decoded || this.#heap.u32(block + LZ4_PRODUCED) !== room) throw this.#damaged();
     }
+    return decodeLink(stored);
   }
 
   /** Lets an extent be written over. */

@@ -2,7 +2,7 @@ import { type Fraction, floor, powerOfTen } from './fractions.js';
 
 /** Timestamps have no leap seconds, so every day is this long. */
 export const SECONDS_PER_DAY = 86_400n;
-const MILLISECONDS_PER_DAY = 86_400_000;
+export const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** The calendar repeats after 400 years, which lets `Date` serve for years beyond its range. */
 const YEARS_PER_CYCLE = 400;

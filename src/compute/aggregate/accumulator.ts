@@ -23,6 +23,26 @@ export interface Accumulator {
   free(): void;
 }
 
+/** An accumulator with `width` bytes of state for each group. By default, states are merged as if they were input. */
+export abstract class FixedWidthAccumulator implements Accumulator {
+  protected readonly states: States;
+
+  constructor(account: Account, width: number) {
+    this.states = new States(account, width);
+  }
+
+  abstract update(arena: Arena, groups: GroupIds, input: Column): void;
+  abstract export(arena: Arena, start: number, count: number): Column;
+
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
+    this.update(arena, groups, states);
+  }
+
+  free(): void {
+    this.states.free();
+  }
+}
+
 /** `width` bytes for each group, zero at first. */
 export class States {
   readonly #account: Account;

@@ -6,12 +6,12 @@ import { BINARY, INT64 } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
 import { type Column, makeStruct, withValidity } from '../column/column.js';
 import type { EvalContext } from '../expression/eval-context.js';
-import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
+import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import type { Accumulator, GroupIds } from './accumulator.js';
 import { Leaders } from './leaders.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
-const EARLIEST_FIRST: KeyPart = { type: INT64, nullable: false, descending: false, nullsFirst: false };
+const EARLIEST_FIRST = keyPart(INT64, false);
 
 /**
  * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows compete by a key
@@ -40,7 +40,7 @@ export class ChosenRow implements Accumulator {
     if (by) {
       const measure = evaluation.evaluate(by, candidates);
       candidates = both(arena, candidates, measure.validity, length);
-      const order = { type: by.type, nullable: false, descending: fn === 'maxBy', nullsFirst: false };
+      const order = keyPart(by.type, false, fn === 'maxBy');
       keys = encodeSortKeys(arena, [order, EARLIEST_FIRST], [measure, keys], length);
     }
     const values = this.#values.map((value) => evaluation.evaluate(value, candidates));

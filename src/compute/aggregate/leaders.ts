@@ -5,6 +5,7 @@ import { MIB } from '../../memory/sizes.js';
 import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
 import type { Batch, Column, Selection } from '../column/column.js';
+import { stringBuffers } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take, takeBatch } from '../column/take.js';
 import { type GroupIds, States } from './accumulator.js';
@@ -35,8 +36,7 @@ export class Leaders {
    * a leader keeps its place in a tie.
    */
   challengeByBytes(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
-    const { values, offsets } = keys.dictionary ?? keys;
-    const codes = keys.dictionary ? keys.values : 0;
+    const [values, offsets, codes] = stringBuffers(keys);
     const pairs = (keys.dictionary?.length ?? Infinity) * groups.count;
     const met = pairs < groups.length ? arena.filled(pairs, 0) : 0;
     this.#challenge(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>

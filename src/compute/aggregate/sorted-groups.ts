@@ -1,9 +1,8 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundAggregate } from '../../plan/bound/plan.js';
 import { countBits, selectBits } from '../column/bitmap.js';
-import { type Column, makeColumn, makeList, type Selection } from '../column/column.js';
+import { type Column, int32Column, makeList, type Selection } from '../column/column.js';
 import { slice, take } from '../column/take.js';
 import { compare } from '../elementwise/compare.js';
 import type { EvalContext } from '../expression/eval-context.js';
@@ -24,10 +23,7 @@ export function groupStarts(arena: Arena, keys: Column): Selection {
 
 /** Lists that are null where they have no items. */
 export function listsOrNull(arena: Arena, length: number, offsets: Address, items: Column): Column {
-  const [starts, ends] = [
-    makeColumn(StorageType.I32, length, 0, offsets),
-    makeColumn(StorageType.I32, length, 0, offsets + 4),
-  ];
+  const [starts, ends] = [int32Column(offsets, length), int32Column(offsets + 4, length)];
   return makeList(length, compare(arena, 'neq', starts, ends, length).values, offsets, items);
 }
 
@@ -50,9 +46,7 @@ export function valuesByGroup(
 
 /** All of a column as one list. */
 export function asOneList(arena: Arena, items: Column): Column {
-  const offsets = arena.allocate(8);
-  arena.heap.view(Uint32Array, offsets, 2).set([0, items.length]);
-  return listsOrNull(arena, 1, offsets, items);
+  return listsOrNull(arena, 1, arena.words([0, items.length]), items);
 }
 
 /** The results of `list` or `quantile`, from the values of each group. */

@@ -5,7 +5,7 @@ import type { Address } from '../../memory/heap.js';
 import { countBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { clearNulls } from '../column/nulls.js';
-import { type Accumulator, type GroupIds, States } from './accumulator.js';
+import { type Accumulator, FixedWidthAccumulator, type GroupIds, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */
 const FEW_GROUPS = 64;
@@ -16,12 +16,11 @@ function fewGroupsScratch(arena: Arena, { ids, count }: GroupIds): Address {
 }
 
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
-export class Counter implements Accumulator {
-  readonly #states: States;
+export class Counter extends FixedWidthAccumulator {
   readonly #of: 'rows' | 'nulls';
 
   constructor(account: Account, of: 'rows' | 'nulls') {
-    this.#states = new States(account, 8);
+    super(account, 8);
     this.#of = of;
   }
 
@@ -29,7 +28,7 @@ export class Counter implements Accumulator {
     const { ids, length, count } = groups;
     const except: Address = this.#of === 'nulls' ? input.validity : 0;
     if (this.#of === 'nulls' && except === 0) return;
-    const states = this.#states.for(count);
+    const states = this.states.for(count);
     const scratch = except === 0 ? fewGroupsScratch(arena, groups) : 0;
     if (scratch !== 0) arena.kernels.countFew(states, count, scratch, ids, length);
     else if (ids !== 0) arena.kernels.countRows(states, ids, except, length);
@@ -37,59 +36,43 @@ export class Counter implements Accumulator {
   }
 
   export(_: Arena, start: number, count: number): Column {
-    return makeColumn(StorageType.I64, count, 0, this.#states.range(start, count));
+    return makeColumn(StorageType.I64, count, 0, this.states.range(start, count));
   }
 
-  merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
-    arena.kernels.sumCounts(this.#states.for(count), ids, states.values, length);
-  }
-
-  free(): void {
-    this.#states.free();
+  override merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
+    arena.kernels.sumCounts(this.states.for(count), ids, states.values, length);
   }
 }
 
-export class FloatSum implements Accumulator {
-  readonly #states: States;
-
+export class FloatSum extends FixedWidthAccumulator {
   constructor(account: Account) {
-    this.#states = new States(account, 8);
+    super(account, 8);
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const { ids, length, count } = groups;
-    const states = this.#states.for(count);
+    const states = this.states.for(count);
     const scratch = fewGroupsScratch(arena, groups);
     if (scratch !== 0) arena.kernels.sumFewFloats(states, count, scratch, ids, clearNulls(arena, input).values, length);
     else arena.kernels.sumFloats(states, ids, input.values, input.validity, length);
   }
 
   export(_: Arena, start: number, count: number): Column {
-    return makeColumn(StorageType.F64, count, 0, this.#states.range(start, count));
-  }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#states.free();
+    return makeColumn(StorageType.F64, count, 0, this.states.range(start, count));
   }
 }
 
 /** Sums integers of up to 64 bits in 128, so that only the final value has to fit its type. */
-export class ExactSum implements Accumulator {
-  readonly #states: States;
-
+export class ExactSum extends FixedWidthAccumulator {
   constructor(account: Account) {
-    this.#states = new States(account, 16);
+    super(account, 16);
   }
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
   update(arena: Arena, groups: GroupIds, input: Column, excess: Address = 0): void {
     const { storage, values, validity } = input;
     const { ids, length, count } = groups;
-    const states = this.#states.for(count);
+    const states = this.states.for(count);
     const scratch = storage === StorageType.I64 ? fewGroupsScratch(arena, groups) : 0;
     if (
       scratch !== 0 &&
@@ -101,16 +84,8 @@ export class ExactSum implements Accumulator {
 
   export(arena: Arena, start: number, count: number): Column {
     const values = arena.allocate(16 * count);
-    arena.kernels.readSums(values, this.#states.range(start, count), count);
+    arena.kernels.readSums(values, this.states.range(start, count), count);
     return makeColumn(StorageType.I128, count, 0, values);
-  }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#states.free();
   }
 }
 

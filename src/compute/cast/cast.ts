@@ -14,12 +14,12 @@ import {
   type TypeOf,
 } from '../../types/data-type.js';
 import { except, filledBits } from '../column/bitmap.js';
-import { type Column, makeColumn, withValidity } from '../column/column.js';
+import { type Column, int32Column, makeColumn, UUID_BYTES, withValidity } from '../column/column.js';
 import { type Checked, floatConstant, integerConstant, nullColumn } from '../column/operand.js';
 import { failStrings } from '../column/scalars.js';
 import { codesOf, flatten, take, takeBits, toStorage } from '../column/take.js';
 import { isText } from '../column/utf8.js';
-import { exactArithmetic, fit, floatSign, roundFloats } from '../elementwise/arithmetic.js';
+import { exactArithmetic, fit, floatSign, floorDivide, roundFloats } from '../elementwise/arithmetic.js';
 import { compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
 import { exactOperands, findRounded, numberKeys } from '../elementwise/number-keys.js';
 import { formatColumn } from '../text/format.js';
@@ -29,7 +29,6 @@ import { castVariant } from './cast-variant.js';
 
 type Temporal = TypeOf<'date' | 'time' | 'timestamp'>;
 
-const UUID_BYTES = 16;
 const SECONDS_PER_DAY = 86_400;
 
 const sure = (column: Column): Checked => ({ column, failed: 0 });
@@ -119,16 +118,11 @@ function ticksPerDay(type: Temporal): number {
 }
 
 function castTemporal(arena: Arena, column: Column, from: Temporal, to: Temporal): Checked {
-  const { length, validity } = column;
-  const divide = (ticks: Column, divisor: number, remainder: boolean): Column => {
-    const values = arena.allocate(8 * length);
-    arena.kernels.floorDivide(remainder, values, ticks.values, divisor, length);
-    return makeColumn(StorageType.I64, length, validity, values);
-  };
+  const { length } = column;
   const [before, after] = [ticksPerDay(from), ticksPerDay(to)];
-  const ticks = from.kind === 'timestamp' && to.kind === 'time' ? divide(column, before, true) : column;
+  const ticks = from.kind === 'timestamp' && to.kind === 'time' ? floorDivide(arena, column, before, true) : column;
   if (after === before) return sure(ticks);
-  if (after < before) return fit(arena, sure(divide(ticks, before / after, false)), to);
+  if (after < before) return fit(arena, sure(floorDivide(arena, ticks, before / after)), to);
   return fit(arena, exactArithmetic(arena, 'mul', ticks, integerConstant(arena, BigInt(after / before)), length), to);
 }
 
@@ -153,6 +147,5 @@ function castBytes(arena: Arena, column: Column, from: DataType, to: DataType): 
 function otherLengths(arena: Arena, { offsets, length }: Column, bytes: number): Address {
   const expectedEnds = arena.allocate(4 * length);
   arena.kernels.shift(expectedEnds, offsets, bytes, length);
-  const ends = (values: Address) => makeColumn(StorageType.I32, length, 0, values);
-  return compare(arena, 'neq', ends(offsets + 4), ends(expectedEnds), length).values;
+  return compare(arena, 'neq', int32Column(offsets + 4, length), int32Column(expectedEnds, length), length).values;
 }

@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { type Batch, bytesOf, type Column, type Selection } from './column.js';
+import { type Batch, bytesOf, type Column, offsetSpan, type Selection } from './column.js';
 
 /** The most that one batch should hold. A single row may pass `bytes`. */
 export interface BatchLimits {
@@ -19,7 +19,7 @@ function lengthsOf({ heap, kernels }: Arena, strings: Column): { longest: number
   const { offsets, length } = strings;
   const lengths = stringLengths.get(strings) ?? {
     longest: kernels.longestString(offsets, length),
-    average: (heap.u32(offsets + 4 * length) - heap.u32(offsets)) / Math.max(1, length),
+    average: offsetSpan(heap, strings) / Math.max(1, length),
   };
   stringLengths.set(strings, lengths);
   return lengths;

@@ -3,7 +3,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { Freeable } from '../../memory/freeable.js';
 import { Region } from '../../memory/region.js';
-import { bitmapBytes, bytesOf, type Column, makeColumn, visitBlocks } from './column.js';
+import { bitmapBytes, bytesOf, type Column, holdColumn, makeColumn } from './column.js';
 import { checkColumnBytes, codesOf, toStorage, trimList } from './take.js';
 
 /** A column that grows by appending. It owns its memory, and never has a dictionary. */
@@ -138,12 +138,7 @@ export class ColumnBuilder extends Freeable {
 
 /** Columns end to end, in the widest of their storage types. */
 export function concat(arena: Arena, columns: readonly Column[]): Column {
-  const builder = new ColumnBuilder(arena.account, columns[0]!.storage);
-  try {
-    for (const column of columns) builder.append(arena, column);
-    visitBlocks(builder.column, (address) => arena.hold(address));
-    return builder.column;
-  } finally {
-    builder.free();
-  }
+  using builder = new ColumnBuilder(arena.account, columns[0]!.storage);
+  for (const column of columns) builder.append(arena, column);
+  return holdColumn(arena, builder.column);
 }

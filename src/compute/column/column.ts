@@ -1,6 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
-import type { Address } from '../../memory/heap.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address, Heap } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
 
 /**
@@ -48,6 +49,8 @@ export interface Selection {
 
 /** Offsets are Arrow's 32-bit signed ones. */
 export const MAX_COLUMN_BYTES = 2 ** 31 - 1;
+
+export const UUID_BYTES = 16;
 
 /** Decimals of up to 18 digits fit 64 bits. */
 const NARROW_DIGITS = 18;
@@ -130,6 +133,11 @@ export function makeColumn(
   return { storage, length, validity, values, offsets, dictionary, children, constant: false };
 }
 
+/** Some i32, none of them null, such as row numbers or offsets. */
+export function int32Column(values: Address, length: number): Column {
+  return makeColumn(StorageType.I32, length, 0, values);
+}
+
 export function makeList(length: number, validity: Address, offsets: Address, items: Column): Column {
   return makeColumn(StorageType.List, length, validity, 0, offsets, undefined, [items]);
 }
@@ -145,6 +153,17 @@ export function withValidity(column: Column, validity: Address): Column {
     : makeColumn(storage, length, validity, values, offsets, dictionary, children);
 }
 
+/** Byte strings as kernels take them. `codes` is 0 if the column has no dictionary. */
+export function stringBuffers(column: Column): [values: Address, offsets: Address, codes: Address] {
+  const { values, offsets } = column.dictionary ?? column;
+  return [values, offsets, column.dictionary ? column.values : 0];
+}
+
+/** How far a column's offsets reach: the bytes of all its strings, or the items of all its lists. */
+export function offsetSpan(heap: Heap, { offsets, length }: Column): number {
+  return heap.u32(offsets + 4 * length) - heap.u32(offsets);
+}
+
 /** Calls `visit` with an address in each block that the column lives in. */
 export function visitBlocks(column: Column, visit: (address: Address) => void): void {
   if (column.validity !== 0) visit(column.validity);
@@ -152,6 +171,12 @@ export function visitBlocks(column: Column, visit: (address: Address) => void): 
   if (column.offsets !== 0) visit(column.offsets);
   if (column.dictionary) visitBlocks(column.dictionary, visit);
   for (const child of column.children) visitBlocks(child, visit);
+}
+
+/** Keeps a column alive until the arena's next `reset`, and passes it on. */
+export function holdColumn(arena: Arena, column: Column): Column {
+  visitBlocks(column, (address) => arena.hold(address));
+  return column;
 }
 
 /** Keeps a batch alive, on any thread, until `releaseBatch`. Returns the bytes that no other holder was keeping. */

@@ -1,6 +1,6 @@
 import type { Arena } from '../../memory/arena.js';
 import { both, invert, selectBits } from './bitmap.js';
-import { bytesOf, type Column, makeList, widthOf, withValidity } from './column.js';
+import { bytesOf, type Column, makeList, offsetSpan, widthOf, withValidity } from './column.js';
 import { take, trimList } from './take.js';
 
 /** A column of numbers, with zero in its null rows. */
@@ -31,7 +31,7 @@ export function compactList(arena: Arena, column: Column): Column {
   if (validity === 0) return trimList(arena, column);
   const offsets = arena.allocate(4 * (length + 1));
   const count = kernels.validOffsets(offsets, column.offsets, 0, validity, length);
-  if (count === heap.u32(column.offsets + 4 * length) - heap.u32(column.offsets)) return trimList(arena, column);
+  if (count === offsetSpan(heap, column)) return trimList(arena, column);
   const lists = selectBits(arena, validity, length);
   const items = { rows: arena.allocate(4 * count), count };
   kernels.listItems(items.rows, column.offsets, lists.rows, lists.count);

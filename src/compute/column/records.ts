@@ -16,6 +16,7 @@ import {
   makeList,
   makeStruct,
   storageOf,
+  stringBuffers,
   widthOf,
 } from './column.js';
 import { checkColumnBytes, toStorage, trimList } from './take.js';
@@ -60,11 +61,11 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
   let nullable = 0;
   const strings: { lengths: Address; values: Address; offsets: Address; codes: Address }[] = [];
 
-  function addString({ dictionary, values, offsets, validity }: Column): void {
-    const [lengths, codes] = [arena.allocate(4 * length), dictionary ? values : 0];
-    kernels.measureField(lengths, sizes, dictionary?.offsets ?? offsets, codes, validity, length);
+  function addString(column: Column): void {
+    const [lengths, [values, offsets, codes]] = [arena.allocate(4 * length), stringBuffers(column)];
+    kernels.measureField(lengths, sizes, offsets, codes, column.validity, length);
     fields.push({ width: 4, values: lengths });
-    strings.push({ lengths, values: dictionary?.values ?? values, offsets: dictionary?.offsets ?? offsets, codes });
+    strings.push({ lengths, values, offsets, codes });
   }
 
   function add(slot: Slot, column: Column): void {

@@ -57,22 +57,30 @@ export function bitAt(heap: Heap, bits: Address, row: number): boolean {
   return ((heap.bytes(bits + (row >>> 3), 1)[0]! >> (row & 7)) & 1) === 1;
 }
 
+/** The bytes of one value, in a column without a dictionary. */
+export function bytesAt(heap: Heap, { storage, values, offsets }: Column, row: number): Buffer {
+  if (storage === StorageType.Bit) return Buffer.of(Number(bitAt(heap, values, row)));
+  if (storage !== StorageType.Bytes) return heap.bytes(values + row * widthOf(storage), widthOf(storage));
+  const start = heap.u32(offsets + 4 * row);
+  return heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
+}
+
+/** The number in what `bytesAt` gives. */
+export function numberIn(bytes: Buffer, storage: StorageType): number | bigint {
+  if (storage === StorageType.F64) return bytes.readDoubleLE();
+  if (storage === StorageType.I128) return (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE();
+  return storage === StorageType.I64 ? bytes.readBigInt64LE() : bytes.readIntLE(0, bytes.length);
+}
+
 export function scalarAt(heap: Heap, column: Column, type: DataType, row: number): Scalar {
-  const { storage, values, offsets } = column;
+  const { storage, values } = column;
   if (column.validity !== 0 && !bitAt(heap, column.validity, row)) return null;
   if (column.dictionary) return scalarAt(heap, column.dictionary, type, heap.u32(values + 4 * row));
   if (storage === StorageType.Bit) return bitAt(heap, values, row);
-  if (storage === StorageType.Bytes) {
-    const start = heap.u32(offsets + 4 * row);
-    const bytes = heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
-    return bytes.toString(type.kind === 'string' ? 'utf8' : 'hex');
-  }
-  const bytes = heap.bytes(values + row * widthOf(storage), widthOf(storage));
-  if (storage === StorageType.F64) return Object.is(bytes.readDoubleLE(), -0) ? '-0' : String(bytes.readDoubleLE());
-  if (storage === StorageType.I32) return String(bytes.readInt32LE());
-  return String(
-    storage === StorageType.I64 ? bytes.readBigInt64LE() : (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE(),
-  );
+  const bytes = bytesAt(heap, column, row);
+  if (storage === StorageType.Bytes) return bytes.toString(type.kind === 'string' ? 'utf8' : 'hex');
+  const number = numberIn(bytes, storage);
+  return Object.is(number, -0) ? '-0' : String(number);
 }
 
 /** A bit for each byte string that `isBad`. It is slow, so it is for finding the rows that a kernel has objected to. */

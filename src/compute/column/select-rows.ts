@@ -7,7 +7,7 @@ export function selectRows(arena: Arena, batch: Batch, positions: readonly numbe
   const [first = 0] = positions;
   const count = positions.length;
   if (positions.every((position, index) => position === first + index)) return sliceBatch(arena, batch, first, count);
-  return takeBatch(arena, batch, { rows: arena.copyOf(new Uint8Array(Uint32Array.from(positions).buffer)), count });
+  return takeBatch(arena, batch, { rows: arena.words(positions), count });
 }
 
 /** Each of `length` rows with the chance `fraction`, decided by the seed and its place after `before` other rows. */

@@ -21,32 +21,28 @@ export function* stretchesOf(parent: Arena, list: Column, outer: boolean, limits
   const capacity = Math.min(most, limits.rows, Math.ceil(limits.bytes / ENTRY_BYTES));
   const cursor = parent.filled(8, 0);
   // A consumer may retain the places, so no stretch writes over those of another.
-  const arena = new Arena(parent.account);
-  try {
-    for (; ; arena.reset()) {
-      const allocate = (width: number): Address => arena.allocate(width * capacity);
-      const [owners, items, places] = [allocate(4), allocate(4), allocate(8)];
-      const found = arena.allocate(bitmapBytes(capacity));
-      const count = arena.kernels.explodeLists(
-        owners,
-        items,
-        places,
-        found,
-        capacity,
-        cursor,
-        offsets,
-        validity,
-        length,
-        outer,
-      );
-      if (count === 0) return;
-      yield {
-        owners: { rows: owners, count },
-        items: { rows: items, count },
-        places: makeColumn(StorageType.I64, count, found, places),
-      };
-    }
-  } finally {
-    arena.clear();
+  using arena = new Arena(parent.account);
+  for (; ; arena.reset()) {
+    const allocate = (width: number): Address => arena.allocate(width * capacity);
+    const [owners, items, places] = [allocate(4), allocate(4), allocate(8)];
+    const found = arena.allocate(bitmapBytes(capacity));
+    const count = arena.kernels.explodeLists(
+      owners,
+      items,
+      places,
+      found,
+      capacity,
+      cursor,
+      offsets,
+      validity,
+      length,
+      outer,
+    );
+    if (count === 0) return;
+    yield {
+      owners: { rows: owners, count },
+      items: { rows: items, count },
+      places: makeColumn(StorageType.I64, count, found, places),
+    };
   }
 }

@@ -1,7 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type Column, makeColumn } from './column.js';
+import { type Column, makeColumn, stringBuffers } from './column.js';
 import { checkColumnBytes, flatten } from './take.js';
 
 /**
@@ -41,12 +41,31 @@ function decodeFlat({ heap }: Arena, column: Column): string[] {
   return strings;
 }
 
+/** Room for the offsets of `length` rows. The first is 0, and a kernel writes the others. */
+export function allocateOffsets(arena: Arena, length: number): Address {
+  const offsets = arena.allocate(4 * (length + 1));
+  arena.heap.setU32(offsets, 0);
+  return offsets;
+}
+
+/** Runs a kernel that makes byte strings twice: without a target, for their size, and then with room for them. */
+export function measureAndWriteStrings(
+  arena: Arena,
+  length: number,
+  validity: Address,
+  kernel: (target: Address, offsets: Address) => number,
+): Column {
+  const offsets = allocateOffsets(arena, length);
+  const values = arena.allocate(checkColumnBytes(kernel(0, offsets)));
+  kernel(values, offsets);
+  return makeColumn(StorageType.Bytes, length, validity, values, offsets);
+}
+
 /** A text column of strings that are known to be ASCII. */
 export function encodeAscii(arena: Arena, strings: readonly string[], validity: Address): Column {
   const { length } = strings;
-  const offsets = arena.allocate(4 * (length + 1));
+  const offsets = allocateOffsets(arena, length);
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
-  ends[0] = 0;
   for (let row = 0; row < length; row++) ends[row + 1] = ends[row]! + strings[row]!.length;
   return makeColumn(
     StorageType.Bytes,
@@ -76,12 +95,9 @@ export function compactStrings(arena: Arena, column: Column): Column {
     kernels.shift(offsets, column.offsets, -first, length + 1);
     return makeColumn(StorageType.Bytes, length, 0, column.values + first, offsets);
   }
-  const source = dictionary ?? column;
-  const codes = dictionary ? column.values : 0;
+  const [source, starts, codes] = stringBuffers(column);
   const offsets = arena.allocate(4 * (length + 1));
-  const values = arena.allocate(
-    checkColumnBytes(kernels.validOffsets(offsets, source.offsets, codes, validity, length)),
-  );
-  kernels.copyValidBytes(values, offsets, source.values, source.offsets, codes, length);
+  const values = arena.allocate(checkColumnBytes(kernels.validOffsets(offsets, starts, codes, validity, length)));
+  kernels.copyValidBytes(values, offsets, source, starts, codes, length);
   return makeColumn(StorageType.Bytes, length, validity, values, offsets);
 }

@@ -8,6 +8,7 @@ import {
   type Batch,
   bitmapBytes,
   type Column,
+  int32Column,
   MAX_COLUMN_BYTES,
   makeColumn,
   makeList,
@@ -64,6 +65,11 @@ export function take(arena: Arena, column: Column, selection: Selection): Column
 export function takeBatch(arena: Arena, batch: Batch, selection: Selection): Batch {
   const columns = batch.columns.map((column) => take(arena, column, selection));
   return { length: selection.count, columns };
+}
+
+/** The selected entries of a list of row numbers or codes. */
+export function takeRows(arena: Arena, { rows, count }: Selection, selection: Selection): Selection {
+  return { rows: take(arena, int32Column(rows, count), selection).values, count: selection.count };
 }
 
 /** The rows whose bit is set. The result may have none. */

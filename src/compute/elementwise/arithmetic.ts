@@ -74,6 +74,13 @@ export function exactArithmetic(
   return { column: makeColumn(StorageType.I128, length, validity, values), failed: any ? failed : 0 };
 }
 
+/** Divides I64 by a positive number, rounding down. With `remainder`, it gives what is left over instead. */
+export function floorDivide(arena: Arena, column: Column, divisor: number, remainder = false): Column {
+  const values = arena.allocate(8 * column.length);
+  arena.kernels.floorDivide(remainder, values, column.values, divisor, column.length);
+  return makeColumn(StorageType.I64, column.length, column.validity, values);
+}
+
 /** Moves integers that are known to fit a type into a storage type that the type allows. */
 export function settle(arena: Arena, column: Column, type: DataType): Column {
   const storage = storageOf(type);

@@ -2,7 +2,7 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { Comparison } from '../../plan/bound/plan.js';
-import { bitmapBytes, type Column, makeColumn } from '../column/column.js';
+import { bitmapBytes, type Column, makeColumn, stringBuffers } from '../column/column.js';
 import { align, bothValid, type Datum, floatConstant, integerConstant, maskOf } from '../column/operand.js';
 import { codesOf, takeBits } from '../column/take.js';
 
@@ -26,12 +26,8 @@ function testBytes(arena: Arena, less: boolean, a: Datum, b: Datum, length: numb
   if (aEntries) return takeBits(arena, testBytes(arena, less, aEntries, b, aEntries.length), codesOf(a));
   const bEntries = a.constant && smallDictionary(b);
   if (bEntries) return takeBits(arena, testBytes(arena, less, a, bEntries, bEntries.length), codesOf(b));
-  const side = (operand: Datum) => {
-    const { values, offsets } = operand.dictionary ?? operand;
-    return [values, offsets, operand.dictionary ? operand.values : 0, maskOf(operand)] as const;
-  };
   const bits = arena.allocate(bitmapBytes(length));
-  arena.kernels.compareBytes(less, bits, ...side(a), ...side(b), length);
+  arena.kernels.compareBytes(less, bits, ...stringBuffers(a), maskOf(a), ...stringBuffers(b), maskOf(b), length);
   return bits;
 }
 

@@ -5,7 +5,7 @@ import type { DataType } from '../../types/data-type.js';
 import { both, selectBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, makeStruct, type Selection, withValidity } from '../column/column.js';
 import { bothValid, type Datum, maskOf, nullColumn } from '../column/operand.js';
-import { take, takeBits } from '../column/take.js';
+import { take, takeBits, takeRows } from '../column/take.js';
 
 /** At most one item of each list: a bit for whether there is one, and its position among all items, or 0. */
 export interface Picks extends Selection {
@@ -50,8 +50,7 @@ function gather(arena: Arena, items: Column, picks: Picks): Column {
     const fields = items.children.map((field) => gather(arena, field, picks));
     return makeStruct(count, validity, fields);
   }
-  const positions = take(arena, makeColumn(StorageType.I32, count, 0, picks.rows), selectBits(arena, found, count));
-  const dense = take(arena, withValidity(items, 0), { rows: positions.values, count: positions.length });
+  const dense = take(arena, withValidity(items, 0), takeRows(arena, picks, selectBits(arena, found, count)));
   const picksBefore = arena.allocate(4 * (count + 1));
   kernels.bitsToIntegers(picksBefore, found, count);
   kernels.sizesToOffsets(picksBefore, count);

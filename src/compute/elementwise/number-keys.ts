@@ -10,7 +10,7 @@ import { fixedStrings } from '../column/strings.js';
 import { toStorage } from '../column/take.js';
 
 /** The layout is drawn in the kernel. */
-export const NUMBER_KEY_BYTES = 41;
+const NUMBER_KEY_BYTES = 41;
 
 function powerAt(arena: Arena, exponent: number): Address {
   return integerConstant(arena, powerOfTen(exponent), StorageType.I128).values;

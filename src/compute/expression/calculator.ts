@@ -12,17 +12,15 @@ const MOST_BYTES = 256 * 1024;
 export function calculator(parent: Account): Calculator {
   return (expression) => {
     const account = Account.open(parent.allocator, MOST_BYTES, parent);
-    const arena = new Arena(account);
-    const evaluator = new Evaluator(account, []);
     try {
+      using arena = new Arena(account);
+      using evaluator = new Evaluator(account, []);
       const column = evaluator.over(arena, { length: 1, columns: [] }).evaluate(expression);
       return scalarAt(arena.heap, column, expression.type, 0);
     } catch (error) {
       if (error instanceof SpillwayError) return undefined;
       throw error;
     } finally {
-      arena.clear();
-      evaluator.free();
       account.close();
     }
   };

@@ -11,7 +11,7 @@ import { findType } from '../../types/nested-types.js';
 import { cast, castExactly, tryCast } from '../cast/cast.js';
 import type { BatchLimits } from '../column/batch-limits.js';
 import { both, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
-import { type Column, makeColumn, storageOf, visitBlocks } from '../column/column.js';
+import { type Column, holdColumn, makeColumn, storageOf } from '../column/column.js';
 import {
   type Checked,
   constantOf,
@@ -94,20 +94,16 @@ export class EvalContext {
     const slices = [...slicerOf(condition).slices(this.#arena, length, this.#column, limits)];
     if (slices.length <= 1) return this.test(condition, live);
     const passed = filledBits(this.#arena, length, false);
-    const arena = new Arena(this.#arena.account);
-    try {
-      for (const { start, count } of slices) {
-        const columns = new Map<string, Column>();
-        const column = (name: string): Column =>
-          columns.get(name) ?? columns.set(name, slice(arena, this.#column(name), start, count)).get(name)!;
-        const evaluation = new EvalContext(arena, count, column, this.#prepare, undefined);
-        const bits = evaluation.test(condition, slice(arena, this.#bits(live, 0), start, count).values);
-        arena.kernels.copyBits(passed, start, bits, 0, count);
-        arena.reset();
-        yield;
-      }
-    } finally {
-      arena.clear();
+    using arena = new Arena(this.#arena.account);
+    for (const { start, count } of slices) {
+      const columns = new Map<string, Column>();
+      const column = (name: string): Column =>
+        columns.get(name) ?? columns.set(name, slice(arena, this.#column(name), start, count)).get(name)!;
+      const evaluation = new EvalContext(arena, count, column, this.#prepare, undefined);
+      const bits = evaluation.test(condition, slice(arena, this.#bits(live, 0), start, count).values);
+      arena.kernels.copyBits(passed, start, bits, 0, count);
+      arena.reset();
+      yield;
     }
     return passed;
   }
@@ -287,24 +283,18 @@ export class EvalContext {
       for (let index = 0; index < count; index++) state = step(this, state, index);
       return state;
     }
-    const holdIn = (arena: Arena): void => {
-      for (const column of state) visitBlocks(column, (address) => arena.hold(address));
-    };
-    let [arena, other] = [new Arena(this.#arena.account), new Arena(this.#arena.account)];
-    try {
-      for (let start = 0; start < count; start += OPERANDS_AT_ONCE, [arena, other] = [other, arena]) {
-        holdIn(arena);
-        other.reset();
-        const evaluation = new EvalContext(arena, this.#length, this.#column, this.#prepare, this.#position);
-        for (let index = start; index < Math.min(start + OPERANDS_AT_ONCE, count); index++)
-          state = step(evaluation, state, index);
-      }
-      holdIn(this.#arena);
-      return state;
-    } finally {
-      arena.clear();
-      other.clear();
+    using first = new Arena(this.#arena.account);
+    using second = new Arena(this.#arena.account);
+    let [arena, other] = [first, second];
+    for (let start = 0; start < count; start += OPERANDS_AT_ONCE, [arena, other] = [other, arena]) {
+      for (const column of state) holdColumn(arena, column);
+      other.reset();
+      const evaluation = new EvalContext(arena, this.#length, this.#column, this.#prepare, this.#position);
+      for (let index = start; index < Math.min(start + OPERANDS_AT_ONCE, count); index++)
+        state = step(evaluation, state, index);
     }
+    for (const column of state) holdColumn(this.#arena, column);
+    return state;
   }
 
   /** Passes a result on, unless a live row has failed. */

@@ -1,11 +1,10 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { runWithPauses } from '../../streams/run-with-pauses.js';
 import { countBits, selectBits } from '../column/bitmap.js';
-import { type Column, makeColumn, type Selection } from '../column/column.js';
-import { take } from '../column/take.js';
+import type { Column, Selection } from '../column/column.js';
+import { take, takeRows } from '../column/take.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from './eval-context.js';
 import type { Evaluator } from './evaluator.js';
@@ -66,8 +65,7 @@ export class RowSelection {
   narrow(): void {
     if (this.count === this.#inPlay) return;
     const kept = selectBits(this.#arena, this.#live, this.#inPlay);
-    const before = this.selection && makeColumn(StorageType.I32, this.#inPlay, 0, this.selection.rows);
-    this.selection = before ? { rows: take(this.#arena, before, kept).values, count: kept.count } : kept;
+    this.selection = this.selection ? takeRows(this.#arena, this.selection, kept) : kept;
     this.#narrowings.push(kept);
     this.#inPlay = kept.count;
     this.#live = 0;

@@ -6,7 +6,7 @@ import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
 import { filledBits, selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, storageOf } from '../column/column.js';
+import { type Column, storageOf, UUID_BYTES } from '../column/column.js';
 import { columnOfScalars, scalarAt } from '../column/scalars.js';
 import { flatten, slice, toStorage } from '../column/take.js';
 import { hashKeys } from '../keys/key-table.js';
@@ -15,7 +15,6 @@ import { hashKeys } from '../keys/key-table.js';
 const PIECE = { values: 4096, characters: 256 * 1024 };
 /** With fewer, looking for a value that is not there would pass many slots. */
 const SLOTS_PER_VALUE = 2;
-const UUID_BYTES = 16;
 
 /** Holds the values of a long list in the heap, with a hash index for rows and their order for statistics. */
 export class ListStore {

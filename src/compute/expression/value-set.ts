@@ -6,7 +6,7 @@ import { isLong, type LongList, type StoredList } from '../../plan/literals/long
 import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
 import { both, either, filledBits } from '../column/bitmap.js';
-import { type Column, makeColumn } from '../column/column.js';
+import { type Column, int32Column, makeColumn } from '../column/column.js';
 import { asConstant, CONSTANT_ROWS } from '../column/operand.js';
 import { columnOfScalars } from '../column/scalars.js';
 import { codesOf, take, takeBits } from '../column/take.js';
@@ -87,17 +87,11 @@ class ShortSet implements ValueSet {
       this.hasNull ||
       index.size > FEW_NUMBERS
     ) {
-      return compareWithZero(
-        arena,
-        'gte',
-        makeColumn(StorageType.I32, length, 0, findKeys(arena, index, [keys], length)),
-        length,
-      ).values;
+      return compareWithZero(arena, 'gte', int32Column(findKeys(arena, index, [keys], length), length), length).values;
     }
     let found = filledBits(arena, length, false);
     for (let row = 0; row < index.size; row++) {
-      const rows = arena.allocate(4 * CONSTANT_ROWS);
-      arena.heap.view(Uint32Array, rows, CONSTANT_ROWS).fill(row);
+      const rows = arena.words(new Array(CONSTANT_ROWS).fill(row));
       const value = asConstant(take(arena, values, { rows, count: CONSTANT_ROWS }));
       found = either(arena, found, compare(arena, 'eq', keys, value, length).values, length);
     }

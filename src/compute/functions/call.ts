@@ -3,11 +3,11 @@ import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { BoundCall } from '../../plan/bound/plan.js';
 import { both, selectRange } from '../column/bitmap.js';
-import { type Column, makeColumn, makeList, visitBlocks, withValidity } from '../column/column.js';
+import { type Column, holdColumn, makeColumn, makeList, offsetSpan, withValidity } from '../column/column.js';
 import { type Checked, repeatScalar } from '../column/operand.js';
 import { codesOf, take } from '../column/take.js';
 import { canGrow, rowBytes } from './growth.js';
-import { bytesOfTexts, type Invocation } from './implementation.js';
+import type { Invocation } from './implementation.js';
 import { IMPLEMENTATIONS } from './implementations.js';
 
 /** Batches can be cut to fit the budget and a dictionary cannot, so its results must be small or near its own size. */
@@ -39,7 +39,7 @@ export class CallEvaluator {
       const args = this.#node.args.map((_, position) => (position === this.#subject ? subject! : argumentAt(position)));
       return this.#compute(arena, args, length);
     }
-    visitBlocks(results, (address) => arena.hold(address));
+    holdColumn(arena, results);
     const column =
       results.storage === StorageType.Bytes
         ? makeColumn(StorageType.Bytes, length, subject.validity, subject.values, 0, results)
@@ -71,7 +71,7 @@ export class CallEvaluator {
 
   #canKeep(entries: Column): boolean {
     if (!canGrow(this.#node)) return true;
-    const size = bytesOfTexts(this.#kept, entries);
+    const size = offsetSpan(this.#kept.heap, entries);
     const bytes = rowBytes(this.#node, (part) => (part === this.#node ? undefined : size / entries.length));
     return bytes * entries.length <= KEPT.bytes + KEPT.timesDictionary * size;
   }

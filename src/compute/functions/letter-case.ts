@@ -2,10 +2,10 @@
 // and may give several characters, so the simple ones are derived from them, once.
 import { isAscii } from 'node:buffer';
 import { StorageType } from '../../kernels/codes.js';
-import { makeColumn } from '../column/column.js';
+import { makeColumn, offsetSpan } from '../column/column.js';
 import { compactStrings } from '../column/strings.js';
 import { checkColumnBytes } from '../column/take.js';
-import { bytesOfTexts, type Implementation } from './implementation.js';
+import type { Implementation } from './implementation.js';
 
 type Case = 'lower' | 'upper';
 
@@ -45,7 +45,7 @@ export function changeCase(wanted: Case): Implementation {
   return ({ arena, args, length, validity }) => {
     const { heap, kernels } = arena;
     const texts = compactStrings(arena, args[0]);
-    const size = bytesOfTexts(arena, texts);
+    const size = offsetSpan(arena.heap, texts);
     const flipped = arena.allocate(size);
     kernels.flipAsciiCase(flipped, texts.values, size, (wanted === 'lower' ? 'A' : 'a').charCodeAt(0));
     if (isAscii(heap.bytes(flipped, size)))

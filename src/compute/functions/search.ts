@@ -4,11 +4,11 @@ import type { Address } from '../../memory/heap.js';
 import { remembered } from '../../plan/bound/expressions.js';
 import { compileLike, plainRuns } from '../../plan/functions/like-pattern.js';
 import { filledBits } from '../column/bitmap.js';
-import { type Column, makeColumn } from '../column/column.js';
+import { type Column, makeColumn, stringBuffers } from '../column/column.js';
 import { asConstant, expand } from '../column/operand.js';
 import { packBits } from '../column/scalars.js';
 import { decodeStrings, fixedStrings } from '../column/strings.js';
-import { type Implementation, type Invocation, textArguments } from './implementation.js';
+import type { Implementation, Invocation } from './implementation.js';
 import { testEach } from './regexp.js';
 
 const PERCENT = '%'.charCodeAt(0);
@@ -26,7 +26,7 @@ function plainText({ node }: Invocation): string | undefined {
 
 function containingEach(arena: Arena, texts: Column, needles: Column): Address {
   const bits = filledBits(arena, texts.length, false);
-  arena.kernels.containEach(bits, ...textArguments(texts), ...textArguments(needles), texts.length);
+  arena.kernels.containEach(bits, ...stringBuffers(texts), ...stringBuffers(needles), texts.length);
   return bits;
 }
 
@@ -53,7 +53,7 @@ export function hasAffix(side: 'start' | 'end'): Implementation {
   return (invocation) => {
     const { arena, args, length } = invocation;
     const bits = filledBits(arena, length, false);
-    arena.kernels.haveAffix(side === 'end', bits, ...textArguments(args[0]), ...textArguments(args[1]!), length);
+    arena.kernels.haveAffix(side === 'end', bits, ...stringBuffers(args[0]), ...stringBuffers(args[1]!), length);
     return condition(invocation, bits);
   };
 }
@@ -71,8 +71,8 @@ function keepLike(arena: Arena, bits: Address, texts: Column, patterns: Column, 
     kernels.likeScratchBytes(Math.min(longest(patterns), longest(texts)));
   kernels.keepLike(
     bits,
-    ...textArguments(texts),
-    ...textArguments(patterns),
+    ...stringBuffers(texts),
+    ...stringBuffers(patterns),
     any,
     one,
     arena.allocate(scratch),

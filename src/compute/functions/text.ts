@@ -1,8 +1,9 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Address } from '../../memory/heap.js';
-import { type Column, makeColumn, makeList } from '../column/column.js';
+import { type Column, makeColumn, makeList, offsetSpan, stringBuffers } from '../column/column.js';
+import { measureAndWriteStrings } from '../column/strings.js';
 import { checkColumnBytes, flatten } from '../column/take.js';
-import { bytesOfTexts, type Invocation, textArguments } from './implementation.js';
+import type { Invocation } from './implementation.js';
 
 /** Text that is no longer than the first argument. */
 function shortened(
@@ -10,20 +11,8 @@ function shortened(
   write: (target: Address, ends: Address, values: Address, offsets: Address) => void,
 ): Column {
   const texts = flatten(arena, args[0]);
-  const [target, ends] = [arena.allocate(bytesOfTexts(arena, texts)), arena.allocate(4 * (length + 1))];
+  const [target, ends] = [arena.allocate(offsetSpan(arena.heap, texts)), arena.allocate(4 * (length + 1))];
   write(target, ends, texts.values, texts.offsets);
-  return makeColumn(StorageType.Bytes, length, validity, target, ends);
-}
-
-/** Text of any size, which is measured before its memory is asked for. */
-function measured(
-  { arena, length }: Invocation,
-  validity: Address,
-  write: (target: Address, ends: Address) => number,
-): Column {
-  const ends = arena.allocate(4 * (length + 1));
-  const target = arena.allocate(checkColumnBytes(write(0, ends)));
-  write(target, ends);
   return makeColumn(StorageType.Bytes, length, validity, target, ends);
 }
 
@@ -44,17 +33,16 @@ export function trim(invocation: Invocation): Column {
   return shortened(invocation, (...buffers) => invocation.arena.kernels.trimSpaces(...buffers, invocation.length));
 }
 
-export function concat(invocation: Invocation): Column {
-  const { arena, args, length } = invocation;
-  const addresses = Uint32Array.from(args.flatMap((part) => [part.validity, ...textArguments(part)]));
-  const parts = arena.copyOf(new Uint8Array(addresses.buffer));
-  return measured(invocation, 0, (target, ends) => arena.kernels.joinTexts(target, ends, parts, args.length, length));
+export function concat({ arena, args, length }: Invocation): Column {
+  const parts = arena.words(args.flatMap((part) => [part.validity, ...stringBuffers(part)]));
+  return measureAndWriteStrings(arena, length, 0, (target, ends) =>
+    arena.kernels.joinTexts(target, ends, parts, args.length, length),
+  );
 }
 
-export function replace(invocation: Invocation): Column {
-  const { arena, args, length, validity } = invocation;
-  const operands = [...textArguments(args[0]), ...textArguments(args[1]!), ...textArguments(args[2]!)] as const;
-  return measured(invocation, validity, (target, ends) =>
+export function replace({ arena, args, length, validity }: Invocation): Column {
+  const operands = [...stringBuffers(args[0]), ...stringBuffers(args[1]!), ...stringBuffers(args[2]!)] as const;
+  return measureAndWriteStrings(arena, length, validity, (target, ends) =>
     arena.kernels.replaceTexts(target, ends, validity, ...operands, length),
   );
 }
@@ -62,9 +50,9 @@ export function replace(invocation: Invocation): Column {
 export function split({ arena, args, length, validity }: Invocation): Column {
   const texts = flatten(arena, args[0]);
   const lists = arena.allocate(4 * (length + 1));
-  const operands = [lists, validity, texts.values, texts.offsets, ...textArguments(args[1]!), length] as const;
+  const operands = [lists, validity, texts.values, texts.offsets, ...stringBuffers(args[1]!), length] as const;
   const pieces = arena.kernels.splitTexts(0, 0, ...operands);
-  const target = arena.allocate(bytesOfTexts(arena, texts));
+  const target = arena.allocate(offsetSpan(arena.heap, texts));
   const ends = arena.allocate(checkColumnBytes(4 * (pieces + 1)));
   arena.kernels.splitTexts(target, ends, ...operands);
   return makeList(length, validity, lists, makeColumn(StorageType.Bytes, pieces, 0, target, ends));

@@ -7,9 +7,17 @@ import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
 import { either, filledBits, invert, selectBits } from '../column/bitmap.js';
-import { type Batch, bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../column/column.js';
+import {
+  type Batch,
+  bitmapBytes,
+  type Column,
+  int32Column,
+  makeColumn,
+  type Selection,
+  withValidity,
+} from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
-import { sliceBatch, take, takeBits } from '../column/take.js';
+import { sliceBatch, take, takeBits, takeRows } from '../column/take.js';
 import type { Context } from '../context.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { Evaluator } from '../expression/evaluator.js';
@@ -123,10 +131,7 @@ export class Prober extends Freeable {
       return matched;
     }
     if (buildRows !== 'none') arena.kernels.flagChains(table.matched, cursors, table.next, length);
-    const found =
-      probeRows === 'none'
-        ? 0
-        : compareWithZero(arena, 'neq', makeColumn(StorageType.I32, length, 0, cursors), length).values;
+    const found = probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', int32Column(cursors, length), length).values;
     if (pairs)
       for (const candidates of this.#candidates(table, batch, cursors, 0))
         yield* this.#output(table, batch, candidates);
@@ -232,11 +237,7 @@ export class Prober extends Freeable {
         return gathered[source];
       });
       const kept = selectBits(arena, yield* evaluation.testInSlices(where, 0, this.#context.limits), count);
-      const keep = ({ rows }: Selection): Selection => ({
-        rows: take(arena, makeColumn(StorageType.I32, count, 0, rows), kept).values,
-        count: kept.count,
-      });
-      yield { probe: keep(piece.probe), build: keep(piece.build) };
+      yield { probe: takeRows(arena, piece.probe, kept), build: takeRows(arena, piece.build, kept) };
     }
   }
 

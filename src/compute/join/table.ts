@@ -7,7 +7,7 @@ import type { Schema } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
 import { splitRows } from '../column/batch-limits.js';
 import { both } from '../column/bitmap.js';
-import { type Batch, type Column, makeColumn, storageOf } from '../column/column.js';
+import { type Batch, type Column, int32Column, storageOf } from '../column/column.js';
 import { sliceBatch, toStorage } from '../column/take.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from '../expression/eval-context.js';
@@ -60,7 +60,7 @@ export function keysOf(
 }
 
 const widen = (arena: Arena, ids: Address, length: number): Address =>
-  toStorage(arena, makeColumn(StorageType.I32, length, 0, ids), StorageType.I64).values;
+  toStorage(arena, int32Column(ids, length), StorageType.I64).values;
 
 /** Keys that are used as they are, as i64. Without any, every row has the same. */
 function directKeys(arena: Arena, [key]: readonly Column[], length: number): Address {
@@ -182,20 +182,16 @@ export class TableBuilder {
     const arena = this.#scratch;
     const { account, limits, pause } = this.#context;
     const { batch } = this.#rows;
-    const evaluator = new Evaluator(account, this.#side.schema);
-    try {
-      for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
-        visit(
-          arena,
-          keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count),
-          start,
-          count,
-        );
-        arena.reset();
-        await pause();
-      }
-    } finally {
-      evaluator.free();
+    using evaluator = new Evaluator(account, this.#side.schema);
+    for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
+      visit(
+        arena,
+        keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count),
+        start,
+        count,
+      );
+      arena.reset();
+      await pause();
     }
   }
 }

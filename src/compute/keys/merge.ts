@@ -3,6 +3,7 @@ import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import type { BatchLimits } from '../column/batch-limits.js';
 import { type Batch, makeColumn } from '../column/column.js';
+import { allocateOffsets } from '../column/strings.js';
 
 const CURSOR = 64;
 const LEFT = 16;
@@ -19,7 +20,8 @@ export function* mergeSorted(
   withKeys: boolean,
 ): Generator<Batch, void> {
   const { heap } = account;
-  const [state, arena] = [new Arena(account), new Arena(account)];
+  using state = new Arena(account);
+  using arena = new Arena(account);
   try {
     const [tree, cursors] = [state.allocate(4 * runs.length), state.allocate(CURSOR * runs.length)];
     const advance = (run: number): void => {
@@ -32,11 +34,7 @@ export function* mergeSorted(
     for (const run of runs.keys()) advance(run);
     heap.kernels.startMerge(tree, cursors, runs.length);
     for (let room = Math.ceil(limits.bytes), ended = false; !ended; arena.reset()) {
-      const makeOutput = () => {
-        const offsets = arena.allocate(4 * (Math.min(limits.rows, room) + 1));
-        heap.setU32(offsets, 0);
-        return [arena.allocate(room), offsets] as const;
-      };
+      const makeOutput = () => [arena.allocate(room), allocateOffsets(arena, Math.min(limits.rows, room))] as const;
       const [keys, records] = [withKeys ? makeOutput() : ([0, 0] as const), makeOutput()];
       let length = 0;
       for (let more = true; more; ) {
@@ -63,7 +61,5 @@ export function* mergeSorted(
     }
   } finally {
     for (const run of runs) run.return?.();
-    state.clear();
-    arena.clear();
   }
 }

@@ -2,13 +2,26 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import { childFields, type DataType, isNested, type Slot } from '../../types/data-type.js';
-import { type Column, makeColumn, type Selection, storageOf, widthOf, withValidity } from '../column/column.js';
+import {
+  type Column,
+  makeColumn,
+  type Selection,
+  storageOf,
+  stringBuffers,
+  widthOf,
+  withValidity,
+} from '../column/column.js';
 import { checkColumnBytes, toStorage, trimList } from '../column/take.js';
 
 /** One column's part of a sort key. */
 export interface KeyPart extends Slot {
   readonly descending: boolean;
   readonly nullsFirst: boolean;
+}
+
+/** A part in which nulls come last. */
+export function keyPart(type: DataType, nullable: boolean, descending = false): KeyPart {
+  return { type, nullable, descending, nullsFirst: false };
 }
 
 export function keyPartOf({ expression: { type, nullable }, descending, nullsFirst }: BoundSortKey): KeyPart {
@@ -22,12 +35,7 @@ export function keyPartOf({ expression: { type, nullable }, descending, nullsFir
 export function comparable(arena: Arena, column: Column, type: DataType): Column {
   if (!isNested(type)) return toStorage(arena, column, storageOf(type));
   const { length, validity } = column;
-  const parts = childFields(type).map((child) => ({
-    type: child.type,
-    nullable: true,
-    descending: false,
-    nullsFirst: false,
-  }));
+  const parts = childFields(type).map((child) => keyPart(child.type, true));
   if (type.kind === 'struct') return withValidity(encodeSortKeys(arena, parts, column.children, length), validity);
   // The keys of a list's items lie end to end already.
   const list = trimList(arena, column);
@@ -51,10 +59,7 @@ export function encodeSortKeys(
 ): Column {
   const { kernels } = arena;
   const parts = keys.map(({ type }, index) => comparable(arena, columns[index]!, type));
-  const buffersOf = (column: Column) => {
-    const { values, offsets } = column.dictionary ?? column;
-    return [values, offsets, column.dictionary ? column.values : 0, column.validity, length] as const;
-  };
+  const buffersOf = (column: Column) => [...stringBuffers(column), column.validity, length] as const;
   const offsets = arena.filled(4 * (length + 1), 0);
   for (const [index, part] of parts.entries()) {
     const { storage, values, validity } = part;

@@ -11,10 +11,10 @@ import {
   type TypeOf,
 } from '../../types/data-type.js';
 import { selectBits } from '../column/bitmap.js';
-import { type Column, makeColumn } from '../column/column.js';
+import { type Column, makeColumn, offsetSpan } from '../column/column.js';
 import { compactList, maskedFields } from '../column/nulls.js';
 import { nullColumn } from '../column/operand.js';
-import { encodeAscii } from '../column/strings.js';
+import { allocateOffsets, encodeAscii } from '../column/strings.js';
 import { checkColumnBytes, flatten, toStorage } from '../column/take.js';
 import { shortestText } from './float-text.js';
 import { fillTemplate, joinItems, quoteStrings } from './nested-text.js';
@@ -55,8 +55,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
 
   const run = <Options extends unknown[]>(kernel: Formatter<Options>, bytes: number, ...options: Options): Column => {
     const text = arena.allocate(checkColumnBytes(bytes));
-    const offsets = arena.allocate(4 * (length + 1));
-    heap.setU32(offsets, 0);
+    const offsets = allocateOffsets(arena, length);
     kernel(text, offsets, column.values, validity, length, ...options);
     return makeColumn(StorageType.Bytes, length, validity, text, offsets);
   };
@@ -80,10 +79,8 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
       return run(kernels.formatTimestamps, length * TIMESTAMP_LENGTH, TICKS_PER_SECOND[type.unit], type.zone !== null);
     case 'uuid':
       return run(kernels.formatBytes, length * UUID_LENGTH, column.offsets, true);
-    case 'binary': {
-      const bytes = heap.u32(column.offsets + 4 * length) - heap.u32(column.offsets);
-      return run(kernels.formatBytes, 2 * bytes, column.offsets, false);
-    }
+    case 'binary':
+      return run(kernels.formatBytes, 2 * offsetSpan(heap, column), column.offsets, false);
     case 'interval':
       return run(kernels.formatIntervals, length * INTERVAL_LENGTH);
     case 'variant':

@@ -1,11 +1,9 @@
-// Builds the JSON of nested values from the text of their parts, a whole column at a time. No text here has a dictionary.
-import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { STRING } from '../../types/data-type.js';
-import { type Column, makeColumn } from '../column/column.js';
+import type { Column } from '../column/column.js';
 import { columnOfScalars } from '../column/scalars.js';
-import { checkColumnBytes } from '../column/take.js';
+import { measureAndWriteStrings } from '../column/strings.js';
 
 type Rows = Pick<Column, 'length' | 'validity'>;
 
@@ -23,17 +21,14 @@ function write<Options extends unknown[]>(
   { length, validity }: Rows,
   ...options: Options
 ): Column {
-  const text = arena.allocate(checkColumnBytes(kernel(0, 0, validity, length, ...options)));
-  const offsets = arena.allocate(4 * (length + 1));
-  arena.heap.setU32(offsets, 0);
-  kernel(text, offsets, validity, length, ...options);
-  return makeColumn(StorageType.Bytes, length, validity, text, offsets);
+  return measureAndWriteStrings(arena, length, validity, (text, offsets) =>
+    kernel(text, offsets, validity, length, ...options),
+  );
 }
 
 /** Columns of text as kernels take them. */
 export function describeTexts(arena: Arena, parts: readonly Column[]): Address {
-  const words = parts.flatMap(({ values, offsets, validity }) => [values, offsets, validity]);
-  return arena.copyOf(new Uint8Array(Uint32Array.from(words).buffer));
+  return arena.words(parts.flatMap(({ values, offsets, validity }) => [values, offsets, validity]));
 }
 
 /** Each row as a JSON string. */

@@ -3,7 +3,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, visitBlocks } from '../column/column.js';
+import { type Column, holdColumn } from '../column/column.js';
 import { slice } from '../column/take.js';
 
 /** Enough to make the cost of each call small, and little enough to stay in the cache once it is taken apart. */
@@ -22,14 +22,10 @@ export function forEachPiece(
   rows: number,
   visit: (scratch: Arena, piece: Column) => void,
 ): void {
-  const scratch = new Arena(arena.account);
-  try {
-    for (let start = 0; start < column.length; start += rows) {
-      visit(scratch, slice(scratch, column, start, Math.min(rows, column.length - start)));
-      scratch.reset();
-    }
-  } finally {
-    scratch.clear();
+  using scratch = new Arena(arena.account);
+  for (let start = 0; start < column.length; start += rows) {
+    visit(scratch, slice(scratch, column, start, Math.min(rows, column.length - start)));
+    scratch.reset();
   }
 }
 
@@ -41,12 +37,7 @@ export function mapPieces(
   convert: (scratch: Arena, piece: Column) => Column,
 ): Column {
   if (column.length <= rows) return convert(arena, column);
-  const builder = new ColumnBuilder(arena.account, StorageType.Bytes);
-  try {
-    forEachPiece(arena, column, rows, (scratch, piece) => builder.append(scratch, convert(scratch, piece)));
-    visitBlocks(builder.column, (address) => arena.hold(address));
-    return builder.column;
-  } finally {
-    builder.free();
-  }
+  using builder = new ColumnBuilder(arena.account, StorageType.Bytes);
+  forEachPiece(arena, column, rows, (scratch, piece) => builder.append(scratch, convert(scratch, piece)));
+  return holdColumn(arena, builder.column);
 }

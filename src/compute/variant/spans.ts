@@ -2,7 +2,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { bitmapBytes, type Column, makeColumn, type Selection } from '../column/column.js';
+import { bitmapBytes, type Column, makeColumn, type Selection, stringBuffers } from '../column/column.js';
 import { checkColumnBytes } from '../column/take.js';
 import { checkFault } from './faults.js';
 
@@ -19,10 +19,9 @@ export interface Variants {
 }
 
 export function spansOf(arena: Arena, column: Column, validity = column.validity): Spans {
-  const { length, dictionary } = column;
-  const { values, offsets } = dictionary ?? column;
+  const { length } = column;
   const spans = arena.allocate(SPAN_BYTES * length);
-  arena.kernels.validSpans(spans, values, offsets, dictionary ? column.values : 0, validity, length);
+  arena.kernels.validSpans(spans, ...stringBuffers(column), validity, length);
   return spans;
 }
 

@@ -10,7 +10,7 @@ import { both, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct, storageOf, withValidity } from '../column/column.js';
 import { integerConstant } from '../column/operand.js';
 import { toStorage } from '../column/take.js';
-import { encodeSortKeys } from '../keys/sort-keys.js';
+import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import type { Framer } from './frames.js';
 import { gather } from './gather.js';
 import type { Arrival, Recorder, RowSpan, WindowEvaluator } from './recorder.js';
@@ -92,7 +92,7 @@ export function total(recorder: Recorder, window: BoundWindow, framer: Framer): 
 export function extreme(recorder: Recorder, window: BoundWindow, framer: Framer): WindowEvaluator {
   const { fn, where, type } = window;
   const by = window.by ?? window.input!;
-  const order = { type: by.type, nullable: false, descending: fn === 'max' || fn === 'maxBy', nullsFirst: false };
+  const order = keyPart(by.type, false, fn === 'max' || fn === 'maxBy');
   let candidates: Address = 0;
   const fold = sliding(recorder, window, framer, Monoid.Least, ({ arena, evaluation, batch: { length } }) => {
     const wanted = where ? evaluation.test(where) : 0;

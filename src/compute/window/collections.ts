@@ -1,4 +1,3 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
@@ -6,24 +5,17 @@ import { type DataType, INT32 } from '../../types/data-type.js';
 import { quantilesOf } from '../aggregate/quantiles.js';
 import { listsOrNull } from '../aggregate/sorted-groups.js';
 import { selectBits } from '../column/bitmap.js';
-import { type Column, makeColumn, type Selection } from '../column/column.js';
+import { type Column, int32Column, type Selection } from '../column/column.js';
 import { slice, take } from '../column/take.js';
 import type { Context } from '../context.js';
 import { exactArithmetic } from '../elementwise/arithmetic.js';
-import { encodeSortKeys, type KeyPart, sortRows } from '../keys/sort-keys.js';
+import { encodeSortKeys, keyPart, sortRows } from '../keys/sort-keys.js';
 import { type GatherSource, gatherSome } from './gather.js';
 import type { RowNumbers } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
 /** What a value takes while it is gathered and sorted, beyond its own bytes. */
 const BYTES_PER_VALUE = 64;
-
-const ascending = (type: DataType, nullable: boolean): KeyPart => ({
-  type,
-  nullable,
-  descending: false,
-  nullsFirst: false,
-});
 
 /** The values of some frames, end to end. `offsets` start at 0. */
 interface Collections {
@@ -48,20 +40,16 @@ async function sortEach(
 ): Promise<Collections> {
   const { length } = items;
   if (length === 0) return { count, offsets, items };
-  const owners = makeColumn(StorageType.I32, length, 0, arena.allocate(4 * length));
+  const owners = int32Column(arena.allocate(4 * length), length);
   arena.kernels.listsOfItems(owners.values, offsets, count);
-  const keys = encodeSortKeys(arena, [ascending(INT32, false), ascending(type, true)], [owners, items], length);
+  const keys = encodeSortKeys(arena, [keyPart(INT32, false), keyPart(type, true)], [owners, items], length);
   const sorted = take(arena, items, await sortRows(arena, keys, pause));
   if (!distinct) return { count, offsets, items: sorted };
-  const marker = new RunMarker(account, [INT32, type]);
-  try {
-    const firsts = marker.mark(arena, [owners, sorted], length);
-    const narrowed = arena.allocate(4 * (count + 1));
-    arena.kernels.markedOffsets(narrowed, offsets, firsts, count);
-    return { count, offsets: narrowed, items: take(arena, sorted, selectBits(arena, firsts, length)) };
-  } finally {
-    marker.free();
-  }
+  using marker = new RunMarker(account, [INT32, type]);
+  const firsts = marker.mark(arena, [owners, sorted], length);
+  const narrowed = arena.allocate(4 * (count + 1));
+  arena.kernels.markedOffsets(narrowed, offsets, firsts, count);
+  return { count, offsets: narrowed, items: take(arena, sorted, selectBits(arena, firsts, length)) };
 }
 
 /** The result of `list`, `set`, `quantile` or a distinct count for each collection. */
@@ -71,11 +59,7 @@ async function summarize(context: Context, arena: Arena, window: BoundWindow, al
     fn === 'list' ? all : await sortEach(context, arena, all, input!.type, fn !== 'quantile');
   if (fn === 'list' || fn === 'set') return listsOrNull(arena, count, offsets, items);
   if (fn === 'quantile') return quantilesOf(arena, listsOrNull(arena, count, offsets, items), fraction!, type);
-  const [starts, ends] = [
-    makeColumn(StorageType.I32, count, 0, offsets),
-    makeColumn(StorageType.I32, count, 0, offsets + 4),
-  ];
-  return exactArithmetic(arena, 'sub', ends, starts, count).column;
+  return exactArithmetic(arena, 'sub', int32Column(offsets + 4, count), int32Column(offsets, count), count).column;
 }
 
 /** Answers as many of the first frames as fit in memory together, if any do. */

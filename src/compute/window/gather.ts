@@ -3,7 +3,7 @@ import type { DataType } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
 import { both, countBits } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, storageOf, visitBlocks, withValidity } from '../column/column.js';
+import { type Column, holdColumn, storageOf, withValidity } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
@@ -27,38 +27,33 @@ export async function* gather(
   const { account, heap, kernels } = arena;
   const limits = { rows: length, bytes: source.pieceBytes };
   const places = arena.allocate(4 * length);
-  const scratch = new Arena(account);
-  const piece = new ColumnBuilder(account, storageOf(source.type));
-  try {
-    for (let done = 0; done < length; ) {
-      const next = kernels.nextPresentRow(rows, done, length);
-      if (next === length) {
-        piece.append(scratch, nullColumn(scratch, source.type, length - done));
-        break;
-      }
-      const { start: first, columns } = (await source.read(rowAt(heap, rows, next)))!;
-      const values = columns[0]!;
-      const order = {
-        rows: places,
-        count: kernels.placeRows(places, rows + 8 * done, first, values.length, length - done),
-      };
-      for (const { start, count } of splitRows(scratch, { length: values.length, columns }, limits, order)) {
-        const taken = take(scratch, values, { rows: places + 4 * start, count });
-        const present = compareWithZero(scratch, 'gte', asIntegers(rows + 8 * done, count), count).values;
-        const complete = countBits(scratch, present, count) === count;
-        piece.append(scratch, withValidity(taken, both(scratch, taken.validity, complete ? 0 : present, count)));
-        scratch.reset();
-        done += count;
-        if (piece.bytes < limits.bytes) continue;
-        yield piece.column;
-        piece.free();
-      }
+  using scratch = new Arena(account);
+  using piece = new ColumnBuilder(account, storageOf(source.type));
+  for (let done = 0; done < length; ) {
+    const next = kernels.nextPresentRow(rows, done, length);
+    if (next === length) {
+      piece.append(scratch, nullColumn(scratch, source.type, length - done));
+      break;
     }
-    if (piece.length > 0) yield piece.column;
-  } finally {
-    piece.free();
-    scratch.clear();
+    const { start: first, columns } = (await source.read(rowAt(heap, rows, next)))!;
+    const values = columns[0]!;
+    const order = {
+      rows: places,
+      count: kernels.placeRows(places, rows + 8 * done, first, values.length, length - done),
+    };
+    for (const { start, count } of splitRows(scratch, { length: values.length, columns }, limits, order)) {
+      const taken = take(scratch, values, { rows: places + 4 * start, count });
+      const present = compareWithZero(scratch, 'gte', asIntegers(rows + 8 * done, count), count).values;
+      const complete = countBits(scratch, present, count) === count;
+      piece.append(scratch, withValidity(taken, both(scratch, taken.validity, complete ? 0 : present, count)));
+      scratch.reset();
+      done += count;
+      if (piece.bytes < limits.bytes) continue;
+      yield piece.column;
+      piece.free();
+    }
   }
+  if (piece.length > 0) yield piece.column;
 }
 
 /** The first piece that `gather` gives, kept for as long as the arena's own blocks. */
@@ -68,9 +63,6 @@ export async function gatherSome(
   rows: RowNumbers,
   length: number,
 ): Promise<Column> {
-  for await (const piece of gather(arena, source, rows, length)) {
-    visitBlocks(piece, (address) => arena.hold(address));
-    return piece;
-  }
+  for await (const piece of gather(arena, source, rows, length)) return holdColumn(arena, piece);
   return nullColumn(arena, source.type, 0);
 }

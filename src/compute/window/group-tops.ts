@@ -6,7 +6,7 @@ import type { Address } from '../../memory/heap.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { States } from '../aggregate/accumulator.js';
 import { Grouper } from '../aggregate/grouper.js';
-import { bitmapBytes, type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
+import { bitmapBytes, type Column, int32Column, storageOf, widthOf } from '../column/column.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, isCompact, keyPartOf } from '../keys/sort-keys.js';
@@ -58,10 +58,7 @@ export class GroupTops extends Freeable {
     const keys = partitionBy.map((key) => evaluation.evaluate(key));
     const groups = keys.length > 0 ? this.#grouper.group(arena, keys, length) : arena.filled(4 * length, 0);
     const values = orderBy.map(({ expression }) => evaluation.evaluate(expression));
-    return [
-      makeColumn(StorageType.I32, length, 0, groups),
-      encodeSortKeys(arena, orderBy.map(keyPartOf), values, length),
-    ];
+    return [int32Column(groups, length), encodeSortKeys(arena, orderBy.map(keyPartOf), values, length)];
   }
 
   /** Takes note of some rows, and marks those that were among the first of their groups when they came. */

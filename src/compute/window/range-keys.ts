@@ -14,14 +14,14 @@ import { slice, toStorage } from '../column/take.js';
 import { exactArithmetic, floatArithmetic } from '../elementwise/arithmetic.js';
 import { choose } from '../elementwise/choose.js';
 import { compare } from '../elementwise/compare.js';
-import { encodeSortKeys, type KeyPart, keyPartOf } from '../keys/sort-keys.js';
+import { encodeSortKeys, type KeyPart, keyPart, keyPartOf } from '../keys/sort-keys.js';
 import type { Reader, RowBuffer } from '../spill/row-buffer.js';
 import type { FrameBound } from './frames.js';
 import type { Recorder } from './recorder.js';
 import { asIntegers, bitCounter, type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
-const PARTITION: KeyPart = { type: INT64, nullable: false, descending: false, nullsFirst: false };
+const PARTITION = keyPart(INT64, false);
 /** Beyond any value of any type. */
 const FARTHEST = (1n << 127n) - 1n;
 

@@ -3,16 +3,15 @@ import { both, countBits } from '../../compute/column/bitmap.js';
 import { type Column, makeColumn, storageOf, widthOf } from '../../compute/column/column.js';
 import { integerConstant } from '../../compute/column/operand.js';
 import { validRange } from '../../compute/column/value-ranges.js';
-import { exactArithmetic, fit } from '../../compute/elementwise/arithmetic.js';
+import { exactArithmetic, fit, floorDivide } from '../../compute/elementwise/arithmetic.js';
 import { compare, compareWithZero } from '../../compute/elementwise/compare.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, type TypeOf, typeName } from '../../types/data-type.js';
+import { MILLISECONDS_PER_DAY } from '../../types/iso-text.js';
 import { copyValues, type ForeignRows, invalidValue } from './buffers.js';
 import { packingOf } from './layout.js';
-
-const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** Copies in numbers, dates or times, and sees to it that every one is a value of `type`. */
 export function importNumbers(arena: Arena, run: ForeignRows, type: DataType, validity: Address): Column {
@@ -56,15 +55,11 @@ function inOurUnit(arena: Arena, column: Column, type: arrow.DataType): Column {
     return exactArithmetic(arena, 'mul', column, integerConstant(arena, 1000n), length).column;
   }
   if (!isDate64(type)) return column;
-  const divided = (remainder: boolean): Column => {
-    const values = arena.allocate(8 * length);
-    arena.kernels.floorDivide(remainder, values, column.values, MILLISECONDS_PER_DAY, length);
-    return { ...column, values };
-  };
-  if (anyValid(arena, compareWithZero(arena, 'neq', divided(true), length).values, column)) {
+  const timeOfDay = floorDivide(arena, column, MILLISECONDS_PER_DAY, true);
+  if (anyValid(arena, compareWithZero(arena, 'neq', timeOfDay, length).values, column)) {
     throw invalidValue('A date is not at midnight UTC. To keep the time of day, give the column a timestamp type.');
   }
-  return divided(false);
+  return floorDivide(arena, column, MILLISECONDS_PER_DAY);
 }
 
 function checkTimes(arena: Arena, times: Column, type: TypeOf<'time'>): void {

@@ -1,6 +1,6 @@
 import * as arrow from 'apache-arrow';
 import { type Column, makeColumn, withValidity } from '../../compute/column/column.js';
-import { compactStrings, fixedStrings } from '../../compute/column/strings.js';
+import { allocateOffsets, compactStrings, fixedStrings } from '../../compute/column/strings.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { isText } from '../../compute/column/utf8.js';
 import { StorageType } from '../../kernels/codes.js';
@@ -63,10 +63,9 @@ export function gatherStrings(arena: Arena, read: StringReader, start: number, c
   const strings = Array.from({ length: count }, (_, index) => read(start + index));
   const size = checkColumnBytes(strings.reduce((sum, string) => sum + (string?.length ?? 0), 0));
   const values = arena.allocate(size);
-  const offsets = arena.allocate(4 * (count + 1));
+  const offsets = allocateOffsets(arena, count);
   const bytes = heap.bytes(values, size);
   const ends = heap.view(Uint32Array, offsets, count + 1);
-  ends[0] = 0;
   for (const [row, string] of strings.entries()) {
     if (string) bytes.set(string, ends[row]);
     ends[row + 1] = ends[row]! + (string?.length ?? 0);

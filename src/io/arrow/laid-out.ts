@@ -1,11 +1,11 @@
 import { countBits } from '../../compute/column/bitmap.js';
-import { bitmapBytes, bytesOf, type Column } from '../../compute/column/column.js';
+import { bitmapBytes, bytesOf, type Column, UUID_BYTES } from '../../compute/column/column.js';
 import { toStorage } from '../../compute/column/take.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Span } from '../../memory/heap.js';
 import { childFields, type DataType, isNested } from '../../types/data-type.js';
-import { packingOf, UUID_BYTES, VARIANT_STORAGE } from './layout.js';
+import { packingOf, VARIANT_STORAGE } from './layout.js';
 
 /** A column as Arrow's buffers, in the heap. A buffer that its type does not have is left out. */
 export interface LaidOut {

@@ -1,8 +1,6 @@
 import { Packed } from '../../kernels/codes.js';
 import { BINARY, type DataType, type TypeOf } from '../../types/data-type.js';
 
-export const UUID_BYTES = 16;
-
 /** How Arrow stores a variant. */
 export const VARIANT_STORAGE: TypeOf<'struct'> = {
   kind: 'struct',

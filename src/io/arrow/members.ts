@@ -2,7 +2,7 @@
 // and it is the data that will be read, so that is what is checked here, one level at a time.
 import * as arrow from 'apache-arrow';
 import { suggest } from '../../errors/messages.js';
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { locating, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { type DataType, type Field, type Schema, sameType, type TypeOf, typeName } from '../../types/data-type.js';
 import { type ForeignRows, invalidValue } from './buffers.js';
 import type { Metadata } from './extensions.js';
@@ -32,16 +32,14 @@ export function mapMembers<Result>(owner: Owner, schema: Schema, visit: Visitor<
     if (position === undefined) {
       throw mismatch(`A batch has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, [...positions.keys()])}`);
     }
-    try {
+    return locating(noun, name, () => {
       const data = owner.data.children[position];
       if (!data || data.length < owner.start + owner.count) {
         throw invalidValue(`It has fewer rows than its ${noun === 'Column' ? 'batch' : 'struct'}.`);
       }
       checkType(data, fields[position]!.metadata, field.type);
       return visit({ data, start: owner.start, count: owner.count, live: owner.live }, field);
-    } catch (error) {
-      throw locate(error, `${noun} ${quote(name)}`);
-    }
+    });
   });
 }
 

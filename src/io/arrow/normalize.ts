@@ -15,7 +15,7 @@ import { compactStrings } from '../../compute/column/strings.js';
 import { toStorage } from '../../compute/column/take.js';
 import { checkBeforeEndOfDay } from '../../compute/column/value-ranges.js';
 import { splitVariant } from '../../compute/variant/parts.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locating } from '../../errors/spillway-error.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -33,11 +33,7 @@ export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
     ...batch,
     columns: batch.columns.map((column, index) => {
       const { name, type } = schema[index]!;
-      try {
-        return normalizeColumn(arena, column, type);
-      } catch (error) {
-        throw locate(error, `Column ${quote(name)}`);
-      }
+      return locating('Column', name, () => normalizeColumn(arena, column, type));
     }),
   };
 }

@@ -1,5 +1,6 @@
 import * as arrow from 'apache-arrow';
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { UUID_BYTES } from '../../compute/column/column.js';
+import { locating, quote, SpillwayError } from '../../errors/spillway-error.js';
 import {
   BINARY,
   BOOL,
@@ -16,7 +17,7 @@ import {
   type TimeUnit,
 } from '../../types/data-type.js';
 import { annotate, fieldIdIn, type Metadata, marksUuid, marksVariant, metadataOf } from './extensions.js';
-import { UUID_BYTES, VARIANT_STORAGE } from './layout.js';
+import { VARIANT_STORAGE } from './layout.js';
 
 /** What a message calls a member of a schema or of a struct. */
 export type Noun = 'Column' | 'Field';
@@ -100,12 +101,8 @@ function fromArrowFields(fields: readonly arrow.Field[], noun: Noun): Schema {
     const { name } = field;
     if (names.has(name)) throw duplicateName(noun, name);
     names.add(name);
-    try {
-      const id = fieldIdIn(field.metadata);
-      return { name, ...slotOf(field), ...(id !== undefined && { id }) };
-    } catch (error) {
-      throw locate(error, `${noun} ${quote(name)}`);
-    }
+    const id = fieldIdIn(field.metadata);
+    return { name, ...locating(noun, name, () => slotOf(field)), ...(id !== undefined && { id }) };
   });
 }
 

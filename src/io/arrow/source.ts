@@ -118,28 +118,24 @@ export class ArrowSource {
     signal: AbortSignal,
     progress: { fraction: number | undefined },
   ): Batches {
-    const arena = new Arena(context.account);
+    using arena = new Arena(context.account);
     const total = hasSchema(this.#input) ? this.#input.numRows : undefined;
     let rows = 0;
-    try {
-      for await (const value of abortable(this.#replay(), signal)) {
-        const batch = checkBatch(value, this.#caller);
-        if (batch.numRows === 0) {
-          await context.pause(); // Or a source of nothing else would never let an abort in.
-          continue;
-        }
-        const { stored, finish } = unify(batch, fields, this.#target);
-        for (let start = 0, count = 0; start < batch.numRows; start += count) {
-          await context.pause();
-          arena.reset();
-          count = rowsWithin(batch, stored, start, context.limits);
-          yield finish(arena, importBatch(arena, batch, stored, start, count));
-          rows += count;
-          progress.fraction = total && rows / total;
-        }
+    for await (const value of abortable(this.#replay(), signal)) {
+      const batch = checkBatch(value, this.#caller);
+      if (batch.numRows === 0) {
+        await context.pause(); // Or a source of nothing else would never let an abort in.
+        continue;
       }
-    } finally {
-      arena.clear();
+      const { stored, finish } = unify(batch, fields, this.#target);
+      for (let start = 0, count = 0; start < batch.numRows; start += count) {
+        await context.pause();
+        arena.reset();
+        count = rowsWithin(batch, stored, start, context.limits);
+        yield finish(arena, importBatch(arena, batch, stored, start, count));
+        rows += count;
+        progress.fraction = total && rows / total;
+      }
     }
   }
 

@@ -3,10 +3,10 @@ import type { RecordBatch } from 'apache-arrow';
 import { checkNoNulls, conform } from '../../compute/cast/conform.js';
 import type { Batch, Column } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locating, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import { canCast } from '../../types/casts.js';
-import { childFields, type DataType, type Field, isNested, type Schema, sameType } from '../../types/data-type.js';
+import { childFields, type DataType, isNested, type Schema, sameType } from '../../types/data-type.js';
 import { canReadAs, widen } from '../../types/widening.js';
 import { mismatch } from './members.js';
 import { fromArrowType } from './schema.js';
@@ -39,7 +39,7 @@ export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema
   const sources = fields.map((field) => {
     const found = byName.get(field.name);
     if (!found) return field.nullable ? undefined : field;
-    return inColumn(field, () => {
+    return locating('Column', field.name, () => {
       const type = fromArrowType(found.type, found.metadata);
       const isDeclared = target.declared.has(field.name);
       if (sameType(field.type, whole.get(field.name)!.type)) checkNoStrayField(type, field.type);
@@ -55,7 +55,7 @@ export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema
         if (!source) return nullColumn(arena, field.type, length);
         const column = columns[position++]!;
         if (source === field) return column;
-        return inColumn(field, () => {
+        return locating('Column', field.name, () => {
           checkNoNulls(arena, column, field, 0);
           return conform(arena, column, source.type, field.type);
         });
@@ -63,14 +63,6 @@ export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema
       return { length, columns: finished };
     },
   };
-}
-
-function inColumn<Result>({ name }: Field, work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    throw locate(error, `Column ${quote(name)}`);
-  }
 }
 
 function converts(type: DataType, wanted: DataType, isDeclared: boolean): boolean {

@@ -1,5 +1,5 @@
 // This runs on workers, which do not load apache-arrow.
-import { type Batch, type Column, makeColumn } from '../../compute/column/column.js';
+import { type Batch, type Column, makeColumn, stringBuffers } from '../../compute/column/column.js';
 import { bitAt, columnOfScalars } from '../../compute/column/scalars.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { formatColumn } from '../../compute/text/format.js';
@@ -54,28 +54,22 @@ export function csvHeader(account: Account, schema: Schema, format: CsvFormat, c
 }
 
 function guarded(account: Account, names: readonly string[], counters: Counters | undefined): string[] {
-  const arena = new Arena(account);
-  try {
-    const guards = findFormulas(arena, columnOfScalars(arena, STRING, names), counters);
-    return names.map((name, place) => (guards !== 0 && bitAt(arena.heap, guards, place) ? `'${name}` : name));
-  } finally {
-    arena.clear();
-  }
+  using arena = new Arena(account);
+  const guards = findFormulas(arena, columnOfScalars(arena, STRING, names), counters);
+  return names.map((name, place) => (guards !== 0 && bitAt(arena.heap, guards, place) ? `'${name}` : name));
 }
 
 /** A batch's lines, as the only row of a column of bytes. They start at its `values`. */
 export function encodeCsv(arena: Arena, batch: Batch, schema: Schema, format: CsvFormat, counters?: Counters): Column {
   const descriptions = schema.flatMap(({ type }, index) => {
     const text = formatColumn(arena, batch.columns[index]!, type);
-    const { values, offsets } = text.dictionary ?? text;
     // No other type can bring its own text to the start of a cell: inside JSON, text is in quotes.
     const guards = format.escapeFormulas && type.kind === 'string' ? findFormulas(arena, text, counters) : 0;
-    return [values, offsets, text.dictionary ? text.values : 0, text.validity, guards];
+    return [...stringBuffers(text), text.validity, guards];
   });
-  const words = (values: readonly number[]) => arena.copyOf(new Uint8Array(Uint32Array.from(values).buffer));
-  const request = [words(descriptions), schema.length, format.delimiter.charCodeAt(0), batch.length] as const;
+  const request = [arena.words(descriptions), schema.length, format.delimiter.charCodeAt(0), batch.length] as const;
   const size = checkColumnBytes(arena.kernels.csvLines(0, ...request));
   const lines = arena.allocate(size);
   arena.kernels.csvLines(lines, ...request);
-  return makeColumn(StorageType.Bytes, 1, 0, lines, words([0, size]));
+  return makeColumn(StorageType.Bytes, 1, 0, lines, arena.words([0, size]));
 }

@@ -7,12 +7,12 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type DataType, FLOAT64, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
+import { MILLISECONDS_PER_DAY } from '../../types/iso-text.js';
 import { notA } from './conversion-error.js';
 import { isAbsent, type Values } from './parts.js';
 import { PreciseDate } from './precise-date.js';
 import { isRecord } from './row-table.js';
 
-const MILLISECONDS_PER_DAY = 86_400_000;
 const WORD = 2 ** 32;
 
 /** Stores a safe integer in 64 bits, without making a bigint of it. */

@@ -2,6 +2,7 @@
 import { isUint8Array } from 'node:util/types';
 import { selectBits } from '../../compute/column/bitmap.js';
 import { type Column, makeColumn } from '../../compute/column/column.js';
+import { allocateOffsets } from '../../compute/column/strings.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { parseColumn } from '../../compute/text/parse.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
@@ -21,10 +22,9 @@ const DAY = String.raw`(?:\d{4}|[+-]\d{6})-\d\d-\d\d`;
 
 export function buildStrings(arena: Arena, values: Values, validity: Address, type: DataType): Column {
   const { length } = values;
-  const offsets = arena.allocate(4 * (length + 1));
+  const offsets = allocateOffsets(arena, length);
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
   let end = 0;
-  ends[0] = 0;
   for (let row = 0; row < length; row++) {
     const value = values[row];
     if (typeof value === 'string') end += value.length;
@@ -54,10 +54,9 @@ function measureUtf8(strings: readonly (string | null | undefined)[], ends: Uint
 
 export function buildBytes(arena: Arena, values: Values, validity: Address, type: DataType): Column {
   const { length } = values;
-  const offsets = arena.allocate(4 * (length + 1));
+  const offsets = allocateOffsets(arena, length);
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
   let end = 0;
-  ends[0] = 0;
   for (let row = 0; row < length; row++) {
     const value = values[row];
     if (isUint8Array(value)) end += value.length;

@@ -2,7 +2,7 @@ import type { Column } from '../../compute/column/column.js';
 import { compactList, maskedFields, nullRows } from '../../compute/column/nulls.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { formatColumn } from '../../compute/text/format.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locating } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { DataType, Schema, TypeOf } from '../../types/data-type.js';
 import { objectMaker, type Row } from './objects.js';
@@ -23,13 +23,7 @@ export function objectReader(
   const makeObjects = objectMaker(fields);
   const readers = fields.map(({ type }) => valueReader(type, options));
   return (arena, length, columns) =>
-    makeObjects(length, (index) => {
-      try {
-        return readers[index]!(arena, columns[index]!);
-      } catch (error) {
-        throw locate(error, `${noun} ${quote(fields[index]!.name)}`);
-      }
-    });
+    makeObjects(length, (index) => locating(noun, fields[index]!.name, () => readers[index]!(arena, columns[index]!)));
 }
 
 function valueReader(type: DataType, options: RowOptions): ValueReader {

@@ -3,11 +3,13 @@ import type { Column } from '../../compute/column/column.js';
 import { clearNulls } from '../../compute/column/nulls.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { flatten, slice, toStorage } from '../../compute/column/take.js';
+import { floorDivide } from '../../compute/elementwise/arithmetic.js';
 import { formatColumn } from '../../compute/text/format.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
+import { MILLISECONDS_PER_DAY } from '../../types/iso-text.js';
 import { PreciseDate } from './precise-date.js';
 import { variantValues } from './variant.js';
 
@@ -19,7 +21,6 @@ export interface RowOptions {
 
 type FlatType = Exclude<DataType, TypeOf<'list' | 'map' | 'struct'>>;
 
-const MILLISECONDS_PER_DAY = 86_400_000;
 /** A `Date` reaches this far to either side of the epoch. */
 const MAX_DATE_MILLISECONDS = 8.64e15;
 
@@ -104,11 +105,8 @@ function byteArrays({ heap }: Arena, column: Column): Uint8Array[] {
 function dates(arena: Arena, column: Column, type: TypeOf<'date' | 'timestamp'>): Date[] {
   const { length } = column;
   const ticksPerMillisecond = type.kind === 'date' ? 1 : TICKS_PER_SECOND[type.unit] / 1000;
-  const divided = (remainder: boolean): Float64Array => {
-    const values = arena.allocate(8 * length);
-    arena.kernels.floorDivide(remainder, values, column.values, ticksPerMillisecond, length);
-    return floats(arena, exactToFloat(arena, { ...column, values }, 0));
-  };
+  const divided = (remainder: boolean): Float64Array =>
+    floats(arena, exactToFloat(arena, floorDivide(arena, column, ticksPerMillisecond, remainder), 0));
   const isFine = ticksPerMillisecond > 1;
   const wholes = isFine ? divided(false) : floats(arena, exactToFloat(arena, column, 0));
   const rests = isFine ? divided(true) : undefined;

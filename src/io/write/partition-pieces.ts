@@ -50,29 +50,24 @@ export async function* partitionPieces(
   keys: readonly Field[],
   enter: (folder: string) => void,
 ): Batches {
-  const arena = new Arena(account);
-  const marker = new RunMarker(
+  using arena = new Arena(account);
+  using marker = new RunMarker(
     account,
     keys.map(({ type }) => type),
   );
-  try {
-    for await (const { length, columns } of input) {
-      const keyColumns = keys.map((key) => columns[schema.indexOf(key)]!);
-      const rest: Batch = { length, columns: columns.filter((_, index) => !keys.includes(schema[index]!)) };
-      const starts = keys.length === 0 ? [] : beginnings(arena, marker, keyColumns, length);
-      let next = 0;
-      for (const { start, count } of splitRows(arena, rest, limits)) {
-        for (let row = start; row < start + count; ) {
-          if (starts[next] === row) enter(folderAt(arena, keys, keyColumns, starts[next++]!));
-          const end = Math.min(starts[next] ?? length, start + count);
-          yield sliceBatch(arena, rest, row, end - row);
-          arena.reset();
-          row = end;
-        }
+  for await (const { length, columns } of input) {
+    const keyColumns = keys.map((key) => columns[schema.indexOf(key)]!);
+    const rest: Batch = { length, columns: columns.filter((_, index) => !keys.includes(schema[index]!)) };
+    const starts = keys.length === 0 ? [] : beginnings(arena, marker, keyColumns, length);
+    let next = 0;
+    for (const { start, count } of splitRows(arena, rest, limits)) {
+      for (let row = start; row < start + count; ) {
+        if (starts[next] === row) enter(folderAt(arena, keys, keyColumns, starts[next++]!));
+        const end = Math.min(starts[next] ?? length, start + count);
+        yield sliceBatch(arena, rest, row, end - row);
+        arena.reset();
+        row = end;
       }
     }
-  } finally {
-    marker.free();
-    arena.clear();
   }
 }

@@ -2,12 +2,13 @@
 import { both, countBits, filledBits } from '../../compute/column/bitmap.js';
 import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../../compute/column/column.js';
 import { columnOfScalars, scalarAt } from '../../compute/column/scalars.js';
+import { allocateOffsets, measureAndWriteStrings } from '../../compute/column/strings.js';
 import { checkColumnBytes, flatten, toStorage } from '../../compute/column/take.js';
 import { ZoneTable } from '../../compute/functions/zone-table.js';
 import { formatColumn } from '../../compute/text/format.js';
 import { describeTexts } from '../../compute/text/nested-text.js';
 import { describeValue } from '../../errors/messages.js';
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { locating, SpillwayError } from '../../errors/spillway-error.js';
 import { MAX_CELL_LENGTH, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -38,13 +39,9 @@ export function encodeCells(
   schema: Schema,
   timeZone: string | undefined,
 ): Batch {
-  const cells = schema.map(({ name, type }, index) => {
-    try {
-      return cellsOf(arena, columns[index]!, type, timeZone);
-    } catch (error) {
-      throw locate(error, `Column ${quote(name)}`);
-    }
-  });
+  const cells = schema.map(({ name, type }, index) =>
+    locating('Column', name, () => cellsOf(arena, columns[index]!, type, timeZone)),
+  );
   return { length, columns: cells };
 }
 
@@ -80,9 +77,8 @@ function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: strin
   const { length, validity } = column;
   const { values } = toStorage(arena, column, StorageType.I64);
   const text = arena.allocate(checkColumnBytes(length * SERIAL_LENGTH));
-  const offsets = arena.allocate(4 * (length + 1));
+  const offsets = allocateOffsets(arena, length);
   const fits = arena.allocate(bitmapBytes(length));
-  arena.heap.setU32(offsets, 0);
   const ticksPerSecond = 'unit' in type ? TICKS_PER_SECOND[type.unit] : 0;
   const run = (zone: Address): void =>
     arena.kernels.formatSerials(
@@ -111,13 +107,11 @@ function joinCells(arena: Arena, numbers: Column, texts: Column, attributes: str
   const { length } = texts;
   const openings = columnOfScalars(arena, STRING, [attributes, ` s="${textStyle}" t="inlineStr">`]);
   const parts = describeTexts(arena, [numbers, texts, openings]);
-  const size = kernels.sheetCells(0, 0, parts, length);
-  if (size < 0) throw tooLong(String(scalarAt(heap, texts, STRING, -1 - size)));
-  const cells = arena.allocate(checkColumnBytes(size));
-  const offsets = arena.allocate(4 * (length + 1));
-  heap.setU32(offsets, 0);
-  kernels.sheetCells(cells, offsets, parts, length);
-  return makeColumn(StorageType.Bytes, length, 0, cells, offsets);
+  return measureAndWriteStrings(arena, length, 0, (cells, offsets) => {
+    const size = kernels.sheetCells(cells, offsets, parts, length);
+    if (size < 0) throw tooLong(String(scalarAt(heap, texts, STRING, -1 - size)));
+    return size;
+  });
 }
 
 function tooLong(text: string): SpillwayError {

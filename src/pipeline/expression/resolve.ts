@@ -1,5 +1,5 @@
 import { describeValue, invalidPlan, isPlainObject } from '../../errors/messages.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locating } from '../../errors/spillway-error.js';
 import { SIDES } from '../../plan/bound/joins.js';
 import type { LogicalExpression, LogicalSortKey, NamedExpression } from '../../plan/logical/plan.js';
 import { wrongArgument } from '../arguments.js';
@@ -48,7 +48,10 @@ export function resolveDefinitions(caller: string, argument: unknown): NamedExpr
     if (!isPlainObject(value)) throw notDefinitions(caller, value);
     return Object.entries(value).map(([name, definition]) => ({
       name,
-      expression: typeof definition === 'function' ? resolveExpression(caller, definition) : define(name, definition),
+      expression:
+        typeof definition === 'function'
+          ? resolveExpression(caller, definition)
+          : locating('In column', name, () => nodeOf(definition)),
     }));
   };
   return resolve(caller, argument, read, (columns) => columns.map(({ expression }) => expression));
@@ -84,14 +87,6 @@ function resolve<Result>(
       : read(argument);
   noteUsed(expressionsOf(result));
   return result;
-}
-
-function define(name: string, definition: unknown): LogicalExpression {
-  try {
-    return nodeOf(definition);
-  } catch (error) {
-    throw locate(error, `In column ${quote(name)}`);
-  }
 }
 
 function notDefinitions(caller: string, value: unknown): Error {

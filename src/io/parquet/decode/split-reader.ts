@@ -50,8 +50,8 @@ export async function* readSplits(
   splits: AsyncIterable<ReadableSplit>,
 ): Batches {
   const { fields, filters, outputCount } = task;
-  const arena = new Arena(context.account);
-  const evaluator = new Evaluator(context.account, fields);
+  using arena = new Arena(context.account);
+  using evaluator = new Evaluator(context.account, fields);
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
   const filtered = new Set(needs.flat());
@@ -104,32 +104,25 @@ export async function* readSplits(
     return { rows: length, batch: { length: rowSelection.count, columns } };
   }
 
-  try {
-    for await (const { split, bytes } of splits) {
-      const readers = fields.map(
-        ({ name }, position) => new ColumnReader(context.account, split, bytes, position, name),
-      );
-      const size = batchSizeOf(context.limits, split);
-      onDemand = split.deferred.length > 0;
-      try {
-        for (const { start, end } of split.ranges) {
-          for (let row = start; row < end; ) {
-            await context.pause();
-            // After a short batch comes the rest of a full one, so that columns which loaded more fall into step again.
-            const length = Math.min(size.rows - ((row - start) % size.rows), end - row);
-            const { rows, batch } = await readBatch(readers, size, row, length);
-            counters.add('rowsFiltered', rows);
-            row += rows;
-            if (batch) yield batch;
-          }
+  for await (const { split, bytes } of splits) {
+    const readers = fields.map(({ name }, position) => new ColumnReader(context.account, split, bytes, position, name));
+    const size = batchSizeOf(context.limits, split);
+    onDemand = split.deferred.length > 0;
+    try {
+      for (const { start, end } of split.ranges) {
+        for (let row = start; row < end; ) {
+          await context.pause();
+          // After a short batch comes the rest of a full one, so that columns which loaded more fall into step again.
+          const length = Math.min(size.rows - ((row - start) % size.rows), end - row);
+          const { rows, batch } = await readBatch(readers, size, row, length);
+          counters.add('rowsFiltered', rows);
+          row += rows;
+          if (batch) yield batch;
         }
-      } finally {
-        arena.reset();
-        for (const reader of readers) counters.add('pagesSkipped', await reader.close());
       }
+    } finally {
+      arena.reset();
+      for (const reader of readers) counters.add('pagesSkipped', await reader.close());
     }
-  } finally {
-    arena.clear();
-    evaluator.free();
   }
 }

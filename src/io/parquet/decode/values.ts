@@ -1,14 +1,15 @@
 import {
   bytesOf,
   type Column,
+  holdColumn,
   makeColumn,
   type Selection,
-  visitBlocks,
   widthOf,
   withValidity,
 } from '../../../compute/column/column.js';
-import { checkColumnBytes, codesOf, take } from '../../../compute/column/take.js';
+import { codesOf, take } from '../../../compute/column/take.js';
 import { isText } from '../../../compute/column/utf8.js';
+import { copySpans } from '../../../compute/variant/spans.js';
 import { StorageType } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
@@ -86,17 +87,13 @@ export class ValueReader {
     if (encoding !== Encoding.PLAIN && encoding !== Encoding.RLE_DICTIONARY) throw unsupportedEncoding(encoding);
     const leastWidth = this.#leaf.physical === Physical.BOOLEAN ? 1 / 8 : storedWidth(this.#leaf) || 4;
     if (valueCount * leastWidth > page.remaining) throw corrupt('the dictionary is too short for its values');
-    const scratch = new Arena(this.#account);
-    try {
-      const entries = new ValueReader(this.#account, this.#leaf);
-      entries.startPage(Encoding.PLAIN, page);
-      entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
-      await entries.append(scratch, valueCount);
-      this.#dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
-      visitBlocks(this.#dictionary, (address) => this.#dictionaryMemory.hold(address));
-    } finally {
-      scratch.clear();
-    }
+    using scratch = new Arena(this.#account);
+    const entries = new ValueReader(this.#account, this.#leaf);
+    entries.startPage(Encoding.PLAIN, page);
+    entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
+    await entries.append(scratch, valueCount);
+    const dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
+    this.#dictionary = holdColumn(this.#dictionaryMemory, dictionary);
   }
 
   startPage(encoding: Encoding, page: PageStream): void {
@@ -243,11 +240,7 @@ export class ValueReader {
 
   #materialize(arena: Arena, raw: Column): Column {
     if (this.#storage !== StorageType.Bytes) return raw;
-    const { length } = raw;
-    const offsets = arena.allocate(4 * (length + 1));
-    const data = arena.allocate(checkColumnBytes(arena.kernels.spanOffsets(offsets, raw.values, length)));
-    arena.kernels.copySpans(data, raw.values, length);
-    const column = makeColumn(StorageType.Bytes, length, raw.validity, data, offsets);
+    const column = copySpans(arena, raw.values, raw.length, raw.validity);
     if (this.#leaf.type.kind === 'string' && !isText(arena.heap, column)) {
       throw corrupt(
         'a text value is not valid UTF-8. To read its bytes, give the column the type "binary" in the schema option',

@@ -134,7 +134,6 @@ function encodeObjects(arena: Arena, { column, type }: Part, scope: Scope, rest:
     }))
     .sort((left, right) => Buffer.compare(left.key, right.key));
   const names = fields.map(({ name }) => name);
-  const table = Uint32Array.from(fields, (field) => field.values);
 
   const capacity = fields.length * countBits(arena, live, length) + countChildren(arena, rest).total;
   const offsets = arena.allocate(4 * (length + 1));
@@ -148,7 +147,7 @@ function encodeObjects(arena: Arena, { column, type }: Part, scope: Scope, rest:
       values,
       live,
       spansOf(arena, columnOfScalars(arena, STRING, names)),
-      arena.copyOf(new Uint8Array(table.buffer)),
+      arena.words(fields.map((field) => field.values)),
       arena.allocate(4 * fields.length),
       fields.length,
       length,

@@ -18,31 +18,24 @@ export interface ChunkOffsets {
   readonly bloomFilter: number | undefined;
 }
 
-const total = <Item>(items: readonly Item[], amount: (item: Item) => number): number =>
-  items.reduce((sum, item) => sum + amount(item), 0);
+const total = <Key extends string>(pages: readonly Record<Key, number>[], key: Key): number =>
+  pages.reduce((sum, page) => sum + page[key], 0);
 
 const isAllNull = ({ nulls, entries }: DataPage): boolean => nulls === entries;
 
 export function chunkSizes({ dictionaryPage, pages }: EncodedChunk): { stored: number; uncompressed: number } {
   const all = dictionaryPage ? [dictionaryPage, ...pages] : pages;
-  return { stored: total(all, (page) => page.length), uncompressed: total(all, (page) => page.uncompressedLength) };
+  return { stored: total(all, 'length'), uncompressed: total(all, 'uncompressedLength') };
 }
 
 function writeStatistics(writer: ThriftWriter, { format, pages }: EncodedChunk): void {
   const bounded = pages.filter(({ entries, nulls, nans }) => nulls + nans < entries).map(({ bounds }) => bounds);
   const bounds =
     bounded.length > 0 && bounded.every((some) => some !== undefined) ? bounded.reduce(mergeBounds) : undefined;
-  writer.i64(
-    3,
-    total(pages, ({ nulls }) => nulls),
-  );
+  writer.i64(3, total(pages, 'nulls'));
   if (bounds)
     writer.binary(5, bounds.max.bytes).binary(6, bounds.min.bytes).bool(7, bounds.max.exact).bool(8, bounds.min.exact);
-  if (format.leaf.type.kind === 'float')
-    writer.i64(
-      9,
-      total(pages, ({ nans }) => nans),
-    );
+  if (format.leaf.type.kind === 'float') writer.i64(9, total(pages, 'nans'));
 }
 
 /** How many pages there are of each kind, from which a reader can tell whether the dictionary has every value. */
@@ -50,7 +43,7 @@ function pageCounts({ dictionaryPage, pages }: EncodedChunk): { type: PageType; 
   const dataPages = [Encoding.RLE_DICTIONARY, Encoding.PLAIN].map((encoding) => ({
     type: PageType.DATA_PAGE,
     encoding,
-    count: total(pages, (page) => Number(page.encoding === encoding)),
+    count: pages.filter((page) => page.encoding === encoding).length,
   }));
   const counts = [
     { type: PageType.DICTIONARY_PAGE, encoding: Encoding.PLAIN, count: dictionaryPage ? 1 : 0 },
@@ -70,10 +63,7 @@ export function describeChunk(chunk: EncodedChunk, { start, bloomFilter }: Chunk
     .integers(2, Wire.I32, [Encoding.RLE, ...new Set(counts.map(({ encoding }) => encoding))])
     .texts(3, format.leaf.path)
     .i32(4, format.codec)
-    .i64(
-      5,
-      total(pages, ({ entries }) => entries),
-    )
+    .i64(5, total(pages, 'entries'))
     .i64(6, uncompressed)
     .i64(7, stored)
     .i64(9, start + (dictionaryPage?.length ?? 0))
@@ -95,29 +85,15 @@ function boundaryOrder(bounds: readonly Bounds[]): BoundaryOrder {
 /** The ColumnIndex struct, or no bytes if a page has values but no bounds, which the index has no way to say. */
 export function columnIndex({ format, pages }: EncodedChunk): Uint8Array {
   if (pages.some((page) => !page.bounds && !isAllNull(page))) return new Uint8Array();
-  const each = <Value>(value: (page: DataPage) => Value): Value[] => pages.map(value);
+  const counts = (key: 'nulls' | 'nans'): number[] => pages.map((page) => page[key]);
+  const boundsAt = (side: keyof Bounds): string[] => pages.map(({ bounds }) => bounds?.[side].bytes ?? '');
   const writer = new ThriftWriter()
-    .bools(1, each(isAllNull))
-    .binaries(
-      2,
-      each(({ bounds }) => bounds?.min.bytes ?? ''),
-    )
-    .binaries(
-      3,
-      each(({ bounds }) => bounds?.max.bytes ?? ''),
-    )
+    .bools(1, pages.map(isAllNull))
+    .binaries(2, boundsAt('min'))
+    .binaries(3, boundsAt('max'))
     .i32(4, boundaryOrder(pages.flatMap(({ bounds }) => bounds ?? [])))
-    .integers(
-      5,
-      Wire.I64,
-      each(({ nulls }) => nulls),
-    );
-  if (format.leaf.type.kind === 'float')
-    writer.integers(
-      8,
-      Wire.I64,
-      each(({ nans }) => nans),
-    );
+    .integers(5, Wire.I64, counts('nulls'));
+  if (format.leaf.type.kind === 'float') writer.integers(8, Wire.I64, counts('nans'));
   return writer.finish();
 }
 

@@ -19,7 +19,7 @@ import type { OutputSchema } from './schema.js';
 import { ThriftWriter } from './thrift-writer.js';
 
 /** Java's reader trusts the statistics of byte strings only from a writer that names itself in this form. */
-export const CREATED_BY = 'spillway version 0.1.0';
+const CREATED_BY = 'spillway version 0.1.0';
 const FORMAT_VERSION = 1;
 /** Readers take the footer's length as a signed 32-bit number. */
 const MOST_FOOTER_BYTES = 2 ** 31 - 1;

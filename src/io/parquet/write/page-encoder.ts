@@ -1,8 +1,7 @@
 import { splitRows } from '../../../compute/column/batch-limits.js';
-import { type Column, makeColumn, type Selection } from '../../../compute/column/column.js';
+import { type Column, int32Column, type Selection } from '../../../compute/column/column.js';
 import { slice, take } from '../../../compute/column/take.js';
 import { splitVariant } from '../../../compute/variant/parts.js';
-import { StorageType } from '../../../kernels/codes.js';
 import type { Address } from '../../../memory/heap.js';
 import { type Codec, Encoding } from '../format.js';
 import type { Span } from '../page-stream.js';
@@ -131,7 +130,7 @@ export class PageEncoder {
     const interned = intern(scratch, before.dictionary, stored, this.#format.dictionaryBytes);
     if (!interned) return 0;
     const { dictionary } = interned;
-    const ofEntries = makeColumn(StorageType.I32, stored.length, 0, interned.codes);
+    const ofEntries = int32Column(interned.codes, stored.length);
     const { values: codes, length } = places ? take(scratch, ofEntries, places) : ofEntries;
     const [coded, runs] = [before.coded + length, before.runs + scratch.kernels.countRuns(codes, length)];
     // Neighbours that are equal do not speak for a dictionary, since the codec finds those too.

@@ -1,10 +1,9 @@
 // The bounds of pages and chunks, in the order that the format defines for each type.
 import { isUtf8 } from 'node:buffer';
-import { type Column, widthOf } from '../../../compute/column/column.js';
-import { bitAt } from '../../../compute/column/scalars.js';
+import type { Column } from '../../../compute/column/column.js';
+import { bytesAt, numberIn } from '../../../compute/column/scalars.js';
 import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
-import type { Heap } from '../../../memory/heap.js';
 import type { DataType } from '../../../types/data-type.js';
 import type { ByteString } from './thrift-writer.js';
 
@@ -53,19 +52,6 @@ function stringBound(value: Buffer, type: DataType, side: keyof Bounds): StoredB
   }
   const bytes = bound?.toString('latin1');
   return bytes === undefined ? undefined : { bytes, key: bytes, exact };
-}
-
-function bytesAt(heap: Heap, { storage, values, offsets }: Column, row: number): Buffer {
-  if (storage === StorageType.Bit) return Buffer.of(Number(bitAt(heap, values, row)));
-  if (storage !== StorageType.Bytes) return heap.bytes(values + row * widthOf(storage), widthOf(storage));
-  const start = heap.u32(offsets + 4 * row);
-  return heap.bytes(values + start, heap.u32(offsets + 4 * row + 4) - start);
-}
-
-function numberIn(bytes: Buffer, storage: StorageType): number | bigint {
-  if (storage === StorageType.F64) return bytes.readDoubleLE();
-  if (storage === StorageType.I128) return (bytes.readBigInt64LE(8) << 64n) + bytes.readBigUInt64LE();
-  return storage === StorageType.I64 ? bytes.readBigInt64LE() : bytes.readIntLE(0, bytes.length);
 }
 
 /**

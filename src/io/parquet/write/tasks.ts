@@ -1,7 +1,7 @@
 // The writer's work on values, as plain data in and plain data out, for any thread. This runs on workers, which do not
 // load apache-arrow. A task only borrows the blocks that it is given, and its result has a reference to each of its own.
 import type { Column } from '../../../compute/column/column.js';
-import { locate, quote } from '../../../errors/spillway-error.js';
+import { locating } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
@@ -41,17 +41,11 @@ function withArenas<Result>(
   work: (arenas: Arenas) => Result,
   blocksOf: (result: Result) => (Address | undefined)[],
 ): Result {
-  const arenas = { scratch: new Arena(account), output: new Arena(account) };
-  try {
-    const result = work(arenas);
-    for (const block of blocksOf(result)) if (block) account.allocator.retain(block);
-    return result;
-  } catch (error) {
-    throw locate(error, `Column ${quote(leaf.path.join('.'))}`);
-  } finally {
-    arenas.scratch.clear();
-    arenas.output.clear();
-  }
+  using scratch = new Arena(account);
+  using output = new Arena(account);
+  const result = locating('Column', leaf.path.join('.'), () => work({ scratch, output }));
+  for (const block of blocksOf(result)) if (block) account.allocator.retain(block);
+  return result;
 }
 
 function encodePages(account: Account, { format, state, branches }: PagesTask): PagesResult {

@@ -1,8 +1,8 @@
 // Values on their way from their storage type to a page. In between they are a *stored* column, which has no nulls and whose
 // values have the bytes that PLAIN gives them: as bits, as words in the storage types I32 and I64, or else as byte strings.
-import { bytesOf, type Column, makeColumn, type Selection } from '../../../compute/column/column.js';
+import { bytesOf, type Column, makeColumn, offsetSpan, type Selection } from '../../../compute/column/column.js';
 import { fixedStrings } from '../../../compute/column/strings.js';
-import { flatten, take, toStorage } from '../../../compute/column/take.js';
+import { codesOf, flatten, take, takeRows, toStorage } from '../../../compute/column/take.js';
 import { checkBeforeEndOfDay } from '../../../compute/column/value-ranges.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Packed, StorageType } from '../../../kernels/codes.js';
@@ -66,16 +66,16 @@ export function usedEntries(arena: Arena, column: Column): { entries: Column; pl
   const firstRows = arena.allocate(4 * length);
   const placeOfCode = arena.filled(4 * dictionary.length, 0xff);
   const count = kernels.lookUpCodes(places, firstRows, placeOfCode, codes, length);
-  const used = take(arena, makeColumn(StorageType.I32, length, 0, codes), { rows: firstRows, count }).values;
+  const used = takeRows(arena, codesOf(column), { rows: firstRows, count });
   kernels.sequence(firstRows, 0, count);
-  kernels.scatter(placeOfCode, firstRows, used, count);
+  kernels.scatter(placeOfCode, firstRows, used.rows, count);
   kernels.take(4, places, placeOfCode, codes, length);
-  return { entries: take(arena, dictionary, { rows: used, count }), places: { rows: places, count: length } };
+  return { entries: take(arena, dictionary, used), places: { rows: places, count: length } };
 }
 
 /** The bytes of a stored column's values, without the lengths of byte strings. */
-export function dataBytes(heap: Heap, { storage, length, offsets }: Column): number {
-  return storage === StorageType.Bytes ? heap.u32(offsets + 4 * length) - heap.u32(offsets) : bytesOf(storage, length);
+export function dataBytes(heap: Heap, stored: Column): number {
+  return stored.storage === StorageType.Bytes ? offsetSpan(heap, stored) : bytesOf(stored.storage, stored.length);
 }
 
 export function plainBytes(heap: Heap, stored: Column, physical: Physical): number {

@@ -2,6 +2,7 @@ import { extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { WritableStream } from 'node:stream/web';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { onAbort } from '../../../streams/on-abort.js';
 import { describeAddress, parseAddress } from '../address.js';
 import { withLeftBehind } from '../left-behind.js';
 import { openFileSink } from '../local/file-sink.js';
@@ -37,7 +38,6 @@ export async function writeTo(
 ): Promise<void> {
   signal?.throwIfAborted();
   const stopped = new AbortController();
-  const stopOnSignal = () => stopped.abort(signal?.reason);
 
   function fail(reason: unknown): void {
     if (stopped.signal.aborted) return;
@@ -55,7 +55,7 @@ export async function writeTo(
   }
 
   let sink: Sink | undefined;
-  signal?.addEventListener('abort', stopOnSignal);
+  const stopListening = onAbort(signal, () => stopped.abort(signal?.reason));
   try {
     sink = await openSink(destination, uploader, { signal: stopped.signal, fail });
     const { write, commit } = sink;
@@ -69,7 +69,7 @@ export async function writeTo(
     });
     throw reason;
   } finally {
-    signal?.removeEventListener('abort', stopOnSignal);
+    stopListening();
   }
 }
 
