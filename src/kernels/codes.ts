@@ -172,7 +172,7 @@ export const ZONE_SPANS = 621;
 /** What a kernel writes in a table's directory when it misses a span. */
 export const ZONE_SPAN_WANTED = -1;
 
-/** The ways of folding a window's frame. */
+/** The ways of aggregating a window's frame. */
 export enum Monoid {
   Count,
   FloatSum,

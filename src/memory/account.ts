@@ -1,7 +1,16 @@
 import { SpillwayError } from '../errors/spillway-error.js';
+import {
+  ACCOUNT_SIZE,
+  AccountField,
+  canCharge,
+  charge,
+  fairShareOf,
+  freeIn,
+  guarantee,
+  parentOf,
+} from './account-tree.js';
 import { type Allocator, blockSize } from './allocator.js';
 import { type Address, type Heap, Layout } from './heap.js';
-import { ACCOUNT_SIZE, canCharge, charge, Entry, fairShareOf, freeIn, guarantee, parentOf } from './ledger.js';
 import { formatSize } from './sizes.js';
 
 export function outOfMemory(bytes: number): SpillwayError {
@@ -36,14 +45,14 @@ export class Account {
     const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
     if (address === 0) throw outOfMemory(ACCOUNT_SIZE);
     allocator.heap.kernels.fill(address, 0, ACCOUNT_SIZE);
-    allocator.heap.setF64(address + Entry.Limit, limit);
-    allocator.heap.setF64(address + Entry.Parent, parent?.address ?? 0);
+    allocator.heap.setF64(address + AccountField.Limit, limit);
+    allocator.heap.setF64(address + AccountField.Parent, parent?.address ?? 0);
     return new Account(allocator, address);
   }
 
   /** The account that all budgets on a heap are beneath. */
   static openRoot(allocator: Allocator, limit: number): Account {
-    allocator.heap.setF64(ROOT + Entry.Limit, limit);
+    allocator.heap.setF64(ROOT + AccountField.Limit, limit);
     return new Account(allocator, ROOT);
   }
 
@@ -54,7 +63,7 @@ export class Account {
   }
 
   get limit(): number {
-    return this.heap.f64(this.address + Entry.Limit);
+    return this.heap.f64(this.address + AccountField.Limit);
   }
 
   /** The bytes of its limit that are neither used nor guaranteed to a run. */
@@ -63,20 +72,20 @@ export class Account {
   }
 
   get used(): number {
-    return this.heap.f64(this.address + Entry.Used);
+    return this.heap.f64(this.address + AccountField.Used);
   }
 
   get reserved(): number {
-    return this.heap.f64(this.address + Entry.Reserved);
+    return this.heap.f64(this.address + AccountField.Reserved);
   }
 
   get peak(): number {
-    return this.heap.f64(this.address + Entry.Peak);
+    return this.heap.f64(this.address + AccountField.Peak);
   }
 
   /** The size of the last block that `allocate` failed for, or 0. */
   get refused(): number {
-    return this.heap.f64(this.address + Entry.Refused);
+    return this.heap.f64(this.address + AccountField.Refused);
   }
 
   /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
@@ -86,16 +95,16 @@ export class Account {
 
   /** For an operator's account: how much it may hold, on all threads together, before it must spill. */
   get allowance(): number {
-    return this.heap.f64(this.address + Entry.Allowance) * this.fairShare;
+    return this.heap.f64(this.address + AccountField.Allowance) * this.fairShare;
   }
 
   set allowance(bytes: number) {
-    this.heap.setF64(this.address + Entry.Allowance, bytes / this.fairShare);
+    this.heap.setF64(this.address + AccountField.Allowance, bytes / this.fairShare);
   }
 
   /** For an operator's account: whether memory is so short that whatever can be given back should be. */
   get underPressure(): boolean {
-    return this.heap.f64(parentOf(this.heap, this.address) + Entry.Used) > PRESSURE * this.fairShare;
+    return this.heap.f64(parentOf(this.heap, this.address) + AccountField.Used) > PRESSURE * this.fairShare;
   }
 
   /** The same account, with `regionBytes` of its own. */
@@ -112,7 +121,7 @@ export class Account {
   allocate(bytes: number): Address {
     const address = this.tryAllocate(bytes);
     if (address !== 0) return address;
-    if (this.address !== 0) this.heap.setF64(this.address + Entry.Refused, bytes);
+    if (this.address !== 0) this.heap.setF64(this.address + AccountField.Refused, bytes);
     throw outOfMemory(blockSize(bytes));
   }
 
@@ -130,15 +139,15 @@ export class Account {
     this.allocator.locked(() => charge(this.heap, this.address, -whole(bytes)));
   }
 
-  /** Sets aside the least that the holder can work with, so that nothing else can take it, if there is room for it. */
+  /** Reserves the least that the holder can work with, so that nothing else can take it, if there is room for it. */
   tryReserve(estimate: number): boolean {
     const bytes = whole(estimate);
     const { heap, address } = this;
     return this.allocator.locked(() => {
-      const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + Entry.Reserved));
-      const parent = heap.f64(address + Entry.Parent);
+      const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + AccountField.Reserved));
+      const parent = heap.f64(address + AccountField.Parent);
       if (!canCharge(heap, parent, cost)) return false;
-      heap.setF64(address + Entry.Reserved, bytes);
+      heap.setF64(address + AccountField.Reserved, bytes);
       charge(heap, parent, cost);
       return true;
     });

@@ -14,9 +14,9 @@ import type { Account } from './account.js';
 import type { Reservations } from './reservations.js';
 import { formatSize } from './sizes.js';
 
-/** The part of the limit that the minimums of runs may fill: in order, and with extra runs if nested ones may follow. */
+/** The part of the limit that runs' minimums may fill: in order, and with extra runs if nested ones may follow. */
 const MINIMUMS = { inOrder: 2 / 3, withExtras: 5 / 6 };
-/** This part of the limit stays free at admission, for runs that have grown past their minimum and need a next batch. */
+/** This part of the limit stays free at admission, for runs that are past their minimum and need a next batch. */
 const SLACK = 1 / 32;
 /** Runs free memory on any thread and tell nobody, so a queue that has waiters looks this often. */
 const TICK_MS = 100;
@@ -28,7 +28,7 @@ const DEADLOCK_MS = 2000;
 const LEAST_GRANT = 1 / 2;
 
 /** A run, as the queues see it. */
-export interface Applicant {
+export interface QueuedRun {
   readonly account: Account;
   readonly reservations: Reservations;
   /** Its budget's queue, and the heap's. */
@@ -47,7 +47,7 @@ export interface Applicant {
   progress(): number;
 }
 
-/** What a run asks for: a minimum in all, and `room` for what it is about to allocate, however much it holds already. */
+/** What a run asks for: a minimum in all, and `room` for what it is about to allocate, whatever it holds already. */
 export interface Claim {
   readonly minimum: number;
   readonly room: number;
@@ -55,7 +55,7 @@ export interface Claim {
 
 interface Request extends Claim {
   room: number;
-  readonly applicant: Applicant;
+  readonly run: QueuedRun;
   readonly askedAt: number;
   /** The queue's clock when it joined. */
   since: number;
@@ -78,7 +78,7 @@ let turns = 0;
 /** A number that is greater than all before it, to tell the order of events. */
 export const nextTurn = (): number => ++turns;
 
-const precedes = (left: Applicant, right: Applicant): boolean =>
+const precedes = (left: QueuedRun, right: QueuedRun): boolean =>
   left.depth === right.depth ? left.arrival < right.arrival : left.depth > right.depth;
 
 /** The runs that are admitted to a budget or to the heap, and those that wait for it. */
@@ -86,7 +86,7 @@ export class AdmissionQueue {
   readonly account: Account;
   readonly #isHeap: boolean;
   readonly #onCount: (runs: number, change: 1 | -1) => void;
-  readonly #running = new Map<Applicant, Admission>();
+  readonly #running = new Map<QueuedRun, Admission>();
   readonly #waiting: Request[] = [];
   #minimums = 0;
   #extras = { running: 0, allowed: 0, takeAll: false };
@@ -105,39 +105,39 @@ export class AdmissionQueue {
    * Resolves once the minimum is guaranteed to the run. One that is admitted already gives up its place meanwhile, or
    * runs that all wanted more would wait for each other.
    */
-  static async admit(applicant: Applicant, claim: Claim, signal: AbortSignal): Promise<void> {
+  static async admit(run: QueuedRun, claim: Claim, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const { queues } = applicant;
+    const { queues } = run;
     let abort!: () => void;
     await new Promise<void>((admitted, failed) => {
-      const wasExtraIn = queues.filter((queue) => queue.#running.get(applicant)?.isExtra);
-      const request: Request = { ...claim, applicant, askedAt: nextTurn(), since: 0, admitted, failed };
+      const wasExtraIn = queues.filter((queue) => queue.#running.get(run)?.isExtra);
+      const request: Request = { ...claim, run, askedAt: nextTurn(), since: 0, admitted, failed };
       abort = () => {
         for (const queue of queues) queue.#withdraw(request);
         failed(signal.reason);
       };
       signal.addEventListener('abort', abort);
-      AdmissionQueue.#suspend(applicant);
+      AdmissionQueue.#suspend(run);
       request.extraIn = wasExtraIn.find((queue) => queue.#admitsExtra(request));
       AdmissionQueue.#route(request);
       for (const queue of queues) queue.#advance();
     }).finally(() => signal.removeEventListener('abort', abort));
     // Runs that were started along with this one have asked by now, so whoever asks later may be its own.
     for (const queue of queues) {
-      const admission = queue.#running.get(applicant);
+      const admission = queue.#running.get(run);
       if (admission) admission.startedAt = nextTurn();
     }
   }
 
   /** Gives up the run's place for good. */
-  static leave(applicant: Applicant): void {
-    for (const queue of applicant.queues) {
-      const admission = queue.#running.get(applicant);
+  static leave(run: QueuedRun): void {
+    for (const queue of run.queues) {
+      const admission = queue.#running.get(run);
       if (admission) queue.#endedAt = queue.#clock;
       if (admission?.isExtra === false) queue.#stopExtras();
     }
-    AdmissionQueue.#suspend(applicant);
-    for (const queue of applicant.queues) queue.#advance();
+    AdmissionQueue.#suspend(run);
+    for (const queue of run.queues) queue.#advance();
   }
 
   /** Whether so much is guaranteed that a further run may have to wait. */
@@ -150,34 +150,34 @@ export class AdmissionQueue {
     return this.#running.size;
   }
 
-  static #suspend(applicant: Applicant): void {
-    applicant.account.guarantee(0);
-    for (const queue of applicant.queues) {
-      const admission = queue.#running.get(applicant);
+  static #suspend(run: QueuedRun): void {
+    run.account.guarantee(0);
+    for (const queue of run.queues) {
+      const admission = queue.#running.get(run);
       if (!admission) continue;
-      queue.#running.delete(applicant);
+      queue.#running.delete(run);
       queue.#count(admission, -1);
     }
   }
 
   /** Admits a request, or puts it in the first queue that stands in its way. It is at the front of `from`. */
   static #route(request: Request, from?: AdmissionQueue): void {
-    const { applicant } = request;
-    const blocking = applicant.queues.find((queue) => {
+    const { run } = request;
+    const blocking = run.queues.find((queue) => {
       if (queue === request.extraIn) return false;
       const [first] = queue.#waiting;
-      return (queue !== from && first && precedes(first.applicant, applicant)) || !queue.#admits(request);
+      return (queue !== from && first && precedes(first.run, run)) || !queue.#admits(request);
     });
     if (blocking) {
       blocking.#enqueue(request);
       return;
     }
-    applicant.reservations.resume();
-    const minimum = applicant.account.guarantee(request.minimum);
-    for (const queue of applicant.queues) {
+    run.reservations.resume();
+    const minimum = run.account.guarantee(request.minimum);
+    for (const queue of run.queues) {
       const isExtra = queue === request.extraIn;
       const admission = { minimum, isExtra, startedAt: nextTurn(), progress: 0, progressedAt: queue.#clock };
-      queue.#running.set(applicant, admission);
+      queue.#running.set(run, admission);
       queue.#count(admission, 1);
     }
     request.admitted();
@@ -193,8 +193,8 @@ export class AdmissionQueue {
     Object.assign(this.#extras, { allowed: 0, takeAll: false });
   }
 
-  #fits({ applicant, minimum, room }: Request, part = 1): boolean {
-    const needed = Math.max(part * minimum - applicant.account.used, part * room);
+  #fits({ run, minimum, room }: Request, part = 1): boolean {
+    const needed = Math.max(part * minimum - run.account.used, part * room);
     return needed + SLACK * this.account.limit <= this.account.free;
   }
 
@@ -203,12 +203,12 @@ export class AdmissionQueue {
     if (this.#running.size === 0) return true;
     if (!this.#fits(request)) return false;
     if (this.#minimums + request.minimum <= MINIMUMS.inOrder * this.account.limit) return true;
-    for (const { depth } of this.#running.keys()) if (depth === request.applicant.depth) return false;
+    for (const { depth } of this.#running.keys()) if (depth === request.run.depth) return false;
     return true;
   }
 
   #admitsExtra(request: Request): boolean {
-    const { depth, isSelfContained } = request.applicant;
+    const { depth, isSelfContained } = request.run;
     if (depth > 0 || isSelfContained)
       return this.#fits(request, depth > 0 || this.#extras.allowed > 0 ? LEAST_GRANT : 1);
     if (this.#minimums + request.minimum <= MINIMUMS.withExtras * this.account.limit && this.#fits(request))
@@ -220,8 +220,8 @@ export class AdmissionQueue {
   #enqueue(request: Request): void {
     request.extraIn = undefined;
     request.since = this.#clock;
-    request.room += request.applicant.reservations.suspend();
-    const before = this.#waiting.findLastIndex(({ applicant }) => precedes(applicant, request.applicant));
+    request.room += request.run.reservations.suspend();
+    const before = this.#waiting.findLastIndex(({ run }) => precedes(run, request.run));
     this.#waiting.splice(before + 1, 0, request);
     if (this.#timer) return;
     this.#endedAt = this.#clock;
@@ -254,10 +254,9 @@ export class AdmissionQueue {
   #chooseExtra(stalled: boolean): Request | undefined {
     const first = this.#waiting[0]!;
     // While nested runs wait, the memory that is kept for them goes to no other.
-    const eligible =
-      first.applicant.depth > 0 ? this.#waiting.filter(({ applicant }) => applicant.depth > 0) : this.#waiting;
+    const eligible = first.run.depth > 0 ? this.#waiting.filter(({ run }) => run.depth > 0) : this.#waiting;
     const oneWillEnd = [...this.#running.keys()].some(({ isSelfContained }) => isSelfContained);
-    const harmless = !oneWillEnd && eligible.find(({ applicant }) => applicant.isSelfContained);
+    const harmless = !oneWillEnd && eligible.find(({ run }) => run.isSelfContained);
     if (harmless && this.#admitsExtra(harmless)) return harmless;
     if (this.#extras.running >= this.#extras.allowed) return undefined;
     // If all admitted runs are waiting for others, the last to start is waiting for one that has asked since.
@@ -272,8 +271,8 @@ export class AdmissionQueue {
     this.#clock += TICK_MS;
     const now = this.#clock;
     let [activeAt, someoneIsIdle] = [this.#endedAt, false];
-    for (const [applicant, admission] of this.#running) {
-      const progress = applicant.progress();
+    for (const [run, admission] of this.#running) {
+      const progress = run.progress();
       if (progress !== admission.progress) Object.assign(admission, { progress, progressedAt: now });
       activeAt = Math.max(activeAt, admission.progressedAt);
       someoneIsIdle ||= now - admission.progressedAt >= STALL_MS;
@@ -281,7 +280,7 @@ export class AdmissionQueue {
     const stalled = someoneIsIdle && now - this.#endedAt >= STALL_MS && now % STALL_MS === 0;
     if (stalled) this.#extras.allowed = this.#extras.running + 1;
     this.#extras.takeAll ||= now - activeAt >= DEADLOCK_MS;
-    const isLate = ({ since, applicant }: Request): boolean => now - Math.max(since, activeAt) >= applicant.maxWaitMs;
+    const isLate = ({ since, run }: Request): boolean => now - Math.max(since, activeAt) >= run.maxWaitMs;
     const late = this.#waiting.filter(isLate);
     if (late.length > 0) {
       for (const request of this.#waiting.splice(0)) if (!isLate(request)) this.#waiting.push(request);
@@ -290,7 +289,7 @@ export class AdmissionQueue {
     this.#advance(stalled);
   }
 
-  #timedOut({ applicant, minimum }: Request): SpillwayError {
+  #timedOut({ run, minimum }: Request): SpillwayError {
     const limit = formatSize(this.account.limit);
     const [what, advice] = this.#isHeap
       ? [`the ${limit} that all of the process's budgets share`, 'start fewer runs at once']
@@ -298,7 +297,7 @@ export class AdmissionQueue {
     const holders = this.runs === 1 ? 'the run that holds it' : `the ${this.runs} runs that hold it`;
     return new SpillwayError(
       'OUT_OF_MEMORY',
-      `A run has waited for ${formatSize(minimum)} of ${what}, and for ${applicant.maxWaitMs / 1000} s ${holders} ` +
+      `A run has waited for ${formatSize(minimum)} of ${what}, and for ${run.maxWaitMs / 1000} s ${holders} ` +
         `neither made progress nor freed any. Read their results to the end or close them, or ${advice}.`,
     );
   }

@@ -1,5 +1,5 @@
+import { canCharge, charge } from './account-tree.js';
 import { type Address, type Heap, Layout } from './heap.js';
-import { canCharge, charge } from './ledger.js';
 import { Lock } from './lock.js';
 import { OWNER_FIELDS, PAGE, Pages } from './pages.js';
 

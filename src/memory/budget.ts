@@ -1,9 +1,9 @@
 import { totalmem } from 'node:os';
 import { wrongOption } from '../errors/options.js';
 import { Account } from './account.js';
-import { AdmissionQueue, type Applicant, type Claim, nextTurn } from './admission.js';
+import { AccountField, fairShareOf, heldBy } from './account-tree.js';
+import { AdmissionQueue, type Claim, nextTurn, type QueuedRun } from './admission.js';
 import type { Allocator } from './allocator.js';
-import { Entry, fairShareOf, heldBy } from './ledger.js';
 import { currentDepth, trackingNested } from './nesting.js';
 import { Reservations } from './reservations.js';
 import { GIB, parseSize, type Size } from './sizes.js';
@@ -91,8 +91,8 @@ export interface BudgetShare {
   /** How much the run may take for work that can wait, such as reading ahead, without crowding work that cannot. */
   spare(): number;
   /**
-   * Takes reserved bytes out of the share that the run's steps divide, for work that outlasts the run. The place is then
-   * kept until one more `leave`.
+   * Takes reserved bytes out of the share that the run's steps divide, for work that outlasts the run. The place is
+   * then kept until one more `leave`.
    */
   lend(bytes: number): void;
   leave(): void;
@@ -108,8 +108,8 @@ function openRoot(limit: number, parent: Account): Root {
   const { heap, allocator } = parent;
   const account = Account.open(allocator, limit, parent);
   function count(runs: number, change: 1 | -1): void {
-    heap.setF64(account.address + Entry.Runs, runs);
-    const budgeted = parent.address + Entry.Budgeted;
+    heap.setF64(account.address + AccountField.Runs, runs);
+    const budgeted = parent.address + AccountField.Budgeted;
     if (runs === (change === 1 ? 1 : 0)) heap.setF64(budgeted, heap.f64(budgeted) + change * limit);
   }
   return { queue: new AdmissionQueue(account, 'budget', count), members: 0 };
@@ -119,7 +119,7 @@ function openRoot(limit: number, parent: Account): Root {
 export function joinBudget(
   budget: MemoryBudget,
   allocator: Allocator,
-  run: Pick<Applicant, 'isSelfContained' | 'progress'> = { isSelfContained: false, progress: () => 0 },
+  run: Pick<QueuedRun, 'isSelfContained' | 'progress'> = { isSelfContained: false, progress: () => 0 },
 ): BudgetShare {
   const use = uses.get(budget)!;
   const heapQueue = heapQueueOf(allocator);
@@ -131,7 +131,7 @@ export function joinBudget(
   const depth = currentDepth();
   const reservations = new Reservations(account);
   const { maxWaitMs } = budget;
-  const applicant = {
+  const queued = {
     ...run,
     account,
     reservations,
@@ -155,8 +155,8 @@ export function joinBudget(
     openAccount: () => reservations.open(),
     nesting(work) {
       // Tracking has a cost, and while there is room for all, nobody queues.
-      applicant.tracksNested = depth > 0 || queues.some(({ isBusy }) => isBusy);
-      return applicant.tracksNested ? trackingNested(work, depth) : work;
+      queued.tracksNested = depth > 0 || queues.some(({ isBusy }) => isBusy);
+      return queued.tracksNested ? trackingNested(work, depth) : work;
     },
     wasShared() {
       fairShare();
@@ -164,7 +164,7 @@ export function joinBudget(
     },
     available: () => root.queue.account.free + heldBy(allocator.heap, account.address) - account.used,
     runs: () => root.queue.runs,
-    admit: (claim, signal) => AdmissionQueue.admit(applicant, claim, signal),
+    admit: (claim, signal) => AdmissionQueue.admit(queued, claim, signal),
     fairShare,
     spare: () => 0.75 * fairShare() - account.used + lent,
     lend(bytes) {
@@ -173,7 +173,7 @@ export function joinBudget(
     },
     leave() {
       if (--holders > 0) return;
-      AdmissionQueue.leave(applicant);
+      AdmissionQueue.leave(queued);
       account.close();
       if (--root.members > 0 || root.queue.account.used > 0) return;
       use.pastPeak = budget.peak;

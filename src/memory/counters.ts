@@ -2,7 +2,7 @@ import { Account } from './account.js';
 import type { Allocator } from './allocator.js';
 import type { Address } from './heap.js';
 
-/** A scan tests `rowsFiltered` rows, and decodes its other columns over `spans` of those that pass, `rowsSpanned` in all. */
+/** A scan tests `rowsFiltered` rows, then decodes its other columns over `spans` that pass, of `rowsSpanned` rows. */
 const COUNTS = [
   'rows',
   'nanoseconds',

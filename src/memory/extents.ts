@@ -1,7 +1,7 @@
 import type { Address, Heap } from './heap.js';
 import { Lock } from './lock.js';
 
-// The shared state:  | lock: u32 | unused | end of the file: f64 | a u32 count for each class | a stack of f64 offsets for each |
+// Shared state:  | lock: u32 | unused | file's end: f64 | a u32 count per class | a stack of f64 offsets per class |
 const END = 8;
 const COUNTS = 16;
 const SECTOR = 512;

@@ -1,4 +1,4 @@
-/** On Node 20 a `vm` context, such as a test runner's, lacks the symbol. The compiled `using` then looks for this one. */
+/** On Node 20 a `vm` context, such as a test runner's, lacks the symbol. Compiled `using` then looks for this one. */
 const dispose: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
 
 /**

@@ -27,8 +27,8 @@ const entryOf = (address: Address): Address => Layout.PAGE_TABLE + (address >>> 
 
 /**
  * Hands out runs of pages, and joins neighbours as they are freed: WebAssembly never returns memory, so the heap's
- * high-water mark is what the process pays. The page table gives the block of every page in use, and of the last page of
- * every free block. All but `blockOf` must run under the allocator's lock.
+ * high-water mark is what the process pays. The page table gives the block of every page in use, and of the last page
+ * of every free block. All but `blockOf` must run under the allocator's lock.
  */
 export class Pages {
   readonly #heap: Heap;

@@ -13,7 +13,7 @@ export class Region extends Freeable {
     this.#account = account;
   }
 
-  /** Makes room for `bytes`, keeping the first `used`. It doubles while the budget allows, so appending stays linear. */
+  /** Makes room for `bytes`, keeping the first `used`. It doubles while the budget allows, so appends stay linear. */
   grow(bytes: number, used: number): Address {
     if (bytes <= this.capacity && this.address !== 0) return this.address;
     const account = this.#account;

@@ -1,8 +1,8 @@
 // Calls a function on every item of a stream of groups, several at a time, and hands the results out in runs.
 //
-// A dispatcher starts the calls in order. It opens another group only while the consumer waits with nothing due, and stops
-// while a batch's worth of results is waiting, so what is held is bounded however slow either side is. A call that never
-// settles is never waited for once the consumer has left.
+// A dispatcher starts the calls in order. It opens another group only while the consumer waits with nothing due, and
+// stops while a batch's worth of results is waiting, so what is held is bounded however slow either side is. A call
+// that never settles is never waited for once the consumer has left.
 import { setMaxListeners } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { LINGER_MS, SAMPLE_LINGER_MS } from './linger.js';
@@ -91,7 +91,7 @@ class Calls<Input, Item, Held, Result> {
   readonly #limit: LimitFunction;
   readonly #controller = new AbortController();
   readonly #context = { signal: this.#controller.signal };
-  readonly #bells = { consumer: new Notify(), dispatcher: new Notify() };
+  readonly #wake = { consumer: new Notify(), dispatcher: new Notify() };
   readonly #onAbort = (): void => this.#fail(this.#options.signal.reason);
   #open: OpenGroup<Held & CallGroup<Item>, Result>[] = [];
   #unsettled = 0;
@@ -119,16 +119,16 @@ class Calls<Input, Item, Held, Result> {
     let ticker: NodeJS.Timeout | undefined;
     let since = 0;
     try {
-      for (; ; await this.#bells.consumer.wait()) {
+      for (; ; await this.#wake.consumer.wait()) {
         if (this.#failure) throw this.#failure.error;
         if (this.#ended && this.#open.length === 0) return false;
         if (this.#inTurn().some(({ ready, taken }) => taken < ready.length)) {
           since ||= performance.now();
           if (this.#isDue(performance.now() - since)) return true;
-          ticker ??= setInterval(() => this.#bells.consumer.notify(), LINGER_MS);
+          ticker ??= setInterval(() => this.#wake.consumer.notify(), LINGER_MS);
         }
         this.#wantsGroup = this.#hasRoom();
-        this.#bells.dispatcher.notify();
+        this.#wake.dispatcher.notify();
       }
     } finally {
       this.#wantsGroup = false;
@@ -154,7 +154,7 @@ class Calls<Input, Item, Held, Result> {
     }
     this.#resultWeight -= weight;
     this.#sampling = false;
-    this.#bells.dispatcher.notify();
+    this.#wake.dispatcher.notify();
     return outcomes;
   }
 
@@ -188,7 +188,7 @@ class Calls<Input, Item, Held, Result> {
   }
 
   async #dispatch(inputs: AsyncIterator<Input>): Promise<void> {
-    const { consumer, dispatcher } = this.#bells;
+    const { consumer, dispatcher } = this.#wake;
     while (true) {
       while (!this.#wantsGroup && !this.#stopped) await dispatcher.wait();
       if (this.#stopped) return;
@@ -212,7 +212,7 @@ class Calls<Input, Item, Held, Result> {
     for (const [position, item] of open.group.items.entries()) {
       const turn = yieldIfDue();
       if (turn) await turn;
-      while (isFull() && !this.#stopped) await this.#bells.dispatcher.wait();
+      while (isFull() && !this.#stopped) await this.#wake.dispatcher.wait();
       if (this.#stopped) return;
       this.#unsettled++;
       if (concurrency > 1) {
@@ -245,20 +245,20 @@ class Calls<Input, Item, Held, Result> {
     this.#unsettled--;
     if (!this.#options.ordered) ready.push(position);
     else while (ready.length < weights.length && weights[ready.length]! >= 0) ready.push(ready.length);
-    this.#bells.consumer.notify();
-    this.#bells.dispatcher.notify();
+    this.#wake.consumer.notify();
+    this.#wake.dispatcher.notify();
   }
 
   #fail(error: unknown): void {
     this.#failure ??= { error };
     this.#halt(error);
-    this.#bells.consumer.notify();
+    this.#wake.consumer.notify();
   }
 
   #halt(reason?: unknown): void {
     this.#stopped = true;
     this.#controller.abort(reason);
-    this.#bells.dispatcher.notify();
+    this.#wake.dispatcher.notify();
   }
 }
 

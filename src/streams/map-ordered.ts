@@ -26,14 +26,14 @@ export async function* mapOrdered<Item, Result>(
   const controller = new AbortController();
   setMaxListeners(0, controller.signal); // Every pending call may listen.
   const unclaimed = new Set<Promise<Result>>();
-  let doomed = false;
+  let stopping = false;
 
   async function* startCalls() {
     for await (const item of source) {
-      if (doomed) return;
+      if (stopping) return;
       const call = new Promise<Result>((resolve) => resolve(map(item, controller.signal)));
       call.catch(() => {
-        doomed = true;
+        stopping = true;
       });
       unclaimed.add(call);
       yield { call }; // Boxed, or `yield` would wait for it.
@@ -41,7 +41,7 @@ export async function* mapOrdered<Item, Result>(
   }
 
   async function cancel(): Promise<void> {
-    doomed = true;
+    stopping = true;
     controller.abort();
     for (const outcome of await Promise.allSettled(unclaimed)) {
       if (outcome.status === 'fulfilled') release?.(outcome.value);

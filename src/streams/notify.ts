@@ -1,4 +1,4 @@
-/** Wakes the one task that waits on it. A ring that nobody waits for is lost, so waiters test their condition first. */
+/** Wakes the one task that waits on it. A notification without a waiter is lost, so waiters test their condition. */
 export class Notify {
   #wake: (() => void) | undefined;
 

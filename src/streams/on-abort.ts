@@ -5,8 +5,8 @@ function notify(this: AbortSignal): void {
 }
 
 /**
- * Calls `listener` when a caller's signal aborts, or at once if it has, until the returned function is called. All share
- * one listener on the signal, because Node warns of a leak when more than ten runs each add their own.
+ * Calls `listener` when a caller's signal aborts, or at once if it has, until the returned function is called. All
+ * share one listener on the signal, because Node warns of a leak when more than ten runs each add their own.
  */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (signal?.aborted) listener();

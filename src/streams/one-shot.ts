@@ -7,7 +7,7 @@ export type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 const iterators = new WeakSet<object>();
 
 /** Inputs that a run has started, and streams that one has closed without starting them. */
-const fates = new WeakMap<object, 'started' | 'closed'>();
+const states = new WeakMap<object, 'started' | 'closed'>();
 
 function usedUp(): Error {
   return invalidPlan('This stream has been read by an earlier run. Make a new stream for each run.');
@@ -17,15 +17,15 @@ function usedUp(): Error {
 export class OneShots<Started extends object> {
   readonly #inputs = new WeakMap<object, Started | 'used'>();
 
-  /** Starts reading an input. If it is `kept`, the next run takes over the same start, and this one must not close it. */
+  /** Starts reading an input. If it is `kept`, the next run takes over the start, and this one must not close it. */
   claim(
     input: Iterable<unknown> | AsyncIterable<unknown>,
     inspecting: boolean,
     start: (iterator: AnyIterator) => Started,
   ): { readonly started: Started; readonly kept: boolean } {
     const earlier = this.#inputs.get(input);
-    if (earlier === 'used' || fates.get(input) === 'closed') throw usedUp();
-    fates.set(input, 'started');
+    if (earlier === 'used' || states.get(input) === 'closed') throw usedUp();
+    states.set(input, 'started');
     const started = earlier ?? start(freshIterator(input));
     const isOneShot = 'next' in input || 'readable' in input || 'getReader' in input;
     if (isOneShot) this.#inputs.set(input, inspecting ? started : 'used');
@@ -49,7 +49,7 @@ export async function leave(iterator: AnyIterator): Promise<void> {
 
 /** Closes a stream that no run has started. */
 export function leaveUnread(stream: AsyncIterable<unknown>): void {
-  if (fates.has(stream) || Reflect.get(stream, 'locked')) return;
-  fates.set(stream, 'closed');
+  if (states.has(stream) || Reflect.get(stream, 'locked')) return;
+  states.set(stream, 'closed');
   void leave(iteratorOf(stream));
 }

@@ -4,7 +4,7 @@ import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Column } from '../column/column.js';
 
-/** The group of each of `length` rows, as u32 ids below `count`. Without keys `ids` is 0, and all rows are in group 0. */
+/** The group of each of `length` rows, as u32 ids below `count`. Without keys, `ids` is 0 and means group 0. */
 export interface GroupIds {
   readonly ids: Address;
   readonly length: number;
@@ -12,8 +12,8 @@ export interface GroupIds {
 }
 
 /**
- * One running value for each group. State leaves and comes back as a plain column, so the same steps serve threads, which
- * hand their states over to be merged, and anything else that can carry a batch.
+ * One running value for each group. State leaves and comes back as a plain column, so the same steps serve threads,
+ * which hand their states over to be merged, and anything else that can carry a batch.
  */
 export interface Accumulator {
   update(arena: Arena, groups: GroupIds, input: Column): void;

@@ -8,27 +8,27 @@ import { type Column, makeStruct, withValidity } from '../column/column.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import type { Accumulator, GroupIds } from './accumulator.js';
-import { Leaders } from './leaders.js';
+import { BestRows } from './best-rows.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
 const EARLIEST_FIRST = keyPart(INT64, false);
 
 /**
- * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows compete by a key
- * that ends in their ordinal, so the same one wins however they are divided among threads and spills.
+ * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows are compared
+ * by a key that ends in their ordinal, so the same one wins however they are divided among threads and spills.
  *
  * Input and state alike are a struct of that key, which is null where there is no row to choose, and then the values.
  */
 export class ChosenRow implements Accumulator {
   readonly #choice: BoundAggregate;
   readonly #values: readonly BoundExpression[];
-  readonly #leaders: Leaders;
+  readonly #best: BestRows;
 
   /** `choice` is any of the aggregates that choose this row. */
   constructor(account: Account, choice: BoundAggregate, values: readonly BoundExpression[]) {
     this.#choice = choice;
     this.#values = values;
-    this.#leaders = new Leaders(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]);
+    this.#best = new BestRows(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]);
   }
 
   /** The input that a batch gives. */
@@ -48,13 +48,13 @@ export class ChosenRow implements Accumulator {
   }
 
   update(arena: Arena, groups: GroupIds, { children: [keys, ...values] }: Column): void {
-    if (keys!.storage === StorageType.Bytes) this.#leaders.challengeByBytes(arena, groups, false, keys!, values);
-    else this.#leaders.challengeByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
+    if (keys!.storage === StorageType.Bytes) this.#best.updateByBytes(arena, groups, false, keys!, values);
+    else this.#best.updateByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
   }
 
   export(arena: Arena, start: number, count: number): Column {
     const fields = Array.from({ length: 1 + this.#values.length }, (_, position) =>
-      this.#leaders.export(arena, position, start, count),
+      this.#best.export(arena, position, start, count),
     );
     return makeStruct(count, 0, fields);
   }
@@ -64,6 +64,6 @@ export class ChosenRow implements Accumulator {
   }
 
   free(): void {
-    this.#leaders.free();
+    this.#best.free();
   }
 }

@@ -7,7 +7,7 @@ import { toStorage } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { comparable } from '../keys/sort-keys.js';
 import { type Accumulator, type GroupIds, States } from './accumulator.js';
-import { Leaders } from './leaders.js';
+import { BestRows } from './best-rows.js';
 
 /** The least or greatest fixed-width value of each group. */
 export class Extreme implements Accumulator {
@@ -52,24 +52,24 @@ export class Extreme implements Accumulator {
 export class BytesExtreme implements Accumulator {
   readonly #type: DataType;
   readonly #greatest: boolean;
-  /** Nested values compete as byte strings, and so are kept beside those. */
+  /** Nested values are compared as byte strings, and so are kept beside those. */
   readonly #nested: boolean;
-  readonly #leaders: Leaders;
+  readonly #best: BestRows;
 
   constructor(account: Account, type: DataType, greatest: boolean) {
     this.#type = type;
     this.#greatest = greatest;
     this.#nested = isNested(type);
-    this.#leaders = new Leaders(account, this.#nested ? [BINARY, type] : [type]);
+    this.#best = new BestRows(account, this.#nested ? [BINARY, type] : [type]);
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const keys = comparable(arena, input, this.#type);
-    this.#leaders.challengeByBytes(arena, groups, this.#greatest, keys, this.#nested ? [input] : []);
+    this.#best.updateByBytes(arena, groups, this.#greatest, keys, this.#nested ? [input] : []);
   }
 
   export(arena: Arena, start: number, count: number): Column {
-    return this.#leaders.export(arena, this.#nested ? 1 : 0, start, count);
+    return this.#best.export(arena, this.#nested ? 1 : 0, start, count);
   }
 
   merge(arena: Arena, groups: GroupIds, states: Column): void {
@@ -77,6 +77,6 @@ export class BytesExtreme implements Accumulator {
   }
 
   free(): void {
-    this.#leaders.free();
+    this.#best.free();
   }
 }

@@ -8,7 +8,7 @@ import type { Column } from '../column/column.js';
 import { take, toStorage } from '../column/take.js';
 import { KeyTable } from '../keys/key-table.js';
 
-/** A table of all combinations of codes is worth clearing while it has no more entries than this for each row of a batch. */
+/** A table of all combinations of codes is worth clearing while it has at most this many entries per row of a batch. */
 const COMBINATIONS = { perRow: 8, least: 256 };
 /** A window is this much wider than the batch that it was made for, so that the next is likely to fit it. */
 const MARGIN = 1 / 16;
@@ -32,8 +32,8 @@ function codingOf(arena: Arena, key: Column): Coding | undefined {
 }
 
 /**
- * Maps rows to dense group ids. Where the keys have dictionaries, or are integers that lie close together, each combination
- * of them is hashed once, and looked up directly for as long as the dictionaries and ranges last.
+ * Maps rows to dense group ids. Where the keys have dictionaries, or are integers that lie close together, each
+ * combination of them is hashed once, and looked up directly for as long as the dictionaries and ranges last.
  */
 export class Grouper {
   readonly table: KeyTable;

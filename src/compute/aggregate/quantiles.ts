@@ -6,7 +6,7 @@ import type { DataType } from '../../types/data-type.js';
 import { type Column, makeColumn, withValidity } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take, toStorage } from '../column/take.js';
-import { settle } from '../elementwise/arithmetic.js';
+import { toStorageOf } from '../elementwise/arithmetic.js';
 
 /** The values that lie a part of the way from `lower` to `upper`, given as an f64 for each row. */
 function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column, weights: Address): Column {
@@ -19,7 +19,7 @@ function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column,
   const values = arena.allocate(16 * length);
   const [from, to] = [toStorage(arena, lower, StorageType.I128), toStorage(arena, upper, StorageType.I128)];
   arena.kernels.interpolateExact(values, type.kind !== 'decimal', from.values, to.values, weights, length);
-  return settle(arena, makeColumn(StorageType.I128, length, 0, values), type);
+  return toStorageOf(arena, makeColumn(StorageType.I128, length, 0, values), type);
 }
 
 /** A quantile of each list. Their items are sorted and not null, and a list that has none is null. */
@@ -39,7 +39,7 @@ export function quantilesOf(arena: Arena, lists: Column, fraction: number, type:
   return withValidity(interpolate(arena, type, lower, upper, weights), validity);
 }
 
-/** The one or two of `size` sorted values that decide a quantile, and the fraction at which it is a quantile of those. */
+/** The one or two of `size` sorted values that decide a quantile, and the fraction at which it lies among those. */
 export function quantileSpan(size: number, fraction: number): { start: number; end: number; fraction: number } {
   const place = (size - 1) * fraction;
   return { start: Math.floor(place), end: Math.ceil(place) + 1, fraction: place - Math.floor(place) };

@@ -93,8 +93,8 @@ export class ExactSum extends FixedWidthAccumulator {
 export const EXCESS_UNIT = 1n << 126n;
 
 /**
- * Sums decimals so wide that a running total may pass 128 bits, although the last one fits. Its state is a struct of a sum
- * and an excess, so the order of the rows cannot decide whether it overflows.
+ * Sums decimals so wide that a running total may pass 128 bits, although the last one fits. Its state is a struct of a
+ * sum and an excess, so the order of the rows cannot decide whether it overflows.
  */
 export class WideSum implements Accumulator {
   readonly #sums: ExactSum;

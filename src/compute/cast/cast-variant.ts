@@ -11,8 +11,8 @@ import { columnOf, variantsOf } from '../variant/spans.js';
 import { cast } from './cast.js';
 
 /**
- * Casts each value as a column of its own type would be cast, and fails the rows whose type has no such cast. Objects and
- * arrays cast only to string, as JSON. The Variant null gives null.
+ * Casts each value as a column of its own type would be cast, and fails the rows whose type has no such cast. Objects
+ * and arrays cast only to string, as JSON. The Variant null gives null.
  */
 export function castVariant(arena: Arena, column: Column, to: DataType): Checked {
   const { groups, places } = groupByType(arena, variantsOf(arena, column));

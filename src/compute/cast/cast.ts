@@ -78,7 +78,7 @@ export function tryCast(arena: Arena, column: Column, from: DataType, to: DataTy
   return withValidity(result.column, except(arena, result.column.validity, result.failed, column.length));
 }
 
-/** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, they are yet to be narrowed. */
+/** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, the caller narrows them. */
 export function exactToFloat(arena: Arena, column: Column, scale: number, bits = 64): Column {
   const { length, validity } = column;
   const { storage, source } = exactOperands(arena, column, scale);

@@ -3,7 +3,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { bitmapBytes, type Selection } from './column.js';
 
-/** With this part of the rows selected, most stretches of eight have no gap. */
+/** With this part of the rows selected, most runs of eight have no gap. */
 const DENSE = 0.95;
 
 // Wherever these take a bitmap, address 0 stands for one with every bit set, as it does for validity.

@@ -24,7 +24,7 @@ export interface Column {
    * null there, nor a list empty.
    */
   readonly children: readonly Column[];
-  /** Only inside the evaluation of expressions: see `Operand`. */
+  /** Only inside the evaluation of expressions: see `Datum`. */
   readonly constant: boolean;
 }
 
@@ -56,9 +56,9 @@ export const UUID_BYTES = 16;
 const NARROW_DIGITS = 18;
 
 /**
- * The storage type that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
- * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's 16 bytes,
- * and a variant is its metadata followed by its value.
+ * The storage type that holds any value of a type. Small integers and floats are widened, which keeps the kernels few.
+ * A column whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's
+ * 16 bytes, and a variant is its metadata followed by its value.
  */
 export function storageOf(type: DataType): StorageType {
   switch (type.kind) {
@@ -106,7 +106,7 @@ const WIDTHS = {
 };
 const NO_CHILDREN: readonly Column[] = [];
 
-/** The bytes that each row takes: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
+/** The bytes per row: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
 export function widthOf(storage: StorageType): number {
   return WIDTHS[storage];
 }

@@ -8,10 +8,10 @@ import { bitmapBytes, bytesOf, type Column, makeColumn, makeList, makeStruct, st
 import { columnOfScalars, fitsI64, writeInteger } from './scalars.js';
 import { toStorage } from './take.js';
 
-/** A column, or one value that stands for every row. A constant is never null, and a number is stored `CONSTANT_ROWS` times. */
+/** A column, or one value for every row. A constant is never null, and a number is stored `CONSTANT_ROWS` times. */
 export type Datum = Column;
 
-/** A result, with a bit for each row that has none because it overflowed or did not convert; 0 if there is no such row. */
+/** A result, with a bit for each row that has none because it overflowed or did not convert; 0 if no row failed. */
 export interface Checked {
   readonly column: Column;
   readonly failed: Address;

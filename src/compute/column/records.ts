@@ -3,7 +3,8 @@
 //   | its size: u32, if it is a list's item | a bit for each field that is null, in u32 | fixed parts | bytes |
 //
 // A field's fixed part is its value; for a byte string its length; for a
-// struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items' records.
+// struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items'
+// records.
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';

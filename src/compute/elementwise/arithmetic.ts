@@ -82,20 +82,20 @@ export function floorDivide(arena: Arena, column: Column, divisor: number, remai
 }
 
 /** Moves integers that are known to fit a type into a storage type that the type allows. */
-export function settle(arena: Arena, column: Column, type: DataType): Column {
+export function toStorageOf(arena: Arena, column: Column, type: DataType): Column {
   const storage = storageOf(type);
   return toStorage(arena, column, storage === StorageType.I128 ? Math.max(column.storage, StorageType.I64) : storage);
 }
 
-/** As `settle`, failing the integers that lie outside the type. */
+/** As `toStorageOf`, failing the integers that lie outside the type. */
 export function fit(arena: Arena, { column, failed }: Checked, type: DataType): Checked {
   const { storage, length } = column;
   const [min, max] = rangeOf(type);
   const limit = 1n << BigInt(8 * widthOf(storage) - 1);
-  if (min <= -limit && max >= limit - 1n) return { column: settle(arena, column, type), failed };
+  if (min <= -limit && max >= limit - 1n) return { column: toStorageOf(arena, column, type), failed };
   const least = integerConstant(arena, min > -limit ? min : -limit, storage);
   const greatest = integerConstant(arena, max < limit ? max : limit - 1n, storage);
   const outside = failed || filledBits(arena, length, false);
   const any = arena.kernels.checkRange(storage, outside, column.values, least.values, greatest.values, length);
-  return { column: settle(arena, column, type), failed: any ? outside : failed };
+  return { column: toStorageOf(arena, column, type), failed: any ? outside : failed };
 }

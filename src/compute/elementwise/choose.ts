@@ -25,7 +25,7 @@ function encode(arena: Arena, operand: Datum, first: number, length: number): { 
   return { entries, codes };
 }
 
-/** `yes` in the rows whose bit is set, and `no` in the others. Byte strings are chosen by code, so labels stay encoded. */
+/** `yes` where the bit is set, and `no` in the others. Byte strings are chosen by code, so labels stay encoded. */
 export function choose(arena: Arena, bits: Address, yes: Datum, no: Datum, length: number): Column {
   const validity = chooseBits(arena, bits, yes.validity, no.validity, length);
   if (yes.storage === StorageType.Bit) {

@@ -34,7 +34,7 @@ export function sizeOf(arena: Arena, column: Column, type: DataType): Column {
   return makeColumn(StorageType.I64, length, validity, sizes);
 }
 
-/** The column with a null for each variant that holds null. Rows cannot tell the two apart, so tests for null must not. */
+/** Makes each variant that holds null a null row. Rows cannot tell the two apart, so tests for null must not. */
 export function withHeldNulls(arena: Arena, column: Datum, type: DataType): Datum {
   if (type.kind !== 'variant') return column;
   const validity = arena.allocate(bitmapBytes(column.length));

@@ -23,7 +23,14 @@ import {
 } from '../column/operand.js';
 import { scalarAt } from '../column/scalars.js';
 import { slice } from '../column/take.js';
-import { exactArithmetic, fit, floatArithmetic, floatSign, roundFloats, settle } from '../elementwise/arithmetic.js';
+import {
+  exactArithmetic,
+  fit,
+  floatArithmetic,
+  floatSign,
+  roundFloats,
+  toStorageOf,
+} from '../elementwise/arithmetic.js';
 import { choose } from '../elementwise/choose.js';
 import { compare, compareWithZero } from '../elementwise/compare.js';
 import type { CallEvaluator } from '../functions/call.js';
@@ -53,8 +60,8 @@ export interface Position {
 }
 
 /**
- * Expressions over one batch. Kernels compute every row, whatever branch it takes, since that is cheaper than picking rows
- * out. `live` marks the rows whose result will be used (0 for all), and only those can fail.
+ * Expressions over one batch. Kernels compute every row, whatever branch it takes, since that is cheaper than picking
+ * rows out. `live` marks the rows whose result will be used (0 for all), and only those can fail.
  */
 export class EvalContext {
   readonly #arena: Arena;
@@ -199,7 +206,7 @@ export class EvalContext {
       return roundFloats(arena, floatArithmetic(arena, how, left, right, this.#length), type.bits);
     const digits = how === 'div' ? scaleOf(type) + scaleOf(args[1].type) - scaleOf(args[0].type) : 0;
     const result = exactArithmetic(arena, how, left, right, this.#length, digits);
-    return canFail ? this.#check(node, fit(arena, result, type), live) : settle(arena, result.column, type);
+    return canFail ? this.#check(node, fit(arena, result, type), live) : toStorageOf(arena, result.column, type);
   }
 
   #sign(how: 'neg' | 'abs', node: BoundExpression & { args: readonly [BoundExpression] }, live: Address): Column {
@@ -272,7 +279,7 @@ export class EvalContext {
     })[0];
   }
 
-  /** Takes some columns through `count` steps. If those are many, they run in evaluation contexts whose memory is soon freed. */
+  /** Takes some columns through `count` steps. If those are many, their memory is freed after every few. */
   #fold<State extends readonly Column[]>(
     count: number,
     initial: State,

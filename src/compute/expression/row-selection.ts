@@ -12,7 +12,7 @@ import type { Evaluator } from './evaluator.js';
 /** Once no more than this part of the rows is alive, picking them out costs less than going on with them all. */
 const FEW = 0.3;
 
-/** The rows of a batch that have passed its filters so far. Columns are made on demand, and only at rows still in play. */
+/** The rows of a batch that have passed its filters so far. Columns are made on demand, and only for live rows. */
 export class RowSelection {
   count: number;
   /** The rows in play, unless that is all of them. After `narrow` they are exactly the rows that passed. */

@@ -1,6 +1,6 @@
-// A kernel cannot pause, and an expression keeps the results of its parts until its batch is done. So a batch is cut into
-// slices wherever a dictionary of long text, a function that makes text grow or an expression of very many parts would
-// otherwise take too much time or memory at once.
+// A kernel cannot pause, and an expression keeps the results of its parts until its batch is done. So a batch is cut
+// into slices wherever a dictionary of long text, a function that makes text grow or an expression of very many parts
+// would otherwise take too much time or memory at once.
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';

@@ -13,7 +13,7 @@ import { IMPLEMENTATIONS } from './implementations.js';
 /** Batches can be cut to fit the budget and a dictionary cannot, so its results must be small or near its own size. */
 const KEPT = { bytes: 256 * 1024, timesDictionary: 5 };
 
-/** One call, over batch after batch. If its only varying argument has a dictionary, it is computed once for each entry. */
+/** One call, over batch after batch. If its only varying argument has a dictionary, it runs once for each entry. */
 export class CallEvaluator {
   readonly #node: BoundCall;
   /** The position of the one argument that is not a literal with a value, or -1. */

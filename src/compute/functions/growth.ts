@@ -7,7 +7,7 @@ const OFFSET_BYTES = 4;
 
 type Growth = (sizes: readonly number[]) => number;
 
-/** For each function whose result can dwarf its input: about the most bytes that it makes of arguments of some sizes. */
+/** For each function whose result can dwarf its input: a rough bound on its bytes, from its arguments' sizes. */
 const GROWTH: Partial<Record<FunctionName, Growth>> = {
   concat: (parts) => parts.reduce((sum, size) => sum + size),
   replace: ([text = 0, needle = 0, substitute = 0]) => text * Math.max(1, substitute / Math.max(1, needle)),
@@ -32,7 +32,7 @@ export function resultBytes(expression: BoundExpression, sizes: readonly number[
   return growthOf(expression)?.(sizes) ?? sizes.reduce((largest, other) => Math.max(largest, other), 0);
 }
 
-/** A high guess at the bytes of a row in an expression's largest part. `known` gives those of the parts that are data. */
+/** A high estimate of the bytes of a row in an expression's largest part. `known` gives those of the data parts. */
 export function rowBytes(expression: BoundExpression, known: (part: BoundExpression) => number | undefined): number {
   if (expression.op === 'literal') return literalBytes(expression);
   return (

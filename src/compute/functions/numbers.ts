@@ -4,7 +4,7 @@ import { MAX_PRECISION, scaleOf } from '../../types/data-type.js';
 import { powerOfTen } from '../../types/fractions.js';
 import { bytesOf, type Column, makeColumn } from '../column/column.js';
 import { align, integerConstant } from '../column/operand.js';
-import { exactArithmetic, fit, roundFloats, settle } from '../elementwise/arithmetic.js';
+import { exactArithmetic, fit, roundFloats, toStorageOf } from '../elementwise/arithmetic.js';
 import type { Implementation, Invocation } from './implementation.js';
 
 /** Divides integers by a positive constant. */
@@ -25,7 +25,7 @@ export function rounding(how: Rounding): Implementation {
     }
     const dropped = scaleOf(node.args[0]!.type) - digits;
     const kept = roundedQuotient(arena, how, input, powerOfTen(Math.min(dropped, MAX_PRECISION)));
-    if (digits >= 0) return settle(arena, kept, node.type);
+    if (digits >= 0) return toStorageOf(arena, kept, node.type);
     // A unit with more digits than any number is over twice as large, so everything rounds to zero.
     const unit = integerConstant(arena, dropped > MAX_PRECISION ? 0n : powerOfTen(-digits));
     return fit(arena, exactArithmetic(arena, 'mul', kept, unit, length), node.type);

@@ -1,9 +1,9 @@
-// A regular expression that backtracks can take years over a short text, and nothing but the timeout of a script stops it.
+// A regular expression that backtracks can take years over a short text, and only the timeout of a script stops it.
 import { createContext, Script } from 'node:vm';
 import { excerpt } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
 
-/** A pattern must get through this many characters, or one longer text, in this time. Ordinary ones are 1,000 times as quick. */
+/** A pattern must get through this many characters, or one longer text, in this time. Most are 1,000 times as quick. */
 const LEAST_PACE = { characters: 32 * 1024, milliseconds: 1000 };
 /** A long text gets a further millisecond for each so many characters. */
 const CHARACTERS_PER_MILLISECOND = 10_000;

@@ -97,14 +97,14 @@ export class Prober extends Freeable {
     this.#tested = [...(spec.where ? columnsOf(spec.where) : [])].map(placeOf);
   }
 
-  /** Joins a batch with a table that is the whole build side. Where a long search finds nothing, it yields undefined. */
+  /** Joins a batch with a table that is the whole build side. It yields undefined where a long search may pause. */
   *join(table: JoinTable, batch: Batch): Generator<Batch | undefined, void> {
     const matched = yield* this.match(table, batch, 0);
     const alone = this.probeRows(batch, matched);
     if (alone) yield alone;
   }
 
-  /** Yields a batch's pairs, and returns a bit for each of its rows that has matched, here or as `before` (or 0) says. */
+  /** Yields a batch's pairs, and returns a bit for each of its rows that has matched, here or in `before` (or 0). */
   *match(table: JoinTable, batch: Batch, before: Address): Generator<Batch | undefined, Address> {
     const { where, pairs, probeRows, buildRows, probe } = this.#spec;
     const arena = this.#arenas.batch;
@@ -189,7 +189,7 @@ export class Prober extends Freeable {
     }
   }
 
-  /** Cuts pairs into pieces whose columns at `sources` stay within the limits of a batch. Each has `arena` to itself. */
+  /** Cuts pairs into pieces whose columns at `sources` stay within a batch's limits. Each has `arena` to itself. */
   *#pieces(arena: Arena, table: JoinTable, batch: Batch, pairs: Pairs, sources: number[]): Generator<Pairs, void> {
     const { limits } = this.#context;
     const used = ({ length, columns }: Batch, first: number): Batch => ({
@@ -224,8 +224,8 @@ export class Prober extends Freeable {
   }
 
   /**
-   * The pairs that meet a condition, and undefined where a long test may pause. Only its own columns size the pieces, so
-   * wide rows do not slow the search.
+   * The pairs that meet a condition, and undefined where a long test may pause. Only its own columns size the pieces,
+   * so wide rows do not slow the search.
    */
   *#test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Generator<Pairs | undefined, void> {
     const arena = this.#arenas.test;

@@ -157,7 +157,7 @@ export class TableBuilder {
     return column?.storage === StorageType.Bytes ? this.#links.heap.u32(column.offsets + 4 * column.length) : 0;
   }
 
-  /** How many heads the keys need if they are used as they are, where that is worth it. Leaves their bounds at `bounds`. */
+  /** How many heads the keys need if they are used as they are, where that is worth it. It also fills `bounds`. */
   async #directRange(bounds: Address, room: number): Promise<number | undefined> {
     const { keys } = this.#side;
     if (keys.length === 0) return 1;

@@ -58,8 +58,8 @@ export function hashValues(arena: Arena, column: Column, type: DataType): Column
 }
 
 /**
- * Probes with a whole batch at once: rows find a slot with their hash, keys are compared a column at a time, and the rare
- * rows that differ go on. `add` stores the keys of rows that have taken a free slot.
+ * Probes with a whole batch at once: rows find a slot with their hash, keys are compared a column at a time, and the
+ * rare rows that differ go on. `add` stores the keys of rows that have taken a free slot.
  */
 function probe(
   arena: Arena,
@@ -169,7 +169,7 @@ export class KeyTable {
     });
   }
 
-  /** Makes room at once for up to `rows` keys, with `dataBytes` of byte strings in each column, so that nothing moves. */
+  /** Makes room for up to `rows` keys, with `dataBytes` of byte strings in each column, so that nothing moves. */
   expect(rows: number, dataBytes: readonly number[]): void {
     this.reserve(rows);
     for (const [index, keys] of this.#keys.entries()) keys.reserve(rows, dataBytes[index]!);

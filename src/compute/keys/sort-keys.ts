@@ -29,8 +29,8 @@ export function keyPartOf({ expression: { type, nullable }, descending, nullsFir
 }
 
 /**
- * A column of one fixed storage type whose values are equal, and ordered, as those of the given one are. Nested values become
- * byte strings: they compare part by part, with nulls last.
+ * A column of one fixed storage type whose values are equal, and ordered, as those of the given one are. Nested values
+ * become byte strings: they compare part by part, with nulls last.
  */
 export function comparable(arena: Arena, column: Column, type: DataType): Column {
   if (!isNested(type)) return toStorage(arena, column, storageOf(type));

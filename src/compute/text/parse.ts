@@ -20,8 +20,8 @@ type Parser<Options extends unknown[]> = (
 ) => void;
 
 /**
- * Reads text without a dictionary as values in `laneOf(type)`, the way DuckDB's casts do. Rows that hold no such value,
- * or one that does not fit, are marked in `failed`; null rows never are.
+ * Reads text without a dictionary as values in `storageOf(type)`, the way DuckDB's casts do. Rows that hold no such
+ * value, or one that does not fit, are marked in `failed`; null rows never are.
  */
 export function parseColumn(arena: Arena, text: Column, type: DataType): Checked {
   const { length, validity } = text;

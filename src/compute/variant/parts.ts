@@ -1,5 +1,5 @@
-// Variants are checked in full where they enter the engine, which is here and in the Parquet reader. Code that takes them
-// apart later checks only what keeps it in bounds.
+// Variants are checked in full where they enter the engine, which is here and in the Parquet reader. Code that takes
+// them apart later checks only what keeps it in bounds.
 import { VariantFault } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';

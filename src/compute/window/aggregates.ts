@@ -13,9 +13,9 @@ import { toStorage } from '../column/take.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import type { Framer } from './frames.js';
 import { gather } from './gather.js';
-import type { Arrival, Recorder, RowSpan, WindowEvaluator } from './recorder.js';
+import type { InputBatch, Recorder, RowSpan, WindowEvaluator } from './recorder.js';
 import { asIntegers, rowAt } from './row-numbers.js';
-import { Slider } from './slider.js';
+import { SlidingAggregator } from './sliding-aggregator.js';
 
 /** Gives the state of each frame of every span in turn, and the row that no later frame starts before. */
 function sliding(
@@ -23,16 +23,16 @@ function sliding(
   window: BoundWindow,
   framer: Framer,
   monoid: Monoid,
-  record: (arrival: Arrival) => Column,
+  record: (input: InputBatch) => Column,
 ): (span: RowSpan) => Promise<{ states: Address; floor: number }> {
   const rowBuffer = recorder.rowBuffer(record);
-  const slider = recorder.own(new Slider(recorder.context, monoid, rowBuffer));
+  const aggregator = recorder.own(new SlidingAggregator(recorder.context, monoid, rowBuffer));
   // Rows that never leave a frame are read once, unless a state points to them.
   const readOnce = window.frame.start === null && monoid !== Monoid.Least && !wavers(window);
   return async (span) => {
     const frames = await framer(span);
     const { floor, ends } = frames;
-    const states = await slider.fold(span, frames);
+    const states = await aggregator.aggregate(span, frames);
     rowBuffer.dropBefore(readOnce ? Math.min(span.end, rowAt(span.arena.heap, ends, span.length - 1)) : floor);
     return { states, floor };
   };
@@ -76,14 +76,14 @@ function monoidOf({ fn, input }: BoundWindow): Monoid {
 export function total(recorder: Recorder, window: BoundWindow, framer: Framer): WindowEvaluator {
   const { input, type } = window;
   const monoid = monoidOf(window);
-  const fold = sliding(recorder, window, framer, monoid, ({ arena, evaluation, batch: { length } }) => {
+  const aggregate = sliding(recorder, window, framer, monoid, ({ arena, evaluation, batch: { length } }) => {
     const values = input && evaluation.evaluate(input);
     if (monoid !== Monoid.Count) return toStorage(arena, values!, Math.max(values!.storage, StorageType.I64));
     return makeColumn(StorageType.Bit, length, values?.validity ?? 0, filledBits(arena, length, true));
   });
   const { finish } = functionOf(window as BoundAggregate);
   return async function* (span) {
-    const { states } = await fold(span);
+    const { states } = await aggregate(span);
     yield finish(span.arena, asGroupStates(span.arena, monoid, states, span.length), input!, type);
   };
 }
@@ -94,7 +94,7 @@ export function extreme(recorder: Recorder, window: BoundWindow, framer: Framer)
   const by = window.by ?? window.input!;
   const order = keyPart(by.type, false, fn === 'max' || fn === 'maxBy');
   let candidates: Address = 0;
-  const fold = sliding(recorder, window, framer, Monoid.Least, ({ arena, evaluation, batch: { length } }) => {
+  const aggregate = sliding(recorder, window, framer, Monoid.Least, ({ arena, evaluation, batch: { length } }) => {
     const wanted = where ? evaluation.test(where) : 0;
     const measures = evaluation.evaluate(by, wanted);
     candidates = both(arena, wanted, measures.validity, length);
@@ -104,7 +104,7 @@ export function extreme(recorder: Recorder, window: BoundWindow, framer: Framer)
   const source = { read: values.reader(), type, pieceBytes: recorder.context.limits.bytes };
   return async function* (span) {
     const { arena, length } = span;
-    const { states, floor } = await fold(span);
+    const { states, floor } = await aggregate(span);
     values.dropBefore(floor);
     yield* gather(arena, source, wordsOf(arena, states, 1, StorageType.I64, length, -1).values, length);
   };

@@ -13,7 +13,7 @@ import { encodeSortKeys, isCompact, keyPartOf } from '../keys/sort-keys.js';
 
 /** What comes before a heap's entries. */
 const HEADER = 8;
-/** How much of a text or nested key is remembered. Keys that are alike for longer are left for the sort to tell apart. */
+/** How much of a text or nested key is remembered. Keys that are alike for longer are told apart by the sort. */
 const PREFIX_BYTES = 40;
 /** Likewise for an integer. Only those past 2^56 have more. */
 const INTEGER_BYTES = 8;

@@ -30,7 +30,7 @@ export function membersOf(recorder: Recorder, window: BoundWindow, framer: Frame
   const source = { read: rowBuffer.reader(), type: input.type, pieceBytes: recorder.context.limits.bytes };
   if (!where && !(skipNulls && input.nullable)) return { rowBuffer, source, framer };
 
-  // Row n of this row buffer is the number of members before row n of the input. It has one row more, for the input's end.
+  // Row n of this row buffer is the number of members before row n of the input. One more row is for the end.
   const count = bitCounter();
   const counts = recorder.rowBuffer(({ arena, batch }) => {
     if (counts.length === 0) counts.append(arena, { length: 1, columns: [asIntegers(arena.filled(8, 0), 1)] });

@@ -3,7 +3,7 @@ import type { FrameMembers } from './members.js';
 import type { WindowEvaluator } from './recorder.js';
 import { rowAt } from './row-numbers.js';
 
-/** The value at a position in each frame: 1 is its first, and -1 its last. `steady` says that frames never move back. */
+/** The value at a position in each frame: 1 is its first, and -1 its last. `steady` if frames never move back. */
 export function pick({ rowBuffer, source, framer }: FrameMembers, position: number, steady: boolean): WindowEvaluator {
   return async function* (span) {
     const { arena, length } = span;

@@ -1,6 +1,7 @@
-// The bounds of `range` frames. Each row gets a sort key of its partition's number and its value, and a goal that is the
-// same with the offset added. A bound is where the goal falls among the keys, so nulls, NaN, descending order and the ends
-// of partitions need no cases of their own. Values are widened first, so that a goal may lie outside their type.
+// The bounds of `range` frames. Each row gets a sort key of its partition's number and its value, and a goal that is
+// the same with the offset added. A bound is where the goal falls among the keys, so nulls, NaN, descending order and
+// the ends of partitions need no cases of their own. Values are widened first, so that a goal may lie outside their
+// type.
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';

@@ -5,13 +5,13 @@ import type { EvalContext } from '../expression/eval-context.js';
 import { RowBuffer } from '../spill/row-buffer.js';
 
 /** A batch of sorted rows as it comes in. `evaluation` evaluates expressions over it. */
-export interface Arrival {
+export interface InputBatch {
   readonly batch: Batch;
   readonly arena: Arena;
   readonly evaluation: EvalContext;
 }
 
-/** The rows whose results are being computed: one arrival's, from `start` up to `end`. `arena` lasts until they are out. */
+/** The rows whose results are being computed: one input batch's. `arena` lasts until they have been yielded. */
 export interface RowSpan {
   readonly start: number;
   readonly end: number;
@@ -20,29 +20,29 @@ export interface RowSpan {
 }
 
 /**
- * A window function at work. It is given every span in turn, and gives its results in one piece, or in several where one
- * would be too large. Each is borrowed until the next is asked for.
+ * A window function at work. It is given every span in turn, and gives its results in one piece, or in several where
+ * one would be too large. Each is borrowed until the next is asked for.
  */
 export type WindowEvaluator = (span: RowSpan) => AsyncGenerator<Column, void>;
 
 /** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on row buffers. */
 export class Recorder {
   readonly context: Context;
-  readonly #input: AsyncIterator<Arrival>;
-  readonly #tracks: ((arrival: Arrival) => void)[] = [];
+  readonly #input: AsyncIterator<InputBatch>;
+  readonly #recorders: ((input: InputBatch) => void)[] = [];
   readonly #owned: { free(): void }[] = [];
 
-  constructor(context: Context, input: AsyncIterable<Arrival>) {
+  constructor(context: Context, input: AsyncIterable<InputBatch>) {
     this.context = context;
     this.#input = input[Symbol.asyncIterator]();
   }
 
-  /** A row buffer of what `record` makes of each arrival. Row buffers record in the order in which they were made. */
-  rowBuffer(record: (arrival: Arrival) => Batch | Column): RowBuffer {
+  /** A row buffer of what `record` makes of each input batch. Row buffers are filled in the order of their creation. */
+  rowBuffer(record: (input: InputBatch) => Batch | Column): RowBuffer {
     const rowBuffer = this.own(new RowBuffer(this.context, () => this.#advance()));
-    this.#tracks.push((arrival) => {
-      const rows = record(arrival);
-      rowBuffer.append(arrival.arena, 'columns' in rows ? rows : { length: rows.length, columns: [rows] });
+    this.#recorders.push((input) => {
+      const rows = record(input);
+      rowBuffer.append(input.arena, 'columns' in rows ? rows : { length: rows.length, columns: [rows] });
     });
     return rowBuffer;
   }
@@ -61,7 +61,7 @@ export class Recorder {
   async #advance(): Promise<boolean> {
     const { done, value } = await this.#input.next();
     if (done) return false;
-    for (const track of this.#tracks) track(value);
+    for (const record of this.#recorders) record(value);
     await this.context.pause();
     return true;
   }

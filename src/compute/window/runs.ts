@@ -7,7 +7,7 @@ import type { Recorder, RowSpan } from './recorder.js';
 import { type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
-/** Runs of rows with equal keys: partitions, or peers. Whichever of `starts` and `ends` is used must be for every span. */
+/** Runs of rows with equal keys: partitions, or peers. Call `starts` for every span or for none, and `ends` too. */
 export class Runs {
   readonly #rowBuffer: RowBuffer;
   readonly #read: Reader;
@@ -30,7 +30,7 @@ export class Runs {
     this.#readAhead = this.#rowBuffer.reader();
   }
 
-  /** Has `ends` look at least this many rows beyond a span. All rows that it looks at must wait on their row buffers. */
+  /** Has `ends` look at least this many rows beyond a span. All rows that it looks at stay in their row buffers. */
   lookAhead(rows: number): void {
     this.#horizon = Math.max(this.#horizon, rows);
   }

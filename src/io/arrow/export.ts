@@ -3,7 +3,7 @@ import { type Batch, bitmapBytes } from '../../compute/column/column.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Heap, Span } from '../../memory/heap.js';
 import type { Schema } from '../../types/data-type.js';
-import { type LaidOut, layOut } from './laid-out.js';
+import { type ArrowBuffers, arrowBuffersOf } from './arrow-buffers.js';
 import { toArrowSchema } from './schema.js';
 
 const NO_COLUMNS = new arrow.Schema();
@@ -18,7 +18,7 @@ export function recordBatchExporter(schema: Schema): (arena: Arena, batch: Batch
   const struct = new arrow.Struct(fields);
   return (arena, { length, columns }) => {
     const children = columns.map((column, index) =>
-      copyOut(arena.heap, layOut(arena, column, schema[index]!.type), fields[index]!.type),
+      copyOut(arena.heap, arrowBuffersOf(arena, column, schema[index]!.type), fields[index]!.type),
     );
     const data = arrow.makeData({ type: struct, length, nullCount: 0, children });
     // Given the columns, the constructor would copy the schema for each batch, in time quadratic in their number.
@@ -26,7 +26,7 @@ export function recordBatchExporter(schema: Schema): (arena: Arena, batch: Batch
   };
 }
 
-function copyOut(heap: Heap, array: LaidOut, type: arrow.DataType): arrow.Data {
+function copyOut(heap: Heap, array: ArrowBuffers, type: arrow.DataType): arrow.Data {
   const { length, nullCount, validity, offsets, values } = array;
   const copy = (span: Span): ArrayBufferLike => heap.read(span.address, span.length).buffer;
   const buffers = {

@@ -78,7 +78,7 @@ export function marksVariant(metadata: Metadata | undefined): boolean {
   return metadata?.get(EXTENSION_NAME) === VARIANT;
 }
 
-/** What a field's metadata makes of an integer, a string or a binary. Metadata that is not understood changes nothing. */
+/** What a field's metadata makes of an integer, a string or a binary. Unknown metadata changes nothing. */
 export function annotate(type: DataType, metadata: Metadata | undefined): DataType {
   const [name, own] = [metadata?.get(EXTENSION_NAME), metadata?.get(OWN_TYPE)];
   if (type.kind === 'int' && type.bits === 64 && type.signed && own === 'integer') return INTEGER;

@@ -1,5 +1,5 @@
-// Finds the data for each column or field that is wanted. Arrow never checks that data has the type that its field claims,
-// and it is the data that will be read, so that is what is checked here, one level at a time.
+// Finds the data for each column or field that is wanted. Arrow never checks that data has the type that its field
+// claims, and it is the data that will be read, so that is what is checked here, one level at a time.
 import * as arrow from 'apache-arrow';
 import { suggest } from '../../errors/messages.js';
 import { locating, quote, SpillwayError } from '../../errors/spillway-error.js';

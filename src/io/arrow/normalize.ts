@@ -23,10 +23,10 @@ import { childFields, type DataType, type Schema } from '../../types/data-type.j
 import { VARIANT_STORAGE } from './layout.js';
 
 /**
- * The same rows, with buffers that can be copied out as they are: each column in `laneOf` its type, no dictionaries,
+ * The same rows, with buffers that can be copied out as they are: each column in `storageOf` its type, no dictionaries,
  * offsets from 0, and validity only where there are nulls. Null rows and the ends of bitmaps are zero or empty, so that
- * nothing which the heap held before can leave with them. All of this holds at any depth, and the fields of a null struct
- * are null. A variant becomes a struct of its two parts. The result may share buffers with `batch`.
+ * nothing which the heap held before can leave with them. All of this holds at any depth, and the fields of a null
+ * struct are null. A variant becomes a struct of its two parts. The result may share buffers with `batch`.
  */
 export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
   return {

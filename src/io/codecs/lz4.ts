@@ -30,10 +30,11 @@ export function withLz4<Result>(account: Account, work: (decode: DecodeBlock) =>
 }
 
 /**
- * Tells whether a frame decodes to exactly `size` bytes. Before each block, `reserve` is told how much of the output has
- * been made and how far the block may take it, and gives the output's address. It throws if a checksum does not match.
+ * Tells whether a frame decodes to exactly `size` bytes. Before each block, `reserve` is told how much of the output
+ * has been made and how far the block may take it, and gives the output's address. It throws if a checksum does not
+ * match.
  *
- *     | magic | flags | block size | content size? | dictionary id? | header checksum: u8 | blocks | 0: u32 | checksum? |
+ *   | magic | flags | block size | content size? | dictionary id? | header checksum: u8 | blocks | 0: u32 | checksum? |
  *     block:  | size: u32 | bytes | their checksum? |
  */
 export function decodeLz4Frame(

@@ -6,7 +6,7 @@ import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import { Region } from '../../memory/region.js';
 import type { Schema } from '../../types/data-type.js';
-import { type LaidOut, layOut } from '../arrow/laid-out.js';
+import { type ArrowBuffers, arrowBuffersOf } from '../arrow/arrow-buffers.js';
 import { toArrowSchema } from '../arrow/schema.js';
 import type { FileWriter } from '../write/file-writer.js';
 import { encodeBatch, encodeFooter, encodeSchema } from './encode-metadata.js';
@@ -58,7 +58,9 @@ export class IpcWriter implements FileWriter {
 
   write({ length, columns }: Batch): Uint8Array[] {
     const arena = this.#arena;
-    const arrays = columns.flatMap((column, index) => depthFirst(layOut(arena, column, this.#schema[index]!.type)));
+    const arrays = columns.flatMap((column, index) =>
+      depthFirst(arrowBuffersOf(arena, column, this.#schema[index]!.type)),
+    );
     const spans = arrays.flatMap(({ validity, offsets, values }) =>
       [validity, offsets, values].filter((span) => !!span),
     );
@@ -106,7 +108,7 @@ export class IpcWriter implements FileWriter {
   }
 }
 
-function depthFirst(array: LaidOut): LaidOut[] {
+function depthFirst(array: ArrowBuffers): ArrowBuffers[] {
   return [array, ...array.children.flatMap(depthFirst)];
 }
 

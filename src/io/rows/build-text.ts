@@ -15,7 +15,7 @@ import { isAbsent, type Values } from './parts.js';
 import { encodeVariant } from './variant-encoder.js';
 
 /** The types that can be written as text. */
-export type Spelt = TypeOf<'decimal' | 'uuid' | 'time' | 'date' | 'timestamp'>;
+export type ParsedType = TypeOf<'decimal' | 'uuid' | 'time' | 'date' | 'timestamp'>;
 
 const SURROGATE = /\p{Surrogate}/u;
 const DAY = String.raw`(?:\d{4}|[+-]\d{6})-\d\d-\d\d`;
@@ -82,7 +82,7 @@ export function buildVariants(arena: Arena, values: Values, validity: Address): 
 }
 
 /** The text that stands for exactly one value. The parser takes more, and would round it. */
-function spellingOf(type: Spelt): RegExp {
+function patternOf(type: ParsedType): RegExp {
   const digits = 'unit' in type ? Math.log10(TICKS_PER_SECOND[type.unit]) : 'scale' in type ? type.scale : 0;
   const fraction = String.raw`(?:\.\d{0,${digits}}0*)?`;
   const clock = String.raw`\d\d:\d\d(?::\d\d${fraction})?`;
@@ -100,12 +100,18 @@ function spellingOf(type: Spelt): RegExp {
   }
 }
 
-/** Reads values from `texts`, which spell them. A timestamp is in UTC unless it has an offset. */
-export function buildSpelt(arena: Arena, values: Values, validity: Address, type: Spelt, texts = values): Column {
-  const spelling = spellingOf(type);
+/** Reads values from `texts`, their text forms. A timestamp is in UTC unless it has an offset. */
+export function buildFromText(
+  arena: Arena,
+  values: Values,
+  validity: Address,
+  type: ParsedType,
+  texts = values,
+): Column {
+  const pattern = patternOf(type);
   for (let row = 0; row < texts.length; row++) {
     const text = texts[row];
-    if (typeof text === 'string' ? !spelling.test(text) : !isAbsent(text)) throw notA(type, values, row);
+    if (typeof text === 'string' ? !pattern.test(text) : !isAbsent(text)) throw notA(type, values, row);
   }
   const strings = buildStrings(arena, texts, validity, type);
   const { column, failed } = parseColumn(arena, strings, type.kind === 'timestamp' ? { ...type, zone: 'UTC' } : type);

@@ -14,7 +14,7 @@ import {
   buildIntervals,
   buildTimestamps,
 } from './build-numbers.js';
-import { buildBytes, buildSpelt, buildStrings, buildVariants } from './build-text.js';
+import { buildBytes, buildFromText, buildStrings, buildVariants } from './build-text.js';
 import { ConversionError, inField, inItems, notA, type PlaceOf, placing } from './conversion-error.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import type { RowTable } from './row-table.js';
@@ -96,10 +96,10 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
     case 'float':
       return buildFloats(arena, values, validity, type, converts);
     case 'decimal':
-      return buildSpelt(arena, values, validity, type, converts ? values.map(spellNumber) : values);
+      return buildFromText(arena, values, validity, type, converts ? values.map(numberAsText) : values);
     case 'uuid':
     case 'time':
-      return buildSpelt(arena, values, validity, type);
+      return buildFromText(arena, values, validity, type);
     case 'string':
       return buildStrings(arena, values, validity, type);
     case 'binary':
@@ -107,7 +107,7 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
     case 'date':
     case 'timestamp':
       if (converts && values.some((value) => typeof value === 'string')) {
-        return buildSpelt(arena, values, validity, type, values.map(spellDate));
+        return buildFromText(arena, values, validity, type, values.map(dateAsText));
       }
       return type.kind === 'date'
         ? buildDates(arena, values, validity, type)
@@ -138,8 +138,8 @@ function checkKeys(entries: Values): void {
     throw new ConversionError(row, 'a key of a map cannot be null. Give that entry a key, or leave it out.');
 }
 
-/** A number means the digits that it prints as. One past the safe integers has lost some, and stays a conversion error. */
-function spellNumber(value: unknown): unknown {
+/** A number means the digits that it prints as. One past the safe integers has lost some, and is refused. */
+function numberAsText(value: unknown): unknown {
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'number' || !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) return value;
   const text = String(value);
@@ -148,6 +148,6 @@ function spellNumber(value: unknown): unknown {
   return `${value < 0 ? '-' : ''}0.${'0'.repeat(Number(exponent) - 1)}${digits}`;
 }
 
-function spellDate(value: unknown): unknown {
+function dateAsText(value: unknown): unknown {
   return isDate(value) ? (value.toJSON() ?? value) : value;
 }

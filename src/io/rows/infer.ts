@@ -35,8 +35,8 @@ const UNKNOWN: Slot = { type: NULL, nullable: true };
 const TIMESTAMP_NS: DataType = { kind: 'timestamp', unit: 'ns', zone: 'UTC' };
 
 /**
- * The columns for rows like those of the sample. Each key's first value decides its kind, so the sample itself may still
- * fail to be built. `scratch` is for trying out earlier types, and is reset.
+ * The columns for rows like those of the sample. Each key's first value decides its kind, so the sample itself may
+ * still fail to be built. `scratch` is for trying out earlier types, and is reset.
  */
 export function inferLayout(
   scratch: Arena,
@@ -62,7 +62,7 @@ function inferFields(
   });
 }
 
-/** Objects list keys such as "2024" first. Where that is all that has moved the earlier columns, they are moved back. */
+/** Objects list keys such as "2024" first. Where only that has moved the earlier columns, they are moved back. */
 function inEarlierOrder(names: readonly string[], earlier: Schema): readonly string[] {
   const present = new Set(names);
   const kept = earlier.map(({ name }) => name).filter((name) => present.has(name));

@@ -10,7 +10,7 @@ export function isAbsent(value: unknown): value is null | undefined {
   return value === null || value === undefined;
 }
 
-/** The items of arrays end to end, or the entries of maps as objects of a key and a value, and where each one's start. */
+/** The items of arrays end to end, or the entries of maps as objects of a key and a value, with their offsets. */
 export function itemsOf(values: Values, type: DataType): { items: Values; offsets: Uint32Array } {
   const items: unknown[] = [];
   const offsets = new Uint32Array(values.length + 1);

@@ -61,7 +61,7 @@ export class RowTable {
   readonly #times: number[][] = [];
   readonly #positions = new Map<string, number>();
 
-  /** Adds a row. Anything but an object is a `ConversionError`. With `isBorrowed`, its owner may go on to change any part of it. */
+  /** Adds a row. Anything but an object is a `ConversionError`. With `isBorrowed`, its owner may change it later. */
   add(row: unknown, isBorrowed = false): void {
     if (!isRecord(row)) {
       throw new ConversionError(this.length, `a row is a plain object, but this is ${describe(row)}.`, 'INVALID_VALUE');

@@ -9,7 +9,7 @@ import { OneShots } from '../../streams/one-shot.js';
 import type { Schema } from '../../types/data-type.js';
 import { buildBatch, type RowLayout } from './build.js';
 import { inferLayout } from './infer.js';
-import { RowPump } from './row-pump.js';
+import { RowCollector } from './row-collector.js';
 
 /** Any iterable, Node stream or web stream of plain objects. */
 export type RowInput<Row = object> = Iterable<Row> | AsyncIterable<Row>;
@@ -19,11 +19,11 @@ const SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 2 };
 /** Values gathered this many rows at a time die young, and take a millisecond or so to convert. */
 const ROWS_AT_ONCE = 4096;
 
-const oneShots = new OneShots<RowPump>();
+const oneShots = new OneShots<RowCollector>();
 
 /** Plain objects from other code, for one run. Whoever makes one must `close` it. */
 export class RowSource {
-  readonly #pump: RowPump;
+  readonly #collector: RowCollector;
   readonly #kept: boolean;
   readonly #context: Context;
   readonly #signal: AbortSignal;
@@ -33,9 +33,9 @@ export class RowSource {
     const { started, kept } = oneShots.claim(
       input,
       inspecting,
-      (iterator) => new RowPump(iterator, !Array.isArray(input)),
+      (iterator) => new RowCollector(iterator, !Array.isArray(input)),
     );
-    this.#pump = started;
+    this.#collector = started;
     this.#kept = kept;
     this.#context = context;
     this.#signal = signal;
@@ -43,14 +43,14 @@ export class RowSource {
 
   /** Whether the input has turned out to have no rows. It is known once the sample is. */
   get isEmpty(): boolean {
-    return this.#pump.table.length === 0;
+    return this.#collector.table.length === 0;
   }
 
   /** Takes the sample, which `read` will start with. */
   async sample(declared: Schema | undefined): Promise<RowLayout> {
-    await this.#pump.fill(SAMPLE, SAMPLE_LINGER_MS, this.#signal);
+    await this.#collector.fill(SAMPLE, SAMPLE_LINGER_MS, this.#signal);
     // Without earlier types to try out, inference allocates nothing.
-    return inferLayout(new Arena(this.#context.account), this.#pump.table, { declared }, this.#pump.placeOf);
+    return inferLayout(new Arena(this.#context.account), this.#collector.table, { declared }, this.#collector.placeOf);
   }
 
   async *read(layout: RowLayout, fields: Schema, progress: (rows: number) => void): Batches {
@@ -58,12 +58,12 @@ export class RowSource {
     const arena = new Arena(account);
     try {
       while (!this.isEmpty) {
-        const { placeOf } = this.#pump;
-        yield pickColumns(arena, buildBatch(arena, this.#pump.take(), layout, placeOf), layout.schema, fields);
+        const { placeOf } = this.#collector;
+        yield pickColumns(arena, buildBatch(arena, this.#collector.take(), layout, placeOf), layout.schema, fields);
         arena.reset();
-        progress(this.#pump.taken);
+        progress(this.#collector.taken);
         await pause();
-        await this.#pump.fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS, this.#signal);
+        await this.#collector.fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS, this.#signal);
       }
     } finally {
       arena.clear();
@@ -72,6 +72,6 @@ export class RowSource {
   }
 
   async close(): Promise<void> {
-    if (!this.#kept) await this.#pump.close();
+    if (!this.#kept) await this.#collector.close();
   }
 }

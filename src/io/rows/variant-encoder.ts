@@ -25,8 +25,8 @@ const SMALL_INTEGERS = [
 type Keys = Map<string, { readonly id: number; readonly bytes: Buffer }>;
 
 /**
- * A value as a variant: its metadata, then the value. `variantValues` gives the same back, except that `undefined` becomes
- * null, a `Map` an object, and a bigint past 64 bits a decimal.
+ * A value as a variant: its metadata, then the value. `variantValues` gives the same back, except that `undefined`
+ * becomes null, a `Map` an object, and a bigint past 64 bits a decimal.
  */
 export function encodeVariant(value: unknown): Uint8Array {
   const keys: Keys = new Map();

@@ -1,6 +1,6 @@
 import type { FolderSink, SinkControl } from './sinks/sink.js';
 
-/** A folder to write files in, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */
+/** A folder to write to, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */
 export interface Folder {
   /** Its path or URL, for messages. */
   readonly name: string;

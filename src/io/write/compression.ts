@@ -26,7 +26,7 @@ export function compressed(writer: FileWriter, compression: Compression): FileWr
     for await (const chunk of chunks) yield* await gzip.push(chunk);
   }
   return {
-    write: (staged) => compress(writer.write(staged)),
+    write: (batch) => compress(writer.write(batch)),
     async *end() {
       yield* compress(writer.end());
       yield* await gzip.end();

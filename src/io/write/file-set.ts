@@ -19,7 +19,7 @@ export function writeIdOf(path: string): string | undefined {
   return OUR_FILE.exec(path)?.[1];
 }
 
-/** The new files of one write to a folder, made one after another. Either `commit` succeeds, or `discard` must follow. */
+/** The new files of one write to a folder, made in turn. Either `commit` succeeds, or `discard` must follow. */
 export class FileSet {
   /** In every name, so that no other write's file is ever taken for one of these. */
   readonly id = randomUUID();
@@ -65,7 +65,7 @@ export class FileSet {
     this.#control.signal.throwIfAborted();
   }
 
-  /** A file of the set that a listing of the folder lacks. Names are compared, since a disk may respell their folders. */
+  /** A file of the set that a listing lacks. Names are compared, since a disk may respell their folders. */
   firstMissing(listed: readonly string[]): string | undefined {
     const names = new Set(listed.filter((path) => path.includes(this.id)).map((path) => posix.basename(path)));
     return [...this.#paths].find((path) => !names.has(posix.basename(path)));

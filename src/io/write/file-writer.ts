@@ -9,7 +9,7 @@ export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
  */
 export interface FileWriter {
   /** Nothing comes before the first rows, so that a run that fails before them leaves its destination untouched. */
-  write(staged: Batch): Chunks;
+  write(batch: Batch): Chunks;
   end(): Chunks;
   /** Gives back what it holds, whether or not it has ended. */
   free(): void;

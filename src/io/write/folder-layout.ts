@@ -148,7 +148,7 @@ export function partitionFinder(
   };
 }
 
-/** Of the files that others have `added` during a write, those that cannot stay beside its own in the `written` folders. */
+/** Of the files `added` by others during a write, those that cannot stay beside its own in the `written` folders. */
 export function conflictsAmong(
   layout: FolderLayout,
   keys: readonly Field[],

@@ -1,7 +1,7 @@
-// One write to a folder. A folder has no transaction, and a lock would outlive a writer that is killed. So a write lists
-// the folder before its first file and again after its last, and goes on to delete old files only if all its own are
-// there and no other write has added any that conflict. Of two writes that overlap, at least one sees the other's files.
-// A write deletes only files of writes that began before it, so two never delete each other's.
+// One write to a folder. A folder has no transaction, and a lock would outlive a writer that is killed. So a write
+// lists the folder before its first file and again after its last, and goes on to delete old files only if all its own
+// are there and no other write has added any that conflict. Of two writes that overlap, at least one sees the other's
+// files. A write deletes only files of writes that began before it, so two never delete each other's.
 import { basename, posix } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { quote, SpillwayError, withSentence } from '../../errors/spillway-error.js';
@@ -30,8 +30,8 @@ export type FolderOutput = (checkAhead?: PartitionCheck) => AsyncIterable<FileSt
 const PAUSES_MS = [25, 50, 100, 200, 400, 800];
 
 /**
- * A write that has checked this many partitions one by one, and this part of the old files, checks all the others at once.
- * Sooner, a small write to a large table would touch every partition.
+ * A write that has checked this many partitions one by one, and this part of the old files, checks all the others at
+ * once. Sooner, a small write to a large table would touch every partition.
  */
 const CHECK_ALL_AFTER = { partitions: 16, part: 1 / 8 };
 
@@ -216,8 +216,8 @@ class FolderWrite {
     const earlier = new Set([...this.#replaced].flatMap((path) => writeIdOf(path) ?? []));
     const rest = present.filter((path) => earlier.has(writeIdOf(path) ?? ''));
     const isWhole = this.#layout.mode === 'overwrite';
-    const doomed = isWhole ? rest : [...this.#written].flatMap(partitionFinder(this.#keys, rest));
-    await this.#folder.delete(doomed).catch((error: SpillwayError) => {
+    const stale = isWhole ? rest : [...this.#written].flatMap(partitionFinder(this.#keys, rest));
+    await this.#folder.delete(stale).catch((error: SpillwayError) => {
       throw oldFilesRemain(error);
     });
     this.#checkOwn(present, 'just as this write had deleted the old files');
@@ -226,7 +226,7 @@ class FolderWrite {
   /** What a deletion has left, if that can be learned. It is too late for an abort. */
   async #listAfter(failure?: SpillwayError): Promise<string[] | undefined> {
     // A request that went unanswered may still take effect.
-    if ((failureOf(failure)?.remedy ?? 'none') !== 'none') return undefined;
+    if ((failureOf(failure)?.recovery ?? 'none') !== 'none') return undefined;
     return this.#folder.list(new AbortController().signal).catch(() => undefined);
   }
 }

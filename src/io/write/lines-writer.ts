@@ -2,7 +2,7 @@ import type { Batch } from '../../compute/column/column.js';
 import type { Heap } from '../../memory/heap.js';
 import type { FileWriter } from './file-writer.js';
 
-/** Writes a file of text. A staged batch has one column, whose strings start at its `values` and are whole lines. */
+/** Writes a file of text. Each batch has one column, whose strings start at its `values` and are whole lines. */
 export class LinesWriter implements FileWriter {
   readonly #heap: Heap;
   readonly #header: Uint8Array[];

@@ -19,7 +19,7 @@ import { ZipWriter } from './zip-writer.js';
  */
 export const EXCEL_LIMITS = { rows: 1_048_576, columns: 16_384, bytes: 2 ** 32 - 1 };
 
-/** Writes a workbook from batches that have been through `encodeCells`. Text is inline, so nothing grows with the rows. */
+/** Writes a workbook from the batches of `encodeCells`. Text is inline, so nothing grows with the rows. */
 export class XlsxWriter implements FileWriter {
   readonly #arena: Arena;
   readonly #schema: Schema;

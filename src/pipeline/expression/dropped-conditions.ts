@@ -55,7 +55,7 @@ export function noteGiven<Column extends { readonly node: LogicalExpression }>(c
   return column;
 }
 
-/** Tells the guard that a step took these expressions, as a step of a pipeline that a callback builds for `isIn` does. */
+/** Tells the guard that a step took these expressions, as happens in a pipeline that a callback builds for `isIn`. */
 export function noteUsed(roots: readonly LogicalExpression[]): void {
   if (running) for (const node of postOrder(roots, childrenOf)) running.unused.delete(node);
 }

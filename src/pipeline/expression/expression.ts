@@ -107,7 +107,8 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
   }
 
   /**
-   * Whether this is among the values of a pipeline of one column. If they include null, it is null where it would be false.
+   * Whether this is among the values of a pipeline of one column. If they include null, it is null where it would be
+   * false.
    *
    * @example
    * sales.filter((c) => c.region.isIn(regions.filter((r) => r.open).select('name')));
@@ -322,7 +323,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
     return neighbour('lead', nodeOf(this), n, fallback, options);
   }
 
-  /** The value in the earliest row with the least `by`, a column's name or an expression. Rows where that is null are skipped. */
+  /** The value in the first row with the least `by`, a column's name or an expression. A null `by` is skipped. */
   minBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
     return chosenBy('minBy', this, by);
   }
@@ -347,7 +348,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
     return aggregate('stddev', this);
   }
 
-  /** The middle value of those that are not null. Of two, it is halfway between numbers or times, and otherwise the lower. */
+  /** The middle value, nulls aside. Of two, it is halfway between numbers or times, and otherwise the lower. */
   median<V>(this: Typed<V>): Aggregate<Quantile<V>> {
     return aggregate('median', this);
   }

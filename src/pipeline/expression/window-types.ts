@@ -22,11 +22,11 @@ export type RangeOffset = number | bigint | Decimal | RangeDuration;
 
 type Several<Key> = Key | readonly Key[];
 
-/** The rows that a window function sees. In a frame, offsets back are negative, 0 is the current row and null is unbounded. */
+/** A window function's rows. In a frame, offsets back are negative, 0 is the current row and null is unbounded. */
 export interface WindowOptions {
   /** Rows only see those that agree with them in these keys. */
   readonly partitionBy?: Several<string | Typed<unknown>>;
-  /** The order within a partition. With it, the default frame runs from the start to the last row that ties with this one. */
+  /** The order within a partition. With it, the default frame runs from the start through this row and its ties. */
   readonly orderBy?: Several<string | Typed<unknown> | Ordering<string, unknown>>;
   /** A frame by counts of rows: `[-2, 0]` is the current row and the two before it. */
   readonly rows?: readonly [start: number | null, end: number | null];
@@ -56,7 +56,7 @@ type NullIfMisses<Frame> = Frame extends readonly [infer Start, infer End]
     : null
   : never;
 
-/** The sides of the current row that an offset may be on. Zero and null are on neither, since they keep it in the frame. */
+/** The sides of the current row that an offset may be on. Zero and null keep it in the frame, so they have none. */
 export type Side<Offset> = Offset extends null | undefined | 0 | 0n
   ? never
   : Offset extends number | bigint | string

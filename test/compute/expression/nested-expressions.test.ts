@@ -179,7 +179,7 @@ it('takes the last of the entries with one key', async () => {
   );
 });
 
-it('keeps nested extremes whose leaders change all the time', async () => {
+it('keeps nested extremes whose best rows change all the time', async () => {
   const rising = join(folder, 'rising.parquet');
   await duckdb.connection.run(
     `COPY (SELECT (i % 500)::INT AS key, [i::INT, 0, 0, 0] AS value FROM range(20000) AS r(i)) TO '${rising}'`,

@@ -1,5 +1,5 @@
-// Puts nested columns together from their leaves. Every leaf below a node describes that node's rows, so each node goes by
-// the levels of one leaf, and the lengths of its children check the others.
+// Puts nested columns together from their leaves. Every leaf below a node describes that node's rows, so each node goes
+// by the levels of one leaf, and the lengths of its children check the others.
 import { countBits } from '../../../compute/column/bitmap.js';
 import { bitmapBytes } from '../../../compute/column/column.js';
 import type { Arena } from '../../../memory/arena.js';
@@ -30,7 +30,7 @@ function flagsToValidity(arena: Arena, flags: Address, length: number): Address 
   return countBits(arena, validity, length) < length ? validity : 0;
 }
 
-/** The rows of a struct or a leaf. `innermost` says that no list lies between it and the leaf whose entries these are. */
+/** The rows of a struct or a leaf. `innermost` says that no list lies between it and the leaf of the entries. */
 export function rowsOf(
   arena: Arena,
   entries: Entries,
@@ -40,7 +40,7 @@ export function rowsOf(
   const { count, definitions, repetitions } = entries;
   if (innermost && entries.present === count) return { length: count, validity: 0, offsets: 0 };
   const flags = arena.allocate(count);
-  // With no list around or below it, every entry is a row; any levels then serve as repetitions that are never too deep.
+  // With no list around or below it, every entry is a row; any levels then serve as repetitions, with no limit.
   const length = repetitions
     ? arena.kernels.findRows(flags, definitions, repetitions, count, exists, depth, present)
     : arena.kernels.findRows(flags, definitions, definitions, count, exists, 0xffffffff, present);

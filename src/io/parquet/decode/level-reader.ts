@@ -169,7 +169,7 @@ export class LevelReader {
     return { count, present, definitions: this.#definitions.address, repetitions: this.#repetitions.address };
   }
 
-  /** Opens the next page that has entries. Once all rows have `begun`, it does so only if the last could go on there. */
+  /** Opens the next page that has entries. Once all rows have `begun`, it does so only if the last may go on there. */
   async #nextPage(begun: boolean): Promise<boolean> {
     const { cursor } = this;
     while (this.#leftInPage === 0) {

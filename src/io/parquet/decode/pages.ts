@@ -89,7 +89,7 @@ export class PageReader {
     return new PageReader(this.#account, source, chunk, this.#rules);
   }
 
-  /** Moves on to the page that holds a row, if there is an offset index and that page is ahead. Returns its first row. */
+  /** Moves to the page that holds a row, if there is an offset index and that page is ahead. Returns its first row. */
   seek(row: number): number | undefined {
     const { pages } = this.#chunk;
     if (!pages) return undefined;
@@ -138,8 +138,8 @@ export class PageReader {
   }
 
   /**
-   * Opens a page's bytes, which the caller closes before it asks for the next page. `levels` is set for version 2 pages,
-   * which keep them apart.
+   * Opens a page's bytes, which the caller closes before it asks for the next page. `levels` is set for version 2
+   * pages, which keep them apart.
    */
   async open(header: PageHeader): Promise<{ levels: PageStream | undefined; body: PageStream }> {
     const { type, details, storedSize, size } = header;

@@ -40,8 +40,8 @@ function tighten(arena: Arena, passed: Selection): { first: number; span: number
 }
 
 /**
- * Decodes and filters row groups. Each filter's columns are decoded only while some row of the batch is still alive, and
- * the other columns only at the rows that passed. A split is finished with once the next is asked for.
+ * Decodes and filters row groups. Each filter's columns are decoded only while some row of the batch is still alive,
+ * and the other columns only at the rows that passed. A split is finished with once the next is asked for.
  */
 export async function* readSplits(
   context: Context,

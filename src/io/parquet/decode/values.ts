@@ -33,8 +33,8 @@ const LONGEST_READ = 4 * STEP;
 
 /**
  * Decodes the values of one chunk. A batch is gathered from one or more pages with `append`, in a form that is cheap to
- * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real values
- * of only those of the `gathered` rows that are wanted.
+ * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real
+ * values of only those of the `gathered` rows that are wanted.
  */
 export class ValueReader {
   readonly #account: Account;
@@ -133,7 +133,7 @@ export class ValueReader {
     }
   }
 
-  /** Ends the batch, spreading its values over the rows that `validity` marks. The result can be sliced, and finished. */
+  /** Ends the batch, spreading its values over the rows that `validity` marks. Slice the result, or `finish` it. */
   gathered(arena: Arena, length: number, validity: Address): Column {
     this.#makeRoom(arena, length);
     const coded = this.#values === 0 && this.#count > 0;

@@ -25,8 +25,8 @@ export interface LeafType {
   /** Whether the format defines an order for the annotation, so that the bounds in statistics mean something. */
   readonly ordered: boolean;
   /**
-   * Set if the values are in the old calendar of Spark and Hive, as kept in this zone. They mean what they say only after `rebase`,
-   * and so do those in statistics, dictionaries and bloom filters.
+   * Set if the values are in the old calendar of Spark and Hive, as kept in this zone. They mean what they say only
+   * after `rebase`, and so do those in statistics, dictionaries and bloom filters.
    */
   readonly legacyCalendar?: { readonly zone: string } | undefined;
   /** Set if the values are durations, which are read as intervals: the nanoseconds in their unit. */

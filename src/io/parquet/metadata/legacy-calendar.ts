@@ -1,6 +1,6 @@
-// Spark and Hive counted time as java.util.GregorianCalendar does: in the Julian calendar before 1582-10-15, and at a zone's
-// present standard offset before 1900. To rebase such a value is to find the one that shows the same date and clock
-// time in the Gregorian calendar, at the offset that the zone really had.
+// Spark and Hive counted time as java.util.GregorianCalendar does: in the Julian calendar before 1582-10-15, and at a
+// zone's present standard offset before 1900. To rebase such a value is to find the one that shows the same date and
+// clock time in the Gregorian calendar, at the offset that the zone really had.
 
 import { type Column, makeColumn, widthOf } from '../../../compute/column/column.js';
 import type { Arena } from '../../../memory/arena.js';

@@ -1,5 +1,6 @@
 // The offsets by which timestamps before 1900 are rebased. Spark takes them from a fixed table, made from the time zone
-// data of 2022. Node's data gives the same for all but the zones listed here, which have since been corrected or merged.
+// data of 2022. Node's data gives the same for all but the zones listed here, which have since been corrected or
+// merged.
 import { changesOf, FIRST_ZONE_CHANGE, offsetsOf } from '../../../types/time-zones.js';
 
 const SECONDS_PER_YEAR = 365 * 86_400;
@@ -17,7 +18,7 @@ export interface ZoneHistory {
   readonly changes: Float64Array;
 }
 
-/** Each has some zones, their standard offset, their earliest offset, and the changes since then as in `ZoneHistory`. */
+/** Each has some zones, their standard offset, their earliest offset, and the later changes as in `ZoneHistory`. */
 const REVISED: readonly (readonly [
   zones: readonly string[],
   standard: number,

@@ -5,11 +5,11 @@ import { ColumnOrder, DICTIONARY_ENCODINGS, Physical } from '../format.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
 import type { Leaf } from './schema.js';
 import { storedWidth } from './stored-values.js';
-import { type Described, isSigned } from './writer-quirks.js';
+import { isSigned, type StatisticsScope } from './writer-quirks.js';
 
 /** What a file says of some rows of one leaf. Anything may be missing. */
 export interface Statistics {
-  readonly of: Described;
+  readonly of: StatisticsScope;
   readonly min: Buffer | undefined;
   readonly max: Buffer | undefined;
   readonly nullCount: number | undefined;

@@ -6,7 +6,8 @@ export type Properties = ReadonlyMap<string, Buffer | undefined>;
 export interface TimeConventions {
   /**
    * Whether INT96 holds instants. They are read as microseconds, since warehouses end open ranges at 9999-12-31, which
-   * nanoseconds cannot reach, and seldom keep finer digits. A value that does is an error, so the unit never changes one.
+   * nanoseconds cannot reach, and seldom keep finer digits. A value that does is an error, so the unit never changes
+   * one.
    */
   readonly int96Instants: boolean;
   /** Which values are in the legacy calendar. */

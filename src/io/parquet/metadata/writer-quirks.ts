@@ -2,7 +2,7 @@ import { Physical } from '../format.js';
 import type { LeafType } from './leaf-type.js';
 
 /** What some statistics describe. A chunk is encoded if it uses a dictionary. */
-export type Described = 'chunk' | 'encoded chunk' | 'page';
+export type StatisticsScope = 'chunk' | 'encoded chunk' | 'page';
 
 /** The known defects of a file's writer. */
 export interface WriterQuirks {
@@ -15,7 +15,7 @@ export interface WriterQuirks {
   /** A page of DELTA_BYTE_ARRAY may start with a prefix from the page before, so none can be skipped. */
   readonly chainedPages: boolean;
   /** Whether the bounds of a leaf's chunks, or of its pages, may leave out some values. */
-  wrongBounds(leaf: LeafType, of: Described): boolean;
+  wrongBounds(leaf: LeafType, of: StatisticsScope): boolean;
   wrongNullCounts(leaf: LeafType): boolean;
 }
 
@@ -41,10 +41,10 @@ export function quirksOf(createdBy: string): WriterQuirks {
   const missesDictionaryRows = (leaf: LeafType): boolean =>
     beforeArrow(11) && leaf.physical === Physical.BYTE_ARRAY && !leaf.fromPlainArray;
 
-  function wrongBounds(leaf: LeafType, of: Described): boolean {
+  function wrongBounds(leaf: LeafType, of: StatisticsScope): boolean {
     const { kind } = leaf.type;
-    // In merging the bounds of pages, Polars has got signs wrong, taken a string to equal its prefix, and been misled by
-    // NaN. Within a struct, it also compares a page's unsigned values as signed.
+    // In merging the bounds of pages, Polars has got signs wrong, taken a string to equal its prefix, and been misled
+    // by NaN. Within a struct, it also compares a page's unsigned values as signed.
     if (isPolars) return of === 'page' ? isUnsigned(leaf) : !isSigned(leaf) || kind === 'float';
     // Its only dictionaries are those of pandas' categoricals, which it compares by the order of their categories.
     if (writer === 'fastparquet-python') return of === 'encoded chunk';

@@ -1,5 +1,5 @@
-// A variant's group holds `metadata` and a pair. A pair is `value`, in the Variant encoding, and `typed_value`, which is a
-// primitive, a list of pairs or a struct of pairs. A file may leave out either half.
+// A variant's group holds `metadata` and a pair. A pair is `value`, in the Variant encoding, and `typed_value`, which
+// is a primitive, a list of pairs or a struct of pairs. A file may leave out either half.
 import { SCALAR_TYPES } from '../../../compute/variant/groups.js';
 import { quote } from '../../../errors/spillway-error.js';
 import { VariantType } from '../../../kernels/codes.js';
@@ -60,7 +60,7 @@ function pairFields(pair: readonly FileNode[], paths: Paths, place: string): Fie
   const value = pair.find(({ name }) => name === VALUE);
   const typed = pair.find(({ name, type }) => name === TYPED_VALUE && type.kind !== 'null');
 
-  // An object keeps a shredded field nowhere else, so `value` matters only to a path that ends here or goes on unshredded.
+  // An object keeps a shredded field nowhere else, so `value` matters only if a path ends here or goes on unshredded.
   const shredded = new Set(typed?.type.kind === 'struct' ? typed.children.map(({ name }) => name) : []);
   const needsValue = paths.some(([key]) => key === undefined || !shredded.has(key));
   const type = typed && typedValueType(typed, paths, place);

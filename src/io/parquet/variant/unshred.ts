@@ -42,7 +42,7 @@ interface Scope {
   readonly depth: number;
 }
 
-/** Variants from the struct that they are stored as. Rows outside `live` (0 for all) are not looked at, and become null. */
+/** Variants from the struct that they are stored as. Rows outside `live` (0 for all) are skipped, and become null. */
 export function unshred(arena: Arena, stored: Column, type: DataType, live: Address): Column {
   const { length } = stored;
   const groups = withValidity(stored, both(arena, stored.validity, live, length));

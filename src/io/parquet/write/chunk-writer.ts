@@ -3,10 +3,10 @@ import type { Allocator } from '../../../memory/allocator.js';
 import type { Address } from '../../../memory/heap.js';
 import { Physical } from '../format.js';
 import type { ChunkFormat, ChunkState, DataPage } from './page-encoder.js';
-import type { PagesResult, Seal, TaskRunner } from './tasks.js';
+import type { FinalParts, PagesResult, TaskRunner } from './tasks.js';
 
 /** A column chunk with all its parts in the heap. */
-export interface EncodedChunk extends Seal {
+export interface EncodedChunk extends FinalParts {
   readonly format: ChunkFormat;
   readonly pages: readonly DataPage[];
 }
@@ -31,7 +31,7 @@ export class ChunkWriter {
   readonly #waiting: { start(): void; needsAll: boolean }[] = [];
   #running = 0;
   #state: ChunkState;
-  #seal: Seal = { dictionaryPage: undefined, bloomFilter: undefined };
+  #finalParts: FinalParts = { dictionaryPage: undefined, bloomFilter: undefined };
 
   constructor(allocator: Allocator, tasks: TaskRunner, format: ChunkFormat) {
     this.#allocator = allocator;
@@ -41,9 +41,9 @@ export class ChunkWriter {
     this.#state = { dictionary: undefined, plain, coded: 0, runs: 0 };
   }
 
-  /** Whole once `seal` is done. */
+  /** Whole once `finish` is done. */
   get chunk(): EncodedChunk {
-    return { format: this.#format, pages: this.#pages.flat(), ...this.#seal };
+    return { format: this.#format, pages: this.#pages.flat(), ...this.#finalParts };
   }
 
   /** Encodes the next rows, which must stay in the heap until `done`. */
@@ -58,12 +58,12 @@ export class ChunkWriter {
     });
   }
 
-  seal(done: () => void): void {
+  finish(done: () => void): void {
     this.#enqueue(true, () => {
       const { dictionary } = this.#state;
       const hashes = this.#pages.flat().flatMap((page) => page.hashes ?? []);
-      this.#tasks.submit('sealChunk', { format: this.#format, dictionary, hashes }, 0, (seal) => {
-        this.#seal = seal;
+      this.#tasks.submit('finishChunk', { format: this.#format, dictionary, hashes }, 0, (parts) => {
+        this.#finalParts = parts;
         done();
         this.#finishTask();
       });

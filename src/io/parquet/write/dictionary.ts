@@ -16,7 +16,7 @@ interface Shape {
   readonly byteRoom: number;
 }
 
-/** The distinct stored values of a chunk so far. It is plain data, so the next page may be encoded on another thread. */
+/** The distinct stored values of a chunk so far. It is plain data, so the next page can be encoded on any thread. */
 export interface ChunkDictionary {
   readonly shape: Shape;
   readonly block: Address;
@@ -27,7 +27,7 @@ export interface ChunkDictionary {
 const FIRST_SHAPE = { slots: 128, room: 16, byteRoom: 256 };
 /** A reader holds the whole dictionary for as long as it reads the chunk. */
 const MOST_ENTRY_BYTES = MIB;
-/** Until a table would crowd the cache, it grows in large steps and stays sparse: a collision is a mispredicted branch. */
+/** Until a table outgrows the cache, it grows in large steps and stays sparse: a collision is a mispredicted branch. */
 const SMALL = { slots: 2 ** 14, slotsPerEntry: 8, growth: 4 };
 
 function blockBytes({ storage, slots, room, byteRoom }: Shape): number {

@@ -55,8 +55,8 @@ function stringBound(value: Buffer, type: DataType, side: keyof Bounds): StoredB
 }
 
 /**
- * The bounds of one or more values, given in their storage type, which orders them, and as they are stored. There are none if
- * all are NaN, or if nothing short is above the greatest.
+ * The bounds of one or more values, given in their storage type, which orders them, and as they are stored. There are
+ * none if all are NaN, or if nothing short is above the greatest.
  */
 export function boundsOf(arena: Arena, values: Column, stored: Column, type: DataType): Bounds | undefined {
   const { heap, kernels } = arena;

@@ -1,5 +1,6 @@
 // The writer's work on values, as plain data in and plain data out, for any thread. This runs on workers, which do not
-// load apache-arrow. A task only borrows the blocks that it is given, and its result has a reference to each of its own.
+// load apache-arrow. A task only borrows the blocks that it is given, and its result has a reference to each of its
+// own.
 import type { Column } from '../../../compute/column/column.js';
 import { locating } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
@@ -23,14 +24,14 @@ export interface PagesResult {
   readonly state: ChunkState;
 }
 
-export interface SealTask {
+export interface FinishTask {
   readonly format: ChunkFormat;
   readonly dictionary: ChunkDictionary | undefined;
   readonly hashes: readonly Span[];
 }
 
 /** The parts of a chunk that depend on all its values. */
-export interface Seal {
+export interface FinalParts {
   readonly dictionaryPage: Page | undefined;
   readonly bloomFilter: Span | undefined;
 }
@@ -61,7 +62,7 @@ function encodePages(account: Account, { format, state, branches }: PagesTask): 
   );
 }
 
-function sealChunk(account: Account, { format, dictionary, hashes }: SealTask): Seal {
+function finishChunk(account: Account, { format, dictionary, hashes }: FinishTask): FinalParts {
   const { leaf, codec } = format;
   const entries = dictionary && entriesOf(dictionary);
   return withArenas(
@@ -73,11 +74,11 @@ function sealChunk(account: Account, { format, dictionary, hashes }: SealTask): 
         ? bloomFilter(arenas.output, entries ? [hashValues(arenas.scratch, entries), ...hashes] : hashes)
         : undefined,
     }),
-    (seal) => [seal.dictionaryPage?.address, seal.bloomFilter?.address],
+    (parts) => [parts.dictionaryPage?.address, parts.bloomFilter?.address],
   );
 }
 
-export const PARQUET_TASKS = { encodePages, sealChunk };
+export const PARQUET_TASKS = { encodePages, finishChunk };
 
 type Tasks = typeof PARQUET_TASKS;
 

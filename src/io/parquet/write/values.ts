@@ -1,5 +1,6 @@
-// Values on their way from their storage type to a page. In between they are a *stored* column, which has no nulls and whose
-// values have the bytes that PLAIN gives them: as bits, as words in the storage types I32 and I64, or else as byte strings.
+// Values on their way from their storage type to a page. In between they are a *stored* column, which has no nulls and
+// whose values have the bytes that PLAIN gives them: as bits, as words in the storage types I32 and I64, or else as
+// byte strings.
 import { bytesOf, type Column, makeColumn, offsetSpan, type Selection } from '../../../compute/column/column.js';
 import { fixedStrings } from '../../../compute/column/strings.js';
 import { codesOf, flatten, take, takeRows, toStorage } from '../../../compute/column/take.js';

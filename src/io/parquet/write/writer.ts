@@ -1,8 +1,9 @@
 // One Parquet file: batches in, bytes out.
 //
-// The calling thread gathers rows into stripes of a few pages' worth, and hands each leaf of a stripe out as a task.
-// Only a few stripes are ever held as rows. The row group that they join is held encoded and compressed, until it
-// reaches its size and is copied out. So the memory is fixed, but for the footer's, and the order is the input's.
+// The calling thread gathers rows into write batches of a few pages' worth, and hands each leaf of a write batch out as
+// a task. Only a few write batches are ever held as rows. The row group that they join is held encoded and compressed,
+// until it reaches its size and is copied out. So the memory is fixed, but for the footer's, and the order is the
+// input's.
 
 import { splitRows } from '../../../compute/column/batch-limits.js';
 import type { Batch } from '../../../compute/column/column.js';
@@ -12,11 +13,11 @@ import { Arena } from '../../../memory/arena.js';
 import { FileLayout } from './file-layout.js';
 import type { ParquetFormat } from './options.js';
 import type { ChunkFormat } from './page-encoder.js';
-import { type Ratios, RowGroupWriter } from './row-group-writer.js';
+import { RowGroupWriter, type SizeRatios } from './row-group-writer.js';
 import type { OutputSchema } from './schema.js';
 import { type WriterSizes, writerSizes } from './sizes.js';
-import { Stripe } from './stripe.js';
 import type { TaskRunner } from './tasks.js';
+import { WriteBatch } from './write-batch.js';
 
 /** What a writer works with. Several may share an account and tasks. */
 export interface WriterHost {
@@ -59,10 +60,10 @@ export class ParquetWriter {
   readonly #groups: RowGroupWriter[] = [];
   /** The last of them, if it takes more rows. */
   #open: RowGroupWriter | undefined;
-  #stripe: Stripe | undefined;
+  #writeBatch: WriteBatch | undefined;
   /** What the host has granted beyond the sizes. */
   #extension = 0;
-  #ratios: Ratios = { stored: 0, held: 1 };
+  #ratios: SizeRatios = { stored: 0, held: 1 };
 
   constructor(host: WriterHost, schema: OutputSchema, format: ParquetFormat) {
     this.#host = host;
@@ -76,25 +77,25 @@ export class ParquetWriter {
   /** Takes a batch, which it only borrows, and gives the bytes of any row groups that are then whole. */
   async *write(batch: Batch): AsyncGenerator<Uint8Array, void> {
     const scratch = this.#scratch;
-    const { stripe: limits, rowGroup } = this.#sizes;
+    const { writeBatch: limits, rowGroup } = this.#sizes;
     for (const { start, count, bytes } of splitRows(scratch, batch, limits)) {
-      if (this.#stripe && this.#stripe.bytes + bytes > limits.bytes) yield* this.#dispatch();
+      if (this.#writeBatch && this.#writeBatch.bytes + bytes > limits.bytes) yield* this.#dispatch();
       for (let done = 0; done < count; ) {
-        this.#stripe ??= new Stripe(this.#host.account, batch.columns.length);
-        const room = rowGroup.rows - (this.#open?.rows ?? 0) - this.#stripe.rows;
+        this.#writeBatch ??= new WriteBatch(this.#host.account, batch.columns.length);
+        const room = rowGroup.rows - (this.#open?.rows ?? 0) - this.#writeBatch.rows;
         const rows = Math.min(count - done, room);
-        this.#stripe.add(scratch, sliceBatch(scratch, batch, start + done, rows));
+        this.#writeBatch.add(scratch, sliceBatch(scratch, batch, start + done, rows));
         scratch.reset();
         done += rows;
-        if (rows === room || this.#stripe.rows >= limits.rows) yield* this.#dispatch();
+        if (rows === room || this.#writeBatch.rows >= limits.rows) yield* this.#dispatch();
       }
     }
   }
 
   /** Gives the rest of the file. */
   async *end(): AsyncGenerator<Uint8Array, void> {
-    if (this.#stripe) yield* this.#dispatch();
-    this.#open?.seal();
+    if (this.#writeBatch) yield* this.#dispatch();
+    this.#open?.finish();
     this.#open = undefined;
     yield* this.#catchUp(0);
     yield* copyOut(this.#layout.end(), this.#sizes.pageBytes);
@@ -102,48 +103,48 @@ export class ParquetWriter {
 
   /** Gives all memory back. Unless `end` has finished, the tasks must have been stopped first. */
   free(): void {
-    this.#stripe?.free();
+    this.#writeBatch?.free();
     for (const group of this.#groups.splice(0)) group.free();
     this.#layout.free();
     this.#scratch.clear();
   }
 
-  /** Hands the stripe to the tasks before it waits for earlier ones, so that they never run out of work. */
+  /** Hands the write batch to the tasks before it waits for earlier ones, so that they never run out of work. */
   async *#dispatch(): AsyncGenerator<Uint8Array, void> {
     const { account, tasks } = this.#host;
     if (!this.#open) {
       this.#open = new RowGroupWriter(account.allocator, tasks, this.#formats);
       this.#groups.push(this.#open);
     }
-    const [group, stripe] = [this.#open, this.#stripe!];
-    this.#stripe = undefined;
-    group.add(stripe);
-    yield* this.#catchUp(this.#sizes.stripesAhead);
+    const [group, writeBatch] = [this.#open, this.#writeBatch!];
+    this.#writeBatch = undefined;
+    group.add(writeBatch);
+    yield* this.#catchUp(this.#sizes.writeBatchesAhead);
     if (!this.#isFull(group)) return;
-    group.seal();
+    group.finish();
     this.#open = undefined;
   }
 
-  /** Whether a row group has reached its size, or there is no memory for another stripe of it. */
+  /** Whether a row group has reached its size, or there is no memory for another write batch of it. */
   #isFull(group: RowGroupWriter): boolean {
-    const { rowGroup, stripe } = this.#sizes;
+    const { rowGroup, writeBatch } = this.#sizes;
     if (group.rows >= rowGroup.rows || group.forecast(this.#ratios).stored >= rowGroup.stored) return true;
-    const missing = group.forecast(this.#ratios, stripe.bytes).held - rowGroup.held - this.#extension;
+    const missing = group.forecast(this.#ratios, writeBatch.bytes).held - rowGroup.held - this.#extension;
     if (missing <= 0) return false;
     if (!this.#host.extend(missing)) return true;
     this.#extension += missing;
     return false;
   }
 
-  /** Waits until only so many stripes are in work, and gives the row groups that have all of theirs done. */
-  async *#catchUp(stripes: number): AsyncGenerator<Uint8Array, void> {
+  /** Waits until only so many write batches are in work, and gives the row groups that have all of theirs done. */
+  async *#catchUp(writeBatches: number): AsyncGenerator<Uint8Array, void> {
     const { tasks } = this.#host;
     for (let group = this.#groups[0]; group; group = this.#groups[0]) {
-      if (group.stripesInWork === 0 && group !== this.#open) {
-        await tasks.until(() => group.isSealed);
+      if (group.writeBatchesInWork === 0 && group !== this.#open) {
+        await tasks.until(() => group.isFinished);
         yield* copyOut(this.#layout.rowGroup(group.rows, group.chunks), this.#sizes.pageBytes);
         this.#groups.shift()!.free();
-      } else if (this.#groups.reduce((sum, { stripesInWork }) => sum + stripesInWork, 0) > stripes) {
+      } else if (this.#groups.reduce((sum, { writeBatchesInWork }) => sum + writeBatchesInWork, 0) > writeBatches) {
         await tasks.until(() => group.oldestIsDone);
         this.#ratios = group.collect();
       } else return;

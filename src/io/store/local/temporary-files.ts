@@ -11,7 +11,7 @@ import { fileError, ignoreMissing } from './file-errors.js';
 /** The host, the process's id and its start, and then a random part. Version 0.1.0 wrote only the random part. */
 const TEMPORARY_NAME = /^\.spillway-(?:([\da-f]{16})-(\d+)-(\d+)-)?[\da-f-]{36}\.tmp$/;
 
-/** Another host cannot be asked about its processes. So writers touch their files, and one that is long untouched is dead. */
+/** Another host cannot be asked about its processes. So writers touch their files, and a stale one is abandoned. */
 const TOUCH_EVERY_MS = 10 * 60_000;
 const ABANDONED_AFTER_MS = 24 * 3_600_000;
 
@@ -72,7 +72,7 @@ export async function removeAbandoned(folder: string): Promise<void> {
   await removeAmong(folder, names);
 }
 
-/** The same for a table's folder and those below it. Gives whether it removed any; a subfolder that this empties goes too. */
+/** The same for a table's folder and those below it. Returns whether it removed any. Emptied subfolders go too. */
 export async function removeAbandonedBelow(folder: string, signal: AbortSignal): Promise<boolean> {
   const entries = signal.aborted ? [] : await readdir(folder, { withFileTypes: true }).catch(() => []);
   let removed = await removeAmong(

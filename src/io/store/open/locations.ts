@@ -17,8 +17,8 @@ export type { StoreOptions };
 /** How the files of a location are found. */
 export interface LocationOptions extends StoreOptions {
   /**
-   * A Delta Lake, Iceberg or Hudi table, or a Databricks folder with uncommitted files, is `UNSUPPORTED`, since its files
-   * hold rows that are not part of it. With `'ignore'` the files are read all the same.
+   * A Delta Lake, Iceberg or Hudi table, or a Databricks folder with uncommitted files, is `UNSUPPORTED`, since its
+   * files hold rows that are not part of it. With `'ignore'` the files are read all the same.
    */
   readonly tableLog?: 'ignore';
 }
@@ -37,7 +37,7 @@ export type Location = SingleLocation | readonly SingleLocation[];
 
 /** The files of a location, readable until `close`. */
 export interface OpenLocation extends Found {
-  /** Cancels the requests still in flight, stops counting the list, and destroys the S3 client unless it is the caller's. */
+  /** Cancels requests in flight, frees the list, and destroys the S3 client unless it is the caller's. */
   close(): void;
 }
 

@@ -6,8 +6,9 @@ import { S3Folder } from '../s3/upload/s3-folder.js';
 import type { Uploader } from '../s3/upload/uploader.js';
 
 /**
- * Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing that
- * has none of its own. A listing refuses a table with a log, or a folder in or around one, unless `tableLog` is given.
+ * Touches nothing yet. On S3 it works through `uploader`, so open it before the run begins. `signal` ends a listing
+ * that has none of its own. A listing refuses a table with a log, or a folder in or around one, unless `tableLog` is
+ * given.
  */
 export function openFolder(
   location: string | URL,

@@ -100,7 +100,7 @@ export class Attempt {
     if (this.#silentTicks++ < TICKS_PER_TIMEOUT * (limit / this.#timeout)) return;
     const message = `the ${preparing ? 'credential provider' : 'server'} was silent for ${limit} ms`;
     // The SDK would have another attempt wait for the same call of the provider.
-    const remedy = preparing || this.#isPatient ? 'none' : 'retry';
-    this.#controller.abort(new RequestFailure(message, remedy, { name: 'TimeoutError' }));
+    const recovery = preparing || this.#isPatient ? 'none' : 'retry';
+    this.#controller.abort(new RequestFailure(message, recovery, { name: 'TimeoutError' }));
   }
 }

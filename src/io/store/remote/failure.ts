@@ -5,7 +5,7 @@ import { changedError } from '../sized-file.js';
 export type Action = 'read' | 'list' | 'write' | 'delete from';
 
 /** What may make a request succeed. After `'corrected'` its cause is gone, so it is sent again at once. */
-export type Remedy = 'none' | 'retry' | 'slow down' | 'corrected';
+export type Recovery = 'none' | 'retry' | 'slow down' | 'corrected';
 
 export interface ReplyMetadata {
   readonly httpStatusCode?: number | undefined;
@@ -29,7 +29,7 @@ const CODES: Readonly<Record<number, ErrorCode>> = {
   410: 'NOT_FOUND',
 };
 
-const REMEDIES: Readonly<Record<number, Remedy>> = {
+const RECOVERIES: Readonly<Record<number, Recovery>> = {
   408: 'retry',
   429: 'slow down',
   500: 'retry',
@@ -47,21 +47,21 @@ const TRANSIENT =
   /^(E(CONN\w+|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)(UNREACH|DOWN)|ADDRNOTAVAIL)|HPE_\w+|UND_ERR_(SOCKET|\w+_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH)|ERR_STREAM_PREMATURE_CLOSE|TimeoutError)$/;
 
 /**
- * Why one attempt failed. It stands in for the errors of the SDK and of Node, also as a `cause`, because those can carry
- * the signed request.
+ * Why one attempt failed. It stands in for the errors of the SDK and of Node, also as a `cause`, because those can
+ * carry the signed request.
  */
 export class RequestFailure extends Error {
-  readonly remedy: Remedy;
+  readonly recovery: Recovery;
   readonly code: ErrorCode;
   readonly status: number | undefined;
   readonly retryAfterMs: number;
   /** From S3, the status and the request's ids under the SDK's names, which AWS's support asks for. */
   declare $metadata?: ReplyMetadata;
 
-  constructor(message: string, remedy: Remedy, { name = 'Error', status, code, retryAfterMs }: Details = {}) {
+  constructor(message: string, recovery: Recovery, { name = 'Error', status, code, retryAfterMs }: Details = {}) {
     super(message);
     this.name = name;
-    this.remedy = remedy;
+    this.recovery = recovery;
     this.code = code ?? CODES[status ?? 0] ?? 'IO';
     this.status = status;
     this.retryAfterMs = retryAfterMs ?? 0;
@@ -89,7 +89,7 @@ export function failureOf(error: unknown): RequestFailure | undefined {
  */
 export function refusal(status: number, message: string, name = 'Error', retryAfter = '0', date = ''): RequestFailure {
   const retryAfterMs = 1000 * Number(retryAfter) || Date.parse(retryAfter) - (Date.parse(date) || Date.now());
-  return new RequestFailure(message, THROTTLED.test(name) ? 'slow down' : (REMEDIES[status] ?? 'none'), {
+  return new RequestFailure(message, THROTTLED.test(name) ? 'slow down' : (RECOVERIES[status] ?? 'none'), {
     name,
     status,
     retryAfterMs: Math.max(0, retryAfterMs || 0),
@@ -107,6 +107,6 @@ export function asFailure(error: unknown): RequestFailure {
   // `fetch` reports whatever the network does as a TypeError, and the reason as its cause.
   const reason = error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
   const { name, message, code }: NodeJS.ErrnoException = reason instanceof Error ? reason : new Error(String(reason));
-  const remedy = TRANSIENT.test(code ?? '') || TRANSIENT.test(name) ? 'retry' : 'none';
-  return new RequestFailure(message || 'the connection failed', remedy, { name: code ?? name });
+  const recovery = TRANSIENT.test(code ?? '') || TRANSIENT.test(name) ? 'retry' : 'none';
+  return new RequestFailure(message || 'the connection failed', recovery, { name: code ?? name });
 }

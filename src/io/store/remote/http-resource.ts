@@ -55,7 +55,7 @@ export class HttpResource implements Resource {
       if (remembered === this.#url) throw error;
       // A redirect often leads to a signed URL that soon expires, or to one mirror among several.
       this.#target = this.#url;
-      if (!(error instanceof RequestFailure && error.remedy === 'none')) throw error;
+      if (!(error instanceof RequestFailure && error.recovery === 'none')) throw error;
       return this.#follow(attempt, this.#url, headers);
     }
   }

@@ -51,7 +51,7 @@ export class RemoteFile extends SizedFile {
     await fetch();
   }
 
-  /** Moves the tail, which no budget counts, to the end of `target`, and returns the part that is still to be filled. */
+  /** Moves the tail, which no budget counts, to the end of `target`, and returns the part that is left to fill. */
   #handOverTail(target: Uint8Array): Uint8Array {
     const tail = this.#tail.subarray(-target.length);
     this.#tail = NO_BYTES;

@@ -45,7 +45,7 @@ export class RequestSlots {
       this.#tolerate(this.#tolerated + RECOVERY);
       return result;
     } catch (error) {
-      if (error instanceof RequestFailure && error.remedy === 'slow down' && slowdowns === this.#slowdowns) {
+      if (error instanceof RequestFailure && error.recovery === 'slow down' && slowdowns === this.#slowdowns) {
         this.#slowdowns++;
         this.#tolerate(Math.max(1, Math.min(this.#tolerated, this.#limit.activeCount) / 2));
       }

@@ -14,7 +14,7 @@ export interface RequestContext {
   readonly settings: RequestSettings;
 }
 
-/** One try at a request, from sending it to the last byte of its reply. It must stop once the attempt's signal aborts. */
+/** One try at a request, up to the last byte of its reply. It must stop when the attempt's signal aborts. */
 export type Exchange<Result> = (attempt: Attempt) => Promise<Result>;
 
 /** The longest first pause, which doubles with each failure. A server that is overloaded gets more time. */
@@ -58,14 +58,14 @@ export async function request<Result>(
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof RequestFailure)) throw error;
-      const { remedy, retryAfterMs } = error;
-      if (remedy === 'corrected' && corrections++ < MOST_CORRECTIONS) continue;
+      const { recovery, retryAfterMs } = error;
+      if (recovery === 'corrected' && corrections++ < MOST_CORRECTIONS) continue;
       if (advanced) failures = 0;
-      if (remedy === 'none' || remedy === 'corrected' || failures >= settings.retries) {
+      if (recovery === 'none' || recovery === 'corrected' || failures >= settings.retries) {
         throw error.toError(action, url, failures + 1);
       }
       // Random, so that requests which failed together do not come back together. The slot is free meanwhile.
-      const backOff = Math.random() * Math.min(FIRST_PAUSE_MS[remedy] * 2 ** failures++, LONGEST_PAUSE_MS);
+      const backOff = Math.random() * Math.min(FIRST_PAUSE_MS[recovery] * 2 ** failures++, LONGEST_PAUSE_MS);
       const pause = advanced ? 0 : backOff + Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS);
       await delay(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
       context.counters.retries++;

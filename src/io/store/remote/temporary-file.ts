@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 
-/** A file in the system's temporary folder. It is unlinked at once, so that nothing is left however the process ends. */
+/** A file in the system's temporary folder. It is unlinked at once, so nothing is left however the process ends. */
 export class TemporaryFile {
   readonly #handle: FileHandle;
 

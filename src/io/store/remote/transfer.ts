@@ -46,7 +46,7 @@ export class Transfer {
     this.#end = end;
   }
 
-  /** Fetches what is missing. Gives false if the server sends the whole object instead, and `takesWhole` declines it. */
+  /** Fetches what is missing. Gives false if the server sends the whole object, and `takesWhole` declines it. */
   async resume(attempt: Attempt, takesWhole = () => true): Promise<boolean> {
     // A server may send less than it was asked for.
     while (this.#position < this.#end) {

@@ -18,7 +18,7 @@ export type Send = <Input extends ServiceInputTypes, Output extends ServiceOutpu
   onSent?: () => void,
 ) => Promise<Output>;
 
-/** A line to S3 on someone's behalf. Its requests are limited, timed, retried, counted and cancelled. */
+/** A connection to S3 on someone's behalf. Its requests are limited, timed, retried, counted and cancelled. */
 export class S3Connection {
   readonly context: RequestContext;
   readonly #lease: ClientLease;
@@ -28,7 +28,7 @@ export class S3Connection {
     this.context = context;
   }
 
-  /** The same line, whose requests also end with `signal`. */
+  /** The same connection, whose requests also end with `signal`. */
   until(signal: AbortSignal): S3Connection {
     const { settings, counters } = this.context;
     const either = AbortSignal.any([this.context.signal, signal]);
@@ -93,9 +93,9 @@ export class S3Connection {
         signature = signatureOf(headers);
         onSent?.();
       };
-      const handling = { ...traits, objectOptions, changes: action === 'write', onSigned };
+      const options = { ...traits, objectOptions, changes: action === 'write', onSigned };
       try {
-        return await sendOnce(sdk, client, command(sdk), attempt, handling);
+        return await sendOnce(sdk, client, command(sdk), attempt, options);
       } catch (error) {
         attempt.signal.throwIfAborted();
         const failure = s3Failure(error, signature);

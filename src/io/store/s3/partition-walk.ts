@@ -50,7 +50,7 @@ export class PartitionWalk {
     this.skipped = new FileList(found.search.memory);
   }
 
-  /** Finds the objects whose keys start with `prefix`. Of an `'untyped'` folder, only the values of its keys are wanted. */
+  /** Finds the objects under the key `prefix`. Of an `'untyped'` folder, only the values of its keys are wanted. */
   async list(prefix: string, verdict: FolderVerdict = 'wanted'): Promise<void> {
     const address = { ...this.#root, key: prefix };
     const first = await listPage(this.#connection, address, 'deep');

@@ -73,7 +73,7 @@ function classify(error: ServiceError, signature: RequestSignature | undefined):
   // The SDK sets the client's clock by every reply. That cures a refused signature, but not a server that is busy.
   const wasSkewed = Math.abs(Date.parse(date) - (signature?.time ?? Number.NaN)) >= TOLERATED_SKEW_MS;
   const isCured =
-    failure.remedy === 'none' && status >= 400 && status <= 403 && (wasSkewed || name === 'RequestTimeTooSkewed');
+    failure.recovery === 'none' && status >= 400 && status <= 403 && (wasSkewed || name === 'RequestTimeTooSkewed');
   return isCured ? new RequestFailure(message, 'corrected', failure) : failure;
 }
 

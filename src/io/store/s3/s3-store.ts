@@ -158,7 +158,7 @@ async function unlessEmpty(listing: Promise<Found>): Promise<Found | undefined> 
     const found = await listing;
     return found.files.length > 0 ? found : undefined;
   } catch (error) {
-    if (failureOf(error)?.remedy === 'none') return undefined;
+    if (failureOf(error)?.recovery === 'none') return undefined;
     throw error;
   }
 }

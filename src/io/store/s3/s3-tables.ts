@@ -1,6 +1,6 @@
 // Finds the logs of table formats on S3. A listing of a whole table shows its log at no cost. One of a partition, or of
-// the names that start as a glob does, cannot, so the log is then asked for, but only if the files have the kind of name
-// that these formats give them.
+// the names that start as a glob does, cannot, so the log is then asked for, but only if the files have the kind of
+// name that these formats give them.
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
 import { type S3Address, s3Url } from '../address.js';
@@ -92,7 +92,7 @@ export class S3Tables {
     this.#refuseTables([]);
   }
 
-  /** Lists a prefix that the listing did not cover. One page tells of a log's folder, but commit markers are all needed. */
+  /** Lists a prefix that the listing missed. One page tells of a log's folder, but commit markers are all needed. */
   async #probe(prefix: string): Promise<void> {
     const address = { ...this.#root, key: prefix };
     try {

@@ -28,7 +28,7 @@ export type Command<Input extends ServiceInputTypes, Output extends ServiceOutpu
 >;
 
 /** How one command is sent. */
-export interface Handling extends Readonly<BucketTraits> {
+export interface SendOptions extends Readonly<BucketTraits> {
   readonly objectOptions: ObjectOptions;
   /** Whether the server may act on the request even if we hang up. */
   readonly changes: boolean;
@@ -70,7 +70,7 @@ export function sendOnce<Input extends ServiceInputTypes, Output extends Service
   client: S3Client,
   command: Command<Input, Output>,
   attempt: Attempt,
-  { region, wantsChecksum, objectOptions, changes, onSigned }: Handling,
+  { region, wantsChecksum, objectOptions, changes, onSigned }: SendOptions,
 ): Promise<Output> {
   const stack = command.middlewareStack;
   for (const step of SWITCHED_OFF) stack.add(<Next>(next: Next) => next, { ...step, override: true } as never);

@@ -3,7 +3,7 @@ import { finished, type Writable } from 'node:stream';
 import { unlessAborted } from '../../../streams/abortable.js';
 import { prematureClose, type Sink, type SinkControl } from './sink.js';
 
-/** Writes to a Node writable. The process's own output streams outlive the run, so they are never ended or destroyed. */
+/** Writes to a Node writable. Standard output and error outlive the run, so they are never ended or destroyed. */
 export function openNodeSink(writable: Writable, { signal, fail }: SinkControl): Sink {
   if (writable.writableEnded) throw prematureClose();
   const isStandardStream = writable === process.stdout || writable === process.stderr;

@@ -4,7 +4,7 @@ export interface Sink {
   write(chunk: Uint8Array): Promise<void>;
   /** Completes the output, and resolves when the destination has all of it. */
   commit(): Promise<void>;
-  /** Undoes what it can after any failure, that of `commit` included. It rejects only to name, in `leftBehind`, what it could not. */
+  /** Undoes what it can after any failure, even of `commit`. It rejects only to name what remains, in `leftBehind`. */
   discard(reason: unknown): Promise<void>;
 }
 

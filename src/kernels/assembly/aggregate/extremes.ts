@@ -44,8 +44,8 @@ export function keepExtremes(
 
 /**
  * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings. Lists in `winners` the
- * rows that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary. Unless `met`
- * is 0, it has a zeroed byte for each group and dictionary entry, so that no such pair is compared twice.
+ * rows that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary. Unless
+ * `met` is 0, it has a zeroed byte for each group and dictionary entry, so that no such pair is compared twice.
  */
 export function chooseExtremeBytes(
   greatest: bool,

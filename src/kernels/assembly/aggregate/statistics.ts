@@ -5,8 +5,8 @@ import { addSmall, below, Wide } from '../shared/inline/wide';
 
 const TWO_TO_64: f64 = 18446744073709551616.0;
 
-// A group's moments are three f64, each in an array of its own: the count of its values, their mean, and the sum of their
-// squared distances from that mean. Unlike sums of squares, these lose nothing to a mean that dwarfs the spread.
+// A group's moments are three f64, each in an array of its own: the count of its values, their mean, and the sum of
+// their squared distances from that mean. Unlike sums of squares, these lose nothing to a mean that dwarfs the spread.
 
 /** Adds floats to their groups' moments, by Welford's method. */
 export function addToMoments(
@@ -68,8 +68,8 @@ export function sampleVariances(target: usize, root: bool, counts: usize, square
 }
 
 /**
- * Finds where a quantile lies in each sorted list: the u32 positions of the items on either side, and as an f64 how far it
- * is from the lower to the upper. Both positions of an empty list are 0.
+ * Finds where a quantile lies in each sorted list: the u32 positions of the items on either side, and as an f64 how far
+ * it is from the lower to the upper. Both positions of an empty list are 0.
  */
 export function locateQuantiles(
   lower: usize,

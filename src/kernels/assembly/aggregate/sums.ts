@@ -1,4 +1,4 @@
-// Each kernel folds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
+// Each kernel adds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
 // is 0, all rows belong to group 0.
 import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
@@ -58,7 +58,7 @@ export function sumFloats(states: usize, groups: usize, values: usize, validity:
   }
 }
 
-// An exact sum is  | low: i64 | carries: i64 |  and is worth carries * 2^64 + low. With a signed low word, sums of either
+// An exact sum is  | low: i64 | carries: i64 |  and is worth carries * 2^64 + low. As low is signed, sums of either
 // sign leave the second word alone until the first overflows.
 
 // @inline
@@ -119,8 +119,9 @@ export function readSums(target: usize, states: usize, count: u32): void {
   }
 }
 
-// With few groups, neighbouring rows often share one, and each addition waits for the store of the last. So these kernels
-// add up a batch in four interleaved sums for each group, in `scratch` (32 bytes a group, zeroed), and fold those in.
+// With few groups, neighbouring rows often share one, and each addition waits for the store of the last. So these
+// kernels add up a batch in four interleaved sums for each group, in `scratch` (32 bytes a group, zeroed), and add
+// those in.
 
 // @inline
 function addTo<T>(scratch: usize, group: u32, column: u32, value: T): void {

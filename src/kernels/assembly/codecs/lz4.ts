@@ -1,7 +1,8 @@
-// An LZ4 block is a run of sequences:  | token | more of the literal's length | literal | distance | more of the copy's length |
-// The last stops after its literal. Any part may be longer than a piece of input or output, so decoding can pause in each.
+// An LZ4 block is a run of:  | token | more of the literal's length | literal | distance | more of the copy's length |
+// The last stops after its literal. Any part may be longer than a piece of input or output, so decoding can pause in
+// each.
 //
-// The state:  | bytes consumed by the last call | bytes it produced | unfinished? | phase | token | distance | length left: u64 |
+// The state:  | the last call's bytes in | its bytes out | unfinished? | phase | token | distance | length left: u64 |
 import { copyBack, copyPadded } from '../shared/inline/bytes';
 
 const CONSUMED = 0;

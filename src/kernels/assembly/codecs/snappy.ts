@@ -5,7 +5,7 @@ import { copyBack, copyPadded } from '../shared/inline/bytes';
 
 // A decoder's memory:  | its state | a step for each tag | the element length of each byte of a block of input |
 // The state, as u32:   | bytes consumed by the last call | bytes it produced | bytes left of a literal | unused |
-// A step, as u32:      | output length | mask of the distance's bytes | the distance's bits from the tag | a copy's length |
+// A step, as u32: | output length | mask of the distance's bytes | the distance's bits from the tag | a copy's length |
 const CONSUMED = 0;
 const PRODUCED = 4;
 const LITERAL = 8;

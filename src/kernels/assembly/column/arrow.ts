@@ -1,5 +1,5 @@
-// Arrow leaves null slots and the ends of bitmaps undefined. Ours hold whatever the heap held before, and other people's
-// hold anything at all, so these clean what leaves and check what enters.
+// Arrow leaves null slots and the ends of bitmaps undefined. Ours hold whatever the heap held before, and other
+// people's hold anything at all, so these clean what leaves and check what enters.
 import { bitsInBytes, isValid, laneBits, laneMask } from '../shared/inline/bits';
 import { copyPadded, indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 

@@ -14,8 +14,8 @@ export function listOwners(target: usize, offsets: usize, count: u32): void {
 }
 
 /**
- * Finds each valid list's item at an i32 index, which counts from the end if negative. Writes its u32 position, or 0, and
- * a bit for whether there is one. `mask` is 0 for a constant index and -1 for a column.
+ * Finds each valid list's item at an i32 index, which counts from the end if negative. Writes its u32 position, or 0,
+ * and a bit for whether there is one. `mask` is 0 for a constant index and -1 for a column.
  */
 export function findItemsAt(
   positions: usize,

@@ -43,7 +43,7 @@ export function wideSequence(target: usize, first: f64, count: u32): void {
   for (let index: u32 = 0; index < count; index++) store<i64>(target + (index << 3), i64(first) + i64(index));
 }
 
-/** Writes the ordinals of rows: their unit in the upper half of an i64, and their place in it in the lower. */
+/** Writes the ordinals of rows: their split in the upper half of an i64, and their place in it in the lower. */
 export function ordinals(target: usize, unit: u32, first: f64, count: u32): void {
   const start = (i64(unit) << 32) + i64(first);
   for (let index: u32 = 0; index < count; index++) store<i64>(target + (index << 3), start + i64(index));

@@ -8,8 +8,8 @@ function distances(pair: v128, least: v128, greatest: v128): v128 {
 }
 
 /**
- * Whether integers of 8 or 16 bytes all lie between the two i128 at `bounds`. The first is not above 0, the second is not
- * below it, and both fit the width with a bit to spare.
+ * Whether integers of 8 or 16 bytes all lie between the two i128 at `bounds`. The first is not above 0, the second is
+ * not below it, and both fit the width with a bit to spare.
  */
 export function allWithin(width: u32, values: usize, bounds: usize, count: u32): bool {
   if (width === 16) {

@@ -1,4 +1,4 @@
-// Moves fields between columns and records, whose starts in `data` are u32 offsets. `field` is a field's place in its record.
+// Moves fields between columns and records, whose starts in `data` are u32 offsets. `field` is a place in the record.
 import { getBit } from '../shared/inline/bits';
 import { copyPadded, indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 import { copy } from './memory';
@@ -73,7 +73,7 @@ export function getBytes(values: usize, offsets: usize, data: usize, cursors: us
   }
 }
 
-/** Finds the start of each item of lists that are stored as their items' records, each of which begins with its size. */
+/** Finds the start of each item of lists that are stored as their items' records, which each begin with its size. */
 export function findItems(starts: usize, data: usize, listStarts: usize, listOffsets: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     let at = u32At(listStarts, row);

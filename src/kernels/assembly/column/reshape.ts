@@ -2,9 +2,9 @@ import { isValid, putBit } from '../shared/inline/bits';
 import { lengthAt, setU32, u32At } from '../shared/inline/bytes';
 
 /**
- * Lists up to `capacity` items of `count` lists, and returns how many. For each it writes the u32 row of its list, its u32
- * position among all items, its i64 place in its list, and a set bit. With `outer`, a null or empty list gets one entry
- * with a clear bit. `cursor` holds the u32 row and place to go on from, and is moved.
+ * Lists up to `capacity` items of `count` lists, and returns how many. For each it writes the u32 row of its list, its
+ * u32 position among all items, its i64 place in its list, and a set bit. With `outer`, a null or empty list gets one
+ * entry with a clear bit. `cursor` holds the u32 row and place to go on from, and is moved.
  */
 export function explodeLists(
   owners: usize,

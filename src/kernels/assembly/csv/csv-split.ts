@@ -50,9 +50,9 @@ function closingQuote(at: usize, end: usize, quote: i32): usize {
 }
 
 /**
- * Splits whole records from `from` on, and returns a `SplitStop`. `result` gets four u32: the number of rows, where they and any
- * skipped lines end, where the last field that was looked at starts, and how many empty records were skipped. A `quote` or
- * `comment` of -2 is none.
+ * Splits whole records from `from` on, and returns a `SplitStop`. `result` gets four u32: the number of rows, where
+ * they and any skipped lines end, where the last field that was looked at starts, and how many empty records were
+ * skipped. A `quote` or `comment` of -2 is none.
  */
 export function csvSplit(
   result: usize,

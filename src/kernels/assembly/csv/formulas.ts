@@ -1,7 +1,7 @@
 // The guard against formulas in CSV: a leading apostrophe, which makes a spreadsheet take a cell as text.
 //
-// A reader drops the first apostrophe of any text that has apostrophes and then opens like a formula. So a writer guards
-// such text too, though it is no formula, and all text comes back as it was.
+// A reader drops the first apostrophe of any text that has apostrophes and then opens like a formula. So a writer
+// guards such text too, though it is no formula, and all text comes back as it was.
 import { isValid, setBit } from '../shared/inline/bits';
 import { indexAt, setU32, u32At } from '../shared/inline/bytes';
 import { Char, charAt, LOWER_CASE } from '../shared/text/characters';

@@ -1,5 +1,6 @@
-// Most text that programs write has one plain form, which can be read in a single pass. These kernels give up at the first
-// value in any other, and leave the column to the `respell` and `parse` kernels. They return whether they got to the end.
+// Most text that programs write has one plain form, which can be read in a single pass. These kernels give up at the
+// first value in any other, and leave the column to the `respell` and `parse` kernels. They return whether they got to
+// the end.
 import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { lengthAt, u32At } from '../shared/inline/bytes';
@@ -15,8 +16,8 @@ function digitAt(at: usize): u32 {
 }
 
 /**
- * Reads numerals like `-12.5`, without a plus, an exponent or zeros in front. They become floats in `StorageType.F64`. In
- * `StorageType.I64` they must be whole, and may have no point.
+ * Reads numerals like `-12.5`, without a plus, an exponent or zeros in front. They become floats in `StorageType.F64`.
+ * In `StorageType.I64` they must be whole, and may have no point.
  */
 export function readPlainNumbers(
   target: usize,

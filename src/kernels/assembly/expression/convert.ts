@@ -50,7 +50,7 @@ function toHalf(value: f64): u32 {
   return sign | (((exponent + 14) << 10) + u32(nearest(abs(value) * powerOfTwo(10 - exponent))));
 }
 
-/** Reads numbers into their storage type: I32 for 8 and 16 bits, I64 for I32 and U32, I128 for U64, and F64 for floats. */
+/** Widens numbers to their storage type: I32 for 8 and 16 bits, I64 for I32 and U32, I128 for U64, F64 for floats. */
 export function unpack(format: Packed, target: usize, source: usize, count: u32): void {
   if (format === Packed.I8) convertAll<i8, i32>(target, source, count);
   else if (format === Packed.U8) convertAll<u8, i32>(target, source, count);
@@ -80,8 +80,9 @@ export function pack(format: Packed, target: usize, source: usize, count: u32): 
 const BELOW_A_TIE: u64 = 0xfffffff;
 
 /**
- * Divides I64 or I128 values by a power of ten, given as an i128 at `power` and as a float, and rounds once. With `toOdd`
- * an inexact result never lands on a tie between narrower floats, so rounding it again still gives the nearest of those.
+ * Divides I64 or I128 values by a power of ten, given as an i128 at `power` and as a float, and rounds once. With
+ * `toOdd` an inexact result never lands on a tie between narrower floats, so rounding it again still gives the nearest
+ * of those.
  */
 export function exactToFloat(
   storage: StorageType,
@@ -105,7 +106,7 @@ export function exactToFloat(
   }
 }
 
-/** Multiplies floats by `power` and rounds them to i128: ties to even, or else away from zero. From `limit` on they fail. */
+/** Rounds floats times `power` to i128: ties to even, or else away from zero. From `limit` on they fail. */
 export function floatToExact(
   target: usize,
   failed: usize,

@@ -79,7 +79,7 @@ export function floatKeys(target: usize, source: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) startKey(target + row * KEY_BYTES, load<f64>(source + (row << 3)), 0);
 }
 
-/** The keys of I64 or I128 values over a power of ten, given as an i128 and as a float. `rest` is 10^38 over that power. */
+/** The keys of I64 or I128 values over a power of ten, given as i128 and as f64. `rest` is 10^38 over that power. */
 export function exactKeys(
   storage: StorageType,
   target: usize,

@@ -1,6 +1,6 @@
-// Times come as `values` and `ticks`: i64 with that many to a second, or i32 days if it is 0. They are worked on as whole
-// seconds, which cannot overflow. A `clock` is such a count read in `zone`. Null rows are passed over, so that they never
-// ask for a zone's history. Kernels that can fail do so as in `arithmetic.ts`.
+// Times come as `values` and `ticks`: i64 with that many to a second, or i32 days if it is 0. They are worked on as
+// whole seconds, which cannot overflow. A `clock` is such a count read in `zone`. Null rows are passed over, so that
+// they never ask for a zone's history. Kernels that can fail do so as in `arithmetic.ts`.
 import { TimePart } from '../../codes';
 import { isValid, setBit } from '../shared/inline/bits';
 import { civilDate, daysInMonth, daysSinceEpoch, floorQuotient, SECONDS_PER_DAY } from '../shared/text/calendar';
@@ -171,8 +171,8 @@ export function moveTimes(
 }
 
 /**
- * Numbers the unit that each time lies in, as an i64. Weeks are numbered by the day, and hours and minutes by their first
- * second: as an instant if `elapsed`, and otherwise on the clock.
+ * Numbers the unit that each time lies in, as an i64. Weeks are numbered by the day, and hours and minutes by their
+ * first second: as an instant if `elapsed`, and otherwise on the clock.
  */
 export function numberTimes(
   unit: TimePart,

@@ -77,8 +77,8 @@ function touchSlots(slots: usize, mask: u32, cursors: usize, rows: usize, count:
  * Moves each of `rows` on from the slot in `cursors` to the first that has its hash, and notes that slot's id in `ids`.
  * Those rows stay listed in `rows`, to have their keys compared, and their number is returned.
  *
- * A row that reaches a free slot takes it with the next id from `size` on, and is listed in `added`. Without `added` the
- * table is only read, and the row's id is -1.
+ * A row that reaches a free slot takes it with the next id from `size` on, and is listed in `added`. Without `added`
+ * the table is only read, and the row's id is -1.
  */
 export function probeSlots(
   slots: usize,
@@ -151,8 +151,8 @@ function sameKey(
 }
 
 /**
- * Compares each of `rows` with the stored key that `ids` gives for it; null equals null. Rows that are equal stay listed,
- * and their number is returned. The others are listed in `unequal`.
+ * Compares each of `rows` with the stored key that `ids` gives for it; null equals null. Rows that are equal stay
+ * listed, and their number is returned. The others are listed in `unequal`.
  */
 export function matchKeys(
   storage: StorageType,
@@ -194,7 +194,7 @@ export function combineCodes(combined: usize, codes: usize, validity: usize, rad
   }
 }
 
-/** Looks codes up in `known`, where -1 is a code not seen yet. Lists the first row of each such code, and counts them. */
+/** Looks codes up in `known`, where -1 is a new code. Lists the first row of each such code, and counts them. */
 export function lookUpCodes(ids: usize, unseen: usize, known: usize, codes: usize, count: u32): u32 {
   let misses: u32 = 0;
   for (let row: u32 = 0; row < count; row++) {

@@ -1,6 +1,6 @@
 // A join table chains the build rows that have one key. Keys are i64 here: dense integers, or ids from a hash table.
-// `heads` has a u32 for each key from `least` (the address of an i64) on, and `next` one for each row. Both hold a row's
-// number plus one, or 0 at the end of a chain.
+// `heads` has a u32 for each key from `least` (the address of an i64) on, and `next` one for each row. Both hold a
+// row's number plus one, or 0 at the end of a chain.
 import { getBit, isValid, setBit } from '../shared/inline/bits';
 import { setU32, u32At } from '../shared/inline/bytes';
 
@@ -69,8 +69,8 @@ export function onlyPairs(probeRows: usize, buildRows: usize, cursors: usize, co
 }
 
 /**
- * Lists up to `capacity` more pairs, from probe row `row` on, and returns their number. Rows whose bit is set in `settled`
- * (if it is not 0) need no more.
+ * Lists up to `capacity` more pairs, from probe row `row` on, and returns their number. Rows whose bit is set in
+ * `settled` (if it is not 0) need no more.
  */
 export function nextPairs(
   probeRows: usize,
@@ -96,7 +96,7 @@ export function nextPairs(
   return pairs;
 }
 
-/** Flags every row of each chain, a byte for each. A chain whose head is flagged is done, or being done by another thread. */
+/** Flags every row of each chain, a byte for each. A chain whose head is flagged is done, or left to another thread. */
 export function flagChains(flags: usize, cursors: usize, next: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     for (

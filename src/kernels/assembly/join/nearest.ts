@@ -3,9 +3,9 @@ import { isValid, putBit } from '../shared/inline/bits';
 import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 
 /**
- * For each of `count` ascending keys, finds the last candidate at or before it, or if `forward` the first at or after it.
- * A row's bit in `found` says whether it has no null key and that candidate is of its group, which takes as many bytes of
- * its key as `groupOffsets` say. Every row gets the number of some candidate, so there must be one.
+ * For each of `count` ascending keys, finds the last candidate at or before it, or if `forward` the first at or after
+ * it. A row's bit in `found` says whether it has no null key and that candidate is of its group, which takes as many
+ * bytes of its key as `groupOffsets` say. Every row gets the number of some candidate, so there must be one.
  */
 export function nearestRows(
   rows: usize,

@@ -2,7 +2,7 @@ import { fill } from '../column/memory';
 import { isValid } from '../shared/inline/bits';
 import { setU32, u32At } from '../shared/inline/bytes';
 
-/** Turns hashes into partitions, in place, by their top `bits`. Rows outside `validity` are dealt out in turn. */
+/** Turns hashes into partitions, in place, by their top `bits`. Rows outside `validity` are spread round-robin. */
 export function hashesToPartitions(hashes: usize, validity: usize, bits: u32, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     setU32(

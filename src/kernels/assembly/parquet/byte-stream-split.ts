@@ -1,4 +1,4 @@
-/** Joins `count` values of `width` bytes whose first bytes are at `source`, their second `stride` further on, and so on. */
+/** Joins `count` values of `width` bytes whose first bytes are at `source`, and each next one `stride` further on. */
 export function joinStreams(target: usize, source: usize, stride: usize, width: u32, count: u32): void {
   let byte: u32 = 0;
   for (; width - byte >= 4; byte += 4) {

@@ -58,7 +58,7 @@ export function writeRun(target: usize, value: u32, width: u32, count: u32): u32
   return u32(out - target) + ((width + 7) >> 3);
 }
 
-/** Encodes u32 values of `width` bits, from 1 up. Returns the size, which is at most `width + 1` bytes for each group. */
+/** Encodes u32 values of `width` bits, from 1 up. Returns the size: at most `width + 1` bytes for each group. */
 export function writeHybrid(target: usize, values: usize, width: u32, count: u32): f64 {
   const leastRun = LEAST_RUN_BITS / width;
   let out = target;

@@ -1,7 +1,7 @@
 // Parquet's hybrid of run lengths and bit packing. The input may come in pieces, so a decoder's state lives in the heap
 // between calls, as u32 fields that are zero at first:
 //
-//   | bytes consumed by the last call | values left in this run | packed? | the repeated value | values used of this group |
+//   | bytes the last call read | values left in this run | packed? | the repeated value | values used of this group |
 import { copyBits, fillBits } from '../column/bitmap';
 import { getBit, putBit } from '../shared/inline/bits';
 
@@ -108,8 +108,8 @@ export function greatestOf(values: usize, count: u32): f64 {
 }
 
 /**
- * Decodes up to `count` values, as far as the input goes, and returns their number. They are written from position `start`
- * on: as u32, or with `asBits` (and a width of 1) into a bitmap.
+ * Decodes up to `count` values, as far as the input goes, and returns their number. They are written from position
+ * `start` on: as u32, or with `asBits` (and a width of 1) into a bitmap.
  */
 export function readHybrid(
   state: usize,

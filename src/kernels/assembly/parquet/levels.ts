@@ -35,7 +35,8 @@ export function countLevel(levels: usize, count: u32, level: u32): u32 {
 
 /**
  * Finds the rows of one node on the leaf's path, and returns their number. The node has a row for each entry that is
- * defined up to `exists` and repeats at `depth` or less. Writes a byte for each, which is 1 if it is defined up to `present`.
+ * defined up to `exists` and repeats at `depth` or less. Writes a byte for each, which is 1 if it is defined up to
+ * `present`.
  */
 export function findRows(
   flags: usize,

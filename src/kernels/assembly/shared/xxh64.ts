@@ -1,4 +1,4 @@
-// XXH64 with the seed 0. Four lanes take in the input's stripes of 32 bytes, and are merged before the rest is mixed in.
+// XXH64 with the seed 0. Four lanes take in the input's 32-byte stripes, and are merged before the rest is mixed in.
 
 const PRIME_1: u64 = 0x9e3779b185ebca87;
 const PRIME_2: u64 = 0xc2b2ae3d27d4eb4f;
@@ -16,7 +16,7 @@ function mergeStorage(state: u64, lane: u64): u64 {
   return (state ^ round(0, lane)) * PRIME_1 + PRIME_4;
 }
 
-/** The merged lanes after some stripes. Unless `lanes` is 0 they are saved there, and with `resume` they start there. */
+/** The merged lanes after some stripes. They are saved at `lanes` unless it is 0, and `resume` starts from there. */
 export function hashStripes(lanes: usize, resume: bool, at: usize, stripes: u32): u64 {
   let first = resume ? load<u64>(lanes) : PRIME_1 + PRIME_2;
   let second = resume ? load<u64>(lanes, 8) : PRIME_2;

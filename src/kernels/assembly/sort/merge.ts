@@ -1,10 +1,10 @@
 // A k-way merge of sorted runs of keys and records, by a tree of losers. Each run has a cursor over its current batch:
 //
-//   | key bytes | the row's key offset | record bytes | the row's record offset | rows left, or -1 at the run's end | ... |
+//   | key bytes | row's key offset | record bytes | row's record offset | rows left, or -1 at the run's end | ... |
 //   | at 32: the first 16 bytes of the row's key, as two u64 that compare as the bytes do |
 //
-// The first four are addresses, and a cursor takes 64 bytes. `tree[0]` is the winning run, and `tree[node]` the run that
-// lost at that node. Keys are never equal.
+// The first four are addresses, and a cursor takes 64 bytes. `tree[0]` is the winning run, and `tree[node]` the run
+// that lost at that node. Keys are never equal.
 import { copyPadded, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 
 const KEYS = 0;
@@ -71,8 +71,9 @@ function append(data: usize, offsets: usize, row: u32, from: usize, offset: usiz
 }
 
 /**
- * Moves rows, in order, to output that has `done` already, and returns how many it then has. It stops when it has `most`,
- * when the next row would pass `room` bytes, when the winner's batch is used up, and at the end. `keys` may be 0.
+ * Moves rows, in order, to output that has `done` already, and returns how many it then has. It stops when it has
+ * `most`, when the next row would pass `room` bytes, when the winner's batch is used up, and at the end. `keys` may be
+ * 0.
  */
 export function mergeRows(
   tree: usize,

@@ -2,8 +2,9 @@
 //
 //   | 0 or 1, by where nulls go (nullable columns only) | the value, absent if null, inverted if descending |
 //
-// Numbers are big-endian with the sign flipped. In byte strings 0 is written 1 1 and 1 is written 1 2, and a 0 ends them.
-// Most integers of 32 or 64 bits are far smaller than their type, and short keys sort much faster. So their part is
+// Numbers are big-endian with the sign flipped. In byte strings 0 is written 1 1 and 1 is written 1 2, and a 0 ends
+// them. Most integers of 32 or 64 bits are far smaller than their type, and short keys sort much faster. So their part
+// is
 //
 //   | 0x80 + n, or 0x7f - n if negative, or 0 or 0xff for null | the n bytes that are not just the sign |
 //
@@ -76,7 +77,7 @@ export function writeIntegerKeys(
   }
 }
 
-/** Adds the size of a column's part to each row's u32 in `sizes`. `offsets` is 0 where values are `width` bytes wide. */
+/** Adds the size of a column's part to each u32 in `sizes`. `offsets` is 0 where values are `width` bytes wide. */
 export function measureKeys(
   sizes: usize,
   width: u32,

@@ -1,4 +1,4 @@
-// Functions of text that go by its characters. Their input has no dictionary, and `ends` gets the offsets of the result.
+// Functions of text that go by characters. Their input has no dictionary, and `ends` gets the offsets of the result.
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { codePointOf, nextCharacter, previousCharacter } from '../shared/inline/strings';
 import { Char, LOWER_CASE } from '../shared/text/characters';
@@ -92,7 +92,7 @@ function entryOf(point: u32, table: usize, entries: u32): usize {
 }
 
 /**
- * Replaces characters beyond ASCII by a table, whose entries ascend: | u32 code point | up to 4 bytes of UTF-8, then 0 |
+ * Replaces characters beyond ASCII by a table of ascending entries: | u32 code point | up to 4 bytes of UTF-8, then 0 |
  * Text grows by a half at most.
  */
 export function mapCharacters(

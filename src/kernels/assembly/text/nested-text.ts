@@ -1,5 +1,6 @@
-// Each kernel returns the size of its rows' text. Unless `text` is 0, it also writes that text end to end, and where each
-// row ends in `ends`, from the second entry on. Null rows are empty. Columns of text are described by three u32 each:
+// Each kernel returns the size of its rows' text. Unless `text` is 0, it also writes that text end to end, and where
+// each row ends in `ends`, from the second entry on. Null rows are empty. Columns of text are described by three u32
+// each:
 //
 //   | data | offsets | validity |
 import { isValid } from '../shared/inline/bits';

@@ -63,7 +63,7 @@ function appendDigit(digit: u64): bool {
   return i64(Wide.high) >= 0;
 }
 
-/** Leaves the numeral's digits times ten to the `shift` in `Wide`, rounded half up. Returns false if they do not fit. */
+/** Leaves the numeral's digits times ten to the `shift` in `Wide`, rounded half up. Returns whether they fit. */
 function readDigits(shift: i64): bool {
   Wide.low = 0;
   Wide.high = 0;

@@ -1,5 +1,5 @@
-// Functions whose text can be much larger than their input. Each is run twice: with `target` at address 0 to measure the
-// result, and then to write it. Sizes are returned as floats, since they may pass 32 bits. Null rows add nothing.
+// Functions whose text can be much larger than their input. Each is run twice: with `target` at address 0 to measure
+// the result, and then to write it. Sizes are returned as floats, since they may pass 32 bits. Null rows add nothing.
 import { isValid } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { endOf, nextCharacter, startOf } from '../shared/inline/strings';

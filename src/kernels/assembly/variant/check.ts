@@ -21,7 +21,7 @@ import {
   typeOf,
 } from '../shared/variant/layout';
 
-/** Longer keys are told apart by id alone. A few bytes can name a key, so comparing any length would take quadratic time. */
+/** Longer keys are told apart by id alone. A few bytes can name a key, so comparing them all could be quadratic. */
 const COMPARED_KEY_BYTES: u32 = 256;
 
 function isUtf8(text: u64): bool {

@@ -1,5 +1,5 @@
-// Encodes shredded values. `values` come in as the checked spans of a `value` column, and `typed` marks the rows that have
-// a `typed_value`. The encoders write those rows at `target`, point `values` at them, and return their size. With
+// Encodes shredded values. `values` come in as the checked spans of a `value` column, and `typed` marks the rows that
+// have a `typed_value`. The encoders write those rows at `target`, point `values` at them, and return their size. With
 // `target` 0 they only measure.
 import { VariantFault, VariantType } from '../../codes';
 import { getBit, isValid } from '../shared/inline/bits';
@@ -75,7 +75,7 @@ function writeScalar(at: usize, type: VariantType, scale: u32, source: usize, ro
   return at + (hasLength(type) ? 5 : 1);
 }
 
-/** `source` holds bits for `True`, spans for strings, binary and UUIDs, i128 for `Decimal16`, and otherwise f64 or i64. */
+/** `source` holds bits for `True`, spans for strings, binary and UUIDs, i128 for `Decimal16`, or else f64 or i64. */
 export function encodeVariantScalars(
   target: usize,
   values: usize,
@@ -177,9 +177,10 @@ function findIds(ids: usize, names: usize, nameCount: u32, metadata: u64): void 
 }
 
 /**
- * Lists each `typed` row's fields, for `encodeVariantContainers`: the shredded ones that it has, merged by name with those
- * left in its `value`. A shredded name that is wrongly there too is dropped, so that it makes no difference whether
- * `value` is read. `names` are sorted, `fields` has the address of each one's spans, and `scratch` a u32 for each.
+ * Lists each `typed` row's fields, for `encodeVariantContainers`: the shredded ones that it has, merged by name with
+ * those left in its `value`. A shredded name that is wrongly there too is dropped, so that it makes no difference
+ * whether `value` is read. `names` are sorted, `fields` has the address of each one's spans, and `scratch` a u32 for
+ * each.
  */
 export function mergeVariantFields(
   offsets: usize,

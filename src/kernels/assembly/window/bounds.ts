@@ -57,8 +57,8 @@ function orderKeys(left: usize, leftOffsets: usize, a: u32, right: usize, rightO
 }
 
 /**
- * For ascending goals from `done` on, finds the first of a chunk's sorted keys from `cursor` on that is not below the goal,
- * or with `beyond`, that is above it. Returns how many are done, which is not all if the keys run out.
+ * For ascending goals from `done` on, finds the first of a chunk's sorted keys from `cursor` on that is not below the
+ * goal, or with `beyond`, that is above it. Returns how many are done, which is not all if the keys run out.
  */
 export function findSortedKeys(
   target: usize,
@@ -88,7 +88,7 @@ export function endOfAscent(keys: usize, offsets: usize, from: u32, count: u32):
   return from;
 }
 
-/** The days from each i64 time to the same day of the month `months` later, or to that month's last if it is too short. */
+/** The days from each i64 time to the same day of the month `months` later, or to that month's last if it is short. */
 export function daysInMonthsFrom(target: usize, times: usize, ticksPerDay: f64, months: i32, count: u32): void {
   for (let index: u32 = 0; index < count; index++) {
     const days = floorQuotient(load<i64>(times + (index << 3)), i64(ticksPerDay));

@@ -11,8 +11,8 @@ function bucketOf(position: i64, size: i64, buckets: i64): i64 {
 }
 
 /**
- * Ranks the rows from `first` on, as i64 or f64. `peers` has the ends of their peers for `CumeDist`, and else the starts.
- * `parameter` is the number of buckets for `Ntile`, and the rank of the row before for `DenseRank`.
+ * Ranks the rows from `first` on, as i64 or f64. `peers` has the ends of their peers for `CumeDist`, and else the
+ * starts. `parameter` is the number of buckets for `Ntile`, and the rank of the row before for `DenseRank`.
  */
 export function rankRows(
   ranking: Ranking,
@@ -68,8 +68,8 @@ export function placeRows(target: usize, rows: usize, first: f64, length: u32, c
 }
 
 /**
- * Lists the rows of one frame after another, for as long as they fit `room`, and a frame that repeats only once. Each list
- * gets an end in `offsets`, and each frame the u32 number of its list. Returns how many frames are done.
+ * Lists the rows of one frame after another, for as long as they fit `room`, and a frame that repeats only once. Each
+ * list gets an end in `offsets`, and each frame the u32 number of its list. Returns how many frames are done.
  */
 export function listFrames(
   rows: usize,

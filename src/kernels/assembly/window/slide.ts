@@ -1,4 +1,4 @@
-// Folds frames with two stacks; compute/window/slider.ts gives the method. What lasts from one call to the next is
+// Aggregates frames with two stacks: see compute/window/sliding-aggregator.ts. What lasts from one call to the next is
 //
 //   | the back stack's state | a spare state | start | middle | reached | front start | front end | SlideNeed |
 //
@@ -15,7 +15,7 @@ const FRONT_END = 96;
 const NEED = 104;
 
 /** For each of a chunk's values from `from` up to `to`, writes the state of it, those after it, and then `carry`. */
-export function foldSuffixes(
+export function aggregateSuffixes(
   monoid: Monoid,
   target: usize,
   carry: usize,
@@ -36,8 +36,8 @@ export function foldSuffixes(
 }
 
 /**
- * Writes the states of the frames from `done` on, with the help of one chunk of `length` values that starts at row `first`.
- * Returns how many frames are done. If that is not all, it leaves word of what it needs.
+ * Writes the states of the frames from `done` on, with the help of one chunk of `length` values that starts at row
+ * `first`. Returns how many frames are done. If that is not all, it leaves word of what it needs.
  */
 export function slideFrames(
   monoid: Monoid,
@@ -88,7 +88,7 @@ export function slideFrames(
         break;
       }
       const from = u32(start - chunkStart);
-      foldSuffixes(monoid, front, back, storage, values, offsets, validity, first, from, u32(middle - chunkStart));
+      aggregateSuffixes(monoid, front, back, storage, values, offsets, validity, first, from, u32(middle - chunkStart));
       frontStart = start;
       frontEnd = middle;
     }
@@ -121,8 +121,8 @@ export function readStateWords(target: usize, states: usize, word: u32, otherwis
 }
 
 /**
- * Reads exact sums as an i128 and an i64 of multiples of 2^126, which is 0 unless the sum needs it. Tells whether any needs
- * more than 64 bits.
+ * Reads exact sums as an i128 and an i64 of multiples of 2^126, which is 0 unless the sum needs it. Tells whether any
+ * needs more than 64 bits.
  */
 export function readStateSums(sums: usize, excess: usize, states: usize, count: u32): bool {
   let wide: i64 = 0;

@@ -1,6 +1,6 @@
 // The least keys of each group so far, as a binary heap with the greatest of them at its root:
 //
-//   | entries: u32 | unused | up to `most` entries, each the first `width` bytes of a key, as u64 that compare as they do |
+//   | entries: u32 | unused | up to `most` entries, each the first `width` bytes of a key, as u64 in the same order |
 //
 // Keys that differ only after those bytes count as ties, which can only keep more rows.
 import { putBit } from '../shared/inline/bits';
@@ -67,8 +67,8 @@ function insert(heap: usize, most: u32, width: u32, key: usize, length: u32): vo
 }
 
 /**
- * Puts each key into its group's heap if it belongs there, and sets a bit for those that were not beyond the root of a full
- * one. With `distinct`, a heap holds no key twice.
+ * Puts each key into its group's heap if it belongs there, and sets a bit for those that were not beyond the root of a
+ * full one. With `distinct`, a heap holds no key twice.
  */
 export function offerKeys(
   bits: usize,

@@ -1,10 +1,10 @@
-// A cell's address depends on the rows before it, so the XML of a sheet is made in two steps. `sheetCells` writes all of
-// each cell that follows its address, and `sheetRows` puts those between the addresses:
+// A cell's address depends on the rows before it, so the XML of a sheet is made in two steps. `sheetCells` writes all
+// of each cell that follows its address, and `sheetRows` puts those between the addresses:
 //
 //   <row r="7"><c r="A7"  s="3"><v>12.50</v></c>  <c r="C7"  s="1" t="inlineStr"><is><t>north</t></is></c>  </row>
 //
-// Columns of text are described as in `nested-text.ts`, and the same convention holds: with a target of 0, a kernel only
-// measures.
+// Columns of text are described as in `nested-text.ts`, and the same convention holds: with a target of 0, a kernel
+// only measures.
 import { MAX_CELL_LENGTH } from '../../codes';
 import { isValid, putBit } from '../shared/inline/bits';
 import { copyPadded, lengthAt, setU32, u32At } from '../shared/inline/bytes';
@@ -68,8 +68,8 @@ function writeSerial(at: usize, day: i64, microseconds: i64): usize {
 }
 
 /**
- * Writes i64 points in time as the days, with a fraction, that a spreadsheet counts by the clocks of `zone`, and marks the
- * valid rows that it could write without loss. Dates have 0 ticks to the second. `text` needs 24 bytes a row.
+ * Writes i64 points in time as the days, with a fraction, that a spreadsheet counts by the clocks of `zone`, and marks
+ * the valid rows that it could write without loss. Dates have 0 ticks to the second. `text` needs 24 bytes a row.
  */
 export function formatSerials(
   text: usize,
@@ -203,8 +203,8 @@ function putText(text: usize, size: u64, at: usize, length: u32): u64 {
 
 /**
  * Writes each row's cell. There are three parts: the rows' numbers, the text for those whose number is null, and the
- * attributes that go before a number and before text. A row with neither is empty. Returns the size of it all, or for the
- * first text that no cell can hold, -1 minus its row.
+ * attributes that go before a number and before text. A row with neither is empty. Returns the size of it all, or for
+ * the first text that no cell can hold, -1 minus its row.
  */
 export function sheetCells(text: usize, ends: usize, parts: usize, count: u32): f64 {
   const texts = parts + PART_SIZE;

@@ -4,8 +4,8 @@ import { type CallbackTrace, chainEnd, lastMethodOf } from './operands.js';
 import { allTokens, innerFunctionAt, isGroup, splitAt, type Tokens, unwrapped } from './tokens.js';
 
 /**
- * Whether the callback, or a function inside it, returns something like `qty.eq(1) || qty.eq(2)`. The callback has built
- * a condition by that method, which it calls nowhere else.
+ * Whether the callback, or a function inside it, returns something like `qty.eq(1) || qty.eq(2)`. The callback has
+ * built a condition by that method, which it calls nowhere else.
  */
 export function returnsAlternatives(body: Tokens, { conditions }: CallbackTrace): boolean {
   const tokens = [...allTokens(body)];

@@ -2,15 +2,15 @@
 import { isGroup, isMark, splitAt, type Token, type Tokens } from './tokens.js';
 
 /**
- * `columns` is what a callback is given. A `lookup` is a column by a computed name or through `?.`: it is an expression,
- * but its type may make a caller test it for `undefined`.
+ * `columns` is what a callback is given. A `lookup` is a column by a computed name or through `?.`: it is an
+ * expression, but its type may make a caller test it for `undefined`.
  */
 export type Known = 'columns' | 'lookup' | 'expression' | undefined;
 
 /** What the names in scope are known to hold. */
 export type KnownNamesInScope = ReadonlyMap<string, Known>;
 
-/** What the callback did when it ran. A minifier renames `col` and `count`, so their calls are told by what they built. */
+/** What the callback did when it ran. A minifier renames `col` and `count`, so their results identify them. */
 export interface CallbackTrace {
   /** The methods and functions by which it built conditions, such as `eq` and `or`. */
   readonly conditions: ReadonlySet<string>;

@@ -101,7 +101,7 @@ class Search {
   }
 }
 
-/** Whether the `?` at an index falls back on a number or a text, as `c.qty ? c.price.div(c.qty) : 0` does for some rows. */
+/** Whether the `?` at an index falls back on a literal, as `c.qty ? c.price.div(c.qty) : 0` does for some rows. */
 function hasLiteralElse(tokens: Tokens, index: number): boolean {
   const [first] = splitAt(tokens.slice(index), ':')[1] ?? [];
   return first?.kind === 'value' || first?.kind === 'string';

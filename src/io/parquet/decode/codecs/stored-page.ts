@@ -5,7 +5,7 @@ import type { RangeCursor } from '../../../fetch/range-cursor.js';
 import { corrupt } from '../../faults.js';
 import type { Span } from '../../page-stream.js';
 
-/** A page's bytes as the file has them, read from front to back. The checksum is verified as the last are first seen. */
+/** A page's bytes as stored, read from front to back. The checksum is verified as the last are first seen. */
 export class StoredPage implements CompressedBytes {
   readonly heap: Heap;
   readonly #cursor: RangeCursor;

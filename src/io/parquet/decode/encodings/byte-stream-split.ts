@@ -53,7 +53,7 @@ function overParts(parts: readonly PageStream[], leaf: LeafType): Decoder {
   };
 }
 
-/** A page too large to hold is read at all its parts side by side, which decompresses its earlier ones several times. */
+/** In a page too large to hold, all parts are read side by side, which decompresses its earlier ones several times. */
 export async function byteStreamSplitDecoder(page: PageStream, leaf: LeafType): Promise<Decoder> {
   const width = storedWidth(leaf);
   const total = page.remaining / width;

@@ -41,7 +41,7 @@ export async function completeUpload(owner: S3Connection, { address, complete, i
       });
     } catch (error) {
       // After a lost reply, the next attempt finds the upload gone because it has succeeded.
-      if (sent <= 1 && failureOf(error)?.remedy !== 'retry') throw error;
+      if (sent <= 1 && failureOf(error)?.recovery !== 'retry') throw error;
       const verdict = await connection.request('read', address, isWritten).catch((failure: unknown) => failure);
       if (verdict === true) return;
       const isKnown = verdict === false || failureOf(verdict)?.status === 404;

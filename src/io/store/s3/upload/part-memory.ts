@@ -17,7 +17,7 @@ const PARTS_RESERVED = 2;
 const USUAL_PART = 8 * MIB;
 /** Parts are smaller than usual, as far as S3 allows, where fewer than this many would fit. */
 const PARTS_WANTED = 4;
-/** Some stores want parts of one size, so they stay equal up to 24 GiB or more. Doubling then reaches over 2 TiB, memory allowing. */
+/** Some stores want equal parts, so they stay equal up to 24 GiB or more. Doubling then passes 2 TiB, given memory. */
 const GROWTH = { after: 5000, every: 500 };
 
 /** The size of the part with this index, from 0, where uploads may hold `allowance` bytes. */

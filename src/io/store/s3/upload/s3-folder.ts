@@ -82,8 +82,8 @@ export class S3Folder implements Folder {
       try {
         await this.#deleteBatch(connection, batch, (key) => `kept ${quote(key)}`);
       } catch (error) {
-        // Such a request may yet take effect, which the caller must hear. Every other batch would use up its retries too.
-        const isUnanswered = failureOf(error)?.remedy !== 'none';
+        // Such a request may yet take effect, which the caller must hear. Later batches would use up their retries too.
+        const isUnanswered = failureOf(error)?.recovery !== 'none';
         if (isUnanswered || !failure) failure = error as SpillwayError;
         if (isUnanswered) break;
       }

@@ -16,7 +16,7 @@ export interface UploadOptions extends StoreOptions {
 export const UPLOAD_OPTIONS: readonly (keyof UploadOptions)[] = ['s3', 'anonymous', 'write'];
 
 /** What a run lends to its uploads. */
-export interface Lender {
+export interface RunResources {
   readonly budget: BudgetShare;
   readonly counters: RequestCounters;
 }
@@ -25,8 +25,9 @@ export interface Lender {
 const CLEAN_UP_MS = 15_000;
 
 /**
- * What the S3 sinks and folders of one write share: a client, and memory for parts. It costs nothing unless one is opened.
- * Destinations are opened before their run begins and committed after it ends, so this outlives the run on both sides.
+ * What the S3 sinks and folders of one write share: a client, and memory for parts. It costs nothing unless one is
+ * opened. Destinations are opened before their run begins and committed after it ends, so this outlives the run on both
+ * sides.
  */
 export class Uploader {
   readonly #settings: WriteSettings;
@@ -62,8 +63,8 @@ export class Uploader {
     return this.#isUsed ? [{ least: bytes, wanted: 2 * bytes }] : [];
   }
 
-  /** Call it as the run begins: later, a step that gathers its rows could have left no memory for parts. */
-  borrow({ budget, counters }: Lender): void {
+  /** Call it as the run begins: later, a blocking step could have left no memory for parts. */
+  borrow({ budget, counters }: RunResources): void {
     counters.requests += this.#counters.requests;
     counters.retries += this.#counters.retries;
     this.#counters = counters;
@@ -77,7 +78,7 @@ export class Uploader {
     this.#memory = this.#budget = undefined;
   }
 
-  /** A line to S3 whose requests end with `signal`. */
+  /** A connection to S3 whose requests end with `signal`. */
   connect(signal: AbortSignal): S3Connection {
     this.#isUsed = true;
     setMaxListeners(0, signal); // Every request listens.
@@ -91,7 +92,7 @@ export class Uploader {
     });
   }
 
-  /** A line for undoing what a write has begun, which works after an abort too. */
+  /** A connection for undoing what a write has begun, which works after an abort too. */
   connectForCleanUp(): S3Connection {
     return this.connect(AbortSignal.timeout(CLEAN_UP_MS));
   }

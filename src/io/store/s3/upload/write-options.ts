@@ -8,7 +8,7 @@ import {
 
 /** How objects are uploaded. The defaults suit S3. */
 export interface WriteOptions extends RequestOptions {
-  /** The size of every part but the last, from 5 MiB to 1 GiB. By default it follows the budget and the object's size. */
+  /** The size of all parts but the last, from 5 MiB to 1 GiB. The default follows the budget and the object's size. */
   readonly partSize?: Size;
 }
 

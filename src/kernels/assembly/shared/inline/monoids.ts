@@ -1,4 +1,4 @@
-// The state of a fold takes 32 bytes, and starts with the number of its values. With none, the rest means nothing.
+// The state of an aggregate takes 32 bytes, and starts with its count of values. With none, the rest means nothing.
 //
 //   FloatSum:  | count: i64 | sum: f64 |
 //   ExactSum:  | count: i64 | sum: i192 |

@@ -1,4 +1,4 @@
-// SQL's order of the fixed-width storage types: NaN equals NaN and follows all else, and -0 equals 0. `v128` stands for i128.
+// SQL's order of fixed-width values: NaN equals NaN and follows all else, and -0 equals 0. `v128` stands for i128.
 
 export function equalAt<T>(left: usize, right: usize): bool {
   if (isVector<T>()) return !v128.any_true(v128.xor(v128.load(left), v128.load(right)));

@@ -36,7 +36,7 @@ export function instantOf(zone: usize, clock: i64): i64 {
   return clock - (offsetAt(zone, clock - later) === later ? later : offsetAt(zone, clock - SECONDS_PER_DAY));
 }
 
-/** The same time of day, some days on. Of two it is the one met first, and a time that is skipped moves on by the gap. */
+/** The same time of day, some days on. Of two it is the one met first, and a skipped time moves on by the gap. */
 export function daysLater(zone: usize, second: i64, days: i64): i64 {
   const moved = second + days * SECONDS_PER_DAY;
   const offset = offsetAt(zone, moved);

@@ -1,12 +1,12 @@
-// Folds each frame with two stacks, so that a row costs the same in a frame of any width, and nothing is ever subtracted.
+// Aggregates each frame with two stacks, so that a row costs the same at any width and nothing is ever subtracted.
 //
 //   start          middle          reached
 //     |---- front ----|---- back ----|
 //
-// Rows enter the back, which is one running state. The front has the state of [row, middle) for each of its rows. A frame's
-// result is the front's state at its start, combined with the back's. Once the start passes the middle, the back *flips*
-// to become the front. A front may be larger than memory, so only the part in one chunk is spelled out, from the *carry*
-// that the flip has left for that chunk: the state of all of the front that lies after it.
+// Rows enter the back, which is one running state. The front has the state of [row, middle) for each of its rows. A
+// frame's result is the front's state at its start, combined with the back's. Once the start passes the middle, the
+// back *flips* to become the front. A front may be larger than memory, so only the part in one chunk is computed, from
+// the *carry* that the flip has left for that chunk: the state of all of the front that lies after it.
 import { Monoid, SlideNeed } from '../../kernels/codes.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
@@ -40,7 +40,7 @@ function valuesOf(chunk: BufferedRows | undefined): [number, Address, Address, A
   return [storage, values, offsets, validity, chunk.start];
 }
 
-export class Slider {
+export class SlidingAggregator {
   readonly #monoid: Monoid;
   readonly #heap: Heap;
   readonly #stacks: Region;
@@ -66,7 +66,7 @@ export class Slider {
   }
 
   /** The state of each frame. */
-  async fold({ arena, length }: RowSpan, { starts, ends }: Frames): Promise<Address> {
+  async aggregate({ arena, length }: RowSpan, { starts, ends }: Frames): Promise<Address> {
     const { heap, kernels } = arena;
     if (this.#stacks.address === 0) kernels.fill(this.#stacks.renew(STACKS.size), 0, STACKS.size);
     const stacks = this.#stacks.address;
@@ -89,7 +89,7 @@ export class Slider {
       const need: SlideNeed = heap.u32(stacks + STACKS.need);
       if (need === SlideNeed.Rows) await this.#advance();
       else if (need === SlideNeed.Flip) await this.#flip();
-      else await this.#spellOutFront();
+      else await this.#fillFront();
     }
   }
 
@@ -121,7 +121,7 @@ export class Slider {
     for (let end = middle; ; ) {
       const chunk = (await this.#readers.front(end - 1))!;
       if (chunk.start <= start) return;
-      await this.#foldSuffixes(chunk, chunk.start, end);
+      await this.#aggregateSuffixes(chunk, chunk.start, end);
       const used = CARRY * this.#carryCount++;
       const carry = this.#carries.grow(used + CARRY, used) + used;
       this.#heap.kernels.copy(carry, this.#front.address, STATE);
@@ -130,20 +130,20 @@ export class Slider {
     }
   }
 
-  async #spellOutFront(): Promise<void> {
+  async #fillFront(): Promise<void> {
     const start = this.#row('start');
     const chunk = (await this.#readers.front(start))!;
     const end = Math.min(chunk.end, this.#row('middle'));
-    await this.#foldSuffixes(chunk, start, end);
+    await this.#aggregateSuffixes(chunk, start, end);
     this.#setFront(start, end);
   }
 
   /** Fills the front with the state of [row, middle) for the rows of a chunk from `start` up to `end`. */
-  async #foldSuffixes(chunk: BufferedRows, start: number, end: number): Promise<void> {
+  async #aggregateSuffixes(chunk: BufferedRows, start: number, end: number): Promise<void> {
     const carry = this.#carryFrom(end);
     await this.#pin(carry, this.#readers.carryWinner);
     const front = this.#front.grow(STATE * (end - start), 0);
-    this.#heap.kernels.foldSuffixes(
+    this.#heap.kernels.aggregateSuffixes(
       this.#monoid,
       front,
       carry,
@@ -161,7 +161,7 @@ export class Slider {
     return top();
   }
 
-  /** A least string stays in its chunk, so a state that outlasts the reading of that has a reader to keep it at hand. */
+  /** A state points to its least string inside a chunk, so a reader must keep that chunk in memory. */
   async #pin(state: Address, read: Reader): Promise<void> {
     const heap = this.#heap;
     if (this.#monoid !== Monoid.Least || rowAt(heap, state, 0) === 0) return;

@@ -12,8 +12,8 @@ const MOST_SLACK = 2;
 
 const alone = (column: Column): Batch => ({ length: column.length, columns: [column] });
 
-/** One column of a stripe. */
-class Gathered {
+/** One column of a write batch. */
+class ColumnBuffer {
   /** Its rows in runs, each retained. */
   readonly runs: Column[] = [];
   bytes = 0;
@@ -60,12 +60,12 @@ class Gathered {
 }
 
 /** A few pages' worth of rows, kept until they are encoded. It evens out batches of any size. */
-export class Stripe {
+export class WriteBatch {
   rows = 0;
-  readonly columns: readonly Gathered[];
+  readonly columns: readonly ColumnBuffer[];
 
   constructor(account: Account, columnCount: number) {
-    this.columns = Array.from({ length: columnCount }, () => new Gathered(account));
+    this.columns = Array.from({ length: columnCount }, () => new ColumnBuffer(account));
   }
 
   /** What the rows would take without dictionaries. */

@@ -8,27 +8,27 @@ import { childFields, type DataType, isNested } from '../../types/data-type.js';
 import { packingOf, VARIANT_STORAGE } from './layout.js';
 
 /** A column as Arrow's buffers, in the heap. A buffer that its type does not have is left out. */
-export interface LaidOut {
+export interface ArrowBuffers {
   readonly length: number;
   readonly nullCount: number;
   /** Empty if there are no nulls. */
   readonly validity?: Span;
   readonly offsets?: Span;
   readonly values?: Span;
-  readonly children: readonly LaidOut[];
+  readonly children: readonly ArrowBuffers[];
 }
 
 /** Takes a column that has been through `normalize`. With `required`, its nulls are left unmarked, as zero or empty. */
-export function layOut(arena: Arena, column: Column, type: DataType, required = false): LaidOut {
+export function arrowBuffersOf(arena: Arena, column: Column, type: DataType, required = false): ArrowBuffers {
   const { length } = column;
   if (type.kind === 'null') return { length, nullCount: length, children: [] };
-  if (type.kind === 'variant') return layOut(arena, column, VARIANT_STORAGE, required);
+  if (type.kind === 'variant') return arrowBuffersOf(arena, column, VARIANT_STORAGE, required);
   const nullCount = required ? 0 : countNulls(arena, column);
   const children = childFields(type).map((field, index) => {
     const child = column.children[index]!;
     // A field that cannot be null has still been made so under each null struct. A null of its own is never hidden.
     const onlyInherits = type.kind === 'struct' && countNulls(arena, child) === countNulls(arena, column);
-    return layOut(arena, child, field.type, !field.nullable && onlyInherits);
+    return arrowBuffersOf(arena, child, field.type, !field.nullable && onlyInherits);
   });
   const hasOffsets = column.offsets !== 0 && type.kind !== 'uuid';
   return {

@@ -6,10 +6,10 @@ import { ConversionError, type PlaceOf } from './conversion-error.js';
 import { RowTable } from './row-table.js';
 
 /**
- * Gathers the rows of an iterator, while somebody waits for them. It belongs to no run, so that one which only wants the
- * schema can leave it to the next.
+ * Gathers the rows of an iterator, while somebody waits for them. It belongs to no run, so that one which only wants
+ * the schema can leave it to the next.
  */
-export class RowPump {
+export class RowCollector {
   /** The rows that have come and have not been taken. */
   table = new RowTable();
   /** How many rows came before those. */

@@ -10,14 +10,14 @@ import { nullColumn } from '../column/operand.js';
 import { take, takeBatch } from '../column/take.js';
 import { type GroupIds, States } from './accumulator.js';
 
-/** Displaced rows may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */
+/** Replaced rows may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */
 const POOL_SLACK = MIB / 16;
 
 /**
- * The leading row of each group so far, with values of any types. Each new leader is appended to a pool, and its position
- * kept. A group that has none yet points at the pool's first row, which is all null.
+ * The best row of each group so far, as `min` and `maxBy` keep it, with values of any types. Each new best row is
+ * appended to a pool, and its position kept. A group that has none yet points at the pool's first row, of nulls.
  */
-export class Leaders {
+export class BestRows {
   readonly #types: readonly DataType[];
   readonly #positions: States;
   readonly #seen: States;
@@ -32,14 +32,14 @@ export class Leaders {
   }
 
   /**
-   * Lets rows compete by a byte string, which the pool keeps as its first column. Rows where that is null take no part, and
-   * a leader keeps its place in a tie.
+   * Compares rows by a byte string, which the pool keeps as its first column. Rows where that is null are ignored, and
+   * in a tie the earlier row stays.
    */
-  challengeByBytes(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
+  updateByBytes(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
     const [values, offsets, codes] = stringBuffers(keys);
     const pairs = (keys.dictionary?.length ?? Infinity) * groups.count;
     const met = pairs < groups.length ? arena.filled(pairs, 0) : 0;
-    this.#challenge(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
+    this.#update(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
       arena.kernels.chooseExtremeBytes(
         greatest,
         winners,
@@ -60,9 +60,9 @@ export class Leaders {
     );
   }
 
-  /** As `challengeByBytes`, by an I64. */
-  challengeByInteger(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
-    this.#challenge(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
+  /** As `updateByBytes`, by an I64. */
+  updateByInteger(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
+    this.#update(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
       arena.kernels.chooseExtremeRows(
         greatest,
         winners,
@@ -78,7 +78,7 @@ export class Leaders {
     );
   }
 
-  /** One column of the leaders of `count` groups from `start` on. */
+  /** One column of the best rows of `count` groups from `start` on. */
   export(arena: Arena, position: number, start: number, count: number): Column {
     return take(arena, this.#started(arena).columns[position]!, { rows: this.#positions.range(start, count), count });
   }
@@ -90,8 +90,8 @@ export class Leaders {
     this.#liveBytes = 0;
   }
 
-  /** `choose` lists the rows that take the lead, points their groups at the pool's next positions, and counts them. */
-  #challenge(
+  /** `choose` lists the new best rows, points their groups at the pool's next positions, and counts them. */
+  #update(
     arena: Arena,
     { length, count }: GroupIds,
     columns: readonly Column[],
