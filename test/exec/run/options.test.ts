@@ -12,6 +12,9 @@ it.each([
   [null, 'options'],
   [4, 'options'],
   [{ thread: 2 }, '"thread"'],
+  [{ thread: 2 }, 'Did you mean "threads"?'],
+  [{ spill: { maxByte: 1 } }, 'Did you mean "maxBytes"?'],
+  [{ threads: 0 }, 'threads must be a whole number of 1 or more, not 0.'],
   [{ threads: 0 }, 'threads'],
   [{ threads: 1.5 }, 'threads'],
   [{ threads: '2' }, 'threads'],
@@ -35,6 +38,7 @@ it.each([
 it.each([
   [null, 'read'],
   [{ gap: 1 }, '"gap"'],
+  [{ mergegap: 1 }, 'Did you mean "mergeGap"?'],
   [{ mergeGap: -1 }, 'read.mergeGap'],
   [{ targetSize: 0 }, 'read.targetSize'],
   [{ smallFile: 'tiny' }, 'read.smallFile'],
