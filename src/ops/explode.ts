@@ -1,9 +1,9 @@
-// A batch is exploded a stretch of items at a time, and each stretch is cut by the bytes that it would copy. So neither a
+// A batch is exploded a chunk of items at a time, and each chunk is cut by the bytes that it would copy. So neither a
 // long list nor a wide row beside it makes a large batch.
 
 import { type BatchLimits, splitRows } from '../compute/column/batch-limits.js';
 import type { Batch, Batches, Column, Selection } from '../compute/column/column.js';
-import { type Stretch, stretchesOf } from '../compute/column/stretches.js';
+import { type ItemChunk, itemChunksOf } from '../compute/column/item-chunks.js';
 import { slice, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { takePicks } from '../compute/elementwise/items.js';
@@ -28,11 +28,11 @@ export async function* explode(
     const list = batch.columns[listAt]!;
     const items = list.children[0]!;
     const carried = { length: batch.length, columns: carriedAt.map((position) => batch.columns[position]!) };
-    for (const stretch of stretchesOf(arena, list, step.outer, limits)) {
-      for (const { start, count } of cut(arena, carried, items, stretch, limits)) {
-        const places = slice(output, stretch.places, start, count);
-        const picks = { ...partOf(stretch.items, start, count), found: places.validity };
-        const { columns } = takeBatch(output, carried, partOf(stretch.owners, start, count));
+    for (const chunk of itemChunksOf(arena, list, step.outer, limits)) {
+      for (const { start, count } of cut(arena, carried, items, chunk, limits)) {
+        const places = slice(output, chunk.places, start, count);
+        const picks = { ...partOf(chunk.items, start, count), found: places.validity };
+        const { columns } = takeBatch(output, carried, partOf(chunk.owners, start, count));
         const item = takePicks(output, items, itemType, picks);
         yield { length: count, columns: [...columns, item, ...(step.position ? [places] : [])] };
         output.reset();
@@ -42,17 +42,17 @@ export async function* explode(
   }
 }
 
-/** Runs of a stretch in which both the repeated rows and the items are within the limits. */
+/** Runs of a chunk in which both the repeated rows and the items are within the limits. */
 function* cut(
   arena: Arena,
   carried: Batch,
   items: Column,
-  stretch: Stretch,
+  chunk: ItemChunk,
   limits: BatchLimits,
 ): Generator<{ start: number; count: number }> {
   const itemBatch = { length: items.length, columns: items.length > 0 ? [items] : [] };
-  for (const run of splitRows(arena, carried, limits, stretch.owners)) {
-    for (const { start, count } of splitRows(arena, itemBatch, limits, partOf(stretch.items, run.start, run.count)))
+  for (const run of splitRows(arena, carried, limits, chunk.owners)) {
+    for (const { start, count } of splitRows(arena, itemBatch, limits, partOf(chunk.items, run.start, run.count)))
       yield { start: run.start + start, count };
   }
 }

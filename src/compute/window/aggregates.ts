@@ -13,20 +13,20 @@ import { toStorage } from '../column/take.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import type { Framer } from './frames.js';
 import { gather } from './gather.js';
-import type { InputBatch, Recorder, RowSpan, WindowEvaluator } from './recorder.js';
 import { asIntegers, rowAt } from './row-numbers.js';
 import { SlidingAggregator } from './sliding-aggregator.js';
+import type { InputBatch, RowSpan, WindowEvaluator, WindowInput } from './window-input.js';
 
 /** Gives the state of each frame of every span in turn, and the row that no later frame starts before. */
 function sliding(
-  recorder: Recorder,
+  windowInput: WindowInput,
   window: BoundWindow,
   framer: Framer,
   monoid: Monoid,
   record: (input: InputBatch) => Column,
 ): (span: RowSpan) => Promise<{ states: Address; floor: number }> {
-  const rowBuffer = recorder.rowBuffer(record);
-  const aggregator = recorder.own(new SlidingAggregator(recorder.context, monoid, rowBuffer));
+  const rowBuffer = windowInput.rowBuffer(record);
+  const aggregator = windowInput.own(new SlidingAggregator(windowInput.context, monoid, rowBuffer));
   // Rows that never leave a frame are read once, unless a state points to them.
   const readOnce = window.frame.start === null && monoid !== Monoid.Least && !wavers(window);
   return async (span) => {
@@ -73,10 +73,10 @@ function monoidOf({ fn, input }: BoundWindow): Monoid {
 }
 
 /** `count`, `sum`, `avg`, `variance` and `stddev`. */
-export function total(recorder: Recorder, window: BoundWindow, framer: Framer): WindowEvaluator {
+export function total(windowInput: WindowInput, window: BoundWindow, framer: Framer): WindowEvaluator {
   const { input, type } = window;
   const monoid = monoidOf(window);
-  const aggregate = sliding(recorder, window, framer, monoid, ({ arena, evaluation, batch: { length } }) => {
+  const aggregate = sliding(windowInput, window, framer, monoid, ({ arena, evaluation, batch: { length } }) => {
     const values = input && evaluation.evaluate(input);
     if (monoid !== Monoid.Count) return toStorage(arena, values!, Math.max(values!.storage, StorageType.I64));
     return makeColumn(StorageType.Bit, length, values?.validity ?? 0, filledBits(arena, length, true));
@@ -89,19 +89,19 @@ export function total(recorder: Recorder, window: BoundWindow, framer: Framer): 
 }
 
 /** `min`, `max`, `minBy` and `maxBy`, of any type: the value in the row with the least sort key. */
-export function extreme(recorder: Recorder, window: BoundWindow, framer: Framer): WindowEvaluator {
+export function extreme(windowInput: WindowInput, window: BoundWindow, framer: Framer): WindowEvaluator {
   const { fn, where, type } = window;
   const by = window.by ?? window.input!;
   const order = keyPart(by.type, false, fn === 'max' || fn === 'maxBy');
   let candidates: Address = 0;
-  const aggregate = sliding(recorder, window, framer, Monoid.Least, ({ arena, evaluation, batch: { length } }) => {
+  const aggregate = sliding(windowInput, window, framer, Monoid.Least, ({ arena, evaluation, batch: { length } }) => {
     const wanted = where ? evaluation.test(where) : 0;
     const measures = evaluation.evaluate(by, wanted);
     candidates = both(arena, wanted, measures.validity, length);
     return withValidity(encodeSortKeys(arena, [order], [measures], length), candidates);
   });
-  const values = recorder.rowBuffer(({ evaluation }) => evaluation.evaluate(window.input!, candidates));
-  const source = { read: values.reader(), type, pieceBytes: recorder.context.limits.bytes };
+  const values = windowInput.rowBuffer(({ evaluation }) => evaluation.evaluate(window.input!, candidates));
+  const source = { read: values.reader(), type, pieceBytes: windowInput.context.limits.bytes };
   return async function* (span) {
     const { arena, length } = span;
     const { states, floor } = await aggregate(span);

@@ -25,7 +25,7 @@ interface Collections {
 }
 
 /** The results of some frames in a row: each that differs, and which of those each frame has. */
-export interface Answers {
+export interface FrameResults {
   readonly results: Column;
   readonly order: Selection;
 }
@@ -62,8 +62,8 @@ async function summarize(context: Context, arena: Arena, window: BoundWindow, al
   return exactArithmetic(arena, 'sub', int32Column(offsets + 4, count), int32Column(offsets, count), count).column;
 }
 
-/** Answers as many of the first frames as fit in memory together, if any do. */
-export async function answerSmallFrames(
+/** Aggregates as many of the first frames as fit in memory together, if any do. */
+export async function aggregateSmallFrames(
   context: Context,
   arena: Arena,
   window: BoundWindow,
@@ -71,7 +71,7 @@ export async function answerSmallFrames(
   starts: RowNumbers,
   ends: RowNumbers,
   length: number,
-): Promise<Answers | undefined> {
+): Promise<FrameResults | undefined> {
   const { heap, kernels } = arena;
   const room = Math.ceil(context.limits.bytes / BYTES_PER_VALUE);
   const [rows, offsets, lists] = [
@@ -93,13 +93,13 @@ export async function answerSmallFrames(
 }
 
 /** Gives the first frame's result to it, and to those after it that are the same. */
-export function repeatAnswer(
+export function repeatResult(
   arena: Arena,
   result: Column,
   starts: RowNumbers,
   ends: RowNumbers,
   length: number,
-): Answers {
+): FrameResults {
   const count = arena.kernels.countEqualFrames(starts, ends, length);
   return { results: result, order: { rows: arena.filled(4 * count, 0), count } };
 }

@@ -1,9 +1,9 @@
 import type { BoundWindow, FrameOffset } from '../../plan/bound/window.js';
 import { isCurrentRow, wavers } from '../../plan/bound/windows.js';
 import { RangeKeys } from './range-keys.js';
-import type { Recorder, RowSpan } from './recorder.js';
 import { type RowNumbers, rowAt } from './row-numbers.js';
-import type { Structure } from './runs.js';
+import type { WindowRuns } from './runs.js';
+import type { RowSpan, WindowInput } from './window-input.js';
 
 /** The frame of each row of a span. One whose end is not after its start is empty. */
 export interface Frames {
@@ -19,7 +19,7 @@ export type Framer = (span: RowSpan) => Promise<Frames>;
 /** Gives one of the two bounds of the frames of every span in turn. */
 export type FrameBound = (span: RowSpan) => Promise<RowNumbers>;
 
-export function framerOf(recorder: Recorder, window: BoundWindow, structure: Structure): Framer {
+export function framerOf(windowInput: WindowInput, window: BoundWindow, structure: WindowRuns): Framer {
   const { partitions } = structure;
   const { frame } = window;
   let keys: RangeKeys | undefined;
@@ -31,7 +31,7 @@ export function framerOf(recorder: Recorder, window: BoundWindow, structure: Str
       return (span) => runs[side](span);
     }
     if (frame.unit === 'range') {
-      keys ??= new RangeKeys(recorder, window);
+      keys ??= new RangeKeys(windowInput, window);
       return keys.bound(side, offset);
     }
     const distance = Number(offset.amount) + (side === 'ends' ? 1 : 0);

@@ -6,8 +6,8 @@ import { take } from '../column/take.js';
 import type { RowBuffer } from '../spill/row-buffer.js';
 import type { Framer, Frames } from './frames.js';
 import { type GatherSource, gatherSome } from './gather.js';
-import type { Recorder, RowSpan } from './recorder.js';
 import { asIntegers, bitCounter, type RowNumbers, rowAt } from './row-numbers.js';
+import type { RowSpan, WindowInput } from './window-input.js';
 
 /** The values that take part in a function, and frames that count those and no other rows. */
 export interface FrameMembers {
@@ -17,22 +17,27 @@ export interface FrameMembers {
 }
 
 /** Records the input of a function in the rows that its `where` keeps, and with `skipNulls`, where it is not null. */
-export function membersOf(recorder: Recorder, window: BoundWindow, framer: Framer, skipNulls: boolean): FrameMembers {
+export function membersOf(
+  windowInput: WindowInput,
+  window: BoundWindow,
+  framer: Framer,
+  skipNulls: boolean,
+): FrameMembers {
   const { where } = window;
   const input = window.input!;
   let kept: Address = 0;
-  const rowBuffer = recorder.rowBuffer(({ arena, evaluation }) => {
+  const rowBuffer = windowInput.rowBuffer(({ arena, evaluation }) => {
     kept = where ? evaluation.test(where) : 0;
     const values = evaluation.evaluate(input, kept);
     if (skipNulls) kept = both(arena, kept, values.validity, values.length);
     return kept === 0 ? values : take(arena, values, selectBits(arena, kept, values.length));
   });
-  const source = { read: rowBuffer.reader(), type: input.type, pieceBytes: recorder.context.limits.bytes };
+  const source = { read: rowBuffer.reader(), type: input.type, pieceBytes: windowInput.context.limits.bytes };
   if (!where && !(skipNulls && input.nullable)) return { rowBuffer, source, framer };
 
   // Row n of this row buffer is the number of members before row n of the input. One more row is for the end.
   const count = bitCounter();
-  const counts = recorder.rowBuffer(({ arena, batch }) => {
+  const counts = windowInput.rowBuffer(({ arena, batch }) => {
     if (counts.length === 0) counts.append(arena, { length: 1, columns: [asIntegers(arena.filled(8, 0), 1)] });
     return count(arena, kept, batch.length);
   });

@@ -1,7 +1,7 @@
 import { gather } from './gather.js';
 import type { FrameMembers } from './members.js';
-import type { WindowEvaluator } from './recorder.js';
 import { rowAt } from './row-numbers.js';
+import type { WindowEvaluator } from './window-input.js';
 
 /** The value at a position in each frame: 1 is its first, and -1 its last. `steady` if frames never move back. */
 export function pick({ rowBuffer, source, framer }: FrameMembers, position: number, steady: boolean): WindowEvaluator {

@@ -18,9 +18,9 @@ import { compare } from '../elementwise/compare.js';
 import { encodeSortKeys, type KeyPart, keyPart, keyPartOf } from '../keys/sort-keys.js';
 import type { Reader, RowBuffer } from '../spill/row-buffer.js';
 import type { FrameBound } from './frames.js';
-import type { Recorder } from './recorder.js';
 import { asIntegers, bitCounter, type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
+import type { WindowInput } from './window-input.js';
 
 const PARTITION = keyPart(INT64, false);
 /** Beyond any value of any type. */
@@ -62,7 +62,7 @@ export class RangeKeys {
   readonly #read: Reader;
   #floor = 0;
 
-  constructor(recorder: Recorder, window: BoundWindow) {
+  constructor(windowInput: WindowInput, window: BoundWindow) {
     const { partitionBy, orderBy } = window;
     const order = orderBy[0]!;
     const { type } = order.expression;
@@ -71,9 +71,9 @@ export class RangeKeys {
     this.#parts = [PARTITION, { ...keyPartOf(order), type: wideType }];
     this.#wavers = wavers(window);
     const types = partitionBy.map((key) => key.type);
-    const marker = recorder.own(new RunMarker(recorder.context.account, types));
+    const marker = windowInput.own(new RunMarker(windowInput.context.account, types));
     const count = bitCounter();
-    this.#rowBuffer = recorder.rowBuffer(({ arena, evaluation, batch: { length } }) => {
+    this.#rowBuffer = windowInput.rowBuffer(({ arena, evaluation, batch: { length } }) => {
       const keys = partitionBy.map((key) => evaluation.evaluate(key));
       const columns = [count(arena, marker.mark(arena, keys, length), length), evaluation.evaluate(order.expression)];
       return { length, columns: [encodeSortKeys(arena, this.#parts, columns, length), ...columns] };

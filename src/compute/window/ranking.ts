@@ -1,9 +1,9 @@
 import { Ranking, StorageType } from '../../kernels/codes.js';
 import type { RankingFunction } from '../../plan/bound/window.js';
 import { makeColumn } from '../column/column.js';
-import type { WindowEvaluator } from './recorder.js';
 import { rowAt } from './row-numbers.js';
-import type { Structure } from './runs.js';
+import type { WindowRuns } from './runs.js';
+import type { WindowEvaluator } from './window-input.js';
 
 interface Method {
   readonly code: Ranking;
@@ -22,7 +22,7 @@ const METHODS: Record<RankingFunction, Method> = {
   ntile: { code: Ranking.Ntile, storage: StorageType.I64, sized: true },
 };
 
-export function ranking(fn: RankingFunction, buckets: number | undefined, structure: Structure): WindowEvaluator {
+export function ranking(fn: RankingFunction, buckets: number | undefined, structure: WindowRuns): WindowEvaluator {
   const { code, storage, peers: side, sized } = METHODS[fn];
   const { partitions } = structure;
   const peers = side && structure.peers();

@@ -3,9 +3,9 @@ import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { makeColumn } from '../column/column.js';
 import type { Reader, RowBuffer } from '../spill/row-buffer.js';
-import type { Recorder, RowSpan } from './recorder.js';
 import { type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
+import type { RowSpan, WindowInput } from './window-input.js';
 
 /** Runs of rows with equal keys: partitions, or peers. Call `starts` for every span or for none, and `ends` too. */
 export class Runs {
@@ -19,10 +19,10 @@ export class Runs {
   /** No run starts between the last span and this row. */
   #searched = 0;
 
-  constructor(recorder: Recorder, keys: readonly BoundExpression[]) {
+  constructor(windowInput: WindowInput, keys: readonly BoundExpression[]) {
     const types = keys.map(({ type }) => type);
-    const marker = recorder.own(new RunMarker(recorder.context.account, types));
-    this.#rowBuffer = recorder.rowBuffer(({ arena, evaluation, batch: { length } }) => {
+    const marker = windowInput.own(new RunMarker(windowInput.context.account, types));
+    this.#rowBuffer = windowInput.rowBuffer(({ arena, evaluation, batch: { length } }) => {
       const columns = keys.map((key) => evaluation.evaluate(key));
       return makeColumn(StorageType.Bit, length, 0, marker.mark(arena, columns, length));
     });
@@ -80,7 +80,7 @@ export class Runs {
 }
 
 /** The runs that one window's keys make. */
-export interface Structure {
+export interface WindowRuns {
   readonly partitions: Runs;
   /** They are only found if this is called. */
   peers(): Runs;

@@ -13,8 +13,8 @@ import { Region } from '../../memory/region.js';
 import type { Context } from '../context.js';
 import type { BufferedRows, Reader, RowBuffer } from '../spill/row-buffer.js';
 import type { Frames } from './frames.js';
-import type { RowSpan } from './recorder.js';
 import { rowAt } from './row-numbers.js';
+import type { RowSpan } from './window-input.js';
 
 // The layouts of the kernels. After what they know of the stacks comes a state that stays empty.
 const STATE = 32;

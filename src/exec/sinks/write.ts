@@ -46,8 +46,8 @@ export async function write<Format extends OutputFormat>(
   const hooks: Hooks = {
     isDrained: isLocation,
     needs: () => uploader.needs,
-    begin: (run) => uploader.borrow({ budget: run.budget, counters: run.metrics.output }),
-    restart: () => uploader.giveBack(),
+    begin: (run) => uploader.attach({ budget: run.budget, counters: run.metrics.output }),
+    restart: () => uploader.detach(),
     finish,
     interrupt,
   };

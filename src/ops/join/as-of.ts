@@ -5,24 +5,24 @@ import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import type { Batches } from '../../compute/column/column.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { type AsOfSpec, type Keyed, Matcher } from '../../compute/join/matcher.js';
+import { AsOfMatcher, type AsOfSpec, type KeyedBatch } from '../../compute/join/as-of-matcher.js';
 import { Arena } from '../../memory/arena.js';
 import type { KeyBound, SortedCursor } from './sorted-cursor.js';
 
 export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context: Context, spec: AsOfSpec): Batches {
-  using matcher = new Matcher(context, spec);
+  using matcher = new AsOfMatcher(context, spec);
   using last = new BatchBuilder(context.account);
   using scratch = new Arena(context.account);
-  let carried: Keyed | undefined;
+  let carried: KeyedBatch | undefined;
 
-  async function* serve(candidates: Keyed | undefined, bound?: KeyBound): Batches {
+  async function* serve(candidates: KeyedBatch | undefined, bound?: KeyBound): Batches {
     for await (const piece of left.takeAll(bound)) {
       yield* matcher.match(piece, candidates);
       await context.pause();
     }
   }
 
-  function keepLast({ rows, keys }: Keyed): Keyed {
+  function keepLast({ rows, keys }: KeyedBatch): KeyedBatch {
     last.clear();
     last.append(scratch, sliceBatch(scratch, { ...rows, columns: [...rows.columns, keys] }, rows.length - 1, 1));
     scratch.reset();

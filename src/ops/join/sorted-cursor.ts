@@ -1,7 +1,7 @@
 import { type Batches, withValidity } from '../../compute/column/column.js';
 import { filterBatch, slice, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import type { Keyed } from '../../compute/join/matcher.js';
+import type { KeyedBatch } from '../../compute/join/as-of-matcher.js';
 import { type JoinInput, keysOf } from '../../compute/join/table.js';
 import { encodeSortKeys, type KeyPart } from '../../compute/keys/sort-keys.js';
 import { Arena } from '../../memory/arena.js';
@@ -21,7 +21,7 @@ export async function* keyed(
   side: JoinInput,
   parts: readonly KeyPart[],
   nulls: 'keep' | 'drop',
-): AsyncGenerator<Keyed, void> {
+): AsyncGenerator<KeyedBatch, void> {
   for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, side.schema)) {
     const { columns, validity } = keysOf(arena, evaluation, side, batch.length);
     const keys = withValidity(encodeSortKeys(arena, parts, columns, batch.length), validity);
@@ -33,12 +33,12 @@ export async function* keyed(
 
 /** A place in a stream of rows whose keys ascend. It holds one batch. */
 export class SortedCursor {
-  readonly #input: AsyncGenerator<Keyed, void>;
+  readonly #input: AsyncGenerator<KeyedBatch, void>;
   readonly #arena: Arena;
-  #batch: Keyed | undefined;
+  #batch: KeyedBatch | undefined;
   #row = 0;
 
-  constructor(input: AsyncGenerator<Keyed, void>, { account }: Context) {
+  constructor(input: AsyncGenerator<KeyedBatch, void>, { account }: Context) {
     this.#input = input;
     this.#arena = new Arena(account);
   }
@@ -62,7 +62,7 @@ export class SortedCursor {
   }
 
   /** Takes the current batch's rows within a bound, or all that it has left. They are good until the cursor next moves. */
-  take(bound?: KeyBound): Keyed {
+  take(bound?: KeyBound): KeyedBatch {
     const { rows, keys } = this.#batch!;
     const start = this.#row;
     this.#row = bound ? this.#endOf(bound) : rows.length;
@@ -72,7 +72,7 @@ export class SortedCursor {
   }
 
   /** Takes all rows within a bound, or to the end, a batch at a time. */
-  async *takeAll(bound?: KeyBound): AsyncGenerator<Keyed, void> {
+  async *takeAll(bound?: KeyBound): AsyncGenerator<KeyedBatch, void> {
     while (await this.hasRows()) {
       const piece = this.take(bound);
       if (piece.rows.length === 0) return;

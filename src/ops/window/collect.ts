@@ -1,10 +1,10 @@
 import { splitRows } from '../../compute/column/batch-limits.js';
 import type { Column } from '../../compute/column/column.js';
 import { take } from '../../compute/column/take.js';
-import { type Answers, answerSmallFrames, repeatAnswer } from '../../compute/window/collections.js';
+import { aggregateSmallFrames, type FrameResults, repeatResult } from '../../compute/window/collections.js';
 import type { FrameMembers } from '../../compute/window/members.js';
-import type { Recorder, WindowEvaluator } from '../../compute/window/recorder.js';
 import { type RowNumbers, rowAt } from '../../compute/window/row-numbers.js';
+import type { WindowEvaluator, WindowInput } from '../../compute/window/window-input.js';
 import { Arena } from '../../memory/arena.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
 import { summarizeLargeFrame } from './large-frame.js';
@@ -14,23 +14,23 @@ import { summarizeLargeFrame } from './large-frame.js';
  * its size, but one that is the same as the last costs nothing, so whole partitions cost their rows.
  */
 export function collect(
-  recorder: Recorder,
+  windowInput: WindowInput,
   window: BoundWindow,
   { rowBuffer, source, framer }: FrameMembers,
 ): WindowEvaluator {
-  const { context } = recorder;
+  const { context } = windowInput;
   const [arena, kept] = [new Arena(context.account), new Arena(context.account)];
-  recorder.own({ free: () => kept.clear() });
+  windowInput.own({ free: () => kept.clear() });
   const { heap } = arena;
   let large: { start: number; end: number; results: Column } | undefined;
 
-  async function answerLarge(starts: RowNumbers, ends: RowNumbers, length: number): Promise<Answers> {
+  async function answerLarge(starts: RowNumbers, ends: RowNumbers, length: number): Promise<FrameResults> {
     const [start, end] = [rowAt(heap, starts, 0), rowAt(heap, ends, 0)];
     if (large?.start !== start || large.end !== end) {
       kept.clear();
       large = { start, end, results: await summarizeLargeFrame(context, kept, window, source.read, start, end) };
     }
-    return repeatAnswer(arena, large.results, starts, ends, length);
+    return repeatResult(arena, large.results, starts, ends, length);
   }
 
   return async function* (span) {
@@ -41,7 +41,7 @@ export function collect(
       for (let done = 0; done < span.length; arena.reset()) {
         const rest = [starts + 8 * done, ends + 8 * done, span.length - done] as const;
         const { results, order } =
-          (await answerSmallFrames(context, arena, window, source, ...rest)) ?? (await answerLarge(...rest));
+          (await aggregateSmallFrames(context, arena, window, source, ...rest)) ?? (await answerLarge(...rest));
         const distinct = { length: results.length, columns: [results] };
         for (const { start, count } of splitRows(arena, distinct, context.limits, order)) {
           yield take(output, results, { rows: order.rows + 4 * start, count });

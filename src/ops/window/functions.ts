@@ -3,8 +3,8 @@ import { framerOf } from '../../compute/window/frames.js';
 import { membersOf } from '../../compute/window/members.js';
 import { pick } from '../../compute/window/pick.js';
 import { ranking } from '../../compute/window/ranking.js';
-import type { Recorder, WindowEvaluator } from '../../compute/window/recorder.js';
-import type { Structure } from '../../compute/window/runs.js';
+import type { WindowRuns } from '../../compute/window/runs.js';
+import type { WindowEvaluator, WindowInput } from '../../compute/window/window-input.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
 import { isRanking, wavers } from '../../plan/bound/windows.js';
 import { collect } from './collect.js';
@@ -16,34 +16,34 @@ function positionOf({ fn, n, where }: BoundWindow): number {
   return fn === 'last' ? -1 : (n ?? 1);
 }
 
-export function createFunction(recorder: Recorder, window: BoundWindow, structure: Structure): WindowEvaluator {
+export function createFunction(windowInput: WindowInput, window: BoundWindow, structure: WindowRuns): WindowEvaluator {
   const { fn } = window;
   if (isRanking(fn)) return ranking(fn, window.n, structure);
-  const framer = framerOf(recorder, window, structure);
+  const framer = framerOf(windowInput, window, structure);
   switch (fn) {
     case 'count':
     case 'sum':
     case 'avg':
     case 'variance':
     case 'stddev':
-      return total(recorder, window, framer);
+      return total(windowInput, window, framer);
     case 'min':
     case 'max':
     case 'minBy':
     case 'maxBy':
-      return extreme(recorder, window, framer);
+      return extreme(windowInput, window, framer);
     case 'first':
     case 'last':
     case 'nth':
     case 'lag':
     case 'lead':
-      return pick(membersOf(recorder, window, framer, false), positionOf(window), !wavers(window));
+      return pick(membersOf(windowInput, window, framer, false), positionOf(window), !wavers(window));
     case 'list':
     case 'set':
-      return collect(recorder, window, membersOf(recorder, window, framer, false));
+      return collect(windowInput, window, membersOf(windowInput, window, framer, false));
     case 'countDistinct':
     case 'approxCountDistinct':
     case 'quantile':
-      return collect(recorder, window, membersOf(recorder, window, framer, true));
+      return collect(windowInput, window, membersOf(windowInput, window, framer, true));
   }
 }

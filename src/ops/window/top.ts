@@ -7,7 +7,7 @@ import { selectBits } from '../../compute/column/bitmap.js';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import { filterBatch, sliceBatch, takeBatch } from '../../compute/column/take.js';
 import { type Context, mustSpill } from '../../compute/context.js';
-import { GroupTops, type Standings } from '../../compute/window/group-tops.js';
+import { type GroupsAndKeys, GroupTopN } from '../../compute/window/group-top-n.js';
 import { Arena } from '../../memory/arena.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import type { Schema } from '../../types/data-type.js';
@@ -22,9 +22,9 @@ const LEAST_TO_COMPACT = 1024;
 const USELESS = 0.75;
 
 export async function* topRows(input: Batches, context: Context, schema: Schema, plan: TopRows): Batches {
-  const tops = new GroupTops(context, plan);
+  const tops = new GroupTopN(context, plan);
   const scratch = new Arena(context.account);
-  /** The standings of the rows that are held, and then their own columns. */
+  /** The groups and sort keys of the rows that are held, and then their own columns. */
   let [held, spare] = [new BatchBuilder(context.account), new BatchBuilder(context.account)];
   let [seen, passed, compacted] = [0, 0, 0];
   let useful = true;
@@ -32,7 +32,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
   function* leaders(): Generator<Batch> {
     for (const { start, count } of splitRows(scratch, held.batch, context.limits)) {
       const rows = sliceBatch(scratch, held.batch, start, count);
-      const bits = tops.leading(scratch, rows.columns as Standings);
+      const bits = tops.markTop(scratch, rows.columns as GroupsAndKeys);
       const selection = selectBits(scratch, bits, count);
       if (selection.count > 0) yield takeBatch(scratch, rows, selection);
       scratch.reset();
@@ -58,8 +58,8 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
   try {
     for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, schema)) {
       const { length, columns } = batch;
-      const standings = useful && tops.locate(arena, evaluation, length);
-      if (!standings) yield batch;
+      const located = useful && tops.locate(arena, evaluation, length);
+      if (!located) yield batch;
       else if (mustSpill(context, tops.bytes / SHARE)) {
         yield* release();
         tops.free();
@@ -68,7 +68,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
         yield batch;
       } else {
         seen += length;
-        const rows = filterBatch(arena, { length, columns: [...standings, ...columns] }, tops.offer(arena, standings));
+        const rows = filterBatch(arena, { length, columns: [...located, ...columns] }, tops.insert(arena, located));
         if (rows.length > 0) held.append(arena, rows);
         if (held.length >= Math.max(LEAST_TO_COMPACT, 2 * compacted)) compact();
         if (mustSpill(context, held.bytes / SHARE)) yield* release();

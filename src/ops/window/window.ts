@@ -6,8 +6,8 @@
 import type { Batches, Column } from '../../compute/column/column.js';
 import { slice } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
-import { Recorder, type RowSpan, type WindowEvaluator } from '../../compute/window/recorder.js';
 import { Runs } from '../../compute/window/runs.js';
+import { type RowSpan, type WindowEvaluator, WindowInput } from '../../compute/window/window-input.js';
 import { Arena } from '../../memory/arena.js';
 import { keyOfAll } from '../../plan/bound/aggregates.js';
 import type { BoundExpression, BoundStep } from '../../plan/bound/plan.js';
@@ -56,22 +56,22 @@ export async function* computeWindows(
 ): Batches {
   const carried = positionsIn(schema, output.slice(0, output.length - windows.length));
   const context = withChunkLimits(outer, windows.length);
-  const recorder = new Recorder(context, workspaces(bounded(input, context), context, schema));
+  const windowInput = new WindowInput(context, workspaces(bounded(input, context), context, schema));
   const arena = new Arena(context.account);
   const runs = new Map<string, Runs>();
   const runsOf = (keys: readonly BoundExpression[]): Runs => {
     const name = keyOfAll(...keys);
-    if (!runs.has(name)) runs.set(name, new Runs(recorder, keys));
+    if (!runs.has(name)) runs.set(name, new Runs(windowInput, keys));
     return runs.get(name)!;
   };
   try {
-    const rows = recorder.rowBuffer(({ batch }) => ({
+    const rows = windowInput.rowBuffer(({ batch }) => ({
       ...batch,
       columns: carried.map((place) => batch.columns[place]!),
     }));
     const read = rows.reader();
     const functions = windows.map((window) =>
-      createFunction(recorder, window, {
+      createFunction(windowInput, window, {
         partitions: runsOf(window.partitionBy),
         peers: () => runsOf([...window.partitionBy, ...window.orderBy.map(({ expression }) => expression)]),
       }),
@@ -86,6 +86,6 @@ export async function* computeWindows(
     }
   } finally {
     arena.clear();
-    await recorder.close();
+    await windowInput.close();
   }
 }

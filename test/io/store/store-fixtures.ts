@@ -57,7 +57,7 @@ export async function withUploader<Result>(
 ): Promise<Result> {
   const uploader = new Uploader(options);
   const budget = joinBudget(memory, Engine.current().allocator);
-  uploader.borrow({ budget, counters: { requests: 0, retries: 0, bytesRead: 0 } });
+  uploader.attach({ budget, counters: { requests: 0, retries: 0, bytesRead: 0 } });
   try {
     return await use(uploader);
   } finally {

@@ -50,7 +50,7 @@ export class Uploader {
     return this.#counters;
   }
 
-  /** The memory for parts. No byte can be written before `borrow`. */
+  /** The memory for parts. No byte can be written before `attach`. */
   get memory(): PartMemory {
     if (!this.#budget) throw new Error('An upload was written to before its run began.');
     this.#memory ??= new PartMemory(this.#budget, this.#settings);
@@ -64,7 +64,7 @@ export class Uploader {
   }
 
   /** Call it as the run begins: later, a blocking step could have left no memory for parts. */
-  borrow({ budget, counters }: RunResources): void {
+  attach({ budget, counters }: RunResources): void {
     counters.requests += this.#counters.requests;
     counters.retries += this.#counters.retries;
     this.#counters = counters;
@@ -72,8 +72,8 @@ export class Uploader {
     if (this.#isUsed) this.#memory = new PartMemory(budget, this.#settings);
   }
 
-  /** Ends the loan from the run. One that begins again may lend again. */
-  giveBack(): void {
+  /** Returns the run's memory. A run that starts again may be attached again. */
+  detach(): void {
     this.#memory?.close();
     this.#memory = this.#budget = undefined;
   }
@@ -100,6 +100,6 @@ export class Uploader {
   /** Call it once every sink is committed or discarded. */
   close(): void {
     this.#lease.release();
-    this.giveBack();
+    this.detach();
   }
 }

@@ -18,11 +18,11 @@ const PREFIX_BYTES = 40;
 /** Likewise for an integer. Only those past 2^56 have more. */
 const INTEGER_BYTES = 8;
 
-/** Where some rows stand: a column of their groups, and one of their sort keys. */
-export type Standings = readonly [groups: Column, keys: Column];
+/** The group and the sort key of each of some rows. */
+export type GroupsAndKeys = readonly [groups: Column, keys: Column];
 
-/** The leading sort keys of each group so far, which tell the rows that cannot be among its first. */
-export class GroupTops extends Freeable {
+/** The first few sort keys of each group so far, which tell the rows that cannot be among its first. */
+export class GroupTopN extends Freeable {
   readonly #plan: TopRows;
   readonly #grouper: Grouper;
   readonly #account: Account;
@@ -44,7 +44,7 @@ export class GroupTops extends Freeable {
     this.#heaps = new States(account, HEADER + plan.count * this.#width);
   }
 
-  /** The memory that it takes once the rows that it has located are offered. */
+  /** The memory that it takes once the rows that it has located are inserted. */
   get bytes(): number {
     return this.#account.regionBytes + this.#groupCount * (HEADER + this.#plan.count * this.#width);
   }
@@ -53,7 +53,7 @@ export class GroupTops extends Freeable {
     return Math.max(1, this.#grouper.table.size);
   }
 
-  locate(arena: Arena, evaluation: EvalContext, length: number): Standings {
+  locate(arena: Arena, evaluation: EvalContext, length: number): GroupsAndKeys {
     const { partitionBy, orderBy } = this.#plan;
     const keys = partitionBy.map((key) => evaluation.evaluate(key));
     const groups = keys.length > 0 ? this.#grouper.group(arena, keys, length) : arena.filled(4 * length, 0);
@@ -61,8 +61,8 @@ export class GroupTops extends Freeable {
     return [int32Column(groups, length), encodeSortKeys(arena, orderBy.map(keyPartOf), values, length)];
   }
 
-  /** Takes note of some rows, and marks those that were among the first of their groups when they came. */
-  offer(arena: Arena, [groups, { values, offsets, length }]: Standings): Address {
+  /** Inserts the keys of some rows, and marks those that were among the first of their groups when they came. */
+  insert(arena: Arena, [groups, { values, offsets, length }]: GroupsAndKeys): Address {
     const bits = arena.allocate(bitmapBytes(length));
     arena.kernels.offerKeys(
       bits,
@@ -76,8 +76,8 @@ export class GroupTops extends Freeable {
     return bits;
   }
 
-  /** Of rows that have been offered, marks those that are still among the first. */
-  leading(arena: Arena, [groups, { values, offsets, length }]: Standings): Address {
+  /** Of rows that have been inserted, marks those that are still among the first. */
+  markTop(arena: Arena, [groups, { values, offsets, length }]: GroupsAndKeys): Address {
     const bits = arena.allocate(bitmapBytes(length));
     arena.kernels.markLeadingKeys(bits, ...this.#layout(0), groups.values, values, offsets, length);
     return bits;

@@ -14,7 +14,7 @@ import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
 import type { JoinInput } from './table.js';
 
 /** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */
-export interface Keyed {
+export interface KeyedBatch {
   readonly rows: Batch;
   readonly keys: Column;
 }
@@ -30,7 +30,7 @@ export interface AsOfSpec {
 }
 
 /** Puts left rows beside the nearest of some right rows. */
-export class Matcher extends Freeable {
+export class AsOfMatcher extends Freeable {
   readonly #context: Context;
   readonly #spec: AsOfSpec;
   readonly #evaluator: Evaluator;
@@ -48,7 +48,7 @@ export class Matcher extends Freeable {
     this.#sources = spec.output.map(({ name }) => all.findIndex((field) => field.name === name));
   }
 
-  *match(piece: Keyed, candidates: Keyed | undefined): Generator<Batch, void> {
+  *match(piece: KeyedBatch, candidates: KeyedBatch | undefined): Generator<Batch, void> {
     const { search, output } = this.#arenas;
     const { length } = piece.rows;
     search.reset();
@@ -76,7 +76,7 @@ export class Matcher extends Freeable {
     this.#arenas.output.clear();
   }
 
-  #search({ rows: batch, keys }: Keyed, { keys: candidates }: Keyed): { rows: number; found: Column } {
+  #search({ rows: batch, keys }: KeyedBatch, { keys: candidates }: KeyedBatch): { rows: number; found: Column } {
     const { left, parts, direction } = this.#spec;
     const arena = this.#arenas.search;
     const { length } = batch;

@@ -26,7 +26,7 @@ export interface RowSpan {
 export type WindowEvaluator = (span: RowSpan) => AsyncGenerator<Column, void>;
 
 /** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on row buffers. */
-export class Recorder {
+export class WindowInput {
   readonly context: Context;
   readonly #input: AsyncIterator<InputBatch>;
   readonly #recorders: ((input: InputBatch) => void)[] = [];
@@ -47,7 +47,7 @@ export class Recorder {
     return rowBuffer;
   }
 
-  /** Has something freed when the recorder closes. */
+  /** Has something freed when the input closes. */
   own<Owned extends { free(): void }>(owned: Owned): Owned {
     this.#owned.push(owned);
     return owned;
