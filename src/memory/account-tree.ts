@@ -4,7 +4,7 @@ import type { Address, Heap } from './heap.js';
  * Accounts form a tree (heap, budget, run, operator) and live in the heap, so that any thread can charge them. Each is
  * these f64 fields. An account costs its parent the greater of what it uses and what it has reserved.
  */
-export enum AccountField {
+export enum Word {
   Used = 0,
   Reserved = 8,
   Limit = 16,
@@ -26,32 +26,28 @@ export enum AccountField {
 
 export const ACCOUNT_SIZE = 88;
 
-export const parentOf = (heap: Heap, account: Address): Address => heap.f64(account + AccountField.Parent);
+export const parentOf = (heap: Heap, account: Address): Address => heap.f64(account + Word.Parent);
 
 /** What the account's parent pays if its use changes by `delta`. */
 function costOf(heap: Heap, account: Address, delta: number): number {
-  const used = heap.f64(account + AccountField.Used);
-  const reserved = heap.f64(account + AccountField.Reserved);
+  const used = heap.f64(account + Word.Used);
+  const reserved = heap.f64(account + Word.Reserved);
   return Math.max(used + delta, reserved) - Math.max(used, reserved);
 }
 
 /** How much of the account's guarantee it is not using. */
 function unspentOf(heap: Heap, account: Address): number {
-  return Math.max(0, heap.f64(account + AccountField.Guaranteed) - heap.f64(account + AccountField.Used));
+  return Math.max(0, heap.f64(account + Word.Guaranteed) - heap.f64(account + Word.Used));
 }
 
 /** The bytes of an account's limit that are neither used nor guaranteed to a run beneath it. */
 export function freeIn(heap: Heap, account: Address): number {
-  return (
-    heap.f64(account + AccountField.Limit) -
-    heap.f64(account + AccountField.Used) -
-    heap.f64(account + AccountField.Unspent)
-  );
+  return heap.f64(account + Word.Limit) - heap.f64(account + Word.Used) - heap.f64(account + Word.Unspent);
 }
 
 /** The bytes that are a run's own: those that it uses, or if that is more, those that are guaranteed to it. */
 export function heldBy(heap: Heap, run: Address): number {
-  return heap.f64(run + AccountField.Used) + unspentOf(heap, run);
+  return heap.f64(run + Word.Used) + unspentOf(heap, run);
 }
 
 /** Whether the account and those above it can take `delta` more. */
@@ -66,11 +62,11 @@ export function canCharge(heap: Heap, account: Address, delta: number): boolean 
 /** Changes the account's use. Call it under the allocator's lock. */
 export function charge(heap: Heap, account: Address, delta: number): void {
   for (let at = account, cost = delta; at !== 0 && cost !== 0; at = parentOf(heap, at)) {
-    const used = heap.f64(at + AccountField.Used) + cost;
+    const used = heap.f64(at + Word.Used) + cost;
     const unspent = unspentOf(heap, at);
     cost = costOf(heap, at, cost);
-    heap.setF64(at + AccountField.Used, used);
-    if (used > heap.f64(at + AccountField.Peak)) heap.setF64(at + AccountField.Peak, used);
+    heap.setF64(at + Word.Used, used);
+    if (used > heap.f64(at + Word.Peak)) heap.setF64(at + Word.Peak, used);
     passOnUnspent(heap, at, unspent);
   }
 }
@@ -78,7 +74,7 @@ export function charge(heap: Heap, account: Address, delta: number): void {
 /** Changes what is guaranteed to a run. Call it under the allocator's lock, having checked that there is room. */
 export function guarantee(heap: Heap, run: Address, bytes: number): void {
   const unspent = unspentOf(heap, run);
-  heap.setF64(run + AccountField.Guaranteed, bytes);
+  heap.setF64(run + Word.Guaranteed, bytes);
   passOnUnspent(heap, run, unspent);
 }
 
@@ -86,7 +82,7 @@ function passOnUnspent(heap: Heap, run: Address, before: number): void {
   const change = unspentOf(heap, run) - before;
   if (change === 0) return;
   for (let at = parentOf(heap, run); at !== 0; at = parentOf(heap, at))
-    heap.setF64(at + AccountField.Unspent, heap.f64(at + AccountField.Unspent) + change);
+    heap.setF64(at + Word.Unspent, heap.f64(at + Word.Unspent) + change);
 }
 
 /**
@@ -97,9 +93,9 @@ function passOnUnspent(heap: Heap, run: Address, before: number): void {
 export function fairShareOf(heap: Heap, run: Address): number {
   const budget = parentOf(heap, run);
   const root = parentOf(heap, budget);
-  const runs = Math.max(1, heap.f64(budget + AccountField.Runs));
-  const equalPart = heap.f64(budget + AccountField.Limit) / runs;
-  const partOfHeap = equalPart / Math.max(equalPart, heap.f64(root + AccountField.Budgeted));
+  const runs = Math.max(1, heap.f64(budget + Word.Runs));
+  const equalPart = heap.f64(budget + Word.Limit) / runs;
+  const partOfHeap = equalPart / Math.max(equalPart, heap.f64(root + Word.Budgeted));
   const free = Math.min(freeIn(heap, budget) / runs, freeIn(heap, root) * partOfHeap);
-  return Math.max(heap.f64(run + AccountField.Guaranteed), Math.min(equalPart, heldBy(heap, run) + free));
+  return Math.max(heap.f64(run + Word.Guaranteed), Math.min(equalPart, heldBy(heap, run) + free));
 }

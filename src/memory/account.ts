@@ -1,14 +1,5 @@
 import { SpillwayError } from '../errors/spillway-error.js';
-import {
-  ACCOUNT_SIZE,
-  AccountField,
-  canCharge,
-  charge,
-  fairShareOf,
-  freeIn,
-  guarantee,
-  parentOf,
-} from './account-tree.js';
+import { ACCOUNT_SIZE, canCharge, charge, fairShareOf, freeIn, guarantee, parentOf, Word } from './account-tree.js';
 import { type Allocator, blockSize } from './allocator.js';
 import { type Address, type Heap, Layout } from './heap.js';
 import { formatSize } from './sizes.js';
@@ -45,14 +36,14 @@ export class Account {
     const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
     if (address === 0) throw outOfMemory(ACCOUNT_SIZE);
     allocator.heap.kernels.fill(address, 0, ACCOUNT_SIZE);
-    allocator.heap.setF64(address + AccountField.Limit, limit);
-    allocator.heap.setF64(address + AccountField.Parent, parent?.address ?? 0);
+    allocator.heap.setF64(address + Word.Limit, limit);
+    allocator.heap.setF64(address + Word.Parent, parent?.address ?? 0);
     return new Account(allocator, address);
   }
 
   /** The account that all budgets on a heap are beneath. */
   static openRoot(allocator: Allocator, limit: number): Account {
-    allocator.heap.setF64(ROOT + AccountField.Limit, limit);
+    allocator.heap.setF64(ROOT + Word.Limit, limit);
     return new Account(allocator, ROOT);
   }
 
@@ -63,7 +54,7 @@ export class Account {
   }
 
   get limit(): number {
-    return this.heap.f64(this.address + AccountField.Limit);
+    return this.heap.f64(this.address + Word.Limit);
   }
 
   /** The bytes of its limit that are neither used nor guaranteed to a run. */
@@ -72,20 +63,20 @@ export class Account {
   }
 
   get used(): number {
-    return this.heap.f64(this.address + AccountField.Used);
+    return this.heap.f64(this.address + Word.Used);
   }
 
   get reserved(): number {
-    return this.heap.f64(this.address + AccountField.Reserved);
+    return this.heap.f64(this.address + Word.Reserved);
   }
 
   get peak(): number {
-    return this.heap.f64(this.address + AccountField.Peak);
+    return this.heap.f64(this.address + Word.Peak);
   }
 
   /** The size of the last block that `allocate` failed for, or 0. */
   get refused(): number {
-    return this.heap.f64(this.address + AccountField.Refused);
+    return this.heap.f64(this.address + Word.Refused);
   }
 
   /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
@@ -95,16 +86,16 @@ export class Account {
 
   /** For an operator's account: how much it may hold, on all threads together, before it must spill. */
   get allowance(): number {
-    return this.heap.f64(this.address + AccountField.Allowance) * this.fairShare;
+    return this.heap.f64(this.address + Word.Allowance) * this.fairShare;
   }
 
   set allowance(bytes: number) {
-    this.heap.setF64(this.address + AccountField.Allowance, bytes / this.fairShare);
+    this.heap.setF64(this.address + Word.Allowance, bytes / this.fairShare);
   }
 
   /** For an operator's account: whether memory is so short that whatever can be given back should be. */
   get underPressure(): boolean {
-    return this.heap.f64(parentOf(this.heap, this.address) + AccountField.Used) > PRESSURE * this.fairShare;
+    return this.heap.f64(parentOf(this.heap, this.address) + Word.Used) > PRESSURE * this.fairShare;
   }
 
   /** The same account, with `regionBytes` of its own. */
@@ -121,7 +112,7 @@ export class Account {
   allocate(bytes: number): Address {
     const address = this.tryAllocate(bytes);
     if (address !== 0) return address;
-    if (this.address !== 0) this.heap.setF64(this.address + AccountField.Refused, bytes);
+    if (this.address !== 0) this.heap.setF64(this.address + Word.Refused, bytes);
     throw outOfMemory(blockSize(bytes));
   }
 
@@ -144,10 +135,10 @@ export class Account {
     const bytes = whole(estimate);
     const { heap, address } = this;
     return this.allocator.locked(() => {
-      const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + AccountField.Reserved));
-      const parent = heap.f64(address + AccountField.Parent);
+      const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + Word.Reserved));
+      const parent = heap.f64(address + Word.Parent);
       if (!canCharge(heap, parent, cost)) return false;
-      heap.setF64(address + AccountField.Reserved, bytes);
+      heap.setF64(address + Word.Reserved, bytes);
       charge(heap, parent, cost);
       return true;
     });

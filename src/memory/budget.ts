@@ -1,7 +1,7 @@
 import { totalmem } from 'node:os';
 import { wrongOption } from '../errors/options.js';
 import { Account } from './account.js';
-import { AccountField, fairShareOf, heldBy } from './account-tree.js';
+import { fairShareOf, heldBy, Word } from './account-tree.js';
 import { AdmissionQueue, type Claim, nextTurn, type QueuedRun } from './admission.js';
 import type { Allocator } from './allocator.js';
 import { currentDepth, trackingNested } from './nesting.js';
@@ -108,8 +108,8 @@ function openRoot(limit: number, parent: Account): Root {
   const { heap, allocator } = parent;
   const account = Account.open(allocator, limit, parent);
   function count(runs: number, change: 1 | -1): void {
-    heap.setF64(account.address + AccountField.Runs, runs);
-    const budgeted = parent.address + AccountField.Budgeted;
+    heap.setF64(account.address + Word.Runs, runs);
+    const budgeted = parent.address + Word.Budgeted;
     if (runs === (change === 1 ? 1 : 0)) heap.setF64(budgeted, heap.f64(budgeted) + change * limit);
   }
   return { queue: new AdmissionQueue(account, 'budget', count), members: 0 };

@@ -12,3 +12,18 @@ export abstract class Freeable {
     this.free();
   }
 }
+
+/** Something made of parts that hold blocks. Freeing it frees each of them. */
+export abstract class Composite extends Freeable {
+  readonly #parts: Pick<Freeable, 'free'>[] = [];
+
+  /** Has a part freed along with this, and passes it on. */
+  own<Part extends Pick<Freeable, 'free'>>(part: Part): Part {
+    this.#parts.push(part);
+    return part;
+  }
+
+  free(): void {
+    for (const part of this.#parts) part.free();
+  }
+}

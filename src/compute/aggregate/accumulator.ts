@@ -1,5 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Column } from '../column/column.js';
@@ -15,31 +16,15 @@ export interface GroupIds {
  * One running value for each group. State leaves and comes back as a plain column, so the same steps serve threads,
  * which hand their states over to be merged, and anything else that can carry a batch.
  */
-export interface Accumulator {
-  update(arena: Arena, groups: GroupIds, input: Column): void;
-  /** The states of `count` groups from `start` on. */
-  export(arena: Arena, start: number, count: number): Column;
-  merge(arena: Arena, groups: GroupIds, states: Column): void;
-  free(): void;
-}
-
-/** An accumulator with `width` bytes of state for each group. By default, states are merged as if they were input. */
-export abstract class FixedWidthAccumulator implements Accumulator {
-  protected readonly states: States;
-
-  constructor(account: Account, width: number) {
-    this.states = new States(account, width);
-  }
-
+export abstract class Accumulator extends Composite {
   abstract update(arena: Arena, groups: GroupIds, input: Column): void;
+
+  /** The states of `count` groups from `start` on. */
   abstract export(arena: Arena, start: number, count: number): Column;
 
+  /** By default, states are merged as if they were input. */
   merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.states.free();
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import { selectRange } from '../column/bitmap.js';
 import type { Batch, Column } from '../column/column.js';
@@ -16,7 +16,7 @@ export interface Aggregation {
 }
 
 /** The groups seen so far and their aggregates, in four steps: update, export, merge and finish. */
-export class Aggregator extends Freeable {
+export class Aggregator extends Composite {
   readonly #plan: Aggregation;
   readonly #account: Account;
   readonly #grouper: Grouper;
@@ -25,14 +25,12 @@ export class Aggregator extends Freeable {
   constructor(shared: Account, plan: Aggregation, constantHash: boolean) {
     super();
     const account = shared.fork();
+    const types = plan.keys.map(({ type }) => type);
     this.#account = account;
     this.#plan = plan;
-    this.#grouper = new Grouper(
-      account,
-      plan.keys.map(({ type }) => type),
-      constantHash,
-    );
+    this.#grouper = this.own(new Grouper(account, types, constantHash));
     this.#layout = layOut(account, plan.aggregates);
+    for (const { accumulator } of this.#layout.parts) this.own(accumulator);
   }
 
   /** Without keys there is one group, even when there are no rows. */
@@ -46,15 +44,8 @@ export class Aggregator extends Freeable {
   }
 
   update(arena: Arena, evaluation: EvalContext, length: number): void {
-    this.#update(
-      arena,
-      evaluation,
-      this.#group(
-        arena,
-        this.#plan.keys.map((key) => evaluation.evaluate(key)),
-        length,
-      ),
-    );
+    const keys = this.#plan.keys.map((key) => evaluation.evaluate(key));
+    this.#update(arena, evaluation, this.#group(arena, keys, length));
   }
 
   /** Exports each row as a group of its own, without hashing. There must be no groups, and `free` must follow. */
@@ -86,11 +77,6 @@ export class Aggregator extends Freeable {
     const states = columns.slice(keyCount);
     const results = this.#layout.results.map((result) => result(arena, states));
     return { length, columns: [...columns.slice(0, keyCount), ...results] };
-  }
-
-  free(): void {
-    this.#grouper.free();
-    for (const { accumulator } of this.#layout.parts) accumulator.free();
   }
 
   #update(arena: Arena, evaluation: EvalContext, groups: GroupIds): void {

@@ -7,7 +7,7 @@ import { both } from '../column/bitmap.js';
 import { type Column, makeStruct, withValidity } from '../column/column.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
-import type { Accumulator, GroupIds } from './accumulator.js';
+import { Accumulator, type GroupIds } from './accumulator.js';
 import { BestRows } from './best-rows.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
@@ -19,16 +19,17 @@ const EARLIEST_FIRST = keyPart(INT64, false);
  *
  * Input and state alike are a struct of that key, which is null where there is no row to choose, and then the values.
  */
-export class ChosenRow implements Accumulator {
+export class ChosenRow extends Accumulator {
   readonly #choice: BoundAggregate;
   readonly #values: readonly BoundExpression[];
   readonly #best: BestRows;
 
   /** `choice` is any of the aggregates that choose this row. */
   constructor(account: Account, choice: BoundAggregate, values: readonly BoundExpression[]) {
+    super();
     this.#choice = choice;
     this.#values = values;
-    this.#best = new BestRows(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]);
+    this.#best = this.own(new BestRows(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]));
   }
 
   /** The input that a batch gives. */
@@ -57,13 +58,5 @@ export class ChosenRow implements Accumulator {
       this.#best.export(arena, position, start, count),
     );
     return makeStruct(count, 0, fields);
-  }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#best.free();
   }
 }

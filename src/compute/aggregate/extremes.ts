@@ -6,11 +6,11 @@ import { bitmapBytes, type Column, makeColumn, widthOf } from '../column/column.
 import { toStorage } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { comparable } from '../keys/sort-keys.js';
-import { type Accumulator, type GroupIds, States } from './accumulator.js';
+import { Accumulator, type GroupIds, States } from './accumulator.js';
 import { BestRows } from './best-rows.js';
 
 /** The least or greatest fixed-width value of each group. */
-export class Extreme implements Accumulator {
+export class Extreme extends Accumulator {
   readonly #storage: StorageType;
   readonly #stateStorage: StorageType;
   readonly #greatest: boolean;
@@ -18,11 +18,12 @@ export class Extreme implements Accumulator {
   readonly #seen: States;
 
   constructor(account: Account, storage: StorageType, greatest: boolean) {
+    super();
     this.#storage = storage;
     this.#stateStorage = Math.max(storage, StorageType.I32);
     this.#greatest = greatest;
-    this.#states = new States(account, widthOf(this.#stateStorage));
-    this.#seen = new States(account, 1);
+    this.#states = this.own(new States(account, widthOf(this.#stateStorage)));
+    this.#seen = this.own(new States(account, 1));
   }
 
   update(arena: Arena, { ids, length, count }: GroupIds, input: Column): void {
@@ -37,19 +38,10 @@ export class Extreme implements Accumulator {
     const states = makeColumn(this.#stateStorage, count, validity, this.#states.range(start, count));
     return this.#storage === StorageType.Bit ? compareWithZero(arena, 'neq', states, count) : states;
   }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#states.free();
-    this.#seen.free();
-  }
 }
 
 /** The least or greatest byte string or nested value of each group. */
-export class BytesExtreme implements Accumulator {
+export class BytesExtreme extends Accumulator {
   readonly #type: DataType;
   readonly #greatest: boolean;
   /** Nested values are compared as byte strings, and so are kept beside those. */
@@ -57,10 +49,11 @@ export class BytesExtreme implements Accumulator {
   readonly #best: BestRows;
 
   constructor(account: Account, type: DataType, greatest: boolean) {
+    super();
     this.#type = type;
     this.#greatest = greatest;
     this.#nested = isNested(type);
-    this.#best = new BestRows(account, this.#nested ? [BINARY, type] : [type]);
+    this.#best = this.own(new BestRows(account, this.#nested ? [BINARY, type] : [type]));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
@@ -70,13 +63,5 @@ export class BytesExtreme implements Accumulator {
 
   export(arena: Arena, start: number, count: number): Column {
     return this.#best.export(arena, this.#nested ? 1 : 0, start, count);
-  }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#best.free();
   }
 }

@@ -5,16 +5,17 @@ import type { Address } from '../../memory/heap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { floatConstant } from '../column/operand.js';
 import { compare } from '../elementwise/compare.js';
-import { type Accumulator, type GroupIds, States } from './accumulator.js';
+import { Accumulator, type GroupIds, States } from './accumulator.js';
 
 type Arrays = [counts: Address, means: Address, squares: Address];
 
 /** The count of each group's floats, their mean, and the sum of their squared distances from it, as a struct. */
-export class Moments implements Accumulator {
+export class Moments extends Accumulator {
   readonly #states: readonly States[];
 
   constructor(account: Account) {
-    this.#states = Array.from({ length: 3 }, () => new States(account, 8));
+    super();
+    this.#states = Array.from({ length: 3 }, () => this.own(new States(account, 8)));
   }
 
   update(arena: Arena, { ids, length, count }: GroupIds, { values, validity }: Column): void {
@@ -26,17 +27,13 @@ export class Moments implements Accumulator {
     return makeStruct(count, 0, fields);
   }
 
-  merge(arena: Arena, { ids, length, count }: GroupIds, { children }: Column): void {
+  override merge(arena: Arena, { ids, length, count }: GroupIds, { children }: Column): void {
     arena.kernels.mergeMoments(
       ...this.#arrays(count),
       ids,
       ...(children.map(({ values }) => values) as Arrays),
       length,
     );
-  }
-
-  free(): void {
-    for (const states of this.#states) states.free();
   }
 
   #arrays(count: number): Arrays {

@@ -5,7 +5,7 @@ import type { Address } from '../../memory/heap.js';
 import { countBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { clearNulls } from '../column/nulls.js';
-import { type Accumulator, FixedWidthAccumulator, type GroupIds, States } from './accumulator.js';
+import { Accumulator, type GroupIds, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */
 const FEW_GROUPS = 64;
@@ -16,11 +16,13 @@ function fewGroupsScratch(arena: Arena, { ids, count }: GroupIds): Address {
 }
 
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
-export class Counter extends FixedWidthAccumulator {
+export class Counter extends Accumulator {
+  readonly #states: States;
   readonly #of: 'rows' | 'nulls';
 
   constructor(account: Account, of: 'rows' | 'nulls') {
-    super(account, 8);
+    super();
+    this.#states = this.own(new States(account, 8));
     this.#of = of;
   }
 
@@ -28,7 +30,7 @@ export class Counter extends FixedWidthAccumulator {
     const { ids, length, count } = groups;
     const except: Address = this.#of === 'nulls' ? input.validity : 0;
     if (this.#of === 'nulls' && except === 0) return;
-    const states = this.states.for(count);
+    const states = this.#states.for(count);
     const scratch = except === 0 ? fewGroupsScratch(arena, groups) : 0;
     if (scratch !== 0) arena.kernels.countFew(states, count, scratch, ids, length);
     else if (ids !== 0) arena.kernels.countRows(states, ids, except, length);
@@ -36,43 +38,49 @@ export class Counter extends FixedWidthAccumulator {
   }
 
   export(_: Arena, start: number, count: number): Column {
-    return makeColumn(StorageType.I64, count, 0, this.states.range(start, count));
+    return makeColumn(StorageType.I64, count, 0, this.#states.range(start, count));
   }
 
   override merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
-    arena.kernels.sumCounts(this.states.for(count), ids, states.values, length);
+    arena.kernels.sumCounts(this.#states.for(count), ids, states.values, length);
   }
 }
 
-export class FloatSum extends FixedWidthAccumulator {
+export class FloatSum extends Accumulator {
+  readonly #states: States;
+
   constructor(account: Account) {
-    super(account, 8);
+    super();
+    this.#states = this.own(new States(account, 8));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const { ids, length, count } = groups;
-    const states = this.states.for(count);
+    const states = this.#states.for(count);
     const scratch = fewGroupsScratch(arena, groups);
     if (scratch !== 0) arena.kernels.sumFewFloats(states, count, scratch, ids, clearNulls(arena, input).values, length);
     else arena.kernels.sumFloats(states, ids, input.values, input.validity, length);
   }
 
   export(_: Arena, start: number, count: number): Column {
-    return makeColumn(StorageType.F64, count, 0, this.states.range(start, count));
+    return makeColumn(StorageType.F64, count, 0, this.#states.range(start, count));
   }
 }
 
 /** Sums integers of up to 64 bits in 128, so that only the final value has to fit its type. */
-export class ExactSum extends FixedWidthAccumulator {
+export class ExactSum extends Accumulator {
+  readonly #states: States;
+
   constructor(account: Account) {
-    super(account, 16);
+    super();
+    this.#states = this.own(new States(account, 16));
   }
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
   update(arena: Arena, groups: GroupIds, input: Column, excess: Address = 0): void {
     const { storage, values, validity } = input;
     const { ids, length, count } = groups;
-    const states = this.states.for(count);
+    const states = this.#states.for(count);
     const scratch = storage === StorageType.I64 ? fewGroupsScratch(arena, groups) : 0;
     if (
       scratch !== 0 &&
@@ -84,7 +92,7 @@ export class ExactSum extends FixedWidthAccumulator {
 
   export(arena: Arena, start: number, count: number): Column {
     const values = arena.allocate(16 * count);
-    arena.kernels.readSums(values, this.states.range(start, count), count);
+    arena.kernels.readSums(values, this.#states.range(start, count), count);
     return makeColumn(StorageType.I128, count, 0, values);
   }
 }
@@ -96,13 +104,14 @@ export const EXCESS_UNIT = 1n << 126n;
  * Sums decimals so wide that a running total may pass 128 bits, although the last one fits. Its state is a struct of a
  * sum and an excess, so the order of the rows cannot decide whether it overflows.
  */
-export class WideSum implements Accumulator {
+export class WideSum extends Accumulator {
   readonly #sums: ExactSum;
   readonly #excess: States;
 
   constructor(account: Account) {
-    this.#sums = new ExactSum(account);
-    this.#excess = new States(account, 8);
+    super();
+    this.#sums = this.own(new ExactSum(account));
+    this.#excess = this.own(new States(account, 8));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
@@ -114,13 +123,8 @@ export class WideSum implements Accumulator {
     return makeStruct(count, 0, [this.#sums.export(arena, start, count), excess]);
   }
 
-  merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
+  override merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
     this.update(arena, groups, sums!);
     arena.kernels.sumCounts(this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
-  }
-
-  free(): void {
-    this.#sums.free();
-    this.#excess.free();
   }
 }

@@ -1,5 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { Ascending, LongList, StoredList } from '../../plan/literals/long-list.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
@@ -17,17 +18,18 @@ const PIECE = { values: 4096, characters: 256 * 1024 };
 const SLOTS_PER_VALUE = 2;
 
 /** Holds the values of a long list in the heap, with a hash index for rows and their order for statistics. */
-export class ListStore {
+export class ListStore extends Composite {
   readonly #list: LongList;
   readonly #values: ColumnBuilder;
   readonly #kept: Arena;
   readonly #scratch: Arena;
 
   constructor(account: Account, list: LongList) {
+    super();
     this.#list = list;
-    this.#values = new ColumnBuilder(account, storageOf(list.type));
-    this.#kept = new Arena(account);
-    this.#scratch = new Arena(account);
+    this.#values = this.own(new ColumnBuilder(account, storageOf(list.type)));
+    this.#kept = this.own(new Arena(account));
+    this.#scratch = this.own(new Arena(account));
   }
 
   /** Copies the values in and indexes them, yielding whenever other work may run. */
@@ -74,12 +76,6 @@ export class ListStore {
     }
     this.#scratch.clear();
     return { length, at: (index) => scalarAt(heap, column, this.#list.type, heap.u32(order + 4 * index)) };
-  }
-
-  free(): void {
-    this.#values.free();
-    this.#kept.clear();
-    this.#scratch.clear();
   }
 }
 

@@ -1,6 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { isLong, type LongList, type StoredList } from '../../plan/literals/long-list.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
@@ -58,12 +59,13 @@ function longSet(account: Account, list: LongList): ValueSet {
   };
 }
 
-class ShortSet implements ValueSet {
+class ShortSet extends Composite implements ValueSet {
   readonly hasNull: boolean;
   readonly #table: KeyTable;
 
   constructor(scratch: Arena, type: DataType, values: readonly Scalar[]) {
-    this.#table = new KeyTable(scratch.account, [type]);
+    super();
+    this.#table = this.own(new KeyTable(scratch.account, [type]));
     this.hasNull = values.includes(null);
     try {
       this.#table.intern(scratch, [columnOfScalars(scratch, type, values)], values.length);
@@ -71,10 +73,6 @@ class ShortSet implements ValueSet {
       this.free();
       throw error;
     }
-  }
-
-  free(): void {
-    this.#table.free();
   }
 
   find(arena: Arena, keys: Column): Address {

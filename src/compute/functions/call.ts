@@ -1,6 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { BoundCall } from '../../plan/bound/plan.js';
 import { both, selectRange } from '../column/bitmap.js';
 import { type Column, holdColumn, makeColumn, makeList, offsetSpan, withValidity } from '../column/column.js';
@@ -14,7 +15,7 @@ import { IMPLEMENTATIONS } from './implementations.js';
 const KEPT = { bytes: 256 * 1024, timesDictionary: 5 };
 
 /** One call, over batch after batch. If its only varying argument has a dictionary, it runs once for each entry. */
-export class CallEvaluator {
+export class CallEvaluator extends Composite {
   readonly #node: BoundCall;
   /** The position of the one argument that is not a literal with a value, or -1. */
   readonly #subject: number;
@@ -24,10 +25,11 @@ export class CallEvaluator {
   #results: Column | undefined;
 
   constructor(account: Account, node: BoundCall) {
+    super();
     const varying = node.args.flatMap(({ op, nullable }, position) => (op === 'literal' && !nullable ? [] : position));
     this.#node = node;
     this.#subject = varying.length === 1 ? varying[0]! : -1;
-    this.#kept = new Arena(account);
+    this.#kept = this.own(new Arena(account));
   }
 
   /** The result for a batch of `length` rows, whose arguments are made only if they are needed. */
@@ -45,10 +47,6 @@ export class CallEvaluator {
         ? makeColumn(StorageType.Bytes, length, subject.validity, subject.values, 0, results)
         : withValidity(take(arena, results, codesOf(subject)), subject.validity);
     return { column, failed: 0 };
-  }
-
-  free(): void {
-    this.#kept.clear();
   }
 
   /** The result for each entry of a column's dictionary, once as many rows have used it as it has entries. */

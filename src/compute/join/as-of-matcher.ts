@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { AsOfDirection } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
@@ -30,7 +30,7 @@ export interface AsOfSpec {
 }
 
 /** Puts left rows beside the nearest of some right rows. */
-export class AsOfMatcher extends Freeable {
+export class AsOfMatcher extends Composite {
   readonly #context: Context;
   readonly #spec: AsOfSpec;
   readonly #evaluator: Evaluator;
@@ -43,8 +43,8 @@ export class AsOfMatcher extends Freeable {
     const all = [...spec.left.schema, ...spec.right.schema];
     this.#context = context;
     this.#spec = spec;
-    this.#evaluator = new Evaluator(context.account, spec.left.schema);
-    this.#arenas = { search: new Arena(context.account), output: new Arena(context.account) };
+    this.#evaluator = this.own(new Evaluator(context.account, spec.left.schema));
+    this.#arenas = { search: this.own(new Arena(context.account)), output: this.own(new Arena(context.account)) };
     this.#sources = spec.output.map(({ name }) => all.findIndex((field) => field.name === name));
   }
 
@@ -68,12 +68,6 @@ export class AsOfMatcher extends Freeable {
       );
       output.reset();
     }
-  }
-
-  free(): void {
-    this.#evaluator.free();
-    this.#arenas.search.clear();
-    this.#arenas.output.clear();
   }
 
   #search({ rows: batch, keys }: KeyedBatch, { keys: candidates }: KeyedBatch): { rows: number; found: Column } {

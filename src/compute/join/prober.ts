@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { columnsOf } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -72,7 +72,7 @@ function entriesOf(column: Column): Column {
 }
 
 /** Joins batches with tables, on one thread. Each batch that it yields is borrowed until the next. */
-export class Prober extends Freeable {
+export class Prober extends Composite {
   readonly #context: Context;
   readonly #spec: JoinSpec;
   readonly #keys: Evaluator;
@@ -89,9 +89,9 @@ export class Prober extends Freeable {
     const placeOf = (name: string): number => all.findIndex((field) => field.name === name);
     this.#context = context;
     this.#spec = spec;
-    this.#keys = new Evaluator(context.account, spec.probe.schema);
-    this.#where = new Evaluator(context.account, all);
-    const arena = (): Arena => new Arena(context.account);
+    this.#keys = this.own(new Evaluator(context.account, spec.probe.schema));
+    this.#where = this.own(new Evaluator(context.account, all));
+    const arena = (): Arena => this.own(new Arena(context.account));
     this.#arenas = { batch: arena(), candidates: arena(), test: arena(), output: arena() };
     this.#sources = spec.output.map(({ name }) => placeOf(name));
     this.#tested = [...(spec.where ? columnsOf(spec.where) : [])].map(placeOf);
@@ -163,12 +163,6 @@ export class Prober extends Freeable {
       const wanted = buildRows === 'matched' ? bits : invert(arena, bits, count);
       yield this.#alone(arena, sliceBatch(arena, rows, start, count), probe.schema.length, wanted);
     }
-  }
-
-  free(): void {
-    this.#keys.free();
-    this.#where.free();
-    for (const arena of Object.values(this.#arenas)) arena.clear();
   }
 
   /** The pairs with equal keys, in lists of a bounded length, however many one row has. */

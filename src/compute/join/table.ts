@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -84,7 +84,7 @@ export function findChains(
 }
 
 /** Builds a join table, and owns its memory. */
-export class TableBuilder extends Freeable {
+export class TableBuilder extends Composite {
   readonly #context: Context;
   readonly #side: JoinInput;
   readonly #rows: BatchBuilder;
@@ -97,14 +97,11 @@ export class TableBuilder extends Freeable {
     const { account, constantHash } = context;
     this.#context = context;
     this.#side = side;
-    this.#rows = new BatchBuilder(account);
-    this.#keys = new KeyTable(
-      account,
-      side.keys.map(({ type }) => type),
-      constantHash,
-    );
-    this.#links = new Arena(account);
-    this.#scratch = new Arena(account);
+    this.#rows = this.own(new BatchBuilder(account));
+    const types = side.keys.map(({ type }) => type);
+    this.#keys = this.own(new KeyTable(account, types, constantHash));
+    this.#links = this.own(new Arena(account));
+    this.#scratch = this.own(new Arena(account));
   }
 
   get size(): Pick<SpillableBatches, 'rows' | 'bytes'> {
@@ -143,13 +140,6 @@ export class TableBuilder extends Freeable {
     this.#scratch.clear();
     const index = direct === undefined ? this.#keys.index : undefined;
     return { rows: this.#rows.batch, heads, next, least, range, index, unique, matched: links.filled(length, 0) };
-  }
-
-  free(): void {
-    this.#rows.free();
-    this.#keys.free();
-    this.#links.clear();
-    this.#scratch.clear();
   }
 
   /** The size of all of a key's byte strings, if it is one of the columns. */

@@ -1,7 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import { States } from '../aggregate/accumulator.js';
@@ -21,8 +21,11 @@ const INTEGER_BYTES = 8;
 /** The group and the sort key of each of some rows. */
 export type GroupsAndKeys = readonly [groups: Column, keys: Column];
 
-/** The first few sort keys of each group so far, which tell the rows that cannot be among its first. */
-export class GroupTopN extends Freeable {
+/**
+ * The first few sort keys of each group so far, which tell the rows that cannot be among its first.
+ * `free` forgets all groups, after which it can still be used.
+ */
+export class GroupTopN extends Composite {
   readonly #plan: TopRows;
   readonly #grouper: Grouper;
   readonly #account: Account;
@@ -34,14 +37,14 @@ export class GroupTopN extends Freeable {
     this.#plan = plan;
     this.#account = account.fork();
     const types = plan.partitionBy.map(({ type }) => type);
-    this.#grouper = new Grouper(this.#account, types, constantHash);
+    this.#grouper = this.own(new Grouper(this.#account, types, constantHash));
     const bytes = plan.orderBy.reduce((sum, { expression: { type, nullable } }) => {
       const storage = storageOf(type);
       if (isCompact(storage)) return sum + Math.min(1 + widthOf(storage), INTEGER_BYTES);
       return sum + Number(nullable) + (storage >= StorageType.Bytes ? PREFIX_BYTES : widthOf(storage) || 1);
     }, 0);
     this.#width = 8 * Math.ceil(bytes / 8);
-    this.#heaps = new States(account, HEADER + plan.count * this.#width);
+    this.#heaps = this.own(new States(account, HEADER + plan.count * this.#width));
   }
 
   /** The memory that it takes once the rows that it has located are inserted. */
@@ -81,12 +84,6 @@ export class GroupTopN extends Freeable {
     const bits = arena.allocate(bitmapBytes(length));
     arena.kernels.markLeadingKeys(bits, ...this.#layout(0), groups.values, values, offsets, length);
     return bits;
-  }
-
-  /** Forgets all groups. It can still be used. */
-  free(): void {
-    this.#grouper.free();
-    this.#heaps.free();
   }
 
   /** The heaps, once there are at least `groups`. */

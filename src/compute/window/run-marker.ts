@@ -1,7 +1,7 @@
 import { BitOp } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
@@ -20,14 +20,14 @@ function differences(arena: Arena, left: Column, right: Column, length: number):
 }
 
 /** Marks the rows of a stream whose keys differ from those of the row before. */
-export class RunMarker extends Freeable {
+export class RunMarker extends Composite {
   readonly #types: readonly DataType[];
   readonly #lastRow: BatchBuilder;
 
   constructor(account: Account, types: readonly DataType[]) {
     super();
     this.#types = types;
-    this.#lastRow = new BatchBuilder(account);
+    this.#lastRow = this.own(new BatchBuilder(account));
   }
 
   mark(arena: Arena, keys: readonly Column[], length: number): Address {
@@ -46,9 +46,5 @@ export class RunMarker extends Freeable {
     const marks = arena.filled(bitmapBytes(length), continues ? 0 : 1);
     arena.kernels.copyBits(marks, 1, changes, 0, pairs);
     return marks;
-  }
-
-  free(): void {
-    this.#lastRow.free();
   }
 }

@@ -8,6 +8,7 @@
 // back *flips* to become the front. A front may be larger than memory, so only the part in one chunk is computed, from
 // the *carry* that the flip has left for that chunk: the state of all of the front that lies after it.
 import { Monoid, SlideNeed } from '../../kernels/codes.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Context } from '../context.js';
@@ -40,7 +41,7 @@ function valuesOf(chunk: BufferedRows | undefined): [number, Address, Address, A
   return [storage, values, offsets, validity, chunk.start];
 }
 
-export class SlidingAggregator {
+export class SlidingAggregator extends Composite {
   readonly #monoid: Monoid;
   readonly #heap: Heap;
   readonly #stacks: Region;
@@ -52,11 +53,12 @@ export class SlidingAggregator {
   #chunk: BufferedRows | undefined;
 
   constructor({ account }: Context, monoid: Monoid, rowBuffer: RowBuffer) {
+    super();
     this.#monoid = monoid;
     this.#heap = account.heap;
-    this.#stacks = new Region(account);
-    this.#front = new Region(account);
-    this.#carries = new Region(account);
+    this.#stacks = this.own(new Region(account));
+    this.#front = this.own(new Region(account));
+    this.#carries = this.own(new Region(account));
     this.#readers = {
       back: rowBuffer.reader(),
       front: rowBuffer.reader(),
@@ -91,10 +93,6 @@ export class SlidingAggregator {
       else if (need === SlideNeed.Flip) await this.#flip();
       else await this.#fillFront();
     }
-  }
-
-  free(): void {
-    for (const region of [this.#stacks, this.#front, this.#carries]) region.free();
   }
 
   #row(name: 'start' | 'middle' | 'reached'): number {

@@ -1,4 +1,5 @@
 import type { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Batch, Column } from '../column/column.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from '../expression/eval-context.js';
@@ -26,13 +27,13 @@ export interface RowSpan {
 export type WindowEvaluator = (span: RowSpan) => AsyncGenerator<Column, void>;
 
 /** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on row buffers. */
-export class WindowInput {
+export class WindowInput extends Composite {
   readonly context: Context;
   readonly #input: AsyncIterator<InputBatch>;
   readonly #recorders: ((input: InputBatch) => void)[] = [];
-  readonly #owned: { free(): void }[] = [];
 
   constructor(context: Context, input: AsyncIterable<InputBatch>) {
+    super();
     this.context = context;
     this.#input = input[Symbol.asyncIterator]();
   }
@@ -47,14 +48,8 @@ export class WindowInput {
     return rowBuffer;
   }
 
-  /** Has something freed when the input closes. */
-  own<Owned extends { free(): void }>(owned: Owned): Owned {
-    this.#owned.push(owned);
-    return owned;
-  }
-
   async close(): Promise<void> {
-    for (const owned of this.#owned) owned.free();
+    this.free();
     await this.#input.return?.();
   }
 

@@ -51,10 +51,8 @@ export async function* partitionPieces(
   enter: (folder: string) => void,
 ): Batches {
   using arena = new Arena(account);
-  using marker = new RunMarker(
-    account,
-    keys.map(({ type }) => type),
-  );
+  const types = keys.map(({ type }) => type);
+  using marker = new RunMarker(account, types);
   for await (const { length, columns } of input) {
     const keyColumns = keys.map((key) => columns[schema.indexOf(key)]!);
     const rest: Batch = { length, columns: columns.filter((_, index) => !keys.includes(schema[index]!)) };

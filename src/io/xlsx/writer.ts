@@ -5,6 +5,7 @@ import { describeTexts } from '../../compute/text/nested-text.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Schema } from '../../types/data-type.js';
 import type { FileWriter } from '../write/file-writer.js';
 import { headerCells } from './cells.js';
@@ -20,7 +21,7 @@ import { ZipWriter } from './zip-writer.js';
 export const EXCEL_LIMITS = { rows: 1_048_576, columns: 16_384, bytes: 2 ** 32 - 1 };
 
 /** Writes a workbook from the batches of `encodeCells`. Text is inline, so nothing grows with the rows. */
-export class XlsxWriter implements FileWriter {
+export class XlsxWriter extends Composite implements FileWriter {
   readonly #arena: Arena;
   readonly #schema: Schema;
   readonly #format: XlsxFormat;
@@ -33,18 +34,19 @@ export class XlsxWriter implements FileWriter {
   #room = 0;
 
   constructor(account: Account, schema: Schema, format: XlsxFormat, limits = EXCEL_LIMITS) {
+    super();
     if (schema.length > limits.columns) {
       throw new SpillwayError(
         'LIMIT_EXCEEDED',
         `There are ${schema.length} columns, and a sheet in Excel holds ${limits.columns}. Select fewer, or write CSV.`,
       );
     }
-    this.#arena = new Arena(account);
+    this.#arena = this.own(new Arena(account));
     this.#schema = schema;
     this.#format = format;
     this.#rowsPerSheet = limits.rows;
     this.#letters = schema.map((_, index) => columnLetters(index));
-    this.#zip = new ZipWriter(limits.bytes);
+    this.#zip = this.own(new ZipWriter(limits.bytes));
   }
 
   async *write(cells: Batch): AsyncGenerator<Uint8Array, void> {
@@ -66,11 +68,6 @@ export class XlsxWriter implements FileWriter {
     }
     await zip.end();
     yield* zip.take();
-  }
-
-  free(): void {
-    this.#zip.free();
-    this.#arena.clear();
   }
 
   async #startSheet(sample: Batch | undefined): Promise<void> {

@@ -13,6 +13,7 @@ import { copySpans } from '../../../compute/variant/spans.js';
 import { StorageType } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
+import { Composite } from '../../../memory/freeable.js';
 import type { Address } from '../../../memory/heap.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Encoding, Physical } from '../format.js';
@@ -36,7 +37,7 @@ const LONGEST_READ = 4 * STEP;
  * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real
  * values of only those of the `gathered` rows that are wanted.
  */
-export class ValueReader {
+export class ValueReader extends Composite {
   readonly #account: Account;
   readonly #leaf: LeafType;
   readonly #storage: StorageType;
@@ -58,13 +59,16 @@ export class ValueReader {
   #values: Address = 0;
 
   constructor(account: Account, leaf: LeafType) {
+    super();
     this.#account = account;
     this.#leaf = leaf;
     this.#storage = decodedStorage(leaf);
     this.#rawStorage = this.#storage === StorageType.Bytes ? StorageType.I64 : this.#storage;
-    this.#dictionaryMemory = new Arena(account);
-    this.#runs = new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes');
-    this.#deltas = new DeltaDecoders(account, leaf);
+    this.#dictionaryMemory = this.own(new Arena(account));
+    this.#runs = this.own(
+      new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes'),
+    );
+    this.#deltas = this.own(new DeltaDecoders(account, leaf));
   }
 
   get dictionary(): Column | undefined {
@@ -151,12 +155,6 @@ export class ValueReader {
     if (this.#storage === StorageType.Bytes)
       return makeColumn(StorageType.Bytes, length, validity, raw.values, 0, dictionary);
     return withValidity(take(arena, dictionary, codesOf(raw)), validity);
-  }
-
-  free(): void {
-    this.#dictionaryMemory.clear();
-    this.#runs.free();
-    this.#deltas.free();
   }
 
   /** Adds as many of `most` values as the decoder gives at once. */

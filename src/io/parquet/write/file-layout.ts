@@ -8,6 +8,7 @@ import { Table, tableToIPC } from 'apache-arrow';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
+import { Composite } from '../../../memory/freeable.js';
 import { toArrowSchema } from '../../arrow/schema.js';
 import { ColumnOrder, MAGIC } from '../format.js';
 import { Wire } from '../metadata/thrift.js';
@@ -43,7 +44,7 @@ interface Unindexed {
 }
 
 /** The bytes that it yields are the file's, in order. They are views, good until the next are asked for. */
-export class FileLayout {
+export class FileLayout extends Composite {
   /** The size of the file so far. */
   position = 0;
   readonly #schema: OutputSchema;
@@ -58,10 +59,11 @@ export class FileLayout {
   #rows = 0;
 
   constructor(account: Account, schema: OutputSchema, { metadata }: ParquetFormat, indexBytes: number) {
+    super();
     this.#schema = schema;
     this.#metadata = metadata;
     this.#indexBytes = indexBytes;
-    this.#arenas = { unindexed: new Arena(account), footer: new Arena(account) };
+    this.#arenas = { unindexed: this.own(new Arena(account)), footer: this.own(new Arena(account)) };
   }
 
   *rowGroup(rows: number, chunks: readonly EncodedChunk[]): Generator<Uint8Array> {
@@ -109,11 +111,6 @@ export class FileLayout {
     const trailer = Buffer.alloc(4 + MAGIC.length);
     trailer.write(MAGIC, trailer.writeUInt32LE(this.position - start));
     yield this.#put(trailer);
-  }
-
-  free(): void {
-    this.#arenas.unindexed.clear();
-    this.#arenas.footer.clear();
   }
 
   *#start(): Generator<Uint8Array> {

@@ -1,6 +1,7 @@
 import { checkColumnBytes } from '../../../../compute/column/take.js';
 import type { Account } from '../../../../memory/account.js';
 import type { Arena } from '../../../../memory/arena.js';
+import { Composite } from '../../../../memory/freeable.js';
 import type { Address } from '../../../../memory/heap.js';
 import { Region } from '../../../../memory/region.js';
 import { corrupt } from '../../faults.js';
@@ -79,7 +80,7 @@ class Deltas {
 }
 
 /** The three delta encodings, over the pages of one chunk. */
-export class DeltaDecoders {
+export class DeltaDecoders extends Composite {
   readonly #leaf: LeafType;
   readonly #numbers: Deltas;
   readonly #prefixes: Deltas;
@@ -90,11 +91,12 @@ export class DeltaDecoders {
   readonly #stored: Region;
 
   constructor(account: Account, leaf: LeafType) {
+    super();
     this.#leaf = leaf;
-    this.#numbers = new Deltas(account);
-    this.#prefixes = new Deltas(account);
-    this.#last = new Region(account);
-    this.#stored = new Region(account);
+    this.#numbers = this.own(new Deltas(account));
+    this.#prefixes = this.own(new Deltas(account));
+    this.#last = this.own(new Region(account));
+    this.#stored = this.own(new Region(account));
   }
 
   async integers(page: PageStream): Promise<Decoder> {
@@ -136,13 +138,6 @@ export class DeltaDecoders {
         return done;
       },
     };
-  }
-
-  free(): void {
-    this.#numbers.free();
-    this.#prefixes.free();
-    this.#last.free();
-    this.#stored.free();
   }
 
   #joinPrefixes(arena: Arena, spans: Address, prefixes: Address, count: number): void {

@@ -1,5 +1,6 @@
 import type { Account } from '../../../../memory/account.js';
 import type { Arena } from '../../../../memory/arena.js';
+import { Composite } from '../../../../memory/freeable.js';
 import type { Address } from '../../../../memory/heap.js';
 import { Region } from '../../../../memory/region.js';
 import { corrupt } from '../../faults.js';
@@ -9,7 +10,7 @@ import type { Decoder } from './decoder.js';
 const STATE_SIZE = 20;
 
 /** Reads levels, dictionary codes or booleans in Parquet's hybrid of run lengths and bit packing. */
-export class HybridDecoder implements Decoder {
+export class HybridDecoder extends Composite implements Decoder {
   readonly #what: string;
   readonly #state: Region;
   #stream!: PageStream;
@@ -18,8 +19,9 @@ export class HybridDecoder implements Decoder {
   #marked: Address = 0;
 
   constructor(account: Account, what: string) {
+    super();
     this.#what = what;
-    this.#state = new Region(account);
+    this.#state = this.own(new Region(account));
   }
 
   /** Values are u32 that must be below `limit`; or, if it is `'bits'`, they go into a bitmap. */
@@ -58,10 +60,6 @@ export class HybridDecoder implements Decoder {
   rewind({ kernels }: Arena): void {
     kernels.copy(this.#state.address, this.#state.address + STATE_SIZE, STATE_SIZE);
     this.#stream.consume(this.#marked - this.#stream.address);
-  }
-
-  free(): void {
-    this.#state.free();
   }
 }
 
