@@ -8,9 +8,10 @@ import { calculator } from '../compute/expression/calculator.js';
 import type { Arena } from '../memory/arena.js';
 import { reshape } from '../ops/reshape.js';
 import { bind } from '../plan/binder/bind.js';
-import { demandOfCallback, needsSample } from '../plan/binder/columns/callbacks.js';
+import { needsSample } from '../plan/binder/columns/callbacks.js';
 import type { Demand } from '../plan/binder/columns/demand.js';
 import { rowScope } from '../plan/binder/expressions/scope.js';
+import { demandBelow } from '../plan/binder/step-demands.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import { passThrough, project } from '../plan/bound/projections.js';
 import { cutDeepTrees, share, sharedStepsOf } from '../plan/bound/shared.js';
@@ -123,7 +124,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
       async callback(step, below, demand) {
         const { schema } = below;
         const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
-        const subplan = await rewriteSubplan(below, demandOfCallback(step, demand));
+        const subplan = await rewriteSubplan(below, demandBelow(step, demand));
         const input = await toPhysical(subplan);
         const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
         const opening = { run, inspecting: false, demand, sampled, schema, reads, input };

@@ -1,6 +1,6 @@
 import type { BoundPlan } from '../../plan/bound/plan.js';
-import { describe } from '../../plan/explain/describe.js';
 import { type Box, draw } from '../../plan/explain/draw.js';
+import { describe } from '../../plan/nodes/definitions.js';
 import { isDynamic } from '../../plan/rules/dynamic-filters.js';
 import { inputsOfNode, nodeFinder, type PhysicalNode, type PhysicalPlan } from './plan.js';
 

@@ -1,5 +1,5 @@
-// The planner cannot see through a callback. So the plan before one is a subplan, which is optimised and started by itself,
-// and the steps after it see a source, whose schema comes from a sample of its rows.
+// The planner cannot see through a callback. So the plan before one is a subplan, which is optimised and started by
+// itself, and the steps after it see a source, whose schema comes from a sample of its rows.
 
 import { namesOf } from '../../../types/data-type.js';
 import type { BoundPlan } from '../../bound/plan.js';
@@ -19,15 +19,4 @@ export function needsSample({ declared }: CallbackStep, { named, others }: Deman
   if (!declared) return false;
   const names = namesOf(declared);
   return others || [...named].some((name) => !names.has(name));
-}
-
-/** What a callback step asks of its input. Filters stay after it, since the code may count on seeing every row. */
-export function demandOfCallback(step: CallbackStep, demand: Demand): Demand {
-  const { reads, passes } = step;
-  return {
-    filters: [],
-    named: new Set([...(reads ?? []), ...(passes ? demand.named : [])]),
-    others: !reads || (passes && demand.others),
-    inSubplan: needsSample(step, demand) || demand.inSubplan === 'sampled' ? 'sampled' : 'waiting',
-  };
 }
