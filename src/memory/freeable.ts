@@ -1,4 +1,4 @@
-/** On Node 20 a `vm` context, such as a test runner's, lacks the symbol. The compiled `using` then looks for this one. */
+/** On Node 20 a `vm` context, such as a test runner's, lacks the symbol. Compiled `using` then looks for this one. */
 const dispose: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
 
 /**
@@ -10,5 +10,20 @@ export abstract class Freeable {
 
   [dispose](): void {
     this.free();
+  }
+}
+
+/** Something made of parts that hold blocks. Freeing it frees each of them. */
+export abstract class Composite extends Freeable {
+  readonly #parts: Pick<Freeable, 'free'>[] = [];
+
+  /** Has a part freed along with this, and passes it on. */
+  own<Part extends Pick<Freeable, 'free'>>(part: Part): Part {
+    this.#parts.push(part);
+    return part;
+  }
+
+  free(): void {
+    for (const part of this.#parts) part.free();
   }
 }

@@ -1,10 +1,11 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Column } from '../column/column.js';
 
-/** The group of each of `length` rows, as u32 ids below `count`. Without keys `ids` is 0, and all rows are in group 0. */
+/** The group of each of `length` rows, as u32 ids below `count`. Without keys, `ids` is 0 and means group 0. */
 export interface GroupIds {
   readonly ids: Address;
   readonly length: number;
@@ -12,15 +13,19 @@ export interface GroupIds {
 }
 
 /**
- * One running value for each group. State leaves and comes back as a plain column, so the same steps serve threads, which
- * hand their states over to be merged, and anything else that can carry a batch.
+ * One running value for each group. State leaves and comes back as a plain column, so the same steps serve threads,
+ * which hand their states over to be merged, and anything else that can carry a batch.
  */
-export interface Accumulator {
-  update(arena: Arena, groups: GroupIds, input: Column): void;
+export abstract class Accumulator extends Composite {
+  abstract update(arena: Arena, groups: GroupIds, input: Column): void;
+
   /** The states of `count` groups from `start` on. */
-  export(arena: Arena, start: number, count: number): Column;
-  merge(arena: Arena, groups: GroupIds, states: Column): void;
-  free(): void;
+  abstract export(arena: Arena, start: number, count: number): Column;
+
+  /** By default, states are merged as if they were input. */
+  merge(arena: Arena, groups: GroupIds, states: Column): void {
+    this.update(arena, groups, states);
+  }
 }
 
 /** `width` bytes for each group, zero at first. */

@@ -1,11 +1,10 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { runWithPauses } from '../../streams/run-with-pauses.js';
 import { countBits, selectBits } from '../column/bitmap.js';
-import { type Column, makeColumn, type Selection } from '../column/column.js';
-import { take } from '../column/take.js';
+import type { Column, Selection } from '../column/column.js';
+import { take, takeRows } from '../column/take.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from './eval-context.js';
 import type { Evaluator } from './evaluator.js';
@@ -13,7 +12,7 @@ import type { Evaluator } from './evaluator.js';
 /** Once no more than this part of the rows is alive, picking them out costs less than going on with them all. */
 const FEW = 0.3;
 
-/** The rows of a batch that have passed its filters so far. Columns are made on demand, and only at rows still in play. */
+/** The rows of a batch that have passed its filters so far. Columns are made on demand, and only for live rows. */
 export class RowSelection {
   count: number;
   /** The rows in play, unless that is all of them. After `narrow` they are exactly the rows that passed. */
@@ -66,8 +65,7 @@ export class RowSelection {
   narrow(): void {
     if (this.count === this.#inPlay) return;
     const kept = selectBits(this.#arena, this.#live, this.#inPlay);
-    const before = this.selection && makeColumn(StorageType.I32, this.#inPlay, 0, this.selection.rows);
-    this.selection = before ? { rows: take(this.#arena, before, kept).values, count: kept.count } : kept;
+    this.selection = this.selection ? takeRows(this.#arena, this.selection, kept) : kept;
     this.#narrowings.push(kept);
     this.#inPlay = kept.count;
     this.#live = 0;

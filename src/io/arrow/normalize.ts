@@ -15,7 +15,7 @@ import { compactStrings } from '../../compute/column/strings.js';
 import { toStorage } from '../../compute/column/take.js';
 import { checkBeforeEndOfDay } from '../../compute/column/value-ranges.js';
 import { splitVariant } from '../../compute/variant/parts.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locating } from '../../errors/spillway-error.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -23,21 +23,17 @@ import { childFields, type DataType, type Schema } from '../../types/data-type.j
 import { VARIANT_STORAGE } from './layout.js';
 
 /**
- * The same rows, with buffers that can be copied out as they are: each column in `laneOf` its type, no dictionaries,
+ * The same rows, with buffers that can be copied out as they are: each column in `storageOf` its type, no dictionaries,
  * offsets from 0, and validity only where there are nulls. Null rows and the ends of bitmaps are zero or empty, so that
- * nothing which the heap held before can leave with them. All of this holds at any depth, and the fields of a null struct
- * are null. A variant becomes a struct of its two parts. The result may share buffers with `batch`.
+ * nothing which the heap held before can leave with them. All of this holds at any depth, and the fields of a null
+ * struct are null. A variant becomes a struct of its two parts. The result may share buffers with `batch`.
  */
 export function normalize(arena: Arena, batch: Batch, schema: Schema): Batch {
   return {
     ...batch,
     columns: batch.columns.map((column, index) => {
       const { name, type } = schema[index]!;
-      try {
-        return normalizeColumn(arena, column, type);
-      } catch (error) {
-        throw locate(error, `Column ${quote(name)}`);
-      }
+      return locating('Column', name, () => normalizeColumn(arena, column, type));
     }),
   };
 }

@@ -7,12 +7,19 @@ import type { FolderSink, Sink, SinkControl } from '../store/sinks/sink.js';
 /** Small files are mostly waiting, for a request or for the disk, so this many may be completing at once. */
 const COMMITS_AT_ONCE = 8;
 
+/** Our files are named `part-<id of the write>-<number>`. Spark's also start with 36 hex digits and dashes. */
+const PART = /part-([\da-f-]{36})/.source;
+const OUR_FILE = new RegExp(`(?:^|/)${PART}-\\d{8,}\\.[^/]*$`);
+
+/** The path of a file in a folder that we or Spark wrote. */
+export const PART_FILE = new RegExp(`[\\\\/]${PART}[^\\\\/]*$`);
+
 /** The id of the write that made a file, if it was one of ours. */
 export function writeIdOf(path: string): string | undefined {
-  return /(?:^|\/)part-([\da-f-]{36})-\d{8,}\.[^/]*$/.exec(path)?.[1];
+  return OUR_FILE.exec(path)?.[1];
 }
 
-/** The new files of one write to a folder, made one after another. Either `commit` succeeds, or `discard` must follow. */
+/** The new files of one write to a folder, made in turn. Either `commit` succeeds, or `discard` must follow. */
 export class FileSet {
   /** In every name, so that no other write's file is ever taken for one of these. */
   readonly id = randomUUID();
@@ -58,7 +65,7 @@ export class FileSet {
     this.#control.signal.throwIfAborted();
   }
 
-  /** A file of the set that a listing of the folder lacks. Names are compared, since a disk may respell their folders. */
+  /** A file of the set that a listing lacks. Names are compared, since a disk may respell their folders. */
   firstMissing(listed: readonly string[]): string | undefined {
     const names = new Set(listed.filter((path) => path.includes(this.id)).map((path) => posix.basename(path)));
     return [...this.#paths].find((path) => !names.has(posix.basename(path)));

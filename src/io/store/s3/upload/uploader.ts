@@ -16,7 +16,7 @@ export interface UploadOptions extends StoreOptions {
 export const UPLOAD_OPTIONS: readonly (keyof UploadOptions)[] = ['s3', 'anonymous', 'write'];
 
 /** What a run lends to its uploads. */
-export interface Lender {
+export interface RunResources {
   readonly budget: BudgetShare;
   readonly counters: RequestCounters;
 }
@@ -25,8 +25,9 @@ export interface Lender {
 const CLEAN_UP_MS = 15_000;
 
 /**
- * What the S3 sinks and folders of one write share: a client, and memory for parts. It costs nothing unless one is opened.
- * Destinations are opened before their run begins and committed after it ends, so this outlives the run on both sides.
+ * What the S3 sinks and folders of one write share: a client, and memory for parts. It costs nothing unless one is
+ * opened. Destinations are opened before their run begins and committed after it ends, so this outlives the run on both
+ * sides.
  */
 export class Uploader {
   readonly #settings: WriteSettings;
@@ -49,7 +50,7 @@ export class Uploader {
     return this.#counters;
   }
 
-  /** The memory for parts. No byte can be written before `borrow`. */
+  /** The memory for parts. No byte can be written before `attach`. */
   get memory(): PartMemory {
     if (!this.#budget) throw new Error('An upload was written to before its run began.');
     this.#memory ??= new PartMemory(this.#budget, this.#settings);
@@ -62,8 +63,8 @@ export class Uploader {
     return this.#isUsed ? [{ least: bytes, wanted: 2 * bytes }] : [];
   }
 
-  /** Call it as the run begins: later, a step that gathers its rows could have left no memory for parts. */
-  borrow({ budget, counters }: Lender): void {
+  /** Call it as the run begins: later, a blocking step could have left no memory for parts. */
+  attach({ budget, counters }: RunResources): void {
     counters.requests += this.#counters.requests;
     counters.retries += this.#counters.retries;
     this.#counters = counters;
@@ -71,13 +72,13 @@ export class Uploader {
     if (this.#isUsed) this.#memory = new PartMemory(budget, this.#settings);
   }
 
-  /** Ends the loan from the run. One that begins again may lend again. */
-  giveBack(): void {
+  /** Returns the run's memory. A run that starts again may be attached again. */
+  detach(): void {
     this.#memory?.close();
     this.#memory = this.#budget = undefined;
   }
 
-  /** A line to S3 whose requests end with `signal`. */
+  /** A connection to S3 whose requests end with `signal`. */
   connect(signal: AbortSignal): S3Connection {
     this.#isUsed = true;
     setMaxListeners(0, signal); // Every request listens.
@@ -91,7 +92,7 @@ export class Uploader {
     });
   }
 
-  /** A line for undoing what a write has begun, which works after an abort too. */
+  /** A connection for undoing what a write has begun, which works after an abort too. */
   connectForCleanUp(): S3Connection {
     return this.connect(AbortSignal.timeout(CLEAN_UP_MS));
   }
@@ -99,6 +100,6 @@ export class Uploader {
   /** Call it once every sink is committed or discarded. */
   close(): void {
     this.#lease.release();
-    this.giveBack();
+    this.detach();
   }
 }
