@@ -6,29 +6,30 @@ import { BINARY, INT64 } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
 import { type Column, makeStruct, withValidity } from '../column/column.js';
 import type { EvalContext } from '../expression/eval-context.js';
-import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
-import type { Accumulator, GroupIds } from './accumulator.js';
-import { Leaders } from './leaders.js';
+import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
+import { Accumulator, type GroupIds } from './accumulator.js';
+import { BestRows } from './best-rows.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
-const EARLIEST_FIRST: KeyPart = { type: INT64, nullable: false, descending: false, nullsFirst: false };
+const EARLIEST_FIRST = keyPart(INT64, false);
 
 /**
- * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows compete by a key
- * that ends in their ordinal, so the same one wins however they are divided among threads and spills.
+ * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows are compared
+ * by a key that ends in their ordinal, so the same one wins however they are divided among threads and spills.
  *
  * Input and state alike are a struct of that key, which is null where there is no row to choose, and then the values.
  */
-export class ChosenRow implements Accumulator {
+export class ChosenRow extends Accumulator {
   readonly #choice: BoundAggregate;
   readonly #values: readonly BoundExpression[];
-  readonly #leaders: Leaders;
+  readonly #best: BestRows;
 
   /** `choice` is any of the aggregates that choose this row. */
   constructor(account: Account, choice: BoundAggregate, values: readonly BoundExpression[]) {
+    super();
     this.#choice = choice;
     this.#values = values;
-    this.#leaders = new Leaders(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]);
+    this.#best = this.own(new BestRows(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]));
   }
 
   /** The input that a batch gives. */
@@ -40,7 +41,7 @@ export class ChosenRow implements Accumulator {
     if (by) {
       const measure = evaluation.evaluate(by, candidates);
       candidates = both(arena, candidates, measure.validity, length);
-      const order = { type: by.type, nullable: false, descending: fn === 'maxBy', nullsFirst: false };
+      const order = keyPart(by.type, false, fn === 'maxBy');
       keys = encodeSortKeys(arena, [order, EARLIEST_FIRST], [measure, keys], length);
     }
     const values = this.#values.map((value) => evaluation.evaluate(value, candidates));
@@ -48,22 +49,14 @@ export class ChosenRow implements Accumulator {
   }
 
   update(arena: Arena, groups: GroupIds, { children: [keys, ...values] }: Column): void {
-    if (keys!.storage === StorageType.Bytes) this.#leaders.challengeByBytes(arena, groups, false, keys!, values);
-    else this.#leaders.challengeByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
+    if (keys!.storage === StorageType.Bytes) this.#best.updateByBytes(arena, groups, false, keys!, values);
+    else this.#best.updateByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
   }
 
   export(arena: Arena, start: number, count: number): Column {
     const fields = Array.from({ length: 1 + this.#values.length }, (_, position) =>
-      this.#leaders.export(arena, position, start, count),
+      this.#best.export(arena, position, start, count),
     );
     return makeStruct(count, 0, fields);
-  }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#leaders.free();
   }
 }

@@ -5,7 +5,7 @@ import type { Address } from '../../memory/heap.js';
 import { countBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { clearNulls } from '../column/nulls.js';
-import { type Accumulator, type GroupIds, States } from './accumulator.js';
+import { Accumulator, type GroupIds, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one. */
 const FEW_GROUPS = 64;
@@ -16,12 +16,13 @@ function fewGroupsScratch(arena: Arena, { ids, count }: GroupIds): Address {
 }
 
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
-export class Counter implements Accumulator {
+export class Counter extends Accumulator {
   readonly #states: States;
   readonly #of: 'rows' | 'nulls';
 
   constructor(account: Account, of: 'rows' | 'nulls') {
-    this.#states = new States(account, 8);
+    super();
+    this.#states = this.own(new States(account, 8));
     this.#of = of;
   }
 
@@ -40,20 +41,17 @@ export class Counter implements Accumulator {
     return makeColumn(StorageType.I64, count, 0, this.#states.range(start, count));
   }
 
-  merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
+  override merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
     arena.kernels.sumCounts(this.#states.for(count), ids, states.values, length);
-  }
-
-  free(): void {
-    this.#states.free();
   }
 }
 
-export class FloatSum implements Accumulator {
+export class FloatSum extends Accumulator {
   readonly #states: States;
 
   constructor(account: Account) {
-    this.#states = new States(account, 8);
+    super();
+    this.#states = this.own(new States(account, 8));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
@@ -67,22 +65,15 @@ export class FloatSum implements Accumulator {
   export(_: Arena, start: number, count: number): Column {
     return makeColumn(StorageType.F64, count, 0, this.#states.range(start, count));
   }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#states.free();
-  }
 }
 
 /** Sums integers of up to 64 bits in 128, so that only the final value has to fit its type. */
-export class ExactSum implements Accumulator {
+export class ExactSum extends Accumulator {
   readonly #states: States;
 
   constructor(account: Account) {
-    this.#states = new States(account, 16);
+    super();
+    this.#states = this.own(new States(account, 16));
   }
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
@@ -104,30 +95,23 @@ export class ExactSum implements Accumulator {
     arena.kernels.readSums(values, this.#states.range(start, count), count);
     return makeColumn(StorageType.I128, count, 0, values);
   }
-
-  merge(arena: Arena, groups: GroupIds, states: Column): void {
-    this.update(arena, groups, states);
-  }
-
-  free(): void {
-    this.#states.free();
-  }
 }
 
 /** What a `WideSum` counts its excess in. */
 export const EXCESS_UNIT = 1n << 126n;
 
 /**
- * Sums decimals so wide that a running total may pass 128 bits, although the last one fits. Its state is a struct of a sum
- * and an excess, so the order of the rows cannot decide whether it overflows.
+ * Sums decimals so wide that a running total may pass 128 bits, although the last one fits. Its state is a struct of a
+ * sum and an excess, so the order of the rows cannot decide whether it overflows.
  */
-export class WideSum implements Accumulator {
+export class WideSum extends Accumulator {
   readonly #sums: ExactSum;
   readonly #excess: States;
 
   constructor(account: Account) {
-    this.#sums = new ExactSum(account);
-    this.#excess = new States(account, 8);
+    super();
+    this.#sums = this.own(new ExactSum(account));
+    this.#excess = this.own(new States(account, 8));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
@@ -139,13 +123,8 @@ export class WideSum implements Accumulator {
     return makeStruct(count, 0, [this.#sums.export(arena, start, count), excess]);
   }
 
-  merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
+  override merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
     this.update(arena, groups, sums!);
     arena.kernels.sumCounts(this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
-  }
-
-  free(): void {
-    this.#sums.free();
-    this.#excess.free();
   }
 }

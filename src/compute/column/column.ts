@@ -1,6 +1,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
-import type { Address } from '../../memory/heap.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address, Heap } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
 
 /**
@@ -23,7 +24,7 @@ export interface Column {
    * null there, nor a list empty.
    */
   readonly children: readonly Column[];
-  /** Only inside the evaluation of expressions: see `Operand`. */
+  /** Only inside the evaluation of expressions: see `Datum`. */
   readonly constant: boolean;
 }
 
@@ -49,13 +50,15 @@ export interface Selection {
 /** Offsets are Arrow's 32-bit signed ones. */
 export const MAX_COLUMN_BYTES = 2 ** 31 - 1;
 
+export const UUID_BYTES = 16;
+
 /** Decimals of up to 18 digits fit 64 bits. */
 const NARROW_DIGITS = 18;
 
 /**
- * The storage type that holds any value of a type. Small integers and floats are widened, which keeps the kernels few. A column
- * whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's 16 bytes,
- * and a variant is its metadata followed by its value.
+ * The storage type that holds any value of a type. Small integers and floats are widened, which keeps the kernels few.
+ * A column whose type needs `I128` may come as `I64` whenever its values allow, batch by batch. An interval is Arrow's
+ * 16 bytes, and a variant is its metadata followed by its value.
  */
 export function storageOf(type: DataType): StorageType {
   switch (type.kind) {
@@ -103,7 +106,7 @@ const WIDTHS = {
 };
 const NO_CHILDREN: readonly Column[] = [];
 
-/** The bytes that each row takes: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
+/** The bytes per row: 0 for bits and structs, and for byte strings and lists those of an offset or a code. */
 export function widthOf(storage: StorageType): number {
   return WIDTHS[storage];
 }
@@ -130,6 +133,11 @@ export function makeColumn(
   return { storage, length, validity, values, offsets, dictionary, children, constant: false };
 }
 
+/** Some i32, none of them null, such as row numbers or offsets. */
+export function int32Column(values: Address, length: number): Column {
+  return makeColumn(StorageType.I32, length, 0, values);
+}
+
 export function makeList(length: number, validity: Address, offsets: Address, items: Column): Column {
   return makeColumn(StorageType.List, length, validity, 0, offsets, undefined, [items]);
 }
@@ -145,6 +153,17 @@ export function withValidity(column: Column, validity: Address): Column {
     : makeColumn(storage, length, validity, values, offsets, dictionary, children);
 }
 
+/** Byte strings as kernels take them. `codes` is 0 if the column has no dictionary. */
+export function stringBuffers(column: Column): [values: Address, offsets: Address, codes: Address] {
+  const { values, offsets } = column.dictionary ?? column;
+  return [values, offsets, column.dictionary ? column.values : 0];
+}
+
+/** How far a column's offsets reach: the bytes of all its strings, or the items of all its lists. */
+export function offsetSpan(heap: Heap, { offsets, length }: Column): number {
+  return heap.u32(offsets + 4 * length) - heap.u32(offsets);
+}
+
 /** Calls `visit` with an address in each block that the column lives in. */
 export function visitBlocks(column: Column, visit: (address: Address) => void): void {
   if (column.validity !== 0) visit(column.validity);
@@ -152,6 +171,12 @@ export function visitBlocks(column: Column, visit: (address: Address) => void): 
   if (column.offsets !== 0) visit(column.offsets);
   if (column.dictionary) visitBlocks(column.dictionary, visit);
   for (const child of column.children) visitBlocks(child, visit);
+}
+
+/** Keeps a column alive until the arena's next `reset`, and passes it on. */
+export function holdColumn(arena: Arena, column: Column): Column {
+  visitBlocks(column, (address) => arena.hold(address));
+  return column;
 }
 
 /** Keeps a batch alive, on any thread, until `releaseBatch`. Returns the bytes that no other holder was keeping. */

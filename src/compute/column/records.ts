@@ -3,7 +3,8 @@
 //   | its size: u32, if it is a list's item | a bit for each field that is null, in u32 | fixed parts | bytes |
 //
 // A field's fixed part is its value; for a byte string its length; for a
-// struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items' records.
+// struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items'
+// records.
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -16,6 +17,7 @@ import {
   makeList,
   makeStruct,
   storageOf,
+  stringBuffers,
   widthOf,
 } from './column.js';
 import { checkColumnBytes, toStorage, trimList } from './take.js';
@@ -60,11 +62,11 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
   let nullable = 0;
   const strings: { lengths: Address; values: Address; offsets: Address; codes: Address }[] = [];
 
-  function addString({ dictionary, values, offsets, validity }: Column): void {
-    const [lengths, codes] = [arena.allocate(4 * length), dictionary ? values : 0];
-    kernels.measureField(lengths, sizes, dictionary?.offsets ?? offsets, codes, validity, length);
+  function addString(column: Column): void {
+    const [lengths, [values, offsets, codes]] = [arena.allocate(4 * length), stringBuffers(column)];
+    kernels.measureField(lengths, sizes, offsets, codes, column.validity, length);
     fields.push({ width: 4, values: lengths });
-    strings.push({ lengths, values: dictionary?.values ?? values, offsets: dictionary?.offsets ?? offsets, codes });
+    strings.push({ lengths, values, offsets, codes });
   }
 
   function add(slot: Slot, column: Column): void {

@@ -74,21 +74,28 @@ export function exactArithmetic(
   return { column: makeColumn(StorageType.I128, length, validity, values), failed: any ? failed : 0 };
 }
 
+/** Divides I64 by a positive number, rounding down. With `remainder`, it gives what is left over instead. */
+export function floorDivide(arena: Arena, column: Column, divisor: number, remainder = false): Column {
+  const values = arena.allocate(8 * column.length);
+  arena.kernels.floorDivide(remainder, values, column.values, divisor, column.length);
+  return makeColumn(StorageType.I64, column.length, column.validity, values);
+}
+
 /** Moves integers that are known to fit a type into a storage type that the type allows. */
-export function settle(arena: Arena, column: Column, type: DataType): Column {
+export function toStorageOf(arena: Arena, column: Column, type: DataType): Column {
   const storage = storageOf(type);
   return toStorage(arena, column, storage === StorageType.I128 ? Math.max(column.storage, StorageType.I64) : storage);
 }
 
-/** As `settle`, failing the integers that lie outside the type. */
+/** As `toStorageOf`, failing the integers that lie outside the type. */
 export function fit(arena: Arena, { column, failed }: Checked, type: DataType): Checked {
   const { storage, length } = column;
   const [min, max] = rangeOf(type);
   const limit = 1n << BigInt(8 * widthOf(storage) - 1);
-  if (min <= -limit && max >= limit - 1n) return { column: settle(arena, column, type), failed };
+  if (min <= -limit && max >= limit - 1n) return { column: toStorageOf(arena, column, type), failed };
   const least = integerConstant(arena, min > -limit ? min : -limit, storage);
   const greatest = integerConstant(arena, max < limit ? max : limit - 1n, storage);
   const outside = failed || filledBits(arena, length, false);
   const any = arena.kernels.checkRange(storage, outside, column.values, least.values, greatest.values, length);
-  return { column: settle(arena, column, type), failed: any ? outside : failed };
+  return { column: toStorageOf(arena, column, type), failed: any ? outside : failed };
 }

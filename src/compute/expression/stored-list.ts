@@ -1,12 +1,13 @@
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { Ascending, LongList, StoredList } from '../../plan/literals/long-list.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
 import { filledBits, selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, storageOf } from '../column/column.js';
+import { type Column, storageOf, UUID_BYTES } from '../column/column.js';
 import { columnOfScalars, scalarAt } from '../column/scalars.js';
 import { flatten, slice, toStorage } from '../column/take.js';
 import { hashKeys } from '../keys/key-table.js';
@@ -15,20 +16,20 @@ import { hashKeys } from '../keys/key-table.js';
 const PIECE = { values: 4096, characters: 256 * 1024 };
 /** With fewer, looking for a value that is not there would pass many slots. */
 const SLOTS_PER_VALUE = 2;
-const UUID_BYTES = 16;
 
 /** Holds the values of a long list in the heap, with a hash index for rows and their order for statistics. */
-export class ListStore {
+export class ListStore extends Composite {
   readonly #list: LongList;
   readonly #values: ColumnBuilder;
   readonly #kept: Arena;
   readonly #scratch: Arena;
 
   constructor(account: Account, list: LongList) {
+    super();
     this.#list = list;
-    this.#values = new ColumnBuilder(account, storageOf(list.type));
-    this.#kept = new Arena(account);
-    this.#scratch = new Arena(account);
+    this.#values = this.own(new ColumnBuilder(account, storageOf(list.type)));
+    this.#kept = this.own(new Arena(account));
+    this.#scratch = this.own(new Arena(account));
   }
 
   /** Copies the values in and indexes them, yielding whenever other work may run. */
@@ -75,12 +76,6 @@ export class ListStore {
     }
     this.#scratch.clear();
     return { length, at: (index) => scalarAt(heap, column, this.#list.type, heap.u32(order + 4 * index)) };
-  }
-
-  free(): void {
-    this.#values.free();
-    this.#kept.clear();
-    this.#scratch.clear();
   }
 }
 

@@ -1,20 +1,21 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { BoundCall } from '../../plan/bound/plan.js';
 import { both, selectRange } from '../column/bitmap.js';
-import { type Column, makeColumn, makeList, visitBlocks, withValidity } from '../column/column.js';
+import { type Column, holdColumn, makeColumn, makeList, offsetSpan, withValidity } from '../column/column.js';
 import { type Checked, repeatScalar } from '../column/operand.js';
 import { codesOf, take } from '../column/take.js';
 import { canGrow, rowBytes } from './growth.js';
-import { bytesOfTexts, type Invocation } from './implementation.js';
+import type { Invocation } from './implementation.js';
 import { IMPLEMENTATIONS } from './implementations.js';
 
 /** Batches can be cut to fit the budget and a dictionary cannot, so its results must be small or near its own size. */
 const KEPT = { bytes: 256 * 1024, timesDictionary: 5 };
 
-/** One call, over batch after batch. If its only varying argument has a dictionary, it is computed once for each entry. */
-export class CallEvaluator {
+/** One call, over batch after batch. If its only varying argument has a dictionary, it runs once for each entry. */
+export class CallEvaluator extends Composite {
   readonly #node: BoundCall;
   /** The position of the one argument that is not a literal with a value, or -1. */
   readonly #subject: number;
@@ -24,10 +25,11 @@ export class CallEvaluator {
   #results: Column | undefined;
 
   constructor(account: Account, node: BoundCall) {
+    super();
     const varying = node.args.flatMap(({ op, nullable }, position) => (op === 'literal' && !nullable ? [] : position));
     this.#node = node;
     this.#subject = varying.length === 1 ? varying[0]! : -1;
-    this.#kept = new Arena(account);
+    this.#kept = this.own(new Arena(account));
   }
 
   /** The result for a batch of `length` rows, whose arguments are made only if they are needed. */
@@ -39,16 +41,12 @@ export class CallEvaluator {
       const args = this.#node.args.map((_, position) => (position === this.#subject ? subject! : argumentAt(position)));
       return this.#compute(arena, args, length);
     }
-    visitBlocks(results, (address) => arena.hold(address));
+    holdColumn(arena, results);
     const column =
       results.storage === StorageType.Bytes
         ? makeColumn(StorageType.Bytes, length, subject.validity, subject.values, 0, results)
         : withValidity(take(arena, results, codesOf(subject)), subject.validity);
     return { column, failed: 0 };
-  }
-
-  free(): void {
-    this.#kept.clear();
   }
 
   /** The result for each entry of a column's dictionary, once as many rows have used it as it has entries. */
@@ -71,7 +69,7 @@ export class CallEvaluator {
 
   #canKeep(entries: Column): boolean {
     if (!canGrow(this.#node)) return true;
-    const size = bytesOfTexts(this.#kept, entries);
+    const size = offsetSpan(this.#kept.heap, entries);
     const bytes = rowBytes(this.#node, (part) => (part === this.#node ? undefined : size / entries.length));
     return bytes * entries.length <= KEPT.bytes + KEPT.timesDictionary * size;
   }

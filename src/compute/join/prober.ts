@@ -1,15 +1,23 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { columnsOf } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
 import { either, filledBits, invert, selectBits } from '../column/bitmap.js';
-import { type Batch, bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../column/column.js';
+import {
+  type Batch,
+  bitmapBytes,
+  type Column,
+  int32Column,
+  makeColumn,
+  type Selection,
+  withValidity,
+} from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
-import { sliceBatch, take, takeBits } from '../column/take.js';
+import { sliceBatch, take, takeBits, takeRows } from '../column/take.js';
 import type { Context } from '../context.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { Evaluator } from '../expression/evaluator.js';
@@ -64,7 +72,7 @@ function entriesOf(column: Column): Column {
 }
 
 /** Joins batches with tables, on one thread. Each batch that it yields is borrowed until the next. */
-export class Prober extends Freeable {
+export class Prober extends Composite {
   readonly #context: Context;
   readonly #spec: JoinSpec;
   readonly #keys: Evaluator;
@@ -81,22 +89,22 @@ export class Prober extends Freeable {
     const placeOf = (name: string): number => all.findIndex((field) => field.name === name);
     this.#context = context;
     this.#spec = spec;
-    this.#keys = new Evaluator(context.account, spec.probe.schema);
-    this.#where = new Evaluator(context.account, all);
-    const arena = (): Arena => new Arena(context.account);
+    this.#keys = this.own(new Evaluator(context.account, spec.probe.schema));
+    this.#where = this.own(new Evaluator(context.account, all));
+    const arena = (): Arena => this.own(new Arena(context.account));
     this.#arenas = { batch: arena(), candidates: arena(), test: arena(), output: arena() };
     this.#sources = spec.output.map(({ name }) => placeOf(name));
     this.#tested = [...(spec.where ? columnsOf(spec.where) : [])].map(placeOf);
   }
 
-  /** Joins a batch with a table that is the whole build side. Where a long search finds nothing, it yields undefined. */
+  /** Joins a batch with a table that is the whole build side. It yields undefined where a long search may pause. */
   *join(table: JoinTable, batch: Batch): Generator<Batch | undefined, void> {
     const matched = yield* this.match(table, batch, 0);
     const alone = this.probeRows(batch, matched);
     if (alone) yield alone;
   }
 
-  /** Yields a batch's pairs, and returns a bit for each of its rows that has matched, here or as `before` (or 0) says. */
+  /** Yields a batch's pairs, and returns a bit for each of its rows that has matched, here or in `before` (or 0). */
   *match(table: JoinTable, batch: Batch, before: Address): Generator<Batch | undefined, Address> {
     const { where, pairs, probeRows, buildRows, probe } = this.#spec;
     const arena = this.#arenas.batch;
@@ -123,10 +131,7 @@ export class Prober extends Freeable {
       return matched;
     }
     if (buildRows !== 'none') arena.kernels.flagChains(table.matched, cursors, table.next, length);
-    const found =
-      probeRows === 'none'
-        ? 0
-        : compareWithZero(arena, 'neq', makeColumn(StorageType.I32, length, 0, cursors), length).values;
+    const found = probeRows === 'none' ? 0 : compareWithZero(arena, 'neq', int32Column(cursors, length), length).values;
     if (pairs)
       for (const candidates of this.#candidates(table, batch, cursors, 0))
         yield* this.#output(table, batch, candidates);
@@ -160,12 +165,6 @@ export class Prober extends Freeable {
     }
   }
 
-  free(): void {
-    this.#keys.free();
-    this.#where.free();
-    for (const arena of Object.values(this.#arenas)) arena.clear();
-  }
-
   /** The pairs with equal keys, in lists of a bounded length, however many one row has. */
   *#candidates(table: JoinTable, batch: Batch, cursors: Address, settled: Address): Generator<Pairs, void> {
     const { limits } = this.#context;
@@ -184,7 +183,7 @@ export class Prober extends Freeable {
     }
   }
 
-  /** Cuts pairs into pieces whose columns at `sources` stay within the limits of a batch. Each has `arena` to itself. */
+  /** Cuts pairs into pieces whose columns at `sources` stay within a batch's limits. Each has `arena` to itself. */
   *#pieces(arena: Arena, table: JoinTable, batch: Batch, pairs: Pairs, sources: number[]): Generator<Pairs, void> {
     const { limits } = this.#context;
     const used = ({ length, columns }: Batch, first: number): Batch => ({
@@ -219,8 +218,8 @@ export class Prober extends Freeable {
   }
 
   /**
-   * The pairs that meet a condition, and undefined where a long test may pause. Only its own columns size the pieces, so
-   * wide rows do not slow the search.
+   * The pairs that meet a condition, and undefined where a long test may pause. Only its own columns size the pieces,
+   * so wide rows do not slow the search.
    */
   *#test(table: JoinTable, batch: Batch, pairs: Pairs, where: BoundExpression): Generator<Pairs | undefined, void> {
     const arena = this.#arenas.test;
@@ -232,11 +231,7 @@ export class Prober extends Freeable {
         return gathered[source];
       });
       const kept = selectBits(arena, yield* evaluation.testInSlices(where, 0, this.#context.limits), count);
-      const keep = ({ rows }: Selection): Selection => ({
-        rows: take(arena, makeColumn(StorageType.I32, count, 0, rows), kept).values,
-        count: kept.count,
-      });
-      yield { probe: keep(piece.probe), build: keep(piece.build) };
+      yield { probe: takeRows(arena, piece.probe, kept), build: takeRows(arena, piece.build, kept) };
     }
   }
 

@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -8,7 +8,7 @@ import type { Schema } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
 import { splitRows } from '../column/batch-limits.js';
 import { both } from '../column/bitmap.js';
-import { type Batch, type Column, makeColumn, storageOf } from '../column/column.js';
+import { type Batch, type Column, int32Column, storageOf } from '../column/column.js';
 import { sliceBatch, toStorage } from '../column/take.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from '../expression/eval-context.js';
@@ -61,7 +61,7 @@ export function keysOf(
 }
 
 const widen = (arena: Arena, ids: Address, length: number): Address =>
-  toStorage(arena, makeColumn(StorageType.I32, length, 0, ids), StorageType.I64).values;
+  toStorage(arena, int32Column(ids, length), StorageType.I64).values;
 
 /** Keys that are used as they are, as i64. Without any, every row has the same. */
 function directKeys(arena: Arena, [key]: readonly Column[], length: number): Address {
@@ -84,7 +84,7 @@ export function findChains(
 }
 
 /** Builds a join table, and owns its memory. */
-export class TableBuilder extends Freeable {
+export class TableBuilder extends Composite {
   readonly #context: Context;
   readonly #side: JoinInput;
   readonly #rows: BatchBuilder;
@@ -97,14 +97,11 @@ export class TableBuilder extends Freeable {
     const { account, constantHash } = context;
     this.#context = context;
     this.#side = side;
-    this.#rows = new BatchBuilder(account);
-    this.#keys = new KeyTable(
-      account,
-      side.keys.map(({ type }) => type),
-      constantHash,
-    );
-    this.#links = new Arena(account);
-    this.#scratch = new Arena(account);
+    this.#rows = this.own(new BatchBuilder(account));
+    const types = side.keys.map(({ type }) => type);
+    this.#keys = this.own(new KeyTable(account, types, constantHash));
+    this.#links = this.own(new Arena(account));
+    this.#scratch = this.own(new Arena(account));
   }
 
   get size(): Pick<SpillableBatches, 'rows' | 'bytes'> {
@@ -145,13 +142,6 @@ export class TableBuilder extends Freeable {
     return { rows: this.#rows.batch, heads, next, least, range, index, unique, matched: links.filled(length, 0) };
   }
 
-  free(): void {
-    this.#rows.free();
-    this.#keys.free();
-    this.#links.clear();
-    this.#scratch.clear();
-  }
-
   /** The size of all of a key's byte strings, if it is one of the columns. */
   #dataBytesOf(key: BoundExpression): number {
     const place = this.#side.schema.findIndex(({ name }) => key.op === 'column' && name === key.name);
@@ -159,7 +149,7 @@ export class TableBuilder extends Freeable {
     return column?.storage === StorageType.Bytes ? this.#links.heap.u32(column.offsets + 4 * column.length) : 0;
   }
 
-  /** How many heads the keys need if they are used as they are, where that is worth it. Leaves their bounds at `bounds`. */
+  /** How many heads the keys need if they are used as they are, where that is worth it. It also fills `bounds`. */
   async #directRange(bounds: Address, room: number): Promise<number | undefined> {
     const { keys } = this.#side;
     if (keys.length === 0) return 1;
@@ -184,20 +174,16 @@ export class TableBuilder extends Freeable {
     const arena = this.#scratch;
     const { account, limits, pause } = this.#context;
     const { batch } = this.#rows;
-    const evaluator = new Evaluator(account, this.#side.schema);
-    try {
-      for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
-        visit(
-          arena,
-          keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count),
-          start,
-          count,
-        );
-        arena.reset();
-        await pause();
-      }
-    } finally {
-      evaluator.free();
+    using evaluator = new Evaluator(account, this.#side.schema);
+    for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
+      visit(
+        arena,
+        keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count),
+        start,
+        count,
+      );
+      arena.reset();
+      await pause();
     }
   }
 }

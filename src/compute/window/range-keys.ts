@@ -1,6 +1,7 @@
-// The bounds of `range` frames. Each row gets a sort key of its partition's number and its value, and a goal that is the
-// same with the offset added. A bound is where the goal falls among the keys, so nulls, NaN, descending order and the ends
-// of partitions need no cases of their own. Values are widened first, so that a goal may lie outside their type.
+// The bounds of `range` frames. Each row gets a sort key of its partition's number and its value, and a goal that is
+// the same with the offset added. A bound is where the goal falls among the keys, so nulls, NaN, descending order and
+// the ends of partitions need no cases of their own. Values are widened first, so that a goal may lie outside their
+// type.
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
@@ -14,14 +15,14 @@ import { slice, toStorage } from '../column/take.js';
 import { exactArithmetic, floatArithmetic } from '../elementwise/arithmetic.js';
 import { choose } from '../elementwise/choose.js';
 import { compare } from '../elementwise/compare.js';
-import { encodeSortKeys, type KeyPart, keyPartOf } from '../keys/sort-keys.js';
+import { encodeSortKeys, type KeyPart, keyPart, keyPartOf } from '../keys/sort-keys.js';
 import type { Reader, RowBuffer } from '../spill/row-buffer.js';
 import type { FrameBound } from './frames.js';
-import type { Recorder } from './recorder.js';
 import { asIntegers, bitCounter, type RowNumbers, rowAt } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
+import type { WindowInput } from './window-input.js';
 
-const PARTITION: KeyPart = { type: INT64, nullable: false, descending: false, nullsFirst: false };
+const PARTITION = keyPart(INT64, false);
 /** Beyond any value of any type. */
 const FARTHEST = (1n << 127n) - 1n;
 
@@ -61,7 +62,7 @@ export class RangeKeys {
   readonly #read: Reader;
   #floor = 0;
 
-  constructor(recorder: Recorder, window: BoundWindow) {
+  constructor(windowInput: WindowInput, window: BoundWindow) {
     const { partitionBy, orderBy } = window;
     const order = orderBy[0]!;
     const { type } = order.expression;
@@ -70,9 +71,9 @@ export class RangeKeys {
     this.#parts = [PARTITION, { ...keyPartOf(order), type: wideType }];
     this.#wavers = wavers(window);
     const types = partitionBy.map((key) => key.type);
-    const marker = recorder.own(new RunMarker(recorder.context.account, types));
+    const marker = windowInput.own(new RunMarker(windowInput.context.account, types));
     const count = bitCounter();
-    this.#rowBuffer = recorder.rowBuffer(({ arena, evaluation, batch: { length } }) => {
+    this.#rowBuffer = windowInput.rowBuffer(({ arena, evaluation, batch: { length } }) => {
       const keys = partitionBy.map((key) => evaluation.evaluate(key));
       const columns = [count(arena, marker.mark(arena, keys, length), length), evaluation.evaluate(order.expression)];
       return { length, columns: [encodeSortKeys(arena, this.#parts, columns, length), ...columns] };

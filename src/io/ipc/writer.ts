@@ -1,12 +1,12 @@
 // apache-arrow's writers are not used: they drop a batch whose schema they find different, and merge buffers that are
 // neighbours in memory, as any may be in the heap.
 import type { Batch } from '../../compute/column/column.js';
-import { describeValue, invalidPlan } from '../../errors/messages.js';
+import { checkValues, oneOf } from '../../errors/options.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import { Region } from '../../memory/region.js';
 import type { Schema } from '../../types/data-type.js';
-import { type LaidOut, layOut } from '../arrow/laid-out.js';
+import { type ArrowBuffers, arrowBuffersOf } from '../arrow/arrow-buffers.js';
 import { toArrowSchema } from '../arrow/schema.js';
 import type { FileWriter } from '../write/file-writer.js';
 import { encodeBatch, encodeFooter, encodeSchema } from './encode-metadata.js';
@@ -28,8 +28,8 @@ const BLOCK_BYTES = 24;
 /** `extension` is that of the destination, in lower case. */
 export function checkIpcFormat(options: ArrowOptions | undefined, extension: string): IpcFormat {
   const { format = FILE_EXTENSIONS.includes(extension) ? 'file' : 'stream' } = options ?? {};
-  if (format === 'stream' || format === 'file') return format;
-  throw invalidPlan(`format must be "stream" or "file", not ${describeValue(format)}.`);
+  checkValues({ format }, { format: oneOf('stream', 'file') });
+  return format;
 }
 
 /** Writes Arrow IPC from batches that have been through `normalize`. */
@@ -58,7 +58,9 @@ export class IpcWriter implements FileWriter {
 
   write({ length, columns }: Batch): Uint8Array[] {
     const arena = this.#arena;
-    const arrays = columns.flatMap((column, index) => depthFirst(layOut(arena, column, this.#schema[index]!.type)));
+    const arrays = columns.flatMap((column, index) =>
+      depthFirst(arrowBuffersOf(arena, column, this.#schema[index]!.type)),
+    );
     const spans = arrays.flatMap(({ validity, offsets, values }) =>
       [validity, offsets, values].filter((span) => !!span),
     );
@@ -106,7 +108,7 @@ export class IpcWriter implements FileWriter {
   }
 }
 
-function depthFirst(array: LaidOut): LaidOut[] {
+function depthFirst(array: ArrowBuffers): ArrowBuffers[] {
   return [array, ...array.children.flatMap(depthFirst)];
 }
 

@@ -10,10 +10,11 @@ import { planOf, wrongArgument } from '../arguments.js';
 import { fromRows as readRows } from '../sources/row-sources.js';
 import type { NoSchema, SchemaOption } from '../steps/callback-types.js';
 import type { Definitions } from '../steps/definition-types.js';
+import type { CollectionName, ExplodeOptions } from '../steps/explode-types.js';
+import type { PivotValue } from '../steps/group-types.js';
 import type { AsOfKey, JoinAsOfOptions, JoinKeys, JoinOptions, JoinType } from '../steps/join-types.js';
 import type { MergeOptions } from '../steps/merge-types.js';
 import { Pipeline } from '../steps/pipeline.js';
-import type { CollectionName, ExplodeOptions, PivotValue } from '../steps/reshaping-types.js';
 import type { Built, ColumnName, Columns, UnknownRow } from '../steps/row-types.js';
 import type { LooseSchema } from '../typing/schema-types.js';
 import type { Typed } from '../typing/value-types.js';
@@ -27,6 +28,9 @@ export type { AnyPipeline, AsyncIterableX, InputFormat, OutputFormat, Pipeline, 
 type StepName = {
   [Name in keyof Pipeline]: Pipeline[Name] extends (...args: never) => AnyPipeline ? Name : never;
 }[keyof Pipeline];
+
+/** Has the compiler ask for a transform for each of those methods. */
+type _Transforms = Pick<typeof import('./ops.js'), StepName>;
 
 /** The arguments of a method that has one or two overloads. */
 type ArgumentsOf<Method> = Method extends { (...args: infer First): unknown; (...args: infer Second): unknown }
@@ -102,7 +106,7 @@ export const sample = step('sample');
 export const rollup = subtotals('rollup');
 /** {@link Pipeline.cube} and its `agg` as a transform. */
 export const cube = subtotals('cube');
-/** {@link Pipeline.groupingSets} and its `agg` as a transform: `groupingSets([['region'], []], { orders: count() })`. */
+/** {@link Pipeline.groupingSets} and its `agg` as a transform: `groupingSets([['region'], []], { n: count() })`. */
 export const groupingSets = subtotals('groupingSets');
 /** {@link Pipeline.agg} as a transform. */
 export const agg = step('agg');

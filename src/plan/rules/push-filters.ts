@@ -3,6 +3,7 @@ import { anyOf, conjunctsOf, connect, isWithin, sizeOf } from '../bound/conditio
 import { canFail } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { ALL_CROSS, NONE_CROSS } from '../bound/projections.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { routeFilters } from './join-filters.js';
@@ -12,14 +13,14 @@ type Conditions = readonly BoundExpression[];
 
 /** Without a bound, the condition for all uses of a shared step could double at each such step below it. */
 const MAX_SHARED_NODES = 256;
-/** A condition that goes below a shared step is also kept above it, so without a bound a long plan would accumulate them. */
+/** A condition that goes below a shared step also stays above it, so without a bound a long plan would pile them up. */
 const MAX_SHARED_CONDITIONS = 64;
 /** Each of a scan's filters is a step of its own, so more parts of one condition than this stay together. */
 const MAX_SEPARATE_FILTERS = 64;
 
 /**
- * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is never
- * shown a row that would not have reached it. A shared step loses only rows that none of its uses wants.
+ * Splits conditions at their `and`s, and moves each part as near to its scan as it can go. A part that can fail is
+ * never shown a row that would not have reached it. A shared step loses only rows that none of its uses wants.
  */
 export function pushFilters(plan: BoundPlan): BoundPlan {
   return rewriteForNeeds(plan, [], wantedByAny, (tree, conditions, use) => push(tree, [conditions], use));
@@ -43,15 +44,6 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
     }
     case 'filter':
       return push(plan.input, [conjunctsOf(plan.condition), ...filters], use);
-    case 'explode':
-    case 'project':
-    case 'window':
-    case 'aggregate': {
-      const cross = crossingOf(plan);
-      const placed = distribute(filters, (condition) => cross(condition) && 'below');
-      const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
-      return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
-    }
     case 'join': {
       const { join, left, right, above } = routeFilters(plan, filters);
       return applyFilters({ ...join, left: push(join.left, left, use), right: push(join.right, right, use) }, above);
@@ -73,9 +65,13 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
       return applyFilters(use(plan, safe), filters);
     }
     default: {
-      const crosses = plan.op === 'sort' && plan.limit === undefined;
-      const step = mapInputs(plan, (input) => push(input, crosses ? filters : [], use));
-      return crosses ? step : applyFilters(step, filters);
+      const cross = crossingOf(plan);
+      // In a long plan, asking for each condition at each step would take most of this rule's time.
+      if (cross === ALL_CROSS) return { ...plan, input: push(plan.input, filters, use) };
+      if (cross === NONE_CROSS) return applyFilters({ ...plan, input: push(plan.input, [], use) }, filters);
+      const placed = distribute(filters, (condition) => cross(condition) && 'below');
+      const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
+      return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
     }
   }
 }

@@ -1,17 +1,19 @@
 import {
   bytesOf,
   type Column,
+  holdColumn,
   makeColumn,
   type Selection,
-  visitBlocks,
   widthOf,
   withValidity,
 } from '../../../compute/column/column.js';
-import { checkColumnBytes, codesOf, take } from '../../../compute/column/take.js';
+import { codesOf, take } from '../../../compute/column/take.js';
 import { isText } from '../../../compute/column/utf8.js';
+import { copySpans } from '../../../compute/variant/spans.js';
 import { StorageType } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
+import { Composite } from '../../../memory/freeable.js';
 import type { Address } from '../../../memory/heap.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Encoding, Physical } from '../format.js';
@@ -32,10 +34,10 @@ const LONGEST_READ = 4 * STEP;
 
 /**
  * Decodes the values of one chunk. A batch is gathered from one or more pages with `append`, in a form that is cheap to
- * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real values
- * of only those of the `gathered` rows that are wanted.
+ * move (dictionary codes for as long as the pages have them, and spans for byte strings), and `finish` makes real
+ * values of only those of the `gathered` rows that are wanted.
  */
-export class ValueReader {
+export class ValueReader extends Composite {
   readonly #account: Account;
   readonly #leaf: LeafType;
   readonly #storage: StorageType;
@@ -57,13 +59,16 @@ export class ValueReader {
   #values: Address = 0;
 
   constructor(account: Account, leaf: LeafType) {
+    super();
     this.#account = account;
     this.#leaf = leaf;
     this.#storage = decodedStorage(leaf);
     this.#rawStorage = this.#storage === StorageType.Bytes ? StorageType.I64 : this.#storage;
-    this.#dictionaryMemory = new Arena(account);
-    this.#runs = new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes');
-    this.#deltas = new DeltaDecoders(account, leaf);
+    this.#dictionaryMemory = this.own(new Arena(account));
+    this.#runs = this.own(
+      new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes'),
+    );
+    this.#deltas = this.own(new DeltaDecoders(account, leaf));
   }
 
   get dictionary(): Column | undefined {
@@ -86,17 +91,13 @@ export class ValueReader {
     if (encoding !== Encoding.PLAIN && encoding !== Encoding.RLE_DICTIONARY) throw unsupportedEncoding(encoding);
     const leastWidth = this.#leaf.physical === Physical.BOOLEAN ? 1 / 8 : storedWidth(this.#leaf) || 4;
     if (valueCount * leastWidth > page.remaining) throw corrupt('the dictionary is too short for its values');
-    const scratch = new Arena(this.#account);
-    try {
-      const entries = new ValueReader(this.#account, this.#leaf);
-      entries.startPage(Encoding.PLAIN, page);
-      entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
-      await entries.append(scratch, valueCount);
-      this.#dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
-      visitBlocks(this.#dictionary, (address) => this.#dictionaryMemory.hold(address));
-    } finally {
-      scratch.clear();
-    }
+    using scratch = new Arena(this.#account);
+    const entries = new ValueReader(this.#account, this.#leaf);
+    entries.startPage(Encoding.PLAIN, page);
+    entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
+    await entries.append(scratch, valueCount);
+    const dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
+    this.#dictionary = holdColumn(this.#dictionaryMemory, dictionary);
   }
 
   startPage(encoding: Encoding, page: PageStream): void {
@@ -136,7 +137,7 @@ export class ValueReader {
     }
   }
 
-  /** Ends the batch, spreading its values over the rows that `validity` marks. The result can be sliced, and finished. */
+  /** Ends the batch, spreading its values over the rows that `validity` marks. Slice the result, or `finish` it. */
   gathered(arena: Arena, length: number, validity: Address): Column {
     this.#makeRoom(arena, length);
     const coded = this.#values === 0 && this.#count > 0;
@@ -154,12 +155,6 @@ export class ValueReader {
     if (this.#storage === StorageType.Bytes)
       return makeColumn(StorageType.Bytes, length, validity, raw.values, 0, dictionary);
     return withValidity(take(arena, dictionary, codesOf(raw)), validity);
-  }
-
-  free(): void {
-    this.#dictionaryMemory.clear();
-    this.#runs.free();
-    this.#deltas.free();
   }
 
   /** Adds as many of `most` values as the decoder gives at once. */
@@ -243,11 +238,7 @@ export class ValueReader {
 
   #materialize(arena: Arena, raw: Column): Column {
     if (this.#storage !== StorageType.Bytes) return raw;
-    const { length } = raw;
-    const offsets = arena.allocate(4 * (length + 1));
-    const data = arena.allocate(checkColumnBytes(arena.kernels.spanOffsets(offsets, raw.values, length)));
-    arena.kernels.copySpans(data, raw.values, length);
-    const column = makeColumn(StorageType.Bytes, length, raw.validity, data, offsets);
+    const column = copySpans(arena, raw.values, raw.length, raw.validity);
     if (this.#leaf.type.kind === 'string' && !isText(arena.heap, column)) {
       throw corrupt(
         'a text value is not valid UTF-8. To read its bytes, give the column the type "binary" in the schema option',

@@ -1,7 +1,8 @@
 // The writer's work on values, as plain data in and plain data out, for any thread. This runs on workers, which do not
-// load apache-arrow. A task only borrows the blocks that it is given, and its result has a reference to each of its own.
+// load apache-arrow. A task only borrows the blocks that it is given, and its result has a reference to each of its
+// own.
 import type { Column } from '../../../compute/column/column.js';
-import { locate, quote } from '../../../errors/spillway-error.js';
+import { locating } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
@@ -23,14 +24,14 @@ export interface PagesResult {
   readonly state: ChunkState;
 }
 
-export interface SealTask {
+export interface FinishTask {
   readonly format: ChunkFormat;
   readonly dictionary: ChunkDictionary | undefined;
   readonly hashes: readonly Span[];
 }
 
 /** The parts of a chunk that depend on all its values. */
-export interface Seal {
+export interface FinalParts {
   readonly dictionaryPage: Page | undefined;
   readonly bloomFilter: Span | undefined;
 }
@@ -41,17 +42,11 @@ function withArenas<Result>(
   work: (arenas: Arenas) => Result,
   blocksOf: (result: Result) => (Address | undefined)[],
 ): Result {
-  const arenas = { scratch: new Arena(account), output: new Arena(account) };
-  try {
-    const result = work(arenas);
-    for (const block of blocksOf(result)) if (block) account.allocator.retain(block);
-    return result;
-  } catch (error) {
-    throw locate(error, `Column ${quote(leaf.path.join('.'))}`);
-  } finally {
-    arenas.scratch.clear();
-    arenas.output.clear();
-  }
+  using scratch = new Arena(account);
+  using output = new Arena(account);
+  const result = locating('Column', leaf.path.join('.'), () => work({ scratch, output }));
+  for (const block of blocksOf(result)) if (block) account.allocator.retain(block);
+  return result;
 }
 
 function encodePages(account: Account, { format, state, branches }: PagesTask): PagesResult {
@@ -67,7 +62,7 @@ function encodePages(account: Account, { format, state, branches }: PagesTask): 
   );
 }
 
-function sealChunk(account: Account, { format, dictionary, hashes }: SealTask): Seal {
+function finishChunk(account: Account, { format, dictionary, hashes }: FinishTask): FinalParts {
   const { leaf, codec } = format;
   const entries = dictionary && entriesOf(dictionary);
   return withArenas(
@@ -79,11 +74,11 @@ function sealChunk(account: Account, { format, dictionary, hashes }: SealTask): 
         ? bloomFilter(arenas.output, entries ? [hashValues(arenas.scratch, entries), ...hashes] : hashes)
         : undefined,
     }),
-    (seal) => [seal.dictionaryPage?.address, seal.bloomFilter?.address],
+    (parts) => [parts.dictionaryPage?.address, parts.bloomFilter?.address],
   );
 }
 
-export const PARQUET_TASKS = { encodePages, sealChunk };
+export const PARQUET_TASKS = { encodePages, finishChunk };
 
 type Tasks = typeof PARQUET_TASKS;
 

@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import type { AsOfDirection } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
@@ -14,7 +14,7 @@ import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
 import type { JoinInput } from './table.js';
 
 /** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */
-export interface Keyed {
+export interface KeyedBatch {
   readonly rows: Batch;
   readonly keys: Column;
 }
@@ -30,7 +30,7 @@ export interface AsOfSpec {
 }
 
 /** Puts left rows beside the nearest of some right rows. */
-export class Matcher extends Freeable {
+export class AsOfMatcher extends Composite {
   readonly #context: Context;
   readonly #spec: AsOfSpec;
   readonly #evaluator: Evaluator;
@@ -43,12 +43,12 @@ export class Matcher extends Freeable {
     const all = [...spec.left.schema, ...spec.right.schema];
     this.#context = context;
     this.#spec = spec;
-    this.#evaluator = new Evaluator(context.account, spec.left.schema);
-    this.#arenas = { search: new Arena(context.account), output: new Arena(context.account) };
+    this.#evaluator = this.own(new Evaluator(context.account, spec.left.schema));
+    this.#arenas = { search: this.own(new Arena(context.account)), output: this.own(new Arena(context.account)) };
     this.#sources = spec.output.map(({ name }) => all.findIndex((field) => field.name === name));
   }
 
-  *match(piece: Keyed, candidates: Keyed | undefined): Generator<Batch, void> {
+  *match(piece: KeyedBatch, candidates: KeyedBatch | undefined): Generator<Batch, void> {
     const { search, output } = this.#arenas;
     const { length } = piece.rows;
     search.reset();
@@ -70,13 +70,7 @@ export class Matcher extends Freeable {
     }
   }
 
-  free(): void {
-    this.#evaluator.free();
-    this.#arenas.search.clear();
-    this.#arenas.output.clear();
-  }
-
-  #search({ rows: batch, keys }: Keyed, { keys: candidates }: Keyed): { rows: number; found: Column } {
+  #search({ rows: batch, keys }: KeyedBatch, { keys: candidates }: KeyedBatch): { rows: number; found: Column } {
     const { left, parts, direction } = this.#spec;
     const arena = this.#arenas.search;
     const { length } = batch;
