@@ -69,3 +69,8 @@ function editDistance(left: string, right: string): number {
   }
   return previous[right.length]!;
 }
+
+/** An error for data that does not fit the columns that it is read as. */
+export function schemaMismatch(message: string): SpillwayError {
+  return new SpillwayError('SCHEMA_MISMATCH', message);
+}

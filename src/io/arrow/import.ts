@@ -4,6 +4,7 @@ import { countBits } from '../../compute/column/bitmap.js';
 import { type Batch, bytesOf, type Column, makeStruct, storageOf, withValidity } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import { joinVariant } from '../../compute/variant/parts.js';
+import { schemaMismatch } from '../../errors/messages.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, type Field, isNested, type Schema, type Slot } from '../../types/data-type.js';
@@ -13,7 +14,7 @@ import { importLists, measureLists } from './import-lists.js';
 import { importPlain } from './import-plain.js';
 import { measureStrings } from './import-strings.js';
 import { VARIANT_STORAGE } from './layout.js';
-import { mapFields, mapMembers, mismatch } from './members.js';
+import { mapFields, mapMembers } from './members.js';
 
 /** What is read of a record batch. */
 export interface ForeignBatch extends Pick<arrow.RecordBatch, 'data' | 'numRows'> {
@@ -63,7 +64,7 @@ function importSlot(arena: Arena, run: ForeignRows, { type, nullable }: Slot): C
   const present = countBits(arena, column.validity, run.count);
   if (present === run.count) return withValidity(column, 0);
   if (nullable || present === countBits(arena, run.live ?? 0, run.count)) return column;
-  throw mismatch(
+  throw schemaMismatch(
     'It is declared not null, but a batch has nulls in it. Declare the field nullable, unless it is the key of a map, which is never null.',
   );
 }

@@ -1,8 +1,9 @@
 // Finds the data for each column or field that is wanted. Arrow never checks that data has the type that its field
 // claims, and it is the data that will be read, so that is what is checked here, one level at a time.
+
 import * as arrow from 'apache-arrow';
-import { suggest } from '../../errors/messages.js';
-import { locating, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch, suggest } from '../../errors/messages.js';
+import { locating, quote } from '../../errors/spillway-error.js';
 import { type DataType, type Field, type Schema, sameType, type TypeOf, typeName } from '../../types/data-type.js';
 import { type ForeignRows, invalidValue } from './buffers.js';
 import type { Metadata } from './extensions.js';
@@ -16,10 +17,6 @@ interface Owner extends ForeignRows {
 
 type Visitor<Result> = (run: ForeignRows, field: Field) => Result;
 
-export function mismatch(message: string): SpillwayError {
-  return new SpillwayError('SCHEMA_MISMATCH', message);
-}
-
 /** Visits the same rows of the member that each field of `schema` names. Other members are not looked at. */
 export function mapMembers<Result>(owner: Owner, schema: Schema, visit: Visitor<Result>): Result[] {
   const { fields, noun } = owner;
@@ -30,7 +27,9 @@ export function mapMembers<Result>(owner: Owner, schema: Schema, visit: Visitor<
     const position = positions.get(name);
     if (position === 'several') throw duplicateName(noun, name);
     if (position === undefined) {
-      throw mismatch(`A batch has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, [...positions.keys()])}`);
+      throw schemaMismatch(
+        `A batch has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, [...positions.keys()])}`,
+      );
     }
     return locating(noun, name, () => {
       const data = owner.data.children[position];
@@ -55,7 +54,7 @@ export function checkType(data: arrow.Data, metadata: Metadata | undefined, expe
     if (nestedKindOf(values, metadata) === expected.kind) continue;
     const type = fromArrowType(values, metadata);
     if (sameType(type, expected)) continue;
-    throw mismatch(
+    throw schemaMismatch(
       `It is ${typeName(expected)}, but a batch has it as ${typeName(type)}. Give every batch the same types.`,
     );
   }

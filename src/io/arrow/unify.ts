@@ -3,12 +3,12 @@ import type { RecordBatch } from 'apache-arrow';
 import { checkNoNulls, conform } from '../../compute/cast/conform.js';
 import type { Batch, Column } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
+import { schemaMismatch } from '../../errors/messages.js';
 import { locating, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import { canCast } from '../../types/casts.js';
 import { childFields, type DataType, isNested, type Schema, sameType } from '../../types/data-type.js';
 import { canReadAs, widen } from '../../types/widening.js';
-import { mismatch } from './members.js';
 import { fromArrowType } from './schema.js';
 
 /** What a stream's batches are read as. */
@@ -31,7 +31,7 @@ export function unify({ schema: { fields: given } }: RecordBatch, fields: Schema
   const whole = new Map(target.schema.map((field) => [field.name, field]));
   const stray = target.wantsAll && given.find(({ name }) => !whole.has(name));
   if (stray) {
-    throw mismatch(
+    throw schemaMismatch(
       `A batch has a column ${quote(stray.name)} that the first lacks. Give every batch the same columns.`,
     );
   }
@@ -82,7 +82,7 @@ function checkNoStrayField(type: DataType, wanted: DataType): void {
   for (const { name, type: inner } of childFields(type)) {
     const part = parts.get(name);
     if (!part)
-      throw mismatch(`A batch has a field ${quote(name)} that the first lacks. Give every batch the same types.`);
+      throw schemaMismatch(`A batch has a field ${quote(name)} that the first lacks. Give every batch the same types.`);
     checkNoStrayField(inner, part);
   }
 }

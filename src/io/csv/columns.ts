@@ -1,7 +1,7 @@
 import { selectBits } from '../../compute/column/bitmap.js';
 import type { Column } from '../../compute/column/column.js';
 import { decodeStrings } from '../../compute/column/strings.js';
-import { describeValue, suggest } from '../../errors/messages.js';
+import { describeValue, schemaMismatch, suggest } from '../../errors/messages.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Field, Schema } from '../../types/data-type.js';
@@ -108,8 +108,7 @@ export class CsvColumns {
   /** Where a file has each of some fields; undefined where it lacks one, and may. */
   placesOf(fields: Schema, file: string, layout: CsvLayout): (number | undefined)[] {
     const places = this.match(layout);
-    const mismatch = (message: string) =>
-      new SpillwayError('SCHEMA_MISMATCH', `${placeOf(file, layout.line)}: ${message}`);
+    const mismatch = (message: string) => schemaMismatch(`${placeOf(file, layout.line)}: ${message}`);
     const stray = [...places.keys()].find((name) => !this.#verdicts.has(name) && !this.#declared.has(name));
     if (stray !== undefined && this.#expectations.wantsAll) {
       const advice = 'Declare it in schema and pass allowMissingColumns: true, or select() the columns that you need.';
@@ -162,7 +161,7 @@ export class CsvColumns {
       if (this.#samples.has(name) || this.#expectations.optional.has(name)) continue;
       if (this.#firstHeader !== undefined && !this.#options.allowMissingColumns) {
         const message = `${this.#firstHeader}: there is no column ${quote(name)}, which schema declares.`;
-        throw new SpillwayError('SCHEMA_MISMATCH', `${message} ${suggest(name, seen)}`);
+        throw schemaMismatch(`${message} ${suggest(name, seen)}`);
       }
       this.#samples.set(name, new ColumnSample());
     }

@@ -22,11 +22,11 @@ export interface CsvReadOptions extends TextOptions {
   readonly header?: boolean | undefined;
   /** How many lines come before the header. By default a title is recognised. */
   readonly skipRows?: number | undefined;
-  /** How many lines at the end of each file, blank ones aside, are not rows. With 0, a row of totals is read as data. */
+  /** How many lines at the end of each file, blank ones aside, are not rows. With 0, totals are read as data. */
   readonly skipFooter?: number | undefined;
   /**
-   * Whether a row whose fields are all empty is passed over, or is a row of nulls. By default it is passed over, unless it
-   * lies between rows in a file of one column.
+   * Whether a row whose fields are all empty is passed over, or is a row of nulls. By default it is passed over, unless
+   * it lies between rows in a file of one column.
    */
   readonly skipEmptyRows?: boolean | undefined;
   /** With false, text such as `'=1+1` keeps the `'` that guards it against spreadsheets. By default it loses it. */

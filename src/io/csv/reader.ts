@@ -3,8 +3,8 @@ import { invert, selectBits } from '../../compute/column/bitmap.js';
 import type { Batch, Batches, Column } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import { columnOfScalars } from '../../compute/column/scalars.js';
-import { describeValue } from '../../errors/messages.js';
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { describeValue, schemaMismatch } from '../../errors/messages.js';
+import { quote, type SpillwayError } from '../../errors/spillway-error.js';
 import { SplitMode, SplitStop } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Counters } from '../../memory/counters.js';
@@ -125,7 +125,7 @@ export class CsvReader implements TextParser {
     const outcome = readValues(arena, text, reading);
     if (outcome.failure === undefined) return outcome.column;
     const problem = this.#describeFailure(split.cellsOf(outcome.failure)[place]!.text, field, reading);
-    throw new SpillwayError('SCHEMA_MISMATCH', `${placeOfRow(outcome.failure)}: ${problem}`);
+    throw schemaMismatch(`${placeOfRow(outcome.failure)}: ${problem}`);
   }
 
   #totalsCheck(window: TextWindow, layout: CsvLayout): TotalsCheck | undefined {
@@ -203,10 +203,7 @@ function* nullRows(arena: Arena, fields: Schema, count: number, limits: BatchLim
 }
 
 function nullError(place: string, { name }: Field): SpillwayError {
-  return new SpillwayError(
-    'SCHEMA_MISMATCH',
-    `${place}: column ${quote(name)} has no value, but is declared not null.`,
-  );
+  return schemaMismatch(`${place}: column ${quote(name)} has no value, but is declared not null.`);
 }
 
 function raggedError(

@@ -86,11 +86,16 @@ export class ByteSource {
     });
   }
 
+  /** The first file, as `peek` or as `read` gives it. */
+  async first(peeks: boolean): Promise<ByteFile> {
+    return (await (peeks ? this.peek() : this.read()).next()).value!;
+  }
+
   /** Peeks at the first bytes of the first file, or at all of them if it is shorter. */
   async head(length: number): Promise<Buffer> {
     const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of (await this.peek().next()).value!.chunks) {
+    for await (const chunk of (await this.first(true)).chunks) {
       chunks.push(chunk);
       size += chunk.length;
       if (size >= length) break;

@@ -3,8 +3,8 @@
 import { checkNoNulls, conform } from '../../compute/cast/conform.js';
 import { type Column, makeList, makeStruct } from '../../compute/column/column.js';
 import { compactList } from '../../compute/column/nulls.js';
-import { suggest } from '../../errors/messages.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { schemaMismatch, suggest } from '../../errors/messages.js';
+import { locating, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import {
@@ -17,7 +17,6 @@ import {
   typeName,
 } from '../../types/data-type.js';
 import { canReadAs } from '../../types/widening.js';
-import { mismatch } from '../arrow/members.js';
 import type { Noun } from '../arrow/schema.js';
 
 /** What to import for `wanted`: the same members in the same order, in the types that the file has, and all nullable. */
@@ -25,12 +24,9 @@ export function storedFields(stored: Schema, wanted: Schema, noun: Noun = 'Colum
   const types = new Map(stored.map(({ name, type }) => [name, type]));
   return wanted.map(({ name, type }) => {
     const found = types.get(name);
-    if (!found) throw mismatch(`It has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, [...types.keys()])}`);
-    try {
-      return { name, type: storedType(found, type), nullable: true };
-    } catch (error) {
-      throw locate(error, `${noun} ${quote(name)}`);
-    }
+    if (!found)
+      throw schemaMismatch(`It has no ${noun.toLowerCase()} ${quote(name)}. ${suggest(name, [...types.keys()])}`);
+    return { name, type: locating(noun, name, () => storedType(found, type)), nullable: true };
   });
 }
 
@@ -44,7 +40,7 @@ function storedType(stored: DataType, wanted: DataType): DataType {
     return { kind: 'struct', fields: storedFields(stored.fields, wanted.fields, 'Field') };
   }
   if (canReadAs(stored, wanted)) return stored;
-  throw mismatch(
+  throw schemaMismatch(
     `It is ${typeName(stored)}, which cannot be read as ${typeName(wanted)}. Declare a type that holds it in the schema option.`,
   );
 }

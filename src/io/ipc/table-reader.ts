@@ -2,12 +2,12 @@
 import type * as arrow from 'apache-arrow';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch } from '../../errors/messages.js';
+import { locate, locating, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
 import type { Schema } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
-import { mismatch } from '../arrow/members.js';
 import { fromArrowSchema } from '../arrow/schema.js';
 import type { RowSample } from '../table/estimate.js';
 import type { SequentialReader, TableFormat } from '../table/format.js';
@@ -99,10 +99,7 @@ class IpcReader implements SequentialReader {
   /** Lets go of the file before it. */
   async #openFile(file: number): Promise<Messages> {
     const { listing, files, fetcher, context } = this.table;
-    if (listing.stream) {
-      const { value } = await (context.inspecting ? listing.stream.peek() : listing.stream.read()).next();
-      return openMessages(new Cursor(value!.chunks));
-    }
+    if (listing.stream) return openMessages(new Cursor((await listing.stream.first(context.inspecting)).chunks));
     await this.#cursor?.close();
     this.#cursor = new FileCursor(files.at(file)!, fetcher);
     return openMessages(this.#cursor);
@@ -127,13 +124,9 @@ class IpcReader implements SequentialReader {
         await context.pause();
         arena.reset();
         const { length, columns } = importRows(context, arena, batch, stored, start);
-        const converted = wanted.map((field, index) => {
-          try {
-            return convert(arena, columns[index]!, stored[index]!.type, field);
-          } catch (error) {
-            throw locate(error, `Column ${quote(field.name)}`);
-          }
-        });
+        const converted = wanted.map((field, at) =>
+          locating('Column', field.name, () => convert(arena, columns[at]!, stored[at]!.type, field)),
+        );
         yield complete(arena, { length, columns: converted });
         start += length;
       }
@@ -148,7 +141,7 @@ class IpcReader implements SequentialReader {
     if (!extra) return;
     const first = quote(this.table.files.at(this.#firstFile)!.name);
     const advice = 'Scan the files apart, or select() the columns that you need.';
-    throw mismatch(`It has a column ${quote(extra.name)}, which ${first} lacks. ${advice}`);
+    throw schemaMismatch(`It has a column ${quote(extra.name)}, which ${first} lacks. ${advice}`);
   }
 
   /** Adds the file's name, unless a store has done so. An error from the caller's stream stays as it is. */

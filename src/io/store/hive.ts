@@ -1,7 +1,9 @@
 // Hive's layout of a table: a folder `key=value` gives all the rows below it that value in the column `key`.
+
 import { isUtf8 } from 'node:buffer';
 import { sep } from 'node:path';
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch } from '../../errors/messages.js';
+import { quote } from '../../errors/spillway-error.js';
 import type { Literal } from '../../plan/literals/literals.js';
 import { toLiteral } from '../../plan/literals/literals.js';
 import { type Placement, place } from '../../plan/literals/placement.js';
@@ -114,8 +116,7 @@ export async function findPartitionKeys(files: Files<FilePath>, wanted: readonly
       const key = keys.get(id) ?? { name, known: new Map(), codes: new Uint32Array(files.length), shared: true };
       const code = key.known.get(text) ?? key.known.size + 1;
       if (key.codes[start] !== 0 && key.codes[start] !== code) {
-        throw new SpillwayError(
-          'SCHEMA_MISMATCH',
+        throw schemaMismatch(
           `The path ${quote(file.name)} gives the partition key ${quote(name)} two values. ` +
             'To read the files without their keys, pass partitions: false.',
         );
@@ -141,12 +142,11 @@ export function inferKeyType({ texts }: Pick<PartitionKey, 'texts'>): DataType {
 export function parseKeyValue(text: string | null, { type, nullable }: Slot): Scalar {
   if (text === null || (OTHER_NULLS.has(text) && type.kind !== 'string' && type.kind !== 'binary')) {
     if (nullable) return null;
-    throw new SpillwayError('SCHEMA_MISMATCH', 'it is null, but is declared not null.');
+    throw schemaMismatch('it is null, but is declared not null.');
   }
   const placement = placeText(text, type);
   if (placement.fit === 'exact') return placement.value;
-  throw new SpillwayError(
-    'SCHEMA_MISMATCH',
+  throw schemaMismatch(
     `${quote(text)} is not a valid ${typeName(type)}. Give the key another type in the partitions option.`,
   );
 }

@@ -115,9 +115,10 @@ async function listStream(
   const bytes = new ByteSource(StartedStream.claim(input, inspecting, counters), [file], [0], signal);
   context.defer(() => bytes.close());
   const isCopied = needsSeeking?.(await bytes.head(HEAD_BYTES));
-  if (isCopied) file = inMemory(await bytes.head(SHORT_STREAM));
-  if (file.size === SHORT_STREAM)
-    file = await spool((await (inspecting ? bytes.peek() : bytes.read()).next()).value!, context.scan);
+  if (isCopied) {
+    const head = await bytes.head(SHORT_STREAM);
+    file = head.length < SHORT_STREAM ? inMemory(head) : await spool(await bytes.first(inspecting), context.scan);
+  }
   const files = new FileList(new ListMemory(), [file]);
   const paths = await PathColumns.of(files, { ...options, partitions: false });
   return { files, skipped: [], paths, stream: isCopied ? undefined : bytes, close() {} };

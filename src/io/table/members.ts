@@ -1,4 +1,5 @@
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch } from '../../errors/messages.js';
+import { locating, quote } from '../../errors/spillway-error.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { toScalar } from '../../plan/literals/scalars.js';
@@ -115,21 +116,18 @@ export class NamedMembers {
 }
 
 function only<Node>(nodes: readonly Node[], describe: () => string): Node | undefined {
-  if (nodes.length > 1) throw new SpillwayError('SCHEMA_MISMATCH', `it has ${describe()}.`);
+  if (nodes.length > 1) throw schemaMismatch(`it has ${describe()}.`);
   return nodes[0];
 }
 
 function defaultAs(type: DataType, literal: Literal, path: string): Scalar {
   const isRounded = type.kind === 'float' && type.bits === 32 && literal.kind === 'number';
-  try {
-    return toScalar(isRounded ? toLiteral(Math.fround(Number(literal.value))) : literal, type);
-  } catch (error) {
-    throw locate(error, `The default of ${quote(path)}`);
-  }
+  const value = isRounded ? toLiteral(Math.fround(Number(literal.value))) : literal;
+  return locating('The default of', path, () => toScalar(value, type));
 }
 
 /** What stands in for a field that a file lacks: its default, or else null. */
 export function absentValue(slot: Slot, path: string, value: Scalar = null): Scalar {
   if (value !== null || slot.nullable) return value;
-  throw new SpillwayError('SCHEMA_MISMATCH', `it has no ${quote(path)}, which is declared not null.`);
+  throw schemaMismatch(`it has no ${quote(path)}, which is declared not null.`);
 }

@@ -1,5 +1,5 @@
-import { suggest } from '../../errors/messages.js';
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch, suggest } from '../../errors/messages.js';
+import { locate, quote } from '../../errors/spillway-error.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { type Field, type Schema, type Slot, STRING } from '../../types/data-type.js';
 import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from '../store/hive.js';
@@ -62,8 +62,7 @@ export class PathColumns {
     const absent = typed.find(({ name }) => !found.some((key) => findField(typed, key.name)?.name === name))?.name;
     if (absent !== undefined) {
       const keys = found.map(({ name }) => name);
-      throw new SpillwayError(
-        'SCHEMA_MISMATCH',
+      throw schemaMismatch(
         `The partitions option names a key ${quote(absent)} that no folder has. ${suggest(absent, keys)}`,
       );
     }

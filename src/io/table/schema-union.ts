@@ -1,7 +1,8 @@
 // Fields are first gathered under their exact names, or their ids. Only when all the files have been seen is it known
 // which spellings are one field: those that no file has side by side. So the result does not depend on the files'
 // order.
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch } from '../../errors/messages.js';
+import { quote, type SpillwayError } from '../../errors/spillway-error.js';
 import {
   childFields,
   type DataType,
@@ -151,16 +152,14 @@ function withChildren(type: DataType, fields: Schema): DataType {
 }
 
 function conflict(path: string, { example: first }: Seen, { example: second }: Seen): SpillwayError {
-  return new SpillwayError(
-    'SCHEMA_MISMATCH',
+  return schemaMismatch(
     `Column ${quote(path)} is ${typeName(first.type)} in ${quote(first.file)} but ${typeName(second.type)} in ` +
       `${quote(second.file)}. Scan the files apart, or leave it out of the schema option.`,
   );
 }
 
 function reusedName(path: string, first: Seen, second: Seen): SpillwayError {
-  return new SpillwayError(
-    'SCHEMA_MISMATCH',
+  return schemaMismatch(
     `Column ${quote(path)} has the id ${first.id} in ${quote(first.example.file)} but ${second.id} in ` +
       `${quote(second.example.file)}. Say which it is, as in fieldIds: { ${quote(path)}: ${second.id} }.`,
   );

@@ -1,6 +1,7 @@
 import type { Batch, Column } from '../../compute/column/column.js';
 import { repeatScalar } from '../../compute/column/operand.js';
-import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { schemaMismatch } from '../../errors/messages.js';
+import { locate, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import { markUndeclared } from '../../plan/binder/columns/undeclared-columns.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
@@ -63,7 +64,7 @@ export class TableSchema {
     for (const option of ['fileColumn', 'rowIndexColumn'] as const) {
       if (onlyDeclared || !names.has(options[option]!)) continue;
       const message = `The table has a column ${quote(options[option]!)} already. Choose another name for ${option}.`;
-      throw new SpillwayError('SCHEMA_MISMATCH', message);
+      throw schemaMismatch(message);
     }
     const added: Field[] = [];
     if (fileColumn !== undefined) added.push(constants.get(fileColumn)!.field);

@@ -1,7 +1,7 @@
 // The options that make many files one table, from what the caller wrote to what the reader takes.
 
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locating, quote } from '../../errors/spillway-error.js';
 import { TABLE_LOG } from '../../io/store/table-formats.js';
 import type { ByPath } from '../../io/table/members.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
@@ -31,13 +31,8 @@ function byPath(object: Readonly<Record<string, unknown>>, prefix = ''): [string
 
 export function parseDefaults(caller: string, defaults: unknown = {}): ByPath<Literal> {
   if (!isPlainObject(defaults)) throw wrongArgument(caller, "defaults such as { country: 'US' }", defaults);
-  return [...new Map(byPath(defaults))].map(([path, value]) => {
-    try {
-      return [path, toLiteral(value)];
-    } catch (error) {
-      throw locate(error, `The default of ${quote(path)}`);
-    }
-  });
+  const values = new Map(byPath(defaults));
+  return [...values].map(([path, value]) => [path, locating('The default of', path, () => toLiteral(value))]);
 }
 
 /** The ids that were given, or undefined if fields are matched by name. */

@@ -1,4 +1,5 @@
-import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { schemaMismatch } from '../../../errors/messages.js';
+import { quote } from '../../../errors/spillway-error.js';
 import type { Scalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
 import { canReadAs } from '../../../types/widening.js';
@@ -74,8 +75,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
   if (isNested(type) || type.kind === 'variant' ? node.type.kind !== type.kind : !canReadAs(node.type, type)) {
-    throw new SpillwayError(
-      'SCHEMA_MISMATCH',
+    throw schemaMismatch(
       `${quote(path)} is ${typeName(node.type)}, which cannot be read as ${typeName(type)}. Declare it as it is stored, and cast it.`,
     );
   }

@@ -1,4 +1,5 @@
-import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { schemaMismatch } from '../../../errors/messages.js';
+import { quote } from '../../../errors/spillway-error.js';
 import { MIB } from '../../../memory/sizes.js';
 import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
 import type { TableFormat, TableReader } from '../../table/format.js';
@@ -128,7 +129,7 @@ export class ParquetReader implements TableReader {
       if (unseen.length === 0) return;
     }
     const message = `The schema names a column ${quote(unseen[0]!.name)} that no file has. ${example}`;
-    throw new SpillwayError('SCHEMA_MISMATCH', message);
+    throw schemaMismatch(message);
   }
 
   #finder({ metadata: { schema } }: NumberedFile): (name: string) => FileColumn | undefined {
