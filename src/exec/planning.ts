@@ -15,6 +15,7 @@ import { demandBelow } from '../plan/binder/step-demands.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import { passThrough, project } from '../plan/bound/projections.js';
 import { cutDeepTrees, share, sharedStepsOf } from '../plan/bound/shared.js';
+import type { LongList } from '../plan/literals/long-list.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';
@@ -28,8 +29,9 @@ import { yieldIfDue } from '../streams/time-slice.js';
 import type { Schema } from '../types/data-type.js';
 import { chainOfPlan } from './executor/executor.js';
 import { OperatorChain } from './executor/operator-chain.js';
-import { longListStorer } from './long-lists.js';
+import { storeLongLists } from './long-lists.js';
 import type { PhysicalPlan } from './physical/plan.js';
+import { parsePlan } from './physical/plan.js';
 import { PhysicalPlanner } from './physical/planner.js';
 import type { Run } from './run/run.js';
 import type { OpenSource, Source, SourceOpening } from './sources/source.js';
@@ -65,7 +67,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
   const { optimize, throughJson } = run.options.tuning;
   const planner = new PhysicalPlanner(optimize);
   const sources: OpenSource[] = [];
-  const storeLongLists = longListStorer(run);
+  const longLists = new Map<string, LongList>();
 
   async function register(open: (id: number) => Promise<OpenSource>, subplan?: BoundPlan): Promise<SourceDescription> {
     const id = planner.newId();
@@ -81,7 +83,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
   async function rewrite(bound: BoundPlan): Promise<BoundPlan> {
     const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
     const rules = optimize ? [fold, ...optimizations(sources)] : [];
-    await storeLongLists(bound);
+    await storeLongLists(run, bound, longLists);
     let plan = bound;
     for (const rule of [...rules, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
       plan = rule(plan);
@@ -109,7 +111,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     run.metrics.plan = plan;
 
     function chain(): OperatorChain {
-      const rows = chainOfPlan(run, throughJson ? JSON.parse(JSON.stringify(own)) : own, sources);
+      const rows = chainOfPlan(run, throughJson ? parsePlan(JSON.stringify(own), longLists) : own, sources);
       // Subplans, and runs that feed each other, can form a chain of any length.
       return new OperatorChain(schema, (operators) => onFreshStack(() => rows.start(operators)));
     }

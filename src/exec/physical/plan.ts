@@ -3,6 +3,7 @@
 
 import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../../plan/bound/plan.js';
+import type { LongList } from '../../plan/literals/long-list.js';
 import { postOrder } from '../../plan/post-order.js';
 import type { Schema } from '../../types/data-type.js';
 
@@ -80,4 +81,9 @@ export function nodeFinder({ nodes }: PhysicalPlan): (ref: NodeRef) => PhysicalN
 export function inPlanOrder(plan: PhysicalPlan): PhysicalNode[] {
   const find = nodeFinder(plan);
   return postOrder([find(plan.root)], (node) => inputsOfNode(node).map(find));
+}
+
+/** A plan from its JSON. Like a source, a long `isIn` list stays with the run, and the plan names it by its id. */
+export function parsePlan(json: string, longLists: ReadonlyMap<string, LongList>): PhysicalPlan {
+  return JSON.parse(json, (key, value) => (key === 'values' && longLists.get(value.id)) || value);
 }
