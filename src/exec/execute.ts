@@ -116,7 +116,7 @@ export function execute<Item>(
     const { schema, batches } = await start(run, plan, delivery.prepare);
     const { account, pause } = run.context(run.metrics.add(NO_NODE, 'output'));
     const arena = new Arena(account);
-    run.defer(() => arena.clear());
+    run.defer(() => arena.free());
     const convert = delivery.start(schema);
     for await (const batch of batches) {
       const item = convert(arena, batch);

@@ -83,13 +83,9 @@ export class Arena extends Freeable {
   }
 
   /** Gives everything back. The arena can still be used. */
-  clear(): void {
+  free(): void {
     this.reset();
     this.#dropSpares();
-  }
-
-  free(): void {
-    this.clear();
   }
 
   #dropSpares(): void {

@@ -62,7 +62,7 @@ export class HashPartitioner extends Freeable {
   }
 
   free(): void {
-    this.arena.clear();
+    this.arena.free();
     this.#partitioner.free();
     this.#evaluator.free();
   }

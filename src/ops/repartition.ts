@@ -42,7 +42,7 @@ export async function repartition(
       whole.add(arena, batch, true);
       arena.reset();
       if (staysWhole(whole)) continue;
-      arena.clear();
+      arena.free();
       partitioner = new HashPartitioner(context, partitioning);
       const held = whole.finish();
       await partitioner.addAll(held).finally(() => releaseSpillable(context.account.allocator, held));

@@ -14,7 +14,7 @@ describe('an arena', () => {
     expect(arena.allocate(101 * KIB)).toBe(first);
     arena.reset();
     expect(arena.account.used).toBeLessThan(MIB);
-    arena.clear();
+    arena.free();
     expect(arena.account.used).toBe(0);
   });
 
@@ -41,7 +41,7 @@ describe('an arena', () => {
     arena.account.allocator.retain(kept);
     arena.reset();
     arena.filled(4, 0);
-    arena.clear();
+    arena.free();
     expect(arena.heap.read(kept, 4).toString()).toBe('kept');
     arena.account.allocator.release(kept);
     expect(arena.account.used).toBe(0);

@@ -113,7 +113,7 @@ export class Sampler {
         : { value, text: texts[row], json: bare ? texts[row] : JSON.stringify(texts[row]) };
     });
     const exported = recordBatchExporter(schema)(arena, normalize(arena, batch, schema));
-    arena.clear();
+    arena.free();
     return { data: exported.data.children[0], metadata: exported.schema.fields[0].metadata, cells };
   }
 

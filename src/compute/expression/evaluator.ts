@@ -46,7 +46,7 @@ export class Evaluator extends Freeable {
 
   free(): void {
     for (const { set, call } of this.#byKey.values()) (set ?? call)?.free();
-    this.#constants.clear();
+    this.#constants.free();
   }
 
   /** Equal expressions get the same object, which is how an evaluation context computes them only once. */

@@ -57,7 +57,7 @@ export class ListStore extends Composite {
       scratch.reset();
       yield;
     }
-    scratch.clear();
+    scratch.free();
     const { values, offsets } = this.#values.column;
     return { values, offsets, slots, slotCount };
   }
@@ -74,7 +74,7 @@ export class ListStore extends Composite {
       kernels.copy(order, merged, 4 * length);
       yield;
     }
-    this.#scratch.clear();
+    this.#scratch.free();
     return { length, at: (index) => scalarAt(heap, column, this.#list.type, heap.u32(order + 4 * index)) };
   }
 }

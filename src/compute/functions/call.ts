@@ -54,7 +54,7 @@ export class CallEvaluator extends Composite {
     const kept = this.#kept;
     const entries = column.dictionary!;
     if (entries !== this.#dictionary) {
-      kept.clear();
+      kept.free();
       [this.#dictionary, this.#rowsSeen, this.#results] = [entries, 0, undefined];
     }
     this.#rowsSeen += column.length;

@@ -137,7 +137,7 @@ export class TableBuilder extends Composite {
           : directKeys(arena, columns, count);
       if (arena.kernels.linkRows(heads, next, least, keys, validity, start, count)) unique = false;
     });
-    this.#scratch.clear();
+    this.#scratch.free();
     const index = direct === undefined ? this.#keys.index : undefined;
     return { rows: this.#rows.batch, heads, next, least, range, index, unique, matched: links.filled(length, 0) };
   }

@@ -103,8 +103,8 @@ export class Partitioner {
       }
       this.#buffer.clear();
     } finally {
-      order.clear();
-      arena.clear();
+      order.free();
+      arena.free();
     }
   }
 }

@@ -24,7 +24,7 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
       const metrics = run.metrics.add(opening.id, callback.name);
       const context = run.context(metrics);
       const results = new Results(opening, context, callback.name, merges);
-      run.defer(() => results.arena.clear());
+      run.defer(() => results.arena.free());
       const calls = sampled ? callRows(opening, context, callback, true) : undefined;
       let next = await calls?.next();
       const sample = next && !next.done ? next.value : [];
@@ -42,7 +42,7 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
             }
           }
         } finally {
-          results.arena.clear();
+          results.arena.free();
           await calls?.return?.();
         }
       }

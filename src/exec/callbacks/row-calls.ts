@@ -42,7 +42,7 @@ export function callRows(
   const batches = closeWithRun(run, chain.start());
   const readRows = rowReader(reads);
   const arena = new Arena(account);
-  run.defer(() => arena.clear());
+  run.defer(() => arena.free());
   let rowsSeen = 0;
 
   function open(batch: Batch) {

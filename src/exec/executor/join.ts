@@ -126,7 +126,7 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
           yield* onAllThreads(run, metrics, leftovers(run.context(metrics), whole, table), after);
         }
         builder.free();
-        bitmaps.clear();
+        bitmaps.free();
         if (!partitions) return;
 
         // Phase 3: join each pair of partitions that the table did not hold, as a split of its own.

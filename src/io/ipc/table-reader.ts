@@ -91,7 +91,7 @@ class IpcReader implements SequentialReader {
       } catch (error) {
         throw this.#located(error, file);
       } finally {
-        arena.clear();
+        arena.free();
       }
     }
   }

@@ -88,7 +88,7 @@ export class IpcWriter implements FileWriter {
   }
 
   free(): void {
-    this.#arena.clear();
+    this.#arena.free();
     this.#blocks.free();
   }
 

@@ -66,7 +66,7 @@ export class RowSource {
         await this.#collector.fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS, this.#signal);
       }
     } finally {
-      arena.clear();
+      arena.free();
       await this.close();
     }
   }

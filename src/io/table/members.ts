@@ -1,8 +1,7 @@
 import { schemaMismatch } from '../../errors/messages.js';
 import { locating, quote } from '../../errors/spillway-error.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
-import type { Scalar } from '../../plan/literals/scalars.js';
-import { toScalar } from '../../plan/literals/scalars.js';
+import { type Scalar, toScalar } from '../../plan/literals/scalars.js';
 import { childFields, type DataType, isNested, type Schema, type Slot } from '../../types/data-type.js';
 
 /** Values by path. A path is the names of a column and of struct fields, joined by dots. */

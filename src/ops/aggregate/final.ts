@@ -33,12 +33,12 @@ export async function* finalAggregate(
       const divisible = table.groupCount > context.limits.rows / 64 + 1 || table.bytes > 4 * context.limits.bytes;
       if (!divisible || table.groupCount <= 1 || level >= LAST_LEVEL) continue;
       if (!mustSpill(context, table.bytes / TABLE_SHARE)) continue;
-      scratch.clear();
+      scratch.free();
       overflow = new HashPartitioner(context, finer);
       for (const { states } of statesOf(table, context)) await overflow.add(states);
       table.free();
     }
-    scratch.clear();
+    scratch.free();
     if (!overflow) {
       for (const { arena, states } of statesOf(table, context)) {
         yield table.finish(arena, states);

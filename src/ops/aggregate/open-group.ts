@@ -60,7 +60,7 @@ export class OpenGroup {
       });
     } finally {
       for (const { values } of readers) values.free();
-      scratch.clear();
+      scratch.free();
       releaseSpillable(context.account.allocator, spillable);
     }
   }

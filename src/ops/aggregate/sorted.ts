@@ -39,7 +39,7 @@ export async function* aggregateSorted(input: Batches, context: Context, schema:
     yield assemble({ length: 1, columns: openKeys.batch.columns }, results);
     // The consumer may have retained the keys, so their memory cannot be written to again.
     openKeys.free();
-    closing.clear();
+    closing.free();
   }
 
   try {
@@ -74,6 +74,6 @@ export async function* aggregateSorted(input: Batches, context: Context, schema:
   } finally {
     for (const group of open) group.free();
     openKeys.free();
-    closing.clear();
+    closing.free();
   }
 }

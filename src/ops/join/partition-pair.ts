@@ -109,6 +109,6 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
     batches.return();
     builder.free();
     prober.free();
-    scratch.clear();
+    scratch.free();
   }
 }

@@ -85,7 +85,7 @@ export class SortedCursor {
   }
 
   async close(): Promise<void> {
-    this.#arena.clear();
+    this.#arena.free();
     await this.#input.return();
   }
 

@@ -144,8 +144,8 @@ class RunBuilder extends Freeable {
       }
       this.#buffer.clear();
     } finally {
-      sorting.clear();
-      arena.clear();
+      sorting.free();
+      arena.free();
     }
   }
 

@@ -20,14 +20,14 @@ export function collect(
 ): WindowEvaluator {
   const { context } = windowInput;
   const [arena, kept] = [new Arena(context.account), new Arena(context.account)];
-  windowInput.own({ free: () => kept.clear() });
+  windowInput.own({ free: () => kept.free() });
   const { heap } = arena;
   let large: { start: number; end: number; results: Column } | undefined;
 
   async function answerLarge(starts: RowNumbers, ends: RowNumbers, length: number): Promise<FrameResults> {
     const [start, end] = [rowAt(heap, starts, 0), rowAt(heap, ends, 0)];
     if (large?.start !== start || large.end !== end) {
-      kept.clear();
+      kept.free();
       large = { start, end, results: await summarizeLargeFrame(context, kept, window, source.read, start, end) };
     }
     return repeatResult(arena, large.results, starts, ends, length);
@@ -51,8 +51,8 @@ export function collect(
         await context.pause();
       }
     } finally {
-      output.clear();
-      arena.clear();
+      output.free();
+      arena.free();
     }
   };
 }

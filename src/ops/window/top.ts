@@ -80,6 +80,6 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
     tops.free();
     held.free();
     spare.free();
-    scratch.clear();
+    scratch.free();
   }
 }

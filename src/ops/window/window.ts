@@ -43,7 +43,7 @@ async function* sideBySide(span: RowSpan, columns: readonly Column[], functions:
     }
   } finally {
     for (const stream of streams) await stream.return();
-    arena.clear();
+    arena.free();
   }
 }
 
@@ -85,7 +85,7 @@ export async function* computeWindows(
       arena.reset();
     }
   } finally {
-    arena.clear();
+    arena.free();
     await windowInput.close();
   }
 }

@@ -1,6 +1,5 @@
 import { SpillwayError } from '../../errors/spillway-error.js';
-import type { Literal } from './literals.js';
-import { toLiteral } from './literals.js';
+import { type Literal, toLiteral } from './literals.js';
 
 /** A list within these bounds stands in the plan, of which every thread gets a copy. */
 const SHORT = { values: 1024, bytes: 256 * 1024 };

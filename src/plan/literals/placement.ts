@@ -3,8 +3,7 @@ import { type DataType, isExact, rangeOf, type TypeOf } from '../../types/data-t
 import { ceiling, type Fraction, floor, parseNumeric } from '../../types/fractions.js';
 import { parseInstant, parseTime } from '../../types/iso-text.js';
 import { floatNeighbours } from './float-neighbours.js';
-import type { Literal } from './literals.js';
-import { floatText, NANOSECONDS_PER_SECOND } from './literals.js';
+import { floatText, type Literal, NANOSECONDS_PER_SECOND } from './literals.js';
 import type { Scalar } from './scalars.js';
 
 /** Where a literal falls among the values of a type. */

@@ -4,8 +4,7 @@ import { formatName } from '../bound/format-expression.js';
 import type { BoundStep } from '../bound/plan.js';
 import { inline, passThrough } from '../bound/projections.js';
 import { scaled, TYPICAL, withColumns } from '../estimates/estimate.js';
-import type { UnaryNodeDefinition } from './definition.js';
-import { BARRIER } from './definition.js';
+import { BARRIER, type UnaryNodeDefinition } from './definition.js';
 
 export const EXPLODE: UnaryNodeDefinition<BoundStep<'explode'>> = {
   ...BARRIER,

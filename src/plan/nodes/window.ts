@@ -7,8 +7,7 @@ import type { BoundExpression, BoundStep } from '../bound/plan.js';
 import { orderAcross, passThrough } from '../bound/projections.js';
 import { mapWindow, resultsOf } from '../bound/windows.js';
 import { withColumns } from '../estimates/estimate.js';
-import type { UnaryNodeDefinition } from './definition.js';
-import { BARRIER } from './definition.js';
+import { BARRIER, type UnaryNodeDefinition } from './definition.js';
 
 export const WINDOW: UnaryNodeDefinition<BoundStep<'window'>> = {
   ...BARRIER,

@@ -17,8 +17,7 @@ import {
 import { digitCount } from '../../types/fractions.js';
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import type { Literal } from '../literals/literals.js';
-import { describeLiteral, floatText } from '../literals/literals.js';
+import { describeLiteral, floatText, type Literal } from '../literals/literals.js';
 import { exactValueOf, type Placement, place } from '../literals/placement.js';
 
 /** Tried in this order for a date or time that the type beside it cannot hold. */

@@ -6,8 +6,7 @@ import { type DataType, FLOAT64, isExact, isNested, NULL, sameType, scaleOf, typ
 import { constant } from '../bound/expressions.js';
 import { formatExpression } from '../bound/format-expression.js';
 import type { BoundExpression } from '../bound/plan.js';
-import type { Literal } from '../literals/literals.js';
-import { describeLiteral, floatText } from '../literals/literals.js';
+import { describeLiteral, floatText, type Literal } from '../literals/literals.js';
 import { place } from '../literals/placement.js';
 import type { Scalar } from '../literals/scalars.js';
 import { typeLiteral } from './literal-types.js';

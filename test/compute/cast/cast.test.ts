@@ -10,7 +10,7 @@ import { scalarsOf } from '../../support/typed-values.js';
 
 const arena = testArena();
 
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 function toFloats(stored: readonly bigint[], scale: number, name: string): number[] {
   const [from, to] = [decimal(38, scale), parseType(name)];

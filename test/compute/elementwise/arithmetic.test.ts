@@ -12,7 +12,7 @@ const WIDE = decimal(38, 0);
 /** No type reaches from here to 2^127, so a result in between may be given or refused. */
 const LARGEST = 10n ** 38n - 1n;
 
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 type Model = (left: bigint, right: bigint) => bigint | null;
 

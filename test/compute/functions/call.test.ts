@@ -37,6 +37,6 @@ test('a dictionary is computed once, when enough rows have used it, and its resu
   expect(upper.mock.calls.map(([{ length }]) => length)).toEqual([2, 3, 1]);
   expect(results.map(({ dictionary }) => dictionary?.length)).toEqual([undefined, 3, 3, 1]);
   evaluator.free();
-  arena.clear();
+  arena.free();
   expect(arena.account.used).toBe(0);
 });

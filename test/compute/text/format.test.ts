@@ -10,7 +10,7 @@ import { allHalves, anyScalar, scalarsOf, TYPE_NAMES, untidyColumn } from '../..
 import { askDuckDb } from './text-oracle.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 function format(name: string, scalars: readonly Scalar[]): (string | null)[] {
   const type = parseType(name);

@@ -11,7 +11,7 @@ import { scalarsOf, untidyColumn } from '../../support/typed-values.js';
 import { askDuckDb } from './text-oracle.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 /** The stored values, with null where parsing failed. */
 function parse(name: string, texts: readonly string[]): Scalar[] {

@@ -15,7 +15,7 @@ import { bytesColumn, comparable, decodeVariant, dictionaryColumn, hex, scalarsO
 
 const arena = testArena();
 afterEach(() => {
-  arena.clear();
+  arena.free();
   expect(arena.account.used).toBe(0);
 });
 

@@ -13,12 +13,12 @@ import { testArena } from '../../support/arena.js';
 import { anyScalar, dictionaryColumn, scalarsOf, TYPE_NAMES, tableOf } from '../../support/typed-values.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 function exported({ schema, batch }: { schema: Schema; batch: Batch }): arrow.RecordBatch {
   const recordBatch = recordBatchExporter(schema)(arena, normalize(arena, batch, schema));
   // This poisons the heap, so that a record batch which still viewed it would show.
-  arena.clear();
+  arena.free();
   return recordBatch;
 }
 

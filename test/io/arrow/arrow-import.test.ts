@@ -10,7 +10,7 @@ import { testArena } from '../../support/arena.js';
 import { scalarsOf } from '../../support/typed-values.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 const failure = (code: string, message: RegExp) =>
   expect.objectContaining({ code, message: expect.stringMatching(message) });

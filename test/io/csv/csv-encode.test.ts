@@ -9,7 +9,7 @@ import { testArena } from '../../support/arena.js';
 import { dictionaryColumn, scalarsOf, tableOf } from '../../support/typed-values.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 function lines({ schema, batch }: { schema: Schema; batch: Batch }, options?: CsvOptions): string {
   return scalarsOf(arena, encodeCsv(arena, batch, schema, checkCsvOptions(options)), STRING).join();

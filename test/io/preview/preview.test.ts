@@ -7,7 +7,7 @@ import { batchOf, variantsOf } from '../../support/nested-samples.js';
 import { tableOf } from '../../support/typed-values.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 test('aligns batches under their names and types', () => {
   const part = (names: (string | null)[], prices: (string | null)[]) =>
@@ -15,7 +15,7 @@ test('aligns batches under their names and types', () => {
   const first = part(['日本', null], ['120450', '-5']);
   const table = new PreviewTable(first.schema);
   table.add(arena, first.batch);
-  arena.clear();
+  arena.free();
   table.add(arena, part(['null'], [null]).batch);
   expect(table.toString().split('\n')).toEqual([
     '┌─────────────┬──────────────┐',

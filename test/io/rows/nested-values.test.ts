@@ -14,7 +14,7 @@ import { batchOf, structOf, variantsOf } from '../../support/nested-samples.js';
 import { untidyColumn } from '../../support/typed-values.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 const SECOND_IS_NULL = Uint8Array.of(0b101);
 

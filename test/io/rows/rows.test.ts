@@ -10,12 +10,12 @@ import { testArena } from '../../support/arena.js';
 import { dictionaryColumn, tableOf } from '../../support/typed-values.js';
 
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 function read(type: string, scalars: readonly Scalar[], options?: RowOptions): unknown[] {
   const { schema, batch } = tableOf(arena, ['x', type, scalars]);
   const rows = rowReader(schema, options)(arena, batch);
-  arena.clear();
+  arena.free();
   return rows.map(({ x }) => x);
 }
 

@@ -17,7 +17,7 @@ import { tableOf } from '../../support/typed-values.js';
 
 const folder = temporaryFolder();
 const arena = testArena();
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 const texts = (values) => from(new arrow.Table({ x: arrow.vectorFromArray(values, new arrow.Utf8()) }));
 const column = (type: string, values) => texts(values).select({ x: col('x').cast(type) });

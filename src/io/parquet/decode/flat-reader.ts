@@ -63,7 +63,7 @@ export class FlatReader {
   }
 
   async close(): Promise<void> {
-    this.#arena.clear();
+    this.#arena.free();
     await this.cursor.close();
   }
 

@@ -95,7 +95,7 @@ export class LevelReader {
   }
 
   async close(): Promise<void> {
-    this.#arena.clear();
+    this.#arena.free();
     for (const region of [this.#definitions, this.#repetitions, this.#ahead]) region.free();
     await this.cursor.close();
   }

@@ -136,7 +136,7 @@ export class FileLayout extends Composite {
       });
       return writer.i64(2, uncompressed).i64(3, rows).i64(5, start).i64(6, stored).finish();
     });
-    this.#arenas.unindexed.clear();
+    this.#arenas.unindexed.free();
     const bytes = Buffer.concat(structs);
     this.#rowGroups.push({ address: this.#arenas.footer.copyOf(bytes), length: bytes.length });
     this.#unindexedBytes = 0;

@@ -106,7 +106,7 @@ export class ParquetWriter {
     this.#writeBatch?.free();
     for (const group of this.#groups.splice(0)) group.free();
     this.#layout.free();
-    this.#scratch.clear();
+    this.#scratch.free();
   }
 
   /** Hands the write batch to the tasks before it waits for earlier ones, so that they never run out of work. */

@@ -6,7 +6,7 @@ import { seeded } from '../random-files.js';
 
 const arena = testArena();
 const { heap, kernels } = arena;
-afterEach(() => arena.clear());
+afterEach(() => arena.free());
 
 function reader(bytes: Buffer) {
   let at = 0;
