@@ -4,11 +4,10 @@ import type { StoreContext } from './store.js';
 
 /** A file that the caller already holds in memory. */
 export class BytesFile extends SizedFile {
-  readonly remote = false;
   readonly #bytes: Uint8Array;
 
   constructor(name: string, bytes: Uint8Array, context: StoreContext) {
-    super({ name, folders: [], size: bytes.length }, context);
+    super({ name, folders: [], size: bytes.length, remote: false }, context);
     this.#bytes = bytes;
   }
 

@@ -126,12 +126,8 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
     const runs: FileList<File>[] = [];
     for (let start = 0; start < this.length; start += RUN_FILES) {
       const files = Array.from({ length: Math.min(RUN_FILES, this.length - start) }, (_, at) => this.at(start + at)!);
-      runs.push(
-        await this.#merge(
-          files.sort((left, right) => compareNames(left.name, right.name)),
-          [],
-        ),
-      );
+      files.sort((left, right) => compareNames(left.name, right.name));
+      runs.push(await this.#merge(files, []));
     }
     this.free();
     while (runs.length > 1) {

@@ -33,8 +33,8 @@ export class FolderNames {
     if (this.#known.get(parent)!.has(meaning)) return;
     await readdir(path); // Fails if another writer has just removed it.
 
-    const fold = (name: string): string => name.normalize().toUpperCase();
-    const twin = names.find((name) => fold(name) === fold(basename(path)));
+    const foldCase = (name: string): string => name.normalize().toUpperCase();
+    const twin = names.find((name) => foldCase(name) === foldCase(basename(path)));
     throw new SpillwayError(
       'INVALID_VALUE',
       `This disk does not tell ${quote(path)} from ${twin ? quote(twin) : 'another folder'}, so their partitions would ` +

@@ -93,13 +93,9 @@ export class GlobMatch {
   #words(lengths: readonly number[], isListed: (text: string) => boolean, starts: Offsets): Offsets {
     const path = this.#path;
     return lengths.reduce((ends: Offsets, length) => {
-      const fitting = starts.filter(
-        (start) => start + length <= path.length && isListed(path.slice(start, start + length)),
-      );
-      return union(
-        ends,
-        fitting.map((start) => start + length),
-      );
+      const wordEnds = starts.map((start) => start + length);
+      const listed = wordEnds.filter((end) => end <= path.length && isListed(path.slice(end - length, end)));
+      return union(ends, listed);
     }, []);
   }
 }

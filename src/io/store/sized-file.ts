@@ -2,24 +2,27 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { StoreContext, StoredFile } from './store.js';
 
 /** What a store learns about a file in finding it. */
-export interface FileListing {
-  readonly name: string;
-  readonly folders: readonly string[];
-  readonly size: number;
-}
+export type FileListing = Omit<StoredFile, 'read' | 'local' | 'spooled'>;
 
 /** The part of a {@link StoredFile} that is the same in every store, once the size is known. */
 export abstract class SizedFile implements StoredFile {
   readonly name: string;
   readonly folders: readonly string[];
   readonly size: number;
-  abstract readonly remote: boolean;
+  readonly remote: boolean;
+  readonly version: string | undefined;
+  readonly contentType: string | undefined;
+  readonly reopen: StoredFile['reopen'];
   protected readonly context: StoreContext;
 
-  constructor({ name, folders, size }: FileListing, context: StoreContext) {
+  constructor({ name, folders, size, remote, version, contentType, reopen }: FileListing, context: StoreContext) {
     this.name = name;
     this.folders = folders;
     this.size = size;
+    this.remote = remote;
+    this.version = version;
+    this.contentType = contentType;
+    this.reopen = reopen;
     this.context = context;
   }
 
@@ -30,7 +33,7 @@ export abstract class SizedFile implements StoredFile {
   }
 
   /** Reads a range that is not empty and lies inside the file. */
-  protected abstract fill(start: number, target: Uint8Array): Promise<void>;
+  protected abstract fill(start: number, target: Uint8Array): Promise<void> | void;
 }
 
 /** Offsets come from a file's own metadata, so one that lies outside the file means that the file is damaged. */

@@ -19,9 +19,14 @@ export function fileError(cause: unknown, action: Action | 'delete', path: strin
   return new SpillwayError(CODES[code] ?? 'IO', `Cannot ${action} ${quote(path)}: ${reason}.`, { cause });
 }
 
-/** For `catch`: turns "there is nothing at this path" into `undefined`, and rethrows every other failure. */
-export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
-  if (CODES[error.code ?? ''] !== 'NOT_FOUND') throw error;
+/** Whether a failure of `node:fs` says that there is nothing at the path. */
+export function isMissing(error: unknown): boolean {
+  return CODES[(error as NodeJS.ErrnoException).code ?? ''] === 'NOT_FOUND';
+}
+
+/** For `catch`: turns a missing file into `undefined`, and rethrows every other failure. */
+export function ignoreMissing(error: unknown): undefined {
+  if (!isMissing(error)) throw error;
 }
 
 /** For `catch`: passes over a call on a descriptor that Node's permission model forbids whatever the file. */

@@ -3,7 +3,7 @@ import { chmod, type FileHandle, lstat, open, readlink, realpath, rename } from 
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { openNodeSink } from '../sinks/node-sink.js';
-import type { Sink, SinkControl } from '../sinks/sink.js';
+import { notAFile, type Sink, type SinkControl } from '../sinks/sink.js';
 import { fileError, ignoreForbidden, ignoreMissing } from './file-errors.js';
 import { keepInUse, removeAbandoned, removeTemporary, temporaryPath } from './temporary-files.js';
 
@@ -25,9 +25,7 @@ export async function openFileSink(path: string, control: SinkControl, { sweeps 
   }
 
   const { target, stats } = await followLinks(path).catch(rethrow);
-  if (stats?.isDirectory() || path.endsWith('/') || path.endsWith(sep)) {
-    throw new SpillwayError('IO', `Cannot write ${quote(path)}: it is a folder. Add a file's name.`);
-  }
+  if (stats?.isDirectory() || path.endsWith('/') || path.endsWith(sep)) throw notAFile(path);
   // Opened again, these would lose their place in a file and their order with other output, and a socket refuses.
   if (target === '/dev/stdout') return openNodeSink(process.stdout, control);
   if (target === '/dev/stderr') return openNodeSink(process.stderr, control);
@@ -66,7 +64,7 @@ function abandon(handle: FileHandle): Promise<void> {
 }
 
 async function openReplacement(target: string, old: Stats | undefined): Promise<Sink> {
-  const temporary = await temporaryPath(dirname(target)); // Beside the target, so that the rename stays on one file system.
+  const temporary = await temporaryPath(dirname(target)); // A rename cannot leave its file system.
   const handle = await open(temporary, 'wx', old && old.mode & PERMISSION_BITS);
   const release = keepInUse(temporary);
   return {

@@ -51,7 +51,7 @@ export class FileStore {
       signal: this.#context.signal,
       mayVanish: false,
       inspect: statIfPresent,
-      take: (path, depth, stats) => files.add(this.#open(path, depth, stats)),
+      take: (path, names, stats) => files.add(this.#open(path, names.length - 1, stats)),
     });
     return files;
   }
@@ -67,21 +67,17 @@ export class FileStore {
 }
 
 class DiskFile extends SizedFile {
-  readonly remote = false;
-  readonly version: string;
-  readonly reopen: (record: FileRecord) => StoredFile;
   readonly #base: string;
   #local: LocalFile | undefined;
 
   constructor(record: FileRecord, base: string, context: StoreContext, reopen: (record: FileRecord) => StoredFile) {
-    super({ name: record.name, folders: foldersIn(record, sep), size: record.size }, context);
-    this.version = record.version!;
-    this.reopen = reopen;
+    const { name, size, version } = record;
+    super({ name, folders: foldersIn(record, sep), size, remote: false, version, reopen }, context);
     this.#base = base;
   }
 
   get local(): LocalFile {
-    this.#local ??= { path: resolve(this.#base, this.name), size: this.size, version: this.version };
+    this.#local ??= { path: resolve(this.#base, this.name), size: this.size, version: this.version! };
     return this.#local;
   }
 

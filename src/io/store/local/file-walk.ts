@@ -24,8 +24,8 @@ export interface Walk<Stats extends FileKind> {
   readonly mayVanish: boolean;
   /** What a path leads to, through any link, or undefined if that is nothing. */
   inspect(path: string, entry: Dirent): Promise<Stats | undefined> | Stats;
-  /** `depth` counts the folders between the root and the file. */
-  take(path: string, depth: number, stats: Stats): void;
+  /** `names` lead from the root to the file. */
+  take(path: string, names: readonly string[], stats: Stats): void;
 }
 
 /** The files are taken in byte order. */
@@ -58,7 +58,7 @@ export function walkFiles<Stats extends FileKind>(root: string, walk: Walk<Stats
         if (table) throw tableRefusal(table, access);
         checkCommitted ??= access && (await readLocalCommits(folder, names, access));
         checkCommitted?.(name);
-        walk.take(path, folders.length, stats);
+        walk.take(path, [...folders, name], stats);
       } else if (isIncluded && !stats && !(mayVanish && !(await lstat(path).catch(ignoreMissing)))) {
         // Passing over it would give a short result without a word.
         throw new SpillwayError('NOT_FOUND', `${quote(path)} is a broken link, or has just been removed.`);

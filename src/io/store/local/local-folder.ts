@@ -9,7 +9,7 @@ import { leaving } from '../left-behind.js';
 import { dataFiles } from '../selection.js';
 import type { FolderSink, Sink, SinkControl } from '../sinks/sink.js';
 import type { Access } from '../table-formats.js';
-import { fileError, ignoreMissing } from './file-errors.js';
+import { fileError, ignoreMissing, isMissing } from './file-errors.js';
 import { openFileSink } from './file-sink.js';
 import { statIfPresent, walkFiles } from './file-walk.js';
 import { refuseLocalTable } from './local-tables.js';
@@ -67,13 +67,7 @@ export class LocalFolder implements Folder {
       mayVanish: true,
       // Only the names are wanted, so a file costs no system call.
       inspect: (path, entry) => (entry.isSymbolicLink() ? statIfPresent(path) : entry),
-      take: (path, depth) =>
-        paths.push(
-          path
-            .split(sep)
-            .slice(-1 - depth)
-            .join('/'),
-        ),
+      take: (_, names) => paths.push(names.join('/')),
     });
     return paths;
   }
@@ -112,7 +106,7 @@ export class LocalFolder implements Folder {
 
   async checkDeletable(paths: readonly string[]): Promise<void> {
     const user = process.geteuid?.() ?? 0;
-    const check = async ([folder, files]: [string, string[]]): Promise<void> => {
+    const check = async (folder: string, files: readonly string[]): Promise<void> => {
       this.#signal.throwIfAborted();
       await this.#checkInside(folder);
       // Only trying takes in all that may forbid it, such as access lists and a server that distrusts root.
@@ -126,13 +120,15 @@ export class LocalFolder implements Folder {
         throw new SpillwayError('ACCESS_DENIED', `Cannot delete ${quote(file)}: it belongs to another user.`);
       }
     };
-    for (const entry of this.#byFolder(paths)) {
-      await check(entry)
-        .catch(ignoreMissing)
-        .catch((error: unknown) => {
-          this.#signal.throwIfAborted();
-          throw fileError(error, 'delete from', join(this.name, entry[0]));
-        });
+    const byFolder = new Map(paths.map((path): [string, string[]] => [posix.dirname(path), []]));
+    for (const path of paths) byFolder.get(posix.dirname(path))!.push(join(this.name, path));
+    for (const [folder, files] of byFolder) {
+      try {
+        await check(folder, files);
+      } catch (error) {
+        this.#signal.throwIfAborted();
+        if (!isMissing(error)) throw fileError(error, 'delete from', join(this.name, folder));
+      }
     }
   }
 
@@ -152,41 +148,24 @@ export class LocalFolder implements Folder {
   }
 
   async delete(paths: readonly string[]): Promise<void> {
-    const folders = this.#byFolder(paths);
-    const limit = pLimit(CONCURRENCY);
+    // Each folder is checked once, just before its first file goes.
+    const inside = new Map<string, Promise<void>>();
     const left: string[] = [];
     let failure: SpillwayError | undefined;
-    async function remove(file: string, inside: Promise<void>): Promise<void> {
+    await pLimit(CONCURRENCY).map(paths, async (path) => {
+      const [folder, file] = [posix.dirname(path), join(this.name, path)];
+      if (!inside.has(folder)) inside.set(folder, this.#checkInside(folder));
       try {
-        await inside.then(() => unlink(file)).catch(ignoreMissing);
+        await inside.get(folder);
+        await unlink(file);
       } catch (error) {
+        if (isMissing(error)) return;
         failure ??= fileError(error, 'delete', file);
         left.push(file);
       }
-    }
-    const removals = [...folders].flatMap(([folder, files]) => {
-      let inside: Promise<void> | undefined;
-      return files.map((file) =>
-        limit(() => {
-          inside ??= this.#checkInside(folder);
-          return remove(file, inside);
-        }),
-      );
     });
-    await Promise.all(removals);
-    await this.#removeEmpty([...folders.keys()]);
+    await this.#removeEmpty([...inside.keys()]);
     if (failure) throw leaving(failure, left.sort());
-  }
-
-  /** The full paths of files, by their relative folder. */
-  #byFolder(paths: readonly string[]): Map<string, string[]> {
-    const folders = new Map<string, string[]>();
-    for (const path of paths) {
-      const files = folders.get(posix.dirname(path)) ?? [];
-      folders.set(posix.dirname(path), files);
-      files.push(join(this.name, path));
-    }
-    return folders;
   }
 
   async #checkInside(folder: string): Promise<void> {

@@ -75,10 +75,8 @@ export async function removeAbandoned(folder: string): Promise<void> {
 /** The same for a table's folder and those below it. Returns whether it removed any. Emptied subfolders go too. */
 export async function removeAbandonedBelow(folder: string, signal: AbortSignal): Promise<boolean> {
   const entries = signal.aborted ? [] : await readdir(folder, { withFileTypes: true }).catch(() => []);
-  let removed = await removeAmong(
-    folder,
-    entries.map(({ name }) => name),
-  );
+  const names = entries.map(({ name }) => name);
+  let removed = await removeAmong(folder, names);
   for (const { name } of entries.filter((entry) => entry.isDirectory() && isDataFolder(entry.name))) {
     if (!(await removeAbandonedBelow(join(folder, name), signal))) continue;
     await rmdir(join(folder, name)).catch(() => {});

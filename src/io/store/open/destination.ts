@@ -1,12 +1,13 @@
 import { extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { WritableStream } from 'node:stream/web';
+import { invalidPlan } from '../../../errors/messages.js';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { onAbort } from '../../../streams/on-abort.js';
 import { describeAddress, parseAddress } from '../address.js';
 import { withLeftBehind } from '../left-behind.js';
 import { openFileSink } from '../local/file-sink.js';
-import { openS3Sink } from '../s3/upload/s3-sink.js';
+import { S3Sink } from '../s3/upload/s3-sink.js';
 import type { Uploader } from '../s3/upload/uploader.js';
 import { openNodeSink } from '../sinks/node-sink.js';
 import type { Sink, SinkControl } from '../sinks/sink.js';
@@ -58,9 +59,8 @@ export async function writeTo(
   const stopListening = onAbort(signal, () => stopped.abort(signal?.reason));
   try {
     sink = await openSink(destination, uploader, { signal: stopped.signal, fail });
-    const { write, commit } = sink;
-    for await (const chunk of chunks) await attempt(() => write(chunk));
-    await attempt(commit);
+    for await (const chunk of chunks) await attempt(() => sink!.write(chunk));
+    await attempt(() => sink!.commit());
   } catch (error) {
     stopped.abort(error); // The first reason wins, and what the sink reports while it is discarded is ignored.
     const { reason } = stopped.signal;
@@ -83,7 +83,7 @@ async function openSink(destination: Destination, uploader: Uploader, control: S
   if (typeof destination === 'string' || destination instanceof URL) {
     const address = parseAddress(destination);
     if (address.store === 'file') return openFileSink(address.path, control);
-    if (address.store === 's3') return openS3Sink(address, uploader, control);
+    if (address.store === 's3') return new S3Sink(address, uploader, control);
     throw new SpillwayError(
       'UNSUPPORTED',
       `${quote(describeAddress(destination))} can only be read. Write to a path, an s3:// URL or a writable.`,
@@ -93,8 +93,5 @@ async function openSink(destination: Destination, uploader: Uploader, control: S
     if ('getWriter' in destination) return openWebSink(destination, control);
     if ('write' in destination) return openNodeSink(destination, control);
   }
-  throw new SpillwayError(
-    'INVALID_PLAN',
-    'A destination must be a path, a file: or s3:// URL, or a Node or web writable.',
-  );
+  throw invalidPlan('A destination must be a path, a file: or s3:// URL, or a Node or web writable.');
 }

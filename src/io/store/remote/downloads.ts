@@ -108,19 +108,10 @@ function readerOf(bytes: Uint8Array): Download['read'] {
 
 /** An object that is read from its download. */
 export class DownloadedFile extends SizedFile {
-  readonly remote = true;
-  readonly version: string;
-  readonly contentType: string | undefined;
-  readonly #download: Download;
+  protected readonly fill: Download['read'];
 
-  constructor(name: string, download: Download, context: StoreContext) {
-    super({ name, folders: [], size: download.size }, context);
-    this.version = download.version;
-    this.contentType = download.contentType;
-    this.#download = download;
-  }
-
-  protected async fill(start: number, target: Uint8Array): Promise<void> {
-    await this.#download.read(start, target);
+  constructor(name: string, { read, ...facts }: Download, context: StoreContext) {
+    super({ name, folders: [], remote: true, ...facts }, context);
+    this.fill = read;
   }
 }

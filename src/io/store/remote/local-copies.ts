@@ -4,7 +4,7 @@ import type { ByteReceiver } from './transfer.js';
 /** A scan works on a few neighbouring files at a time, and does not come back to earlier ones. */
 const COPIES_KEPT = 8;
 
-type Download = (receive: ByteReceiver) => Promise<unknown>;
+type Fetch = (receive: ByteReceiver) => Promise<unknown>;
 
 interface Copy {
   readonly file: Promise<TemporaryFile>;
@@ -16,22 +16,18 @@ interface Copy {
  * take time by the square of the object's size, and memory cannot hold the object.
  */
 export class LocalCopies {
+  /** False once the disk has refused a copy. */
+  usable = true;
   /** By whatever stands for the object, the least recently used first. */
   readonly #copies = new Map<object, Copy>();
   #kept = COPIES_KEPT;
-  #usable = true;
-
-  /** False once the disk has refused a copy. */
-  get usable(): boolean {
-    return this.#usable;
-  }
 
   has(owner: object): boolean {
     return this.#copies.has(owner);
   }
 
   /** Fills `target` from the owner's copy, which is downloaded if there is none. Gives false if the disk fails. */
-  async read(owner: object, download: Download, start: number, target: Uint8Array): Promise<boolean> {
+  async read(owner: object, download: Fetch, start: number, target: Uint8Array): Promise<boolean> {
     const copy = this.#copies.get(owner) ?? { file: this.#make(download), readers: 0 };
     this.#copies.delete(owner);
     this.#copies.set(owner, copy);
@@ -40,7 +36,7 @@ export class LocalCopies {
       await this.#onDisk((await copy.file).read(start, target));
       return true;
     } catch (error) {
-      if (this.#usable) throw error;
+      if (this.usable) throw error;
       return false;
     } finally {
       copy.readers--;
@@ -54,7 +50,7 @@ export class LocalCopies {
     this.#trim();
   }
 
-  async #make(download: Download): Promise<TemporaryFile> {
+  async #make(download: Fetch): Promise<TemporaryFile> {
     const file = await this.#onDisk(TemporaryFile.create());
     try {
       await download((bytes, position) => this.#onDisk(file.write(position, bytes)));
@@ -67,7 +63,7 @@ export class LocalCopies {
 
   #onDisk<Result>(operation: Promise<Result>): Promise<Result> {
     return operation.catch((error: unknown) => {
-      this.#usable = false;
+      this.usable = false;
       this.#kept = 0;
       throw error;
     });

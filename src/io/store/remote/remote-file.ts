@@ -10,10 +10,6 @@ const NO_BYTES: Uint8Array = new Uint8Array(0);
 
 /** An object on S3 or on a web server, whose reads are all pinned to one version. */
 export class RemoteFile extends SizedFile {
-  readonly remote = true;
-  readonly version: string | undefined;
-  readonly reopen: StoredFile['reopen'];
-  readonly contentType: string | undefined;
   readonly #resource: Resource;
   readonly #pin: Version;
   readonly #copies: LocalCopies;
@@ -28,10 +24,7 @@ export class RemoteFile extends SizedFile {
     copies: LocalCopies,
     reopen: StoredFile['reopen'],
   ) {
-    super({ name: resource.name, folders, size }, context);
-    this.version = etag;
-    this.reopen = reopen;
-    this.contentType = contentType;
+    super({ name: resource.name, folders, size, remote: true, version: etag, contentType, reopen }, context);
     this.#resource = resource;
     this.#pin = { size, etag, lastModified };
     this.#copies = copies;

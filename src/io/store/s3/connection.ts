@@ -36,26 +36,25 @@ export class S3Connection {
   }
 
   /** Runs `exchange` until it succeeds or is given up. It may throw a `badReply` to be run again. */
-  request<Result>(
+  async request<Result>(
     action: Action,
     address: S3Address,
     exchange: (send: Send, attempt: Attempt) => Promise<Result>,
   ): Promise<Result> {
-    return this.#request(action, address, (attempt) => exchange(this.#sender(attempt, action, address), attempt));
+    const { client } = await this.#lease.open();
+    const tryOnce = (attempt: Attempt) => exchange(this.#sender(attempt, action, address), attempt);
+    return request(this.context, SocketPool.of(client).slots, action, s3Url(address), tryOnce);
   }
 
   /** An object, to be read. */
   resource(address: S3Address): Resource {
     return {
       name: s3Url(address),
-      request: (exchange) => this.#request('read', address, exchange),
+      request: (exchange) => this.request('read', address, (_, attempt) => exchange(attempt)),
       get: async (attempt, range, pin, asStored) => {
         const input = { Bucket: address.bucket, Key: address.key, Range: range, IfMatch: strongEtag(pin) };
-        const reply = await this.#sender(
-          attempt,
-          'read',
-          address,
-        )((sdk) => {
+        const send = this.#sender(attempt, 'read', address);
+        const reply = await send((sdk) => {
           const command = new sdk.GetObjectCommand(input);
           // After signing, since Google Cloud Storage changes this header before it checks a signature.
           if (asStored) command.middlewareStack.add(acceptGzip, { step: 'deserialize' });
@@ -70,15 +69,6 @@ export class S3Connection {
         };
       },
     };
-  }
-
-  async #request<Result>(
-    action: Action,
-    address: S3Address,
-    exchange: (attempt: Attempt) => Promise<Result>,
-  ): Promise<Result> {
-    const { client } = await this.#lease.open();
-    return request(this.context, SocketPool.of(client).slots, action, s3Url(address), exchange);
   }
 
   #sender(attempt: Attempt, action: Action, { bucket }: S3Address): Send {

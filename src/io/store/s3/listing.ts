@@ -42,22 +42,22 @@ export function listPage(
   connection: S3Connection,
   address: S3Address,
   depth: Depth,
-  cursor: ListingStart = {},
+  start: ListingStart = {},
 ): Promise<ListingPage> {
   const input = {
     Bucket: address.bucket,
     Prefix: address.key,
     Delimiter: depth === 'shallow' ? '/' : undefined,
     EncodingType: 'url' as const, // XML cannot carry every character of a key.
-    ContinuationToken: cursor.token,
-    StartAfter: cursor.after,
+    ContinuationToken: start.token,
+    StartAfter: start.after,
   };
   return connection.request('list', address, async (send) => {
     const page = await send((sdk) => new sdk.ListObjectsV2Command(input));
     // Taking any other document for an empty last page would give a short result.
     if (page.IsTruncated === undefined) throw badReply('sent something other than a listing');
     const token = page.IsTruncated ? page.NextContinuationToken : undefined;
-    if (page.IsTruncated && (!token || token === cursor.token)) {
+    if (page.IsTruncated && (!token || token === start.token)) {
       throw badReply('cut the listing short without a way to continue it');
     }
     // The SDK leaves the decoding to us, and a server that does not echo the encoding has not applied it.

@@ -128,8 +128,8 @@ export class PartitionWalk {
     for (const folder of folders) {
       while (!hasEnded && isAhead(folder, reached)) {
         const isInside = reached.startsWith(folder);
-        const cursor: ListingStart = isInside && token ? { token } : { after: isInside ? reached : folder };
-        const page = await listPage(this.#connection, address, 'deep', cursor);
+        const start: ListingStart = isInside && token ? { token } : { after: isInside ? reached : folder };
+        const page = await listPage(this.#connection, address, 'deep', start);
         await this.#found.add(page);
         const keys = page.objects.map(({ key }) => key);
         if (!ascends(keys)) return false;

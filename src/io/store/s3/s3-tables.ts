@@ -71,7 +71,7 @@ export class S3Tables {
   }
 
   /** Refuses keys that belong to a table or are uncommitted. `prefix` is what all the listed keys start with. */
-  async check(keys: () => Iterable<string>, prefix = this.#root.key): Promise<void> {
+  async check(keys: () => Iterable<string>, prefix: string): Promise<void> {
     this.#refuseTables(keys());
     const logs = new Set([...this.#unentered, ...this.#unlistedLogs(keys(), prefix)]);
     for await (const _ of mapOrdered(logs, (log) => this.#probe(log), { concurrency: CONCURRENCY }));

@@ -1,3 +1,5 @@
+import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+
 /** Where the bytes of one output go. */
 export interface Sink {
   /** Resolves when the destination is ready for more. */
@@ -26,4 +28,8 @@ export interface SinkControl {
 export function prematureClose(options?: { cause: unknown }): Error {
   const error = new Error('The destination closed before the output was complete.', options);
   return Object.assign(error, { code: 'ERR_STREAM_PREMATURE_CLOSE' });
+}
+
+export function notAFile(destination: string): SpillwayError {
+  return new SpillwayError('IO', `Cannot write ${quote(destination)}: it is a folder. Add a file's name.`);
 }

@@ -55,7 +55,9 @@ export async function completeUpload(owner: S3Connection, { address, complete, i
     const deadline = performance.now() + PATIENT_TIMEOUTS * settings.timeout;
     for (let pause = 1; performance.now() < deadline; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
       await delay(Math.min(pause * settings.timeout, LONGEST_TIMER_MS), undefined, { signal });
-      if ((open?.isSilent ?? true) && (await succeeds(ask(false)))) return true;
+      if (open && !open.isSilent) continue;
+      const asking = ask(false).then(() => true);
+      if (await asking.catch(() => false)) return true;
     }
     return false;
   }
@@ -72,13 +74,6 @@ export async function completeUpload(owner: S3Connection, { address, complete, i
   } finally {
     settled.abort();
   }
-}
-
-function succeeds(request: Promise<void>): Promise<boolean> {
-  return request.then(
-    () => true,
-    () => false,
-  );
 }
 
 /** Ceph says so under status 500, and AWS under 409. */

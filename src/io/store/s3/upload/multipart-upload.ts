@@ -89,10 +89,6 @@ export class MultipartUpload {
     this.#unanswered = 0;
   }
 
-  async #abortOrphans(connection: S3Connection): Promise<void> {
-    for (const id of await this.#findOrphans(connection)) await this.#abort(connection, id);
-  }
-
   #create(): Promise<string> {
     const input = { ...this.#object, Metadata: { [WRITE_ID]: this.#writeId } };
     return this.#connection.request('write', this.#address, async (send) => {
@@ -128,8 +124,8 @@ export class MultipartUpload {
       .catch(unlessGone);
   }
 
-  /** The uploads of this key that are no older than ours and have no part. If there are too many, some are not ours. */
-  async #findOrphans(connection: S3Connection): Promise<string[]> {
+  /** Aborts the uploads of this key that are no older than ours and have no part. */
+  async #abortOrphans(connection: S3Connection): Promise<void> {
     const { Bucket, Key } = this.#object;
     const { Uploads = [] } = await connection.request('list', this.#address, (send) =>
       send((sdk) => new sdk.ListMultipartUploadsCommand({ Bucket, Prefix: Key })),
@@ -144,7 +140,8 @@ export class MultipartUpload {
         .catch(unlessGone);
       if (listing && !listing.Parts?.length) orphans.push(UploadId);
     }
-    return orphans.length <= this.#unanswered ? orphans : [];
+    if (orphans.length > this.#unanswered) return; // Some of them are not ours.
+    for (const id of orphans) await this.#abort(connection, id);
   }
 }
 

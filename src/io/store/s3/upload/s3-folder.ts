@@ -11,7 +11,7 @@ import type { S3Connection } from '../connection.js';
 import { asFolder, isDirectoryBucket, listPage } from '../listing.js';
 import { findDataKeys } from '../s3-store.js';
 import { S3Tables } from '../s3-tables.js';
-import { openS3Sink } from './s3-sink.js';
+import { S3Sink } from './s3-sink.js';
 import type { Uploader } from './uploader.js';
 
 /** S3's limit. */
@@ -55,7 +55,7 @@ export class S3Folder implements Folder {
   }
 
   async open(path: string, control: SinkControl): Promise<FolderSink> {
-    return openS3Sink({ ...this.#root, key: this.#root.key + path }, this.#uploader, control);
+    return new S3Sink({ ...this.#root, key: this.#root.key + path }, this.#uploader, control);
   }
 
   /** An object has no temporary file. */

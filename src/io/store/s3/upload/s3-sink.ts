@@ -3,7 +3,7 @@ import type { Address } from '../../../../memory/heap.js';
 import { formatSize, KIB } from '../../../../memory/sizes.js';
 import { type S3Address, s3Url } from '../../address.js';
 import { badReply } from '../../remote/failure.js';
-import type { FolderSink, SinkControl } from '../../sinks/sink.js';
+import { type FolderSink, notAFile, type SinkControl } from '../../sinks/sink.js';
 import type { S3Connection } from '../connection.js';
 import { MultipartUpload } from './multipart-upload.js';
 import { MOST_PARTS } from './part-memory.js';
@@ -13,19 +13,7 @@ import type { Uploader } from './uploader.js';
 const FIRST_BLOCK = { least: 16 * KIB, growth: 4 };
 
 /** Writes an object: with one PUT if it fits a part, and otherwise in parts that are sent while the next is filled. */
-export function openS3Sink(address: S3Address, uploader: Uploader, control: SinkControl): FolderSink {
-  if (address.key === '' || address.key.endsWith('/')) {
-    throw new SpillwayError('IO', `Cannot write ${quote(s3Url(address))}: it is a folder. Add a file's name.`);
-  }
-  const sink = new S3Sink(address, uploader, control);
-  return {
-    write: (chunk) => sink.write(chunk),
-    commit: (permitted) => sink.commit(permitted),
-    discard: (reason) => sink.discard(reason),
-  };
-}
-
-class S3Sink implements FolderSink {
+export class S3Sink implements FolderSink {
   readonly #address: S3Address;
   readonly #uploader: Uploader;
   readonly #control: SinkControl;
@@ -40,6 +28,7 @@ class S3Sink implements FolderSink {
   #size = 0;
 
   constructor(address: S3Address, uploader: Uploader, control: SinkControl) {
+    if (address.key === '' || address.key.endsWith('/')) throw notAFile(s3Url(address));
     control.signal.throwIfAborted();
     this.#address = address;
     this.#uploader = uploader;
