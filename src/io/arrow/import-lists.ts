@@ -4,9 +4,9 @@ import { type Column, makeList, makeStruct } from '../../compute/column/column.j
 import { checkColumnBytes, takeBits } from '../../compute/column/take.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { childFields, type Field, type TypeOf } from '../../types/data-type.js';
+import { childFields, type TypeOf } from '../../types/data-type.js';
 import { copyOffsets, type ForeignRows, invalidValue, isNull } from './buffers.js';
-import { checkType, mapMembers } from './members.js';
+import { checkType, mapMembers, type Visitor } from './members.js';
 
 type ListType = TypeOf<'list' | 'map'>;
 
@@ -25,12 +25,7 @@ function itemsOf({ data, start, count }: ForeignRows): ForeignRows {
 }
 
 /** Visits the items of lists, or the keys and then the values of maps. */
-function mapContents<Result>(
-  lists: ForeignRows,
-  items: ForeignRows,
-  type: ListType,
-  visit: (run: ForeignRows, field: Field) => Result,
-): Result[] {
+function mapContents<Result>(lists: ForeignRows, items: ForeignRows, type: ListType, visit: Visitor<Result>): Result[] {
   const item = childFields(type)[0]!;
   checkType(items.data, lists.data.type.children[0]?.metadata, item.type);
   if (type.kind === 'list') return [visit(items, item)];
@@ -44,11 +39,7 @@ function mapContents<Result>(
 }
 
 /** The bytes that a run of lists takes in the heap. */
-export function measureLists(
-  run: ForeignRows,
-  type: ListType,
-  measure: (run: ForeignRows, field: Field) => number,
-): number {
+export function measureLists(run: ForeignRows, type: ListType, measure: Visitor<number>): number {
   return mapContents(run, itemsOf(run), type, measure).reduce((sum, bytes) => sum + bytes, 4 * run.count);
 }
 
@@ -58,7 +49,7 @@ export function importLists(
   run: ForeignRows,
   type: ListType,
   validity: Address,
-  copy: (run: ForeignRows, field: Field) => Column,
+  copy: Visitor<Column>,
 ): Column {
   const items = itemsOf(run);
   checkColumnBytes(items.count);
@@ -70,12 +61,8 @@ export function importLists(
     live = takeBits(arena, validity, owners);
   }
   const contents = mapContents(run, { ...items, live }, type, copy);
-  return makeList(
-    run.count,
-    validity,
-    offsets,
-    type.kind === 'list' ? contents[0]! : makeStruct(items.count, 0, contents),
-  );
+  const child = type.kind === 'list' ? contents[0]! : makeStruct(items.count, 0, contents);
+  return makeList(run.count, validity, offsets, child);
 }
 
 /** The offsets of lists of a fixed size, which are empty once the items have run out. */

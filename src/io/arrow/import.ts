@@ -14,7 +14,7 @@ import { importLists, measureLists } from './import-lists.js';
 import { importPlain } from './import-plain.js';
 import { measureStrings } from './import-strings.js';
 import { VARIANT_STORAGE } from './layout.js';
-import { mapFields, mapMembers } from './members.js';
+import { type MemberOwner, mapFields, mapMembers } from './members.js';
 
 /** What is read of a record batch. */
 export interface ForeignBatch extends Pick<arrow.RecordBatch, 'data' | 'numRows'> {
@@ -33,7 +33,7 @@ export function importBatch(
   start: number,
   count: number,
 ): Batch {
-  const columns = mapColumns(recordBatch, schema, start, count, (run, field) => importSlot(arena, run, field));
+  const columns = mapMembers(rowsOf(recordBatch, start, count), schema, (run, field) => importSlot(arena, run, field));
   return { length: count, columns };
 }
 
@@ -41,7 +41,7 @@ export function importBatch(
 export function rowsWithin(recordBatch: ForeignBatch, schema: Schema, start: number, limits: BatchLimits): number {
   let count = Math.min(limits.rows, recordBatch.numRows - start);
   while (count > 1) {
-    const bytes = sum(mapColumns(recordBatch, schema, start, count, measure));
+    const bytes = sum(mapMembers(rowsOf(recordBatch, start, count), schema, measure));
     if (bytes <= limits.bytes) break;
     // Aiming a little low keeps the next try from just missing.
     count = Math.max(1, Math.floor((0.9 * count * limits.bytes) / bytes));
@@ -49,14 +49,8 @@ export function rowsWithin(recordBatch: ForeignBatch, schema: Schema, start: num
   return count;
 }
 
-function mapColumns<Result>(
-  { data, schema: { fields } }: ForeignBatch,
-  schema: Schema,
-  start: number,
-  count: number,
-  visit: (run: ForeignRows, field: Field) => Result,
-): Result[] {
-  return mapMembers({ data, start, count, fields, noun: 'Column' }, schema, visit);
+function rowsOf({ data, schema: { fields } }: ForeignBatch, start: number, count: number): MemberOwner {
+  return { data, start, count, fields, noun: 'Column' };
 }
 
 function importSlot(arena: Arena, run: ForeignRows, { type, nullable }: Slot): Column {

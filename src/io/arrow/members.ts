@@ -10,15 +10,15 @@ import type { Metadata } from './extensions.js';
 import { duplicateName, fromArrowType, type Noun, nestedKindOf } from './schema.js';
 
 /** Rows of a batch or a struct, with the names of its members. */
-interface Owner extends ForeignRows {
+export interface MemberOwner extends ForeignRows {
   readonly fields: readonly arrow.Field[];
   readonly noun: Noun;
 }
 
-type Visitor<Result> = (run: ForeignRows, field: Field) => Result;
+export type Visitor<Result> = (run: ForeignRows, field: Field) => Result;
 
 /** Visits the same rows of the member that each field of `schema` names. Other members are not looked at. */
-export function mapMembers<Result>(owner: Owner, schema: Schema, visit: Visitor<Result>): Result[] {
+export function mapMembers<Result>(owner: MemberOwner, schema: Schema, visit: Visitor<Result>): Result[] {
   const { fields, noun } = owner;
   const positions = new Map<string, number | 'several'>();
   for (const [position, { name }] of fields.entries()) positions.set(name, positions.has(name) ? 'several' : position);

@@ -1,5 +1,6 @@
 import * as arrow from 'apache-arrow';
 import { UUID_BYTES } from '../../compute/column/column.js';
+import { schemaMismatch } from '../../errors/messages.js';
 import { locating, quote, SpillwayError } from '../../errors/spillway-error.js';
 import {
   BINARY,
@@ -112,10 +113,7 @@ function slotOf({ type: arrowType, nullable, metadata }: arrow.Field): Slot {
 }
 
 export function duplicateName(noun: Noun, name: string): SpillwayError {
-  return new SpillwayError(
-    'SCHEMA_MISMATCH',
-    `Two ${noun.toLowerCase()}s are named ${quote(name)}. Rename or drop one of them.`,
-  );
+  return schemaMismatch(`Two ${noun.toLowerCase()}s are named ${quote(name)}. Rename or drop one of them.`);
 }
 
 /** The type of the values, however they are laid out. It goes by `typeId`, since classes differ between copies. */

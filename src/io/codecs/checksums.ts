@@ -2,7 +2,7 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { KIB } from '../../memory/sizes.js';
 
-/** XXH64 takes in this many bytes at a time, and its lanes are as large. */
+/** XXH64 takes in this many bytes at a time, and its accumulators together are as large. */
 const STRIPE = 32;
 /** Bytes are copied into the heap to be hashed, in steps that are small beside any budget. */
 const STEP = 32 * KIB;
@@ -14,7 +14,7 @@ export function checksumMismatch(codec: 'LZ4' | 'zstd'): SpillwayError {
 /** zstd's checksum of bytes that come in pieces, in ordinary memory. It holds nothing in the heap between them. */
 export class ZstdChecksum {
   readonly #account: Account;
-  /** The lanes, and then the bytes that do not fill a stripe yet. */
+  /** The accumulators, and then the bytes that do not fill a stripe yet. */
   #state: Uint8Array = new Uint8Array(STRIPE);
   #total = 0;
 

@@ -79,10 +79,8 @@ export class CsvColumns {
       for (const [name, { doubt }] of this.#verdicts) if (doubt) judge(name, { ...clues, provenDayFirst });
     }
     const found = [...this.#verdicts].map(([name, { reading }]) => ({ name, type: reading.type, nullable: true }));
-    return withDeclared(
-      found,
-      this.#expectations.declared.filter(({ name }) => this.#verdicts.has(name)),
-    );
+    const declared = this.#expectations.declared.filter(({ name }) => this.#verdicts.has(name));
+    return withDeclared(found, declared);
   }
 
   isDeclared(name: string): boolean {

@@ -23,13 +23,9 @@ export interface CsvOptions extends CompressionOptions {
 }
 
 /** The options, checked and with their defaults. */
-export interface CsvFormat {
-  readonly delimiter: string;
-  readonly header: boolean;
-  readonly escapeFormulas: boolean;
-}
+export type CsvFormat = Required<Omit<CsvOptions, 'compression'>>;
 
-export const CSV_RULES: OptionRules<Omit<CsvOptions, 'compression'>> = {
+export const CSV_RULES: OptionRules<CsvFormat> = {
   delimiter: textMatching('one ASCII character other than a quote or a line break', /^(?!["\r\n])\p{ASCII}$/u),
   header: FLAG,
   escapeFormulas: FLAG,

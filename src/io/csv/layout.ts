@@ -52,8 +52,9 @@ export async function readLayout(
   // `skipRows` counts the lines that an editor shows, and so this one too.
   await skipLines(window, Math.max(skipRows ?? 0, note ? 1 : 0));
   const stated = options.delimiter ?? note?.[1];
+  const mode = SplitMode.SkipBlank | SplitMode.SkipEmpty; // The header decides the mode for the rows.
   const dialects = (stated === undefined ? DELIMITERS : [stated]).map(
-    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, comment, mode: 0, footer }),
+    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, comment, mode, footer }),
   );
 
   const heads = await readHeads(window, arena, dialects);
@@ -65,12 +66,7 @@ export async function readLayout(
   }
   const dialect = dialects[heads.indexOf(head)]!;
   if (head.rows.length === 0) {
-    const { fault } = CsvRows.of(
-      arena,
-      window,
-      { ...dialect, mode: SplitMode.SkipBlank | SplitMode.SkipEmpty },
-      ONE_ROW,
-    );
+    const { fault } = CsvRows.of(arena, window, dialect, ONE_ROW);
     if (fault) throw fault;
     if (header || options.skipEmptyRows !== false || window.length === 0) return undefined;
   }
@@ -132,11 +128,10 @@ async function readHeads(window: TextWindow, arena: Arena, dialects: readonly Di
 function readHead(window: TextWindow, arena: Arena, dialect: Dialect): Head & { isBroken: boolean } {
   const { delimiter } = dialect;
   const rows: HeadRow[] = [];
-  const sparse = { ...dialect, mode: SplitMode.SkipBlank | SplitMode.SkipEmpty };
   let [start, followsBlank] = [0, false];
   while (rows.length < HEAD.rows) {
     arena.reset();
-    const split = CsvRows.of(arena, window, sparse, ONE_ROW, start);
+    const split = CsvRows.of(arena, window, dialect, ONE_ROW, start);
     if (split.count === 0) return { delimiter, rows, isBroken: split.stop !== SplitStop.Starved };
     const cells = split.cellsOf(0);
     const first = split.offsetOf(0);
@@ -185,10 +180,8 @@ function namesInHeader(written: readonly string[], body: readonly HeadRow[]): (s
 
 function namesByPlace(first: HeadRow | undefined, declared: readonly string[]): (string | undefined)[] {
   const length = first?.cells.length ?? Math.max(1, declared.length);
-  return namesInHeader(
-    Array.from({ length }, (_, place) => declared[place] ?? `column${place + 1}`),
-    [],
-  );
+  const written = Array.from({ length }, (_, place) => declared[place] ?? `column${place + 1}`);
+  return namesInHeader(written, []);
 }
 
 function modeOf({ trim, skipEmptyRows }: CsvReadOptions, header: HeadRow | undefined, width: number): number {

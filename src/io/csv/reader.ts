@@ -1,6 +1,6 @@
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
-import { invert, selectBits } from '../../compute/column/bitmap.js';
 import type { Batch, Batches, Column } from '../../compute/column/column.js';
+import { nullRows } from '../../compute/column/nulls.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import { columnOfScalars } from '../../compute/column/scalars.js';
 import { describeValue, schemaMismatch } from '../../errors/messages.js';
@@ -93,7 +93,8 @@ export class CsvReader implements TextParser {
       totals?.addRows(split);
       if (split.count === 0) continue;
       if (split.isLast) totals?.checkLabels();
-      if (emptyRows > 0) yield* nullRows(arena, fields, emptyRows, limits, placeOf(window.file.name, firstEmptyLine));
+      if (emptyRows > 0)
+        yield* nullBatches(arena, fields, emptyRows, limits, placeOf(window.file.name, firstEmptyLine));
       emptyRows = 0;
       const nulls = this.#nulls(arena);
       const columns = fields.map((field, index): Column => {
@@ -113,10 +114,8 @@ export class CsvReader implements TextParser {
 
   #convert(arena: Arena, text: Column, field: Field, reading: TextReading, { window, split, place }: Fields): Column {
     const placeOfRow = (row: number): string => window.placeAt(split.offsetOf(row, place));
-    if (!field.nullable && text.validity !== 0) {
-      const row = arena.heap.u32(selectBits(arena, invert(arena, text.validity, text.length), text.length).rows);
-      throw nullError(placeOfRow(row), field);
-    }
+    const [missing] = field.nullable ? [] : nullRows(arena, text);
+    if (missing !== undefined) throw nullError(placeOfRow(missing), field);
     if (field.type.kind === 'string' && this.#options.unescapeFormulas !== false) return unescapeFormulas(arena, text);
     if (!hasTextForm(field.type)) {
       const isPart = !sameType(field.type, reading.type);
@@ -190,12 +189,12 @@ async function* splitRows(
 }
 
 /** They have an arena of their own, since the split that follows them is in `arena`. */
-function* nullRows(arena: Arena, fields: Schema, count: number, limits: BatchLimits, place: string): Generator<Batch> {
+function* nullBatches(arena: Arena, fields: Schema, rows: number, limits: BatchLimits, at: string): Generator<Batch> {
   const required = fields.find(({ nullable }) => !nullable);
-  if (required) throw nullError(place, required);
+  if (required) throw nullError(at, required);
   using scratch = new Arena(arena.account);
   const most = Math.min(limits.rows, Math.ceil(limits.bytes / WIDEST_NULL));
-  for (let left = count; left > 0; left -= most) {
+  for (let left = rows; left > 0; left -= most) {
     const length = Math.min(left, most);
     yield { length, columns: fields.map(({ type }) => nullColumn(scratch, type, length)) };
     scratch.reset();
@@ -206,12 +205,8 @@ function nullError(place: string, { name }: Field): SpillwayError {
   return schemaMismatch(`${place}: column ${quote(name)} has no value, but is declared not null.`);
 }
 
-function raggedError(
-  window: TextWindow,
-  split: CsvRows,
-  row: number,
-  { names, shape, line }: CsvLayout,
-): SpillwayError {
+function raggedError(window: TextWindow, split: CsvRows, row: number, layout: CsvLayout): SpillwayError {
+  const { names, shape, line } = layout;
   const cells = split.cellsOf(row);
   const stray = cells.findIndex(({ text }, place) => text !== '' && names[place] === undefined);
   const counts = `the row has ${cells.length} ${cells.length === 1 ? 'field' : 'fields'} where line ${line} has ${shape.width}`;

@@ -84,15 +84,8 @@ export class CsvRows {
     const marks = [codeOf(dialect.delimiter), codeOf(dialect.quote), codeOf(dialect.comment)] as const;
     const mode = dialect.mode | (window.isLast ? SplitMode.Last : 0);
     const room = [this.#fields, fields, this.#rows, rows] as const;
-    this.stop = kernels.csvSplit(
-      result,
-      window.address,
-      start,
-      lengthAbove(window, dialect.footer),
-      ...marks,
-      mode,
-      ...room,
-    );
+    const end = lengthAbove(window, dialect.footer);
+    this.stop = kernels.csvSplit(result, window.address, start, end, ...marks, mode, ...room);
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);
     this.#lastField = heap.u32(result + 8);
@@ -126,7 +119,7 @@ export class CsvRows {
     return this.#arena.heap.u32(this.#fieldAt(row, Math.min(place, this.widthOf(row) - 1)));
   }
 
-  /** A row's fields, for headers and messages. Data never takes this road. */
+  /** A row's fields, for headers and messages. It is too slow for data. */
   cellsOf(row: number, most = MAX_FIELDS): Cell[] {
     const { quote = '' } = this.#dialect;
     const { bytes } = this.#window;
@@ -142,17 +135,8 @@ export class CsvRows {
   /** The first row that does not have the shape. */
   findRagged({ least, most, width, gaps }: RowShape): number | undefined {
     const arena = this.#arena;
-    const places = arena.copyOf(new Uint8Array(Uint32Array.from(gaps).buffer));
-    const row = arena.kernels.csvFindRagged(
-      this.#fields,
-      this.#rows,
-      this.count,
-      least,
-      most,
-      width,
-      places,
-      gaps.length,
-    );
+    const shape = [least, most, width, arena.words(gaps), gaps.length] as const;
+    const row = arena.kernels.csvFindRagged(this.#fields, this.#rows, this.count, ...shape);
     return row < this.count ? row : undefined;
   }
 
@@ -181,17 +165,8 @@ export class CsvRows {
     this.#scratch ||= arena.allocate((SUM_BYTES + 1) * width);
     const marks = this.#scratch + SUM_BYTES * width;
     arena.heap.bytes(marks, width).write(decimals, 'latin1');
-    arena.kernels.csvSums(
-      this.#scratch,
-      marks,
-      width,
-      this.#window.address,
-      this.#fields,
-      this.#rows,
-      from,
-      to,
-      stride,
-    );
+    const rows = [this.#fields, this.#rows, from, to, stride] as const;
+    arena.kernels.csvSums(this.#scratch, marks, width, this.#window.address, ...rows);
     const parts = arena.heap.view(Float64Array, this.#scratch, 4 * width);
     return Array.from({ length: width }, (_, place) => ({
       sum: parts[4 * place]!,

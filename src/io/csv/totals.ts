@@ -154,16 +154,10 @@ export class TotalsCheck {
     if (!isSummary && filled > NOTE_CELLS) return undefined;
     const amounts = split.sums(this.#decimals, row, row + 1, 1);
     if (!isSummary && filled > 1 && amounts.some(({ count }) => count > 0)) return undefined;
-    if (label < 0) return { cells, amounts, label, isSummary, place: '', lines: 0 };
     const start = split.offsetOf(row);
-    return {
-      cells,
-      amounts,
-      label,
-      isSummary,
-      place: this.#window.placeAt(start),
-      lines: this.#linesIn(start, split.end),
-    };
+    // Only a labelled row is ever named in an error.
+    const [place, lines] = label < 0 ? ['', 0] : [this.#window.placeAt(start), this.#linesIn(start, split.end)];
+    return { cells, amounts, label, isSummary, place, lines };
   }
 
   #linesIn(start: number, end: number): number {

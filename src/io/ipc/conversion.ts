@@ -19,7 +19,7 @@ import {
 import { canReadAs } from '../../types/widening.js';
 import type { Noun } from '../arrow/schema.js';
 
-/** What to import for `wanted`: the same members in the same order, in the types that the file has, and all nullable. */
+/** What to import for `wanted`: the same members in the same order, in the file's types, and all nullable. */
 export function storedFields(stored: Schema, wanted: Schema, noun: Noun = 'Column'): Field[] {
   const types = new Map(stored.map(({ name, type }) => [name, type]));
   return wanted.map(({ name, type }) => {

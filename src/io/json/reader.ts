@@ -49,10 +49,8 @@ export class NdjsonReader implements TextParser {
   settle(arena: Arena): Schema {
     const { declared, optional } = this.#expectations;
     const found = [...this.#shapes].map(([name, shape]) => ({ name, type: shape.type(arena), nullable: true }));
-    const schema = withDeclared(
-      found,
-      declared.filter(({ name }) => this.#shapes.has(name) || !optional.has(name)),
-    );
+    const kept = declared.filter(({ name }) => this.#shapes.has(name) || !optional.has(name));
+    const schema = withDeclared(found, kept);
     this.#shapes.clear();
     this.#fields = new Map(schema.map((field) => [field.name, field]));
     return schema;

@@ -1,8 +1,7 @@
 import type { Arena } from '../../memory/arena.js';
 import { BOOL, DATE, type DataType, FLOAT64, INTEGER, NULL, STRING, VARIANT } from '../../types/data-type.js';
 import { MAX_DEPTH } from '../../types/type-names.js';
-import { buildColumn } from '../rows/build.js';
-import { ConversionError } from '../rows/conversion-error.js';
+import { fitsType } from '../rows/build.js';
 import { numberReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
 import { Numeral } from './parse.js';
@@ -95,14 +94,8 @@ function timeType(arena: Arena, texts: readonly string[]): DataType | undefined 
 }
 
 function fits(arena: Arena, texts: readonly string[], type: DataType): boolean {
-  try {
-    for (let start = 0; start < texts.length; start += SLICE) {
-      arena.reset();
-      buildColumn(arena, texts.slice(start, start + SLICE), { type, nullable: true }, true);
-    }
-    return true;
-  } catch (error) {
-    if (error instanceof ConversionError) return false;
-    throw error;
+  for (let start = 0; start < texts.length; start += SLICE) {
+    if (!fitsType(arena, texts.slice(start, start + SLICE), type, true)) return false;
   }
+  return true;
 }

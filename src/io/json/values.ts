@@ -77,24 +77,21 @@ function within(step: string | number, revive: Revive, value: unknown): unknown 
   }
 }
 
-function refuse(value: Numeral | bigint, type: DataType): never {
-  const text = excerpt(value instanceof Numeral ? value.text : String(value));
-  throw new ConversionError(
-    0,
-    `${text} does not fit ${typeName(type)} with all its digits. Declare a type that holds it in schema.`,
-  );
+function refuse(numeral: string, type: DataType): never {
+  const problem = `${excerpt(numeral)} does not fit ${typeName(type)} with all its digits.`;
+  throw new ConversionError(0, `${problem} Declare a type that holds it in schema.`);
 }
 
 function reviveWhole(value: Numeral, type: DataType): bigint {
   const digits = /^(-?\d{1,40})(\.0*)?$/.exec(value.plain)?.[1];
-  return digits === undefined ? refuse(value, type) : BigInt(digits);
+  return digits === undefined ? refuse(value.text, type) : BigInt(digits);
 }
 
 function reviveFloat(value: unknown, type: DataType, mayRound: boolean): unknown {
   if (NOT_FINITE.has(value)) return Number(value);
   if (!(value instanceof Numeral || typeof value === 'bigint')) return value;
   const text = value instanceof Numeral ? value.text : String(value);
-  return mayRound || keepsDigits(text, Number(text)) ? Number(text) : refuse(value, type);
+  return mayRound || keepsDigits(text, Number(text)) ? Number(text) : refuse(text, type);
 }
 
 function reviveInterval(value: unknown): unknown {

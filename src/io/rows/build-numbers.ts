@@ -1,11 +1,11 @@
-// The columns of a fixed width. With `converts`, they take any value that stands for one of theirs.
+// The columns of a fixed width. With `converts`, they take any value that stands for one of theirs. A null row is
+// left as zero, for the caller to mark.
 import { isDate } from 'node:util/types';
 import { cast } from '../../compute/cast/cast.js';
 import { bitmapBytes, bytesOf, type Column, makeColumn, storageOf } from '../../compute/column/column.js';
 import { fitsI64 } from '../../compute/column/scalars.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import type { Address } from '../../memory/heap.js';
 import { type DataType, FLOAT64, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
 import { MILLISECONDS_PER_DAY } from '../../types/iso-text.js';
 import { notA } from './conversion-error.js';
@@ -21,7 +21,7 @@ function setWide(words: Int32Array, row: number, value: number): void {
   words[2 * row + 1] = Math.floor(value / WORD);
 }
 
-export function buildBooleans(arena: Arena, values: Values, validity: Address, type: DataType): Column {
+export function buildBooleans(arena: Arena, values: Values, type: DataType): Column {
   const { length } = values;
   const address = arena.filled(bitmapBytes(length), 0);
   const bits = arena.heap.bytes(address, bitmapBytes(length));
@@ -30,16 +30,10 @@ export function buildBooleans(arena: Arena, values: Values, validity: Address, t
     if (value === true) bits[row >>> 3]! |= 1 << (row & 7);
     else if (value !== false && !isAbsent(value)) throw notA(type, values, row);
   }
-  return makeColumn(StorageType.Bit, length, validity, address);
+  return makeColumn(StorageType.Bit, length, 0, address);
 }
 
-export function buildFloats(
-  arena: Arena,
-  values: Values,
-  validity: Address,
-  type: TypeOf<'float'>,
-  converts: boolean,
-): Column {
+export function buildFloats(arena: Arena, values: Values, type: TypeOf<'float'>, converts: boolean): Column {
   const { length } = values;
   const address = arena.allocate(8 * length);
   const floats = arena.heap.view(Float64Array, address, length);
@@ -49,7 +43,7 @@ export function buildFloats(
     else if (converts && typeof value === 'bigint' && isExactFloat(value)) floats[row] = Number(value);
     else throw notA(type, values, row);
   }
-  const wide = makeColumn(StorageType.F64, length, validity, address);
+  const wide = makeColumn(StorageType.F64, length, 0, address);
   if (type.bits === 64) return wide;
   // Whoever declares a small float asks for rounding, but not for overflow.
   const { column } = cast(arena, wide, FLOAT64, type);
@@ -66,13 +60,7 @@ function isExactFloat(value: bigint): boolean {
 }
 
 /** Integers that are numbers in rows. */
-export function buildIntegers(
-  arena: Arena,
-  values: Values,
-  validity: Address,
-  type: DataType,
-  converts: boolean,
-): Column {
+export function buildIntegers(arena: Arena, values: Values, type: DataType, converts: boolean): Column {
   const { length } = values;
   const storage = storageOf(type);
   const [min, max] = rangeOf(type).map(Number) as [number, number];
@@ -87,16 +75,10 @@ export function buildIntegers(
     if (storage === StorageType.I32) words[row] = value;
     else setWide(words, row, value);
   }
-  return makeColumn(storage, length, validity, address);
+  return makeColumn(storage, length, 0, address);
 }
 
-export function buildBigIntegers(
-  arena: Arena,
-  values: Values,
-  validity: Address,
-  type: TypeOf<'int'>,
-  converts: boolean,
-): Column {
+export function buildBigIntegers(arena: Arena, values: Values, type: TypeOf<'int'>, converts: boolean): Column {
   const { length } = values;
   const storage = storageOf(type);
   const stride = type.signed ? 1 : 2;
@@ -113,7 +95,7 @@ export function buildBigIntegers(
       throw notA(type, values, row);
     }
   }
-  return makeColumn(storage, length, validity, address);
+  return makeColumn(storage, length, 0, address);
 }
 
 /** The time of a `Date`, or NaN for anything else. */
@@ -121,7 +103,7 @@ function millisecondsOf(value: unknown): number {
   return value instanceof Date || isDate(value) ? value.getTime() : Number.NaN;
 }
 
-export function buildDates(arena: Arena, values: Values, validity: Address, type: DataType): Column {
+export function buildDates(arena: Arena, values: Values, type: DataType): Column {
   const { length } = values;
   const address = arena.allocate(4 * length);
   const days = arena.heap.view(Int32Array, address, length);
@@ -133,10 +115,10 @@ export function buildDates(arena: Arena, values: Values, validity: Address, type
     }
     days[row] = day;
   }
-  return makeColumn(StorageType.I32, length, validity, address);
+  return makeColumn(StorageType.I32, length, 0, address);
 }
 
-export function buildTimestamps(arena: Arena, values: Values, validity: Address, type: TypeOf<'timestamp'>): Column {
+export function buildTimestamps(arena: Arena, values: Values, type: TypeOf<'timestamp'>): Column {
   const { length } = values;
   const ticksPerMillisecond = TICKS_PER_SECOND[type.unit] / 1000;
   const nanosecondsPerTick = BigInt(1e6 / ticksPerMillisecond);
@@ -157,10 +139,10 @@ export function buildTimestamps(arena: Arena, values: Values, validity: Address,
     if (ticks * nanosecondsPerTick !== nanoseconds || !fitsI64(ticks)) throw notA(type, values, row);
     longs[row] = ticks;
   }
-  return makeColumn(StorageType.I64, length, validity, address);
+  return makeColumn(StorageType.I64, length, 0, address);
 }
 
-export function buildIntervals(arena: Arena, values: Values, validity: Address, type: DataType): Column {
+export function buildIntervals(arena: Arena, values: Values, type: DataType): Column {
   const { length } = values;
   const address = arena.filled(bytesOf(StorageType.I128, length), 0);
   const words = arena.heap.view(Int32Array, address, 4 * length);
@@ -176,5 +158,5 @@ export function buildIntervals(arena: Arena, values: Values, validity: Address, 
     words.set([months, days], 4 * row);
     longs[2 * row + 1] = nanoseconds;
   }
-  return makeColumn(StorageType.I128, length, validity, address);
+  return makeColumn(StorageType.I128, length, 0, address);
 }

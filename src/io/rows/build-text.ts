@@ -1,7 +1,7 @@
-// The columns whose values are strings or bytes in rows.
+// The columns whose values are strings or bytes in rows. A null row is left empty, for the caller to mark.
 import { isUint8Array } from 'node:util/types';
 import { selectBits } from '../../compute/column/bitmap.js';
-import { type Column, makeColumn } from '../../compute/column/column.js';
+import { type Column, makeColumn, withValidity } from '../../compute/column/column.js';
 import { allocateOffsets } from '../../compute/column/strings.js';
 import { checkColumnBytes } from '../../compute/column/take.js';
 import { parseColumn } from '../../compute/text/parse.js';
@@ -20,7 +20,7 @@ export type ParsedType = TypeOf<'decimal' | 'uuid' | 'time' | 'date' | 'timestam
 const SURROGATE = /\p{Surrogate}/u;
 const DAY = String.raw`(?:\d{4}|[+-]\d{6})-\d\d-\d\d`;
 
-export function buildStrings(arena: Arena, values: Values, validity: Address, type: DataType): Column {
+export function buildStrings(arena: Arena, values: Values, type: DataType): Column {
   const { length } = values;
   const offsets = allocateOffsets(arena, length);
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
@@ -37,7 +37,7 @@ export function buildStrings(arena: Arena, values: Values, validity: Address, ty
   if (size !== end) measureUtf8(values as readonly (string | null | undefined)[], ends);
   const bytes = arena.allocate(size);
   arena.heap.bytes(bytes, size).write(text, size === end ? 'latin1' : 'utf8');
-  return makeColumn(StorageType.Bytes, length, validity, bytes, offsets);
+  return makeColumn(StorageType.Bytes, length, 0, bytes, offsets);
 }
 
 function measureUtf8(strings: readonly (string | null | undefined)[], ends: Uint32Array): void {
@@ -52,7 +52,7 @@ function measureUtf8(strings: readonly (string | null | undefined)[], ends: Uint
   }
 }
 
-export function buildBytes(arena: Arena, values: Values, validity: Address, type: DataType): Column {
+export function buildBytes(arena: Arena, values: Values, type: DataType): Column {
   const { length } = values;
   const offsets = allocateOffsets(arena, length);
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
@@ -66,11 +66,11 @@ export function buildBytes(arena: Arena, values: Values, validity: Address, type
   const address = arena.allocate(checkColumnBytes(end));
   const bytes = arena.heap.bytes(address, end);
   for (let row = 0; row < length; row++) if (values[row]) bytes.set(values[row] as Uint8Array, ends[row]);
-  return makeColumn(StorageType.Bytes, length, validity, address, offsets);
+  return makeColumn(StorageType.Bytes, length, 0, address, offsets);
 }
 
 /** Null is encoded too, since a column that cannot be null may still hold a variant's null. */
-export function buildVariants(arena: Arena, values: Values, validity: Address): Column {
+export function buildVariants(arena: Arena, values: Values): Column {
   const encoded = values.map((value, row) => {
     try {
       return encodeVariant(value);
@@ -78,7 +78,7 @@ export function buildVariants(arena: Arena, values: Values, validity: Address): 
       throw error instanceof SpillwayError ? new ConversionError(row, error.message, 'INVALID_VALUE') : error;
     }
   });
-  return buildBytes(arena, encoded, validity, VARIANT);
+  return buildBytes(arena, encoded, VARIANT);
 }
 
 /** The text that stands for exactly one value. The parser takes more, and would round it. */
@@ -113,7 +113,7 @@ export function buildFromText(
     const text = texts[row];
     if (typeof text === 'string' ? !pattern.test(text) : !isAbsent(text)) throw notA(type, values, row);
   }
-  const strings = buildStrings(arena, texts, validity, type);
+  const strings = withValidity(buildStrings(arena, texts, type), validity);
   const { column, failed } = parseColumn(arena, strings, type.kind === 'timestamp' ? { ...type, zone: 'UTC' } : type);
   if (failed !== 0) throw notA(type, values, arena.heap.u32(selectBits(arena, failed, column.length).rows));
   return column;

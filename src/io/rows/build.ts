@@ -1,6 +1,13 @@
 // From JavaScript values to columns, a column at a time, so that each loop sees one kind of value.
 import { isDate } from 'node:util/types';
-import { type Batch, bitmapBytes, type Column, makeList, makeStruct } from '../../compute/column/column.js';
+import {
+  type Batch,
+  bitmapBytes,
+  type Column,
+  makeList,
+  makeStruct,
+  withValidity,
+} from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -59,14 +66,28 @@ function buildFields(
 /** Values as a column. One that does not fit is a `ConversionError`. */
 export function buildColumn(arena: Arena, values: Values, slot: Slot, converts: boolean, owners?: Values): Column {
   const { type, nullable } = slot;
-  if (type.kind === 'variant' && !nullable) return buildVariants(arena, values, 0);
+  if (type.kind === 'variant' && !nullable) return buildVariants(arena, values);
   const validity = validityOf(arena, values);
   if (validity !== 0 && !nullable && type.kind !== 'null') {
     const row = values.findIndex((value, index) => isAbsent(value) && !(owners && isAbsent(owners[index])));
     const problem = 'there is no value, but it cannot be null. Give its type in the schema option, without a "!".';
     if (row >= 0) throw new ConversionError(row, problem);
   }
-  return buildValues(arena, values, validity, type, converts);
+  const column = buildValues(arena, values, validity, type, converts);
+  return type.kind === 'null' ? column : withValidity(column, validity);
+}
+
+/** Whether the values could be a column of the type. It resets `scratch`. */
+export function fitsType(scratch: Arena, values: Values, type: DataType, converts: boolean): boolean {
+  try {
+    buildColumn(scratch, values, { type, nullable: true }, converts);
+    return true;
+  } catch (error) {
+    if (error instanceof ConversionError) return false;
+    throw error;
+  } finally {
+    scratch.reset();
+  }
 }
 
 function validityOf(arena: Arena, values: Values): Address {
@@ -88,34 +109,32 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
       return nullColumn(arena, type, values.length);
     }
     case 'bool':
-      return buildBooleans(arena, values, validity, type);
+      return buildBooleans(arena, values, type);
     case 'int':
-      return (type.bits === 64 ? buildBigIntegers : buildIntegers)(arena, values, validity, type, converts);
+      return (type.bits === 64 ? buildBigIntegers : buildIntegers)(arena, values, type, converts);
     case 'integer':
-      return buildIntegers(arena, values, validity, type, converts);
+      return buildIntegers(arena, values, type, converts);
     case 'float':
-      return buildFloats(arena, values, validity, type, converts);
+      return buildFloats(arena, values, type, converts);
     case 'decimal':
       return buildFromText(arena, values, validity, type, converts ? values.map(numberAsText) : values);
     case 'uuid':
     case 'time':
       return buildFromText(arena, values, validity, type);
     case 'string':
-      return buildStrings(arena, values, validity, type);
+      return buildStrings(arena, values, type);
     case 'binary':
-      return buildBytes(arena, values, validity, type);
+      return buildBytes(arena, values, type);
     case 'date':
     case 'timestamp':
       if (converts && values.some((value) => typeof value === 'string')) {
         return buildFromText(arena, values, validity, type, values.map(dateAsText));
       }
-      return type.kind === 'date'
-        ? buildDates(arena, values, validity, type)
-        : buildTimestamps(arena, values, validity, type);
+      return type.kind === 'date' ? buildDates(arena, values, type) : buildTimestamps(arena, values, type);
     case 'interval':
-      return buildIntervals(arena, values, validity, type);
+      return buildIntervals(arena, values, type);
     case 'variant':
-      return buildVariants(arena, values, validity);
+      return buildVariants(arena, values);
     case 'list':
     case 'map': {
       const { items, offsets } = itemsOf(values, type);

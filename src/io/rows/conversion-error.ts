@@ -33,34 +33,31 @@ export class ConversionError extends Error {
   }
 }
 
-/** Does some work on a table's values, and reports a conversion error as an error that says where it is. */
-export function placing<Result>(placeOf: PlaceOf, work: () => Result): Result {
+/** Does some work, and throws what `amend` makes of a conversion error. */
+function amending<Result>(work: () => Result, amend: (error: ConversionError) => Error): Result {
   try {
     return work();
   } catch (error) {
-    throw error instanceof ConversionError ? error.toError(placeOf) : error;
+    throw error instanceof ConversionError ? amend(error) : error;
   }
+}
+
+/** Does some work on a table's values, and reports a conversion error as an error that says where it is. */
+export function placing<Result>(placeOf: PlaceOf, work: () => Result): Result {
+  return amending(work, (error) => error.toError(placeOf));
 }
 
 /** Does some work on the values of one column or field. */
 export function inField<Result>(name: string, work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    throw error instanceof ConversionError ? error.within(name) : error;
-  }
+  return amending(work, (error) => error.within(name));
 }
 
 /** Does some work on the items of lists, which end at `offsets`. */
-export function inItems<Result>(offsets: ArrayLike<number>, work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof ConversionError)) throw error;
-    let list = 0;
-    while (offsets[list + 1]! <= error.index) list++;
-    throw error.within(error.index - offsets[list]!, list);
-  }
+export function inItems<Result>(offsets: Uint32Array, work: () => Result): Result {
+  return amending(work, (error) => {
+    const list = offsets.findLastIndex((start) => start <= error.index);
+    return error.within(error.index - offsets[list]!, list);
+  });
 }
 
 /** The conversion error of a value that is not one of the type's. */

@@ -17,7 +17,7 @@ import {
 } from '../../types/data-type.js';
 import { byName, withDeclared } from '../../types/declared-columns.js';
 import { MAX_DEPTH } from '../../types/type-names.js';
-import { buildColumn, type RowLayout } from './build.js';
+import { fitsType, type RowLayout } from './build.js';
 import { ConversionError, describe, inField, inItems, type PlaceOf, placing } from './conversion-error.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import { PreciseDate } from './precise-date.js';
@@ -82,7 +82,7 @@ function inferSlot(scratch: Arena, values: Values, earlier: Slot | undefined, de
 function inferType(scratch: Arena, values: Values, earlier: DataType | undefined, depth: number): DataType {
   const row = values.findIndex((value) => !isAbsent(value));
   if (row < 0) return earlier ?? NULL;
-  if (earlier && !isNested(earlier) && fits(scratch, values, earlier)) return earlier;
+  if (earlier && !isNested(earlier) && fitsType(scratch, values, earlier, false)) return earlier;
   const first = values[row];
   if (typeof first === 'boolean') return BOOL;
   if (typeof first === 'number') return FLOAT64;
@@ -94,11 +94,14 @@ function inferType(scratch: Arena, values: Values, earlier: DataType | undefined
     const problem = `it is nested over ${MAX_DEPTH} deep. Declare the column as "variant" in the schema option.`;
     throw new ConversionError(row, problem, 'INVALID_VALUE');
   }
-  if (Array.isArray(first)) {
-    return { kind: 'list', item: inferItems(scratch, values, { kind: 'list', item: UNKNOWN }, earlier, depth) };
-  }
+  const inferItems = (container: DataType): Slot => {
+    const { items, offsets } = itemsOf(values, container);
+    const before = earlier?.kind === container.kind ? childFields(earlier)[0] : undefined;
+    return inItems(offsets, () => inferSlot(scratch, items, before, depth + 1));
+  };
+  if (Array.isArray(first)) return { kind: 'list', item: inferItems({ kind: 'list', item: UNKNOWN }) };
   if (isMap(first)) {
-    const entries = inferItems(scratch, values, { kind: 'map', key: NULL, value: UNKNOWN }, earlier, depth);
+    const entries = inferItems({ kind: 'map', key: NULL, value: UNKNOWN });
     const [key = UNKNOWN, { type, nullable } = UNKNOWN] = childFields(entries.type);
     return { kind: 'map', key: key.type, value: { type, nullable } };
   }
@@ -111,30 +114,6 @@ function inferType(scratch: Arena, values: Values, earlier: DataType | undefined
   throw new ConversionError(row, problem, 'INVALID_VALUE');
 }
 
-function inferItems(
-  scratch: Arena,
-  values: Values,
-  kind: DataType,
-  earlier: DataType | undefined,
-  depth: number,
-): Slot {
-  const { items, offsets } = itemsOf(values, kind);
-  const before = earlier?.kind === kind.kind ? childFields(earlier)[0] : undefined;
-  return inItems(offsets, () => inferSlot(scratch, items, before, depth + 1));
-}
-
 function needsNanoseconds(value: unknown): boolean {
   return value instanceof PreciseDate && value.epochNanoseconds % 1000n !== 0n;
-}
-
-function fits(scratch: Arena, values: Values, type: DataType): boolean {
-  try {
-    buildColumn(scratch, values, { type, nullable: true }, false);
-    return true;
-  } catch (error) {
-    if (error instanceof ConversionError) return false;
-    throw error;
-  } finally {
-    scratch.reset();
-  }
 }

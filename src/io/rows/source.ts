@@ -5,7 +5,7 @@ import type { Context } from '../../compute/context.js';
 import { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
 import { LINGER_MS, SAMPLE_LINGER_MS } from '../../streams/linger.js';
-import { OneShots } from '../../streams/one-shot.js';
+import { type AnyIterator, OneShots } from '../../streams/one-shot.js';
 import type { Schema } from '../../types/data-type.js';
 import { buildBatch, type RowLayout } from './build.js';
 import { inferLayout } from './infer.js';
@@ -30,11 +30,8 @@ export class RowSource {
 
   /** With `inspecting`, a stream is left for the next run, sample and all. */
   constructor(input: RowInput, context: Context, signal: AbortSignal, inspecting: boolean) {
-    const { started, kept } = oneShots.claim(
-      input,
-      inspecting,
-      (iterator) => new RowCollector(iterator, !Array.isArray(input)),
-    );
+    const collect = (iterator: AnyIterator) => new RowCollector(iterator, !Array.isArray(input));
+    const { started, kept } = oneShots.claim(input, inspecting, collect);
     this.#collector = started;
     this.#kept = kept;
     this.#context = context;

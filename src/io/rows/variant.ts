@@ -6,8 +6,6 @@ import { copySpans, type Variants, variantsOf } from '../../compute/variant/span
 import type { Arena } from '../../memory/arena.js';
 import { type RowOptions, valuesOf } from './values.js';
 
-export { encodeVariant } from './variant-encoder.js';
-
 /** The value that each variant holds, as a column of that value's type would give it. Null rows give null. */
 export function variantValues(arena: Arena, column: Column, options: RowOptions): unknown[] {
   const values: unknown[] = [];

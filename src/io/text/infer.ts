@@ -1,6 +1,8 @@
 // Which type a column of text has: the first that holds every value of the sample, digit for digit.
+
 import { Trait } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import { isNumeric } from '../../types/casts.js';
 import {
   BOOL,
   DATE,
@@ -56,18 +58,17 @@ function inferred(type: DataType, conventions: TextConventions): TextReading {
 }
 
 /** A year of two digits could be a day, so it is taken only once the caller has said which comes first. */
-export function declared(type: DataType, { decimal, thousands, dayFirst }: TextConventions): TextReading {
+function declared(type: DataType, { decimal, thousands, dayFirst }: TextConventions): TextReading {
   return { type, decimal, thousands, dayFirst, forbidden: dayFirst === undefined ? Trait.ShortYear : 0 };
 }
 
 /** Infers a column's type, or if that is `known`, only how its values are spelled. */
 export function inferReading(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading {
-  const { kind } = known ?? {};
-  if (known && (kind === 'date' || kind === 'timestamp'))
-    return inferTimes(arena, sample, clues, known) ?? { reading: declared(known, clues) };
-  if (known && (kind === 'int' || kind === 'integer' || kind === 'decimal' || kind === 'float'))
-    return inferNumbers(arena, sample, clues, known) ?? { reading: declared(known, clues) };
-  if (known) return { reading: declared(known, clues) };
+  if (known) {
+    const isDated = known.kind === 'date' || known.kind === 'timestamp';
+    const infer = isDated ? inferTimes : isNumeric(known) ? inferNumbers : undefined;
+    return infer?.(arena, sample, clues, known) ?? { reading: declared(known, clues) };
+  }
   if (sample.fits(arena, inferred(BOOL, clues))) return { reading: inferred(BOOL, clues) };
   return inferNumbers(arena, sample, clues) ?? inferTimes(arena, sample, clues) ?? { reading: inferred(STRING, clues) };
 }
@@ -95,15 +96,6 @@ export function numberReading(
   const scale = texts.reduce((most, text) => Math.max(most, text.split(conventions.decimal ?? '.')[1]?.length ?? 0), 0);
   if (scale === 0 || scale > MAX_PRECISION) return undefined;
   return firstFit(arena, sample, [inferred(decimal(MAX_PRECISION, scale), conventions)]);
-}
-
-/** The reading of a sample as dates or timestamps under some conventions, if it has one. */
-export function timeReading(arena: Arena, sample: ColumnSample, conventions: TextConventions): TextReading | undefined {
-  return firstFit(
-    arena,
-    sample,
-    TIME_TYPES.map((type) => inferred(type, conventions)),
-  );
 }
 
 function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading | undefined {
@@ -135,8 +127,10 @@ function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: 
 }
 
 function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading | undefined {
-  const under = (dayFirst: boolean | undefined): TextReading | undefined =>
-    known ? firstFit(arena, sample, [declared(known, { dayFirst })]) : timeReading(arena, sample, { dayFirst });
+  const under = (dayFirst: boolean | undefined): TextReading | undefined => {
+    const readings = known ? [declared(known, { dayFirst })] : TIME_TYPES.map((type) => inferred(type, { dayFirst }));
+    return firstFit(arena, sample, readings);
+  };
   const stated = under(clues.dayFirst);
   if (stated || clues.dayFirst !== undefined) return stated && { reading: stated };
 

@@ -1,6 +1,6 @@
-import { type Column, makeColumn } from '../../compute/column/column.js';
-import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import { STRING } from '../../types/data-type.js';
+import { buildStrings } from '../rows/build-text.js';
 import { readValues, type TextReading } from './values.js';
 
 /** No number or date is longer, unless it has more digits than any type keeps. */
@@ -43,17 +43,10 @@ export class ColumnSample<Place = unknown> {
   failure(arena: Arena, reading: TextReading): string | undefined {
     const { texts } = this;
     for (let start = 0, size = FIRST_SLICE; start < texts.length; start += size, size = SLICE) {
-      const { failure } = readValues(arena, columnOf(arena, texts.slice(start, start + size)), reading);
+      const { failure } = readValues(arena, buildStrings(arena, texts.slice(start, start + size), STRING), reading);
       arena.reset();
       if (failure !== undefined) return texts[start + failure];
     }
     return undefined;
   }
-}
-
-function columnOf(arena: Arena, texts: readonly string[]): Column {
-  const offsets = new Uint32Array(texts.length + 1);
-  for (const [row, text] of texts.entries()) offsets[row + 1] = offsets[row]! + Buffer.byteLength(text);
-  const values = arena.copyOf(Buffer.from(texts.join('')));
-  return makeColumn(StorageType.Bytes, texts.length, 0, values, arena.copyOf(new Uint8Array(offsets.buffer)));
 }

@@ -80,18 +80,8 @@ function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: strin
   const offsets = allocateOffsets(arena, length);
   const fits = arena.allocate(bitmapBytes(length));
   const ticksPerSecond = 'unit' in type ? TICKS_PER_SECOND[type.unit] : 0;
-  const run = (zone: Address): void =>
-    arena.kernels.formatSerials(
-      text,
-      offsets,
-      fits,
-      values,
-      validity,
-      length,
-      ticksPerSecond,
-      type.kind !== 'time',
-      zone,
-    );
+  const request = [text, offsets, fits, values, validity, length, ticksPerSecond, type.kind !== 'time'] as const;
+  const run = (zone: Address): void => arena.kernels.formatSerials(...request, zone);
   if (timeZone !== undefined && hasZone(type)) ZoneTable.of(timeZone).apply(arena, run);
   else run(0);
   return makeColumn(StorageType.Bytes, length, fits, text, offsets);

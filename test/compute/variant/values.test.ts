@@ -8,7 +8,8 @@ import { variantField, variantItem, variantSize } from '../../../src/compute/exp
 import { variantToJson } from '../../../src/compute/text/variant-json.js';
 import { joinVariant, splitVariant } from '../../../src/compute/variant/parts.js';
 import { PreciseDate, SpillwayError } from '../../../src/index.js';
-import { encodeVariant, variantValues } from '../../../src/io/rows/variant.js';
+import { variantValues } from '../../../src/io/rows/variant.js';
+import { encodeVariant } from '../../../src/io/rows/variant-encoder.js';
 import { BINARY, BOOL, DATE, decimal, FLOAT64, INT32, INT64, INTEGER, STRING } from '../../../src/types/data-type.js';
 import { testArena } from '../../support/arena.js';
 import { bytesColumn, comparable, decodeVariant, dictionaryColumn, hex, scalarsOf } from '../../support/variants.js';
