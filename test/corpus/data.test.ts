@@ -1,5 +1,5 @@
 // The files of apache/parquet-testing. SPILLWAY_TEST_CORPUS names a folder that has them under `data`, and under `expected`
-// their rows as pyarrow reads them, in JSON.
+// their rows as pyarrow reads them, in JSON. `expected.py` writes those.
 import { deepStrictEqual } from 'node:assert';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
