@@ -9,7 +9,7 @@ import { PARQUET_FORMAT, type ParquetReader } from '../../io/parquet/table/table
 import { describeLocation } from '../../io/store/open/locations.js';
 import { estimateTable } from '../../io/table/estimate.js';
 import type { SequentialReader, TableFormat } from '../../io/table/format.js';
-import { providerOf, type TableOptions } from '../../io/table/listing.js';
+import type { TableOptions } from '../../io/table/listing.js';
 import { Table } from '../../io/table/table.js';
 import type { TextSettings } from '../../io/text/options.js';
 import { textFormat } from '../../io/text/table-reader.js';
@@ -49,8 +49,7 @@ export async function openTable<Name extends Format>(
   const metrics = run.metrics.add(id, 'scan');
   const defer = run.defer.bind(run);
   const context = { account, scan: run.context(metrics), budget, signal, counters, demand, inspecting, defer };
-  const provider = providerOf(files, FORMATS[format], options, context);
-  const reader = await Table.open(provider, FORMATS[format], options, context);
+  const reader = await Table.open(files, FORMATS[format], options, context);
   run.defer(() => reader.table.close());
   if ('fraction' in reader) run.metrics.progress.push(reader);
   return {

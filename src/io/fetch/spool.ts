@@ -7,10 +7,10 @@ import { checkBounds } from '../store/sized-file.js';
 import type { StoredFile } from '../store/store.js';
 import type { ByteFile } from './byte-source.js';
 
-/** A read takes whole blocks, and holds one at a time. */
-const BLOCK_BYTES = 64 * KIB;
+/** A read takes whole blocks, one at a time. With its link a block fills an extent, so no room on disk is wasted. */
+const BLOCK_BYTES = 64 * KIB - LINK_SIZE;
 
-/** Copies a stream to the run's spill file, where it can be read in any order. */
+/** Copies a stream to a spill file, where it can be read in any order. */
 export async function spool({ name, chunks }: ByteFile, { account, spill, counters }: Context): Promise<StoredFile> {
   const { heap } = account;
   using region = new Region(account);

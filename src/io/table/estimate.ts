@@ -34,14 +34,12 @@ export class RowSample implements SizeSample {
   }
 }
 
-/** Files whose rows the provider has not counted are taken to have as many rows to the byte as the sample has. */
+/** The files are taken to have as many rows to the byte as the sample has. */
 export async function estimateTable({ table, schema, sample }: TableReader): Promise<SourceStatistics | undefined> {
   const { candidates, listing } = table;
-  const uncounted = candidates.filter((file) => listing.rowsOf?.(file) === undefined);
-  const bytes = await table.sizeOf(uncounted);
+  const bytes = await table.sizeOf(candidates);
   if (listing.stream ? !sample : bytes > 0 && !sample?.bytes) return undefined;
-  const guessed = listing.stream ? sample!.rows : bytes && (sample!.rows * bytes) / sample!.bytes;
-  const rows = candidates.reduce((sum, file) => sum + (listing.rowsOf?.(file) ?? 0), guessed);
+  const rows = listing.stream ? sample!.rows : bytes && (sample!.rows * bytes) / sample!.bytes;
   const columns = new Map<string, ColumnStatistics>();
   for (const [name, column] of sample?.describe(schema) ?? [])
     columns.set(name, column.distinct! > rows ? { ...column, distinct: undefined } : column);

@@ -7,12 +7,14 @@ import type { Table } from './table.js';
 
 /** What a file format adds to the table layer. It reads files, and never decides which. */
 export interface TableFormat<Options extends TableOptions, Reader extends TableReader> {
-  /** Whether `open` reads the files' data, and not only their footers, which makes it costly to do twice. */
+  /** Whether `open` reads the first files' data, and not footers, which makes it costly to do twice. */
   readonly samplesData?: boolean;
   /** How many of a remote file's last bytes to fetch with the request that learns its size. */
   tailLength(options: Options, context: TableContext): number;
   /** Whether a file that starts with these bytes has its index at the end, so that a stream of it must be spooled. */
   needsSeeking?(head: Buffer): boolean;
+  /** Whether such a copy is a file of its own, which leaves all of `spill.maxBytes` to the run's operators. */
+  readonly spoolsApart?: boolean;
   /** Reads as much of the files as it takes to know their columns. */
   open(table: Table, options: Options): Promise<Reader>;
 }

@@ -1,18 +1,18 @@
-// The providers of a table's files: a location with its Hive folders, and a stream.
+// Finds a table's files: those of a location, with its Hive folders, or a stream as one file.
 
 import type { Context } from '../../compute/context.js';
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
 import { KIB } from '../../memory/sizes.js';
+import { SpillFile } from '../../memory/spill-file.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
-import type { BoundsLookup } from '../../plan/statistics/pruning.js';
 import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
 import { type ByteStream, isByteStream, STREAM_NAME, StartedStream } from '../fetch/byte-stream.js';
 import type { ReadSettings } from '../fetch/read-options.js';
 import { spool } from '../fetch/spool.js';
 import { BytesFile } from '../store/bytes-file.js';
 import { concatFiles, FileList, ListMemory } from '../store/file-list.js';
-import { type Location, type LocationOptions, openLocation } from '../store/open/locations.js';
+import { type LocationOptions, openLocation } from '../store/open/locations.js';
 import type { FilePath, Files, RequestCounters, StoredFile } from '../store/store.js';
 import type { TableFormat, TableReader } from './format.js';
 import { partitionFilter } from './partition-filter.js';
@@ -52,41 +52,27 @@ export interface Listing {
   readonly paths: PathColumns;
   /** Set if the only file is a stream, whose bytes come from here and whose size is not known. */
   readonly stream?: ByteSource | undefined;
-  /** A file's count of rows, if the provider keeps one. */
-  rowsOf?(file: number): number | undefined;
-  /** The bounds of a file's columns, if the provider keeps them. */
-  boundsOf?(file: number): BoundsLookup;
   /** Ends the reads in flight and refuses new ones. */
   close(): void;
 }
-
-/** Lists a table. With `prunes`, it may leave out folders that the filters directly above the source rule out. */
-export type FileProvider = (prunes: boolean) => Promise<Listing>;
 
 /** A format can be told by so many of a file's first bytes. */
 const HEAD_BYTES = 8;
 /** A stream that is shorter than this is kept in memory, and never needs the disk. */
 const SHORT_STREAM = 256 * KIB;
 
-export function providerOf<Options extends TableOptions>(
+/** With `prunes`, the listing may leave out folders that the filters directly above the source rule out. */
+export async function listTable<Options extends TableOptions>(
   input: ByteInput,
   format: TableFormat<Options, TableReader>,
   options: Options,
   context: TableContext,
-): FileProvider {
-  if (isByteStream(input)) return () => listStream(input, options, context, format.needsSeeking);
-  const tailLength = format.tailLength(options, context);
-  return (prunes) => listLocation(input, options, { ...context, tailLength }, prunes);
-}
-
-async function listLocation(
-  location: Location,
-  options: TableOptions,
-  context: TableContext & { readonly tailLength: number },
   prunes: boolean,
 ): Promise<Listing> {
+  if (isByteStream(input)) return listStream(input, format, options, context);
   const filter = prunes ? partitionFilter(context.account, context.demand, options) : undefined;
-  const found = await openLocation(location, options, { ...context, filter });
+  const tailLength = format.tailLength(options, context);
+  const found = await openLocation(input, options, { ...context, tailLength, filter });
   const { files, skipped } = found;
   try {
     // Each folder was judged by the types that its neighbours gave the keys, and the whole table may give others.
@@ -97,15 +83,15 @@ async function listLocation(
     throw error;
   }
   found.close();
-  return listLocation(location, options, context, false);
+  return listTable(input, format, options, context, false);
 }
 
 /** A stream as a table of one file. If its format `needsSeeking`, that file is a copy of it. */
 async function listStream(
   input: ByteStream,
+  format: TableFormat<never, TableReader>,
   options: TableOptions,
   context: TableContext,
-  needsSeeking: ((head: Buffer) => boolean) | undefined,
 ): Promise<Listing> {
   const { inspecting, counters, signal } = context;
   // The stream counts its bytes as they arrive, so a copy of them counts nothing.
@@ -114,12 +100,20 @@ async function listStream(
   let file = inMemory(new Uint8Array());
   const bytes = new ByteSource(StartedStream.claim(input, inspecting, counters), [file], [0], signal);
   context.defer(() => bytes.close());
-  const isCopied = needsSeeking?.(await bytes.head(HEAD_BYTES));
+  const isCopied = format.needsSeeking?.(await bytes.head(HEAD_BYTES));
   if (isCopied) {
     const head = await bytes.head(SHORT_STREAM);
-    file = head.length < SHORT_STREAM ? inMemory(head) : await spool(await bytes.first(inspecting), context.scan);
+    const spill = format.spoolsApart ? ownSpillFile(context) : context.scan.spill;
+    if (head.length < SHORT_STREAM) file = inMemory(head);
+    else file = await spool(await bytes.first(inspecting), { ...context.scan, spill });
   }
   const files = new FileList(new ListMemory(), [file]);
   const paths = await PathColumns.of(files, { ...options, partitions: false });
   return { files, skipped: [], paths, stream: isCopied ? undefined : bytes, close() {} };
+}
+
+function ownSpillFile({ scan, defer }: TableContext): SpillFile {
+  const file = SpillFile.create(scan.account.allocator, { ...scan.spill.settings, compress: false });
+  defer(() => file.close());
+  return file;
 }

@@ -2,16 +2,15 @@
 // listed, files by the filters directly above the source before any is opened, and files by the scan's final filters.
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
-import { mayMatch } from '../../plan/statistics/pruning.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import { namesOf } from '../../types/data-type.js';
-import { ByteSource } from '../fetch/byte-source.js';
+import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
 import { Fetcher } from '../fetch/fetcher.js';
 import type { FileList } from '../store/file-list.js';
 import { compareNames } from '../store/selection.js';
 import { keepsFile, pruneBeforeBinding, pruneFiles } from './file-pruning.js';
 import type { TableFormat, TableReader } from './format.js';
-import type { FileProvider, Listing, TableContext, TableOptions } from './listing.js';
+import { type Listing, listTable, type TableContext, type TableOptions } from './listing.js';
 
 /** The files of one table, for one run. Whoever opens a table must `close` it. */
 export class Table {
@@ -28,15 +27,16 @@ export class Table {
 
   /** Lists the files and finds their schema. It lists again, in full, if the skipped folders matter to that. */
   static async open<Options extends TableOptions, Reader extends TableReader>(
-    provider: FileProvider,
+    input: ByteInput,
     format: TableFormat<Options, Reader>,
     options: Options,
     context: TableContext,
   ): Promise<Reader> {
-    const { named, filters, combined } = context.demand;
+    const { named, filters, combined, others } = context.demand;
+    // A table that is sampled has a column for each key of any folder, so a result of all columns takes a full listing.
     // Below a join or a union, some names are usually the other input's, so a pruned listing would be made in vain.
-    for (let prunes = !(combined && format.samplesData); ; prunes = false) {
-      const table = new Table(await provider(prunes), options, context);
+    for (let prunes = !(format.samplesData && (others || combined)); ; prunes = false) {
+      const table = new Table(await listTable(input, format, options, context, prunes), options, context);
       const { files, skipped, paths, stream } = table.listing;
       try {
         if (!stream)
@@ -86,17 +86,14 @@ export class Table {
   /** The files that may have rows that pass all the filters. The others are counted as skipped. */
   async filesFor(filters: readonly BoundExpression[]): Promise<readonly number[]> {
     const { account, counters } = this.context;
-    const passed = await pruneFiles(account, this.candidates, this.listing.paths.constants, filters);
-    const wanted = this.listing.boundsOf ? passed.filter((file) => this.#fitsBounds(file, filters)) : passed;
+    const wanted = await pruneFiles(account, this.candidates, this.listing.paths.constants, filters);
     counters.filesSkipped += this.files.length - wanted.length;
     return wanted;
   }
 
   /** Whether one file may have such rows. */
   mayMatch(file: number, filters: readonly BoundExpression[]): boolean {
-    return (
-      keepsFile(this.context.account, file, this.listing.paths.constants, filters) && this.#fitsBounds(file, filters)
-    );
+    return keepsFile(this.context.account, file, this.listing.paths.constants, filters);
   }
 
   /** The stored size of some files together. */
@@ -131,10 +128,5 @@ export class Table {
     this.listing.close();
     await this.fetcher.settled();
     for (const cleanup of this.#cleanups.splice(0)) await cleanup();
-  }
-
-  #fitsBounds(file: number, filters: readonly BoundExpression[]): boolean {
-    const bounds = this.listing.boundsOf?.(file);
-    return !bounds || filters.every((filter) => mayMatch(filter, bounds));
   }
 }

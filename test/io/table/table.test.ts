@@ -2,12 +2,9 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { col, fromRows, Pipeline, range, scanArrow, scanCsv, scanParquet } from '../../../src/index.js';
-import { providerOf } from '../../../src/io/table/listing.js';
 import * as ops from '../../../src/pipeline/transforms/ops.js';
-import { boundsOfConstant } from '../../../src/plan/statistics/pruning.js';
-import { INTEGER } from '../../../src/types/data-type.js';
 import { sequence } from '../../support/numbered-files.js';
 import { failure } from '../../support/output.js';
 import { withStats } from '../../support/stats.js';
@@ -15,8 +12,6 @@ import { ARROW, CSV, FORMATS, NDJSON, PARQUET } from '../../support/table-format
 import { temporaryFolder } from '../../support/temporary-folder.js';
 import { writeTable } from '../parquet/table-files.js';
 import { clientFor, startServer } from '../store/s3/s3-fixtures.js';
-
-vi.mock('../../../src/io/table/listing.js', { spy: true });
 
 const parent = temporaryFolder();
 const year = col('year');
@@ -68,29 +63,9 @@ describe.each(FORMATS)('a table of $name', ({ scan, encode }) => {
     const file = await fileWith(1);
     for (const key of sequence(4 * 150)) server.put('b', `t/year=${key % 4}/${key}`, file);
     const table = scan('s3://b/t/', { s3: clientFor(server).s3 });
-    expect(await table.filter(year.eq(2)).limit(1).toArray()).toEqual([{ id: 1, year: 2 }]);
+    expect(await table.filter(year.eq(2)).select('id', 'year').limit(1).toArray()).toEqual([{ id: 1, year: 2 }]);
     const listed = server.requests.filter(({ operation }) => operation === 'LIST').map(({ key }) => key);
     expect(listed).toEqual(['t/', 't/', ...Array(3).fill('t/year=2/')]);
-  });
-
-  it('is pruned by the bounds and sized by the rows that its provider knows', async () => {
-    const actual = await vi.importActual<{ providerOf: typeof providerOf }>('../../../src/io/table/listing.js');
-    const informed: typeof providerOf =
-      (...given) =>
-      async (prunes) => ({
-        ...(await actual.providerOf(...given)(prunes)),
-        rowsOf: () => 1e6,
-        boundsOf: (file) => (column) =>
-          column === 'id' ? boundsOfConstant(String(10 * (file + 1)), INTEGER) : undefined,
-      });
-    const table = scan(await years());
-    const joined = table.join(range(0, 1000), { on: 'id' });
-    expect(await joined.explain()).toContain('build: left');
-    vi.mocked(providerOf).mockImplementationOnce(informed).mockImplementationOnce(informed);
-    expect(await joined.explain()).toContain('build: right');
-    const { rows, stats } = await withStats(table.filter(col('id').eq(20)), {});
-    expect(rows).toEqual([{ id: 20, year: 2 }]);
-    expect(stats).toMatchObject({ filesRead: 1, filesSkipped: 2 });
   });
 });
 
@@ -107,7 +82,16 @@ it('text is listed in full if its sample would have come from a folder that the 
   for (const [key, zip] of Object.entries(zips))
     for (const index of sequence(25)) server.put('b', `t/year=${key}/${index}`, Buffer.from(`zip\n${zip}\n`));
   const table = scanCsv('s3://b/t/', { s3: clientFor(server).s3 });
-  expect(await table.filter(year.eq(3)).limit(1).toArray()).toEqual([{ zip: '12', year: 3 }]);
+  expect(await table.filter(year.eq(3)).select('zip', 'year').limit(1).toArray()).toEqual([{ zip: '12', year: 3 }]);
+});
+
+it.each([CSV, NDJSON, ARROW])('$name on S3 has a column for a key that only ruled-out folders have', async (format) => {
+  const server = await startServer({ pageSize: 70 });
+  const file = await format.encode(fromRows([{ id: 1 }]));
+  for (const folder of ['year=1', 'year=2', 'year=3/region=north'])
+    for (const index of sequence(80)) server.put('b', `t/${folder}/${index}`, file);
+  const table = format.scan('s3://b/t/', { s3: clientFor(server).s3 });
+  expect(await table.filter(year.eq(2)).limit(1).toArray()).toEqual([{ id: 1, year: 2, region: null }]);
 });
 
 it('text below a join is listed once', async () => {
@@ -169,6 +153,16 @@ describe('a stream', () => {
     const sums = await sumOf(bytes, { memory: '1MiB', spill: { directory } });
     expect(sums).toEqual([{ sum: 100_000 * 199_999, most: Math.sqrt(199_999) }]);
     expect(readdirSync(directory)).toEqual([]);
+  });
+
+  it('of Parquet may take all of spill.maxBytes, and leaves as much to a sort', async () => {
+    const bytes = await PARQUET.encode(rows.derive({ third: col('root').div(3), seventh: col('root').div(7) }));
+    const options = { memory: '2MiB', spill: { maxBytes: bytes.length + 2 ** 16 } };
+    const sort = ops.transform((decoded) => decoded.select('root').sort(col('root').desc()));
+    const sorted = await pipeline([bytes], ops.decode('parquet'), sort, ops.toRows(options), (all) =>
+      Readable.from(all).toArray(),
+    );
+    expect([sorted.length, sorted[0]]).toEqual([200_000, { root: Math.sqrt(199_999) }]);
   });
 
   it('that is short needs no disk', async () => {

@@ -27,6 +27,7 @@ export const PARQUET_FORMAT: TableFormat<TableOptions, ParquetReader> = {
       ? Math.max(FOOTER_GUESS, Math.min(read.smallFile, MOST_TAIL))
       : FOOTER_GUESS,
   needsSeeking: () => true,
+  spoolsApart: true,
   open: (table) => new ParquetReader(table).open(),
 };
 
