@@ -2,8 +2,8 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Account } from '../../memory/account.js';
 import type { BudgetShare } from '../../memory/budget.js';
 import { MIB } from '../../memory/sizes.js';
-import type { ByteRange, StoredFile } from '../store/store.js';
-import { type PlannedRange, planRanges } from './range-planner.js';
+import type { StoredFile } from '../store/store.js';
+import { planRanges } from './range-planner.js';
 import type { ReadSettings } from './read-options.js';
 import type { Segment } from './segments.js';
 
@@ -16,15 +16,16 @@ const MOST = 256 * MIB;
 export class Fetcher {
   readonly account: Account;
   readonly settings: ReadSettings;
+  /** Runs a read when the scan has a request to spare. */
+  readonly request: LimitFunction;
   readonly #budget: BudgetShare;
-  readonly #limit: LimitFunction;
   readonly #pending = new Set<Promise<unknown>>();
 
   constructor(account: Account, budget: BudgetShare, settings: ReadSettings) {
     this.account = account;
     this.settings = settings;
     this.#budget = budget;
-    this.#limit = pLimit(settings.concurrency);
+    this.request = pLimit(settings.concurrency);
   }
 
   /** How many bytes may be held for later. */
@@ -42,14 +43,10 @@ export class Fetcher {
     return this.account.used < this.allowance && this.canSpare(this.allowance / 4);
   }
 
-  plan(wanted: readonly ByteRange[]): PlannedRange[] {
-    return planRanges(wanted, this.settings);
-  }
-
   /** Fills a segment, in parallel parts. It rejects as soon as one does, but holds the block until all have settled. */
   fill(file: StoredFile, { start, end, address }: Segment): Promise<void> {
     const { heap, allocator } = this.account;
-    const parts = this.plan([{ start, end }]).flatMap((range) => range.parts);
+    const parts = planRanges([{ start, end }], this.settings).flatMap((range) => range.parts);
     allocator.retain(address);
     const reads = parts.map((part) =>
       this.request(() => file.read(part.start, heap.bytes(address + part.start - start, part.end - part.start))),
@@ -65,11 +62,6 @@ export class Fetcher {
     const forget = () => this.#pending.delete(tracked);
     const tracked: Promise<unknown> = work.then(forget, forget);
     this.#pending.add(tracked);
-  }
-
-  /** Runs a read when the scan has a request to spare. */
-  request<Result>(read: () => Promise<Result>): Promise<Result> {
-    return this.#limit(read);
   }
 
   /** Resolves once no fetch is writing to the heap. */

@@ -67,7 +67,7 @@ export class RangeCursor {
   }
 
   /** A read in flight is not waited for, so that a slow one cannot hold up a failure. */
-  async close(): Promise<void> {
+  free(): void {
     for (const segment of [this.#window, this.#ahead]) if (segment) this.#account.allocator.release(segment.address);
     this.#window = this.#ahead = undefined;
   }

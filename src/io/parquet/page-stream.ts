@@ -3,8 +3,6 @@ import type { Address, Span } from '../../memory/heap.js';
 import { KIB } from '../../memory/sizes.js';
 import { corrupt } from './faults.js';
 
-export type { Span };
-
 /** Makes a page's bytes a piece at a time. */
 export interface Inflater {
   /** How much earlier output it wants to find before each piece. */
@@ -26,8 +24,8 @@ export interface Streamed {
 export const PIECE = 128 * KIB;
 
 /**
- * The unread bytes of a page. Most pages are in memory whole. Some writers put a whole column chunk in one page, so a large
- * one is held as a window, and a decoder that runs out asks for `more`.
+ * The unread bytes of a page. Most pages are in memory whole. Some writers put a whole column chunk in one page, so a
+ * large one is held as a window, and a decoder that runs out asks for `more`.
  */
 export class PageStream implements Span {
   readonly account: Account;
@@ -60,7 +58,7 @@ export class PageStream implements Span {
     this.length -= bytes;
   }
 
-  /** Moves the window on, keeping what is not consumed. `what` is the thing that the page is short of, if it has no more. */
+  /** Moves the window on, keeping what is not consumed. `what` names what the page lacks, if it has no more. */
   async more(what: string): Promise<void> {
     const inflater = this.#source?.inflater;
     if (!inflater || this.#unread === 0) throw corrupt(`a page ends before all its ${what}, or they are malformed`);
@@ -97,8 +95,8 @@ export class PageStream implements Span {
   }
 
   /**
-   * A second stream, `offset` bytes ahead of this one, which decompresses the page again up to there. It closes with this
-   * one. Only for a page that is not in memory whole.
+   * A second stream, `offset` bytes ahead of this one, which decompresses the page again up to there. It closes with
+   * this one. Only for a page that is not in memory whole.
    */
   async fork(offset: number, what: string): Promise<PageStream> {
     const fork = new PageStream(this.account, this.#source!.again());

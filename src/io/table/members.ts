@@ -44,6 +44,15 @@ export function pathsOf(fields: Schema, parent?: string, type?: DataType, outer?
   });
 }
 
+/** A struct, list or map whose `childFields` are these. */
+export function withChildren(kind: DataType['kind'], fields: Schema): DataType {
+  const slotOf = ({ type, nullable }: Slot): Slot => ({ type, nullable });
+  if (kind === 'struct') return { kind, fields };
+  if (kind === 'list') return { kind, item: slotOf(fields[0]!) };
+  const [key, value] = childFields(fields[0]!.type);
+  return { kind: 'map', key: key!.type, value: slotOf(value!) };
+}
+
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {

@@ -13,7 +13,7 @@ import {
   typeName,
 } from '../../types/data-type.js';
 import { widen } from '../../types/widening.js';
-import { groupBy, hasFields, type MatchOptions, pathOf } from './members.js';
+import { groupBy, hasFields, type MatchOptions, pathOf, withChildren } from './members.js';
 
 /** A field as some files have it. */
 interface Seen {
@@ -105,7 +105,7 @@ export class SchemaUnion {
       const path = pathOf(parent?.path, name, areFields);
       return {
         name,
-        type: inner ? withChildren(type, this.#fieldsOf(inner, { path, type, outer: parent?.type })) : type,
+        type: inner ? withChildren(type.kind, this.#fieldsOf(inner, { path, type, outer: parent?.type })) : type,
         nullable: nullable || files < siblings.files,
         ...(id !== undefined && { id }),
       };
@@ -140,15 +140,6 @@ export class SchemaUnion {
       .filter((seen) => seen.id === undefined || chosen(seen) !== undefined || !taken.has(prefix + seen.name))
       .map((seen) => ({ ...seen, name: chosen(seen) ?? seen.name }));
   }
-}
-
-/** The inverse of `childFields`. */
-function withChildren(type: DataType, fields: Schema): DataType {
-  const slotOf = ({ type, nullable }: Field) => ({ type, nullable });
-  if (type.kind === 'struct') return { kind: 'struct', fields };
-  if (type.kind === 'list') return { kind: 'list', item: slotOf(fields[0]!) };
-  const [key, value] = childFields(fields[0]!.type);
-  return { kind: 'map', key: key!.type, value: slotOf(value!) };
 }
 
 function conflict(path: string, { example: first }: Seen, { example: second }: Seen): SpillwayError {

@@ -95,9 +95,9 @@ export class ColumnReader {
   }
 
   /** Returns how many pages were skipped. */
-  async close(): Promise<number> {
-    for (const reader of this.#leaves) await reader.close();
-    return this.#leaves.reduce((sum, { cursor }) => sum + cursor.pages.skipped, 0);
+  close(): number {
+    for (const reader of this.#leaves) reader.free();
+    return this.#leaves.reduce((sum, { cursor: { pages } }) => sum + pages.skipped + pages.pagesAhead, 0);
   }
 
   #locate(error: unknown): unknown {
@@ -137,13 +137,12 @@ export class ColumnReader {
         : rowsOf(arena, levels, origin.levels, origin.guide.maxRepetition === origin.levels.depth);
     const { validity, offsets } = checkLength(rows, length);
     checkNoNulls(arena, rows, origin.slot, live);
-    const inner =
-      origin.kind === 'list'
-        ? { ...at, length: arena.heap.u32(offsets + 4 * length), live: 0 }
-        : { ...at, live: both(arena, live, validity, length) };
+    if (origin.kind === 'list') {
+      const items = { ...at, length: arena.heap.u32(offsets + 4 * length), live: 0 };
+      return makeList(length, validity, offsets, this.#assemble(arena, origin.children[0]!, entries, items));
+    }
+    const inner = { ...at, live: both(arena, live, validity, length) };
     const children = origin.children.map((child) => this.#assemble(arena, child, entries, inner));
-    return origin.kind === 'list'
-      ? makeList(length, validity, offsets, children[0]!)
-      : makeStruct(length, validity, children);
+    return makeStruct(length, validity, children);
   }
 }

@@ -3,12 +3,13 @@ import { bitmapBytes, type Column, type Selection } from '../../../compute/colum
 import { slice } from '../../../compute/column/take.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
+import { Composite } from '../../../memory/freeable.js';
 import type { Address } from '../../../memory/heap.js';
 import { STEP } from './encodings/decoder.js';
 import type { LeafCursor } from './leaf-cursor.js';
 
 /** Reads a top-level leaf, whose entries are rows and whose definition levels are its validity bitmap. */
-export class FlatReader {
+export class FlatReader extends Composite {
   readonly cursor: LeafCursor;
   readonly #optional: boolean;
   readonly #canSkipPages: boolean;
@@ -19,10 +20,11 @@ export class FlatReader {
   #leftInPage = 0;
 
   constructor(account: Account, cursor: LeafCursor, canSkipPages: boolean) {
-    this.cursor = cursor;
+    super();
+    this.cursor = this.own(cursor);
     this.#optional = cursor.leaf.maxDefinition > 0;
     this.#canSkipPages = canSkipPages;
-    this.#arena = new Arena(account);
+    this.#arena = this.own(new Arena(account));
   }
 
   /** As `ColumnReader.load`. It stops early once strings take `enough` bytes. */
@@ -60,11 +62,6 @@ export class FlatReader {
     const loaded = this.#loaded;
     const rows = count === loaded.length ? loaded : slice(arena, loaded, row - (this.#row - loaded.length), count);
     return this.cursor.values.finish(arena, rows, selection);
-  }
-
-  async close(): Promise<void> {
-    this.#arena.free();
-    await this.cursor.close();
   }
 
   /** Of the `size` levels just read to `start`, keeps those before the batch's value `kept`, and returns how many. */

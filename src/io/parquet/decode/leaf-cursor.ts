@@ -1,4 +1,5 @@
 import type { Account } from '../../../memory/account.js';
+import { Composite } from '../../../memory/freeable.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
 import { corrupt } from '../faults.js';
 import { Encoding, PageType } from '../format.js';
@@ -9,7 +10,7 @@ import type { PageHeader, PageReader } from './pages.js';
 import { unsupportedEncoding, ValueReader } from './values.js';
 
 /** The levels and values of a chunk's current page. */
-export class LeafCursor {
+export class LeafCursor extends Composite {
   readonly leaf: Leaf;
   readonly pages: PageReader;
   readonly definitions: HybridDecoder;
@@ -22,11 +23,12 @@ export class LeafCursor {
 
   /** With `asBits`, definition levels of 0 and 1 are read into a bitmap. */
   constructor(account: Account, leaf: Leaf, pages: PageReader, entries: number, asBits: boolean) {
+    super();
     this.leaf = leaf;
-    this.pages = pages;
-    this.definitions = new HybridDecoder(account, 'definition levels');
-    this.repetitions = new HybridDecoder(account, 'repetition levels');
-    this.values = new ValueReader(account, leaf);
+    this.pages = this.own(pages);
+    this.definitions = this.own(new HybridDecoder(account, 'definition levels'));
+    this.repetitions = this.own(new HybridDecoder(account, 'repetition levels'));
+    this.values = this.own(new ValueReader(account, leaf));
     this.#asBits = asBits;
     this.#entriesAhead = entries;
   }
@@ -78,25 +80,18 @@ export class LeafCursor {
     this.values.startPage(header.encoding, body);
   }
 
-  async close(): Promise<void> {
+  override free(): void {
     this.#closeStreams();
-    this.definitions.free();
-    this.repetitions.free();
-    this.values.free();
-    await this.pages.close();
+    super.free();
   }
 
   /** With an offset index a dictionary waits for a page that uses it, which those after a fallback never do. */
   async #fetchDictionary(): Promise<void> {
-    const pages = this.pages.dictionaryReader();
+    using pages = this.pages.dictionaryReader();
     if (!pages) return;
-    try {
-      const header = await pages.next();
-      if (header.type !== PageType.DICTIONARY_PAGE) throw corrupt('the offset index leaves out a page');
-      await this.#readDictionary(pages, header);
-    } finally {
-      await pages.close();
-    }
+    const header = await pages.next();
+    if (header.type !== PageType.DICTIONARY_PAGE) throw corrupt('the offset index leaves out a page');
+    await this.#readDictionary(pages, header);
   }
 
   async #readDictionary(pages: PageReader, header: PageHeader): Promise<void> {

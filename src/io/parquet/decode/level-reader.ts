@@ -2,6 +2,7 @@ import type { Column } from '../../../compute/column/column.js';
 import { slice } from '../../../compute/column/take.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
+import { Composite } from '../../../memory/freeable.js';
 import type { Address } from '../../../memory/heap.js';
 import { Region } from '../../../memory/region.js';
 import { corrupt } from '../faults.js';
@@ -25,7 +26,7 @@ export interface LeafRows extends Entries {
 }
 
 /** Reads a leaf inside a struct or list by whole rows. */
-export class LevelReader {
+export class LevelReader extends Composite {
   readonly cursor: LeafCursor;
   readonly #rules: LevelRules;
   readonly #repeats: boolean;
@@ -43,13 +44,14 @@ export class LevelReader {
   #row = 0;
 
   constructor(account: Account, cursor: LeafCursor, rules: LevelRules) {
-    this.cursor = cursor;
+    super();
+    this.cursor = this.own(cursor);
     this.#rules = rules;
     this.#repeats = cursor.leaf.maxRepetition > 0;
-    this.#arena = new Arena(account);
-    this.#definitions = new Region(account);
-    this.#repetitions = new Region(account);
-    this.#ahead = new Region(account);
+    this.#arena = this.own(new Arena(account));
+    this.#definitions = this.own(new Region(account));
+    this.#repetitions = this.own(new Region(account));
+    this.#ahead = this.own(new Region(account));
   }
 
   /** As `ColumnReader.load`. It stops at the end of a row once levels and values take `enough` bytes. */
@@ -92,12 +94,6 @@ export class LevelReader {
       values:
         loaded.values && slice(arena, loaded.values, places(loaded.definitions, first), places(definitions, count)),
     };
-  }
-
-  async close(): Promise<void> {
-    this.#arena.free();
-    for (const region of [this.#definitions, this.#repetitions, this.#ahead]) region.free();
-    await this.cursor.close();
   }
 
   async #skipTo(row: number): Promise<void> {
@@ -150,9 +146,7 @@ export class LevelReader {
       else if (this.#rules.levels) {
         // A row that has begun is finished, whatever it takes.
         const appended = await values.append(arena, defined, started < wanted ? enough : Infinity);
-        if (appended < defined) {
-          [size, defined, ended] = [this.#giveBack(levels, size, appended), appended, false];
-        }
+        if (appended < defined) [size, defined, ended] = [this.#giveBack(levels, size, appended), appended, false];
       }
 
       if (this.#repeats) {

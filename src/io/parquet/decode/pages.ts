@@ -1,5 +1,6 @@
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
+import { Composite } from '../../../memory/freeable.js';
 import { Region } from '../../../memory/region.js';
 import { formatSize, GIB, KIB, MIB } from '../../../memory/sizes.js';
 import { type FileBytes, RangeCursor } from '../../fetch/range-cursor.js';
@@ -9,7 +10,7 @@ import { Codec, Encoding, PageType } from '../format.js';
 import type { ColumnChunk } from '../metadata/metadata.js';
 import { OutOfBytes, type Struct, ThriftReader } from '../metadata/thrift.js';
 import { PageStream, type Streamed } from '../page-stream.js';
-import { canStream, inflaterOf } from './codecs/inflate.js';
+import { inflaterOf } from './codecs/inflate.js';
 import { StoredPage } from './codecs/stored-page.js';
 import type { PageRules } from './split.js';
 
@@ -50,8 +51,8 @@ const LAYOUTS: Partial<Record<PageType, readonly [details: number, encoding: num
 };
 
 /** Walks the pages of one chunk, with at most one of them in memory at a time. */
-export class PageReader {
-  /** The data pages whose bytes were never touched. */
+export class PageReader extends Composite {
+  /** The data pages so far whose bytes were never touched. */
   skipped = 0;
   readonly #account: Account;
   readonly #chunk: ColumnChunk;
@@ -66,12 +67,13 @@ export class PageReader {
   #streak = 0;
 
   constructor(account: Account, source: FileBytes, chunk: ColumnChunk, rules: PageRules) {
+    super();
     this.#account = account;
     this.#chunk = chunk;
     this.#rules = rules;
     this.#source = source;
-    this.#cursor = new RangeCursor(account, this.#source, chunk);
-    this.#decoded = new Region(account);
+    this.#cursor = this.own(new RangeCursor(account, source, chunk));
+    this.#decoded = this.own(new Region(account));
     this.#position = chunk.pages?.starts[0] ?? chunk.start;
     if (chunk.pages) this.#cursor.horizon = chunk.start;
   }
@@ -106,6 +108,11 @@ export class PageReader {
   /** Whether every page is known to start a row, so that a reader need not look into the next to finish one. */
   get indexed(): boolean {
     return this.#chunk.pages !== undefined;
+  }
+
+  /** How many data pages are still ahead, if there is an offset index to tell. */
+  get pagesAhead(): number {
+    return Math.max(0, (this.#chunk.pages?.starts.length ?? 0) - this.#page);
   }
 
   /** The next page, which the caller knows must exist. */
@@ -148,7 +155,8 @@ export class PageReader {
       throw new SpillwayError('LIMIT_EXCEEDED', `a page takes more than the limit of ${formatSize(MAX_PAGE)}.`);
     }
     const stored = new StoredPage(account.heap, this.#cursor, header.start, storedSize, header.checksum);
-    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || !canStream(this.#chunk.codec);
+    // The form of legacy LZ4 is found by trial, so it cannot be decompressed a piece at a time.
+    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || this.#chunk.codec === Codec.LZ4;
     if (whole) await stored.peek();
     if (type !== PageType.DATA_PAGE_V2)
       return { levels: undefined, body: await this.#body(stored, this.#chunk.codec, size, whole) };
@@ -157,21 +165,13 @@ export class PageReader {
     const levels = new PageStream(account, await stored.peek(levelBytes));
     stored.consume(levelBytes);
     const plain = details.bool(7) === false && !this.#rules.alwaysCompressed;
+    const codec = plain ? Codec.UNCOMPRESSED : this.#chunk.codec;
     try {
-      return {
-        levels,
-        body: await this.#body(stored, plain ? Codec.UNCOMPRESSED : this.#chunk.codec, size - levelBytes, whole),
-      };
+      return { levels, body: await this.#body(stored, codec, size - levelBytes, whole) };
     } catch (error) {
       levels.close();
       throw error;
     }
-  }
-
-  async close(): Promise<void> {
-    this.skipped += Math.max(0, (this.#chunk.pages?.starts.length ?? 0) - this.#page);
-    this.#decoded.free();
-    await this.#cursor.close();
   }
 
   async #body(stored: StoredPage, codec: Codec, size: number, whole: boolean): Promise<PageStream> {
@@ -204,7 +204,7 @@ export class PageReader {
     const inflater = inflaterOf(account, codec, stored, length, false);
     const close = (): void => {
       inflater.close();
-      void cursor.close();
+      cursor.free();
     };
     return { inflater: { ...inflater, close }, length, again: () => this.#reopen(range, codec, length) };
   }
@@ -226,9 +226,8 @@ export class PageReader {
     if (pages) this.#cursor.horizon = ++this.#streak > STREAK ? end : this.#position + left;
     for (let guess = pages ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS; ; guess *= 4) {
       const length = Math.min(guess, left);
-      const reader = new ThriftReader(
-        this.#account.heap.bytes(await this.#cursor.view(this.#position, length), length),
-      );
+      const address = await this.#cursor.view(this.#position, length);
+      const reader = new ThriftReader(this.#account.heap.bytes(address, length));
       try {
         const header = reader.struct();
         this.#position += reader.position;

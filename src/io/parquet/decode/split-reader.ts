@@ -95,11 +95,8 @@ export async function* readSplits(
     counters.add('spans', 1);
     const columns: Column[] = [];
     for (let position = 0; position < outputCount; position++) {
-      columns.push(
-        filtered.has(position)
-          ? rowSelection.column(position)
-          : readers[position]!.read(arena, row + first, span, selection),
-      );
+      if (filtered.has(position)) columns.push(rowSelection.column(position));
+      else columns.push(readers[position]!.read(arena, row + first, span, selection));
     }
     return { rows: length, batch: { length: rowSelection.count, columns } };
   }
@@ -122,7 +119,7 @@ export async function* readSplits(
       }
     } finally {
       arena.reset();
-      for (const reader of readers) counters.add('pagesSkipped', await reader.close());
+      for (const reader of readers) counters.add('pagesSkipped', reader.close());
     }
   }
 }

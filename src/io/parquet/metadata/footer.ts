@@ -17,6 +17,8 @@ const TRAILER = 8;
 
 /** A file with its footer. `tail` is its last bytes, all of them if it is small; `metadata` reads from there. */
 export interface OpenFile {
+  /** Its place among the table's files. */
+  readonly index: number;
   readonly file: StoredFile;
   readonly metadata: FileMetadata;
   readonly tail: Segment;
@@ -41,9 +43,9 @@ function footerLength(tail: Buffer, size: number): number {
 }
 
 /** The start of a file that lacks Parquet's ending tells a cut file from a file of another kind. */
-async function explainEnding(file: StoredFile, tail: Buffer, size: number): Promise<SpillwayError> {
-  const head = Buffer.alloc(Math.min(size, MAGIC.length));
-  if (tail.length === size) tail.copy(head);
+async function explainEnding(file: StoredFile, tail: Buffer): Promise<SpillwayError> {
+  const head = Buffer.alloc(Math.min(file.size, MAGIC.length));
+  if (tail.length === file.size) tail.copy(head);
   else await file.read(0, head);
   return corrupt(
     head.toString('latin1') === MAGIC
@@ -66,6 +68,7 @@ export interface Reach {
 export async function openFile(
   fetcher: Fetcher,
   file: StoredFile,
+  index: number,
   { guess, withData, admits }: Reach,
 ): Promise<OpenFile | undefined> {
   const { account } = fetcher;
@@ -74,23 +77,18 @@ export async function openFile(
   let tail = segments.allocate({ start: Math.max(0, size - Math.max(guess, TRAILER)), end: size });
   await fetcher.request(() => file.read(tail.start, segments.view(tail)));
   const length = inFile(file, () => footerLength(segments.view(tail), size));
-  if (length < 0) throw locate(await explainEnding(file, segments.view(tail), size), quote(file.name));
+  if (length < 0) throw locate(await explainEnding(file, segments.view(tail)), quote(file.name));
   const start = size - TRAILER - length;
-  if (start < tail.start) {
-    if (!admits(length)) return undefined;
-    const whole = segments.allocate({ start, end: size });
-    account.heap.kernels.copy(whole.address + tail.start - start, tail.address, size - tail.start);
-    await fetcher.fill(file, { ...whole, end: tail.start });
-    tail = whole;
-  } else if (!withData) {
-    const footer = segments.allocate({ start, end: size });
-    account.heap.kernels.copy(footer.address, tail.address + start - tail.start, size - start);
+  const isPartial = start < tail.start;
+  if (isPartial && !admits(length)) return undefined;
+  if (isPartial || !withData) {
+    const [footer, known] = [segments.allocate({ start, end: size }), Math.max(start, tail.start)];
+    account.heap.kernels.copy(footer.address + known - start, tail.address + known - tail.start, size - known);
+    if (isPartial) await fetcher.fill(file, { ...footer, end: known });
     tail = footer;
   }
-  const metadata = inFile(
-    file,
-    () => new FileMetadata(segments.view(tail).subarray(start - tail.start, -TRAILER), start),
-  );
+  const bytes = segments.view(tail).subarray(start - tail.start, -TRAILER);
+  const metadata = inFile(file, () => new FileMetadata(bytes, start));
   account.allocator.retain(tail.address);
-  return { file, metadata, tail };
+  return { index, file, metadata, tail };
 }

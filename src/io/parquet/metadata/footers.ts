@@ -9,16 +9,12 @@ const LOCAL_CONCURRENCY = 8;
 /** About what a parsed footer takes on the JavaScript heap, beyond its bytes. */
 const OBJECT_BYTES = { perFile: 1024, perColumn: 400, perRowGroup: 8 };
 
-export interface NumberedFile extends OpenFile {
-  readonly index: number;
-}
-
 /** Opens a table's files in order. Footers read to learn the schema are kept for the scan, while there is room. */
 export class Footers {
   readonly #files: FileList;
   readonly #fetcher: Fetcher;
   readonly #wantsData: boolean;
-  readonly #kept = new Map<number, NumberedFile & { charge: number }>();
+  readonly #kept = new Map<number, OpenFile & { charge: number }>();
   /** The longest footer so far that was longer than guessed. */
   #longest = 0;
 
@@ -37,7 +33,7 @@ export class Footers {
     indices: Iterable<number>,
     depth: () => number,
     whole: (index: number) => boolean,
-  ): AsyncGenerator<NumberedFile> {
+  ): AsyncGenerator<OpenFile> {
     const fetcher = this.#fetcher;
     const release = (open: OpenFile | undefined): void => open && fetcher.account.allocator.release(open.tail.address);
     const most = this.#files.hasRemote ? fetcher.settings.concurrency + 1 : LOCAL_CONCURRENCY;
@@ -46,7 +42,7 @@ export class Footers {
     /** The first of them is due. */
     const begun: number[] = [];
     // Footers that are no longer wanted are not waited for, so that a slow one cannot hold up a failure.
-    const start = (index: number, abandoned: AbortSignal): Promise<NumberedFile | undefined> => {
+    const start = (index: number, abandoned: AbortSignal): Promise<OpenFile | undefined> => {
       begun.push(index);
       const opening = this.#open(index, whole(index), () => index === begun[0]);
       return unlessAborted(opening, abandoned).catch((error: unknown) => {
@@ -70,7 +66,7 @@ export class Footers {
     return this.#fetcher.hasRoom && this.#fetcher.account.used < this.#fetcher.allowance / 2;
   }
 
-  keep(open: NumberedFile): void {
+  keep(open: OpenFile): void {
     const { account } = this.#fetcher;
     const { schema, rowGroupCount } = open.metadata;
     const charge =
@@ -86,7 +82,7 @@ export class Footers {
     for (const index of this.#kept.keys()) this.#fetcher.account.allocator.release(this.#take(index)!.tail.address);
   }
 
-  #take(index: number): NumberedFile | undefined {
+  #take(index: number): OpenFile | undefined {
     const kept = this.#kept.get(index);
     this.#kept.delete(index);
     if (kept) this.#fetcher.account.shrink(kept.charge);
@@ -94,7 +90,7 @@ export class Footers {
   }
 
   /** A long footer that is not yet due, and for which there is no room, is left for its turn. */
-  async #open(index: number, whole: boolean, isDue: () => boolean): Promise<NumberedFile | undefined> {
+  async #open(index: number, whole: boolean, isDue: () => boolean): Promise<OpenFile | undefined> {
     const kept = this.#take(index);
     if (kept) return kept;
     const fetcher = this.#fetcher;
@@ -110,7 +106,6 @@ export class Footers {
       return isDue() || (fetcher.account.used + length <= fetcher.allowance && fetcher.canSpare(length));
     };
     const guess = small ? file.size : FOOTER_GUESS;
-    const open = await openFile(fetcher, file, { guess, withData: this.#wantsData, admits });
-    return open && { ...open, index };
+    return openFile(fetcher, file, index, { guess, withData: this.#wantsData, admits });
   }
 }

@@ -49,6 +49,23 @@ const PLAIN_TYPES: readonly DataType[] = [
   BINARY,
 ];
 
+/** The annotations that take no parameters: as a logical type, as the older converted type, and what both mean. */
+const FIXED_ANNOTATIONS: readonly (readonly [Logical | null, ConvertedType | null, DataType])[] = [
+  [Logical.STRING, ConvertedType.UTF8, STRING],
+  [Logical.ENUM, ConvertedType.ENUM, { kind: 'string', annotation: 'enum' }],
+  [Logical.JSON, ConvertedType.JSON, { kind: 'string', annotation: 'json' }],
+  [Logical.BSON, ConvertedType.BSON, { kind: 'binary', annotation: 'bson' }],
+  [Logical.DATE, ConvertedType.DATE, DATE],
+  [Logical.UNKNOWN, null, NULL],
+  [Logical.UUID, null, { kind: 'uuid' }],
+  [Logical.FLOAT16, null, { kind: 'float', bits: 16 }],
+  [null, ConvertedType.INTERVAL, { kind: 'interval' }],
+  [null, ConvertedType.TIME_MILLIS, { kind: 'time', unit: 'ms' }],
+  [null, ConvertedType.TIME_MICROS, { kind: 'time', unit: 'us' }],
+  [null, ConvertedType.TIMESTAMP_MILLIS, { kind: 'timestamp', unit: 'ms', zone: 'UTC' }],
+  [null, ConvertedType.TIMESTAMP_MICROS, { kind: 'timestamp', unit: 'us', zone: 'UTC' }],
+];
+
 function decimalOf(precision = 0, scale = 0): DataType {
   if (precision < 1 || scale < 0 || scale > precision) throw corrupt(`decimal(${precision},${scale}) is not a type`);
   if (precision > MAX_PRECISION) throw unsupported(`decimals have at most ${MAX_PRECISION} digits, not ${precision}`);
@@ -59,22 +76,12 @@ function fromLogical(logical: Struct): DataType | undefined {
   const details = logical.struct(logical.member);
   const unit = UNITS[details?.struct(2)?.member ?? 0];
   switch (logical.member) {
-    case Logical.STRING:
-      return STRING;
-    case Logical.ENUM:
-      return fromConverted(ConvertedType.ENUM);
-    case Logical.JSON:
-      return fromConverted(ConvertedType.JSON);
-    case Logical.BSON:
-      return fromConverted(ConvertedType.BSON);
     case Logical.GEOMETRY:
       return { kind: 'binary', annotation: 'geometry', crs: details?.text(1) };
     case Logical.GEOGRAPHY:
       return { kind: 'binary', annotation: 'geography', crs: details?.text(1), edges: details?.int(2) };
     case Logical.DECIMAL:
       return decimalOf(details?.int(2), details?.int(1));
-    case Logical.DATE:
-      return DATE;
     case Logical.TIME:
       return unit && { kind: 'time', unit };
     case Logical.TIMESTAMP:
@@ -83,49 +90,18 @@ function fromLogical(logical: Struct): DataType | undefined {
       const bits = INT_BITS.find((candidate) => candidate === details?.int(1));
       return bits && { kind: 'int', bits, signed: details?.bool(2) ?? true };
     }
-    case Logical.UNKNOWN:
-      return NULL;
-    case Logical.UUID:
-      return { kind: 'uuid' };
-    case Logical.FLOAT16:
-      return { kind: 'float', bits: 16 };
     default:
-      return undefined;
+      return FIXED_ANNOTATIONS.find(([member]) => member === logical.member)?.[2];
   }
 }
 
-function fromConverted(converted: ConvertedType, element?: Struct): DataType | undefined {
+function fromConverted(converted: ConvertedType, element: Struct): DataType | undefined {
+  if (converted === ConvertedType.DECIMAL) return decimalOf(element.int(8), element.int(7));
   if (converted >= ConvertedType.UINT_8 && converted <= ConvertedType.INT_64) {
-    return {
-      kind: 'int',
-      bits: INT_BITS[(converted - ConvertedType.UINT_8) % 4]!,
-      signed: converted >= ConvertedType.INT_8,
-    };
+    const bits = INT_BITS[(converted - ConvertedType.UINT_8) % 4]!;
+    return { kind: 'int', bits, signed: converted >= ConvertedType.INT_8 };
   }
-  switch (converted) {
-    case ConvertedType.UTF8:
-      return STRING;
-    case ConvertedType.ENUM:
-      return { kind: 'string', annotation: 'enum' };
-    case ConvertedType.JSON:
-      return { kind: 'string', annotation: 'json' };
-    case ConvertedType.BSON:
-      return { kind: 'binary', annotation: 'bson' };
-    case ConvertedType.INTERVAL:
-      return { kind: 'interval' };
-    case ConvertedType.DECIMAL:
-      return decimalOf(element?.int(8), element?.int(7));
-    case ConvertedType.DATE:
-      return DATE;
-    case ConvertedType.TIME_MILLIS:
-    case ConvertedType.TIME_MICROS:
-      return { kind: 'time', unit: converted === ConvertedType.TIME_MILLIS ? 'ms' : 'us' };
-    case ConvertedType.TIMESTAMP_MILLIS:
-    case ConvertedType.TIMESTAMP_MICROS:
-      return { kind: 'timestamp', unit: converted === ConvertedType.TIMESTAMP_MILLIS ? 'ms' : 'us', zone: 'UTC' };
-    default:
-      return undefined;
-  }
+  return FIXED_ANNOTATIONS.find(([, code]) => code === converted)?.[2];
 }
 
 /** Whether values of the type can be stored that way. */

@@ -7,15 +7,7 @@ import type { Arena } from '../../../memory/arena.js';
 import { TICKS_PER_SECOND } from '../../../types/data-type.js';
 import { timestampOverflow } from '../faults.js';
 import type { LeafType } from './leaf-type.js';
-import { FIRST_MODERN_SECOND, historyOf } from './legacy-zones.js';
-
-/** Dates from 1582-10-15 on, and instants from 1900 on, are the same in both calendars. */
-const MODERN = { day: -141_427, second: FIRST_MODERN_SECOND };
-
-/** Whether a leaf's stored value, and so every later one, needs no rebasing. */
-export function isModern({ type }: LeafType, value: bigint): boolean {
-  return value >= (type.kind === 'timestamp' ? MODERN.second * TICKS_PER_SECOND[type.unit] : MODERN.day);
-}
+import { historyOf } from './legacy-zones.js';
 
 /** A leaf's decoded values in the Gregorian calendar. */
 export function rebase(arena: Arena, column: Column, { type, legacyCalendar }: LeafType): Column {

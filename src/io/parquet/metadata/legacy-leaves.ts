@@ -1,12 +1,18 @@
-import { isModern } from './legacy-calendar.js';
+import { TICKS_PER_SECOND } from '../../../types/data-type.js';
+import { FIRST_MODERN_SECOND } from './legacy-zones.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
 import type { Leaf } from './schema.js';
 import { boundsOfChunk } from './statistics.js';
 
+/** Dates from 1582-10-15 on, and instants from 1900 on, are the same in both calendars. */
+const FIRST_MODERN_DAY = -141_427;
+
 function isAllModern(group: RowGroup, leaf: Leaf): boolean {
   if (group.rows === 0) return true;
-  const bounds = boundsOfChunk(group, leaf, leaf.type);
-  return typeof bounds?.min === 'bigint' ? isModern(leaf, bounds.min) : bounds?.mayHaveValue === false;
+  const { type } = leaf;
+  const first = type.kind === 'timestamp' ? FIRST_MODERN_SECOND * TICKS_PER_SECOND[type.unit] : FIRST_MODERN_DAY;
+  const bounds = boundsOfChunk(group, leaf, type);
+  return typeof bounds?.min === 'bigint' ? bounds.min >= first : bounds?.mayHaveValue === false;
 }
 
 /**

@@ -1,5 +1,6 @@
 import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
-import type { DataType, Field } from '../../../types/data-type.js';
+import type { Field } from '../../../types/data-type.js';
+import { withChildren } from '../../table/members.js';
 import { corrupt } from '../faults.js';
 import { ConvertedType, Logical, Repetition } from '../format.js';
 import { type LeafType, leafTypeOf } from './leaf-type.js';
@@ -73,7 +74,6 @@ function isItem(repeated: Element, list: Element): boolean {
   );
 }
 
-const slotOf = ({ type, nullable }: FileNode) => ({ type, nullable });
 export const fieldOf = ({ name, id, type, nullable }: FileNode): Field => ({
   name,
   type,
@@ -81,92 +81,55 @@ export const fieldOf = ({ name, id, type, nullable }: FileNode): Field => ({
   ...(id !== undefined && { id }),
 });
 
-class Resolver {
-  readonly #refine: Refine;
+/** An element as a field. A repeated one outside any list or map is a list of itself. */
+function resolveField(element: Element, outer: NodeLevels, refine: Refine): FileNode {
+  if (element.repetition === Repetition.REPEATED)
+    return nested('list', element, outer, false, [resolveValue(element, inside(outer), false, refine)]);
+  const nullable = element.repetition !== Repetition.REQUIRED;
+  return resolveValue(element, { ...outer, present: outer.present + Number(nullable) }, nullable, refine);
+}
 
-  constructor(refine: Refine) {
-    this.#refine = refine;
+function resolveValue(element: Element, levels: NodeLevels, nullable: boolean, refine: Refine): FileNode {
+  const { struct, name, children, index } = element;
+  if (index >= 0) {
+    const leaf = { ...refine(leafTypeOf(struct)), index, maxDefinition: levels.present, maxRepetition: levels.depth };
+    const { type } = leaf;
+    return { name, id: struct.int(9), type, nullable: nullable || type.kind === 'null', levels, children: [], leaf };
   }
-
-  /** An element as a field. A repeated one outside any list or map is a list of itself. */
-  field(element: Element, outer: NodeLevels): FileNode {
-    if (element.repetition === Repetition.REPEATED)
-      return this.#list(element, outer, false, this.#value(element, inside(outer), false));
-    const nullable = element.repetition !== Repetition.REQUIRED;
-    return this.#value(element, { ...outer, present: outer.present + Number(nullable) }, nullable);
+  const annotation = annotationOf(element);
+  const repeated = children.length === 1 && children[0]!.repetition === Repetition.REPEATED && children[0];
+  if (annotation === 'variant' || !annotation || !repeated) {
+    const fields = children.map((child) => resolveField(child, levels, refine));
+    const node = nested('struct', element, levels, nullable, fields);
+    return annotation === 'variant' ? { ...node, type: { kind: 'variant' } } : node;
   }
-
-  #value(element: Element, levels: NodeLevels, nullable: boolean): FileNode {
-    const { children, index } = element;
-    if (index >= 0) {
-      const leaf = {
-        ...this.#refine(leafTypeOf(element.struct)),
-        index,
-        maxDefinition: levels.present,
-        maxRepetition: levels.depth,
-      };
-      return node(element, leaf.type, nullable || leaf.type.kind === 'null', levels, [], leaf);
-    }
-    const annotation = annotationOf(element);
-    const [repeated] = children;
-    if (
-      annotation === 'variant' ||
-      !annotation ||
-      children.length !== 1 ||
-      repeated?.repetition !== Repetition.REPEATED
-    ) {
-      const struct = this.#struct(element, levels, nullable);
-      return annotation === 'variant' ? { ...struct, type: { kind: 'variant' } } : struct;
-    }
-    const items = inside(levels);
-    if (annotation === 'map' && repeated.children.length === 2) {
-      const entries = this.#struct(repeated, items, false, ['key', 'value']);
-      const [key, value] = entries.children;
-      return node(
-        element,
-        { kind: 'map', key: key!.type, value: slotOf(value!) },
-        nullable,
-        levels,
-        [entries],
-        entries.leaf,
-      );
-    }
-    // A map without values is a list of its keys.
-    const wrapped = annotation === 'map' ? repeated.children.length === 1 : !isItem(repeated, element);
-    return this.#list(
-      element,
-      levels,
-      nullable,
-      wrapped ? this.field(repeated.children[0]!, items) : this.#value(repeated, items, false),
-    );
+  const items = inside(levels);
+  if (annotation === 'map' && repeated.children.length === 2) {
+    const pair = ['key', 'value'].map((name, at) => resolveField({ ...repeated.children[at]!, name }, items, refine));
+    return nested('map', element, levels, nullable, [nested('struct', repeated, items, false, pair)]);
   }
-
-  #struct(element: Element, levels: NodeLevels, nullable: boolean, names?: readonly string[]): FileNode {
-    const fields = element.children.map((child, position) =>
-      this.field({ ...child, name: names?.[position] ?? child.name }, levels),
-    );
-    if (!fields[0]) throw corrupt(`the group ${quote(element.name)} has no fields`);
-    return node(element, { kind: 'struct', fields: fields.map(fieldOf) }, nullable, levels, fields, fields[0].leaf);
-  }
-
-  #list(element: Element, levels: NodeLevels, nullable: boolean, item: FileNode): FileNode {
-    return node(element, { kind: 'list', item: slotOf(item) }, nullable, levels, [item], item.leaf);
-  }
+  // A map without values is a list of its keys.
+  const wrapped = annotation === 'map' ? repeated.children.length === 1 : !isItem(repeated, element);
+  const item = wrapped
+    ? resolveField(repeated.children[0]!, items, refine)
+    : resolveValue(repeated, items, false, refine);
+  return nested('list', element, levels, nullable, [item]);
 }
 
 function inside({ present, depth }: NodeLevels): NodeLevels {
   return { exists: present + 1, present: present + 1, depth: depth + 1 };
 }
 
-function node(
-  element: Element,
-  type: DataType,
-  nullable: boolean,
+function nested(
+  kind: 'struct' | 'list' | 'map',
+  { name, struct }: Element,
   levels: NodeLevels,
+  nullable: boolean,
   children: FileNode[],
-  leaf: Leaf,
 ): FileNode {
-  return { name: element.name, id: element.struct.int(9), type, nullable, levels, children, leaf };
+  if (!children[0]) throw corrupt(`the group ${quote(name)} has no fields`);
+  const type = withChildren(kind, children.map(fieldOf));
+  return { name, id: struct.int(9), type, nullable, levels, children, leaf: children[0].leaf };
 }
 
 /** Reads the schema tree, which the footer lists depth first. */
@@ -187,10 +150,9 @@ export function readSchema(structs: readonly Struct[], refine: Refine): FileSche
 
   const root = readElement(0);
   if (position < structs.length) throw corrupt('the schema has more columns than it says');
-  const resolver = new Resolver(refine);
   const columns = root.children.map((element): FileColumn => {
     try {
-      return resolver.field(element, { exists: 0, present: 0, depth: 0 });
+      return resolveField(element, { exists: 0, present: 0, depth: 0 }, refine);
     } catch (error) {
       return { name: element.name, id: element.struct.int(9), error: locate(error, `column ${quote(element.name)}`) };
     }

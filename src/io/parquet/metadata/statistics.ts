@@ -19,13 +19,9 @@ export interface Statistics {
 
 function halfToNumber(bits: number): number {
   const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
-  const magnitude =
-    exponent === 31
-      ? fraction
-        ? Number.NaN
-        : Infinity
-      : (fraction + (exponent && 1024)) * 2 ** ((exponent || 1) - 25);
-  return bits >> 15 ? -magnitude : magnitude;
+  const sign = bits >> 15 ? -1 : 1;
+  if (exponent === 31) return fraction ? Number.NaN : sign * Infinity;
+  return sign * (fraction + (exponent && 1024)) * 2 ** ((exponent || 1) - 25);
 }
 
 /** A bound as a value of the leaf's type, unless it is malformed. */
@@ -35,11 +31,8 @@ function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
   if (physical >= Physical.BYTE_ARRAY && type.kind !== 'decimal' && type.kind !== 'float') return bytes;
   if (length === 0 || (physical !== Physical.BYTE_ARRAY && length !== (storedWidth(leaf) || 1))) return undefined;
   if (type.kind === 'float') {
-    return length === 8
-      ? bytes.readDoubleLE()
-      : length === 4
-        ? bytes.readFloatLE()
-        : halfToNumber(bytes.readUInt16LE());
+    if (length === 2) return halfToNumber(bytes.readUInt16LE());
+    return length === 4 ? bytes.readFloatLE() : bytes.readDoubleLE();
   }
   const bits = BigInt(`0x${(physical >= Physical.BYTE_ARRAY ? bytes : Buffer.from(bytes).reverse()).toString('hex')}`);
   return type.kind === 'int' && !type.signed ? bits : BigInt.asIntN(8 * length, bits);

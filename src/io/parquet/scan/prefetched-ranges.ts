@@ -2,7 +2,7 @@ import { KIB, MIB } from '../../../memory/sizes.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import { findBytes, Segments, sizeOf } from '../../fetch/segments.js';
 import type { RowGroupSplit } from '../decode/split.js';
-import type { NumberedFile } from '../metadata/footers.js';
+import type { OpenFile } from '../metadata/footer.js';
 import type { Candidate } from '../skipping/row-groups.js';
 import type { FetchPlan } from './fetch-plan.js';
 
@@ -31,26 +31,24 @@ export interface ScheduledRowGroup {
   readonly arrived: Promise<unknown>;
 }
 
-/** The bytes of some row groups, on their way. They are held until `free`, and by each split that is made of them. */
-export class PrefetchedRanges {
+/** The bytes of some row groups, on their way, and then the file's tail. Each split holds those that it needs. */
+export class PrefetchedRanges extends Segments {
   readonly #fetcher: Fetcher;
   readonly #deferred: readonly number[];
-  /** Those that are being fetched, then the file's tail, which is there already. */
-  readonly #segments: Segments;
   readonly #arrivals: Promise<void>[] = [];
 
   /** Starts to fetch, if there is a plan and memory to spare. What is left is read in windows. */
-  constructor(fetcher: Fetcher, { file, tail }: NumberedFile, plan: FetchPlan | undefined) {
+  constructor(fetcher: Fetcher, { file, tail }: OpenFile, plan: FetchPlan | undefined) {
+    super(fetcher.account);
     const { ranges = [], deferred = [] } = plan ?? {};
     this.#fetcher = fetcher;
     this.#deferred = [...deferred];
-    this.#segments = new Segments(fetcher.account);
     const bytes = sizeOf(ranges);
     for (const range of bytes <= fetcher.allowance / 2 && fetcher.canSpare(bytes) ? ranges : []) {
-      const segment = this.#segments.tryAllocate(range);
+      const segment = this.tryAllocate(range);
       if (segment) this.#arrivals.push(fetcher.fill(file, segment));
     }
-    this.#segments.retain(tail);
+    this.retain(tail);
   }
 
   /** Makes a split of a row group, whose whole pages fit `pageRoom`. The caller frees `held` once the split is done. */
@@ -66,7 +64,7 @@ export class PrefetchedRanges {
     const { local, spooled } = open.file;
     const chunks = Object.values(candidate.chunks);
     const held = new Segments(fetcher.account);
-    const arrivals = this.#segments.list.flatMap((segment, position) => {
+    const arrivals = this.list.flatMap((segment, position) => {
       if (!chunks.some(({ start, end }) => start < segment.end && segment.start < end)) return [];
       held.retain(segment);
       return [this.#arrivals[position]];
@@ -101,9 +99,5 @@ export class PrefetchedRanges {
     const arrived = Promise.all(arrivals);
     arrived.catch(() => {}); // Reported when the split's turn comes, if it does.
     return { work: { split, cost, footprint, progress, arrived }, held };
-  }
-
-  free(): void {
-    this.#segments.free();
   }
 }

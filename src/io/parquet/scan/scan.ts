@@ -35,9 +35,8 @@ export class ParquetScan {
   readonly limit: number | undefined;
   readonly #table: Table;
   readonly #reads: TableContext['counters'];
-  readonly #prune: boolean;
+  readonly #context: ScanContext;
   readonly #filters: readonly BoundExpression[];
-  readonly #pageRoom: () => number;
   readonly #pruner: Pruner;
   readonly #planner: FetchPlanner;
   readonly #narrowings: (() => readonly BoundExpression[])[] = [];
@@ -53,7 +52,7 @@ export class ParquetScan {
   #done = 0;
   #skipped = 0;
 
-  constructor(reader: ParquetReader, step: BoundStep<'scan'>, { counters, prune, pageRoom }: ScanContext) {
+  constructor(reader: ParquetReader, step: BoundStep<'scan'>, context: ScanContext) {
     const { schema, filters, limit } = step;
     const { table } = reader;
     const fields = scanFields(step, reader.schema);
@@ -62,11 +61,11 @@ export class ParquetScan {
     this.limit = limit;
     this.#table = table;
     this.#reads = table.context.counters;
-    this.#prune = prune;
-    this.#pageRoom = pageRoom;
+    this.#context = context;
     this.#cautious = limit !== undefined;
     this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
-    this.#planner = new FetchPlanner(table.fetcher.settings, this.task, prune ? new Selectivity(counters) : undefined);
+    const selectivity = context.prune ? new Selectivity(context.counters) : undefined;
+    this.#planner = new FetchPlanner(table.fetcher.settings, this.task, selectivity);
     this.#pruner = new Pruner(reader, {
       fields,
       conditions: () => this.#askConditions(),
@@ -83,7 +82,7 @@ export class ParquetScan {
    * Give the same objects for as long as the conditions stay the same.
    */
   narrow(source: () => readonly BoundExpression[]): void {
-    if (this.#prune && this.limit === undefined) this.#narrowings.push(source);
+    if (this.#context.prune && this.limit === undefined) this.#narrowings.push(source);
   }
 
   /** The splits in order. The bytes fetched for each are held until `finish` or `close`. */
@@ -133,7 +132,7 @@ export class ParquetScan {
 
   /** All that is known to rule rows out. It is the same array for as long as that does not change. */
   #askConditions(): readonly BoundExpression[] {
-    if (!this.#prune) return NO_CONDITIONS;
+    if (!this.#context.prune) return NO_CONDITIONS;
     const [known, fresh] = [this.#conditions, this.#filters.concat(...this.#narrowings.map((source) => source()))];
     if (fresh.length !== known.length || fresh.some((condition, at) => condition !== known[at]))
       this.#conditions = fresh;
@@ -179,30 +178,25 @@ export class ParquetScan {
     const waiting = [...groupBatch.candidates];
     if (this.#made === 0) this.#awaitsFirst = planner.isWorthWaitingForFirst(waiting);
     let located = false;
-    for (
-      let group = this.#nextGroup(groupBatch, waiting);
-      group.length > 0;
-      group = this.#nextGroup(groupBatch, waiting)
-    ) {
+    while (waiting.length > 0) {
+      const group = this.#nextGroup(groupBatch, waiting);
+      if (group.length === 0) return;
       if (!located && planner.wantsPages(group)) {
-        await this.#pruner.locatePages(groupBatch, [...group, ...waiting]);
+        await this.#pruner.pages.locate(open, [...group, ...waiting]);
         located = true;
       }
       // A few rows of a large row group are better read a window at a time.
       const inWindows = open.file.local || open.file.spooled || this.#rowsWanted < group[0]!.rows / 2;
-      const prefetched = new PrefetchedRanges(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
-      try {
-        for (const candidate of group) {
-          if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
-          this.#rowsWanted -= candidate.rows;
-          const { work, held } = prefetched.workFor(candidate, this.#made++, progressOf(candidate), this.#pageRoom());
-          this.#held.set(work.split.index, held);
-          this.#unread.add(work.split.index);
-          yield work;
-          if (this.#rowsWanted <= 0) return;
-        }
-      } finally {
-        prefetched.free();
+      using prefetched = new PrefetchedRanges(this.#table.fetcher, open, inWindows ? undefined : planner.plan(group));
+      for (const candidate of group) {
+        if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
+        this.#rowsWanted -= candidate.rows;
+        const pageRoom = this.#context.pageRoom();
+        const { work, held } = prefetched.workFor(candidate, this.#made++, progressOf(candidate), pageRoom);
+        this.#held.set(work.split.index, held);
+        this.#unread.add(work.split.index);
+        yield work;
+        if (this.#rowsWanted <= 0) return;
       }
     }
   }

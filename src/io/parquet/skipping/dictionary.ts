@@ -47,22 +47,18 @@ export async function dictionaryTest(
   const chunk = { ...group.chunk(leaf), start: 0, end: bytes.length };
   const loaded = [{ start: 0, end: bytes.length, address: bytes.byteOffset }];
   const source = { loaded, windowSize: 0, slow: false, read: () => undefined };
-  const pages = new PageReader(arena.account, source, chunk, { ...group.file.quirks, wholeLimit: Infinity });
-  try {
-    const header = await pages.next();
-    const isPlain = header.encoding === Encoding.PLAIN || header.encoding === Encoding.RLE_DICTIONARY;
-    if (header.type !== PageType.DICTIONARY_PAGE || !isPlain || header.size > LARGEST) return undefined;
-    const { body } = await pages.open(header);
-    if (body.length > 0) arena.hold(body.address);
-    const values = arena.heap.bytes(body.address, body.length);
-    body.close();
-    const width = storedWidth(leaf);
-    if (values.length < header.valueCount * (width || 4)) return undefined;
-    let searches = 0;
-    return (plain) => ++searches > MOST_SEARCHES || (width > 0 ? hasFixed(values, plain) : hasString(values, plain));
-  } finally {
-    await pages.close();
-  }
+  using pages = new PageReader(arena.account, source, chunk, { ...group.file.quirks, wholeLimit: Infinity });
+  const header = await pages.next();
+  const isPlain = header.encoding === Encoding.PLAIN || header.encoding === Encoding.RLE_DICTIONARY;
+  if (header.type !== PageType.DICTIONARY_PAGE || !isPlain || header.size > LARGEST) return undefined;
+  const { body } = await pages.open(header);
+  if (body.length > 0) arena.hold(body.address);
+  const values = arena.heap.bytes(body.address, body.length);
+  body.close();
+  const width = storedWidth(leaf);
+  if (values.length < header.valueCount * (width || 4)) return undefined;
+  let searches = 0;
+  return (plain) => ++searches > MOST_SEARCHES || (width > 0 ? hasFixed(values, plain) : hasString(values, plain));
 }
 
 function hasFixed(values: Buffer, plain: Uint8Array): boolean {

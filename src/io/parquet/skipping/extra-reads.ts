@@ -20,17 +20,17 @@ export type BytesAt = (range: ByteRange) => Buffer | undefined;
 
 /** Reads what a scan can do without: page indexes, bloom filters and dictionaries. Some may be in the file's tail. */
 export class ExtraReads {
-  readonly #fetcher: Fetcher;
+  readonly fetcher: Fetcher;
   readonly #inFlight = new Set<Promise<unknown>>();
   #bytesInFlight = 0;
 
   constructor(fetcher: Fetcher) {
-    this.#fetcher = fetcher;
+    this.fetcher = fetcher;
   }
 
   /** The reads that it takes to have some ranges. */
   plan({ file, tail }: OpenFile, wanted: readonly ByteRange[]): PlannedRange[] {
-    const { settings } = this.#fetcher;
+    const { settings } = this.fetcher;
     const mergeGap = Math.min(settings.mergeGap, MERGE_GAP[file.remote ? 'remote' : 'local']);
     const missing = wanted.filter(({ start }) => start < tail.start);
     return planRanges(missing, { ...settings, mergeGap });
@@ -39,7 +39,7 @@ export class ExtraReads {
   /** Whether some ranges cost little beside the possible `saving`, the bytes that they may show to be unwanted. */
   isWorthIt(open: OpenFile, wanted: readonly ByteRange[], saving: number): boolean {
     const plan = this.plan(open, wanted);
-    const perRequest = open.file.remote ? REQUEST_COST * this.#fetcher.settings.mergeGap : 0;
+    const perRequest = open.file.remote ? REQUEST_COST * this.fetcher.settings.mergeGap : 0;
     return sizeOf(plan) + plan.length * perRequest <= MOST_COST * saving;
   }
 
@@ -53,7 +53,7 @@ export class ExtraReads {
   ): Promise<void> {
     const plan = this.plan(open, items.flatMap(rangesOf));
     const bytes = sizeOf(plan);
-    const room = SHARE * this.#fetcher.allowance;
+    const room = SHARE * this.fetcher.allowance;
     if (bytes > room) {
       const half = Math.ceil(items.length / 2);
       for (const part of items.length > 1 ? [items.slice(0, half), items.slice(half)] : [])
@@ -82,7 +82,7 @@ export class ExtraReads {
     use: (bytesAt: BytesAt) => Promise<void>,
   ): Promise<void> {
     signal.throwIfAborted();
-    const fetcher = this.#fetcher;
+    const { fetcher } = this;
     using segments = new Segments(fetcher.account);
     for (const range of fetcher.canSpare(sizeOf(plan)) ? plan : []) segments.tryAllocate(range);
     await unlessAborted(Promise.all(segments.list.map((segment) => fetcher.fill(file, segment))), signal);

@@ -1,6 +1,5 @@
 // Rules out row groups that lack the values that a filter asks for, by their bloom filters or else their dictionaries.
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
@@ -39,12 +38,10 @@ interface Lookup {
 const rangesOf = ({ indexes }: Lookup): ByteRange[] => indexes.map(({ range }) => range);
 
 export class Membership {
-  readonly #account: Account;
   readonly #reads: ExtraReads;
   readonly #worthwhile = new AdaptiveSwitch();
 
-  constructor(account: Account, reads: ExtraReads) {
-    this.#account = account;
+  constructor(reads: ExtraReads) {
     this.#reads = reads;
   }
 
@@ -72,7 +69,7 @@ export class Membership {
   }
 
   async #test({ candidate, indexes }: Lookup, conditions: readonly BoundExpression[], bytesAt: BytesAt): Promise<void> {
-    using arena = new Arena(this.#account);
+    using arena = new Arena(this.#reads.fetcher.account);
     const tests = new Map<Origin, Partial<ColumnBounds>>();
     try {
       for (const { origin, kind, range } of indexes) {

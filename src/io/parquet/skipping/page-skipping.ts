@@ -54,11 +54,11 @@ export class PageSkipping {
     });
   }
 
-  /** Finds the pages of some row groups, so that each can be fetched alone. */
-  async locate(open: OpenFile, candidates: readonly Candidate[], signal: AbortSignal): Promise<void> {
+  /** Finds the pages of some row groups, where that is worth a read, so that each can be fetched alone. */
+  async locate(open: OpenFile, candidates: readonly Candidate[]): Promise<void> {
     const saving = candidates.reduce((sum, { bytes }) => sum + bytes, 0);
     if (this.#reads.isWorthIt(open, candidates.flatMap(offsetIndexes), saving))
-      await this.#reads.forEach(open, candidates, offsetIndexes, locatePages, signal);
+      await this.#reads.forEach(open, candidates, offsetIndexes, locatePages, new AbortController().signal);
   }
 }
 

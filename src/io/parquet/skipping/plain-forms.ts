@@ -6,14 +6,8 @@ import { storedWidth } from '../metadata/stored-values.js';
 
 /** Whether every way in which the leaf could store a value is known. A decimal of any length may be padded. */
 export function hasPlainForms({ physical, type, ordered, legacyCalendar }: Leaf): boolean {
-  if (
-    !ordered ||
-    legacyCalendar ||
-    physical === Physical.BOOLEAN ||
-    physical === Physical.INT96 ||
-    type.kind === 'null'
-  )
-    return false;
+  if (!ordered || legacyCalendar || type.kind === 'null') return false;
+  if (physical === Physical.BOOLEAN || physical === Physical.INT96) return false;
   return type.kind === 'float' ? type.bits > 16 : !(type.kind === 'decimal' && physical === Physical.BYTE_ARRAY);
 }
 

@@ -8,7 +8,7 @@ import { ExtraReads } from './extra-reads.js';
 import { Membership } from './membership.js';
 import { PageSkipping } from './page-skipping.js';
 import { type RowGroupBatch, rowGroupBatchesOf } from './row-group-batches.js';
-import { type Candidate, FileColumns } from './row-groups.js';
+import { FileColumns } from './row-groups.js';
 
 /** About what a chunk's parsed metadata takes on the JavaScript heap. */
 const CHUNK_BYTES = KIB;
@@ -38,17 +38,17 @@ export interface Pruned extends RowGroupBatch {
  * indexes, bloom filters and dictionaries. Those take reads, which overlap for many files.
  */
 export class Pruner {
+  readonly pages: PageSkipping;
   readonly #reader: ParquetReader;
   readonly #request: PruningRequest;
-  readonly #pages: PageSkipping;
   readonly #membership: Membership;
 
   constructor(reader: ParquetReader, request: PruningRequest) {
     const reads = new ExtraReads(reader.table.fetcher);
     this.#reader = reader;
     this.#request = request;
-    this.#pages = new PageSkipping(reads);
-    this.#membership = new Membership(reader.table.fetcher.account, reads);
+    this.pages = new PageSkipping(reads);
+    this.#membership = new Membership(reads);
   }
 
   /** The batches of row groups of some files, in order. Each is borrowed until the next is asked for. */
@@ -66,11 +66,6 @@ export class Pruner {
         pruned.release();
       }
     }
-  }
-
-  /** Finds the pages of some row groups of a batch, where the file says and that is worth a read. */
-  locatePages({ columns }: Pruned, candidates: readonly Candidate[]): Promise<void> {
-    return this.#pages.locate(columns.open, candidates, new AbortController().signal);
   }
 
   async *#byFooters(files: Iterable<number>): AsyncGenerator<RowGroupBatch> {
@@ -100,9 +95,9 @@ export class Pruner {
     const inOrder = groupBatch.clustered || byRow || needsPages || rowGroupCount <= TOO_FEW_TO_TELL;
     try {
       // Pages leave little of rows that are in order. Of others they leave nearly all, unless a value is rare.
-      if (inOrder && uses.length > 0) await this.#pages.apply(groupBatch, conditions, true, signal);
+      if (inOrder && uses.length > 0) await this.pages.apply(groupBatch, conditions, true, signal);
       if (seeks) await this.#membership.apply(groupBatch, conditions, signal);
-      if (!inOrder && uses.length > 0) await this.#pages.apply(groupBatch, conditions, seeks, signal);
+      if (!inOrder && uses.length > 0) await this.pages.apply(groupBatch, conditions, seeks, signal);
       return { ...groupBatch, conditions, release };
     } catch (error) {
       release();

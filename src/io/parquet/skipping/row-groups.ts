@@ -5,7 +5,7 @@ import { type BoundsLookup, boundsOfConstant, type ColumnBounds, mayMatch } from
 import { childFields, type Schema } from '../../../types/data-type.js';
 import { sizeOf } from '../../fetch/segments.js';
 import type { RowRange } from '../decode/split.js';
-import type { NumberedFile } from '../metadata/footers.js';
+import type { OpenFile } from '../metadata/footer.js';
 import type { ColumnChunk, RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
 import { boundsOfChunk, boundsOfRowIndex } from '../metadata/statistics.js';
@@ -19,13 +19,13 @@ export interface Zones {
 
 /** The fields of a scan, as one file has them. */
 export class FileColumns {
-  readonly open: NumberedFile;
+  readonly open: OpenFile;
   readonly origins: readonly Origin[];
   /** The leaves that must be read, each with the name of a field that needs it. */
   readonly leaves: readonly (readonly [name: string, leaf: Leaf])[];
   readonly #byName: Map<string, Origin>;
 
-  constructor(open: NumberedFile, fields: Schema, origins: readonly Origin[]) {
+  constructor(open: OpenFile, fields: Schema, origins: readonly Origin[]) {
     this.open = open;
     this.origins = origins;
     this.leaves = fields.flatMap(({ name }, at) => leavesOf([origins[at]!]).map((leaf) => [name, leaf] as const));
@@ -105,10 +105,8 @@ export class Candidate {
   readonly boundsOf: BoundsLookup = (column, fields) => {
     const origin = this.columns.originOf({ column, fields });
     if (origin && !this.#boundsOf.has(origin)) {
-      this.#boundsOf.set(
-        origin,
-        this.#within(column, () => this.#readBounds(origin)),
-      );
+      const bounds = this.#within(column, () => this.#readBounds(origin));
+      this.#boundsOf.set(origin, bounds);
     }
     return origin && this.#boundsOf.get(origin);
   };

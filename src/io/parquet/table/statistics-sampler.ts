@@ -2,7 +2,7 @@ import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Demand } from '../../../plan/binder/columns/demand.js';
 import type { ColumnStatistics } from '../../../plan/statistics/source-description.js';
 import type { SizeSample } from '../../table/estimate.js';
-import type { NumberedFile } from '../metadata/footers.js';
+import type { OpenFile } from '../metadata/footer.js';
 import { type ChunkSample, describeColumn, sampleChunk } from './column-statistics.js';
 
 /** Reading more of the footers would cost more than a better guess gains. */
@@ -30,7 +30,7 @@ export class StatisticsSampler implements SizeSample {
   }
 
   /** Takes in a footer. A fault in it is left for the scan, which says where it is, and only if it matters. */
-  note(open: NumberedFile): void {
+  note(open: OpenFile): void {
     if (!this.#awaited.has(open.index)) return;
     try {
       this.#sample(open);
@@ -44,7 +44,7 @@ export class StatisticsSampler implements SizeSample {
     for (const [name, chunks] of this.#chunks) yield [name, describeColumn(chunks, this.#awaited.size === 0)];
   }
 
-  #sample({ file, metadata }: NumberedFile): void {
+  #sample({ file, metadata }: OpenFile): void {
     const { named, others } = this.#demand;
     const groups = spread(metadata.rowGroupCount, SAMPLED.rowGroupsPerFile).map((index) => metadata.rowGroup(index));
     const filled = groups.filter(({ rows }) => rows > 0);

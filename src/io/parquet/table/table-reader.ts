@@ -8,8 +8,8 @@ import { findField } from '../../table/path-columns.js';
 import { SchemaUnion } from '../../table/schema-union.js';
 import type { Table } from '../../table/table.js';
 import { inFile, TableSchema } from '../../table/table-schema.js';
-import { FOOTER_GUESS } from '../metadata/footer.js';
-import { Footers, type NumberedFile } from '../metadata/footers.js';
+import { FOOTER_GUESS, type OpenFile } from '../metadata/footer.js';
+import { Footers } from '../metadata/footers.js';
 import { calendarSettler } from '../metadata/legacy-leaves.js';
 import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../metadata/schema.js';
 import { type Origin, originOf } from './origins.js';
@@ -72,7 +72,7 @@ export class ParquetReader implements TableReader {
   }
 
   /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
-  originsOf(open: NumberedFile, fields: Schema): Origin[] {
+  originsOf(open: OpenFile, fields: Schema): Origin[] {
     if (fields.length === 0) return [];
     const find = this.#finder(open);
     const settle = calendarSettler(open.metadata);
@@ -92,7 +92,7 @@ export class ParquetReader implements TableReader {
     return this.table.listing.paths.constants.has(name) || name === this.table.options.rowIndexColumn;
   }
 
-  async #infer(files: AsyncIterable<NumberedFile>): Promise<void> {
+  async #infer(files: AsyncIterable<OpenFile>): Promise<void> {
     const union = new SchemaUnion(this.table.options.fieldIds);
     let previous: FileSchema | undefined;
     for await (const { file, metadata } of files) {
@@ -114,7 +114,7 @@ export class ParquetReader implements TableReader {
   }
 
   /** Checks declared columns against as many files as it takes to see each that must be stored: usually one. */
-  async #check(files: AsyncIterable<NumberedFile>): Promise<void> {
+  async #check(files: AsyncIterable<OpenFile>): Promise<void> {
     const keys = namesOf(this.table.listing.paths.keys);
     const mustBeStored = ({ name }: Field): boolean =>
       !keys.has(name) && !this.#isGenerated(name) && this.#schema.members.defaultOf(name) === undefined;
@@ -133,7 +133,7 @@ export class ParquetReader implements TableReader {
     throw schemaMismatch(message);
   }
 
-  #finder({ metadata: { schema } }: NumberedFile): (name: string) => FileColumn | undefined {
+  #finder({ metadata: { schema } }: OpenFile): (name: string) => FileColumn | undefined {
     const find = this.#finders.get(schema) ?? this.#schema.members.among(schema.columns);
     this.#finders.set(schema, find);
     return find;
@@ -145,7 +145,7 @@ export class ParquetReader implements TableReader {
   }
 
   /** Some files, for their schemas. More are opened ahead the further the caller goes. */
-  async *#survey(indices: Iterable<number>, depth: number): AsyncGenerator<NumberedFile> {
+  async *#survey(indices: Iterable<number>, depth: number): AsyncGenerator<OpenFile> {
     const { footers } = this;
     const whole = (index: number): boolean => this.#isCandidate[index] === 1 && footers.canKeep;
     for await (const open of footers.open(indices, () => depth, whole)) {
@@ -169,7 +169,7 @@ function* fromBothEnds(indices: readonly number[], rest: Iterable<number>): Gene
 }
 
 /** At least one file, and as many more as it takes to see a column of each name. */
-async function* untilSeen(files: AsyncIterable<NumberedFile>, names: readonly string[]): AsyncGenerator<NumberedFile> {
+async function* untilSeen(files: AsyncIterable<OpenFile>, names: readonly string[]): AsyncGenerator<OpenFile> {
   const unseen = new Set(names);
   for await (const open of files) {
     yield open;

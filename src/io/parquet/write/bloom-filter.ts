@@ -1,8 +1,8 @@
 import { type Column, widthOf } from '../../../compute/column/column.js';
 import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
+import type { Span } from '../../../memory/heap.js';
 import { MIB } from '../../../memory/sizes.js';
-import type { Span } from '../page-stream.js';
 import { ThriftWriter } from './thrift-writer.js';
 
 const HASH_BYTES = 8;

@@ -40,16 +40,12 @@ function writeStatistics(writer: ThriftWriter, { format, pages }: EncodedChunk):
 
 /** How many pages there are of each kind, from which a reader can tell whether the dictionary has every value. */
 function pageCounts({ dictionaryPage, pages }: EncodedChunk): { type: PageType; encoding: Encoding; count: number }[] {
-  const dataPages = [Encoding.RLE_DICTIONARY, Encoding.PLAIN].map((encoding) => ({
-    type: PageType.DATA_PAGE,
-    encoding,
-    count: pages.filter((page) => page.encoding === encoding).length,
-  }));
-  const counts = [
+  const encodedAs = (encoding: Encoding): number => pages.filter((page) => page.encoding === encoding).length;
+  return [
     { type: PageType.DICTIONARY_PAGE, encoding: Encoding.PLAIN, count: dictionaryPage ? 1 : 0 },
-    ...dataPages,
-  ];
-  return counts.filter(({ count }) => count > 0);
+    { type: PageType.DATA_PAGE, encoding: Encoding.RLE_DICTIONARY, count: encodedAs(Encoding.RLE_DICTIONARY) },
+    { type: PageType.DATA_PAGE, encoding: Encoding.PLAIN, count: encodedAs(Encoding.PLAIN) },
+  ].filter(({ count }) => count > 0);
 }
 
 /** The ColumnMetaData struct. */

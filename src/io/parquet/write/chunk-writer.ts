@@ -23,9 +23,9 @@ export interface Growth {
  * dictionary, and side by side once they do not.
  */
 export class ChunkWriter {
+  readonly format: ChunkFormat;
   readonly #allocator: Allocator;
   readonly #tasks: TaskRunner;
-  readonly #format: ChunkFormat;
   /** Those of each `add`. */
   readonly #pages: (readonly DataPage[])[] = [];
   readonly #waiting: { start(): void; needsAll: boolean }[] = [];
@@ -36,21 +36,21 @@ export class ChunkWriter {
   constructor(allocator: Allocator, tasks: TaskRunner, format: ChunkFormat) {
     this.#allocator = allocator;
     this.#tasks = tasks;
-    this.#format = format;
+    this.format = format;
     const plain = format.leaf.physical === Physical.BOOLEAN || format.dictionaryBytes === 0;
     this.#state = { dictionary: undefined, plain, coded: 0, runs: 0 };
   }
 
   /** Whole once `finish` is done. */
   get chunk(): EncodedChunk {
-    return { format: this.#format, pages: this.#pages.flat(), ...this.#finalParts };
+    return { format: this.format, pages: this.#pages.flat(), ...this.#finalParts };
   }
 
   /** Encodes the next rows, which must stay in the heap until `done`. */
   add(branches: readonly Column[], bytes: number, done: (growth: Growth) => void): void {
     const place = this.#pages.push([]) - 1;
     this.#enqueue(false, () => {
-      const task = { format: this.#format, state: this.#state, branches };
+      const task = { format: this.format, state: this.#state, branches };
       this.#tasks.submit('encodePages', task, bytes, (result) => {
         done(this.#adopt(place, result));
         this.#finishTask();
@@ -62,7 +62,7 @@ export class ChunkWriter {
     this.#enqueue(true, () => {
       const { dictionary } = this.#state;
       const hashes = this.#pages.flat().flatMap((page) => page.hashes ?? []);
-      this.#tasks.submit('finishChunk', { format: this.#format, dictionary, hashes }, 0, (parts) => {
+      this.#tasks.submit('finishChunk', { format: this.format, dictionary, hashes }, 0, (parts) => {
         this.#finalParts = parts;
         done();
         this.#finishTask();

@@ -1,8 +1,8 @@
 import zlib from 'node:zlib';
 import type { Arena } from '../../../memory/arena.js';
+import type { Span } from '../../../memory/heap.js';
 import { KIB } from '../../../memory/sizes.js';
 import { Codec } from '../format.js';
-import type { Span } from '../page-stream.js';
 
 const SNAPPY_TABLE = 32 * KIB;
 

@@ -57,19 +57,11 @@ function fill(arena: Arena, dictionary: ChunkDictionary, stored: Column, codes: 
   heap.setU32(size, dictionary.size);
   const width = widthOf(storage);
   const table = [size, block, slots - 1, entries.values] as const;
+  const { values, offsets } = stored;
   const coded =
     storage === StorageType.Bytes
-      ? kernels.internStrings(
-          target,
-          stored.values,
-          stored.offsets + 4 * first,
-          count,
-          ...table,
-          entries.offsets,
-          room,
-          byteRoom,
-        )
-      : kernels.internWords(width, target, stored.values + width * first, count, ...table, room);
+      ? kernels.internStrings(target, values, offsets + 4 * first, count, ...table, entries.offsets, room, byteRoom)
+      : kernels.internWords(width, target, values + width * first, count, ...table, room);
   return { dictionary: { shape, block, size: heap.u32(size) }, next: first + coded };
 }
 

@@ -4,15 +4,16 @@
 //
 // Page indexes grow with the data, so once they pass their allowance they are written between two row groups. That
 // leaves about a hundred bytes for each chunk to keep until the end.
+
 import { Table, tableToIPC } from 'apache-arrow';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { Composite } from '../../../memory/freeable.js';
+import type { Span } from '../../../memory/heap.js';
 import { toArrowSchema } from '../../arrow/schema.js';
 import { ColumnOrder, MAGIC } from '../format.js';
 import { Wire } from '../metadata/thrift.js';
-import type { Span } from '../page-stream.js';
 import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-metadata.js';
 import type { EncodedChunk } from './chunk-writer.js';
 import { ARROW_SCHEMA_KEY, type ParquetFormat } from './options.js';

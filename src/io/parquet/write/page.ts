@@ -2,14 +2,14 @@
 import { crc32 } from 'node:zlib';
 import type { Column } from '../../../compute/column/column.js';
 import { checkColumnBytes } from '../../../compute/column/take.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
-import type { Address } from '../../../memory/heap.js';
-import { type Codec, Encoding, PageType, type Physical } from '../format.js';
-import type { Span } from '../page-stream.js';
+import type { Address, Span } from '../../../memory/heap.js';
+import { type Codec, Encoding, PageType, Physical } from '../format.js';
 import { compress } from './compress.js';
 import type { Levels, Shredded } from './levels.js';
 import { ThriftWriter } from './thrift-writer.js';
-import { plainBytes, writePlain } from './values.js';
+import { dataBytes } from './values.js';
 
 /** A page as it goes into the file, header and all. */
 export interface Page extends Span {
@@ -34,12 +34,15 @@ const bitWidth = (most: number): number => Math.max(1, 32 - Math.clz32(most));
 /** A lone run, with its count, may take a few bytes more than its groups would. */
 const hybridRoom = (width: number, count: number): number => (Math.ceil(count / 8) + 4) * (width + 1);
 
-export function plainSection(arena: Arena, stored: Column, physical: Physical): Section {
-  const room = plainBytes(arena.heap, stored, physical);
+export function plainSection({ heap, kernels }: Arena, stored: Column, physical: Physical): Section {
+  const { storage, length, values, offsets } = stored;
+  const room = dataBytes(heap, stored) + (physical === Physical.BYTE_ARRAY ? 4 * length : 0);
   return {
     room,
     write(target) {
-      writePlain(arena, target, stored, physical);
+      if (physical === Physical.BYTE_ARRAY) kernels.writePrefixed(target, values, offsets, length);
+      else if (storage === StorageType.Bit) kernels.clearNullBits(target, values, 0, length);
+      else kernels.copy(target, values + (storage === StorageType.Bytes ? heap.u32(offsets) : 0), room);
       return room;
     },
   };
@@ -108,11 +111,8 @@ export function dataPage(
 }
 
 export function dictionaryPage(arenas: Arenas, codec: Codec, entries: Column, physical: Physical): Page {
-  return makePage(
-    arenas,
-    codec,
-    PageType.DICTIONARY_PAGE,
-    [plainSection(arenas.scratch, entries, physical)],
-    (header) => header.struct(7, () => header.i32(1, entries.length).i32(2, Encoding.PLAIN)),
+  const sections = [plainSection(arenas.scratch, entries, physical)];
+  return makePage(arenas, codec, PageType.DICTIONARY_PAGE, sections, (header) =>
+    header.struct(7, () => header.i32(1, entries.length).i32(2, Encoding.PLAIN)),
   );
 }

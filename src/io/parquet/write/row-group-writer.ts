@@ -22,7 +22,6 @@ interface WriteBatchInWork {
 /** One row group, which is kept in memory, encoded, until it is whole. */
 export class RowGroupWriter {
   rows = 0;
-  readonly #formats: readonly ChunkFormat[];
   readonly #chunks: readonly ChunkWriter[];
   readonly #inWork: WriteBatchInWork[] = [];
   #stored = 0;
@@ -30,7 +29,6 @@ export class RowGroupWriter {
   #unfinished: number;
 
   constructor(allocator: Allocator, tasks: TaskRunner, formats: readonly ChunkFormat[]) {
-    this.#formats = formats;
     this.#chunks = formats.map((format) => new ChunkWriter(allocator, tasks, format));
     this.#unfinished = formats.length;
   }
@@ -57,15 +55,12 @@ export class RowGroupWriter {
     this.#inWork.push(work);
     this.rows += writeBatch.rows;
     writeBatch.close();
-    const columns = this.#formats.map(({ leaf: { steps } }, leaf) => ({
-      leaf,
-      steps,
-      column: writeBatch.columns[steps[0]!.position]!,
-    }));
+    const columnOf = ({ format }: ChunkWriter) => writeBatch.columns[format.leaf.steps[0]!.position]!;
     // The largest go first, so that the threads finish together.
-    for (const { leaf, steps, column } of columns.sort((left, right) => right.column.bytes - left.column.bytes)) {
-      const branches = column.runs.map((run) => branchOf(run, steps));
-      this.#chunks[leaf]!.add(branches, column.bytes, ({ stored, held, dictionary }) => {
+    for (const chunk of this.#chunks.toSorted((left, right) => columnOf(right).bytes - columnOf(left).bytes)) {
+      const column = columnOf(chunk);
+      const branches = column.runs.map((run) => branchOf(run, chunk.format.leaf.steps));
+      chunk.add(branches, column.bytes, ({ stored, held, dictionary }) => {
         work.stored += stored;
         work.held += held;
         work.dictionaries += dictionary;

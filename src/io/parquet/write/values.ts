@@ -8,7 +8,7 @@ import { checkBeforeEndOfDay } from '../../../compute/column/value-ranges.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Packed, StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
-import type { Address, Heap } from '../../../memory/heap.js';
+import type { Heap } from '../../../memory/heap.js';
 import { Physical } from '../format.js';
 import type { OutputLeaf } from './schema.js';
 
@@ -77,15 +77,4 @@ export function usedEntries(arena: Arena, column: Column): { entries: Column; pl
 /** The bytes of a stored column's values, without the lengths of byte strings. */
 export function dataBytes(heap: Heap, stored: Column): number {
   return stored.storage === StorageType.Bytes ? offsetSpan(heap, stored) : bytesOf(stored.storage, stored.length);
-}
-
-export function plainBytes(heap: Heap, stored: Column, physical: Physical): number {
-  return dataBytes(heap, stored) + (physical === Physical.BYTE_ARRAY ? 4 * stored.length : 0);
-}
-
-export function writePlain({ heap, kernels }: Arena, target: Address, stored: Column, physical: Physical): void {
-  const { storage, length, values, offsets } = stored;
-  if (physical === Physical.BYTE_ARRAY) kernels.writePrefixed(target, values, offsets, length);
-  else if (storage === StorageType.Bit) kernels.clearNullBits(target, values, 0, length);
-  else kernels.copy(target, values + (storage === StorageType.Bytes ? heap.u32(offsets) : 0), dataBytes(heap, stored));
 }

@@ -17,11 +17,6 @@ const NODE_CODECS: Partial<Record<Codec, NodeCodec | undefined>> = {
   [Codec.ZSTD]: NODE_ZSTD,
 };
 
-/** Whether a page can be decompressed a piece at a time. */
-export function canStream(codec: Codec): boolean {
-  return codec !== Codec.LZ4;
-}
-
 /** An inflater over pieces in ordinary memory. */
 function fromPieces(heap: Heap, { pieces, close = () => {} }: Decoding): Inflater {
   let rest: Uint8Array = new Uint8Array();

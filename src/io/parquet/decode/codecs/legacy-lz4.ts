@@ -1,7 +1,6 @@
 import type { Account } from '../../../../memory/account.js';
-import type { Address, Heap } from '../../../../memory/heap.js';
+import type { Address, Heap, Span } from '../../../../memory/heap.js';
 import { type DecodeBlock, decodeLz4Frame, withLz4 } from '../../../codecs/lz4.js';
-import type { Span } from '../../page-stream.js';
 
 /** Tells whether `source` decodes to exactly `room` bytes at `out`. */
 type Lz4Form = (heap: Heap, decode: DecodeBlock, source: Span, out: Address, room: number) => boolean;

@@ -1,9 +1,8 @@
 import { crc32 } from 'node:zlib';
-import type { Heap } from '../../../../memory/heap.js';
+import type { Heap, Span } from '../../../../memory/heap.js';
 import type { CompressedBytes } from '../../../codecs/stored.js';
 import type { RangeCursor } from '../../../fetch/range-cursor.js';
 import { corrupt } from '../../faults.js';
-import type { Span } from '../../page-stream.js';
 
 /** A page's bytes as stored, read from front to back. The checksum is verified as the last are first seen. */
 export class StoredPage implements CompressedBytes {
