@@ -7,7 +7,7 @@ import { corrupt } from './faults.js';
 export interface Inflater {
   /** How much earlier output it wants to find before each piece. */
   readonly history: number;
-  /** Writes at most `room` bytes at `out`, which follows earlier output from `start` on. With `last`, exactly `room`. */
+  /** Writes at most `room` bytes at `out`, after earlier output from `start` on. With `last`, exactly `room`. */
   inflate(start: Address, out: Address, room: number, last: boolean): Promise<number>;
   close(): void;
 }

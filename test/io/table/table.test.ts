@@ -158,11 +158,11 @@ describe('a stream', () => {
   it('of Parquet may take all of spill.maxBytes, and leaves as much to a sort', async () => {
     const bytes = await PARQUET.encode(rows.derive({ third: col('root').div(3), seventh: col('root').div(7) }));
     const options = { memory: '2MiB', spill: { maxBytes: bytes.length + 2 ** 16 } };
-    const sort = ops.transform((decoded) => decoded.select('root').sort(col('root').desc()));
+    const sort = ops.transform((decoded) => decoded.select('root').sort('root'));
     const sorted = await pipeline([bytes], ops.decode('parquet'), sort, ops.toRows(options), (all) =>
       Readable.from(all).toArray(),
     );
-    expect([sorted.length, sorted[0]]).toEqual([200_000, { root: Math.sqrt(199_999) }]);
+    expect([sorted.length, sorted.at(-1)]).toEqual([200_000, { root: Math.sqrt(199_999) }]);
   });
 
   it('that is short needs no disk', async () => {

@@ -75,9 +75,8 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
   if (isNested(type) || type.kind === 'variant' ? node.type.kind !== type.kind : !canReadAs(node.type, type)) {
-    throw schemaMismatch(
-      `${quote(path)} is ${typeName(node.type)}, which cannot be read as ${typeName(type)}. Declare it as it is stored, and cast it.`,
-    );
+    const problem = `${quote(path)} is ${typeName(node.type)}, which cannot be read as ${typeName(type)}.`;
+    throw schemaMismatch(`${problem} Declare it as it is stored, and cast it.`);
   }
   if (type.kind === 'variant') {
     const whole: DataType = { kind: 'struct', fields: node.children.map(fieldOf) };
