@@ -17,6 +17,13 @@ export interface GroupIds {
  * which hand their states over to be merged, and anything else that can carry a batch.
  */
 export abstract class Accumulator extends Composite {
+  protected readonly account: Account;
+
+  constructor(account: Account) {
+    super();
+    this.account = account;
+  }
+
   abstract update(arena: Arena, groups: GroupIds, input: Column): void;
 
   /** The states of `count` groups from `start` on. */

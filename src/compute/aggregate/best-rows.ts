@@ -1,3 +1,4 @@
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -18,63 +19,32 @@ const POOL_SLACK = MIB / 16;
  */
 export class BestRows {
   readonly #types: readonly DataType[];
+  readonly #greatest: boolean;
   readonly #positions: States;
   readonly #seen: States;
   readonly #pool: BatchBuilder;
   #liveBytes = 0;
 
-  constructor(account: Account, types: readonly DataType[]) {
+  constructor(account: Account, types: readonly DataType[], greatest: boolean) {
     this.#types = types;
+    this.#greatest = greatest;
     this.#positions = new States(account, 4);
     this.#seen = new States(account, 1);
     this.#pool = new BatchBuilder(account);
   }
 
   /**
-   * Compares rows by a byte string, which the pool keeps as its first column. Rows where that is null are ignored, and
-   * in a tie the earlier row stays.
+   * Compares rows by their first column, which holds byte strings or I64. Rows where that is null are ignored, and in a
+   * tie of byte strings the earlier row stays.
    */
-  updateByBytes(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
-    const [values, offsets, codes] = stringBuffers(keys);
-    const pairs = (keys.dictionary?.length ?? Infinity) * groups.count;
-    const met = pairs < groups.length ? arena.filled(pairs, 0) : 0;
-    this.#update(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
-      arena.kernels.chooseExtremeBytes(
-        greatest,
-        winners,
-        positions,
-        seen,
-        pool!.values,
-        pool!.offsets,
-        length,
-        groups.ids,
-        values,
-        offsets,
-        codes,
-        met,
-        groups.count,
-        keys.validity,
-        groups.length,
-      ),
-    );
-  }
-
-  /** As `updateByBytes`, by an I64. */
-  updateByInteger(arena: Arena, groups: GroupIds, greatest: boolean, keys: Column, others: readonly Column[]): void {
-    this.#update(arena, groups, [keys, ...others], (winners, positions, seen, { columns: [pool], length }) =>
-      arena.kernels.chooseExtremeRows(
-        greatest,
-        winners,
-        positions,
-        seen,
-        pool!.values,
-        length,
-        groups.ids,
-        keys.values,
-        keys.validity,
-        groups.length,
-      ),
-    );
+  update(arena: Arena, groups: GroupIds, columns: readonly Column[]): void {
+    const { length, count } = groups;
+    const rows = arena.allocate(4 * length);
+    const winners: Selection = { rows, count: this.#choose(arena, rows, groups, columns[0]!) };
+    if (winners.count === 0) return;
+    this.#pool.append(arena, takeBatch(arena, { length, columns }, winners));
+    const displaced = this.#pool.length > count + 1;
+    if (displaced && this.#pool.bytes > 2 * this.#liveBytes + POOL_SLACK) this.#compact(arena, count);
   }
 
   /** One column of the best rows of `count` groups from `start` on. */
@@ -89,22 +59,17 @@ export class BestRows {
     this.#liveBytes = 0;
   }
 
-  /** `choose` lists the new best rows, points their groups at the pool's next positions, and counts them. */
-  #update(
-    arena: Arena,
-    { length, count }: GroupIds,
-    columns: readonly Column[],
-    choose: (winners: Address, positions: Address, seen: Address, pool: Batch) => number,
-  ): void {
-    const rows = arena.allocate(4 * length);
-    const winners: Selection = {
-      rows,
-      count: choose(rows, this.#positions.for(count), this.#seen.for(count), this.#started(arena)),
-    };
-    if (winners.count === 0) return;
-    this.#pool.append(arena, takeBatch(arena, { length, columns }, winners));
-    const displaced = this.#pool.length > count + 1;
-    if (displaced && this.#pool.bytes > 2 * this.#liveBytes + POOL_SLACK) this.#compact(arena, count);
+  /** Lists the new best rows in `winners`, points their groups at the pool's next positions, and counts them. */
+  #choose(arena: Arena, winners: Address, { ids, length, count }: GroupIds, keys: Column): number {
+    const { kernels } = arena;
+    const state = [this.#greatest, winners, this.#positions.for(count), this.#seen.for(count)] as const;
+    const pool = this.#started(arena).columns[0]!;
+    if (keys.storage !== StorageType.Bytes)
+      return kernels.chooseExtremeRows(...state, pool.values, pool.length, ids, keys.values, keys.validity, length);
+    const pairs = (keys.dictionary?.length ?? Infinity) * count;
+    const met = pairs < length ? arena.filled(pairs, 0) : 0;
+    const input = [ids, ...stringBuffers(keys), met, count, keys.validity, length] as const;
+    return kernels.chooseExtremeBytes(...state, pool.values, pool.offsets, pool.length, ...input);
   }
 
   #started(arena: Arena): Batch {

@@ -1,4 +1,3 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
@@ -26,10 +25,11 @@ export class ChosenRow extends Accumulator {
 
   /** `choice` is any of the aggregates that choose this row. */
   constructor(account: Account, choice: BoundAggregate, values: readonly BoundExpression[]) {
-    super();
+    super(account);
     this.#choice = choice;
     this.#values = values;
-    this.#best = this.own(new BestRows(account, [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)]));
+    const types = [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)];
+    this.#best = this.own(new BestRows(account, types, !choice.by && choice.fn === 'last'));
   }
 
   /** The input that a batch gives. */
@@ -48,9 +48,8 @@ export class ChosenRow extends Accumulator {
     return makeStruct(length, 0, [withValidity(keys, candidates), ...values]);
   }
 
-  update(arena: Arena, groups: GroupIds, { children: [keys, ...values] }: Column): void {
-    if (keys!.storage === StorageType.Bytes) this.#best.updateByBytes(arena, groups, false, keys!, values);
-    else this.#best.updateByInteger(arena, groups, this.#choice.fn === 'last', keys!, values);
+  update(arena: Arena, groups: GroupIds, { children }: Column): void {
+    this.#best.update(arena, groups, children);
   }
 
   export(arena: Arena, start: number, count: number): Column {

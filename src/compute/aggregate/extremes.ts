@@ -15,15 +15,14 @@ export class Extreme extends Accumulator {
   readonly #stateStorage: StorageType;
   readonly #greatest: boolean;
   readonly #states: States;
-  readonly #seen: States;
+  readonly #seen = this.own(new States(this.account, 1));
 
   constructor(account: Account, storage: StorageType, greatest: boolean) {
-    super();
+    super(account);
     this.#storage = storage;
     this.#stateStorage = Math.max(storage, StorageType.I32);
     this.#greatest = greatest;
     this.#states = this.own(new States(account, widthOf(this.#stateStorage)));
-    this.#seen = this.own(new States(account, 1));
   }
 
   update(arena: Arena, { ids, length, count }: GroupIds, input: Column): void {
@@ -43,22 +42,20 @@ export class Extreme extends Accumulator {
 /** The least or greatest byte string or nested value of each group. */
 export class BytesExtreme extends Accumulator {
   readonly #type: DataType;
-  readonly #greatest: boolean;
   /** Nested values are compared as byte strings, and so are kept beside those. */
   readonly #nested: boolean;
   readonly #best: BestRows;
 
   constructor(account: Account, type: DataType, greatest: boolean) {
-    super();
+    super(account);
     this.#type = type;
-    this.#greatest = greatest;
     this.#nested = isNested(type);
-    this.#best = this.own(new BestRows(account, this.#nested ? [BINARY, type] : [type]));
+    this.#best = this.own(new BestRows(account, this.#nested ? [BINARY, type] : [type], greatest));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const keys = comparable(arena, input, this.#type);
-    this.#best.updateByBytes(arena, groups, this.#greatest, keys, this.#nested ? [input] : []);
+    this.#best.update(arena, groups, this.#nested ? [keys, input] : [keys]);
   }
 
   export(arena: Arena, start: number, count: number): Column {

@@ -47,10 +47,8 @@ function countValues(arena: Arena, rows: Column, nulls: Column): Column {
 
 /** The totals in the states of an exact sum. If any passes 128 bits, at least one is marked as failed. */
 function exactTotal(arena: Arena, states: Column): Checked {
-  const {
-    length,
-    children: [sums, excess],
-  } = states;
+  const { length } = states;
+  const [sums, excess] = states.children;
   if (!sums) return { column: states, failed: 0 };
   const extra = exactArithmetic(arena, 'mul', excess!, integerConstant(arena, EXCESS_UNIT), length);
   const { column, failed } = exactArithmetic(arena, 'add', sums, extra.column, length);
@@ -59,10 +57,8 @@ function exactTotal(arena: Arena, states: Column): Checked {
 
 /** The totals in the states of any sum, as floats. */
 function floatTotal(arena: Arena, states: Column, scale: number): Column {
-  const {
-    length,
-    children: [sums, excess],
-  } = states;
+  const { length } = states;
+  const [sums, excess] = states.children;
   if (!sums) return states.storage === StorageType.F64 ? states : exactToFloat(arena, states, scale);
   const unit = floatConstant(arena, Number(EXCESS_UNIT));
   const extra = floatArithmetic(arena, 'mul', exactToFloat(arena, excess!, scale), unit, length);
@@ -90,13 +86,8 @@ const FUNCTIONS: Record<Reduction, AggregateFunction> = {
     parts: ['rows', 'nulls', 'sum'],
     finish(arena, [rows, nulls, sums], input) {
       const total = floatTotal(arena, sums!, scaleOf(input.type));
-      return floatArithmetic(
-        arena,
-        'div',
-        total,
-        exactToFloat(arena, countValues(arena, rows!, nulls!), 0),
-        total.length,
-      );
+      const count = exactToFloat(arena, countValues(arena, rows!, nulls!), 0);
+      return floatArithmetic(arena, 'div', total, count, total.length);
     },
   },
   variance: { parts: ['moments'], finish: (arena, [moments]) => sampleVariance(arena, moments!, false) },

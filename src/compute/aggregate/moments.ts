@@ -1,5 +1,4 @@
 import { StorageType } from '../../kernels/codes.js';
-import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type Column, makeColumn, makeStruct } from '../column/column.js';
@@ -11,12 +10,7 @@ type Arrays = [counts: Address, means: Address, squares: Address];
 
 /** The count of each group's floats, their mean, and the sum of their squared distances from it, as a struct. */
 export class Moments extends Accumulator {
-  readonly #states: readonly States[];
-
-  constructor(account: Account) {
-    super();
-    this.#states = Array.from({ length: 3 }, () => this.own(new States(account, 8)));
-  }
+  readonly #states = Array.from({ length: 3 }, () => this.own(new States(this.account, 8)));
 
   update(arena: Arena, { ids, length, count }: GroupIds, { values, validity }: Column): void {
     arena.kernels.addToMoments(...this.#arrays(count), ids, values, validity, length);
@@ -28,12 +22,8 @@ export class Moments extends Accumulator {
   }
 
   override merge(arena: Arena, { ids, length, count }: GroupIds, { children }: Column): void {
-    arena.kernels.mergeMoments(
-      ...this.#arrays(count),
-      ids,
-      ...(children.map(({ values }) => values) as Arrays),
-      length,
-    );
+    const others = children.map(({ values }) => values) as Arrays;
+    arena.kernels.mergeMoments(...this.#arrays(count), ids, ...others, length);
   }
 
   #arrays(count: number): Arrays {
@@ -45,10 +35,6 @@ export class Moments extends Accumulator {
 export function sampleVariance(arena: Arena, { length, children: [counts, , squares] }: Column, root: boolean): Column {
   const values = arena.allocate(8 * length);
   arena.kernels.sampleVariances(values, root, counts!.values, squares!.values, length);
-  return makeColumn(
-    StorageType.F64,
-    length,
-    compare(arena, 'gt', counts!, floatConstant(arena, 1), length).values,
-    values,
-  );
+  const validity = compare(arena, 'gt', counts!, floatConstant(arena, 1), length).values;
+  return makeColumn(StorageType.F64, length, validity, values);
 }

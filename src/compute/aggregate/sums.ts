@@ -17,12 +17,11 @@ function fewGroupsScratch(arena: Arena, { ids, count }: GroupIds): Address {
 
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
 export class Counter extends Accumulator {
-  readonly #states: States;
+  readonly #states = this.own(new States(this.account, 8));
   readonly #of: 'rows' | 'nulls';
 
   constructor(account: Account, of: 'rows' | 'nulls') {
-    super();
-    this.#states = this.own(new States(account, 8));
+    super(account);
     this.#of = of;
   }
 
@@ -47,12 +46,7 @@ export class Counter extends Accumulator {
 }
 
 export class FloatSum extends Accumulator {
-  readonly #states: States;
-
-  constructor(account: Account) {
-    super();
-    this.#states = this.own(new States(account, 8));
-  }
+  readonly #states = this.own(new States(this.account, 8));
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const { ids, length, count } = groups;
@@ -69,12 +63,7 @@ export class FloatSum extends Accumulator {
 
 /** Sums integers of up to 64 bits in 128, so that only the final value has to fit its type. */
 export class ExactSum extends Accumulator {
-  readonly #states: States;
-
-  constructor(account: Account) {
-    super();
-    this.#states = this.own(new States(account, 16));
-  }
+  readonly #states = this.own(new States(this.account, 16));
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
   update(arena: Arena, groups: GroupIds, input: Column, excess: Address = 0): void {
@@ -82,12 +71,9 @@ export class ExactSum extends Accumulator {
     const { ids, length, count } = groups;
     const states = this.#states.for(count);
     const scratch = storage === StorageType.I64 ? fewGroupsScratch(arena, groups) : 0;
-    if (
-      scratch !== 0 &&
-      arena.kernels.sumFewExact(states, count, scratch, ids, clearNulls(arena, input).values, length)
-    )
-      return;
-    arena.kernels.sumExact(storage, states, excess, ids, values, validity, length);
+    const isDone =
+      scratch !== 0 && arena.kernels.sumFewExact(states, count, scratch, ids, clearNulls(arena, input).values, length);
+    if (!isDone) arena.kernels.sumExact(storage, states, excess, ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
@@ -105,14 +91,8 @@ export const EXCESS_UNIT = 1n << 126n;
  * sum and an excess, so the order of the rows cannot decide whether it overflows.
  */
 export class WideSum extends Accumulator {
-  readonly #sums: ExactSum;
-  readonly #excess: States;
-
-  constructor(account: Account) {
-    super();
-    this.#sums = this.own(new ExactSum(account));
-    this.#excess = this.own(new States(account, 8));
-  }
+  readonly #sums = this.own(new ExactSum(this.account));
+  readonly #excess = this.own(new States(this.account, 8));
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     this.#sums.update(arena, groups, input, this.#excess.for(groups.count));

@@ -13,11 +13,12 @@ import {
   TICKS_PER_SECOND,
   type TypeOf,
 } from '../../types/data-type.js';
+import { SECONDS_PER_DAY } from '../../types/iso-text.js';
 import { except, filledBits } from '../column/bitmap.js';
 import { type Column, int32Column, makeColumn, UUID_BYTES, withValidity } from '../column/column.js';
 import { type Checked, floatConstant, integerConstant, nullColumn } from '../column/operand.js';
 import { failStrings } from '../column/scalars.js';
-import { codesOf, flatten, take, takeBits, toStorage } from '../column/take.js';
+import { codesOf, flatten, shifted, takeBits, takeByCodes, toStorage } from '../column/take.js';
 import { isText } from '../column/utf8.js';
 import { exactArithmetic, fit, floatSign, floorDivide, roundFloats } from '../elementwise/arithmetic.js';
 import { compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
@@ -28,8 +29,6 @@ import { castNested } from './cast-nested.js';
 import { castVariant } from './cast-variant.js';
 
 type Temporal = TypeOf<'date' | 'time' | 'timestamp'>;
-
-const SECONDS_PER_DAY = 86_400;
 
 const sure = (column: Column): Checked => ({ column, failed: 0 });
 
@@ -47,11 +46,8 @@ export function cast(arena: Arena, column: Column, from: DataType, to: DataType)
   const numbers = from.kind === 'bool' ? toStorage(arena, column, StorageType.I32) : column;
   if (to.kind === 'bool') return sure(compareWithZero(arena, 'neq', numbers, column.length));
   if (to.kind === 'float') {
-    return narrowFloats(
-      arena,
-      from.kind === 'float' ? numbers : exactToFloat(arena, numbers, scaleOf(from), to.bits),
-      to,
-    );
+    const floats = from.kind === 'float' ? numbers : exactToFloat(arena, numbers, scaleOf(from), to.bits);
+    return narrowFloats(arena, floats, to);
   }
   if (!isExact(to)) throw new Error(`There is no cast from ${from.kind} to ${to.kind}.`);
   if (from.kind === 'float') return fit(arena, floatToExact(arena, numbers, to), to);
@@ -114,7 +110,7 @@ function movePoint(arena: Arena, column: Column, digits: number): Checked {
 }
 
 function ticksPerDay(type: Temporal): number {
-  return type.kind === 'date' ? 1 : SECONDS_PER_DAY * TICKS_PER_SECOND[type.unit];
+  return type.kind === 'date' ? 1 : Number(SECONDS_PER_DAY) * TICKS_PER_SECOND[type.unit];
 }
 
 function castTemporal(arena: Arena, column: Column, from: Temporal, to: Temporal): Checked {
@@ -130,12 +126,8 @@ function castBytes(arena: Arena, column: Column, from: DataType, to: DataType): 
   if (to.kind === 'binary' || to.kind === from.kind) return sure(column);
   const entries = smallDictionary(column);
   if (entries) {
-    const converted = castBytes(arena, entries, from, to);
-    const values =
-      converted.column.storage === StorageType.Bytes
-        ? { ...column, dictionary: converted.column }
-        : withValidity(take(arena, converted.column, codesOf(column)), column.validity);
-    return { column: values, failed: takeBits(arena, converted.failed, codesOf(column)) };
+    const { column: converted, failed } = castBytes(arena, entries, from, to);
+    return { column: takeByCodes(arena, converted, column), failed: takeBits(arena, failed, codesOf(column)) };
   }
   const flat = flatten(arena, column);
   if (from.kind === 'string') return parseColumn(arena, flat, to);
@@ -145,7 +137,6 @@ function castBytes(arena: Arena, column: Column, from: DataType, to: DataType): 
 }
 
 function otherLengths(arena: Arena, { offsets, length }: Column, bytes: number): Address {
-  const expectedEnds = arena.allocate(4 * length);
-  arena.kernels.shift(expectedEnds, offsets, bytes, length);
+  const expectedEnds = shifted(arena, offsets, bytes, length);
   return compare(arena, 'neq', int32Column(offsets + 4, length), int32Column(expectedEnds, length), length).values;
 }

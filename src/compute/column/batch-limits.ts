@@ -65,19 +65,18 @@ export function flatBytes(arena: Arena, column: Column, start: number, count: nu
     const items = kernels.sumLengths(column.offsets, 0, order.rows + 4 * start, count);
     return fixed + items * averageBytes(arena, column.children[0]!);
   }
-  if (!column.dictionary && column.offsets === 0) return fixed;
+  const strings = column.dictionary ?? column;
+  if (strings.offsets === 0) return fixed;
   if (!column.dictionary && !order) {
     return fixed + heap.u32(column.offsets + 4 * (start + count)) - heap.u32(column.offsets + 4 * start);
   }
   // A join's whole table can be a dictionary, and it is a new object for each batch that has crossed threads.
-  if (!column.dictionary || column.dictionary.length <= SURVEYED_ENTRIES_PER_ROW * column.length) {
-    const lengths = lengthsOf(arena, column.dictionary ?? column);
+  if (strings.length <= SURVEYED_ENTRIES_PER_ROW * column.length) {
+    const lengths = lengthsOf(arena, strings);
     if (lengths.longest <= SHORT_STRING) return fixed + count * lengths.average;
   }
   const codes = column.dictionary ? column.values + (order ? 0 : 4 * start) : 0;
-  return (
-    fixed + kernels.sumLengths((column.dictionary ?? column).offsets, codes, order ? order.rows + 4 * start : 0, count)
-  );
+  return fixed + kernels.sumLengths(strings.offsets, codes, order ? order.rows + 4 * start : 0, count);
 }
 
 /**

@@ -31,13 +31,8 @@ export class ColumnBuilder extends Freeable {
   /** The rows so far. The next `append` may move them. */
   get column(): Column {
     const buffers = [this.#validity.address, this.#values.address, this.#offsets.address] as const;
-    return makeColumn(
-      this.storage,
-      this.length,
-      ...buffers,
-      undefined,
-      this.#children.map(({ column }) => column),
-    );
+    const children = this.#children.map(({ column }) => column);
+    return makeColumn(this.storage, this.length, ...buffers, undefined, children);
   }
 
   /** The size of the rows so far. */
@@ -48,10 +43,8 @@ export class ColumnBuilder extends Freeable {
   /** Makes room for this much, before the first `append`. */
   reserve(rows: number, dataBytes: number): void {
     if (this.storage === StorageType.Bytes || this.storage === StorageType.List) this.#offsets.renew(4 * (rows + 1));
-    if (this.storage <= StorageType.Bytes)
-      this.#values.renew(
-        this.storage === StorageType.Bytes ? checkColumnBytes(dataBytes) : bytesOf(this.storage, rows),
-      );
+    if (this.storage === StorageType.Bytes) this.#values.renew(checkColumnBytes(dataBytes));
+    else if (this.storage < StorageType.Bytes) this.#values.renew(bytesOf(this.storage, rows));
   }
 
   /** Drops the rows and keeps their memory, which nobody else may be holding. */
@@ -138,7 +131,12 @@ export class ColumnBuilder extends Freeable {
 
 /** Columns end to end, in the widest of their storage types. */
 export function concat(arena: Arena, columns: readonly Column[]): Column {
-  using builder = new ColumnBuilder(arena.account, columns[0]!.storage);
-  for (const column of columns) builder.append(arena, column);
-  return holdColumn(arena, builder.column);
+  // This runs for each branch of a `when` and each level of a variant, which is too often for `using`.
+  const builder = new ColumnBuilder(arena.account, columns[0]!.storage);
+  try {
+    for (const column of columns) builder.append(arena, column);
+    return holdColumn(arena, builder.column);
+  } finally {
+    builder.free();
+  }
 }

@@ -138,6 +138,11 @@ export function int32Column(values: Address, length: number): Column {
   return makeColumn(StorageType.I32, length, 0, values);
 }
 
+/** Byte strings as a u32 code for each row, which stands for an entry of a dictionary. */
+export function makeEncoded(length: number, validity: Address, codes: Address, dictionary: Column): Column {
+  return makeColumn(StorageType.Bytes, length, validity, codes, 0, dictionary);
+}
+
 export function makeList(length: number, validity: Address, offsets: Address, items: Column): Column {
   return makeColumn(StorageType.List, length, validity, 0, offsets, undefined, [items]);
 }

@@ -54,11 +54,8 @@ export function nullColumn(arena: Arena, type: DataType, length: number): Column
     return makeList(length, zeros, zeros, nullColumn(arena, childFields(type)[0]!.type, 0));
   if (storage !== StorageType.Struct)
     return makeColumn(storage, length, zeros, zeros, storage === StorageType.Bytes ? zeros : 0);
-  return makeStruct(
-    length,
-    zeros,
-    childFields(type).map((field) => nullColumn(arena, field.type, length)),
-  );
+  const fields = childFields(type).map((field) => nullColumn(arena, field.type, length));
+  return makeStruct(length, zeros, fields);
 }
 
 /** A column with the operand's value in each row. */

@@ -2,9 +2,8 @@
 //
 //   | its size: u32, if it is a list's item | a bit for each field that is null, in u32 | fixed parts | bytes |
 //
-// A field's fixed part is its value; for a byte string its length; for a
-// struct its fields' fixed parts; and for a list its number of items and their length. A list's bytes are its items'
-// records.
+// A field's fixed part is its value; for a byte string its length; for a struct its fields' fixed parts; and for a list
+// its number of items and their length. A list's bytes are its items' records.
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -20,7 +19,7 @@ import {
   stringBuffers,
   widthOf,
 } from './column.js';
-import { checkColumnBytes, toStorage, trimList } from './take.js';
+import { checkColumnBytes, shifted, toStorage, trimList } from './take.js';
 
 /** What is null inside a nested value is not known for sure, so its parts always have a bit for it. */
 const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ type: child.type, nullable: true }));
@@ -28,14 +27,8 @@ const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ 
 function fixedSize(slots: readonly Slot[]): number {
   return slots.reduce((sum, slot) => {
     const storage = storageOf(slot.type);
-    return (
-      sum +
-      (storage === StorageType.Struct
-        ? fixedSize(partsOf(slot))
-        : storage === StorageType.List
-          ? 8
-          : widthOf(storage) || 1)
-    );
+    if (storage === StorageType.Struct) return sum + fixedSize(partsOf(slot));
+    return sum + (storage === StorageType.List ? 8 : widthOf(storage) || 1);
   }, 0);
 }
 
@@ -47,12 +40,6 @@ function nullableCount(slots: readonly Slot[]): number {
 }
 
 const nullWords = (slots: readonly Slot[]): number => Math.ceil(nullableCount(slots) / 32);
-
-function shifted(arena: Arena, values: Address, delta: number, count: number): Address {
-  const target = arena.allocate(4 * count);
-  arena.kernels.shift(target, values, delta, count);
-  return target;
-}
 
 function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch, sized: boolean): Column {
   const { kernels } = arena;

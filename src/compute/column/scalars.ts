@@ -25,15 +25,12 @@ export function packBits(arena: Arena, values: readonly boolean[]): Address {
   return arena.copyOf(bytes);
 }
 
+const isPresent = (scalar: Scalar): boolean => scalar !== null;
+
 /** A column of the given values, in the narrowest storage type that their type allows. */
 export function columnOfScalars(arena: Arena, type: DataType, scalars: readonly Scalar[]): Column {
   const { length } = scalars;
-  const validity = scalars.includes(null)
-    ? packBits(
-        arena,
-        scalars.map((scalar) => scalar !== null),
-      )
-    : 0;
+  const validity = scalars.includes(null) ? packBits(arena, scalars.map(isPresent)) : 0;
   let storage = storageOf(type);
   if (storage === StorageType.Bit) return makeColumn(storage, length, validity, packBits(arena, scalars.map(Boolean)));
   if (storage === StorageType.Bytes) {
@@ -85,11 +82,6 @@ export function scalarAt(heap: Heap, column: Column, type: DataType, row: number
 
 /** A bit for each byte string that `isBad`. It is slow, so it is for finding the rows that a kernel has objected to. */
 export function failStrings(arena: Arena, column: Column, isBad: (bytes: Buffer) => boolean): Address {
-  const offsets = arena.heap.view(Uint32Array, column.offsets, column.length + 1);
-  const at = (row: number): Buffer =>
-    arena.heap.bytes(column.values + offsets[row]!, offsets[row + 1]! - offsets[row]!);
-  return packBits(
-    arena,
-    Array.from({ length: column.length }, (_, row) => isBad(at(row))),
-  );
+  const failures = Array.from({ length: column.length }, (_, row) => isBad(bytesAt(arena.heap, column, row)));
+  return packBits(arena, failures);
 }

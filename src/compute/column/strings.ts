@@ -2,7 +2,7 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { type Column, makeColumn, stringBuffers } from './column.js';
-import { checkColumnBytes, flatten } from './take.js';
+import { checkColumnBytes, flatten, shifted } from './take.js';
 
 /**
  * Decoding costs most per call, so neighbouring strings are decoded together and then sliced apart. V8 keeps the whole
@@ -67,13 +67,8 @@ export function encodeAscii(arena: Arena, strings: readonly string[], validity: 
   const offsets = allocateOffsets(arena, length);
   const ends = arena.heap.view(Uint32Array, offsets, length + 1);
   for (let row = 0; row < length; row++) ends[row + 1] = ends[row]! + strings[row]!.length;
-  return makeColumn(
-    StorageType.Bytes,
-    length,
-    validity,
-    arena.copyOf(Buffer.from(strings.join(''), 'latin1')),
-    offsets,
-  );
+  const values = arena.copyOf(Buffer.from(strings.join(''), 'latin1'));
+  return makeColumn(StorageType.Bytes, length, validity, values, offsets);
 }
 
 /** A column of the byte strings of `width` bytes each that lie end to end at `values`. */
@@ -91,8 +86,7 @@ export function compactStrings(arena: Arena, column: Column): Column {
   if (!dictionary && validity === 0) {
     const first = heap.u32(column.offsets);
     if (first === 0) return column;
-    const offsets = arena.allocate(4 * (length + 1));
-    kernels.shift(offsets, column.offsets, -first, length + 1);
+    const offsets = shifted(arena, column.offsets, -first, length + 1);
     return makeColumn(StorageType.Bytes, length, 0, column.values + first, offsets);
   }
   const [source, starts, codes] = stringBuffers(column);

@@ -11,6 +11,7 @@ import {
   int32Column,
   MAX_COLUMN_BYTES,
   makeColumn,
+  makeEncoded,
   makeList,
   makeStruct,
   type Selection,
@@ -39,12 +40,10 @@ export function take(arena: Arena, column: Column, selection: Selection): Column
   const validity = takeBits(arena, column.validity, selection);
   if (storage === StorageType.Bit)
     return makeColumn(storage, count, validity, takeBits(arena, column.values, selection));
-  if (storage === StorageType.Struct)
-    return makeStruct(
-      count,
-      validity,
-      column.children.map((field) => take(arena, field, selection)),
-    );
+  if (storage === StorageType.Struct) {
+    const fields = column.children.map((field) => take(arena, field, selection));
+    return makeStruct(count, validity, fields);
+  }
   if (column.offsets === 0) {
     const values = arena.allocate(count * widthOf(storage));
     (dense ? kernels.takeDense : kernels.take)(widthOf(storage), values, column.values, rows, count);
@@ -83,6 +82,12 @@ export function codesOf(column: Column): Selection {
   return { rows: column.values, count: column.length };
 }
 
+/** The result for each row of a dictionary column, given that for each entry. Byte strings keep the codes. */
+export function takeByCodes(arena: Arena, results: Column, column: Column): Column {
+  if (results.storage === StorageType.Bytes) return makeEncoded(column.length, column.validity, column.values, results);
+  return withValidity(take(arena, results, codesOf(column)), column.validity);
+}
+
 /** The same values without a dictionary. */
 export function flatten(arena: Arena, column: Column): Column {
   if (!column.dictionary) return column;
@@ -102,14 +107,19 @@ export function slice(arena: Arena, column: Column, start: number, length: numbe
   const validity = sliceBits(arena, column.validity, start, length);
   if (storage === StorageType.Bit)
     return makeColumn(storage, length, validity, sliceBits(arena, values, start, length));
-  if (storage === StorageType.Struct)
-    return makeStruct(
-      length,
-      validity,
-      children.map((field) => slice(arena, field, start, length)),
-    );
+  if (storage === StorageType.Struct) {
+    const fields = children.map((field) => slice(arena, field, start, length));
+    return makeStruct(length, validity, fields);
+  }
   if (offsets !== 0) return makeColumn(storage, length, validity, values, offsets + 4 * start, undefined, children);
   return makeColumn(storage, length, validity, values + start * widthOf(storage), 0, column.dictionary);
+}
+
+/** A copy of some u32, such as offsets or codes, with `delta` added to each. */
+export function shifted(arena: Arena, values: Address, delta: number, count: number): Address {
+  const target = arena.allocate(4 * count);
+  arena.kernels.shift(target, values, delta, count);
+  return target;
 }
 
 /** The same lists, with offsets that start at 0 and no items beyond their own. */
@@ -118,17 +128,13 @@ export function trimList(arena: Arena, column: Column): Column {
   const items = column.children[0]!;
   const [first, end] = [arena.heap.u32(column.offsets), arena.heap.u32(column.offsets + 4 * length)];
   if (first === 0 && end === items.length) return column;
-  const offsets = arena.allocate(4 * (length + 1));
-  arena.kernels.shift(offsets, column.offsets, -first, length + 1);
+  const offsets = shifted(arena, column.offsets, -first, length + 1);
   return makeList(length, validity, offsets, slice(arena, items, first, end - first));
 }
 
 export function sliceBatch(arena: Arena, batch: Batch, start: number, length: number): Batch {
   if (length === batch.length) return batch;
-  return {
-    length,
-    columns: batch.columns.map((column) => slice(arena, column, start, length)),
-  };
+  return { length, columns: batch.columns.map((column) => slice(arena, column, start, length)) };
 }
 
 /** Moves integers to another storage type; a narrower one must be known to hold them. Bits widen to 0 and 1. */

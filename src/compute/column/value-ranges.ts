@@ -3,15 +3,14 @@
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
+import { SECONDS_PER_DAY } from '../../types/iso-text.js';
 import { type Column, widthOf } from './column.js';
-
-const SECONDS_PER_DAY = 86_400;
 
 type Range = readonly [min: bigint, max: bigint];
 
 /** As `rangeOf`, but a time lies between 00:00:00 and 24:00:00. */
 export function validRange(type: DataType): Range {
-  return type.kind === 'time' ? [0n, BigInt(SECONDS_PER_DAY * TICKS_PER_SECOND[type.unit])] : rangeOf(type);
+  return type.kind === 'time' ? [0n, SECONDS_PER_DAY * BigInt(TICKS_PER_SECOND[type.unit])] : rangeOf(type);
 }
 
 /** Whether every row of a column of decimals or times lies in the range. Null rows count too. */

@@ -3,9 +3,9 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { combineBits, except, selectRange } from '../column/bitmap.js';
 import { concat } from '../column/builder.js';
-import { type Column, makeColumn, widthOf, withValidity } from '../column/column.js';
+import { type Column, makeColumn, makeEncoded, widthOf, withValidity } from '../column/column.js';
 import { align, type Datum, expand, maskOf } from '../column/operand.js';
-import { flatten, take } from '../column/take.js';
+import { flatten, shifted, take } from '../column/take.js';
 import { smallDictionary } from './compare.js';
 
 function chooseBits(arena: Arena, bits: Address, yes: Address, no: Address, length: number): Address {
@@ -14,15 +14,19 @@ function chooseBits(arena: Arena, bits: Address, yes: Address, no: Address, leng
   return combineBits(arena, BitOp.Or, chosen, except(arena, no, bits, length), length);
 }
 
+/** Chooses between two arrays of u32, such as row numbers or codes. */
+function chooseWords(arena: Arena, bits: Address, yes: Address, no: Address, length: number): Address {
+  const words = arena.allocate(4 * length);
+  arena.kernels.blend(4, words, bits, yes, -1, no, -1, length);
+  return words;
+}
+
 /** Byte strings as entries, and codes that count them from `first`. */
 function encode(arena: Arena, operand: Datum, first: number, length: number): { entries: Column; codes: Address } {
   const column = expand(arena, operand, length);
   const entries = smallDictionary(column);
-  if (!entries)
-    return { entries: withValidity(flatten(arena, column), 0), codes: selectRange(arena, first, length).rows };
-  const codes = arena.allocate(4 * length);
-  arena.kernels.shift(codes, column.values, first, length);
-  return { entries, codes };
+  if (entries) return { entries, codes: shifted(arena, column.values, first, length) };
+  return { entries: withValidity(flatten(arena, column), 0), codes: selectRange(arena, first, length).rows };
 }
 
 /** `yes` where the bit is set, and `no` in the others. Byte strings are chosen by code, so labels stay encoded. */
@@ -32,25 +36,15 @@ export function choose(arena: Arena, bits: Address, yes: Datum, no: Datum, lengt
     return makeColumn(StorageType.Bit, length, validity, chooseBits(arena, bits, yes.values, no.values, length));
   }
   if (yes.storage >= StorageType.List) {
-    const rows = arena.allocate(4 * length);
-    arena.kernels.blend(
-      4,
-      rows,
-      bits,
-      selectRange(arena, 0, length).rows,
-      -1,
-      selectRange(arena, length, length).rows,
-      -1,
-      length,
-    );
+    const [a, b] = [selectRange(arena, 0, length), selectRange(arena, length, length)];
+    const rows = chooseWords(arena, bits, a.rows, b.rows, length);
     return take(arena, concat(arena, [yes, no]), { rows, count: length });
   }
   if (yes.storage === StorageType.Bytes) {
     const a = encode(arena, yes, 0, length);
     const b = encode(arena, no, a.entries.length, length);
-    const codes = arena.allocate(4 * length);
-    arena.kernels.blend(4, codes, bits, a.codes, -1, b.codes, -1, length);
-    return makeColumn(StorageType.Bytes, length, validity, codes, 0, concat(arena, [a.entries, b.entries]));
+    const codes = chooseWords(arena, bits, a.codes, b.codes, length);
+    return makeEncoded(length, validity, codes, concat(arena, [a.entries, b.entries]));
   }
   const [a, b] = align(arena, yes, no);
   const values = arena.allocate(length * widthOf(a.storage));

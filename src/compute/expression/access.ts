@@ -2,8 +2,8 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { type DataType, isNested, type TypeOf } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
-import { bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
-import { bothValid, type Datum, expand } from '../column/operand.js';
+import { bitmapBytes, type Column, makeColumn, makeEncoded, withValidity } from '../column/column.js';
+import { bothValid, type Datum } from '../column/operand.js';
 import { take, trimList } from '../column/take.js';
 import { compare } from '../elementwise/compare.js';
 import { pickAt, pickLast, takePicks } from '../elementwise/items.js';
@@ -22,7 +22,7 @@ export function fieldOf(arena: Arena, column: Column, type: DataType, name: stri
 export function itemOf(arena: Arena, column: Column, type: DataType, key: Datum): Column {
   if (type.kind === 'map') return valueAt(arena, trimList(arena, column), type, key);
   if (type.kind === 'list') return takePicks(arena, column.children[0]!, type.item.type, pickAt(arena, column, key));
-  return variantItem(arena, column, expand(arena, key, column.length));
+  return variantItem(arena, column, key);
 }
 
 /** The number of items in each list, map or variant. */
@@ -57,7 +57,5 @@ function repeatForEntries(arena: Arena, column: Column, map: Column): Column {
   const count = map.children[0]!.length;
   const rows = arena.allocate(4 * count);
   arena.kernels.listOwners(rows, map.offsets, map.length);
-  return column.offsets === 0
-    ? take(arena, column, { rows, count })
-    : makeColumn(StorageType.Bytes, count, 0, rows, 0, column);
+  return column.offsets === 0 ? take(arena, column, { rows, count }) : makeEncoded(count, 0, rows, column);
 }

@@ -26,11 +26,6 @@ export function compareMixed(arena: Arena, how: Comparison, left: Numbers, right
       ? countBits(arena, compare(arena, 'eq', a.column, b.column, length).values, length) > 0
       : a.failed !== 0 || b.failed !== 0;
   if (!isInDoubt) return compare(arena, how, a.column, b.column, length);
-  return compare(
-    arena,
-    how,
-    numberKeys(arena, left.column, left.type),
-    numberKeys(arena, right.column, right.type),
-    length,
-  );
+  const keysOf = ({ column, type }: Numbers): Column => numberKeys(arena, column, type);
+  return compare(arena, how, keysOf(left), keysOf(right), length);
 }

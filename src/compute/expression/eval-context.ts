@@ -178,12 +178,9 @@ export class EvalContext {
         return this.#coalesce(node.args, live);
       case 'cast': {
         const [input] = node.args;
-        if (node.lenient) return tryCast(arena, this.evaluate(input, live), input.type, node.type);
-        return this.#check(
-          node,
-          (node.exact ? castExactly : cast)(arena, this.evaluate(input, live), input.type, node.type),
-          live,
-        );
+        const column = this.evaluate(input, live);
+        if (node.lenient) return tryCast(arena, column, input.type, node.type);
+        return this.#check(node, (node.exact ? castExactly : cast)(arena, column, input.type, node.type), live);
       }
       case 'field':
         return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
@@ -232,14 +229,11 @@ export class EvalContext {
       [none],
       (evaluation, [before], index) => {
         const arena = evaluation.#arena;
-        const { values, validity } = evaluation.evaluate(
-          args[index]!,
-          canFail ? except(arena, live, before.values, length) : live,
-        );
+        const undecided = canFail ? except(arena, live, before.values, length) : live;
+        const { values, validity } = evaluation.evaluate(args[index]!, undecided);
         const decisive = op === 'or' ? evaluation.#both(validity, values) : except(arena, validity, values, length);
-        return [
-          evaluation.#bits(either(arena, before.values, decisive, length), evaluation.#both(before.validity, validity)),
-        ];
+        const valid = evaluation.#both(before.validity, validity);
+        return [evaluation.#bits(either(arena, before.values, decisive, length), valid)];
       },
     );
     const arena = this.#arena;
@@ -311,16 +305,8 @@ export class EvalContext {
     live: Address,
   ): Column {
     if (failed === 0) return column;
-    const { heap } = this.#arena;
-    const { rows, count } = selectBits(
-      this.#arena,
-      this.#both(this.#both(failed, column.validity), live),
-      this.#length,
-    );
-    if (count === 0) return column;
-    const values = node.args
-      .map((arg) => this.#describe(this.evaluate(arg, live), arg.type, heap.u32(rows)))
-      .join(' and ');
+    const values = this.#describeFirst(node.args, this.#both(failed, column.validity), live)?.join(' and ');
+    if (values === undefined) return column;
     const [where, type] = [formatExpression(node), typeName(node.type)];
     if (node.op !== 'cast') {
       throw new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
@@ -340,11 +326,16 @@ export class EvalContext {
   }
 
   #fail({ args, message, type }: Node<'fail'>, live: Address): Column {
-    const arena = this.#arena;
-    const { rows, count } = selectBits(arena, live, this.#length);
-    if (count === 0) return nullColumn(arena, type, this.#length);
-    const values = args.map((arg) => this.#describe(this.evaluate(arg, live), arg.type, arena.heap.u32(rows)));
+    const values = this.#describeFirst(args, 0, live);
+    if (!values) return nullColumn(this.#arena, type, this.#length);
     throw new SpillwayError('INVALID_VALUE', message.map((part, index) => part + (values[index] ?? '')).join(''));
+  }
+
+  /** The values of some expressions in the first live row of `rows` (0 for all), if there is one. */
+  #describeFirst(args: readonly BoundExpression[], rows: Address, live: Address): string[] | undefined {
+    const found = selectBits(this.#arena, this.#both(rows, live), this.#length);
+    if (found.count === 0) return undefined;
+    return args.map((arg) => this.#describe(this.evaluate(arg, live), arg.type, this.#arena.heap.u32(found.rows)));
   }
 
   #describe(column: Column, type: DataType, row: number): string {

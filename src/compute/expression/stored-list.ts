@@ -44,16 +44,8 @@ export class ListStore extends Composite {
       this.#values.append(scratch, columnOfScalars(scratch, type, piece));
       const { column } = this.#values;
       const hashes = hashKeys(scratch, [slice(scratch, column, first, piece.length)], [type], piece.length, 0);
-      scratch.kernels.indexList(
-        column.storage,
-        slots,
-        slotCount,
-        column.values,
-        column.offsets,
-        hashes,
-        first,
-        piece.length,
-      );
+      const { storage, values, offsets } = column;
+      scratch.kernels.indexList(storage, slots, slotCount, values, offsets, hashes, first, piece.length);
       scratch.reset();
       yield;
     }
@@ -98,17 +90,7 @@ export function findInList(arena: Arena, list: StoredList, column: Column, type:
   const { storage, values, offsets, length } = keys;
   const bits = filledBits(arena, length, false);
   const hashes = hashKeys(arena, [keys], [type], length, 0);
-  arena.kernels.findInList(
-    storage,
-    list.slots,
-    list.slotCount,
-    list.values,
-    list.offsets,
-    bits,
-    values,
-    offsets,
-    hashes,
-    length,
-  );
+  const index = [list.slots, list.slotCount, list.values, list.offsets] as const;
+  arena.kernels.findInList(storage, ...index, bits, values, offsets, hashes, length);
   return bits;
 }

@@ -1,7 +1,7 @@
 import type { Arena } from '../../memory/arena.js';
 import { exactToFloat } from '../cast/cast.js';
 import type { Column } from '../column/column.js';
-import { expand } from '../column/operand.js';
+import { type Datum, expand } from '../column/operand.js';
 import { checkFault } from '../variant/faults.js';
 import { countChildren } from '../variant/groups.js';
 import { columnOf, variantsOf } from '../variant/spans.js';
@@ -16,7 +16,7 @@ export function variantField(arena: Arena, column: Column, name: string): Column
 }
 
 /** Each array's item at an integer index, from 0 or, if negative, from the end. It is null where there is none. */
-export function variantItem(arena: Arena, column: Column, indices: Column): Column {
+export function variantItem(arena: Arena, column: Column, indices: Datum): Column {
   const variants = variantsOf(arena, column);
   const { length, metadata, values } = variants;
   // As floats, integers of every width are exact as far as an array can reach, and out of reach beyond that.

@@ -4,10 +4,10 @@ import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import type { BoundCall } from '../../plan/bound/plan.js';
 import { both, selectRange } from '../column/bitmap.js';
-import { type Column, holdColumn, makeColumn, makeList, offsetSpan, withValidity } from '../column/column.js';
+import { type Column, holdColumn, makeEncoded, makeList, offsetSpan } from '../column/column.js';
 import { type Checked, repeatScalar } from '../column/operand.js';
-import { codesOf, take } from '../column/take.js';
-import { canGrow, rowBytes } from './growth.js';
+import { takeByCodes } from '../column/take.js';
+import { growthOf, resultBytes } from './growth.js';
 import type { Invocation } from './implementation.js';
 import { IMPLEMENTATIONS } from './implementations.js';
 
@@ -41,12 +41,7 @@ export class CallEvaluator extends Composite {
       const args = this.#node.args.map((_, position) => (position === this.#subject ? subject! : argumentAt(position)));
       return this.#compute(arena, args, length);
     }
-    holdColumn(arena, results);
-    const column =
-      results.storage === StorageType.Bytes
-        ? makeColumn(StorageType.Bytes, length, subject.validity, subject.values, 0, results)
-        : withValidity(take(arena, results, codesOf(subject)), subject.validity);
-    return { column, failed: 0 };
+    return { column: takeByCodes(arena, holdColumn(arena, results), subject), failed: 0 };
   }
 
   /** The result for each entry of a column's dictionary, once as many rows have used it as it has entries. */
@@ -68,10 +63,11 @@ export class CallEvaluator extends Composite {
   }
 
   #canKeep(entries: Column): boolean {
-    if (!canGrow(this.#node)) return true;
+    const growth = growthOf(this.#node);
+    if (!growth) return true;
     const size = offsetSpan(this.#kept.heap, entries);
-    const bytes = rowBytes(this.#node, (part) => (part === this.#node ? undefined : size / entries.length));
-    return bytes * entries.length <= KEPT.bytes + KEPT.timesDictionary * size;
+    const sizes = this.#node.args.map((arg) => (arg.op === 'literal' ? resultBytes(arg, []) : size / entries.length));
+    return growth(sizes) * entries.length <= KEPT.bytes + KEPT.timesDictionary * size;
   }
 
   #compute(arena: Arena, args: readonly Column[], length: number): Checked {
@@ -86,5 +82,5 @@ export class CallEvaluator extends Composite {
 function encodeItems(arena: Arena, { length, offsets, children }: Column): Column {
   const items = children[0]!;
   const codes = selectRange(arena, 0, items.length).rows;
-  return makeList(length, 0, offsets, makeColumn(StorageType.Bytes, items.length, 0, codes, 0, items));
+  return makeList(length, 0, offsets, makeEncoded(items.length, 0, codes, items));
 }

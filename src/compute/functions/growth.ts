@@ -1,4 +1,4 @@
-import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
+import { remembered } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { FunctionName } from '../../plan/calls.js';
 
@@ -19,27 +19,10 @@ export function growthOf(expression: BoundExpression): Growth | undefined {
   return expression.op === 'call' ? GROWTH[expression.fn] : undefined;
 }
 
-/** Whether some part of an expression can be much larger than the columns that it reads. */
-export function canGrow(expression: BoundExpression): boolean {
-  return growthOf(expression) !== undefined || argumentsOf(expression).some(canGrow);
-}
-
 const literalBytes = remembered((literal) => (literal.op === 'literal' ? Buffer.byteLength(String(literal.value)) : 0));
 
 /** A high guess at the bytes of a row of an expression that is not a column, given those of its arguments. */
 export function resultBytes(expression: BoundExpression, sizes: readonly number[]): number {
   if (expression.op === 'literal') return literalBytes(expression);
   return growthOf(expression)?.(sizes) ?? sizes.reduce((largest, other) => Math.max(largest, other), 0);
-}
-
-/** A high estimate of the bytes of a row in an expression's largest part. `known` gives those of the data parts. */
-export function rowBytes(expression: BoundExpression, known: (part: BoundExpression) => number | undefined): number {
-  if (expression.op === 'literal') return literalBytes(expression);
-  return (
-    known(expression) ??
-    resultBytes(
-      expression,
-      argumentsOf(expression).map((argument) => rowBytes(argument, known)),
-    )
-  );
 }

@@ -52,17 +52,9 @@ export function changeCase(wanted: Case): Implementation {
       return makeColumn(StorageType.Bytes, length, validity, flipped, texts.offsets);
 
     tables ??= buildTables();
-    const table = tables[wanted];
+    const [table, entries] = [arena.copyOf(tables[wanted]), tables[wanted].length / ENTRY_BYTES];
     const [target, ends] = [arena.allocate(checkColumnBytes(size + (size >>> 1))), arena.allocate(4 * (length + 1))];
-    kernels.mapCharacters(
-      target,
-      ends,
-      flipped,
-      texts.offsets,
-      arena.copyOf(table),
-      table.length / ENTRY_BYTES,
-      length,
-    );
+    kernels.mapCharacters(target, ends, flipped, texts.offsets, table, entries, length);
     return makeColumn(StorageType.Bytes, length, validity, target, ends);
   };
 }

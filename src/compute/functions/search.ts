@@ -18,12 +18,6 @@ function condition({ length, validity }: Invocation, bits: Address): Column {
   return makeColumn(StorageType.Bit, length, validity, bits);
 }
 
-/** The second argument, if it is the same text in every row. */
-function plainText({ node }: Invocation): string | undefined {
-  const argument = node.args[1]!;
-  return argument.op === 'literal' ? String(argument.value ?? '') : undefined;
-}
-
 function containingEach(arena: Arena, texts: Column, needles: Column): Address {
   const bits = filledBits(arena, texts.length, false);
   arena.kernels.containEach(bits, ...stringBuffers(texts), ...stringBuffers(needles), texts.length);
@@ -42,10 +36,12 @@ function repeated(arena: Arena, bytes: Buffer, length: number): Column {
 }
 
 export function contains(invocation: Invocation): Column {
-  const { arena, args } = invocation;
-  const needle = plainText(invocation);
+  const { arena, node, args } = invocation;
+  const needle = node.args[1]!;
   const bits =
-    needle === undefined ? containingEach(arena, args[0], args[1]!) : containing(arena, args[0], Buffer.from(needle));
+    needle.op === 'literal'
+      ? containing(arena, args[0], Buffer.from(String(needle.value ?? '')))
+      : containingEach(arena, args[0], args[1]!);
   return condition(invocation, bits);
 }
 
@@ -66,18 +62,11 @@ function keepLike(arena: Arena, bits: Address, texts: Column, patterns: Column, 
     return kernels.longestString(offsets, length);
   };
   // A segment is only looked for in a text that is as long.
-  const scratch =
+  const scratchBytes =
     kernels.likeScratchBytes(longest(patterns)) &&
     kernels.likeScratchBytes(Math.min(longest(patterns), longest(texts)));
-  kernels.keepLike(
-    bits,
-    ...stringBuffers(texts),
-    ...stringBuffers(patterns),
-    any,
-    one,
-    arena.allocate(scratch),
-    texts.length,
-  );
+  const scratch = arena.allocate(scratchBytes);
+  kernels.keepLike(bits, ...stringBuffers(texts), ...stringBuffers(patterns), any, one, scratch, texts.length);
   return bits;
 }
 

@@ -102,11 +102,8 @@ export function plus(invocation: Invocation): Checked {
   }
   const ticks = totalOf(invocation, MILLISECONDS, ticksOf(node.type) / 1000);
   if (!ticks) return result;
-  return after(
-    invocation,
-    [result],
-    fit(arena, exactArithmetic(arena, 'add', result.column, ticks, length), node.type),
-  );
+  const sum = exactArithmetic(arena, 'add', result.column, ticks, length);
+  return after(invocation, [result], fit(arena, sum, node.type));
 }
 
 export function diff(invocation: Invocation): Checked {

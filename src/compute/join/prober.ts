@@ -13,6 +13,7 @@ import {
   type Column,
   int32Column,
   makeColumn,
+  makeEncoded,
   type Selection,
   withValidity,
 } from '../column/column.js';
@@ -53,14 +54,7 @@ const part = ({ rows }: Selection, start: number, count: number): Selection => (
 /** Build rows by their numbers. Byte strings are not copied: the table's column serves as their dictionary. */
 function refer(arena: Arena, column: Column, selection: Selection): Column {
   if (column.storage !== StorageType.Bytes) return take(arena, column, selection);
-  return makeColumn(
-    StorageType.Bytes,
-    selection.count,
-    takeBits(arena, column.validity, selection),
-    selection.rows,
-    0,
-    entriesOf(column),
-  );
+  return makeEncoded(selection.count, takeBits(arena, column.validity, selection), selection.rows, entriesOf(column));
 }
 
 const entries = new WeakMap<Column, Column>();

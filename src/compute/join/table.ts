@@ -108,7 +108,7 @@ export class TableBuilder extends Composite {
     return { rows: this.#rows.length, bytes: this.#rows.bytes };
   }
 
-  /** `whole` is the spillable list that will be added in all, if that is known. */
+  /** `whole` is all the batches that will be added, if those are known. */
   add(batch: Batch, whole?: SpillableBatches): void {
     this.#rows.append(this.#scratch, batch, whole);
     this.#scratch.reset();
@@ -122,10 +122,8 @@ export class TableBuilder extends Composite {
     const direct = await this.#directRange(least, room);
     if (direct === undefined) {
       links.kernels.fill(least, 0, 8);
-      this.#keys.expect(
-        length,
-        this.#side.keys.map((key) => this.#dataBytesOf(key)),
-      );
+      const dataBytes = this.#side.keys.map((key) => this.#dataBytesOf(key));
+      this.#keys.expect(length, dataBytes);
     }
     const range = direct ?? length;
     const [heads, next] = [links.filled(4 * (range + 1), 0), links.allocate(4 * length)];
@@ -176,12 +174,8 @@ export class TableBuilder extends Composite {
     const { batch } = this.#rows;
     using evaluator = new Evaluator(account, this.#side.schema);
     for (const { start, count } of [...splitRows(arena, batch, limits)].reverse()) {
-      visit(
-        arena,
-        keysOf(arena, evaluator.over(arena, sliceBatch(arena, batch, start, count)), this.#side, count),
-        start,
-        count,
-      );
+      const evaluation = evaluator.over(arena, sliceBatch(arena, batch, start, count));
+      visit(arena, keysOf(arena, evaluation, this.#side, count), start, count);
       arena.reset();
       await pause();
     }

@@ -11,7 +11,7 @@ import { codesOf, takeBits } from '../column/take.js';
 import { smallDictionary } from '../elementwise/compare.js';
 import { hashKeys } from './key-table.js';
 
-/** A key bitmap that lets this much through costs more than it saves, and is then tried only once in so many batches. */
+/** A bitmap that lets this much through costs more than it saves, and is then tried only once in so many batches. */
 const IDLE = { passing: 0.85, batches: 16 };
 /** Hashing writes dictionary-encoded keys out in full. A batch whose keys would take more than this passes untested. */
 const MOST_EXPANDED = MIB;
@@ -24,7 +24,7 @@ function tokensOf(arena: Arena, column: Column, type: DataType): readonly [value
 }
 
 export function addToKeyBitmap(arena: Arena, { bits, mask }: KeyBitmap, column: Column, type: DataType): void {
-  arena.kernels.addToSieve(bits, mask, ...tokensOf(arena, column, type), column.validity, column.length);
+  arena.kernels.setKeyBits(bits, mask, ...tokensOf(arena, column, type), column.validity, column.length);
 }
 
 /** Tests batches against one key bitmap, on one thread. */
@@ -46,13 +46,8 @@ export class KeyBitmapTest {
     if (this.#idle-- > 0 || (tested.dictionary && flatBytes(arena, tested, 0, length) > MOST_EXPANDED))
       return makeColumn(StorageType.Bit, length, validity, filledBits(arena, length, true));
     const bits = arena.allocate(bitmapBytes(tested.length));
-    arena.kernels.testKeyBitmap(
-      bits,
-      this.#bitmap.bits,
-      this.#bitmap.mask,
-      ...tokensOf(arena, tested, this.#type),
-      tested.length,
-    );
+    const tokens = tokensOf(arena, tested, this.#type);
+    arena.kernels.testKeyBits(bits, this.#bitmap.bits, this.#bitmap.mask, ...tokens, tested.length);
     const passed = entries ? takeBits(arena, bits, codesOf(column)) : bits;
     this.#idle = countBits(arena, passed, length) > IDLE.passing * length ? IDLE.batches : 0;
     return makeColumn(StorageType.Bit, length, validity, passed);

@@ -77,33 +77,15 @@ function probe(
   let { rows, count } = selectRange(arena, 0, length);
   let unequal = arena.allocate(4 * length);
   for (let index = start; count > 0; [rows, unequal] = [unequal, rows]) {
-    let matches = kernels.probeSlots(
-      index.slots,
-      index.slotCount - 1,
-      index.size,
-      hashes,
-      cursors,
-      ids,
-      added,
-      rows,
-      count,
-    );
+    const { slots, slotCount, size } = index;
+    let matches = kernels.probeSlots(slots, slotCount - 1, size, hashes, cursors, ids, added, rows, count);
     if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
     count = 0;
     for (const [position, { storage, values, offsets, validity }] of columns.entries()) {
       const stored = index.keys[position]!;
       const keys = [stored.values, stored.offsets, stored.validity] as const;
-      const equal = kernels.matchKeys(
-        storage,
-        values,
-        offsets,
-        validity,
-        ...keys,
-        ids,
-        unequal + 4 * count,
-        rows,
-        matches,
-      );
+      const rest = unequal + 4 * count;
+      const equal = kernels.matchKeys(storage, values, offsets, validity, ...keys, ids, rest, rows, matches);
       count += matches - equal;
       matches = equal;
     }

@@ -34,20 +34,12 @@ export function* mergeSorted(
     for (const run of runs.keys()) advance(run);
     heap.kernels.startMerge(tree, cursors, runs.length);
     for (let room = Math.ceil(limits.bytes), ended = false; !ended; arena.reset()) {
-      const makeOutput = () => [arena.allocate(room), allocateOffsets(arena, Math.min(limits.rows, room))] as const;
+      const most = Math.min(limits.rows, room);
+      const makeOutput = () => [arena.allocate(room), allocateOffsets(arena, most)] as const;
       const [keys, records] = [withKeys ? makeOutput() : ([0, 0] as const), makeOutput()];
       let length = 0;
       for (let more = true; more; ) {
-        length = heap.kernels.mergeRows(
-          tree,
-          cursors,
-          runs.length,
-          ...keys,
-          ...records,
-          room,
-          length,
-          Math.min(limits.rows, room),
-        );
+        length = heap.kernels.mergeRows(tree, cursors, runs.length, ...keys, ...records, room, length, most);
         more = leftOfWinner() === 0;
         if (more) advance(heap.u32(tree));
       }

@@ -1,10 +1,12 @@
 // A batch in one block, so that it can be held, written and read as a whole:
 //
 //   | room for a spill file's link | rows | columns | each column's description | buffers, aligned to 16 |
-//   description, as u32:  | storage type | length | validity | values | offsets | children |  then those of its children
+//   description, as u32:  | storage type | length | validity | values | offsets | children |  then its children's
 //
 // Buffers are given by their place in the block, or 0.
+
 import { StorageType } from '../../kernels/codes.js';
+import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { LINK_SIZE } from '../../memory/spill-file.js';
@@ -21,8 +23,8 @@ function compact(arena: Arena, column: Column): Column[] {
   return [own, ...own.children.flatMap((child) => compact(arena, child))];
 }
 
-/** Copies a batch into a block that `allocate` gives, and returns the bytes used. */
-export function pack(arena: Arena, batch: Batch, allocate: (bytes: number) => Address): number {
+/** Copies a batch into a new block of `owner`. `size` is the bytes used. */
+export function pack(arena: Arena, batch: Batch, owner: Account | Arena): { block: Address; size: number } {
   const { heap, kernels } = arena;
   const columns = batch.columns.flatMap((column) => compact(arena, column));
   let size = aligned(LINK_SIZE + 8 + DESCRIPTION * columns.length);
@@ -42,7 +44,7 @@ export function pack(arena: Arena, batch: Batch, allocate: (bytes: number) => Ad
       offsets: place(offsets, 4 * (length + 1)),
     };
   });
-  const block = allocate(size);
+  const block = owner.allocate(size);
   const words = heap.view(Uint32Array, block + LINK_SIZE, 2 + 6 * columns.length);
   words.set([batch.length, batch.columns.length]);
   for (const [position, { storage, length, validity, values, offsets, children }] of columns.entries()) {
@@ -52,7 +54,7 @@ export function pack(arena: Arena, batch: Batch, allocate: (bytes: number) => Ad
     if (values !== 0) kernels.copy(block + plan.values, values + plan.first, plan.bytes);
     if (offsets !== 0) kernels.shift(block + plan.offsets, offsets, -plan.first, length + 1);
   }
-  return size;
+  return { block, size };
 }
 
 /** The batch in a block. Nothing is copied. */
@@ -64,17 +66,8 @@ export function unpack(heap: Heap, block: Address): Batch {
       const at = next;
       next += DESCRIPTION;
       const buffer = (field: number): Address => heap.u32(at + field) && block + heap.u32(at + field);
-      columns.push(
-        makeColumn(
-          heap.u32(at),
-          heap.u32(at + 4),
-          buffer(8),
-          buffer(12),
-          buffer(16),
-          undefined,
-          readColumns(heap.u32(at + 20)),
-        ),
-      );
+      const children = readColumns(heap.u32(at + 20));
+      columns.push(makeColumn(heap.u32(at), heap.u32(at + 4), buffer(8), buffer(12), buffer(16), undefined, children));
     }
     return columns;
   }

@@ -1,5 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { DataType } from '../../types/data-type.js';
@@ -25,7 +26,7 @@ export interface Partitioning {
   readonly bits: number;
 }
 
-/** Enough partitions that each would take no more than `size` of about `bytes` in all, within what one pass does well. */
+/** The bits that divide `bytes` into partitions of at most `size`, up to as many as one pass writes well. */
 export function bitsFor(bytes: number, size: number, least: number): number {
   return Math.min(9, Math.max(least, Math.ceil(Math.log2(bytes / size))));
 }
@@ -45,7 +46,7 @@ export function partitionsOf(
 }
 
 /** Buffers rows, and writes them out to their partitions in blocks. */
-export class Partitioner {
+export class Partitioner extends Composite {
   readonly #context: Context;
   readonly #buffer: BatchBuilder;
   readonly #writers: SpillableWriter[];
@@ -53,9 +54,10 @@ export class Partitioner {
 
   /** With `mayKeep`, blocks stay in the heap while there is room. */
   constructor(context: Context, { bits }: Partitioning, mayKeep: boolean) {
+    super();
     this.#context = context;
-    this.#buffer = new BatchBuilder(context.account);
-    this.#writers = Array.from({ length: 2 ** bits }, () => new SpillableWriter(context));
+    this.#buffer = this.own(new BatchBuilder(context.account));
+    this.#writers = Array.from({ length: 2 ** bits }, () => this.own(new SpillableWriter(context)));
     this.#mayKeep = mayKeep;
   }
 
@@ -73,38 +75,26 @@ export class Partitioner {
     return this.#writers.map((writer) => writer.finish());
   }
 
-  free(): void {
-    this.#buffer.free();
-    for (const writer of this.#writers) writer.free();
-  }
-
   async #flush(): Promise<void> {
     const context = this.#context;
     const { length, columns } = this.#buffer.batch;
     if (length === 0) return;
     const batch = { length, columns: columns.slice(1) };
-    const [order, arena] = [new Arena(context.account), new Arena(context.account)];
-    try {
-      const [rows, ends] = [order.allocate(4 * length), order.allocate(4 * this.#writers.length)];
-      arena.kernels.orderByPartition(rows, ends, columns[0]!.values, this.#writers.length, length);
-      let first = 0;
-      for (const [partition, writer] of this.#writers.entries()) {
-        const own = { rows: rows + 4 * first, count: arena.heap.u32(ends + 4 * partition) - first };
-        first += own.count;
-        for (const { start, count } of splitRows(arena, batch, context.limits, own)) {
-          writer.add(
-            arena,
-            takeBatch(arena, batch, { rows: own.rows + 4 * start, count }),
-            this.#mayKeep && canKeep(context),
-          );
-          arena.reset();
-        }
-        await context.pause();
+    using order = new Arena(context.account);
+    using arena = new Arena(context.account);
+    const [rows, ends] = [order.allocate(4 * length), order.allocate(4 * this.#writers.length)];
+    arena.kernels.orderByPartition(rows, ends, columns[0]!.values, this.#writers.length, length);
+    let first = 0;
+    for (const [partition, writer] of this.#writers.entries()) {
+      const own = { rows: rows + 4 * first, count: arena.heap.u32(ends + 4 * partition) - first };
+      first += own.count;
+      for (const { start, count } of splitRows(arena, batch, context.limits, own)) {
+        const block = takeBatch(arena, batch, { rows: own.rows + 4 * start, count });
+        writer.add(arena, block, this.#mayKeep && canKeep(context));
+        arena.reset();
       }
-      this.#buffer.clear();
-    } finally {
-      order.free();
-      arena.free();
+      await context.pause();
     }
+    this.#buffer.clear();
   }
 }

@@ -28,7 +28,7 @@ interface Entry {
 /** Gives the chunk that holds a row, good until it is asked again, or undefined if the rows end before that one. */
 export type Reader = (row: number) => Promise<BufferedRows | undefined>;
 
-/** Rows that are appended at one end, dropped at the other and read by number: in the heap while they fit, else on disk. */
+/** Rows that are appended at one end, dropped at the other and read by number. They go to disk once memory is short. */
 export class RowBuffer {
   /** The rows that have been appended, whether or not they have been dropped. */
   length = 0;
@@ -49,11 +49,7 @@ export class RowBuffer {
     if (batch.length === 0) return;
     const { account, spill, counters } = this.#context;
     const keep = this.#resident < ALWAYS_KEPT || canKeep(this.#context);
-    let block: Address = 0;
-    const size = pack(arena, batch, (bytes) => {
-      block = keep ? account.allocate(bytes) : arena.allocate(bytes);
-      return block;
-    });
+    const { block, size } = pack(arena, batch, keep ? account : arena);
     const place = keep ? block : spill.write(account, block, size, undefined);
     if (typeof place === 'number') this.#resident++;
     else if (account.tryGrow(ENTRY_BYTES)) counters.add('spilledBytes', place.storedSize);

@@ -93,11 +93,7 @@ export class SpillableWriter extends Freeable {
     const { account, spill, counters } = this.#context;
     const spillable = this.#spillable;
     const resident = keep && !this.#chain;
-    let block: Address = 0;
-    const size = pack(arena, batch, (bytes) => {
-      block = resident ? account.allocate(bytes) : arena.allocate(bytes);
-      return block;
-    });
+    const { block, size } = pack(arena, batch, resident ? account : arena);
     if (resident) spillable.parts.push(block);
     else {
       const last = spill.write(account, block, size, this.#chain?.last);

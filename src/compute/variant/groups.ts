@@ -125,16 +125,7 @@ export function childrenOf(arena: Arena, group: Extract<TypeGroup, { variants: V
   const offsets = arena.allocate(4 * (parents.length + 1));
   const [metadata, values] = [arena.allocate(SPAN_BYTES * length), arena.allocate(SPAN_BYTES * length)];
   const keys = group.kind === 'object' ? arena.allocate(SPAN_BYTES * length) : 0;
-  checkFault(
-    arena.kernels.listVariantChildren(
-      offsets,
-      keys,
-      metadata,
-      values,
-      parents.metadata,
-      parents.values,
-      parents.length,
-    ),
-  );
+  const source = [parents.metadata, parents.values, parents.length] as const;
+  checkFault(arena.kernels.listVariantChildren(offsets, keys, metadata, values, ...source));
   return { length, metadata, values, offsets, keys };
 }

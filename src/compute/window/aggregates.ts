@@ -1,5 +1,4 @@
 import { Monoid, StorageType } from '../../kernels/codes.js';
-import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundAggregate } from '../../plan/bound/plan.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
@@ -38,23 +37,18 @@ function sliding(
   };
 }
 
-function wordsOf(
-  arena: Arena,
-  states: Address,
-  word: number,
-  storage: StorageType,
-  length: number,
-  otherwise = 0,
-): Column {
+/** One word of each frame's state, or `empty` where the frame has no values. */
+function wordsOf({ arena, length }: RowSpan, states: Address, word: number, storage: StorageType, empty = 0): Column {
   const values = arena.allocate(8 * length);
-  arena.kernels.readStateWords(values, states, word, otherwise, length);
+  arena.kernels.readStateWords(values, states, word, empty, length);
   return makeColumn(storage, length, 0, values);
 }
 
 /** The states of frames as those of groups, so that windows and groupings finish alike. */
-function asGroupStates(arena: Arena, monoid: Monoid, states: Address, length: number): Column[] {
-  const counts = wordsOf(arena, states, 0, StorageType.I64, length);
-  const floats = (word: number): Column => wordsOf(arena, states, word, StorageType.F64, length);
+function asGroupStates(span: RowSpan, monoid: Monoid, states: Address): Column[] {
+  const { arena, length } = span;
+  const counts = wordsOf(span, states, 0, StorageType.I64);
+  const floats = (word: number): Column => wordsOf(span, states, word, StorageType.F64);
   if (monoid === Monoid.Moments) return [makeStruct(length, 0, [exactToFloat(arena, counts, 0), floats(1), floats(2)])];
   const rowsAndNulls = [counts, integerConstant(arena, 0n)];
   if (monoid === Monoid.Count) return rowsAndNulls;
@@ -62,7 +56,7 @@ function asGroupStates(arena: Arena, monoid: Monoid, states: Address, length: nu
   const [sums, excess] = [arena.allocate(16 * length), arena.allocate(8 * length)];
   const total = arena.kernels.readStateSums(sums, excess, states, length)
     ? makeStruct(length, 0, [makeColumn(StorageType.I128, length, 0, sums), asIntegers(excess, length)])
-    : wordsOf(arena, states, 1, StorageType.I64, length);
+    : wordsOf(span, states, 1, StorageType.I64);
   return [...rowsAndNulls, total];
 }
 
@@ -84,7 +78,7 @@ export function total(windowInput: WindowInput, window: BoundWindow, framer: Fra
   const { finish } = functionOf(window as BoundAggregate);
   return async function* (span) {
     const { states } = await aggregate(span);
-    yield finish(span.arena, asGroupStates(span.arena, monoid, states, span.length), input!, type);
+    yield finish(span.arena, asGroupStates(span, monoid, states), input!, type);
   };
 }
 
@@ -106,6 +100,6 @@ export function extreme(windowInput: WindowInput, window: BoundWindow, framer: F
     const { arena, length } = span;
     const { states, floor } = await aggregate(span);
     values.dropBefore(floor);
-    yield* gather(arena, source, wordsOf(arena, states, 1, StorageType.I64, length, -1).values, length);
+    yield* gather(arena, source, wordsOf(span, states, 1, StorageType.I64, -1).values, length);
   };
 }

@@ -41,7 +41,7 @@ async function sortEach(
   const { length } = items;
   if (length === 0) return { count, offsets, items };
   const owners = int32Column(arena.allocate(4 * length), length);
-  arena.kernels.listsOfItems(owners.values, offsets, count);
+  arena.kernels.listOwners(owners.values, offsets, count);
   const keys = encodeSortKeys(arena, [keyPart(INT32, false), keyPart(type, true)], [owners, items], length);
   const sorted = take(arena, items, await sortRows(arena, keys, pause));
   if (!distinct) return { count, offsets, items: sorted };
@@ -53,7 +53,7 @@ async function sortEach(
 }
 
 /** The result of `list`, `set`, `quantile` or a distinct count for each collection. */
-async function summarize(context: Context, arena: Arena, window: BoundWindow, all: Collections): Promise<Column> {
+async function aggregateEach(context: Context, arena: Arena, window: BoundWindow, all: Collections): Promise<Column> {
   const { fn, input, fraction, type } = window;
   const { count, offsets, items } =
     fn === 'list' ? all : await sortEach(context, arena, all, input!.type, fn !== 'quantile');
@@ -88,7 +88,7 @@ export async function aggregateSmallFrames(
   // Long values may have filled the piece early.
   const { done, count, size } = list(values.length);
   if (done === 0) return undefined;
-  const results = await summarize(context, arena, window, { count, offsets, items: slice(arena, values, 0, size) });
+  const results = await aggregateEach(context, arena, window, { count, offsets, items: slice(arena, values, 0, size) });
   return { results, order: { rows: lists, count: done } };
 }
 

@@ -39,14 +39,8 @@ export function framerOf(windowInput: WindowInput, window: BoundWindow, structur
     return async (span) => {
       const { arena, start, length } = span;
       const rows = arena.allocate(8 * length);
-      arena.kernels.offsetRows(
-        rows,
-        start,
-        distance,
-        await partitions.starts(span),
-        await partitions.ends(span),
-        length,
-      );
+      const [least, most] = [await partitions.starts(span), await partitions.ends(span)];
+      arena.kernels.offsetRows(rows, start, distance, least, most, length);
       return rows;
     };
   }

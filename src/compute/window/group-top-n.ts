@@ -67,15 +67,8 @@ export class GroupTopN extends Composite {
   /** Inserts the keys of some rows, and marks those that were among the first of their groups when they came. */
   insert(arena: Arena, [groups, { values, offsets, length }]: GroupsAndKeys): Address {
     const bits = arena.allocate(bitmapBytes(length));
-    arena.kernels.offerKeys(
-      bits,
-      ...this.#layout(this.#groupCount),
-      this.#plan.distinct,
-      groups.values,
-      values,
-      offsets,
-      length,
-    );
+    const heaps = this.#layout(this.#groupCount);
+    arena.kernels.offerKeys(bits, ...heaps, this.#plan.distinct, groups.values, values, offsets, length);
     return bits;
   }
 

@@ -85,12 +85,8 @@ export class RangeKeys {
     const cursor = { read: this.#rowBuffer.reader(), row: 0 };
     return async ({ arena, start, length }) => {
       const [, partitions, values] = (await this.#read(start))!.columns;
-      const goals = encodeSortKeys(
-        arena,
-        this.#parts,
-        [partitions!, shift(arena, values!, this.#order, offset)],
-        length,
-      );
+      const shifted = shift(arena, values!, this.#order, offset);
+      const goals = encodeSortKeys(arena, this.#parts, [partitions!, shifted], length);
       const rows = arena.allocate(8 * length);
       for (let from = 0, to = length; from < length; from = to) {
         if (this.#wavers) {

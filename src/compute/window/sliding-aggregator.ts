@@ -76,17 +76,8 @@ export class SlidingAggregator extends Composite {
     for (let done = 0; ; ) {
       const chunk = this.#chunk;
       const values = [...valuesOf(chunk), chunk ? chunk.end - chunk.start : 0] as const;
-      done = kernels.slideFrames(
-        this.#monoid,
-        states,
-        stacks,
-        this.#front.address,
-        starts,
-        ends,
-        done,
-        length,
-        ...values,
-      );
+      const front = this.#front.address;
+      done = kernels.slideFrames(this.#monoid, states, stacks, front, starts, ends, done, length, ...values);
       if (done === length) return states;
       const need: SlideNeed = heap.u32(stacks + STACKS.need);
       if (need === SlideNeed.Rows) await this.#advance();
@@ -141,14 +132,8 @@ export class SlidingAggregator extends Composite {
     const carry = this.#carryFrom(end);
     await this.#pin(carry, this.#readers.carryWinner);
     const front = this.#front.grow(STATE * (end - start), 0);
-    this.#heap.kernels.aggregateSuffixes(
-      this.#monoid,
-      front,
-      carry,
-      ...valuesOf(chunk),
-      start - chunk.start,
-      end - chunk.start,
-    );
+    const [from, to] = [start - chunk.start, end - chunk.start];
+    this.#heap.kernels.aggregateSuffixes(this.#monoid, front, carry, ...valuesOf(chunk), from, to);
   }
 
   /** The state of [row, middle). Those that start earlier are no longer needed. */

@@ -26,7 +26,7 @@ export interface RowSpan {
  */
 export type WindowEvaluator = (span: RowSpan) => AsyncGenerator<Column, void>;
 
-/** Reads a window's input only as far as some function looks ahead, and puts what each needs of it on row buffers. */
+/** Reads a window's input only as far as some function looks ahead, and puts what each needs of it in row buffers. */
 export class WindowInput extends Composite {
   readonly context: Context;
   readonly #input: AsyncIterator<InputBatch>;

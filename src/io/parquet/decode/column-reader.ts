@@ -120,7 +120,7 @@ export class ColumnReader {
     }
     if (origin.kind === 'row index') {
       const values = arena.allocate(8 * length);
-      arena.kernels.wideSequence(values, this.#split.firstRow + at.row, length);
+      arena.kernels.steppedSequence(values, this.#split.firstRow + at.row, 1, length);
       return makeColumn(StorageType.I64, length, 0, values);
     }
     if (origin.kind === 'leaf') {

@@ -1,7 +1,7 @@
 // The least and greatest of some values, for the statistics of a page.
 import { StorageType } from '../../codes';
 import { getBit } from '../shared/inline/bits';
-import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { lengthAt, orderRows, setU32, u32At } from '../shared/inline/bytes';
 import { lessAt } from '../shared/inline/order';
 
 // @inline
@@ -60,12 +60,6 @@ function headOf(data: usize, offsets: usize, row: u32): u32 {
   return bswap<u32>(bytes) | length;
 }
 
-// @inline
-function precedes(data: usize, offsets: usize, left: u32, right: u32): bool {
-  const start = data + u32At(offsets, left);
-  return orderBytes(start, lengthAt(offsets, left), data + u32At(offsets, right), lengthAt(offsets, right)) < 0;
-}
-
 function boundStrings(result: usize, data: usize, offsets: usize, count: u32): void {
   let least: u32 = 0;
   let greatest: u32 = 0;
@@ -75,11 +69,11 @@ function boundStrings(result: usize, data: usize, offsets: usize, count: u32): v
     const head = headOf(data, offsets, row);
     // Equal heads leave the order open only if the strings are longer than they are.
     const open = (head >> 2) & 1;
-    if (head < leastHead + open && precedes(data, offsets, row, least)) {
+    if (head < leastHead + open && orderRows(data, offsets, row, data, offsets, least) < 0) {
       least = row;
       leastHead = head;
     }
-    if (head + open > greatestHead && precedes(data, offsets, greatest, row)) {
+    if (head + open > greatestHead && orderRows(data, offsets, greatest, data, offsets, row) < 0) {
       greatest = row;
       greatestHead = head;
     }

@@ -38,14 +38,9 @@ export function shift(target: usize, source: usize, delta: i32, count: u32): voi
   for (let at: usize = 0; at < count << 2; at += 16) v128.store(target + at, i32x4.add(v128.load(source + at), deltas));
 }
 
-/** Writes `first`, `first + 1` and so on, as i64. */
-export function wideSequence(target: usize, first: f64, count: u32): void {
-  for (let index: u32 = 0; index < count; index++) store<i64>(target + (index << 3), i64(first) + i64(index));
-}
-
 /** Writes the ordinals of rows: their split in the upper half of an i64, and their place in it in the lower. */
-export function ordinals(target: usize, unit: u32, first: f64, count: u32): void {
-  const start = (i64(unit) << 32) + i64(first);
+export function ordinals(target: usize, split: u32, first: f64, count: u32): void {
+  const start = (i64(split) << 32) + i64(first);
   for (let index: u32 = 0; index < count; index++) store<i64>(target + (index << 3), start + i64(index));
 }
 

@@ -11,8 +11,6 @@ import { copyRest, emit, Output } from '../shared/text/output';
 const SAFE_DIGITS = 15;
 const SAFE_EXPONENT = 290;
 
-const OPEN_BRACKET = 0x28;
-const CLOSE_BRACKET = 0x29;
 /** U+2212 in UTF-8, little-endian. */
 const MINUS_SIGN = 0x9288e2;
 
@@ -63,7 +61,7 @@ function copyGroups(thousands: i32): bool {
 function acceptBookkeepersMinus(): bool {
   if (Cursor.end - Cursor.at < 2) return false;
   const last = i32(load<u8>(Cursor.end - 1));
-  const found = last === Char.Minus || (last === CLOSE_BRACKET && accept(OPEN_BRACKET));
+  const found = last === Char.Minus || (last === Char.CloseParenthesis && accept(Char.OpenParenthesis));
   Cursor.end -= usize(found);
   return found;
 }
@@ -102,7 +100,7 @@ function respellNumber(point: i32, thousands: i32, scale: i32): i32 {
   } else if (isBookkept) {
     traits |= Trait.Doubtful; // (1) may be a footnote, and 2- a grade.
   }
-  if ((peek() | LOWER_CASE) === Char.LowerA + 4) {
+  if ((peek() | LOWER_CASE) === Char.LowerE) {
     const mark = Cursor.at++;
     const isSmall = acceptSign();
     const exponent = readNumber(1, 6);

@@ -17,7 +17,6 @@ import {
 import { copyFrom, copyRest, emit, Output } from '../shared/text/output';
 import { writeDigits, writeTwoDigits } from '../shared/text/writing';
 
-const COMMA = 0x2c;
 /** As in POSIX, 69 is 1969 and 68 is 2068. */
 const PIVOT_YEAR = 69;
 /** Outside these years, what is not ISO is more likely a part number. */
@@ -54,7 +53,7 @@ function acceptSeparator(): bool {
 
 /** Passes over what may stand beside a month's name. */
 function skipGap(): void {
-  if (!acceptSeparator()) accept(COMMA);
+  if (!acceptSeparator()) accept(Char.Comma);
   skipSpaces();
 }
 
@@ -144,7 +143,7 @@ function respellClock(scale: i32): i32 {
   Output.at += 2;
   emitPart(Char.Colon, minutes);
   emitPart(Char.Colon, seconds);
-  if (hasSeconds && (accept(Char.Point) || accept(COMMA))) {
+  if (hasSeconds && (accept(Char.Point) || accept(Char.Comma))) {
     emit(Char.Point);
     for (let place = 0; isDigit(peek()); place++, Cursor.at++) {
       if (place >= scale && peek() !== Char.Zero) traits |= Trait.TooFine;
@@ -168,7 +167,7 @@ function respellClock(scale: i32): i32 {
 function respellMoment(order: i32, scale: i32): i32 {
   const traits = respellDate(order);
   if (atEnd() || (traits & Trait.Malformed) !== 0) return traits;
-  if ((peek() | LOWER_CASE) === (Char.UpperT | LOWER_CASE) || peek() === COMMA) Cursor.at++;
+  if ((peek() | LOWER_CASE) === (Char.UpperT | LOWER_CASE) || peek() === Char.Comma) Cursor.at++;
   else if (peek() !== Char.Space) return Trait.Malformed;
   skipSpaces();
   emit(Char.UpperT);

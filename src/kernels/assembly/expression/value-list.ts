@@ -2,20 +2,10 @@
 // value's hash above the 24 bits of its row plus one. Collisions go to the next slot.
 import { StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
-import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { orderRows, setU32, u32At } from '../shared/inline/bytes';
 import { equalAt, lessAt } from '../shared/inline/order';
 
 const ROW_MASK: u32 = 0xffffff;
-
-// @inline
-function orderTexts(values: usize, offsets: usize, row: u32, others: usize, otherOffsets: usize, other: u32): i32 {
-  return orderBytes(
-    values + u32At(offsets, row),
-    lengthAt(offsets, row),
-    others + u32At(otherOffsets, other),
-    lengthAt(otherOffsets, other),
-  );
-}
 
 // @inline
 function isEqual(
@@ -31,7 +21,7 @@ function isEqual(
   if (storage === StorageType.I64) return equalAt<i64>(values + (row << 3), list + (listed << 3));
   if (storage === StorageType.F64) return equalAt<f64>(values + (row << 3), list + (listed << 3));
   if (storage === StorageType.I128) return equalAt<v128>(values + (row << 4), list + (listed << 4));
-  return orderTexts(values, offsets, row, list, listOffsets, listed) === 0;
+  return orderRows(values, offsets, row, list, listOffsets, listed) === 0;
 }
 
 // @inline
@@ -40,7 +30,7 @@ function isLess(storage: StorageType, values: usize, offsets: usize, left: u32, 
   if (storage === StorageType.I64) return lessAt<i64>(values + (left << 3), values + (right << 3));
   if (storage === StorageType.F64) return lessAt<f64>(values + (left << 3), values + (right << 3));
   if (storage === StorageType.I128) return lessAt<v128>(values + (left << 4), values + (right << 4));
-  return orderTexts(values, offsets, left, values, offsets, right) < 0;
+  return orderRows(values, offsets, left, values, offsets, right) < 0;
 }
 
 /** The slot that has the value in `row`, or else the free one where it belongs. */
@@ -82,11 +72,8 @@ export function indexList(
   for (let index: u32 = 0; index < count; index++) {
     const hash = u32At(hashes, index);
     const row = first + index;
-    setU32(
-      slots,
-      slotOf(storage, slots, slotCount, list, listOffsets, list, listOffsets, row, hash),
-      (hash << 24) | (row + 1),
-    );
+    const slot = slotOf(storage, slots, slotCount, list, listOffsets, list, listOffsets, row, hash);
+    setU32(slots, slot, (hash << 24) | (row + 1));
   }
 }
 

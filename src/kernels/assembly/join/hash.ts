@@ -1,7 +1,7 @@
 // A hash table is a power of two of 8-byte slots, probed linearly:  | hash: u32 | key's id + 1, or 0 if free: u32 |
 import { StorageType } from '../../codes';
 import { bitsInBytes, getBit, isValid, laneBits, laneMask } from '../shared/inline/bits';
-import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { lengthAt, orderRows, setU32, u32At } from '../shared/inline/bytes';
 import { canonicalBits, equalAt } from '../shared/inline/order';
 
 const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
@@ -146,8 +146,7 @@ function sameKey(
   if (storage === StorageType.F64) return equalAt<f64>(values + (row << 3), keys + (id << 3));
   if (storage === StorageType.I128) return equalAt<v128>(values + (row << 4), keys + (id << 4));
   if (storage === StorageType.Bit) return getBit(values, row) === getBit(keys, id);
-  const start = values + u32At(offsets, row);
-  return orderBytes(start, lengthAt(offsets, row), keys + u32At(keyOffsets, id), lengthAt(keyOffsets, id)) === 0;
+  return orderRows(values, offsets, row, keys, keyOffsets, id) === 0;
 }
 
 /**

@@ -118,7 +118,7 @@ export function setRowBits(bits: usize, rows: usize, count: u32): void {
 }
 
 /** Sets the bit that the low bits of each value name. Values are `stride` bytes apart. */
-export function addToSieve(bitmap: usize, mask: u32, values: usize, stride: u32, validity: usize, count: u32): void {
+export function setKeyBits(bitmap: usize, mask: u32, values: usize, stride: u32, validity: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++)
     if (isValid(validity, row)) setBit(bitmap, load<u32>(values + row * stride) & mask);
 }
@@ -130,7 +130,7 @@ function keyBit(bitmap: usize, mask: u32, at: usize): u32 {
 }
 
 /** Tests those bits. */
-export function testKeyBitmap(target: usize, bitmap: usize, mask: u32, values: usize, stride: u32, count: u32): void {
+export function testKeyBits(target: usize, bitmap: usize, mask: u32, values: usize, stride: u32, count: u32): void {
   for (let row: u32 = 0; row < count; row += 8, values += stride << 3) {
     let byte: u32 = 0;
     for (let half: u32 = 0; half < 8; half += 4) {

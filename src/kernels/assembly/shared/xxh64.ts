@@ -12,7 +12,7 @@ function round(state: u64, word: u64): u64 {
 }
 
 // @inline
-function mergeStorage(state: u64, lane: u64): u64 {
+function mergeLane(state: u64, lane: u64): u64 {
   return (state ^ round(0, lane)) * PRIME_1 + PRIME_4;
 }
 
@@ -35,7 +35,7 @@ export function hashStripes(lanes: usize, resume: bool, at: usize, stripes: u32)
     store<u64>(lanes, fourth, 24);
   }
   const state = rotl<u64>(first, 1) + rotl<u64>(second, 7) + rotl<u64>(third, 12) + rotl<u64>(fourth, 18);
-  return mergeStorage(mergeStorage(mergeStorage(mergeStorage(state, first), second), third), fourth);
+  return mergeLane(mergeLane(mergeLane(mergeLane(state, first), second), third), fourth);
 }
 
 /** The hash of `length` bytes, from their merged lanes and from what follows their last stripe, at `rest`. */

@@ -10,7 +10,6 @@ import { writeChar, writeHex } from '../shared/text/writing';
 
 const PART_SIZE: usize = 12;
 const BACKSLASH: u32 = 0x5c;
-const COMMA: u32 = 0x2c;
 
 // Each `put` function takes the size of the text so far, and returns the new one.
 
@@ -98,7 +97,7 @@ export function joinItems(
     if (isValid(validity, row)) {
       size = putChar(text, size, open);
       for (let first = u32At(offsets, row), item = first; item < u32At(offsets, row + 1); item++) {
-        size = putPart(text, item > first ? putChar(text, size, COMMA) : size, items, item);
+        size = putPart(text, item > first ? putChar(text, size, Char.Comma) : size, items, item);
       }
       size = putChar(text, size, close);
     }

@@ -1,6 +1,6 @@
 // Where partitions, peers and frames start and end. An end is the first row beyond.
 import { getBit, isValid } from '../shared/inline/bits';
-import { lengthAt, orderBytes, u32At } from '../shared/inline/bytes';
+import { orderRows } from '../shared/inline/bytes';
 import { rowAt, setRow } from '../shared/inline/rows';
 import { civilDate, daysInMonth, daysSinceEpoch, floorQuotient } from '../shared/text/calendar';
 
@@ -50,12 +50,6 @@ export function offsetRows(target: usize, first: f64, offset: f64, least: usize,
   }
 }
 
-// @inline
-function orderKeys(left: usize, leftOffsets: usize, a: u32, right: usize, rightOffsets: usize, b: u32): i32 {
-  const other = right + u32At(rightOffsets, b);
-  return orderBytes(left + u32At(leftOffsets, a), lengthAt(leftOffsets, a), other, lengthAt(rightOffsets, b));
-}
-
 /**
  * For ascending goals from `done` on, finds the first of a chunk's sorted keys from `cursor` on that is not below the
  * goal, or with `beyond`, that is above it. Returns how many are done, which is not all if the keys run out.
@@ -74,7 +68,7 @@ export function findSortedKeys(
   length: u32,
 ): u32 {
   for (; done < count; done++) {
-    while (orderKeys(keys, keyOffsets, cursor, goals, goalOffsets, done) < i32(beyond)) {
+    while (orderRows(keys, keyOffsets, cursor, goals, goalOffsets, done) < i32(beyond)) {
       if (++cursor === length) return done;
     }
     setRow(target, done, i64(first) + i64(cursor));
@@ -84,7 +78,7 @@ export function findSortedKeys(
 
 /** The first key after `from` that is below the one before it, or `count`. */
 export function endOfAscent(keys: usize, offsets: usize, from: u32, count: u32): u32 {
-  while (++from < count && orderKeys(keys, offsets, from - 1, keys, offsets, from) <= 0);
+  while (++from < count && orderRows(keys, offsets, from - 1, keys, offsets, from) <= 0);
   return from;
 }
 

@@ -102,10 +102,3 @@ export function countEqualFrames(starts: usize, ends: usize, count: u32): u32 {
   while (index < count && rowAt(starts, index) === rowAt(starts, 0) && rowAt(ends, index) === rowAt(ends, 0)) index++;
   return index;
 }
-
-/** The u32 number of the list that each item is in. */
-export function listsOfItems(target: usize, offsets: usize, count: u32): void {
-  for (let list: u32 = 0, item: u32 = 0; list < count; list++) {
-    for (const end = load<u32>(offsets + (list << 2), 4); item < end; item++) setU32(target, item, list);
-  }
-}

@@ -41,6 +41,12 @@ export function orderBytes(left: usize, leftLength: u32, right: usize, rightLeng
   return order;
 }
 
+/** As `orderBytes`, for row `a` of one column of byte strings and row `b` of another. */
+export function orderRows(left: usize, leftOffsets: usize, a: u32, right: usize, rightOffsets: usize, b: u32): i32 {
+  const start = left + u32At(leftOffsets, a);
+  return orderBytes(start, lengthAt(leftOffsets, a), right + u32At(rightOffsets, b), lengthAt(rightOffsets, b));
+}
+
 /** Copies from `distance` bytes back, where the source may run into what is being written. */
 export function copyBack(target: usize, distance: usize, length: usize): void {
   if (distance >= 16) {
