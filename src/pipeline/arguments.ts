@@ -9,12 +9,12 @@ export function wrongArgument(caller: string, wanted: string, got: unknown): Err
 }
 
 /** By shape, since expressions take pipelines and so cannot import the class that takes them. */
-export function isPipeline(value: unknown): value is { readonly plan: LogicalPlan<unknown> } {
+export function isPipeline(value: unknown): value is { readonly plan: LogicalPlan } {
   return typeof value === 'object' && value !== null && 'plan' in value && Symbol.asyncIterator in value;
 }
 
 /** Checks an argument that must be a pipeline. */
-export function planOf(caller: string, value: unknown): LogicalPlan<unknown> {
+export function planOf(caller: string, value: unknown): LogicalPlan {
   if (isPipeline(value)) return value.plan;
   throw wrongArgument(caller, 'a pipeline, such as scanParquet() or from() makes', value);
 }
@@ -24,6 +24,18 @@ export function checkCount(caller: string, what: string, value: unknown, max = N
   const [wanted, accepts] = wholeNumber(0, max);
   if (accepts(value)) return Math.abs(value as number);
   throw wrongArgument(caller, `${what} that is ${wanted}`, value);
+}
+
+/** Checks a number from 0 to 1. */
+export function checkFraction(caller: string, value: unknown): number {
+  if (typeof value === 'number' && value >= 0 && value <= 1) return value;
+  throw wrongArgument(caller, 'a fraction from 0 to 1', value);
+}
+
+/** Checks an argument that must be a string. */
+export function checkText(caller: string, wanted: string, value: unknown): string {
+  if (typeof value === 'string') return value;
+  throw wrongArgument(caller, wanted, value);
 }
 
 /** Checks a list of column names, in which none may come twice. */

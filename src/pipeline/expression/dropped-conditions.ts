@@ -1,7 +1,6 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { TEXT_TESTS } from '../../plan/functions/text.js';
-import { childrenOf, type LogicalExpression } from '../../plan/logical/plan.js';
-import { postOrder } from '../../plan/post-order.js';
+import { type LogicalExpression, nodesIn } from '../../plan/logical/plan.js';
 import { findTruthTest, type TruthTest } from './callback-source/truth-tests.js';
 
 const CONDITIONS: ReadonlySet<LogicalExpression['op']> = new Set([
@@ -24,6 +23,9 @@ const REMEDIES: Readonly<Record<TruthTest, string>> = {
   '!': 'So !a is just false. Write a.not(), or a.isNull() to find nulls.',
   if: 'So if (a) always holds. Write when(a, x).otherwise(y).',
 };
+
+/** What a step takes an expression in, such as a named column or a sort key. */
+export type StepPart = { readonly expression: LogicalExpression };
 
 /** What a callback has done so far. */
 interface Call {
@@ -56,8 +58,8 @@ export function noteGiven<Column extends { readonly node: LogicalExpression }>(c
 }
 
 /** Tells the guard that a step took these expressions, as happens in a pipeline that a callback builds for `isIn`. */
-export function noteUsed(roots: readonly LogicalExpression[]): void {
-  if (running) for (const node of postOrder(roots, childrenOf)) running.unused.delete(node);
+export function noteUsed(parts: readonly StepPart[]): void {
+  if (running) for (const node of nodesIn(parts.map(({ expression }) => expression))) running.unused.delete(node);
 }
 
 /** Calls a callback with sets of columns, so that the guard sees its source. The last one called is the user's. */
@@ -70,17 +72,13 @@ export function callWithColumns(callback: CallableFunction, columns: readonly un
  * Runs `build`, and fails if it made a condition that is in none of its result's expressions. Objects are truthy, so
  * `a && b` is just `b`, and the missing `a` gives the mistake away. `a || b` shows only in the callback's source.
  */
-export function forbidDroppedConditions<Result>(
-  caller: string,
-  build: () => Result,
-  expressionsOf: (result: Result) => readonly LogicalExpression[],
-): Result {
+export function forbidDroppedConditions<Part extends StepPart>(caller: string, build: () => Part[]): Part[] {
   const outer = running;
   const call: Call = { unused: new Set(), conditions: new Set(), leaves: new Set() };
   running = call;
   try {
     const result = build();
-    if (call.unused.size > 0) noteUsed(expressionsOf(result));
+    if (call.unused.size > 0) noteUsed(result);
     check(caller, call);
     return result;
   } finally {

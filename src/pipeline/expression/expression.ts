@@ -1,5 +1,6 @@
 import { invalidPlan } from '../../errors/messages.js';
 import type { Arithmetic, Comparison } from '../../plan/bound/plan.js';
+import type { NavigationFunction } from '../../plan/bound/window.js';
 import type { FunctionName, FunctionOptions } from '../../plan/calls.js';
 import { LiteralList } from '../../plan/literals/literal-list.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
@@ -7,7 +8,7 @@ import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js'
 import type { WindowFunctionCall } from '../../plan/logical/window.js';
 import { MAX_PRECISION } from '../../types/data-type.js';
 import { parseType } from '../../types/type-names.js';
-import { checkCount, checkOptions, isPipeline, wrongArgument } from '../arguments.js';
+import { checkCount, checkFraction, checkOptions, checkText, isPipeline, wrongArgument } from '../arguments.js';
 import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from '../typing/access-types.js';
 import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
 import type { TypeName, ValueOfType } from '../typing/schema-types.js';
@@ -171,8 +172,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
    * orders.filter((c) => c.customer.field('address').field('city').eq('Oslo'));
    */
   field<V, const Name extends FieldName<V>>(this: Typed<V>, name: Name): Expression<FieldOf<V, Name>> {
-    if (typeof name !== 'string') throw wrongArgument('field', "a field's name", name);
-    return new Expression({ op: 'field', args: [nodeOf(this)], name });
+    return new Expression({ op: 'field', args: [nodeOf(this)], name: checkText('field', "a field's name", name) });
   }
 
   /**
@@ -288,13 +288,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
 
   /** The value in the nth row of a window's frame, from 1, or null if the frame is shorter. */
   nth<V>(this: Typed<V>, n: number, options?: NullHandling): Navigation<Settled<V> | null> {
-    const value = nodeOf(this);
-    return new Navigation({
-      fn: 'nth',
-      args: [value],
-      n: checkPositive('nth', 'a place', n),
-      ...skippingNulls('nth', value, options),
-    });
+    return navigation('nth', [nodeOf(this)], checkPositive('nth', 'a place', n), options);
   }
 
   /**
@@ -309,7 +303,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
     fallback?: O & Beside<V, O>,
     options?: NullHandling,
   ): Navigation<OrDefault<V, O>> {
-    return neighbour('lag', nodeOf(this), n, fallback, options);
+    return navigation('lag', withFallback(this, fallback), checkCount('lag', 'a number of rows', n ?? 1), options);
   }
 
   /** As `lag`, for a later row. */
@@ -319,7 +313,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
     fallback?: O & Beside<V, O>,
     options?: NullHandling,
   ): Navigation<OrDefault<V, O>> {
-    return neighbour('lead', nodeOf(this), n, fallback, options);
+    return navigation('lead', withFallback(this, fallback), checkCount('lead', 'a number of rows', n ?? 1), options);
   }
 
   /** The value in the first row with the least `by`, a column's name or an expression. A null `by` is skipped. */
@@ -359,8 +353,7 @@ export class Expression<T> extends TimeMethods implements Typed<T> {
    * requests.agg((c) => ({ slow: c.millis.quantile(0.99) }));
    */
   quantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
-    if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1))
-      throw wrongArgument('quantile', 'a fraction from 0 to 1', fraction);
+    checkFraction('quantile', fraction);
     return new Aggregate({ op: 'aggregate', fn: 'quantile', args: [nodeOf(this)], fraction });
   }
 
@@ -465,21 +458,14 @@ function atEnd<T>(fn: 'first' | 'last', value: LogicalExpression, options: unkno
   return new Aggregate({ op: 'aggregate', fn, args: [value], ...skippingNulls(fn, value, options) });
 }
 
-function neighbour<T>(
-  fn: 'lag' | 'lead',
-  value: LogicalExpression,
-  n: unknown,
-  fallback: unknown,
-  options: unknown,
-): Navigation<T> {
-  const args: WindowFunctionCall['args'] =
-    fallback === undefined || fallback === null ? [value] : [value, nodeOf(fallback)];
-  return new Navigation({
-    fn,
-    args,
-    n: checkCount(fn, 'a number of rows', n ?? 1),
-    ...skippingNulls(fn, value, options),
-  });
+type WindowArguments = WindowFunctionCall['args'];
+
+function withFallback(value: unknown, fallback: unknown): WindowArguments {
+  return fallback === undefined || fallback === null ? [nodeOf(value)] : [nodeOf(value), nodeOf(fallback)];
+}
+
+function navigation<T>(fn: NavigationFunction, args: WindowArguments, n: number, options: unknown): Navigation<T> {
+  return new Navigation({ fn, args, n, ...skippingNulls(fn, args[0]!, options) });
 }
 
 function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggregate<T> {

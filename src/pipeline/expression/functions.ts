@@ -1,7 +1,7 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { toLiteral } from '../../plan/literals/literals.js';
 import type { LogicalExpression } from '../../plan/logical/plan.js';
-import { wrongArgument } from '../arguments.js';
+import { checkText } from '../arguments.js';
 import type {
   Beside,
   Coalesced,
@@ -32,8 +32,7 @@ export function col(name: string): Expression<Untyped | null>;
  */
 export function col<T>(name: string): Expression<T>;
 export function col(name: string): Expression<unknown> {
-  if (typeof name !== 'string') throw wrongArgument('col', "a column's name", name);
-  return new Expression({ op: 'column', name });
+  return new Expression({ op: 'column', name: checkText('col', "a column's name", name) });
 }
 
 /**
@@ -97,8 +96,7 @@ export function count(...none: []): Aggregate<number> {
  * sales.rollup('region').agg({ orders: count(), isTotal: grouping('region').eq(1) });
  */
 export function grouping(name: string): Expression<number> {
-  if (typeof name !== 'string') throw wrongArgument('grouping', "a group key's name", name);
-  return new Expression({ op: 'grouping', name });
+  return new Expression({ op: 'grouping', name: checkText('grouping', "a group key's name", name) });
 }
 
 /**

@@ -3,6 +3,7 @@ import { locating } from '../../errors/spillway-error.js';
 import { SIDES } from '../../plan/bound/joins.js';
 import type { LogicalExpression, LogicalSortKey, NamedExpression } from '../../plan/logical/plan.js';
 import { wrongArgument } from '../arguments.js';
+import type { StepPart } from './dropped-conditions.js';
 import { callWithColumns, forbidDroppedConditions, noteGiven, noteUsed } from './dropped-conditions.js';
 import { Expression, nodeOf } from './expression.js';
 import { col } from './functions.js';
@@ -25,16 +26,11 @@ const JOINED_COLUMNS = SIDES.map((side) => columnsBy((name) => new Expression({ 
 
 /** An expression, given directly or by a callback. */
 export function resolveExpression(caller: string, argument: unknown): LogicalExpression {
-  const read = (value: unknown) => {
-    if (value instanceof Expression) return value.node;
+  const [resolved] = resolve(caller, argument, (value) => {
+    if (value instanceof Expression) return [{ expression: value.node }];
     throw notBuiltFromColumns(caller, 'an expression, such as c.qty.gt(0)', value);
-  };
-  return resolve(caller, argument, read, (node) => [node]);
-}
-
-/** A condition, given directly or by a callback that gets the columns of each side. */
-export function resolveJoinCondition(caller: string, argument: unknown): LogicalExpression {
-  return resolveExpression(caller, overBothSides(argument));
+  });
+  return resolved!.expression;
 }
 
 /** The argument, which if it is a callback will get the columns of each side. */
@@ -44,7 +40,7 @@ export function overBothSides(argument: unknown): unknown {
 
 /** An object of new columns, given directly or by a callback. */
 export function resolveDefinitions(caller: string, argument: unknown): NamedExpression[] {
-  const read = (value: unknown) => {
+  return resolve(caller, argument, (value) => {
     if (!isPlainObject(value)) throw notDefinitions(caller, value);
     return Object.entries(value).map(([name, definition]) => ({
       name,
@@ -53,8 +49,7 @@ export function resolveDefinitions(caller: string, argument: unknown): NamedExpr
           ? resolveExpression(caller, definition)
           : locating('In column', name, () => nodeOf(definition)),
     }));
-  };
-  return resolve(caller, argument, read, (columns) => columns.map(({ expression }) => expression));
+  });
 }
 
 /** A sort key, or a callback that builds one or an array of them. */
@@ -65,28 +60,19 @@ export function resolveSortKeys(caller: string, argument: unknown): LogicalSortK
     }
     const { target, descending, nullsFirst } =
       value instanceof Ordering ? value : { target: value, descending: false, nullsFirst: false };
-    return {
-      expression: resolveExpression(caller, typeof target === 'string' ? col(target) : target),
-      descending,
-      nullsFirst,
-    };
+    const expression = resolveExpression(caller, typeof target === 'string' ? col(target) : target);
+    return { expression, descending, nullsFirst };
   };
-  const read = (value: unknown) => (Array.isArray(value) ? value : [value]).map(readKey);
-  return resolve(caller, argument, read, (keys) => keys.map(({ expression }) => expression));
+  return resolve(caller, argument, (value) => (Array.isArray(value) ? value : [value]).map(readKey));
 }
 
-function resolve<Result>(
-  caller: string,
-  argument: unknown,
-  read: (value: unknown) => Result,
-  expressionsOf: (result: Result) => readonly LogicalExpression[],
-): Result {
-  const result =
+function resolve<Part extends StepPart>(caller: string, argument: unknown, read: (value: unknown) => Part[]): Part[] {
+  const parts =
     typeof argument === 'function'
-      ? forbidDroppedConditions(caller, () => read(callWithColumns(argument, [COLUMNS])), expressionsOf)
+      ? forbidDroppedConditions(caller, () => read(callWithColumns(argument, [COLUMNS])))
       : read(argument);
-  noteUsed(expressionsOf(result));
-  return result;
+  noteUsed(parts);
+  return parts;
 }
 
 function notDefinitions(caller: string, value: unknown): Error {

@@ -22,12 +22,8 @@ const MAX_MONTHS = 2 ** 31 - 1;
 
 /** Checks the argument of `over`, as far as that can be done without a schema. */
 export function resolveWindow(options: unknown): LogicalWindow {
-  const {
-    partitionBy = [],
-    orderBy = [],
-    rows,
-    range,
-  } = checkOptions('over', options, ['partitionBy', 'orderBy', 'rows', 'range']);
+  const given = checkOptions('over', options, ['partitionBy', 'orderBy', 'rows', 'range']);
+  const { partitionBy = [], orderBy = [], rows, range } = given;
   if (rows !== undefined && range !== undefined) throw invalidPlan('over() takes rows or range, but not both.');
   return {
     partitionBy: [partitionBy].flat().map((key) => keyOf('partitionBy', key)),

@@ -20,12 +20,8 @@ interface Checked<Item> {
 
 function check<Item>(name: string, call: unknown, options: unknown, others: readonly 'schema'[]): Checked<Item> {
   if (typeof call !== 'function') throw wrongArgument(name, 'a function', call);
-  const {
-    concurrency = 1,
-    ordered = true,
-    columns,
-    schema,
-  } = checkOptions(name, options, [...CALL_OPTIONS, ...others]);
+  const given = checkOptions(name, options, [...CALL_OPTIONS, ...others]);
+  const { concurrency = 1, ordered = true, columns, schema } = given;
   // Without a bound on the calls, there would be none on the rows that wait for them.
   if (typeof concurrency !== 'number' || !Number.isSafeInteger(concurrency) || concurrency < 1) {
     throw wrongArgument(name, 'a concurrency that is a whole number from 1 up', concurrency);
@@ -55,13 +51,8 @@ export function filterRows(call: unknown, options: unknown): LogicalStep {
 /** The step for `mapBatches`. */
 export function mapBatches(call: unknown, options: unknown): LogicalStep {
   const { callback, reads, declared } = check('mapBatches', call, options, ['schema']);
-  return {
-    op: 'callback',
-    body: piping('mapBatches', mappingBatches(callback), declared),
-    reads,
-    passes: false,
-    declared,
-  };
+  const body = piping('mapBatches', mappingBatches(callback), declared);
+  return { op: 'callback', body, reads, passes: false, declared };
 }
 
 /** The step for `pipe`. */

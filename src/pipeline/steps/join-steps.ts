@@ -2,7 +2,7 @@ import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import type { LogicalStep } from '../../plan/logical/plan.js';
 import { checkNames, checkOptions, planOf, wrongArgument } from '../arguments.js';
-import { resolveJoinCondition } from '../expression/resolve.js';
+import { overBothSides, resolveExpression } from '../expression/resolve.js';
 import type { JoinType } from './join-types.js';
 
 const JOIN_TYPES: readonly JoinType[] = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'];
@@ -26,7 +26,7 @@ export function join(right: unknown, options: unknown): LogicalStep {
     type: type === 'cross' ? 'inner' : type,
     on,
     suffix,
-    ...(where !== undefined && { where: resolveJoinCondition('join', where) }),
+    ...(where !== undefined && { where: resolveExpression('join', overBothSides(where)) }),
   };
 }
 

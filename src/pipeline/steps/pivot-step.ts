@@ -1,21 +1,19 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { toLiteral } from '../../plan/literals/literals.js';
-import { childrenOf, type LogicalExpression, type LogicalStep } from '../../plan/logical/plan.js';
+import { type LogicalExpression, type LogicalStep, nodesIn } from '../../plan/logical/plan.js';
 import { rewriteNodes } from '../../plan/logical/walks.js';
-import { postOrder } from '../../plan/post-order.js';
-import { checkNames, wrongArgument } from '../arguments.js';
+import { checkNames, checkText, wrongArgument } from '../arguments.js';
 import { resolveExpression } from '../expression/resolve.js';
-import { checkName } from './steps.js';
 
 const PIVOT_TYPES = ['string', 'number', 'bigint', 'boolean'];
 
 /** The step for `pivot`: the aggregate once for each value, over the rows that have it. */
 export function pivot(keys: readonly string[], name: unknown, values: unknown, aggregate: unknown): LogicalStep {
-  const column: LogicalExpression = { op: 'column', name: checkName('pivot', "a column's name first", name) };
+  const column: LogicalExpression = { op: 'column', name: checkText('pivot', "a column's name first", name) };
   if (!Array.isArray(values) || values.length === 0)
     throw wrongArgument('pivot', 'an array of one or more values', values);
   const cell = resolveExpression('pivot', aggregate);
-  if (!postOrder([cell], childrenOf).some(({ op }) => op === 'aggregate'))
+  if (!nodesIn([cell]).some(({ op }) => op === 'aggregate'))
     throw invalidPlan('pivot() needs an aggregate last, such as (c) => c.price.sum().');
   const columns = values.map((value: unknown) => {
     if (value !== null && !PIVOT_TYPES.includes(typeof value))

@@ -1,7 +1,7 @@
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import type { LogicalStep } from '../../plan/logical/plan.js';
-import { checkCount, checkNames, checkOptions, wrongArgument } from '../arguments.js';
+import { checkCount, checkFraction, checkNames, checkOptions, checkText, wrongArgument } from '../arguments.js';
 import { resolveDefinitions, resolveExpression, resolveSortKeys } from '../expression/resolve.js';
 import type { Sets } from './group-keys.js';
 
@@ -68,20 +68,19 @@ export function explode(name: unknown, options: unknown): LogicalStep {
   if (typeof outer !== 'boolean') throw wrongArgument('explode', `true or false for ${quote('outer')}`, outer);
   return {
     op: 'explode',
-    name: checkName('explode', "a column's name", name),
+    name: checkText('explode', "a column's name", name),
     outer,
-    ...(position !== undefined && { position: checkName('explode', 'a name for the position column', position) }),
+    ...(position !== undefined && { position: checkText('explode', 'a name for the position column', position) }),
   };
 }
 
 /** The step for `sample`. */
 export function sample(fraction: unknown, options: unknown): LogicalStep {
   const { seed = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) } = checkOptions('sample', options, ['seed']);
-  if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1))
-    throw wrongArgument('sample', 'a fraction from 0 to 1', fraction);
+  const share = checkFraction('sample', fraction);
   if (typeof seed !== 'number' || !Number.isSafeInteger(seed))
     throw wrongArgument('sample', 'a seed that is a whole number', seed);
-  return { op: 'sample', fraction, seed };
+  return { op: 'sample', fraction: share, seed };
 }
 
 /** The step for `agg`, with or without keys. For subtotals, `sets` has the keys of each grouping. */
@@ -89,9 +88,4 @@ export function aggregate(keys: readonly string[], definitions: unknown, sets?: 
   const columns = resolveDefinitions('agg', definitions);
   if (keys.length + columns.length === 0) throw invalidPlan('agg() needs at least one aggregate.');
   return { op: 'aggregate', keys, columns, ...(sets && { sets }) };
-}
-
-export function checkName(caller: string, wanted: string, name: unknown): string {
-  if (typeof name !== 'string') throw wrongArgument(caller, wanted, name);
-  return name;
 }

@@ -1,17 +1,21 @@
 import { invalidPlan, suggest } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
+import { byName } from '../../types/declared-columns.js';
 import { equalsAreAlike } from '../../types/nested-types.js';
-import { groupBy, keyOfAll, type Result } from '../bound/aggregates.js';
+import { firstOf, groupBy, keyOfAll, type Result } from '../bound/aggregates.js';
 import { columnReference } from '../bound/expressions.js';
-import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import type { BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
-import type { LogicalCall, NamedExpression } from '../logical/plan.js';
+import type { NamedExpression } from '../logical/plan.js';
 import { requireEquality } from '../typing/comparability.js';
 import { bindAggregateCall, canBeNull } from './expressions/bind-aggregate-call.js';
 import { bindExpression } from './expressions/bind-expression.js';
 import { rowScope, type Scope } from './expressions/scope.js';
 import { GroupingSets } from './grouping-sets.js';
+
+/** Aggregates, by text that is the same for equal ones. */
+type Results = Map<string, Result>;
 
 /** Binds a grouping as an aggregate step, and a projection above it that computes `columns` from its results. */
 export function bindAggregate(
@@ -27,9 +31,10 @@ export function bindAggregate(
 
   const outputs = columns.map(({ name }) => name);
   const sets = new GroupingSets(input, project(input, keys).schema, keySets, outputs);
-  const groups = new GroupScope(rows, sets, columns);
+  const results: Results = new Map();
+  const groups = groupScope(rows, sets, columns, results);
   const definitions = columns.map(({ name, expression }): Definition => [name, bindExpression(expression, groups)]);
-  return project(sets.aggregate([...groups.results.values()]), [...passThrough(sets.keys), ...definitions]);
+  return project(sets.aggregate([...results.values()]), [...passThrough(sets.keys), ...definitions]);
 }
 
 /** Binds `distinct` as a grouping that takes the other columns from each group's first row. */
@@ -47,58 +52,42 @@ export function bindDistinct(input: BoundPlan, names: readonly string[]): BoundP
     return [freshName(`${name}_key`, taken), key];
   });
   const grouped = new Set(keys.map(([name]) => name));
-  const carried = input.schema
-    .filter(({ name }) => !grouped.has(name))
-    .map((field): Result => ({ aggregate: { fn: 'first', input: columnReference(field), type: field.type }, field }));
+  const carried = input.schema.filter(({ name }) => !grouped.has(name)).map(firstOf);
   return project(groupBy(input, keys, carried), passThrough(input.schema));
 }
 
-/** The scope of an expression that is computed once for each group. It collects the distinct aggregates in it. */
-class GroupScope implements Scope {
-  readonly results = new Map<string, Result>();
-  readonly #rows: Scope;
-  readonly #sets: GroupingSets;
-  readonly #takenNames: Set<string>;
-  /** An aggregate that is a whole output column takes that column's name, which often leaves nothing to project. */
-  readonly #outputNames: ReadonlyMap<unknown, string>;
+/** The scope of an expression that is computed once for each group. Its distinct aggregates are added to `results`. */
+function groupScope(rows: Scope, sets: GroupingSets, columns: readonly NamedExpression[], results: Results): Scope {
+  const taken = new Set([...sets.reservedNames, ...columns.map(({ name }) => name)]);
+  // An aggregate that is a whole output column takes that column's name, which often leaves nothing to project.
+  const outputNames = new Map(columns.map(({ name, expression }) => [expression, name]));
+  const keys = byName(sets.keys);
 
-  constructor(rows: Scope, sets: GroupingSets, columns: readonly NamedExpression[]) {
-    this.#rows = rows;
-    this.#sets = sets;
-    this.#takenNames = new Set([...sets.reservedNames, ...columns.map(({ name }) => name)]);
-    this.#outputNames = new Map(columns.map(({ name, expression }) => [expression, name]));
-  }
+  return {
+    window: rows.window,
 
-  column(name: string): BoundExpression {
-    this.#rows.column(name);
-    const key = this.#sets.keys.find((field) => field.name === name);
-    if (key) return columnReference(key);
-    throw invalidPlan(
-      `Column ${quote(name)} has many values in a group. Add it to groupBy(), or aggregate it, as with .sum() or .max().`,
-    );
-  }
+    column(name) {
+      rows.column(name);
+      if (keys.has(name)) return columnReference(keys.get(name)!);
+      throw invalidPlan(
+        `Column ${quote(name)} has many values in a group. Add it to groupBy(), or aggregate it, as with .sum() or .max().`,
+      );
+    },
 
-  aggregate(call: LogicalCall<'aggregate'>): BoundExpression {
-    const aggregate = bindAggregateCall(call, this.#rows);
-    const { fn, input, by, where, fraction } = aggregate;
-    const key = `${fn}:${fraction}:${keyOfAll(input, by, where)}`;
-    let result = this.results.get(key);
-    if (!result) {
-      const nullable = canBeNull(aggregate, !this.#sets.hasTotal);
-      const name = this.#outputNames.get(call) ?? freshName(`${fn}_${this.results.size + 1}`, this.#takenNames);
-      result = { aggregate, field: { name, type: aggregate.type, nullable } };
-      this.results.set(key, result);
-    }
-    return columnReference(result.field);
-  }
+    aggregate(call) {
+      const aggregate = bindAggregateCall(call, rows);
+      const { fn, input, by, where, fraction, type } = aggregate;
+      const key = `${fn}:${fraction}:${keyOfAll(input, by, where)}`;
+      if (!results.has(key)) {
+        const name = outputNames.get(call) ?? freshName(`${fn}_${results.size + 1}`, taken);
+        results.set(key, { aggregate, field: { name, type, nullable: canBeNull(aggregate, !sets.hasTotal) } });
+      }
+      return columnReference(results.get(key)!.field);
+    },
 
-  window(call: LogicalCall<'window'>): BoundExpression {
-    return this.#rows.window(call);
-  }
-
-  grouping(name: string): BoundExpression {
-    const names = this.#sets.keys.map((key) => key.name);
-    if (names.includes(name)) return this.#sets.lacks(name);
-    throw invalidPlan(`grouping() needs a group key, and ${quote(name)} is none. ${suggest(name, names)}`);
-  }
+    grouping(name) {
+      if (keys.has(name)) return sets.lacks(name);
+      throw invalidPlan(`grouping() needs a group key, and ${quote(name)} is none. ${suggest(name, [...keys.keys()])}`);
+    },
+  };
 }

@@ -5,33 +5,25 @@ import { sizeOf } from '../bound/conditions.js';
 import { columnReference, replaceColumns } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
-import { childrenOf, type LogicalPlan, type NamedExpression } from '../logical/plan.js';
-import { postOrder } from '../post-order.js';
+import { type LogicalPlan, nodesIn } from '../logical/plan.js';
 import { defineColumns } from './expressions/bind-expression.js';
 import { scopeOf } from './expressions/scope.js';
 
-type Plan = LogicalPlan<unknown>;
-type Derive = Plan & {
-  readonly input: Plan;
-  readonly op: 'derive' | 'select';
-  readonly columns: readonly NamedExpression[];
-};
+type Derive = Extract<LogicalPlan, { op: 'derive' | 'select' }>;
 
 /** A shorter chain keeps a projection for each step, so that `explain` and messages show it as it was written. */
 const LEAST_STEPS = 32;
 /** A step joins the projection before it if none of its expressions then has more nodes than this. */
 const MAX_MERGED_NODES = 128;
 
-function isPlainDerive(plan: Plan): plan is Derive {
+function isPlainDerive(plan: LogicalPlan): plan is Derive {
   if (plan.op !== 'derive') return false;
   const expressions = plan.columns.map(({ expression }) => expression);
-  return postOrder(expressions, childrenOf).every(
-    ({ op }) => op !== 'window' && op !== 'isInPipeline' && op !== 'aggregate',
-  );
+  return nodesIn(expressions).every(({ op }) => op !== 'window' && op !== 'isInPipeline' && op !== 'aggregate');
 }
 
 /** The long chain of derives that ends with this step, if any, last step first. Only the last may be shared. */
-export function longDeriveChain(last: Plan, shared: { has(plan: Plan): boolean }): Derive[] {
+export function longDeriveChain(last: LogicalPlan, shared: { has(plan: LogicalPlan): boolean }): Derive[] {
   const chain: Derive[] = [];
   for (let step = last; isPlainDerive(step) && (step === last || !shared.has(step)); step = step.input)
     chain.push(step);
@@ -52,7 +44,7 @@ export function bindDerives(chain: readonly Derive[], input: BoundPlan): BoundPl
       plan = project(plan, [...merged]);
       merged = new Map(columns);
     }
-    const inlined = definitions.map(([, expression]) => replaceColumns(expression, (name) => merged.get(name)!));
+    const inlined = definitions.map(([, expression]) => replaceColumns(expression, merged));
     for (const [index, [name, { type, nullable }]] of definitions.entries()) {
       merged.set(name, inlined[index]!);
       columns.set(name, columnReference({ name, type, nullable }));

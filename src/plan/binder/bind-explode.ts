@@ -5,7 +5,7 @@ import { constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
 import type { LogicalStep } from '../logical/plan.js';
-import { describeOperand } from '../typing/operands.js';
+import { wrongOperand } from '../typing/operands.js';
 import { rowScope } from './expressions/scope.js';
 
 const LIST_OF_NULLS: DataType = { kind: 'list', item: { type: NULL, nullable: true } };
@@ -18,8 +18,7 @@ export function bindExplode(input: BoundPlan, step: Extract<LogicalStep, { op: '
     const columns = new Map(passThrough(input.schema)).set(name, constant(null, LIST_OF_NULLS));
     return bindExplode(project(input, [...columns]), step);
   }
-  if (list.type.kind !== 'list' && list.type.kind !== 'map')
-    throw invalidPlan(`explode() needs a list or a map, but got ${describeOperand(list)}.`);
+  if (list.type.kind !== 'list' && list.type.kind !== 'map') throw wrongOperand('explode', 'a list or a map', list);
   if (position !== undefined && namesOf(input.schema).has(position))
     throw invalidPlan(`There is already a column ${quote(position)}. Give explode() another name for the position.`);
 

@@ -1,34 +1,44 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
-import { namesOf, type Schema } from '../../types/data-type.js';
+import { namesOf } from '../../types/data-type.js';
 import { conjunctsOf } from '../bound/conditions.js';
-import { columnReference } from '../bound/expressions.js';
-import { type Join, type JoinSide, joinedSchema, putsOutPairs, withConditions } from '../bound/joins.js';
-import type { BoundExpression, BoundPlan } from '../bound/plan.js';
-import { type Definition, project } from '../bound/projections.js';
+import type { JoinInputs } from '../bound/joins.js';
+import { type Join, type JoinSide, joinOn, putsOutPairs, SIDES, withConditions } from '../bound/joins.js';
+import type { AsOfDirection, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
+import { type Definition, passThrough, project } from '../bound/projections.js';
+import { sortBy } from '../bound/sorts.js';
 import { freshName } from '../fresh-name.js';
 import { checkExpressionSize } from '../logical/expression-limits.js';
 import type { JoinStep, LogicalExpression } from '../logical/plan.js';
 import { rewriteNodes } from '../logical/walks.js';
+import { requireOrder } from '../typing/comparability.js';
 import { bindKey } from '../typing/keys.js';
 import { unify } from '../typing/operands.js';
-import { asOfJoin } from './bind-as-of.js';
-import { addMark, type SubqueryPlans } from './bind-subqueries.js';
+import { SubqueryJoins, type SubqueryPlans } from './bind-subqueries.js';
 import { namesIn } from './columns/demand.js';
 import { bindCondition } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 
-type Sides = Record<JoinSide, BoundPlan>;
 /** Finds a column of one side by the name that it has there, under the name that it has inside the join. */
 type Lookup = (side: JoinSide, name: string) => BoundExpression & { op: 'column' };
 
+/** The method that made a join, for messages. */
+export function callerOf({ asOf }: JoinStep): string {
+  return asOf ? 'joinAsOf()' : 'join()';
+}
+
+/** The keys that are named alike on both sides, and so come out once. */
+export function mergedKeysOf({ on }: JoinStep): Set<string> {
+  return new Set(on.flatMap(([first, second]) => (first === second ? [first] : [])));
+}
+
 /** Binds a join, between a projection that renames the right side's clashing columns and one that makes the result. */
-export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, lists: SubqueryPlans): BoundPlan {
-  const caller = step.asOf ? 'joinAsOf()' : 'join()';
-  const merged = new Set(step.on.flatMap(([first, second]) => (first === second ? [first] : [])));
-  const isShown = (name: string): boolean => putsOutPairs(step.type) && !merged.has(name);
+export function bindJoin(step: JoinStep, { left, right }: JoinInputs, lists: SubqueryPlans): BoundPlan {
+  const caller = callerOf(step);
+  const merged = mergedKeysOf(step);
+  const shown = [...namesOf(right.schema)].filter((name) => putsOutPairs(step.type) && !merged.has(name));
   const taken = new Set([...namesOf(left.schema), ...namesOf(right.schema)]);
-  const renames = renameClashes(caller, left.schema, right.schema, step.suffix, isShown, taken);
+  const renames = renameClashes(step, { left, right }, new Set(shown), taken);
   const innerName = (name: string): string => renames.get(name) ?? name;
   const scopes = { left: rowScope(left.schema), right: rowScope(right.schema) };
   const lookUp: Lookup = (side, name) => {
@@ -39,81 +49,72 @@ export function bindJoin(step: JoinStep, left: BoundPlan, right: BoundPlan, list
     }
   };
 
-  const renamed = right.schema.map((field): Definition => [innerName(field.name), columnReference(field)]);
   const keys = step.on.map(([first, second]) =>
     bindKey(caller, lookUp('left', first), lookUp('right', second), step.asOf !== undefined),
   );
-  const { sides, conditions } = bindWhere(step.where, { left, right: project(right, renamed) }, lookUp, lists, taken);
-  const schema = joinedSchema(step.type, sides.left.schema, sides.right.schema);
-  const join: Join = { op: 'join', type: step.type, ...sides, keys, build: 'right', schema };
+  const renamed = project(right, passThrough(right.schema, innerName));
+  const sides = { left: new SubqueryJoins(left, lists, taken), right: new SubqueryJoins(renamed, lists, taken) };
+  const conditions = step.where ? conjunctsOf(bindWhere(step.where, sides, lookUp)) : [];
+  const join = joinOn(step.type, sides.left.plan, sides.right.plan, keys);
 
-  const joined = rowScope(schema);
+  const joined = rowScope(join.schema);
   const mergedKey = (name: string): BoundExpression => {
     if (step.type === 'right') return joined.column(innerName(name));
     if (step.type !== 'full') return joined.column(name);
     const { args, type } = unify([joined.column(name), joined.column(innerName(name))], 'join()');
     return { op: 'coalesce', args, type, nullable: lookUp('left', name).nullable || lookUp('right', name).nullable };
   };
-  const shown = right.schema.filter(({ name }) => isShown(name)).map(({ name }) => innerName(name));
+
   return project(step.asOf ? asOfJoin(join, step.asOf) : withConditions(join, conditions), [
     ...left.schema.map(({ name }): Definition => [name, merged.has(name) ? mergedKey(name) : joined.column(name)]),
-    ...shown.map((name): Definition => [name, joined.column(name)]),
+    ...shown.map(innerName).map((name): Definition => [name, joined.column(name)]),
   ]);
 }
 
 /** New names for the right columns that the left has too. Those that are not in the result may have any. */
-function renameClashes(
-  caller: string,
-  left: Schema,
-  right: Schema,
-  suffix: string,
-  isShown: (name: string) => boolean,
-  taken: Set<string>,
-): Map<string, string> {
-  const onLeft = namesOf(left);
-  const clashes = right.map(({ name }) => name).filter((name) => onLeft.has(name));
+function renameClashes(step: JoinStep, sides: JoinInputs, shown: Set<string>, taken: Set<string>): Map<string, string> {
+  const { suffix } = step;
+  const onLeft = namesOf(sides.left.schema);
+  const clashes = [...namesOf(sides.right.schema)].filter((name) => onLeft.has(name));
   const renames = new Map<string, string>();
-  for (const name of clashes.filter(isShown)) {
+  for (const name of clashes.filter((clash) => shown.has(clash))) {
     if (taken.has(name + suffix)) {
       throw invalidPlan(
-        `Both sides of ${caller} have a column ${quote(name)}, and ${quote(name + suffix)} is taken too. ` +
+        `Both sides of ${callerOf(step)} have a column ${quote(name)}, and ${quote(name + suffix)} is taken too. ` +
           'Give another suffix, or rename or drop a column first.',
       );
     }
     renames.set(name, freshName(name + suffix, taken));
   }
-  for (const name of clashes) if (!isShown(name)) renames.set(name, freshName(name + suffix, taken));
+  for (const name of clashes) if (!shown.has(name)) renames.set(name, freshName(name + suffix, taken));
   return renames;
 }
 
 /** A subquery in the condition becomes a mark on the side that its operand comes from. */
-function bindWhere(
-  where: LogicalExpression | undefined,
-  inputs: Sides,
-  lookUp: Lookup,
-  lists: SubqueryPlans,
-  taken: Set<string>,
-): { sides: Sides; conditions: BoundExpression[] } {
-  const sides = { ...inputs };
-  if (!where) return { sides, conditions: [] };
+function bindWhere(where: LogicalExpression, sides: Record<JoinSide, SubqueryJoins>, lookUp: Lookup): BoundExpression {
   checkExpressionSize(where);
   const [condition] = rewriteNodes([where], (node, original) => {
     if (node.op === 'column' && node.side) return { op: 'column', name: lookUp(node.side, node.name).name };
-    if (node.op !== 'isInPipeline') return node;
-    const side = sideWith(namesIn(node.args), sides);
-    const { plan, mark } = addMark(sides[side], node.args[0], lists.get(original)!, taken);
-    sides[side] = plan;
-    return mark;
+    return node.op === 'isInPipeline' ? sideWith(namesIn(node.args), sides).mark(node.args[0], original) : node;
   });
-  const scope = rowScope([...sides.left.schema, ...sides.right.schema]);
-  return { sides, conditions: conjunctsOf(bindCondition('join()', condition!, scope)) };
+  return bindCondition('join()', condition!, rowScope([...sides.left.plan.schema, ...sides.right.plan.schema]));
 }
 
-function sideWith(names: ReadonlySet<string>, { left, right }: Sides): JoinSide {
-  const uses = ({ schema }: BoundPlan): boolean => schema.some(({ name }) => names.has(name));
-  if (!uses(right)) return 'left';
-  if (!uses(left)) return 'right';
+function sideWith(names: ReadonlySet<string>, { left, right }: Record<JoinSide, SubqueryJoins>): SubqueryJoins {
+  const uses = ({ plan }: SubqueryJoins): boolean => plan.schema.some(({ name }) => names.has(name));
+  if (!uses(right)) return left;
+  if (!uses(left)) return right;
   throw invalidPlan(
     "In a join's condition, isIn() can take a pipeline only for a value from one side. Use filter() after the join.",
   );
+}
+
+/** Turns a left join into one that matches its last key by nearness, over inputs that are sorted by all its keys. */
+function asOfJoin(join: Join, direction: AsOfDirection): BoundStep<'ordered join'> {
+  const keys = join.keys.map((pair) => ({ ...pair, descending: false, nullsFirst: false }));
+  const [left, right] = SIDES.map((side) => {
+    const values = keys.map((pair) => requireOrder('joinAsOf()', pair[side]));
+    return sortBy(join[side], values);
+  });
+  return { op: 'ordered join', type: direction, left: left!, right: right!, keys, schema: join.schema };
 }

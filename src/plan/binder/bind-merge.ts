@@ -5,12 +5,13 @@
 // 3. Each row gets the number of the first clause that applies to it, which decides whether it stays, and its values.
 
 import { invalidPlan } from '../../errors/messages.js';
-import { locate, quote } from '../../errors/spillway-error.js';
+import { locate, locating } from '../../errors/spillway-error.js';
 import { BOOL, type Field, INT32, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import { groupBy } from '../bound/aggregates.js';
+import { filterBy, isNull } from '../bound/conditions.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import { formatName } from '../bound/format-expression.js';
-import { type JoinSide, joinedSchema } from '../bound/joins.js';
+import { type JoinSide, joinOn } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { share } from '../bound/shared.js';
@@ -32,7 +33,7 @@ import { bindKey } from '../typing/keys.js';
 import { isAssumed } from './columns/assumed-columns.js';
 import { undeclaredIn, withUndeclared } from './columns/undeclared-columns.js';
 import { bindAssignment } from './expressions/bind-assignment.js';
-import { bindCondition, isNull, when } from './expressions/bind-expression.js';
+import { bindCondition, when } from './expressions/bind-expression.js';
 import { rowScope, type Scope } from './expressions/scope.js';
 
 const ROLES = { left: 'target', right: 'source' } as const;
@@ -98,9 +99,7 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
     bindKey('merge()', columns.find('left', left), columns.find('right', right)),
   );
   const [inTarget, inSource] = [freshName('in_target', taken), freshName('in_source', taken)];
-  const renamed = source.schema.map(
-    (field): Definition => [columns.find('right', field.name).name, columnReference(field)],
-  );
+  const renamed = passThrough(source.schema, (name) => columns.find('right', name).name);
   const right = share(project(source, [...renamed, [inSource, TRUE]]));
   const named = step.on.map(([name]) => columns.find('left', name));
   const left = project(forbidRepeats(target, right, keys, named, taken), [
@@ -108,10 +107,9 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
     [inTarget, TRUE],
   ]);
   const type = step.notMatched.length > 0 ? 'full' : 'left';
-  const schema = joinedSchema(type, left.schema, right.schema);
-  const join: BoundPlan = { op: 'join', type, left, right, keys, build: 'right', schema };
+  const join = joinOn(type, left, right, keys);
 
-  const scope = rowScope(schema);
+  const scope = rowScope(join.schema);
   const clauses = bindClauses(step, columns, scope);
   const firstOf = (kind: MergeCase, otherwise: number): BoundExpression => {
     const branches = clauses.filter((clause) => clause.kind === kind).flatMap((one) => [one.condition, one.action]);
@@ -122,7 +120,7 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
     ...[isNull(scope.column(inSource)), firstOf('notMatchedBySource', KEEP)],
     firstOf('matched', KEEP),
   ]);
-  const decided = project(join, [...passThrough(schema), [freshName('clause', taken), choice]]);
+  const decided = project(join, [...passThrough(join.schema), [freshName('clause', taken), choice]]);
   const chosen = columnReference(decided.schema.at(-1)!);
   const condition = bindComparison('neq', chosen, action(DROP));
 
@@ -138,7 +136,7 @@ export function bindMerge(step: MergeStep, target: BoundPlan, source: BoundPlan)
     const old = scope.column(field.name);
     return [field.name, branches.length > 0 ? { ...when([...branches, old]), nullable: canBeNull(field) } : old];
   });
-  const merged = project({ op: 'filter', input: decided, schema: decided.schema, condition }, results);
+  const merged = project(filterBy(decided, condition), results);
   return withUndeclared(merged, undeclaredIn(target.schema));
 }
 
@@ -158,11 +156,8 @@ function bindClauses(step: MergeStep, columns: Columns, scope: Scope): BoundClau
     values: new Map(
       clause.columns?.map(({ name, expression }) => {
         const field = columns.find('left', name);
-        try {
-          return [name, bindAssignment(field, columns.translate(expression, kind), scope)];
-        } catch (error) {
-          throw locate(error, `In column ${quote(name)}`);
-        }
+        const bindValue = () => bindAssignment(field, columns.translate(expression, kind), scope);
+        return [name, locating('In column', name, bindValue)];
       }),
     ),
   });
@@ -182,12 +177,10 @@ function forbidRepeats(
   const count: Field = { name: freshName('source_rows', taken), type: INTEGER, nullable: false };
   const groups = groupBy(source, definitions, [{ aggregate: { fn: 'count', type: INTEGER }, field: count }]);
   const isRepeated = bindComparison('gt', columnReference(count), constant('1', INTEGER));
-  const right: BoundPlan = { op: 'filter', input: groups, schema: groups.schema, condition: isRepeated };
-  const schema = joinedSchema('left', target.schema, right.schema);
-  const pairs = keys.map(({ left }, index) => ({ left, right: columnReference(groups.schema[index]!) }));
-  const input: BoundPlan = { op: 'join', type: 'left', left: target, right, keys: pairs, build: 'right', schema };
 
-  const repeats = columnReference(schema.at(-1)!);
+  const pairs = keys.map(({ left }, index) => ({ left, right: columnReference(groups.schema[index]!) }));
+  const join = joinOn('left', target, filterBy(groups, isRepeated), pairs);
+  const repeats = columnReference(join.schema.at(-1)!);
   const message = [
     'merge() found ',
     ...named.map(
@@ -196,5 +189,5 @@ function forbidRepeats(
     '. Keep one source row for each key, as with distinct().',
   ];
   const failure: BoundExpression = { op: 'fail', args: [repeats, ...named], message, type: BOOL, nullable: false };
-  return { op: 'filter', input, schema, condition: when([isNull(repeats), TRUE, failure]) };
+  return filterBy(join, when([isNull(repeats), TRUE, failure]));
 }

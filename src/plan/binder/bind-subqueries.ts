@@ -3,9 +3,11 @@
 
 import { invalidPlan } from '../../errors/messages.js';
 import { BOOL, NULL, namesOf } from '../../types/data-type.js';
+import { filterBy } from '../bound/conditions.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import type { Join } from '../bound/joins.js';
-import type { BoundJoinType, BoundPlan, JoinKey } from '../bound/plan.js';
+import { equalityOf } from '../bound/joins.js';
+import type { BoundExpression, BoundJoinType, BoundPlan } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
 import { share } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
@@ -22,19 +24,6 @@ import { definitionOfStep, expressionsOfStep } from './step-definitions.js';
 /** The bound pipeline of each subquery in a step. */
 export type SubqueryPlans = ReadonlyMap<LogicalExpression, BoundPlan>;
 
-/** The rows of `input`, and a column that stands for `operand IN (list)`. `taken` has all names that are in use. */
-export function addMark(
-  input: BoundPlan,
-  operand: LogicalExpression,
-  list: BoundPlan,
-  taken: Set<string>,
-): { plan: BoundPlan; mark: LogicalExpression } {
-  const join = joinWithList('mark', input, operand, list, taken);
-  const name = freshName('found', taken);
-  const field = { name, type: BOOL, nullable: canBeNull(join.keys[0]!) };
-  return { plan: { ...join, schema: [...input.schema, field] }, mark: { op: 'column', name } };
-}
-
 /** Binds a step, and joins for any subqueries that it holds. */
 export function bindWithSubqueries(step: UnaryStep, input: BoundPlan, lists: SubqueryPlans): BoundPlan {
   const { bind, columns } = definitionOfStep(step);
@@ -47,39 +36,17 @@ export function bindWithSubqueries(step: UnaryStep, input: BoundPlan, lists: Sub
   const visible = new Set(taken);
 
   const bound =
-    step.op === 'filter'
-      ? bindFilter(step.condition, input, lists, taken)
-      : bindMarked(step, markAll(input, expressions, lists, taken));
+    step.op === 'filter' ? bindFilter(step.condition, input, lists, taken) : bindMarked(step, input, lists, taken);
   return project(bound, passThrough(bound.schema.filter(({ name }) => visible.has(name))));
 }
 
-/** Expressions with a column in place of each subquery, and rows that have those columns. */
-interface Marked {
-  readonly plan: BoundPlan;
-  readonly expressions: readonly LogicalExpression[];
-}
-
-function markAll(
-  input: BoundPlan,
-  roots: readonly LogicalExpression[],
-  lists: SubqueryPlans,
-  taken: Set<string>,
-): Marked {
-  let plan = input;
-  const expressions = rewriteNodes(roots, (node, original) => {
-    if (node.op !== 'isInPipeline') return node;
-    const marked = addMark(plan, node.args[0], lists.get(original)!, taken);
-    plan = marked.plan;
-    return marked.mark;
-  });
-  return { plan, expressions };
-}
-
-function bindMarked(step: UnaryStep, { plan, expressions }: Marked): BoundPlan {
+function bindMarked(step: UnaryStep, input: BoundPlan, lists: SubqueryPlans, taken: Set<string>): BoundPlan {
   const { bind, mapExpressions } = definitionOfStep(step);
+  const joins = new SubqueryJoins(input, lists, taken);
+  const expressions = joins.markAll(expressionsOfStep(step));
   let next = 0;
   const marked = mapExpressions(step, () => expressions[next++]!);
-  return bind(marked, plan);
+  return bind(marked, joins.plan);
 }
 
 /** The conjuncts are applied in their order, so that each still sees only rows that passed those before it. */
@@ -89,66 +56,78 @@ function bindFilter(whole: LogicalExpression, input: BoundPlan, plans: SubqueryP
   const lists = new Map(
     [...plans].map(([node, list]) => [node, uses.filter((use) => use === node).length > 1 ? share(list) : list]),
   );
-  let plan = input;
+  const joins = new SubqueryJoins(input, lists, taken);
   const plain: LogicalExpression[] = [];
   const applyPlain = (): void => {
     if (plain.length === 0) return;
     const all: LogicalExpression = plain.length > 1 ? { op: 'and', args: [...plain] } : plain[0]!;
-    const condition = bindCondition('filter()', all, rowScope(plan.schema));
-    plan = { op: 'filter', input: plan, schema: plan.schema, condition };
+    joins.plan = filterBy(joins.plan, bindCondition('filter()', all, rowScope(joins.plan.schema)));
     plain.length = 0;
   };
   for (const conjunct of conjuncts) {
     if (subqueriesIn([conjunct]).length > 0) applyPlain();
-    const join = filteringJoin(plan, conjunct, lists, taken);
-    const marked = join ? { plan: join, expressions: [] } : markAll(plan, [conjunct], lists, taken);
-    plan = marked.plan;
-    plain.push(...marked.expressions);
+    if (!joins.tryFilter(conjunct)) plain.push(...joins.markAll([conjunct]));
   }
   applyPlain();
-  return plan;
+  return joins.plan;
 }
 
-/** The semi or anti join that does the work of a condition, if there is one. */
-function filteringJoin(
-  input: BoundPlan,
-  condition: LogicalExpression,
-  lists: SubqueryPlans,
-  taken: Set<string>,
-): Join | undefined {
-  const test = condition.op === 'not' ? condition.args[0] : condition;
-  if (test.op !== 'isInPipeline' || subqueriesIn(test.args).length > 0) return undefined;
-  const [operand, list] = [test.args[0], lists.get(test)!];
-  if (test === condition) return joinWithList('semi', input, operand, list, taken);
-  // Beside a null, NOT IN is null and drops the row, where an anti join would keep it.
-  const hasNulls = bindExpression(operand, rowScope(input.schema)).nullable || list.schema[0]?.nullable;
-  return hasNulls ? undefined : joinWithList('anti', input, operand, list, taken);
-}
+/** Puts a join on top of `plan` for each subquery that it is given. `taken` has all names that are in use. */
+export class SubqueryJoins {
+  plan: BoundPlan;
+  readonly #lists: SubqueryPlans;
+  readonly #taken: Set<string>;
 
-function joinWithList(
-  type: BoundJoinType,
-  left: BoundPlan,
-  operand: LogicalExpression,
-  list: BoundPlan,
-  taken: Set<string>,
-): Join {
-  const [field, ...others] = list.schema;
-  if (others.length > 0) {
-    throw invalidPlan(
-      `isIn() needs a pipeline of one column, but this one has ${list.schema.length}. Choose one with select().`,
-    );
+  constructor(input: BoundPlan, lists: SubqueryPlans, taken: Set<string>) {
+    this.plan = input;
+    this.#lists = lists;
+    this.#taken = taken;
   }
-  // An input that ended before its first row has shown no column.
-  const right = project(list, [
-    [freshName(field?.name ?? 'value', taken), field ? columnReference(field) : constant(null, NULL)],
-  ]);
-  const subject = bindExpression(operand, rowScope(left.schema));
-  const key = bindKey('isIn()', subject, columnReference(right.schema[0]!), type === 'mark');
-  return { op: 'join', type, left, right, keys: [key], build: 'right', keepsOrder: true, schema: left.schema };
-}
 
-function canBeNull({ left, right }: JoinKey): boolean {
-  return left.nullable || right.nullable;
+  /** Adds a mark join, and gives its column, which stands for `operand IN (subquery)`. */
+  mark(operand: LogicalExpression, subquery: LogicalExpression): LogicalExpression {
+    const join = this.#join('mark', operand, subquery);
+    const field = { name: freshName('found', this.#taken), type: BOOL, nullable: equalityOf(join.keys[0]!).nullable };
+    this.plan = { ...join, schema: [...join.schema, field] };
+    return { op: 'column', name: field.name };
+  }
+
+  /** The expressions with a mark in place of each subquery. */
+  markAll(roots: readonly LogicalExpression[]): LogicalExpression[] {
+    return rewriteNodes(roots, (node, given) => (node.op === 'isInPipeline' ? this.mark(node.args[0], given) : node));
+  }
+
+  /** Adds the semi or anti join that does the work of a condition, and says whether there is one. */
+  tryFilter(condition: LogicalExpression): boolean {
+    const test = condition.op === 'not' ? condition.args[0] : condition;
+    if (test.op !== 'isInPipeline' || subqueriesIn(test.args).length > 0) return false;
+    const [operand, list] = [test.args[0], this.#lists.get(test)!];
+    const type = test === condition ? 'semi' : 'anti';
+    // Beside a null, NOT IN is null and drops the row, where an anti join would keep it.
+    if (type === 'anti' && (this.#bind(operand).nullable || list.schema[0]?.nullable)) return false;
+    this.plan = this.#join(type, operand, test);
+    return true;
+  }
+
+  #bind(operand: LogicalExpression): BoundExpression {
+    return bindExpression(operand, rowScope(this.plan.schema));
+  }
+
+  #join(type: BoundJoinType, operand: LogicalExpression, subquery: LogicalExpression): Join {
+    const list = this.#lists.get(subquery)!;
+    const [field, ...others] = list.schema;
+    if (others.length > 0) {
+      throw invalidPlan(
+        `isIn() needs a pipeline of one column, but this one has ${list.schema.length}. Choose one with select().`,
+      );
+    }
+    // An input that ended before its first row has shown no column.
+    const value = field ? columnReference(field) : constant(null, NULL);
+    const right = project(list, [[freshName(field?.name ?? 'value', this.#taken), value]]);
+    const key = bindKey('isIn()', this.#bind(operand), columnReference(right.schema[0]!), type === 'mark');
+    const left = this.plan;
+    return { op: 'join', type, left, right, keys: [key], build: 'right', keepsOrder: true, schema: left.schema };
+  }
 }
 
 function forbidOverGroups(expressions: readonly LogicalExpression[]): void {

@@ -2,19 +2,17 @@ import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import { commonType } from '../../types/common-type.js';
 import { type DataType, NULL, typeName } from '../../types/data-type.js';
-import { columnReference, constant } from '../bound/expressions.js';
+import { constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
-import { type Definition, project } from '../bound/projections.js';
+import { type Definition, passThrough, project } from '../bound/projections.js';
 import type { LogicalPlan } from '../logical/plan.js';
 import { leavesOf } from '../post-order.js';
 import { convertExactly } from '../typing/operands.js';
+import { undeclaredInUnion, withUndeclared } from './columns/undeclared-columns.js';
 import { inputPlansOf } from './step-definitions.js';
 
 /** The plans whose rows a union puts out, in order. A union among them gives its own instead, unless it is shared. */
-export function membersOfUnion(
-  union: LogicalPlan<unknown>,
-  shared: { has(plan: LogicalPlan<unknown>): boolean },
-): LogicalPlan<unknown>[] {
+export function membersOfUnion(union: LogicalPlan, shared: { has(plan: LogicalPlan): boolean }): LogicalPlan[] {
   return leavesOf(union, (plan) =>
     plan.op === 'union' && (plan === union || !shared.has(plan)) ? inputPlansOf(plan) : undefined,
   );
@@ -22,6 +20,7 @@ export function membersOfUnion(
 
 /** Binds a union. Columns match by name and meet in their common type, and are null in an input that lacks them. */
 export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {
+  const undeclared = undeclaredInUnion(plans);
   const types = new Map<string, DataType>();
   for (const { name, type } of plans.flatMap(({ schema }) => schema)) {
     const before = types.get(name) ?? NULL;
@@ -34,7 +33,7 @@ export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {
     types.set(name, common);
   }
   const inputs = plans.map((plan) => {
-    const columns = new Map(plan.schema.map((field) => [field.name, columnReference(field)]));
+    const columns = new Map(passThrough(plan.schema));
     const definitions = [...types].map(
       ([name, type]): Definition => [name, convertExactly(columns.get(name) ?? constant(null, NULL), type)],
     );
@@ -45,5 +44,5 @@ export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {
     type,
     nullable: inputs.some((input) => input.schema[position]!.nullable),
   }));
-  return { op: 'union', inputs, schema };
+  return withUndeclared({ op: 'union', inputs, schema }, undeclared);
 }

@@ -4,14 +4,13 @@ import { share } from '../bound/shared.js';
 import type { LogicalExpression, LogicalPlan, UnaryStep } from '../logical/plan.js';
 import { checkUnchanged, type SourceDescription } from '../statistics/source-description.js';
 import { bindDerives, longDeriveChain } from './bind-derives.js';
-import { bindJoin } from './bind-join.js';
 import { bindMerge } from './bind-merge.js';
 import { bindWithSubqueries } from './bind-subqueries.js';
 import { bindUnion, membersOfUnion } from './bind-union.js';
 import { asIncomplete, isIncomplete } from './columns/assumed-columns.js';
 import type { SubplanOpener } from './columns/callbacks.js';
 import { type Demand, EVERYTHING } from './columns/demand.js';
-import { bindOverUndeclared, uniteUndeclared } from './columns/undeclared-columns.js';
+import { bindOverUndeclared } from './columns/undeclared-columns.js';
 import { bindOverSides } from './join-inputs.js';
 import { checkPlanSize } from './plan-limits.js';
 import { findShared } from './reuse.js';
@@ -30,10 +29,10 @@ export function bind<Source>(
 ): Promise<BoundPlan> {
   const sharedDemands = findShared(root);
   checkPlanSize(root, sharedDemands);
-  const shared = new Map<LogicalPlan<unknown>, BoundPlan>();
+  const shared = new Map<LogicalPlan, BoundPlan>();
   const opened = new Map<unknown, SourceDescription>();
 
-  async function bindUse(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
+  async function bindUse(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
     const ofAllUses = sharedDemands.get(plan);
     if (!ofAllUses) return bindOnce(plan, demand);
     if (!shared.has(plan)) {
@@ -51,7 +50,7 @@ export function bind<Source>(
     return scanOf(description);
   }
 
-  async function bindOnce(plan: LogicalPlan<unknown>, demand: Demand): Promise<BoundPlan> {
+  async function bindOnce(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
     // The wait also empties the stack, which a long plan would otherwise overflow.
     await yieldIfDue();
     if (plan.op === 'source') return bindSource(plan.source, demand);
@@ -59,7 +58,7 @@ export function bind<Source>(
       const below = demandBelow(plan, demand);
       const inputs: BoundPlan[] = [];
       for (const member of membersOfUnion(plan, sharedDemands)) inputs.push(await bindUse(member, below));
-      return uniteUndeclared(inputs, bindUnion);
+      return bindUnion(inputs);
     }
     const chain = longDeriveChain(plan, sharedDemands);
     if (chain.length > 0) {
@@ -70,15 +69,12 @@ export function bind<Source>(
     const input = await bindUse(plan.input, demandBelow(plan, demand));
     await yieldIfDue();
     if (plan.op === 'callback') return scanOf(await subplans.callback(plan, input, demand));
-    const bindSide = (side: LogicalPlan<unknown>): Promise<BoundPlan> =>
-      bindUse(side, demandBeside(plan, side, demand));
+    const bindSide = (side: LogicalPlan): Promise<BoundPlan> => bindUse(side, demandBeside(plan, side, demand));
     if (plan.op === 'merge') return bindMerge(plan, input, await bindSide(plan.right));
     const lists = new Map<LogicalExpression, BoundPlan>();
     for (const subquery of subqueriesOf(plan)) lists.set(subquery, await bindSide(subquery.plan));
-    if (plan.op === 'join') {
-      const sides = { left: input, right: await bindSide(plan.right) };
-      return bindOverSides(plan, sides, demand, (left, right) => bindJoin(plan, left, right, lists));
-    }
+    if (plan.op === 'join')
+      return bindOverSides(plan, { left: input, right: await bindSide(plan.right) }, demand, lists);
     return keepingMarks(plan, input, (ready) => bindWithSubqueries(plan, ready, lists));
   }
 

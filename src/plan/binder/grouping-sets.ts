@@ -60,13 +60,8 @@ export class GroupingSets {
     const values = this.#sets.flatMap((set, number) => (set.includes(name) ? [] : [String(number)]));
     const [one, zero] = [constant('1', INTEGER), constant('0', INTEGER)];
     if (values.length === 0) return zero;
-    const test: BoundExpression = {
-      op: 'isIn',
-      args: [columnReference(this.#number)],
-      values,
-      type: BOOL,
-      nullable: false,
-    };
+    const args = [columnReference(this.#number)] as const;
+    const test: BoundExpression = { op: 'isIn', args, values, type: BOOL, nullable: false };
     return { op: 'when', args: [test, one, zero], type: INTEGER, nullable: false };
   }
 

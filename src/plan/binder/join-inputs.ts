@@ -3,49 +3,45 @@
 
 import { invalidPlan } from '../../errors/messages.js';
 import { namesOf } from '../../types/data-type.js';
+import type { JoinInputs } from '../bound/joins.js';
 import { type JoinSide, keepsUnmatched, OTHER_SIDE, putsOutPairs, SIDES } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
 import type { JoinStep } from '../logical/plan.js';
+import { bindJoin, callerOf, mergedKeysOf } from './bind-join.js';
+import type { SubqueryPlans } from './bind-subqueries.js';
 import { asIncomplete, assumeOnce, isIncomplete, namesOnSide } from './columns/assumed-columns.js';
 import type { Demand } from './columns/demand.js';
 import { renameUndeclared, undeclaredIn, withUndeclared } from './columns/undeclared-columns.js';
 
-type Sides = Record<JoinSide, BoundPlan>;
-
-/** Binds a join with `bind`, once it is settled which side each name belongs to. */
-export function bindOverSides(
-  step: JoinStep,
-  given: Sides,
-  demand: Demand,
-  bind: (left: BoundPlan, right: BoundPlan) => BoundPlan,
-): BoundPlan {
-  const [left, right] = assumeOnce(step, given.left, given.right, demand);
+/** Binds a join, once it is settled which side each name belongs to. */
+export function bindOverSides(step: JoinStep, given: JoinInputs, demand: Demand, lists: SubqueryPlans): BoundPlan {
+  const settled = assumeOnce(step, given, demand);
   const incomplete = SIDES.filter((side) => isIncomplete(given[side].schema));
   if (!putsOutPairs(step.type)) {
-    const joined = withUndeclared(bind(left, right), undeclaredIn(left.schema));
+    const joined = withUndeclared(bindJoin(step, settled, lists), undeclaredIn(settled.left.schema));
     return incomplete.includes('left') ? asIncomplete(joined) : joined;
   }
   const hasRows = incomplete.length === 1 && keepsUnmatched(step.type, OTHER_SIDE[incomplete[0]!]);
   if (hasRows && demand.others) throw missingColumns(step, incomplete[0]!);
 
-  const { sides, undeclared } = giveWay(step, { left, right }, demand);
-  const joined = withUndeclared(bind(sides.left, sides.right), undeclared);
+  const { sides, undeclared } = giveWay(step, settled, demand);
+  const joined = withUndeclared(bindJoin(step, sides, lists), undeclared);
   return incomplete.length > 0 && !hasRows ? asIncomplete(joined) : joined;
 }
 
 function missingColumns(step: JoinStep, side: JoinSide): Error {
   return invalidPlan(
-    `The ${side} side of ${step.asOf ? 'joinAsOf()' : 'join()'} has no rows to show its columns, so the result would ` +
+    `The ${side} side of ${callerOf(step)} has no rows to show its columns, so the result would ` +
       'lack them. Declare them in the schema option of its source or callback, or name them with select().',
   );
 }
 
 /** Renames the undeclared columns that are in the way of others, and finds the names that all of them will have. */
-function giveWay(step: JoinStep, sides: Sides, demand: Demand): { sides: Sides; undeclared: Set<string> } {
+function giveWay(step: JoinStep, sides: JoinInputs, demand: Demand): { sides: JoinInputs; undeclared: Set<string> } {
   const { suffix } = step;
   const names = { left: namesOf(sides.left.schema), right: namesOf(sides.right.schema) };
   const taken = new Set([...names.left, ...names.right]);
-  const merged = new Set(step.on.flatMap(([first, second]) => (first === second ? [first] : [])));
+  const merged = mergedKeysOf(step);
   const clashes = [...names.right].filter((name) => names.left.has(name) && !merged.has(name));
 
   // A program knows of the columns that the join names, and of both in a clash whose suffixed name it goes on to use.

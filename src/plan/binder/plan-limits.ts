@@ -2,8 +2,6 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import type { LogicalPlan } from '../logical/plan.js';
 import { inputPlansOf, plansIn } from './step-definitions.js';
 
-type Plan = LogicalPlan<unknown>;
-
 /** All the steps on the way from a source to the result may hold a batch at once. */
 const MAX_DEPTH = 10_000;
 
@@ -11,7 +9,7 @@ const MAX_DEPTH = 10_000;
 const MAX_STEPS = 500_000;
 
 /** Rejects a plan that is too large to run. A chain of unions is one level, and a `shared` part counts once. */
-export function checkPlanSize(root: Plan, shared: { has(plan: Plan): boolean }): void {
+export function checkPlanSize(root: LogicalPlan, shared: { has(plan: LogicalPlan): boolean }): void {
   const reached = new Map([[root, { depth: 0, uses: 1 }]]);
   let steps = 0;
   for (const plan of plansIn(root).toReversed()) {

@@ -3,17 +3,15 @@ import { type Demand, EVERYTHING, uniteDemands } from './columns/demand.js';
 import { definitionOfStep, plansIn, sidePlansOf } from './step-definitions.js';
 import { demandBelow, demandBeside } from './step-demands.js';
 
-type Plan = LogicalPlan<unknown>;
-
 /**
  * The parts of a plan that have several uses and must run once for all of them, with what those ask together. A
  * repeatable source under filters and projections is not among them: reading it again, with the columns and filters of
  * one use, costs less than materializing its rows.
  */
-export function findShared(root: Plan): Map<Plan, Demand> {
+export function findShared(root: LogicalPlan): Map<LogicalPlan, Demand> {
   const plans = plansIn(root);
-  const repeatable = new Set<Plan>();
-  const isRepeatable = (plan: Plan): boolean =>
+  const repeatable = new Set<LogicalPlan>();
+  const isRepeatable = (plan: LogicalPlan): boolean =>
     plan.op === 'source'
       ? plan.repeatable === true
       : definitionOfStep(plan).cost(plan) === 'repeatable' &&
@@ -21,8 +19,8 @@ export function findShared(root: Plan): Map<Plan, Demand> {
         sidePlansOf(plan).length === 0;
   for (const plan of plans) if (isRepeatable(plan)) repeatable.add(plan);
 
-  const uses = new Map(plans.map((plan): [Plan, Demand[]] => [plan, plan === root ? [EVERYTHING] : []]));
-  const shared = new Map<Plan, Demand>();
+  const uses = new Map(plans.map((plan): [LogicalPlan, Demand[]] => [plan, plan === root ? [EVERYTHING] : []]));
+  const shared = new Map<LogicalPlan, Demand>();
   for (const plan of plans.toReversed()) {
     if (repeatable.has(plan)) continue;
     const demands = uses.get(plan)!;

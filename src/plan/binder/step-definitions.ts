@@ -1,12 +1,13 @@
+import { filterBy } from '../bound/conditions.js';
 import { passThrough } from '../bound/projections.js';
 import type { CompoundStepDefinition, StepDefinition, UnaryStepDefinition } from '../logical/definition.js';
 import { namesOfMerge } from '../logical/merge.js';
 import {
-  childrenOf,
   type LogicalCall,
   type LogicalExpression,
   type LogicalPlan,
   type LogicalStep,
+  nodesIn,
   type UnaryStep,
 } from '../logical/plan.js';
 import { type Subquery, subqueriesIn } from '../logical/walks.js';
@@ -31,10 +32,7 @@ const STEPS: Definitions = {
     mapExpressions: (step, map) => ({ ...step, condition: map(step.condition) }),
     columns: () => ({ passes: true }),
     cost: () => 'repeatable',
-    bind(step, input) {
-      const condition = bindCondition('filter()', step.condition, rowScope(input.schema));
-      return { op: 'filter', input, schema: input.schema, condition };
-    },
+    bind: ({ condition }, input) => filterBy(input, bindCondition('filter()', condition, rowScope(input.schema))),
   },
   select: {
     mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
@@ -163,18 +161,18 @@ export function subqueriesOf(step: LogicalStep): Subquery[] {
 }
 
 /** The plans whose rows a step takes beside those of its input. One that it takes twice is listed twice. */
-export function sidePlansOf(step: LogicalStep): LogicalPlan<unknown>[] {
+export function sidePlansOf(step: LogicalStep): LogicalPlan[] {
   const definition = definitionOfStep(step);
   return [...('sides' in definition ? definition.sides(step) : []), ...subqueriesOf(step).map(({ plan }) => plan)];
 }
 
 /** All the plans whose rows a plan's last step takes. */
-export function inputPlansOf(plan: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
+export function inputPlansOf(plan: LogicalPlan): LogicalPlan[] {
   return plan.op === 'source' ? [] : [plan.input, ...sidePlansOf(plan)];
 }
 
 /** A plan and all those beneath it, each once, and inputs before the steps that take them. */
-export function plansIn(root: LogicalPlan<unknown>): LogicalPlan<unknown>[] {
+export function plansIn(root: LogicalPlan): LogicalPlan[] {
   return postOrder([root], inputPlansOf);
 }
 
@@ -185,7 +183,7 @@ const SMALL_AGGREGATES = new Set<LogicalCall<'aggregate'>['fn']>(['count', 'sum'
 export function maySpill(step: LogicalStep): boolean {
   const cost = definitionOfStep(step).cost(step);
   if (cost === 'buffers' || cost === 'hashes' || subqueriesOf(step).length > 0) return true;
-  return postOrder(expressionsOfStep(step), childrenOf).some(
+  return nodesIn(expressionsOfStep(step)).some(
     (node) => node.op === 'window' || (node.op === 'aggregate' && !SMALL_AGGREGATES.has(node.fn)),
   );
 }

@@ -34,7 +34,7 @@ function subplanBelow(step: LogicalStep, demand: Demand): Demand['inSubplan'] {
 }
 
 /** What a step asks of one of its `sidePlansOf`. */
-export function demandBeside(step: LogicalStep, side: LogicalPlan<unknown>, demand: Demand): Demand {
+export function demandBeside(step: LogicalStep, side: LogicalPlan, demand: Demand): Demand {
   if (step.op === 'union') return demandBelow(step, demand);
   const { inSubplan } = demand;
   const asList = { ...EVERYTHING, sized: true, inSubplan };

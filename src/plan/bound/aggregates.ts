@@ -1,8 +1,9 @@
 import type { DataType, Field } from '../../types/data-type.js';
 import type { Mapper } from '../mapping.js';
-import { constant, expressionKey, formatExpression } from './expressions.js';
+import { columnReference, expressionKey, formatExpression } from './expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
 import { type Definition, project } from './projections.js';
+import type { BoundWindow } from './window.js';
 
 /** An aggregate, and the column that it makes. */
 export interface Result {
@@ -28,6 +29,16 @@ export function groupBy(
 /** A grouping's keys, by name. */
 export function keysOf({ keys, schema }: BoundStep<'aggregate'>): Definition[] {
   return keys.map((key, index) => [schema[index]!.name, key]);
+}
+
+/** A grouping's aggregates, each with its column. */
+export function aggregatesOf({ keys, aggregates, schema }: BoundStep<'aggregate'>): Result[] {
+  return aggregates.map((aggregate, index) => ({ aggregate, field: schema[keys.length + index]! }));
+}
+
+/** A column's value in the first row of each group, under its own name. */
+export function firstOf(field: Field): Result {
+  return { aggregate: { fn: 'first', input: columnReference(field), type: field.type }, field };
 }
 
 /** Whether the aggregate gives the value of one of its group's rows, null or not. */
@@ -56,12 +67,6 @@ export function mapOperands<Call extends Omit<BoundAggregate, 'fn'>>(call: Call,
   };
 }
 
-/** The value in the rows where the condition is true, and null in the others, for which it is not computed. */
-export function onlyWhere(value: BoundExpression, where: BoundExpression | undefined): BoundExpression {
-  const { type } = value;
-  return where ? { op: 'when', args: [where, value, constant(null, type)], type, nullable: true } : value;
-}
-
 /** As `expressionKey`, for a list of operands, of which some may be absent. */
 export function keyOfAll(...operands: (BoundExpression | undefined)[]): string {
   return operands.map((operand) => operand && expressionKey(operand)).join();
@@ -78,9 +83,10 @@ export function gatherBy<Item>(items: readonly Item[], keyOf: (item: Item) => st
   return [...lists.values()];
 }
 
-/** The aggregate in SQL-like notation, on one line. */
-export function formatAggregate({ fn, input, by, fraction, where }: BoundAggregate): string {
-  const args = [input ? formatExpression(input) : '*', by && formatExpression(by), fraction];
-  const call = `${fn}(${args.filter((argument) => argument !== undefined).join(', ')})`;
-  return where ? `${call} WHERE ${formatExpression(where)}` : call;
+/** The aggregate, or the function of a window, in SQL-like notation, on one line. */
+export function formatAggregate(call: Omit<BoundWindow, 'partitionBy' | 'orderBy' | 'frame'>): string {
+  const { fn, input, by, fraction, n, where } = call;
+  const operands = [input, by].map((operand) => operand && formatExpression(operand));
+  const args = fn === 'count' && !input ? ['*'] : [...operands, fraction, n].filter((part) => part !== undefined);
+  return `${fn}(${args.join(', ')})${where ? ` WHERE ${formatExpression(where)}` : ''}`;
 }

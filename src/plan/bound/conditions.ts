@@ -1,7 +1,8 @@
 // Logic on bound conditions, in which a row passes only where the condition is true.
+
 import { BOOL } from '../../types/data-type.js';
 import { argumentsOf, canFail, columnsOf, constant, expressionKey } from './expressions.js';
-import type { BoundExpression } from './plan.js';
+import type { BoundExpression, BoundPlan, Comparison } from './plan.js';
 
 /** The parts of a condition that must all hold. `(a and x) or (a and y)` has the parts `a` and `x or y`. */
 export function conjunctsOf(condition: BoundExpression): BoundExpression[] {
@@ -86,4 +87,25 @@ export function connect(op: 'and' | 'or', conditions: readonly BoundExpression[]
   const args = conditions.flatMap((condition) => (condition.op === op ? condition.args : [condition]));
   if (args.length <= 1) return args[0] ?? constant(op === 'and', BOOL);
   return { op, args, type: BOOL, nullable: args.some((condition) => condition.nullable) };
+}
+
+/** A comparison of two expressions of one type. */
+export function compare(how: Comparison, left: BoundExpression, right: BoundExpression): BoundExpression {
+  return { op: 'compare', how, args: [left, right], type: BOOL, nullable: left.nullable || right.nullable };
+}
+
+/** It is also true of a variant that holds null. */
+export function isNull(value: BoundExpression): BoundExpression {
+  return { op: 'isNull', args: [value], type: BOOL, nullable: false };
+}
+
+/** The value in the rows where the condition is true, and null in the others, for which it is not computed. */
+export function onlyWhere(value: BoundExpression, where: BoundExpression | undefined): BoundExpression {
+  const { type } = value;
+  return where ? { op: 'when', args: [where, value, constant(null, type)], type, nullable: true } : value;
+}
+
+/** The step that keeps the rows that pass a condition. */
+export function filterBy(input: BoundPlan, condition: BoundExpression): BoundPlan {
+  return { op: 'filter', input, schema: input.schema, condition };
 }

@@ -4,9 +4,13 @@ import { type DataType, type Field, isExact, rangeOf, scaleOf, typeName } from '
 import { powerOfTen } from '../../types/fractions.js';
 import { isLong } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
+import type { Mapper } from '../mapping.js';
 import type { BoundExpression } from './plan.js';
 
 export { formatExpression } from './format-expression.js';
+
+/** The expression that stands for each of some columns. */
+export type ColumnsByName = ReadonlyMap<string, BoundExpression>;
 
 /** The comparison that means the same with its operands swapped. */
 export const MIRRORED = { eq: 'eq', neq: 'neq', lt: 'gt', lte: 'gte', gt: 'lt', gte: 'lte' } as const;
@@ -21,28 +25,33 @@ export function argumentsOf(expression: BoundExpression): readonly BoundExpressi
   return 'args' in expression ? expression.args : [];
 }
 
-/** The names of the columns that the expression reads. */
-export function columnsOf(expression: BoundExpression): Set<string> {
+/** The expression over rewritten arguments. It is the same object if none of them changes. */
+export function mapArguments(expression: BoundExpression, map: Mapper<BoundExpression>): BoundExpression {
+  const original = argumentsOf(expression);
+  const args = original.map(map);
+  if (args.every((argument, position) => argument === original[position])) return expression;
+  // `map` keeps the number of arguments, which its type does not show.
+  return { ...expression, args } as BoundExpression;
+}
+
+/** The names of the columns that an expression reads, or that any of several do. */
+export function columnsOf(expressions: BoundExpression | readonly BoundExpression[]): Set<string> {
   const names = new Set<string>();
   const visit = (node: BoundExpression): void => {
     if (node.op === 'column') names.add(node.name);
     argumentsOf(node).forEach(visit);
   };
-  visit(expression);
+  if ('op' in expressions) visit(expressions);
+  else expressions.forEach(visit);
   return names;
 }
 
 /** The expression with each column replaced by one of the same type. A part with several uses stays one object. */
-export function replaceColumns(
-  expression: BoundExpression,
-  replacement: (name: string) => BoundExpression,
-): BoundExpression {
+export function replaceColumns(expression: BoundExpression, columns: ColumnsByName): BoundExpression {
   const replaced = new Map<BoundExpression, BoundExpression>();
   const visit = (node: BoundExpression): BoundExpression => {
-    if (node.op === 'column') return replacement(node.name);
-    if (!('args' in node)) return node;
-    // `map` keeps the number of arguments, which its type does not show.
-    if (!replaced.has(node)) replaced.set(node, { ...node, args: node.args.map(visit) } as BoundExpression);
+    if (node.op === 'column') return columns.get(node.name)!;
+    if (!replaced.has(node)) replaced.set(node, mapArguments(node, visit));
     return replaced.get(node)!;
   };
   return visit(expression);

@@ -1,5 +1,6 @@
 import { type DataType, INTEGER } from '../../types/data-type.js';
 import { formatScalar } from '../literals/scalars.js';
+import { formatAggregate } from './aggregates.js';
 import { formatExpression } from './format-expression.js';
 import type { BoundSortKey } from './plan.js';
 import type { BoundWindow, FrameOffset } from './window.js';
@@ -11,29 +12,21 @@ export function formatSortKey({ expression, descending, nullsFirst }: BoundSortK
 
 /** The window in SQL-like notation, on one line. */
 export function formatWindow(window: BoundWindow): string {
-  const { fn, input, by, fraction, n, where, partitionBy, orderBy } = window;
-  const args = [
-    input ? formatExpression(input) : fn === 'count' ? '*' : undefined,
-    by && formatExpression(by),
-    fraction,
-    n,
-  ];
+  const { fn, partitionBy, orderBy } = window;
   const clauses = [
     partitionBy.length > 0 && `PARTITION BY ${partitionBy.map((key) => formatExpression(key)).join(', ')}`,
     orderBy.length > 0 && `ORDER BY ${orderBy.map(formatSortKey).join(', ')}`,
     !isRanking(fn) && fn !== 'lag' && fn !== 'lead' && formatFrame(window),
   ];
-  const call = `${fn}(${args.filter((argument) => argument !== undefined).join(', ')})`;
-  return `${call}${where ? ` WHERE ${formatExpression(where)}` : ''} OVER (${clauses.filter(Boolean).join(' ')})`;
+  return `${formatAggregate(window)} OVER (${clauses.filter(Boolean).join(' ')})`;
 }
 
 function formatFrame({ frame: { unit, start, end }, orderBy }: BoundWindow): string {
   if (!start && !end && orderBy.length === 0) return '';
   const format = (offset: FrameOffset | null): string => {
     if (!offset) return 'UNBOUNDED';
-    return isCurrentRow(offset)
-      ? 'CURRENT'
-      : formatOffset(offset, unit === 'rows' ? INTEGER : orderBy[0]!.expression.type);
+    if (isCurrentRow(offset)) return 'CURRENT';
+    return formatOffset(offset, unit === 'rows' ? INTEGER : orderBy[0]!.expression.type);
   };
   return `${unit.toUpperCase()} ${format(start)} TO ${format(end)}`;
 }

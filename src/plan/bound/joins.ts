@@ -1,12 +1,14 @@
-import { BOOL, namesOf, type Schema } from '../../types/data-type.js';
-import { conjunctsOf, connect, isWithin } from './conditions.js';
-import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
-import type { BoundExpression, BoundJoinType, BoundStep, JoinKey } from './plan.js';
+import { namesOf, type Schema } from '../../types/data-type.js';
+import { compare, conjunctsOf, connect, isWithin, onlyWhere } from './conditions.js';
+import { canFail, columnsOf, expressionKey } from './expressions.js';
+import type { BoundExpression, BoundJoinType, BoundPlan, BoundStep, JoinKey } from './plan.js';
 
 export type Join = BoundStep<'join'>;
 
 export type OrderedJoin = BoundStep<'ordered join'>;
 export type JoinSide = 'left' | 'right';
+
+export type JoinInputs = Record<JoinSide, BoundPlan>;
 
 export const SIDES = ['left', 'right'] as const;
 export const OTHER_SIDE = { left: 'right', right: 'left' } as const;
@@ -26,11 +28,12 @@ export function isPadded(type: BoundJoinType, side: JoinSide): boolean {
   return type === 'full' || type === OTHER_SIDE[side];
 }
 
-/** All the columns that a join can put out, a mark aside. Field ids are left behind, as two tables may use the same. */
-export function joinedSchema(type: BoundJoinType, left: Schema, right: Schema): Schema {
-  const fieldsOf = (side: JoinSide, schema: Schema): Schema =>
+/** A join with all the columns that it can put out, a mark aside. It drops field ids, which two tables may share. */
+export function joinOn(type: BoundJoinType, left: BoundPlan, right: BoundPlan, keys: readonly JoinKey[]): Join {
+  const fieldsOf = (side: JoinSide, { schema }: BoundPlan): Schema =>
     schema.map((field) => ({ name: field.name, type: field.type, nullable: field.nullable || isPadded(type, side) }));
-  return [...fieldsOf('left', left), ...(putsOutPairs(type) ? fieldsOf('right', right) : [])];
+  const schema = [...fieldsOf('left', left), ...(putsOutPairs(type) ? fieldsOf('right', right) : [])];
+  return { op: 'join', type, left, right, keys, build: 'right', schema };
 }
 
 /** The conjuncts of a join's `where`. */
@@ -40,7 +43,7 @@ export function residualOf({ where }: Join): BoundExpression[] {
 
 /** A pair of keys as a condition. */
 export function equalityOf({ left, right }: JoinKey): BoundExpression {
-  return { op: 'compare', how: 'eq', args: [left, right], type: BOOL, nullable: left.nullable || right.nullable };
+  return compare('eq', left, right);
 }
 
 /**
@@ -62,13 +65,7 @@ export function withConditions(join: Join, conditions: readonly BoundExpression[
   const rest = conditions.filter((condition) => !chosen.has(condition));
   const guarded = (key: BoundExpression, side: ReadonlySet<string>): BoundExpression => {
     const guards = canFail(key) ? rest.filter((condition) => isWithin(condition, side) && !canFail(condition)) : [];
-    if (guards.length === 0) return key;
-    return {
-      op: 'when',
-      args: [connect('and', guards), key, constant(null, key.type)],
-      type: key.type,
-      nullable: true,
-    };
+    return guards.length > 0 ? onlyWhere(key, connect('and', guards)) : key;
   };
   const added = [...chosen].map((condition) => asKey(condition)!);
   const keys = [

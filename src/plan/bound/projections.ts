@@ -18,9 +18,15 @@ export function project(input: BoundPlan, definitions: readonly Definition[]): B
   };
 }
 
-/** The definitions that pass these columns on as they are. */
-export function passThrough(schema: Schema): Definition[] {
-  return schema.map((field) => [field.name, columnReference(field)]);
+/** The definitions that pass these columns on as they are, or under new names. */
+export function passThrough(schema: Schema, newName = (name: string): string => name): Definition[] {
+  return schema.map((field) => [newName(field.name), columnReference(field)]);
+}
+
+/** The plan with just these of its columns, in this order. It gets a projection only if it needs one. */
+export function withOnly(plan: BoundPlan, schema: Schema): BoundPlan {
+  const fits = plan.schema.every(({ name }, position) => name === schema[position]?.name);
+  return fits ? plan : project(plan, passThrough(schema));
 }
 
 /** A projection's columns, by name. */
@@ -42,12 +48,12 @@ export const NONE_CROSS: Crossing = () => undefined;
 
 /** Rewrites a condition in terms of what its columns are computed from, unless it would grow past `maxNodes`. */
 export function inline(definitions: readonly Definition[], maxNodes: number): Crossing {
-  const known = new Map(definitions.map(([name, expression]) => [name, { expression, size: sizeOf(expression) }]));
+  const columns = new Map(definitions);
+  const sizes = new Map(definitions.map(([name, expression]) => [name, sizeOf(expression)]));
   return (condition) => {
-    if (!isWithin(condition, known)) return undefined;
-    const inlinedSize = sizeOf(condition, (name) => known.get(name)!.size);
-    if (inlinedSize > Math.max(sizeOf(condition), maxNodes)) return undefined;
-    return replaceColumns(condition, (name) => known.get(name)!.expression);
+    if (!isWithin(condition, columns)) return undefined;
+    const inlinedSize = sizeOf(condition, (name) => sizes.get(name)!);
+    return inlinedSize > Math.max(sizeOf(condition), maxNodes) ? undefined : replaceColumns(condition, columns);
   };
 }
 
@@ -61,7 +67,7 @@ export function orderAcross(definitions: readonly Definition[], keys: readonly B
   );
   const lost = keys.findIndex(({ expression }) => !isWithin(expression, outputs));
   const kept = keys.slice(0, lost < 0 ? keys.length : lost);
-  return mapParts(kept, (key: BoundExpression) => replaceColumns(key, (name) => outputs.get(name)!));
+  return mapParts(kept, (key: BoundExpression) => replaceColumns(key, outputs));
 }
 
 /** The conditions, each on one column, whose columns come out unchanged, under their names in `schema`. */
@@ -69,6 +75,6 @@ export function factsAcross(sources: Projection, schema: Schema, facts: readonly
   return sources.flatMap((source, position) => {
     if (source.op !== 'column') return [];
     const own = facts.filter((fact) => columnsOf(fact).has(source.name));
-    return own.map((fact) => replaceColumns(fact, () => columnReference(schema[position]!)));
+    return own.map((fact) => replaceColumns(fact, new Map([[source.name, columnReference(schema[position]!)]])));
   });
 }

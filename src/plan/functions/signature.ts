@@ -1,8 +1,7 @@
-import { invalidPlan } from '../../errors/messages.js';
 import { type DataType, INT64 } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
 import type { FunctionOptions } from '../calls.js';
-import { convert, describeOperand, isAlwaysNull, typed, type UntypedOperand } from '../typing/operands.js';
+import { convert, isAlwaysNull, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
 
 /** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */
 export interface Request {
@@ -25,11 +24,6 @@ export interface Typing {
 
 /** Checks and types a call. One that has nothing to do gives the expression that it amounts to. */
 export type Signature = (request: Request) => Typing | BoundExpression;
-
-/** The error for an operand of the wrong type. */
-export function wrongOperand(name: string, wanted: string, operand: UntypedOperand, advice = ''): Error {
-  return invalidPlan(`${name}() needs ${wanted}, but got ${describeOperand(operand)}.${advice && ` ${advice}`}`);
-}
 
 /** A count or a position, as an int64. */
 export function requireWhole(name: string, what: string, operand: UntypedOperand): BoundExpression {

@@ -2,9 +2,9 @@ import { canCast } from '../../types/casts.js';
 import { BOOL, type DataType, INTEGER, STRING } from '../../types/data-type.js';
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { convert, isAlwaysNull, typed, type UntypedOperand } from '../typing/operands.js';
+import { convert, isAlwaysNull, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
 import { compileLike } from './like-pattern.js';
-import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
+import { type Request, requireWhole, type Signature, type Typing } from './signature.js';
 
 function requireText(name: string, operand: UntypedOperand): BoundExpression {
   const argument = typed(operand);

@@ -2,8 +2,8 @@ import { isInstant } from '../../types/casts.js';
 import { DATE, type DataType, INT32, INTEGER, TIMESTAMP } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { type FunctionOptions, isClockUnit } from '../calls.js';
-import { convert, isAlwaysNull, isLiteral, typed, type UntypedOperand } from '../typing/operands.js';
-import { type Request, requireWhole, type Signature, type Typing, wrongOperand } from './signature.js';
+import { convert, isAlwaysNull, isLiteral, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
+import { type Request, requireWhole, type Signature, type Typing } from './signature.js';
 
 const LOCAL_TIMESTAMP: DataType = { kind: 'timestamp', unit: 'us', zone: null };
 

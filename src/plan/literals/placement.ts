@@ -1,9 +1,10 @@
+import { invalidPlan } from '../../errors/messages.js';
 import { resolutionOf, TRUSTED_DIGITS } from '../../types/casts.js';
-import { type DataType, isExact, rangeOf, type TypeOf } from '../../types/data-type.js';
+import { type DataType, isExact, rangeOf, type TypeOf, typeName } from '../../types/data-type.js';
 import { ceiling, type Fraction, floor, parseNumeric } from '../../types/fractions.js';
 import { parseInstant, parseTime } from '../../types/iso-text.js';
 import { floatNeighbours } from './float-neighbours.js';
-import { floatText, type Literal, NANOSECONDS_PER_SECOND } from './literals.js';
+import { describeLiteral, floatText, type Literal, NANOSECONDS_PER_SECOND } from './literals.js';
 import type { Scalar } from './scalars.js';
 
 /** Where a literal falls among the values of a type. */
@@ -51,6 +52,13 @@ export function place(literal: Literal, type: DataType): Placement {
     case 'timestamp':
       return placeInstant(literal, type);
   }
+}
+
+/** Like `place`, but a literal that stands for no value, such as the 30th of February, is an error. */
+export function placeWellFormed(literal: Literal, type: DataType): Exclude<Placement, { fit: 'malformed' }> {
+  const placement = place(literal, type);
+  if (placement.fit !== 'malformed') return placement;
+  throw invalidPlan(`Cannot use ${describeLiteral(literal)} as ${typeName(type)}: it ${placement.reason}.`);
 }
 
 /** The exact value of a finite number, a bigint or numeric text. A number means the digits that were typed. */

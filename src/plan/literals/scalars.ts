@@ -4,7 +4,7 @@ import { resolutionOf } from '../../types/casts.js';
 import { type DataType, typeName } from '../../types/data-type.js';
 import { formatDate, formatInstant, formatTime } from '../../types/iso-text.js';
 import { describeLiteral, type Literal } from './literals.js';
-import { place } from './placement.js';
+import { placeWellFormed } from './placement.js';
 
 /** A huge text would bury the plan or the message that shows it. */
 const LONGEST_SHOWN = 1000;
@@ -17,11 +17,10 @@ const LONGEST_SHOWN = 1000;
  * toScalar(toLiteral('1970-01-03'), DATE); // '2'
  */
 export function toScalar(literal: Literal, type: DataType): Scalar {
-  const placement = place(literal, type);
+  const placement = placeWellFormed(literal, type);
   if (placement.fit === 'exact') return placement.value;
-  let problem = 'is another kind of value';
-  if (placement.fit === 'malformed') problem = placement.reason;
-  if (placement.fit === 'between') problem = 'would have to be rounded, or is out of range';
+  const problem =
+    placement.fit === 'between' ? 'would have to be rounded, or is out of range' : 'is another kind of value';
   throw invalidPlan(`Cannot use ${describeLiteral(literal)} as ${typeName(type)}: it ${problem}.`);
 }
 

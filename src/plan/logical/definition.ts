@@ -37,5 +37,5 @@ export interface UnaryStepDefinition<Step> extends StepDefinition<Step> {
 /** A step that takes the rows of other plans too, or runs the user's code. `bind` has a case for each. */
 export interface CompoundStepDefinition<Step> extends StepDefinition<Step> {
   /** The plans beside its input. */
-  sides(step: Step): readonly LogicalPlan<unknown>[];
+  sides(step: Step): readonly LogicalPlan[];
 }

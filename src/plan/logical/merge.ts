@@ -1,12 +1,5 @@
 import type { JoinSide } from '../bound/joins.js';
-import { postOrder } from '../post-order.js';
-import {
-  childrenOf,
-  type LogicalCall,
-  type LogicalExpression,
-  type LogicalPlan,
-  type NamedExpression,
-} from './plan.js';
+import { type LogicalCall, type LogicalExpression, type LogicalPlan, type NamedExpression, nodesIn } from './plan.js';
 
 /** What a merge does with the rows for which `when` is true. Without `columns`, it deletes them. */
 export interface MergeClause {
@@ -21,7 +14,7 @@ export type MergeCase = (typeof MERGE_CASES)[number];
 /** The input is the target, which is the left side, and `right` is the source. */
 export interface MergeStep extends Readonly<Record<MergeCase, readonly MergeClause[]>> {
   readonly op: 'merge';
-  readonly right: LogicalPlan<unknown>;
+  readonly right: LogicalPlan;
   readonly on: readonly (readonly [target: string, source: string])[];
 }
 
@@ -48,5 +41,5 @@ export function targetNames(step: MergeStep): string[] {
 /** The columns that clauses read. */
 export function columnsIn(clauses: readonly MergeClause[]): LogicalCall<'column'>[] {
   const roots = clauses.flatMap(({ when, columns = [] }) => [when ?? [], columns.map((one) => one.expression)].flat());
-  return postOrder(roots, childrenOf).filter((node) => node.op === 'column');
+  return nodesIn(roots).filter((node) => node.op === 'column');
 }

@@ -10,6 +10,7 @@ import type {
 import type { FunctionName, FunctionOptions } from '../calls.js';
 import type { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
+import { postOrder } from '../post-order.js';
 import type { MergeStep } from './merge.js';
 import type { LogicalWindow, WindowFunctionCall } from './window.js';
 
@@ -28,7 +29,7 @@ export type LogicalExpression =
   | { readonly op: 'and' | 'or' | 'coalesce'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'between'; readonly args: readonly [LogicalExpression, LogicalExpression, LogicalExpression] }
   | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] | LiteralList }
-  | { readonly op: 'isInPipeline'; readonly args: One; readonly plan: LogicalPlan<unknown> }
+  | { readonly op: 'isInPipeline'; readonly args: One; readonly plan: LogicalPlan }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'cast'; readonly args: One; readonly type: DataType; readonly lenient: boolean }
@@ -71,7 +72,7 @@ export interface LogicalSortKey {
 }
 
 /** A pipeline's steps as the user wrote them. Planning never looks inside a `Source`. A node may have several uses. */
-export type LogicalPlan<Source> =
+export type LogicalPlan<Source = unknown> =
   /** A `repeatable` source may be opened again for each use. */
   | { readonly op: 'source'; readonly source: Source; readonly repeatable?: boolean }
   | ({ readonly input: LogicalPlan<Source> } & LogicalStep);
@@ -90,7 +91,7 @@ export type LogicalStep =
   /** The input is the left side. A cross join is an inner one without keys. */
   | {
       readonly op: 'join';
-      readonly right: LogicalPlan<unknown>;
+      readonly right: LogicalPlan;
       readonly type: Exclude<BoundJoinType, 'mark'>;
       readonly on: readonly (readonly [left: string, right: string])[];
       readonly where?: LogicalExpression;
@@ -100,7 +101,7 @@ export type LogicalStep =
     }
   | MergeStep
   | CallbackStep
-  | { readonly op: 'union'; readonly others: readonly LogicalPlan<unknown>[] }
+  | { readonly op: 'union'; readonly others: readonly LogicalPlan[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | {
       readonly op: 'aggregate';
@@ -121,6 +122,11 @@ export function childrenOf(expression: LogicalExpression): readonly LogicalExpre
   }
   if (expression.op === 'aggregate' && expression.where) return [...expression.args, expression.where];
   return 'args' in expression ? expression.args : [];
+}
+
+/** Each distinct part of some expressions, after its own parts. */
+export function nodesIn(roots: readonly LogicalExpression[]): LogicalExpression[] {
+  return postOrder(roots, childrenOf);
 }
 
 export type JoinStep = Extract<LogicalStep, { op: 'join' }>;

@@ -1,12 +1,11 @@
 import { mapParts } from '../mapping.js';
-import { postOrder } from '../post-order.js';
-import { childrenOf, type LogicalCall, type LogicalExpression } from './plan.js';
+import { type LogicalCall, type LogicalExpression, nodesIn } from './plan.js';
 
 export type Subquery = LogicalCall<'isInPipeline'>;
 
 /** The distinct `isIn`s of a pipeline that the expressions hold. */
 export function subqueriesIn(expressions: readonly LogicalExpression[]): Subquery[] {
-  return postOrder(expressions, childrenOf).filter((node) => node.op === 'isInPipeline');
+  return nodesIn(expressions).filter((node) => node.op === 'isInPipeline');
 }
 
 /** Rewrites each distinct node once, from the leaves up. `rewrite` gets it over its new children, and as it was. */
@@ -16,14 +15,10 @@ export function rewriteNodes(
 ): LogicalExpression[] {
   const rewritten = new Map<LogicalExpression, LogicalExpression>();
   const get = (node: LogicalExpression): LogicalExpression => rewritten.get(node)!;
-  for (const node of postOrder(roots, childrenOf)) {
+  for (const node of nodesIn(roots)) {
     const where = 'where' in node && node.where && { where: get(node.where) };
     const over = node.op === 'window' && {
-      over: {
-        ...node.over,
-        partitionBy: node.over.partitionBy.map(get),
-        orderBy: mapParts(node.over.orderBy, get),
-      },
+      over: { ...node.over, partitionBy: node.over.partitionBy.map(get), orderBy: mapParts(node.over.orderBy, get) },
     };
     // `map` keeps the number of arguments, which its type does not show.
     const rebuilt =

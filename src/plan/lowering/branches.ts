@@ -3,7 +3,8 @@
 // no part are made null or marked, and never filtered out, so that every branch puts out every group.
 
 import { INTEGER } from '../../types/data-type.js';
-import { keyOfAll, onlyWhere, type Result } from '../bound/aggregates.js';
+import { keyOfAll, type Result } from '../bound/aggregates.js';
+import { onlyWhere } from '../bound/conditions.js';
 import { canFail, columnReference, expressionKey } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, project } from '../bound/projections.js';

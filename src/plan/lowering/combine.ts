@@ -2,45 +2,31 @@
 // others, and by a last grouping that takes each result from the rows of its branch. Unlike a join, that treats null
 // keys alike.
 
-import { BOOL, type Field, INT32, type Schema } from '../../types/data-type.js';
-import { mapOperands, type Result } from '../bound/aggregates.js';
+import { type Field, INT32, type Schema } from '../../types/data-type.js';
+import { firstOf, mapOperands, type Result } from '../bound/aggregates.js';
+import { compare } from '../bound/conditions.js';
 import { columnReference, constant, replaceColumns } from '../bound/expressions.js';
-import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
-import { type Definition, passThrough, project } from '../bound/projections.js';
+import type { BoundExpression, BoundPlan } from '../bound/plan.js';
+import { type Definition, passThrough, project, withOnly } from '../bound/projections.js';
 import type { Branch } from './branches.js';
 import type { Grouping } from './grouping.js';
 
-/** A branch as the union shows it. */
+/** What a branch leaves to the last grouping, in terms of the union's columns. */
 interface Member {
-  readonly branch: Branch;
-  /** Rewrites an expression over the branch's columns. */
-  readonly translate: (expression: BoundExpression) => BoundExpression;
-  /** True in the branch's rows. */
-  readonly where: BoundExpression;
+  /** The results that it has computed, each as the first value in its rows. */
+  readonly finished: readonly Result[];
+  /** The lists that are still to be made, and what to sort their items by. */
+  readonly lists: readonly Result[];
+  readonly order: readonly BoundExpression[];
 }
 
 /** The plan that puts out `schema`: the keys, and the results of all branches. */
 export function combine(grouping: Grouping, branches: readonly Branch[], schema: Schema): BoundPlan {
   const { union, members } = unite(grouping, branches, schema.slice(0, grouping.keys.length));
   const rows = grouping.over(union);
-  const finished = members.flatMap(({ branch, translate, where }) =>
-    'op' in branch
-      ? branch.schema.slice(rows.keys.length).map((field): Result => {
-          const aggregate: BoundAggregate = {
-            fn: 'first',
-            input: translate(columnReference(field)),
-            where,
-            type: field.type,
-          };
-          return { aggregate, field };
-        })
-      : [],
-  );
-  const combined = branches.every((branch) => 'op' in branch)
-    ? rows.aggregate(finished)
-    : withLists(rows, members, finished);
-  const inPlace = combined.schema.every(({ name }, index) => name === schema[index]!.name);
-  return inPlace ? combined : project(combined, passThrough(schema));
+  const finished = members.flatMap((member) => member.finished);
+  const hasLists = members.some(({ lists }) => lists.length > 0);
+  return withOnly(hasLists ? withLists(rows, members, finished) : rows.aggregate(finished), schema);
 }
 
 function unite(grouping: Grouping, branches: readonly Branch[], keys: Schema): { union: BoundPlan; members: Member[] } {
@@ -66,11 +52,15 @@ function unite(grouping: Grouping, branches: readonly Branch[], keys: Schema): {
   });
   const members = branches.map((branch, index): Member => {
     const columns = new Map(places[index]!.map(({ source, target }) => [source.name, columnReference(target)]));
-    return {
-      branch,
-      translate: (expression) => replaceColumns(expression, (name) => columns.get(name)!),
-      where: { op: 'compare', how: 'eq', args: [columnReference(tag), tagOf(index)], type: BOOL, nullable: false },
-    };
+    const translate = (expression: BoundExpression): BoundExpression => replaceColumns(expression, columns);
+    const where = compare('eq', columnReference(tag), tagOf(index));
+    const inUnion = ({ aggregate, field }: Result): Result => ({
+      aggregate: { where, ...mapOperands(aggregate, translate) },
+      field,
+    });
+    return 'op' in branch
+      ? { finished: branch.schema.slice(keys.length).map(firstOf).map(inUnion), lists: [], order: [] }
+      : { finished: [], lists: branch.results.map(inUnion), order: branch.order.map(translate) };
   });
   const schema = [...keys, ...places.flat().map(({ target }) => target), tag];
   return { union: { op: 'union', inputs, schema }, members };
@@ -82,14 +72,8 @@ function unite(grouping: Grouping, branches: readonly Branch[], keys: Schema): {
  * branches' rows, so it leaves theirs alone.
  */
 function withLists(rows: Grouping, members: readonly Member[], finished: readonly Result[]): BoundPlan {
-  const order = members.flatMap(({ branch, translate }) => ('op' in branch ? [] : branch.order.map(translate)));
-  const lists = members.flatMap(({ branch, translate, where }) =>
-    'op' in branch
-      ? []
-      : branch.results.map(
-          ({ aggregate, field }): Result => ({ aggregate: { where, ...mapOperands(aggregate, translate) }, field }),
-        ),
-  );
+  const order = members.flatMap((member) => member.order);
+  const lists = members.flatMap((member) => member.lists);
   const singles = finished.map(({ aggregate }) =>
     rows.intermediate({
       ...aggregate,

@@ -1,7 +1,7 @@
-import { gatherBy, operandsOf, type Result } from '../bound/aggregates.js';
+import { aggregatesOf, gatherBy, operandsOf } from '../bound/aggregates.js';
 import { columnsOf } from '../bound/expressions.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
-import { passThrough, project } from '../bound/projections.js';
+import { withOnly } from '../bound/projections.js';
 import { rewriteSteps, share } from '../bound/shared.js';
 import { branchKey, branchOf } from './branches.js';
 import { combine } from './combine.js';
@@ -16,8 +16,7 @@ export function lowerAggregates(root: BoundPlan): BoundPlan {
 }
 
 function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
-  const fields = step.schema.slice(step.keys.length);
-  const results = step.aggregates.map((aggregate, index): Result => ({ aggregate, field: fields[index]! }));
+  const results = aggregatesOf(step);
   const branches = gatherBy(results, ({ aggregate }) => branchKey(aggregate));
   if (branches.length === 0) return step;
   if (branches.length === 1) {
@@ -25,16 +24,13 @@ function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
     return 'op' in branch ? branch : branch.rows.aggregateInOrder(branch.order, branch.results);
   }
   const grouping = Grouping.of(step, share(usedColumns(step)));
-  return combine(
-    grouping,
-    branches.map((own) => branchOf(grouping, own)),
-    step.schema,
-  );
+  const lowered = branches.map((own) => branchOf(grouping, own));
+  return combine(grouping, lowered, step.schema);
 }
 
 /** The step's input without the columns that only earlier steps needed, since its rows will be materialized. */
 function usedColumns({ input, keys, aggregates }: BoundStep<'aggregate'>): BoundPlan {
-  const names = new Set([...keys, ...aggregates.flatMap(operandsOf)].flatMap((operand) => [...columnsOf(operand)]));
+  const names = columnsOf([...keys, ...aggregates.flatMap(operandsOf)]);
   const used = input.schema.filter(({ name }) => names.has(name));
-  return used.length < input.schema.length && input.op !== 'shared' ? project(input, passThrough(used)) : input;
+  return input.op === 'shared' ? input : withOnly(input, used);
 }

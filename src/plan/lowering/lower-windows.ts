@@ -2,7 +2,7 @@ import { type Field, INT64, namesOf } from '../../types/data-type.js';
 import { columnReference, columnsOf } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
-import { passThrough, project } from '../bound/projections.js';
+import { passThrough, project, withOnly } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
 import { ascending } from '../bound/sorts.js';
 import type { TopRows } from '../bound/window.js';
@@ -50,25 +50,15 @@ function lowerStep(step: BoundStep<'window'>, conditions: readonly BoundExpressi
       count: top.count,
       distinct: top.window.fn === 'denseRank',
     };
-    if (pass.keys) {
-      plan = {
-        op: 'sort',
-        input: plan,
-        schema: plan.schema,
-        keys: [...pass.keys, ...tieBreak],
-        ...(perGroup && { perGroup }),
-      };
-    }
+    const keys = pass.keys && [...pass.keys, ...tieBreak];
+    if (keys) plan = { op: 'sort', input: plan, schema: plan.schema, keys, ...(perGroup && { perGroup }) };
     const later = passes
       .slice(index + 1)
       .flatMap((next) => next.results.flatMap(({ window }) => expressionsOfWindow(window)));
-    const needed = new Set([...namesOf(step.schema), ...later.flatMap((expression) => [...columnsOf(expression)])]);
+    const needed = new Set([...namesOf(step.schema), ...columnsOf(later)]);
     if (passes.findLastIndex(needsPlaces) > index) needed.add(place.name);
     const carried = plan.schema.filter(({ name }) => needed.has(name));
     plan = { ...windowStep(plan, carried, pass.results), sorted: true };
   }
-  const { schema } = plan;
-  const inPlace =
-    schema.length === step.schema.length && schema.every(({ name }, at) => name === step.schema[at]!.name);
-  return inPlace ? plan : project(plan, passThrough(step.schema));
+  return withOnly(plan, step.schema);
 }

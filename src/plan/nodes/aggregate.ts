@@ -1,5 +1,5 @@
 import { equalsAreAlike } from '../../types/nested-types.js';
-import { choosesRow, formatAggregate, keysOf, mapOperands } from '../bound/aggregates.js';
+import { aggregatesOf, choosesRow, formatAggregate, keysOf, mapOperands } from '../bound/aggregates.js';
 import { formatName } from '../bound/format-expression.js';
 import type { BoundStep } from '../bound/plan.js';
 import { factsAcross, formatDefinition, inline, NONE_CROSS } from '../bound/projections.js';
@@ -41,12 +41,12 @@ export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
     return { rows, known: input.known || keys.length === 0, columns: new Map(columns) };
   },
   describe(step) {
-    const { keys, aggregates, sorted, schema } = step;
+    const { keys, sorted } = step;
     const title = sorted ? 'Aggregate in order' : 'Aggregate';
-    const names = schema.slice(keys.length).map(({ name }) => formatName(name));
+
     return [
       keys.length > 0 ? `${title} by ${list(keysOf(step).map(formatDefinition))}` : title,
-      ...aggregates.map((aggregate, index) => `${formatAggregate(aggregate)} AS ${names[index]}`),
+      ...aggregatesOf(step).map(({ aggregate, field }) => `${formatAggregate(aggregate)} AS ${formatName(field.name)}`),
     ];
   },
 };

@@ -28,19 +28,19 @@ export const SCAN: NodeDefinition<BoundStep<'scan'>> = {
   },
   describe: ({ label, subplan, schema, filters, limit }) => [
     subplan ? label : `Scan ${quote(label)}`,
-    `columns: ${list(schema.flatMap(({ name, type }) => leavesOf(formatName(name), type)))}`,
+    `columns: ${list(schema.flatMap(({ name, type }) => leafPaths(formatName(name), type)))}`,
     ...filters.map((filter) => `filter: ${formatExpression(filter)}`),
     ...(limit === undefined ? [] : [`limit: ${limit}`]),
   ],
 };
 
 /** The paths to the flat values in a column, such as `items[].price`. */
-function leavesOf(path: string, type: DataType): string[] {
-  if (type.kind === 'list') return leavesOf(`${path}[]`, type.item.type);
+function leafPaths(path: string, type: DataType): string[] {
+  if (type.kind === 'list') return leafPaths(`${path}[]`, type.item.type);
   if (type.kind === 'map')
-    return [...leavesOf(`${path}[key]`, type.key), ...leavesOf(`${path}[value]`, type.value.type)];
+    return [...leafPaths(`${path}[key]`, type.key), ...leafPaths(`${path}[value]`, type.value.type)];
   if (type.kind === 'struct' && type.fields.length > 0) {
-    return type.fields.flatMap((field) => leavesOf(`${path}.${formatName(field.name)}`, field.type));
+    return type.fields.flatMap((field) => leafPaths(`${path}.${formatName(field.name)}`, field.type));
   }
   if (type.kind === 'variant' && type.paths) return type.paths.map((keys) => [path, ...keys.map(formatName)].join('.'));
   return [path];

@@ -26,5 +26,5 @@ export function intoUnion(
   conditions: readonly BoundExpression[],
 ): BoundExpression[] {
   const columns = new Map(schema.map(({ name }, position) => [name, columnReference(input.schema[position]!)]));
-  return conditions.map((condition) => replaceColumns(condition, (name) => columns.get(name)!));
+  return conditions.map((condition) => replaceColumns(condition, columns));
 }

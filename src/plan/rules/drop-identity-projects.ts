@@ -1,3 +1,4 @@
+import type { Field } from '../../types/data-type.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
 import { rewriteSteps } from '../bound/shared.js';
 
@@ -7,14 +8,9 @@ export function dropIdentityProjects(plan: BoundPlan): BoundPlan {
 }
 
 function isIdentity({ input, expressions, schema }: BoundStep<'project'>): boolean {
-  return (
-    schema.length === input.schema.length &&
-    input.schema.every(({ name, nullable }, index) => {
-      const expression = expressions[index]!;
-      const field = schema[index]!;
-      return (
-        field.name === name && field.nullable === nullable && expression.op === 'column' && expression.name === name
-      );
-    })
-  );
+  const isKept = ({ name, nullable }: Field, index: number): boolean => {
+    const [expression, field] = [expressions[index]!, schema[index]!];
+    return field.name === name && field.nullable === nullable && expression.op === 'column' && expression.name === name;
+  };
+  return schema.length === input.schema.length && input.schema.every(isKept);
 }

@@ -34,8 +34,8 @@ export function isDynamic(condition: BoundExpression): boolean {
 }
 
 /**
- * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short of
- * a scan is kept only if it got below a step other than a projection or a filter, whose work it then saves.
+ * Pushes conditions that only save work, and cannot fail, into a plan that is optimised already. One that stops short
+ * of a scan is kept only if it got below a step other than a projection or a filter, whose work it then saves.
  */
 export function pushDynamicFilters(plan: BoundPlan, conditions: Conditions): BoundPlan {
   return pushDown(plan, conditions, false);

@@ -1,7 +1,7 @@
 import { isInstant, resolutionOf } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
 import { isNested, sameType } from '../../types/data-type.js';
-import { argumentsOf, constant } from '../bound/expressions.js';
+import { constant, mapArguments } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { rewriteSteps } from '../bound/shared.js';
 import { NANOSECONDS_PER_SECOND } from '../literals/literals.js';
@@ -25,11 +25,8 @@ export function foldCalls(plan: BoundPlan, calculate: Calculator): BoundPlan {
 }
 
 function fold(original: BoundExpression, calculate: Calculator): BoundExpression {
-  const args = argumentsOf(original).map((argument) => fold(argument, calculate));
-  const changed = args.some((argument, position) => argument !== argumentsOf(original)[position]);
-  // `map` keeps the number of arguments, which its type does not show.
-  const node = changed ? ({ ...original, args } as BoundExpression) : original;
-  if (node.op !== 'call' && !changed) return node;
+  const node = mapArguments(original, (argument) => fold(argument, calculate));
+  if (node.op !== 'call' && node === original) return node;
   const value = isConstant(node) && !isNested(node.type) ? calculate(node) : undefined;
   if (value !== undefined) return constant(value, node.type);
   return node.op === 'compare' ? withoutWidening(node) : node;

@@ -3,7 +3,7 @@
 import { namesOf } from '../../types/data-type.js';
 import { equalsAreAlike } from '../../types/nested-types.js';
 import { isWithin, sizeOf, unlessKnown } from '../bound/conditions.js';
-import { argumentsOf, canFail, columnsOf, expressionKey } from '../bound/expressions.js';
+import { canFail, columnsOf, expressionKey, mapArguments } from '../bound/expressions.js';
 import { stepsBeneath } from '../bound/inputs.js';
 import { isPadded, type Join, type JoinSide, keepsUnmatched, OTHER_SIDE, SIDES } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
@@ -51,10 +51,7 @@ function substitute(condition: BoundExpression, old: BoundExpression, replacemen
   const oldKey = expressionKey(old);
   const visit = (node: BoundExpression): BoundExpression => {
     if (node.op === old.op && expressionKey(node) === oldKey) return replacement;
-    if (!('args' in node)) return node;
-    // `map` keeps the number of arguments, which its type does not show.
-    const nullable = node.nullable || replacement.nullable;
-    return { ...node, args: argumentsOf(node).map(visit), nullable } as BoundExpression;
+    return 'args' in node ? { ...mapArguments(node, visit), nullable: node.nullable || replacement.nullable } : node;
   };
   return visit(condition);
 }

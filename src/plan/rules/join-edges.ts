@@ -1,5 +1,5 @@
 import { columnsOf, expressionKey } from '../bound/expressions.js';
-import { type Join, joinedSchema, withConditions } from '../bound/joins.js';
+import { type Join, joinOn, withConditions } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, JoinKey } from '../bound/plan.js';
 import { expressionsOf } from '../nodes/definitions.js';
 import type { JoinGraph } from './join-graph.js';
@@ -30,7 +30,7 @@ export class JoinEdges {
   constructor({ relations, conditions }: JoinGraph) {
     const bits = new Map(relations.flatMap(({ plan }, index) => plan.schema.map(({ name }) => [name, 1 << index])));
     const setOf = (...expressions: BoundExpression[]): number =>
-      expressions.flatMap((expression) => [...columnsOf(expression)]).reduce((set, name) => set | bits.get(name)!, 0);
+      [...columnsOf(expressions)].reduce((set, name) => set | bits.get(name)!, 0);
     const place = (expression: BoundExpression): Placed => ({ set: setOf(expression), expression });
     for (const condition of conditions) {
       const operands = condition.op === 'compare' && condition.how === 'eq' ? condition.args.map(place) : [];
@@ -62,14 +62,9 @@ export class JoinEdges {
       ({ set }) => isSubset(set, left.set | right.set) && set & left.set && set & right.set,
     );
     if (keys.length + others.length === 0) return undefined;
-    const schema = joinedSchema('inner', left.plan.schema, right.plan.schema);
-    const join: Join = { op: 'join', type: 'inner', ...sides, keys, build: 'right', schema };
-    return others.length === 0
-      ? join
-      : withConditions(
-          join,
-          others.map(({ expression }) => expression),
-        );
+    const join = joinOn('inner', left.plan, right.plan, keys);
+    const conditions = others.map(({ expression }) => expression);
+    return conditions.length === 0 ? join : withConditions(join, conditions);
   }
 
   #equate(operands: readonly Placed[]): void {

@@ -1,12 +1,11 @@
+import type { ColumnsByName } from '../bound/expressions.js';
 import { canFail, columnReference, columnsOf, replaceColumns } from '../bound/expressions.js';
 import { equalityOf, type Join, residualOf } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
-import { type Definition, definitionsOf, project } from '../bound/projections.js';
+import { type Definition, definitionsOf, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
 import { expressionsOf } from '../nodes/definitions.js';
-
-/** A step's columns, in terms of those of the relations. */
-type Columns = ReadonlyMap<string, BoundExpression>;
+import { JOIN } from '../nodes/join.js';
 
 /** An input of a tree of joins. No two have a column of the same name. */
 export interface Relation {
@@ -42,8 +41,11 @@ export class JoinGraph {
     this.result = root.schema.map(({ name, nullable }) => [name, { ...columns.get(name)!, nullable }]);
   }
 
-  /** The `plain` columns are tested or computed with above, and so must come straight from a relation. */
-  #add(plan: BoundPlan, plain: ReadonlySet<string>): Columns {
+  /**
+   * Gives a step's columns in terms of those of the relations. The `plain` columns are tested or computed with above,
+   * and so must come straight from a relation.
+   */
+  #add(plan: BoundPlan, plain: ReadonlySet<string>): ColumnsByName {
     if (isMovable(plan)) return this.#addJoin(plan, plain);
     if (plan.op === 'project' && leadsToJoin(plan)) {
       const canWait = definitionsOf(plan).every(([name, { op }]) => op === 'column' || !plain.has(name));
@@ -54,43 +56,34 @@ export class JoinGraph {
     return columns;
   }
 
-  #addJoin(join: Join, plainAbove: ReadonlySet<string>): Columns {
-    const plain = new Set([...plainAbove, ...expressionsOf(join).flatMap((part) => [...columnsOf(part)])]);
+  #addJoin(join: Join, plainAbove: ReadonlySet<string>): ColumnsByName {
+    const plain = new Set([...plainAbove, ...columnsOf(expressionsOf(join))]);
     const left = this.#add(join.left, plain);
     if (join.type === 'inner') {
       const columns = new Map([...left, ...this.#add(join.right, plain)]);
       for (const part of [...join.keys.map(equalityOf), ...residualOf(join)])
-        this.conditions.push(inline(part, columns));
+        this.conditions.push(replaceColumns(part, columns));
       return columns;
     }
     const right = this.#rename(join.right);
     const columns = new Map([...left, ...right.columns]);
-    const keys = join.keys.map((key) => ({ left: inline(key.left, columns), right: inline(key.right, columns) }));
-    const filtering = { ...join, keys, ...(join.where && { where: inline(join.where, columns) }) };
+    const filtering = JOIN.mapExpressions(join, (expression) => replaceColumns(expression, columns));
     this.relations.push({ plan: right.renamed, filtering });
     return left;
   }
 
   /** What it computes waits until after the last join, which sees no row that it would not have. */
-  #addProjection(step: BoundStep<'project'>, plain: ReadonlySet<string>): Columns {
+  #addProjection(step: BoundStep<'project'>, plain: ReadonlySet<string>): ColumnsByName {
     const definitions = definitionsOf(step);
     const used = definitions.filter(([name, { op }]) => op !== 'column' || plain.has(name));
-    const below = this.#add(step.input, new Set(used.flatMap(([, expression]) => [...columnsOf(expression)])));
-    return new Map(definitions.map(([name, expression]) => [name, inline(expression, below)]));
+    const below = this.#add(step.input, columnsOf(used.map(([, expression]) => expression)));
+    return new Map(definitions.map(([name, expression]) => [name, replaceColumns(expression, below)]));
   }
 
-  #rename(plan: BoundPlan): { renamed: BoundPlan; columns: Columns } {
-    const definitions = plan.schema.map(
-      (field): Definition => [freshName(field.name, this.#taken), columnReference(field)],
-    );
+  #rename(plan: BoundPlan): { renamed: BoundPlan; columns: ColumnsByName } {
+    const definitions = passThrough(plan.schema, (name) => freshName(name, this.#taken));
     const renamed = project(plan, definitions);
-    return {
-      renamed,
-      columns: new Map(plan.schema.map(({ name }, at) => [name, columnReference(renamed.schema[at]!)])),
-    };
+    const columns = new Map(plan.schema.map(({ name }, at) => [name, columnReference(renamed.schema[at]!)]));
+    return { renamed, columns };
   }
-}
-
-function inline(expression: BoundExpression, columns: Columns): BoundExpression {
-  return replaceColumns(expression, (name) => columns.get(name)!);
 }

@@ -1,7 +1,7 @@
 import { childFields, type DataType, type Field, INT32, type Schema, sameType } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import { operandsOf } from '../bound/aggregates.js';
-import { columnReference, constant } from '../bound/expressions.js';
+import { argumentsOf, columnReference, constant, mapArguments } from '../bound/expressions.js';
 import { inputsOf, mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan, BoundStep, UnaryNode } from '../bound/plan.js';
 import { type Definition, definitionsOf, project } from '../bound/projections.js';
@@ -133,15 +133,12 @@ function withTypes(fields: Schema, narrowed: Schema): Schema {
 
 /** The expression over columns of narrower types. Only `field` and `get` pass those on: all else uses whole values. */
 function retype(expression: BoundExpression, types: (column: Field) => DataType): BoundExpression {
-  if (expression.op === 'literal' || expression.op === 'ordinal') return expression;
   if (expression.op === 'column') {
     const type = types(expression);
     return type === expression.type ? expression : { ...expression, type };
   }
-  const args = expression.args.map((argument) => retype(argument, types));
-  if (args.every((argument, position) => argument === expression.args[position])) return expression;
-  // `map` keeps the number of arguments, which its type does not show.
-  return { ...expression, args, type: resultType(expression, args[0]!.type) } as BoundExpression;
+  const node = mapArguments(expression, (argument) => retype(argument, types));
+  return node === expression ? node : { ...node, type: resultType(node, argumentsOf(node)[0]!.type) };
 }
 
 function resultType(expression: BoundExpression, input: DataType): DataType {

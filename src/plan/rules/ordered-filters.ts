@@ -1,4 +1,4 @@
-import { connect } from '../bound/conditions.js';
+import { connect, filterBy } from '../bound/conditions.js';
 import { canFail } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 
@@ -45,8 +45,5 @@ export function compact(filters: OrderedFilters): OrderedFilters {
 
 /** The plan under a step for each filter. */
 export function applyFilters(plan: BoundPlan, filters: OrderedFilters): BoundPlan {
-  return compact(filters).reduce<BoundPlan>(
-    (input, conditions) => ({ op: 'filter', input, schema: input.schema, condition: connect('and', conditions) }),
-    plan,
-  );
+  return compact(filters).reduce((input, conditions) => filterBy(input, connect('and', conditions)), plan);
 }

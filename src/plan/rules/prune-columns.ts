@@ -1,8 +1,8 @@
 import { INTEGER, namesOf, type Schema } from '../../types/data-type.js';
-import { operandsOf } from '../bound/aggregates.js';
+import { aggregatesOf, groupBy, keysOf, operandsOf } from '../bound/aggregates.js';
 import { columnsOf } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep, UnaryNode } from '../bound/plan.js';
-import { definitionsOf, passThrough, project } from '../bound/projections.js';
+import { definitionsOf, passThrough, project, withOnly } from '../bound/projections.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { resultsOf, windowStep } from '../bound/windows.js';
 import { carriedBy, definitionOf, expressionsOf } from '../nodes/definitions.js';
@@ -18,8 +18,7 @@ export function pruneColumns(plan: BoundPlan): BoundPlan {
 /** For the input of a step that holds rows, where the columns that only an earlier step needed are worth dropping. */
 function pruneExactly(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan {
   const pruned = prune(plan, needed, use);
-  const schema = only(needed, pruned.schema);
-  return schema.length < pruned.schema.length ? project(pruned, passThrough(schema)) : pruned;
+  return withOnly(pruned, only(needed, pruned.schema));
 }
 
 /** The result has the `needed` columns, and perhaps some that its own steps use. */
@@ -35,7 +34,7 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
     case 'project': {
       const definitions = definitionsOf(plan).filter(([name]) => needed.has(name));
       const expressions = definitions.map(([, expression]) => expression);
-      return project(prune(plan.input, including(new Set(), expressions), use), definitions);
+      return project(prune(plan.input, columnsOf(expressions), use), definitions);
     }
     case 'aggregate':
       return pruneAggregate(plan, needed, use);
@@ -80,27 +79,18 @@ function pruneJoin(plan: BoundStep<'join' | 'ordered join'>, needed: Names, use:
 }
 
 function pruneAggregate(plan: BoundStep<'aggregate'>, needed: Names, use: UseShared<Names>): BoundPlan {
-  const keyFields = plan.schema.slice(0, plan.keys.length);
-  const results = plan.aggregates
-    .map((aggregate, index) => ({ aggregate, field: plan.schema[plan.keys.length + index]! }))
-    .filter(({ field }) => needed.has(field.name));
-  if (keyFields.length === 0 && results.length === 0) {
+  const results = aggregatesOf(plan).filter(({ field }) => needed.has(field.name));
+  if (plan.keys.length === 0 && results.length === 0) {
     // The one result row still needs a column to exist in, and a count reads none.
     const aggregate: BoundAggregate = { fn: 'count', type: INTEGER };
     results.push({ aggregate, field: { name: 'count', type: INTEGER, nullable: false } });
   }
-  const inputs = results.flatMap(({ aggregate }) => operandsOf(aggregate));
-  return {
-    ...plan,
-    input: prune(plan.input, including(new Set(), [...plan.keys, ...inputs]), use),
-    aggregates: results.map(({ aggregate }) => aggregate),
-    schema: [...keyFields, ...results.map(({ field }) => field)],
-  };
+  const used = columnsOf([...plan.keys, ...results.flatMap(({ aggregate }) => operandsOf(aggregate))]);
+  return { ...plan, ...groupBy(prune(plan.input, used, use), keysOf(plan), results) };
 }
 
 function including(names: Names, expressions: readonly BoundExpression[]): Names {
-  if (expressions.length === 0) return names;
-  return new Set([...names, ...expressions.flatMap((expression) => [...columnsOf(expression)])]);
+  return expressions.length === 0 ? names : new Set([...names, ...columnsOf(expressions)]);
 }
 
 function only(names: Names, schema: Schema): Schema {

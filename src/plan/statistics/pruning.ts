@@ -1,5 +1,6 @@
 import type { DataType } from '../../types/data-type.js';
-import { MIRRORED } from '../bound/expressions.js';
+import { compare } from '../bound/conditions.js';
+import { constant, MIRRORED } from '../bound/expressions.js';
 import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
 import { type Ascending, isLong, type LongList } from '../literals/long-list.js';
@@ -89,10 +90,8 @@ function compareOutcomes(
   if (!mayHaveValue) return ONLY_NULL;
   // NaN is greater than every other value, and bounds say nothing of it.
   const isNaNValue = Number.isNaN(value);
-  const [low, high] = [
-    min === undefined ? -1 : compareOrdered(min, value),
-    max === undefined ? 1 : compareOrdered(max, value),
-  ];
+  const low = min === undefined ? -1 : compareOrdered(min, value);
+  const high = max === undefined ? 1 : compareOrdered(max, value);
   const below = isNaNValue || low < 0;
   const above = !isNaNValue && (mayBeNaN || high > 0);
   const equal = isNaNValue ? mayBeNaN : low <= 0 && high >= 0 && (mayEqual?.(value) ?? true);
@@ -220,8 +219,6 @@ export function forPruning(condition: BoundExpression): BoundExpression[] {
   const { args, type } = condition;
   const { known } = condition.keys!;
   if ('values' in known) return [{ op: 'isIn', args, values: known.values, type, nullable: true }];
-  return (Object.entries(known) as [Comparison, Scalar][]).map(([how, value]) => {
-    const literal: BoundExpression = { op: 'literal', value, type: args[0].type, nullable: value === null };
-    return { op: 'compare', how, args: [args[0], literal], type, nullable: true };
-  });
+  const bounds = Object.entries(known) as [Comparison, Scalar][];
+  return bounds.map(([how, value]) => compare(how, args[0], constant(value, args[0].type)));
 }

@@ -1,4 +1,6 @@
-import { BOOL, isNested } from '../../types/data-type.js';
+import { isNested } from '../../types/data-type.js';
+import { compare, connect, isNull } from '../bound/conditions.js';
+import { constant } from '../bound/expressions.js';
 import type { BoundExpression, BoundSortKey, BoundStep } from '../bound/plan.js';
 import type { Scalar } from '../literals/scalars.js';
 import { compareOrdered, toOrdered } from './pruning.js';
@@ -24,19 +26,17 @@ export class SortBound {
   }
 
   tighten(value: Scalar): void {
-    if (value === null || (value === 'NaN' && this.#key.expression.type.kind === 'float')) return;
-    const {
-      descending,
-      expression: { type },
-    } = this.#key;
-    const change =
-      this.#value === undefined ? undefined : compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
-    if (change !== undefined && (descending ? change <= 0 : change >= 0)) return;
+    const { type } = this.#key.expression;
+    if (value === null || (value === 'NaN' && type.kind === 'float')) return;
+    if (this.#value !== undefined) {
+      const change = compareOrdered(toOrdered(value, type), toOrdered(this.#value, type));
+      if (this.#key.descending ? change <= 0 : change >= 0) return;
+    }
     this.#value = value;
     this.#conditions.clear();
   }
 
-  /** What every wanted row meets, in terms of the column as its source has it. It is the same array until it changes. */
+  /** What every wanted row meets, in terms of its source's column. It is the same array until the bound changes. */
   conditions(column: BoundExpression): readonly BoundExpression[] {
     if (!this.#conditions.has(column)) this.#conditions.set(column, this.#describe(column));
     return this.#conditions.get(column)!;
@@ -45,15 +45,7 @@ export class SortBound {
   #describe(column: BoundExpression): BoundExpression[] {
     if (this.#value === undefined) return [];
     const { descending, nullsFirst } = this.#key;
-    const literal: BoundExpression = { op: 'literal', value: this.#value, type: column.type, nullable: false };
-    const within: BoundExpression = {
-      op: 'compare',
-      how: descending ? 'gte' : 'lte',
-      args: [column, literal],
-      type: BOOL,
-      nullable: true,
-    };
-    const isNull: BoundExpression = { op: 'isNull', args: [column], type: BOOL, nullable: false };
-    return [nullsFirst ? { op: 'or', args: [within, isNull], type: BOOL, nullable: true } : within];
+    const within = compare(descending ? 'gte' : 'lte', column, constant(this.#value, column.type));
+    return [nullsFirst ? connect('or', [within, isNull(column)]) : within];
   }
 }

@@ -4,9 +4,9 @@ import { canCast } from '../../types/casts.js';
 import { type DataType, INT32, INTEGER, NULL, type TypeOf, VARIANT } from '../../types/data-type.js';
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
+import { placeWellFormed } from '../literals/placement.js';
 import { requireEquality } from './comparability.js';
 import { comparisonType } from './comparison.js';
-import { placeWellFormed } from './literal-types.js';
 import {
   convert,
   describeOperand,
@@ -15,6 +15,7 @@ import {
   tryConvert,
   typed,
   type UntypedOperand,
+  wrongOperand,
 } from './operands.js';
 
 /** Binds `field`, of a struct or a variant. */
@@ -73,7 +74,7 @@ function indexOf(key: UntypedOperand, wanted: string): BoundExpression {
     const placement = placeWellFormed(key, INT32);
     return constant(placement.fit === 'exact' ? placement.value : null, INT32);
   }
-  throw invalidPlan(`get() needs ${wanted}, but got ${describeOperand(key)}.`);
+  throw wrongOperand('get', wanted, key);
 }
 
 /** Finds the entry whose key `eq` would find equal. */
@@ -90,7 +91,7 @@ function getByKey(map: BoundExpression, type: TypeOf<'map'>, key: UntypedOperand
     const common = comparisonType(type.key, key.type);
     if (common) return lookUp(convert(map, { ...type, key: common }), requireEquality('get()', convert(key, common)));
   }
-  throw invalidPlan(`get() needs a key that suits ${describeOperand(map)}, but got ${describeOperand(key)}.`);
+  throw wrongOperand('get', `a key that suits ${describeOperand(map)}`, key);
 }
 
 function isWhole({ kind }: DataType): boolean {
@@ -98,11 +99,11 @@ function isWhole({ kind }: DataType): boolean {
 }
 
 const ADVICE: Partial<Record<DataType['kind'], string>> = {
-  struct: ' Pick a field with .field(name).',
-  list: ' Pick an item with .get(index).',
-  map: ' Pick a value with .get(key).',
+  struct: 'Pick a field with .field(name).',
+  list: 'Pick an item with .get(index).',
+  map: 'Pick a value with .get(key).',
 };
 
 function wrongInput(caller: string, wanted: string, input: BoundExpression): Error {
-  return invalidPlan(`${caller}() needs ${wanted}, but got ${describeOperand(input)}.${ADVICE[input.type.kind] ?? ''}`);
+  return wrongOperand(caller, wanted, input, ADVICE[input.type.kind]);
 }

@@ -21,7 +21,15 @@ import {
   scaleOf,
 } from '../../types/data-type.js';
 import type { Arithmetic, BoundExpression } from '../bound/plan.js';
-import { convert, describeOperand, isLiteral, typed, typedPair, type UntypedOperand } from './operands.js';
+import {
+  convert,
+  describeOperand,
+  isLiteral,
+  typed,
+  typedPair,
+  type UntypedOperand,
+  wrongOperand,
+} from './operands.js';
 
 type Pair = readonly [BoundExpression, BoundExpression];
 
@@ -80,7 +88,7 @@ export function bindSign(op: 'neg' | 'abs', operand: UntypedOperand): BoundExpre
 export function requireNumber(caller: string, argument: BoundExpression): BoundExpression {
   if (argument.type.kind === 'null') return convert(argument, INTEGER);
   if (isNumeric(argument.type)) return argument;
-  throw invalidPlan(`${caller}() needs a number, but got ${describeOperand(argument)}. ${adviceFor(argument)}`);
+  throw wrongOperand(caller, 'a number', argument, adviceFor(argument));
 }
 
 function numbers(how: Arithmetic, [left, right]: Pair): Pair {

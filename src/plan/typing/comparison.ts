@@ -2,14 +2,15 @@ import { canCast, castCanFail, floatMayRound, isNumeric, NUMBER_KEY } from '../.
 import { commonType, computedAs, decimalWith, UINT64, wholeDigits } from '../../types/common-type.js';
 import { BOOL, type DataType, FLOAT64, isExact, isNested, rangeOf, type TypeOf } from '../../types/data-type.js';
 import { meetParts, pairParts } from '../../types/nested-types.js';
+import { compare, connect, isNull } from '../bound/conditions.js';
 import { constant, MIRRORED } from '../bound/expressions.js';
 import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
 import { LongList } from '../literals/long-list.js';
+import { placeWellFormed } from '../literals/placement.js';
 import type { Scalar } from '../literals/scalars.js';
 import { requireEquality, requireOrder } from './comparability.js';
-import { placeWellFormed } from './literal-types.js';
 import {
   adaptability,
   convert,
@@ -89,8 +90,7 @@ function withoutRounding(
 ): BoundExpression {
   const [exact, float] = [tryConvert(variant, typed(other).type), tryConvert(variant, FLOAT64)];
   const isRounded = compare('neq', convert(exact, FLOAT64), float);
-  const isOutside: BoundExpression = { op: 'isNull', args: [exact], type: BOOL, nullable: false };
-  const needsFloat: BoundExpression = { op: 'or', args: [isOutside, isRounded], type: BOOL, nullable: true };
+  const needsFloat = connect('or', [isNull(exact), isRounded]);
   return { op: 'when', args: [needsFloat, test(float), test(exact)], type: BOOL, nullable: true };
 }
 
@@ -135,10 +135,6 @@ function compareWithLiteral(how: Comparison, subject: BoundExpression, literal: 
 function foregone(answer: boolean, subject: BoundExpression): BoundExpression {
   const least = subject.type.kind === 'float' ? '-Infinity' : String(rangeOf(subject.type)[0]);
   return compare(answer ? 'gte' : 'lt', subject, constant(least, subject.type));
-}
-
-function compare(how: Comparison, left: BoundExpression, right: BoundExpression): BoundExpression {
-  return { op: 'compare', how, args: [left, right], type: BOOL, nullable: left.nullable || right.nullable };
 }
 
 function incomparable(left: UntypedOperand, right: UntypedOperand): Error {

@@ -1,6 +1,6 @@
 import { castCanFail } from '../../types/casts.js';
 import { computedAs } from '../../types/common-type.js';
-import { BOOL, type DataType, isNested } from '../../types/data-type.js';
+import { BOOL, isNested } from '../../types/data-type.js';
 import type { BoundExpression, JoinKey } from '../bound/plan.js';
 import { requireEquality } from './comparability.js';
 import { comparisonType } from './comparison.js';
@@ -15,12 +15,9 @@ export function bindKey(caller: string, left: BoundExpression, right: BoundExpre
   const common = comparisonType(computedAs(left.type), computedAs(right.type));
   if (!common) throw mismatch((first, second) => `${caller} cannot compare ${first} with ${second}`, left, right);
   const type = common.kind === 'null' ? BOOL : common;
+  // Inside a nested value a null equals a null, so there a lenient cast would make false matches.
+  const isLenient = !nullsMatter && !isNested(type);
   const asKey = (side: BoundExpression): BoundExpression =>
-    !nullsMatter && losesValues(side.type, type) ? tryConvert(side, type) : convert(side, type);
+    isLenient && castCanFail(side.type, type) ? tryConvert(side, type) : convert(side, type);
   return { left: asKey(left), right: asKey(right) };
-}
-
-/** Inside a nested value a null equals a null, so there a lenient cast would make false matches. */
-function losesValues(from: DataType, to: DataType): boolean {
-  return !isNested(to) && castCanFail(from, to);
 }

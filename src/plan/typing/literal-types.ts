@@ -18,17 +18,10 @@ import { digitCount } from '../../types/fractions.js';
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { describeLiteral, floatText, type Literal } from '../literals/literals.js';
-import { exactValueOf, type Placement, place } from '../literals/placement.js';
+import { exactValueOf, place, placeWellFormed } from '../literals/placement.js';
 
 /** Tried in this order for a date or time that the type beside it cannot hold. */
 const UNITS = ['us', 'ns', 'ms'] as const;
-
-/** Like `place`, but a literal that stands for no value, such as the 30th of February, is an error. */
-export function placeWellFormed(literal: Literal, type: DataType): Exclude<Placement, { fit: 'malformed' }> {
-  const placement = place(literal, type);
-  if (placement.fit !== 'malformed') return placement;
-  throw invalidPlan(`Cannot use ${describeLiteral(literal)} as ${typeName(type)}: it ${placement.reason}.`);
-}
 
 /**
  * Gives a literal a type that holds it exactly, and is as near as can be to that of the operand beside it.

@@ -119,6 +119,11 @@ export function describeOperand(operand: UntypedOperand): string {
   return `${excerpt(formatExpression(operand))} (${typeName(operand.type)})`;
 }
 
+/** The error for an operand of the wrong type. */
+export function wrongOperand(name: string, wanted: string, operand: UntypedOperand, advice = ''): Error {
+  return invalidPlan(`${name}() needs ${wanted}, but got ${describeOperand(operand)}.${advice && ` ${advice}`}`);
+}
+
 /** The error for two operands that have no type in common. `complaint` gets their descriptions. */
 export function mismatch(
   complaint: (left: string, right: string) => string,

@@ -4,11 +4,11 @@
 import { invalidPlan } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
 import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
+import type { JoinInputs } from '../../bound/joins.js';
 import { type JoinSide, keepsUnmatched } from '../../bound/joins.js';
 import type { BoundPlan } from '../../bound/plan.js';
-import { passThrough, project } from '../../bound/projections.js';
-import { childrenOf, type JoinStep } from '../../logical/plan.js';
-import { postOrder } from '../../post-order.js';
+import { withOnly } from '../../bound/projections.js';
+import { type JoinStep, nodesIn } from '../../logical/plan.js';
 import type { Demand } from './demand.js';
 import { undeclaredIn, withUndeclared } from './undeclared-columns.js';
 
@@ -52,19 +52,14 @@ export function asIncomplete(plan: BoundPlan): BoundPlan {
 
 /** The columns that a join's keys and condition take from one side in particular. */
 export function namesOnSide({ on, where }: JoinStep, side: JoinSide): Set<string> {
-  const inCondition = postOrder(where ? [where] : [], childrenOf).flatMap((node) =>
+  const inCondition = nodesIn(where ? [where] : []).flatMap((node) =>
     node.op === 'column' && node.side === side ? [node.name] : [],
   );
   return new Set([...on.map((pair) => pair[side === 'left' ? 0 : 1]), ...inCondition]);
 }
 
 /** Both sides of a join are asked for every name. A column that is only assumed must not hide the other side's. */
-export function assumeOnce(
-  step: JoinStep,
-  left: BoundPlan,
-  right: BoundPlan,
-  { named }: Demand,
-): [left: BoundPlan, right: BoundPlan] {
+export function assumeOnce(step: JoinStep, { left, right }: JoinInputs, { named }: Demand): JoinInputs {
   const { type, suffix } = step;
   const [onLeft, onRight] = [namesOf(left.schema), namesOf(right.schema)];
   const suffixed = new Set([...onLeft].filter((name) => onRight.has(name)).map((name) => name + suffix));
@@ -83,13 +78,9 @@ export function assumeOnce(
           "side's. Declare the callback's columns in its schema option, or rename the right side's.",
       );
     }
-    return plan.schema.some(isStray)
-      ? withUndeclared(
-          project(plan, passThrough(plan.schema.filter((field) => !isStray(field)))),
-          undeclaredIn(plan.schema),
-        )
-      : plan;
+    const kept = plan.schema.filter((field) => !isStray(field));
+    return withUndeclared(withOnly(plan, kept), undeclaredIn(plan.schema));
   }
   const settledRight = settle('right', right, onLeft);
-  return [settle('left', left, namesOf(settledRight.schema)), settledRight];
+  return { left: settle('left', left, namesOf(settledRight.schema)), right: settledRight };
 }

@@ -13,9 +13,8 @@ import {
   type Schema,
   typeName,
 } from '../../../types/data-type.js';
-import { columnReference } from '../../bound/expressions.js';
 import type { BoundPlan } from '../../bound/plan.js';
-import { type Definition, project } from '../../bound/projections.js';
+import { passThrough, project } from '../../bound/projections.js';
 import { freshName } from '../../fresh-name.js';
 import type { ColumnUse } from '../../logical/definition.js';
 
@@ -52,8 +51,8 @@ export function renameUndeclared(plan: BoundPlan, names: ReadonlySet<string>, ta
   if (names.size === 0) return plan;
   const renames = new Map([...names].map((name) => [name, freshName(name + SUFFIX, taken)]));
   const newName = (name: string): string => renames.get(name) ?? name;
-  const definitions = plan.schema.map((field): Definition => [newName(field.name), columnReference(field)]);
-  return withUndeclared(project(plan, definitions), new Set([...undeclaredIn(plan.schema)].map(newName)));
+  const renamed = project(plan, passThrough(plan.schema, newName));
+  return withUndeclared(renamed, new Set([...undeclaredIn(plan.schema)].map(newName)));
 }
 
 /** Binds a step with `bind`, once the names that it gives out are free of undeclared columns. */
@@ -72,13 +71,10 @@ export function bindOverUndeclared(
 }
 
 /**
- * Binds a union with `bind`. An undeclared column joins the declared one of its name, since leaving its values out
- * would falsify totals. But it may not change what that column's values are in rows.
+ * The columns that stay undeclared in a union. An undeclared column joins the declared one of its name, since leaving
+ * its values out would falsify totals. But it may not change what that column's values are in rows.
  */
-export function uniteUndeclared(
-  inputs: readonly BoundPlan[],
-  bind: (inputs: readonly BoundPlan[]) => BoundPlan,
-): BoundPlan {
+export function undeclaredInUnion(inputs: readonly BoundPlan[]): Set<string> {
   const fields: readonly MarkedField[] = inputs.flatMap(({ schema }) => schema);
   const undeclared = undeclaredIn(fields);
   const declared = new Map<string, DataType>();
@@ -95,7 +91,7 @@ export function uniteUndeclared(
     );
   }
   for (const name of declared.keys()) undeclared.delete(name);
-  return withUndeclared(bind(inputs), undeclared);
+  return undeclared;
 }
 
 /** Whether values are of the same JavaScript type once they are converted to a type that they meet others in. */

@@ -1,14 +1,14 @@
-import { invalidPlan } from '../../../errors/messages.js';
 import { isBigInteger } from '../../../types/common-type.js';
 import { BOOL, type DataType, decimal, FLOAT64, INTEGER, MAX_PRECISION } from '../../../types/data-type.js';
-import { interpolates, onlyWhere } from '../../bound/aggregates.js';
+import { interpolates } from '../../bound/aggregates.js';
+import { isNull, onlyWhere } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
 import type { BoundAggregate, BoundExpression } from '../../bound/plan.js';
 import type { LogicalCall } from '../../logical/plan.js';
 import { requireNumber } from '../../typing/arithmetic.js';
 import { requireEquality, requireOrder } from '../../typing/comparability.js';
-import { convert, describeOperand } from '../../typing/operands.js';
-import { bindCondition, bindExpression, isNull, when } from './bind-expression.js';
+import { convert, wrongOperand } from '../../typing/operands.js';
+import { bindCondition, bindExpression, when } from './bind-expression.js';
 import type { Scope } from './scope.js';
 
 /** Halfway between two dates may be noon. */
@@ -89,7 +89,5 @@ function continuous(value: BoundExpression): BoundExpression {
 function requireContinuous(value: BoundExpression): BoundExpression {
   const converted = continuous(value);
   if (interpolates(converted.type)) return converted;
-  throw invalidPlan(
-    `quantile() needs numbers, dates or times, but got ${describeOperand(value)}. Convert it with .cast(), or use median().`,
-  );
+  throw wrongOperand('quantile', 'numbers, dates or times', value, 'Convert it with .cast(), or use median().');
 }

@@ -3,12 +3,12 @@ import { quote } from '../../../errors/spillway-error.js';
 import { canCast, holdsAll } from '../../../types/casts.js';
 import { commonType } from '../../../types/common-type.js';
 import { type Field, sameType, typeName } from '../../../types/data-type.js';
-import { connect } from '../../bound/conditions.js';
+import { connect, isNull } from '../../bound/conditions.js';
 import type { BoundExpression } from '../../bound/plan.js';
 import type { LogicalExpression } from '../../logical/plan.js';
 import { bindComparison } from '../../typing/comparison.js';
 import { convert, describeOperand, tryConvert, typed } from '../../typing/operands.js';
-import { bindExpression, isNull, when } from './bind-expression.js';
+import { bindExpression, when } from './bind-expression.js';
 import type { Scope } from './scope.js';
 
 /** Binds a new value for a column, in that column's type. One that the type would change fails the run. */

@@ -1,8 +1,8 @@
 import { invalidPlan } from '../../../errors/messages.js';
-import { locate, quote } from '../../../errors/spillway-error.js';
+import { locating, quote } from '../../../errors/spillway-error.js';
 import { canCast } from '../../../types/casts.js';
 import { BOOL, STRING, typeName } from '../../../types/data-type.js';
-import { connect } from '../../bound/conditions.js';
+import { connect, isNull } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
 import type { BoundExpression, BoundSortKey } from '../../bound/plan.js';
 import type { Definition } from '../../bound/projections.js';
@@ -47,11 +47,8 @@ export function bindSortKeys(caller: string, keys: readonly LogicalSortKey[], sc
 /** Binds the columns of a `select` or a `derive`. */
 export function defineColumns(columns: readonly NamedExpression[], scope: Scope): Definition[] {
   return columns.map(({ name, expression }) => {
-    try {
-      return [name, bindExpression(expression, scope)];
-    } catch (error) {
-      throw expression.op === 'column' ? error : locate(error, `In column ${quote(name)}`);
-    }
+    const bind = () => bindExpression(expression, scope);
+    return [name, expression.op === 'column' ? bind() : locating('In column', name, bind)];
   });
 }
 
@@ -89,9 +86,9 @@ function bindOperand(
     case 'isIn':
       return bindIsIn(first, expression.values);
     case 'isNull':
-      return isNull(first);
+      return isNull(typed(first));
     case 'isNotNull':
-      return not(isNull(first));
+      return not(isNull(typed(first)));
     case 'not':
       return not(first);
     case 'and':
@@ -146,11 +143,6 @@ function coalesce(operands: readonly UntypedOperand[]): BoundExpression {
   const { args, type } = unify(operands, 'coalesce()');
   const nullable = type.kind === 'variant' || args.every((argument) => argument.nullable);
   return { op: 'coalesce', args, type, nullable };
-}
-
-/** Binds `isNull`, which is also true of a variant that holds null. */
-export function isNull(operand: UntypedOperand): BoundExpression {
-  return { op: 'isNull', args: [typed(operand)], type: BOOL, nullable: false };
 }
 
 function not(operand: UntypedOperand): BoundExpression {

@@ -101,11 +101,8 @@ export class WindowScope implements Scope {
     if (!fallback) return this.#add(window, true, name);
     const rows = this.#add({ ...this.#aggregateOf({ ...call, args: [] }, 'count'), ...keys, frame }, false);
     const exists = bindComparison('gte', rows, { kind: 'number', value: String(skips ? n : 1) });
-    return when([
-      exists,
-      this.#add(window, true),
-      fallback.op === 'literal' ? fallback.literal : bindExpression(fallback, this),
-    ]);
+    const result = this.#add(window, true);
+    return when([exists, result, fallback.op === 'literal' ? fallback.literal : bindExpression(fallback, this)]);
   }
 
   #add(window: BoundWindow, nullable: boolean, outputName?: string): BoundExpression {
@@ -113,14 +110,11 @@ export class WindowScope implements Scope {
     const order = orderBy.map(sortKeyText);
     const key = JSON.stringify([fn, n, fraction, frame, keyOfAll(input, by, where), keyOfAll(...partitionBy), order]);
     if (!this.#results.has(key)) {
-      const used = new Set(expressionsOfWindow(window).flatMap((expression) => [...columnsOf(expression)]));
+      const used = columnsOf(expressionsOfWindow(window));
       const earlier = [...this.#results.values()].filter(({ field }) => used.has(field.name));
       const level = Math.max(0, ...earlier.map((result) => result.level + 1));
-      this.#results.set(key, {
-        window,
-        level,
-        field: { name: outputName ?? freshName(fn, this.#takenNames), type, nullable },
-      });
+      const field = { name: outputName ?? freshName(fn, this.#takenNames), type, nullable };
+      this.#results.set(key, { window, level, field });
     }
     return columnReference(this.#results.get(key)!.field);
   }

@@ -1,8 +1,9 @@
 import { invalidPlan, suggest } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
 import type { Schema } from '../../../types/data-type.js';
-import { columnReference } from '../../bound/expressions.js';
+import type { ColumnsByName } from '../../bound/expressions.js';
 import type { BoundExpression } from '../../bound/plan.js';
+import { passThrough } from '../../bound/projections.js';
 import type { LogicalCall } from '../../logical/plan.js';
 
 /** What names, aggregates and windows mean where an expression stands. */
@@ -16,11 +17,11 @@ export interface Scope {
 
 /** The scope of an expression that is computed for each row, where an aggregate has no meaning. */
 export function rowScope(schema: Schema): Scope {
-  return scopeOf(new Map(schema.map((field) => [field.name, columnReference(field)])));
+  return scopeOf(new Map(passThrough(schema)));
 }
 
 /** As `rowScope`, for columns that the caller may go on adding to. */
-export function scopeOf(columns: ReadonlyMap<string, BoundExpression>): Scope {
+export function scopeOf(columns: ColumnsByName): Scope {
   return {
     column(name) {
       const column = columns.get(name);
