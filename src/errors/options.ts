@@ -64,12 +64,8 @@ export function checkGroup(
   const names = [...Object.keys(rules), ...others];
   const stray = Object.keys(options).find((name) => !names.includes(name));
   if (stray !== undefined) {
-    throw wrongOption(
-      `An option${group && ` of ${group}`}`,
-      `one of ${names.join(', ')}`,
-      stray,
-      didYouMean(stray, names),
-    );
+    const option = `An option${group && ` of ${group}`}`;
+    throw wrongOption(option, `one of ${names.join(', ')}`, stray, didYouMean(stray, names));
   }
   checkValues(options, rules, group && `${group}.`);
 }

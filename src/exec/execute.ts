@@ -27,6 +27,10 @@ export interface Delivery<Item> {
   start(schema: Schema): (arena: Arena, batch: Batch) => Item;
   /** What to deliver for a result without rows, if anything. */
   ifEmpty?(schema: Schema): readonly Item[];
+}
+
+/** What a run asks of its consumer, and how it tells of its start and its end. */
+export interface Hooks {
   /** Whether the items are taken as they come, and not at the pace of the caller's code. */
   readonly isDrained?: boolean;
   /** What the items need on their way out, if that is more than a batch. It is asked as the run starts. */
@@ -42,9 +46,6 @@ export interface Delivery<Item> {
 }
 
 type Use = 'consumed' | 'inspected';
-
-/** How a run tells of its start and its end. */
-export type Hooks = Pick<Delivery<unknown>, 'isDrained' | 'needs' | 'begin' | 'restart' | 'finish' | 'interrupt'>;
 
 /**
  * Holds a run open for as long as `work` goes on, once its budget has room for it. Everything is given back before the
@@ -111,6 +112,7 @@ export function execute<Item>(
   plan: Plan,
   options: CheckedOptions,
   delivery: Delivery<Item>,
+  hooks?: Hooks,
 ): AsyncIterableIterator<Item> {
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
     const { schema, batches } = await start(run, plan, delivery.prepare);
@@ -127,7 +129,7 @@ export function execute<Item>(
     }
     if (run.metrics.output.rows === 0) yield* delivery.ifEmpty?.(schema) ?? [];
   }
-  return during(plan, 'consumed', options, deliver, delivery);
+  return during(plan, 'consumed', options, deliver, hooks);
 }
 
 /**
@@ -181,10 +183,10 @@ async function resultOf<Result>(
 
 /** Runs a plan to its end, and gives all its items. */
 export function executeAll<Item>(plan: Plan, options: CheckedOptions, delivery: Delivery<Item>): Promise<Item[]> {
-  return collect(execute(plan, options, { ...delivery, isDrained: true }));
+  return collect(execute(plan, options, delivery, { isDrained: true }));
 }
 
-export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   const all: Item[] = [];
   for await (const item of items) all.push(item);
   return all;

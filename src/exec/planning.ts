@@ -1,6 +1,6 @@
-// Takes a run from its logical plan to its physical plan. The input of a callback step is a subplan, which is planned by
-// itself and may start while the rest is still being bound. So is a shared step beneath a callback, since its uses may
-// lie in different subplans. The steps after a subplan see it as a source.
+// Takes a run from its logical plan to its physical plan. The input of a callback step is a subplan, which is planned
+// by itself and may start while the rest is still being bound. So is a shared step beneath a callback, since its uses
+// may lie in different subplans. The steps after a subplan see it as a source.
 
 import { pickColumns } from '../compute/cast/pick-columns.js';
 import type { Batch } from '../compute/column/column.js';
@@ -57,9 +57,7 @@ export interface CallbackOpening extends SourceOpening {
 }
 
 /** The `body` of a callback step. */
-export interface CallbackBody {
-  open(opening: CallbackOpening): Promise<OpenSource>;
-}
+export type CallbackBody = (opening: CallbackOpening) => Promise<OpenSource>;
 
 /** With `inspecting`, no rows are wanted, beyond any sample that a schema depends on. */
 export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting: boolean): Promise<Planned> {
@@ -117,28 +115,26 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     return { plan, schema, chain };
   }
 
-  const bound = await bind(
-    logical,
-    (source, demand) =>
-      register((id) =>
-        openSource({ run, id, inspecting: inspecting && demand.inSubplan !== 'sampled', demand }, source),
-      ),
-    {
-      async callback(step, below, demand) {
-        const { schema } = below;
-        const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
-        const subplan = await rewriteSubplan(below, demandBelow(step, demand));
-        const input = await toPhysical(subplan);
-        const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
-        const opening = { run, inspecting: false, demand, sampled, schema, reads, input };
-        return register((id) => (step.body as CallbackBody).open({ ...opening, id }), subplan);
-      },
-      async shared(below, demand) {
-        const subplan = share(await rewriteSubplan(below, demand));
-        return register(async () => replayed(below.schema, await toPhysical(subplan)), subplan);
-      },
+  function open(source: Source, demand: Demand): Promise<SourceDescription> {
+    const wantsNoRows = inspecting && demand.inSubplan !== 'sampled';
+    return register((id) => openSource({ run, id, inspecting: wantsNoRows, demand }, source));
+  }
+
+  const bound = await bind(logical, open, {
+    async callback(step, below, demand) {
+      const { schema } = below;
+      const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
+      const subplan = await rewriteSubplan(below, demandBelow(step, demand));
+      const input = await toPhysical(subplan);
+      const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
+      const opening = { run, inspecting: false, demand, sampled, schema, reads, input };
+      return register((id) => (step.body as CallbackBody)({ ...opening, id }), subplan);
     },
-  );
+    async shared(below, demand) {
+      const subplan = share(await rewriteSubplan(below, demand));
+      return register(async () => replayed(below.schema, await toPhysical(subplan)), subplan);
+    },
+  });
   return toPhysical(await rewrite(bound));
 }
 

@@ -135,8 +135,8 @@ export class Account {
     const bytes = whole(estimate);
     const { heap, address } = this;
     return this.allocator.locked(() => {
-      const cost = Math.max(this.used, bytes) - Math.max(this.used, heap.f64(address + Word.Reserved));
-      const parent = heap.f64(address + Word.Parent);
+      const cost = Math.max(this.used, bytes) - Math.max(this.used, this.reserved);
+      const parent = parentOf(heap, address);
       if (!canCharge(heap, parent, cost)) return false;
       heap.setF64(address + Word.Reserved, bytes);
       charge(heap, parent, cost);

@@ -127,19 +127,15 @@ export function joinBudget(
   use.roots.set(allocator, root);
   root.members++;
   const account = Account.open(allocator, budget.limit, root.queue.account);
-  const queues = [root.queue, heapQueue];
-  const depth = currentDepth();
-  const reservations = new Reservations(account);
-  const { maxWaitMs } = budget;
-  const queued = {
+  const queued: QueuedRun = {
     ...run,
     account,
-    reservations,
-    queues,
+    reservations: new Reservations(account),
+    queues: [root.queue, heapQueue],
     arrival: nextTurn(),
-    depth,
+    depth: currentDepth(),
     tracksNested: false,
-    maxWaitMs,
+    maxWaitMs: budget.maxWaitMs,
   };
   let holders = 1;
   let lent = 0;
@@ -152,11 +148,11 @@ export function joinBudget(
   }
   return {
     account,
-    openAccount: () => reservations.open(),
+    openAccount: () => queued.reservations.open(),
     nesting(work) {
       // Tracking has a cost, and while there is room for all, nobody queues.
-      queued.tracksNested = depth > 0 || queues.some(({ isBusy }) => isBusy);
-      return queued.tracksNested ? trackingNested(work, depth) : work;
+      queued.tracksNested = queued.depth > 0 || queued.queues.some(({ isBusy }) => isBusy);
+      return queued.tracksNested ? trackingNested(work, queued.depth) : work;
     },
     wasShared() {
       fairShare();

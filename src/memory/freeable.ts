@@ -13,8 +13,8 @@ export abstract class Freeable {
   }
 }
 
-/** Something made of parts that hold blocks. Freeing it frees each of them. */
-export abstract class Composite extends Freeable {
+/** Frees the parts that it owns. With `using`, it also serves a scope that makes them late or in a loop. */
+export class Composite extends Freeable {
   readonly #parts: Pick<Freeable, 'free'>[] = [];
 
   /** Has a part freed along with this, and passes it on. */

@@ -21,7 +21,7 @@ export class Lock {
     try {
       return action();
     } finally {
-      this.#release();
+      if (Atomics.exchange(this.#word, 0, FREE) === CONTENDED) Atomics.notify(this.#word, 0, 1);
     }
   }
 
@@ -34,9 +34,5 @@ export class Lock {
         throw new SpillwayError('IO', 'A thread stopped while it held the memory allocator.');
       }
     }
-  }
-
-  #release(): void {
-    if (Atomics.exchange(this.#word, 0, FREE) === CONTENDED) Atomics.notify(this.#word, 0, 1);
   }
 }

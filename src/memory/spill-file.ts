@@ -75,7 +75,7 @@ export class SpillFile {
       this.#heap.setU32(state, fs.openSync(path, 'wx+', 0o600) + 1);
       fs.unlinkSync(path);
     } catch (error) {
-      this.#heap.bytes(state + FAILURE, EXTENTS - FAILURE).write(String((error as NodeJS.ErrnoException).code));
+      this.#failure.write(String((error as NodeJS.ErrnoException).code));
     }
   }
 
@@ -133,6 +133,10 @@ export class SpillFile {
     this.#extents.give(offset, storedSize);
   }
 
+  get #failure(): Buffer {
+    return this.#heap.bytes(this.settings.state + FAILURE, EXTENTS - FAILURE);
+  }
+
   /** It covers `size` too, which says whether the bytes are compressed. */
   #checksumOf({ byteOffset, length }: Buffer, size: number): number {
     return (this.#heap.kernels.checksum(byteOffset + LINK_SIZE, length - LINK_SIZE) ^ size) >>> 0;
@@ -150,17 +154,9 @@ export class SpillFile {
   }
 
   #transfer(direction: 'read' | 'write', bytes: Buffer, offset: number): void {
-    const { state } = this.settings;
     if (this.#isOwner) this.open();
-    const descriptor = this.#heap.u32(state) - 1;
-    if (descriptor < 0)
-      throw this.#failed(
-        'make',
-        this.#heap
-          .bytes(state + FAILURE, EXTENTS - FAILURE)
-          .toString()
-          .replaceAll('\0', ''),
-      );
+    const descriptor = this.#heap.u32(this.settings.state) - 1;
+    if (descriptor < 0) throw this.#failed('make', this.#failure.toString().replaceAll('\0', ''));
     for (let done = 0, step = 0; done < bytes.length; done += step) {
       try {
         const range = [descriptor, bytes, done, bytes.length - done, offset + done] as const;

@@ -5,7 +5,7 @@ import { keysOf } from '../compute/join/table.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../compute/spill/partitioner.js';
 import { readSpillable, type SpillableBatches } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';
-import { Freeable } from '../memory/freeable.js';
+import { Composite } from '../memory/freeable.js';
 import type { BoundExpression } from '../plan/bound/plan.js';
 import type { Schema } from '../types/data-type.js';
 
@@ -19,7 +19,7 @@ export interface HashPartitioning extends Partitioning {
 }
 
 /** Writes rows to the partitions of their keys. */
-export class HashPartitioner extends Freeable {
+export class HashPartitioner extends Composite {
   readonly arena: Arena;
   readonly #context: Context;
   readonly #partitioning: HashPartitioning;
@@ -28,13 +28,13 @@ export class HashPartitioner extends Freeable {
 
   constructor(context: Context, partitioning: HashPartitioning) {
     super();
-    // A grouping is first partitioned so that all threads can merge it. Anything else is partitioned for lack of memory.
+    // A grouping is first partitioned so that all threads can merge it. Any other reason is a lack of memory.
     const mayStayInHeap = partitioning.purpose === 'grouping' && partitioning.level === 0;
-    this.arena = new Arena(context.account);
+    this.arena = this.own(new Arena(context.account));
     this.#context = context;
     this.#partitioning = partitioning;
-    this.#partitioner = new Partitioner(context, partitioning, mayStayInHeap);
-    this.#evaluator = new Evaluator(context.account, partitioning.schema);
+    this.#partitioner = this.own(new Partitioner(context, partitioning, mayStayInHeap));
+    this.#evaluator = this.own(new Evaluator(context.account, partitioning.schema));
   }
 
   /** Each row's partition, good until the next call. */
@@ -59,12 +59,6 @@ export class HashPartitioner extends Freeable {
   /** Hands over the rows of each partition. */
   finish(): Promise<SpillableBatches[]> {
     return this.#partitioner.finish();
-  }
-
-  free(): void {
-    this.arena.free();
-    this.#partitioner.free();
-    this.#evaluator.free();
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Batches } from '../compute/column/column.js';
 import { type Context, canKeep } from '../compute/context.js';
 import { readSpillable, type SpillableBatches, SpillableWriter } from '../compute/spill/spillable-batches.js';
+import { paced } from './paced.js';
 import { bounded } from './reshape.js';
 import { workspaces } from './workspaces.js';
 
@@ -14,9 +15,6 @@ export async function materialize(input: Batches, context: Context): Promise<Spi
 }
 
 /** Materialized rows as an operator's input. After the `'last'` reading, their place on disk is free. */
-export async function* replay(context: Context, rows: SpillableBatches, reading: 'again' | 'last'): Batches {
-  for (const batch of readSpillable(context, rows, reading)) {
-    yield batch;
-    await context.pause();
-  }
+export function replay(context: Context, rows: SpillableBatches, reading: 'again' | 'last'): Batches {
+  return paced(context, readSpillable(context, rows, reading));
 }

@@ -12,11 +12,8 @@ export async function* project(
   schema: Schema,
   expressions: readonly BoundExpression[],
 ): Batches {
-  for await (const { batch, evaluation } of workspaces(
-    makeRoom(input, context, schema, expressions),
-    context,
-    schema,
-  )) {
+  const batches = makeRoom(input, context, schema, expressions);
+  for await (const { batch, evaluation } of workspaces(batches, context, schema)) {
     yield { ...batch, columns: expressions.map((expression) => evaluation.evaluate(expression)) };
   }
 }

@@ -2,6 +2,7 @@ import type { Batches } from '../compute/column/column.js';
 import { type Context, canKeep } from '../compute/context.js';
 import { releaseSpillable, type SpillableBatches, SpillableWriter } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';
+import { Composite } from '../memory/freeable.js';
 import { HashPartitioner, type HashPartitioning } from './hash-partitioner.js';
 
 /** Fewer rows than this are handled sooner by one thread than they are partitioned. */
@@ -32,23 +33,20 @@ export async function repartition(
 ): Promise<Repartitioned> {
   using arena = new Arena(context.account);
   using whole = new SpillableWriter(context);
+  using scope = new Composite();
   let partitioner: HashPartitioner | undefined;
-  try {
-    for await (const batch of input) {
-      if (partitioner) {
-        await partitioner.add(batch);
-        continue;
-      }
-      whole.add(arena, batch, true);
-      arena.reset();
-      if (staysWhole(whole)) continue;
-      arena.free();
-      partitioner = new HashPartitioner(context, partitioning);
-      const held = whole.finish();
-      await partitioner.addAll(held).finally(() => releaseSpillable(context.account.allocator, held));
+  for await (const batch of input) {
+    if (partitioner) {
+      await partitioner.add(batch);
+      continue;
     }
-    return { partitions: await partitioner?.finish(), whole: whole.finish() };
-  } finally {
-    partitioner?.free();
+    whole.add(arena, batch, true);
+    arena.reset();
+    if (staysWhole(whole)) continue;
+    arena.free();
+    partitioner = scope.own(new HashPartitioner(context, partitioning));
+    const held = whole.finish();
+    await partitioner.addAll(held).finally(() => releaseSpillable(context.account.allocator, held));
   }
+  return { partitions: await partitioner?.finish(), whole: whole.finish() };
 }

@@ -1,8 +1,9 @@
 import type { Run } from '../run/run.js';
 
 /**
- * Ties an iterator to its run, for a consumer that may abandon it, or leave while a pull is under way. Leaving then does
- * not wait. The run does, once it has aborted every wait, and before it frees anything that the iterator may be using.
+ * Ties an iterator to its run, for a consumer that may abandon it, or leave while a pull is under way. Leaving then
+ * does not wait. The run does, once it has aborted every wait, and before it frees anything that the iterator may be
+ * using.
  */
 export function closeWithRun<Item>(run: Run, source: AsyncIterable<Item>): AsyncIterableIterator<Item> {
   const iterator = source[Symbol.asyncIterator]();

@@ -18,41 +18,34 @@ import { type Callback, callRows, type RowOutcome } from './row-calls.js';
 
 /** Makes rows of a function's results. With `merges`, each is merged into the row that it came from. */
 export function mapRows(callback: Callback<Row>, declared: Schema, merges: boolean): CallbackBody {
-  return {
-    async open(opening) {
-      const { run, demand, sampled } = opening;
-      const metrics = run.metrics.add(opening.id, callback.name);
-      const context = run.context(metrics);
-      const results = new Results(opening, context, callback.name, merges);
-      run.defer(() => results.arena.free());
-      const calls = sampled ? callRows(opening, context, callback, true) : undefined;
-      let next = await calls?.next();
-      const sample = next && !next.done ? next.value : [];
-      const layout = results.infer(sample, declared);
-      const made = markUndeclared(layout.schema, results.passedOn(sample, layout));
-      const known = merges ? [...byName([...opening.schema, ...made]).values()] : made;
-      const schema = sample.length > 0 ? known : assumeColumns(known, demand, opening.schema);
+  return async (opening) => {
+    const { run, demand, sampled } = opening;
+    const metrics = run.metrics.add(opening.id, callback.name);
+    const context = run.context(metrics);
+    const results = new Results(opening, context, callback.name, merges);
+    run.defer(() => results.arena.free());
+    const calls = sampled ? callRows(opening, context, callback, true) : undefined;
+    let next = await calls?.next();
+    const sample = next && !next.done ? next.value : [];
+    const layout = results.infer(sample, declared);
+    const made = markUndeclared(layout.schema, results.passedOn(sample, layout));
+    const known = merges ? [...byName([...opening.schema, ...made]).values()] : made;
+    const schema = sample.length > 0 ? known : assumeColumns(known, demand, opening.schema);
 
-      async function* read(fields: Schema): Batches {
-        try {
-          for (; next && !next.done; next = await calls?.next()) {
-            for (const outcome of next.value) {
-              yield results.build(outcome, layout, fields);
-              results.arena.reset();
-            }
+    async function* read(fields: Schema): Batches {
+      try {
+        for (; next && !next.done; next = await calls?.next()) {
+          for (const outcome of next.value) {
+            yield results.build(outcome, layout, fields);
+            results.arena.reset();
           }
-        } finally {
-          results.arena.free();
-          await calls?.return?.();
         }
+      } finally {
+        results.arena.free();
+        await calls?.return?.();
       }
-      return {
-        label: `Call ${callback.name}`,
-        schema,
-        metrics,
-        scan: ({ fields }) => ({ batches: () => read(fields) }),
-      };
-    },
+    }
+    return { label: `Call ${callback.name}`, schema, metrics, scan: ({ fields }) => ({ batches: () => read(fields) }) };
   };
 }
 

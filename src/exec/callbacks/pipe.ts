@@ -18,17 +18,13 @@ export type BatchTransform = (
 
 /** Sends the input through a transform as Arrow batches, and reads what comes out as any stream of them. */
 export function pipe(name: string, transform: BatchTransform, declared: Schema): CallbackBody {
-  return {
-    async open(opening) {
-      const { run, sampled } = opening;
-      const output: ArrowInput = sampled
-        ? transform(closeWithRun(run, exported(name, opening)), { signal: run.signal })
-        : [];
-      return {
-        ...(await openArrow(opening, output, { caller: name, declared }, opening.reads)),
-        label: `Call ${name}`,
-      };
-    },
+  return async (opening) => {
+    const { run, sampled } = opening;
+    const output: ArrowInput = sampled
+      ? transform(closeWithRun(run, exported(name, opening)), { signal: run.signal })
+      : [];
+    const source = await openArrow(opening, output, { caller: name, declared }, opening.reads);
+    return { ...source, label: `Call ${name}` };
   };
 }
 

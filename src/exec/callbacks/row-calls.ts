@@ -27,8 +27,8 @@ export interface HeldRows {
 
 export type RowOutcome = CallResults<HeldRows, unknown>;
 
-/** Row objects made this many at a time die young. It is also the size of the sample. */
-const ROWS_AT_ONCE = 1024;
+/** Row objects made this many at a time die young, which halves their cost. It is also the size of a sample. */
+export const ROWS_AT_ONCE = 1024;
 
 /** Starts the input, and calls the function on each of its rows. With `infers`, the first outcomes are a sample. */
 export function callRows(

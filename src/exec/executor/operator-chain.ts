@@ -13,7 +13,7 @@ import type { Run } from '../run/run.js';
 /** Starts a node's rows, and sends them through the given operators. */
 export type Start = (operators: readonly PhysicalOperator[]) => Batches;
 
-/** A source of rows and the operators after it, which has not started. Every driver will run those on its own splits. */
+/** A source of rows and the operators after it, not yet started. Every driver will run those on its own splits. */
 export class OperatorChain {
   readonly schema: Schema;
   readonly #start: Start;

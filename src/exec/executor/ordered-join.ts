@@ -25,16 +25,11 @@ export function orderedJoinChain({ run, chainOf }: Execution, plan: PhysicalNode
   const parts = plan.keys.map(
     ({ left, descending, nullsFirst }): KeyPart => ({ type: left.type, nullable: true, descending, nullsFirst }),
   );
+  const cursorOf = (name: 'left' | 'right', nulls: 'keep' | 'drop'): SortedCursor =>
+    new SortedCursor(keyed(waitedFor(chains[name].start(), context), context, sides[name], parts, nulls), context);
 
   return new OperatorChain(output, async function* (operators) {
-    const left = new SortedCursor(
-      keyed(waitedFor(chains.left.start(), context), context, sides.left, parts, 'keep'),
-      context,
-    );
-    const right = new SortedCursor(
-      keyed(waitedFor(chains.right.start(), context), context, sides.right, parts, 'drop'),
-      context,
-    );
+    const [left, right] = [cursorOf('left', 'keep'), cursorOf('right', 'drop')];
     try {
       // Both inputs start first, so that the later operators are granted what their sorts leave.
       if (!(await timeOf(context, async () => left.hasRows()))) return;

@@ -13,7 +13,7 @@ export class PartitionMerger extends HeldBlocks {
     for (const rows of [result.whole, ...(result.partitions ?? [])]) this.add(rows);
   }
 
-  /** All rows in one piece, if no driver has partitioned its own and `staysWhole` holds. Otherwise all in partitions. */
+  /** Gives all the rows. They are partitioned if any driver's are, or if `staysWhole` does not hold. */
   async finish(
     context: Context,
     partitioning: HashPartitioning,

@@ -51,11 +51,8 @@ export function scanChain(execution: Execution, node: PhysicalNode<'scan'>, sour
 
 /** Some columns of a chain's rows. */
 export function selected(run: Run, id: number, chain: OperatorChain, fields: Schema): OperatorChain {
-  return chain.through(
-    { op: 'project', expressions: fields.map(columnReference) },
-    run.metrics.add(id, 'project'),
-    fields,
-  );
+  const expressions = fields.map(columnReference);
+  return chain.through({ op: 'project', expressions }, run.metrics.add(id, 'project'), fields);
 }
 
 /** Whether all that a fragment wants of its scan is the number of rows. */

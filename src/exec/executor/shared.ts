@@ -27,14 +27,8 @@ export function sharedChain(
   return new OperatorChain(schema, async function* (operators) {
     if (!materialized.has(input.id)) {
       const chain = chainOf(input);
-      materialized.set(
-        input.id,
-        materializeAll(
-          run,
-          id,
-          onFreshStack(() => chain.start()),
-        ),
-      );
+      const batches = onFreshStack(() => chain.start());
+      materialized.set(input.id, materializeAll(run, id, batches));
     }
     const rows = await materialized.get(input.id)!;
     const metrics = run.metrics.add(id, 'replay');

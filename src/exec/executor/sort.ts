@@ -73,11 +73,8 @@ export function sorted(
   input: OperatorChain,
   bound?: SortBound,
 ): OperatorChain {
-  const sorting = {
-    keys,
-    limit: wanted,
-    watched: bound && input.schema.findIndex(({ name }) => name === bound.column),
-  };
+  const watched = bound && input.schema.findIndex(({ name }) => name === bound.column);
+  const sorting = { keys, limit: wanted, watched };
   const runsMetrics = run.metrics.add(id, 'sort', 'blocking');
   const metrics = run.metrics.add(id, 'merge', 'blocking');
 

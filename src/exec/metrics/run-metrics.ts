@@ -40,13 +40,8 @@ export class RunMetrics {
     const account = this.#openAccount();
     const { allocator } = account;
     const handle = { account: account.address, counters: Counters.allocate(allocator), blocking: kind === 'blocking' };
-    const operator = {
-      name,
-      handle,
-      account,
-      counters: new Counters(allocator, handle.counters),
-      reads: newCounters(),
-    };
+    const counters = new Counters(allocator, handle.counters);
+    const operator = { name, handle, account, counters, reads: newCounters() };
     this.operators.push(operator);
     this.#byId.set(id, [...(this.#byId.get(id) ?? []), operator]);
     return handle;

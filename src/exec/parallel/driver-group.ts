@@ -8,12 +8,8 @@ import { SharedState } from './protocol.js';
 import type { Split } from './split-source.js';
 import { WorkerDriver } from './worker-driver.js';
 
-/** What a group of drivers reads from and reports to. */
-export interface DriverGroupHost {
-  readonly read: DriverHost['read'];
-  /** Gets every driver's reports, with the function that gives that driver credit for a batch once it is consumed. */
-  receive(report: Report, consumed: (bytes: number) => void): void;
-}
+/** Gets every driver's reports, with the function that gives that driver credit for a batch once it is consumed. */
+type Receive = (report: Report, consumed: (bytes: number) => void) => void;
 
 /**
  * The drivers of one fragment. Splits are announced to all of them, and each takes the earliest free one from a shared
@@ -24,7 +20,8 @@ export class DriverGroup {
   size = 1;
   readonly #run: Run;
   readonly #fragment: Fragment;
-  readonly #host: DriverGroupHost;
+  readonly #read: DriverHost['read'];
+  readonly #receive: Receive;
   readonly #account: Account;
   readonly #state: SharedState;
   readonly #workers = new Set<WorkerDriver>();
@@ -39,10 +36,11 @@ export class DriverGroup {
   #localFinished = false;
   #awaited = false;
 
-  constructor(run: Run, fragment: Fragment, host: DriverGroupHost) {
+  constructor(run: Run, fragment: Fragment, read: DriverHost['read'], receive: Receive) {
     this.#run = run;
     this.#fragment = fragment;
-    this.#host = host;
+    this.#read = read;
+    this.#receive = receive;
     this.#account = new Account(run.allocator, fragment.metrics.account);
     this.#splitCounter = splitCounterOf(fragment.operators);
     this.#firstSplit = this.#splitCounter.count;
@@ -86,13 +84,10 @@ export class DriverGroup {
       const consumed = (bytes: number): void => driver.channel.send({ kind: 'consumed', bytes });
       const report = (message: Report): void => {
         if (message.kind === 'finished') this.#workers.delete(driver);
-        this.#host.receive(message, consumed);
+        this.#receive(message, consumed);
       };
-      const driver: WorkerDriver = new WorkerDriver(worker, job, this.#run.allocator, {
-        report,
-        read: this.#host.read,
-        merge,
-      });
+      const host = { report, read: this.#read, merge };
+      const driver: WorkerDriver = new WorkerDriver(worker, job, this.#run.allocator, host);
       driver.channel.awaited = this.#awaited;
       this.#workers.add(driver);
       for (const split of this.#splits.values()) driver.channel.send(announcement(split));
@@ -123,7 +118,7 @@ export class DriverGroup {
 
   /** A worker that is still loading is not waited for. */
   withdrawLatecomers(): void {
-    for (const worker of this.#workers) if (this.#state.withdrawSlot(worker.slot)) worker.withdraw();
+    for (const worker of this.#workers) if (this.#state.takeSlot(worker.slot)) worker.withdraw();
   }
 
   /** Stops the drivers by flag, since a worker that is terminated could be holding the allocator's lock. */
@@ -168,11 +163,11 @@ export class DriverGroup {
         });
         return split;
       },
-      read: this.#host.read,
+      read: this.#read,
       report: (report) => {
         if (report.kind === 'batch') waiting += report.bytes;
         if (report.kind === 'finished') this.#localFinished = true;
-        this.#host.receive(report, consumed);
+        this.#receive(report, consumed);
       },
       credit: (account) => until(() => this.#awaited && waiting <= (account.underPressure ? 0 : this.#credit)),
     };

@@ -32,7 +32,7 @@ export interface DriverHost {
   /** Holds the target's block for as long as it may write to it. */
   read(file: number, start: number, length: number, target: Address): Promise<void>;
   report(report: Report): void;
-  /** Resolves when the driver may put out more. While memory is short, that is only once all it has put out is consumed. */
+  /** Resolves when the driver may put out more. While memory is short, all its output must be consumed first. */
   credit(account: Account): Promise<void>;
 }
 

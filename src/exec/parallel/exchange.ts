@@ -58,10 +58,7 @@ class Exchange {
   constructor(run: Run, source: SplitSource, fragment: Fragment) {
     this.#run = run;
     this.#source = source;
-    this.#group = new DriverGroup(run, fragment, {
-      read: (...range) => source.read!(...range),
-      receive: (report, consumed) => this.#receive(report, consumed),
-    });
+    this.#group = new DriverGroup(run, fragment, (...range) => source.read!(...range), this.#receive.bind(this));
     if (fragment.input.kind === 'row groups' || fragment.input.kind === 'range') run.metrics.progress.push(this.#queue);
     run.signal.addEventListener('abort', this.#wake);
     this.#announcing = this.#announceAll();
@@ -161,10 +158,10 @@ class Exchange {
     this.#signals.consumer.notify();
   }
 
-  /** Whether enough splits are announced. Those that hold fetched bytes are kept to what the drivers can use at once. */
+  /** Whether enough splits are announced. Without room for more, that is as many as the drivers can use at once. */
   #isFull(): boolean {
     const { size, unfinished } = this.#queue;
-    if (size >= Math.min(SPLITS_AHEAD * this.#group.size, this.#source.depth)) return true;
+    if (size >= Math.min(SPLITS_AHEAD * this.#group.size, this.#source.depth ?? Infinity)) return true;
     return unfinished > this.#group.size && !this.#source.hasRoom;
   }
 }

@@ -72,29 +72,23 @@ async function* readable(
   }
 }
 
+/** The fields of every kind of split. A split has only those that its fragment's kind of input reads. */
+type AnySplit = RowGroupSplit &
+  Progression &
+  PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[] };
+
 /** The batches of each split in turn. The next split is asked for only once all of the last have been taken. */
 export async function* readInput(
   input: FragmentInput,
-  splits: AsyncIterable<Split>,
+  claimed: AsyncIterable<Split>,
   context: Context,
   fetch: Read,
 ): Batches {
-  if (input.kind === 'row groups') {
-    yield* readSplits(
-      context,
-      context.counters,
-      input.task,
-      readable(splits as AsyncIterable<RowGroupSplit>, context, fetch),
-    );
-    return;
-  }
-  if (input.kind === 'range') {
-    yield* readProgressions(context, splits as AsyncIterable<Split & Progression>, input.wanted);
-    return;
-  }
-  for await (const split of splits as AsyncIterable<
-    Split & PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[] }
-  >) {
+  const splits = claimed as AsyncIterable<AnySplit>;
+  if (input.kind === 'range') return yield* readProgressions(context, splits, input.wanted);
+  if (input.kind === 'row groups')
+    return yield* readSplits(context, context.counters, input.task, readable(splits, context, fetch));
+  for await (const split of splits) {
     await context.pause();
     if (input.kind === 'batches') yield split.batch;
     else if (input.kind === 'groups') yield* finalAggregate(context, input.plan, input.partitioning, split.rows);

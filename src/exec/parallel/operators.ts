@@ -40,8 +40,8 @@ export function isParallel(node: PhysicalNode): node is ParallelNode {
 }
 
 /**
- * A blocking operator. It consumes a driver's rows, and finishes with results that are plain data. `merge` gets those of
- * all drivers, on the calling thread, and from then on owns any memory that they name.
+ * A blocking operator. It consumes a driver's rows, and finishes with results that are plain data. `merge` gets those
+ * of all drivers, on the calling thread, and from then on owns any memory that they name.
  */
 export interface OperatorSink<Result> {
   merge(result: Result): void;
@@ -78,7 +78,7 @@ export type PhysicalOperator = Operation & {
   readonly input: Schema;
   readonly schema: Schema;
   readonly metrics: MetricsHandle;
-  /** How many splits have reached it. Several fragments may feed it in turn, and each numbers its splits on from here. */
+  /** How many splits have reached it. Fragments that feed it in turn each number their splits on from here. */
   readonly splits: { count: number };
 };
 
@@ -156,7 +156,7 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
   }
 }
 
-/** Each operator pulls from the one before by a plain call, so a long chain goes on from an empty stack after this many. */
+/** An operator pulls from the one before by a plain call, so a chain goes on from an empty stack after this many. */
 const OPERATORS_PER_STACK = 32;
 
 export function applyOperators(

@@ -10,8 +10,8 @@ interface Slot {
 }
 
 /**
- * Puts what drivers put out back in the order of the splits. An error takes its turn too, so a run that stops early fails
- * alike on any thread count.
+ * Puts what drivers put out back in the order of the splits. An error takes its turn too, so a run that stops early
+ * fails alike on any thread count.
  */
 export class OutputQueue {
   /** The `progress` of the last split that has been taken in full. */
@@ -22,7 +22,7 @@ export class OutputQueue {
   readonly #slots = new Map<number, Slot>();
   /** What drivers put out after their last split, such as the states of aggregates. */
   readonly #tail: Output[] = [];
-  /** A driver that fails outside any split has no turn to wait for, and there may be no driver left to bring one about. */
+  /** An error from outside any split. It goes first, since no driver may be left to finish the splits. */
   #urgent: Output | undefined;
   #head = 0;
   #sealed = false;

@@ -9,12 +9,6 @@ const NEXT_SPLIT = 0;
 const CANCELLED = 1;
 const SLOTS = 2;
 
-enum SlotState {
-  Open,
-  Taken,
-  Withdrawn,
-}
-
 /** The few words of shared memory that the drivers of one fragment must agree on without waiting for a message. */
 export class SharedState {
   readonly words: Int32Array;
@@ -48,14 +42,12 @@ export class SharedState {
     return undefined;
   }
 
-  /** A worker takes its slot before it touches the run's memory. It may have taken so long to load that it is too late. */
+  /**
+   * Whether this thread is the first to take a driver's slot. The worker takes it before it touches the run's memory.
+   * The calling thread takes it to withdraw a worker that is still loading, which then never starts.
+   */
   takeSlot(slot: number): boolean {
-    return Atomics.compareExchange(this.words, SLOTS + slot, SlotState.Open, SlotState.Taken) === SlotState.Open;
-  }
-
-  /** True if the worker had not started, and now never will. */
-  withdrawSlot(slot: number): boolean {
-    return Atomics.compareExchange(this.words, SLOTS + slot, SlotState.Open, SlotState.Withdrawn) === SlotState.Open;
+    return Atomics.exchange(this.words, SLOTS + slot, 1) === 0;
   }
 }
 

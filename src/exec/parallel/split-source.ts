@@ -1,4 +1,4 @@
-import { type Batches, releaseBatch, retainBatch } from '../../compute/column/column.js';
+import { type Batch, type Batches, releaseBatch, retainBatch } from '../../compute/column/column.js';
 import { concatSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import type { Address } from '../../memory/heap.js';
 import type { Run } from '../run/run.js';
@@ -24,8 +24,8 @@ export interface ScheduledSplit {
 /** The calling thread's side of a fragment's input. It owns whatever its splits refer to. */
 export interface SplitSource {
   work(): AsyncIterable<ScheduledSplit> | Iterable<ScheduledSplit>;
-  /** The most splits that may be ahead of the consumer. */
-  readonly depth: number;
+  /** The most splits that may be ahead of the consumer, if there is a limit. */
+  readonly depth?: number;
   /** Whether more may be ahead than the drivers can take at once. */
   readonly hasRoom: boolean;
   /** Fetches bytes that a driver has found it needs. */
@@ -57,7 +57,6 @@ export function spillableSplits<Item extends object>(
   const costOf = (item: Item): number => spillablesOf(item).reduce((sum, { bytes }) => sum + weight * bytes, 0);
   return {
     work: () => items.map((item, index) => ({ split: { ...item, index }, cost: costOf(item), footprint })),
-    depth: Infinity,
     hasRoom: true,
     finish: (split) => finish?.(items[split]!),
   };
@@ -68,7 +67,7 @@ const ROW_COST = 16;
 
 /** Makes a split of each batch that the calling thread makes, so that the next operators can run on any thread. */
 export function batchSplits({ allocator }: Run, batches: Batches): SplitSource {
-  const held = new Map<number, Parameters<typeof releaseBatch>[1]>();
+  const held = new Map<number, Batch>();
   const finish = (split: number): void => {
     releaseBatch(allocator, held.get(split)!);
     held.delete(split);
@@ -82,7 +81,6 @@ export function batchSplits({ allocator }: Run, batches: Batches): SplitSource {
         yield { split: { index: index++, batch }, cost, footprint: 0 };
       }
     },
-    depth: Infinity,
     hasRoom: false,
     finish,
     close() {

@@ -19,12 +19,7 @@ export class WorkerDriver {
     this.slot = job.slot;
     this.#allocator = allocator;
     this.#host = host;
-    this.channel = new WorkerChannel(
-      worker,
-      job,
-      (message) => this.#receive(message),
-      () => this.#finish(),
-    );
+    this.channel = new WorkerChannel(worker, job, this.#receive.bind(this), this.#finish.bind(this));
   }
 
   /** Ends a driver that its worker will never start. */

@@ -67,7 +67,7 @@ function hostOf({ port, credit, drivers, spill, firstSplit }: Job, state: Shared
       new Promise((resolve, reject) => {
         const id = readCount++;
         reads.set(id, (error) => (error ? reject(fromWire(error)) : resolve()));
-        allocator.retain(target); // Until the calling thread holds it: the driver may let go before the message arrives.
+        allocator.retain(target); // The driver may let go of it before the calling thread has the message.
         send({ kind: 'read', id, file, start, length, target });
       }),
     report(report) {

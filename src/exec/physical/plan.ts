@@ -22,7 +22,7 @@ type Detached<Step> = {
       : Step[Key];
 };
 
-/** Tells a scan that only rows within the bound in `slot`, which a sort with a limit tightens as it runs, are wanted. */
+/** Tells a scan that only rows within the bound in `slot` are wanted. A sort with a limit tightens it as it runs. */
 export interface SortBoundUse {
   readonly slot: number;
   readonly column: string;

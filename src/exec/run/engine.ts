@@ -16,29 +16,22 @@ let current: WeakRef<Engine> | undefined;
 /** The process's heap and the workers that share it. If a worker dies, both are replaced. */
 export class Engine {
   readonly allocator = new Allocator(Heap.create(kernelModule()));
-  readonly #workers: Worker[] = [];
+  /** Those that are running. */
+  readonly workers: Worker[] = [];
+  /** Whether a worker has died that may have been using the heap. */
+  broken = false;
   readonly #runs = new Set<(error: Error) => void>();
   #idle: NodeJS.Timeout | undefined;
-  #broken = false;
   /** Set once a worker could not be started. No other is tried for as long as any run goes on. */
   #cannotStart = false;
 
   static current(): Engine {
     let engine = current?.deref();
-    if (!engine || engine.#broken) {
+    if (!engine || engine.broken) {
       engine = new Engine();
       current = new WeakRef(engine);
     }
     return engine;
-  }
-
-  get broken(): boolean {
-    return this.#broken;
-  }
-
-  /** The workers that are running. */
-  get workers(): readonly Worker[] {
-    return this.#workers;
   }
 
   /** Registers a run, by the function that fails it, until the returned function is called. */
@@ -51,27 +44,27 @@ export class Engine {
     };
   }
 
-  /** The first `count` workers, started if need be, or as many as the system allows. They never keep the process alive. */
+  /** The first `count` workers, started if need be, or as many as the system allows. None keeps the process alive. */
   ensureWorkers(count: number): Worker[] {
-    const missing = count - this.#workers.length;
+    const missing = count - this.workers.length;
     if (missing > 0 && !this.#cannotStart) {
       try {
-        for (let left = workersWithinLimits(missing); left > 0; left--) this.#workers.push(this.#start());
+        for (let left = workersWithinLimits(missing); left > 0; left--) this.workers.push(this.#start());
       } catch {
         // As under Node's permission model. The calling thread can do all the work.
       }
-      this.#cannotStart = this.#workers.length < count;
+      this.#cannotStart = this.workers.length < count;
     }
-    return this.#workers.slice(0, count);
+    return this.workers.slice(0, count);
   }
 
   /** Apart from `join`, so that the timer does not keep the last run alive. */
   #becomeIdle(): void {
     this.#cannotStart = false;
-    if (this.#workers.length === 0) return;
+    if (this.workers.length === 0) return;
     // With no run in progress, no worker can be holding the allocator's lock.
-    const dismiss = (): void => void this.#workers.splice(0).map((worker) => worker.terminate());
-    this.#idle = setTimeout(dismiss, this.#broken ? 0 : IDLE_MS).unref();
+    const dismiss = (): void => void this.workers.splice(0).map((worker) => worker.terminate());
+    this.#idle = setTimeout(dismiss, this.broken ? 0 : IDLE_MS).unref();
   }
 
   #start(): Worker {
@@ -90,14 +83,14 @@ export class Engine {
 
   /** A worker that was never ready has taken no work and has not touched the heap, so runs go on without it. */
   #lose(worker: Worker, wasReady: boolean, cause?: Error): void {
-    const position = this.#workers.indexOf(worker);
+    const position = this.workers.indexOf(worker);
     if (position < 0) return;
-    this.#workers.splice(position, 1);
+    this.workers.splice(position, 1);
     if (!wasReady) {
       this.#cannotStart = true;
       return;
     }
-    this.#broken = true;
+    this.broken = true;
     const message = `A worker thread died${cause ? `: ${cause.message}` : ''}. The next run starts afresh.`;
     for (const fail of this.#runs) fail(new SpillwayError('IO', message, cause && { cause }));
   }

@@ -1,5 +1,5 @@
-// How a run divides its memory. Every share here is a part of the run's fair share of its budget, which changes as other
-// runs come and go. What an operator does within its allowance is decided in that operator's file.
+// How a run divides its memory. Every share here is a part of the run's fair share of its budget, which changes as
+// other runs come and go. What an operator does within its allowance is decided in that operator's file.
 
 import type { Settings } from '../../compute/context.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
@@ -13,7 +13,7 @@ import type { CheckedOptions } from './options.js';
 export const LEAST_BUDGET = MIB;
 /** A thread that has less memory than this would spend its time spilling. */
 const MEMORY_PER_THREAD = 12 * MIB;
-/** A batch takes about `share`, within bounds. Several are alive on each thread, so one for each must fit `allThreads`. */
+/** A batch takes about `share`, within bounds. Each thread holds several, so one for each must fit `allThreads`. */
 const BATCH = { share: 1 / 64, allThreads: 1 / 32, least: 16 * KIB, most: 2 * MIB };
 /** Each step of a plan beyond the first few `steps` needs room for batches of its own, so all batches get smaller. */
 const DEEP_PLAN = { steps: 24, batchesPerStep: 8, least: 2 * KIB };
@@ -87,7 +87,7 @@ export class MemoryPolicy {
     return this.#pool / this.threads / 4;
   }
 
-  /** For drivers whose splits take `footprint` each: the most to start, and for so many, their reservation and credit. */
+  /** The most drivers to start for splits that take `footprint` each, and the reservation and credit for a count. */
   forDrivers(footprint: number): { most: number; reserved(count: number): number; credit(count: number): number } {
     const share = this.#budget.fairShare();
     const each = footprint + DRIVERS.batches * this.settings.limits.bytes;

@@ -6,7 +6,7 @@ const MOST_WANTED = 1 / 12;
 const MOST_NEEDED = 0.6;
 /** A run that has run out of memory tries again with this many times as much. */
 const RETRY_FACTOR = 3;
-/** Its last try is with the whole budget, if others hold this part of it. For less, that is not worth holding them up. */
+/** Its last try is with the whole budget, if others hold this part of it. Less is not worth holding them up for. */
 const WORTH_EMPTYING = 1 / 16;
 
 /** The memory that is guaranteed to a run. It never falls, so that later fragments seldom wait. */
@@ -26,7 +26,7 @@ export class RunMinimum {
     this.#signal = signal;
   }
 
-  /** Waits until it is guaranteed. A fragment adds the size of its pages before it starts, and later `release`s them. */
+  /** Waits until it is guaranteed. A fragment adds the size of its pages as it starts, and later releases them. */
   admit(pages = 0): Promise<void> {
     this.#pages += pages;
     const { least, wanted } = this.#need;

@@ -21,7 +21,7 @@ export interface FileFormat {
   readonly operator?: Operation;
   /** What its files' names end in. */
   readonly extension: string;
-  /** `schema` is that of the rows before the operator. A writer holds back no more than about `stepBytes` of its file. */
+  /** `schema` is that of the rows before the operator. A writer holds back at most about `stepBytes` of its file. */
   start(run: Run, schema: Schema, stepBytes: number): FileWriters;
 }
 
@@ -31,7 +31,7 @@ export function encodeFile(
   options: CheckedOptions,
   hooks: Hooks,
   format: FileFormat,
-): AsyncIterable<Uint8Array> {
+): AsyncIterableIterator<Uint8Array> {
   async function* encode(run: Run, schema: Schema, encoded: Batches): AsyncGenerator<Uint8Array, void> {
     const { context, open, close } = format.start(run, schema, Infinity);
     const writer = open();

@@ -64,7 +64,7 @@ export function encodeFolder(
     // Text takes a few times the room of the values that it spells.
     const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
 
-    // The operator runs on this thread and pulls no further than it must, so what it gives is of the folder last entered.
+    // The operator runs on this thread and never pulls ahead, so its rows belong to the folder last entered.
     let entered = '';
     const rows = checkAhead ? checkedAhead(run, context, batches, schema, keys, checkAhead) : batches;
     const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (folder) => {

@@ -20,7 +20,7 @@ import { parquetWriters } from './encode-parquet.js';
 interface Encoder<Options> {
   /** The names of its options, besides those of a run. */
   readonly options: readonly string[];
-  /** Checks the options' values. Some defaults follow the destination's `extension`, which is in lower case or empty. */
+  /** Checks the options' values. Some defaults follow the destination's `extension`, in lower case or empty. */
   configure(options: Options | undefined, extension: string): FileFormat;
 }
 

@@ -1,8 +1,6 @@
 import { Readable } from 'node:stream';
-import { cancellable } from '../../streams/cancellable.js';
 import type { Plan } from '../execute.js';
 import type { RunOptions } from '../run/options.js';
-import { closeUnread } from '../sources/stream-inputs.js';
 import { encodeFile } from './encode-file.js';
 import { checkEncoding, ENCODERS, type EncodeOptions, entryFor, type OutputFormat } from './formats.js';
 import { batches, rows } from './results.js';
@@ -20,10 +18,7 @@ export function bytes<Format extends OutputFormat>(
   options?: EncodeOptions[Format] & RunOptions,
 ): AsyncIterable<Uint8Array> {
   const { format: fileFormat, checked } = checkEncoding(format, options);
-  async function* run(signal: AbortSignal): AsyncGenerator<Uint8Array, void> {
-    yield* encodeFile(plan, { ...checked, signal }, {}, fileFormat);
-  }
-  return { [Symbol.asyncIterator]: () => cancellable(run, checked.signal, () => closeUnread(plan)) };
+  return { [Symbol.asyncIterator]: () => encodeFile(plan, checked, {}, fileFormat) };
 }
 
 export function toReadable(plan: Plan, format: keyof ReadableOptions, options?: RunOptions): Readable {

@@ -12,6 +12,7 @@ import type { WriteOptions } from '../../io/store/s3/upload/write-options.js';
 import { isAssumed } from '../../plan/binder/columns/assumed-columns.js';
 import { flatten } from '../../streams/flatten.js';
 import type { Schema } from '../../types/data-type.js';
+import { ROWS_AT_ONCE } from '../callbacks/row-calls.js';
 import { analyze, type Delivery, execute, executeAll, inspect, type Plan } from '../execute.js';
 import { explain as explainPlan } from '../physical/explain.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
@@ -26,14 +27,11 @@ export interface ExplainOptions extends RunOptions {
   readonly format?: 'text' | 'mermaid' | undefined;
 }
 
-/** Row objects made this many at a time die young, which halves their cost. */
-const ROWS_AT_ONCE = 1024;
+const RECORD_BATCHES: Delivery<RecordBatch> = { prepare: { op: 'arrow' }, start: recordBatchExporter };
 
 export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
   const checked = checkRunOptions(options);
-  return {
-    [Symbol.asyncIterator]: () => execute(plan, checked, { prepare: { op: 'arrow' }, start: recordBatchExporter }),
-  };
+  return { [Symbol.asyncIterator]: () => execute(plan, checked, RECORD_BATCHES) };
 }
 
 /** As `batches`, with one empty batch for a result without rows, since batches are all that carry a schema. */
@@ -41,8 +39,7 @@ export function batchesOrSchema(plan: Plan, options?: RunOptions): AsyncIterable
   const checked = checkRunOptions(options);
   const ifEmpty = (fields: Schema): RecordBatch[] =>
     fields.length === 0 || fields.some(isAssumed) ? [] : [new RecordBatch(toArrowSchema(fields), undefined)];
-  const delivery = { prepare: { op: 'arrow' }, start: recordBatchExporter, ifEmpty } as const;
-  return { [Symbol.asyncIterator]: () => execute(plan, checked, delivery) };
+  return { [Symbol.asyncIterator]: () => execute(plan, checked, { ...RECORD_BATCHES, ifEmpty }) };
 }
 
 function rowArrays(options: CheckedOptions): Delivery<Row[]> {
@@ -65,7 +62,7 @@ export async function toTable(plan: Plan, options?: RunOptions): Promise<Table> 
     fields = schema;
     return recordBatchExporter(schema);
   };
-  const all = await executeAll(plan, checkRunOptions(options), { prepare: { op: 'arrow' }, start });
+  const all = await executeAll(plan, checkRunOptions(options), { ...RECORD_BATCHES, start });
   return new Table(all[0]?.schema ?? toArrowSchema(fields), all);
 }
 

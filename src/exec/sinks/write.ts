@@ -67,12 +67,8 @@ export async function write<Format extends OutputFormat>(
     closeUnread(plan);
   }
   const total = (count: 'requests' | 'retries'): number => stats[count] + uploader.counters[count] - counted[count];
-  const final = {
-    ...stats,
-    requests: total('requests'),
-    retries: total('retries'),
-    elapsedMs: performance.now() - started,
-  };
+  const elapsedMs = performance.now() - started;
+  const final = { ...stats, requests: total('requests'), retries: total('retries'), elapsedMs };
   await report?.(final);
   return final;
 }

@@ -3,6 +3,7 @@ import type { Batches } from '../../compute/column/column.js';
 import { type Context, mustSpill, roomOf } from '../../compute/context.js';
 import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import { HashPartitioner, type HashPartitioning } from '../hash-partitioner.js';
 import { bitsForGroups, statesOf } from './states.js';
 
@@ -22,35 +23,32 @@ export async function* finalAggregate(
   const finer = { ...partitioning, level, bits: bitsForGroups(plan, rows.bytes, roomOf(context) / 8, 2) };
   using table = new Aggregator(context.account, plan, context.constantHash);
   using scratch = new Arena(context.account);
+  using scope = new Composite();
   let overflow: HashPartitioner | undefined;
-  try {
-    for (const batch of readSpillable(context, rows, 'last')) {
-      await context.pause();
-      if (overflow) await overflow.add(batch);
-      else table.merge(scratch, batch);
-      scratch.reset();
-      // A table the size of a batch is mostly room for the next batch's keys.
-      const divisible = table.groupCount > context.limits.rows / 64 + 1 || table.bytes > 4 * context.limits.bytes;
-      if (!divisible || table.groupCount <= 1 || level >= LAST_LEVEL) continue;
-      if (!mustSpill(context, table.bytes / TABLE_SHARE)) continue;
-      scratch.free();
-      overflow = new HashPartitioner(context, finer);
-      for (const { states } of statesOf(table, context)) await overflow.add(states);
-      table.free();
-    }
+  for (const batch of readSpillable(context, rows, 'last')) {
+    await context.pause();
+    if (overflow) await overflow.add(batch);
+    else table.merge(scratch, batch);
+    scratch.reset();
+    // A table the size of a batch is mostly room for the next batch's keys.
+    const divisible = table.groupCount > context.limits.rows / 64 + 1 || table.bytes > 4 * context.limits.bytes;
+    if (!divisible || table.groupCount <= 1 || level >= LAST_LEVEL) continue;
+    if (!mustSpill(context, table.bytes / TABLE_SHARE)) continue;
     scratch.free();
-    if (!overflow) {
-      for (const { arena, states } of statesOf(table, context)) {
-        yield table.finish(arena, states);
-        await context.pause();
-      }
-      return;
-    }
-    context.counters.add('extraPasses', 1);
-    const parts = await overflow.finish();
-    overflow.free();
-    for (const part of parts) if (part.rows > 0) yield* finalAggregate(context, plan, finer, part);
-  } finally {
-    overflow?.free();
+    overflow = scope.own(new HashPartitioner(context, finer));
+    for (const { states } of statesOf(table, context)) await overflow.add(states);
+    table.free();
   }
+  scratch.free();
+  if (!overflow) {
+    for (const { arena, states } of statesOf(table, context)) {
+      yield table.finish(arena, states);
+      await context.pause();
+    }
+    return;
+  }
+  context.counters.add('extraPasses', 1);
+  const parts = await overflow.finish();
+  overflow.free();
+  for (const part of parts) if (part.rows > 0) yield* finalAggregate(context, plan, finer, part);
 }

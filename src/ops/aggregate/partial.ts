@@ -13,7 +13,7 @@ import { STATE_BYTES, statesOf } from './states.js';
 const TABLE_SHARE = 1 / 3;
 /** A larger table misses the cache on every row, which costs more than merging twice. */
 const LARGEST_TABLE = 16 * MIB;
-/** When this many of the rows make new groups, hashing them twice is a waste, and the next so many times as many skip it. */
+/** If this part of a `sample` of rows makes new groups, the table is a waste, and `times` as many rows bypass it. */
 const BYPASS = { newGroups: 0.9, sample: 100_000, times: 16 };
 
 /** Puts out batches of keys and states. One key may come out several times. */

@@ -21,7 +21,7 @@ export const STATE_BYTES = 32;
 /** Each column of a block has a fixed cost, which fewer rows than this do not repay. */
 const LEAST_BLOCK_ROWS = 64;
 
-/** As `bitsFor`, but so few for many aggregates that a buffer of about `size` still gives each partition a good block. */
+/** As `bitsFor`, but fewer for many aggregates, so that a buffer of `size` still gives each partition a good block. */
 export function bitsForGroups({ aggregates }: Aggregation, bytes: number, size: number, least: number): number {
   const blocks = size / (LEAST_BLOCK_ROWS * STATE_BYTES * aggregates.length);
   return Math.min(bitsFor(bytes, size, least), Math.max(2, Math.ceil(Math.log2(blocks))));

@@ -15,8 +15,8 @@ import type { Scalar } from '../../plan/literals/scalars.js';
 /** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */
 const LISTED_KEYS = 64;
 /**
- * A key bitmap has many bits for each row as long as it fits the cache, where it is exact for 8 million integers, and fewer
- * beyond that. It takes at most a `share` of the join's memory.
+ * A key bitmap has many bits for each row as long as it fits the cache, where it is exact for 8 million integers, and
+ * fewer beyond that. It takes at most a `share` of the join's memory.
  */
 const KEY_BITMAP = { bitsPerRow: { most: 1024, least: 32 }, cachedBytes: MIB, share: 1 / 16 };
 /** Longer bounds would be carried around for little gain. */

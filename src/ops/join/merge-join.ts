@@ -1,8 +1,8 @@
 // A join of two inputs that are sorted by its keys, which keeps that order.
 //
 // The right rows of a batch that come before its last key are all that there are of their keys. They become a small
-// table, and the left rows before that key stream past it. The last key may go on for any number of batches, so its rows
-// are materialized, on disk if need be, and each batch of left rows with that key meets them a batch at a time.
+// table, and the left rows before that key stream past it. The last key may go on for any number of batches, so its
+// rows are materialized, on disk if need be, and each batch of left rows with that key meets them a batch at a time.
 //
 // So it holds a batch of each side, a table of one batch, and as much of one key as its allowance permits.
 import { filledBits } from '../../compute/column/bitmap.js';
@@ -17,7 +17,7 @@ import {
   SpillableWriter,
 } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
-import { paced } from './probe.js';
+import { paced } from '../paced.js';
 import type { KeyBound, SortedCursor } from './sorted-cursor.js';
 
 /** A table of one batch may take the room of this many. */

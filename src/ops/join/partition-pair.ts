@@ -12,10 +12,10 @@ import {
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { partitionAll } from '../hash-partitioner.js';
-import { paced } from './probe.js';
+import { paced } from '../paced.js';
 
-/** A partition that keeps this much of the one it came from is mostly one key, and partitioning it again would not help. */
-const STUBBORN = 0.75;
+/** A partition that keeps this much of its parent is mostly one key, so partitioning it again would not help. */
+const SKEWED_SHARE = 0.75;
 
 /** The rows of both sides that have the keys of one partition. They are all on disk. */
 export interface PartitionPair {
@@ -50,24 +50,19 @@ export async function* joinPartition(
   const builds = await partitionAll(context, { ...finer, ...spec.build }, pair.build);
   const probes = await partitionAll(context, { ...finer, ...spec.probe }, pair.probe);
   for (const [index, build] of builds.entries()) {
-    yield* joinPartition(
-      context,
-      spec,
-      { build, probe: probes[index]! },
-      level + 1,
-      build.rows < STUBBORN * pair.build.rows,
-    );
+    const isSkewed = build.rows >= SKEWED_SHARE * pair.build.rows;
+    yield* joinPartition(context, spec, { build, probe: probes[index]! }, level + 1, !isSkewed);
   }
 }
 
 /**
- * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such block. Which
- * probe rows have matched is carried from block to block as flags on disk.
+ * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such block.
+ * Which probe rows have matched is carried from block to block as flags on disk.
  */
 async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
-  const prober = new Prober(context, spec);
-  const builder = new TableBuilder(context, spec.build);
-  const scratch = new Arena(context.account);
+  using prober = new Prober(context, spec);
+  using builder = new TableBuilder(context, spec.build);
+  using scratch = new Arena(context.account);
   const batches = readSpillable(context, build, 'last');
   const room = roomOf(context);
   const whole = tableBytes(build) <= room ? build : undefined;
@@ -88,10 +83,8 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
       try {
         for (const batch of readSpillable(context, probe, last ? 'last' : 'again')) {
           const { length } = batch;
-          const matched = yield* paced(
-            context,
-            prober.match(table, batch, earlier.next().value?.columns[0]?.values ?? 0),
-          );
+          const matchedBefore = earlier.next().value?.columns[0]?.values ?? 0;
+          const matched = yield* paced(context, prober.match(table, batch, matchedBefore));
           const alone = last && prober.probeRows(batch, matched);
           if (alone) yield alone;
           if (!last && spec.probeRows !== 'none')
@@ -107,8 +100,5 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
     }
   } finally {
     batches.return();
-    builder.free();
-    prober.free();
-    scratch.free();
   }
 }

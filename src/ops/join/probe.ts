@@ -10,6 +10,7 @@ import type { Partitioning } from '../../compute/spill/partitioner.js';
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { StorageType } from '../../kernels/codes.js';
 import { HashPartitioner } from '../hash-partitioner.js';
+import { paced } from '../paced.js';
 import { bounded } from '../reshape.js';
 
 /** Says that the table has only the first `held` partitions of the build side. */
@@ -17,25 +18,9 @@ export interface Overflow extends Partitioning {
   readonly held: number;
 }
 
-/** Passes on the batches that a prober makes, pausing after each step. Returns what the steps return. */
-export async function* paced<Result>(
-  { pause }: Context,
-  steps: Generator<Batch | undefined, Result>,
-): AsyncGenerator<Batch, Result> {
-  try {
-    for (let step = steps.next(); ; step = steps.next()) {
-      if (step.done) return step.value;
-      if (step.value) yield step.value;
-      await pause();
-    }
-  } finally {
-    steps.return(undefined as Result);
-  }
-}
-
 /**
- * Streams the probe side past the table. With an `overflow`, the rows of the partitions that the table lacks go to disk,
- * and `merge` gets them at the end.
+ * Streams the probe side past the table. With an `overflow`, the rows of the partitions that the table lacks go to
+ * disk, and `merge` gets them at the end.
  */
 export async function* probe(
   input: Batches,

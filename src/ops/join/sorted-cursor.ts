@@ -61,7 +61,7 @@ export class SortedCursor {
     return Buffer.from(this.#keyAt(this.#batch!.rows.length - 1));
   }
 
-  /** Takes the current batch's rows within a bound, or all that it has left. They are good until the cursor next moves. */
+  /** Takes the current batch's rows within a bound, or all that it has left. They are good until the cursor moves. */
   take(bound?: KeyBound): KeyedBatch {
     const { rows, keys } = this.#batch!;
     const start = this.#row;

@@ -3,6 +3,7 @@ import type { Context } from '../../compute/context.js';
 import { mergeSorted } from '../../compute/keys/merge.js';
 import { readSpillable, type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
+import { paced } from '../paced.js';
 import { blockLimits } from './runs.js';
 
 const readers = (context: Context, runs: readonly SpillableBatches[]) =>
@@ -29,8 +30,5 @@ export async function mergeToRun(
 /** The records of all runs, in order. */
 export async function* mergeToRecords(context: Context, runs: readonly SpillableBatches[]): Batches {
   if (runs.length === 0) return;
-  for (const batch of mergeSorted(context.account, readers(context, runs), context.limits, false)) {
-    yield batch;
-    await context.pause();
-  }
+  yield* paced(context, mergeSorted(context.account, readers(context, runs), context.limits, false));
 }

@@ -1,7 +1,7 @@
-// Sorting has two phases. In the first, each thread turns its rows into byte keys and records, and whenever they fill its
-// room, radix-sorts them into a run. Runs stay in the heap while they fit, and go to disk after that. In the second they
-// are merged, holding one small block of each; if there are too many for that, some are merged into longer runs first.
-// Every key ends in its row's ordinal, which makes the sort stable on any number of threads.
+// Sorting has two phases. In the first, each thread turns its rows into byte keys and records, and whenever they fill
+// its room, radix-sorts them into a run. Runs stay in the heap while they fit, and go to disk after that. In the second
+// they are merged, holding one small block of each; if there are too many for that, some are merged into longer runs
+// first. Every key ends in its row's ordinal, which makes the sort stable on any number of threads.
 
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { type BatchLimits, splitRows } from '../../compute/column/batch-limits.js';
@@ -16,7 +16,7 @@ import { compare } from '../../compute/elementwise/compare.js';
 import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
 import { type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
-import { Freeable } from '../../memory/freeable.js';
+import { Composite } from '../../memory/freeable.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
@@ -59,7 +59,7 @@ export function blockLimits(context: Context, earlier = 0): BatchLimits {
 }
 
 /** Rows on their way to a run, on one thread. */
-class RunBuilder extends Freeable {
+class RunBuilder extends Composite {
   readonly #context: Context;
   readonly #schema: Schema;
   readonly #sorting: Sorting;
@@ -78,9 +78,9 @@ class RunBuilder extends Freeable {
     this.#sorting = sorting;
     this.#merge = merge;
     this.#keys = [...sorting.keys, BY_ORDINAL];
-    this.#buffer = new BatchBuilder(context.account);
-    this.#writer = new SpillableWriter(context);
-    this.#cutoff = new BatchBuilder(context.account);
+    this.#buffer = this.own(new BatchBuilder(context.account));
+    this.#writer = this.own(new SpillableWriter(context));
+    this.#cutoff = this.own(new BatchBuilder(context.account));
   }
 
   get #bytes(): number {
@@ -114,12 +114,6 @@ class RunBuilder extends Freeable {
     this.#merge({ run: this.#writer.finish() });
   }
 
-  free(): void {
-    this.#buffer.free();
-    this.#writer.free();
-    this.#cutoff.free();
-  }
-
   async #cutBack(): Promise<void> {
     using kept = new BatchBuilder(this.#context.account);
     using scratch = new Arena(this.#context.account);
@@ -127,26 +121,22 @@ class RunBuilder extends Freeable {
     this.#buffer.append(scratch, kept.batch);
   }
 
-  /** Empties the buffer, in order and up to the limit, into `take`. */
+  /** Empties the buffer, in order and up to the limit, into `receive`. */
   async #sort(receive: (arena: Arena, block: Batch) => void): Promise<void> {
     const { account, pause } = this.#context;
     const { limit = Infinity } = this.#sorting;
     const { batch } = this.#buffer;
-    const [sorting, arena] = [new Arena(account), new Arena(account)];
-    try {
-      const { rows } = await sortRows(sorting, batch.columns[0]!, pause);
-      const order = { rows, count: Math.min(batch.length, limit) };
-      if (order.count === limit) this.#setCutoff(arena, batch, arena.heap.u32(rows + 4 * (limit - 1)));
-      for (const { start, count } of splitRows(arena, batch, blockLimits(this.#context, this.#runs), order)) {
-        receive(arena, takeBatch(arena, batch, { rows: rows + 4 * start, count }));
-        arena.reset();
-        await pause();
-      }
-      this.#buffer.clear();
-    } finally {
-      sorting.free();
-      arena.free();
+    using sorting = new Arena(account);
+    using arena = new Arena(account);
+    const { rows } = await sortRows(sorting, batch.columns[0]!, pause);
+    const order = { rows, count: Math.min(batch.length, limit) };
+    if (order.count === limit) this.#setCutoff(arena, batch, arena.heap.u32(rows + 4 * (limit - 1)));
+    for (const { start, count } of splitRows(arena, batch, blockLimits(this.#context, this.#runs), order)) {
+      receive(arena, takeBatch(arena, batch, { rows: rows + 4 * start, count }));
+      arena.reset();
+      await pause();
     }
+    this.#buffer.clear();
   }
 
   #setCutoff(arena: Arena, { columns }: Batch, row: number): void {

@@ -7,11 +7,11 @@ import { type RowNumbers, rowAt } from '../../compute/window/row-numbers.js';
 import type { WindowEvaluator, WindowInput } from '../../compute/window/window-input.js';
 import { Arena } from '../../memory/arena.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
-import { summarizeLargeFrame } from './large-frame.js';
+import { aggregateLargeFrame } from './large-frame.js';
 
 /**
- * The aggregates that need all of a frame's values at once: lists, sets, distinct counts and quantiles. Each frame costs
- * its size, but one that is the same as the last costs nothing, so whole partitions cost their rows.
+ * The aggregates that need all of a frame's values at once: lists, sets, distinct counts and quantiles. Each frame
+ * costs its size, but one that is the same as the last costs nothing, so whole partitions cost their rows.
  */
 export function collect(
   windowInput: WindowInput,
@@ -19,8 +19,8 @@ export function collect(
   { rowBuffer, source, framer }: FrameMembers,
 ): WindowEvaluator {
   const { context } = windowInput;
-  const [arena, kept] = [new Arena(context.account), new Arena(context.account)];
-  windowInput.own({ free: () => kept.free() });
+  const arena = new Arena(context.account);
+  const kept = windowInput.own(new Arena(context.account));
   const { heap } = arena;
   let large: { start: number; end: number; results: Column } | undefined;
 
@@ -28,7 +28,7 @@ export function collect(
     const [start, end] = [rowAt(heap, starts, 0), rowAt(heap, ends, 0)];
     if (large?.start !== start || large.end !== end) {
       kept.free();
-      large = { start, end, results: await summarizeLargeFrame(context, kept, window, source.read, start, end) };
+      large = { start, end, results: await aggregateLargeFrame(context, kept, window, source.read, start, end) };
     }
     return repeatResult(arena, large.results, starts, ends, length);
   }
@@ -36,7 +36,7 @@ export function collect(
   return async function* (span) {
     const { starts, ends, floor } = await framer(span);
     rowBuffer.dropBefore(floor);
-    const output = new Arena(context.account);
+    using output = new Arena(context.account);
     try {
       for (let done = 0; done < span.length; arena.reset()) {
         const rest = [starts + 8 * done, ends + 8 * done, span.length - done] as const;
@@ -51,7 +51,6 @@ export function collect(
         await context.pause();
       }
     } finally {
-      output.free();
       arena.free();
     }
   };

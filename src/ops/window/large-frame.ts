@@ -1,5 +1,5 @@
-// One frame whose values are too many for a batch. They are sorted as any rows are, on disk if need be, and only those that
-// decide the result are held.
+// One frame whose values are too many for a batch. They are sorted as any rows are, on disk if need be, and only those
+// that decide the result are held.
 import { quantileSpan, quantilesOf } from '../../compute/aggregate/quantiles.js';
 import { asOneList } from '../../compute/aggregate/sorted-groups.js';
 import { countBits } from '../../compute/column/bitmap.js';
@@ -25,7 +25,7 @@ async function* readRange(arena: Arena, read: Reader, start: number, end: number
 }
 
 /** The result for the values of a row buffer from `start` up to `end`, as a column of one row in `arena`. */
-export async function summarizeLargeFrame(
+export async function aggregateLargeFrame(
   context: Context,
   arena: Arena,
   { fn, input, fraction, type }: BoundWindow,
@@ -44,7 +44,7 @@ export async function summarizeLargeFrame(
   let count = 0;
 
   /** Counts the values that take part, and gives those that the result is made of. */
-  function sift(batch: Batch): Batch | undefined {
+  function decisiveValues(batch: Batch): Batch | undefined {
     if (fn === 'list') return batch;
     if (span) {
       const [from, to] = [Math.max(0, span.start - count), Math.min(batch.length, span.end - count)];
@@ -59,7 +59,7 @@ export async function summarizeLargeFrame(
   // The row buffers may have half of the step's room.
   const sorting = { ...context, drivers: () => 2 };
   for await (const batch of fn === 'list' ? values : sortHere(values, sorting, [field], [key])) {
-    const wanted = sift(batch);
+    const wanted = decisiveValues(batch);
     if (wanted?.length) kept.append(scratch, wanted.columns[0]!);
     scratch.reset();
   }

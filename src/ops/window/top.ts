@@ -1,6 +1,7 @@
-// Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading keys
-// of each group, and holds the rows that were leading when they came. Whenever those have doubled, it drops the ones
-// that have been overtaken. What does not fit its room it passes on, since the filter is still applied.
+// Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading
+// keys of each group, and holds the rows that were leading when they came. Whenever those have doubled, it drops the
+// ones that have been overtaken. What does not fit its room it passes on, since the filter is still applied.
+
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { splitRows } from '../../compute/column/batch-limits.js';
 import { selectBits } from '../../compute/column/bitmap.js';
@@ -9,6 +10,7 @@ import { filterBatch, sliceBatch, takeBatch } from '../../compute/column/take.js
 import { type Context, mustSpill } from '../../compute/context.js';
 import { type GroupsAndKeys, GroupTopN } from '../../compute/window/group-top-n.js';
 import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import type { Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
@@ -22,10 +24,11 @@ const LEAST_TO_COMPACT = 1024;
 const USELESS = 0.75;
 
 export async function* topRows(input: Batches, context: Context, schema: Schema, plan: TopRows): Batches {
-  const tops = new GroupTopN(context, plan);
-  const scratch = new Arena(context.account);
+  using tops = new GroupTopN(context, plan);
+  using scratch = new Arena(context.account);
+  using scope = new Composite();
   /** The groups and sort keys of the rows that are held, and then their own columns. */
-  let [held, spare] = [new BatchBuilder(context.account), new BatchBuilder(context.account)];
+  let [held, spare] = [scope.own(new BatchBuilder(context.account)), scope.own(new BatchBuilder(context.account))];
   let [seen, passed, compacted] = [0, 0, 0];
   let useful = true;
 
@@ -55,31 +58,24 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
     compacted = 0;
   }
 
-  try {
-    for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, schema)) {
-      const { length, columns } = batch;
-      const located = useful && tops.locate(arena, evaluation, length);
-      if (!located) yield batch;
-      else if (mustSpill(context, tops.bytes / SHARE)) {
-        yield* release();
-        tops.free();
-        useful = passed < USELESS * seen;
-        [seen, passed] = [0, 0];
-        yield batch;
-      } else {
-        seen += length;
-        const rows = filterBatch(arena, { length, columns: [...located, ...columns] }, tops.insert(arena, located));
-        if (rows.length > 0) held.append(arena, rows);
-        if (held.length >= Math.max(LEAST_TO_COMPACT, 2 * compacted)) compact();
-        if (mustSpill(context, held.bytes / SHARE)) yield* release();
-        await context.pause();
-      }
+  for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, schema)) {
+    const { length, columns } = batch;
+    const located = useful && tops.locate(arena, evaluation, length);
+    if (!located) yield batch;
+    else if (mustSpill(context, tops.bytes / SHARE)) {
+      yield* release();
+      tops.free();
+      useful = passed < USELESS * seen;
+      [seen, passed] = [0, 0];
+      yield batch;
+    } else {
+      seen += length;
+      const rows = filterBatch(arena, { length, columns: [...located, ...columns] }, tops.insert(arena, located));
+      if (rows.length > 0) held.append(arena, rows);
+      if (held.length >= Math.max(LEAST_TO_COMPACT, 2 * compacted)) compact();
+      if (mustSpill(context, held.bytes / SHARE)) yield* release();
+      await context.pause();
     }
-    yield* release();
-  } finally {
-    tops.free();
-    held.free();
-    spare.free();
-    scratch.free();
   }
+  yield* release();
 }

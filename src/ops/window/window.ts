@@ -27,7 +27,7 @@ function withChunkLimits(context: Context, functions: number): Context {
 
 /** A span's columns and results side by side, in as many batches as it takes for the pieces of all to line up. */
 async function* sideBySide(span: RowSpan, columns: readonly Column[], functions: readonly WindowEvaluator[]): Batches {
-  const arena = new Arena(span.arena.account);
+  using arena = new Arena(span.arena.account);
   const streams = functions.map((compute) => compute(span));
   const pieces = columns.map((column) => ({ column, start: 0, end: span.length }));
   try {
@@ -43,7 +43,6 @@ async function* sideBySide(span: RowSpan, columns: readonly Column[], functions:
     }
   } finally {
     for (const stream of streams) await stream.return();
-    arena.free();
   }
 }
 
@@ -57,7 +56,7 @@ export async function* computeWindows(
   const carried = positionsIn(schema, output.slice(0, output.length - windows.length));
   const context = withChunkLimits(outer, windows.length);
   const windowInput = new WindowInput(context, workspaces(bounded(input, context), context, schema));
-  const arena = new Arena(context.account);
+  const arena = windowInput.own(new Arena(context.account));
   const runs = new Map<string, Runs>();
   const runsOf = (keys: readonly BoundExpression[]): Runs => {
     const name = keyOfAll(...keys);
@@ -85,7 +84,6 @@ export async function* computeWindows(
       arena.reset();
     }
   } finally {
-    arena.free();
     await windowInput.close();
   }
 }
