@@ -169,7 +169,8 @@ export class SpillFile {
   }
 
   #failed(action: string, code: string, cause?: unknown): SpillwayError {
-    const message = `Cannot ${action} a spill file in ${quote(this.settings.directory)} (${code}). Set spill.directory to a writable folder with room, or raise the memory option.`;
+    const advice = 'Set spill.directory to a writable folder with room, or raise the memory option.';
+    const message = `Cannot ${action} a spill file in ${quote(this.settings.directory)} (${code}). ${advice}`;
     return new SpillwayError(FULL.has(code) ? 'SPILL_FULL' : 'IO', message, cause ? { cause } : undefined);
   }
 

@@ -76,8 +76,9 @@ export function formatMetrics(operators: readonly OperatorMetrics[]): string[] {
     return `${name}: ${counted(rows, 'row')}, ${elapsedMs.toFixed(1)} ms, ${memory}`;
   });
   if (Object.values(reads).every((count) => count === 0)) return lines;
+  const requests = counted(reads.requests, 'request');
   return [
-    `fetched: ${formatSize(reads.bytesRead)}, ${parts(reads.filesRead, reads.rowGroupsRead)}, ${counted(reads.requests, 'request')}`,
+    `fetched: ${formatSize(reads.bytesRead)}, ${parts(reads.filesRead, reads.rowGroupsRead)}, ${requests}`,
     `skipped: ${parts(reads.filesSkipped, reads.rowGroupsSkipped)}, ${counted(reads.pagesSkipped, 'page')}`,
     ...lines,
   ];

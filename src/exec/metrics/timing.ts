@@ -11,11 +11,17 @@ export function addTime({ counters }: Clock, start: number, sign = 1): void {
   counters.add('nanoseconds', sign * Math.round((performance.now() - start) * NANOSECONDS_PER_MILLISECOND));
 }
 
-/** Counts the time that each item takes to come as the step's own. */
-export async function* timed<Item>(items: AsyncIterable<Item>, clock: Clock, sign = 1): AsyncIterable<Item> {
+/** Counts the time that each item takes to come as the step's own. `onItem` sees each before it is passed on. */
+export async function* timed<Item>(
+  items: AsyncIterable<Item>,
+  clock: Clock,
+  sign = 1,
+  onItem?: (item: Item) => void,
+): AsyncIterable<Item> {
   let start = performance.now();
   for await (const item of items) {
     addTime(clock, start, sign);
+    onItem?.(item);
     yield item;
     start = performance.now();
   }
@@ -36,13 +42,6 @@ export async function timeOf<Result>(clock: Clock, work: () => Promise<Result>):
 }
 
 /** Counts the rows that a step puts out, and the time that they take. Its input should be `waitedFor`. */
-export async function* measured(input: Batches, clock: Clock): Batches {
-  let start = performance.now();
-  for await (const batch of input) {
-    addTime(clock, start);
-    clock.counters.add('rows', batch.length);
-    yield batch;
-    start = performance.now();
-  }
-  addTime(clock, start);
+export function measured(input: Batches, clock: Clock): Batches {
+  return timed(input, clock, 1, (batch) => clock.counters.add('rows', batch.length));
 }

@@ -10,7 +10,6 @@ import { normalize } from '../../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
-import type { Counters } from '../../memory/counters.js';
 import { partialAggregate } from '../../ops/aggregate/partial.js';
 import { expand } from '../../ops/expand.js';
 import { explode } from '../../ops/explode.js';
@@ -82,16 +81,18 @@ export type PhysicalOperator = Operation & {
   readonly splits: { count: number };
 };
 
-/** An operator that puts out no batches. With `counters`, the rows that it takes in count as its own. */
-function sink(input: Batches, counters: Counters | undefined, consume: (input: Batches) => Promise<void>): Batches {
-  async function* counted(): Batches {
-    for await (const batch of input) {
-      counters!.add('rows', batch.length);
-      yield batch;
-    }
-  }
-  const next = () => consume(counters ? counted() : input).then(() => ({ done: true, value: undefined }) as const);
+/** An operator that puts out no batches. It does all its work when it is first pulled. */
+function sink(consume: () => Promise<void>): Batches {
+  const next = () => consume().then(() => ({ done: true, value: undefined }) as const);
   return { [Symbol.asyncIterator]: () => ({ next }) };
+}
+
+/** Counts the rows that a sink takes in as its own. */
+async function* counted(input: Batches, { counters }: Context): Batches {
+  for await (const batch of input) {
+    counters.add('rows', batch.length);
+    yield batch;
+  }
 }
 
 /** For an operator that adds `bytes` to each row, which may be many times what the row held. */
@@ -116,20 +117,16 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
     case 'repartition': {
       const { partitioning, merge } = operator;
       const staysWhole = (size: RowsSize): boolean => partitioning.keys.length === 0 || areFew(size, context);
-      return sink(input, undefined, (rows) => repartition(rows, context, partitioning, staysWhole).then(merge));
+      return sink(() => repartition(input, context, partitioning, staysWhole).then(merge));
     }
     case 'join build': {
       const { partitioning, watchNulls, merge } = operator;
-      return sink(input, context.counters, (rows) =>
-        collectBuildSide(rows, context, partitioning, watchNulls).then(merge),
-      );
+      return sink(() => collectBuildSide(counted(input, context), context, partitioning, watchNulls).then(merge));
     }
     case 'join probe':
       return probe(input, context, operator, operator.merge);
     case 'sort runs':
-      return sink(input, context.counters, (rows) =>
-        buildRuns(rows, context, schema, operator.sorting, operator.merge),
-      );
+      return sink(() => buildRuns(counted(input, context), context, schema, operator.sorting, operator.merge));
     case 'top per group':
       return topRows(input, context, schema, operator.top);
     case 'from records':

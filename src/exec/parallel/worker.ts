@@ -83,10 +83,8 @@ function hostOf({ port, credit, drivers, spill, firstSplit }: Job, state: Shared
 parentPort!.on('message', async (job: Job | TaskJob) => {
   if ('started' in job) return serveTasks(allocator, job);
   const state = new SharedState(job.state);
-  const fragment = withMerges(
-    job.fragment,
-    (place) => (result) => job.port.postMessage({ kind: 'result', place, result } satisfies FromWorker),
-  );
+  const send = (message: FromWorker): void => job.port.postMessage(message);
+  const fragment = withMerges(job.fragment, (place) => (result) => send({ kind: 'result', place, result }));
   if (state.takeSlot(job.slot)) await runDriver(allocator, fragment, hostOf(job, state));
   job.port.close();
 });

@@ -38,8 +38,8 @@ export class Run {
   constructor(options: CheckedOptions, needs: RunNeeds, signal: AbortSignal, fail: (reason: unknown) => void) {
     const { budget, onProgress } = options;
     if (budget.limit < LEAST_BUDGET) {
-      const message = `A memory budget of ${formatSize(budget.limit)} is too small. Any run needs ${formatSize(LEAST_BUDGET)}.`;
-      throw new SpillwayError('OUT_OF_MEMORY', message);
+      const [given, least] = [budget.limit, LEAST_BUDGET].map(formatSize);
+      throw new SpillwayError('OUT_OF_MEMORY', `A memory budget of ${given} is too small. Any run needs ${least}.`);
     }
     this.options = options;
     this.#fail = fail;
