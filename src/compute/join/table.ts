@@ -114,7 +114,7 @@ export class TableBuilder extends Composite {
     this.#scratch.reset();
   }
 
-  /** `room` is how much the table may take. */
+  /** With much `room`, sparse integer keys are addressed directly and not hashed. It does not limit the table. */
   async finish(room: number): Promise<JoinTable> {
     const links = this.#links;
     const { length } = this.#rows;

@@ -1,4 +1,5 @@
-// Runs the two nodes of a hash join. `ops/join/build.ts` gives an account of its three phases.
+// Runs the two nodes of a hash join. docs/architecture.md gives an account of its three phases, under "Joins".
+// Whatever the size and skew of the input, a driver holds at most one table and one buffer of partitions.
 
 import type { JoinSpec } from '../../compute/join/prober.js';
 import { TableBuilder, tableBytes } from '../../compute/join/table.js';
@@ -8,7 +9,7 @@ import { Arena } from '../../memory/arena.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { type BuildRows, fitsWhole } from '../../ops/join/build.js';
 import { describeKeys } from '../../ops/join/dynamic-filters.js';
-import { isFruitful } from '../../ops/join/partition-pair.js';
+import { canGiveRows } from '../../ops/join/partition-pair.js';
 import { leftovers } from '../../ops/join/probe.js';
 import { replay } from '../../ops/materialize.js';
 import { columnReference } from '../../plan/bound/expressions.js';
@@ -25,7 +26,7 @@ import { PartitionMerger } from './partitions.js';
 import { selected } from './scan.js';
 import { sorted } from './sort.js';
 
-/** A build side that does not fit has at least 32 partitions, since its estimate may be far too low. */
+/** A build side with keys that does not fit has at least 32 partitions, since its estimate may be far too low. */
 const LEAST_BITS = 5;
 /** Of a build side that does not fit, the table holds up to this part of the allowance. Partitioning needs the rest. */
 const HELD_SHARE = 0.35;
@@ -99,7 +100,7 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
       fitsWhole(size, context.account.allowance),
     );
     const spec: JoinSpec = { ...planned, unknown: hasNullKey ? 'always' : all.rows > 0 ? 'for null keys' : 'never' };
-    if (!isFruitful(spec, { build: all, probe: { rows: 1 } })) return;
+    if (!canGiveRows(spec, { build: all, probe: { rows: 1 } })) return;
 
     const filtered = { schema: build.schema, keys: build.dynamicFilters.map(({ key }) => key) };
     const described = await describeKeys(context, bitmaps, filtered, readSpillable(context, all, 'again'), all.rows);
@@ -132,7 +133,7 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
         // Phase 3: join each pair of partitions that the table did not hold, as a split of its own.
         const pairs = partitions
           .map((build, index) => ({ build, probe: concatSpillable(spilled.map((all) => all[index]!)) }))
-          .filter((pair, index) => index >= held && isFruitful(whole, pair));
+          .filter((pair, index) => index >= held && canGiveRows(whole, pair));
         const splits = spillableSplits(pairs, (pair) => [pair.build, pair.probe], JOIN_COST);
         const metrics = run.metrics.add(node.id, 'join partitions', 'blocking');
         yield* exchange(run, splits, { input: { kind: 'join partitions', spec: whole }, metrics, operators: after });

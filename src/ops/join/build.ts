@@ -1,12 +1,5 @@
-// A join is a hybrid grace hash join.
-//
-// 1. Build. The drivers materialize the build side. If it fits, it becomes one hash table. If not, it is partitioned to
-//    disk by the hash of its keys, and the first partitions, as many as fit, are read back to become the table.
-// 2. Probe. The drivers stream the other side past the table. Rows of the other partitions are partitioned to disk.
-// 3. Each pair of partitions is joined by itself, on any thread. One whose build side is still too large is partitioned
-//    again with a fresh hash. Where that does not help, as with one giant key, it is joined a block at a time.
-//
-// So a driver holds one table or one buffer at a time, whatever the size and skew of the input.
+// The first phase of a hash join: each driver materializes its part of the build side, whole or in partitions.
+
 import { countBits } from '../../compute/column/bitmap.js';
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';

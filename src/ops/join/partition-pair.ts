@@ -24,7 +24,7 @@ export interface PartitionPair {
 }
 
 /** Whether any row can come of a pair. */
-export function isFruitful(
+export function canGiveRows(
   { probeRows, buildRows }: JoinSpec,
   { build, probe }: { build: Pick<SpillableBatches, 'rows'>; probe: Pick<SpillableBatches, 'rows'> },
 ): boolean {
@@ -39,10 +39,10 @@ export async function* joinPartition(
   level = 1,
   divisible = true,
 ): Batches {
-  if (!isFruitful(spec, pair)) return;
+  if (!canGiveRows(spec, pair)) return;
   const room = roomOf(context);
   if (tableBytes(pair.build) <= room || !divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
-    yield* joinInBlocks(context, spec, pair);
+    yield* joinInParts(context, spec, pair);
     return;
   }
   context.counters.add('extraPasses', 1);
@@ -56,10 +56,10 @@ export async function* joinPartition(
 }
 
 /**
- * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such block.
- * Which probe rows have matched is carried from block to block as flags on disk.
+ * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such table.
+ * Which probe rows have matched is carried from table to table as flags on disk.
  */
-async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
+async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
   using prober = new Prober(context, spec);
   using builder = new TableBuilder(context, spec.build);
   using scratch = new Arena(context.account);
@@ -69,7 +69,7 @@ async function* joinInBlocks(context: Context, spec: JoinSpec, { build, probe }:
   let flags = NO_BATCHES;
   try {
     for (let left = build.rows, last = false; !last; builder.free()) {
-      // A block that is not the whole grows by doubling, so it gets half the room.
+      // A table of only a part grows by doubling, so it gets half the room.
       while (left > 0 && (whole || builder.size.rows === 0 || tableBytes(builder.size) < room / 2)) {
         const batch = batches.next().value!;
         builder.add(batch, whole);

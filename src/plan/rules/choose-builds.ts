@@ -11,19 +11,19 @@ const SLOT_BYTES = 16;
 /** Has each join hold its smaller side in the table, and tells joins and groupings how large their tables may be. */
 export function chooseBuilds(root: BoundPlan, estimateOf: Estimator): BoundPlan {
   /** Infinite for a stream, which is then built only beside another. */
-  function tableBytes(plan: BoundPlan): number {
+  function estimatedTableBytes(plan: BoundPlan): number {
     const estimate = estimateOf(plan);
     return estimate.known ? Math.round(estimate.rows * (rowWidth(estimate, plan.schema) + SLOT_BYTES)) : Infinity;
   }
 
   function sized(plan: BoundPlan): { estimatedBytes?: number } {
-    const estimatedBytes = tableBytes(plan);
+    const estimatedBytes = estimatedTableBytes(plan);
     return estimatedBytes < Infinity ? { estimatedBytes } : {};
   }
 
   function buildSide(join: Join): JoinSide {
     if (join.type === 'mark' || join.keepsOrder) return 'right';
-    return tableBytes(join.left) < tableBytes(join.right) ? 'left' : 'right';
+    return estimatedTableBytes(join.left) < estimatedTableBytes(join.right) ? 'left' : 'right';
   }
 
   /** `orderShows` is whether the result depends on the order of this step's rows. */
