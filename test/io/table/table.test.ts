@@ -156,7 +156,9 @@ describe('a stream', () => {
   });
 
   it('of Parquet may take all of spill.maxBytes, and leaves as much to a sort', async () => {
-    const bytes = await PARQUET.encode(rows.derive({ third: col('root').div(3), seventh: col('root').div(7) }));
+    // The stream is made wider than what the sort spills, so that each fits the limit and both together do not.
+    const filler = Object.fromEntries([3, 7, 11, 13, 17, 19].map((by) => [`by${by}`, col('root').div(by)]));
+    const bytes = await PARQUET.encode(rows.derive(filler));
     const options = { memory: '2MiB', spill: { maxBytes: bytes.length + 2 ** 16 } };
     const sort = ops.transform((decoded) => decoded.select('root').sort('root'));
     const sorted = await pipeline([bytes], ops.decode('parquet'), sort, ops.toRows(options), (all) =>
