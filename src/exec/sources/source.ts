@@ -14,7 +14,8 @@ import type { Run } from '../run/run.js';
 import { openArrow } from './arrow-source.js';
 import { openRange } from './range-source.js';
 import { openRows } from './row-source.js';
-import { openTable, type TableSource } from './table-source.js';
+import type { TableSource } from './table-formats.js';
+import { openTable } from './table-source.js';
 
 /** Where a pipeline's rows come from. It is plain data, which may refer to the caller's streams, arrays and clients. */
 export type Source =

@@ -54,7 +54,7 @@ export async function readLayout(
   const stated = options.delimiter ?? note?.[1];
   const mode = SplitMode.SkipBlank | SplitMode.SkipEmpty; // The header decides the mode for the rows.
   const dialects = (stated === undefined ? DELIMITERS : [stated]).map(
-    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, comment, mode, footer }),
+    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, escape: options.escape, comment, mode, footer }),
   );
 
   const heads = await readHeads(window, arena, dialects);

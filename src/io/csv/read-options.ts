@@ -16,6 +16,8 @@ export interface CsvReadOptions extends TextOptions {
   readonly delimiter?: string | undefined;
   /** One ASCII character, or false if quotes are plain text. The default is `"`. */
   readonly quote?: string | false | undefined;
+  /** The ASCII character that escapes a quote or itself inside quotes, such as Spark's backslash. */
+  readonly escape?: string | undefined;
   /** Lines that start with this ASCII character are passed over. */
   readonly comment?: string | undefined;
   /** With false, the columns are those of `schema`, in its order, and then `column3` and so on. */
@@ -53,6 +55,7 @@ const COUNT = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 const RULES: OptionRules<Omit<CsvReadOptions, keyof TextOptions>> = {
   delimiter: CHARACTER,
   quote: [`${CHARACTER[0]}, or false`, (value) => value === false || CHARACTER[1](value)],
+  escape: CHARACTER,
   comment: CHARACTER,
   header: FLAG,
   skipRows: COUNT,

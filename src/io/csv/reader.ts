@@ -11,8 +11,10 @@ import type { Counters } from '../../memory/counters.js';
 import { type Field, type Schema, STRING, sameType, typeName } from '../../types/data-type.js';
 import { inField, placing } from '../rows/conversion-error.js';
 import type { RowSample } from '../table/estimate.js';
+import type { TableOptions } from '../table/listing.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
-import type { TextParser } from '../text/table-reader.js';
+import type { TextSettings } from '../text/options.js';
+import { type TextParser, textFormat } from '../text/table-reader.js';
 import { hasTextForm, readValues, type TextReading } from '../text/values.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { PART_FILE } from '../write/file-set.js';
@@ -34,8 +36,12 @@ interface Fields {
   readonly place: number;
 }
 
+export const CSV_FORMAT = textFormat<TableOptions & TextSettings & CsvReadOptions>(
+  (options, expected) => new CsvReader(options, expected),
+);
+
 /** Reads the CSV files of one table. */
-export class CsvReader implements TextParser {
+class CsvReader implements TextParser {
   readonly #options: CsvReadOptions;
   readonly #columns: CsvColumns;
   /** The declared columns that every file should have. */

@@ -11,6 +11,8 @@ import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
 export interface Dialect {
   readonly delimiter: string;
   readonly quote: string | undefined;
+  /** What makes the quote, or itself, plain text inside quotes. */
+  readonly escape: string | undefined;
   readonly comment: string | undefined;
   /** `SplitMode` flags. */
   readonly mode: number;

@@ -7,7 +7,7 @@ import { withDeclared } from '../../types/declared-columns.js';
 import { ConversionError, inField, placing } from '../rows/conversion-error.js';
 import type { RowSample } from '../table/estimate.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
-import type { TextParser } from '../text/table-reader.js';
+import { type TextParser, textFormat } from '../text/table-reader.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { type Records, readRecords } from './lines.js';
 import { type JsonShape, shapeAt } from './shape.js';
@@ -18,8 +18,10 @@ const MAX_COLUMNS = 16_384;
 /** What a value takes in its column even where its key is absent. */
 const VALUE_BYTES = 8;
 
+export const NDJSON_FORMAT = textFormat((_, expected) => new NdjsonReader(expected));
+
 /** Reads the NDJSON files of one table. */
-export class NdjsonReader implements TextParser {
+class NdjsonReader implements TextParser {
   readonly #expectations: ExpectedColumns;
   readonly #declared: ReadonlySet<string>;
   readonly #shapes = new Map<string, JsonShape>();

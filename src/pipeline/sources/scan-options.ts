@@ -2,7 +2,7 @@
 
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { isPlainObject } from '../../errors/messages.js';
-import type { TableSource } from '../../exec/sources/table-source.js';
+import type { TableSource } from '../../exec/sources/table-formats.js';
 import { declaredSchema } from '../../io/arrow/declared-schema.js';
 import { CSV_READ_OPTIONS, type CsvReadOptions, checkCsvReadOptions } from '../../io/csv/read-options.js';
 import type { ByteInput } from '../../io/fetch/byte-source.js';

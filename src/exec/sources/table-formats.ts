@@ -1,0 +1,32 @@
+import type { CsvReadOptions } from '../../io/csv/read-options.js';
+import { CSV_FORMAT } from '../../io/csv/reader.js';
+import type { ByteInput } from '../../io/fetch/byte-source.js';
+import { IPC_FORMAT } from '../../io/ipc/table-reader.js';
+import { NDJSON_FORMAT } from '../../io/json/reader.js';
+import { PARQUET_FORMAT } from '../../io/parquet/table/table-reader.js';
+import type { TableFormat } from '../../io/table/format.js';
+import type { TableOptions } from '../../io/table/listing.js';
+import type { TextSettings } from '../../io/text/options.js';
+import type { AnyReader } from './table-scans.js';
+
+/** The checked options of each format. */
+interface FormatOptions {
+  readonly parquet: TableOptions;
+  readonly csv: TableOptions & TextSettings & CsvReadOptions;
+  readonly ndjson: TableOptions & TextSettings;
+  readonly arrow: TableOptions;
+}
+
+export type Format = keyof FormatOptions;
+
+/** Files of one format. Over paths it is plain data, unless its options refer to an S3 client. */
+export type TableSource<Name extends Format = Format> = {
+  [Each in Name]: { readonly format: Each; readonly files: ByteInput; readonly options: FormatOptions[Each] };
+}[Name];
+
+export const FORMATS: { [Name in Format]: TableFormat<FormatOptions[Name], AnyReader> } = {
+  parquet: PARQUET_FORMAT,
+  csv: CSV_FORMAT,
+  ndjson: NDJSON_FORMAT,
+  arrow: IPC_FORMAT,
+};

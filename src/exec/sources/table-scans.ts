@@ -1,0 +1,32 @@
+import { ParquetScan } from '../../io/parquet/scan/scan.js';
+import type { ParquetReader } from '../../io/parquet/table/table-reader.js';
+import type { SequentialReader } from '../../io/table/format.js';
+import { Counters } from '../../memory/counters.js';
+import { forPruning } from '../../plan/statistics/pruning.js';
+import type { Run } from '../run/run.js';
+import type { Scan, ScanRequest } from './source.js';
+
+/** The kinds of reader, which differ in what their splits are. */
+export type AnyReader = ParquetReader | SequentialReader;
+
+export function scanTable(run: Run, reader: AnyReader, request: ScanRequest): Scan {
+  return 'read' in reader ? scanInOrder(reader, request) : scanRowGroups(run, reader, request);
+}
+
+function scanInOrder(reader: SequentialReader, { step, fields }: ScanRequest): Scan {
+  return {
+    async *batches(context) {
+      yield* reader.read(context, fields, await reader.table.filesFor(step.filters.flatMap(forPruning)));
+    },
+  };
+}
+
+function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds }: ScanRequest): Scan {
+  const scan = new ParquetScan(reader, step, {
+    counters: new Counters(run.allocator, metrics.counters),
+    prune: run.options.tuning.optimize,
+    pageRoom: () => run.memory.pageRoom,
+  });
+  for (const conditions of bounds) scan.narrow(conditions);
+  return { input: { kind: 'row groups', task: scan.task }, splits: scan, appliesFilters: true };
+}
