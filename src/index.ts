@@ -33,6 +33,7 @@ export type {
   ScanNdjsonOptions,
   ScanParquetOptions,
 } from './pipeline/sources/scan-options.js';
+export { type ScanXlsxOptions, scanXlsx } from './pipeline/sources/scan-xlsx.js';
 export { scanArrow, scanCsv, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';

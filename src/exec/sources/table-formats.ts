@@ -7,6 +7,8 @@ import { PARQUET_FORMAT } from '../../io/parquet/table/table-reader.js';
 import type { TableFormat } from '../../io/table/format.js';
 import type { TableOptions } from '../../io/table/listing.js';
 import type { TextSettings } from '../../io/text/options.js';
+import type { XlsxReadOptions } from '../../io/xlsx/read/options.js';
+import { XLSX_FORMAT } from '../../io/xlsx/read/reader.js';
 import type { AnyReader } from './table-scans.js';
 
 /** The checked options of each format. */
@@ -15,6 +17,7 @@ interface FormatOptions {
   readonly csv: TableOptions & TextSettings & CsvReadOptions;
   readonly ndjson: TableOptions & TextSettings;
   readonly arrow: TableOptions;
+  readonly xlsx: TableOptions & XlsxReadOptions;
 }
 
 export type Format = keyof FormatOptions;
@@ -29,4 +32,5 @@ export const FORMATS: { [Name in Format]: TableFormat<FormatOptions[Name], AnyRe
   csv: CSV_FORMAT,
   ndjson: NDJSON_FORMAT,
   arrow: IPC_FORMAT,
+  xlsx: XLSX_FORMAT,
 };

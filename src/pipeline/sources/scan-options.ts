@@ -1,4 +1,4 @@
-// The options of the four scans, and the sources that they make once they are checked.
+// The options of the scans, and the sources that they make once they are checked.
 
 import type { Schema as ArrowSchema } from 'apache-arrow';
 import { isPlainObject } from '../../errors/messages.js';
@@ -61,7 +61,7 @@ export interface ScanCsvOptions<Schema = PlainSchema | ArrowSchema, Partitions =
     CsvReadOptions {}
 
 // Records, so that the compiler notices an option that is missing here.
-const SHARED: Record<keyof ScanArrowOptions, true> = {
+export const SHARED: Record<keyof ScanArrowOptions, true> = {
   schema: true,
   partitions: true,
   fileColumn: true,
@@ -98,7 +98,7 @@ export function arrowSource(files: ByteInput, given?: ScanArrowOptions<unknown, 
 }
 
 /** Checks the options that the table layer reads. `known` names all that the caller takes. */
-function tableOptions(
+export function tableOptions(
   caller: string,
   given: ScanParquetOptions<unknown, unknown> = {},
   known: readonly string[],

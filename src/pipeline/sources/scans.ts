@@ -18,10 +18,10 @@ import {
   type ScanParquetOptions,
 } from './scan-options.js';
 
-type KeyTypes = Readonly<Record<string, string>> | false;
+export type KeyTypes = Readonly<Record<string, string>> | false;
 
 /** The options that a row type comes from. */
-interface Declaring<Schema, Partitions, File> {
+export interface Declaring<Schema, Partitions, File> {
   readonly schema: CheckedSchema<Schema>;
   readonly partitions?: CheckedSchema<Partitions> | false;
   readonly fileColumn?: File;
@@ -150,7 +150,7 @@ export function scanArrow(input: ByteInput, options?: ScanArrowOptions<unknown, 
   return new Pipeline(planReading(arrowSource(checkInput('scanArrow', input), options)));
 }
 
-function checkInput(caller: string, input: ByteInput): ByteInput {
+export function checkInput(caller: string, input: ByteInput): ByteInput {
   if (!isByteStream(input)) checkLocation(caller, input);
   return input;
 }
