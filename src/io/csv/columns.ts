@@ -74,10 +74,9 @@ export class CsvColumns {
 
     // One file has one way to write dates, so a column that shows it speaks for those that do not.
     const proofs = [...this.#verdicts.values()].filter(({ provesOrder }) => provesOrder);
-    const [provenDayFirst, ...contrary] = new Set(proofs.map(({ reading }) => reading.dayFirst));
-    if (provenDayFirst !== undefined && contrary.length === 0) {
-      for (const [name, { doubt }] of this.#verdicts) if (doubt) judge(name, { ...clues, provenDayFirst });
-    }
+    const order = { provenDayFirst: orderOf(proofs.filter(({ doubt }) => !doubt)), likelyDayFirst: orderOf(proofs) };
+    if (proofs.length > 0)
+      for (const [name, { doubt }] of this.#verdicts) if (doubt) judge(name, { ...clues, ...order });
     const found = [...this.#verdicts].map(([name, { reading }]) => ({ name, type: reading.type, nullable: true }));
     const declared = this.#expectations.declared.filter(({ name }) => this.#verdicts.has(name));
     return withDeclared(found, declared);
@@ -139,7 +138,9 @@ export class CsvColumns {
   #checkForTotals(arena: Arena): void {
     const isAmongValues = (name: string, label: string): boolean => {
       if (this.#declared.has(name)) return false;
-      return inferReading(arena, this.#samples.get(name)!.without(label), this.#options).reading.type.kind !== 'string';
+      return (
+        inferReading(arena, this.#samples.get(name)!.without([label]), this.#options).reading.type.kind !== 'string'
+      );
     };
     for (const [name, { label, error }] of this.#suspects)
       if (isTotalLabel(label) && isAmongValues(name, label)) throw error;
@@ -159,11 +160,26 @@ export class CsvColumns {
       if (this.#samples.has(name) || this.#expectations.optional.has(name)) continue;
       if (this.#firstHeader !== undefined && !this.#options.allowMissingColumns) {
         const message = `${this.#firstHeader}: there is no column ${quote(name)}, which schema declares.`;
-        throw schemaMismatch(`${message} ${suggest(name, seen)}`);
+        const hasAny = this.#expectations.declared.some(({ name }) => this.#samples.has(name));
+        const advice =
+          hasAny || this.#options.header !== undefined ? '' : ' If the file has no header, pass header: false.';
+        throw schemaMismatch(`${message} ${suggest(name, seen)}${advice}`);
       }
       this.#samples.set(name, new ColumnSample());
     }
   }
+}
+
+/** The `dayFirst` of some columns, if they agree. */
+function orderOf(columns: readonly InferredReading[]): boolean | undefined {
+  const [dayFirst, ...contrary] = new Set(columns.map(({ reading }) => reading.dayFirst));
+  return contrary.length === 0 ? dayFirst : undefined;
+}
+
+/** Why a text does not fit a column whose reading `isUnsampled`. */
+export function describeUnsampled(text: string, name: string): string {
+  const problem = `${describeValue(text)} looks like a number or a date, but column ${quote(name)} is text, since it has no values in the first rows`;
+  return `${problem}. Declare its type in schema ('string' keeps it text), and list any word for null in nullValues.`;
 }
 
 /** Adds a column's strings to its sample. */

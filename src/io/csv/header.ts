@@ -35,7 +35,11 @@ const filledCount = ({ cells }: HeadRow): number => cells.filter(hasText).length
 const reachOf = ({ cells }: HeadRow): number => cells.findLastIndex(hasText) + 1;
 const isValue = (cell: Cell | undefined): boolean => cell !== undefined && VALUE.test(cell.text.trim());
 
-const isComment = ({ cells: [first] }: HeadRow): boolean => first!.text.startsWith('#') && !first!.isQuoted;
+export const textsOf = ({ cells }: HeadRow): string[] => cells.map(({ text }) => text.trim());
+/** Quotes that are left inside a field show that the row was cut in the wrong places. */
+export const isTorn = ({ cells }: HeadRow): boolean =>
+  cells.some(({ text, isQuoted }) => !isQuoted && text.includes('"'));
+export const isComment = ({ cells: [first] }: HeadRow): boolean => first!.text.startsWith('#') && !first!.isQuoted;
 /** Whether every delimiter has a space after it, as the commas of a sentence do. */
 const isProse = ({ cells }: HeadRow): boolean =>
   cells.length > 1 && cells.slice(1).every(({ text, isQuoted }) => /^ \S/.test(text) && !isQuoted);
@@ -49,6 +53,13 @@ function headsValues({ cells }: HeadRow, body: readonly HeadRow[]): boolean {
   return !cells.some(isValue) && cells.some(({ text }, column) => text.trim() !== '' && hasValues(column));
 }
 
+/** Whether there are names, and the row has them all. */
+export function hasNames(row: HeadRow, names: readonly string[]): boolean {
+  if (names.length === 0) return false;
+  const written = new Set(textsOf(row).map((text) => text.toLowerCase()));
+  return names.every((name) => written.has(name.toLowerCase()));
+}
+
 /** The most common number of fields, or the greatest of those that are as common. */
 export function usualWidth(rows: readonly HeadRow[]): number {
   const widths = rows.map(({ cells }) => cells.length);
@@ -58,12 +69,10 @@ export function usualWidth(rows: readonly HeadRow[]): number {
 
 /** The heads that make the best table: the most rows of one width, and then the widest. One column gives none. */
 export function bestHeads(heads: readonly Head[]): Head[] {
-  // Quotes that are left inside a name show that the header was cut in the wrong places.
-  const isTorn = ({ rows }: Head) => rows[0]?.cells.some(({ text, isQuoted }) => !isQuoted && text.includes('"'));
-  const hasWhole = heads.some((head) => head.rows[0]?.cells.some(({ isQuoted }) => isQuoted) && !isTorn(head));
+  const hasWhole = heads.some(({ rows: [first] }) => first?.cells.some(({ isQuoted }) => isQuoted) && !isTorn(first));
   const scored = heads.flatMap((head) => {
-    if (hasWhole && isTorn(head)) return [];
     const [first] = head.rows;
+    if (hasWhole && first && isTorn(first)) return [];
     const usual = usualWidth(head.rows);
     // Rows that are mostly too short must be reported, not taken for one column.
     const width = usual > 1 ? usual : (first?.cells.length ?? 0);
@@ -82,9 +91,7 @@ export function bestHeads(heads: readonly Head[]): Head[] {
 export function findHeader({ rows, delimiter }: Head, declared: readonly string[]): number | undefined {
   const [first] = rows;
   if (!first) return 0;
-  const names = declared.map((name) => name.toLowerCase());
-  const hasDeclared = ({ cells }: HeadRow): boolean =>
-    names.length > 0 && names.every((name) => cells.some(({ text }) => text.trim().toLowerCase() === name));
+  const hasDeclared = (row: HeadRow): boolean => hasNames(row, declared);
   if (hasDeclared(first)) return 0;
   const usual = usualWidth(rows);
   if (usual === 1) {
@@ -115,7 +122,9 @@ export function findHeader({ rows, delimiter }: Head, declared: readonly string[
     title.every(({ cells }) => cells.length !== usual) ||
     body.filter((row) => reachOf(row) > titleReach).length > body.length / 2;
   const isShort = title.every((row) => filledCount(row) <= TITLE_CELLS);
-  const isPlain = title.every((row) => filledCount(row) === 1) && !header.cells.some(isValue);
+  // A line such as `team,,` may be a header that names only one of its columns.
+  const mayBeHeader = first.cells.length === usual && !TITLE.test(textsOf(first).join(''));
+  const isPlain = title.every((row) => filledCount(row) === 1) && !header.cells.some(isValue) && !mayBeHeader;
   // A lone column of text may hold any other delimiter unquoted, and commas between its words.
   const isUnlikeOneColumn = (delimiter === ',' && !isProse(header)) || first.cells.length > 1;
   const isEvident =

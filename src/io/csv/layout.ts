@@ -7,8 +7,12 @@ import { formatSize, KIB } from '../../memory/sizes.js';
 import { STRING } from '../../types/data-type.js';
 import { LARGEST_SAMPLE } from '../text/options.js';
 import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
+import { isTyped, kindOf } from './cell-kinds.js';
+import { findFence } from './fence.js';
 import { unescapeFormulas } from './formulas.js';
-import { bestHeads, findHeader, type Head, type HeadRow, isFilled } from './header.js';
+import { bestHeads, type Head, type HeadRow, hasNames, isComment, isFilled, textsOf } from './header.js';
+import { placeOfHeader } from './header-place.js';
+import { otherDelimiterProblem } from './other-delimiters.js';
 import type { CsvReadOptions } from './read-options.js';
 import { CsvRows, type Dialect, MAX_FIELDS, type RowShape } from './split.js';
 
@@ -22,6 +26,8 @@ export interface CsvLayout {
   readonly line: number;
   /** How many of the file's bytes come before its rows. */
   readonly start: number;
+  /** The header's bytes as Latin-1, if another file that starts with them has the same names. */
+  readonly plainHeader?: string | undefined;
 }
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -39,60 +45,93 @@ const OTHER_FORMATS = [
   ['PAR1\x15', 'Parquet. Use scanParquet'],
 ] as const;
 
-/** Reads a file's header, and leaves the window at its first row. A file that has not even a header has no layout. */
+/**
+ * Reads a file's header, and leaves the window at its first row. A file that has not even a header has no layout.
+ * `previous` is that of another file of the table, which saves work if this one starts in the same way.
+ */
 export async function readLayout(
   window: TextWindow,
   arena: Arena,
   options: CsvReadOptions,
   declared: readonly string[],
+  previous?: CsvLayout,
 ): Promise<CsvLayout | undefined> {
-  const { quote: mark = '"', comment, header = true, skipRows, skipFooter: footer = 0 } = options;
-  if (!window.isQuiet) await window.fill(HEAD.bytes);
+  const { quote: mark = '"', comment, header = true, skipRows } = options;
+  await fillHead(window);
   const note = SEPARATOR_LINE.exec(window.bytes.toString('latin1', 0, 64));
-  // `skipRows` counts the lines that an editor shows, and so this one too.
-  await skipLines(window, Math.max(skipRows ?? 0, note ? 1 : 0));
+  const fence = skipRows === undefined ? findFence(window, options.skipFooter) : undefined;
+  // `skipRows` counts the lines that an editor shows, and so these too.
+  await skipLines(window, Math.max(skipRows ?? 0, note ? 1 : 0, fence?.above ?? 0));
+  await fillHead(window);
   const stated = options.delimiter ?? note?.[1];
   const mode = SplitMode.SkipBlank | SplitMode.SkipEmpty; // The header decides the mode for the rows.
-  const dialects = (stated === undefined ? DELIMITERS : [stated]).map(
-    (delimiter): Dialect => ({ delimiter, quote: mark || undefined, escape: options.escape, comment, mode, footer }),
-  );
+  const common = { quote: mark || undefined, escape: options.escape, comment, mode };
+  const footer = fence?.below ?? options.skipFooter ?? 0;
+  const dialectOf = (delimiter: string): Dialect => ({ ...common, delimiter, footer });
+  const layoutOf = (delimiter: string, rows: readonly HeadRow[], names: CsvLayout['names']): CsvLayout => {
+    const headerRow = header ? rows[0] : undefined;
+    const line = window.lineAt(rows[0]?.start ?? 0);
+    const isPlain = headerRow?.start === 0 && isPlainHeader(headerRow, names);
+    const plainHeader = isPlain ? window.bytes.toString('latin1', 0, headerRow.end) : undefined;
+    window.checkText(headerRow?.end ?? 0);
+    window.consume(headerRow?.end ?? 0);
+    const dialect = { ...dialectOf(delimiter), mode: modeOf(options, headerRow, names.length) };
+    const shape = shapeOf(names, rows.slice(0, header ? 2 : 1), options.ragged);
+    return { dialect, shape, names, line, start: window.position, plainHeader };
+  };
 
-  const heads = await readHeads(window, arena, dialects);
+  if (previous && startsAs(window, previous, stated)) {
+    const { delimiter, rows } = readHead(window, arena, dialectOf(previous.dialect.delimiter), 2);
+    if (isPlainRow(rows[1], previous.names.length, options)) return layoutOf(delimiter, rows, previous.names);
+  }
+  const heads = await readHeads(window, arena, (stated === undefined ? DELIMITERS : [stated]).map(dialectOf));
   checkStart(window, heads);
   const [head = heads.find(({ rows }) => rows.length > 0) ?? heads[0]!, rival] = bestHeads(heads);
+  if (stated === undefined && !(head.rows[0] && hasNames(head.rows[0], declared))) {
+    const headWith = (delimiter: string): Head => readHead(window, arena, dialectOf(delimiter));
+    const problem = otherDelimiterProblem({ head, lines: firstLines(window), headWith }, options.header === undefined);
+    if (problem) throw window.error('CORRUPT_DATA', head.rows[0]?.start ?? 0, problem);
+  }
   if (rival) {
     const problem = `fields may be divided by ${quote(head.delimiter)} or by ${quote(rival.delimiter)}`;
     throw window.error('CORRUPT_DATA', head.rows[0]!.start, `${problem}. Pass the right one as delimiter.`);
   }
-  const dialect = dialects[heads.indexOf(head)]!;
   if (head.rows.length === 0) {
-    const { fault } = CsvRows.of(arena, window, dialect, ONE_ROW);
+    const { fault } = CsvRows.of(arena, window, dialectOf(head.delimiter), ONE_ROW);
     if (fault) throw fault;
     if (header || options.skipEmptyRows !== false || window.length === 0) return undefined;
   }
+  if (!header) return layoutOf(head.delimiter, head.rows, namesByPlace(head.rows[0], declared));
+  const rows = head.rows.slice(placeOfHeader(window, head, options, declared));
+  return layoutOf(head.delimiter, rows, namesInHeader(writtenNames(arena, rows[0]!, options), rows.slice(1)));
+}
 
-  const place = header && skipRows === undefined ? findHeader(head, declared) : 0;
-  if (place === undefined) {
-    const isDivided = head.rows.some(({ cells }) => cells.length > 1);
-    const otherwise = isDivided ? 'delimiter if there is only one column' : 'skipRows: 0 if this is the header';
-    const advice = `Pass skipRows with the number of lines above the header, or ${otherwise}.`;
-    throw window.error('CORRUPT_DATA', head.rows[0]!.start, `this line may be a title or the header. ${advice}`);
-  }
-  const headerRow = header ? head.rows[place] : undefined;
-  const body = head.rows.slice(header ? place + 1 : 0);
-  const names = headerRow
-    ? namesInHeader(writtenNames(arena, headerRow, options), body)
-    : namesByPlace(body[0], declared);
-  const line = window.lineAt(head.rows[place]?.start ?? 0);
-  window.checkText(headerRow?.end ?? 0);
-  window.consume(headerRow?.end ?? 0);
-  return {
-    dialect: { ...dialect, mode: modeOf(options, headerRow, names.length) },
-    shape: shapeOf(names, [headerRow, body[0]], options.ragged),
-    names,
-    line,
-    start: window.position,
-  };
+async function fillHead(window: TextWindow): Promise<void> {
+  if (!window.isQuiet && !window.isLast && window.length < HEAD.bytes) await window.fill(HEAD.bytes);
+}
+
+/** Whether the rows below a header have no say in its names. */
+function isPlainHeader(header: HeadRow, names: CsvLayout['names']): boolean {
+  const texts = textsOf(header);
+  return texts.length > 1 && !isComment(header) && texts.every((text, place) => text === names[place]);
+}
+
+function startsAs(window: TextWindow, { plainHeader, dialect }: CsvLayout, stated: string | undefined): boolean {
+  if (plainHeader === undefined || (stated ?? dialect.delimiter) !== dialect.delimiter) return false;
+  return window.bytes.toString('latin1', 0, plainHeader.length) === plainHeader;
+}
+
+/** Whether the row below a known header is plainly data, so that the header is no title and has no second line. */
+function isPlainRow(row: HeadRow | undefined, width: number, { nullValues = [] }: CsvReadOptions): boolean {
+  if (row?.cells.length !== width || row.followsBlank) return false;
+  return row.cells.some(({ text }) => isTyped(kindOf(text, nullValues)));
+}
+
+/** The first lines that are not blank, whatever their quotes. */
+function firstLines({ bytes, isLast }: TextWindow): string[] {
+  const lines = bytes.toString('utf8', 0, HEAD.bytes).split(/[\r\n]+/, HEAD.rows + 1);
+  const isWhole = isLast && bytes.length <= HEAD.bytes;
+  return lines.slice(0, isWhole || lines.length === 1 ? HEAD.rows : -1).filter((line) => line.trim() !== '');
 }
 
 async function skipLines(window: TextWindow, count: number): Promise<void> {
@@ -113,9 +152,10 @@ async function skipLines(window: TextWindow, count: number): Promise<void> {
 
 /** The first rows in each dialect. The window is widened until there are a few, unless they come slowly. */
 async function readHeads(window: TextWindow, arena: Arena, dialects: readonly Dialect[]): Promise<Head[]> {
-  if (!window.isQuiet) await window.fill(HEAD.bytes);
   while (true) {
-    const heads = dialects.map((dialect) => readHead(window, arena, dialect));
+    // A delimiter that is not there gives one column, as the first would.
+    const found = dialects.filter(({ delimiter }, index) => index === 0 || window.bytes.includes(delimiter));
+    const heads = found.map((dialect) => readHead(window, arena, dialect));
     const most = Math.max(...heads.map(({ rows }) => rows.length));
     const isEnough = most >= (window.isQuiet || window.length >= HEAD.mostBytes ? 1 : HEAD.leastRows);
     if (isEnough || window.isLast || heads.every(({ isBroken }) => isBroken)) return heads;
@@ -125,17 +165,17 @@ async function readHeads(window: TextWindow, arena: Arena, dialects: readonly Di
   }
 }
 
-function readHead(window: TextWindow, arena: Arena, dialect: Dialect): Head & { isBroken: boolean } {
+function readHead(window: TextWindow, arena: Arena, dialect: Dialect, most = HEAD.rows): Head & { isBroken: boolean } {
   const { delimiter } = dialect;
   const rows: HeadRow[] = [];
   let [start, followsBlank] = [0, false];
-  while (rows.length < HEAD.rows) {
+  while (rows.length < most) {
     arena.reset();
     const split = CsvRows.of(arena, window, dialect, ONE_ROW, start);
     if (split.count === 0) return { delimiter, rows, isBroken: split.stop !== SplitStop.Starved };
     const cells = split.cellsOf(0);
     const first = split.offsetOf(0);
-    followsBlank ||= /[\r\n]/.test(window.bytes.toString('latin1', start, first));
+    followsBlank ||= first > start && /[\r\n]/.test(window.bytes.toString('latin1', start, first));
     if (cells.some(isFilled)) rows.push({ cells, start: first, end: split.end, followsBlank });
     followsBlank = !cells.some(isFilled);
     start = split.end;
@@ -167,11 +207,14 @@ function writtenNames(arena: Arena, { cells }: HeadRow, options: CsvReadOptions)
 function namesInHeader(written: readonly string[], body: readonly HeadRow[]): (string | undefined)[] {
   const taken = new Set(written);
   const seen = new Set<string>();
+  const lastCopies = new Map<string, number>();
   const names = written.map((text, place) => {
     if (text === '' && body.every((row) => (row.cells[place]?.text ?? '') === '')) return undefined;
     const stem = text || `column${place + 1}`;
     let name = stem;
-    for (let copy = 2; seen.has(name) || (name !== text && taken.has(name)); copy++) name = `${stem}_${copy}`;
+    let copy = lastCopies.get(stem) ?? 1;
+    while (seen.has(name) || (name !== text && taken.has(name))) name = `${stem}_${++copy}`;
+    lastCopies.set(stem, copy);
     seen.add(name);
     return name;
   });
@@ -199,10 +242,10 @@ function modeOf({ trim, skipEmptyRows }: CsvReadOptions, header: HeadRow | undef
  * Rows may end in as many delimiters as the header or the first row does. In just one later row, an extra empty field
  * is as likely to have been pushed there by a delimiter that lacks its quotes.
  */
-function shapeOf(names: CsvLayout['names'], models: readonly (HeadRow | undefined)[], ragged = 'error'): RowShape {
+function shapeOf(names: CsvLayout['names'], models: readonly HeadRow[], ragged = 'error'): RowShape {
   if (ragged === 'truncate') return { least: 0, most: MAX_FIELDS, width: MAX_FIELDS, gaps: [] };
   const width = names.length;
   const gaps = [...names.keys()].filter((place) => names[place] === undefined);
   if (ragged === 'pad') return { least: 0, most: MAX_FIELDS, width, gaps };
-  return { least: width, most: Math.max(width, ...models.map((row) => row?.cells.length ?? 0)), width, gaps };
+  return { least: width, most: Math.max(width, ...models.map((row) => row.cells.length)), width, gaps };
 }

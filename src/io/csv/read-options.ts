@@ -20,7 +20,10 @@ export interface CsvReadOptions extends TextOptions {
   readonly escape?: string | undefined;
   /** Lines that start with this ASCII character are passed over. */
   readonly comment?: string | undefined;
-  /** With false, the columns are those of `schema`, in its order, and then `column3` and so on. */
+  /**
+   * With false, the columns are those of `schema`, in its order, and then `column3` and so on. With true, the header is
+   * one line, whatever it looks like. By default a header that looks like a row, or has units below it, is refused.
+   */
   readonly header?: boolean | undefined;
   /** How many lines come before the header. By default a title is recognised. */
   readonly skipRows?: number | undefined;
@@ -39,13 +42,16 @@ export interface CsvReadOptions extends TextOptions {
   readonly ragged?: 'error' | 'pad' | 'truncate' | undefined;
   /** With true, a column that a file lacks is null in its rows. By default that is an error. */
   readonly allowMissingColumns?: boolean | undefined;
-  /** What stands for null besides an empty field, such as `['NA', 'NULL']`. */
+  /**
+   * What stands for null besides an empty field, such as `['NA', 'NULL']`. Such a word among numbers or dates is refused
+   * unless it is listed. With `[]`, it makes its column text.
+   */
   readonly nullValues?: readonly string[] | undefined;
   /** The decimal mark. The default is a point, unless that is `thousands`. */
   readonly decimal?: '.' | ',' | undefined;
   /** What groups the digits of numbers. A space stands for no-break spaces too. */
   readonly thousands?: ',' | '.' | ' ' | "'" | undefined;
-  /** Whether 01/02/2026 is in February. By default the sample must show it, as 13/02/2026 does. */
+  /** Whether 01/02/2026 is in February. By default the sample must show it. Years of two digits need it. */
   readonly dayFirst?: boolean | undefined;
 }
 
@@ -73,13 +79,15 @@ const RULES: OptionRules<Omit<CsvReadOptions, keyof TextOptions>> = {
 
 export const CSV_READ_OPTIONS: readonly string[] = Object.keys(RULES);
 
-/** Returns the options with the decimal mark that `thousands` implies. */
+/** Returns the options with the decimal mark that `thousands` implies, and without an `escape` that changes nothing. */
 export function checkCsvReadOptions(options: CsvReadOptions): CsvReadOptions {
   checkValues(options, RULES);
   const { delimiter, quote = '"', comment, thousands } = options;
   const marks = [delimiter, quote, comment].filter((mark) => typeof mark === 'string');
   if (new Set(marks).size < marks.length) throw invalidPlan('delimiter, quote and comment must differ.');
+  if (options.escape !== undefined && options.escape === delimiter)
+    throw invalidPlan('delimiter and escape must differ.');
   const decimal = options.decimal ?? (thousands && (thousands === '.' ? ',' : '.'));
   if (decimal !== undefined && decimal === thousands) throw invalidPlan('decimal and thousands must differ.');
-  return { ...options, decimal };
+  return { ...options, decimal, escape: quote === false || options.escape === quote ? undefined : options.escape };
 }

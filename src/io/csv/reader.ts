@@ -18,7 +18,7 @@ import { type TextParser, textFormat } from '../text/table-reader.js';
 import { hasTextForm, readValues, type TextReading } from '../text/values.js';
 import { placeOf, type TextWindow } from '../text/window.js';
 import { PART_FILE } from '../write/file-set.js';
-import { addToSample, CsvColumns, type SampleRow } from './columns.js';
+import { addToSample, CsvColumns, describeUnsampled, type SampleRow } from './columns.js';
 import { unescapeFormulas } from './formulas.js';
 import { readJsonCells } from './json-cells.js';
 import { type CsvLayout, readLayout } from './layout.js';
@@ -48,6 +48,7 @@ class CsvReader implements TextParser {
   readonly #names: readonly string[];
   /** The sampled files' layouts. A stream may show more or less of itself the second time, so it is judged once. */
   readonly #layouts = new Map<number, CsvLayout | undefined>();
+  #previous: CsvLayout | undefined;
 
   constructor(options: CsvReadOptions, expectations: ExpectedColumns) {
     this.#options = options;
@@ -122,13 +123,13 @@ class CsvReader implements TextParser {
     const placeOfRow = (row: number): string => window.placeAt(split.offsetOf(row, place));
     const [missing] = field.nullable ? [] : nullRows(arena, text);
     if (missing !== undefined) throw nullError(placeOfRow(missing), field);
-    if (field.type.kind === 'string' && this.#options.unescapeFormulas !== false) return unescapeFormulas(arena, text);
     if (!hasTextForm(field.type)) {
       const isPart = !sameType(field.type, reading.type);
       return placing(placeOfRow, () => inField(field.name, () => readJsonCells(arena, text, field, isPart)));
     }
     const outcome = readValues(arena, text, reading);
-    if (outcome.failure === undefined) return outcome.column;
+    const mayBeGuarded = field.type.kind === 'string' && this.#options.unescapeFormulas !== false;
+    if (outcome.failure === undefined) return mayBeGuarded ? unescapeFormulas(arena, text) : outcome.column;
     const problem = this.#describeFailure(split.cellsOf(outcome.failure)[place]!.text, field, reading);
     throw schemaMismatch(`${placeOfRow(outcome.failure)}: ${problem}`);
   }
@@ -138,11 +139,12 @@ class CsvReader implements TextParser {
     return new TotalsCheck(window, layout, this.#columns.readingsOf(layout));
   }
 
-  #readLayout(window: TextWindow, arena: Arena): Promise<CsvLayout | undefined> {
+  async #readLayout(window: TextWindow, arena: Arena): Promise<CsvLayout | undefined> {
     // A part file has no title and no totals, and an empty row there is a row of nulls.
-    if (!PART_FILE.test(window.file.name)) return readLayout(window, arena, this.#options, this.#names);
     const { skipEmptyRows = false, skipRows = 0 } = this.#options;
-    return readLayout(window, arena, { ...this.#options, skipEmptyRows, skipRows }, this.#names);
+    const options = PART_FILE.test(window.file.name) ? { ...this.#options, skipEmptyRows, skipRows } : this.#options;
+    this.#previous = await readLayout(window, arena, options, this.#names, this.#previous);
+    return this.#previous;
   }
 
   async #skipHeader(window: TextWindow, arena: Arena): Promise<CsvLayout | undefined> {
@@ -156,7 +158,8 @@ class CsvReader implements TextParser {
     return columnOfScalars(arena, STRING, this.#options.nullValues ?? []);
   }
 
-  #describeFailure(text: string, { name, type }: Field, { dayFirst }: TextReading): string {
+  #describeFailure(text: string, { name, type }: Field, { dayFirst, isUnsampled }: TextReading): string {
+    if (isUnsampled) return describeUnsampled(text, name);
     const isDeclared = this.#columns.isDeclared(name);
     const isTemporal = type.kind === 'date' || type.kind === 'timestamp';
     const remedies = [`declare ${isDeclared ? 'another' : "the column's"} type in schema`];

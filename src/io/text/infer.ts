@@ -14,6 +14,7 @@ import {
   MAX_PRECISION,
   STRING,
 } from '../../types/data-type.js';
+import { isNullWord, nullValuesAdvice } from './null-words.js';
 import type { ColumnSample } from './sample.js';
 import type { TextConventions, TextReading } from './values.js';
 
@@ -30,6 +31,10 @@ export interface Clues extends TextConventions {
   readonly pointMayGroup?: boolean;
   /** What other columns have shown of `dayFirst`. */
   readonly provenDayFirst?: boolean | undefined;
+  /** What they suggest of it, those with years of two digits too. It only chooses the advice. */
+  readonly likelyDayFirst?: boolean | undefined;
+  /** The words that were read as null. An empty list says that no word stands for it. */
+  readonly nullValues?: readonly string[] | undefined;
 }
 
 const WHOLE_TYPES = [INTEGER, INT64, decimal(MAX_PRECISION, 0)];
@@ -50,6 +55,7 @@ const OTHER_NUMBERS: readonly TextConventions[] = [
 ];
 /** Without one of these, groups of digits are as likely to be addresses or telephone numbers. */
 const MARKS_OF_A_NUMBER = /,|[\s'].*\./;
+const PADDED_DATE = /^\d\d[.-]\d\d[.-]\d\d/;
 
 /** The reading of a type that nobody has vouched for, so that `007` does not pass for 7. */
 function inferred(type: DataType, conventions: TextConventions): TextReading {
@@ -69,8 +75,26 @@ export function inferReading(arena: Arena, sample: ColumnSample, clues: Clues, k
     const infer = isDated ? inferTimes : isNumeric(known) ? inferNumbers : undefined;
     return infer?.(arena, sample, clues, known) ?? { reading: declared(known, clues) };
   }
+  return inferValues(arena, sample, clues) ?? inferText(arena, sample, clues);
+}
+
+function inferValues(arena: Arena, sample: ColumnSample, clues: Clues): InferredReading | undefined {
   if (sample.fits(arena, inferred(BOOL, clues))) return { reading: inferred(BOOL, clues) };
-  return inferNumbers(arena, sample, clues) ?? inferTimes(arena, sample, clues) ?? { reading: inferred(STRING, clues) };
+  return inferNumbers(arena, sample, clues) ?? inferTimes(arena, sample, clues);
+}
+
+/** Numbers that are read as text sort and compare as text, so neither `NULL` nor an empty sample may make them that. */
+function inferText(arena: Arena, sample: ColumnSample, clues: Clues): InferredReading {
+  const reading = inferred(STRING, clues);
+  const words = clues.nullValues?.length === 0 ? [] : sample.texts.filter(isNullWord);
+  const rest = words.length > 0 ? sample.without(words) : sample;
+  if (rest.isEmpty) return { reading: { ...reading, isUnsampled: true } };
+  const values = words.length > 0 ? inferValues(arena, rest, clues) : undefined;
+  if (!values) return { reading };
+  const { type } = values.reading;
+  const others = isNumeric(type) ? 'numbers' : type.kind === 'bool' ? 'booleans' : 'dates';
+  const problem = `may stand for null, since the other values are ${others}. ${nullValuesAdvice(clues.nullValues ?? [], words)}`;
+  return { ...values, doubt: { text: words[0]!, problem } };
 }
 
 /** The first of the types that the whole sample fits, with no help from fractions of zero or from midnights. */
@@ -138,16 +162,29 @@ function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: Da
   if (fitting.length === 0) return undefined;
   const readings = fitting.map((reading) => ({ ...reading, forbidden: reading.forbidden | Trait.ShortYear }));
   const shortYear = sample.failure(arena, readings[0]!);
-  if (shortYear !== undefined) {
-    // 1.2.10 and 10-11-12 are more often versions and codes.
-    if (!known && !/[/a-z]/i.test(shortYear)) return undefined;
-    const problem = 'may be a date that ends in a year of two digits. If so, pass dayFirst: true or dayFirst: false';
-    return { reading: readings[0]!, doubt: { text: shortYear, problem } };
-  }
+  if (shortYear !== undefined)
+    return known || areDates(sample, shortYear) ? doubtShortYear(readings, shortYear, clues) : undefined;
   if (readings.length === 1) return { reading: readings[0]!, provesOrder: true };
   const proven = readings.find(({ dayFirst }) => dayFirst === clues.provenDayFirst);
   if (proven) return { reading: proven };
   const text = sample.failure(arena, { ...readings[0]!, dayFirst: undefined })!;
   const problem = 'may have the day or the month first. Pass dayFirst: true or dayFirst: false';
   return { reading: readings[0]!, doubt: { text, problem } };
+}
+
+/** 1.2.10 and 10-11-12 are more often versions and codes, unless several are padded as dates are, or have a time. */
+function areDates({ texts }: ColumnSample, shortYear: string): boolean {
+  return /[/:a-z]/i.test(shortYear) || (texts.length > 1 && texts.every((text) => PADDED_DATE.test(text)));
+}
+
+/** Names the one value of `dayFirst` that reads the dates, unless both do and give different ones. */
+function doubtShortYear(readings: readonly TextReading[], text: string, { likelyDayFirst }: Clues): InferredReading {
+  const likely = readings.find(({ dayFirst }) => dayFirst === likelyDayFirst);
+  const hasMonthName = /\p{L}{3}/u.test(text.split(':')[0]!);
+  const only = readings.length === 1 || hasMonthName ? (likely ?? readings[0]) : likely;
+  const advice = only
+    ? `If so, pass dayFirst: ${only.dayFirst}`
+    : 'If so, pass dayFirst: true for day, month, year or dayFirst: false for month, day, year';
+  const problem = `may be a date that ends in a year of two digits, from 1969 to 2068. ${advice}`;
+  return { reading: only ?? readings[0]!, doubt: { text, problem }, provesOrder: readings.length === 1 };
 }

@@ -23,9 +23,13 @@ export class ColumnSample<Place = unknown> {
     return [...this.#places.keys()];
   }
 
-  without(text: string): ColumnSample<Place> {
+  get isEmpty(): boolean {
+    return !this.#hasLongText && this.#places.size === 0;
+  }
+
+  without(texts: readonly string[]): ColumnSample<Place> {
     const rest = new ColumnSample<Place>();
-    for (const [other, place] of this.#places) if (other !== text) rest.add(other, place);
+    for (const [other, place] of this.#places) if (!texts.includes(other)) rest.add(other, place);
     rest.#hasLongText = this.#hasLongText;
     return rest;
   }

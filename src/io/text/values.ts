@@ -21,6 +21,8 @@ export interface TextReading extends TextConventions {
   readonly type: DataType;
   /** The `Trait`s that make a value a conversion error, besides those that its type cannot hold. */
   readonly forbidden: number;
+  /** Whether the column is text only because its sample had no values. A number or a date does not fit it then. */
+  readonly isUnsampled?: boolean;
 }
 
 /** A column's values, or the first row found whose text is not one. */
@@ -64,8 +66,13 @@ export function readValues(arena: Arena, text: Column, reading: TextReading): Pa
       const failure = arena.kernels.findShorter(text.offsets, text.validity, text.length, least);
       return failure < text.length ? { failure } : parse(arena, text, type);
     }
+    case 'string': {
+      const { values, offsets, validity, length } = text;
+      const failure = reading.isUnsampled ? arena.kernels.findValueLike(values, offsets, validity, length) : length;
+      return failure < length ? { failure } : { column: text };
+    }
     default:
-      return type.kind === 'string' ? { column: text } : parse(arena, text, type);
+      return parse(arena, text, type);
   }
 }
 
