@@ -20,6 +20,7 @@ export { PreciseDate } from './io/rows/precise-date.js';
 export type { RowInput } from './io/rows/source.js';
 export type { Location, LocationOptions, StoreOptions } from './io/store/open/locations.js';
 export type { ObjectOptions } from './io/store/remote/object-options.js';
+export type { RejectedRow } from './io/text/options.js';
 export type { FolderOptions, WriteMode } from './io/write/folder-layout.js';
 export type { XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
@@ -30,11 +31,12 @@ export { from, fromRows, range } from './pipeline/sources/row-sources.js';
 export type {
   ScanArrowOptions,
   ScanCsvOptions,
+  ScanLinesOptions,
   ScanNdjsonOptions,
   ScanParquetOptions,
 } from './pipeline/sources/scan-options.js';
 export { type ScanXlsxOptions, scanXlsx } from './pipeline/sources/scan-xlsx.js';
-export { scanArrow, scanCsv, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
+export { scanArrow, scanCsv, scanLines, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';
 export type { CalendarUnit } from './plan/calls.js';

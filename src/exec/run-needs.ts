@@ -5,7 +5,7 @@ import { maySpill, plansIn } from '../plan/binder/step-definitions.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 import type { Need, RunNeeds } from './run/run-minimum.js';
 import type { Source } from './sources/source.js';
-import { pullsFromCaller } from './sources/stream-inputs.js';
+import { callsCaller } from './sources/stream-inputs.js';
 
 const OUTPUT: Need = { least: 192 * KIB, wanted: 512 * KIB };
 /** What the writer of a file format needs. */
@@ -23,9 +23,7 @@ function needOf(step: LogicalPlan<Source>): Need {
 export function needsOf(plan: LogicalPlan<Source>, output: readonly Need[], isDrained: boolean): RunNeeds {
   const steps = plansIn(plan) as LogicalPlan<Source>[];
   const needs = [OUTPUT, ...output, ...steps.map(needOf)];
-  const callsUser = steps.some(
-    (step) => step.op === 'callback' || (step.op === 'source' && pullsFromCaller(step.source)),
-  );
+  const callsUser = steps.some((step) => step.op === 'callback' || (step.op === 'source' && callsCaller(step.source)));
   return {
     least: needs.reduce((sum, { least }) => sum + least, 0),
     wanted: needs.reduce((sum, { wanted }) => sum + wanted, 0),

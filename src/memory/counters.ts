@@ -14,6 +14,7 @@ const COUNTS = [
   'spilledBytes',
   'extraPasses',
   'emptyRowsSkipped',
+  'rowsRejected',
   'formulasEscaped',
 ] as const;
 export type Count = (typeof COUNTS)[number];

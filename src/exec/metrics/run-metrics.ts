@@ -84,6 +84,7 @@ export class RunMetrics {
       rows: this.output.rows,
       ...readsOf(this.operators, this.output),
       emptyRowsSkipped: this.#total('emptyRowsSkipped'),
+      rowsRejected: this.#total('rowsRejected'),
       formulasEscaped: this.#total('formulasEscaped'),
       spilledBytes: this.#total('spilledBytes'),
       peakMemory: this.#budget.account.peak,

@@ -30,6 +30,8 @@ export interface RunStats {
   readonly pagesSkipped: number;
   /** The rows of CSV files that were left out because all their cells are empty. */
   readonly emptyRowsSkipped: number;
+  /** The rows of text that could not be read, and that `onInvalid` had left out. */
+  readonly rowsRejected: number;
   /** The cells of CSV output that got a leading `'`, so that a spreadsheet does not evaluate them. */
   readonly formulasEscaped: number;
   /** The most bytes of its budget that the run held or had reserved at once. */

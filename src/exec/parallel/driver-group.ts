@@ -165,7 +165,7 @@ export class DriverGroup {
       },
       read: this.#read,
       report: (report) => {
-        if (report.kind === 'batch') waiting += report.bytes;
+        if ('bytes' in report) waiting += report.bytes;
         if (report.kind === 'finished') this.#localFinished = true;
         this.#receive(report, consumed);
       },

@@ -16,6 +16,8 @@ import type { Split } from './split-source.js';
 export type Report =
   /** The batch has been retained for the receiver, and holds about `bytes`. */
   | { readonly kind: 'batch'; readonly split: number | undefined; readonly batch: Batch; readonly bytes: number }
+  /** For the split source's `receive`, once the rows before it have been consumed. It takes credit as a batch does. */
+  | { readonly kind: 'notice'; readonly split: number; readonly notice: unknown; readonly bytes: number }
   | { readonly kind: 'split done'; readonly split: number }
   | { readonly kind: 'error'; readonly split: number | undefined; readonly error: unknown }
   | { readonly kind: 'finished' };
@@ -78,7 +80,14 @@ export async function runDriver(allocator: Allocator, fragment: Fragment, host: 
 
   try {
     const context = contextOf(fragment.metrics);
-    const input = measured(readInput(fragment.input, waitedFor(splits(), context), context, host.read), context);
+    const notify = async (notice: unknown, bytes: number): Promise<void> => {
+      host.report({ kind: 'notice', split: current!, notice, bytes });
+      const start = performance.now();
+      await host.credit(context.account);
+      addTime(context, start, -1);
+    };
+    const claimed = waitedFor(splits(), context);
+    const input = measured(readInput(fragment.input, claimed, context, { read: host.read, notify }), context);
     for await (const batch of applyOperators(input, fragment.operators, contextOf)) {
       host.report({ kind: 'batch', split: current, batch, bytes: retainBatch(allocator, batch) });
       await host.credit(context.account);

@@ -33,9 +33,10 @@ export async function* exchange(
     for (let output = await running.next(); output; output = await running.next()) {
       if (output.kind === 'error') throw run.interrupt(output.error);
       try {
-        yield output.batch;
+        if (output.kind === 'batch') yield output.batch;
+        else await source.receive!(output.notice);
       } finally {
-        releaseBatch(run.allocator, output.batch);
+        if (output.kind === 'batch') releaseBatch(run.allocator, output.batch);
         output.consumed?.(output.bytes);
       }
       await pause();

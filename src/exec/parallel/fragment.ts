@@ -7,18 +7,21 @@ import type { RowGroupSplit, ScanTask } from '../../io/parquet/decode/split.js';
 import { type ReadableSplit, readSplits } from '../../io/parquet/decode/split-reader.js';
 import { type Progression, readProgressions } from '../../io/range.js';
 import { LocalReader } from '../../io/store/local/local-file.js';
+import { type ChunkSplit, readChunks, type TextTask } from '../../io/text/read-chunks.js';
 import type { Address } from '../../memory/heap.js';
 import { finalAggregate } from '../../ops/aggregate/final.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { joinPartition, type PartitionPair } from '../../ops/join/partition-pair.js';
 import { mergeToRun } from '../../ops/sort/merge.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
+import { CHUNK_DECODERS } from './chunk-decoders.js';
 import type { OperatorSink, PhysicalOperator } from './operators.js';
 import type { Split, SplitSource } from './split-source.js';
 
 /** What a fragment's splits are, and so what a driver does to turn each into batches. */
 export type FragmentInput =
   | { readonly kind: 'row groups'; readonly task: ScanTask }
+  | { readonly kind: 'chunks'; readonly format: string; readonly task: TextTask }
   | { readonly kind: 'batches' }
   | { readonly kind: 'range'; readonly wanted: boolean }
   | { readonly kind: 'groups'; readonly plan: Aggregation; readonly partitioning: HashPartitioning }
@@ -51,6 +54,13 @@ export function withMerges(
 
 type Read = NonNullable<SplitSource['read']>;
 
+/** How a driver reaches the split source, from any thread. */
+interface SourceLink {
+  readonly read: Read;
+  /** Sends a notice of about so many bytes, and waits until there is room for more. */
+  notify(notice: unknown, bytes: number): Promise<void>;
+}
+
 async function* readable(
   splits: AsyncIterable<RowGroupSplit>,
   { account, counters }: Context,
@@ -74,6 +84,7 @@ async function* readable(
 
 /** The fields of every kind of split. A split has only those that its fragment's kind of input reads. */
 type AnySplit = RowGroupSplit &
+  ChunkSplit &
   Progression &
   PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[] };
 
@@ -82,12 +93,14 @@ export async function* readInput(
   input: FragmentInput,
   claimed: AsyncIterable<Split>,
   context: Context,
-  fetch: Read,
+  { read, notify }: SourceLink,
 ): Batches {
   const splits = claimed as AsyncIterable<AnySplit>;
   if (input.kind === 'range') return yield* readProgressions(context, splits, input.wanted);
   if (input.kind === 'row groups')
-    return yield* readSplits(context, context.counters, input.task, readable(splits, context, fetch));
+    return yield* readSplits(context, context.counters, input.task, readable(splits, context, read));
+  if (input.kind === 'chunks')
+    return yield* readChunks(context, input.task, CHUNK_DECODERS[input.format]!, splits, notify);
   for await (const split of splits) {
     await context.pause();
     if (input.kind === 'batches') yield split.batch;

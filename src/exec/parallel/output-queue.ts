@@ -1,7 +1,9 @@
 import type { Report } from './driver.js';
 
-/** A batch or an error on its way to the consumer. `consumed` gives a batch's driver its credit back. */
-export type Output = Extract<Report, { kind: 'batch' | 'error' }> & { readonly consumed?: (bytes: number) => void };
+/** A batch, a notice or an error on its way to the consumer. `consumed` gives its driver its credit back. */
+export type Output = Extract<Report, { kind: 'batch' | 'notice' | 'error' }> & {
+  readonly consumed?: (bytes: number) => void;
+};
 
 interface Slot {
   readonly outputs: Output[];

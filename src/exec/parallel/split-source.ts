@@ -32,6 +32,8 @@ export interface SplitSource {
   read?(file: number, start: number, length: number, target: Address): Promise<void>;
   /** Hears that a split has given rows. */
   countAsRead?(split: number): void;
+  /** Hears what a driver has to tell of its split, in the order of the rows. The consumer waits for it. */
+  receive?(notice: unknown): Promise<void> | void;
   finish?(split: number): void;
   /** Ends waits for input. */
   cancel?(): void;

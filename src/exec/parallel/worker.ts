@@ -71,7 +71,7 @@ function hostOf({ port, credit, drivers, spill, firstSplit }: Job, state: Shared
         send({ kind: 'read', id, file, start, length, target });
       }),
     report(report) {
-      if (report.kind === 'batch') waiting += report.bytes;
+      if ('bytes' in report) waiting += report.bytes;
       send(report.kind === 'error' ? { ...report, error: toWire(report.error) } : report);
     },
     async credit(account) {

@@ -21,8 +21,10 @@ export function planReading(source: Source): LogicalPlan<Source> {
   return { op: 'source', source };
 }
 
-/** Whether a source pulls from the caller's stream or iterable, and so runs the caller's code. */
-export function pullsFromCaller(source: Source): boolean {
+/** Whether a source runs the caller's code: it pulls from a stream or an iterable, or reports invalid rows. */
+export function callsCaller(source: Source): boolean {
+  if ('options' in source && 'onInvalid' in source.options && typeof source.options.onInvalid === 'function')
+    return true;
   const input = inputOf(source);
   return isIterable(input) && !Array.isArray(input) && !(input instanceof Uint8Array);
 }

@@ -6,7 +6,9 @@ import { NDJSON_FORMAT } from '../../io/json/reader.js';
 import { PARQUET_FORMAT } from '../../io/parquet/table/table-reader.js';
 import type { TableFormat } from '../../io/table/format.js';
 import type { TableOptions } from '../../io/table/listing.js';
+import { linesDecoder, linesParser } from '../../io/text/lines.js';
 import type { TextSettings } from '../../io/text/options.js';
+import { textFormat } from '../../io/text/table-reader.js';
 import type { XlsxReadOptions } from '../../io/xlsx/read/options.js';
 import { XLSX_FORMAT } from '../../io/xlsx/read/reader.js';
 import type { AnyReader } from './table-scans.js';
@@ -16,6 +18,7 @@ interface FormatOptions {
   readonly parquet: TableOptions;
   readonly csv: TableOptions & TextSettings & CsvReadOptions;
   readonly ndjson: TableOptions & TextSettings;
+  readonly lines: TableOptions & TextSettings;
   readonly arrow: TableOptions;
   readonly xlsx: TableOptions & XlsxReadOptions;
 }
@@ -31,6 +34,7 @@ export const FORMATS: { [Name in Format]: TableFormat<FormatOptions[Name], AnyRe
   parquet: PARQUET_FORMAT,
   csv: CSV_FORMAT,
   ndjson: NDJSON_FORMAT,
+  lines: textFormat({ name: 'lines', parser: () => linesParser, decoder: linesDecoder }),
   arrow: IPC_FORMAT,
   xlsx: XLSX_FORMAT,
 };

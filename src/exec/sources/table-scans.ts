@@ -1,15 +1,18 @@
 import { ParquetScan } from '../../io/parquet/scan/scan.js';
 import type { ParquetReader } from '../../io/parquet/table/table-reader.js';
 import type { SequentialReader } from '../../io/table/format.js';
+import { TextReader } from '../../io/text/table-reader.js';
 import { Counters } from '../../memory/counters.js';
 import { forPruning } from '../../plan/statistics/pruning.js';
 import type { Run } from '../run/run.js';
+import { ChunkSplits } from './chunk-splits.js';
 import type { Scan, ScanRequest } from './source.js';
 
 /** The kinds of reader, which differ in what their splits are. */
-export type AnyReader = ParquetReader | SequentialReader;
+export type AnyReader = ParquetReader | TextReader | SequentialReader;
 
 export function scanTable(run: Run, reader: AnyReader, request: ScanRequest): Scan {
+  if (reader instanceof TextReader) return scanChunks(run, reader, request);
   return 'read' in reader ? scanInOrder(reader, request) : scanRowGroups(run, reader, request);
 }
 
@@ -19,6 +22,12 @@ function scanInOrder(reader: SequentialReader, { step, fields }: ScanRequest): S
       yield* reader.read(context, fields, await reader.table.filesFor(step.filters.flatMap(forPruning)));
     },
   };
+}
+
+function scanChunks(run: Run, reader: TextReader, { step, fields, metrics }: ScanRequest): Scan {
+  const context = run.context(metrics);
+  const scan = reader.scan(context, fields, step.filters.flatMap(forPruning));
+  return { input: { kind: 'chunks', format: scan.format, task: scan.task }, splits: new ChunkSplits(scan, context) };
 }
 
 function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds }: ScanRequest): Scan {

@@ -9,8 +9,8 @@ import { withDeclared } from '../../types/declared-columns.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
 import { type Clues, type InferredReading, inferReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
+import { placeOf } from '../text/span.js';
 import type { TextReading } from '../text/values.js';
-import { placeOf } from '../text/window.js';
 import type { CsvLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { isTotalLabel } from './total-labels.js';
@@ -84,6 +84,11 @@ export class CsvColumns {
 
   isDeclared(name: string): boolean {
     return this.#declared.has(name);
+  }
+
+  /** How a column is read, if `readingOf` has no doubt of it. */
+  likelyReadingOf(name: string): TextReading {
+    return this.#verdicts.get(name)!.reading;
   }
 
   /** A doubt is raised only here, so that a column which nobody reads needs no option. */

@@ -5,8 +5,8 @@ import type { SpillwayError } from '../../errors/spillway-error.js';
 import { SplitMode, SplitStop, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import { LINE_FEED, RETURN, type TextSpan } from '../text/span.js';
 import { codeOf } from '../text/values.js';
-import { LINE_FEED, RETURN, type TextWindow } from '../text/window.js';
 
 export interface Dialect {
   readonly delimiter: string;
@@ -35,6 +35,18 @@ export interface Cell {
   readonly isQuoted: boolean;
 }
 
+export interface RowBounds {
+  readonly start: number;
+  readonly end: number;
+}
+
+interface ByteRange {
+  readonly from: number;
+  readonly to: number;
+  /** Whether a row ends where the range does. */
+  readonly isWhole: boolean;
+}
+
 /** What the numbers at one place come to. */
 export interface Sum {
   sum: number;
@@ -50,44 +62,53 @@ const SUM_BYTES = 32;
 const SPACE = 0x20;
 const QUOTED = 2 ** 31;
 
-/** The first whole rows of a window, as the places of their fields. It is good until the window moves. */
+/** The first whole rows of a span, as the places of their fields. It is good until the span moves. */
 export class CsvRows {
   readonly count: number;
-  /** Where in the window the rows, and any lines that were passed over, end. */
+  /** Where in the span the rows, and any lines that were passed over, end. */
   readonly end: number;
   readonly stop: SplitStop;
   /** How many blank lines and empty rows were passed over. With `KeepInner`, they all come before the rows. */
   readonly skipped: number;
   readonly #lastField: number;
   readonly #arena: Arena;
-  readonly #window: TextWindow;
+  readonly #span: TextSpan;
   readonly #dialect: Dialect;
   readonly #fields: Address;
   readonly #rows: Address;
   #scratch: Address = 0;
 
-  /** Takes as many rows from `start` on as the limits allow, and one at least if there is one. */
-  static of(arena: Arena, window: TextWindow, dialect: Dialect, limits: BatchLimits, start = 0): CsvRows {
-    let room = Math.min(Math.ceil(limits.bytes / FIELD_BYTES), window.length + 1);
+  /**
+   * Takes as many rows from `from` on as the limits allow, and one at least if there is one. With `to`, the bytes up to
+   * there are whole rows. Without it, they end above the footer, and more may follow.
+   */
+  static of(arena: Arena, span: TextSpan, dialect: Dialect, limits: BatchLimits, from = 0, to?: number): CsvRows {
+    const range = { from, to: to ?? lengthAbove(span, dialect.footer), isWhole: to !== undefined || span.isLast };
+    let room = Math.min(Math.ceil(limits.bytes / FIELD_BYTES), Math.max(0, range.to - from) + 1);
     for (; ; room = Math.min(4 * room, MAX_FIELDS)) {
-      const split = new CsvRows(arena, window, dialect, start, room, Math.min(limits.rows, room));
+      const split = new CsvRows(arena, span, dialect, range, room, Math.min(limits.rows, room));
       if (split.count > 0 || split.stop !== SplitStop.Full || room >= MAX_FIELDS) return split;
     }
   }
 
-  private constructor(arena: Arena, window: TextWindow, dialect: Dialect, start: number, fields: number, rows: number) {
+  private constructor(
+    arena: Arena,
+    span: TextSpan,
+    dialect: Dialect,
+    { from, to, isWhole }: ByteRange,
+    fields: number,
+    rows: number,
+  ) {
     const { heap, kernels } = arena;
     this.#arena = arena;
-    this.#window = window;
+    this.#span = span;
     this.#dialect = dialect;
     this.#fields = arena.allocate(FIELD_BYTES * fields);
     this.#rows = arena.allocate(4 * (rows + 1));
     const result = arena.allocate(16);
-    const marks = [codeOf(dialect.delimiter), codeOf(dialect.quote), codeOf(dialect.comment)] as const;
-    const mode = dialect.mode | (window.isLast ? SplitMode.Last : 0);
+    const mode = dialect.mode | (isWhole ? SplitMode.Last : 0);
     const room = [this.#fields, fields, this.#rows, rows] as const;
-    const end = lengthAbove(window, dialect.footer);
-    this.stop = kernels.csvSplit(result, window.address, start, end, ...marks, mode, ...room);
+    this.stop = kernels.csvSplit(result, span.address, from, to, ...marksOf(dialect), mode, ...room);
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);
     this.#lastField = heap.u32(result + 8);
@@ -96,41 +117,61 @@ export class CsvRows {
 
   /** What is wrong with the row after these, if anything is known to be. */
   get fault(): SpillwayError | undefined {
-    const window = this.#window;
-    if (this.stop === SplitStop.Starved || (this.stop === SplitStop.Full && this.count > 0)) return undefined;
-    if (this.stop === SplitStop.Full)
-      return window.error('LIMIT_EXCEEDED', this.end, `the row has over ${MAX_FIELDS} fields.`);
-    const problem =
-      this.stop === SplitStop.OpenQuote
-        ? 'a quote is opened and never closed. The file may be cut short.'
-        : 'a quoted field goes on after its closing quote. A quote inside one must be doubled.';
-    return window.error('CORRUPT_DATA', this.#lastField, `${problem} If quotes are plain text, pass quote: false.`);
+    return this.faultOf(true);
   }
 
-  /** Whether no row of the file comes after these. */
-  get isLast(): boolean {
-    return this.#window.isLast && this.stop === SplitStop.Starved;
+  /** As `fault`. Unless `seesAll`, a quote that is open where the bytes end is known to be closed wrongly later. */
+  faultOf(seesAll: boolean): SpillwayError | undefined {
+    const span = this.#span;
+    if (this.stop === SplitStop.Starved || (this.stop === SplitStop.Full && this.count > 0)) return undefined;
+    if (this.stop === SplitStop.Full)
+      return span.error('LIMIT_EXCEEDED', this.end, `the row has over ${MAX_FIELDS} fields.`);
+    const [problem, cause] =
+      this.stop === SplitStop.OpenQuote && seesAll
+        ? ['a quote is opened and never closed', 'The file may be cut short']
+        : ['a quoted field goes on after its closing quote', 'A quote inside one must be doubled'];
+    const advice =
+      escapeAdvice(span, this.#dialect, this.end, this.faultyRow.end) ??
+      `${cause}. If quotes are plain text, pass quote: false.`;
+    return span.error('CORRUPT_DATA', this.#lastField, `${problem}. ${advice}`);
+  }
+
+  /** A row with a fault is taken to end with the line on which its last field starts. */
+  get faultyRow(): { end: number; isUnclosed: boolean } {
+    return { end: this.#span.lineEnd(this.#lastField), isUnclosed: this.stop === SplitStop.OpenQuote };
+  }
+
+  /** Where in the span a row starts, and where the line after it does. */
+  boundsOf(row: number): RowBounds {
+    const last = this.#arena.heap.u32(this.#fieldAt(row, this.widthOf(row) - 1) + 4) % QUOTED;
+    return { start: this.#span.lineStart(this.offsetOf(row)), end: this.#span.lineEnd(last) };
+  }
+
+  /** The bounds of the row that has an offset, or of the line, if that was passed over. */
+  rowAround(offset: number): RowBounds {
+    let row = 0;
+    while (row < this.count && this.offsetOf(row) <= offset) row++;
+    const bounds = row > 0 ? this.boundsOf(row - 1) : undefined;
+    if (bounds && offset < bounds.end) return bounds;
+    return { start: this.#span.lineStart(offset), end: this.#span.lineEnd(offset) };
   }
 
   widthOf(row: number): number {
     return this.#firstField(row + 1) - this.#firstField(row);
   }
 
-  /** Where in the window a field starts, or the row's last if it has no such field. */
+  /** Where in the span a field starts, or the row's last if it has no such field. */
   offsetOf(row: number, place = 0): number {
     return this.#arena.heap.u32(this.#fieldAt(row, Math.min(place, this.widthOf(row) - 1)));
   }
 
   /** A row's fields, for headers and messages. It is too slow for data. */
   cellsOf(row: number, most = MAX_FIELDS): Cell[] {
-    const { quote = '' } = this.#dialect;
-    const { bytes } = this.#window;
+    const { bytes } = this.#span;
     return Array.from({ length: Math.min(most, this.widthOf(row)) }, (_, place) => {
       const end = this.#arena.heap.u32(this.#fieldAt(row, place) + 4);
       const text = bytes.toString('utf8', this.offsetOf(row, place), end % QUOTED);
-      return end >= QUOTED
-        ? { text: text.split(quote + quote).join(quote), isQuoted: true }
-        : { text, isQuoted: false };
+      return end >= QUOTED ? { text: unescaped(text, this.#dialect), isQuoted: true } : { text, isQuoted: false };
     });
   }
 
@@ -154,8 +195,9 @@ export class CsvRows {
     const text = arena.allocate(this.bytesAt(place));
     const offsets = arena.allocate(4 * (count + 1));
     const validity = filledBits(arena, count, false);
-    const how = [codeOf(this.#dialect.quote), isText, nulls.values, nulls.offsets, nulls.length] as const;
-    const valid = arena.kernels.csvColumn(text, offsets, validity, this.#window.address, ...rows, ...how);
+    const [, quote, escaper] = marksOf(this.#dialect);
+    const how = [quote, escaper, isText, nulls.values, nulls.offsets, nulls.length] as const;
+    const valid = arena.kernels.csvColumn(text, offsets, validity, this.#span.address, ...rows, ...how);
     return makeColumn(StorageType.Bytes, count, valid === count ? 0 : validity, text, offsets);
   }
 
@@ -168,7 +210,7 @@ export class CsvRows {
     const marks = this.#scratch + SUM_BYTES * width;
     arena.heap.bytes(marks, width).write(decimals, 'latin1');
     const rows = [this.#fields, this.#rows, from, to, stride] as const;
-    arena.kernels.csvSums(this.#scratch, marks, width, this.#window.address, ...rows);
+    arena.kernels.csvSums(this.#scratch, marks, width, this.#span.address, ...rows);
     const parts = arena.heap.view(Float64Array, this.#scratch, 4 * width);
     return Array.from({ length: width }, (_, place) => ({
       sum: parts[4 * place]!,
@@ -187,10 +229,28 @@ export class CsvRows {
   }
 }
 
-/** How much of the window lies above its last few lines that are not blank. Any of those could be the file's last. */
-function lengthAbove(window: TextWindow, lines: number): number {
-  if (lines === 0) return window.length;
-  const { bytes } = window;
+/** A dialect's characters, as kernels take them. */
+export function marksOf({ delimiter, quote, escape: escaper, comment }: Dialect): [number, number, number, number] {
+  return [codeOf(delimiter), codeOf(quote), codeOf(escaper ?? quote), codeOf(comment)];
+}
+
+function unescaped(text: string, { quote, escape: escaper = quote }: Dialect): string {
+  if (!text.includes(quote!) && !text.includes(escaper!)) return text;
+  const [mark, other] = [quote!, escaper!].map((character) => `\\x${codeOf(character).toString(16).padStart(2, '0')}`);
+  return text.replace(new RegExp(`[${mark}${other}](${mark})|${other}(${other})`, 'g'), '$1$2');
+}
+
+/** What to do about a row that cannot be read, if it seems to have backslashes before its quotes. */
+export function escapeAdvice(span: TextSpan, dialect: Dialect, start: number, end: number): string | undefined {
+  if (dialect.escape !== undefined || dialect.quote === undefined) return undefined;
+  const isEscaped = span.bytes.subarray(start, end).includes(`\\${dialect.quote}`);
+  return isEscaped ? "If a backslash escapes quotes, as Spark writes them, pass escape: '\\\\'." : undefined;
+}
+
+/** How much of the span lies above its last few lines that are not blank. Any of those could be the file's last. */
+export function lengthAbove(span: TextSpan, lines: number): number {
+  if (lines === 0) return span.length;
+  const { bytes } = span;
   let end = bytes.length;
   for (let left = lines; left > 0 && end > 0; left--) {
     while (end > 0 && bytes[end - 1]! <= SPACE) end--;

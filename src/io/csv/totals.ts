@@ -1,37 +1,11 @@
 // A row of totals at the end of a file would double every sum without a word. A company may be called Total too, so a
 // row is refused only if it has nothing but the label and figures, if its numbers add up the rows above it, or if its
 // label cannot be data: it is `Grand Total`, or it stands in a column of numbers or dates.
-import type { Column } from '../../compute/column/column.js';
-import { describeValue } from '../../errors/messages.js';
-import { quote, SpillwayError } from '../../errors/spillway-error.js';
-import type { Arena } from '../../memory/arena.js';
-import { isNumeric } from '../../types/casts.js';
-import { type DataType, scaleOf } from '../../types/data-type.js';
-import { hasTextForm, type TextReading } from '../text/values.js';
-import type { TextWindow } from '../text/window.js';
-import type { CsvLayout } from './layout.js';
-import type { CsvRows, Sum } from './split.js';
-import {
-  hasTotalLabel,
-  isGrandTotal,
-  isPlainTotal,
-  isQualifiedTotal,
-  isSummaryLabel,
-  isTotalLabel,
-} from './total-labels.js';
-
-/** One of the last rows so far, which has a label or is only a note. */
-interface TailRow {
-  readonly cells: readonly string[];
-  readonly amounts: readonly Sum[];
-  /** The place of its label, or -1. */
-  readonly label: number;
-  /** Whether it has a label such as `Total` or `Average`. */
-  readonly isSummary: boolean;
-  readonly place: string;
-  /** The lines from this one on that are not blank, which are what `skipFooter` counts. */
-  lines: number;
-}
+import type { SpillwayError } from '../../errors/spillway-error.js';
+import type { CsvFileDetails } from './checked-rows.js';
+import type { Sum } from './split.js';
+import { hasTotalLabel, isGrandTotal, isPlainTotal, isQualifiedTotal, isTotalLabel } from './total-labels.js';
+import { LONGEST_TAIL, type RowsSummary, type TailRow, type TotalsWatch, totalsError } from './totals-summary.js';
 
 /** A labelled row at the end of a file. */
 export interface Suspect {
@@ -40,15 +14,8 @@ export interface Suspect {
   readonly error: SpillwayError;
 }
 
-/** Totals may be followed by other summaries and by notes, but not by more rows than this in all. */
-const LONGEST_TAIL = 20;
-/** A note may have a label and a value, such as `Source,annual report`. */
-const NOTE_CELLS = 2;
-/** Only these first columns are looked at, so that wide files are not slowed. */
-const MOST_COLUMNS = 256;
-/** Columns that the run does not convert are added up for so many rows, and then estimated from one in `STRIDE`. */
+/** In a longer file, the columns that the run does not convert are only estimated. */
 const SUMMED_ROWS = 1024;
-const STRIDE = 31;
 /** The factor by which a total may differ from an estimate. No row of data comes that close to so large a sum. */
 const ESTIMATE_ERROR = 2;
 /** A column with fewer numbers besides 0 gives no estimate. */
@@ -63,57 +30,33 @@ const FILLER = /^(?:[^\p{L}\p{N}]*|n\/?a|nan|null|\d+ \p{L}+|[a-z]{3} [\d.,]+|\d
 /** A line of words, where a row of data with one field would have a name. */
 const NOTE = /[\s:]/;
 
-/** Watches the rows of one file. */
+/** Puts together the summaries of one file's rows, and judges its last ones. */
 export class TotalsCheck {
-  readonly #window: TextWindow;
-  readonly #layout: CsvLayout;
-  readonly #readings: readonly (TextReading | undefined)[];
-  readonly #decimals: string;
+  readonly #file: CsvFileDetails;
+  readonly #watch: TotalsWatch;
   /** Of the rows above the tail. */
   readonly #sums: Sum[];
   /** Of all rows, for the columns that the run converts. */
   readonly #converted = new Map<number, number>();
   #rows = 0;
+  #isExact = true;
   #tail: TailRow[] = [];
 
-  /** `readings` has that of each place, as far as they are known. */
-  constructor(window: TextWindow, layout: CsvLayout, readings: readonly (TextReading | undefined)[]) {
-    this.#window = window;
-    this.#layout = layout;
-    this.#readings = readings;
-    const places = layout.names.slice(0, MOST_COLUMNS).map((_, place) => readings[place]);
-    const usual = layout.dialect.delimiter === ';' ? ',' : '.';
-    this.#decimals = places
-      .map((reading) => reading?.decimal ?? (reading && isNumeric(reading.type) ? '.' : usual))
-      .join('');
-    this.#sums = places.map(() => ({ sum: 0, count: 0, nonZero: 0, least: Infinity }));
+  constructor(file: CsvFileDetails, watch: TotalsWatch) {
+    this.#file = file;
+    this.#watch = watch;
+    this.#sums = Array.from(watch.decimals, () => ({ sum: 0, count: 0, nonZero: 0, least: Infinity }));
   }
 
-  /** Takes note of every split, even one without rows. */
-  addRows(split: CsvRows): void {
-    const tail: TailRow[] = [];
-    let body = split.count;
-    for (let row: TailRow | undefined; body > 0 && tail.length < LONGEST_TAIL; body--) {
-      row = this.#tailRowOf(split, body - 1);
-      if (!row) break;
-      tail.unshift(row);
-    }
+  /** Takes note of every summary in turn, even one without rows. */
+  add({ body, sums, isExact, tail, lines, converted }: RowsSummary): void {
     const earlier = this.#tail.splice(0, body > 0 ? Infinity : this.#tail.length + tail.length - LONGEST_TAIL);
-    for (const { amounts } of earlier) this.#add(amounts, 1, 1);
-    for (const row of this.#tail) if (row.label >= 0) row.lines += this.#linesIn(0, split.end);
+    for (const { amounts } of earlier) this.#add(amounts, 1);
+    for (const row of this.#tail) if (row.label >= 0) row.lines += lines;
     this.#tail.push(...tail);
-
-    const summed = Math.min(body, Math.max(0, SUMMED_ROWS - this.#rows));
-    if (summed > 0) this.#add(split.sums(this.#decimals, 0, summed, 1), summed, 1);
-    const rest = body - summed;
-    if (rest > 0) this.#add(split.sums(this.#decimals, summed, body, STRIDE), rest, rest / Math.ceil(rest / STRIDE));
-  }
-
-  /** Takes note of what the last split's fields at a place were converted to. */
-  addValues(arena: Arena, place: number, { values, validity, storage, length }: Column, type: DataType): void {
-    if (!isNumeric(type)) return;
-    const sum = arena.kernels.roughSum(values, validity, storage, length) / 10 ** scaleOf(type);
-    this.#converted.set(place, (this.#converted.get(place) ?? 0) + sum);
+    this.#add(sums, body);
+    this.#isExact &&= isExact;
+    for (const [place, sum] of converted) this.#converted.set(place, (this.#converted.get(place) ?? 0) + sum);
   }
 
   /** The labelled rows at the end, once that is reached. */
@@ -122,18 +65,10 @@ export class TotalsCheck {
     return labelled.map((row) => ({ place: row.label, label: row.cells[row.label]!, error: this.#error(row) }));
   }
 
-  /** Fails if a row at the end, once that is reached, has its label in a column that holds no text. */
-  checkLabels(): void {
-    const found = this.suspects.find(({ place }) => {
-      const type = this.#readings[place]?.type;
-      return type !== undefined && type.kind !== 'string' && hasTextForm(type);
-    });
-    if (found) throw found.error;
-  }
-
   /** Fails if the file, whose end is reached, ends in totals. */
   check(): void {
-    this.checkLabels();
+    const misplaced = this.#tail.find(({ label }) => this.#watch.valuePlaces.includes(label));
+    if (misplaced) throw this.#error(misplaced);
     for (const [index, row] of this.#tail.entries()) {
       if (row.label < 0) continue;
       if (this.#addsUp(index, 1)) throw this.#error(row);
@@ -146,28 +81,10 @@ export class TotalsCheck {
     if (unsummed) throw this.#error(unsummed, totals.length > 1);
   }
 
-  #tailRowOf(split: CsvRows, row: number): TailRow | undefined {
-    const cells = split.cellsOf(row, MOST_COLUMNS).map(({ text }) => text.trim());
-    const label = cells.findIndex(hasTotalLabel);
-    const filled = cells.filter((text) => text !== '').length;
-    const isSummary = label >= 0 || cells.some(isSummaryLabel);
-    if (!isSummary && filled > NOTE_CELLS) return undefined;
-    const amounts = split.sums(this.#decimals, row, row + 1, 1);
-    if (!isSummary && filled > 1 && amounts.some(({ count }) => count > 0)) return undefined;
-    const start = split.offsetOf(row);
-    // Only a labelled row is ever named in an error.
-    const [place, lines] = label < 0 ? ['', 0] : [this.#window.placeAt(start), this.#linesIn(start, split.end)];
-    return { cells, amounts, label, isSummary, place, lines };
-  }
-
-  #linesIn(start: number, end: number): number {
-    return this.#window.bytes.toString('latin1', start, end).match(/[!-\xff].*/g)?.length ?? 0;
-  }
-
-  #add(sums: readonly Sum[], rows: number, weight: number): void {
+  #add(sums: readonly Sum[], rows: number): void {
     for (const [place, { sum, nonZero, least }] of sums.entries()) {
       const all = this.#sums[place]!;
-      all.sum += weight * sum;
+      all.sum += sum;
       all.nonZero += nonZero;
       all.least = Math.min(all.least, least);
     }
@@ -193,7 +110,7 @@ export class TotalsCheck {
       const [first = '', ...others] = row.cells.filter((text) => text !== '');
       return row.isSummary || (NOTE.test(first) && others.length === 0);
     };
-    const isListItem = this.#layout.names.length === 1 && (below.length > 0 || isTotalLabel(cells[label]!));
+    const isListItem = this.#file.names.length === 1 && (below.length > 0 || isTotalLabel(cells[label]!));
     const followsData = this.#rows > 0 || above.some(({ isSummary }) => !isSummary);
     return isPlainTotal(cells[label]!) && !isListItem && followsData && cells.every(isFigure) && below.every(isNote);
   }
@@ -213,7 +130,7 @@ export class TotalsCheck {
     const matches = numbers.flatMap(([place, { sum: total }]) => {
       const add = (rows: readonly TailRow[], part: keyof Sum) =>
         rows.reduce((sum, row) => sum + row.amounts[place]![part], 0);
-      const isSummed = this.#rows <= SUMMED_ROWS;
+      const isSummed = this.#isExact && this.#rows <= SUMMED_ROWS;
       const converted = isSummed ? undefined : this.#converted.get(place);
       const sum = converted === undefined ? this.#sums[place]!.sum + add(above, 'sum') : converted - add(below, 'sum');
       const terms = this.#sums[place]!.nonZero + add(above, 'nonZero');
@@ -234,21 +151,13 @@ export class TotalsCheck {
 
   /** Each number may have been rounded to the total's last digit. */
   #tolerance(text: string, total: number, place: number): number {
-    const decimals = /^\d*/.exec(text.split(this.#decimals[place]!)[1] ?? '')![0].length;
+    const decimals = /^\d*/.exec(text.split(this.#watch.decimals[place]!)[1] ?? '')![0].length;
     const rounding = (10 ** -decimals * (this.#rows + 1)) / 2;
     return Math.min(rounding, ROUNDING_ERROR * Math.abs(total)) + FLOAT_ERROR * (1 + Math.abs(total));
   }
 
-  #error({ cells, label, place, lines }: TailRow, followsSubtotals = false): SpillwayError {
-    const { names, dialect } = this.#layout;
-    const where = `${describeValue(cells[label])} in column ${quote(names[label] ?? `column${label + 1}`)}`;
-    const problem = `${place}: this looks like a row of totals, with ${where}, and would be counted as data.`;
-    const filtering = 'pass skipFooter: 0, which keeps every row, and filter out the totals';
-    const skipping = `If every file ends this way, pass skipFooter: ${dialect.footer + lines} to leave it out.`;
-    const advice = followsSubtotals
-      ? `There seem to be subtotals too, so ${filtering}.`
-      : `${skipping} Otherwise ${filtering}.`;
-    return new SpillwayError('INVALID_VALUE', `${problem} ${advice}`);
+  #error(row: TailRow, followsSubtotals = false): SpillwayError {
+    return totalsError(this.#file, row, followsSubtotals);
   }
 }
 

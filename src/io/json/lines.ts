@@ -1,39 +1,40 @@
 import { describeValue, isPlainObject } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { LINE_FEED, placeOf, RETURN, type TextWindow } from '../text/window.js';
+import type { TextChunk } from '../text/chunk.js';
+import type { DecodeRange, InvalidRow } from '../text/parser.js';
+import { placeOf } from '../text/span.js';
 import { parseJson } from './parse.js';
 
-/** Some rows of a file, and the line of each. */
+/** Some rows of a file, and the offset of each. */
 export interface Records {
   readonly rows: Readonly<Record<string, unknown>>[];
-  readonly lines: number[];
+  readonly starts: number[];
 }
 
-/** The objects in a file from the window on, at most `count` at a time. `showsFloats` is as for `parseJson`. */
-export async function* readRecords(window: TextWindow, count: number, showsFloats: boolean): AsyncGenerator<Records> {
-  do {
-    const end = endOfLines(window);
-    window.checkText(end);
-    const text = window.bytes.toString('utf8', 0, end);
-    const firstLine = window.lineAt(0);
-    window.consume(end);
-    let records: Records = { rows: [], lines: [] };
-    for (const [index, line] of text.split(text.includes('\r') ? /\r\n?|\n/ : '\n').entries()) {
-      if (!line.startsWith('{') && line.trim() === '') continue;
-      records.rows.push(parseLine(line, showsFloats, window.file.name, firstLine + index));
-      records.lines.push(firstLine + index);
-      if (records.rows.length < count) continue;
-      yield records;
-      records = { rows: [], lines: [] };
+/** The first objects of a range. `showsFloats` is as for `parseJson`. */
+export function readRecords(
+  chunk: TextChunk,
+  { from, to, limits }: DecodeRange,
+  showsFloats: boolean,
+): { rows: Records; end: number } | InvalidRow {
+  const records: Records = { rows: [], starts: [] };
+  let end = from;
+  while (end < to && records.rows.length < limits.rows) {
+    const start = end;
+    end = chunk.lineEnd(start);
+    const bad = chunk.findBadByte(start, end);
+    if (bad !== undefined) return { start, end, error: chunk.badByteError(bad) };
+    const line = chunk.bytes.toString('utf8', start, end).replace(/[\r\n]+$/, '');
+    if (line.trim() === '') continue;
+    try {
+      records.rows.push(parseLine(line, showsFloats, chunk.name, chunk.lineAt(start)));
+    } catch (error) {
+      if (!(error instanceof SpillwayError)) throw error;
+      return { start, end, error };
     }
-    if (records.rows.length > 0) yield records;
-  } while (await window.advance());
-}
-
-/** Where the window's whole lines end. A line feed may yet follow a carriage return in its last byte. */
-function endOfLines({ bytes, isLast }: TextWindow): number {
-  if (isLast) return bytes.length;
-  return Math.max(bytes.lastIndexOf(LINE_FEED), bytes.subarray(0, -1).lastIndexOf(RETURN)) + 1;
+    records.starts.push(start);
+  }
+  return { rows: records, end };
 }
 
 function parseLine(text: string, showsFloats: boolean, file: string, line: number): Readonly<Record<string, unknown>> {

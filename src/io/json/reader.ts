@@ -1,50 +1,54 @@
-import type { BatchLimits } from '../../compute/column/batch-limits.js';
-import type { Batches } from '../../compute/column/column.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import { childFields, type Field, namesOf, type Schema, sameType } from '../../types/data-type.js';
+import { namesOf, type Schema } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
-import { ConversionError, inField, placing } from '../rows/conversion-error.js';
-import type { RowSample } from '../table/estimate.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
-import { type TextParser, textFormat } from '../text/table-reader.js';
-import { placeOf, type TextWindow } from '../text/window.js';
-import { type Records, readRecords } from './lines.js';
+import { cutLines } from '../text/lines.js';
+import type { Sampling, TextParser } from '../text/parser.js';
+import { textFormat } from '../text/table-reader.js';
+import type { TextWindow } from '../text/window.js';
+import { type JsonPlan, jsonDecoder } from './decoder.js';
+import { readRecords } from './lines.js';
 import { type JsonShape, shapeAt } from './shape.js';
-import { jsonBuilder, UNKNOWN_KEY } from './values.js';
 
 /** As many as a spreadsheet has. Rows with more keys between them have data for keys. */
 const MAX_COLUMNS = 16_384;
-/** What a value takes in its column even where its key is absent. */
-const VALUE_BYTES = 8;
 
-export const NDJSON_FORMAT = textFormat((_, expected) => new NdjsonReader(expected));
+export const NDJSON_FORMAT = textFormat({
+  name: 'ndjson',
+  parser: (_, expected) => new NdjsonReader(expected),
+  decoder: jsonDecoder,
+});
 
 /** Reads the NDJSON files of one table. */
-class NdjsonReader implements TextParser {
+class NdjsonReader implements TextParser<JsonPlan, null> {
+  readonly cut = cutLines;
   readonly #expectations: ExpectedColumns;
   readonly #declared: ReadonlySet<string>;
   readonly #shapes = new Map<string, JsonShape>();
-  #fields = new Map<string, Field>();
+  #schema: Schema = [];
 
   constructor(expectations: ExpectedColumns) {
     this.#expectations = expectations;
     this.#declared = namesOf(expectations.declared);
   }
 
-  async sample(window: TextWindow, _: Arena, limits: BatchLimits, sizes: RowSample): Promise<void> {
-    for await (const { rows, lines } of readRecords(window, limits.rows, true)) {
-      for (const [index, row] of rows.entries()) {
-        for (const name in row) {
-          const value = row[name];
-          shapeAt(this.#shapes, name).add(this.#declared.has(name) ? null : value);
-          if (typeof value === 'string') sizes.addText(name, value.length);
+  async sample(window: TextWindow, { sizes, rowsOf }: Sampling): Promise<void> {
+    for await (const data of cutLines(window)) {
+      for (const { rows } of rowsOf(data, (_, chunk, range) => readRecords(chunk, range, true)))
+        for (const row of rows) {
+          for (const name in row) {
+            const value = row[name];
+            shapeAt(this.#shapes, name).add(this.#declared.has(name) ? null : value);
+            if (typeof value === 'string') sizes.addText(name, value.length);
+          }
+          sizes.rows++;
+          if (this.#shapes.size <= MAX_COLUMNS) continue;
+          throw new SpillwayError(
+            'LIMIT_EXCEEDED',
+            `${window.placeAt(0)}: the rows have over ${MAX_COLUMNS} different keys.`,
+          );
         }
-        if (this.#shapes.size <= MAX_COLUMNS) continue;
-        const place = placeOf(window.file.name, lines[index]!);
-        throw new SpillwayError('LIMIT_EXCEEDED', `${place}: the rows have over ${MAX_COLUMNS} different keys.`);
-      }
-      sizes.rows += rows.length;
     }
   }
 
@@ -54,44 +58,11 @@ class NdjsonReader implements TextParser {
     const kept = declared.filter(({ name }) => this.#shapes.has(name) || !optional.has(name));
     const schema = withDeclared(found, kept);
     this.#shapes.clear();
-    this.#fields = new Map(schema.map((field) => [field.name, field]));
+    this.#schema = schema;
     return schema;
   }
 
-  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits): Batches {
-    const builders = fields.map((field) => {
-      const isPart = !sameType(field.type, this.#fields.get(field.name)!.type);
-      return jsonBuilder(field, { isDeclared: this.#declared.has(field.name), isPart });
-    });
-    const count = Math.min(limits.rows, Math.ceil(limits.bytes / (VALUE_BYTES * countColumns(fields))));
-    for await (const { rows, lines } of readRecords(window, count, false)) {
-      arena.reset();
-      const columns = placing(
-        (row) => placeOf(window.file.name, lines[row]!),
-        () => {
-          if (this.#expectations.wantsAll) this.#checkKeys(rows);
-          return fields.map(({ name }, index) => inField(name, () => builders[index]!(arena, valuesOf(rows, name))));
-        },
-      );
-      yield { length: rows.length, columns };
-    }
+  plan(): JsonPlan {
+    return { schema: this.#schema, expected: this.#expectations };
   }
-
-  #checkKeys(rows: Records['rows']): void {
-    const { optional } = this.#expectations;
-    for (let row = 0; row < rows.length; row++) {
-      for (const name in rows[row]) {
-        if (!this.#fields.has(name) && !optional.has(name)) throw new ConversionError(row, UNKNOWN_KEY).within(name);
-      }
-    }
-  }
-}
-
-function countColumns(fields: Schema): number {
-  return fields.reduce((sum, { type }) => sum + 1 + countColumns(childFields(type)), 0);
-}
-
-function valuesOf(rows: Records['rows'], name: string): unknown[] {
-  if (name in Object.prototype) return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : undefined));
-  return rows.map((row) => row[name]);
 }

@@ -1,5 +1,4 @@
-import type { Batch, Column } from '../../compute/column/column.js';
-import { repeatScalar } from '../../compute/column/operand.js';
+import type { Batch } from '../../compute/column/column.js';
 import { schemaMismatch } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
@@ -8,6 +7,7 @@ import type { Scalar } from '../../plan/literals/scalars.js';
 import { typeLiteral } from '../../plan/typing/literal-types.js';
 import { type Field, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import type { FilePath } from '../store/store.js';
+import { completeBatch, type FileConstants, storedFields } from './file-constants.js';
 import { absentValue, type MatchOptions, NamedMembers } from './members.js';
 import { findField } from './path-columns.js';
 import type { Table } from './table.js';
@@ -25,6 +25,7 @@ export interface ExpectedColumns {
 /** The columns to read from one file, and the way to add those that have one value throughout it. */
 export interface FileReading {
   readonly stored: Schema;
+  readonly constants: FileConstants;
   complete(arena: Arena, batch: Batch): Batch;
 }
 
@@ -99,15 +100,9 @@ export class TableSchema {
   /** As `originOf`, for a reader that gives whole batches of the columns that `find` finds. */
   reading(fields: Schema, file: number, find: (name: string) => unknown): FileReading {
     const origins = inFile(this.#table.files.at(file)!, () => fields.map((field) => this.originOf(field, file, find)));
-    return {
-      stored: fields.filter((_, index) => 'column' in origins[index]!),
-      complete(arena, { length, columns }) {
-        let next = 0;
-        const columnOf = (origin: (typeof origins)[number], index: number): Column =>
-          'column' in origin ? columns[next++]! : repeatScalar(arena, fields[index]!.type, origin.value, length);
-        return { length, columns: origins.map(columnOf) };
-      },
-    };
+    const constants = origins.flatMap((origin, place) => ('value' in origin ? [[place, origin.value] as const] : []));
+    const complete = (arena: Arena, batch: Batch): Batch => completeBatch(arena, fields, constants, batch);
+    return { stored: storedFields(fields, constants), constants, complete };
   }
 }
 

@@ -1,38 +1,50 @@
-import type { BatchLimits } from '../../compute/column/batch-limits.js';
-import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { type ErrorCode, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
 import { Counters } from '../../memory/counters.js';
+import { Composite } from '../../memory/freeable.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
+import type { BoundExpression } from '../../plan/bound/plan.js';
 import { NULL, namesOf, type Schema } from '../../types/data-type.js';
 import type { ByteFile, ByteSource } from '../fetch/byte-source.js';
 import { numbersBelow } from '../store/file-list.js';
 import { RowSample } from '../table/estimate.js';
-import type { SequentialReader, TableFormat } from '../table/format.js';
+import type { TableFormat, TableReader } from '../table/format.js';
 import type { TableOptions } from '../table/listing.js';
 import type { Table } from '../table/table.js';
 import { type ExpectedColumns, expectedColumns, type FileReading, TableSchema } from '../table/table-schema.js';
+import { type ChunkData, TextChunk } from './chunk.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
+import type { ChunkDecoder, Decode, MakeDecoder, TextParser } from './parser.js';
+import type { ChunkNotice, ChunkSplit, TextTask } from './read-chunks.js';
+import { rejecting } from './rejections.js';
+import { decodeInOrder } from './valid-rows.js';
 import { TextWindow } from './window.js';
 
-/** What one format of text does, for one run. */
-export interface TextParser {
-  /** Takes note of a file's rows for as long as the window gives any, and counts them in `sizes`. */
-  sample(window: TextWindow, arena: Arena, limits: BatchLimits, sizes: RowSample): Promise<void>;
-  /** Ends the sampling. The result has every declared column that is not optional. */
-  settle(arena: Arena): Schema;
-  /** Some columns of a file. The arena is reset before each batch. */
-  read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits, counters: Counters): Batches;
+/** One format of text. */
+export interface TextSyntax<Options> {
+  /** Its key in `CHUNK_DECODERS`. */
+  readonly name: string;
+  parser(options: Options, expected: ExpectedColumns): TextParser;
+  readonly decoder: MakeDecoder;
+}
+
+/** The calling thread's side of a scan of text. */
+export interface TextScan {
+  readonly format: string;
+  readonly task: TextTask;
+  /** The size of the files to be read, once the first chunk has been cut. For a stream it is 0. */
+  readonly storedBytes: number;
+  /** It is called once. The signal ends a wait for bytes. */
+  chunks(signal: AbortSignal): AsyncIterable<ChunkSplit>;
+  receive(notice: ChunkNotice): Promise<void> | void;
 }
 
 /** An object up to this size arrives whole with the news that it exists. */
 const SMALL_OBJECT = 64 * KIB;
 /** The sample is taken in the same steps under any budget, so that the schema never depends on that. */
 const SAMPLING = { step: 64 * KIB, limits: { rows: 4096, bytes: 64 * KIB } };
-/** Each small file may cost a round trip before the first row. */
-const MAX_SAMPLED_FILES = 64;
 /** A stream that takes longer than this over one step is live, and its rows must not wait for a whole sample. */
 const SAMPLE_PATIENCE_MS = 1000;
 /** How long rows that trickle in wait for others. */
@@ -42,10 +54,10 @@ const LARGEST_STEP = 256 * KIB;
 /** These say nothing of the files, so they must not decide which of them are sampled. */
 const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
 
-/** The format whose files are text that such a parser reads. */
+/** The format whose files are text of some syntax. */
 export function textFormat<Options extends TableOptions & TextSettings>(
-  makeParser: (options: Options, expected: ExpectedColumns) => TextParser,
-): TableFormat<Options, SequentialReader> {
+  syntax: TextSyntax<Options>,
+): TableFormat<Options, TextReader> {
   return {
     samplesData: true,
     tailLength: () => SMALL_OBJECT,
@@ -55,7 +67,7 @@ export function textFormat<Options extends TableOptions & TextSettings>(
       const expected = expectedColumns(table);
       const bytes = table.bytesOf(table.schemaFiles);
       const sampled = (from: AsyncIterable<ByteFile>): Promise<TextReader> =>
-        new TextReader(table, bytes, options, makeParser(options, expected)).open(from, expected);
+        new TextReader(table, bytes, options, syntax, syntax.parser(options, expected)).open(from, expected);
       const known = new Set([...namesOf(expected.declared), ...listing.paths.constants.keys()]);
       const infersTypes = others || [...named].some((name) => !known.has(name));
       // A filter must not change a column's type, so the sample is the one that a scan without it would take. Only if
@@ -88,19 +100,22 @@ async function* firstFilesOf(table: Table): AsyncGenerator<ByteFile> {
 }
 
 /** Reads files of text, whose columns it infers from the first rows. */
-class TextReader implements SequentialReader {
+export class TextReader implements TableReader {
   readonly table: Table;
   schema: Schema = [];
   sample: RowSample | undefined;
   readonly #settings: TextSettings;
+  readonly #syntax: TextSyntax<never>;
   readonly #parser: TextParser;
+  #storedNames: ReadonlySet<string> = new Set();
   #bytes: ByteSource;
   #reading!: (fields: Schema, file: number) => FileReading;
 
-  constructor(table: Table, bytes: ByteSource, settings: TextSettings, parser: TextParser) {
+  constructor(table: Table, bytes: ByteSource, settings: TextSettings, syntax: TextSyntax<never>, parser: TextParser) {
     this.table = table;
     this.#bytes = bytes;
     this.#settings = settings;
+    this.#syntax = syntax;
     this.#parser = parser;
   }
 
@@ -112,9 +127,13 @@ class TextReader implements SequentialReader {
     const { scan, demand } = this.table.context;
     using arena = new Arena(scan.account);
     const sizes = new RowSample();
-    const isAtEnd = await this.#visitStart(files, sizes, (window) =>
-      this.#parser.sample(window, arena, SAMPLING.limits, sizes),
-    );
+    const sampling = {
+      arena,
+      sizes,
+      rowsOf: <Details, Rows>(chunk: ChunkData<Details>, decode: Decode<Details, Rows>) =>
+        this.#rowsOf(arena, chunk, decode),
+    };
+    const isAtEnd = await this.#visitStart(files, sizes, (window) => this.#parser.sample(window, sampling));
     if (isAtEnd || !this.table.listing.stream) this.sample = sizes;
     // If no file has a row, nothing shows a type, and any step must give an empty result.
     const found = this.#parser.settle(arena);
@@ -122,6 +141,7 @@ class TextReader implements SequentialReader {
     const stored = found.map((field) => (typed.has(field.name) ? field : { ...field, type: NULL }));
     const [schema, names] = [new TableSchema(this.table, stored), namesOf(stored)];
     this.schema = sizes.rows > 0 || stored.length > 0 ? schema.fields : assumeColumns(schema.fields, demand);
+    this.#storedNames = names;
     this.#reading = (fields, file) => schema.reading(fields, file, (name) => names.has(name) || undefined);
     return this;
   }
@@ -141,8 +161,14 @@ class TextReader implements SequentialReader {
     try {
       await this.#visitStart(this.#bytes.peek(), sizes, async (window) => {
         const { stored } = this.#reading(fields, window.file.index);
-        for await (const { length } of this.#parser.read(window, stored, arena, SAMPLING.limits, counters))
-          sizes.rows += length;
+        const decoder = this.#syntax.decoder(this.#parser.plan(stored) as never, stored, {
+          ...scan,
+          counters,
+        }) as ChunkDecoder;
+        using scope = new Composite();
+        scope.own({ free: () => decoder.free?.() });
+        for await (const chunk of this.#parser.cut(window, stored, scope.own(new Arena(scan.account))))
+          for (const { batch } of this.#rowsOf(arena, chunk, decoder.decode.bind(decoder))) sizes.rows += batch.length;
       });
       return true;
     } finally {
@@ -150,9 +176,34 @@ class TextReader implements SequentialReader {
     }
   }
 
-  async *read(context: Context, fields: Schema, files: readonly number[]): Batches {
+  /** Reads some fields of the files that may have rows that pass the filters. It is called once. */
+  scan(context: Context, fields: Schema, filters: readonly BoundExpression[]): TextScan {
+    const reader = this;
+    const plan = this.#parser.plan(fields.filter(({ name }) => this.#storedNames.has(name)));
+    const reject = rejecting(this.#settings, context.counters);
+    let storedBytes = 0;
+    return {
+      format: this.#syntax.name,
+      task: { fields, plan, skipsInvalid: this.#settings.onInvalid !== 'fail' },
+      get storedBytes() {
+        return storedBytes;
+      },
+      async *chunks(signal) {
+        const files = await reader.table.filesFor(filters);
+        storedBytes = await reader.table.sizeOf(files);
+        if (files.length > 0) yield* reader.#cut(context, fields, files, signal);
+      },
+      receive: (notice) => ('rejection' in notice ? reject(notice.rejection) : this.#parser.check!(notice.summary)),
+    };
+  }
+
+  async *#cut(
+    context: Context,
+    fields: Schema,
+    files: readonly number[],
+    signal: AbortSignal,
+  ): AsyncGenerator<ChunkSplit> {
     const { table } = this;
-    if (files.length === 0) return;
     // What was sampled is kept to be read again, which serves only if the same files are read.
     if (files.length < table.candidates.length) {
       await this.#bytes.close();
@@ -161,17 +212,23 @@ class TextReader implements SequentialReader {
     const { account, limits } = context;
     const { stream } = table.listing;
     const step = Math.ceil(Math.min(limits.bytes / 2, LARGEST_STEP));
-    const options = { ...this.#settings, step, patienceMs: stream && FLUSH_MS };
+    const options = { ...this.#settings, step, patienceMs: stream && FLUSH_MS, signal };
+    using arena = new Arena(account);
     for await (const file of this.#bytes.read()) {
       if (!stream) table.context.counters.filesRead++;
-      const { stored, complete } = this.#reading(fields, file.index);
-      using arena = new Arena(account);
+      const { stored, constants } = this.#reading(fields, file.index);
       using window = new TextWindow(account, file, options);
       await window.open();
-      for await (const batch of this.#parser.read(window, stored, arena, limits, context.counters)) {
-        yield complete(arena, batch);
-        await context.pause();
-      }
+      for await (const chunk of this.#parser.cut(window, stored, arena)) yield { ...chunk, constants };
+    }
+  }
+
+  /** The rows of a chunk of the sample. Invalid ones are reported only once they are read for the result. */
+  *#rowsOf<Details, Rows>(arena: Arena, data: ChunkData<Details>, decode: Decode<Details, Rows>): Generator<Rows> {
+    using chunk = new TextChunk(arena.account.allocator, data);
+    for (const step of decodeInOrder(arena, chunk, SAMPLING.limits, decode)) {
+      if ('rows' in step) yield step.rows;
+      else if (this.#settings.onInvalid === 'fail') throw step.error;
     }
   }
 
@@ -185,7 +242,7 @@ class TextReader implements SequentialReader {
     visit: (window: TextWindow) => Promise<void>,
   ): Promise<boolean> {
     const { account, pause } = this.table.context.scan;
-    let [count, earlierBytes] = [0, 0];
+    let earlierBytes = 0;
     const hasEnough = (window: TextWindow): boolean => {
       const bytes = earlierBytes + window.position;
       if (sizes.rows > 0) return window.isQuiet || bytes >= this.#settings.sampleSize;
@@ -199,7 +256,7 @@ class TextReader implements SequentialReader {
       await visit(window);
       sizes.bytes += window.isLast ? this.table.files.at(file.index)!.size : window.storedPosition;
       if (!window.isLast) return false;
-      if (hasEnough(window) || (++count >= MAX_SAMPLED_FILES && sizes.rows > 0)) break;
+      if (hasEnough(window)) break;
       earlierBytes += window.position;
       await pause();
     }

@@ -1,12 +1,13 @@
-import { isUtf8 } from 'node:buffer';
-import { type ErrorCode, locate, quote, SpillwayError } from '../../errors/spillway-error.js';
+import { locate, SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
-import { Freeable } from '../../memory/freeable.js';
-import type { Address, Heap } from '../../memory/heap.js';
+import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { formatSize } from '../../memory/sizes.js';
+import { unlessAborted } from '../../streams/abortable.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import type { ByteFile } from '../fetch/byte-source.js';
+import type { ChunkData } from './chunk.js';
+import { ENCODING_ADVICE, RETURN, TextSpan } from './span.js';
 
 export interface TextWindowOptions {
   /** As `TextDecoder` names it. */
@@ -18,29 +19,25 @@ export interface TextWindowOptions {
   readonly patienceMs: number | undefined;
   /** Ends the reading early, between two rows. */
   readonly hasEnough?: (window: TextWindow) => boolean;
+  /** Ends a wait for bytes, with its reason. */
+  readonly signal?: AbortSignal;
 }
-
-export const LINE_FEED = 0x0a;
-export const RETURN = 0x0d;
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const NO_BYTES: Uint8Array = new Uint8Array(0);
-const ENCODING_ADVICE = "Name the file's encoding, as in encoding: 'windows-1252' or 'utf-16le'.";
 
 /** The part of a text file that has arrived and is not yet made into rows, as UTF-8 in the heap. */
-export class TextWindow extends Freeable {
+export class TextWindow extends TextSpan {
   readonly file: ByteFile;
   length = 0;
-  /** Whether the file ends where the window does. */
   isLast = false;
   /** Whether the last wait for bytes ran out of patience. */
   isQuiet = false;
   /** How many bytes lie before the window. */
   position = 0;
-  #line = 1;
   #start = 0;
-  readonly #heap: Heap;
-  readonly #region: Region;
+  readonly #account: Account;
+  #region: Region;
   readonly #options: TextWindowOptions;
   readonly #chunks: AsyncIterator<Uint8Array>;
   #pending: Promise<IteratorResult<Uint8Array>> | undefined;
@@ -49,9 +46,9 @@ export class TextWindow extends Freeable {
 
   /** Whoever makes a window must `open` it. */
   constructor(account: Account, file: ByteFile, options: TextWindowOptions) {
-    super();
+    super(account.heap, file.name, 1);
     this.file = file;
-    this.#heap = account.heap;
+    this.#account = account;
     this.#region = new Region(account);
     this.#options = options;
     this.#chunks = (options.encoding === 'utf-8' ? file.chunks : this.#transcoded())[Symbol.asyncIterator]();
@@ -61,14 +58,14 @@ export class TextWindow extends Freeable {
     return this.#region.address + this.#start;
   }
 
-  /** A view, good until the window next advances. */
-  get bytes(): Buffer {
-    return this.#heap.bytes(this.address, this.length);
-  }
-
   /** About how many of the file's stored bytes lie before the window. They may be gzip, or in another encoding. */
   get storedPosition(): number {
     return (this.file.storedBytes() * this.position) / (this.position + this.length + this.#rest.length);
+  }
+
+  /** Whether the window is longer than a row may be. */
+  get isTooLong(): boolean {
+    return this.length > this.#options.maxRowSize;
   }
 
   /** Takes in the first bytes, less any byte order mark. */
@@ -87,7 +84,7 @@ export class TextWindow extends Freeable {
   /** As `advance`, for a row that must be seen to its end whatever else has been read. */
   async extend(): Promise<void> {
     const { step, maxRowSize } = this.#options;
-    if (this.length > maxRowSize) {
+    if (this.isTooLong) {
       const advice = 'Look for a quote that is never closed or for missing line breaks, or raise maxRowSize.';
       throw this.error('LIMIT_EXCEEDED', 0, `the row is longer than ${formatSize(maxRowSize)}. ${advice}`);
     }
@@ -97,7 +94,7 @@ export class TextWindow extends Freeable {
 
   /** Takes in bytes until the window has `size` of them, the file ends, or the source keeps it waiting. */
   async fill(size: number): Promise<void> {
-    const { patienceMs, hasEnough } = this.#options;
+    const { patienceMs, hasEnough, signal } = this.#options;
     const before = this.length;
     await yieldIfDue();
     this.#makeRoom(size);
@@ -112,7 +109,7 @@ export class TextWindow extends Freeable {
     }
     try {
       while (this.#copyIn(size) && !(this.isQuiet && (this.length > before || hasEnough?.(this)))) {
-        this.#pending ??= this.#chunks.next();
+        this.#pending ??= signal ? unlessAborted(this.#chunks.next(), signal) : this.#chunks.next();
         const next = await new Promise<IteratorResult<Uint8Array> | undefined>((resolve, reject) => {
           giveUp = () => resolve(undefined);
           this.#pending?.then(resolve, reject);
@@ -129,10 +126,18 @@ export class TextWindow extends Freeable {
 
   /** Moves on. The bytes must not end between a CR and its LF. */
   consume(bytes: number): void {
-    this.#line = this.lineAt(bytes);
+    this.passLines(bytes);
     this.#start += bytes;
     this.length -= bytes;
     this.position += bytes;
+  }
+
+  /** Moves on past whole rows, and gives them as a chunk. It is the file's last if nothing is left after `unread` bytes. */
+  take<Details>(length: number, details: Details, unread = 0): ChunkData<Details> {
+    const isLast = this.isLast && length + unread === this.length;
+    const chunk = { name: this.name, address: this.address, length, line: this.lineAt(0), isLast, details };
+    this.consume(length);
+    return chunk;
   }
 
   /** Moves on to a position that is known to lie in the file. */
@@ -144,50 +149,21 @@ export class TextWindow extends Freeable {
     this.consume(position - this.position);
   }
 
-  lineAt(offset: number): number {
-    return this.#line + this.#heap.kernels.countLineBreaks(this.address, offset);
-  }
-
-  /** As `lineAt`, for offsets that ascend. */
-  linesAt(offsets: readonly number[]): number[] {
-    let [line, from] = [this.#line, 0];
-    return offsets.map((offset) => {
-      line += this.#heap.kernels.countLineBreaks(this.address + from, offset - from);
-      from = offset;
-      return line;
-    });
-  }
-
-  /** Fails unless the first bytes are UTF-8. */
-  checkText(length: number): void {
-    const bytes = this.bytes.subarray(0, length);
-    if (isUtf8(bytes)) return;
-    // Decoding replaces just the bytes that are wrong.
-    const again = Buffer.from(bytes.toString());
-    const offset = bytes.findIndex((byte, index) => byte !== again[index]);
-    throw this.error(
-      'CORRUPT_DATA',
-      offset < 0 ? length : offset,
-      `there are bytes that are not UTF-8. ${ENCODING_ADVICE}`,
-    );
-  }
-
-  placeAt(offset: number): string {
-    return placeOf(this.file.name, this.lineAt(offset));
-  }
-
-  error(code: ErrorCode, offset: number, message: string): SpillwayError {
-    return new SpillwayError(code, `${this.placeAt(offset)}: ${message}`);
-  }
-
   free(): void {
     this.#region.free();
   }
 
+  /** Puts the window at the start of a block of this size. A block whose chunks are still in use is left to them. */
   #makeRoom(size: number): void {
-    if (this.#start > 0) this.#heap.kernels.copy(this.#region.address, this.address, this.length);
-    this.#start = 0;
+    const [from, old] = [this.address, this.#region];
     try {
+      if (old.address !== 0 && !this.#account.allocator.isSole(old.address)) {
+        const region = new Region(this.#account);
+        this.heap.kernels.copy(region.grow(Math.max(size, this.length), 0), from, this.length);
+        this.#region = region;
+        old.free();
+      } else if (this.#start > 0) this.heap.kernels.copy(old.address, from, this.length);
+      this.#start = 0;
       this.#region.grow(size, this.length);
     } catch (error) {
       const isLongRow = size > this.#options.step && this.length > 0;
@@ -198,7 +174,7 @@ export class TextWindow extends Freeable {
   /** Returns whether another chunk is wanted. */
   #copyIn(size: number): boolean {
     const part = this.#rest.subarray(0, Math.max(0, size - this.length));
-    this.#heap.write(this.address + this.length, part);
+    this.heap.write(this.address + this.length, part);
     this.length += part.length;
     this.#rest = this.#rest.subarray(part.length);
     return this.length < size && !this.isLast;
@@ -221,9 +197,4 @@ export class TextWindow extends Freeable {
     for await (const chunk of this.file.chunks) yield decode(chunk);
     yield decode();
   }
-}
-
-/** How messages name a line. */
-export function placeOf(file: string, line: number): string {
-  return `${quote(file)}, line ${line}`;
 }

@@ -10,6 +10,7 @@ import { checkReadOptions, type ReadOptions } from '../../io/fetch/read-options.
 import type { LocationOptions } from '../../io/store/open/locations.js';
 import type { TableOptions } from '../../io/table/listing.js';
 import { checkSchemaOptions } from '../../io/table/schema-options.js';
+import { LINES_SCHEMA } from '../../io/text/lines.js';
 import { checkTextOptions, type TextOptions } from '../../io/text/options.js';
 import { checkOptions } from '../arguments.js';
 import type { PlainSchema } from '../typing/schema-types.js';
@@ -60,6 +61,12 @@ export interface ScanCsvOptions<Schema = PlainSchema | ArrowSchema, Partitions =
   extends ScanNdjsonOptions<Schema, Partitions>,
     CsvReadOptions {}
 
+/** The options of `scanLines`. */
+export type ScanLinesOptions<Partitions = PlainSchema> = Omit<
+  ScanNdjsonOptions<never, Partitions>,
+  'schema' | 'sampleSize'
+>;
+
 // Records, so that the compiler notices an option that is missing here.
 export const SHARED: Record<keyof ScanArrowOptions, true> = {
   schema: true,
@@ -76,7 +83,14 @@ const PARQUET: Record<keyof ScanParquetOptions, true> = {
   fieldIds: true,
   rowIndexColumn: true,
 };
-const TEXT: Record<keyof ScanNdjsonOptions, true> = { ...SHARED, encoding: true, sampleSize: true, maxRowSize: true };
+const TEXT: Record<keyof ScanNdjsonOptions, true> = {
+  ...SHARED,
+  encoding: true,
+  sampleSize: true,
+  maxRowSize: true,
+  onInvalid: true,
+  maxInvalid: true,
+};
 
 export function parquetSource(files: ByteInput, given?: ScanParquetOptions<unknown, unknown>): TableSource {
   const options = tableOptions('scanParquet', given, Object.keys(PARQUET));
@@ -91,6 +105,13 @@ export function csvSource(files: ByteInput, given: ScanCsvOptions<unknown, unkno
 export function ndjsonSource(files: ByteInput, given: ScanNdjsonOptions<unknown, unknown> = {}): TableSource {
   const options = tableOptions('scanNdjson', given, Object.keys(TEXT));
   return { format: 'ndjson', files, options: { ...options, ...checkTextOptions(given) } };
+}
+
+export function linesSource(files: ByteInput, given: ScanLinesOptions<unknown> = {}): TableSource {
+  const known = Object.keys(TEXT).filter((name) => name !== 'schema' && name !== 'sampleSize');
+  const options = { ...tableOptions('scanLines', given, known), schema: LINES_SCHEMA };
+  // The sample serves only to estimate the number of lines.
+  return { format: 'lines', files, options: { ...options, ...checkTextOptions({ ...given, sampleSize: 1 }) } };
 }
 
 export function arrowSource(files: ByteInput, given?: ScanArrowOptions<unknown, unknown>): TableSource {

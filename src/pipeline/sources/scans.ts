@@ -10,10 +10,12 @@ import type { CheckedSchema, LooseSchema, RowOf } from '../typing/schema-types.j
 import {
   arrowSource,
   csvSource,
+  linesSource,
   ndjsonSource,
   parquetSource,
   type ScanArrowOptions,
   type ScanCsvOptions,
+  type ScanLinesOptions,
   type ScanNdjsonOptions,
   type ScanParquetOptions,
 } from './scan-options.js';
@@ -120,6 +122,20 @@ export function scanNdjson<
 export function scanNdjson<Row = UnknownRow>(input: ByteInput, options?: ScanNdjsonOptions): Pipeline<Row>;
 export function scanNdjson(input: ByteInput, options?: ScanNdjsonOptions<unknown, unknown>): unknown {
   return new Pipeline(planReading(ndjsonSource(checkInput('scanNdjson', input), options)));
+}
+
+/**
+ * Reads each line of text as a row with one string, `line`, from whatever `scanCsv` takes.
+ *
+ * @example
+ * const errors = scanLines('logs/*.log.gz').filter(col('line').contains('ERROR'));
+ */
+export function scanLines<const Partitions extends KeyTypes = Record<never, never>, File extends string = never>(
+  input: ByteInput,
+  options?: ScanLinesOptions<Partitions> & Omit<Declaring<never, Partitions, File>, 'schema'>,
+): Pipeline<DeclaredRow<{ line: 'string!' }, Partitions, File>>;
+export function scanLines(input: ByteInput, options?: ScanLinesOptions<unknown>): unknown {
+  return new Pipeline(planReading(linesSource(checkInput('scanLines', input), options)));
 }
 
 /**

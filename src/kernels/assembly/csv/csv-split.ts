@@ -6,48 +6,8 @@ import { SplitMode, SplitStop } from '../../codes';
 import { setBit } from '../shared/inline/bits';
 import { copyPadded, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 import { Char, charAt } from '../shared/text/characters';
-
-const QUOTED: u32 = 1 << 31;
-
-/** The first of three characters at or after `at`, or else `end`. */
-// @inline
-function find(at: usize, end: usize, first: i32, second: i32, third: i32): usize {
-  for (; at < end; at += 16) {
-    const bytes = v128.load(at);
-    const either = v128.or(i8x16.eq(bytes, i8x16.splat(i8(first))), i8x16.eq(bytes, i8x16.splat(i8(second))));
-    const found = i8x16.bitmask(v128.or(either, i8x16.eq(bytes, i8x16.splat(i8(third)))));
-    if (found !== 0) {
-      at += ctz(found);
-      break;
-    }
-  }
-  return min(at, end);
-}
-
-// @inline
-function isPadding(char: i32, delimiter: i32): bool {
-  return (char === Char.Space || char === Char.Tab) && char !== delimiter;
-}
-
-// @inline
-function skipPadding(at: usize, end: usize, delimiter: i32): usize {
-  while (isPadding(charAt(at, end), delimiter)) at++;
-  return at;
-}
-
-// @inline
-function trimEnd(start: usize, end: usize, delimiter: i32): usize {
-  while (end > start && isPadding(load<u8>(end - 1), delimiter)) end--;
-  return end;
-}
-
-/** The quote that closes a field whose text starts at `at`, or else `end`. */
-// @inline
-function closingQuote(at: usize, end: usize, quote: i32): usize {
-  at = find(at, end, quote, quote, quote);
-  while (at < end && charAt(at + 1, end) === quote) at = find(at + 2, end, quote, quote, quote);
-  return at;
-}
+import { closingQuote, escapesNext, QUOTED, skipPadding, trimEnd } from '../shared/text/csv-fields';
+import { findAny, findLineBreak, pastLineBreak } from '../shared/text/line-breaks';
 
 /**
  * Splits whole records from `from` on, and returns a `SplitStop`. `result` gets four u32: the number of rows, where
@@ -61,6 +21,7 @@ export function csvSplit(
   length: u32,
   delimiter: i32,
   quote: i32,
+  escaper: i32,
   comment: i32,
   mode: u32,
   fields: usize,
@@ -88,7 +49,7 @@ export function csvSplit(
     let count = first;
     let isEmpty = true;
     let at = record;
-    if (isComment) at = find(at, end, Char.LineFeed, Char.Return, Char.Return);
+    if (isComment) at = findLineBreak(at, end);
     while (!isComment) {
       field = at;
       if (count === maxFields) {
@@ -98,7 +59,7 @@ export function csvSplit(
       let start = skipPadding(at, end, delimiter);
       let last: u32 = 0;
       if (charAt(start, end) === quote) {
-        at = closingQuote(++start, end, quote);
+        at = closingQuote(++start, end, quote, escaper);
         if (at === end) {
           if (isLast) stop = SplitStop.OpenQuote;
           break;
@@ -107,7 +68,7 @@ export function csvSplit(
         at = skipPadding(at + 1, end, delimiter);
       } else {
         if ((mode & SplitMode.Trim) === 0) start = at;
-        at = find(at, end, delimiter, Char.LineFeed, Char.Return);
+        at = findAny(at, end, delimiter, Char.LineFeed, Char.Return);
         last = u32(((mode & SplitMode.Trim) === 0 ? at : trimEnd(start, at, delimiter)) - data);
       }
       setU32(fields, 2 * count, start - data);
@@ -135,7 +96,7 @@ export function csvSplit(
     }
     const isBlank = (mode & SplitMode.SkipBlank) !== 0 && skipPadding(record, at, delimiter) === at;
     const isKept = (mode & SplitMode.SkipEmpty) === 0 || ((mode & SplitMode.KeepInner) !== 0 && row > 0);
-    record = min(end, ending === Char.Return && charAt(feed, end) === Char.LineFeed ? feed + 1 : at + 1);
+    record = pastLineBreak(at, end);
     if (isComment) continue;
     if (isBlank || (isEmpty && !isKept)) skipped++;
     else setU32(rows, ++row, count);
@@ -205,13 +166,15 @@ function isAmong(text: usize, length: u32, words: usize, offsets: usize, count: 
   return false;
 }
 
-/** Copies the inside of a quoted field, in which quotes come in pairs. Returns where the copy ends. */
-function unquote(target: usize, at: usize, end: usize, quote: i32): usize {
+/** Copies the inside of a quoted field, less the characters that escape others. Returns where the copy ends. */
+function unquote(target: usize, at: usize, end: usize, quote: i32, escaper: i32): usize {
   while (at < end) {
-    const length = min(find(at, end, quote, quote, quote) + 1, end) - at;
-    copyPadded(target, at, length);
-    target += length;
-    at += length + 1;
+    const mark = findAny(at, end, quote, escaper, quote);
+    copyPadded(target, at, mark - at);
+    target += mark - at;
+    if (mark === end) break;
+    at = mark + usize(escapesNext(mark, end, quote, escaper));
+    store<u8>(target++, load<u8>(at++));
   }
   return target;
 }
@@ -230,6 +193,7 @@ export function csvColumn(
   count: u32,
   place: u32,
   quote: i32,
+  escaper: i32,
   isText: bool,
   nulls: usize,
   nullOffsets: usize,
@@ -252,7 +216,7 @@ export function csvColumn(
       const isNull = length === 0 || (nullCount > 0 && isAmong(start, length, nulls, nullOffsets, nullCount));
       if (!isNull || (isText && isQuoted)) {
         if (!isQuoted) copyPadded(at, start, length);
-        at = isQuoted ? unquote(at, start, end, quote) : at + length;
+        at = isQuoted ? unquote(at, start, end, quote, escaper) : at + length;
         setBit(validity, row);
         valid++;
       }

@@ -1,0 +1,47 @@
+// The rows of a chunk of CSV, checked for their quotes, their encoding and their shape.
+import type { Arena } from '../../memory/arena.js';
+import type { TextChunk } from '../text/chunk.js';
+import type { DecodeRange, InvalidRow } from '../text/parser.js';
+import type { CsvChunkDetails } from './cutter.js';
+import { CsvRows, escapeAdvice, type RowShape } from './split.js';
+import type { TotalsWatch } from './totals-summary.js';
+
+/** What a thread must know of a file to split its rows. */
+export interface CsvFileDetails extends CsvChunkDetails {
+  readonly shape: RowShape;
+  /** The name of the column at each place, or '' if it has none. */
+  readonly names: readonly string[];
+  /** The header's line. */
+  readonly line: number;
+  /** Set if the file might end in a row of totals. */
+  readonly totals?: TotalsWatch | undefined;
+}
+
+export function checkedRows(arena: Arena, chunk: TextChunk<CsvFileDetails>, range: DecodeRange): CsvRows | InvalidRow {
+  const { dialect, shape, isUnclosed } = chunk.details;
+  const split = CsvRows.of(arena, chunk, dialect, range.limits, range.from, range.to);
+  const bad = chunk.findBadByte(range.from, split.end);
+  if (bad !== undefined) return { ...split.rowAround(bad), error: chunk.badByteError(bad) };
+  const ragged = split.findRagged(shape);
+  if (ragged !== undefined) return raggedRow(chunk, split, ragged);
+  // Before the file's end, a chunk ends inside quotes only if the cutter has seen text follow the quote that closes them.
+  const error = split.end > range.from ? undefined : split.faultOf(isUnclosed || chunk.isLast);
+  return error ? { start: split.end, end: split.faultyRow.end, error } : split;
+}
+
+function raggedRow(chunk: TextChunk<CsvFileDetails>, split: CsvRows, row: number): InvalidRow {
+  const { names, shape, line, dialect } = chunk.details;
+  const cells = split.cellsOf(row);
+  const stray = cells.findIndex(({ text }, place) => text !== '' && !names[place]);
+  const counts = `the row has ${cells.length} ${cells.length === 1 ? 'field' : 'fields'} where line ${line} has ${shape.width}`;
+  const hasGap = stray >= 0 && stray < shape.width;
+  const problem = hasGap ? `field ${stray + 1} has text, but line ${line} gives it no name` : counts;
+  const remedy =
+    stray < 0
+      ? `To ${cells.length < shape.least ? 'fill short rows with nulls' : 'allow empty extra fields'}, pass ragged: 'pad'.`
+      : "Look for a delimiter that lacks its quotes, or pass ragged: 'truncate' to drop extra fields.";
+  const headerAdvice = `If line ${line} is not the header, pass skipRows; if this one is a footer, skipFooter.`;
+  const { start, end } = split.boundsOf(row);
+  const advice = escapeAdvice(chunk, dialect, start, end) ?? `${remedy} ${headerAdvice}`;
+  return { start, end, error: chunk.error('CORRUPT_DATA', split.offsetOf(row), `${problem}. ${advice}`) };
+}

@@ -1,0 +1,69 @@
+// A thread's work on a text table: it decodes the chunks that it takes.
+import type { Batches } from '../../compute/column/column.js';
+import type { Context } from '../../compute/context.js';
+import { Arena } from '../../memory/arena.js';
+import { Composite } from '../../memory/freeable.js';
+import type { Schema } from '../../types/data-type.js';
+import { completeBatch, type FileConstants, storedFields } from '../table/file-constants.js';
+import { type ChunkData, TextChunk } from './chunk.js';
+import type { ChunkDecoder, MakeDecoder } from './parser.js';
+import { type Rejection, rejectionOf } from './rejections.js';
+import { decodeInOrder } from './valid-rows.js';
+
+/** What every thread is told of a scan of text. */
+export interface TextTask {
+  readonly fields: Schema;
+  /** As the format's parser made it. */
+  readonly plan: unknown;
+  /** Whether an invalid row is reported and passed over, or is an error. */
+  readonly skipsInvalid: boolean;
+}
+
+export interface ChunkSplit extends ChunkData {
+  readonly constants: FileConstants;
+}
+
+/** What the calling thread must hear of a chunk, in the order of the rows. */
+export type ChunkNotice = { readonly rejection: Rejection } | { readonly summary: unknown };
+
+/** About what a notice takes besides its text. */
+const NOTICE_BYTES = 1024;
+
+export async function* readChunks(
+  context: Context,
+  { fields, plan, skipsInvalid }: TextTask,
+  makeDecoder: MakeDecoder,
+  splits: AsyncIterable<ChunkSplit>,
+  notify: (notice: ChunkNotice, bytes: number) => Promise<void>,
+): Batches {
+  const { account, limits } = context;
+  using arena = new Arena(account);
+  let decoder: ChunkDecoder | undefined;
+  let decoded = '';
+  using scope = new Composite();
+  scope.own({ free: () => decoder?.free?.() });
+  for await (const split of splits) {
+    const { constants } = split;
+    // Nearly always, every file stores the same columns.
+    const stored = constants.map(([place]) => place).join();
+    if (!decoder || stored !== decoded) {
+      decoder?.free?.();
+      decoder = undefined;
+      decoder = makeDecoder(plan as never, storedFields(fields, constants), context) as ChunkDecoder;
+      decoded = stored;
+    }
+    using chunk = new TextChunk(account.allocator, split);
+    for (const step of decodeInOrder(arena, chunk, limits, decoder.decode.bind(decoder))) {
+      if ('error' in step) {
+        if (!skipsInvalid) throw step.error;
+        const rejection = rejectionOf(chunk, step);
+        await notify({ rejection }, NOTICE_BYTES + 2 * rejection.text.length);
+      } else {
+        const { batch, summary } = step.rows;
+        if (summary !== undefined) await notify({ summary }, NOTICE_BYTES);
+        if (batch.length > 0) yield completeBatch(arena, fields, constants, batch);
+      }
+      await context.pause();
+    }
+  }
+}
