@@ -23,3 +23,16 @@ export async function openDuckDB(settings: Record<string, string> = {}): Promise
     },
   };
 }
+
+/** The rows of each statement, in a DuckDB of their own. */
+export async function queryAll(statements: readonly string[]) {
+  const { connection, close } = await openDuckDB();
+  try {
+    const answers = [];
+    for (const sql of statements) answers.push((await connection.runAndReadAll(sql)).getRowObjectsJS());
+    return answers;
+  } finally {
+    close();
+  }
+}
+

@@ -14,6 +14,7 @@ import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
 import { spill } from './suites/spill.js';
 import { subtotals } from './suites/subtotals.js';
+import { text } from './suites/text.js';
 import { tpch } from './suites/tpch.js';
 import { windows } from './suites/windows.js';
 import { write } from './suites/write.js';
@@ -30,6 +31,7 @@ const SUITES: Record<string, readonly Case[]> = {
   write,
   rows,
   csv,
+  text,
   windows,
   subtotals,
 };

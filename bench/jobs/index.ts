@@ -19,6 +19,7 @@ export const spillwaySpill = jobsIn<typeof import('./spillway-spill.js')>(beside
 export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside('spillway-write.ts'));
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));
 export const spillwaySubtotals = jobsIn<typeof import('./spillway-subtotals.js')>(beside('spillway-subtotals.ts'));
+export const spillwayText = jobsIn<typeof import('./spillway-text.js')>(beside('spillway-text.ts'));
 export const spillwayTpch = jobsIn<typeof import('./spillway-tpch.js')>(beside('spillway-tpch.ts'));
 export const spillwayWindows = jobsIn<typeof import('./spillway-windows.js')>(beside('spillway-windows.ts'));
 export const spillwayRows = jobsIn<typeof import('./spillway-rows.js')>(beside('spillway-rows.ts'));

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openDuckDB } from '../duckdb.js';
+import { queryAll } from '../duckdb.js';
 import { checkAnswer } from '../harness/answer.js';
 import type { Case } from '../harness/case.js';
 import { race } from '../harness/race.js';
@@ -16,17 +16,6 @@ const ROWS_AT_SCALE_1 = 500_000;
 
 const COLUMNS = `l_orderkey AS key, l_quantity AS quantity, l_extendedprice AS price, l_discount AS discount,
   l_shipdate AS shipped, l_shipmode AS mode, l_comment AS comment`;
-
-async function queryAll(statements: readonly string[]) {
-  const { connection, close } = await openDuckDB();
-  try {
-    const answers = [];
-    for (const sql of statements) answers.push((await connection.runAndReadAll(sql)).getRowObjectsJS());
-    return answers;
-  } finally {
-    close();
-  }
-}
 
 /** A case over a CSV file of `lineitem`'s first rows, in a folder of its own. */
 function overFile(name: string, measure: (path: string, folder: string, runs: number) => Promise<Report>): Case {

@@ -37,6 +37,7 @@ export class PathColumns {
   static async of(files: Files<FilePath>, options: PathOptions): Promise<PathColumns> {
     if (!options.partitions) return new PathColumns(files, [], options);
     const wanted = options.partitions.map(({ name }) => name);
+    if (files.length === 0) return new PathColumns(files, wanted.map(unseenKey), options);
     return new PathColumns(files, await findPartitionKeys(files, wanted), options);
   }
 
@@ -89,6 +90,11 @@ export class PathColumns {
       throw locate(error, `The partition key ${quote(name)} of ${quote(this.#files.at(codes.indexOf(code))!.name)}`);
     }
   }
+}
+
+/** A declared key of a table that has no files. */
+function unseenKey(name: string): PartitionKey {
+  return { name, texts: [], codes: new Uint32Array(0), shared: false };
 }
 
 /** Apart from the class, so that the closure does not keep a key's texts alive. */

@@ -8,8 +8,9 @@ import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
 import { Fetcher } from '../fetch/fetcher.js';
 import type { FileList } from '../store/file-list.js';
 import { compareNames } from '../store/selection.js';
+import { emptyReader } from './empty-reader.js';
 import { keepsFile, pruneBeforeBinding, pruneFiles } from './file-pruning.js';
-import type { TableFormat, TableReader } from './format.js';
+import type { SequentialReader, TableFormat, TableReader } from './format.js';
 import { type Listing, listTable, type TableContext, type TableOptions } from './listing.js';
 
 /** The files of one table, for one run. Whoever opens a table must `close` it. */
@@ -31,7 +32,7 @@ export class Table {
     format: TableFormat<Options, Reader>,
     options: Options,
     context: TableContext,
-  ): Promise<Reader> {
+  ): Promise<Reader | SequentialReader> {
     const { named, filters, combined, others } = context.demand;
     // A table that is sampled has a column for each key of any folder, so a result of all columns takes a full listing.
     // Below a join or a union, some names are usually the other input's, so a pruned listing would be made in vain.
@@ -41,6 +42,7 @@ export class Table {
       try {
         if (!stream)
           table.candidates = await pruneBeforeBinding(context.account, files.length, paths.constants, filters);
+        if (files.length === 0) return emptyReader(table);
         const reader = await format.open(table, options);
         const names = namesOf(reader.schema);
         table.#needsSkippedFolders ||= [...named].some((name) => !names.has(name));

@@ -73,4 +73,6 @@ export interface InvalidRow {
   readonly start: number;
   readonly end: number;
   readonly error: SpillwayError;
+  /** Set if the row is sound, and the sample was too short to foresee it. To leave such rows out would lose good data. */
+  readonly isFatal?: boolean | undefined;
 }

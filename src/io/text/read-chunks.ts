@@ -55,7 +55,7 @@ export async function* readChunks(
     using chunk = new TextChunk(account.allocator, split);
     for (const step of decodeInOrder(arena, chunk, limits, decoder.decode.bind(decoder))) {
       if ('error' in step) {
-        if (!skipsInvalid) throw step.error;
+        if (!skipsInvalid || step.isFatal) throw step.error;
         const rejection = rejectionOf(chunk, step);
         await notify({ rejection }, NOTICE_BYTES + 2 * rejection.text.length);
       } else {

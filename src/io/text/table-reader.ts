@@ -228,7 +228,7 @@ export class TextReader implements TableReader {
     using chunk = new TextChunk(arena.account.allocator, data);
     for (const step of decodeInOrder(arena, chunk, SAMPLING.limits, decode)) {
       if ('rows' in step) yield step.rows;
-      else if (this.#settings.onInvalid === 'fail') throw step.error;
+      else if (this.#settings.onInvalid === 'fail' || step.isFatal) throw step.error;
     }
   }
 

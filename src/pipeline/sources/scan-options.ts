@@ -1,7 +1,8 @@
 // The options of the scans, and the sources that they make once they are checked.
 
 import type { Schema as ArrowSchema } from 'apache-arrow';
-import { isPlainObject } from '../../errors/messages.js';
+import { invalidPlan, isPlainObject } from '../../errors/messages.js';
+import { checkValues, FLAG } from '../../errors/options.js';
 import type { TableSource } from '../../exec/sources/table-formats.js';
 import { declaredSchema } from '../../io/arrow/declared-schema.js';
 import { CSV_READ_OPTIONS, type CsvReadOptions, checkCsvReadOptions } from '../../io/csv/read-options.js';
@@ -76,6 +77,7 @@ export const SHARED: Record<keyof ScanArrowOptions, true> = {
   s3: true,
   anonymous: true,
   tableLog: true,
+  allowEmpty: true,
 };
 const PARQUET: Record<keyof ScanParquetOptions, true> = {
   ...SHARED,
@@ -109,7 +111,7 @@ export function ndjsonSource(files: ByteInput, given: ScanNdjsonOptions<unknown,
 
 export function linesSource(files: ByteInput, given: ScanLinesOptions<unknown> = {}): TableSource {
   const known = Object.keys(TEXT).filter((name) => name !== 'schema' && name !== 'sampleSize');
-  const options = { ...tableOptions('scanLines', given, known), schema: LINES_SCHEMA };
+  const options = tableOptions('scanLines', given, known, LINES_SCHEMA);
   // The sample serves only to estimate the number of lines.
   return { format: 'lines', files, options: { ...options, ...checkTextOptions({ ...given, sampleSize: 1 }) } };
 }
@@ -118,20 +120,23 @@ export function arrowSource(files: ByteInput, given?: ScanArrowOptions<unknown, 
   return { format: 'arrow', files, options: tableOptions('scanArrow', given, Object.keys(SHARED)) };
 }
 
-/** Checks the options that the table layer reads. `known` names all that the caller takes. */
+/** Checks the options that the table layer reads. `known` names all that the caller takes. A format may fix the schema. */
 export function tableOptions(
   caller: string,
   given: ScanParquetOptions<unknown, unknown> = {},
   known: readonly string[],
+  fixedSchema?: TableOptions['schema'],
 ): TableOptions {
   checkOptions(caller, given, known);
-  const { s3, anonymous, tableLog } = given;
+  const { s3, anonymous, tableLog, allowEmpty } = given;
+  checkValues(given, { allowEmpty: FLAG });
   checkTableLog(caller, tableLog);
   const options = {
     s3,
     anonymous,
     tableLog,
-    schema: declaredSchema(given.schema),
+    allowEmpty,
+    schema: declaredSchema(given.schema) ?? fixedSchema,
     // An Arrow schema gives none.
     givesRowType: isPlainObject(given.schema),
     partitions: parsePartitions(caller, given.partitions),
@@ -141,6 +146,8 @@ export function tableOptions(
     rowIndexColumn: parseColumnName(caller, 'rowIndexColumn', given.rowIndexColumn),
     read: checkReadOptions(given.read),
   };
+  if (allowEmpty && !options.schema)
+    throw invalidPlan(`${caller}() needs a schema with allowEmpty, since without a file nothing shows the columns.`);
   checkSchemaOptions(options);
   return options;
 }

@@ -21,6 +21,8 @@ export interface LocationOptions extends StoreOptions {
    * files hold rows that are not part of it. With `'ignore'` the files are read all the same.
    */
   readonly tableLog?: 'ignore';
+  /** With true, a location that matches no file gives no rows instead of `NOT_FOUND`. It needs a `schema`. */
+  readonly allowEmpty?: boolean;
 }
 
 type SingleLocation = string | URL | Uint8Array;
@@ -56,7 +58,7 @@ export function describeLocation(location: Location): string {
 
 /**
  * Finds the files of a location, in the byte order of their names; the entries of an array keep their own order.
- * An entry that matches nothing is `NOT_FOUND`.
+ * An entry that matches nothing is `NOT_FOUND`, unless `allowEmpty` is set.
  */
 export async function openLocation(
   location: Location,
@@ -65,7 +67,8 @@ export async function openLocation(
 ): Promise<OpenLocation> {
   context.signal.throwIfAborted();
   const entries = entriesOf(location);
-  if (entries.length === 0) throw new SpillwayError('NOT_FOUND', 'The list of locations is empty.');
+  if (entries.length === 0 && !options.allowEmpty)
+    throw new SpillwayError('NOT_FOUND', 'The list of locations is empty.');
   const reader = new RemoteReader(context, { ...DEFAULT_REQUESTS, ...options.read });
   const access = options.tableLog === 'ignore' ? undefined : 'read';
   const memory = new ListMemory(context.budget?.account);
@@ -93,7 +96,7 @@ export async function openLocation(
   async function find(entry: SingleLocation, abandoned: AbortSignal): Promise<Found> {
     abandoned.addEventListener('abort', close); // Once an entry has failed, no other lookup is worth waiting for.
     const found = await lookUp(entry);
-    if (found.files.length > 0) return found;
+    if (found.files.length > 0 || options.allowEmpty) return found;
     throw new SpillwayError('NOT_FOUND', `No file matches ${quote(describeEntry(entry))}.`);
   }
 
@@ -102,7 +105,7 @@ export async function openLocation(
     if (all) await Promise.all([found.files.moveTo(all.files), found.skipped.moveTo(all.skipped)]);
     else all = found;
   }
-  return { ...all!, close };
+  return { ...(all ?? unfiltered(new FileList(memory))), close };
 }
 
 function entriesOf(location: Location): readonly SingleLocation[] {

@@ -124,7 +124,7 @@ function fieldLength(fields: usize, field: u32): u32 {
 }
 
 /**
- * The first row that has fewer fields than `least` or more than `most`, or text in a field that belongs to no column;
+ * The first row that has fewer fields than `least` or more than `most` and is not empty, or has text in a field that belongs to no column;
  * or else `count`. Those fields are the ones from `width` on, and the `gapCount` whose places `gaps` lists.
  */
 export function csvFindRagged(
@@ -140,7 +140,8 @@ export function csvFindRagged(
   for (let row: u32 = 0; row < count; row++) {
     const first = u32At(rows, row);
     const length = lengthAt(rows, row);
-    if (length < least || length > most) return row;
+    if (length < least) return row;
+    if (length > most) for (let place: u32 = 0; place < length; place++) if (fieldLength(fields, first + place) > 0) return row;
     for (let place = width; place < length; place++) if (fieldLength(fields, first + place) > 0) return row;
     for (let gap: u32 = 0; gap < gapCount; gap++) {
       const place = u32At(gaps, gap);
