@@ -39,7 +39,7 @@ export function looksLikeData(row: Texts, below: readonly Texts[], nulls: readon
 /** Whether most of a column is the text, or all of it is the text with other digits. */
 function isRepeatedIn(text: string, { texts, kind }: HeadColumn): boolean {
   if (texts.filter((other) => other === text).length > Math.max(1, texts.length / 2)) return true;
-  const mask = (code: string): string => code.replace(/\d+/g, '0');
+  const mask = (code: string): string => code.replace(/\d[\d.]*/g, '0');
   return kind === 'code' && texts.every((other) => mask(other) === mask(text));
 }
 
@@ -98,7 +98,11 @@ export function continuesHeader(header: Texts, [row, ...body]: readonly Texts[],
     const isOverYears = cells.some((text, place) => isYear(text) && body.some((other) => isYear(other[place])));
     return spans && years.length > 1 && years.every(isYear) && !isOverYears;
   }
-  const isOverValues = (place: number): boolean => isTyped(columnAt(body, place, nulls).kind);
+  // A word that comes again in its column is a value.
+  const isOverValues = (place: number): boolean => {
+    const { kind, texts } = columnAt(body, place, nulls);
+    return isTyped(kind) && !texts.includes(cells[place]!);
+  };
   const words = cells.filter((_, place) => kinds[place] !== 'missing' && isOverValues(place));
   if (words.some((text) => UNIT.test(text))) return true;
   // A single word among numbers, such as `absent`, may well be data.
@@ -106,5 +110,6 @@ export function continuesHeader(header: Texts, [row, ...body]: readonly Texts[],
 }
 
 export function isRule(cells: Texts): boolean {
+  if (cells.every((text) => text === '-')) return true;
   return cells.some((text) => RULE.test(text)) && cells.every((text) => text === '' || RULE.test(text));
 }

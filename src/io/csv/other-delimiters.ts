@@ -44,7 +44,7 @@ export function otherDelimiterProblem(start: FileStart, wantsHeader: boolean): s
   for (const delimiter of control === undefined ? marks : [control, ...marks]) {
     const { rows: all } = start.headWith(delimiter);
     const rows = top > 0 ? all.filter((row) => !isComment(row)) : all;
-    if (!isEven(rows.map(textsOf)) || !isTable(rows, delimiter, first, isUndivided)) continue;
+    if (!isEven(rows.map(textsOf)) || !isTable(rows, delimiter, first)) continue;
     const [header, ...body] = rows.map(textsOf);
     const options = [`delimiter: ${literalOf(delimiter)}`];
     if (top > 0) options.push("comment: '#'");
@@ -73,8 +73,8 @@ function hasValues([first, ...body]: readonly (readonly string[])[]): boolean {
 }
 
 /** Whether rows of one width are more than text in which the delimiter happens to come evenly. */
-function isTable(rows: readonly HeadRow[], delimiter: string, firstLine: string, isUndivided: boolean): boolean {
-  if (CONTROL.test(delimiter)) return isUndivided || rows[0]!.cells.length > 2;
+function isTable(rows: readonly HeadRow[], delimiter: string, firstLine: string): boolean {
+  if (CONTROL.test(delimiter)) return rows.length > 1 || !/[,;\t|]/.test(firstLine);
   if (rows.length < 2) return false;
   // A mark with a space after it is punctuation.
   if (delimiter !== ' ') return !firstLine.includes(`${delimiter} `) && !rows.some(isTorn);

@@ -53,7 +53,7 @@ const OTHER_NUMBERS: readonly TextConventions[] = [
   { decimal: '.', thousands: ' ' },
   { decimal: '.', thousands: "'" },
 ];
-/** Without one of these, groups of digits are as likely to be addresses or telephone numbers. */
+/** Without one of these, groups of digits are as likely to be addresses, or telephone numbers if all are as long. */
 const MARKS_OF_A_NUMBER = /,|[\s'].*\./;
 const PADDED_DATE = /^\d\d[.-]\d\d[.-]\d\d/;
 
@@ -127,13 +127,15 @@ function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: 
     known ? firstFit(arena, sample, [declared(known, conventions)]) : numberReading(arena, sample, conventions);
   const reading = under(clues);
   if (reading) {
-    const mayGroup = clues.pointMayGroup && clues.decimal === undefined;
+    const mayGroup = clues.decimal === undefined && (clues.pointMayGroup || hasPaddedPoints(sample));
     const text = mayGroup ? sample.texts.find((text) => text.includes('.')) : undefined;
     if (text === undefined || !under({ decimal: ',', thousands: '.' })) return { reading };
     const problem = "has a point that may mark decimals or thousands. Pass decimal: '.' or thousands: '.'";
     return { reading, doubt: { text, problem } };
   }
-  const marked = sample.texts.filter((text) => MARKS_OF_A_NUMBER.test(text));
+  const { texts } = sample;
+  const areAmounts = texts.some(({ length }) => length !== texts[0]!.length);
+  const marked = texts.filter((text) => MARKS_OF_A_NUMBER.test(text) || (areAmounts && /\d[\s']\d/.test(text)));
   if (marked.length === 0 || clues.thousands !== undefined) return undefined;
   const others = OTHER_NUMBERS.filter(({ decimal }) => decimal === (clues.decimal ?? decimal));
   const fitting = others.flatMap((conventions) => under(conventions) ?? []);
@@ -148,6 +150,11 @@ function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: 
   if (named[0]!.thousands === ' ') options[0] += ` and decimal: '${named[0]!.decimal}'`;
   const problem = `may be a number with a decimal comma or a thousands separator. Pass ${options.join(' or ')}`;
   return { reading: named[0]!, doubt: { text: marked[0]!, problem } };
+}
+
+/** Whoever writes 1.200 for 1.2 writes 3.000 for 3, so beside a plain 3 the point may well group thousands. */
+function hasPaddedPoints({ texts }: ColumnSample): boolean {
+  return texts.some((text) => /\.\d\d0$/.test(text)) && texts.some((text) => /^-?[1-9]\d{0,2}$/.test(text));
 }
 
 function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: DataType): InferredReading | undefined {

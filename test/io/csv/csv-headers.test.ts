@@ -35,7 +35,7 @@ describe('a file without a header', () => {
   ])('is refused, and read as advised: %j', async (text) => {
     const lines = text.split('\n').length - 1;
     await expectFailure(read(text), 'CORRUPT_DATA', /line 1: .*pass header: false and .*header: true/);
-    expect(await read(text, { header: false })).toHaveLength(lines);
+    expect(await read(text, { header: false, nullValues: ['NULL'] })).toHaveLength(lines);
     expect(await read(text, { header: true })).toHaveLength(lines - 1);
   });
 
@@ -64,8 +64,11 @@ describe('a file without a header', () => {
     'q1,q2\nyes,no\nno,no\n',
     'a,b\nx,y\na,b\na,b\na,b\n',
     'name,score\nAnn,absent\nBo,1\nCy,2\n',
+    'name,a,b\nAnn,**,**\nBo,1,2\nCy,2,3\n',
     'name,a,b\nAnn,,\nBo,1,2\nCy,2,3\n',
-  ])('is not seen in %j', async (text) => expect(await read(text)).toHaveLength(text.split('\n').length - 2));
+  ])('is not seen in %j', async (text) =>
+    expect(await scanCsv(Buffer.from(text)).count()).toBe(text.split('\n').length - 2),
+  );
 
   it('is not seen where schema names the header', async () =>
     expect(await read('7,9\n1,2\n', { schema: { 7: 'int8' } })).toEqual([{ 7: 1, 9: 2 }]));
@@ -76,6 +79,7 @@ describe('a header', () => {
     'name,height,weight\n,cm,kg\n',
     'name,height,weight\ntext,metres,stones\n',
     'name,height,weight\n-,[m],-\n',
+    'name,height,weight\n-,-,-\n',
     ',size,size\nname,height,weight\n',
     ',sales,sales\nname,2024,2025\n',
     'name,height,weight\n----,------,------\n',
@@ -147,7 +151,7 @@ describe('a delimiter that is not recognised', () => {
     ],
   ])('is named in %j', async (text, advice, options, shape) => {
     await expect(read(text)).rejects.toThrow(`pass ${advice}. If the file has only one column, pass delimiter: ','`);
-    expect(await shapeOf(text, options)).toEqual(shape);
+    expect(await shapeOf(text, { ...options, nullValues: ['\\N'] })).toEqual(shape);
   });
 
   it.each(['name   age\nAnn     30\nBo       4\n', 'a¦b\nx¦y\nu¦v\n'])('cannot be passed for %j', async (text) => {

@@ -95,6 +95,8 @@ describe('inferring', () => {
     [['01/02/2026'], /dayFirst/, { schema: { v: 'date' } }],
     [['13/02/26'], /two digits.*dayFirst/],
     [['7', '1,5'], /line 3: "1,5".*Pass decimal: ',', or declare/],
+    [['3', '1.200'], /decimal: '\.' or thousands: '\.'/],
+    [['3', '1 200'], /thousands: ' '/],
     [['1,234'], /decimal: ',' or thousands: ','/],
     [['1.234,5'], /thousands: '\.'/, { decimal: ',' }],
     [['1.234'], /decimal: '\.' or thousands: '\.'/, { delimiter: ';' }],
