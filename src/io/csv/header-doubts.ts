@@ -89,6 +89,8 @@ export function continuesHeader(header: Texts, [row, ...body]: readonly Texts[],
   const cells = row.slice(0, MOST_COLUMNS);
   if (isRule(cells)) return true;
   if (body.length === 0) return false;
+  // A dash stands for a column that has no unit.
+  if (!nulls.includes('-') && /^-+$/.test(cells.join(''))) return true;
   const kinds = cells.map((text) => kindOf(text, nulls));
   if (kinds.some(isTyped)) {
     // A name that spans columns is repeated over them, or stands over the first.
@@ -110,6 +112,5 @@ export function continuesHeader(header: Texts, [row, ...body]: readonly Texts[],
 }
 
 export function isRule(cells: Texts): boolean {
-  if (cells.every((text) => text === '-')) return true;
   return cells.some((text) => RULE.test(text)) && cells.every((text) => text === '' || RULE.test(text));
 }

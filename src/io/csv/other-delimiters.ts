@@ -22,7 +22,7 @@ const LEAST_LINES = 5;
 const ONE_COLUMN = "If the file has only one column, pass delimiter: ','.";
 
 /** The start of a file, which can be split in more ways than one. */
-export interface FileStart {
+export interface FirstLines {
   /** As the best of the recognised delimiters splits it. */
   readonly head: Head;
   /** Its first lines that are not blank. */
@@ -31,7 +31,7 @@ export interface FileStart {
 }
 
 /** What to tell the caller, if another delimiter makes a table of the lines. */
-export function otherDelimiterProblem(start: FileStart, wantsHeader: boolean): string | undefined {
+export function otherDelimiterProblem(start: FirstLines, wantsHeader: boolean): string | undefined {
   const top = start.lines.findIndex((line) => !line.startsWith('#'));
   const lines = start.lines.slice(Math.max(0, top));
   const [first = ''] = lines;

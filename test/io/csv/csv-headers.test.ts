@@ -79,7 +79,7 @@ describe('a header', () => {
     'name,height,weight\n,cm,kg\n',
     'name,height,weight\ntext,metres,stones\n',
     'name,height,weight\n-,[m],-\n',
-    'name,height,weight\n-,-,-\n',
+    'name,height,weight\n,-,-\n',
     ',size,size\nname,height,weight\n',
     ',sales,sales\nname,2024,2025\n',
     'name,height,weight\n----,------,------\n',
