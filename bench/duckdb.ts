@@ -35,4 +35,3 @@ export async function queryAll(statements: readonly string[]) {
     close();
   }
 }
-

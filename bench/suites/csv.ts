@@ -1,5 +1,3 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { queryAll } from '../duckdb.js';
 import { checkAnswer } from '../harness/answer.js';
@@ -9,6 +7,7 @@ import type { Report } from '../harness/report.js';
 import { csvPackages, duckdb, spillwayCsv } from '../jobs/index.js';
 import { sqlText } from '../sql.js';
 import { tpchTables } from '../tpch/generate.js';
+import { inFolder } from './text-files.js';
 
 const SPEED_UP = 2;
 /** The peers take seconds over this many. */
@@ -23,15 +22,12 @@ function overFile(name: string, measure: (path: string, folder: string, runs: nu
     name,
     async measure({ scale, runs }) {
       const { 'lineitem-doubles': source } = await tpchTables(['lineitem-doubles'], { scale });
-      const folder = await mkdtemp(join(tmpdir(), 'spillway-bench-'));
-      try {
+      return inFolder(async (folder) => {
         const path = join(folder, 'items.csv');
         const rows = `SELECT ${COLUMNS} FROM read_parquet(${sqlText(source)}) LIMIT ${Math.ceil(scale * ROWS_AT_SCALE_1)}`;
         await queryAll([`COPY (${rows}) TO ${sqlText(path)}`]);
-        return await measure(path, folder, runs);
-      } finally {
-        await rm(folder, { recursive: true });
-      }
+        return measure(path, folder, runs);
+      });
     },
   };
 }

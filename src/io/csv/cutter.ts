@@ -46,7 +46,11 @@ export async function* cutCsv<Details extends CsvChunkDetails>(
 }
 
 function wholeRows(window: TextWindow, dialect: Dialect, above: number): number {
-  return window.heap.kernels.csvCut(window.address, Math.min(above, settledLength(window)), ...marksOf(dialect));
+  return window.heap.kernels.csvCut(
+    window.address,
+    settledLength(window.bytes.subarray(0, above)),
+    ...marksOf(dialect),
+  );
 }
 
 /**

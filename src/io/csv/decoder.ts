@@ -91,7 +91,10 @@ function convert(arena: Arena, plan: CsvPlan, field: Field, nulls: Column, sourc
   if (outcome.failure === undefined)
     return type.kind === 'string' && plan.unescapesFormulas ? unescapeFormulas(arena, text) : outcome.column;
   const problem = describeFailure(split.cellsOf(outcome.failure)[place]!.text, field, reading, isDeclared);
-  return { ...invalid(outcome.failure, (where) => schemaMismatch(`${where}: ${problem}`)), isFatal: reading.isUnsampled };
+  return {
+    ...invalid(outcome.failure, (where) => schemaMismatch(`${where}: ${problem}`)),
+    isFatal: reading.isUnsampled,
+  };
 }
 
 function describeFailure(

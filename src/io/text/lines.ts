@@ -33,15 +33,15 @@ export const linesDecoder: MakeDecoder<undefined, null> = (_, fields) => ({
 export async function* cutLines(window: TextWindow): AsyncGenerator<ChunkData<null>> {
   do {
     const { bytes, isLast } = window;
-    const settled = bytes.subarray(0, settledLength(window));
+    const settled = bytes.subarray(0, settledLength(bytes));
     const feed = settled.lastIndexOf(LINE_FEED);
     const length = isLast ? bytes.length : feed + 2 + settled.subarray(feed + 1).lastIndexOf(RETURN);
     if (length > 0 || isLast) yield window.take(length, null);
   } while (await window.advance());
 }
 
-/** The length of a window without the carriage returns at its end, which a line feed may yet follow. */
-export function settledLength({ bytes }: TextWindow): number {
+/** The length of some bytes without the carriage returns at their end, which a line feed may yet follow. */
+export function settledLength(bytes: Buffer): number {
   return bytes.length - (bytes.at(-1) !== RETURN ? 0 : bytes.at(-2) === RETURN ? 2 : 1);
 }
 

@@ -119,7 +119,11 @@ describe.each([
 
 it('does not leave out sound rows that the sample did not foresee', async () => {
   const csv = Buffer.from(`id,late\n${'1,\n'.repeat(50_000)}2,5\n`);
-  await expectFailure(scanCsv(csv, { sampleSize: 1, onInvalid: 'skip' }).toArray(), 'SCHEMA_MISMATCH', /"late".*schema/);
+  await expectFailure(
+    scanCsv(csv, { sampleSize: 1, onInvalid: 'skip' }).toArray(),
+    'SCHEMA_MISMATCH',
+    /"late".*schema/,
+  );
 });
 
 it('leaves out a line that is not UTF-8', async () =>

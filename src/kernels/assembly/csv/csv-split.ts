@@ -141,7 +141,8 @@ export function csvFindRagged(
     const first = u32At(rows, row);
     const length = lengthAt(rows, row);
     if (length < least) return row;
-    if (length > most) for (let place: u32 = 0; place < length; place++) if (fieldLength(fields, first + place) > 0) return row;
+    if (length > most)
+      for (let place: u32 = 0; place < length; place++) if (fieldLength(fields, first + place) > 0) return row;
     for (let place = width; place < length; place++) if (fieldLength(fields, first + place) > 0) return row;
     for (let gap: u32 = 0; gap < gapCount; gap++) {
       const place = u32At(gaps, gap);
