@@ -14,6 +14,7 @@ import { rowScope } from '../plan/binder/expressions/scope.js';
 import { demandBelow } from '../plan/binder/step-demands.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import { passThrough, project } from '../plan/bound/projections.js';
+import { checkScans } from '../plan/bound/readable.js';
 import { cutDeepTrees, share, sharedStepsOf } from '../plan/bound/shared.js';
 import type { LongList } from '../plan/literals/long-list.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
@@ -82,7 +83,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     const rules = optimize ? [fold, ...optimizations(sources)] : [];
     await storeLongLists(run, bound, longLists);
     let plan = bound;
-    for (const rule of [...rules, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
+    for (const rule of [...rules, checkScans, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
       plan = rule(plan);
       await pause();
     }

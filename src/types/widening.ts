@@ -2,13 +2,16 @@ import { contains, finer, wholeDigits } from './common-type.js';
 import {
   type DataType,
   decimal,
+  FLOAT64,
   INT32,
   INT64,
   isExact,
   isNested,
   MAX_PRECISION,
+  NULL,
   sameType,
   scaleOf,
+  typeName,
 } from './data-type.js';
 import { agreedType, meetParts } from './nested-types.js';
 
@@ -49,14 +52,30 @@ export function widen(left: DataType, right: DataType): DataType | undefined {
   return undefined;
 }
 
+const isWhole = ({ kind }: DataType): boolean => kind === 'int' || kind === 'integer';
+const isFloat = ({ kind }: DataType): boolean => kind === 'float';
+
+/**
+ * The type of a column that has all these types in one file or another, whatever their order. Integers and floats meet
+ * as float64, which does not hold every int64, so those are checked as they are read.
+ */
+export function typeForAll(types: readonly DataType[]): DataType | undefined {
+  const areNumbers = types.every((type) => isWhole(type) || isFloat(type));
+  if (areNumbers && types.some(isWhole) && types.some(isFloat)) return FLOAT64;
+  return types
+    .toSorted((left, right) => typeName(left).localeCompare(typeName(right), 'en'))
+    .reduce<DataType | undefined>((all, type) => all && widen(all, type), NULL);
+}
+
 /**
  * Whether data of one type may be read as a declared type. Beyond widening, a declaration may say what files cannot:
- * that int64 values fit a number, that bytes are text, or which unit and zone times have. Those are checked value by
- * value.
+ * that int64 values fit a number or a float64, that bytes are text, or which unit and zone times have. Those are
+ * checked value by value.
  */
 export function canReadAs(stored: DataType, declared: DataType): boolean {
   const wider = widen(stored, declared);
   if (wider && sameType(wider, declared)) return true;
+  if (declared.kind === 'float') return declared.bits === 64 && isWhole(stored);
   if (declared.kind === 'integer') return stored.kind === 'int';
   if (declared.kind === 'time' || declared.kind === 'timestamp') return stored.kind === declared.kind;
   if (declared.kind === 'binary') return stored.kind === 'string' || stored.kind === 'uuid';

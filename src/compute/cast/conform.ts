@@ -7,7 +7,7 @@ import { both, countBits, except, selectBits } from '../column/bitmap.js';
 import type { Column } from '../column/column.js';
 import { scalarAt } from '../column/scalars.js';
 import { compare } from '../elementwise/compare.js';
-import { cast } from './cast.js';
+import { cast, castExactly } from './cast.js';
 
 /** Fails if a slot that is declared not null has a null in a `live` row (0 for all). */
 export function checkNoNulls(
@@ -24,7 +24,7 @@ export function checkNoNulls(
 export function conform(arena: Arena, column: Column, stored: DataType, type: DataType): Column {
   const { length, validity } = column;
   if (sameType(stored, type)) return column;
-  const result = cast(arena, column, stored, type);
+  const result = castExactly(arena, column, stored, type);
   const coarser = 'unit' in stored && 'unit' in type && TICKS_PER_SECOND[type.unit] < TICKS_PER_SECOND[stored.unit];
   const changed = coarser
     ? compare(arena, 'neq', cast(arena, result.column, type, stored).column, column, length).values
@@ -32,8 +32,10 @@ export function conform(arena: Arena, column: Column, stored: DataType, type: Da
   const lost = changed !== 0 && selectBits(arena, both(arena, changed, validity, length), length);
   if (!lost || lost.count === 0) return result.column;
   const value = formatScalar(scalarAt(arena.heap, column, stored, arena.heap.u32(lost.rows)), stored);
-  throw new SpillwayError(
-    'SCHEMA_MISMATCH',
-    `${value} cannot be read as ${typeName(type)} without loss. Declare the column as "${typeName(stored)}" in the schema option.`,
-  );
+  // Other files may have fractions in the column, which the stored type would not hold.
+  const advice =
+    type.kind === 'float'
+      ? `Scan the data that has the column as ${typeName(stored)} apart, and as that type.`
+      : `Declare the column as "${typeName(stored)}" in the schema option.`;
+  throw new SpillwayError('SCHEMA_MISMATCH', `${value} cannot be read as ${typeName(type)} without loss. ${advice}`);
 }

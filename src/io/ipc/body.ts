@@ -17,11 +17,11 @@ export interface IpcDictionary {
 }
 
 /** Where a field's array is in a body. */
-interface Placed {
+export interface PlacedArray {
   readonly source: IpcField;
   readonly node: BatchHeader['nodes'][number];
   readonly buffers: BatchHeader['buffers'];
-  readonly children: readonly Placed[];
+  readonly children: readonly PlacedArray[];
 }
 
 const NOTHING: Span = { address: 0, length: 0 };
@@ -68,7 +68,7 @@ export class BodyReader {
     return arrays.map((array) => this.#assemble(array, spans, blocks));
   }
 
-  #assemble(array: Placed, spans: ReadonlyMap<object, Span>, blocks: Set<Address>): arrow.Data {
+  #assemble(array: PlacedArray, spans: ReadonlyMap<object, Span>, blocks: Set<Address>): arrow.Data {
     const { heap } = this.#context.account;
     const { source } = array;
     const { type } = source.field;
@@ -103,15 +103,15 @@ function viewOf(heap: Heap, { address, length }: Span, type: Parameters<Heap['vi
   return heap.view(type, address, Math.floor(length / type.BYTES_PER_ELEMENT));
 }
 
-function buffersOf({ buffers, children }: Placed): BatchHeader['buffers'] {
+function buffersOf({ buffers, children }: PlacedArray): BatchHeader['buffers'] {
   return [...buffers, ...children.flatMap(buffersOf)];
 }
 
 /** Finds the node and the buffers that each field has in a batch. */
-export function placeArrays(header: BatchHeader, fields: readonly IpcField[]): Placed[] {
+export function placeArrays(header: BatchHeader, fields: readonly IpcField[]): PlacedArray[] {
   const next = { node: 0, buffer: 0, variadic: 0 };
   const failure = (): Error => corrupt("A batch does not have its schema's columns");
-  function visit(source: IpcField): Placed {
+  function visit(source: IpcField): PlacedArray {
     const node = header.nodes[next.node++];
     const extra = source.variadic ? header.variadicCounts[next.variadic++] : 0;
     if (!node || extra === undefined) throw failure();

@@ -1,22 +1,24 @@
 // One record batch is in the heap at a time, with only the columns that are wanted, and with their dictionaries.
-import type * as arrow from 'apache-arrow';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { schemaMismatch } from '../../errors/messages.js';
 import { locate, locating, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
-import type { Schema } from '../../types/data-type.js';
+import type { Field, Schema } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
+import { findType } from '../../types/nested-types.js';
+import { checkReadable, isUnreadable } from '../../types/unreadable.js';
 import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
-import { fromArrowSchema } from '../arrow/schema.js';
 import type { RowSample } from '../table/estimate.js';
 import type { SequentialReader, TableFormat } from '../table/format.js';
 import type { TableOptions } from '../table/listing.js';
 import type { Table } from '../table/table.js';
-import { expectedColumns, TableSchema } from '../table/table-schema.js';
+import { expectedColumns, readsColumn, TableSchema } from '../table/table-schema.js';
+import { columnsOfFile } from './columns.js';
 import { convert, storedFields } from './conversion.js';
 import { Cursor, FileCursor } from './cursor.js';
 import { isFileFormat, type Messages, openMessages, TAIL_BYTES } from './messages.js';
+import { typesOfValues } from './null-columns.js';
 import { recordBatches } from './record-batches.js';
 import { sampleBatches } from './sample.js';
 
@@ -27,7 +29,7 @@ export const IPC_FORMAT: TableFormat<TableOptions, SequentialReader> = {
   open: (table) => new IpcReader(table).open(),
 };
 
-/** Reads Arrow IPC files, or a stream. The first file and the declared columns fix the schema. */
+/** Reads Arrow IPC files, or a stream. The first file and the declared columns fix which columns there are. */
 class IpcReader implements SequentialReader {
   readonly table: Table;
   sample: RowSample | undefined;
@@ -61,10 +63,10 @@ class IpcReader implements SequentialReader {
       if (table.context.demand.sized) this.sample = await sampleBatches(table, this.#firstFile);
       this.#first = await this.#openFile(this.#firstFile);
       const fields = this.#first.fields.map(({ field }) => field);
-      // Declaring the other columns is the way to read past one whose type is not supported.
-      const isKept = (field: arrow.Field): boolean =>
-        !table.options.schema?.length || named.has(field.name) || isSupported(field);
-      stored = fromArrowSchema({ fields: fields.filter(isKept) });
+      // A schema leaves out the columns that it does not name and whose types are not supported.
+      const isKept = ({ name, type }: Field): boolean =>
+        !table.options.schema?.length || named.has(name) || !findType(type, isUnreadable);
+      stored = columnsOfFile(table.files.at(this.#firstFile)!.name, fields).filter(isKept);
       storedFields(
         stored,
         declared.filter(({ name }) => !optional.has(name)),
@@ -73,7 +75,17 @@ class IpcReader implements SequentialReader {
       throw this.#located(error, this.#firstFile);
     }
     const hasMore = table.files.length + table.listing.skipped.length > 1;
-    const columns = stored.map((field) => named.get(field.name) ?? { ...field, nullable: field.nullable || hasMore });
+    const mayRead = readsColumn(table);
+    const inferred = stored.filter(({ name }) => !named.has(name) && mayRead(name));
+    const types = table.candidates.length > 1 ? await typesOfValues(table, inferred) : undefined;
+    const columns = stored.map(
+      (field) =>
+        named.get(field.name) ?? {
+          ...field,
+          type: types?.get(field.name) ?? field.type,
+          nullable: field.nullable || hasMore,
+        },
+    );
     this.#schema = new TableSchema(table, columns);
     return this;
   }
@@ -112,9 +124,13 @@ class IpcReader implements SequentialReader {
     const { stored: wanted, complete } = this.#schema.reading(fields, file, find);
     const found = wanted.map(({ name }) => find(name)!);
     const stored = storedFields(
-      fromArrowSchema({ fields: found.map(({ field }) => field) }),
+      columnsOfFile(
+        this.table.files.at(file)!.name,
+        found.map(({ field }) => field),
+      ),
       wanted.map((field, index) => ({ ...field, name: found[index]!.name })),
     );
+    for (const { type } of stored) checkReadable(type);
     for await (const batch of recordBatches(
       context,
       messages,
@@ -152,15 +168,6 @@ class IpcReader implements SequentialReader {
     if (error.code !== 'OUT_OF_MEMORY') return locate(error, name);
     const message = `${error.message} One record batch of ${name} must fit, with the columns that are read.`;
     return error.cause === undefined ? new SpillwayError(error.code, message) : error;
-  }
-}
-
-function isSupported(field: arrow.Field): boolean {
-  try {
-    return fromArrowSchema({ fields: [field] }).length > 0;
-  } catch (error) {
-    if (error instanceof SpillwayError && error.code === 'UNSUPPORTED') return false;
-    throw error;
   }
 }
 

@@ -3,6 +3,7 @@ import { locating, quote } from '../../errors/spillway-error.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
 import { type Scalar, toScalar } from '../../plan/literals/scalars.js';
 import { childFields, type DataType, isNested, type Schema, type Slot } from '../../types/data-type.js';
+import { isUnreadable } from '../../types/unreadable.js';
 
 /** Values by path. A path is the names of a column and of struct fields, joined by dots. */
 export type ByPath<Value> = readonly (readonly [path: string, value: Value])[];
@@ -78,10 +79,11 @@ export class NamedMembers {
     const areFields = !parent || hasFields(parent.type, parent.outer);
     for (const { name, id, type } of fields) {
       const path = pathOf(parent?.path, name, areFields);
+      const hasDefault = areFields && defaults.has(path) && !isUnreadable(type);
       this.#byName.set(name, {
         name,
         id: fieldIds && areFields ? (fieldIds.get(path) ?? id) : undefined,
-        fallback: areFields && defaults.has(path) ? defaultAs(type, defaults.get(path)!, path) : undefined,
+        fallback: hasDefault ? defaultAs(type, defaults.get(path)!, path) : undefined,
         inner: isNested(type)
           ? new NamedMembers(childFields(type), options, { path, type, outer: parent?.type })
           : undefined,

@@ -37,6 +37,12 @@ export function expectedColumns({ listing, options, context }: Table): ExpectedC
   return { declared, optional, wantsAll: context.demand.others };
 }
 
+/** Tells whether a run may read a column. It may not after all, but that is known only once its plan is optimised. */
+export function readsColumn({ context: { demand } }: Table): (name: string) => boolean {
+  const named = new Set([...demand.named].map((name) => name.toLowerCase()));
+  return (name) => demand.others || named.has(name.toLowerCase());
+}
+
 /** Adds a file's name to the errors of some work. */
 export function inFile<Result>({ name }: FilePath, work: () => Result): Result {
   try {

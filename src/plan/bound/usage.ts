@@ -1,4 +1,5 @@
 import type { DataType, Schema, Slot } from '../../types/data-type.js';
+import { isUnreadable } from '../../types/unreadable.js';
 import { argumentsOf } from './expressions.js';
 import type { BoundExpression } from './plan.js';
 
@@ -110,6 +111,7 @@ const BYTES = { bool: 1, number: 8, text: 32, variant: 128 };
 const ITEMS_PER_LIST = 8;
 
 function costOfShape(type: DataType): number {
+  if (isUnreadable(type)) return Infinity;
   switch (type.kind) {
     case 'null':
       // It is not read at all, which would leave the choice of a leaf to chance.

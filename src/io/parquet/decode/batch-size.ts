@@ -2,7 +2,7 @@ import type { BatchLimits } from '../../../compute/column/batch-limits.js';
 import { storageOf, widthOf } from '../../../compute/column/column.js';
 import type { Leaf } from '../metadata/schema.js';
 import { decodedStorage } from '../metadata/stored-values.js';
-import { leavesOf } from '../table/origins.js';
+import { leavesOf } from './origins.js';
 import type { RowGroupSplit } from './split.js';
 
 /** What a leaf in a list takes for each entry while it is decoded, beside the value: its levels, and offsets. */

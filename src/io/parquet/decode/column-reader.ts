@@ -11,13 +11,13 @@ import type { Address } from '../../../memory/heap.js';
 import type { FileBytes } from '../../fetch/range-cursor.js';
 import { rebase } from '../metadata/legacy-calendar.js';
 import type { NodeLevels } from '../metadata/schema.js';
-import { leavesOf, type Origin } from '../table/origins.js';
 import { unshred } from '../variant/unshred.js';
 import { checkLength, listsOf, rowsOf } from './assemble.js';
 import type { BatchSize } from './batch-size.js';
 import { FlatReader } from './flat-reader.js';
 import { LeafCursor } from './leaf-cursor.js';
 import { type LeafRows, LevelReader } from './level-reader.js';
+import { leavesOf, type Origin } from './origins.js';
 import { PageReader } from './pages.js';
 import type { RowGroupSplit } from './split.js';
 

@@ -4,7 +4,7 @@ import type { Segment } from '../../fetch/segments.js';
 import type { LocalFile } from '../../store/store.js';
 import type { ColumnChunk } from '../metadata/metadata.js';
 import type { WriterQuirks } from '../metadata/writer-quirks.js';
-import type { Origin } from '../table/origins.js';
+import type { Origin } from './origins.js';
 
 // All of this is plain data: it is what the calling thread tells the others about a scan.
 

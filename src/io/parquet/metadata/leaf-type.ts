@@ -12,6 +12,7 @@ import {
   STRING,
   type TimeUnit,
 } from '../../../types/data-type.js';
+import { faultOf, unreadable } from '../../../types/unreadable.js';
 import { corrupt, unsupported } from '../faults.js';
 import { ConvertedType, Logical, Physical } from '../format.js';
 import type { Struct } from './thrift.js';
@@ -68,8 +69,8 @@ const FIXED_ANNOTATIONS: readonly (readonly [Logical | null, ConvertedType | nul
 
 function decimalOf(precision = 0, scale = 0): DataType {
   if (precision < 1 || scale < 0 || scale > precision) throw corrupt(`decimal(${precision},${scale}) is not a type`);
-  if (precision > MAX_PRECISION) throw unsupported(`decimals have at most ${MAX_PRECISION} digits, not ${precision}`);
-  return decimal(precision, scale);
+  if (precision <= MAX_PRECISION) return decimal(precision, scale);
+  return unreadable(unsupported(`decimals have at most ${MAX_PRECISION} digits, not ${precision}`));
 }
 
 function fromLogical(logical: Struct): DataType | undefined {
@@ -139,6 +140,8 @@ export function leafTypeOf(element: Struct): LeafType {
   if (!logical && converted === undefined)
     return { physical, fixedLength, type: plain, ordered: physical !== Physical.INT96 };
   const annotated = (logical && fromLogical(logical)) ?? fromConverted(converted ?? -1, element);
+  const fault = annotated && faultOf(annotated);
+  if (fault) return { physical, fixedLength, type: unreadable(fault, plain), ordered: false };
   if (!annotated || !suits(annotated, physical, fixedLength))
     return { physical, fixedLength, type: plain, ordered: false };
   const shape = annotated.kind === 'binary' && annotated.annotation !== 'bson';

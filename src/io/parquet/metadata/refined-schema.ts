@@ -1,5 +1,6 @@
 // A file's schema, with what the footer's properties add to the types of its leaves.
 import { INT64, sameType, TICKS_PER_SECOND, TIMESTAMP } from '../../../types/data-type.js';
+import { isUnreadable } from '../../../types/unreadable.js';
 import { Physical } from '../format.js';
 import { type ArrowHints, type LeafHint, readArrowHints } from './arrow-hints.js';
 import type { LeafType } from './leaf-type.js';
@@ -15,6 +16,7 @@ function refine(leaf: LeafType, hint: LeafHint | undefined, conventions: TimeCon
   const { physical, type } = leaf;
   const { legacy, zone } = conventions;
   const hinted = hint?.type;
+  if (isUnreadable(type)) return leaf;
   if (physical === Physical.INT96 && type.kind === 'timestamp') {
     if (legacy.int96) return { ...leaf, type: TIMESTAMP, legacyCalendar: { zone } };
     return { ...leaf, type: hinted?.kind === 'timestamp' ? hinted : conventions.int96Instants ? TIMESTAMP : type };

@@ -36,7 +36,7 @@ export interface FileNode extends Field {
 }
 
 /** A top-level column. One that cannot be read fails only the scans that want it. */
-export type FileColumn = FileNode | { readonly name: string; readonly id?: number; readonly error: unknown };
+export type FileColumn = FileNode | { readonly name: string; readonly id?: number; readonly error: SpillwayError };
 
 export interface FileSchema {
   readonly columns: readonly FileColumn[];
@@ -154,7 +154,9 @@ export function readSchema(structs: readonly Struct[], refine: Refine): FileSche
     try {
       return resolveField(element, { exists: 0, present: 0, depth: 0 }, refine);
     } catch (error) {
-      return { name: element.name, id: element.struct.int(9), error: locate(error, `column ${quote(element.name)}`) };
+      const located = locate(error, `column ${quote(element.name)}`);
+      if (!(located instanceof SpillwayError)) throw error;
+      return { name: element.name, id: element.struct.int(9), error: located };
     }
   });
   return { columns, leafCount };

@@ -38,10 +38,16 @@ function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
   return type.kind === 'int' && !type.signed ? bits : BigInt.asIntN(8 * length, bits);
 }
 
-/** A stored value as the table's type, which holds it exactly if the row is readable at all. */
-function convert(value: Ordered, from: DataType, to: DataType): Ordered {
+/** Up to here, a float64 holds every integer. */
+const LAST_EXACT_FLOAT = 2n ** 53n;
+
+/**
+ * A bound as the table's type, which holds it exactly if the row is readable at all. One that a float may round rules
+ * nothing out, so that a filter cannot hide a value that passes it, and that would be an error to read.
+ */
+function convert(value: Ordered, from: DataType, to: DataType): Ordered | undefined {
   if (typeof value !== 'bigint') return value;
-  if (to.kind === 'float') return Number(value);
+  if (to.kind === 'float') return value > LAST_EXACT_FLOAT || value < -LAST_EXACT_FLOAT ? undefined : Number(value);
   if ('unit' in from && 'unit' in to)
     return (value * BigInt(TICKS_PER_SECOND[to.unit])) / BigInt(TICKS_PER_SECOND[from.unit]);
   return value * 10n ** BigInt(scaleOf(to) - scaleOf(from));
@@ -94,6 +100,18 @@ export function boundsOfStatistics(
     mayHaveValue: !optional || nullCount !== rows || !!min?.length,
     mayBeNaN: leaf.type.kind === 'float' && nanCount !== 0,
   };
+}
+
+/** Whether a chunk has any value that is not null, if its statistics say so and can be trusted to. */
+export function chunkHasValues(group: RowGroup, leaf: Leaf): boolean | undefined {
+  const details = group.details(leaf);
+  const stored = details.struct(12);
+  const nullCount = stored?.int(3);
+  if (!stored || nullCount === undefined || group.file.quirks.wrongNullCounts(leaf)) return undefined;
+  const hasBounds = [1, 2, 5, 6].some((field) => stored.bytes(field)?.length);
+  if (nullCount === details.int(5)) return hasBounds ? undefined : false;
+  // Writers differ on whether an empty list or a null struct around a leaf counts as a null of it.
+  return hasBounds || undefined;
 }
 
 /** The bounds of the row index, for the rows of a file from `start` up to `end`. */

@@ -5,13 +5,13 @@ import { type PlannedRange, planRanges } from '../../fetch/range-planner.js';
 import type { ReadSettings } from '../../fetch/read-options.js';
 import { sizeOf } from '../../fetch/segments.js';
 import type { ByteRange } from '../../store/store.js';
+import { leavesOf } from '../decode/origins.js';
 import type { ScanTask } from '../decode/split.js';
 import type { Leaf } from '../metadata/schema.js';
 import { guessPageCount } from '../skipping/page-index.js';
 import type { Candidate, FileColumns } from '../skipping/row-groups.js';
 import { wantedBytes } from '../skipping/row-ranges.js';
 import type { Selectivity } from '../skipping/selectivity.js';
-import { leavesOf } from '../table/origins.js';
 
 /** A shorter gap is never worth a request. */
 const LEAST_GAP = 16 * KIB;

@@ -6,7 +6,7 @@ import { usesOf } from '../../../plan/statistics/column-paths.js';
 import { type ColumnBounds, compareOrdered, type Ordered } from '../../../plan/statistics/pruning.js';
 import { sizeOf } from '../../fetch/segments.js';
 import type { ByteRange } from '../../store/store.js';
-import type { Origin } from '../table/origins.js';
+import type { Origin } from '../decode/origins.js';
 import { AdaptiveSwitch, TRIAL } from './adaptive-switch.js';
 import { bloomLayout, bloomRange, bloomTest } from './bloom-filter.js';
 import { dictionaryRange, dictionaryTest } from './dictionary.js';

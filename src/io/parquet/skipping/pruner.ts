@@ -72,7 +72,7 @@ export class Pruner {
     const reader = this.#reader;
     const { fields, conditions, depth } = this.#request;
     for await (const open of reader.footers.open(files, depth, () => fields.length > 0)) {
-      const columns = new FileColumns(open, fields, reader.originsOf(open, fields));
+      const columns = new FileColumns(open, fields, await reader.originsOf(open, fields));
       const affordable = (GROUP_BATCH.share * reader.table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
       yield* rowGroupBatchesOf(columns, conditions, () => Math.min(GROUP_BATCH.rowGroups, affordable, depth()));
     }

@@ -4,12 +4,12 @@ import type { ColumnPath } from '../../../plan/statistics/column-paths.js';
 import { type BoundsLookup, boundsOfConstant, type ColumnBounds, mayMatch } from '../../../plan/statistics/pruning.js';
 import { childFields, type Schema } from '../../../types/data-type.js';
 import { sizeOf } from '../../fetch/segments.js';
+import { leavesOf, type Origin } from '../decode/origins.js';
 import type { RowRange } from '../decode/split.js';
 import type { OpenFile } from '../metadata/footer.js';
 import type { ColumnChunk, RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
 import { boundsOfChunk, boundsOfRowIndex } from '../metadata/statistics.js';
-import { leavesOf, type Origin } from '../table/origins.js';
 
 /** What is known of a column over consecutive runs of a row group's rows, such as its pages. The first starts at 0. */
 export interface Zones {

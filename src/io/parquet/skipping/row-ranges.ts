@@ -1,9 +1,9 @@
 import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
 import type { ByteRange } from '../../store/store.js';
+import type { Origin } from '../decode/origins.js';
 import type { RowRange } from '../decode/split.js';
 import { boundsOfRowIndex } from '../metadata/statistics.js';
-import type { Origin } from '../table/origins.js';
 import { codedPages } from './dictionary.js';
 import type { Candidate, Zones } from './row-groups.js';
 

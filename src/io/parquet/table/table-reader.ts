@@ -1,18 +1,19 @@
 import { schemaMismatch } from '../../../errors/messages.js';
-import { quote } from '../../../errors/spillway-error.js';
+import { locate, quote } from '../../../errors/spillway-error.js';
 import { MIB } from '../../../memory/sizes.js';
 import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
 import type { TableFormat, TableReader } from '../../table/format.js';
 import type { TableOptions } from '../../table/listing.js';
 import { findField } from '../../table/path-columns.js';
-import { SchemaUnion } from '../../table/schema-union.js';
 import type { Table } from '../../table/table.js';
-import { inFile, TableSchema } from '../../table/table-schema.js';
+import { inFile, readsColumn, TableSchema } from '../../table/table-schema.js';
+import { type Matching, type Origin, originOf } from '../decode/origins.js';
 import { FOOTER_GUESS, type OpenFile } from '../metadata/footer.js';
 import { Footers } from '../metadata/footers.js';
 import { calendarSettler } from '../metadata/legacy-leaves.js';
-import { type FileColumn, type FileNode, type FileSchema, fieldOf } from '../metadata/schema.js';
-import { type Origin, originOf } from './origins.js';
+import type { FileColumn, FileNode, FileSchema } from '../metadata/schema.js';
+import { isAllNull } from './all-null.js';
+import { inferColumns } from './inferred-columns.js';
 import { StatisticsSampler } from './statistics-sampler.js';
 
 /** A tail waits outside the budget until it is read. */
@@ -72,19 +73,26 @@ export class ParquetReader implements TableReader {
   }
 
   /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
-  originsOf(open: OpenFile, fields: Schema): Origin[] {
+  async originsOf(open: OpenFile, fields: Schema): Promise<Origin[]> {
     if (fields.length === 0) return [];
     const find = this.#finder(open);
     const settle = calendarSettler(open.metadata);
-    return inFile(open.file, () =>
+    const unsuitable = new Map<FileNode, unknown>();
+    const requireAllNull: Matching['requireAllNull'] = (node, error) => unsuitable.set(node, error);
+    const origins = inFile(open.file, () =>
       fields.map((slot): Origin => {
         const { name } = slot;
         if (name === this.table.options.rowIndexColumn) return { kind: 'row index', slot };
         const origin = this.#schema.originOf(slot, open.index, find);
         if ('value' in origin) return { kind: 'constant', slot, value: origin.value };
-        return originOf(readable(origin.column), slot, name, { members: this.#schema.members.inside(name), settle });
+        const members = this.#schema.members.inside(name);
+        return originOf(readable(origin.column), slot, name, { members, settle, requireAllNull });
       }),
     );
+    for (const [node, error] of unsuitable) {
+      if (!(await isAllNull(this.table.fetcher, open, node))) throw locate(error, quote(open.file.name));
+    }
+    return origins;
   }
 
   /** Whether a column's values come from somewhere other than the files' data. */
@@ -93,16 +101,8 @@ export class ParquetReader implements TableReader {
   }
 
   async #infer(files: AsyncIterable<OpenFile>): Promise<void> {
-    const union = new SchemaUnion(this.table.options.fieldIds);
-    let previous: FileSchema | undefined;
-    for await (const { file, metadata } of files) {
-      if (metadata.schema === previous) continue;
-      previous = metadata.schema;
-      const columns = inFile(file, () => metadata.schema.columns.map((column) => fieldOf(readable(column))));
-      union.add(file.name, columns);
-    }
+    const columns = await inferColumns(this.table, files, (indices) => this.#survey(indices, 1));
     // A key that is also a column of the files stands in that column's place.
-    const columns = union.finish();
     const { keys, constants } = this.table.listing.paths;
     const replaced = new Map(
       keys.filter(({ name }) => constants.has(name)).map((key) => [findField(columns, key.name), key]),
@@ -118,6 +118,7 @@ export class ParquetReader implements TableReader {
     const keys = namesOf(this.table.listing.paths.keys);
     const mustBeStored = ({ name }: Field): boolean =>
       !keys.has(name) && !this.#isGenerated(name) && this.#schema.members.defaultOf(name) === undefined;
+    const mayRead = readsColumn(this.table);
     let unseen = this.schema;
     let example: string | undefined;
     for await (const open of files) {
@@ -125,7 +126,10 @@ export class ParquetReader implements TableReader {
       example ??= `${quote(open.file.name)} has ${shown.join(', ')}.`;
       const find = this.#finder(open);
       const present = new Set(inFile(open.file, () => unseen.filter(({ name }) => find(name))));
-      this.originsOf(open, [...present]);
+      await this.originsOf(
+        open,
+        [...present].filter(({ name }) => mayRead(name)),
+      );
       unseen = unseen.filter((field) => !present.has(field) && mustBeStored(field));
       if (unseen.length === 0) return;
     }

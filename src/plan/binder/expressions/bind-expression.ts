@@ -6,6 +6,7 @@ import { connect, isNull } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
 import type { BoundExpression, BoundSortKey } from '../../bound/plan.js';
 import type { Definition } from '../../bound/projections.js';
+import { requireReadable } from '../../bound/readable.js';
 import { bindCall } from '../../functions/bind-call.js';
 import { place } from '../../literals/placement.js';
 import { checkExpressionSize } from '../../logical/expression-limits.js';
@@ -63,7 +64,7 @@ function bindOperand(
     throw invalidPlan(`Column ${quote(expression.name)} came from a join's \`where\`, and has no meaning outside it.`);
   }
   if (expression.op === 'isInPipeline') throw invalidPlan('isIn() cannot take a pipeline here. Use derive() first.');
-  if (expression.op === 'column') return scope.column(expression.name);
+  if (expression.op === 'column') return requireReadable(scope.column(expression.name));
   if (expression.op === 'aggregate') return scope.aggregate(expression);
   if (expression.op === 'window') return scope.window(expression);
   if (expression.op === 'grouping') {
@@ -111,9 +112,9 @@ function bindOperand(
     case 'cast':
       return cast(first, expression);
     case 'field':
-      return bindField(first, expression.name);
+      return requireReadable(bindField(first, expression.name));
     case 'get':
-      return bindGet(first, second);
+      return requireReadable(bindGet(first, second));
     case 'size':
       return bindSize(first);
     case 'call':

@@ -1,7 +1,8 @@
 import { schemaMismatch } from '../../../errors/messages.js';
-import { quote } from '../../../errors/spillway-error.js';
+import { locate, quote } from '../../../errors/spillway-error.js';
 import type { Scalar } from '../../../plan/literals/scalars.js';
 import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
+import { faultOf, isUnreadable } from '../../../types/unreadable.js';
 import { canReadAs } from '../../../types/widening.js';
 import { absentValue, type NamedMembers } from '../../table/members.js';
 import { Physical } from '../format.js';
@@ -42,6 +43,8 @@ export interface Matching {
   readonly members: NamedMembers | undefined;
   /** Gives a leaf as it is to be read from this file. */
   readonly settle: (leaf: Leaf) => Leaf;
+  /** Is told of a node that is read as nulls because its type does not suit. Unless it is all null, that is the error. */
+  readonly requireAllNull: (node: FileNode, error: unknown) => void;
 }
 
 /** A leaf is decoded straight to the table's type where its own would not do for all that the table's can hold. */
@@ -74,9 +77,12 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
-  if (isNested(type) || type.kind === 'variant' ? node.type.kind !== type.kind : !canReadAs(node.type, type)) {
-    const problem = `${quote(path)} is ${typeName(node.type)}, which cannot be read as ${typeName(type)}.`;
-    throw schemaMismatch(`${problem} Declare it as it is stored, and cast it.`);
+  const suits = isNested(type) || type.kind === 'variant' ? node.type.kind === type.kind : canReadAs(node.type, type);
+  if (!suits || isUnreadable(node.type)) {
+    const error = unsuitable(node.type, type, path);
+    if (node.nullable && !slot.nullable) throw error;
+    matching.requireAllNull(node, error);
+    return { kind: 'constant', slot, value: null };
   }
   if (type.kind === 'variant') {
     const whole: DataType = { kind: 'struct', fields: node.children.map(fieldOf) };
@@ -101,6 +107,12 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     guide: leavesOf(children)[0] ?? leaf,
     children,
   };
+}
+
+function unsuitable(stored: DataType, type: DataType, path: string): unknown {
+  if (isUnreadable(stored)) return locate(faultOf(stored), `column ${quote(path)}`);
+  const problem = `${quote(path)} is ${typeName(stored)}, which cannot be read as ${typeName(type)}.`;
+  return schemaMismatch(`${problem} Declare it as it is stored, and cast it.`);
 }
 
 function byExactName(nodes: readonly FileNode[]): (name: string) => FileNode | undefined {
