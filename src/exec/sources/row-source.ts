@@ -1,4 +1,4 @@
-import { type RowInput, RowSource } from '../../io/rows/source.js';
+import { expectedRows, type RowInput, RowSource } from '../../io/rows/source.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Schema } from '../../types/data-type.js';
 import type { OpenSource, SourceOpening } from './source.js';
@@ -13,7 +13,7 @@ export async function openRows(
   run.defer(() => source.close());
   const layout = await source.sample(declared);
   const schema = source.isEmpty ? assumeColumns(layout.schema, demand) : layout.schema;
-  const total = Array.isArray(input) ? input.length : undefined;
+  const total = expectedRows(input);
   return {
     label: 'rows',
     schema,
@@ -23,7 +23,7 @@ export async function openRows(
       const progress: { fraction: number | undefined } = { fraction: total && 0 };
       run.metrics.progress.push(progress);
       const onRows = (rows: number): void => {
-        progress.fraction = total && rows / total;
+        progress.fraction = total && Math.min(1, rows / total);
       };
       return { batches: () => source.read(layout, fields, onRows) };
     },

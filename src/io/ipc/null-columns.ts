@@ -59,13 +59,14 @@ async function* batchTypes({ files, fetcher }: Table, index: number): AsyncGener
 }
 
 /** What lies inside a dictionary has no array in the batch, and is taken to have values. */
-function withValues(type: DataType, array: PlacedArray | undefined): DataType {
+function withValues(type: DataType, array: PlacedArray | undefined, outer?: DataType): DataType {
   if (!array) return type;
-  if (array.node.nullCount === array.node.length) return NULL;
+  // A map's entries stay a struct of a key and a value, even where there are none.
+  if (array.node.nullCount === array.node.length && outer?.kind !== 'map') return NULL;
   if (!isNested(type)) return type;
   const children = childFields(type).map((child, at) => ({
     ...child,
-    type: withValues(child.type, array.children[at]),
+    type: withValues(child.type, array.children[at], type),
   }));
   return withChildren(type.kind, children);
 }

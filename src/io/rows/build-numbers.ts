@@ -6,14 +6,17 @@ import { bitmapBytes, bytesOf, type Column, makeColumn, storageOf } from '../../
 import { fitsI64 } from '../../compute/column/scalars.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import { TRUSTED_DIGITS } from '../../types/casts.js';
 import { type DataType, FLOAT64, rangeOf, TICKS_PER_SECOND, type TypeOf } from '../../types/data-type.js';
-import { MILLISECONDS_PER_DAY } from '../../types/iso-text.js';
 import { notA } from './conversion-error.js';
+import { dayOf } from './days.js';
+import { intervalOf } from './intervals.js';
 import { isAbsent, type Values } from './parts.js';
 import { PreciseDate } from './precise-date.js';
-import { isRecord } from './row-table.js';
 
 const WORD = 2 ** 32;
+/** A `numeric` or a `bigint` as a database prints it. The group is its whole part. */
+const NUMBER_TEXT = /^(?:(-?\d+)(?:\.\d+)?|NaN|-?Infinity)$/;
 
 /** Stores a safe integer in 64 bits, without making a bigint of it. */
 function setWide(words: Int32Array, row: number, value: number): void {
@@ -41,6 +44,7 @@ export function buildFloats(arena: Arena, values: Values, type: TypeOf<'float'>,
     const value = values[row] ?? 0;
     if (typeof value === 'number') floats[row] = value;
     else if (converts && typeof value === 'bigint' && isExactFloat(value)) floats[row] = Number(value);
+    else if (converts && typeof value === 'string' && isFloatText(value)) floats[row] = Number(value);
     else throw notA(type, values, row);
   }
   const wide = makeColumn(StorageType.F64, length, 0, address);
@@ -57,6 +61,13 @@ export function buildFloats(arena: Arena, values: Values, type: TypeOf<'float'>,
 
 function isExactFloat(value: bigint): boolean {
   return Number.isFinite(Number(value)) && BigInt(Number(value)) === value;
+}
+
+/** A fraction is rounded to the nearest float, but whole digits must not change. */
+function isFloatText(text: string): boolean {
+  const match = NUMBER_TEXT.exec(text);
+  const whole = match?.[1];
+  return match !== null && (whole === undefined || whole.length <= TRUSTED_DIGITS || isExactFloat(BigInt(whole)));
 }
 
 /** Integers that are numbers in rows. */
@@ -103,16 +114,14 @@ function millisecondsOf(value: unknown): number {
   return value instanceof Date || isDate(value) ? value.getTime() : Number.NaN;
 }
 
-export function buildDates(arena: Arena, values: Values, type: DataType): Column {
+export function buildDates(arena: Arena, values: Values, type: DataType, converts: boolean): Column {
   const { length } = values;
   const address = arena.allocate(4 * length);
   const days = arena.heap.view(Int32Array, address, length);
   for (let row = 0; row < length; row++) {
     const value = values[row];
-    const day = isAbsent(value) ? 0 : millisecondsOf(value) / MILLISECONDS_PER_DAY;
-    if (!Number.isInteger(day) || (value instanceof PreciseDate && value.epochNanoseconds % 1_000_000n !== 0n)) {
-      throw notA(type, values, row);
-    }
+    const day = isAbsent(value) ? 0 : dayOf(value, converts);
+    if (day === undefined) throw notA(type, values, row);
     days[row] = day;
   }
   return makeColumn(StorageType.I32, length, 0, address);
@@ -142,21 +151,17 @@ export function buildTimestamps(arena: Arena, values: Values, type: TypeOf<'time
   return makeColumn(StorageType.I64, length, 0, address);
 }
 
-export function buildIntervals(arena: Arena, values: Values, type: DataType): Column {
+export function buildIntervals(arena: Arena, values: Values, type: DataType, converts: boolean): Column {
   const { length } = values;
   const address = arena.filled(bytesOf(StorageType.I128, length), 0);
   const words = arena.heap.view(Int32Array, address, 4 * length);
   const longs = arena.heap.view(BigInt64Array, address, 2 * length);
-  const isInt32 = (part: unknown): part is number => typeof part === 'number' && (part | 0) === part;
   for (const [row, value] of values.entries()) {
     if (isAbsent(value)) continue;
-    if (!isRecord(value) || Object.keys(value).length !== 3) throw notA(type, values, row);
-    const { months, days, nanoseconds } = value;
-    if (!isInt32(months) || !isInt32(days) || typeof nanoseconds !== 'bigint' || !fitsI64(nanoseconds)) {
-      throw notA(type, values, row);
-    }
-    words.set([months, days], 4 * row);
-    longs[2 * row + 1] = nanoseconds;
+    const parts = intervalOf(value, converts);
+    if (!parts) throw notA(type, values, row);
+    words.set([parts.months, parts.days], 4 * row);
+    longs[2 * row + 1] = parts.nanoseconds;
   }
   return makeColumn(StorageType.I128, length, 0, address);
 }

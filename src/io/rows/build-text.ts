@@ -15,7 +15,7 @@ import { isAbsent, type Values } from './parts.js';
 import { encodeVariant } from './variant-encoder.js';
 
 /** The types that can be written as text. */
-export type ParsedType = TypeOf<'decimal' | 'uuid' | 'time' | 'date' | 'timestamp'>;
+export type ParsedType = TypeOf<'int' | 'integer' | 'decimal' | 'uuid' | 'time' | 'date' | 'timestamp'>;
 
 const SURROGATE = /\p{Surrogate}/u;
 const DAY = String.raw`(?:\d{4}|[+-]\d{6})-\d\d-\d\d`;
@@ -87,6 +87,8 @@ function patternOf(type: ParsedType): RegExp {
   const fraction = String.raw`(?:\.\d{0,${digits}}0*)?`;
   const clock = String.raw`\d\d:\d\d(?::\d\d${fraction})?`;
   switch (type.kind) {
+    case 'int':
+    case 'integer':
     case 'decimal':
       return new RegExp(String.raw`^[+-]?\d+${fraction}$`);
     case 'uuid':

@@ -9,9 +9,11 @@ import {
   withValidity,
 } from '../../compute/column/column.js';
 import { nullColumn } from '../../compute/column/operand.js';
+import { isPlainObject } from '../../errors/messages.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { childFields, type DataType, type Field, namesOf, type Schema, type Slot } from '../../types/data-type.js';
+import { MILLISECONDS_PER_DAY } from '../../types/iso-text.js';
 import {
   buildBigIntegers,
   buildBooleans,
@@ -23,6 +25,7 @@ import {
 } from './build-numbers.js';
 import { buildBytes, buildFromText, buildStrings, buildVariants } from './build-text.js';
 import { ConversionError, inField, inItems, notA, type PlaceOf, placing } from './conversion-error.js';
+import { dayOf } from './days.js';
 import { fieldsOf, isAbsent, itemsOf, type Values } from './parts.js';
 import type { RowTable } from './row-table.js';
 
@@ -31,7 +34,7 @@ export interface RowLayout {
   readonly schema: Schema;
   /**
    * The columns whose types the user chose. They also take whatever stands for one of their values exactly: a number
-   * for an int64 or a decimal, ISO text for a date. Any other takes only what it would give back in a row.
+   * or digits for an int64 or a decimal, ISO text for a date. Any other takes only what it would give back in a row.
    */
   readonly declared: ReadonlySet<string>;
 }
@@ -111,9 +114,11 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
     case 'bool':
       return buildBooleans(arena, values, type);
     case 'int':
-      return (type.bits === 64 ? buildBigIntegers : buildIntegers)(arena, values, type, converts);
     case 'integer':
-      return buildIntegers(arena, values, type, converts);
+      if (converts && hasText(values)) return buildFromText(arena, values, validity, type, values.map(numberAsText));
+      return type.kind === 'int' && type.bits === 64
+        ? buildBigIntegers(arena, values, type, converts)
+        : buildIntegers(arena, values, type, converts);
     case 'float':
       return buildFloats(arena, values, type, converts);
     case 'decimal':
@@ -126,18 +131,18 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
     case 'binary':
       return buildBytes(arena, values, type);
     case 'date':
+      if (converts && hasText(values)) return buildFromText(arena, values, validity, type, values.map(dayAsText));
+      return buildDates(arena, values, type, converts);
     case 'timestamp':
-      if (converts && values.some((value) => typeof value === 'string')) {
-        return buildFromText(arena, values, validity, type, values.map(dateAsText));
-      }
-      return type.kind === 'date' ? buildDates(arena, values, type) : buildTimestamps(arena, values, type);
+      if (converts && hasText(values)) return buildFromText(arena, values, validity, type, values.map(dateAsText));
+      return buildTimestamps(arena, values, type);
     case 'interval':
-      return buildIntervals(arena, values, type);
+      return buildIntervals(arena, values, type, converts);
     case 'variant':
       return buildVariants(arena, values);
     case 'list':
     case 'map': {
-      const { items, offsets } = itemsOf(values, type);
+      const { items, offsets } = itemsOf(converts && type.kind === 'map' ? values.map(objectAsMap) : values, type);
       const child = inItems(offsets, () => {
         if (type.kind === 'map') checkKeys(items);
         return buildColumn(arena, items, childFields(type)[0]!, converts);
@@ -149,6 +154,11 @@ function buildValues(arena: Arena, values: Values, validity: Address, type: Data
       return makeStruct(values.length, validity, fields);
     }
   }
+}
+
+function hasText(values: Values): boolean {
+  for (let row = 0; row < values.length; row++) if (typeof values[row] === 'string') return true;
+  return false;
 }
 
 function checkKeys(entries: Values): void {
@@ -165,6 +175,16 @@ function numberAsText(value: unknown): unknown {
   if (!text.includes('e')) return text;
   const [digits, exponent] = text.replace(/^-|\./g, '').split('e-');
   return `${value < 0 ? '-' : ''}0.${'0'.repeat(Number(exponent) - 1)}${digits}`;
+}
+
+/** JSON has no other way to write a map. */
+function objectAsMap(value: unknown): unknown {
+  return isPlainObject(value) ? new Map(Object.entries(value)) : value;
+}
+
+function dayAsText(value: unknown): unknown {
+  const day = dayOf(value, true);
+  return day === undefined ? value : new Date(day * MILLISECONDS_PER_DAY).toJSON();
 }
 
 function dateAsText(value: unknown): unknown {

@@ -2,11 +2,12 @@ import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { unlessAborted } from '../../streams/abortable.js';
 import { Notify } from '../../streams/notify.js';
 import { type AnyIterator, leave } from '../../streams/one-shot.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
 import { ConversionError, type PlaceOf } from './conversion-error.js';
 import { RowTable } from './row-table.js';
 
 /**
- * Gathers the rows of an iterator, while somebody waits for them. It belongs to no run, so that one which only wants
+ * Gathers the rows of an iterator, which gives them singly or in pages, while somebody waits for them. It belongs to no run, so that one which only wants
  * the schema can leave it to the next.
  */
 export class RowCollector {
@@ -18,6 +19,9 @@ export class RowCollector {
   readonly #mayReuse: boolean;
   readonly #changed = new Notify();
   #limits: BatchLimits = { rows: 0, bytes: 0 };
+  /** The latest page, if it has rows that no table has had room for, and the first of those. */
+  #page: readonly unknown[] | undefined;
+  #inPage = 0;
   #waiting: Promise<void> | undefined;
   #state: 'idle' | 'pulling' | 'ended' | 'closed' = 'idle';
   #failure: { readonly error: unknown } | undefined;
@@ -77,9 +81,21 @@ export class RowCollector {
       await this.#changed.wait();
     }
     clearTimeout(timer);
-    // A pull that is under way adds its row to the next table, and is the last.
+    // A pull that is under way keeps its rows for the next table, and is the last.
     this.#limits = { rows: 0, bytes: 0 };
     if (this.#failure) throw this.#failure.error;
+  }
+
+  #add(row: unknown): void {
+    this.table.add(row, this.#mayReuse);
+    if (this.table.length === 1) this.#changed.notify();
+  }
+
+  #addFromPage(page: readonly unknown[]): void {
+    while (this.#inPage < page.length && this.#wantsMore) this.#add(page[this.#inPage++]);
+    if (this.#inPage < page.length) return;
+    this.#page = undefined;
+    this.#inPage = 0;
   }
 
   /** One loop for many rows, since racing each against the timer would cost more than converting it. */
@@ -88,12 +104,18 @@ export class RowCollector {
     this.#state = 'pulling';
     try {
       while (this.#state === 'pulling' && this.#wantsMore) {
+        if (this.#page) {
+          this.#addFromPage(this.#page);
+          continue;
+        }
         const pulled = this.#iterator.next();
         const next = 'then' in pulled ? await pulled : pulled;
         ended = next.done === true;
         if (ended) break;
-        this.table.add(next.value, this.#mayReuse);
-        if (this.table.length === 1) this.#changed.notify();
+        if (!Array.isArray(next.value)) this.#add(next.value);
+        else if (next.value.length > 0) this.#page = next.value;
+        // Empty pages fill no table, so nothing else would let a timer or an abort have its turn.
+        else await yieldIfDue();
       }
     } catch (error) {
       this.#failure = { error: error instanceof ConversionError ? error.toError(this.placeOf) : error };

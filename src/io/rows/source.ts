@@ -11,8 +11,15 @@ import { buildBatch, type RowLayout } from './build.js';
 import { inferLayout } from './infer.js';
 import { RowCollector } from './row-collector.js';
 
-/** Any iterable, Node stream or web stream of plain objects. */
+/** Any iterable, Node stream or web stream of plain objects, or of arrays of them, as a cursor gives its pages. */
 export type RowInput<Row = object> = Iterable<Row> | AsyncIterable<Row>;
+
+/** How many rows an input has, if that can be told without reading it. It is exact unless rows and pages are mixed. */
+export function expectedRows(input: RowInput): number | undefined {
+  if (!Array.isArray(input)) return undefined;
+  if (!Array.isArray(input[0])) return input.length;
+  return input.reduce((rows: number, page) => rows + (Array.isArray(page) ? page.length : 1), 0);
+}
 
 /** The first rows, which fix the schema. It is the same under any budget, so that the schema is too. */
 const SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 2 };

@@ -13,6 +13,10 @@ import type { LooseSchema } from '../typing/schema-types.js';
 /** Node's streams and empty arrays say nothing of their items. */
 type Known<Row> = [Row] extends [never] ? UnknownRow : unknown extends Row ? UnknownRow : Row;
 
+/** A row type that is written out holds for pages too. One that is inferred is the page's, and `Unpaged` opens it. */
+type RowOrPage<Row> = Row | NoInfer<readonly Row[]>;
+type Unpaged<Item> = Item extends readonly (infer Row)[] ? Row : Item;
+
 /**
  * Reads an Arrow table or record batch, or an iterable or stream of batches. A row type given here is taken on trust.
  *
@@ -27,16 +31,17 @@ export function from<Row = UnknownRow>(source: ArrowInput): Pipeline<Row> {
 }
 
 /**
- * Reads plain objects from an array, or any other iterable, Node stream or web stream. The first rows fix the types
- * that `schema` does not give, and a later key or value that does not fit is an error.
+ * Reads plain objects from an array, or any other iterable, Node stream or web stream, which gives them singly or in
+ * pages, as arrays. The first rows fix the types that `schema` does not give, and a later key or value that does not
+ * fit is an error. A declared column takes what node-postgres gives for it, such as a `bigint` as text.
  *
  * @example
  * const sales = fromRows(cursor, { schema: { day: 'date', price: 'decimal(12,2)' } });
  */
 export function fromRows<Row extends object = UnknownRow, const Schema extends LooseSchema = NoSchema>(
-  source: RowInput<Row> | ReadableStream<Row>,
+  source: RowInput<RowOrPage<Row>> | ReadableStream<RowOrPage<Row>>,
   options?: SchemaOption<Schema>,
-): Pipeline<Declared<Known<Row>, Schema>> {
+): Pipeline<Declared<Known<Unpaged<Row>>, Schema>> {
   if (!isIterable(source)) throw wrongArgument('fromRows', 'an array, an iterable or a stream of objects', source);
   const declared = declaredSchema(checkOptions('fromRows', options, ['schema']).schema);
   return new Pipeline(planReading({ format: 'rows', input: source as RowInput, declared }));

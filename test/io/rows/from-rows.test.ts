@@ -90,7 +90,7 @@ describe('a schema', () => {
   it.each([
     ['int8', 128],
     ['int32', 1.5],
-    ['int32', '1'],
+    ['int32', '1.5'],
     ['int64', 2 ** 53],
     ['uint64', -1n],
     ['float32', 1e300],

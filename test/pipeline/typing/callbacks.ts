@@ -24,6 +24,14 @@ expectTypeOf(rowOf(fromRows([{ a: 1 }, { b: 'x' }]))).toEqualTypeOf<{ a: number 
 expectTypeOf(rowOf(fromRows(readable))).toEqualTypeOf<Record<string, unknown>>();
 expectTypeOf(rowOf(fromRows(readable, { schema: { a: 'date' } })).a).toEqualTypeOf<Date | null>();
 expectTypeOf(rowOf(fromRows<Small>(readable))).toEqualTypeOf<Small>();
+declare const pages: AsyncIterable<{ id: string; day: Date }[]>;
+declare const records: Record<string, unknown>[];
+expectTypeOf(rowOf(fromRows(records))).toHaveProperty('anything');
+declare const untypedPages: AsyncIterable<ReturnType<typeof JSON.parse>[]>;
+expectTypeOf(rowOf(fromRows(pages, { schema: { id: 'int64!' } }))).toEqualTypeOf<{ id: bigint; day: Date }>();
+expectTypeOf(rowOf(fromRows([[{ a: 1 }], []]))).toEqualTypeOf<{ a: number }>();
+expectTypeOf(rowOf(fromRows(untypedPages))).toEqualTypeOf<Record<string, unknown>>();
+expectTypeOf(rowOf(fromRows<{ id: string }>(pages))).toEqualTypeOf<{ id: string }>();
 // @ts-expect-error There is no such type.
 fromRows(people, { schema: { age: 'int' } });
 

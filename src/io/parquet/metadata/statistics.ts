@@ -41,13 +41,15 @@ function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
 /** Up to here, a float64 holds every integer. */
 const LAST_EXACT_FLOAT = 2n ** 53n;
 
-/**
- * A bound as the table's type, which holds it exactly if the row is readable at all. One that a float may round rules
- * nothing out, so that a filter cannot hide a value that passes it, and that would be an error to read.
- */
-function convert(value: Ordered, from: DataType, to: DataType): Ordered | undefined {
+/** Whether an integer may be one that a float64 does not hold. */
+function mayRound(value: Ordered | undefined): boolean {
+  return typeof value === 'bigint' && (value > LAST_EXACT_FLOAT || value < -LAST_EXACT_FLOAT);
+}
+
+/** A stored value as the table's type, which holds it exactly if the row is readable at all. */
+function convert(value: Ordered, from: DataType, to: DataType): Ordered {
   if (typeof value !== 'bigint') return value;
-  if (to.kind === 'float') return value > LAST_EXACT_FLOAT || value < -LAST_EXACT_FLOAT ? undefined : Number(value);
+  if (to.kind === 'float') return Number(value);
   if ('unit' in from && 'unit' in to)
     return (value * BigInt(TICKS_PER_SECOND[to.unit])) / BigInt(TICKS_PER_SECOND[from.unit]);
   return value * 10n ** BigInt(scaleOf(to) - scaleOf(from));
@@ -90,6 +92,8 @@ export function boundsOfStatistics(
   const { min, nanCount, rows } = statistics;
   const bounds = trustedBounds(file, leaf, statistics);
   if (!arePossible(leaf, bounds)) return undefined;
+  // Such a value is an error to read, which must not turn into a missing row when a filter asks for it.
+  if (type.kind === 'float' && bounds.some(mayRound)) return undefined;
   const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convert(bound, leaf.type, type)));
   const nullCount = file.quirks.wrongNullCounts(leaf) ? undefined : statistics.nullCount;
   const optional = leaf.maxDefinition > 0 || leaf.type.kind === 'null';
