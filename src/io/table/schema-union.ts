@@ -120,14 +120,14 @@ export class SchemaUnion {
     const spellings = new Map<string, string>();
     into.files++;
     for (const field of fields) {
-      const { name, id, type } = field;
+      const { name, id, type, nullable } = field;
       const folded = name.toLowerCase();
       const spelling = spellings.get(folded);
       if ((spelling ?? name) !== name) into.twins.add(folded);
       spellings.set(folded, name);
       const seen = into.byKey.get(this.#keyOf(field)) ?? { name, id, nullable: false, files: 0, types: [] };
       into.byKey.set(this.#keyOf(field), seen);
-      this.#absorb(seen, { ...field, id, files: 1 });
+      this.#absorb(seen, { name, id, nullable, files: 1 });
       seen.name = name; // A field that is known by its id goes by its latest name.
       let stored = findAlike(seen, type);
       if (!stored) {

@@ -58,6 +58,7 @@ function* filesWith(types: ReadonlySet<TypeInFiles>, filesBySchema: readonly num
 function columnsOf({ file, metadata }: OpenFile): Schema {
   const fileName = quote(file.name);
   return metadata.schema.columns.map((column): Field => {
+    if ('type' in column && !findType(column.type, isUnreadable)) return fieldOf(column);
     if ('type' in column) return { ...fieldOf(column), type: located(column.type, fileName, column.name) };
     const { error, ...named } = column;
     return { ...named, type: unreadable(locate(error, fileName) as SpillwayError), nullable: true };
@@ -65,8 +66,9 @@ function columnsOf({ file, metadata }: OpenFile): Schema {
 }
 
 function located(type: DataType, fileName: string, path: string, outer?: DataType): DataType {
-  if (!findType(type, isUnreadable)) return type;
-  if (!isNested(type)) return unreadable(locate(faultOf(type), `${fileName}: column ${quote(path)}`) as SpillwayError);
+  if (isUnreadable(type))
+    return unreadable(locate(faultOf(type), `${fileName}: column ${quote(path)}`) as SpillwayError);
+  if (!isNested(type)) return type;
   const children = childFields(type).map((child) => ({
     ...child,
     type: located(child.type, fileName, pathOf(path, child.name, hasFields(type, outer)), type),
