@@ -39,7 +39,7 @@ export function looksLikeData(row: Texts, below: readonly Texts[], nulls: readon
 /** Whether most of a column is the text, or all of it is the text with other digits. */
 function isRepeatedIn(text: string, { texts, kind }: HeadColumn): boolean {
   if (texts.filter((other) => other === text).length > Math.max(1, texts.length / 2)) return true;
-  const mask = (code: string): string => code.replace(/\d+/g, '0');
+  const mask = (code: string): string => code.replace(/\d[\d.]*/g, '0');
   return kind === 'code' && texts.every((other) => mask(other) === mask(text));
 }
 
@@ -89,6 +89,8 @@ export function continuesHeader(header: Texts, [row, ...body]: readonly Texts[],
   const cells = row.slice(0, MOST_COLUMNS);
   if (isRule(cells)) return true;
   if (body.length === 0) return false;
+  // A dash stands for a column that has no unit.
+  if (!nulls.includes('-') && /^-+$/.test(cells.join(''))) return true;
   const kinds = cells.map((text) => kindOf(text, nulls));
   if (kinds.some(isTyped)) {
     // A name that spans columns is repeated over them, or stands over the first.
@@ -98,7 +100,11 @@ export function continuesHeader(header: Texts, [row, ...body]: readonly Texts[],
     const isOverYears = cells.some((text, place) => isYear(text) && body.some((other) => isYear(other[place])));
     return spans && years.length > 1 && years.every(isYear) && !isOverYears;
   }
-  const isOverValues = (place: number): boolean => isTyped(columnAt(body, place, nulls).kind);
+  // A word that comes again in its column is a value.
+  const isOverValues = (place: number): boolean => {
+    const { kind, texts } = columnAt(body, place, nulls);
+    return isTyped(kind) && !texts.includes(cells[place]!);
+  };
   const words = cells.filter((_, place) => kinds[place] !== 'missing' && isOverValues(place));
   if (words.some((text) => UNIT.test(text))) return true;
   // A single word among numbers, such as `absent`, may well be data.
