@@ -90,6 +90,134 @@ export enum VariantFault {
 /** Objects and arrays within each other. It bounds recursion, in kernels and in JavaScript. */
 export const MAX_VARIANT_DEPTH = 128;
 
+/** Objects and arrays within each other in JSON text, whether or not they are read. It bounds recursion in kernels. */
+export const MAX_JSON_DEPTH = 512;
+
+/** What a JSON token is. shared/json/tokens.ts draws the layout of a token. */
+export enum JsonKind {
+  Absent,
+  Null,
+  Bool,
+  Number,
+  String,
+  /** A string that has a backslash. */
+  Escaped,
+  Array,
+  Object,
+}
+
+export const JSON_KIND_BITS = 3;
+
+/** What a kernel found wrong with JSON. */
+export enum JsonFault {
+  None,
+  Syntax,
+  Depth,
+  UnknownKey,
+  /** A list has more items than there is room for. */
+  Full,
+  Surrogate,
+  /** A number has digits that a double would lose. */
+  Digits,
+}
+
+/** The words in which a kernel says where it stopped reading JSON, and why. */
+export enum JsonStop {
+  Fault,
+  /** The address of the byte or the key that is at fault. */
+  FaultAt,
+  /** Where the last value that was read ends. */
+  End,
+  /** Where the row after that starts and ends, if it is at fault. */
+  RowStart,
+  RowEnd,
+  Words,
+}
+
+/** How the parser treats the values at one path. */
+export enum JsonForm {
+  /** Notes where each is, and does not look inside. */
+  Leaf,
+  Struct,
+  List,
+  Map,
+}
+
+/** The words of a node, which tells the parser what to do with the values at one path. */
+export enum JsonNode {
+  Form,
+  /** The address of a token for each value. */
+  Tokens,
+  /** The bytes from one token to the next. It is 0 if the values are not needed, so that all share one token. */
+  Stride,
+  /** The address and the length of the node's key as JSON, with its quotes. */
+  Key,
+  KeyLength,
+  /** The node whose key last followed this one's. */
+  Next,
+  /** In a struct, the node whose key last came first. */
+  First,
+  /** A list's item; a map's key and value; or a struct's fields by name, and then a node for all other keys. */
+  Children,
+  /** In a struct, the sorted spans of the fields' names, their number, and whether other keys are a fault. */
+  Names,
+  NameCount,
+  IsClosed,
+  /** In a list or a map, how many items there are, how many have room, and how many there were if that is more. */
+  Count,
+  Capacity,
+  Wanted,
+  Words,
+}
+
+/** Which JSON values are rewritten as `0` or `1` on their way to a cast from text. */
+export enum JsonDigits {
+  None,
+  Bools,
+  Numbers,
+}
+
+/** The words of a path in a sample of JSON. The first path is that of the rows, and a path follows its parent. */
+export enum JsonPath {
+  Parent,
+  /** The address and the length of the key as it is written, with its quotes. Both are 0 for the items of arrays. */
+  Key,
+  KeyLength,
+  /** `JsonSeen` flags. */
+  Seen,
+  FieldCount,
+  /** The most digits that a number has had before its point, and after it. */
+  WholeDigits,
+  Scale,
+  TextBytes,
+  Words,
+}
+
+/** Flags for what the values at a path have been. */
+export enum JsonSeen {
+  Bool = 1,
+  Number = 2,
+  Array = 4,
+  Object = 8,
+  /** A string that is none of the three kinds after this. */
+  Text = 16,
+  NotFinite = 32,
+  Date = 64,
+  Clock = 128,
+  Zone = 256,
+  Nanoseconds = 512,
+  /** A time that 64 bits of nanoseconds, or of microseconds, do not reach. */
+  PastNanoseconds = 1024,
+  PastMicroseconds = 2048,
+  /** A number that only a float can be: it has a point or an exponent, or is -0. */
+  Fraction = 4096,
+  /** An integer past 2^53, or past 64 bits. */
+  Unsafe = 8192,
+  Wide = 16384,
+  /** Objects that have too many keys or lie too deep to be structs. */
+  Irregular = 32768,
+}
+
 /** Why the splitting of CSV stopped. */
 export enum SplitStop {
   /** The bytes are used up, but for an unfinished record. */

@@ -12,6 +12,8 @@ type Format = (typeof FORMATS)[keyof typeof FORMATS];
 
 /** Enough to tell any two singles apart. */
 const MAX_DIGITS = 9;
+/** `toPrecision` goes no further. */
+const MAX_PRECISION = 100;
 
 const scratch = new DataView(new ArrayBuffer(8));
 
@@ -62,4 +64,19 @@ export function shortestText(value: number, bits: Width): string {
     }
   }
   return String(value);
+}
+
+/** Whether the double nearest to a numeral gives its digits back: at its shortest, or as `%.17g` and the like print. */
+export function keepsDigits(numeral: string, value: number): boolean {
+  const shortest = String(value);
+  if (shortest === numeral) return true;
+  const digits = significantDigits(numeral);
+  if (digits === significantDigits(shortest)) return true;
+  const isPrintable = digits.length > 0 && digits.length <= MAX_PRECISION;
+  return isPrintable && digits === significantDigits(value.toPrecision(digits.length));
+}
+
+/** The digits from the first that is not 0 to the last. */
+function significantDigits(numeral: string): string {
+  return /[1-9](\d*[1-9])?/.exec(numeral.split(/e/i)[0]!.replace('.', ''))?.[0] ?? '';
 }

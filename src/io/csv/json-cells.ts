@@ -1,22 +1,16 @@
 import type { Column } from '../../compute/column/column.js';
-import { bitAt } from '../../compute/column/scalars.js';
-import { decodeStrings } from '../../compute/column/strings.js';
+import { parseJsonColumn } from '../../compute/json/parse-json.js';
+import { readAsStrings } from '../../compute/json/scalars.js';
+import { jsonTarget } from '../../compute/json/target.js';
 import type { Arena } from '../../memory/arena.js';
 import { isNested, type Slot } from '../../types/data-type.js';
-import { parseJson } from '../json/parse.js';
-import { jsonBuilder } from '../json/values.js';
-import { ConversionError } from '../rows/conversion-error.js';
+import { conversionErrorOf } from '../json/errors.js';
 
 /** Reads cells that hold JSON, hex or a duration. One that does not fit is a `ConversionError`. */
 export function readJsonCells(arena: Arena, text: Column, slot: Slot, isPart: boolean): Column {
   const isJson = isNested(slot.type) || slot.type.kind === 'variant';
-  const values = decodeStrings(arena, text).map((cell, row): unknown => {
-    if (text.validity !== 0 && !bitAt(arena.heap, text.validity, row)) return null;
-    try {
-      return isJson ? parseJson(cell) : cell;
-    } catch {
-      throw new ConversionError(row, 'the field is not valid JSON, as a nested value or a variant must be.');
-    }
-  });
-  return jsonBuilder(slot, { isDeclared: true, isPart })(arena, values);
+  const target = jsonTarget(slot, { declared: slot.type, isOpen: isPart });
+  const { column, misfit } = (isJson ? parseJsonColumn : readAsStrings)(arena, text, target);
+  if (misfit) throw conversionErrorOf(misfit);
+  return column;
 }

@@ -1,97 +1,73 @@
-import type { BatchLimits } from '../../compute/column/batch-limits.js';
-import type { Batches } from '../../compute/column/column.js';
-import { SpillwayError } from '../../errors/spillway-error.js';
+import { JsonParser } from '../../compute/json/parser.js';
+import { surveyPaths } from '../../compute/json/survey.js';
+import { jsonTarget } from '../../compute/json/target.js';
+import type { Tokens } from '../../compute/json/tokens.js';
 import type { Arena } from '../../memory/arena.js';
-import { childFields, type Field, namesOf, type Schema, sameType } from '../../types/data-type.js';
-import { withDeclared } from '../../types/declared-columns.js';
-import { ConversionError, inField, placing } from '../rows/conversion-error.js';
+import { namesOf, type Schema, VARIANT } from '../../types/data-type.js';
 import type { RowSample } from '../table/estimate.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
-import { type TextParser, textFormat } from '../text/table-reader.js';
-import { placeOf, type TextWindow } from '../text/window.js';
-import { type Records, readRecords } from './lines.js';
-import { type JsonShape, shapeAt } from './shape.js';
-import { jsonBuilder, UNKNOWN_KEY } from './values.js';
+import type { TextChunk } from '../text/chunk.js';
+import type { Sampling, TextParser } from '../text/parser.js';
+import { textFormat } from '../text/table-reader.js';
+import type { TextWindow } from '../text/window.js';
+import { cutJson, type JsonLayout } from './cutter.js';
+import { type JsonPlan, jsonDecoder } from './decoder.js';
+import { decodingRows } from './rows.js';
+import { JsonShape, SHAPE_LIMITS } from './shape.js';
 
-/** As many as a spreadsheet has. Rows with more keys between them have data for keys. */
-const MAX_COLUMNS = 16_384;
-/** What a value takes in its column even where its key is absent. */
-const VALUE_BYTES = 8;
+export const NDJSON_FORMAT = textFormat({
+  name: 'ndjson',
+  parser: (_, expected) => new NdjsonReader(expected),
+  decoder: jsonDecoder,
+});
 
-export const NDJSON_FORMAT = textFormat((_, expected) => new NdjsonReader(expected));
+/** Reads the JSON files of one table. */
+class NdjsonReader implements TextParser<JsonPlan, JsonLayout> {
+  readonly cut = cutJson;
+  readonly #expected: ExpectedColumns;
+  /** It finds and checks the rows of the sample, and does not look inside them. */
+  readonly #parser = new JsonParser(jsonTarget({ type: VARIANT, nullable: false }, {}));
+  #rows: JsonShape;
+  #plan!: JsonPlan;
 
-/** Reads the NDJSON files of one table. */
-class NdjsonReader implements TextParser {
-  readonly #expectations: ExpectedColumns;
-  readonly #declared: ReadonlySet<string>;
-  readonly #shapes = new Map<string, JsonShape>();
-  #fields = new Map<string, Field>();
-
-  constructor(expectations: ExpectedColumns) {
-    this.#expectations = expectations;
-    this.#declared = namesOf(expectations.declared);
+  constructor(expected: ExpectedColumns) {
+    this.#expected = expected;
+    this.#rows = new JsonShape({ kind: 'struct', fields: expected.declared });
   }
 
-  async sample(window: TextWindow, _: Arena, limits: BatchLimits, sizes: RowSample): Promise<void> {
-    for await (const { rows, lines } of readRecords(window, limits.rows, true)) {
-      for (const [index, row] of rows.entries()) {
-        for (const name in row) {
-          const value = row[name];
-          shapeAt(this.#shapes, name).add(this.#declared.has(name) ? null : value);
-          if (typeof value === 'string') sizes.addText(name, value.length);
-        }
-        if (this.#shapes.size <= MAX_COLUMNS) continue;
-        const place = placeOf(window.file.name, lines[index]!);
-        throw new SpillwayError('LIMIT_EXCEEDED', `${place}: the rows have over ${MAX_COLUMNS} different keys.`);
-      }
-      sizes.rows += rows.length;
-    }
+  async sample(window: TextWindow, { sizes, rowsOf }: Sampling): Promise<void> {
+    const decode = decodingRows(this.#parser, (arena, chunk, rows) => {
+      this.#survey(arena, chunk, rows, sizes);
+      return { rows: rows.length };
+    });
+    for await (const chunk of cutJson(window)) for (const count of rowsOf(chunk, decode)) sizes.rows += count;
   }
 
-  settle(arena: Arena): Schema {
-    const { declared, optional } = this.#expectations;
-    const found = [...this.#shapes].map(([name, shape]) => ({ name, type: shape.type(arena), nullable: true }));
-    const kept = declared.filter(({ name }) => this.#shapes.has(name) || !optional.has(name));
-    const schema = withDeclared(found, kept);
-    this.#shapes.clear();
-    this.#fields = new Map(schema.map((field) => [field.name, field]));
+  settle(): Schema {
+    const { declared, optional } = this.#expected;
+    const found = namesOf(this.#rows.fields());
+    const schema = this.#rows.fieldsWith(declared.filter(({ name }) => found.has(name) || !optional.has(name)));
+    const open = namesOf(declared.filter(({ name }) => this.#rows.at(name).dropsKeys));
+    this.#plan = { schema, expected: this.#expected, open };
+    this.#rows = new JsonShape(undefined);
     return schema;
   }
 
-  async *read(window: TextWindow, fields: Schema, arena: Arena, limits: BatchLimits): Batches {
-    const builders = fields.map((field) => {
-      const isPart = !sameType(field.type, this.#fields.get(field.name)!.type);
-      return jsonBuilder(field, { isDeclared: this.#declared.has(field.name), isPart });
-    });
-    const count = Math.min(limits.rows, Math.ceil(limits.bytes / (VALUE_BYTES * countColumns(fields))));
-    for await (const { rows, lines } of readRecords(window, count, false)) {
-      arena.reset();
-      const columns = placing(
-        (row) => placeOf(window.file.name, lines[row]!),
-        () => {
-          if (this.#expectations.wantsAll) this.#checkKeys(rows);
-          return fields.map(({ name }, index) => inField(name, () => builders[index]!(arena, valuesOf(rows, name))));
-        },
-      );
-      yield { length: rows.length, columns };
-    }
+  plan(): JsonPlan {
+    return this.#plan;
   }
 
-  #checkKeys(rows: Records['rows']): void {
-    const { optional } = this.#expectations;
-    for (let row = 0; row < rows.length; row++) {
-      for (const name in rows[row]) {
-        if (!this.#fields.has(name) && !optional.has(name)) throw new ConversionError(row, UNKNOWN_KEY).within(name);
-      }
+  #survey(arena: Arena, chunk: TextChunk, rows: Tokens, sizes: RowSample): void {
+    const shapes: (JsonShape | undefined)[] = [this.#rows];
+    for (const path of surveyPaths(arena, rows, SHAPE_LIMITS).slice(1)) {
+      const { parent, key, keyAt, textBytes } = path;
+      const shape = parent === 0 ? this.#rows.at(key) : shapes[parent]?.within(key);
+      shape?.add(path);
+      shapes.push(shape);
+      if (parent === 0 && textBytes > 0) sizes.addText(key!, textBytes);
+      if (this.#rows.keyCount <= SHAPE_LIMITS.columns) continue;
+      const problem = `the rows have over ${SHAPE_LIMITS.columns} different keys.`;
+      throw chunk.error('LIMIT_EXCEEDED', keyAt - chunk.address, problem);
     }
   }
-}
-
-function countColumns(fields: Schema): number {
-  return fields.reduce((sum, { type }) => sum + 1 + countColumns(childFields(type)), 0);
-}
-
-function valuesOf(rows: Records['rows'], name: string): unknown[] {
-  if (name in Object.prototype) return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : undefined));
-  return rows.map((row) => row[name]);
 }

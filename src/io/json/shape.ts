@@ -1,101 +1,150 @@
-import type { Arena } from '../../memory/arena.js';
-import { BOOL, DATE, type DataType, FLOAT64, INTEGER, NULL, STRING, VARIANT } from '../../types/data-type.js';
+import type { SurveyedPath, SurveyLimits } from '../../compute/json/survey.js';
+import { partsOf } from '../../compute/json/target.js';
+import { JsonSeen } from '../../kernels/codes.js';
+import {
+  BOOL,
+  DATE,
+  type DataType,
+  decimal,
+  FLOAT64,
+  INT64,
+  INTEGER,
+  isNested,
+  MAX_PRECISION,
+  NULL,
+  type Schema,
+  STRING,
+  VARIANT,
+} from '../../types/data-type.js';
+import { withDeclared } from '../../types/declared-columns.js';
 import { MAX_DEPTH } from '../../types/type-names.js';
-import { fitsType } from '../rows/build.js';
-import { numberReading } from '../text/infer.js';
-import { ColumnSample } from '../text/sample.js';
-import { Numeral } from './parse.js';
-import { NOT_FINITE } from './values.js';
 
-/** Objects with more keys than this between them have data for keys, and would make a column of each. */
-const MAX_STRUCT_FIELDS = 512;
-/** So many strings fit any budget, since only short ones are tried. */
-const SLICE = 512;
-const ISO_START = /^(\d{4}|[+-]\d{6})-\d\d-\d\d(.{0,32})$/;
-const ZONE = /Z$|[+-]\d\d(:?\d\d)?$/;
+export const SHAPE_LIMITS: SurveyLimits = {
+  /** As many as a spreadsheet has. Rows with more keys between them have data for keys. */
+  columns: 16_384,
+  /** Objects with more keys than this between them have data for keys, and would make a column of each. */
+  fields: 512,
+  depth: MAX_DEPTH,
+  /** A shape is held outside the budget. */
+  paths: 65_536,
+};
+
+const MOMENTS = JsonSeen.Date | JsonSeen.Clock;
+const STRINGS = JsonSeen.Text | JsonSeen.NotFinite | MOMENTS;
 
 /** What the values at one path of a sample have been. */
 export class JsonShape {
-  #hasBools = false;
-  #hasFractions = false;
-  #hasNumbers = false;
-  /** Those that a number could not hold as they were written. */
-  readonly #numerals = new ColumnSample<undefined>();
-  #hasNumerals = false;
-  /** The strings, for as long as all might be dates or floats. */
-  #strings: Set<string> | 'text' | undefined;
-  #items: JsonShape | undefined;
-  #fields: Map<string, JsonShape> | undefined;
-  #isVariant = false;
+  readonly #declared: DataType | undefined;
+  /** Shared by all the shapes of a sample. */
+  readonly #total: { paths: number };
+  /** By key. The items of arrays, and the values of a declared map, have none. */
+  #parts: Map<string | undefined, JsonShape> | undefined;
+  #seen = 0;
+  #wholeDigits = 0;
+  #scale = 0;
+  #losesDigits = false;
 
-  add(value: unknown, depth = 1): void {
-    if (value === null || this.#isVariant) return;
-    if (typeof value === 'boolean') this.#hasBools = true;
-    else if (typeof value === 'string') this.#addString(value);
-    else if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Numeral) this.#addNumber(value);
-    else if (depth >= MAX_DEPTH) this.#isVariant = true;
-    else if (Array.isArray(value)) {
-      this.#items ??= new JsonShape();
-      for (const item of value) this.#items.add(item, depth + 1);
-    } else {
-      this.#fields ??= new Map();
-      for (const [name, part] of Object.entries(value as object)) shapeAt(this.#fields, name).add(part, depth + 1);
-      this.#isVariant = this.#fields.size > MAX_STRUCT_FIELDS;
-    }
+  constructor(declared: DataType | undefined, total = { paths: 0 }) {
+    this.#declared = declared;
+    this.#total = total;
+    total.paths++;
   }
 
-  /** The type that holds them all. Values of several kinds make a variant. */
-  type(arena: Arena): DataType {
-    const strings = this.#strings;
-    const spellsFloats =
-      this.#hasNumbers && strings instanceof Set && [...strings].every((text) => NOT_FINITE.has(text));
-    const kinds = [this.#hasBools, this.#hasNumbers, strings && !spellsFloats, this.#items, this.#fields];
-    if (this.#isVariant || kinds.filter(Boolean).length > 1) return VARIANT;
-    if (this.#hasBools) return BOOL;
-    if (this.#hasNumbers) return spellsFloats ? FLOAT64 : this.#numberType(arena);
-    if (strings) return (strings !== 'text' && timeType(arena, [...strings])) || STRING;
-    if (this.#items) return { kind: 'list', item: { type: this.#items.type(arena), nullable: true } };
-    if (!this.#fields) return NULL;
-    const fields = [...this.#fields].map(([name, shape]) => ({ name, type: shape.type(arena), nullable: true }));
-    return { kind: 'struct', fields };
+  get keyCount(): number {
+    return this.#parts ? this.#parts.size - Number(this.#parts.has(undefined)) : 0;
   }
 
-  #addString(text: string): void {
-    if (this.#strings === 'text') return;
-    if (ISO_START.test(text) || NOT_FINITE.has(text)) this.#strings = (this.#strings ?? new Set()).add(text);
-    else this.#strings = 'text';
+  /** Whether a struct that was declared, here or within, has had too many keys for the others to become fields. */
+  get dropsKeys(): boolean {
+    if (this.#declared?.kind === 'struct' && this.#seen & JsonSeen.Irregular) return true;
+    return this.#declared !== undefined && [...(this.#parts?.values() ?? [])].some((part) => part.dropsKeys);
   }
 
-  #addNumber(value: number | bigint | Numeral): void {
-    this.#hasNumbers = true;
-    if (typeof value !== 'number') this.#hasNumerals = true;
-    else if (!Number.isInteger(value)) this.#hasFractions = true;
-    this.#numerals.add(value instanceof Numeral ? value.text : String(value), undefined);
+  /** The shape under a key, which is made if it is new. */
+  at(key: string | undefined): JsonShape {
+    const declared = this.#declared;
+    const known = this.#parts?.get(key);
+    if (known) return known;
+    const parts = declared ? partsOf(declared) : [];
+    const part = declared?.kind === 'struct' ? parts.find(({ name }) => name === key) : parts.at(-1);
+    const shape = new JsonShape(part?.type, this.#total);
+    this.#parts = (this.#parts ?? new Map()).set(key, shape);
+    return shape;
+  }
+
+  /** As `at`, for a value within a column. There is no shape for what can no longer change the column's type. */
+  within(key: string | undefined): JsonShape | undefined {
+    const declared = this.#declared;
+    if (declared && (!isNested(declared) || (declared.kind === 'list') !== (key === undefined))) return undefined;
+    if (declared && declared.kind !== 'struct') return this.at(undefined);
+    const isNew = !this.#parts?.has(key);
+    const hasTooMany = key !== undefined && this.keyCount >= SHAPE_LIMITS.fields;
+    if (isNew && (hasTooMany || this.#total.paths >= SHAPE_LIMITS.paths)) this.#seen |= JsonSeen.Irregular;
+    return this.#seen & JsonSeen.Irregular ? undefined : this.at(key);
+  }
+
+  add({ seen, wholeDigits, scale, losesDigits }: SurveyedPath): void {
+    this.#seen |= seen;
+    this.#wholeDigits = Math.max(this.#wholeDigits, wholeDigits);
+    this.#scale = Math.max(this.#scale, scale);
+    this.#losesDigits ||= losesDigits;
+  }
+
+  /** A field for each key that was seen. */
+  fields(): Schema {
+    return [...(this.#parts ?? [])].flatMap(([name, shape]) =>
+      name === undefined ? [] : [{ name, type: shape.type(), nullable: true }],
+    );
+  }
+
+  /** Those of `fields`, with some that were declared. A declared struct gains the other keys of its objects. */
+  fieldsWith(declared: Schema): Schema {
+    const found = this.fields();
+    const types = new Map(found.map(({ name, type }) => [name, type]));
+    return withDeclared(
+      found,
+      declared.map((field) => ({ ...field, type: types.get(field.name) ?? field.type })),
+    );
+  }
+
+  /** The type that holds all the values. Values of several kinds make a variant. */
+  type(): DataType {
+    if (this.#declared) return this.#completed(this.#declared);
+    const seen = this.#seen;
+    const spellsFloats = (seen & JsonSeen.Number) !== 0 && (seen & STRINGS) === JsonSeen.NotFinite;
+    const kinds = [JsonSeen.Bool, JsonSeen.Number, spellsFloats ? 0 : STRINGS, JsonSeen.Array, JsonSeen.Object];
+    if (seen & JsonSeen.Irregular || kinds.filter((kind) => seen & kind).length > 1) return VARIANT;
+    if (seen & JsonSeen.Bool) return BOOL;
+    if (seen & JsonSeen.Number) return spellsFloats ? FLOAT64 : this.#numberType();
+    if (seen & STRINGS) return seen & STRINGS & ~MOMENTS ? STRING : timeType(seen);
+    if (seen & JsonSeen.Array) return { kind: 'list', item: { type: this.at(undefined).type(), nullable: true } };
+    return seen & JsonSeen.Object ? { kind: 'struct', fields: this.fields() } : NULL;
+  }
+
+  #completed(type: DataType): DataType {
+    if (type.kind === 'list') return { ...type, item: { ...type.item, type: this.at(undefined).type() } };
+    if (type.kind === 'map') return { ...type, value: { ...type.value, type: this.at(undefined).type() } };
+    if (type.kind !== 'struct') return type;
+    const fields = this.fieldsWith(type.fields);
+    if (!(this.#seen & JsonSeen.Irregular)) return { ...type, fields };
+    const types = new Map(fields.map((field) => [field.name, field]));
+    return { ...type, fields: type.fields.map(({ name }) => types.get(name)!) };
   }
 
   /** Where no type holds every digit, reading as floats names the first value that would lose some. */
-  #numberType(arena: Arena): DataType {
-    if (this.#hasNumerals) return numberReading(arena, this.#numerals, {})?.type ?? FLOAT64;
-    return this.#hasFractions ? FLOAT64 : INTEGER;
+  #numberType(): DataType {
+    const seen = this.#seen;
+    const fitsDecimal = this.#wholeDigits + this.#scale <= MAX_PRECISION;
+    if (seen & JsonSeen.Fraction)
+      return this.#losesDigits && fitsDecimal ? decimal(MAX_PRECISION, this.#scale) : FLOAT64;
+    if (seen & JsonSeen.Wide) return fitsDecimal ? decimal(MAX_PRECISION, 0) : FLOAT64;
+    return seen & JsonSeen.Unsafe ? INT64 : INTEGER;
   }
 }
 
-export function shapeAt(shapes: Map<string, JsonShape>, name: string): JsonShape {
-  const shape = shapes.get(name) ?? new JsonShape();
-  shapes.set(name, shape);
-  return shape;
-}
-
-function timeType(arena: Arena, texts: readonly string[]): DataType | undefined {
-  const clocks = texts.map((text) => ISO_START.exec(text)?.[2] ?? '');
-  const zone = clocks.some((clock) => ZONE.test(clock)) ? 'UTC' : null;
-  const timestamps = (['us', 'ns'] as const).map((unit) => ({ kind: 'timestamp', unit, zone }) as const);
-  return (clocks.some(Boolean) ? timestamps : [DATE]).find((type) => fits(arena, texts, type));
-}
-
-function fits(arena: Arena, texts: readonly string[], type: DataType): boolean {
-  for (let start = 0; start < texts.length; start += SLICE) {
-    if (!fitsType(arena, texts.slice(start, start + SLICE), type, true)) return false;
-  }
-  return true;
+function timeType(seen: number): DataType {
+  if (!(seen & JsonSeen.Clock)) return DATE;
+  const unit = seen & JsonSeen.Nanoseconds ? 'ns' : 'us';
+  if (seen & (unit === 'ns' ? JsonSeen.PastNanoseconds : JsonSeen.PastMicroseconds)) return STRING;
+  return { kind: 'timestamp', unit, zone: seen & JsonSeen.Zone ? 'UTC' : null };
 }

@@ -3,6 +3,7 @@ import { filledBits, selectBits } from '../../compute/column/bitmap.js';
 import { bytesOf, type Column, makeColumn, storageOf } from '../../compute/column/column.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { take } from '../../compute/column/take.js';
+import { keepsDigits } from '../../compute/text/float-text.js';
 import { parseColumn } from '../../compute/text/parse.js';
 import { DateOrder, StorageType, Trait } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
@@ -33,8 +34,6 @@ export const NO_CHARACTER = -2;
 
 /** `t`, `no` and `1` are booleans only by declaration. */
 const SHORTEST_BOOL = 'true'.length;
-/** `toPrecision` goes no further. */
-const MAX_PRECISION = 100;
 const RESPELLING_GROWTH = 16;
 
 export function codeOf(character: string | undefined): number {
@@ -137,21 +136,6 @@ function unlessRounded(arena: Arena, numerals: Column, column: Column, long: Add
     (numeral, index) => !keepsDigits(numeral, floats[rows[index]!]!),
   );
   return index < 0 ? { column } : { failure: rows[index]! };
-}
-
-/** Whether the double nearest to a numeral gives its digits back: at its shortest, or as `%.17g` and the like print. */
-export function keepsDigits(numeral: string, value: number): boolean {
-  const shortest = String(value);
-  if (shortest === numeral) return true;
-  const digits = significantDigits(numeral);
-  if (digits === significantDigits(shortest)) return true;
-  const isPrintable = digits.length > 0 && digits.length <= MAX_PRECISION;
-  return isPrintable && digits === significantDigits(value.toPrecision(digits.length));
-}
-
-/** The digits from the first that is not 0 to the last. */
-export function significantDigits(numeral: string): string {
-  return /[1-9](\d*[1-9])?/.exec(numeral.split(/e/i)[0]!.replace('.', ''))?.[0] ?? '';
 }
 
 function readTimes(

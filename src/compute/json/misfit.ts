@@ -1,0 +1,64 @@
+import { describeValue, excerpt } from '../../errors/messages.js';
+import { JsonKind, MAX_JSON_DEPTH } from '../../kernels/codes.js';
+import type { Heap, Span } from '../../memory/heap.js';
+import { isNested, typeName } from '../../types/data-type.js';
+import type { Column } from '../column/column.js';
+import type { JsonTarget } from './target.js';
+import { type Tokens, textOf, tokenAt } from './tokens.js';
+
+/** A JSON value that cannot be read as its type. */
+export interface JsonMisfit {
+  /** Which of the values that were read it is, or lies in. */
+  readonly index: number;
+  /** The keys, and the places in lists, that lead to it from there. */
+  readonly path: readonly (string | number)[];
+  readonly problem: string;
+  readonly code: 'SCHEMA_MISMATCH' | 'INVALID_VALUE';
+}
+
+/** Values as a column, which means nothing if there is a misfit. That is then the earliest. */
+export interface JsonColumn {
+  readonly column: Column;
+  readonly misfit?: JsonMisfit | undefined;
+}
+
+/** A message shows less than this of any text. */
+const SHOWN_BYTES = 400;
+
+export const HALF_A_PAIR = 'the text has half of a surrogate pair, which UTF-8 cannot hold.';
+export const TOO_DEEP = `the JSON is nested over ${MAX_JSON_DEPTH} levels deep.`;
+
+export function misfitAt(index: number, problem: string, code: JsonMisfit['code'] = 'SCHEMA_MISMATCH'): JsonMisfit {
+  return { index, path: [], problem, code };
+}
+
+export function earlier(first: JsonMisfit | undefined, second: JsonMisfit | undefined): JsonMisfit | undefined {
+  return first && second && second.index < first.index ? second : (first ?? second);
+}
+
+/** The start of some text, for a message. */
+export function shownText(heap: Heap, { address, length }: Span): string {
+  return textOf(heap, { address, length: Math.min(length, SHOWN_BYTES) });
+}
+
+/** The text of a checked string without its quotes. A very long one is cut short, and keeps its escapes. */
+export function shownString(heap: Heap, span: Span): string {
+  return span.length > SHOWN_BYTES ? shownText(heap, span) : JSON.parse(`"${textOf(heap, span)}"`);
+}
+
+function describeToken(heap: Heap, tokens: Tokens, index: number): string {
+  const token = tokenAt(heap, tokens, index);
+  if (token.kind === JsonKind.Array) return 'an array';
+  if (token.kind === JsonKind.Object) return 'an object';
+  if (token.kind === JsonKind.Escaped) return describeValue(shownString(heap, token));
+  return token.kind === JsonKind.String ? describeValue(shownText(heap, token)) : excerpt(shownText(heap, token));
+}
+
+/** The misfit of a value that is not one of its type's. `how` ends the sentence that says so. */
+export function notOfType(heap: Heap, tokens: Tokens, index: number, { type }: JsonTarget, how = ''): JsonMisfit {
+  const what = describeToken(heap, tokens, index);
+  if (type.kind === 'null')
+    return misfitAt(index, `${what} follows a sample that had only nulls here. Declare its type in the schema option.`);
+  const name = isNested(type) ? `a ${type.kind}` : typeName(type);
+  return misfitAt(index, `${what} does not fit ${name}${how}. Declare a type that holds it in the schema option.`);
+}

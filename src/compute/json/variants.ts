@@ -1,0 +1,75 @@
+import { excerpt } from '../../errors/messages.js';
+import { JsonFault, JsonStop, MAX_VARIANT_DEPTH, StorageType } from '../../kernels/codes.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address, Heap } from '../../memory/heap.js';
+import { makeColumn } from '../column/column.js';
+import { allocateOffsets } from '../column/strings.js';
+import { checkColumnBytes } from '../column/take.js';
+import { keepsDigits } from '../text/float-text.js';
+import { HALF_A_PAIR, type JsonColumn, type JsonMisfit, misfitAt, shownText } from './misfit.js';
+import { slotsFor, TOKEN_BYTES, type Tokens, textOf, tokenAt } from './tokens.js';
+
+/** A span and a word, for each value or key of the variant that is being encoded. */
+const ENTRY_BYTES = 12;
+const STACK_HEAD_BYTES = 16;
+/** More of a numeral than a message shows. */
+const NUMERAL_BYTES = 100;
+
+/** Encodes the values that `validity` marks. One that is absent becomes the Variant null. */
+export function readVariants(arena: Arena, { address, length }: Tokens, validity: Address): JsonColumn {
+  const { heap, kernels } = arena;
+  const sizes = arena.allocate(16);
+  const measure = (numerals: Address): number =>
+    kernels.measureJsonVariants(sizes, numerals, address, validity, length);
+  const doubles = workOutDoubles(arena, measure);
+  const [bytes = 0, mostBytes = 0, mostValues = 0, mostKeys = 0] = heap.view(Uint32Array, sizes, 4);
+  const [values, offsets] = [arena.allocate(checkColumnBytes(bytes)), allocateOffsets(arena, length)];
+  const stop = arena.allocate(4 * JsonStop.Words);
+  const slots = slotsFor(mostKeys);
+  const failure = kernels.encodeJsonVariants(
+    stop,
+    values,
+    offsets,
+    address,
+    validity,
+    length,
+    doubles,
+    arena.allocate(2 * mostBytes),
+    arena.allocate(mostKeys > 0 ? mostBytes : 0),
+    arena.allocate(STACK_HEAD_BYTES + ENTRY_BYTES * mostValues),
+    mostValues,
+    arena.allocate(ENTRY_BYTES * mostKeys),
+    mostKeys,
+    arena.filled(4 * slots, 0),
+    slots - 1,
+  );
+  const column = makeColumn(StorageType.Bytes, length, validity, values, offsets);
+  return { column, misfit: failure < length ? misfitOf(heap, stop, { address, length }, failure) : undefined };
+}
+
+/** The doubles that need long arithmetic, each in the place of its token. One that would lose digits is NaN. */
+function workOutDoubles(arena: Arena, list: (numerals: Address) => number): Address {
+  const { heap } = arena;
+  const count = list(0);
+  if (count === 0) return 0;
+  const address = arena.allocate(TOKEN_BYTES * count);
+  list(address);
+  for (let index = 0; index < count; index++) {
+    const numeral = textOf(heap, tokenAt(heap, { address }, index));
+    heap.setF64(address + TOKEN_BYTES * index, keepsDigits(numeral, Number(numeral)) ? Number(numeral) : Number.NaN);
+  }
+  return address;
+}
+
+function misfitOf(heap: Heap, stop: Address, tokens: Tokens, row: number): JsonMisfit {
+  const fault = heap.u32(stop + 4 * JsonStop.Fault);
+  if (fault === JsonFault.Surrogate) return misfitAt(row, HALF_A_PAIR, 'INVALID_VALUE');
+  if (fault === JsonFault.Depth)
+    return misfitAt(row, `a variant is nested over ${MAX_VARIANT_DEPTH} levels deep.`, 'INVALID_VALUE');
+  const address = heap.u32(stop + 4 * JsonStop.FaultAt);
+  const value = tokenAt(heap, tokens, row);
+  const length = Math.min(NUMERAL_BYTES, value.address + value.length - address);
+  const numeral = excerpt(/^[\d.eE+-]*/.exec(shownText(heap, { address, length }))![0]);
+  const advice = 'Declare a type that holds it in the schema option.';
+  return misfitAt(row, `${numeral} does not fit variant with all its digits. ${advice}`);
+}
