@@ -2,7 +2,7 @@
 import { JsonKind, JsonPath, JsonSeen } from '../../codes';
 import { setU32, u32At } from '../shared/inline/bytes';
 import { fitsTicks, Iso, readIso } from '../shared/json/moments';
-import { Decimal, fitsLong, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
+import { Decimal, fitsLong, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
 import { closerOf, LOWER_N, skipPlainText, skipSeparator, skipString, skipValue } from '../shared/json/syntax';
 import { setToken, tokenAt, tokenEnd, tokenStart } from '../shared/json/tokens';
 import { Char, LOWER_CASE } from '../shared/text/characters';
@@ -99,7 +99,7 @@ function surveyNumber(path: u32, at: usize, end: usize): void {
   else if (!isSafe()) note(path, JsonSeen.Unsafe | (fitsLong() ? 0 : JsonSeen.Wide));
   raise(path, JsonPath.WholeDigits, Decimal.count + Decimal.exponent);
   raise(path, JsonPath.Scale, -Decimal.exponent);
-  if (abs(nearestDouble(false)) >= 0) return;
+  if (isNumber(nearestDouble(false))) return;
   const listed = load<u32>(Survey.numerals);
   store<u32>(Survey.numerals, listed + 1);
   if (listed >= Survey.numeralRoom) return;

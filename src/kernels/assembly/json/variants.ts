@@ -4,7 +4,7 @@ import { JsonFault, JsonKind, JsonStop, MAX_VARIANT_DEPTH, VariantType } from '.
 import { isValid } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { addSmall, multiply, storeSigned, Wide } from '../shared/inline/wide';
-import { Decimal, fitsLong, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
+import { Decimal, fitsLong, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
 import {
   closerOf,
   fail,
@@ -88,7 +88,7 @@ export function measureJsonVariants(sizes: usize, numerals: usize, tokens: usize
         else {
           readDecimal(at, after);
           bytes += isLongInteger() ? 18 : u64(min<usize>(3 * (after - at), 9));
-          if (!isLongInteger() && !(abs(nearestDouble(false)) >= 0)) {
+          if (!isLongInteger() && !isNumber(nearestDouble(false))) {
             if (numerals !== 0) setToken(tokenAt(numerals, listed), JsonKind.Number, at, after - at);
             listed++;
           }
@@ -137,10 +137,10 @@ function encodeNumber(at: usize, end: usize): usize {
     return after;
   }
   let value = nearestDouble(false);
-  if (!(abs(value) >= 0)) {
+  if (!isNumber(value)) {
     value = load<f64>(Work.doubles);
     Work.doubles += 8;
-    if (!(abs(value) >= 0)) return fail(at, JsonFault.Digits);
+    if (!isNumber(value)) return fail(at, JsonFault.Digits);
   }
   const whole = i32(value);
   if (reinterpret<u64>(f64(whole)) !== reinterpret<u64>(value))

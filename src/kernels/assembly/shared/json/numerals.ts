@@ -140,3 +140,9 @@ export function nearestDouble(mayRound: bool): f64 {
   }
   return Decimal.negative ? -value : value;
 }
+
+/** Whether a double is other than NaN. */
+// @inline
+export function isNumber(value: f64): bool {
+  return abs(value) >= 0;
+}
