@@ -10,7 +10,7 @@ import { formatColumn } from '../text/format.js';
 import { earlier, type JsonColumn, type JsonMisfit, misfitAt, notOfType, shownString } from './misfit.js';
 import type { NodeTree, TargetNode } from './node-tree.js';
 import { type JsonValues, kindsFor, readScalars } from './scalars.js';
-import { ANY_VALUE, type JsonKinds, markKinds, NO_VALUE, slotsFor, type Tokens, tokenAt } from './tokens.js';
+import { ANY_VALUE, type JsonKinds, type JsonTokens, markKinds, NO_VALUE, slotsFor, tokenAt } from './tokens.js';
 import { readVariants } from './variants.js';
 
 const NOT_NULLABLE = 'there is no value, but it cannot be null. Give its type in the schema option, without a "!".';
@@ -34,7 +34,7 @@ export function readNode(arena: Arena, tree: NodeTree, node: TargetNode, length:
   return { column, misfit: earlier(ofKind, misfit) };
 }
 
-export function tokensOf(arena: Arena, tree: NodeTree, { index }: TargetNode, length: number): Tokens {
+export function tokensOf(arena: Arena, tree: NodeTree, { index }: TargetNode, length: number): JsonTokens {
   return { address: tree.wordOf(arena.heap, index, JsonNode.Tokens), length };
 }
 

@@ -4,7 +4,7 @@ import type { Heap, Span } from '../../memory/heap.js';
 import { isNested, typeName } from '../../types/data-type.js';
 import type { Column } from '../column/column.js';
 import type { JsonTarget } from './target.js';
-import { type Tokens, textOf, tokenAt } from './tokens.js';
+import { type JsonTokens, textOf, tokenAt } from './tokens.js';
 
 /** A JSON value that cannot be read as its type. */
 export interface JsonMisfit {
@@ -46,7 +46,7 @@ export function shownString(heap: Heap, span: Span): string {
   return span.length > SHOWN_BYTES ? shownText(heap, span) : JSON.parse(`"${textOf(heap, span)}"`);
 }
 
-function describeToken(heap: Heap, tokens: Tokens, index: number): string {
+function describeToken(heap: Heap, tokens: JsonTokens, index: number): string {
   const token = tokenAt(heap, tokens, index);
   if (token.kind === JsonKind.Array) return 'an array';
   if (token.kind === JsonKind.Object) return 'an object';
@@ -55,7 +55,7 @@ function describeToken(heap: Heap, tokens: Tokens, index: number): string {
 }
 
 /** The misfit of a value that is not one of its type's. `how` ends the sentence that says so. */
-export function notOfType(heap: Heap, tokens: Tokens, index: number, { type }: JsonTarget, how = ''): JsonMisfit {
+export function notOfType(heap: Heap, tokens: JsonTokens, index: number, { type }: JsonTarget, how = ''): JsonMisfit {
   const what = describeToken(heap, tokens, index);
   if (type.kind === 'null')
     return misfitAt(index, `${what} follows a sample that had only nulls here. Declare its type in the schema option.`);

@@ -11,7 +11,7 @@ import { pathToKey } from './key-path.js';
 import type { JsonColumn, JsonMisfit } from './misfit.js';
 import { NodeTree } from './node-tree.js';
 import type { JsonTarget } from './target.js';
-import { TOKEN_BYTES, type Tokens } from './tokens.js';
+import { type JsonTokens, TOKEN_BYTES } from './tokens.js';
 
 /** A value that the parser could not get past. */
 export interface UnparsedJson extends Span {
@@ -24,7 +24,7 @@ export interface UnparsedJson extends Span {
 
 /** Some values that were parsed, and the next if it stopped the parser. */
 export interface ParsedJson {
-  readonly tokens: Tokens;
+  readonly tokens: JsonTokens;
   /** Where the text of those values ends. */
   readonly end: Address;
   readonly unparsed: UnparsedJson | undefined;
@@ -77,7 +77,7 @@ export class JsonParser {
   }
 
   /** The column of the values that were last parsed. Only those that `validity` marks had any text. */
-  convert(arena: Arena, { length }: Tokens, validity: Address = 0): JsonColumn {
+  convert(arena: Arena, { length }: JsonTokens, validity: Address = 0): JsonColumn {
     return readNode(arena, this.#tree, this.#tree.root, length, validity);
   }
 

@@ -17,17 +17,17 @@ import type { JsonTarget } from './target.js';
 import {
   ANY_VALUE,
   type JsonKinds,
+  type JsonTokens,
   kindsOf,
   MOMENT_BYTES,
   STRINGS,
   TOKEN_BYTES,
-  type Tokens,
   textOf,
   tokenAt,
 } from './tokens.js';
 
 /** Tokens on their way to a target. Those that `validity` marks are of kinds that it takes. */
-export interface JsonValues extends Tokens {
+export interface JsonValues extends JsonTokens {
   readonly target: JsonTarget;
   readonly validity: Address;
   readonly seen: JsonKinds;

@@ -2,7 +2,7 @@ import { JsonPath } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { keepsDigits } from '../text/float-text.js';
-import { MOMENT_BYTES, type Tokens, textOf, tokenAt } from './tokens.js';
+import { type JsonTokens, MOMENT_BYTES, textOf, tokenAt } from './tokens.js';
 
 /** What the values at one path of some JSON objects have been. */
 export interface SurveyedPath {
@@ -35,7 +35,7 @@ const FIRST_PATHS = 128;
 const NUMERAL_BYTES = 12;
 
 /** Finds the paths that some checked objects have. It makes no JavaScript value of any value in them. */
-export function surveyPaths(arena: Arena, rows: Tokens, limits: SurveyLimits): SurveyedPath[] {
+export function surveyPaths(arena: Arena, rows: JsonTokens, limits: SurveyLimits): SurveyedPath[] {
   const { heap, kernels } = arena;
   const scratch = arena.allocate(MOMENT_BYTES);
   for (let capacity = FIRST_PATHS, room = 0; ; ) {

@@ -9,7 +9,7 @@ export const TOKEN_BYTES = 8;
 export const MOMENT_BYTES = 128;
 
 /** Where some JSON values are in their text. */
-export interface Tokens {
+export interface JsonTokens {
   readonly address: Address;
   readonly length: number;
 }
@@ -25,7 +25,11 @@ export const NO_VALUE = kindsOf(JsonKind.Absent, JsonKind.Null);
 export const STRINGS = kindsOf(JsonKind.String, JsonKind.Escaped);
 export const ANY_VALUE = 0xff & ~NO_VALUE;
 
-export function tokenAt(heap: Heap, { address }: Pick<Tokens, 'address'>, index: number): Span & { kind: JsonKind } {
+export function tokenAt(
+  heap: Heap,
+  { address }: Pick<JsonTokens, 'address'>,
+  index: number,
+): Span & { kind: JsonKind } {
   const token = address + TOKEN_BYTES * index;
   const word = heap.u32(token + 4);
   return { address: heap.u32(token), length: word >>> JSON_KIND_BITS, kind: word & ((1 << JSON_KIND_BITS) - 1) };
@@ -36,7 +40,7 @@ export function textOf(heap: Heap, { address, length }: Span): string {
 }
 
 /** A bit for each token of these kinds, or 0 if all are, and the kinds that any token has. */
-export function markKinds(arena: Arena, tokens: Tokens, kinds: JsonKinds): { bits: Address; seen: JsonKinds } {
+export function markKinds(arena: Arena, tokens: JsonTokens, kinds: JsonKinds): { bits: Address; seen: JsonKinds } {
   const bits = arena.allocate(bitmapBytes(tokens.length));
   const seen = arena.kernels.markJsonKinds(bits, tokens.address, tokens.length, kinds);
   return { bits: seen & ~kinds ? bits : 0, seen };

@@ -7,7 +7,7 @@ import { allocateOffsets } from '../column/strings.js';
 import { checkColumnBytes } from '../column/take.js';
 import { keepsDigits } from '../text/float-text.js';
 import { HALF_A_PAIR, type JsonColumn, type JsonMisfit, misfitAt, shownText } from './misfit.js';
-import { slotsFor, TOKEN_BYTES, type Tokens, textOf, tokenAt } from './tokens.js';
+import { type JsonTokens, slotsFor, TOKEN_BYTES, textOf, tokenAt } from './tokens.js';
 
 /** A span and a word, for each value or key of the variant that is being encoded. */
 const ENTRY_BYTES = 12;
@@ -16,7 +16,7 @@ const STACK_HEAD_BYTES = 16;
 const NUMERAL_BYTES = 100;
 
 /** Encodes the values that `validity` marks. One that is absent becomes the Variant null. */
-export function readVariants(arena: Arena, { address, length }: Tokens, validity: Address): JsonColumn {
+export function readVariants(arena: Arena, { address, length }: JsonTokens, validity: Address): JsonColumn {
   const { heap, kernels } = arena;
   const sizes = arena.allocate(16);
   const measure = (numerals: Address): number =>
@@ -61,7 +61,7 @@ function workOutDoubles(arena: Arena, list: (numerals: Address) => number): Addr
   return address;
 }
 
-function misfitOf(heap: Heap, stop: Address, tokens: Tokens, row: number): JsonMisfit {
+function misfitOf(heap: Heap, stop: Address, tokens: JsonTokens, row: number): JsonMisfit {
   const fault = heap.u32(stop + 4 * JsonStop.Fault);
   if (fault === JsonFault.Surrogate) return misfitAt(row, HALF_A_PAIR, 'INVALID_VALUE');
   if (fault === JsonFault.Depth)

@@ -1,5 +1,6 @@
 // Cuts a file of JSON into chunks of whole rows. The rules are in kernels/assembly/shared/json/rows.ts.
 import type { ChunkData } from '../text/chunk.js';
+import { settledLength } from '../text/lines.js';
 import type { TextWindow } from '../text/window.js';
 
 /** What the rows of a chunk lie in. A chunk of an array starts just before a comma, or before the array does. */
@@ -16,7 +17,9 @@ export async function* cutJson(window: TextWindow): AsyncGenerator<ChunkData<Jso
     layout ??= layoutOf(window);
     if (layout === 'array') yield* cutArray(window, array);
     else {
-      const end = window.isLast ? window.length : window.heap.kernels.cutJsonSequence(window.address, window.length);
+      const end = window.isLast
+        ? window.length
+        : window.heap.kernels.cutJsonSequence(window.address, settledLength(window));
       // Until the layout is known, only blank lines are passed.
       const length = layout ? end : Math.min(end, afterSpace(window, 0));
       if (length > 0 || window.isLast) yield window.take(length, 'sequence');

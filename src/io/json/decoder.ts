@@ -4,7 +4,7 @@ import { type JsonTarget, jsonTarget } from '../../compute/json/target.js';
 import { namesOf, type Schema } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
-import type { MakeDecoder } from '../text/parser.js';
+import type { MakeDecoder, SummedBatch } from '../text/parser.js';
 import type { JsonLayout } from './cutter.js';
 import { misfitError } from './errors.js';
 import { decodingRows, rowAt } from './rows.js';
@@ -20,7 +20,7 @@ export interface JsonPlan {
 export const jsonDecoder: MakeDecoder<JsonPlan, JsonLayout> = (plan, fields) => {
   const parser = new JsonParser(rowTarget(plan, fields));
   return {
-    decode: decodingRows(parser, (arena, chunk, rows) => {
+    decode: decodingRows<SummedBatch>(parser, (arena, chunk, rows) => {
       const { column, misfit } = parser.convert(arena, rows);
       if (!misfit) return { rows: { batch: { length: rows.length, columns: column.children } } };
       const row = rowAt(chunk, rows, misfit.index);

@@ -1,7 +1,7 @@
 import { JsonParser } from '../../compute/json/parser.js';
 import { surveyPaths } from '../../compute/json/survey.js';
 import { jsonTarget } from '../../compute/json/target.js';
-import type { Tokens } from '../../compute/json/tokens.js';
+import type { JsonTokens } from '../../compute/json/tokens.js';
 import type { Arena } from '../../memory/arena.js';
 import { namesOf, type Schema, VARIANT } from '../../types/data-type.js';
 import type { RowSample } from '../table/estimate.js';
@@ -57,7 +57,7 @@ class NdjsonReader implements TextParser<JsonPlan, JsonLayout> {
     return this.#plan;
   }
 
-  #survey(arena: Arena, chunk: TextChunk, rows: Tokens, sizes: RowSample): void {
+  #survey(arena: Arena, chunk: TextChunk, rows: JsonTokens, sizes: RowSample): void {
     const shapes: (JsonShape | undefined)[] = [this.#rows];
     for (const path of surveyPaths(arena, rows, SHAPE_LIMITS).slice(1)) {
       const { parent, key, keyAt, textBytes } = path;

@@ -1,5 +1,5 @@
 import type { JsonParser, ParsedJson } from '../../compute/json/parser.js';
-import { type Tokens, tokenAt } from '../../compute/json/tokens.js';
+import { type JsonTokens, tokenAt } from '../../compute/json/tokens.js';
 import { locate, SpillwayError } from '../../errors/spillway-error.js';
 import { JsonFault } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
@@ -16,7 +16,7 @@ const LONGEST_TOKEN = 6;
 /** Decodes rows in a parser's way. `use` gets their tokens once they are known to be JSON in UTF-8. */
 export function decodingRows<Rows>(
   parser: JsonParser,
-  use: (arena: Arena, chunk: TextChunk, rows: Tokens) => { readonly rows: Rows } | InvalidRow,
+  use: (arena: Arena, chunk: TextChunk, rows: JsonTokens) => { readonly rows: Rows } | InvalidRow,
 ): Decode<JsonLayout, Rows> {
   return (arena, chunk, { from, to, limits }) => {
     using region = new Region(arena.account);
@@ -41,7 +41,7 @@ export function decodingRows<Rows>(
 }
 
 /** Where a row lies in its chunk. As for the parser, it takes in the blanks that follow it. */
-export function rowAt(chunk: TextChunk, rows: Tokens, index: number): Pick<InvalidRow, 'start' | 'end'> {
+export function rowAt(chunk: TextChunk, rows: JsonTokens, index: number): Pick<InvalidRow, 'start' | 'end'> {
   const { address, length } = tokenAt(chunk.heap, rows, index);
   const start = address - chunk.address;
   const { bytes } = chunk;
@@ -50,7 +50,7 @@ export function rowAt(chunk: TextChunk, rows: Tokens, index: number): Pick<Inval
   return { start, end };
 }
 
-function rowWithBadByte(chunk: TextChunk, rows: Tokens, offset: number): InvalidRow {
+function rowWithBadByte(chunk: TextChunk, rows: JsonTokens, offset: number): InvalidRow {
   let index = 0;
   while (index + 1 < rows.length && tokenAt(chunk.heap, rows, index + 1).address <= chunk.address + offset) index++;
   return { ...rowAt(chunk, rows, index), error: chunk.badByteError(offset) };

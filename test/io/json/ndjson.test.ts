@@ -95,7 +95,15 @@ describe('values', () => {
 
 it.each<[string | Buffer, RegExp]>([
   ['{"a":1}\r\n\r\n{"a":', /line 3: .* is not valid JSON/],
-  ['[\n{"a":1}\n]', /line 1: .*one whole object on each line/],
+  ['{"a":1},\n{"a":2}', /line 1: .*commas between them only inside one array/],
+  ['{\n  "a": 1,\n  "b": [1,]\n}', /line 1: .*goes wrong on line 3, at "\]/],
+  ['{"a":1}\n// note\n', /line 2: .*JSON has no comments/],
+  ["{'a':1}", /straight double quotes/],
+  ['{"a":"C:\\data"}', /backslash in a string must be written twice/],
+  ['[{"a":1},\n2]', /line 2: each item of the array must be an object, but this is 2\./],
+  ['[{"a":1},\n{"a":2}\n', /line 2: the file ends before its array is closed/],
+  ['[{"a":1}]\n{"a":2}', /line 2: there is text after the array/],
+  ['[{"a":1},\n{"a":2}},{"a":3}]', /line 2: .*"}" closes nothing/],
   ['{"a":NaN}', /JSON has no NaN/],
   ['{"a":1}\n[1]\n', /line 2: each line must hold an object/],
   [Buffer.from('{}\n{"a":"\xe9"}', 'latin1'), /line 2: .*not UTF-8/],

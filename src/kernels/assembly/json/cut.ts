@@ -23,9 +23,8 @@ function lastSureEnd(start: usize, end: usize): usize {
   return start;
 }
 
-/** The end of the last line break from `at` to `limit`, or else `at`. A line feed may yet follow a final return. */
-function afterLines(at: usize, limit: usize, end: usize): usize {
-  if (limit === end && limit > at && i32(load<u8>(limit - 1)) === Char.Return) limit--;
+/** The end of the last line break from `at` to `limit`, or else `at`. */
+function afterLines(at: usize, limit: usize): usize {
   while (limit > at && !isLineBreak(load<u8>(limit - 1))) limit--;
   return limit;
 }
@@ -36,13 +35,13 @@ export function cutJsonSequence(start: usize, length: u32): u32 {
   let cut = lastSureEnd(start, end);
   while (true) {
     const row = startOfRow(cut, end, false);
-    cut = afterLines(cut, row, end);
+    cut = afterLines(cut, row);
     const after = byteAt(row, end) === Char.OpenBrace ? skipContainer(row, end, 0) : fail(row);
     let next = after === 0 ? 0 : endOfRow(after, end, false);
     if (next === 0) {
       // What looks like a fault on an unfinished line may be a value that is cut short.
       const fault = after === 0 ? Scan.faultAt : after;
-      if (afterLines(fault, end, end) > fault) next = endOfInvalidRow(row, cut, end, false);
+      if (afterLines(fault, end) > fault) next = endOfInvalidRow(row, cut, end, false);
     }
     if (next === 0 || next === end) return cut - start;
     cut = next;

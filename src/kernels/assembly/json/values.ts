@@ -3,7 +3,15 @@ import { JsonDigits, JsonFault, JsonKind } from '../../codes';
 import { isValid, putBit, setBit } from '../shared/inline/bits';
 import { copyPadded, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 import { fitsTicks, Iso, readIso, secondsSinceEpoch } from '../shared/json/moments';
-import { Decimal, fitsLong, isNumber, MOST_DIGITS, nearestDouble, powerOfTen, readDecimal } from '../shared/json/numerals';
+import {
+  Decimal,
+  fitsLong,
+  isNumber,
+  MOST_DIGITS,
+  nearestDouble,
+  powerOfTen,
+  readDecimal,
+} from '../shared/json/numerals';
 import { hexDigit, Scan } from '../shared/json/syntax';
 import { setToken, tokenAt, tokenEnd, tokenKind, tokenLength, tokenStart, writeUnescaped } from '../shared/json/tokens';
 import { Char } from '../shared/text/characters';
