@@ -38,6 +38,14 @@ function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
   return type.kind === 'int' && !type.signed ? bits : BigInt.asIntN(8 * length, bits);
 }
 
+/** Up to here, a float64 holds every integer. */
+const LAST_EXACT_FLOAT = 2n ** 53n;
+
+/** Whether an integer may be one that a float64 does not hold. */
+function mayRound(value: Ordered | undefined): boolean {
+  return typeof value === 'bigint' && (value > LAST_EXACT_FLOAT || value < -LAST_EXACT_FLOAT);
+}
+
 /** A stored value as the table's type, which holds it exactly if the row is readable at all. */
 function convert(value: Ordered, from: DataType, to: DataType): Ordered {
   if (typeof value !== 'bigint') return value;
@@ -84,6 +92,8 @@ export function boundsOfStatistics(
   const { min, nanCount, rows } = statistics;
   const bounds = trustedBounds(file, leaf, statistics);
   if (!arePossible(leaf, bounds)) return undefined;
+  // Such a value is an error to read, which must not turn into a missing row when a filter asks for it.
+  if (type.kind === 'float' && bounds.some(mayRound)) return undefined;
   const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convert(bound, leaf.type, type)));
   const nullCount = file.quirks.wrongNullCounts(leaf) ? undefined : statistics.nullCount;
   const optional = leaf.maxDefinition > 0 || leaf.type.kind === 'null';
@@ -94,6 +104,18 @@ export function boundsOfStatistics(
     mayHaveValue: !optional || nullCount !== rows || !!min?.length,
     mayBeNaN: leaf.type.kind === 'float' && nanCount !== 0,
   };
+}
+
+/** Whether a chunk has any value that is not null, if its statistics say so and can be trusted to. */
+export function chunkHasValues(group: RowGroup, leaf: Leaf): boolean | undefined {
+  const details = group.details(leaf);
+  const stored = details.struct(12);
+  const nullCount = stored?.int(3);
+  if (!stored || nullCount === undefined || group.file.quirks.wrongNullCounts(leaf)) return undefined;
+  const hasBounds = [1, 2, 5, 6].some((field) => stored.bytes(field)?.length);
+  if (nullCount === details.int(5)) return hasBounds ? undefined : false;
+  // Writers differ on whether an empty list or a null struct around a leaf counts as a null of it.
+  return hasBounds || undefined;
 }
 
 /** The bounds of the row index, for the rows of a file from `start` up to `end`. */
