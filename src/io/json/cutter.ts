@@ -19,7 +19,7 @@ export async function* cutJson(window: TextWindow): AsyncGenerator<ChunkData<Jso
     else {
       const end = window.isLast
         ? window.length
-        : window.heap.kernels.cutJsonSequence(window.address, settledLength(window));
+        : window.heap.kernels.cutJsonSequence(window.address, settledLength(window.bytes));
       // Until the layout is known, only blank lines are passed.
       const length = layout ? end : Math.min(end, afterSpace(window, 0));
       if (length > 0 || window.isLast) yield window.take(length, 'sequence');
