@@ -218,6 +218,9 @@ export enum JsonSeen {
   Irregular = 32768,
 }
 
+/** Four times as many as a spreadsheet has columns. */
+export const MAX_CSV_FIELDS = 65_536;
+
 /** Why the splitting of CSV stopped. */
 export enum SplitStop {
   /** The bytes are used up, but for an unfinished record. */

@@ -24,7 +24,11 @@ export function decodeStrings(arena: Arena, column: Column): string[] {
 function decodeFlat({ heap }: Arena, column: Column): string[] {
   const { length } = column;
   const offsets = heap.view(Uint32Array, column.offsets, length + 1);
-  const bytes = heap.bytes(column.values, offsets[length]!);
+  return decodeSpans(heap.bytes(column.values, offsets[length]!), offsets, length);
+}
+
+/** The texts that lie between neighbouring offsets in some UTF-8. */
+export function decodeSpans(bytes: Buffer, offsets: Uint32Array, length: number): string[] {
   const strings = new Array<string>(length);
   for (let row = 0; row < length; ) {
     const base = offsets[row]!;

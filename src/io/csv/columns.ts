@@ -1,6 +1,3 @@
-import { selectBits } from '../../compute/column/bitmap.js';
-import type { Column } from '../../compute/column/column.js';
-import { decodeStrings } from '../../compute/column/strings.js';
 import { describeValue, schemaMismatch, suggest } from '../../errors/messages.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
@@ -152,7 +149,8 @@ export class CsvColumns {
 
     // Under the first column, totals are noticed above other rows too.
     const [[name, sample] = []] = this.#samples;
-    const label = this.#options.skipFooter === undefined ? sample?.texts.find((text) => TOTAL.test(text)) : undefined;
+    const mayHaveOne = this.#options.skipFooter === undefined && /total/i.test(sample?.joined ?? '');
+    const label = mayHaveOne ? sample?.texts.find((text) => TOTAL.test(text)) : undefined;
     if (label === undefined || !isAmongValues(name!, label)) return;
     const { file, line } = sample!.placeOf(label);
     const advice = 'Pass skipFooter: 0, which keeps every row, and filter out the totals.';
@@ -185,16 +183,4 @@ function orderOf(columns: readonly InferredReading[]): boolean | undefined {
 export function describeUnsampled(text: string, name: string): string {
   const problem = `${describeValue(text)} looks like a number or a date, but column ${quote(name)} is text, since it has no values in the first rows`;
   return `${problem}. Declare its type in schema ('string' keeps it text), and list any word for null in nullValues.`;
-}
-
-/** Adds a column's strings to its sample. */
-export function addToSample(
-  arena: Arena,
-  sample: ColumnSample<SampleRow>,
-  text: Column,
-  origins: readonly SampleRow[],
-): void {
-  const strings = decodeStrings(arena, text);
-  const { rows, count } = selectBits(arena, text.validity, text.length);
-  for (const row of arena.heap.view(Uint32Array, rows, count)) sample.add(strings[row]!, origins[row]!);
 }

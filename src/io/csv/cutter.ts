@@ -3,8 +3,7 @@ import { SplitMode } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { KIB } from '../../memory/sizes.js';
 import type { ChunkData } from '../text/chunk.js';
-import { settledLength } from '../text/lines.js';
-import { LINE_FEED } from '../text/span.js';
+import { LINE_FEED, settledLength } from '../text/span.js';
 import type { TextWindow } from '../text/window.js';
 import { CsvRows, type Dialect, lengthAbove, marksOf } from './split.js';
 

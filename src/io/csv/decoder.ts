@@ -10,7 +10,7 @@ import { type Field, STRING, sameType, typeName } from '../../types/data-type.js
 import { ConversionError, inField } from '../rows/conversion-error.js';
 import type { TextChunk } from '../text/chunk.js';
 import type { InvalidRow, MakeDecoder } from '../text/parser.js';
-import { hasTextForm, readValues, type TextReading } from '../text/values.js';
+import { hasTextForm, readPlain, readValues, type TextReading } from '../text/values.js';
 import { type CsvFileDetails, checkedRows } from './checked-rows.js';
 import { describeUnsampled } from './columns.js';
 import { unescapeFormulas } from './formulas.js';
@@ -47,7 +47,7 @@ export const csvDecoder: MakeDecoder<CsvPlan, CsvDetails, RowsSummary> = (plan, 
     const summary = totals && summarize(chunk, split, range);
     const misplaced = summary && findMisplacedLabel(chunk, split, range, summary);
     if (misplaced) return misplaced;
-    const nulls = columnOfScalars(arena, STRING, plan.nullValues);
+    const nulls = nullWordsOf(arena, plan.nullValues);
     const columns: Column[] = [];
     for (const [index, field] of split.count > 0 ? fields.entries() : []) {
       const place = places[index]!;
@@ -65,7 +65,18 @@ export const csvDecoder: MakeDecoder<CsvPlan, CsvDetails, RowsSummary> = (plan, 
   },
 });
 
-function convert(arena: Arena, plan: CsvPlan, field: Field, nulls: Column, source: Fields): Column | InvalidRow {
+/** The `nullValues` as a column, if there are any. */
+export function nullWordsOf(arena: Arena, words: readonly string[] = []): Column | undefined {
+  return words.length > 0 ? columnOfScalars(arena, STRING, words) : undefined;
+}
+
+function convert(
+  arena: Arena,
+  plan: CsvPlan,
+  field: Field,
+  nulls: Column | undefined,
+  source: Fields,
+): Column | InvalidRow {
   const { chunk, split, place } = source;
   const { name, type } = field;
   const { reading, isDeclared } = plan.columns.get(name)!;
@@ -73,7 +84,10 @@ function convert(arena: Arena, plan: CsvPlan, field: Field, nulls: Column, sourc
     ...split.boundsOf(row),
     error: errorAt(chunk.placeAt(split.offsetOf(row, place))),
   });
-  const text = split.column(arena, place, type.kind === 'string' || type.kind === 'binary', nulls);
+  const slices = split.slices(arena, place, type.kind === 'string' || type.kind === 'binary', nulls);
+  const plain = field.nullable || slices.validity === 0 ? readPlain(arena, slices, reading) : undefined;
+  if (plain) return plain;
+  const text = split.strings(arena, slices);
   const [missing] = field.nullable ? [] : nullRows(arena, text);
   if (missing !== undefined)
     return invalid(missing, (where) =>

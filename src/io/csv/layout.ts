@@ -1,7 +1,7 @@
 import { columnOfScalars } from '../../compute/column/scalars.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { quote } from '../../errors/spillway-error.js';
-import { SplitMode, SplitStop } from '../../kernels/codes.js';
+import { MAX_CSV_FIELDS, SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
 import { STRING } from '../../types/data-type.js';
@@ -15,7 +15,7 @@ import { bestHeads, type Head, type HeadRow, hasNames, isComment, isFilled, text
 import { placeOfHeader } from './header-place.js';
 import { otherDelimiterProblem } from './other-delimiters.js';
 import type { CsvReadOptions } from './read-options.js';
-import { CsvRows, type Dialect, MAX_FIELDS, type RowShape } from './split.js';
+import { CsvRows, type Dialect, type RowShape } from './split.js';
 
 /** What the start of a file says about the rest. */
 export interface CsvLayout {
@@ -244,9 +244,9 @@ function modeOf({ trim, skipEmptyRows }: CsvReadOptions, header: HeadRow | undef
  * is as likely to have been pushed there by a delimiter that lacks its quotes.
  */
 function shapeOf(names: CsvLayout['names'], models: readonly HeadRow[], ragged = 'error'): RowShape {
-  if (ragged === 'truncate') return { least: 0, most: MAX_FIELDS, width: MAX_FIELDS, gaps: [] };
+  if (ragged === 'truncate') return { least: 0, most: MAX_CSV_FIELDS, width: MAX_CSV_FIELDS, gaps: [] };
   const width = names.length;
   const gaps = [...names.keys()].filter((place) => names[place] === undefined);
-  if (ragged === 'pad') return { least: 0, most: MAX_FIELDS, width, gaps };
+  if (ragged === 'pad') return { least: 0, most: MAX_CSV_FIELDS, width, gaps };
   return { least: width, most: Math.max(width, ...models.map((row) => row.cells.length)), width, gaps };
 }

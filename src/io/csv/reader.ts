@@ -1,6 +1,5 @@
-import { columnOfScalars } from '../../compute/column/scalars.js';
 import { Arena } from '../../memory/arena.js';
-import { type Schema, STRING } from '../../types/data-type.js';
+import type { Schema } from '../../types/data-type.js';
 import type { TableOptions } from '../table/listing.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
 import type { ChunkData, TextChunk } from '../text/chunk.js';
@@ -10,9 +9,9 @@ import { textFormat } from '../text/table-reader.js';
 import type { TextWindow } from '../text/window.js';
 import { PART_FILE } from '../write/file-set.js';
 import { type CsvFileDetails, checkedRows } from './checked-rows.js';
-import { addToSample, CsvColumns, type SampleRow } from './columns.js';
+import { CsvColumns, type SampleRow } from './columns.js';
 import { cutCsv } from './cutter.js';
-import { type CsvDetails, type CsvPlan, csvDecoder } from './decoder.js';
+import { type CsvDetails, type CsvPlan, csvDecoder, nullWordsOf } from './decoder.js';
 import { type CsvLayout, readLayout } from './layout.js';
 import type { CsvReadOptions } from './read-options.js';
 import { CsvRows } from './split.js';
@@ -57,13 +56,14 @@ class CsvParser implements TextParser<CsvPlan, CsvDetails, RowsSummary> {
       const split = checkedRows(arena, chunk, range);
       if (!(split instanceof CsvRows)) return split;
       totals?.add(summarize(chunk, split, range));
-      const origins = originsOf(chunk, split);
-      const nulls = columnOfScalars(arena, STRING, this.#options.nullValues ?? []);
-      for (const [place, sample] of split.count > 0 ? samples : []) {
-        addToSample(scratch, sample, split.column(scratch, place, false, nulls), origins);
+      const placeOf = originsOf(chunk, split);
+      const nulls = nullWordsOf(arena, this.#options.nullValues);
+      for (const [name, place] of split.count > 0 ? places : []) {
+        const slices = split.slices(scratch, place, false, nulls);
+        sizes.addText(name, slices.size);
+        samples.get(place)?.addColumn(scratch, split.strings(scratch, slices), placeOf);
         scratch.reset();
       }
-      for (const [name, place] of places) sizes.addText(name, split.bytesAt(place));
       return { rows: split.count, end: split.end };
     };
     for await (const chunk of cutCsv(window, cutting, details, this.#options.onInvalid !== 'fail'))
@@ -131,9 +131,8 @@ class CsvParser implements TextParser<CsvPlan, CsvDetails, RowsSummary> {
   }
 }
 
-function originsOf(chunk: TextChunk, split: CsvRows): SampleRow[] {
-  return Array.from({ length: split.count }, (_, row) => ({
-    file: chunk.name,
-    line: chunk.lineAt(split.offsetOf(row)),
-  }));
+function originsOf(chunk: TextChunk, split: CsvRows): (row: number) => SampleRow {
+  const [file, lines] = [chunk.name, new Uint32Array(split.count)];
+  for (let row = 0; row < split.count; row++) lines[row] = chunk.lineAt(split.offsetOf(row));
+  return (row) => ({ file, line: lines[row]! });
 }

@@ -1,12 +1,11 @@
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
-import { filledBits } from '../../compute/column/bitmap.js';
 import { type Column, makeColumn } from '../../compute/column/column.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
-import { SplitMode, SplitStop, StorageType } from '../../kernels/codes.js';
+import { MAX_CSV_FIELDS, SplitMode, SplitStop, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { LINE_FEED, RETURN, type TextSpan } from '../text/span.js';
-import { codeOf } from '../text/values.js';
+import { LINE_FEED, RETURN, settledLength, type TextSpan } from '../text/span.js';
+import { codeOf, type TextSlices } from '../text/values.js';
 
 export interface Dialect {
   readonly delimiter: string;
@@ -47,6 +46,12 @@ interface ByteRange {
   readonly isWhole: boolean;
 }
 
+/** The fields at one place of a split. */
+export interface CsvSlices extends TextSlices {
+  /** Their length together. */
+  readonly size: number;
+}
+
 /** What the numbers at one place come to. */
 export interface Sum {
   sum: number;
@@ -55,9 +60,8 @@ export interface Sum {
   least: number;
 }
 
-/** Four times as many as a spreadsheet has columns. */
-export const MAX_FIELDS = 65_536;
-const FIELD_BYTES = 8;
+/** The kernel's lists may run over by so many entries. */
+const OVERRUN = 80;
 const SUM_BYTES = 32;
 const SPACE = 0x20;
 const QUOTED = 2 ** 31;
@@ -74,20 +78,24 @@ export class CsvRows {
   readonly #arena: Arena;
   readonly #span: TextSpan;
   readonly #dialect: Dialect;
-  readonly #fields: Address;
+  readonly #bounds: Address;
   readonly #rows: Address;
-  #scratch: Address = 0;
+  /** What the kernels that read fields take. */
+  readonly #split: readonly [data: Address, bounds: Address, rows: Address, quote: number, trims: boolean];
+  #scratch = { address: 0, size: 0 };
 
   /**
    * Takes as many rows from `from` on as the limits allow, and one at least if there is one. With `to`, the bytes up to
    * there are whole rows. Without it, they end above the footer, and more may follow.
    */
   static of(arena: Arena, span: TextSpan, dialect: Dialect, limits: BatchLimits, from = 0, to?: number): CsvRows {
-    const range = { from, to: to ?? lengthAbove(span, dialect.footer), isWhole: to !== undefined || span.isLast };
-    let room = Math.min(Math.ceil(limits.bytes / FIELD_BYTES), Math.max(0, range.to - from) + 1);
-    for (; ; room = Math.min(4 * room, MAX_FIELDS)) {
+    const above = to ?? lengthAbove(span, dialect.footer);
+    const isWhole = to !== undefined || span.isLast;
+    const range = { from, to: isWhole ? above : settledLength(span.bytes.subarray(0, above)), isWhole };
+    let room = Math.min(Math.ceil(limits.bytes / 8), Math.max(0, range.to - from) + 2);
+    for (; ; room = Math.min(4 * room, MAX_CSV_FIELDS + 1)) {
       const split = new CsvRows(arena, span, dialect, range, room, Math.min(limits.rows, room));
-      if (split.count > 0 || split.stop !== SplitStop.Full || room >= MAX_FIELDS) return split;
+      if (split.count > 0 || split.stop !== SplitStop.Full || room > MAX_CSV_FIELDS) return split;
     }
   }
 
@@ -103,11 +111,20 @@ export class CsvRows {
     this.#arena = arena;
     this.#span = span;
     this.#dialect = dialect;
-    this.#fields = arena.allocate(FIELD_BYTES * fields);
-    this.#rows = arena.allocate(4 * (rows + 1));
-    const result = arena.allocate(16);
+    // A line break may be two separators.
+    const breaks = Math.min(2 * rows, fields);
+    const result = arena.allocate(16 + 4 * (breaks + OVERRUN) + 8 * rows);
+    this.#bounds = arena.allocate(4 * (fields + OVERRUN));
+    this.#rows = result + 16;
+    this.#split = [
+      span.address,
+      this.#bounds,
+      this.#rows,
+      codeOf(dialect.quote),
+      (dialect.mode & SplitMode.Trim) !== 0,
+    ];
     const mode = dialect.mode | (isWhole ? SplitMode.Last : 0);
-    const room = [this.#fields, fields, this.#rows, rows] as const;
+    const room = [this.#bounds, fields, this.#rows + 8 * rows, breaks, this.#rows, rows] as const;
     this.stop = kernels.csvSplit(result, span.address, from, to, ...marksOf(dialect), mode, ...room);
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);
@@ -125,7 +142,7 @@ export class CsvRows {
     const span = this.#span;
     if (this.stop === SplitStop.Starved || (this.stop === SplitStop.Full && this.count > 0)) return undefined;
     if (this.stop === SplitStop.Full)
-      return span.error('LIMIT_EXCEEDED', this.end, `the row has over ${MAX_FIELDS} fields.`);
+      return span.error('LIMIT_EXCEEDED', this.end, `the row has over ${MAX_CSV_FIELDS} fields.`);
     const [problem, cause] =
       this.stop === SplitStop.OpenQuote && seesAll
         ? ['a quote is opened and never closed', 'The file may be cut short']
@@ -143,8 +160,7 @@ export class CsvRows {
 
   /** Where in the span a row starts, and where the line after it does. */
   boundsOf(row: number): RowBounds {
-    const last = this.#arena.heap.u32(this.#fieldAt(row, this.widthOf(row) - 1) + 4) % QUOTED;
-    return { start: this.#span.lineStart(this.offsetOf(row)), end: this.#span.lineEnd(last) };
+    return { start: this.offsetOf(row), end: this.#span.lineEnd(this.#boundOf(row, this.widthOf(row))) };
   }
 
   /** The bounds of the row that has an offset, or of the line, if that was passed over. */
@@ -157,20 +173,24 @@ export class CsvRows {
   }
 
   widthOf(row: number): number {
-    return this.#firstField(row + 1) - this.#firstField(row);
+    return this.#arena.heap.u32(this.#rows + 8 * row + 4);
   }
 
   /** Where in the span a field starts, or the row's last if it has no such field. */
   offsetOf(row: number, place = 0): number {
-    return this.#arena.heap.u32(this.#fieldAt(row, Math.min(place, this.widthOf(row) - 1)));
+    return (this.#boundOf(row, Math.min(place, this.widthOf(row) - 1)) + 1) >>> 0;
   }
 
   /** A row's fields, for headers and messages. It is too slow for data. */
-  cellsOf(row: number, most = MAX_FIELDS): Cell[] {
+  cellsOf(row: number, most = MAX_CSV_FIELDS): Cell[] {
     const { bytes } = this.#span;
-    return Array.from({ length: Math.min(most, this.widthOf(row)) }, (_, place) => {
-      const end = this.#arena.heap.u32(this.#fieldAt(row, place) + 4);
-      const text = bytes.toString('utf8', this.offsetOf(row, place), end % QUOTED);
+    const { heap, kernels } = this.#arena;
+    const length = Math.min(most, this.widthOf(row));
+    const fields = this.#scratchOf(8 * length);
+    kernels.csvRowFields(fields, ...this.#split, row, length);
+    return Array.from({ length }, (_, place) => {
+      const end = heap.u32(fields + 8 * place + 4);
+      const text = bytes.toString('utf8', heap.u32(fields + 8 * place), end % QUOTED);
       return end >= QUOTED ? { text: unescaped(text, this.#dialect), isQuoted: true } : { text, isQuoted: false };
     });
   }
@@ -178,40 +198,39 @@ export class CsvRows {
   /** The first row that does not have the shape. */
   findRagged({ least, most, width, gaps }: RowShape): number | undefined {
     const arena = this.#arena;
-    const shape = [least, most, width, arena.words(gaps), gaps.length] as const;
-    const row = arena.kernels.csvFindRagged(this.#fields, this.#rows, this.count, ...shape);
+    const shape = [least, most, width, gaps.length > 0 ? arena.words(gaps) : 0, gaps.length] as const;
+    const row = arena.kernels.csvFindRagged(...this.#split, this.count, ...shape);
     return row < this.count ? row : undefined;
   }
 
-  /** The length of the fields at one place together. */
-  bytesAt(place: number): number {
-    return this.#arena.kernels.csvColumnBytes(this.#fields, this.#rows, this.count, place);
+  /** The fields at one place. Unless they are to stay text, `""` is null and padding is dropped. */
+  slices(arena: Arena, place: number, isText: boolean, nulls: Column | undefined): CsvSlices {
+    const { count: length } = this;
+    const result = arena.allocate(8 + 8 * length);
+    const [starts, ends, bits] = [result + 8, result + 8 + 4 * length, arena.allocate(4 * Math.ceil(length / 32))];
+    const words = [nulls?.values ?? 0, nulls?.offsets ?? 0, nulls?.length ?? 0] as const;
+    arena.kernels.csvSlices(result, starts, ends, bits, ...this.#split, length, place, isText, ...words);
+    const validity = arena.heap.u32(result) === length ? 0 : bits;
+    return { data: this.#span.address, starts, ends, validity, length, size: arena.heap.u32(result + 4) };
   }
 
-  /** The fields at one place, as strings. Unless they are to stay text, `""` is null and padding is dropped. */
-  column(arena: Arena, place: number, isText: boolean, nulls: Column): Column {
-    const { count } = this;
-    const rows = [this.#fields, this.#rows, count, place] as const;
-    const text = arena.allocate(this.bytesAt(place));
-    const offsets = arena.allocate(4 * (count + 1));
-    const validity = filledBits(arena, count, false);
+  /** Copies some of its `slices` as strings. */
+  strings(arena: Arena, { data, starts, ends, validity, length, size }: CsvSlices): Column {
+    const [text, offsets] = [arena.allocate(size), arena.allocate(4 * (length + 1))];
     const [, quote, escaper] = marksOf(this.#dialect);
-    const how = [quote, escaper, isText, nulls.values, nulls.offsets, nulls.length] as const;
-    const valid = arena.kernels.csvColumn(text, offsets, validity, this.#span.address, ...rows, ...how);
-    return makeColumn(StorageType.Bytes, count, valid === count ? 0 : validity, text, offsets);
+    arena.kernels.csvStrings(text, offsets, data, starts, ends, length, quote, escaper);
+    return makeColumn(StorageType.Bytes, length, validity, text, offsets);
   }
 
   /** Roughly adds up the numbers in every `stride`th row of a range. `decimals` has the mark of each wanted place. */
   sums(decimals: string, from: number, to: number, stride: number): Sum[] {
     const arena = this.#arena;
     const width = decimals.length;
-    // One block serves every call, since a split may be asked about each of its last rows.
-    this.#scratch ||= arena.allocate((SUM_BYTES + 1) * width);
-    const marks = this.#scratch + SUM_BYTES * width;
+    const sums = this.#scratchOf((SUM_BYTES + 1) * width);
+    const marks = sums + SUM_BYTES * width;
     arena.heap.bytes(marks, width).write(decimals, 'latin1');
-    const rows = [this.#fields, this.#rows, from, to, stride] as const;
-    arena.kernels.csvSums(this.#scratch, marks, width, this.#span.address, ...rows);
-    const parts = arena.heap.view(Float64Array, this.#scratch, 4 * width);
+    arena.kernels.csvSums(sums, marks, width, ...this.#split, from, to, stride);
+    const parts = arena.heap.view(Float64Array, sums, 4 * width);
     return Array.from({ length: width }, (_, place) => ({
       sum: parts[4 * place]!,
       count: parts[4 * place + 1]!,
@@ -220,12 +239,16 @@ export class CsvRows {
     }));
   }
 
-  #firstField(row: number): number {
-    return this.#arena.heap.u32(this.#rows + 4 * row);
+  /** The offset of the separator before a field, or after the last. */
+  #boundOf(row: number, place: number): number {
+    const { heap } = this.#arena;
+    return heap.u32(this.#bounds + 4 * (heap.u32(this.#rows + 8 * row) + place));
   }
 
-  #fieldAt(row: number, place: number): Address {
-    return this.#fields + FIELD_BYTES * (this.#firstField(row) + place);
+  /** One block serves every call, since a split may be asked about each of its last rows. */
+  #scratchOf(size: number): Address {
+    if (size > this.#scratch.size) this.#scratch = { address: this.#arena.allocate(size), size };
+    return this.#scratch.address;
   }
 }
 

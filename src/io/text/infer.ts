@@ -15,7 +15,7 @@ import {
   STRING,
 } from '../../types/data-type.js';
 import { isNullWord, nullValuesAdvice } from './null-words.js';
-import type { ColumnSample } from './sample.js';
+import { ColumnSample } from './sample.js';
 import type { TextConventions, TextReading } from './values.js';
 
 /** A column's reading, unless the sample leaves a doubt that only the caller can settle. Then it is the likeliest. */
@@ -86,7 +86,8 @@ function inferValues(arena: Arena, sample: ColumnSample, clues: Clues): Inferred
 /** Numbers that are read as text sort and compare as text, so neither `NULL` nor an empty sample may make them that. */
 function inferText(arena: Arena, sample: ColumnSample, clues: Clues): InferredReading {
   const reading = inferred(STRING, clues);
-  const words = clues.nullValues?.length === 0 ? [] : sample.texts.filter(isNullWord);
+  if (isPlainText(arena, sample.first, clues)) return { reading };
+  const words = clues.nullValues?.length === 0 ? [] : [...new Set(sample.texts)].filter(isNullWord);
   const rest = words.length > 0 ? sample.without(words) : sample;
   if (rest.isEmpty) return { reading: { ...reading, isUnsampled: true } };
   const values = words.length > 0 ? inferValues(arena, rest, clues) : undefined;
@@ -95,6 +96,16 @@ function inferText(arena: Arena, sample: ColumnSample, clues: Clues): InferredRe
   const others = isNumeric(type) ? 'numbers' : type.kind === 'bool' ? 'booleans' : 'dates';
   const problem = `may stand for null, since the other values are ${others}. ${nullValuesAdvice(clues.nullValues ?? [], words)}`;
   return { ...values, doubt: { text: words[0]!, problem } };
+}
+
+/** Whether one text shows that its column is text, whatever the others are. It spares a look at them all. */
+function isPlainText(arena: Arena, text: string | undefined, clues: Clues): boolean {
+  if (text === undefined || isNullWord(text)) return false;
+  const lone = new ColumnSample<undefined>();
+  lone.add(text, undefined);
+  const numbers = [clues, ...OTHER_NUMBERS].map((conventions) => declared(FLOAT64, conventions));
+  const others = [BOOL, ...TIME_TYPES].flatMap((type) => [true, false].map((dayFirst) => declared(type, { dayFirst })));
+  return ![...numbers, ...others].some((reading) => lone.fits(arena, reading));
 }
 
 /** The first of the types that the whole sample fits, with no help from fractions of zero or from midnights. */
@@ -111,13 +122,17 @@ export function numberReading(
   sample: ColumnSample,
   conventions: TextConventions,
 ): TextReading | undefined {
-  const { texts } = sample;
   // Nan and Inf alone are more likely words.
-  if (!texts.some((text) => /\d/.test(text))) return undefined;
+  if (!/\d/.test(sample.joined)) return undefined;
   const readings = [...WHOLE_TYPES, FLOAT64].map((type) => inferred(type, conventions));
   const found = firstFit(arena, sample, readings);
   if (found) return found;
-  const scale = texts.reduce((most, text) => Math.max(most, text.split(conventions.decimal ?? '.')[1]?.length ?? 0), 0);
+  // Only numerals that a double would round are left to be decimals.
+  if (!sample.fits(arena, declared(FLOAT64, conventions))) return undefined;
+  const scale = sample.texts.reduce(
+    (most, text) => Math.max(most, text.split(conventions.decimal ?? '.')[1]?.length ?? 0),
+    0,
+  );
   if (scale === 0 || scale > MAX_PRECISION) return undefined;
   return firstFit(arena, sample, [inferred(decimal(MAX_PRECISION, scale), conventions)]);
 }
@@ -127,19 +142,22 @@ function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: 
     known ? firstFit(arena, sample, [declared(known, conventions)]) : numberReading(arena, sample, conventions);
   const reading = under(clues);
   if (reading) {
-    const mayGroup = clues.decimal === undefined && (clues.pointMayGroup || hasPaddedPoints(sample));
+    const fitsGroups =
+      clues.decimal === undefined && sample.joined.includes('.') && under({ decimal: ',', thousands: '.' });
+    const mayGroup = fitsGroups && (clues.pointMayGroup || hasPaddedPoints(sample));
     const text = mayGroup ? sample.texts.find((text) => text.includes('.')) : undefined;
-    if (text === undefined || !under({ decimal: ',', thousands: '.' })) return { reading };
+    if (text === undefined) return { reading };
     const problem = "has a point that may mark decimals or thousands. Pass decimal: '.' or thousands: '.'";
     return { reading, doubt: { text, problem } };
   }
-  const { texts } = sample;
-  const areAmounts = texts.some(({ length }) => length !== texts[0]!.length);
-  const marked = texts.filter((text) => MARKS_OF_A_NUMBER.test(text) || (areAmounts && /\d[\s']\d/.test(text)));
-  if (marked.length === 0 || clues.thousands !== undefined) return undefined;
+  if (clues.thousands !== undefined) return undefined;
   const others = OTHER_NUMBERS.filter(({ decimal }) => decimal === (clues.decimal ?? decimal));
   const fitting = others.flatMap((conventions) => under(conventions) ?? []);
   if (fitting.length === 0) return undefined;
+  const { texts } = sample;
+  const areAmounts = texts.some(({ length }) => length !== texts[0]!.length);
+  const marked = texts.filter((text) => MARKS_OF_A_NUMBER.test(text) || (areAmounts && /\d[\s']\d/.test(text)));
+  if (marked.length === 0) return undefined;
   // A separator that the sample does not use is no alternative worth naming.
   const named = fitting.filter(
     ({ decimal }, index) => fitting.findIndex((other) => other.decimal === decimal) === index,
@@ -181,7 +199,7 @@ function inferTimes(arena: Arena, sample: ColumnSample, clues: Clues, known?: Da
 
 /** 1.2.10 and 10-11-12 are more often versions and codes, unless several are padded as dates are, or have a time. */
 function areDates({ texts }: ColumnSample, shortYear: string): boolean {
-  return /[/:a-z]/i.test(shortYear) || (texts.length > 1 && texts.every((text) => PADDED_DATE.test(text)));
+  return /[/:a-z]/i.test(shortYear) || (new Set(texts).size > 1 && texts.every((text) => PADDED_DATE.test(text)));
 }
 
 /** Names the one value of `dayFirst` that reads the dates, unless both do and give different ones. */

@@ -4,7 +4,7 @@ import { StorageType } from '../../kernels/codes.js';
 import { type Schema, STRING } from '../../types/data-type.js';
 import type { ChunkData } from './chunk.js';
 import type { Decode, MakeDecoder, SummedBatch, TextParser } from './parser.js';
-import { LINE_FEED, RETURN } from './span.js';
+import { LINE_FEED, RETURN, settledLength } from './span.js';
 import type { TextWindow } from './window.js';
 
 export const LINES_SCHEMA: Schema = [{ name: 'line', type: STRING, nullable: false }];
@@ -38,11 +38,6 @@ export async function* cutLines(window: TextWindow): AsyncGenerator<ChunkData<nu
     const length = isLast ? bytes.length : feed + 2 + settled.subarray(feed + 1).lastIndexOf(RETURN);
     if (length > 0 || isLast) yield window.take(length, null);
   } while (await window.advance());
-}
-
-/** The length of some bytes without the carriage returns at their end, which a line feed may yet follow. */
-export function settledLength(bytes: Buffer): number {
-  return bytes.length - (bytes.at(-1) !== RETURN ? 0 : bytes.at(-2) === RETURN ? 2 : 1);
 }
 
 const decodeLines: Decode<null, SummedBatch> = (arena, chunk, { from, to, limits }) => {

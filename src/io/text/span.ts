@@ -35,8 +35,8 @@ export abstract class TextSpan extends Freeable {
 
   lineAt(offset: number): number {
     const from = this.#known.offset <= offset ? this.#known : { offset: 0, line: this.#firstLine };
-    const line = from.line + this.heap.kernels.countLineBreaks(this.address + from.offset, offset - from.offset);
-    if (this.bytes[offset - 1] !== RETURN || this.bytes[offset] !== LINE_FEED) this.#known = { offset, line };
+    const line = from.line + this.heap.kernels.countLineBreaks(this.address, from.offset, offset);
+    this.#known = { offset, line };
     return line;
   }
 
@@ -91,4 +91,9 @@ export abstract class TextSpan extends Freeable {
 /** How messages name a line. */
 export function placeOf(file: string, line: number): string {
   return `${quote(file)}, line ${line}`;
+}
+
+/** The length of some bytes without the carriage returns at their end, which a line feed may yet follow. */
+export function settledLength(bytes: Buffer): number {
+  return bytes.length - (bytes.at(-1) !== RETURN ? 0 : bytes.at(-2) === RETURN ? 2 : 1);
 }

@@ -26,6 +26,15 @@ export interface TextReading extends TextConventions {
   readonly isUnsampled?: boolean;
 }
 
+/** Texts where they lie: each between two offsets into `data`, which are in two arrays of u32. */
+export interface TextSlices {
+  readonly data: Address;
+  readonly starts: Address;
+  readonly ends: Address;
+  readonly validity: Address;
+  readonly length: number;
+}
+
 /** A column's values, or the first row found whose text is not one. */
 export type ParsedColumn = { readonly column: Column; readonly failure?: undefined } | { readonly failure: number };
 
@@ -48,7 +57,8 @@ export function hasTextForm({ kind }: DataType): boolean {
 /** Reads strings that have no dictionary and start at offset 0. */
 export function readValues(arena: Arena, text: Column, reading: TextReading): ParsedColumn {
   const { type, forbidden } = reading;
-  const plain = readPlain(arena, text, reading);
+  const { values: data, offsets: starts, validity, length } = text;
+  const plain = readPlain(arena, { data, starts, ends: starts + 4, validity, length }, reading);
   if (plain) return { column: plain };
   switch (type.kind) {
     case 'int':
@@ -66,8 +76,7 @@ export function readValues(arena: Arena, text: Column, reading: TextReading): Pa
       return failure < text.length ? { failure } : parse(arena, text, type);
     }
     case 'string': {
-      const { values, offsets, validity, length } = text;
-      const failure = reading.isUnsampled ? arena.kernels.findValueLike(values, offsets, validity, length) : length;
+      const failure = reading.isUnsampled ? arena.kernels.findValueLike(data, starts, validity, length) : length;
       return failure < length ? { failure } : { column: text };
     }
     default:
@@ -76,17 +85,20 @@ export function readValues(arena: Arena, text: Column, reading: TextReading): Pa
 }
 
 /** The values, if the type is a common one and all are in its plainest form, which has no trait worth forbidding. */
-function readPlain(arena: Arena, text: Column, { type, decimal = '.' }: TextReading): Column | undefined {
-  const { length, validity } = text;
+export function readPlain(arena: Arena, text: TextSlices, { type, decimal = '.' }: TextReading): Column | undefined {
   const isWide = 'bits' in type && type.bits === 64 && (type.kind === 'float' || type.signed);
-  if (!isWide && type.kind !== 'integer' && type.kind !== 'date') return undefined;
+  if (!isWide && !['integer', 'date', 'timestamp', 'bool'].includes(type.kind)) return undefined;
+  const { kernels } = arena;
+  const { data, starts, ends, validity, length } = text;
   const storage = storageOf(type);
   const values = arena.allocate(bytesOf(storage, length));
-  const strings = [values, text.values, text.offsets, validity, length] as const;
-  const isPlain =
-    type.kind === 'date'
-      ? arena.kernels.readPlainDates(...strings)
-      : arena.kernels.readPlainNumbers(...strings, storage, codeOf(decimal));
+  const slices = [values, data, starts, ends, validity, length] as const;
+  let isPlain: number;
+  if (type.kind === 'float') isPlain = kernels.readPlainFloats(...slices, codeOf(decimal));
+  else if (type.kind === 'date') isPlain = kernels.readPlainDates(...slices);
+  else if (type.kind === 'bool') isPlain = kernels.readPlainBools(...slices);
+  else if (type.kind !== 'timestamp') isPlain = kernels.readPlainIntegers(...slices);
+  else isPlain = kernels.readPlainTimestamps(...slices, TICKS_PER_SECOND[type.unit], type.zone !== null);
   return isPlain ? makeColumn(storage, length, validity, values) : undefined;
 }
 

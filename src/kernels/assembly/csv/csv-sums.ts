@@ -1,7 +1,7 @@
 // Rough sums of a file's columns, for telling a row of totals from a row of data. No result is made of them.
 import { StorageType } from '../../codes';
+import { endOf, fieldAt, startOf, widthOf } from '../shared/csv/fields';
 import { isValid } from '../shared/inline/bits';
-import { lengthAt, u32At } from '../shared/inline/bytes';
 import { Char, LOWER_CASE } from '../shared/text/characters';
 
 /** A sign, a currency symbol and a space fit in this many bytes. */
@@ -52,8 +52,10 @@ export function csvSums(
   decimals: usize,
   width: u32,
   data: usize,
-  fields: usize,
+  bounds: usize,
   rows: usize,
+  quote: i32,
+  trims: bool,
   from: u32,
   to: u32,
   stride: u32,
@@ -61,10 +63,9 @@ export function csvSums(
   memory.fill(sums, 0, 32 * width);
   for (let place: u32 = 0; place < width; place++) store<f64>(sums + 32 * place, Infinity, 24);
   for (let row = from; row < to; row += stride) {
-    for (let place: u32 = 0; place < min(width, lengthAt(rows, row)); place++) {
-      const field = 2 * (u32At(rows, row) + place);
-      const end = u32At(fields, field + 1) & i32.MAX_VALUE;
-      const amount = amountOf(data + u32At(fields, field), data + end, load<u8>(decimals + place));
+    for (let place: u32 = 0; place < min(width, widthOf(rows, row)); place++) {
+      const field = fieldAt(data, bounds, rows, row, place, quote, trims);
+      const amount = amountOf(data + startOf(field), data + endOf(field), load<u8>(decimals + place));
       if (F64.isNaN(amount)) continue;
       const at = sums + 32 * place;
       store<f64>(at, load<f64>(at) + amount);

@@ -1,76 +1,133 @@
-// Most text that programs write has one plain form, which can be read in a single pass. These kernels give up at the
-// first value in any other, and leave the column to the `respell` and `parse` kernels. They return whether they got to
-// the end.
-import { StorageType } from '../../codes';
+// Most text that programs write has one plain form, which can be read in a single pass, and where it lies. These kernels
+// give up at the first value in any other, and leave the column to the `respell` and `parse` kernels. They return
+// whether they got to the end. A value lies between two offsets into `data`, of which the second may have `QUOTED`.
+import { QUOTED } from '../shared/csv/fields';
 import { isValid } from '../shared/inline/bits';
-import { lengthAt, u32At } from '../shared/inline/bytes';
-import { daysInMonth, daysSinceEpoch } from '../shared/text/calendar';
+import { setU32, u32At } from '../shared/inline/bytes';
+import { Iso, readIso, secondsSinceEpoch } from '../shared/json/moments';
+import { Decimal, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
 import { Char } from '../shared/text/characters';
 
-/** So many digits are exact in a double, as is ten to that power, so that one division gives the nearest float. */
-const MOST_DIGITS: usize = 15;
+/** In lower case, little-endian. */
+const TRUE: u64 = 0x65757274;
+const FALSE: u64 = 0x65736c6166;
+/** So many seconds from the epoch fit 64 bits in any unit. */
+const NEAR_SECONDS: i64 = 1 << 33;
 
 // @inline
-function digitAt(at: usize): u32 {
-  return u32(load<u8>(at)) - Char.Zero;
+function endAt(data: usize, ends: usize, row: u32): usize {
+  return data + (u32At(ends, row) & ~QUOTED);
 }
 
-/**
- * Reads numerals like `-12.5`, without a plus, an exponent or zeros in front. They become floats in `StorageType.F64`.
- * In `StorageType.I64` they must be whole, and may have no point.
- */
-export function readPlainNumbers(
+/** Reads a numeral like `-12.5`, without a plus, zeros in front or a bare point, into `Decimal`. */
+// @inline
+function readPlainDecimal(at: usize, end: usize, point: i32): bool {
+  const first = at + usize(i32(load<u8>(at)) === Char.Minus);
+  const isPadded = i32(load<u8>(first)) === Char.Zero && first + 1 < end && i32(load<u8>(first, 1)) !== point;
+  if (isPadded || u32(load<u8>(end - 1)) - Char.Zero > 9 || !readDecimal(at, end, point)) return false;
+  return !Decimal.negative || Decimal.digits !== 0;
+}
+
+/** Reads whole numerals that a double could hold too, as i64. */
+export function readPlainIntegers(
   target: usize,
   data: usize,
-  offsets: usize,
+  starts: usize,
+  ends: usize,
   validity: usize,
   count: u32,
-  storage: i32,
-  point: i32,
 ): bool {
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    let at = data + u32At(offsets, row);
-    const end = at + lengthAt(offsets, row);
-    const negative = at < end && i32(load<u8>(at)) === Char.Minus;
-    at += usize(negative);
-    const start = at;
-    let digits: i64 = 0;
-    let divisor: f64 = 1;
-    for (; at < end && digitAt(at) < 10; at++) digits = 10 * digits + i64(digitAt(at));
-    if (at === start || (at - start > 1 && digitAt(start) === 0)) return false;
-    const hasPoint = storage === StorageType.F64 && at + 1 < end && i32(load<u8>(at)) === point;
-    if (hasPoint) {
-      for (at++; at < end && digitAt(at) < 10; at++, divisor *= 10) digits = 10 * digits + i64(digitAt(at));
-    }
-    if (at < end || end - start - usize(hasPoint) > MOST_DIGITS || (negative && digits === 0)) return false;
-    if (negative) digits = -digits;
-    if (storage === StorageType.F64) store<f64>(target + (row << 3), f64(digits) / divisor);
-    else store<i64>(target + (row << 3), digits);
+    if (!readPlainDecimal(data + u32At(starts, row), endAt(data, ends, row), Char.Point)) return false;
+    if (!Decimal.isWhole || !isSafe()) return false;
+    store<u64>(target + (row << 3), Decimal.negative ? -Decimal.digits : Decimal.digits);
   }
   return true;
 }
 
-// @inline
-function twoDigitsAt(at: usize): u32 {
-  return 10 * digitAt(at) + digitAt(at + 1);
-}
-
-/** Reads dates like `2026-01-31` as i32 days. */
-export function readPlainDates(target: usize, data: usize, offsets: usize, validity: usize, count: u32): bool {
-  // Less the least that each place of "0000-00-00" may hold, it is at most 9, or for a hyphen, 0.
-  const least = i8x16(48, 48, 48, 48, 45, 48, 48, 45, 48, 48, 0, 0, 0, 0, 0, 0);
-  const spread = i8x16(9, 9, 9, 9, 0, 9, 9, 0, 9, 9, -1, -1, -1, -1, -1, -1);
+/** Reads numerals that a double gives back digit for digit. */
+export function readPlainFloats(
+  target: usize,
+  data: usize,
+  starts: usize,
+  ends: usize,
+  validity: usize,
+  count: u32,
+  point: i32,
+): bool {
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    const at = data + u32At(offsets, row);
-    if (lengthAt(offsets, row) !== 10 || v128.any_true(i8x16.gt_u(i8x16.sub(v128.load(at), least), spread)))
-      return false;
-    const year = i64(100 * twoDigitsAt(at) + twoDigitsAt(at + 2));
-    const month = twoDigitsAt(at + 5);
-    const day = twoDigitsAt(at + 8);
-    if (month - 1 >= 12 || day - 1 >= daysInMonth(year, month)) return false;
-    store<i32>(target + (row << 2), i32(daysSinceEpoch(year, month, day)));
+    if (!readPlainDecimal(data + u32At(starts, row), endAt(data, ends, row), point)) return false;
+    const value = nearestDouble(false);
+    if (!isNumber(value)) return false;
+    store<f64>(target + (row << 3), value);
+  }
+  return true;
+}
+
+/** Reads a date like `2026-01-31`, with perhaps a time, into `Iso`. */
+// @inline
+function readPlainMoment(at: usize, end: usize): bool {
+  return u32(load<u8>(at)) - Char.Zero < 10 && readIso(at, end, false, 0);
+}
+
+/** Reads dates without a time, as i32 days. */
+export function readPlainDates(
+  target: usize,
+  data: usize,
+  starts: usize,
+  ends: usize,
+  validity: usize,
+  count: u32,
+): bool {
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    if (!readPlainMoment(data + u32At(starts, row), endAt(data, ends, row)) || Iso.hasClock) return false;
+    store<i32>(target + (row << 2), i32(Iso.days));
+  }
+  return true;
+}
+
+/** Reads timestamps that lose no digit, as i64 ticks. Unless `zoned`, they may have no zone. */
+export function readPlainTimestamps(
+  target: usize,
+  data: usize,
+  starts: usize,
+  ends: usize,
+  validity: usize,
+  count: u32,
+  ticksPerSecond: i32,
+  zoned: bool,
+): bool {
+  const tick = 1_000_000_000 / ticksPerSecond;
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    if (!readPlainMoment(data + u32At(starts, row), endAt(data, ends, row)) || (Iso.hasZone && !zoned)) return false;
+    const fraction = Iso.nanoseconds === 0 ? 0 : Iso.nanoseconds / tick;
+    if (fraction * tick !== Iso.nanoseconds || abs(secondsSinceEpoch()) >= NEAR_SECONDS) return false;
+    store<i64>(target + (row << 3), secondsSinceEpoch() * ticksPerSecond + fraction);
+  }
+  return true;
+}
+
+/** Reads `true` and `false`, in any letter case, as bits. */
+export function readPlainBools(
+  target: usize,
+  data: usize,
+  starts: usize,
+  ends: usize,
+  validity: usize,
+  count: u32,
+): bool {
+  let bits: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const at = data + u32At(starts, row);
+    const length = endAt(data, ends, row) - at;
+    const word = (load<u64>(at) | 0x2020202020) & ((1 << u64(8 * min<usize>(length, 7))) - 1);
+    if ((u32(word !== TRUE) & u32(word !== FALSE) & u32(isValid(validity, row))) !== 0 || length > 5) return false;
+    bits = select<u32>(bits, 0, (row & 31) !== 0) | (u32(word === TRUE) << row);
+    setU32(target, row >> 5, bits);
   }
   return true;
 }

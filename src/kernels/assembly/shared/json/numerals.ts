@@ -68,7 +68,7 @@ function readExponent(at: usize, end: usize): bool {
 
 /** Whether the text is a numeral, which is then in `Decimal`. */
 // @inline
-export function readDecimal(at: usize, end: usize): bool {
+export function readDecimal(at: usize, end: usize, point: i32 = Char.Point): bool {
   const negative = byteAt(at, end) === Char.Minus;
   const first = at + usize(negative);
   let after = endOfDigits(first, end);
@@ -77,7 +77,7 @@ export function readDecimal(at: usize, end: usize): bool {
   let count = i32(after - first);
   let exponent = 0;
   Decimal.isWhole = after === end;
-  if (byteAt(after, end) === Char.Point) {
+  if (byteAt(after, end) === point) {
     let fraction = after + 1;
     after = endOfDigits(fraction, end);
     exponent = -i32(after - fraction);
