@@ -17,13 +17,16 @@ interface Decoded {
 /** Its zstd stops at the end of a frame, and `bytesWritten` then tells where the next one starts. */
 export interface NodeCodec {
   whole(input: Uint8Array, options: { chunkSize: number; maxOutputLength: number; info: true }): unknown;
-  stream(options: { chunkSize: number }): NodeStream;
+  stream(options: { chunkSize: number; readableHighWaterMark?: number }): NodeStream;
 }
 
 const { zstdDecompressSync, createZstdDecompress } = zlib as {
   zstdDecompressSync?: NodeCodec['whole'];
-  createZstdDecompress?: NodeCodec['stream'];
+  createZstdDecompress?: (options: object) => NodeStream;
 };
+
+/** Node refuses a window over 128 MiB, unless this parameter, ZSTD_d_windowLogMax, allows up to 1 GiB. */
+const LARGE_WINDOWS = { params: { 100: 30 } };
 
 export const NODE_GZIP: NodeCodec = { whole: zlib.gunzipSync, stream: zlib.createGunzip };
 export const NODE_BROTLI: NodeCodec = { whole: zlib.brotliDecompressSync, stream: zlib.createBrotliDecompress };
@@ -33,23 +36,39 @@ export const NODE_ZSTD: NodeCodec | undefined = zstdDecompressSync && {
   stream: createZstdDecompress!,
 };
 
+/** For a caller that has checked the frame's window against its budget. */
+export const NODE_ZSTD_OF_ANY_WINDOW: NodeCodec | undefined = NODE_ZSTD && {
+  whole: NODE_ZSTD.whole,
+  stream: (options) => createZstdDecompress!({ ...options, ...LARGE_WINDOWS }),
+};
+
+/** One blocking call, which throws if there are over `most` bytes of output. */
+export function decodeAtOnce(
+  { whole }: NodeCodec,
+  input: Uint8Array,
+  expected: number,
+  most: number,
+): { output: Buffer; consumed: number } {
+  // One spare byte lets it all arrive in a single buffer.
+  const chunkSize = Math.max(expected + 1, zlib.constants.Z_MIN_CHUNK);
+  const { buffer, engine } = whole(input, { chunkSize, maxOutputLength: most, info: true }) as Decoded;
+  return { output: buffer, consumed: engine.bytesWritten };
+}
+
 /** Decompresses what should be `size` bytes. With `whole`, that much is allocated at once. */
 export function decodeWithNode(codec: NodeCodec, stored: CompressedBytes, size: number, whole: boolean): Decoding {
   return whole ? { pieces: decodeWhole(codec, stored, size) } : streamFrames(codec, stored, size);
 }
 
-async function* decodeWhole({ whole }: NodeCodec, stored: CompressedBytes, size: number): AsyncGenerator<Uint8Array> {
-  // One spare byte lets it all arrive in a single buffer. Further frames are rare, and may be tiny.
-  let chunkSize = Math.max(size + 1, zlib.constants.Z_MIN_CHUNK);
-  let left = size;
+async function* decodeWhole(codec: NodeCodec, stored: CompressedBytes, size: number): AsyncGenerator<Uint8Array> {
+  let [expected, left] = [size, size];
   do {
     const { address, length } = await stored.peek();
-    const options = { chunkSize, maxOutputLength: left + 1, info: true } as const;
-    const { buffer, engine } = whole(stored.heap.bytes(address, length), options) as Decoded;
-    yield buffer;
-    stored.consume(engine.bytesWritten || length);
-    left -= buffer.length;
-    chunkSize = zlib.constants.Z_DEFAULT_CHUNK;
+    const { output, consumed } = decodeAtOnce(codec, stored.heap.bytes(address, length), expected, left + 1);
+    yield output;
+    stored.consume(consumed || length);
+    left -= output.length;
+    expected = zlib.constants.Z_DEFAULT_CHUNK; // Further frames are rare, and may be tiny.
   } while (left > 0 && stored.remaining > 0);
 }
 

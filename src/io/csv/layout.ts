@@ -33,11 +33,6 @@ const SKIPS_TOO_MUCH = `skipRows passes over at most ${formatSize(MAX_SKIPPED_BY
 const ONE_ROW = { rows: 1, bytes: 512 };
 /** Excel's note of the delimiter, which it sometimes quotes. */
 const SEPARATOR_LINE = /^"?sep=([^"\r\n\x80-\xff])"?[ ,;\t]*(\r\n|\r|\n)/i;
-/** How other files begin that people take for CSV. */
-const OTHER_FORMATS = [
-  ['PK\x03\x04', 'a ZIP archive or an XLSX workbook. Unpack it, or save it as CSV'],
-  ['PAR1\x15', 'Parquet. Use scanParquet'],
-] as const;
 
 /** Reads a file's header, and leaves the window at its first row. A file that has not even a header has no layout. */
 export async function readLayout(
@@ -145,8 +140,6 @@ function readHead(window: TextWindow, arena: Arena, dialect: Dialect): Head & { 
 
 /** Bytes that are not text would otherwise be reported as whatever they happen to look like. */
 function checkStart(window: TextWindow, heads: readonly Head[]): void {
-  const other = OTHER_FORMATS.find(([start]) => window.bytes.toString('latin1', 0, start.length) === start);
-  if (other) throw window.error('CORRUPT_DATA', 0, `this is not CSV, but ${other[1]}.`);
   const end = heads[0]!.rows[0]?.end ?? (window.isLast ? window.length : 0);
   window.checkText(end);
   if (!window.bytes.subarray(0, end).includes(0)) return;

@@ -3,16 +3,18 @@ import { pickFiles } from '../store/file-list.js';
 import type { Location } from '../store/open/locations.js';
 import type { Files } from '../store/store.js';
 import type { ByteStream } from './byte-stream.js';
+import { CodecMemory } from './compressed/codec-memory.js';
+import type { Inflation } from './compressed/decoding.js';
+import { decompressed } from './compressed/decompress.js';
 import type { Fetcher } from './fetcher.js';
-import { gunzipped, type Inflation } from './gunzip.js';
+import { TextCheck } from './not-text/text-check.js';
 import { PeekableChunks, type Piece } from './peekable-chunks.js';
 import { ReadAhead } from './read-ahead.js';
-import { webPageCheck } from './web-page.js';
 
 /** Files, or the bytes of one as a stream. */
 export type ByteInput = Location | ByteStream;
 
-/** One file's bytes, gunzipped if they were gzip. */
+/** One file's bytes, decompressed if they were gzip or zstd. */
 export interface ByteFile {
   /** For messages. */
   readonly name: string;
@@ -30,7 +32,7 @@ export interface ByteFile {
 /** Where the pieces of some files come from. */
 interface PieceSource {
   readonly peekable: PeekableChunks;
-  readonly inflation?: Inflation;
+  readonly inflation: Inflation;
   readonly readAhead?: ReadAhead;
   close(): void | Promise<void>;
 }
@@ -43,26 +45,32 @@ export class ByteSource {
   readonly #files: Files;
   readonly #chosen: readonly number[];
   readonly #signal: AbortSignal;
+  readonly #check: TextCheck | undefined;
 
-  /** Reads the files at the `chosen` places, from when the first is asked for. */
+  /** Reads the text files at the `chosen` places, from when the first is asked for. */
   static ofFiles(files: Files, chosen: readonly number[], fetcher: Fetcher, signal: AbortSignal): ByteSource {
-    const readAhead = new ReadAhead(pickFiles(files, chosen), fetcher);
-    const inflation = { ratio: 1 };
+    const memory = new CodecMemory(fetcher.account, fetcher.budget);
+    const readAhead = new ReadAhead(pickFiles(files, chosen), fetcher, memory);
+    const inflation: Inflation = { compression: undefined, ratio: 1 };
     async function* pieces(): AsyncGenerator<Piece, void> {
       for (const [place, index] of chosen.entries()) {
-        yield* gunzipped(files.at(index)!.name, readAhead.chunksOf(place), inflation);
+        const { name, size } = files.at(index)!;
+        yield* decompressed({ name, size, memory, inflation }, readAhead.chunksOf(place));
         yield null;
       }
     }
     const peekable = new PeekableChunks(pieces());
     function close(): Promise<void> {
       peekable.close();
+      memory.detach();
       return readAhead.close();
     }
     return new ByteSource({ peekable, inflation, readAhead, close }, files, chosen, signal);
   }
 
-  constructor(pieces: PieceSource, files: Files, chosen: readonly number[], signal: AbortSignal) {
+  /** With `isText`, a file that is something else is refused. */
+  constructor(pieces: PieceSource, files: Files, chosen: readonly number[], signal: AbortSignal, isText = true) {
+    this.#check = isText ? new TextCheck(files, pieces.inflation) : undefined;
     this.#pieces = pieces;
     this.#files = files;
     this.#chosen = chosen;
@@ -118,18 +126,18 @@ export class ByteSource {
       throw error;
     };
     for (const index of this.#chosen) {
-      const { name, contentType } = this.#files.at(index)!;
-      const check = webPageCheck(name, contentType);
+      const file = this.#files.at(index)!;
+      const check = this.#check?.of(file);
       let [ended, bytes] = [false, 0];
       const next = async (): Promise<IteratorResult<Uint8Array>> => {
         const value = ended ? null : await unlessAborted(pull(), this.#signal).catch(fail);
-        if (value) check(value);
+        check?.(value);
         bytes += value?.length ?? 0;
         ended = value === null;
         return value ? { value } : { done: true, value: undefined };
       };
-      const storedBytes = (): number => bytes / (this.#pieces.inflation?.ratio ?? 1);
-      yield { name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) }, storedBytes };
+      const storedBytes = (): number => bytes / this.#pieces.inflation.ratio;
+      yield { name: file.name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) }, storedBytes };
       while (!ended) await next();
     }
   }

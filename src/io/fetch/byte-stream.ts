@@ -1,10 +1,13 @@
 import { describeValue } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
+import type { Account } from '../../memory/account.js';
+import type { BudgetShare } from '../../memory/budget.js';
 import { type AnyIterator, leave, OneShots } from '../../streams/one-shot.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
-import { gunzipped } from './gunzip.js';
+import { CodecMemory } from './compressed/codec-memory.js';
+import type { Inflation } from './compressed/decoding.js';
+import { CHUNK_BYTES, decompressed } from './compressed/decompress.js';
 import { PeekableChunks } from './peekable-chunks.js';
-import { CHUNK_BYTES } from './read-ahead.js';
 
 /** A Node or web stream, or any async iterable, of a file's bytes. Strings stand for their UTF-8. */
 export type ByteStream = AsyncIterable<Uint8Array | string> | ReadableStream<Uint8Array | string>;
@@ -17,29 +20,50 @@ export function isByteStream(input: unknown): input is ByteStream {
   return typeof input === 'object' && input !== null && (Symbol.asyncIterator in input || 'getReader' in input);
 }
 
+/** What a run lends to a stream. */
+interface StreamContext {
+  readonly account: Account;
+  readonly budget: BudgetShare;
+  readonly counters: { bytesRead: number };
+  /** Only the schema is wanted, so a one-shot stream is left for the next run, along with what was looked at. */
+  readonly inspecting: boolean;
+}
+
 /** A stream that is being read. It belongs to no run, so a run that only wants the schema can leave it to the next. */
 export class StartedStream {
-  readonly peekable = new PeekableChunks(gunzipped(STREAM_NAME, this.#chunks()));
+  readonly peekable: PeekableChunks;
+  readonly inflation: Inflation = { compression: undefined, ratio: 1 };
+  readonly #memory: CodecMemory;
   readonly #iterator: AnyIterator;
   #counters = { bytesRead: 0 };
   #isKept = false;
   #isClosed = false;
 
-  /** With `inspecting`, a one-shot stream is left for the next run, along with what was looked at. */
-  static claim(input: ByteStream, inspecting: boolean, counters: { bytesRead: number }): StartedStream {
-    const start = (iterator: AnyIterator): StartedStream => new StartedStream(iterator);
+  static claim(input: ByteStream, { account, budget, counters, inspecting }: StreamContext): StartedStream {
+    const start = (iterator: AnyIterator): StartedStream =>
+      new StartedStream(iterator, new CodecMemory(account, budget));
     const { started, kept } = oneShots.claim(input as AsyncIterable<unknown>, inspecting, start);
     started.#isKept = kept;
     started.#counters = counters;
+    try {
+      started.#memory.attach(account, budget);
+    } catch (error) {
+      started.close();
+      throw error;
+    }
     return started;
   }
 
-  private constructor(iterator: AnyIterator) {
+  private constructor(iterator: AnyIterator, memory: CodecMemory) {
     this.#iterator = iterator;
+    this.#memory = memory;
+    const file = { name: STREAM_NAME, size: undefined, memory, inflation: this.inflation };
+    this.peekable = new PeekableChunks(decompressed(file, this.#chunks()));
   }
 
   /** This does not wait, since the stream may be stuck. The run has its outcome, so a failure is of no interest. */
   close(): void {
+    this.#memory.detach();
     if (this.#isKept) return;
     this.#isClosed = true;
     this.peekable.close();

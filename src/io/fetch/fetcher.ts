@@ -15,27 +15,27 @@ const MOST = 256 * MIB;
 /** Fetches ranges of files into the heap for one scan, and says when there is room to read further ahead. */
 export class Fetcher {
   readonly account: Account;
+  readonly budget: BudgetShare;
   readonly settings: ReadSettings;
   /** Runs a read when the scan has a request to spare. */
   readonly request: LimitFunction;
-  readonly #budget: BudgetShare;
   readonly #pending = new Set<Promise<unknown>>();
 
   constructor(account: Account, budget: BudgetShare, settings: ReadSettings) {
     this.account = account;
     this.settings = settings;
-    this.#budget = budget;
+    this.budget = budget;
     this.request = pLimit(settings.concurrency);
   }
 
   /** How many bytes may be held for later. */
   get allowance(): number {
-    return Math.min(SHARE * this.#budget.fairShare(), MOST);
+    return Math.min(SHARE * this.budget.fairShare(), MOST);
   }
 
   /** Whether `bytes` more would leave the run's other steps their room. */
   canSpare(bytes: number): boolean {
-    return bytes <= this.#budget.spare();
+    return bytes <= this.budget.spare();
   }
 
   /** Whether to start on something that nobody is waiting for yet. */

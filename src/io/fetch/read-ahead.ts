@@ -1,10 +1,10 @@
 import type { Address } from '../../memory/heap.js';
-import { KIB, MIB } from '../../memory/sizes.js';
+import { MIB } from '../../memory/sizes.js';
 import type { Files, StoredFile } from '../store/store.js';
+import type { StoredChunks } from './compressed/chunk-reader.js';
+import type { CodecMemory } from './compressed/codec-memory.js';
+import { CHUNK_BYTES } from './compressed/decompress.js';
 import type { Fetcher } from './fetcher.js';
-
-/** The most that a reader gets at once, and so the most that anyone has to copy. */
-export const CHUNK_BYTES = 256 * KIB;
 
 /** A schema or a `limit` needs only the start, so ranges begin at this size. Local reads gain nothing from more. */
 const FIRST_RANGE = MIB;
@@ -26,6 +26,7 @@ interface Range {
 export class ReadAhead {
   readonly #files: Files;
   readonly #fetcher: Fetcher;
+  readonly #codec: CodecMemory | undefined;
   readonly #queue: Range[] = [];
   /** The ranges whose blocks are not given back yet. */
   readonly #held = new Set<Range>();
@@ -37,7 +38,9 @@ export class ReadAhead {
   #bytesTaken = 0;
   #filesTaken = 0;
 
-  constructor(files: Files, fetcher: Fetcher) {
+  /** What the `codec` holds is charged to the same account, and does not count as read ahead. */
+  constructor(files: Files, fetcher: Fetcher, codec?: CodecMemory) {
+    this.#codec = codec;
     this.#files = files;
     this.#fetcher = fetcher;
   }
@@ -52,17 +55,19 @@ export class ReadAhead {
   }
 
   /** Files are to be asked for in order. A chunk is good until the next is asked for. */
-  async *chunksOf(file: number): AsyncGenerator<Uint8Array, void> {
+  async *chunksOf(file: number): StoredChunks {
+    let wanted: number | undefined;
     for (this.#topUp(); this.#queue[0] && this.#queue[0].file <= file; this.#topUp()) {
       const range = this.#queue.shift()!;
       try {
         if (range.file < file) continue;
         if (this.#rangesTaken++ > 0) this.#topUp(false);
         await range.filled;
-        for (let at = 0; at < range.length && this.#held.has(range); at += CHUNK_BYTES) {
-          const length = Math.min(CHUNK_BYTES, range.length - at);
+        for (let at = 0; at < range.length && this.#held.has(range); ) {
+          const length = Math.min(wanted ?? CHUNK_BYTES, range.length - at);
           this.#bytesTaken += length;
-          yield this.#fetcher.account.heap.bytes(range.address + at, length);
+          wanted = yield this.#fetcher.account.heap.bytes(range.address + at, length);
+          at += length;
         }
       } finally {
         this.#release(range);
@@ -106,7 +111,8 @@ export class ReadAhead {
     const { account, settings, allowance } = this.#fetcher;
     if (needed && this.#queue.length === 0) return account.allocate(length);
     const depth = Math.min(this.#rangesTaken, file.remote ? settings.concurrency : LOCAL_DEPTH);
-    const isWanted = this.#queue.length < depth && account.used + length <= allowance;
+    const held = account.used - (this.#codec?.bytes ?? 0);
+    const isWanted = this.#queue.length < depth && held + length <= allowance;
     return isWanted && this.#fetcher.canSpare(length) ? account.tryAllocate(length) : 0;
   }
 

@@ -93,12 +93,13 @@ async function listStream(
   options: TableOptions,
   context: TableContext,
 ): Promise<Listing> {
-  const { inspecting, counters, signal } = context;
+  const { inspecting, signal } = context;
   // The stream counts its bytes as they arrive, so a copy of them counts nothing.
   const inMemory = (bytes: Uint8Array): StoredFile =>
     new BytesFile(STREAM_NAME, bytes, { signal, tailLength: 0, counters: { requests: 0, retries: 0, bytesRead: 0 } });
   let file = inMemory(new Uint8Array());
-  const bytes = new ByteSource(StartedStream.claim(input, inspecting, counters), [file], [0], signal);
+  const isText = !format.needsSeeking; // Every binary format has a form that does.
+  const bytes = new ByteSource(StartedStream.claim(input, context), [file], [0], signal, isText);
   context.defer(() => bytes.close());
   const isCopied = format.needsSeeking?.(await bytes.head(HEAD_BYTES));
   if (isCopied) {
