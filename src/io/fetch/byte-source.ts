@@ -1,7 +1,7 @@
 import { unlessAborted } from '../../streams/abortable.js';
 import { pickFiles } from '../store/file-list.js';
 import type { Location } from '../store/open/locations.js';
-import type { Files } from '../store/store.js';
+import type { Files, StoreContext } from '../store/store.js';
 import type { ByteStream } from './byte-stream.js';
 import { CodecMemory } from './compressed/codec-memory.js';
 import type { Inflation } from './compressed/decoding.js';
@@ -48,9 +48,14 @@ export class ByteSource {
   readonly #check: TextCheck | undefined;
 
   /** Reads the text files at the `chosen` places, from when the first is asked for. */
-  static ofFiles(files: Files, chosen: readonly number[], fetcher: Fetcher, signal: AbortSignal): ByteSource {
+  static ofFiles(
+    files: Files,
+    chosen: readonly number[],
+    fetcher: Fetcher,
+    { signal, counters }: Pick<StoreContext, 'signal' | 'counters'>,
+  ): ByteSource {
     const memory = new CodecMemory(fetcher.account, fetcher.budget);
-    const readAhead = new ReadAhead(pickFiles(files, chosen), fetcher, memory);
+    const readAhead = new ReadAhead(pickFiles(files, chosen), fetcher, { codec: memory, counters });
     const inflation: Inflation = { compression: undefined, ratio: 1 };
     async function* pieces(): AsyncGenerator<Piece, void> {
       for (const [place, index] of chosen.entries()) {

@@ -1,6 +1,8 @@
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
-import type { Files, StoredFile } from '../store/store.js';
+import { yieldIfDue } from '../../streams/time-slice.js';
+import { LocalReader } from '../store/local/local-file.js';
+import type { Files, LocalFile, RequestCounters, StoredFile } from '../store/store.js';
 import type { StoredChunks } from './compressed/chunk-reader.js';
 import type { CodecMemory } from './compressed/codec-memory.js';
 import { CHUNK_BYTES } from './compressed/decompress.js';
@@ -15,6 +17,17 @@ const LOCAL_DEPTH = 2;
 /** Past this many files, progress is counted in files, since adding up their sizes would hold up the event loop. */
 const MOST_SIZED_FILES = 4096;
 
+/** Reading a local file of this size takes less time than handing its open, read and close to the thread pool. */
+const SMALL_LOCAL_FILE = CHUNK_BYTES;
+
+/** What reading many files of text adds. */
+interface TextReading {
+  /** What it holds is charged to the same account, and does not count as read ahead. */
+  readonly codec: CodecMemory;
+  /** For the small local files, which are read here and not by their store. */
+  readonly counters: RequestCounters;
+}
+
 interface Range {
   readonly file: number;
   readonly length: number;
@@ -26,7 +39,7 @@ interface Range {
 export class ReadAhead {
   readonly #files: Files;
   readonly #fetcher: Fetcher;
-  readonly #codec: CodecMemory | undefined;
+  readonly #text: TextReading | undefined;
   readonly #queue: Range[] = [];
   /** The ranges whose blocks are not given back yet. */
   readonly #held = new Set<Range>();
@@ -38,9 +51,8 @@ export class ReadAhead {
   #bytesTaken = 0;
   #filesTaken = 0;
 
-  /** What the `codec` holds is charged to the same account, and does not count as read ahead. */
-  constructor(files: Files, fetcher: Fetcher, codec?: CodecMemory) {
-    this.#codec = codec;
+  constructor(files: Files, fetcher: Fetcher, text?: TextReading) {
+    this.#text = text;
     this.#files = files;
     this.#fetcher = fetcher;
   }
@@ -98,7 +110,11 @@ export class ReadAhead {
       const length = Math.min(file.size - this.#start, wished, affordable, fetcher.settings.targetSize);
       const address = this.#allocate(file, length, needed);
       if (address === 0) return;
-      const filled = fetcher.fill(file, { start: this.#start, end: this.#start + length, address });
+      const local = this.#text && file.size <= SMALL_LOCAL_FILE && file.local;
+      const filled = local
+        ? this.#readNow(local, fetcher.account.heap.bytes(address, length))
+        : fetcher.fill(file, { start: this.#start, end: this.#start + length, address });
+      filled.catch(() => {}); // What is read ahead may never be wanted.
       const range = { file: this.#file, length, address, filled };
       this.#queue.push(range);
       this.#held.add(range);
@@ -106,12 +122,24 @@ export class ReadAhead {
     }
   }
 
+  /** The read is over when this returns. The result waits only for the event loop's turn. */
+  async #readNow(file: LocalFile, target: Uint8Array): Promise<void> {
+    const reader = new LocalReader(file);
+    try {
+      reader.read(this.#start, target);
+    } finally {
+      reader.close();
+    }
+    this.#text!.counters.bytesRead += target.length;
+    await yieldIfDue();
+  }
+
   /** Returns 0 for a range that can wait, unless it is wanted and its room can be spared. */
   #allocate(file: StoredFile, length: number, needed: boolean): Address {
     const { account, settings, allowance } = this.#fetcher;
     if (needed && this.#queue.length === 0) return account.allocate(length);
     const depth = Math.min(this.#rangesTaken, file.remote ? settings.concurrency : LOCAL_DEPTH);
-    const held = account.used - (this.#codec?.bytes ?? 0);
+    const held = account.used - (this.#text?.codec.bytes ?? 0);
     const isWanted = this.#queue.length < depth && held + length <= allowance;
     return isWanted && this.#fetcher.canSpare(length) ? account.tryAllocate(length) : 0;
   }

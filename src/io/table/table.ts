@@ -109,7 +109,7 @@ export class Table {
   /** The bytes of some files, from start to end. */
   bytesOf(files: readonly number[]): ByteSource {
     if (this.listing.stream) return this.listing.stream;
-    const bytes = ByteSource.ofFiles(this.files, files, this.fetcher, this.context.signal);
+    const bytes = ByteSource.ofFiles(this.files, files, this.fetcher, this.context);
     this.defer(() => bytes.close());
     return bytes;
   }
