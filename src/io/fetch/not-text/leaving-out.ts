@@ -4,8 +4,12 @@ import { isNamedAsSidecar } from './sidecars.js';
 
 /** With the one before it, if it only names the compression. One that is all digits counts parts or days. */
 const EXTENSION = /(?:\.[a-z]{1,7}\.(?:gz|gzip|zst|zstd)|\.[a-z]\w*)$/i;
-const NOT_TEXT =
-  /\.(?:metadata|crc|parquet|orc|avro|arrows?|feather|xls[xmb]?|docx?|pdf|html?|xml|png|jpe?g|gif|db|sqlite3?)$/i;
+/** Files that the glob should leave out as well. */
+const NOT_DATA = new RegExp(
+  '\\.(?:metadata|crc|parquet|orc|avro|arrows?|feather|xls[xmb]?|db|sqlite3?|docx?|pdf|md|html?|xml|png|jpe?g|gif|' +
+    'bz2|xz|lz4|snappy|lzo|lzo_deflate|deflate|lzma|br|zip|7z|rar|tgz|tar(?:\\.\\w+)?)$',
+  'i',
+);
 /** A longer list would be no help to anyone. */
 const MOST_ENDINGS = 4;
 
@@ -14,7 +18,7 @@ export function leavingOut(unwanted: FilePath, files: Files<FilePath>): string {
   const endings = new Set<string>();
   const roots = new Set<string | undefined>();
   for (const file of files) {
-    if (file.name === unwanted.name || NOT_TEXT.test(file.name) || isNamedAsSidecar(file.name)) continue;
+    if (file.name === unwanted.name || NOT_DATA.test(file.name) || isNamedAsSidecar(file.name)) continue;
     endings.add(EXTENSION.exec(file.name)?.[0] ?? (/\d$/.test(file.name) ? '[0-9]' : ''));
     roots.add(rootOf(file));
   }
