@@ -1,5 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { isolatedFiles } from './test/support/isolation.js';
+
+const isolated = isolatedFiles(fileURLToPath(new URL('.', import.meta.url)));
 
 export default defineConfig({
   // The benchmark's queries and the examples import the package by its name.
@@ -13,7 +16,20 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['test/**/*.test.ts'],
+    // Loading the library and starting its workers costs more than most files' tests do, so files share a process.
+    projects: [
+      { extends: true, test: { name: 'isolated', include: isolated } },
+      {
+        extends: true,
+        test: {
+          name: 'shared',
+          include: ['test/**/*.test.ts'],
+          exclude: isolated,
+          isolate: false,
+          runner: 'test/support/runner.ts',
+        },
+      },
+    ],
     setupFiles: ['test/support/setup.ts'],
     // Vitest would leave a core idle, which on a small machine is half of them.
     maxWorkers: '100%',

@@ -1,4 +1,5 @@
 import * as duckdb from '@duckdb/node-api';
+import { afterAll } from 'vitest';
 import { childFields, type DataType, scaleOf } from '../../src/types/data-type.js';
 import { decimalText, show, type Value } from './values.js';
 
@@ -8,6 +9,10 @@ const instance = await duckdb.DuckDBInstance.create(':memory:', {
   threads: '1',
 });
 export const connection = await instance.connect();
+afterAll(() => {
+  connection.closeSync();
+  instance.closeSync();
+});
 // The plainest evaluation is the best witness, and DuckDB's rewrites lose the sign of zero.
 await connection.run('pragma disable_optimizer');
 
