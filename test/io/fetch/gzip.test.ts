@@ -40,9 +40,9 @@ it('inflates a large file ahead within the budget, and gives that back when the 
     .digest('hex')
     .replace(/.{100}/g, 'x$&\n');
   const path = join(root, 'large.gz');
-  writeFileSync(path, gzipSync(`text\n${lines.repeat(3)}`, { level: 1 }));
+  writeFileSync(path, Buffer.concat([gzipSync('text\n'), ...Array(6).fill(gzipSync(lines, { level: 1 }))]));
   const memory = new MemoryBudget('32MiB');
-  expect(await scanCsv(path).count({ memory })).toBe(36_000);
+  expect(await scanCsv(path).count({ memory })).toBe(72_000);
   expect(await scanCsv(path, { sampleSize: 1 }).limit(1).toArray({ memory })).toEqual([{ text: lines.slice(0, 101) }]);
   expect(memory.used).toBe(0);
 });

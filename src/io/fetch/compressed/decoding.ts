@@ -27,15 +27,15 @@ export const SMALL_OUTPUT = 256 * KIB;
 
 /**
  * A trip to the thread pool makes one piece, and the next trip starts only when the event loop turns. A busy thread
- * lets it turn every 5 ms, so the largest piece is about that much work.
+ * lets it turn every 5 ms, so the largest piece is about that much work. A short file has few trips to save.
  */
-const PIECE = { least: 256 * KIB, most: 2 * MIB, share: 1 / 64 };
+const PIECE = { least: 256 * KIB, most: 2 * MIB, share: 1 / 64, partOfFile: 1 / 8 };
 /** One is being read, two wait, and one is being made. */
 const PIECES_HELD = 4;
 
 /** How much output to make at a time, beside a window of the given size. Pieces over the least are charged for. */
 export function pieceSize({ size = 0, memory }: CompressedFile, window = 0): number {
-  const bytes = Math.floor(Math.min(PIECE.most, PIECE.share * memory.share, size));
+  const bytes = Math.floor(Math.min(PIECE.most, PIECE.share * memory.share, PIECE.partOfFile * size));
   return bytes > PIECE.least && memory.tryHold(window + PIECES_HELD * bytes) ? bytes : PIECE.least;
 }
 
