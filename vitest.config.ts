@@ -26,6 +26,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: isolated,
           isolate: false,
+          setupFiles: ['test/support/shared-setup.ts'],
           runner: 'test/support/runner.ts',
         },
       },

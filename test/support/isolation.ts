@@ -5,7 +5,7 @@ import { join, sep } from 'node:path';
 const SIGNS = [
   /\bvi\s*\.(mock|doMock|resetModules|spyOn|stubEnv|stubGlobal|useFakeTimers|setSystemTime)\(/,
   /\bprocess\.(on|once|chdir|umask|memoryUsage|resourceUsage|getActiveResourcesInfo)\b/,
-  /\b(Engine|defaultBudget|compressionRegistry|setFlagsFromString|globalThis|HAS_PROC)\b/,
+  /\b(Engine|defaultBudget|compressionRegistry|setFlagsFromString|syncBuiltinESMExports|globalThis|HAS_PROC)\b/,
   /^\/\/ @isolated\b/m,
 ];
 
