@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { afterAll, describe, expect, it } from 'vitest';
-import { fromRows, scanCsv, scanNdjson } from '../../../src/index.js';
+import { fromRows, scanCsv, scanLines, scanNdjson } from '../../../src/index.js';
 import { bytesOf } from '../../support/output.js';
 import { backends } from '../../support/stores.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
@@ -63,7 +63,7 @@ it.each([
   ['SQLite', latin1('SQLite format 3\0\x10\0'), 'CORRUPT_DATA'],
 ])('%s is named by every reader, however it arrives', async (what, bytes, code) => {
   const message = new RegExp(`is not CSV, JSON or other text, but .*${what}`);
-  for (const scan of [scanCsv, scanNdjson])
+  for (const scan of [scanCsv, scanNdjson, scanLines])
     for (const input of [bytes, inChunks(bytes, 3)]) await expectFailure(scan(input).count(), code, message);
 });
 

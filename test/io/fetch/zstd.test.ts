@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import zlib from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { col, count, MemoryBudget, scanCsv, scanNdjson } from '../../../src/index.js';
+import { col, count, MemoryBudget, scanCsv, scanLines, scanNdjson } from '../../../src/index.js';
 import { query } from '../../oracle/duckdb.js';
 import { zstdFrame } from '../../support/parquet-codecs.js';
 import { backends } from '../../support/stores.js';
@@ -73,6 +73,9 @@ it.each([1, 7, 2 ** 20])('may have several frames, empty and skippable ones too,
   const parts = [skippable(4), SMALL, frame(''), skippable(0, 15), frame('0,la'), frame('st\n'), skippable(30)];
   expect(await scanCsv(inChunks(Buffer.concat(parts), size)).toArray()).toEqual([...SMALL_ROWS, { id: 0, v: 'last' }]);
 });
+
+it('is read as lines too', async () =>
+  expect(await scanLines(frame('a\nb')).toArray()).toEqual([{ line: 'a' }, { line: 'b' }]));
 
 it('goes on after a large frame, and past a skippable frame that is larger than the budget', async () => {
   expect(await scanCsv(Buffer.concat([LARGE, frame('-1,x\n')])).count()).toBe(ROWS + 1);
