@@ -62,7 +62,9 @@ describe.each(FORMATS)('a table of $name', ({ scan, encode }) => {
     const server = await startServer({ pageSize: 70 });
     const file = await fileWith(1);
     for (const key of sequence(4 * 150)) server.put('b', `t/year=${key % 4}/${key}`, file);
-    const table = scan('s3://b/t/', { s3: clientFor(server).s3 });
+    // The sample of text is made to end within the first page of the listing, as it does with files of a usual size.
+    const sample = scan === CSV.scan || scan === NDJSON.scan ? { sampleSize: 64 * file.length } : {};
+    const table = scan('s3://b/t/', { s3: clientFor(server).s3, ...sample });
     expect(await table.filter(year.eq(2)).select('id', 'year').limit(1).toArray()).toEqual([{ id: 1, year: 2 }]);
     const listed = server.requests.filter(({ operation }) => operation === 'LIST').map(({ key }) => key);
     expect(listed).toEqual(['t/', 't/', ...Array(3).fill('t/year=2/')]);
