@@ -71,7 +71,7 @@ export function scanParquet(location: Location, options?: ScanParquetOptions<unk
 }
 
 /**
- * Reads CSV, gzipped or not, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a stream of bytes.
+ * Reads CSV, compressed or not, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a byte stream.
  * The row type has the columns of `schema`. Any others in the files are read too, with inferred types.
  *
  * @example
@@ -86,7 +86,7 @@ export function scanCsv<
   options: ScanCsvOptions<Schema, Partitions> & Declaring<Schema, Partitions, File>,
 ): Pipeline<DeclaredRow<Schema, Partitions, File>>;
 /**
- * Reads CSV, gzipped or not, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a stream of bytes.
+ * Reads CSV, compressed or not, from a path, folder, glob, `s3://` URL or bytes, an array of these, or a byte stream.
  * A row type given here is taken on trust. Without one, columns are checked only when the pipeline runs.
  *
  * @example
