@@ -150,13 +150,14 @@ export enum JsonNode {
   Tokens,
   /** The bytes from one token to the next. It is 0 if the values are not needed, so that all share one token. */
   Stride,
-  /** The address and the length of the node's key as JSON, with its quotes. */
-  Key,
-  KeyLength,
-  /** The node whose key last followed this one's. */
+  /** What last followed this node's value: the next field, and the address and length of the text up to its value. */
   Next,
-  /** In a struct, the node whose key last came first. */
+  NextText,
+  NextLength,
+  /** In a struct, the same for what last came first, from the brace on. */
   First,
+  FirstText,
+  FirstLength,
   /** A list's item; a map's key and value; or a struct's fields by name, and then a node for all other keys. */
   Children,
   /** In a struct, the sorted spans of the fields' names, their number, and whether other keys are a fault. */

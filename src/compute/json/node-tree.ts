@@ -1,6 +1,6 @@
 // The tree of nodes that directs the parser (see `JsonNode`). For each batch it is laid out in one block:
 //
-//   | nodes | each node's name, as a span | names and keys | a spare token | tokens of each node that is needed |
+//   | nodes | each node's name, as a span | the names' text | a spare token | tokens of each node that is needed |
 import { JsonForm, JsonNode } from '../../kernels/codes.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import type { Region } from '../../memory/region.js';
@@ -29,20 +29,15 @@ interface NodePlan {
   form: JsonForm;
   level: JsonLevel | undefined;
   items: JsonLevel | undefined;
-  /** Offsets in the text of names and keys. */
+  /** Offsets in the text of all the names. */
   name: readonly [start: number, length: number];
-  key: readonly [start: number, length: number];
-  /** Indices of nodes. */
-  next: number;
-  first: number;
+  /** The index of the first. */
   children: number;
   nameCount: number;
   isClosed: boolean;
 }
 
 const NODE_BYTES = 4 * JsonNode.Words;
-/** No text is so long, so the node for other keys is never taken for the next key. */
-const NO_KEY = [0, 2 ** 32 - 1] as const;
 /** A letter takes six bytes as `\u0041`. */
 const ESCAPE_GROWTH = 6;
 const FORMS: Partial<Record<string, JsonForm>> = { struct: JsonForm.Struct, list: JsonForm.List, map: JsonForm.Map };
@@ -80,15 +75,11 @@ export class NodeTree {
     const words = heap.view(Uint32Array, base, textAt / 4);
     let tokens = base + spareAt + TOKEN_BYTES;
     for (let index = 0; index < plans.length; index++) {
-      const { form, level, items, name, key, next, first, children, nameCount, isClosed } = plans[index]!;
+      const { form, level, items, name, children, nameCount, isClosed } = plans[index]!;
       const node = JsonNode.Words * index;
       words[node + JsonNode.Form] = form;
       words[node + JsonNode.Tokens] = level ? tokens : base + spareAt;
       words[node + JsonNode.Stride] = level ? TOKEN_BYTES : 0;
-      words[node + JsonNode.Key] = base + textAt + key[0];
-      words[node + JsonNode.KeyLength] = key[1];
-      words[node + JsonNode.Next] = base + NODE_BYTES * next;
-      words[node + JsonNode.First] = base + NODE_BYTES * first;
       words[node + JsonNode.Children] = base + NODE_BYTES * children;
       words[node + JsonNode.Names] = base + namesAt + SPAN_BYTES * children;
       words[node + JsonNode.NameCount] = nameCount;
@@ -119,16 +110,10 @@ export class NodeTree {
   /** Adds nodes that pass over their values, and returns the first. */
   #reserve(count: number): number {
     const start = this.#plans.length;
-    const leaf = { form: JsonForm.Leaf, level: undefined, items: undefined, name: NO_KEY, key: NO_KEY };
+    const leaf = { form: JsonForm.Leaf, level: undefined, items: undefined, name: [0, 0] } as const;
     for (let index = start; index < start + count; index++)
-      this.#plans.push({ ...leaf, next: index, first: index, children: index, nameCount: 0, isClosed: false });
+      this.#plans.push({ ...leaf, children: 0, nameCount: 0, isClosed: false });
     return start;
-  }
-
-  #addText(bytes: Buffer): NodePlan['name'] {
-    this.#texts.push(bytes);
-    this.#textBytes += bytes.length;
-    return [this.#textBytes - bytes.length, bytes.length];
   }
 
   #plan(target: JsonTarget, index: number, level: JsonLevel): TargetNode {
@@ -148,20 +133,16 @@ export class NodeTree {
 
   #planFields({ children, skipped, isClosed }: JsonTarget, plan: NodePlan, level: JsonLevel): TargetNode[] {
     const names = [...children.map(({ name }) => name), ...skipped];
-    const fields = names.map((name) => ({ name, bytes: Buffer.from(name), index: 0 }));
+    const fields = names.map((name) => ({ bytes: Buffer.from(name), index: 0 }));
     plan.children = this.#reserve(fields.length + 1);
     plan.nameCount = fields.length;
     plan.isClosed = isClosed;
-    for (const [place, field] of fields.toSorted((left, right) => left.bytes.compare(right.bytes)).entries())
+    for (const [place, field] of fields.toSorted((left, right) => left.bytes.compare(right.bytes)).entries()) {
       field.index = plan.children + place;
-    const others = plan.children + fields.length;
-    plan.first = fields[0]?.index ?? others;
-    for (const [place, { name, bytes, index }] of fields.entries()) {
-      const field = this.#plans[index]!;
-      field.name = this.#addText(bytes);
-      field.key = this.#addText(Buffer.from(JSON.stringify(name)));
-      field.next = fields[place + 1]?.index ?? others;
-      this.scratchBytes = Math.max(this.scratchBytes, ESCAPE_GROWTH * bytes.length);
+      this.#plans[field.index]!.name = [this.#textBytes, field.bytes.length];
+      this.#texts.push(field.bytes);
+      this.#textBytes += field.bytes.length;
+      this.scratchBytes = Math.max(this.scratchBytes, ESCAPE_GROWTH * field.bytes.length);
     }
     return children.map((child, place) => this.#plan(child, fields[place]!.index, level));
   }

@@ -1,5 +1,5 @@
 // From tokens to the values of columns. Kernels that take `validity` leave alone the rows that it does not mark.
-import { JsonDigits, JsonFault, JsonKind } from '../../codes';
+import { JSON_KIND_BITS, JsonDigits, JsonFault, JsonKind } from '../../codes';
 import { isValid, putBit, setBit } from '../shared/inline/bits';
 import { copyPadded, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 import { fitsTicks, Iso, readIso, secondsSinceEpoch } from '../shared/json/moments';
@@ -11,6 +11,7 @@ import {
   nearestDouble,
   powerOfTen,
   readDecimal,
+  readFewDigits,
 } from '../shared/json/numerals';
 import { hexDigit, Scan } from '../shared/json/syntax';
 import { setToken, tokenAt, tokenEnd, tokenKind, tokenLength, tokenStart, writeUnescaped } from '../shared/json/tokens';
@@ -24,19 +25,36 @@ export function tokenizeStrings(tokens: usize, data: usize, offsets: usize, coun
     setToken(tokenAt(tokens, row), JsonKind.String, data + u32At(offsets, row), lengthAt(offsets, row));
 }
 
+/** The kinds of four tokens, as i32. */
+// @inline
+function fourKinds(tokens: usize): v128 {
+  const words = i32x4.shuffle(v128.load(tokens), v128.load(tokens, 16), 1, 3, 5, 7);
+  return v128.and(words, i32x4.splat((1 << JSON_KIND_BITS) - 1));
+}
+
 /** Marks the tokens whose kind has its bit in `kinds`. Returns a bit for each kind that any token has. */
 export function markJsonKinds(bits: usize, tokens: usize, count: u32, kinds: u32): u32 {
-  let seen: u32 = 0;
-  for (let first: u32 = 0; first < count; first += 32) {
-    let word: u32 = 0;
-    for (let row = first, end = min(first + 32, count); row < end; row++) {
-      const kind = u32(tokenKind(tokenAt(tokens, row)));
-      seen |= 1 << kind;
-      word |= ((kinds >> kind) & 1) << (row & 31);
-    }
-    store<u32>(bits + (first >> 3), word);
+  const bitOfKind = i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0);
+  const wanted = i8x16.splat(i8(kinds));
+  let found = i8x16.splat(0);
+  let row: u32 = 0;
+  for (; row + 16 <= count; row += 16) {
+    const at = tokenAt(tokens, row);
+    const low = i16x8.narrow_i32x4_s(fourKinds(at), fourKinds(at + 32));
+    const high = i16x8.narrow_i32x4_s(fourKinds(at + 64), fourKinds(at + 96));
+    const own = i8x16.swizzle(bitOfKind, i8x16.narrow_i16x8_s(low, high));
+    found = v128.or(found, own);
+    store<u16>(bits + (row >> 3), i8x16.bitmask(i8x16.eq(v128.and(own, wanted), own)));
   }
-  return seen;
+  let seen = u64(i64x2.extract_lane(found, 0) | i64x2.extract_lane(found, 1));
+  for (; row < count; row++) {
+    const own = u32(1) << tokenKind(tokenAt(tokens, row));
+    seen |= u64(own);
+    putBit(bits, row, (own & kinds) !== 0);
+  }
+  seen |= seen >> 32;
+  seen |= seen >> 16;
+  return u32(seen | (seen >> 8)) & 0xff;
 }
 
 /** Writes the running sum of the tokens' lengths, which for lists are their offsets, and returns the total. */
@@ -96,14 +114,14 @@ export function readJsonBools(target: usize, tokens: usize, count: u32): void {
 /** Reads numerals as i64 with `scale` digits after the point. It gives up, with false, at one that is not plainly so. */
 export function readJsonIntegers(target: usize, tokens: usize, validity: usize, count: u32, scale: i32): bool {
   for (let row: u32 = 0; row < count; row++) {
-    let value: u64 = 0;
-    if (isValid(validity, row)) {
-      const token = tokenAt(tokens, row);
+    const token = tokenAt(tokens, row);
+    let value: i64 = isValid(validity, row) ? readFewDigits(tokenStart(token), tokenLength(token)) : 0;
+    if (value < 0 || (scale > 0 && isValid(validity, row))) {
       if (!readDecimal(tokenStart(token), tokenEnd(token))) return false;
       const zeros = Decimal.exponent + scale;
       if (zeros === 0 ? !fitsLong() : zeros < 0 || Decimal.count + zeros >= MOST_DIGITS) return false;
-      value = Decimal.digits * powerOfTen(zeros);
-      if (Decimal.negative) value = 0 - value;
+      value = i64(Decimal.digits * powerOfTen(zeros));
+      if (Decimal.negative) value = -value;
     }
     store<u64>(target + (row << 3), value);
   }

@@ -87,7 +87,7 @@ export function measureJsonVariants(sizes: usize, numerals: usize, tokens: usize
         else if (char > Char.Colon) bytes++;
         else {
           readDecimal(at, after);
-          bytes += isLongInteger() ? 18 : u64(min<usize>(3 * (after - at), 9));
+          bytes += isLongInteger() ? 18 : after - at === 1 ? 2 : 9;
           if (!isLongInteger() && !isNumber(nearestDouble(false))) {
             if (numerals !== 0) setToken(tokenAt(numerals, listed), JsonKind.Number, at, after - at);
             listed++;

@@ -104,17 +104,16 @@ export function parseContainer(node: usize, index: u32, at: usize, end: usize, d
 }
 
 // @inline
-function startsWithKey(at: usize, end: usize, node: usize): bool {
-  const key = wordOf(node, JsonNode.Key);
-  const length = wordOf(node, JsonNode.KeyLength);
-  if (length > end - at) return false;
+function startsWith(at: usize, end: usize, text: usize, length: u32): bool {
+  // A length of 0, which says that there is no text yet, wraps around.
+  if (length - 1 >= end - at) return false;
   let same: u32 = 0;
-  let run: u32 = 0;
-  do {
-    run = ctz(~i8x16.bitmask(i8x16.eq(v128.load(at + same), v128.load(key + same))));
-    same += run;
-  } while (run === 16 && same < length);
-  return same >= length;
+  while (true) {
+    const run = u32(ctz(~i8x16.bitmask(i8x16.eq(v128.load(at + same), v128.load(text + same)))));
+    if (same + run >= length) return true;
+    if (run < 16) return false;
+    same += 16;
+  }
 }
 
 /** The place among a struct's fields of a checked key, which is given with its quotes, or -1. */
@@ -129,35 +128,47 @@ function findField(node: usize, key: usize, after: usize): i32 {
   return findName(wordOf(node, JsonNode.Names), wordOf(node, JsonNode.NameCount), makeSpan(start, end - start));
 }
 
-/** Keys mostly come in the same order in each object, so the one that came next last time is tried first. */
+/**
+ * Reads from the start of a key up to its value. It notes at `link` which field that is, with the text from `gap` on.
+ */
+function parseKey(node: usize, link: usize, gap: usize, key: usize, end: usize): usize {
+  const after = byteAt(key, end) === Char.Quote ? skipString(key, end) : fail(key);
+  const value = after === 0 ? 0 : skipColon(after, end);
+  if (value === 0) return 0;
+  const place = findField(node, key, after);
+  if (place < 0 && wordOf(node, JsonNode.IsClosed) !== 0) return fail(key, JsonFault.UnknownKey);
+  store<u32>(link, childOf(node, place < 0 ? wordOf(node, JsonNode.NameCount) : u32(place)));
+  store<u32>(link, gap, 4);
+  store<u32>(link, value - gap, 8);
+  return value;
+}
+
+/**
+ * Objects mostly have their keys in one order. So the text between two values, such as `, "name": `, is compared with
+ * what was there last time, and is parsed only if it differs.
+ */
 function parseFields(node: usize, index: u32, at: usize, end: usize, depth: i32): usize {
-  at = skipSpace(at + 1, end);
-  if (byteAt(at, end) === Char.CloseBrace) return at + 1;
-  let link = node + 4 * JsonNode.First;
+  const first = node + 4 * JsonNode.First;
+  let link = first;
   while (true) {
-    let field = usize(load<u32>(link));
-    if (startsWithKey(at, end, field)) at += wordOf(field, JsonNode.KeyLength);
+    const length = load<u32>(link, 8);
+    if (startsWith(at, end, load<u32>(link, 4), length)) at = skipSpace(at + length, end);
     else {
-      if (byteAt(at, end) !== Char.Quote) return fail(at);
-      const key = at;
-      at = skipString(key, end);
+      let next = skipSpace(at + usize(link === first), end);
+      if (byteAt(next, end) === Char.CloseBrace) return next + 1;
+      if (link !== first) {
+        if (byteAt(next, end) !== Char.Comma) return fail(next);
+        next = skipSpace(next + 1, end);
+      }
+      at = parseKey(node, link, at, next, end);
       if (at === 0) return 0;
-      const place = findField(node, key, at);
-      if (place < 0 && wordOf(node, JsonNode.IsClosed) !== 0) return fail(key, JsonFault.UnknownKey);
-      field = childOf(node, place < 0 ? wordOf(node, JsonNode.NameCount) : u32(place));
-      store<u32>(link, field);
     }
+    const field = usize(load<u32>(link));
     link = field + 4 * JsonNode.Next;
-    at = skipColon(at, end);
-    if (at === 0) return 0;
     if (wordOf(field, JsonNode.Form) !== JsonForm.Leaf && load<u32>(tokenOf(field, index)) !== 0) forget(field, index);
     at = parseValue(field, index, at, end, depth + 1);
     if (at === 0) return 0;
-    at = skipSpace(at, end);
-    if (byteAt(at, end) !== Char.Comma) break;
-    at = skipSpace(at + 1, end);
   }
-  return byteAt(at, end) === Char.CloseBrace ? at + 1 : fail(at);
 }
 
 /** Reads a list or a map. Items that have no room are still counted, so that the caller knows how much to make. */

@@ -42,15 +42,34 @@ export function powerOfTen(exponent: i32): u64 {
   return load<u64>(POWERS_OF_FIVE + (exponent << 3)) << u64(exponent);
 }
 
-/** Puts digits after those of `value`, eight at a time: pairs are joined, then fours, then the two halves. */
+/** The values of one to eight digits, each in a byte, with zeros in front to make eight. */
+// @inline
+function digitsAt(at: usize, count: u32): u64 {
+  return (load<u64>(at) ^ 0x3030303030303030) << u64(64 - 8 * count);
+}
+
+/** Joins such digits in pairs, then in fours, and then the two halves. */
+// @inline
+function joinDigits(digits: u64): u64 {
+  const pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  const fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
+  return u64(u32(fours * 10000 + (fours >> 32)));
+}
+
+/** The value of text that is one to eight digits and nothing else, and otherwise -1. */
+// @inline
+export function readFewDigits(at: usize, length: u32): i64 {
+  const digits = digitsAt(at, length);
+  // Adding 6 carries anything over 9 into the upper half of its byte.
+  const others = (digits | (digits + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0;
+  return length - 1 < 8 && others === 0 ? i64(joinDigits(digits)) : -1;
+}
+
 // @inline
 function appendDigits(value: u64, at: usize, end: usize): u64 {
   for (; at < end; at += 8) {
-    const count = i32(min<usize>(end - at, 8));
-    let word = (load<u64>(at) & 0x0f0f0f0f0f0f0f0f) << u64(64 - 8 * count);
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    value = value * powerOfTen(count) + u64(u32(word * 10000 + (word >> 32)));
+    const count = u32(min<usize>(end - at, 8));
+    value = value * powerOfTen(count) + joinDigits(digitsAt(at, count));
   }
   return value;
 }
