@@ -18,8 +18,14 @@ const scan = (format: TextJob['format'], path: string) =>
 
 export function group({ format, path, ...options }: TextJob): Promise<Answer> {
   const events = scan(format, path);
-  const [country, amount] = format === 'nested' ? [col('user').field('country'), col('cart').field('amount')] : [col('country'), col('amount')];
-  return events.derive({ country, amount }).groupBy('country').agg({ events: count(), amount: col('amount').sum() }).sort('country').toArray(options);
+  const [country, amount] =
+    format === 'nested' ? [col('user').field('country'), col('cart').field('amount')] : [col('country'), col('amount')];
+  return events
+    .derive({ country, amount })
+    .groupBy('country')
+    .agg({ events: count(), amount: col('amount').sum() })
+    .sort('country')
+    .toArray(options);
 }
 
 /** The answer has the form of DuckDB's to `COPY`. */

@@ -151,13 +151,14 @@ function castText(arena: Arena, values: JsonValues, type: DataType): JsonColumn 
   return { column, misfit: earlier(misfit, failureAt(arena, values, findRounded(arena, text, type))) };
 }
 
-/** The first row with digits that the type would drop, or else the count. */
+/** The first row with digits that the type would drop, or a date that need not start with its year, or the count. */
 function findRounded(arena: Arena, text: Column, type: DataType): number {
   const { heap, kernels } = arena;
   const { length, validity, values, offsets } = text;
   if (!isExact(type) && !isTemporal(type)) return length;
   const room = arena.allocate(heap.u32(offsets + 4 * length) + RESPELLING_GROWTH * length);
-  const strings = [room, allocateOffsets(arena, length), values, offsets, validity, length, Trait.TooFine] as const;
+  const forbidden = Trait.TooFine | Trait.Malformed;
+  const strings = [room, allocateOffsets(arena, length), values, offsets, validity, length, forbidden] as const;
   if (isExact(type))
     return kernels.respellNumbers(...strings, POINT, NO_SEPARATOR, scaleOf(type), filledBits(arena, length, false));
   const scale = type.kind === 'date' ? -1 : Math.log10(TICKS_PER_SECOND[type.unit]);

@@ -11,6 +11,8 @@ const UNKNOWN_KEY =
   'neither the schema nor the sample of first rows had this key. Declare it in schema, or raise sampleSize.';
 /** How much of the text at a fault a message shows. */
 const SHOWN_CHARACTERS = 20;
+/** Enough to see a comma past a line break and its indentation. */
+const LOOK_BACK = 100;
 
 /** Advice by the text that starts at a fault. */
 const ADVICE: readonly (readonly [RegExp, string])[] = [
@@ -52,7 +54,14 @@ function explain(text: TextSpan, { address, length, faultAt }: UnparsedJson, sho
   const rest = shownText(text.heap, { address: faultAt, length: address + length - faultAt });
   if (rest.trim() === '') return 'It ends too soon.';
   if (rest.trim() === ',') return 'Objects may have commas between them only inside one array.';
-  const advice = ADVICE.find(([pattern]) => pattern.test(rest))?.[1];
+  const before = shownText(text.heap, {
+    address: Math.max(address, faultAt - LOOK_BACK),
+    length: Math.min(faultAt - address, LOOK_BACK),
+  });
+  const hasLastComma = /^[}\]]/.test(rest) && before.trimEnd().endsWith(',');
+  const advice = hasLastComma
+    ? 'JSON has no comma after the last value.'
+    : ADVICE.find(([pattern]) => pattern.test(rest))?.[1];
   if (faultAt === address) return advice ?? 'The file must hold a sequence of objects, or one array of them.';
   const [first, line] = [text.lineAt(address - text.address), text.lineAt(faultAt - text.address)];
   const place = `It goes wrong ${line === first ? '' : `on line ${line}, `}at ${describeValue(rest.slice(0, SHOWN_CHARACTERS))}.`;

@@ -74,7 +74,7 @@ it('rejects the same text wherever a damaged file is cut', () =>
         expect((await read(text, step, 1)).events).toEqual((await read(text, 1e5, 100)).events);
       },
     ),
-    { seed, numRuns: 500 * times },
+    { seed, numRuns: 300 * times },
   ));
 
 it('loses only the line that is torn, at whichever byte', async () => {

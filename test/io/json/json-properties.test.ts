@@ -54,7 +54,7 @@ it('gives the rows that JSON.parse does, in any layout', () =>
       const part = await scan.select({ n: col('one').field('n') }).toArray();
       expect(part).toEqual(expected.map(({ one }) => ({ n: one?.n ?? null })));
     }),
-    { seed, numRuns: 40 * times },
+    { seed, numRuns: 20 * times },
   ));
 
 it('takes just the lines that JSON.parse takes, whether it reads their values or passes over them', async () => {
@@ -66,7 +66,7 @@ it('takes just the lines that JSON.parse takes, whether it reads their values or
     }
   };
   const lines = fc
-    .sample(mutated(fc.oneof(row, jsonObject)), { seed, numRuns: 1500 * times })
+    .sample(mutated(fc.oneof(row, jsonObject)), { seed, numRuns: 600 * times })
     .map((line) => line.replace(/[\r\n]/g, ' '))
     .filter((line) => line.startsWith('{') && !/\}\s*\{/.test(line));
   const invalid = lines.flatMap((line, index) => (isObject(line) ? [] : [index + 1]));

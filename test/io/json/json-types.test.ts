@@ -51,6 +51,7 @@ describe('a declared type', () => {
     ['int64', '9223372036854775808', /9223372036854775808 does not fit int64/],
     ['float32', '1e39', /1e39 does not fit float32/],
     ['date', '"2026-01-02 10:00"', /does not fit date/],
+    ['date', '"01/02/03"', /does not fit date/],
     ['date', '20260102', /20260102 does not fit date/],
     ['timestamp(ms)', '"2026-01-02 03:04:05.0001 UTC"', /does not fit timestamp\(ms\)/],
     ['timestamp(ns)', '"2263-01-01T00:00:00Z"', /does not fit timestamp\(ns\)/],

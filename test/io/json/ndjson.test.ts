@@ -96,7 +96,7 @@ describe('values', () => {
 it.each<[string | Buffer, RegExp]>([
   ['{"a":1}\r\n\r\n{"a":', /line 3: .* is not valid JSON/],
   ['{"a":1},\n{"a":2}', /line 1: .*commas between them only inside one array/],
-  ['{\n  "a": 1,\n  "b": [1,]\n}', /line 1: .*goes wrong on line 3, at "\]/],
+  ['{\n  "a": 1,\n  "b": [1,]\n}', /line 1: .*goes wrong on line 3, at "\].*no comma after the last value/],
   ['{"a":1}\n// note\n', /line 2: .*JSON has no comments/],
   ["{'a':1}", /straight double quotes/],
   ['{"a":"C:\\data"}', /backslash in a string must be written twice/],
