@@ -67,7 +67,7 @@ describe('the parser agrees with JSON.parse', () => {
 
 describe('floats', () => {
   const numeral = fc
-    .tuple(fc.noBias(fc.bigInt(0n, 10n ** 20n)), fc.nat(6), fc.noBias(fc.nat(24)), fc.boolean())
+    .tuple(fc.noBias(fc.bigInt(0n, 10n ** 20n)), fc.nat(19), fc.nat(24), fc.boolean())
     .map(([digits, dropped, places, negative]) => {
       const text = String(digits / 10n ** BigInt(dropped)).padStart(places + 1, '0');
       return `${negative ? '-' : ''}${places === 0 ? text : `${text.slice(0, -places)}.${text.slice(-places)}`}`;

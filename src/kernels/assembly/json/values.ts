@@ -12,6 +12,7 @@ import {
   powerOfTen,
   readDecimal,
   readFewDigits,
+  readShortFloat,
 } from '../shared/json/numerals';
 import { hexDigit, Scan } from '../shared/json/syntax';
 import { setToken, tokenAt, tokenEnd, tokenKind, tokenLength, tokenStart, writeUnescaped } from '../shared/json/tokens';
@@ -115,7 +116,7 @@ export function readJsonBools(target: usize, tokens: usize, count: u32): void {
 export function readJsonIntegers(target: usize, tokens: usize, validity: usize, count: u32, scale: i32): bool {
   for (let row: u32 = 0; row < count; row++) {
     const token = tokenAt(tokens, row);
-    let value: i64 = isValid(validity, row) ? readFewDigits(tokenStart(token), tokenLength(token)) : 0;
+    let value: i64 = isValid(validity, row) ? readFewDigits(load<u64>(tokenStart(token)), tokenLength(token)) : 0;
     if (value < 0 || (scale > 0 && isValid(validity, row))) {
       if (!readDecimal(tokenStart(token), tokenEnd(token))) return false;
       const zeros = Decimal.exponent + scale;
@@ -143,7 +144,8 @@ export function readJsonFloats(
     if (isValid(validity, row)) {
       const token = tokenAt(tokens, row);
       const isNumeral = mayRound || tokenKind(token) === JsonKind.Number;
-      value = isNumeral && readDecimal(tokenStart(token), tokenEnd(token)) ? nearestDouble(mayRound) : f64.NaN;
+      value = isNumeral ? readShortFloat(tokenStart(token), tokenLength(token)) : f64.NaN;
+      if (value < 0) value = readDecimal(tokenStart(token), tokenEnd(token)) ? nearestDouble(mayRound) : f64.NaN;
       if (!isNumber(value)) {
         setBit(deferred, row);
         marked++;

@@ -44,8 +44,8 @@ export function powerOfTen(exponent: i32): u64 {
 
 /** The values of one to eight digits, each in a byte, with zeros in front to make eight. */
 // @inline
-function digitsAt(at: usize, count: u32): u64 {
-  return (load<u64>(at) ^ 0x3030303030303030) << u64(64 - 8 * count);
+function digitsOf(text: u64, count: u32): u64 {
+  return (text ^ 0x3030303030303030) << u64(64 - 8 * count);
 }
 
 /** Joins such digits in pairs, then in fours, and then the two halves. */
@@ -58,18 +58,30 @@ function joinDigits(digits: u64): u64 {
 
 /** The value of text that is one to eight digits and nothing else, and otherwise -1. */
 // @inline
-export function readFewDigits(at: usize, length: u32): i64 {
-  const digits = digitsAt(at, length);
+export function readFewDigits(text: u64, length: u32): i64 {
+  const digits = digitsOf(text, length);
   // Adding 6 carries anything over 9 into the upper half of its byte.
   const others = (digits | (digits + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0;
   return length - 1 < 8 && others === 0 ? i64(joinDigits(digits)) : -1;
+}
+
+/** The value of up to eight bytes that are digits with at most one point among them, and otherwise -1. */
+// @inline
+export function readShortFloat(at: usize, length: u32): f64 {
+  const point = u32(ctz(i8x16.bitmask(i8x16.eq(v128.load(at), i8x16.splat(0x2e)))));
+  const hasPoint = point < length;
+  const text = load<u64>(at);
+  const before = select<u64>((u64(1) << u64(8 * point)) - 1, u64.MAX_VALUE, hasPoint);
+  const digits = readFewDigits((text & before) | ((text >> 8) & ~before), length - u32(hasPoint));
+  if (length > 8 || digits < 0) return -1;
+  return f64(digits) / load<f64>(POWERS_OF_TEN + (select<u32>(length - 1 - point, 0, hasPoint) << 3));
 }
 
 // @inline
 function appendDigits(value: u64, at: usize, end: usize): u64 {
   for (; at < end; at += 8) {
     const count = u32(min<usize>(end - at, 8));
-    value = value * powerOfTen(count) + joinDigits(digitsAt(at, count));
+    value = value * powerOfTen(count) + joinDigits(digitsOf(load<u64>(at), count));
   }
   return value;
 }
