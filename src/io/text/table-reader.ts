@@ -50,7 +50,7 @@ const SAMPLE_PATIENCE_MS = 1000;
 /** How long rows that trickle in wait for others. */
 const FLUSH_MS = 20;
 /** Text and the columns made of it should stay in the processor's cache together. */
-const LARGEST_STEP = 256 * KIB;
+const LARGEST_STEP = 1024 * KIB;
 /** These say nothing of the files, so they must not decide which of them are sampled. */
 const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
 
