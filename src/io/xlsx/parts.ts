@@ -12,6 +12,8 @@ const STYLES_PATH = 'xl/styles.xml';
 
 const FROZEN_HEADER = '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>';
 
+/** A workbook names the program that saved it last. */
+export const APPLICATION = 'Spillway';
 export const SHEET_END = '</sheetData></worksheet>';
 
 export function sheetPath(index: number): string {
@@ -49,7 +51,8 @@ export function workbookParts(sheetNames: readonly string[]): Map<string, string
     [STYLES_PATH]: `<styleSheet xmlns="${SPREADSHEET}">${styleDefinitions()}</styleSheet>`,
     [WORKBOOK_PATH]:
       `<workbook xmlns="${SPREADSHEET}" xmlns:r="${RELATIONSHIPS}">` +
-      `<workbookPr/><bookViews><workbookView/></bookViews><sheets>${sheets.join('')}</sheets></workbook>`,
+      `<fileVersion appName="${APPLICATION}"/><workbookPr/><bookViews><workbookView/></bookViews>` +
+      `<sheets>${sheets.join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': relationships(members, 'xl/'),
     '_rels/.rels': relationships([{ kind: 'officeDocument', path: WORKBOOK_PATH }], ''),
     '[Content_Types].xml':

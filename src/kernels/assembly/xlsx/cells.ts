@@ -63,7 +63,8 @@ function writeSerial(at: usize, day: i64, microseconds: i64): usize {
   const scaled = microseconds * EIGHT_DIGITS;
   at = writeDigits(writeChar(at, Char.Point), scaled / MICROSECONDS_PER_DAY, 8);
   at = writeDigits(at, ((scaled % MICROSECONDS_PER_DAY) * EIGHT_DIGITS) / MICROSECONDS_PER_DAY, 8);
-  while (i32(load<u8>(at - 1)) === Char.Zero) at--;
+  // A reader takes a serial with fewer decimals to be in milliseconds.
+  if (microseconds % 1000 === 0) while (i32(load<u8>(at - 1)) === Char.Zero) at--;
   return at;
 }
 

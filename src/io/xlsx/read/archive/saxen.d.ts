@@ -1,0 +1,9 @@
+declare module 'saxen' {
+  export class Parser {
+    on(event: 'openTag', listener: (name: string, attributes: () => Record<string, string>) => void): this;
+    on(event: 'closeTag' | 'text' | 'cdata' | 'attention', listener: (text: string) => void): this;
+    on(event: 'error' | 'warn', listener: (error: Error) => void): this;
+    write(xml: string): this;
+    end(): void;
+  }
+}
