@@ -131,6 +131,13 @@ function checkHeader(header: SheetRow, body: readonly SheetRow[], wasFound: bool
     }
     if (areNames && unnamed.length > 1) throw doubtTitle(header);
   }
+  if (next && isRowOfUnits(next, body.slice(1))) {
+    throw new SpillwayError(
+      'CORRUPT_DATA',
+      `Row ${next.number} looks like units or a second row of the header. To leave both out, pass header: false, ` +
+        `skipRows: ${next.number} and name the columns in schema. If it is data, pass header: true.`,
+    );
+  }
   if (!looksLikeData(names, body)) return;
   const skipping = number > 1 ? `, skipRows: ${number - 1}` : '';
   throw new SpillwayError(
@@ -146,15 +153,29 @@ function sortOf({ kind, text }: SheetCell): string {
   return kind === 'timestamp' ? 'date' : kind;
 }
 
+/** Tells whether most of what some rows have in a cell's column passes a test. */
+function usualIn(body: readonly SheetRow[]): (cell: SheetCell, test: (other: SheetCell) => boolean) => boolean {
+  const rows = body.map((row) => new Map(filledIn(row).map((cell) => [cell.column, cell])));
+  return ({ column }, test) => {
+    const below = rows.flatMap((row) => row.get(column) ?? []);
+    return below.filter(test).length > below.length / 2;
+  };
+}
+
+/** Whether a row has only words, with different ones above columns of values. A word for null would be repeated. */
+function isRowOfUnits(row: SheetRow, body: readonly SheetRow[]): boolean {
+  const cells = filledIn(row);
+  if (cells.some((cell) => sortOf(cell) !== 'text')) return false;
+  const isUsualBelow = usualIn(body);
+  const words = cells.filter((cell) => !/\d/.test(cell.text) && isUsualBelow(cell, (other) => sortOf(other) !== 'text'));
+  return new Set(words.map(({ text }) => text)).size > 1;
+}
+
 /** Whether some cells are values of the same sort as those below them, and none is a word above values. */
 function looksLikeData(cells: readonly SheetCell[], body: readonly SheetRow[]): boolean {
   const values = cells.filter((cell) => sortOf(cell) !== 'text');
   if (values.length === 0) return false;
-  const rows = body.map((row) => new Map(filledIn(row).map((cell) => [cell.column, cell])));
-  const isUsualBelow = ({ column }: SheetCell, test: (cell: SheetCell) => boolean): boolean => {
-    const below = rows.flatMap((row) => row.get(column) ?? []);
-    return below.filter(test).length > below.length / 2;
-  };
+  const isUsualBelow = usualIn(body);
   const isOverOthers = (cell: SheetCell): boolean =>
     isUsualBelow(cell, (other) => sortOf(other) !== 'text' && sortOf(other) !== sortOf(cell));
   const isOverItsSort = (cell: SheetCell): boolean => isUsualBelow(cell, (other) => sortOf(other) === sortOf(cell));

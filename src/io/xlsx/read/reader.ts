@@ -33,6 +33,8 @@ export const XLSX_FORMAT: TableFormat<TableOptions & XlsxReadOptions, Sequential
 const SAMPLE_BYTES = 8 * MIB;
 /** Each file costs round trips before the first row. */
 const MAX_SAMPLED_FILES = 64;
+/** A cover has a few lines of text, or of labels and their values. */
+const COVER = { columns: 2, rows: 20 };
 /** While Excel has `book.xlsx` open, a file `~$book.xlsx` beside it holds the name of the user. */
 const LOCK_FILE = { name: /(?:^|[\\/])~\$[^\\/]*$/, mostBytes: KIB };
 
@@ -114,7 +116,7 @@ class XlsxReader implements SequentialReader {
             yield complete(arena, batch);
             await context.pause();
           }
-          this.#checkIsFilled(sheet.table);
+          this.#checkIsNoCover(sheet.table);
         } catch (error) {
           throw located(error, sheet.place, file);
         }
@@ -154,14 +156,18 @@ class XlsxReader implements SequentialReader {
         if (this.#sampledBytes >= SAMPLE_BYTES) break reading;
       }
     }
-    this.#checkIsFilled(table);
+    if (this.#sampledBytes < SAMPLE_BYTES) this.#checkIsNoCover(table);
     if (table.header) this.#columns.addSheet(table.header, named ?? this.#columns.match(table.header), place);
   }
 
-  /** An empty first sheet is more likely the wrong one than an empty table. */
-  #checkIsFilled({ header, sheet: { workbook } }: SheetTable): void {
-    if (header || this.#options.sheet !== undefined || workbook.sheets.length === 1) return;
-    throw new SpillwayError('NOT_FOUND', `The sheet has no rows, and the workbook has others. ${listSheets(workbook)}`);
+  /** Once it has been read, fails if a sheet that nobody asked for is more likely a cover than the table. */
+  #checkIsNoCover({ header, lastRow, sheet }: SheetTable): void {
+    const { workbook } = sheet;
+    if (this.#options.sheet !== undefined || workbook.isOurs || workbook.sheets.length === 1) return;
+    const isSlight = header && header.names.size <= COVER.columns && lastRow - header.row <= COVER.rows;
+    if (header && !(isSlight && sheet.hasLargerNeighbour)) return;
+    const problem = header ? 'looks like a cover, and another has more in it' : 'is empty, and there are others';
+    throw new SpillwayError('NOT_FOUND', `The first sheet ${problem}. ${listSheets(workbook)}`);
   }
 }
 

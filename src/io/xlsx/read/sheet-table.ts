@@ -34,6 +34,11 @@ export class SheetTable {
     this.#footer = new SheetFooter(this.#options.skipFooter);
   }
 
+  /** The number of the last row that was given. */
+  get lastRow(): number {
+    return this.#lastGiven;
+  }
+
   /** As `Worksheet.rows`. A row of nulls has no cells. */
   async *rows(context: Context): AsyncGenerator<Iterable<SheetRow>, void> {
     for await (const rows of this.sheet.rows(context)) yield this.#take(rows);

@@ -7,7 +7,7 @@ import { formatSize, MIB } from '../../../../memory/sizes.js';
 export const DEFAULT_EXPANSION = 200;
 /** A file of any size may expand to this much, which takes about a second to read. */
 const FREE_EXPANSION = 32 * MIB;
-/** In characters. It holds Excel's longest cell, even with an escape for each of its 32,767 characters. */
+/** It holds Excel's longest cell, even with an escape for each of its 32,767 characters. */
 export const LONGEST_TEXT = MIB;
 /** Of the archive's entries, and of a workbook's sheets, relationships and styles. Excel has at most 65,490 styles. */
 const MOST_ITEMS = 131_072;

@@ -1,4 +1,5 @@
 // saxen finds the tags. This feeds it bytes, bounds what it holds, and resolves references, which it leaves to its caller.
+import { isUtf8 } from 'node:buffer';
 import type { Parser } from 'saxen';
 import { describeValue, excerpt } from '../../../../errors/messages.js';
 import { damaged, LONGEST_TEXT, limitExceeded, textTooLong } from './limits.js';
@@ -25,10 +26,12 @@ const COLON = 0x3a;
 export class XmlReader {
   readonly #parser: Parser;
   readonly #path: string;
-  readonly #decoder = new TextDecoder('utf-8', { fatal: true });
-  /** The text from the last `<` on. saxen would take a `>` in a value that is cut short for the end of its tag. */
-  #rest = '';
-  /** How many characters have come since the chunk in which an element last started. */
+  /**
+   * The bytes from the last `<` on. A cut there splits no character, and no attribute: saxen would take a `>` in a
+   * value that is cut short for the end of its tag.
+   */
+  #rest: Buffer = Buffer.alloc(0);
+  /** How many bytes have come since the chunk in which an element last started. */
   #sinceElement = 0;
 
   static async create(path: string, handler: XmlHandler): Promise<XmlReader> {
@@ -55,26 +58,23 @@ export class XmlReader {
     parser.on('warn', ({ message }) => this.#fail(message));
   }
 
-  write(chunk: Uint8Array): void {
-    const added = this.#decode(chunk);
-    const text = this.#rest + added;
-    const cut = Math.max(0, text.lastIndexOf('<'));
-    this.#sinceElement += added.length;
-    this.#rest = text.slice(cut);
-    this.#parser.write(text.slice(0, cut));
+  write(chunk: Buffer): void {
+    const bytes = Buffer.concat([this.#rest, chunk]);
+    const cut = Math.max(0, bytes.lastIndexOf('<'));
+    this.#sinceElement += chunk.length;
+    this.#rest = bytes.subarray(cut);
+    this.#parse(bytes.subarray(0, cut));
     if (this.#sinceElement > LONGEST_TEXT) throw textTooLong();
   }
 
   end(): void {
-    this.#parser.write(this.#rest + this.#decode()).end();
+    this.#parse(this.#rest);
+    this.#parser.end();
   }
 
-  #decode(chunk?: Uint8Array): string {
-    try {
-      return this.#decoder.decode(chunk, { stream: chunk !== undefined });
-    } catch {
-      return this.#fail('it is not UTF-8');
-    }
+  #parse(bytes: Buffer): void {
+    if (!isUtf8(bytes)) this.#fail('it is not UTF-8');
+    this.#parser.write(bytes.toString());
   }
 
   #fail(problem: string): never {

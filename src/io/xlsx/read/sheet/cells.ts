@@ -5,7 +5,7 @@ import { damaged } from '../archive/limits.js';
 import { decodeText } from '../archive/xml.js';
 import { GENERAL } from './number-formats.js';
 import { referenceOf } from './references.js';
-import { readIsoDate, readSerial, type TemporalKind } from './serials.js';
+import { readIsoDate, readSerial, type TemporalKind, type TemporalText } from './serials.js';
 import type { SharedStrings } from './shared-strings.js';
 import type { WrittenCell } from './sheet-parser.js';
 import type { CellStyle, Workbook } from './workbook.js';
@@ -27,9 +27,13 @@ export interface SheetCell {
   readonly isSum: boolean;
 }
 
+type CellDraft = { -readonly [Key in keyof SheetCell]: SheetCell[Key] };
+
 const PLAIN: CellStyle = { format: GENERAL, isQuoted: false };
 const NUMERAL = /^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i;
-const WHOLE_NUMERAL = /^-?[1-9]\d*$/;
+/** A whole number, or a fraction that is short enough to be in its shortest form. */
+const PLAIN_NUMERAL = /^-?(?:0|[1-9]\d*|(?:0|[1-9]\d{0,8})\.\d{0,5}[1-9])$/;
+const BOOLEANS = new Map(Object.entries({ 0: 'FALSE', 1: 'TRUE', false: 'FALSE', true: 'TRUE' }));
 /** What AutoSum writes, and what the totals row of a table has. */
 const SUM_OF_RANGE = /^\+?(?:SUM\(|SUBTOTAL\(\d+, ?)\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)$/i;
 const SUM_OF_TABLE = /^SUBTOTAL\(\d+, ?[^[\]()!]*\[[^[\]]*\]\)$/i;
@@ -53,27 +57,51 @@ export class CellDecoder {
   }
 
   /** Undefined if the cell is empty. Its shared string must be loaded. */
-  decode(row: number, { column, type, style: styleIndex, value, formula }: WrittenCell): SheetCell | undefined {
-    const style = this.#workbook.styles[styleIndex] ?? PLAIN;
-    const isString = type === 'is' || type === 'str' || type === 'inlineStr';
-    let [kind, text, number]: [CellKind, string, number] = ['text', value ?? '', Number.NaN];
-    if (value === undefined || (value === '' && !isString)) {
-      if (formula === undefined) return undefined;
-      kind = 'no result';
-    } else if (formula !== undefined && this.#isPlaceholder(value)) kind = 'no result';
-    else if (type === 'n') {
-      number = Number(value);
-      if (!Number.isFinite(number) || !NUMERAL.test(value)) [kind, number] = ['error', Number.NaN];
-      else if (style.format.kind === 'number') [kind, text] = numberOf(value, number, style.format.digits);
-      else ({ kind, text } = readSerial(value, style.format.kind, this.#workbook.dateSystem) ?? noDate(value));
-    } else if (type === 's') text = this.#strings.at(Number(value));
-    else if (isString) text = type === 'is' ? value : decodeText(value);
-    else if (type === 'b' && /^(?:[01]|true|false)$/i.test(value))
-      [kind, text] = ['bool', /^[1t]/i.test(value) ? 'TRUE' : 'FALSE'];
-    else if (type === 'e') kind = 'error';
-    else if (type === 'd') ({ kind, text } = readIsoDate(value, style.format.kind) ?? noDate(value));
-    else throw damaged(`cell ${referenceOf(row, column)} has ${describeValue(value)} of type ${describeValue(type)}`);
-    return { row, column, kind, text, number, style, isSum: formula ? addsUpAbove(formula, row, column) : false };
+  decode(row: number, written: WrittenCell): SheetCell | undefined {
+    const { column, type, value, formula } = written;
+    const style = this.#workbook.styles[written.style] ?? PLAIN;
+    const isSum = formula ? addsUpAbove(formula, row, column) : false;
+    const cell: CellDraft = { row, column, kind: 'text', text: value ?? '', number: Number.NaN, style, isSum };
+    const hasValue = value !== undefined && (value !== '' || type === 'is' || type === 'str' || type === 'inlineStr');
+    if (formula !== undefined && (!hasValue || this.#isPlaceholder(value))) cell.kind = 'no result';
+    else if (hasValue) this.#interpret(cell, type);
+    else return undefined;
+    return cell;
+  }
+
+  /** Turns the text of a cell from what is written into its value. */
+  #interpret(cell: CellDraft, type: string): void {
+    const { text, style } = cell;
+    if (type === 'n') this.#interpretNumber(cell);
+    else if (type === 's') cell.text = this.#strings.at(Number(text));
+    else if (type === 'str' || type === 'inlineStr') cell.text = decodeText(text);
+    else if (type === 'e') cell.kind = 'error';
+    else if (type === 'd') setTemporal(cell, readIsoDate(text, style.format.kind));
+    else if (type === 'b' && BOOLEANS.has(text)) {
+      cell.kind = 'bool';
+      cell.text = BOOLEANS.get(text)!;
+    } else if (type !== 'is')
+      throw damaged(`cell ${addressOf(cell)} has ${describeValue(text)} of type ${describeValue(type)}`);
+  }
+
+  #interpretNumber(cell: CellDraft): void {
+    const { text: numeral, style } = cell;
+    const { kind, digits } = style.format;
+    const isPlain = PLAIN_NUMERAL.test(numeral);
+    const number = Number(numeral);
+    if (!Number.isFinite(number) || !(isPlain || NUMERAL.test(numeral))) {
+      cell.kind = 'error';
+      return;
+    }
+    cell.number = number;
+    if (kind !== 'number') {
+      setTemporal(cell, readSerial(numeral, kind, this.#workbook.dateSystem));
+      return;
+    }
+    // Other programs than spreadsheets write every digit of a long id. Zeros that a double only implies are not digits.
+    if (!isPlain) cell.text = Math.abs(number) > Number.MAX_SAFE_INTEGER ? number.toExponential() : String(number);
+    if (digits !== undefined && /^\d+$/.test(cell.text)) cell.text = cell.text.padStart(digits, '0');
+    else cell.kind = 'number';
   }
 
   #isPlaceholder(result: string): boolean {
@@ -82,13 +110,9 @@ export class CellDecoder {
   }
 }
 
-const noDate = (text: string) => ({ kind: 'no date', text }) as const;
-
-function numberOf(numeral: string, number: number, digits: number | undefined): [CellKind, string] {
-  // Other programs than spreadsheets write every digit of a long id. Zeros that a double only implies are not digits.
-  const isImplied = Math.abs(number) > Number.MAX_SAFE_INTEGER;
-  const text = WHOLE_NUMERAL.test(numeral) ? numeral : isImplied ? number.toExponential() : String(number);
-  return digits !== undefined && /^\d+$/.test(text) ? ['text', text.padStart(digits, '0')] : ['number', text];
+function setTemporal(cell: CellDraft, value: TemporalText | undefined): void {
+  cell.kind = value?.kind ?? 'no date';
+  cell.text = value?.text ?? cell.text;
 }
 
 function addsUpAbove(formula: string, row: number, column: number): boolean {

@@ -74,12 +74,14 @@ function durationOf(days: number): TemporalText | undefined {
   return { kind: 'duration', text: `PT${texts.join('') || '0S'}` };
 }
 
+/** Most sheets repeat a few hundred days, and spelling one is slow. */
+const recentDates = new Array<{ readonly day: number; readonly text: string } | undefined>(2048);
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
 
 function dateOf(day: number): string {
-  const date = new Date(day * DAY_MS);
-  const year = String(date.getUTCFullYear()).padStart(4, '0');
-  return `${year}-${TWO_DIGITS[date.getUTCMonth() + 1]}-${TWO_DIGITS[date.getUTCDate()]}`;
+  const slot = day & (recentDates.length - 1);
+  if (recentDates[slot]?.day !== day) recentDates[slot] = { day, text: new Date(day * DAY_MS).toISOString().slice(0, 10) };
+  return recentDates[slot]!.text;
 }
 
 function clockOf(microseconds: number): string {

@@ -38,6 +38,13 @@ export class Worksheet {
     return this.position / Math.max(1, this.workbook.archive.sizeOf(this.#path));
   }
 
+  /** Whether another sheet that is not hidden has more XML. */
+  get hasLargerNeighbour(): boolean {
+    const { archive, sheets } = this.workbook;
+    const size = archive.sizeOf(this.#path);
+    return sheets.some(({ path, isHidden }) => path && !isHidden && archive.has(path) && archive.sizeOf(path) > size);
+  }
+
   /**
    * The rows of each chunk of XML. A row is decoded only when it is asked for, since shared strings can make the rows of
    * one chunk very large. Each group must be used up before the next is asked for.
