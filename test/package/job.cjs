@@ -6,7 +6,7 @@ const { pipeline } = require('node:stream/promises');
 const ROWS = 400_000;
 
 module.exports = async function job(spillway, ops, arrow) {
-  const { count, desc, from, range, scanParquet, SpillwayError } = spillway;
+  const { count, desc, from, range, scanParquet, scanXlsx, SpillwayError } = spillway;
   const s3 = JSON.parse(process.argv[2]);
   let workers = 0;
   process.on('worker', () => workers++);
@@ -37,6 +37,9 @@ module.exports = async function job(spillway, ops, arrow) {
   deepStrictEqual(await from(table).sort('id').toArray(), [{ id: 1 }, { id: 2 }, { id: 3 }]);
   const csv = await pipeline(table.batches, ops.sort(desc('id')), ops.encode('csv'), text);
   deepStrictEqual(csv.trim().split(/\s+/), ['id', '3', '2', '1']);
+  const workbook = `s3://package/${process.pid}.xlsx`;
+  await from(table).writeXlsx(workbook, { s3 });
+  deepStrictEqual(await scanXlsx(workbook, { s3 }).toArray(), [{ id: 2 }, { id: 3 }, { id: 1 }]);
   await rejects(from(table).select('missing').count(), SpillwayError);
   console.log('done');
 };

@@ -1,9 +1,9 @@
 // The errors that name a cell. The reader puts the file and the sheet in front of them.
 import { describeValue } from '../../../errors/messages.js';
 import { type ErrorCode, SpillwayError } from '../../../errors/spillway-error.js';
-import { addressOf, type CellKind, type FaultKind, type SheetCell } from './sheet/cells.js';
+import { addressOf, type FaultKind, type SheetCell, type SheetCellKind } from './sheet/cells.js';
 
-const NOUNS: Readonly<Record<CellKind, string>> = {
+const NOUNS: Readonly<Record<SheetCellKind, string>> = {
   text: 'the text',
   number: 'the number',
   bool: 'the boolean',

@@ -8,7 +8,7 @@ import { ColumnSample } from '../../text/sample.js';
 import type { TextReading } from '../../text/values.js';
 import { describeCell } from './cell-errors.js';
 import type { XlsxReadOptions } from './options.js';
-import { type CellKind, isBlank, isFault, type SheetCell } from './sheet/cells.js';
+import { isBlank, isFault, type SheetCell, type SheetCellKind } from './sheet/cells.js';
 
 /** A cell of the sample, with its file and its sheet. */
 export interface SampledCell {
@@ -20,12 +20,15 @@ export interface SampledCell {
 export interface CellReading {
   readonly reading: TextReading;
   readonly doubt?: (SampledCell & { readonly problem: string }) | undefined;
-  /** Whether the sample has no value to go by. */
-  readonly isUnsampled?: boolean;
 }
 
-/** The kinds of cell that can share a column, under the name that they have together. */
-const GROUPS: Partial<Record<CellKind, { readonly noun: string; readonly type: DataType }>> = {
+/** Typed cells that can share a column, and the type that holds any of them. */
+interface CellGroup {
+  readonly noun: string;
+  readonly type: DataType;
+}
+
+const GROUPS: Partial<Record<SheetCellKind, CellGroup>> = {
   number: { noun: 'numbers', type: FLOAT64 },
   bool: { noun: 'booleans', type: BOOL },
   date: { noun: 'dates', type: { kind: 'timestamp', unit: 'us', zone: null } },
@@ -36,7 +39,6 @@ const GROUPS: Partial<Record<CellKind, { readonly noun: string; readonly type: D
 const VALUE = /^[-+−(]?\.?\d[\d\s.,':/TZe+)-]*$|^(?:true|false)$/i;
 /** Digits that no number is written with, as in a postal code or a telephone number. */
 const CODE = /^[+0]\d+$/;
-const MISSING = /^(?:null|#?n\/?a|n\.a\.?|none|nil|missing|tbd|unknown|[-–—]+|\.+|\?+)$/i;
 
 /** The cells that one column has in the first rows. */
 export class CellSample {
@@ -45,14 +47,14 @@ export class CellSample {
   readonly #all = new ColumnSample<SampledCell>();
   readonly #texts = new ColumnSample<SampledCell>();
   /** Of the typed cells. */
-  readonly #groups = new Map<CellKind, { count: number; readonly first: SampledCell }>();
+  readonly #groups = new Map<SheetCellKind, { count: number; readonly first: SampledCell }>();
   /** The text that is no value. */
   #firstWord: SampledCell | undefined;
   #words = 0;
   #values = 0;
-  #areWordsMissing = true;
   #isAllQuoted = true;
   #showsDecimals = false;
+  #hasFault = false;
 
   constructor(options: XlsxReadOptions, declared: DataType | undefined) {
     this.#options = options;
@@ -60,7 +62,9 @@ export class CellSample {
   }
 
   add(cell: SheetCell, place: string): void {
-    if (this.#declared?.kind === 'string' || isBlank(cell) || isFault(cell.kind)) return;
+    if (this.#declared?.kind === 'string' || isBlank(cell)) return;
+    this.#hasFault ||= isFault(cell.kind);
+    if (isFault(cell.kind)) return;
     const sampled = { cell, place };
     this.#all.add(spell(cell, this.#options.decimal), sampled);
     this.#isAllQuoted &&= cell.kind === 'text' && cell.style.isQuoted;
@@ -70,7 +74,6 @@ export class CellSample {
       if (VALUE.test(text)) return void this.#values++;
       this.#words++;
       this.#firstWord ??= sampled;
-      this.#areWordsMissing &&= MISSING.test(text);
       return;
     }
     const kind = cell.kind === 'timestamp' ? 'date' : cell.kind;
@@ -83,12 +86,13 @@ export class CellSample {
   infer(arena: Arena): CellReading {
     if (this.#declared) return this.#inferFrom(arena, this.#texts, this.#declared);
     const plain = (type: DataType): CellReading => ({ reading: { type, forbidden: 0 } });
-    if (this.#values + this.#words === 0) return { ...plain(STRING), isUnsampled: true };
-    if (this.#isAllQuoted) return plain(STRING);
+    // Formulas mostly give numbers. As text, a sum of them would be refused before the cell at fault is named.
+    if (this.#all.isEmpty && this.#hasFault) return plain(FLOAT64);
+    if (this.#isAllQuoted && !this.#all.isEmpty) return plain(STRING);
     const [[kind] = [], rival] = [...this.#groups].sort(([, one], [, other]) => other.count - one.count);
     const group = kind && GROUPS[kind];
     if (rival) return { ...plain(group!.type), doubt: strayAmong(rival[1].first, group!.noun) };
-    if (kind === 'duration' && this.#texts.texts.length === 0) return plain(group!.type);
+    if (kind === 'duration' && this.#texts.isEmpty) return plain(group!.type);
     if (kind === 'time') {
       const units = (['us', 'ns'] as const).map((unit) => plain({ kind: 'time', unit }));
       const fitting = units.find(({ reading }) => this.#all.fits(arena, reading));
@@ -98,21 +102,12 @@ export class CellSample {
     // Prices that happen to be whole so far will not all be.
     if (found.reading.type === INTEGER && this.#showsDecimals)
       return { ...found, reading: { ...found.reading, type: FLOAT64 } };
-    return found.reading.type.kind === 'string' ? this.#explainText(arena, found, group) : found;
+    return group && found.reading.type.kind === 'string' ? this.#explainText(arena, found, group) : found;
   }
 
   /** Numbers that are read as text sort and compare as text, so a stray word among them must not make them that. */
-  #explainText(arena: Arena, asText: CellReading, group: (typeof GROUPS)[CellKind]): CellReading {
-    const { texts } = this.#texts;
-    if (!group) {
-      if (!this.#firstWord || !this.#areWordsMissing) return asText;
-      const rest = new ColumnSample<SampledCell>();
-      for (const text of texts) if (VALUE.test(text)) rest.add(text, this.#texts.placeOf(text));
-      const { reading } = this.#inferFrom(arena, rest);
-      return reading.type.kind === 'string' ? asText : { reading, doubt: strayAmong(this.#firstWord, 'other values') };
-    }
-    if (texts.some((text) => CODE.test(text))) return asText;
-    if (this.#words > this.#values && !this.#areWordsMissing) return asText;
+  #explainText(arena: Arena, asText: CellReading, group: CellGroup): CellReading {
+    if (this.#words > this.#values || this.#texts.texts.some((text) => CODE.test(text))) return asText;
     const reading = { type: group.type, forbidden: 0 };
     if (this.#firstWord) return { reading, doubt: strayAmong(this.#firstWord, group.noun) };
     const misfit = this.#texts.failure(arena, { ...this.#options, ...reading });
@@ -131,9 +126,11 @@ export class CellSample {
 
 /** A cell's value as the kernels that read text take it. */
 export function spell({ kind, text }: SheetCell, decimal: string | undefined): string {
-  if (kind === 'text') return text.trim();
-  return kind === 'number' && decimal === ',' ? text.replace('.', ',') : text;
+  return kind === 'number' ? withMark(text, decimal) : kind === 'text' ? text.trim() : text;
 }
+
+export const withMark = (numeral: string, decimal: string | undefined): string =>
+  decimal === ',' ? numeral.replace('.', ',') : numeral;
 
 function strayAmong(stray: SampledCell, others: string): CellReading['doubt'] {
   const advice =

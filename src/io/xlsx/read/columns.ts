@@ -46,8 +46,9 @@ export class SheetColumns {
     return declared.map(({ name }) => name).filter((name) => this.#options.header === false || !optional.has(name));
   }
 
-  isNull({ kind, text }: SheetCell): boolean {
-    return this.#nulls.size > 0 && kind !== 'no result' && (this.#nulls.has(text) || this.#nulls.has(text.trim()));
+  isNull(cell: SheetCell): boolean {
+    if (this.#nulls.size === 0 || cell.kind === 'no result') return false;
+    return this.#nulls.has(cell.text) || this.#nulls.has(cell.text.trim());
   }
 
   /** Letter case counts only where it tells two columns apart. */

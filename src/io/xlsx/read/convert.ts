@@ -1,8 +1,10 @@
 // Cells to a column. Each is spelled as text, which the kernels of the text readers turn into any type without rounding.
-import { type Column, withValidity } from '../../../compute/column/column.js';
+import { type Column, makeColumn, withValidity } from '../../../compute/column/column.js';
+import { nullColumn } from '../../../compute/column/operand.js';
 import { packBits } from '../../../compute/column/scalars.js';
 import { schemaMismatch } from '../../../errors/messages.js';
 import { quote, type SpillwayError } from '../../../errors/spillway-error.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import { isNumeric } from '../../../types/casts.js';
 import { type DataType, type Field, isTemporal, STRING, sameType, typeName } from '../../../types/data-type.js';
@@ -11,7 +13,7 @@ import { buildStrings } from '../../rows/build-text.js';
 import { inField, placing } from '../../rows/conversion-error.js';
 import { hasTextForm, readValues } from '../../text/values.js';
 import { cellError, describeCell, faultError } from './cell-errors.js';
-import { type CellReading, spell } from './cell-sample.js';
+import { type CellReading, spell, withMark } from './cell-sample.js';
 import { addressOf, isFault, type SheetCell } from './sheet/cells.js';
 import { type DateSystem, readSerial } from './sheet/serials.js';
 
@@ -33,6 +35,9 @@ export function convertCells(
   system: DateSystem,
 ): Column {
   const { field, reading } = column;
+  if (field.nullable && !cells.some(isPresent)) return nullColumn(arena, field.type, cells.length);
+  const floats = field.type.kind === 'float' && field.type.bits === 64 && copyFloats(arena, cells, field.nullable);
+  if (floats) return floats;
   const texts = cells.map((cell) => cell && textOf(cell, column, system));
   const missing = texts.indexOf(undefined);
   if (missing >= 0 && !field.nullable)
@@ -51,7 +56,19 @@ export function convertCells(
   throw misfitError(cells[outcome.failure]!, column);
 }
 
-const isPresent = (text: string | undefined): boolean => text !== undefined;
+const isPresent = (value: unknown): boolean => value !== undefined;
+
+/** The column, if its cells are all numbers. Spelling a double of 17 digits and parsing it again would be slow. */
+function copyFloats(arena: Arena, cells: readonly (SheetCell | undefined)[], nullable: boolean): Column | undefined {
+  const isFloat = (cell: SheetCell | undefined): boolean =>
+    cell ? cell.kind === 'number' && Math.abs(cell.number) <= Number.MAX_SAFE_INTEGER : nullable;
+  if (!cells.every(isFloat)) return undefined;
+  const values = arena.allocate(8 * cells.length);
+  const floats = arena.heap.view(Float64Array, values, cells.length);
+  for (let row = 0; row < cells.length; row++) floats[row] = cells[row]?.number ?? 0;
+  const validity = cells.includes(undefined) ? packBits(arena, cells.map(isPresent)) : 0;
+  return makeColumn(StorageType.F64, cells.length, validity, values);
+}
 
 function textOf(cell: SheetCell, column: CellColumn, system: DateSystem): string | undefined {
   const { kind } = cell;
@@ -62,18 +79,18 @@ function textOf(cell: SheetCell, column: CellColumn, system: DateSystem): string
     if (kind === 'no result' || !(isText && column.isDeclared)) throw faultError(cell, kind);
     return cell.text;
   }
-  if (column.isUnsampled) throw misfitError(cell, column);
+  if (column.reading.isUnsampled) throw misfitError(cell, column);
   if (kind === 'number' && isTemporal(type)) {
     // Some exports leave their dates without a format.
     const moment = column.isDeclared ? readSerial(cell.text, type.kind, system) : undefined;
     if (!moment) throw misfitError(cell, column);
     return moment.text;
   }
-  if (kind === 'number') return spell(asShown(cell, type), isText ? undefined : decimal);
+  if (kind === 'number') return withMark(numeralOf(cell.text, cell.number, type), isText ? undefined : decimal);
   const isLength = kind === 'duration' || kind === 'time';
   if (isLength && column.isDeclared && !Number.isNaN(cell.number)) {
     const days = String(cell.number);
-    if (isNumeric(type)) return spell(asShown({ ...cell, kind: 'number', text: days }, type), decimal);
+    if (isNumeric(type)) return withMark(numeralOf(days, cell.number, type), decimal);
     if (type.kind === 'interval') return readSerial(days, 'duration', system)?.text ?? days;
     if (type.kind === 'time' && kind === 'duration') return readSerial(days, 'time', system)?.text ?? days;
   }
@@ -82,12 +99,12 @@ function textOf(cell: SheetCell, column: CellColumn, system: DateSystem): string
 }
 
 /** A float takes the number as it is stored, and any other type takes it as a spreadsheet shows it. */
-function asShown(cell: SheetCell, type: DataType): SheetCell {
-  if (type.kind === 'float' || cell.text.length <= SHOWN_DIGITS || Number.isInteger(cell.number)) return cell;
-  return { ...cell, text: String(Number(cell.number.toPrecision(SHOWN_DIGITS))) };
+function numeralOf(stored: string, number: number, type: DataType): string {
+  if (type.kind === 'float' || stored.length <= SHOWN_DIGITS || Number.isInteger(number)) return stored;
+  return String(Number(number.toPrecision(SHOWN_DIGITS)));
 }
 
-function misfitError(cell: SheetCell, { field, isDeclared, isUnsampled }: CellColumn): SpillwayError {
+function misfitError(cell: SheetCell, { field, isDeclared, reading }: CellColumn): SpillwayError {
   const { name, type } = field;
   const remedies = [`declare ${isDeclared ? 'another' : "the column's"} type in schema`];
   if (cell.kind === 'number' && type.kind === 'integer') remedies[0] += ", such as 'float64'";
@@ -95,7 +112,7 @@ function misfitError(cell: SheetCell, { field, isDeclared, isUnsampled }: CellCo
   else if (cell.kind === 'text' && /\d[,\s']\d/.test(cell.text)) remedies.unshift('check decimal and thousands');
   else if (cell.kind === 'text') remedies.unshift('list it in nullValues');
   const origin = isDeclared ? 'as declared' : 'as inferred from the first rows';
-  const what = isUnsampled ? 'empty in the first rows' : `${typeName(type)} ${origin}`;
+  const what = reading.isUnsampled ? 'empty in the first rows' : `${typeName(type)} ${origin}`;
   const problem = `has ${describeCell(cell)}, which does not fit column ${quote(name)}. That is ${what}.`;
   return cellError('SCHEMA_MISMATCH', cell, `${problem} To read it, ${remedies.join(', or ')}.`);
 }

@@ -32,8 +32,9 @@ const labelIn = ({ cells }: SheetRow): SheetCell | undefined =>
   cells.find(({ kind, text }) => kind === 'text' && hasTotalLabel(text.trim()));
 
 /** It may be stored as text. NaN if there is none. */
-function amountIn({ kind, number, text }: SheetCell): number {
-  return kind !== 'text' ? number : text.trim() === '' ? Number.NaN : Number(text);
+function amountIn(cell: SheetCell): number {
+  if (cell.kind !== 'text') return cell.number;
+  return /^\s*[-+.]?\d/.test(cell.text) ? Number(cell.text) : Number.NaN;
 }
 
 /** Watches the rows of one sheet below its header, but for the empty ones. */

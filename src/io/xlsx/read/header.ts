@@ -1,6 +1,9 @@
-// Which of a sheet's first rows is the header, and what it calls the columns. A title is told as it is in CSV.
+// Which of a sheet's first rows is the header, and what it calls the columns. The rules are those of CSV, and
+// some more for merged cells.
 import { SpillwayError } from '../../../errors/spillway-error.js';
-import { findHeader, type HeadRow } from '../../csv/header.js';
+import { isTyped, kindOf } from '../../csv/cell-kinds.js';
+import { findHeader, type HeadRow, hasNames, textsOf } from '../../csv/header.js';
+import { continuesHeader, looksLikeData } from '../../csv/header-doubts.js';
 import { columnLetters } from '../parts.js';
 import { faultError } from './cell-errors.js';
 import type { XlsxReadOptions } from './options.js';
@@ -9,8 +12,8 @@ import type { SheetRow } from './sheet/worksheet.js';
 
 /** Only these first columns are looked at, so that wide sheets are not slowed. */
 const MOST_COLUMNS = 256;
-const NUMERAL = /^\s*[+-]?\d+(?:[.,]\d+)*\s*$/;
-const ISO_DATE = /^\d{4}-\d\d-\d\d/;
+/** Nor is more of a cell than this. */
+const LONGEST_CELL = 1024;
 const YEAR = /^(?:19|20)\d\d$/;
 
 /** The names of one sheet's columns. No name comes twice. */
@@ -52,7 +55,7 @@ export class SheetHeader {
 /** `head` has the first rows that are not empty. With `isExact`, names keep their spaces. */
 export function readHeader(
   head: readonly SheetRow[],
-  { header, skipRows }: XlsxReadOptions,
+  { header, skipRows, nullValues = [] }: XlsxReadOptions,
   declared: readonly string[],
   isExact: boolean,
 ): SheetHeader {
@@ -65,8 +68,8 @@ export function readHeader(
       left,
     );
   }
-  const [first, ...body] = rows as [SheetRow, ...SheetRow[]];
-  if (header === undefined) checkHeader(first, body, skipRows === undefined);
+  const first = rows[0]!;
+  if (header === undefined) checkHeader(rows, skipRows === undefined, declared, nullValues);
   // A name that is merged down from the row above belongs to this one too.
   const inherited = first.covered.filter(({ column, origin }) => origin.column === column).map(({ origin }) => origin);
   const written = [...first.cells, ...inherited]
@@ -102,7 +105,7 @@ function asLines(rows: readonly SheetRow[]): HeadRow[] {
   const used = new Set(rows.flatMap((row) => filledIn(row).map(({ column }) => column)));
   const columns = [...used].sort((one, other) => one - other).slice(0, MOST_COLUMNS);
   return rows.map((row, index) => {
-    const texts = new Map(filledIn(row).map(({ column, text }) => [column, text.trim().slice(0, MOST_COLUMNS)]));
+    const texts = new Map(filledIn(row).map(({ column, text }) => [column, text.slice(0, LONGEST_CELL).trim()]));
     const cells = columns.map((column) => ({ text: texts.get(column) ?? '', isQuoted: false }));
     return { cells, start: 0, end: 0, followsBlank: index > 0 && row.number > rows[index - 1]!.number + 1 };
   });
@@ -113,79 +116,47 @@ function doubtTitle({ number }: SheetRow): SpillwayError {
   return new SpillwayError('CORRUPT_DATA', `Row ${number} may be a title or the header. ${advice}`);
 }
 
-/** Fails if a row is not plainly the whole header. `wasFound` says that the caller has not pointed at it. */
-function checkHeader(header: SheetRow, body: readonly SheetRow[], wasFound: boolean): void {
-  const { number } = header;
-  const [names, [next]] = [filledIn(header), body];
-  if (wasFound && next && filledIn(next).length > 1) {
-    const named = new Set(names.map(({ column }) => column));
-    const unnamed = filledIn(next).filter(({ column }) => !named.has(column));
-    const isUnderGroup = unnamed.some((cell) => header.covered.some(({ column }) => column === cell.column));
-    const areNames = filledIn(next).every((cell) => sortOf(cell) === 'text' || YEAR.test(cell.text));
-    if (next.covered.some(({ origin }) => origin.row === number) || (isUnderGroup && areNames)) {
-      throw new SpillwayError(
-        'CORRUPT_DATA',
-        `The header seems to take rows ${number} and ${next.number}, which have merged cells. To take the names from ` +
-          `row ${next.number}, pass skipRows: ${next.number - 1}. If that row is data, pass header: true.`,
-      );
-    }
-    if (areNames && unnamed.length > 1) throw doubtTitle(header);
-  }
-  if (next && isRowOfUnits(next, body.slice(1))) {
+/** Fails if the first row is not plainly the whole header. `wasFound` says that the caller has not pointed at it. */
+function checkHeader(
+  rows: readonly SheetRow[],
+  wasFound: boolean,
+  declared: readonly string[],
+  nulls: readonly string[],
+): void {
+  const [header, next] = rows as [SheetRow, SheetRow?];
+  const lines = asLines(rows);
+  const [names = [], ...body] = lines.map(textsOf);
+  if (wasFound && next) checkNoneIsBelow(header, next);
+  if (next && continuesHeader(names, body, nulls)) {
     throw new SpillwayError(
       'CORRUPT_DATA',
       `Row ${next.number} looks like units or a second row of the header. To leave both out, pass header: false, ` +
         `skipRows: ${next.number} and name the columns in schema. If it is data, pass header: true.`,
     );
   }
-  if (!looksLikeData(names, body)) return;
-  const skipping = number > 1 ? `, skipRows: ${number - 1}` : '';
+  if (hasNames(lines[0]!, declared) || !looksLikeData(names, body, nulls)) return;
+  const skipping = header.number > 1 ? `, skipRows: ${header.number - 1}` : '';
   throw new SpillwayError(
     'CORRUPT_DATA',
-    `Row ${number} looks like data, and not like a header. If the sheet has none, pass header: false${skipping} and ` +
-      'name the columns in schema. If it is the header, pass header: true.',
+    `Row ${header.number} looks like data, and not like a header. If the sheet has none, pass ` +
+      `header: false${skipping} and name the columns in schema. If it is the header, pass header: true.`,
   );
 }
 
-/** The kind of value that a cell shows, however it is stored. */
-function sortOf({ kind, text }: SheetCell): string {
-  if (kind === 'text') return NUMERAL.test(text) ? 'number' : ISO_DATE.test(text) ? 'date' : kind;
-  return kind === 'timestamp' ? 'date' : kind;
-}
-
-/** Tells whether most of what some rows have in a cell's column passes a test. */
-function usualIn(body: readonly SheetRow[]): (cell: SheetCell, test: (other: SheetCell) => boolean) => boolean {
-  const rows = body.map((row) => new Map(filledIn(row).map((cell) => [cell.column, cell])));
-  return ({ column }, test) => {
-    const below = rows.flatMap((row) => row.get(column) ?? []);
-    return below.filter(test).length > below.length / 2;
-  };
-}
-
-/** Whether a row has only words, with different ones above columns of values. A word for null would be repeated. */
-function isRowOfUnits(row: SheetRow, body: readonly SheetRow[]): boolean {
-  const cells = filledIn(row);
-  if (cells.some((cell) => sortOf(cell) !== 'text')) return false;
-  const isUsualBelow = usualIn(body);
-  const words = cells.filter((cell) => !/\d/.test(cell.text) && isUsualBelow(cell, (other) => sortOf(other) !== 'text'));
-  return new Set(words.map(({ text }) => text)).size > 1;
-}
-
-/** Whether some cells are values of the same sort as those below them, and none is a word above values. */
-function looksLikeData(cells: readonly SheetCell[], body: readonly SheetRow[]): boolean {
-  const values = cells.filter((cell) => sortOf(cell) !== 'text');
-  if (values.length === 0) return false;
-  const isUsualBelow = usualIn(body);
-  const isOverOthers = (cell: SheetCell): boolean =>
-    isUsualBelow(cell, (other) => sortOf(other) !== 'text' && sortOf(other) !== sortOf(cell));
-  const isOverItsSort = (cell: SheetCell): boolean => isUsualBelow(cell, (other) => sortOf(other) === sortOf(cell));
-  // A first row of data may have a word for a missing number, but no header has a date above dates.
-  if (values.some((cell) => sortOf(cell) === 'date' && isOverItsSort(cell))) return true;
-  if (cells.some(isOverOthers)) return false;
-  const isYear = ({ text }: SheetCell): boolean => YEAR.test(text);
-  if (values.every((cell) => isYear(cell) && !isUsualBelow(cell, isYear))) return false;
-  // Months and the like are numbered in a row, beside a column of labels.
-  const isSeries = values.every(({ number }, place) => number === values[0]!.number + place);
-  if (isSeries && values.length > 2 && values.length < cells.length) return false;
-  return body.length === 0 || values.some(isOverItsSort);
+/** Fails if the next row seems to have the names, below merged names of groups or below a title with gaps. */
+function checkNoneIsBelow(header: SheetRow, next: SheetRow): void {
+  const cells = filledIn(next);
+  if (cells.length < 2) return;
+  const named = new Set(filledIn(header).map(({ column }) => column));
+  const unnamed = cells.filter(({ column }) => !named.has(column));
+  const isUnderGroup = unnamed.some((cell) => header.covered.some(({ column }) => column === cell.column));
+  const areNames = cells.every(({ text }) => !isTyped(kindOf(text, [])) || YEAR.test(text));
+  if (next.covered.some(({ origin }) => origin.row === header.number) || (isUnderGroup && areNames)) {
+    throw new SpillwayError(
+      'CORRUPT_DATA',
+      `The header seems to take rows ${header.number} and ${next.number}, which have merged cells. To take the names ` +
+        `from row ${next.number}, pass skipRows: ${next.number - 1}. If that row is data, pass header: true.`,
+    );
+  }
+  if (areNames && unnamed.length > 1) throw doubtTitle(header);
 }

@@ -14,8 +14,8 @@ import type { SheetTable } from './sheet-table.js';
 
 /** The cells of a batch are objects until it is made, and cost the collector least if they are few. */
 const LARGEST_BATCH = MIB;
-/** What a null takes in the widest column. */
-const NULL_BYTES = 16;
+/** What a value or a null takes in most columns. */
+const VALUE_BYTES = 8;
 /** The place of a column that is not read. */
 const UNREAD = -1;
 
@@ -60,8 +60,8 @@ export class SheetBatches {
     this.#named ??= this.#matchHeader();
     const index = this.#rows.push(number) - 1;
     // A sheet of few cells can stand for a great many nulls.
-    this.#table.sheet.expansion.add(this.#wanted.length);
-    this.#bytes += size + NULL_BYTES * this.#wanted.length;
+    this.#table.sheet.expansion.add(VALUE_BYTES * this.#wanted.length);
+    this.#bytes += size + VALUE_BYTES * this.#wanted.length;
     for (const column of this.#cells) column.push(undefined);
     for (const cell of cells) {
       const place = this.#places[cell.column] ?? this.#placeOfUnnamed(cell);

@@ -12,22 +12,40 @@ import type { CellStyle, Workbook } from './workbook.js';
 
 /** The kinds of cell that have no value to give. They are errors only in a column that is read. */
 export type FaultKind = 'error' | 'no date' | 'no result';
-export type CellKind = 'text' | 'number' | 'bool' | TemporalKind | FaultKind;
+export type SheetCellKind = 'text' | 'number' | 'bool' | TemporalKind | FaultKind;
 
-export interface SheetCell {
+/** Only the decoder changes one. */
+export class SheetCell {
   readonly row: number;
   readonly column: number;
-  readonly kind: CellKind;
-  /** The value, with a number in its shortest form and a date in ISO 8601. */
-  readonly text: string;
-  /** The number that is stored, or NaN. */
-  readonly number: number;
   readonly style: CellStyle;
   /** Whether its formula adds up the cells above it. */
   readonly isSum: boolean;
-}
+  kind: SheetCellKind = 'text';
+  /** The number that is stored, or NaN. */
+  number = Number.NaN;
+  #text: string | undefined;
 
-type CellDraft = { -readonly [Key in keyof SheetCell]: SheetCell[Key] };
+  constructor(row: number, { column, value = '', formula }: WrittenCell, style: CellStyle) {
+    this.row = row;
+    this.column = column;
+    this.style = style;
+    this.isSum = formula ? addsUpAbove(formula, row, column) : false;
+    this.#text = value;
+  }
+
+  /** The value, with a number in its shortest form and a date in ISO 8601. */
+  get text(): string {
+    // Zeros that a double only implies are not digits.
+    this.#text ??= Math.abs(this.number) > Number.MAX_SAFE_INTEGER ? this.number.toExponential() : String(this.number);
+    return this.#text;
+  }
+
+  /** Undefined leaves it to be spelled from `number`, if it is ever asked for. */
+  set text(text: string | undefined) {
+    this.#text = text;
+  }
+}
 
 const PLAIN: CellStyle = { format: GENERAL, isQuoted: false };
 const NUMERAL = /^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i;
@@ -38,8 +56,8 @@ const BOOLEANS = new Map(Object.entries({ 0: 'FALSE', 1: 'TRUE', false: 'FALSE',
 const SUM_OF_RANGE = /^\+?(?:SUM\(|SUBTOTAL\(\d+, ?)\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)$/i;
 const SUM_OF_TABLE = /^SUBTOTAL\(\d+, ?[^[\]()!]*\[[^[\]]*\]\)$/i;
 
-export const isBlank = ({ kind, text }: SheetCell): boolean => kind === 'text' && text.trim() === '';
-export const isFault = (kind: CellKind): kind is FaultKind =>
+export const isBlank = (cell: SheetCell): boolean => cell.kind === 'text' && cell.text.trim() === '';
+export const isFault = (kind: SheetCellKind): kind is FaultKind =>
   kind === 'error' || kind === 'no date' || kind === 'no result';
 export const addressOf = ({ row, column }: SheetCell): string => referenceOf(row, column);
 
@@ -58,10 +76,8 @@ export class CellDecoder {
 
   /** Undefined if the cell is empty. Its shared string must be loaded. */
   decode(row: number, written: WrittenCell): SheetCell | undefined {
-    const { column, type, value, formula } = written;
-    const style = this.#workbook.styles[written.style] ?? PLAIN;
-    const isSum = formula ? addsUpAbove(formula, row, column) : false;
-    const cell: CellDraft = { row, column, kind: 'text', text: value ?? '', number: Number.NaN, style, isSum };
+    const { type, value, formula } = written;
+    const cell = new SheetCell(row, written, this.#workbook.styles[written.style] ?? PLAIN);
     const hasValue = value !== undefined && (value !== '' || type === 'is' || type === 'str' || type === 'inlineStr');
     if (formula !== undefined && (!hasValue || this.#isPlaceholder(value))) cell.kind = 'no result';
     else if (hasValue) this.#interpret(cell, type);
@@ -70,7 +86,7 @@ export class CellDecoder {
   }
 
   /** Turns the text of a cell from what is written into its value. */
-  #interpret(cell: CellDraft, type: string): void {
+  #interpret(cell: SheetCell, type: string): void {
     const { text, style } = cell;
     if (type === 'n') this.#interpretNumber(cell);
     else if (type === 's') cell.text = this.#strings.at(Number(text));
@@ -84,7 +100,7 @@ export class CellDecoder {
       throw damaged(`cell ${addressOf(cell)} has ${describeValue(text)} of type ${describeValue(type)}`);
   }
 
-  #interpretNumber(cell: CellDraft): void {
+  #interpretNumber(cell: SheetCell): void {
     const { text: numeral, style } = cell;
     const { kind, digits } = style.format;
     const isPlain = PLAIN_NUMERAL.test(numeral);
@@ -98,8 +114,8 @@ export class CellDecoder {
       setTemporal(cell, readSerial(numeral, kind, this.#workbook.dateSystem));
       return;
     }
-    // Other programs than spreadsheets write every digit of a long id. Zeros that a double only implies are not digits.
-    if (!isPlain) cell.text = Math.abs(number) > Number.MAX_SAFE_INTEGER ? number.toExponential() : String(number);
+    // Other programs than spreadsheets write every digit of a long id.
+    if (!isPlain) cell.text = undefined;
     if (digits !== undefined && /^\d+$/.test(cell.text)) cell.text = cell.text.padStart(digits, '0');
     else cell.kind = 'number';
   }
@@ -110,7 +126,7 @@ export class CellDecoder {
   }
 }
 
-function setTemporal(cell: CellDraft, value: TemporalText | undefined): void {
+function setTemporal(cell: SheetCell, value: TemporalText | undefined): void {
   cell.kind = value?.kind ?? 'no date';
   cell.text = value?.text ?? cell.text;
 }

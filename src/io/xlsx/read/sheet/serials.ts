@@ -59,7 +59,7 @@ export function readIsoDate(text: string, format: NumberFormat['kind']): Tempora
 function momentOf(day: number, time: number, format: NumberFormat['kind']): TemporalText | undefined {
   if (!(day >= DAYS.first && day <= DAYS.last)) return undefined;
   if (format === 'date' && time === 0) return { kind: 'date', text: dateOf(day) };
-  return { kind: 'timestamp', text: `${dateOf(day)} ${clockOf(time)}` };
+  return { kind: 'timestamp', text: `${dateOf(day)}T${clockOf(time)}` };
 }
 
 function durationOf(days: number): TemporalText | undefined {
@@ -80,7 +80,8 @@ const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padS
 
 function dateOf(day: number): string {
   const slot = day & (recentDates.length - 1);
-  if (recentDates[slot]?.day !== day) recentDates[slot] = { day, text: new Date(day * DAY_MS).toISOString().slice(0, 10) };
+  if (recentDates[slot]?.day !== day)
+    recentDates[slot] = { day, text: new Date(day * DAY_MS).toISOString().slice(0, 10) };
   return recentDates[slot]!.text;
 }
 

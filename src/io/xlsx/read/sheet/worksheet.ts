@@ -85,7 +85,7 @@ export class Worksheet {
         const cell = decoder.decode(number, each);
         if (!cell) continue;
         cells.push(cell);
-        characters += cell.text.length;
+        characters += cell.kind === 'number' ? each.value!.length : cell.text.length;
         checkRowSize(characters);
       }
       const covered = merged.coveredIn(number, cells);
