@@ -151,6 +151,7 @@ describe('a stray cell', () => {
     [[1.5, 2, formatted(46143, 16)], '2026-05-01'],
     [[formatted(46053, 14), formatted(46054, 14), 'soon'], 'soon'],
     [[formatted(0.5, 20), formatted(0.25, 20), 'closed'], 'closed'],
+    [[formatted(1.5, 46), formatted(2, 46), '8'], '8'],
     [[true, false, 7], '7'],
     [[1, 2, raw('<v>#DIV/0!</v>', 'e')], '#DIV/0!'],
   ])('in %j is named, with two options that work', async (cells, text) => {

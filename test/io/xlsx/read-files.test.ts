@@ -9,7 +9,7 @@ import { SETTINGS } from '../../support/settings.js';
 import { withStats } from '../../support/stats.js';
 import { backends } from '../../support/stores.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
-import { partsOf, read, SHEET, sheetOf, workbookOf, zipOf } from './workbooks.js';
+import { partsOf, raw, read, SHEET, sheetOf, workbookOf, zipOf } from './workbooks.js';
 
 const folder = temporaryFolder();
 const numbered = (length: number, row: (at: number) => unknown[]) => Array.from({ length }, (_, at) => row(at));
@@ -184,13 +184,15 @@ describe('what writeXlsx wrote', () => {
   });
 
   test('is followed onto the sheets that it went on in', async () => {
+    const name = raw('<is><t>n</t></is>', 'inlineStr');
     const ours = strFromU8(unzipSync(await bytesOf(range(0, 1), 'writeXlsx'))['xl/workbook.xml']);
     const parts = partsOf([
-      { name: 'Sales', rows: [['n'], [1]] },
-      { name: 'Sales (2)', rows: [['n'], [2]] },
+      { name: 'Sales', rows: [[name], [1]] },
+      { name: 'Sales (2)', rows: [[name], [2]] },
     ]);
     const marked = parts['xl/workbook.xml'].replace('<workbookPr', `${/<fileVersion.*?>/.exec(ours)}$&`);
-    const bytes = zipOf({ ...parts, 'xl/workbook.xml': marked });
+    const related = parts['xl/_rels/workbook.xml.rels'].replace('/sharedStrings"', '/unused"');
+    const bytes = zipOf({ ...parts, 'xl/workbook.xml': marked, 'xl/_rels/workbook.xml.rels': related });
     expect(await read(bytes)).toEqual([{ n: 1 }, { n: 2 }]);
     expect(await read(bytes, { sheet: 'Sales' })).toEqual([{ n: 1 }]);
     expect(await read(zipOf(parts))).toEqual([{ n: 1 }]);

@@ -5,7 +5,7 @@ import type { Arena } from '../../../memory/arena.js';
 import { BOOL, type DataType, FLOAT64, INTEGER, STRING } from '../../../types/data-type.js';
 import { inferReading } from '../../text/infer.js';
 import { ColumnSample } from '../../text/sample.js';
-import type { TextReading } from '../../text/values.js';
+import { hasTextForm, type TextReading } from '../../text/values.js';
 import { describeCell } from './cell-errors.js';
 import type { XlsxReadOptions } from './options.js';
 import { isBlank, isFault, type SheetCell, type SheetCellKind } from './sheet/cells.js';
@@ -110,9 +110,10 @@ export class CellSample {
     if (this.#words > this.#values || this.#texts.texts.some((text) => CODE.test(text))) return asText;
     const reading = { type: group.type, forbidden: 0 };
     if (this.#firstWord) return { reading, doubt: strayAmong(this.#firstWord, group.noun) };
-    const misfit = this.#texts.failure(arena, { ...this.#options, ...reading });
+    const texts = this.#texts;
+    const misfit = hasTextForm(group.type) ? texts.failure(arena, { ...this.#options, ...reading }) : texts.texts[0];
     if (misfit === undefined) return asText;
-    const { doubt = strayAmong(this.#texts.placeOf(misfit), group.noun) } = this.#inferFrom(arena, this.#texts);
+    const { doubt = strayAmong(texts.placeOf(misfit), group.noun) } = this.#inferFrom(arena, texts);
     return { reading, doubt };
   }
 

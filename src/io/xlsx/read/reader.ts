@@ -17,7 +17,7 @@ import { ARCHIVE_TAIL, Archive } from './archive/archive.js';
 import { DEFAULT_EXPANSION } from './archive/limits.js';
 import { type NamedColumns, SheetColumns } from './columns.js';
 import type { XlsxReadOptions } from './options.js';
-import { chooseSheets, listSheets, readWorkbook } from './sheet/workbook.js';
+import { chooseSheets, listSheets, readWorkbook, type Workbook } from './sheet/workbook.js';
 import { Worksheet } from './sheet/worksheet.js';
 import { SheetBatches } from './sheet-batches.js';
 import { SheetTable } from './sheet-table.js';
@@ -54,6 +54,8 @@ class XlsxReader implements SequentialReader {
   #stored: ReadonlySet<string> = new Set();
   #schema!: TableSchema;
   #sampledBytes = 0;
+  /** Of the sampled workbooks, only this one can be long, and so costly to open again. */
+  #lastSampled: { readonly index: number; readonly workbook: Workbook } | undefined;
   readonly #progress: { behind: number; total: number; size: number; sheet?: Worksheet } = {
     behind: 0,
     total: 0,
@@ -77,8 +79,9 @@ class XlsxReader implements SequentialReader {
     let count = 0;
     for (const index of table.schemaFiles) {
       const file = table.files.at(index)!;
-      const [sheet] = await this.#openSheets(file, scan);
+      const [sheet] = await this.#openSheets(index, scan);
       if (!sheet) continue;
+      this.#lastSampled = { index, workbook: sheet.table.sheet.workbook };
       await this.#sampleSheet(sheet).catch((error: unknown) => {
         throw located(error, sheet.place, file);
       });
@@ -105,7 +108,7 @@ class XlsxReader implements SequentialReader {
       const file = table.files.at(index)!;
       const { stored, complete } = this.#schema.reading(fields, index, (name) => this.#stored.has(name) || undefined);
       const wanted = stored.map((field) => this.#columns.columnOf(field));
-      const sheets = await this.#openSheets(file, context);
+      const sheets = await this.#openSheets(index, context);
       table.context.counters[sheets.length > 0 ? 'filesRead' : 'filesSkipped']++;
       for (const sheet of sheets) {
         progress.behind += progress.size;
@@ -125,7 +128,8 @@ class XlsxReader implements SequentialReader {
   }
 
   /** A lock file has none. */
-  async #openSheets(file: StoredFile, { pause }: Context): Promise<OpenSheet[]> {
+  async #openSheets(index: number, { pause }: Context): Promise<OpenSheet[]> {
+    const file = this.table.files.at(index)!;
     const { sheet: wanted, maxExpansion = DEFAULT_EXPANSION } = this.#options;
     try {
       if (LOCK_FILE.name.test(file.name) && file.size <= LOCK_FILE.mostBytes) {
@@ -133,9 +137,13 @@ class XlsxReader implements SequentialReader {
         const message = 'This is the lock file that Excel keeps beside an open workbook. Read the one without "~$".';
         throw new SpillwayError('CORRUPT_DATA', message);
       }
-      const workbook = await readWorkbook(await Archive.open(file, this.table.fetcher, maxExpansion), pause);
+      const workbook =
+        this.#lastSampled?.index === index
+          ? this.#lastSampled.workbook
+          : await readWorkbook(await Archive.open(file, this.table.fetcher, maxExpansion), pause);
+      const expansion = workbook.archive.expansion();
       return chooseSheets(workbook, wanted).map(({ name, path }) => ({
-        table: new SheetTable(new Worksheet(workbook, path!), this.#options, this.#columns.required),
+        table: new SheetTable(new Worksheet(workbook, path!, expansion), this.#options, this.#columns.required),
         place: `${quote(file.name)}, sheet ${describeValue(name)}`,
       }));
     } catch (error) {

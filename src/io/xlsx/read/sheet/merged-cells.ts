@@ -42,6 +42,10 @@ export class MergedCells extends Freeable {
     this.#order = new Region(context.account);
   }
 
+  get isEmpty(): boolean {
+    return this.#count === 0;
+  }
+
   async load(archive: Archive, path: string): Promise<void> {
     const xml = await XmlReader.create(path, {
       open: (name, attributes) => name === 'mergeCell' && this.#add(attributes().ref ?? ''),
@@ -58,7 +62,7 @@ export class MergedCells extends Freeable {
       }
       await this.#context.pause();
     }
-    if (this.#count === 0) return;
+    if (this.isEmpty) return;
     const { heap } = this.#context.account;
     const order = heap.view(Float64Array, this.#order.renew(8 * this.#count), this.#count);
     for (let at = 0; at < order.length; at++) order[at] = this.#rangeAt(at)[0]! * 2 ** 32 + at;

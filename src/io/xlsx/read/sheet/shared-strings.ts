@@ -20,7 +20,7 @@ interface StringPage {
   readonly place: Address | Link;
 }
 
-/** A page ends once it has about this much. A string on disk costs the read of its page. */
+/** A longer string has a page to itself, since a string on disk costs the read of its page. */
 const PAGE_BYTES = 16 * KIB;
 /** The part of the run's memory that pages may take. */
 const SHARE = 1 / 4;
@@ -108,7 +108,7 @@ export class SharedStrings extends Freeable {
   }
 
   #add(text: string): void {
-    if (this.#pendingBytes >= PAGE_BYTES) this.#storePending();
+    if (this.#pending.length > 0 && this.#pendingBytes + text.length > PAGE_BYTES) this.#storePending();
     this.#pending.push(text);
     this.#pendingBytes += 4 + text.length;
   }

@@ -35,6 +35,8 @@ export interface Workbook {
   readonly awaitsCalculation: boolean;
   /** Whether it is as `writeXlsx` left it, with nothing but a header and rows. */
   readonly isOurs: boolean;
+  /** The parts of the sheets that have been found to have no merged cells, and need not be searched again. */
+  readonly unmerged: Set<string>;
 }
 
 interface Relationship {
@@ -62,7 +64,7 @@ export async function readWorkbook(archive: Archive, pause: Pause): Promise<Work
   });
   const stylesPath = findPath(parts, 'styles');
   const stringsPath = findPath(parts, 'sharedStrings');
-  const isOurs = settings.get('fileVersion')?.appName === APPLICATION;
+  const isOurs = settings.get('fileVersion')?.appName === APPLICATION && stringsPath === undefined;
   const styles = stylesPath === undefined ? [] : await readStyles(archive, stylesPath, pause);
   // We leave only floats in the general style.
   if (isOurs) styles[0] = { format: { kind: 'number', showsDecimals: true }, isQuoted: false };
@@ -74,6 +76,7 @@ export async function readWorkbook(archive: Archive, pause: Pause): Promise<Work
     dateSystem: isTrue(settings.get('workbookPr')?.date1904) ? 1904 : 1900,
     awaitsCalculation: isTrue(settings.get('calcPr')?.fullCalcOnLoad),
     isOurs,
+    unmerged: new Set(),
   };
 }
 
@@ -88,7 +91,8 @@ export function chooseSheets(workbook: Workbook, wanted: string | number | undef
   }
   if (wanted !== undefined || !isOurs) return [sheet];
   const names = sheetNames(sheet.name, sheets.length);
-  return sheets.every(({ name, path }, index) => name === names[index] && path) ? [...sheets] : [sheet];
+  const areParts = new Set(sheets.map(({ path }) => path?.toLowerCase())).size === sheets.length;
+  return areParts && sheets.every(({ name, path }, index) => name === names[index] && path) ? [...sheets] : [sheet];
 }
 
 /** A sentence that names the sheets. */

@@ -22,15 +22,15 @@ const OBJECT_BYTES = 64;
 /** One pass over the rows of a sheet. */
 export class Worksheet {
   readonly workbook: Workbook;
-  /** Counts the text of the cells, and whatever else the reader makes more of than the XML has. */
+  /** Counts the XML, the text of the cells, and whatever else the reader makes of them. */
   readonly expansion: Expansion;
   /** How many bytes of XML have been parsed. */
   position = 0;
   readonly #path: string;
 
-  constructor(workbook: Workbook, path: string) {
+  constructor(workbook: Workbook, path: string, expansion: Expansion) {
     this.workbook = workbook;
-    this.expansion = workbook.archive.expansion();
+    this.expansion = expansion;
     this.#path = path;
   }
 
@@ -50,9 +50,11 @@ export class Worksheet {
    * one chunk very large. Each group must be used up before the next is asked for.
    */
   async *rows(context: Context): AsyncGenerator<Iterable<SheetRow>, void> {
-    const { archive, sharedStringsPath } = this.workbook;
+    const { archive, sharedStringsPath, unmerged } = this.workbook;
+    this.expansion.add(archive.sizeOf(this.#path));
     using merged = new MergedCells(context, this.expansion);
-    await merged.load(archive, this.#path);
+    if (!unmerged.has(this.#path)) await merged.load(archive, this.#path);
+    if (merged.isEmpty) unmerged.add(this.#path);
     const parser = new SheetParser();
     const xml = await XmlReader.create(this.#path, parser);
     const strings = new SharedStrings(context, archive, sharedStringsPath);
