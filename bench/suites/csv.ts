@@ -1,7 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openDuckDB } from '../duckdb.js';
+import { queryAll } from '../duckdb.js';
 import { checkAnswer } from '../harness/answer.js';
 import type { Case } from '../harness/case.js';
 import { race } from '../harness/race.js';
@@ -9,6 +7,7 @@ import type { Report } from '../harness/report.js';
 import { csvPackages, duckdb, spillwayCsv } from '../jobs/index.js';
 import { sqlText } from '../sql.js';
 import { tpchTables } from '../tpch/generate.js';
+import { inFolder } from './text-files.js';
 
 const SPEED_UP = 2;
 /** The peers take seconds over this many. */
@@ -17,32 +16,18 @@ const ROWS_AT_SCALE_1 = 500_000;
 const COLUMNS = `l_orderkey AS key, l_quantity AS quantity, l_extendedprice AS price, l_discount AS discount,
   l_shipdate AS shipped, l_shipmode AS mode, l_comment AS comment`;
 
-async function queryAll(statements: readonly string[]) {
-  const { connection, close } = await openDuckDB();
-  try {
-    const answers = [];
-    for (const sql of statements) answers.push((await connection.runAndReadAll(sql)).getRowObjectsJS());
-    return answers;
-  } finally {
-    close();
-  }
-}
-
 /** A case over a CSV file of `lineitem`'s first rows, in a folder of its own. */
 function overFile(name: string, measure: (path: string, folder: string, runs: number) => Promise<Report>): Case {
   return {
     name,
     async measure({ scale, runs }) {
       const { 'lineitem-doubles': source } = await tpchTables(['lineitem-doubles'], { scale });
-      const folder = await mkdtemp(join(tmpdir(), 'spillway-bench-'));
-      try {
+      return inFolder(async (folder) => {
         const path = join(folder, 'items.csv');
         const rows = `SELECT ${COLUMNS} FROM read_parquet(${sqlText(source)}) LIMIT ${Math.ceil(scale * ROWS_AT_SCALE_1)}`;
         await queryAll([`COPY (${rows}) TO ${sqlText(path)}`]);
-        return await measure(path, folder, runs);
-      } finally {
-        await rm(folder, { recursive: true });
-      }
+        return measure(path, folder, runs);
+      });
     },
   };
 }
