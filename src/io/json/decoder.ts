@@ -1,55 +1,41 @@
-import { childFields, namesOf, type Schema, sameType } from '../../types/data-type.js';
-import { ConversionError, inField } from '../rows/conversion-error.js';
+// This runs on every thread.
+import { JsonParser } from '../../compute/json/parser.js';
+import { type JsonTarget, jsonTarget } from '../../compute/json/target.js';
+import { namesOf, type Schema } from '../../types/data-type.js';
+import { byName } from '../../types/declared-columns.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
-import type { MakeDecoder } from '../text/parser.js';
-import { type Records, readRecords } from './lines.js';
-import { jsonBuilder, UNKNOWN_KEY } from './values.js';
+import type { MakeDecoder, SummedBatch } from '../text/parser.js';
+import type { JsonLayout } from './cutter.js';
+import { misfitError } from './errors.js';
+import { decodingRows, rowAt } from './rows.js';
 
 export interface JsonPlan {
+  /** All the columns of the files. */
   readonly schema: Schema;
   readonly expected: ExpectedColumns;
+  /** The columns with a declared struct whose objects have too many keys for the others to be read. */
+  readonly open: ReadonlySet<string>;
 }
 
-/** What a value takes in its column even where its key is absent. */
-const VALUE_BYTES = 8;
-
-export const jsonDecoder: MakeDecoder<JsonPlan, null> = ({ schema, expected }, fields) => {
-  const [known, declared] = [new Map(schema.map((field) => [field.name, field])), namesOf(expected.declared)];
-  const builders = fields.map((field) => {
-    const isPart = !sameType(field.type, known.get(field.name)!.type);
-    return jsonBuilder(field, { isDeclared: declared.has(field.name), isPart });
-  });
+export const jsonDecoder: MakeDecoder<JsonPlan, JsonLayout> = (plan, fields) => {
+  const parser = new JsonParser(rowTarget(plan, fields));
   return {
-    decode(arena, chunk, { from, to, limits }) {
-      const count = Math.min(limits.rows, Math.ceil(limits.bytes / (VALUE_BYTES * countColumns(fields))));
-      const step = readRecords(chunk, { from, to, limits: { ...limits, rows: count } }, false);
-      if ('error' in step) return step;
-      const { rows, starts } = step.rows;
-      try {
-        for (let row = 0; row < rows.length && expected.wantsAll; row++) {
-          for (const name in rows[row]) {
-            if (!known.has(name) && !expected.optional.has(name))
-              throw new ConversionError(row, UNKNOWN_KEY).within(name);
-          }
-        }
-        const columns = fields.map(({ name }, index) =>
-          inField(name, () => builders[index]!(arena, valuesOf(rows, name))),
-        );
-        return { rows: { batch: { length: rows.length, columns } }, end: step.end };
-      } catch (error) {
-        if (!(error instanceof ConversionError)) throw error;
-        const start = starts[error.index]!;
-        return { start, end: chunk.lineEnd(start), error: error.toError(() => chunk.placeAt(start)) };
-      }
-    },
+    decode: decodingRows<SummedBatch>(parser, (arena, chunk, rows) => {
+      const { column, misfit } = parser.convert(arena, rows);
+      if (!misfit) return { rows: { batch: { length: rows.length, columns: column.children } } };
+      const row = rowAt(chunk, rows, misfit.index);
+      return { ...row, error: misfitError(chunk, row.start, misfit) };
+    }),
   };
 };
 
-function countColumns(fields: Schema): number {
-  return fields.reduce((sum, { type }) => sum + 1 + countColumns(childFields(type)), 0);
-}
-
-function valuesOf(rows: Records['rows'], name: string): unknown[] {
-  if (name in Object.prototype) return rows.map((row) => (Object.hasOwn(row, name) ? row[name] : undefined));
-  return rows.map((row) => row[name]);
+function rowTarget({ schema, expected, open }: JsonPlan, fields: Schema): JsonTarget {
+  const [whole, declared, needed] = [byName(schema), byName(expected.declared), namesOf(fields)];
+  const children = fields.map((field) => {
+    const types = { whole: whole.get(field.name)?.type, declared: declared.get(field.name)?.type };
+    return jsonTarget(field, open.has(field.name) ? { ...types, isOpen: true } : types);
+  });
+  const skipped = [...new Set([...whole.keys(), ...expected.optional])].filter((name) => !needed.has(name));
+  const type = { kind: 'struct', fields } as const;
+  return { name: '', type, nullable: false, isDeclared: false, children, skipped, isClosed: expected.wantsAll };
 }
