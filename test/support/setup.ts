@@ -1,18 +1,11 @@
 import { afterAll, afterEach, beforeEach, expect, vi } from 'vitest';
 import { Engine } from '../../src/exec/run/engine.js';
-import { Run } from '../../src/exec/run/run.js';
 import { defaultBudget } from '../../src/memory/budget.js';
+import { closedRuns } from './closed-runs.js';
 import { survivors } from './garbage.js';
 
 // Held so that the heap, and its setting, outlasts the test.
 let engine: Engine;
-
-const closedRuns: WeakRef<Run>[] = [];
-const { close } = Run.prototype;
-Run.prototype.close = function (succeeded) {
-  closedRuns.push(new WeakRef(this));
-  return close.call(this, succeeded);
-};
 
 beforeEach(() => {
   engine = Engine.current();

@@ -1,7 +1,7 @@
 import { columnOfScalars } from '../../compute/column/scalars.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { quote } from '../../errors/spillway-error.js';
-import { SplitMode, SplitStop } from '../../kernels/codes.js';
+import { MAX_CSV_FIELDS, SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
 import { STRING } from '../../types/data-type.js';
@@ -15,7 +15,7 @@ import { bestHeads, type Head, type HeadRow, hasNames, isComment, isFilled, text
 import { placeOfHeader } from './header-place.js';
 import { otherDelimiterProblem } from './other-delimiters.js';
 import type { CsvReadOptions } from './read-options.js';
-import { CsvRows, type Dialect, MAX_FIELDS, type RowShape } from './split.js';
+import { CsvRows, type Dialect, type RowShape } from './split.js';
 
 /** What the start of a file says about the rest. */
 export interface CsvLayout {
@@ -40,11 +40,6 @@ const SKIPS_TOO_MUCH = `skipRows passes over at most ${formatSize(MAX_SKIPPED_BY
 const ONE_ROW = { rows: 1, bytes: 512 };
 /** Excel's note of the delimiter, which it sometimes quotes. */
 const SEPARATOR_LINE = /^"?sep=([^"\r\n\x80-\xff])"?[ ,;\t]*(\r\n|\r|\n)/i;
-/** How other files begin that people take for CSV. */
-const OTHER_FORMATS = [
-  ['PK\x03\x04', 'a ZIP archive or an XLSX workbook. Unpack it, or save it as CSV'],
-  ['PAR1\x15', 'Parquet. Use scanParquet'],
-] as const;
 
 /**
  * Reads a file's header, and leaves the window at its first row. A file that has not even a header has no layout.
@@ -186,8 +181,6 @@ function readHead(window: TextWindow, arena: Arena, dialect: Dialect, most = HEA
 
 /** Bytes that are not text would otherwise be reported as whatever they happen to look like. */
 function checkStart(window: TextWindow, heads: readonly Head[]): void {
-  const other = OTHER_FORMATS.find(([start]) => window.bytes.toString('latin1', 0, start.length) === start);
-  if (other) throw window.error('CORRUPT_DATA', 0, `this is not CSV, but ${other[1]}.`);
   const end = heads[0]!.rows[0]?.end ?? (window.isLast ? window.length : 0);
   window.checkText(end);
   if (!window.bytes.subarray(0, end).includes(0)) return;
@@ -244,9 +237,9 @@ function modeOf({ trim, skipEmptyRows }: CsvReadOptions, header: HeadRow | undef
  * is as likely to have been pushed there by a delimiter that lacks its quotes.
  */
 function shapeOf(names: CsvLayout['names'], models: readonly HeadRow[], ragged = 'error'): RowShape {
-  if (ragged === 'truncate') return { least: 0, most: MAX_FIELDS, width: MAX_FIELDS, gaps: [] };
+  if (ragged === 'truncate') return { least: 0, most: MAX_CSV_FIELDS, width: MAX_CSV_FIELDS, gaps: [] };
   const width = names.length;
   const gaps = [...names.keys()].filter((place) => names[place] === undefined);
-  if (ragged === 'pad') return { least: 0, most: MAX_FIELDS, width, gaps };
+  if (ragged === 'pad') return { least: 0, most: MAX_CSV_FIELDS, width, gaps };
   return { least: width, most: Math.max(width, ...models.map((row) => row.cells.length)), width, gaps };
 }
