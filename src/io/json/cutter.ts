@@ -1,6 +1,6 @@
 // Cuts a file of JSON into chunks of whole rows. The rules are in kernels/assembly/shared/json/rows.ts.
 import type { ChunkData } from '../text/chunk.js';
-import { settledLength } from '../text/lines.js';
+import { settledLength } from '../text/span.js';
 import type { TextWindow } from '../text/window.js';
 
 /** What the rows of a chunk lie in. A chunk of an array starts just before a comma, or before the array does. */
