@@ -35,6 +35,7 @@ export class DriverGroup {
   #credit = 0;
   #localFinished = false;
   #awaited = false;
+  #backlog = 0;
 
   constructor(run: Run, fragment: Fragment, read: DriverHost['read'], receive: Receive) {
     this.#run = run;
@@ -63,6 +64,13 @@ export class DriverGroup {
     this.#awaited = awaited;
     for (const worker of this.#workers) worker.channel.awaited = awaited;
     if (awaited) this.#localChanged.notify();
+  }
+
+  /** How many free splits the calling thread leaves for each worker that is at work, while more are to come. */
+  set backlog(splits: number) {
+    if (splits === this.#backlog) return;
+    this.#backlog = splits;
+    this.#localChanged.notify();
   }
 
   /** Decides how many drivers the run has memory for, reserves their memory, and starts those that are on workers. */
@@ -133,6 +141,11 @@ export class DriverGroup {
     this.#account.tryReserve(0);
   }
 
+  #leftToWorkers(): number {
+    if (this.#allAnnounced || this.#backlog === 0) return 0;
+    return this.#backlog * [...this.#workers].filter(({ slot }) => this.#state.isTaken(slot)).length;
+  }
+
   #localHost(): DriverHost {
     const state = this.#state;
     let waiting = 0;
@@ -157,7 +170,7 @@ export class DriverGroup {
         let split: Split | undefined;
         await until(() => {
           const leaveToWorkers = this.#run.options.tuning.forceWorkers && this.size > 1;
-          const index = this.#awaited && !leaveToWorkers ? state.claim(this.#announced) : undefined;
+          const index = this.#awaited && !leaveToWorkers ? state.claim(this.#announced - this.#leftToWorkers()) : undefined;
           if (index !== undefined) split = this.#splits.get(index);
           return split !== undefined || (this.#allAnnounced && (leaveToWorkers || state.claimed === this.#announced));
         });

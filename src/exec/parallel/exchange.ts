@@ -148,7 +148,11 @@ class Exchange {
         this.#queue.open(work.progress ?? 0);
         group.announce(work.split);
         this.#group.poll();
-        while (this.#isFull() && !group.cancelled) await this.#signals.announcer.wait();
+        while (this.#isFull() && !group.cancelled) {
+          group.backlog = 0;
+          await this.#signals.announcer.wait();
+        }
+        group.backlog = this.#source.backlog ?? 0;
         if (group.cancelled) break;
       }
     } catch (error) {

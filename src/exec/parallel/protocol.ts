@@ -42,6 +42,11 @@ export class SharedState {
     return undefined;
   }
 
+  /** Whether the worker for a slot has loaded, or has been withdrawn. */
+  isTaken(slot: number): boolean {
+    return Atomics.load(this.words, SLOTS + slot) === 1;
+  }
+
   /**
    * Whether this thread is the first to take a driver's slot. The worker takes it before it touches the run's memory.
    * The calling thread takes it to withdraw a worker that is still loading, which then never starts.

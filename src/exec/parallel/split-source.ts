@@ -26,6 +26,11 @@ export interface SplitSource {
   work(): AsyncIterable<ScheduledSplit> | Iterable<ScheduledSplit>;
   /** The most splits that may be ahead of the consumer, if there is a limit. */
   readonly depth?: number;
+  /**
+   * Set if making splits is work for the calling thread. It then takes none itself until there are so many free ones for
+   * each worker, or no more can be made.
+   */
+  readonly backlog?: number;
   /** Whether more may be ahead than the drivers can take at once. */
   readonly hasRoom: boolean;
   /** Fetches bytes that a driver has found it needs. */

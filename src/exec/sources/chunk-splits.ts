@@ -14,6 +14,7 @@ const WAITING_SHARE = 1 / 16;
 export class ChunkSplits implements SplitSource {
   /** It starts low, so that a run that wants only the first rows reads little else. */
   depth = 1;
+  readonly backlog = 3;
   readonly #scan: TextScan;
   readonly #context: Context;
   readonly #stop = new AbortController();

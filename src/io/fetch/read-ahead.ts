@@ -17,14 +17,11 @@ const LOCAL_DEPTH = 2;
 /** Past this many files, progress is counted in files, since adding up their sizes would hold up the event loop. */
 const MOST_SIZED_FILES = 4096;
 
-/** Reading a local file of this size takes less time than handing its open, read and close to the thread pool. */
-const SMALL_LOCAL_FILE = CHUNK_BYTES;
-
 /** What reading many files of text adds. */
 interface TextReading {
   /** What it holds is charged to the same account, and does not count as read ahead. */
   readonly codec: CodecMemory;
-  /** For the small local files, which are read here and not by their store. */
+  /** For local files, which are read here and not by their store. */
   readonly counters: RequestCounters;
 }
 
@@ -110,7 +107,7 @@ export class ReadAhead {
       const length = Math.min(file.size - this.#start, wished, affordable, fetcher.settings.targetSize);
       const address = this.#allocate(file, length, needed);
       if (address === 0) return;
-      const local = this.#text && file.size <= SMALL_LOCAL_FILE && file.local;
+      const local = this.#text && file.local;
       const filled = local
         ? this.#readNow(local, fetcher.account.heap.bytes(address, length))
         : fetcher.fill(file, { start: this.#start, end: this.#start + length, address });
@@ -122,7 +119,10 @@ export class ReadAhead {
     }
   }
 
-  /** The read is over when this returns. The result waits only for the event loop's turn. */
+  /**
+   * The read is over when this returns, and the result waits only for the event loop's turn. In the thread pool, each of
+   * its four calls would wait for such a turn, which is rare while this thread parses, and the workers would run dry.
+   */
   async #readNow(file: LocalFile, target: Uint8Array): Promise<void> {
     const reader = new LocalReader(file);
     try {
@@ -138,7 +138,7 @@ export class ReadAhead {
   #allocate(file: StoredFile, length: number, needed: boolean): Address {
     const { account, settings, allowance } = this.#fetcher;
     if (needed && this.#queue.length === 0) return account.allocate(length);
-    const depth = Math.min(this.#rangesTaken, file.remote ? settings.concurrency : LOCAL_DEPTH);
+    const depth = Math.min(this.#rangesTaken, file.remote ? settings.concurrency : this.#text ? 0 : LOCAL_DEPTH);
     const held = account.used - (this.#text?.codec.bytes ?? 0);
     const isWanted = this.#queue.length < depth && held + length <= allowance;
     return isWanted && this.#fetcher.canSpare(length) ? account.tryAllocate(length) : 0;
