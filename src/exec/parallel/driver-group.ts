@@ -170,7 +170,8 @@ export class DriverGroup {
         let split: Split | undefined;
         await until(() => {
           const leaveToWorkers = this.#run.options.tuning.forceWorkers && this.size > 1;
-          const index = this.#awaited && !leaveToWorkers ? state.claim(this.#announced - this.#leftToWorkers()) : undefined;
+          const index =
+            this.#awaited && !leaveToWorkers ? state.claim(this.#announced - this.#leftToWorkers()) : undefined;
           if (index !== undefined) split = this.#splits.get(index);
           return split !== undefined || (this.#allAnnounced && (leaveToWorkers || state.claimed === this.#announced));
         });

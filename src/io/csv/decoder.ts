@@ -10,7 +10,7 @@ import { type Field, STRING, sameType, typeName } from '../../types/data-type.js
 import { ConversionError, inField } from '../rows/conversion-error.js';
 import type { TextChunk } from '../text/chunk.js';
 import type { InvalidRow, MakeDecoder } from '../text/parser.js';
-import { hasTextForm, readPlain, readValues, type TextReading } from '../text/values.js';
+import { hasPlainForm, hasTextForm, readPlain, readValues, type TextReading } from '../text/values.js';
 import { type CsvFileDetails, checkedRows } from './checked-rows.js';
 import { describeUnsampled } from './columns.js';
 import { unescapeFormulas } from './formulas.js';
@@ -84,10 +84,10 @@ function convert(
     ...split.boundsOf(row),
     error: errorAt(chunk.placeAt(split.offsetOf(row, place))),
   });
-  const slices = split.slices(arena, place, type.kind === 'string' || type.kind === 'binary', nulls);
-  const plain = field.nullable || slices.validity === 0 ? readPlain(arena, slices, reading) : undefined;
+  const slices = hasPlainForm(type) && !nulls ? split.slices(arena, place) : undefined;
+  const plain = slices && (field.nullable || slices.validity === 0) && readPlain(arena, slices, reading);
   if (plain) return plain;
-  const text = split.strings(arena, slices);
+  const text = split.column(arena, place, type.kind === 'string' || type.kind === 'binary', nulls);
   const [missing] = field.nullable ? [] : nullRows(arena, text);
   if (missing !== undefined)
     return invalid(missing, (where) =>

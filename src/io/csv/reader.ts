@@ -59,9 +59,8 @@ class CsvParser implements TextParser<CsvPlan, CsvDetails, RowsSummary> {
       const placeOf = originsOf(chunk, split);
       const nulls = nullWordsOf(arena, this.#options.nullValues);
       for (const [name, place] of split.count > 0 ? places : []) {
-        const slices = split.slices(scratch, place, false, nulls);
-        sizes.addText(name, slices.size);
-        samples.get(place)?.addColumn(scratch, split.strings(scratch, slices), placeOf);
+        sizes.addText(name, split.bytesAt(place));
+        samples.get(place)?.addColumn(scratch, split.column(scratch, place, false, nulls), placeOf);
         scratch.reset();
       }
       return { rows: split.count, end: split.end };

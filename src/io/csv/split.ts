@@ -46,12 +46,6 @@ interface ByteRange {
   readonly isWhole: boolean;
 }
 
-/** The fields at one place of a split. */
-export interface CsvSlices extends TextSlices {
-  /** Their length together. */
-  readonly size: number;
-}
-
 /** What the numbers at one place come to. */
 export interface Sum {
   sum: number;
@@ -75,6 +69,8 @@ export class CsvRows {
   /** How many blank lines and empty rows were passed over. With `KeepInner`, they all come before the rows. */
   readonly skipped: number;
   readonly #lastField: number;
+  /** How many bounds lie from one row to the next, if all rows are alike in that and in their width, or else 0. */
+  readonly #stride: number;
   readonly #arena: Arena;
   readonly #span: TextSpan;
   readonly #dialect: Dialect;
@@ -130,6 +126,7 @@ export class CsvRows {
     this.end = heap.u32(result + 4);
     this.#lastField = heap.u32(result + 8);
     this.skipped = heap.u32(result + 12);
+    this.#stride = kernels.csvStride(this.#rows, this.count);
   }
 
   /** What is wrong with the row after these, if anything is known to be. */
@@ -197,29 +194,48 @@ export class CsvRows {
 
   /** The first row that does not have the shape. */
   findRagged({ least, most, width, gaps }: RowShape): number | undefined {
+    if (this.#stride > 0 && gaps.length === 0 && least === width && this.widthOf(0) === width) return undefined;
     const arena = this.#arena;
     const shape = [least, most, width, gaps.length > 0 ? arena.words(gaps) : 0, gaps.length] as const;
     const row = arena.kernels.csvFindRagged(...this.#split, this.count, ...shape);
     return row < this.count ? row : undefined;
   }
 
-  /** The fields at one place. Unless they are to stay text, `""` is null and padding is dropped. */
-  slices(arena: Arena, place: number, isText: boolean, nulls: Column | undefined): CsvSlices {
+  /** The fields at one place where they lie, with any quotes and padding, if the rows are evenly spaced. */
+  slices(arena: Arena, place: number): TextSlices | undefined {
+    // Such a quote could be taken for a part of a value.
+    if (this.#stride === 0 || place >= this.widthOf(0) || /[\w.,:+-]/.test(this.#dialect.quote ?? '')) return undefined;
     const { count: length } = this;
-    const result = arena.allocate(8 + 8 * length);
-    const [starts, ends, bits] = [result + 8, result + 8 + 4 * length, arena.allocate(4 * Math.ceil(length / 32))];
-    const words = [nulls?.values ?? 0, nulls?.offsets ?? 0, nulls?.length ?? 0] as const;
-    arena.kernels.csvSlices(result, starts, ends, bits, ...this.#split, length, place, isText, ...words);
-    const validity = arena.heap.u32(result) === length ? 0 : bits;
-    return { data: this.#span.address, starts, ends, validity, length, size: arena.heap.u32(result + 4) };
+    const [offsets, stride] = [this.#bounds + 4 * (arena.heap.u32(this.#rows) + place), 4 * this.#stride];
+    const bits = arena.allocate(4 * Math.ceil(length / 32));
+    const validity = arena.kernels.markFilled(bits, offsets, stride, 1, length) === length ? 0 : bits;
+    return { data: this.#span.address, offsets, stride, gap: 1, validity, length };
   }
 
-  /** Copies some of its `slices` as strings. */
-  strings(arena: Arena, { data, starts, ends, validity, length, size }: CsvSlices): Column {
-    const [text, offsets] = [arena.allocate(size), arena.allocate(4 * (length + 1))];
-    const [, quote, escaper] = marksOf(this.#dialect);
-    arena.kernels.csvStrings(text, offsets, data, starts, ends, length, quote, escaper);
-    return makeColumn(StorageType.Bytes, length, validity, text, offsets);
+  /** The length of the fields at one place together. */
+  bytesAt(place: number): number {
+    return this.#arena.kernels.csvColumnBytes(this.#bounds, this.#rows, this.count, place);
+  }
+
+  /** The fields at one place, as strings. Unless they are to stay text, `""` is null and padding is dropped. */
+  column(arena: Arena, place: number, isText: boolean, nulls: Column | undefined): Column {
+    const { count } = this;
+    const [text, offsets] = [arena.allocate(this.bytesAt(place)), arena.allocate(4 * (count + 1))];
+    const validity = arena.allocate(4 * Math.ceil(count / 32));
+    const [, , escaper] = marksOf(this.#dialect);
+    const words = [nulls?.values ?? 0, nulls?.offsets ?? 0, nulls?.length ?? 0] as const;
+    const valid = arena.kernels.csvColumn(
+      text,
+      offsets,
+      validity,
+      ...this.#split,
+      escaper,
+      count,
+      place,
+      isText,
+      ...words,
+    );
+    return makeColumn(StorageType.Bytes, count, valid === count ? 0 : validity, text, offsets);
   }
 
   /** Roughly adds up the numbers in every `stride`th row of a range. `decimals` has the mark of each wanted place. */

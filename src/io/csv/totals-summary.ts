@@ -59,9 +59,9 @@ export const LONGEST_TAIL = 20;
 const NOTE_CELLS = 2;
 /** Only these first columns are looked at, so that wide files are not slowed. */
 const MOST_COLUMNS = 256;
-/** Every row is added up for so many lines below the header, and then one in `STRIDE`. */
+/** Every row is added up for so many lines below the header, and then one in 31, or far down, one in 509. */
 const SUMMED_LINES = 2048;
-const STRIDE = 31;
+const strideAt = (lines: number): number => (lines < 32 * SUMMED_LINES ? 31 : 509);
 
 /** `readings` has that of each place, as far as they are known. */
 export function totalsWatch(
@@ -91,10 +91,10 @@ export function summarize(chunk: TextChunk<CsvFileDetails>, split: CsvRows, { fr
   }
   const summed = Math.min(body, Math.max(0, SUMMED_LINES - linesAbove));
   const sums = split.sums(decimals, 0, summed, 1);
-  const rest = body - summed;
-  for (const [place, { sum, nonZero, least }] of rest > 0 ? split.sums(decimals, summed, body, STRIDE).entries() : []) {
+  const [rest, stride] = [body - summed, strideAt(linesAbove)];
+  for (const [place, { sum, nonZero, least }] of rest > 0 ? split.sums(decimals, summed, body, stride).entries() : []) {
     const all = sums[place]!;
-    all.sum += (sum * rest) / Math.ceil(rest / STRIDE);
+    all.sum += (sum * rest) / Math.ceil(rest / stride);
     all.nonZero += nonZero;
     all.least = Math.min(all.least, least);
   }

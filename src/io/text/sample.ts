@@ -1,4 +1,3 @@
-import { filledBits } from '../../compute/column/bitmap.js';
 import { type Column, makeColumn } from '../../compute/column/column.js';
 import { decodeSpans } from '../../compute/column/strings.js';
 import { shifted } from '../../compute/column/take.js';
@@ -10,7 +9,7 @@ import { readValues, type TextReading } from './values.js';
 const LONGEST_VALUE = 128;
 /** Most readings fail at once, so few values are tried first. The rest go in slices that fit any budget. */
 const FIRST_SLICE = 16;
-const SLICE = 512;
+const SLICE = 1024;
 
 /**
  * The texts that a column has in the first rows. They lie end to end as UTF-8, since most are only ever seen by kernels.
@@ -54,9 +53,9 @@ export class ColumnSample<Place = unknown> {
     return this.#texts;
   }
 
-  /** All the texts as one, with nothing between them. What a pattern does not find here, no text has. */
+  /** All the texts as one, with nothing between them. It serves to search for ASCII quickly. */
   get joined(): string {
-    return this.#bytes.toString('utf8', 0, this.#size);
+    return this.#bytes.toString('latin1', 0, this.#size);
   }
 
   get isEmpty(): boolean {
@@ -138,8 +137,8 @@ export class ColumnSample<Place = unknown> {
     const own = this.#offsets.subarray(start, start + length + 1);
     const values = arena.copyOf(this.#bytes.subarray(own[0], own[length]));
     const copied = arena.copyOf(new Uint8Array(own.buffer, own.byteOffset, own.byteLength));
-    const validity = filledBits(arena, length, false);
-    arena.kernels.markFilled(validity, copied, length);
+    const validity = arena.allocate(4 * Math.ceil(length / 32));
+    arena.kernels.markFilled(validity, copied, 4, 0, length);
     return makeColumn(StorageType.Bytes, length, validity, values, shifted(arena, copied, -own[0]!, length + 1));
   }
 }

@@ -26,11 +26,14 @@ export interface TextReading extends TextConventions {
   readonly isUnsampled?: boolean;
 }
 
-/** Texts where they lie: each between two offsets into `data`, which are in two arrays of u32. */
+/** Texts where they lie: each between two neighbouring u32 offsets into `data`. */
 export interface TextSlices {
   readonly data: Address;
-  readonly starts: Address;
-  readonly ends: Address;
+  readonly offsets: Address;
+  /** How many bytes lie from one text's offsets to the next's. */
+  readonly stride: number;
+  /** How many bytes after its first offset a text starts. */
+  readonly gap: number;
   readonly validity: Address;
   readonly length: number;
 }
@@ -57,8 +60,8 @@ export function hasTextForm({ kind }: DataType): boolean {
 /** Reads strings that have no dictionary and start at offset 0. */
 export function readValues(arena: Arena, text: Column, reading: TextReading): ParsedColumn {
   const { type, forbidden } = reading;
-  const { values: data, offsets: starts, validity, length } = text;
-  const plain = readPlain(arena, { data, starts, ends: starts + 4, validity, length }, reading);
+  const { values: data, offsets, validity, length } = text;
+  const plain = readPlain(arena, { data, offsets, stride: 4, gap: 0, validity, length }, reading);
   if (plain) return { column: plain };
   switch (type.kind) {
     case 'int':
@@ -76,7 +79,7 @@ export function readValues(arena: Arena, text: Column, reading: TextReading): Pa
       return failure < text.length ? { failure } : parse(arena, text, type);
     }
     case 'string': {
-      const failure = reading.isUnsampled ? arena.kernels.findValueLike(data, starts, validity, length) : length;
+      const failure = reading.isUnsampled ? arena.kernels.findValueLike(data, offsets, validity, length) : length;
       return failure < length ? { failure } : { column: text };
     }
     default:
@@ -84,15 +87,19 @@ export function readValues(arena: Arena, text: Column, reading: TextReading): Pa
   }
 }
 
+export function hasPlainForm(type: DataType): boolean {
+  const isWide = 'bits' in type && type.bits === 64 && (type.kind === 'float' || type.signed);
+  return isWide || ['integer', 'date', 'timestamp', 'bool'].includes(type.kind);
+}
+
 /** The values, if the type is a common one and all are in its plainest form, which has no trait worth forbidding. */
 export function readPlain(arena: Arena, text: TextSlices, { type, decimal = '.' }: TextReading): Column | undefined {
-  const isWide = 'bits' in type && type.bits === 64 && (type.kind === 'float' || type.signed);
-  if (!isWide && !['integer', 'date', 'timestamp', 'bool'].includes(type.kind)) return undefined;
+  if (!hasPlainForm(type)) return undefined;
   const { kernels } = arena;
-  const { data, starts, ends, validity, length } = text;
+  const { data, offsets, stride, gap, validity, length } = text;
   const storage = storageOf(type);
   const values = arena.allocate(bytesOf(storage, length));
-  const slices = [values, data, starts, ends, validity, length] as const;
+  const slices = [values, data, offsets, stride, gap, validity, length] as const;
   let isPlain: number;
   if (type.kind === 'float') isPlain = kernels.readPlainFloats(...slices, codeOf(decimal));
   else if (type.kind === 'date') isPlain = kernels.readPlainDates(...slices);

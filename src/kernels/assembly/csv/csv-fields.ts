@@ -63,54 +63,6 @@ function isAmong(text: usize, length: u32, words: usize, offsets: usize, count: 
   return false;
 }
 
-/**
- * Lists the offsets at which the fields at one place start and end, the latter with `QUOTED`, and a bit in `validity`
- * for each that is not null. Null is a missing or empty field, or one of the `nulls`. Unless `isText`, quotes and
- * padding make no difference. `result` gets two u32: how many are not null, and their length together.
- */
-export function csvSlices(
-  result: usize,
-  starts: usize,
-  ends: usize,
-  validity: usize,
-  data: usize,
-  bounds: usize,
-  rows: usize,
-  quote: i32,
-  trims: bool,
-  count: u32,
-  place: u32,
-  isText: bool,
-  nulls: usize,
-  nullOffsets: usize,
-  nullCount: u32,
-): void {
-  let valid: u32 = 0;
-  let bytes: u32 = 0;
-  let bits: u32 = 0;
-  for (let row: u32 = 0; row < count; row++) {
-    const field = place < widthOf(rows, row) ? fieldAt(data, bounds, rows, row, place, quote, trims) : 0;
-    const quoted = u32(field >> 32) & QUOTED;
-    let start = startOf(field);
-    let end = endOf(field);
-    if (!isText && start < end && min(load<u8>(data + start), load<u8>(data + end - 1)) <= u8(Char.Space)) {
-      start = u32(skipPadding(data + start, data + end, -1) - data);
-      end = u32(trimEnd(data + start, data + end, -1) - data);
-    }
-    const staysText = isText && quoted !== 0;
-    if (nullCount > 0 && !staysText && isAmong(data + start, end - start, nulls, nullOffsets, nullCount)) end = start;
-    const isValue = u32(end > start) | u32(staysText);
-    setU32(starts, row, start);
-    setU32(ends, row, end | quoted);
-    bits = select<u32>(bits, 0, (row & 31) !== 0) | (isValue << row);
-    setU32(validity, row >> 5, bits);
-    valid += isValue;
-    bytes += end - start;
-  }
-  setU32(result, 0, valid);
-  setU32(result, 1, bytes);
-}
-
 /** Copies the inside of a quoted field, less the characters that escape others. Returns where the copy ends. */
 // @inline
 function unquote(target: usize, at: usize, end: usize, quote: i32, escaper: i32): usize {
@@ -125,27 +77,79 @@ function unquote(target: usize, at: usize, end: usize, quote: i32, escaper: i32)
   return target;
 }
 
-/** Copies the fields that `csvSlices` has listed, as strings. */
-export function csvStrings(
+/** The length of the fields at one place together, with their quotes and padding. */
+export function csvColumnBytes(bounds: usize, rows: usize, count: u32, place: u32): u32 {
+  let bytes: u32 = 0;
+  for (let row: u32 = 0; row < count; row++)
+    if (place < widthOf(rows, row)) bytes += lengthAt(bounds, u32At(rows, 2 * row) + place) - 1;
+  return bytes;
+}
+
+/**
+ * Gathers the fields at one place as strings, with a bit in `validity` for each that is not null, and counts those.
+ * Null is a missing or empty field, or one of the `nulls`. Unless `isText`, quotes and padding make no difference.
+ */
+export function csvColumn(
   text: usize,
   offsets: usize,
+  validity: usize,
   data: usize,
-  starts: usize,
-  ends: usize,
-  count: u32,
+  bounds: usize,
+  rows: usize,
   quote: i32,
+  trims: bool,
   escaper: i32,
-): void {
+  count: u32,
+  place: u32,
+  isText: bool,
+  nulls: usize,
+  nullOffsets: usize,
+  nullCount: u32,
+): u32 {
+  const isVerbatim = isText && !trims && nullCount === 0;
   let at = text;
+  let valid: u32 = 0;
   setU32(offsets, 0, 0);
-  for (let row: u32 = 0; row < count; row++) {
-    const start = data + u32At(starts, row);
-    const end = u32At(ends, row);
-    if ((end & QUOTED) !== 0) at = unquote(at, start, data + (end & ~QUOTED), quote, escaper);
-    else {
-      copyPadded(at, start, data + end - start);
-      at += data + end - start;
+  for (let first: u32 = 0; first < count; first += 32) {
+    let bits: u32 = 0;
+    for (let row = first, last = min(count, first + 32); row < last; setU32(offsets, ++row, at - text)) {
+      if (place >= widthOf(rows, row)) continue;
+      const bound = bounds + ((u32At(rows, 2 * row) + place) << 2);
+      let start = data + load<u32>(bound) + 1;
+      let end = data + load<u32>(bound, 4);
+      const char = i32(load<u8>(start));
+      if (!isVerbatim || char === quote || char === Char.Space || char === Char.Tab) {
+        const field = fieldAt(data, bounds, rows, row, place, quote, trims);
+        const isQuoted = (u32(field >> 32) & QUOTED) !== 0;
+        start = data + startOf(field);
+        end = data + endOf(field);
+        if (!isText) {
+          start = skipPadding(start, end, -1);
+          end = trimEnd(start, end, -1);
+        }
+        if (isText && isQuoted) bits |= 1 << row;
+        else if (nullCount > 0 && isAmong(start, end - start, nulls, nullOffsets, nullCount)) continue;
+        if (isQuoted) {
+          bits |= u32(end > start) << row;
+          at = unquote(at, start, end, quote, escaper);
+          continue;
+        }
+      }
+      copyPadded(at, start, end - start);
+      at += end - start;
+      bits |= u32(end > start) << row;
     }
-    setU32(offsets, row + 1, at - text);
+    setU32(validity, first >> 5, bits);
+    valid += popcnt(bits);
   }
+  return valid;
+}
+
+/** How many bounds lie from each row to the next, if that and their number of fields are the same for all, or else 0. */
+export function csvStride(rows: usize, count: u32): u32 {
+  const stride = count > 1 ? u32At(rows, 2) - u32At(rows, 0) : 1;
+  let differences: u64 = 0;
+  for (let at = rows + 8; at < rows + (count << 3); at += 8)
+    differences |= (load<u64>(at) - load<u64>(at - 8)) ^ u64(stride);
+  return differences === 0 && count > 0 ? stride : 0;
 }

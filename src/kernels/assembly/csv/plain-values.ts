@@ -1,11 +1,19 @@
 // Most text that programs write has one plain form, which can be read in a single pass, and where it lies. These kernels
 // give up at the first value in any other, and leave the column to the `respell` and `parse` kernels. They return
-// whether they got to the end. A value lies between two offsets into `data`, of which the second may have `QUOTED`.
-import { QUOTED } from '../shared/csv/fields';
+// whether they got to the end. A value lies between two neighbouring offsets into `data`, less a `gap` at its start. The
+// offsets of the next are `stride` bytes further on.
 import { isValid } from '../shared/inline/bits';
-import { setU32, u32At } from '../shared/inline/bytes';
+import { setU32 } from '../shared/inline/bytes';
 import { Iso, readIso, secondsSinceEpoch } from '../shared/json/moments';
-import { Decimal, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
+import {
+  Decimal,
+  isNumber,
+  isSafe,
+  nearestDouble,
+  readDecimal,
+  readFewDigits,
+  readShortFloat,
+} from '../shared/json/numerals';
 import { Char } from '../shared/text/characters';
 
 /** In lower case, little-endian. */
@@ -14,34 +22,49 @@ const FALSE: u64 = 0x65736c6166;
 /** So many seconds from the epoch fit 64 bits in any unit. */
 const NEAR_SECONDS: i64 = 1 << 33;
 
-// @inline
-function endAt(data: usize, ends: usize, row: u32): usize {
-  return data + (u32At(ends, row) & ~QUOTED);
+/** Gives each value that is not empty a bit, and counts those. */
+export function markFilled(bits: usize, offsets: usize, stride: u32, gap: u32, count: u32): u32 {
+  let filled: u32 = 0;
+  for (let first: u32 = 0; first < count; first += 32) {
+    let word: u32 = 0;
+    for (let row = first, last = min(count, first + 32); row < last; row++, offsets += stride)
+      word |= u32(load<u32>(offsets, 4) !== load<u32>(offsets) + gap) << row;
+    setU32(bits, first >> 5, word);
+    filled += popcnt(word);
+  }
+  return filled;
 }
 
-/** Reads a numeral like `-12.5`, without a plus, zeros in front or a bare point, into `Decimal`. */
+/** Whether a numeral without its sign starts and ends with a digit, and has no zeros in front. */
 // @inline
-function readPlainDecimal(at: usize, end: usize, point: i32): bool {
-  const first = at + usize(i32(load<u8>(at)) === Char.Minus);
-  const isPadded = i32(load<u8>(first)) === Char.Zero && first + 1 < end && i32(load<u8>(first, 1)) !== point;
-  if (isPadded || u32(load<u8>(end - 1)) - Char.Zero > 9 || !readDecimal(at, end, point)) return false;
-  return !Decimal.negative || Decimal.digits !== 0;
+function hasPlainEnds(first: usize, end: usize, point: i32): bool {
+  const leading = u32(load<u8>(first)) - Char.Zero;
+  if (max<u32>(leading, u32(load<u8>(end - 1)) - Char.Zero) > 9) return false;
+  return leading !== 0 || first + 1 >= end || i32(load<u8>(first, 1)) === point;
 }
 
 /** Reads whole numerals that a double could hold too, as i64. */
 export function readPlainIntegers(
   target: usize,
   data: usize,
-  starts: usize,
-  ends: usize,
+  offsets: usize,
+  stride: u32,
+  gap: u32,
   validity: usize,
   count: u32,
 ): bool {
-  for (let row: u32 = 0; row < count; row++) {
+  for (let row: u32 = 0; row < count; row++, offsets += stride) {
     if (!isValid(validity, row)) continue;
-    if (!readPlainDecimal(data + u32At(starts, row), endAt(data, ends, row), Char.Point)) return false;
-    if (!Decimal.isWhole || !isSafe()) return false;
-    store<u64>(target + (row << 3), Decimal.negative ? -Decimal.digits : Decimal.digits);
+    const at = data + gap + load<u32>(offsets);
+    const end = data + load<u32>(offsets, 4);
+    const first = at + usize(i32(load<u8>(at)) === Char.Minus);
+    let digits = readFewDigits(load<u64>(first), u32(end - first));
+    if (digits < 0) {
+      if (!readDecimal(at, end) || !Decimal.isWhole || !isSafe()) return false;
+      digits = i64(Decimal.digits);
+    }
+    if (!hasPlainEnds(first, end, -1) || (digits === 0 && first > at)) return false;
+    store<i64>(target + (row << 3), select<i64>(-digits, digits, first > at));
   }
   return true;
 }
@@ -50,18 +73,26 @@ export function readPlainIntegers(
 export function readPlainFloats(
   target: usize,
   data: usize,
-  starts: usize,
-  ends: usize,
+  offsets: usize,
+  stride: u32,
+  gap: u32,
   validity: usize,
   count: u32,
   point: i32,
 ): bool {
-  for (let row: u32 = 0; row < count; row++) {
+  for (let row: u32 = 0; row < count; row++, offsets += stride) {
     if (!isValid(validity, row)) continue;
-    if (!readPlainDecimal(data + u32At(starts, row), endAt(data, ends, row), point)) return false;
-    const value = nearestDouble(false);
-    if (!isNumber(value)) return false;
-    store<f64>(target + (row << 3), value);
+    const at = data + gap + load<u32>(offsets);
+    const end = data + load<u32>(offsets, 4);
+    const first = at + usize(i32(load<u8>(at)) === Char.Minus);
+    let value = point === Char.Point ? readShortFloat(first, u32(end - first)) : -1;
+    if (value < 0) {
+      if (!readDecimal(at, end, point)) return false;
+      value = abs(nearestDouble(false));
+      if (!isNumber(value)) return false;
+    }
+    if (!hasPlainEnds(first, end, point)) return false;
+    store<u64>(target + (row << 3), reinterpret<u64>(value) | (u64(first - at) << 63));
   }
   return true;
 }
@@ -76,14 +107,15 @@ function readPlainMoment(at: usize, end: usize): bool {
 export function readPlainDates(
   target: usize,
   data: usize,
-  starts: usize,
-  ends: usize,
+  offsets: usize,
+  stride: u32,
+  gap: u32,
   validity: usize,
   count: u32,
 ): bool {
-  for (let row: u32 = 0; row < count; row++) {
+  for (let row: u32 = 0; row < count; row++, offsets += stride) {
     if (!isValid(validity, row)) continue;
-    if (!readPlainMoment(data + u32At(starts, row), endAt(data, ends, row)) || Iso.hasClock) return false;
+    if (!readPlainMoment(data + gap + load<u32>(offsets), data + load<u32>(offsets, 4)) || Iso.hasClock) return false;
     store<i32>(target + (row << 2), i32(Iso.days));
   }
   return true;
@@ -93,17 +125,19 @@ export function readPlainDates(
 export function readPlainTimestamps(
   target: usize,
   data: usize,
-  starts: usize,
-  ends: usize,
+  offsets: usize,
+  stride: u32,
+  gap: u32,
   validity: usize,
   count: u32,
   ticksPerSecond: i32,
   zoned: bool,
 ): bool {
   const tick = 1_000_000_000 / ticksPerSecond;
-  for (let row: u32 = 0; row < count; row++) {
+  for (let row: u32 = 0; row < count; row++, offsets += stride) {
     if (!isValid(validity, row)) continue;
-    if (!readPlainMoment(data + u32At(starts, row), endAt(data, ends, row)) || (Iso.hasZone && !zoned)) return false;
+    if (!readPlainMoment(data + gap + load<u32>(offsets), data + load<u32>(offsets, 4)) || (Iso.hasZone && !zoned))
+      return false;
     const fraction = Iso.nanoseconds === 0 ? 0 : Iso.nanoseconds / tick;
     if (fraction * tick !== Iso.nanoseconds || abs(secondsSinceEpoch()) >= NEAR_SECONDS) return false;
     store<i64>(target + (row << 3), secondsSinceEpoch() * ticksPerSecond + fraction);
@@ -115,15 +149,16 @@ export function readPlainTimestamps(
 export function readPlainBools(
   target: usize,
   data: usize,
-  starts: usize,
-  ends: usize,
+  offsets: usize,
+  stride: u32,
+  gap: u32,
   validity: usize,
   count: u32,
 ): bool {
   let bits: u32 = 0;
-  for (let row: u32 = 0; row < count; row++) {
-    const at = data + u32At(starts, row);
-    const length = endAt(data, ends, row) - at;
+  for (let row: u32 = 0; row < count; row++, offsets += stride) {
+    const at = data + gap + load<u32>(offsets);
+    const length = data + load<u32>(offsets, 4) - at;
     const word = (load<u64>(at) | 0x2020202020) & ((1 << u64(8 * min<usize>(length, 7))) - 1);
     if ((u32(word !== TRUE) & u32(word !== FALSE) & u32(isValid(validity, row))) !== 0 || length > 5) return false;
     bits = select<u32>(bits, 0, (row & 31) !== 0) | (u32(word === TRUE) << row);

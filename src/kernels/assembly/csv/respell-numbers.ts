@@ -153,8 +153,3 @@ export function findShorter(offsets: usize, validity: usize, count: u32, least: 
   for (let row: u32 = 0; row < count; row++) if (isValid(validity, row) && lengthAt(offsets, row) < least) return row;
   return count;
 }
-
-/** Sets the bit of each string that is not empty. */
-export function markFilled(bits: usize, offsets: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) if (lengthAt(offsets, row) > 0) setBit(bits, row);
-}
