@@ -107,9 +107,7 @@ export class CsvRows {
     this.#arena = arena;
     this.#span = span;
     this.#dialect = dialect;
-    // A line break may be two separators.
-    const breaks = Math.min(2 * rows, fields);
-    const result = arena.allocate(16 + 4 * (breaks + OVERRUN) + 8 * rows);
+    const result = arena.allocate(16 + 4 * (rows + OVERRUN) + 8 * rows);
     this.#bounds = arena.allocate(4 * (fields + OVERRUN));
     this.#rows = result + 16;
     this.#split = [
@@ -120,7 +118,7 @@ export class CsvRows {
       (dialect.mode & SplitMode.Trim) !== 0,
     ];
     const mode = dialect.mode | (isWhole ? SplitMode.Last : 0);
-    const room = [this.#bounds, fields, this.#rows + 8 * rows, breaks, this.#rows, rows] as const;
+    const room = [this.#bounds, fields, this.#rows + 8 * rows, this.#rows, rows] as const;
     this.stop = kernels.csvSplit(result, span.address, from, to, ...marksOf(dialect), mode, ...room);
     this.count = heap.u32(result);
     this.end = heap.u32(result + 4);

@@ -89,6 +89,10 @@ export function summarize(chunk: TextChunk<CsvFileDetails>, split: CsvRows, { fr
     if (!row) break;
     tail.unshift(row);
   }
+  const isLast = chunk.isLast && split.end === chunk.length;
+  // A file that ends without a label needs no sums, which would be most of the work on a small one.
+  if (isLast && body > 0 && tail.every(({ label }) => label < 0))
+    return { file, body, sums: [], isExact: false, tail, lines: 0, converted: [], isLast };
   const summed = Math.min(body, Math.max(0, SUMMED_LINES - linesAbove));
   const sums = split.sums(decimals, 0, summed, 1);
   const [rest, stride] = [body - summed, strideAt(linesAbove)];
@@ -99,7 +103,6 @@ export function summarize(chunk: TextChunk<CsvFileDetails>, split: CsvRows, { fr
     all.least = Math.min(all.least, least);
   }
   const lines = body > 0 ? 0 : linesIn(chunk, from, split.end);
-  const isLast = chunk.isLast && split.end === chunk.length;
   return { file, body, sums, isExact: rest === 0, tail, lines, converted: [], isLast };
 }
 

@@ -122,11 +122,10 @@ export function numberReading(
   sample: ColumnSample,
   conventions: TextConventions,
 ): TextReading | undefined {
-  // Nan and Inf alone are more likely words.
-  if (!/\d/.test(sample.joined)) return undefined;
   const readings = [...WHOLE_TYPES, FLOAT64].map((type) => inferred(type, conventions));
   const found = firstFit(arena, sample, readings);
-  if (found) return found;
+  // Nan and Inf alone are more likely words.
+  if (found) return found.type !== FLOAT64 || /\d/.test(sample.joined) ? found : undefined;
   // Only numerals that a double would round are left to be decimals.
   if (!sample.fits(arena, declared(FLOAT64, conventions))) return undefined;
   const scale = sample.texts.reduce(
@@ -143,7 +142,10 @@ function inferNumbers(arena: Arena, sample: ColumnSample, clues: Clues, known?: 
   const reading = under(clues);
   if (reading) {
     const fitsGroups =
-      clues.decimal === undefined && sample.joined.includes('.') && under({ decimal: ',', thousands: '.' });
+      clues.decimal === undefined &&
+      reading.type !== INTEGER &&
+      sample.joined.includes('.') &&
+      under({ decimal: ',', thousands: '.' });
     const mayGroup = fitsGroups && (clues.pointMayGroup || hasPaddedPoints(sample));
     const text = mayGroup ? sample.texts.find((text) => text.includes('.')) : undefined;
     if (text === undefined) return { reading };

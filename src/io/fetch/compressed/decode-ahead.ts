@@ -1,3 +1,4 @@
+import { discard } from '../../../memory/discard.js';
 import type { NodeCodec } from '../../codecs/node-codecs.js';
 import { type CompressedFile, damaged } from './decoding.js';
 
@@ -62,6 +63,8 @@ export async function* decodeAhead(
         waitingBytes -= piece.length;
         if (waitingBytes < pieceBytes) decoder.resume();
         yield piece;
+        // The decoder fills one buffer after another, and is done with one that is full.
+        if (piece.byteOffset + piece.length === pieceBytes) discard(piece.buffer as ArrayBuffer);
       } else if (failure) throw failure.error;
       else if (hasEnded) return left;
       else await changed();

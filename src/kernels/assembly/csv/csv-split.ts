@@ -27,7 +27,7 @@ function hasOnly(at: usize, end: usize, delimiter: i32, delimiters: bool, paddin
 /**
  * Splits whole records from `from` on, and returns a `SplitStop`. `result` gets four u32: the number of rows, where
  * they and any skipped lines end, where the field that is at fault starts, and how many empty records were skipped.
- * A `quote` or `comment` of -2 is none. `bounds` and `breaks` need room for 80 entries more than they may hold.
+ * A `quote` or `comment` of -2 is none. `bounds` needs room for 80 more than `maxBounds`, and `breaks` for 80 more than `maxRows`.
  */
 export function csvSplit(
   result: usize,
@@ -42,7 +42,6 @@ export function csvSplit(
   bounds: usize,
   maxBounds: u32,
   breaks: usize,
-  maxBreaks: u32,
   rows: usize,
   maxRows: u32,
 ): i32 {
@@ -70,7 +69,7 @@ export function csvSplit(
       bounds,
       maxBounds,
       breaks,
-      maxBreaks,
+      maxRows,
     );
     const breakCount = Records.breakCount;
     for (let index: u32 = 0, last: u32 = 0; index < breakCount; index++) {
