@@ -2,6 +2,7 @@ import { constants, type Stats } from 'node:fs';
 import { chmod, type FileHandle, lstat, open, readlink, realpath, rename } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { MIB } from '../../../memory/sizes.js';
 import { openNodeSink } from '../sinks/node-sink.js';
 import { notAFile, type Sink, type SinkControl } from '../sinks/sink.js';
 import { fileError, ignoreForbidden, ignoreMissing } from './file-errors.js';
@@ -9,6 +10,9 @@ import { keepInUse, removeAbandoned, removeTemporary, temporaryPath } from './te
 
 /** Where Linux gives up on a chain of links. */
 const MOST_LINKS = 40;
+
+/** A file is sent to the disk in steps of this size while it is written, so that its commit has little to wait for. */
+const FLUSHED_BYTES = 8 * MIB;
 
 const PERMISSION_BITS = 0o777;
 
@@ -67,10 +71,26 @@ async function openReplacement(target: string, old: Stats | undefined): Promise<
   const temporary = await temporaryPath(dirname(target)); // A rename cannot leave its file system.
   const handle = await open(temporary, 'wx', old && old.mode & PERMISSION_BITS);
   const release = keepInUse(temporary);
+  let unflushed = 0;
+  /** A failure stays here for the commit, since the system reports one only once. */
+  let flushing: Promise<void> | undefined;
   return {
-    write: (chunk) => handle.writeFile(chunk),
+    async write(chunk) {
+      await handle.writeFile(chunk);
+      unflushed += chunk.length;
+      if (unflushed < FLUSHED_BYTES || flushing) return;
+      unflushed = 0;
+      flushing = handle.datasync().catch(ignoreForbidden);
+      flushing.then(
+        () => {
+          flushing = undefined;
+        },
+        () => {},
+      );
+    },
     async commit() {
       release();
+      await flushing;
       if (old) await copyAccess(old, handle, temporary);
       await handle.datasync().catch(ignoreForbidden); // Or a crash could keep the rename and lose the bytes.
       await handle.close();

@@ -2,7 +2,7 @@
 import { endOf, escapesNext, fieldAt, QUOTED, skipPadding, startOf, trimEnd, widthOf } from '../shared/csv/fields';
 import { copyPadded, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 import { Char } from '../shared/text/characters';
-import { findAny } from '../shared/text/line-breaks';
+import { findAny } from '../shared/text/search-characters';
 
 /** Writes the start and the end of each of a row's first `count` fields, as `fieldAt` gives them. */
 export function csvRowFields(

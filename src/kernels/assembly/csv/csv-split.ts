@@ -7,13 +7,7 @@ import { isPadding } from '../shared/csv/fields';
 import { Records, scanRecords } from '../shared/csv/records';
 import { setU32, u32At } from '../shared/inline/bytes';
 import { Char } from '../shared/text/characters';
-import { pastLineBreak } from '../shared/text/line-breaks';
-
-/** The length of the whole rows at the start of some bytes, after which more may follow. It lists nothing. */
-export function csvCut(data: usize, length: u32, delimiter: i32, quote: i32, escaper: i32, comment: i32): u32 {
-  scanRecords(false, data, data, data + length, false, delimiter, quote, escaper, comment, 0, 0, 0, 0);
-  return u32(Records.end - data);
-}
+import { pastLineBreak } from '../shared/text/search-characters';
 
 /** Whether a record has nothing but delimiters, if `delimiters`, and padding, if `padding`. */
 function hasOnly(at: usize, end: usize, delimiter: i32, delimiters: bool, padding: bool): bool {

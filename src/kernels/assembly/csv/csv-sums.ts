@@ -79,7 +79,15 @@ export function csvSums(
 /** The sum of a column of numbers, without their scale. */
 export function roughSum(values: usize, validity: usize, storage: StorageType, count: u32): f64 {
   let sum: f64 = 0;
-  for (let row: u32 = 0; row < count; row++) {
+  let row: u32 = 0;
+  if (validity === 0 && storage === StorageType.F64) {
+    for (let at = values; row + 4 <= count; row += 4, at += 32)
+      sum += load<f64>(at) + load<f64>(at, 8) + (load<f64>(at, 16) + load<f64>(at, 24));
+  } else if (validity === 0 && storage === StorageType.I64) {
+    for (let at = values; row + 4 <= count; row += 4, at += 32)
+      sum += f64(load<i64>(at)) + f64(load<i64>(at, 8)) + (f64(load<i64>(at, 16)) + f64(load<i64>(at, 24)));
+  }
+  for (; row < count; row++) {
     if (!isValid(validity, row)) continue;
     if (storage === StorageType.F64) sum += load<f64>(values + (row << 3));
     else if (storage === StorageType.I64) sum += f64(load<i64>(values + (row << 3)));

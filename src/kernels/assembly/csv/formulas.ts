@@ -6,6 +6,7 @@ import { isValid, setBit } from '../shared/inline/bits';
 import { indexAt, setU32, u32At } from '../shared/inline/bytes';
 import { Char, charAt, LOWER_CASE } from '../shared/text/characters';
 import { isDigit } from '../shared/text/cursor';
+import { findAny } from '../shared/text/search-characters';
 
 /** The shortest international numbers have seven. With fewer, `+1-1` and `+1/2` would pass for them. */
 const LEAST_PHONE_DIGITS = 7;
@@ -117,6 +118,8 @@ export function markFormulas(
 export function dropFormulaGuards(values: usize, offsets: usize, count: u32): void {
   let dropped: u32 = 0;
   let start = values + u32At(offsets, 0);
+  const last = values + u32At(offsets, count);
+  if (findAny(start, last, Char.Apostrophe, Char.Apostrophe, Char.Apostrophe) === last) return;
   for (let row: u32 = 0; row < count; row++) {
     const end = values + u32At(offsets, row + 1);
     if (charAt(start, end) === Char.Apostrophe && opensFormula(skipSpaces(skipApostrophes(start, end), end), end)) {

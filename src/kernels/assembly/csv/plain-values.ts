@@ -14,6 +14,7 @@ import {
   readFewDigits,
   readShortFloat,
 } from '../shared/json/numerals';
+import { SECONDS_PER_DAY } from '../shared/text/calendar';
 import { Char } from '../shared/text/characters';
 
 /** In lower case, little-endian. */
@@ -121,6 +122,17 @@ export function readPlainDates(
   return true;
 }
 
+/** The seconds since midnight of eight bytes such as `12:34:56`, or else -1. */
+// @inline
+function secondsOfClock(at: usize): i32 {
+  // Less `00:00:00`, each byte is a digit or 0. Adding these carries one that is too large into its upper half.
+  const digits = load<u64>(at) ^ 0x30303a30303a3030;
+  const pairs = digits * 10 + (digits >> 8);
+  const hours = i32(pairs) & 0xff;
+  if (((digits | (digits + 0x060a0f060a0f060d)) & 0xf0f0f0f0f0f0f0f0) !== 0 || hours > 23) return -1;
+  return 3600 * hours + 60 * (i32(pairs >> 24) & 0xff) + (i32(pairs >> 48) & 0xff);
+}
+
 /** Reads timestamps that lose no digit, as i64 ticks. Unless `zoned`, they may have no zone. */
 export function readPlainTimestamps(
   target: usize,
@@ -134,13 +146,26 @@ export function readPlainTimestamps(
   zoned: bool,
 ): bool {
   const tick = 1_000_000_000 / ticksPerSecond;
+  // Neighbouring rows are often of one day. Then only a clock of the form `12:34:56` is left to read.
+  let dated: usize = 0;
+  let midnight: i64 = 0;
   for (let row: u32 = 0; row < count; row++, offsets += stride) {
     if (!isValid(validity, row)) continue;
-    if (!readPlainMoment(data + gap + load<u32>(offsets), data + load<u32>(offsets, 4)) || (Iso.hasZone && !zoned))
-      return false;
+    const at = data + gap + load<u32>(offsets);
+    const end = data + load<u32>(offsets, 4);
+    const isSameDay =
+      dated !== 0 && ((load<u64>(at) ^ load<u64>(dated)) | (load<u64>(at, 3) ^ load<u64>(dated, 3))) === 0;
+    const clock = isSameDay && end - at === 19 ? secondsOfClock(at + 11) : -1;
+    if (clock >= 0) {
+      store<i64>(target + (row << 3), (midnight + i64(clock)) * ticksPerSecond);
+      continue;
+    }
+    if (!readPlainMoment(at, end) || (Iso.hasZone && !zoned)) return false;
     const fraction = Iso.nanoseconds === 0 ? 0 : Iso.nanoseconds / tick;
     if (fraction * tick !== Iso.nanoseconds || abs(secondsSinceEpoch()) >= NEAR_SECONDS) return false;
     store<i64>(target + (row << 3), secondsSinceEpoch() * ticksPerSecond + fraction);
+    dated = Iso.hasClock ? at : 0;
+    midnight = Iso.days * SECONDS_PER_DAY;
   }
   return true;
 }

@@ -1,6 +1,6 @@
 import { copyPadded, setU32 } from '../shared/inline/bytes';
 import { Char } from '../shared/text/characters';
-import { findLineBreak, pastLineBreak } from '../shared/text/line-breaks';
+import { findLineBreak, pastLineBreak } from '../shared/text/search-characters';
 
 /** So many matches can be counted in the lanes of a vector of bytes, four vectors at a time. */
 const COUNTED_BYTES: usize = 63 * 64;

@@ -2,7 +2,7 @@
 
 import { u32At } from '../inline/bytes';
 import { Char, charAt } from '../text/characters';
-import { findAny } from '../text/line-breaks';
+import { findAny } from '../text/search-characters';
 
 /** Marks the end offset of a field that stood in quotes. */
 export const QUOTED: u32 = 1 << 31;

@@ -4,7 +4,7 @@
 import { SplitStop } from '../../../codes';
 import { setU32, u32At } from '../inline/bytes';
 import { Char, charAt } from '../text/characters';
-import { findAny, findLineBreak } from '../text/line-breaks';
+import { findAny, findLineBreak } from '../text/search-characters';
 import { closingQuote, skipPadding } from './fields';
 
 const BLOCK: usize = 64;

@@ -15,6 +15,19 @@ export function findAny(at: usize, end: usize, first: i32, second: i32, third: i
   return min(at, end);
 }
 
+/** Just past the last of two characters before `end`, or else `start`. */
+export function findLast(start: usize, end: usize, first: i32, second: i32): usize {
+  for (; end >= start + 16; end -= 16) {
+    const bytes = v128.load(end - 16);
+    const found = i8x16.bitmask(
+      v128.or(i8x16.eq(bytes, i8x16.splat(i8(first))), i8x16.eq(bytes, i8x16.splat(i8(second)))),
+    );
+    if (found !== 0) return end + 16 - clz(found);
+  }
+  while (end > start && i32(load<u8>(end - 1)) !== first && i32(load<u8>(end - 1)) !== second) end--;
+  return end;
+}
+
 // @inline
 export function findLineBreak(at: usize, end: usize): usize {
   return findAny(at, end, Char.LineFeed, Char.Return, Char.Return);
