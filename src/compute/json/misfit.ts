@@ -14,6 +14,8 @@ export interface JsonMisfit {
   readonly path: readonly (string | number)[];
   readonly problem: string;
   readonly code: 'SCHEMA_MISMATCH' | 'INVALID_VALUE';
+  /** Set if no value fits, since the sample had none to show a type. */
+  readonly isUnsampled?: boolean;
 }
 
 /** Values as a column, which means nothing if there is a misfit. That is then the earliest. */
@@ -55,10 +57,18 @@ function describeToken(heap: Heap, tokens: JsonTokens, index: number): string {
 }
 
 /** The misfit of a value that is not one of its type's. `how` ends the sentence that says so. */
-export function notOfType(heap: Heap, tokens: JsonTokens, index: number, { type }: JsonTarget, how = ''): JsonMisfit {
+export function notOfType(
+  heap: Heap,
+  tokens: JsonTokens,
+  index: number,
+  { type, isDeclared }: JsonTarget,
+  how = '',
+): JsonMisfit {
   const what = describeToken(heap, tokens, index);
-  if (type.kind === 'null')
-    return misfitAt(index, `${what} follows a sample that had only nulls here. Declare its type in the schema option.`);
+  if (type.kind === 'null') {
+    const problem = `${what} follows a sample that had only nulls here. Declare its type in the schema option.`;
+    return { ...misfitAt(index, problem), isUnsampled: !isDeclared };
+  }
   const name = isNested(type) ? `a ${type.kind}` : typeName(type);
   return misfitAt(index, `${what} does not fit ${name}${how}. Declare a type that holds it in the schema option.`);
 }

@@ -24,7 +24,7 @@ export const jsonDecoder: MakeDecoder<JsonPlan, JsonLayout> = (plan, fields) => 
       const { column, misfit } = parser.convert(arena, rows);
       if (!misfit) return { rows: { batch: { length: rows.length, columns: column.children } } };
       const row = rowAt(chunk, rows, misfit.index);
-      return { ...row, error: misfitError(chunk, row.start, misfit) };
+      return { ...row, error: misfitError(chunk, row.start, misfit), isFatal: misfit.isUnsampled };
     }),
   };
 };

@@ -3,7 +3,7 @@ import { type ErrorCode, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
 import { Counters } from '../../memory/counters.js';
 import { Composite } from '../../memory/freeable.js';
-import { formatSize, KIB } from '../../memory/sizes.js';
+import { formatSize, KIB, MIB } from '../../memory/sizes.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { NULL, namesOf, type Schema } from '../../types/data-type.js';
@@ -49,8 +49,8 @@ const SAMPLING = { step: 64 * KIB, limits: { rows: 4096, bytes: 64 * KIB } };
 const SAMPLE_PATIENCE_MS = 1000;
 /** How long rows that trickle in wait for others. */
 const FLUSH_MS = 20;
-/** Text and the columns made of it should stay in the processor's cache together. */
-const LARGEST_STEP = 1024 * KIB;
+/** A smaller chunk costs too much in messages and calls, and a larger one leaves the processor's cache. */
+const LARGEST_STEP = MIB;
 /** These say nothing of the files, so they must not decide which of them are sampled. */
 const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
 

@@ -98,7 +98,7 @@ export function scanCsv(input: ByteInput, options?: ScanCsvOptions<unknown, unkn
 }
 
 /**
- * Reads lines of JSON objects, from whatever `scanCsv` takes.
+ * Reads JSON objects, one to a line or otherwise, from whatever `scanCsv` takes.
  * The row type has the columns of `schema`. Any others in the files are read too, with inferred types.
  *
  * @example
@@ -113,7 +113,7 @@ export function scanNdjson<
   options: ScanNdjsonOptions<Schema, Partitions> & Declaring<Schema, Partitions, File>,
 ): Pipeline<DeclaredRow<Schema, Partitions, File>>;
 /**
- * Reads lines of JSON objects, from whatever `scanCsv` takes.
+ * Reads JSON objects, one to a line or otherwise, from whatever `scanCsv` takes.
  * A row type given here is taken on trust. Without one, columns are checked only when the pipeline runs.
  *
  * @example

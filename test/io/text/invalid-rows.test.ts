@@ -126,6 +126,16 @@ it('does not leave out sound rows that the sample did not foresee', async () => 
   );
 });
 
+it.each(['{"id":2,"late":5}', '{"id":2,"empty":5}'])(
+  'does not leave out %s, which the sample did not foresee',
+  async (row) => {
+    const json = Buffer.from(`${'{"id":1,"empty":null}\n'.repeat(10_000)}${row}\n`);
+    const rows = scanNdjson<{ id: number }>(json, { sampleSize: 1, onInvalid: 'skip' });
+    await expectFailure(rows.toArray(), 'SCHEMA_MISMATCH', /line 10001.*schema/);
+    expect(await rows.select('id').toArray()).toHaveLength(10_001);
+  },
+);
+
 it('leaves out a line that is not UTF-8', async () =>
   expect(await scanLines(latin1('a\n\xe9\nb'), { onInvalid: 'skip' }).toArray()).toEqual([
     { line: 'a' },
