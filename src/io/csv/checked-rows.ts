@@ -17,6 +17,9 @@ export interface CsvFileDetails extends CsvChunkDetails {
   readonly totals?: TotalsWatch | undefined;
 }
 
+const ESCAPED_DELIMITER =
+  "A backslash before a delimiter, as Redshift's ESCAPE writes it, cannot be read. Export the file with quotes, as FORMAT CSV does.";
+
 export function checkedRows(arena: Arena, chunk: TextChunk<CsvFileDetails>, range: DecodeRange): CsvRows | InvalidRow {
   const { dialect, shape, isUnclosed } = chunk.details;
   const split = CsvRows.of(arena, chunk, dialect, range.limits, range.from, range.to);
@@ -42,6 +45,8 @@ function raggedRow(chunk: TextChunk<CsvFileDetails>, split: CsvRows, row: number
       : "Look for a delimiter that lacks its quotes, or pass ragged: 'truncate' to drop extra fields.";
   const headerAdvice = `If line ${line} is not the header, pass skipRows; if this one is a footer, skipFooter.`;
   const { start, end } = split.boundsOf(row);
-  const advice = escapeAdvice(chunk, dialect, start, end) ?? `${remedy} ${headerAdvice}`;
+  const hasBackslash = chunk.bytes.subarray(start, end).includes(`\\${dialect.delimiter}`) && stray >= 0;
+  const advice =
+    escapeAdvice(chunk, dialect, start, end) ?? (hasBackslash ? ESCAPED_DELIMITER : `${remedy} ${headerAdvice}`);
   return { start, end, error: chunk.error('CORRUPT_DATA', split.offsetOf(row), `${problem}. ${advice}`) };
 }

@@ -11,6 +11,9 @@ const PERIOD = /^(?:1[89]|2[01])\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d)?)?$/;
 /** So many numbers are seldom in order by chance, and so few are seldom evenly spaced. */
 const LEAST_SORTED = 6;
 const LEAST_SPACED = 3;
+/** Words that name columns, and are seldom values. */
+const NAME =
+  /(?<!\p{L})(?:name|code|id|key|label|title|type|category|country|region|state|city|product|item|date|year)(?!\p{L})/iu;
 const UNIT =
   /^(?:[([].*[)\]]|[%°µ\p{Sc}].{0,3}|[kcm]?[mg]|m?s|k?Wh?|[hk]?Pa|k?Hz|\p{L}{1,3}\/\p{L}{1,3}|USD|EUR|GBP)$/u;
 /** What Markdown and database shells draw below a header. */
@@ -22,18 +25,30 @@ export function looksLikeData(row: Texts, below: readonly Texts[], nulls: readon
   // Files that were joined end to end repeat their header.
   const body = below.filter((other) => cells.some((text, place) => text !== other[place]));
   const kinds = cells.map((text) => kindOf(text, nulls));
-  const areLabels = kinds.includes('number') && hasNumbersAsNames(cells, body, nulls);
+  const isNamed = cells.some(
+    (text, place) => kinds[place] === 'word' && isNameOver(text, columnAt(body, place, nulls)),
+  );
+  const areLabels = kinds.includes('number') && hasNumbersAsNames(cells, body, nulls, isNamed);
   let [sure, likely, unlike] = [0, 0, 0];
   for (const [place, kind] of kinds.entries()) {
     if (kind === 'missing' || (kind === 'number' && areLabels)) continue;
     const column = columnAt(body, place, nulls);
     if (body.length === 0) likely += Number(isTyped(kind) || kind === 'address');
     else if (kind !== column.kind && isTyped(column.kind)) unlike++;
-    else if (kind === column.kind && (kind === 'time' || kind === 'address')) sure++;
-    else if ((kind === column.kind && isTyped(kind)) || isRepeatedIn(cells[place]!, column)) likely++;
+    else if (kind === column.kind && (kind === 'time' || kind === 'address' || isNextNumber(cells[place]!, column)))
+      sure++;
+    else if ((kind === column.kind && isTyped(kind)) || (!isNamed && isRepeatedIn(cells[place]!, column))) likely++;
   }
-  // One word over numbers makes a header, unless there is also a date over dates or an address over addresses.
+  // One word over numbers makes a header, unless there is also a sure sign of a row, such as a date over dates.
   return unlike === 0 ? sure + likely > 0 : sure > 0 && sure + likely > unlike;
+}
+
+/** Whether a number has a fraction as those below it do, or is the one from which they count on. */
+function isNextNumber(text: string, { texts, kind }: HeadColumn): boolean {
+  if (kind !== 'number') return false;
+  const hasFraction = (numeral: string): boolean => /\d\.\d/.test(numeral);
+  const isCounted = texts.length > 1 && stepsOf([text, ...texts]).every((step) => step === 1);
+  return isCounted || (hasFraction(text) && texts.some(hasFraction));
 }
 
 /** Whether most of a column is the text, or all of it is the text with other digits. */
@@ -44,7 +59,7 @@ function isRepeatedIn(text: string, { texts, kind }: HeadColumn): boolean {
 }
 
 /** Whether the numbers of a row are a series that the rows below are not, as in `country,2024,2025`. */
-function hasNumbersAsNames(row: Texts, body: readonly Texts[], nulls: readonly string[]): boolean {
+function hasNumbersAsNames(row: Texts, body: readonly Texts[], nulls: readonly string[], isNamed: boolean): boolean {
   const places = [...row.keys()].filter((place) => kindOf(row[place]!, nulls) === 'number');
   const numbersOf = (texts: Texts): string[] => places.map((place) => texts[place] ?? '');
   const isUsual = (test: (numbers: Texts) => boolean): boolean =>
@@ -54,21 +69,25 @@ function hasNumbersAsNames(row: Texts, body: readonly Texts[], nulls: readonly s
     // An amount can be 2000 too, so the row needs a name that is unlike those below, or amounts far from it.
     const year = Number(row[places[0]!]);
     const isNear = (other: Texts): boolean => Math.abs(Math.log(Number(numbersOf(other)[0]) / year)) < Math.LN2;
-    return !body.some(isNear) || row.some((text, place) => isLowerOverCapitals(text, columnAt(body, place, nulls)));
+    return isNamed || !body.some(isNear);
   }
-  const areYears = (numbers: Texts): boolean => numbers.every((text) => PERIOD.test(text)) && isSorted(numbers);
+  const areYears = (numbers: Texts): boolean => numbers.every((text) => PERIOD.test(text));
   // pandas numbers the columns that have no names.
-  const arePlaces = (numbers: Texts): boolean => numbers.length > 1 && numbers.every((text, at) => text === `${at}`);
+  const arePlaces = (numbers: Texts): boolean => numbers.every((text, at) => text === `${at}`);
   if (isOnlyHere(areYears)) return true;
-  if (isOnlyHere(arePlaces) && row.filter((text) => text !== '').length === places.length) return true;
-  const hasLabel = places.length < row.length;
-  return (
-    (hasLabel && isOnlyHere(isEvenlySpaced)) || (hasLabel && places.length >= LEAST_SORTED && isOnlyHere(isSorted))
-  );
+  const isBare = row.length > 1 && row.filter((text) => text !== '').length === places.length;
+  if (isOnlyHere(arePlaces) && (isBare || isNamed)) return true;
+  if (places.length === row.length) return false;
+  // Three small numbers are often evenly spaced by chance.
+  const isSeries = places.length >= LEAST_SPACED + Number(!isNamed) && isOnlyHere(isEvenlySpaced);
+  return isSeries || (places.length >= LEAST_SORTED && isOnlyHere(isSorted));
 }
 
-function isLowerOverCapitals(text: string, { texts }: HeadColumn): boolean {
-  return /^\p{Ll}/u.test(text) && texts.length > 0 && texts.every((other) => /^\p{Lu}/u.test(other));
+/** Whether a word is more likely the name of a column than one of its values. */
+function isNameOver(text: string, { texts }: HeadColumn): boolean {
+  if (texts.length === 0) return false;
+  const isLowerOverCapitals = /^\p{Ll}/u.test(text) && texts.every((other) => /^\p{Lu}/u.test(other));
+  return isLowerOverCapitals || (NAME.test(text) && !texts.some((other) => NAME.test(other)));
 }
 
 const stepsOf = (numbers: Texts): number[] => numbers.slice(1).map((text, at) => Number(text) - Number(numbers[at]));
@@ -80,7 +99,7 @@ function isSorted(numbers: Texts): boolean {
 
 function isEvenlySpaced(numbers: Texts): boolean {
   const steps = stepsOf(numbers);
-  return numbers.length >= LEAST_SPACED && steps.every((step) => Math.abs(step / steps[0]! - 1) < 1e-6);
+  return steps.every((step) => Math.abs(step / steps[0]! - 1) < 1e-6);
 }
 
 /** Whether the first row below a header has units or more names, where the rows after it have values. */

@@ -25,7 +25,7 @@ export function placeOfHeader(
   const otherwise = isOneColumn
     ? 'delimiter if there is only one column'
     : `skipRows: ${window.lineAt(first!.start) - 1} if this is the header`;
-  const advice = `Pass skipRows with the number of lines above the header, or ${otherwise}.`;
+  const advice = `Pass skipRows with the number of lines above the header, or ${otherwise}.${checks && !isOneColumn ? ' If the file has no header, pass header: false.' : ''}`;
   throw window.error('CORRUPT_DATA', first!.start, `this line may be a title or the header. ${advice}`);
 }
 

@@ -84,7 +84,7 @@ export async function readLayout(
   checkStart(window, heads);
   const [head = heads.find(({ rows }) => rows.length > 0) ?? heads[0]!, rival] = bestHeads(heads);
   if (stated === undefined && !(head.rows[0] && hasNames(head.rows[0], declared))) {
-    const headWith = (delimiter: string): Head => readHead(window, arena, dialectOf(delimiter));
+    const headWith = (delimiter: string) => readHead(window, arena, dialectOf(delimiter));
     const problem = otherDelimiterProblem({ head, lines: firstLines(window), headWith }, options.header === undefined);
     if (problem) throw window.error('CORRUPT_DATA', head.rows[0]?.start ?? 0, problem);
   }

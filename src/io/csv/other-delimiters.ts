@@ -19,6 +19,7 @@ const IDENTIFIER = /^\p{L}+(?:_[\p{L}\d]+)+$/u;
 /** Names and sentences seldom have this many words in each of this many lines. */
 const LEAST_WORDS = 4;
 const LEAST_LINES = 5;
+const MOST_LINES = 0.8;
 const ONE_COLUMN = "If the file has only one column, pass delimiter: ','.";
 
 /** The start of a file, which can be split in more ways than one. */
@@ -27,7 +28,7 @@ export interface FirstLines {
   readonly head: Head;
   /** Its first lines that are not blank. */
   readonly lines: readonly string[];
-  headWith(delimiter: string): Head;
+  headWith(delimiter: string): Head & { readonly isBroken: boolean };
 }
 
 /** What to tell the caller, if another delimiter makes a table of the lines. */
@@ -42,13 +43,25 @@ export function otherDelimiterProblem(start: FirstLines, wantsHeader: boolean): 
   const control = CONTROL.exec(first)?.[0];
 
   for (const delimiter of control === undefined ? marks : [control, ...marks]) {
-    const { rows: all } = start.headWith(delimiter);
-    const rows = top > 0 ? all.filter((row) => !isComment(row)) : all;
-    if (!isEven(rows.map(textsOf)) || !isTable(rows, delimiter, first)) continue;
-    const [header, ...body] = rows.map(textsOf);
+    const { rows: all, isBroken } = start.headWith(delimiter);
+    const uncommented = top > 0 ? all.filter((row) => !isComment(row)) : all;
+    // A torn line must not hide the delimiter of the others.
+    const rows = uncommented.filter(({ cells }) => cells.length === uncommented[0]!.cells.length);
+    const isMost =
+      rows.length === uncommented.length || rows.length >= Math.max(LEAST_LINES, uncommented.length * MOST_LINES);
+    // No text has a control character in every line by chance.
+    const isSure =
+      delimiter === control &&
+      lines.length > 1 &&
+      lines.slice(0, -1).every((line) => line.includes(control)) &&
+      (lines.length > 2 || lines[1]!.includes(control));
+    if (!isSure && !(isMost && isEven(rows.map(textsOf)) && isTable(rows, delimiter, first))) continue;
+    const isUnquoted = isSure && isBroken;
+    const [header, ...body] = isUnquoted ? lines.map((line) => line.split(delimiter)) : rows.map(textsOf);
     const options = [`delimiter: ${literalOf(delimiter)}`];
+    if (isUnquoted) options.push('quote: false');
     if (top > 0) options.push("comment: '#'");
-    if (wantsHeader && looksLikeData(header!, body, [])) options.push('header: false');
+    if (wantsHeader && header && looksLikeData(header, body, [])) options.push('header: false');
     const name = delimiter === ' ' ? 'a space' : literalOf(delimiter);
     return `the lines split evenly on ${name}. To read them so, pass ${options.join(', ')}. ${ONE_COLUMN}`;
   }

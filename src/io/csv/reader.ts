@@ -22,6 +22,10 @@ export const CSV_FORMAT = textFormat<TableOptions & TextSettings & CsvReadOption
   name: 'csv',
   parser: (options, expected) => new CsvParser(options, expected),
   decoder: csvDecoder,
+  otherSyntaxOf: (name, start) =>
+    /\.(?:nd)?jsonl?(?:\.\w+)?$/i.test(name) && /^\s*(?:\[\s*)?\{\s*"/.test(start)
+      ? 'JSON, not CSV. Use scanNdjson for it.'
+      : undefined,
 });
 
 /** Finds the columns of one table's CSV files, and cuts the files into chunks. */

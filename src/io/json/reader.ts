@@ -19,6 +19,10 @@ export const NDJSON_FORMAT = textFormat({
   name: 'ndjson',
   parser: (_, expected) => new NdjsonReader(expected),
   decoder: jsonDecoder,
+  otherSyntaxOf: (name, start) =>
+    /\.[ct]sv(?:\.(?:gz|zst))?$/i.test(name) && /^\s*[^\s{[]/.test(start)
+      ? 'CSV, not JSON. Use scanCsv for it.'
+      : undefined,
 });
 
 /** Reads the JSON files of one table. */

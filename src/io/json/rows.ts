@@ -28,12 +28,9 @@ export function decodingRows<Rows>(
       if (chunk.details === 'unclosed array' && from < to && to === chunk.length) return unclosedRow(chunk, parsed);
       if (unparsed && tokens.length === 0) {
         const start = unparsed.address - chunk.address;
-        return {
-          start,
-          end: start + unparsed.length,
-          error: unparsedError(chunk, unparsed, inArray),
-          isFatal: unparsed.fault === JsonFault.UnknownKey,
-        };
+        const error = unparsedError(chunk, unparsed, inArray);
+        // Only an unknown key is a mismatch here.
+        return { start, end: start + unparsed.length, error, isFatal: error.code === 'SCHEMA_MISMATCH' };
       }
       const badByte = chunk.findBadByte(from, end - chunk.address);
       const result = badByte === undefined ? use(arena, chunk, tokens) : rowWithBadByte(chunk, tokens, badByte);

@@ -212,6 +212,8 @@ function doubtShortYear(readings: readonly TextReading[], text: string, { likely
   const advice = only
     ? `If so, pass dayFirst: ${only.dayFirst}`
     : 'If so, pass dayFirst: true for day, month, year or dayFirst: false for month, day, year';
-  const problem = `may be a date that ends in a year of two digits, from 1969 to 2068. ${advice}`;
+  const mayStartWithYear = /^\d\d[-/.](?:0\d|1[0-2])[-/.](?:[0-2]\d|3[01])\b/.test(text);
+  const caveat = mayStartWithYear ? ' (if it starts with its year, it can be read only as text)' : '';
+  const problem = `may be a date that ends in a year of two digits, from 1969 to 2068${caveat}. ${advice}`;
   return { reading: only ?? readings[0]!, doubt: { text, problem }, provesOrder: readings.length === 1 };
 }

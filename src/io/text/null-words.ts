@@ -1,6 +1,6 @@
 /** As databases, Hive, R, pandas, SAS, spreadsheets and statistics offices write it. */
 const NULL_WORD =
-  /^(?:[(<]?(?:null|n\/?a|none|nil|missing|blank|empty)[)>]?|\\n|na[nt]|n\.a\.?|undefined|#n\/a|#[a-z/0]+[!?]|[-–—]{1,2}|\.{1,3}|\*{1,3}|\?)$/i;
+  /^(?:[(<]?(?:null|n\/?a|none|nil|missing|blank|empty)[)>]?|\\{1,2}n|na[nt]|n\.a\.?|undefined|#n\/a|#[a-z/0]+[!?]|[-–—]{1,2}|\.{1,3}|\*{1,3}|\?)$/i;
 
 /** Whether a text often stands for a missing value. Only `nullValues` makes it one, since `NA` is also Namibia. */
 export const isNullWord = (text: string): boolean => NULL_WORD.test(text);

@@ -1,5 +1,5 @@
 import type { Context } from '../../compute/context.js';
-import { type ErrorCode, SpillwayError } from '../../errors/spillway-error.js';
+import { type ErrorCode, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
 import { Counters } from '../../memory/counters.js';
 import { Composite } from '../../memory/freeable.js';
@@ -8,6 +8,7 @@ import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { NULL, namesOf, type Schema } from '../../types/data-type.js';
 import type { ByteFile, ByteSource } from '../fetch/byte-source.js';
+import { leavingOut } from '../fetch/not-text/leaving-out.js';
 import { numbersBelow } from '../store/file-list.js';
 import { RowSample } from '../table/estimate.js';
 import type { TableFormat, TableReader } from '../table/format.js';
@@ -28,6 +29,8 @@ export interface TextSyntax<Options> {
   readonly name: string;
   parser(options: Options, expected: ExpectedColumns): TextParser;
   readonly decoder: MakeDecoder;
+  /** What a file is instead, with advice, if its name and its first characters show that it has another syntax. */
+  otherSyntaxOf?(name: string, start: string): string | undefined;
 }
 
 /** The calling thread's side of a scan of text. */
@@ -51,6 +54,7 @@ const SAMPLE_PATIENCE_MS = 1000;
 const FLUSH_MS = 20;
 /** A smaller chunk costs too much in messages and calls, and a larger one leaves the processor's cache. */
 const LARGEST_STEP = MIB;
+const SYNTAX_BYTES = 256;
 /** These say nothing of the files, so they must not decide which of them are sampled. */
 const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
 
@@ -218,9 +222,18 @@ export class TextReader implements TableReader {
       if (!stream) table.context.counters.filesRead++;
       const { stored, constants } = this.#reading(fields, file.index);
       using window = new TextWindow(account, file, options);
-      await window.open();
+      await this.#open(window);
       for await (const chunk of this.#parser.cut(window, stored, arena)) yield { ...chunk, constants };
     }
+  }
+
+  async #open(window: TextWindow): Promise<void> {
+    await window.open();
+    const other = this.#syntax.otherSyntaxOf?.(window.name, window.bytes.toString('latin1', 0, SYNTAX_BYTES));
+    if (other === undefined) return;
+    const { files } = this.table;
+    const message = `${quote(window.name)} is ${other} ${leavingOut(files.at(window.file.index)!, files)}`;
+    throw new SpillwayError('CORRUPT_DATA', message.trimEnd());
   }
 
   /** The rows of a chunk of the sample. Invalid ones are reported only once they are read for the result. */
@@ -252,7 +265,7 @@ export class TextReader implements TableReader {
     const patienceMs = this.table.listing.stream && SAMPLE_PATIENCE_MS;
     for await (const file of files) {
       using window = new TextWindow(account, file, { ...this.#settings, step: SAMPLING.step, patienceMs, hasEnough });
-      await window.open();
+      await this.#open(window);
       await visit(window);
       sizes.bytes += window.isLast ? this.table.files.at(file.index)!.size : window.storedPosition;
       if (!window.isLast) return false;

@@ -29,6 +29,8 @@ describe('a file without a header', () => {
     'ann@x.org,Ann\nbo@x.org,Bo\n',
     'SKU-1,red\nSKU-22,blue\n',
     'shop,red\nshop,blue\nshop,green\n',
+    '1001,Ann,A12,9.5\n1002,Bob,13,8.5\n1003,Cy,14,7.5\n',
+    'Ann,0,5,10\nBob,4,1,7\nCy,2,9,3\n',
     '1,NULL,\n2,5,x\n3,6,y\n',
     'C17,2026-01-02 10:00,1.5\n18,2026-01-02 11:00,2\n19,2026-01-03 11:00,2\n',
     '"b","a/0.txt","120","2026-01-02T03:04:05.000Z"\n"b","c.txt","7","2026-01-02T03:04:06.000Z"\n',
@@ -57,7 +59,13 @@ describe('a file without a header', () => {
     '2024,2025\n1,2\n5,3\n',
     'Shop,202511,202512,202601\nA,1,2,3\nB,4,5,6\n',
     'Shop,2026-01-01,2026-01-02\nA,1,2\nB,4,5\n',
-    'Shop,1,2,3\nA,9,2,4\nB,4,5,1\n',
+    'Shop,1,2,3,4\nA,9,2,4,1\nB,4,5,1,1\n',
+    'Shop name,1,2,3\nA,9,2,4\nB,4,5,1\n',
+    'Country Name,Country Code,2023\nNorway,NOR,1500\nChad,TCD,34\n',
+    'Dept,2023,2024,2022\nA,9,2,4\nB,4,5,1\n',
+    'Name,Member\nAnn,Member\nBob,Guest\nCy,Member\nDi,Member\n',
+    'city,0\nOslo,15\nRome,32\n',
+    ',0\nOslo,15\nRome,32\n',
     ',0,1\n0,0.5,0.7\n1,0.1,0.2\n',
     'id,5,17\n1,2,3\n4,5,6\n',
     'name,type\nid,int\nname,text\n',
@@ -192,3 +200,13 @@ describe('a Markdown fence', () => {
     expect(await scanCsv(Buffer.from(text), { skipFooter }).count()).toBe(count);
   });
 });
+
+it.each([
+  ['1\x01"Ann" Lee\x013\n2\x01Bob\x015\n3\x01Cy\x014\n', /delimiter: '\\x01', quote: false, header: false/],
+  ['1\x01Ann\x013\n2\x01Bob\n3\x01Cy\x014\n', /delimiter: '\\x01', header: false/],
+  [`version account-id bytes action\n${'2 1234 5 ACCEPT\n'.repeat(10)}2 12`, /delimiter: ' '/],
+  ['Ann,,\nBob,Oslo,12\nCy,Rome,13\nDi,Bern,14\n', /title or the header.*header: false/],
+  ['id|t\n1|a\\|b\n2|c\n', /backslash before a delimiter(?!.*truncate)/],
+  ['id,n\n1,\\\\N\n2,5\n3,10\n', /nullValues: \['\\{4}N'\]/],
+  ['d,n\n24-01-02,1\n24-12-25,2\n', /if it starts with its year, it can be read only as text/],
+])('names the cause in %j', (text, message) => expect(read(text)).rejects.toThrow(message));

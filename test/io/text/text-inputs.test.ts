@@ -171,3 +171,20 @@ describe('streams', () => {
     },
   );
 });
+
+it.each([
+  [scanCsv, 'a.csv', 'x\n1\n', 'README.md', '# Data\n\nAsk Ann.\n', /README\.md" is a note/],
+  [scanCsv, 'a.csv', 'x\n1\n', 'meta.json', '{"rows":1}\n', /meta\.json" is JSON, not CSV/],
+  [scanNdjson, 'a.json', '{"x":1}\n', 'b.csv', 'x\n1\n', /b\.csv" is CSV, not JSON/],
+])(
+  'names text of another kind beside the data (%#)',
+  async (scan: typeof scanNdjson, name, data, other, text, message) => {
+    const folder = folderOf(`beside-${other}`, { [name]: data, [other]: text });
+    const error = await scan(folder, { onInvalid: 'skip' })
+      .count()
+      .catch((error) => error);
+    expect(error).toMatchObject({ code: 'CORRUPT_DATA', message: expect.stringMatching(message) });
+    const glob = JSON.parse(/such as (".*")\.$/.exec(error.message)![1]!);
+    expect(await scan(glob).toArray()).toEqual([{ x: 1 }]);
+  },
+);

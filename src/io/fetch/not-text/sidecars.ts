@@ -21,6 +21,11 @@ const SIDECARS: readonly Sidecar[] = [
     name: /manifest\.json$/,
     start: /^\s*\{\s*"sourceBucket"\s*:.*"destinationBucket"/s,
   },
+  {
+    what: 'a note on the data beside it',
+    name: /(?:^|[\\/])(?:readme|licen[cs]e|notice|changelog)(?:\.(?:md|txt|rst))?$/i,
+    start: /\S/,
+  },
   { what: "the checksum of an S3 inventory's manifest", name: /manifest\.checksum$/, start: /^[\da-f]{32}\s*$/ },
   {
     what: 'the manifest of a DynamoDB export, which lists its files',
