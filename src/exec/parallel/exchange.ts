@@ -5,6 +5,7 @@
 // whatever the driver of the earliest unfinished split has waiting is next to be consumed.
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import { type Batches, releaseBatch } from '../../compute/column/column.js';
+import { unlessAborted } from '../../streams/abortable.js';
 import { Notify } from '../../streams/notify.js';
 import type { Run } from '../run/run.js';
 import type { Report } from './driver.js';
@@ -34,7 +35,7 @@ export async function* exchange(
       if (output.kind === 'error') throw run.interrupt(output.error);
       try {
         if (output.kind === 'batch') yield output.batch;
-        else await source.receive!(output.notice);
+        else await unlessAborted(Promise.resolve(source.receive!(output.notice)), run.signal);
       } finally {
         if (output.kind === 'batch') releaseBatch(run.allocator, output.batch);
         output.consumed?.(output.bytes);

@@ -3,7 +3,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { TextChunk } from '../text/chunk.js';
 import type { DecodeRange, InvalidRow } from '../text/parser.js';
 import type { CsvChunkDetails } from './cutter.js';
-import { CsvRows, escapeAdvice, type RowShape } from './split.js';
+import { CsvRows, escapeAdvice, type RowBounds, type RowShape } from './split.js';
 import type { TotalsWatch } from './totals-summary.js';
 
 /** What a thread must know of a file to split its rows. */
@@ -17,6 +17,8 @@ export interface CsvFileDetails extends CsvChunkDetails {
   readonly totals?: TotalsWatch | undefined;
 }
 
+/** So much of a row shows whether it has taken in others. */
+const JUDGED_BYTES = 4096;
 const ESCAPED_DELIMITER =
   "A backslash before a delimiter, as Redshift's ESCAPE writes it, cannot be read. Export the file with quotes, as FORMAT CSV does.";
 
@@ -26,9 +28,9 @@ export function checkedRows(arena: Arena, chunk: TextChunk<CsvFileDetails>, rang
   const bad = chunk.findBadByte(range.from, split.end);
   if (bad !== undefined) return { ...split.rowAround(bad), error: chunk.badByteError(bad) };
   const ragged = split.findRagged(shape);
-  if (ragged !== undefined) return raggedRow(chunk, split, ragged);
+  if (ragged !== undefined) return tornRow(chunk, split.boundsOf(ragged)) ?? raggedRow(chunk, split, ragged);
   // Before the file's end, a chunk ends inside quotes only if the cutter has seen text follow the quote that closes them.
-  const error = split.end > range.from ? undefined : split.faultOf(isUnclosed || chunk.isLast);
+  const error = split.end > range.from ? undefined : split.faultOf(isUnclosed || range.isRest || chunk.isLast);
   return error ? { start: split.end, end: split.faultyRow.end, error } : split;
 }
 
@@ -48,5 +50,20 @@ function raggedRow(chunk: TextChunk<CsvFileDetails>, split: CsvRows, row: number
   const hasBackslash = chunk.bytes.subarray(start, end).includes(`\\${dialect.delimiter}`) && stray >= 0;
   const advice =
     escapeAdvice(chunk, dialect, start, end) ?? (hasBackslash ? ESCAPED_DELIMITER : `${remedy} ${headerAdvice}`);
-  return { start, end, error: chunk.error('CORRUPT_DATA', split.offsetOf(row), `${problem}. ${advice}`) };
+  return { start, end, error: chunk.error('CORRUPT_DATA', start, `${problem}. ${advice}`) };
+}
+
+/**
+ * A quote that is left open takes in the rows below it, up to any quote that seems to close it. That shows in a row of
+ * the wrong width whose inner lines mostly have as many delimiters as a row. Only its first line is then at fault.
+ */
+function tornRow(chunk: TextChunk<CsvFileDetails>, { start, end }: RowBounds): InvalidRow | undefined {
+  const { shape, dialect } = chunk.details;
+  const lineEnd = chunk.lineEnd(start);
+  const lines = chunk.bytes.toString('latin1', lineEnd, Math.min(end, lineEnd + JUDGED_BYTES)).match(/.+/g) ?? [];
+  const whole = lines.filter((line) => line.split(dialect.delimiter).length >= shape.least);
+  if (shape.least < 2 || 2 * whole.length <= lines.length) return undefined;
+  const problem = 'a quote is opened and not closed on this line, and the lines below look like rows of their own';
+  const error = chunk.error('CORRUPT_DATA', start, `${problem}. If quotes are plain text, pass quote: false.`);
+  return { start, end: lineEnd, rest: end, error };
 }

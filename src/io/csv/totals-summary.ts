@@ -79,7 +79,11 @@ export function totalsWatch(
 }
 
 /** The summary of a split of a watched file, as yet without what is converted. */
-export function summarize(chunk: TextChunk<CsvFileDetails>, split: CsvRows, { from }: DecodeRange): RowsSummary {
+export function summarize(
+  chunk: TextChunk<CsvFileDetails>,
+  split: CsvRows,
+  { from, isRest }: DecodeRange,
+): RowsSummary {
   const { file, decimals } = chunk.details.totals!;
   const linesAbove = chunk.lineAt(from) - chunk.details.line;
   const tail: TailRow[] = [];
@@ -89,7 +93,7 @@ export function summarize(chunk: TextChunk<CsvFileDetails>, split: CsvRows, { fr
     if (!row) break;
     tail.unshift(row);
   }
-  const isLast = chunk.isLast && split.end === chunk.length;
+  const isLast = chunk.isLast && split.end === chunk.length && !isRest;
   // A file that ends without a label needs no sums, which would be most of the work on a small one.
   if (isLast && body > 0 && tail.every(({ label }) => label < 0))
     return { file, body, sums: [], isExact: false, tail, lines: 0, converted: [], isLast };

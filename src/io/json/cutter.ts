@@ -1,4 +1,5 @@
 // Cuts a file of JSON into chunks of whole rows. The rules are in kernels/assembly/shared/json/rows.ts.
+import { KIB } from '../../memory/sizes.js';
 import type { ChunkData } from '../text/chunk.js';
 import { settledLength } from '../text/span.js';
 import type { TextWindow } from '../text/window.js';
@@ -7,6 +8,8 @@ import type { TextWindow } from '../text/window.js';
 export type JsonLayout = 'sequence' | 'array' | 'unclosed array';
 
 const [OPEN_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('{[]');
+/** An array of objects may start with some that are missing. */
+const LEADING_NULLS = /^(?:null\s*,\s*)*/;
 /** Fewer bytes than this may be the start of a byte order mark. */
 const MARK_BYTES = 3;
 
@@ -35,8 +38,11 @@ function afterSpace({ heap, address, length }: TextWindow, offset: number): numb
 function layoutOf(window: TextWindow): JsonLayout | undefined {
   const { bytes, isLast } = window;
   const first = afterSpace(window, 0);
-  const deciding = bytes[first] === OPEN_BRACKET ? afterSpace(window, first + 1) : first;
-  if (deciding === bytes.length && !isLast) return undefined;
+  let deciding = bytes[first] === OPEN_BRACKET ? afterSpace(window, first + 1) : first;
+  if (deciding > first) deciding += LEADING_NULLS.exec(bytes.toString('latin1', deciding, deciding + KIB))![0].length;
+  const mayBeNull =
+    deciding > first && /^(?:n|nu|nul|null\s*)$/.test(bytes.toString('latin1', deciding, deciding + KIB));
+  if ((deciding === bytes.length || (mayBeNull && deciding + KIB > bytes.length)) && !isLast) return undefined;
   const holdsObjects = bytes[deciding] === OPEN_BRACE || bytes[deciding] === CLOSE_BRACKET;
   return deciding > first && holdsObjects ? 'array' : 'sequence';
 }

@@ -56,6 +56,8 @@ export interface DecodeRange {
   readonly from: number;
   readonly to: number;
   readonly limits: BatchLimits;
+  /** Whether it lies in the `rest` of an invalid row. */
+  readonly isRest: boolean;
 }
 
 /**
@@ -73,6 +75,8 @@ export interface InvalidRow {
   readonly start: number;
   readonly end: number;
   readonly error: SpillwayError;
+  /** If the row has run on into the rows after it, where that ends. The text from `end` to there is decoded by itself. */
+  readonly rest?: number | undefined;
   /** Set if the row is sound, and the sample was too short to foresee it. To leave such rows out would lose good data. */
   readonly isFatal?: boolean | undefined;
 }

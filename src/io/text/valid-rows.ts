@@ -16,20 +16,25 @@ export function* decodeInOrder<Details, Rows>(
   limits: BatchLimits,
   decode: Decode<Details, Rows>,
 ): Generator<{ readonly rows: Rows } | InvalidRow> {
-  /** The invalid rows that have been found and not yet reached, the nearest last. */
-  const ahead: InvalidRow[] = [];
+  /** The invalid rows that have been found and not yet reached, and the ends of their `rest`, the nearest last. */
+  const ahead: (InvalidRow | { readonly start: number })[] = [];
   // What is decoded past an invalid row is wasted, so fewer rows are tried where those are frequent.
-  let [from, rows] = [0, limits.rows];
+  let [from, rows, restEnd] = [0, limits.rows, 0];
   while (true) {
     const next = ahead.at(-1);
     if (next && next.start <= from) {
+      ahead.pop();
+      if (!('error' in next)) continue;
       yield next;
-      from = Math.max(from, ahead.pop()!.end);
+      from = Math.max(from, next.end);
+      if (next.rest === undefined) continue;
+      ahead.push({ start: next.rest });
+      restEnd = Math.max(restEnd, next.rest);
       continue;
     }
     arena.reset();
     const to = next?.start ?? chunk.length;
-    const step = decode(arena, chunk, { from, to, limits: rows === limits.rows ? limits : { ...limits, rows } });
+    const step = decode(arena, chunk, { from, to, limits: { ...limits, rows }, isRest: from < restEnd });
     if ('error' in step) {
       ahead.push({ ...step, end: Math.min(step.end, to) });
       rows = Math.min(rows, Math.max(FEW_ROWS, Math.ceil(rows / 2)));
@@ -37,8 +42,7 @@ export function* decodeInOrder<Details, Rows>(
     }
     yield step;
     from = step.end;
-    if (next) continue;
-    if (from >= chunk.length) return;
-    rows = Math.min(limits.rows, 2 * rows);
+    if (!next && from >= chunk.length) return;
+    if (!next || !('error' in next)) rows = Math.min(limits.rows, 2 * rows);
   }
 }

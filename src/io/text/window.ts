@@ -1,4 +1,4 @@
-import { locate, SpillwayError } from '../../errors/spillway-error.js';
+import { locate, SpillwayError, withSentence } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
@@ -50,7 +50,8 @@ export class TextWindow extends TextSpan {
     this.file = file;
     this.#account = account;
     this.#region = new Region(account);
-    this.#options = options;
+    // No more than one row may hold is taken in at once, so that a longer one is noticed whatever the step.
+    this.#options = { ...options, step: Math.min(options.step, options.maxRowSize + 1) };
     this.#chunks = (options.encoding === 'utf-8' ? file.chunks : this.#transcoded())[Symbol.asyncIterator]();
   }
 
@@ -167,7 +168,9 @@ export class TextWindow extends TextSpan {
       this.#region.grow(size, this.length);
     } catch (error) {
       const isLongRow = size > this.#options.step && this.length > 0;
-      throw isLongRow ? locate(error, `${this.placeAt(0)}, a row of over ${formatSize(this.length)}`) : error;
+      if (!isLongRow) throw error;
+      const advice = 'If no row should be so long, look for a quote that is never closed, or lower maxRowSize.';
+      throw withSentence(locate(error, `${this.placeAt(0)}, a row of over ${formatSize(this.length)}`), advice);
     }
   }
 
@@ -176,7 +179,8 @@ export class TextWindow extends TextSpan {
     const part = this.#rest.subarray(0, Math.max(0, size - this.length));
     this.heap.write(this.address + this.length, part);
     this.length += part.length;
-    this.#rest = this.#rest.subarray(part.length);
+    // Not even an empty view may outlive its chunk.
+    this.#rest = part.length < this.#rest.length ? this.#rest.subarray(part.length) : NO_BYTES;
     return this.length < size && !this.isLast;
   }
 

@@ -46,6 +46,12 @@ describe('a row of CSV is left out', () => {
     expect([ids.length, rows]).toEqual([100_003, [[5, '0,"torn', 'CORRUPT_DATA']]]);
   });
 
+  it('without the rows that its open quote has taken in', async () => {
+    const rows = Array.from({ length: 1000 }, (_, id) => (id === 100 ? '100,"ab' : id === 900 ? '900,"' : `${id},n,1`));
+    const found = await rejected(scanCsv, Buffer.from(`id,note,n\n${rows.join('\n')}\n`));
+    expect([found.ids.length, found.rows.map(([line]) => line)]).toEqual([998, [102, 902]]);
+  });
+
   it('in a file of one column, whose empty rows stay nulls', async () =>
     expect(await rejected(scanCsv, Buffer.from('id\n1\n2\n\n"3\n4\nx\n\n'), { schema: { id: 'int32' } })).toEqual({
       ids: [1, 2, null, 4],
@@ -145,3 +151,22 @@ it('leaves out a line that is not UTF-8', async () =>
 it.each([{ onInvalid: 'ignore' }, { maxInvalid: -1 }, { onInvalid: 'fail', maxInvalid: 1 }])('refuses %j', (options) =>
   expect(() => scanCsv('a.csv', options as never)).toThrow(/onInvalid|maxInvalid/),
 );
+
+it.each([
+  ['indented and back to back', (id) => `{\n  "id": ${id}\n}`, '', ''],
+  ['spaced and back to back', (id) => `{ "id": ${id} }`, '', ''],
+  ['in an array that starts with null', (id) => (Number.isNaN(id) ? 'null' : `{"id":${id}}`), ',', '[]'],
+])('loses one object only, of those that are %s', async (_, spell, comma, [open = '', close = '']) => {
+  const { ids, rows } = await rejected(
+    scanNdjson,
+    Buffer.from(open + [Number.NaN, 1, 2, 3].map(spell).join(comma) + close),
+  );
+  expect([ids, rows.length]).toEqual([[1, 2, 3], 1]);
+});
+
+it('is aborted while the function is stuck', async () => {
+  const controller = new AbortController();
+  const onInvalid = () => new Promise(() => controller.abort(new Error('enough')));
+  const rows = scanCsv(Buffer.from('id,note\n1,a\nx,b\n'), { schema, onInvalid });
+  await expect(rows.toArray({ signal: controller.signal })).rejects.toThrow('enough');
+});

@@ -32,3 +32,8 @@ it('refuses a line that is too long', () =>
     'LIMIT_EXCEEDED',
     /line 1.*maxRowSize/,
   ));
+
+it.each(['1MiB', '1GiB'])('notices a long line among short ones under %s', (memory) => {
+  const text = Buffer.from(`${'a\n'.repeat(9000)}${'b'.repeat(3000)}\nc\n`);
+  return expectFailure(scanLines(text, { maxRowSize: 1000 }).count({ memory }), 'LIMIT_EXCEEDED', /line 9001/);
+});

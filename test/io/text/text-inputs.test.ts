@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { col, count, scanCsv, scanNdjson } from '../../../src/index.js';
@@ -188,3 +189,14 @@ it.each([
     expect(await scan(glob).toArray()).toEqual([{ x: 1 }]);
   },
 );
+
+it('reads a gzip stream that stalls between the pieces that it is inflated to', async () => {
+  const text = Buffer.from(`id\n${'12345678\n'.repeat(200_000)}`);
+  async function* stalling() {
+    for await (const chunk of inChunks(gzipSync(text, { level: 0 }), 300_000)) {
+      yield chunk;
+      await setTimeout(40);
+    }
+  }
+  expect(await scanCsv(stalling(), { sampleSize: 1 }).count()).toBe(200_000);
+});

@@ -2,6 +2,7 @@
 // for each byte. Where quotes are not simply round whole fields, or there is an escape character or a comment, it goes
 // back to the start of the record and reads it field by field.
 import { SplitStop } from '../../../codes';
+import { oddUpTo } from '../inline/bits';
 import { setU32, u32At } from '../inline/bytes';
 import { Char, charAt } from '../text/characters';
 import { findAny, findLineBreak } from '../text/search-characters';
@@ -31,17 +32,6 @@ function matches(at: usize, first: v128, second: v128): u64 {
 function maskOf(at: usize, first: v128, second: v128): u64 {
   const low = matches(at, first, second) | (matches(at + 16, first, second) << 16);
   return low | (matches(at + 32, first, second) << 32) | (matches(at + 48, first, second) << 48);
-}
-
-/** Sets each bit that has an odd number of set bits at or below it. */
-// @inline
-function oddUpTo(bits: u64): u64 {
-  bits ^= bits << 1;
-  bits ^= bits << 2;
-  bits ^= bits << 4;
-  bits ^= bits << 8;
-  bits ^= bits << 16;
-  return bits ^ (bits << 32);
 }
 
 /** Writes the offsets of the lowest four bits, whether or not there are so many, and returns the other bits. */

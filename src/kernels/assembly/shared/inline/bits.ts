@@ -33,3 +33,13 @@ export function laneBits<T>(): v128 {
 export function laneMask(bytes: v128, own: v128): v128 {
   return i8x16.eq(v128.and(bytes, own), own);
 }
+
+/** Sets each bit that has an odd number of set bits at or below it. */
+export function oddUpTo(bits: u64): u64 {
+  bits ^= bits << 1;
+  bits ^= bits << 2;
+  bits ^= bits << 4;
+  bits ^= bits << 8;
+  bits ^= bits << 16;
+  return bits ^ (bits << 32);
+}

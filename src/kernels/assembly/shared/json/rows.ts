@@ -1,5 +1,6 @@
 // Where rows start and end in a sequence of objects, and in an array of them. The cutter and the parser both go by
 // these rules, so neither the rows nor the text that is rejected depend on where a file is cut.
+import { oddUpTo } from '../inline/bits';
 import { Char } from '../text/characters';
 import { byteAt, isBlank, isLineBreak, skipSpace } from './syntax';
 
@@ -52,16 +53,18 @@ export function endOfRow(at: usize, end: usize, inArray: bool): usize {
 
 /**
  * Whether the `}` at `at` must end a row, whatever came before. No JSON value has `{` after `}`, unless in a string. A
- * string has no line break, and one that ends in `{` is followed by punctuation or white space.
+ * string has no line break, and one that ends after `{` is followed by punctuation or white space.
  */
 export function isSureEnd(at: usize, end: usize): bool {
   const next = skipSpace(at + 1, end);
   if (byteAt(next, end) !== Char.OpenBrace) return false;
   if (skipBlanks(at + 1, end) < next) return true;
-  const char = byteAt(next + 2, end);
+  const key = skipBlanks(next + 1, end);
+  if (isLineBreak(byteAt(key, end))) return byteAt(skipSpace(key, end), end) === Char.Quote;
+  const char = byteAt(key + 1, end);
   const mayFollowString =
     char <= Char.Space || char === Char.Comma || char === Char.Colon || (char | 0x20) === Char.CloseBrace;
-  return byteAt(next + 1, end) === Char.Quote && !mayFollowString;
+  return byteAt(key, end) === Char.Quote && !mayFollowString;
 }
 
 /** How far a row is indented, or 0 if it does not start its line. A line starts at `first`. */
@@ -121,13 +124,7 @@ export function endOfItems(at: usize, end: usize, stopsAtFirst: bool): usize {
       slashes &= ~(slash | (slash << 1));
     }
     // A byte is in a string if an odd number of quotes come before it.
-    let quoted = findBytes(at, 0x22, 0) & ~escaped;
-    quoted ^= quoted << 1;
-    quoted ^= quoted << 2;
-    quoted ^= quoted << 4;
-    quoted ^= quoted << 8;
-    quoted ^= quoted << 16;
-    quoted ^= (quoted << 32) ^ inString;
+    const quoted = oddUpTo(findBytes(at, 0x22, 0) & ~escaped) ^ inString;
     inString = u64(i64(quoted) >> 63);
     const outside = ~quoted & (end - at < 64 ? (u64(1) << u64(end - at)) - 1 : u64.MAX_VALUE);
     const opens = findBytes(at, 0x7b, 0x20) & outside;
