@@ -20,7 +20,7 @@ const MOST_EMPTY_ROWS = 16 * KIB;
 
 /**
  * The rest of a file, but for its footer. `skipsUnclosed` makes a chunk of a line whose quote is not closed in time,
- * which would otherwise be an error. `onEmptyRows` hears of empty rows that are in no chunk.
+ * which would otherwise be an error.
  */
 export async function* cutCsv<Details extends CsvChunkDetails>(
   window: TextWindow,
@@ -36,7 +36,7 @@ export async function* cutCsv<Details extends CsvChunkDetails>(
     const length = window.isLast ? above : wholeRows(window, dialect, above);
     // What `lone` has left starts with a row that is at fault, if it has a whole row at all.
     if (lone && length > 0) yield* lone.cutInvalid();
-    else if (window.isLast) return yield window.take(length, { ...details, ...lone?.rest }, window.length - above);
+    else if (window.isLast) return yield window.take(length, { ...details, ...lone?.atEnd }, window.length - above);
     else if (length > 0) yield window.take(length, details);
     else if (skipsUnclosed && window.isTooLong && window.lineEnd(0) < window.length)
       yield window.take(window.lineEnd(0), { ...details, isUnclosed: true });
@@ -73,7 +73,7 @@ class LoneColumn<Details extends CsvChunkDetails> {
   }
 
   /** What the file's last chunk says of the empty rows at its end. */
-  get rest(): { emptyRows: number } {
+  get atEnd(): { emptyRows: number } {
     return { emptyRows: this.#emptyRows };
   }
 

@@ -39,8 +39,9 @@ interface Fields {
   readonly place: number;
 }
 
-export const csvDecoder: MakeDecoder<CsvPlan, CsvDetails, RowsSummary> = (plan, fields, { counters }) => ({
-  decode(arena, chunk, range) {
+export const csvDecoder: MakeDecoder<CsvPlan, CsvDetails, RowsSummary> =
+  (plan, fields, { counters }) =>
+  (arena, chunk, range) => {
     const split = checkedRows(arena, chunk, range);
     if (!(split instanceof CsvRows)) return split;
     const { places, totals, emptyRows = 0 } = chunk.details;
@@ -62,8 +63,7 @@ export const csvDecoder: MakeDecoder<CsvPlan, CsvDetails, RowsSummary> = (plan, 
     }
     counters.add('emptyRowsSkipped', split.skipped + emptyRows);
     return { rows: { batch: { length: split.count, columns }, summary }, end: split.end };
-  },
-});
+  };
 
 /** The `nullValues` as a column, if there are any. */
 export function nullWordsOf(arena: Arena, words: readonly string[] = []): Column | undefined {

@@ -19,14 +19,12 @@ export interface JsonPlan {
 
 export const jsonDecoder: MakeDecoder<JsonPlan, JsonLayout> = (plan, fields) => {
   const parser = new JsonParser(rowTarget(plan, fields));
-  return {
-    decode: decodingRows<SummedBatch>(parser, (arena, chunk, rows) => {
-      const { column, misfit } = parser.convert(arena, rows);
-      if (!misfit) return { rows: { batch: { length: rows.length, columns: column.children } } };
-      const row = rowAt(chunk, rows, misfit.index);
-      return { ...row, error: misfitError(chunk, row.start, misfit), isFatal: misfit.isUnsampled };
-    }),
-  };
+  return decodingRows<SummedBatch>(parser, (arena, chunk, rows) => {
+    const { column, misfit } = parser.convert(arena, rows);
+    if (!misfit) return { rows: { batch: { length: rows.length, columns: column.children } } };
+    const row = rowAt(chunk, rows, misfit.index);
+    return { ...row, error: misfitError(chunk, row.start, misfit), isFatal: misfit.isUnsampled };
+  });
 };
 
 function rowTarget({ schema, expected, open }: JsonPlan, fields: Schema): JsonTarget {

@@ -21,13 +21,11 @@ export const linesParser: TextParser<undefined, null> = {
   cut: cutLines,
 };
 
-export const linesDecoder: MakeDecoder<undefined, null> = (_, fields) => ({
-  decode(arena, chunk, range) {
-    const step = decodeLines(arena, chunk, range);
-    if ('error' in step || fields.length > 0) return step;
-    return { rows: { batch: { ...step.rows.batch, columns: [] } }, end: step.end };
-  },
-});
+export const linesDecoder: MakeDecoder<undefined, null> = (_, fields) => (arena, chunk, range) => {
+  const step = decodeLines(arena, chunk, range);
+  if ('error' in step || fields.length > 0) return step;
+  return { rows: { batch: { ...step.rows.batch, columns: [] } }, end: step.end };
+};
 
 /** Cuts a file after line breaks. */
 export async function* cutLines(window: TextWindow): AsyncGenerator<ChunkData<null>> {

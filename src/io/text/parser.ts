@@ -32,18 +32,12 @@ export interface Sampling {
   rowsOf<Details, Rows>(chunk: ChunkData<Details>, decode: Decode<Details, Rows>): Iterable<Rows>;
 }
 
-/** The other half, for some columns on one thread. */
-export interface ChunkDecoder<Details = unknown, Summary = unknown> {
-  decode: Decode<Details, SummedBatch<Summary>>;
-  /** Frees what it holds from one batch to the next. */
-  free?(): void;
-}
-
+/** The other half: it makes the decoder of some columns, for one thread. */
 export type MakeDecoder<Plan = never, Details = never, Summary = unknown> = (
   plan: Plan,
   fields: Schema,
   context: Pick<Context, 'account' | 'counters'>,
-) => ChunkDecoder<Details, Summary>;
+) => Decode<Details, SummedBatch<Summary>>;
 
 /** Rows, and what the parser's `check` should hear before they are passed on. */
 export interface SummedBatch<Summary = unknown> {

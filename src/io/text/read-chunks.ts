@@ -2,11 +2,10 @@
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { Arena } from '../../memory/arena.js';
-import { Composite } from '../../memory/freeable.js';
 import type { Schema } from '../../types/data-type.js';
 import { completeBatch, type FileConstants, storedFields } from '../table/file-constants.js';
 import { type ChunkData, TextChunk } from './chunk.js';
-import type { ChunkDecoder, MakeDecoder } from './parser.js';
+import type { Decode, MakeDecoder, SummedBatch } from './parser.js';
 import { type Rejection, rejectionOf } from './rejections.js';
 import { decodeInOrder } from './valid-rows.js';
 
@@ -38,22 +37,17 @@ export async function* readChunks(
 ): Batches {
   const { account, limits } = context;
   using arena = new Arena(account);
-  let decoder: ChunkDecoder | undefined;
-  let decoded = '';
-  using scope = new Composite();
-  scope.own({ free: () => decoder?.free?.() });
+  let decoder: { readonly stored: string; readonly decode: Decode<unknown, SummedBatch> } | undefined;
   for await (const split of splits) {
     const { constants } = split;
     // Nearly always, every file stores the same columns.
     const stored = constants.map(([place]) => place).join();
-    if (!decoder || stored !== decoded) {
-      decoder?.free?.();
-      decoder = undefined;
-      decoder = makeDecoder(plan as never, storedFields(fields, constants), context) as ChunkDecoder;
-      decoded = stored;
+    if (decoder?.stored !== stored) {
+      const decode = makeDecoder(plan as never, storedFields(fields, constants), context);
+      decoder = { stored, decode: decode as Decode<unknown, SummedBatch> };
     }
     using chunk = new TextChunk(account.allocator, split);
-    for (const step of decodeInOrder(arena, chunk, limits, decoder.decode.bind(decoder))) {
+    for (const step of decodeInOrder(arena, chunk, limits, decoder.decode)) {
       if ('error' in step) {
         if (!skipsInvalid || step.isFatal) throw step.error;
         const rejection = rejectionOf(chunk, step);

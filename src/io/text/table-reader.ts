@@ -2,7 +2,6 @@ import type { Context } from '../../compute/context.js';
 import { type ErrorCode, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
 import { Counters } from '../../memory/counters.js';
-import { Composite } from '../../memory/freeable.js';
 import { formatSize, KIB, MIB } from '../../memory/sizes.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
@@ -17,7 +16,7 @@ import type { Table } from '../table/table.js';
 import { type ExpectedColumns, expectedColumns, type FileReading, TableSchema } from '../table/table-schema.js';
 import { type ChunkData, TextChunk } from './chunk.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
-import type { ChunkDecoder, Decode, MakeDecoder, TextParser } from './parser.js';
+import type { Decode, MakeDecoder, TextParser } from './parser.js';
 import type { ChunkNotice, ChunkSplit, TextTask } from './read-chunks.js';
 import { rejecting } from './rejections.js';
 import { decodeInOrder } from './valid-rows.js';
@@ -158,6 +157,7 @@ export class TextReader implements TableReader {
     if (this.table.candidates.length === 0) return true;
     const fields = this.schema.filter(({ name }) => demand.others || demand.named.has(name));
     using arena = new Arena(scan.account);
+    using cutting = new Arena(scan.account);
     const { allocator } = scan.account;
     const address = Counters.allocate(allocator); // These rows are read again, and count in the stats then.
     const counters = new Counters(allocator, address);
@@ -165,14 +165,9 @@ export class TextReader implements TableReader {
     try {
       await this.#visitStart(this.#bytes.peek(), sizes, async (window) => {
         const { stored } = this.#reading(fields, window.file.index);
-        const decoder = this.#syntax.decoder(this.#parser.plan(stored) as never, stored, {
-          ...scan,
-          counters,
-        }) as ChunkDecoder;
-        using scope = new Composite();
-        scope.own({ free: () => decoder.free?.() });
-        for await (const chunk of this.#parser.cut(window, stored, scope.own(new Arena(scan.account))))
-          for (const { batch } of this.#rowsOf(arena, chunk, decoder.decode.bind(decoder))) sizes.rows += batch.length;
+        const decode = this.#syntax.decoder(this.#parser.plan(stored) as never, stored, { ...scan, counters });
+        for await (const chunk of this.#parser.cut(window, stored, cutting))
+          for (const { batch } of this.#rowsOf(arena, chunk as ChunkData<never>, decode)) sizes.rows += batch.length;
       });
       return true;
     } finally {

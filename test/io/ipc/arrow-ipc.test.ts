@@ -246,7 +246,8 @@ describe.skipIf(!python)('beside pyarrow and Polars', () => {
 
   test('reads past columns of unsupported types once a schema names others', async () => {
     const path = join(folder, 'odd.arrows');
-    await expect(scanArrow(path).count()).rejects.toEqual(failure('UNSUPPORTED', /Column "runs"/));
+    expect(await scanArrow(path).count()).toBe(2);
+    await expect(scanArrow(path).toArray()).rejects.toEqual(failure('UNSUPPORTED', /Column "runs"/));
     expect(await scanArrow(path, { schema: { n: 'int8' } }).toArray()).toEqual([{ n: 1 }, { n: 2 }]);
   });
 });

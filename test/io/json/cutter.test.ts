@@ -31,7 +31,7 @@ async function read(text: string, step: number, rows: number): Promise<{ events:
     step,
     patienceMs: undefined,
   });
-  const { decode } = jsonDecoder(plan, schema, undefined as never);
+  const decode = jsonDecoder(plan, schema, undefined as never);
   const events: unknown[] = [];
   let longest = 0;
   try {
