@@ -57,3 +57,20 @@ export const LAYOUTS: Record<string, (rows: string[]) => string> = {
   'an indented array': (rows) => `\n[\n  ${rows.join(' ,\n  ')}\n]\n`,
   'arrays that were joined': (rows) => rows.map((row) => `[${row}]`).join('\n\ufeff'),
 };
+
+/**
+ * What `JSON.parse` should give. In Node 24 it takes an escaped key for another that it has seen in that place, such as
+ * `"\u0061"` for `"\\"`. So each key is parsed by itself, and stands in the text as hex.
+ */
+export function parseByNode(text: string) {
+  JSON.parse(text);
+  const masked = text.replace(/("(?:[^"\\]|\\.)*")(\s*:)?/gs, (all, string, colon) =>
+    colon ? `"k${Buffer.from(JSON.parse(string), 'utf16le').toString('hex')}":` : all,
+  );
+  const unmask = (key: string) => Buffer.from(key.slice(1), 'hex').toString('utf16le');
+  return JSON.parse(masked, (_, value) =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, item]) => [unmask(key), item]))
+      : value,
+  );
+}

@@ -8,7 +8,7 @@ import { valuesOf } from '../../../src/io/rows/values.js';
 import { variantValues } from '../../../src/io/rows/variant.js';
 import { FLOAT64, STRING, VARIANT } from '../../../src/types/data-type.js';
 import { testArena } from '../../support/arena.js';
-import { jsonValue, mutated } from '../../support/json-texts.js';
+import { jsonValue, mutated, parseByNode } from '../../support/json-texts.js';
 
 const arena = testArena();
 const seed = Number(process.env.ORACLE_SEED ?? 1);
@@ -22,7 +22,7 @@ function parse(texts: readonly string[], slot, types = {}) {
 
 function parsedByNode(text: string): { value: unknown } | undefined {
   try {
-    return { value: JSON.parse(text) };
+    return { value: parseByNode(text) };
   } catch {
     return undefined;
   }
@@ -43,7 +43,7 @@ describe('the parser agrees with JSON.parse', () => {
       fc.property(fc.array(jsonValue(3), { minLength: 1 }), (texts) => {
         const { column, misfit } = parse(texts, variant);
         expect(misfit).toBeUndefined();
-        expect(variantValues(arena, column, ROWS).map(plain)).toEqual(texts.map((text) => plain(JSON.parse(text))));
+        expect(variantValues(arena, column, ROWS).map(plain)).toEqual(texts.map((text) => plain(parseByNode(text))));
       }),
       { seed, numRuns: 200 * times },
     ));

@@ -10,6 +10,7 @@ import {
   jsonString,
   LAYOUTS,
   mutated,
+  parseByNode,
 } from '../../support/json-texts.js';
 
 const seed = Number(process.env.ORACLE_SEED ?? 1);
@@ -49,7 +50,7 @@ it('gives the rows that JSON.parse does, in any layout', () =>
   fc.assert(
     fc.asyncProperty(fc.array(row, { minLength: 1, maxLength: 30, size: 'max' }), layout, async (rows, layout) => {
       const scan = scanNdjson(Buffer.from(layout(rows)), { schema });
-      const expected = rows.map((row) => asRow(JSON.parse(row)));
+      const expected = rows.map((row) => asRow(parseByNode(row)));
       expect(await scan.toArray()).toEqual(expected);
       const part = await scan.select({ n: col('one').field('n') }).toArray();
       expect(part).toEqual(expected.map(({ one }) => ({ n: one?.n ?? null })));
