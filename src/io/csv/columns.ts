@@ -4,6 +4,7 @@ import type { Arena } from '../../memory/arena.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
 import type { ExpectedColumns } from '../table/table-schema.js';
+import { asKnown } from '../text/column-names.js';
 import { type Clues, type InferredReading, inferReading } from '../text/infer.js';
 import { ColumnSample } from '../text/sample.js';
 import { placeOf } from '../text/span.js';
@@ -120,20 +121,10 @@ export class CsvColumns {
     });
   }
 
-  /** A file's columns by the names that the table has for them. Letter case counts only where it tells two apart. */
+  /** A file's columns by the names that the table has for them. */
   match({ names }: CsvLayout): Map<string, number> {
-    const written = new Set(names);
-    const known = new Set([...this.#declared.keys(), ...this.#samples.keys()]);
-    const unclaimed = new Map(
-      [...known].filter((name) => !written.has(name)).map((name) => [name.toLowerCase(), name]),
-    );
-    const places = new Map<string, number>();
-    for (const [place, name] of names.entries()) {
-      if (name === undefined) continue;
-      const alike = known.has(name) ? undefined : unclaimed.get(name.toLowerCase());
-      places.set(alike === undefined || places.has(alike) ? name : alike, place);
-    }
-    return places;
+    const matched = asKnown(names, new Set([...this.#declared.keys(), ...this.#samples.keys()]));
+    return new Map(matched.flatMap((name, place) => (name === undefined ? [] : [[name, place]])));
   }
 
   /** The label of a row of totals would turn a column of numbers or dates into text. */

@@ -5,6 +5,7 @@ import { MAX_CSV_FIELDS, SplitMode, SplitStop } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatSize, KIB } from '../../memory/sizes.js';
 import { STRING } from '../../types/data-type.js';
+import { UniqueNames } from '../text/column-names.js';
 import { LARGEST_SAMPLE } from '../text/options.js';
 import { LINE_FEED, RETURN } from '../text/span.js';
 import type { TextWindow } from '../text/window.js';
@@ -93,7 +94,7 @@ export async function readLayout(
     throw window.error('CORRUPT_DATA', head.rows[0]!.start, `${problem}. Pass the right one as delimiter.`);
   }
   if (head.rows.length === 0) {
-    const { fault } = CsvRows.of(arena, window, dialectOf(head.delimiter), ONE_ROW);
+    const fault = CsvRows.of(arena, window, dialectOf(head.delimiter), ONE_ROW).faultOf(true);
     if (fault) throw fault;
     if (header || options.skipEmptyRows !== false || window.length === 0) return undefined;
   }
@@ -199,18 +200,10 @@ function writtenNames(arena: Arena, { cells }: HeadRow, options: CsvReadOptions)
 
 /** A column without a name gets one, unless it has no values either: then it is only a spreadsheet's margin. */
 function namesInHeader(written: readonly string[], body: readonly HeadRow[]): (string | undefined)[] {
-  const taken = new Set(written);
-  const seen = new Set<string>();
-  const lastCopies = new Map<string, number>();
+  const unique = new UniqueNames(written);
   const names = written.map((text, place) => {
-    if (text === '' && body.every((row) => (row.cells[place]?.text ?? '') === '')) return undefined;
-    const stem = text || `column${place + 1}`;
-    let name = stem;
-    let copy = lastCopies.get(stem) ?? 1;
-    while (seen.has(name) || (name !== text && taken.has(name))) name = `${stem}_${++copy}`;
-    lastCopies.set(stem, copy);
-    seen.add(name);
-    return name;
+    if (text !== '') return unique.claim(text);
+    return body.every((row) => (row.cells[place]?.text ?? '') === '') ? undefined : unique.makeUp(`column${place + 1}`);
   });
   return names.slice(0, names.findLastIndex((name) => name !== undefined) + 1);
 }

@@ -4,7 +4,7 @@ import type { SpillwayError } from '../../errors/spillway-error.js';
 import { MAX_CSV_FIELDS, SplitMode, SplitStop, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { LINE_FEED, RETURN, settledLength, type TextSpan } from '../text/span.js';
+import { settledLength, type TextSpan } from '../text/span.js';
 import { codeOf, type TextSlices } from '../text/values.js';
 
 export interface Dialect {
@@ -127,12 +127,10 @@ export class CsvRows {
     this.#stride = kernels.csvStride(this.#rows, this.count);
   }
 
-  /** What is wrong with the row after these, if anything is known to be. */
-  get fault(): SpillwayError | undefined {
-    return this.faultOf(true);
-  }
-
-  /** As `fault`. Unless `seesAll`, a quote that is open where the bytes end is known to be closed wrongly later. */
+  /**
+   * What is wrong with the row after these, if anything is known to be. Unless `seesAll`, a quote that is open where the
+   * bytes end is known to be closed wrongly later.
+   */
   faultOf(seesAll: boolean): SpillwayError | undefined {
     const span = this.#span;
     if (this.stop === SplitStop.Starved || (this.stop === SplitStop.Full && this.count > 0)) return undefined;
@@ -291,7 +289,7 @@ export function lengthAbove(span: TextSpan, lines: number): number {
   let end = bytes.length;
   for (let left = lines; left > 0 && end > 0; left--) {
     while (end > 0 && bytes[end - 1]! <= SPACE) end--;
-    while (end > 0 && bytes[end - 1] !== LINE_FEED && bytes[end - 1] !== RETURN) end--;
+    end = span.lineStart(end);
   }
   return end;
 }

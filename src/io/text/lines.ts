@@ -28,7 +28,7 @@ export const linesDecoder: MakeDecoder<undefined, null> = (_, fields) => (arena,
 };
 
 /** Cuts a file after line breaks. */
-export async function* cutLines(window: TextWindow): AsyncGenerator<ChunkData<null>> {
+async function* cutLines(window: TextWindow): AsyncGenerator<ChunkData<null>> {
   do {
     const { bytes, isLast } = window;
     const settled = bytes.subarray(0, settledLength(bytes));

@@ -4,6 +4,7 @@ import type { Arena } from '../../../memory/arena.js';
 import type { Field, Schema } from '../../../types/data-type.js';
 import { byName, withDeclared } from '../../../types/declared-columns.js';
 import type { ExpectedColumns } from '../../table/table-schema.js';
+import { asKnown } from '../../text/column-names.js';
 import { cellError, describeCell } from './cell-errors.js';
 import { type CellReading, CellSample } from './cell-sample.js';
 import type { CellColumn } from './convert.js';
@@ -51,19 +52,9 @@ export class SheetColumns {
     return this.#nulls.has(cell.text) || this.#nulls.has(cell.text.trim());
   }
 
-  /** Letter case counts only where it tells two columns apart. */
   match(header: SheetHeader): NamedColumns {
-    const written = new Set(header.names.values());
-    const known = new Set([...this.#declared.keys(), ...this.#order]);
-    const unclaimed = new Map(
-      [...known].filter((name) => !written.has(name)).map((name) => [name.toLowerCase(), name]),
-    );
-    const names = new Map<number, string>();
-    for (const [column, name] of header.names) {
-      const alike = known.has(name) ? undefined : unclaimed.get(name.toLowerCase());
-      if (alike !== undefined) unclaimed.delete(name.toLowerCase());
-      names.set(column, alike ?? name);
-    }
+    const matched = asKnown([...header.names.values()], new Set([...this.#declared.keys(), ...this.#order]));
+    const names = new Map([...header.names.keys()].map((column, index) => [column, matched[index]!]));
     const nameOf = (column: number): string => {
       if (!names.has(column)) names.set(column, header.nameByPlace(column));
       return names.get(column)!;

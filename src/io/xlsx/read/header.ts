@@ -1,9 +1,11 @@
 // Which of a sheet's first rows is the header, and what it calls the columns. The rules are those of CSV, and
 // some more for merged cells.
+
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import { isTyped, kindOf } from '../../csv/cell-kinds.js';
 import { findHeader, type HeadRow, hasNames, textsOf } from '../../csv/header.js';
 import { continuesHeader, looksLikeData } from '../../csv/header-doubts.js';
+import { UniqueNames } from '../../text/column-names.js';
 import { columnLetters } from '../parts.js';
 import { faultError } from './cell-errors.js';
 import type { XlsxReadOptions } from './options.js';
@@ -23,32 +25,18 @@ export class SheetHeader {
   /** The columns that have a name written, from left to right. */
   readonly names = new Map<number, string>();
   readonly #left: number;
-  readonly #taken: Set<string>;
-  /** The number of the last copy of each name. */
-  readonly #copies = new Map<string, number>();
+  readonly #unique: UniqueNames;
 
   constructor(row: number, written: readonly (readonly [column: number, name: string])[], left: number) {
     this.row = row;
     this.#left = left;
-    this.#taken = new Set(written.map(([, name]) => name));
-    const seen = new Set<string>();
-    for (const [column, name] of written) {
-      this.names.set(column, seen.has(name) ? this.#unused(name) : name);
-      seen.add(name);
-    }
+    this.#unique = new UniqueNames(written.map(([, name]) => name));
+    for (const [column, name] of written) this.names.set(column, this.#unique.claim(name));
   }
 
   /** A name for a column that has none written, by its place in the table. It is to be asked for once. */
   nameByPlace(column: number): string {
-    return this.#unused(`column${column < this.#left ? columnLetters(column) : column - this.#left + 1}`);
-  }
-
-  #unused(stem: string): string {
-    let [name, copy] = [stem, this.#copies.get(stem) ?? 1];
-    while (this.#taken.has(name)) name = `${stem}_${++copy}`;
-    this.#copies.set(stem, copy);
-    this.#taken.add(name);
-    return name;
+    return this.#unique.makeUp(`column${column < this.#left ? columnLetters(column) : column - this.#left + 1}`);
   }
 }
 
