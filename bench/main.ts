@@ -9,6 +9,7 @@ import { csv } from './suites/csv.js';
 import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
+import { querySets } from './suites/query-sets.js';
 import { rows } from './suites/rows.js';
 import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
@@ -22,6 +23,7 @@ import { write } from './suites/write.js';
 const SUITES: Record<string, readonly Case[]> = {
   scan,
   tpch,
+  ...querySets,
   cold,
   lookup,
   s3,
@@ -37,10 +39,8 @@ const SUITES: Record<string, readonly Case[]> = {
 };
 
 const { settings, cases, chart } = parseOptions(process.argv.slice(2), SUITES);
-const { scale, threads, runs } = settings;
-console.log(
-  `Scale ${scale}, ${threads} threads, medians of ${runs} runs. Node ${process.version}, ${cpus()[0]?.model}.`,
-);
+const { scale, threads } = settings;
+console.log(`Scale ${scale}, ${threads} threads. Node ${process.version}, ${cpus()[0]?.model}.`);
 
 for (const { name, measure } of cases) {
   console.log(`\n${name}`);

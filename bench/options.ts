@@ -7,6 +7,9 @@ const OPTIONS = {
   runs: { type: 'string', default: '7' },
   suite: { type: 'string', multiple: true },
   only: { type: 'string', multiple: true },
+  query: { type: 'string', default: '' },
+  'warm-up': { type: 'string', default: '1' },
+  'no-polars': { type: 'boolean', default: false },
   chart: { type: 'boolean', default: false },
 } as const;
 
@@ -16,7 +19,12 @@ const USAGE = `Usage: npm run bench -- [options]
   --runs <count>     timed runs for each engine, after the warm-up (${OPTIONS.runs.default})
   --suite <name>     only this suite; may be repeated
   --only <text>      only the cases whose name holds this text; may be repeated
-  --chart            record these cases' ratios to DuckDB in bench/ratios.json, and redraw docs/benchmarks.svg`;
+  --chart            record these cases' ratios to DuckDB in bench/ratios.json, and redraw docs/benchmarks.svg
+
+In the suites of many queries, each query runs in a fresh process, and three runs are timed:
+  --query <pattern>  only the queries whose name matches this regular expression
+  --warm-up <count>  runs before the timed ones (${OPTIONS['warm-up'].default})
+  --no-polars        leave nodejs-polars out`;
 
 type Suites = Record<string, readonly Case[]>;
 
@@ -28,6 +36,9 @@ export function parseOptions(args: string[], suites: Suites): { settings: Settin
       scale: positive('scale', values.scale, 'number'),
       threads: positive('threads', values.threads, 'integer'),
       runs: positive('runs', values.runs, 'integer'),
+      warmUp: positive('warm-up', values['warm-up'], 'integer'),
+      query: new RegExp(values.query, 'i'),
+      polars: !values['no-polars'],
     };
     const cases = selectCases(suites, values.suite ?? Object.keys(suites), values.only ?? ['']);
     return { settings, cases, chart: values.chart };

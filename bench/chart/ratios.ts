@@ -4,7 +4,7 @@ import type { Settings } from '../harness/case.js';
 import type { Report } from '../harness/report.js';
 
 /** Spillway's time for one case as a multiple of DuckDB's, and how it was measured. */
-export interface Ratio extends Settings {
+export interface Ratio extends Pick<Settings, 'scale' | 'threads'> {
   readonly ratio: number;
   readonly node: string;
   readonly cpu: string;
@@ -19,11 +19,11 @@ export const AGAINST_DUCKDB = 'time of Spillway / DuckDB';
 const FILE = new URL('../ratios.json', import.meta.url);
 
 /** The ratio in a report, if it has one. */
-export function ratioIn(report: Report, settings: Settings): Ratio | undefined {
+export function ratioIn(report: Report, { scale, threads }: Settings): Ratio | undefined {
   const target = report.targets.find(({ name }) => name.startsWith(AGAINST_DUCKDB));
   if (!target) return undefined;
   const ratio = Number(target.value.toPrecision(3));
-  return { ratio, ...settings, node: process.version, cpu: cpus()[0]?.model ?? 'an unknown processor' };
+  return { ratio, scale, threads, node: process.version, cpu: cpus()[0]?.model ?? 'an unknown processor' };
 }
 
 /** Replaces one case's entry in the file, and gives all the entries. A case with no ratio loses its old one. */

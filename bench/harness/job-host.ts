@@ -1,15 +1,21 @@
-// The program in a job's process: it runs each job that it is sent, and answers with the outcome.
+// The program in a job's process: it loads the job, runs it on each input that it is sent, and answers with the outcome.
 import { readFileSync } from 'node:fs';
 import type { Job, Outcome } from './job.js';
 
+const { [process.argv[3]!]: work } = await import(process.argv[2]!);
+
 // A job that fails is an unhandled rejection, so Node prints its stack and ends the process.
-process.on('message', async ({ module, name, input }: Job<unknown>) => {
-  const { [name]: work } = await import(module);
+process.on('message', async ({ input }: Pick<Job<unknown>, 'input'>) => {
+  const usage = process.cpuUsage();
   const start = performance.now();
   const result = await work(input);
   const milliseconds = performance.now() - start;
-  process.send!({ result, milliseconds, peakRss: peakRss() } satisfies Outcome<unknown>);
+  const { user, system } = process.cpuUsage(usage);
+  const cpuMilliseconds = (user + system) / 1000;
+  process.send!({ result, milliseconds, cpuMilliseconds, peakRss: peakRss() } satisfies Outcome<unknown>);
 });
+
+process.send!('loaded');
 
 process.on('disconnect', () => process.exit());
 

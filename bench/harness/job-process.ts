@@ -14,23 +14,34 @@ export class JobProcess<Result> {
 
   private constructor(host: URL, job: Job<Result>) {
     this.#job = job;
-    this.#child = fork(host, { execArgv: [], serialization: 'advanced', env: { ...process.env, ...ENVIRONMENT } });
+    this.#child = fork(host, [job.module, job.name], {
+      execArgv: [],
+      serialization: 'advanced',
+      env: { ...process.env, ...ENVIRONMENT },
+    });
     this.#exit = once(this.#child, 'exit');
   }
 
+  /** Resolves once the job's module has loaded, so that loading it slows no other process's run. */
   static async start<Result>(job: Job<Result>): Promise<JobProcess<Result>> {
     const [host, module] = await Promise.all([compile(HOST), compile(job.module)]);
-    return new JobProcess(host, { ...job, module: module.href });
+    const started = new JobProcess<Result>(host, { ...job, module: module.href });
+    await started.#nextMessage();
+    return started;
   }
 
   /** Runs the job once more, perhaps with another input. */
-  async run(input = this.#job.input): Promise<Outcome<Result>> {
-    this.#child.send({ ...this.#job, input });
+  run(input = this.#job.input): Promise<Outcome<Result>> {
+    this.#child.send({ input });
+    return this.#nextMessage() as Promise<Outcome<Result>>;
+  }
+
+  async #nextMessage(): Promise<unknown> {
     const death = this.#exit.then(([code, signal]) => {
       throw new Error(`The process of job "${this.#job.name}" ended with ${signal ?? `code ${code}`}.`);
     });
-    const [outcome] = await Promise.race([once(this.#child, 'message'), death]);
-    return outcome;
+    const [message] = await Promise.race([once(this.#child, 'message'), death]);
+    return message;
   }
 
   async stop(): Promise<void> {

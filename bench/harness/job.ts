@@ -13,6 +13,8 @@ export interface Job<Result> {
 export interface Outcome<Result> {
   readonly result: Result;
   readonly milliseconds: number;
+  /** Processor time, on all threads. */
+  readonly cpuMilliseconds: number;
   /** In bytes, over the life of the process so far. */
   readonly peakRss: number;
 }

@@ -23,3 +23,5 @@ export const spillwayText = jobsIn<typeof import('./spillway-text.js')>(beside('
 export const spillwayTpch = jobsIn<typeof import('./spillway-tpch.js')>(beside('spillway-tpch.ts'));
 export const spillwayWindows = jobsIn<typeof import('./spillway-windows.js')>(beside('spillway-windows.ts'));
 export const spillwayRows = jobsIn<typeof import('./spillway-rows.js')>(beside('spillway-rows.ts'));
+export const spillwayQueries = jobsIn<typeof import('./spillway-queries.js')>(beside('spillway-queries.ts'));
+export const polars = jobsIn<typeof import('./polars.js')>(beside('polars.ts'));

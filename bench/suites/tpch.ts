@@ -1,10 +1,11 @@
-import { AGAINST_DUCKDB } from '../chart/ratios.js';
 import { type Answer, checkAnswer } from '../harness/answer.js';
 import type { Case, Settings } from '../harness/case.js';
 import { JobProcess } from '../harness/job-process.js';
 import { median } from '../harness/race.js';
+import { geometricMean, raceQueries } from '../harness/race-queries.js';
 import { mebibytes, milliseconds, times } from '../harness/units.js';
 import { duckdb, spillwayTpch } from '../jobs/index.js';
+import { viewsFor } from '../queries/data.js';
 import { tpchTables } from '../tpch/generate.js';
 import { parametersAt, QUERIES, TABLE_NAMES, viewsOver } from '../tpch/queries/index.js';
 
@@ -12,13 +13,10 @@ import { parametersAt, QUERIES, TABLE_NAMES, viewsOver } from '../tpch/queries/i
 const WARM_UP_PASSES = 2;
 const GROWTH = { factor: 10, memory: '512MiB', limit: 13 };
 
-const geometricMean = (values: readonly number[]): number =>
-  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
-
 /** The median time of each query. Each engine has one process for them all, and the two take turns. */
-async function timeQueries({ scale, threads, runs }: Settings, warmUp: number, memory?: string) {
+async function timeQueries({ scale, threads, runs }: Settings, warmUp: number, memory: string) {
   const paths = await tpchTables(TABLE_NAMES, { scale });
-  const settings: Record<string, string> = memory ? { memory_limit: memory } : {};
+  const settings = { memory_limit: memory };
   const jobs = QUERIES.map((query, position) => ({
     peer: duckdb('query', { sql: query.sql(parametersAt(scale)), threads, settings, setup: viewsOver(paths) }),
     own: spillwayTpch('query', { position, paths, scale, threads, memory }),
@@ -51,26 +49,17 @@ export const tpch: readonly Case[] = [
   {
     name: 'the 22 queries',
     async measure(settings) {
-      const { medians } = await timeQueries(settings, WARM_UP_PASSES);
-      const ratios = medians.map(({ peer, own }) => own / peer);
-      return {
-        table: medians.map(({ peer, own }, position) => ({
-          query: `Q${position + 1}`,
-          DuckDB: milliseconds(peer),
-          Spillway: milliseconds(own),
-          'of DuckDB': times(own / peer),
-        })),
-        targets: [
-          {
-            name: `${AGAINST_DUCKDB}, geometric mean`,
-            value: geometricMean(ratios),
-            bound: 'at most',
-            limit: 1.5,
-            unit: times,
-          },
-          { name: 'greatest ratio', value: Math.max(...ratios), bound: 'at most', limit: 3, unit: times },
-        ],
-      };
+      const { scale, threads } = settings;
+      const paths = await tpchTables(TABLE_NAMES, { scale });
+      const jobs = QUERIES.map((query, position) => {
+        const sql = query.sql(parametersAt(scale));
+        const DuckDB = duckdb('query', { sql, threads, setup: viewsFor(sql, paths) });
+        return {
+          name: `Q${position + 1}`,
+          engines: { DuckDB, Spillway: spillwayTpch('query', { position, paths, scale, threads }) },
+        };
+      });
+      return raceQueries(jobs, settings, { mean: 0.8 });
     },
   },
   {

@@ -4,8 +4,8 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { openDuckDB } from '../duckdb.js';
+import { RANDOM_MACROS } from '../random.js';
 import { sqlText } from '../sql.js';
-import { RANDOM_MACROS } from './random.js';
 import { relations, sizesAt } from './relations.js';
 import { TABLES, type TableName } from './tables.js';
 import { TEXT_MACROS } from './text.js';
@@ -86,6 +86,6 @@ export async function writeAtomically(path: string, write: (draft: string) => Pr
     await write(draft);
     await rename(draft, path);
   } finally {
-    await rm(draft, { force: true });
+    await rm(draft, { force: true, recursive: true });
   }
 }
