@@ -2,6 +2,7 @@ import {
   type DuckDBConnection,
   DuckDBDateValue,
   DuckDBDecimalValue,
+  DuckDBTimestampValue,
   DuckDBTypeId,
   type DuckDBValue,
 } from '@duckdb/node-api';
@@ -80,6 +81,7 @@ export async function rows({ path, threads }: { readonly path: string; readonly 
 function toPlain(value: DuckDBValue, type: DuckDBTypeId): unknown {
   if (value instanceof DuckDBDecimalValue) return value.toString();
   if (value instanceof DuckDBDateValue) return new Date(value.days * MILLISECONDS_PER_DAY);
+  if (value instanceof DuckDBTimestampValue) return new Date(Number(value.micros / 1000n));
   const isFloat = type === DuckDBTypeId.DOUBLE || type === DuckDBTypeId.FLOAT;
   return typeof value === 'number' && !isFloat ? BigInt(value) : value;
 }

@@ -1,4 +1,4 @@
-import pl from 'nodejs-polars';
+import * as pl from 'nodejs-polars';
 import type { Answer } from '../harness/answer.js';
 import type { Locations } from '../queries/query-set.js';
 import { QUERY_SETS } from '../queries/sets.js';
