@@ -49,7 +49,13 @@ function sourceFiles(): string[] {
 
 /** Changes whenever the output would. */
 function fingerprint(): string {
-  const inputs = [...sourceFiles(), 'src/kernels/codes.ts', 'scripts/build-kernels.ts', 'package-lock.json'];
+  const inputs = [
+    ...sourceFiles(),
+    'src/kernels/codes.ts',
+    'src/kernels/heap-layout.ts',
+    'scripts/build-kernels.ts',
+    'package-lock.json',
+  ];
   return `// ${inputs.reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256')).digest('hex')}\n`;
 }
 

@@ -1,7 +1,7 @@
 import { SpillwayError } from '../errors/spillway-error.js';
-import { ACCOUNT_SIZE, canCharge, charge, fairShareOf, freeIn, guarantee, parentOf, Word } from './account-tree.js';
+import { ACCOUNT_SIZE, AccountField, Control } from '../kernels/heap-layout.js';
 import { type Allocator, blockSize } from './allocator.js';
-import { type Address, type Heap, Layout } from './heap.js';
+import type { Address, Heap } from './heap.js';
 import { formatSize } from './sizes.js';
 
 export function outOfMemory(bytes: number): SpillwayError {
@@ -14,9 +14,6 @@ export function isOutOfMemory(error: unknown): error is SpillwayError {
 
 /** A run is under memory pressure once it holds this much of its share. The rest is for what cannot wait. */
 const PRESSURE = 0.8;
-
-/** The heap's own account lasts as long as the heap, so it lies among the control words. */
-const ROOT = Layout.CONTROL + 1024;
 
 /** Fractions would not cancel exactly, and the budget would never return to zero. */
 const whole = Math.ceil;
@@ -36,15 +33,15 @@ export class Account {
     const address = allocator.tryAllocate(0, ACCOUNT_SIZE);
     if (address === 0) throw outOfMemory(ACCOUNT_SIZE);
     allocator.heap.kernels.fill(address, 0, ACCOUNT_SIZE);
-    allocator.heap.setF64(address + Word.Limit, limit);
-    allocator.heap.setF64(address + Word.Parent, parent?.address ?? 0);
+    allocator.heap.setF64(address + AccountField.Limit, limit);
+    allocator.heap.setF64(address + AccountField.Parent, parent?.address ?? 0);
     return new Account(allocator, address);
   }
 
   /** The account that all budgets on a heap are beneath. */
   static openRoot(allocator: Allocator, limit: number): Account {
-    allocator.heap.setF64(ROOT + Word.Limit, limit);
-    return new Account(allocator, ROOT);
+    allocator.heap.setF64(Control.RootAccount + AccountField.Limit, limit);
+    return new Account(allocator, Control.RootAccount);
   }
 
   constructor(allocator: Allocator, address: Address) {
@@ -54,48 +51,48 @@ export class Account {
   }
 
   get limit(): number {
-    return this.heap.f64(this.address + Word.Limit);
+    return this.heap.f64(this.address + AccountField.Limit);
   }
 
   /** The bytes of its limit that are neither used nor guaranteed to a run. */
   get free(): number {
-    return freeIn(this.heap, this.address);
+    return this.heap.kernels.freeInAccount(this.address);
   }
 
   get used(): number {
-    return this.heap.f64(this.address + Word.Used);
+    return this.heap.f64(this.address + AccountField.Used);
   }
 
   get reserved(): number {
-    return this.heap.f64(this.address + Word.Reserved);
+    return this.heap.f64(this.address + AccountField.Reserved);
   }
 
   get peak(): number {
-    return this.heap.f64(this.address + Word.Peak);
+    return this.heap.f64(this.address + AccountField.Peak);
   }
 
   /** The size of the last block that `allocate` failed for, or 0. */
   get refused(): number {
-    return this.heap.f64(this.address + Word.Refused);
+    return this.heap.f64(this.address + AccountField.Refused);
   }
 
   /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
   get fairShare(): number {
-    return this.allocator.locked(() => fairShareOf(this.heap, parentOf(this.heap, this.address)));
+    return this.heap.kernels.fairShareOfRun(this.#parent);
   }
 
   /** For an operator's account: how much it may hold, on all threads together, before it must spill. */
   get allowance(): number {
-    return this.heap.f64(this.address + Word.Allowance) * this.fairShare;
+    return this.heap.f64(this.address + AccountField.Allowance) * this.fairShare;
   }
 
   set allowance(bytes: number) {
-    this.heap.setF64(this.address + Word.Allowance, bytes / this.fairShare);
+    this.heap.setF64(this.address + AccountField.Allowance, bytes / this.fairShare);
   }
 
   /** For an operator's account: whether memory is so short that whatever can be given back should be. */
   get underPressure(): boolean {
-    return this.heap.f64(parentOf(this.heap, this.address) + Word.Used) > PRESSURE * this.fairShare;
+    return this.heap.f64(this.#parent + AccountField.Used) > PRESSURE * this.fairShare;
   }
 
   /** The same account, with `regionBytes` of its own. */
@@ -112,54 +109,36 @@ export class Account {
   allocate(bytes: number): Address {
     const address = this.tryAllocate(bytes);
     if (address !== 0) return address;
-    if (this.address !== 0) this.heap.setF64(this.address + Word.Refused, bytes);
+    if (this.address !== 0) this.heap.setF64(this.address + AccountField.Refused, bytes);
     throw outOfMemory(blockSize(bytes));
   }
 
   /** Counts memory that lives outside the heap, if there is room for it. */
   tryGrow(estimate: number): boolean {
-    const bytes = whole(estimate);
-    return this.allocator.locked(() => {
-      const granted = canCharge(this.heap, this.address, bytes);
-      if (granted) charge(this.heap, this.address, bytes);
-      return granted;
-    });
+    return this.heap.kernels.chargeAccount(this.address, whole(estimate)) !== 0;
   }
 
   shrink(bytes: number): void {
-    this.allocator.locked(() => charge(this.heap, this.address, -whole(bytes)));
+    this.heap.kernels.chargeAccount(this.address, -whole(bytes));
   }
 
   /** Reserves the least that the holder can work with, so that nothing else can take it, if there is room for it. */
   tryReserve(estimate: number): boolean {
-    const bytes = whole(estimate);
-    const { heap, address } = this;
-    return this.allocator.locked(() => {
-      const cost = Math.max(this.used, bytes) - Math.max(this.used, this.reserved);
-      const parent = parentOf(heap, address);
-      if (!canCharge(heap, parent, cost)) return false;
-      heap.setF64(address + Word.Reserved, bytes);
-      charge(heap, parent, cost);
-      return true;
-    });
+    return this.heap.kernels.reserveForAccount(this.address, whole(estimate)) !== 0;
   }
 
   /** For a run's account: keeps `estimate` bytes from other runs, or as many as there is room for. Returns how many. */
   guarantee(estimate: number): number {
-    const { heap, address } = this;
-    return this.allocator.locked(() => {
-      guarantee(heap, address, 0);
-      const budget = parentOf(heap, address);
-      const room = Math.min(freeIn(heap, budget), freeIn(heap, parentOf(heap, budget)));
-      const bytes = Math.min(whole(estimate), this.used + room);
-      guarantee(heap, address, bytes);
-      return bytes;
-    });
+    return this.heap.kernels.guaranteeToRun(this.address, whole(estimate));
   }
 
   /** Ends the reservation. An account that still has blocks stays open for them, and keeps showing in its budget. */
   close(): void {
     this.tryReserve(0);
     if (this.used === 0) this.allocator.release(this.address);
+  }
+
+  get #parent(): Address {
+    return this.heap.f64(this.address + AccountField.Parent);
   }
 }

@@ -1,15 +1,7 @@
 import type { Kernels } from '../kernels/module.generated.js';
 import type { Account } from './account.js';
-import { blockSize } from './allocator.js';
 import { Freeable } from './freeable.js';
 import type { Address, Heap } from './heap.js';
-
-/** Rounds up by at most an eighth, so that a block for one batch is likely to suit the next. */
-function sizeClass(bytes: number): number {
-  const size = blockSize(bytes);
-  const step = 1 << Math.max(10, 28 - Math.clz32(size));
-  return Math.ceil(size / step) * step - (size - bytes);
-}
 
 /**
  * The blocks that one step needs for one batch. They are let go together, so code that computes a batch never frees.
@@ -19,9 +11,10 @@ export class Arena extends Freeable {
   readonly account: Account;
   readonly heap: Heap;
   readonly kernels: Kernels;
-  #own: Address[] = [];
-  #held: Address[] = [];
-  #spare = new Map<number, Address[]>();
+  readonly #held: Address[] = [];
+  /** The ends of the list in `kernels/assembly/memory/arenas.ts`. */
+  #first: Address = 0;
+  #last: Address = 0;
 
   constructor(account: Account) {
     super();
@@ -32,13 +25,11 @@ export class Arena extends Freeable {
 
   /** Room for `bytes`, holding anything, until the next `reset`. */
   allocate(bytes: number): Address {
-    const wanted = sizeClass(bytes);
-    let address = this.#spare.get(blockSize(wanted))?.pop() ?? this.account.tryAllocate(wanted);
-    if (address === 0) {
-      this.#dropSpares();
-      address = this.account.allocate(bytes);
-    }
-    this.#own.push(address);
+    const address =
+      this.kernels.allocateInArena(this.account.address, this.#first, this.#last, bytes) >>> 0 ||
+      this.#allocateExactly(bytes);
+    if (this.#last === 0) this.#first = address;
+    this.#last = address;
     return address;
   }
 
@@ -66,32 +57,27 @@ export class Arena extends Freeable {
   }
 
   reset(): void {
-    const { allocator } = this.account;
-    this.#dropSpares();
-    for (const address of this.#held.splice(0)) allocator.release(address);
-    for (const address of this.#own.splice(0)) {
-      if (!allocator.isSole(address)) {
-        allocator.release(address);
-        continue;
-      }
-      allocator.poison(address);
-      const size = blockSize(allocator.capacityOf(address));
-      const spares = this.#spare.get(size);
-      if (spares) spares.push(address);
-      else this.#spare.set(size, [address]);
-    }
+    while (this.#held.length > 0) this.account.allocator.release(this.#held.pop()!);
+    if (this.#first !== 0) this.#first = this.kernels.resetArena(this.#first, this.#last) >>> 0;
+    this.#last = 0;
   }
 
   /** Gives everything back. The arena can still be used. */
   free(): void {
     this.reset();
-    this.#dropSpares();
+    this.#releaseSpares();
   }
 
-  #dropSpares(): void {
-    if (this.#spare.size === 0) return;
-    for (const spares of this.#spare.values()) for (const address of spares) this.account.allocator.release(address);
-    // Clearing a long-lived map would leave its table in V8's old space, for each batch.
-    this.#spare = new Map();
+  /** For when memory is short. */
+  #allocateExactly(bytes: number): Address {
+    this.#releaseSpares();
+    const address = this.account.allocate(bytes);
+    this.kernels.appendToArena(this.#last, address);
+    return address;
+  }
+
+  #releaseSpares(): void {
+    if (this.#first !== 0) this.kernels.releaseSpares(this.#first, this.#last);
+    if (this.#last === 0) this.#first = 0;
   }
 }

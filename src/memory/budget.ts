@@ -1,7 +1,7 @@
 import { totalmem } from 'node:os';
 import { wrongOption } from '../errors/options.js';
+import { AccountField } from '../kernels/heap-layout.js';
 import { Account } from './account.js';
-import { fairShareOf, heldBy, Word } from './account-tree.js';
 import { AdmissionQueue, type Claim, nextTurn, type QueuedRun } from './admission.js';
 import type { Allocator } from './allocator.js';
 import { currentDepth, trackingNested } from './nesting.js';
@@ -108,8 +108,8 @@ function openRoot(limit: number, parent: Account): Root {
   const { heap, allocator } = parent;
   const account = Account.open(allocator, limit, parent);
   function count(runs: number, change: 1 | -1): void {
-    heap.setF64(account.address + Word.Runs, runs);
-    const budgeted = parent.address + Word.Budgeted;
+    heap.setF64(account.address + AccountField.Runs, runs);
+    const budgeted = parent.address + AccountField.Budgeted;
     if (runs === (change === 1 ? 1 : 0)) heap.setF64(budgeted, heap.f64(budgeted) + change * limit);
   }
   return { queue: new AdmissionQueue(account, 'budget', count), members: 0 };
@@ -141,7 +141,7 @@ export function joinBudget(
   let lent = 0;
   let wasShared = false;
   function fairShare(): number {
-    const whole = allocator.locked(() => fairShareOf(allocator.heap, account.address));
+    const whole = allocator.heap.kernels.fairShareOfRun(account.address);
     wasShared ||= whole < budget.limit;
     // The share shrinks as other runs come, and the steps still need some of it.
     return Math.max(whole - lent, whole / 2);
@@ -158,7 +158,7 @@ export function joinBudget(
       fairShare();
       return wasShared;
     },
-    available: () => root.queue.account.free + heldBy(allocator.heap, account.address) - account.used,
+    available: () => root.queue.account.free + allocator.heap.kernels.heldByRun(account.address) - account.used,
     runs: () => root.queue.runs,
     admit: (claim, signal) => AdmissionQueue.admit(queued, claim, signal),
     fairShare,

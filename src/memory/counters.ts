@@ -1,3 +1,4 @@
+import type { Kernels } from '../kernels/module.generated.js';
 import { Account } from './account.js';
 import type { Allocator } from './allocator.js';
 import type { Address } from './heap.js';
@@ -19,11 +20,13 @@ const COUNTS = [
 ] as const;
 export type Count = (typeof COUNTS)[number];
 
+const OFFSETS = Object.fromEntries(COUNTS.map((count, index) => [count, 8 * index])) as Record<Count, number>;
 const COUNTERS_SIZE = 8 * COUNTS.length;
 
 /** Counters for the stats, in the heap so that every thread adds to the same ones. */
 export class Counters {
-  readonly #counts: BigInt64Array;
+  readonly #kernels: Kernels;
+  readonly #address: Address;
 
   /** The address of new counters, which are charged to nobody. The caller releases it. */
   static allocate(allocator: Allocator): Address {
@@ -33,14 +36,15 @@ export class Counters {
   }
 
   constructor({ heap }: Allocator, address: Address) {
-    this.#counts = heap.view(BigInt64Array, address, COUNTS.length);
+    this.#kernels = heap.kernels;
+    this.#address = address;
   }
 
   add(count: Count, amount: number): void {
-    Atomics.add(this.#counts, COUNTS.indexOf(count), BigInt(amount));
+    this.#kernels.addToCounter(this.#address + OFFSETS[count], amount);
   }
 
   get(count: Count): number {
-    return Number(Atomics.load(this.#counts, COUNTS.indexOf(count)));
+    return this.#kernels.readCounter(this.#address + OFFSETS[count]);
   }
 }

@@ -1,5 +1,4 @@
 import type { Address, Heap } from './heap.js';
-import { Lock } from './lock.js';
 
 // Shared state:  | lock: u32 | unused | file's end: f64 | a u32 count per class | a stack of f64 offsets per class |
 const END = 8;
@@ -24,7 +23,6 @@ function classOf(bytes: number): { index: number; size: number } {
 export class Extents {
   readonly #heap: Heap;
   readonly #state: Address;
-  readonly #lock: Lock;
 
   static clear(heap: Heap, state: Address): void {
     heap.kernels.fill(state, 0, STACKS);
@@ -33,14 +31,13 @@ export class Extents {
   constructor(heap: Heap, state: Address) {
     this.#heap = heap;
     this.#state = state;
-    this.#lock = new Lock(heap.view(Int32Array, state, 1));
   }
 
   /** The offset of room for `bytes`, or undefined if the file would pass `limit`. */
   take(bytes: number, limit: number): number | undefined {
     const heap = this.#heap;
     const { index, size } = classOf(bytes);
-    return this.#lock.during(() => {
+    return this.#locked(() => {
       const count = heap.u32(this.#state + COUNTS + 4 * index);
       if (count > 0) {
         heap.setU32(this.#state + COUNTS + 4 * index, count - 1);
@@ -56,12 +53,20 @@ export class Extents {
   give(offset: number, bytes: number): void {
     const heap = this.#heap;
     const { index } = classOf(bytes);
-    this.#lock.during(() => {
+    this.#locked(() => {
       const count = heap.u32(this.#state + COUNTS + 4 * index);
       if (count === DEPTH) return;
       heap.setF64(this.#slot(index, count), offset);
       heap.setU32(this.#state + COUNTS + 4 * index, count + 1);
     });
+  }
+
+  #locked<Result>(action: () => Result): Result {
+    const { kernels } = this.#heap;
+    kernels.lock(this.#state);
+    const result = action();
+    kernels.unlock(this.#state);
+    return result;
   }
 
   #slot(index: number, position: number): Address {

@@ -1,4 +1,5 @@
 import { SpillwayError } from '../errors/spillway-error.js';
+import { FIRST_BLOCK, HEAP_END, HeapFault } from '../kernels/heap-layout.js';
 import type { Kernels } from '../kernels/module.generated.js';
 
 /** An offset into the heap. It means the same on every thread. 0 is no address. */
@@ -10,19 +11,6 @@ export interface Span {
   readonly length: number;
 }
 
-/**
- * The heap, from address 0:
- *
- *   | the kernels' constants | control words | page table | blocks, up to `END` |
- */
-export const Layout = {
-  CONTROL: 0x30000,
-  PAGE_TABLE: 0x40000,
-  BLOCKS: 0x1040000,
-  /** Short of 4 GiB, so that an address plus a small length never wraps. */
-  END: 0xffe00000,
-} as const;
-
 const WASM_PAGE = 65536;
 /** Growing interrupts every thread, so it is done in large steps. Pages cost nothing until they are touched. */
 const GROWTH = 32 * 2 ** 20;
@@ -33,6 +21,12 @@ const READ_MARGIN = 4096;
 export interface SharedHeap {
   readonly memory: WebAssembly.Memory;
   readonly module: WebAssembly.Module;
+}
+
+function fail(fault: HeapFault): never {
+  throw fault === HeapFault.LockAbandoned
+    ? new SpillwayError('IO', 'A thread stopped while it held the memory allocator.')
+    : new Error('A block of the heap was released twice.');
 }
 
 /** One thread's window on the shared memory that holds all data, with the kernels that work on it. */
@@ -47,7 +41,7 @@ export class Heap {
   static create(module: WebAssembly.Module): Heap {
     try {
       const memory = new WebAssembly.Memory({
-        initial: (Layout.BLOCKS + GROWTH) / WASM_PAGE,
+        initial: (FIRST_BLOCK + GROWTH) / WASM_PAGE,
         maximum: 65536,
         shared: true,
       });
@@ -63,23 +57,10 @@ export class Heap {
 
   constructor(shared: SharedHeap) {
     this.shared = shared;
-    const instance = new WebAssembly.Instance(shared.module, { env: { memory: shared.memory } });
+    const host = { fail, growTo: (end: number) => this.#growTo(end >>> 0) };
+    const instance = new WebAssembly.Instance(shared.module, { env: { memory: shared.memory }, host });
     this.kernels = instance.exports as unknown as Kernels;
     this.#reach(1);
-  }
-
-  /** Makes addresses below `end` exist, unless the system refuses. Call it under the allocator's lock. */
-  growTo(end: Address): boolean {
-    this.#reach(end + READ_MARGIN);
-    const missing = end + READ_MARGIN - this.#size;
-    if (missing <= 0) return true;
-    const step = Math.min(missing + GROWTH, Layout.END + WASM_PAGE - this.#size);
-    try {
-      this.shared.memory.grow(Math.ceil(step / WASM_PAGE));
-      return true;
-    } catch {
-      return false;
-    }
   }
 
   u32(at: Address): number {
@@ -126,6 +107,20 @@ export class Heap {
   /** Copies bytes out, to memory that the garbage collector owns. */
   read(at: Address, length: number): Buffer {
     return Buffer.allocUnsafeSlow(length).fill(length > 0 ? this.bytes(at, length) : 0);
+  }
+
+  /** Makes addresses below `end` exist, unless the system refuses. It is called under the allocator's lock. */
+  #growTo(end: Address): boolean {
+    this.#reach(end + READ_MARGIN);
+    const missing = end + READ_MARGIN - this.#size;
+    if (missing <= 0) return true;
+    const step = Math.min(missing + GROWTH, HEAP_END + WASM_PAGE - this.#size);
+    try {
+      this.shared.memory.grow(Math.ceil(step / WASM_PAGE));
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** This thread's views lag behind another thread's growth until `grow(0)` renews them. */

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
+import { FIRST_BLOCK, HEAP_END } from '../../src/kernels/heap-layout.js';
 import { kernelModule } from '../../src/kernels/load.js';
 import { Account } from '../../src/memory/account.js';
 import { Allocator, blockSize } from '../../src/memory/allocator.js';
-import { Heap, Layout } from '../../src/memory/heap.js';
+import { Heap } from '../../src/memory/heap.js';
 import { GIB, KIB, MIB } from '../../src/memory/sizes.js';
 
 const fresh = () => new Allocator(Heap.create(kernelModule()));
@@ -91,13 +92,13 @@ describe('the allocator', () => {
   it('refuses what the heap cannot hold, and carries on', () => {
     const allocator = fresh();
     expect(allocator.tryAllocate(0, 5 * GIB)).toBe(0);
-    expect(allocator.tryAllocate(0, Layout.END - MIB)).toBe(0);
+    expect(allocator.tryAllocate(0, HEAP_END - MIB)).toBe(0);
     vi.spyOn(allocator.heap.shared.memory, 'grow').mockImplementation((pages) => {
       if (pages > 0) throw new RangeError('Unable to grow instance memory');
       return 0;
     });
     expect(allocator.tryAllocate(0, GIB)).toBe(0);
-    expect(allocator.tryAllocate(0, 1)).toBe(Layout.BLOCKS + HEADER);
+    expect(allocator.tryAllocate(0, 1)).toBe(FIRST_BLOCK + HEADER);
   });
 
   it.each([Number.NaN, -1, -5000])('rejects a size of %d', (bytes) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { Engine } from '../../src/exec/run/engine.js';
 import { col, count, from, scanParquet } from '../../src/index.js';
-import { Layout } from '../../src/memory/heap.js';
+import { FIRST_BLOCK, HEAP_END } from '../../src/kernels/heap-layout.js';
 import { GIB, MIB } from '../../src/memory/sizes.js';
 import { writeSales } from '../support/numbered-files.js';
 import { SETTINGS } from '../support/settings.js';
@@ -17,7 +17,7 @@ const QUERY = `
 describe.each([
   ['across 2 GiB', 2 * GIB - 100_000, 'gzip'],
   ['above 2 GiB', 2 * GIB, 'snappy'],
-  ['near 4 GiB', Layout.END - 64 * MIB, 'zstd'],
+  ['near 4 GiB', HEAP_END - 64 * MIB, 'zstd'],
 ])('%s', async (_, start, codec) => {
   const path = join(folder, `${codec}.parquet`);
   const expected = await writeSales(path, codec, QUERY);
@@ -27,9 +27,9 @@ describe.each([
     const { allocator } = Engine.current();
     // Pages cost nothing until they are touched, as poisoning would.
     allocator.poisoning = false;
-    const filler = allocator.tryAllocate(0, start - Layout.BLOCKS);
+    const filler = allocator.tryAllocate(0, start - FIRST_BLOCK);
     allocator.poisoning = true;
-    expect(filler).toBe(Layout.BLOCKS + 64);
+    expect(filler).toBe(FIRST_BLOCK + 64);
     return () => {
       allocator.poisoning = false;
       allocator.release(filler);

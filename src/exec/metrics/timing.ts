@@ -12,20 +12,31 @@ export function addTime({ counters }: Clock, start: number, sign = 1): void {
 }
 
 /** Counts the time that each item takes to come as the step's own. `onItem` sees each before it is passed on. */
-export async function* timed<Item>(
+export function timed<Item>(
   items: AsyncIterable<Item>,
   clock: Clock,
   sign = 1,
   onItem?: (item: Item) => void,
 ): AsyncIterable<Item> {
-  let start = performance.now();
-  for await (const item of items) {
-    addTime(clock, start, sign);
-    onItem?.(item);
-    yield item;
-    start = performance.now();
-  }
-  addTime(clock, start, sign);
+  // Two of these lie between any two operators, and a generator would cost each batch several promises.
+  return {
+    [Symbol.asyncIterator](): AsyncIterator<Item> {
+      const iterator = items[Symbol.asyncIterator]();
+      let start = 0;
+      const arrived = (result: IteratorResult<Item>): IteratorResult<Item> => {
+        addTime(clock, start, sign);
+        if (!result.done) onItem?.(result.value);
+        return result;
+      };
+      return {
+        next() {
+          start = performance.now();
+          return iterator.next().then(arrived);
+        },
+        return: async () => (await iterator.return?.()) ?? { done: true, value: undefined },
+      };
+    },
+  };
 }
 
 /** The input of a timed step, whose time is not the step's own. */

@@ -5,6 +5,7 @@ import { afterEach, beforeEach, expect, it } from 'vitest';
 import { openDuckDB } from '../../../bench/duckdb.js';
 import { Engine } from '../../../src/exec/run/engine.js';
 import { col, SpillwayError, scanParquet } from '../../../src/index.js';
+import { Arena } from '../../../src/memory/arena.js';
 import { buildParquet } from '../../support/parquet-builder.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
 import { randomFile, randomShape, seeded } from './random-files.js';
@@ -19,6 +20,7 @@ const folder = temporaryFolder();
 
 const PADDING = 64;
 const GUARD = Buffer.alloc(1024, 0x5a);
+const allocateInArena = Arena.prototype.allocate;
 let allocator;
 let poison;
 let overruns;
@@ -47,9 +49,17 @@ beforeEach(() => {
       real.release.call(allocator, address);
     },
   });
+  // An arena's kernels would go past the methods above.
+  Arena.prototype.allocate = function (bytes) {
+    const address = this.account.allocate(bytes);
+    this.hold(address);
+    allocator.release(address);
+    return address;
+  };
 });
 
 afterEach(() => {
+  Arena.prototype.allocate = allocateInArena;
   for (const name of ['capacityOf', 'tryAllocate', 'release']) delete allocator[name];
 });
 
