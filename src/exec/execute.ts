@@ -19,14 +19,16 @@ import { closeUnread } from './sources/stream-inputs.js';
 
 export type Plan = LogicalPlan<Source>;
 
+type Convert<Item> = (arena: Arena, batch: Batch) => Item;
+
 /** How a result's batches leave the heap. */
 export interface Delivery<Item> {
   /** The part of the work that can be done on every thread. */
   readonly prepare?: Operation;
   /** Called once the schema is known. What the returned function makes must not refer to the heap. */
-  start(schema: Schema): (arena: Arena, batch: Batch) => Item;
+  start(schema: Schema): Convert<Item> | Promise<Convert<Item>>;
   /** What to deliver for a result without rows, if anything. */
-  ifEmpty?(schema: Schema): readonly Item[];
+  ifEmpty?(schema: Schema): Promise<readonly Item[]>;
 }
 
 /** What a run asks of its consumer, and how it tells of its start and its end. */
@@ -119,7 +121,7 @@ export function execute<Item>(
     const { account, pause } = run.context(run.metrics.add(NO_NODE, 'output'));
     const arena = new Arena(account);
     run.defer(() => arena.free());
-    const convert = delivery.start(schema);
+    const convert = await delivery.start(schema);
     for await (const batch of batches) {
       const item = convert(arena, batch);
       arena.reset();
@@ -127,7 +129,7 @@ export function execute<Item>(
       yield item;
       await pause();
     }
-    if (run.metrics.output.rows === 0) yield* delivery.ifEmpty?.(schema) ?? [];
+    if (run.metrics.output.rows === 0) yield* (await delivery.ifEmpty?.(schema)) ?? [];
   }
   return during(plan, 'consumed', options, deliver, hooks);
 }

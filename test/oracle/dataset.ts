@@ -1,6 +1,6 @@
 import * as arrow from 'apache-arrow';
 import fc from 'fast-check';
-import { toArrowSchema } from '../../src/io/arrow/schema.js';
+import { toArrowSchema } from '../../src/io/arrow/export.js';
 import { type DataType, type Field, FLOAT64, INT32, INT64, NULL, STRING } from '../../src/types/data-type.js';
 import { toData } from './arrow.js';
 import { isNumber } from './casts.js';

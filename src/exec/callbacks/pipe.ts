@@ -1,5 +1,4 @@
 import type { RecordBatch, Table } from 'apache-arrow';
-import { recordBatchExporter } from '../../io/arrow/export.js';
 import { type ArrowInput, batchesOf } from '../../io/arrow/source.js';
 import { Arena } from '../../memory/arena.js';
 import { callEach } from '../../streams/call-each.js';
@@ -29,6 +28,7 @@ export function pipe(name: string, transform: BatchTransform, declared: Schema):
 }
 
 async function* exported(name: string, { run, id, input, reads }: CallbackOpening): AsyncGenerator<RecordBatch, void> {
+  const { recordBatchExporter } = await import('../../io/arrow/export.js');
   using arena = new Arena(run.context(run.metrics.add(id, name)).account);
   const toRecordBatch = recordBatchExporter(reads);
   const chain = selected(run, id, input.chain(), reads).through({ op: 'arrow' }, run.metrics.add(id, 'arrow'));

@@ -14,7 +14,7 @@ export const LEAST_BUDGET = MIB;
 /** A thread that has less memory than this would spend its time spilling. */
 const MEMORY_PER_THREAD = 12 * MIB;
 /** A batch takes about `share`, within bounds. Each thread holds several, so one for each must fit `allThreads`. */
-const BATCH = { share: 1 / 64, allThreads: 1 / 32, least: 16 * KIB, most: 2 * MIB };
+const BATCH = { share: 1 / 64, allThreads: 1 / 32, least: 16 * KIB, most: 8 * MIB };
 /** Each step of a plan beyond the first few `steps` needs room for batches of its own, so all batches get smaller. */
 const DEEP_PLAN = { steps: 24, batchesPerStep: 8, least: 2 * KIB };
 /** For decoded pages, on all threads together. Their stored bytes may take as much again. */

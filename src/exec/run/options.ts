@@ -49,8 +49,11 @@ export interface Tuning {
 /** The key of a partial `Tuning` among the run options. */
 export const TUNING = Symbol.for('spillway.tuning');
 
-/** Kernels run as fast on a quarter as many rows, but the TypeScript around them then takes longer to warm up. */
-const BATCH_ROWS = 32_768;
+/**
+ * Kernels run as fast on far fewer rows. But the TypeScript around them then runs more often, and V8 compiles more of it,
+ * on the very cores that the run is using.
+ */
+const BATCH_ROWS = 131_072;
 
 const DEFAULT_TUNING: Tuning = {
   batchRows: BATCH_ROWS,

@@ -1,7 +1,5 @@
-import { type Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
 import { checkValues, FLAG, oneOf } from '../../errors/options.js';
-import { recordBatchExporter } from '../../io/arrow/export.js';
-import { toArrowSchema } from '../../io/arrow/schema.js';
 import type { CsvOptions } from '../../io/csv/encode.js';
 import type { ParquetOptions } from '../../io/parquet/write/options.js';
 import { PreviewTable } from '../../io/preview/preview.js';
@@ -27,7 +25,12 @@ export interface ExplainOptions extends RunOptions {
   readonly format?: 'text' | 'mermaid' | undefined;
 }
 
-const RECORD_BATCHES: Delivery<RecordBatch> = { prepare: { op: 'arrow' }, start: recordBatchExporter };
+const arrowExport = () => import('../../io/arrow/export.js');
+
+const RECORD_BATCHES: Delivery<RecordBatch> = {
+  prepare: { op: 'arrow' },
+  start: async (schema) => (await arrowExport()).recordBatchExporter(schema),
+};
 
 export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
   const checked = checkRunOptions(options);
@@ -37,8 +40,8 @@ export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordB
 /** As `batches`, with one empty batch for a result without rows, since batches are all that carry a schema. */
 export function batchesOrSchema(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
   const checked = checkRunOptions(options);
-  const ifEmpty = (fields: Schema): RecordBatch[] =>
-    fields.length === 0 || fields.some(isAssumed) ? [] : [new RecordBatch(toArrowSchema(fields), undefined)];
+  const ifEmpty = async (fields: Schema): Promise<RecordBatch[]> =>
+    fields.length === 0 || fields.some(isAssumed) ? [] : [(await arrowExport()).emptyRecordBatch(fields)];
   return { [Symbol.asyncIterator]: () => execute(plan, checked, { ...RECORD_BATCHES, ifEmpty }) };
 }
 
@@ -60,10 +63,10 @@ export async function toTable(plan: Plan, options?: RunOptions): Promise<Table> 
   let fields: Schema = [];
   const start = (schema: Schema) => {
     fields = schema;
-    return recordBatchExporter(schema);
+    return RECORD_BATCHES.start(schema);
   };
   const all = await executeAll(plan, checkRunOptions(options), { ...RECORD_BATCHES, start });
-  return new Table(all[0]?.schema ?? toArrowSchema(fields), all);
+  return (await arrowExport()).tableOf(fields, all);
 }
 
 export async function count(plan: Plan, options?: RunOptions): Promise<number> {
@@ -83,7 +86,8 @@ export async function preview(plan: Plan, count: number, options?: RunOptions): 
 }
 
 export async function schema(plan: Plan, options?: RunOptions): Promise<ArrowSchema> {
-  return toArrowSchema((await inspect(plan, checkRunOptions(options))).root.schema);
+  const { root } = await inspect(plan, checkRunOptions(options));
+  return (await arrowExport()).toArrowSchema(root.schema);
 }
 
 export async function explain(plan: Plan, options?: ExplainOptions): Promise<string> {

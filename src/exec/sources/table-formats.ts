@@ -1,7 +1,6 @@
 import type { CsvReadOptions } from '../../io/csv/read-options.js';
 import { CSV_FORMAT } from '../../io/csv/reader.js';
 import type { ByteInput } from '../../io/fetch/byte-source.js';
-import { IPC_FORMAT } from '../../io/ipc/table-reader.js';
 import { NDJSON_FORMAT } from '../../io/json/reader.js';
 import { PARQUET_FORMAT } from '../../io/parquet/table/table-reader.js';
 import type { TableFormat } from '../../io/table/format.js';
@@ -10,7 +9,6 @@ import { linesDecoder, linesParser } from '../../io/text/lines.js';
 import type { TextSettings } from '../../io/text/options.js';
 import { textFormat } from '../../io/text/table-reader.js';
 import type { XlsxReadOptions } from '../../io/xlsx/read/options.js';
-import { XLSX_FORMAT } from '../../io/xlsx/read/reader.js';
 import type { AnyReader } from './table-scans.js';
 
 /** The checked options of each format. */
@@ -30,11 +28,14 @@ export type TableSource<Name extends Format = Format> = {
   [Each in Name]: { readonly format: Each; readonly files: ByteInput; readonly options: FormatOptions[Each] };
 }[Name];
 
-export const FORMATS: { [Name in Format]: TableFormat<FormatOptions[Name], AnyReader> } = {
-  parquet: PARQUET_FORMAT,
-  csv: CSV_FORMAT,
-  ndjson: NDJSON_FORMAT,
-  lines: textFormat({ name: 'lines', parser: () => linesParser, decoder: linesDecoder }),
-  arrow: IPC_FORMAT,
-  xlsx: XLSX_FORMAT,
+const LINES_FORMAT = textFormat({ name: 'lines', parser: () => linesParser, decoder: linesDecoder });
+
+/** Each gives its format. Those that are slow to load are imported by the first run that reads one. */
+export const FORMATS: { [Name in Format]: () => Promise<TableFormat<FormatOptions[Name], AnyReader>> } = {
+  parquet: async () => PARQUET_FORMAT,
+  csv: async () => CSV_FORMAT,
+  ndjson: async () => NDJSON_FORMAT,
+  lines: async () => LINES_FORMAT,
+  arrow: async () => (await import('../../io/ipc/table-reader.js')).IPC_FORMAT,
+  xlsx: async () => (await import('../../io/xlsx/read/reader.js')).XLSX_FORMAT,
 };

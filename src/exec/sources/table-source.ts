@@ -15,7 +15,7 @@ export async function openTable<Name extends Format>(
   const metrics = run.metrics.add(id, 'scan');
   const defer = run.defer.bind(run);
   const context = { account, scan: run.context(metrics), budget, signal, counters, demand, inspecting, defer };
-  const reader = await Table.open(files, FORMATS[format], options, context);
+  const reader = await Table.open(files, await FORMATS[format](), options, context);
   run.defer(() => reader.table.close());
   if ('fraction' in reader) run.metrics.progress.push(reader);
   return {

@@ -1,6 +1,37 @@
 import { Packed } from '../../kernels/codes.js';
 import { BINARY, type DataType, type TypeOf } from '../../types/data-type.js';
 
+/** The ids of types in Arrow's Schema.fbs, and apache-arrow's own for a dictionary. They are here so as not to load that. */
+export enum ArrowType {
+  Dictionary = -1,
+  Null = 1,
+  Int,
+  Float,
+  Binary,
+  Utf8,
+  Bool,
+  Decimal,
+  Date,
+  Time,
+  Timestamp,
+  Interval,
+  List,
+  Struct,
+  Union,
+  FixedSizeBinary,
+  FixedSizeList,
+  Map,
+  Duration,
+  LargeBinary,
+  LargeUtf8,
+  LargeList,
+  BinaryView = 23,
+  Utf8View,
+}
+
+/** By the number of Arrow's precision. */
+export const FLOAT_BITS = [16, 32, 64] as const;
+
 /** How Arrow stores a variant. */
 export const VARIANT_STORAGE: TypeOf<'struct'> = {
   kind: 'struct',

@@ -1,11 +1,10 @@
-import * as arrow from 'apache-arrow';
+import type * as arrow from 'apache-arrow';
 import { UUID_BYTES } from '../../compute/column/column.js';
 import { schemaMismatch } from '../../errors/messages.js';
 import { locating, quote, SpillwayError } from '../../errors/spillway-error.js';
 import {
   BINARY,
   BOOL,
-  childFields,
   DATE,
   type DataType,
   decimal,
@@ -17,79 +16,18 @@ import {
   STRING,
   type TimeUnit,
 } from '../../types/data-type.js';
-import { annotate, fieldIdIn, type Metadata, marksUuid, marksVariant, metadataOf } from './extensions.js';
-import { VARIANT_STORAGE } from './layout.js';
+import { annotate, fieldIdIn, type Metadata, marksUuid, marksVariant } from './extensions.js';
+import { ArrowType, FLOAT_BITS, VARIANT_STORAGE } from './layout.js';
 
 /** What a message calls a member of a schema or of a struct. */
 export type Noun = 'Column' | 'Field';
 
-const LISTS = new Set([arrow.Type.List, arrow.Type.LargeList, arrow.Type.FixedSizeList]);
+const LISTS = new Set([ArrowType.List, ArrowType.LargeList, ArrowType.FixedSizeList]);
 
-const { HALF, SINGLE, DOUBLE } = arrow.Precision;
-const { SECOND, MILLISECOND, MICROSECOND, NANOSECOND } = arrow.TimeUnit;
-const FLOAT_BITS = { [HALF]: 16, [SINGLE]: 32, [DOUBLE]: 64 } as const;
-const UNITS: Readonly<Record<arrow.TimeUnit, TimeUnit>> = {
-  [SECOND]: 'ms',
-  [MILLISECOND]: 'ms',
-  [MICROSECOND]: 'us',
-  [NANOSECOND]: 'ns',
-};
+/** By the number of Arrow's unit, of which the first is seconds. */
+const UNITS: readonly TimeUnit[] = ['ms', 'ms', 'us', 'ns'];
 
-// These are the classes that users compare with; Arrow does not find a plain `Int` of 32 bits equal to an `Int32`.
-const SIGNED = { 8: arrow.Int8, 16: arrow.Int16, 32: arrow.Int32, 64: arrow.Int64 };
-const UNSIGNED = { 8: arrow.Uint8, 16: arrow.Uint16, 32: arrow.Uint32, 64: arrow.Uint64 };
-const FLOATS = { 16: arrow.Float16, 32: arrow.Float32, 64: arrow.Float64 };
-const TIMES = { ms: arrow.TimeMillisecond, us: arrow.TimeMicrosecond, ns: arrow.TimeNanosecond };
-const TIMESTAMPS = { ms: arrow.TimestampMillisecond, us: arrow.TimestampMicrosecond, ns: arrow.TimestampNanosecond };
-
-/** The schema of the record batches that a caller receives. */
-export function toArrowSchema(schema: Schema): arrow.Schema {
-  return new arrow.Schema(schema.map(toArrowField));
-}
-
-function toArrowField(field: Field): arrow.Field {
-  const { name, type, nullable } = field;
-  return new arrow.Field(name, toArrowType(type), nullable || type.kind === 'null', metadataOf(field));
-}
-
-function toArrowType(type: DataType): arrow.DataType {
-  switch (type.kind) {
-    case 'null':
-      return new arrow.Null();
-    case 'bool':
-      return new arrow.Bool();
-    case 'int':
-      return new (type.signed ? SIGNED : UNSIGNED)[type.bits]();
-    case 'integer':
-      return new arrow.Int64();
-    case 'float':
-      return new FLOATS[type.bits]();
-    case 'decimal':
-      return new arrow.Decimal(type.scale, type.precision, 128);
-    case 'string':
-      return new arrow.Utf8();
-    case 'binary':
-      return new arrow.Binary();
-    case 'uuid':
-      return new arrow.FixedSizeBinary(UUID_BYTES);
-    case 'date':
-      return new arrow.DateDay();
-    case 'time':
-      return new TIMES[type.unit]();
-    case 'timestamp':
-      return new TIMESTAMPS[type.unit](type.zone);
-    case 'interval':
-      return new arrow.IntervalMonthDayNano();
-    case 'variant':
-      return toArrowType(VARIANT_STORAGE);
-    case 'list':
-      return new arrow.List(toArrowField(childFields(type)[0]!));
-    case 'map':
-      return new arrow.Map_(toArrowField(childFields(type)[0]!));
-    case 'struct':
-      return new arrow.Struct(type.fields.map(toArrowField));
-  }
-}
+const typeIdOf = ({ typeId }: arrow.DataType): ArrowType => typeId as number;
 
 /** The columns of an Arrow schema, which may come from another copy or version of apache-arrow. */
 export function fromArrowSchema({ fields }: Pick<arrow.Schema, 'fields'>): Schema {
@@ -130,23 +68,23 @@ export function fromArrowType(type: arrow.DataType, metadata?: Metadata): DataTy
     case 'variant':
       return { kind: 'variant' };
   }
-  switch (type.typeId) {
-    case arrow.Type.Dictionary:
+  switch (typeIdOf(type)) {
+    case ArrowType.Dictionary:
       return fromArrowType((type as arrow.Dictionary).dictionary, metadata);
-    case arrow.Type.Interval:
-    case arrow.Type.Duration:
+    case ArrowType.Interval:
+    case ArrowType.Duration:
       return { kind: 'interval' };
-    case arrow.Type.Null:
+    case ArrowType.Null:
       return NULL;
-    case arrow.Type.Bool:
+    case ArrowType.Bool:
       return BOOL;
-    case arrow.Type.Int: {
+    case ArrowType.Int: {
       const { bitWidth: bits, isSigned: signed } = type as arrow.Int;
       return annotate({ kind: 'int', bits, signed }, metadata);
     }
-    case arrow.Type.Float:
+    case ArrowType.Float:
       return { kind: 'float', bits: FLOAT_BITS[(type as arrow.Float).precision] };
-    case arrow.Type.Decimal: {
+    case ArrowType.Decimal: {
       const { precision, scale } = type as arrow.Decimal;
       if (precision >= 1 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision) {
         return decimal(precision, scale);
@@ -157,43 +95,43 @@ export function fromArrowType(type: arrow.DataType, metadata?: Metadata): DataTy
           "to the precision. Arrow's Decimal constructor takes the scale first.",
       );
     }
-    case arrow.Type.Utf8:
-    case arrow.Type.LargeUtf8:
-    case arrow.Type.Utf8View:
+    case ArrowType.Utf8:
+    case ArrowType.LargeUtf8:
+    case ArrowType.Utf8View:
       return annotate(STRING, metadata);
-    case arrow.Type.Binary:
-    case arrow.Type.LargeBinary:
-    case arrow.Type.BinaryView:
+    case ArrowType.Binary:
+    case ArrowType.LargeBinary:
+    case ArrowType.BinaryView:
       return annotate(BINARY, metadata);
-    case arrow.Type.FixedSizeBinary:
+    case ArrowType.FixedSizeBinary:
       return (type as arrow.FixedSizeBinary).byteWidth === UUID_BYTES && marksUuid(metadata)
         ? { kind: 'uuid' }
         : BINARY;
-    case arrow.Type.Date:
+    case ArrowType.Date:
       return DATE;
-    case arrow.Type.Time:
-      return { kind: 'time', unit: UNITS[(type as arrow.Time).unit] };
-    case arrow.Type.Timestamp: {
+    case ArrowType.Time:
+      return { kind: 'time', unit: UNITS[(type as arrow.Time).unit]! };
+    case ArrowType.Timestamp: {
       const { unit, timezone } = type as arrow.Timestamp;
-      return { kind: 'timestamp', unit: UNITS[unit], zone: timezone || null };
+      return { kind: 'timestamp', unit: UNITS[unit]!, zone: timezone || null };
     }
     default:
       throw new SpillwayError(
         'UNSUPPORTED',
-        `Arrow's ${arrow.Type[type.typeId] ?? `type ${type.typeId}`} is not supported yet. Leave the column out.`,
+        `Arrow's ${ArrowType[type.typeId] ?? `type ${type.typeId}`} is not supported yet. Leave the column out.`,
       );
   }
 }
 
 /** The kind of a type that has children, which may be of types that are not supported. */
 export function nestedKindOf(type: arrow.DataType, metadata?: Metadata): DataType['kind'] | undefined {
-  if (arrow.DataType.isStruct(type)) return marksVariant(metadata) && storesVariants(type) ? 'variant' : 'struct';
-  if (arrow.DataType.isMap(type)) return 'map';
-  return LISTS.has(type.typeId) ? 'list' : undefined;
+  if (typeIdOf(type) === ArrowType.Struct) return marksVariant(metadata) && storesVariants(type) ? 'variant' : 'struct';
+  if (typeIdOf(type) === ArrowType.Map) return 'map';
+  return LISTS.has(typeIdOf(type)) ? 'list' : undefined;
 }
 
 /** A shredded variant has a third field, and stays the struct that it is stored as. */
-function storesVariants({ children }: arrow.Struct): boolean {
+function storesVariants({ children }: arrow.DataType): boolean {
   const has = (part: Field): boolean =>
     children.some(({ name, type }) => name === part.name && fromArrowType(type).kind === 'binary');
   return children.length === VARIANT_STORAGE.fields.length && VARIANT_STORAGE.fields.every(has);

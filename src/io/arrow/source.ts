@@ -9,7 +9,6 @@ import { isIterable } from '../../streams/iterator-of.js';
 import { type AnyIterator, leave, OneShots } from '../../streams/one-shot.js';
 import { namesOf, type Schema } from '../../types/data-type.js';
 import { withDeclared } from '../../types/declared-columns.js';
-import { importBatch, rowsWithin } from './import.js';
 import { fromArrowSchema } from './schema.js';
 import { type Target, unify } from './unify.js';
 
@@ -118,6 +117,7 @@ export class ArrowSource {
     signal: AbortSignal,
     progress: { fraction: number | undefined },
   ): Batches {
+    const { importBatch, rowsWithin } = await import('./import.js');
     using arena = new Arena(context.account);
     const total = hasSchema(this.#input) ? this.#input.numRows : undefined;
     let rows = 0;

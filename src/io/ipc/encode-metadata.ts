@@ -1,9 +1,12 @@
-// Writes the tables of Arrow's Message.fbs and File.fbs that apache-arrow has no public encoder for. A flatbuffer's
-// offsets are relative and point forward, so parts are made apart and then joined, each at a multiple of 8 bytes.
-import { Message, MessageHeader, MetadataVersion, type Schema } from 'apache-arrow';
-import { Flatbuffer } from '../arrow/flatbuffer.js';
+// Writes the tables of Arrow's Schema.fbs, Message.fbs and File.fbs. A flatbuffer's offsets are relative and point
+// forward, so parts are made apart and then joined, each at a multiple of 8 bytes.
+import { UUID_BYTES } from '../../compute/column/column.js';
+import { childFields, type DataType, type Field, type Schema } from '../../types/data-type.js';
+import { metadataOf } from '../arrow/extensions.js';
+import { ArrowType, FLOAT_BITS, VARIANT_STORAGE } from '../arrow/layout.js';
 import { padded } from './framing.js';
-import { BATCH, type BatchHeader, FOOTER, MESSAGE } from './metadata.js';
+import type { BatchHeader } from './metadata.js';
+import { BATCH, FIELD, FOOTER, MESSAGE, MessageHeader, MetadataVersion, SCHEMA } from './tables.js';
 
 /** Every field gets this many bytes. Numbers are little-endian, so a narrower one is at the start of its slot. */
 const SLOT = 8;
@@ -16,7 +19,7 @@ interface Part {
 
 /** `| vtable: its size, the table's, and each field's place, as u16 | distance back to that | slots | parts |` */
 function table(fields: Readonly<Record<number, number | Part>>): Part {
-  const count = Math.max(...Object.keys(fields).map(Number)) + 1;
+  const count = Math.max(-1, ...Object.keys(fields).map(Number)) + 1;
   const vtableSize = 4 + 2 * count;
   const start = padded(vtableSize);
   const head = Buffer.alloc(start + SLOT * (1 + count));
@@ -49,8 +52,95 @@ function withRoot({ bytes, start }: Part): Buffer {
   return Buffer.concat([root, bytes]);
 }
 
-export function encodeSchema(schema: Schema): Uint8Array {
-  return Message.encode(Message.from(schema));
+/** A vector of tables. */
+function tables(items: readonly Part[]): Part {
+  const head = Buffer.alloc(padded(4 + 4 * items.length));
+  head.writeUInt32LE(items.length);
+  let size = head.length;
+  for (const [index, { bytes, start }] of items.entries()) {
+    const slot = 4 + 4 * index;
+    head.writeUInt32LE(size + start - slot, slot);
+    size += bytes.length;
+  }
+  return { bytes: Buffer.concat([head, ...items.map(({ bytes }) => bytes)]), start: 0 };
+}
+
+/** `| its length, as u32 | UTF-8 | 0 |` */
+function text(value: string): Part {
+  const bytes = Buffer.alloc(4 + Buffer.byteLength(value) + 1);
+  bytes.writeUInt32LE(bytes.write(value, 4));
+  return { bytes, start: 0 };
+}
+
+const TIME_UNITS = { ms: 1, us: 2, ns: 3 };
+const DAYS = 0;
+const MONTHS_DAYS_NANOSECONDS = 2;
+
+/** The id of a type, and then the fields of its table in their order. */
+function describe(type: DataType): [ArrowType, ...(number | Part)[]] {
+  switch (type.kind) {
+    case 'null':
+      return [ArrowType.Null];
+    case 'bool':
+      return [ArrowType.Bool];
+    case 'int':
+      return [ArrowType.Int, type.bits, Number(type.signed)];
+    case 'integer':
+      return [ArrowType.Int, 64, 1];
+    case 'float':
+      return [ArrowType.Float, FLOAT_BITS.indexOf(type.bits)];
+    case 'decimal':
+      return [ArrowType.Decimal, type.precision, type.scale, 128];
+    case 'string':
+      return [ArrowType.Utf8];
+    case 'binary':
+      return [ArrowType.Binary];
+    case 'uuid':
+      return [ArrowType.FixedSizeBinary, UUID_BYTES];
+    case 'date':
+      return [ArrowType.Date, DAYS];
+    case 'time':
+      return [ArrowType.Time, TIME_UNITS[type.unit], type.unit === 'ms' ? 32 : 64];
+    case 'timestamp':
+      return [ArrowType.Timestamp, TIME_UNITS[type.unit], ...(type.zone ? [text(type.zone)] : [])];
+    case 'interval':
+      return [ArrowType.Interval, MONTHS_DAYS_NANOSECONDS];
+    case 'list':
+      return [ArrowType.List];
+    case 'map':
+      return [ArrowType.Map];
+    case 'struct':
+    case 'variant':
+      return [ArrowType.Struct];
+  }
+}
+
+function fieldTable(field: Field): Part {
+  const { name, type, nullable } = field;
+  const [typeId, ...parameters] = describe(type);
+  const metadata = [...metadataOf(field)].map((pair) => table(pair.map(text)));
+  return table({
+    [FIELD.name]: text(name),
+    [FIELD.nullable]: Number(nullable || type.kind === 'null'),
+    [FIELD.typeId]: typeId,
+    [FIELD.type]: table(parameters),
+    [FIELD.children]: tables(childFields(type.kind === 'variant' ? VARIANT_STORAGE : type).map(fieldTable)),
+    ...(metadata.length > 0 && { [FIELD.metadata]: tables(metadata) }),
+  });
+}
+
+function schemaTable(schema: Schema): Part {
+  return table({ [SCHEMA.fields]: tables(schema.map(fieldTable)) });
+}
+
+export function encodeSchema(schema: Schema): Buffer {
+  return withRoot(
+    table({
+      [MESSAGE.version]: MetadataVersion.V5,
+      [MESSAGE.headerType]: MessageHeader.Schema,
+      [MESSAGE.header]: schemaTable(schema),
+    }),
+  );
 }
 
 export function encodeBatch(batch: Omit<BatchHeader, 'variadicCounts' | 'codec'>): Buffer {
@@ -70,13 +160,12 @@ export function encodeBatch(batch: Omit<BatchHeader, 'variadicCounts' | 'codec'>
   );
 }
 
-/** `schema` is from `encodeSchema`. `blocks` has each batch's offset, the size of its metadata and that of its body. */
-export function encodeFooter(schema: Uint8Array, blocks: Float64Array): Buffer {
-  const message = new Flatbuffer(Buffer.from(schema));
+/** `blocks` has each batch's offset, the size of its metadata and that of its body. */
+export function encodeFooter(schema: Schema, blocks: Float64Array): Buffer {
   return withRoot(
     table({
       [FOOTER.version]: MetadataVersion.V5,
-      [FOOTER.schema]: { bytes: schema, start: message.required(message.follow(0), MESSAGE.header) },
+      [FOOTER.schema]: schemaTable(schema),
       [FOOTER.dictionaries]: structs(0, []),
       [FOOTER.batches]: structs(blocks.length / 3, blocks),
     }),

@@ -2,6 +2,7 @@
 import * as arrow from 'apache-arrow';
 import type { Flatbuffer } from '../arrow/flatbuffer.js';
 import { unsupported } from './faults.js';
+import { FIELD, SCHEMA } from './tables.js';
 
 /** One of the buffers that a type has, and the least that each row takes of it. */
 export interface BufferLayout {
@@ -20,8 +21,6 @@ export interface IpcField {
   readonly dictionary?: { readonly id: number; readonly entries: IpcField };
 }
 
-const SCHEMA = { endianness: 0, fields: 1 };
-const FIELD = { name: 0, nullable: 1, typeId: 2, type: 3, dictionary: 4, children: 5, metadata: 6 };
 const DICTIONARY = { id: 0, indexType: 1 };
 /** Those that apache-arrow has no id for. */
 const OTHER_TYPES = { RunEndEncoded: 22, ListView: 25, LargeListView: 26 };

@@ -15,3 +15,12 @@ const ALIGNMENT = 8;
 export function padded(bytes: number): number {
   return Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
 }
+
+/** The start of a message. Without metadata, it is the end of a stream. */
+export function frame(metadata: Uint8Array): Buffer {
+  const head = Buffer.alloc(PREFIX_BYTES + padded(metadata.length));
+  head.writeInt32LE(CONTINUATION);
+  head.writeInt32LE(padded(metadata.length), 4);
+  head.set(metadata, PREFIX_BYTES);
+  return head;
+}

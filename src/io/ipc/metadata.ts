@@ -1,14 +1,11 @@
 // Reads the tables of Arrow's Message.fbs and File.fbs. Numbers are as the bytes claim them, and yet to be checked.
-import { MessageHeader, MetadataVersion } from 'apache-arrow';
 import { Flatbuffer } from '../arrow/flatbuffer.js';
 import { corrupt, unsupported } from './faults.js';
 import { type IpcField, readFields } from './fields.js';
+import { BATCH, FOOTER, MESSAGE, MessageHeader, MetadataVersion } from './tables.js';
 
-export const MESSAGE = { version: 0, headerType: 1, header: 2, bodyLength: 3 };
-export const BATCH = { length: 0, nodes: 1, buffers: 2, compression: 3, variadicCounts: 4 };
 const DICTIONARY = { id: 0, data: 1, isDelta: 2 };
 const COMPRESSION = { codec: 0, method: 1 };
-export const FOOTER = { version: 0, schema: 1, dictionaries: 2, batches: 3 };
 const BLOCK_BYTES = 24;
 const CODECS = ['lz4', 'zstd'] as const;
 

@@ -7,10 +7,9 @@ import { Arena } from '../../memory/arena.js';
 import { Region } from '../../memory/region.js';
 import type { Schema } from '../../types/data-type.js';
 import { type ArrowBuffers, arrowBuffersOf } from '../arrow/arrow-buffers.js';
-import { toArrowSchema } from '../arrow/schema.js';
 import type { FileWriter } from '../write/file-writer.js';
 import { encodeBatch, encodeFooter, encodeSchema } from './encode-metadata.js';
-import { CONTINUATION, MAGIC, PREFIX_BYTES, padded, TRAILER_BYTES } from './framing.js';
+import { frame, MAGIC, padded, TRAILER_BYTES } from './framing.js';
 
 export type IpcFormat = 'stream' | 'file';
 
@@ -36,7 +35,6 @@ export function checkIpcFormat(options: ArrowOptions | undefined, extension: str
 export class IpcWriter implements FileWriter {
   readonly #arena: Arena;
   readonly #schema: Schema;
-  readonly #schemaMessage: Uint8Array;
   readonly #isFile: boolean;
   /** What comes before the first batch, until it has been given out. */
   readonly #start: Uint8Array[];
@@ -47,11 +45,10 @@ export class IpcWriter implements FileWriter {
   constructor(account: Account, schema: Schema, format: IpcFormat) {
     this.#arena = new Arena(account);
     this.#schema = schema;
-    this.#schemaMessage = encodeSchema(toArrowSchema(schema));
     this.#isFile = format === 'file';
     this.#blocks = new Region(account);
     const magic = this.#isFile ? [Buffer.concat([MAGIC], padded(MAGIC.length))] : [];
-    const start = Buffer.concat([...magic, frame(this.#schemaMessage)]);
+    const start = Buffer.concat([...magic, frame(encodeSchema(schema))]);
     this.#start = [start];
     this.#position = start.length;
   }
@@ -101,7 +98,7 @@ export class IpcWriter implements FileWriter {
 
   #footer(): Uint8Array[] {
     const blocks = this.#arena.heap.view(Float64Array, this.#blocks.address, 3 * this.#blockCount);
-    const footer = encodeFooter(this.#schemaMessage, blocks);
+    const footer = encodeFooter(this.#schema, blocks);
     const trailer = Buffer.alloc(TRAILER_BYTES);
     trailer.set(MAGIC, trailer.writeInt32LE(footer.length));
     return [footer, trailer];
@@ -110,13 +107,4 @@ export class IpcWriter implements FileWriter {
 
 function depthFirst(array: ArrowBuffers): ArrowBuffers[] {
   return [array, ...array.children.flatMap(depthFirst)];
-}
-
-/** The start of a message. Without metadata, it is the end of a stream. */
-function frame(metadata: Uint8Array): Buffer {
-  const head = Buffer.alloc(PREFIX_BYTES + padded(metadata.length));
-  head.writeInt32LE(CONTINUATION);
-  head.writeInt32LE(padded(metadata.length), 4);
-  head.set(metadata, PREFIX_BYTES);
-  return head;
 }

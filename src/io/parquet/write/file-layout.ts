@@ -5,13 +5,13 @@
 // Page indexes grow with the data, so once they pass their allowance they are written between two row groups. That
 // leaves about a hundred bytes for each chunk to keep until the end.
 
-import { Table, tableToIPC } from 'apache-arrow';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { Composite } from '../../../memory/freeable.js';
 import type { Span } from '../../../memory/heap.js';
-import { toArrowSchema } from '../../arrow/schema.js';
+import { encodeSchema } from '../../ipc/encode-metadata.js';
+import { frame } from '../../ipc/framing.js';
 import { ColumnOrder, MAGIC } from '../format.js';
 import { Wire } from '../metadata/thrift.js';
 import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-metadata.js';
@@ -25,8 +25,6 @@ const CREATED_BY = 'spillway version 0.1.0';
 const FORMAT_VERSION = 1;
 /** Readers take the footer's length as a signed 32-bit number. */
 const MOST_FOOTER_BYTES = 2 ** 31 - 1;
-/** An IPC stream ends with a marker and a zero length, which are no part of the schema's message. */
-const END_OF_STREAM_BYTES = 8;
 
 /** Encoded structs, one for each leaf, end to end in the heap. */
 interface Structs extends Span {
@@ -144,8 +142,7 @@ export class FileLayout extends Composite {
   }
 
   #arrowSchema(): string {
-    const stream = tableToIPC(new Table(toArrowSchema(this.#schema.fields)), 'stream');
-    return Buffer.from(stream.subarray(0, -END_OF_STREAM_BYTES)).toString('base64');
+    return frame(encodeSchema(this.#schema.fields)).toString('base64');
   }
 
   #keep(structs: readonly Uint8Array[]): Structs {

@@ -1,5 +1,4 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import https from 'node:https';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { describeAddress } from '../address.js';
 import type { Attempt } from './attempt.js';
 import { RequestFailure, refusal } from './failure.js';
@@ -70,7 +69,7 @@ export class HttpResource implements Resource {
       }
       const body = await readShort(response);
       if (!REDIRECTS.has(status) || received.location === undefined) {
-        const [message, name] = [http.STATUS_CODES[status] ?? 'Refused', errorCodeIn(body)];
+        const [message, name] = [(await import('node:http')).STATUS_CODES[status] ?? 'Refused', errorCodeIn(body)];
         if (BAD_TOKEN.test(name ?? ''))
           throw new RequestFailure(message, 'none', { name, status, code: 'ACCESS_DENIED' });
         throw refusal(status, message, name, received['retry-after']);
@@ -88,10 +87,12 @@ function conditionFor(pin: Validators = {}): OutgoingHttpHeaders {
 }
 
 /** Through Node's global agents, so that an application's proxy and certificates apply. */
-function send(attempt: Attempt, url: URL, headers: OutgoingHttpHeaders): Promise<IncomingMessage> {
+async function send(attempt: Attempt, url: URL, headers: OutgoingHttpHeaders): Promise<IncomingMessage> {
+  const { default: client } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+  attempt.signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     attempt.sent();
-    const outgoing = (url.protocol === 'https:' ? https : http).get(url, { headers }, resolve).on('error', reject);
+    const outgoing = client.get(url, { headers }, resolve).on('error', reject);
     // Not the `signal` option, which stays with the socket when that goes back to the pool.
     const hangUp = () => outgoing.destroy();
     attempt.signal.addEventListener('abort', hangUp);

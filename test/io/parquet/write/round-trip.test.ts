@@ -4,7 +4,7 @@ import zlib from 'node:zlib';
 import * as arrow from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
 import { col, count, from, lit, scanParquet } from '../../../../src/index.js';
-import { toArrowSchema } from '../../../../src/io/arrow/schema.js';
+import { toArrowSchema } from '../../../../src/io/arrow/export.js';
 import { parseType } from '../../../../src/types/type-names.js';
 import { batchOf, Sampler } from '../../../support/nested-samples.js';
 import { SETTINGS } from '../../../support/settings.js';
