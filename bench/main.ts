@@ -16,6 +16,7 @@ import { scan } from './suites/scan.js';
 import { spill } from './suites/spill.js';
 import { subtotals } from './suites/subtotals.js';
 import { text } from './suites/text.js';
+import { threads } from './suites/threads.js';
 import { tpch } from './suites/tpch.js';
 import { windows } from './suites/windows.js';
 import { write } from './suites/write.js';
@@ -36,11 +37,11 @@ const SUITES: Record<string, readonly Case[]> = {
   text,
   windows,
   subtotals,
+  threads,
 };
 
 const { settings, cases, chart } = parseOptions(process.argv.slice(2), SUITES);
-const { scale, threads } = settings;
-console.log(`Scale ${scale}, ${threads} threads. Node ${process.version}, ${cpus()[0]?.model}.`);
+console.log(`Scale ${settings.scale}, ${settings.threads} threads. Node ${process.version}, ${cpus()[0]?.model}.`);
 
 for (const { name, measure } of cases) {
   console.log(`\n${name}`);

@@ -10,6 +10,7 @@ const OPTIONS = {
   query: { type: 'string', default: '' },
   'warm-up': { type: 'string', default: '1' },
   'no-polars': { type: 'boolean', default: false },
+  'one-process': { type: 'boolean', default: false },
   chart: { type: 'boolean', default: false },
 } as const;
 
@@ -24,7 +25,8 @@ const USAGE = `Usage: npm run bench -- [options]
 In the suites of many queries, each query runs in a fresh process, and three runs are timed:
   --query <pattern>  only the queries whose name matches this regular expression
   --warm-up <count>  runs before the timed ones (${OPTIONS['warm-up'].default})
-  --no-polars        leave nodejs-polars out`;
+  --no-polars        leave nodejs-polars out
+  --one-process      run all the queries in one process for each engine, as a server would`;
 
 type Suites = Record<string, readonly Case[]>;
 
@@ -39,6 +41,7 @@ export function parseOptions(args: string[], suites: Suites): { settings: Settin
       warmUp: positive('warm-up', values['warm-up'], 'integer'),
       query: new RegExp(values.query, 'i'),
       polars: !values['no-polars'],
+      oneProcess: values['one-process'],
     };
     const cases = selectCases(suites, values.suite ?? Object.keys(suites), values.only ?? ['']);
     return { settings, cases, chart: values.chart };

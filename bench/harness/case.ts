@@ -5,10 +5,11 @@ export interface Settings {
   readonly scale: number;
   readonly threads: number;
   readonly runs: number;
-  /** For the suites of many queries: the runs before the timed ones, which queries to run, and whether Polars does too. */
+  /** The rest are for the suites of many queries. `options.ts` explains them. */
   readonly warmUp: number;
   readonly query: RegExp;
   readonly polars: boolean;
+  readonly oneProcess: boolean;
 }
 
 /** One piece of work to measure. It makes its own data, so a case that is not selected costs nothing. */

@@ -8,7 +8,7 @@ import { atMost, type Report } from './report.js';
 import { milliseconds, times } from './units.js';
 
 /** The runs after the warm-up whose median is reported. */
-const TIMED_RUNS = 3;
+export const TIMED_RUNS = 3;
 
 /** One query, and each engine's way to run it. DuckDB's answer is the reference. */
 export interface QueryJobs {
@@ -41,9 +41,19 @@ export async function raceQueries(
   const queries = all.filter(({ name }) => settings.query.test(name));
   if (queries.length === 0) throw new Error(`No query matches. They are: ${all.map(({ name }) => name).join('; ')}.`);
   const results: { name: string; own: Timing; peer: Timing; polars?: Timing }[] = [];
-  for (const query of queries) {
-    const { Spillway, DuckDB, Polars } = await takeTurns(query, settings);
-    results.push({ name: query.name, own: Spillway!, peer: DuckDB!, polars: Polars });
+  const processes = new Map<string, JobProcess<Answer>>();
+  const stopAll = async (): Promise<void> => {
+    await Promise.all([...processes.values()].map((child) => child.stop()));
+    processes.clear();
+  };
+  try {
+    for (const query of queries) {
+      const { Spillway, DuckDB, Polars } = await takeTurns(query, processes, settings);
+      results.push({ name: query.name, own: Spillway!, peer: DuckDB!, polars: Polars });
+      if (!settings.oneProcess) await stopAll();
+    }
+  } finally {
+    await stopAll();
   }
   const ratios = (figure: keyof Timing) => results.map(({ own, peer }) => own[figure] / peer[figure]);
   const polarsRatios = results.flatMap(({ polars, peer }) => (polars ? [polars.median / peer.median] : []));
@@ -78,18 +88,17 @@ export async function raceQueries(
 }
 
 /** One engine runs at a time, and they alternate, so that a slow spell of the machine falls on all alike. */
-async function takeTurns({ name, engines }: QueryJobs, { warmUp, polars }: Settings): Promise<Record<string, Timing>> {
-  const runners: { engine: string; child: JobProcess<Answer>; outcomes: Outcome<Answer>[] }[] = [];
-  try {
-    for (const [engine, job] of Object.entries(engines)) {
-      if (job && (polars || engine !== 'Polars'))
-        runners.push({ engine, child: await JobProcess.start(job), outcomes: [] });
-    }
-    for (let round = 0; round < warmUp + TIMED_RUNS; round++) {
-      for (const { child, outcomes } of runners) outcomes.push(await child.run());
-    }
-  } finally {
-    await Promise.all(runners.map(({ child }) => child.stop()));
+async function takeTurns(
+  { name, engines }: QueryJobs,
+  processes: Map<string, JobProcess<Answer>>,
+  { warmUp, polars }: Settings,
+): Promise<Record<string, Timing>> {
+  const runners = Object.entries(engines).flatMap(([engine, job]) =>
+    job && (polars || engine !== 'Polars') ? [{ engine, job, outcomes: [] as Outcome<Answer>[] }] : [],
+  );
+  for (const { engine, job } of runners) if (!processes.has(engine)) processes.set(engine, await JobProcess.start(job));
+  for (let round = 0; round < warmUp + TIMED_RUNS; round++) {
+    for (const { engine, job, outcomes } of runners) outcomes.push(await processes.get(engine)!.run(job.input));
   }
   const reference = runners.find(({ engine }) => engine === 'DuckDB')!.outcomes[0]!.result;
   return Object.fromEntries(

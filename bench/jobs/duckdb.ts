@@ -14,7 +14,7 @@ import { COLUMNS, Digest } from './row-digest.js';
 interface Query {
   readonly sql: string;
   readonly threads: number;
-  /** SQL to run once, when the database is opened. */
+  /** SQL to run before the first of some runs that share it. */
   readonly setup?: string;
   /** More of DuckDB's settings, such as `memory_limit`. */
   readonly settings?: Record<string, string>;
@@ -23,13 +23,13 @@ interface Query {
 const MILLISECONDS_PER_DAY = 86_400_000;
 
 let database: DuckDB | undefined;
+let lastSetup: string | undefined;
 
 /** A process repeats one job, so the warm-up opens the database and the timed runs find it open. */
 async function connect({ threads, settings, setup }: Query) {
-  if (!database) {
-    database = await openDuckDB({ threads: String(threads), ...settings });
-    if (setup) await database.connection.run(setup);
-  }
+  database ??= await openDuckDB({ threads: String(threads), ...settings });
+  if (setup && setup !== lastSetup) await database.connection.run(setup);
+  lastSetup = setup;
   return database.connection;
 }
 

@@ -25,3 +25,4 @@ export const spillwayWindows = jobsIn<typeof import('./spillway-windows.js')>(be
 export const spillwayRows = jobsIn<typeof import('./spillway-rows.js')>(beside('spillway-rows.ts'));
 export const spillwayQueries = jobsIn<typeof import('./spillway-queries.js')>(beside('spillway-queries.ts'));
 export const polars = jobsIn<typeof import('./polars.js')>(beside('polars.ts'));
+export const spillwayThreads = jobsIn<typeof import('./spillway-threads.js')>(beside('spillway-threads.ts'));

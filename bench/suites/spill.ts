@@ -15,7 +15,7 @@ import { digestOfSorted, WORK } from './spill-work.js';
 
 /** What the process may take beyond its budget. Each worker adds to that, so it holds only up to this many threads. */
 const OVERHEAD = { bytes: 192 * MIB, threads: 2 };
-const TEN_TIMES = { rss: 1.1, time: 13 };
+const TEN_TIMES = { rss: 1.1, time: 12 };
 
 /** What one engine took under one limit. */
 interface Measured {
@@ -156,9 +156,9 @@ function finishes(name: string, work: WorkName, budget = 64, copies = 1): Case {
 
 /** Sorts, joins and groupings far larger than their budgets. */
 export const spill: readonly Case[] = [
-  ...beside('sort lineitem into Parquet', 'sort', 64, 0.5),
-  ...beside('join lineitem and orders', 'join', 32, 1.25),
-  ...beside('group by l_comment', 'group', 32, 1.25),
+  ...beside('sort lineitem into Parquet', 'sort', 64, 0.33),
+  ...beside('join lineitem and orders', 'join', 32, 0.5),
+  ...beside('group by l_comment', 'group', 32, 0.4),
   finishes('one giant key in a full join', 'giantKey'),
   finishes('20M distinct keys', 'distinctKeys'),
   finishes('1 MiB strings through a sort', 'sortLong'),
