@@ -1,11 +1,12 @@
 import type { Heap, Span } from '../../memory/heap.js';
+import type { MaybePromise } from '../../streams/maybe-promise.js';
 
 /** Compressed bytes, read from front to back. */
 export interface CompressedBytes {
   readonly heap: Heap;
   readonly remaining: number;
   /** The next bytes, up to `most`. They are good until the next call. */
-  peek(most?: number): Promise<Span>;
+  peek(most?: number): MaybePromise<Span>;
   /** A negative count goes back. */
   consume(bytes: number): void;
   /** A copy of the next bytes, up to `most`, for a decoder that may keep it. */

@@ -1,5 +1,6 @@
 import type { Account } from '../../memory/account.js';
 import type { Address } from '../../memory/heap.js';
+import { andThen, type MaybePromise } from '../../streams/maybe-promise.js';
 import type { ByteRange } from '../store/store.js';
 import { findBytes, type Segment } from './segments.js';
 
@@ -38,13 +39,20 @@ export class RangeCursor {
   }
 
   /** The address of `length` bytes from `start` on, good until the next call unless its block is retained. */
-  async view(start: number, length: number): Promise<Address> {
+  view(start: number, length: number): MaybePromise<Address> {
     const end = start + length;
     const found =
       findBytes(this.#source.loaded, start, end) || (this.#window ? findBytes([this.#window], start, end) : 0);
-    if (found !== 0) return found;
+    return found !== 0 ? found : andThen(this.#ahead?.arrived, () => this.#moveWindow(start, end));
+  }
 
-    await this.#ahead?.arrived;
+  /** A read in flight is not waited for, so that a slow one cannot hold up a failure. */
+  free(): void {
+    for (const segment of [this.#window, this.#ahead]) if (segment) this.#account.allocator.release(segment.address);
+    this.#window = this.#ahead = undefined;
+  }
+
+  #moveWindow(start: number, end: number): MaybePromise<Address> {
     const known = [this.#window, this.#ahead].filter((segment) => segment !== undefined);
     const reach =
       this.#ahead && this.#ahead.end >= end ? this.#ahead.end : end + (this.#ahead ? 0 : this.#source.windowSize);
@@ -61,15 +69,11 @@ export class RangeCursor {
     }
     this.#ahead = undefined;
     this.#window = { start, end: stop, address };
-    if (filled < stop) await this.#source.read(filled, stop - filled, address + filled - start);
-    this.#readAhead(stop);
-    return address;
-  }
-
-  /** A read in flight is not waited for, so that a slow one cannot hold up a failure. */
-  free(): void {
-    for (const segment of [this.#window, this.#ahead]) if (segment) this.#account.allocator.release(segment.address);
-    this.#window = this.#ahead = undefined;
+    const read = filled < stop ? this.#source.read(filled, stop - filled, address + filled - start) : undefined;
+    return andThen(read, () => {
+      this.#readAhead(stop);
+      return address;
+    });
   }
 
   #readAhead(start: number): void {

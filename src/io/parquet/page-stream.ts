@@ -1,6 +1,7 @@
 import type { Account } from '../../memory/account.js';
 import type { Address, Span } from '../../memory/heap.js';
 import { KIB } from '../../memory/sizes.js';
+import { andThen, type MaybePromise } from '../../streams/maybe-promise.js';
 import { corrupt } from './faults.js';
 
 /** Makes a page's bytes a piece at a time. */
@@ -8,7 +9,7 @@ export interface Inflater {
   /** How much earlier output it wants to find before each piece. */
   readonly history: number;
   /** Writes at most `room` bytes at `out`, after earlier output from `start` on. With `last`, exactly `room`. */
-  inflate(start: Address, out: Address, room: number, last: boolean): Promise<number>;
+  inflate(start: Address, out: Address, room: number, last: boolean): MaybePromise<number>;
   close(): void;
 }
 
@@ -78,9 +79,9 @@ export class PageStream implements Span {
   }
 
   /** Brings the next `bytes` into the window. */
-  async need(bytes: number, what: string): Promise<void> {
+  need(bytes: number, what: string): MaybePromise<void> {
     if (bytes > this.remaining) throw corrupt(`a page ends before all its ${what}`);
-    while (this.length < bytes) await this.more(what);
+    return this.length < bytes ? this.more(what).then(() => this.need(bytes, what)) : undefined;
   }
 
   /** Passes over the next `bytes`, in the window or not. */
@@ -106,19 +107,21 @@ export class PageStream implements Span {
   }
 
   /** Takes the next `bytes` as a stream of their own. */
-  async split(bytes: number, what: string): Promise<PageStream> {
-    await this.need(bytes, what);
-    const part = new PageStream(this.account, { address: this.address, length: bytes });
-    this.consume(bytes);
-    return part;
+  split(bytes: number, what: string): MaybePromise<PageStream> {
+    return andThen(this.need(bytes, what), () => {
+      const part = new PageStream(this.account, { address: this.address, length: bytes });
+      this.consume(bytes);
+      return part;
+    });
   }
 
   /** As `split`, for bytes that follow their u32 length. */
-  async splitPrefixed(what: string): Promise<PageStream> {
-    await this.need(4, what);
-    const bytes = this.account.heap.bytes(this.address, 4).readUInt32LE();
-    this.consume(4);
-    return this.split(bytes, what);
+  splitPrefixed(what: string): MaybePromise<PageStream> {
+    return andThen(this.need(4, what), () => {
+      const bytes = this.account.heap.kernels.readUnaligned(this.address, 4);
+      this.consume(4);
+      return this.split(bytes, what);
+    });
   }
 
   close(): void {

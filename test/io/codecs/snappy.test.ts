@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, expect, it } from 'vitest';
 import { testArena } from '../../support/arena.js';
+import { varint } from '../../support/parquet-builder.js';
 
 const arena = testArena();
 afterEach(() => arena.free());
@@ -46,7 +47,8 @@ function decode(input, size) {
   const { kernels, heap } = arena;
   arena.reset();
   const [state, target] = [arena.allocate(8192), arena.allocate(size)];
-  kernels.startSnappy(state);
+  const header = varint(size);
+  expect(kernels.startSnappy(state, arena.copyOf(header), header.length, size)).toBe(header.length);
   const isValid = kernels.snappyDecode(state, target, target, size, arena.copyOf(input), input.length);
   return isValid ? heap.read(target, heap.u32(state + 4)) : undefined;
 }

@@ -8,6 +8,7 @@ import { StorageType } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
+import { type MaybePromise, onFailure } from '../../../streams/maybe-promise.js';
 import type { FileBytes } from '../../fetch/range-cursor.js';
 import { rebase } from '../metadata/legacy-calendar.js';
 import type { NodeLevels } from '../metadata/schema.js';
@@ -66,14 +67,14 @@ export class ColumnReader {
    * Makes up to `count` rows from `row` on ready for `read`, and returns how many: at least one, and fewer than `count`
    * only where they are unusually large. `row` never goes back. Pages before it are not decompressed.
    */
-  async load(row: number, count: number, size: BatchSize): Promise<number> {
-    let ready = count;
-    try {
-      for (const reader of this.#leaves) ready = await reader.load(row, ready, size.enough(reader.cursor.leaf));
-      return ready;
-    } catch (error) {
-      throw this.#locate(error);
-    }
+  load(row: number, count: number, size: BatchSize): MaybePromise<number> {
+    const flat = this.#flat;
+    return onFailure(
+      () => (flat ? flat.load(row, count, size.enough(flat.cursor.leaf)) : this.#loadNested(row, count, size)),
+      (error) => {
+        throw this.#locate(error);
+      },
+    );
   }
 
   /** `count` loaded rows from `row` on, or those of them that are selected. They are good until the next `load`. */
@@ -98,6 +99,12 @@ export class ColumnReader {
   close(): number {
     for (const reader of this.#leaves) reader.free();
     return this.#leaves.reduce((sum, { cursor: { pages } }) => sum + pages.skipped + pages.pagesAhead, 0);
+  }
+
+  async #loadNested(row: number, count: number, size: BatchSize): Promise<number> {
+    let ready = count;
+    for (const reader of this.#nested.values()) ready = await reader.load(row, ready, size.enough(reader.cursor.leaf));
+    return ready;
   }
 
   #locate(error: unknown): unknown {

@@ -5,8 +5,20 @@ import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { Composite } from '../../../memory/freeable.js';
 import type { Address } from '../../../memory/heap.js';
-import { STEP } from './encodings/decoder.js';
+import { andThen, type MaybePromise } from '../../../streams/maybe-promise.js';
 import type { LeafCursor } from './leaf-cursor.js';
+
+/** Their validity takes 8 KiB. */
+const SKIPPED_AT_ONCE = 65_536;
+
+/** A `load` that is under way. Of the `count` rows that it wants, `done` are there, and `valid` of those are not null. */
+interface Gathering {
+  readonly count: number;
+  readonly enough: number;
+  readonly validity: Address;
+  done: number;
+  valid: number;
+}
 
 /** Reads a top-level leaf, whose entries are rows and whose definition levels are its validity bitmap. */
 export class FlatReader extends Composite {
@@ -28,33 +40,14 @@ export class FlatReader extends Composite {
   }
 
   /** As `ColumnReader.load`. It stops early once strings take `enough` bytes. */
-  async load(row: number, count: number, enough: number): Promise<number> {
+  load(row: number, count: number, enough: number): MaybePromise<number> {
     if (row < this.#row) return Math.min(count, this.#row - row);
     const arena = this.#arena;
-    const { definitions, values } = this.cursor;
     arena.reset();
-    if (row > this.#row) await this.#skipTo(row);
+    if (row > this.#row) return andThen(this.#skipTo(row), () => this.load(row, count, enough));
+    this.cursor.values.begin(count);
     const validity = this.#optional ? arena.allocate(bitmapBytes(count)) : 0;
-    let [done, valid] = [0, 0];
-    values.begin(count);
-    while (done < count && values.stringBytes < enough) {
-      while (this.#leftInPage === 0) await this.#nextPage(0);
-      if (values.wouldExpand) break;
-      let size = Math.min(this.#leftInPage, count - done);
-      if (this.#optional) {
-        definitions.mark(arena);
-        definitions.readAll(arena, validity, done, size);
-      }
-      const present = countBits(arena, validity, done + size) - valid;
-      const appended = await values.append(arena, present, enough);
-      valid += appended;
-      if (appended < present) size = this.#optional ? this.#giveBack(validity, done, size, valid) : appended;
-      done += size;
-      this.#leftInPage -= size;
-    }
-    this.#row += done;
-    this.#loaded = values.gathered(arena, done, valid < done ? validity : 0);
-    return done;
+    return this.#gather({ count, enough, validity, done: 0, valid: 0 });
   }
 
   /** `count` loaded rows from `row` on, or those of them that are selected. */
@@ -62,6 +55,37 @@ export class FlatReader extends Composite {
     const loaded = this.#loaded;
     const rows = count === loaded.length ? loaded : slice(arena, loaded, row - (this.#row - loaded.length), count);
     return this.cursor.values.finish(arena, rows, selection);
+  }
+
+  #gather(rows: Gathering): MaybePromise<number> {
+    const { values } = this.cursor;
+    while (rows.done < rows.count && values.stringBytes < rows.enough) {
+      if (this.#leftInPage > 0 && values.wouldExpand) break;
+      const wait = this.#leftInPage > 0 ? this.#gatherFromPage(rows) : this.#nextPage(0);
+      if (wait) return wait.then(() => this.#gather(rows));
+    }
+    const { done, valid, validity } = rows;
+    this.#row += done;
+    this.#loaded = values.gathered(this.#arena, done, valid < done ? validity : 0);
+    return done;
+  }
+
+  #gatherFromPage(rows: Gathering): MaybePromise<void> {
+    const arena = this.#arena;
+    const { definitions, values } = this.cursor;
+    const { validity, done } = rows;
+    let size = Math.min(this.#leftInPage, rows.count - done);
+    if (this.#optional) {
+      definitions.mark(arena);
+      definitions.readAll(arena, validity, done, size);
+    }
+    const present = countBits(arena, validity, done + size) - rows.valid;
+    return andThen(values.append(arena, present, rows.enough), (appended) => {
+      rows.valid += appended;
+      if (appended < present) size = this.#optional ? this.#giveBack(validity, done, size, rows.valid) : appended;
+      rows.done += size;
+      this.#leftInPage -= size;
+    });
   }
 
   /** Of the `size` levels just read to `start`, keeps those before the batch's value `kept`, and returns how many. */
@@ -74,32 +98,41 @@ export class FlatReader extends Composite {
   }
 
   /** Moves to the next page. One that has no more than `unwanted` rows is passed over without being opened. */
-  async #nextPage(unwanted: number): Promise<void> {
-    const header = await this.cursor.nextPage();
-    if (header.valueCount <= unwanted) {
+  #nextPage(unwanted: number): MaybePromise<void> {
+    return andThen(this.cursor.nextPage(), (header) => {
+      if (header.valueCount > unwanted) {
+        this.#leftInPage = header.valueCount;
+        return this.cursor.open(header);
+      }
       this.#row += header.valueCount;
       this.cursor.pages.skipped++;
-    } else {
-      await this.cursor.open(header);
-      this.#leftInPage = header.valueCount;
+    });
+  }
+
+  #skipTo(row: number): MaybePromise<void> {
+    if (this.#canSkipPages && row >= this.#row + this.#leftInPage) {
+      this.#row = this.cursor.pages.seek(row) ?? this.#row + this.#leftInPage;
+      this.#leftInPage = 0;
+    }
+    return this.#walkTo(row);
+  }
+
+  #walkTo(row: number): MaybePromise<void> {
+    while (this.#row < row) {
+      const left = row - this.#row;
+      const wait = this.#leftInPage > 0 ? this.#skipInPage(left) : this.#nextPage(this.#canSkipPages ? left : 0);
+      if (wait) return wait.then(() => this.#walkTo(row));
     }
   }
 
-  async #skipTo(row: number): Promise<void> {
-    const { cursor } = this;
+  #skipInPage(most: number): MaybePromise<void> {
     const scratch = this.#arena;
-    if (this.#canSkipPages && row >= this.#row + this.#leftInPage) {
-      this.#row = cursor.pages.seek(row) ?? this.#row + this.#leftInPage;
-      this.#leftInPage = 0;
-    }
-    for (; this.#row < row; scratch.reset()) {
-      if (this.#leftInPage === 0) await this.#nextPage(this.#canSkipPages ? row - this.#row : 0);
-      const size = Math.min(row - this.#row, this.#leftInPage, STEP);
-      const validity = this.#optional ? scratch.allocate(bitmapBytes(size)) : 0;
-      if (this.#optional && size > 0) cursor.definitions.readAll(scratch, validity, 0, size);
-      await cursor.values.skip(scratch, countBits(scratch, validity, size));
-      this.#row += size;
-      this.#leftInPage -= size;
-    }
+    const size = Math.min(most, this.#leftInPage, SKIPPED_AT_ONCE);
+    scratch.reset();
+    const validity = this.#optional ? scratch.allocate(bitmapBytes(size)) : 0;
+    if (this.#optional) this.cursor.definitions.readAll(scratch, validity, 0, size);
+    this.#row += size;
+    this.#leftInPage -= size;
+    return this.cursor.values.skip(scratch, countBits(scratch, validity, size));
   }
 }

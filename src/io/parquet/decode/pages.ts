@@ -3,6 +3,7 @@ import type { Account } from '../../../memory/account.js';
 import { Composite } from '../../../memory/freeable.js';
 import { Region } from '../../../memory/region.js';
 import { formatSize, GIB, KIB, MIB } from '../../../memory/sizes.js';
+import { andThen, type MaybePromise, onFailure } from '../../../streams/maybe-promise.js';
 import { type FileBytes, RangeCursor } from '../../fetch/range-cursor.js';
 import type { ByteRange } from '../../store/store.js';
 import { corrupt } from '../faults.js';
@@ -41,6 +42,12 @@ export interface PageHeader {
   readonly storedSize: number;
   readonly size: number;
   readonly checksum: number | undefined;
+}
+
+/** A page's bytes. `levels` is set for version 2 pages, which keep them apart. */
+export interface OpenPage {
+  readonly levels: PageStream | undefined;
+  readonly body: PageStream;
 }
 
 /** For each type of page, the header's field that describes it, and that struct's field for the encoding. */
@@ -116,84 +123,76 @@ export class PageReader extends Composite {
   }
 
   /** The next page, which the caller knows must exist. */
-  async next(): Promise<PageHeader> {
-    for (;;) {
-      const header = await this.#readHeader();
-      const start = this.#position;
-      const storedSize = header.size(3, 'stored size of a page');
-      this.#position += storedSize;
-      if (this.#position > this.#chunk.end) throw corrupt('a page runs past the end of its chunk');
-      const type: PageType = header.size(1, 'type of a page');
-      const layout = LAYOUTS[type];
-      if (!layout) continue;
-      const details = header.struct(layout[0]);
-      if (!details) throw corrupt(`a ${PageType[type]} has no header of that kind`);
-      const encoding = details.size(layout[1], 'encoding of a page');
-      const rows = type === PageType.DICTIONARY_PAGE ? undefined : this.#passDataPage();
-      return {
-        type,
-        valueCount: details.size(1, 'number of values in a page'),
-        encoding: encoding === Encoding.PLAIN_DICTIONARY ? Encoding.RLE_DICTIONARY : encoding,
-        rows,
-        details,
-        start,
-        storedSize,
-        size: header.size(2, 'size of a page'),
-        checksum: header.int(4),
-      };
-    }
+  next(): MaybePromise<PageHeader> {
+    const { end, pages } = this.#chunk;
+    // With an offset index, no byte of the next page is asked for: it may not have been fetched.
+    const left = (pages?.starts[this.#page + 1] ?? end) - this.#position;
+    if (left <= 0) throw corrupt('the chunk ends before all its values');
+    if (pages) this.#cursor.horizon = ++this.#streak > STREAK ? end : this.#position + left;
+    const guess = pages ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS;
+    // A chunk may have any number of pages of other types, so the stack must not grow with them.
+    return andThen(
+      this.#readHeader(guess, left),
+      (struct) => this.#pass(struct) ?? Promise.resolve().then(() => this.next()),
+    );
   }
 
-  /**
-   * Opens a page's bytes, which the caller closes before it asks for the next page. `levels` is set for version 2
-   * pages, which keep them apart.
-   */
-  async open(header: PageHeader): Promise<{ levels: PageStream | undefined; body: PageStream }> {
-    const { type, details, storedSize, size } = header;
-    const account = this.#account;
+  /** Opens a page's bytes, which the caller closes before it asks for the next page. */
+  open(header: PageHeader): MaybePromise<OpenPage> {
+    const { type, storedSize, size } = header;
+    const { codec } = this.#chunk;
     if (Math.max(size, storedSize) > MAX_PAGE) {
       throw new SpillwayError('LIMIT_EXCEEDED', `a page takes more than the limit of ${formatSize(MAX_PAGE)}.`);
     }
-    const stored = new StoredPage(account.heap, this.#cursor, header.start, storedSize, header.checksum);
+    const stored = new StoredPage(this.#account.heap, this.#cursor, header.start, storedSize, header.checksum);
     // The form of legacy LZ4 is found by trial, so it cannot be decompressed a piece at a time.
-    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || this.#chunk.codec === Codec.LZ4;
-    if (whole) await stored.peek();
-    if (type !== PageType.DATA_PAGE_V2)
-      return { levels: undefined, body: await this.#body(stored, this.#chunk.codec, size, whole) };
-    const levelBytes = details.size(5, 'size of levels') + details.size(6, 'size of levels');
-    if (levelBytes > Math.min(size, storedSize)) throw corrupt("a page's levels are longer than the page");
-    const levels = new PageStream(account, await stored.peek(levelBytes));
-    stored.consume(levelBytes);
-    const plain = details.bool(7) === false && !this.#rules.alwaysCompressed;
-    const codec = plain ? Codec.UNCOMPRESSED : this.#chunk.codec;
-    try {
-      return { levels, body: await this.#body(stored, codec, size - levelBytes, whole) };
-    } catch (error) {
-      levels.close();
-      throw error;
-    }
+    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || codec === Codec.LZ4;
+    return andThen(whole ? stored.peek() : undefined, () =>
+      type === PageType.DATA_PAGE_V2
+        ? this.#openWithLevels(header, stored, whole)
+        : andThen(this.#body(stored, codec, size, whole), (body) => ({ levels: undefined, body })),
+    );
   }
 
-  async #body(stored: StoredPage, codec: Codec, size: number, whole: boolean): Promise<PageStream> {
+  #openWithLevels(
+    { details, storedSize, size }: PageHeader,
+    stored: StoredPage,
+    whole: boolean,
+  ): MaybePromise<OpenPage> {
+    const levelBytes = details.size(5, 'size of levels') + details.size(6, 'size of levels');
+    if (levelBytes > Math.min(size, storedSize)) throw corrupt("a page's levels are longer than the page");
+    const plain = details.bool(7) === false && !this.#rules.alwaysCompressed;
+    const codec = plain ? Codec.UNCOMPRESSED : this.#chunk.codec;
+    return andThen(stored.peek(levelBytes), (span) => {
+      const levels = new PageStream(this.#account, span);
+      stored.consume(levelBytes);
+      const body = closingOnFailure(levels, () => this.#body(stored, codec, size - levelBytes, whole));
+      return andThen(body, (body) => ({ levels, body }));
+    });
+  }
+
+  #body(stored: StoredPage, codec: Codec, size: number, whole: boolean): MaybePromise<PageStream> {
     const account = this.#account;
     if (stored.remaining === 0) return new PageStream(account, { address: 0, length: 0 });
-    if (codec === Codec.UNCOMPRESSED && whole) return new PageStream(account, await stored.peek());
+    if (codec === Codec.UNCOMPRESSED && whole) return andThen(stored.peek(), (span) => new PageStream(account, span));
     const length = codec === Codec.UNCOMPRESSED ? stored.remaining : size;
     if (length > MOST_EXPANSION[codec]! * stored.remaining)
       throw corrupt(`a page claims more than ${Codec[codec]} can give`);
-    const inflater = inflaterOf(account, codec, stored, length, whole);
     if (!whole) {
       this.#decoded.free();
       const range = { start: this.#position - stored.remaining, end: this.#position };
+      const inflater = inflaterOf(account, codec, stored, length, false);
       return new PageStream(account, { inflater, length, again: () => this.#reopen(range, codec, length) });
     }
-    try {
-      const address = this.#decoded.renew(length);
-      await inflater.inflate(address, address, length, true);
-      return new PageStream(account, { address, length });
-    } finally {
-      inflater.close();
-    }
+    const address = this.#decoded.renew(length);
+    const inflater = inflaterOf(account, codec, stored, length, true);
+    return andThen(
+      closingOnFailure(inflater, () => inflater.inflate(address, address, length, true)),
+      () => {
+        inflater.close();
+        return new PageStream(account, { address, length });
+      },
+    );
   }
 
   /** Reads the compressed bytes in `range` once more. Their checksum is left to the first reader. */
@@ -218,15 +217,36 @@ export class PageReader extends Composite {
     return pages && (pages.firstRows[page + 1] ?? valueCount) - pages.firstRows[page]!;
   }
 
-  async #readHeader(): Promise<Struct> {
-    const { end, pages } = this.#chunk;
-    // With an offset index, no byte of the next page is asked for: it may not have been fetched.
-    const left = (pages?.starts[this.#page + 1] ?? end) - this.#position;
-    if (left <= 0) throw corrupt('the chunk ends before all its values');
-    if (pages) this.#cursor.horizon = ++this.#streak > STREAK ? end : this.#position + left;
-    for (let guess = pages ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS; ; guess *= 4) {
-      const length = Math.min(guess, left);
-      const address = await this.#cursor.view(this.#position, length);
+  /** Moves past the page that has this header, and describes it unless it is of a type that is not read. */
+  #pass(header: Struct): PageHeader | undefined {
+    const start = this.#position;
+    const storedSize = header.size(3, 'stored size of a page');
+    this.#position += storedSize;
+    if (this.#position > this.#chunk.end) throw corrupt('a page runs past the end of its chunk');
+    const type: PageType = header.size(1, 'type of a page');
+    const layout = LAYOUTS[type];
+    if (!layout) return undefined;
+    const details = header.struct(layout[0]);
+    if (!details) throw corrupt(`a ${PageType[type]} has no header of that kind`);
+    const encoding = details.size(layout[1], 'encoding of a page');
+    const rows = type === PageType.DICTIONARY_PAGE ? undefined : this.#passDataPage();
+    return {
+      type,
+      valueCount: details.size(1, 'number of values in a page'),
+      encoding: encoding === Encoding.PLAIN_DICTIONARY ? Encoding.RLE_DICTIONARY : encoding,
+      rows,
+      details,
+      start,
+      storedSize,
+      size: header.size(2, 'size of a page'),
+      checksum: header.int(4),
+    };
+  }
+
+  /** Tries `guess` bytes, and then more of the `left` that the header may take. */
+  #readHeader(guess: number, left: number): MaybePromise<Struct> {
+    const length = Math.min(guess, left);
+    return andThen(this.#cursor.view(this.#position, length), (address) => {
       const reader = new ThriftReader(this.#account.heap.bytes(address, length));
       try {
         const header = reader.struct();
@@ -235,7 +255,15 @@ export class PageReader extends Composite {
       } catch (error) {
         if (!(error instanceof OutOfBytes)) throw error;
         if (length === left || guess >= MAX_HEADER) throw corrupt('a page header has no end');
+        return this.#readHeader(4 * guess, left);
       }
-    }
+    });
   }
+}
+
+function closingOnFailure<Value>(resource: { close(): void }, step: () => MaybePromise<Value>): MaybePromise<Value> {
+  return onFailure(step, (error) => {
+    resource.close();
+    throw error;
+  });
 }

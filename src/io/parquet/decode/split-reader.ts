@@ -5,6 +5,7 @@ import { RowSelection } from '../../../compute/expression/row-selection.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Counters } from '../../../memory/counters.js';
 import { columnsOf } from '../../../plan/bound/expressions.js';
+import { isPending } from '../../../streams/maybe-promise.js';
 import type { FileBytes } from '../../fetch/range-cursor.js';
 import { type BatchSize, batchSizeOf } from './batch-size.js';
 import { ColumnReader } from './column-reader.js';
@@ -72,8 +73,10 @@ export async function* readSplits(
     );
     for (const [index, filter] of filters.entries()) {
       let ready = length;
-      for (const position of needs[index]!)
-        if (!rowSelection.has(position)) ready = await readers[position]!.load(row, ready, size);
+      for (const position of needs[index]!) {
+        const loading = rowSelection.has(position) ? ready : readers[position]!.load(row, ready, size);
+        ready = isPending(loading) ? await loading : loading;
+      }
       if (ready < length) return readBatch(readers, size, row, ready);
       await rowSelection.filter(filter, needs[index]!, context);
       if (rowSelection.count === 0) return { rows: length, batch: undefined };
@@ -86,10 +89,12 @@ export async function* readSplits(
     let ready = span;
     if (onDemand) {
       const unread = readers.filter((_, position) => position < outputCount && !filtered.has(position));
-      await allSettledOrThrow(unread.map((reader) => reader.load(row + first, span, size)));
+      await allSettledOrThrow(unread.map(async (reader) => reader.load(row + first, span, size)));
     }
-    for (let position = 0; position < outputCount; position++)
-      if (!filtered.has(position)) ready = await readers[position]!.load(row + first, ready, size);
+    for (let position = 0; position < outputCount; position++) {
+      const loading = filtered.has(position) ? ready : readers[position]!.load(row + first, ready, size);
+      ready = isPending(loading) ? await loading : loading;
+    }
     if (ready < span) return readBatch(readers, size, row, first + ready);
     counters.add('rowsSpanned', span);
     counters.add('spans', 1);

@@ -15,6 +15,7 @@ import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { Composite } from '../../../memory/freeable.js';
 import type { Address } from '../../../memory/heap.js';
+import { andThen, type MaybePromise } from '../../../streams/maybe-promise.js';
 import { corrupt, unsupported } from '../faults.js';
 import { Encoding, Physical } from '../format.js';
 import type { LeafType } from '../metadata/leaf-type.js';
@@ -43,9 +44,8 @@ export class ValueReader extends Composite {
   readonly #storage: StorageType;
   /** The storage type of values while they are gathered: a span moves like an I64. */
   readonly #rawStorage: StorageType;
-  readonly #dictionaryMemory: Arena;
-  readonly #runs: HybridDecoder;
-  readonly #deltas: DeltaDecoders;
+  #runs: HybridDecoder | undefined;
+  #deltas: DeltaDecoders | undefined;
   #dictionary: Column | undefined;
   #encoding = Encoding.PLAIN;
   #page!: PageStream;
@@ -64,11 +64,6 @@ export class ValueReader extends Composite {
     this.#leaf = leaf;
     this.#storage = decodedStorage(leaf);
     this.#rawStorage = this.#storage === StorageType.Bytes ? StorageType.I64 : this.#storage;
-    this.#dictionaryMemory = this.own(new Arena(account));
-    this.#runs = this.own(
-      new HybridDecoder(account, leaf.physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes'),
-    );
-    this.#deltas = this.own(new DeltaDecoders(account, leaf));
   }
 
   get dictionary(): Column | undefined {
@@ -86,18 +81,20 @@ export class ValueReader extends Composite {
     return this.#storage === StorageType.Bytes && this.#count > 0 && coded === (this.#values !== 0);
   }
 
-  async readDictionary({ valueCount, encoding, storedSize }: PageHeader, page: PageStream): Promise<void> {
+  readDictionary({ valueCount, encoding, storedSize }: PageHeader, page: PageStream): MaybePromise<void> {
     if (this.#dictionary) throw corrupt('the chunk has two dictionaries');
     if (encoding !== Encoding.PLAIN && encoding !== Encoding.RLE_DICTIONARY) throw unsupportedEncoding(encoding);
     const leastWidth = this.#leaf.physical === Physical.BOOLEAN ? 1 / 8 : storedWidth(this.#leaf) || 4;
     if (valueCount * leastWidth > page.remaining) throw corrupt('the dictionary is too short for its values');
-    using scratch = new Arena(this.#account);
+    const scratch = this.own(new Arena(this.#account));
     const entries = new ValueReader(this.#account, this.#leaf);
     entries.startPage(Encoding.PLAIN, page);
     entries.begin(Math.min(valueCount, PLAUSIBLE_DENSITY * storedSize));
-    await entries.append(scratch, valueCount);
-    const dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
-    this.#dictionary = holdColumn(this.#dictionaryMemory, dictionary);
+    return andThen(entries.append(scratch, valueCount), () => {
+      const dictionary = entries.finish(scratch, entries.gathered(scratch, valueCount, 0));
+      this.#dictionary = holdColumn(this.own(new Arena(this.#account)), dictionary);
+      scratch.free();
+    });
   }
 
   startPage(encoding: Encoding, page: PageStream): void {
@@ -113,26 +110,23 @@ export class ValueReader extends Composite {
   }
 
   /** Adds the page's next `count` values to the batch, or fewer if `stringBytes` reaches `enough`. Returns how many. */
-  async append(arena: Arena, count: number, enough = Infinity): Promise<number> {
-    if (count === 0) return 0;
-    this.#decoder ??= await this.#openDecoder();
-    let done = 0;
+  append(arena: Arena, count: number, enough = Infinity, appended = 0): MaybePromise<number> {
+    let done = appended;
     while (done < count && (done === 0 || this.#stringBytes < enough)) {
-      const read = this.#appendSome(arena, count - done);
-      if (read === 0) await this.#more();
+      const read = this.#decoder ? this.#appendSome(arena, count - done) : 0;
+      const wait = read === 0 ? this.#prepare() : undefined;
+      if (wait) return wait.then(() => this.append(arena, count, enough, done));
       done += read;
     }
     return done;
   }
 
   /** Passes over the page's next `count` values. It resets `scratch` as it goes. */
-  async skip(scratch: Arena, count: number): Promise<void> {
+  skip(scratch: Arena, count: number): MaybePromise<void> {
     for (let left = count; left > 0; scratch.reset()) {
-      this.#decoder ??= await this.#openDecoder();
-      const size = Math.min(left, STEP);
-      const target = this.#decoder.skip ? 0 : scratch.allocate(bytesOf(this.#rawStorage, size) + 4 * size);
-      const done = this.#decoder.skip?.(left) ?? this.#decoder.read(scratch, target, 0, size);
-      if (done === 0) await this.#more();
+      const done = this.#decoder ? this.#skipSome(this.#decoder, scratch, left) : 0;
+      const wait = done === 0 ? this.#prepare() : undefined;
+      if (wait) return wait.then(() => this.skip(scratch, left));
       left -= done;
     }
   }
@@ -181,26 +175,44 @@ export class ValueReader extends Composite {
     return done;
   }
 
-  #more(): Promise<void> {
-    return this.#decoder!.more?.() ?? this.#page.more('values');
+  #skipSome(decoder: Decoder, scratch: Arena, most: number): number {
+    if (decoder.skip) return decoder.skip(most);
+    const count = Math.min(most, STEP);
+    return decoder.read(scratch, scratch.allocate(bytesOf(this.#rawStorage, count) + 4 * count), 0, count);
   }
 
-  async #openDecoder(): Promise<Decoder> {
-    const [page, leaf, encoding] = [this.#page, this.#leaf, this.#encoding];
+  /** For when no value can be read: opens the page's decoder, or else moves its window on. */
+  #prepare(): MaybePromise<void> {
+    if (this.#decoder) return this.#decoder.more?.() ?? this.#page.more('values');
+    return andThen(this.#openDecoder(), (decoder) => {
+      this.#decoder = decoder;
+    });
+  }
+
+  #openDecoder(): MaybePromise<Decoder> {
+    const page = this.#page;
+    const leaf = this.#leaf;
+    const encoding = this.#encoding;
     const { physical } = leaf;
     const strings = physical >= Physical.BYTE_ARRAY;
     if (encoding === Encoding.PLAIN) return plainDecoder(page, leaf);
     if (encoding === Encoding.RLE_DICTIONARY || (encoding === Encoding.RLE && physical === Physical.BOOLEAN)) {
       // Codes follow their width, and booleans their size.
       const prefix = encoding === Encoding.RLE ? 4 : 1;
-      await page.need(prefix, 'values');
-      const width = this.#account.heap.bytes(page.address, 1)[0]!;
-      page.consume(prefix);
-      return encoding === Encoding.RLE
-        ? this.#runs.start(page, 1, 'bits')
-        : this.#runs.start(page, width, this.#dictionary?.length ?? 0);
+      this.#runs ??= this.own(
+        new HybridDecoder(this.#account, physical === Physical.BOOLEAN ? 'booleans' : 'dictionary codes'),
+      );
+      const runs = this.#runs;
+      return andThen(page.need(prefix, 'values'), () => {
+        const width = this.#account.heap.kernels.readUnaligned(page.address, 1);
+        page.consume(prefix);
+        return encoding === Encoding.RLE
+          ? runs.start(page, 1, 'bits')
+          : runs.start(page, width, this.#dictionary?.length ?? 0);
+      });
     }
     if (encoding === Encoding.BYTE_STREAM_SPLIT && storedWidth(leaf) > 0) return byteStreamSplitDecoder(page, leaf);
+    this.#deltas ??= this.own(new DeltaDecoders(this.#account, leaf));
     if (encoding === Encoding.DELTA_LENGTH_BYTE_ARRAY && strings) return this.#deltas.strings(page, false);
     if (encoding === Encoding.DELTA_BYTE_ARRAY && strings) return this.#deltas.strings(page, true);
     const integers = physical === Physical.INT32 || physical === Physical.INT64;

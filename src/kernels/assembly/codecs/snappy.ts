@@ -31,9 +31,18 @@ const MANY_LONG_COPIES = 16;
 /** V8 would build a vector constant afresh on each turn of a loop, so these are loaded. */
 const COUNTING = memory.data<u8>([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 63]);
 
-/** Readies a decoder's 8 KiB of memory. */
-export function startSnappy(state: usize): void {
+/**
+ * Readies a decoder's 8 KiB of memory, and reads the varint that a block starts with from up to five bytes. Returns how
+ * many it takes, or 0 unless it says that the block gives `size` bytes.
+ */
+export function startSnappy(state: usize, source: usize, length: u32, size: u32): u32 {
   store<u32>(state, 0, LITERAL);
+  let claimed: u64 = 0;
+  for (let at: u32 = 0; at < length; at++) {
+    claimed |= u64(load<u8>(source + at) & 127) << u64(7 * at);
+    if (load<i8>(source + at) >= 0) return claimed === u64(size) ? at + 1 : 0;
+  }
+  return 0;
 }
 
 // @inline

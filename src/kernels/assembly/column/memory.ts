@@ -76,3 +76,8 @@ export function steppedSequence(target: usize, first: f64, step: f64, count: u32
   let value = i64(first);
   for (let index: u32 = 0; index < count; index++, value += stride) store<i64>(target + (index << 3), value);
 }
+
+/** The unsigned little-endian integer in one to four bytes, which may lie anywhere. */
+export function readUnaligned(source: usize, bytes: u32): f64 {
+  return f64(load<u32>(source) & (u32.MAX_VALUE >> (32 - 8 * bytes)));
+}

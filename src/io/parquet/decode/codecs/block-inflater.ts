@@ -2,6 +2,7 @@ import type { Account } from '../../../../memory/account.js';
 import type { Address } from '../../../../memory/heap.js';
 import { Region } from '../../../../memory/region.js';
 import { KIB } from '../../../../memory/sizes.js';
+import { andThen, isPending, type MaybePromise } from '../../../../streams/maybe-promise.js';
 import { Progress } from '../../../codecs/lz4.js';
 import { Codec } from '../../format.js';
 import { type Inflater, PIECE } from '../../page-stream.js';
@@ -32,18 +33,14 @@ export class BlockInflater implements Inflater {
     this.#whole = new Region(account);
   }
 
-  async inflate(start: Address, out: Address, room: number, last: boolean): Promise<number> {
-    if (this.#state.address === 0) await this.#begin();
-    let made = this.#whole.address === 0 ? await this.#decode(start, out, room, last) : undefined;
-    if (made === undefined) {
-      const lacksHistory = this.#snappy && out - start < this.#made;
-      if (this.#whole.address === 0 && !(lacksHistory && (await this.#decodeWhole())))
-        throw new RangeError('a copy reaches back before the start');
-      this.#stored.heap.kernels.copy(out, this.#whole.address + this.#made, room);
-      made = room;
-    }
-    this.#made += made;
-    return made;
+  inflate(start: Address, out: Address, room: number, last: boolean): MaybePromise<number> {
+    if (this.#state.address === 0) return andThen(this.#begin(), () => this.inflate(start, out, room, last));
+    if (this.#whole.address !== 0) return this.#copyFromWhole(out, room);
+    return andThen(this.#decode(start, out, room, last), (made) => {
+      if (made === undefined) return this.#decodeWhole(out - start).then(() => this.#copyFromWhole(out, room));
+      this.#made += made;
+      return made;
+    });
   }
 
   close(): void {
@@ -52,18 +49,19 @@ export class BlockInflater implements Inflater {
   }
 
   /** Gives the bytes made, or nothing if a copy reaches back before `start`. */
-  async #decode(start: Address, out: Address, room: number, last: boolean): Promise<number | undefined> {
+  #decode(start: Address, out: Address, room: number, last: boolean, done = 0): MaybePromise<number | undefined> {
     const stored = this.#stored;
     const { heap } = stored;
     const decode = this.#snappy ? heap.kernels.snappyDecode : heap.kernels.lz4Decode;
     const state = this.#state.address;
-    let made = 0;
+    let made = done;
     for (let moved = true; moved; ) {
-      const { address, length } = await stored.peek(Math.max(PIECE, room - made));
-      if (!decode(state, start, out + made, room - made, address, length)) return undefined;
-      const [consumed, produced] = [heap.u32(state + Progress.CONSUMED), heap.u32(state + Progress.PRODUCED)];
+      const input = stored.peek(Math.max(PIECE, room - made));
+      if (isPending(input)) return input.then(() => this.#decode(start, out, room, last, made));
+      if (!decode(state, start, out + made, room - made, input.address, input.length)) return undefined;
+      const consumed = heap.u32(state + Progress.CONSUMED);
       stored.consume(consumed);
-      made += produced;
+      made += heap.u32(state + Progress.PRODUCED);
       moved = consumed > 0 && stored.remaining > 0 && (last || made < room);
     }
     const unfinished = stored.remaining > 0 || heap.u32(state + Progress.UNFINISHED) > 0;
@@ -71,24 +69,32 @@ export class BlockInflater implements Inflater {
     return made;
   }
 
-  async #decodeWhole(): Promise<boolean> {
-    this.#stored.consume(this.#stored.remaining - this.#storedSize);
-    await this.#begin();
-    const whole = this.#whole.renew(this.#size);
-    return (await this.#decode(whole, whole, this.#size, true)) !== undefined;
+  /** For when a copy has reached back beyond the `history` bytes that were kept. */
+  async #decodeWhole(history: number): Promise<void> {
+    if (this.#snappy && history < this.#made) {
+      this.#stored.consume(this.#stored.remaining - this.#storedSize);
+      await this.#begin();
+      const whole = this.#whole.renew(this.#size);
+      if ((await this.#decode(whole, whole, this.#size, true)) !== undefined) return;
+    }
+    throw new RangeError('a copy reaches back before the start');
   }
 
-  async #begin(): Promise<void> {
+  #copyFromWhole(out: Address, room: number): number {
+    this.#stored.heap.kernels.copy(out, this.#whole.address + this.#made, room);
+    this.#made += room;
+    return room;
+  }
+
+  #begin(): MaybePromise<void> {
     const stored = this.#stored;
     const { kernels } = stored.heap;
-    (this.#snappy ? kernels.startSnappy : kernels.startLz4)(this.#state.renew(STATE_SIZE));
-    if (!this.#snappy) return;
-    // A Snappy block starts with its decoded size, as a varint.
-    const { address, length } = await stored.peek(LONGEST_VARINT);
-    const bytes = stored.heap.bytes(address, length);
-    const size = bytes.findIndex((byte) => byte < 128) + 1;
-    const claimed = bytes.subarray(0, size).reduceRight((sum, byte) => sum * 128 + (byte & 127), 0);
-    if (size === 0 || claimed !== this.#size) throw new RangeError('the size is not the one in the header');
-    stored.consume(size);
+    const state = this.#state.renew(STATE_SIZE);
+    if (!this.#snappy) return kernels.startLz4(state);
+    return andThen(stored.peek(LONGEST_VARINT), ({ address, length }) => {
+      const header = kernels.startSnappy(state, address, length, this.#size);
+      if (header === 0) throw new RangeError('the size is not the one in the header');
+      stored.consume(header);
+    });
   }
 }

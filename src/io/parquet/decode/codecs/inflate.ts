@@ -1,6 +1,7 @@
 import { SpillwayError } from '../../../../errors/spillway-error.js';
 import type { Account } from '../../../../memory/account.js';
 import type { Heap } from '../../../../memory/heap.js';
+import { onFailure } from '../../../../streams/maybe-promise.js';
 import { decodeWithNode, NODE_BROTLI, NODE_GZIP, NODE_ZSTD, type NodeCodec } from '../../../codecs/node-codecs.js';
 import type { Decoding } from '../../../codecs/stored.js';
 import { zstdPieces } from '../../../codecs/zstd.js';
@@ -76,11 +77,14 @@ export function inflaterOf(account: Account, codec: Codec, stored: StoredPage, s
   const inflater = open(account, codec, stored, size, whole);
   return {
     history: inflater.history,
-    inflate: (...piece) =>
-      inflater.inflate(...piece).catch((cause: unknown) => {
-        if (cause instanceof SpillwayError) throw cause;
-        throw corrupt(`a page does not decompress with ${Codec[codec]} to its ${size} bytes`, { cause });
-      }),
+    inflate: (start, out, room, last) =>
+      onFailure(
+        () => inflater.inflate(start, out, room, last),
+        (cause) => {
+          if (cause instanceof SpillwayError) throw cause;
+          throw corrupt(`a page does not decompress with ${Codec[codec]} to its ${size} bytes`, { cause });
+        },
+      ),
     close: () => inflater.close(),
   };
 }

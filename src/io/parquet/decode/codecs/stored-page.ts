@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import type { Heap, Span } from '../../../../memory/heap.js';
+import { isPending, type MaybePromise } from '../../../../streams/maybe-promise.js';
 import type { CompressedBytes } from '../../../codecs/stored.js';
 import type { RangeCursor } from '../../../fetch/range-cursor.js';
 import { corrupt } from '../../faults.js';
@@ -27,9 +28,10 @@ export class StoredPage implements CompressedBytes {
   }
 
   /** The next bytes, up to `most`. They are good until the next call. */
-  async peek(most = Infinity): Promise<Span> {
+  peek(most = Infinity): MaybePromise<Span> {
     const length = Math.min(most, this.remaining);
-    const address = await this.#cursor.view(this.#position, length);
+    const address = this.#cursor.view(this.#position, length);
+    if (isPending(address)) return address.then(() => this.peek(most));
     const unchecked = this.#position + length - this.#checked;
     if (this.#checksum !== undefined && unchecked > 0) {
       this.#sum = crc32(this.heap.bytes(address + length - unchecked, unchecked), this.#sum);
