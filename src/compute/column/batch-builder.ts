@@ -25,17 +25,21 @@ export class BatchBuilder extends Freeable {
     return this.#columns?.reduce((sum, { bytes }) => sum + bytes, 0) ?? 0;
   }
 
-  /** `expected` is the size that it will reach, if that is known, so that it need not move as it grows. */
+  /**
+   * `expected` is the size that it will reach, if that is known, so that it need not move as it grows. Only then can a
+   * column have `copies`, as in `ColumnBuilder.append`.
+   */
   append(
     scratch: Arena,
     batch: Batch,
     expected?: { readonly rows: number; readonly dataBytes: readonly number[] },
+    copies?: readonly (number[] | undefined)[],
   ): void {
     const first = !this.#columns;
     this.#columns ??= batch.columns.map(({ storage }) => new ColumnBuilder(this.#account, storage));
     for (const [position, builder] of this.#columns.entries()) {
       if (first && expected) builder.reserve(expected.rows, expected.dataBytes[position]!);
-      builder.append(scratch, batch.columns[position]!);
+      builder.append(scratch, batch.columns[position]!, copies?.[position]);
     }
     this.length += batch.length;
   }

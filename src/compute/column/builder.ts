@@ -55,8 +55,11 @@ export class ColumnBuilder extends Freeable {
     this.dataBytes = 0;
   }
 
-  /** Copies a column's rows to the end. `scratch` takes what is only needed on the way. */
-  append(scratch: Arena, source: Column): void {
+  /**
+   * Copies a column's rows to the end. `scratch` takes what is only needed on the way. The bulk of the copying can be
+   * left to the caller, as `copies` for the kernel `runCopies`, if all rows are reserved for and have one storage type.
+   */
+  append(scratch: Arena, source: Column, copies?: number[]): void {
     const { kernels } = scratch;
     if (source.storage > this.storage) this.#widen(scratch, source.storage);
     const { storage, length } = this;
@@ -68,13 +71,14 @@ export class ColumnBuilder extends Freeable {
       if (source.validity === 0) kernels.fillBits(validity, length, source.length, true);
       else kernels.copyBits(validity, length, source.validity, 0, source.length);
     }
-    if (storage === StorageType.Bytes) this.#appendBytes(scratch, source);
+    if (storage === StorageType.Bytes) this.#appendBytes(scratch, source, copies);
     else if (storage >= StorageType.List)
       this.#appendNested(scratch, storage === StorageType.List ? trimList(scratch, source) : source);
     else {
       const used = bytesOf(storage, length);
       const values = this.#values.grow(bytesOf(storage, total), used);
       if (storage === StorageType.Bit) kernels.copyBits(values, length, source.values, 0, source.length);
+      else if (copies) copies.push(values + used, source.values, bytesOf(storage, source.length), 0);
       else kernels.copy(values + used, toStorage(scratch, source, storage).values, bytesOf(storage, source.length));
     }
     this.length = total;
@@ -110,7 +114,7 @@ export class ColumnBuilder extends Freeable {
     for (const [position, child] of this.#children.entries()) child.append(scratch, source.children[position]!);
   }
 
-  #appendBytes({ heap, kernels }: Arena, source: Column): void {
+  #appendBytes({ heap, kernels }: Arena, source: Column, copies: number[] | undefined): void {
     const { length, dataBytes } = this;
     const offsets = this.#offsets.grow(4 * (length + source.length + 1), 4 * length) + 4 * length;
     const { dictionary } = source;
@@ -123,8 +127,14 @@ export class ColumnBuilder extends Freeable {
       const first = heap.u32(source.offsets);
       const size = heap.u32(source.offsets + 4 * source.length) - first;
       this.dataBytes = checkColumnBytes(dataBytes + size);
+      const data = this.#values.grow(this.dataBytes, dataBytes) + dataBytes;
+      if (copies) {
+        copies.push(offsets, source.offsets, 4 * (source.length + 1), dataBytes - first);
+        copies.push(data, source.values + first, size, 0);
+        return;
+      }
       kernels.shift(offsets, source.offsets, dataBytes - first, source.length + 1);
-      kernels.copy(this.#values.grow(this.dataBytes, dataBytes) + dataBytes, source.values + first, size);
+      kernels.copy(data, source.values + first, size);
     }
   }
 }

@@ -23,8 +23,15 @@ function tokensOf(arena: Arena, column: Column, type: DataType): readonly [value
   return [hashKeys(arena, [column], [type], column.length, 0), 4];
 }
 
-export function addToKeyBitmap(arena: Arena, { bits, mask }: KeyBitmap, column: Column, type: DataType): void {
-  arena.kernels.setKeyBits(bits, mask, ...tokensOf(arena, column, type), column.validity, column.length);
+/** With `shared`, other threads may be adding keys too. */
+export function addToKeyBitmap(
+  arena: Arena,
+  { bits, mask }: KeyBitmap,
+  column: Column,
+  type: DataType,
+  shared: boolean,
+): void {
+  arena.kernels.setKeyBits(bits, mask, ...tokensOf(arena, column, type), column.validity, column.length, shared);
 }
 
 /** Tests batches against one key bitmap, on one thread. */

@@ -44,6 +44,20 @@ export function concatSpillable(spillables: readonly SpillableBatches[]): Spilla
   };
 }
 
+/** What it takes to read some batches. */
+export type StoredBatches = Pick<SpillableBatches, 'parts' | 'largest'>;
+
+/** Blocks in the heap are read this many at a time, so that a piece is worth handing to a thread. */
+const PARTS_PER_PIECE = 4;
+
+/** The same batches in pieces that can be read apart. */
+export function divideSpillable({ parts, largest }: StoredBatches): StoredBatches[] {
+  return Array.from({ length: Math.ceil(parts.length / PARTS_PER_PIECE) }, (_, piece) => ({
+    parts: parts.slice(PARTS_PER_PIECE * piece, PARTS_PER_PIECE * (piece + 1)),
+    largest,
+  }));
+}
+
 export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatches): void {
   for (const part of parts) if (typeof part === 'number') allocator.release(part);
 }
@@ -51,7 +65,7 @@ export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatch
 /** Each batch is borrowed until the next. On the `'last'` reading, their place on disk is given up as it goes. */
 export function* readSpillable(
   { account, spill }: Context,
-  spillable: SpillableBatches,
+  spillable: StoredBatches,
   reading: 'last' | 'again',
 ): Generator<Batch, void> {
   using buffer = new Region(account);

@@ -1,17 +1,19 @@
 // Runs the two nodes of a hash join. docs/architecture.md gives an account of its three phases, under "Joins".
 // Whatever the size and skew of the input, a driver holds at most one table and one buffer of partitions.
 
+import type { JoinInput } from '../../compute/join/keys.js';
 import type { JoinSpec } from '../../compute/join/prober.js';
+import { rangeConditionOf, withTree } from '../../compute/join/range-condition.js';
+import { localSteps, type StepRunner } from '../../compute/join/steps.js';
 import { TableBuilder, tableBytes } from '../../compute/join/table.js';
 import { bitsFor } from '../../compute/spill/partitioner.js';
-import { concatSpillable, readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { concatSpillable, divideSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { type BuildRows, fitsWhole } from '../../ops/join/build.js';
 import { describeKeys } from '../../ops/join/dynamic-filters.js';
 import { canGiveRows } from '../../ops/join/partition-pair.js';
 import { leftovers } from '../../ops/join/probe.js';
-import { replay } from '../../ops/materialize.js';
 import { columnReference } from '../../plan/bound/expressions.js';
 import { OTHER_SIDE } from '../../plan/bound/joins.js';
 import { freshName } from '../../plan/fresh-name.js';
@@ -21,6 +23,7 @@ import { exchange } from '../parallel/exchange.js';
 import { spillableSplits } from '../parallel/split-source.js';
 import type { NodeRef, PhysicalNode } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
+import { stepsOnAllThreads } from './join-steps.js';
 import { type Execution, exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
 import { PartitionMerger } from './partitions.js';
 import { selected } from './scan.js';
@@ -32,6 +35,8 @@ const LEAST_BITS = 5;
 const HELD_SHARE = 0.35;
 /** Joining a pair of partitions takes about this many times as long as decoding their bytes. */
 const JOIN_COST = 2;
+/** A smaller table is made sooner by the calling thread than the others can be told of it. */
+const SHARED_BUILD_ROWS = 250_000;
 
 /** Which rows of the left and of the right side come out alone. */
 const ALONE = {
@@ -50,11 +55,13 @@ export function specOf(plan: Omit<PhysicalNode<'join probe'>, 'op'>): JoinSpec {
     alone: ALONE[plan.type][index]!,
   }));
   const [probe, build] = plan.build === 'right' ? [left!, right!] : [right!, left!];
+  const pairs = !['semi', 'anti', 'mark'].includes(plan.type);
+  const range = plan.where && rangeConditionOf(plan.where, build.side.schema, probe.side.schema);
   return {
     probe: probe.side,
-    build: build.side,
+    build: { ...build.side, range: range && !pairs && build.alone !== 'none' ? withTree(range) : range },
     where: plan.where,
-    pairs: !['semi', 'anti', 'mark'].includes(plan.type),
+    pairs,
     probeRows: probe.alone,
     buildRows: build.alone as JoinSpec['buildRows'],
     output: plan.schema,
@@ -63,10 +70,10 @@ export function specOf(plan: Omit<PhysicalNode<'join probe'>, 'op'>): JoinSpec {
 }
 
 /** How many of the first partitions fit in `room` together. */
-function partitionsThatFit(partitions: readonly SpillableBatches[], room: number): number {
+function partitionsThatFit(partitions: readonly SpillableBatches[], side: JoinInput, room: number): number {
   let bytes = 0;
   const count = partitions.findIndex((spillable) => {
-    bytes += tableBytes(spillable);
+    bytes += tableBytes(spillable, side);
     return bytes > room;
   });
   return count < 0 ? partitions.length : count;
@@ -87,6 +94,7 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
     using merger = new PartitionMerger(run.allocator);
     using builder = new TableBuilder(context, planned.build);
     using bitmaps = new Arena(context.account);
+    using scratch = new Arena(context.account);
 
     // Phase 1: materialize the build side, fill the slots of the dynamic filters, and make the table.
     let hasNullKey = false;
@@ -97,22 +105,31 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
     const watchNulls = node.type === 'mark';
     await exhaust(buildChain.through({ op: 'join build', partitioning, watchNulls, merge }, buildMetrics).start());
     const { all, partitions } = await merger.finish(context, partitioning, (size) =>
-      fitsWhole(size, context.account.allowance),
+      fitsWhole(size, planned.build, context.account.allowance),
     );
     const spec: JoinSpec = { ...planned, unknown: hasNullKey ? 'always' : all.rows > 0 ? 'for null keys' : 'never' };
     if (!canGiveRows(spec, { build: all, probe: { rows: 1 } })) return;
 
-    const filtered = { schema: build.schema, keys: build.dynamicFilters.map(({ key }) => key) };
-    const described = await describeKeys(context, bitmaps, filtered, readSpillable(context, all, 'again'), all.rows);
-    for (const [index, { slot }] of build.dynamicFilters.entries()) buildKeys.set(slot, described[index]!);
-
-    const held = partitions ? partitionsThatFit(partitions, HELD_SHARE * context.account.allowance) : 0;
-    const inTable = partitions ? concatSpillable(partitions.slice(0, held)) : all;
+    const stepsFor = ({ rows, largest }: SpillableBatches): StepRunner =>
+      run.memory.threads > 1 && (rows >= SHARED_BUILD_ROWS || run.options.tuning.forceWorkers)
+        ? stepsOnAllThreads(run, buildMetrics, largest)
+        : localSteps(context, scratch);
+    const { allowance } = context.account;
+    const held = partitions ? partitionsThatFit(partitions, spec.build, HELD_SHARE * allowance) : 0;
     const table = await timeOf(context, async () => {
-      for await (const batch of replay(context, inTable, 'last')) builder.add(batch, inTable);
+      const filtered = { schema: build.schema, keys: build.dynamicFilters.map(({ key }) => key) };
+      const surveying = stepsFor(all);
+      const parts = surveying.shared && all.rows > 0 ? divideSpillable(all) : [all];
+      const described = await describeKeys(context, bitmaps, filtered, parts, all.rows, surveying);
+      for (const [index, { slot }] of build.dynamicFilters.entries()) buildKeys.set(slot, described[index]!);
+
+      const inTable = partitions ? concatSpillable(partitions.slice(0, held)) : all;
+      const steps = stepsFor(inTable);
+      await builder.addAll(inTable, steps);
       merger.free();
-      return builder.finish(context.account.allowance / 2);
+      return builder.finish(allowance / 2, steps, namesOf(node.schema));
     });
+    scratch.free();
     const overflow = partitions && { level: 0, bits, held };
 
     const joined = (probe: OperatorChain, output: Schema): OperatorChain =>

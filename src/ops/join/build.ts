@@ -3,7 +3,8 @@
 import { countBits } from '../../compute/column/bitmap.js';
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { keysOf, tableBytes } from '../../compute/join/table.js';
+import { type JoinInput, keysOf } from '../../compute/join/keys.js';
+import { tableBytes } from '../../compute/join/table.js';
 import type { HashPartitioning } from '../hash-partitioner.js';
 import { type Repartitioned, type RowsSize, repartition } from '../repartition.js';
 import { bounded } from '../reshape.js';
@@ -15,15 +16,15 @@ export interface BuildRows extends Repartitioned {
 }
 
 /** Whether rows of this size can be made into a table while they are still held. */
-export function fitsWhole(size: RowsSize, allowance: number): boolean {
-  return size.bytes + tableBytes(size) <= allowance;
+export function fitsWhole(size: RowsSize, side: JoinInput, allowance: number): boolean {
+  return size.bytes + tableBytes(size, side) <= allowance;
 }
 
 /** Materializes the build side. Only with `watchNulls` does it look for a null key. */
 export async function collectBuildSide(
   input: Batches,
   context: Context,
-  partitioning: HashPartitioning,
+  partitioning: HashPartitioning & JoinInput,
   watchNulls: boolean,
 ): Promise<BuildRows> {
   const { account, limits } = context;
@@ -40,7 +41,7 @@ export async function collectBuildSide(
   function staysWhole({ rows, bytes }: RowsSize): boolean {
     // The other drivers have about as many rows, and the account shows the bytes of all.
     const all = { rows: rows * context.drivers(), bytes: Math.max(bytes, account.used - 2 * limits.bytes) };
-    return fitsWhole(all, account.allowance) && !(bytes > 4 * limits.bytes && account.underPressure);
+    return fitsWhole(all, partitioning, account.allowance) && !(bytes > 4 * limits.bytes && account.underPressure);
   }
 
   const batches = bounded(input, context);

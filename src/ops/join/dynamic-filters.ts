@@ -1,16 +1,19 @@
 import { Aggregator } from '../../compute/aggregate/aggregator.js';
 import { splitRows } from '../../compute/column/batch-limits.js';
-import type { Batch } from '../../compute/column/column.js';
-import { scalarAt } from '../../compute/column/scalars.js';
+import { columnOfScalars, scalarAt } from '../../compute/column/scalars.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
-import type { JoinInput } from '../../compute/join/table.js';
+import type { JoinInput } from '../../compute/join/keys.js';
+import type { StepRunner } from '../../compute/join/steps.js';
 import { addToKeyBitmap } from '../../compute/keys/key-bitmap.js';
+import { readSpillable, type StoredBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
-import type { BuildKeys } from '../../plan/bound/plan.js';
+import { columnReference } from '../../plan/bound/expressions.js';
+import type { BoundExpression, BuildKeys, KeyBitmap } from '../../plan/bound/plan.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
+import type { DataType } from '../../types/data-type.js';
 
 /** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */
 const LISTED_KEYS = 64;
@@ -24,62 +27,107 @@ const LONGEST_VALUE = 256;
 
 const isShort = (value: Scalar): boolean => typeof value !== 'string' || value.length <= LONGEST_VALUE;
 
-/**
- * What a dynamic filter needs of each of some keys of a build side that has `rows` rows: bounds or a list, for pruning,
- * and a key bitmap, which lives in `memory`.
- */
-export async function describeKeys(
-  context: Context,
-  memory: Arena,
-  side: JoinInput,
-  batches: Iterable<Batch>,
-  rows: number,
-): Promise<BuildKeys[]> {
-  const { account, limits } = context;
-  const cached = Math.min((KEY_BITMAP.bitsPerRow.most * rows) / 8, KEY_BITMAP.cachedBytes);
-  const bytes = Math.min(
-    Math.max((KEY_BITMAP.bitsPerRow.least * rows) / 8, cached),
-    KEY_BITMAP.share * account.allowance,
-  );
-  const size = 2 ** Math.max(3, Math.floor(Math.log2(bytes)));
-  const keys = side.keys.map((build) => ({
-    build,
-    bitmap: { bits: memory.filled(size, 0), mask: 8 * size - 1 },
-    values: new Set<Scalar>(),
-  }));
-  if (keys.length === 0) return [];
+interface Survey {
+  readonly side: JoinInput;
+  readonly bitmaps: readonly KeyBitmap[];
+  readonly isListed: boolean;
+  readonly shared: boolean;
+}
 
-  const aggregates = keys.flatMap(({ build }) =>
-    (['min', 'max'] as const).map((fn) => ({ fn, input: build, type: build.type })),
+/** What some rows have of a key. A bound that is too long is undefined. */
+interface Surveyed {
+  readonly ends: readonly (Scalar | undefined)[];
+  readonly values: readonly Scalar[];
+}
+
+function boundsAggregator({ account }: Context, keys: readonly BoundExpression[]): Aggregator {
+  const aggregates = keys.flatMap((input) => (['min', 'max'] as const).map((fn) => ({ fn, input, type: input.type })));
+  return new Aggregator(account, { keys: [], aggregates }, false);
+}
+
+/** The least and the greatest value of each key that a `boundsAggregator` has seen. */
+function endsOf(arena: Arena, bounds: Aggregator, keys: readonly BoundExpression[]): (Scalar | undefined)[][] {
+  const { columns } = bounds.finish(arena, bounds.export(arena, 0, 1));
+  return keys.map(({ type }, index) =>
+    columns
+      .slice(2 * index, 2 * index + 2)
+      .map((column) => scalarAt(arena.heap, column, type, 0))
+      .map((value) => (isShort(value) ? value : undefined)),
   );
-  using bounds = new Aggregator(account, { keys: [], aggregates }, false);
-  using evaluator = new Evaluator(account, side.schema);
-  using arena = new Arena(account);
-  for (const batch of batches) {
-    for (const { start, count } of splitRows(arena, batch, limits)) {
+}
+
+/** A build step: adds the keys of some rows to the bitmaps, and tells what else they have of each. */
+export async function surveyKeys(
+  context: Context,
+  arena: Arena,
+  { side, bitmaps, isListed, shared }: Survey,
+  rows: StoredBatches,
+): Promise<Surveyed[]> {
+  const listed = side.keys.map(() => new Set<Scalar>());
+  using bounds = boundsAggregator(context, side.keys);
+  using evaluator = new Evaluator(context.account, side.schema);
+  for (const batch of readSpillable(context, rows, 'again')) {
+    for (const { start, count } of splitRows(arena, batch, context.limits)) {
       const evaluation = evaluator.over(arena, sliceBatch(arena, batch, start, count));
       bounds.update(arena, evaluation, count);
-      for (const { build, bitmap, values } of keys) {
-        const column = evaluation.evaluate(build);
-        addToKeyBitmap(arena, bitmap, column, build.type);
+      for (const [index, key] of side.keys.entries()) {
+        const [column, values] = [evaluation.evaluate(key), listed[index]!];
+        addToKeyBitmap(arena, bitmaps[index]!, column, key.type, shared);
         // One long value rules the list out, and more of them would only accumulate outside the budget.
-        for (let row = 0; rows <= LISTED_KEYS && row < count && [...values].every(isShort); row++)
-          values.add(scalarAt(arena.heap, column, build.type, row));
+        for (let row = 0; isListed && row < count && [...values].every(isShort); row++)
+          values.add(scalarAt(arena.heap, column, key.type, row));
       }
       arena.reset();
       await context.pause();
     }
   }
-  const { columns } = bounds.finish(arena, bounds.export(arena, 0, 1));
-  return keys.map(({ build, bitmap, values }, index) => {
-    const listed = [...values].filter((value) => value !== null);
-    const ends = (['gte', 'lte'] as const).map(
-      (how, end) => [how, scalarAt(arena.heap, columns[2 * index + end]!, build.type, 0)] as const,
-    );
-    const known =
-      values.size > 0 && listed.every(isShort)
-        ? { values: listed }
-        : Object.fromEntries(ends.filter(([, value]) => isShort(value)));
-    return { bitmap, known };
+  return endsOf(arena, bounds, side.keys).map((ends, index) => ({ ends, values: [...listed[index]!] }));
+}
+
+/** The bounds of a key in all the rows, from those in each part of them. */
+function mergeEnds(context: Context, type: DataType, parts: readonly Surveyed[]): Surveyed['ends'] {
+  if (parts.length === 1) return parts[0]!.ends;
+  const field = { name: 'end', type, nullable: true };
+  const keys = [columnReference(field)];
+  using arena = new Arena(context.account);
+  using bounds = boundsAggregator(context, keys);
+  using evaluator = new Evaluator(context.account, [field]);
+  const scalars = parts.flatMap(({ ends }) => ends.map((end) => end ?? null));
+  const { length } = scalars;
+  bounds.update(arena, evaluator.over(arena, { length, columns: [columnOfScalars(arena, type, scalars)] }), length);
+  const [merged] = endsOf(arena, bounds, keys);
+  return merged!.map((end, which) => (parts.some(({ ends }) => ends[which] === undefined) ? undefined : end));
+}
+
+/**
+ * What a dynamic filter needs of each of some keys of a build side, whose `rows` rows are in `parts`: bounds or a list, for
+ * pruning, and a key bitmap, which lives in `memory`.
+ */
+export async function describeKeys(
+  context: Context,
+  memory: Arena,
+  side: JoinInput,
+  parts: StoredBatches[],
+  rows: number,
+  steps: StepRunner,
+): Promise<BuildKeys[]> {
+  if (side.keys.length === 0) return [];
+  const cached = Math.min((KEY_BITMAP.bitsPerRow.most * rows) / 8, KEY_BITMAP.cachedBytes);
+  const bytes = Math.min(
+    Math.max((KEY_BITMAP.bitsPerRow.least * rows) / 8, cached),
+    KEY_BITMAP.share * context.account.allowance,
+  );
+  const size = 2 ** Math.max(3, Math.floor(Math.log2(bytes)));
+  const bitmaps = side.keys.map(() => ({ bits: memory.filled(size, 0), mask: 8 * size - 1 }));
+  const survey = { side, bitmaps, isListed: rows <= LISTED_KEYS, shared: steps.shared };
+  const surveyed = await steps.run(surveyKeys, survey, parts);
+  return side.keys.map(({ type }, index) => {
+    const bitmap = bitmaps[index]!;
+    const own = surveyed.map((keys) => keys[index]!);
+    const values = [...new Set(own.flatMap(({ values }) => values))];
+    if (values.length > 0 && values.every(isShort))
+      return { bitmap, known: { values: values.filter((value) => value !== null) } };
+    const [gte, lte] = mergeEnds(context, type, own);
+    return { bitmap, known: { ...(gte !== undefined && { gte }), ...(lte !== undefined && { lte }) } };
   });
 }

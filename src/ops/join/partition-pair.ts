@@ -41,12 +41,17 @@ export async function* joinPartition(
 ): Batches {
   if (!canGiveRows(spec, pair)) return;
   const room = roomOf(context);
-  if (tableBytes(pair.build) <= room || !divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
+  if (
+    tableBytes(pair.build, spec.build) <= room ||
+    !divisible ||
+    spec.build.keys.length === 0 ||
+    pair.build.rows === 1
+  ) {
     yield* joinInParts(context, spec, pair);
     return;
   }
   context.counters.add('extraPasses', 1);
-  const finer = { level, bits: bitsFor(tableBytes(pair.build), room / 2, 2), purpose: 'join' } as const;
+  const finer = { level, bits: bitsFor(tableBytes(pair.build, spec.build), room / 2, 2), purpose: 'join' } as const;
   const builds = await partitionAll(context, { ...finer, ...spec.build }, pair.build);
   const probes = await partitionAll(context, { ...finer, ...spec.probe }, pair.probe);
   for (const [index, build] of builds.entries()) {
@@ -65,12 +70,12 @@ async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: 
   using scratch = new Arena(context.account);
   const batches = readSpillable(context, build, 'last');
   const room = roomOf(context);
-  const whole = tableBytes(build) <= room ? build : undefined;
+  const whole = tableBytes(build, spec.build) <= room ? build : undefined;
   let flags = NO_BATCHES;
   try {
     for (let left = build.rows, last = false; !last; builder.free()) {
       // A table of only a part grows by doubling, so it gets half the room.
-      while (left > 0 && (whole || builder.size.rows === 0 || tableBytes(builder.size) < room / 2)) {
+      while (left > 0 && (whole || builder.size.rows === 0 || tableBytes(builder.size, spec.build) < room / 2)) {
         const batch = batches.next().value!;
         builder.add(batch, whole);
         left -= batch.length;
@@ -83,6 +88,11 @@ async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: 
       try {
         for (const batch of readSpillable(context, probe, last ? 'last' : 'again')) {
           const { length } = batch;
+          if (whole) {
+            yield* paced(context, prober.join(table, batch));
+            await context.pause();
+            continue;
+          }
           const matchedBefore = earlier.next().value?.columns[0]?.values ?? 0;
           const matched = yield* paced(context, prober.match(table, batch, matchedBefore));
           const alone = last && prober.probeRows(batch, matched);

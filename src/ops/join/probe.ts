@@ -34,7 +34,11 @@ export async function* probe(
   const expands = partitioner || spec.probe.keys.some(({ type }) => storageOf(type) >= StorageType.Bytes);
   for await (const batch of expands ? bounded(input, context) : input) {
     const now = partitioner ? await spillUnheld(batch, partitioner, overflow!.held) : batch;
-    if (now.length > 0) yield* paced(context, prober.join(table, now));
+    if (now.length === 0) continue;
+    if (prober.givesOneBatch(table, now)) {
+      const joined = prober.joinAtOnce(table, now);
+      if (joined) yield joined;
+    } else yield* paced(context, prober.join(table, now));
   }
   if (partitioner) merge(await partitioner.finish());
 }

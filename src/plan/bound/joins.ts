@@ -1,6 +1,8 @@
-import { namesOf, type Schema } from '../../types/data-type.js';
+import { isNumeric } from '../../types/casts.js';
+import { type DataType, isTemporal, namesOf, type Schema } from '../../types/data-type.js';
+import type { Scalar } from '../literals/scalars.js';
 import { compare, conjunctsOf, connect, isWithin, onlyWhere } from './conditions.js';
-import { canFail, columnsOf, expressionKey } from './expressions.js';
+import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
 import type { BoundExpression, BoundJoinType, BoundPlan, BoundStep, JoinKey } from './plan.js';
 
 export type Join = BoundStep<'join'>;
@@ -46,12 +48,46 @@ export function equalityOf({ left, right }: JoinKey): BoundExpression {
   return compare('eq', left, right);
 }
 
+/** Any one value of a type, if it has literals. */
+function someValueOf(type: DataType): Scalar {
+  if (type.kind === 'bool') return false;
+  if (type.kind === 'uuid') return '0'.repeat(32);
+  if (type.kind === 'string' || type.kind === 'binary') return '';
+  return isNumeric(type) || isTemporal(type) ? '0' : null;
+}
+
+/** Whether a condition is true exactly where a value is null. */
+function testsNull(condition: BoundExpression, value: BoundExpression): boolean {
+  if (condition.op !== 'isNull') return false;
+  if (expressionKey(condition.args[0]) === expressionKey(value)) return true;
+  return value.op === 'cast' && !value.lenient && testsNull(condition, value.args[0]);
+}
+
+/** `a = b or (a is null and b is null)` as equalities of values that are never null. Other conditions give none. */
+function nullSafeEqualities(condition: BoundExpression): BoundExpression[] {
+  if (condition.op !== 'or' || condition.args.length !== 2 || canFail(condition)) return [];
+  const [equal, nulls] = condition.args[0]!.op === 'compare' ? condition.args : condition.args.toReversed();
+  if (equal!.op !== 'compare' || equal!.how !== 'eq' || nulls!.op !== 'and' || nulls!.args.length !== 2) return [];
+  const [a, b] = equal!.args;
+  const [onA, onB] = testsNull(nulls!.args[0]!, a) ? nulls!.args : nulls!.args.toReversed();
+  const value = someValueOf(a.type);
+  if (!testsNull(onA!, a) || !testsNull(onB!, b) || value === null) return [];
+  if (!a.nullable || !b.nullable) return [equal!];
+  const filled = (operand: BoundExpression): BoundExpression => ({
+    op: 'coalesce',
+    args: [operand, constant(value, operand.type)],
+    type: operand.type,
+    nullable: false,
+  });
+  return [compare('eq', filled(a), filled(b)), compare('eq', onA!, onB!)];
+}
+
 /**
  * The join with these conditions in place of its `where`. Equalities between its sides become keys. A key is computed
  * for every row, matched or not, so those that can fail become keys only where there would be no others, and are
  * then null in the rows that their own side's conditions rule out.
  */
-export function withConditions(join: Join, conditions: readonly BoundExpression[]): Join {
+export function withConditions(join: Join, given: readonly BoundExpression[]): Join {
   const [onLeft, onRight] = [namesOf(join.left.schema), namesOf(join.right.schema)];
   const asKey = (condition: BoundExpression): JoinKey | undefined => {
     if (condition.op !== 'compare' || condition.how !== 'eq') return undefined;
@@ -59,6 +95,10 @@ export function withConditions(join: Join, conditions: readonly BoundExpression[
     const [left, right] = isWithin(condition.args[0], onLeft) ? condition.args : condition.args.toReversed();
     return isWithin(left!, onLeft) && isWithin(right!, onRight) ? { left: left!, right: right! } : undefined;
   };
+  const conditions = given.flatMap((condition) => {
+    const parts = nullSafeEqualities(condition);
+    return parts.length > 0 && parts.every(asKey) ? parts : [condition];
+  });
   const equalities = conditions.filter(asKey);
   const safe = equalities.filter((condition) => !canFail(condition));
   const chosen = new Set(join.keys.length + safe.length > 0 ? safe : equalities);

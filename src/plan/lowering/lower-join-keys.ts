@@ -18,7 +18,8 @@ export function lowerJoinKeys(root: BoundPlan): BoundPlan {
   return rewriteSteps(root, (step) => (step.op === 'join' ? lowerStep(step) : step));
 }
 
-function isCostly(key: BoundExpression): boolean {
+/** Whether a join should not compute an expression for whole batches. */
+export function isCostly(key: BoundExpression): boolean {
   const parts = postOrder([key], argumentsOf);
   const hasText = parts.some(({ type }) => type.kind === 'string' || type.kind === 'binary');
   return key.op !== 'column' && (hasText || parts.length > MAX_KEY_NODES);

@@ -1,6 +1,5 @@
-// A join table chains the build rows that have one key. Keys are i64 here: dense integers, or ids from a hash table.
-// `heads` has a u32 for each key from `least` (the address of an i64) on, and `next` one for each row. Both hold a
-// row's number plus one, or 0 at the end of a chain.
+// Lists and flags the pairs of a join, given the head of each probe row's chain. `chains.ts` describes the chains.
+import { copy } from '../column/memory';
 import { getBit, isValid, setBit } from '../shared/inline/bits';
 import { setU32, u32At } from '../shared/inline/bytes';
 
@@ -17,42 +16,15 @@ export function widenBounds(bounds: usize, values: usize, validity: usize, count
   store<i64>(bounds, greatest, 8);
 }
 
-/** Puts the rows from `first` on at the front of their chains. Returns whether any chain had a row already. */
-export function linkRows(
-  heads: usize,
-  next: usize,
-  least: usize,
-  keys: usize,
-  validity: usize,
-  first: u32,
-  count: u32,
-): bool {
-  const base = load<i64>(least);
-  let earlier: u32 = 0;
-  for (let row = count; row-- > 0; ) {
-    if (!isValid(validity, row)) continue;
-    const key = u32(load<i64>(keys + (row << 3)) - base);
-    earlier |= u32At(heads, key);
-    setU32(next, first + row, u32At(heads, key));
-    setU32(heads, key, first + row + 1);
-  }
-  return earlier !== 0;
-}
-
-/** Finds the head of each key's chain. `heads` has a 0 after its `range` entries, which absent keys are sent to. */
-export function findChains(
-  cursors: usize,
-  heads: usize,
-  range: u32,
-  least: usize,
-  keys: usize,
-  validity: usize,
-  count: u32,
-): void {
-  const base = load<i64>(least);
-  for (let row: u32 = 0; row < count; row++) {
-    const key = u32(min<u64>(u64(load<i64>(keys + (row << 3)) - base), u64(range)));
-    setU32(cursors, row, u32At(heads, select<u32>(key, range, isValid(validity, row))));
+/** Sets a bit for each row that has a chain, and writes the chain's first row, or 0. */
+export function firstRows(found: usize, buildRows: usize, cursors: usize, count: u32): void {
+  const one = i32x4.splat(1);
+  for (let row: u32 = 0; row < count; row += 8, cursors += 32, buildRows += 32) {
+    const low = i32x4.sub(v128.load(cursors), one);
+    const high = i32x4.sub(v128.load(cursors, 16), one);
+    store<u8>(found + (row >> 3), ~(i32x4.bitmask(low) | (i32x4.bitmask(high) << 4)));
+    v128.store(buildRows, i32x4.max_s(low, i32x4.splat(0)));
+    v128.store(buildRows, i32x4.max_s(high, i32x4.splat(0)), 16);
   }
 }
 
@@ -117,10 +89,38 @@ export function setRowBits(bits: usize, rows: usize, count: u32): void {
   for (let index: u32 = 0; index < count; index++) setBit(bits, u32At(rows, index));
 }
 
-/** Sets the bit that the low bits of each value name. Values are `stride` bytes apart. */
-export function setKeyBits(bitmap: usize, mask: u32, values: usize, stride: u32, validity: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++)
-    if (isValid(validity, row)) setBit(bitmap, load<u32>(values + row * stride) & mask);
+// @inline
+function addBits(word: usize, bits: u32, shared: bool): void {
+  if (!shared) store<u32>(word, load<u32>(word) | bits);
+  else if ((load<u32>(word) & bits) !== bits) atomic.or<u32>(word, bits);
+}
+
+/**
+ * Sets the bit that the low bits of each value name. Values are `stride` bytes apart. With `shared`, other threads are
+ * setting bits too.
+ */
+export function setKeyBits(
+  bitmap: usize,
+  mask: u32,
+  values: usize,
+  stride: u32,
+  validity: usize,
+  count: u32,
+  shared: bool,
+): void {
+  let word: u32 = 0;
+  let bits: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    const bit = load<u32>(values + row * stride) & mask;
+    if (bit >> 5 !== word) {
+      addBits(bitmap + (word << 2), bits, shared);
+      word = bit >> 5;
+      bits = 0;
+    }
+    bits |= 1 << bit;
+  }
+  addBits(bitmap + (word << 2), bits, shared);
 }
 
 // @inline
@@ -140,5 +140,21 @@ export function testKeyBits(target: usize, bitmap: usize, mask: u32, values: usi
         (low | (keyBit(bitmap, mask, at + 2 * stride) << 2) | (keyBit(bitmap, mask, at + 3 * stride) << 3)) << half;
     }
     store<u8>(target + (row >> 3), byte);
+  }
+}
+
+/**
+ * Carries out copies that were put off, and writes nothing past their ends. A `delta` is added to each u32.
+ *
+ *   copy:  | target: u32 | source: u32 | bytes: u32 | delta: u32 |
+ */
+export function runCopies(copies: usize, count: u32): void {
+  for (const end = copies + (count << 4); copies < end; copies += 16) {
+    const target = load<usize>(copies);
+    const source = load<usize>(copies, 4);
+    const bytes = load<u32>(copies, 8);
+    const delta = load<u32>(copies, 12);
+    if (delta === 0) copy(target, source, bytes);
+    else for (let at: u32 = 0; at < bytes; at += 4) store<u32>(target + at, load<u32>(source + at) + delta);
   }
 }
