@@ -13,7 +13,7 @@ import type { Context } from '../context.js';
 import { hashKeys } from '../keys/key-table.js';
 import { comparable } from '../keys/sort-keys.js';
 import { type BuildSide, type KeyColumns, visitKeys } from './keys.js';
-import { type RowSpan, type StepRunner, spansOf } from './steps.js';
+import { type StepRunner, spansOf, type TableSpan } from './steps.js';
 
 /** Each integer key is a digit of a row's code, counted from its i64 in `least`. So equal codes are equal keys. */
 interface DigitCoding {
@@ -40,10 +40,10 @@ export interface Chains {
   readonly unique: boolean;
 }
 
-/** A head for every code takes little more than slots would, up to this many for each row. */
-const SPARSENESS = 8;
-/** With memory to spare it is still quicker up to this many, while the heads fit the last-level cache. */
-const SPARSE = { perRow: 128, heads: 8 * MIB };
+/** A head for every code takes no more than slots would, up to this many for each row. */
+const SPARSENESS = 4;
+/** With memory to spare it is quicker up to `perRow`, and up to `perRowIfCached` while the heads fit the last cache. */
+const SPARSE = { perRow: 8, perRowIfCached: 128, heads: 8 * MIB };
 /** Codes are u32, of which the greatest is kept for keys outside the bounds. */
 const MOST_CODES = 2 ** 32 - 1;
 /** Every taken slot on a key's way costs a mispredicted branch, so a table that still fits the cache has more. */
@@ -58,6 +58,11 @@ function plainKey(arena: Arena, column: Column, type: DataType): Column {
 function plainType(type: DataType): DataType {
   if (isNested(type)) return BINARY;
   return storageOf(type) === StorageType.Bit ? INT32 : type;
+}
+
+/** Whether a key is a column whose values are sure to be plain as they are. A wide decimal may be stored narrow. */
+export function isPlainColumn({ op, type }: BoundExpression): boolean {
+  return op === 'column' && plainType(type) === type && storageOf(type) !== StorageType.I128;
 }
 
 function listColumns(arena: Arena, columns: readonly Column[]): Address {
@@ -108,7 +113,7 @@ export function findChains(arena: Arena, chains: Chains, { columns, validity }: 
 const NO_BOUNDS: readonly [bigint, bigint] = [2n ** 63n - 1n, -(2n ** 63n)];
 
 /** A build step: the least and the greatest value of each integer key, one after the other. */
-export async function boundKeys(context: Context, arena: Arena, build: BuildSide, span: RowSpan): Promise<bigint[]> {
+export async function boundKeys(context: Context, arena: Arena, build: BuildSide, span: TableSpan): Promise<bigint[]> {
   using memory = new Arena(context.account);
   const { keys } = build.side;
   const bounds = memory.allocate(16 * keys.length);
@@ -126,7 +131,7 @@ export async function linkRows(
   context: Context,
   arena: Arena,
   build: BuildSide & { readonly chains: Chains; readonly shared: boolean },
-  span: RowSpan,
+  span: TableSpan,
 ): Promise<boolean> {
   const { kernels } = arena;
   const { chains, shared } = build;
@@ -217,7 +222,8 @@ export async function chainRows(
   const { length } = build.rows;
   const digits = await digitCoding(context, memory, build, steps);
   const codes = digits ? codeCount(digits.radices) : Infinity;
-  const sparse = Math.min(SPARSE.heads, Math.max(SPARSE.perRow * length, SPARSE.heads / 32), spareBytes / 16);
+  const cached = Math.min(SPARSE.heads, Math.max(SPARSE.perRowIfCached * length, SPARSE.heads / 32));
+  const sparse = Math.min(Math.max(SPARSE.perRow * length, cached), spareBytes / 16);
   const direct = codes <= Math.max(SPARSENESS * length, sparse, 1);
   const roomy = Math.min(SLOTS.perRowIfCached * length, SLOTS.cached, Math.floor(spareBytes / 16));
   const size = direct ? codes : Math.max(SLOTS.perRow * length, roomy, 1);

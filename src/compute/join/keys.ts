@@ -11,7 +11,7 @@ import type { Context } from '../context.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import { Evaluator } from '../expression/evaluator.js';
 import type { RangeCondition } from './range-condition.js';
-import type { RowSpan } from './steps.js';
+import type { TableSpan } from './steps.js';
 
 /** One input of a join. */
 export interface JoinInput {
@@ -49,7 +49,7 @@ export async function visitKeys(
   context: Context,
   arena: Arena,
   { side, rows }: BuildSide,
-  span: RowSpan,
+  span: TableSpan,
   visit: (keys: KeyColumns, start: number, count: number) => void,
   order: 'forward' | 'backward' = 'forward',
 ): Promise<void> {

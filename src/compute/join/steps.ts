@@ -34,7 +34,7 @@ export function localSteps(context: Context, arena: Arena): StepRunner {
 }
 
 /** Some consecutive rows. */
-export interface RowSpan {
+export interface TableSpan {
   readonly start: number;
   readonly count: number;
 }
@@ -43,9 +43,9 @@ export interface RowSpan {
 const BATCHES_PER_PART = 2;
 
 /** Cuts so many rows into the parts of a step. */
-export function spansOf({ limits }: Context, length: number): RowSpan[] {
+export function spansOf({ limits }: Context, length: number): TableSpan[] {
   const size = BATCHES_PER_PART * limits.rows;
-  const spans: RowSpan[] = [];
+  const spans: TableSpan[] = [];
   for (let start = 0; start < length; start += size) spans.push({ start, count: Math.min(size, length - start) });
   return spans;
 }

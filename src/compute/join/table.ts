@@ -3,13 +3,13 @@ import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { BatchBuilder } from '../column/batch-builder.js';
-import { type Batch, storageOf } from '../column/column.js';
+import { type Batch, storageOf, widthOf } from '../column/column.js';
 import type { Context } from '../context.js';
 import { readSpillable, type SpillableBatches } from '../spill/spillable-batches.js';
-import { type Chains, chainRows } from './chains.js';
+import { type Chains, chainRows, isPlainColumn } from './chains.js';
 import type { JoinInput } from './keys.js';
 import { indexRanges, RANGE_BYTES_PER_ROW, type RangeIndex } from './range-index.js';
-import { localSteps, type StepRunner } from './steps.js';
+import { localSteps } from './steps.js';
 import { encodeText } from './text-codes.js';
 
 export { type JoinInput, keysOf } from './keys.js';
@@ -25,12 +25,13 @@ export interface JoinTable {
 
 type TableSize = Pick<SpillableBatches, 'rows' | 'bytes'>;
 
-/** What a row takes in a table beyond its values: links, a flag, and a share of the slots. */
-const BYTES_PER_ROW = 40;
+/** What a row takes in a table beyond its values: a link, a flag, and its share of the heads or slots. */
+const BYTES_PER_ROW = 24;
 
 /** About the most that a table of these rows takes. Computed keys, and some values of a range index, are held twice. */
-export function tableBytes({ rows, bytes }: TableSize, { range }: JoinInput): number {
-  return 1.5 * bytes + BYTES_PER_ROW * rows + (range ? bytes + RANGE_BYTES_PER_ROW * rows : 0);
+export function tableBytes({ rows, bytes }: TableSize, { keys, range }: JoinInput): number {
+  const computed = keys.every(isPlainColumn) ? 0 : bytes / 2 + widthOf(StorageType.I128) * rows;
+  return bytes + BYTES_PER_ROW * rows + computed + (range ? bytes + RANGE_BYTES_PER_ROW * rows : 0);
 }
 
 /** A build step: carries out the copies that are listed at an address. */
@@ -60,14 +61,13 @@ export class TableBuilder extends Composite {
     return { rows: this.#rows.length, bytes: this.#rows.bytes };
   }
 
-  /** `whole` is all the batches that will be added, if those are known. */
-  add(batch: Batch, whole?: SpillableBatches): void {
-    this.#rows.append(this.#scratch, batch, whole);
+  add(batch: Batch): void {
+    this.#rows.append(this.#scratch, batch);
     this.#scratch.reset();
   }
 
   /** Adds all the table's rows, reading them for the last time. Several threads copy those that are in the heap. */
-  async addAll(whole: SpillableBatches, steps: StepRunner): Promise<void> {
+  async addAll(whole: SpillableBatches, steps = localSteps(this.#context, this.#scratch)): Promise<void> {
     const context = this.#context;
     using lists = new Arena(context.account);
     const copies: number[] = [];

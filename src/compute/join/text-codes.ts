@@ -10,7 +10,7 @@ import { slice } from '../column/take.js';
 import type { Context } from '../context.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { findKeys, type KeyIndex, KeyTable } from '../keys/key-table.js';
-import { type RowSpan, type StepRunner, spansOf } from './steps.js';
+import { type StepRunner, spansOf, type TableSpan } from './steps.js';
 
 /** A dictionary is kept while it has at most this many entries, and no more than this `share` of the rows. */
 const ENTRIES = { most: 4096, share: 1 / 2 };
@@ -26,7 +26,7 @@ interface Lookup {
 }
 
 /** A build step: writes the codes of some rows. It gives the span back if one of its values has no code yet. */
-export function lookUpText(_: Context, arena: Arena, { index, column, codes }: Lookup, span: RowSpan): RowSpan[] {
+export function lookUpText(_: Context, arena: Arena, { index, column, codes }: Lookup, span: TableSpan): TableSpan[] {
   const { start, count } = span;
   const ids = findKeys(arena, index, [slice(arena, column, start, count)], count);
   if (countBits(arena, compareWithZero(arena, 'lt', int32Column(ids, count), count).values, count) > 0) return [span];
@@ -49,7 +49,7 @@ export async function encodeText(context: Context, memory: Arena, text: Column, 
   const codes = held.allocate(4 * length);
   const most = Math.min(ENTRIES.most, ENTRIES.share * length);
 
-  async function enter(spans: readonly RowSpan[]): Promise<boolean> {
+  async function enter(spans: readonly TableSpan[]): Promise<boolean> {
     for (const { start, count } of spans) {
       for (let row = start; row < start + count; row += ROWS_AT_ONCE) {
         const rows = Math.min(ROWS_AT_ONCE, start + count - row);

@@ -10,51 +10,115 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { LINK_SIZE } from '../../memory/spill-file.js';
-import { type Batch, bitmapBytes, bytesOf, type Column, makeColumn } from '../column/column.js';
-import { flatten, trimList } from '../column/take.js';
+import {
+  type Batch,
+  bitmapBytes,
+  bytesOf,
+  type Column,
+  makeColumn,
+  type Selection,
+  widthOf,
+} from '../column/column.js';
+import { checkColumnBytes, codesOf, flatten, take, takeBits, trimList } from '../column/take.js';
 
 const DESCRIPTION = 24;
 
 const aligned = (bytes: number): number => Math.ceil(bytes / 16) * 16;
 
-/** A column with nothing but its own values, and after it its children likewise. */
-function compact(arena: Arena, column: Column): Column[] {
-  const own = column.storage === StorageType.List ? trimList(arena, column) : flatten(arena, column);
-  return [own, ...own.children.flatMap((child) => compact(arena, child))];
+/** A column on its way into a block. With `rows`, its values have yet to be taken from `column` at those. */
+interface Piece {
+  readonly column: Column;
+  readonly rows: Address;
+  readonly length: number;
+  readonly validity: Address;
+  readonly offsets: Address;
+  /** Where its byte strings start, and the size of its values. */
+  readonly first: number;
+  readonly bytes: number;
 }
 
-/** Copies a batch into a new block of `owner`. `size` is the bytes used. */
-export function pack(arena: Arena, batch: Batch, owner: Account | Arena): { block: Address; size: number } {
+/** Adds a column with nothing but its own values, and after it its children likewise. */
+function addWhole(arena: Arena, pieces: Piece[], source: Column): void {
+  const { heap } = arena;
+  const column = source.storage === StorageType.List ? trimList(arena, source) : flatten(arena, source);
+  const { storage, length, validity, values, offsets } = column;
+  const first = storage === StorageType.Bytes ? heap.u32(offsets) : 0;
+  const bytes = storage === StorageType.Bytes ? heap.u32(offsets + 4 * length) - first : bytesOf(storage, length);
+  pieces.push({ column, rows: 0, length, validity, offsets, first, bytes: values === 0 ? 0 : bytes });
+  for (const child of column.children) addWhole(arena, pieces, child);
+}
+
+/** Adds some rows of a column. Numbers and byte strings are taken straight into the block, which saves a copy. */
+function addSelected(arena: Arena, pieces: Piece[], source: Column, selection: Selection | undefined): void {
+  const { storage, dictionary } = source;
+  if (dictionary) {
+    const taken = selection ? take(arena, source, selection) : source;
+    addTaken(arena, pieces, dictionary, codesOf(taken), taken.validity);
+  } else if (!selection) addWhole(arena, pieces, source);
+  else if (storage === StorageType.Bit || storage > StorageType.Bytes)
+    addWhole(arena, pieces, take(arena, source, selection));
+  else addTaken(arena, pieces, source, selection, takeBits(arena, source.validity, selection));
+}
+
+function addTaken(arena: Arena, pieces: Piece[], column: Column, { rows, count }: Selection, validity: Address): void {
+  const offsets = column.offsets && arena.allocate(4 * (count + 1));
+  const bytes = offsets
+    ? checkColumnBytes(arena.kernels.takeOffsets(offsets, 0, column.offsets, rows, count))
+    : bytesOf(column.storage, count);
+  pieces.push({ column, rows, length: count, validity, offsets, first: 0, bytes });
+}
+
+function writeValues({ kernels }: Arena, target: Address, { column, rows, length, first, bytes }: Piece): void {
+  if (rows === 0) kernels.copy(target, column.values + first, bytes);
+  else if (column.offsets !== 0) kernels.takeBytes(target, column.values, column.offsets, rows, length);
+  else kernels.take(widthOf(column.storage), target, column.values, rows, length);
+}
+
+export interface PackedBatch {
+  readonly block: Address;
+  /** The bytes used. */
+  readonly size: number;
+  /** The size of each column's byte strings. */
+  readonly dataBytes: readonly number[];
+}
+
+/** Copies a batch, or the selected rows of it, into a new block of `owner`. */
+export function pack(arena: Arena, batch: Batch, owner: Account | Arena, selection?: Selection): PackedBatch {
   const { heap, kernels } = arena;
-  const columns = batch.columns.flatMap((column) => compact(arena, column));
-  let size = aligned(LINK_SIZE + 8 + DESCRIPTION * columns.length);
-  const place = (present: Address, bytes: number): number => {
-    if (present === 0) return 0;
-    size += aligned(bytes);
-    return size - aligned(bytes);
-  };
-  const plans = columns.map(({ storage, length, validity, values, offsets }) => {
-    const first = storage === StorageType.Bytes ? heap.u32(offsets) : 0;
-    const bytes = storage === StorageType.Bytes ? heap.u32(offsets + 4 * length) - first : bytesOf(storage, length);
-    return {
-      first,
-      bytes,
-      validity: place(validity, bitmapBytes(length)),
-      values: place(values, bytes),
-      offsets: place(offsets, 4 * (length + 1)),
-    };
-  });
-  const block = owner.allocate(size);
-  const words = heap.view(Uint32Array, block + LINK_SIZE, 2 + 6 * columns.length);
-  words.set([batch.length, batch.columns.length]);
-  for (const [position, { storage, length, validity, values, offsets, children }] of columns.entries()) {
-    const plan = plans[position]!;
-    words.set([storage, length, plan.validity, plan.values, plan.offsets, children.length], 2 + 6 * position);
-    if (validity !== 0) kernels.copy(block + plan.validity, validity, bitmapBytes(length));
-    if (values !== 0) kernels.copy(block + plan.values, values + plan.first, plan.bytes);
-    if (offsets !== 0) kernels.shift(block + plan.offsets, offsets, -plan.first, length + 1);
+  const pieces: Piece[] = [];
+  const dataBytes: number[] = [];
+  for (const column of batch.columns) {
+    const own = pieces.length;
+    addSelected(arena, pieces, column, selection);
+    dataBytes.push(column.storage === StorageType.Bytes ? pieces[own]!.bytes : 0);
   }
-  return { block, size };
+  const start = aligned(LINK_SIZE + 8 + DESCRIPTION * pieces.length);
+  let size = start;
+  for (const { length, validity, offsets, bytes } of pieces)
+    size += (validity && aligned(bitmapBytes(length))) + aligned(bytes) + (offsets && aligned(4 * (length + 1)));
+  const block = owner.allocate(size);
+  heap.setU32(block + LINK_SIZE, selection?.count ?? batch.length);
+  heap.setU32(block + LINK_SIZE + 4, batch.columns.length);
+  // Kernels write past the end of a buffer, so the buffers are filled in order.
+  let description = block + LINK_SIZE + 8;
+  let at = start;
+  for (const piece of pieces) {
+    const { column, length, validity, offsets } = piece;
+    heap.setU32(description, column.storage);
+    heap.setU32(description + 4, length);
+    heap.setU32(description + 8, validity && at);
+    if (validity !== 0) kernels.copy(block + at, validity, bitmapBytes(length));
+    at += validity && aligned(bitmapBytes(length));
+    heap.setU32(description + 12, column.values && at);
+    writeValues(arena, block + at, piece);
+    at += aligned(piece.bytes);
+    heap.setU32(description + 16, offsets && at);
+    if (offsets !== 0) kernels.shift(block + at, offsets, -piece.first, length + 1);
+    at += offsets && aligned(4 * (length + 1));
+    heap.setU32(description + 20, column.children.length);
+    description += DESCRIPTION;
+  }
+  return { block, size, dataBytes };
 }
 
 /** The batch in a block. Nothing is copied. */

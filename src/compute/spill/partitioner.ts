@@ -7,7 +7,6 @@ import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
 import { splitRows } from '../column/batch-limits.js';
 import { type Batch, type Column, makeColumn } from '../column/column.js';
-import { takeBatch } from '../column/take.js';
 import { type Context, canKeep, mustSpill } from '../context.js';
 import { hashKeys } from '../keys/key-table.js';
 import { type SpillableBatches, SpillableWriter } from './spillable-batches.js';
@@ -16,14 +15,19 @@ import { type SpillableBatches, SpillableWriter } from './spillable-batches.js';
 const BLOCK = 128 * KIB;
 /** Taking rows from more than this misses the cache. */
 const MOST_BUFFERED = 8 * MIB;
-/** The part of a driver's room that its buffer may fill. Buffers grow by doubling, so it can take twice that. */
-const BUFFER_SHARE = 1 / 4;
+/**
+ * The part of a driver's room that its buffer may fill, which is larger for a probe side with no table beside it.
+ * Buffers grow by doubling, so one can take twice that.
+ */
+const BUFFER_SHARE = { usual: 1 / 4, alone: 2 / 5 };
 
 /** How rows are partitioned. Each level hashes afresh, so that a partition can be partitioned again. */
 export interface Partitioning {
   readonly level: number;
   /** There are `2 ** bits` partitions. */
   readonly bits: number;
+  /** For the probe side of a join: how many of the first partitions are in the table. Their rows are not written. */
+  readonly held?: number;
 }
 
 /** The bits that divide `bytes` into partitions of at most `size`, up to as many as one pass writes well. */
@@ -51,21 +55,25 @@ export class Partitioner extends Composite {
   readonly #buffer: BatchBuilder;
   readonly #writers: SpillableWriter[];
   readonly #mayKeep: boolean;
+  readonly #held: number;
+  readonly #share: number;
 
   /** With `mayKeep`, blocks stay in the heap while there is room. */
-  constructor(context: Context, { bits }: Partitioning, mayKeep: boolean) {
+  constructor(context: Context, { bits, held }: Partitioning, mayKeep: boolean) {
     super();
     this.#context = context;
     this.#buffer = this.own(new BatchBuilder(context.account));
     this.#writers = Array.from({ length: 2 ** bits }, () => this.own(new SpillableWriter(context)));
     this.#mayKeep = mayKeep;
+    this.#held = held ?? 0;
+    this.#share = held === 0 ? BUFFER_SHARE.alone : BUFFER_SHARE.usual;
   }
 
   async add(arena: Arena, { length, columns }: Batch, partitions: Column): Promise<void> {
     const buffer = this.#buffer;
     buffer.append(arena, { length, columns: [partitions, ...columns] });
     const enough = Math.min(MOST_BUFFERED, BLOCK * this.#writers.length);
-    if (buffer.bytes >= enough || mustSpill(this.#context, buffer.bytes / BUFFER_SHARE)) await this.#flush();
+    if (buffer.bytes >= enough || mustSpill(this.#context, buffer.bytes / this.#share)) await this.#flush();
   }
 
   /** Hands over the rows of each partition. */
@@ -88,12 +96,13 @@ export class Partitioner extends Composite {
     for (const [partition, writer] of this.#writers.entries()) {
       const own = { rows: rows + 4 * first, count: arena.heap.u32(ends + 4 * partition) - first };
       first += own.count;
+      if (partition < this.#held || own.count === 0) continue;
       for (const { start, count } of splitRows(arena, batch, context.limits, own)) {
-        const block = takeBatch(arena, batch, { rows: own.rows + 4 * start, count });
-        writer.add(arena, block, this.#mayKeep && canKeep(context));
+        writer.add(arena, batch, this.#mayKeep && canKeep(context), { rows: own.rows + 4 * start, count });
         arena.reset();
       }
-      await context.pause();
+      const turn = context.pause();
+      if (turn) await turn;
     }
     this.#buffer.clear();
   }

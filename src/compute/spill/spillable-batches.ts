@@ -1,11 +1,10 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Arena } from '../../memory/arena.js';
 import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Link } from '../../memory/spill-file.js';
-import type { Batch } from '../column/column.js';
+import type { Batch, Selection } from '../column/column.js';
 import type { Context } from '../context.js';
 import { pack, unpack } from './pack.js';
 
@@ -102,12 +101,12 @@ export class SpillableWriter extends Freeable {
     return this.#spillable.bytes;
   }
 
-  /** Copies a batch in: to the heap if `keep`, and otherwise to disk. */
-  add(arena: Arena, batch: Batch, keep: boolean): void {
+  /** Copies a batch in, or the selected rows of it: to the heap if `keep`, and otherwise to disk. */
+  add(arena: Arena, batch: Batch, keep: boolean, selection?: Selection): void {
     const { account, spill, counters } = this.#context;
     const spillable = this.#spillable;
     const resident = keep && !this.#chain;
-    const { block, size } = pack(arena, batch, resident ? account : arena);
+    const { block, size, dataBytes } = pack(arena, batch, resident ? account : arena, selection);
     if (resident) spillable.parts.push(block);
     else {
       const last = spill.write(account, block, size, this.#chain?.last);
@@ -115,13 +114,10 @@ export class SpillableWriter extends Freeable {
       spillable.largest = Math.max(spillable.largest, size);
       counters.add('spilledBytes', last.storedSize);
     }
-    spillable.rows += batch.length;
+    spillable.rows += selection?.count ?? batch.length;
     spillable.bytes += size;
-    for (const [position, { storage, offsets, length }] of unpack(account.heap, block).columns.entries()) {
-      spillable.dataBytes[position] =
-        (spillable.dataBytes[position] ?? 0) +
-        (storage === StorageType.Bytes ? account.heap.u32(offsets + 4 * length) : 0);
-    }
+    for (let position = 0; position < dataBytes.length; position++)
+      spillable.dataBytes[position] = (spillable.dataBytes[position] ?? 0) + dataBytes[position]!;
   }
 
   /** Hands over what has been added, and starts again. */

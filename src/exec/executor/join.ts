@@ -33,6 +33,8 @@ import { sorted } from './sort.js';
 const LEAST_BITS = 5;
 /** Of a build side that does not fit, the table holds up to this part of the allowance. Partitioning needs the rest. */
 const HELD_SHARE = 0.35;
+/** A table of less than this part of the partitions saves less than its memory does in the buffers of the others. */
+const LEAST_HELD = 1 / 8;
 /** Joining a pair of partitions takes about this many times as long as decoding their bytes. */
 const JOIN_COST = 2;
 /** A smaller table is made sooner by the calling thread than the others can be told of it. */
@@ -69,22 +71,22 @@ export function specOf(plan: Omit<PhysicalNode<'join probe'>, 'op'>): JoinSpec {
   };
 }
 
-/** How many of the first partitions fit in `room` together. */
+/** How many of the first partitions to hold in a table that fits `room`. */
 function partitionsThatFit(partitions: readonly SpillableBatches[], side: JoinInput, room: number): number {
   let bytes = 0;
   const count = partitions.findIndex((spillable) => {
     bytes += tableBytes(spillable, side);
     return bytes > room;
   });
-  return count < 0 ? partitions.length : count;
+  if (count < 0) return partitions.length;
+  return count < LEAST_HELD * partitions.length ? 0 : count;
 }
 
 export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>): OperatorChain {
   const { run, find, chainOf, buildKeys } = execution;
   const build = find(node[node.build]) as PhysicalNode<'join build'>;
   const planned = specOf(node);
-  const estimate = 2 * (node.estimatedBytes ?? 0);
-  const bits = node.keys.length === 0 ? 0 : bitsFor(estimate, run.memory.partitionBytes, LEAST_BITS);
+  const bits = node.keys.length === 0 ? 0 : bitsFor(node.estimatedBytes ?? 0, run.memory.partitionBytes, LEAST_BITS);
   const partitioning: HashPartitioning = { level: 0, bits, ...planned.build, purpose: 'join' };
   const buildChain = chainOf(build.input);
   const buildMetrics = run.metrics.add(build.id, 'join build', 'blocking');

@@ -2,6 +2,7 @@ import { type Batches, makeColumn } from '../../compute/column/column.js';
 import { type Context, roomOf } from '../../compute/context.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import { TableBuilder, tableBytes } from '../../compute/join/table.js';
+import { readCoalesced } from '../../compute/spill/coalesce.js';
 import { bitsFor } from '../../compute/spill/partitioner.js';
 import {
   NO_BATCHES,
@@ -41,12 +42,11 @@ export async function* joinPartition(
 ): Batches {
   if (!canGiveRows(spec, pair)) return;
   const room = roomOf(context);
-  if (
-    tableBytes(pair.build, spec.build) <= room ||
-    !divisible ||
-    spec.build.keys.length === 0 ||
-    pair.build.rows === 1
-  ) {
+  if (tableBytes(pair.build, spec.build) <= room) {
+    yield* joinWhole(context, spec, pair);
+    return;
+  }
+  if (!divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
     yield* joinInParts(context, spec, pair);
     return;
   }
@@ -60,8 +60,20 @@ export async function* joinPartition(
   }
 }
 
+async function* joinWhole(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
+  using prober = new Prober(context, spec);
+  using builder = new TableBuilder(context, spec.build);
+  await builder.addAll(build);
+  const table = await builder.finish(roomOf(context));
+  for (const batch of readCoalesced(context, probe)) {
+    yield* paced(context, prober.join(table, batch));
+    await context.pause();
+  }
+  yield* paced(context, prober.buildRows(table));
+}
+
 /**
- * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such table.
+ * Makes a table of as much of the build side as fits, and streams the probe side past each such table.
  * Which probe rows have matched is carried from table to table as flags on disk.
  */
 async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
@@ -70,14 +82,13 @@ async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: 
   using scratch = new Arena(context.account);
   const batches = readSpillable(context, build, 'last');
   const room = roomOf(context);
-  const whole = tableBytes(build, spec.build) <= room ? build : undefined;
   let flags = NO_BATCHES;
   try {
     for (let left = build.rows, last = false; !last; builder.free()) {
-      // A table of only a part grows by doubling, so it gets half the room.
-      while (left > 0 && (whole || builder.size.rows === 0 || tableBytes(builder.size, spec.build) < room / 2)) {
+      // The table grows by doubling, so it gets half the room.
+      while (left > 0 && (builder.size.rows === 0 || tableBytes(builder.size, spec.build) < room / 2)) {
         const batch = batches.next().value!;
-        builder.add(batch, whole);
+        builder.add(batch);
         left -= batch.length;
         await context.pause();
       }
@@ -88,11 +99,6 @@ async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: 
       try {
         for (const batch of readSpillable(context, probe, last ? 'last' : 'again')) {
           const { length } = batch;
-          if (whole) {
-            yield* paced(context, prober.join(table, batch));
-            await context.pause();
-            continue;
-          }
           const matchedBefore = earlier.next().value?.columns[0]?.values ?? 0;
           const matched = yield* paced(context, prober.match(table, batch, matchedBefore));
           const alone = last && prober.probeRows(batch, matched);

@@ -1,4 +1,3 @@
-import { invert } from '../../compute/column/bitmap.js';
 import { type Batch, type Batches, storageOf } from '../../compute/column/column.js';
 import { integerConstant } from '../../compute/column/operand.js';
 import { filterBatch } from '../../compute/column/take.js';
@@ -34,7 +33,7 @@ export async function* probe(
   const expands = partitioner || spec.probe.keys.some(({ type }) => storageOf(type) >= StorageType.Bytes);
   for await (const batch of expands ? bounded(input, context) : input) {
     const now = partitioner ? await spillUnheld(batch, partitioner, overflow!.held) : batch;
-    if (now.length === 0) continue;
+    if (!now?.length) continue;
     if (prober.givesOneBatch(table, now)) {
       const joined = prober.joinAtOnce(table, now);
       if (joined) yield joined;
@@ -44,14 +43,13 @@ export async function* probe(
 }
 
 /** Gives the rows of the first `held` partitions, and writes the others to theirs. */
-async function spillUnheld(batch: Batch, partitioner: HashPartitioner, held: number): Promise<Batch> {
+async function spillUnheld(batch: Batch, partitioner: HashPartitioner, held: number): Promise<Batch | undefined> {
   const { arena } = partitioner;
-  const { length } = batch;
   const partitions = partitioner.partitionsOf(batch);
-  const isHeld = compare(arena, 'lt', partitions, integerConstant(arena, BigInt(held), StorageType.I32), length).values;
-  const later = filterBatch(arena, { length, columns: [partitions, ...batch.columns] }, invert(arena, isHeld, length));
-  if (later.length > 0) await partitioner.add({ ...later, columns: later.columns.slice(1) }, later.columns[0]);
-  return filterBatch(arena, batch, isHeld);
+  await partitioner.add(batch, partitions);
+  if (held === 0) return undefined;
+  const first = integerConstant(arena, BigInt(held), StorageType.I32);
+  return filterBatch(arena, batch, compare(arena, 'lt', partitions, first, batch.length).values);
 }
 
 /** The rows of a table that come out alone, once every thread has probed it. */

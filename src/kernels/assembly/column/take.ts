@@ -54,11 +54,21 @@ export function takeOffsets(target: usize, base: u32, offsets: usize, indices: u
   return f64(end);
 }
 
+/** So many values show whether a column has some of more than 32 bytes. */
+const SAMPLED_VALUES: u32 = 8;
+
 export function takeBytes(target: usize, data: usize, offsets: usize, indices: usize, count: u32): void {
+  let longest: u32 = 0;
+  for (let index: u32 = 0; index < min(count, SAMPLED_VALUES); index++)
+    longest = max(longest, lengthAt(offsets, u32At(indices, index)));
+  // Copying a second 32 bytes for every value is quicker than mispredicting which need them.
+  const head: u32 = longest > 32 ? 32 : 0;
   for (let index: u32 = 0; index < count; index++) {
     const row = u32At(indices, index);
     const length = lengthAt(offsets, row);
-    copyPadded(target, data + u32At(offsets, row), length);
+    const source = data + u32At(offsets, row);
+    if (head !== 0) copyPadded(target, source, 0);
+    copyPadded(target + head, source + head, max(length, head) - head);
     target += length;
   }
 }
