@@ -119,7 +119,7 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
     const { allowance } = context.account;
     const held = partitions ? partitionsThatFit(partitions, spec.build, HELD_SHARE * allowance) : 0;
     const table = await timeOf(context, async () => {
-      const filtered = { schema: build.schema, keys: build.dynamicFilters.map(({ key }) => key) };
+      const filtered = { schema: build.schema, filters: build.dynamicFilters.map(({ keys }) => keys) };
       const surveying = stepsFor(all);
       const parts = surveying.shared && all.rows > 0 ? divideSpillable(all) : [all];
       const described = await describeKeys(context, bitmaps, filtered, parts, all.rows, surveying);

@@ -23,9 +23,25 @@ export function filterableKeys({ type, build, keys }: Join): readonly JoinKey[] 
   return keys.filter((key) => isOrdered(key[probe]) && !canFail(key[probe]));
 }
 
-/** The dynamic filter on a key of a probe side. */
-export function mayJoin(key: BoundExpression, slot: number): BoundExpression {
-  return { op: 'mayJoin', args: [key], slot, type: BOOL, nullable: key.nullable };
+/** What one dynamic filter tests on each side: a key, or several together. */
+type FilterKeys = Record<JoinSide, readonly [BoundExpression, ...BoundExpression[]]>;
+
+/**
+ * A join's dynamic filters. One for each key can prune, and can reach a scan that has no other key. A last one over
+ * all keys of a fixed width rules out the combinations that the build side lacks.
+ */
+export function keyFilters(join: Join): FilterKeys[] {
+  const keys = filterableKeys(join);
+  const filters = keys.map(({ left, right }): FilterKeys => ({ left: [left], right: [right] }));
+  const [first, ...others] = keys.filter(({ left }) => !['string', 'binary', 'uuid', 'bool'].includes(left.type.kind));
+  if (!first || others.length === 0) return filters;
+  const together = (side: JoinSide) => [first[side], ...others.map((key) => key[side])] as const;
+  return [...filters, { left: together('left'), right: together('right') }];
+}
+
+/** The dynamic filter on some keys of a probe side. */
+export function mayJoin(keys: FilterKeys[JoinSide], slot: number): BoundExpression {
+  return { op: 'mayJoin', args: keys, slot, type: BOOL, nullable: keys.some(({ nullable }) => nullable) };
 }
 
 /** Whether a condition is a dynamic filter, or several that have stopped at one step. */
@@ -47,10 +63,10 @@ function pushDown(plan: BoundPlan, conditions: Conditions, savesWork: boolean): 
     savesWork ? applyFilters(step, [stopped]) : step;
   switch (plan.op) {
     case 'scan': {
-      const filtered = plan.filters.flatMap((filter) => (filter.op === 'mayJoin' ? expressionKey(filter.args[0]) : []));
+      const tested = ({ args }: BoundExpression & { op: 'mayJoin' }): string => args.map(expressionKey).join();
+      const filtered = plan.filters.flatMap((filter) => (filter.op === 'mayJoin' ? tested(filter) : []));
       const isWorthAdding = (condition: BoundExpression): boolean =>
-        condition.op !== 'mayJoin' ||
-        filtered.filter((key) => key === expressionKey(condition.args[0])).length < MAX_FILTERS_PER_KEY;
+        condition.op !== 'mayJoin' || filtered.filter((key) => key === tested(condition)).length < MAX_FILTERS_PER_KEY;
       return { ...plan, filters: [...plan.filters, ...unlessKnown(conditions, plan.filters).filter(isWorthAdding)] };
     }
     case 'join': {

@@ -123,24 +123,43 @@ export function setKeyBits(
   addBits(bitmap + (word << 2), bits, shared);
 }
 
+/** The low halves of four values of 4 or 8 bytes. */
 // @inline
-function keyBit(bitmap: usize, mask: u32, at: usize): u32 {
-  const bit = load<u32>(at) & mask;
-  return (u32At(bitmap, bit >> 5) >> bit) & 1;
+function lowHalves(values: usize, stride: u32): v128 {
+  if (stride === 4) return v128.load(values);
+  return v128.shuffle<u32>(v128.load(values), v128.load(values, 16), 0, 2, 4, 6);
+}
+
+// @inline
+function testBitsOf(target: usize, bitmap: usize, mask: u32, values: usize, stride: u32, count: u32): void {
+  const powers = i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0);
+  const masks = i32x4.splat(mask);
+  const bases = i32x4.splat(i32(bitmap));
+  const sevens = i32x4.splat(7);
+  for (let row: u32 = 0; row < count; row += 8, values += stride << 3) {
+    const low = v128.and(lowHalves(values, stride), masks);
+    const high = v128.and(lowHalves(values + (stride << 2), stride), masks);
+    const first = i32x4.add(i32x4.shr_u(low, 3), bases);
+    const second = i32x4.add(i32x4.shr_u(high, 3), bases);
+    let bytes = i8x16.splat(0);
+    bytes = v128.load8_lane(i32x4.extract_lane(first, 0), bytes, 0);
+    bytes = v128.load8_lane(i32x4.extract_lane(first, 1), bytes, 1);
+    bytes = v128.load8_lane(i32x4.extract_lane(first, 2), bytes, 2);
+    bytes = v128.load8_lane(i32x4.extract_lane(first, 3), bytes, 3);
+    bytes = v128.load8_lane(i32x4.extract_lane(second, 0), bytes, 4);
+    bytes = v128.load8_lane(i32x4.extract_lane(second, 1), bytes, 5);
+    bytes = v128.load8_lane(i32x4.extract_lane(second, 2), bytes, 6);
+    bytes = v128.load8_lane(i32x4.extract_lane(second, 3), bytes, 7);
+    const places = i16x8.narrow_i32x4_s(v128.and(low, sevens), v128.and(high, sevens));
+    const own = i8x16.swizzle(powers, i8x16.narrow_i16x8_s(places, places));
+    store<u8>(target + (row >> 3), i8x16.bitmask(i8x16.eq(v128.and(bytes, own), own)));
+  }
 }
 
 /** Tests those bits. */
 export function testKeyBits(target: usize, bitmap: usize, mask: u32, values: usize, stride: u32, count: u32): void {
-  for (let row: u32 = 0; row < count; row += 8, values += stride << 3) {
-    let byte: u32 = 0;
-    for (let half: u32 = 0; half < 8; half += 4) {
-      const at = values + half * stride;
-      const low = keyBit(bitmap, mask, at) | (keyBit(bitmap, mask, at + stride) << 1);
-      byte |=
-        (low | (keyBit(bitmap, mask, at + 2 * stride) << 2) | (keyBit(bitmap, mask, at + 3 * stride) << 3)) << half;
-    }
-    store<u8>(target + (row >> 3), byte);
-  }
+  if (stride === 4) testBitsOf(target, bitmap, mask, values, 4, count);
+  else testBitsOf(target, bitmap, mask, values, 8, count);
 }
 
 /**
