@@ -7,7 +7,7 @@ import { workspaces } from './workspaces.js';
 
 /** Copies all batches to the heap while there is room, and then to disk. */
 export async function materialize(input: Batches, context: Context): Promise<SpillableBatches> {
-  using writer = new SpillableWriter(context);
+  using writer = new SpillableWriter(context, { keepsDictionaries: true });
   for await (const { batch, arena } of workspaces(bounded(input, context), context, [])) {
     writer.add(arena, batch, writer.rows === 0 || canKeep(context));
   }

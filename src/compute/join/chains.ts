@@ -186,7 +186,7 @@ async function storedKey(
 ): Promise<Column> {
   const storage = storageOf(plainType(key.type));
   const column = key.op === 'column' && rows.columns[side.schema.findIndex(({ name }) => name === key.name)];
-  if (column && column.storage === storage) return column;
+  if (column && column.storage === storage && !column.dictionary) return column;
   using arena = new Arena(context.account);
   using builder = new ColumnBuilder(context.account, storage);
   builder.reserve(rows.length, 0);

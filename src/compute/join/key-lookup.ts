@@ -6,6 +6,9 @@ import type { Context } from '../context.js';
 import { type Chains, findChains } from './chains.js';
 import type { KeyColumns } from './keys.js';
 
+/** What looking an entry up takes: its hash, its head and the kernel's scratch. */
+const BYTES_PER_ENTRY = 16;
+
 /** Looks the keys of probe batches up. The entries of a dictionary are looked up once for all the batches that use it. */
 export class KeyLookup extends Composite {
   readonly #context: Context;
@@ -37,7 +40,8 @@ export class KeyLookup extends Composite {
     const last = this.#last;
     const { length } = dictionary;
     last.rows += rows;
-    if (last.heads !== 0 || last.rows < length || 4 * length > this.#context.limits.bytes) return last.heads;
+    const fits = BYTES_PER_ENTRY * length <= this.#context.limits.bytes;
+    if (last.heads !== 0 || last.rows < length || !fits) return last.heads;
     this.#memory.reset();
     last.heads = findChains(this.#memory, chains, { columns: [dictionary], validity: 0 }, length);
     return last.heads;

@@ -9,7 +9,7 @@ import type { BoundExpression } from '../../plan/bound/plan.js';
 import { type DataType, INT64 } from '../../types/data-type.js';
 import { ColumnBuilder } from '../column/builder.js';
 import { type Column, holdColumn, makeColumn, storageOf } from '../column/column.js';
-import { toStorage } from '../column/take.js';
+import { slice, toStorage } from '../column/take.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, keyPart, sortRows } from '../keys/sort-keys.js';
@@ -49,6 +49,8 @@ export const RANGE_BYTES_PER_ROW = 80;
 /** Testing this many pairs for a probe row is about as quick as searching. */
 const SHORT_CHAIN = 8;
 const NODE_BYTES = 24;
+/** The longest sort key of a word. */
+const WORD_KEY_BYTES = 9;
 
 const fitsWord = (type: DataType): boolean => storageOf(type) <= StorageType.I64 || type.kind === 'float';
 
@@ -138,7 +140,14 @@ async function orderRows(
   using arena = new Arena(context.account);
   const { kernels } = arena;
   const { length } = words;
-  const byWord = await sortedRows(context, arena, encodeSortKeys(arena, [keyPart(INT64, false)], [words], length));
+  using keys = new ColumnBuilder(context.account, StorageType.Bytes);
+  keys.reserve(length, WORD_KEY_BYTES * length);
+  for (const { start, count } of spansOf(context, length, context.limits.rows)) {
+    keys.append(arena, encodeSortKeys(arena, [keyPart(INT64, false)], [slice(arena, words, start, count)], count));
+    arena.reset();
+    await context.pause();
+  }
+  const byWord = await sortedRows(context, arena, keys.column);
   const [sortedHeads, places] = [arena.allocate(4 * length), arena.allocate(4 * length)];
   kernels.take(4, sortedHeads, heads, byWord, length);
   await context.pause();

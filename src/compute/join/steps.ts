@@ -33,7 +33,7 @@ export function localSteps(context: Context, arena: Arena): StepRunner {
   };
 }
 
-/** Some consecutive rows. */
+/** Some consecutive rows of a table, or items of a list. */
 export interface TableSpan {
   readonly start: number;
   readonly count: number;
@@ -43,8 +43,7 @@ export interface TableSpan {
 const BATCHES_PER_PART = 2;
 
 /** Cuts so many rows into the parts of a step. */
-export function spansOf({ limits }: Context, length: number): TableSpan[] {
-  const size = BATCHES_PER_PART * limits.rows;
+export function spansOf({ limits }: Context, length: number, size = BATCHES_PER_PART * limits.rows): TableSpan[] {
   const spans: TableSpan[] = [];
   for (let start = 0; start < length; start += size) spans.push({ start, count: Math.min(size, length - start) });
   return spans;

@@ -3,13 +3,13 @@ import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { BatchBuilder } from '../column/batch-builder.js';
-import { type Batch, storageOf, widthOf } from '../column/column.js';
+import { type Batch, type Column, holdColumn, makeColumn, makeEncoded, storageOf, widthOf } from '../column/column.js';
 import type { Context } from '../context.js';
 import { readSpillable, type SpillableBatches } from '../spill/spillable-batches.js';
 import { type Chains, chainRows, isPlainColumn } from './chains.js';
 import type { JoinInput } from './keys.js';
 import { indexRanges, RANGE_BYTES_PER_ROW, type RangeIndex } from './range-index.js';
-import { localSteps } from './steps.js';
+import { localSteps, spansOf, type TableSpan } from './steps.js';
 import { encodeText } from './text-codes.js';
 
 export { type JoinInput, keysOf } from './keys.js';
@@ -34,9 +34,11 @@ export function tableBytes({ rows, bytes }: TableSize, { keys, range }: JoinInpu
   return bytes + BYTES_PER_ROW * rows + computed + (range ? bytes + RANGE_BYTES_PER_ROW * rows : 0);
 }
 
-/** A build step: carries out the copies that are listed at an address. */
-export function copyRows(_: Context, arena: Arena, _input: undefined, part: { copies: Address; count: number }): void {
-  arena.kernels.runCopies(part.copies, part.count);
+const WORDS_PER_COPY = 4;
+
+/** A build step: carries out some of the copies in a list. */
+export function copyRows(_: Context, arena: Arena, copies: Address, { start, count }: TableSpan): void {
+  arena.kernels.runCopies(copies + 4 * WORDS_PER_COPY * start, count);
 }
 
 /** Builds a join table, and owns its memory. */
@@ -46,6 +48,8 @@ export class TableBuilder extends Composite {
   readonly #rows: BatchBuilder;
   readonly #memory: Arena;
   readonly #scratch: Arena;
+  /** By their places, the dictionaries of the columns that `#rows` holds as codes. */
+  readonly #dictionaries = new Map<number, Column>();
 
   constructor(context: Context, side: JoinInput) {
     super();
@@ -66,54 +70,76 @@ export class TableBuilder extends Composite {
     this.#scratch.reset();
   }
 
-  /** Adds all the table's rows, reading them for the last time. Several threads copy those that are in the heap. */
-  async addAll(whole: SpillableBatches, steps = localSteps(this.#context, this.#scratch)): Promise<void> {
-    const context = this.#context;
-    using lists = new Arena(context.account);
-    const copies: number[] = [];
-    const isLeft = steps.shared && whole.largest === 0;
-    // A wide decimal may come in 64 bits at first, and is then moved when it widens.
-    const byColumn = this.#side.schema.map(({ type }) =>
-      isLeft && storageOf(type) !== StorageType.I128 ? copies : undefined,
-    );
-    const ends: number[] = [];
-    for (const batch of readSpillable(context, whole, 'last')) {
-      this.#rows.append(this.#scratch, batch, whole, byColumn);
-      this.#scratch.reset();
-      ends.push(copies.length / 4);
-      await context.pause();
-    }
-    if (copies.length === 0) return;
-    const list = lists.words(copies);
-    const parts = ends.map((end, at) => ({
-      copies: list + 16 * (ends[at - 1] ?? 0),
-      count: end - (ends[at - 1] ?? 0),
-    }));
-    await steps.run(copyRows, undefined, parts);
-  }
-
   /**
-   * With much `room`, sparse integer keys are addressed directly and not hashed. It does not limit the table. The text
-   * columns that `encoded` names get a dictionary of their distinct values, if those are few.
+   * Adds all the table's rows, reading them for the last time. If they are in the heap, several threads can copy them,
+   * and the text columns that `encoded` names get a dictionary of their distinct values where those are few.
    */
-  async finish(
-    room: number,
+  async addAll(
+    whole: SpillableBatches,
     steps = localSteps(this.#context, this.#scratch),
     encoded?: ReadonlySet<string>,
-  ): Promise<JoinTable> {
-    const [context, memory, side] = [this.#context, this.#memory, this.#side];
+  ): Promise<void> {
+    const context = this.#context;
+    const { schema } = this.#side;
+    const inHeap = whole.largest === 0;
+    using held = new Arena(context.account);
+    let batches: Iterable<Batch> = readSpillable(context, whole, 'last');
+    const texts = schema.flatMap(({ name, type }, position) =>
+      type.kind === 'string' && encoded?.has(name) ? position : [],
+    );
+    if (inHeap && texts.length > 0) batches = await this.#withCodes(held, [...batches], whole, texts);
+    const copies: number[] = [];
+    // A wide decimal may come in 64 bits at first, and is then moved when it widens.
+    const byColumn = schema.map(({ type }) =>
+      inHeap && steps.shared && storageOf(type) !== StorageType.I128 ? copies : undefined,
+    );
+    for (const batch of batches) {
+      this.#rows.append(this.#scratch, batch, whole, byColumn);
+      this.#scratch.reset();
+      await context.pause();
+    }
+    const count = copies.length / WORDS_PER_COPY;
+    if (count === 0) return;
+    const perPart = Math.ceil(count / spansOf(context, whole.rows).length);
+    await steps.run(copyRows, held.words(copies), spansOf(context, count, perPart));
+  }
+
+  /** With much `room`, sparse integer keys are addressed directly and not hashed. It does not limit the table. */
+  async finish(room: number, steps = localSteps(this.#context, this.#scratch)): Promise<JoinTable> {
+    const [context, memory] = [this.#context, this.#memory];
     const { length, columns } = this.#rows.batch;
-    const build = { side, rows: { length, columns } };
+    const decoded = columns.map((column, position) => {
+      const dictionary = this.#dictionaries.get(position);
+      return dictionary ? makeEncoded(length, column.validity, column.values, dictionary) : column;
+    });
+    const build = { side: this.#side, rows: { length, columns: decoded } };
     const chains = await chainRows(context, memory, build, steps, room - this.#rows.bytes);
     const ranges = await indexRanges(context, memory, build, chains);
-    const matched = memory.filled(length, 0);
-    const kept = [];
-    for (const [position, column] of columns.entries()) {
-      const { name, type } = side.schema[position]!;
-      const isEncoded = type.kind === 'string' && encoded?.has(name);
-      kept.push(isEncoded ? await encodeText(context, memory, column, steps) : column);
-    }
     this.#scratch.free();
-    return { rows: { length, columns: kept }, chains, ranges, matched };
+    return { rows: build.rows, chains, ranges, matched: memory.filled(length, 0) };
+  }
+
+  override free(): void {
+    this.#dictionaries.clear();
+    super.free();
+  }
+
+  /** The batches with codes, as integers in `held`, in place of those of the columns at `texts` that have few values. */
+  async #withCodes(
+    held: Arena,
+    batches: readonly Batch[],
+    { dataBytes }: SpillableBatches,
+    texts: readonly number[],
+  ): Promise<Batch[]> {
+    const coded = batches.map(({ length, columns }) => ({ length, columns: [...columns] }));
+    for (const position of texts) {
+      const text = batches.map(({ columns }) => columns[position]!);
+      const pieces = await encodeText(this.#context, held, text, dataBytes[position]!);
+      if (!pieces) continue;
+      this.#dictionaries.set(position, holdColumn(this.#memory, pieces[0]!.dictionary!));
+      for (const [at, { length, validity, values }] of pieces.entries())
+        coded[at]!.columns[position] = makeColumn(StorageType.I32, length, validity, values);
+    }
+    return coded;
   }
 }

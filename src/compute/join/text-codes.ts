@@ -2,75 +2,60 @@
 // the operators after the join work once for each value, and not once for each build row or each pair.
 
 import { Arena } from '../../memory/arena.js';
-import type { Address } from '../../memory/heap.js';
 import { BINARY } from '../../types/data-type.js';
-import { countBits } from '../column/bitmap.js';
-import { type Column, holdColumn, int32Column, makeEncoded, offsetSpan, withValidity } from '../column/column.js';
+import { type Column, holdColumn, makeEncoded, withValidity } from '../column/column.js';
 import { slice } from '../column/take.js';
 import type { Context } from '../context.js';
-import { compareWithZero } from '../elementwise/compare.js';
-import { findKeys, type KeyIndex, KeyTable } from '../keys/key-table.js';
-import { type StepRunner, spansOf, type TableSpan } from './steps.js';
+import { KeyTable } from '../keys/key-table.js';
 
 /** A dictionary is kept while it has at most this many entries, and no more than this `share` of the rows. */
 const ENTRIES = { most: 4096, share: 1 / 2 };
 /** Fewer rows are a small dictionary as they are, and longer values are seldom repeated. */
 const WORTH_ENCODING = { rows: 16, averageBytes: 64 };
+/** Hashing more values than this takes the calling thread too long. Rows that come encoded need no hashing. */
+const MOST_HASHED = 250_000;
 /** Values are entered this many at a time, so that little is wasted on a column that has too many. */
-const ROWS_AT_ONCE = 2048;
+const VALUES_AT_ONCE = 2048;
 
-interface Lookup {
-  readonly index: KeyIndex;
-  readonly column: Column;
-  readonly codes: Address;
-}
-
-/** A build step: writes the codes of some rows. It gives the span back if one of its values has no code yet. */
-export function lookUpText(_: Context, arena: Arena, { index, column, codes }: Lookup, span: TableSpan): TableSpan[] {
-  const { start, count } = span;
-  const ids = findKeys(arena, index, [slice(arena, column, start, count)], count);
-  if (countBits(arena, compareWithZero(arena, 'lt', int32Column(ids, count), count).values, count) > 0) return [span];
-  arena.kernels.copy(codes + 4 * start, ids, 4 * count);
-  return [];
-}
-
-/** A column of byte strings as codes of its distinct values in `memory`, if they are few and there is room. */
-export async function encodeText(context: Context, memory: Arena, text: Column, steps: StepRunner): Promise<Column> {
-  const { account } = context;
-  const { length, validity } = text;
-  if (length < WORTH_ENCODING.rows || offsetSpan(account.heap, text) > WORTH_ENCODING.averageBytes * length)
-    return text;
-  if (account.used + 4 * length > account.allowance / 2 || context.constantHash) return text;
-  using arena = new Arena(account);
-  using held = new Arena(account);
-  const table = new KeyTable(account, [BINARY]);
-  // A null row has bytes that are safe to read, and a dictionary has no nulls.
-  const column = withValidity(text, 0);
-  const codes = held.allocate(4 * length);
-  const most = Math.min(ENTRIES.most, ENTRIES.share * length);
-
-  async function enter(spans: readonly TableSpan[]): Promise<boolean> {
-    for (const { start, count } of spans) {
-      for (let row = start; row < start + count; row += ROWS_AT_ONCE) {
-        const rows = Math.min(ROWS_AT_ONCE, start + count - row);
-        arena.kernels.copy(codes + 4 * row, table.intern(arena, [slice(arena, column, row, rows)], rows), 4 * rows);
-        arena.reset();
-        if (table.size > most) return false;
-        await context.pause();
-      }
-    }
-    return true;
-  }
-
+/**
+ * The pieces of a column of text, which has `bytes` of it, as codes of one dictionary of its distinct values. They live
+ * in `memory`. It gives nothing if the values are not few.
+ */
+export async function encodeText(
+  context: Context,
+  memory: Arena,
+  pieces: readonly Column[],
+  bytes: number,
+): Promise<Column[] | undefined> {
+  const rows = pieces.reduce((sum, { length }) => sum + length, 0);
+  const hashed = pieces.reduce((sum, piece) => sum + (piece.dictionary ?? piece).length, 0);
+  if (rows < WORTH_ENCODING.rows || bytes > WORTH_ENCODING.averageBytes * rows || hashed > MOST_HASHED)
+    return undefined;
+  using held = new Arena(context.account);
+  using arena = new Arena(context.account);
+  const { kernels } = arena;
+  const table = new KeyTable(context.account, [BINARY]);
   try {
-    // The first rows usually have all the values, and then the others only need to be looked up.
-    const spans = spansOf(context, length);
-    if (!(await enter(steps.shared ? spans.slice(0, 1) : spans))) return text;
-    const missed = steps.shared
-      ? await steps.run(lookUpText, { index: table.index, column, codes }, spans.slice(1))
-      : [];
-    if (!(await enter(missed.flat()))) return text;
-    return holdColumn(memory, makeEncoded(length, validity, codes, table.columns[0]!));
+    const codes = [];
+    for (const piece of pieces) {
+      // A null row has bytes that are safe to read, and a dictionary has no nulls.
+      const values = piece.dictionary ?? withValidity(piece, 0);
+      const ids = held.allocate(4 * values.length);
+      for (let start = 0; start < values.length; start += VALUES_AT_ONCE) {
+        const count = Math.min(VALUES_AT_ONCE, values.length - start);
+        kernels.copy(ids + 4 * start, table.intern(arena, [slice(arena, values, start, count)], count), 4 * count);
+        arena.reset();
+        if (table.size > Math.min(ENTRIES.most, ENTRIES.share * rows)) return undefined;
+      }
+      const own = piece.dictionary ? held.allocate(4 * piece.length) : ids;
+      if (piece.dictionary) kernels.take(4, own, ids, piece.values, piece.length);
+      codes.push(own);
+      await context.pause();
+    }
+    const [dictionary] = table.columns;
+    return codes.map((own, at) =>
+      holdColumn(memory, makeEncoded(pieces[at]!.length, pieces[at]!.validity, own, dictionary!)),
+    );
   } finally {
     table.free();
   }

@@ -3,7 +3,7 @@
 //   | room for a spill file's link | rows | columns | each column's description | buffers, aligned to 16 |
 //   description, as u32:  | storage type | length | validity | values | offsets | children |  then its children's
 //
-// Buffers are given by their place in the block, or 0.
+// Buffers are given by their place in the block, or 0. The child of byte strings is their dictionary.
 
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
@@ -16,12 +16,16 @@ import {
   bytesOf,
   type Column,
   makeColumn,
+  makeEncoded,
+  offsetSpan,
   type Selection,
   widthOf,
 } from '../column/column.js';
 import { checkColumnBytes, codesOf, flatten, take, takeBits, trimList } from '../column/take.js';
 
 const DESCRIPTION = 24;
+/** With fewer rows than this for each entry, a dictionary saves its reader little. */
+const ROWS_PER_ENTRY = 8;
 
 const aligned = (bytes: number): number => Math.ceil(bytes / 16) * 16;
 
@@ -68,6 +72,18 @@ function addTaken(arena: Arena, pieces: Piece[], column: Column, { rows, count }
   pieces.push({ column, rows, length: count, validity, offsets, first: 0, bytes });
 }
 
+/** Adds a column's codes and its dictionary, if that is small. It returns the size of the rows' byte strings, or else 0. */
+function addEncoded(arena: Arena, pieces: Piece[], column: Column): number {
+  const { length, validity, values, dictionary } = column;
+  if (!dictionary || ROWS_PER_ENTRY * dictionary.length > length) return 0;
+  const flat = arena.kernels.sumLengths(dictionary.offsets, values, 0, length);
+  if (flat <= offsetSpan(arena.heap, dictionary) + 4 * dictionary.length) return 0;
+  const codes = makeColumn(StorageType.Bytes, length, validity, values, 0, undefined, [dictionary]);
+  pieces.push({ column: codes, rows: 0, length, validity, offsets: 0, first: 0, bytes: 4 * length });
+  addWhole(arena, pieces, dictionary);
+  return flat;
+}
+
 function writeValues({ kernels }: Arena, target: Address, { column, rows, length, first, bytes }: Piece): void {
   if (rows === 0) kernels.copy(target, column.values + first, bytes);
   else if (column.offsets !== 0) kernels.takeBytes(target, column.values, column.offsets, rows, length);
@@ -78,19 +94,34 @@ export interface PackedBatch {
   readonly block: Address;
   /** The bytes used. */
   readonly size: number;
-  /** The size of each column's byte strings. */
+  /** What it would use without dictionaries, and the size of each column's byte strings then. */
+  readonly flatSize: number;
   readonly dataBytes: readonly number[];
 }
 
+interface Packing {
+  readonly selection?: Selection | undefined;
+  /** It holds only where all rows are selected. */
+  readonly keepsDictionaries?: boolean;
+}
+
 /** Copies a batch, or the selected rows of it, into a new block of `owner`. */
-export function pack(arena: Arena, batch: Batch, owner: Account | Arena, selection?: Selection): PackedBatch {
+export function pack(
+  arena: Arena,
+  batch: Batch,
+  owner: Account | Arena,
+  { selection, keepsDictionaries }: Packing = {},
+): PackedBatch {
   const { heap, kernels } = arena;
   const pieces: Piece[] = [];
   const dataBytes: number[] = [];
+  let saved = 0;
   for (const column of batch.columns) {
     const own = pieces.length;
-    addSelected(arena, pieces, column, selection);
-    dataBytes.push(column.storage === StorageType.Bytes ? pieces[own]!.bytes : 0);
+    const flat = keepsDictionaries && !selection ? addEncoded(arena, pieces, column) : 0;
+    if (flat === 0) addSelected(arena, pieces, column, selection);
+    else saved += flat - pieces[own + 1]!.bytes;
+    dataBytes.push(flat || (column.storage === StorageType.Bytes ? pieces[own]!.bytes : 0));
   }
   const start = aligned(LINK_SIZE + 8 + DESCRIPTION * pieces.length);
   let size = start;
@@ -118,7 +149,7 @@ export function pack(arena: Arena, batch: Batch, owner: Account | Arena, selecti
     heap.setU32(description + 20, column.children.length);
     description += DESCRIPTION;
   }
-  return { block, size, dataBytes };
+  return { block, size, flatSize: size + saved, dataBytes };
 }
 
 /** The batch in a block. Nothing is copied. */
@@ -131,7 +162,12 @@ export function unpack(heap: Heap, block: Address): Batch {
       next += DESCRIPTION;
       const buffer = (field: number): Address => heap.u32(at + field) && block + heap.u32(at + field);
       const children = readColumns(heap.u32(at + 20));
-      columns.push(makeColumn(heap.u32(at), heap.u32(at + 4), buffer(8), buffer(12), buffer(16), undefined, children));
+      const [storage, length] = [heap.u32(at), heap.u32(at + 4)];
+      columns.push(
+        storage === StorageType.Bytes && children.length > 0
+          ? makeEncoded(length, buffer(8), buffer(12), children[0]!)
+          : makeColumn(storage, length, buffer(8), buffer(12), buffer(16), undefined, children),
+      );
     }
     return columns;
   }

@@ -21,6 +21,7 @@ interface Chain {
 export interface SpillableBatches {
   readonly parts: readonly (Address | Chain)[];
   readonly rows: number;
+  /** Their size without dictionaries. */
   readonly bytes: number;
   /** The size of its largest block on disk, which is what a reader needs; 0 if it has none there. */
   readonly largest: number;
@@ -46,15 +47,16 @@ export function concatSpillable(spillables: readonly SpillableBatches[]): Spilla
 /** What it takes to read some batches. */
 export type StoredBatches = Pick<SpillableBatches, 'parts' | 'largest'>;
 
-/** Blocks in the heap are read this many at a time, so that a piece is worth handing to a thread. */
-const PARTS_PER_PIECE = 4;
+/** This many pieces keep many threads busy, and each is still worth handing to one. */
+const MOST_PIECES = 32;
 
 /** The same batches in pieces that can be read apart. */
 export function divideSpillable({ parts, largest }: StoredBatches): StoredBatches[] {
-  return Array.from({ length: Math.ceil(parts.length / PARTS_PER_PIECE) }, (_, piece) => ({
-    parts: parts.slice(PARTS_PER_PIECE * piece, PARTS_PER_PIECE * (piece + 1)),
-    largest,
-  }));
+  const size = Math.ceil(parts.length / MOST_PIECES);
+  const pieces: StoredBatches[] = [];
+  for (let start = 0; start < parts.length; start += size)
+    pieces.push({ parts: parts.slice(start, start + size), largest });
+  return pieces;
 }
 
 export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatches): void {
@@ -85,11 +87,14 @@ export function* readSpillable(
 /** Materializes batches. Once one batch has gone to disk, the rest follow it. */
 export class SpillableWriter extends Freeable {
   readonly #context: Context;
+  readonly #keepsDictionaries: boolean;
   #spillable = { parts: [] as Address[], rows: 0, bytes: 0, largest: 0, dataBytes: [] as number[] };
   #chain: { first: Link; last: Link; count: number } | undefined;
 
-  constructor(context: Context) {
+  /** With `keepsDictionaries`, batches are read back with their small dictionaries, and not always flat. */
+  constructor(context: Context, { keepsDictionaries = false } = {}) {
     super();
+    this.#keepsDictionaries = keepsDictionaries;
     this.#context = context;
   }
 
@@ -106,7 +111,8 @@ export class SpillableWriter extends Freeable {
     const { account, spill, counters } = this.#context;
     const spillable = this.#spillable;
     const resident = keep && !this.#chain;
-    const { block, size, dataBytes } = pack(arena, batch, resident ? account : arena, selection);
+    const how = { selection, keepsDictionaries: this.#keepsDictionaries };
+    const { block, size, flatSize, dataBytes } = pack(arena, batch, resident ? account : arena, how);
     if (resident) spillable.parts.push(block);
     else {
       const last = spill.write(account, block, size, this.#chain?.last);
@@ -115,7 +121,7 @@ export class SpillableWriter extends Freeable {
       counters.add('spilledBytes', last.storedSize);
     }
     spillable.rows += selection?.count ?? batch.length;
-    spillable.bytes += size;
+    spillable.bytes += flatSize;
     for (let position = 0; position < dataBytes.length; position++)
       spillable.dataBytes[position] = (spillable.dataBytes[position] ?? 0) + dataBytes[position]!;
   }

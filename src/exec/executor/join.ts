@@ -127,9 +127,9 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
 
       const inTable = partitions ? concatSpillable(partitions.slice(0, held)) : all;
       const steps = stepsFor(inTable);
-      await builder.addAll(inTable, steps);
+      await builder.addAll(inTable, steps, namesOf(node.schema));
       merger.free();
-      return builder.finish(allowance / 2, steps, namesOf(node.schema));
+      return builder.finish(allowance / 2, steps);
     });
     scratch.free();
     const overflow = partitions && { level: 0, bits, held };

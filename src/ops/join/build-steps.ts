@@ -4,18 +4,11 @@ import type { Context } from '../../compute/context.js';
 import { boundKeys, linkRows } from '../../compute/join/chains.js';
 import type { BuildStep } from '../../compute/join/steps.js';
 import { copyRows } from '../../compute/join/table.js';
-import { lookUpText } from '../../compute/join/text-codes.js';
 import { Arena } from '../../memory/arena.js';
 import { surveyKeys } from './dynamic-filters.js';
 
 /** A worker is told a step by its place here. */
-export const BUILD_STEPS: readonly BuildStep<never, never, unknown>[] = [
-  surveyKeys,
-  copyRows,
-  boundKeys,
-  linkRows,
-  lookUpText,
-];
+export const BUILD_STEPS: readonly BuildStep<never, never, unknown>[] = [surveyKeys, copyRows, boundKeys, linkRows];
 
 export interface BuildJob {
   readonly step: number;

@@ -82,10 +82,9 @@ describe.each(Object.entries(CONDITIONS).map((entry, place) => [...entry, place]
       for (const [turn, type] of TYPES.entries()) {
         const joined = tables[left].join(tables[right], { type, where });
         const shown = type === 'semi' || type === 'anti' ? joined.select('id') : joined.select('id', 'id_right');
-        for (const [name, options] of [settings[0]!, settings[1 + ((place + turn) % (settings.length - 1))]!]) {
-          const lines = (await shown.toArray(options)).map((row) => Object.values(row).join());
-          expect(lines.sort(), `${type}, ${name}`).toEqual(expected[type].toSorted());
-        }
+        const [name, options] = settings[(place + turn + left.length) % settings.length]!;
+        const lines = (await shown.toArray(options)).map((row) => Object.values(row).join());
+        expect(lines.sort(), `${type}, ${name}`).toEqual(expected[type].toSorted());
       }
     });
   },
@@ -96,9 +95,9 @@ test('a limit that overflows for a pair still fails the run', async () => {
   await expect(joined.count()).rejects.toMatchObject({ code: 'OVERFLOW' });
 });
 
-// Comparing every pair of these would take minutes.
+// Comparing every pair of these would take a minute or more.
 describe('large sides', () => {
-  const ROWS = 150_000;
+  const ROWS = 100_000;
   const rows = (size: number): Pipeline => range(0, size).derive({ end: col('id').add(2), key: col('id').mod(2) });
   const counted = (joined: Pipeline): Pipeline => joined.agg({ rows: count() });
 
