@@ -14,6 +14,7 @@ import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { partitionAll } from '../hash-partitioner.js';
 import { paced } from '../paced.js';
+import type { RowsSize } from '../repartition.js';
 
 /** A partition that keeps this much of its parent is mostly one key, so partitioning it again would not help. */
 const SKEWED_SHARE = 0.75;
@@ -82,11 +83,12 @@ async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: 
   using scratch = new Arena(context.account);
   const batches = readSpillable(context, build, 'last');
   const room = roomOf(context);
+  // The table's columns grow by doubling, and each is held twice while it moves.
+  const hasRoom = (size: RowsSize): boolean => tableBytes(size, spec.build) + 2 * size.bytes < room;
   let flags = NO_BATCHES;
   try {
     for (let left = build.rows, last = false; !last; builder.free()) {
-      // The table grows by doubling, so it gets half the room.
-      while (left > 0 && (builder.size.rows === 0 || tableBytes(builder.size, spec.build) < room / 2)) {
+      while (left > 0 && (builder.size.rows === 0 || hasRoom(builder.size))) {
         const batch = batches.next().value!;
         builder.add(batch);
         left -= batch.length;
