@@ -57,7 +57,7 @@ export class ColumnBuilder extends Freeable {
 
   /**
    * Copies a column's rows to the end. `scratch` takes what is only needed on the way. The bulk of the copying can be
-   * left to the caller, as `copies` for the kernel `runCopies`, if all rows are reserved for and have one storage type.
+   * left to the caller, as `copies` for the kernel `runCopies`, if all rows are reserved for and none will be wider.
    */
   append(scratch: Arena, source: Column, copies?: number[]): void {
     const { kernels } = scratch;

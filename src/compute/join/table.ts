@@ -89,11 +89,11 @@ export class TableBuilder extends Composite {
     );
     if (inHeap && texts.length > 0) batches = await this.#withCodes(held, [...batches], whole, texts);
     const copies: number[] = [];
-    // A wide decimal may come in 64 bits at first, and is then moved when it widens.
-    const byColumn = schema.map(({ type }) =>
-      inHeap && steps.shared && storageOf(type) !== StorageType.I128 ? copies : undefined,
-    );
     for (const batch of batches) {
+      // A column that may yet widen, as a decimal does, would move from under its copies.
+      const byColumn = batch.columns.map(({ storage }, position) =>
+        inHeap && steps.shared && storage === storageOf(schema[position]!.type) ? copies : undefined,
+      );
       this.#rows.append(this.#scratch, batch, whole, byColumn);
       this.#scratch.reset();
       await context.pause();
