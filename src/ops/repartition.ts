@@ -32,7 +32,7 @@ export async function repartition(
   staysWhole: (size: RowsSize) => boolean,
 ): Promise<Repartitioned> {
   using arena = new Arena(context.account);
-  using whole = new SpillableWriter(context);
+  using whole = new SpillableWriter(context, { keepsDictionaries: partitioning.purpose === 'join' });
   using scope = new Composite();
   let partitioner: HashPartitioner | undefined;
   for await (const batch of input) {

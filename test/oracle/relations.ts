@@ -3,6 +3,7 @@
 import { col, type Pipeline } from '../../src/index.js';
 import { nodeOf } from '../../src/pipeline/expression/expression.js';
 import { BOOL, sameType } from '../../src/types/data-type.js';
+import { compare, connect, nullTest } from './conditions.js';
 import { sqlType } from './duckdb.js';
 import { type KeyPair, keysMatch, randomKeys } from './keys.js';
 import type { Random } from './random.js';
@@ -37,6 +38,16 @@ function safe(make: () => Term): Term {
   }
 }
 
+/** Inequalities and null-safe equalities between the sides, which a join answers without testing every pair. */
+function across(random: Random, left: readonly ResultColumn[], right: readonly ResultColumn[]): Term | undefined {
+  const parts = randomKeys(random, left.filter(isPlain), right.filter(isPlain), random.between(1, 3)).map((pair) => {
+    const [a, b] = [termOf(pair[0]), termOf(pair[1])];
+    if (random.chance(0.8)) return compare(random.pick(['lt', 'lte', 'gt', 'gte'] as const), a, b);
+    return connect('or', [compare('eq', a, b), connect('and', [nullTest('isNull', a), nullTest('isNull', b)])]);
+  });
+  return parts.length > 0 ? connect('and', parts) : undefined;
+}
+
 /** The side with only these columns, under the names given. */
 function selected({ steps }: Side, names: ReadonlyMap<ResultColumn, string>, input: Pipeline, open: Open): Pipeline {
   return applyAll(steps, input, open).select(Object.fromEntries([...names].map(([{ name }, to]) => [to, col(name)])));
@@ -69,7 +80,8 @@ export function join(random: Random, shape: Shape, sideFor: (keyless: boolean) =
   const shown = [...carried].filter((column) => names.get(column) === fresh.get(column)).map(renamed);
   const terms = new Terms(random, leavesOf({ ...shape, columns: [...random.subset(shape.columns, 2, 4), ...shown] }));
   const conditional = asked !== 'cross' && (keys.length === 0 || random.chance(0.35));
-  const where = conditional ? safe(() => terms.condition(random.pick([0, 0, 1]))) : undefined;
+  const indexed = conditional && random.chance(0.5) ? across(random, shape.columns, shown) : undefined;
+  const where = indexed ?? (conditional ? safe(() => terms.condition(random.pick([0, 0, 1]))) : undefined);
 
   const conditions = [...keys.map(([left, right]) => keysMatch(left, renamed(right))), where?.sql ?? 'true'];
   const outputOf = ({ name }: ResultColumn): string => {

@@ -169,7 +169,7 @@ export class EvalContext {
       case 'fail':
         return this.#fail(node, live);
       case 'mayJoin':
-        return prepared.bitmap!.test(arena, this.evaluate(node.args[0], live));
+        return prepared.bitmap!.test(arena, node.args, (key) => this.evaluate(key, live));
       case 'isIn':
         return isListed(arena, prepared.set!, this.evaluate(node.args[0], live));
       case 'when':

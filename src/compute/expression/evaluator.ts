@@ -58,7 +58,7 @@ export class Evaluator extends Freeable {
       canFail: canFail(node),
       call: node.op === 'call' ? new CallEvaluator(this.#constants.account, node) : undefined,
       set: node.op === 'isIn' ? valueSetOf(scratch, node.args[0].type, node.values) : undefined,
-      bitmap: node.op === 'mayJoin' ? new KeyBitmapTest(node.keys!.bitmap, node.args[0].type) : undefined,
+      bitmap: node.op === 'mayJoin' ? new KeyBitmapTest(node.keys!.bitmap) : undefined,
       constant:
         node.op === 'literal' && typeof node.value === 'string' && this.#constantCount++ < KEPT_CONSTANTS
           ? constantOf(this.#constants, node.type, node.value)

@@ -11,6 +11,7 @@ import { type ChunkSplit, readChunks, type TextTask } from '../../io/text/read-c
 import type { Address } from '../../memory/heap.js';
 import { finalAggregate } from '../../ops/aggregate/final.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
+import { type BuildJob, runBuildStep } from '../../ops/join/build-steps.js';
 import { joinPartition, type PartitionPair } from '../../ops/join/partition-pair.js';
 import { mergeToRun } from '../../ops/sort/merge.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
@@ -25,6 +26,7 @@ export type FragmentInput =
   | { readonly kind: 'batches' }
   | { readonly kind: 'range'; readonly wanted: boolean }
   | { readonly kind: 'groups'; readonly plan: Aggregation; readonly partitioning: HashPartitioning }
+  | ({ readonly kind: 'join build'; readonly job: BuildJob } & OperatorSink<unknown>)
   | { readonly kind: 'join partitions'; readonly spec: JoinSpec }
   | ({ readonly kind: 'runs'; readonly limit: number | undefined } & OperatorSink<SpillableBatches>);
 
@@ -86,7 +88,7 @@ async function* readable(
 type AnySplit = RowGroupSplit &
   ChunkSplit &
   Progression &
-  PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[] };
+  PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[]; part: unknown };
 
 /** The batches of each split in turn. The next split is asked for only once all of the last have been taken. */
 export async function* readInput(
@@ -105,6 +107,7 @@ export async function* readInput(
     await context.pause();
     if (input.kind === 'batches') yield split.batch;
     else if (input.kind === 'groups') yield* finalAggregate(context, input.plan, input.partitioning, split.rows);
+    else if (input.kind === 'join build') input.merge(await runBuildStep(context, input.job, split.part));
     else if (input.kind === 'join partitions') yield* joinPartition(context, input.spec, split);
     else input.merge(await mergeToRun(context, split.runs, input.limit));
   }

@@ -49,7 +49,7 @@ export type PhysicalStep =
       readonly op: 'join build';
       readonly input: NodeRef;
       readonly schema: Schema;
-      readonly dynamicFilters: readonly { readonly slot: number; readonly key: BoundExpression }[];
+      readonly dynamicFilters: readonly { readonly slot: number; readonly keys: readonly BoundExpression[] }[];
     }
   /** The side that `build` names is a `join build`. The other starts once that has finished. */
   | (Omit<Detached<BoundStep<'join'>>, 'op'> & { readonly op: 'join probe' });

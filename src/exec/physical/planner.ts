@@ -1,7 +1,7 @@
 import { columnReference } from '../../plan/bound/expressions.js';
 import { OTHER_SIDE } from '../../plan/bound/joins.js';
 import type { BoundPlan, BoundStep } from '../../plan/bound/plan.js';
-import { filterableKeys, mayJoin, pushDynamicFilters } from '../../plan/rules/dynamic-filters.js';
+import { keyFilters, mayJoin, pushDynamicFilters } from '../../plan/rules/dynamic-filters.js';
 import { SortBound } from '../../plan/statistics/sort-bound.js';
 import type { NodeRef, PhysicalNode, PhysicalStep, SortBoundUse } from './plan.js';
 
@@ -70,9 +70,9 @@ export class PhysicalPlanner {
 
   #addJoin(join: BoundStep<'join'>): NodeRef {
     const [build, probe] = [join.build, OTHER_SIDE[join.build]];
-    const slots = this.#filtersDynamically ? filterableKeys(join).map((key) => ({ key, slot: this.newId() })) : [];
-    const dynamicFilters = slots.map(({ key, slot }) => ({ slot, key: key[build] }));
-    const conditions = slots.map(({ key, slot }) => mayJoin(key[probe], slot));
+    const slots = this.#filtersDynamically ? keyFilters(join).map((keys) => ({ keys, slot: this.newId() })) : [];
+    const dynamicFilters = slots.map(({ keys, slot }) => ({ slot, keys: keys[build] }));
+    const conditions = slots.map(({ keys, slot }) => mayJoin(keys[probe], slot));
     const input = this.#add(join[build]);
     const built = this.#node({ op: 'join build', input, schema: input.schema, dynamicFilters });
     const probing = this.#add(pushDynamicFilters(join[probe], conditions));

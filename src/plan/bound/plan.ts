@@ -27,7 +27,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   /** A dynamic filter: true for at least the keys of a join's build side. The build fills `slot` with those `keys`. */
   | {
       readonly op: 'mayJoin';
-      readonly args: readonly [BoundExpression];
+      readonly args: readonly [BoundExpression, ...BoundExpression[]];
       readonly slot: number;
       readonly keys?: BuildKeys;
     }

@@ -218,7 +218,7 @@ export function forPruning(condition: BoundExpression): BoundExpression[] {
   if (condition.op !== 'mayJoin') return [condition];
   const { args, type } = condition;
   const { known } = condition.keys!;
-  if ('values' in known) return [{ op: 'isIn', args, values: known.values, type, nullable: true }];
+  if ('values' in known) return [{ op: 'isIn', args: [args[0]], values: known.values, type, nullable: true }];
   const bounds = Object.entries(known) as [Comparison, Scalar][];
   return bounds.map(([how, value]) => compare(how, args[0], constant(value, args[0].type)));
 }

@@ -54,7 +54,7 @@ describe('a slot', () => {
   it("links a join's build to the scan of its probe side", async () => {
     const plan = await physical(sales.join(shops, { on }));
     const [{ dynamicFilters }] = withOp(plan, 'join build');
-    expect(dynamicFilters).toMatchObject([{ key: { name: 'id' } }]);
+    expect(dynamicFilters).toMatchObject([{ keys: [{ name: 'id' }] }]);
     expect(scanOf(plan, 'sales').filters).toMatchObject([
       { op: 'mayJoin', slot: dynamicFilters[0].slot, args: [{ name: 'shop' }] },
     ]);
