@@ -1,11 +1,10 @@
-import { StorageType } from '../../kernels/codes.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Arena } from '../../memory/arena.js';
 import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { Link } from '../../memory/spill-file.js';
-import type { Batch } from '../column/column.js';
+import type { Batch, Selection } from '../column/column.js';
 import type { Context } from '../context.js';
 import { pack, unpack } from './pack.js';
 
@@ -22,6 +21,7 @@ interface Chain {
 export interface SpillableBatches {
   readonly parts: readonly (Address | Chain)[];
   readonly rows: number;
+  /** Their size without dictionaries. */
   readonly bytes: number;
   /** The size of its largest block on disk, which is what a reader needs; 0 if it has none there. */
   readonly largest: number;
@@ -44,6 +44,21 @@ export function concatSpillable(spillables: readonly SpillableBatches[]): Spilla
   };
 }
 
+/** What it takes to read some batches. */
+export type StoredBatches = Pick<SpillableBatches, 'parts' | 'largest'>;
+
+/** This many pieces keep many threads busy, and each is still worth handing to one. */
+const MOST_PIECES = 32;
+
+/** The same batches in pieces that can be read apart. */
+export function divideSpillable({ parts, largest }: StoredBatches): StoredBatches[] {
+  const size = Math.ceil(parts.length / MOST_PIECES);
+  const pieces: StoredBatches[] = [];
+  for (let start = 0; start < parts.length; start += size)
+    pieces.push({ parts: parts.slice(start, start + size), largest });
+  return pieces;
+}
+
 export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatches): void {
   for (const part of parts) if (typeof part === 'number') allocator.release(part);
 }
@@ -51,7 +66,7 @@ export function releaseSpillable(allocator: Allocator, { parts }: SpillableBatch
 /** Each batch is borrowed until the next. On the `'last'` reading, their place on disk is given up as it goes. */
 export function* readSpillable(
   { account, spill }: Context,
-  spillable: SpillableBatches,
+  spillable: StoredBatches,
   reading: 'last' | 'again',
 ): Generator<Batch, void> {
   using buffer = new Region(account);
@@ -72,11 +87,14 @@ export function* readSpillable(
 /** Materializes batches. Once one batch has gone to disk, the rest follow it. */
 export class SpillableWriter extends Freeable {
   readonly #context: Context;
+  readonly #keepsDictionaries: boolean;
   #spillable = { parts: [] as Address[], rows: 0, bytes: 0, largest: 0, dataBytes: [] as number[] };
   #chain: { first: Link; last: Link; count: number } | undefined;
 
-  constructor(context: Context) {
+  /** With `keepsDictionaries`, batches are read back with their small dictionaries, and not always flat. */
+  constructor(context: Context, { keepsDictionaries = false } = {}) {
     super();
+    this.#keepsDictionaries = keepsDictionaries;
     this.#context = context;
   }
 
@@ -88,12 +106,13 @@ export class SpillableWriter extends Freeable {
     return this.#spillable.bytes;
   }
 
-  /** Copies a batch in: to the heap if `keep`, and otherwise to disk. */
-  add(arena: Arena, batch: Batch, keep: boolean): void {
+  /** Copies a batch in, or the selected rows of it: to the heap if `keep`, and otherwise to disk. */
+  add(arena: Arena, batch: Batch, keep: boolean, selection?: Selection): void {
     const { account, spill, counters } = this.#context;
     const spillable = this.#spillable;
     const resident = keep && !this.#chain;
-    const { block, size } = pack(arena, batch, resident ? account : arena);
+    const how = { selection, keepsDictionaries: this.#keepsDictionaries };
+    const { block, size, flatSize, dataBytes } = pack(arena, batch, resident ? account : arena, how);
     if (resident) spillable.parts.push(block);
     else {
       const last = spill.write(account, block, size, this.#chain?.last);
@@ -101,13 +120,10 @@ export class SpillableWriter extends Freeable {
       spillable.largest = Math.max(spillable.largest, size);
       counters.add('spilledBytes', last.storedSize);
     }
-    spillable.rows += batch.length;
-    spillable.bytes += size;
-    for (const [position, { storage, offsets, length }] of unpack(account.heap, block).columns.entries()) {
-      spillable.dataBytes[position] =
-        (spillable.dataBytes[position] ?? 0) +
-        (storage === StorageType.Bytes ? account.heap.u32(offsets + 4 * length) : 0);
-    }
+    spillable.rows += selection?.count ?? batch.length;
+    spillable.bytes += flatSize;
+    for (let position = 0; position < dataBytes.length; position++)
+      spillable.dataBytes[position] = (spillable.dataBytes[position] ?? 0) + dataBytes[position]!;
   }
 
   /** Hands over what has been added, and starts again. */

@@ -2,6 +2,7 @@ import { type Batches, makeColumn } from '../../compute/column/column.js';
 import { type Context, roomOf } from '../../compute/context.js';
 import { type JoinSpec, Prober } from '../../compute/join/prober.js';
 import { TableBuilder, tableBytes } from '../../compute/join/table.js';
+import { readCoalesced } from '../../compute/spill/coalesce.js';
 import { bitsFor } from '../../compute/spill/partitioner.js';
 import {
   NO_BATCHES,
@@ -13,6 +14,7 @@ import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { partitionAll } from '../hash-partitioner.js';
 import { paced } from '../paced.js';
+import type { RowsSize } from '../repartition.js';
 
 /** A partition that keeps this much of its parent is mostly one key, so partitioning it again would not help. */
 const SKEWED_SHARE = 0.75;
@@ -41,12 +43,16 @@ export async function* joinPartition(
 ): Batches {
   if (!canGiveRows(spec, pair)) return;
   const room = roomOf(context);
-  if (tableBytes(pair.build) <= room || !divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
+  if (tableBytes(pair.build, spec.build) <= room) {
+    yield* joinWhole(context, spec, pair);
+    return;
+  }
+  if (!divisible || spec.build.keys.length === 0 || pair.build.rows === 1) {
     yield* joinInParts(context, spec, pair);
     return;
   }
   context.counters.add('extraPasses', 1);
-  const finer = { level, bits: bitsFor(tableBytes(pair.build), room / 2, 2), purpose: 'join' } as const;
+  const finer = { level, bits: bitsFor(tableBytes(pair.build, spec.build), room / 2, 2), purpose: 'join' } as const;
   const builds = await partitionAll(context, { ...finer, ...spec.build }, pair.build);
   const probes = await partitionAll(context, { ...finer, ...spec.probe }, pair.probe);
   for (const [index, build] of builds.entries()) {
@@ -55,8 +61,20 @@ export async function* joinPartition(
   }
 }
 
+async function* joinWhole(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
+  using prober = new Prober(context, spec);
+  using builder = new TableBuilder(context, spec.build);
+  await builder.addAll(build);
+  const table = await builder.finish(roomOf(context));
+  for (const batch of readCoalesced(context, probe)) {
+    yield* paced(context, prober.join(table, batch));
+    await context.pause();
+  }
+  yield* paced(context, prober.buildRows(table));
+}
+
 /**
- * Makes a table of as much of the build side as fits, usually all, and streams the probe side past each such table.
+ * Makes a table of as much of the build side as fits, and streams the probe side past each such table.
  * Which probe rows have matched is carried from table to table as flags on disk.
  */
 async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: PartitionPair): Batches {
@@ -65,14 +83,14 @@ async function* joinInParts(context: Context, spec: JoinSpec, { build, probe }: 
   using scratch = new Arena(context.account);
   const batches = readSpillable(context, build, 'last');
   const room = roomOf(context);
-  const whole = tableBytes(build) <= room ? build : undefined;
+  // The table's columns grow by doubling, and each is held twice while it moves.
+  const hasRoom = (size: RowsSize): boolean => tableBytes(size, spec.build) + 2 * size.bytes < room;
   let flags = NO_BATCHES;
   try {
     for (let left = build.rows, last = false; !last; builder.free()) {
-      // A table of only a part grows by doubling, so it gets half the room.
-      while (left > 0 && (whole || builder.size.rows === 0 || tableBytes(builder.size) < room / 2)) {
+      while (left > 0 && (builder.size.rows === 0 || hasRoom(builder.size))) {
         const batch = batches.next().value!;
-        builder.add(batch, whole);
+        builder.add(batch);
         left -= batch.length;
         await context.pause();
       }
