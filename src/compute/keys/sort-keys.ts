@@ -1,5 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import { childFields, type DataType, isNested, type Slot } from '../../types/data-type.js';
 import {
@@ -88,15 +89,23 @@ const BUCKETS = 1024;
 /** About a millisecond of sorting. */
 const ENTRIES_PER_STEP = 100_000;
 
-/** The rows in the order of their keys, with equal keys in their own order. `pause` is awaited between steps. */
-export async function sortRows(arena: Arena, keys: Column, pause: () => Promise<void> | undefined): Promise<Selection> {
+/**
+ * The rows in the order of their keys. Equal keys stay in their own order, or in that of the list of rows `initial`.
+ * `pause` is awaited between steps.
+ */
+export async function sortRows(
+  arena: Arena,
+  keys: Column,
+  pause: () => Promise<void> | undefined,
+  initial: Address = 0,
+): Promise<Selection> {
   const { kernels } = arena;
   const { values, offsets, length } = keys;
   const entries = arena.allocate(ENTRY * length);
   const spare = arena.allocate(ENTRY * length);
   const buckets = arena.allocate(BUCKETS);
   const tasks = arena.allocate(TASK * Math.ceil(length / ROWS_PER_TASK + 1));
-  for (let left = kernels.startSort(entries, tasks, values, offsets, length); left > 0; await pause()) {
+  for (let left = kernels.startSort(entries, tasks, values, offsets, initial, length); left > 0; await pause()) {
     left = kernels.continueSort(entries, spare, buckets, tasks, left, values, offsets, ENTRIES_PER_STEP);
   }
   kernels.finishSort(spare, entries, length);

@@ -1,7 +1,8 @@
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { SortBound } from '../../plan/statistics/sort-bound.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import { isParallel } from '../parallel/operators.js';
-import { type NodeRef, nodeFinder, type PhysicalPlan } from '../physical/plan.js';
+import { type NodeRef, nodeFinder, type PhysicalNode, type PhysicalPlan } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
 import type { OpenSource } from '../sources/source.js';
 import { aggregateChain } from './aggregate.js';
@@ -11,7 +12,8 @@ import { orderedJoinChain } from './ordered-join.js';
 import { filled, scanChain } from './scan.js';
 import { serialChain } from './serial.js';
 import { sharedChain } from './shared.js';
-import { sortChain } from './sort.js';
+import { sorted } from './sort.js';
+import { sortedInPartitions } from './sort-partitions.js';
 
 /** Makes the operators that carry out a physical plan. `sources` are those that the run has opened, by their ids. */
 export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly OpenSource[]): OperatorChain {
@@ -56,4 +58,14 @@ export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly Open
   }
 
   return chainOf(plan.root);
+}
+
+function sortChain({ run, chainOf, sortBounds }: Execution, node: PhysicalNode<'sort'>): OperatorChain {
+  const bound = SortBound.of(node);
+  if (bound) sortBounds.set(node.id, bound);
+  const [input, top] = [chainOf(node.input), node.perGroup];
+  const rows = top
+    ? input.through({ op: 'top per group', top }, run.metrics.add(node.id, 'top per group', 'blocking'))
+    : input;
+  return node.hashedKeys ? sortedInPartitions(run, node, rows) : sorted(run, node, rows, bound);
 }

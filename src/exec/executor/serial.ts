@@ -1,4 +1,5 @@
 // The operators with one input that must be given all its rows in order, and so run on the calling thread.
+// Those that need only whole partitions run on every thread, if the sort beneath them gives each driver such.
 
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
@@ -7,6 +8,7 @@ import { ifEmpty } from '../../ops/expand.js';
 import { limit } from '../../ops/limit.js';
 import { sample } from '../../ops/sample.js';
 import { computeWindows } from '../../ops/window/window.js';
+import { commonKeyCount } from '../../plan/bound/windows.js';
 import { waitedFor } from '../metrics/timing.js';
 import type { ParallelNode } from '../parallel/operators.js';
 import type { PhysicalNode } from '../physical/plan.js';
@@ -36,10 +38,26 @@ const BLOCKING: Partial<Record<SerialNode['op'], keyof typeof PORTIONS>> = {
   window: 'window',
 };
 
-export function serialChain({ run, chainOf }: Execution, node: SerialNode): OperatorChain {
+/** Whether a node's rows come from a sort in partitions, through operators that its drivers run on each partition. */
+function runsOnPartitions(find: Execution['find'], node: PhysicalNode, keyCount = Infinity): boolean {
+  if (node.op === 'sort') return node.hashedKeys !== undefined && node.hashedKeys <= keyCount;
+  if (node.op === 'filter' || node.op === 'project') return runsOnPartitions(find, find(node.input), keyCount);
+  if (node.op !== 'window') return false;
+  return runsOnPartitions(find, find(node.input), Math.min(keyCount, commonKeyCount(node.windows)));
+}
+
+export function serialChain({ run, find, chainOf }: Execution, node: SerialNode): OperatorChain {
   const input = chainOf(node.input);
   const blocking = BLOCKING[node.op];
   const metrics = run.metrics.add(node.id, blocking ?? node.op, blocking && 'blocking');
+  if (node.op === 'window' && runsOnPartitions(find, node))
+    return input.through({ op: 'window', windows: node.windows }, metrics, node.schema);
+  if (node.op === 'aggregate' && runsOnPartitions(find, find(node.input), node.keys.length))
+    return input.through(
+      { op: 'aggregate in order', keys: node.keys, aggregates: node.aggregates },
+      metrics,
+      node.schema,
+    );
   return new OperatorChain(node.schema, (operators) => {
     if (blocking) run.memory.grant([metrics], PORTIONS[blocking]);
     const context = run.context(metrics);

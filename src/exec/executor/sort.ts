@@ -1,21 +1,27 @@
+import { RangeCutter } from '../../compute/keys/key-ranges.js';
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
-import { limit } from '../../ops/limit.js';
-import { mergeToRecords } from '../../ops/sort/merge.js';
+import { MIB } from '../../memory/sizes.js';
 import type { Sorted } from '../../ops/sort/runs.js';
-import { SortBound } from '../../plan/statistics/sort-bound.js';
+import type { SortBound } from '../../plan/statistics/sort-bound.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
+import { timed } from '../metrics/timing.js';
 import { exchange } from '../parallel/exchange.js';
-import { spillableSplits } from '../parallel/split-source.js';
+import { type SplitSource, spillableSplits } from '../parallel/split-source.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import type { Run } from '../run/run.js';
 import { HeldBlocks } from './held-blocks.js';
-import { type Execution, exhaust, OperatorChain, onAllThreads } from './operator-chain.js';
+import { exhaust, OperatorChain } from './operator-chain.js';
 
-/** The part of a merge's allowance that the blocks of its runs may fill. The rest is for what it puts out. */
+/** The part of a merge's allowance that the blocks of its runs may fill. The rest is for its ranges. */
 const BLOCKS_SHARE = 0.75;
 
 /** Merging takes about as long as decoding the same bytes. */
 const MERGE_COST = 1;
+/** The rows of the last merge are also turned into columns, and go through the later operators. */
+const RANGE_COST = 2;
+
+/** A range has at `most` so many bytes, so that its rows can wait for the consumer. A few are cut for each thread. */
+const RANGES = { most: 4 * MIB, perThread: 3 };
 
 /** Groups of runs to merge first, so that what is left can be merged at once. None if that is so already. */
 function groupsToMerge(runs: readonly SpillableBatches[], room: number, threads: number): SpillableBatches[][] {
@@ -56,14 +62,36 @@ async function reduceRuns(
   }
 }
 
-export function sortChain({ run, chainOf, sortBounds }: Execution, node: PhysicalNode<'sort'>): OperatorChain {
-  const bound = SortBound.of(node);
-  if (bound) sortBounds.set(node.id, bound);
-  const [input, top] = [chainOf(node.input), node.perGroup];
-  const rows = top
-    ? input.through({ op: 'top per group', top }, run.metrics.add(node.id, 'top per group', 'blocking'))
-    : input;
-  return sorted(run, node, rows, bound);
+/** The splits of the last merge: ranges of keys, which hold `wanted` rows in all. */
+function rangeSplits(run: Run, metrics: MetricsHandle, runs: readonly SpillableBatches[], wanted: number): SplitSource {
+  const context = run.context(metrics);
+  const room = (1 - BLOCKS_SHARE) * context.account.allowance;
+  const most = RANGES.perThread * run.memory.threads;
+  const size = Math.min(RANGES.most, room / (most + 1));
+  // A block has at least one row, so very wide rows leave room for fewer ranges.
+  const largest = runs.reduce((bytes, { largest }) => Math.max(bytes, largest), 0);
+  const cutter = new RangeCutter(context, runs);
+  const finished = new Set<number>();
+  let released = 0;
+  return {
+    async *work() {
+      let [index, left] = [0, wanted];
+      for await (const range of timed(cutter.ranges(size), context)) {
+        const split = { range: { ...range, rows: Math.min(range.rows, left) }, index: index++ };
+        yield { split, cost: RANGE_COST * range.bytes, footprint: 2 * largest };
+        left -= split.range.rows;
+        if (left === 0) return;
+      }
+    },
+    depth: Math.max(1, Math.min(most, Math.floor(room / (size + largest)))),
+    backlog: 1,
+    hasRoom: true,
+    finish(split) {
+      // A range has slices of the blocks that end in later ones, so they are released in order.
+      for (finished.add(split); finished.delete(released); released++) cutter.release();
+    },
+    close: () => cutter.free(),
+  };
 }
 
 /** The rows of a chain in order. A `bound` is tightened as the drivers find rows that will be within the limit. */
@@ -89,9 +117,9 @@ export function sorted(
     await exhaust(input.through({ op: 'sort runs', sorting, merge }, runsMetrics).start());
     run.memory.grant([metrics, ...operators.map((operator) => operator.metrics)]);
     await reduceRuns(run, metrics, runs, wanted);
-    const context = run.context(metrics);
-    const merged = mergeToRecords(context, [...runs]);
-    yield* onAllThreads(run, metrics, wanted === undefined ? merged : limit(merged, context, wanted, 0), operators);
+    if (runs.size === 0) return;
+    const splits = rangeSplits(run, metrics, [...runs], wanted ?? Infinity);
+    yield* exchange(run, splits, { input: { kind: 'key ranges' }, metrics, operators });
   });
   return records.through({ op: 'from records' }, run.metrics.add(id, 'from records'));
 }

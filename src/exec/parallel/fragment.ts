@@ -2,6 +2,7 @@ import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context, Settings } from '../../compute/context.js';
 import type { JoinSpec } from '../../compute/join/prober.js';
+import type { KeyRange } from '../../compute/keys/key-ranges.js';
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import type { RowGroupSplit, ScanTask } from '../../io/parquet/decode/split.js';
 import { type ReadableSplit, readSplits } from '../../io/parquet/decode/split-reader.js';
@@ -12,10 +13,12 @@ import type { Address } from '../../memory/heap.js';
 import { finalAggregate } from '../../ops/aggregate/final.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { joinPartition, type PartitionPair } from '../../ops/join/partition-pair.js';
-import { mergeToRun } from '../../ops/sort/merge.js';
+import { mergeRange, mergeToRun } from '../../ops/sort/merge.js';
+import { type PartitionedSorting, sortPartition } from '../../ops/sort/partitions.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
+import { timed, waitedFor } from '../metrics/timing.js';
 import { CHUNK_DECODERS } from './chunk-decoders.js';
-import type { OperatorSink, PhysicalOperator } from './operators.js';
+import { applyOperators, type OperatorSink, type PhysicalOperator } from './operators.js';
 import type { Split, SplitSource } from './split-source.js';
 
 /** What a fragment's splits are, and so what a driver does to turn each into batches. */
@@ -26,6 +29,13 @@ export type FragmentInput =
   | { readonly kind: 'range'; readonly wanted: boolean }
   | { readonly kind: 'groups'; readonly plan: Aggregation; readonly partitioning: HashPartitioning }
   | { readonly kind: 'join partitions'; readonly spec: JoinSpec }
+  | { readonly kind: 'key ranges' }
+  /** Its `operators` start afresh for each partition, so that all their rows come out within its split. */
+  | {
+      readonly kind: 'sort partitions';
+      readonly sorting: PartitionedSorting;
+      readonly operators: readonly PhysicalOperator[];
+    }
   | ({ readonly kind: 'runs'; readonly limit: number | undefined } & OperatorSink<SpillableBatches>);
 
 /** An input and the operators after it. Every driver runs the same chain over the splits that it takes. */
@@ -86,7 +96,7 @@ async function* readable(
 type AnySplit = RowGroupSplit &
   ChunkSplit &
   Progression &
-  PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[] };
+  PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[]; range: KeyRange };
 
 /** The batches of each split in turn. The next split is asked for only once all of the last have been taken. */
 export async function* readInput(
@@ -94,6 +104,7 @@ export async function* readInput(
   claimed: AsyncIterable<Split>,
   context: Context,
   { read, notify }: SourceLink,
+  contextOf: (metrics: MetricsHandle) => Context,
 ): Batches {
   const splits = claimed as AsyncIterable<AnySplit>;
   if (input.kind === 'range') return yield* readProgressions(context, splits, input.wanted);
@@ -106,6 +117,10 @@ export async function* readInput(
     if (input.kind === 'batches') yield split.batch;
     else if (input.kind === 'groups') yield* finalAggregate(context, input.plan, input.partitioning, split.rows);
     else if (input.kind === 'join partitions') yield* joinPartition(context, input.spec, split);
-    else input.merge(await mergeToRun(context, split.runs, input.limit));
+    else if (input.kind === 'key ranges') yield* mergeRange(context, split.range);
+    else if (input.kind === 'sort partitions') {
+      const rows = timed(sortPartition(context, input.sorting, split.rows), context);
+      yield* waitedFor(applyOperators(rows, input.operators, contextOf), context);
+    } else input.merge(await mergeToRun(context, split.runs, input.limit));
   }
 }

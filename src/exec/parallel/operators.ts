@@ -1,5 +1,6 @@
 // The operators that need no rows but those they are given, so that every driver can run them on its own splits.
 
+import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import type { Batches } from '../../compute/column/column.js';
 import { fromRecords } from '../../compute/column/records.js';
 import type { Context } from '../../compute/context.js';
@@ -11,6 +12,7 @@ import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
 import { partialAggregate } from '../../ops/aggregate/partial.js';
+import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import { expand } from '../../ops/expand.js';
 import { explode } from '../../ops/explode.js';
 import { filter } from '../../ops/filter.js';
@@ -20,9 +22,11 @@ import { type Overflow, probe } from '../../ops/join/probe.js';
 import { project } from '../../ops/project.js';
 import { areFew, type Repartitioned, type RowsSize, repartition } from '../../ops/repartition.js';
 import { bounded, reshape } from '../../ops/reshape.js';
+import { type PartitionedSorting, partitionForSort } from '../../ops/sort/partitions.js';
 import { buildRuns, type Sorted, type Sorting } from '../../ops/sort/runs.js';
 import { topRows } from '../../ops/window/top.js';
-import type { TopRows } from '../../plan/bound/window.js';
+import { computeWindows } from '../../ops/window/window.js';
+import type { BoundWindow, TopRows } from '../../plan/bound/window.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import type { Schema } from '../../types/data-type.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
@@ -64,6 +68,10 @@ export type Operation =
       readonly overflow: Overflow | undefined;
     } & OperatorSink<SpillableBatches[]>)
   | ({ readonly op: 'sort runs'; readonly sorting: Sorting } & OperatorSink<Sorted>)
+  | ({ readonly op: 'sort partitions'; readonly sorting: PartitionedSorting } & OperatorSink<Repartitioned>)
+  /** These two are given one sorted partition at a time. */
+  | { readonly op: 'window'; readonly windows: readonly BoundWindow[] }
+  | ({ readonly op: 'aggregate in order' } & Aggregation)
   /** It loses the order of rows, so only a sort may follow it. */
   | { readonly op: 'top per group'; readonly top: TopRows }
   | { readonly op: 'from records' }
@@ -127,6 +135,14 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       return probe(input, context, operator, operator.merge);
     case 'sort runs':
       return sink(() => buildRuns(counted(input, context), context, schema, operator.sorting, operator.merge));
+    case 'sort partitions':
+      return sink(() =>
+        partitionForSort(counted(input, context), context, schema, operator.sorting).then(operator.merge),
+      );
+    case 'window':
+      return computeWindows(input, context, schema, operator);
+    case 'aggregate in order':
+      return aggregateSorted(input, context, schema, operator);
     case 'top per group':
       return topRows(input, context, schema, operator.top);
     case 'from records':

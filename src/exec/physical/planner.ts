@@ -56,6 +56,8 @@ export class PhysicalPlanner {
       }
       default:
         if (step.op === 'aggregate' && !step.sorted) return this.#addAggregate(step);
+        if (step.op === 'aggregate' && step.input.op === 'sort' && step.keys.length > 0)
+          return this.#node({ ...step, input: this.#add({ ...step.input, hashedKeys: step.keys.length }) });
         return this.#node({ ...step, input: this.#add(step.input, boundsBelow(step, step.input, bounds)) });
     }
   }

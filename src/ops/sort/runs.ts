@@ -19,8 +19,9 @@ import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import { KIB, MIB } from '../../memory/sizes.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
+import { ascending, ORDINAL } from '../../plan/bound/sorts.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
-import { INT64, type Schema } from '../../types/data-type.js';
+import type { Schema } from '../../types/data-type.js';
 import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { type Workspace, workspaces } from '../workspaces.js';
@@ -35,12 +36,6 @@ const BLOCKS = { perRoom: 256, least: 8 * KIB, most: 256 * KIB };
 const RUNS_TO_HALVE = 64;
 /** With a limit, rows are sorted and cut back once there are twice as many as are wanted, and at least this many. */
 const LEAST_TO_CUT = 1024;
-
-const BY_ORDINAL: BoundSortKey = {
-  expression: { op: 'ordinal', type: INT64, nullable: false },
-  descending: false,
-  nullsFirst: false,
-};
 
 export interface Sorting {
   readonly keys: readonly BoundSortKey[];
@@ -77,7 +72,7 @@ class RunBuilder extends Composite {
     this.#schema = schema;
     this.#sorting = sorting;
     this.#merge = merge;
-    this.#keys = [...sorting.keys, BY_ORDINAL];
+    this.#keys = [...sorting.keys, ascending(ORDINAL)];
     this.#buffer = this.own(new BatchBuilder(context.account));
     this.#writer = this.own(new SpillableWriter(context));
     this.#cutoff = this.own(new BatchBuilder(context.account));

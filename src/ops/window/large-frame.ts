@@ -57,7 +57,7 @@ export async function aggregateLargeFrame(
   }
 
   // The row buffers may have half of the step's room.
-  const sorting = { ...context, drivers: () => 2 };
+  const sorting = { ...context, drivers: () => 2 * context.drivers() };
   for await (const batch of fn === 'list' ? values : sortHere(values, sorting, [field], [key])) {
     const wanted = decisiveValues(batch);
     if (wanted?.length) kept.append(scratch, wanted.columns[0]!);

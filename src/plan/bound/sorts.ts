@@ -1,5 +1,8 @@
+import { INT64 } from '../../types/data-type.js';
 import { expressionKey } from './expressions.js';
 import type { BoundExpression, BoundPlan, BoundSortKey } from './plan.js';
+
+export const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
 
 export function ascending(expression: BoundExpression): BoundSortKey {
   return { expression, descending: false, nullsFirst: false };

@@ -38,6 +38,11 @@ export function wavers({ orderBy, frame: { start, end } }: BoundWindow): boolean
   return Boolean(start?.months || end?.months) && orderBy[0]!.expression.type.kind === 'timestamp';
 }
 
+/** How many partition keys some windows that share a sort all have. Those are the first keys of the sort. */
+export function commonKeyCount(windows: readonly BoundWindow[]): number {
+  return windows.reduce((least, { partitionBy }) => Math.min(least, partitionBy.length), Infinity);
+}
+
 /** Of a date or a timestamp. */
 export function ticksPerDay(type: DataType): bigint {
   return type.kind === 'timestamp' ? SECONDS_PER_DAY * BigInt(TICKS_PER_SECOND[type.unit]) : 1n;

@@ -4,15 +4,12 @@ import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
 import { passThrough, project, withOnly } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
-import { ascending } from '../bound/sorts.js';
+import { ascending, ORDINAL } from '../bound/sorts.js';
 import type { TopRows } from '../bound/window.js';
-import { expressionsOfWindow, resultsOf, seesTies, windowStep } from '../bound/windows.js';
+import { commonKeyCount, expressionsOfWindow, resultsOf, seesTies, windowStep } from '../bound/windows.js';
 import { freshName } from '../fresh-name.js';
-import { rowOrderOf } from '../nodes/definitions.js';
 import { type Pass, planPasses } from './window-sorts.js';
 import { findTop } from './window-top.js';
-
-const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
 
 /**
  * Turns each window step into passes over sorted rows. A plan cannot run without this. It follows the rules of the
@@ -28,7 +25,7 @@ export function lowerWindows(root: BoundPlan): BoundPlan {
 
 function lowerStep(step: BoundStep<'window'>, conditions: readonly BoundExpression[]): BoundPlan {
   const results = resultsOf(step);
-  const passes = planPasses(results, rowOrderOf(step.input));
+  const passes = planPasses(results, step.input);
   const top = findTop(results, conditions);
   // Ties keep the order of the input. A stable sort does that, unless the rows have been reordered on their way to it.
   const firstSort = passes.findIndex(({ keys }) => keys);
@@ -51,7 +48,9 @@ function lowerStep(step: BoundStep<'window'>, conditions: readonly BoundExpressi
       distinct: top.window.fn === 'denseRank',
     };
     const keys = pass.keys && [...pass.keys, ...tieBreak];
-    if (keys) plan = { op: 'sort', input: plan, schema: plan.schema, keys, ...(perGroup && { perGroup }) };
+    const hashedKeys = commonKeyCount(pass.results.map(({ window }) => window));
+    const options = { ...(perGroup && { perGroup }), ...(hashedKeys > 0 && { hashedKeys }) };
+    if (keys) plan = { op: 'sort', input: plan, schema: plan.schema, keys, ...options };
     const later = passes
       .slice(index + 1)
       .flatMap((next) => next.results.flatMap(({ window }) => expressionsOfWindow(window)));

@@ -64,6 +64,75 @@ export function startMerge(tree: usize, cursors: usize, runs: u32): void {
   setU32(tree, 0, playOff(tree, cursors, runs, 1));
 }
 
+/** Plays the matches of a run whose cursor has moved, and gives the run that then wins. */
+// @inline
+function replay(tree: usize, cursors: usize, runs: u32, winner: u32): u32 {
+  loadPrefix(cursors + (winner << 6));
+  let high = load<u64>(cursors + (winner << 6), HIGH);
+  let low = load<u64>(cursors + (winner << 6), LOW);
+  for (let node = (winner + runs) >> 1; node > 0; node >>= 1) {
+    const rival = u32At(tree, node);
+    const rivalHigh = load<u64>(cursors + (rival << 6), HIGH);
+    const rivalLow = load<u64>(cursors + (rival << 6), LOW);
+    let upset = u32(rivalHigh < high) | (u32(rivalHigh === high) & u32(rivalLow < low));
+    if (((rivalHigh ^ high) | (rivalLow ^ low)) === 0) upset = u32(precedes(cursors, rival, winner));
+    // By masks, since who wins cannot be predicted.
+    const swap = 0 - u64(upset);
+    const change = (rival ^ winner) & u32(swap);
+    setU32(tree, node, rival ^ change);
+    winner ^= change;
+    high ^= (high ^ rivalHigh) & swap;
+    low ^= (low ^ rivalLow) & swap;
+  }
+  return winner;
+}
+
+/** Finds the winner again, once the last one's cursor has been set anew. */
+export function replayMerge(tree: usize, cursors: usize, runs: u32): u32 {
+  setU32(tree, 0, replay(tree, cursors, runs, u32At(tree, 0)));
+  return u32At(tree, 0);
+}
+
+/** How many of a cursor's rows come before a key. */
+function rowsBefore(cursor: usize, key: usize, size: u32): u32 {
+  let low: u32 = 0;
+  for (let high = u32(max(load<i32>(cursor, LEFT), 0)); low < high; ) {
+    const middle = (low + high) >> 1;
+    const offset = load<usize>(cursor, KEY_OFFSET) + (middle << 2);
+    if (orderBytes(load<usize>(cursor, KEYS) + load<u32>(offset), sizeAt(offset), key, size) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * Moves the rows that come before the last key of the last of `count` slices from the cursors of all runs but `skipped`
+ * into further slices, and returns how many there then are. A slice is a cursor too.
+ */
+export function cutCursors(slices: usize, count: u32, cursors: usize, runs: u32, skipped: u32): u32 {
+  const last = slices + ((count - 1) << 6);
+  const offset = load<usize>(last, KEY_OFFSET) + ((load<u32>(last, LEFT) - 1) << 2);
+  const key = load<usize>(last, KEYS) + load<u32>(offset);
+  for (let run: u32 = 0; run < runs; run++) {
+    const cursor = cursors + (run << 6);
+    const rows = run === skipped ? 0 : rowsBefore(cursor, key, sizeAt(offset));
+    if (rows === 0) continue;
+    const slice = slices + (count++ << 6);
+    v128.store(slice, v128.load(cursor));
+    store<u32>(slice, rows, LEFT);
+    store<usize>(cursor, load<usize>(cursor, KEY_OFFSET) + (rows << 2), KEY_OFFSET);
+    store<usize>(cursor, load<usize>(cursor, RECORD_OFFSET) + (rows << 2), RECORD_OFFSET);
+    store<u32>(cursor, load<u32>(cursor, LEFT) - rows, LEFT);
+  }
+  return count;
+}
+
+export function rowsOfCursors(cursors: usize, count: u32): u32 {
+  let rows: u32 = 0;
+  for (let index: u32 = 0; index < count; index++) rows += load<u32>(cursors + (index << 6), LEFT);
+  return rows;
+}
+
 // @inline
 function append(data: usize, offsets: usize, row: u32, from: usize, offset: usize): void {
   copyPadded(data + u32At(offsets, row), from + load<u32>(offset), sizeAt(offset));
@@ -89,23 +158,7 @@ export function mergeRows(
 ): u32 {
   let winner = u32At(tree, 0);
   for (; load<i32>(cursors + (winner << 6), LEFT) !== 0; done++) {
-    loadPrefix(cursors + (winner << 6));
-    let high = load<u64>(cursors + (winner << 6), HIGH);
-    let low = load<u64>(cursors + (winner << 6), LOW);
-    for (let node = (winner + runs) >> 1; node > 0; node >>= 1) {
-      const rival = u32At(tree, node);
-      const rivalHigh = load<u64>(cursors + (rival << 6), HIGH);
-      const rivalLow = load<u64>(cursors + (rival << 6), LOW);
-      let upset = u32(rivalHigh < high) | (u32(rivalHigh === high) & u32(rivalLow < low));
-      if (((rivalHigh ^ high) | (rivalLow ^ low)) === 0) upset = u32(precedes(cursors, rival, winner));
-      // By masks, since who wins cannot be predicted.
-      const swap = 0 - u64(upset);
-      const change = (rival ^ winner) & u32(swap);
-      setU32(tree, node, rival ^ change);
-      winner ^= change;
-      high ^= (high ^ rivalHigh) & swap;
-      low ^= (low ^ rivalLow) & swap;
-    }
+    winner = replay(tree, cursors, runs, winner);
     const cursor = cursors + (winner << 6);
     if (done === most || load<i32>(cursor, LEFT) < 0) break;
     const keyOffset = load<usize>(cursor, KEY_OFFSET);

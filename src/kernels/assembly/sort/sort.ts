@@ -6,7 +6,7 @@
 // Tasks wait on a stack, so that the sort can stop and go on. They never overlap, and each has over SMALL entries.
 
 import { copy, fill } from '../column/memory';
-import { lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { indexAt, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
 
 const ENTRY: u32 = 12;
 const TASK: u32 = 12;
@@ -82,9 +82,9 @@ function putTask(tasks: usize, index: u32, start: u32, count: u32, depth: u32): 
   store<u32>(tasks + index * TASK, depth, 8);
 }
 
-/** Makes an entry for each key, and returns the number of tasks. */
-export function startSort(entries: usize, tasks: usize, keys: usize, offsets: usize, count: u32): u32 {
-  for (let row: u32 = 0; row < count; row++) store<u32>(entries + row * ENTRY, row, 8);
+/** Makes an entry for each key, in the order of `initial` if that is not 0, and returns the number of tasks. */
+export function startSort(entries: usize, tasks: usize, keys: usize, offsets: usize, initial: usize, count: u32): u32 {
+  for (let row: u32 = 0; row < count; row++) store<u32>(entries + row * ENTRY, indexAt(initial, row), 8);
   putTask(tasks, 0, 0, count, 0);
   return u32(count > 1 && loadWords(entries, count, keys, offsets, 0));
 }
@@ -128,4 +128,16 @@ export function continueSort(
 /** Lists the rows of sorted entries as u32. */
 export function finishSort(target: usize, entries: usize, count: u32): void {
   for (let index: u32 = 0; index < count; index++) setU32(target, index, load<u32>(entries + index * ENTRY, 8));
+}
+
+/** Writes the split of each ordinal as u32, counted from the least of them, and returns how many splits they span. */
+export function splitsOfOrdinals(splits: usize, ordinals: usize, count: u32): u32 {
+  let least = u32.MAX_VALUE;
+  let greatest: u32 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    least = min(least, load<u32>(ordinals + (row << 3), 4));
+    greatest = max(greatest, load<u32>(ordinals + (row << 3), 4));
+  }
+  for (let row: u32 = 0; row < count; row++) setU32(splits, row, load<u32>(ordinals + (row << 3), 4) - least);
+  return greatest - least + 1;
 }
