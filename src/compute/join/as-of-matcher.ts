@@ -1,13 +1,14 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
+import type { Address } from '../../memory/heap.js';
 import type { AsOfDirection } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import { splitRows } from '../column/batch-limits.js';
-import { both } from '../column/bitmap.js';
+import { both, countBits } from '../column/bitmap.js';
 import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
-import { slice, sliceBatch, takeBatch } from '../column/take.js';
+import { slice, sliceBatch, take } from '../column/take.js';
 import type { Context } from '../context.js';
 import { Evaluator } from '../expression/evaluator.js';
 import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
@@ -29,6 +30,12 @@ export interface AsOfSpec {
   readonly output: Schema;
 }
 
+/** For each of some left rows, the number of a right row, and a bit that says whether that is its match. */
+export interface Nearest {
+  readonly rows: Address;
+  readonly found: Address;
+}
+
 /** Puts left rows beside the nearest of some right rows. */
 export class AsOfMatcher extends Composite {
   readonly #context: Context;
@@ -48,29 +55,37 @@ export class AsOfMatcher extends Composite {
     this.#sources = spec.output.map(({ name }) => all.findIndex((field) => field.name === name));
   }
 
-  *match(piece: KeyedBatch, candidates: KeyedBatch | undefined): Generator<Batch, void> {
-    const { search, output } = this.#arenas;
-    const { length } = piece.rows;
-    search.reset();
-    if (!candidates) {
-      const nulls = this.#spec.right.schema.map(({ type }) => nullColumn(search, type, length));
-      yield this.#beside(piece.rows, nulls);
+  match(piece: KeyedBatch, candidates: KeyedBatch | undefined): Generator<Batch, void> {
+    return this.pair(piece.rows, candidates?.rows, () => this.#search(piece, candidates!));
+  }
+
+  /** `search` is called only if there are candidates. */
+  *pair(left: Batch, candidates: Batch | undefined, search: () => Nearest): Generator<Batch, void> {
+    const { search: arena, output } = this.#arenas;
+    const { length } = left;
+    arena.reset();
+    if (!candidates?.length) {
+      const nulls = this.#spec.right.schema.map(({ type }) => nullColumn(arena, type, length));
+      yield this.#beside(left, nulls);
       return;
     }
-    const { rows, found } = this.#search(piece, candidates);
+    const { rows, found } = search();
+    const bits = countBits(arena, found, length) < length && makeColumn(StorageType.Bit, length, 0, found);
     // One wide right row may be the nearest to all.
-    for (const { start, count } of splitRows(search, candidates.rows, this.#context.limits, { rows, count: length })) {
-      const matched = slice(output, found, start, count).values;
-      const { columns } = takeBatch(output, candidates.rows, { rows: rows + 4 * start, count });
-      yield this.#beside(
-        sliceBatch(output, piece.rows, start, count),
-        columns.map((column) => withValidity(column, both(output, column.validity, matched, count))),
-      );
+    for (const { start, count } of splitRows(arena, candidates, this.#context.limits, { rows, count: length })) {
+      const matched = bits ? slice(output, bits, start, count).values : 0;
+      const taken = { rows: rows + 4 * start, count };
+      const columns = candidates.columns.map((column, position) => {
+        if (!this.#sources.includes(left.columns.length + position)) return column;
+        const values = take(output, column, taken);
+        return withValidity(values, both(output, values.validity, matched, count));
+      });
+      yield this.#beside(sliceBatch(output, left, start, count), columns);
       output.reset();
     }
   }
 
-  #search({ rows: batch, keys }: KeyedBatch, { keys: candidates }: KeyedBatch): { rows: number; found: Column } {
+  #search({ rows: batch, keys }: KeyedBatch, { keys: candidates }: KeyedBatch): Nearest {
     const { left, parts, direction } = this.#spec;
     const arena = this.#arenas.search;
     const { length } = batch;
@@ -81,7 +96,7 @@ export class AsOfMatcher extends Composite {
     const sought = [keys.values, keys.offsets, groups.offsets, keys.validity, length] as const;
     const among = [candidates.values, candidates.offsets, candidates.length] as const;
     arena.kernels.nearestRows(rows, found, direction === 'forward', ...sought, ...among);
-    return { rows, found: makeColumn(StorageType.Bit, length, 0, found) };
+    return { rows, found };
   }
 
   #beside({ length, columns }: Batch, others: readonly Column[]): Batch {

@@ -6,6 +6,7 @@ import { childFields, type DataType, isNested, type Slot } from '../../types/dat
 import {
   type Column,
   makeColumn,
+  offsetSpan,
   type Selection,
   storageOf,
   stringBuffers,
@@ -51,6 +52,9 @@ export function isCompact(storage: StorageType): boolean {
   return storage === StorageType.I32 || storage === StorageType.I64;
 }
 
+/** The size of the kernel's description of a part. */
+const PART = 32;
+
 /** A byte string for each row that compares as the row sorts. `columns` holds the value of each key. */
 export function encodeSortKeys(
   arena: Arena,
@@ -58,24 +62,30 @@ export function encodeSortKeys(
   columns: readonly Column[],
   length: number,
 ): Column {
-  const { kernels } = arena;
-  const parts = keys.map(({ type }, index) => comparable(arena, columns[index]!, type));
-  const buffersOf = (column: Column) => [...stringBuffers(column), column.validity, length] as const;
-  const offsets = arena.filled(4 * (length + 1), 0);
-  for (const [index, part] of parts.entries()) {
-    const { storage, values, validity } = part;
-    if (isCompact(storage)) kernels.measureIntegerKeys(storage, offsets, values, validity, length);
-    else kernels.measureKeys(offsets, widthOf(storage) || 1, keys[index]!.nullable, ...buffersOf(part));
+  const { heap, kernels } = arena;
+  // The description of the parts lies after the offsets.
+  const offsets = arena.allocate(4 * (length + 1) + PART * keys.length);
+  const parts = offsets + 4 * (length + 1);
+  const strings: Column[] = [];
+  let size = 0;
+  for (let index = 0; index < keys.length; index++) {
+    const { type, nullable, nullsFirst, descending } = keys[index]!;
+    const column = comparable(arena, columns[index]!, type);
+    const { storage, validity } = column;
+    const buffers = stringBuffers(column);
+    heap
+      .view(Uint32Array, parts + PART * index, PART / 4)
+      .set([storage, Number(nullable), Number(nullsFirst), Number(descending), validity, ...buffers]);
+    size += length * (1 + (storage === StorageType.Bytes ? 1 : widthOf(storage) || 1));
+    if (storage !== StorageType.Bytes) continue;
+    strings.push(column);
+    size += column.dictionary ? kernels.sumLengths(buffers[1], buffers[2], 0, length) : offsetSpan(heap, column);
   }
-  const bytes = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(offsets, length)));
-  const cursors = arena.allocate(4 * length);
-  kernels.copy(cursors, offsets, 4 * length);
-  for (const [index, part] of parts.entries()) {
-    const { storage, values, validity } = part;
-    const { nullable, nullsFirst, descending } = keys[index]!;
-    if (isCompact(storage))
-      kernels.writeIntegerKeys(storage, bytes, cursors, index === 0, nullsFirst, descending, values, validity, length);
-    else kernels.writeKeys(storage, bytes, cursors, nullable, nullsFirst, descending, ...buffersOf(part));
+  let bytes = arena.allocate(checkColumnBytes(size));
+  if (!kernels.writeKeys(bytes, offsets, parts, keys.length, false, length)) {
+    for (const column of strings) size += kernels.countEscapes(...stringBuffers(column), length);
+    bytes = arena.allocate(checkColumnBytes(size));
+    kernels.writeKeys(bytes, offsets, parts, keys.length, true, length);
   }
   return makeColumn(StorageType.Bytes, length, 0, bytes, offsets);
 }
@@ -85,7 +95,7 @@ const ENTRY = 12;
 const TASK = 12;
 export const SORT_BYTES_PER_ROW = 2 * ENTRY + 1;
 const ROWS_PER_TASK = 32;
-const BUCKETS = 1024;
+const MOST_BUCKETS = 2048;
 /** About a millisecond of sorting. */
 const ENTRIES_PER_STEP = 100_000;
 
@@ -103,7 +113,7 @@ export async function sortRows(
   const { values, offsets, length } = keys;
   const entries = arena.allocate(ENTRY * length);
   const spare = arena.allocate(ENTRY * length);
-  const buckets = arena.allocate(BUCKETS);
+  const buckets = arena.allocate(4 * Math.min(MOST_BUCKETS, length));
   const tasks = arena.allocate(TASK * Math.ceil(length / ROWS_PER_TASK + 1));
   for (let left = kernels.startSort(entries, tasks, values, offsets, initial, length); left > 0; await pause()) {
     left = kernels.continueSort(entries, spare, buckets, tasks, left, values, offsets, ENTRIES_PER_STEP);

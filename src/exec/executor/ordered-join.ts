@@ -1,46 +1,117 @@
-import type { JoinInput } from '../../compute/join/table.js';
+import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import type { Batch, Batches } from '../../compute/column/column.js';
+import { type Context, mustSpill } from '../../compute/context.js';
+import { AsOfIndexer } from '../../compute/join/as-of-index.js';
+import type { AsOfSpec } from '../../compute/join/as-of-matcher.js';
 import type { KeyPart } from '../../compute/keys/sort-keys.js';
+import { Arena } from '../../memory/arena.js';
 import { joinAsOf } from '../../ops/join/as-of.js';
 import { mergeJoin } from '../../ops/join/merge-join.js';
 import { keyed, SortedCursor } from '../../ops/join/sorted-cursor.js';
+import { bounded } from '../../ops/reshape.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
+import type { PhysicalOperator } from '../parallel/operators.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
+import type { Run } from '../run/run.js';
 import { specOf } from './join.js';
 import { type Execution, OperatorChain, onAllThreads } from './operator-chain.js';
 
-/** A join of two sorted inputs, which the calling thread walks side by side. */
-export function orderedJoinChain({ run, chainOf }: Execution, plan: PhysicalNode<'ordered join'>): OperatorChain {
-  const chains = { left: chainOf(plan.left), right: chainOf(plan.right) };
-  const { type, schema: output } = plan;
-  const isAsOf = type === 'backward' || type === 'forward';
-  const metrics = isAsOf ? run.metrics.add(plan.id, 'join as of') : run.metrics.add(plan.id, 'merge join', 'blocking');
-  const context = run.context(metrics);
-  const sideOf = (name: 'left' | 'right'): JoinInput => ({
-    schema: plan[name].schema,
-    keys: plan.keys.map((pair) => pair[name]),
-  });
-  const sides = { left: sideOf('left'), right: sideOf('right') };
-  // The keys of both sides must be laid out alike, whichever can be null.
-  const parts = plan.keys.map(
-    ({ left, descending, nullsFirst }): KeyPart => ({ type: left.type, nullable: true, descending, nullsFirst }),
-  );
-  const cursorOf = (name: 'left' | 'right', nulls: 'keep' | 'drop'): SortedCursor =>
-    new SortedCursor(keyed(waitedFor(chains[name].start(), context), context, sides[name], parts, nulls), context);
+/** An indexed right side takes its bytes so many `times`, since its buffers double, and this much more for each row. */
+const INDEX = { times: 3, perRow: 64 };
 
-  return new OperatorChain(output, async function* (operators) {
-    const [left, right] = [cursorOf('left', 'keep'), cursorOf('right', 'drop')];
+type Sides = Pick<AsOfSpec, 'left' | 'right' | 'parts'>;
+
+/** A join of two sorted inputs. */
+export function orderedJoinChain(execution: Execution, plan: PhysicalNode<'ordered join'>): OperatorChain {
+  const { run, chainOf } = execution;
+  const { type, keys, schema } = plan;
+  const sides: Sides = {
+    left: { schema: plan.left.schema, keys: keys.map(({ left }) => left) },
+    right: { schema: plan.right.schema, keys: keys.map(({ right }) => right) },
+    // The keys of both sides must be laid out alike, whichever can be null.
+    parts: keys.map(
+      ({ left, descending, nullsFirst }): KeyPart => ({ type: left.type, nullable: true, descending, nullsFirst }),
+    ),
+  };
+  if (type === 'backward' || type === 'forward')
+    return asOfChain(execution, plan, { ...sides, direction: type, output: schema });
+  const [left, right] = [chainOf(plan.left), chainOf(plan.right)];
+  const metrics = run.metrics.add(plan.id, 'merge join', 'blocking');
+  const spec = specOf({ ...plan, type, build: 'right' });
+  return new OperatorChain(schema, (operators) =>
+    walk(run, metrics, sides, [left.start(), right.start()], operators, (...cursors) => mergeJoin(...cursors, spec)),
+  );
+}
+
+/** The calling thread walks both inputs side by side. */
+async function* walk(
+  run: Run,
+  metrics: MetricsHandle,
+  sides: Sides,
+  inputs: readonly [left: Batches, right: Batches],
+  operators: readonly PhysicalOperator[],
+  join: (left: SortedCursor, right: SortedCursor, context: Context) => Batches,
+): Batches {
+  const context = run.context(metrics);
+  const cursorOf = (input: Batches, name: 'left' | 'right', nulls: 'keep' | 'drop'): SortedCursor =>
+    new SortedCursor(keyed(waitedFor(input, context), context, sides[name], sides.parts, nulls), context);
+  const [left, right] = [cursorOf(inputs[0], 'left', 'keep'), cursorOf(inputs[1], 'right', 'drop')];
+  try {
+    // Both inputs start first, so that the later operators are granted what their sorts leave.
+    if (!(await timeOf(context, async () => left.hasRows()))) return;
+    await timeOf(context, async () => right.hasRows());
+    run.memory.grant([metrics], PORTIONS['merge join']);
+    yield* onAllThreads(run, metrics, join(left, right, context), operators);
+  } finally {
+    await Promise.all([left.close(), right.close()]);
+  }
+}
+
+/** If the right side fits in memory, every driver looks its left rows up in it, and the left side's sort is left out. */
+function asOfChain(
+  { run, find, chainOf }: Execution,
+  plan: PhysicalNode<'ordered join'>,
+  spec: AsOfSpec,
+): OperatorChain {
+  const right = chainOf(plan.right);
+  const metrics = run.metrics.add(plan.id, 'join as of', 'blocking');
+
+  return new OperatorChain(plan.schema, async function* (operators) {
+    run.memory.grant([metrics], PORTIONS['merge join']);
+    const context = run.context(metrics);
+    using held = new BatchBuilder(context.account);
+    const input = bounded(right.start(), context)[Symbol.asyncIterator]();
+    async function* resumed(): Batches {
+      yield held.batch;
+      held.free();
+      yield* { [Symbol.asyncIterator]: () => input };
+    }
     try {
-      // Both inputs start first, so that the later operators are granted what their sorts leave.
-      if (!(await timeOf(context, async () => left.hasRows()))) return;
-      await timeOf(context, async () => right.hasRows());
-      run.memory.grant([metrics], PORTIONS['merge join']);
-      const joined = isAsOf
-        ? joinAsOf(left, right, context, { ...sides, parts, direction: type, output })
-        : mergeJoin(left, right, context, specOf({ ...plan, type, build: 'right' }));
-      yield* onAllThreads(run, metrics, joined, operators);
+      if (!(await holdAll(context, input, held))) {
+        const inputs = [chainOf(plan.left).start(), resumed()] as const;
+        return yield* walk(run, metrics, spec, inputs, operators, (...cursors) => joinAsOf(...cursors, spec));
+      }
+      using indexer = new AsOfIndexer();
+      const index = await timeOf(context, () => indexer.index(context, spec, held.batch));
+      const left = find(plan.left);
+      const rows = chainOf(left.op === 'sort' && left.limit === undefined ? left.input : left);
+      const lookups = run.metrics.add(plan.id, 'as-of lookup');
+      yield* rows.through({ op: 'as-of lookup', spec, index }, lookups, plan.schema).start(operators);
     } finally {
-      await Promise.all([left.close(), right.close()]);
+      await input.return?.();
     }
   });
+}
+
+/** Copies batches for as long as they and an index of them would fit, and tells whether that was all. */
+async function holdAll(context: Context, input: AsyncIterator<Batch>, held: BatchBuilder): Promise<boolean> {
+  using arena = new Arena(context.account);
+  for (let next = await input.next(); !next.done; next = await input.next()) {
+    held.append(arena, next.value);
+    arena.reset();
+    if (mustSpill(context, INDEX.times * held.bytes + INDEX.perRow * held.length)) return false;
+  }
+  return true;
 }

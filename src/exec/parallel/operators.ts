@@ -4,6 +4,8 @@ import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import type { Batches } from '../../compute/column/column.js';
 import { fromRecords } from '../../compute/column/records.js';
 import type { Context } from '../../compute/context.js';
+import type { AsOfIndex } from '../../compute/join/as-of-index.js';
+import type { AsOfSpec } from '../../compute/join/as-of-matcher.js';
 import type { JoinSpec } from '../../compute/join/prober.js';
 import type { JoinTable } from '../../compute/join/table.js';
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
@@ -17,6 +19,7 @@ import { expand } from '../../ops/expand.js';
 import { explode } from '../../ops/explode.js';
 import { filter } from '../../ops/filter.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
+import { lookUpAsOf } from '../../ops/join/as-of.js';
 import { type BuildRows, collectBuildSide } from '../../ops/join/build.js';
 import { type Overflow, probe } from '../../ops/join/probe.js';
 import { project } from '../../ops/project.js';
@@ -69,6 +72,7 @@ export type Operation =
     } & OperatorSink<SpillableBatches[]>)
   | ({ readonly op: 'sort runs'; readonly sorting: Sorting } & OperatorSink<Sorted>)
   | ({ readonly op: 'sort partitions'; readonly sorting: PartitionedSorting } & OperatorSink<Repartitioned>)
+  | { readonly op: 'as-of lookup'; readonly spec: AsOfSpec; readonly index: AsOfIndex }
   /** These two are given one sorted partition at a time. */
   | { readonly op: 'window'; readonly windows: readonly BoundWindow[] }
   | ({ readonly op: 'aggregate in order' } & Aggregation)
@@ -139,6 +143,8 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       return sink(() =>
         partitionForSort(counted(input, context), context, schema, operator.sorting).then(operator.merge),
       );
+    case 'as-of lookup':
+      return lookUpAsOf(input, context, operator.spec, operator.index);
     case 'window':
       return computeWindows(input, context, schema, operator);
     case 'aggregate in order':

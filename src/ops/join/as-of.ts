@@ -5,8 +5,12 @@ import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import type { Batches } from '../../compute/column/column.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
+import { type AsOfIndex, findNearest } from '../../compute/join/as-of-index.js';
 import { AsOfMatcher, type AsOfSpec, type KeyedBatch } from '../../compute/join/as-of-matcher.js';
 import { Arena } from '../../memory/arena.js';
+import { paced } from '../paced.js';
+import { bounded } from '../reshape.js';
+import { workspaces } from '../workspaces.js';
 import type { KeyBound, SortedCursor } from './sorted-cursor.js';
 
 export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context: Context, spec: AsOfSpec): Batches {
@@ -41,4 +45,14 @@ export async function* joinAsOf(left: SortedCursor, right: SortedCursor, context
     }
   }
   yield* serve(carried);
+}
+
+/** The same join for left rows in any order, where the right side is in memory. */
+export async function* lookUpAsOf(input: Batches, context: Context, spec: AsOfSpec, index: AsOfIndex): Batches {
+  using matcher = new AsOfMatcher(context, spec);
+  for await (const { batch, arena, evaluation } of workspaces(bounded(input, context), context, spec.left.schema))
+    yield* paced(
+      context,
+      matcher.pair(batch, index.rows, () => findNearest(arena, evaluation, spec, index, batch.length)),
+    );
 }

@@ -13,7 +13,7 @@ import { scalarAt } from '../../compute/column/scalars.js';
 import { slice, take, takeBatch } from '../../compute/column/take.js';
 import { type Context, canKeep, mustSpill, roomOf } from '../../compute/context.js';
 import { compare } from '../../compute/elementwise/compare.js';
-import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
+import { encodeSortKeys, type KeyPart, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
 import { type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
@@ -60,6 +60,7 @@ class RunBuilder extends Composite {
   readonly #sorting: Sorting;
   readonly #merge: (result: Sorted) => void;
   readonly #keys: readonly BoundSortKey[];
+  readonly #parts: readonly KeyPart[];
   readonly #buffer: BatchBuilder;
   readonly #writer: SpillableWriter;
   /** With a limit: the key of the last wanted row so far. Rows beyond it are dropped as they arrive. */
@@ -73,6 +74,7 @@ class RunBuilder extends Composite {
     this.#sorting = sorting;
     this.#merge = merge;
     this.#keys = [...sorting.keys, ascending(ORDINAL)];
+    this.#parts = this.#keys.map(keyPartOf);
     this.#buffer = this.own(new BatchBuilder(context.account));
     this.#writer = this.own(new SpillableWriter(context));
     this.#cutoff = this.own(new BatchBuilder(context.account));
@@ -83,16 +85,22 @@ class RunBuilder extends Composite {
   }
 
   async add({ batch, arena, evaluation }: Workspace): Promise<void> {
-    const { length } = batch;
-    const values = this.#keys.map(({ expression }) => evaluation.evaluate(expression));
-    let keys = encodeSortKeys(arena, this.#keys.map(keyPartOf), values, length);
     let rows = batch;
+    let values = this.#keys.map(({ expression }) => evaluation.evaluate(expression));
     const [cutoff] = this.#cutoff.batch.columns;
-    const wanted = cutoff ? compare(arena, 'lt', keys, asConstant(cutoff), length).values : 0;
-    if (countBits(arena, wanted, length) < length) {
-      const selection = selectBits(arena, wanted, length);
-      [keys, rows] = [take(arena, keys, selection), takeBatch(arena, batch, selection)];
-    }
+    /** Drops the rows whose first `count` keys are beyond the cutoff. The start of a key is below the whole of it. */
+    const narrow = (count: number): Column => {
+      const keys = encodeSortKeys(arena, this.#parts.slice(0, count), values, rows.length);
+      const wanted = cutoff ? compare(arena, 'lt', keys, asConstant(cutoff), rows.length).values : 0;
+      if (countBits(arena, wanted, rows.length) === rows.length) return keys;
+      const selection = selectBits(arena, wanted, rows.length);
+      [rows, values] = [takeBatch(arena, rows, selection), values.map((column) => take(arena, column, selection))];
+      return take(arena, keys, selection);
+    };
+    // The first key rules out most rows, and then the others need not be encoded.
+    if (cutoff) narrow(1);
+    if (rows.length === 0) return;
+    const keys = narrow(this.#parts.length);
     if (rows.length > 0)
       this.#buffer.append(arena, { length: rows.length, columns: [keys, toRecords(arena, this.#schema, rows)] });
     if (this.#bytes > LARGEST_RUN || mustSpill(this.#context, this.#bytes / BUFFER_SHARE))

@@ -6,6 +6,7 @@
 // The first four are addresses, and a cursor takes 64 bytes. `tree[0]` is the winning run, and `tree[node]` the run
 // that lost at that node. Keys are never equal.
 import { copyPadded, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { keyWord } from '../shared/inline/key-words';
 
 const KEYS = 0;
 const KEY_OFFSET = 4;
@@ -14,6 +15,8 @@ const RECORD_OFFSET = 12;
 const LEFT = 16;
 const HIGH = 32;
 const LOW = 40;
+/** Once a run has won this many times in a row, it is likely to go on, and its rows are moved without matches. */
+const STREAK: u32 = 6;
 
 // @inline
 function sizeAt(offset: usize): u32 {
@@ -21,21 +24,12 @@ function sizeAt(offset: usize): u32 {
 }
 
 // @inline
-function wordOf(key: usize, size: i32): u64 {
-  return size >= 8
-    ? bswap<u64>(load<u64>(key))
-    : size <= 0
-      ? 0
-      : bswap<u64>(load<u64>(key)) & ~(u64.MAX_VALUE >> u64(size << 3));
-}
-
-// @inline
 function loadPrefix(cursor: usize): void {
   const ended = load<i32>(cursor, LEFT) < 0;
   const offset = load<usize>(cursor, KEY_OFFSET);
   const key = load<usize>(cursor, KEYS) + load<u32>(offset);
-  store<u64>(cursor, ended ? u64.MAX_VALUE : wordOf(key, sizeAt(offset)), HIGH);
-  store<u64>(cursor, ended ? u64.MAX_VALUE : wordOf(key + 8, sizeAt(offset) - 8), LOW);
+  store<u64>(cursor, ended ? u64.MAX_VALUE : keyWord(key, sizeAt(offset)), HIGH);
+  store<u64>(cursor, ended ? u64.MAX_VALUE : keyWord(key + 8, sizeAt(offset) - 8), LOW);
 }
 
 function precedes(cursors: usize, first: u32, second: u32): bool {
@@ -105,6 +99,18 @@ function rowsBefore(cursor: usize, key: usize, size: u32): u32 {
   return low;
 }
 
+/** How many of the winner's rows come before those of all other runs. The next best run is one that has lost to it. */
+function leadOf(tree: usize, cursors: usize, runs: u32, winner: u32): u32 {
+  const cursor = cursors + (winner << 6);
+  let second = winner;
+  for (let node = (winner + runs) >> 1; node > 0; node >>= 1)
+    if (second === winner || precedes(cursors, u32At(tree, node), second)) second = u32At(tree, node);
+  const rival = cursors + (second << 6);
+  if (second === winner || load<i32>(rival, LEFT) < 0) return max(load<i32>(cursor, LEFT), 0);
+  const offset = load<usize>(rival, KEY_OFFSET);
+  return rowsBefore(cursor, load<usize>(rival, KEYS) + load<u32>(offset), sizeAt(offset));
+}
+
 /**
  * Moves the rows that come before the last key of the last of `count` slices from the cursors of all runs but `skipped`
  * into further slices, and returns how many there then are. A slice is a cursor too.
@@ -157,8 +163,19 @@ export function mergeRows(
   most: u32,
 ): u32 {
   let winner = u32At(tree, 0);
+  let streak: u32 = 0;
+  let certain: u32 = 0;
   for (; load<i32>(cursors + (winner << 6), LEFT) !== 0; done++) {
-    winner = replay(tree, cursors, runs, winner);
+    if (certain > 0) certain--;
+    else {
+      const last = winner;
+      winner = replay(tree, cursors, runs, winner);
+      streak = (streak + 1) & (0 - u32(winner === last));
+      if (streak === STREAK) {
+        certain = max(leadOf(tree, cursors, runs, winner), 1) - 1;
+        streak = 0;
+      }
+    }
     const cursor = cursors + (winner << 6);
     if (done === most || load<i32>(cursor, LEFT) < 0) break;
     const keyOffset = load<usize>(cursor, KEY_OFFSET);

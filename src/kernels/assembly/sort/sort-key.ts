@@ -16,86 +16,33 @@ import { canonicalBits } from '../shared/inline/order';
 
 const SIGN: u64 = 0x8000000000000000;
 
-function escapedLength(start: usize, length: u32): u32 {
-  let total = length + 1;
-  for (let at: u32 = 0; at < length; at += 16) {
-    const low = i8x16.bitmask(i8x16.lt_u(v128.load(start + at), i8x16.splat(2)));
-    total += popcnt(length - at < 16 ? low & ((1 << (length - at)) - 1) : low);
-  }
-  return total;
-}
+// A part is described to `writeKeys` by u32:
+//
+//   | storage type | nullable | nulls first | descending | validity | values | offsets | codes |
+const PART: u32 = 32;
+const NULLABLE = 4;
+const NULLS_FIRST = 8;
+const DESCENDING = 12;
+const VALIDITY = 16;
+const VALUES = 20;
+const OFFSETS = 24;
+const CODES = 28;
 
+/** A bit for each of the first `rest` of some bytes that needs an escape. */
 // @inline
-function significantBytes(value: i64): u32 {
-  return (71 - u32(clz(value ^ (value >> 63)))) >> 3;
+function escapesAt(bytes: v128, rest: u32): u32 {
+  return i8x16.bitmask(i8x16.lt_u(bytes, i8x16.splat(2))) & ((1 << min(rest, 16)) - 1);
 }
 
-// @inline
-function integerAt(storage: StorageType, values: usize, row: u32): i64 {
-  return storage === StorageType.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
-}
-
-/** As `measureKeys`, for I32 and I64. */
-export function measureIntegerKeys(
-  storage: StorageType,
-  sizes: usize,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
+/** How many bytes of a column's strings need an escape. */
+export function countEscapes(values: usize, offsets: usize, codes: usize, count: u32): f64 {
+  let total: u64 = 0;
   for (let row: u32 = 0; row < count; row++) {
-    const size = isValid(validity, row) ? significantBytes(integerAt(storage, values, row)) : 0;
-    setU32(sizes, row, u32At(sizes, row) + 1 + size);
+    const start = values + u32At(offsets, indexAt(codes, row));
+    const length = lengthAt(offsets, indexAt(codes, row));
+    for (let at: u32 = 0; at < length; at += 16) total += u64(popcnt(escapesAt(v128.load(start + at), length - at)));
   }
-}
-
-/** As `writeKeys`, for I32 and I64. Unless it is the keys' `first` part, it must keep the bytes that follow its own. */
-export function writeIntegerKeys(
-  storage: StorageType,
-  keys: usize,
-  cursors: usize,
-  first: bool,
-  nullsFirst: bool,
-  descending: bool,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const at = keys + u32At(cursors, row);
-    let size: u32 = 0;
-    if (isValid(validity, row)) {
-      const value = integerAt(storage, values, row) ^ -i64(descending);
-      size = significantBytes(value);
-      // In two steps, since a shift by 64 does nothing.
-      const half = u64(size << 2);
-      const bytes = bswap<u64>((value << (32 - half)) << (32 - half));
-      store<u64>(at, first ? bytes : bytes | (load<u64>(at, 1) & ((u64.MAX_VALUE << half) << half)), 1);
-      store<u8>(at, (0x80 + size) ^ u32(value >> 63));
-    } else store<u8>(at, nullsFirst ? 0 : 0xff);
-    setU32(cursors, row, u32At(cursors, row) + 1 + size);
-  }
-}
-
-/** Adds the size of a column's part to each u32 in `sizes`. `offsets` is 0 where values are `width` bytes wide. */
-export function measureKeys(
-  sizes: usize,
-  width: u32,
-  nullable: bool,
-  values: usize,
-  offsets: usize,
-  codes: usize,
-  validity: usize,
-  count: u32,
-): void {
-  for (let row: u32 = 0; row < count; row++) {
-    let size = u32At(sizes, row) + u32(nullable);
-    if (isValid(validity, row)) {
-      const entry = indexAt(codes, row);
-      size += offsets === 0 ? width : escapedLength(values + u32At(offsets, entry), lengthAt(offsets, entry));
-    }
-    setU32(sizes, row, size);
-  }
+  return f64(total);
 }
 
 /** Turns `count` sizes into `count + 1` offsets, in place, and returns their total without wrapping it. */
@@ -110,7 +57,6 @@ export function sizesToOffsets(sizes: usize, count: u32): f64 {
   return f64(total);
 }
 
-// @inline
 function writeEscaped(at: usize, start: usize, length: u32, invert: u32): usize {
   for (const end = start + length; start < end; start++) {
     let byte = u32(load<u8>(start));
@@ -120,8 +66,7 @@ function writeEscaped(at: usize, start: usize, length: u32, invert: u32): usize 
     }
     store<u8>(at++, byte ^ invert);
   }
-  store<u8>(at, invert);
-  return at + 1;
+  return at;
 }
 
 // @inline
@@ -130,38 +75,60 @@ function writeWord(at: usize, word: u64): usize {
   return at + 8;
 }
 
-/** Writes a column's part of each key at the row's offset in `cursors`, and moves that offset on. */
-export function writeKeys(
-  storage: StorageType,
-  keys: usize,
-  cursors: usize,
-  nullable: bool,
-  nullsFirst: bool,
-  descending: bool,
-  values: usize,
-  offsets: usize,
-  codes: usize,
-  validity: usize,
-  count: u32,
-): void {
-  const invert: u64 = descending ? u64.MAX_VALUE : 0;
+// @inline
+function writeInteger(at: usize, value: i64): usize {
+  const size = (71 - u32(clz(value ^ (value >> 63)))) >> 3;
+  store<u8>(at, (0x80 + size) ^ u32(value >> 63));
+  store<u64>(at, bswap<u64>(value << u64(64 - (size << 3))), 1);
+  return at + 1 + size;
+}
+
+/**
+ * Writes the keys of some rows, and their `count + 1` offsets. Unless there is room for `escapes`, it gives up at the
+ * first byte that needs one, and returns false.
+ */
+export function writeKeys(keys: usize, offsets: usize, parts: usize, partCount: u32, escapes: bool, count: u32): bool {
+  const end = parts + partCount * PART;
+  let at = keys;
   for (let row: u32 = 0; row < count; row++) {
-    let at = keys + u32At(cursors, row);
-    const valid = isValid(validity, row);
-    if (nullable) store<u8>(at++, u32(valid === nullsFirst));
-    if (valid) {
+    setU32(offsets, row, u32(at - keys));
+    for (let part = parts; part < end; part += PART) {
+      const storage = load<StorageType>(part);
+      const values = load<usize>(part, VALUES);
+      const invert = 0 - u64(load<u32>(part, DESCENDING));
+      const valid = isValid(load<usize>(part, VALIDITY), row);
+      if (storage === StorageType.I64 || storage === StorageType.I32) {
+        const value =
+          storage === StorageType.I32 ? i64(load<i32>(values + (row << 2))) : load<i64>(values + (row << 3));
+        if (valid) at = writeInteger(at, value ^ i64(invert));
+        else store<u8>(at++, load<u32>(part, NULLS_FIRST) - 1);
+        continue;
+      }
+      store<u8>(at, u32(u32(valid) === load<u32>(part, NULLS_FIRST)));
+      at += load<u32>(part, NULLABLE);
+      if (!valid) continue;
       if (storage === StorageType.F64) {
         const bits = canonicalBits(load<f64>(values + (row << 3)));
         at = writeWord(at, bits ^ (u64(i64(bits) >> 63) | SIGN) ^ invert);
+      } else if (storage === StorageType.Bytes) {
+        const entry = indexAt(load<usize>(part, CODES), row);
+        const start = values + u32At(load<usize>(part, OFFSETS), entry);
+        const length = lengthAt(load<usize>(part, OFFSETS), entry);
+        let found: u32 = 0;
+        for (let done: u32 = 0; done < length; done += 16) {
+          const bytes = v128.load(start + done);
+          found |= escapesAt(bytes, length - done);
+          v128.store(at + done, v128.xor(bytes, i64x2.splat(invert)));
+        }
+        if (found !== 0 && !escapes) return false;
+        at = found === 0 ? at + length : writeEscaped(at, start, length, u32(invert));
+        store<u8>(at++, u32(invert));
       } else if (storage === StorageType.I128) {
         at = writeWord(at, load<u64>(values + (row << 4), 8) ^ SIGN ^ invert);
         at = writeWord(at, load<u64>(values + (row << 4)) ^ invert);
-      } else if (storage === StorageType.Bit) store<u8>(at++, u32(getBit(values, row)) ^ u32(invert));
-      else {
-        const entry = indexAt(codes, row);
-        at = writeEscaped(at, values + u32At(offsets, entry), lengthAt(offsets, entry), u32(invert));
-      }
+      } else store<u8>(at++, u32(getBit(values, row)) ^ u32(invert));
     }
-    setU32(cursors, row, u32(at - keys));
   }
+  setU32(offsets, count, u32(at - keys));
+  return true;
 }

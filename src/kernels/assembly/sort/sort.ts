@@ -7,20 +7,21 @@
 
 import { copy, fill } from '../column/memory';
 import { indexAt, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
+import { keyWord } from '../shared/inline/key-words';
 
 const ENTRY: u32 = 12;
 const TASK: u32 = 12;
-/** Up to here, insertion beats counting 256 buckets. */
+/** Up to here, insertion beats counting. */
 const SMALL: u32 = 32;
+/** A pass has about a bucket for each entry, but no more than can be written to without missing the cache. */
+const MOST_BITS: u32 = 11;
 
 /** Loads each entry's word from `depth` on, padded with zeros. Returns false if the keys end before it. */
 function loadWords(first: usize, count: u32, keys: usize, offsets: usize, depth: u32): bool {
   if (lengthAt(offsets, load<u32>(first, 8)) <= depth) return false;
   for (let entry = first; entry < first + count * ENTRY; entry += ENTRY) {
     const row = load<u32>(entry, 8);
-    const rest = lengthAt(offsets, row) - depth;
-    const word = bswap<u64>(load<u64>(keys + u32At(offsets, row) + depth));
-    store<u64>(entry, rest < 8 ? word & ~(u64.MAX_VALUE >> u64(rest << 3)) : word);
+    store<u64>(entry, keyWord(keys + u32At(offsets, row) + depth, lengthAt(offsets, row) - depth));
   }
   return true;
 }
@@ -50,23 +51,23 @@ function insertionSort(first: usize, count: u32, keys: usize, offsets: usize, de
   }
 }
 
-/** Orders entries by the eight bits above `shift`, and leaves the end of each bucket in `buckets`. */
-function distribute(first: usize, count: u32, shift: u64, spare: usize, buckets: usize): void {
+/** Orders entries by the digit of their words less `least`, and leaves the end of each bucket in `buckets`. */
+function distribute(first: usize, count: u32, least: u64, shift: u64, digits: u32, spare: usize, buckets: usize): void {
   const end = first + count * ENTRY;
-  fill(buckets, 0, 1024);
+  fill(buckets, 0, digits << 2);
   for (let entry = first; entry < end; entry += ENTRY) {
-    const digit = u32(load<u64>(entry) >> shift) & 255;
+    const digit = u32((load<u64>(entry) - least) >> shift);
     setU32(buckets, digit, u32At(buckets, digit) + 1);
   }
   let total: u32 = 0;
-  for (let digit: u32 = 0; digit < 256; digit++) {
+  for (let digit: u32 = 0; digit < digits; digit++) {
     const size = u32At(buckets, digit);
     setU32(buckets, digit, total);
     total += size;
   }
   for (let entry = first; entry < end; entry += ENTRY) {
     const word = load<u64>(entry);
-    const digit = u32(word >> shift) & 255;
+    const digit = u32((word - least) >> shift);
     const position = u32At(buckets, digit);
     setU32(buckets, digit, position + 1);
     store<u64>(spare + position * ENTRY, word);
@@ -89,7 +90,7 @@ export function startSort(entries: usize, tasks: usize, keys: usize, offsets: us
   return u32(count > 1 && loadWords(entries, count, keys, offsets, 0));
 }
 
-/** Works on tasks until about `quota` entries have been visited, and returns the number left. `buckets` is 1 KiB. */
+/** Works on tasks until about `quota` entries have been visited, and returns the number left. `buckets` has a u32 for each entry, up to 2048. */
 export function continueSort(
   entries: usize,
   spare: usize,
@@ -107,20 +108,42 @@ export function continueSort(
     const depth = load<u32>(task, 8);
     const first = entries + start * ENTRY;
     quota -= count;
-    let varying: u64 = 0;
-    for (let entry = first; entry < first + count * ENTRY; entry += ENTRY)
-      varying |= load<u64>(entry) ^ load<u64>(first);
-    if (varying === 0) {
+    let least = load<u64>(first);
+    let greatest = least;
+    let ascends = true;
+    for (let entry = first + ENTRY; entry < first + count * ENTRY; entry += ENTRY) {
+      const word = load<u64>(entry);
+      ascends = bool(u32(ascends) & u32(word >= greatest));
+      least = min(least, word);
+      greatest = max(greatest, word);
+    }
+    if (least === greatest) {
       if (loadWords(first, count, keys, offsets, depth + 8)) putTask(tasks, taskCount++, start, count, depth + 8);
       continue;
     }
-    distribute(first, count, u64(max(56 - i32(clz(varying)), 0)), spare, buckets);
-    for (let digit: u32 = 0, from: u32 = 0; digit < 256; digit++) {
-      const size = u32At(buckets, digit) - from;
-      if (size > SMALL) putTask(tasks, taskCount++, start + from, size, depth);
-      else if (size > 1) insertionSort(first + from * ENTRY, size, keys, offsets, depth);
-      from += size;
+    if (ascends) {
+      for (let from: u32 = 0, to: u32 = 1; to <= count; to++) {
+        if (to < count && load<u64>(first + to * ENTRY) === load<u64>(first + from * ENTRY)) continue;
+        if (to - from > SMALL) putTask(tasks, taskCount++, start + from, to - from, depth);
+        else if (to - from > 1) insertionSort(first + from * ENTRY, to - from, keys, offsets, depth);
+        from = to;
+      }
+      continue;
     }
+    const bits = min(MOST_BITS, 31 - clz(count));
+    const shift = u64(max(64 - i32(clz(greatest - least)) - i32(bits), 0));
+    const digits = u32((greatest - least) >> shift) + 1;
+    distribute(first, count, least, shift, digits, spare, buckets);
+    // Small buckets that lie side by side are sorted in one go, since no entry will leave its own.
+    let unsorted: u32 = 0;
+    for (let digit: u32 = 0, from: u32 = 0; digit < digits; from = u32At(buckets, digit++)) {
+      const size = u32At(buckets, digit) - from;
+      if (size <= SMALL) continue;
+      putTask(tasks, taskCount++, start + from, size, depth);
+      insertionSort(first + unsorted * ENTRY, from - unsorted, keys, offsets, depth);
+      unsorted = from + size;
+    }
+    insertionSort(first + unsorted * ENTRY, count - unsorted, keys, offsets, depth);
   }
   return taskCount;
 }

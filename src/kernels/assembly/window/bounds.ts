@@ -1,7 +1,7 @@
 // Where partitions, peers and frames start and end. An end is the first row beyond.
 import { getBit, isValid } from '../shared/inline/bits';
 import { orderRows } from '../shared/inline/bytes';
-import { rowAt, setRow } from '../shared/inline/rows';
+import { setRow } from '../shared/inline/rows';
 import { civilDate, daysInMonth, daysSinceEpoch, floorQuotient } from '../shared/text/calendar';
 
 /** For each row from `first` on, the last marked row up to it, or `before` if there is none here. */
@@ -45,8 +45,12 @@ export function runningCounts(target: usize, bits: usize, before: f64, count: u3
 /** The rows at `offset` from those from `first` on, but no lower than `least` nor higher than `most`. */
 export function offsetRows(target: usize, first: f64, offset: f64, least: usize, most: usize, count: u32): void {
   const base = i64(first) + i64(offset);
-  for (let index: u32 = 0; index < count; index++) {
-    setRow(target, index, min(max(base + i64(index), rowAt(least, index)), rowAt(most, index)));
+  let rows = i64x2.replace_lane(i64x2.splat(base), 1, base + 1);
+  for (let at: usize = 0; at < count << 3; at += 16, rows = i64x2.add(rows, i64x2.splat(2))) {
+    const low = v128.load(least + at);
+    const high = v128.load(most + at);
+    const raised = v128.bitselect(low, rows, i64x2.gt_s(low, rows));
+    v128.store(target + at, v128.bitselect(high, raised, i64x2.gt_s(raised, high)));
   }
 }
 

@@ -5,14 +5,13 @@
 // Keys that differ only after those bytes count as ties, which can only keep more rows.
 import { putBit } from '../shared/inline/bits';
 import { lengthAt, u32At } from '../shared/inline/bytes';
+import { keyWord } from '../shared/inline/key-words';
 
 const HEADER: u32 = 8;
 
 // @inline
 function wordOfKey(key: usize, length: u32, at: u32): u64 {
-  if (at >= length) return 0;
-  const word = bswap<u64>(load<u64>(key + at));
-  return length - at >= 8 ? word : word & ~(u64.MAX_VALUE >> u64((length - at) << 3));
+  return keyWord(key + at, length - at);
 }
 
 // @inline
@@ -47,6 +46,7 @@ function contains(heap: usize, width: u32, key: usize, length: u32): bool {
 }
 
 /** Adds a key to a heap, in the place of its root if it is full. */
+// @inline
 function insert(heap: usize, most: u32, width: u32, key: usize, length: u32): void {
   const entries = heap + HEADER;
   const size = load<u32>(heap);
@@ -67,6 +67,29 @@ function insert(heap: usize, most: u32, width: u32, key: usize, length: u32): vo
 }
 
 /**
+ * A bit for each of up to 32 rows from `first` on that does not lose by its first word, as most do. A loop that does
+ * nothing else overlaps its cache misses.
+ */
+function hopefulRows(
+  heaps: usize,
+  most: u32,
+  width: u32,
+  groups: usize,
+  keys: usize,
+  offsets: usize,
+  first: u32,
+  count: u32,
+): u32 {
+  let hopeful: u32 = 0;
+  for (let row = first; row < min(count, first + 32); row++) {
+    const heap = heaps + u32At(groups, row) * (HEADER + most * width);
+    const word = keyWord(keys + u32At(offsets, row), lengthAt(offsets, row));
+    hopeful |= (u32(load<u32>(heap) < most) | u32(word <= load<u64>(heap, HEADER))) << (row - first);
+  }
+  return hopeful;
+}
+
+/**
  * Puts each key into its group's heap if it belongs there, and sets a bit for those that were not beyond the root of a
  * full one. With `distinct`, a heap holds no key twice.
  */
@@ -81,14 +104,8 @@ export function offerKeys(
   offsets: usize,
   count: u32,
 ): void {
-  // Most rows lose by their first word. A loop that does nothing but find those out overlaps its cache misses.
   for (let first: u32 = 0; first < count; first += 32) {
-    let hopeful: u32 = 0;
-    for (let row = first; row < min(count, first + 32); row++) {
-      const heap = heaps + u32At(groups, row) * (HEADER + most * width);
-      const word = wordOfKey(keys + u32At(offsets, row), lengthAt(offsets, row), 0);
-      hopeful |= (u32(load<u32>(heap) < most) | u32(word <= load<u64>(heap, HEADER))) << (row - first);
-    }
+    let hopeful = hopefulRows(heaps, most, width, groups, keys, offsets, first, count);
     store<u32>(bits + (first >> 3), hopeful);
     for (; hopeful !== 0; hopeful &= hopeful - 1) {
       const row = first + ctz(hopeful);
@@ -113,8 +130,13 @@ export function markLeadingKeys(
   offsets: usize,
   count: u32,
 ): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const root = heaps + u32At(groups, row) * (HEADER + most * width) + HEADER;
-    putBit(bits, row, orderKey(keys + u32At(offsets, row), lengthAt(offsets, row), root, width) <= 0);
+  for (let first: u32 = 0; first < count; first += 32) {
+    let hopeful = hopefulRows(heaps, most, width, groups, keys, offsets, first, count);
+    store<u32>(bits + (first >> 3), hopeful);
+    for (; hopeful !== 0; hopeful &= hopeful - 1) {
+      const row = first + ctz(hopeful);
+      const root = heaps + u32At(groups, row) * (HEADER + most * width) + HEADER;
+      putBit(bits, row, orderKey(keys + u32At(offsets, row), lengthAt(offsets, row), root, width) <= 0);
+    }
   }
 }
