@@ -7,6 +7,7 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import { KIB } from '../../memory/sizes.js';
 import { childFields, type Slot } from '../../types/data-type.js';
 import {
   type Batch,
@@ -20,6 +21,9 @@ import {
   widthOf,
 } from './column.js';
 import { checkColumnBytes, shifted, toStorage, trimList } from './take.js';
+
+/** Each field takes a pass over the records, so they are written in pieces that stay in the cache. */
+const PIECE_BYTES = 128 * KIB;
 
 /** What is null inside a nested value is not known for sure, so its parts always have a bit for it. */
 const partsOf = ({ type }: Slot): Slot[] => childFields(type).map((child) => ({ type: child.type, nullable: true }));
@@ -77,15 +81,23 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
 
   for (const [position, slot] of slots.entries()) add(slot, columns[position]!);
   if (sized) fields.unshift({ width: 4, values: shifted(arena, sizes, 0, length) });
-  const data = arena.allocate(checkColumnBytes(kernels.sizesToOffsets(sizes, length)));
-  let place = 0;
-  for (const { width, values } of fields) {
-    kernels.putField(data, sizes, place, width, values, length);
-    place += width || 1;
-  }
+  const total = checkColumnBytes(kernels.sizesToOffsets(sizes, length));
+  const data = arena.allocate(total);
   const cursors = shifted(arena, sizes, fixed, length);
-  for (const { lengths, values, offsets, codes } of strings)
-    kernels.putBytes(data, cursors, sizes + 4, lengths, values, offsets, codes, length);
+  // In whole bytes of a bitmap.
+  const step = 8 * Math.ceil((length * PIECE_BYTES) / (8 * (total + 1)));
+  for (let start = 0; start < length; start += step) {
+    const [count, at] = [Math.min(step, length - start), 4 * start];
+    let place = 0;
+    for (const { width, values } of fields) {
+      kernels.putField(data, sizes + at, place, width, values + (width * start || start / 8), count);
+      place += width || 1;
+    }
+    for (const { lengths, values, offsets, codes } of strings) {
+      const [ends, entries] = [sizes + 4 + at, codes === 0 ? offsets + at : offsets];
+      kernels.putBytes(data, cursors + at, ends, lengths + at, values, entries, codes && codes + at, count);
+    }
+  }
   return makeColumn(StorageType.Bytes, length, 0, data, sizes);
 }
 

@@ -7,7 +7,6 @@ import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { type Batch, offsetSpan } from '../column/column.js';
 import type { Context } from '../context.js';
-import { readSpillable, type SpillableBatches } from '../spill/spillable-batches.js';
 import { CURSOR, setCursor } from './merge.js';
 
 /** Slices of sorted runs, as `count` cursors of a merge. No other range has a key between two of theirs. */
@@ -20,7 +19,7 @@ export interface KeyRange {
 
 export class RangeCutter extends Freeable {
   readonly #context: Context;
-  readonly #readers: Generator<Batch, void>[];
+  readonly #readers: readonly Generator<Batch, void>[];
   readonly #state: Arena;
   /** The rows of each run's block that no range has taken. */
   readonly #cursors: Address;
@@ -31,10 +30,11 @@ export class RangeCutter extends Freeable {
   /** For each range that has not been released: its cursors, and the blocks that end in it. */
   readonly #held: Address[][] = [];
 
-  constructor(context: Context, runs: readonly SpillableBatches[]) {
+  /** Each run gives blocks of the heap, with a column of keys and one of records. */
+  constructor(context: Context, runs: readonly Generator<Batch, void>[]) {
     super();
     this.#context = context;
-    this.#readers = runs.map((run) => readSpillable(context, run, 'last'));
+    this.#readers = runs;
     this.#state = new Arena(context.account);
     const memory = this.#state.allocate((2 * CURSOR + 4) * runs.length);
     this.#cursors = memory;

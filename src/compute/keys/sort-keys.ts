@@ -121,3 +121,11 @@ export async function sortRows(
   kernels.finishSort(spare, entries, length);
   return { rows: spare, count: length };
 }
+
+/** The rows in the order of their ordinals, given that those of each split are in order. */
+export function inputOrder(arena: Arena, { values, length }: Column): Address {
+  const [splits, rows] = [arena.allocate(4 * length), arena.allocate(4 * length)];
+  const count = arena.kernels.splitsOfOrdinals(splits, values, length);
+  arena.kernels.orderByPartition(rows, arena.allocate(4 * count), splits, count, length);
+  return rows;
+}

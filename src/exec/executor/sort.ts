@@ -1,5 +1,5 @@
 import { RangeCutter } from '../../compute/keys/key-ranges.js';
-import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
+import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { MIB } from '../../memory/sizes.js';
 import type { Sorted } from '../../ops/sort/runs.js';
 import type { SortBound } from '../../plan/statistics/sort-bound.js';
@@ -21,7 +21,7 @@ const MERGE_COST = 1;
 const RANGE_COST = 2;
 
 /** A range has at `most` so many bytes, so that its rows can wait for the consumer. A few are cut for each thread. */
-const RANGES = { most: 4 * MIB, perThread: 3 };
+const RANGES = { most: 4 * MIB, perThread: 2 };
 
 /** Groups of runs to merge first, so that what is left can be merged at once. None if that is so already. */
 function groupsToMerge(runs: readonly SpillableBatches[], room: number, threads: number): SpillableBatches[][] {
@@ -65,12 +65,17 @@ async function reduceRuns(
 /** The splits of the last merge: ranges of keys, which hold `wanted` rows in all. */
 function rangeSplits(run: Run, metrics: MetricsHandle, runs: readonly SpillableBatches[], wanted: number): SplitSource {
   const context = run.context(metrics);
-  const room = (1 - BLOCKS_SHARE) * context.account.allowance;
+  const { allowance } = context.account;
+  const blocks = runs.reduce((sum, { largest }) => sum + largest, 0);
+  const room = Math.max((1 - BLOCKS_SHARE) * allowance, (allowance - blocks) / 2);
   const most = RANGES.perThread * run.memory.threads;
   const size = Math.min(RANGES.most, room / (most + 1));
   // A block has at least one row, so very wide rows leave room for fewer ranges.
   const largest = runs.reduce((bytes, { largest }) => Math.max(bytes, largest), 0);
-  const cutter = new RangeCutter(context, runs);
+  const cutter = new RangeCutter(
+    context,
+    runs.map((rows) => readSpillable(context, rows, 'last')),
+  );
   const finished = new Set<number>();
   let released = 0;
   return {

@@ -4,13 +4,12 @@
 
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { splitRows } from '../../compute/column/batch-limits.js';
-import type { Batch, Batches, Column } from '../../compute/column/column.js';
+import type { Batch, Batches } from '../../compute/column/column.js';
 import { takeBatch } from '../../compute/column/take.js';
 import { type Context, mustSpill } from '../../compute/context.js';
-import { encodeSortKeys, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
+import { encodeSortKeys, inputOrder, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
 import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
-import type { Address } from '../../memory/heap.js';
 import { columnReference } from '../../plan/bound/expressions.js';
 import type { BoundExpression, BoundSortKey } from '../../plan/bound/plan.js';
 import { ascending, ORDINAL } from '../../plan/bound/sorts.js';
@@ -27,6 +26,8 @@ import { sortHere } from './sort-here.js';
 const PARTITION_BITS = 6;
 /** Sorting in the heap holds the rows and their keys. Keys may be as large as the rows, and their buffer doubles. */
 const COPIES = 4;
+/** A pass of the sort over more rows than this would hold up the event loop. */
+const MOST_ROWS = 2 ** 21;
 
 export interface PartitionedSorting {
   /** Its rows have the columns of the input, then the keys that are not among those, and then their ordinal. */
@@ -68,7 +69,7 @@ export function partitionForSort(
 /** The second phase, for one partition. It puts out the columns of the input. */
 export async function* sortPartition(context: Context, sorting: PartitionedSorting, rows: SpillableBatches): Batches {
   const { partitioning, keys, width } = sorting;
-  if (!mustSpill(context, COPIES * rows.bytes + SORT_BYTES_PER_ROW * rows.rows))
+  if (rows.rows <= MOST_ROWS && !mustSpill(context, COPIES * rows.bytes + SORT_BYTES_PER_ROW * rows.rows))
     return yield* sortInHeap(context, sorting, rows);
   for await (const { length, columns } of sortHere(replay(context, rows, 'last'), context, partitioning.schema, keys))
     yield { length, columns: columns.slice(0, width) };
@@ -107,12 +108,4 @@ async function* sortInHeap(context: Context, sorting: PartitionedSorting, spilla
     arena.reset();
     await pause();
   }
-}
-
-/** The rows in the order of their ordinals, given that those of each split are in order. */
-function inputOrder(arena: Arena, { values, length }: Column): Address {
-  const [splits, rows] = [arena.allocate(4 * length), arena.allocate(4 * length)];
-  const count = arena.kernels.splitsOfOrdinals(splits, values, length);
-  arena.kernels.orderByPartition(rows, arena.allocate(4 * count), splits, count, length);
-  return rows;
 }

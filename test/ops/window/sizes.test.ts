@@ -95,10 +95,12 @@ test('distinct counts and medians of a partition that is larger than the budget'
       kinds: col('s').countDistinct().over(),
       text: col('s').median().over(),
       middle: col('n').median().over(),
+      // Beside a function that needs a pass over the rows, the others are computed in that pass too.
+      place: rowNumber().over(),
     })
     .filter(col('id').lt(3));
   const sql =
-    'select range, * exclude (range) from range(3), (select count(distinct s), median(s), median(n) from large)';
+    'select range, * exclude (range), range + 1 from range(3), (select count(distinct s), median(s), median(n) from large)';
   expect(named(await agree(pipeline, sql, { memory: '2MiB' }), 'window')[0]!.spilledBytes).toBeGreaterThan(0);
 });
 
