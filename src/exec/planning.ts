@@ -82,8 +82,9 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
     const rules = optimize ? [fold, ...optimizations(sources)] : [];
     await storeLongLists(run, bound, longLists);
+    const windows = (plan: BoundPlan): BoundPlan => lowerWindows(plan, sources, run.options.tuning.batchRows);
     let plan = bound;
-    for (const rule of [...rules, checkScans, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
+    for (const rule of [...rules, checkScans, windows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
       plan = rule(plan);
       await pause();
     }

@@ -87,7 +87,10 @@ export async function runDriver(allocator: Allocator, fragment: Fragment, host: 
       addTime(context, start, -1);
     };
     const claimed = waitedFor(splits(), context);
-    const input = measured(readInput(fragment.input, claimed, context, { read: host.read, notify }), context);
+    const input = measured(
+      readInput(fragment.input, claimed, context, { read: host.read, notify }, contextOf),
+      context,
+    );
     for await (const batch of applyOperators(input, fragment.operators, contextOf)) {
       host.report({ kind: 'batch', split: current, batch, bytes: retainBatch(allocator, batch) });
       await host.credit(context.account);

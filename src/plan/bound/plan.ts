@@ -180,6 +180,8 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly limit?: number;
       /** Rows other than these may be left out. */
       readonly perGroup?: TopRows;
+      /** Rows that are equal in so many of the first keys come together and in order, but those groups in no order. */
+      readonly hashedKeys?: number;
     }
   /** `schema` holds some columns of the input, in their order, and then the result of each window. */
   | {
@@ -207,7 +209,7 @@ export type BoundPlan = { readonly schema: Schema } & (
     }
   /**
    * A join of sides that are sorted by `keys`, whose rows come out in that order. With a direction, each left row comes
-   * out once, beside the right row that equals it in all keys but the last, and is nearest in that one.
+   * out once, in no set order, beside the right row that equals it in all keys but the last, and is nearest in that one.
    */
   | {
       readonly op: 'ordered join';

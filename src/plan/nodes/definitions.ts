@@ -72,7 +72,7 @@ const NODES: Definitions = {
     carried: 'all',
     followsInput: true,
     seesOrder: () => false,
-    sortedBy: ({ keys }) => keys,
+    sortedBy: ({ keys, hashedKeys }) => (hashedKeys ? [] : keys),
     crossing: ({ limit }) => (limit === undefined ? ALL_CROSS : NONE_CROSS),
     inputLimit: () => Infinity,
     facts: (_, ofInput) => ofInput,

@@ -25,8 +25,11 @@ export const ORDERED_JOIN: NodeDefinition<OrderedJoin> = {
   followsInput: false,
   seesOrder: () => true,
   // The pairs of a key that fills several batches come block by block, and not in the order of their left rows.
+  // An as-of join leaves out the sort of its left side where it can.
   sortedBy: ({ type, left, keys, schema }, orderOf) =>
-    orderAcross(passThrough(schema), orderOf(left).slice(0, type === 'inner' ? keys.length : undefined)),
+    type === 'backward' || type === 'forward'
+      ? []
+      : orderAcross(passThrough(schema), orderOf(left).slice(0, type === 'inner' ? keys.length : undefined)),
   estimate({ type, ...step }, estimateOf) {
     const [left, right] = [estimateOf(step.left), estimateOf(step.right)];
     return type === 'backward' || type === 'forward'
