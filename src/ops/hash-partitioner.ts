@@ -1,7 +1,7 @@
 import type { Batch, Column } from '../compute/column/column.js';
 import type { Context } from '../compute/context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
-import { keysOf } from '../compute/join/table.js';
+import { keysOf } from '../compute/join/keys.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../compute/spill/partitioner.js';
 import { readSpillable, type SpillableBatches } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';

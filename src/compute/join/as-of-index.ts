@@ -17,7 +17,7 @@ import { Evaluator } from '../expression/evaluator.js';
 import { findKeys, type KeyIndex, KeyTable } from '../keys/key-table.js';
 import { encodeSortKeys } from '../keys/sort-keys.js';
 import type { AsOfSpec, Nearest } from './as-of-matcher.js';
-import { keysOf } from './table.js';
+import { keysOf } from './keys.js';
 
 /** The first row of a group, and the first beyond it. */
 const SPAN = 8;

@@ -12,7 +12,7 @@ import { slice, sliceBatch, take } from '../column/take.js';
 import type { Context } from '../context.js';
 import { Evaluator } from '../expression/evaluator.js';
 import { encodeSortKeys, type KeyPart } from '../keys/sort-keys.js';
-import type { JoinInput } from './table.js';
+import type { JoinInput } from './keys.js';
 
 /** Rows in order, with their sort keys. A key is marked null if any of its parts is, but has its bytes even so. */
 export interface KeyedBatch {

@@ -12,7 +12,6 @@ import { indexRanges, RANGE_BYTES_PER_ROW, type RangeIndex } from './range-index
 import { localSteps, spansOf, type TableSpan } from './steps.js';
 import { encodeText } from './text-codes.js';
 
-export { type JoinInput, keysOf } from './keys.js';
 
 /** The build side of a join, with its rows chained by key. It is plain data, and all threads probe the same one. */
 export interface JoinTable {

@@ -2,7 +2,7 @@ import { type Batches, withValidity } from '../../compute/column/column.js';
 import { filterBatch, slice, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import type { KeyedBatch } from '../../compute/join/as-of-matcher.js';
-import { type JoinInput, keysOf } from '../../compute/join/table.js';
+import { type JoinInput, keysOf } from '../../compute/join/keys.js';
 import { encodeSortKeys, type KeyPart } from '../../compute/keys/sort-keys.js';
 import { Arena } from '../../memory/arena.js';
 import { bounded } from '../reshape.js';
