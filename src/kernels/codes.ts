@@ -332,3 +332,15 @@ export enum Ranking {
   CumeDist,
   Ntile,
 }
+
+/** The first states of a regular expression's automaton. The verdicts lie below a power of two, which is the start. */
+export enum AutomatonState {
+  Failed,
+  Matched,
+  /** The text has a character beyond ASCII, which the automaton cannot read. */
+  Undecided,
+  Start = 4,
+}
+
+/** What an automaton reads at the end of a text. No UTF-8 has this byte. */
+export const AUTOMATON_END = 0xff;

@@ -2,9 +2,10 @@ import { MathOp, Packed, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Arithmetic } from '../../plan/bound/plan.js';
 import { type DataType, rangeOf } from '../../types/data-type.js';
-import { both, filledBits } from '../column/bitmap.js';
+import { both, countBits, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
-import { align, bothValid, type Checked, type Datum, integerConstant, maskOf } from '../column/operand.js';
+import { align, bothValid, type Checked, type Datum, maskOf } from '../column/operand.js';
+import { writeInteger } from '../column/scalars.js';
 import { toStorage } from '../column/take.js';
 import { compareWithZero } from './compare.js';
 
@@ -19,7 +20,8 @@ const OPS: Record<Arithmetic, MathOp> = {
 function resultValidity(arena: Arena, op: MathOp, left: Datum, right: Datum, length: number): number {
   const validity = bothValid(arena, left, right, length);
   if (op !== MathOp.Div && op !== MathOp.Mod) return validity;
-  return both(arena, validity, compareWithZero(arena, 'neq', right, length).values, length);
+  const divisible = compareWithZero(arena, 'neq', right, length).values;
+  return countBits(arena, divisible, length) === length ? validity : both(arena, validity, divisible, length);
 }
 
 export function floatArithmetic(arena: Arena, how: Arithmetic, a: Datum, b: Datum, length: number): Column {
@@ -87,15 +89,30 @@ export function toStorageOf(arena: Arena, column: Column, type: DataType): Colum
   return toStorage(arena, column, storage === StorageType.I128 ? Math.max(column.storage, StorageType.I64) : storage);
 }
 
+/** For each type and storage type: the least and the greatest value, or null if the type holds all that can be stored. */
+const storedBounds = new WeakMap<DataType, (Buffer | null)[]>();
+
+function boundsOf(type: DataType, storage: StorageType): Buffer | null {
+  const known = storedBounds.get(type) ?? [];
+  if (known[storage] !== undefined) return known[storage];
+  const [min, max] = rangeOf(type);
+  const width = widthOf(storage);
+  const limit = 1n << BigInt(8 * width - 1);
+  const bounds = Buffer.alloc(2 * width);
+  writeInteger(bounds, 0, storage, min > -limit ? min : -limit);
+  writeInteger(bounds, width, storage, max < limit ? max : limit - 1n);
+  known[storage] = min <= -limit && max >= limit - 1n ? null : bounds;
+  storedBounds.set(type, known);
+  return known[storage];
+}
+
 /** As `toStorageOf`, failing the integers that lie outside the type. */
 export function fit(arena: Arena, { column, failed }: Checked, type: DataType): Checked {
   const { storage, length } = column;
-  const [min, max] = rangeOf(type);
-  const limit = 1n << BigInt(8 * widthOf(storage) - 1);
-  if (min <= -limit && max >= limit - 1n) return { column: toStorageOf(arena, column, type), failed };
-  const least = integerConstant(arena, min > -limit ? min : -limit, storage);
-  const greatest = integerConstant(arena, max < limit ? max : limit - 1n, storage);
+  const bounds = boundsOf(type, storage);
+  if (!bounds) return { column: toStorageOf(arena, column, type), failed };
+  const least = arena.copyOf(bounds);
   const outside = failed || filledBits(arena, length, false);
-  const any = arena.kernels.checkRange(storage, outside, column.values, least.values, greatest.values, length);
+  const any = arena.kernels.checkRange(storage, outside, column.values, least, least + widthOf(storage), length);
   return { column: toStorageOf(arena, column, type), failed: any ? outside : failed };
 }

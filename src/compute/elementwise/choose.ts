@@ -17,7 +17,7 @@ function chooseBits(arena: Arena, bits: Address, yes: Address, no: Address, leng
 /** Chooses between two arrays of u32, such as row numbers or codes. */
 function chooseWords(arena: Arena, bits: Address, yes: Address, no: Address, length: number): Address {
   const words = arena.allocate(4 * length);
-  arena.kernels.blend(4, words, bits, yes, -1, no, -1, length);
+  arena.kernels.chooseValues(4, words, bits, yes, -1, no, -1, length);
   return words;
 }
 
@@ -48,6 +48,6 @@ export function choose(arena: Arena, bits: Address, yes: Datum, no: Datum, lengt
   }
   const [a, b] = align(arena, yes, no);
   const values = arena.allocate(length * widthOf(a.storage));
-  arena.kernels.blend(widthOf(a.storage), values, bits, a.values, maskOf(a), b.values, maskOf(b), length);
+  arena.kernels.chooseValues(widthOf(a.storage), values, bits, a.values, maskOf(a), b.values, maskOf(b), length);
   return makeColumn(a.storage, length, validity, values);
 }

@@ -2,9 +2,8 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { Comparison } from '../../plan/bound/plan.js';
-import { bitmapBytes, type Column, makeColumn, stringBuffers } from '../column/column.js';
+import { bitmapBytes, type Column, makeColumn, offsetSpan, stringBuffers } from '../column/column.js';
 import { align, bothValid, type Datum, floatConstant, integerConstant, maskOf } from '../column/operand.js';
-import { codesOf, takeBits } from '../column/take.js';
 
 /** Every storage type has a total order, so `=` and `<` give the rest. */
 const FORMS: Record<Comparison, { less: boolean; swap: boolean; invert: boolean }> = {
@@ -21,13 +20,24 @@ export function smallDictionary(column: Column): Column | undefined {
   return column.dictionary && column.dictionary.length <= column.length ? column.dictionary : undefined;
 }
 
+/** For each row of a dictionary column, the bit of its entry. */
+export function bitsByCode(arena: Arena, entryBits: Address, { dictionary, values, length }: Column): Address {
+  if (entryBits === 0) return 0;
+  const bits = arena.allocate(bitmapBytes(length));
+  arena.kernels.lookUpBits(bits, entryBits, dictionary!.length, values, length);
+  return bits;
+}
+
 function testBytes(arena: Arena, less: boolean, a: Datum, b: Datum, length: number): Address {
   const aEntries = b.constant && smallDictionary(a);
-  if (aEntries) return takeBits(arena, testBytes(arena, less, aEntries, b, aEntries.length), codesOf(a));
+  if (aEntries) return bitsByCode(arena, testBytes(arena, less, aEntries, b, aEntries.length), a);
   const bEntries = a.constant && smallDictionary(b);
-  if (bEntries) return takeBits(arena, testBytes(arena, less, a, bEntries, bEntries.length), codesOf(b));
+  if (bEntries) return bitsByCode(arena, testBytes(arena, less, a, bEntries, bEntries.length), b);
+  const { heap, kernels } = arena;
   const bits = arena.allocate(bitmapBytes(length));
-  arena.kernels.compareBytes(less, bits, ...stringBuffers(a), maskOf(a), ...stringBuffers(b), maskOf(b), length);
+  if (!less && b.constant && !a.constant && !a.dictionary) {
+    kernels.equalText(bits, a.values, a.offsets, b.values + heap.u32(b.offsets), offsetSpan(heap, b), length);
+  } else kernels.compareBytes(less, bits, ...stringBuffers(a), maskOf(a), ...stringBuffers(b), maskOf(b), length);
   return bits;
 }
 

@@ -1,17 +1,18 @@
 import { excerpt } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { StorageType } from '../../kernels/codes.js';
+import { BitOp, StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { argumentsOf, formatExpression, isNumberKey } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { formatScalar } from '../../plan/literals/scalars.js';
+import { runWithPauses } from '../../streams/run-with-pauses.js';
 import { type DataType, isNested, STRING, scaleOf, typeName } from '../../types/data-type.js';
 import { findType } from '../../types/nested-types.js';
 import { cast, castExactly, tryCast } from '../cast/cast.js';
 import type { BatchLimits } from '../column/batch-limits.js';
-import { both, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
-import { type Column, holdColumn, makeColumn, storageOf } from '../column/column.js';
+import { both, combineBits, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
+import { type Column, holdColumn, makeColumn, makeEncoded, storageOf, withValidity } from '../column/column.js';
 import {
   type Checked,
   constantOf,
@@ -22,7 +23,8 @@ import {
   repeatScalar,
 } from '../column/operand.js';
 import { scalarAt } from '../column/scalars.js';
-import { slice } from '../column/take.js';
+import { slice, toStorage } from '../column/take.js';
+import type { Context } from '../context.js';
 import {
   exactArithmetic,
   fit,
@@ -33,22 +35,29 @@ import {
 } from '../elementwise/arithmetic.js';
 import { choose } from '../elementwise/choose.js';
 import { compare, compareWithZero } from '../elementwise/compare.js';
-import type { CallEvaluator } from '../functions/call.js';
+import { callFunction } from '../functions/call.js';
+import { operandsOf, splitOf } from '../functions/growth.js';
+import { splitPart } from '../functions/text.js';
 import type { KeyBitmapTest } from '../keys/key-bitmap.js';
 import { hashValues } from '../keys/key-table.js';
 import { comparable } from '../keys/sort-keys.js';
 import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
 import { compareMixed } from './compare-mixed.js';
+import type { DictionaryResults } from './dictionary-results.js';
+import type { Labels } from './labels.js';
 import { OPERANDS_AT_ONCE, slicerOf } from './slicer.js';
 import { isListed, type ValueSet } from './value-set.js';
 
 type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
+type Computed = Exclude<BoundExpression, { op: 'column' }>;
 
 /** What is known of an expression before any batch. */
 export interface Prepared {
   readonly canFail: boolean;
   readonly constant: Datum | undefined;
-  readonly call: CallEvaluator | undefined;
+  /** One for each text whose dictionary, if it has one, can stand in for the rows. */
+  readonly byEntry: readonly DictionaryResults[];
+  readonly labels: Labels | undefined;
   readonly set: ValueSet | undefined;
   readonly bitmap: KeyBitmapTest | undefined;
 }
@@ -70,6 +79,8 @@ export class EvalContext {
   readonly #prepare: (node: BoundExpression) => Prepared;
   readonly #position: Position | undefined;
   readonly #known = new Map<Prepared, Datum>();
+  /** Columns of i32 as i64, which is what arithmetic works on. */
+  #widened: Map<Column, Column> | undefined;
 
   constructor(
     arena: Arena,
@@ -95,6 +106,12 @@ export class EvalContext {
     return this.#both(this.#both(values, validity), live);
   }
 
+  /** As `testInSlices`, with pauses. A condition that takes all the rows at once gives its result at once. */
+  testWithPauses(condition: BoundExpression, live: Address, { limits, pause }: Context): Address | Promise<Address> {
+    if (slicerOf(condition).isIdle(limits, this.#length)) return this.test(condition, live);
+    return runWithPauses(this.testInSlices(condition, live, limits), pause);
+  }
+
   /** As `test`, but only as many rows at a time as the condition can take. It yields whenever other work may run. */
   *testInSlices(condition: BoundExpression, live: Address, limits: BatchLimits): Generator<undefined, Address> {
     const length = this.#length;
@@ -118,12 +135,33 @@ export class EvalContext {
   #operand(node: BoundExpression, live: Address): Datum {
     if (node.op === 'column') return this.#column(node.name);
     const prepared = this.#prepare(node);
-    const result = prepared.constant ?? this.#known.get(prepared) ?? this.#compute(node, prepared, live);
+    const result =
+      prepared.constant ??
+      this.#known.get(prepared) ??
+      this.#lookUp(node, prepared) ??
+      this.#compute(node, prepared, live);
     if (live === 0 || !prepared.canFail) this.#known.set(prepared, result);
     return result;
   }
 
-  #compute(node: Exclude<BoundExpression, { op: 'column' }>, prepared: Prepared, live: Address): Datum {
+  /** The result by the codes of a dictionary, if there is one that decides it. */
+  #lookUp(node: Computed, { byEntry }: Prepared): Column | undefined {
+    for (let index = 0; index < byEntry.length; index++) {
+      const results = byEntry[index]!;
+      const { subject } = results;
+      const column = this.#operand(subject, 0);
+      if (!column.dictionary) continue;
+      const found = results.lookUp(this.#arena, column, (arena, values) => {
+        const evaluation = new EvalContext(arena, values.length, () => values, this.#prepare, undefined);
+        if (subject.op !== 'column') evaluation.#known.set(this.#prepare(subject), values);
+        return expand(arena, evaluation.#compute(node, this.#prepare(node), 0), values.length);
+      });
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  #compute(node: Computed, prepared: Prepared, live: Address): Datum {
     const arena = this.#arena;
     const length = this.#length;
     switch (node.op) {
@@ -131,18 +169,8 @@ export class EvalContext {
         return typeof node.value === 'string'
           ? constantOf(arena, node.type, node.value)
           : repeatScalar(arena, node.type, node.value, length);
-      case 'compare': {
-        if (node.args.every(isNumberKey)) {
-          const numbers = node.args
-            .flatMap(argumentsOf)
-            .map((arg) => ({ column: this.evaluate(arg, live), type: arg.type }));
-          return compareMixed(arena, node.how, numbers[0]!, numbers[1]!);
-        }
-        const [left, right] = node.args.map((arg) =>
-          isNested(arg.type) ? comparable(arena, this.#operand(arg, live), arg.type) : this.#operand(arg, live),
-        );
-        return compare(arena, node.how, left!, right!, length);
-      }
+      case 'compare':
+        return this.#compare(node, live);
       case 'arithmetic':
         return this.#arithmetic(node, prepared, live);
       case 'neg':
@@ -172,8 +200,11 @@ export class EvalContext {
         return prepared.bitmap!.test(arena, this.evaluate(node.args[0], live));
       case 'isIn':
         return isListed(arena, prepared.set!, this.evaluate(node.args[0], live));
-      case 'when':
-        return this.#when(node.args, live);
+      case 'when': {
+        if (!prepared.labels) return this.#when(node.args, live);
+        const { validity, values } = this.evaluate(prepared.labels.codes, live);
+        return makeEncoded(length, validity, values, holdColumn(arena, prepared.labels.dictionary));
+      }
       case 'coalesce':
         return this.#coalesce(node.args, live);
       case 'cast': {
@@ -184,21 +215,51 @@ export class EvalContext {
       }
       case 'field':
         return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
-      case 'get':
+      case 'get': {
+        const split = splitOf(node);
+        if (split) return callFunction(arena, split, this.#arguments(operandsOf(node), live), length, splitPart).column;
         return itemOf(arena, this.evaluate(node.args[0], live), node.args[0].type, this.#operand(node.args[1], live));
-      case 'call': {
-        const result = prepared.call!.over(arena, length, (position) => this.evaluate(node.args[position]!, live));
-        return this.#check(node, result, live);
       }
+      case 'call':
+        return this.#check(node, callFunction(arena, node, this.#arguments(node.args, live), length), live);
       case 'size':
         return sizeOf(arena, this.evaluate(node.args[0], live), node.args[0].type);
     }
   }
 
+  #compare({ how, args }: Node<'compare'>, live: Address): Column {
+    const arena = this.#arena;
+    if (isNumberKey(args[0]) && isNumberKey(args[1])) {
+      const numbers = args.flatMap(argumentsOf).map((arg) => ({ column: this.evaluate(arg, live), type: arg.type }));
+      return compareMixed(arena, how, numbers[0]!, numbers[1]!);
+    }
+    return compare(arena, how, this.#comparable(args[0], live), this.#comparable(args[1], live), this.#length);
+  }
+
+  #comparable(node: BoundExpression, live: Address): Datum {
+    const operand = this.#operand(node, live);
+    return isNested(node.type) ? comparable(this.#arena, operand, node.type) : operand;
+  }
+
+  #arguments(args: readonly BoundExpression[], live: Address): Column[] {
+    return args.map((argument) => this.evaluate(argument, live));
+  }
+
+  /** An operand of arithmetic. One that is used many times is widened once. */
+  #number(node: BoundExpression, live: Address): Datum {
+    const operand = this.#operand(node, live);
+    if (operand.storage !== StorageType.I32 || operand.constant) return operand;
+    this.#widened ??= new Map();
+    const wide = this.#widened.get(operand) ?? toStorage(this.#arena, operand, StorageType.I64);
+    this.#widened.set(operand, wide);
+    return wide;
+  }
+
   #arithmetic(node: Node<'arithmetic'>, { canFail }: Prepared, live: Address): Column {
     const { how, args, type } = node;
     const arena = this.#arena;
-    const [left, right] = [this.#operand(args[0], live), this.#operand(args[1], live)];
+    const left = this.#number(args[0], live);
+    const right = this.#number(args[1], live);
     if (type.kind === 'float')
       return roundFloats(arena, floatArithmetic(arena, how, left, right, this.#length), type.bits);
     const digits = how === 'div' ? scaleOf(type) + scaleOf(args[1].type) - scaleOf(args[0].type) : 0;
@@ -222,44 +283,47 @@ export class EvalContext {
   /** One false operand decides an `and`, and one true operand an `or`, even if others are null. */
   #junction(op: 'and' | 'or', args: readonly BoundExpression[], { canFail }: Prepared, live: Address): Column {
     const length = this.#length;
-    // Its values are the rows that are decided, and its validity those in which no operand was null.
-    const none = this.#bits(filledBits(this.#arena, length, false), 0);
-    const [{ values: decided, validity: allValid }] = this.#fold<[Column]>(
-      args.length,
-      [none],
-      (evaluation, [before], index) => {
-        const arena = evaluation.#arena;
-        const undecided = canFail ? except(arena, live, before.values, length) : live;
-        const { values, validity } = evaluation.evaluate(args[index]!, undecided);
-        const decisive = op === 'or' ? evaluation.#both(validity, values) : except(arena, validity, values, length);
-        const valid = evaluation.#both(before.validity, validity);
-        return [evaluation.#bits(either(arena, before.values, decisive, length), valid)];
-      },
-    );
-    const arena = this.#arena;
-    return this.#bits(op === 'or' ? decided : invert(arena, decided, length), either(arena, allValid, decided, length));
+    return this.#fold<[Column]>(args.length - 1, [this.evaluate(args[0]!, live)], (evaluation, state, index) => {
+      const arena = evaluation.#arena;
+      const before = state[0];
+      const undecided = canFail ? except(arena, live, evaluation.#decisive(op, before), length) : live;
+      const next = evaluation.evaluate(args[index + 1]!, undecided);
+      const values = combineBits(arena, op === 'or' ? BitOp.Or : BitOp.And, before.values, next.values, length);
+      const allValid = evaluation.#both(before.validity, next.validity);
+      if (allValid === 0) return [evaluation.#bits(values, 0)];
+      const decided = either(arena, evaluation.#decisive(op, before), evaluation.#decisive(op, next), length);
+      return [evaluation.#bits(values, either(arena, allValid, decided, length))];
+    })[0];
+  }
+
+  #decisive(op: 'and' | 'or', { values, validity }: Column): Address {
+    return op === 'or' ? this.#both(validity, values) : except(this.#arena, validity, values, this.#length);
   }
 
   /** Each branch gives its result to all the rows that no earlier one has taken. */
   #when(args: readonly BoundExpression[], live: Address): Datum {
     const length = this.#length;
-    const [result] = this.#fold<[] | [Datum, Column]>(
+    const [chosen] = this.#fold<[] | [Datum, Column]>(
       (args.length + 1) / 2,
       [],
       (evaluation, [before, untaken], branch) => {
         const arena = evaluation.#arena;
         const open = untaken?.values ?? 0;
         const isLast = 2 * branch + 1 === args.length;
+        const result = args[isLast ? 2 * branch : 2 * branch + 1]!;
+        if (before && isLast && result.op === 'literal' && result.value === null) {
+          return [withValidity(expand(arena, before, length), except(arena, before.validity, open, length)), untaken!];
+        }
         const rest = evaluation.#both(open, live);
         // Not `test`, whose rows depend on `live`: a result that cannot fail is reused whatever rows are live.
         const condition = isLast ? undefined : evaluation.evaluate(args[2 * branch]!, rest);
         const rows = condition ? evaluation.#both(condition.values, condition.validity) : 0;
-        const own = evaluation.#operand(args[isLast ? 2 * branch : 2 * branch + 1]!, evaluation.#both(rows, rest));
+        const own = evaluation.#operand(result, evaluation.#both(rows, rest));
         const left = evaluation.#bits(isLast ? 0 : except(arena, open, rows, length), 0);
         return [before ? choose(arena, open, own, before, length) : own, left];
       },
     );
-    return result!;
+    return chosen!;
   }
 
   #coalesce([first, ...others]: readonly BoundExpression[], live: Address): Datum {

@@ -6,9 +6,10 @@ import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
 import type { Batch, Column } from '../column/column.js';
 import { constantOf } from '../column/operand.js';
-import { CallEvaluator } from '../functions/call.js';
 import { KeyBitmapTest } from '../keys/key-bitmap.js';
+import { DictionaryResults, subjectsOf } from './dictionary-results.js';
 import { EvalContext, type Position, type Prepared } from './eval-context.js';
+import { labelsOf } from './labels.js';
 import { valueSetOf } from './value-set.js';
 
 /** Each constant takes a block, so those of a very large expression are made again for each batch. */
@@ -45,7 +46,10 @@ export class Evaluator extends Freeable {
   }
 
   free(): void {
-    for (const { set, call } of this.#byKey.values()) (set ?? call)?.free();
+    for (const { set, byEntry } of this.#byKey.values()) {
+      set?.free();
+      for (const results of byEntry) results.free();
+    }
     this.#constants.free();
   }
 
@@ -56,7 +60,9 @@ export class Evaluator extends Freeable {
     const key = expressionKey(node);
     prepared = this.#byKey.get(key) ?? {
       canFail: canFail(node),
-      call: node.op === 'call' ? new CallEvaluator(this.#constants.account, node) : undefined,
+      byEntry: subjectsOf(node).map((subject) => new DictionaryResults(this.#constants.account, node, subject)),
+      labels:
+        node.op === 'when' && this.#constantCount++ < KEPT_CONSTANTS ? labelsOf(this.#constants, node) : undefined,
       set: node.op === 'isIn' ? valueSetOf(scratch, node.args[0].type, node.values) : undefined,
       bitmap: node.op === 'mayJoin' ? new KeyBitmapTest(node.keys!.bitmap, node.args[0].type) : undefined,
       constant:

@@ -1,7 +1,6 @@
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
-import { runWithPauses } from '../../streams/run-with-pauses.js';
 import { countBits, selectBits } from '../column/bitmap.js';
 import type { Column, Selection } from '../column/column.js';
 import { take, takeRows } from '../column/take.js';
@@ -54,10 +53,10 @@ export class RowSelection {
   }
 
   /** `needs` holds the places of the condition's columns. */
-  async filter(condition: BoundExpression, needs: readonly number[], { limits, pause }: Context): Promise<void> {
+  async filter(condition: BoundExpression, needs: readonly number[], context: Context): Promise<void> {
     if (this.count <= FEW * this.#inPlay && needs.some((position) => !this.has(position))) this.narrow();
     this.#evaluation ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
-    this.#live = await runWithPauses(this.#evaluation.testInSlices(condition, this.#live, limits), pause);
+    this.#live = await this.#evaluation.testWithPauses(condition, this.#live, context);
     this.count = countBits(this.#arena, this.#live, this.#inPlay);
   }
 

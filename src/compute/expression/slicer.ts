@@ -5,12 +5,12 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
 import { sizeOf } from '../../plan/bound/conditions.js';
-import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
+import { remembered } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
 import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
 import { type Column, storageOf } from '../column/column.js';
-import { growthOf, resultBytes } from '../functions/growth.js';
+import { growthOf, operandsOf, resultBytes } from '../functions/growth.js';
 
 /** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
 export const OPERANDS_AT_ONCE = 32;
@@ -31,14 +31,24 @@ const PATTERN_BYTES_PER_STEP = 64;
 const SEARCHES: ReadonlySet<string> = new Set(['contains', 'startsWith', 'endsWith', 'like']);
 /** These look at no value's bytes. */
 const SHALLOW: ReadonlySet<BoundExpression['op']> = new Set(['isNull', 'size', 'field', 'fail', 'mayJoin']);
+/** A comparison with text of up to this many bytes takes a few steps. */
+const SHORT_LITERAL = 64;
 const FOLDED: ReadonlySet<BoundExpression['op']> = new Set(['and', 'or', 'when', 'coalesce']);
 
 const isComputed = ({ op }: BoundExpression): boolean => op !== 'column' && op !== 'literal';
 const hasLength = ({ type }: BoundExpression): boolean => storageOf(type) >= StorageType.Bytes;
 
+/** Whether a part looks at few bytes of its operands, however long they are. */
+function isShallow(node: BoundExpression): boolean {
+  if (node.op !== 'compare') return SHALLOW.has(node.op);
+  return node.args.some(
+    (arg) => arg.op === 'literal' && arg.type.kind === 'string' && resultBytes(arg, []) <= SHORT_LITERAL,
+  );
+}
+
 /** The operands whose results may be held together: of very many, two groups of the largest. */
 function heldArguments(node: BoundExpression): readonly BoundExpression[] {
-  const args = argumentsOf(node);
+  const args = operandsOf(node);
   if (!FOLDED.has(node.op) || args.length <= 2 * OPERANDS_AT_ONCE) return args;
   const sized = args.map((argument) => ({ argument, size: sizeOf(argument) }));
   const largest = sized.sort((left, right) => right.size - left.size).slice(0, 2 * OPERANDS_AT_ONCE);
@@ -58,20 +68,20 @@ export class Slicer {
   /** `rowCost` is any further memory that the step takes for each row. */
   constructor(expressions: readonly BoundExpression[], rowCost = 0) {
     const roots = expressions.filter(isComputed);
-    const computed = postOrder(roots, argumentsOf).filter(isComputed);
+    const computed = postOrder(roots, operandsOf).filter(isComputed);
     this.#held = new Set(postOrder(roots, heldArguments).filter(isComputed));
     const bytes = [...this.#held].reduce(
       (sum, { type }) => sum + (type.kind === 'bool' ? CONDITION_BYTES : NODE_BYTES),
       0,
     );
     this.#fixed = { memory: bytes + rowCost, work: computed.length };
-    this.#readers = computed.filter((node) => !SHALLOW.has(node.op) && argumentsOf(node).some(hasLength));
-    this.#sized = postOrder(this.#readers, (node) => argumentsOf(node).filter(hasLength));
+    this.#readers = computed.filter((node) => !isShallow(node) && operandsOf(node).some(hasLength));
+    this.#sized = postOrder(this.#readers, (node) => operandsOf(node).filter(hasLength));
   }
 
-  /** Whether no batch within the limits needs to be cut. */
-  isIdle(limits: BatchLimits): boolean {
-    return this.#readers.length === 0 && this.#rowsFor(limits, 0, 0) >= limits.rows;
+  /** Whether no batch of so many rows needs to be cut, whatever they hold. */
+  isIdle(limits: BatchLimits, rows = limits.rows): boolean {
+    return this.#readers.length === 0 && this.#rowsFor(limits, 0, 0) >= rows;
   }
 
   /** Cuts `length` rows into runs. `arena` is only for measuring. */
@@ -92,7 +102,7 @@ export class Slicer {
       }
       sizes.set(
         part,
-        part.op === 'column' ? columns.get(part.name)!.size : resultBytes(part, argumentsOf(part).map(sizeOfPart)),
+        part.op === 'column' ? columns.get(part.name)!.size : resultBytes(part, operandsOf(part).map(sizeOfPart)),
       );
     }
     let [memory, work] = [0, 0];
@@ -124,7 +134,7 @@ function costOf(
   node: BoundExpression,
   sizeOfPart: (part: BoundExpression) => number,
 ): { memory: number; work: number } {
-  const args = argumentsOf(node).filter(hasLength);
+  const args = operandsOf(node).filter(hasLength);
   if (node.op === 'compare' && storageOf(node.args[0].type) === StorageType.Bytes)
     return { memory: 0, work: Math.min(...args.map(sizeOfPart)) };
   // A literal is stored once, so only a function that is called on one goes through it for each row.

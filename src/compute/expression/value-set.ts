@@ -10,8 +10,8 @@ import { both, either, filledBits } from '../column/bitmap.js';
 import { type Column, int32Column, makeColumn } from '../column/column.js';
 import { asConstant, CONSTANT_ROWS } from '../column/operand.js';
 import { columnOfScalars } from '../column/scalars.js';
-import { codesOf, take, takeBits } from '../column/take.js';
-import { compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
+import { take } from '../column/take.js';
+import { bitsByCode, compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
 import { findKeys, KeyTable } from '../keys/key-table.js';
 import { findInList, ListStore } from './stored-list.js';
 
@@ -35,7 +35,7 @@ export function isListed(arena: Arena, set: ValueSet, column: Column): Column {
   const { length } = column;
   const entries = smallDictionary(column);
   const listed = set.find(arena, entries ?? column);
-  const found = entries ? takeBits(arena, listed, codesOf(column)) : listed;
+  const found = entries ? bitsByCode(arena, listed, column) : listed;
   return makeColumn(StorageType.Bit, length, both(arena, column.validity, set.hasNull ? found : 0, length), found);
 }
 

@@ -1,5 +1,5 @@
-import { remembered } from '../../plan/bound/expressions.js';
-import type { BoundExpression } from '../../plan/bound/plan.js';
+import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
+import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
 import type { FunctionName } from '../../plan/calls.js';
 
 /** What the offset of a piece of text takes. */
@@ -17,6 +17,19 @@ const GROWTH: Partial<Record<FunctionName, Growth>> = {
 /** How the size of a result follows from those of the arguments, if it can dwarf them. */
 export function growthOf(expression: BoundExpression): Growth | undefined {
   return expression.op === 'call' ? GROWTH[expression.fn] : undefined;
+}
+
+/** The `split` of which an expression gets one piece, if it does. That list is never made. */
+export function splitOf(expression: BoundExpression): BoundCall | undefined {
+  const list = expression.op === 'get' ? expression.args[0] : undefined;
+  return list?.op === 'call' && list.fn === 'split' ? list : undefined;
+}
+
+/** The arguments that are computed on the way to an expression. */
+export function operandsOf(expression: BoundExpression): readonly BoundExpression[] {
+  const args = argumentsOf(expression);
+  const split = splitOf(expression);
+  return split ? [...split.args, args[1]!] : args;
 }
 
 const literalBytes = remembered((literal) => (literal.op === 'literal' ? Buffer.byteLength(String(literal.value)) : 0));

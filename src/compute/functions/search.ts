@@ -2,17 +2,22 @@ import { LikeMark, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { remembered } from '../../plan/bound/expressions.js';
+import type { BoundCall } from '../../plan/bound/plan.js';
 import { compileLike, plainRuns } from '../../plan/functions/like-pattern.js';
-import { filledBits } from '../column/bitmap.js';
+import { both, countBits, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, stringBuffers } from '../column/column.js';
 import { asConstant, expand } from '../column/operand.js';
-import { packBits } from '../column/scalars.js';
-import { decodeStrings, fixedStrings } from '../column/strings.js';
+import { fixedStrings } from '../column/strings.js';
+import { flatten } from '../column/take.js';
+import { RegExpMatcher } from '../regexp/matcher.js';
 import type { Implementation, Invocation } from './implementation.js';
-import { testEach } from './regexp.js';
 
 const PERCENT = '%'.charCodeAt(0);
 const UNDERSCORE = '_'.charCodeAt(0);
+/** With no more than this part of the rows left, matching each costs less than another search of them all. */
+const FEW_CANDIDATES = 0.1;
+/** Parts that rule nothing out must not cost a search each. */
+const MOST_PARTS = 3;
 
 function condition({ length, validity }: Invocation, bits: Address): Column {
   return makeColumn(StorageType.Bit, length, validity, bits);
@@ -24,6 +29,7 @@ function containingEach(arena: Arena, texts: Column, needles: Column): Address {
   return bits;
 }
 
+/** A bit for each text in which the needle occurs. */
 function containing(arena: Arena, texts: Column, needle: Buffer): Address {
   if (texts.dictionary) return containingEach(arena, texts, repeated(arena, needle, texts.length));
   const bits = filledBits(arena, texts.length, false);
@@ -45,13 +51,15 @@ export function contains(invocation: Invocation): Column {
   return condition(invocation, bits);
 }
 
+function withAffix(arena: Arena, side: 'start' | 'end', texts: Column, affixes: Column): Address {
+  const bits = filledBits(arena, texts.length, false);
+  arena.kernels.haveAffix(side === 'end', bits, ...stringBuffers(texts), ...stringBuffers(affixes), texts.length);
+  return bits;
+}
+
 export function hasAffix(side: 'start' | 'end'): Implementation {
-  return (invocation) => {
-    const { arena, args, length } = invocation;
-    const bits = filledBits(arena, length, false);
-    arena.kernels.haveAffix(side === 'end', bits, ...stringBuffers(args[0]), ...stringBuffers(args[1]!), length);
-    return condition(invocation, bits);
-  };
+  return (invocation) =>
+    condition(invocation, withAffix(invocation.arena, side, invocation.args[0], invocation.args[1]!));
 }
 
 /** Clears the bits of the texts that do not match their patterns, in which two bytes stand for the wildcards. */
@@ -70,23 +78,45 @@ function keepLike(arena: Arena, bits: Address, texts: Column, patterns: Column, 
   return bits;
 }
 
-/** Most rows are ruled out by one sweep of the column for the longest text that the pattern leaves free to move. */
-function likeCompiled(arena: Arena, texts: Column, pattern: Buffer): Address {
-  const { length } = texts;
-  const runs = plainRuns(pattern);
-  const needle = runs.slice(1, -1).reduce((best, run) => (run.length > best.length ? run : best), Buffer.alloc(0));
-  const isSwept = needle.length > 0 && runs[0]!.length === 0;
-  const bits = isSwept ? containing(arena, texts, needle) : filledBits(arena, length, true);
-  const isSettled =
-    isSwept && pattern.length === needle.length + 2 && pattern[0] === LikeMark.Any && pattern.at(-1) === LikeMark.Any;
-  return isSettled ? bits : keepLike(arena, bits, texts, repeated(arena, pattern, length), LikeMark.Any, LikeMark.One);
+/** The pattern of a `like` that is the same in every row. */
+interface LikePattern {
+  readonly bytes: Buffer;
+  /** Plain text that every match has, with the cheapest and likeliest to rule rows out first. */
+  readonly parts: readonly { readonly place: 'start' | 'end' | 'anywhere'; readonly text: Buffer }[];
+  /** Whether every text that has the parts matches. */
+  readonly isSettled: boolean;
 }
 
-/** The pattern of a `like`, if it is the same in every row. */
-const compiledPattern = remembered((node) => {
+const compiledPattern = remembered((node): LikePattern | undefined => {
   if (node.op !== 'call' || node.args[1]!.op !== 'literal') return undefined;
-  return compileLike(String(node.args[1]!.value ?? ''), node.options.escape);
+  const bytes = compileLike(String(node.args[1]!.value ?? ''), node.options.escape);
+  const runs = plainRuns(bytes);
+  const inner = runs.slice(1, -1).sort((left, right) => right.length - left.length);
+  const parts = [
+    { place: 'start' as const, text: runs[0]! },
+    ...(runs.length > 1 ? [{ place: 'end' as const, text: runs.at(-1)! }] : []),
+    ...inner.map((text) => ({ place: 'anywhere' as const, text })),
+  ].filter(({ text }) => text.length > 0);
+  const isSettled = parts.length === 1 && runs.length > 1 && !bytes.includes(LikeMark.One);
+  return { bytes, parts: parts.slice(0, MOST_PARTS), isSettled };
 });
+
+/** Most rows are ruled out by a search of the whole column for each part, before any is matched by itself. */
+function likeCompiled(arena: Arena, texts: Column, { bytes, parts, isSettled }: LikePattern): Address {
+  const { length } = texts;
+  let bits = 0;
+  for (const { place, text } of parts) {
+    const having =
+      place === 'anywhere'
+        ? containing(arena, texts, text)
+        : withAffix(arena, place, texts, repeated(arena, text, length));
+    bits = both(arena, bits, having, length);
+    if (isSettled) return bits;
+    if (countBits(arena, bits, length) <= FEW_CANDIDATES * length) break;
+  }
+  bits ||= filledBits(arena, length, true);
+  return keepLike(arena, bits, texts, repeated(arena, bytes, length), LikeMark.Any, LikeMark.One);
+}
 
 export function like(invocation: Invocation): Column {
   const { arena, node, args, length } = invocation;
@@ -98,8 +128,13 @@ export function like(invocation: Invocation): Column {
   return condition(invocation, bits);
 }
 
+const matchers = new WeakMap<BoundCall, RegExpMatcher>();
+
 export function matches(invocation: Invocation): Column {
-  const { arena, node, args } = invocation;
-  const regExp = new RegExp(node.options.source!, node.options.flags);
-  return condition(invocation, packBits(arena, testEach(regExp, decodeStrings(arena, args[0]))));
+  const { arena, node, args, length, validity } = invocation;
+  const matcher = matchers.get(node) ?? new RegExpMatcher(node.options.source!, node.options.flags ?? '');
+  matchers.set(node, matcher);
+  const texts = flatten(arena, args[0]);
+  const candidates = both(arena, validity, matcher.required ? containing(arena, texts, matcher.required) : 0, length);
+  return condition(invocation, matcher.test(arena, texts, candidates));
 }

@@ -61,7 +61,10 @@ function parseValues(arena: Arena, text: Column, type: DataType, failed: Address
     case 'int':
     case 'integer':
     case 'decimal': {
-      const column = run(kernels.parseExact, StorageType.I128, scaleOf(type));
+      const plain = arena.allocate(8 * length);
+      const column = kernels.parsePlainExact(plain, validity, text.values, text.offsets, length, scaleOf(type))
+        ? makeColumn(StorageType.I64, length, validity, plain)
+        : run(kernels.parseExact, StorageType.I128, scaleOf(type));
       return toStorage(arena, fit(arena, { column, failed }, type).column, storageOf(type));
     }
     case 'float': {

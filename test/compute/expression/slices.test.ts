@@ -43,6 +43,7 @@ describe('text that grows in a join', () => {
 it('gives up on a regular expression that backtracks, and runs the one that is advised', async () => {
   const rows = fromRows([{ a: `${'a'.repeat(60)}!` }]);
   const refusal = { code: 'LIMIT_EXCEEDED', message: expect.stringContaining('backtracks') };
-  await expect(rows.filter(a.matches(/^(a+)+$/)).count()).rejects.toMatchObject(refusal);
+  await expect(rows.filter(a.matches(/^(a+)+\1$/)).count()).rejects.toMatchObject(refusal);
+  expect(await rows.filter(a.matches(/^(a+)+$/)).count()).toBe(0);
   expect(await rows.filter(a.matches(/^a+$/)).count()).toBe(0);
 });

@@ -34,7 +34,8 @@ test('a dictionary is computed once, when enough rows have used it, and its resu
     'X',
     'X',
   ]);
-  expect(upper.mock.calls.map(([{ length }]) => length)).toEqual([2, 3, 1]);
+  // The first dictionary has three entries, and null counts as a fourth.
+  expect(upper.mock.calls.map(([{ length }]) => length)).toEqual([2, 4, 1]);
   expect(results.map(({ dictionary }) => dictionary?.length)).toEqual([undefined, 3, 3, 1]);
   evaluator.free();
   arena.free();

@@ -41,6 +41,15 @@ const CASES: Cases = {
   "string_split(s, '')": s.split(''),
   'case when t is not null then string_split(s, t) end': s.split(t),
   "string_split(s, ' ')[-1]": s.split(' ').get(-1),
+  "string_split(s, 'a')[3]": s.split('a').get(2),
+  "string_split(s, 'aa')[-2]": s.split('aa').get(-2),
+  "string_split(s, '')[61]": s.split('').get(60),
+  'case when t is not null then string_split(s, t)[if(n < 0, n, n + 1)] end': s.split(t).get(n),
+  "replace(s, 'a', '')": s.replace('a', ''),
+  "replace(s, 'éa', 'b')": s.replace('éa', 'b'),
+  [sliced('16', '33')]: s.slice(16, 33),
+  "s <> ''": s.neq(''),
+  "t = 'a%'": t.eq('a%'),
   "regexp_matches(s, '^a|b$', 'i')": s.matches(/^a|b$/gi),
   "regexp_matches(s, '^a')": s.matches(/a/y),
   "regexp_matches(s, '^.$')": s.matches(/^.$/u),
@@ -56,7 +65,21 @@ for (const [name, method] of [
   CASES[`${name}(s, t)`] = s[method](t);
   for (const text of ['', 'aa', 'é']) CASES[`${name}(s, '${text}')`] = s[method](text);
 }
-for (const pattern of ['', '%', '_', 'a%', '%a', '%aa%', '%a%é%', '_a%a_', '%a_a%', 'a%a', '%__😀%', '%%b%%']) {
+for (const pattern of [
+  '',
+  '%',
+  '_',
+  'a%',
+  '%a',
+  '%aa%',
+  '%a%é%',
+  '_a%a_',
+  '%a_a%',
+  'a%a',
+  '%__😀%',
+  '%%b%%',
+  'a%b%é%,%a',
+]) {
   CASES[`s like '${pattern}'`] = s.like(pattern);
 }
 
@@ -68,6 +91,31 @@ describe.each([
     const query = `select *, nullif(row_number() over () % 13 - 6, 5)::integer as n from (${valuesOf(pairs)})`;
     await expectAgreement(name, await tableOf(name, query, options), CASES);
   });
+});
+
+test('text that is all ASCII agrees with DuckDB', async () => {
+  const query = `select regexp_replace(s, '[^ -~]', 'b', 'g') as s, t, (row_number() over () % 13 - 6)::integer as n
+    from (${valuesOf(pairs)})`;
+  await expectAgreement('ascii', await tableOf('ascii', query, 'dictionary_size_limit 0'), CASES, ONCE);
+});
+
+test('plain numerals are read and written as DuckDB does', async () => {
+  const numerals = await tableOf(
+    'numerals',
+    `select n, n::varchar as s, (n / 100)::decimal(18, 2)::varchar as t from (
+       select nullif(sign * (10 ** digits)::bigint + step, 11) as n
+       from range(15) a(digits), range(-1, 2) b(step), unnest([1, -1, 7]) c(sign))`,
+    'dictionary_size_limit 0',
+  );
+  const cases = {
+    'n::varchar': n.cast('string'),
+    's::bigint': s.cast('int64'),
+    'try_cast(s as smallint)': s.tryCast('int16'),
+    't::decimal(18, 3)::varchar': t.cast('decimal(18,3)'),
+    't::decimal(18, 1)::varchar': t.cast('decimal(18,1)'),
+    'n % -7': n.mod(-7),
+  };
+  await expectAgreement('numerals', numerals, cases, ONCE);
 });
 
 test('case agrees with DuckDB for every letter that both know', async () => {

@@ -8,6 +8,7 @@ vi.stubEnv('TZ', 'Asia/Kathmandu');
 afterAll(() => void vi.unstubAllEnvs());
 
 const n = col('n');
+const UTC = { timeZone: 'UTC' };
 const PARTS = ['year', 'quarter', 'month', 'day', 'hour', 'minute', 'second'] as const;
 
 /** Every function of the columns `name` and `other`. */
@@ -130,4 +131,21 @@ test.each(['years', 'days', 'hours'])('too many %s overflow, in live rows only',
   }
   const values = (await rows.select({ y: when(n.eq(0), moved) }).toArray()).map(({ y }) => y);
   expect(values).toEqual([new Date('2024-01-01'), null, null]);
+});
+
+test('many times in few days agree with DuckDB', async () => {
+  const crowded = await tableOf(
+    'crowded',
+    `select timestamp '1969-09-25' + to_microseconds(nullif(range % 601, 9) * 28799999999) as clock,
+       (timestamp '2024-02-27' + to_minutes(range * 11))::timestamp_ns as fine, clock::date as day,
+       fine::date as other_day, 1 as n
+     from range(700)`,
+  );
+  const cases = {
+    ...casesOf('clock', 'fine', UTC),
+    ...casesOf('fine', 'clock', UTC),
+    ...casesOf('day', 'other_day', UTC),
+  };
+  const chosen = Object.entries(cases).filter(([sql]) => !sql.includes(' + to_') && !sql.includes('millisecond'));
+  await expectAgreement('crowded', crowded, Object.fromEntries(chosen), { default: {} });
 });

@@ -2,6 +2,7 @@
 // returns true at the end: whether the row matters is for its caller to say.
 import { MathOp, StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
+import { allBelow, CONVERTIBLE_BITS, toFloats, toIntegers } from '../shared/inline/floats';
 import { lessAt } from '../shared/inline/order';
 import { addSmall, addToRest, divide, loadMagnitude, multiply, storeSigned, Wide } from '../shared/inline/wide';
 
@@ -81,6 +82,16 @@ export function narrowMath(op: MathOp, target: usize, a: usize, aMask: u32, b: u
   if (op === MathOp.Add) return addLoop(false, target, a, aMask, b, bMask, count);
   if (op === MathOp.Sub) return addLoop(true, target, a, aMask, b, bMask, count);
   if (op === MathOp.Mul) return multiplyLoop(target, a, aMask, b, bMask, count);
+  if (allBelow(a, aMask ? count : 1, CONVERTIBLE_BITS) && allBelow(b, bMask ? count : 1, CONVERTIBLE_BITS)) {
+    // Floats divide far more quickly, and every step is exact for integers this small.
+    for (let at: usize = 0; at < count << 3; at += 16) {
+      const x = toFloats(v128.load(a + (at & aMask)));
+      const y = toFloats(v128.load(b + (at & bMask)));
+      const rest = f64x2.sub(x, f64x2.mul(f64x2.trunc(f64x2.div(x, y)), y));
+      v128.store(target + at, v128.and(toIntegers(rest), f64x2.eq(rest, rest)));
+    }
+    return true;
+  }
   for (let at: usize = 0; at < count << 3; at += 8) {
     const y = load<i64>(b + (at & bMask));
     store<i64>(target + at, y === 0 ? 0 : load<i64>(a + (at & aMask)) % y);
@@ -192,16 +203,11 @@ export function checkRange(
   count: u32,
 ): bool {
   if (storage === StorageType.I32) return outside<i32>(failed, values, least, greatest, count);
-  if (storage === StorageType.I64) return outside<i64>(failed, values, least, greatest, count);
-  return outside<v128>(failed, values, least, greatest, count);
-}
-
-/** Divides i64 values by a positive divisor, rounding down, and keeps the quotient or the remainder. */
-export function floorDivide(remainder: bool, target: usize, source: usize, divisor: f64, count: u32): void {
-  const by = i64(divisor);
-  for (let at: usize = 0; at < count << 3; at += 8) {
-    const value = load<i64>(source + at);
-    const quotient = value / by - i64(value % by < 0);
-    store<i64>(target + at, remainder ? value - quotient * by : quotient);
+  if (storage === StorageType.I64) {
+    // Most values are far from the bounds, which a power of two between them shows at once.
+    const room = min(~load<i64>(least), load<i64>(greatest));
+    if (room > 0 && allBelow(values, count, 63 - u32(clz(room)))) return false;
+    return outside<i64>(failed, values, least, greatest, count);
   }
+  return outside<v128>(failed, values, least, greatest, count);
 }

@@ -1,11 +1,19 @@
 import { Packed, StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
+import { allBelow, CONVERTIBLE_BITS, toFloats } from '../shared/inline/floats';
 import { storeSigned, Wide } from '../shared/inline/wide';
 import { EXACT_LIMIT, loadExact, nearestQuotient, powerOfTwo } from '../shared/rounding';
 
 function convertAll<From, To>(target: usize, source: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     store<To>(target + row * sizeof<To>(), <To>load<From>(source + row * sizeof<From>()));
+  }
+}
+
+function extendAll(target: usize, source: usize, count: u32): void {
+  for (const end = source + (count << 2); source < end; source += 16, target += 32) {
+    v128.store(target, v128.load32x2_s(source));
+    v128.store(target, v128.load32x2_s(source, 8), 16);
   }
 }
 
@@ -24,7 +32,7 @@ function lowWords<To>(target: usize, source: usize, count: u32): void {
 /** Moves integers to another integer storage type. Narrowing drops the upper bits. */
 export function resize(from: StorageType, to: StorageType, target: usize, source: usize, count: u32): void {
   if (from === StorageType.I32) {
-    if (to === StorageType.I64) convertAll<i32, i64>(target, source, count);
+    if (to === StorageType.I64) extendAll(target, source, count);
     else widenAll<i32>(target, source, count);
   } else if (from === StorageType.I64) {
     if (to === StorageType.I32) convertAll<i64, i32>(target, source, count);
@@ -56,7 +64,7 @@ export function unpack(format: Packed, target: usize, source: usize, count: u32)
   else if (format === Packed.U8) convertAll<u8, i32>(target, source, count);
   else if (format === Packed.I16) convertAll<i16, i32>(target, source, count);
   else if (format === Packed.U16) convertAll<u16, i32>(target, source, count);
-  else if (format === Packed.I32) convertAll<i32, i64>(target, source, count);
+  else if (format === Packed.I32) extendAll(target, source, count);
   else if (format === Packed.U32) convertAll<u32, i64>(target, source, count);
   else if (format === Packed.U64) widenAll<u64>(target, source, count);
   else if (format === Packed.F32) convertAll<f32, f64>(target, source, count);
@@ -95,10 +103,19 @@ export function exactToFloat(
 ): void {
   // One division of floats rounds once only while both of them are exact.
   const limit = floatPower <= 1e22 ? EXACT_LIMIT : 0;
+  const mayTie = toOdd && floatPower > 1;
+  if (storage === StorageType.I64 && limit !== 0 && !mayTie && allBelow(source, count, CONVERTIBLE_BITS)) {
+    const powers = f64x2.splat(floatPower);
+    for (let at: usize = 0; at < count << 3; at += 16) {
+      const floats = toFloats(v128.load(source + at));
+      v128.store(target + at, floatPower === 1 ? floats : f64x2.div(floats, powers));
+    }
+    return;
+  }
   for (let row: u32 = 0; row < count; row++) {
     const negative = loadExact(storage, source, row);
     let magnitude = f64(i64(Wide.low)) / floatPower;
-    const mayBeFalseTie = toOdd && floatPower > 1 && (reinterpret<u64>(magnitude) & BELOW_A_TIE) === 0;
+    const mayBeFalseTie = mayTie && (reinterpret<u64>(magnitude) & BELOW_A_TIE) === 0;
     if (Wide.high !== 0 || Wide.low >= limit || mayBeFalseTie) {
       magnitude = nearestQuotient(load<u64>(power), load<u64>(power, 8), toOdd);
     }

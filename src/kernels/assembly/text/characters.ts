@@ -3,35 +3,79 @@ import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { codePointOf, nextCharacter, previousCharacter } from '../shared/inline/strings';
 import { Char, LOWER_CASE } from '../shared/text/characters';
 
+/** Whether every character of a column is one byte, so that positions need no counting. */
+function isAllAscii(values: usize, offsets: usize, count: u32): bool {
+  const end = values + u32At(offsets, count);
+  let at = values + u32At(offsets, 0);
+  for (; end - at >= 64; at += 64) {
+    const seen = v128.or(v128.or(v128.load(at), v128.load(at, 16)), v128.or(v128.load(at, 32), v128.load(at, 48)));
+    if (i8x16.bitmask(seen) !== 0) return false;
+  }
+  for (; at < end; at++) if (load<i8>(at) < 0) return false;
+  return true;
+}
+
+/** A bit for each of the 16 bytes from `at` on that starts a character. As signed bytes, the others are the lowest. */
+// @inline
+function firstBytesAt(at: usize): u32 {
+  return i8x16.bitmask(i8x16.gt_s(v128.load(at), i8x16.splat(-65)));
+}
+
 /** Gives each text's number of code points as an i64. */
 export function countCharacters(target: usize, values: usize, offsets: usize, count: u32): void {
-  // As signed bytes, those that continue a character are the lowest.
-  const lastContinuation = i8x16.splat(-65);
+  if (isAllAscii(values, offsets, count)) {
+    for (let row: u32 = 0; row < count; row += 2) {
+      const at = offsets + (row << 2);
+      v128.store(target + (row << 3), i64x2.sub(v128.load32x2_u(at, 4), v128.load32x2_u(at)));
+    }
+    return;
+  }
+  // One count runs through the whole column, so that no loop ends after a number of steps that varies by row.
+  let block = values + u32At(offsets, 0);
+  let beforeBlock: u32 = 0;
+  let beforeRow: u32 = 0;
   for (let row: u32 = 0; row < count; row++) {
     const end = values + u32At(offsets, row + 1);
-    let characters: u32 = 0;
-    for (let at = values + u32At(offsets, row); at < end; at += 16) {
-      const firsts = i8x16.bitmask(i8x16.gt_s(v128.load(at), lastContinuation));
-      characters += popcnt(firsts & ((1 << min<u32>(u32(end - at), 16)) - 1));
-    }
-    store<i64>(target + (row << 3), characters);
+    for (; end - block >= 64; block += 64) beforeBlock += u32(popcnt(firstBytesIn(block)));
+    const beforeEnd = beforeBlock + u32(popcnt(firstBytesIn(block) & ((u64(1) << u64(end - block)) - 1)));
+    store<i64>(target + (row << 3), beforeEnd - beforeRow);
+    beforeRow = beforeEnd;
   }
+}
+
+/** As `firstBytesAt`, for 64 bytes. */
+// @inline
+function firstBytesIn(at: usize): u64 {
+  const low = firstBytesAt(at) | (firstBytesAt(at + 16) << 16);
+  return u64(low) | (u64(firstBytesAt(at + 32) | (firstBytesAt(at + 48) << 16)) << 32);
 }
 
 /** The address of a position, which counts from the end if negative, and stops at either end. */
 // @inline
-function locate(start: usize, end: usize, position: i64): usize {
+function locate(isAscii: bool, start: usize, end: usize, position: i64): usize {
+  const size = i64(end - start);
+  if (isAscii) return start + usize(position < 0 ? max(size + position, 0) : min(position, size));
   let at = position < 0 ? end : start;
   for (; position < 0 && at > start; position++) at = previousCharacter(at, start);
-  for (; position > 0 && at < end; position--) at = nextCharacter(at, end);
-  return at;
+  for (; position > 0 && at < end; at += 16) {
+    let firsts = firstBytesAt(at);
+    if (position < i64(popcnt(firsts))) {
+      for (; position > 0; position--) firsts &= firsts - 1;
+      return min(at + ctz(firsts), end);
+    }
+    position -= i64(popcnt(firsts));
+    if (position === 0) return min(nextCharacter(at + 15, end), end);
+  }
+  return min(at, end);
 }
 
+/** Copies a row's text to `size` bytes into the target, and returns the size after it. */
 // @inline
-function append(target: usize, ends: usize, row: u32, start: usize, end: usize): void {
-  const size = end > start ? u32(end - start) : 0;
-  copyPadded(target + u32At(ends, row), start, size);
-  setU32(ends, row + 1, u32At(ends, row) + size);
+function append(target: usize, size: u32, ends: usize, row: u32, start: usize, end: usize): u32 {
+  const added = u32(max(start, end) - start);
+  copyPadded(target + size, start, added);
+  setU32(ends, row + 1, size + added);
+  return size + added;
 }
 
 /** Cuts each text from one i64 position to another, or to its end if `to` is at address 0. */
@@ -44,12 +88,13 @@ export function sliceCharacters(
   to: usize,
   count: u32,
 ): void {
+  const isAscii = isAllAscii(values, offsets, count);
   setU32(ends, 0, 0);
-  for (let row: u32 = 0; row < count; row++) {
+  for (let row: u32 = 0, size: u32 = 0; row < count; row++) {
     const start = values + u32At(offsets, row);
     const end = values + u32At(offsets, row + 1);
-    const last = to === 0 ? end : locate(start, end, load<i64>(to + (row << 3)));
-    append(target, ends, row, locate(start, end, load<i64>(from + (row << 3))), last);
+    const last = to === 0 ? end : locate(isAscii, start, end, load<i64>(to + (row << 3)));
+    size = append(target, size, ends, row, locate(isAscii, start, end, load<i64>(from + (row << 3))), last);
   }
 }
 
@@ -63,12 +108,12 @@ function isSpace(at: usize, end: usize): bool {
 
 export function trimSpaces(target: usize, ends: usize, values: usize, offsets: usize, count: u32): void {
   setU32(ends, 0, 0);
-  for (let row: u32 = 0; row < count; row++) {
+  for (let row: u32 = 0, size: u32 = 0; row < count; row++) {
     let start = values + u32At(offsets, row);
     let end = values + u32At(offsets, row + 1);
     while (start < end && isSpace(start, nextCharacter(start, end))) start = nextCharacter(start, end);
     while (start < end && isSpace(previousCharacter(end, start), end)) end = previousCharacter(end, start);
-    append(target, ends, row, start, end);
+    size = append(target, size, ends, row, start, end);
   }
 }
 
@@ -109,6 +154,14 @@ export function mapCharacters(
   for (let row: u32 = 0; row < count; row++) {
     const end = values + u32At(offsets, row + 1);
     for (let at = values + u32At(offsets, row); at < end; ) {
+      // ASCII has no entries, so a run of it is copied whole.
+      const plain = min(ctz(u32(i8x16.bitmask(v128.load(at))) | 0x10000), u32(end - at));
+      if (plain > 0) {
+        v128.store(out, v128.load(at));
+        out += plain;
+        at += plain;
+        continue;
+      }
       const next = nextCharacter(at, end);
       const entry = next - at > 1 ? entryOf(codePointOf(at, next), table, entries) : 0;
       const bytes = load<u32>(entry === 0 ? at : entry + 4);

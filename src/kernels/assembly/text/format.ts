@@ -25,6 +25,20 @@ function writeWide(at: usize, least: i32): usize {
   return writeDigits(writeWide(at, least - 9), last, 9);
 }
 
+/** Writes a number below 10^8, and up to 7 more bytes. Its digits are split off side by side, in the parts of a word. */
+// @inline
+function writeSmall(at: usize, value: u32): usize {
+  const fours = u64(value / 10000) | (u64(value % 10000) << 32);
+  const hundreds = ((fours * 5243) >> 19) & 0x0000007f0000007f;
+  const twos = hundreds | ((fours - 100 * hundreds) << 16);
+  const tens = ((twos * 103) >> 10) & 0x000f000f000f000f;
+  const digits = tens | ((twos - 10 * tens) << 8);
+  const zeroBits = ctz(digits | (u64(1) << 56)) & 56;
+  store<u64>(at, (digits | 0x3030303030303030) >> zeroBits);
+  return at + 8 - usize(zeroBits >> 3);
+}
+
+// @inline
 function writeExact(at: usize, storage: StorageType, values: usize, row: u32, scale: u32): usize {
   let negative = false;
   if (storage === StorageType.I128) negative = loadMagnitude(values + (row << 4));
@@ -34,7 +48,9 @@ function writeExact(at: usize, storage: StorageType, values: usize, row: u32, sc
     Wide.low = u64(abs(value));
     Wide.high = 0;
   }
-  const end = writeWide(negative ? writeChar(at, Char.Minus) : at, scale + 1);
+  if (negative) at = writeChar(at, Char.Minus);
+  if (scale === 0 && Wide.high === 0 && Wide.low < 100_000_000) return writeSmall(at, u32(Wide.low));
+  const end = writeWide(at, scale + 1);
   if (scale === 0) return end;
   for (let next = end; next > end - scale; next--) store<u8>(next, load<u8>(next - 1));
   writeChar(end - scale, Char.Point);

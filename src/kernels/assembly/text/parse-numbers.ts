@@ -1,6 +1,7 @@
 // Each kernel reads a value from every string of `data` and `offsets`, and sets the bit in `failed` of each row that
 // holds none. What it leaves in `target` for such a row means nothing.
-import { setBit } from '../shared/inline/bits';
+import { isValid, setBit } from '../shared/inline/bits';
+import { u32At } from '../shared/inline/bytes';
 import { addSmall, multiply, storeSigned, Wide } from '../shared/inline/wide';
 import { Char } from '../shared/text/characters';
 import { accept, acceptSign, acceptWord, atEnd, Cursor, isDigit, openRow, peek } from '../shared/text/cursor';
@@ -72,6 +73,61 @@ function readDigits(shift: i64): bool {
   if (shift < 0 && kept >= 0) addSmall(u64(nextDigit() >= 5));
   for (; shift > 0 && (Wide.low | Wide.high) !== 0; shift--) if (!appendDigit(0)) return false;
   return i64(Wide.high) >= 0;
+}
+
+/** The value of 1 to 8 digits, which are put together side by side in one word, or -1 if the bytes are anything else. */
+// @inline
+function readShort(at: usize, size: u32): i64 {
+  if (size - 1 > 7) return -1;
+  let word = (load<u64>(at) ^ 0x3030303030303030) << u64(64 - 8 * size);
+  if (((word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0) !== 0) return -1;
+  word = (10 * word + (word >> 8)) & 0x00ff00ff00ff00ff;
+  word = (100 * word + (word >> 16)) & 0x0000ffff0000ffff;
+  return i64(u32(10000 * word + (word >> 32)));
+}
+
+/** Any 18 digits fit an i64. */
+const PLAIN_DIGITS: u32 = 18;
+
+/**
+ * Reads numbers as i64 with `scale` digits after the point, if all that are not null are plain: a few digits, perhaps
+ * with a minus and a point, that need no rounding. Returns false at the first that is not.
+ */
+export function parsePlainExact(
+  target: usize,
+  validity: usize,
+  data: usize,
+  offsets: usize,
+  count: u32,
+  scale: u32,
+): bool {
+  for (let row: u32 = 0; row < count; row++) {
+    let value: i64 = 0;
+    if (isValid(validity, row)) {
+      const end = data + u32At(offsets, row + 1);
+      let at = data + u32At(offsets, row);
+      const negative = at < end && i32(load<u8>(at)) === Char.Minus;
+      at += usize(negative);
+      const start = at;
+      const short = readShort(at, u32(end - at));
+      if (short >= 0) {
+        value = short;
+        at = end;
+      }
+      for (; at < end && isDigit(load<u8>(at)); at++) value = 10 * value + i64(i32(load<u8>(at)) - Char.Zero);
+      if (at === start || u32(at - start) + scale > PLAIN_DIGITS) return false;
+      if (end - at > 1 && i32(load<u8>(at)) === Char.Point) at++;
+      for (let place: u32 = 0; place < scale; place++) {
+        const char = at < end ? i32(load<u8>(at++)) : Char.Zero;
+        if (!isDigit(char)) return false;
+        value = 10 * value + i64(char - Char.Zero);
+      }
+      if (at !== end) return false;
+      if (negative) value = -value;
+    }
+    store<i64>(target + (row << 3), value);
+  }
+  return true;
 }
 
 /** Reads numbers as i128 with `scale` digits after the point, rounding half away from zero. */

@@ -1,0 +1,96 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { buildAutomaton } from '../../../src/compute/regexp/automaton.js';
+import { parseRegExp, requiredText } from '../../../src/compute/regexp/syntax.js';
+import { col, fromRows } from '../../../src/index.js';
+import { SETTINGS } from '../../support/settings.js';
+
+const CHARACTERS = [...'aaabbkKsA01_ -.\n\r\té\u212a\u017f\u00a0\u2028😀{]\\'];
+const ATOMS =
+  String.raw`a a b b ab ba k s A 0 - _ é 😀 . \. \\ \- \d \D \w \W \s \S \n \x61 \u0062 \u00e9 \u{61} \p{L} \P{Ll} \cJ \0
+  \1 \12 \k<n> \a \ud83d\ude00 [ab] [^a] [a-k] [\w-] [^\W] [\s\d] [é] [^é] [\]a] [\b] [] [^] [😀] [\x00-\xff] { } ] a{,2}`.split(
+    /\s+/,
+  );
+const QUANTIFIERS = ['', '', '', '', '*', '+', '?', '*?', '+?', '{2}', '{0}', '{1,2}', '{2,}', '{0,3}?'];
+const GROUPS = ['(', '(', '(?:', '(?:', '(?:', '(?<n>', '(?=', '(?!', '(?<=', '(?<!'];
+
+function sourceOf(depth: number): fc.Arbitrary<string> {
+  const simple = fc.constantFrom(...ATOMS);
+  const group = () =>
+    fc.tuple(fc.constantFrom(...GROUPS), sourceOf(depth - 1)).map(([open, inner]) => `${open}${inner})`);
+  const atom = depth === 0 ? simple : fc.oneof(simple, simple, simple, group());
+  const term = fc.tuple(atom, fc.constantFrom(...QUANTIFIERS)).map((parts) => parts.join(''));
+  const part = fc.oneof({ weight: 5, arbitrary: term }, fc.constantFrom('^', '$', '\\b', '\\B', '|', 'a', 'b'));
+  return fc.array(part, { maxLength: 4 }).map((parts) => parts.join(''));
+}
+
+const seed = Number(process.env.ORACLE_SEED ?? 3);
+const patterns = fc
+  .sample(
+    fc.tuple(
+      fc.constantFrom('', '', '^'),
+      sourceOf(2),
+      fc.constantFrom('', '', '$'),
+      fc.subarray([...'gimsuy'], { maxLength: 3 }),
+    ),
+    { seed, numRuns: 700 },
+  )
+  .flatMap(([start, source, end, flags]) => {
+    try {
+      return new RegExp(start + source + end, flags.join(''));
+    } catch {
+      return [];
+    }
+  });
+const textsOf = (characters: string[]) => fc.string({ unit: fc.constantFrom(...characters), maxLength: 7 });
+const texts = fc.sample(
+  fc.option(fc.oneof(textsOf(CHARACTERS), textsOf([...'ab']), textsOf([...'ab0 é'])), { freq: 30 }),
+  {
+    seed,
+    numRuns: 201,
+  },
+);
+
+async function disagreements(regExps: readonly RegExp[], settings: object): Promise<string[]> {
+  const rows = await fromRows(texts.map((text) => ({ text })))
+    .select(Object.fromEntries(regExps.map((regExp, index) => [`m${index}`, col('text').matches(regExp)])))
+    .toArray(settings);
+  return regExps.flatMap((regExp, index) => {
+    const wrong = texts.find(
+      (text, row) => rows[row]![`m${index}`] !== (text === null ? null : new RegExp(regExp).test(text)),
+    );
+    return wrong === undefined ? [] : `${regExp} in ${JSON.stringify(wrong)}`;
+  });
+}
+
+test('random patterns match as RegExp does, with an automaton and without', async () => {
+  const withAutomaton = patterns.filter(({ source, flags }) => {
+    const root = parseRegExp(source, flags);
+    return root && buildAutomaton(root, flags);
+  });
+  expect(withAutomaton.length).toBeGreaterThan(250);
+  expect(patterns.length - withAutomaton.length).toBeGreaterThan(60);
+  expect(await disagreements(patterns, { threads: 1 })).toEqual([]);
+});
+
+test.each(Object.entries(SETTINGS))('patterns match as RegExp does with %s', async (_, settings) => {
+  expect(await disagreements([/ab+$/, /^\w+ /, /é.?a|0/, /(a)b\1/], settings)).toEqual([]);
+});
+
+test('patterns too large for an automaton match as RegExp does', async () => {
+  const large = [/a[ab]{9}0|b/, /a{1,500}b/, /(?:){99999}b/, new RegExp(`${'a|'.repeat(1500)}b`)];
+  expect(await disagreements(large, {})).toEqual([]);
+});
+
+describe('the text that every match must hold', () => {
+  test.each([
+    [/campaign=c\d{3}$/, 'campaign=c'],
+    [/a\.b(?:long part)+c?/, 'long part'],
+    [/colou?r/, 'colo'],
+    [/(?!never)yes(maybe so)?/, 'yes'],
+    [/one|other/, ''],
+    [/word/i, ''],
+  ])('of %s is "%s"', ({ source, flags }, text) => {
+    expect(requiredText(parseRegExp(source, flags)!)).toBe(text);
+  });
+});
