@@ -337,7 +337,7 @@ export enum Ranking {
 export enum AutomatonState {
   Failed,
   Matched,
-  /** The text has a character beyond ASCII, which the automaton cannot read. */
+  /** The text has a character beyond ASCII that the automaton cannot judge. */
   Undecided,
   Start = 4,
 }

@@ -84,11 +84,14 @@ export function exactToFloat(arena: Arena, column: Column, scale: number, bits =
 }
 
 function floatToExact(arena: Arena, { length, values, validity }: Column, to: DataType): Checked {
-  const target = arena.allocate(16 * length);
-  const failed = filledBits(arena, length, false);
   const power = Number(10n ** BigInt(scaleOf(to)));
   // The float for a large power of ten may lie below it, and then the exact range would let 1.0 pass as 0.999….
   const limit = to.kind === 'decimal' ? Number(10n ** BigInt(to.precision)) : 2 ** 127;
+  const small = arena.allocate(8 * length);
+  if (arena.kernels.floatToSmall(small, values, power, limit, to.kind !== 'decimal', length))
+    return sure(makeColumn(StorageType.I64, length, validity, small));
+  const target = arena.allocate(16 * length);
+  const failed = filledBits(arena, length, false);
   const any = arena.kernels.floatToExact(target, failed, values, power, limit, to.kind !== 'decimal', length);
   return { column: makeColumn(StorageType.I128, length, validity, target), failed: any ? failed : 0 };
 }

@@ -30,17 +30,24 @@ function decodeFlat({ heap }: Arena, column: Column): string[] {
 /** The texts that lie between neighbouring offsets in some UTF-8. */
 export function decodeSpans(bytes: Buffer, offsets: Uint32Array, length: number): string[] {
   const strings = new Array<string>(length);
+  // Offsets count bytes, so they serve for slicing only where every byte becomes one character. A window is likely to be
+  // like the one before it in that.
+  let isAscii = true;
   for (let row = 0; row < length; ) {
     const base = offsets[row]!;
     let end = row + 1;
     while (end < length && offsets[end + 1]! - base <= WINDOW_BYTES) end++;
-    const window = bytes.toString('utf8', base, offsets[end]);
-    // Offsets count bytes, so they serve for slicing only where every byte became one character.
-    if (window.length === offsets[end]! - base) {
+    const window: string | undefined = isAscii ? bytes.toString('utf8', base, offsets[end]) : undefined;
+    if (window?.length === offsets[end]! - base) {
       for (; row < end; row++) strings[row] = window.slice(offsets[row]! - base, offsets[row + 1]! - base);
-    } else {
-      for (; row < end; row++) strings[row] = bytes.toString('utf8', offsets[row], offsets[row + 1]);
+      continue;
     }
+    let characters = 0;
+    for (; row < end; row++) {
+      strings[row] = bytes.toString('utf8', offsets[row], offsets[row + 1]);
+      characters += strings[row]!.length;
+    }
+    isAscii = characters === offsets[end]! - base;
   }
   return strings;
 }

@@ -1,7 +1,8 @@
-import { MathOp, Packed, StorageType } from '../../kernels/codes.js';
+import { MathOp, Packed, Rounding, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Arithmetic } from '../../plan/bound/plan.js';
 import { type DataType, rangeOf } from '../../types/data-type.js';
+import { powerOfTen } from '../../types/fractions.js';
 import { both, countBits, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
 import { align, bothValid, type Checked, type Datum, maskOf } from '../column/operand.js';
@@ -62,12 +63,23 @@ export function exactArithmetic(
 ): Checked {
   const op = OPS[how];
   const validity = resultValidity(arena, op, left, right, length);
-  if (op !== MathOp.Div && left.storage !== StorageType.I128 && right.storage !== StorageType.I128) {
+  if (digits >= 0 && left.storage !== StorageType.I128 && right.storage !== StorageType.I128) {
     const [a, b] = align(arena, left, right, StorageType.I64);
     const values = arena.allocate(8 * length);
-    if (arena.kernels.narrowMath(op, values, a.values, maskOf(a), b.values, maskOf(b), length)) {
-      return { column: makeColumn(StorageType.I64, length, validity, values), failed: 0 };
-    }
+    const fits =
+      op === MathOp.Div
+        ? arena.kernels.divideSmall(
+            Rounding.HalfAway,
+            values,
+            a.values,
+            maskOf(a),
+            Number(powerOfTen(digits)),
+            b.values,
+            maskOf(b),
+            length,
+          )
+        : arena.kernels.narrowMath(op, values, a.values, maskOf(a), b.values, maskOf(b), length);
+    if (fits) return { column: makeColumn(StorageType.I64, length, validity, values), failed: 0 };
   }
   const [a, b] = align(arena, left, right, StorageType.I128);
   const values = arena.allocate(16 * length);

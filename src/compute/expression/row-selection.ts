@@ -7,6 +7,7 @@ import { take, takeRows } from '../column/take.js';
 import type { Context } from '../context.js';
 import type { EvalContext } from './eval-context.js';
 import type { Evaluator } from './evaluator.js';
+import { slicerOf } from './slicer.js';
 
 /** Once no more than this part of the rows is alive, picking them out costs less than going on with them all. */
 const FEW = 0.3;
@@ -54,7 +55,8 @@ export class RowSelection {
 
   /** `needs` holds the places of the condition's columns. */
   async filter(condition: BoundExpression, needs: readonly number[], context: Context): Promise<void> {
-    if (this.count <= FEW * this.#inPlay && needs.some((position) => !this.has(position))) this.narrow();
+    const isFew = this.count <= FEW * this.#inPlay;
+    if (isFew && (slicerOf(condition).readsBytes || needs.some((position) => !this.has(position)))) this.narrow();
     this.#evaluation ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
     this.#live = await this.#evaluation.testWithPauses(condition, this.#live, context);
     this.count = countBits(this.#arena, this.#live, this.#inPlay);

@@ -11,6 +11,7 @@ import { postOrder } from '../../plan/post-order.js';
 import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
 import { type Column, storageOf } from '../column/column.js';
 import { growthOf, operandsOf, resultBytes } from '../functions/growth.js';
+import { matcherOf } from '../functions/search.js';
 
 /** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
 export const OPERANDS_AT_ONCE = 32;
@@ -25,6 +26,8 @@ const WORKING_BATCHES = 2;
 const WORK = 64 * MIB;
 /** A byte counts this many times for a regular expression, which may look at it again and again. */
 const REGEXP_WORK = 256;
+/** The same for one with an automaton, which reads a byte once and leaves few texts to JavaScript. */
+const AUTOMATON_WORK = 16;
 /** `like` takes one more step a byte for each so many bytes of a pattern with `_`. */
 const PATTERN_BYTES_PER_STEP = 64;
 /** These read text where it lies. All else may write it out. */
@@ -79,9 +82,14 @@ export class Slicer {
     this.#sized = postOrder(this.#readers, (node) => operandsOf(node).filter(hasLength));
   }
 
+  /** Whether some part goes through the bytes of texts or lists, which costs far more than picking rows out. */
+  get readsBytes(): boolean {
+    return this.#readers.length > 0;
+  }
+
   /** Whether no batch of so many rows needs to be cut, whatever they hold. */
   isIdle(limits: BatchLimits, rows = limits.rows): boolean {
-    return this.#readers.length === 0 && this.#rowsFor(limits, 0, 0) >= rows;
+    return !this.readsBytes && this.#rowsFor(limits, 0, 0) >= rows;
   }
 
   /** Cuts `length` rows into runs. `arena` is only for measuring. */
@@ -143,7 +151,8 @@ function costOf(
     .reduce((sum, argument) => sum + sizeOfPart(argument), 0);
   if (node.op !== 'call') return { memory: read, work: read };
   if (growthOf(node)) return { memory: WORKING_BATCHES * sizeOfPart(node), work: read + sizeOfPart(node) };
-  if (node.fn === 'matches') return { memory: read, work: REGEXP_WORK * read };
+  if (node.fn === 'matches')
+    return { memory: read, work: (matcherOf(node).hasAutomaton ? AUTOMATON_WORK : REGEXP_WORK) * read };
   const steps = node.fn === 'like' ? Math.ceil(Math.min(...args.map(sizeOfPart)) / PATTERN_BYTES_PER_STEP) : 1;
   return { memory: SEARCHES.has(node.fn) ? 0 : read, work: steps * read };
 }

@@ -1,22 +1,22 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
-import type { Arena } from '../../memory/arena.js';
+import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { isLong, type LongList, type StoredList } from '../../plan/literals/long-list.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import type { DataType } from '../../types/data-type.js';
-import { both, either, filledBits } from '../column/bitmap.js';
-import { type Column, int32Column, makeColumn } from '../column/column.js';
-import { asConstant, CONSTANT_ROWS } from '../column/operand.js';
+import { both, either } from '../column/bitmap.js';
+import { type Column, int32Column, makeColumn, storageOf } from '../column/column.js';
+import { asConstant, CONSTANT_ROWS, type Datum } from '../column/operand.js';
 import { columnOfScalars } from '../column/scalars.js';
-import { take } from '../column/take.js';
+import { slice } from '../column/take.js';
 import { bitsByCode, compare, compareWithZero, smallDictionary } from '../elementwise/compare.js';
 import { findKeys, KeyTable } from '../keys/key-table.js';
 import { findInList, ListStore } from './stored-list.js';
 
-/** Up to this many numbers, comparing with each is quicker than hashing. */
-const FEW_NUMBERS = 16;
+/** Up to this many numbers or texts, comparing with each is quicker than hashing. */
+const FEW = { numbers: 16, texts: 6 };
 
 /** The list of an `isIn`. */
 export interface ValueSet {
@@ -27,7 +27,12 @@ export interface ValueSet {
 }
 
 export function valueSetOf(scratch: Arena, type: DataType, values: readonly Scalar[] | LongList): ValueSet {
-  return isLong(values) ? longSet(scratch.account, values) : new ShortSet(scratch, type, values);
+  if (isLong(values)) return longSet(scratch.account, values);
+  const storage = storageOf(type);
+  const few = storage === StorageType.Bytes ? FEW.texts : FEW.numbers;
+  const isComparable = storage !== StorageType.Bit && storage <= StorageType.Bytes && !values.includes(null);
+  const isFew = isComparable && values.length > 0 && values.length <= few;
+  return isFew ? new FewValues(scratch.account, type, values) : new ShortSet(scratch, type, values);
 }
 
 /** As in SQL, a value that is not listed gives null if null is listed. */
@@ -77,21 +82,38 @@ class ShortSet extends Composite implements ValueSet {
 
   find(arena: Arena, keys: Column): Address {
     const { length } = keys;
-    const { index } = this.#table;
-    const values = index.keys[0]!;
-    if (
-      keys.storage === StorageType.Bit ||
-      keys.storage >= StorageType.Bytes ||
-      this.hasNull ||
-      index.size > FEW_NUMBERS
-    ) {
-      return compareWithZero(arena, 'gte', int32Column(findKeys(arena, index, [keys], length), length), length).values;
+    const ids = findKeys(arena, this.#table.index, [keys], length);
+    return compareWithZero(arena, 'gte', int32Column(ids, length), length).values;
+  }
+}
+
+class FewValues extends Composite implements ValueSet {
+  readonly hasNull = false;
+  readonly #constants: readonly Datum[];
+
+  constructor(account: Account, type: DataType, values: readonly Scalar[]) {
+    super();
+    const arena = this.own(new Arena(account));
+    const rows = storageOf(type) === StorageType.Bytes ? 1 : CONSTANT_ROWS;
+    try {
+      const column = columnOfScalars(
+        arena,
+        type,
+        values.flatMap((value) => new Array<Scalar>(rows).fill(value)),
+      );
+      this.#constants = values.map((_, index) => asConstant(slice(arena, column, rows * index, rows)));
+    } catch (error) {
+      this.free();
+      throw error;
     }
-    let found = filledBits(arena, length, false);
-    for (let row = 0; row < index.size; row++) {
-      const rows = arena.words(new Array(CONSTANT_ROWS).fill(row));
-      const value = asConstant(take(arena, values, { rows, count: CONSTANT_ROWS }));
-      found = either(arena, found, compare(arena, 'eq', keys, value, length).values, length);
+  }
+
+  find(arena: Arena, keys: Column): Address {
+    const { length } = keys;
+    let found = 0;
+    for (const constant of this.#constants) {
+      const equal = compare(arena, 'eq', keys, constant, length).values;
+      found = found === 0 ? equal : either(arena, found, equal, length);
     }
     return found;
   }

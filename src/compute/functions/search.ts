@@ -130,10 +130,15 @@ export function like(invocation: Invocation): Column {
 
 const matchers = new WeakMap<BoundCall, RegExpMatcher>();
 
+/** This thread's matcher for a call of `matches`. */
+export function matcherOf(node: BoundCall): RegExpMatcher {
+  if (!matchers.has(node)) matchers.set(node, new RegExpMatcher(node.options.source!, node.options.flags ?? ''));
+  return matchers.get(node)!;
+}
+
 export function matches(invocation: Invocation): Column {
   const { arena, node, args, length, validity } = invocation;
-  const matcher = matchers.get(node) ?? new RegExpMatcher(node.options.source!, node.options.flags ?? '');
-  matchers.set(node, matcher);
+  const matcher = matcherOf(node);
   const texts = flatten(arena, args[0]);
   const candidates = both(arena, validity, matcher.required ? containing(arena, texts, matcher.required) : 0, length);
   return condition(invocation, matcher.test(arena, texts, candidates));

@@ -154,7 +154,8 @@ function totalOf({ arena, node, args, length }: Invocation, sizes: Sizes, factor
   for (const [index, unit] of node.options.units!.entries()) {
     if (sizes[unit] === undefined) continue;
     const size = integerConstant(arena, BigInt(sizes[unit] * factor));
-    const { column } = exactArithmetic(arena, 'mul', args[index + 1]!, size, length);
+    const amounts = args[index + 1]!;
+    const column = sizes[unit] * factor === 1 ? amounts : exactArithmetic(arena, 'mul', amounts, size, length).column;
     total = total ? exactArithmetic(arena, 'add', total, column, length).column : column;
   }
   return total;
@@ -164,7 +165,9 @@ function totalOf({ arena, node, args, length }: Invocation, sizes: Sizes, factor
 export function plus(invocation: Invocation): Checked {
   const { arena, node, args, length } = invocation;
   let result: Checked = { column: args[0], failed: 0 };
-  for (const sizes of [MONTHS, DAYS]) {
+  // Unless a zone shifts them, all days are as long.
+  const dayTicks = isShifted(invocation, node.type) ? 0 : SECONDS.day! * ticksOf(node.type) || 1;
+  for (const sizes of dayTicks === 0 ? [MONTHS, DAYS] : [MONTHS]) {
     const total = totalOf(invocation, sizes);
     if (!total) continue;
     const amounts = fit(arena, { column: total, failed: 0 }, INT64);
@@ -173,10 +176,13 @@ export function plus(invocation: Invocation): Checked {
     );
     result = after(invocation, [result, amounts], moved);
   }
-  const ticks = totalOf(invocation, MILLISECONDS, ticksOf(node.type) / 1000);
-  if (!ticks) return result;
-  const sum = exactArithmetic(arena, 'add', result.column, ticks, length);
-  return after(invocation, [result], fit(arena, sum, node.type));
+  const days = dayTicks === 0 ? undefined : totalOf(invocation, DAYS, dayTicks);
+  for (const ticks of [days, totalOf(invocation, MILLISECONDS, ticksOf(node.type) / 1000)]) {
+    if (!ticks) continue;
+    const sum = exactArithmetic(arena, 'add', result.column, ticks, length);
+    result = after(invocation, [result], fit(arena, sum, node.type));
+  }
+  return result;
 }
 
 export function diff(invocation: Invocation): Checked {

@@ -1,6 +1,6 @@
 // Turns a regular expression into a deterministic automaton over bytes, which a kernel runs in time proportional to the
 // text. The pattern first becomes a graph of steps, and each state is then a set of steps that are under way.
-// It reads ASCII. At any other character that the pattern might match, it leaves the text undecided.
+// A character beyond ASCII is read by its first byte. Where that does not tell enough, the text is left undecided.
 import { AUTOMATON_END, AutomatonState } from '../../kernels/codes.js';
 import type { Assertion, RegExpNode } from './syntax.js';
 
@@ -23,7 +23,9 @@ type Side = 'edge' | 'word' | 'lineBreak' | 'other';
 
 interface CharacterSet {
   readonly ascii: readonly boolean[];
-  readonly mayHaveOthers: boolean;
+  /** Whether it has the characters beyond ASCII, apart from `exceptionsOf`. It is undefined if it may have only some. */
+  readonly others: boolean | undefined;
+  readonly source: string;
 }
 
 /** A step takes a character, or checks an assertion, or only branches. Step 0 is the match. */
@@ -42,8 +44,20 @@ const HOLDS: Record<Assertion, (before: Side, after: Side) => boolean> = {
   noBoundary: (before, after) => (before === 'word') === (after === 'word'),
 };
 
-/** Classes and escapes that match nothing beyond ASCII. */
-const ONLY_ASCII = /^(?!\.$|\[\^)(?:[ -[\]-~]|\\[dwfnrtv -/:-@[-`{-~])+$/;
+/** Classes and escapes that name no character beyond ASCII. */
+const NAMES_ONLY_ASCII = /^(?:[ -[\]-~]|\\[dDwWsSfnrtv -/:-@[-`{-~])+$/;
+
+/** Bytes of UTF-8 from `ASCII` up to this one continue a character. */
+const FIRST_LEAD = 0xc0;
+/** The first bytes of some characters that a pattern may tell from the others beyond ASCII without naming them. */
+const LEADS = {
+  lineBreaks: [0xe2],
+  spaces: [0xc2, 0xe1, 0xe2, 0xe3, 0xef],
+  /** The long s and the Kelvin sign, which fold to ASCII letters. */
+  folded: [0xc5, 0xe2],
+  /** These are two characters without the `u` flag, and a test may look between their halves even with it. */
+  surrogatePairs: [0xf0, 0xf1, 0xf2, 0xf3, 0xf4],
+};
 
 const CHARACTERS = Array.from({ length: ASCII }, (_, code) => String.fromCharCode(code));
 
@@ -69,7 +83,7 @@ function stepsOf(root: RegExpNode, flags: string, backward: boolean): { steps: S
     if (!sets.has(source)) {
       const regExp = new RegExp(source, flags.replace(/[^isu]/g, ''));
       const ascii = CHARACTERS.map((character) => regExp.test(character));
-      sets.set(source, { ascii, mayHaveOthers: !ONLY_ASCII.test(source) });
+      sets.set(source, { ascii, others: NAMES_ONLY_ASCII.test(source) ? regExp.test('é') : undefined, source });
     }
     return sets.get(source)!;
   }
@@ -114,6 +128,16 @@ function groupsOf(steps: readonly Step[], sides: readonly Side[]): number[][] {
   return [...groups.values()];
 }
 
+/** The first bytes of the characters that the steps may not treat like all others beyond ASCII. */
+function exceptionsOf(steps: readonly Step[], flags: string): number[] {
+  return steps.flatMap(({ set, assertion }) => [
+    ...(set?.source === '.' || assertion === 'lineStart' || assertion === 'lineEnd' ? LEADS.lineBreaks : []),
+    ...(set && /\\s/i.test(set.source) ? LEADS.spaces : []),
+    ...(flags.includes('i') && flags.includes('u') ? LEADS.folded : []),
+    ...(set?.others || assertion === 'noBoundary' ? LEADS.surrogatePairs : []),
+  ]);
+}
+
 /** The steps that want a character, once all others have been followed, or undefined if those lead to the match. */
 function follow(steps: readonly Step[], from: readonly number[], before: Side, after: Side): Step[] | undefined {
   const reached = new Set(from);
@@ -138,11 +162,7 @@ export function buildAutomaton(root: RegExpNode, flags: string): Automaton | und
   const asksSides = steps.some(({ assertion }) => assertion && assertion !== 'textStart' && assertion !== 'textEnd');
   const sides = CHARACTERS.map((character) => (asksSides ? sideOf(character) : 'other'));
   const groups = groupsOf(steps, sides);
-  // With both these flags two letters beyond ASCII equal `k` and `s`. Other assertions could hold inside a character,
-  // or at a line break beyond ASCII.
-  const passesOthers =
-    !(flags.includes('i') && flags.includes('u')) &&
-    steps.every(({ assertion }) => assertion !== 'noBoundary' && assertion !== 'lineStart' && assertion !== 'lineEnd');
+  const exceptions = new Set(exceptionsOf(steps, flags));
 
   const table = new Uint8Array(MOST_STATES * BYTES);
   for (let verdict = 0; verdict < AutomatonState.Start; verdict++)
@@ -150,7 +170,8 @@ export function buildAutomaton(root: RegExpNode, flags: string): Automaton | und
   const states: { underWay: number[]; read: Side }[] = [{ underWay: [first], read: 'edge' }];
   const numbers = new Map<string, number>();
 
-  function stateOf(taken: readonly Step[], read: Side): number {
+  function stateOf(taken: readonly Step[] | undefined, read: Side): number {
+    if (!taken) return AutomatonState.Matched;
     const underWay = [...new Set([...taken.map(({ next }) => next[0]!), ...(startsAnywhere ? [first] : [])])].sort();
     if (underWay.length === 0) return AutomatonState.Failed;
     const key = read + underWay.join();
@@ -167,12 +188,21 @@ export function buildAutomaton(root: RegExpNode, flags: string): Automaton | und
     for (const codes of groups) {
       const side = sides[codes[0]!]!;
       const taken = waitingFor(side)?.filter(({ set }) => set!.ascii[codes[0]!]);
-      const next = taken ? stateOf(taken, side) : AutomatonState.Matched;
+      const next = stateOf(taken, side);
       for (const code of codes) row[code] = next;
     }
     const waiting = waitingFor('other');
-    if (!passesOthers || waiting?.some(({ set }) => set!.mayHaveOthers)) row.fill(AutomatonState.Undecided, ASCII);
-    else row.fill(waiting ? stateOf([], 'other') : AutomatonState.Matched, ASCII);
+    row.fill(AutomatonState.Start + index, ASCII, FIRST_LEAD);
+    if (waiting?.some(({ set }) => set!.others === undefined)) row.fill(AutomatonState.Undecided, FIRST_LEAD);
+    else
+      row.fill(
+        stateOf(
+          waiting?.filter(({ set }) => set!.others),
+          'other',
+        ),
+        FIRST_LEAD,
+      );
+    for (const lead of exceptions) row[lead] = AutomatonState.Undecided;
     row[AUTOMATON_END] = waitingFor('edge') ? AutomatonState.Failed : AutomatonState.Matched;
   }
   return { table: table.slice(0, (AutomatonState.Start + states.length) * BYTES), backward };

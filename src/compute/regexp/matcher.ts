@@ -24,6 +24,10 @@ export class RegExpMatcher {
     this.required = required.length > (this.#automaton ? 1 : 0) ? required : undefined;
   }
 
+  get hasAutomaton(): boolean {
+    return this.#automaton !== undefined;
+  }
+
   /** A bit for each of the `candidates` (0 for all) in which a match is found. The texts have no dictionary. */
   test(arena: Arena, texts: Column, candidates: Address): Address {
     const { length, values, offsets } = texts;

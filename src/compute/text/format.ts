@@ -26,6 +26,7 @@ const DATE_LENGTH = '-5877641-06-23'.length;
 const TIME_LENGTH = '-2562047788015:12:55.808'.length;
 const TIMESTAMP_LENGTH = '-292275055-05-16T16:47:04.192Z'.length;
 const INTERVAL_LENGTH = 'P-178956969Y-11M-2147483648DT-2562046H-59M-59.999999999S'.length;
+const SHORT_DOUBLE_LENGTH = '-0.00000123456789012345'.length;
 const UUID_LENGTH = 36;
 
 function exactLength(storage: StorageType, scale: number): number {
@@ -70,7 +71,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
     case 'decimal':
       return run(kernels.formatExact, length * exactLength(storage, scaleOf(type)), storage, scaleOf(type));
     case 'float':
-      return formatFloats(arena, column, (value) => shortestText(value, type.bits));
+      return formatFloats(arena, column, type.bits, (value) => shortestText(value, type.bits));
     case 'date':
       return run(kernels.formatDates, length * DATE_LENGTH);
     case 'time':
@@ -99,7 +100,7 @@ export function formatColumn(arena: Arena, source: Column, type: DataType): Colu
 /** The values as they stand inside JSON. Whatever JSON has no form for is a string of its text. */
 export function formatJson(arena: Arena, column: Column, type: DataType): Column {
   if (type.kind === 'float') {
-    return formatFloats(arena, column, (value) =>
+    return formatFloats(arena, column, type.bits, (value) =>
       Number.isFinite(value) ? shortestText(value, type.bits) : `"${value}"`,
     );
   }
@@ -123,7 +124,17 @@ export function formatStructs(arena: Arena, structs: Column, fields: Schema, end
   return fillTemplate(arena, structs, [...labels, (fields.length === 0 ? '{}' : '}') + ending], values);
 }
 
-function formatFloats(arena: Arena, { length, validity, values }: Column, spell: (value: number) => string): Column {
+function formatFloats(
+  arena: Arena,
+  { length, validity, values }: Column,
+  bits: number,
+  spell: (value: number) => string,
+): Column {
+  if (bits === 64) {
+    const [text, offsets] = [arena.allocate(length * SHORT_DOUBLE_LENGTH), allocateOffsets(arena, length)];
+    if (arena.kernels.formatShortDoubles(text, offsets, values, validity, length))
+      return makeColumn(StorageType.Bytes, length, validity, text, offsets);
+  }
   const floats = arena.heap.view(Float64Array, values, length);
   const strings = new Array<string>(length).fill('');
   const { rows, count } = selectBits(arena, validity, length);

@@ -49,6 +49,7 @@ const CASES: Cases = {
   "replace(s, 'éa', 'b')": s.replace('éa', 'b'),
   [sliced('16', '33')]: s.slice(16, 33),
   "s <> ''": s.neq(''),
+  "t in ('', 'é', 'a%', 'aa')": t.isIn(['', 'é', 'a%', 'aa']),
   "t = 'a%'": t.eq('a%'),
   "regexp_matches(s, '^a|b$', 'i')": s.matches(/^a|b$/gi),
   "regexp_matches(s, '^a')": s.matches(/a/y),
@@ -114,6 +115,9 @@ test('plain numerals are read and written as DuckDB does', async () => {
     't::decimal(18, 3)::varchar': t.cast('decimal(18,3)'),
     't::decimal(18, 1)::varchar': t.cast('decimal(18,1)'),
     'n % -7': n.mod(-7),
+    't::double': t.cast('float64'),
+    't::double::bigint': t.cast('float64').cast('int64'),
+    "regexp_replace(t::double::varchar, '[.]0$', '')": t.cast('float64').cast('string'),
   };
   await expectAgreement('numerals', numerals, cases, ONCE);
 });

@@ -5,7 +5,7 @@ import { parseRegExp, requiredText } from '../../../src/compute/regexp/syntax.js
 import { col, fromRows } from '../../../src/index.js';
 import { SETTINGS } from '../../support/settings.js';
 
-const CHARACTERS = [...'aaabbkKsA01_ -.\n\r\té\u212a\u017f\u00a0\u2028😀{]\\'];
+const CHARACTERS = [...'aaabbkKsA01_ -.\n\r\té\u212a\u017f\u00a0\u2028\u1680\u3000\ufeff日я😀{]\\'];
 const ATOMS =
   String.raw`a a b b ab ba k s A 0 - _ é 😀 . \. \\ \- \d \D \w \W \s \S \n \x61 \u0062 \u00e9 \u{61} \p{L} \P{Ll} \cJ \0
   \1 \12 \k<n> \a \ud83d\ude00 [ab] [^a] [a-k] [\w-] [^\W] [\s\d] [é] [^é] [\]a] [\b] [] [^] [😀] [\x00-\xff] { } ] a{,2}`.split(

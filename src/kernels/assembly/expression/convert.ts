@@ -1,6 +1,6 @@
 import { Packed, StorageType } from '../../codes';
 import { setBit } from '../shared/inline/bits';
-import { allBelow, CONVERTIBLE_BITS, toFloats } from '../shared/inline/floats';
+import { allBelow, CONVERTIBLE_BITS, roundHalfAway, toFloats, toIntegers } from '../shared/inline/floats';
 import { storeSigned, Wide } from '../shared/inline/wide';
 import { EXACT_LIMIT, loadExact, nearestQuotient, powerOfTwo } from '../shared/rounding';
 
@@ -112,6 +112,10 @@ export function exactToFloat(
     }
     return;
   }
+  if (storage === StorageType.I64 && floatPower === 1 && !toOdd) {
+    convertAll<i64, f64>(target, source, count);
+    return;
+  }
   for (let row: u32 = 0; row < count; row++) {
     const negative = loadExact(storage, source, row);
     let magnitude = f64(i64(Wide.low)) / floatPower;
@@ -121,6 +125,19 @@ export function exactToFloat(
     }
     store<f64>(target + (row << 3), negative ? -magnitude : magnitude);
   }
+}
+
+/** As `floatToExact`, but to i64. Returns false unless all results are small and below the limit. */
+export function floatToSmall(target: usize, source: usize, power: f64, limit: f64, toEven: bool, count: u32): bool {
+  const limits = f64x2.splat(min(limit, powerOfTwo(CONVERTIBLE_BITS)));
+  for (let row: u32 = 0; row < count; row += 2) {
+    const scaled = f64x2.mul(v128.load(source + (row << 3)), f64x2.splat(power));
+    const whole = toEven ? f64x2.nearest(scaled) : roundHalfAway(scaled);
+    // After an odd count, the last pair's second half is padding.
+    if ((i64x2.bitmask(f64x2.lt(f64x2.abs(whole), limits)) | (i32(row + 1 === count) << 1)) !== 3) return false;
+    v128.store(target + (row << 3), toIntegers(whole));
+  }
+  return true;
 }
 
 /** Rounds floats times `power` to i128: ties to even, or else away from zero. From `limit` on they fail. */

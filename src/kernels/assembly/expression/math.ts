@@ -1,4 +1,5 @@
 import { FloatFunction, Rounding } from '../../codes';
+import { allBelow, CONVERTIBLE_BITS, roundHalfAway, toFloats, toIntegers } from '../shared/inline/floats';
 import { addSmall, addToRest, divide, loadMagnitude, storeSigned, Wide } from '../shared/inline/wide';
 
 /** The float just below a half. Adding a half itself would round that very float up to 1. */
@@ -24,8 +25,39 @@ function roundsAway(how: Rounding, negative: bool, hasRest: bool, restIsHalf: bo
   return hasRest && how === (negative ? Rounding.Down : Rounding.Up);
 }
 
-/** Divides i64 values by the positive i64 at `divisor`. */
+/**
+ * Multiplies i64 values by `factor`, divides them by others and rounds, all exactly in floats. Returns false, having done
+ * nothing, if some are too large for that. Operands come with masks, as in `compare.ts`. A zero divisor gives zero.
+ */
+export function divideSmall(
+  how: Rounding,
+  target: usize,
+  a: usize,
+  aMask: u32,
+  factor: f64,
+  b: usize,
+  bMask: u32,
+  count: u32,
+): bool {
+  if (factor >= f64(u64(1) << u64(CONVERTIBLE_BITS - 1))) return false;
+  const bits = CONVERTIBLE_BITS - (64 - u32(clz(u64(factor))));
+  if (!allBelow(a, aMask ? count : 1, bits) || !allBelow(b, bMask ? count : 1, CONVERTIBLE_BITS)) return false;
+  for (let at: usize = 0; at < count << 3; at += 16) {
+    const divisors = toFloats(v128.load(b + (at & bMask)));
+    // A quotient of integers this small is never rounded to a whole number or a half unless it is one.
+    const exact = f64x2.div(f64x2.mul(toFloats(v128.load(a + (at & aMask))), f64x2.splat(factor)), divisors);
+    let whole: v128;
+    if (how === Rounding.Down) whole = f64x2.floor(exact);
+    else if (how === Rounding.Up) whole = f64x2.ceil(exact);
+    else whole = how === Rounding.HalfAway ? roundHalfAway(exact) : f64x2.trunc(exact);
+    v128.store(target + at, v128.and(toIntegers(whole), f64x2.ne(divisors, f64x2.splat(0))));
+  }
+  return true;
+}
+
+/** Divides i64 values by the positive i64 constant at `divisor`. */
 export function roundNarrow(how: Rounding, target: usize, source: usize, divisor: usize, count: u32): void {
+  if (divideSmall(how, target, source, -1, 1, divisor, 0, count)) return;
   const by = load<i64>(divisor);
   for (let at: usize = 0; at < count << 3; at += 8) {
     const value = load<i64>(source + at);

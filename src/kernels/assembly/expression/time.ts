@@ -60,7 +60,7 @@ function secondsIn(unit: TimePart): i64 {
 function dayInMonth(months: i64, dayOfMonth: u32): i64 {
   const year = floorQuotient(months, 12);
   const month = u32(months - 12 * year) + 1;
-  return daysSinceEpoch(year, month, min(dayOfMonth, daysInMonth(year, month)));
+  return daysSinceEpoch(year, month, dayOfMonth <= 28 ? dayOfMonth : min(dayOfMonth, daysInMonth(year, month)));
 }
 
 // @inline

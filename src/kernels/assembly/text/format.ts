@@ -51,7 +51,12 @@ function writeExact(at: usize, storage: StorageType, values: usize, row: u32, sc
   if (negative) at = writeChar(at, Char.Minus);
   if (scale === 0 && Wide.high === 0 && Wide.low < 100_000_000) return writeSmall(at, u32(Wide.low));
   const end = writeWide(at, scale + 1);
-  if (scale === 0) return end;
+  return scale === 0 ? end : insertPoint(end, scale);
+}
+
+/** Puts a point before the last `scale` digits that end at `end`. */
+// @inline
+function insertPoint(end: usize, scale: u32): usize {
   for (let next = end; next > end - scale; next--) store<u8>(next, load<u8>(next - 1));
   writeChar(end - scale, Char.Point);
   return end + 1;
@@ -71,6 +76,36 @@ export function formatExact(
     if (isValid(validity, row)) at = writeExact(at, storage, values, row, scale);
     setU32(offsets, row + 1, at - text);
   }
+}
+
+/** Decimals of up to 15 digits all have different doubles, so one that reads back right is the shortest there is. */
+const DISTINCT_BELOW: f64 = 1e15;
+/** JavaScript writes smaller numbers with an exponent. */
+const LEAST_PLAIN: f64 = 1e-6;
+
+/**
+ * Writes doubles as JavaScript does, and -0 with its sign, if each is a decimal of few digits, as most measurements and
+ * prices are. Returns false at the first that is not.
+ */
+export function formatShortDoubles(text: usize, offsets: usize, values: usize, validity: usize, count: u32): bool {
+  for (let row: u32 = 0, at = text; row < count; row++) {
+    if (isValid(validity, row)) {
+      const magnitude = abs(load<f64>(values + (row << 3)));
+      if (magnitude < LEAST_PLAIN && magnitude !== 0) return false;
+      let scale: u32 = 0;
+      let digits = nearest(magnitude);
+      for (let power: f64 = 1; digits < DISTINCT_BELOW && digits / power !== magnitude; scale++) {
+        power *= 10;
+        digits = nearest(magnitude * power);
+      }
+      if (!(digits < DISTINCT_BELOW)) return false;
+      if (load<i64>(values + (row << 3)) < 0) at = writeChar(at, Char.Minus);
+      at = writeDigits(at, u64(i64(digits)), scale + 1);
+      if (scale > 0) at = insertPoint(at, scale);
+    }
+    setU32(offsets, row + 1, at - text);
+  }
+  return true;
 }
 
 function writeDate(at: usize, days: i64): usize {

@@ -152,6 +152,25 @@ function quickFloat(bits: u32): f64 {
   return (reinterpret<u64>(value) & 0x1fffffff) === 0x10000000 ? -1 : f64(f32(value));
 }
 
+/** A double holds any 15 digits exactly. */
+const EXACT_DIGITS: u32 = 15;
+
+/** The double for the rest of the string if that is a few digits, perhaps with a point, and otherwise -1. */
+// @inline
+function plainDouble(): f64 {
+  const end = Cursor.end;
+  let at = Cursor.at;
+  if (end - at > EXACT_DIGITS || !isDigit(peek())) return -1;
+  let digits: i64 = 0;
+  let power: i64 = 1;
+  for (; at < end && isDigit(load<u8>(at)); at++) digits = 10 * digits + i64(i32(load<u8>(at)) - Char.Zero);
+  if (at < end && i32(load<u8>(at)) === Char.Point) {
+    for (at++; at < end && isDigit(load<u8>(at)); at++, power *= 10)
+      digits = 10 * digits + i64(i32(load<u8>(at)) - Char.Zero);
+  }
+  return at === end ? f64(digits) / f64(power) : -1;
+}
+
 /** Reads floats of `bits` bits as f64. Numerals that need long arithmetic are only marked, in `deferred`. */
 export function parseFloats(
   target: usize,
@@ -165,8 +184,10 @@ export function parseFloats(
   for (let row: u32 = 0; row < count; row++) {
     openRow(data, offsets, row);
     const negative = acceptSign();
+    const plain = bits === 64 ? plainDouble() : -1;
     let value = f64.NaN;
-    if (isDigit(peek()) || peek() === Char.Point) {
+    if (plain >= 0) value = plain;
+    else if (isDigit(peek()) || peek() === Char.Point) {
       if (scanNumeral()) value = quickFloat(bits);
       else setBit(failed, row);
       if (value < 0) setBit(deferred, row);

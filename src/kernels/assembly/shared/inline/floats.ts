@@ -11,6 +11,12 @@ export function toIntegers(wholeFloats: v128): v128 {
   return i64x2.sub(f64x2.add(wholeFloats, i64x2.splat(MIDDLE)), i64x2.splat(MIDDLE));
 }
 
+export function roundHalfAway(floats: v128): v128 {
+  const whole = f64x2.trunc(floats);
+  const rest = f64x2.sub(floats, whole);
+  return f64x2.add(whole, f64x2.trunc(f64x2.add(rest, rest)));
+}
+
 /** Whether `count` i64 all lie from `-(2 ** bits)` to just below `2 ** bits`. */
 export function allBelow(values: usize, count: u32, bits: u32): bool {
   const bias = i64(1) << i64(bits);

@@ -9,6 +9,8 @@ export const SECONDS_PER_DAY: i64 = 86400;
 
 // @inline
 export function floorQuotient(value: i64, divisor: i64): i64 {
+  // Engines turn a 32-bit division by a constant into a multiplication, but not all of them a 64-bit one.
+  if (u64(value | divisor) >> 32 === 0) return i64(u32(value) / u32(divisor));
   const quotient = value / divisor;
   return quotient - i64(quotient * divisor > value);
 }
@@ -19,7 +21,7 @@ function daysBefore(yearOfCycle: u32): u32 {
 }
 
 export function daysInMonth(year: i64, month: u32): u32 {
-  if (month === 2) return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
+  if (month === 2) return (year & 3) === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
   return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;
 }
 
