@@ -106,37 +106,6 @@ export function spread(width: u32, values: usize, validity: usize, count: u32, d
   }
 }
 
-function blendValues<T>(
-  target: usize,
-  bits: usize,
-  yes: usize,
-  yesMask: u32,
-  no: usize,
-  noMask: u32,
-  count: u32,
-): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const at = row * sizeof<T>();
-    store<T>(target + at, load<T>(select<usize>(yes + (at & yesMask), no + (at & noMask), getBit(bits, row))));
-  }
-}
-
-/** Picks from `yes` where a bit is set, and from `no` elsewhere. A mask is 0 for a constant and -1 for a column. */
-export function blend(
-  width: u32,
-  target: usize,
-  bits: usize,
-  yes: usize,
-  yesMask: u32,
-  no: usize,
-  noMask: u32,
-  count: u32,
-): void {
-  if (width === 4) blendValues<u32>(target, bits, yes, yesMask, no, noMask, count);
-  else if (width === 8) blendValues<u64>(target, bits, yes, yesMask, no, noMask, count);
-  else blendValues<v128>(target, bits, yes, yesMask, no, noMask, count);
-}
-
 /** Adds up the lengths of byte strings, reached through `rows` and then `codes` where those are not 0. */
 export function sumLengths(offsets: usize, codes: usize, rows: usize, count: u32): f64 {
   let total: u64 = 0;
