@@ -24,8 +24,8 @@ interface OpenBlock<File> {
 }
 
 const BLOCK_FILES = 256;
-/** A scan works at a few places at once: where it reads footers, where it reads data, and perhaps at the far end. */
-const OPEN_BLOCKS = 4;
+/** A list is gone through several times before a row is read. One of so many blocks is never inflated, at about 1 MiB. */
+const OPEN_BLOCKS = 10;
 /** So many files are sorted as objects. The runs that this gives are merged. */
 const RUN_FILES = 32 * BLOCK_FILES;
 /** About what a table keeps beside the list for each file: its number, and a code for each partition key. */
@@ -98,11 +98,13 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
   }
 
   at(index: number): File | undefined {
-    const [number, place] = [Math.floor(index / BLOCK_FILES), index % BLOCK_FILES];
+    const number = Math.floor(index / BLOCK_FILES);
+    const place = index % BLOCK_FILES;
     if (number >= this.#blocks.length) return this.#unpacked[index - this.#blocks.length * BLOCK_FILES];
     const { rows, files } = this.#unpack(number);
+    if (files[place]) return files[place];
     const [opener, name, depth, size, version] = rows[place]!;
-    files[place] ??= this.#openers[opener]!({ name, depth, size, version: version ?? undefined }) as File;
+    files[place] = this.#openers[opener]!({ name, depth, size, version: version ?? undefined }) as File;
     return files[place];
   }
 
@@ -143,6 +145,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
   free(): void {
     this.#memory.shrink(this.#charged);
     this.#charged = this.#blocks.length = 0;
+    this.#open.clear();
   }
 
   async #merge(left: Files<File>, right: Files<File>): Promise<FileList<File>> {
@@ -169,6 +172,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
     const bytes = block.length + BLOCK_FILES * INDEX_BYTES;
     this.#memory.grow(bytes);
     this.#charged += bytes;
+    if (this.#blocks.length < OPEN_BLOCKS) this.#open.set(this.#blocks.length, { rows, files: this.#unpacked });
     this.#blocks.push(block);
     this.#unpacked = [];
   }
@@ -182,7 +186,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
     this.#recent = number;
     this.#open.delete(number);
     this.#open.set(number, block);
-    if (this.#open.size > OPEN_BLOCKS) this.#open.delete(this.#open.keys().next().value!);
+    while (this.#open.size > OPEN_BLOCKS) this.#open.delete(this.#open.keys().next().value!);
     return block;
   }
 }

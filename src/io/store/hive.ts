@@ -35,6 +35,7 @@ export interface PartitionKey {
 
 /** Escapes that are malformed, or are not UTF-8, stay as they are. The built-in decoders refuse or garble those. */
 function percentDecode(text: string): string {
+  if (!text.includes('%')) return text;
   return text.replace(/(%[\da-f]{2})+/gi, (escapes) => {
     const bytes = Buffer.from(escapes.replaceAll('%', ''), 'hex');
     return isUtf8(bytes) ? bytes.toString() : escapes;
@@ -64,32 +65,36 @@ function foldersOf({ name, remote }: FilePath): string[] {
   return remote && /^https?:/.test(name) ? folders.map(percentDecode) : folders;
 }
 
-/** Each run of files that lie in one folder, by its first file and the places that it covers. */
-async function* runsOf(files: Files<FilePath>): AsyncGenerator<{ file: FilePath; start: number; end: number }> {
-  const parentOf = ({ name }: FilePath): string =>
-    name.slice(0, Math.max(name.lastIndexOf('/'), name.lastIndexOf(sep)) + 1);
+const parentOf = ({ name }: FilePath): string =>
+  name.slice(0, Math.max(name.lastIndexOf('/'), name.lastIndexOf(sep)) + 1);
+
+/** Visits each run of files that lie in one folder, with its first file and the places that it covers. */
+async function forEachRun(
+  files: Files<FilePath>,
+  visit: (file: FilePath, start: number, end: number) => void,
+): Promise<void> {
   for (let start = 0, end = 1; start < files.length; start = end++) {
     const file = files.at(start)!;
     const parent = parentOf(file);
-    const isAlike = (other: FilePath): boolean =>
-      other.folders.length === file.folders.length && parentOf(other) === parent;
     for (; end < files.length; end++) {
-      await yieldIfDue();
-      if (!isAlike(files.at(end)!)) break;
+      const turn = yieldIfDue();
+      if (turn) await turn;
+      const other = files.at(end)!;
+      if (other.folders.length !== file.folders.length || parentOf(other) !== parent) break;
     }
-    yield { file, start, end };
+    visit(file, start, end);
   }
 }
 
 async function sharedDepth(files: Files<FilePath>): Promise<number> {
   const first = foldersOf(files.at(0)!);
   let most = first.length;
-  for await (const { file } of runsOf(files)) {
+  await forEachRun(files, (file) => {
     const folders = foldersOf(file);
     let depth = 0;
     while (depth < Math.min(most, folders.length - file.folders.length) && folders[depth] === first[depth]) depth++;
     most = depth;
-  }
+  });
   return most;
 }
 
@@ -106,10 +111,12 @@ export async function findPartitionKeys(files: Files<FilePath>, wanted: readonly
   const folded = new Set(wanted.map((name) => name.toLowerCase()));
   const shared = await sharedDepth(files);
   const root = foldersOf(files.at(0)!).findLastIndex((folder, depth) => depth < shared && !parseFolder(folder));
-  for await (const { file, start, end } of runsOf(files)) {
-    for (const [depth, folder] of foldersOf(file).entries()) {
-      const [name, text = null] = parseFolder(folder) ?? [];
-      if (name === undefined) continue;
+  await forEachRun(files, (file, start, end) => {
+    const folders = foldersOf(file);
+    for (let depth = 0; depth < folders.length; depth++) {
+      const partition = parseFolder(folders[depth]!);
+      if (!partition) continue;
+      const [name, text] = partition;
       const id = name.toLowerCase();
       if (depth < root && !folded.has(id)) continue;
       const key = keys.get(id) ?? { name, known: new Map(), codes: new Uint32Array(files.length), shared: true };
@@ -125,7 +132,7 @@ export async function findPartitionKeys(files: Files<FilePath>, wanted: readonly
       key.shared &&= depth < shared;
       keys.set(id, key);
     }
-  }
+  });
   return [...keys.values()].map(({ known, ...key }) => ({ ...key, texts: [undefined, ...known.keys()] }));
 }
 

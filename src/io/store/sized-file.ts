@@ -2,7 +2,7 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { StoreContext, StoredFile } from './store.js';
 
 /** What a store learns about a file in finding it. */
-export type FileListing = Omit<StoredFile, 'read' | 'local' | 'spooled'>;
+export type FileListing = Omit<StoredFile, 'read' | 'local' | 'isQuick' | 'spooled'>;
 
 /** The part of a {@link StoredFile} that is the same in every store, once the size is known. */
 export abstract class SizedFile implements StoredFile {

@@ -81,6 +81,8 @@ export interface StoredFile {
   /** Whether each read is a slow request that is worth merging and starting early. */
   readonly remote: boolean;
   readonly local?: LocalFile;
+  /** Whether a short read is done at once, on this thread, so that nothing is gained by starting it early. */
+  readonly isQuick?: boolean;
   /** Whether it is a stream's copy on disk, which is as quick to read as a local file, but only by this thread. */
   readonly spooled?: boolean;
   /** Text that differs once the file does, if its store has any: for a remote object, the ETag. */

@@ -103,7 +103,8 @@ export class Table {
     let bytes = 0;
     for (const file of files) {
       bytes += this.files.at(file)!.size;
-      await yieldIfDue();
+      const turn = yieldIfDue();
+      if (turn) await turn;
     }
     return bytes;
   }

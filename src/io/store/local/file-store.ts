@@ -1,19 +1,25 @@
 import type { BigIntStats } from 'node:fs';
 import { isAbsolute, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { KIB } from '../../../memory/sizes.js';
 import { FileList, foldersIn, type ListMemory } from '../file-list.js';
 import { dataFiles, type FileSelection, findWildcard, matching } from '../selection.js';
 import { SizedFile } from '../sized-file.js';
 import type { FileRecord, LocalFile, StoreContext, StoredFile } from '../store.js';
 import type { Access } from '../table-formats.js';
+import { DiskCalls } from './disk-calls.js';
 import { statIfPresent, walkFiles } from './file-walk.js';
-import { readLocal, versionOf } from './local-file.js';
+import { readLocal, readLocalSync, versionOf } from './local-file.js';
+
+/** A longer read is worth leaving to the thread pool, while this thread does something else. */
+const SHORT_READ = 256 * KIB;
 
 /** Finds the files that paths stand for. */
 export class FileStore {
   readonly #context: StoreContext;
   readonly #memory: ListMemory;
   readonly #access: Access | undefined;
+  readonly #calls = new DiskCalls();
   /** Relative names go on meaning what they did, whatever becomes of the working directory. */
   #base: string | undefined;
 
@@ -26,7 +32,7 @@ export class FileStore {
 
   /** The files at a path, in a folder or matching a glob, in byte order. What exists is never taken for a glob. */
   async find(path: string): Promise<FileList> {
-    const stats = await statIfPresent(path);
+    const stats = await statIfPresent(path, this.#calls);
     if (stats?.isFile()) return new FileList(this.#memory, [this.#open(path, 0, stats)]);
     if (stats?.isDirectory()) return this.#walk(path, dataFiles);
     if (stats) {
@@ -36,7 +42,7 @@ export class FileStore {
     const glob = path.replaceAll(sep, '/');
     let root = '';
     for (const name of glob.split('/').slice(0, -1)) {
-      if (!(await statIfPresent(`${root}${name}/`))) break;
+      if (!(await statIfPresent(`${root}${name}/`, this.#calls))) break;
       root += `${name}/`;
     }
     const pattern = glob.slice(root.length);
@@ -50,7 +56,8 @@ export class FileStore {
       access: this.#access,
       signal: this.#context.signal,
       mayVanish: false,
-      inspect: statIfPresent,
+      calls: this.#calls,
+      inspect: (path) => statIfPresent(path, this.#calls),
       take: (path, names, stats) => files.add(this.#open(path, names.length - 1, stats)),
     });
     return files;
@@ -62,18 +69,30 @@ export class FileStore {
 
   readonly #reopen = (record: FileRecord): StoredFile => {
     if (!isAbsolute(record.name)) this.#base ??= process.cwd();
-    return new DiskFile(record, this.#base ?? '', this.#context, this.#reopen);
+    return new DiskFile(record, this.#base ?? '', this.#context, this.#calls, this.#reopen);
   };
 }
 
 class DiskFile extends SizedFile {
   readonly #base: string;
+  readonly #calls: DiskCalls;
   #local: LocalFile | undefined;
 
-  constructor(record: FileRecord, base: string, context: StoreContext, reopen: (record: FileRecord) => StoredFile) {
+  constructor(
+    record: FileRecord,
+    base: string,
+    context: StoreContext,
+    calls: DiskCalls,
+    reopen: (record: FileRecord) => StoredFile,
+  ) {
     const { name, size, version } = record;
     super({ name, folders: foldersIn(record, sep), size, remote: false, version, reopen }, context);
     this.#base = base;
+    this.#calls = calls;
+  }
+
+  get isQuick(): boolean {
+    return this.#calls.isQuick;
   }
 
   get local(): LocalFile {
@@ -82,7 +101,9 @@ class DiskFile extends SizedFile {
   }
 
   protected async fill(start: number, target: Uint8Array): Promise<void> {
-    await readLocal(this.local, start, target);
+    const pooled = (): Promise<void> => readLocal(this.local, start, target);
+    if (target.length > SHORT_READ) await pooled();
+    else await this.#calls.make(() => readLocalSync(this.local, start, target), pooled);
     this.context.counters.bytesRead += target.length;
   }
 }

@@ -1,16 +1,20 @@
 // Finds the selected files below a folder on disk.
-import type { BigIntStats, Dirent } from 'node:fs';
+import { type BigIntStats, type Dirent, readdirSync, statSync } from 'node:fs';
 import { lstat, readdir, realpath, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
 import { compareNames, type FileSelection, findWildcard, isDataFolder } from '../selection.js';
-import { type Access, type LoggedTable, tableRefusal } from '../table-formats.js';
-import { fileError, ignoreMissing } from './file-errors.js';
-import { readLocalCommits, tableAbove, tableAt } from './local-tables.js';
+import { type Access, isCommitMarker, type LoggedTable, tableRefusal } from '../table-formats.js';
+import type { DiskCalls } from './disk-calls.js';
+import { fileError, ignoreMissing, isMissing } from './file-errors.js';
+import { mayBeLog, readLocalCommits, tableAbove, tableAt } from './local-tables.js';
 
 /** Enough to keep Node's four I/O threads busy. */
 const STATS_AT_ONCE = 64;
+
+const WITH_TYPES = { withFileTypes: true } as const;
+const EXACT = { bigint: true } as const;
 
 type FileKind = Pick<Dirent, 'isFile' | 'isDirectory'>;
 
@@ -22,98 +26,142 @@ export interface Walk<Stats extends FileKind> {
   readonly signal: AbortSignal;
   /** Whether other writers may be removing files and folders of their own meanwhile. */
   readonly mayVanish: boolean;
-  /** What a path leads to, through any link, or undefined if that is nothing. */
-  inspect(path: string, entry: Dirent): Promise<Stats | undefined> | Stats;
+  readonly calls: DiskCalls;
+  /** What a path that is not plainly a folder leads to, through any link, or undefined if that is nothing. */
+  inspect(path: string, entry: Dirent): Promise<Stats | undefined> | Stats | undefined;
   /** `names` lead from the root to the file. */
   take(path: string, names: readonly string[], stats: Stats): void;
 }
 
-/** The files are taken in byte order. */
-export function walkFiles<Stats extends FileKind>(root: string, walk: Walk<Stats>): Promise<void> {
-  const { selection, access, mayVanish } = walk;
-
-  async function visit(folders: readonly string[], ancestors: readonly string[], outer?: LoggedTable): Promise<void> {
-    const folder = join(root, ...folders);
-    const listing = await Promise.all([realpath(folder), readdir(folder, { withFileTypes: true })])
-      .catch(mayVanish ? ignoreMissing : undefined)
-      .catch((error: unknown) => {
-        throw fileError(error, 'list', folder);
-      });
-    if (!listing) return;
-    const [identity, listed] = listing;
-    if (ancestors.includes(identity)) return; // A link has led back up the tree.
-    const names = listed.map(({ name }) => name);
-    // The root, or a folder that a link leads to, may lie inside a table.
-    const isEntry = dirname(identity) !== ancestors.at(-1);
-    const table =
-      access && (outer ?? (await tableAt(folder, names)) ?? (isEntry ? await tableAbove(identity, access) : undefined));
-    let checkCommitted: ((name: string) => void) | undefined;
-
-    for await (const { name, path, stats, isIncluded } of entriesIn(folder, listed, folders, walk)) {
-      if (stats?.isDirectory()) {
-        const steps = [...folders, name];
-        if (selection.enters(steps))
-          await visit(steps, [...ancestors, identity], isDataFolder(name) ? table : undefined);
-      } else if (isIncluded && stats?.isFile()) {
-        if (table) throw tableRefusal(table, access);
-        checkCommitted ??= access && (await readLocalCommits(folder, names, access));
-        checkCommitted?.(name);
-        walk.take(path, [...folders, name], stats);
-      } else if (isIncluded && !stats && !(mayVanish && !(await lstat(path).catch(ignoreMissing)))) {
-        // Passing over it would give a short result without a word.
-        throw new SpillwayError('NOT_FOUND', `${quote(path)} is a broken link, or has just been removed.`);
-      }
-    }
-  }
-
-  return visit([], []);
+interface Folder {
+  readonly path: string;
+  /** The names that lead to it from the root. */
+  readonly names: readonly string[];
+  /** Its real path, if that follows from its parent's. */
+  readonly identity: string | undefined;
+  /** The real paths of the folders that the walk has come through. */
+  readonly ancestors: readonly string[];
+  /** The table that its parent's files belong to, if its own do too. */
+  readonly table: LoggedTable | undefined;
 }
 
 interface Entry<Stats> {
-  readonly name: string;
+  readonly item: Dirent;
   readonly path: string;
+  readonly names: readonly string[];
   /** Whether it is selected, if it is a file. */
   readonly isIncluded: boolean;
-  readonly stats: Stats | undefined;
+  /** Undefined also for what is plainly a folder. */
+  stats: Stats | undefined;
 }
 
-/** Those of a folder's entries that may matter, in the byte order of the paths in them: `a.csv` comes before `a/`. */
-async function* entriesIn<Stats extends FileKind>(
-  folder: string,
-  listed: Dirent[],
-  folders: readonly string[],
-  { selection, signal, inspect }: Walk<Stats>,
-): AsyncGenerator<Entry<Stats>> {
-  listed.sort((left, right) => compareNames(left.name, right.name));
-  /** Each starts with the name of the one before it, and so has its turn first. */
+/** The files are taken in byte order. */
+export function walkFiles<Stats extends FileKind>(root: string, walk: Walk<Stats>): Promise<void> {
+  return visit(walk, { path: join(root), names: [], identity: undefined, ancestors: [], table: undefined });
+}
+
+async function visit<Stats extends FileKind>(walk: Walk<Stats>, folder: Folder): Promise<void> {
+  const { selection, access, mayVanish, signal, calls } = walk;
+  const { path } = folder;
+  let identity: string;
+  let listed: Dirent[];
+  try {
+    identity = folder.identity ?? (await realpath(path));
+    if (folder.ancestors.includes(identity)) return; // A link has led back up the tree.
+    const pooled = (): Promise<Dirent[]> => readdir(path, WITH_TYPES);
+    // The root is the likeliest folder to be large.
+    listed = await (folder.names.length === 0 ? pooled() : calls.make(() => readdirSync(path, WITH_TYPES), pooled));
+  } catch (error) {
+    if (mayVanish && isMissing(error)) return;
+    throw fileError(error, 'list', path);
+  }
+  const names = listed.map(({ name }) => name);
+  let { table } = folder;
+  if (access && !table && names.some(mayBeLog)) table = await tableAt(path, names);
+  // The root, or a folder that a link leads to, may lie inside a table.
+  if (access && !table && !folder.identity && dirname(identity) !== folder.ancestors.at(-1))
+    table = await tableAbove(identity, access);
+  const hasCommits = names.some(isCommitMarker);
+  let checkCommitted: ((name: string) => void) | undefined;
+
+  const ancestors = [...folder.ancestors, identity];
+  const enter = ({ item, path, names }: Entry<Stats>): Promise<void> | undefined => {
+    if (!selection.enters(names)) return undefined;
+    const inner = item.isDirectory() ? childPath(identity, item.name) : undefined;
+    return visit(walk, { path, names, identity: inner, ancestors, table: isDataFolder(item.name) ? table : undefined });
+  };
+
+  // `a.csv` comes before `a/`, so a folder waits for the names that start with its own. The last one has its turn first.
   const waiting: Entry<Stats>[] = [];
+  listed.sort((left, right) => compareNames(left.name, right.name));
   for (let start = 0; start < listed.length; start += STATS_AT_ONCE) {
     signal.throwIfAborted();
-    const candidates: { item: Dirent; path: string; isIncluded: boolean }[] = [];
-    for (const item of listed.slice(start, start + STATS_AT_ONCE)) {
-      await yieldIfDue();
-      const steps = [...folders, item.name];
-      const isIncluded = selection.includes(steps);
-      if (isIncluded || selection.enters(steps)) candidates.push({ item, path: join(folder, item.name), isIncluded });
-    }
-    const stats = await Promise.all(candidates.map(({ path, item }) => inspect(path, item)));
-    for (const [index, { item, path, isIncluded }] of candidates.entries()) {
-      const { name } = item;
-      while (waiting.length > 0 && compareNames(`${waiting.at(-1)!.name}/`, name) < 0) yield waiting.pop()!;
-      const entry = { name, path, isIncluded, stats: stats[index] };
-      if (entry.stats?.isDirectory()) waiting.push(entry);
-      else yield entry;
+    for (const entry of await inspectAll(walk, folder, listed.slice(start, start + STATS_AT_ONCE))) {
+      const { item, stats, isIncluded } = entry;
+      while (waiting.length > 0 && compareNames(`${waiting.at(-1)!.item.name}/`, item.name) < 0)
+        await enter(waiting.pop()!);
+      if ((stats ?? item).isDirectory()) waiting.push(entry);
+      else if (isIncluded && stats?.isFile()) {
+        if (table) throw tableRefusal(table, access!);
+        if (access && hasCommits) checkCommitted ??= await readLocalCommits(path, names, access);
+        checkCommitted?.(item.name);
+        walk.take(entry.path, entry.names, stats);
+      } else if (isIncluded && !stats && !(mayVanish && !(await lstat(entry.path).catch(ignoreMissing)))) {
+        // Passing over it would give a short result without a word.
+        throw new SpillwayError('NOT_FOUND', `${quote(entry.path)} is a broken link, or has just been removed.`);
+      }
     }
   }
-  yield* waiting.reverse();
+  while (waiting.length > 0) await enter(waiting.pop()!);
 }
 
-export async function statIfPresent(path: string): Promise<BigIntStats | undefined> {
-  try {
-    return await stat(path, { bigint: true }).catch(ignoreMissing);
-  } catch (error) {
+/** Those of some of a folder's entries that may matter. */
+async function inspectAll<Stats extends FileKind>(
+  { selection, inspect }: Walk<Stats>,
+  folder: Folder,
+  items: readonly Dirent[],
+): Promise<Entry<Stats>[]> {
+  const entries: Entry<Stats>[] = [];
+  const pending: Promise<void>[] = [];
+  for (const item of items) {
+    const turn = yieldIfDue();
+    if (turn) await turn;
+    const names = [...folder.names, item.name];
+    const isIncluded = !item.isDirectory() && selection.includes(names);
+    if (!isIncluded && !selection.enters(names)) continue;
+    const entry: Entry<Stats> = { item, path: childPath(folder.path, item.name), names, isIncluded, stats: undefined };
+    entries.push(entry);
+    const found = item.isDirectory() ? undefined : inspect(entry.path, item);
+    if (found instanceof Promise) {
+      const noted = found.then((stats) => void Object.assign(entry, { stats }));
+      noted.catch(() => {}); // Reported below.
+      pending.push(noted);
+    } else entry.stats = found;
+  }
+  if (pending.length > 0) await Promise.all(pending);
+  return entries;
+}
+
+/** As `join`, which would normalise the folder's path once more for each name in it. */
+function childPath(folder: string, name: string): string {
+  return folder === '.' || folder.endsWith(sep) || folder.endsWith(':') ? join(folder, name) : folder + sep + name;
+}
+
+export function statIfPresent(
+  path: string,
+  calls: DiskCalls,
+): Promise<BigIntStats | undefined> | BigIntStats | undefined {
+  const recover = (error: unknown): undefined => {
     // A glob that lists many alternatives can be longer than any name.
-    if ((error as NodeJS.ErrnoException).code === 'ENAMETOOLONG' && findWildcard(path) !== -1) return undefined;
-    throw fileError(error, 'read', path);
+    const isLongGlob = (error as NodeJS.ErrnoException).code === 'ENAMETOOLONG' && findWildcard(path) !== -1;
+    if (!isLongGlob && !isMissing(error)) throw fileError(error, 'read', path);
+  };
+  try {
+    return calls.make<BigIntStats | undefined>(
+      () => statSync(path, EXACT),
+      () => stat(path, EXACT).catch(recover),
+    );
+  } catch (error) {
+    return recover(error);
   }
 }

@@ -48,6 +48,16 @@ export class LocalReader {
   }
 }
 
+/** One read that blocks. */
+export function readLocalSync(file: LocalFile, start: number, target: Uint8Array): void {
+  const reader = new LocalReader(file);
+  try {
+    reader.read(start, target);
+  } finally {
+    reader.close();
+  }
+}
+
 /** One read that does not block. It opens the file anew, so that a scan of many files holds no descriptors. */
 export async function readLocal(file: LocalFile, start: number, target: Uint8Array): Promise<void> {
   try {

@@ -9,6 +9,7 @@ import { leaving } from '../left-behind.js';
 import { dataFiles } from '../selection.js';
 import type { FolderSink, Sink, SinkControl } from '../sinks/sink.js';
 import type { Access } from '../table-formats.js';
+import { DiskCalls } from './disk-calls.js';
 import { fileError, ignoreMissing, isMissing } from './file-errors.js';
 import { openFileSink } from './file-sink.js';
 import { statIfPresent, walkFiles } from './file-walk.js';
@@ -60,13 +61,15 @@ export class LocalFolder implements Folder {
   async list(signal: AbortSignal): Promise<string[]> {
     if (this.#access) await refuseLocalTable(this.name);
     const paths: string[] = [];
+    const calls = new DiskCalls();
     await walkFiles<BigIntStats | Dirent>(this.name, {
       selection: dataFiles,
       access: this.#access,
       signal,
       mayVanish: true,
+      calls,
       // Only the names are wanted, so a file costs no system call.
-      inspect: (path, entry) => (entry.isSymbolicLink() ? statIfPresent(path) : entry),
+      inspect: (path, entry) => (entry.isSymbolicLink() ? statIfPresent(path, calls) : entry),
       take: (_, names) => paths.push(names.join('/')),
     });
     return paths;

@@ -17,10 +17,12 @@ import { fileError } from './file-errors.js';
 
 const LOGS = [DELTA_LOG, HUDI_LOG, ICEBERG_LOG];
 
+export const mayBeLog = (name: string): boolean => LOGS.includes(name) || name.startsWith(HUDI_LOG);
+
 /** The table whose root is this folder, going by the names in it. A log that may not be looked at shows nothing. */
 export async function tableAt(folder: string, names: readonly string[] = LOGS): Promise<LoggedTable | undefined> {
   for (const name of names) {
-    if (!LOGS.includes(name) && !name.startsWith(HUDI_LOG)) continue;
+    if (!mayBeLog(name)) continue;
     const path = join(folder, name);
     const stats = await stat(path).catch(() => undefined);
     if (!stats) continue;
