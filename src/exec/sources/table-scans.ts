@@ -35,6 +35,8 @@ function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds 
     counters: new Counters(run.allocator, metrics.counters),
     prune: run.options.tuning.optimize,
     pageRoom: () => run.memory.pageRoom,
+    drivers: (footprint) => run.memory.forDrivers(footprint).most,
+    batchRows: run.options.tuning.batchRows,
   });
   for (const conditions of bounds) scan.narrow(conditions);
   return { input: { kind: 'row groups', task: scan.task }, splits: scan, appliesFilters: true };

@@ -27,14 +27,17 @@ export type Origin = { readonly slot: Slot } & (
 
 /** The leaves that must be read, each once. */
 export function leavesOf(origins: readonly Origin[]): Leaf[] {
-  const leaves = origins.flatMap((origin): Leaf[] => {
-    if (origin.kind === 'leaf') return [origin.leaf];
-    if (origin.kind === 'variant') return leavesOf([origin.stored]);
-    return 'children' in origin ? [...leavesOf(origin.children), origin.guide] : [];
-  });
-  return leaves.length < 2
-    ? leaves
-    : [...new Map(leaves.toReversed().map((leaf) => [leaf.index, leaf])).values()].reverse();
+  const leaves = new Map<number, Leaf>();
+  for (const origin of origins) addLeaves(origin, leaves);
+  return [...leaves.values()];
+}
+
+function addLeaves(origin: Origin, leaves: Map<number, Leaf>): void {
+  if (origin.kind === 'constant' || origin.kind === 'row index') return;
+  if (origin.kind === 'variant') return addLeaves(origin.stored, leaves);
+  if (origin.kind !== 'leaf') for (const child of origin.children) addLeaves(child, leaves);
+  const leaf = origin.kind === 'leaf' ? origin.leaf : origin.guide;
+  if (!leaves.has(leaf.index)) leaves.set(leaf.index, leaf);
 }
 
 /** What matching a column needs to know of the table and of the file. */

@@ -28,7 +28,7 @@ export interface RowRange {
   readonly end: number;
 }
 
-/** One row group: the split that threads take. */
+/** One row group, or a part of a large one: the split that threads take. */
 export interface RowGroupSplit {
   /** Its place in the scan's order. */
   readonly index: number;
@@ -41,6 +41,8 @@ export interface RowGroupSplit {
   readonly rows: number;
   /** The rows that may be wanted, in order. */
   readonly ranges: readonly RowRange[];
+  /** Set if other splits have other rows of the row group, so that the pages which this one passes over are not skipped. */
+  readonly isPart?: boolean;
   /** One for each of the task's fields. */
   readonly origins: readonly Origin[];
   /** The chunk of each leaf that the origins name, by the leaf's index. */

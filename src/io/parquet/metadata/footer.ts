@@ -75,9 +75,11 @@ export async function openFile(
   using segments = new Segments(account);
   const { size } = file;
   let tail = segments.allocate({ start: Math.max(0, size - Math.max(guess, TRAILER)), end: size });
-  await fetcher.request(() => file.read(tail.start, segments.view(tail)));
-  const length = inFile(file, () => footerLength(segments.view(tail), size));
-  if (length < 0) throw locate(await explainEnding(file, segments.view(tail)), quote(file.name));
+  const last = segments.view(tail);
+  const read = (): Promise<void> => file.read(size - last.length, last);
+  await (file.isQuick ? read() : fetcher.request(read));
+  const length = inFile(file, () => footerLength(last, size));
+  if (length < 0) throw locate(await explainEnding(file, last), quote(file.name));
   const start = size - TRAILER - length;
   const isPartial = start < tail.start;
   if (isPartial && !admits(length)) return undefined;
@@ -87,8 +89,8 @@ export async function openFile(
     if (isPartial) await fetcher.fill(file, { ...footer, end: known });
     tail = footer;
   }
-  const bytes = segments.view(tail).subarray(start - tail.start, -TRAILER);
-  const metadata = inFile(file, () => new FileMetadata(bytes, start));
+  const bytes = account.heap.bytes(tail.address + start - tail.start, length);
+  const metadata = inFile(file, () => new FileMetadata(bytes, start, account.heap));
   account.allocator.retain(tail.address);
   return { index, file, metadata, tail };
 }

@@ -1,5 +1,6 @@
 import { unlessAborted } from '../../../streams/abortable.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
+import { yieldIfDue } from '../../../streams/time-slice.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import type { FileList } from '../../store/file-list.js';
 import { FOOTER_GUESS, type OpenFile, openFile } from './footer.js';
@@ -8,6 +9,11 @@ import { FOOTER_GUESS, type OpenFile, openFile } from './footer.js';
 const LOCAL_CONCURRENCY = 8;
 /** About what a parsed footer takes on the JavaScript heap, beyond its bytes. */
 const OBJECT_BYTES = { perFile: 1024, perColumn: 400, perRowGroup: 8 };
+
+function* startingWith(first: number, rest: Iterator<number>): Generator<number> {
+  yield first;
+  for (let next = rest.next(); !next.done; next = rest.next()) yield next.value;
+}
 
 /** Opens a table's files in order. Footers read to learn the schema are kept for the scan, while there is room. */
 export class Footers {
@@ -30,6 +36,28 @@ export class Footers {
    * remote file is fetched in full, since its data is about to be wanted too.
    */
   async *open(
+    indices: Iterable<number>,
+    depth: () => number,
+    whole: (index: number) => boolean,
+  ): AsyncGenerator<OpenFile> {
+    const { allocator } = this.#fetcher.account;
+    const rest = indices[Symbol.iterator]();
+    for (let next = rest.next(); !next.done; next = rest.next()) {
+      if (!this.#files.at(next.value)!.isQuick)
+        return yield* this.#openAhead(startingWith(next.value, rest), depth, whole);
+      const turn = yieldIfDue();
+      if (turn) await turn;
+      const open = (await this.#open(next.value, false, () => true))!;
+      try {
+        yield open;
+      } finally {
+        allocator.release(open.tail.address);
+      }
+    }
+  }
+
+  /** As `open`, for files whose reads are slow enough to be worth overlapping. */
+  async *#openAhead(
     indices: Iterable<number>,
     depth: () => number,
     whole: (index: number) => boolean,

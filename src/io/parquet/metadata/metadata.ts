@@ -1,9 +1,9 @@
+import type { Heap } from '../../../memory/heap.js';
 import { corrupt, unsupported } from '../faults.js';
 import { type Codec, type ColumnOrder, MAGIC } from '../format.js';
 import { readRefinedSchema } from './refined-schema.js';
 import type { FileSchema, Leaf } from './schema.js';
 import { OutOfBytes, type Struct, ThriftReader } from './thrift.js';
-import type { Properties } from './time-conventions.js';
 import { quirksOf, type WriterQuirks } from './writer-quirks.js';
 
 /** Where one column's pages lie in one row group. */
@@ -30,35 +30,40 @@ const MISSING_HEADER = 100;
 export class FileMetadata {
   readonly schema: FileSchema;
   readonly quirks: WriterQuirks;
-  /** The writer's own keys and values. */
-  readonly properties: Properties;
-  /** For each leaf, if the footer says. */
-  readonly orders: readonly ColumnOrder[];
   /** Where the footer starts, and so where all chunks must have ended. */
   readonly dataEnd: number;
   readonly #bytes: Buffer;
+  readonly #heap: Heap | undefined;
+  readonly #footer: Struct;
   readonly #rowGroups: readonly number[];
+  #orders: readonly ColumnOrder[] | undefined;
 
-  /** `bytes` must stay as they are for as long as row groups are read. */
-  constructor(bytes: Buffer, dataEnd: number) {
+  /** `bytes` must stay as they are for as long as row groups are read. They are read faster given the `heap` they are in. */
+  constructor(bytes: Buffer, dataEnd: number, heap?: Heap) {
     let footer: Struct;
     try {
-      footer = new ThriftReader(bytes).struct(4);
+      footer = new ThriftReader(bytes, 0, heap).struct(4);
     } catch (error) {
       throw error instanceof OutOfBytes ? corrupt('the footer ends in the middle of its metadata') : error;
     }
-    this.properties = new Map(footer.structs(5).map((entry) => [entry.text(1) ?? '', entry.bytes(2)]));
+    const properties = new Map(footer.structs(5).map((entry) => [entry.text(1) ?? '', entry.bytes(2)]));
     const createdBy = footer.text(6) ?? '';
-    this.schema = readRefinedSchema(bytes, footer.structs(2), this.properties, createdBy);
+    this.schema = readRefinedSchema(footer, properties, createdBy);
     this.quirks = quirksOf(createdBy);
-    const orders = footer.structs(7).map(({ member }) => member);
-    this.orders = orders.length === this.schema.leafCount ? orders : [];
     this.dataEnd = dataEnd;
     this.#bytes = bytes;
+    this.#heap = heap;
+    this.#footer = footer;
     this.#rowGroups = footer.ints(4);
     // The total is not trusted as a count, as some writers leave it 0, but rows must not go missing unnoticed.
     if (this.#rowGroups.length === 0 && footer.int(3) !== 0)
       throw corrupt('the footer lists no row groups for its rows');
+  }
+
+  /** For each leaf, if the footer says. */
+  get orders(): readonly ColumnOrder[] {
+    this.#orders ??= this.#footer.structs(7).map(({ member }) => member);
+    return this.#orders.length === this.schema.leafCount ? this.#orders : [];
   }
 
   get rowGroupCount(): number {
@@ -66,38 +71,46 @@ export class FileMetadata {
   }
 
   rowGroup(index: number): RowGroup {
-    return new RowGroup(this, new ThriftReader(this.#bytes, this.#rowGroups[index]).struct(1), this.#bytes);
+    return new RowGroup(this, this.structAt(this.#rowGroups[index]!, 1));
+  }
+
+  /** Parses the struct at a position in the footer. `deferred` is as for `ThriftReader.struct`. */
+  structAt(position: number, deferred?: number): Struct {
+    return new ThriftReader(this.#bytes, position, this.#heap).struct(deferred);
   }
 }
 
 export class RowGroup {
   readonly file: FileMetadata;
   readonly rows: number;
-  readonly #bytes: Buffer;
   readonly #positions: readonly number[];
+  /** The ColumnMetaData structs that have been asked for, by the index of their leaf. */
+  readonly #details = new Map<number, Struct>();
 
-  constructor(file: FileMetadata, group: Struct, bytes: Buffer) {
+  constructor(file: FileMetadata, group: Struct) {
     this.file = file;
     this.rows = group.size(3, 'number of rows');
-    this.#bytes = bytes;
     this.#positions = group.ints(1);
     if (this.#positions.length !== file.schema.leafCount) {
       throw corrupt(`it has ${this.#positions.length} columns, but the schema has ${file.schema.leafCount}`);
     }
   }
 
-  /** The leaf's ColumnChunk struct. It is parsed each time, since row groups wait long and it takes a kilobyte. */
+  /** The leaf's ColumnChunk struct. */
   column({ index }: Leaf): Struct {
-    return new ThriftReader(this.#bytes, this.#positions[index]).struct();
+    return this.file.structAt(this.#positions[index]!);
   }
 
   /** The leaf's ColumnMetaData struct. */
   details(leaf: Leaf): Struct {
+    const known = this.#details.get(leaf.index);
+    if (known) return known;
     const column = this.column(leaf);
     if (column.struct(8)) throw unsupported('the column is encrypted');
     if (column.text(1)) throw unsupported('the column is stored in another file');
     const details = column.struct(3);
     if (details?.int(1) !== leaf.physical) throw corrupt('the chunk does not have the type that the schema gives');
+    this.#details.set(leaf.index, details);
     return details;
   }
 

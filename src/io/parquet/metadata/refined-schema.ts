@@ -5,7 +5,7 @@ import { Physical } from '../format.js';
 import { type ArrowHints, type LeafHint, readArrowHints } from './arrow-hints.js';
 import type { LeafType } from './leaf-type.js';
 import { type FileSchema, readSchema } from './schema.js';
-import { type Struct, ThriftReader } from './thrift.js';
+import type { Struct } from './thrift.js';
 import { conventionsOf, type Properties, type TimeConventions } from './time-conventions.js';
 
 function asDuration(leaf: LeafType, durationTick: number): LeafType {
@@ -56,31 +56,35 @@ function readRefined(
   return readSchema(elements, (leaf) => refine(leaf, undefined, conventions));
 }
 
-/** The footer's bytes up to the end of its schema: the last element's name, then the rest of that element's fields. */
-function throughSchema(footer: Buffer, elements: readonly Struct[]): Buffer {
-  const name = elements.at(-1)?.bytes(4);
-  if (!name) return footer;
-  const reader = new ThriftReader(footer, name.byteOffset - footer.byteOffset + name.length);
-  reader.struct();
-  return footer.subarray(0, reader.position);
+/** Copies of all that a schema was made from. */
+interface SchemaSources {
+  readonly elements: Buffer;
+  readonly root: string | undefined;
+  readonly hints: Buffer;
+  readonly conventions: string;
 }
 
-/** A table's files come one after another and nearly always share their schema, so one entry is cache enough. */
-let latest: WeakRef<{ readonly sources: readonly Buffer[]; readonly schema: FileSchema }> | undefined;
+const NO_HINTS = Buffer.alloc(0);
 
-/** `elements` are parsed from `footer`. Files in a row that have the same schema mostly get the same object. */
-export function readRefinedSchema(
-  footer: Buffer,
-  elements: readonly Struct[],
-  properties: Properties,
-  createdBy: string,
-): FileSchema {
-  const conventions = conventionsOf(properties, createdBy, elements[0]?.text(4));
-  const encoded = properties.get('ARROW:schema') ?? Buffer.alloc(0);
-  const sources = [throughSchema(footer, elements), encoded, Buffer.from(JSON.stringify(conventions))];
-  const known = latest?.deref();
-  if (known?.sources.every((bytes, position) => bytes.equals(sources[position]!))) return known.schema;
-  const schema = readRefined(elements, encoded.length > 0 ? readArrowHints(encoded) : undefined, conventions);
-  latest = new WeakRef({ sources: sources.map((bytes) => Buffer.from(bytes)), schema });
+/** A table's files come one after another and nearly always share their schema, so one entry is cache enough. */
+let latest: WeakRef<FileSchema> | undefined;
+/** A schema's sources last for as long as some file uses it. */
+const sourcesOf = new WeakMap<FileSchema, SchemaSources>();
+
+/** Files in a row that have the same schema mostly get the same object, and only the first one's schema is parsed. */
+export function readRefinedSchema(footer: Struct, properties: Properties, createdBy: string): FileSchema {
+  const elements = footer.unparsed(2);
+  const last = latest?.deref();
+  const sources = last && sourcesOf.get(last);
+  const known = sources && elements?.equals(sources.elements) ? sources : undefined;
+  const root = known ? known.root : footer.structs(2)[0]?.text(4);
+  const meant = conventionsOf(properties, createdBy, root);
+  const conventions = JSON.stringify(meant);
+  const hints = properties.get('ARROW:schema') ?? NO_HINTS;
+  if (known?.conventions === conventions && known.hints.equals(hints)) return last!;
+  const schema = readRefined(footer.structs(2), hints.length > 0 ? readArrowHints(hints) : undefined, meant);
+  if (elements)
+    sourcesOf.set(schema, { elements: Buffer.from(elements), root, hints: Buffer.from(hints), conventions });
+  latest = new WeakRef(schema);
   return schema;
 }

@@ -34,8 +34,11 @@ function decodeBound(leaf: Leaf, bytes: Buffer): Ordered | undefined {
     if (length === 2) return halfToNumber(bytes.readUInt16LE());
     return length === 4 ? bytes.readFloatLE() : bytes.readDoubleLE();
   }
+  const isUnsigned = type.kind === 'int' && !type.signed;
+  if (physical === Physical.INT32) return BigInt(isUnsigned ? bytes.readUInt32LE() : bytes.readInt32LE());
+  if (physical === Physical.INT64) return isUnsigned ? bytes.readBigUInt64LE() : bytes.readBigInt64LE();
   const bits = BigInt(`0x${(physical >= Physical.BYTE_ARRAY ? bytes : Buffer.from(bytes).reverse()).toString('hex')}`);
-  return type.kind === 'int' && !type.signed ? bits : BigInt.asIntN(8 * length, bits);
+  return isUnsigned ? bits : BigInt.asIntN(8 * length, bits);
 }
 
 /** Up to here, a float64 holds every integer. */
@@ -128,9 +131,13 @@ export function boundsOfChunk(group: RowGroup, leaf: Leaf, type: DataType): Colu
   const details = group.details(leaf);
   const stored = details.struct(12);
   if (!stored) return undefined;
-  let [min, max] = hasOrder(group.file, leaf) ? [stored.bytes(6), stored.bytes(5)] : [];
-  const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
-  if (!min && !max && oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
+  const isOrdered = hasOrder(group.file, leaf);
+  let min = isOrdered ? stored.bytes(6) : undefined;
+  let max = isOrdered ? stored.bytes(5) : undefined;
+  if (!min && !max) {
+    const [oldMin, oldMax] = [stored.bytes(2), stored.bytes(1)];
+    if (oldMin && oldMax && (isSigned(leaf) || oldMin.equals(oldMax))) [min, max] = [oldMin, oldMax];
+  }
   return boundsOfStatistics(group.file, leaf, type, {
     of: details.ints(2).some((encoding) => DICTIONARY_ENCODINGS.includes(encoding)) ? 'encoded chunk' : 'chunk',
     min,

@@ -1,25 +1,21 @@
 import { SpillwayError } from '../../../errors/spillway-error.js';
+import { Wire } from '../../../kernels/codes.js';
+import type { Heap } from '../../../memory/heap.js';
 import { corrupt } from '../faults.js';
 
-/** The type codes of Thrift's compact protocol. */
-export enum Wire {
-  Stop,
-  True,
-  False,
-  Byte,
-  I16,
-  I32,
-  I64,
-  Double,
-  Binary,
-  List,
-  Set,
-  Map,
-  Struct,
-  Uuid,
+type Value = boolean | number | Buffer | Struct | Value[];
+
+/** A well-formed struct or list that is parsed each time that it is asked for, since it takes far less room as bytes. */
+class Unparsed {
+  constructor(
+    readonly reader: ThriftReader,
+    readonly wire: Wire,
+    readonly start: number,
+    readonly end: number,
+  ) {}
 }
 
-type Value = boolean | number | Buffer | Struct | Value[];
+type Fields = (Value | Unparsed | undefined)[];
 
 /** Parquet's own structs nest less than half as deep. */
 const MAX_DEPTH = 16;
@@ -34,9 +30,9 @@ export class OutOfBytes extends Error {}
 
 /** A struct's fields by id. The accessors check types, since the file may hold anything. */
 export class Struct {
-  readonly #fields: (Value | undefined)[];
+  readonly #fields: Fields;
 
-  constructor(fields: (Value | undefined)[]) {
+  constructor(fields: Fields) {
     this.#fields = fields;
   }
 
@@ -73,8 +69,14 @@ export class Struct {
   }
 
   struct(id: number): Struct | undefined {
-    const value = this.#fields[id];
+    const value = this.#parsed(id);
     return value instanceof Struct ? value : undefined;
+  }
+
+  /** A view of the bytes of a struct or list, if the kernel passed over it. */
+  unparsed(id: number): Buffer | undefined {
+    const value = this.#fields[id];
+    return value instanceof Unparsed ? value.reader.bytes.subarray(value.start, value.end) : undefined;
   }
 
   structs(id: number): Struct[] {
@@ -94,32 +96,52 @@ export class Struct {
   }
 
   #list<Item extends Value>(id: number, isItem: (item: Value) => item is Item): Item[] {
-    const value = this.#fields[id];
+    const value = this.#parsed(id);
     return Array.isArray(value) && value.every(isItem) ? value : [];
+  }
+
+  #parsed(id: number): Value | undefined {
+    const field = this.#fields[id];
+    return field instanceof Unparsed ? field.reader.valueAt(field.start, field.wire) : field;
   }
 }
 
 /** Reads Thrift's compact protocol. It never allocates for more items than there are bytes left. */
 export class ThriftReader {
-  readonly #bytes: Buffer;
+  readonly bytes: Buffer;
   position: number;
+  readonly #heap: Heap | undefined;
   #items = 0;
 
-  constructor(bytes: Buffer, position = 0) {
-    this.#bytes = bytes;
+  /**
+   * Given the `heap` that the bytes are in, a kernel passes over the structs and lists within a struct, and each is
+   * parsed only if it is asked for.
+   */
+  constructor(bytes: Buffer, position = 0, heap?: Heap) {
+    this.bytes = bytes;
     this.position = position;
+    this.#heap = heap;
   }
 
   /** Reads a struct. The list of structs in field `deferred` is passed over, and holds the position of each instead. */
   struct(deferred = -1, depth = 0): Struct {
-    const fields: (Value | undefined)[] = [];
+    const fields: Fields = [];
     for (let id = 0, header = this.#byte(); header !== Wire.Stop; header = this.#byte()) {
       id = header >> 4 === 0 ? this.#signed() : id + (header >> 4);
       const wire = header & 15;
+      const start = this.position;
       if (id < 0 || id > MAX_FIELD_ID) this.#skip(wire, depth);
-      else fields[id] = id === deferred && wire === Wire.List ? this.#positions(depth) : this.#value(wire, depth);
+      else if (id === deferred && wire === Wire.List) fields[id] = this.#positions(depth);
+      else if ((wire === Wire.Struct || wire === Wire.List) && this.#skipByKernel(wire, depth))
+        fields[id] = new Unparsed(this, wire, start, this.position);
+      else fields[id] = this.#value(wire, depth);
     }
     return new Struct(fields);
+  }
+
+  /** Parses a value that was passed over. */
+  valueAt(position: number, wire: Wire): Value | undefined {
+    return new ThriftReader(this.bytes, position, this.#heap).#value(wire, 0);
   }
 
   #value(wire: Wire, depth: number): Value | undefined {
@@ -128,7 +150,7 @@ export class ThriftReader {
     if (wire === Wire.True || wire === Wire.False) return wire === Wire.True;
     if (wire === Wire.Byte) return (this.#byte() << 24) >> 24;
     if (wire === Wire.Struct) return this.struct(-1, depth + 1);
-    if (wire === Wire.Binary) return this.#bytes.subarray(this.#advance(this.#unsigned()), this.position);
+    if (wire === Wire.Binary) return this.bytes.subarray(this.#advance(this.#unsigned()), this.position);
     if (wire !== Wire.List) return void this.#skip(wire, depth);
     const items: Value[] = [];
     const header = this.#byte();
@@ -142,12 +164,27 @@ export class ThriftReader {
 
   #positions(depth: number): number[] {
     const header = this.#byte();
-    return Array.from({ length: this.#keep(this.#listSize(header)) }, () => {
+    const positions: number[] = [];
+    for (let left = this.#keep(this.#listSize(header)); left > 0; left--) {
       if ((header & 15) !== Wire.Struct) throw corrupt('the metadata has a list of the wrong type');
-      const start = this.position;
-      this.#skip(Wire.Struct, depth + 1);
-      return start;
-    });
+      positions.push(this.position);
+      if (!this.#skipByKernel(Wire.Struct, depth + 1)) this.#skip(Wire.Struct, depth + 1);
+    }
+    return positions;
+  }
+
+  /** Moves past a value if the kernel can. It refuses a malformed one, whose fault this reader then finds and names. */
+  #skipByKernel(wire: Wire, depth: number): boolean {
+    if (!this.#heap) return false;
+    const { byteOffset, length } = this.bytes;
+    const end = this.#heap.kernels.endOfThrift(
+      byteOffset + this.position,
+      byteOffset + length,
+      wire,
+      MAX_DEPTH - depth,
+    );
+    if (end !== 0) this.position = (end >>> 0) - byteOffset;
+    return end !== 0;
   }
 
   #skip(wire: Wire, depth: number): void {
@@ -180,7 +217,7 @@ export class ThriftReader {
 
   #listSize(header: number): number {
     const size = header >> 4 === 15 ? this.#unsigned() : header >> 4;
-    if (size > this.#bytes.length - this.position) throw new OutOfBytes();
+    if (size > this.bytes.length - this.position) throw new OutOfBytes();
     return size;
   }
 
@@ -192,13 +229,13 @@ export class ThriftReader {
   }
 
   #byte(): number {
-    if (this.position >= this.#bytes.length) throw new OutOfBytes();
-    return this.#bytes[this.position++]!;
+    if (this.position >= this.bytes.length) throw new OutOfBytes();
+    return this.bytes[this.position++]!;
   }
 
   /** Moves past `length` bytes, and returns where they start. */
   #advance(length: number): number {
-    if (length > this.#bytes.length - this.position) throw new OutOfBytes();
+    if (length > this.bytes.length - this.position) throw new OutOfBytes();
     this.position += length;
     return this.position - length;
   }

@@ -27,7 +27,15 @@ export function isSigned(leaf: LeafType): boolean {
   return !isBytes(leaf) && !isUnsigned(leaf);
 }
 
+/** A table's files nearly always have one writer. */
+let latest: { readonly createdBy: string; readonly quirks: WriterQuirks } | undefined;
+
 export function quirksOf(createdBy: string): WriterQuirks {
+  if (latest?.createdBy !== createdBy) latest = { createdBy, quirks: findQuirks(createdBy) };
+  return latest.quirks;
+}
+
+function findQuirks(createdBy: string): WriterQuirks {
   const [, writer = '', ...version] = /^(\S*)(?: version (\d+)\.(\d+)\.(\d+))?/.exec(createdBy)!;
   const rank = (parts: readonly (string | number | undefined)[]): number =>
     parts.reduce<number>((sum, part) => sum * 1000 + Number(part ?? 0), 0);

@@ -1,6 +1,6 @@
 import { KIB, MIB } from '../../../memory/sizes.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
-import { findBytes, Segments, sizeOf } from '../../fetch/segments.js';
+import { findBytes, type Segment, Segments, sizeOf } from '../../fetch/segments.js';
 import type { RowGroupSplit } from '../decode/split.js';
 import type { OpenFile } from '../metadata/footer.js';
 import type { Candidate } from '../skipping/row-groups.js';
@@ -26,9 +26,9 @@ export interface ScheduledRowGroup {
   /** About how much memory a thread needs for its pages and for a row. */
   readonly footprint: number;
   /** How much of the scan lies behind once it is done, from 0 to 1. */
-  readonly progress: number;
+  progress: number;
   /** Settles when the bytes that were fetched for it are there. */
-  readonly arrived: Promise<unknown>;
+  readonly arrived?: Promise<unknown>;
 }
 
 /** The bytes of some row groups, on their way, and then the file's tail. Each split holds those that it needs. */
@@ -51,29 +51,27 @@ export class PrefetchedRanges extends Segments {
     this.retain(tail);
   }
 
-  /** Makes a split of a row group, whose whole pages fit `pageRoom`. The caller frees `held` once the split is done. */
-  workFor(
-    candidate: Candidate,
-    index: number,
-    progress: number,
-    pageRoom: number,
-  ): { work: ScheduledRowGroup; held: Segments } {
+  /** Makes a split of a row group, whose whole pages fit `pageRoom`. */
+  workFor(candidate: Candidate, index: number, pageRoom: number): ScheduledRowGroup {
     const fetcher = this.#fetcher;
     const { columns, firstRow, rows, ranges, share } = candidate;
     const { open, origins } = columns;
     const { local, spooled } = open.file;
     const chunks = Object.values(candidate.chunks);
-    const held = new Segments(fetcher.account);
-    const arrivals = this.list.flatMap((segment, position) => {
-      if (!chunks.some(({ start, end }) => start < segment.end && segment.start < end)) return [];
-      held.retain(segment);
-      return [this.#arrivals[position]];
-    });
+    const loaded: Segment[] = [];
+    const arrivals: Promise<void>[] = [];
+    for (let position = 0; position < this.list.length; position++) {
+      const segment = this.list[position]!;
+      if (!chunks.some(({ start, end }) => start < segment.end && segment.start < end)) continue;
+      loaded.push(segment);
+      if (position < this.#arrivals.length) arrivals.push(this.#arrivals[position]!);
+    }
+    const { allowance } = fetcher;
     // Each column holds two windows, and several threads may be at work.
-    const remoteWindow = Math.min(fetcher.settings.targetSize, (share * fetcher.allowance) / (4 * chunks.length + 1));
+    const remoteWindow = Math.min(fetcher.settings.targetSize, (share * allowance) / (4 * chunks.length + 1));
     const windowSize = local || spooled ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
     const { alwaysCompressed, chainedPages } = open.metadata.quirks;
-    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, Math.min(fetcher.allowance, pageRoom) / Math.max(1, chunks.length));
+    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, Math.min(allowance, pageRoom) / Math.max(1, chunks.length));
     const split: RowGroupSplit = {
       index,
       file: open.index,
@@ -86,18 +84,27 @@ export class PrefetchedRanges extends Segments {
       deferred: this.#deferred,
       rules: { alwaysCompressed, chainedPages, wholeLimit },
       local,
-      loaded: [...held.list],
+      loaded,
       windowSize,
     };
-    const cost = chunks.reduce((sum, { decodedSize }) => sum + share * (decodedSize + 4 * rows) + SETUP_COST, 0);
     const page = Math.min(USUAL_PAGE, wholeLimit);
-    const pages = chunks.reduce((sum, { start, end, decodedSize }) => {
-      const window = findBytes(held.list, start, end) !== 0 ? 0 : page + (local ? 0 : 2 * windowSize);
-      return sum + Math.min(decodedSize, page) + Math.min(end - start, window);
-    }, 0);
-    const footprint = pages + (ROW_COPIES * chunks.reduce((sum, { decodedSize }) => sum + decodedSize, 0)) / rows;
+    let cost = 0;
+    let footprint = 0;
+    for (const { start, end, decodedSize } of chunks) {
+      const window = findBytes(loaded, start, end) !== 0 ? 0 : page + (local ? 0 : 2 * windowSize);
+      cost += share * (decodedSize + 4 * rows) + SETUP_COST;
+      footprint += Math.min(decodedSize, page) + Math.min(end - start, window) + (ROW_COPIES * decodedSize) / rows;
+    }
+    if (arrivals.length === 0) return { split, cost, footprint, progress: 0 };
     const arrived = Promise.all(arrivals);
     arrived.catch(() => {}); // Reported when the split's turn comes, if it does.
-    return { work: { split, cost, footprint, progress, arrived }, held };
+    return { split, cost, footprint, progress: 0, arrived };
+  }
+
+  /** Keeps the bytes that a split has loaded, until the result is freed. */
+  hold({ loaded }: RowGroupSplit): Segments {
+    const held = new Segments(this.#fetcher.account);
+    for (const segment of loaded) held.retain(segment);
+    return held;
   }
 }

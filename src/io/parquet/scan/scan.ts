@@ -15,8 +15,11 @@ import { Selectivity } from '../skipping/selectivity.js';
 import type { ParquetReader } from '../table/table-reader.js';
 import { FetchPlanner } from './fetch-plan.js';
 import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js';
+import { canCut, partOf } from './row-group-parts.js';
 
 const NO_CONDITIONS: readonly BoundExpression[] = [];
+/** Each part of a row group reads its dictionaries again, so it must have so many batches to be worth making. */
+const LEAST_BATCHES = 2;
 
 /** What a run lends to a scan. */
 export interface ScanContext {
@@ -26,6 +29,10 @@ export interface ScanContext {
   readonly prune: boolean;
   /** How much the decoded pages of all columns may take on one thread. Larger ones are decoded in pieces. */
   pageRoom(): number;
+  /** The most threads that the run has memory for, if each needs `footprint` bytes for its pages. */
+  drivers(footprint: number): number;
+  /** The most rows in a batch. */
+  readonly batchRows: number;
 }
 
 /** The calling thread's side of a scan: it turns files into splits, and sets how far to run ahead of the decoders. */
@@ -87,7 +94,9 @@ export class ParquetScan {
 
   /** The splits in order. The bytes fetched for each are held until `finish` or `close`. */
   work(): AsyncIterable<ScheduledRowGroup> {
-    const { fetcher } = this.#table;
+    const { fetcher, files } = this.#table;
+    // Only requests are worth starting further ahead than the consumer asks for splits.
+    if (!files.hasRemote) return this.#start();
     const capacity = (): number => (fetcher.hasRoom ? Math.min(2 * fetcher.settings.concurrency, this.depth - 1) : 0);
     return prefetch(this.#start(), { capacity });
   }
@@ -133,6 +142,7 @@ export class ParquetScan {
   /** All that is known to rule rows out. It is the same array for as long as that does not change. */
   #askConditions(): readonly BoundExpression[] {
     if (!this.#context.prune) return NO_CONDITIONS;
+    if (this.#narrowings.length === 0) return this.#filters;
     const [known, fresh] = [this.#conditions, this.#filters.concat(...this.#narrowings.map((source) => source()))];
     if (fresh.length !== known.length || fresh.some((condition, at) => condition !== known[at]))
       this.#conditions = fresh;
@@ -150,10 +160,9 @@ export class ParquetScan {
     for await (const groupBatch of this.#pruner.groupBatches(this.#stillWanted(wanted, conditions))) {
       const { index, file, metadata } = groupBatch.columns.open;
       while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
-      const progressOf = (candidate: Candidate): number =>
-        (bytesBefore + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
+      const weight = file.size / metadata.rowGroupCount / totalBytes;
       this.#skip(groupBatch.skipped);
-      for await (const work of this.#workOf(groupBatch, progressOf)) {
+      for await (const work of this.#workOf(groupBatch, bytesBefore / totalBytes, weight)) {
         if (lastFileRead !== index) this.#reads.filesRead++;
         lastFileRead = index;
         yield work;
@@ -172,7 +181,8 @@ export class ParquetScan {
     }
   }
 
-  async *#workOf(groupBatch: Pruned, progressOf: (candidate: Candidate) => number): AsyncGenerator<ScheduledRowGroup> {
+  /** `before` is the part of the scan that lies in earlier files, and `weight` the part in each row group of this one. */
+  async *#workOf(groupBatch: Pruned, before: number, weight: number): AsyncGenerator<ScheduledRowGroup> {
     const { open } = groupBatch.columns;
     const planner = this.#planner;
     const waiting = [...groupBatch.candidates];
@@ -191,14 +201,27 @@ export class ParquetScan {
       for (const candidate of group) {
         if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
         this.#rowsWanted -= candidate.rows;
-        const pageRoom = this.#context.pageRoom();
-        const { work, held } = prefetched.workFor(candidate, this.#made++, progressOf(candidate), pageRoom);
-        this.#held.set(work.split.index, held);
-        this.#unread.add(work.split.index);
-        yield work;
+        const whole = prefetched.workFor(candidate, this.#made, this.#context.pageRoom());
+        const count = this.#partsFor(candidate, whole, weight);
+        for (let part = 0; part < count; part++) {
+          const work = count === 1 ? whole : partOf(whole, part, count);
+          work.progress = before + weight * (candidate.index + (part + 1) / count);
+          this.#held.set(this.#made, prefetched.hold(work.split));
+          if (part === 0) this.#unread.add(this.#made);
+          this.#made++;
+          yield work;
+        }
         if (this.#rowsWanted <= 0) return;
       }
     }
+  }
+
+  /** How many splits to make of a row group that is `weight` of the scan, so that each thread has one. */
+  #partsFor({ rows, share, columns }: Candidate, { split, footprint }: ScheduledRowGroup, weight: number): number {
+    const most = Math.floor((share * rows) / (LEAST_BATCHES * this.#context.batchRows));
+    // Parts that wait for one another would only do some of the work twice.
+    if (most < 2 || this.depth < Infinity || columns.leaves.length === 0 || !canCut(split)) return 1;
+    return Math.max(1, Math.min(most, Math.round(weight * this.#context.drivers(footprint))));
   }
 
   /** Takes the next wanted row group from `waiting`, or several if they are small and can share a request. */

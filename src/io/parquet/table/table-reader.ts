@@ -39,6 +39,8 @@ export class ParquetReader implements TableReader {
   readonly sample: StatisticsSampler;
   readonly #isCandidate: Uint8Array;
   readonly #finders = new WeakMap<FileSchema, (name: string) => FileColumn | undefined>();
+  /** The origins of some fields in every file of a schema, where nothing else about a file bears on them. */
+  readonly #origins = new WeakMap<FileSchema, { readonly fields: Schema; readonly origins: readonly Origin[] }>();
   #schema!: TableSchema;
 
   constructor(table: Table) {
@@ -73,16 +75,24 @@ export class ParquetReader implements TableReader {
   }
 
   /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
-  async originsOf(open: OpenFile, fields: Schema): Promise<Origin[]> {
+  async originsOf(open: OpenFile, fields: Schema): Promise<readonly Origin[]> {
     if (fields.length === 0) return [];
+    const known = this.#origins.get(open.metadata.schema);
+    if (known?.fields === fields) return known.origins;
+    let isShared = true;
     const find = this.#finder(open);
-    const settle = calendarSettler(open.metadata);
+    const settleCalendar = calendarSettler(open.metadata);
+    const settle: Matching['settle'] = (leaf) => {
+      isShared &&= !leaf.legacyCalendar;
+      return settleCalendar(leaf);
+    };
     const unsuitable = new Map<FileNode, unknown>();
     const requireAllNull: Matching['requireAllNull'] = (node, error) => unsuitable.set(node, error);
     const origins = inFile(open.file, () =>
       fields.map((slot): Origin => {
         const { name } = slot;
         if (name === this.table.options.rowIndexColumn) return { kind: 'row index', slot };
+        isShared &&= !this.#isGenerated(name);
         const origin = this.#schema.originOf(slot, open.index, find);
         if ('value' in origin) return { kind: 'constant', slot, value: origin.value };
         const members = this.#schema.members.inside(name);
@@ -92,6 +102,7 @@ export class ParquetReader implements TableReader {
     for (const [node, error] of unsuitable) {
       if (!(await isAllNull(this.table.fetcher, open, node))) throw locate(error, quote(open.file.name));
     }
+    if (isShared && unsuitable.size === 0) this.#origins.set(open.metadata.schema, { fields, origins });
     return origins;
   }
 

@@ -1,6 +1,7 @@
 // What the footer and the page index say of a column chunk.
+
+import { Wire } from '../../../kernels/codes.js';
 import { Encoding, PageType } from '../format.js';
-import { Wire } from '../metadata/thrift.js';
 import type { EncodedChunk } from './chunk-writer.js';
 import type { DataPage } from './page-encoder.js';
 import { type Bounds, mergeBounds } from './statistics.js';

@@ -7,13 +7,13 @@
 
 import { Table, tableToIPC } from 'apache-arrow';
 import { SpillwayError } from '../../../errors/spillway-error.js';
+import { Wire } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { Composite } from '../../../memory/freeable.js';
 import type { Span } from '../../../memory/heap.js';
 import { toArrowSchema } from '../../arrow/schema.js';
 import { ColumnOrder, MAGIC } from '../format.js';
-import { Wire } from '../metadata/thrift.js';
 import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-metadata.js';
 import type { EncodedChunk } from './chunk-writer.js';
 import { ARROW_SCHEMA_KEY, type ParquetFormat } from './options.js';

@@ -1,4 +1,4 @@
-import { Wire } from '../metadata/thrift.js';
+import { Wire } from '../../../kernels/codes.js';
 
 /** Bytes as the characters U+0000 to U+00FF. Such strings compare in byte order, and cross threads cheaply. */
 export type ByteString = string;
