@@ -69,8 +69,54 @@ function copying(name: string, table: 'lineitem' | 'lineitem-doubles'): Case {
   };
 }
 
+/** Throws unless DuckDB reads from each folder the rows of the source, in any order. */
+async function checkFolders(source: string, key: string, folders: Record<string, string>): Promise<void> {
+  const { connection, close } = await openDuckDB();
+  const digest = async (path: string) => {
+    const rows = `SELECT ${key}, * EXCLUDE (${key}) FROM read_parquet(${sqlText(path)})`;
+    return (
+      await connection.runAndReadAll(`SELECT count(*), sum(hash(rows)) FROM (${rows}) AS rows`)
+    ).getRowObjectsJS();
+  };
+  try {
+    const expected = await digest(source);
+    for (const [engine, path] of Object.entries(folders))
+      checkAnswer(engine, await digest(join(path, '*', '*.parquet')), expected);
+  } finally {
+    close();
+  }
+}
+
+function partitioning(name: string, key: string): Case {
+  return {
+    name,
+    async measure({ scale, threads, runs }) {
+      const { lineitem: source } = await tpchTables(['lineitem'], { scale });
+      const folder = await mkdtemp(join(tmpdir(), 'spillway-bench-'));
+      const folders = { DuckDB: join(folder, 'duckdb'), Spillway: join(folder, 'spillway') };
+      try {
+        const options = `FORMAT parquet, COMPRESSION snappy, PARTITION_BY ${key}, OVERWRITE`;
+        const sql = `COPY (FROM read_parquet(${sqlText(source)})) TO ${sqlText(folders.DuckDB)} (${options})`;
+        const report = await race({
+          engines: {
+            DuckDB: duckdb('query', { sql, threads }),
+            Spillway: spillwayWrite('partition', { source, target: folders.Spillway, key, threads }),
+          },
+          targets: [{ engine: 'Spillway', against: 'DuckDB', bound: 'at most', limit: TIME_LIMIT }],
+          runs,
+        });
+        await checkFolders(source, key, folders);
+        return report;
+      } finally {
+        await rm(folder, { recursive: true });
+      }
+    },
+  };
+}
+
 /** Reading one large local file and writing it again, with Snappy. */
 export const write: readonly Case[] = [
   copying('lineitem, decimals', 'lineitem'),
   copying('lineitem, doubles', 'lineitem-doubles'),
+  partitioning('lineitem, a folder for each ship mode', 'l_shipmode'),
 ];

@@ -5,14 +5,15 @@ import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { type FolderLayout, keyFields } from '../../io/write/folder-layout.js';
 import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
-import { partitionPieces } from '../../io/write/partition-pieces.js';
+import { type PartitionStart, partitionPieces } from '../../io/write/partition-pieces.js';
 import { replay } from '../../ops/materialize.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import { executeInto, type Hooks, type Plan } from '../execute.js';
-import { OperatorChain, onCallingThread } from '../executor/operator-chain.js';
+import { OperatorChain, onAllThreads } from '../executor/operator-chain.js';
 import { materializeAll } from '../executor/shared.js';
 import { NO_NODE } from '../metrics/run-metrics.js';
 import { measured, waitedFor } from '../metrics/timing.js';
+import type { Operation } from '../parallel/operators.js';
 import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 import type { FileFormat } from './encode-file.js';
@@ -39,12 +40,19 @@ async function* checkedAhead(
   check: PartitionCheck,
 ): Batches {
   const rows = await materializeAll(run, NO_NODE, batches);
-  const entered: string[] = [];
-  const enter = (folder: string): void => void entered.push(folder);
+  const starts: PartitionStart[] = [];
+  const enter = (start: PartitionStart): number => starts.push(start);
   for await (const _ of partitionPieces(replay(context, rows, 'again'), context, schema, keys, enter)) {
-    for (const folder of entered.splice(0)) await check({ folder, keys });
+    for (const { folder } of starts.splice(0)) await check({ folder, keys });
   }
   yield* replay(context, rows, 'last');
+}
+
+/** Batches that the calling thread has cut, after an operator. */
+function onEveryThread(run: Run, batches: Batches, schema: Schema, operator: Operation): Batches {
+  const metrics = run.metrics.add(NO_NODE, 'output');
+  const chain = new OperatorChain(schema, (operators) => onAllThreads(run, metrics, batches, operators));
+  return chain.through(operator, run.metrics.add(NO_NODE, operator.op)).start();
 }
 
 /** The start of each file, followed by its bytes. Rows keep their order within a partition. */
@@ -64,15 +72,13 @@ export function encodeFolder(
     // Text takes a few times the room of the values that it spells.
     const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
 
-    // The operator runs on this thread and never pulls ahead, so its rows belong to the folder last entered.
-    let entered = '';
     const rows = checkAhead ? checkedAhead(run, context, batches, schema, keys, checkAhead) : batches;
-    const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (folder) => {
-      entered = folder;
-    });
-    const chain = new OperatorChain(stored, (operators) => onCallingThread(run, pieces, operators));
-    const { operator } = format;
-    const encoded = operator ? chain.through(operator, run.metrics.add(NO_NODE, operator.op)) : chain;
+    // The operator runs ahead on all threads, and keeps the rows and their order, so a partition is known by its first row.
+    const starts: PartitionStart[] = [];
+    const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (start) => starts.push(start));
+    const encoded = format.operator ? onEveryThread(run, pieces, stored, format.operator) : pieces;
+    let entered = '';
+    let written = 0;
     let file: { readonly writer: FileWriter; readonly folder: string; size: number; step: number } | undefined;
     async function* startFile(): AsyncGenerator<FileStart | Uint8Array, void> {
       if (file) yield* file.writer.end();
@@ -83,7 +89,9 @@ export function encodeFolder(
     }
 
     try {
-      for await (const batch of measured(waitedFor(encoded.start(), context), context)) {
+      for await (const batch of measured(waitedFor(encoded, context), context)) {
+        if (starts[0]?.row === written) entered = starts.shift()!.folder;
+        written += batch.length;
         if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
         const current = file!;
         const before = current.size;

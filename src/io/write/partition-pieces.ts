@@ -39,20 +39,27 @@ function beginnings(arena: Arena, marker: RunMarker, keys: readonly Column[], le
   return [...arena.heap.view(Uint32Array, rows, count)];
 }
 
+/** A partition's folder, and the place of its first row among all rows. */
+export interface PartitionStart {
+  readonly folder: string;
+  readonly row: number;
+}
+
 /**
  * Cuts rows that are sorted by `keys` into batches of one partition each, within the context's limits and without the
- * keys' columns. `enter` gets each partition's folder just before its first batch is given out.
+ * keys' columns. `enter` hears of each partition just before its first batch is given out.
  */
 export async function* partitionPieces(
   input: Batches,
   { account, limits }: Context,
   schema: Schema,
   keys: readonly Field[],
-  enter: (folder: string) => void,
+  enter: (start: PartitionStart) => void,
 ): Batches {
   using arena = new Arena(account);
   const types = keys.map(({ type }) => type);
   using marker = new RunMarker(account, types);
+  let before = 0;
   for await (const { length, columns } of input) {
     const keyColumns = keys.map((key) => columns[schema.indexOf(key)]!);
     const rest: Batch = { length, columns: columns.filter((_, index) => !keys.includes(schema[index]!)) };
@@ -60,12 +67,14 @@ export async function* partitionPieces(
     let next = 0;
     for (const { start, count } of splitRows(arena, rest, limits)) {
       for (let row = start; row < start + count; ) {
-        if (starts[next] === row) enter(folderAt(arena, keys, keyColumns, starts[next++]!));
+        if (starts[next] === row)
+          enter({ folder: folderAt(arena, keys, keyColumns, starts[next++]!), row: before + row });
         const end = Math.min(starts[next] ?? length, start + count);
         yield sliceBatch(arena, rest, row, end - row);
         arena.reset();
         row = end;
       }
     }
+    before += length;
   }
 }

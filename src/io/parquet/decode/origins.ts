@@ -33,8 +33,8 @@ export function leavesOf(origins: readonly Origin[]): Leaf[] {
 }
 
 function addLeaves(origin: Origin, leaves: Map<number, Leaf>): void {
-  if (origin.kind === 'constant' || origin.kind === 'row index') return;
-  if (origin.kind === 'variant') return addLeaves(origin.stored, leaves);
+  if (origin.kind === 'variant') addLeaves(origin.stored, leaves);
+  if (origin.kind === 'variant' || origin.kind === 'constant' || origin.kind === 'row index') return;
   if (origin.kind !== 'leaf') for (const child of origin.children) addLeaves(child, leaves);
   const leaf = origin.kind === 'leaf' ? origin.leaf : origin.guide;
   if (!leaves.has(leaf.index)) leaves.set(leaf.index, leaf);
