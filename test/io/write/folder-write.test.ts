@@ -5,6 +5,7 @@ import { PassThrough } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { openDuckDB } from '../../../bench/duckdb.js';
 import { col, fromRows, range, scanArrow, scanCsv, scanNdjson, scanParquet, when } from '../../../src/index.js';
+import { SETTINGS } from '../../support/settings.js';
 import { seededFaults, startServer } from '../store/s3/s3-fixtures.js';
 
 let root: string;
@@ -23,6 +24,18 @@ const filesIn = (folder) =>
     : [];
 const numbers = (count) => range(0, count).rename({ id: 'n' });
 const sales = (...pairs) => fromRows(pairs.map(([month, n]) => ({ month: BigInt(month), n })));
+
+it.each(Object.entries(SETTINGS))(
+  'writes each line of text to its own partition, in order, with %s',
+  async (_, options) => {
+    await numbers(400)
+      .derive({ k: col('n').mul(col('n')).mod(7) })
+      .writeCsv(out, { ...options, partitionBy: 'k' });
+    const rows = Array.from({ length: 400 }, (_, n) => ({ n, k: (n * n) % 7 }));
+    expect(await scanCsv(out).toArray()).toEqual(rows.toSorted((left, right) => left.k - right.k));
+    expect(filesIn(out)).toHaveLength(4);
+  },
+);
 
 describe.each(['disk', 'S3'])('a folder on %s', (store) => {
   let location: string;

@@ -54,4 +54,15 @@ export interface RowGroupSplit {
   readonly local: LocalFile | undefined;
   readonly loaded: readonly Segment[];
   readonly windowSize: number;
+  /** Small row groups that the same thread reads next, as part of this split. */
+  readonly followers?: readonly Follower[];
+}
+
+/** It has no origins if they are those of its split's first row group. */
+export type Follower = Omit<RowGroupSplit, 'origins'> & { readonly origins: readonly Origin[] | undefined };
+
+/** The row groups of a split, in order. */
+export function rowGroupsOf(split: RowGroupSplit): RowGroupSplit[] {
+  const rest = split.followers?.map((follower) => ({ ...follower, origins: follower.origins ?? split.origins }));
+  return rest ? [split, ...rest] : [split];
 }

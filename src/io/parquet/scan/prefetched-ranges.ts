@@ -26,9 +26,9 @@ export interface ScheduledRowGroup {
   /** About how much memory a thread needs for its pages and for a row. */
   readonly footprint: number;
   /** How much of the scan lies behind once it is done, from 0 to 1. */
-  progress: number;
+  readonly progress: number;
   /** Settles when the bytes that were fetched for it are there. */
-  readonly arrived?: Promise<unknown>;
+  readonly arrived?: Promise<unknown> | undefined;
 }
 
 /** The bytes of some row groups, on their way, and then the file's tail. Each split holds those that it needs. */
@@ -51,8 +51,8 @@ export class PrefetchedRanges extends Segments {
     this.retain(tail);
   }
 
-  /** Makes a split of a row group, whose whole pages fit `pageRoom`. */
-  workFor(candidate: Candidate, index: number, pageRoom: number): ScheduledRowGroup {
+  /** Makes a split of a row group, whose whole pages fit `pageRoom`. The caller retains what the split has `loaded`. */
+  workFor(candidate: Candidate, index: number, progress: number, pageRoom: number): ScheduledRowGroup {
     const fetcher = this.#fetcher;
     const { columns, firstRow, rows, ranges, share } = candidate;
     const { open, origins } = columns;
@@ -95,16 +95,9 @@ export class PrefetchedRanges extends Segments {
       cost += share * (decodedSize + 4 * rows) + SETUP_COST;
       footprint += Math.min(decodedSize, page) + Math.min(end - start, window) + (ROW_COPIES * decodedSize) / rows;
     }
-    if (arrivals.length === 0) return { split, cost, footprint, progress: 0 };
+    if (arrivals.length === 0) return { split, cost, footprint, progress };
     const arrived = Promise.all(arrivals);
     arrived.catch(() => {}); // Reported when the split's turn comes, if it does.
-    return { split, cost, footprint, progress: 0, arrived };
-  }
-
-  /** Keeps the bytes that a split has loaded, until the result is freed. */
-  hold({ loaded }: RowGroupSplit): Segments {
-    const held = new Segments(this.#fetcher.account);
-    for (const segment of loaded) held.retain(segment);
-    return held;
+    return { split, cost, footprint, progress, arrived };
   }
 }

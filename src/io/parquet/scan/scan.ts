@@ -4,7 +4,7 @@ import type { BoundExpression, BoundStep } from '../../../plan/bound/plan.js';
 import { scanFields } from '../../../plan/bound/scan-fields.js';
 import { forPruning } from '../../../plan/statistics/pruning.js';
 import { prefetch } from '../../../streams/prefetch.js';
-import type { Segments } from '../../fetch/segments.js';
+import { Segments } from '../../fetch/segments.js';
 import type { TableContext } from '../../table/listing.js';
 import type { Table } from '../../table/table.js';
 import type { ScanTask } from '../decode/split.js';
@@ -14,8 +14,9 @@ import { narrowRows } from '../skipping/row-ranges.js';
 import { Selectivity } from '../skipping/selectivity.js';
 import type { ParquetReader } from '../table/table-reader.js';
 import { FetchPlanner } from './fetch-plan.js';
+import { hasRoomToJoin, joined } from './joined-row-groups.js';
 import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js';
-import { canCut, partOf } from './row-group-parts.js';
+import { cutRowGroup } from './row-group-parts.js';
 
 const NO_CONDITIONS: readonly BoundExpression[] = [];
 /** Each part of a row group reads its dictionaries again, so it must have so many batches to be worth making. */
@@ -48,7 +49,8 @@ export class ParquetScan {
   readonly #planner: FetchPlanner;
   readonly #narrowings: (() => readonly BoundExpression[])[] = [];
   readonly #held = new Map<number, Segments>();
-  readonly #unread = new Set<number>();
+  /** For each split that is not counted yet, how many row groups start in it. */
+  readonly #unread = new Map<number, number>();
   #conditions = NO_CONDITIONS;
   /** Whether later splits may turn out not to be wanted, once the rows of earlier ones have been seen. */
   #cautious: boolean;
@@ -96,9 +98,9 @@ export class ParquetScan {
   work(): AsyncIterable<ScheduledRowGroup> {
     const { fetcher, files } = this.#table;
     // Only requests are worth starting further ahead than the consumer asks for splits.
-    if (!files.hasRemote) return this.#start();
+    if (!files.hasRemote) return this.#splits();
     const capacity = (): number => (fetcher.hasRoom ? Math.min(2 * fetcher.settings.concurrency, this.depth - 1) : 0);
-    return prefetch(this.#start(), { capacity });
+    return prefetch(this.#splits(), { capacity });
   }
 
   /** Fetches bytes that a decoder has found it needs. */
@@ -108,7 +110,8 @@ export class ParquetScan {
 
   /** Counts a split once, though a run that ends early may never finish it. */
   countAsRead(split: number): void {
-    if (this.#unread.delete(split)) this.#reads.rowGroupsRead++;
+    this.#reads.rowGroupsRead += this.#unread.get(split) ?? 0;
+    this.#unread.delete(split);
   }
 
   finish(split: number): void {
@@ -149,7 +152,30 @@ export class ParquetScan {
     return this.#conditions;
   }
 
-  async *#start(): AsyncGenerator<ScheduledRowGroup> {
+  async *#splits(): AsyncGenerator<ScheduledRowGroup> {
+    const { files, fetcher } = this.#table;
+    const waiting: ScheduledRowGroup[] = [];
+    const take = (): ScheduledRowGroup => {
+      this.#made++;
+      return joined(waiting.splice(0));
+    };
+    try {
+      for await (const work of this.#rowGroups()) {
+        const held = this.#held.get(this.#made) ?? new Segments(fetcher.account);
+        this.#held.set(this.#made, held);
+        for (const segment of work.split.loaded) held.retain(segment);
+        waiting.push(work);
+        const mayWait = !files.hasRemote && this.depth === Infinity;
+        if (!(mayWait && hasRoomToJoin(waiting, this.#made) && fetcher.hasRoom)) yield take();
+      }
+    } catch (error) {
+      if (waiting.length > 0) yield take(); // The rows before a fault come before it.
+      throw error;
+    }
+    if (waiting.length > 0) yield take();
+  }
+
+  async *#rowGroups(): AsyncGenerator<ScheduledRowGroup> {
     const { files } = this.#table;
     this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
     const conditions = this.#askConditions();
@@ -201,26 +227,22 @@ export class ParquetScan {
       for (const candidate of group) {
         if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
         this.#rowsWanted -= candidate.rows;
-        const whole = prefetched.workFor(candidate, this.#made, this.#context.pageRoom());
-        const count = this.#partsFor(candidate, whole, weight);
-        for (let part = 0; part < count; part++) {
-          const work = count === 1 ? whole : partOf(whole, part, count);
-          work.progress = before + weight * (candidate.index + (part + 1) / count);
-          this.#held.set(this.#made, prefetched.hold(work.split));
-          if (part === 0) this.#unread.add(this.#made);
-          this.#made++;
-          yield work;
-        }
+        const progress = before + weight * (candidate.index + 1);
+        const work = prefetched.workFor(candidate, this.#made, progress, this.#context.pageRoom());
+        this.#unread.set(this.#made, (this.#unread.get(this.#made) ?? 0) + 1);
+        const count = this.#partsFor(candidate, work, weight);
+        if (count === 1) yield work;
+        else yield* await cutRowGroup(this.#table.fetcher, candidate, work, count, weight);
         if (this.#rowsWanted <= 0) return;
       }
     }
   }
 
   /** How many splits to make of a row group that is `weight` of the scan, so that each thread has one. */
-  #partsFor({ rows, share, columns }: Candidate, { split, footprint }: ScheduledRowGroup, weight: number): number {
+  #partsFor({ rows, share, columns }: Candidate, { footprint }: ScheduledRowGroup, weight: number): number {
     const most = Math.floor((share * rows) / (LEAST_BATCHES * this.#context.batchRows));
     // Parts that wait for one another would only do some of the work twice.
-    if (most < 2 || this.depth < Infinity || columns.leaves.length === 0 || !canCut(split)) return 1;
+    if (most < 2 || this.depth < Infinity || columns.leaves.length === 0) return 1;
     return Math.max(1, Math.min(most, Math.round(weight * this.#context.drivers(footprint))));
   }
 

@@ -1,7 +1,9 @@
 /** A local disk answers a small request far sooner than this, and a network file system seldom does. */
 const SLOW_MS = 0.5;
-/** So much time beyond that is taken for chance, such as the system running another process meanwhile. */
-const TOLERANCE_MS = 50;
+/** A call is also slow if the system runs another process meanwhile, so it takes this many to show a slow disk. */
+const SLOW_CALLS = 8;
+/** So many quick calls make up for a slow one. */
+const QUICK_PER_SLOW = 4;
 
 /**
  * Chooses how to make the small system calls of one location. A trip through Node's thread pool costs several times
@@ -9,11 +11,11 @@ const TOLERANCE_MS = 50;
  * through the pool, where they overlap. Whoever makes many calls must let the event loop turn between them.
  */
 export class DiskCalls {
-  /** The time by which recent calls have been slow. */
-  #excessMs = 0;
+  /** The slow calls that quick ones have not made up for. */
+  #slowCalls = 0;
 
   get isQuick(): boolean {
-    return this.#excessMs <= TOLERANCE_MS;
+    return this.#slowCalls < SLOW_CALLS;
   }
 
   /** Makes one of two calls that do the same. */
@@ -21,7 +23,8 @@ export class DiskCalls {
     if (!this.isQuick) return pooled();
     const start = performance.now();
     const result = blocking();
-    this.#excessMs = Math.max(0, this.#excessMs + performance.now() - start - SLOW_MS);
+    const isSlow = performance.now() - start > SLOW_MS;
+    this.#slowCalls = Math.max(0, this.#slowCalls + (isSlow ? 1 : -1 / QUICK_PER_SLOW));
     return result;
   }
 }

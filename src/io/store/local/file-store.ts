@@ -2,6 +2,7 @@ import type { BigIntStats } from 'node:fs';
 import { isAbsolute, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { KIB } from '../../../memory/sizes.js';
+import { yieldIfDue } from '../../../streams/time-slice.js';
 import { FileList, foldersIn, type ListMemory } from '../file-list.js';
 import { dataFiles, type FileSelection, findWildcard, matching } from '../selection.js';
 import { SizedFile } from '../sized-file.js';
@@ -105,5 +106,6 @@ class DiskFile extends SizedFile {
     if (target.length > SHORT_READ) await pooled();
     else await this.#calls.make(() => readLocalSync(this.local, start, target), pooled);
     this.context.counters.bytesRead += target.length;
+    await yieldIfDue();
   }
 }
