@@ -84,7 +84,8 @@ export class RowGroup {
   readonly file: FileMetadata;
   readonly rows: number;
   readonly #positions: readonly number[];
-  /** The ColumnMetaData structs that have been asked for, by the index of their leaf. */
+  /** The structs that have been asked for, by the index of their leaf. */
+  readonly #columns = new Map<number, Struct>();
   readonly #details = new Map<number, Struct>();
 
   constructor(file: FileMetadata, group: Struct) {
@@ -98,7 +99,9 @@ export class RowGroup {
 
   /** The leaf's ColumnChunk struct. */
   column({ index }: Leaf): Struct {
-    return this.file.structAt(this.#positions[index]!);
+    const column = this.#columns.get(index) ?? this.file.structAt(this.#positions[index]!);
+    this.#columns.set(index, column);
+    return column;
   }
 
   /** The leaf's ColumnMetaData struct. */

@@ -6,7 +6,7 @@ import type { ScheduledRowGroup } from './prefetched-ranges.js';
  * Row groups are joined up to this cost, which is about a millisecond of decoding, or this number. A split has one more
  * for each so many splits before it, so that a short scan still has some for every thread.
  */
-const JOINED = { cost: MIB, most: 16, splitsPerStep: 4 };
+const JOINED = { cost: MIB, most: 16, splitsPerStep: 16 };
 
 /** Some small row groups as one split. */
 export function joined(works: readonly ScheduledRowGroup[]): ScheduledRowGroup {

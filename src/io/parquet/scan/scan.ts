@@ -21,6 +21,8 @@ import { cutRowGroup } from './row-group-parts.js';
 const NO_CONDITIONS: readonly BoundExpression[] = [];
 /** Each part of a row group reads its dictionaries again, so it must have so many batches to be worth making. */
 const LEAST_BATCHES = 2;
+/** So many row groups of local files are judged before the first split is made. */
+const FIRST_JUDGED = 8;
 
 /** What a run lends to a scan. */
 export interface ScanContext {
@@ -78,7 +80,7 @@ export class ParquetScan {
     this.#pruner = new Pruner(reader, {
       fields,
       conditions: () => this.#askConditions(),
-      depth: () => (this.#cautious ? this.#done + this.#skipped + 1 : Infinity),
+      depth: () => this.#pruningDepth,
     });
   }
 
@@ -140,6 +142,12 @@ export class ParquetScan {
 
   get hasRoom(): boolean {
     return this.#table.fetcher.hasRoom;
+  }
+
+  /** How many files or row groups to judge at once. Only requests gain from many, and drivers wait for the first. */
+  get #pruningDepth(): number {
+    if (this.#cautious) return this.#done + this.#skipped + 1;
+    return this.#table.files.hasRemote ? Infinity : FIRST_JUDGED + this.#made;
   }
 
   /** All that is known to rule rows out. It is the same array for as long as that does not change. */
