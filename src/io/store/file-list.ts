@@ -24,7 +24,7 @@ interface OpenBlock<File> {
 }
 
 const BLOCK_FILES = 256;
-/** A list is gone through several times before a row is read. One of so many blocks is never inflated, at about 1 MiB. */
+/** A list is gone through several times before a row is read. One of so many blocks stays as objects, in about 1 MiB. */
 const OPEN_BLOCKS = 10;
 /** So many files are sorted as objects. The runs that this gives are merged. */
 const RUN_FILES = 32 * BLOCK_FILES;
@@ -173,6 +173,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
     this.#memory.grow(bytes);
     this.#charged += bytes;
     if (this.#blocks.length < OPEN_BLOCKS) this.#open.set(this.#blocks.length, { rows, files: this.#unpacked });
+    else this.#open.clear(); // Sorting holds many long lists at once.
     this.#blocks.push(block);
     this.#unpacked = [];
   }
@@ -182,7 +183,7 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
       rows: JSON.parse(inflateRawSync(this.#blocks[number]!).toString()),
       files: new Array(BLOCK_FILES),
     };
-    if (number === this.#recent) return block;
+    if (number === this.#recent && this.#open.has(number)) return block;
     this.#recent = number;
     this.#open.delete(number);
     this.#open.set(number, block);
