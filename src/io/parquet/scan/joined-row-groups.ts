@@ -24,8 +24,10 @@ export function joined(works: readonly ScheduledRowGroup[]): ScheduledRowGroup {
 }
 
 /** Whether the row groups that are to be split number `index` leave room for another. */
-export function hasRoomToJoin(works: readonly ScheduledRowGroup[], index: number): boolean {
+export function hasRoomToJoin(works: readonly ScheduledRowGroup[], index: number, batchRows: number): boolean {
+  // Tests make batches tiny, to reach with little data what much data does.
+  const step = Math.min(JOINED.splitsPerStep, batchRows / 4);
   const { split, arrived } = works.at(-1)!;
-  if (split.isPart || arrived || works.length >= Math.min(JOINED.most, index / JOINED.splitsPerStep)) return false;
+  if (split.isPart || arrived || works.length >= Math.min(JOINED.most, index / step)) return false;
   return works.reduce((sum, { cost }) => sum + cost, 0) < JOINED.cost;
 }

@@ -174,7 +174,7 @@ export class ParquetScan {
         for (const segment of work.split.loaded) held.retain(segment);
         waiting.push(work);
         const mayWait = !files.hasRemote && this.depth === Infinity;
-        if (!(mayWait && hasRoomToJoin(waiting, this.#made) && fetcher.hasRoom)) yield take();
+        if (!(mayWait && hasRoomToJoin(waiting, this.#made, this.#context.batchRows) && fetcher.hasRoom)) yield take();
       }
     } catch (error) {
       if (waiting.length > 0) yield take(); // The rows before a fault come before it.
