@@ -12,6 +12,24 @@ export enum StorageType {
   Struct,
 }
 
+/** The type codes of Thrift's compact protocol. */
+export enum Wire {
+  Stop,
+  True,
+  False,
+  Byte,
+  I16,
+  I32,
+  I64,
+  Double,
+  Binary,
+  List,
+  Set,
+  Map,
+  Struct,
+  Uuid,
+}
+
 export enum BitOp {
   And,
   Or,

@@ -3,7 +3,7 @@ import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context, Settings } from '../../compute/context.js';
 import type { JoinSpec } from '../../compute/join/prober.js';
 import type { SpillableBatches } from '../../compute/spill/spillable-batches.js';
-import type { RowGroupSplit, ScanTask } from '../../io/parquet/decode/split.js';
+import { type RowGroupSplit, rowGroupsOf, type ScanTask } from '../../io/parquet/decode/split.js';
 import { type ReadableSplit, readSplits } from '../../io/parquet/decode/split-reader.js';
 import { type Progression, readProgressions } from '../../io/range.js';
 import { LocalReader } from '../../io/store/local/local-file.js';
@@ -66,18 +66,20 @@ async function* readable(
   { account, counters }: Context,
   fetch: Read,
 ): AsyncGenerator<ReadableSplit> {
-  for await (const split of splits) {
-    const { file, loaded, windowSize } = split;
-    const local = split.local && new LocalReader(split.local);
-    const read = (start: number, length: number, target: Address): Promise<void> | undefined => {
-      if (!local) return fetch(file, start, length, target);
-      local.read(start, account.heap.bytes(target, length));
-      return void counters.add('bytesRead', length);
-    };
-    try {
-      yield { split, bytes: { loaded, windowSize, slow: !local, read } };
-    } finally {
-      local?.close();
+  for await (const claimed of splits) {
+    for (const split of rowGroupsOf(claimed)) {
+      const { file, loaded, windowSize } = split;
+      const local = split.local && new LocalReader(split.local);
+      const read = (start: number, length: number, target: Address): Promise<void> | undefined => {
+        if (!local) return fetch(file, start, length, target);
+        local.read(start, account.heap.bytes(target, length));
+        return void counters.add('bytesRead', length);
+      };
+      try {
+        yield { split, bytes: { loaded, windowSize, slow: !local, read } };
+      } finally {
+        local?.close();
+      }
     }
   }
 }

@@ -119,7 +119,10 @@ export async function* readSplits(
       }
     } finally {
       arena.reset();
-      for (const reader of readers) counters.add('pagesSkipped', reader.close());
+      for (const reader of readers) {
+        const skipped = reader.close();
+        if (!split.isPart) counters.add('pagesSkipped', skipped);
+      }
     }
   }
 }

@@ -55,6 +55,19 @@ export class Pruner {
   async *groupBatches(files: Iterable<number>): AsyncGenerator<Pruned> {
     const { fetcher } = this.#reader.table;
     const request = this.#request;
+    if (!this.#reader.table.files.hasRemote) {
+      // Without requests, there is nothing to overlap.
+      const { signal } = this.#reader.table.context;
+      for await (const groupBatch of this.#byFooters(files)) {
+        const pruned = await this.#prune(groupBatch, signal);
+        try {
+          yield pruned;
+        } finally {
+          pruned.release();
+        }
+      }
+      return;
+    }
     const overlaps = (): boolean => fetcher.hasRoom && request.conditions().length > 0;
     const concurrency = (): number => (overlaps() ? Math.min(fetcher.settings.concurrency, request.depth()) : 1);
     const prune = (groupBatch: RowGroupBatch, signal: AbortSignal) => this.#prune(groupBatch, signal);
