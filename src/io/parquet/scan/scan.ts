@@ -4,7 +4,7 @@ import type { BoundExpression, BoundStep } from '../../../plan/bound/plan.js';
 import { scanFields } from '../../../plan/bound/scan-fields.js';
 import { forPruning } from '../../../plan/statistics/pruning.js';
 import { prefetch } from '../../../streams/prefetch.js';
-import type { Segments } from '../../fetch/segments.js';
+import { Segments } from '../../fetch/segments.js';
 import type { TableContext } from '../../table/listing.js';
 import type { Table } from '../../table/table.js';
 import type { ScanTask } from '../decode/split.js';
@@ -14,9 +14,15 @@ import { narrowRows } from '../skipping/row-ranges.js';
 import { Selectivity } from '../skipping/selectivity.js';
 import type { ParquetReader } from '../table/table-reader.js';
 import { FetchPlanner } from './fetch-plan.js';
+import { hasRoomToJoin, joined } from './joined-row-groups.js';
 import { PrefetchedRanges, type ScheduledRowGroup } from './prefetched-ranges.js';
+import { cutRowGroup } from './row-group-parts.js';
 
 const NO_CONDITIONS: readonly BoundExpression[] = [];
+/** Each part of a row group reads its dictionaries again, so it must have so many batches to be worth making. */
+const LEAST_BATCHES = 2;
+/** So many row groups of local files are judged before the first split is made. */
+const FIRST_JUDGED = 8;
 
 /** What a run lends to a scan. */
 export interface ScanContext {
@@ -26,6 +32,10 @@ export interface ScanContext {
   readonly prune: boolean;
   /** How much the decoded pages of all columns may take on one thread. Larger ones are decoded in pieces. */
   pageRoom(): number;
+  /** The most threads that the run has memory for, if each needs `footprint` bytes for its pages. */
+  drivers(footprint: number): number;
+  /** The most rows in a batch. */
+  readonly batchRows: number;
 }
 
 /** The calling thread's side of a scan: it turns files into splits, and sets how far to run ahead of the decoders. */
@@ -41,7 +51,8 @@ export class ParquetScan {
   readonly #planner: FetchPlanner;
   readonly #narrowings: (() => readonly BoundExpression[])[] = [];
   readonly #held = new Map<number, Segments>();
-  readonly #unread = new Set<number>();
+  /** For each split that is not counted yet, how many row groups start in it. */
+  readonly #unread = new Map<number, number>();
   #conditions = NO_CONDITIONS;
   /** Whether later splits may turn out not to be wanted, once the rows of earlier ones have been seen. */
   #cautious: boolean;
@@ -69,7 +80,7 @@ export class ParquetScan {
     this.#pruner = new Pruner(reader, {
       fields,
       conditions: () => this.#askConditions(),
-      depth: () => (this.#cautious ? this.#done + this.#skipped + 1 : Infinity),
+      depth: () => this.#pruningDepth,
     });
   }
 
@@ -87,9 +98,11 @@ export class ParquetScan {
 
   /** The splits in order. The bytes fetched for each are held until `finish` or `close`. */
   work(): AsyncIterable<ScheduledRowGroup> {
-    const { fetcher } = this.#table;
+    const { fetcher, files } = this.#table;
+    // Only requests are worth starting further ahead than the consumer asks for splits.
+    if (!files.hasRemote) return this.#splits();
     const capacity = (): number => (fetcher.hasRoom ? Math.min(2 * fetcher.settings.concurrency, this.depth - 1) : 0);
-    return prefetch(this.#start(), { capacity });
+    return prefetch(this.#splits(), { capacity });
   }
 
   /** Fetches bytes that a decoder has found it needs. */
@@ -99,7 +112,8 @@ export class ParquetScan {
 
   /** Counts a split once, though a run that ends early may never finish it. */
   countAsRead(split: number): void {
-    if (this.#unread.delete(split)) this.#reads.rowGroupsRead++;
+    this.#reads.rowGroupsRead += this.#unread.get(split) ?? 0;
+    this.#unread.delete(split);
   }
 
   finish(split: number): void {
@@ -130,16 +144,46 @@ export class ParquetScan {
     return this.#table.fetcher.hasRoom;
   }
 
+  /** How many files or row groups to judge at once. Only requests gain from many, and drivers wait for the first. */
+  get #pruningDepth(): number {
+    if (this.#cautious) return this.#done + this.#skipped + 1;
+    return this.#table.files.hasRemote ? Infinity : FIRST_JUDGED + this.#made;
+  }
+
   /** All that is known to rule rows out. It is the same array for as long as that does not change. */
   #askConditions(): readonly BoundExpression[] {
     if (!this.#context.prune) return NO_CONDITIONS;
+    if (this.#narrowings.length === 0) return this.#filters;
     const [known, fresh] = [this.#conditions, this.#filters.concat(...this.#narrowings.map((source) => source()))];
     if (fresh.length !== known.length || fresh.some((condition, at) => condition !== known[at]))
       this.#conditions = fresh;
     return this.#conditions;
   }
 
-  async *#start(): AsyncGenerator<ScheduledRowGroup> {
+  async *#splits(): AsyncGenerator<ScheduledRowGroup> {
+    const { files, fetcher } = this.#table;
+    const waiting: ScheduledRowGroup[] = [];
+    const take = (): ScheduledRowGroup => {
+      this.#made++;
+      return joined(waiting.splice(0));
+    };
+    try {
+      for await (const work of this.#rowGroups()) {
+        const held = this.#held.get(this.#made) ?? new Segments(fetcher.account);
+        this.#held.set(this.#made, held);
+        for (const segment of work.split.loaded) held.retain(segment);
+        waiting.push(work);
+        const mayWait = !files.hasRemote && this.depth === Infinity;
+        if (!(mayWait && hasRoomToJoin(waiting, this.#made, this.#context.batchRows) && fetcher.hasRoom)) yield take();
+      }
+    } catch (error) {
+      if (waiting.length > 0) yield take(); // The rows before a fault come before it.
+      throw error;
+    }
+    if (waiting.length > 0) yield take();
+  }
+
+  async *#rowGroups(): AsyncGenerator<ScheduledRowGroup> {
     const { files } = this.#table;
     this.#cautious ||= this.#narrowings.some((source) => source().length === 0);
     const conditions = this.#askConditions();
@@ -150,10 +194,9 @@ export class ParquetScan {
     for await (const groupBatch of this.#pruner.groupBatches(this.#stillWanted(wanted, conditions))) {
       const { index, file, metadata } = groupBatch.columns.open;
       while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
-      const progressOf = (candidate: Candidate): number =>
-        (bytesBefore + (file.size * (candidate.index + 1)) / metadata.rowGroupCount) / totalBytes;
+      const weight = file.size / metadata.rowGroupCount / totalBytes;
       this.#skip(groupBatch.skipped);
-      for await (const work of this.#workOf(groupBatch, progressOf)) {
+      for await (const work of this.#workOf(groupBatch, bytesBefore / totalBytes, weight)) {
         if (lastFileRead !== index) this.#reads.filesRead++;
         lastFileRead = index;
         yield work;
@@ -172,7 +215,8 @@ export class ParquetScan {
     }
   }
 
-  async *#workOf(groupBatch: Pruned, progressOf: (candidate: Candidate) => number): AsyncGenerator<ScheduledRowGroup> {
+  /** `before` is the part of the scan that lies in earlier files, and `weight` the part in each row group of this one. */
+  async *#workOf(groupBatch: Pruned, before: number, weight: number): AsyncGenerator<ScheduledRowGroup> {
     const { open } = groupBatch.columns;
     const planner = this.#planner;
     const waiting = [...groupBatch.candidates];
@@ -191,14 +235,23 @@ export class ParquetScan {
       for (const candidate of group) {
         if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
         this.#rowsWanted -= candidate.rows;
-        const pageRoom = this.#context.pageRoom();
-        const { work, held } = prefetched.workFor(candidate, this.#made++, progressOf(candidate), pageRoom);
-        this.#held.set(work.split.index, held);
-        this.#unread.add(work.split.index);
-        yield work;
+        const progress = before + weight * (candidate.index + 1);
+        const work = prefetched.workFor(candidate, this.#made, progress, this.#context.pageRoom());
+        this.#unread.set(this.#made, (this.#unread.get(this.#made) ?? 0) + 1);
+        const count = this.#partsFor(candidate, work, weight);
+        if (count === 1) yield work;
+        else yield* await cutRowGroup(this.#table.fetcher, candidate, work, count, weight);
         if (this.#rowsWanted <= 0) return;
       }
     }
+  }
+
+  /** How many splits to make of a row group that is `weight` of the scan, so that each thread has one. */
+  #partsFor({ rows, share, columns }: Candidate, { footprint }: ScheduledRowGroup, weight: number): number {
+    const most = Math.floor((share * rows) / (LEAST_BATCHES * this.#context.batchRows));
+    // Parts that wait for one another would only do some of the work twice.
+    if (most < 2 || this.depth < Infinity || columns.leaves.length === 0) return 1;
+    return Math.max(1, Math.min(most, Math.round(weight * this.#context.drivers(footprint))));
   }
 
   /** Takes the next wanted row group from `waiting`, or several if they are small and can share a request. */

@@ -6,6 +6,7 @@
 // leaves about a hundred bytes for each chunk to keep until the end.
 
 import { SpillwayError } from '../../../errors/spillway-error.js';
+import { Wire } from '../../../kernels/codes.js';
 import type { Account } from '../../../memory/account.js';
 import { Arena } from '../../../memory/arena.js';
 import { Composite } from '../../../memory/freeable.js';
@@ -13,7 +14,6 @@ import type { Span } from '../../../memory/heap.js';
 import { encodeSchema } from '../../ipc/encode-metadata.js';
 import { frame } from '../../ipc/framing.js';
 import { ColumnOrder, MAGIC } from '../format.js';
-import { Wire } from '../metadata/thrift.js';
 import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-metadata.js';
 import type { EncodedChunk } from './chunk-writer.js';
 import { ARROW_SCHEMA_KEY, type ParquetFormat } from './options.js';
