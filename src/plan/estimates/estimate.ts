@@ -5,7 +5,7 @@ import { columnPathOf } from '../statistics/column-paths.js';
 import type { ColumnStatistics, SourceDescription } from '../statistics/source-description.js';
 
 /** The sources of a run, by id. */
-export type Sources = readonly Pick<SourceDescription, 'statistics'>[];
+export type Sources = readonly Pick<SourceDescription, 'statistics' | 'summary' | 'rowPosition'>[];
 
 /** A guess at a plan's rows. */
 export interface Estimate {
@@ -28,6 +28,8 @@ export interface ColumnEstimate extends ColumnStatistics {
   readonly groups?: number | undefined;
   /** The same object for the columns that come from one table. */
   readonly table: object;
+  /** Of a key that has been joined: the column of the larger table that refers to it, and now has the same values. */
+  readonly referrer?: ColumnEstimate | undefined;
 }
 
 /** For values whose size nothing tells. */

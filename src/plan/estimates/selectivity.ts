@@ -7,7 +7,7 @@ import { magnitudeOf } from '../statistics/source-description.js';
 import { type ColumnEstimate, columnOf, type Estimate, valuesOf } from './estimate.js';
 
 /** The shares for conditions that no statistic speaks of. */
-const SHARE = { isNull: 0.1, bound: 1 / 3, even: 0.5, other: 0.2 };
+const SHARE = { isNull: 0.1, bound: 1 / 3, even: 0.5, search: 0.05, other: 0.2 };
 /** A column that is compared with a value, and whose values nobody counted, is taken to have this many. */
 const ASSUMED_VALUES = 100;
 
@@ -60,6 +60,8 @@ function shareOf(condition: BoundExpression, input: Estimate): number {
       return Math.min(condition.values.length / countOf(condition.args[0], input), 1);
     case 'compare':
       return shareOfComparison(condition, input);
+    case 'call':
+      return condition.args[0]?.type.kind === 'string' ? SHARE.search : SHARE.other;
     default:
       return SHARE.other;
   }

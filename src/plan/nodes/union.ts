@@ -20,9 +20,14 @@ export const UNION: NodeDefinition<BoundStep<'union'>> = {
       const width = sum(parts.map((part, index) => part.width * inputs[index]!.rows)) / rows;
       const isCounted = parts.every(({ distinct }) => distinct !== undefined);
       const distinct = isCounted ? parts.reduce((most, part) => Math.max(most, part.distinct!), 0) : undefined;
-      return [name, { width, distinct, most: sum(parts.map(({ most }) => most)), table: step }];
+      const range = parts.map((part) => part.range).reduce(spanOf);
+      return [name, { width, distinct, range, most: sum(parts.map(({ most }) => most)), table: step }];
     });
     return { rows, known: inputs.every(({ known }) => known), columns: new Map(columns) };
   },
   describe: () => ['Union'],
 };
+
+function spanOf(first: ColumnEstimate['range'], second: ColumnEstimate['range']): ColumnEstimate['range'] {
+  return first && second && [Math.min(first[0], second[0]), Math.max(first[1], second[1])];
+}

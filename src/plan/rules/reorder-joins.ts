@@ -7,6 +7,7 @@ import type { Join } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { project } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
+import { rowWidth } from '../estimates/estimate.js';
 import type { Estimator } from '../nodes/definitions.js';
 import { JoinEdges, type JoinedRelations } from './join-edges.js';
 import { JoinGraph } from './join-graph.js';
@@ -17,9 +18,10 @@ const RELATIONS = { least: 3, most: 30 };
 const SEARCH_EFFORT = 4096;
 /**
  * The cost of a row, where one that comes out costs 1. A probe is cheap, since the build side's keys turn most rows
- * that will not match away at their scan.
+ * that will not match away at their scan. Each byte that comes out adds a little, so that of two joins that keep as many rows,
+ * the one that adds wide columns comes last.
  */
-const COST = { build: 3, probe: 0.3 };
+const COST = { build: 3, probe: 0.3, byte: 0.005 };
 
 /** The search takes longest for the largest trees, and a generated plan may have hundreds. It stops after this many. */
 const LARGE_TREES = { relations: 16, searched: 4 };
@@ -84,5 +86,7 @@ function* halvesOf(bySize: readonly Candidate[][], size: number): Generator<[Can
 function costOf(join: Join, estimateOf: Estimator): number {
   const [left, right] = [estimateOf(join.left).rows, estimateOf(join.right).rows];
   const probing = join.keys.length > 0 ? COST.probe * Math.max(left, right) : left * right;
-  return COST.build * Math.min(left, right) + probing + estimateOf(join).rows;
+  const result = estimateOf(join);
+  const putting = result.rows * (1 + COST.byte * rowWidth(result, join.schema));
+  return COST.build * Math.min(left, right) + probing + putting;
 }

@@ -1,6 +1,7 @@
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { type DataType, type Schema, scaleOf, TICKS_PER_SECOND } from '../../types/data-type.js';
 import type { BoundPlan, BoundSortKey } from '../bound/plan.js';
+import type { Scalar } from '../literals/scalars.js';
 import type { Ordered } from './pruning.js';
 
 /** What planning needs to know of a source. */
@@ -17,6 +18,22 @@ export interface SourceDescription {
   readonly order?: readonly BoundSortKey[] | undefined;
   /** A stream has none. */
   readonly statistics?: SourceStatistics | undefined;
+  /** What is known for certain of all its rows, if the steps above ask for nothing else. */
+  readonly summary?: TableSummary | undefined;
+  /** Columns that say where a row is, and may be outside `schema`. After a scan of them, it can be scanned again. */
+  readonly rowPosition?: Schema | undefined;
+}
+
+export interface TableSummary {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, ColumnSummary>;
+}
+
+export interface ColumnSummary {
+  /** Of the values that are not null. */
+  readonly count: number;
+  readonly min?: Scalar;
+  readonly max?: Scalar;
 }
 
 /** Guesses at a source's contents. They steer the choice of a plan, and never change a result. */
@@ -32,6 +49,8 @@ export interface ColumnStatistics {
   readonly range?: readonly [min: number, max: number] | undefined;
   /** How many different values there are, if anything hints at it. */
   readonly distinct?: number | undefined;
+  /** Whether the rows are stored roughly in the order of this column. */
+  readonly clustered?: boolean | undefined;
 }
 
 /** A number or a time as a finite float, in a unit that does not depend on the type's scale. */

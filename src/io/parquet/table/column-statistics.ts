@@ -25,6 +25,8 @@ export interface ChunkSample {
   readonly step: number | undefined;
   /** The size of its dictionary. */
   readonly entries: number | undefined;
+  /** Whether the writer has counted those entries. */
+  readonly isCounted: boolean;
 }
 
 export function sampleChunk(group: RowGroup, leaf: Leaf): ChunkSample {
@@ -40,13 +42,15 @@ export function sampleChunk(group: RowGroup, leaf: Leaf): ChunkSample {
   const dictionaryStart = details.int(11) ?? 0;
   const dictionaryBytes = dictionaryStart > 0 ? (details.int(9) ?? 0) - dictionaryStart - HEADER_BYTES : 0;
   const entryBytes = width ?? storedWidth(leaf);
-  const entries = details.struct(12)?.int(4) || (entryBytes && Math.ceil(dictionaryBytes / entryBytes));
+  const counted = details.struct(12)?.int(4);
+  const entries = counted || (entryBytes && Math.ceil(dictionaryBytes / entryBytes));
   return {
     rows,
     width,
     range: low !== undefined && high !== undefined && low <= high ? [low, high] : undefined,
     step: isExact(type) || type.kind === 'date' ? 10 ** -scaleOf(type) : undefined,
     entries: entries > 0 ? entries : undefined,
+    isCounted: Boolean(counted),
   };
 }
 
@@ -57,7 +61,9 @@ export function describeColumn(chunks: readonly ChunkSample[], spansTable: boole
   const width = sum((chunk) => (chunk.width ?? 0) * chunk.rows) / sampledRows || undefined;
 
   const largest = chunks.reduce((first, second) => (second.rows > first.rows ? second : first));
-  const listed = largest.entries && largest.entries * REPEATS <= largest.rows ? largest.entries : undefined;
+  const isWholeTable = spansTable && chunks.length === 1;
+  const hasSeenAll = (isWholeTable && largest.isCounted) || (largest.entries ?? 0) * REPEATS <= largest.rows;
+  const listed = hasSeenAll ? largest.entries : undefined;
   if (!chunks.every(({ range }) => range)) return { width, distinct: listed };
 
   const [min, max] = [
@@ -69,5 +75,6 @@ export function describeColumn(chunks: readonly ChunkSample[], spansTable: boole
   const isClustered =
     chunks.length > 1 ? sum(({ range }) => range![1] - range![0]) / chunks.length < (max - min) / 2 : !listed;
   if (isClustered && !spansTable) return { width };
-  return { width, range: [min, max], distinct: Math.min(spanned, (!isClustered && listed) || Infinity) };
+  const distinct = Math.min(spanned, (!isClustered && listed) || Infinity);
+  return { width, range: [min, max], distinct, ...(isClustered && chunks.length > 1 && { clustered: true }) };
 }
