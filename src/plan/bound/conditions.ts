@@ -33,15 +33,25 @@ export function anyOf(branches: readonly (readonly BoundExpression[])[]): BoundE
 
 /** Whether the expression reads only these columns. */
 export function isWithin(expression: BoundExpression, names: { has(name: string): boolean }): boolean {
-  return [...columnsOf(expression)].every((name) => names.has(name));
+  for (const name of columnsOf(expression)) if (!names.has(name)) return false;
+  return true;
 }
 
 /** What a condition implies for these columns alone, and cannot fail: `(a and x) or (b and y)` implies `a or b`. */
 export function impliedOn(condition: BoundExpression, names: ReadonlySet<string>): BoundExpression[] {
-  if (isWithin(condition, names) && !canFail(condition)) return [condition];
-  if (condition.op === 'and') return condition.args.flatMap((part) => impliedOn(part, names));
+  return weaken(condition, (part) => (isWithin(part, names) ? part : undefined));
+}
+
+/** What a condition implies by those of its parts that `translate` has a form for, in that form. None of it can fail. */
+export function weaken(
+  condition: BoundExpression,
+  translate: (part: BoundExpression) => BoundExpression | undefined,
+): BoundExpression[] {
+  const whole = translate(condition);
+  if (whole && !canFail(whole)) return [whole];
+  if (condition.op === 'and') return condition.args.flatMap((part) => weaken(part, translate));
   if (condition.op !== 'or') return [];
-  const branches = condition.args.map((branch) => impliedOn(branch, names));
+  const branches = condition.args.map((branch) => weaken(branch, translate));
   return branches.some((parts) => parts.length === 0) ? [] : conjunctsOf(anyOf(branches));
 }
 

@@ -1,10 +1,11 @@
 import { namesOf } from '../../types/data-type.js';
-import { anyOf, conjunctsOf, connect, isWithin, sizeOf } from '../bound/conditions.js';
+import { anyOf, conjunctsOf, connect, isWithin, sizeOf, unlessKnown, weaken } from '../bound/conditions.js';
 import { canFail } from '../bound/expressions.js';
 import { mapInputs } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { ALL_CROSS, NONE_CROSS } from '../bound/projections.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
+import { foldCondition } from '../statistics/fold-condition.js';
 import { crossingOf, intoUnion } from './crossings.js';
 import { routeFilters } from './join-filters.js';
 import { applyFilters, compact, distribute, type OrderedFilters } from './ordered-filters.js';
@@ -26,10 +27,14 @@ export function pushFilters(plan: BoundPlan): BoundPlan {
   return rewriteForNeeds(plan, [], wantedByAny, (tree, conditions, use) => push(tree, [conditions], use));
 }
 
+function partsOf(condition: BoundExpression): BoundExpression[] {
+  return conjunctsOf(foldCondition(condition));
+}
+
 function wantedByAny(uses: readonly Conditions[]): Conditions {
   if (uses.some((conditions) => conditions.length === 0)) return [];
   const either = anyOf(uses);
-  return conjunctsOf(either)
+  return partsOf(either)
     .filter((condition) => sizeOf(condition) <= MAX_SHARED_NODES)
     .slice(0, MAX_SHARED_CONDITIONS);
 }
@@ -43,7 +48,7 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
       return { ...plan, filters: [...plan.filters, ...added] };
     }
     case 'filter':
-      return push(plan.input, [conjunctsOf(plan.condition), ...filters], use);
+      return push(plan.input, [partsOf(plan.condition), ...filters], use);
     case 'join': {
       const { join, left, right, above } = routeFilters(plan, filters);
       return applyFilters({ ...join, left: push(join.left, left, use), right: push(join.right, right, use) }, above);
@@ -70,8 +75,12 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
       if (cross === ALL_CROSS) return { ...plan, input: push(plan.input, filters, use) };
       if (cross === NONE_CROSS) return applyFilters({ ...plan, input: push(plan.input, [], use) }, filters);
       const placed = distribute(filters, (condition) => cross(condition) && 'below');
-      const below = placed('below').map((conditions) => conditions.flatMap((part) => conjunctsOf(cross(part)!)));
-      return applyFilters({ ...plan, input: push(plan.input, below, use) }, placed(undefined));
+      const below = placed('below').map((conditions) => conditions.flatMap((part) => partsOf(cross(part)!)));
+      const above = placed(undefined);
+      // What stays above a projection is too large to repeat, and its parts would be too.
+      const implied = plan.op === 'project' ? [] : above.flat().flatMap((condition) => weaken(condition, cross));
+      if (implied.length > 0) below.push(unlessKnown(implied.flatMap(partsOf), below.flat()));
+      return applyFilters({ ...plan, input: push(plan.input, below, use) }, above);
     }
   }
 }

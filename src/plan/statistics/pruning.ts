@@ -33,6 +33,9 @@ interface Outcomes {
 const ANYTHING: Outcomes = { canBeTrue: true, canBeFalse: true };
 const ONLY_NULL: Outcomes = { canBeTrue: false, canBeFalse: false };
 
+/** The kinds of literal that `toOrdered` cannot express. */
+const WITHOUT_BOUNDS: ReadonlySet<DataType['kind']> = new Set(['interval', 'variant', 'list', 'map', 'struct']);
+
 export function toOrdered(scalar: NonNullable<Scalar>, type: DataType): Ordered {
   if (typeof scalar === 'boolean') return BigInt(scalar);
   if (type.kind === 'float') return Number(scalar);
@@ -69,6 +72,8 @@ function negate({ canBeTrue, canBeFalse }: Outcomes): Outcomes {
 }
 
 function boundsOfLeaf(operand: BoundExpression, boundsOf: BoundsLookup): ColumnBounds | undefined {
+  if (operand.op === 'literal')
+    return WITHOUT_BOUNDS.has(operand.type.kind) ? undefined : boundsOfConstant(operand.value, operand.type);
   const rising = asRising(operand);
   if (rising) {
     const input = boundsOfLeaf(rising.input, boundsOf);
