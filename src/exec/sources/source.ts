@@ -56,6 +56,8 @@ export interface ScanRequest {
   readonly metrics: MetricsHandle;
   /** Each gives the conditions that a sort with a limit has found so far. Rows that fail them may be skipped. */
   readonly bounds: readonly (() => readonly BoundExpression[])[];
+  /** Whether another scan of the source may follow, so that its files must stay open. */
+  readonly keepsOpen?: boolean | undefined;
 }
 
 /** The rows of a scan, as batches that the calling thread makes, or as splits that any thread can read. */

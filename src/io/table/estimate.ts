@@ -43,7 +43,10 @@ export async function estimateTable({ table, schema, sample }: TableReader): Pro
   const columns = new Map<string, ColumnStatistics>();
   for (const [name, column] of sample?.describe(schema) ?? [])
     columns.set(name, column.distinct! > rows ? { ...column, distinct: undefined } : column);
-  for (const [name, constant] of listing.paths.constants) columns.set(name, describeConstant(constant, candidates));
+  for (const [name, constant] of listing.paths.constants) {
+    const isFileName = name === table.options.fileColumn;
+    columns.set(name, isFileName ? { distinct: candidates.length } : describeConstant(constant, candidates));
+  }
   return { rows, columns };
 }
 

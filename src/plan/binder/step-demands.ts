@@ -1,6 +1,6 @@
 import { putsOutPairs } from '../bound/joins.js';
 import { namesOfMerge } from '../logical/merge.js';
-import type { LogicalPlan, LogicalStep } from '../logical/plan.js';
+import { type LogicalPlan, type LogicalStep, nodesIn } from '../logical/plan.js';
 import { needsSample } from './columns/callbacks.js';
 import { type Demand, EVERYTHING, namesIn, uniteDemands } from './columns/demand.js';
 import { formerNames } from './columns/undeclared-columns.js';
@@ -18,14 +18,36 @@ export function demandBelow(step: LogicalStep, demand: Demand): Demand {
   const named = new Set([...(step.op === 'callback' ? read : []), ...(passes ? demand.named : [])]);
   for (const name of [...adds, ...replaces.filter((name) => !read.has(name))]) named.delete(name);
   for (const name of [...formerNames(named), ...read, ...namesIn(expressionsOfStep(step))]) named.add(name);
+  const limited = limitBelow(step, demand);
   return {
+    limited,
+    bounded: step.op === 'aggregate' ? boundedBy(step) : undefined,
     filters: step.op === 'filter' ? [step.condition, ...demand.filters].slice(0, MAX_FILTERS) : [],
     named,
     others: reads === 'all' || (passes && demand.others),
-    sized: demand.sized === true || cost(step) === 'hashes' || subqueriesOf(step).length > 0,
+    sized: demand.sized === true || limited === 'sorted' || cost(step) === 'hashes' || subqueriesOf(step).length > 0,
     combined: demand.combined === true || step.op === 'join' || step.op === 'union',
     inSubplan: subplanBelow(step, demand),
   };
+}
+
+function limitBelow(step: LogicalStep, { limited }: Demand): Demand['limited'] {
+  if (step.op === 'limit') return 'in order';
+  if (step.op === 'sort') return limited && 'sorted';
+  return definitionOfStep(step).cost(step) === 'repeatable' ? limited : undefined;
+}
+
+/** The columns whose bounds a grouping takes, if it has no keys and needs nothing but counts and bounds of columns. */
+function boundedBy(step: LogicalStep & { op: 'aggregate' }): ReadonlySet<string> | undefined {
+  if (step.keys.length > 0) return undefined;
+  const bounded = new Set<string>();
+  for (const node of nodesIn(expressionsOfStep(step))) {
+    if (node.op !== 'aggregate') continue;
+    if (node.where || node.args.some(({ op }) => op !== 'column')) return undefined;
+    if (node.fn === 'min' || node.fn === 'max') for (const name of namesIn(node.args)) bounded.add(name);
+    else if (node.fn !== 'count') return undefined;
+  }
+  return bounded;
 }
 
 function subplanBelow(step: LogicalStep, demand: Demand): Demand['inSubplan'] {

@@ -10,6 +10,10 @@ export interface Demand {
   readonly others: boolean;
   /** Whether a step will be planned by the size of its input, so that statistics are worth gathering. */
   readonly sized?: boolean;
+  /** Set beneath a limit, for as long as the steps on the way keep rows in order: `sorted` once one of them is a sort. */
+  readonly limited?: 'in order' | 'sorted' | undefined;
+  /** Set if only the counts of the named columns are wanted, and the least and greatest values of these among them. */
+  readonly bounded?: ReadonlySet<string> | undefined;
   /** Whether a later join or union brings in columns, which the names may refer to instead. */
   readonly combined?: boolean;
   /** Set beneath a callback step: `sampled` if it needs rows to find its schema, and so starts during planning. */
