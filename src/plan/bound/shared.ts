@@ -25,8 +25,38 @@ function newShared(input: BoundPlan): Shared {
   return { op: 'shared', sharedId: ++sharedSteps, input, schema: input.schema };
 }
 
+/** As `sharedStepsOf`, but quicker, and only for a plan that is no deeper than one tree may be. Every rule asks this. */
+function sharedStepsIfShallow(root: BoundPlan): Shared[] | undefined {
+  const found = new Map<number, Shared>();
+  function isShallow(plan: BoundPlan, room: number): boolean {
+    if (room === 0) return false;
+    if (plan.op === 'scan') return true;
+    if (plan.op === 'join' || plan.op === 'ordered join')
+      return isShallow(plan.left, room - 1) && isShallow(plan.right, room - 1);
+    if (plan.op === 'union') return plan.inputs.every((input) => isShallow(input, room - 1));
+    if (plan.op !== 'shared') return isShallow(plan.input, room - 1);
+    if (found.has(plan.sharedId)) return true;
+    if (!isShallow(plan.input, room - 1)) return false;
+    found.set(plan.sharedId, plan);
+    return true;
+  }
+  return isShallow(root, MAX_TREE_DEPTH) ? [...found.values()] : undefined;
+}
+
+/** As `mapInputs`, but a step whose inputs all stay is the same object, so what is remembered of it still serves. */
+export function mapChangedInputs(plan: BoundPlan, rewrite: (input: BoundPlan) => BoundPlan): BoundPlan {
+  let isChanged = false;
+  const mapped = mapInputs(plan, (input) => {
+    const rewritten = rewrite(input);
+    isChanged ||= rewritten !== input;
+    return rewritten;
+  });
+  return isChanged ? mapped : plan;
+}
+
 /** The same plan, with a shared step that streams wherever a tree would be too deep to recurse through. */
 export function cutDeepTrees(root: BoundPlan): BoundPlan {
+  if (sharedStepsIfShallow(root)) return root;
   const done = new Map<BoundPlan, { plan: BoundPlan; depth: number }>();
   const isFull = (step: BoundPlan): boolean => done.get(step)!.depth === MAX_TREE_DEPTH;
   const planOf = (step: BoundPlan): BoundPlan => done.get(step)!.plan;
@@ -44,6 +74,8 @@ export function cutDeepTrees(root: BoundPlan): BoundPlan {
 
 /** One step for each `sharedId`, each after those that its input uses. */
 export function sharedStepsOf(root: BoundPlan): Shared[] {
+  const few = sharedStepsIfShallow(root);
+  if (few) return few;
   const steps = postOrder([root], stepsBeneath);
   return [...new Map(steps.flatMap((step) => (step.op === 'shared' ? [[step.sharedId, step] as const] : []))).values()];
 }
@@ -53,14 +85,17 @@ export function rewriteTrees(whole: BoundPlan, rule: (tree: BoundPlan) => BoundP
   const root = cutDeepTrees(whole);
   const rewritten = new Map<number, Shared>();
   const link = (plan: BoundPlan): BoundPlan =>
-    plan.op === 'shared' ? rewritten.get(plan.sharedId)! : mapInputs(plan, link);
-  for (const step of sharedStepsOf(root)) rewritten.set(step.sharedId, { ...step, input: rule(link(step.input)) });
-  return rule(link(root));
+    plan.op === 'shared' ? rewritten.get(plan.sharedId)! : mapChangedInputs(plan, link);
+  for (const step of sharedStepsOf(root)) {
+    const input = rule(link(step.input));
+    rewritten.set(step.sharedId, input === step.input ? step : { ...step, input });
+  }
+  return rule(rewritten.size > 0 ? link(root) : root);
 }
 
 /** Applies a rule that keeps schemas to each step, once its inputs have been rewritten. */
 export function rewriteSteps(whole: BoundPlan, rule: (step: BoundPlan) => BoundPlan): BoundPlan {
-  const visit = (plan: BoundPlan): BoundPlan => rule(mapInputs(plan, visit));
+  const visit = (plan: BoundPlan): BoundPlan => rule(mapChangedInputs(plan, visit));
   return rewriteTrees(whole, visit);
 }
 

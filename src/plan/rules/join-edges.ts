@@ -26,6 +26,8 @@ export class JoinEdges {
   readonly #others: Placed[] = [];
   /** By the bit of its right side, each semi or anti join, and the other relations that it reads. */
   readonly #filtering = new Map<number, { join: Join; needs: number }>();
+  /** The relations of each class and of each other condition. Most pairs of parts have none in common. */
+  readonly #links: readonly number[];
 
   constructor({ relations, conditions }: JoinGraph) {
     const bits = new Map(relations.flatMap(({ plan }, index) => plan.schema.map(({ name }) => [name, 1 << index])));
@@ -38,6 +40,8 @@ export class JoinEdges {
       if (isKey) this.#equate(operands);
       else this.#others.push(place(condition));
     }
+    const ofClasses = this.#classes.map((members) => members.reduce((all, { set }) => all | set, 0));
+    this.#links = [...ofClasses, ...this.#others.map(({ set }) => set)];
     for (const [index, { filtering: join }] of relations.entries()) {
       if (join) this.#filtering.set(1 << index, { join, needs: setOf(...expressionsOf(join)) & ~(1 << index) });
     }
@@ -57,6 +61,7 @@ export class JoinEdges {
       const fits = !this.#filtering.has(left.set) && isSubset(filtering.needs, left.set);
       return fits ? { ...filtering.join, ...sides, schema: left.plan.schema } : undefined;
     }
+    if (!this.#links.some((set) => set & left.set && set & right.set)) return undefined;
     const keys = this.#classes.flatMap((members) => keysBetween(members, left.set, right.set));
     const others = this.#others.filter(
       ({ set }) => isSubset(set, left.set | right.set) && set & left.set && set & right.set,
@@ -78,16 +83,15 @@ export class JoinEdges {
 
 /** An earlier join has made members of several relations equal, so one stands for all. Those of just one may differ. */
 function keysBetween(members: readonly Placed[], leftSet: number, rightSet: number): JoinKey[] {
+  if (!members.some(({ set }) => set & leftSet) || !members.some(({ set }) => set & rightSet)) return [];
   const unequalIn = (side: number): BoundExpression[] => {
     const found = members.filter(({ set }) => set & side);
     const unequal = found.every(({ set }) => set === found[0]!.set) ? found : found.slice(0, 1);
     return unequal.map(({ expression }) => expression);
   };
-  const [[left, ...moreLeft], [right, ...moreRight]] = [unequalIn(leftSet), unequalIn(rightSet)];
-  if (!left || !right) return [];
+  const [lefts, rights] = [unequalIn(leftSet), unequalIn(rightSet)];
   return [
-    { left, right },
-    ...moreLeft.map((key) => ({ left: key, right })),
-    ...moreRight.map((key) => ({ left, right: key })),
+    ...lefts.map((key) => ({ left: key, right: rights[0]! })),
+    ...rights.slice(1).map((key) => ({ left: lefts[0]!, right: key })),
   ];
 }

@@ -1,20 +1,36 @@
-import { childFields, type DataType, type Field, INT32, type Schema, sameType } from '../../types/data-type.js';
+import {
+  childFields,
+  type DataType,
+  type Field,
+  INT32,
+  isNested,
+  type Schema,
+  sameType,
+} from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import { operandsOf } from '../bound/aggregates.js';
 import { argumentsOf, columnReference, constant, mapArguments } from '../bound/expressions.js';
-import { inputsOf, mapInputs } from '../bound/inputs.js';
+import { inputsOf, mapInputs, stepsBeneath } from '../bound/inputs.js';
 import type { BoundExpression, BoundPlan, BoundStep, UnaryNode } from '../bound/plan.js';
 import { type Definition, definitionsOf, project } from '../bound/projections.js';
+import { fieldsIn } from '../bound/scan-fields.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
 import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../bound/usage.js';
 import { carriedBy, definitionOf, expressionsOf } from '../nodes/definitions.js';
+import { postOrder } from '../post-order.js';
 
 /**
  * Narrows the nested types of each scan to the parts that the result depends on. What is used travels down the plan,
  * and the narrower types travel back up.
  */
 export function narrowTypes(plan: BoundPlan): BoundPlan {
+  if (!postOrder([plan], stepsBeneath).some(readsParts)) return plan;
   return rewriteForNeeds(plan, allOf(plan.schema), uniteAll, narrowStep);
+}
+
+function readsParts(step: BoundPlan): boolean {
+  const hasParts = ({ type }: Field): boolean => isNested(type) || type.kind === 'variant';
+  return step.op === 'scan' && (step.schema.some(hasParts) || step.filters.flatMap(fieldsIn).some(hasParts));
 }
 
 function allOf(schema: Schema): ColumnUsage {

@@ -3,7 +3,6 @@
 // and two parts are joined only where a condition links them.
 
 import { mapInputs } from '../bound/inputs.js';
-import type { Join } from '../bound/joins.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { project } from '../bound/projections.js';
 import { rewriteTrees } from '../bound/shared.js';
@@ -28,6 +27,7 @@ const LARGE_TREES = { relations: 16, searched: 4 };
 
 interface Candidate extends JoinedRelations {
   readonly cost: number;
+  readonly rows: number;
 }
 
 export function reorderJoins(root: BoundPlan, estimateOf: Estimator): BoundPlan {
@@ -55,38 +55,44 @@ export function reorderJoins(root: BoundPlan, estimateOf: Estimator): BoundPlan 
 
 function cheapestOrder(graph: JoinGraph, edges: JoinEdges, estimateOf: Estimator): BoundPlan | undefined {
   const count = graph.relations.length;
-  const bySize: Candidate[][] = [[], graph.relations.map(({ plan }, index) => ({ set: 1 << index, plan, cost: 0 }))];
+  const singles = graph.relations.map(({ plan }, at) => ({ set: 1 << at, plan, cost: 0, rows: estimateOf(plan).rows }));
+  const bySize: Candidate[][] = [[], singles];
   for (let size = 2; size <= count; size++) {
-    const best = new Map<number, Candidate>();
-    for (const [first, second] of halvesOf(bySize, size)) {
+    // All plans for a set give the same rows, so those are estimated and charged only for the plan that wins.
+    const best = new Map<number, Omit<Candidate, 'rows'>>();
+    forEachHalves(bySize, size, (first, second) => {
       const set = first.set | second.set;
       const toBeat = best.get(set)?.cost ?? Infinity;
-      const plan = first.cost + second.cost < toBeat && edges.join(first, second);
-      if (!plan) continue;
-      const cost = first.cost + second.cost + costOf(plan, estimateOf);
+      const built = first.cost + second.cost + COST.build * Math.min(first.rows, second.rows);
+      const byKeys = built + COST.probe * Math.max(first.rows, second.rows);
+      const plan = byKeys < toBeat && edges.join(first, second);
+      if (!plan) return;
+      const cost = plan.keys.length > 0 ? byKeys : built + first.rows * second.rows;
       if (cost < toBeat) best.set(set, { set, plan, cost });
-    }
-    const ranked = [...best.values()].sort((first, second) => first.cost - second.cost);
-    bySize.push(ranked.slice(0, Math.ceil(SEARCH_EFFORT / count ** 2)));
+    });
+    const ranked = [...best.values()].map(({ set, plan, cost }): Candidate => {
+      const result = estimateOf(plan);
+      const { rows } = result;
+      return { set, plan, rows, cost: cost + rows * (1 + COST.byte * rowWidth(result, plan.schema)) };
+    });
+    bySize.push(
+      ranked.sort((first, second) => first.cost - second.cost).slice(0, Math.ceil(SEARCH_EFFORT / count ** 2)),
+    );
   }
   return bySize[count]![0]?.plan;
 }
 
-/** Each pair of candidates that share no relation and have `size` together, once. */
-function* halvesOf(bySize: readonly Candidate[][], size: number): Generator<[Candidate, Candidate]> {
+/** Visits each pair of candidates that share no relation and have `size` together, once. */
+function forEachHalves(
+  bySize: readonly Candidate[][],
+  size: number,
+  visit: (first: Candidate, second: Candidate) => void,
+): void {
   for (let smaller = 1; 2 * smaller <= size; smaller++) {
     for (const first of bySize[size - smaller]!) {
       for (const second of bySize[smaller]!) {
-        if ((first.set & second.set) === 0 && (2 * smaller < size || first.set < second.set)) yield [first, second];
+        if ((first.set & second.set) === 0 && (2 * smaller < size || first.set < second.set)) visit(first, second);
       }
     }
   }
-}
-
-function costOf(join: Join, estimateOf: Estimator): number {
-  const [left, right] = [estimateOf(join.left).rows, estimateOf(join.right).rows];
-  const probing = join.keys.length > 0 ? COST.probe * Math.max(left, right) : left * right;
-  const result = estimateOf(join);
-  const putting = result.rows * (1 + COST.byte * rowWidth(result, join.schema));
-  return COST.build * Math.min(left, right) + probing + putting;
 }

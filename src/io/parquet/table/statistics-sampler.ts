@@ -6,7 +6,7 @@ import type { OpenFile } from '../metadata/footer.js';
 import { type ChunkSample, describeColumn, sampleChunk } from './column-statistics.js';
 
 /** Reading more of the footers would cost more than a better guess gains. */
-const SAMPLED = { files: 4, rowGroupsPerFile: 8, columns: 128 };
+const SAMPLED = { files: 4, rowGroupsPerFile: 4, columns: 128 };
 
 /** Up to `most` of the numbers below `count`, evenly spread, with the first and the last among them. */
 function spread(count: number, most: number): number[] {
