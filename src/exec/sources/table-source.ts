@@ -14,8 +14,9 @@ const HIDDEN = { row: '(row index)', file: '(file name)' };
 
 export async function openTable<Name extends Format>(
   { run, id, inspecting, demand }: SourceOpening,
-  { format, files, options }: TableSource<Name>,
+  source: TableSource<Name>,
 ): Promise<OpenSource> {
+  const { format, files, options } = source;
   const { budget, signal } = run;
   const { account, reads: counters } = run.metrics.addReadAhead(id);
   const metrics = run.metrics.add(id, 'scan');
@@ -47,9 +48,14 @@ export async function openTable<Name extends Format>(
     statistics: demand.sized ? await estimateTable(reader) : undefined,
     summary: wantsSummary ? await summarizeTable(parquet, demand.named, demand.bounded) : undefined,
     rowPosition,
+    table: parquet && hasAllFiles(reader.table) ? source : undefined,
     listing: () => reader.table.versions(),
     metrics,
     scan: (request) =>
       scanTable(run, reader, { ...request, keepsOpen: rowPosition && request.fields.some(isPosition) }),
   };
+}
+
+function hasAllFiles({ candidates, files, listing }: Table): boolean {
+  return candidates.length === files.length && listing.skipped.length === 0;
 }

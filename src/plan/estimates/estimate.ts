@@ -5,7 +5,7 @@ import { columnPathOf } from '../statistics/column-paths.js';
 import type { ColumnStatistics, SourceDescription } from '../statistics/source-description.js';
 
 /** The sources of a run, by id. */
-export type Sources = readonly Pick<SourceDescription, 'statistics' | 'summary' | 'rowPosition'>[];
+export type Sources = readonly Omit<SourceDescription, 'id'>[];
 
 /** A guess at a plan's rows. */
 export interface Estimate {

@@ -12,6 +12,8 @@ import { pruneColumns } from './prune-columns.js';
 import { pushFilters } from './push-filters.js';
 import { pushLimits } from './push-limits.js';
 import { reorderJoins } from './reorder-joins.js';
+import { reduceBuilds } from './semi-joins/reduce-builds.js';
+import { shareScans } from './semi-joins/share-scans.js';
 import { useOrder } from './use-order.js';
 
 type Rule = (plan: BoundPlan, estimator: Estimator, sources: Sources, batchRows: number) => BoundPlan;
@@ -20,7 +22,7 @@ type Rule = (plan: BoundPlan, estimator: Estimator, sources: Sources, batchRows:
  * Each rule prepares the next. A filter inside a scan needs none of its output columns, stands in no limit's way and
  * tells a join its size. Joins are quicker to reorder with few columns, and carry other ones afterwards. It is pruning
  * that turns a projection into an identity, and that says how wide a build side would be. A sort that is dropped
- * lets a limit through to the one below.
+ * lets a limit through to the one below. The last rules add semi joins, for which they must know the build sides.
  */
 const RULES: readonly Rule[] = [
   pushFilters,
@@ -35,6 +37,8 @@ const RULES: readonly Rule[] = [
   useOrder,
   pushLimits,
   chooseBuilds,
+  shareScans,
+  reduceBuilds,
   fetchTopRows,
 ];
 

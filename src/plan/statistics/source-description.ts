@@ -20,6 +20,8 @@ export interface SourceDescription {
   readonly statistics?: SourceStatistics | undefined;
   /** What is known for certain of all its rows, if the steps above ask for nothing else. */
   readonly summary?: TableSummary | undefined;
+  /** The same object for the openings of one table that have all its rows, so that a scan of one can serve for another. */
+  readonly table?: object | undefined;
   /** Columns that say where a row is, and may be outside `schema`. After a scan of them, it can be scanned again. */
   readonly rowPosition?: Schema | undefined;
 }

@@ -147,6 +147,35 @@ describe('join order and build sides', () => {
     expect(await shapeOf(items.agg({ n: count().where(isSold) }))).toBe('items mark[sales]');
   });
 
+  it('takes a filter on a long calendar to pick days that have facts', async () => {
+    const day = (low: number, high: number) => ({ range: [low, high] as const, distinct: high - low + 1 });
+    const facts = table('facts', { day: 'int32', item: 'int32' }, { rows: 1e6, columns: { day: day(40_000, 41_999) } });
+    const columns = { day: day(1, 80_000), year: counted(200) };
+    const year = table('days', { day: 'int32', year: 'int32' }, { rows: 80_000, columns }).filter(col('year').eq(1));
+    const joined = facts.join(year, { on: 'day' }).join(items, { on: 'item' });
+    expect(await shapeOf(joined)).toBe('facts inner[days] inner[items]');
+  });
+
+  it.each([
+    [true, 1e5],
+    [false, 1e6],
+  ])('takes a composite key to identify the larger table if that is in its order (%s)', async (clustered, rows) => {
+    const schema = { ticket: 'int32', item: 'int32' };
+    const lines = table('lines', schema, { rows: 1e6, columns: { ticket: { clustered } } });
+    const pairs = lines.join(table('returns', schema, { rows: 1e5 }), { on: ['ticket', 'item'] });
+    const held = await optimizedPlan(stream.join(pairs.select('item').limit(1e9), { on: 'item', type: 'left' }));
+    expect(held).toMatchObject({ estimatedBytes: rows * (4 + 16) });
+  });
+
+  it('builds a filtered side whose keys spare a grouping most of its rows', async () => {
+    const totals = sales.groupBy('shop').agg({ n: count() });
+    const wide = table('wide', { shop: 'int32', text: 'string', other: 'string' }, { rows: 1e3 });
+    expect(await shapeOf(totals.join(wide, { on: 'shop' }))).toBe('wide inner[sales]');
+    expect(await shapeOf(totals.join(wide.filter(col('text').lt(col('other'))), { on: 'shop' }))).toBe(
+      'sales inner[wide]',
+    );
+  });
+
   it('sizes the tables of joins and groupings', async () => {
     const groups = await optimizedPlan(sales.groupBy('shop').agg({ n: count() }));
     expect(groups).toMatchObject({ op: 'aggregate', estimatedBytes: 1e3 * (4 + 8 + 16) });

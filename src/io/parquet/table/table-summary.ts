@@ -3,7 +3,7 @@ import { SpillwayError } from '../../../errors/spillway-error.js';
 import { compareOrdered } from '../../../plan/statistics/pruning.js';
 import type { ColumnSummary, TableSummary } from '../../../plan/statistics/source-description.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
-import { isExact, isTemporal, sameType } from '../../../types/data-type.js';
+import { type DataType, isExact, isTemporal, rangeOf, sameType, scaleOf } from '../../../types/data-type.js';
 import type { Origin } from '../decode/origins.js';
 import { Physical } from '../format.js';
 import type { RowGroup } from '../metadata/metadata.js';
@@ -68,23 +68,29 @@ function partOf(group: RowGroup, origin: Origin, wantsBounds: boolean): Part | u
     if (origin.value === null) return { count: 0 };
     return { count: group.rows, bounds: wantsBounds ? [BigInt(origin.value), BigInt(origin.value)] : undefined };
   }
-  if (origin.kind !== 'leaf' || origin.leaf.type.kind === 'null' || !sameType(origin.leaf.type, origin.slot.type))
-    return undefined;
-  const { leaf } = origin;
+  if (origin.kind !== 'leaf' || origin.leaf.type.kind === 'null') return undefined;
+  const { leaf, slot } = origin;
   const stored = group.details(leaf).struct(FIELD.statistics);
   const counted = group.file.quirks.wrongNullCounts(leaf) ? undefined : stored?.int(FIELD.nullCount);
   const nulls = leaf.maxDefinition === 0 ? 0 : counted;
-  if (nulls === undefined || nulls < 0 || nulls > group.rows || (nulls > 0 && !origin.slot.nullable)) return undefined;
+  if (nulls === undefined || nulls < 0 || nulls > group.rows || (nulls > 0 && !slot.nullable)) return undefined;
   const count = group.rows - nulls;
-  const known = boundsOfChunk(group, leaf, leaf.type);
-  if (count === 0) return known?.mayHaveValue === false ? { count } : undefined;
-  if (!wantsBounds) return { count };
+  const { min, max, mayHaveValue } = boundsOfChunk(group, leaf, leaf.type) ?? {};
+  if (count === 0) return mayHaveValue === false ? { count } : undefined;
+  const isConverted = !sameType(leaf.type, slot.type);
+  if (!wantsBounds && !isConverted) return { count };
+
   const isInteger = leaf.physical === Physical.INT32 || leaf.physical === Physical.INT64;
-  if (!isInteger || stored?.bool(FIELD.isMinExact) === false || stored?.bool(FIELD.isMaxExact) === false)
-    return undefined;
-  return typeof known?.min === 'bigint' && typeof known.max === 'bigint'
-    ? { count, bounds: [known.min, known.max] }
-    : undefined;
+  const areExact = isInteger && stored?.bool(FIELD.isMinExact) !== false && stored?.bool(FIELD.isMaxExact) !== false;
+  if (!areExact || typeof min !== 'bigint' || typeof max !== 'bigint') return undefined;
+  return !isConverted || keepsValues(leaf.type, slot.type, min, max) ? { count, bounds: [min, max] } : undefined;
+}
+
+/** Whether the stored integers from `min` to `max` are read as they are, and without an error. */
+function keepsValues(from: DataType, to: DataType, min: bigint, max: bigint): boolean {
+  if (!isExact(from) || !isExact(to) || scaleOf(from) !== scaleOf(to)) return false;
+  const [least, greatest] = rangeOf(to);
+  return least <= min && max <= greatest;
 }
 
 function unite(first: Part, second: Part): Part {
