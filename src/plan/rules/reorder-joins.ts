@@ -21,6 +21,8 @@ const SEARCH_EFFORT = 4096;
  * the one that adds wide columns comes last.
  */
 const COST = { build: 3, probe: 0.3, byte: 0.005 };
+/** The width of so few rows costs nothing, and is no reason to leave the order in which joins were written. */
+const FEW_ROWS = 100;
 
 /** The search takes longest for the largest trees, and a generated plan may have hundreds. It stops after this many. */
 const LARGE_TREES = { relations: 16, searched: 4 };
@@ -73,7 +75,8 @@ function cheapestOrder(graph: JoinGraph, edges: JoinEdges, estimateOf: Estimator
     const ranked = [...best.values()].map(({ set, plan, cost }): Candidate => {
       const result = estimateOf(plan);
       const { rows } = result;
-      return { set, plan, rows, cost: cost + rows * (1 + COST.byte * rowWidth(result, plan.schema)) };
+      const bytes = rows > FEW_ROWS ? rows * rowWidth(result, plan.schema) : 0;
+      return { set, plan, rows, cost: cost + rows + COST.byte * bytes };
     });
     bySize.push(
       ranked.sort((first, second) => first.cost - second.cost).slice(0, Math.ceil(SEARCH_EFFORT / count ** 2)),
