@@ -80,7 +80,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
 
   async function rewrite(bound: BoundPlan): Promise<BoundPlan> {
     const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
-    const rules = optimize ? [fold, ...optimizations(sources)] : [];
+    const rules = optimize ? [fold, ...optimizations(sources, run.options.tuning.batchRows)] : [];
     await storeLongLists(run, bound, longLists);
     let plan = bound;
     for (const rule of [...rules, checkScans, lowerWindows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {

@@ -15,15 +15,26 @@ export function postOrder<Node>(roots: readonly Node[], childrenOf: (node: Node)
   return [...finished];
 }
 
-/** Memoizes a function of a node. Children come first, so `compute` can ask for their results without recursing. */
+/** Recursion is quicker than a list of the nodes, and takes little of the stack up to this depth. */
+const MOST_NESTED = 32;
+
+/** Memoizes a function of a node. `compute` can ask for the results of the children, however long a chain they form. */
 export function bottomUp<Node extends object, Result>(
   childrenOf: (node: Node) => readonly Node[],
   compute: (node: Node) => Result,
 ): (node: Node) => Result {
   const results = new WeakMap<Node, Result>();
   const unknownChildren = (node: Node): Node[] => childrenOf(node).filter((child) => !results.has(child));
+  let depth = 0;
   return (root) => {
-    if (!results.has(root)) for (const node of postOrder([root], unknownChildren)) results.set(node, compute(node));
+    if (results.has(root)) return results.get(root)!;
+    depth++;
+    try {
+      for (const node of depth > MOST_NESTED ? postOrder([root], unknownChildren) : [root])
+        results.set(node, compute(node));
+    } finally {
+      depth--;
+    }
     return results.get(root)!;
   };
 }

@@ -30,8 +30,9 @@ function scanChunks(run: Run, reader: TextReader, { step, fields, metrics }: Sca
   return { input: { kind: 'chunks', format: scan.format, task: scan.task }, splits: new ChunkSplits(scan, context) };
 }
 
-function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds }: ScanRequest): Scan {
+function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds, keepsOpen }: ScanRequest): Scan {
   const scan = new ParquetScan(reader, step, {
+    keepsOpen,
     counters: new Counters(run.allocator, metrics.counters),
     prune: run.options.tuning.optimize,
     pageRoom: () => run.memory.pageRoom,

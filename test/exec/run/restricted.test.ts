@@ -27,7 +27,7 @@ it.each(['throws', 'exits'] as const)('a run does without a worker that %s as it
   Object.assign(workers, { failure, tried: 0 });
   const path = join(folder, `${failure}.parquet`);
   await range(0, ROWS).writeParquet(path, { threads: 3, rowGroupSize: 100_000 });
-  const totals = scanParquet(path).agg({ rows: col('id').count(), last: col('id').max() });
+  const totals = scanParquet(path).agg({ rows: col('id').count(), last: col('id').abs().max() });
   expect(await totals.toArray({ threads: 3 })).toEqual([{ rows: ROWS, last: ROWS - 1 }]);
   expect(workers.tried).toBeGreaterThanOrEqual(2);
 });

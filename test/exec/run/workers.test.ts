@@ -9,7 +9,7 @@ import { FILE_ROWS, GROUPS, LOCATION, stall, startBucket } from './stalling-buck
 const FILES = 8;
 const s3 = await startBucket(FILES);
 const numbers = scanParquet(LOCATION, { schema: NUMBERED, s3: s3.clientConfig });
-const totals = numbers.agg((c) => ({ ids: c.id.count(), halves: c.half.count(), twices: c.twice.count() }));
+const totals = numbers.agg((c) => ({ ids: c.id.abs().count(), halves: c.half.count(), twices: c.twice.count() }));
 const rows = FILES * FILE_ROWS;
 const expected = [{ ids: rows, halves: rows, twices: rows }];
 

@@ -8,6 +8,7 @@ import { columnsOf } from '../../../plan/bound/expressions.js';
 import type { FileBytes } from '../../fetch/range-cursor.js';
 import { type BatchSize, batchSizeOf } from './batch-size.js';
 import { ColumnReader } from './column-reader.js';
+import { FilterOrder } from './filter-order.js';
 import type { RowGroupSplit, ScanTask } from './split.js';
 
 /** A split, and the means to get its bytes. */
@@ -55,6 +56,7 @@ export async function* readSplits(
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
   const filtered = new Set(needs.flat());
+  const order = new FilterOrder(filters);
 
   /** Whether the split's other columns have yet to be fetched. They then wait for the network together. */
   let onDemand = false;
@@ -70,12 +72,14 @@ export async function* readSplits(
     const rowSelection = new RowSelection(arena, evaluator, length, (position, selection) =>
       readers[position]!.read(arena, row, length, selection),
     );
-    for (const [index, filter] of filters.entries()) {
+    for (const index of order.next()) {
       let ready = length;
       for (const position of needs[index]!)
         if (!rowSelection.has(position)) ready = await readers[position]!.load(row, ready, size);
       if (ready < length) return readBatch(readers, size, row, ready);
-      await rowSelection.filter(filter, needs[index]!, context);
+      const before = rowSelection.count;
+      await rowSelection.filter(filters[index]!, needs[index]!, context);
+      order.note(index, before, rowSelection.count);
       if (rowSelection.count === 0) return { rows: length, batch: undefined };
     }
     if (outputCount > 0) rowSelection.narrow();

@@ -20,6 +20,8 @@ const NO_CONDITIONS: readonly BoundExpression[] = [];
 
 /** What a run lends to a scan. */
 export interface ScanContext {
+  /** Whether a scan that has read all its rows leaves the table open for another. The run then closes it. */
+  readonly keepsOpen?: boolean | undefined;
   /** Where the scan's drivers count the rows that they test. */
   readonly counters: Counters;
   /** Without it, nothing is skipped. */
@@ -51,6 +53,7 @@ export class ParquetScan {
   #made = 0;
   #done = 0;
   #skipped = 0;
+  #hasListedAll = false;
 
   constructor(reader: ParquetReader, step: BoundStep<'scan'>, context: ScanContext) {
     const { schema, filters, limit } = step;
@@ -111,14 +114,18 @@ export class ParquetScan {
   }
 
   cancel(): void {
-    this.#table.listing.close();
+    if (!this.#leavesOpen) this.#table.listing.close();
+  }
+
+  get #leavesOpen(): boolean {
+    return this.#context.keepsOpen === true && this.#hasListedAll && this.#done === this.#made;
   }
 
   /** Call it once no thread is decoding. */
   async close(): Promise<void> {
     for (const segments of this.#held.values()) segments.free();
     this.#held.clear();
-    await this.#table.close();
+    if (!this.#leavesOpen) await this.#table.close();
   }
 
   /** How many splits to run ahead. Where the first may be the last, this starts small. */
@@ -161,6 +168,7 @@ export class ParquetScan {
       if (this.#rowsWanted <= 0) return;
       if (groupBatch.lastOfFile && lastFileRead !== index) this.#reads.filesSkipped++;
     }
+    this.#hasListedAll = true;
   }
 
   /** Those of the files that the conditions still allow when their turn comes. */
