@@ -1,4 +1,5 @@
 import type { Batch, Column } from '../compute/column/column.js';
+import { take, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
 import { keysOf } from '../compute/join/table.js';
@@ -49,7 +50,13 @@ export class HashPartitioner extends Composite {
   }
 
   add(batch: Batch, partitions = this.partitionsOf(batch)): Promise<void> {
-    return this.#partitioner.add(this.arena, batch, partitions);
+    const { arena } = this;
+    const { purpose, bits } = this.#partitioning;
+    if (purpose === 'join') return this.#partitioner.add(arena, batch, partitions);
+    // Rows that are put in order here, in the cache, are later read from the large buffer in runs.
+    const order = { rows: arena.allocate(4 * batch.length), count: batch.length };
+    arena.kernels.orderByPartition(order.rows, arena.allocate(4 << bits), partitions.values, 2 ** bits, batch.length);
+    return this.#partitioner.add(arena, takeBatch(arena, batch, order), take(arena, partitions, order));
   }
 
   async addAll(rows: SpillableBatches): Promise<void> {

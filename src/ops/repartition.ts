@@ -3,10 +3,13 @@ import { type Context, canKeep } from '../compute/context.js';
 import { releaseSpillable, type SpillableBatches, SpillableWriter } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';
 import { Composite } from '../memory/freeable.js';
+import { MIB } from '../memory/sizes.js';
 import { HashPartitioner, type HashPartitioning } from './hash-partitioner.js';
 
 /** Fewer rows than this are handled sooner by one thread than they are partitioned. */
 const FEW_ROWS = 50_000;
+/** The same goes for their bytes, since a row may hold a long list. */
+const FEW_BYTES = 4 * MIB;
 
 /** The rows that a driver has consumed: `whole` in the heap, or else in `partitions`. */
 export interface Repartitioned {
@@ -21,7 +24,7 @@ export function areFew({ rows, bytes }: RowsSize, context: Context): boolean {
   const { account, limits } = context;
   // Even a driver's small results add up when a union feeds the operator, so they stay only while memory is plentiful.
   const isSmall = bytes < Math.min(limits.bytes, account.allowance / 4) && !account.underPressure;
-  return rows <= FEW_ROWS && (isSmall || canKeep(context));
+  return rows <= FEW_ROWS && bytes <= FEW_BYTES && (isSmall || canKeep(context));
 }
 
 /** Materializes its input: in one piece for as long as `staysWhole` holds, and from then on in partitions. */
@@ -40,7 +43,9 @@ export async function repartition(
       await partitioner.add(batch);
       continue;
     }
-    whole.add(arena, batch, true);
+    // Rows without keys cannot be partitioned, and the values of a grouping's quantiles may be too many to keep.
+    const mayBeMany = partitioning.purpose === 'grouping' && partitioning.keys.length === 0 && whole.rows > 0;
+    whole.add(arena, batch, !mayBeMany || canKeep(context));
     arena.reset();
     if (staysWhole(whole)) continue;
     arena.free();

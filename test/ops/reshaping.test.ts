@@ -134,10 +134,10 @@ it('one huge list beside a wide value explodes within a small budget', async () 
   expect(await totals.toArray({ memory: '8MiB' })).toEqual([{ text: row.text, inPlace: 30_000 }]);
 });
 
-it('a rollup groups once before it repeats rows, unless an aggregate needs them', async () => {
+it('a rollup makes its totals from groups, unless an aggregate needs the rows', async () => {
   const steps = async (aggregate) =>
     (await sales.rollup('region').agg({ aggregate }).explain()).match(/Aggregate|Expand|Scan/g);
-  expect(await steps(qty.avg())).toEqual(['Aggregate', 'Expand', 'Aggregate', 'Scan']);
+  expect(await steps(qty.avg())).toEqual(['Aggregate', 'Scan', 'Aggregate']);
   expect(await steps(qty.first())).toEqual(['Aggregate', 'Expand', 'Scan']);
 });
 

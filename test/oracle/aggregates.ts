@@ -1,10 +1,10 @@
 import { count } from '../../src/index.js';
-import { type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/types/data-type.js';
+import { BOOL, type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/types/data-type.js';
 import { narrowed } from './casts.js';
 import { distinctValues, inOrder, statistic } from './holistic-aggregates.js';
 import { modelled } from './model.js';
-import type { Random } from './random.js';
-import { type Shape, termsOver } from './step.js';
+import { Random } from './random.js';
+import { type Shape, termOf, termsOver } from './step.js';
 import { type Failure, failsIfNull, guarded, type Term, type Untyped } from './term.js';
 import { decimalText } from './values.js';
 
@@ -19,6 +19,8 @@ export interface Aggregate extends Term {
 export type Over = (aggregate: string, argument: string, also?: string) => string;
 type Result = Pick<Aggregate, 'sql' | 'type' | 'failures' | 'approximate'>;
 
+/** As many as make a grouping of their own. */
+const PIVOT_VALUES = 8;
 const RELATIVE_TOLERANCE = 1e-13;
 /** Running sums have 128 bits. Past this much in all, whether one overflows depends on the order of the rows. */
 const SAFE_TOTAL = 1.6e38;
@@ -81,8 +83,22 @@ function rowCount(_: Random, __: Shape, over: Over): Call {
   return { expression: count() as Untyped, sql: over('count', '*'), type: INTEGER, failures: [], operands: [] };
 }
 
+/** One aggregate for each of some values of an integer column, if there is one, as a pivot has them. */
+export function pivotCells(seed: number, shape: Shape): Aggregate[] {
+  const column = shape.columns.find(({ type, approximate }) => type.kind === 'int' && !approximate);
+  if (!column) return [];
+  const { expression, sql } = termOf(column);
+  return Array.from({ length: PIVOT_VALUES }, (_, value) => {
+    const where = { expression: expression.eq(value) as Untyped, sql: `(${sql} = ${value})`, type: BOOL, failures: [] };
+    return aggregateWhere(new Random(seed), shape, where);
+  });
+}
+
 export function randomAggregate(random: Random, shape: Shape): Aggregate {
-  const where = random.chance(0.3) ? termsOver(random, shape).condition(1) : undefined;
+  return aggregateWhere(random, shape, random.chance(0.3) ? termsOver(random, shape).condition(1) : undefined);
+}
+
+function aggregateWhere(random: Random, shape: Shape, where: Term | undefined): Aggregate {
   const guard = where?.sql ?? 'true';
   const over: Over = (aggregate, argument, also = 'true') =>
     `${aggregate}(${argument}) filter (where ${guard} and ${also})`;

@@ -1,5 +1,5 @@
 import { nodeOf } from '../../src/pipeline/expression/expression.js';
-import { randomAggregate } from './aggregates.js';
+import { pivotCells, randomAggregate } from './aggregates.js';
 import type { Random } from './random.js';
 import { freshName, isPlain, leavesOf, type Shape, type Step, termOf } from './step.js';
 import { sort } from './steps.js';
@@ -31,6 +31,7 @@ export function grouping(random: Random, shape: Shape): Step[] {
   const keys = keyColumns.map(({ name }) => name);
   const keyTerms = leavesOf({ ...shape, columns: keyColumns });
   const aggregates = random.several(1, 5, () => randomAggregate(random, shape));
+  if (random.chance(0.2)) aggregates.push(...pivotCells(random.between(0, 1e6), shape));
   const results = aggregates.map((aggregate, index) => ({ ...aggregate, sql: freshName(shape, index), failures: [] }));
   const overGroups = new Terms(random, [...keyTerms, ...results.filter(isPlain)]);
   const outputs = [...results, ...random.several(0, 1, () => ({ ...overGroups.any(2), approximate: false }))].map(

@@ -3,7 +3,7 @@ import type { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
-import type { Column } from '../column/column.js';
+import { bitmapBytes, type Column } from '../column/column.js';
 
 /** The group of each of `length` rows, as u32 ids below `count`. Without keys, `ids` is 0 and means group 0. */
 export interface GroupIds {
@@ -29,10 +29,22 @@ export abstract class Accumulator extends Composite {
   /** The states of `count` groups from `start` on. */
   abstract export(arena: Arena, start: number, count: number): Column;
 
+  /** Exported states in a narrower storage type, if there is one that holds them and that `merge` takes. */
+  narrow(_: Arena, states: Column): Column {
+    return states;
+  }
+
   /** By default, states are merged as if they were input. */
   merge(arena: Arena, groups: GroupIds, states: Column): void {
     this.update(arena, groups, states);
   }
+}
+
+/** A bit for each of some groups whose byte in `seen` is set. */
+export function validityOf(arena: Arena, seen: States, start: number, count: number): Address {
+  const validity = arena.allocate(bitmapBytes(count));
+  arena.kernels.bytesToBits(validity, seen.range(start, count), count);
+  return validity;
 }
 
 /** `width` bytes for each group, zero at first. */

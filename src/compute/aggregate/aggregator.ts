@@ -15,22 +15,47 @@ export interface Aggregation {
   readonly aggregates: readonly BoundAggregate[];
 }
 
+/** A quantile, with the place of its values among exported columns, and that of its result among finished ones. */
+interface PlacedQuantile {
+  readonly aggregate: BoundAggregate;
+  readonly column: number;
+  readonly result: number;
+}
+
 /** The groups seen so far and their aggregates, in four steps: update, export, merge and finish. */
 export class Aggregator extends Composite {
+  /** The aggregates whose states grow with their groups. */
+  readonly quantiles: readonly PlacedQuantile[];
   readonly #plan: Aggregation;
   readonly #account: Account;
   readonly #grouper: Grouper;
   readonly #layout: AggregateLayout;
 
-  constructor(shared: Account, plan: Aggregation, constantHash: boolean) {
+  /** With `mayRepeat`, several groups may have one key, as they can where states are merged later. */
+  constructor(shared: Account, plan: Aggregation, constantHash: boolean, mayRepeat = false) {
     super();
     const account = shared.fork();
     const types = plan.keys.map(({ type }) => type);
     this.#account = account;
     this.#plan = plan;
-    this.#grouper = this.own(new Grouper(account, types, constantHash));
+    this.#grouper = this.own(new Grouper(account, types, constantHash, mayRepeat));
     this.#layout = layOut(account, plan.aggregates);
     for (const { accumulator } of this.#layout.parts) this.own(accumulator);
+    this.quantiles = this.#layout.finishers.flatMap(({ aggregates: [aggregate], positions: [position] }) => {
+      if (aggregate!.fn !== 'quantile') return [];
+      const result = types.length + plan.aggregates.indexOf(aggregate!);
+      return [{ aggregate: aggregate!, column: types.length + position!, result }];
+    });
+  }
+
+  /** All that `update` evaluates for each row. */
+  get expressions(): BoundExpression[] {
+    return [...this.#plan.keys, ...this.#layout.parts.flatMap(({ operands }) => operands)];
+  }
+
+  /** The number of columns of states. */
+  get stateCount(): number {
+    return this.#layout.parts.length;
   }
 
   /** Without keys there is one group, even when there are no rows. */
@@ -38,9 +63,19 @@ export class Aggregator extends Composite {
     return this.#plan.keys.length === 0 ? 1 : this.#grouper.table.size;
   }
 
+  /** Whether the keys ascend, so that later rows are unlikely to belong to the groups so far. */
+  get isAscending(): boolean {
+    return this.#grouper.isAscending;
+  }
+
   /** The memory that the groups take. */
   get bytes(): number {
     return this.#account.regionBytes;
+  }
+
+  /** Makes slots for this many groups, so that the table need not grow. */
+  reserve(groups: number): void {
+    if (this.#plan.keys.length > 0) this.#grouper.table.reserve(groups);
   }
 
   update(arena: Arena, evaluation: EvalContext, length: number): void {
@@ -64,6 +99,15 @@ export class Aggregator extends Composite {
     };
   }
 
+  /** Exported groups in as few bytes as will do for `merge`, though not for `finish`. */
+  narrow(arena: Arena, { columns, length }: Batch): Batch {
+    const keyCount = this.#plan.keys.length;
+    const states = this.#layout.parts.map(({ accumulator }, index) =>
+      accumulator.narrow(arena, columns[keyCount + index]!),
+    );
+    return { length, columns: [...columns.slice(0, keyCount), ...states] };
+  }
+
   merge(arena: Arena, { columns, length }: Batch): void {
     const keyCount = this.#plan.keys.length;
     const groups = this.#group(arena, columns.slice(0, keyCount), length);
@@ -74,9 +118,13 @@ export class Aggregator extends Composite {
   /** Turns exported groups into their keys and results. */
   finish(arena: Arena, { columns, length }: Batch): Batch {
     const keyCount = this.#plan.keys.length;
-    const states = columns.slice(keyCount);
-    const results = this.#layout.results.map((result) => result(arena, states));
-    return { length, columns: [...columns.slice(0, keyCount), ...results] };
+    const results = new Map<BoundAggregate, Column>();
+    for (const { aggregates, positions, finish } of this.#layout.finishers) {
+      const states = positions.map((position) => columns[keyCount + position]!);
+      for (const [index, result] of finish(arena, states).entries()) results.set(aggregates[index]!, result);
+    }
+    const ordered = this.#plan.aggregates.map((aggregate) => results.get(aggregate)!);
+    return { length, columns: [...columns.slice(0, keyCount), ...ordered] };
   }
 
   #update(arena: Arena, evaluation: EvalContext, groups: GroupIds): void {

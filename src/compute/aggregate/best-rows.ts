@@ -5,17 +5,26 @@ import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
 import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
-import { type Batch, type Column, type Selection, stringBuffers } from '../column/column.js';
+import {
+  type Batch,
+  type Column,
+  makeColumn,
+  type Selection,
+  storageOf,
+  stringBuffers,
+  widthOf,
+} from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
 import { take, takeBatch } from '../column/take.js';
-import { type GroupIds, States } from './accumulator.js';
+import { type GroupIds, States, validityOf } from './accumulator.js';
 
 /** Replaced rows may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */
 const POOL_SLACK = MIB / 16;
 
 /**
  * The best row of each group so far, as `min` and `maxBy` keep it, with values of any types. Each new best row is
- * appended to a pool, and its position kept. A group that has none yet points at the pool's first row, of nulls.
+ * appended to a pool, and its position kept. A group that has none yet points at the pool's first row, of nulls. Integers
+ * that rows are compared by are kept by group instead.
  */
 export class BestRows {
   readonly #types: readonly DataType[];
@@ -23,10 +32,13 @@ export class BestRows {
   readonly #positions: States;
   readonly #seen: States;
   readonly #pool: BatchBuilder;
+  readonly #integers: { readonly storage: StorageType; readonly states: States } | undefined;
   #liveBytes = 0;
 
   constructor(account: Account, types: readonly DataType[], greatest: boolean) {
-    this.#types = types;
+    const storage = storageOf(types[0]!);
+    if (storage !== StorageType.Bytes) this.#integers = { storage, states: new States(account, widthOf(storage)) };
+    this.#types = this.#integers ? types.slice(1) : types;
     this.#greatest = greatest;
     this.#positions = new States(account, 4);
     this.#seen = new States(account, 1);
@@ -34,7 +46,7 @@ export class BestRows {
   }
 
   /**
-   * Compares rows by their first column, which holds byte strings or I64. Rows where that is null are ignored, and in a
+   * Compares rows by their first column, which holds byte strings, I64 or I128. Rows where that is null are ignored, and in a
    * tie of byte strings the earlier row stays.
    */
   update(arena: Arena, groups: GroupIds, columns: readonly Column[]): void {
@@ -42,19 +54,32 @@ export class BestRows {
     const rows = arena.allocate(4 * length);
     const winners: Selection = { rows, count: this.#choose(arena, rows, groups, columns[0]!) };
     if (winners.count === 0) return;
-    this.#pool.append(arena, takeBatch(arena, { length, columns }, winners));
+    this.#pool.append(
+      arena,
+      takeBatch(arena, { length, columns: this.#integers ? columns.slice(1) : columns }, winners),
+    );
     const displaced = this.#pool.length > count + 1;
     if (displaced && this.#pool.bytes > 2 * this.#liveBytes + POOL_SLACK) this.#compact(arena, count);
   }
 
   /** One column of the best rows of `count` groups from `start` on. */
   export(arena: Arena, position: number, start: number, count: number): Column {
-    return take(arena, this.#started(arena).columns[position]!, { rows: this.#positions.range(start, count), count });
+    const integers = this.#integers;
+    if (integers && position === 0)
+      return makeColumn(
+        integers.storage,
+        count,
+        validityOf(arena, this.#seen, start, count),
+        integers.states.range(start, count),
+      );
+    const pooled = this.#started(arena).columns[integers ? position - 1 : position]!;
+    return take(arena, pooled, { rows: this.#positions.range(start, count), count });
   }
 
   free(): void {
     this.#positions.free();
     this.#seen.free();
+    this.#integers?.states.free();
     this.#pool.free();
     this.#liveBytes = 0;
   }
@@ -64,8 +89,19 @@ export class BestRows {
     const { kernels } = arena;
     const state = [this.#greatest, winners, this.#positions.for(count), this.#seen.for(count)] as const;
     const pool = this.#started(arena).columns[0]!;
-    if (keys.storage !== StorageType.Bytes)
-      return kernels.chooseExtremeRows(...state, pool.values, pool.length, ids, keys.values, keys.validity, length);
+    if (this.#integers) {
+      const states = this.#integers.states.for(count);
+      return kernels.chooseExtremeRows(
+        keys.storage,
+        ...state,
+        states,
+        pool.length,
+        ids,
+        keys.values,
+        keys.validity,
+        length,
+      );
+    }
     const pairs = (keys.dictionary?.length ?? Infinity) * count;
     const met = pairs < length ? arena.filled(pairs, 0) : 0;
     const input = [ids, ...stringBuffers(keys), met, count, keys.validity, length] as const;

@@ -1,9 +1,11 @@
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
-import { BINARY, INT64 } from '../../types/data-type.js';
+import { BINARY, type DataType, decimal, INT64, MAX_PRECISION } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
-import { type Column, makeStruct, withValidity } from '../column/column.js';
+import { type Column, makeColumn, makeStruct, storageOf, withValidity } from '../column/column.js';
+import { toStorage } from '../column/take.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import { Accumulator, type GroupIds } from './accumulator.js';
@@ -11,6 +13,12 @@ import { BestRows } from './best-rows.js';
 
 const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
 const EARLIEST_FIRST = keyPart(INT64, false);
+const WIDE_INTEGER = decimal(MAX_PRECISION, 0);
+
+/** Whether a value of this type and an ordinal fit one key of 128 bits. */
+function isNumber(type: DataType): boolean {
+  return [StorageType.I32, StorageType.I64, StorageType.F64].includes(storageOf(type));
+}
 
 /**
  * Some values of one row in each group: the first, the last, or that with the least or greatest `by`. Rows are compared
@@ -28,8 +36,10 @@ export class ChosenRow extends Accumulator {
     super(account);
     this.#choice = choice;
     this.#values = values;
-    const types = [choice.by ? BINARY : INT64, ...values.map(({ type }) => type)];
-    this.#best = this.own(new BestRows(account, types, !choice.by && choice.fn === 'last'));
+    const { fn, by } = choice;
+    const key = by ? (isNumber(by.type) ? WIDE_INTEGER : BINARY) : INT64;
+    const greatest = key !== BINARY && (fn === 'last' || fn === 'maxBy');
+    this.#best = this.own(new BestRows(account, [key, ...values.map(({ type }) => type)], greatest));
   }
 
   /** The input that a batch gives. */
@@ -41,8 +51,15 @@ export class ChosenRow extends Accumulator {
     if (by) {
       const measure = evaluation.evaluate(by, candidates);
       candidates = both(arena, candidates, measure.validity, length);
-      const order = keyPart(by.type, false, fn === 'maxBy');
-      keys = encodeSortKeys(arena, [order, EARLIEST_FIRST], [measure, keys], length);
+      if (isNumber(by.type)) {
+        const { storage, values } = toStorage(arena, measure, Math.max(measure.storage, StorageType.I64));
+        const ranks = arena.allocate(16 * length);
+        arena.kernels.rankRows(storage, ranks, fn === 'maxBy', values, keys.values, length);
+        keys = makeColumn(StorageType.I128, length, 0, ranks);
+      } else {
+        const order = keyPart(by.type, false, fn === 'maxBy');
+        keys = encodeSortKeys(arena, [order, EARLIEST_FIRST], [measure, keys], length);
+      }
     }
     const values = this.#values.map((value) => evaluation.evaluate(value, candidates));
     return makeStruct(length, 0, [withValidity(keys, candidates), ...values]);

@@ -2,11 +2,11 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { BINARY, type DataType, isNested } from '../../types/data-type.js';
-import { bitmapBytes, type Column, makeColumn, widthOf } from '../column/column.js';
-import { toStorage } from '../column/take.js';
+import { type Column, makeColumn, stringBuffers, widthOf } from '../column/column.js';
+import { slice, toStorage } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { comparable } from '../keys/sort-keys.js';
-import { Accumulator, type GroupIds, States } from './accumulator.js';
+import { Accumulator, type GroupIds, States, validityOf } from './accumulator.js';
 import { BestRows } from './best-rows.js';
 
 /** The least or greatest fixed-width value of each group. */
@@ -32,8 +32,7 @@ export class Extreme extends Accumulator {
   }
 
   export(arena: Arena, start: number, count: number): Column {
-    const validity = arena.allocate(bitmapBytes(count));
-    arena.kernels.bytesToBits(validity, this.#seen.range(start, count), count);
+    const validity = validityOf(arena, this.#seen, start, count);
     const states = makeColumn(this.#stateStorage, count, validity, this.#states.range(start, count));
     return this.#storage === StorageType.Bit ? compareWithZero(arena, 'neq', states, count) : states;
   }
@@ -44,18 +43,31 @@ export class BytesExtreme extends Accumulator {
   readonly #type: DataType;
   /** Nested values are compared as byte strings, and so are kept beside those. */
   readonly #nested: boolean;
+  readonly #greatest: boolean;
   readonly #best: BestRows;
 
   constructor(account: Account, type: DataType, greatest: boolean) {
     super(account);
     this.#type = type;
+    this.#greatest = greatest;
     this.#nested = isNested(type);
     this.#best = this.own(new BestRows(account, this.#nested ? [BINARY, type] : [type], greatest));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const keys = comparable(arena, input, this.#type);
-    this.#best.update(arena, groups, this.#nested ? [keys, input] : [keys]);
+    const columns = this.#nested ? [keys, input] : [keys];
+    const { ids, length } = groups;
+    // The pool compares each entry of a small dictionary only once.
+    if (ids !== 0 || (keys.dictionary?.length ?? Infinity) < length) this.#best.update(arena, groups, columns);
+    else {
+      const row = arena.kernels.findExtremeString(this.#greatest, ...stringBuffers(keys), keys.validity, length);
+      this.#best.update(
+        arena,
+        { ...groups, length: 1 },
+        columns.map((column) => slice(arena, column, row, 1)),
+      );
+    }
   }
 
   export(arena: Arena, start: number, count: number): Column {

@@ -4,7 +4,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatExpression } from '../../plan/bound/expressions.js';
 import type { BoundAggregate, BoundExpression, Reduction } from '../../plan/bound/plan.js';
-import { type DataType, isNested, scaleOf, typeName } from '../../types/data-type.js';
+import { type DataType, INT64, isNested, scaleOf, typeName } from '../../types/data-type.js';
 import { exactToFloat } from '../cast/cast.js';
 import { type Column, storageOf, withValidity } from '../column/column.js';
 import { type Checked, floatConstant, integerConstant } from '../column/operand.js';
@@ -13,10 +13,18 @@ import { compareWithZero } from '../elementwise/compare.js';
 import type { Accumulator } from './accumulator.js';
 import { BytesExtreme, Extreme } from './extremes.js';
 import { Moments, sampleVariance } from './moments.js';
+import { QuantileValues, selectQuantiles } from './selection.js';
+import { estimateCounts, Sketch } from './sketch.js';
 import { Counter, EXCESS_UNIT, ExactSum, FloatSum, WideSum } from './sums.js';
 
 /** What an accumulator keeps. Aggregates are made of these and share them, as the sum and average of a column do. */
-export type AccumulatorKind = 'rows' | 'nulls' | 'sum' | 'min' | 'max' | 'moments';
+export type AccumulatorKind = 'rows' | 'nulls' | 'sum' | 'min' | 'max' | 'moments' | 'sketch' | 'values';
+
+/** What an accumulator of an aggregate is given for each row, if anything. */
+export function inputOf(part: AccumulatorKind, { input }: BoundAggregate): BoundExpression | undefined {
+  if (part === 'sketch') return { op: 'hash', args: [input!], type: INT64, nullable: true };
+  return part === 'rows' ? undefined : input;
+}
 
 export function createAccumulator(
   account: Account,
@@ -25,6 +33,8 @@ export function createAccumulator(
 ): Accumulator {
   if (part === 'rows' || part === 'nulls') return new Counter(account, part);
   if (part === 'moments') return new Moments(account);
+  if (part === 'sketch') return new Sketch(account);
+  if (part === 'values') return new QuantileValues(account);
   const { type } = input!;
   const storage = storageOf(type);
   if (part === 'sum') {
@@ -38,7 +48,7 @@ export function createAccumulator(
 interface AggregateFunction {
   readonly parts: readonly AccumulatorKind[];
   /** The results, from the states of `parts`. */
-  finish(arena: Arena, states: readonly Column[], input: BoundExpression, type: DataType): Column;
+  finish(arena: Arena, states: readonly Column[], input: BoundExpression, type: DataType, fraction?: number): Column;
 }
 
 function countValues(arena: Arena, rows: Column, nulls: Column): Column {
@@ -67,8 +77,13 @@ function floatTotal(arena: Arena, states: Column, scale: number): Column {
 
 const first = (_: Arena, [state]: readonly Column[]): Column => state!;
 
-const FUNCTIONS: Record<Reduction, AggregateFunction> = {
+const FUNCTIONS: Record<Reduction | 'quantile', AggregateFunction> = {
   count: { parts: ['rows', 'nulls'], finish: (arena, [rows, nulls]) => countValues(arena, rows!, nulls!) },
+  approxCountDistinct: { parts: ['sketch'], finish: (arena, [sketches]) => estimateCounts(arena, sketches!) },
+  quantile: {
+    parts: ['values'],
+    finish: (arena, [lists], _, type, fraction) => selectQuantiles(arena, lists!, fraction!, type),
+  },
   min: { parts: ['min'], finish: first },
   max: { parts: ['max'], finish: first },
   sum: {
@@ -97,5 +112,5 @@ const FUNCTIONS: Record<Reduction, AggregateFunction> = {
 const COUNT_ROWS: AggregateFunction = { parts: ['rows'], finish: first };
 
 export function functionOf({ fn, input }: BoundAggregate): AggregateFunction {
-  return input ? FUNCTIONS[fn as Reduction] : COUNT_ROWS;
+  return input ? FUNCTIONS[fn as keyof typeof FUNCTIONS] : COUNT_ROWS;
 }

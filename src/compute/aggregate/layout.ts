@@ -1,51 +1,83 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { choosesRow, gatherBy, keyOfAll } from '../../plan/bound/aggregates.js';
-import type { BoundAggregate } from '../../plan/bound/plan.js';
+import { choosesRow, equalityOf, gatherBy, keyOfAll, operandsOf } from '../../plan/bound/aggregates.js';
+import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import type { Column } from '../column/column.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import type { Accumulator } from './accumulator.js';
 import { ChosenRow } from './chosen-row.js';
-import { createAccumulator, functionOf } from './functions.js';
+import { createAccumulator, functionOf, inputOf } from './functions.js';
+import { PivotCells } from './pivot-cells.js';
 
-/** Computes an aggregate from the exported states of all parts. */
-type Result = (arena: Arena, states: readonly Column[]) => Column;
+/** An accumulator, and how it gets its input from a batch. */
+interface Part {
+  readonly accumulator: Accumulator;
+  /** What `read` evaluates. */
+  readonly operands: readonly BoundExpression[];
+  read(arena: Arena, evaluation: EvalContext): Column;
+}
 
-/** The accumulators that some aggregates need between them, each with its input, and the result of each aggregate. */
+/** Some aggregates that are computed together, from the states of the parts at `positions`. */
+interface Finisher {
+  readonly aggregates: readonly BoundAggregate[];
+  readonly positions: readonly number[];
+  finish(arena: Arena, states: readonly Column[]): readonly Column[];
+}
+
+/** The accumulators that some aggregates need between them, and how their results are computed. */
 export interface AggregateLayout {
-  readonly parts: readonly { readonly accumulator: Accumulator; read(arena: Arena, evaluation: EvalContext): Column }[];
-  readonly results: readonly Result[];
+  readonly parts: readonly Part[];
+  readonly finishers: readonly Finisher[];
 }
 
 export function layOut(account: Account, aggregates: readonly BoundAggregate[]): AggregateLayout {
-  const parts: AggregateLayout['parts'][number][] = [];
-  const chosen = new Map<BoundAggregate, Result>();
-  for (const alike of gatherBy(aggregates.filter(choosesRow), ({ fn, by, where }) => fn + keyOfAll(by, where))) {
-    const values = alike.map(({ input }) => input!);
-    const accumulator = new ChosenRow(account, alike[0]!, values);
-    const position = parts.push({ accumulator, read: (arena, evaluation) => accumulator.read(arena, evaluation) }) - 1;
-    for (const [index, aggregate] of alike.entries())
-      chosen.set(aggregate, (_, states) => states[position]!.children[1 + index]!);
+  const parts: Part[] = [];
+  const known = new Map<string, number>();
+
+  function pivot(alike: readonly BoundAggregate[]): Finisher {
+    const accumulator = new PivotCells(account, alike);
+    parts.push({ accumulator, operands: accumulator.operands, read: (_, evaluation) => accumulator.read(evaluation) });
+    const finish: Finisher['finish'] = (arena, [state]) => accumulator.finish(arena, state!);
+    return { aggregates: alike, positions: [parts.length - 1], finish };
   }
 
-  const known = new Map<string, number>();
-  function reduce(aggregate: BoundAggregate): Result {
+  function choose(alike: readonly BoundAggregate[]): Finisher {
+    const values = alike.map(({ input }) => input!);
+    const accumulator = new ChosenRow(account, alike[0]!, values);
+    const operands = alike.flatMap(operandsOf);
+    parts.push({ accumulator, operands, read: (arena, evaluation) => accumulator.read(arena, evaluation) });
+    return { aggregates: alike, positions: [parts.length - 1], finish: (_, [state]) => state!.children.slice(1) };
+  }
+
+  function reduce(aggregate: BoundAggregate): Finisher {
     const { parts: needed, finish } = functionOf(aggregate);
     const positions = needed.map((part) => {
-      const input = part === 'rows' ? undefined : aggregate.input;
+      const input = inputOf(part, aggregate);
       const key = part + keyOfAll(input);
       if (!known.has(key)) {
         known.set(key, parts.length);
-        const accumulator = createAccumulator(account, part, input);
-        parts.push({ accumulator, read: (_, evaluation) => (input && evaluation.evaluate(input))! });
+        parts.push({
+          accumulator: createAccumulator(account, part, input),
+          operands: input ? [input] : [],
+          read: (_, evaluation) => (input && evaluation.evaluate(input))!,
+        });
       }
       return known.get(key)!;
     });
-    return (arena, states) => {
-      const own = positions.map((position) => states[position]!);
-      return finish(arena, own, aggregate.input!, aggregate.type);
+    const { input, type, fraction } = aggregate;
+    return {
+      aggregates: [aggregate],
+      positions,
+      finish: (arena, states) => [finish(arena, states, input!, type, fraction)],
     };
   }
 
-  return { parts, results: aggregates.map((aggregate) => chosen.get(aggregate) ?? reduce(aggregate)) };
+  const cells = aggregates.filter(({ sole }) => sole);
+  const chosen = aggregates.filter((aggregate) => choosesRow(aggregate) && !aggregate.sole);
+  const finishers = [
+    ...gatherBy(cells, ({ where }) => keyOfAll(equalityOf(where!)!.subject)).map(pivot),
+    ...gatherBy(chosen, ({ fn, by, where }) => fn + keyOfAll(by, where)).map(choose),
+    ...aggregates.filter((aggregate) => !choosesRow(aggregate)).map(reduce),
+  ];
+  return { parts, finishers };
 }

@@ -10,24 +10,22 @@ type Arrays = [counts: Address, means: Address, squares: Address];
 
 /** The count of each group's floats, their mean, and the sum of their squared distances from it, as a struct. */
 export class Moments extends Accumulator {
-  readonly #states = Array.from({ length: 3 }, () => this.own(new States(this.account, 8)));
+  readonly #states = this.own(new States(this.account, 24));
 
   update(arena: Arena, { ids, length, count }: GroupIds, { values, validity }: Column): void {
-    arena.kernels.addToMoments(...this.#arrays(count), ids, values, validity, length);
+    arena.kernels.addToMoments(this.#states.for(count), ids, values, validity, length);
   }
 
-  export(_: Arena, start: number, count: number): Column {
-    const fields = this.#states.map((states) => makeColumn(StorageType.F64, count, 0, states.range(start, count)));
+  export(arena: Arena, start: number, count: number): Column {
+    const arrays: Arrays = [arena.allocate(8 * count), arena.allocate(8 * count), arena.allocate(8 * count)];
+    arena.kernels.exportMoments(...arrays, this.#states.range(start, count), count);
+    const fields = arrays.map((values) => makeColumn(StorageType.F64, count, 0, values));
     return makeStruct(count, 0, fields);
   }
 
   override merge(arena: Arena, { ids, length, count }: GroupIds, { children }: Column): void {
     const others = children.map(({ values }) => values) as Arrays;
-    arena.kernels.mergeMoments(...this.#arrays(count), ids, ...others, length);
-  }
-
-  #arrays(count: number): Arrays {
-    return this.#states.map((states) => states.for(count)) as Arrays;
+    arena.kernels.mergeMoments(this.#states.for(count), ids, ...others, length);
   }
 }
 

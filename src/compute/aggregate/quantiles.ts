@@ -22,8 +22,17 @@ function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column,
   return toStorageOf(arena, makeColumn(StorageType.I128, length, 0, values), type);
 }
 
-/** A quantile of each list. Their items are sorted and not null, and a list that has none is null. */
-export function quantilesOf(arena: Arena, lists: Column, fraction: number, type: DataType): Column {
+/**
+ * A quantile of each list. Their items are not null, and those that decide it lie where a sort would put them. A list
+ * that has none is null. `decode` turns items into values of `type`.
+ */
+export function quantilesOf(
+  arena: Arena,
+  lists: Column,
+  fraction: number,
+  type: DataType,
+  decode = (_: Arena, items: Column): Column => items,
+): Column {
   const { length: count, validity, offsets } = lists;
   const items = lists.children[0]!;
   if (items.length === 0) return nullColumn(arena, type, count);
@@ -33,9 +42,9 @@ export function quantilesOf(arena: Arena, lists: Column, fraction: number, type:
     arena.allocate(8 * count),
   ];
   arena.kernels.locateQuantiles(lowerRows, upperRows, weights, fraction, offsets, count);
-  const lower = take(arena, items, { rows: lowerRows, count });
+  const lower = decode(arena, take(arena, items, { rows: lowerRows, count }));
   if (!interpolates(type)) return withValidity(lower, validity);
-  const upper = take(arena, items, { rows: upperRows, count });
+  const upper = decode(arena, take(arena, items, { rows: upperRows, count }));
   return withValidity(interpolate(arena, type, lower, upper, weights), validity);
 }
 

@@ -7,12 +7,22 @@ import { type Column, makeColumn, makeStruct } from '../column/column.js';
 import { clearNulls } from '../column/nulls.js';
 import { Accumulator, type GroupIds, States } from './accumulator.js';
 
-/** Beyond this many groups, neighbouring rows seldom share one. */
-const FEW_GROUPS = 64;
+/** Beyond this many groups, neighbouring rows seldom share one, and four sums for each would crowd the cache. */
+const FEW_GROUPS = 256;
 
 /** Room for the kernels for few groups, if they apply. */
-function fewGroupsScratch(arena: Arena, { ids, count }: GroupIds): Address {
-  return ids !== 0 && count <= FEW_GROUPS ? arena.filled(32 * count, 0) : 0;
+function fewGroupsScratch(arena: Arena, { ids, length, count }: GroupIds): Address {
+  return ids !== 0 && count <= Math.min(FEW_GROUPS, length / 8) ? arena.filled(32 * count, 0) : 0;
+}
+
+/** Counts and sums as I32, if they all fit. */
+function narrowIntegers(arena: Arena, states: Column): Column {
+  const { storage, length } = states;
+  if (storage !== StorageType.I64) return states;
+  const values = arena.allocate(4 * length);
+  return arena.kernels.narrowSums(values, states.values, length)
+    ? makeColumn(StorageType.I32, length, 0, values)
+    : states;
 }
 
 /** Counts each group's rows, or only the null ones, which is no work for a batch that has none. */
@@ -40,8 +50,12 @@ export class Counter extends Accumulator {
     return makeColumn(StorageType.I64, count, 0, this.#states.range(start, count));
   }
 
-  override merge(arena: Arena, { ids, length, count }: GroupIds, states: Column): void {
-    arena.kernels.sumCounts(this.#states.for(count), ids, states.values, length);
+  override narrow(arena: Arena, states: Column): Column {
+    return narrowIntegers(arena, states);
+  }
+
+  override merge(arena: Arena, { ids, length, count }: GroupIds, { storage, values }: Column): void {
+    arena.kernels.sumCounts(storage, this.#states.for(count), ids, values, length);
   }
 }
 
@@ -63,23 +77,31 @@ export class FloatSum extends Accumulator {
 
 /** Sums integers of up to 64 bits in 128, so that only the final value has to fit its type. */
 export class ExactSum extends Accumulator {
-  readonly #states = this.own(new States(this.account, 16));
+  readonly #sums = this.own(new States(this.account, 8));
+  readonly #carries = this.own(new States(this.account, 8));
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
   update(arena: Arena, groups: GroupIds, input: Column, excess: Address = 0): void {
     const { storage, values, validity } = input;
     const { ids, length, count } = groups;
-    const states = this.#states.for(count);
-    const scratch = storage === StorageType.I64 ? fewGroupsScratch(arena, groups) : 0;
+    const [sums, carries] = [this.#sums.for(count), this.#carries.for(count)];
+    const scratch = storage === StorageType.I128 ? 0 : fewGroupsScratch(arena, groups);
     const isDone =
-      scratch !== 0 && arena.kernels.sumFewExact(states, count, scratch, ids, clearNulls(arena, input).values, length);
-    if (!isDone) arena.kernels.sumExact(storage, states, excess, ids, values, validity, length);
+      scratch !== 0 &&
+      arena.kernels.sumFewExact(storage, sums, carries, count, scratch, ids, clearNulls(arena, input).values, length);
+    if (!isDone) arena.kernels.sumExact(storage, sums, carries, excess, ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
+    const [sums, carries] = [this.#sums.range(start, count), this.#carries.range(start, count)];
+    if (arena.kernels.anyBits(carries, 2 * count) === 0) return makeColumn(StorageType.I64, count, 0, sums);
     const values = arena.allocate(16 * count);
-    arena.kernels.readSums(values, this.#states.range(start, count), count);
+    arena.kernels.readSums(values, sums, carries, count);
     return makeColumn(StorageType.I128, count, 0, values);
+  }
+
+  override narrow(arena: Arena, states: Column): Column {
+    return narrowIntegers(arena, states);
   }
 }
 
@@ -105,6 +127,6 @@ export class WideSum extends Accumulator {
 
   override merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
     this.update(arena, groups, sums!);
-    arena.kernels.sumCounts(this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
+    arena.kernels.sumCounts(StorageType.I64, this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
   }
 }

@@ -1,13 +1,14 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
+import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { type DataType, isNested } from '../../types/data-type.js';
 import { selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, makeColumn, type Selection, storageOf } from '../column/column.js';
-import { flatten, take } from '../column/take.js';
+import { type Column, makeColumn, type Selection, storageOf, stringBuffers } from '../column/column.js';
+import { flatten, take, takeByCodes } from '../column/take.js';
 import { comparable } from './sort-keys.js';
 
 const SLOT = 8;
@@ -26,14 +27,30 @@ export interface KeyIndex {
   readonly constantHash: boolean;
 }
 
+/** The columns as they are compared. A dictionary stays if hashing its entries is less work than hashing the rows. */
 function plain(arena: Arena, columns: readonly Column[], types: readonly DataType[]): Column[] {
-  return columns.map((column, index) => comparable(arena, flatten(arena, column), types[index]!));
+  return columns.map((column, index) => {
+    const { dictionary, length } = column;
+    return dictionary && 2 * dictionary.length <= length
+      ? column
+      : comparable(arena, flatten(arena, column), types[index]!);
+  });
+}
+
+/** What stands for each row of a dictionary column in a hash. */
+function digestsOf(arena: Arena, column: Column): Column {
+  const { values, offsets, length } = column.dictionary!;
+  const digests = arena.allocate(8 * length);
+  arena.kernels.digestStrings(digests, values, offsets, length);
+  return takeByCodes(arena, makeColumn(StorageType.I64, length, 0, digests), column);
 }
 
 function hashPlain(arena: Arena, columns: readonly Column[], length: number, seed: number): Address {
   const hashes = arena.filled(4 * length, seed);
-  for (const { storage, values, offsets, validity } of columns)
+  for (const column of columns) {
+    const { storage, values, offsets, validity } = column.dictionary ? digestsOf(arena, column) : column;
     arena.kernels.hashColumn(storage, hashes, values, offsets, validity, length);
+  }
   return hashes;
 }
 
@@ -51,9 +68,10 @@ export function hashKeys(
 /** A hash of each value that is wide enough to count them by: an I64 that is not negative, or null for null. */
 export function hashValues(arena: Arena, column: Column, type: DataType): Column {
   const { length, validity } = column;
-  const columns = plain(arena, [column], [type]);
+  const own = plain(arena, [column], [type])[0]!;
+  const { storage, values, offsets } = own.dictionary ? digestsOf(arena, own) : own;
   const hashes = arena.allocate(8 * length);
-  arena.kernels.joinHashes(hashes, hashPlain(arena, columns, length, 0), hashPlain(arena, columns, length, 1), length);
+  arena.kernels.hashWidely(storage, hashes, values, offsets, length);
   return makeColumn(StorageType.I64, length, validity, hashes);
 }
 
@@ -81,11 +99,20 @@ function probe(
     let matches = kernels.probeSlots(slots, slotCount - 1, size, hashes, cursors, ids, added, rows, count);
     if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
     count = 0;
-    for (const [position, { storage, values, offsets, validity }] of columns.entries()) {
+    for (const [position, column] of columns.entries()) {
       const stored = index.keys[position]!;
       const keys = [stored.values, stored.offsets, stored.validity] as const;
       const rest = unequal + 4 * count;
-      const equal = kernels.matchKeys(storage, values, offsets, validity, ...keys, ids, rest, rows, matches);
+      const equal = kernels.matchKeys(
+        column.storage,
+        ...stringBuffers(column),
+        column.validity,
+        ...keys,
+        ids,
+        rest,
+        rows,
+        matches,
+      );
       count += matches - equal;
       matches = equal;
     }
@@ -99,7 +126,7 @@ export function findKeys(arena: Arena, index: KeyIndex, columns: readonly Column
 }
 
 /** Gives each distinct key of one or more columns a dense id. Null is a key like any other. */
-export class KeyTable {
+export class KeyTable extends Freeable {
   size = 0;
   readonly #account: Account;
   readonly #types: readonly DataType[];
@@ -111,6 +138,7 @@ export class KeyTable {
   #slotCount = 0;
 
   constructor(account: Account, types: readonly DataType[], constantHash = false) {
+    super();
     this.#account = account;
     this.#types = types;
     this.#keys = types.map((type) => new ColumnBuilder(account, isNested(type) ? StorageType.Bytes : storageOf(type)));
@@ -149,6 +177,12 @@ export class KeyTable {
       this.size += fresh.count;
       return this.index;
     });
+  }
+
+  /** Gives the next ids to keys that are not nested, without making them findable. */
+  append(arena: Arena, columns: readonly Column[], length: number): void {
+    for (const [index, column] of columns.entries()) this.#keys[index]!.append(arena, column);
+    this.size += length;
   }
 
   /** Makes room for up to `rows` keys, with `dataBytes` of byte strings in each column, so that nothing moves. */

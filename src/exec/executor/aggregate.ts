@@ -2,6 +2,7 @@
 
 import { bitsForGroups } from '../../ops/aggregate/states.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
+import { isSelected } from '../../plan/bound/aggregates.js';
 import { exchange } from '../parallel/exchange.js';
 import { spillableSplits } from '../parallel/split-source.js';
 import type { PhysicalNode } from '../physical/plan.js';
@@ -21,7 +22,7 @@ export function aggregateChain(
   const partial = find(input) as PhysicalNode<'partial aggregate'>;
   const bits = bitsForGroups(node, estimatedBytes, run.memory.partitionBytes, LEAST_BITS);
   const partitioning: HashPartitioning = { level: 0, bits, schema, keys, purpose: 'grouping' };
-  const kind = keys.length > 0 ? 'blocking' : 'streaming';
+  const kind = keys.length > 0 || node.aggregates.some(isSelected) ? 'blocking' : 'streaming';
   const rows = chainOf(partial.input);
   // The repartition empties the partial aggregate's table, so the two work within one allowance.
   const partialMetrics = run.metrics.add(partial.id, 'partial aggregate', kind);

@@ -4,13 +4,23 @@ import { type Context, mustSpill, roomOf } from '../../compute/context.js';
 import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
+import { MIB } from '../../memory/sizes.js';
 import { HashPartitioner, type HashPartitioning } from '../hash-partitioner.js';
+import { finishLargeGroup } from './large-group.js';
 import { bitsForGroups, statesOf } from './states.js';
 
 /** The part of a driver's room that a table may fill, so that it can still double. */
 const TABLE_SHARE = 0.6;
 /** Hashing this many times has parted any keys that can be parted. */
 const LAST_LEVEL = 12;
+/** A kernel cannot pause, and selecting among more values than fill this much would keep the event loop waiting. */
+const MOST_VALUES = 64 * MIB;
+/** States with quantiles are large if they take this part of the room, or more than a batch. */
+const LARGE_SHARE = 1 / 8;
+/** Slots are made at once for a group in each row of states, up to the `most`, and one for so many `bytes` of room. */
+const RESERVED = { most: 150_000, bytes: 256 };
+/** What a result takes, even one that is null. */
+const RESULT_BYTES = 8;
 
 /** Merges all the states of some keys, which `partitioning` has brought together, and puts out their results. */
 export async function* finalAggregate(
@@ -24,6 +34,14 @@ export async function* finalAggregate(
   using table = new Aggregator(context.account, plan, context.constantHash);
   using scratch = new Arena(context.account);
   using scope = new Composite();
+  const isLarge =
+    table.quantiles.length > 0 && rows.bytes > Math.min(context.limits.bytes, LARGE_SHARE * roomOf(context));
+  if (isLarge) {
+    const results = await finishLargeGroup(context, scratch, table, rows);
+    if (results) return yield results;
+    table.free();
+  }
+  table.reserve(Math.min(rows.rows, RESERVED.most, roomOf(context) / RESERVED.bytes));
   let overflow: HashPartitioner | undefined;
   for (const batch of readSpillable(context, rows, 'last')) {
     await context.pause();
@@ -32,8 +50,9 @@ export async function* finalAggregate(
     scratch.reset();
     // A table the size of a batch is mostly room for the next batch's keys.
     const divisible = table.groupCount > context.limits.rows / 64 + 1 || table.bytes > 4 * context.limits.bytes;
-    if (!divisible || table.groupCount <= 1 || level >= LAST_LEVEL) continue;
-    if (!mustSpill(context, table.bytes / TABLE_SHARE)) continue;
+    // Large states are known to have further groups, even while the table has one.
+    if (overflow || !divisible || (table.groupCount <= 1 && !isLarge) || level >= LAST_LEVEL) continue;
+    if (!mustSpill(context, table.bytes / TABLE_SHARE) && !(isLarge && table.bytes > MOST_VALUES)) continue;
     scratch.free();
     overflow = scope.own(new HashPartitioner(context, finer));
     for (const { states } of statesOf(table, context)) await overflow.add(states);
@@ -41,7 +60,7 @@ export async function* finalAggregate(
   }
   scratch.free();
   if (!overflow) {
-    for (const { arena, states } of statesOf(table, context)) {
+    for (const { arena, states } of statesOf(table, context, RESULT_BYTES * plan.aggregates.length)) {
       yield table.finish(arena, states);
       await context.pause();
     }

@@ -5,7 +5,8 @@
 // 2. Repartition. Those batches are partitioned by the hash of their keys. They stay in the heap while they fit, and go
 //    to disk after that.
 // 3. Final aggregate. Each partition is merged and finished by itself, on any thread. One that is still too large is
-//    partitioned again with a fresh hash.
+//    partitioned again with a fresh hash. The values of quantiles can make a single group too large, and
+//    `large-group.ts` finishes that.
 //
 // So a driver holds one table and one buffer, whatever the input.
 import type { Aggregation, Aggregator } from '../../compute/aggregate/aggregator.js';
@@ -27,9 +28,17 @@ export function bitsForGroups({ aggregates }: Aggregation, bytes: number, size: 
   return Math.min(bitsFor(bytes, size, least), Math.max(2, Math.ceil(Math.log2(blocks))));
 }
 
-/** A table's keys and states, in batches. Each lies in `arena` until the next is asked for. */
-export function* statesOf(table: Aggregator, { account, limits }: Context): Generator<{ arena: Arena; states: Batch }> {
-  const { groupCount, bytes } = table;
+/**
+ * A table's keys and states, in batches. Each lies in `arena` until the next is asked for. `rowBytes` is the least that
+ * a group will take in what is made of them.
+ */
+export function* statesOf(
+  table: Aggregator,
+  { account, limits }: Context,
+  rowBytes = 0,
+): Generator<{ arena: Arena; states: Batch }> {
+  const { groupCount } = table;
+  const bytes = Math.max(table.bytes, rowBytes * groupCount);
   const step = Math.max(1, Math.min(limits.rows, Math.floor((groupCount * limits.bytes) / (bytes + 1))));
   using arena = new Arena(account);
   for (let first = 0; first < groupCount; first += step) {

@@ -1,28 +1,28 @@
 // Several groupings of one input become one: each row is repeated for each set, with the set's number and with null for
-// the keys that it lacks. Where totals can be made of totals, it is the groups of all keys together that are repeated.
+// the keys that it lacks. Where totals can be made of totals, each set is a grouping of its own instead, of the results
+// of a finer one. If the sets are too many for that, it is the groups of all keys together that are repeated.
 
-import {
-  BOOL,
-  type DataType,
-  decimal,
-  type Field,
-  FLOAT64,
-  INT32,
-  INTEGER,
-  MAX_PRECISION,
-  namesOf,
-  type Schema,
-  scaleOf,
-} from '../../types/data-type.js';
+import { BOOL, type Field, INT32, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import { groupBy, type Result } from '../bound/aggregates.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
+import { share } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
-import { bindDivision } from '../typing/arithmetic.js';
+import { addsUp, Subtotals } from '../lowering/subtotals.js';
 
-/** Ten billion values of this many digits have a sum that fits a decimal. */
-const SUMMABLE_DIGITS = MAX_PRECISION - 10;
+/** A grouping of its own costs each set some steps and memory, which more sets than this do not repay. */
+const MOST_LEVELS = 16;
+
+/** The groups of some keys. */
+interface Level {
+  readonly keys: readonly string[];
+  /** What makes its columns. */
+  readonly results: readonly Result[];
+  readonly source: Level | undefined;
+  uses: number;
+  plan?: BoundPlan;
+}
 
 /** The sets of keys that a step groups by. A plain grouping has one. */
 export class GroupingSets {
@@ -70,7 +70,7 @@ export class GroupingSets {
     if (this.#sets.length === 1) return groupBy(this.#input, passThrough(this.keys), results);
     for (const { field } of results) this.#taken.add(field.name);
     const groups = results.every(({ aggregate }) => this.#addsUp(aggregate))
-      ? this.#fromFinestGroups(results)
+      ? this.#fromSubtotals(new Subtotals(results, (stem) => freshName(stem, this.#taken)))
       : this.#groupEachSet(this.#input, results);
     if (!this.hasTotal) return groups;
     const nulls = this.keys.map(({ type }) => constant(null, type));
@@ -82,49 +82,66 @@ export class GroupingSets {
     return { op: 'if empty', input: groups, rows, schema: groups.schema };
   }
 
-  /** Whether the aggregate can be made from results for smaller groups, without a new risk of overflow. */
-  #addsUp({ fn, input }: BoundAggregate): boolean {
-    if (fn !== 'sum' && fn !== 'avg') return fn === 'count' || fn === 'min' || fn === 'max';
-    if (input!.type.kind !== 'decimal' || input!.type.precision <= SUMMABLE_DIGITS) return true;
-    return fn === 'sum' && this.#sets.some((set) => set.length === this.keys.length);
+  get #hasFinest(): boolean {
+    return this.#sets.some((set) => set.length === this.keys.length);
   }
 
-  #fromFinestGroups(results: readonly Result[]): BoundPlan {
-    const parts: Result[] = [];
-    const totals: Result[] = [];
-    const totalOf = (aggregate: BoundAggregate, { name, nullable }: Field): BoundExpression => {
-      const type = aggregate.fn === 'sum' ? widestSum(aggregate.type) : aggregate.type;
-      const part = { name: freshName(`${name}_part`, this.#taken), type, nullable };
-      const field = { name, type: aggregate.type, nullable };
-      const fn = aggregate.fn === 'count' ? 'sum' : aggregate.fn;
-      parts.push({ aggregate: { ...aggregate, type }, field: part });
-      totals.push({ aggregate: { fn, input: columnReference(part), type: field.type }, field });
-      return columnReference(field);
-    };
-    const columns = results.map(({ aggregate, field }): Definition => {
-      if (aggregate.fn !== 'avg') return [field.name, totalOf(aggregate, field)];
-      const term = (fn: 'sum' | 'count', type: DataType): BoundExpression =>
-        totalOf({ ...aggregate, fn, type }, { name: freshName(fn, this.#taken), type, nullable: true });
-      const mean = bindDivision(term('sum', widestSum(aggregate.input!.type)), term('count', INTEGER));
-      return [field.name, { ...mean, nullable: field.nullable }];
+  /** A sum of the finest groups must fit its type anyway, if those come out. */
+  #addsUp(aggregate: BoundAggregate): boolean {
+    return addsUp(aggregate) || (aggregate.fn === 'sum' && this.#hasFinest);
+  }
+
+  #fromSubtotals(subtotals: Subtotals): BoundPlan {
+    const { parts, columns } = subtotals;
+    const totals =
+      this.#sets.length > MOST_LEVELS
+        ? this.#groupEachSet(groupBy(this.#input, passThrough(this.#inputKeys), parts), subtotals.totalsOf(parts))
+        : this.#groupByLevels(subtotals);
+    return project(totals, [...passThrough([...this.keys, this.#number]), ...columns]);
+  }
+
+  /** Makes each set from the set with the fewest keys that has all of its own. */
+  #groupByLevels(subtotals: Subtotals): BoundPlan {
+    const results = this.#hasFinest ? subtotals.terms : subtotals.parts;
+    const levels: Level[] = [{ keys: [...namesOf(this.keys)], results, source: undefined, uses: 0 }];
+    const finer = (keys: readonly string[]): Level =>
+      levels.findLast((level) => keys.every((key) => level.keys.includes(key)))!;
+    for (const keys of this.#sets.toSorted((left, right) => right.length - left.length)) {
+      const source = finer(keys);
+      source.uses++;
+      if (source.keys.length > keys.length)
+        levels.push({ keys, results: subtotals.totalsOf(source.results), source, uses: 1 });
+    }
+    for (const level of levels) {
+      const keys = passThrough(this.#inputKeys.filter(({ name }) => level.keys.includes(name)));
+      // A total of no rows is left to `aggregate`, so this one has a key, and gives no row for them.
+      if (keys.length === 0) keys.push([this.#number.name, constant('0', INT32)]);
+      const groups = groupBy(level.source?.plan ?? this.#input, keys, level.results);
+      level.plan = level.uses > 1 ? share(groups) : groups;
+    }
+    const fields = subtotals.terms.map(({ field }) => field);
+    const inputs = this.#sets.map((set, number) => {
+      const values = this.#variantOf(set, number);
+      const keys = [...this.keys, this.#number].map(({ name }, index): Definition => [name, values[index]!]);
+      return project(finer(set).plan!, [...keys, ...passThrough(fields)]);
     });
-    const finest = groupBy(this.#input, passThrough(this.#inputKeys), parts);
-    return project(this.#groupEachSet(finest, totals), [...passThrough([...this.keys, this.#number]), ...columns]);
+    return { op: 'union', inputs, schema: [...this.keys, this.#number, ...fields] };
+  }
+
+  /** The keys as a set has them, and then its number. */
+  #variantOf(set: readonly string[], number: number): BoundExpression[] {
+    const keys = this.#inputKeys.map((key) =>
+      set.includes(key.name) ? columnReference(key) : constant(null, key.type),
+    );
+    return [...keys, constant(String(number), INT32)];
   }
 
   #groupEachSet(input: BoundPlan, results: readonly Result[]): BoundPlan {
     // The input's own key columns stay as they are, for the aggregates that read them.
     const masked = this.keys.map((key) => ({ ...key, name: freshName(`${key.name}_key`, this.#taken) }));
-    const variants = this.#sets.map((set, number) => [
-      ...this.#inputKeys.map((key) => (set.includes(key.name) ? columnReference(key) : constant(null, key.type))),
-      constant(String(number), INT32),
-    ]);
+    const variants = this.#sets.map((set, number) => this.#variantOf(set, number));
     const expanded: BoundPlan = { op: 'expand', input, variants, schema: [...input.schema, ...masked, this.#number] };
     const keys = this.keys.map(({ name }, position): Definition => [name, columnReference(masked[position]!)]);
     return groupBy(expanded, [...keys, ...passThrough([this.#number])], results);
   }
-}
-
-function widestSum(type: DataType): DataType {
-  return type.kind === 'float' ? FLOAT64 : decimal(MAX_PRECISION, scaleOf(type));
 }

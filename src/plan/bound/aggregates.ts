@@ -1,4 +1,5 @@
 import type { DataType, Field } from '../../types/data-type.js';
+import type { Scalar } from '../literals/scalars.js';
 import type { Mapper } from '../mapping.js';
 import { columnReference, expressionKey, formatExpression } from './expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan, BoundStep } from './plan.js';
@@ -49,6 +50,28 @@ export function choosesRow({ fn }: BoundAggregate): boolean {
 /** Whether a quantile of this type may lie between two values. Otherwise it is the lower of them. */
 export function interpolates({ kind }: DataType): boolean {
   return kind === 'float' || kind === 'decimal' || kind === 'timestamp' || kind === 'time';
+}
+
+/** Decimals of up to this many digits fit 64 bits. */
+const SELECTED_DIGITS = 18;
+
+/** Whether the aggregate is a quantile of values of 64 bits, which a hash aggregate finds by selection. */
+export function isSelected({ fn, type }: BoundAggregate): boolean {
+  return fn === 'quantile' && interpolates(type) && (type.kind !== 'decimal' || type.precision <= SELECTED_DIGITS);
+}
+
+/** A condition that holds for the rows of one group, if they are grouped by `subject`. */
+export interface Equality {
+  readonly subject: BoundExpression;
+  readonly value: Scalar;
+}
+
+/** The condition as a comparison with a literal that is not null, if it is one. */
+export function equalityOf(condition: BoundExpression): Equality | undefined {
+  if (condition.op !== 'compare' || condition.how !== 'eq') return undefined;
+  const [left, right] = condition.args;
+  const [subject, literal] = left.op === 'literal' ? [right, left] : [left, right];
+  return literal.op === 'literal' && literal.value !== null ? { subject, value: literal.value } : undefined;
 }
 
 /** All that an aggregate evaluates for each row. */

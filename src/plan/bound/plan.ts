@@ -91,11 +91,11 @@ export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
 /** Whether an as-of join looks for a row at or before, or at or after. */
 export type AsOfDirection = 'backward' | 'forward';
 
-/** The aggregates that reduce the values that are not null to a state of fixed size. */
-export type Reduction = 'count' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
+/** The aggregates that reduce the values that are not null to a state of bounded size. */
+export type Reduction = 'count' | 'approxCountDistinct' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
 
-/** The aggregates whose state grows with a group. `lowerAggregates` turns them into steps that spill. */
-export type Growing = 'countDistinct' | 'approxCountDistinct' | 'list' | 'set' | 'quantile';
+/** The aggregates whose state grows with a group. Unless `isSelected`, `lowerAggregates` turns them into other steps. */
+export type Growing = 'countDistinct' | 'list' | 'set' | 'quantile';
 
 export interface BoundAggregate {
   readonly fn: Reduction | Growing | 'first' | 'last' | 'minBy' | 'maxBy';
@@ -107,6 +107,8 @@ export interface BoundAggregate {
   readonly where?: BoundExpression;
   /** Of a quantile: from 0 to 1. */
   readonly fraction?: number;
+  /** Of a `first` that is a cell of a pivot: `where` is an `Equality`, which holds for at most one row of a group. */
+  readonly sole?: boolean;
   readonly type: DataType;
 }
 
@@ -167,7 +169,7 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly input: BoundPlan;
       readonly keys: readonly BoundExpression[];
       readonly aggregates: readonly BoundAggregate[];
-      /** Whether the rows come group by group. Lists and quantiles need that, and nothing else is computed so. */
+      /** Whether the rows come group by group. Only lists and the quantiles that need a sort are computed so. */
       readonly sorted?: boolean;
       /** A guess at the size of all groups. */
       readonly estimatedBytes?: number;

@@ -1,29 +1,21 @@
-// An aggregate whose state grows with its group cannot live in a hash table, which spills only whole groups. Each is
+// A hash table spills only whole groups, so most aggregates whose state grows with a group cannot live in one. Each is
 // computed by groupings of fixed-size states and by sorts instead, since those spill whatever the skew. Rows that take
 // no part are made null or marked, and never filtered out, so that every branch puts out every group.
 
 import { INTEGER } from '../../types/data-type.js';
-import { keyOfAll, type Result } from '../bound/aggregates.js';
+import { isSelected, keyOfAll, type Result } from '../bound/aggregates.js';
 import { onlyWhere } from '../bound/conditions.js';
 import { canFail, columnReference, expressionKey } from '../bound/expressions.js';
 import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, project } from '../bound/projections.js';
-import { estimateDistinct } from './distinct-estimate.js';
-import type { Grouping } from './grouping.js';
+import type { Grouping, Regrouping } from './grouping.js';
 
-/** Text that is the same for aggregates that one branch can compute together. It is empty for fixed-size states. */
-export function branchKey({ fn, input, where }: BoundAggregate): string {
-  switch (fn) {
-    case 'list':
-      return fn;
-    case 'countDistinct':
-    case 'approxCountDistinct':
-    case 'set':
-    case 'quantile':
-      return fn + keyOfAll(input, where);
-    default:
-      return '';
-  }
+/** Text that is the same for aggregates that one branch can compute together. It is empty for those of a hash table. */
+export function branchKey(aggregate: BoundAggregate): string {
+  const { fn, input, where } = aggregate;
+  if (fn === 'list') return fn;
+  const grows = fn === 'countDistinct' || fn === 'set' || (fn === 'quantile' && !isSelected(aggregate));
+  return grows ? fn + keyOfAll(input, where) : '';
 }
 
 /** Rows from which `results` make lists, once they are sorted by their keys and then by `order`. */
@@ -36,30 +28,24 @@ export interface Unlisted {
 /** A plan that puts out the keys and then some results, or for lists and sets, all of that but its last steps. */
 export type Branch = BoundPlan | Unlisted;
 
-/** The branch for results whose aggregates have one `branchKey`. */
+/** The branch for results whose aggregates have one `branchKey`, and are no distinct count. */
 export function branchOf(grouping: Grouping, results: readonly Result[]): Branch {
-  // Equal aggregates were bound as one, so only lists and quantiles come in company.
+  // Equal aggregates were bound as one, so a set comes alone.
   const [result] = results as [Result];
-  switch (result.aggregate.fn) {
-    case 'countDistinct':
-      return countDistinct(grouping, result);
-    case 'approxCountDistinct':
-      return estimateDistinct(grouping, result);
-    case 'set':
-      return set(grouping, result);
-    case 'list':
-      return lists(grouping, results);
-    case 'quantile':
-      return quantiles(grouping, results);
-    default:
-      return grouping.aggregate(results);
-  }
+  if (branchKey(result.aggregate) === '') return grouping.aggregate(results);
+  if (result.aggregate.fn === 'set') return set(grouping, result);
+  return result.aggregate.fn === 'list' ? lists(grouping, results) : quantiles(grouping, results);
 }
 
-function countDistinct(grouping: Grouping, { aggregate, field }: Result): BoundPlan {
-  const values = grouping.subdivided([[grouping.nameFor(aggregate.input!, 'value'), aggregate.input!]]);
-  const input = lastColumn(values.input);
-  return values.aggregate([{ aggregate: { fn: 'count', input, type: INTEGER }, field }]);
+/** A count of the groups of the keys and the value. */
+export function countDistinct(
+  grouping: Grouping,
+  { aggregate, field }: Result,
+  carried: readonly Result[],
+): Regrouping {
+  const rows = grouping.subdivided([[grouping.nameFor(aggregate.input!, 'value'), aggregate.input!]], carried);
+  const input = columnReference(rows.input.schema[grouping.keys.length]!);
+  return { rows, results: [{ aggregate: { fn: 'count', input, type: INTEGER }, field }] };
 }
 
 function set(grouping: Grouping, { aggregate, field }: Result): Unlisted {

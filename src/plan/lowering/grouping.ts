@@ -6,6 +6,12 @@ import { type Definition, passThrough } from '../bound/projections.js';
 import { sortBy } from '../bound/sorts.js';
 import { freshName } from '../fresh-name.js';
 
+/** Groups by further keys, and the results that a second grouping makes of those. */
+export interface Regrouping {
+  readonly rows: Grouping;
+  readonly results: readonly Result[];
+}
+
 /** Rows and the keys that group them, from which the steps of a lowered grouping are built. */
 export class Grouping {
   readonly input: BoundPlan;

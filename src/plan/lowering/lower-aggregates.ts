@@ -1,15 +1,18 @@
-import { aggregatesOf, gatherBy, operandsOf } from '../bound/aggregates.js';
-import { columnsOf } from '../bound/expressions.js';
+import { aggregatesOf, gatherBy, operandsOf, type Result } from '../bound/aggregates.js';
+import { columnsOf, constant, expressionKey, replaceColumns } from '../bound/expressions.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
-import { withOnly } from '../bound/projections.js';
+import { type Definition, passThrough, project, withOnly } from '../bound/projections.js';
 import { rewriteSteps, share } from '../bound/shared.js';
-import { branchKey, branchOf } from './branches.js';
+import { type Branch, branchKey, branchOf, countDistinct } from './branches.js';
 import { combine } from './combine.js';
-import { Grouping } from './grouping.js';
+import { Grouping, type Regrouping } from './grouping.js';
+import { findCells, pivot } from './pivots.js';
+import { addsUp, Subtotals } from './subtotals.js';
 
 /**
- * Turns the aggregates whose state grows into steps that spill. A plan cannot run without this. It follows the rules of
- * the optimiser, so that they meet each grouping whole, and an aggregate that nothing uses costs no branch.
+ * Turns the aggregates whose state grows into steps that spill, and pivots into two groupings. A plan cannot run without
+ * this. It follows the rules of the optimiser, so that they meet each grouping whole, and an aggregate that nothing uses
+ * costs no branch.
  */
 export function lowerAggregates(root: BoundPlan): BoundPlan {
   return rewriteSteps(root, (step) => (step.op === 'aggregate' ? lowerStep(step) : step));
@@ -17,15 +20,59 @@ export function lowerAggregates(root: BoundPlan): BoundPlan {
 
 function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
   const results = aggregatesOf(step);
-  const branches = gatherBy(results, ({ aggregate }) => branchKey(aggregate));
-  if (branches.length === 0) return step;
-  if (branches.length === 1) {
-    const branch = branchOf(Grouping.of(step), results);
-    return 'op' in branch ? branch : branch.rows.aggregateInOrder(branch.order, branch.results);
-  }
-  const grouping = Grouping.of(step, share(usedColumns(step)));
-  const lowered = branches.map((own) => branchOf(grouping, own));
-  return combine(grouping, lowered, step.schema);
+  const cells = findCells(results);
+  const keyOf = (result: Result): string =>
+    cells.has(result) ? `pivot${expressionKey(cells.get(result)!.subject)}` : branchKey(result.aggregate);
+  const plain = results.filter((result) => keyOf(result) === '');
+  if (plain.length === results.length) return step;
+
+  // A branch that groups twice can compute plain aggregates on its way, which may spare the input a second reading.
+  const groupsTwice = (result: Result): boolean => cells.has(result) || result.aggregate.fn === 'countDistinct';
+  const host = plain.every(({ aggregate }) => addsUp(aggregate)) ? results.find(groupsTwice) : undefined;
+  const branches = gatherBy(host ? results.filter(keyOf) : results, keyOf);
+  const grouping = Grouping.of(step, branches.length > 1 ? share(usedColumns(step)) : step.input);
+  const lowered = branches.map((own): Branch => {
+    const [first] = own as [Result];
+    if (!groupsTwice(first)) return branchOf(grouping, own);
+    const subtotals = new Subtotals(first === host ? plain : [], (stem) => grouping.freshName(stem));
+    const regrouping = cells.has(first)
+      ? pivot(
+          grouping,
+          own.map((result) => cells.get(result)!),
+          subtotals.parts,
+          lowerStep,
+        )
+      : countDistinct(grouping, first, subtotals.parts);
+    return regroup(regrouping, subtotals);
+  });
+  if (lowered.length > 1) return combine(grouping, lowered, step.schema);
+  const [branch] = lowered as [Branch];
+  return 'op' in branch ? withOnly(branch, step.schema) : branch.rows.aggregateInOrder(branch.order, branch.results);
+}
+
+/** The second grouping of a branch. It puts out the keys, its own results and those of `subtotals`. */
+function regroup({ rows, results }: Regrouping, subtotals: Subtotals): BoundPlan {
+  const all = [...results, ...subtotals.totalsOf(subtotals.parts)];
+  // A count is 0, and not null, where a pivot has no cell or a whole table has no rows. No other result of those is
+  // sure to have a value.
+  const needsZero = ({ aggregate, field }: Result): boolean =>
+    !field.nullable && (aggregate.sole === true || (rows.keys.length === 0 && aggregate.fn === 'sum'));
+  const grouped = rows.aggregate(
+    all.map((result) => (needsZero(result) ? { ...result, field: { ...result.field, nullable: true } } : result)),
+  );
+  const counts = all.filter(needsZero);
+  if (counts.length === 0 && subtotals.terms.length === subtotals.columns.length) return grouped;
+  const columns = new Map(passThrough(grouped.schema));
+  for (const { name, type } of counts.map(({ field }) => field))
+    columns.set(name, { op: 'coalesce', args: [columns.get(name)!, constant('0', type)], type, nullable: false });
+  const definitions = [
+    ...passThrough(grouped.schema.slice(0, rows.keys.length + results.length)),
+    ...subtotals.columns,
+  ];
+  return project(
+    grouped,
+    definitions.map(([name, expression]): Definition => [name, replaceColumns(expression, columns)]),
+  );
 }
 
 /** The step's input without the columns that only earlier steps needed, since its rows will be materialized. */

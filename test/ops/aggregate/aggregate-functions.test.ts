@@ -255,9 +255,9 @@ test('long lists beside another aggregate need room for only a few at a time', a
 });
 
 test('only the aggregates in use decide whether the input is set aside', async () => {
-  const both = rows.groupBy('few').agg({ texts: text.countDistinct(), rows: count() });
+  const both = rows.groupBy('few').agg({ texts: text.countDistinct(), first: id.first() });
   expect(await both.explain()).toContain('Shared');
-  expect(await both.drop('rows').explain()).not.toContain('Shared');
+  expect(await both.drop('first').explain()).not.toContain('Shared');
 });
 
 test('mistakes are named', async () => {

@@ -5,57 +5,54 @@ import { addSmall, below, Wide } from '../shared/inline/wide';
 
 const TWO_TO_64: f64 = 18446744073709551616.0;
 
-// A group's moments are three f64, each in an array of its own: the count of its values, their mean, and the sum of
-// their squared distances from that mean. Unlike sums of squares, these lose nothing to a mean that dwarfs the spread.
+// A group's moments are three f64: the count of its values, their mean, and the sum of their squared distances from that
+// mean. Unlike sums of squares, these lose nothing to a mean that dwarfs the spread. They lie side by side in its state,
+// which then takes one line of the cache, and each in an array of its own once they are exported.
+const MOMENTS: u32 = 24;
 
 /** Adds floats to their groups' moments, by Welford's method. */
-export function addToMoments(
-  counts: usize,
-  means: usize,
-  squares: usize,
-  groups: usize,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
+export function addToMoments(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    const at = groupAt(groups, row) << 3;
+    const state = states + groupAt(groups, row) * MOMENTS;
     const value = load<f64>(values + (row << 3));
-    const size = load<f64>(counts + at) + 1;
-    const distance = value - load<f64>(means + at);
+    const size = load<f64>(state) + 1;
+    const distance = value - load<f64>(state, 8);
     // The division does not wait for the last row's mean.
-    const mean = load<f64>(means + at) + distance * (1 / size);
-    store<f64>(counts + at, size);
-    store<f64>(means + at, mean);
-    store<f64>(squares + at, load<f64>(squares + at) + distance * (value - mean));
+    const mean = load<f64>(state, 8) + distance * (1 / size);
+    store<f64>(state, size);
+    store<f64>(state, mean, 8);
+    store<f64>(state, load<f64>(state, 16) + distance * (value - mean), 16);
   }
 }
 
-/** Adds other moments to their groups', by Chan's formula for a pair. */
+export function exportMoments(counts: usize, means: usize, squares: usize, states: usize, count: u32): void {
+  for (let at: usize = 0; at < count << 3; at += 8, states += MOMENTS) {
+    store<f64>(counts + at, load<f64>(states));
+    store<f64>(means + at, load<f64>(states, 8));
+    store<f64>(squares + at, load<f64>(states, 16));
+  }
+}
+
+/** Adds exported moments to their groups', by Chan's formula for a pair. */
 export function mergeMoments(
+  states: usize,
+  groups: usize,
   counts: usize,
   means: usize,
   squares: usize,
-  groups: usize,
-  otherCounts: usize,
-  otherMeans: usize,
-  otherSquares: usize,
   count: u32,
 ): void {
   for (let row: u32 = 0; row < count; row++) {
-    const added = load<f64>(otherCounts + (row << 3));
+    const added = load<f64>(counts + (row << 3));
     if (added === 0) continue;
-    const at = groupAt(groups, row) << 3;
-    const before = load<f64>(counts + at);
-    const distance = load<f64>(otherMeans + (row << 3)) - load<f64>(means + at);
+    const state = states + groupAt(groups, row) * MOMENTS;
+    const before = load<f64>(state);
+    const distance = load<f64>(means + (row << 3)) - load<f64>(state, 8);
     const shift = distance * (added / (before + added));
-    store<f64>(counts + at, before + added);
-    store<f64>(means + at, load<f64>(means + at) + shift);
-    store<f64>(
-      squares + at,
-      load<f64>(squares + at) + load<f64>(otherSquares + (row << 3)) + before * shift * distance,
-    );
+    store<f64>(state, before + added);
+    store<f64>(state, load<f64>(state, 8) + shift, 8);
+    store<f64>(state, load<f64>(state, 16) + load<f64>(squares + (row << 3)) + before * shift * distance, 16);
   }
 }
 

@@ -23,12 +23,24 @@ export function countRows(states: usize, groups: usize, except: usize, count: u3
   }
 }
 
-/** Adds up i64 counts. */
-export function sumCounts(states: usize, groups: usize, values: usize, count: u32): void {
+/** Adds up counts that are I32 or I64. */
+export function sumCounts(storage: StorageType, states: usize, groups: usize, values: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     const state = states + (groupAt(groups, row) << 3);
-    store<i64>(state, load<i64>(state) + load<i64>(values + (row << 3)));
+    const value = storage === StorageType.I32 ? i64(u32At(values, row)) : load<i64>(values + (row << 3));
+    store<i64>(state, load<i64>(state) + value);
   }
+}
+
+/** Copies i64 as i32, and returns whether they all fit. */
+export function narrowSums(target: usize, values: usize, count: u32): bool {
+  let lost: i64 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const value = load<i64>(values + (row << 3));
+    lost |= value ^ i64(i32(value));
+    store<i32>(target + (row << 2), i32(value));
+  }
+  return lost === 0;
 }
 
 // @inline
@@ -58,37 +70,56 @@ export function sumFloats(states: usize, groups: usize, values: usize, validity:
   }
 }
 
-// An exact sum is  | low: i64 | carries: i64 |  and is worth carries * 2^64 + low. As low is signed, sums of either
-// sign leave the second word alone until the first overflows.
+// An exact sum is an i64 in `sums` and one in `carries`, and is worth carries * 2^64 + sum. As the first is signed, sums
+// of either sign leave the second array alone, and out of the cache, until they overflow.
 
 // @inline
-function addWord(state: usize, value: i64): void {
-  const before = load<i64>(state);
+function addWord(sums: usize, carries: usize, group: u32, value: i64): void {
+  const at = group << 3;
+  const before = load<i64>(sums + at);
   const after = before + value;
-  store<i64>(state, after);
-  if (((before ^ after) & (value ^ after)) < 0) store<i64>(state, load<i64>(state, 8) + ((value >> 63) | 1), 8);
+  store<i64>(sums + at, after);
+  if (((before ^ after) & (value ^ after)) < 0) store<i64>(carries + at, load<i64>(carries + at) + ((value >> 63) | 1));
 }
 
 // @inline
-function exactLoop<T>(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+function exactLoop<T>(sums: usize, carries: usize, groups: usize, values: usize, validity: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     const value = i64(load<T>(values + row * sizeof<T>())) & -i64(isValid(validity, row));
-    addWord(states + (groupAt(groups, row) << 4), value);
+    addWord(sums, carries, groupAt(groups, row), value);
   }
 }
 
+/** The sum of some i32. */
+function totalOf(values: usize, count: u32): i64 {
+  let sums = i64x2.splat(0);
+  const end = values + (count << 2);
+  for (; end - values >= 16; values += 16)
+    sums = i64x2.add(sums, i64x2.add(v128.load32x2_s(values), v128.load32x2_s(values, 8)));
+  let sum = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
+  for (; values < end; values += 4) sum += i64(load<i32>(values));
+  return sum;
+}
+
 /** Keeps `carries` within 2^61 of zero, by moving multiples of 2^62 to the group's i64 in `excess`. */
-function sumWide(states: usize, excess: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+function sumWide(
+  sums: usize,
+  carries: usize,
+  excess: usize,
+  groups: usize,
+  values: usize,
+  validity: usize,
+  count: u32,
+): void {
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
     const group = groupAt(groups, row);
-    const state = states + (group << 4);
     const low = load<i64>(values + (row << 4));
     const high = load<i64>(values + (row << 4), 8);
-    const carries = load<i64>(state, 8) + (high & 0x3fffffffffffffff) - (low >> 63);
-    const units = ((carries >> 61) + 1) >> 1;
-    store<i64>(state, carries - (units << 62), 8);
-    addWord(state, low);
+    const carried = load<i64>(carries + (group << 3)) + (high & 0x3fffffffffffffff) - (low >> 63);
+    const units = ((carried >> 61) + 1) >> 1;
+    store<i64>(carries + (group << 3), carried - (units << 62));
+    addWord(sums, carries, group, low);
     const moved = units + (high >> 62);
     if (moved !== 0 && excess !== 0) store<i64>(excess + (group << 3), load<i64>(excess + (group << 3)) + moved);
   }
@@ -97,25 +128,29 @@ function sumWide(states: usize, excess: usize, groups: usize, values: usize, val
 /** Adds up integers. `excess` counts each group's multiples of 2^126, and is 0 where no sum can come near that. */
 export function sumExact(
   storage: StorageType,
-  states: usize,
+  sums: usize,
+  carries: usize,
   excess: usize,
   groups: usize,
   values: usize,
   validity: usize,
   count: u32,
 ): void {
-  if (storage === StorageType.I128) sumWide(states, excess, groups, values, validity, count);
-  else if (storage === StorageType.I32) exactLoop<i32>(states, groups, values, validity, count);
-  else if (validity === 0 && groups !== 0) exactLoop<i64>(states, groups, values, 0, count);
-  else exactLoop<i64>(states, groups, values, validity, count);
+  if (storage === StorageType.I128) sumWide(sums, carries, excess, groups, values, validity, count);
+  else if (storage === StorageType.I32) {
+    if (validity !== 0) exactLoop<i32>(sums, carries, groups, values, validity, count);
+    else if (groups !== 0) exactLoop<i32>(sums, carries, groups, values, 0, count);
+    else addWord(sums, carries, 0, totalOf(values, count));
+  } else if (validity === 0 && groups !== 0) exactLoop<i64>(sums, carries, groups, values, 0, count);
+  else exactLoop<i64>(sums, carries, groups, values, validity, count);
 }
 
 /** Reads exact sums out as i128. */
-export function readSums(target: usize, states: usize, count: u32): void {
-  for (let at: usize = 0; at < count << 4; at += 16) {
-    const low = load<i64>(states + at);
-    store<i64>(target + at, low);
-    store<i64>(target + at, load<i64>(states + at, 8) + (low >> 63), 8);
+export function readSums(target: usize, sums: usize, carries: usize, count: u32): void {
+  for (let at: usize = 0; at < count << 3; at += 8) {
+    const low = load<i64>(sums + at);
+    store<i64>(target + (at << 1), low);
+    store<i64>(target + (at << 1), load<i64>(carries + at) + (low >> 63), 8);
   }
 }
 
@@ -135,15 +170,16 @@ function fourSums<T>(scratch: usize, group: u32): T {
   return <T>(load<T>(sums) + load<T>(sums, 8) + load<T>(sums, 16) + load<T>(sums, 24));
 }
 
-function interleave<T>(scratch: usize, groups: usize, values: usize, count: u32): void {
+function interleave<T, Value>(scratch: usize, groups: usize, values: usize, count: u32): void {
   const end = groups + (count << 2);
-  for (; end - groups >= 16; groups += 16, values += 32) {
-    addTo<T>(scratch, load<u32>(groups), 0, load<T>(values));
-    addTo<T>(scratch, load<u32>(groups, 4), 1, load<T>(values, 8));
-    addTo<T>(scratch, load<u32>(groups, 8), 2, load<T>(values, 16));
-    addTo<T>(scratch, load<u32>(groups, 12), 3, load<T>(values, 24));
+  for (; end - groups >= 16; groups += 16, values += 4 * sizeof<Value>()) {
+    addTo<T>(scratch, load<u32>(groups), 0, <T>load<Value>(values));
+    addTo<T>(scratch, load<u32>(groups, 4), 1, <T>load<Value>(values, sizeof<Value>()));
+    addTo<T>(scratch, load<u32>(groups, 8), 2, <T>load<Value>(values, 2 * sizeof<Value>()));
+    addTo<T>(scratch, load<u32>(groups, 12), 3, <T>load<Value>(values, 3 * sizeof<Value>()));
   }
-  for (; groups < end; groups += 4, values += 8) addTo<T>(scratch, load<u32>(groups), 0, load<T>(values));
+  for (; groups < end; groups += 4, values += sizeof<Value>())
+    addTo<T>(scratch, load<u32>(groups), 0, <T>load<Value>(values));
 }
 
 /** As `countRows`, for all rows. */
@@ -170,21 +206,14 @@ export function sumFewFloats(
   values: usize,
   count: u32,
 ): void {
-  interleave<f64>(scratch, groups, values, count);
+  interleave<f64, f64>(scratch, groups, values, count);
   for (let group: u32 = 0; group < groupCount; group++) {
     store<f64>(states + (group << 3), load<f64>(states + (group << 3)) + fourSums<f64>(scratch, group));
   }
 }
 
-/** As `sumExact`, for I64 without nulls. Does nothing, and returns false, if the batch's sum could pass 64 bits. */
-export function sumFewExact(
-  states: usize,
-  groupCount: u32,
-  scratch: usize,
-  groups: usize,
-  values: usize,
-  count: u32,
-): bool {
+/** Whether the sum of some i64 is sure to fit one. */
+function addsUpIn64Bits(values: usize, count: u32): bool {
   // A value and its double differ first at its highest significant bit, whatever its sign.
   let changes = i64x2.splat(0);
   for (let at: usize = 0; at + 8 < count << 3; at += 16) {
@@ -192,8 +221,23 @@ export function sumFewExact(
   }
   const last = load<i64>(values + ((count - 1) << 3));
   const bits = i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | (last ^ (last << 1));
-  if (i32(clz(bits)) < 32 - clz(count)) return false;
-  interleave<i64>(scratch, groups, values, count);
-  for (let group: u32 = 0; group < groupCount; group++) addWord(states + (group << 4), fourSums<i64>(scratch, group));
+  return i32(clz(bits)) >= 32 - clz(count);
+}
+
+/** As `sumExact`, for I32 or I64 without nulls. Does nothing, and returns false, if the batch's sum could pass 64 bits. */
+export function sumFewExact(
+  storage: StorageType,
+  sums: usize,
+  carries: usize,
+  groupCount: u32,
+  scratch: usize,
+  groups: usize,
+  values: usize,
+  count: u32,
+): bool {
+  if (storage === StorageType.I32) interleave<i64, i32>(scratch, groups, values, count);
+  else if (addsUpIn64Bits(values, count)) interleave<i64, i64>(scratch, groups, values, count);
+  else return false;
+  for (let group: u32 = 0; group < groupCount; group++) addWord(sums, carries, group, fourSums<i64>(scratch, group));
   return true;
 }

@@ -1,7 +1,7 @@
 // A hash table is a power of two of 8-byte slots, probed linearly:  | hash: u32 | key's id + 1, or 0 if free: u32 |
 import { StorageType } from '../../codes';
 import { bitsInBytes, getBit, isValid, laneBits, laneMask } from '../shared/inline/bits';
-import { lengthAt, orderRows, setU32, u32At } from '../shared/inline/bytes';
+import { indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 import { canonicalBits, equalAt } from '../shared/inline/order';
 
 const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
@@ -23,6 +23,26 @@ function hashBytes(state: u64, start: usize, length: u32): u64 {
 }
 
 // @inline
+function hashString(values: usize, offsets: usize, row: u32): u64 {
+  return hashBytes(0, values + u32At(offsets, row), lengthAt(offsets, row));
+}
+
+/** Writes for each byte string an i64 that `hashColumn` treats as it does the string. */
+export function digestStrings(target: usize, values: usize, offsets: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) store<u64>(target + (row << 3), hashString(values, offsets, row));
+}
+
+// @inline
+function absorbRow(state: u64, storage: StorageType, values: usize, offsets: usize, row: u32): u64 {
+  if (storage === StorageType.Bit) return absorb(state, u64(getBit(values, row)));
+  if (storage === StorageType.I32) return absorb(state, u64(u32At(values, row)));
+  if (storage === StorageType.I64) return absorb(state, load<u64>(values + (row << 3)));
+  if (storage === StorageType.F64) return absorb(state, canonicalBits(load<f64>(values + (row << 3))));
+  if (storage === StorageType.I128) return hashBytes(state, values + (row << 4), 16);
+  return absorb(state, hashString(values, offsets, row));
+}
+
+// @inline
 function hashLoop(
   storage: StorageType,
   hashes: usize,
@@ -33,13 +53,7 @@ function hashLoop(
 ): void {
   for (let row: u32 = 0; row < count; row++) {
     let state = u64(u32At(hashes, row)) * MULTIPLIER;
-    if (!isValid(validity, row)) state = absorb(state, NULL_WORD);
-    else if (storage === StorageType.Bit) state = absorb(state, u64(getBit(values, row)));
-    else if (storage === StorageType.I32) state = absorb(state, u64(u32At(values, row)));
-    else if (storage === StorageType.I64) state = absorb(state, load<u64>(values + (row << 3)));
-    else if (storage === StorageType.F64) state = absorb(state, canonicalBits(load<f64>(values + (row << 3))));
-    else if (storage === StorageType.I128) state = hashBytes(state, values + (row << 4), 16);
-    else state = hashBytes(state, values + u32At(offsets, row), lengthAt(offsets, row));
+    state = isValid(validity, row) ? absorbRow(state, storage, values, offsets, row) : absorb(state, NULL_WORD);
     setU32(hashes, row, u32((state * MULTIPLIER) >> 32));
   }
 }
@@ -53,10 +67,11 @@ export function hashColumn(
   validity: usize,
   count: u32,
 ): void {
-  if (storage === StorageType.I32) hashLoop(StorageType.I32, hashes, values, offsets, validity, count);
-  else if (storage === StorageType.I64) hashLoop(StorageType.I64, hashes, values, offsets, validity, count);
-  else if (storage === StorageType.Bytes) hashLoop(StorageType.Bytes, hashes, values, offsets, validity, count);
-  else hashLoop(storage, hashes, values, offsets, validity, count);
+  if (validity !== 0) hashLoop(storage, hashes, values, offsets, validity, count);
+  else if (storage === StorageType.I32) hashLoop(StorageType.I32, hashes, values, offsets, 0, count);
+  else if (storage === StorageType.I64) hashLoop(StorageType.I64, hashes, values, offsets, 0, count);
+  else if (storage === StorageType.Bytes) hashLoop(StorageType.Bytes, hashes, values, offsets, 0, count);
+  else hashLoop(storage, hashes, values, offsets, 0, count);
 }
 
 /** A table with more slots than this does not stay in the second-level cache. */
@@ -132,6 +147,20 @@ export function rehashSlots(target: usize, mask: u32, source: usize, slotCount: 
 }
 
 // @inline
+function sameString(values: usize, offsets: usize, row: u32, keys: usize, keyOffsets: usize, id: u32): bool {
+  const left = values + u32At(offsets, row);
+  const right = keys + u32At(keyOffsets, id);
+  const length = lengthAt(offsets, row);
+  let same = length === lengthAt(keyOffsets, id);
+  for (let at: u32 = 0; same; at += 16) {
+    const equalBytes = u32(ctz(~i8x16.bitmask(i8x16.eq(v128.load(left + at), v128.load(right + at)))));
+    if (equalBytes >= length - at) break;
+    same = equalBytes === 16;
+  }
+  return same;
+}
+
+// @inline
 function sameKey(
   storage: StorageType,
   values: usize,
@@ -146,17 +175,39 @@ function sameKey(
   if (storage === StorageType.F64) return equalAt<f64>(values + (row << 3), keys + (id << 3));
   if (storage === StorageType.I128) return equalAt<v128>(values + (row << 4), keys + (id << 4));
   if (storage === StorageType.Bit) return getBit(values, row) === getBit(keys, id);
-  return orderRows(values, offsets, row, keys, keyOffsets, id) === 0;
+  return sameString(values, offsets, row, keys, keyOffsets, id);
+}
+
+/** How many of `rows` are equal to their stored keys before the first that is not. Neither side has nulls. */
+// @inline
+function countEqual(
+  storage: StorageType,
+  values: usize,
+  offsets: usize,
+  codes: usize,
+  keys: usize,
+  keyOffsets: usize,
+  ids: usize,
+  rows: usize,
+  count: u32,
+): u32 {
+  let index: u32 = 0;
+  for (; index < count; index++) {
+    const row = u32At(rows, index);
+    if (!sameKey(storage, values, offsets, indexAt(codes, row), keys, keyOffsets, u32At(ids, row))) break;
+  }
+  return index;
 }
 
 /**
  * Compares each of `rows` with the stored key that `ids` gives for it; null equals null. Rows that are equal stay
- * listed, and their number is returned. The others are listed in `unequal`.
+ * listed, and their number is returned. The others are listed in `unequal`. `codes` is 0 without a dictionary.
  */
 export function matchKeys(
   storage: StorageType,
   values: usize,
   offsets: usize,
+  codes: usize,
   validity: usize,
   keys: usize,
   keyOffsets: usize,
@@ -167,13 +218,21 @@ export function matchKeys(
   count: u32,
 ): u32 {
   let matches: u32 = 0;
-  for (let index: u32 = 0; index < count; index++) {
+  // Keys with one hash are nearly always equal, so a loop that only checks gets through most batches.
+  if ((validity | keyValidity) === 0) {
+    if (storage === StorageType.I32) matches = countEqual(StorageType.I32, values, 0, 0, keys, 0, ids, rows, count);
+    else if (storage === StorageType.I64)
+      matches = countEqual(StorageType.I64, values, 0, 0, keys, 0, ids, rows, count);
+    else if (storage === StorageType.Bytes)
+      matches = countEqual(StorageType.Bytes, values, offsets, codes, keys, keyOffsets, ids, rows, count);
+  }
+  for (let index = matches; index < count; index++) {
     const row = u32At(rows, index);
     const id = u32At(ids, row);
     const valid = isValid(validity, row);
     if (
       valid === isValid(keyValidity, id) &&
-      (!valid || sameKey(storage, values, offsets, row, keys, keyOffsets, id))
+      (!valid || sameKey(storage, values, offsets, indexAt(codes, row), keys, keyOffsets, id))
     ) {
       setU32(rows, matches++, row);
     } else setU32(unequal, index - matches, row);
@@ -181,15 +240,26 @@ export function matchKeys(
   return matches;
 }
 
-/** Appends a digit of base `radix` to each number in `combined`: the row's code, or the highest digit for null. */
-export function combineCodes(combined: usize, codes: usize, validity: usize, radix: u32, count: u32): void {
+/**
+ * Appends a digit of base `radix` to each of `numbers`: the row's code, or the highest digit for null. Numbers at
+ * address 0 have no digits yet.
+ */
+export function combineCodes(
+  target: usize,
+  numbers: usize,
+  codes: usize,
+  validity: usize,
+  radix: u32,
+  count: u32,
+): void {
   const factor = i32x4.splat(radix);
   const last = i32x4.splat(radix - 1);
   const own = laneBits<u32>();
   for (let at: usize = 0; at < count << 2; at += 16) {
     let digits = v128.load(codes + at);
     if (validity !== 0) digits = v128.bitselect(digits, last, laneMask(bitsInBytes(validity, at >> 2), own));
-    v128.store(combined + at, i32x4.add(i32x4.mul(v128.load(combined + at), factor), digits));
+    if (numbers !== 0) digits = i32x4.add(i32x4.mul(v128.load(numbers + at), factor), digits);
+    v128.store(target + at, digits);
   }
 }
 
@@ -207,22 +277,74 @@ export function lookUpCodes(ids: usize, unseen: usize, known: usize, codes: usiz
   return misses;
 }
 
-/** Joins two u32 hashes of each row into an i64 that is not negative, and whose every bit depends on all of theirs. */
-export function joinHashes(target: usize, first: usize, second: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const word = (u64(u32At(first, row)) << 32) | u64(u32At(second, row));
-    store<u64>(target + (row << 3), absorb(absorb(absorb(0, word), 0), 0) >> 1);
-  }
+// @inline
+function wideHashLoop(storage: StorageType, target: usize, values: usize, offsets: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++)
+    store<u64>(target + (row << 3), absorb(absorb(absorbRow(NULL_WORD, storage, values, offsets, row), 0), 0) >> 1);
+}
+
+/** Hashes each value to an i64 that is not negative, and whose every bit depends on all of the value's. */
+export function hashWidely(storage: StorageType, target: usize, values: usize, offsets: usize, count: u32): void {
+  if (storage === StorageType.I32) wideHashLoop(StorageType.I32, target, values, offsets, count);
+  else if (storage === StorageType.I64) wideHashLoop(StorageType.I64, target, values, offsets, count);
+  else wideHashLoop(storage, target, values, offsets, count);
 }
 
 function windowCodes<T>(codes: usize, values: usize, least: i64, size: u64, validity: usize, count: u32): bool {
+  let row: u32 = 0;
   let outside: u32 = 0;
-  for (let row: u32 = 0; row < count; row++) {
+  if (validity === 0) {
+    const base = i64x2.splat(least);
+    let upper = i32x4.splat(0);
+    let greatest = upper;
+    for (; count - row >= 4; row += 4) {
+      const at = values + row * sizeof<T>();
+      const first = i64x2.sub(sizeof<T>() === 4 ? v128.load32x2_s(at) : v128.load(at), base);
+      const second = i64x2.sub(sizeof<T>() === 4 ? v128.load32x2_s(at, 8) : v128.load(at, 16), base);
+      const distances = v128.shuffle<u32>(first, second, 0, 2, 4, 6);
+      upper = v128.or(upper, v128.shuffle<u32>(first, second, 1, 3, 5, 7));
+      greatest = i32x4.max_u(greatest, distances);
+      v128.store(codes + (row << 2), distances);
+    }
+    outside = u32(v128.any_true(v128.or(upper, i32x4.ge_u(greatest, i32x4.splat(i32(size))))));
+  }
+  for (; row < count; row++) {
     const code = u64(i64(load<T>(values + row * sizeof<T>())) - least);
     outside |= u32(code >= size) & u32(isValid(validity, row));
     setU32(codes, row, u32(code));
   }
   return outside === 0;
+}
+
+function runLoop<T>(ids: usize, firstRows: usize, firstId: u32, values: usize, count: u32): u32 {
+  let runs: u32 = 1;
+  let last = load<T>(values);
+  setU32(firstRows, 0, 0);
+  for (let row: u32 = 0; row < count; row++) {
+    const value = load<T>(values + row * sizeof<T>());
+    if (value < last) return 0;
+    setU32(firstRows, runs, row);
+    runs += u32(value > last);
+    setU32(ids, row, firstId + runs - 1);
+    last = value;
+  }
+  return runs;
+}
+
+/**
+ * Numbers the runs of equal I32 or I64 values from `firstId` on, lists the first row of each, and counts them. Returns 0
+ * as soon as the values descend.
+ */
+export function numberRuns(
+  storage: StorageType,
+  ids: usize,
+  firstRows: usize,
+  firstId: u32,
+  values: usize,
+  count: u32,
+): u32 {
+  if (storage === StorageType.I32) return runLoop<i32>(ids, firstRows, firstId, values, count);
+  return runLoop<i64>(ids, firstRows, firstId, values, count);
 }
 
 /** Gives I32 or I64 values their distance from `least` as codes. Returns false if one of those is not below `size`. */
