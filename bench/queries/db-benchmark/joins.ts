@@ -1,5 +1,4 @@
-import type { Pipeline } from 'spillway';
-import { summedUp } from './summary.js';
+import { summedUp, untyped } from './summary.js';
 import type { DbBenchmarkQuery } from './tables.js';
 
 const KEYS = {
@@ -21,7 +20,7 @@ function join(name: string, table: keyof typeof KEYS, on: string, type: 'inner' 
     sql: `
       SELECT facts.*, ${others.map((key) => `${table}.${key} AS ${key}_right`)}, v2
       FROM facts ${type} JOIN ${table} USING (${on})`,
-    pipeline: (tables) => (tables.facts as Pipeline).join(tables[table] as Pipeline, { on, type }),
+    pipeline: (tables) => untyped(tables.facts).join(untyped(tables[table]), { on, type }),
     polars: (frames) => frames.facts.join(frames[table], { on, how: type, suffix: '_right' }),
   });
 }

@@ -8,6 +8,9 @@ export interface Question extends Omit<DbBenchmarkQuery, 'pipeline'> {
   pipeline(tables: Parameters<DbBenchmarkQuery['pipeline']>[0]): unknown;
 }
 
+/** For a pipeline whose columns are named at run time. */
+export const untyped = (pipeline: unknown): Pipeline => pipeline as Pipeline;
+
 /** The query that gives one row about a question's result: its length, each text's greatest value and each number's mean. */
 export function summedUp({ name, sql, pipeline, polars, ...columns }: Question): DbBenchmarkQuery {
   const texts = columns.texts.split(' ').filter(Boolean);
@@ -17,7 +20,7 @@ export function summedUp({ name, sql, pipeline, polars, ...columns }: Question):
     name,
     sql: `SELECT count(*) AS length, ${parts} FROM (${sql})`,
     pipeline: (tables) =>
-      (pipeline(tables) as Pipeline).agg({
+      untyped(pipeline(tables)).agg({
         length: count(),
         ...Object.fromEntries(texts.map((text) => [text, col(text).max()])),
         ...Object.fromEntries(numbers.map((number) => [number, col(number).avg()])),
