@@ -10,6 +10,9 @@ import { Composite } from '../memory/freeable.js';
 import type { BoundExpression } from '../plan/bound/plan.js';
 import type { Schema } from '../types/data-type.js';
 
+/** Ordering a batch by partition is worth its copy if that gives runs of this many rows. */
+const LEAST_RUN = 8;
+
 /** How rows are partitioned by the hash of their keys. */
 export interface HashPartitioning extends Partitioning {
   /** The columns that the keys use. The rows may have more after these. */
@@ -52,7 +55,7 @@ export class HashPartitioner extends Composite {
   add(batch: Batch, partitions = this.partitionsOf(batch)): Promise<void> {
     const { arena } = this;
     const { purpose, bits } = this.#partitioning;
-    if (purpose === 'join') return this.#partitioner.add(arena, batch, partitions);
+    if (purpose === 'join' || batch.length < LEAST_RUN << bits) return this.#partitioner.add(arena, batch, partitions);
     // Rows that are put in order here, in the cache, are later read from the large buffer in runs.
     const order = { rows: arena.allocate(4 * batch.length), count: batch.length };
     arena.kernels.orderByPartition(order.rows, arena.allocate(4 << bits), partitions.values, 2 ** bits, batch.length);
