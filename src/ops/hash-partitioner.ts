@@ -3,6 +3,7 @@ import { take, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
 import { keysOf } from '../compute/join/table.js';
+import { partitionOrder } from '../compute/spill/partition-order.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../compute/spill/partitioner.js';
 import { readSpillable, type SpillableBatches } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';
@@ -57,8 +58,7 @@ export class HashPartitioner extends Composite {
     const { purpose, bits } = this.#partitioning;
     if (purpose === 'join' || batch.length < LEAST_RUN << bits) return this.#partitioner.add(arena, batch, partitions);
     // Rows that are put in order here, in the cache, are later read from the large buffer in runs.
-    const order = { rows: arena.allocate(4 * batch.length), count: batch.length };
-    arena.kernels.orderByPartition(order.rows, arena.allocate(4 << bits), partitions.values, 2 ** bits, batch.length);
+    const order = partitionOrder(arena, partitions, bits);
     return this.#partitioner.add(arena, takeBatch(arena, batch, order), take(arena, partitions, order));
   }
 

@@ -14,7 +14,7 @@ import type { Grouping, Regrouping } from './grouping.js';
 const LEAST_VALUES = 8;
 
 /** An aggregate of the rows in which an equality holds. */
-export interface Cell extends Equality {
+export interface PivotCell extends Equality {
   readonly result: Result;
   /** Text that is the same for cells that differ only in their literal. */
   readonly kind: string;
@@ -22,7 +22,7 @@ export interface Cell extends Equality {
   under(condition: BoundExpression): BoundAggregate;
 }
 
-function cellOf(result: Result): Cell | undefined {
+function cellOf(result: Result): PivotCell | undefined {
   const { aggregate } = result;
   const { fn, input, by, where, fraction } = aggregate;
   // A hash table would copy long lists several times.
@@ -46,13 +46,13 @@ function cellOf(result: Result): Cell | undefined {
 }
 
 /** The results that are worth computing as cells of pivots. Those with one subject belong to one pivot. */
-export function findCells(results: readonly Result[]): Map<Result, Cell> {
+export function findCells(results: readonly Result[]): Map<Result, PivotCell> {
   const cells = results.flatMap((result) => cellOf(result) ?? []);
   const worthwhile = gatherBy(cells, ({ kind }) => kind).filter((alike) => alike.length >= LEAST_VALUES);
   return new Map(worthwhile.flat().map((cell) => [cell.result, cell]));
 }
 
-function isAmong(subject: BoundExpression, cells: readonly Cell[]): BoundExpression {
+function isAmong(subject: BoundExpression, cells: readonly PivotCell[]): BoundExpression {
   const values: Scalar[] = [...new Set(cells.map(({ value }) => value))];
   return { op: 'isIn', args: [subject], values, type: BOOL, nullable: subject.nullable };
 }
@@ -60,7 +60,7 @@ function isAmong(subject: BoundExpression, cells: readonly Cell[]): BoundExpress
 /** The two groupings for the cells of one pivot. The first also computes `carried`, and goes through `lower`. */
 export function pivot(
   grouping: Grouping,
-  cells: readonly Cell[],
+  cells: readonly PivotCell[],
   carried: readonly Result[],
   lower: (step: BoundStep<'aggregate'>) => BoundPlan,
 ): Regrouping {

@@ -1,0 +1,124 @@
+// Finds the values at given ranks among more i64 than can be copied. They are read several times, from the heap or from
+// disk. A histogram narrows the range in which each rank lies, until the values in that range are few enough to be
+// gathered and selected from. So it holds one histogram and those few values.
+
+import { Arena } from '../../memory/arena.js';
+import type { Address } from '../../memory/heap.js';
+import { type Context, roomOf } from '../context.js';
+import { readSpillable, type SpillableBatches } from '../spill/spillable-batches.js';
+
+/** A histogram of this many buckets stays in the first-level cache. */
+const BUCKET_BITS = 12;
+/** Values are gathered once they take this part of a driver's room, or the size of a batch if that is less. */
+const GATHERED_SHARE = 1 / 4;
+/** Values are filtered this many at a time, so that those that pass stay in the cache. */
+const STEP = 4096;
+
+const [LEAST, GREATEST] = [-(2n ** 63n), 2n ** 63n - 1n];
+
+/** The `count` values from `least` to `greatest`, which have `below` values before them. */
+interface ValueRange {
+  readonly least: bigint;
+  readonly greatest: bigint;
+  readonly count: number;
+  readonly below: number;
+}
+
+/** A search among the items of one column of lists. `found` gets the value at each rank. */
+interface Search {
+  readonly context: Context;
+  readonly rows: SpillableBatches;
+  readonly column: number;
+  readonly found: Map<number, bigint>;
+}
+
+/** Two i64. */
+export function pairOf(arena: Arena, first: bigint, second: bigint): Address {
+  const pair = arena.allocate(16);
+  arena.heap.view(BigInt64Array, pair, 2).set([first, second]);
+  return pair;
+}
+
+/** The value at each of some ranks, among the `count` items of one column of lists. */
+export async function valuesAtRanks(
+  context: Context,
+  rows: SpillableBatches,
+  column: number,
+  count: number,
+  ranks: readonly number[],
+): Promise<Map<number, bigint>> {
+  const found = new Map<number, bigint>();
+  await findRanks({ context, rows, column, found }, ranks, { least: LEAST, greatest: GREATEST, count, below: 0 });
+  return found;
+}
+
+/** Reads all the values, and passes on those in a range, some at a time. */
+async function visitRange(
+  { context, rows, column }: Search,
+  { least, greatest }: ValueRange,
+  visit: (values: Address, count: number) => void,
+): Promise<void> {
+  using arena = new Arena(context.account);
+  const [bounds, kept] = [pairOf(arena, least, greatest), arena.allocate(8 * STEP)];
+  const isAll = least === LEAST && greatest === GREATEST;
+  for (const { columns } of readSpillable(context, rows, 'again')) {
+    const { values, length } = columns[column]!.children[0]!;
+    for (let start = 0; start < length; start += STEP) {
+      const count = Math.min(STEP, length - start);
+      if (isAll) visit(values + 8 * start, count);
+      else visit(kept, arena.kernels.keepWithin(kept, bounds, values + 8 * start, count));
+    }
+    await context.pause();
+  }
+}
+
+async function findRanks(search: Search, ranks: readonly number[], range: ValueRange): Promise<void> {
+  const { context } = search;
+  if (8 * range.count <= Math.min(context.limits.bytes, GATHERED_SHARE * roomOf(context)))
+    return gatherRanks(search, ranks, range);
+  for (const bucket of await divide(search, ranks, range)) {
+    const own = ranks.filter((rank) => rank >= bucket.below && rank < bucket.below + bucket.count);
+    if (bucket.least < bucket.greatest) await findRanks(search, own, bucket);
+    else for (const rank of own) search.found.set(rank, bucket.least);
+  }
+}
+
+async function gatherRanks(search: Search, ranks: readonly number[], range: ValueRange): Promise<void> {
+  using arena = new Arena(search.context.account);
+  const { heap, kernels } = arena;
+  const gathered = arena.allocate(8 * range.count);
+  let end = gathered;
+  await visitRange(search, range, (values, count) => {
+    kernels.copy(end, values, 8 * count);
+    end += 8 * count;
+  });
+  for (const rank of ranks) {
+    kernels.placeRank(gathered, rank - range.below, range.count);
+    search.found.set(rank, heap.view(BigInt64Array, gathered, range.count)[rank - range.below]!);
+  }
+}
+
+/** Cuts a range into buckets of equal width between its actual bounds, and gives those that hold any of the ranks. */
+async function divide(search: Search, ranks: readonly number[], range: ValueRange): Promise<ValueRange[]> {
+  using arena = new Arena(search.context.account);
+  const { heap, kernels } = arena;
+  const bounds = pairOf(arena, GREATEST, LEAST);
+  await visitRange(search, range, (values, count) => kernels.widenBounds(bounds, values, 0, count));
+  const [least, greatest] = [...heap.view(BigInt64Array, bounds, 2)] as [bigint, bigint];
+  if (least === greatest) return [{ ...range, least, greatest }];
+
+  const shift = Math.max(0, (greatest - least).toString(2).length - BUCKET_BITS);
+  const counts = arena.filled(8 << BUCKET_BITS, 0);
+  await visitRange(search, range, (values, count) => kernels.countInBuckets(counts, bounds, shift, values, count));
+  const buckets: ValueRange[] = [];
+  let { below } = range;
+  for (const [index, count] of heap.view(Float64Array, counts, 1 << BUCKET_BITS).entries()) {
+    if (count > 0 && ranks.some((rank) => rank >= below && rank < below + count)) {
+      const start = least + (BigInt(index) << BigInt(shift));
+      const end = start + (1n << BigInt(shift)) - 1n;
+      buckets.push({ least: start, greatest: end < greatest ? end : greatest, count, below });
+    }
+    below += count;
+  }
+  return buckets;
+}
