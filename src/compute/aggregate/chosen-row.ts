@@ -54,7 +54,7 @@ export class ChosenRow extends Accumulator {
       if (isNumber(by.type)) {
         const { storage, values } = toStorage(arena, measure, Math.max(measure.storage, StorageType.I64));
         const ranks = arena.allocate(16 * length);
-        arena.kernels.rankRows(storage, ranks, fn === 'maxBy', values, keys.values, length);
+        arena.kernels.pairWithOrdinals(storage, ranks, fn === 'maxBy', values, keys.values, length);
         keys = makeColumn(StorageType.I128, length, 0, ranks);
       } else {
         const order = keyPart(by.type, false, fn === 'maxBy');

@@ -207,7 +207,7 @@ export function chooseExtremeRows(
  * Writes an I128 for each row that is ordered by the row's I64 or F64, and then by its ordinal. With `greatest`, the
  * ordinals count down, so that the earliest row wins a tie either way.
  */
-export function rankRows(
+export function pairWithOrdinals(
   storage: StorageType,
   target: usize,
   greatest: bool,
