@@ -74,6 +74,10 @@ export async function buildKernels(): Promise<void> {
   });
   if (error) throw new Error(`The kernels do not compile:\n${stderr}`);
   const signatures = entries.flatMap((entry) => declarations(readFileSync(entry, 'utf8')));
+  // The compiler lets one export silently take the place of another.
+  const names = signatures.map((signature) => /(\w+)\([^)]*\): \w+;$/.exec(signature)![1]);
+  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  if (twice) throw new Error(`Two kernels are named ${twice}.`);
   writeFileSync(
     OUTPUT,
     `${stamp}export interface Kernels {\n${signatures.join('\n')}\n}\n` +

@@ -1,13 +1,18 @@
 import type { Batch, Column } from '../compute/column/column.js';
+import { take, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
 import { keysOf } from '../compute/join/keys.js';
+import { partitionOrder } from '../compute/spill/partition-order.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../compute/spill/partitioner.js';
 import { readSpillable, type SpillableBatches } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';
 import { Composite } from '../memory/freeable.js';
 import type { BoundExpression } from '../plan/bound/plan.js';
 import type { Schema } from '../types/data-type.js';
+
+/** Ordering a batch by partition is worth its copy if that gives runs of this many rows. */
+const LEAST_RUN = 8;
 
 /** How rows are partitioned by the hash of their keys. */
 export interface HashPartitioning extends Partitioning {
@@ -49,7 +54,12 @@ export class HashPartitioner extends Composite {
   }
 
   add(batch: Batch, partitions = this.partitionsOf(batch)): Promise<void> {
-    return this.#partitioner.add(this.arena, batch, partitions);
+    const { arena } = this;
+    const { purpose, bits } = this.#partitioning;
+    if (purpose === 'join' || batch.length < LEAST_RUN << bits) return this.#partitioner.add(arena, batch, partitions);
+    // Rows that are put in order here, in the cache, are later read from the large buffer in runs.
+    const order = partitionOrder(arena, partitions, bits);
+    return this.#partitioner.add(arena, takeBatch(arena, batch, order), take(arena, partitions, order));
   }
 
   async addAll(rows: SpillableBatches): Promise<void> {
