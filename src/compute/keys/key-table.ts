@@ -185,12 +185,6 @@ export class KeyTable extends Freeable {
     this.size += length;
   }
 
-  /** Makes room for up to `rows` keys, with `dataBytes` of byte strings in each column, so that nothing moves. */
-  expect(rows: number, dataBytes: readonly number[]): void {
-    this.reserve(rows);
-    for (const [index, keys] of this.#keys.entries()) keys.reserve(rows, dataBytes[index]!);
-  }
-
   /** Makes slots for this many keys in all. */
   reserve(keys: number): void {
     if (keys < this.#slotCount * MAX_LOAD) return;

@@ -1,13 +1,13 @@
 import { aggregatesOf, gatherBy, operandsOf, type Result } from '../bound/aggregates.js';
-import { columnsOf, constant, expressionKey, replaceColumns } from '../bound/expressions.js';
+import { columnsOf, expressionKey } from '../bound/expressions.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
-import { type Definition, passThrough, project, withOnly } from '../bound/projections.js';
+import { passThrough, withOnly } from '../bound/projections.js';
 import { rewriteSteps, share } from '../bound/shared.js';
 import { type Branch, branchKey, branchOf, countDistinct } from './branches.js';
 import { combine } from './combine.js';
 import { Grouping, type Regrouping } from './grouping.js';
 import { findCells, pivot } from './pivots.js';
-import { addsUp, Subtotals } from './subtotals.js';
+import { addsUp, asNullable, projectWithZeros, Subtotals } from './subtotals.js';
 
 /**
  * Turns the aggregates whose state grows into steps that spill, and pivots into two groupings. A plan cannot run without
@@ -57,22 +57,11 @@ function regroup({ rows, results }: Regrouping, subtotals: Subtotals): BoundPlan
   // sure to have a value.
   const needsZero = ({ aggregate, field }: Result): boolean =>
     !field.nullable && (aggregate.sole === true || (rows.keys.length === 0 && aggregate.fn === 'sum'));
-  const grouped = rows.aggregate(
-    all.map((result) => (needsZero(result) ? { ...result, field: { ...result.field, nullable: true } } : result)),
-  );
+  const grouped = rows.aggregate(all.map((result) => (needsZero(result) ? asNullable(result) : result)));
   const counts = all.filter(needsZero);
   if (counts.length === 0 && subtotals.terms.length === subtotals.columns.length) return grouped;
-  const columns = new Map(passThrough(grouped.schema));
-  for (const { name, type } of counts.map(({ field }) => field))
-    columns.set(name, { op: 'coalesce', args: [columns.get(name)!, constant('0', type)], type, nullable: false });
-  const definitions = [
-    ...passThrough(grouped.schema.slice(0, rows.keys.length + results.length)),
-    ...subtotals.columns,
-  ];
-  return project(
-    grouped,
-    definitions.map(([name, expression]): Definition => [name, replaceColumns(expression, columns)]),
-  );
+  const own = passThrough(grouped.schema.slice(0, rows.keys.length + results.length));
+  return projectWithZeros(grouped, [...own, ...subtotals.columns], counts);
 }
 
 /** The step's input without the columns that only earlier steps needed, since its rows will be materialized. */

@@ -2,9 +2,9 @@
 
 import { type DataType, decimal, type Field, FLOAT64, INTEGER, MAX_PRECISION, scaleOf } from '../../types/data-type.js';
 import type { Result } from '../bound/aggregates.js';
-import { columnReference } from '../bound/expressions.js';
-import type { BoundAggregate } from '../bound/plan.js';
-import type { Definition } from '../bound/projections.js';
+import { columnReference, constant, replaceColumns } from '../bound/expressions.js';
+import type { BoundAggregate, BoundPlan } from '../bound/plan.js';
+import { type Definition, passThrough, project } from '../bound/projections.js';
 import { bindDivision } from '../typing/arithmetic.js';
 
 /** Ten billion values of this many digits have a sum that fits a decimal. */
@@ -53,6 +53,26 @@ export class Subtotals {
   }
 }
 
-function widestSum(type: DataType): DataType {
+export function asNullable(result: Result): Result {
+  return { ...result, field: { ...result.field, nullable: true } };
+}
+
+/** A projection of groups, computed with 0 wherever one of their `counts` is null. */
+export function projectWithZeros(
+  groups: BoundPlan,
+  columns: readonly Definition[],
+  counts: readonly Result[],
+): BoundPlan {
+  const values = new Map(passThrough(groups.schema));
+  for (const { name, type } of counts.map(({ field }) => field))
+    values.set(name, { op: 'coalesce', args: [values.get(name)!, constant('0', type)], type, nullable: false });
+  return project(
+    groups,
+    columns.map(([name, expression]): Definition => [name, replaceColumns(expression, values)]),
+  );
+}
+
+/** The type in which a sum of such values is least likely to overflow. */
+export function widestSum(type: DataType): DataType {
   return type.kind === 'float' ? FLOAT64 : decimal(MAX_PRECISION, scaleOf(type));
 }

@@ -41,7 +41,7 @@ describe('a join holds the small side, in either order', () => {
       [few.join(many, { on: 'id' }), 'left'],
     ] as const) {
       expect(await joined.explain()).toContain(`build: ${side}`);
-      const memory = new MemoryBudget('256MiB');
+      const memory = new MemoryBudget('128MiB');
       expect(await joined.toArray({ memory, threads: 1 })).toHaveLength(2);
       // The large side's notes alone take 11 MiB.
       expect(memory.peak).toBeLessThan(10 * MIB);

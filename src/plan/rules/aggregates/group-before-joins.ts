@@ -13,9 +13,10 @@ import type { BoundPlan, BoundStep } from '../../bound/plan.js';
 import { definitionsOf, inline, passThrough, project } from '../../bound/projections.js';
 import { rewriteSteps } from '../../bound/shared.js';
 import { rowWidth } from '../../estimates/estimate.js';
+import { freshName } from '../../fresh-name.js';
+import { addsUp, asNullable, projectWithZeros, Subtotals } from '../../lowering/subtotals.js';
 import { type Estimator, expressionsOf } from '../../nodes/definitions.js';
 import { postOrder } from '../../post-order.js';
-import { canSplit, splitAggregates } from './split-aggregates.js';
 
 /** Rough times, in nanoseconds: for a row that a join puts out or a grouping takes in, and for each byte and group. */
 const COST = { joined: 8, joinedByte: 0.2, grouped: 8, keyByte: 0.6, group: 150, cacheMiss: 12 };
@@ -56,11 +57,13 @@ export function groupBeforeJoins(root: BoundPlan, estimateOf: Estimator, leastRo
   }
 
   return rewriteSteps(root, (step) => {
-    if (step.op !== 'aggregate' || !leadsToJoin(step.input) || !step.aggregates.every(canSplit)) return step;
+    if (step.op !== 'aggregate' || !leadsToJoin(step.input) || !step.aggregates.every(addsUp)) return step;
     const taken = new Set(
       postOrder<BoundPlan>([step], inputsOf).flatMap(({ schema }) => schema.map(({ name }) => name)),
     );
-    const { parts, totals, columns } = splitAggregates(aggregatesOf(step), taken);
+    const subtotals = new Subtotals(aggregatesOf(step), (stem) => freshName(stem, taken));
+    // The second grouping may meet nulls in place of parts, or no rows at all.
+    const parts = subtotals.parts.map(asNullable);
     const costAbove = costOfRows(step);
     const top: Place = { plan: step.input, needed: columnsOf(step.keys), parts, costAbove, restore: (plan) => plan };
     let best: { saving: number; place: Place; first: BoundPlan } | undefined;
@@ -72,8 +75,10 @@ export function groupBeforeJoins(root: BoundPlan, estimateOf: Estimator, leastRo
       if (first && saving > (best?.saving ?? 0)) best = { saving, place: place!, first };
     }
     if (!best) return step;
-    const second = groupBy(best.place.restore(best.first), keysOf(step), totals);
-    return project(second, [...passThrough(step.schema.slice(0, step.keys.length)), ...columns]);
+    const second = groupBy(best.place.restore(best.first), keysOf(step), subtotals.totalsOf(parts).map(asNullable));
+    const counts = subtotals.terms.filter(({ aggregate }) => aggregate.fn === 'count');
+    const keys = passThrough(step.schema.slice(0, step.keys.length));
+    return projectWithZeros(second, [...keys, ...subtotals.columns], counts);
   });
 }
 

@@ -4,7 +4,7 @@ import { columnReference, expressionKey } from '../../bound/expressions.js';
 import type { Arithmetic, BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../../bound/plan.js';
 import { type Definition, project } from '../../bound/projections.js';
 import { freshName } from '../../fresh-name.js';
-import { canSplit, widestSum } from './split-aggregates.js';
+import { addsUp, widestSum } from '../../lowering/subtotals.js';
 
 /** A sum and a count take the place of the sums that share a term, which gains nothing for fewer than this many. */
 const LEAST_SHARING = 3;
@@ -50,7 +50,7 @@ export function shareSums(step: BoundStep<'aggregate'>): BoundPlan {
 
 function asOffsetSum(result: Result): OffsetSum[] {
   const { fn, input, type } = result.aggregate;
-  if (fn !== 'sum' || input?.op !== 'arithmetic' || !isExact(type) || !canSplit(result.aggregate)) return [];
+  if (fn !== 'sum' || input?.op !== 'arithmetic' || !isExact(type) || !addsUp(result.aggregate)) return [];
   const { how, args } = input;
   const [term, offset] = how === 'add' && args[0].op === 'literal' ? [args[1], args[0]] : args;
   const isOffset = (how === 'add' || how === 'sub') && offset.op === 'literal' && offset.value !== null;
