@@ -7,9 +7,11 @@ import type { BoundAggregate, BoundExpression, Reduction } from '../../plan/boun
 import { type DataType, INT64, isNested, scaleOf, typeName } from '../../types/data-type.js';
 import { exactToFloat } from '../cast/cast.js';
 import { type Column, storageOf, withValidity } from '../column/column.js';
-import { type Checked, floatConstant, integerConstant } from '../column/operand.js';
+import { type Checked, integerConstant } from '../column/operand.js';
+import { toStorage } from '../column/take.js';
 import { exactArithmetic, fit, floatArithmetic } from '../elementwise/arithmetic.js';
 import { compareWithZero } from '../elementwise/compare.js';
+import { exactOperands } from '../elementwise/number-keys.js';
 import type { Accumulator } from './accumulator.js';
 import { BytesExtreme, Extreme } from './extremes.js';
 import { Moments, sampleVariance } from './moments.js';
@@ -67,12 +69,13 @@ function exactTotal(arena: Arena, states: Column): Checked {
 
 /** The totals in the states of any sum, as floats. */
 function floatTotal(arena: Arena, states: Column, scale: number): Column {
-  const { length } = states;
-  const [sums, excess] = states.children;
-  if (!sums) return states.storage === StorageType.F64 ? states : exactToFloat(arena, states, scale);
-  const unit = floatConstant(arena, Number(EXCESS_UNIT));
-  const extra = floatArithmetic(arena, 'mul', exactToFloat(arena, excess!, scale), unit, length);
-  return floatArithmetic(arena, 'add', exactToFloat(arena, sums, scale), extra, length);
+  const [sums = states, excess] = states.children;
+  if (sums.storage === StorageType.F64) return sums;
+  const totals = exactToFloat(arena, sums, scale);
+  if (!excess) return totals;
+  const [values, power] = exactOperands(arena, toStorage(arena, sums, StorageType.I128), scale).source;
+  arena.kernels.excessToFloat(totals.values, values, excess.values, power, states.length);
+  return totals;
 }
 
 const first = (_: Arena, [state]: readonly Column[]): Column => state!;

@@ -1,6 +1,7 @@
 // The operators that need no rows but those they are given, so that every driver can run them on its own splits.
 
 import type { Aggregation } from '../../compute/aggregate/aggregator.js';
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import type { Batches } from '../../compute/column/column.js';
 import { fromRecords } from '../../compute/column/records.js';
 import type { Context } from '../../compute/context.js';
@@ -13,6 +14,7 @@ import { normalize } from '../../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
+import { MIB } from '../../memory/sizes.js';
 import { partialAggregate } from '../../ops/aggregate/partial.js';
 import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import { expand } from '../../ops/expand.js';
@@ -107,10 +109,14 @@ async function* counted(input: Batches, { counters }: Context): Batches {
   }
 }
 
-/** For an operator that adds `bytes` to each row, which may be many times what the row held. */
-function withOverhead(context: Context, bytes: number): Context {
-  const { limits } = context;
-  return { ...context, limits: { ...limits, rows: Math.min(limits.rows, Math.ceil(limits.bytes / bytes)) } };
+/** What leaves the engine lies outside the budget, and a reader of Arrow files holds each of their batches whole. */
+const OUTPUT_BATCH: BatchLimits = { rows: 32_768, bytes: 2 * MIB };
+
+/** For an operator that prepares rows for output. It may add `overhead` bytes to each, many times what the row held. */
+function forOutput(context: Context, overhead = 1): Context {
+  const bytes = Math.min(context.limits.bytes, OUTPUT_BATCH.bytes);
+  const rows = Math.min(context.limits.rows, OUTPUT_BATCH.rows, Math.ceil(bytes / overhead));
+  return { ...context, limits: { rows, bytes } };
 }
 
 function operate(input: Batches, context: Context, operator: PhysicalOperator): Batches {
@@ -156,19 +162,19 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
     case 'resize':
       return bounded(input, { ...context, limits: { ...context.limits, rows: operator.rows } });
     case 'arrow':
-      return reshape(input, context, (arena, batch) => normalize(arena, batch, schema));
+      return reshape(input, forOutput(context), (arena, batch) => normalize(arena, batch, schema));
     case 'ndjson':
-      return reshape(input, withOverhead(context, ndjsonOverhead(schema)), (arena, batch) => ({
+      return reshape(input, forOutput(context, ndjsonOverhead(schema)), (arena, batch) => ({
         ...batch,
         columns: [encodeNdjson(arena, batch, schema)],
       }));
     case 'xlsx':
-      return reshape(input, withOverhead(context, xlsxOverhead(schema)), (arena, batch) =>
+      return reshape(input, forOutput(context, xlsxOverhead(schema)), (arena, batch) =>
         encodeCells(arena, batch, schema, operator.timeZone),
       );
     case 'csv':
       // The result is one string, but its length stays that of the rows it stands for.
-      return reshape(input, context, (arena, batch) => ({
+      return reshape(input, forOutput(context), (arena, batch) => ({
         ...batch,
         columns: [encodeCsv(arena, batch, schema, operator.format, context.counters)],
       }));

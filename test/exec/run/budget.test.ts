@@ -85,8 +85,8 @@ describe.each(['one thread', 'workers only'] as const)('on %s', (setting) => {
       'grouping',
       local
         .groupBy('id')
-        .agg({ size: count() })
-        .agg((c) => ({ rows: c.size.sum(), id: c.id.max() })),
+        .agg((c) => ({ size: count(), half: c.half.max() }))
+        .agg((c) => ({ rows: c.size.sum(), id: c.id.maxBy('half') })),
     ],
   ])('a %s that does not fit spills', async (_, pipeline) => {
     const memory = new MemoryBudget('6MiB');

@@ -1,6 +1,6 @@
 import { vectorFromArray } from 'apache-arrow';
 import { describe, expect, test, vi } from 'vitest';
-import { col, count, desc, from, lit, MemoryBudget, type Pipeline, when } from '../../../src/index.js';
+import { col, count, desc, from, fromRows, lit, MemoryBudget, type Pipeline, when } from '../../../src/index.js';
 import { connection } from '../../oracle/duckdb.js';
 import { batchOf, Sampler } from '../../support/nested-samples.js';
 import { SETTINGS, tuned } from '../../support/settings.js';
@@ -227,6 +227,22 @@ test('a sum of wide decimals may pass 128 bits on its way', async () => {
   }
   for (const size of [2, 3, 4, 7, 200])
     await expect(rows.limit(size).agg({ total: large.sum() }).toArray()).rejects.toMatchObject({ code: 'OVERFLOW' });
+});
+
+test.each([0, 17, 38])('the mean of decimals with scale %i rounds a sum beyond 128 bits only once', async (scale) => {
+  const text = (digits: bigint): string => `${digits}e-${scale}`;
+  const values = Array.from({ length: 120 }, (_, index) => {
+    const key = index % 12;
+    return { key, digits: (key % 2 === 0 ? 1n : -1n) * (10n ** 38n - 1n - (7n ** BigInt(60 + index) % 10n ** 37n)) };
+  });
+  const means = await fromRows(values.map(({ key, digits }) => ({ key, value: text(digits) })))
+    .groupBy('key')
+    .agg({ mean: col('value').cast(`decimal(38,${scale})`).avg() })
+    .sort('key')
+    .toArray();
+  const totalOf = (key: number): bigint =>
+    values.reduce((sum, value) => (value.key === key ? sum + value.digits : sum), 0n);
+  expect(means).toEqual(Array.from({ length: 12 }, (_, key) => ({ key, mean: Number(text(totalOf(key))) / 10 })));
 });
 
 describe('one group of half a million values', async () => {
