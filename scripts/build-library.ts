@@ -1,20 +1,26 @@
-// Bundles the library's own modules, leaving its dependencies out. Node takes longer to load some hundreds of small files
-// than Spillway takes to run a small job.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+// Bundles the library's own modules. Node takes longer to load some hundreds of small files than Spillway takes to run a
+// small job.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { build } from 'esbuild';
 
+/** Every run loads these, and finding each as a package takes Node longer than parsing it. The others stay out. */
+const BUNDLED = ['fzstd', 'lz4js', 'p-limit'];
+
+const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
 rmSync('dist', { recursive: true, force: true });
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: ['src/index.ts', 'src/pipeline/transforms/ops.ts'],
   outdir: 'dist',
   bundle: true,
   splitting: true,
-  packages: 'external',
+  external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
   platform: 'node',
   target: 'node20',
   format: 'esm',
   write: false,
+  metafile: true,
 });
 for (const { path, text } of outputFiles) {
   mkdirSync(dirname(path), { recursive: true });
@@ -24,3 +30,15 @@ for (const { path, text } of outputFiles) {
     text.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
   );
 }
+
+/** What a bundled package says of its licence. */
+function noticeOf(folder: string): string {
+  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const files = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
+  return [`${name} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join('\n\n');
+}
+
+const folders = Object.keys(metafile.inputs).flatMap(
+  (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
+writeFileSync('dist/BUNDLED-LICENSES.txt', [...new Set(folders)].map(noticeOf).join('\n\n'));
