@@ -8,6 +8,7 @@ import { Arena } from '../../memory/arena.js';
 import { joinAsOf } from '../../ops/join/as-of.js';
 import { mergeJoin } from '../../ops/join/merge-join.js';
 import { keyed, SortedCursor } from '../../ops/join/sorted-cursor.js';
+import { materialize, replay } from '../../ops/materialize.js';
 import { bounded } from '../../ops/reshape.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
@@ -15,6 +16,7 @@ import type { PhysicalOperator } from '../parallel/operators.js';
 import type { PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
 import type { Run } from '../run/run.js';
+import { HeldBlocks } from './held-blocks.js';
 import { specOf } from './join.js';
 import { type Execution, OperatorChain, onAllThreads } from './operator-chain.js';
 
@@ -82,6 +84,7 @@ function asOfChain(
     run.memory.grant([metrics], PORTIONS['merge join']);
     const context = run.context(metrics);
     using held = new BatchBuilder(context.account);
+    using blocks = new HeldBlocks(run.allocator);
     const input = bounded(right.start(), context)[Symbol.asyncIterator]();
     async function* resumed(): Batches {
       yield held.batch;
@@ -90,7 +93,9 @@ function asOfChain(
     }
     try {
       if (!(await holdAll(context, input, held))) {
-        const inputs = [chainOf(plan.left).start(), resumed()] as const;
+        // The right side's sort must end first, since its waiting batches would leave the left side's too little memory.
+        const rows = blocks.add(await timeOf(context, () => materialize(waitedFor(resumed(), context), context)));
+        const inputs = [chainOf(plan.left).start(), replay(context, rows, 'last')] as const;
         return yield* walk(run, metrics, spec, inputs, operators, (...cursors) => joinAsOf(...cursors, spec));
       }
       using indexer = new AsOfIndexer();

@@ -69,7 +69,8 @@ function rangeSplits(run: Run, metrics: MetricsHandle, runs: readonly SpillableB
   const blocks = runs.reduce((sum, { largest }) => sum + largest, 0);
   const room = Math.max((1 - BLOCKS_SHARE) * allowance, (allowance - blocks) / 2);
   const most = RANGES.perThread * run.memory.threads;
-  const size = Math.min(RANGES.most, room / (most + 1));
+  // Merged rows may wait while a join's other side is sorted, and no allowance counts them, so they stay a few batches.
+  const size = Math.min(RANGES.most, context.limits.bytes, room / (most + 1));
   // A block has at least one row, so very wide rows leave room for fewer ranges.
   const largest = runs.reduce((bytes, { largest }) => Math.max(bytes, largest), 0);
   const cutter = new RangeCutter(

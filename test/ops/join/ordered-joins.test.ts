@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { asc, col, count, desc, range } from '../../../src/index.js';
+import { asc, col, count, desc, range, scanParquet } from '../../../src/index.js';
+import { query } from '../../oracle/duckdb.js';
 import { SETTINGS } from '../../support/settings.js';
+import { temporaryFolder } from '../../support/temporary-folder.js';
 import { casesFor, expectRowsOf, measured, seeded } from '../runs.js';
 import { generated } from '../tables.js';
 
@@ -98,6 +101,7 @@ describe('known order', () => {
 
 describe('under a small budget', () => {
   const small = { memory: '4MiB', threads: 1 };
+  const folder = temporaryFolder();
 
   test('a merge join sets a giant key aside', async () => {
     const oneKey = (rows) =>
@@ -120,6 +124,16 @@ describe('under a small budget', () => {
     const { rows, stats } = await measured(ages.groupBy('age').agg({ rates: count() }), small);
     expect(rows).toEqual([{ age: 1, rates: 150_000 }]);
     expect(stats.operators.filter(({ name, spilledBytes }) => name === 'sort' && spilledBytes > 0)).toHaveLength(2);
+  });
+
+  test.each(['join', 'joinAsOf'])('one sorted side of a %s leaves room to sort the other', async (method) => {
+    const path = join(folder, 'side.parquet');
+    await query(`copy (select range::integer as id, range * 7919 % 150000 as key, 'row ' || range as text
+      from range(150000)) to '${path}'`);
+    const side = () => scanParquet(path).sort('key');
+    const joined = side()[method](side(), { on: 'key' });
+    const stats = await joined.writeParquet(join(folder, 'joined.parquet'), { memory: '12MiB' });
+    expect(stats.rows).toBe(150_000);
   });
 });
 
