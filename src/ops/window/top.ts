@@ -1,6 +1,6 @@
 // Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading
-// keys of each group, and holds the rows that were leading when they came. Whenever those have multiplied, it drops
-// the ones that have been overtaken. What does not fit its room it passes on, since the filter is still applied.
+// keys of each group, and holds the rows that were leading when they came. Whenever those have doubled, it drops the
+// ones that have been overtaken. What does not fit its room it passes on, since the filter is still applied.
 
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { splitRows } from '../../compute/column/batch-limits.js';
@@ -20,8 +20,6 @@ import { workspaces } from '../workspaces.js';
 const SHARE = 0.25;
 /** Compacting fewer rows than this is not worth the calls. */
 const LEAST_TO_COMPACT = 1024;
-/** Compacting copies the rows that stay, so it waits until there are this many times as many as it last left. */
-const GROWTH = 4;
 /** If more than this part of the rows gets through although the groups fill their room, looking at them is a waste. */
 const USELESS = 0.75;
 
@@ -46,7 +44,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
 
   function compact(): void {
     for (const rows of leaders()) spare.append(scratch, rows);
-    held.clear();
+    held.free();
     [held, spare] = [spare, held];
     compacted = held.length;
   }
@@ -57,7 +55,6 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
       yield { length, columns: columns.slice(2) };
     }
     held.free();
-    spare.free();
     compacted = 0;
   }
 
@@ -75,9 +72,7 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
       seen += length;
       const rows = filterBatch(arena, { length, columns: [...located, ...columns] }, tops.insert(arena, located));
       if (rows.length > 0) held.append(arena, rows);
-      const isFull = (): boolean => mustSpill(context, (2 * held.bytes) / SHARE);
-      if (held.length >= Math.max(LEAST_TO_COMPACT, (isFull() ? 2 : GROWTH) * compacted)) compact();
-      if (isFull()) spare.free();
+      if (held.length >= Math.max(LEAST_TO_COMPACT, 2 * compacted)) compact();
       if (mustSpill(context, held.bytes / SHARE)) yield* release();
       await context.pause();
     }
