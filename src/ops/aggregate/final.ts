@@ -17,6 +17,8 @@ const LAST_LEVEL = 12;
 const MOST_VALUES = 64 * MIB;
 /** States with quantiles are large if they take this part of the room, or more than a batch. */
 const LARGE_SHARE = 1 / 8;
+/** States with quantiles that take this part of the room would fill the table, where each value has its group beside it. */
+const UNMERGED_SHARE = TABLE_SHARE / 2;
 /** Slots are made at once for a group in each row of states, up to the `most`, and one for so many `bytes` of room. */
 const RESERVED = { most: 150_000, bytes: 256 };
 /** What a result takes, even one that is null. */
@@ -36,13 +38,16 @@ export async function* finalAggregate(
   using scope = new Composite();
   const isLarge =
     table.quantiles.length > 0 && rows.bytes > Math.min(context.limits.bytes, LARGE_SHARE * roomOf(context));
+  let overflow: HashPartitioner | undefined;
   if (isLarge) {
     const results = await finishLargeGroup(context, scratch, table, rows);
     if (results) return yield results;
     table.free();
+    // A full table could have most of its values in one group, and that is handed on as one row, in several copies.
+    if (level < LAST_LEVEL && rows.bytes > Math.max(context.limits.bytes, UNMERGED_SHARE * roomOf(context)))
+      overflow = scope.own(new HashPartitioner(context, finer));
   }
-  table.reserve(Math.min(rows.rows, RESERVED.most, roomOf(context) / RESERVED.bytes));
-  let overflow: HashPartitioner | undefined;
+  if (!overflow) table.reserve(Math.min(rows.rows, RESERVED.most, roomOf(context) / RESERVED.bytes));
   for (const batch of readSpillable(context, rows, 'last')) {
     await context.pause();
     if (overflow) await overflow.add(batch);
