@@ -10,19 +10,30 @@ import { findCells, pivot } from './pivots.js';
 import { addsUp, asNullable, projectWithZeros, Subtotals } from './subtotals.js';
 
 /**
+ * The states of one group make one row, which cannot spill in parts and is copied several times. A sketch takes up to
+ * twice this, so that row is kept within two batches, and further sketches get groupings of their own.
+ */
+const BATCH_BYTES_PER_SKETCH = 2 ** 15;
+
+/**
  * Turns the aggregates whose state grows into steps that spill, and pivots into two groupings. A plan cannot run without
  * this. It follows the rules of the optimiser, so that they meet each grouping whole, and an aggregate that nothing uses
- * costs no branch.
+ * costs no branch. `batchBytes` is the most bytes in a batch.
  */
-export function lowerAggregates(root: BoundPlan): BoundPlan {
-  return rewriteSteps(root, (step) => (step.op === 'aggregate' ? lowerStep(step) : step));
+export function lowerAggregates(root: BoundPlan, batchBytes: number): BoundPlan {
+  const mostSketches = Math.max(1, Math.floor(batchBytes / BATCH_BYTES_PER_SKETCH));
+  return rewriteSteps(root, (step) => (step.op === 'aggregate' ? lowerStep(step, mostSketches) : step));
 }
 
-function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
+function lowerStep(step: BoundStep<'aggregate'>, mostSketches: number): BoundPlan {
   const results = aggregatesOf(step);
   const cells = findCells(results);
-  const keyOf = (result: Result): string =>
-    cells.has(result) ? `pivot${expressionKey(cells.get(result)!.subject)}` : branchKey(result.aggregate);
+  const sketches = results.filter((result) => result.aggregate.fn === 'approxCountDistinct' && !cells.has(result));
+  function keyOf(result: Result): string {
+    if (cells.has(result)) return `pivot${expressionKey(cells.get(result)!.subject)}`;
+    const turn = Math.floor(sketches.indexOf(result) / mostSketches);
+    return turn > 0 ? `sketches${turn}` : branchKey(result.aggregate);
+  }
   const plain = results.filter((result) => keyOf(result) === '');
   if (plain.length === results.length) return step;
 
@@ -40,7 +51,7 @@ function lowerStep(step: BoundStep<'aggregate'>): BoundPlan {
           grouping,
           own.map((result) => cells.get(result)!),
           subtotals.parts,
-          lowerStep,
+          (groups) => lowerStep(groups, mostSketches),
         )
       : countDistinct(grouping, first, subtotals.parts);
     return regroup(regrouping, subtotals);

@@ -158,6 +158,17 @@ test('one huge group among small ones has its median in less memory than it fill
   expect(stats.spilledBytes).toBeGreaterThan(0);
 });
 
+test('medians of a huge group among small ones need no room for copies of its values', async () => {
+  const medians = Object.fromEntries(upTo(12).map((at) => [`a${at}`, id.add(at).median()]));
+  const groups = range(0, 100_000)
+    .derive({ key: when(id.lt(80_001), 0).otherwise(id.mod(2000).add(1)) })
+    .groupBy('key')
+    .agg(medians);
+  const rows = await groups.toArray({ threads: 1, memory: '8MiB' });
+  expect(rows).toHaveLength(2001);
+  expect(rows.find(({ key }) => key === 0)).toMatchObject({ a0: 40_000, a11: 40_011 });
+});
+
 describe('approxCountDistinct', () => {
   test('is the same however the rows are divided', async () => {
     // The groups have from a few values, each many times over, to more than there are registers.
@@ -178,6 +189,13 @@ describe('approxCountDistinct', () => {
     const spilling = tuned({ threads: 3 }, { allowance: 65_536, batchRows: 5000, forceWorkers: true });
     for (const settings of [SETTINGS['workers only'], spilling])
       expect(await estimates.toArray(settings)).toEqual(expected);
+  });
+
+  test.each([[[]], [['key']]])('gives several estimates by %j under the least budget', async (keys) => {
+    const estimates = Object.fromEntries(upTo(6).map((at) => [`a${at}`, id.mod(20_000 + at).approxCountDistinct()]));
+    const rows = range(0, 30_000).derive({ key: id.mul(0) });
+    const pipeline = (keys.length > 0 ? rows.groupBy(...keys) : rows).agg({ ...estimates, rows: count() });
+    expect(await pipeline.toArray({ memory: '1MiB' })).toEqual(await pipeline.toArray());
   });
 
   test('takes a few bytes for each small group', async () => {
