@@ -83,8 +83,9 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     const rules = optimize ? [fold, ...optimizations(sources, run.options.tuning.batchRows)] : [];
     await storeLongLists(run, bound, longLists);
     const windows = (plan: BoundPlan): BoundPlan => lowerWindows(plan, sources, run.options.tuning.batchRows);
+    const aggregates = (plan: BoundPlan): BoundPlan => lowerAggregates(plan, run.memory.settings.limits.bytes);
     let plan = bound;
-    for (const rule of [...rules, checkScans, windows, lowerAggregates, lowerJoinKeys, cutDeepTrees]) {
+    for (const rule of [...rules, checkScans, windows, aggregates, lowerJoinKeys, cutDeepTrees]) {
       plan = rule(plan);
       await pause();
     }
