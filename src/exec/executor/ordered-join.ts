@@ -13,7 +13,7 @@ import { bounded } from '../../ops/reshape.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
 import type { PhysicalOperator } from '../parallel/operators.js';
-import type { PhysicalNode } from '../physical/plan.js';
+import { inputsOfNode, type NodeRef, type PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
 import type { Run } from '../run/run.js';
 import { HeldBlocks } from './held-blocks.js';
@@ -42,9 +42,27 @@ export function orderedJoinChain(execution: Execution, plan: PhysicalNode<'order
   const [left, right] = [chainOf(plan.left), chainOf(plan.right)];
   const metrics = run.metrics.add(plan.id, 'merge join', 'blocking');
   const spec = specOf({ ...plan, type, build: 'right' });
-  return new OperatorChain(schema, (operators) =>
-    walk(run, metrics, sides, [left.start(), right.start()], operators, (...cursors) => mergeJoin(...cursors, spec)),
-  );
+  return new OperatorChain(schema, async function* (operators) {
+    using blocks = new HeldBlocks(run.allocator);
+    const rows = comesFromSorts(execution, plan) ? await drained(run, metrics, blocks, left.start()) : left.start();
+    yield* walk(run, metrics, sides, [rows, right.start()], operators, (...cursors) => mergeJoin(...cursors, spec));
+  });
+}
+
+/** Whether all of a node's rows are held by sorts before the first comes out. */
+function comesFromSorts(execution: Execution, ref: NodeRef): boolean {
+  const node = execution.find(ref);
+  if (node.op === 'sort') return true;
+  const inputs = node.op === 'shared' || node.op === 'scan' ? [] : inputsOfNode(node);
+  return inputs.length > 0 && inputs.every((input) => comesFromSorts(execution, input));
+}
+
+/** The same rows, once their sort has ended. Its runs and waiting batches would leave the other side's too little memory. */
+async function drained(run: Run, metrics: MetricsHandle, blocks: HeldBlocks, input: Batches): Promise<Batches> {
+  run.memory.grant([metrics], PORTIONS['merge join']);
+  const context = run.context(metrics);
+  const rows = await timeOf(context, () => materialize(waitedFor(input, context), context));
+  return replay(context, blocks.add(rows), 'last');
 }
 
 /** The calling thread walks both inputs side by side. */
@@ -93,9 +111,8 @@ function asOfChain(
     }
     try {
       if (!(await holdAll(context, input, held))) {
-        // The right side's sort must end first, since its waiting batches would leave the left side's too little memory.
-        const rows = blocks.add(await timeOf(context, () => materialize(waitedFor(resumed(), context), context)));
-        const inputs = [chainOf(plan.left).start(), replay(context, rows, 'last')] as const;
+        const rows = await drained(run, metrics, blocks, resumed());
+        const inputs = [chainOf(plan.left).start(), rows] as const;
         return yield* walk(run, metrics, spec, inputs, operators, (...cursors) => joinAsOf(...cursors, spec));
       }
       using indexer = new AsOfIndexer();

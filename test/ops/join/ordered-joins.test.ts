@@ -132,7 +132,7 @@ describe('under a small budget', () => {
       from range(150000)) to '${path}'`);
     const side = () => scanParquet(path).sort('key');
     const joined = side()[method](side(), { on: 'key' });
-    const stats = await joined.writeParquet(join(folder, 'joined.parquet'), { memory: '12MiB' });
+    const stats = await joined.writeParquet(join(folder, 'joined.parquet'), { memory: '8MiB' });
     expect(stats.rows).toBe(150_000);
   });
 });
