@@ -1,16 +1,26 @@
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { isByteStream, STREAM_NAME } from '../../io/fetch/byte-stream.js';
 import { ParquetReader } from '../../io/parquet/table/table-reader.js';
 import { summarizeTable } from '../../io/parquet/table/table-summary.js';
 import { describeLocation } from '../../io/store/open/locations.js';
 import { estimateTable } from '../../io/table/estimate.js';
+import type { TableOptions } from '../../io/table/listing.js';
 import { Table } from '../../io/table/table.js';
-import type { Field } from '../../types/data-type.js';
+import type { Demand } from '../../plan/binder/columns/demand.js';
+import { type Field, namesOf } from '../../types/data-type.js';
 import type { OpenSource, SourceOpening } from './source.js';
 import { FORMATS, type Format, type TableSource } from './table-formats.js';
 import { scanTable } from './table-scans.js';
 
 /** The names of the columns that say where a row is, unless the user has asked for them under others. */
 const HIDDEN = { row: '(row index)', file: '(file name)' };
+
+const isHidden = (name: string | undefined): boolean => name === HIDDEN.row || name === HIDDEN.file;
+
+interface Position {
+  readonly rowIndexColumn: string;
+  readonly fileColumn: string;
+}
 
 export async function openTable<Name extends Format>(
   { run, id, inspecting, demand }: SourceOpening,
@@ -22,29 +32,22 @@ export async function openTable<Name extends Format>(
   const metrics = run.metrics.add(id, 'scan');
   const defer = run.defer.bind(run);
   const context = { account, scan: run.context(metrics), budget, signal, counters, demand, inspecting, defer };
-  const mayScanTwice = format === 'parquet' && demand.limited === 'sorted';
-  const position = {
-    rowIndexColumn: options.rowIndexColumn ?? HIDDEN.row,
-    fileColumn: options.fileColumn ?? HIDDEN.file,
-  };
-  const reader = await Table.open(
-    files,
-    await FORMATS[format](),
-    mayScanTwice ? { ...options, ...position } : options,
-    context,
-  );
+  const tableFormat = await FORMATS[format]();
+  const open = (added?: Position) => Table.open(files, tableFormat, { ...options, ...added }, context);
+  const position = format === 'parquet' && demand.limited === 'sorted' ? positionFor(options, demand) : undefined;
+  // The files may have a column with a hidden name. Any other mismatch is met again without those names.
+  const positioned = position && (await open(position).catch(ignoreMismatch));
+  const reader = positioned ?? (await open());
   run.defer(() => reader.table.close());
   if ('fraction' in reader) run.metrics.progress.push(reader);
   const parquet = reader instanceof ParquetReader ? reader : undefined;
   const isPosition = ({ name }: Field): boolean =>
-    name === position.rowIndexColumn || (name === position.fileColumn && reader.table.candidates.length > 1);
-  const rowPosition = mayScanTwice && parquet ? reader.schema.filter(isPosition) : undefined;
+    name === position?.rowIndexColumn || (name === position?.fileColumn && reader.table.candidates.length > 1);
+  const rowPosition = positioned && parquet ? reader.schema.filter(isPosition) : undefined;
   const wantsSummary = parquet && demand.bounded && demand.named.size > 0 && !inspecting && run.options.tuning.optimize;
   return {
     label: `${format} ${isByteStream(files) ? STREAM_NAME : describeLocation(files)}`,
-    schema: mayScanTwice
-      ? reader.schema.filter(({ name }) => name !== HIDDEN.row && name !== HIDDEN.file)
-      : reader.schema,
+    schema: positioned ? reader.schema.filter(({ name }) => !isHidden(name)) : reader.schema,
     statistics: demand.sized ? await estimateTable(reader) : undefined,
     summary: wantsSummary ? await summarizeTable(parquet, demand.named, demand.bounded) : undefined,
     rowPosition,
@@ -54,6 +57,18 @@ export async function openTable<Name extends Format>(
     scan: (request) =>
       scanTable(run, reader, { ...request, keepsOpen: rowPosition && request.fields.some(isPosition) }),
   };
+}
+
+/** The options that add the columns which say where a row is, unless the user has another use for a hidden name. */
+function positionFor(options: TableOptions, { named }: Demand): Position | undefined {
+  const { rowIndexColumn, fileColumn, schema = [], partitions } = options;
+  const declared = namesOf([...schema, ...(partitions || [])]);
+  if ([rowIndexColumn, fileColumn, ...declared, ...named].some(isHidden)) return undefined;
+  return { rowIndexColumn: rowIndexColumn ?? HIDDEN.row, fileColumn: fileColumn ?? HIDDEN.file };
+}
+
+function ignoreMismatch(error: unknown): undefined {
+  if (!(error instanceof SpillwayError && error.code === 'SCHEMA_MISMATCH')) throw error;
 }
 
 function hasAllFiles({ candidates, files, listing }: Table): boolean {

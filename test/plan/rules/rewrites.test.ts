@@ -185,9 +185,24 @@ describe('the top rows of a wide table', () => {
       'columns of positions',
       scanParquet(join(folder, 'sales-*.parquet'), { fileColumn: 'file', rowIndexColumn: 'at' }).sort('at'),
     ],
+    ['a file listed twice', scanParquet(Array(2).fill(join(folder, 'sales-0.parquet'))).sort('weight')],
     ['one file', scanParquet(join(folder, 'sales-1.parquet')).sort('weight')],
   ])('are fetched late with %s', async (_, sorted) => {
     expect(await planOfSameRows(sorted.limit(70), [])).toMatch(LATE);
+  });
+
+  it.each(['(row index)', '(file name)'])('keep a column of the user that is named %s', async (name) => {
+    const stored = join(folder, 'named.parquet');
+    await sales.derive({ [name]: id }).writeParquet(stored);
+    const files = join(folder, 'sales-*.parquet');
+    for (const rows of [
+      scanParquet(stored),
+      scanParquet(files, { rowIndexColumn: name }),
+      scanParquet(files, { fileColumn: name }),
+      scanParquet(stored, { schema: { [name]: 'integer', id: 'integer', note: 'string' } }),
+    ]) {
+      expect(await rows.sort('id').limit(3).toArray(REWRITING)).toEqual((await rows.toArray()).slice(0, 3));
+    }
   });
 
   it('cost a second reading of their own row groups only', async () => {
