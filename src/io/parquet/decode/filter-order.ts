@@ -55,6 +55,14 @@ export class FilterOrder {
     unit.dropped += before - after;
   }
 
+  /** Goes back to the written order for good. Returns whether the order was another. */
+  restore(): boolean {
+    const hasMoved = this.#indices.some((index, place) => index !== place);
+    this.#indices = this.#indices.map((_, place) => place);
+    this.#units.length = 0;
+    return hasMoved;
+  }
+
   #revise(): void {
     this.#units.sort((first, second) => first.section - second.section || gainOf(second) - gainOf(first));
     this.#indices = this.#units.flatMap(({ indices }) => indices);

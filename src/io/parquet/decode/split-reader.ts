@@ -2,6 +2,7 @@ import type { Batch, Batches, Column, Selection } from '../../../compute/column/
 import type { Context } from '../../../compute/context.js';
 import { Evaluator } from '../../../compute/expression/evaluator.js';
 import { RowSelection } from '../../../compute/expression/row-selection.js';
+import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Counters } from '../../../memory/counters.js';
 import { columnsOf } from '../../../plan/bound/expressions.js';
@@ -81,7 +82,13 @@ export async function* readSplits(
       }
       if (ready < length) return readBatch(readers, size, row, ready);
       const before = rowSelection.count;
-      await rowSelection.filter(filters[index]!, needs[index]!, context);
+      try {
+        await rowSelection.filter(filters[index]!, needs[index]!, context);
+      } catch (error) {
+        // A value that cannot be read, such as invalid text, may be in a row that the written order drops first.
+        if (!(error instanceof SpillwayError && order.restore())) throw error;
+        return readBatch(readers, size, row, length);
+      }
       order.note(index, before, rowSelection.count);
       if (rowSelection.count === 0) return { rows: length, batch: undefined };
     }
