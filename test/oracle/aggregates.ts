@@ -79,6 +79,12 @@ function reduction(random: Random, shape: Shape, over: Over): Call {
   return { ...FUNCTIONS[name]!.of(input, over), expression: input.expression[name as 'count'](), operands: [input] };
 }
 
+/** One of `FUNCTIONS`, over all rows. */
+export function reductionOf(name: string, input: Term): Aggregate {
+  const result = FUNCTIONS[name]!.of(input, (aggregate, argument) => `${aggregate}(${argument})`);
+  return { ...result, expression: input.expression[name as 'count']() as Untyped, rowFailures: input.failures };
+}
+
 function rowCount(_: Random, __: Shape, over: Over): Call {
   return { expression: count() as Untyped, sql: over('count', '*'), type: INTEGER, failures: [], operands: [] };
 }

@@ -1,7 +1,7 @@
 import { nodeOf } from '../../src/pipeline/expression/expression.js';
-import { pivotCells, randomAggregate } from './aggregates.js';
+import { type Aggregate, pivotCells, randomAggregate } from './aggregates.js';
 import type { Random } from './random.js';
-import { freshName, isPlain, leavesOf, type Shape, type Step, termOf } from './step.js';
+import { freshName, isPlain, leavesOf, type ResultColumn, type Shape, type Step, termOf } from './step.js';
 import { sort } from './steps.js';
 import { Terms } from './terms.js';
 
@@ -28,10 +28,19 @@ export function distinct(random: Random, shape: Shape): Step[] {
 /** A grouping, and often a sort after it, so that later steps have an order to keep. */
 export function grouping(random: Random, shape: Shape): Step[] {
   const keyColumns = random.subset(shape.columns.filter(isPlain), 0, random.pick([1, 2, 3]));
-  const keys = keyColumns.map(({ name }) => name);
-  const keyTerms = leavesOf({ ...shape, columns: keyColumns });
   const aggregates = random.several(1, 5, () => randomAggregate(random, shape));
   if (random.chance(0.2)) aggregates.push(...pivotCells(random.between(0, 1e6), shape));
+  return groupingOf(random, shape, keyColumns, aggregates);
+}
+
+export function groupingOf(
+  random: Random,
+  shape: Shape,
+  keyColumns: readonly ResultColumn[],
+  aggregates: readonly Aggregate[],
+): Step[] {
+  const keys = keyColumns.map(({ name }) => name);
+  const keyTerms = leavesOf({ ...shape, columns: keyColumns });
   const results = aggregates.map((aggregate, index) => ({ ...aggregate, sql: freshName(shape, index), failures: [] }));
   const overGroups = new Terms(random, [...keyTerms, ...results.filter(isPlain)]);
   const outputs = [...results, ...random.several(0, 1, () => ({ ...overGroups.any(2), approximate: false }))].map(

@@ -13,7 +13,7 @@ const MAKERS: readonly Maker[] = [
   ...[drop, rename, limit, sort, sort, grouping, grouping, grouping],
 ];
 
-function sourceStep({ columns }: Dataset): Step {
+export function sourceStep({ columns }: Dataset): Step {
   return {
     name: 'source',
     columns: columns.map(({ name, type, values }) => ({ name, type, samples: values })),
