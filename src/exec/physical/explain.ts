@@ -45,6 +45,7 @@ export function explain(plan: PhysicalPlan, format: 'text' | 'mermaid', analysis
         else numbers.set(node.input.id, numbers.size + 1);
         title += ` ${numbers.get(node.input.id)}${isDrawn ? ', again' : ''}`;
       }
+      if (node.op === 'if empty' && node.fromFooters) inputs = inputsOfNode(find(inputs[0]!));
       const box: Box = { title, details: [...details, ...(notes ?? (analysis ? ['never started'] : []))], inputs: [] };
       siblings.push(box);
       siblings = box.inputs;

@@ -150,7 +150,13 @@ export type BoundPlan = { readonly schema: Schema } & (
   /** Each row once for each of `variants`. `schema` holds some columns of the input, and then those of the variants. */
   | { readonly op: 'expand'; readonly input: BoundPlan; readonly variants: readonly Projection[] }
   /** The input, or if it has no rows, these, which are literals. */
-  | { readonly op: 'if empty'; readonly input: BoundPlan; readonly rows: readonly Projection[] }
+  | {
+      readonly op: 'if empty';
+      readonly input: BoundPlan;
+      readonly rows: readonly Projection[];
+      /** Set if the rows come from a table's footers. The input is then a limit of 0, which `explain` leaves out. */
+      readonly fromFooters?: boolean;
+    }
   /**
    * A row for each item of the list or map in `column`. `schema` holds some other columns of the input, then the item
    * under that name, then with `position` its place. With `outer`, a row without items comes out once, with nulls.

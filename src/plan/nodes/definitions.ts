@@ -89,7 +89,7 @@ const NODES: Definitions = {
     carried: 'all',
     followsInput: true,
     estimate: ({ input }, estimateOf) => estimateOf(input),
-    describe: () => ['Total if empty'],
+    describe: ({ fromFooters }) => [fromFooters ? 'Answer from footers' : 'Total if empty'],
   },
   shared: {
     mapExpressions: (step) => step,

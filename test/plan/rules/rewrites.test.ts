@@ -228,6 +228,12 @@ describe('counts and bounds', () => {
     expect(await rowGroupsRead(sales.agg({ ...bounds, ...counts }))).toBe(0);
   });
 
+  it('are shown by explain as an answer from the footers', async () => {
+    const plan = await sales.agg({ most: id.max() }).explain({ analyze: true });
+    expect(plan).toMatch(/^Answer from footers.*Scan/s);
+    expect(plan).not.toContain('Limit');
+  });
+
   it.each([
     ['text', sales.agg({ last: col('note').max() })],
     ['floats', sales.agg({ most: col('weight').max() })],

@@ -16,7 +16,8 @@ export function answerFromSummary(step: BoundStep<'aggregate'>, sources: Sources
     row.push(constant(value, aggregate.type));
   }
   const { schema } = step;
-  return { op: 'if empty', input: { op: 'limit', input: step, schema, count: 0, offset: 0 }, rows: [row], schema };
+  const unread: BoundPlan = { op: 'limit', input: step, schema, count: 0, offset: 0 };
+  return { op: 'if empty', input: unread, rows: [row], schema, fromFooters: true };
 }
 
 function answerOf({ fn, input }: BoundAggregate, summary: TableSummary): Scalar | undefined {
