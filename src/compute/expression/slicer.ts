@@ -26,7 +26,7 @@ const WORKING_BATCHES = 2;
 const WORK = 64 * MIB;
 /** A byte counts this many times for a regular expression, which may look at it again and again. */
 const REGEXP_WORK = 256;
-/** The same for one with an automaton, which reads a byte once and leaves few texts to JavaScript. */
+/** The same for the texts that an automaton decides, which reads a byte once. */
 const AUTOMATON_WORK = 16;
 /** `like` takes one more step a byte for each so many bytes of a pattern with `_`. */
 const PATTERN_BYTES_PER_STEP = 64;
@@ -152,7 +152,7 @@ function costOf(
   if (node.op !== 'call') return { memory: read, work: read };
   if (growthOf(node)) return { memory: WORKING_BATCHES * sizeOfPart(node), work: read + sizeOfPart(node) };
   if (node.fn === 'matches')
-    return { memory: read, work: (matcherOf(node).hasAutomaton ? AUTOMATON_WORK : REGEXP_WORK) * read };
+    return { memory: read, work: Math.max(AUTOMATON_WORK, matcherOf(node).undecidedShare * REGEXP_WORK) * read };
   const steps = node.fn === 'like' ? Math.ceil(Math.min(...args.map(sizeOfPart)) / PATTERN_BYTES_PER_STEP) : 1;
   return { memory: SEARCHES.has(node.fn) ? 0 : read, work: steps * read };
 }

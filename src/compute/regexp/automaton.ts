@@ -9,6 +9,8 @@ export interface Automaton {
   readonly table: Uint8Array;
   /** Whether it reads each text from its end. */
   readonly backward: boolean;
+  /** Whether it leaves no text undecided. */
+  readonly decidesAll: boolean;
 }
 
 /** A state is a byte. */
@@ -205,5 +207,6 @@ export function buildAutomaton(root: RegExpNode, flags: string): Automaton | und
     for (const lead of exceptions) row[lead] = AutomatonState.Undecided;
     row[AUTOMATON_END] = waitingFor('edge') ? AutomatonState.Failed : AutomatonState.Matched;
   }
-  return { table: table.slice(0, (AutomatonState.Start + states.length) * BYTES), backward };
+  const used = table.slice(0, (AutomatonState.Start + states.length) * BYTES);
+  return { table: used, backward, decidesAll: !used.includes(AutomatonState.Undecided, AutomatonState.Start * BYTES) };
 }

@@ -14,18 +14,21 @@ export class RegExpMatcher {
   readonly required: Buffer | undefined;
   readonly #regExp: RegExp;
   readonly #automaton: Automaton | undefined;
+  #undecidedShare: number;
 
   constructor(source: string, flags: string) {
     const root = parseRegExp(source, flags);
     const required = Buffer.from(root ? requiredText(root) : '');
     this.#regExp = new RegExp(source, flags);
     this.#automaton = root && buildAutomaton(root, flags);
+    this.#undecidedShare = this.#automaton?.decidesAll ? 0 : 1;
     // Most texts hold any one byte, so looking for it pays only before the slower way.
     this.required = required.length > (this.#automaton ? 1 : 0) ? required : undefined;
   }
 
-  get hasAutomaton(): boolean {
-    return this.#automaton !== undefined;
+  /** The part of the next texts that JavaScript is likely to get, going by the latest. Before any, it is the most. */
+  get undecidedShare(): number {
+    return this.#undecidedShare;
   }
 
   /** A bit for each of the `candidates` (0 for all) in which a match is found. The texts have no dictionary. */
@@ -39,6 +42,7 @@ export class RegExpMatcher {
       const { rows, count } = selection;
       arena.kernels.runAutomaton(matched, undecided, arena.copyOf(table), backward, values, offsets, rows, count);
       selection = selectBits(arena, undecided, length);
+      if (count > 0) this.#undecidedShare = selection.count / count;
     }
     if (selection.count === 0) return matched;
     const results = testEach(

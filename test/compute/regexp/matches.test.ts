@@ -1,8 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { columnOfScalars } from '../../../src/compute/column/scalars.js';
+import { Evaluator } from '../../../src/compute/expression/evaluator.js';
+import { slicerOf } from '../../../src/compute/expression/slicer.js';
 import { buildAutomaton } from '../../../src/compute/regexp/automaton.js';
 import { parseRegExp, requiredText } from '../../../src/compute/regexp/syntax.js';
 import { col, fromRows } from '../../../src/index.js';
+import { bindExpression } from '../../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../../src/plan/binder/expressions/scope.js';
+import { STRING } from '../../../src/types/data-type.js';
+import { testArena } from '../../support/arena.js';
 import { SETTINGS } from '../../support/settings.js';
 
 const CHARACTERS = [...'aaabbkKsA01_ -.\n\r\té\u212a\u017f\u00a0\u2028\u1680\u3000\ufeff日я😀{]\\'];
@@ -81,6 +88,24 @@ test('patterns too large for an automaton match as RegExp does', async () => {
   const large = [/a[ab]{9}0|b/, /a{1,500}b/, /(?:){99999}b/, new RegExp(`${'a|'.repeat(1500)}b`)];
   expect(await disagreements(large, {})).toEqual([]);
 });
+
+test.each([/[а-я]+[xy]/, /.*a.*b/])(
+  '%s gets fewer texts at a time while its automaton leaves them undecided',
+  (regExp) => {
+    const arena = testArena();
+    const schema = [{ name: 'text', type: STRING, nullable: false }];
+    const node = bindExpression(col('text').matches(regExp).node, rowScope(schema));
+    const length = 4000;
+    using evaluator = new Evaluator(arena.account, schema);
+    function isCut(text: string): boolean {
+      const column = columnOfScalars(arena, STRING, new Array(length).fill(text.padEnd(100)));
+      const slices = [...slicerOf(node).slices(arena, length, () => column, { rows: length, bytes: 2 ** 23 })];
+      evaluator.over(arena, { length, columns: [column] }).evaluate(node);
+      return slices.length > 1;
+    }
+    expect(['я’ab', 'я’ab', 'ab', 'ab', 'я’ab', 'я’ab'].map(isCut)).toEqual([true, true, true, false, false, true]);
+  },
+);
 
 describe('the text that every match must hold', () => {
   test.each([
