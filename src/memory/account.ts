@@ -76,9 +76,10 @@ export class Account {
     return this.heap.f64(this.address + AccountField.Refused);
   }
 
-  /** For an operator's account: its run's part of the budget, which changes as other runs come and go. */
+  /** For an operator's account: its run's part of the budget, which changes as other runs come and go. Alone, its limit. */
   get fairShare(): number {
-    return this.heap.kernels.fairShareOfRun(this.#parent);
+    const run = this.#parent;
+    return run === 0 ? this.limit : this.heap.kernels.fairShareOfRun(run);
   }
 
   /** For an operator's account: how much it may hold, on all threads together, before it must spill. */

@@ -17,6 +17,7 @@ import {
   makeEncoded,
   makeList,
   offsetSpan,
+  visitBlocks,
   withValidity,
 } from '../column/column.js';
 import { integerConstant, nullColumn } from '../column/operand.js';
@@ -32,6 +33,8 @@ import { OPERANDS_AT_ONCE } from './slicer.js';
 const KEPT = { bytes: 256 * KIB, timesDictionary: 5 };
 /** Each thread keeps results of its own, which cannot spill, so a larger dictionary is left to the rows. */
 const LARGEST_DICTIONARY = 4 * MIB;
+/** Nor may all the results of one evaluator take more than this part of the run's memory. */
+const KEPT_SHARE = 1 / 32;
 /** What an entry takes beside its text: an offset, and a number as its result. */
 const ENTRY_BYTES = 12;
 /** A dictionary that has served several batches is likely to serve more, so it may have this many entries a row. */
@@ -72,6 +75,8 @@ export class DictionaryResults extends Freeable {
   readonly subject: BoundExpression;
   readonly #node: BoundExpression;
   readonly #kept: Arena;
+  readonly #keptByAll: { bytes: number };
+  #keptBytes = 0;
   #dictionary: Column | undefined;
   #rowsSeen = 0;
   #isRefused = false;
@@ -79,8 +84,10 @@ export class DictionaryResults extends Freeable {
   #results: Column | undefined;
   #forNull: 'unknown' | 'null' | 'last' = 'unknown';
 
-  constructor(account: Account, node: BoundExpression, subject: BoundExpression) {
+  /** `keptByAll` counts the memory of its results together with that of the evaluator's others. */
+  constructor(account: Account, node: BoundExpression, subject: BoundExpression, keptByAll: { bytes: number }) {
     super();
+    this.#keptByAll = keptByAll;
     this.subject = subject;
     this.#node = node;
     this.#kept = new Arena(account);
@@ -90,8 +97,8 @@ export class DictionaryResults extends Freeable {
   lookUp(arena: Arena, column: Column, compute: Compute): Column | undefined {
     const entries = column.dictionary!;
     if (entries !== this.#dictionary) {
-      this.#kept.free();
-      [this.#dictionary, this.#rowsSeen, this.#isRefused, this.#results] = [entries, 0, false, undefined];
+      this.free();
+      [this.#dictionary, this.#rowsSeen, this.#isRefused] = [entries, 0, false];
     }
     if (!this.#results || (column.validity !== 0 && this.#forNull === 'unknown')) {
       const mostEntries = this.#rowsSeen === 0 ? column.length : ENTRIES_PER_ROW * (this.#rowsSeen + column.length);
@@ -109,11 +116,18 @@ export class DictionaryResults extends Freeable {
 
   free(): void {
     this.#kept.free();
+    this.#keptByAll.bytes -= this.#keptBytes;
+    this.#keptBytes = 0;
+    this.#results = undefined;
+  }
+
+  get #mostKept(): number {
+    return KEPT_SHARE * this.#kept.account.fairShare;
   }
 
   #canKeep(entries: Column): boolean {
     const size = offsetSpan(this.#kept.heap, entries);
-    if (size + ENTRY_BYTES * entries.length > LARGEST_DICTIONARY) return false;
+    if (size + ENTRY_BYTES * entries.length > Math.min(LARGEST_DICTIONARY, this.#mostKept)) return false;
     const { subject } = this;
     let largest = 0;
     const rowBytes = (part: BoundExpression): number => {
@@ -138,7 +152,11 @@ export class DictionaryResults extends Freeable {
       const givesNull = withNull && results.validity !== 0 && !bitAt(arena.heap, results.validity, count);
       if (givesNull) results = slice(arena, results, 0, count);
       results = shareable(arena, results);
-      this.#kept.free();
+      this.free();
+      const bytes = ownBytes(arena, results);
+      if (this.#keptByAll.bytes + bytes > this.#mostKept) return false;
+      this.#keptByAll.bytes += bytes;
+      this.#keptBytes = bytes;
       this.#results = holdColumn(this.#kept, results);
       this.#forNull = givesNull ? 'null' : withNull ? 'last' : 'unknown';
       return true;
@@ -147,6 +165,15 @@ export class DictionaryResults extends Freeable {
       throw error;
     }
   }
+}
+
+/** The size of a column's blocks that only the arena is keeping. */
+function ownBytes({ account: { allocator } }: Arena, column: Column): number {
+  let bytes = 0;
+  visitBlocks(column, (address) => {
+    if (allocator.isSole(address)) bytes += allocator.capacityOf(address);
+  });
+  return bytes;
 }
 
 /** The same values, with codes for all their text, so that repeating a value does not repeat its bytes. */

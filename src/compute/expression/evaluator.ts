@@ -21,6 +21,7 @@ export class Evaluator extends Freeable {
   readonly #constants: Arena;
   readonly #byKey = new Map<string, Prepared>();
   readonly #byNode = new Map<BoundExpression, Prepared>();
+  readonly #dictionaryResults = { bytes: 0 };
   #constantCount = 0;
 
   constructor(account: Account, schema: Schema) {
@@ -60,7 +61,9 @@ export class Evaluator extends Freeable {
     const key = expressionKey(node);
     prepared = this.#byKey.get(key) ?? {
       canFail: canFail(node),
-      byEntry: subjectsOf(node).map((subject) => new DictionaryResults(this.#constants.account, node, subject)),
+      byEntry: subjectsOf(node).map(
+        (subject) => new DictionaryResults(this.#constants.account, node, subject, this.#dictionaryResults),
+      ),
       labels:
         node.op === 'when' && this.#constantCount++ < KEPT_CONSTANTS ? labelsOf(this.#constants, node) : undefined,
       set: node.op === 'isIn' ? valueSetOf(scratch, node.args[0].type, node.values) : undefined,

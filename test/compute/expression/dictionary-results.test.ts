@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Evaluator } from '../../../src/compute/expression/evaluator.js';
-import { coalesce, col, concat, type Expression, when } from '../../../src/index.js';
+import { coalesce, col, concat, type Expression, MemoryBudget, when } from '../../../src/index.js';
 import { bindExpression } from '../../../src/plan/binder/expressions/bind-expression.js';
 import { rowScope } from '../../../src/plan/binder/expressions/scope.js';
 import { STRING } from '../../../src/types/data-type.js';
@@ -40,6 +40,24 @@ test.each([5, 200])('expressions of a dictionary of %i entries agree with DuckDB
       .upper(),
   });
   await expect(table.select({ n: s.cast('int32') }).toArray()).rejects.toThrow("'x-y' is not a valid int32");
+});
+
+test('the results of many expressions leave most of a small budget to other steps', async () => {
+  const table = await tableOf(
+    'kept',
+    "select 'some text ' || range % 8000 as s from range(40000)",
+    'dictionary_size_limit 10000',
+  );
+  const greatest = Array.from({ length: 30 }, (_, index) => [
+    `c${index}`,
+    when(s.gt(`some text ${index}`), s)
+      .otherwise('')
+      .max(),
+  ]);
+  const memory = new MemoryBudget('8MiB');
+  const [row] = await table.agg(Object.fromEntries(greatest)).toArray({ memory, threads: 1 });
+  expect(new Set(Object.values(row!))).toEqual(new Set(['some text 999']));
+  expect(memory.peak).toBeLessThan(memory.limit / 2);
 });
 
 describe('the dictionary of a result', () => {
