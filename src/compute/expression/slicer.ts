@@ -28,6 +28,8 @@ const WORK = 64 * MIB;
 const REGEXP_WORK = 256;
 /** The same for the texts that an automaton decides, which reads a byte once. */
 const AUTOMATON_WORK = 16;
+/** JavaScript converts floats of many digits to text and back, which counts as this many bytes for each. */
+const FLOAT_TEXT_WORK = 1024;
 /** `like` takes one more step a byte for each so many bytes of a pattern with `_`. */
 const PATTERN_BYTES_PER_STEP = 64;
 /** These read text where it lies. All else may write it out. */
@@ -40,6 +42,13 @@ const FOLDED: ReadonlySet<BoundExpression['op']> = new Set(['and', 'or', 'when',
 
 const isComputed = ({ op }: BoundExpression): boolean => op !== 'column' && op !== 'literal';
 const hasLength = ({ type }: BoundExpression): boolean => storageOf(type) >= StorageType.Bytes;
+
+/** The work of a part for one row, apart from the bytes that it goes through. */
+function fixedWork(node: BoundExpression): number {
+  if (node.op !== 'cast') return 1;
+  const kinds = [node.type.kind, node.args[0].type.kind];
+  return kinds.includes('float') && kinds.includes('string') ? FLOAT_TEXT_WORK : 1;
+}
 
 /** Whether a part looks at few bytes of its operands, however long they are. */
 function isShallow(node: BoundExpression): boolean {
@@ -77,7 +86,7 @@ export class Slicer {
       (sum, { type }) => sum + (type.kind === 'bool' ? CONDITION_BYTES : NODE_BYTES),
       0,
     );
-    this.#fixed = { memory: bytes + rowCost, work: computed.length };
+    this.#fixed = { memory: bytes + rowCost, work: computed.reduce((sum, node) => sum + fixedWork(node), 0) };
     this.#readers = computed.filter((node) => !isShallow(node) && operandsOf(node).some(hasLength));
     this.#sized = postOrder(this.#readers, (node) => operandsOf(node).filter(hasLength));
   }

@@ -1,5 +1,9 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { slicerOf } from '../../../src/compute/expression/slicer.js';
 import { col, concat, fromRows, range, scanParquet, when } from '../../../src/index.js';
+import { bindExpression } from '../../../src/plan/binder/expressions/bind-expression.js';
+import { rowScope } from '../../../src/plan/binder/expressions/scope.js';
+import { FLOAT64 } from '../../../src/types/data-type.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
 
 const [id, a] = [col('id'), col('a')];
@@ -38,6 +42,12 @@ describe('text that grows in a join', () => {
     const where = (l, r) => grown(l.id.add(r.other)).startsWith('1994x');
     expect(await left.join(right.limit(2), { where }).count(small)).toBe(2);
   });
+});
+
+it('cuts a large batch whose floats become text', () => {
+  const scope = rowScope([{ name: 'a', type: FLOAT64, nullable: false }]);
+  const takesAll = ({ node }) => slicerOf(bindExpression(node, scope)).isIdle({ rows: 2 ** 17, bytes: 2 ** 23 });
+  expect([a.cast('int64'), a.cast('string')].map(takesAll)).toEqual([true, false]);
 });
 
 it('gives up on a regular expression that backtracks, and runs the one that is advised', async () => {
