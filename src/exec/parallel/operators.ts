@@ -113,6 +113,16 @@ function withOverhead(context: Context, bytes: number): Context {
   return { ...context, limits: { ...limits, rows: Math.min(limits.rows, Math.ceil(limits.bytes / bytes)) } };
 }
 
+/** JavaScript spells floats of many digits, and this many hold its thread up for some tens of milliseconds. */
+const FLOATS_AT_ONCE = 2 ** 17;
+
+/** For an operator that writes rows as text. */
+function withFewFloats(context: Context, schema: Schema): Context {
+  const { limits } = context;
+  const floats = schema.filter(({ type }) => type.kind === 'float').length;
+  return { ...context, limits: { ...limits, rows: Math.min(limits.rows, Math.ceil(FLOATS_AT_ONCE / floats)) } };
+}
+
 function operate(input: Batches, context: Context, operator: PhysicalOperator): Batches {
   const schema = operator.input;
   switch (operator.op) {
@@ -158,7 +168,7 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
     case 'arrow':
       return reshape(input, context, (arena, batch) => normalize(arena, batch, schema));
     case 'ndjson':
-      return reshape(input, withOverhead(context, ndjsonOverhead(schema)), (arena, batch) => ({
+      return reshape(input, withOverhead(withFewFloats(context, schema), ndjsonOverhead(schema)), (arena, batch) => ({
         ...batch,
         columns: [encodeNdjson(arena, batch, schema)],
       }));
@@ -168,7 +178,7 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       );
     case 'csv':
       // The result is one string, but its length stays that of the rows it stands for.
-      return reshape(input, context, (arena, batch) => ({
+      return reshape(input, withFewFloats(context, schema), (arena, batch) => ({
         ...batch,
         columns: [encodeCsv(arena, batch, schema, operator.format, context.counters)],
       }));
