@@ -4,11 +4,13 @@ import type { Ratio, Ratios } from './ratios.js';
 
 /** The label of each case that gets a bar, from top to bottom. */
 const HEADLINES = {
-  'scan: Q1, decimals': 'TPC-H Q1',
-  'scan: Q6, decimals': 'TPC-H Q6',
-  'scan: all 16 columns, aggregated in the engine': 'Decode and aggregate all columns',
-  'write: lineitem, decimals': 'Write Parquet',
-  'tpch: the 22 queries': '22 TPC-H queries, geometric mean',
+  'everyday: large': 'Everyday operations',
+  'db-benchmark: large': 'Groupings and joins of db-benchmark',
+  'clickbench: large': 'Queries in the manner of ClickBench',
+  'star: large': 'Star-schema reports',
+  'tpch: the 22 queries': 'TPC-H',
+  'cold: a small job, suppliers by nation': 'A whole process: a small job',
+  'cold: Q6, decimals': 'A whole process: TPC-H Q6',
   'spill: beside DuckDB, sort lineitem into Parquet': 'Spilling sort, 128 MiB',
   'spill: beside DuckDB, join lineitem and orders': 'Spilling join, 64 MiB',
   'spill: beside DuckDB, group by l_comment': 'Spilling grouping, 64 MiB',
@@ -19,7 +21,7 @@ const TITLE = "Spillway's time as a multiple of DuckDB's (shorter is faster)";
 
 const WIDTH = 760;
 const MARGIN = 16;
-const PLOT = { left: 270, top: 68, width: 420 };
+const PLOT = { left: 290, top: 68, width: 400 };
 const LINE_HEIGHT = 18;
 const ROW_HEIGHT = 30;
 const BAR_HEIGHT = 18;

@@ -17,8 +17,8 @@ module.exports = async function job(spillway, ops, arrow) {
   await range(0, ROWS).writeParquet(location, { s3, threads: 1 });
   deepStrictEqual(workers, 0);
   const numbers = scanParquet(location, { s3 });
-  const totals = await numbers.agg((c) => ({ rows: count(), last: c.id.max() })).toArray(onWorkers);
-  deepStrictEqual(totals, [{ rows: ROWS, last: ROWS - 1 }]);
+  const totals = await numbers.agg((c) => ({ rows: count(), total: c.id.sum() })).toArray(onWorkers);
+  deepStrictEqual(totals, [{ rows: ROWS, total: (ROWS * (ROWS - 1)) / 2 }]);
   deepStrictEqual(workers, 1);
 
   let spilled = 0;
