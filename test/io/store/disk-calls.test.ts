@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import { afterEach, expect, it, vi } from 'vitest';
 import { scanParquet } from '../../../src/index.js';
 import { DiskCalls } from '../../../src/io/store/local/disk-calls.js';
@@ -40,4 +41,13 @@ it.each([3, 30, 45])('reads the same rows if the disk turns slow after %d calls'
   vi.spyOn(DiskCalls.prototype, 'isQuick', 'get').mockImplementation(() => asked++ < quick);
   expect(await scanParquet(folder).select('id').toArray()).toEqual(sequence(12).map((id) => ({ id })));
   expect(asked).toBeGreaterThan(quick);
+});
+
+it("waits for a slow disk's promises when they come from another context, as they do in a test runner", async () => {
+  const root = join(folder, 'other context');
+  mkdirSync(root);
+  writeFileSync(join(root, 'a.parquet'), numberedFile({ first: 0, groups: 1, groupRows: 1 }));
+  const foreign = runInNewContext('Promise');
+  vi.spyOn(DiskCalls.prototype, 'make').mockImplementation((_, pooled) => foreign.resolve(pooled()));
+  expect(await scanParquet(root).select('id').toArray()).toEqual([{ id: 0 }]);
 });

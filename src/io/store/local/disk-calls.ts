@@ -1,3 +1,5 @@
+import type { MaybePromise } from '../../../streams/maybe-promise.js';
+
 /** A local disk answers a small request far sooner than this, and a network file system seldom does. */
 const SLOW_MS = 0.5;
 /** A call is also slow if the system runs another process meanwhile, so it takes this many to show a slow disk. */
@@ -19,7 +21,7 @@ export class DiskCalls {
   }
 
   /** Makes one of two calls that do the same. */
-  make<Result>(blocking: () => Result, pooled: () => Promise<Result>): Result | Promise<Result> {
+  make<Result>(blocking: () => Result, pooled: () => Promise<Result>): MaybePromise<Result> {
     if (!this.isQuick) return pooled();
     const start = performance.now();
     const result = blocking();

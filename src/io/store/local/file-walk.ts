@@ -3,6 +3,7 @@ import { type BigIntStats, type Dirent, readdirSync, statSync } from 'node:fs';
 import { lstat, readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import { isPending, type MaybePromise } from '../../../streams/maybe-promise.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
 import { compareNames, type FileSelection, findWildcard, isDataFolder } from '../selection.js';
 import { type Access, isCommitMarker, type LoggedTable, tableRefusal } from '../table-formats.js';
@@ -28,7 +29,7 @@ export interface Walk<Stats extends FileKind> {
   readonly mayVanish: boolean;
   readonly calls: DiskCalls;
   /** What a path that is not plainly a folder leads to, through any link, or undefined if that is nothing. */
-  inspect(path: string, entry: Dirent): Promise<Stats | undefined> | Stats | undefined;
+  inspect(path: string, entry: Dirent): MaybePromise<Stats | undefined>;
   /** `names` lead from the root to the file. */
   take(path: string, names: readonly string[], stats: Stats): void;
 }
@@ -132,7 +133,7 @@ async function inspectAll<Stats extends FileKind>(
     const entry: Entry<Stats> = { item, path: childPath(folder.path, item.name), names, isIncluded, stats: undefined };
     entries.push(entry);
     const found = item.isDirectory() ? undefined : inspect(entry.path, item);
-    if (found instanceof Promise) {
+    if (isPending(found)) {
       const noted = found.then((stats) => void Object.assign(entry, { stats }));
       noted.catch(() => {}); // Reported below.
       pending.push(noted);
@@ -147,10 +148,7 @@ function childPath(folder: string, name: string): string {
   return folder === '.' || folder.endsWith(sep) || folder.endsWith(':') ? join(folder, name) : folder + sep + name;
 }
 
-export function statIfPresent(
-  path: string,
-  calls: DiskCalls,
-): Promise<BigIntStats | undefined> | BigIntStats | undefined {
+export function statIfPresent(path: string, calls: DiskCalls): MaybePromise<BigIntStats | undefined> {
   const recover = (error: unknown): undefined => {
     // A glob that lists many alternatives can be longer than any name.
     const isLongGlob = (error as NodeJS.ErrnoException).code === 'ENAMETOOLONG' && findWildcard(path) !== -1;
