@@ -3,6 +3,7 @@ import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 import { cancellable, type StartGenerator } from '../streams/cancellable.js';
+import type { MaybePromise } from '../streams/maybe-promise.js';
 import type { Schema } from '../types/data-type.js';
 import { NO_NODE } from './metrics/run-metrics.js';
 import type { RunStats } from './metrics/stats.js';
@@ -26,7 +27,7 @@ export interface Delivery<Item> {
   /** The part of the work that can be done on every thread. */
   readonly prepare?: Operation;
   /** Called once the schema is known. What the returned function makes must not refer to the heap. */
-  start(schema: Schema): Convert<Item> | Promise<Convert<Item>>;
+  start(schema: Schema): MaybePromise<Convert<Item>>;
   /** What to deliver for a result without rows, if anything. */
   ifEmpty?(schema: Schema): Promise<readonly Item[]>;
 }

@@ -1,9 +1,9 @@
 import type { Batch, Column } from '../compute/column/column.js';
+import { partitionOrder } from '../compute/column/partition-order.js';
 import { take, takeBatch } from '../compute/column/take.js';
 import type { Context } from '../compute/context.js';
 import { Evaluator } from '../compute/expression/evaluator.js';
 import { keysOf } from '../compute/join/keys.js';
-import { partitionOrder } from '../compute/spill/partition-order.js';
 import { Partitioner, type Partitioning, partitionsOf } from '../compute/spill/partitioner.js';
 import { readSpillable, type SpillableBatches } from '../compute/spill/spillable-batches.js';
 import { Arena } from '../memory/arena.js';
@@ -58,7 +58,7 @@ export class HashPartitioner extends Composite {
     const { purpose, bits } = this.#partitioning;
     if (purpose === 'join' || batch.length < LEAST_RUN << bits) return this.#partitioner.add(arena, batch, partitions);
     // Rows that are put in order here, in the cache, are later read from the large buffer in runs.
-    const order = partitionOrder(arena, partitions, bits);
+    const order = partitionOrder(arena, partitions, 2 ** bits);
     return this.#partitioner.add(arena, takeBatch(arena, batch, order), take(arena, partitions, order));
   }
 

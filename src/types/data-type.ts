@@ -88,6 +88,10 @@ export function isNested(type: DataType): type is TypeOf<'list' | 'map' | 'struc
   return type.kind === 'list' || type.kind === 'map' || type.kind === 'struct';
 }
 
+export function isNestedOrVariant(type: DataType): boolean {
+  return isNested(type) || type.kind === 'variant';
+}
+
 /** What each child column of a type holds. As in Arrow, a map is a list of structs of a key and a value. */
 export function childFields(type: DataType): Schema {
   if (type.kind === 'struct') return type.fields;

@@ -2,6 +2,7 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
+import { ORDINAL } from '../../plan/bound/sorts.js';
 import { BINARY, type DataType, decimal, INT64, MAX_PRECISION } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct, storageOf, withValidity } from '../column/column.js';
@@ -11,7 +12,6 @@ import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import { Accumulator, type GroupIds } from './accumulator.js';
 import { BestRows } from './best-rows.js';
 
-const ORDINAL: BoundExpression = { op: 'ordinal', type: INT64, nullable: false };
 const EARLIEST_FIRST = keyPart(INT64, false);
 const WIDE_INTEGER = decimal(MAX_PRECISION, 0);
 

@@ -9,7 +9,7 @@ export interface BatchLimits {
 }
 
 /** Where no string is longer, going by their average length cannot be far out. */
-const SHORT_STRING = 128;
+export const SHORT_STRING = 128;
 /** A dictionary with more entries than this for each row takes longer to survey than the rows do to measure. */
 const SURVEYED_ENTRIES_PER_ROW = 8;
 

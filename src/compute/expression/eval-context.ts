@@ -6,8 +6,9 @@ import type { Address } from '../../memory/heap.js';
 import { argumentsOf, formatExpression, isNumberKey } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { formatScalar } from '../../plan/literals/scalars.js';
+import type { MaybePromise } from '../../streams/maybe-promise.js';
 import { runWithPauses } from '../../streams/run-with-pauses.js';
-import { type DataType, isNested, STRING, scaleOf, typeName } from '../../types/data-type.js';
+import { type DataType, isNested, isNestedOrVariant, STRING, scaleOf, typeName } from '../../types/data-type.js';
 import { findType } from '../../types/nested-types.js';
 import { cast, castExactly, tryCast } from '../cast/cast.js';
 import type { BatchLimits } from '../column/batch-limits.js';
@@ -107,7 +108,7 @@ export class EvalContext {
   }
 
   /** As `testInSlices`, with pauses. A condition that takes all the rows at once gives its result at once. */
-  testWithPauses(condition: BoundExpression, live: Address, { limits, pause }: Context): Address | Promise<Address> {
+  testWithPauses(condition: BoundExpression, live: Address, { limits, pause }: Context): MaybePromise<Address> {
     if (slicerOf(condition).isIdle(limits, this.#length)) return this.test(condition, live);
     return runWithPauses(this.testInSlices(condition, live, limits), pause);
   }
@@ -404,7 +405,7 @@ export class EvalContext {
 
   #describe(column: Column, type: DataType, row: number): string {
     const arena = this.#arena;
-    if (!isNested(type) && type.kind !== 'variant') return formatScalar(scalarAt(arena.heap, column, type, row), type);
+    if (!isNestedOrVariant(type)) return formatScalar(scalarAt(arena.heap, column, type, row), type);
     const text = cast(arena, slice(arena, column, row, 1), type, STRING).column;
     return excerpt(formatScalar(scalarAt(arena.heap, text, STRING, 0), STRING));
   }

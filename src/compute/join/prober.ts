@@ -5,7 +5,7 @@ import type { Address } from '../../memory/heap.js';
 import { columnsOf } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
-import { splitRows } from '../column/batch-limits.js';
+import { SHORT_STRING, splitRows } from '../column/batch-limits.js';
 import { both, either, filledBits, invert, selectBits } from '../column/bitmap.js';
 import {
   type Batch,
@@ -56,8 +56,6 @@ interface Pairs {
 /** Lists up to `capacity` more pairs, from probe row `row` on, and returns their number. */
 type ListPairs = (probeRows: Address, buildRows: Address, capacity: number, row: number) => number;
 
-/** Where no string is longer, going by their average length cannot be far out. */
-const SHORT_STRING = 128;
 /** What a listed pair takes while it is tested: its two row numbers, before and after, and a value of each side. */
 const BYTES_PER_PAIR = 32;
 

@@ -34,29 +34,25 @@ export async function encodeText(
   using held = new Arena(context.account);
   using arena = new Arena(context.account);
   const { kernels } = arena;
-  const table = new KeyTable(context.account, [BINARY]);
-  try {
-    const codes = [];
-    for (const piece of pieces) {
-      // A null row has bytes that are safe to read, and a dictionary has no nulls.
-      const values = piece.dictionary ?? withValidity(piece, 0);
-      const ids = held.allocate(4 * values.length);
-      for (let start = 0; start < values.length; start += VALUES_AT_ONCE) {
-        const count = Math.min(VALUES_AT_ONCE, values.length - start);
-        kernels.copy(ids + 4 * start, table.intern(arena, [slice(arena, values, start, count)], count), 4 * count);
-        arena.reset();
-        if (table.size > Math.min(ENTRIES.most, ENTRIES.share * rows)) return undefined;
-      }
-      const own = piece.dictionary ? held.allocate(4 * piece.length) : ids;
-      if (piece.dictionary) kernels.take(4, own, ids, piece.values, piece.length);
-      codes.push(own);
-      await context.pause();
+  using table = new KeyTable(context.account, [BINARY]);
+  const codes = [];
+  for (const piece of pieces) {
+    // A null row has bytes that are safe to read, and a dictionary has no nulls.
+    const values = piece.dictionary ?? withValidity(piece, 0);
+    const ids = held.allocate(4 * values.length);
+    for (let start = 0; start < values.length; start += VALUES_AT_ONCE) {
+      const count = Math.min(VALUES_AT_ONCE, values.length - start);
+      kernels.copy(ids + 4 * start, table.intern(arena, [slice(arena, values, start, count)], count), 4 * count);
+      arena.reset();
+      if (table.size > Math.min(ENTRIES.most, ENTRIES.share * rows)) return undefined;
     }
-    const [dictionary] = table.columns;
-    return codes.map((own, at) =>
-      holdColumn(memory, makeEncoded(pieces[at]!.length, pieces[at]!.validity, own, dictionary!)),
-    );
-  } finally {
-    table.free();
+    const own = piece.dictionary ? held.allocate(4 * piece.length) : ids;
+    if (piece.dictionary) kernels.take(4, own, ids, piece.values, piece.length);
+    codes.push(own);
+    await context.pause();
   }
+  const [dictionary] = table.columns;
+  return codes.map((own, at) =>
+    holdColumn(memory, makeEncoded(pieces[at]!.length, pieces[at]!.validity, own, dictionary!)),
+  );
 }

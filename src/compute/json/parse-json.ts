@@ -1,6 +1,6 @@
 import { JsonFault } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { isNested } from '../../types/data-type.js';
+import { isNestedOrVariant } from '../../types/data-type.js';
 import type { Column } from '../column/column.js';
 import { earlier, type JsonColumn, type JsonMisfit, misfitAt, TOO_DEEP } from './misfit.js';
 import { JsonParser, type UnparsedJson } from './parser.js';
@@ -16,6 +16,6 @@ function misfitOf({ fault, path }: UnparsedJson, index: number, { type }: JsonTa
   if (fault === JsonFault.Depth) return misfitAt(index, TOO_DEEP, 'INVALID_VALUE');
   if (fault === JsonFault.UnknownKey)
     return { ...misfitAt(index, 'the declared type does not have this key. Declare it in schema.'), path };
-  const reason = isNested(type) || type.kind === 'variant' ? ', as a nested value or a variant must be' : '';
+  const reason = isNestedOrVariant(type) ? ', as a nested value or a variant must be' : '';
   return misfitAt(index, `the field is not valid JSON${reason}.`);
 }

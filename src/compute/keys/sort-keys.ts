@@ -13,6 +13,7 @@ import {
   widthOf,
   withValidity,
 } from '../column/column.js';
+import { partitionOrder } from '../column/partition-order.js';
 import { checkColumnBytes, toStorage, trimList } from '../column/take.js';
 
 /** One column's part of a sort key. */
@@ -124,8 +125,7 @@ export async function sortRows(
 
 /** The rows in the order of their ordinals, given that those of each split are in order. */
 export function inputOrder(arena: Arena, { values, length }: Column): Address {
-  const [splits, rows] = [arena.allocate(4 * length), arena.allocate(4 * length)];
+  const splits = arena.allocate(4 * length);
   const count = arena.kernels.splitsOfOrdinals(splits, values, length);
-  arena.kernels.orderByPartition(rows, arena.allocate(4 * count), splits, count, length);
-  return rows;
+  return partitionOrder(arena, { values: splits, length }, count).rows;
 }

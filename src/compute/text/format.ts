@@ -4,7 +4,7 @@ import type { Address } from '../../memory/heap.js';
 import {
   type DataType,
   isExact,
-  isNested,
+  isNestedOrVariant,
   type Schema,
   scaleOf,
   TICKS_PER_SECOND,
@@ -105,7 +105,7 @@ export function formatJson(arena: Arena, column: Column, type: DataType): Column
     );
   }
   const text = flatten(arena, formatColumn(arena, column, type));
-  const isJson = type.kind === 'bool' || type.kind === 'variant' || isExact(type) || isNested(type);
+  const isJson = type.kind === 'bool' || isExact(type) || isNestedOrVariant(type);
   return isJson ? text : quoteStrings(arena, text);
 }
 

@@ -16,6 +16,7 @@ import { canGiveRows } from '../../ops/join/partition-pair.js';
 import { leftovers } from '../../ops/join/probe.js';
 import { columnReference } from '../../plan/bound/expressions.js';
 import { OTHER_SIDE } from '../../plan/bound/joins.js';
+import { ORDINAL } from '../../plan/bound/sorts.js';
 import { freshName } from '../../plan/fresh-name.js';
 import { type Field, INT64, namesOf, type Schema } from '../../types/data-type.js';
 import { timeOf } from '../metrics/timing.js';
@@ -174,7 +175,7 @@ function inInputOrder(
 ): OperatorChain {
   const name = freshName('place', new Set(namesOf([...input.schema, ...schema])));
   const place: Field = { name, type: INT64, nullable: false };
-  const expressions = [...input.schema.map(columnReference), { op: 'ordinal', type: INT64, nullable: false } as const];
+  const expressions = [...input.schema.map(columnReference), ORDINAL];
   const metrics = run.metrics.add(id, 'project');
   const numbered = input.through({ op: 'project', expressions }, metrics, [...input.schema, place]);
   const keys = [{ expression: columnReference(place), descending: false, nullsFirst: false }];

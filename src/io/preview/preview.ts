@@ -3,7 +3,7 @@ import { nullRows } from '../../compute/column/nulls.js';
 import { decodeStrings } from '../../compute/column/strings.js';
 import { formatColumn } from '../../compute/text/format.js';
 import type { Arena } from '../../memory/arena.js';
-import { isExact, isNested, type Schema, typeName } from '../../types/data-type.js';
+import { isExact, isNestedOrVariant, type Schema, typeName } from '../../types/data-type.js';
 import { displayWidth, showJson, showText } from './terminal-text.js';
 
 const NULL_CELL = 'null';
@@ -31,7 +31,7 @@ export class PreviewTable {
   add(arena: Arena, batch: Batch): void {
     const columns = this.#schema.map(({ type }, index) => {
       const text = formatColumn(arena, batch.columns[index]!, type);
-      const isJson = type.kind === 'variant' || isNested(type);
+      const isJson = isNestedOrVariant(type);
       const cells = decodeStrings(arena, text).map((cell) =>
         isJson ? showJson(cell) : showText(cell, cell === NULL_CELL),
       );

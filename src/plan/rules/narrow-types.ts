@@ -3,7 +3,7 @@ import {
   type DataType,
   type Field,
   INT32,
-  isNested,
+  isNestedOrVariant,
   type Schema,
   sameType,
 } from '../../types/data-type.js';
@@ -29,7 +29,7 @@ export function narrowTypes(plan: BoundPlan): BoundPlan {
 }
 
 function readsParts(step: BoundPlan): boolean {
-  const hasParts = ({ type }: Field): boolean => isNested(type) || type.kind === 'variant';
+  const hasParts = ({ type }: Field): boolean => isNestedOrVariant(type);
   return step.op === 'scan' && (step.schema.some(hasParts) || step.filters.flatMap(fieldsIn).some(hasParts));
 }
 

@@ -2,7 +2,16 @@ import { excerpt, invalidPlan } from '../../errors/messages.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
 import { canCast, floatMayRound } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
-import { type DataType, FLOAT64, isExact, isNested, NULL, sameType, scaleOf, typeName } from '../../types/data-type.js';
+import {
+  type DataType,
+  FLOAT64,
+  isExact,
+  isNestedOrVariant,
+  NULL,
+  sameType,
+  scaleOf,
+  typeName,
+} from '../../types/data-type.js';
 import { constant } from '../bound/expressions.js';
 import { formatExpression } from '../bound/format-expression.js';
 import type { BoundExpression } from '../bound/plan.js';
@@ -134,7 +143,7 @@ export function mismatch(
 }
 
 function takesLiterals(type: DataType): boolean {
-  return !isNested(type) && type.kind !== 'variant' && type.kind !== 'interval';
+  return !isNestedOrVariant(type) && type.kind !== 'interval';
 }
 
 function wayOut(left: UntypedOperand, right: UntypedOperand): string {

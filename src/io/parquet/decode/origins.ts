@@ -1,7 +1,16 @@
 import { schemaMismatch } from '../../../errors/messages.js';
 import { locate, quote } from '../../../errors/spillway-error.js';
 import type { Scalar } from '../../../plan/literals/scalars.js';
-import { childFields, type DataType, decimal, INT64, isNested, type Slot, typeName } from '../../../types/data-type.js';
+import {
+  childFields,
+  type DataType,
+  decimal,
+  INT64,
+  isNested,
+  isNestedOrVariant,
+  type Slot,
+  typeName,
+} from '../../../types/data-type.js';
 import { faultOf, isUnreadable } from '../../../types/unreadable.js';
 import { canReadAs } from '../../../types/widening.js';
 import { absentValue, type NamedMembers } from '../../table/members.js';
@@ -80,7 +89,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
-  const suits = isNested(type) || type.kind === 'variant' ? node.type.kind === type.kind : canReadAs(node.type, type);
+  const suits = isNestedOrVariant(type) ? node.type.kind === type.kind : canReadAs(node.type, type);
   if (!suits || isUnreadable(node.type)) {
     const error = unsuitable(node.type, type, path);
     if (node.nullable && !slot.nullable) throw error;

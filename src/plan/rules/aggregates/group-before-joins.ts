@@ -2,7 +2,7 @@
 // agree in those columns meet the same partners and end in the same groups, so one row with their totals can stand for
 // them. That holds however many partners a row has. The original grouping stays, and adds up the totals.
 
-import { type Field, isNested, namesOf, type Schema } from '../../../types/data-type.js';
+import { type Field, isNestedOrVariant, namesOf, type Schema } from '../../../types/data-type.js';
 import { equalsAreAlike } from '../../../types/nested-types.js';
 import { aggregatesOf, groupBy, keysOf, type Result } from '../../bound/aggregates.js';
 import { isWithin } from '../../bound/conditions.js';
@@ -93,7 +93,7 @@ function leadsToJoin(plan: BoundPlan): boolean {
 /** Beneath a join, operands are also computed for the rows that it would have dropped, so none may fail. */
 function groupingAt({ plan, needed, parts }: Place): BoundStep<'aggregate'> | undefined {
   const keys = only(needed, plan.schema);
-  const isKey = ({ type }: Field): boolean => equalsAreAlike(type) && !isNested(type) && type.kind !== 'variant';
+  const isKey = ({ type }: Field): boolean => equalsAreAlike(type) && !isNestedOrVariant(type);
   const isSafe = parts.every(({ aggregate: { input } }) => !input || !canFail(input));
   return keys.length > 0 && keys.every(isKey) && isSafe ? groupBy(plan, passThrough(keys), parts) : undefined;
 }

@@ -1,7 +1,7 @@
 // Two joins in a row may each look the same few keys up in the same large table, as when rows are compared with an
 // average of their own table. The table is then scanned once, for the rows with those keys, and both joins read those.
 
-import { isNested, sameType } from '../../../types/data-type.js';
+import { isNestedOrVariant, sameType } from '../../../types/data-type.js';
 import { byName } from '../../../types/declared-columns.js';
 import { anyOf, conjunctsOf, connect, filterBy, unlessKnown } from '../../bound/conditions.js';
 import { canFail } from '../../bound/expressions.js';
@@ -46,9 +46,7 @@ export function shareScans(root: BoundPlan, estimateOf: Estimator, sources: Sour
     const known = byName(source.schema);
     const isWhole = fields.every(({ name, type, nullable }) => {
       const field = known.get(name);
-      return (
-        field && sameType(field.type, type) && field.nullable === nullable && !isNested(type) && type.kind !== 'variant'
-      );
+      return field && sameType(field.type, type) && field.nullable === nullable && !isNestedOrVariant(type);
     });
     if (!isWhole) return undefined;
     const schema = [...byName(fields).keys()].map((name) => known.get(name)!);
