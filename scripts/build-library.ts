@@ -1,13 +1,31 @@
 // Bundles the library's own modules. Node takes longer to load some hundreds of small files than Spillway takes to run a
 // small job.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { build } from 'esbuild';
+import { dirname, relative, resolve } from 'node:path';
+import { build, type Plugin } from 'esbuild';
 
 /** Every run loads these, and finding each as a package takes Node longer than parsing it. The others stay out. */
 const BUNDLED = ['fzstd', 'lz4js', 'p-limit'];
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+/**
+ * esbuild makes a file for each set of entry points that share code, and Node is slow to link many. So each module that
+ * is imported on demand depends on the whole main entry point, whose code then stays in one file.
+ */
+const keepMainWhole: Plugin = {
+  name: 'keep the main entry point whole',
+  setup(bundler) {
+    const namespace = 'on-demand';
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { path: relative('.', resolve(resolveDir, path)), namespace } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents: `import './src/index.ts'; export * from ${JSON.stringify(`./${path}`)};`,
+      resolveDir: '.',
+    }));
+  },
+};
 
 rmSync('dist', { recursive: true, force: true });
 const { outputFiles, metafile } = await build({
@@ -15,6 +33,8 @@ const { outputFiles, metafile } = await build({
   outdir: 'dist',
   bundle: true,
   splitting: true,
+  ignoreAnnotations: true,
+  plugins: [keepMainWhole],
   external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
   platform: 'node',
   target: 'node20',

@@ -9,7 +9,7 @@ export async function buildWorker(): Promise<void> {
     platform: 'node',
     target: 'node20',
     format: 'cjs',
-    minifyWhitespace: true,
+    minify: true,
     write: false,
   });
   const source = JSON.stringify(outputFiles[0]!.text);

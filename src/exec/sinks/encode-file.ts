@@ -1,6 +1,7 @@
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
+import type { MaybePromise } from '../../streams/maybe-promise.js';
 import type { Schema } from '../../types/data-type.js';
 import { executeInto, type Hooks, type Plan } from '../execute.js';
 import { measured, waitedFor } from '../metrics/timing.js';
@@ -22,7 +23,7 @@ export interface FileFormat {
   /** What its files' names end in. */
   readonly extension: string;
   /** `schema` is that of the rows before the operator. A writer holds back at most about `stepBytes` of its file. */
-  start(run: Run, schema: Schema, stepBytes: number): FileWriters;
+  start(run: Run, schema: Schema, stepBytes: number): MaybePromise<FileWriters>;
 }
 
 /** The bytes of a plan as one file, in chunks that are the consumer's to keep. None comes before the first rows. */
@@ -33,7 +34,7 @@ export function encodeFile(
   format: FileFormat,
 ): AsyncIterableIterator<Uint8Array> {
   async function* encode(run: Run, schema: Schema, encoded: Batches): AsyncGenerator<Uint8Array, void> {
-    const { context, open, close } = format.start(run, schema, Infinity);
+    const { context, open, close } = await format.start(run, schema, Infinity);
     const writer = open();
     try {
       for await (const batch of measured(waitedFor(encoded, context), context)) {

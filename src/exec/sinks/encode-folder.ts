@@ -68,7 +68,7 @@ export function encodeFolder(
     const keys = keyFields(layout, schema);
     const stored = schema.filter((field) => !keys.includes(field));
     const stepBytes = STEP * layout.fileBytes;
-    const { context, open, close } = format.start(run, stored, stepBytes);
+    const { context, open, close } = await format.start(run, stored, stepBytes);
     // Text takes a few times the room of the values that it spells.
     const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
 

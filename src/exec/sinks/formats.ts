@@ -15,7 +15,6 @@ import type { Schema } from '../../types/data-type.js';
 import { NO_NODE } from '../metrics/run-metrics.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
 import type { FileFormat } from './encode-file.js';
-import { parquetWriters } from './encode-parquet.js';
 
 interface Encoder<Options> {
   /** The names of its options, besides those of a run. */
@@ -103,8 +102,10 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       const format = checkParquetOptions(options);
       return {
         extension: '.parquet',
-        start: (run, schema, mostBytes) =>
-          parquetWriters(run, schema, { ...format, rowGroup: { ...format.rowGroup, mostBytes } }),
+        async start(run, schema, mostBytes) {
+          const { parquetWriters } = await import('./encode-parquet.js');
+          return parquetWriters(run, schema, { ...format, rowGroup: { ...format.rowGroup, mostBytes } });
+        },
       };
     },
   },

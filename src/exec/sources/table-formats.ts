@@ -1,7 +1,5 @@
 import type { CsvReadOptions } from '../../io/csv/read-options.js';
-import { CSV_FORMAT } from '../../io/csv/reader.js';
 import type { ByteInput } from '../../io/fetch/byte-source.js';
-import { NDJSON_FORMAT } from '../../io/json/reader.js';
 import { PARQUET_FORMAT } from '../../io/parquet/table/table-reader.js';
 import type { TableFormat } from '../../io/table/format.js';
 import type { TableOptions } from '../../io/table/listing.js';
@@ -33,8 +31,8 @@ const LINES_FORMAT = textFormat({ name: 'lines', parser: () => linesParser, deco
 /** Each gives its format. Those that are slow to load are imported by the first run that reads one. */
 export const FORMATS: { [Name in Format]: () => Promise<TableFormat<FormatOptions[Name], AnyReader>> } = {
   parquet: async () => PARQUET_FORMAT,
-  csv: async () => CSV_FORMAT,
-  ndjson: async () => NDJSON_FORMAT,
+  csv: async () => (await import('../../io/csv/reader.js')).CSV_FORMAT,
+  ndjson: async () => (await import('../../io/json/reader.js')).NDJSON_FORMAT,
   lines: async () => LINES_FORMAT,
   arrow: async () => (await import('../../io/ipc/table-reader.js')).IPC_FORMAT,
   xlsx: async () => (await import('../../io/xlsx/read/reader.js')).XLSX_FORMAT,

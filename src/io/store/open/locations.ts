@@ -1,16 +1,12 @@
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
-import { describeAddress, parseAddress } from '../address.js';
+import { describeAddress, parseAddress, type StoreAddress } from '../address.js';
 import { BytesFile } from '../bytes-file.js';
 import { FileList, ListMemory } from '../file-list.js';
 import { FileStore } from '../local/file-store.js';
-import { HttpResource } from '../remote/http-resource.js';
-import { RemoteReader } from '../remote/remote-reader.js';
-import { DEFAULT_REQUESTS, type RequestOptions } from '../remote/request-options.js';
-import { MOST_SLOTS, RequestSlots } from '../remote/request-slots.js';
+import type { RequestOptions } from '../remote/request-options.js';
 import type { StoreOptions } from '../s3/client.js';
-import { S3Store } from '../s3/s3-store.js';
-import type { Found, StoreContext, StoredFile } from '../store.js';
+import type { Found, StoreContext } from '../store.js';
 
 export type { StoreOptions };
 
@@ -36,6 +32,11 @@ type SingleLocation = string | URL | Uint8Array;
  * `[a-z]`, `{a,b}` and `{01..12}`; a path that exists is taken literally.
  */
 export type Location = SingleLocation | readonly SingleLocation[];
+
+interface Target {
+  readonly entry: SingleLocation;
+  readonly address: StoreAddress | Uint8Array;
+}
 
 /** The files of a location, readable until `close`. */
 export interface OpenLocation extends Found {
@@ -69,39 +70,39 @@ export async function openLocation(
   const entries = entriesOf(location);
   if (entries.length === 0 && !options.allowEmpty)
     throw new SpillwayError('NOT_FOUND', 'The list of locations is empty.');
-  const reader = new RemoteReader(context, { ...DEFAULT_REQUESTS, ...options.read });
   const access = options.tableLog === 'ignore' ? undefined : 'read';
+  const targets = entries.map((entry) => ({
+    entry,
+    address: entry instanceof Uint8Array ? entry : parseAddress(entry),
+  }));
+  const isRemote = targets.some(({ address }) => 'store' in address && address.store !== 'file');
+  const stores = isRemote ? await import('./remote-stores.js') : undefined;
   const memory = new ListMemory(context.budget?.account);
   const disk = new FileStore(context, memory, access);
-  const s3 = new S3Store(options, reader, { filter: context.filter, access, memory });
-  const httpSlots = new RequestSlots(MOST_SLOTS);
+  const remote = stores && new stores.RemoteStores(options, context, memory, access);
 
   function close(): void {
-    reader.close();
-    s3.close();
+    remote?.close();
     memory.close();
   }
 
   const unfiltered = (files: FileList): Found => ({ files, skipped: new FileList(memory) });
-  const single = (file: StoredFile): Found => unfiltered(new FileList(memory, [file]));
 
-  async function lookUp(entry: SingleLocation): Promise<Found> {
-    if (entry instanceof Uint8Array) return single(new BytesFile(describeEntry(entry), entry, context));
-    const address = parseAddress(entry);
-    if (address.store === 's3') return s3.find(address);
-    if (address.store === 'file') return unfiltered(await disk.find(address.path));
-    return single(await reader.find(new HttpResource(address.url, reader, httpSlots)));
+  async function lookUp({ address }: Target): Promise<Found> {
+    if (address instanceof Uint8Array)
+      return unfiltered(new FileList(memory, [new BytesFile(describeEntry(address), address, context)]));
+    return address.store === 'file' ? unfiltered(await disk.find(address.path)) : remote!.find(address);
   }
 
-  async function find(entry: SingleLocation, abandoned: AbortSignal): Promise<Found> {
+  async function find(target: Target, abandoned: AbortSignal): Promise<Found> {
     abandoned.addEventListener('abort', close); // Once an entry has failed, no other lookup is worth waiting for.
-    const found = await lookUp(entry);
+    const found = await lookUp(target);
     if (found.files.length > 0 || options.allowEmpty) return found;
-    throw new SpillwayError('NOT_FOUND', `No file matches ${quote(describeEntry(entry))}.`);
+    throw new SpillwayError('NOT_FOUND', `No file matches ${quote(describeEntry(target.entry))}.`);
   }
 
   let all: Found | undefined;
-  for await (const found of mapOrdered(entries, find, { concurrency: LOOKUP_CONCURRENCY })) {
+  for await (const found of mapOrdered(targets, find, { concurrency: LOOKUP_CONCURRENCY })) {
     if (all) await Promise.all([found.files.moveTo(all.files), found.skipped.moveTo(all.skipped)]);
     else all = found;
   }
