@@ -8,16 +8,23 @@ import { type Column, widthOf } from './column.js';
 
 type Range = readonly [min: bigint, max: bigint];
 
+const ranges = new WeakMap<DataType, Range>();
+
 /** As `rangeOf`, but a time lies between 00:00:00 and 24:00:00. */
 export function validRange(type: DataType): Range {
-  return type.kind === 'time' ? [0n, SECONDS_PER_DAY * BigInt(TICKS_PER_SECOND[type.unit])] : rangeOf(type);
+  const range =
+    ranges.get(type) ??
+    (type.kind === 'time' ? [0n, SECONDS_PER_DAY * BigInt(TICKS_PER_SECOND[type.unit])] : rangeOf(type));
+  ranges.set(type, range);
+  return range;
 }
 
-/** Whether every row of a column of decimals or times lies in the range. Null rows count too. */
+/** Whether every row of a column of integers, decimals or times lies in the range. Null rows count too. */
 export function allWithin(arena: Arena, { storage, values, length }: Column, [min, max]: Range): boolean {
   const width = widthOf(storage);
   if (max >> BigInt(8 * width - 1) > 0n) return true;
-  const bounds = arena.copyOf(new Uint8Array(BigInt64Array.of(min, min >> 64n, max, max >> 64n).buffer));
+  const bounds = arena.allocate(32);
+  arena.heap.view(BigInt64Array, bounds, 4).set([min, min >> 64n, max, max >> 64n]);
   return arena.kernels.allWithin(width, values, bounds, length) !== 0;
 }
 

@@ -16,6 +16,9 @@ export interface FileBytes {
   read(start: number, length: number, target: Address): Promise<void> | undefined;
 }
 
+/** Where reads are quick, the rest of a range is read at once if it is no longer than this many windows. */
+const LAST_WINDOWS = 4;
+
 /** Moves forward through one range of a file, and holds only a window of it, however long it is. */
 export class RangeCursor {
   /** Nothing from here on is read before it is asked for. */
@@ -41,9 +44,11 @@ export class RangeCursor {
   /** The address of `length` bytes from `start` on, good until the next call unless its block is retained. */
   view(start: number, length: number): MaybePromise<Address> {
     const end = start + length;
-    const found =
-      findBytes(this.#source.loaded, start, end) || (this.#window ? findBytes([this.#window], start, end) : 0);
-    return found !== 0 ? found : andThen(this.#ahead?.arrived, () => this.#moveWindow(start, end));
+    const window = this.#window;
+    if (window && window.start <= start && end <= window.end) return window.address + start - window.start;
+    return (
+      findBytes(this.#source.loaded, start, end) || andThen(this.#ahead?.arrived, () => this.#moveWindow(start, end))
+    );
   }
 
   /** A read in flight is not waited for, so that a slow one cannot hold up a failure. */
@@ -56,7 +61,8 @@ export class RangeCursor {
     const known = [this.#window, this.#ahead].filter((segment) => segment !== undefined);
     const reach =
       this.#ahead && this.#ahead.end >= end ? this.#ahead.end : end + (this.#ahead ? 0 : this.#source.windowSize);
-    const stop = Math.max(end, Math.min(reach, this.horizon));
+    const isNearEnd = !this.#source.slow && this.horizon - end <= LAST_WINDOWS * this.#source.windowSize;
+    const stop = Math.max(end, isNearEnd ? this.horizon : Math.min(reach, this.horizon));
     const address = this.#account.allocate(stop - start);
     let filled = start;
     for (const segment of known) {

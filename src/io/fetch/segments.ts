@@ -10,8 +10,11 @@ export interface Segment extends ByteRange {
 
 /** Where a file's bytes from `start` to `end` are, if one of the segments has them all. */
 export function findBytes(segments: readonly Segment[], start: number, end: number): Address {
-  const segment = segments.find((candidate) => candidate.start <= start && end <= candidate.end);
-  return segment ? segment.address + start - segment.start : 0;
+  for (let at = 0; at < segments.length; at++) {
+    const segment = segments[at]!;
+    if (segment.start <= start && end <= segment.end) return segment.address + start - segment.start;
+  }
+  return 0;
 }
 
 /** The bytes that some ranges have together. */

@@ -1,4 +1,5 @@
 import { isExact, scaleOf } from '../../types/data-type.js';
+import { remembered } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
 import { isLong } from '../literals/long-list.js';
@@ -35,9 +36,7 @@ export function columnPathOf(operand: BoundExpression): ColumnPath | undefined {
   return keepsValues ? columnPathOf(operand.args[0]) : undefined;
 }
 
-export function usesOf(condition: BoundExpression): Use[] {
-  return usesBelow(condition, true);
-}
+export const usesOf: (condition: BoundExpression) => readonly Use[] = remembered((node) => usesBelow(node, true));
 
 /** `wanted` is the outcome of the node that helps a row to pass. */
 function usesBelow(node: BoundExpression, wanted: boolean): Use[] {

@@ -62,7 +62,7 @@ export function mayDiffer(condition: BoundExpression, boundsOf: BoundsLookup): b
 }
 
 export function compareOrdered(left: Ordered, right: Ordered): number {
-  if (left instanceof Uint8Array || right instanceof Uint8Array)
+  if (typeof left === 'object' || typeof right === 'object')
     return Buffer.compare(left as Uint8Array, right as Uint8Array);
   return left < right ? -1 : Number(left > right);
 }
@@ -72,6 +72,7 @@ function negate({ canBeTrue, canBeFalse }: Outcomes): Outcomes {
 }
 
 function boundsOfLeaf(operand: BoundExpression, boundsOf: BoundsLookup): ColumnBounds | undefined {
+  if (operand.op === 'column') return boundsOf(operand.name, []);
   if (operand.op === 'literal')
     return WITHOUT_BOUNDS.has(operand.type.kind) ? undefined : boundsOfConstant(operand.value, operand.type);
   const rising = asRising(operand);
@@ -87,6 +88,10 @@ function boundsOfLeaf(operand: BoundExpression, boundsOf: BoundsLookup): ColumnB
   return bounds && path.fields.length > 0 && operand.nullable ? { ...bounds, mayBeNull: true } : bounds;
 }
 
+/** How a value can stand to another, as bits, and which of those pass each comparison. */
+const [BELOW, EQUAL, ABOVE] = [1, 2, 4];
+const PASSING = { eq: EQUAL, neq: BELOW | ABOVE, lt: BELOW, lte: BELOW | EQUAL, gt: ABOVE, gte: ABOVE | EQUAL };
+
 function compareOutcomes(
   how: Comparison,
   { min, max, mayHaveValue, mayBeNaN, mayEqual }: ColumnBounds,
@@ -100,14 +105,8 @@ function compareOutcomes(
   const below = isNaNValue || low < 0;
   const above = !isNaNValue && (mayBeNaN || high > 0);
   const equal = isNaNValue ? mayBeNaN : low <= 0 && high >= 0 && (mayEqual?.(value) ?? true);
-  const outcomes = {
-    eq: { canBeTrue: equal, canBeFalse: below || above },
-    lt: { canBeTrue: below, canBeFalse: equal || above },
-    gt: { canBeTrue: above, canBeFalse: equal || below },
-  };
-  return how === 'eq' || how === 'lt' || how === 'gt'
-    ? outcomes[how]
-    : negate(outcomes[({ neq: 'eq', gte: 'lt', lte: 'gt' } as const)[how]]);
+  const possible = (below ? BELOW : 0) | (equal ? EQUAL : 0) | (above ? ABOVE : 0);
+  return { canBeTrue: (possible & PASSING[how]) !== 0, canBeFalse: (possible & ~PASSING[how]) !== 0 };
 }
 
 /** The values of an `isIn` that have an order, and whether NaN and null are listed beside them. */
@@ -196,10 +195,10 @@ function outcomesOf(node: BoundExpression, boundsOf: BoundsLookup): Outcomes {
     }
     case 'compare': {
       const mirror = node.args[0].op === 'literal';
-      const [operand, literal] = mirror ? node.args.toReversed() : node.args;
-      if (literal?.op !== 'literal') return ANYTHING;
+      const literal = node.args[mirror ? 0 : 1];
+      if (literal.op !== 'literal') return ANYTHING;
       if (literal.value === null) return ONLY_NULL;
-      const bounds = boundsOfLeaf(operand!, boundsOf);
+      const bounds = boundsOfLeaf(node.args[mirror ? 1 : 0], boundsOf);
       const how = mirror ? MIRRORED[node.how] : node.how;
       return bounds ? compareOutcomes(how, bounds, toOrdered(literal.value, literal.type)) : ANYTHING;
     }

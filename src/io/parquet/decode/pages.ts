@@ -1,6 +1,7 @@
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import type { Account } from '../../../memory/account.js';
 import { Composite } from '../../../memory/freeable.js';
+import type { Span } from '../../../memory/heap.js';
 import { Region } from '../../../memory/region.js';
 import { formatSize, GIB, KIB, MIB } from '../../../memory/sizes.js';
 import { andThen, type MaybePromise, onFailure } from '../../../streams/maybe-promise.js';
@@ -11,8 +12,9 @@ import { Codec, Encoding, PageType } from '../format.js';
 import type { ColumnChunk } from '../metadata/metadata.js';
 import { OutOfBytes, type Struct, ThriftReader } from '../metadata/thrift.js';
 import { PageStream, type Streamed } from '../page-stream.js';
-import { inflaterOf } from './codecs/inflate.js';
+import { inflaterOf, notDecompressed } from './codecs/inflate.js';
 import { StoredPage } from './codecs/stored-page.js';
+import { BLOCK_STATE, decodeWholeBlock, isBlockCodec } from './codecs/whole-block.js';
 import type { PageRules } from './split.js';
 
 /** Headers are a few dozen bytes, unless they carry long statistics. */
@@ -146,8 +148,8 @@ export class PageReader extends Composite {
     }
     const stored = new StoredPage(this.#account.heap, this.#cursor, header.start, storedSize, header.checksum);
     // The form of legacy LZ4 is found by trial, so it cannot be decompressed a piece at a time.
-    const whole = Math.max(size, storedSize) <= this.#rules.wholeLimit || codec === Codec.LZ4;
-    return andThen(whole ? stored.peek() : undefined, () =>
+    const isWhole = Math.max(size, storedSize) <= this.#rules.wholeLimit || codec === Codec.LZ4;
+    return andThen(isWhole ? stored.peek() : undefined, (whole) =>
       type === PageType.DATA_PAGE_V2
         ? this.#openWithLevels(header, stored, whole)
         : andThen(this.#body(stored, codec, size, whole), (body) => ({ levels: undefined, body })),
@@ -157,7 +159,7 @@ export class PageReader extends Composite {
   #openWithLevels(
     { details, storedSize, size }: PageHeader,
     stored: StoredPage,
-    whole: boolean,
+    whole: Span | undefined,
   ): MaybePromise<OpenPage> {
     const levelBytes = details.size(5, 'size of levels') + details.size(6, 'size of levels');
     if (levelBytes > Math.min(size, storedSize)) throw corrupt("a page's levels are longer than the page");
@@ -166,23 +168,31 @@ export class PageReader extends Composite {
     return andThen(stored.peek(levelBytes), (span) => {
       const levels = new PageStream(this.#account, span);
       stored.consume(levelBytes);
-      const body = closingOnFailure(levels, () => this.#body(stored, codec, size - levelBytes, whole));
+      const rest = whole && { address: whole.address + levelBytes, length: whole.length - levelBytes };
+      const body = closingOnFailure(levels, () => this.#body(stored, codec, size - levelBytes, rest));
       return andThen(body, (body) => ({ levels, body }));
     });
   }
 
-  #body(stored: StoredPage, codec: Codec, size: number, whole: boolean): MaybePromise<PageStream> {
+  /** `whole` is what remains of the stored bytes, if the page is to be held whole. */
+  #body(stored: StoredPage, codec: Codec, size: number, whole: Span | undefined): MaybePromise<PageStream> {
     const account = this.#account;
-    if (stored.remaining === 0) return new PageStream(account, { address: 0, length: 0 });
-    if (codec === Codec.UNCOMPRESSED && whole) return andThen(stored.peek(), (span) => new PageStream(account, span));
-    const length = codec === Codec.UNCOMPRESSED ? stored.remaining : size;
-    if (length > MOST_EXPANSION[codec]! * stored.remaining)
-      throw corrupt(`a page claims more than ${Codec[codec]} can give`);
+    const { remaining } = stored;
+    if (remaining === 0) return new PageStream(account, { address: 0, length: 0 });
+    if (codec === Codec.UNCOMPRESSED && whole) return new PageStream(account, whole);
+    const length = codec === Codec.UNCOMPRESSED ? remaining : size;
+    if (length > MOST_EXPANSION[codec]! * remaining) throw corrupt(`a page claims more than ${Codec[codec]} can give`);
     if (!whole) {
       this.#decoded.free();
-      const range = { start: this.#position - stored.remaining, end: this.#position };
+      const range = { start: this.#position - remaining, end: this.#position };
       const inflater = inflaterOf(account, codec, stored, length, false);
       return new PageStream(account, { inflater, length, again: () => this.#reopen(range, codec, length) });
+    }
+    if (isBlockCodec(codec)) {
+      const state = this.#decoded.renew(BLOCK_STATE + length);
+      const page = { address: state + BLOCK_STATE, length };
+      if (decodeWholeBlock(account.heap, codec, state, whole, page)) return new PageStream(account, page);
+      throw notDecompressed(codec, length);
     }
     const address = this.#decoded.renew(length);
     const inflater = inflaterOf(account, codec, stored, length, true);

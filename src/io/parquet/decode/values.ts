@@ -30,7 +30,7 @@ import type { PageHeader } from './pages.js';
 
 /** Up to this many values for each stored byte, a dictionary's count is believed before they have been seen. */
 const PLAUSIBLE_DENSITY = 4;
-/** A whole batch, but only part of a large dictionary, whose scratch memory would be as large again. */
+/** Byte strings are read so many at a time, since their number does not tell how much memory they take. */
 const LONGEST_READ = 4 * STEP;
 
 /**
@@ -57,6 +57,8 @@ export class ValueReader extends Composite {
   #stringBytes = 0;
   #codes: Address = 0;
   #values: Address = 0;
+  /** Whether `#values` lie in their page, where they may be unaligned and must not be changed. */
+  #isView = false;
 
   constructor(account: Account, leaf: LeafType) {
     super();
@@ -107,6 +109,7 @@ export class ValueReader extends Composite {
   begin(capacity: number): void {
     this.#capacity = capacity;
     this.#count = this.#stringBytes = this.#codes = this.#values = 0;
+    this.#isView = false;
   }
 
   /** Adds the page's next `count` values to the batch, or fewer if `stringBytes` reaches `enough`. Returns how many. */
@@ -143,7 +146,7 @@ export class ValueReader extends Composite {
 
   /** Real values for rows that were `gathered`, or for a selection of them. */
   finish(arena: Arena, gathered: Column, selection?: Selection): Column {
-    const raw = selection ? take(arena, gathered, selection) : gathered;
+    const raw = selection ? take(arena, gathered, selection) : this.#isView ? copied(arena, gathered) : gathered;
     const { length, validity, dictionary } = raw;
     if (!dictionary) return this.#materialize(arena, raw);
     if (this.#storage === StorageType.Bytes)
@@ -155,8 +158,10 @@ export class ValueReader extends Composite {
   #appendSome(arena: Arena, most: number): number {
     const start = this.#count;
     // Room is made a step at a time, since `most` may be no more than a claim.
-    const count = Math.min(most, Math.max(this.#capacity - start, STEP), LONGEST_READ);
     const coded = this.#encoding === Encoding.RLE_DICTIONARY;
+    const longest = !coded && this.#leaf.physical >= Physical.BYTE_ARRAY ? LONGEST_READ : most;
+    const count = Math.min(most, Math.max(this.#capacity - start, STEP), longest);
+    if (start === 0 && count === this.#capacity && this.#view(arena, count)) return count;
     this.#makeRoom(arena, start + count);
     if (coded) this.#codes ||= arena.allocate(4 * this.#capacity);
     else if (this.#values === 0) {
@@ -173,6 +178,17 @@ export class ValueReader extends Composite {
       this.#stringBytes += arena.kernels.measureSpans(this.#values + start * SPAN, done);
     }
     return done;
+  }
+
+  /** Leaves the values of a whole batch in their page if it can, so that only the wanted ones are ever copied. */
+  #view(arena: Arena, count: number): boolean {
+    const address = this.#decoder!.view?.(arena, count);
+    if (!address) return false;
+    arena.hold(address);
+    this.#values = address;
+    this.#count = count;
+    this.#isView = true;
+    return true;
   }
 
   #skipSome(decoder: Decoder, scratch: Arena, most: number): number {
@@ -233,6 +249,7 @@ export class ValueReader extends Composite {
     };
     this.#codes = move(this.#codes, StorageType.I32);
     this.#values = move(this.#values, this.#rawStorage);
+    this.#isView = false;
   }
 
   /** A chunk may fall back from its dictionary in the middle of a batch. */
@@ -258,6 +275,12 @@ export class ValueReader extends Composite {
     }
     return column;
   }
+}
+
+function copied(arena: Arena, { storage, length, validity, values }: Column): Column {
+  const copy = arena.allocate(bytesOf(storage, length));
+  arena.kernels.copy(copy, values, bytesOf(storage, length));
+  return makeColumn(storage, length, validity, copy);
 }
 
 export function unsupportedEncoding(encoding: Encoding): Error {

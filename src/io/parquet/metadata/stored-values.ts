@@ -1,7 +1,6 @@
 // From values as Parquet stores them to their storage types. Byte strings stay spans of the page for now.
 import { makeColumn, storageOf, widthOf } from '../../../compute/column/column.js';
 import { allWithin, validRange } from '../../../compute/column/value-ranges.js';
-import { fit } from '../../../compute/elementwise/arithmetic.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Packed, StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
@@ -24,6 +23,13 @@ export function storedWidth({ physical, fixedLength }: LeafType): number {
 /** The storage type that a leaf is decoded to. It may be narrower than its type's. */
 export function decodedStorage({ physical, type }: LeafType): StorageType {
   return type.kind === 'decimal' && physical <= Physical.INT64 ? StorageType.I64 : storageOf(type);
+}
+
+/** Whether a leaf's PLAIN values are those of its storage type already. */
+export function isStoredAsDecoded(leaf: LeafType): boolean {
+  return (
+    leaf.physical < Physical.BYTE_ARRAY && !leaf.durationTick && storedWidth(leaf) === widthOf(decodedStorage(leaf))
+  );
 }
 
 /** Where to list `count` spans that `fromSpans` will then be given: in place, if that is their storage type. */
@@ -59,14 +65,11 @@ function failure(type: DataType): SpillwayError {
 }
 
 /** Kernels and the planner take it that every value is one of its type, which what is stored need not be. */
-function checkValues(arena: Arena, leaf: LeafType, values: Address, count: number): void {
+export function checkValues(arena: Arena, leaf: LeafType, values: Address, count: number): void {
   const { type } = leaf;
-  const column = makeColumn(decodedStorage(leaf), count, 0, values);
-  const fits =
-    type.kind === 'decimal' || type.kind === 'time'
-      ? allWithin(arena, column, validRange(type))
-      : type.kind !== 'int' || type.bits >= 32 || fit(arena, { column, failed: 0 }, type).failed === 0;
-  if (!fits) throw failure(type);
+  const isLimited = type.kind === 'decimal' || type.kind === 'time' || (type.kind === 'int' && type.bits < 32);
+  if (isLimited && !allWithin(arena, makeColumn(decodedStorage(leaf), count, 0, values), validRange(type)))
+    throw failure(type);
 }
 
 /** Converts `count` PLAIN values of a fixed width, and writes them from position `start` on. */
@@ -97,7 +100,7 @@ export function fromFixed(
         'declare "int64" in the schema option.',
     );
   }
-  if (width === widthOf(storage)) kernels.copy(to, source, count * width);
+  if (isStoredAsDecoded(leaf)) kernels.copy(to, source, count * width);
   else if (physical === Physical.INT32)
     kernels.unpack(type.kind === 'int' ? Packed.U32 : Packed.I32, to, source, count);
   else if (physical === Physical.INT64) kernels.unpack(Packed.U64, to, source, count);

@@ -48,9 +48,9 @@ export class Struct {
 
   /** A required field that counts or locates something. */
   size(id: number, name: string): number {
-    const value = this.int(id);
-    if (value !== undefined && Number.isSafeInteger(value) && value >= 0) return value;
-    throw corrupt(`the ${name} is ${value ?? 'missing'}`);
+    const value = this.#fields[id];
+    if (typeof value === 'number' && Number.isSafeInteger(value) && value >= 0) return value;
+    throw corrupt(`the ${name} is ${this.int(id) ?? 'missing'}`);
   }
 
   bool(id: number): boolean | undefined {
@@ -126,17 +126,20 @@ export class ThriftReader {
   /** Reads a struct. The list of structs in field `deferred` is passed over, and holds the position of each instead. */
   struct(deferred = -1, depth = 0): Struct {
     const fields: Fields = [];
-    for (let id = 0, header = this.#byte(); header !== Wire.Stop; header = this.#byte()) {
+    for (let id = 0; ; ) {
+      const header = this.bytes[this.position++];
+      if (header === undefined) throw new OutOfBytes();
+      if (header === Wire.Stop) return new Struct(fields);
       id = header >> 4 === 0 ? this.#signed() : id + (header >> 4);
       const wire = header & 15;
       const start = this.position;
       if (id < 0 || id > MAX_FIELD_ID) this.#skip(wire, depth);
+      else if (wire === Wire.I32 || wire === Wire.I64) fields[id] = this.#signed();
       else if (id === deferred && wire === Wire.List) fields[id] = this.#positions(depth);
       else if ((wire === Wire.Struct || wire === Wire.List) && this.#skipByKernel(wire, depth))
         fields[id] = new Unparsed(this, wire, start, this.position);
       else fields[id] = this.#value(wire, depth);
     }
-    return new Struct(fields);
   }
 
   /** Parses a value that was passed over. */
@@ -242,7 +245,8 @@ export class ThriftReader {
 
   #unsigned(): number {
     for (let value = 0, scale = 1; scale <= 2 ** 63; scale *= 128) {
-      const byte = this.#byte();
+      const byte = this.bytes[this.position++];
+      if (byte === undefined) throw new OutOfBytes();
       value += (byte & 127) * scale;
       if (byte < 128) return value;
     }

@@ -35,14 +35,20 @@ export class PageSkipping {
 
   /** Unless the index is `promising`, it is not worth a request, and is used only where it takes none. */
   async apply(
-    { columns: { open }, candidates }: RowGroupBatch,
+    { columns, candidates }: RowGroupBatch,
     conditions: readonly BoundExpression[],
     promising: boolean,
     signal: AbortSignal,
   ): Promise<void> {
     const reads = this.#reads;
-    for (const candidate of candidates) narrowRows(candidate, conditions);
-    const lookups = candidates.flatMap((candidate) => lookupOf(candidate, conditions) ?? []);
+    const { open } = columns;
+    const origins = conditions.flatMap(usesOf).map(({ path }) => columns.originOf(path));
+    if (origins.some((origin) => origin?.kind === 'row index'))
+      for (const candidate of candidates) narrowRows(candidate, conditions);
+    const leaves = [...new Set(origins)].flatMap((origin) => (origin?.kind === 'leaf' ? origin.leaf : []));
+    const lookups = candidates
+      .filter(({ group, share }) => share < 1 || leaves.some((leaf) => columnIndexRange(group, leaf)))
+      .flatMap((candidate) => lookupOf(candidate, conditions) ?? []);
     if (lookups.length === 0) return;
     const wanted = lookups.flatMap(rangesOf);
     const requests = open.file.remote ? reads.plan(open, wanted).length : 0;

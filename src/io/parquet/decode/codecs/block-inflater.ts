@@ -7,15 +7,13 @@ import { Progress } from '../../../codecs/lz4.js';
 import { Codec } from '../../format.js';
 import { type Inflater, PIECE } from '../../page-stream.js';
 import type { StoredPage } from './stored-page.js';
+import { BLOCK_STATE, type BlockCodec, LONGEST_VARINT, startBlock } from './whole-block.js';
 
-const STATE_SIZE = 8 * KIB;
-const LONGEST_VARINT = 5;
-
-/** Decompresses one block of Snappy or LZ4. */
+/** Decompresses one block of Snappy or LZ4, a piece at a time. */
 export class BlockInflater implements Inflater {
   /** LZ4 never copies from further back, and nor do most Snappy compressors. */
   readonly history = 64 * KIB;
-  readonly #snappy: boolean;
+  readonly #codec: BlockCodec;
   readonly #stored: StoredPage;
   readonly #storedSize: number;
   readonly #size: number;
@@ -24,8 +22,8 @@ export class BlockInflater implements Inflater {
   readonly #whole: Region;
   #made = 0;
 
-  constructor(account: Account, codec: Codec.SNAPPY | Codec.LZ4_RAW, stored: StoredPage, size: number) {
-    this.#snappy = codec === Codec.SNAPPY;
+  constructor(account: Account, codec: BlockCodec, stored: StoredPage, size: number) {
+    this.#codec = codec;
     this.#stored = stored;
     this.#storedSize = stored.remaining;
     this.#size = size;
@@ -52,7 +50,7 @@ export class BlockInflater implements Inflater {
   #decode(start: Address, out: Address, room: number, last: boolean, done = 0): MaybePromise<number | undefined> {
     const stored = this.#stored;
     const { heap } = stored;
-    const decode = this.#snappy ? heap.kernels.snappyDecode : heap.kernels.lz4Decode;
+    const decode = this.#codec === Codec.SNAPPY ? heap.kernels.snappyDecode : heap.kernels.lz4Decode;
     const state = this.#state.address;
     let made = done;
     for (let moved = true; moved; ) {
@@ -71,7 +69,7 @@ export class BlockInflater implements Inflater {
 
   /** For when a copy has reached back beyond the `history` bytes that were kept. */
   async #decodeWhole(history: number): Promise<void> {
-    if (this.#snappy && history < this.#made) {
+    if (this.#codec === Codec.SNAPPY && history < this.#made) {
       this.#stored.consume(this.#stored.remaining - this.#storedSize);
       await this.#begin();
       const whole = this.#whole.renew(this.#size);
@@ -88,12 +86,10 @@ export class BlockInflater implements Inflater {
 
   #begin(): MaybePromise<void> {
     const stored = this.#stored;
-    const { kernels } = stored.heap;
-    const state = this.#state.renew(STATE_SIZE);
-    if (!this.#snappy) return kernels.startLz4(state);
-    return andThen(stored.peek(LONGEST_VARINT), ({ address, length }) => {
-      const header = kernels.startSnappy(state, address, length, this.#size);
-      if (header === 0) throw new RangeError('the size is not the one in the header');
+    const state = this.#state.renew(BLOCK_STATE);
+    return andThen(stored.peek(LONGEST_VARINT), (head) => {
+      const header = startBlock(stored.heap, this.#codec, state, head, this.#size);
+      if (header < 0) throw new RangeError('the size is not the one in the header');
       stored.consume(header);
     });
   }

@@ -11,6 +11,7 @@ import { type Inflater, PIECE } from '../../page-stream.js';
 import { BlockInflater } from './block-inflater.js';
 import { decodeLegacyLz4 } from './legacy-lz4.js';
 import type { StoredPage } from './stored-page.js';
+import { isBlockCodec } from './whole-block.js';
 
 const NODE_CODECS: Partial<Record<Codec, NodeCodec | undefined>> = {
   [Codec.GZIP]: NODE_GZIP,
@@ -59,7 +60,7 @@ function open(account: Account, codec: Codec, stored: StoredPage, size: number, 
   const node = NODE_CODECS[codec];
   if (node) return fromPieces(heap, decodeWithNode(node, stored, size, whole));
   if (codec === Codec.UNCOMPRESSED) return fromPieces(heap, { pieces: storedPieces(stored) });
-  if (codec === Codec.SNAPPY || codec === Codec.LZ4_RAW) return new BlockInflater(account, codec, stored, size);
+  if (isBlockCodec(codec)) return new BlockInflater(account, codec, stored, size);
   if (codec === Codec.ZSTD) return fromPieces(heap, { pieces: zstdPieces(account, stored, size) });
   if (codec !== Codec.LZ4) throw unsupported(`${Codec[codec] ?? `codec ${codec}`} compression cannot be read`);
   return {
@@ -72,6 +73,10 @@ function open(account: Account, codec: Codec, stored: StoredPage, size: number, 
   };
 }
 
+export function notDecompressed(codec: Codec, size: number, options?: { cause: unknown }): SpillwayError {
+  return corrupt(`a page does not decompress with ${Codec[codec]} to its ${size} bytes`, options);
+}
+
 /** Decompresses a page to `size` bytes. With `whole`, they will be asked for all at once. */
 export function inflaterOf(account: Account, codec: Codec, stored: StoredPage, size: number, whole: boolean): Inflater {
   const inflater = open(account, codec, stored, size, whole);
@@ -82,7 +87,7 @@ export function inflaterOf(account: Account, codec: Codec, stored: StoredPage, s
         () => inflater.inflate(start, out, room, last),
         (cause) => {
           if (cause instanceof SpillwayError) throw cause;
-          throw corrupt(`a page does not decompress with ${Codec[codec]} to its ${size} bytes`, { cause });
+          throw notDecompressed(codec, size, { cause });
         },
       ),
     close: () => inflater.close(),

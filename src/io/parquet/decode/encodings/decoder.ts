@@ -11,6 +11,8 @@ export interface Decoder {
    * page's window does not hold the next.
    */
   read(arena: Arena, target: Address, start: number, count: number): number;
+  /** Passes over `count` values that need no decoding, and gives their address, which may be unaligned. Otherwise 0. */
+  view?(arena: Arena, count: number): Address;
   /** As `read`, where there is a quicker way to pass over values. */
   skip?(count: number): number;
   /** Moves the window on, for a decoder that has others than the page's own. */

@@ -2,7 +2,15 @@ import type { Arena } from '../../../../memory/arena.js';
 import type { Address, Heap } from '../../../../memory/heap.js';
 import { Physical } from '../../format.js';
 import type { LeafType } from '../../metadata/leaf-type.js';
-import { fromFixed, fromSpans, SPAN, spansFor, storedWidth } from '../../metadata/stored-values.js';
+import {
+  checkValues,
+  fromFixed,
+  fromSpans,
+  isStoredAsDecoded,
+  SPAN,
+  spansFor,
+  storedWidth,
+} from '../../metadata/stored-values.js';
 import { type PageStream, PIECE } from '../../page-stream.js';
 import type { Decoder } from './decoder.js';
 
@@ -40,9 +48,17 @@ function fixed(page: PageStream, leaf: LeafType): Decoder {
   };
   return {
     skip,
+    view(arena, count) {
+      const { address } = page;
+      if (!isStoredAsDecoded(leaf) || count * width > page.length) return 0;
+      checkValues(arena, leaf, address, skip(count));
+      return address;
+    },
     read(arena, target, start, count) {
       const { address } = page;
-      const done = skip(Math.min(count, Math.ceil(PIECE / width)));
+      const done = skip(
+        leaf.physical === Physical.FIXED_LEN_BYTE_ARRAY ? Math.min(count, Math.ceil(PIECE / width)) : count,
+      );
       fromFixed(arena, leaf, address, target, start, done);
       return done;
     },
