@@ -8,7 +8,7 @@ export async function buildWorker(): Promise<void> {
     bundle: true,
     platform: 'node',
     target: 'node20',
-    format: 'cjs',
+    format: 'iife',
     minify: true,
     write: false,
   });

@@ -115,7 +115,7 @@ export async function* readInput(
   if (input.kind === 'row groups')
     return yield* readSplits(context, context.counters, input.task, readable(splits, context, read));
   if (input.kind === 'chunks')
-    return yield* readChunks(context, input.task, CHUNK_DECODERS[input.format]!, splits, notify);
+    return yield* readChunks(context, input.task, await CHUNK_DECODERS[input.format]!(), splits, notify);
   for await (const split of splits) {
     await context.pause();
     if (input.kind === 'batches') yield split.batch;

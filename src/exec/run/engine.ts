@@ -71,7 +71,8 @@ export class Engine {
     const ready = new Int32Array(new SharedArrayBuffer(4));
     const worker = new Worker(WORKER_SOURCE, {
       eval: true,
-      execArgv: [],
+      // Without a type, Node parses the source once more to find it.
+      execArgv: ['--input-type=commonjs'],
       workerData: { heap: this.allocator.heap.shared, ready } satisfies WorkerData,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     });

@@ -8,12 +8,17 @@ import type { TableOptions } from '../../io/table/listing.js';
 import { Table } from '../../io/table/table.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import { type Field, namesOf } from '../../types/data-type.js';
+import { WORTH_A_WORKER } from '../parallel/worker-channel.js';
+import type { Run } from '../run/run.js';
 import type { OpenSource, SourceOpening } from './source.js';
 import { FORMATS, type Format, type TableSource } from './table-formats.js';
 import { scanTable } from './table-scans.js';
 
 /** The names of the columns that say where a row is, unless the user has asked for them under others. */
 const HIDDEN = { row: '(row index)', file: '(file name)' };
+
+/** Even a few columns of a table with so many stored bytes are worth a worker. */
+const LARGE_TABLE = 4 * WORTH_A_WORKER;
 
 const isHidden = (name: string | undefined): boolean => name === HIDDEN.row || name === HIDDEN.file;
 
@@ -39,6 +44,7 @@ export async function openTable<Name extends Format>(
   const positioned = position && (await open(position).catch(ignoreMismatch));
   const reader = positioned ?? (await open());
   run.defer(() => reader.table.close());
+  if (!inspecting && needsMostRows(demand)) await startWorkerIfLarge(run, reader.table);
   if ('fraction' in reader) run.metrics.progress.push(reader);
   const parquet = reader instanceof ParquetReader ? reader : undefined;
   const isPosition = ({ name }: Field): boolean =>
@@ -57,6 +63,16 @@ export async function openTable<Name extends Format>(
     scan: (request) =>
       scanTable(run, reader, { ...request, keepsOpen: rowPosition && request.fields.some(isPosition) }),
   };
+}
+
+function needsMostRows({ limited, bounded, named, others }: Demand): boolean {
+  return limited !== 'in order' && !bounded && (others || named.size > 0);
+}
+
+/** A worker takes about as long to load as a process's first run takes to plan, so the two overlap. */
+async function startWorkerIfLarge({ engine, memory }: Run, table: Table): Promise<void> {
+  if (memory.threads === 1 || engine.workers.length > 0) return;
+  if ((await table.sizeOf(table.candidates)) > LARGE_TABLE) engine.ensureWorkers(1);
 }
 
 /** The options that add the columns which say where a row is, unless the user has another use for a hidden name. */
