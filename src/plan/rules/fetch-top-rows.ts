@@ -19,6 +19,8 @@ const MOST_ROWS = 1024;
 const LEAST_WIDTH_RATIO = 2;
 /** A table must have this many batches for the second scan to repay its start. */
 const LEAST_BATCHES = 4;
+/** Its filters must leave this many rows for each winner, or they alone spare the other columns as much. */
+const LEAST_ROWS_PER_WINNER = 2;
 
 export function fetchTopRows(root: BoundPlan, estimateOf: Estimator, sources: Sources, batchRows: number): BoundPlan {
   /** The plan with a semi join in place of its scan, which leaves the first `limit` rows by `keys`. */
@@ -41,7 +43,8 @@ export function fetchTopRows(root: BoundPlan, estimateOf: Estimator, sources: So
     const readNames = namesOf(read);
     const others = plan.schema.filter(({ name }) => !readNames.has(name));
     const isWide = rowWidth(estimate, others) >= LEAST_WIDTH_RATIO * rowWidth(estimate, read);
-    if (!isWide || !estimate.known || estimate.rows < LEAST_BATCHES * batchRows) return undefined;
+    const isLarge = estimateOf({ ...plan, filters: [] }).rows >= LEAST_BATCHES * batchRows;
+    if (!isWide || !estimate.known || !isLarge || estimate.rows < LEAST_ROWS_PER_WINNER * limit) return undefined;
     const input = { ...plan, schema: including(first, position) };
     return rowsAt(plan, position, { op: 'sort', input, schema: input.schema, keys, limit });
   }
@@ -53,9 +56,9 @@ export function fetchTopRows(root: BoundPlan, estimateOf: Estimator, sources: So
   });
 }
 
-/** The scan's rows at the positions that `winners` has. It keeps its filters, since two files may have one name. */
+/** The scan's rows at the positions that `winners` has. Over several files it keeps its filters, since two may have one name. */
 function rowsAt(scan: BoundStep<'scan'>, position: Schema, winners: BoundPlan): BoundPlan {
-  const whole = { ...scan, schema: including(scan.schema, position) };
+  const whole = { ...scan, filters: position.length > 1 ? scan.filters : [], schema: including(scan.schema, position) };
   const taken = new Set(namesOf(whole.schema));
   const wanted = project(
     winners,

@@ -61,6 +61,13 @@ export function mayDiffer(condition: BoundExpression, boundsOf: BoundsLookup): b
   return outcomesOf(condition, boundsOf).canBeFalse;
 }
 
+/** Whether every row that fits the bounds passes a condition. It answers only for a comparison of a column. */
+export function allMatch(condition: BoundExpression, boundsOf: BoundsLookup): boolean {
+  if (condition.op !== 'compare' || condition.args[0].op !== 'column') return false;
+  const { canBeTrue, canBeFalse } = outcomesOf(condition, boundsOf);
+  return canBeTrue && !canBeFalse && boundsOf(condition.args[0].name, [])?.mayBeNull === false;
+}
+
 export function compareOrdered(left: Ordered, right: Ordered): number {
   if (typeof left === 'object' || typeof right === 'object')
     return Buffer.compare(left as Uint8Array, right as Uint8Array);

@@ -57,14 +57,11 @@ export async function* readSplits(
   using evaluator = new Evaluator(context.account, fields);
   const positions = new Map(fields.map(({ name }, position) => [name, position]));
   const needs = filters.map((filter) => [...columnsOf(filter)].map((name) => positions.get(name)!));
-  const filtered = new Set(needs.flat());
   const order = new FilterOrder(filters);
-
-  /** Whether the split's other columns have yet to be fetched. They then wait for the network together. */
-  let onDemand = false;
 
   /** Where a column cannot give all `length` rows, it starts again with fewer. What was loaded is not decoded twice. */
   async function readBatch(
+    split: RowGroupSplit,
     readers: readonly ColumnReader[],
     size: BatchSize,
     row: number,
@@ -75,19 +72,20 @@ export async function* readSplits(
       readers[position]!.read(arena, row, length, selection),
     );
     for (const index of order.next()) {
+      if (split.passed.includes(index)) continue;
       let ready = length;
       for (const position of needs[index]!) {
         const loading = rowSelection.has(position) ? ready : readers[position]!.load(row, ready, size);
         ready = isPending(loading) ? await loading : loading;
       }
-      if (ready < length) return readBatch(readers, size, row, ready);
+      if (ready < length) return readBatch(split, readers, size, row, ready);
       const before = rowSelection.count;
       try {
         await rowSelection.filter(filters[index]!, needs[index]!, context);
       } catch (error) {
         // A value that cannot be read, such as invalid text, may be in a row that the written order drops first.
         if (!(error instanceof SpillwayError && order.restore())) throw error;
-        return readBatch(readers, size, row, length);
+        return readBatch(split, readers, size, row, length);
       }
       order.note(index, before, rowSelection.count);
       if (rowSelection.count === 0) return { rows: length, batch: undefined };
@@ -98,20 +96,21 @@ export async function* readSplits(
       ? tighten(arena, passed)
       : { first: 0, span: length, selection: undefined };
     let ready = span;
-    if (onDemand) {
-      const unread = readers.filter((_, position) => position < outputCount && !filtered.has(position));
+    if (split.deferred.length > 0) {
+      // Columns that have yet to be fetched wait for the network together.
+      const unread = readers.filter((_, position) => position < outputCount && !rowSelection.has(position));
       await allSettledOrThrow(unread.map(async (reader) => reader.load(row + first, span, size)));
     }
     for (let position = 0; position < outputCount; position++) {
-      const loading = filtered.has(position) ? ready : readers[position]!.load(row + first, ready, size);
+      const loading = rowSelection.has(position) ? ready : readers[position]!.load(row + first, ready, size);
       ready = isPending(loading) ? await loading : loading;
     }
-    if (ready < span) return readBatch(readers, size, row, first + ready);
+    if (ready < span) return readBatch(split, readers, size, row, first + ready);
     counters.add('rowsSpanned', span);
     counters.add('spans', 1);
     const columns: Column[] = [];
     for (let position = 0; position < outputCount; position++) {
-      if (filtered.has(position)) columns.push(rowSelection.column(position));
+      if (rowSelection.has(position)) columns.push(rowSelection.column(position));
       else columns.push(readers[position]!.read(arena, row + first, span, selection));
     }
     return { rows: length, batch: { length: rowSelection.count, columns } };
@@ -120,14 +119,13 @@ export async function* readSplits(
   for await (const { split, bytes } of splits) {
     const readers = fields.map(({ name }, position) => new ColumnReader(context.account, split, bytes, position, name));
     const size = batchSizeOf(context.limits, split);
-    onDemand = split.deferred.length > 0;
     try {
       for (const { start, end } of split.ranges) {
         for (let row = start; row < end; ) {
           await context.pause();
           // After a short batch comes the rest of a full one, so that columns which loaded more fall into step again.
           const length = Math.min(size.rows - ((row - start) % size.rows), end - row);
-          const { rows, batch } = await readBatch(readers, size, row, length);
+          const { rows, batch } = await readBatch(split, readers, size, row, length);
           counters.add('rowsFiltered', rows);
           row += rows;
           if (batch) yield batch;

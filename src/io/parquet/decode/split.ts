@@ -43,6 +43,8 @@ export interface RowGroupSplit {
   readonly ranges: readonly RowRange[];
   /** Set if other splits have other rows of the row group, so that the pages which this one passes over are not skipped. */
   readonly isPart?: boolean;
+  /** The places of the task's filters that every row passes, going by the footer. */
+  readonly passed: readonly number[];
   /** One for each of the task's fields. */
   readonly origins: readonly Origin[];
   /** The chunk of each leaf that the origins name, by the leaf's index. */

@@ -52,7 +52,12 @@ export class PrefetchedRanges extends Segments {
   }
 
   /** Makes a split of a row group, whose whole pages fit `pageRoom`. The caller retains what the split has `loaded`. */
-  workFor(candidate: Candidate, index: number, progress: number, pageRoom: number): ScheduledRowGroup {
+  workFor(
+    candidate: Candidate,
+    { index, passed }: Pick<RowGroupSplit, 'index' | 'passed'>,
+    progress: number,
+    pageRoom: number,
+  ): ScheduledRowGroup {
     const fetcher = this.#fetcher;
     const { columns, firstRow, rows, ranges, share } = candidate;
     const { open, origins } = columns;
@@ -79,6 +84,7 @@ export class PrefetchedRanges extends Segments {
       firstRow,
       rows,
       ranges,
+      passed,
       origins,
       chunks: candidate.chunks,
       deferred: this.#deferred,

@@ -2,7 +2,7 @@ import type { Counters } from '../../../memory/counters.js';
 import type { Address } from '../../../memory/heap.js';
 import type { BoundExpression, BoundStep } from '../../../plan/bound/plan.js';
 import { scanFields } from '../../../plan/bound/scan-fields.js';
-import { forPruning } from '../../../plan/statistics/pruning.js';
+import { allMatch, forPruning } from '../../../plan/statistics/pruning.js';
 import { prefetch } from '../../../streams/prefetch.js';
 import { Segments } from '../../fetch/segments.js';
 import type { TableContext } from '../../table/listing.js';
@@ -244,7 +244,8 @@ export class ParquetScan {
         if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
         this.#rowsWanted -= candidate.rows;
         const progress = before + weight * (candidate.index + 1);
-        const work = prefetched.workFor(candidate, this.#made, progress, this.#context.pageRoom());
+        const passed = this.#filtersPassedBy(candidate);
+        const work = prefetched.workFor(candidate, { index: this.#made, passed }, progress, this.#context.pageRoom());
         this.#unread.set(this.#made, (this.#unread.get(this.#made) ?? 0) + 1);
         const count = this.#partsFor(candidate, work, weight);
         if (count === 1) yield work;
@@ -252,6 +253,10 @@ export class ParquetScan {
         if (this.#rowsWanted <= 0) return;
       }
     }
+  }
+
+  #filtersPassedBy({ boundsOf }: Candidate): number[] {
+    return this.#context.prune ? this.task.filters.flatMap((filter, at) => (allMatch(filter, boundsOf) ? at : [])) : [];
   }
 
   /** How many splits to make of a row group that is `weight` of the scan, so that each thread has one. */

@@ -72,13 +72,18 @@ export function fillBits(target: usize, start: u32, count: u32, value: bool): vo
   for (; done < count; done += 128) v128.store(target + ((start + done) >> 3), pattern);
 }
 
+// @inline
+function fourBits(bits: usize, indices: usize): u32 {
+  const low = u32(getBit(bits, load<u32>(indices))) | (u32(getBit(bits, load<u32>(indices, 4))) << 1);
+  return low | (u32(getBit(bits, load<u32>(indices, 8))) << 2) | (u32(getBit(bits, load<u32>(indices, 12))) << 3);
+}
+
 export function takeBits(target: usize, source: usize, indices: usize, count: u32): void {
-  for (let first: u32 = 0; first < count; first += 32) {
-    const size = min(count - first, 32);
-    let word: u32 = 0;
-    for (let bit: u32 = 0; bit < size; bit++) word |= u32(getBit(source, u32At(indices, first + bit))) << bit;
-    store<u32>(target + (first >> 3), word);
-  }
+  for (; count >= 8; count -= 8, indices += 32)
+    store<u8>(target++, fourBits(source, indices) | (fourBits(source, indices + 16) << 4));
+  let last: u32 = 0;
+  for (let bit: u32 = 0; bit < count; bit++) last |= u32(getBit(source, u32At(indices, bit))) << bit;
+  store<u8>(target, last);
 }
 
 /** As `takeBits`, for indices that ascend and leave few bits out. */

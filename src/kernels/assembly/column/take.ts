@@ -1,4 +1,4 @@
-import { getBit, laneBits, laneMask, putBit } from '../shared/inline/bits';
+import { getBit, putBit } from '../shared/inline/bits';
 import { copyPadded, indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 
 function gather<T>(target: usize, source: usize, indices: usize, count: u32): void {
@@ -73,11 +73,33 @@ export function takeBytes(target: usize, data: usize, offsets: usize, indices: u
   }
 }
 
+/** As the four bytes of a swizzle: take the first, second, third or fourth u32 of a vector, or zero. */
+const A: u32 = 0x03020100;
+const B: u32 = 0x07060504;
+const C: u32 = 0x0b0a0908;
+const D: u32 = 0x0f0e0d0c;
+const O: u32 = 0x80808080;
+/** For each four bits, the swizzle that moves leading u32 out to the lanes whose bit is set. */
+// biome-ignore format: one swizzle for each value of the lower two bits, and a line for each of the upper two
+const SPREADS = memory.data<u32>([
+  O, O, O, O,  A, O, O, O,  O, A, O, O,  A, B, O, O,
+  O, O, A, O,  A, O, B, O,  O, A, B, O,  A, B, C, O,
+  O, O, O, A,  A, O, O, B,  O, A, O, B,  A, B, O, C,
+  O, O, A, B,  A, O, B, C,  O, A, B, C,  A, B, C, D,
+], 16);
+
+/** Fills the vector at `to` from the values that end at `from`, and returns where those start. */
+// @inline
+function spreadVector(to: usize, from: usize, lanes: u32): usize {
+  from -= popcnt(lanes) << 2;
+  v128.store(to, i8x16.swizzle(v128.load(from), v128.load(SPREADS + (lanes << 4))));
+  return from;
+}
+
 function spreadValues<T>(values: usize, validity: usize, count: u32, dense: u32): void {
   const size = sizeof<T>();
-  const lanes: u32 = 16 / size;
   let row = count;
-  while (row > dense && (isVector<T>() || row % lanes !== 0)) {
+  while (row > dense && (isVector<T>() || row % 8 !== 0)) {
     row--;
     const valid = u32(getBit(validity, row));
     dense -= valid;
@@ -85,21 +107,20 @@ function spreadValues<T>(values: usize, validity: usize, count: u32, dense: u32)
       v128.store(values + row * size, v128.and(v128.load(values + dense * size), i32x4.splat(-valid)));
     } else store<T>(values + row * size, load<T>(values + dense * size) & -(<T>valid));
   }
-  // A lane's value lies as many places on as there are valid lanes before it.
-  const own = laneBits<T>();
-  const before = i8x16.sub(own, i8x16.splat(1));
-  const starts = i8x16.shl(i8x16(0, 1, 1, 2, 1, 2, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0), alignof<T>());
-  const within = v128.and(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(<i8>(size - 1)));
-  while (row > dense) {
-    row -= lanes;
-    const bits = (u32(load<u8>(validity + (row >> 3))) >> (row & 7)) & ((1 << lanes) - 1);
-    const bytes = i8x16.splat(<i8>bits);
-    dense -= popcnt(bits);
-    const places = i8x16.add(i8x16.swizzle(starts, v128.and(bytes, before)), within);
-    v128.store(
-      values + row * size,
-      v128.and(i8x16.swizzle(v128.load(values + dense * size), places), laneMask(bytes, own)),
-    );
+  let from = values + dense * size;
+  let bits = validity + (row >> 3);
+  for (let to = values + row * size; to > from; ) {
+    const byte = u32(load<u8>(--bits));
+    to -= 8 * size;
+    if (size === 4) from = spreadVector(to, spreadVector(to + 16, from, byte >> 4), byte & 15);
+    else {
+      // A value takes two lanes, so each bit is doubled.
+      let lanes = (byte | (byte << 4)) & 0x0f0f;
+      lanes = (lanes | (lanes << 2)) & 0x3333;
+      lanes = 3 * ((lanes | (lanes << 1)) & 0x5555);
+      from = spreadVector(to + 32, spreadVector(to + 48, from, lanes >> 12), (lanes >> 8) & 15);
+      from = spreadVector(to, spreadVector(to + 16, from, (lanes >> 4) & 15), lanes & 15);
+    }
   }
 }
 

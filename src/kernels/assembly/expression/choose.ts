@@ -1,6 +1,5 @@
 // Operands come with masks, as in `compare.ts`.
-import { getBit } from '../shared/inline/bits';
-import { u32At } from '../shared/inline/bytes';
+import { takeBits } from '../column/bitmap';
 
 /** Chooses the 16 bytes at `at`, by the bit of `bits` that each lane of `own` has. */
 // @inline
@@ -34,30 +33,16 @@ export function chooseValues(
 
 /** Gives each row the bit of its code, where `bits` has one for each of a dictionary's `entries`. */
 export function lookUpBits(target: usize, bits: usize, entries: u32, codes: usize, count: u32): void {
-  let row: u32 = 0;
   if (entries <= 128) {
     // All the bits fit one vector, in which 16 codes find their bytes at once.
     const table = v128.load(bits);
     const powers = i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0);
-    for (; row < count; row += 16, codes += 64) {
+    for (let row: u32 = 0; row < count; row += 16, codes += 64) {
       const low = i16x8.narrow_i32x4_s(v128.load(codes), v128.load(codes, 16));
       const small = i8x16.narrow_i16x8_u(low, i16x8.narrow_i32x4_s(v128.load(codes, 32), v128.load(codes, 48)));
       const own = i8x16.swizzle(powers, v128.and(small, i8x16.splat(7)));
       const bytes = i8x16.swizzle(table, i8x16.shr_u(small, 3));
       store<u16>(target + (row >> 3), i8x16.bitmask(i8x16.eq(v128.and(bytes, own), own)));
     }
-    return;
-  }
-  for (; row + 8 <= count; row += 8, codes += 32) {
-    store<u8>(target + (row >> 3), fourBits(bits, codes) | (fourBits(bits, codes + 16) << 4));
-  }
-  let last: u32 = 0;
-  for (let index: u32 = 0; row + index < count; index++) last |= u32(getBit(bits, u32At(codes, index))) << index;
-  store<u8>(target + (row >> 3), last);
-}
-
-// @inline
-function fourBits(bits: usize, codes: usize): u32 {
-  const low = u32(getBit(bits, load<u32>(codes))) | (u32(getBit(bits, load<u32>(codes, 4))) << 1);
-  return low | (u32(getBit(bits, load<u32>(codes, 8))) << 2) | (u32(getBit(bits, load<u32>(codes, 12))) << 3);
+  } else takeBits(target, bits, codes, count);
 }

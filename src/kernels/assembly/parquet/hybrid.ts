@@ -107,6 +107,51 @@ export function greatestOf(values: usize, count: u32): f64 {
   return f64(greatest);
 }
 
+/** Where `shortRuns` stopped reading. */
+let readTo: usize = 0;
+
+/**
+ * Decodes whole runs with headers of one byte, which are nearly all the runs of most pages, for as long as they fit
+ * the input and the output. Returns where it stopped writing, and may write 64 bytes more.
+ */
+function shortRuns(to: usize, end: usize, from: usize, inputEnd: usize, width: u32): usize {
+  const windows = lowWindows;
+  const nextWindows = highWindows;
+  const factors = lowFactors;
+  const nextFactors = highFactors;
+  const half = width >> 1;
+  const shift = 32 - width;
+  const valueBytes = (width + 7) >> 3;
+  const valueMask = u32.MAX_VALUE >> (32 - 8 * valueBytes);
+  while (from < inputEnd) {
+    const header = u32(load<u8>(from));
+    const isPacked = (header & 1) !== 0;
+    const length = header >> 1;
+    const next = from + 1 + (isPacked ? length * width : valueBytes);
+    const stop = to + (length << (isPacked ? 5 : 2));
+    if (header >= 128 || next > inputEnd || stop > end) break;
+    if (isPacked) {
+      for (from++; to < stop; to += 32, from += width) {
+        v128.store(to, unpackFour(from, windows, factors, shift));
+        v128.store(to, unpackFour(from + half, nextWindows, nextFactors, shift), 16);
+      }
+    } else {
+      const value = i32x4.splat(load<u32>(from, 1) & valueMask);
+      do {
+        v128.store(to, value);
+        v128.store(to, value, 16);
+        v128.store(to, value, 32);
+        v128.store(to, value, 48);
+        to += 64;
+      } while (to < stop);
+    }
+    to = stop;
+    from = next;
+  }
+  readTo = from;
+  return to;
+}
+
 /**
  * Decodes up to `count` values, as far as the input goes, and returns their number. They are written from position
  * `start` on: as u32, or with `asBits` (and a width of 1) into a bitmap.
@@ -127,6 +172,13 @@ export function readHybrid(
   while (done < count) {
     const left = load<u32>(state, LEFT);
     if (left === 0) {
+      if (!asBits && width > 0 && width <= VECTOR_WIDTH) {
+        const first = target + (start << 2);
+        done =
+          u32(shortRuns(first + (done << 2), first + (count << 2), source + at, source + length, width) - first) >> 2;
+        at = readTo - source;
+        if (done === count) break;
+      }
       const header = startRun(state, source + at, length - at, width);
       if (header === 0) break;
       at += header;
