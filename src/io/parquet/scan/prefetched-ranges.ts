@@ -96,9 +96,10 @@ export class PrefetchedRanges extends Segments {
     const page = Math.min(USUAL_PAGE, wholeLimit);
     let cost = 0;
     let footprint = 0;
-    for (const { start, end, decodedSize } of chunks) {
+    for (const { start, end, decodedSize, pages } of chunks) {
       const window = findBytes(loaded, start, end) !== 0 ? 0 : page + (local ? 0 : 2 * windowSize);
-      cost += share * (decodedSize + 4 * rows) + SETUP_COST;
+      // A page is decompressed for even one of its rows.
+      cost += Math.min(decodedSize, share * decodedSize + (pages ? 0 : USUAL_PAGE)) + share * 4 * rows + SETUP_COST;
       footprint += Math.min(decodedSize, page) + Math.min(end - start, window) + (ROW_COPIES * decodedSize) / rows;
     }
     if (arrivals.length === 0) return { split, cost, footprint, progress };

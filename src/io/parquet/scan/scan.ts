@@ -198,12 +198,13 @@ export class ParquetScan {
     const totalBytes = await this.#table.sizeOf(wanted);
     let [passed, bytesBefore] = [0, 0];
     let lastFileRead: number | undefined;
-    for await (const groupBatch of this.#pruner.groupBatches(this.#stillWanted(wanted, conditions))) {
+    for await (const pruned of this.#pruner.groupBatches(this.#stillWanted(wanted, conditions))) {
+      const { groupBatch } = pruned;
       const { index, file, metadata } = groupBatch.columns.open;
       while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
       const weight = file.size / metadata.rowGroupCount / totalBytes;
       this.#skip(groupBatch.skipped);
-      for await (const work of this.#workOf(groupBatch, bytesBefore / totalBytes, weight)) {
+      for await (const work of this.#workOf(pruned, bytesBefore / totalBytes, weight)) {
         if (lastFileRead !== index) this.#reads.filesRead++;
         lastFileRead = index;
         yield work;
@@ -224,14 +225,15 @@ export class ParquetScan {
   }
 
   /** `before` is the part of the scan that lies in earlier files, and `weight` the part in each row group of this one. */
-  async *#workOf(groupBatch: Pruned, before: number, weight: number): AsyncGenerator<ScheduledRowGroup> {
+  async *#workOf(pruned: Pruned, before: number, weight: number): AsyncGenerator<ScheduledRowGroup> {
+    const { groupBatch } = pruned;
     const { open } = groupBatch.columns;
     const planner = this.#planner;
     const waiting = [...groupBatch.candidates];
     if (this.#made === 0) this.#awaitsFirst = planner.isWorthWaitingForFirst(waiting);
     let located = false;
     while (waiting.length > 0) {
-      const group = this.#nextGroup(groupBatch, waiting);
+      const group = this.#nextGroup(pruned, waiting);
       if (group.length === 0) return;
       if (!located && planner.wantsPages(group)) {
         await this.#pruner.pages.locate(open, [...group, ...waiting]);
@@ -268,7 +270,7 @@ export class ParquetScan {
   }
 
   /** Takes the next wanted row group from `waiting`, or several if they are small and can share a request. */
-  #nextGroup(groupBatch: Pruned, waiting: Candidate[]): Candidate[] {
+  #nextGroup({ groupBatch, conditions: judgedBy }: Pruned, waiting: Candidate[]): Candidate[] {
     const { settings, allowance } = this.#table.fetcher;
     const alone = groupBatch.columns.open.file.local || this.depth < Infinity;
     let room = alone ? 0 : Math.min(settings.targetSize, allowance / 4);
@@ -276,7 +278,7 @@ export class ParquetScan {
     while (waiting.length > 0 && (group.length === 0 || waiting[0]!.bytes < room)) {
       const candidate = waiting.shift()!;
       const conditions = this.#askConditions();
-      if (conditions !== groupBatch.conditions) {
+      if (conditions !== judgedBy) {
         if (candidate.mayMatch(conditions)) narrowRows(candidate, conditions);
         else candidate.ranges = [];
       }

@@ -27,7 +27,8 @@ export interface PruningRequest {
 }
 
 /** A batch of row groups that every kind of skipping has been through. */
-export interface Pruned extends RowGroupBatch {
+export interface Pruned {
+  readonly groupBatch: RowGroupBatch;
   /** The conditions that it went through. */
   readonly conditions: readonly BoundExpression[];
   release(): void;
@@ -84,8 +85,9 @@ export class Pruner {
   async *#byFooters(files: Iterable<number>): AsyncGenerator<RowGroupBatch> {
     const reader = this.#reader;
     const { fields, conditions, depth } = this.#request;
+    let columns: FileColumns | undefined;
     for await (const open of reader.footers.open(files, depth, () => fields.length > 0)) {
-      const columns = new FileColumns(open, fields, await reader.originsOf(open, fields));
+      columns = new FileColumns(open, fields, await reader.originsOf(open, fields), columns);
       const affordable = (GROUP_BATCH.share * reader.table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
       yield* rowGroupBatchesOf(columns, conditions, () => Math.min(GROUP_BATCH.rowGroups, affordable, depth()));
     }
@@ -96,6 +98,7 @@ export class Pruner {
     const conditions = this.#request.conditions();
     const release = this.#hold(groupBatch);
     const uses = conditions.flatMap(usesOf);
+    if (uses.length === 0) return { groupBatch, conditions, release };
     const seeks = uses.some((use) => use.seeks);
     const origins = uses.map(({ path }) => groupBatch.columns.originOf(path));
     const { quirks, rowGroupCount } = open.metadata;
@@ -108,10 +111,10 @@ export class Pruner {
     const inOrder = groupBatch.clustered || byRow || needsPages || rowGroupCount <= TOO_FEW_TO_TELL;
     try {
       // Pages leave little of rows that are in order. Of others they leave nearly all, unless a value is rare.
-      if (inOrder && uses.length > 0) await this.pages.apply(groupBatch, conditions, true, signal);
+      if (inOrder) await this.pages.apply(groupBatch, conditions, true, signal);
       if (seeks) await this.#membership.apply(groupBatch, conditions, signal);
-      if (!inOrder && uses.length > 0) await this.pages.apply(groupBatch, conditions, seeks, signal);
-      return { ...groupBatch, conditions, release };
+      if (!inOrder) await this.pages.apply(groupBatch, conditions, seeks, signal);
+      return { groupBatch, conditions, release };
     } catch (error) {
       release();
       throw error;

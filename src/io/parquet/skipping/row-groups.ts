@@ -23,13 +23,16 @@ export class FileColumns {
   readonly origins: readonly Origin[];
   /** The leaves that must be read, each with the name of a field that needs it. */
   readonly leaves: readonly (readonly [name: string, leaf: Leaf])[];
-  readonly #byName: Map<string, Origin>;
+  readonly #byName: ReadonlyMap<string, Origin>;
 
-  constructor(open: OpenFile, fields: Schema, origins: readonly Origin[]) {
+  /** `last` is what the scan's previous file had, which is nearly always the same. */
+  constructor(open: OpenFile, fields: Schema, origins: readonly Origin[], last?: FileColumns) {
+    const alike = last?.origins === origins ? last : undefined;
     this.open = open;
     this.origins = origins;
-    this.leaves = fields.flatMap(({ name }, at) => leavesOf([origins[at]!]).map((leaf) => [name, leaf] as const));
-    this.#byName = new Map(fields.map(({ name }, position) => [name, origins[position]!]));
+    this.leaves =
+      alike?.leaves ?? fields.flatMap(({ name }, at) => leavesOf([origins[at]!]).map((leaf) => [name, leaf] as const));
+    this.#byName = alike ? alike.#byName : new Map(fields.map(({ name }, position) => [name, origins[position]!]));
   }
 
   originOf({ column, fields }: ColumnPath): Origin | undefined {
