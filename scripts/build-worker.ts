@@ -8,7 +8,10 @@ export async function buildWorker(): Promise<void> {
     bundle: true,
     platform: 'node',
     target: 'node20',
-    format: 'iife',
+    format: 'cjs',
+    // At the top of a script, each name would be a property of the global object, which is slow to declare.
+    banner: { js: '(function () {' },
+    footer: { js: '})();' },
     minify: true,
     write: false,
   });

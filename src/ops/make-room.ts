@@ -4,6 +4,7 @@ import type { Context } from '../compute/context.js';
 import { Slicer } from '../compute/expression/slicer.js';
 import { Arena } from '../memory/arena.js';
 import type { BoundExpression } from '../plan/bound/plan.js';
+import { runWithPauses } from '../streams/run-with-pauses.js';
 import type { Schema } from '../types/data-type.js';
 
 /**
@@ -25,6 +26,7 @@ async function* cut(input: Batches, { account, limits, pause }: Context, schema:
   const positions = new Map(schema.map(({ name }, position) => [name, position]));
   using arena = new Arena(account);
   for await (const batch of input) {
+    await runWithPauses(slicer.prepare(), pause);
     const columnNamed = (name: string) => batch.columns[positions.get(name)!]!;
     for (const { start, count } of slicer.slices(arena, batch.length, columnNamed, limits)) {
       if (start > 0) await pause();

@@ -1,19 +1,16 @@
-import { excerpt } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import { BitOp, StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { argumentsOf, formatExpression, isNumberKey } from '../../plan/bound/expressions.js';
+import { argumentsOf, isNumberKey } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
-import { formatScalar } from '../../plan/literals/scalars.js';
 import type { MaybePromise } from '../../streams/maybe-promise.js';
 import { runWithPauses } from '../../streams/run-with-pauses.js';
-import { type DataType, isNested, isNestedOrVariant, STRING, scaleOf, typeName } from '../../types/data-type.js';
-import { findType } from '../../types/nested-types.js';
+import { isNested, scaleOf } from '../../types/data-type.js';
 import { cast, castExactly, tryCast } from '../cast/cast.js';
 import type { BatchLimits } from '../column/batch-limits.js';
 import { both, combineBits, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
-import { type Column, holdColumn, makeColumn, makeEncoded, storageOf, withValidity } from '../column/column.js';
+import { type Column, holdColumn, makeColumn, makeEncoded, withValidity } from '../column/column.js';
 import {
   type Checked,
   constantOf,
@@ -23,7 +20,6 @@ import {
   nullColumn,
   repeatScalar,
 } from '../column/operand.js';
-import { scalarAt } from '../column/scalars.js';
 import { slice, toStorage } from '../column/take.js';
 import type { Context } from '../context.js';
 import {
@@ -45,6 +41,7 @@ import { comparable } from '../keys/sort-keys.js';
 import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
 import { compareMixed } from './compare-mixed.js';
 import type { DictionaryResults } from './dictionary-results.js';
+import { describeValue, failureOf } from './failures.js';
 import type { Labels } from './labels.js';
 import { OPERANDS_AT_ONCE, slicerOf } from './slicer.js';
 import { isListed, type ValueSet } from './value-set.js';
@@ -116,7 +113,9 @@ export class EvalContext {
   /** As `test`, but only as many rows at a time as the condition can take. It yields whenever other work may run. */
   *testInSlices(condition: BoundExpression, live: Address, limits: BatchLimits): Generator<undefined, Address> {
     const length = this.#length;
-    const slices = [...slicerOf(condition).slices(this.#arena, length, this.#column, limits)];
+    const slicer = slicerOf(condition);
+    yield* slicer.prepare();
+    const slices = [...slicer.slices(this.#arena, length, this.#column, limits)];
     if (slices.length <= 1) return this.test(condition, live);
     const passed = filledBits(this.#arena, length, false);
     using arena = new Arena(this.#arena.account);
@@ -372,22 +371,7 @@ export class EvalContext {
     if (failed === 0) return column;
     const values = this.#describeFirst(node.args, this.#both(failed, column.validity), live)?.join(' and ');
     if (values === undefined) return column;
-    const [where, type] = [formatExpression(node), typeName(node.type)];
-    if (node.op !== 'cast') {
-      throw new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
-    }
-    if (node.exact) {
-      const input = formatExpression(node.args[0]!);
-      throw new SpillwayError(
-        'OVERFLOW',
-        `${input} is mixed with floats, and ${type} cannot hold its value ${values}. To have it rounded, convert it ` +
-          `with .cast('${type}') first. To keep it, cast the floats instead.`,
-      );
-    }
-    const code = findType(node.args[0]!.type, (part) => storageOf(part) === StorageType.Bytes)
-      ? 'INVALID_VALUE'
-      : 'OVERFLOW';
-    throw new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
+    throw failureOf(node, values);
   }
 
   #fail({ args, message, type }: Node<'fail'>, live: Address): Column {
@@ -400,14 +384,8 @@ export class EvalContext {
   #describeFirst(args: readonly BoundExpression[], rows: Address, live: Address): string[] | undefined {
     const found = selectBits(this.#arena, this.#both(rows, live), this.#length);
     if (found.count === 0) return undefined;
-    return args.map((arg) => this.#describe(this.evaluate(arg, live), arg.type, this.#arena.heap.u32(found.rows)));
-  }
-
-  #describe(column: Column, type: DataType, row: number): string {
-    const arena = this.#arena;
-    if (!isNestedOrVariant(type)) return formatScalar(scalarAt(arena.heap, column, type, row), type);
-    const text = cast(arena, slice(arena, column, row, 1), type, STRING).column;
-    return excerpt(formatScalar(scalarAt(arena.heap, text, STRING, 0), STRING));
+    const row = this.#arena.heap.u32(found.rows);
+    return args.map((arg) => describeValue(this.#arena, this.evaluate(arg, live), arg.type, row));
   }
 
   #bits(values: Address, validity: Address): Column {

@@ -6,7 +6,7 @@ import type { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
 import { sizeOf } from '../../plan/bound/conditions.js';
 import { remembered } from '../../plan/bound/expressions.js';
-import type { BoundExpression } from '../../plan/bound/plan.js';
+import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
 import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
 import { type Column, storageOf } from '../column/column.js';
@@ -76,6 +76,7 @@ export class Slicer {
   readonly #readers: readonly BoundExpression[];
   /** What those read, each part after its operands. */
   readonly #sized: readonly BoundExpression[];
+  readonly #uncompiled: BoundCall[];
 
   /** `rowCost` is any further memory that the step takes for each row. */
   constructor(expressions: readonly BoundExpression[], rowCost = 0) {
@@ -89,6 +90,7 @@ export class Slicer {
     this.#fixed = { memory: bytes + rowCost, work: computed.reduce((sum, node) => sum + fixedWork(node), 0) };
     this.#readers = computed.filter((node) => !isShallow(node) && operandsOf(node).some(hasLength));
     this.#sized = postOrder(this.#readers, (node) => operandsOf(node).filter(hasLength));
+    this.#uncompiled = this.#readers.filter((node): node is BoundCall => node.op === 'call' && node.fn === 'matches');
   }
 
   /** Whether some part goes through the bytes of texts or lists, which costs far more than picking rows out. */
@@ -99,6 +101,14 @@ export class Slicer {
   /** Whether no batch of so many rows needs to be cut, whatever they hold. */
   isIdle(limits: BatchLimits, rows = limits.rows): boolean {
     return !this.readsBytes && this.#rowsFor(limits, 0, 0) >= rows;
+  }
+
+  /** Compiles the regular expressions, which takes milliseconds for each. It yields whenever other work may run. */
+  *prepare(): Generator<undefined, void> {
+    for (let node = this.#uncompiled.pop(); node; node = this.#uncompiled.pop()) {
+      matcherOf(node);
+      yield;
+    }
   }
 
   /** Cuts `length` rows into runs. `arena` is only for measuring. */

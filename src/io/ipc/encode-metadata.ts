@@ -3,10 +3,10 @@
 import { UUID_BYTES } from '../../compute/column/column.js';
 import { childFields, type DataType, type Field, type Schema } from '../../types/data-type.js';
 import { metadataOf } from '../arrow/extensions.js';
+import { BATCH, FIELD, FOOTER, MESSAGE, MessageHeader, MetadataVersion, SCHEMA } from '../arrow/format/tables.js';
 import { ArrowType, FLOAT_BITS, VARIANT_STORAGE } from '../arrow/layout.js';
 import { padded } from './framing.js';
 import type { BatchHeader } from './metadata.js';
-import { BATCH, FIELD, FOOTER, MESSAGE, MessageHeader, MetadataVersion, SCHEMA } from './tables.js';
 
 /** Every field gets this many bytes. Numbers are little-endian, so a narrower one is at the start of its slot. */
 const SLOT = 8;

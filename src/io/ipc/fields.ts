@@ -1,8 +1,8 @@
 // Reads the tables of Arrow's Schema.fbs. An unsupported type is described too, so that its column can be skipped.
 import * as arrow from 'apache-arrow';
-import type { Flatbuffer } from '../arrow/flatbuffer.js';
+import type { Flatbuffer } from '../arrow/format/flatbuffer.js';
+import { FIELD, SCHEMA } from '../arrow/format/tables.js';
 import { unsupported } from './faults.js';
-import { FIELD, SCHEMA } from './tables.js';
 
 /** One of the buffers that a type has, and the least that each row takes of it. */
 export interface BufferLayout {

@@ -1,8 +1,8 @@
 // Reads the tables of Arrow's Message.fbs and File.fbs. Numbers are as the bytes claim them, and yet to be checked.
-import { Flatbuffer } from '../arrow/flatbuffer.js';
+import { Flatbuffer } from '../arrow/format/flatbuffer.js';
+import { BATCH, FOOTER, MESSAGE, MessageHeader, MetadataVersion } from '../arrow/format/tables.js';
 import { corrupt, unsupported } from './faults.js';
 import { type IpcField, readFields } from './fields.js';
-import { BATCH, FOOTER, MESSAGE, MessageHeader, MetadataVersion } from './tables.js';
 
 const DICTIONARY = { id: 0, data: 1, isDelta: 2 };
 const COMPRESSION = { codec: 0, method: 1 };

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
 import { Engine } from '../../../src/exec/run/engine.js';
-import { MemoryBudget, type RunStats, scanParquet } from '../../../src/index.js';
+import { col, MemoryBudget, type RunStats, scanParquet } from '../../../src/index.js';
 import { deferred } from '../../streams/tracked-source.js';
 import { NUMBERED, numberedFile } from '../../support/numbered-files.js';
 import { SETTINGS } from '../../support/settings.js';
@@ -26,6 +26,16 @@ describe('the pool', () => {
   it('starts none on one thread', async () => {
     expect(await totals.toArray({ threads: 1 })).toEqual(expected);
     expect(Engine.current().workers).toEqual([]);
+  });
+
+  it('starts one as it opens a large table, unless few of its rows can be wanted', async () => {
+    const large = scanParquet(numberedFile({ groups: 40, groupRows: 50_000 }));
+    await large.explain({ threads: 4 });
+    await large.limit(5).toArray({ threads: 4 });
+    await large.count({ threads: 4 });
+    expect(Engine.current().workers).toEqual([]);
+    expect(await large.filter(col('id').eq(7)).toArray({ threads: 4 })).toHaveLength(1);
+    expect(Engine.current().workers).toHaveLength(1);
   });
 
   it('starts one fewer than the threads for a large job, and keeps them for the next', async () => {

@@ -187,6 +187,7 @@ describe('the top rows of a wide table', () => {
     ],
     ['a file listed twice', scanParquet(Array(2).fill(join(folder, 'sales-0.parquet'))).sort('weight')],
     ['one file', scanParquet(join(folder, 'sales-1.parquet')).sort('weight')],
+    ['one file and a filter', scanParquet(join(folder, 'sales-1.parquet')).filter(amount.neq(3)).sort('weight')],
   ])('are fetched late with %s', async (_, sorted) => {
     expect(await planOfSameRows(sorted.limit(70), [])).toMatch(LATE);
   });

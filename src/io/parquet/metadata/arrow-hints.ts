@@ -2,12 +2,10 @@
 // ignored.
 import { type DataType, INT64, type TimeUnit } from '../../../types/data-type.js';
 import { annotate } from '../../arrow/extensions.js';
-import { Flatbuffer } from '../../arrow/flatbuffer.js';
+import { Flatbuffer } from '../../arrow/format/flatbuffer.js';
+import { FIELD, MESSAGE, SCHEMA } from '../../arrow/format/tables.js';
 
-/** The places of fields in the tables of Arrow's Message.fbs and Schema.fbs. */
-const MESSAGE = { header: 2 };
-const SCHEMA = { fields: 1 };
-const FIELD = { name: 0, typeId: 2, type: 3, dictionary: 4, children: 5, metadata: 6 };
+/** The places of fields in the tables of two types in Arrow's Schema.fbs. */
 const TIMESTAMP = { unit: 0, zone: 1 };
 const DURATION = { unit: 0 };
 const TYPE_IDS = { int: 2, timestamp: 10, duration: 18 };
