@@ -116,7 +116,7 @@ export class ValueReader extends Composite {
   append(arena: Arena, count: number, enough = Infinity, appended = 0): MaybePromise<number> {
     let done = appended;
     while (done < count && (done === 0 || this.#stringBytes < enough)) {
-      const read = this.#decoder ? this.#appendSome(arena, count - done) : 0;
+      const read = this.#decoder ? this.#appendSome(arena, count - done, enough) : 0;
       const wait = read === 0 ? this.#prepare() : undefined;
       if (wait) return wait.then(() => this.append(arena, count, enough, done));
       done += read;
@@ -155,7 +155,7 @@ export class ValueReader extends Composite {
   }
 
   /** Adds as many of `most` values as the decoder gives at once. */
-  #appendSome(arena: Arena, most: number): number {
+  #appendSome(arena: Arena, most: number, enough: number): number {
     const start = this.#count;
     // Room is made a step at a time, since `most` may be no more than a claim.
     const coded = this.#encoding === Encoding.RLE_DICTIONARY;
@@ -169,7 +169,13 @@ export class ValueReader extends Composite {
       if (start > 0) this.#decodeCodes(arena, 0, start);
     }
     const window = this.#page.address;
-    const done = this.#decoder!.read(arena, coded ? this.#codes : this.#values, start, count);
+    const done = this.#decoder!.read(
+      arena,
+      coded ? this.#codes : this.#values,
+      start,
+      count,
+      Math.max(0, enough - this.#stringBytes),
+    );
     this.#count += done;
     if (done === 0 || this.#values === 0) return done;
     if (coded) this.#decodeCodes(arena, start, done);

@@ -6,19 +6,32 @@ import { copyPadded, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 /** Lists of strings stop once they cover this many bytes, so that the caller can end a batch that grows too large. */
 const STEP_BYTES: u32 = 32768;
 
-/** Lists up to `count` strings that each follow their u32 length, and returns their number: 0 only if none is whole. */
-export function readPrefixedSpans(spans: usize, source: usize, length: usize, count: u32): u32 {
+/** Each length tells where the next one is, so the bytes this far on are loaded early, into the cache. */
+const AHEAD: usize = 768;
+
+/**
+ * Lists up to `count` strings that each follow their u32 length, and returns their number: 0 only if none is whole. It
+ * stops after a step, or after `enough` bytes if that is more.
+ */
+export function readPrefixedSpans(spans: usize, source: usize, length: usize, count: u32, enough: usize): u32 {
+  const limit = max(enough, STEP_BYTES);
   let index: u32 = 0;
-  for (let at: usize = 0; index < count && at < STEP_BYTES && length - at >= 4; index++) {
+  let early: u32 = 0;
+  for (let at: usize = 0; index < count && at < limit && length - at >= 4; index++) {
     const size = load<u32>(source + at);
+    early ^= load<u32>(source + at, AHEAD) ^ load<u32>(source + at, AHEAD + 64);
     at += 4;
     if (size > length - at) break;
     store<usize>(spans + (index << 3), source + at);
     store<u32>(spans + (index << 3), size, 4);
     at += size;
   }
+  loadedEarly = early;
   return index;
 }
+
+/** Nothing reads this. It keeps the compiler from dropping the loads. */
+let loadedEarly: u32 = 0;
 
 /** As `readPrefixedSpans`, for strings that lie end to end and whose u32 lengths are given. */
 export function measuredSpans(spans: usize, source: usize, length: usize, lengths: usize, count: u32): u32 {

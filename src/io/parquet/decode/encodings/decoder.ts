@@ -8,9 +8,9 @@ export const STEP = 8192;
 export interface Decoder {
   /**
    * Writes up to `count` values to `target`, from position `start` on, and returns their number. That is 0 only if the
-   * page's window does not hold the next.
+   * page's window does not hold the next. Byte strings come in short steps, or in one of about `bytes`.
    */
-  read(arena: Arena, target: Address, start: number, count: number): number;
+  read(arena: Arena, target: Address, start: number, count: number, bytes?: number): number;
   /** Passes over `count` values that need no decoding, and gives their address, which may be unaligned. Otherwise 0. */
   view?(arena: Arena, count: number): Address;
   /** As `read`, where there is a quicker way to pass over values. */

@@ -67,9 +67,15 @@ function fixed(page: PageStream, leaf: LeafType): Decoder {
 
 function prefixed(page: PageStream, leaf: LeafType): Decoder {
   return {
-    read(arena: Arena, target, start, count) {
+    read(arena: Arena, target, start, count, bytes = 0) {
       const spans = spansFor(arena, leaf, target, start, count);
-      const done = arena.kernels.readPrefixedSpans(spans, page.address, page.length, count);
+      const done = arena.kernels.readPrefixedSpans(
+        spans,
+        page.address,
+        page.length,
+        count,
+        Math.min(bytes, page.length),
+      );
       consumeSpans(arena.heap, page, spans, done);
       fromSpans(arena, leaf, spans, target, start, done);
       return done;
