@@ -1,8 +1,9 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import type { Address } from '../../memory/heap.js';
+import type { Address, Heap } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression, KeyBitmap } from '../../plan/bound/plan.js';
+import type { DataType } from '../../types/data-type.js';
 import { flatBytes } from '../column/batch-limits.js';
 import { both, countBits, filledBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
@@ -15,16 +16,36 @@ const IDLE = { passing: 0.85, batches: 16 };
 /** Hashing writes dictionary-encoded keys out in full. A batch whose keys would take more than this passes untested. */
 const MOST_EXPANDED = MIB;
 
-/** What names each row's bit. Integers name it themselves, which is exact for a dense range and kind to the cache. */
+/** A longer range of values is seldom without a key. */
+const LONGEST_RANGE = 65_536;
+
+/** Integers name their bit themselves, which is exact for a dense range and kind to the cache. */
+function namesOwnBit(type: DataType): boolean {
+  return storageOf(type) === StorageType.I32 || storageOf(type) === StorageType.I64;
+}
+
+/** False only if no value from `min` to `max` was added to the bitmap of a single key. */
+export function mayHaveKeyBetween(
+  { kernels }: Heap,
+  { bits, mask }: KeyBitmap,
+  type: DataType,
+  min: bigint,
+  max: bigint,
+): boolean {
+  const [first, length] = [Number(min & BigInt(mask)), Number(max - min) + 1];
+  if (!namesOwnBit(type) || length > LONGEST_RANGE || first + length > mask) return true;
+  const [byte, before] = [bits + (first >>> 3), first & 7];
+  return kernels.countBits(byte, before + length) > kernels.countBits(byte, before);
+}
+
+/** What names each row's bit. */
 function tokensOf(
   arena: Arena,
   keys: readonly BoundExpression[],
   columns: readonly Column[],
 ): readonly [values: Address, stride: number] {
   const { storage, values, length } = columns[0]!;
-  const widest = storageOf(keys[0]!.type);
-  if (keys.length === 1 && (widest === StorageType.I32 || widest === StorageType.I64))
-    return [values, widthOf(storage)];
+  if (keys.length === 1 && namesOwnBit(keys[0]!.type)) return [values, widthOf(storage)];
   return [
     hashKeys(
       arena,

@@ -8,6 +8,7 @@ import { Segments } from '../../fetch/segments.js';
 import type { TableContext } from '../../table/listing.js';
 import type { Table } from '../../table/table.js';
 import type { ScanTask } from '../decode/split.js';
+import { mayJoinWithin } from '../skipping/join-keys.js';
 import { type Pruned, Pruner } from '../skipping/pruner.js';
 import type { Candidate } from '../skipping/row-groups.js';
 import { narrowRows } from '../skipping/row-ranges.js';
@@ -257,6 +258,11 @@ export class ParquetScan {
     }
   }
 
+  #mayJoin({ boundsOf }: Candidate): boolean {
+    const { heap } = this.#table.fetcher.account;
+    return !this.#context.prune || this.task.filters.every((filter) => mayJoinWithin(heap, filter, boundsOf));
+  }
+
   #filtersPassedBy({ boundsOf }: Candidate): number[] {
     return this.#context.prune ? this.task.filters.flatMap((filter, at) => (allMatch(filter, boundsOf) ? at : [])) : [];
   }
@@ -282,7 +288,7 @@ export class ParquetScan {
         if (candidate.mayMatch(conditions)) narrowRows(candidate, conditions);
         else candidate.ranges = [];
       }
-      if (candidate.ruledOut) this.#skip(1);
+      if (candidate.ruledOut || !this.#mayJoin(candidate)) this.#skip(1);
       else group.push(candidate);
       room -= candidate.bytes;
     }

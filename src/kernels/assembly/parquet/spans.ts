@@ -16,22 +16,18 @@ const AHEAD: usize = 768;
 export function readPrefixedSpans(spans: usize, source: usize, length: usize, count: u32, enough: usize): u32 {
   const limit = max(enough, STEP_BYTES);
   let index: u32 = 0;
-  let early: u32 = 0;
   for (let at: usize = 0; index < count && at < limit && length - at >= 4; index++) {
     const size = load<u32>(source + at);
-    early ^= load<u32>(source + at, AHEAD) ^ load<u32>(source + at, AHEAD + 64);
+    load<u8>(source + at, AHEAD);
+    load<u8>(source + at, AHEAD + 64);
     at += 4;
     if (size > length - at) break;
     store<usize>(spans + (index << 3), source + at);
     store<u32>(spans + (index << 3), size, 4);
     at += size;
   }
-  loadedEarly = early;
   return index;
 }
-
-/** Nothing reads this. It keeps the compiler from dropping the loads. */
-let loadedEarly: u32 = 0;
 
 /** As `readPrefixedSpans`, for strings that lie end to end and whose u32 lengths are given. */
 export function measuredSpans(spans: usize, source: usize, length: usize, lengths: usize, count: u32): u32 {
