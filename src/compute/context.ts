@@ -33,7 +33,7 @@ export function mustSpill(context: Context, bytes: number): boolean {
   return bytes > roomOf(context) || (bytes > 4 * context.limits.bytes && context.account.underPressure);
 }
 
-/** Whether the step can keep more rows in the heap, and still have room to work. */
-export function canKeep({ account }: Context): boolean {
-  return account.used < account.allowance / 2 && !account.underPressure;
+/** Whether the step can keep more rows in the heap, and still have room to work and `spare` bytes more. */
+export function canKeep({ account }: Context, spare = 0): boolean {
+  return account.used + spare < account.allowance / 2 && !account.underPressure;
 }

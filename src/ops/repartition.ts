@@ -43,9 +43,7 @@ export async function repartition(
       await partitioner.add(batch);
       continue;
     }
-    // Rows without keys cannot be partitioned, and the values of a grouping's quantiles may be too many to keep.
-    const mayBeMany = partitioning.purpose === 'grouping' && partitioning.keys.length === 0 && whole.rows > 0;
-    whole.add(arena, batch, !mayBeMany || canKeep(context));
+    whole.add(arena, batch, true);
     arena.reset();
     if (staysWhole(whole)) continue;
     arena.free();

@@ -1,9 +1,12 @@
+import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
+import type { Address } from '../../memory/heap.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
+import type { DataType } from '../../types/data-type.js';
 import { selectRange } from '../column/bitmap.js';
-import type { Batch, Column } from '../column/column.js';
+import { type Batch, type Column, int32Column, storageOf } from '../column/column.js';
 import { slice } from '../column/take.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import type { GroupIds } from './accumulator.js';
@@ -22,6 +25,11 @@ interface PlacedQuantile {
   readonly result: number;
 }
 
+/** Whether exported groups have the hashes of their keys as a last column. Other keys are as quick to hash again. */
+export function carriesHashes(keyTypes: readonly DataType[]): boolean {
+  return keyTypes.some((type) => storageOf(type) >= StorageType.Bytes);
+}
+
 /** The groups seen so far and their aggregates, in four steps: update, export, merge and finish. */
 export class Aggregator extends Composite {
   /** The aggregates whose states grow with their groups. */
@@ -30,6 +38,7 @@ export class Aggregator extends Composite {
   readonly #account: Account;
   readonly #grouper: Grouper;
   readonly #layout: AggregateLayout;
+  readonly #carriesHashes: boolean;
 
   /** With `mayRepeat`, several groups may have one key, as they can where states are merged later. */
   constructor(shared: Account, plan: Aggregation, constantHash: boolean, mayRepeat = false) {
@@ -38,6 +47,7 @@ export class Aggregator extends Composite {
     const types = plan.keys.map(({ type }) => type);
     this.#account = account;
     this.#plan = plan;
+    this.#carriesHashes = carriesHashes(types);
     this.#grouper = this.own(new Grouper(account, types, constantHash, mayRepeat));
     this.#layout = layOut(account, plan.aggregates);
     for (const { accumulator } of this.#layout.parts) this.own(accumulator);
@@ -83,34 +93,37 @@ export class Aggregator extends Composite {
     this.#update(arena, evaluation, this.#group(arena, keys, length));
   }
 
-  /** Exports each row as a group of its own, without hashing. There must be no groups, and `free` must follow. */
+  /** Exports each row as a group of its own, without a table. There must be no groups, and `free` must follow. */
   exportRows(arena: Arena, evaluation: EvalContext, length: number): Batch {
     this.#update(arena, evaluation, { ids: selectRange(arena, 0, length).rows, length, count: length });
     const states = this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, 0, length));
-    return { length, columns: [...this.#plan.keys.map((key) => evaluation.evaluate(key)), ...states] };
+    const keys = this.#plan.keys.map((key) => evaluation.evaluate(key));
+    if (this.#carriesHashes) states.push(int32Column(this.#grouper.table.hash(arena, keys, length), length));
+    return { length, columns: [...keys, ...states] };
   }
 
   /** The keys of some groups, then their states. */
   export(arena: Arena, start: number, count: number): Batch {
-    const keys = this.#grouper.table.columns.map((column) => slice(arena, column, start, count));
-    return {
-      length: count,
-      columns: [...keys, ...this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, start, count))],
-    };
+    const { columns, hashes } = this.#grouper.table;
+    const states = this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, start, count));
+    if (this.#carriesHashes) states.push(int32Column(hashes + 4 * start, count));
+    return { length: count, columns: [...columns.map((column) => slice(arena, column, start, count)), ...states] };
   }
 
   /** Exported groups in as few bytes as will do for `merge`, though not for `finish`. */
   narrow(arena: Arena, { columns, length }: Batch): Batch {
     const keyCount = this.#plan.keys.length;
-    const states = this.#layout.parts.map(({ accumulator }, index) =>
-      accumulator.narrow(arena, columns[keyCount + index]!),
-    );
-    return { length, columns: [...columns.slice(0, keyCount), ...states] };
+    const { parts } = this.#layout;
+    return {
+      length,
+      columns: columns.map((column, at) => parts[at - keyCount]?.accumulator.narrow(arena, column) ?? column),
+    };
   }
 
   merge(arena: Arena, { columns, length }: Batch): void {
     const keyCount = this.#plan.keys.length;
-    const groups = this.#group(arena, columns.slice(0, keyCount), length);
+    const hashes = this.#carriesHashes ? columns.at(-1)!.values : 0;
+    const groups = this.#group(arena, columns.slice(0, keyCount), length, hashes);
     for (const [index, { accumulator }] of this.#layout.parts.entries())
       accumulator.merge(arena, groups, columns[keyCount + index]!);
   }
@@ -131,8 +144,8 @@ export class Aggregator extends Composite {
     for (const { accumulator, read } of this.#layout.parts) accumulator.update(arena, groups, read(arena, evaluation));
   }
 
-  #group(arena: Arena, keys: readonly Column[], length: number): GroupIds {
-    const ids = keys.length === 0 ? 0 : this.#grouper.group(arena, keys, length);
+  #group(arena: Arena, keys: readonly Column[], length: number, hashes: Address = 0): GroupIds {
+    const ids = keys.length === 0 ? 0 : this.#grouper.group(arena, keys, length, hashes);
     return { ids, length, count: this.groupCount };
   }
 }

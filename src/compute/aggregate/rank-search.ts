@@ -4,8 +4,8 @@
 
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import { type Batch, offsetSpan } from '../column/column.js';
 import { type Context, roomOf } from '../context.js';
-import { readSpillable, type SpillableBatches } from '../spill/spillable-batches.js';
 
 /** A histogram of this many buckets stays in the first-level cache. */
 const BUCKET_BITS = 12;
@@ -27,7 +27,7 @@ interface ValueRange {
 /** A search among the items of one column of lists. `found` gets the value at each rank. */
 interface Search {
   readonly context: Context;
-  readonly rows: SpillableBatches;
+  read(): Iterable<Batch>;
   readonly column: number;
   readonly found: Map<number, bigint>;
 }
@@ -42,27 +42,29 @@ export function pairOf(arena: Arena, first: bigint, second: bigint): Address {
 /** The value at each of some ranks, among the `count` items of one column of lists. */
 export async function valuesAtRanks(
   context: Context,
-  rows: SpillableBatches,
+  read: Search['read'],
   column: number,
   count: number,
   ranks: readonly number[],
 ): Promise<Map<number, bigint>> {
   const found = new Map<number, bigint>();
-  await findRanks({ context, rows, column, found }, ranks, { least: LEAST, greatest: GREATEST, count, below: 0 });
+  await findRanks({ context, read, column, found }, ranks, { least: LEAST, greatest: GREATEST, count, below: 0 });
   return found;
 }
 
 /** Reads all the values, and passes on those in a range, some at a time. */
 async function visitRange(
-  { context, rows, column }: Search,
+  { context, read, column }: Search,
   { least, greatest }: ValueRange,
   visit: (values: Address, count: number) => void,
 ): Promise<void> {
   using arena = new Arena(context.account);
   const [bounds, kept] = [pairOf(arena, least, greatest), arena.allocate(8 * STEP)];
   const isAll = least === LEAST && greatest === GREATEST;
-  for (const { columns } of readSpillable(context, rows, 'again')) {
-    const { values, length } = columns[column]!.children[0]!;
+  for (const { columns } of read()) {
+    const lists = columns[column]!;
+    const values = lists.children[0]!.values + 8 * arena.heap.u32(lists.offsets);
+    const length = offsetSpan(arena.heap, lists);
     for (let start = 0; start < length; start += STEP) {
       const count = Math.min(STEP, length - start);
       if (isAll) visit(values + 8 * start, count);

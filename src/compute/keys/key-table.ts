@@ -5,16 +5,15 @@ import { Freeable } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { type DataType, isNested } from '../../types/data-type.js';
-import { selectRange } from '../column/bitmap.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, makeColumn, type Selection, storageOf, stringBuffers } from '../column/column.js';
-import { flatten, take, takeByCodes } from '../column/take.js';
+import { type Column, makeColumn, makeEncoded, type Selection, storageOf } from '../column/column.js';
+import { take, takeBits, takeByCodes } from '../column/take.js';
 import { comparable } from './sort-keys.js';
 
-const SLOT = 8;
+const SLOT = 4;
 const LEAST_SLOTS = 64;
-/** Linear probing slows sharply beyond this. */
-const MAX_LOAD = 0.7;
+/** Beyond this, many keys would lie outside their own bucket. */
+const MAX_LOAD = 0.6;
 
 /** A table as it stands. It is plain data, so any thread can look keys up in it. */
 export interface KeyIndex {
@@ -27,29 +26,27 @@ export interface KeyIndex {
   readonly constantHash: boolean;
 }
 
-/** The columns as they are compared. A dictionary stays if hashing its entries is less work than hashing the rows. */
+/** The columns as they are compared. */
 function plain(arena: Arena, columns: readonly Column[], types: readonly DataType[]): Column[] {
-  return columns.map((column, index) => {
-    const { dictionary, length } = column;
-    return dictionary && 2 * dictionary.length <= length
-      ? column
-      : comparable(arena, flatten(arena, column), types[index]!);
-  });
+  return columns.map((column, index) => comparable(arena, column, types[index]!));
 }
 
-/** What stands for each row of a dictionary column in a hash. */
-function digestsOf(arena: Arena, column: Column): Column {
-  const { values, offsets, length } = column.dictionary!;
+/** A column with an I64 in place of each byte string. The entries of a dictionary are read once, if they are few. */
+function digested(arena: Arena, column: Column): Column {
+  const { storage, length, validity, dictionary } = column;
+  if (storage !== StorageType.Bytes) return column;
+  if (dictionary && 2 * dictionary.length <= length) return takeByCodes(arena, digested(arena, dictionary), column);
   const digests = arena.allocate(8 * length);
-  arena.kernels.digestStrings(digests, values, offsets, length);
-  return takeByCodes(arena, makeColumn(StorageType.I64, length, 0, digests), column);
+  const strings = dictionary ?? column;
+  arena.kernels.digestStrings(digests, strings.values, strings.offsets, dictionary ? column.values : 0, length);
+  return makeColumn(StorageType.I64, length, validity, digests);
 }
 
 function hashPlain(arena: Arena, columns: readonly Column[], length: number, seed: number): Address {
   const hashes = arena.filled(4 * length, seed);
   for (const column of columns) {
-    const { storage, values, offsets, validity } = column.dictionary ? digestsOf(arena, column) : column;
-    arena.kernels.hashColumn(storage, hashes, values, offsets, validity, length);
+    const { storage, values, validity } = digested(arena, column);
+    arena.kernels.hashColumn(storage, hashes, values, 0, validity, length);
   }
   return hashes;
 }
@@ -68,10 +65,9 @@ export function hashKeys(
 /** A hash of each value that is wide enough to count them by: an I64 that is not negative, or null for null. */
 export function hashValues(arena: Arena, column: Column, type: DataType): Column {
   const { length, validity } = column;
-  const own = plain(arena, [column], [type])[0]!;
-  const { storage, values, offsets } = own.dictionary ? digestsOf(arena, own) : own;
+  const { storage, values } = digested(arena, comparable(arena, column, type));
   const hashes = arena.allocate(8 * length);
-  arena.kernels.hashWidely(storage, hashes, values, offsets, length);
+  arena.kernels.hashWidely(storage, hashes, values, length);
   return makeColumn(StorageType.I64, length, validity, hashes);
 }
 
@@ -82,35 +78,38 @@ export function hashValues(arena: Arena, column: Column, type: DataType): Column
 function probe(
   arena: Arena,
   start: KeyIndex,
-  input: readonly Column[],
+  columns: readonly Column[],
+  hashes: Address,
   length: number,
-  add?: (keys: Column[], rows: Selection) => KeyIndex,
+  add?: (rows: Selection) => KeyIndex,
 ): Address {
   const { kernels } = arena;
-  const columns = plain(arena, input, start.types);
-  const hashes = hashPlain(arena, start.constantHash ? [] : columns, length, 0);
-  const [cursors, ids] = [arena.allocate(4 * length), arena.allocate(4 * length)];
-  kernels.copy(cursors, hashes, 4 * length);
+  const ids = arena.allocate(4 * length);
+  const found = arena.allocate(4 * length);
+  const unequal = arena.allocate(4 * length);
   const added = add ? arena.allocate(4 * length) : 0;
-  let { rows, count } = selectRange(arena, 0, length);
-  let unequal = arena.allocate(4 * length);
-  for (let index = start; count > 0; [rows, unequal] = [unequal, rows]) {
+  for (let index = start, rows = 0, count = length; count > 0; rows = unequal) {
     const { slots, slotCount, size } = index;
-    let matches = kernels.probeSlots(slots, slotCount - 1, size, hashes, cursors, ids, added, rows, count);
-    if (add && matches < count) index = add(columns, { rows: added, count: count - matches });
+    let matches = kernels.probeSlots(slots, slotCount - 1, size, hashes, ids, found, added, rows, count);
+    if (add && matches < count) index = add({ rows: added, count: count - matches, dense: rows === 0 });
     count = 0;
-    for (const [position, column] of columns.entries()) {
+    for (let position = 0; position < columns.length && matches > 0; position++) {
+      const column = columns[position]!;
+      const strings = column.dictionary ?? column;
       const stored = index.keys[position]!;
-      const keys = [stored.values, stored.offsets, stored.validity] as const;
-      const rest = unequal + 4 * count;
       const equal = kernels.matchKeys(
         column.storage,
-        ...stringBuffers(column),
+        strings.values,
+        strings.offsets,
+        column.dictionary ? column.values : 0,
         column.validity,
-        ...keys,
+        stored.values,
+        stored.offsets,
+        stored.validity,
+        index.size,
         ids,
-        rest,
-        rows,
+        unequal + 4 * count,
+        found,
         matches,
       );
       count += matches - equal;
@@ -121,8 +120,18 @@ function probe(
 }
 
 /** The i32 id of each row's key, or -1. */
-export function findKeys(arena: Arena, index: KeyIndex, columns: readonly Column[], length: number): Address {
-  return index.size === 0 ? arena.filled(4 * length, 0xff) : probe(arena, index, columns, length);
+export function findKeys(arena: Arena, index: KeyIndex, input: readonly Column[], length: number): Address {
+  if (index.size === 0) return arena.filled(4 * length, 0xff);
+  const columns = plain(arena, input, index.types);
+  return probe(arena, index, columns, hashPlain(arena, index.constantHash ? [] : columns, length, 0), length);
+}
+
+/** Some rows of a column, to be appended. Byte strings are only referred to, so that they are copied once. */
+function picked(arena: Arena, column: Column, selection: Selection): Column {
+  const { rows, count, dense } = selection;
+  if (dense && count === column.length) return column;
+  if (column.storage !== StorageType.Bytes || column.dictionary) return take(arena, column, selection);
+  return makeEncoded(count, takeBits(arena, column.validity, selection), rows, column);
 }
 
 /** Gives each distinct key of one or more columns a dense id. Null is a key like any other. */
@@ -134,7 +143,8 @@ export class KeyTable extends Freeable {
   /** Nested keys are compared as byte strings, so their values are kept too. */
   readonly #nested: (ColumnBuilder | undefined)[];
   readonly #constantHash: boolean;
-  #slots: Region;
+  readonly #slots: Region;
+  readonly #hashes: Region;
   #slotCount = 0;
 
   constructor(account: Account, types: readonly DataType[], constantHash = false) {
@@ -144,6 +154,7 @@ export class KeyTable extends Freeable {
     this.#keys = types.map((type) => new ColumnBuilder(account, isNested(type) ? StorageType.Bytes : storageOf(type)));
     this.#nested = types.map((type) => (isNested(type) ? new ColumnBuilder(account, storageOf(type)) : undefined));
     this.#slots = new Region(account);
+    this.#hashes = new Region(account);
     this.#constantHash = constantHash;
   }
 
@@ -165,24 +176,35 @@ export class KeyTable extends Freeable {
     };
   }
 
-  /** The u32 id of each row's key, adding the keys that are new. */
-  intern(arena: Arena, columns: readonly Column[], length: number): Address {
+  /** The u32 hash of each key, by id. The next `intern` may move them. */
+  get hashes(): Address {
+    return this.#hashes.address;
+  }
+
+  /** The u32 hash of each row's key, which is the same in every table of these types. */
+  hash(arena: Arena, columns: readonly Column[], length: number): Address {
+    return hashKeys(arena, this.#constantHash ? [] : columns, this.#types, length, 0);
+  }
+
+  /** The u32 id of each row's key, adding the keys that are new. The rows' hashes may be `known` already. */
+  intern(arena: Arena, columns: readonly Column[], length: number, known: Address = 0): Address {
     this.reserve(this.size + length);
-    return probe(arena, this.index, columns, length, (keys, fresh) => {
-      const pick = (column: Column): Column => (fresh.count === length ? column : take(arena, column, fresh));
-      for (const [index, column] of keys.entries()) {
-        this.#keys[index]!.append(arena, pick(column));
-        this.#nested[index]?.append(arena, pick(columns[index]!));
+    const keys = plain(arena, columns, this.#types);
+    const hashes = known || hashPlain(arena, this.#constantHash ? [] : keys, length, 0);
+    return probe(arena, this.index, keys, hashes, length, (fresh) => {
+      for (let index = 0; index < keys.length; index++) {
+        this.#keys[index]!.append(arena, picked(arena, keys[index]!, fresh));
+        this.#nested[index]?.append(arena, picked(arena, columns[index]!, fresh));
       }
-      this.size += fresh.count;
+      arena.kernels.take(4, this.#extend(fresh.count), hashes, fresh.rows, fresh.count);
       return this.index;
     });
   }
 
-  /** Gives the next ids to keys that are not nested, without making them findable. */
+  /** Gives the next ids to keys that are not nested, which `intern` may then fail to find. */
   append(arena: Arena, columns: readonly Column[], length: number): void {
     for (const [index, column] of columns.entries()) this.#keys[index]!.append(arena, column);
-    this.size += length;
+    arena.kernels.copy(this.#extend(length), this.hash(arena, columns, length), 4 * length);
   }
 
   /** Makes slots for this many keys in all. */
@@ -190,18 +212,23 @@ export class KeyTable extends Freeable {
     if (keys < this.#slotCount * MAX_LOAD) return;
     const { kernels } = this.#account.heap;
     const slotCount = Math.max(LEAST_SLOTS, 2 ** Math.ceil(Math.log2((keys + 1) / MAX_LOAD)));
-    const slots = new Region(this.#account);
-    kernels.fill(slots.renew(slotCount * SLOT), 0, slotCount * SLOT);
-    kernels.rehashSlots(slots.address, slotCount - 1, this.#slots.address, this.#slotCount);
-    this.#slots.free();
-    this.#slots = slots;
+    kernels.fill(this.#slots.renew(slotCount * SLOT), 0, slotCount * SLOT);
+    kernels.fillSlots(this.#slots.address, slotCount - 1, this.hashes, this.size);
     this.#slotCount = slotCount;
   }
 
   free(): void {
     this.#slots.free();
+    this.#hashes.free();
     for (const keys of [...this.#keys, ...this.#nested]) keys?.free();
     this.#slotCount = 0;
     this.size = 0;
+  }
+
+  /** Counts some new keys, and gives the place for their hashes. */
+  #extend(count: number): Address {
+    const used = 4 * this.size;
+    this.size += count;
+    return this.#hashes.grow(4 * this.size, used) + used;
   }
 }

@@ -35,6 +35,11 @@ export function bitsFor(bytes: number, size: number, least: number): number {
   return Math.min(9, Math.max(least, Math.ceil(Math.log2(bytes / size))));
 }
 
+/** About what the buffers of a partitioner on each driver would take. */
+export function roomForBuffers({ account, drivers }: Context): number {
+  return 1.5 * Math.min(BUFFER_SHARE.usual * account.allowance, MOST_BUFFERED * drivers());
+}
+
 /** Each row's partition. Rows outside `validity` (0 for none) can go anywhere, and are spread evenly. */
 export function partitionsOf(
   arena: Arena,
@@ -45,7 +50,7 @@ export function partitionsOf(
   validity: Address = 0,
 ): Column {
   const hashes = hashKeys(arena, keys, types, length, level + 1);
-  arena.kernels.hashesToPartitions(hashes, validity, bits, length);
+  arena.kernels.hashesToPartitions(hashes, hashes, validity, bits, length);
   return makeColumn(StorageType.I32, length, 0, hashes);
 }
 

@@ -11,6 +11,8 @@ import { LocalReader } from '../../io/store/local/local-file.js';
 import { type ChunkSplit, readChunks, type TextTask } from '../../io/text/read-chunks.js';
 import type { Address } from '../../memory/heap.js';
 import { finalAggregate } from '../../ops/aggregate/final.js';
+import type { OrderedBlock } from '../../ops/aggregate/ordered-blocks.js';
+import type { StateSplit } from '../../ops/aggregate/state-reader.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { type BuildJob, runBuildStep } from '../../ops/join/build-steps.js';
 import { joinPartition, type PartitionPair } from '../../ops/join/partition-pair.js';
@@ -28,7 +30,12 @@ export type FragmentInput =
   | { readonly kind: 'chunks'; readonly format: string; readonly task: TextTask }
   | { readonly kind: 'batches' }
   | { readonly kind: 'range'; readonly wanted: boolean }
-  | { readonly kind: 'groups'; readonly plan: Aggregation; readonly partitioning: HashPartitioning }
+  | {
+      readonly kind: 'groups';
+      readonly plan: Aggregation;
+      readonly partitioning: HashPartitioning;
+      readonly blocks: readonly OrderedBlock[];
+    }
   | ({ readonly kind: 'join build'; readonly job: BuildJob } & OperatorSink<unknown>)
   | { readonly kind: 'join partitions'; readonly spec: JoinSpec }
   | { readonly kind: 'key ranges' }
@@ -100,7 +107,14 @@ async function* readable(
 type AnySplit = RowGroupSplit &
   ChunkSplit &
   Progression &
-  PartitionPair & { batch: Batch; rows: SpillableBatches; runs: SpillableBatches[]; range: KeyRange; part: unknown };
+  PartitionPair & {
+    batch: Batch;
+    rows: SpillableBatches;
+    runs: SpillableBatches[];
+    range: KeyRange;
+    part: unknown;
+    states: Omit<StateSplit, 'blocks'>;
+  };
 
 /** The batches of each split in turn. The next split is asked for only once all of the last have been taken. */
 export async function* readInput(
@@ -119,7 +133,8 @@ export async function* readInput(
   for await (const split of splits) {
     await context.pause();
     if (input.kind === 'batches') yield split.batch;
-    else if (input.kind === 'groups') yield* finalAggregate(context, input.plan, input.partitioning, split.rows);
+    else if (input.kind === 'groups')
+      yield* finalAggregate(context, input.plan, input.partitioning, { ...split.states, blocks: input.blocks });
     else if (input.kind === 'join build') input.merge(await runBuildStep(context, input.job, split.part));
     else if (input.kind === 'join partitions') yield* joinPartition(context, input.spec, split);
     else if (input.kind === 'key ranges') yield* mergeRange(context, split.range);

@@ -16,6 +16,7 @@ import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
 import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
 import { MIB } from '../../memory/sizes.js';
 import { partialAggregate } from '../../ops/aggregate/partial.js';
+import { type PartitionedStates, partitionStates } from '../../ops/aggregate/partition-states.js';
 import { aggregateSorted } from '../../ops/aggregate/sorted.js';
 import { expand } from '../../ops/expand.js';
 import { explode } from '../../ops/explode.js';
@@ -25,7 +26,7 @@ import { lookUpAsOf } from '../../ops/join/as-of.js';
 import { type BuildRows, collectBuildSide } from '../../ops/join/build.js';
 import { type Overflow, probe } from '../../ops/join/probe.js';
 import { project } from '../../ops/project.js';
-import { areFew, type Repartitioned, type RowsSize, repartition } from '../../ops/repartition.js';
+import type { Repartitioned } from '../../ops/repartition.js';
 import { bounded, reshape } from '../../ops/reshape.js';
 import { type PartitionedSorting, partitionForSort } from '../../ops/sort/partitions.js';
 import { buildRuns, type Sorted, type Sorting } from '../../ops/sort/runs.js';
@@ -59,7 +60,7 @@ type WithoutPlace<Node> = Node extends unknown ? Omit<Node, 'id' | 'input' | 'sc
 
 export type Operation =
   | WithoutPlace<ParallelNode | PhysicalNode<'partial aggregate'>>
-  | ({ readonly op: 'repartition'; readonly partitioning: HashPartitioning } & OperatorSink<Repartitioned>)
+  | ({ readonly op: 'repartition'; readonly partitioning: HashPartitioning } & OperatorSink<PartitionedStates>)
   | ({
       readonly op: 'join build';
       readonly partitioning: HashPartitioning;
@@ -132,11 +133,8 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       return explode(input, context, schema, operator);
     case 'partial aggregate':
       return partialAggregate(input, context, schema, operator);
-    case 'repartition': {
-      const { partitioning, merge } = operator;
-      const staysWhole = (size: RowsSize): boolean => partitioning.keys.length === 0 || areFew(size, context);
-      return sink(() => repartition(input, context, partitioning, staysWhole).then(merge));
-    }
+    case 'repartition':
+      return sink(() => partitionStates(input, context, operator.partitioning).then(operator.merge));
     case 'join build': {
       const { partitioning, watchNulls, merge } = operator;
       return sink(() => collectBuildSide(counted(input, context), context, partitioning, watchNulls).then(merge));

@@ -1,12 +1,12 @@
 import { type Aggregation, Aggregator } from '../../compute/aggregate/aggregator.js';
 import type { Batches } from '../../compute/column/column.js';
 import { type Context, mustSpill, roomOf } from '../../compute/context.js';
-import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import { MIB } from '../../memory/sizes.js';
 import { HashPartitioner, type HashPartitioning } from '../hash-partitioner.js';
 import { finishLargeGroup } from './large-group.js';
+import { measureStates, readStates, type StateSplit } from './state-reader.js';
 import { bitsForGroups, statesOf } from './states.js';
 
 /** The part of a driver's room that a table may fill, so that it can still double. */
@@ -29,27 +29,29 @@ export async function* finalAggregate(
   context: Context,
   plan: Aggregation,
   partitioning: HashPartitioning,
-  rows: SpillableBatches,
+  split: StateSplit,
 ): Batches {
   const level = partitioning.level + 1;
-  const finer = { ...partitioning, level, bits: bitsForGroups(plan, rows.bytes, roomOf(context) / 8, 2) };
   using table = new Aggregator(context.account, plan, context.constantHash);
+  const size = measureStates(context, split, table.quantiles.length > 0);
+  const finer = { ...partitioning, level, bits: bitsForGroups(plan, size.bytes, roomOf(context) / 8, 2) };
   using scratch = new Arena(context.account);
   using scope = new Composite();
   const isLarge =
-    table.quantiles.length > 0 && rows.bytes > Math.min(context.limits.bytes, LARGE_SHARE * roomOf(context));
+    table.quantiles.length > 0 && size.bytes > Math.min(context.limits.bytes, LARGE_SHARE * roomOf(context));
   let overflow: HashPartitioner | undefined;
   if (isLarge) {
-    const results = await finishLargeGroup(context, scratch, table, rows);
+    const results = await finishLargeGroup(context, scratch, table, split);
     if (results) return yield results;
     table.free();
     // A full table could have most of its values in one group, and that is handed on as one row, in several copies.
-    if (level < LAST_LEVEL && rows.bytes > Math.max(context.limits.bytes, UNMERGED_SHARE * roomOf(context)))
+    if (level < LAST_LEVEL && size.bytes > Math.max(context.limits.bytes, UNMERGED_SHARE * roomOf(context)))
       overflow = scope.own(new HashPartitioner(context, finer));
   }
-  if (!overflow) table.reserve(Math.min(rows.rows, RESERVED.most, roomOf(context) / RESERVED.bytes));
-  for (const batch of readSpillable(context, rows, 'last')) {
-    await context.pause();
+  if (!overflow) table.reserve(Math.min(size.rows, RESERVED.most, roomOf(context) / RESERVED.bytes));
+  for (const batch of readStates(context, split, 'last')) {
+    const turn = context.pause();
+    if (turn) await turn;
     if (overflow) await overflow.add(batch);
     else table.merge(scratch, batch);
     scratch.reset();
@@ -74,5 +76,6 @@ export async function* finalAggregate(
   context.counters.add('extraPasses', 1);
   const parts = await overflow.finish();
   overflow.free();
-  for (const part of parts) if (part.rows > 0) yield* finalAggregate(context, plan, finer, part);
+  for (const rows of parts)
+    if (rows.rows > 0) yield* finalAggregate(context, plan, finer, { ...split, blocks: [], rows });
 }

@@ -7,9 +7,9 @@ import { pairOf, valuesAtRanks } from '../../compute/aggregate/rank-search.js';
 import { selectQuantiles } from '../../compute/aggregate/selection.js';
 import { type Batch, makeColumn, makeList, offsetSpan } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
-import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
+import { readStates, type StateSplit } from './state-reader.js';
 
 /**
  * If all the states are of one group, gives its results as a batch that lies in `arena`. Otherwise it gives nothing,
@@ -19,10 +19,10 @@ export async function finishLargeGroup(
   context: Context,
   arena: Arena,
   table: Aggregator,
-  rows: SpillableBatches,
+  split: StateSplit,
 ): Promise<Batch | undefined> {
   const counts = new Map(table.quantiles.map(({ column }) => [column, 0]));
-  for (const { length, columns } of readSpillable(context, rows, 'again')) {
+  for (const { length, columns } of readStates(context, split, 'again')) {
     await context.pause();
     const noItems = arena.filled(4 * (length + 1), 0);
     const others = [...columns];
@@ -42,7 +42,7 @@ export async function finishLargeGroup(
       .filter((quantile) => quantile.column === column)
       .map((quantile) => ({ ...quantile, ...quantileSpan(count, quantile.aggregate.fraction!) }));
     const ranks = new Set(wanted.flatMap(({ start, end }) => [start, end - 1]));
-    const found = await valuesAtRanks(context, rows, column, count, [...ranks]);
+    const found = await valuesAtRanks(context, () => readStates(context, split, 'again'), column, count, [...ranks]);
     for (const { aggregate, result, start, end, fraction } of wanted) {
       const items = makeColumn(StorageType.I64, 2, 0, pairOf(arena, found.get(start)!, found.get(end - 1)!));
       results[result] = selectQuantiles(arena, makeList(1, 0, arena.words([0, 2]), items), fraction, aggregate.type);

@@ -2,15 +2,15 @@
 //
 // 1. Partial aggregate. Each driver aggregates its batches into a table of its own. It puts out the table's keys and
 //    states as batches whenever the table outgrows the driver's room, and at the end.
-// 2. Repartition. Those batches are partitioned by the hash of their keys. They stay in the heap while they fit, and go
-//    to disk after that.
-// 3. Final aggregate. Each partition is merged and finished by itself, on any thread. One that is still too large is
-//    partitioned again with a fresh hash. The values of quantiles can make a single group too large, and
+// 2. Repartition. Those batches are partitioned by the hash of their keys. They stay in the heap while they fit, as
+//    `ordered-blocks.ts` tells, and go to disk after that.
+// 3. Final aggregate. Each range of partitions is merged and finished by itself, on any thread. One that is still too
+//    large is partitioned again with a fresh hash. The values of quantiles can make a single group too large, and
 //    `large-group.ts` finishes that.
 //
 // So a driver holds one table and one buffer, whatever the input.
 import type { Aggregation, Aggregator } from '../../compute/aggregate/aggregator.js';
-import { splitRows } from '../../compute/column/batch-limits.js';
+import { flatBytes, splitRows } from '../../compute/column/batch-limits.js';
 import type { Batch } from '../../compute/column/column.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
@@ -26,6 +26,11 @@ const LEAST_BLOCK_ROWS = 64;
 export function bitsForGroups({ aggregates }: Aggregation, bytes: number, size: number, least: number): number {
   const blocks = size / (LEAST_BLOCK_ROWS * STATE_BYTES * aggregates.length);
   return Math.min(bitsFor(bytes, size, least), Math.max(2, Math.ceil(Math.log2(blocks))));
+}
+
+/** The bytes that a batch takes without dictionaries. */
+export function sizeOf(arena: Arena, { columns, length }: Batch): number {
+  return columns.reduce((sum, column) => sum + flatBytes(arena, column, 0, length), 0);
 }
 
 /**

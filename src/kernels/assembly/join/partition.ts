@@ -2,11 +2,11 @@ import { fill } from '../column/memory';
 import { isValid } from '../shared/inline/bits';
 import { setU32, u32At } from '../shared/inline/bytes';
 
-/** Turns hashes into partitions, in place, by their top `bits`. Rows outside `validity` are spread round-robin. */
-export function hashesToPartitions(hashes: usize, validity: usize, bits: u32, count: u32): void {
+/** Turns hashes into partitions, by their top `bits`. Rows outside `validity` are spread round-robin. */
+export function hashesToPartitions(target: usize, hashes: usize, validity: usize, bits: u32, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     setU32(
-      hashes,
+      target,
       row,
       isValid(validity, row) ? u32((u64(u32At(hashes, row)) << u64(bits)) >> 32) : row & ((1 << bits) - 1),
     );
