@@ -15,7 +15,7 @@ import {
   widthOf,
 } from '../column/column.js';
 import { nullColumn } from '../column/operand.js';
-import { take, takeBatch } from '../column/take.js';
+import { take, takeBatch, takeForAppend } from '../column/take.js';
 import { type GroupIds, States, validityOf } from './accumulator.js';
 
 /** Replaced rows may fill this much of a pool, beyond the size of the live ones, before it is rebuilt. */
@@ -54,10 +54,8 @@ export class BestRows {
     const rows = arena.allocate(4 * length);
     const winners: Selection = { rows, count: this.#choose(arena, rows, groups, columns[0]!) };
     if (winners.count === 0) return;
-    this.#pool.append(
-      arena,
-      takeBatch(arena, { length, columns: this.#integers ? columns.slice(1) : columns }, winners),
-    );
+    const pooled = (this.#integers ? columns.slice(1) : columns).map((column) => takeForAppend(arena, column, winners));
+    this.#pool.append(arena, { length: winners.count, columns: pooled });
     const displaced = this.#pool.length > count + 1;
     if (displaced && this.#pool.bytes > 2 * this.#liveBytes + POOL_SLACK) this.#compact(arena, count);
   }

@@ -6,8 +6,9 @@ import { type Column, makeColumn, stringBuffers, widthOf } from '../column/colum
 import { slice, toStorage } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { comparable } from '../keys/sort-keys.js';
-import { Accumulator, type GroupIds, States, validityOf } from './accumulator.js';
+import { Accumulator, type GroupIds, States } from './accumulator.js';
 import { BestRows } from './best-rows.js';
+import { Presence } from './presence.js';
 
 /** The least or greatest fixed-width value of each group. */
 export class Extreme extends Accumulator {
@@ -15,7 +16,7 @@ export class Extreme extends Accumulator {
   readonly #stateStorage: StorageType;
   readonly #greatest: boolean;
   readonly #states: States;
-  readonly #seen = this.own(new States(this.account, 1));
+  readonly #presence = this.own(new Presence(this.account));
 
   constructor(account: Account, storage: StorageType, greatest: boolean) {
     super(account);
@@ -25,15 +26,18 @@ export class Extreme extends Accumulator {
     this.#states = this.own(new States(account, widthOf(this.#stateStorage)));
   }
 
-  update(arena: Arena, { ids, length, count }: GroupIds, input: Column): void {
+  update(arena: Arena, groups: GroupIds, input: Column): void {
+    const { ids, length, count } = groups;
     const { storage, values, validity } = toStorage(arena, input, this.#stateStorage);
-    const [states, seen] = [this.#states.for(count), this.#seen.for(count)];
-    arena.kernels.keepExtremes(storage, this.#greatest, states, seen, ids, values, validity, length);
+    this.#presence.update(arena, groups, input);
+    arena.kernels.keepExtremes(storage, this.#greatest, this.#states.for(count), ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
-    const validity = validityOf(arena, this.#seen, start, count);
-    const states = makeColumn(this.#stateStorage, count, validity, this.#states.range(start, count));
+    const storage = this.#stateStorage;
+    const values = arena.allocate(count * widthOf(storage));
+    arena.kernels.readExtremes(storage, this.#greatest, values, this.#states.range(start, count), count);
+    const states = makeColumn(storage, count, this.#presence.export(arena, start, count).values, values);
     return this.#storage === StorageType.Bit ? compareWithZero(arena, 'neq', states, count) : states;
   }
 }

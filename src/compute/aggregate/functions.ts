@@ -10,17 +10,17 @@ import { type Column, storageOf, withValidity } from '../column/column.js';
 import { type Checked, integerConstant } from '../column/operand.js';
 import { toStorage } from '../column/take.js';
 import { exactArithmetic, fit, floatArithmetic } from '../elementwise/arithmetic.js';
-import { compareWithZero } from '../elementwise/compare.js';
 import { exactOperands } from '../elementwise/number-keys.js';
 import type { Accumulator } from './accumulator.js';
 import { BytesExtreme, Extreme } from './extremes.js';
 import { Moments, sampleVariance } from './moments.js';
+import { Presence } from './presence.js';
 import { QuantileValues, selectQuantiles } from './selection.js';
 import { estimateCounts, Sketch } from './sketch.js';
 import { Counter, EXCESS_UNIT, ExactSum, FloatSum, WideSum } from './sums.js';
 
 /** What an accumulator keeps. Aggregates are made of these and share them, as the sum and average of a column do. */
-export type AccumulatorKind = 'rows' | 'nulls' | 'sum' | 'min' | 'max' | 'moments' | 'sketch' | 'values';
+export type AccumulatorKind = 'rows' | 'nulls' | 'presence' | 'sum' | 'min' | 'max' | 'moments' | 'sketch' | 'values';
 
 /** What an accumulator of an aggregate is given for each row, if anything. */
 export function inputOf(part: AccumulatorKind, { input }: BoundAggregate): BoundExpression | undefined {
@@ -34,6 +34,7 @@ export function createAccumulator(
   input: BoundExpression | undefined,
 ): Accumulator {
   if (part === 'rows' || part === 'nulls') return new Counter(account, part);
+  if (part === 'presence') return new Presence(account);
   if (part === 'moments') return new Moments(account);
   if (part === 'sketch') return new Sketch(account);
   if (part === 'values') return new QuantileValues(account);
@@ -90,9 +91,9 @@ const FUNCTIONS: Record<Reduction | 'quantile', AggregateFunction> = {
   min: { parts: ['min'], finish: first },
   max: { parts: ['max'], finish: first },
   sum: {
-    parts: ['rows', 'nulls', 'sum'],
-    finish(arena, [rows, nulls, sums], input, type) {
-      const validity = compareWithZero(arena, 'gt', countValues(arena, rows!, nulls!), rows!.length).values;
+    parts: ['presence', 'sum'],
+    finish(arena, [presence, sums], input, type) {
+      const validity = presence!.values;
       if (sums!.storage === StorageType.F64) return withValidity(sums!, validity);
       const { column, failed } = fit(arena, exactTotal(arena, sums!), type);
       if (failed === 0) return withValidity(column, validity);

@@ -3,12 +3,15 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import { countBits } from '../column/bitmap.js';
-import { type Column, makeColumn, makeStruct } from '../column/column.js';
+import { type Column, makeColumn, makeStruct, widthOf } from '../column/column.js';
 import { clearNulls } from '../column/nulls.js';
 import { Accumulator, type GroupIds, States } from './accumulator.js';
 
 /** Beyond this many groups, neighbouring rows seldom share one, and four sums for each would crowd the cache. */
 const FEW_GROUPS = 256;
+
+/** Half the range of an i64, which leaves room for the rounding of a bound. */
+const SAFE_SUM = 2 ** 62;
 
 /** Room for the kernels for few groups, if they apply. */
 function fewGroupsScratch(arena: Arena, { ids, length, count }: GroupIds): Address {
@@ -55,7 +58,8 @@ export class Counter extends Accumulator {
   }
 
   override merge(arena: Arena, { ids, length, count }: GroupIds, { storage, values }: Column): void {
-    arena.kernels.sumCounts(storage, this.#states.for(count), ids, values, length);
+    if (this.#of === 'nulls' && arena.kernels.anyBits(values, (widthOf(storage) / 4) * length) === 0) return;
+    arena.kernels.sumIntegers(storage, this.#states.for(count), ids, values, length);
   }
 }
 
@@ -66,8 +70,9 @@ export class FloatSum extends Accumulator {
     const { ids, length, count } = groups;
     const states = this.#states.for(count);
     const scratch = fewGroupsScratch(arena, groups);
-    if (scratch !== 0) arena.kernels.sumFewFloats(states, count, scratch, ids, clearNulls(arena, input).values, length);
-    else arena.kernels.sumFloats(states, ids, input.values, input.validity, length);
+    const { values } = clearNulls(arena, input);
+    if (scratch !== 0) arena.kernels.sumFewFloats(states, count, scratch, ids, values, length);
+    else arena.kernels.sumFloats(states, ids, values, length);
   }
 
   export(_: Arena, start: number, count: number): Column {
@@ -79,22 +84,30 @@ export class FloatSum extends Accumulator {
 export class ExactSum extends Accumulator {
   readonly #sums = this.own(new States(this.account, 8));
   readonly #carries = this.own(new States(this.account, 8));
+  /** No sum is further from zero than this. While it is small, nothing can overflow, and there are no carries. */
+  #bound = 0;
 
   /** `excess` is where the sums of I128 values put what they have no room for. */
   update(arena: Arena, groups: GroupIds, input: Column, excess: Address = 0): void {
-    const { storage, values, validity } = input;
+    const { kernels } = arena;
+    const { storage, values } = clearNulls(arena, input);
     const { ids, length, count } = groups;
-    const [sums, carries] = [this.#sums.for(count), this.#carries.for(count)];
-    const scratch = storage === StorageType.I128 ? 0 : fewGroupsScratch(arena, groups);
-    const isDone =
-      scratch !== 0 &&
-      arena.kernels.sumFewExact(storage, sums, carries, count, scratch, ids, clearNulls(arena, input).values, length);
-    if (!isDone) arena.kernels.sumExact(storage, sums, carries, excess, ids, values, validity, length);
+    const sums = this.#sums.for(count);
+    const bits = storage === StorageType.I64 ? kernels.magnitudeBits(values, length) : 8 * widthOf(storage) - 1;
+    this.#bound += length * 2 ** bits;
+    if (this.#bound > SAFE_SUM) kernels.sumExact(storage, sums, this.#carries.for(count), excess, ids, values, length);
+    else {
+      const scratch = fewGroupsScratch(arena, groups);
+      if (scratch !== 0) kernels.sumFewIntegers(storage, sums, count, scratch, ids, values, length);
+      else kernels.sumIntegers(storage, sums, ids, values, length);
+    }
   }
 
   export(arena: Arena, start: number, count: number): Column {
-    const [sums, carries] = [this.#sums.range(start, count), this.#carries.range(start, count)];
-    if (arena.kernels.anyBits(carries, 2 * count) === 0) return makeColumn(StorageType.I64, count, 0, sums);
+    const sums = this.#sums.range(start, count);
+    const carries = this.#bound > SAFE_SUM ? this.#carries.range(start, count) : 0;
+    if (carries === 0 || arena.kernels.anyBits(carries, 2 * count) === 0)
+      return makeColumn(StorageType.I64, count, 0, sums);
     const values = arena.allocate(16 * count);
     arena.kernels.readSums(values, sums, carries, count);
     return makeColumn(StorageType.I128, count, 0, values);
@@ -102,6 +115,11 @@ export class ExactSum extends Accumulator {
 
   override narrow(arena: Arena, states: Column): Column {
     return narrowIntegers(arena, states);
+  }
+
+  override free(): void {
+    super.free();
+    this.#bound = 0;
   }
 }
 
@@ -127,6 +145,12 @@ export class WideSum extends Accumulator {
 
   override merge(arena: Arena, groups: GroupIds, { children: [sums, excess] }: Column): void {
     this.update(arena, groups, sums!);
-    arena.kernels.sumCounts(StorageType.I64, this.#excess.for(groups.count), groups.ids, excess!.values, groups.length);
+    arena.kernels.sumIntegers(
+      StorageType.I64,
+      this.#excess.for(groups.count),
+      groups.ids,
+      excess!.values,
+      groups.length,
+    );
   }
 }

@@ -61,6 +61,12 @@ export function take(arena: Arena, column: Column, selection: Selection): Column
   return makeColumn(storage, count, validity, values, offsets);
 }
 
+/** As `take`, for rows that a builder will copy. Byte strings are only referred to, so that they are copied once. */
+export function takeForAppend(arena: Arena, column: Column, selection: Selection): Column {
+  if (column.storage !== StorageType.Bytes || column.dictionary) return take(arena, column, selection);
+  return makeEncoded(selection.count, takeBits(arena, column.validity, selection), selection.rows, column);
+}
+
 export function takeBatch(arena: Arena, batch: Batch, selection: Selection): Batch {
   const columns = batch.columns.map((column) => take(arena, column, selection));
   return { length: selection.count, columns };

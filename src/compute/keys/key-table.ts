@@ -6,8 +6,8 @@ import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import { type DataType, isNested } from '../../types/data-type.js';
 import { ColumnBuilder } from '../column/builder.js';
-import { type Column, makeColumn, makeEncoded, type Selection, storageOf } from '../column/column.js';
-import { take, takeBits, takeByCodes } from '../column/take.js';
+import { type Column, makeColumn, type Selection, storageOf } from '../column/column.js';
+import { takeByCodes, takeForAppend } from '../column/take.js';
 import { comparable } from './sort-keys.js';
 
 const SLOT = 4;
@@ -126,14 +126,6 @@ export function findKeys(arena: Arena, index: KeyIndex, input: readonly Column[]
   return probe(arena, index, columns, hashPlain(arena, index.constantHash ? [] : columns, length, 0), length);
 }
 
-/** Some rows of a column, to be appended. Byte strings are only referred to, so that they are copied once. */
-function picked(arena: Arena, column: Column, selection: Selection): Column {
-  const { rows, count, dense } = selection;
-  if (dense && count === column.length) return column;
-  if (column.storage !== StorageType.Bytes || column.dictionary) return take(arena, column, selection);
-  return makeEncoded(count, takeBits(arena, column.validity, selection), rows, column);
-}
-
 /** Gives each distinct key of one or more columns a dense id. Null is a key like any other. */
 export class KeyTable extends Freeable {
   size = 0;
@@ -192,9 +184,11 @@ export class KeyTable extends Freeable {
     const keys = plain(arena, columns, this.#types);
     const hashes = known || hashPlain(arena, this.#constantHash ? [] : keys, length, 0);
     return probe(arena, this.index, keys, hashes, length, (fresh) => {
+      const isAll = fresh.dense && fresh.count === length;
+      const pick = (column: Column): Column => (isAll ? column : takeForAppend(arena, column, fresh));
       for (let index = 0; index < keys.length; index++) {
-        this.#keys[index]!.append(arena, picked(arena, keys[index]!, fresh));
-        this.#nested[index]?.append(arena, picked(arena, columns[index]!, fresh));
+        this.#keys[index]!.append(arena, pick(keys[index]!));
+        this.#nested[index]?.append(arena, pick(columns[index]!));
       }
       arena.kernels.take(4, this.#extend(fresh.count), hashes, fresh.rows, fresh.count);
       return this.index;

@@ -9,6 +9,7 @@ import { both, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct, storageOf, withValidity } from '../column/column.js';
 import { integerConstant } from '../column/operand.js';
 import { toStorage } from '../column/take.js';
+import { compareWithZero } from '../elementwise/compare.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
 import type { Framer } from './frames.js';
 import { gather } from './gather.js';
@@ -45,19 +46,19 @@ function wordsOf({ arena, length }: RowSpan, states: Address, word: number, stor
 }
 
 /** The states of frames as those of groups, so that windows and groupings finish alike. */
-function asGroupStates(span: RowSpan, monoid: Monoid, states: Address): Column[] {
+function asGroupStates(span: RowSpan, { fn }: BoundWindow, monoid: Monoid, states: Address): Column[] {
   const { arena, length } = span;
   const counts = wordsOf(span, states, 0, StorageType.I64);
   const floats = (word: number): Column => wordsOf(span, states, word, StorageType.F64);
   if (monoid === Monoid.Moments) return [makeStruct(length, 0, [exactToFloat(arena, counts, 0), floats(1), floats(2)])];
-  const rowsAndNulls = [counts, integerConstant(arena, 0n)];
-  if (monoid === Monoid.Count) return rowsAndNulls;
-  if (monoid === Monoid.FloatSum) return [...rowsAndNulls, floats(1)];
+  const counted = fn === 'sum' ? [compareWithZero(arena, 'gt', counts, length)] : [counts, integerConstant(arena, 0n)];
+  if (monoid === Monoid.Count) return counted;
+  if (monoid === Monoid.FloatSum) return [...counted, floats(1)];
   const [sums, excess] = [arena.allocate(16 * length), arena.allocate(8 * length)];
   const total = arena.kernels.readStateSums(sums, excess, states, length)
     ? makeStruct(length, 0, [makeColumn(StorageType.I128, length, 0, sums), asIntegers(excess, length)])
     : wordsOf(span, states, 1, StorageType.I64);
-  return [...rowsAndNulls, total];
+  return [...counted, total];
 }
 
 function monoidOf({ fn, input }: BoundWindow): Monoid {
@@ -78,7 +79,7 @@ export function total(windowInput: WindowInput, window: BoundWindow, framer: Fra
   const { finish } = functionOf(window as BoundAggregate);
   return async function* (span) {
     const { states } = await aggregate(span);
-    yield finish(span.arena, asGroupStates(span, monoid, states), input!, type);
+    yield finish(span.arena, asGroupStates(span, window, monoid, states), input!, type);
   };
 }
 

@@ -1,85 +1,110 @@
 import { StorageType } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { indexAt, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
-import { groupAt } from '../shared/inline/groups';
+import { groupAt, validRows } from '../shared/inline/groups';
 import { canonicalBits, lessAt } from '../shared/inline/order';
+import { below } from '../shared/inline/wide';
 
-/** As `extremeLoop`, for numbers without nulls. It has no branch, since a small group's extreme changes at random. */
+// The state of an extreme is the greatest of some unsigned keys, which are in the order of the values or in its reverse.
+// So a state of zeros has met no value yet, and no row needs a branch.
+
+/** Turns a float's bits into a signed integer that is in the same order, or the reverse. */
 // @inline
-function selectLoop<T>(greatest: bool, states: usize, seen: usize, groups: usize, values: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const group = u32At(groups, row);
-    const state = states + group * sizeof<T>();
-    const value = values + row * sizeof<T>();
-    const low = load<T>(greatest ? state : value);
-    const high = load<T>(greatest ? value : state);
-    // NaN follows all else.
-    const wins = u32(!(low >= high)) & u32(!isFloat<T>() || low === low);
-    const mask = 0 - (wins | (u32(load<u8>(seen + group)) ^ 1));
-    store<T>(state, load<T>(state ^ ((state ^ value) & mask)));
-    store<u8>(seen + group, 1);
-  }
+function orderedBits(bits: i64): i64 {
+  return bits ^ ((bits >> 63) >>> 1);
 }
 
-function extremeLoop<T>(
-  greatest: bool,
+/** What turns a signed integer of 64 bits into a key, or the reverse. Its upper half does for 32 bits. */
+// @inline
+function flipFor(greatest: bool): u64 {
+  return greatest ? i64.MIN_VALUE : i64.MAX_VALUE;
+}
+
+// @inline
+function keyAt<T, Key>(values: usize, row: u32, flip: Key): Key {
+  if (isFloat<T>()) {
+    const value = load<f64>(values + (row << 3));
+    return <Key>(orderedBits(value === value ? reinterpret<i64>(value) : 0x7ff8000000000000) ^ flip);
+  } else return <Key>(load<Key>(values + row * sizeof<T>()) ^ flip);
+}
+
+// @inline
+function raiseState<Key>(states: usize, group: u32, key: Key): void {
+  const state = states + group * sizeof<Key>();
+  store<Key>(state, max<Key>(load<Key>(state), key));
+}
+
+function extremeLoop<T, Key>(
+  flip: Key,
   states: usize,
-  seen: usize,
   groups: usize,
   values: usize,
   validity: usize,
   count: u32,
 ): void {
-  for (let row: u32 = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
-    const group = groupAt(groups, row);
-    const state = states + group * sizeof<T>();
-    const value = values + row * sizeof<T>();
-    if ((greatest ? lessAt<T>(state, value) : lessAt<T>(value, state)) || load<u8>(seen + group) === 0) {
-      store<T>(state, load<T>(value));
-      store<u8>(seen + group, 1);
+  if (validity !== 0) {
+    for (let first: u32 = 0; first < count; first += 64) {
+      for (let rows = validRows(validity, first, count); rows !== 0; rows &= rows - 1) {
+        const row = first + u32(ctz(rows));
+        raiseState<Key>(states, groupAt(groups, row), keyAt<T, Key>(values, row, flip));
+      }
     }
+  } else if (groups !== 0) {
+    for (let row: u32 = 0; row < count; row++)
+      raiseState<Key>(states, u32At(groups, row), keyAt<T, Key>(values, row, flip));
+  } else {
+    let best = load<Key>(states);
+    for (let row: u32 = 0; row < count; row++) best = max<Key>(best, keyAt<T, Key>(values, row, flip));
+    store<Key>(states, best);
   }
 }
 
-/** With fewer groups than this, each soon has an extreme that seldom changes. */
-const SETTLED_GROUPS: u32 = 4096;
-
-function numberLoop<T>(
-  greatest: bool,
-  states: usize,
-  seen: usize,
-  groups: usize,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
-  // Groups are numbered as they appear, so any row's group hints at how many there are.
-  if (validity !== 0 || groups === 0 || u32At(groups, count - 1) < SETTLED_GROUPS)
-    extremeLoop<T>(greatest, states, seen, groups, values, validity, count);
-  else if (greatest) selectLoop<T>(true, states, seen, groups, values, count);
-  else selectLoop<T>(false, states, seen, groups, values, count);
+function wideExtremeLoop(flip: u64, states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + (groupAt(groups, row) << 4);
+    const low = load<u64>(values + (row << 4)) ^ (0 - (flip & 1));
+    const high = load<u64>(values + (row << 4), 8) ^ flip;
+    if (!below(load<u64>(state), load<u64>(state, 8), low, high) || !isValid(validity, row)) continue;
+    store<u64>(state, low);
+    store<u64>(state, high, 8);
+  }
 }
 
-/** Keeps each group's greatest value, or else its least. `seen` has a byte for each group that has one. */
+/** Keeps each group's greatest value, or else its least. NaN follows all else. */
 export function keepExtremes(
   storage: StorageType,
   greatest: bool,
   states: usize,
-  seen: usize,
   groups: usize,
   values: usize,
   validity: usize,
   count: u32,
 ): void {
-  if (storage === StorageType.I32) numberLoop<i32>(greatest, states, seen, groups, values, validity, count);
-  else if (storage === StorageType.I64) numberLoop<i64>(greatest, states, seen, groups, values, validity, count);
-  else if (storage === StorageType.F64) numberLoop<f64>(greatest, states, seen, groups, values, validity, count);
-  else extremeLoop<v128>(greatest, states, seen, groups, values, validity, count);
+  const flip = flipFor(greatest);
+  if (storage === StorageType.I32) extremeLoop<i32, u32>(u32(flip >> 32), states, groups, values, validity, count);
+  else if (storage === StorageType.I64) extremeLoop<i64, u64>(flip, states, groups, values, validity, count);
+  else if (storage === StorageType.F64) extremeLoop<f64, u64>(flip, states, groups, values, validity, count);
+  else wideExtremeLoop(flip, states, groups, values, validity, count);
+}
+
+/** Writes the values that the states of `keepExtremes` stand for. */
+export function readExtremes(storage: StorageType, greatest: bool, target: usize, states: usize, count: u32): void {
+  const flip = flipFor(greatest);
+  for (let row: u32 = 0; row < count; row++) {
+    if (storage === StorageType.I32) setU32(target, row, u32At(states, row) ^ u32(flip >> 32));
+    else if (storage === StorageType.I128) {
+      store<u64>(target + (row << 4), load<u64>(states + (row << 4)) ^ (0 - (flip & 1)));
+      store<u64>(target + (row << 4), load<u64>(states + (row << 4), 8) ^ flip, 8);
+    } else {
+      const value = i64(load<u64>(states + (row << 3)) ^ flip);
+      store<i64>(target + (row << 3), storage === StorageType.F64 ? orderedBits(value) : value);
+    }
+  }
 }
 
 /**
- * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings. Lists in `winners` the
+ * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings, and a byte in `seen`
+ * for each group that has one. Lists in `winners` the
  * rows that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary. Unless
  * `met` is 0, it has a zeroed byte for each group and dictionary entry, so that no such pair is compared twice.
  */
@@ -219,8 +244,7 @@ export function pairWithOrdinals(
   for (let at: usize = 0; at < count << 3; at += 8) {
     let value = load<i64>(values + at);
     if (storage === StorageType.F64) {
-      value = canonicalBits(reinterpret<f64>(value));
-      value ^= (value >> 63) >>> 1;
+      value = orderedBits(canonicalBits(reinterpret<f64>(value)));
     }
     store<i64>(target + (at << 1), load<i64>(ordinals + at) ^ flip);
     store<i64>(target + (at << 1), value, 8);

@@ -4,6 +4,8 @@ import { bitsInBytes, isValid, laneBits, laneMask } from '../shared/inline/bits'
 import { setU32, u32At } from '../shared/inline/bytes';
 
 const ABSENT: u32 = 0xffffffff;
+/** The id of a new code that has been listed. */
+const LISTED: u32 = 0xfffffffe;
 
 /**
  * Appends a digit of base `radix` to each of `numbers`: the row's code, or the highest digit for null. Numbers at
@@ -28,44 +30,79 @@ export function combineCodes(
   }
 }
 
-/** Looks codes up in `known`, where -1 is a new code. Lists the first row of each such code, and counts them. */
+// @inline
+function lookUpFour(known: usize, codes: usize): v128 {
+  let ids = v128.load32_zero(known + (load<u32>(codes) << 2));
+  ids = v128.load32_lane(known + (load<u32>(codes, 4) << 2), ids, 1);
+  ids = v128.load32_lane(known + (load<u32>(codes, 8) << 2), ids, 2);
+  return v128.load32_lane(known + (load<u32>(codes, 12) << 2), ids, 3);
+}
+
+/**
+ * Looks codes up in `known`, where -1 is a new code. Lists the first row of each such code, and counts them. The ids of
+ * their rows are negative.
+ */
 export function lookUpCodes(ids: usize, unseen: usize, known: usize, codes: usize, count: u32): u32 {
+  const absent = i32x4.splat(ABSENT);
   let misses: u32 = 0;
-  for (let row: u32 = 0; row < count; row++) {
-    const id = u32At(known, u32At(codes, row));
-    setU32(ids, row, id);
-    if (id === ABSENT) {
-      setU32(known, u32At(codes, row), 0);
-      setU32(unseen, misses++, row);
+  for (let row: u32 = 0; row < count; ) {
+    for (; count - row >= 8; row += 8) {
+      const low = lookUpFour(known, codes + (row << 2));
+      const high = lookUpFour(known, codes + (row << 2) + 16);
+      if (v128.any_true(i32x4.eq(i32x4.max_u(low, high), absent))) break;
+      v128.store(ids + (row << 2), low);
+      v128.store(ids + (row << 2), high, 16);
+    }
+    for (const end = min(row + 8, count); row < end; row++) {
+      const id = u32At(known, u32At(codes, row));
+      setU32(ids, row, id);
+      setU32(known, u32At(codes, row), min(id, LISTED));
+      setU32(unseen, misses, row);
+      misses += u32(id === ABSENT);
     }
   }
   return misses;
 }
 
-function windowCodes<T>(codes: usize, values: usize, least: i64, size: u64, validity: usize, count: u32): bool {
+/** Looks up again the codes of the rows whose ids are negative. */
+export function completeIds(ids: usize, known: usize, codes: usize, count: u32): void {
   let row: u32 = 0;
-  let outside: u32 = 0;
-  if (validity === 0) {
-    const base = i64x2.splat(least);
-    let upper = i32x4.splat(0);
-    let greatest = upper;
-    for (; count - row >= 4; row += 4) {
-      const at = values + row * sizeof<T>();
-      const first = i64x2.sub(sizeof<T>() === 4 ? v128.load32x2_s(at) : v128.load(at), base);
-      const second = i64x2.sub(sizeof<T>() === 4 ? v128.load32x2_s(at, 8) : v128.load(at, 16), base);
-      const distances = v128.shuffle<u32>(first, second, 0, 2, 4, 6);
-      upper = v128.or(upper, v128.shuffle<u32>(first, second, 1, 3, 5, 7));
-      greatest = i32x4.max_u(greatest, distances);
-      v128.store(codes + (row << 2), distances);
+  for (; count - row >= 16; row += 16) {
+    const at = ids + (row << 2);
+    const signs = v128.or(v128.or(v128.load(at), v128.load(at, 16)), v128.or(v128.load(at, 32), v128.load(at, 48)));
+    if (i32x4.bitmask(signs) === 0) continue;
+    for (let part: usize = 0; part < 64; part += 16)
+      v128.store(at + part, lookUpFour(known, codes + (row << 2) + part));
+  }
+  for (; row < count; row++) setU32(ids, row, u32At(known, u32At(codes, row)));
+}
+
+function windowCodes<T>(codes: usize, values: usize, least: i64, size: u32, validity: usize, count: u32): bool {
+  const base = i64x2.splat(least);
+  const sizes = i32x4.splat(size);
+  const own = laneBits<u32>();
+  let outside = i32x4.splat(0);
+  let row: u32 = 0;
+  for (; count - row >= 4; row += 4) {
+    const at = values + row * sizeof<T>();
+    const first = i64x2.sub(sizeof<T>() === 4 ? v128.load32x2_s(at) : v128.load(at), base);
+    const second = i64x2.sub(sizeof<T>() === 4 ? v128.load32x2_s(at, 8) : v128.load(at, 16), base);
+    let distances = v128.shuffle<u32>(first, second, 0, 2, 4, 6);
+    let beyond = v128.or(v128.shuffle<u32>(first, second, 1, 3, 5, 7), i32x4.ge_u(distances, sizes));
+    if (validity !== 0) {
+      const valid = laneMask(bitsInBytes(validity, row), own);
+      distances = v128.bitselect(distances, sizes, valid);
+      beyond = v128.and(beyond, valid);
     }
-    outside = u32(v128.any_true(v128.or(upper, i32x4.ge_u(greatest, i32x4.splat(i32(size))))));
+    outside = v128.or(outside, beyond);
+    v128.store(codes + (row << 2), distances);
   }
   for (; row < count; row++) {
     const code = u64(i64(load<T>(values + row * sizeof<T>())) - least);
-    outside |= u32(code >= size) & u32(isValid(validity, row));
-    setU32(codes, row, u32(code));
+    if (code >= u64(size) && isValid(validity, row)) return false;
+    setU32(codes, row, isValid(validity, row) ? u32(code) : size);
   }
-  return outside === 0;
+  return !v128.any_true(outside);
 }
 
 function runLoop<T>(ids: usize, firstRows: usize, firstId: u32, values: usize, count: u32): u32 {
@@ -99,7 +136,10 @@ export function numberRuns(
   return runLoop<i64>(ids, firstRows, firstId, values, count);
 }
 
-/** Gives I32 or I64 values their distance from `least` as codes. Returns false if one of those is not below `size`. */
+/**
+ * Gives I32 or I64 values their distance from `least` as codes, and nulls `size`. Returns false if a distance is not
+ * below that.
+ */
 export function integerCodes(
   storage: StorageType,
   codes: usize,

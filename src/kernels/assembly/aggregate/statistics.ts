@@ -1,6 +1,5 @@
-import { isValid } from '../shared/inline/bits';
 import { lengthAt, setU32, u32At } from '../shared/inline/bytes';
-import { groupAt } from '../shared/inline/groups';
+import { groupAt, validRows } from '../shared/inline/groups';
 import { addSmall, below, Wide } from '../shared/inline/wide';
 
 const TWO_TO_64: f64 = 18446744073709551616.0;
@@ -10,19 +9,24 @@ const TWO_TO_64: f64 = 18446744073709551616.0;
 // which then takes one line of the cache, and each in an array of its own once they are exported.
 const MOMENTS: u32 = 24;
 
+// @inline
+function addToMoment(state: usize, value: f64): void {
+  const size = load<f64>(state) + 1;
+  const distance = value - load<f64>(state, 8);
+  // The division does not wait for the last row's mean.
+  const mean = load<f64>(state, 8) + distance * (1 / size);
+  store<f64>(state, size);
+  store<f64>(state, mean, 8);
+  store<f64>(state, load<f64>(state, 16) + distance * (value - mean), 16);
+}
+
 /** Adds floats to their groups' moments, by Welford's method. */
 export function addToMoments(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
-    const state = states + groupAt(groups, row) * MOMENTS;
-    const value = load<f64>(values + (row << 3));
-    const size = load<f64>(state) + 1;
-    const distance = value - load<f64>(state, 8);
-    // The division does not wait for the last row's mean.
-    const mean = load<f64>(state, 8) + distance * (1 / size);
-    store<f64>(state, size);
-    store<f64>(state, mean, 8);
-    store<f64>(state, load<f64>(state, 16) + distance * (value - mean), 16);
+  for (let first: u32 = 0; first < count; first += 64) {
+    for (let rows = validRows(validity, first, count); rows !== 0; rows &= rows - 1) {
+      const row = first + u32(ctz(rows));
+      addToMoment(states + groupAt(groups, row) * MOMENTS, load<f64>(values + (row << 3)));
+    }
   }
 }
 

@@ -1,9 +1,8 @@
 // Each kernel adds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
 // is 0, all rows belong to group 0.
 import { StorageType } from '../../codes';
-import { isValid } from '../shared/inline/bits';
 import { u32At } from '../shared/inline/bytes';
-import { groupAt } from '../shared/inline/groups';
+import { groupAt, validRows } from '../shared/inline/groups';
 
 // @inline
 function countRow(states: usize, groups: usize, row: u32): void {
@@ -16,45 +15,94 @@ export function countRows(states: usize, groups: usize, except: usize, count: u3
   if (except === 0) for (let row: u32 = 0; row < count; row++) countRow(states, groups, row);
   else {
     for (let first: u32 = 0; first < count; first += 64) {
-      let clear = ~load<u64>(except + (first >> 3));
-      if (count - first < 64) clear &= (u64(1) << u64(count - first)) - 1;
+      let clear = validRows(0, first, count) & ~load<u64>(except + (first >> 3));
       for (; clear !== 0; clear &= clear - 1) countRow(states, groups, first + u32(ctz(clear)));
     }
   }
 }
 
-/** Adds up counts that are I32 or I64. */
-export function sumCounts(storage: StorageType, states: usize, groups: usize, values: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const state = states + (groupAt(groups, row) << 3);
-    const value = storage === StorageType.I32 ? i64(u32At(values, row)) : load<i64>(values + (row << 3));
-    store<i64>(state, load<i64>(state) + value);
+/** Sets the byte in `seen` of each valid row's group. Returns the first group from `first` on whose byte is not set. */
+export function markGroups(seen: usize, first: u32, groupCount: u32, groups: usize, validity: usize, count: u32): u32 {
+  for (let start: u32 = 0; start < count; start += 64) {
+    for (let rows = validRows(validity, start, count); rows !== 0; rows &= rows - 1)
+      store<u8>(seen + groupAt(groups, start + u32(ctz(rows))), 1);
   }
+  while (first < groupCount && load<u8>(seen + first) !== 0) first++;
+  return first;
+}
+
+// @inline
+function addAt<T, Value>(states: usize, group: u32, value: Value): void {
+  store<T>(states + (group << 3), <T>(load<T>(states + (group << 3)) + <T>value));
+}
+
+/** Adds values without nulls to states of 8 bytes. */
+function addToGroups<T, Value>(states: usize, groups: usize, values: usize, count: u32): void {
+  const end = groups + (count << 2);
+  for (; end - groups >= 16; groups += 16, values += 4 * sizeof<Value>()) {
+    addAt<T, Value>(states, load<u32>(groups), load<Value>(values));
+    addAt<T, Value>(states, load<u32>(groups, 4), load<Value>(values, sizeof<Value>()));
+    addAt<T, Value>(states, load<u32>(groups, 8), load<Value>(values, 2 * sizeof<Value>()));
+    addAt<T, Value>(states, load<u32>(groups, 12), load<Value>(values, 3 * sizeof<Value>()));
+  }
+  for (; groups < end; groups += 4, values += sizeof<Value>())
+    addAt<T, Value>(states, load<u32>(groups), load<Value>(values));
+}
+
+/** The sum of some i32 or i64. */
+function totalOf<T>(values: usize, count: u32): i64 {
+  let sums = i64x2.splat(0);
+  const end = values + count * sizeof<T>();
+  for (; end - values >= 16; values += 16) {
+    const pair = sizeof<T>() === 4 ? i64x2.add(v128.load32x2_s(values), v128.load32x2_s(values, 8)) : v128.load(values);
+    sums = i64x2.add(sums, pair);
+  }
+  let sum = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
+  for (; values < end; values += sizeof<T>()) sum += i64(load<T>(values));
+  return sum;
+}
+
+/** Adds up I32 or I64 without nulls, whose sums are known to fit an i64. */
+export function sumIntegers(storage: StorageType, states: usize, groups: usize, values: usize, count: u32): void {
+  const isNarrow = storage === StorageType.I32;
+  if (groups === 0) addAt<i64, i64>(states, 0, isNarrow ? totalOf<i32>(values, count) : totalOf<i64>(values, count));
+  else if (isNarrow) addToGroups<i64, i32>(states, groups, values, count);
+  else addToGroups<i64, i64>(states, groups, values, count);
+}
+
+/** How many bits the greatest magnitude among one or more i64 takes, at most. */
+export function magnitudeBits(values: usize, count: u32): u32 {
+  // A value and its double differ first at its highest significant bit, whatever its sign.
+  let changes = i64x2.splat(0);
+  for (let at: usize = 0; at + 8 < count << 3; at += 16) {
+    changes = v128.or(changes, v128.xor(v128.load(values + at), i64x2.shl(v128.load(values + at), 1)));
+  }
+  const last = load<i64>(values + ((count - 1) << 3));
+  return 64 - u32(clz(i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | (last ^ (last << 1))));
 }
 
 /** Copies i64 as i32, and returns whether they all fit. */
 export function narrowSums(target: usize, values: usize, count: u32): bool {
-  let lost: i64 = 0;
-  for (let row: u32 = 0; row < count; row++) {
+  let lost = i32x4.splat(0);
+  let row: u32 = 0;
+  for (; count - row >= 4; row += 4) {
+    const first = v128.load(values + (row << 3));
+    const second = v128.load(values + (row << 3), 16);
+    const lower = v128.shuffle<u32>(first, second, 0, 2, 4, 6);
+    lost = v128.or(lost, v128.xor(i32x4.shr_s(lower, 31), v128.shuffle<u32>(first, second, 1, 3, 5, 7)));
+    v128.store(target + (row << 2), lower);
+  }
+  for (; row < count; row++) {
     const value = load<i64>(values + (row << 3));
-    lost |= value ^ i64(i32(value));
+    if (value !== i64(i32(value))) return false;
     store<i32>(target + (row << 2), i32(value));
   }
-  return lost === 0;
+  return !v128.any_true(lost);
 }
 
-// @inline
-function floatLoop(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const state = states + (groupAt(groups, row) << 3);
-    const bits = load<i64>(values + (row << 3)) & -i64(isValid(validity, row));
-    store<f64>(state, load<f64>(state) + (validity === 0 ? load<f64>(values + (row << 3)) : reinterpret<f64>(bits)));
-  }
-}
-
-export function sumFloats(states: usize, groups: usize, values: usize, validity: usize, count: u32): void {
-  if (validity !== 0) floatLoop(states, groups, values, validity, count);
-  else if (groups !== 0) floatLoop(states, groups, values, 0, count);
+/** Adds up floats without nulls. */
+export function sumFloats(states: usize, groups: usize, values: usize, count: u32): void {
+  if (groups !== 0) addToGroups<f64, f64>(states, groups, values, count);
   else {
     let even = f64x2.splat(0);
     let odd = even;
@@ -82,37 +130,14 @@ function addWord(sums: usize, carries: usize, group: u32, value: i64): void {
   if (((before ^ after) & (value ^ after)) < 0) store<i64>(carries + at, load<i64>(carries + at) + ((value >> 63) | 1));
 }
 
-// @inline
-function exactLoop<T>(sums: usize, carries: usize, groups: usize, values: usize, validity: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const value = i64(load<T>(values + row * sizeof<T>())) & -i64(isValid(validity, row));
-    addWord(sums, carries, groupAt(groups, row), value);
-  }
-}
-
-/** The sum of some i32. */
-function totalOf(values: usize, count: u32): i64 {
-  let sums = i64x2.splat(0);
-  const end = values + (count << 2);
-  for (; end - values >= 16; values += 16)
-    sums = i64x2.add(sums, i64x2.add(v128.load32x2_s(values), v128.load32x2_s(values, 8)));
-  let sum = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
-  for (; values < end; values += 4) sum += i64(load<i32>(values));
-  return sum;
+function exactLoop<T>(sums: usize, carries: usize, groups: usize, values: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++)
+    addWord(sums, carries, groupAt(groups, row), i64(load<T>(values + row * sizeof<T>())));
 }
 
 /** Keeps `carries` within 2^61 of zero, by moving multiples of 2^62 to the group's i64 in `excess`. */
-function sumWide(
-  sums: usize,
-  carries: usize,
-  excess: usize,
-  groups: usize,
-  values: usize,
-  validity: usize,
-  count: u32,
-): void {
+function sumWide(sums: usize, carries: usize, excess: usize, groups: usize, values: usize, count: u32): void {
   for (let row: u32 = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
     const group = groupAt(groups, row);
     const low = load<i64>(values + (row << 4));
     const high = load<i64>(values + (row << 4), 8);
@@ -125,7 +150,7 @@ function sumWide(
   }
 }
 
-/** Adds up integers. `excess` counts each group's multiples of 2^126, and is 0 where no sum can come near that. */
+/** Adds up integers without nulls. `excess` counts each group's multiples of 2^126, and is 0 where no sum can come near that. */
 export function sumExact(
   storage: StorageType,
   sums: usize,
@@ -133,16 +158,11 @@ export function sumExact(
   excess: usize,
   groups: usize,
   values: usize,
-  validity: usize,
   count: u32,
 ): void {
-  if (storage === StorageType.I128) sumWide(sums, carries, excess, groups, values, validity, count);
-  else if (storage === StorageType.I32) {
-    if (validity !== 0) exactLoop<i32>(sums, carries, groups, values, validity, count);
-    else if (groups !== 0) exactLoop<i32>(sums, carries, groups, values, 0, count);
-    else addWord(sums, carries, 0, totalOf(values, count));
-  } else if (validity === 0 && groups !== 0) exactLoop<i64>(sums, carries, groups, values, 0, count);
-  else exactLoop<i64>(sums, carries, groups, values, validity, count);
+  if (storage === StorageType.I128) sumWide(sums, carries, excess, groups, values, count);
+  else if (storage === StorageType.I32) exactLoop<i32>(sums, carries, groups, values, count);
+  else exactLoop<i64>(sums, carries, groups, values, count);
 }
 
 /** Reads exact sums out as i128. */
@@ -197,7 +217,7 @@ export function countFew(states: usize, groupCount: u32, scratch: usize, groups:
   }
 }
 
-/** As `sumFloats`, without nulls. */
+/** As `sumFloats`. */
 export function sumFewFloats(
   states: usize,
   groupCount: u32,
@@ -212,32 +232,17 @@ export function sumFewFloats(
   }
 }
 
-/** Whether the sum of some i64 is sure to fit one. */
-function addsUpIn64Bits(values: usize, count: u32): bool {
-  // A value and its double differ first at its highest significant bit, whatever its sign.
-  let changes = i64x2.splat(0);
-  for (let at: usize = 0; at + 8 < count << 3; at += 16) {
-    changes = v128.or(changes, v128.xor(v128.load(values + at), i64x2.shl(v128.load(values + at), 1)));
-  }
-  const last = load<i64>(values + ((count - 1) << 3));
-  const bits = i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | (last ^ (last << 1));
-  return i32(clz(bits)) >= 32 - clz(count);
-}
-
-/** As `sumExact`, for I32 or I64 without nulls. Does nothing, and returns false, if the batch's sum could pass 64 bits. */
-export function sumFewExact(
+/** As `sumIntegers`. */
+export function sumFewIntegers(
   storage: StorageType,
-  sums: usize,
-  carries: usize,
+  states: usize,
   groupCount: u32,
   scratch: usize,
   groups: usize,
   values: usize,
   count: u32,
-): bool {
+): void {
   if (storage === StorageType.I32) interleave<i64, i32>(scratch, groups, values, count);
-  else if (addsUpIn64Bits(values, count)) interleave<i64, i64>(scratch, groups, values, count);
-  else return false;
-  for (let group: u32 = 0; group < groupCount; group++) addWord(sums, carries, group, fourSums<i64>(scratch, group));
-  return true;
+  else interleave<i64, i64>(scratch, groups, values, count);
+  for (let group: u32 = 0; group < groupCount; group++) addAt<i64, i64>(states, group, fourSums<i64>(scratch, group));
 }
