@@ -116,6 +116,15 @@ describe('a grouping', () => {
     expect(plan.match(/sum\(/g)).toHaveLength(2);
   });
 
+  it('shares no sum among offsets that may overflow in a row', async () => {
+    const edges = range(0, 2).select({
+      x: when(id.eq(0), Number.MAX_SAFE_INTEGER).otherwise(-Number.MAX_SAFE_INTEGER),
+    });
+    const [a, b, c] = [1, 2, 3].map((offset) => col('x').sub(offset).sum());
+    for (const sums of [{ a }, { a, b, c }])
+      await expect(edges.agg(sums).toArray()).rejects.toMatchObject({ code: 'OVERFLOW' });
+  });
+
   it('passes on what an OR says of its keys', async () => {
     const groups = sales.groupBy('shop').agg(TOTALS);
     const wanted = groups.filter(or(shop.eq(1).and(col('total').gt(0)), shop.eq(2))).sort('shop');

@@ -1,4 +1,4 @@
-import { type DataType, INTEGER, isExact, namesOf, scaleOf } from '../../../types/data-type.js';
+import { type DataType, INTEGER, isExact, namesOf, rangeOf, scaleOf } from '../../../types/data-type.js';
 import { aggregatesOf, gatherBy, groupBy, keysOf, type Result } from '../../bound/aggregates.js';
 import { columnReference, expressionKey } from '../../bound/expressions.js';
 import type { Arithmetic, BoundAggregate, BoundExpression, BoundPlan, BoundStep } from '../../bound/plan.js';
@@ -9,7 +9,7 @@ import { addsUp, widestSum } from '../../lowering/subtotals.js';
 /** A sum and a count take the place of the sums that share a term, which gains nothing for fewer than this many. */
 const LEAST_SHARING = 3;
 
-/** The result `sum(term + offset)` or `sum(term - offset)`, of exact numbers. */
+/** The result `sum(term + offset)` or `sum(term - offset)`, of exact numbers whose types let no row overflow. */
 interface OffsetSum {
   readonly result: Result;
   readonly how: Arithmetic;
@@ -53,8 +53,12 @@ function asOffsetSum(result: Result): OffsetSum[] {
   if (fn !== 'sum' || input?.op !== 'arithmetic' || !isExact(type) || !addsUp(result.aggregate)) return [];
   const { how, args } = input;
   const [term, offset] = how === 'add' && args[0].op === 'literal' ? [args[1], args[0]] : args;
-  const isOffset = (how === 'add' || how === 'sub') && offset.op === 'literal' && offset.value !== null;
-  return isOffset && scaleOf(term.type) === scaleOf(type) ? [{ result, how, term, offset }] : [];
+  if ((how !== 'add' && how !== 'sub') || offset.op !== 'literal' || offset.value === null) return [];
+  if (scaleOf(term.type) !== scaleOf(type)) return [];
+  // The shared sum computes no row's value, so it would miss the error of a row that overflows.
+  const change = (how === 'add' ? 1n : -1n) * BigInt(offset.value as string);
+  const [[least, greatest], [lowest, highest]] = [rangeOf(term.type), rangeOf(input.type)];
+  return least + change >= lowest && greatest + change <= highest ? [{ result, how, term, offset }] : [];
 }
 
 function arithmetic(how: Arithmetic, left: BoundExpression, right: BoundExpression, type: DataType): BoundExpression {
