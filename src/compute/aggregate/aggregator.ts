@@ -2,7 +2,6 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
-import type { Address } from '../../memory/heap.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import type { DataType } from '../../types/data-type.js';
 import { selectRange } from '../column/bitmap.js';
@@ -90,7 +89,8 @@ export class Aggregator extends Composite {
 
   update(arena: Arena, evaluation: EvalContext, length: number): void {
     const keys = this.#plan.keys.map((key) => evaluation.evaluate(key));
-    this.#update(arena, evaluation, this.#group(arena, keys, length));
+    const ids = keys.length === 0 ? 0 : this.#grouper.group(arena, keys, length);
+    this.#update(arena, evaluation, { ids, length, count: this.groupCount });
   }
 
   /** Exports each row as a group of its own, without a table. There must be no groups, and `free` must follow. */
@@ -102,7 +102,7 @@ export class Aggregator extends Composite {
     return { length, columns: [...keys, ...states] };
   }
 
-  /** The keys of some groups, then their states. */
+  /** The keys of some groups, then their states, and then their hashes if they carry those. */
   export(arena: Arena, start: number, count: number): Batch {
     const { columns, hashes } = this.#grouper.table;
     const states = this.#layout.parts.map(({ accumulator }) => accumulator.export(arena, start, count));
@@ -123,7 +123,9 @@ export class Aggregator extends Composite {
   merge(arena: Arena, { columns, length }: Batch): void {
     const keyCount = this.#plan.keys.length;
     const hashes = this.#carriesHashes ? columns.at(-1)!.values : 0;
-    const groups = this.#group(arena, columns.slice(0, keyCount), length, hashes);
+    // Exported keys seldom repeat, so the grouper's shortcuts would not pay.
+    const ids = keyCount === 0 ? 0 : this.#grouper.table.intern(arena, columns.slice(0, keyCount), length, hashes);
+    const groups = { ids, length, count: this.groupCount };
     for (const [index, { accumulator }] of this.#layout.parts.entries())
       accumulator.merge(arena, groups, columns[keyCount + index]!);
   }
@@ -142,10 +144,5 @@ export class Aggregator extends Composite {
 
   #update(arena: Arena, evaluation: EvalContext, groups: GroupIds): void {
     for (const { accumulator, read } of this.#layout.parts) accumulator.update(arena, groups, read(arena, evaluation));
-  }
-
-  #group(arena: Arena, keys: readonly Column[], length: number, hashes: Address = 0): GroupIds {
-    const ids = keys.length === 0 ? 0 : this.#grouper.group(arena, keys, length, hashes);
-    return { ids, length, count: this.groupCount };
   }
 }

@@ -110,9 +110,8 @@ export class Grouper {
     if (mayRepeat && (only === StorageType.I32 || only === StorageType.I64)) this.#lastKey = -(2n ** 63n);
   }
 
-  /** The u32 id of each row's group. `hashes` are those of the keys, if they are known. */
-  group(arena: Arena, keys: readonly Column[], length: number, hashes: Address = 0): Address {
-    if (hashes !== 0) return this.table.intern(arena, keys, length, hashes);
+  /** The u32 id of each row's group. */
+  group(arena: Arena, keys: readonly Column[], length: number): Address {
     const runs = this.#lastKey === undefined ? 0 : this.#groupRuns(arena, keys[0]!);
     this.isAscending = runs !== 0;
     if (this.isAscending) return runs;

@@ -1,4 +1,3 @@
-import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
@@ -6,7 +5,7 @@ import { KIB, MIB } from '../../memory/sizes.js';
 import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
 import { splitRows } from '../column/batch-limits.js';
-import { type Batch, type Column, makeColumn } from '../column/column.js';
+import { type Batch, type Column, int32Column } from '../column/column.js';
 import { type Context, canKeep, mustSpill } from '../context.js';
 import { hashKeys } from '../keys/key-table.js';
 import { type SpillableBatches, SpillableWriter } from './spillable-batches.js';
@@ -37,7 +36,7 @@ export function bitsFor(bytes: number, size: number, least: number): number {
 
 /** About what the buffers of a partitioner on each driver would take. */
 export function roomForBuffers({ account, drivers }: Context): number {
-  return 1.5 * Math.min(BUFFER_SHARE.usual * account.allowance, MOST_BUFFERED * drivers());
+  return Math.min(BUFFER_SHARE.usual * account.allowance, MOST_BUFFERED * drivers());
 }
 
 /** Each row's partition. Rows outside `validity` (0 for none) can go anywhere, and are spread evenly. */
@@ -51,7 +50,14 @@ export function partitionsOf(
 ): Column {
   const hashes = hashKeys(arena, keys, types, length, level + 1);
   arena.kernels.hashesToPartitions(hashes, hashes, validity, bits, length);
-  return makeColumn(StorageType.I32, length, 0, hashes);
+  return int32Column(hashes, length);
+}
+
+/** Each row's partition, given its hash. */
+export function partitionsOfHashes(arena: Arena, { values, length }: Column, { bits }: Partitioning): Column {
+  const partitions = arena.allocate(4 * length);
+  arena.kernels.hashesToPartitions(partitions, values, 0, bits, length);
+  return int32Column(partitions, length);
 }
 
 /** Buffers rows, and writes them out to their partitions in blocks. */

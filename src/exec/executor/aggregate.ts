@@ -1,8 +1,8 @@
 // Runs the three nodes of a hash aggregate. `ops/aggregate/states.ts` gives an account of them.
 
+import { type OrderedBlock, releaseBlocks } from '../../compute/spill/ordered-blocks.js';
 import { concatSpillable, NO_BATCHES, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Composite } from '../../memory/freeable.js';
-import { type OrderedBlock, releaseBlocks } from '../../ops/aggregate/ordered-blocks.js';
 import type { PartitionedStates } from '../../ops/aggregate/partition-states.js';
 import { bitsForGroups } from '../../ops/aggregate/states.js';
 import type { HashPartitioning } from '../../ops/hash-partitioner.js';

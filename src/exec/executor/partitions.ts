@@ -4,7 +4,7 @@ import { type HashPartitioning, partitionAll } from '../../ops/hash-partitioner.
 import type { Repartitioned, RowsSize } from '../../ops/repartition.js';
 import { HeldBlocks } from './held-blocks.js';
 
-/** The calling thread's side of a `repartition` or a `join build`: the rows of all its drivers. */
+/** The calling thread's side of a `join build` or of a sort by partitions: the rows of all its drivers. */
 export class PartitionMerger extends HeldBlocks {
   readonly #results: Repartitioned[] = [];
 

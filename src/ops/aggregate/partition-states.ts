@@ -1,15 +1,15 @@
 import { carriesHashes } from '../../compute/aggregate/aggregator.js';
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
-import { type Batch, type Batches, type Column, int32Column } from '../../compute/column/column.js';
+import type { Batch, Batches, Column } from '../../compute/column/column.js';
 import { type Context, canKeep, roomOf } from '../../compute/context.js';
-import { partitionsOf, roomForBuffers } from '../../compute/spill/partitioner.js';
+import { type OrderedBlock, orderBlock, releaseBlocks } from '../../compute/spill/ordered-blocks.js';
+import { partitionsOf, partitionsOfHashes, roomForBuffers } from '../../compute/spill/partitioner.js';
 import { type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
 import { KIB } from '../../memory/sizes.js';
 import { HashPartitioner, type HashPartitioning } from '../hash-partitioner.js';
 import { areFew } from '../repartition.js';
-import { type OrderedBlock, orderBlock, releaseBlocks } from './ordered-blocks.js';
 import { sizeOf } from './states.js';
 
 /** Small batches are buffered up to so many `bytes` for each partition, a `share` of the room, or so many `batches` of rows. */
@@ -52,6 +52,8 @@ class StatePartitioner extends Composite {
   readonly #arena: Arena;
   readonly #buffer: BatchBuilder;
   readonly #blocks: OrderedBlock[] = [];
+  /** Of all the states so far. */
+  readonly #size = { rows: 0, bytes: 0 };
   #overflow: HashPartitioner | undefined;
 
   constructor(context: Context, partitioning: HashPartitioning) {
@@ -64,40 +66,41 @@ class StatePartitioner extends Composite {
   }
 
   async add(batch: Batch): Promise<void> {
-    const { limits } = this.#context;
+    const context = this.#context;
+    const { limits } = context;
     const buffer = this.#buffer;
-    const enough = Math.min(
-      BUFFERED.bytes << this.#partitioning.bits,
-      limits.bytes,
-      BUFFERED.share * roomOf(this.#context),
-    );
-    if (this.#overflow && buffer.length > 0) await this.#flush(false);
-    if (this.#overflow || sizeOf(this.#arena, batch) >= enough / 2) return this.#write(batch, false);
+    const enough = Math.min(BUFFERED.bytes << this.#partitioning.bits, limits.bytes, BUFFERED.share * roomOf(context));
+    const bytes = sizeOf(this.#arena, batch);
+    this.#size.rows += batch.length;
+    this.#size.bytes += bytes;
+    if (this.#overflow && buffer.length > 0) await this.#flush();
+    if (this.#overflow || bytes >= enough / 2) return this.#write(batch);
     buffer.append(this.#arena, batch);
     this.#arena.reset();
-    if (buffer.bytes >= enough || buffer.length >= BUFFERED.batches * limits.rows) await this.#flush(false);
+    if (buffer.bytes >= enough || buffer.length >= BUFFERED.batches * limits.rows) await this.#flush();
   }
 
   /** Hands over the states. */
   async finish(): Promise<PartitionedStates> {
-    const { length: rows, bytes } = this.#buffer;
-    await this.#flush(this.#blocks.length === 0 && areFew({ rows, bytes }, this.#context));
+    await this.#flush();
     const partitions = await this.#overflow?.finish();
     return { blocks: this.#blocks.splice(0), partitions };
   }
 
-  async #flush(isFew: boolean): Promise<void> {
-    if (this.#buffer.length > 0) await this.#write(this.#buffer.batch, isFew);
+  async #flush(): Promise<void> {
+    if (this.#buffer.length > 0) await this.#write(this.#buffer.batch);
     this.#buffer.free();
   }
 
-  /** A few rows are likely to be merged all at once, so they need not be moved into order. */
-  async #write(batch: Batch, isFew: boolean): Promise<void> {
+  async #write(batch: Batch): Promise<void> {
     const context = this.#context;
     const partitions = this.#partitionsOf(batch);
-    if (isFew || (!this.#overflow && canKeep(context, roomForBuffers(context))))
-      this.#blocks.push(orderBlock(this.#arena, batch, partitions, 2 ** this.#partitioning.bits, isFew));
-    else {
+    const isFew = areFew(this.#size, context);
+    if (!this.#overflow && (isFew || canKeep(context, roomForBuffers(context)))) {
+      // A few rows are likely to be merged all at once, so they need not be moved into order.
+      const asTheyCame = isFew && this.#blocks.length === 0;
+      this.#blocks.push(orderBlock(this.#arena, batch, partitions, 2 ** this.#partitioning.bits, asTheyCame));
+    } else {
       this.#overflow ??= this.own(new HashPartitioner(context, this.#partitioning));
       await this.#overflow.add(batch, partitions);
       this.#overflow.arena.reset();
@@ -106,12 +109,9 @@ class StatePartitioner extends Composite {
   }
 
   #partitionsOf({ columns, length }: Batch): Column {
-    const arena = this.#arena;
     const types = this.#partitioning.keys.map(({ type }) => type);
-    if (!carriesHashes(types))
-      return partitionsOf(arena, columns.slice(0, types.length), types, length, this.#partitioning);
-    const partitions = arena.allocate(4 * length);
-    arena.kernels.hashesToPartitions(partitions, columns.at(-1)!.values, 0, this.#partitioning.bits, length);
-    return int32Column(partitions, length);
+    return carriesHashes(types)
+      ? partitionsOfHashes(this.#arena, columns.at(-1)!, this.#partitioning)
+      : partitionsOf(this.#arena, columns.slice(0, types.length), types, length, this.#partitioning);
   }
 }

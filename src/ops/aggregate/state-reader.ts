@@ -1,9 +1,9 @@
 import type { Batch } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
+import { type OrderedBlock, type PartitionRange, readRange } from '../../compute/spill/ordered-blocks.js';
 import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import type { RowsSize } from '../repartition.js';
-import { type OrderedBlock, type PartitionRange, readRange } from './ordered-blocks.js';
 import { sizeOf } from './states.js';
 
 /** All the states of some keys: a range of each ordered block, and some further `rows`. It is plain data. */

@@ -3,7 +3,7 @@
 // 1. Partial aggregate. Each driver aggregates its batches into a table of its own. It puts out the table's keys and
 //    states as batches whenever the table outgrows the driver's room, and at the end.
 // 2. Repartition. Those batches are partitioned by the hash of their keys. They stay in the heap while they fit, as
-//    `ordered-blocks.ts` tells, and go to disk after that.
+//    `compute/spill/ordered-blocks.ts` tells, and go to disk after that.
 // 3. Final aggregate. Each range of partitions is merged and finished by itself, on any thread. One that is still too
 //    large is partitioned again with a fresh hash. The values of quantiles can make a single group too large, and
 //    `large-group.ts` finishes that.

@@ -139,6 +139,46 @@ describe.each([
   });
 });
 
+test('keys whose hashes share a tag stay apart, in tables that grow and in several splits', async () => {
+  const size = 150_000;
+  const scattered = id.mod(size).mul(1_000_003);
+  for (const key of [scattered, concat('a key that takes two steps to hash and to compare: ', scattered)]) {
+    const groups = range(0, 2 * size)
+      .derive({ key })
+      .groupBy('key')
+      .agg({ size: count(), low: id.min(), high: id.max() });
+    const pairs = groups.filter(
+      col('size')
+        .eq(2)
+        .and(col('high').sub(col('low')).eq(size)),
+    );
+    expect(await pairs.agg({ groups: count() }).toArray({ threads: 2 })).toEqual([{ groups: size }]);
+  }
+});
+
+test('sums and extremes are null until a later batch gives their group a value', async () => {
+  const value = when(id.gte(40).and(id.mod(20).neq(7)), id.sub(70)).otherwise(null);
+  const rows = range(0, 100).derive({ key: when(id.lt(90), id.mod(20)).otherwise(id), value });
+  const table = `(select if(range < 90, range % 20, range)::integer as key,
+    if(range >= 40 and range % 20 <> 7, range - 70, null)::integer as value from range(100))`;
+  const cases = (['sum', 'min', 'max'] as const).map((fn) => [col('value')[fn](), `${fn}(value)::integer`]);
+  await expectGroups(rows, table, ['key'], cases, tuned({ threads: 1 }, { batchRows: 5 }));
+});
+
+test('a sum passes 64 bits and comes back, after batches that needed no check', async () => {
+  const huge = 2n ** 62n;
+  const value = when(id.lt(20), id.cast('int64')).when(id.lt(40), huge).otherwise(-huge);
+  const sums = range(0, 60)
+    .derive({ key: id.mod(2) })
+    .groupBy('key')
+    .agg({ total: value.sum() })
+    .sort('key');
+  expect(await sums.toArray(tuned({ threads: 1 }, { batchRows: 5 }))).toEqual([
+    { key: 0, total: 90n },
+    { key: 1, total: 100n },
+  ]);
+});
+
 test('quantiles put NaN last, in a small group and in a large one', async () => {
   const value = when(id.mod(4).eq(0), Number.NaN).when(id.mod(4).eq(1), -Infinity).otherwise(id.mod(4).cast('float64'));
   for (const size of [8, 40_000]) {

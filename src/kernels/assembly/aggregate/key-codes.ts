@@ -45,20 +45,26 @@ function lookUpFour(known: usize, codes: usize): v128 {
 export function lookUpCodes(ids: usize, unseen: usize, known: usize, codes: usize, count: u32): u32 {
   const absent = i32x4.splat(ABSENT);
   let misses: u32 = 0;
-  for (let row: u32 = 0; row < count; ) {
-    for (; count - row >= 8; row += 8) {
+  for (let first: u32 = 0; first < count; first += 64) {
+    const end = min(first + 64, count);
+    let unknown: u64 = 0;
+    let row = first;
+    for (; end - row >= 8; row += 8) {
       const low = lookUpFour(known, codes + (row << 2));
       const high = lookUpFour(known, codes + (row << 2) + 16);
-      if (v128.any_true(i32x4.eq(i32x4.max_u(low, high), absent))) break;
       v128.store(ids + (row << 2), low);
       v128.store(ids + (row << 2), high, 16);
+      unknown |= u64(i16x8.bitmask(i16x8.narrow_i32x4_s(i32x4.eq(low, absent), i32x4.eq(high, absent)))) << u64(row);
     }
-    for (const end = min(row + 8, count); row < end; row++) {
-      const id = u32At(known, u32At(codes, row));
-      setU32(ids, row, id);
-      setU32(known, u32At(codes, row), min(id, LISTED));
-      setU32(unseen, misses, row);
-      misses += u32(id === ABSENT);
+    for (; row < end; row++) {
+      setU32(ids, row, u32At(known, u32At(codes, row)));
+      unknown |= u64(u32At(ids, row) === ABSENT) << u64(row);
+    }
+    for (; unknown !== 0; unknown &= unknown - 1) {
+      const code = u32At(codes, first + u32(ctz(unknown)));
+      setU32(unseen, misses, first + u32(ctz(unknown)));
+      misses += u32(u32At(known, code) === ABSENT);
+      setU32(known, code, LISTED);
     }
   }
   return misses;

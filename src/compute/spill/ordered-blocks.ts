@@ -1,13 +1,13 @@
-// States that stay in the heap are not cut into a block for each partition. They are kept in large blocks whose rows are
+// Rows that stay in the heap are not cut into a block for each partition. They are kept in large blocks whose rows are
 // ordered by partition, so any range of partitions is one slice of each block. The number of splits can then be chosen
 // once the number of rows is known.
 
-import type { Batch, Column } from '../../compute/column/column.js';
-import { sliceBatch, takeBatch } from '../../compute/column/take.js';
-import { pack, unpack } from '../../compute/spill/pack.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
+import type { Batch, Column } from '../column/column.js';
+import { sliceBatch, takeBatch } from '../column/take.js';
+import { pack, unpack } from './pack.js';
 
 /** It is plain data, and whoever has it must release it. */
 export interface OrderedBlock {
