@@ -13,7 +13,9 @@ import { comparable } from './sort-keys.js';
 const SLOT = 4;
 const LEAST_SLOTS = 64;
 /** Beyond this, many keys would lie outside their own bucket. */
-const MAX_LOAD = 0.6;
+const MAX_LOAD = 0.65;
+/** A batch may fill the table this far if all its keys are new. Most batches add few, and a smaller table is quicker. */
+const PEAK_LOAD = 0.85;
 
 /** A table as it stands. It is plain data, so any thread can look keys up in it. */
 export interface KeyIndex {
@@ -180,7 +182,7 @@ export class KeyTable extends Freeable {
 
   /** The u32 id of each row's key, adding the keys that are new. The rows' hashes may be `known` already. */
   intern(arena: Arena, columns: readonly Column[], length: number, known: Address = 0): Address {
-    this.reserve(this.size + length);
+    this.reserve(Math.max(this.size, ((this.size + length) * MAX_LOAD) / PEAK_LOAD));
     const keys = plain(arena, columns, this.#types);
     const hashes = known || hashPlain(arena, this.#constantHash ? [] : keys, length, 0);
     return probe(arena, this.index, keys, hashes, length, (fresh) => {
