@@ -7,10 +7,12 @@ import { type Column, offsetSpan } from '../column/column.js';
 import { take } from '../column/take.js';
 import type { KeyTable } from '../keys/key-table.js';
 
-const SLOT = 16;
-/** The longest string that a slot holds. */
+const BUCKET = { bytes: 64, entries: 4 };
+/** What the kernels need for the rows that they work on at once. */
+const SCRATCH = 20 * 64;
+/** The longest string that a bucket holds. */
 const LONGEST = 12;
-/** A longer probe costs a mispredicted branch, and a larger table costs misses of the cache. */
+/** An entry outside its own bucket costs a mispredicted branch, and a larger table costs misses of the cache. */
 const MAX_LOAD = 0.5;
 /** A new key is entered in both tables, so this one is used only while at most this part of the rows have one. */
 const MOST_NEW = 1 / 4;
@@ -19,17 +21,17 @@ const MOST_KEYS = 2 ** 19;
 
 /**
  * Finds the ids that a key table of one column of byte strings has given to the short ones. That table reads a slot, an
- * offset and the bytes for each row, and each may miss the cache. This one has the bytes in the slot.
+ * offset and the bytes for each row, and each may miss the cache. This one has the bytes in the bucket.
  */
 export class ShortStrings {
   readonly #table: KeyTable;
-  readonly #slots: Region;
-  #slotCount = 0;
+  readonly #buckets: Region;
+  #bucketCount = 0;
   #isSteady = false;
 
   constructor(account: Account, table: KeyTable) {
     this.#table = table;
-    this.#slots = new Region(account);
+    this.#buckets = new Region(account);
   }
 
   /** As the key table's `intern`, for a column without a dictionary. */
@@ -47,8 +49,8 @@ export class ShortStrings {
   }
 
   free(): void {
-    this.#slots.free();
-    this.#slotCount = 0;
+    this.#buckets.free();
+    this.#bucketCount = 0;
     this.#isSteady = false;
   }
 
@@ -56,37 +58,24 @@ export class ShortStrings {
     const { kernels } = arena;
     const { values, offsets, length } = strings;
     const [ids, rows] = [arena.allocate(4 * length), arena.allocate(4 * length)];
-    const count = kernels.findShortStrings(
-      ids,
-      rows,
-      this.#roomForKeys(arena),
-      this.#slotCount - 1,
-      values,
-      offsets,
-      length,
-    );
+    const scratch = arena.allocate(SCRATCH);
+    const count = kernels.findShortStrings(ids, rows, scratch, ...this.#roomForKeys(arena), values, offsets, length);
     if (count === 0) return ids;
     const missing = take(arena, strings, { rows, count });
     const found = this.#table.intern(arena, [missing], count);
     kernels.scatter(ids, found, rows, count);
-    kernels.addShortStrings(
-      this.#roomForKeys(arena),
-      this.#slotCount - 1,
-      found,
-      missing.values,
-      missing.offsets,
-      count,
-    );
+    kernels.addShortStrings(scratch, ...this.#roomForKeys(arena), found, missing.values, missing.offsets, count);
     return ids;
   }
 
-  /** The slots, with room for all the keys. Larger ones start empty, and fill again as keys are missed. */
-  #roomForKeys({ kernels }: Arena): Address {
-    const { size } = this.#table;
-    if (size >= MAX_LOAD * this.#slotCount) {
-      this.#slotCount = 2 ** Math.ceil(Math.log2((size + 1) / MAX_LOAD));
-      kernels.fill(this.#slots.renew(SLOT * this.#slotCount), 0, SLOT * this.#slotCount);
+  /** The buckets, with room for all the keys. Larger ones start empty, and fill again as keys are missed. */
+  #roomForKeys({ kernels }: Arena): [buckets: Address, mask: number] {
+    const needed = (this.#table.size + 1) / MAX_LOAD / BUCKET.entries;
+    if (needed > this.#bucketCount) {
+      this.#bucketCount = 2 ** Math.max(0, Math.ceil(Math.log2(needed)));
+      const bytes = BUCKET.bytes * this.#bucketCount;
+      kernels.fill(this.#buckets.renew(bytes), 0, bytes);
     }
-    return this.#slots.address;
+    return [this.#buckets.address, this.#bucketCount - 1];
   }
 }
