@@ -1,6 +1,7 @@
 // Finds the values at given ranks among more i64 than can be copied. They are read several times, from the heap or from
 // disk. A histogram narrows the range in which each rank lies, until the values in that range are few enough to be
-// gathered and selected from. So it holds one histogram and those few values.
+// gathered and selected from. So it holds one histogram and those few values. A single quantile first tries a range that
+// a sample suggests, which nearly always saves all passes but one.
 
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -14,7 +15,11 @@ const GATHERED_SHARE = 1 / 4;
 /** Values are filtered this many at a time, so that those that pass stay in the cache. */
 const STEP = 4096;
 
+/** The range from a sample of this `size` reaches four standard errors to each side, and takes under `share` of the values. */
+const SAMPLE = { size: 4096, margin: 128, share: 1 / 10 };
+
 const [LEAST, GREATEST] = [-(2n ** 63n), 2n ** 63n - 1n];
+const ALL = { least: LEAST, greatest: GREATEST };
 
 /** The `count` values from `least` to `greatest`, which have `below` values before them. */
 interface ValueRange {
@@ -48,14 +53,16 @@ export async function valuesAtRanks(
   ranks: readonly number[],
 ): Promise<Map<number, bigint>> {
   const found = new Map<number, bigint>();
-  await findRanks({ context, read, column, found }, ranks, { least: LEAST, greatest: GREATEST, count, below: 0 });
+  const search = { context, read, column, found };
+  await findNearSample(search, ranks, count);
+  if (found.size === 0) await findRanks(search, ranks, { ...ALL, count, below: 0 });
   return found;
 }
 
 /** Reads all the values, and passes on those in a range, some at a time. */
 async function visitRange(
   { context, read, column }: Search,
-  { least, greatest }: ValueRange,
+  { least, greatest }: typeof ALL,
   visit: (values: Address, count: number) => void,
 ): Promise<void> {
   using arena = new Arena(context.account);
@@ -87,17 +94,55 @@ async function findRanks(search: Search, ranks: readonly number[], range: ValueR
 
 async function gatherRanks(search: Search, ranks: readonly number[], range: ValueRange): Promise<void> {
   using arena = new Arena(search.context.account);
-  const { heap, kernels } = arena;
   const gathered = arena.allocate(8 * range.count);
   let end = gathered;
   await visitRange(search, range, (values, count) => {
-    kernels.copy(end, values, 8 * count);
+    arena.kernels.copy(end, values, 8 * count);
     end += 8 * count;
   });
-  for (const rank of ranks) {
-    kernels.placeRank(gathered, rank - range.below, range.count);
-    search.found.set(rank, heap.view(BigInt64Array, gathered, range.count)[rank - range.below]!);
-  }
+  for (const rank of ranks) search.found.set(rank, selectRank(arena, gathered, range.count, rank - range.below));
+}
+
+function selectRank({ heap, kernels }: Arena, values: Address, count: number, rank: number): bigint {
+  kernels.placeRank(values, rank, count);
+  return heap.view(BigInt64Array, values, count)[rank]!;
+}
+
+/** The range in which evenly spaced values suggest that a rank lies. */
+async function guessRange(search: Search, rank: number, total: number): Promise<typeof ALL> {
+  using arena = new Arena(search.context.account);
+  const stride = Math.ceil(total / SAMPLE.size);
+  const sample = arena.allocate(8 * SAMPLE.size);
+  let [size, next] = [0, 0];
+  await visitRange(search, ALL, (values, count) => {
+    for (; next < count; next += stride) arena.kernels.copy(sample + 8 * size++, values + 8 * next, 8);
+    next -= count;
+  });
+  const [low, high] = [-SAMPLE.margin, SAMPLE.margin].map((margin) => Math.floor(rank / stride) + margin) as [
+    number,
+    number,
+  ];
+  return {
+    least: low < 0 ? LEAST : selectRank(arena, sample, size, low),
+    greatest: high >= size ? GREATEST : selectRank(arena, sample, size, high),
+  };
+}
+
+/** Finds neighbouring ranks, unless the sample misleads or the values near them are too many to gather. */
+async function findNearSample(search: Search, ranks: readonly number[], total: number): Promise<void> {
+  const [first, last, room] = [Math.min(...ranks), Math.max(...ranks), Math.ceil(SAMPLE.share * total)];
+  if (last > first + 1 || total < SAMPLE.size || 8 * (room + STEP) > GATHERED_SHARE * roomOf(search.context)) return;
+  const { least, greatest } = await guessRange(search, first, total);
+  using arena = new Arena(search.context.account);
+  const [bounds, gathered] = [pairOf(arena, least, greatest), arena.allocate(8 * (room + STEP))];
+  let [below, count] = [0, 0];
+  await visitRange(search, ALL, (values, length) => {
+    below += arena.kernels.countBelow(bounds, values, length);
+    count += arena.kernels.keepWithin(gathered + 8 * Math.min(count, room), bounds, values, length);
+  });
+  if (first < below || last >= below + count || (count > room && least < greatest)) return;
+  for (const rank of ranks)
+    search.found.set(rank, least === greatest ? least : selectRank(arena, gathered, count, rank - below));
 }
 
 /** Cuts a range into buckets of equal width between its actual bounds, and gives those that hold any of the ranks. */

@@ -77,9 +77,12 @@ export function tryCast(arena: Arena, column: Column, from: DataType, to: DataTy
 /** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, the caller narrows them. */
 export function exactToFloat(arena: Arena, column: Column, scale: number, bits = 64): Column {
   const { length, validity } = column;
-  const { storage, source } = exactOperands(arena, column, scale);
   const target = arena.allocate(8 * length);
-  arena.kernels.exactToFloat(storage, target, ...source, bits < 64, length);
+  if (column.storage === StorageType.I32 && scale === 0) arena.kernels.int32sToFloats(target, column.values, length);
+  else {
+    const { storage, source } = exactOperands(arena, column, scale);
+    arena.kernels.exactToFloat(storage, target, ...source, bits < 64, length);
+  }
   return makeColumn(StorageType.F64, length, validity, target);
 }
 

@@ -87,6 +87,15 @@ export function keepWithin(target: usize, bounds: usize, values: usize, count: u
   return u32(next - target) >> 3;
 }
 
+/** Counts the values that are less than the i64 at `bound`. */
+export function countBelow(bound: usize, values: usize, count: u32): u32 {
+  const bounds = v128.load64_splat(bound);
+  let totals = i64x2.splat(0);
+  for (; count >= 2; count -= 2, values += 16) totals = i64x2.sub(totals, i64x2.lt_s(v128.load(values), bounds));
+  const last = count > 0 && load<i64>(values) < load<i64>(bound);
+  return u32(i64x2.extract_lane(totals, 0) + i64x2.extract_lane(totals, 1)) + u32(last);
+}
+
 /** Counts values, as f64, in buckets that are `2 ** shift` wide and start at the i64 at `least`. */
 export function countInBuckets(counts: usize, least: usize, shift: u32, values: usize, count: u32): void {
   const base = load<u64>(least);

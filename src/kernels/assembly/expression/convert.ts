@@ -87,6 +87,13 @@ export function pack(format: Packed, target: usize, source: usize, count: u32): 
 /** A float64 that lies halfway between two narrower floats has none of these bits. */
 const BELOW_A_TIE: u64 = 0xfffffff;
 
+export function int32sToFloats(target: usize, source: usize, count: u32): void {
+  for (const end = source + (count << 2); source < end; source += 16, target += 32) {
+    v128.store(target, f64x2.convert_low_i32x4_s(v128.load64_zero(source)));
+    v128.store(target, f64x2.convert_low_i32x4_s(v128.load64_zero(source, 8)), 16);
+  }
+}
+
 /**
  * Divides I64 or I128 values by a power of ten, given as an i128 at `power` and as a float, and rounds once. With
  * `toOdd` an inexact result never lands on a tie between narrower floats, so rounding it again still gives the nearest
