@@ -6,7 +6,7 @@ import type { Context } from '../context.js';
 import { readSpillable, type SpillableBatches } from './spillable-batches.js';
 
 /** Blocks that are no larger than `small` cost less to copy into batches of about `batch` than to process one by one. */
-const BYTES = { small: 96 * KIB, batch: 384 * KIB };
+const BYTES = { small: 256 * KIB, batch: 1024 * KIB };
 
 /** Reads rows for the last time, as `readSpillable` does, but puts the small blocks of a partition together. */
 export function* readCoalesced(context: Context, spillable: SpillableBatches): Generator<Batch, void> {

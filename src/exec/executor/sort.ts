@@ -112,7 +112,7 @@ export function sorted(
   const runsMetrics = run.metrics.add(id, 'sort', 'blocking');
   const metrics = run.metrics.add(id, 'merge', 'blocking');
 
-  const records = new OperatorChain(input.schema, async function* (operators) {
+  return new OperatorChain(input.schema, async function* (operators) {
     if (wanted === 0) return;
     using held = new HeldBlocks(run.allocator);
     const runs = new Set<SpillableBatches>();
@@ -125,7 +125,6 @@ export function sorted(
     await reduceRuns(run, metrics, runs, wanted);
     if (runs.size === 0) return;
     const splits = rangeSplits(run, metrics, [...runs], wanted ?? Infinity);
-    yield* exchange(run, splits, { input: { kind: 'key ranges' }, metrics, operators });
+    yield* exchange(run, splits, { input: { kind: 'key ranges', schema: input.schema }, metrics, operators });
   });
-  return records.through({ op: 'from records' }, run.metrics.add(id, 'from records'));
 }

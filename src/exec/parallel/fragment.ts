@@ -16,6 +16,7 @@ import { type BuildJob, runBuildStep } from '../../ops/join/build-steps.js';
 import { joinPartition, type PartitionPair } from '../../ops/join/partition-pair.js';
 import { mergeRange, mergeToRun } from '../../ops/sort/merge.js';
 import { type PartitionedSorting, sortPartition } from '../../ops/sort/partitions.js';
+import type { Schema } from '../../types/data-type.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { timed, waitedFor } from '../metrics/timing.js';
 import { CHUNK_DECODERS } from './chunk-decoders.js';
@@ -31,7 +32,7 @@ export type FragmentInput =
   | { readonly kind: 'groups'; readonly plan: Aggregation; readonly partitioning: HashPartitioning }
   | ({ readonly kind: 'join build'; readonly job: BuildJob } & OperatorSink<unknown>)
   | { readonly kind: 'join partitions'; readonly spec: JoinSpec }
-  | { readonly kind: 'key ranges' }
+  | { readonly kind: 'key ranges'; readonly schema: Schema }
   /** Its `operators` start afresh for each partition, so that all their rows come out within its split. */
   | {
       readonly kind: 'sort partitions';
@@ -122,7 +123,7 @@ export async function* readInput(
     else if (input.kind === 'groups') yield* finalAggregate(context, input.plan, input.partitioning, split.rows);
     else if (input.kind === 'join build') input.merge(await runBuildStep(context, input.job, split.part));
     else if (input.kind === 'join partitions') yield* joinPartition(context, input.spec, split);
-    else if (input.kind === 'key ranges') yield* mergeRange(context, split.range);
+    else if (input.kind === 'key ranges') yield* mergeRange(context, input.schema, split.range);
     else if (input.kind === 'sort partitions') {
       const rows = timed(sortPartition(context, input.sorting, split.rows), context);
       yield* waitedFor(applyOperators(rows, input.operators, contextOf), context);

@@ -3,7 +3,6 @@
 import type { Aggregation } from '../../compute/aggregate/aggregator.js';
 import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import type { Batches } from '../../compute/column/column.js';
-import { fromRecords } from '../../compute/column/records.js';
 import type { Context } from '../../compute/context.js';
 import type { AsOfIndex } from '../../compute/join/as-of-index.js';
 import type { AsOfSpec } from '../../compute/join/as-of-matcher.js';
@@ -80,7 +79,6 @@ export type Operation =
   | ({ readonly op: 'aggregate in order' } & Aggregation)
   /** It loses the order of rows, so only a sort may follow it. */
   | { readonly op: 'top per group'; readonly top: TopRows }
-  | { readonly op: 'from records' }
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }
   | { readonly op: 'ndjson' }
@@ -157,8 +155,6 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       return aggregateSorted(input, context, schema, operator);
     case 'top per group':
       return topRows(input, context, schema, operator.top);
-    case 'from records':
-      return reshape(input, context, (arena, { columns }) => fromRecords(arena, operator.schema, columns[0]!));
     case 'resize':
       return bounded(input, { ...context, limits: { ...context.limits, rows: operator.rows } });
     case 'arrow':

@@ -6,7 +6,7 @@
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { type BatchLimits, splitRows } from '../../compute/column/batch-limits.js';
 import { countBits, selectBits } from '../../compute/column/bitmap.js';
-import type { Batch, Batches, Column } from '../../compute/column/column.js';
+import type { Batch, Batches, Column, Selection } from '../../compute/column/column.js';
 import { asConstant } from '../../compute/column/operand.js';
 import { fromRecords, toRecords } from '../../compute/column/records.js';
 import { scalarAt } from '../../compute/column/scalars.js';
@@ -112,7 +112,7 @@ class RunBuilder extends Composite {
   /** Hands over the rows so far as a run. */
   async flush(keep: boolean): Promise<void> {
     if (this.#buffer.length === 0) return;
-    await this.#sort((arena, block) => this.#writer.add(arena, block, keep));
+    await this.#sort((arena, batch, block) => this.#writer.add(arena, batch, keep, block));
     this.#runs++;
     this.#merge({ run: this.#writer.finish() });
   }
@@ -120,12 +120,12 @@ class RunBuilder extends Composite {
   async #cutBack(): Promise<void> {
     using kept = new BatchBuilder(this.#context.account);
     using scratch = new Arena(this.#context.account);
-    await this.#sort((arena, block) => kept.append(arena, block));
+    await this.#sort((arena, batch, block) => kept.append(arena, takeBatch(arena, batch, block)));
     this.#buffer.append(scratch, kept.batch);
   }
 
   /** Empties the buffer, in order and up to the limit, into `receive`. */
-  async #sort(receive: (arena: Arena, block: Batch) => void): Promise<void> {
+  async #sort(receive: (arena: Arena, batch: Batch, block: Selection) => void): Promise<void> {
     const { account, pause } = this.#context;
     const { limit = Infinity } = this.#sorting;
     const { batch } = this.#buffer;
@@ -135,7 +135,7 @@ class RunBuilder extends Composite {
     const order = { rows, count: Math.min(batch.length, limit) };
     if (order.count === limit) this.#setCutoff(arena, batch, arena.heap.u32(rows + 4 * (limit - 1)));
     for (const { start, count } of splitRows(arena, batch, blockLimits(this.#context, this.#runs), order)) {
-      receive(arena, takeBatch(arena, batch, { rows: rows + 4 * start, count }));
+      receive(arena, batch, { rows: rows + 4 * start, count });
       arena.reset();
       await pause();
     }

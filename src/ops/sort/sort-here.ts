@@ -1,11 +1,9 @@
 import type { Batches } from '../../compute/column/column.js';
-import { fromRecords } from '../../compute/column/records.js';
 import { type Context, roomOf } from '../../compute/context.js';
 import { releaseSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import type { BoundSortKey } from '../../plan/bound/plan.js';
 import type { Schema } from '../../types/data-type.js';
-import { reshape } from '../reshape.js';
-import { mergeToRecords, mergeToRun } from './merge.js';
+import { mergeToRows, mergeToRun } from './merge.js';
 import { buildRuns } from './runs.js';
 
 /** The part of the room that the blocks of a merge's runs may fill. */
@@ -29,9 +27,7 @@ export async function* sortHere(
     const largest = runs.reduce((most, run) => Math.max(most, run.largest), 1);
     const fanIn = Math.max(2, Math.floor((BLOCKS_SHARE * roomOf(context)) / largest));
     for (; runs.length > fanIn; release(fanIn)) runs.push(await mergeToRun(context, runs.slice(0, fanIn)));
-    yield* reshape(mergeToRecords(context, runs), context, (arena, { columns }) =>
-      fromRecords(arena, schema, columns[0]!),
-    );
+    yield* mergeToRows(context, schema, runs);
   } finally {
     release(runs.length);
   }

@@ -1,16 +1,17 @@
 import { splitRows } from '../../../compute/column/batch-limits.js';
-import { type Column, int32Column, type Selection } from '../../../compute/column/column.js';
+import { type Column, int32Column, makeEncoded, type Selection } from '../../../compute/column/column.js';
 import { slice, take } from '../../../compute/column/take.js';
 import { splitVariant } from '../../../compute/variant/parts.js';
+import { StorageType } from '../../../kernels/codes.js';
 import type { Address, Span } from '../../../memory/heap.js';
 import { type Codec, Encoding } from '../format.js';
 import { hashValues } from './bloom-filter.js';
-import { type ChunkDictionary, intern } from './dictionary.js';
+import { type ChunkDictionary, entriesOf, intern } from './dictionary.js';
 import { entriesAtMost, shred } from './levels.js';
 import { type Arenas, codesSection, dataPage, type Page, plainSection, type Section } from './page.js';
 import type { OutputLeaf } from './schema.js';
 import { type Bounds, boundsOf, hasOrder } from './statistics.js';
-import { toStored, usedEntries } from './values.js';
+import { toStored, usedCodes, usedEntries } from './values.js';
 
 /** A reader can skip no less than a page, and smaller ones would compress worse and swell the page index. */
 export const PAGE_ROWS = 20_000;
@@ -20,6 +21,8 @@ const ENTRY_BYTES = 8;
 const TRIAL = { values: 4096, novelty: 0.9 };
 /** Runs of this length on average are short as codes, even if no value ever comes back. */
 const LONG_RUN = 16;
+/** Codes are few if a page has this many values for each. */
+const FEW_CODES = 4;
 
 /** What all chunks of one leaf are encoded by. */
 export interface ChunkFormat {
@@ -109,9 +112,10 @@ export class PageEncoder {
     const column = leaf.part === undefined ? source : splitVariant(scratch, source).children[leaf.part]!;
     const { entries, places } = usedEntries(scratch, column);
     const stored = toStored(scratch, entries, leaf);
-    const bounds = hasOrder(type) && leaf.part === undefined ? boundsOf(scratch, entries, stored, type) : undefined;
     const nans = type.kind === 'float' ? scratch.kernels.countNans(column.values, column.length) : 0;
     const codes = this.state.plain ? 0 : this.#codesOf(stored, places);
+    const bounds =
+      hasOrder(type) && leaf.part === undefined ? this.#boundsOf(entries, stored, places ? 0 : codes) : undefined;
     if (codes !== 0) {
       const section = codesSection(scratch, codes, column.length, this.state.dictionary!.size);
       return { encoding: Encoding.RLE_DICTIONARY, section, nans, bounds, hashes: undefined };
@@ -120,6 +124,18 @@ export class PageEncoder {
     const section = plainSection(scratch, places ? take(scratch, stored, places) : stored, physical);
     const hashes = leaf.bloomFilter ? hashValues(output, stored) : undefined;
     return { encoding: Encoding.PLAIN, section, nans, bounds, hashes };
+  }
+
+  /** Byte strings that have `codes` are compared once for each code, if those are few. */
+  #boundsOf(values: Column, stored: Column, codes: Address): Bounds | undefined {
+    const { scratch } = this.#arenas;
+    const { type } = this.#format.leaf;
+    const { dictionary } = this.state;
+    if (codes === 0 || values.storage !== StorageType.Bytes || FEW_CODES * dictionary!.size > values.length)
+      return boundsOf(scratch, values, stored, type);
+    const entries = entriesOf(dictionary!);
+    const used = take(scratch, entries, usedCodes(scratch, makeEncoded(values.length, 0, codes, entries)));
+    return boundsOf(scratch, used, used, type);
   }
 
   /** The code of each row's value, or 0 if the chunk is better off without more of them. */

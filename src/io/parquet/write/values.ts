@@ -55,6 +55,14 @@ export function toStored(arena: Arena, values: Column, leaf: OutputLeaf): Column
   }
 }
 
+/** The codes that a dictionary column uses, each once. */
+export function usedCodes(arena: Arena, column: Column): Selection {
+  const { length, values: codes, dictionary } = column;
+  const [places, firstRows] = [arena.allocate(4 * length), arena.allocate(4 * length)];
+  const count = arena.kernels.lookUpCodes(places, firstRows, arena.filled(4 * dictionary!.length, 0xff), codes, length);
+  return takeRows(arena, codesOf(column), { rows: firstRows, count });
+}
+
 /**
  * The entries of its dictionary that a column uses, with the place of each row among them, so that a value is looked at
  * once and not for each row. Without a dictionary that is shorter than the column, they are just its values.
@@ -63,13 +71,10 @@ export function usedEntries(arena: Arena, column: Column): { entries: Column; pl
   const { kernels } = arena;
   const { length, values: codes, dictionary } = column;
   if (!dictionary || dictionary.length > length) return { entries: flatten(arena, column) };
-  const places = arena.allocate(4 * length);
-  const firstRows = arena.allocate(4 * length);
-  const placeOfCode = arena.filled(4 * dictionary.length, 0xff);
-  const count = kernels.lookUpCodes(places, firstRows, placeOfCode, codes, length);
-  const used = takeRows(arena, codesOf(column), { rows: firstRows, count });
-  kernels.sequence(firstRows, 0, count);
-  kernels.scatter(placeOfCode, firstRows, used.rows, count);
+  const used = usedCodes(arena, column);
+  const [places, placeOfCode] = [arena.allocate(4 * length), arena.allocate(4 * dictionary.length)];
+  kernels.sequence(places, 0, used.count);
+  kernels.scatter(placeOfCode, places, used.rows, used.count);
   kernels.take(4, places, placeOfCode, codes, length);
   return { entries: take(arena, dictionary, used), places: { rows: places, count: length } };
 }

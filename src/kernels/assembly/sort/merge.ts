@@ -139,16 +139,34 @@ export function rowsOfCursors(cursors: usize, count: u32): u32 {
   return rows;
 }
 
+/** WebAssembly has no prefetch, but loads that nothing branches on overlap their cache misses just as well. */
 // @inline
-function append(data: usize, offsets: usize, row: u32, from: usize, offset: usize): void {
-  copyPadded(data + u32At(offsets, row), from + load<u32>(offset), sizeAt(offset));
+function fetchBytes(start: usize, end: usize): void {
+  for (let line = start & ~63; line < end; line += 64) atomic.load<u8>(line);
+}
+
+/** Brings what the matches read into the cache. A merge of many runs would wait for each line of it in turn. */
+export function fetchCursors(cursors: usize, count: u32): void {
+  for (const end = cursors + (count << 6); cursors < end; cursors += 64) {
+    const last = load<u32>(cursors, LEFT) << 2;
+    const offsets = load<usize>(cursors, KEY_OFFSET);
+    fetchBytes(offsets, offsets + last);
+    fetchBytes(load<usize>(cursors, RECORD_OFFSET), load<usize>(cursors, RECORD_OFFSET) + last);
+    fetchBytes(load<usize>(cursors, KEYS) + load<u32>(offsets), load<usize>(cursors, KEYS) + load<u32>(offsets + last));
+  }
+}
+
+// @inline
+function append(data: usize, offsets: usize, row: u32, from: usize, offset: usize, copies: bool): void {
+  if (copies) copyPadded(data + u32At(offsets, row), from + load<u32>(offset), sizeAt(offset));
+  else setU32(data, row, from + load<u32>(offset));
   setU32(offsets, row + 1, u32At(offsets, row) + sizeAt(offset));
 }
 
 /**
  * Moves rows, in order, to output that has `done` already, and returns how many it then has. It stops when it has
  * `most`, when the next row would pass `room` bytes, when the winner's batch is used up, and at the end. `keys` may be
- * 0.
+ * 0. Unless it `copies` the records, `records` gets the address of each.
  */
 export function mergeRows(
   tree: usize,
@@ -158,6 +176,7 @@ export function mergeRows(
   keyOffsets: usize,
   records: usize,
   recordOffsets: usize,
+  copies: bool,
   room: u32,
   done: u32,
   most: u32,
@@ -183,9 +202,9 @@ export function mergeRows(
     if (sizeAt(recordOffset) > room - u32At(recordOffsets, done)) break;
     if (keys !== 0) {
       if (sizeAt(keyOffset) > room - u32At(keyOffsets, done)) break;
-      append(keys, keyOffsets, done, load<usize>(cursor, KEYS), keyOffset);
+      append(keys, keyOffsets, done, load<usize>(cursor, KEYS), keyOffset, true);
     }
-    append(records, recordOffsets, done, load<usize>(cursor, RECORDS), recordOffset);
+    append(records, recordOffsets, done, load<usize>(cursor, RECORDS), recordOffset, copies);
     store<usize>(cursor, keyOffset + 4, KEY_OFFSET);
     store<usize>(cursor, recordOffset + 4, RECORD_OFFSET);
     store<i32>(cursor, load<i32>(cursor, LEFT) - 1, LEFT);
