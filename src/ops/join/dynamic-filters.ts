@@ -1,18 +1,17 @@
-import { Aggregator } from '../../compute/aggregate/aggregator.js';
 import { splitRows } from '../../compute/column/batch-limits.js';
-import { columnOfScalars, scalarAt } from '../../compute/column/scalars.js';
+import { scalarAt } from '../../compute/column/scalars.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import { Evaluator } from '../../compute/expression/evaluator.js';
+import { type KeyBounds, keyBoundsOf, mergeKeyBounds } from '../../compute/join/key-bounds.js';
 import type { StepRunner } from '../../compute/join/steps.js';
 import { addToKeyBitmap } from '../../compute/keys/key-bitmap.js';
 import { readSpillable, type StoredBatches } from '../../compute/spill/spillable-batches.js';
-import { Arena } from '../../memory/arena.js';
+import type { Arena } from '../../memory/arena.js';
 import { MIB } from '../../memory/sizes.js';
-import { columnReference } from '../../plan/bound/expressions.js';
 import type { BoundExpression, BuildKeys, KeyBitmap } from '../../plan/bound/plan.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
-import type { DataType, Schema } from '../../types/data-type.js';
+import type { Schema } from '../../types/data-type.js';
 
 /** Up to this many keys are listed, which lets bloom filters and dictionaries rule row groups out. */
 const LISTED_KEYS = 64;
@@ -35,31 +34,15 @@ interface Survey {
   readonly shared: boolean;
 }
 
-/** What some rows have of a key. A bound that is too long is undefined. */
+/** What some rows have of a key. */
 interface Surveyed {
-  readonly ends: readonly (Scalar | undefined)[];
+  readonly bounds: KeyBounds | undefined;
   readonly values: readonly Scalar[];
 }
 
 /** The keys that have a filter to themselves. Those filters come first. */
 function singleKeysOf(filters: Survey['filters']): BoundExpression[] {
   return filters.flatMap((keys) => (keys.length === 1 ? keys : []));
-}
-
-function boundsAggregator({ account }: Context, keys: readonly BoundExpression[]): Aggregator {
-  const aggregates = keys.flatMap((input) => (['min', 'max'] as const).map((fn) => ({ fn, input, type: input.type })));
-  return new Aggregator(account, { keys: [], aggregates }, false);
-}
-
-/** The least and the greatest value of each key that a `boundsAggregator` has seen. */
-function endsOf(arena: Arena, bounds: Aggregator, keys: readonly BoundExpression[]): (Scalar | undefined)[][] {
-  const { columns } = bounds.finish(arena, bounds.export(arena, 0, 1));
-  return keys.map(({ type }, index) =>
-    columns
-      .slice(2 * index, 2 * index + 2)
-      .map((column) => scalarAt(arena.heap, column, type, 0))
-      .map((value) => (isShort(value) ? value : undefined)),
-  );
 }
 
 /** A build step: adds the keys of some rows to the bitmaps, and tells what else they have of each single key. */
@@ -71,12 +54,13 @@ export async function surveyKeys(
 ): Promise<Surveyed[]> {
   const keys = singleKeysOf(filters);
   const listed = keys.map(() => new Set<Scalar>());
-  using bounds = boundsAggregator(context, keys);
+  const bounds: (KeyBounds | undefined)[] = [];
   using evaluator = new Evaluator(context.account, schema);
   for (const batch of readSpillable(context, rows, 'again')) {
     for (const { start, count } of splitRows(arena, batch, context.limits)) {
       const evaluation = evaluator.over(arena, sliceBatch(arena, batch, start, count));
-      bounds.update(arena, evaluation, count);
+      for (const [index, key] of keys.entries())
+        bounds[index] = mergeKeyBounds(bounds[index], keyBoundsOf(arena, evaluation.evaluate(key), key.type));
       for (const [index, filter] of filters.entries())
         addToKeyBitmap(
           arena,
@@ -88,29 +72,17 @@ export async function surveyKeys(
       for (const [index, key] of isListed ? keys.entries() : []) {
         const [column, values] = [evaluation.evaluate(key), listed[index]!];
         // One long value rules the list out, and more of them would only accumulate outside the budget.
-        for (let row = 0; row < count && [...values].every(isShort); row++)
-          values.add(scalarAt(arena.heap, column, key.type, row));
+        for (let row = 0, areShort = [...values].every(isShort); row < count && areShort; row++) {
+          const value = scalarAt(arena.heap, column, key.type, row);
+          values.add(value);
+          areShort = isShort(value);
+        }
       }
       arena.reset();
       await context.pause();
     }
   }
-  return endsOf(arena, bounds, keys).map((ends, index) => ({ ends, values: [...listed[index]!] }));
-}
-
-/** The bounds of a key in all the rows, from those in each part of them. */
-function mergeEnds(context: Context, type: DataType, parts: readonly Surveyed[]): Surveyed['ends'] {
-  if (parts.length === 1) return parts[0]!.ends;
-  const field = { name: 'end', type, nullable: true };
-  const keys = [columnReference(field)];
-  using arena = new Arena(context.account);
-  using bounds = boundsAggregator(context, keys);
-  using evaluator = new Evaluator(context.account, [field]);
-  const scalars = parts.flatMap(({ ends }) => ends.map((end) => end ?? null));
-  const { length } = scalars;
-  bounds.update(arena, evaluator.over(arena, { length, columns: [columnOfScalars(arena, type, scalars)] }), length);
-  const [merged] = endsOf(arena, bounds, keys);
-  return merged!.map((end, which) => (parts.some(({ ends }) => ends[which] === undefined) ? undefined : end));
+  return listed.map((values, index) => ({ bounds: bounds[index], values: [...values] }));
 }
 
 /**
@@ -142,7 +114,11 @@ export async function describeKeys(
     const values = [...new Set(own.flatMap(({ values }) => values))];
     if (values.length > 0 && values.every(isShort))
       return { bitmap, known: { values: values.filter((value) => value !== null) } };
-    const [gte, lte] = mergeEnds(context, keys[0]!.type, own);
+    const bounds = own.map(({ bounds }) => bounds).reduce(mergeKeyBounds, undefined);
+    const [gte, lte] = bounds?.map(({ value }) => (value !== undefined && isShort(value) ? value : undefined)) ?? [
+      null,
+      null,
+    ];
     return { bitmap, known: { ...(gte !== undefined && { gte }), ...(lte !== undefined && { lte }) } };
   });
 }

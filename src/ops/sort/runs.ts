@@ -5,14 +5,12 @@
 
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
 import { type BatchLimits, splitRows } from '../../compute/column/batch-limits.js';
-import { countBits, selectBits } from '../../compute/column/bitmap.js';
+import { selectBits } from '../../compute/column/bitmap.js';
 import type { Batch, Batches, Column, Selection } from '../../compute/column/column.js';
-import { asConstant } from '../../compute/column/operand.js';
 import { fromRecords, toRecords } from '../../compute/column/records.js';
 import { scalarAt } from '../../compute/column/scalars.js';
-import { slice, take, takeBatch } from '../../compute/column/take.js';
+import { filterBatch, slice, take, takeBatch } from '../../compute/column/take.js';
 import { type Context, canKeep, mustSpill, roomOf } from '../../compute/context.js';
-import { compare } from '../../compute/elementwise/compare.js';
 import { encodeSortKeys, type KeyPart, keyPartOf, SORT_BYTES_PER_ROW, sortRows } from '../../compute/keys/sort-keys.js';
 import { type SpillableBatches, SpillableWriter } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
@@ -25,6 +23,7 @@ import type { Schema } from '../../types/data-type.js';
 import { makeRoom } from '../make-room.js';
 import { bounded } from '../reshape.js';
 import { type Workspace, workspaces } from '../workspaces.js';
+import { Cutoff } from './cutoff.js';
 
 /** The part of a driver's room that unsorted rows may fill. Their buffer grows by doubling. */
 const BUFFER_SHARE = 0.4;
@@ -36,6 +35,8 @@ const BLOCKS = { perRoom: 256, least: 8 * KIB, most: 256 * KIB };
 const RUNS_TO_HALVE = 64;
 /** With a limit, rows are sorted and cut back once there are twice as many as are wanted, and at least this many. */
 const LEAST_TO_CUT = 1024;
+/** With a limit, each piece of a batch may have this many times the rows of the last. */
+const PIECE_GROWTH = 8;
 
 export interface Sorting {
   readonly keys: readonly BoundSortKey[];
@@ -61,10 +62,12 @@ class RunBuilder extends Composite {
   readonly #merge: (result: Sorted) => void;
   readonly #keys: readonly BoundSortKey[];
   readonly #parts: readonly KeyPart[];
+  /** Keys, records, and the values of the first key if the cutoff needs them. */
   readonly #buffer: BatchBuilder;
   readonly #writer: SpillableWriter;
-  /** With a limit: the key of the last wanted row so far. Rows beyond it are dropped as they arrive. */
-  readonly #cutoff: BatchBuilder;
+  readonly #cutoff: Cutoff;
+  /** How many rows the buffer takes before it is cut back to the limit. */
+  readonly #cutAt: number;
   #runs = 0;
 
   constructor(context: Context, schema: Schema, sorting: Sorting, merge: (result: Sorted) => void) {
@@ -77,7 +80,8 @@ class RunBuilder extends Composite {
     this.#parts = this.#keys.map(keyPartOf);
     this.#buffer = this.own(new BatchBuilder(context.account));
     this.#writer = this.own(new SpillableWriter(context));
-    this.#cutoff = this.own(new BatchBuilder(context.account));
+    this.#cutoff = this.own(new Cutoff(context.account, this.#parts[0]!));
+    this.#cutAt = Math.max(Math.min(LEAST_TO_CUT, context.limits.rows >> 3), 2 * (sorting.limit ?? Infinity));
   }
 
   get #bytes(): number {
@@ -85,34 +89,42 @@ class RunBuilder extends Composite {
   }
 
   async add({ batch, arena, evaluation }: Workspace): Promise<void> {
-    let rows = batch;
-    let values = this.#keys.map(({ expression }) => evaluation.evaluate(expression));
-    const [cutoff] = this.#cutoff.batch.columns;
-    /** Drops the rows whose first `count` keys are beyond the cutoff. The start of a key is below the whole of it. */
-    const narrow = (count: number): Column => {
-      const keys = encodeSortKeys(arena, this.#parts.slice(0, count), values, rows.length);
-      const wanted = cutoff ? compare(arena, 'lt', keys, asConstant(cutoff), rows.length).values : 0;
-      if (countBits(arena, wanted, rows.length) === rows.length) return keys;
-      const selection = selectBits(arena, wanted, rows.length);
-      [rows, values] = [takeBatch(arena, rows, selection), values.map((column) => take(arena, column, selection))];
-      return take(arena, keys, selection);
-    };
-    // The first key rules out most rows, and then the others need not be encoded.
-    if (cutoff) narrow(1);
-    if (rows.length === 0) return;
-    const keys = narrow(this.#parts.length);
-    if (rows.length > 0)
-      this.#buffer.append(arena, { length: rows.length, columns: [keys, toRecords(arena, this.#schema, rows)] });
+    const values = this.#keys.map(({ expression }) => evaluation.evaluate(expression));
+    if (this.#sorting.limit === undefined) return this.#append(arena, batch, values);
+    // While many rows are within the cutoff, a few go first and tighten it for the rest. Those are the last ones, so
+    // that input in the reverse of the wanted order is not kept whole.
+    for (let end = batch.length, size = this.#cutAt; end > 0; size *= PIECE_GROWTH) {
+      const within = selectBits(arena, this.#cutoff.testValues(arena, slice(arena, values[0]!, 0, end)), end);
+      if (within.count === 0) return;
+      const skipped = within.count > 2 * size ? within.count - size : 0;
+      const piece = { rows: within.rows + 4 * skipped, count: within.count - skipped };
+      end = skipped && arena.heap.u32(piece.rows);
+      await this.#append(arena, batch, values, piece.count < batch.length ? piece : undefined);
+    }
+  }
+
+  /** Puts the rows of a batch, or the `piece` of them, into the buffer. `values` has those of each key. */
+  async #append(arena: Arena, batch: Batch, values: readonly Column[], piece?: Selection): Promise<void> {
+    const own = piece ? values.map((column) => take(arena, column, piece)) : values;
+    const encoded = encodeSortKeys(arena, this.#parts, own, piece?.count ?? batch.length);
+    const wanted = this.#cutoff.testKeys(arena, encoded);
+    const withValues = this.#sorting.limit !== undefined && this.#cutoff.comparesValues;
+    const keys = { length: encoded.length, columns: withValues ? [encoded, own[0]!] : [encoded] };
+    const { length, columns } = filterBatch(arena, keys, wanted);
+    if (length === 0) return;
+    const rows = filterBatch(arena, piece ? takeBatch(arena, batch, piece) : batch, wanted);
+    this.#buffer.append(arena, { length, columns: columns.toSpliced(1, 0, toRecords(arena, this.#schema, rows)) });
     if (this.#bytes > LARGEST_RUN || mustSpill(this.#context, this.#bytes / BUFFER_SHARE))
       await this.flush(canKeep(this.#context));
-    else if (this.#buffer.length >= Math.max(LEAST_TO_CUT, 2 * (this.#sorting.limit ?? Infinity)))
-      await this.#cutBack();
+    else if (this.#buffer.length >= this.#cutAt) await this.#cutBack();
   }
 
   /** Hands over the rows so far as a run. */
   async flush(keep: boolean): Promise<void> {
     if (this.#buffer.length === 0) return;
-    await this.#sort((arena, batch, block) => this.#writer.add(arena, batch, keep, block));
+    await this.#sort((arena, { length, columns }, block) =>
+      this.#writer.add(arena, { length, columns: columns.slice(0, 2) }, keep, block),
+    );
     this.#runs++;
     this.#merge({ run: this.#writer.finish() });
   }
@@ -143,12 +155,11 @@ class RunBuilder extends Composite {
   }
 
   #setCutoff(arena: Arena, { columns }: Batch, row: number): void {
-    const [key, record] = columns.map((column): Column => slice(arena, column, row, 1));
-    this.#cutoff.clear();
-    this.#cutoff.append(arena, { length: 1, columns: [key!] });
+    const [keys, records, values] = columns;
+    this.#cutoff.set(arena, keys!, values, row);
     const { watched } = this.#sorting;
     if (watched === undefined) return;
-    const column = fromRecords(arena, this.#schema, record!).columns[watched]!;
+    const column = fromRecords(arena, this.#schema, slice(arena, records!, row, 1)).columns[watched]!;
     this.#merge({ bound: scalarAt(arena.heap, column, this.#schema[watched]!.type, 0) });
   }
 }

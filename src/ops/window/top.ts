@@ -1,5 +1,5 @@
 // Drops rows that a filter on their rank is sure to reject, before they are sorted. Each thread remembers the leading
-// keys of each group, and holds the rows that were leading when they came. Whenever those have doubled, it drops the
+// keys of each group, and holds the rows that were leading when they came. Whenever those have multiplied, it drops the
 // ones that have been overtaken. What does not fit its room it passes on, since the filter is still applied.
 
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
@@ -10,7 +10,6 @@ import { filterBatch, sliceBatch, takeBatch } from '../../compute/column/take.js
 import { type Context, mustSpill } from '../../compute/context.js';
 import { type GroupsAndKeys, GroupTopN } from '../../compute/window/group-top-n.js';
 import { Arena } from '../../memory/arena.js';
-import { Composite } from '../../memory/freeable.js';
 import type { TopRows } from '../../plan/bound/window.js';
 import type { Schema } from '../../types/data-type.js';
 import { bounded } from '../reshape.js';
@@ -20,15 +19,16 @@ import { workspaces } from '../workspaces.js';
 const SHARE = 0.25;
 /** Compacting fewer rows than this is not worth the calls. */
 const LEAST_TO_COMPACT = 1024;
+/** Compacting copies the leaders, so the rows first grow `usual` times over, or `least` times if room is short. */
+const GROWTH = { usual: 4, least: 2 };
 /** If more than this part of the rows gets through although the groups fill their room, looking at them is a waste. */
 const USELESS = 0.75;
 
 export async function* topRows(input: Batches, context: Context, schema: Schema, plan: TopRows): Batches {
   using tops = new GroupTopN(context, plan);
   using scratch = new Arena(context.account);
-  using scope = new Composite();
   /** The groups and sort keys of the rows that are held, and then their own columns. */
-  let [held, spare] = [scope.own(new BatchBuilder(context.account)), scope.own(new BatchBuilder(context.account))];
+  using held = new BatchBuilder(context.account);
   let [seen, passed, compacted] = [0, 0, 0];
   let useful = true;
 
@@ -43,9 +43,10 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
   }
 
   function compact(): void {
-    for (const rows of leaders()) spare.append(scratch, rows);
-    held.free();
-    [held, spare] = [spare, held];
+    using kept = new BatchBuilder(context.account);
+    for (const rows of leaders()) kept.append(scratch, rows);
+    held.clear();
+    if (kept.length > 0) held.append(scratch, kept.batch);
     compacted = held.length;
   }
 
@@ -72,7 +73,8 @@ export async function* topRows(input: Batches, context: Context, schema: Schema,
       seen += length;
       const rows = filterBatch(arena, { length, columns: [...located, ...columns] }, tops.insert(arena, located));
       if (rows.length > 0) held.append(arena, rows);
-      if (held.length >= Math.max(LEAST_TO_COMPACT, 2 * compacted)) compact();
+      const growth = mustSpill(context, (2 * held.bytes) / SHARE) ? GROWTH.least : GROWTH.usual;
+      if (held.length >= Math.max(LEAST_TO_COMPACT, growth * compacted)) compact();
       if (mustSpill(context, held.bytes / SHARE)) yield* release();
       await context.pause();
     }

@@ -12,6 +12,7 @@
 import { StorageType } from '../../codes';
 import { getBit, isValid } from '../shared/inline/bits';
 import { indexAt, lengthAt, setU32, u32At } from '../shared/inline/bytes';
+import { reversed } from '../shared/inline/key-words';
 import { canonicalBits } from '../shared/inline/order';
 
 const SIGN: u64 = 0x8000000000000000;
@@ -71,7 +72,7 @@ function writeEscaped(at: usize, start: usize, length: u32, invert: u32): usize 
 
 // @inline
 function writeWord(at: usize, word: u64): usize {
-  store<u64>(at, bswap<u64>(word));
+  v128.store64_lane(at, reversed(i64x2.splat(word)), 0);
   return at + 8;
 }
 
@@ -79,7 +80,7 @@ function writeWord(at: usize, word: u64): usize {
 function writeInteger(at: usize, value: i64): usize {
   const size = (71 - u32(clz(value ^ (value >> 63)))) >> 3;
   store<u8>(at, (0x80 + size) ^ u32(value >> 63));
-  store<u64>(at, bswap<u64>(value << u64(64 - (size << 3))), 1);
+  writeWord(at + 1, value << u64(64 - (size << 3)));
   return at + 1 + size;
 }
 
