@@ -3,7 +3,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { MIB } from '../../memory/sizes.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { BINARY, type DataType, INT32, isNested } from '../../types/data-type.js';
 import { ColumnBuilder } from '../column/builder.js';
@@ -19,6 +18,15 @@ import { type StepRunner, spansOf, type TableSpan } from './steps.js';
 interface DigitCoding {
   readonly least: Address;
   readonly radices: readonly number[];
+  /** With this, a row's code is the rank of that number among those of the build rows. */
+  readonly ranking?: Ranking;
+}
+
+/** A bit for each of `limit` numbers and at least one more, and for each 64 of those how many are set before them. */
+interface Ranking {
+  readonly bitmap: Address;
+  readonly ranks: Address;
+  readonly limit: number;
 }
 
 /** A row's code is a hash of its keys, and `stored` lists the key columns of the build rows. */
@@ -40,10 +48,10 @@ export interface Chains {
   readonly unique: boolean;
 }
 
-/** A head for every code takes no more than slots would, up to this many for each row. */
-const SPARSENESS = 4;
-/** With memory to spare it is quicker up to `perRow`, and up to `perRowIfCached` while the heads fit the last cache. */
-const SPARSE = { perRow: 8, perRowIfCached: 128, heads: 8 * MIB };
+/** A head for every code takes no more than slots would, up to `perRow`. It is also quickest while they fit the cache. */
+const DIRECT = { perRow: 4, cached: 2 ** 18 };
+/** Likewise for a ranking of the codes, which is quicker than slots up to `perRowIfCached`. */
+const RANKED = { perRow: 64, perRowIfCached: 1024, cached: 2 ** 24 };
 /** Codes are u32, of which the greatest is kept for keys outside the bounds. */
 const MOST_CODES = 2 ** 32 - 1;
 /** Every taken slot on a key's way costs a mispredicted branch, so a table that still fits the cache has more. */
@@ -91,6 +99,8 @@ function digitsOf(arena: Arena, coding: DigitCoding, columns: readonly Column[],
     const least = coding.least + 8 * index;
     arena.kernels.appendKeyDigits(storage, codes, index === 0, values, least, coding.radices[index]!, length);
   }
+  const { ranking } = coding;
+  if (ranking) arena.kernels.rankCodes(codes, ranking.bitmap, ranking.ranks, ranking.limit, length);
   return codes;
 }
 
@@ -124,6 +134,19 @@ export async function boundKeys(context: Context, arena: Arena, build: BuildSide
       arena.kernels.widenBounds(bounds + 16 * index, toStorage(arena, column, StorageType.I64).values, validity, count);
   });
   return [...words];
+}
+
+/** A build step: sets the bit of each row's code. */
+export function markCodes(
+  context: Context,
+  arena: Arena,
+  build: BuildSide & { readonly coding: DigitCoding; readonly bitmap: Address; readonly shared: boolean },
+  span: TableSpan,
+): Promise<void> {
+  return visitKeys(context, arena, build, span, ({ columns, validity }, _, count) => {
+    const codes = digitsOf(arena, build.coding, columns, count);
+    arena.kernels.setKeyBits(build.bitmap, MOST_CODES, codes, 4, validity, count, build.shared);
+  });
 }
 
 /** A build step: links some rows, from the last to the first, and tells whether any met a row with the same key. */
@@ -177,6 +200,21 @@ async function digitCoding(
 
 const codeCount = (radices: readonly number[]): number => radices.reduce((product, radix) => product * radix, 1);
 
+/** A coding that leaves out the codes that no build row has, and how many remain. */
+async function rankedCoding(
+  context: Context,
+  memory: Arena,
+  build: BuildSide,
+  steps: StepRunner,
+  coding: DigitCoding,
+): Promise<[coding: DigitCoding, codes: number]> {
+  const limit = codeCount(coding.radices);
+  const words = Math.floor(limit / 64) + 1;
+  const [bitmap, ranks] = [memory.filled(8 * words, 0), memory.allocate(4 * words)];
+  await steps.run(markCodes, { ...build, coding, bitmap, shared: steps.shared }, spansOf(context, build.rows.length));
+  return [{ ...coding, ranking: { bitmap, ranks, limit } }, memory.kernels.countRanks(ranks, bitmap, words)];
+}
+
 /** The plain values of a key in all rows, which last as long as `memory`. They are copied only if no column has them. */
 async function storedKey(
   context: Context,
@@ -209,8 +247,8 @@ async function hashCoding(context: Context, memory: Arena, build: BuildSide): Pr
 }
 
 /**
- * Chains the rows in `memory`. On one thread, each chain is in the order of its rows. With `spareBytes`, sparse codes
- * index the heads directly too.
+ * Chains the rows in `memory`. On one thread, each chain is in the order of its rows. Up to a part of `spareBytes`
+ * is spent on a layout that is quicker.
  */
 export async function chainRows(
   context: Context,
@@ -220,11 +258,16 @@ export async function chainRows(
   spareBytes: number,
 ): Promise<Chains> {
   const { length } = build.rows;
-  const digits = await digitCoding(context, memory, build, steps);
-  const codes = digits ? codeCount(digits.radices) : Infinity;
-  const cached = Math.min(SPARSE.heads, Math.max(SPARSE.perRowIfCached * length, SPARSE.heads / 32));
-  const sparse = Math.min(Math.max(SPARSE.perRow * length, cached), spareBytes / 16);
-  const direct = codes <= Math.max(SPARSENESS * length, sparse, 1);
+  let digits = await digitCoding(context, memory, build, steps);
+  let codes = digits ? codeCount(digits.radices) : Infinity;
+  const mostDirect = Math.max(DIRECT.perRow * length, Math.min(DIRECT.cached, spareBytes / 16), 1);
+  const mostRanked = Math.max(
+    RANKED.perRow * length,
+    Math.min(RANKED.perRowIfCached * length, RANKED.cached, spareBytes),
+  );
+  if (digits && codes > mostDirect && codes <= mostRanked)
+    [digits, codes] = await rankedCoding(context, memory, build, steps, digits);
+  const direct = codes <= mostDirect;
   const roomy = Math.min(SLOTS.perRowIfCached * length, SLOTS.cached, Math.floor(spareBytes / 16));
   const size = direct ? codes : Math.max(SLOTS.perRow * length, roomy, 1);
   const chains = {

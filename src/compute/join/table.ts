@@ -102,7 +102,7 @@ export class TableBuilder extends Composite {
     await steps.run(copyRows, held.words(copies), spansOf(context, count, perPart));
   }
 
-  /** With much `room`, sparse integer keys are addressed directly and not hashed. It does not limit the table. */
+  /** With much `room`, more kinds of integer keys need no hashing. It does not limit the table. */
   async finish(room: number, steps = localSteps(this.#context, this.#scratch)): Promise<JoinTable> {
     const [context, memory] = [this.#context, this.#memory];
     const { length, columns } = this.#rows.batch;

@@ -10,6 +10,7 @@ const columns = (key: string): string => `
   nullif(${key}, 7) as dense, (${key}) * 1000003 as sparse, (${key})::bigint * 9000000000000 - 7 as wide,
   ((${key}) % 30)::smallint as low, (${key}) // 30 as high, (${key}) % 2 = 0 as even, (${key}) / 4 as fraction,
   'key ' || nullif(${key}, 9) as text, [${key}, null] as list,
+  nullif(${key}, 5) * 1001 as gapped, (${key})::bigint * 25 as spaced,
   case when id % 11 = 0 then null when id > 250 then 'late ' || id % 3 else 'early ' || id % 4 end as label`;
 const probe = await generated('table_probe', 900, columns('(id * 7) % 400 - 20'));
 const builds = {
@@ -27,6 +28,8 @@ const KEYS = [
   'text',
   'text,low',
   'list',
+  'gapped',
+  'even,spaced',
 ];
 const ALL_SETTINGS = [
   ...Object.entries(SETTINGS),

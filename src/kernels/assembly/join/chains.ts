@@ -1,8 +1,9 @@
 // A join table chains the build rows that have one key. `next` has a u32 for each row, and a chain's head is a u32 too.
 // Both hold a row's number plus one, or 0 at the end of a chain.
 //
-// Each key is reduced to a u32 code. Codes from a short range index the heads directly. Others lead to them through
-// slots that are probed linearly. A code that is a hash does not settle which key it is, so the keys are then compared.
+// Each key is reduced to a u32 code. Codes from a short range index the heads directly. Sparse ones are marked in a
+// bitmap, and index the heads by their rank in it. Others lead to the heads through slots that are probed linearly. A
+// code that is a hash does not settle which key it is, so the keys are then compared.
 //
 //   slot:        | code: u32 | head, or 0 if free: u32 |
 //   key column:  | storage type: u32 | values: u32 | offsets: u32 |
@@ -61,6 +62,25 @@ export function appendKeyDigits(
 ): void {
   if (storage === StorageType.I32) appendDigits<i32>(codes, isFirst, values, load<i64>(least), radix, count);
   else appendDigits<i64>(codes, isFirst, values, load<i64>(least), radix, count);
+}
+
+/** Writes for each u64 of a bitmap how many bits are set before it, as u32, and returns how many are set in all. */
+export function countRanks(ranks: usize, bitmap: usize, words: u32): u32 {
+  let total: u32 = 0;
+  for (let word: u32 = 0; word < words; word++) {
+    setU32(ranks, word, total);
+    total += u32(popcnt(load<u64>(bitmap + (word << 3))));
+  }
+  return total;
+}
+
+/** Replaces each code with its rank in a bitmap, or `OUTSIDE` if it is not there. The bit `limit` must be clear. */
+export function rankCodes(codes: usize, bitmap: usize, ranks: usize, limit: u32, count: u32): void {
+  for (const end = codes + (count << 2); codes < end; codes += 4) {
+    const code = min(load<u32>(codes), limit);
+    const upToCode = load<u64>(bitmap + ((code >> 6) << 3)) << u64(~code);
+    store<u32>(codes, (u32At(ranks, code >> 6) + u32(popcnt(upToCode)) - 1) | (u32(upToCode >> 63) - 1));
+  }
 }
 
 /**
