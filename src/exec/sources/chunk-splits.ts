@@ -1,5 +1,6 @@
 import type { Context } from '../../compute/context.js';
-import type { ChunkNotice, ChunkSplit } from '../../io/text/read-chunks.js';
+import { chunkBytes } from '../../io/text/chunk.js';
+import type { ChunkNotice, FileChunk } from '../../io/text/read-chunks.js';
 import type { TextScan } from '../../io/text/table-reader.js';
 import type { Address } from '../../memory/heap.js';
 import { timed } from '../metrics/timing.js';
@@ -9,8 +10,12 @@ import type { ScheduledSplit, SplitSource } from '../parallel/split-source.js';
 const COST_OF_BYTE = 2;
 /** The chunks that wait for a driver may take this much of the run's memory. */
 const WAITING_SHARE = 1 / 16;
+/** Chunks of up to this part of the usual size share a split, as those of small files do. */
+const SMALL_SHARE = 1 / 4;
+/** A split may have one more chunk for so many splits before it, so that a short scan still has a few for each thread. */
+const SPLITS_PER_CHUNK = 4;
 
-/** Makes a split of each chunk that the calling thread cuts, and holds its bytes until a driver has decoded it. */
+/** Makes splits of the chunks that the calling thread cuts, and holds their bytes until a driver has decoded them. */
 export class ChunkSplits implements SplitSource {
   /** It starts low, so that a run that wants only the first rows reads little else. */
   depth = 1;
@@ -32,18 +37,44 @@ export class ChunkSplits implements SplitSource {
   }
 
   async *work(): AsyncGenerator<ScheduledSplit> {
-    const { allocator } = this.#context.account;
-    let [index, cut, counted] = [0, 0, 0];
-    for await (const chunk of timed<ChunkSplit>(this.#scan.chunks(this.#stop.signal), this.#context)) {
-      allocator.retain(chunk.address);
-      this.#held.set(index, chunk.address);
-      this.#heldBytes += allocator.capacityOf(chunk.address);
+    const { account, limits } = this.#context;
+    const size = chunkBytes(limits);
+    let [index, cut, counted, used] = [0, 0, 0, 0];
+    let chunks: FileChunk[] = [];
+
+    const take = (): ScheduledSplit => {
       // The size of files is known beforehand, so that workers can load while the first chunks are decoded.
-      cut += chunk.length;
       const known = Math.max(cut, this.#scan.storedBytes);
-      yield { split: { ...chunk, index: index++ }, cost: COST_OF_BYTE * (known - counted), footprint: 0 };
-      counted = known;
+      const work = { split: { chunks, index: index++ }, cost: COST_OF_BYTE * (known - counted), footprint: 0 };
+      [chunks, used, counted] = [[], 0, known];
+      return work;
+    };
+
+    try {
+      for await (const chunk of timed(this.#scan.chunks(this.#stop.signal), this.#context)) {
+        const { address, length } = chunk;
+        const shares = this.#scan.isLocal && length <= SMALL_SHARE * size && index >= SPLITS_PER_CHUNK;
+        if (chunks.length > 0 && (!shares || used + length >= size)) yield take();
+        cut += length;
+        if (shares) {
+          if (chunks.length === 0) this.#hold(index, account.allocate(size));
+          const copy = this.#held.get(index)! + used;
+          account.heap.kernels.copy(copy, address, length);
+          used += length;
+          chunks.push({ ...chunk, address: copy });
+        } else {
+          account.allocator.retain(address);
+          this.#hold(index, address);
+          chunks.push(chunk);
+        }
+        if (!shares || chunks.length > index / SPLITS_PER_CHUNK) yield take();
+      }
+    } catch (error) {
+      // The rows before a fault come first.
+      if (chunks.length > 0) yield take();
+      throw error;
     }
+    if (chunks.length > 0) yield take();
   }
 
   receive(notice: unknown): Promise<void> | void {
@@ -65,5 +96,10 @@ export class ChunkSplits implements SplitSource {
 
   close(): void {
     for (const split of this.#held.keys()) this.finish(split);
+  }
+
+  #hold(split: number, address: Address): void {
+    this.#held.set(split, address);
+    this.#heldBytes += this.#context.account.allocator.capacityOf(address);
   }
 }

@@ -25,6 +25,8 @@ export interface ByteFile {
    * over them closes nothing, and another loop carries on from there.
    */
   readonly chunks: AsyncIterable<Uint8Array>;
+  /** In place of the next chunk, reads straight into `target` if that can be done. Returns the number of bytes, or 0. */
+  readInto(target: Uint8Array): number;
   /** About how many of the file's stored bytes the chunks so far have come from. */
   storedBytes(): number;
 }
@@ -118,19 +120,19 @@ export class ByteSource {
 
   /** The files from their first byte, once. Asking for the next file reads past the rest of the last. */
   read(): AsyncGenerator<ByteFile, void> {
-    return this.#filesFrom(() => this.#pieces.peekable.take());
+    return this.#filesFrom(() => this.#pieces.peekable.take(), this.#pieces.readAhead);
   }
 
   async close(): Promise<void> {
     await this.#pieces.close();
   }
 
-  async *#filesFrom(pull: () => Promise<Piece>): AsyncGenerator<ByteFile, void> {
+  async *#filesFrom(pull: () => Promise<Piece>, readAhead?: ReadAhead): AsyncGenerator<ByteFile, void> {
     const fail = (error: unknown): never => {
       this.failure = error;
       throw error;
     };
-    for (const index of this.#chosen) {
+    for (const [place, index] of this.#chosen.entries()) {
       const file = this.#files.at(index)!;
       const check = this.#check?.of(file);
       let [ended, bytes] = [false, 0];
@@ -141,8 +143,15 @@ export class ByteSource {
         ended = value === null;
         return value ? { value } : { done: true, value: undefined };
       };
+      const readInto = (target: Uint8Array): number => {
+        this.#signal.throwIfAborted();
+        const length = this.#pieces.inflation.compression ? 0 : (readAhead?.readInto(place, bytes, target) ?? 0);
+        if (length > 0) check?.(target.subarray(0, length));
+        bytes += length;
+        return length;
+      };
       const storedBytes = (): number => bytes / this.#pieces.inflation.ratio;
-      yield { name: file.name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) }, storedBytes };
+      yield { name: file.name, index, chunks: { [Symbol.asyncIterator]: () => ({ next }) }, readInto, storedBytes };
       while (!ended) await next();
     }
   }

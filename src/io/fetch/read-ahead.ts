@@ -1,7 +1,7 @@
 import type { Address } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
-import { LocalReader } from '../store/local/local-file.js';
+import { readLocalSync } from '../store/local/local-file.js';
 import type { Files, LocalFile, RequestCounters, StoredFile } from '../store/store.js';
 import type { StoredChunks } from './compressed/chunk-reader.js';
 import type { CodecMemory } from './compressed/codec-memory.js';
@@ -85,6 +85,20 @@ export class ReadAhead {
     this.#filesTaken = file + 1;
   }
 
+  /**
+   * Reads on in a local file, straight into `target`, and returns how many bytes that gave. It gives none unless
+   * some chunks of the file have been taken, up to `position`, and nothing lies ahead of those.
+   */
+  readInto(place: number, position: number, target: Uint8Array): number {
+    const file = place === this.#file && position === this.#start ? this.#files.at(place) : undefined;
+    if (!file?.local || position === 0 || position === file.size) return 0;
+    const part = target.subarray(0, file.size - position);
+    this.#readLocal(file.local, part);
+    this.#start += part.length;
+    this.#bytesTaken += part.length;
+    return part.length;
+  }
+
   /** Gives back all memory, once the reads in flight are over. */
   async close(): Promise<void> {
     this.#file = this.#files.length;
@@ -124,14 +138,13 @@ export class ReadAhead {
    * its four calls would wait for such a turn, which is rare while this thread parses, and the workers would run dry.
    */
   async #readNow(file: LocalFile, target: Uint8Array): Promise<void> {
-    const reader = new LocalReader(file);
-    try {
-      reader.read(this.#start, target);
-    } finally {
-      reader.close();
-    }
-    this.#text!.counters.bytesRead += target.length;
+    this.#readLocal(file, target);
     await yieldIfDue();
+  }
+
+  #readLocal(file: LocalFile, target: Uint8Array): void {
+    readLocalSync(file, this.#start, target);
+    this.#text!.counters.bytesRead += target.length;
   }
 
   /** Returns 0 for a range that can wait, unless it is wanted and its room can be spared. */

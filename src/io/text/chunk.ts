@@ -1,6 +1,16 @@
+import type { BatchLimits } from '../../compute/column/batch-limits.js';
 import type { Allocator } from '../../memory/allocator.js';
 import type { Address } from '../../memory/heap.js';
+import { MIB } from '../../memory/sizes.js';
 import { TextSpan } from './span.js';
+
+/** A smaller chunk costs too much in messages and calls, and a larger one leaves the processor's cache. */
+const LARGEST_CHUNK = MIB;
+
+/** How much text a thread should take at once. */
+export function chunkBytes(limits: BatchLimits): number {
+  return Math.ceil(Math.min(limits.bytes / 2, LARGEST_CHUNK));
+}
 
 /** Whole rows of a file, as plain data. Their bytes are good until the next chunk is cut, unless they are retained. */
 export interface ChunkData<Details = unknown> {

@@ -1,5 +1,6 @@
 // A thread's work on a text table: it decodes the chunks that it takes.
-import type { Batches } from '../../compute/column/column.js';
+import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { Arena } from '../../memory/arena.js';
 import type { Schema } from '../../types/data-type.js';
@@ -18,8 +19,13 @@ export interface TextTask {
   readonly skipsInvalid: boolean;
 }
 
-export interface ChunkSplit extends ChunkData {
+export interface FileChunk extends ChunkData {
   readonly constants: FileConstants;
+}
+
+/** One chunk, or several small ones. */
+export interface ChunkSplit {
+  readonly chunks: readonly FileChunk[];
 }
 
 /** What the calling thread must hear of a chunk, in the order of the rows. */
@@ -38,26 +44,50 @@ export async function* readChunks(
   const { account, limits } = context;
   using arena = new Arena(account);
   let decoder: { readonly stored: string; readonly decode: Decode<unknown, SummedBatch> } | undefined;
-  for await (const split of splits) {
-    const { constants } = split;
+  /** The rows of a split of several chunks, which go on together. */
+  using gathered = new BatchBuilder(account);
+
+  function decodeOf({ constants }: FileChunk): Decode<unknown, SummedBatch> {
     // Nearly always, every file stores the same columns.
     const stored = constants.map(([place]) => place).join();
     if (decoder?.stored !== stored) {
       const decode = makeDecoder(plan as never, storedFields(fields, constants), context);
       decoder = { stored, decode: decode as Decode<unknown, SummedBatch> };
     }
-    using chunk = new TextChunk(account.allocator, split);
-    for (const step of decodeInOrder(arena, chunk, limits, decoder.decode)) {
-      if ('error' in step) {
-        if (!skipsInvalid || step.isFatal) throw step.error;
-        const rejection = rejectionOf(chunk, step);
-        await notify({ rejection }, NOTICE_BYTES + 2 * rejection.text.length);
-      } else {
-        const { batch, summary } = step.rows;
-        if (summary !== undefined) await notify({ summary }, NOTICE_BYTES);
-        if (batch.length > 0) yield completeBatch(arena, fields, constants, batch);
+    return decoder.decode;
+  }
+
+  function* flush(): Generator<Batch> {
+    if (gathered.length > 0) yield gathered.batch;
+    // The consumer may have retained the batch, so its memory cannot be reused.
+    gathered.free();
+  }
+
+  for await (const { chunks } of splits) {
+    for (const data of chunks) {
+      using chunk = new TextChunk(account.allocator, data);
+      for (const step of decodeInOrder(arena, chunk, limits, decodeOf(data))) {
+        if ('error' in step) {
+          yield* flush();
+          if (!skipsInvalid || step.isFatal) throw step.error;
+          const rejection = rejectionOf(chunk, step);
+          await notify({ rejection }, NOTICE_BYTES + 2 * rejection.text.length);
+        } else {
+          const { batch, summary } = step.rows;
+          if (
+            summary !== undefined ||
+            gathered.length + batch.length > limits.rows ||
+            gathered.bytes > limits.bytes / 2
+          )
+            yield* flush();
+          if (summary !== undefined) await notify({ summary }, NOTICE_BYTES);
+          const rows = batch.length > 0 && completeBatch(arena, fields, data.constants, batch);
+          if (rows && chunks.length > 1 && summary === undefined) gathered.append(arena, rows);
+          else if (rows) yield rows;
+        }
+        await context.pause();
       }
-      await context.pause();
     }
+    yield* flush();
   }
 }

@@ -2,7 +2,7 @@ import type { Context } from '../../compute/context.js';
 import { type ErrorCode, quote, SpillwayError } from '../../errors/spillway-error.js';
 import { Arena } from '../../memory/arena.js';
 import { Counters } from '../../memory/counters.js';
-import { formatSize, KIB, MIB } from '../../memory/sizes.js';
+import { formatSize, KIB } from '../../memory/sizes.js';
 import { assumeColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { NULL, namesOf, type Schema } from '../../types/data-type.js';
@@ -14,10 +14,10 @@ import type { TableFormat, TableReader } from '../table/format.js';
 import type { TableOptions } from '../table/listing.js';
 import type { Table } from '../table/table.js';
 import { type ExpectedColumns, expectedColumns, type FileReading, TableSchema } from '../table/table-schema.js';
-import { type ChunkData, TextChunk } from './chunk.js';
+import { type ChunkData, chunkBytes, TextChunk } from './chunk.js';
 import { LARGEST_SAMPLE, type TextSettings } from './options.js';
 import type { Decode, MakeDecoder, TextParser } from './parser.js';
-import type { ChunkNotice, ChunkSplit, TextTask } from './read-chunks.js';
+import type { ChunkNotice, FileChunk, TextTask } from './read-chunks.js';
 import { rejecting } from './rejections.js';
 import { decodeInOrder } from './valid-rows.js';
 import { TextWindow } from './window.js';
@@ -38,8 +38,10 @@ export interface TextScan {
   readonly task: TextTask;
   /** The size of the files to be read, once the first chunk has been cut. For a stream it is 0. */
   readonly storedBytes: number;
+  /** Whether the files are local, so that the next chunk is never long in coming. */
+  readonly isLocal: boolean;
   /** It is called once. The signal ends a wait for bytes. */
-  chunks(signal: AbortSignal): AsyncIterable<ChunkSplit>;
+  chunks(signal: AbortSignal): AsyncIterable<FileChunk>;
   receive(notice: ChunkNotice): Promise<void> | void;
 }
 
@@ -51,8 +53,6 @@ const SAMPLING = { step: 64 * KIB, limits: { rows: 4096, bytes: 64 * KIB } };
 const SAMPLE_PATIENCE_MS = 1000;
 /** How long rows that trickle in wait for others. */
 const FLUSH_MS = 20;
-/** A smaller chunk costs too much in messages and calls, and a larger one leaves the processor's cache. */
-const LARGEST_STEP = MIB;
 const SYNTAX_BYTES = 256;
 /** These say nothing of the files, so they must not decide which of them are sampled. */
 const PASSING_FAULTS: readonly ErrorCode[] = ['IO', 'OBJECT_CHANGED', 'OUT_OF_MEMORY'];
@@ -187,6 +187,7 @@ export class TextReader implements TableReader {
       get storedBytes() {
         return storedBytes;
       },
+      isLocal: this.table.files.at(0)?.local !== undefined,
       async *chunks(signal) {
         const files = await reader.table.filesFor(filters);
         storedBytes = await reader.table.sizeOf(files);
@@ -201,7 +202,7 @@ export class TextReader implements TableReader {
     fields: Schema,
     files: readonly number[],
     signal: AbortSignal,
-  ): AsyncGenerator<ChunkSplit> {
+  ): AsyncGenerator<FileChunk> {
     const { table } = this;
     // What was sampled is kept to be read again, which serves only if the same files are read.
     if (files.length < table.candidates.length) {
@@ -210,8 +211,7 @@ export class TextReader implements TableReader {
     }
     const { account, limits } = context;
     const { stream } = table.listing;
-    const step = Math.ceil(Math.min(limits.bytes / 2, LARGEST_STEP));
-    const options = { ...this.#settings, step, patienceMs: stream && FLUSH_MS, signal };
+    const options = { ...this.#settings, step: chunkBytes(limits), patienceMs: stream && FLUSH_MS, signal };
     using arena = new Arena(account);
     for await (const file of this.#bytes.read()) {
       if (!stream) table.context.counters.filesRead++;

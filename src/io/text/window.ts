@@ -181,6 +181,10 @@ export class TextWindow extends TextSpan {
     this.length += part.length;
     // Not even an empty view may outlive its chunk.
     this.#rest = part.length < this.#rest.length ? this.#rest.subarray(part.length) : NO_BYTES;
+    const mayReadDirectly =
+      this.#options.encoding === 'utf-8' && !this.#pending && !this.isLast && !this.#options.signal?.aborted;
+    if (mayReadDirectly && this.length < size)
+      this.length += this.file.readInto(this.heap.bytes(this.address + this.length, size - this.length));
     return this.length < size && !this.isLast;
   }
 

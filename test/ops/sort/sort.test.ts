@@ -36,6 +36,19 @@ describe.each(['one thread', 'workers only'])('with %s', (name) => {
     expect(firstDifference(linesOf(rows), linesOf(expected))).toBeUndefined();
   });
 
+  test.each([
+    ['id desc', [desc('id')], 10],
+    ['few nulls first, float desc', [asc('few', { nulls: 'first' }), desc('float')], 10],
+    ['few desc nulls last', [desc('few')], 55_000],
+    ['float desc', [desc('float')], 1500],
+    ['nested desc', [desc('nested')], 100],
+    ['wide', ['wide'], 1],
+  ])('the first rows by %s are found among large batches', async (order, keys, limit) => {
+    const rows = await items.sort(...keys).limit(limit).select('id').toArray(SETTINGS[name]);
+    const expected = await query(`select id from items order by ${order}, id limit ${limit}`);
+    expect(firstDifference(linesOf(rows), linesOf(expected))).toBeUndefined();
+  });
+
   test('every column stays with its row', async () => {
     const rows = await items.drop('float').sort('nested').toArray(SETTINGS[name]);
     const expected = await query('select * exclude float from items order by nested, id');
