@@ -44,7 +44,11 @@ describe.each(['one thread', 'workers only'])('with %s', (name) => {
     ['nested desc', [desc('nested')], 100],
     ['wide', ['wide'], 1],
   ])('the first rows by %s are found among large batches', async (order, keys, limit) => {
-    const rows = await items.sort(...keys).limit(limit).select('id').toArray(SETTINGS[name]);
+    const rows = await items
+      .sort(...keys)
+      .limit(limit)
+      .select('id')
+      .toArray(SETTINGS[name]);
     const expected = await query(`select id from items order by ${order}, id limit ${limit}`);
     expect(firstDifference(linesOf(rows), linesOf(expected))).toBeUndefined();
   });
