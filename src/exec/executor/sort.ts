@@ -44,21 +44,29 @@ function groupsToMerge(runs: readonly SpillableBatches[], room: number, threads:
   return groups;
 }
 
-/** Merges runs into longer ones, on all threads, until what is left can be merged at once. */
+/**
+ * Merges runs into longer ones, on all threads, until what is left can be merged at once. `release` frees the blocks of
+ * some runs, and grants their memory to the merge.
+ */
 async function reduceRuns(
   run: Run,
   metrics: MetricsHandle,
   runs: Set<SpillableBatches>,
-  limit?: number,
+  limit: number | undefined,
+  release: (runs: readonly SpillableBatches[]) => void,
 ): Promise<void> {
-  const room = BLOCKS_SHARE * run.context(metrics).account.allowance;
+  const { account } = run.context(metrics);
   const input = { kind: 'runs', limit, merge: (longer: SpillableBatches) => void runs.add(longer) } as const;
   for (;;) {
-    const groups = groupsToMerge([...runs], room, run.memory.threads).map((group) => ({ runs: group }));
-    if (groups.length === 0) return;
+    const needed = groupsToMerge([...runs], BLOCKS_SHARE * account.allowance, run.memory.threads);
+    if (needed.length === 0) return;
+    // A run in the heap frees all its bytes by going to disk, so those go first.
+    const inHeap = [...runs].filter(({ largest }) => largest === 0);
+    const groups = (inHeap.length > 0 ? [inHeap] : needed).map((group) => ({ runs: group }));
     for (const merged of groups.flatMap((group) => group.runs)) runs.delete(merged);
     const splits = spillableSplits(groups, (split) => split.runs, MERGE_COST);
     await exhaust(exchange(run, splits, { input, metrics, operators: [] }));
+    release(inHeap);
   }
 }
 
@@ -121,8 +129,12 @@ export function sorted(
       else runs.add(held.add(result.run));
     };
     await exhaust(input.through({ op: 'sort runs', sorting, merge }, runsMetrics).start());
-    run.memory.grant([metrics, ...operators.map((operator) => operator.metrics)]);
-    await reduceRuns(run, metrics, runs, wanted);
+    const grant = (): void => run.memory.grant([metrics, ...operators.map((operator) => operator.metrics)]);
+    grant();
+    await reduceRuns(run, metrics, runs, wanted, (merged) => {
+      for (const rows of merged) held.release(rows);
+      grant();
+    });
     if (runs.size === 0) return;
     const splits = rangeSplits(run, metrics, [...runs], wanted ?? Infinity);
     yield* exchange(run, splits, { input: { kind: 'key ranges', schema: input.schema }, metrics, operators });
