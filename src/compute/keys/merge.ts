@@ -59,6 +59,7 @@ export function* mergeCursors(
   using arena = new Arena(account);
   const tree = state.allocate(4 * count);
   const winner = (): Address => cursors + CURSOR * heap.u32(tree);
+  if (!next) heap.kernels.fetchCursors(cursors, count);
   heap.kernels.startMerge(tree, cursors, count);
   for (let room = Math.ceil(limits.bytes), ended = false; !ended; arena.reset()) {
     const most = Math.min(limits.rows, room);

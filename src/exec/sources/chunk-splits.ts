@@ -59,7 +59,7 @@ export class ChunkSplits implements SplitSource {
         if (shares) {
           if (chunks.length === 0) this.#hold(index, account.allocate(size));
           const copy = this.#held.get(index)! + used;
-          account.heap.kernels.copy(copy, address, length);
+          account.heap.write(copy, account.heap.bytes(address, length));
           used += length;
           chunks.push({ ...chunk, address: copy });
         } else {

@@ -53,6 +53,5 @@ export async function* mergeToRows(context: Context, schema: Schema, runs: reado
 /** The first `rows` rows of a range, in order. */
 export function mergeRange(context: Context, schema: Schema, range: KeyRange): Batches {
   const { account, limits } = context;
-  account.heap.kernels.fetchCursors(range.cursors, range.count);
   return rowsOf(context, schema, mergeCursors(account, range, limits, 'records in place'), range.rows);
 }

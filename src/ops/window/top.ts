@@ -20,7 +20,7 @@ const SHARE = 0.25;
 /** Compacting fewer rows than this is not worth the calls. */
 const LEAST_TO_COMPACT = 1024;
 /** Compacting copies the leaders, so the rows first grow `usual` times over, or `least` times if room is short. */
-const GROWTH = { usual: 4, least: 2 };
+const GROWTH = { usual: 3, least: 2 };
 /** If more than this part of the rows gets through although the groups fill their room, looking at them is a waste. */
 const USELESS = 0.75;
 
