@@ -26,7 +26,7 @@ export interface ByteFile {
    */
   readonly chunks: AsyncIterable<Uint8Array>;
   /** In place of the next chunk, reads straight into `target` if that can be done. Returns the number of bytes, or 0. */
-  readInto(target: Uint8Array): number;
+  readInto?(target: Uint8Array): number;
   /** About how many of the file's stored bytes the chunks so far have come from. */
   storedBytes(): number;
 }
