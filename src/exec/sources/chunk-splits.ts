@@ -10,6 +10,8 @@ import type { ScheduledSplit, SplitSource } from '../parallel/split-source.js';
 const COST_OF_BYTE = 2;
 /** The chunks that wait for a driver may take this much of the run's memory. */
 const WAITING_SHARE = 1 / 16;
+/** A thread that decodes all its own chunks gains nothing by cutting further ahead. */
+const DEPTH_ON_ONE_THREAD = 2;
 /** Chunks of up to this part of the usual size share a split, as those of small files do. */
 const SMALL_SHARE = 1 / 4;
 /** A split may have one more chunk for so many splits before it, so that a short scan still has a few for each thread. */
@@ -20,13 +22,15 @@ export class ChunkSplits implements SplitSource {
   /** It starts low, so that a run that wants only the first rows reads little else. */
   depth = 1;
   readonly backlog = 3;
+  readonly #mostDepth: number;
   readonly #scan: TextScan;
   readonly #context: Context;
   readonly #stop = new AbortController();
   readonly #held = new Map<number, Address>();
   #heldBytes = 0;
 
-  constructor(scan: TextScan, context: Context) {
+  constructor(scan: TextScan, context: Context, threads: number) {
+    this.#mostDepth = threads > 1 ? Infinity : DEPTH_ON_ONE_THREAD;
     this.#scan = scan;
     this.#context = context;
   }
@@ -87,7 +91,7 @@ export class ChunkSplits implements SplitSource {
     this.#held.delete(split);
     this.#heldBytes -= allocator.capacityOf(address);
     allocator.release(address);
-    this.depth++;
+    this.depth = Math.min(this.depth + 1, this.#mostDepth);
   }
 
   cancel(): void {

@@ -27,7 +27,10 @@ function scanInOrder(reader: SequentialReader, { step, fields }: ScanRequest): S
 function scanChunks(run: Run, reader: TextReader, { step, fields, metrics }: ScanRequest): Scan {
   const context = run.context(metrics);
   const scan = reader.scan(context, fields, step.filters.flatMap(forPruning));
-  return { input: { kind: 'chunks', format: scan.format, task: scan.task }, splits: new ChunkSplits(scan, context) };
+  return {
+    input: { kind: 'chunks', format: scan.format, task: scan.task },
+    splits: new ChunkSplits(scan, context, run.memory.threads),
+  };
 }
 
 function scanRowGroups(run: Run, reader: ParquetReader, { step, metrics, bounds, keepsOpen }: ScanRequest): Scan {
