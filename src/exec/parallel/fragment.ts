@@ -18,6 +18,7 @@ import { type BuildJob, runBuildStep } from '../../ops/join/build-steps.js';
 import { joinPartition, type PartitionPair } from '../../ops/join/partition-pair.js';
 import { mergeRange, mergeToRun } from '../../ops/sort/merge.js';
 import { type PartitionedSorting, sortPartition } from '../../ops/sort/partitions.js';
+import type { Schema } from '../../types/data-type.js';
 import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { timed, waitedFor } from '../metrics/timing.js';
 import { CHUNK_DECODERS } from './chunk-decoders.js';
@@ -38,7 +39,7 @@ export type FragmentInput =
     }
   | ({ readonly kind: 'join build'; readonly job: BuildJob } & OperatorSink<unknown>)
   | { readonly kind: 'join partitions'; readonly spec: JoinSpec }
-  | { readonly kind: 'key ranges' }
+  | { readonly kind: 'key ranges'; readonly schema: Schema }
   /** Its `operators` start afresh for each partition, so that all their rows come out within its split. */
   | {
       readonly kind: 'sort partitions';
@@ -137,7 +138,7 @@ export async function* readInput(
       yield* finalAggregate(context, input.plan, input.partitioning, { ...split.states, blocks: input.blocks });
     else if (input.kind === 'join build') input.merge(await runBuildStep(context, input.job, split.part));
     else if (input.kind === 'join partitions') yield* joinPartition(context, input.spec, split);
-    else if (input.kind === 'key ranges') yield* mergeRange(context, split.range);
+    else if (input.kind === 'key ranges') yield* mergeRange(context, input.schema, split.range);
     else if (input.kind === 'sort partitions') {
       const rows = timed(sortPartition(context, input.sorting, split.rows), context);
       yield* waitedFor(applyOperators(rows, input.operators, contextOf), context);
