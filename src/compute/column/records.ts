@@ -88,14 +88,15 @@ function encode(arena: Arena, slots: readonly Slot[], { columns, length }: Batch
   const step = 8 * Math.ceil((length * PIECE_BYTES) / (8 * (total + 1)));
   for (let start = 0; start < length; start += step) {
     const [count, at] = [Math.min(step, length - start), 4 * start];
+    // Strings come first, since they may run over into the next record's fixed parts.
+    for (const { lengths, values, offsets, codes } of strings) {
+      const [ends, entries] = [sizes + 4 + at, codes === 0 ? offsets + at : offsets];
+      kernels.putBytes(data, cursors + at, ends, fixed, lengths + at, values, entries, codes && codes + at, count);
+    }
     let place = 0;
     for (const { width, values } of fields) {
       kernels.putField(data, sizes + at, place, width, values + (width * start || start / 8), count);
       place += width || 1;
-    }
-    for (const { lengths, values, offsets, codes } of strings) {
-      const [ends, entries] = [sizes + 4 + at, codes === 0 ? offsets + at : offsets];
-      kernels.putBytes(data, cursors + at, ends, lengths + at, values, entries, codes && codes + at, count);
     }
   }
   return makeColumn(StorageType.Bytes, length, 0, data, sizes);

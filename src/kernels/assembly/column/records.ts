@@ -4,10 +4,22 @@ import { copyPadded, indexAt, lengthAt, setU32, u32At } from '../shared/inline/b
 import { copy } from './memory';
 
 function putAll<T>(data: usize, starts: usize, values: usize, count: u32): void {
+  for (; count >= 4; count -= 4, starts += 16, values += 4 * sizeof<T>()) {
+    store<T>(data + load<u32>(starts), load<T>(values));
+    store<T>(data + load<u32>(starts, 4), load<T>(values, sizeof<T>()));
+    store<T>(data + load<u32>(starts, 8), load<T>(values, 2 * sizeof<T>()));
+    store<T>(data + load<u32>(starts, 12), load<T>(values, 3 * sizeof<T>()));
+  }
   for (let row: u32 = 0; row < count; row++) store<T>(data + u32At(starts, row), load<T>(values + row * sizeof<T>()));
 }
 
 function getAll<T>(values: usize, data: usize, starts: usize, count: u32): void {
+  for (; count >= 4; count -= 4, starts += 16, values += 4 * sizeof<T>()) {
+    store<T>(values, load<T>(data + load<u32>(starts)));
+    store<T>(values, load<T>(data + load<u32>(starts, 4)), sizeof<T>());
+    store<T>(values, load<T>(data + load<u32>(starts, 8)), 2 * sizeof<T>());
+    store<T>(values, load<T>(data + load<u32>(starts, 12)), 3 * sizeof<T>());
+  }
   for (let row: u32 = 0; row < count; row++) store<T>(values + row * sizeof<T>(), load<T>(data + u32At(starts, row)));
 }
 
@@ -44,11 +56,15 @@ export function measureField(
   }
 }
 
-/** Writes byte strings at each record's cursor, and moves it on. `ends` is where each record ends. */
+/**
+ * Writes byte strings at each record's cursor, and moves it on. `ends` is where each record ends. It may overwrite the
+ * rest of the record, and the first `spare` bytes of the next.
+ */
 export function putBytes(
   data: usize,
   cursors: usize,
   ends: usize,
+  spare: u32,
   lengths: usize,
   values: usize,
   offsets: usize,
@@ -59,7 +75,9 @@ export function putBytes(
     const at = u32At(cursors, row);
     const length = u32At(lengths, row);
     const source = values + u32At(offsets, indexAt(codes, row));
-    if (length <= 16 && u32At(ends, row) - at >= 16) v128.store(data + at, v128.load(source));
+    const room = u32At(ends, row) + spare - at;
+    if (length <= 16 && room >= 16) v128.store(data + at, v128.load(source));
+    else if (room >= length + 32) copyPadded(data + at, source, length);
     else copy(data + at, source, length);
     setU32(cursors, row, at + length);
   }
