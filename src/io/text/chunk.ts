@@ -5,7 +5,7 @@ import { MIB } from '../../memory/sizes.js';
 import { TextSpan } from './span.js';
 
 /** A smaller chunk costs too much in messages and calls, and a larger one leaves the processor's cache. */
-const LARGEST_CHUNK = MIB;
+const LARGEST_CHUNK = 2 * MIB;
 
 /** How much text a thread should take at once. */
 export function chunkBytes(limits: BatchLimits): number {

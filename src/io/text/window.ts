@@ -2,7 +2,7 @@ import { locate, SpillwayError, withSentence } from '../../errors/spillway-error
 import type { Account } from '../../memory/account.js';
 import type { Address } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
-import { formatSize } from '../../memory/sizes.js';
+import { formatSize, MIB } from '../../memory/sizes.js';
 import { unlessAborted } from '../../streams/abortable.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import type { ByteFile } from '../fetch/byte-source.js';
@@ -23,6 +23,8 @@ export interface TextWindowOptions {
   readonly signal?: AbortSignal;
 }
 
+/** A run that wants only the first rows of a file reads no more than this. */
+const FIRST_STEP = MIB;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const NO_BYTES: Uint8Array = new Uint8Array(0);
 
@@ -71,7 +73,8 @@ export class TextWindow extends TextSpan {
 
   /** Takes in the first bytes, less any byte order mark. */
   async open(): Promise<void> {
-    while (this.length < BYTE_ORDER_MARK.length && !this.isLast) await this.fill(this.#options.step);
+    const size = Math.min(this.#options.step, FIRST_STEP);
+    while (this.length < BYTE_ORDER_MARK.length && !this.isLast) await this.fill(size);
     if (BYTE_ORDER_MARK.equals(this.bytes.subarray(0, BYTE_ORDER_MARK.length))) this.consume(BYTE_ORDER_MARK.length);
   }
 
