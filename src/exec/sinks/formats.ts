@@ -10,7 +10,6 @@ import { type CompressionOptions, checkCompression, compressed } from '../../io/
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { LinesWriter } from '../../io/write/lines-writer.js';
 import { checkXlsxOptions, XLSX_RULES, type XlsxOptions } from '../../io/xlsx/options.js';
-import { XlsxWriter } from '../../io/xlsx/writer.js';
 import type { Schema } from '../../types/data-type.js';
 import { NO_NODE } from '../metrics/run-metrics.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
@@ -92,7 +91,10 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
       return {
         operator: { op: 'xlsx', timeZone: format.timeZone },
         extension: '.xlsx',
-        start: eachAlone(({ account }, schema) => new XlsxWriter(account, schema, format)),
+        async start(...request) {
+          const { XlsxWriter } = await import('../../io/xlsx/writer.js');
+          return eachAlone(({ account }, schema) => new XlsxWriter(account, schema, format))(...request);
+        },
       };
     },
   },

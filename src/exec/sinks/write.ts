@@ -57,7 +57,7 @@ export async function write<Format extends OutputFormat>(
     if (!layout) {
       await writeTo(destination, encodeFile(plan, running, hooks, format), uploader, interrupt, signal);
     } else if (isLocation) {
-      const folder = openFolder(destination, uploader, signal, options?.tableLog);
+      const folder = await openFolder(destination, uploader, signal, options?.tableLog);
       const output: FolderOutput = (checkAhead) => encodeFolder(plan, running, hooks, format, layout, checkAhead);
       await writeFolder(folder, layout, format.extension, output, { signal, fail: interrupt });
     } else throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');

@@ -12,7 +12,7 @@ const broken = new Error('the run failed');
 const control = { signal: new AbortController().signal, fail() {} };
 
 function inFolder(location: string, options: UploadOptions, use: (folder: Folder) => Promise<void>): Promise<void> {
-  return withUploader(options, (uploader) => use(openFolder(location, uploader, control.signal)));
+  return withUploader(options, async (uploader) => use(await openFolder(location, uploader, control.signal)));
 }
 
 async function add(folder: Folder, path: string): Promise<void> {

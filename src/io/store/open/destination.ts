@@ -7,7 +7,6 @@ import { onAbort } from '../../../streams/on-abort.js';
 import { describeAddress, parseAddress } from '../address.js';
 import { withLeftBehind } from '../left-behind.js';
 import { openFileSink } from '../local/file-sink.js';
-import { S3Sink } from '../s3/upload/s3-sink.js';
 import type { Uploader } from '../s3/upload/uploader.js';
 import { openNodeSink } from '../sinks/node-sink.js';
 import type { Sink, SinkControl } from '../sinks/sink.js';
@@ -83,7 +82,10 @@ async function openSink(destination: Destination, uploader: Uploader, control: S
   if (typeof destination === 'string' || destination instanceof URL) {
     const address = parseAddress(destination);
     if (address.store === 'file') return openFileSink(address.path, control);
-    if (address.store === 's3') return new S3Sink(address, uploader, control);
+    if (address.store === 's3') {
+      const { S3Sink } = await import('../s3/upload/s3-sink.js');
+      return new S3Sink(address, uploader, control);
+    }
     throw new SpillwayError(
       'UNSUPPORTED',
       `${quote(describeAddress(destination))} can only be read. Write to a path, an s3:// URL or a writable.`,

@@ -2,7 +2,6 @@ import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { describeAddress, parseAddress } from '../address.js';
 import type { Folder } from '../folder.js';
 import { LocalFolder } from '../local/local-folder.js';
-import { S3Folder } from '../s3/upload/s3-folder.js';
 import type { Uploader } from '../s3/upload/uploader.js';
 
 /**
@@ -10,12 +9,12 @@ import type { Uploader } from '../s3/upload/uploader.js';
  * that has none of its own. A listing refuses a table with a log, or a folder in or around one, unless `tableLog` is
  * given.
  */
-export function openFolder(
+export async function openFolder(
   location: string | URL,
   uploader: Uploader,
   signal: AbortSignal,
   tableLog?: 'ignore',
-): Folder {
+): Promise<Folder> {
   const address = parseAddress(location);
   if (address.store === 'http') {
     throw new SpillwayError(
@@ -26,7 +25,7 @@ export function openFolder(
   const access = tableLog ? undefined : 'write';
   const folder =
     address.store === 's3'
-      ? new S3Folder(address, uploader, signal, access)
+      ? new (await import('../s3/upload/s3-folder.js')).S3Folder(address, uploader, signal, access)
       : new LocalFolder(address.path, signal, access);
 
   function checked(path: string): string {

@@ -216,7 +216,7 @@ it('a folder deletes a thousand keys at a time, also after an abort', async () =
   for (const path of paths) server.put('b', `t/${path}`, new Uint8Array(0));
   server.fault = inTurn('DELETE', { type: 'status', status: 200 });
   await withUploader({ s3: server.clientConfig }, (uploader) =>
-    openFolder('s3://b/t', uploader, AbortSignal.abort()).delete(paths),
+    openFolder('s3://b/t', uploader, AbortSignal.abort()).then((folder) => folder.delete(paths)),
   );
   expect(operations(server)).toEqual(['DELETE', 'DELETE', 'DELETE']);
   expectNothing();
