@@ -88,7 +88,7 @@ async function* readable(
 ): AsyncGenerator<ReadableSplit> {
   for await (const claimed of splits) {
     for (const split of rowGroupsOf(claimed)) {
-      const { file, loaded, windowSize } = split;
+      const { file, loaded, windowSize, windowRoom } = split;
       const local = split.local && new LocalReader(split.local);
       const read = (start: number, length: number, target: Address): Promise<void> | undefined => {
         if (!local) return fetch(file, start, length, target);
@@ -96,7 +96,7 @@ async function* readable(
         return void counters.add('bytesRead', length);
       };
       try {
-        yield { split, bytes: { loaded, windowSize, slow: !local, read } };
+        yield { split, bytes: { loaded, windowSize, windowRoom, slow: !local, read } };
       } finally {
         local?.close();
       }

@@ -10,13 +10,15 @@ export interface FileBytes {
   readonly loaded: readonly Segment[];
   /** How much to read at a time otherwise. */
   readonly windowSize: number;
+  /** How large a window may grow to take in the rest of its range, which saves a read. */
+  readonly windowRoom?: number;
   /** Whether a read takes long enough to be worth starting before it is needed. */
   readonly slow: boolean;
   /** A read that does not finish at once holds the target's block for as long as it may write to it. */
   read(start: number, length: number, target: Address): Promise<void> | undefined;
 }
 
-/** Where reads are quick, the rest of a range is read at once if it is no longer than this many windows. */
+/** Where there is room, the rest of a range is read at once if it is no longer than this many windows. */
 const LAST_WINDOWS = 4;
 
 /** Moves forward through one range of a file, and holds only a window of it, however long it is. */
@@ -59,9 +61,9 @@ export class RangeCursor {
 
   #moveWindow(start: number, end: number): MaybePromise<Address> {
     const known = [this.#window, this.#ahead].filter((segment) => segment !== undefined);
-    const reach =
-      this.#ahead && this.#ahead.end >= end ? this.#ahead.end : end + (this.#ahead ? 0 : this.#source.windowSize);
-    const isNearEnd = !this.#source.slow && this.horizon - end <= LAST_WINDOWS * this.#source.windowSize;
+    const { windowSize, windowRoom = 0 } = this.#source;
+    const reach = this.#ahead && this.#ahead.end >= end ? this.#ahead.end : end + (this.#ahead ? 0 : windowSize);
+    const isNearEnd = this.horizon <= Math.min(end + LAST_WINDOWS * windowSize, start + windowRoom);
     const stop = Math.max(end, isNearEnd ? this.horizon : Math.min(reach, this.horizon));
     const address = this.#account.allocate(stop - start);
     let filled = start;

@@ -56,6 +56,8 @@ export interface RowGroupSplit {
   readonly local: LocalFile | undefined;
   readonly loaded: readonly Segment[];
   readonly windowSize: number;
+  /** How large a window may grow to take in the rest of its chunk. */
+  readonly windowRoom: number;
   /** Small row groups that the same thread reads next, as part of this split. */
   readonly followers?: readonly Follower[];
 }

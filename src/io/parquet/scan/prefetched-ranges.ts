@@ -76,7 +76,8 @@ export class PrefetchedRanges extends Segments {
     const remoteWindow = Math.min(fetcher.settings.targetSize, (share * allowance) / (4 * chunks.length + 1));
     const windowSize = local || spooled ? LOCAL_WINDOW : Math.ceil(Math.max(LEAST_REMOTE_WINDOW, remoteWindow));
     const { alwaysCompressed, chainedPages } = open.metadata.quirks;
-    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, Math.min(allowance, pageRoom) / Math.max(1, chunks.length));
+    const columnRoom = Math.min(allowance, pageRoom) / Math.max(1, chunks.length);
+    const wholeLimit = Math.max(LEAST_WHOLE_PAGE, columnRoom);
     const split: RowGroupSplit = {
       index,
       file: open.index,
@@ -92,6 +93,7 @@ export class PrefetchedRanges extends Segments {
       local,
       loaded,
       windowSize,
+      windowRoom: local ? columnRoom : 0,
     };
     const page = Math.min(USUAL_PAGE, wholeLimit);
     let cost = 0;
