@@ -101,3 +101,8 @@ export function* splitRows(
     start += count;
   }
 }
+
+/** The bytes that a batch takes without dictionaries. */
+export function flatSizeOf(arena: Arena, { columns, length }: Batch): number {
+  return columns.reduce((sum, column) => sum + flatBytes(arena, column, 0, length), 0);
+}

@@ -1,5 +1,6 @@
 // A thread's work on a text table: it decodes the chunks that it takes.
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import { flatSizeOf } from '../../compute/column/batch-limits.js';
 import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { Arena } from '../../memory/arena.js';
@@ -74,15 +75,13 @@ export async function* readChunks(
           await notify({ rejection }, NOTICE_BYTES + 2 * rejection.text.length);
         } else {
           const { batch, summary } = step.rows;
-          if (
-            summary !== undefined ||
-            gathered.length + batch.length > limits.rows ||
-            gathered.bytes > limits.bytes / 2
-          )
-            yield* flush();
+          const rows = batch.length > 0 ? completeBatch(arena, fields, data.constants, batch) : undefined;
+          // A file's constants are written out for each row that is gathered, so those may outweigh the text by far.
+          const bytes = rows && chunks.length > 1 && summary === undefined ? flatSizeOf(arena, rows) : Infinity;
+          const fits = gathered.length + batch.length <= limits.rows && gathered.bytes + bytes <= limits.bytes;
+          if (summary !== undefined || (rows && !fits)) yield* flush();
           if (summary !== undefined) await notify({ summary }, NOTICE_BYTES);
-          const rows = batch.length > 0 && completeBatch(arena, fields, data.constants, batch);
-          if (rows && chunks.length > 1 && summary === undefined) gathered.append(arena, rows);
+          if (rows && bytes <= limits.bytes) gathered.append(arena, rows);
           else if (rows) yield rows;
         }
         await context.pause();

@@ -1,5 +1,6 @@
 import { carriesHashes } from '../../compute/aggregate/aggregator.js';
 import { BatchBuilder } from '../../compute/column/batch-builder.js';
+import { flatSizeOf } from '../../compute/column/batch-limits.js';
 import type { Batch, Batches, Column } from '../../compute/column/column.js';
 import { type Context, canKeep, roomOf } from '../../compute/context.js';
 import { type OrderedBlock, orderBlock, releaseBlocks } from '../../compute/spill/ordered-blocks.js';
@@ -10,7 +11,6 @@ import { Composite } from '../../memory/freeable.js';
 import { KIB } from '../../memory/sizes.js';
 import { HashPartitioner, type HashPartitioning } from '../hash-partitioner.js';
 import { areFew } from '../repartition.js';
-import { sizeOf } from './states.js';
 
 /** Small batches are buffered up to so many `bytes` for each partition, a `share` of the room, or so many `batches` of rows. */
 const BUFFERED = { bytes: 32 * KIB, share: 1 / 8, batches: 4 };
@@ -70,7 +70,7 @@ class StatePartitioner extends Composite {
     const { limits } = context;
     const buffer = this.#buffer;
     const enough = Math.min(BUFFERED.bytes << this.#partitioning.bits, limits.bytes, BUFFERED.share * roomOf(context));
-    const bytes = sizeOf(this.#arena, batch);
+    const bytes = flatSizeOf(this.#arena, batch);
     this.#size.rows += batch.length;
     this.#size.bytes += bytes;
     if (this.#overflow && buffer.length > 0) await this.#flush();

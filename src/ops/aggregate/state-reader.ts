@@ -1,10 +1,10 @@
+import { flatSizeOf } from '../../compute/column/batch-limits.js';
 import type { Batch } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { type OrderedBlock, type PartitionRange, readRange } from '../../compute/spill/ordered-blocks.js';
 import { readSpillable, type SpillableBatches } from '../../compute/spill/spillable-batches.js';
 import { Arena } from '../../memory/arena.js';
 import type { RowsSize } from '../repartition.js';
-import { sizeOf } from './states.js';
 
 /** All the states of some keys: a range of each ordered block, and some further `rows`. It is plain data. */
 export interface StateSplit {
@@ -33,7 +33,7 @@ export function measureStates({ account }: Context, { blocks, range, rows }: Sta
     size.rows += count;
     // One list may be most of a block.
     size.bytes +=
-      hasLists && count > 0 ? sizeOf(arena, readRange(arena, block, range)!) : (block.bytes * count) / block.rows;
+      hasLists && count > 0 ? flatSizeOf(arena, readRange(arena, block, range)!) : (block.bytes * count) / block.rows;
     arena.reset();
   }
   return size;

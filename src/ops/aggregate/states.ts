@@ -10,7 +10,7 @@
 //
 // So a driver holds one table and one buffer, whatever the input.
 import type { Aggregation, Aggregator } from '../../compute/aggregate/aggregator.js';
-import { flatBytes, splitRows } from '../../compute/column/batch-limits.js';
+import { splitRows } from '../../compute/column/batch-limits.js';
 import type { Batch } from '../../compute/column/column.js';
 import { sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
@@ -26,11 +26,6 @@ const LEAST_BLOCK_ROWS = 64;
 export function bitsForGroups({ aggregates }: Aggregation, bytes: number, size: number, least: number): number {
   const blocks = size / (LEAST_BLOCK_ROWS * STATE_BYTES * aggregates.length);
   return Math.min(bitsFor(bytes, size, least), Math.max(2, Math.ceil(Math.log2(blocks))));
-}
-
-/** The bytes that a batch takes without dictionaries. */
-export function sizeOf(arena: Arena, { columns, length }: Batch): number {
-  return columns.reduce((sum, column) => sum + flatBytes(arena, column, 0, length), 0);
 }
 
 /**

@@ -1,10 +1,10 @@
 // The chunks of small local files share splits and batches, and a large file is read straight into its chunks.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, describe, expect, test } from 'vitest';
-import { scanNdjson } from '../../../src/index.js';
+import { count, scanLines, scanNdjson } from '../../../src/index.js';
 import { SETTINGS } from '../../support/settings.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'spillway-small-files-'));
@@ -41,4 +41,13 @@ describe.each(['one thread', 'tiny batches and a constant hash', 'a tiny budget,
     expect(await rows.limit(expected.length).toArray(SETTINGS[name])).toEqual(expected);
     await expect(rows.toArray(SETTINGS[name])).rejects.toThrow(faulty);
   });
+});
+
+test('a long file name is not written out for each of many short rows', async () => {
+  const deep = join(folder, ...Array(3).fill('d'.repeat(250)));
+  mkdirSync(deep, { recursive: true });
+  for (let file = 0; file < 12; file++) writeFileSync(join(deep, `${file}.txt`), '\n'.repeat(8000));
+  const counts = scanLines(join(deep, '*.txt'), { fileColumn: 'file' }).groupBy('file').agg({ rows: count() });
+  const rows = await counts.toArray({ memory: '4MiB', int64: 'number' });
+  expect(rows.map(({ rows }) => rows)).toEqual(Array(12).fill(8000));
 });
