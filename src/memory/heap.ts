@@ -14,7 +14,7 @@ export interface Span {
 const WASM_PAGE = 65536;
 /** Growing interrupts every thread, so it is done in large steps. Pages cost nothing until they are touched. */
 const GROWTH = 32 * 2 ** 20;
-/** Kernels read whole vectors and groups, and so a little past the last block. */
+/** Kernels read whole vectors and groups, and load bytes into the cache early, so they read a little past the last block. */
 const READ_MARGIN = 4096;
 
 /** What another thread needs to use the same heap. */

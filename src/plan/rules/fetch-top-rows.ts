@@ -56,9 +56,12 @@ export function fetchTopRows(root: BoundPlan, estimateOf: Estimator, sources: So
   });
 }
 
-/** The scan's rows at the positions that `winners` has. Over several files it keeps its filters, since two may have one name. */
+/**
+ * The scan's rows at the positions that `winners` has. It keeps its filters, since two files may have one name, and a row
+ * that they drop may hold a value that cannot be read.
+ */
 function rowsAt(scan: BoundStep<'scan'>, position: Schema, winners: BoundPlan): BoundPlan {
-  const whole = { ...scan, filters: position.length > 1 ? scan.filters : [], schema: including(scan.schema, position) };
+  const whole = { ...scan, schema: including(scan.schema, position) };
   const taken = new Set(namesOf(whole.schema));
   const wanted = project(
     winners,

@@ -19,7 +19,9 @@ describe.each(backends.filter(({ hasFolders }) => hasFolders))('writes that over
   });
 
   const inFolder = <Result>(use: (folder: Folder) => Promise<Result>, signal = new AbortController().signal) =>
-    withUploader(backend.options, async (uploader) => use(await openFolder(backend.location('t') as string, uploader, signal)));
+    withUploader(backend.options, async (uploader) =>
+      use(await openFolder(backend.location('t') as string, uploader, signal)),
+    );
 
   /** Each file as its partition and its writer, such as `1a`. */
   const contents = async () =>

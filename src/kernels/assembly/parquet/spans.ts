@@ -6,7 +6,10 @@ import { copyPadded, lengthAt, setU32, u32At } from '../shared/inline/bytes';
 /** Lists of strings stop once they cover this many bytes, so that the caller can end a batch that grows too large. */
 const STEP_BYTES: u32 = 32768;
 
-/** Each length tells where the next one is, so the bytes this far on are loaded early, into the cache. */
+/**
+ * Each length tells where the next one is, so the bytes this far on are loaded early, into the cache. It must stay within
+ * the heap's `READ_MARGIN`.
+ */
 const AHEAD: usize = 768;
 
 /**
