@@ -157,9 +157,9 @@ export class ValueReader extends Composite {
   /** Adds as many of `most` values as the decoder gives at once. */
   #appendSome(arena: Arena, most: number, enough: number): number {
     const start = this.#count;
-    // Room is made a step at a time, since `most` may be no more than a claim.
     const coded = this.#encoding === Encoding.RLE_DICTIONARY;
     const longest = !coded && this.#leaf.physical >= Physical.BYTE_ARRAY ? LONGEST_READ : most;
+    // Room is made a step at a time, since `most` may be no more than a claim.
     const count = Math.min(most, Math.max(this.#capacity - start, STEP), longest);
     if (start === 0 && count === this.#capacity && this.#view(arena, count)) return count;
     this.#makeRoom(arena, start + count);

@@ -1,7 +1,7 @@
 import { StorageType } from '../../codes';
-import { isValid } from '../shared/inline/bits';
+import { isValid, validRows } from '../shared/inline/bits';
 import { indexAt, lengthAt, orderBytes, setU32, u32At } from '../shared/inline/bytes';
-import { groupAt, validRows } from '../shared/inline/groups';
+import { groupAt } from '../shared/inline/groups';
 import { canonicalBits, lessAt } from '../shared/inline/order';
 import { below } from '../shared/inline/wide';
 
@@ -104,9 +104,9 @@ export function readExtremes(storage: StorageType, greatest: bool, target: usize
 
 /**
  * As `keepExtremes` for byte strings, whose state is a position in a pool of `poolSize` strings, and a byte in `seen`
- * for each group that has one. Lists in `winners` the
- * rows that must now be appended to that pool, and returns their number. `codes` is 0 without a dictionary. Unless
- * `met` is 0, it has a zeroed byte for each group and dictionary entry, so that no such pair is compared twice.
+ * for each group that has one. Lists in `winners` the rows that must now be appended to that pool, and returns their
+ * number. `codes` is 0 without a dictionary. Unless `met` is 0, it has a zeroed byte for each group and dictionary
+ * entry, so that no such pair is compared twice.
  */
 export function chooseExtremeBytes(
   greatest: bool,

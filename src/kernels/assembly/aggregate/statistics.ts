@@ -1,5 +1,6 @@
+import { validRows } from '../shared/inline/bits';
 import { lengthAt, setU32, u32At } from '../shared/inline/bytes';
-import { groupAt, validRows } from '../shared/inline/groups';
+import { groupAt } from '../shared/inline/groups';
 import { addSmall, below, Wide } from '../shared/inline/wide';
 
 const TWO_TO_64: f64 = 18446744073709551616.0;

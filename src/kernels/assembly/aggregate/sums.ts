@@ -1,8 +1,9 @@
 // Each kernel adds a column into an array of states, one per group. `groups` gives each row's group as a u32; where it
 // is 0, all rows belong to group 0.
 import { StorageType } from '../../codes';
+import { validRows } from '../shared/inline/bits';
 import { u32At } from '../shared/inline/bytes';
-import { groupAt, validRows } from '../shared/inline/groups';
+import { groupAt } from '../shared/inline/groups';
 
 // @inline
 function countRow(states: usize, groups: usize, row: u32): void {

@@ -1,13 +1,7 @@
 // Bitmaps are Arrow's: row 0 is the lowest bit. Bits past the last row hold anything.
 import { BitOp } from '../../codes';
-import { getBit, putBit } from '../shared/inline/bits';
+import { getBit, putBit, validRows } from '../shared/inline/bits';
 import { u32At } from '../shared/inline/bytes';
-
-// @inline
-function wordAt(bits: usize, first: u32, count: u32): u64 {
-  const word = load<u64>(bits + (first >> 3));
-  return count - first < 64 ? word & ((u64(1) << u64(count - first)) - 1) : word;
-}
 
 export function combineBits(op: BitOp, target: usize, left: usize, right: usize, count: u32): void {
   for (let at: usize = 0; at < (count + 7) >> 3; at += 16) {
@@ -26,7 +20,7 @@ export function invertBits(target: usize, source: usize, count: u32): void {
 
 export function countBits(bits: usize, count: u32): u32 {
   let total: u64 = 0;
-  for (let first: u32 = 0; first < count; first += 64) total += popcnt(wordAt(bits, first, count));
+  for (let first: u32 = 0; first < count; first += 64) total += popcnt(validRows(bits, first, count));
   return u32(total);
 }
 
@@ -34,7 +28,7 @@ export function countBits(bits: usize, count: u32): u32 {
 export function listBits(target: usize, bits: usize, count: u32): u32 {
   let next = target;
   for (let first: u32 = 0; first < count; first += 64) {
-    let word = wordAt(bits, first, count);
+    let word = validRows(bits, first, count);
     const end = next + (usize(popcnt(word)) << 2);
     // Four at a time, whether or not there are four: a loop that ends after a varying count is mispredicted.
     for (; next < end; next += 16) {

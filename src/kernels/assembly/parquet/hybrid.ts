@@ -72,15 +72,19 @@ function unpackBits(target: usize, source: usize, width: u32, first: u32, count:
   for (; done < count && (!vectors || ((first + done) & 7) !== 0); done++) {
     store<u32>(target + (done << 2), packedValue(source, width, first + done));
   }
+  unpackGroups(target + (done << 2), target + (count << 2), source + ((first + done) >> 3) * width, width);
+}
+
+/** Unpacks groups of eight values, two at a time, until it has written as far as `end`. */
+// @inline
+function unpackGroups(to: usize, end: usize, from: usize, width: u32): void {
   const windows = lowWindows;
   const nextWindows = highWindows;
   const factors = lowFactors;
   const nextFactors = highFactors;
   const half = width >> 1;
   const shift = 32 - width;
-  let from = source + ((first + done) >> 3) * width;
-  const end = target + (count << 2);
-  for (let to = target + (done << 2); to < end; to += 64, from += width << 1) {
+  for (; to < end; to += 64, from += width << 1) {
     v128.store(to, unpackFour(from, windows, factors, shift));
     v128.store(to, unpackFour(from + half, nextWindows, nextFactors, shift), 16);
     v128.store(to, unpackFour(from + width, windows, factors, shift), 32);
@@ -115,12 +119,6 @@ let readTo: usize = 0;
  * the input and the output. Returns where it stopped writing, and may write 64 bytes more.
  */
 function shortRuns(to: usize, end: usize, from: usize, inputEnd: usize, width: u32): usize {
-  const windows = lowWindows;
-  const nextWindows = highWindows;
-  const factors = lowFactors;
-  const nextFactors = highFactors;
-  const half = width >> 1;
-  const shift = 32 - width;
   const valueBytes = (width + 7) >> 3;
   const valueMask = u32.MAX_VALUE >> (32 - 8 * valueBytes);
   while (from < inputEnd) {
@@ -131,10 +129,7 @@ function shortRuns(to: usize, end: usize, from: usize, inputEnd: usize, width: u
     const stop = to + (length << (isPacked ? 5 : 2));
     if (header >= 128 || next > inputEnd || stop > end) break;
     if (isPacked) {
-      for (from++; to < stop; to += 32, from += width) {
-        v128.store(to, unpackFour(from, windows, factors, shift));
-        v128.store(to, unpackFour(from + half, nextWindows, nextFactors, shift), 16);
-      }
+      unpackGroups(to, stop, from + 1, width);
     } else {
       const value = i32x4.splat(load<u32>(from, 1) & valueMask);
       do {

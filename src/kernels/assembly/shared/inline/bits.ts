@@ -17,6 +17,15 @@ export function isValid(validity: usize, index: u32): bool {
   return validity === 0 || getBit(validity, index);
 }
 
+/**
+ * A bit for each of up to 64 rows from `first` on that is not null. A loop over these has one branch to mispredict, where
+ * a test of each row has one for each null.
+ */
+export function validRows(validity: usize, first: u32, count: u32): u64 {
+  const all = u64.MAX_VALUE >> u64(64 - min<u32>(64, count - first));
+  return validity === 0 ? all : all & load<u64>(validity + (first >> 3));
+}
+
 /** The bits from `index` on to the end of their byte, in every byte of a vector. */
 export function bitsInBytes(bits: usize, index: u32): v128 {
   return i8x16.splat(<i8>(u32(load<u8>(bits + (index >> 3))) >> (index & 7)));
