@@ -51,7 +51,7 @@ function sourceFiles(): string[] {
 function fingerprint(): string {
   const inputs = [
     ...sourceFiles(),
-    'src/kernels/codes.ts',
+    ...readdirSync('src/kernels').flatMap((name) => (name.endsWith('codes.ts') ? [`src/kernels/${name}`] : [])),
     'src/kernels/heap-layout.ts',
     'scripts/build-kernels.ts',
     'package-lock.json',

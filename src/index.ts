@@ -39,4 +39,4 @@ export { type ScanXlsxOptions, scanXlsx } from './pipeline/sources/scan-xlsx.js'
 export { scanArrow, scanCsv, scanLines, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';
-export type { CalendarUnit } from './plan/calls.js';
+export type { CalendarUnit } from './plan/calls/time.js';

@@ -13,13 +13,17 @@ export const TIMED_RUNS = 3;
 /** One query, and each engine's way to run it. DuckDB's answer is the reference. */
 export interface QueryJobs {
   readonly name: string;
+  /** Takes the place of `RatioLimits.each`. */
+  readonly limit?: number;
   readonly engines: { readonly DuckDB: Job<Answer>; readonly Spillway: Job<Answer>; readonly Polars?: Job<Answer> };
 }
 
 /** Limits on Spillway's median times, as multiples of DuckDB's. */
 export interface RatioLimits {
-  readonly mean: number;
+  readonly mean?: number;
   readonly worst?: number;
+  /** A target of its own for every query. */
+  readonly each?: number;
 }
 
 interface Timing {
@@ -81,8 +85,11 @@ export async function raceQueries(
       },
     ],
     targets: [
-      ...(limits ? [atMost(`${AGAINST_DUCKDB}, geometric mean`, mean, limits.mean, times)] : []),
+      ...(limits?.mean ? [atMost(`${AGAINST_DUCKDB}, geometric mean`, mean, limits.mean, times)] : []),
       ...(limits?.worst ? [atMost('greatest ratio', Math.max(...ratios('median')), limits.worst, times)] : []),
+      ...(limits?.each
+        ? queries.map(({ name, limit }, at) => atMost(name, ratios('median')[at]!, limit ?? limits.each!, times))
+        : []),
     ],
   };
 }

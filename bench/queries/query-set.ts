@@ -20,6 +20,8 @@ export interface QueryForms<Tables, Name extends string = string> {
   /** It reads the tables by their names. */
   readonly sql: string;
   pipeline(tables: Tables): Pick<Pipeline<object>, 'toArray' | 'explain'>;
+  /** The most that Spillway's time may be, as a multiple of DuckDB's, if that differs from the set's. */
+  readonly limit?: number;
   /** Left out where nodejs-polars cannot do the work. */
   polars?(frames: Readonly<Record<Name, Polars.LazyDataFrame>>, pl: typeof Polars): Polars.LazyDataFrame;
 }

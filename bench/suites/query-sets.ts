@@ -9,7 +9,14 @@ import { QUERY_SETS } from '../queries/sets.js';
 const SMALL = 0.01;
 
 const EVERYDAY_LIMITS: RatioLimits = { mean: 0.8, worst: 1.5 };
-const STAR_LIMITS: RatioLimits = { mean: 1, worst: 2 };
+const LIMITS: Record<string, RatioLimits> = {
+  everyday: EVERYDAY_LIMITS,
+  'db-benchmark': EVERYDAY_LIMITS,
+  clickbench: EVERYDAY_LIMITS,
+  star: { mean: 1, worst: 2 },
+};
+/** For the sets that time one function or step in each query. */
+const LIMIT_OF_EACH: RatioLimits = { each: 1.5 };
 
 function caseOf(set: string, name: string, factor: number, limits?: RatioLimits): Case {
   return {
@@ -21,6 +28,7 @@ function caseOf(set: string, name: string, factor: number, limits?: RatioLimits)
       const locations = await makeTables(QUERY_SETS[set]!, scale, directory);
       const jobs = QUERY_SETS[set]!.queries.map((query, position) => ({
         name: query.name,
+        limit: query.limit,
         engines: {
           DuckDB: duckdb('query', { sql: query.sql, threads, setup: viewsFor(query.sql, locations) }),
           Spillway: spillwayQueries('query', { set, position, locations, threads }),
@@ -36,6 +44,6 @@ function caseOf(set: string, name: string, factor: number, limits?: RatioLimits)
 export const querySets: Record<string, readonly Case[]> = Object.fromEntries(
   Object.keys(QUERY_SETS).map((set) => [
     set,
-    [caseOf(set, 'large', 1, set === 'star' ? STAR_LIMITS : EVERYDAY_LIMITS), caseOf(set, 'small', SMALL)],
+    [caseOf(set, 'large', 1, LIMITS[set] ?? LIMIT_OF_EACH), caseOf(set, 'small', SMALL)],
   ]),
 );

@@ -26,7 +26,7 @@ import { compactStrings } from '../column/strings.js';
 import { codesOf, slice, take } from '../column/take.js';
 import { choose } from '../elementwise/choose.js';
 import { bitsByCode } from '../elementwise/compare.js';
-import { growthOf, operandsOf, resultBytes } from '../functions/growth.js';
+import { growthOf, operandsOf, resultBytes } from './growth.js';
 import { OPERANDS_AT_ONCE } from './slicer.js';
 
 /** Batches can be cut to fit the budget and a dictionary cannot, so its results must be small or near its own size. */

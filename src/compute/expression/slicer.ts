@@ -10,8 +10,8 @@ import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
 import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
 import { type Column, storageOf } from '../column/column.js';
-import { growthOf, operandsOf, resultBytes } from '../functions/growth.js';
-import { matcherOf } from '../functions/search.js';
+import { matcherOf } from '../functions/text/search.js';
+import { growthOf, operandsOf, resultBytes } from './growth.js';
 
 /** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
 export const OPERANDS_AT_ONCE = 32;

@@ -16,3 +16,6 @@ export interface Invocation {
 
 /** Computes a function for every row. Only one whose signature says that it can overflow may fail some. */
 export type Implementation = (invocation: Invocation) => Column | Checked;
+
+/** For a function whose result can dwarf its input: a rough bound on a row's bytes, from those of its arguments. */
+export type ResultSize = (sizes: readonly number[], call: BoundCall) => number;

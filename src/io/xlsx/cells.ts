@@ -4,7 +4,7 @@ import { type Batch, bitmapBytes, type Column, makeColumn, withValidity } from '
 import { columnOfScalars, scalarAt } from '../../compute/column/scalars.js';
 import { allocateOffsets, measureAndWriteStrings } from '../../compute/column/strings.js';
 import { checkColumnBytes, flatten, toStorage } from '../../compute/column/take.js';
-import { ZoneTable } from '../../compute/functions/zone-table.js';
+import { ZoneTable } from '../../compute/functions/time/zone-table.js';
 import { formatColumn } from '../../compute/text/format.js';
 import { describeTexts } from '../../compute/text/nested-text.js';
 import { describeValue } from '../../errors/messages.js';

@@ -1,7 +1,7 @@
 import { invalidPlan } from '../../errors/messages.js';
 import type { Arithmetic, Comparison } from '../../plan/bound/plan.js';
 import type { NavigationFunction } from '../../plan/bound/window.js';
-import type { FunctionName, FunctionOptions } from '../../plan/calls.js';
+import type { FunctionName, FunctionOptions } from '../../plan/calls/calls.js';
 import { LiteralList } from '../../plan/literals/literal-list.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
 import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js';
@@ -32,9 +32,9 @@ import type {
   Value,
 } from '../typing/value-types.js';
 import { noteBuilt } from './dropped-conditions.js';
+import { NestedMethods } from './nested-methods.js';
 import { CALL } from './receiver.js';
 import type { OneColumn, OnlyColumn, PipelineOf } from './subquery-types.js';
-import { TimeMethods } from './time-methods.js';
 import { checkPositive, resolveWindow, skippingNulls } from './window-options.js';
 import type { NamesIn, Naming, NullHandling, OrDefault, Windowed, WindowOptions } from './window-types.js';
 
@@ -48,7 +48,7 @@ type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
  * @example
  * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
  */
-export class Expression<T> extends TimeMethods implements Typed<T> {
+export class Expression<T> extends NestedMethods implements Typed<T> {
   // Methods read the type as `V` from `this`, so that `T` appears only here. That is what lets the compiler see that an
   // `Expression<number>` is an `Expression<number | null>`.
   declare readonly '~type': T;

@@ -1,4 +1,4 @@
-import type { FunctionName, FunctionOptions } from '../../plan/calls.js';
+import type { FunctionName, FunctionOptions } from '../../plan/calls/calls.js';
 import type { Constant, Missing, Nulls, Typed, TypeOfOperand, Untyped } from '../typing/value-types.js';
 import type { Expression } from './expression.js';
 

@@ -4,28 +4,24 @@ import type { Decimal, Mistake, Present } from '../typing/value-types.js';
 import { NumberMethods } from './number-methods.js';
 import { CALL, type Holding, type OperandOf, type Receiver, type Yielding } from './receiver.js';
 
-type Texts = Holding<string>;
-type Text = OperandOf<string>;
-type Position = OperandOf<number | bigint>;
+export type Texts = Holding<string>;
+export type TextOperand = OperandOf<string>;
+export type PositionOperand = OperandOf<number | bigint>;
 
 /** A decimal is a string in rows, but is not text. */
-type TextReceiver<V> = Receiver<V> & ([Present<V>] extends [Decimal] ? Mistake<'A decimal is not text'> : unknown);
+export type TextReceiver<V> = Receiver<V> &
+  ([Present<V>] extends [Decimal] ? Mistake<'A decimal is not text'> : unknown);
 
 /** The functions of text. */
 export class TextMethods extends NumberMethods {
   /** Whether this starts with `prefix`. */
-  startsWith<V extends Texts, O extends Text>(this: TextReceiver<V>, prefix: O): Yielding<boolean, V, O> {
+  startsWith<V extends Texts, O extends TextOperand>(this: TextReceiver<V>, prefix: O): Yielding<boolean, V, O> {
     return this[CALL]('startsWith', [prefix]);
   }
 
   /** Whether this ends with `suffix`. */
-  endsWith<V extends Texts, O extends Text>(this: TextReceiver<V>, suffix: O): Yielding<boolean, V, O> {
+  endsWith<V extends Texts, O extends TextOperand>(this: TextReceiver<V>, suffix: O): Yielding<boolean, V, O> {
     return this[CALL]('endsWith', [suffix]);
-  }
-
-  /** Whether `part` occurs in this. */
-  contains<V extends Texts, O extends Text>(this: TextReceiver<V>, part: O): Yielding<boolean, V, O> {
-    return this[CALL]('contains', [part]);
   }
 
   /**
@@ -34,7 +30,7 @@ export class TextMethods extends NumberMethods {
    * @example
    * orders.filter((c) => c.comment.like('%special%requests%').or(c.comment.like('100!%', { escape: '!' })));
    */
-  like<V extends Texts, O extends Text>(
+  like<V extends Texts, O extends TextOperand>(
     this: TextReceiver<V>,
     pattern: O,
     options?: { readonly escape?: string },
@@ -73,22 +69,8 @@ export class TextMethods extends NumberMethods {
     return this[CALL]('length');
   }
 
-  /**
-   * The code points from `start` to just before `end`. Both count from 0, or from the end if negative.
-   *
-   * @example
-   * customers.derive((c) => ({ countryCode: c.phone.slice(0, 2) }));
-   */
-  slice<V extends Texts, Start extends Position, End extends Position = never>(
-    this: TextReceiver<V>,
-    start: Start,
-    end?: End,
-  ): Yielding<string, V, Start | End> {
-    return this[CALL]('slice', end === undefined ? [start] : [start, end]);
-  }
-
   /** This with every occurrence of `search` replaced. Both are plain text, in which no character is special. */
-  replace<V extends Texts, Search extends Text, Replacement extends Text>(
+  replace<V extends Texts, Search extends TextOperand, Replacement extends TextOperand>(
     this: TextReceiver<V>,
     search: Search,
     replacement: Replacement,
@@ -97,7 +79,7 @@ export class TextMethods extends NumberMethods {
   }
 
   /** The list of the pieces between separators. An empty separator gives the code points. */
-  split<V extends Texts, O extends Text>(this: TextReceiver<V>, separator: O): Yielding<string[], V, O> {
+  split<V extends Texts, O extends TextOperand>(this: TextReceiver<V>, separator: O): Yielding<string[], V, O> {
     return this[CALL]('split', [separator]);
   }
 }

@@ -1,5 +1,6 @@
 import { describeValue, invalidPlan, suggest } from '../../errors/messages.js';
-import { CALENDAR_UNITS, type CalendarUnit, type FunctionOptions } from '../../plan/calls.js';
+import type { FunctionOptions } from '../../plan/calls/calls.js';
+import { CALENDAR_UNITS, type CalendarUnit } from '../../plan/calls/time.js';
 import { offsetsOf } from '../../types/time-zones.js';
 import { checkOptions, wrongArgument } from '../arguments.js';
 import type { Constant, Typed } from '../typing/value-types.js';

@@ -1,16 +1,6 @@
-import type { Readable } from 'node:stream';
-import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import type { RecordBatch, Table } from 'apache-arrow';
 import type { BatchTransform } from '../../exec/callbacks/pipe.js';
-import type { RunStats } from '../../exec/metrics/stats.js';
-import type { RunOptions } from '../../exec/run/options.js';
-import type { EncodeOptions } from '../../exec/sinks/formats.js';
-import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
-import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
-import * as results from '../../exec/sinks/results.js';
-import { type OutputOptions, write } from '../../exec/sinks/write.js';
-import type { Source } from '../../exec/sources/source.js';
-import type { LogicalPlan, LogicalStep } from '../../plan/logical/plan.js';
-import { checkCount } from '../arguments.js';
+import type { LogicalStep } from '../../plan/logical/plan.js';
 import type { Ordering } from '../expression/ordering.js';
 import type { Flat } from '../typing/flat-types.js';
 import type { Uncertain, UncertainInAll } from '../typing/name-types.js';
@@ -42,12 +32,12 @@ import type {
 } from './join-types.js';
 import { merge } from './merge-steps.js';
 import type { AfterMerge, CheckedMerge, MergeOptions } from './merge-types.js';
+import { PipelineResults } from './pipeline-results.js';
 import { pivot } from './pivot-step.js';
 import type {
   Built,
   ColumnName,
   Columns,
-  Delivered,
   Dropped,
   Extended,
   NoColumn,
@@ -57,8 +47,6 @@ import type {
   UnknownRow,
 } from './row-types.js';
 import * as steps from './steps.js';
-
-const PREVIEW_ROWS = 10;
 
 /** Has the compiler ask for a method for each kind of step. Two kinds have several, under other names. */
 type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'callback'>, unknown>;
@@ -113,16 +101,9 @@ export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never
  *   .sort(desc('revenue'))
  *   .toArray({ memory: '256MiB' });
  */
-export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBatch>, StepMethods {
+export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> implements StepMethods {
   /** Exists only for the compiler, whose error names the first property in which two pipelines differ. */
   declare readonly '~must have the same columns': (row: Row) => Row;
-
-  /** The steps as plain data. Not part of the stable API. */
-  readonly plan: LogicalPlan<Source>;
-
-  constructor(plan: LogicalPlan<Source>) {
-    this.plan = plan;
-  }
 
   /**
    * Keeps the rows where the condition is true, and so neither false nor null.
@@ -428,140 +409,6 @@ export class Pipeline<in out Row = UnknownRow> implements AsyncIterable<RecordBa
   ): Pipeline<Declared<Result, Schema>> {
     const addSteps = options ? undefined : Reflect.get(Object(transform), callbackSteps.STEPS);
     return addSteps ? addSteps(this) : this.#followedBy(callbackSteps.pipe(transform, options));
-  }
-
-  /** Runs the pipeline, and gives Arrow batches that are the caller's to keep. Leaving the loop cancels the run. */
-  batches(options?: RunOptions): AsyncIterable<RecordBatch> {
-    return results.batches(this.plan, options);
-  }
-
-  /** The same as `batches()`. */
-  [Symbol.asyncIterator](): AsyncIterator<RecordBatch> {
-    return this.batches()[Symbol.asyncIterator]();
-  }
-
-  /**
-   * Runs the pipeline, and gives its rows as plain objects. Leaving the loop cancels the run.
-   *
-   * @example
-   * for await (const sale of sales.rows({ decimal: 'number' })) console.log(sale.price);
-   */
-  rows<const Options extends RunOptions = Record<never, never>>(
-    options?: Options,
-  ): AsyncIterable<Delivered<Row, Options>> {
-    return results.rows(this.plan, options) as AsyncIterable<Delivered<Row, Options>>;
-  }
-
-  /** Runs the pipeline, and collects its rows as plain objects. */
-  toArray<const Options extends RunOptions = Record<never, never>>(
-    options?: Options,
-  ): Promise<Delivered<Row, Options>[]> {
-    return results.toArray(this.plan, options) as Promise<Delivered<Row, Options>[]>;
-  }
-
-  /** Runs the pipeline, and collects its batches in an Arrow table. */
-  toTable(options?: RunOptions): Promise<Table> {
-    return results.toTable(this.plan, options);
-  }
-
-  /**
-   * A Node stream of batches, of rows, or of a file's bytes, with the options of that format's writer. Reading it runs
-   * the pipeline, and destroying it cancels the run.
-   *
-   * @example
-   * await pipeline(report.toReadable('csv'), createGzip(), response);
-   */
-  toReadable<Format extends keyof ReadableOptions>(
-    format: Format,
-    options?: ReadableOptions[Format] & RunOptions,
-  ): Readable {
-    return toReadable(this.plan, format, options);
-  }
-
-  /** Runs the pipeline, and counts its rows. */
-  count(options?: RunOptions): Promise<number> {
-    return results.count(this.plan, options);
-  }
-
-  /** The first `count` rows as a text table. */
-  preview(count = PREVIEW_ROWS, options?: RunOptions): Promise<string> {
-    return results.preview(this.plan, checkCount('preview', 'a number of rows', count), options);
-  }
-
-  /** The Arrow schema of the result. It opens the source and checks the plan, but computes no rows. */
-  schema(options?: RunOptions): Promise<ArrowSchema> {
-    return results.schema(this.plan, options);
-  }
-
-  /**
-   * The plan as it would run, with the columns and filters of each scan, as text or as a Mermaid flowchart.
-   * With `analyze`, it runs, and each step shows its rows, time and memory.
-   */
-  explain(options?: ExplainOptions): Promise<string> {
-    return results.explain(this.plan, options);
-  }
-
-  /**
-   * Runs the pipeline into a CSV file, an `s3://` object or a writable stream, and resolves to the run's stats.
-   *
-   * @example
-   * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
-   */
-  writeCsv(destination: Destination, options?: CsvOptions & OutputOptions<keyof Row & string>): Promise<RunStats> {
-    return write('csv', this.plan, destination, options);
-  }
-
-  /**
-   * Runs the pipeline into a file or a writable stream with one JSON object on each line, and resolves to the run's
-   * stats.
-   *
-   * @example
-   * await events.writeNdjson('events.ndjson.gz');
-   */
-  writeNdjson(
-    destination: Destination,
-    options?: EncodeOptions['ndjson'] & OutputOptions<keyof Row & string>,
-  ): Promise<RunStats> {
-    return write('ndjson', this.plan, destination, options);
-  }
-
-  /**
-   * Runs the pipeline into a file or a writable stream as Arrow IPC, and resolves to the run's stats.
-   *
-   * @example
-   * await sales.writeArrow('sales.arrow');
-   */
-  writeArrow(
-    destination: Destination,
-    options?: EncodeOptions['arrow'] & OutputOptions<keyof Row & string>,
-  ): Promise<RunStats> {
-    return write('arrow', this.plan, destination, options);
-  }
-
-  /**
-   * Runs the pipeline into a file or a writable stream as an Excel workbook, and resolves to the run's stats.
-   *
-   * @example
-   * await report.writeXlsx(response, { sheetName: 'Sales', timeZone: 'Europe/Paris' });
-   */
-  writeXlsx(
-    destination: Destination,
-    options?: EncodeOptions['xlsx'] & OutputOptions<keyof Row & string>,
-  ): Promise<RunStats> {
-    return write('xlsx', this.plan, destination, options);
-  }
-
-  /**
-   * Runs the pipeline into a Parquet file, an `s3://` object or a writable stream, and resolves to the run's stats.
-   *
-   * @example
-   * await sales.sort('day').writeParquet('sales.parquet', { bloomFilters: ['region'], memory: '256MiB' });
-   */
-  writeParquet(
-    destination: Destination,
-    options?: ParquetOptions<keyof Row & string> & OutputOptions<keyof Row & string>,
-  ): Promise<RunStats> {
-    return write('parquet', this.plan, destination, options);
   }
 
   #subtotalled<Keys extends keyof Row, Unsure>(sets: readonly unknown[]): SubtotalledPipeline<Row, Keys, Unsure> {

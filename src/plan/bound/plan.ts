@@ -1,5 +1,5 @@
 import type { DataType, Schema } from '../../types/data-type.js';
-import type { FunctionName, FunctionOptions } from '../calls.js';
+import type { FunctionName, FunctionOptions } from '../calls/calls.js';
 import type { LongList } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
 import type { BoundWindow, TopRows } from './window.js';

@@ -1,6 +1,6 @@
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
-import type { FunctionName, FunctionOptions } from '../calls.js';
+import type { FunctionName, FunctionOptions } from '../calls/calls.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
 import type { Request, Signature } from './signature.js';
 import { TEXT_FUNCTIONS, TEXT_TESTS } from './text.js';

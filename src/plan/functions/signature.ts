@@ -1,6 +1,6 @@
 import { type DataType, INT64 } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
-import type { FunctionOptions } from '../calls.js';
+import type { FunctionOptions } from '../calls/calls.js';
 import { convert, isAlwaysNull, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
 
 /** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */

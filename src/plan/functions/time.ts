@@ -1,7 +1,8 @@
 import { isInstant } from '../../types/casts.js';
 import { DATE, type DataType, INT32, INTEGER, TIMESTAMP } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
-import { type FunctionOptions, isClockUnit } from '../calls.js';
+import type { FunctionOptions } from '../calls/calls.js';
+import { isClockUnit } from '../calls/time.js';
 import { convert, isAlwaysNull, isLiteral, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
 import { type Request, requireWhole, type Signature, type Typing } from './signature.js';
 

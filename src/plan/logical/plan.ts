@@ -1,16 +1,10 @@
 import type { DataType, Schema } from '../../types/data-type.js';
-import type {
-  Arithmetic,
-  AsOfDirection,
-  BoundAggregate,
-  BoundJoinType,
-  Comparison,
-  PositionalStep,
-} from '../bound/plan.js';
-import type { FunctionName, FunctionOptions } from '../calls.js';
+import type { Arithmetic, AsOfDirection, BoundJoinType, Comparison, PositionalStep } from '../bound/plan.js';
+import type { FunctionName, FunctionOptions } from '../calls/calls.js';
 import type { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
 import { postOrder } from '../post-order.js';
+import type { AggregateRequest } from './aggregate.js';
 import type { MergeStep } from './merge.js';
 import type { LogicalWindow, WindowFunctionCall } from './window.js';
 
@@ -46,14 +40,11 @@ export type LogicalExpression =
     }
   | ({ readonly op: 'window'; readonly over: LogicalWindow } & WindowFunctionCall)
   /** `args` is empty when rows are counted. Only rows for which `where` is true take part. */
-  | {
+  | ({
       readonly op: 'aggregate';
-      readonly fn: BoundAggregate['fn'] | 'median';
       readonly args: readonly [] | One | Two;
-      /** Of a quantile: from 0 to 1. */
-      readonly fraction?: number;
       readonly where?: LogicalExpression;
-    };
+    } & AggregateRequest);
 
 /** The logical expressions with the given `op`. */
 export type LogicalCall<Op extends LogicalExpression['op']> = LogicalExpression & { readonly op: Op };

@@ -1,6 +1,6 @@
 import { afterAll, expect, test, vi } from 'vitest';
 import { col, when } from '../../../src/index.js';
-import { CALENDAR_UNITS } from '../../../src/plan/calls.js';
+import { CALENDAR_UNITS } from '../../../src/plan/calls/time.js';
 import { SETTINGS } from '../../support/settings.js';
 import { type Cases, duckdb, expectAgreement, tableOf } from './agreement.js';
 

@@ -18,14 +18,7 @@ export function isClockUnit(unit: CalendarUnit): boolean {
   return CALENDAR_UNITS.indexOf(unit) > CALENDAR_UNITS.indexOf('day');
 }
 
-/** What a call is given apart from its arguments. It is the same for every row, and is plain data. */
-export interface FunctionOptions {
-  readonly digits?: number;
-  /** The character that makes the next one in a pattern stand for itself. */
-  readonly escape?: string;
-  /** Of a regular expression. */
-  readonly source?: string;
-  readonly flags?: string;
+export interface TimeCallOptions {
   readonly unit?: CalendarUnit;
   /** The unit of each argument after the first. */
   readonly units?: readonly CalendarUnit[];
@@ -33,10 +26,6 @@ export interface FunctionOptions {
   readonly timeZone?: string;
 }
 
-/** Each has a signature in `plan/functions/` and an implementation in `compute/functions/`. */
-export type FunctionName =
-  | ('round' | 'floor' | 'ceil' | 'sqrt' | 'ln' | 'exp' | 'pow')
-  | ('startsWith' | 'endsWith' | 'contains' | 'like' | 'matches')
-  | ('concat' | 'lower' | 'upper' | 'trim' | 'length' | 'slice' | 'replace' | 'split')
+export type TimeFunction =
   | ('date' | 'year' | 'quarter' | 'month' | 'day' | 'weekday' | 'hour' | 'minute' | 'second')
   | ('truncate' | 'plus' | 'diff');

@@ -1,14 +1,14 @@
-import { Rounding, StorageType, TimePart } from '../../kernels/codes.js';
-import type { Address } from '../../memory/heap.js';
-import { CALENDAR_UNITS, type CalendarUnit, isClockUnit } from '../../plan/calls.js';
-import { hasZone } from '../../plan/functions/time.js';
-import { type DataType, INT64, TICKS_PER_SECOND } from '../../types/data-type.js';
-import { countBits, either, filledBits } from '../column/bitmap.js';
-import { bytesOf, type Column, makeColumn, widthOf } from '../column/column.js';
-import { type Checked, integerConstant } from '../column/operand.js';
-import { exactArithmetic, fit, floorDivide } from '../elementwise/arithmetic.js';
-import type { Implementation, Invocation } from './implementation.js';
-import { roundedQuotient } from './numbers.js';
+import { Rounding, StorageType, TimePart } from '../../../kernels/codes.js';
+import type { Address } from '../../../memory/heap.js';
+import { CALENDAR_UNITS, type CalendarUnit, isClockUnit } from '../../../plan/calls/time.js';
+import { hasZone } from '../../../plan/functions/time.js';
+import { type DataType, INT64, TICKS_PER_SECOND } from '../../../types/data-type.js';
+import { countBits, either, filledBits } from '../../column/bitmap.js';
+import { bytesOf, type Column, makeColumn, widthOf } from '../../column/column.js';
+import { type Checked, integerConstant } from '../../column/operand.js';
+import { exactArithmetic, fit, floorDivide } from '../../elementwise/arithmetic.js';
+import type { Implementation, Invocation } from '../implementation.js';
+import { roundedQuotient } from '../numbers.js';
 import { ZoneTable } from './zone-table.js';
 
 /** How every kernel of `time.ts` ends its parameters. */

@@ -1,11 +1,11 @@
 // Case changes one character for one, by Unicode's simple mappings. JavaScript has the full ones, which look at context
 // and may give several characters, so the simple ones are derived from them, once.
 import { isAscii } from 'node:buffer';
-import { StorageType } from '../../kernels/codes.js';
-import { makeColumn, offsetSpan } from '../column/column.js';
-import { compactStrings } from '../column/strings.js';
-import { checkColumnBytes } from '../column/take.js';
-import type { Implementation } from './implementation.js';
+import { StorageType } from '../../../kernels/codes.js';
+import { makeColumn, offsetSpan } from '../../column/column.js';
+import { compactStrings } from '../../column/strings.js';
+import { checkColumnBytes } from '../../column/take.js';
+import type { Implementation } from '../implementation.js';
 
 type Case = 'lower' | 'upper';
 

@@ -3,7 +3,7 @@ import type { BoundCall } from '../../plan/bound/plan.js';
 import { both } from '../column/bitmap.js';
 import type { Column } from '../column/column.js';
 import type { Checked } from '../column/operand.js';
-import type { Invocation } from './implementation.js';
+import type { Invocation } from '../functions/implementation.js';
 import { IMPLEMENTATIONS } from './implementations.js';
 
 /** Computes a call from a column for each argument. */

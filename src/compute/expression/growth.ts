@@ -1,21 +1,14 @@
 import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
 import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
-import type { FunctionName } from '../../plan/calls.js';
+import type { FunctionName } from '../../plan/calls/calls.js';
+import type { ResultSize } from '../functions/implementation.js';
+import { TEXT_GROWTH } from '../functions/text/implementations.js';
+import { TIME_GROWTH } from '../functions/time/implementations.js';
 
-/** What the offset of a piece of text takes. */
-const OFFSET_BYTES = 4;
-
-type Growth = (sizes: readonly number[]) => number;
-
-/** For each function whose result can dwarf its input: a rough bound on its bytes, from its arguments' sizes. */
-const GROWTH: Partial<Record<FunctionName, Growth>> = {
-  concat: (parts) => parts.reduce((sum, size) => sum + size),
-  replace: ([text = 0, needle = 0, substitute = 0]) => text * Math.max(1, substitute / Math.max(1, needle)),
-  split: ([text = 0, separator = 0]) => text + (OFFSET_BYTES * text) / Math.max(1, separator),
-};
+const GROWTH: Partial<Record<FunctionName, ResultSize>> = { ...TEXT_GROWTH, ...TIME_GROWTH };
 
 /** How the size of a result follows from those of the arguments, if it can dwarf them. */
-export function growthOf(expression: BoundExpression): Growth | undefined {
+export function growthOf(expression: BoundExpression): ResultSize | undefined {
   return expression.op === 'call' ? GROWTH[expression.fn] : undefined;
 }
 
@@ -37,5 +30,8 @@ const literalBytes = remembered((literal) => (literal.op === 'literal' ? Buffer.
 /** A high guess at the bytes of a row of an expression that is not a column, given those of its arguments. */
 export function resultBytes(expression: BoundExpression, sizes: readonly number[]): number {
   if (expression.op === 'literal') return literalBytes(expression);
-  return growthOf(expression)?.(sizes) ?? sizes.reduce((largest, other) => Math.max(largest, other), 0);
+  return (
+    growthOf(expression)?.(sizes, expression as BoundCall) ??
+    sizes.reduce((largest, other) => Math.max(largest, other), 0)
+  );
 }

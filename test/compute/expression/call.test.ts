@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { slice } from '../../../src/compute/column/take.js';
 import { Evaluator } from '../../../src/compute/expression/evaluator.js';
-import { IMPLEMENTATIONS } from '../../../src/compute/functions/implementations.js';
+import { IMPLEMENTATIONS } from '../../../src/compute/expression/implementations.js';
 import { col } from '../../../src/index.js';
 import { bindExpression } from '../../../src/plan/binder/expressions/bind-expression.js';
 import { rowScope } from '../../../src/plan/binder/expressions/scope.js';

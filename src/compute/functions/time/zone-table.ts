@@ -1,7 +1,7 @@
-import { ZONE_SPAN_BITS, ZONE_SPAN_WANTED, ZONE_SPANS } from '../../kernels/codes.js';
-import type { Arena } from '../../memory/arena.js';
-import type { Address } from '../../memory/heap.js';
-import { changesOf, FIRST_ZONE_CHANGE, type Offsets, offsetsOf } from '../../types/time-zones.js';
+import { ZONE_SPAN_BITS, ZONE_SPAN_WANTED, ZONE_SPANS } from '../../../kernels/codes.js';
+import type { Arena } from '../../../memory/arena.js';
+import type { Address } from '../../../memory/heap.js';
+import { changesOf, FIRST_ZONE_CHANGE, type Offsets, offsetsOf } from '../../../types/time-zones.js';
 
 const SPAN_SECONDS = 2 ** ZONE_SPAN_BITS;
 /** No offset in the time zone database has lasted less than this. */

@@ -1,10 +1,10 @@
-import { StorageType } from '../../kernels/codes.js';
-import type { Address } from '../../memory/heap.js';
-import { countBits, filledBits } from '../column/bitmap.js';
-import { type Column, makeColumn, makeList, offsetSpan, stringBuffers } from '../column/column.js';
-import { allocateOffsets, compactStrings, measureAndWriteStrings } from '../column/strings.js';
-import { checkColumnBytes, flatten } from '../column/take.js';
-import type { Invocation } from './implementation.js';
+import { StorageType } from '../../../kernels/codes.js';
+import type { Address } from '../../../memory/heap.js';
+import { countBits, filledBits } from '../../column/bitmap.js';
+import { type Column, makeColumn, makeList, offsetSpan, stringBuffers } from '../../column/column.js';
+import { allocateOffsets, compactStrings, measureAndWriteStrings } from '../../column/strings.js';
+import { checkColumnBytes, flatten } from '../../column/take.js';
+import type { Invocation } from '../implementation.js';
 
 /** What `joinTexts` takes for each part. */
 const PART_BYTES = 16;

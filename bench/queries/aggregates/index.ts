@@ -1,0 +1,3 @@
+import type { QuerySet } from '../query-set.js';
+
+export const aggregates: QuerySet = { tables: {}, scan: () => ({}), queries: [] };

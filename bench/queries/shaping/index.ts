@@ -1,0 +1,3 @@
+import type { QuerySet } from '../query-set.js';
+
+export const shaping: QuerySet = { tables: {}, scan: () => ({}), queries: [] };

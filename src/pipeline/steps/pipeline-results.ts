@@ -1,0 +1,159 @@
+import type { Readable } from 'node:stream';
+import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
+import type { RunStats } from '../../exec/metrics/stats.js';
+import type { RunOptions } from '../../exec/run/options.js';
+import type { EncodeOptions } from '../../exec/sinks/formats.js';
+import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
+import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
+import * as results from '../../exec/sinks/results.js';
+import { type OutputOptions, write } from '../../exec/sinks/write.js';
+import type { Source } from '../../exec/sources/source.js';
+import type { LogicalPlan } from '../../plan/logical/plan.js';
+import { checkCount } from '../arguments.js';
+import type { Delivered } from './row-types.js';
+
+const PREVIEW_ROWS = 10;
+
+/** The methods of a pipeline that run it. */
+export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
+  /** The steps as plain data. Not part of the stable API. */
+  readonly plan: LogicalPlan<Source>;
+
+  constructor(plan: LogicalPlan<Source>) {
+    this.plan = plan;
+  }
+
+  /** Runs the pipeline, and gives Arrow batches that are the caller's to keep. Leaving the loop cancels the run. */
+  batches(options?: RunOptions): AsyncIterable<RecordBatch> {
+    return results.batches(this.plan, options);
+  }
+
+  /** The same as `batches()`. */
+  [Symbol.asyncIterator](): AsyncIterator<RecordBatch> {
+    return this.batches()[Symbol.asyncIterator]();
+  }
+
+  /**
+   * Runs the pipeline, and gives its rows as plain objects. Leaving the loop cancels the run.
+   *
+   * @example
+   * for await (const sale of sales.rows({ decimal: 'number' })) console.log(sale.price);
+   */
+  rows<const Options extends RunOptions = Record<never, never>>(
+    options?: Options,
+  ): AsyncIterable<Delivered<Row, Options>> {
+    return results.rows(this.plan, options) as AsyncIterable<Delivered<Row, Options>>;
+  }
+
+  /** Runs the pipeline, and collects its rows as plain objects. */
+  toArray<const Options extends RunOptions = Record<never, never>>(
+    options?: Options,
+  ): Promise<Delivered<Row, Options>[]> {
+    return results.toArray(this.plan, options) as Promise<Delivered<Row, Options>[]>;
+  }
+
+  /** Runs the pipeline, and collects its batches in an Arrow table. */
+  toTable(options?: RunOptions): Promise<Table> {
+    return results.toTable(this.plan, options);
+  }
+
+  /**
+   * A Node stream of batches, of rows, or of a file's bytes, with the options of that format's writer. Reading it runs
+   * the pipeline, and destroying it cancels the run.
+   *
+   * @example
+   * await pipeline(report.toReadable('csv'), createGzip(), response);
+   */
+  toReadable<Format extends keyof ReadableOptions>(
+    format: Format,
+    options?: ReadableOptions[Format] & RunOptions,
+  ): Readable {
+    return toReadable(this.plan, format, options);
+  }
+
+  /** Runs the pipeline, and counts its rows. */
+  count(options?: RunOptions): Promise<number> {
+    return results.count(this.plan, options);
+  }
+
+  /** The first `count` rows as a text table. */
+  preview(count = PREVIEW_ROWS, options?: RunOptions): Promise<string> {
+    return results.preview(this.plan, checkCount('preview', 'a number of rows', count), options);
+  }
+
+  /** The Arrow schema of the result. It opens the source and checks the plan, but computes no rows. */
+  schema(options?: RunOptions): Promise<ArrowSchema> {
+    return results.schema(this.plan, options);
+  }
+
+  /**
+   * The plan as it would run, with the columns and filters of each scan, as text or as a Mermaid flowchart.
+   * With `analyze`, it runs, and each step shows its rows, time and memory.
+   */
+  explain(options?: ExplainOptions): Promise<string> {
+    return results.explain(this.plan, options);
+  }
+
+  /**
+   * Runs the pipeline into a CSV file, an `s3://` object or a writable stream, and resolves to the run's stats.
+   *
+   * @example
+   * const { rows } = await report.writeCsv('report.csv', { memory: '256MiB' });
+   */
+  writeCsv(destination: Destination, options?: CsvOptions & OutputOptions<keyof Row & string>): Promise<RunStats> {
+    return write('csv', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream with one JSON object on each line, and resolves to the run's
+   * stats.
+   *
+   * @example
+   * await events.writeNdjson('events.ndjson.gz');
+   */
+  writeNdjson(
+    destination: Destination,
+    options?: EncodeOptions['ndjson'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('ndjson', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream as Arrow IPC, and resolves to the run's stats.
+   *
+   * @example
+   * await sales.writeArrow('sales.arrow');
+   */
+  writeArrow(
+    destination: Destination,
+    options?: EncodeOptions['arrow'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('arrow', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a file or a writable stream as an Excel workbook, and resolves to the run's stats.
+   *
+   * @example
+   * await report.writeXlsx(response, { sheetName: 'Sales', timeZone: 'Europe/Paris' });
+   */
+  writeXlsx(
+    destination: Destination,
+    options?: EncodeOptions['xlsx'] & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('xlsx', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a Parquet file, an `s3://` object or a writable stream, and resolves to the run's stats.
+   *
+   * @example
+   * await sales.sort('day').writeParquet('sales.parquet', { bloomFilters: ['region'], memory: '256MiB' });
+   */
+  writeParquet(
+    destination: Destination,
+    options?: ParquetOptions<keyof Row & string> & OutputOptions<keyof Row & string>,
+  ): Promise<RunStats> {
+    return write('parquet', this.plan, destination, options);
+  }
+}
