@@ -1,3 +1,4 @@
+import type { SpillwayError } from '../../errors/spillway-error.js';
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
@@ -15,6 +16,11 @@ export type Datum = Column;
 export interface Checked {
   readonly column: Column;
   readonly failed: Address;
+  /**
+   * Makes the error for a failed row, if it is not the usual one for an overflow or a cast. It is called only for the first
+   * such row whose result is used. `values` shows that row's operands.
+   */
+  readonly failure?: (values: string, row: number) => SpillwayError;
 }
 
 /** Kernels load up to four values of an operand at once. */

@@ -14,7 +14,10 @@ export interface Invocation {
   readonly validity: Address;
 }
 
-/** Computes a function for every row. Only one whose signature says that it can overflow may fail some. */
+/**
+ * Computes a function for every row. It may fail some rows only if its signature says `canFail`, and may add nulls to
+ * `validity` only if it says `addsNulls`. A failed row must stay valid, since a null is never an error.
+ */
 export type Implementation = (invocation: Invocation) => Column | Checked;
 
 /** For a function whose result can dwarf its input: a rough bound on a row's bytes, from those of its arguments. */

@@ -18,8 +18,12 @@ export interface Typing {
   readonly options?: FunctionOptions;
   /** Whether a result may lie outside `type`. */
   readonly canOverflow?: boolean;
-  /** Whether there is a result whatever is null. Otherwise it is null exactly where an argument is. */
+  /** Whether some rows may fail with an error of the function's own, such as text that does not parse. */
+  readonly canFail?: boolean;
+  /** Whether there is a result whatever is null. Otherwise it is null wherever an argument is. */
   readonly skipsNulls?: boolean;
+  /** Whether the result may be null though no argument is. */
+  readonly addsNulls?: boolean;
 }
 
 /** Checks and types a call. One that has nothing to do gives the expression that it amounts to. */
