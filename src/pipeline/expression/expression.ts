@@ -1,6 +1,5 @@
 import { invalidPlan } from '../../errors/messages.js';
 import type { Arithmetic, Comparison } from '../../plan/bound/plan.js';
-import type { NavigationFunction } from '../../plan/bound/window.js';
 import type { FunctionName, FunctionOptions } from '../../plan/calls/calls.js';
 import { LiteralList } from '../../plan/literals/literal-list.js';
 import { type Literal, toLiteral } from '../../plan/literals/literals.js';
@@ -8,9 +7,8 @@ import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js'
 import type { WindowFunctionCall } from '../../plan/logical/window.js';
 import { MAX_PRECISION } from '../../types/data-type.js';
 import { parseType } from '../../types/type-names.js';
-import { checkCount, checkFraction, checkOptions, checkText, isPipeline, wrongArgument } from '../arguments.js';
+import { checkCount, checkOptions, checkText, isPipeline, wrongArgument } from '../arguments.js';
 import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from '../typing/access-types.js';
-import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
 import type { TypeName, ValueOfType } from '../typing/schema-types.js';
 import type {
   Beside,
@@ -25,18 +23,17 @@ import type {
   Numbers,
   Operand,
   SameKind,
-  Settled,
   Truths,
   Typed,
   TypeOfOperand,
   Value,
 } from '../typing/value-types.js';
+import { AggregateMethods } from './aggregate-methods.js';
 import { noteBuilt } from './dropped-conditions.js';
-import { NestedMethods } from './nested-methods.js';
 import { CALL } from './receiver.js';
 import type { OneColumn, OnlyColumn, PipelineOf } from './subquery-types.js';
-import { checkPositive, resolveWindow, skippingNulls } from './window-options.js';
-import type { NamesIn, Naming, NullHandling, OrDefault, Windowed, WindowOptions } from './window-types.js';
+import { resolveWindow } from './window-options.js';
+import type { NamesIn, Naming, Windowed, WindowOptions } from './window-types.js';
 
 /** The ways in which a division of a `T` by operand `O` can be null. */
 type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
@@ -48,7 +45,7 @@ type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
  * @example
  * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
  */
-export class Expression<T> extends NestedMethods implements Typed<T> {
+export class Expression<T> extends AggregateMethods implements Typed<T> {
   // Methods read the type as `V` from `this`, so that `T` appears only here. That is what lets the compiler see that an
   // `Expression<number>` is an `Expression<number | null>`.
   declare readonly '~type': T;
@@ -241,132 +238,6 @@ export class Expression<T> extends NestedMethods implements Typed<T> {
     return new Expression({ op: 'abs', args: [nodeOf(this)] });
   }
 
-  /** The total of the values that are not null, or null if there are none. */
-  sum<V extends Numbers>(this: Typed<V>): Aggregate<SameKind<V> | NullIfEmpty> {
-    return aggregate('sum', this);
-  }
-
-  /** The mean of the values that are not null, as a float64, or null if there are none. */
-  avg<V extends Numbers>(this: Typed<V>): Aggregate<number | Nulls<V> | NullIfEmpty> {
-    return aggregate('avg', this);
-  }
-
-  /** The least value that is not null, or null if there is none. */
-  min<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
-    return aggregate('min', this);
-  }
-
-  /** The greatest value that is not null, or null if there is none. */
-  max<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
-    return aggregate('max', this);
-  }
-
-  /** How many values are not null. */
-  count(): Aggregate<number> {
-    return aggregate('count', this);
-  }
-
-  /** How many different values there are, null aside. */
-  countDistinct(): Aggregate<number> {
-    return aggregate('countDistinct', this);
-  }
-
-  /** An estimate of `countDistinct`, seldom out by 1%, that takes less memory when groups have very many values. */
-  approxCountDistinct(): Aggregate<number> {
-    return aggregate('approxCountDistinct', this);
-  }
-
-  /** The value in the first row, even if it is null, unless nulls are ignored. */
-  first<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
-    return atEnd('first', nodeOf(this), options);
-  }
-
-  /** The value in the last row, even if it is null, unless nulls are ignored. */
-  last<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
-    return atEnd('last', nodeOf(this), options);
-  }
-
-  /** The value in the nth row of a window's frame, from 1, or null if the frame is shorter. */
-  nth<V>(this: Typed<V>, n: number, options?: NullHandling): Navigation<Settled<V> | null> {
-    return navigation('nth', [nodeOf(this)], checkPositive('nth', 'a place', n), options);
-  }
-
-  /**
-   * The value `n` rows earlier in a window's partition, or `fallback` if there is no such row.
-   *
-   * @example
-   * sales.derive((c) => ({ change: c.qty.sub(c.qty.lag().over({ partitionBy: 'region', orderBy: 'day' })) }));
-   */
-  lag<V, const O extends Operand = null>(
-    this: Typed<V>,
-    n?: number,
-    fallback?: O & Beside<V, O>,
-    options?: NullHandling,
-  ): Navigation<OrDefault<V, O>> {
-    return navigation('lag', withFallback(this, fallback), checkCount('lag', 'a number of rows', n ?? 1), options);
-  }
-
-  /** As `lag`, for a later row. */
-  lead<V, const O extends Operand = null>(
-    this: Typed<V>,
-    n?: number,
-    fallback?: O & Beside<V, O>,
-    options?: NullHandling,
-  ): Navigation<OrDefault<V, O>> {
-    return navigation('lead', withFallback(this, fallback), checkCount('lead', 'a number of rows', n ?? 1), options);
-  }
-
-  /** The value in the first row with the least `by`, a column's name or an expression. A null `by` is skipped. */
-  minBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
-    return chosenBy('minBy', this, by);
-  }
-
-  /**
-   * As `minBy`, for the greatest.
-   *
-   * @example
-   * sales.groupBy('region').agg((c) => ({ bestDay: c.day.maxBy('qty') }));
-   */
-  maxBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
-    return chosenBy('maxBy', this, by);
-  }
-
-  /** The sample variance of the values that are not null, or null if there are fewer than two. */
-  variance<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
-    return aggregate('variance', this);
-  }
-
-  /** The square root of `variance`. */
-  stddev<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
-    return aggregate('stddev', this);
-  }
-
-  /** The middle value, nulls aside. Of two, it is halfway between numbers or times, and otherwise the lower. */
-  median<V>(this: Typed<V>): Aggregate<Quantile<V>> {
-    return aggregate('median', this);
-  }
-
-  /**
-   * The number or time that lies this fraction of the way through the sorted values, between two of them if need be.
-   *
-   * @example
-   * requests.agg((c) => ({ slow: c.millis.quantile(0.99) }));
-   */
-  quantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
-    checkFraction('quantile', fraction);
-    return new Aggregate({ op: 'aggregate', fn: 'quantile', args: [nodeOf(this)], fraction });
-  }
-
-  /** All values in the order of their rows, nulls included. */
-  list<V>(this: Typed<V>): Aggregate<Listed<V>> {
-    return aggregate('list', this);
-  }
-
-  /** A list of the different values in ascending order, with null last if it is among them. */
-  set<V>(this: Typed<V>): Aggregate<Listed<V>> {
-    return aggregate('set', this);
-  }
-
   /** Throws, so that `c.price > 5` and `c.price * 2` cannot quietly compute nonsense. */
   [Symbol.toPrimitive](): never {
     throw invalidPlan(
@@ -445,34 +316,9 @@ function arithmetic(how: Arithmetic, left: unknown, right: unknown): LogicalCall
   return { op: 'arithmetic', how, args: [nodeOf(left), nodeOf(right)] };
 }
 
-function aggregate<T>(fn: LogicalCall<'aggregate'>['fn'], input: unknown): Aggregate<T> {
-  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input)] });
-}
-
 function restricted<Call extends { readonly where?: LogicalExpression }>(call: Call, condition: unknown): Call {
   if (!(condition instanceof Expression)) throw wrongArgument('where', 'a condition, such as c.qty.gt(0)', condition);
   return { ...call, where: call.where ? { op: 'and', args: [call.where, condition.node] } : condition.node };
-}
-
-function atEnd<T>(fn: 'first' | 'last', value: LogicalExpression, options: unknown): Aggregate<T> {
-  return new Aggregate({ op: 'aggregate', fn, args: [value], ...skippingNulls(fn, value, options) });
-}
-
-type WindowArguments = WindowFunctionCall['args'];
-
-function withFallback(value: unknown, fallback: unknown): WindowArguments {
-  return fallback === undefined || fallback === null ? [nodeOf(value)] : [nodeOf(value), nodeOf(fallback)];
-}
-
-function navigation<T>(fn: NavigationFunction, args: WindowArguments, n: number, options: unknown): Navigation<T> {
-  return new Navigation({ fn, args, n, ...skippingNulls(fn, args[0]!, options) });
-}
-
-function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggregate<T> {
-  if (typeof by !== 'string' && !(by instanceof Expression))
-    throw wrongArgument(fn, "a column's name or an expression", by);
-  const measure: LogicalExpression = typeof by === 'string' ? { op: 'column', name: by } : by.node;
-  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input), measure] });
 }
 
 function literalsOf(values: unknown): readonly Literal[] | LiteralList {
