@@ -59,6 +59,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
       readonly args: readonly BoundExpression[];
       readonly options: FunctionOptions;
       readonly canOverflow: boolean;
+      readonly canFail?: boolean;
     }
 );
 
