@@ -365,26 +365,30 @@ export class EvalContext {
   /** Passes a result on, unless a live row has failed. */
   #check(
     node: BoundExpression & { args: readonly BoundExpression[] },
-    { column, failed }: Checked,
+    { column, failed, failure }: Checked,
     live: Address,
   ): Column {
     if (failed === 0) return column;
-    const values = this.#describeFirst(node.args, this.#both(failed, column.validity), live)?.join(' and ');
-    if (values === undefined) return column;
-    throw failureOf(node, values);
+    const row = this.#firstLive(this.#both(failed, column.validity), live);
+    if (row === undefined) return column;
+    const values = this.#describe(node.args, row, live).join(' and ');
+    throw failure ? failure(values, row) : failureOf(node, values);
   }
 
   #fail({ args, message, type }: Node<'fail'>, live: Address): Column {
-    const values = this.#describeFirst(args, 0, live);
-    if (!values) return nullColumn(this.#arena, type, this.#length);
+    const row = this.#firstLive(0, live);
+    if (row === undefined) return nullColumn(this.#arena, type, this.#length);
+    const values = this.#describe(args, row, live);
     throw new SpillwayError('INVALID_VALUE', message.map((part, index) => part + (values[index] ?? '')).join(''));
   }
 
-  /** The values of some expressions in the first live row of `rows` (0 for all), if there is one. */
-  #describeFirst(args: readonly BoundExpression[], rows: Address, live: Address): string[] | undefined {
+  /** The first live row of `rows` (0 for all), if there is one. */
+  #firstLive(rows: Address, live: Address): number | undefined {
     const found = selectBits(this.#arena, this.#both(rows, live), this.#length);
-    if (found.count === 0) return undefined;
-    const row = this.#arena.heap.u32(found.rows);
+    return found.count === 0 ? undefined : this.#arena.heap.u32(found.rows);
+  }
+
+  #describe(args: readonly BoundExpression[], row: number, live: Address): string[] {
     return args.map((arg) => describeValue(this.#arena, this.evaluate(arg, live), arg.type, row));
   }
 

@@ -17,8 +17,17 @@ const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
 export function bindCall(fn: FunctionName, operands: Request['operands'], given: FunctionOptions): BoundExpression {
   const typing = SIGNATURES[fn]({ name: fn, operands, options: given });
   if ('op' in typing) return typing;
-  const { args, type, options = {}, canOverflow = false, skipsNulls = false } = typing;
-  if (args.some((argument) => argument.op === 'literal' && argument.value === null)) return constant(null, type);
-  const nullable = !skipsNulls && args.some((argument) => argument.nullable);
-  return { op: 'call', fn, args, options, canOverflow, type, nullable };
+  const {
+    args,
+    type,
+    options = {},
+    canOverflow = false,
+    canFail = false,
+    skipsNulls = false,
+    addsNulls = false,
+  } = typing;
+  if (!skipsNulls && args.some((argument) => argument.op === 'literal' && argument.value === null))
+    return constant(null, type);
+  const nullable = addsNulls || (!skipsNulls && args.some((argument) => argument.nullable));
+  return { op: 'call', fn, args, options, canOverflow: canOverflow || canFail, type, nullable };
 }

@@ -15,11 +15,11 @@ function rounding({ name, operands, options }: Request): Typing | BoundExpressio
   }
   if (digits >= scaleOf(input.type)) return input;
   if (input.type.kind !== 'decimal') {
-    return { args: [input], type: isBigInteger(input.type) ? input.type : INTEGER, options, canOverflow: true };
+    return { args: [input], type: isBigInteger(input.type) ? input.type : INTEGER, options, canFail: true };
   }
   const whole = wholeDigits(input.type) + 1;
   const type = decimalWith(whole, Math.max(digits, 0));
-  return { args: [input], type, options, canOverflow: whole > MAX_PRECISION };
+  return { args: [input], type, options, canFail: whole > MAX_PRECISION };
 }
 
 function ofFloats({ name, operands }: Request): Typing {
