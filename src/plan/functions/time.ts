@@ -42,13 +42,13 @@ function date({ name, operands, options }: Request): Typing | BoundExpression {
   const input = requireInstant(name, operands[0]);
   if (input.type.kind !== 'timestamp') return input;
   // Only milliseconds reach further than dates do.
-  return { ...typing([input], DATE, options), canOverflow: input.type.unit === 'ms' };
+  return { ...typing([input], DATE, options), canFail: input.type.unit === 'ms' };
 }
 
 function truncate({ name, operands, options }: Request): Typing | BoundExpression {
   const input = requireInstant(name, operands[0]);
   if (input.type.kind === 'date' && (options.unit === 'day' || isClockUnit(options.unit!))) return input;
-  return { ...typing([input], input.type, options), canOverflow: true };
+  return { ...typing([input], input.type, options), canFail: true };
 }
 
 function plus({ name, operands: [operand, ...amounts], options }: Request): Typing {
@@ -56,14 +56,14 @@ function plus({ name, operands: [operand, ...amounts], options }: Request): Typi
   let input = requireInstant(name, operand);
   if (input.type.kind === 'date' && units.some(isClockUnit)) input = convert(input, LOCAL_TIMESTAMP);
   const counts = amounts.map((amount, index) => requireWhole(name, `${units[index]}s`, amount));
-  return { ...typing([input, ...counts], input.type, options), canOverflow: true };
+  return { ...typing([input, ...counts], input.type, options), canFail: true };
 }
 
 function diff({ name, operands: [end, start], options }: Request): Typing {
   const args = [requireInstant(name, end, start), requireInstant(name, start!, end)];
   return {
     ...typing(args, INTEGER, options),
-    canOverflow: options.unit === 'second' || options.unit === 'millisecond',
+    canFail: options.unit === 'second' || options.unit === 'millisecond',
   };
 }
 
