@@ -5,7 +5,7 @@
 // that never settles is never waited for once the consumer has left.
 import { setMaxListeners } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { LINGER_MS, SAMPLE_LINGER_MS } from './linger.js';
+import { LINGER_MS, SAMPLE_LINGER_MS, SLOW_SAMPLE_MS } from './linger.js';
 import { Notify } from './notify.js';
 import { yieldIfDue } from './time-slice.js';
 
@@ -41,8 +41,6 @@ export interface CallEachOptions<Input, Item, Held, Result> {
   readonly signal: AbortSignal;
 }
 
-/** Slow calls cut a sample short after this long, or the first row could take minutes to come out. */
-const SLOW_SAMPLE_MS = 1000;
 /** Groups and calls are started this many times as far ahead as is needed, so that one slow call stalls no others. */
 const SLACK = 2;
 
@@ -266,6 +264,6 @@ function weightOf(groups: readonly OpenGroup<CallGroup<unknown>, unknown>[]): nu
   return groups.reduce((sum, { group }) => sum + group.weight, 0);
 }
 
-function isThenable<Result>(value: Result | PromiseLike<Result>): value is PromiseLike<Result> {
+export function isThenable<Result>(value: Result | PromiseLike<Result>): value is PromiseLike<Result> {
   return typeof (value as Partial<PromiseLike<Result>> | null | undefined)?.then === 'function';
 }

@@ -30,12 +30,16 @@ export type RowOutcome = CallResults<HeldRows, unknown>;
 /** Row objects made this many at a time die young, which halves their cost. It is also the size of a sample. */
 export const ROWS_AT_ONCE = 1024;
 
-/** Starts the input, and calls the function on each of its rows. With `infers`, the first outcomes are a sample. */
+/**
+ * Starts the input, and calls the function on each of its rows. With `infers`, the first outcomes are a sample.
+ * `signal` stops the calls, and must abort when the run's does.
+ */
 export function callRows(
   { run, id, input, reads }: CallbackOpening,
   { account, limits }: Context,
   { call, concurrency, ordered }: Callback<Row>,
   infers: boolean,
+  signal = run.signal,
 ): AsyncIterableIterator<RowOutcome[]> {
   const { schema } = input;
   const chain = input.chain().through({ op: 'resize', rows: ROWS_AT_ONCE }, run.metrics.add(id, 'resize'));
@@ -66,7 +70,7 @@ export function callRows(
     concurrency,
     ordered,
     sampling: infers,
-    signal: run.signal,
+    signal,
   });
   return closeWithRun(run, outcomes);
 }

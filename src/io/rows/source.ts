@@ -22,9 +22,14 @@ export function expectedRows(input: RowInput): number | undefined {
 }
 
 /** The first rows, which fix the schema. It is the same under any budget, so that the schema is too. */
-const SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 2 };
+export const ROW_SAMPLE: BatchLimits = { rows: 4096, bytes: MIB / 2 };
 /** Values gathered this many rows at a time die young, and take a millisecond or so to convert. */
 const ROWS_AT_ONCE = 4096;
+
+/** How many objects to gather for a batch within these limits. */
+export function gatheringLimits(limits: BatchLimits): BatchLimits {
+  return { ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) };
+}
 
 const oneShots = new OneShots<RowCollector>();
 
@@ -52,7 +57,7 @@ export class RowSource {
 
   /** Takes the sample, which `read` will start with. */
   async sample(declared: Schema | undefined): Promise<RowLayout> {
-    await this.#collector.fill(SAMPLE, SAMPLE_LINGER_MS, this.#signal);
+    await this.#collector.fill(ROW_SAMPLE, SAMPLE_LINGER_MS, this.#signal);
     // Without earlier types to try out, inference allocates nothing.
     return inferLayout(new Arena(this.#context.account), this.#collector.table, { declared }, this.#collector.placeOf);
   }
@@ -67,7 +72,7 @@ export class RowSource {
         arena.reset();
         progress(this.#collector.taken);
         await pause();
-        await this.#collector.fill({ ...limits, rows: Math.min(limits.rows, ROWS_AT_ONCE) }, LINGER_MS, this.#signal);
+        await this.#collector.fill(gatheringLimits(limits), LINGER_MS, this.#signal);
       }
     } finally {
       arena.free();

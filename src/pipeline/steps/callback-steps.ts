@@ -1,4 +1,5 @@
 import { filterRows as filtering } from '../../exec/callbacks/filter-rows.js';
+import { flatMapRows as flatMapping } from '../../exec/callbacks/flat-map-rows.js';
 import { mapRows as mapping } from '../../exec/callbacks/map-rows.js';
 import { type BatchTransform, mapBatches as mappingBatches, pipe as piping } from '../../exec/callbacks/pipe.js';
 import type { Callback } from '../../exec/callbacks/row-calls.js';
@@ -40,6 +41,12 @@ export function mapRows(name: 'mapRows' | 'deriveRows', call: unknown, options: 
   const { callback, reads, declared } = check(name, call, options, ['schema']);
   const passes = name === 'deriveRows';
   return { op: 'callback', body: mapping(callback, declared, passes), reads, passes, declared };
+}
+
+/** The step for `flatMapRows`. */
+export function flatMapRows(call: unknown, options: unknown): LogicalStep {
+  const { callback, reads, declared } = check('flatMapRows', call, options, ['schema']);
+  return { op: 'callback', body: flatMapping(callback, declared), reads, passes: false, declared };
 }
 
 /** The step for `filterRows`. */

@@ -14,6 +14,9 @@ export interface CallContext {
 /** The user's function, which may be async. */
 export type Call<Input, Result> = (input: Input, context: CallContext) => Result | PromiseLike<Result>;
 
+/** Any number of rows: an array, a generator, a stream or another iterable. */
+export type Many<Result> = Iterable<Result> | AsyncIterable<Result>;
+
 /** How a step calls its function. */
 export interface CallOptions<Name = string> {
   /** The most calls that are under way at once. The default is 1. */
