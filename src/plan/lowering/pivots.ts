@@ -25,6 +25,8 @@ export interface PivotCell extends Equality {
 function cellOf(result: Result): PivotCell | undefined {
   const { aggregate } = result;
   const { fn, input, by, where, fraction } = aggregate;
+  // It is a cell of a pivot whose rows are grouped already.
+  if (aggregate.sole) return undefined;
   // A hash table would copy long lists several times.
   if (fn === 'list' || fn === 'set') return undefined;
   const [test, kept, other] = input?.op === 'when' && input.args.length === 3 ? input.args : [];
