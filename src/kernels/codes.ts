@@ -299,6 +299,7 @@ export enum FloatFunction {
   Sqrt,
   Ln,
   Exp,
+  Log10,
 }
 
 /** The units of time, longest first, and then the parts of a date that are no unit. */
@@ -314,6 +315,9 @@ export enum TimePart {
   Millisecond,
   Weekday,
   Date,
+  IsoYear,
+  IsoWeek,
+  DayOfYear,
 }
 
 /** A zone's table covers spans of `2 ** ZONE_SPAN_BITS` seconds, a little over a year, from 1840 to past 2500. */

@@ -11,6 +11,7 @@ export type * from '../expression/window-types.js';
 export type { DeclaredRow, TableRow } from '../sources/scans.js';
 export type * from '../steps/callback-types.js';
 export type * from '../steps/definition-types.js';
+export type { ColumnDescription, DescribeOptions } from '../steps/describe-step.js';
 export type * from '../steps/explode-types.js';
 export type * from '../steps/group-types.js';
 export type * from '../steps/join-types.js';
