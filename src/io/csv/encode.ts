@@ -20,6 +20,8 @@ export interface CsvOptions extends CompressionOptions {
   readonly header?: boolean | undefined;
   /** Whether text that a spreadsheet would run as a formula gets a leading `'`. The default is true. */
   readonly escapeFormulas?: boolean | undefined;
+  /** Whether each file starts with a byte order mark, by which Excel knows that it is UTF-8. The default is false. */
+  readonly bom?: boolean | undefined;
 }
 
 /** The options, checked and with their defaults. */
@@ -29,24 +31,27 @@ export const CSV_RULES: OptionRules<CsvFormat> = {
   delimiter: textMatching('one ASCII character other than a quote or a line break', /^(?!["\r\n])\p{ASCII}$/u),
   header: FLAG,
   escapeFormulas: FLAG,
+  bom: FLAG,
 };
 
-export function checkCsvOptions({ delimiter = ',', header = true, escapeFormulas = true }: CsvOptions = {}): CsvFormat {
-  checkValues({ delimiter, header, escapeFormulas }, CSV_RULES);
-  return { delimiter, header, escapeFormulas };
+export function checkCsvOptions(options: CsvOptions = {}): CsvFormat {
+  checkValues(options, CSV_RULES);
+  const { delimiter = ',', header = true, escapeFormulas = true, bom = false } = options;
+  return { delimiter, header, escapeFormulas, bom };
 }
 
-/** The line that names the columns, or no bytes if the format has none. */
+/** What comes before the rows: the byte order mark and the line that names the columns, if the format has them. */
 export function csvHeader(account: Account, schema: Schema, format: CsvFormat, counters?: Counters): Uint8Array {
   const { delimiter, header, escapeFormulas } = format;
-  if (!header) return new Uint8Array(0);
+  const mark = format.bom ? '\ufeff' : '';
+  if (!header) return new TextEncoder().encode(mark);
   const names = schema.map(({ name }) => name);
   const cells = (escapeFormulas ? guarded(account, names, counters) : names).map((cell, place) => {
     // Unquoted, a reader could take these for its delimiter, a byte order mark, a comment or padding.
     const isUnclear = cell.includes(delimiter) || /^$|^[\s#]|\s$|[",;|\t\r\n]/.test(names[place]!);
     return isUnclear ? `"${cell.replaceAll('"', '""')}"` : cell;
   });
-  return new TextEncoder().encode(`${cells.join(delimiter)}\n`);
+  return new TextEncoder().encode(`${mark}${cells.join(delimiter)}\n`);
 }
 
 function guarded(account: Account, names: readonly string[], counters: Counters | undefined): string[] {
