@@ -12,7 +12,7 @@ import type { SpillableBatches } from '../../compute/spill/spillable-batches.js'
 import { normalize } from '../../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
-import { encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
+import { type CellOptions, encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
 import { MIB } from '../../memory/sizes.js';
 import { partialAggregate } from '../../ops/aggregate/partial.js';
 import { type PartitionedStates, partitionStates } from '../../ops/aggregate/partition-states.js';
@@ -83,7 +83,7 @@ export type Operation =
   | { readonly op: 'resize'; readonly rows: number }
   | { readonly op: 'arrow' }
   | { readonly op: 'ndjson' }
-  | { readonly op: 'xlsx'; readonly timeZone: string | undefined }
+  | { readonly op: 'xlsx'; readonly cells: CellOptions }
   | { readonly op: 'csv'; readonly format: CsvFormat };
 
 export type PhysicalOperator = Operation & {
@@ -164,7 +164,7 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       }));
     case 'xlsx':
       return reshape(input, forOutput(context, xlsxOverhead(schema)), (arena, batch) =>
-        encodeCells(arena, batch, schema, operator.timeZone),
+        encodeCells(arena, batch, schema, operator.cells),
       );
     case 'csv':
       // The result is one string, but its length stays that of the rows it stands for.

@@ -9,7 +9,7 @@ import { checkParquetOptions, PARQUET_RULES, type ParquetOptions } from '../../i
 import { type CompressionOptions, checkCompression, compressed } from '../../io/write/compression.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { LinesWriter } from '../../io/write/lines-writer.js';
-import { checkXlsxOptions, XLSX_RULES, type XlsxOptions } from '../../io/xlsx/options.js';
+import { cellOptions, checkXlsxOptions, XLSX_RULES, type XlsxOptions } from '../../io/xlsx/options.js';
 import type { Schema } from '../../types/data-type.js';
 import { NO_NODE } from '../metrics/run-metrics.js';
 import { type CheckedOptions, checkRunOptions, type RunOptions } from '../run/options.js';
@@ -87,13 +87,14 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
   xlsx: {
     options: Object.keys(XLSX_RULES),
     configure(options) {
-      const format = checkXlsxOptions(options);
+      const sheet = checkXlsxOptions(options);
       return {
-        operator: { op: 'xlsx', timeZone: format.timeZone },
+        operator: { op: 'xlsx', cells: cellOptions(sheet) },
         extension: '.xlsx',
-        async start(...request) {
-          const { XlsxWriter } = await import('../../io/xlsx/writer.js');
-          return eachAlone(({ account }, schema) => new XlsxWriter(account, schema, format))(...request);
+        async start(run, schema, heldBytes) {
+          const { checkColumns, XlsxWriter } = await import('../../io/xlsx/writer.js');
+          const sheets = [checkColumns(sheet, schema)];
+          return eachAlone(({ account }) => new XlsxWriter(account, sheets, { heldBytes }))(run, schema, heldBytes);
         },
       };
     },

@@ -22,58 +22,74 @@ import {
   STRING,
   TICKS_PER_SECOND,
 } from '../../types/data-type.js';
-import { HEADER_STYLE, numberStyle, TEXT_STYLE } from './styles.js';
 
 const SERIAL_LENGTH = '2958465.9999999884259259'.length;
 const CELL_BYTES = '<c r="AB123456" s="1" t="inlineStr"><is><t></t></is></c>'.length;
+
+/** What the contents of cells depend on, besides their values. */
+export interface CellOptions {
+  readonly timeZone?: string | undefined;
+  /** The columns whose format is one for text. */
+  readonly asText?: readonly string[];
+  /** The columns with any other format, whose values may lose the digits that a spreadsheet cannot keep. */
+  readonly asNumbers?: readonly string[];
+}
 
 /** About how much a row takes beyond the size of its values. */
 export function xlsxOverhead(schema: Schema): number {
   return CELL_BYTES * schema.length;
 }
 
-/** Each value as a cell without its address. A null is an empty string. */
+/** The contents of each value's cell: a numeral, or escaped text. */
 export function encodeCells(
   arena: Arena,
   { length, columns }: Batch,
   schema: Schema,
-  timeZone: string | undefined,
+  options: CellOptions = {},
 ): Batch {
+  const [asText, asNumbers] = [new Set(options.asText), new Set(options.asNumbers)];
   const cells = schema.map(({ name, type }, index) =>
-    locating('Column', name, () => cellsOf(arena, columns[index]!, type, timeZone)),
+    locating('Column', name, () =>
+      asText.has(name)
+        ? textCells(arena, columns[index]!, type)
+        : cellsOf(arena, columns[index]!, type, options.timeZone, asNumbers.has(name)),
+    ),
   );
   return { length, columns: cells };
 }
 
-/** The cell that heads each column. */
+/** The contents of the cell that heads each column. */
 export function headerCells(arena: Arena, schema: Schema): Column {
   const names = schema.map(({ name }) => name);
-  return textCells(arena, columnOfScalars(arena, STRING, names), HEADER_STYLE);
+  return textCells(arena, columnOfScalars(arena, STRING, names), STRING);
 }
 
-function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string | undefined): Column {
+function cellsOf(arena: Arena, column: Column, type: DataType, timeZone: string | undefined, mayCut: boolean): Column {
   const { length, validity } = column;
-  const asText = (): Column => flatten(arena, formatColumn(arena, column, type));
-  if (type.kind === 'bool') {
-    const digits = formatColumn(arena, toStorage(arena, column, StorageType.I32), INT32);
-    return joinCells(arena, digits, digits, ' t="b">');
-  }
-  const attributes = ` s="${numberStyle(type)}">`;
-  if (isTemporal(type)) {
-    const serials = serialsOf(arena, column, type, timeZone);
-    const allFit = countBits(arena, serials.validity, length) === countBits(arena, validity, length);
-    return joinCells(arena, serials, allFit ? serials : asText(), attributes);
-  }
-  const text = asText();
-  if (type.kind !== 'float' && !isExact(type)) return textCells(arena, text, TEXT_STYLE);
-  const fits = arena.allocate(bitmapBytes(length));
-  if (type.kind === 'float') arena.kernels.markNormalFloats(fits, column.values, length);
-  else arena.kernels.markShortNumerals(fits, text.values, text.offsets, length);
-  return joinCells(arena, withValidity(text, both(arena, fits, validity, length)), text, attributes);
+  if (type.kind === 'bool') return formatColumn(arena, toStorage(arena, column, StorageType.I32), INT32);
+  if (isExact(type)) return formatColumn(arena, column, type);
+  if (type.kind !== 'float' && !isTemporal(type)) return textCells(arena, column, type);
+  const numbers = isTemporal(type) ? serialsOf(arena, column, type, timeZone, mayCut) : floatsOf(arena, column, type);
+  const allFit = countBits(arena, numbers.validity, length) === countBits(arena, validity, length);
+  return allFit ? numbers : joinCells(arena, numbers, formatColumn(arena, column, type));
 }
 
-/** Dates and times as a spreadsheet's numbers, and null where no number stands for exactly that value. */
-function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: string | undefined): Column {
+/** Floats as numerals, and null where a spreadsheet has no such number. */
+function floatsOf(arena: Arena, column: Column, type: DataType): Column {
+  const { length, validity, values } = column;
+  const fits = arena.allocate(bitmapBytes(length));
+  arena.kernels.markNormalFloats(fits, values, length);
+  return formatColumn(arena, withValidity(column, both(arena, fits, validity, length)), type);
+}
+
+/** Dates and times as a spreadsheet's numbers, and null where no number stands for the value. */
+function serialsOf(
+  arena: Arena,
+  column: Column,
+  type: DataType,
+  timeZone: string | undefined,
+  mayCut: boolean,
+): Column {
   const { length, validity } = column;
   const { values } = toStorage(arena, column, StorageType.I64);
   const text = arena.allocate(checkColumnBytes(length * SERIAL_LENGTH));
@@ -81,23 +97,23 @@ function serialsOf(arena: Arena, column: Column, type: DataType, timeZone: strin
   const fits = arena.allocate(bitmapBytes(length));
   const ticksPerSecond = 'unit' in type ? TICKS_PER_SECOND[type.unit] : 0;
   const request = [text, offsets, fits, values, validity, length, ticksPerSecond, type.kind !== 'time'] as const;
-  const run = (zone: Address): void => arena.kernels.formatSerials(...request, zone);
+  const run = (zone: Address): void => arena.kernels.formatSerials(...request, mayCut, zone);
   if (timeZone !== undefined && hasZone(type)) ZoneTable.of(timeZone).apply(arena, run);
   else run(0);
   return makeColumn(StorageType.Bytes, length, fits, text, offsets);
 }
 
-function textCells(arena: Arena, texts: Column, style: number): Column {
-  return joinCells(arena, withValidity(texts, filledBits(arena, texts.length, false)), texts, '', style);
+function textCells(arena: Arena, column: Column, type: DataType): Column {
+  const texts = flatten(arena, formatColumn(arena, column, type));
+  return joinCells(arena, withValidity(texts, filledBits(arena, texts.length, false)), texts);
 }
 
-/** A row gets its number, with `attributes`, if it has one, and otherwise its text. */
-function joinCells(arena: Arena, numbers: Column, texts: Column, attributes: string, textStyle = TEXT_STYLE): Column {
+/** A row gets its number if it has one, and otherwise its text. */
+function joinCells(arena: Arena, numbers: Column, texts: Column): Column {
   const { heap, kernels } = arena;
-  const { length } = texts;
-  const openings = columnOfScalars(arena, STRING, [attributes, ` s="${textStyle}" t="inlineStr">`]);
-  const parts = describeTexts(arena, [numbers, texts, openings]);
-  return measureAndWriteStrings(arena, length, 0, (cells, offsets) => {
+  const { length, validity } = texts;
+  const parts = describeTexts(arena, [numbers, texts]);
+  return measureAndWriteStrings(arena, length, validity, (cells, offsets) => {
     const size = kernels.sheetCells(cells, offsets, parts, length);
     if (size < 0) throw tooLong(String(scalarAt(heap, texts, STRING, -1 - size)));
     return size;

@@ -1,5 +1,5 @@
 // The XML of a workbook, apart from its rows.
-import { styleDefinitions } from './styles.js';
+import type { ListedSheet } from './sheet-names.js';
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const SPREADSHEET = 'http://schemas.openxmlformats.org/spreadsheetml/2006/main';
@@ -35,20 +35,20 @@ export function columnLetters(index: number): string {
   return (index < 26 ? '' : columnLetters(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 }
 
-/** Every part but the sheets, by path. */
-export function workbookParts(sheetNames: readonly string[]): Map<string, string> {
-  const sheets = sheetNames.map(
-    (name, index) => `<sheet name="${escapeName(name)}" sheetId="${index + 1}" r:id="rId${index + 1}"/>`,
+/** Every part but the sheets, by path. `styles` is what the style sheet contains. */
+export function workbookParts(listed: readonly ListedSheet[], styles: string): Map<string, string> {
+  const sheets = listed.map(
+    ({ name, id }, index) => `<sheet name="${escapeAttribute(name)}" sheetId="${id}" r:id="rId${index + 1}"/>`,
   );
   const members = [
-    ...sheetNames.map((_, index) => ({ kind: 'worksheet', path: sheetPath(index) })),
+    ...listed.map((_, index) => ({ kind: 'worksheet', path: sheetPath(index) })),
     { kind: 'styles', path: STYLES_PATH },
   ];
   const overrides = [{ kind: 'sheet.main', path: WORKBOOK_PATH }, ...members].map(
     ({ kind, path }) => `<Override PartName="/${path}" ContentType="${CONTENT}.${kind}+xml"/>`,
   );
   const parts = {
-    [STYLES_PATH]: `<styleSheet xmlns="${SPREADSHEET}">${styleDefinitions()}</styleSheet>`,
+    [STYLES_PATH]: `<styleSheet xmlns="${SPREADSHEET}">${styles}</styleSheet>`,
     [WORKBOOK_PATH]:
       `<workbook xmlns="${SPREADSHEET}" xmlns:r="${RELATIONSHIPS}">` +
       `<fileVersion appName="${APPLICATION}"/><workbookPr/><bookViews><workbookView/></bookViews>` +
@@ -71,6 +71,7 @@ function relationships(targets: readonly { kind: string; path: string }[], folde
   return `<Relationships xmlns="${PACKAGE}/relationships">${items.join('')}</Relationships>`;
 }
 
-function escapeName(name: string): string {
-  return name.replace(/_(?=x[\dA-Fa-f]{4}_)/g, '_x005F_').replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+/** For text without controls. */
+export function escapeAttribute(text: string): string {
+  return text.replace(/_(?=x[\dA-Fa-f]{4}_)/g, '_x005F_').replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }

@@ -1,11 +1,20 @@
-import { crc32, createDeflateRaw } from 'node:zlib';
+import { crc32, createDeflateRaw, deflateRawSync } from 'node:zlib';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { formatSize } from '../../memory/sizes.js';
+import { formatSize, KIB } from '../../memory/sizes.js';
 import { Compressor } from '../codecs/compressor.js';
 import { descriptor, directory, localHeader, type ZipEntry } from './zip-records.js';
 
 /** Deflating takes most of a workbook's time, and higher levels gain little on XML that is so repetitive. */
 const LEVEL = 3;
+/** An entry of up to this size is deflated at once, which takes less time than the trips to the thread pool would. */
+const SMALL_ENTRY = 64 * KIB;
+
+interface OpenEntry {
+  readonly entry: ZipEntry;
+  /** Its contents, for as long as it is small. */
+  readonly waiting: Uint8Array[];
+  deflate?: Compressor;
+}
 
 /** Streams a zip archive, one entry after another. */
 export class ZipWriter {
@@ -13,7 +22,7 @@ export class ZipWriter {
   readonly #output: Uint8Array[] = [];
   readonly #entries: ZipEntry[] = [];
   #size = 0;
-  #current: { readonly entry: ZipEntry; readonly deflate: Compressor } | undefined;
+  #current: OpenEntry | undefined;
 
   /** Neither an entry's contents nor the archive may reach `limit` bytes. */
   constructor(limit: number) {
@@ -26,17 +35,22 @@ export class ZipWriter {
     const entry = { name, offset: this.#size, crc: 0, storedSize: 0, size: 0 };
     this.#entries.push(entry);
     this.#put(localHeader(entry));
-    this.#current = { entry, deflate: new Compressor(createDeflateRaw, { level: LEVEL }) };
+    this.#current = { entry, waiting: [] };
   }
 
   /** Appends to the open entry, and keeps the bytes. */
   async append(contents: Uint8Array | string): Promise<void> {
-    const { entry, deflate } = this.#current!;
+    const current = this.#current!;
+    const { entry, waiting } = current;
     const bytes = typeof contents === 'string' ? Buffer.from(contents) : contents;
     entry.size += bytes.length;
     entry.crc = crc32(bytes, entry.crc);
     this.#checkSize(entry.size);
-    this.#putContents(entry, await deflate.push(bytes));
+    waiting.push(bytes);
+    if (entry.size <= SMALL_ENTRY) return;
+    current.deflate ??= new Compressor(createDeflateRaw, { level: LEVEL });
+    const chunk = waiting.length === 1 ? waiting.pop()! : Buffer.concat(waiting.splice(0));
+    this.#putContents(entry, await current.deflate.push(chunk));
   }
 
   async end(): Promise<void> {
@@ -50,13 +64,16 @@ export class ZipWriter {
   }
 
   free(): void {
-    this.#current?.deflate.free();
+    this.#current?.deflate?.free();
   }
 
   async #close(): Promise<void> {
     if (!this.#current) return;
-    const { entry, deflate } = this.#current;
-    this.#putContents(entry, await deflate.end());
+    const { entry, waiting, deflate } = this.#current;
+    this.#putContents(
+      entry,
+      deflate ? await deflate.end() : [deflateRawSync(Buffer.concat(waiting), { level: LEVEL })],
+    );
     this.#put(descriptor(entry));
   }
 

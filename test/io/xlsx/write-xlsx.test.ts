@@ -5,9 +5,10 @@ import { strFromU8, unzipSync } from 'fflate';
 import { afterEach, describe, expect, test } from 'vitest';
 import { col, from, when } from '../../../src/index.js';
 import { encodeCells } from '../../../src/io/xlsx/cells.js';
-import { checkXlsxOptions, sheetNames } from '../../../src/io/xlsx/options.js';
+import { checkXlsxOptions } from '../../../src/io/xlsx/options.js';
 import { columnLetters } from '../../../src/io/xlsx/parts.js';
-import { EXCEL_LIMITS, XlsxWriter } from '../../../src/io/xlsx/writer.js';
+import { listedSheets } from '../../../src/io/xlsx/sheet-names.js';
+import { checkColumns, XlsxWriter } from '../../../src/io/xlsx/writer.js';
 import { INT32 } from '../../../src/types/data-type.js';
 import { testArena } from '../../support/arena.js';
 import { bytesOf, failure, python, runPython, sampleTable } from '../../support/output.js';
@@ -31,8 +32,8 @@ async function cellsOf(pipeline, options = {}): Promise<string[]> {
 /** Seven numbers, twice, under other limits than Excel's. */
 async function limited(limits, options = {}): Promise<Buffer> {
   const { schema, batch } = tableOf(arena, ['n', 'int32', [...'1234567']]);
-  const writer = new XlsxWriter(arena.account, schema, checkXlsxOptions(options), { ...EXCEL_LIMITS, ...limits });
-  const cells = encodeCells(arena, batch, schema, undefined);
+  const writer = new XlsxWriter(arena.account, [checkColumns(checkXlsxOptions(options), schema)], limits);
+  const cells = encodeCells(arena, batch, schema);
   const chunks = [];
   try {
     for (const step of [writer.write(cells), writer.write(cells), writer.end()])
@@ -112,7 +113,7 @@ test('every setting gives the same sheet', async () => {
 
 test('too many columns and too many bytes are refused', async () => {
   const schema = Array.from({ length: 16_385 }, (_, at) => ({ name: `c${at}`, type: INT32, nullable: true }));
-  expect(() => new XlsxWriter(arena.account, schema, checkXlsxOptions())).toThrow(/16385 columns/);
+  expect(() => checkColumns(checkXlsxOptions(), schema)).toThrow(/16385 columns/);
   await expect(limited({ bytes: 800 })).rejects.toEqual(failure('LIMIT_EXCEEDED', /would pass/));
   expect([0, 25, 26, 702, 16_383].map(columnLetters)).toEqual(['A', 'Z', 'AA', 'AAA', 'XFD']);
 });
@@ -125,6 +126,7 @@ test('options are checked', () => {
 });
 
 test('further sheets have names of their own that fit', () => {
+  const sheetNames = (name, count) => listedSheets([{ name, count }]).map((sheet) => sheet.name);
   const stem = 'a'.repeat(27);
   expect(sheetNames(`${stem} (2)`, 2)).toEqual([`${stem} (2)`, `${stem} (3)`]);
   expect(sheetNames(`${stem.slice(1)}😀!`, 2)[1]).toBe(`${stem.slice(1)} (2)`);

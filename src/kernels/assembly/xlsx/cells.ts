@@ -1,7 +1,8 @@
-// A cell's address depends on the rows before it, so the XML of a sheet is made in two steps. `sheetCells` writes all
-// of each cell that follows its address, and `sheetRows` puts those between the addresses:
+// A cell's address depends on the rows before it, and its style on the whole column, so the XML of a sheet is made in
+// two steps. The first makes each cell's contents, and `sheetRows` puts the markup around those:
 //
-//   <row r="7"><c r="A7"  s="3"><v>12.50</v></c>  <c r="C7"  s="1" t="inlineStr"><is><t>north</t></is></c>  </row>
+//   <row r="7"><c r="A7" s="4"><v>12.50</v></c><c r="C7" s="1" t="inlineStr"><is><t>north</t></is></c></row>
+//                                 ^^^^^                                            ^^^^^^
 //
 // Columns of text are described as in `nested-text.ts`, and the same convention holds: with a target of 0, a kernel
 // only measures.
@@ -12,16 +13,14 @@ import { floorQuotient, SECONDS_PER_DAY } from '../shared/text/calendar';
 import { Char, LOWER_CASE } from '../shared/text/characters';
 import { writeChar, writeDigits, writeHex } from '../shared/text/writing';
 import { offsetAt } from '../shared/text/zone';
+import { GREATER_THAN, isText } from './contents';
 
 const PART_SIZE: usize = 12;
 const AMPERSAND: u32 = 0x26;
 const LESS_THAN: u32 = 0x3c;
-const GREATER_THAN: u32 = 0x3e;
 /** U+FFFE and U+FFFF, which XML forbids, start with this byte. */
 const LEAD_OF_FORBIDDEN: u32 = 0xef;
 
-/** A spreadsheet keeps this many digits of a number. */
-const PRECISION: u32 = 15;
 const LEAST_NORMAL: f64 = 2.2250738585072014e-308;
 
 /** Days are numbered from 1899-12-30. Before 1900-03-01, Excel's calendar has a day too many and others' do not. */
@@ -32,22 +31,6 @@ const LAST_DAY: i64 = 2958465;
 const FIRST_COARSE_DAY: i64 = 65536;
 const MICROSECONDS_PER_DAY: i64 = 86_400_000_000;
 const EIGHT_DIGITS: i64 = 100_000_000;
-
-/** Sets a bit for each numeral without an exponent whose digits a spreadsheet keeps. */
-export function markShortNumerals(marks: usize, data: usize, offsets: usize, count: u32): void {
-  for (let row: u32 = 0; row < count; row++) {
-    let digits: u32 = 0;
-    let needed: u32 = 0;
-    let inFraction = false;
-    for (let at = data + u32At(offsets, row), end = data + u32At(offsets, row + 1); at < end; at++) {
-      const char = i32(load<u8>(at));
-      if (char === Char.Point) inFraction = true;
-      if (char > Char.Zero || (char === Char.Zero && digits > 0)) digits++;
-      if (char > Char.Zero || !inFraction) needed = digits;
-    }
-    putBit(marks, row, needed <= PRECISION);
-  }
-}
 
 /** Sets a bit for each double that a spreadsheet has: zero and the finite ones that are not subnormal. */
 export function markNormalFloats(marks: usize, values: usize, count: u32): void {
@@ -70,7 +53,8 @@ function writeSerial(at: usize, day: i64, microseconds: i64): usize {
 
 /**
  * Writes i64 points in time as the days, with a fraction, that a spreadsheet counts by the clocks of `zone`, and marks
- * the valid rows that it could write without loss. Dates have 0 ticks to the second. `text` needs 24 bytes a row.
+ * the valid rows that it could write: without loss, or if it `mayCut`, without the digits of a second that do not fit.
+ * Dates have 0 ticks to the second. `text` needs 24 bytes a row.
  */
 export function formatSerials(
   text: usize,
@@ -81,6 +65,7 @@ export function formatSerials(
   count: u32,
   ticksPerSecond: u32,
   hasDay: bool,
+  mayCut: bool,
   zone: usize,
 ): void {
   const rate = i64(ticksPerSecond);
@@ -94,8 +79,9 @@ export function formatSerials(
       const days = floorQuotient(clock, SECONDS_PER_DAY);
       const day = hasDay ? days + UNIX_EPOCH : days;
       const isInRange = hasDay ? day >= FIRST_DAY && day <= LAST_DAY : day === 0;
-      fits = isInRange && nanoseconds % (day < FIRST_COARSE_DAY ? 1000 : 1_000_000) === 0;
-      if (fits) at = writeSerial(at, day, (clock - days * SECONDS_PER_DAY) * 1_000_000 + nanoseconds / 1000);
+      const lost = nanoseconds % (day < FIRST_COARSE_DAY ? 1000 : 1_000_000);
+      fits = isInRange && (lost === 0 || mayCut);
+      if (fits) at = writeSerial(at, day, (clock - days * SECONDS_PER_DAY) * 1_000_000 + (nanoseconds - lost) / 1000);
     }
     putBit(marks, row, fits);
     setU32(offsets, row + 1, at - text);
@@ -195,40 +181,45 @@ function isTooLong(at: usize, length: u32): bool {
 
 function putText(text: usize, size: u64, at: usize, length: u32): u64 {
   const end = at + length;
-  size = putMarkup(text, size, '<is><t');
   if (length > 0 && min(i32(load<u8>(at)), i32(load<u8>(end - 1))) <= Char.Space) {
     size = putMarkup(text, putMarkup(text, size, ' xml:space='), '"preserve"');
   }
-  return putMarkup(text, putEscaped(text, putMarkup(text, size, '>'), at, end), '</t></is></c>');
+  return putEscaped(text, putMarkup(text, size, '>'), at, end);
 }
 
 /**
- * Writes each row's cell. There are three parts: the rows' numbers, the text for those whose number is null, and the
- * attributes that go before a number and before text. A row with neither is empty. Returns the size of it all, or for
- * the first text that no cell can hold, -1 minus its row.
+ * Writes the contents of each row's cell. There are two parts: the rows' numbers, and the text for those whose number is
+ * null. Returns the size of it all, or for the first text that no cell can hold, -1 minus its row.
  */
 export function sheetCells(text: usize, ends: usize, parts: usize, count: u32): f64 {
   const texts = parts + PART_SIZE;
-  const attributes = texts + PART_SIZE;
   let size: u64 = 0;
   for (let row: u32 = 0; row < count; row++) {
-    if (isValid(u32At(parts, 2), row)) {
-      size = putMarkup(text, putPart(text, size, attributes, 0), '<v>');
-      size = putMarkup(text, putPart(text, size, parts, row), '</v></c>');
-    } else if (isValid(u32At(texts, 2), row)) {
+    if (isValid(u32At(parts, 2), row)) size = putPart(text, size, parts, row);
+    else if (isValid(u32At(texts, 2), row)) {
       const at = u32At(texts, 0) + u32At(u32At(texts, 1), row);
       const length = lengthAt(u32At(texts, 1), row);
       if (isTooLong(at, length)) return -1 - f64(row);
-      size = putText(text, putPart(text, size, attributes, 1), at, length);
+      size = putText(text, size, at, length);
     }
     if (text !== 0) setU32(ends, row + 1, u32(size));
   }
   return f64(size);
 }
 
+/** The places of a column's pieces of markup. */
+enum Piece {
+  BeforeRowNumber,
+  BeforeNumber,
+  AfterNumber,
+  BeforeText,
+  AfterText,
+  Count,
+}
+
 /**
- * Writes rows of cells, numbered from `first` on, and returns their size. The parts are the columns' letters, and then
- * each column's cells. `scratch` needs 8 bytes.
+ * Writes rows of cells, numbered from `first` on, and returns their size. The parts are the pieces of markup of all the
+ * columns, and then the contents of each column's cells. `scratch` needs 8 bytes.
  */
 export function sheetRows(text: usize, parts: usize, columnCount: u32, first: u32, count: u32, scratch: usize): f64 {
   let size: u64 = 0;
@@ -237,9 +228,13 @@ export function sheetRows(text: usize, parts: usize, columnCount: u32, first: u3
     size = putMarkup(text, putBytes(text, putMarkup(text, size, '<row r="'), scratch, length), '>');
     for (let column: u32 = 0; column < columnCount; column++) {
       const cells = parts + (column + 1) * PART_SIZE;
-      if (lengthAt(u32At(cells, 1), row) === 0) continue;
-      size = putPart(text, putMarkup(text, size, '<c r="'), parts, column);
-      size = putPart(text, putBytes(text, size, scratch, length), cells, row);
+      if (!isValid(u32At(cells, 2), row)) continue;
+      const pieces = column * Piece.Count;
+      const asText = isText(u32At(cells, 0) + u32At(u32At(cells, 1), row));
+      size = putBytes(text, putPart(text, size, parts, pieces + Piece.BeforeRowNumber), scratch, length);
+      size = putPart(text, size, parts, pieces + (asText ? Piece.BeforeText : Piece.BeforeNumber));
+      size = putPart(text, size, cells, row);
+      size = putPart(text, size, parts, pieces + (asText ? Piece.AfterText : Piece.AfterNumber));
     }
     size = putMarkup(text, size, '</row>');
   }

@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import { describeValue } from '../../../../errors/messages.js';
 import { SpillwayError } from '../../../../errors/spillway-error.js';
 import { formatSize, MIB } from '../../../../memory/sizes.js';
-import { sheetNames } from '../../options.js';
 import { APPLICATION } from '../../parts.js';
+import { continuedSheets, type ListedSheet } from '../../sheet-names.js';
 import type { Archive } from '../archive/archive.js';
 import { checkCount, damaged, limitExceeded } from '../archive/limits.js';
 import { refuseOtherArchive } from '../archive/other-formats.js';
@@ -12,8 +12,7 @@ import { decodeText, decodeXml, isTrue, localName, type XmlAttributes, XmlReader
 import { builtInFormat, type NumberFormat, parseFormat } from './number-formats.js';
 import type { DateSystem } from './serials.js';
 
-export interface SheetEntry {
-  readonly name: string;
+export interface SheetEntry extends ListedSheet {
   /** Undefined for a sheet that has no cells, such as a chart. */
   readonly path: string | undefined;
   readonly isHidden: boolean;
@@ -90,9 +89,9 @@ export function chooseSheets(workbook: Workbook, wanted: string | number | undef
     throw new SpillwayError('NOT_FOUND', `${problem}. ${listSheets(workbook)}`);
   }
   if (wanted !== undefined || !isOurs) return [sheet];
-  const names = sheetNames(sheet.name, sheets.length);
-  const areParts = new Set(sheets.map(({ path }) => path?.toLowerCase())).size === sheets.length;
-  return areParts && sheets.every(({ name, path }, index) => name === names[index] && path) ? [...sheets] : [sheet];
+  const run = continuedSheets(sheets.slice(sheets.indexOf(sheet)));
+  const areParts = new Set(run.map(({ path }) => path?.toLowerCase())).size === run.length;
+  return areParts && run.every(({ path }) => path) ? run : [sheet];
 }
 
 /** A sentence that names the sheets. */
@@ -120,7 +119,12 @@ function sheetOf(attributes: XmlAttributes, parts: ReadonlyMap<string, Relations
   // The sheets that hold an old workbook's macros have no part.
   if (!part && id !== '') throw damaged(`the sheet ${describeValue(name)} has no part`);
   const isHidden = attributes.state === 'hidden' || attributes.state === 'veryHidden';
-  return { name, path: part?.kind === 'worksheet' ? part.path : undefined, isHidden };
+  return {
+    name,
+    id: Number(attributes.sheetId ?? 0),
+    path: part?.kind === 'worksheet' ? part.path : undefined,
+    isHidden,
+  };
 }
 
 function findPath(parts: ReadonlyMap<string, Relationship>, kind: string): string | undefined {
