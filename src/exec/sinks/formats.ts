@@ -25,13 +25,13 @@ interface Encoder<Options> {
 /** How NDJSON is written. */
 export type NdjsonOptions = CompressionOptions;
 
-/** The options of each format that can be written. */
-export interface EncodeOptions {
+/** The options of each format that can be written. `Name` is the name of a column. */
+export interface EncodeOptions<Name extends string = string> {
   csv: CsvOptions;
   ndjson: NdjsonOptions;
   arrow: ArrowOptions;
-  xlsx: XlsxOptions;
-  parquet: ParquetOptions;
+  xlsx: XlsxOptions<Name>;
+  parquet: ParquetOptions<Name>;
 }
 
 /** A format that can be written. */
