@@ -9,6 +9,11 @@ export function invalidPlan(message: string): SpillwayError {
   return new SpillwayError('INVALID_PLAN', message);
 }
 
+/** Whether the error is about how a pipeline or its options were written. */
+export function isInvalidPlan(error: unknown): boolean {
+  return error instanceof SpillwayError && error.code === 'INVALID_PLAN';
+}
+
 /** The start of a text that may be too long for a message. */
 export function excerpt(text: string): string {
   return text.length > MAX_EXCERPT_LENGTH ? `${text.slice(0, MAX_EXCERPT_LENGTH)}…` : text;

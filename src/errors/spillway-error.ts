@@ -31,10 +31,23 @@ export class SpillwayError extends Error {
   }
 }
 
+/** The lines of an error's stack that follow its message. */
+export function framesOf({ stack, message }: Error): string {
+  const start = typeof stack === 'string' ? stack.indexOf(message) : -1;
+  return start < 0 ? '' : stack!.slice(start + message.length);
+}
+
+/** The same failure in other words. Its stack still shows where it happened. */
+function reworded(error: SpillwayError, message: string): SpillwayError {
+  const { code, cause, leftBehind } = error;
+  const copy = new SpillwayError(code, message, { ...('cause' in error && { cause }), leftBehind });
+  copy.stack = `${copy}${framesOf(error)}`;
+  return copy;
+}
+
 /** Puts the place where it happened (a file, a column) in front of one of our errors. Other errors stay as they are. */
 export function locate(error: unknown, place: string): unknown {
-  if (!(error instanceof SpillwayError)) return error;
-  return new SpillwayError(error.code, `${place}: ${error.message}`, 'cause' in error ? { cause: error.cause } : {});
+  return error instanceof SpillwayError ? reworded(error, `${place}: ${error.message}`) : error;
 }
 
 /** Does some work, and puts its place, such as `Column "price"`, in front of any of our errors that it throws. */
@@ -48,9 +61,7 @@ export function locating<Result>(noun: string, name: string, work: () => Result)
 
 /** Adds a sentence to one of our errors. Other errors stay as they are. */
 export function withSentence(error: unknown, sentence: string): unknown {
-  if (!(error instanceof SpillwayError)) return error;
-  const { code, message, cause, leftBehind } = error;
-  return new SpillwayError(code, `${message} ${sentence}`, { cause, leftBehind });
+  return error instanceof SpillwayError ? reworded(error, `${error.message} ${sentence}`) : error;
 }
 
 /** A name or a value as it stands in a message: quoted, with line breaks and terminal controls escaped. */

@@ -2,9 +2,11 @@
 // on that plan, so that neighbours are optimised together and share one run.
 import type { RecordBatch } from 'apache-arrow';
 import { AsyncIterableX } from 'ix/asynciterable/asynciterablex';
+import { captureCallStack, GIVEN_AT } from '../../errors/call-stacks.js';
 import type { Plan } from '../../exec/execute.js';
 import type { RunOptions } from '../../exec/run/options.js';
 import { batchesOrSchema } from '../../exec/sinks/results.js';
+import { addedBy } from '../../plan/logical/origins.js';
 import { isIterable, isNodeStream } from '../../streams/iterator-of.js';
 import { untilAnyAborts } from '../../streams/until-any-aborts.js';
 import { wrongArgument } from '../arguments.js';
@@ -59,6 +61,9 @@ class Output<Item> extends AsyncIterableX<Item> {
 
 export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Item>): Transform<Input, Item> {
   const { read, steps = (input) => input, deliver, options } = recipe;
+  // The source and the run are made only once the output is iterated, when this call has left the stack.
+  const call = captureCallStack(transformOf);
+  const located = { ...options, [GIVEN_AT]: call };
   const takesBatches = read === BATCHES.read;
   // Run options end a plan, since they are not meant for the transforms that follow.
   const staysOpen = deliver === BATCHES.deliver && !options;
@@ -73,10 +78,10 @@ export function transformOf<Input, Item>(name: string, recipe: Recipe<Input, Ite
     ];
     function build(stop: AbortSignal | undefined): Pipeline {
       const given = takesBatches && source instanceof Pipeline ? source : earlier?.build(stop);
-      return steps(given ?? read(withSignal(source, stop)));
+      return steps(given ?? new Pipeline(addedBy(call, read(withSignal(source, stop)).plan)));
     }
     const output = new Output((ofIteration) =>
-      untilAnyAborts([...signals, ofIteration], (stop) => deliver(build(stop).plan, { ...options, signal: stop })),
+      untilAnyAborts([...signals, ofIteration], (stop) => deliver(build(stop).plan, { ...located, signal: stop })),
     );
     if (staysOpen) continuables.set(output, { build, signals });
     return output;
@@ -112,7 +117,8 @@ const PLACEHOLDER: Pipeline = from([]);
 /** Builds steps at once, so that mistakes show and expression callbacks run here, and puts them on each input later. */
 export function stepsTransform(name: string, build: (input: Pipeline) => AnyPipeline): Transform {
   const { plan } = build(PLACEHOLDER);
+  const call = captureCallStack(stepsTransform);
   const graft = (step: Plan, input: Plan): Plan =>
-    step.op === 'source' ? input : { ...step, input: graft(step.input, input) };
+    step.op === 'source' ? input : addedBy(call, { ...step, input: graft(step.input, input) });
   return transformOf(name, { ...BATCHES, steps: (input) => new Pipeline(graft(plan, input.plan)) });
 }
