@@ -1,8 +1,10 @@
 export { type ErrorCode, SpillwayError } from './errors/spillway-error.js';
 export type { BatchTransform } from './exec/callbacks/pipe.js';
-export type { OperatorStats, RunStats } from './exec/metrics/stats.js';
+export type { OperatorStats, RunStats, WrittenFile } from './exec/metrics/stats.js';
+export type { RunTrace } from './exec/metrics/tracing.js';
 export type { RunOptions, SpillOptions } from './exec/run/options.js';
 export type { NdjsonOptions } from './exec/sinks/formats.js';
+export type { DestinationOptions, OutputOptions } from './exec/sinks/output.js';
 export type {
   CsvOptions,
   Destination,
@@ -11,7 +13,6 @@ export type {
   UploadOptions,
   WriteOptions,
 } from './exec/sinks/results.js';
-export type { OutputOptions } from './exec/sinks/write.js';
 export type { ArrowInput } from './io/arrow/source.js';
 export type { ByteInput } from './io/fetch/byte-source.js';
 export type { ReadOptions } from './io/fetch/read-options.js';
@@ -22,11 +23,12 @@ export type { Location, LocationOptions, StoreOptions } from './io/store/open/lo
 export type { ObjectOptions } from './io/store/remote/object-options.js';
 export type { RejectedRow } from './io/text/options.js';
 export type { FolderOptions, WriteMode } from './io/write/folder-layout.js';
-export type { XlsxOptions } from './io/xlsx/options.js';
+export type { ColumnFormats, XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
 export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/expression/functions.js';
 export { asc, desc } from './pipeline/expression/ordering.js';
 export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/expression/rankings.js';
+export { type Output, writeAll } from './pipeline/outputs/output.js';
 export { from, fromRows, range } from './pipeline/sources/row-sources.js';
 export type {
   ScanArrowOptions,

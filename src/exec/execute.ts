@@ -5,8 +5,10 @@ import type { LogicalPlan } from '../plan/logical/plan.js';
 import { cancellable, type StartGenerator } from '../streams/cancellable.js';
 import type { MaybePromise } from '../streams/maybe-promise.js';
 import type { Schema } from '../types/data-type.js';
+import type { OperatorChain } from './executor/operator-chain.js';
 import { NO_NODE } from './metrics/run-metrics.js';
 import type { RunStats } from './metrics/stats.js';
+import { tracedItems } from './metrics/tracing.js';
 import type { Operation } from './parallel/operators.js';
 import { explain } from './physical/explain.js';
 import type { PhysicalPlan } from './physical/plan.js';
@@ -44,6 +46,8 @@ export interface Hooks {
   restart?(): void;
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
+  /** Gets the last stats, however the run has ended. Whoever asks for these also publishes the run. */
+  onStats?(stats: RunStats): void;
   /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
   interrupt?(reason: unknown): void;
 }
@@ -57,17 +61,23 @@ type Use = 'consumed' | 'inspected';
  * A plan does not show all that a run needs, such as room for very large rows. So a run that runs out of memory beside
  * others starts again with a larger minimum, if it has given no item and has none of the caller's code to run twice.
  */
-function during<Item>(
+export function during<Item>(
   plan: Plan,
   use: Use,
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt }: Hooks = {},
+  { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt, onStats }: Hooks = {},
 ): AsyncIterableIterator<Item> {
-  const attempts: StartGenerator<Item> = async function* (signal, fail) {
+  let failed: { readonly reason: unknown } | undefined;
+  async function* attempts(
+    signal: AbortSignal,
+    fail: (reason: unknown) => void,
+    report: (stats: RunStats) => void,
+  ): AsyncGenerator<Item, void> {
     const needs = needsOf(plan, outputNeeds?.() ?? [], isDrained);
     for (let least: number | undefined = needs.least; least !== undefined; ) {
       const run: Run = new Run(options, { ...needs, least }, signal, (reason) => {
+        failed ??= { reason };
         fail(reason);
         interrupt?.(reason);
       });
@@ -87,9 +97,13 @@ function during<Item>(
       } catch (error) {
         const failure = run.explainFailure(error);
         if (repeatable && isOutOfMemory(failure)) least = run.minimum.forRetry();
+        // A consumer that leaves aborts the signal too, which is no failure.
+        if (least === undefined && !signal.aborted) failed ??= { reason: failure };
         if (least === undefined) throw failure;
       } finally {
+        if (!succeeded && options.signal?.aborted) failed ??= { reason: options.signal.reason };
         stats = await run.close(succeeded);
+        report(stats);
       }
       if (!succeeded) {
         restart?.();
@@ -98,16 +112,26 @@ function during<Item>(
       finish?.(stats);
       await options.onProgress?.(stats);
     }
-  };
-  return cancellable(attempts, options.signal, use === 'consumed' ? () => closeUnread(plan) : undefined);
+  }
+  const start: StartGenerator<Item> = (signal, fail) =>
+    onStats
+      ? attempts(signal, fail, onStats)
+      : tracedItems(
+          options,
+          (report) => attempts(signal, fail, report),
+          () => failed,
+        );
+  return cancellable(start, options.signal, use === 'consumed' ? () => closeUnread(plan) : undefined);
 }
 
-/** The rows of a plan, after an operator that prepares them for their output on every thread. */
+/** Starts a result's rows, after an operator that prepares them for their output on every thread. */
+export function startRows(run: Run, chain: OperatorChain, prepare?: Operation): Batches {
+  return (prepare ? chain.through(prepare, run.metrics.add(NO_NODE, prepare.op)) : chain).start();
+}
+
 async function start(run: Run, plan: Plan, prepare?: Operation): Promise<Planned & { batches: Batches }> {
   const planned = await planRun(run, plan, false);
-  const chain = planned.chain();
-  const prepared = prepare ? chain.through(prepare, run.metrics.add(NO_NODE, prepare.op)) : chain;
-  return { ...planned, batches: prepared.start() };
+  return { ...planned, batches: startRows(run, planned.chain(), prepare) };
 }
 
 /** Runs a plan, at the pace of the consumer. */
@@ -126,7 +150,7 @@ export function execute<Item>(
     for await (const batch of batches) {
       const item = convert(arena, batch);
       arena.reset();
-      run.metrics.output.rows += batch.length;
+      run.metrics.countRows(batch.length);
       yield item;
       await pause();
     }
@@ -135,20 +159,27 @@ export function execute<Item>(
   return during(plan, 'consumed', options, deliver, hooks);
 }
 
-/**
- * Runs a plan into an encoder, which makes its items at its own pace and not one for each batch. `prepare`
- * is the part of its work that can be done on every thread.
- */
+/** How the rows of some plans become the items of one output, at its own pace and not one for each batch. */
+export interface OutputEncoding<Item> {
+  readonly plans: readonly Plan[];
+  /** Gets a chain for each plan, which it starts one after another. It counts the rows that its items so far hold. */
+  encode(run: Run, chains: readonly OperatorChain[], count: (rows: number) => void): AsyncGenerator<Item, void>;
+}
+
+/** One plan with a result for each of these. */
+export function withResults([first, ...others]: readonly Plan[]): Plan {
+  return others.length === 0 ? first! : { op: 'outputs', input: first!, others };
+}
+
+/** Runs the plans of an encoding as one, so that what they share is computed once. */
 export function executeInto<Item>(
-  plan: Plan,
+  { plans, encode }: OutputEncoding<Item>,
   options: CheckedOptions,
-  encode: (run: Run, schema: Schema, batches: Batches) => AsyncGenerator<Item, void>,
   hooks: Hooks,
-  prepare?: Operation,
 ): AsyncIterableIterator<Item> {
+  const plan = withResults(plans);
   async function* deliver(run: Run): AsyncGenerator<Item, void> {
-    const { schema, batches } = await start(run, plan, prepare);
-    yield* encode(run, schema, batches);
+    yield* encode(run, (await planRun(run, plan, false)).chains(), (rows) => run.metrics.countRows(rows));
   }
   return during(plan, 'consumed', options, deliver, { ...hooks, needs: () => [ENCODING, ...(hooks.needs?.() ?? [])] });
 }
@@ -164,7 +195,7 @@ export function analyze(logical: Plan, options: CheckedOptions, format: 'text' |
     const { plan, batches } = await start(run, logical);
     const { pause } = run.context(run.metrics.add(NO_NODE, 'output'));
     for await (const batch of batches) {
-      run.metrics.output.rows += batch.length;
+      run.metrics.countRows(batch.length);
       await pause();
     }
     return explain(plan, format, (nodes) => run.metrics.analyze(nodes));

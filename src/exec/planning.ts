@@ -28,8 +28,9 @@ import type { SourceDescription } from '../plan/statistics/source-description.js
 import { onFreshStack } from '../streams/fresh-stack.js';
 import { yieldIfDue } from '../streams/time-slice.js';
 import type { Schema } from '../types/data-type.js';
-import { chainOfPlan } from './executor/executor.js';
+import { chainsOfPlan } from './executor/executor.js';
 import { OperatorChain } from './executor/operator-chain.js';
+import type { Pacing } from './executor/pacing.js';
 import { storeLongLists } from './long-lists.js';
 import { type PhysicalPlan, parsePlan } from './physical/plan.js';
 import { PhysicalPlanner } from './physical/planner.js';
@@ -43,6 +44,8 @@ export interface Planned {
   readonly schema: Schema;
   /** Makes its operators. */
   chain(): OperatorChain;
+  /** As `chain`, for each result of a plan that may have several. See `chainsOfPlan`. */
+  chains(pacing?: Pacing): OperatorChain[];
 }
 
 /** What a callback step is opened with. */
@@ -110,12 +113,16 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     const { schema } = bound;
     run.metrics.plan = plan;
 
-    function chain(): OperatorChain {
-      const rows = chainOfPlan(run, throughJson ? parsePlan(JSON.stringify(own), longLists) : own, sources);
+    function chains(pacing?: Pacing): OperatorChain[] {
+      const results = chainsOfPlan(run, throughJson ? parsePlan(JSON.stringify(own), longLists) : own, sources, pacing);
+      const schemas = (bound.op === 'outputs' ? bound.inputs : [bound]).map((result) => result.schema);
       // Subplans, and runs that feed each other, can form a chain of any length.
-      return new OperatorChain(schema, (operators) => onFreshStack(() => rows.start(operators)));
+      return results.map(
+        (rows, position) =>
+          new OperatorChain(schemas[position]!, (operators) => onFreshStack(() => rows.start(operators))),
+      );
     }
-    return { plan, schema, chain };
+    return { plan, schema, chains, chain: () => chains()[0]! };
   }
 
   function open(source: Source, demand: Demand): Promise<SourceDescription> {

@@ -92,9 +92,9 @@ export interface BudgetShare {
   spare(): number;
   /**
    * Takes reserved bytes out of the share that the run's steps divide, for work that outlasts the run. The place is
-   * then kept until one more `leave`.
+   * then kept until one more `leave`. The returned function gives the bytes back sooner.
    */
-  lend(bytes: number): void;
+  lend(bytes: number): () => void;
   leave(): void;
 }
 
@@ -166,6 +166,9 @@ export function joinBudget(
     lend(bytes) {
       holders++;
       lent += bytes;
+      return () => {
+        lent -= bytes;
+      };
     },
     leave() {
       if (--holders > 0) return;

@@ -9,16 +9,29 @@ import { aggregateChain } from './aggregate.js';
 import { joinChain } from './join.js';
 import { type Execution, OperatorChain } from './operator-chain.js';
 import { orderedJoinChain } from './ordered-join.js';
+import type { Pacing } from './pacing.js';
 import { filled, scanChain } from './scan.js';
 import { serialChain } from './serial.js';
 import { sharedChain } from './shared.js';
 import { sorted } from './sort.js';
 import { sortedInPartitions } from './sort-partitions.js';
+import { teesOf } from './tee.js';
 
-/** Makes the operators that carry out a physical plan. `sources` are those that the run has opened, by their ids. */
-export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly OpenSource[]): OperatorChain {
+/**
+ * Makes the operators that carry out a physical plan: a chain for each of its results. `sources` are those that the run
+ * has opened, by their ids. With `pacing`, results are computed side by side, and rows that they share stream to them.
+ */
+export function chainsOfPlan(
+  run: Run,
+  plan: PhysicalPlan,
+  sources: readonly OpenSource[],
+  pacing?: Pacing,
+): OperatorChain[] {
   const find = nodeFinder(plan);
   const execution: Execution = { run, buildKeys: new Map(), sortBounds: new Map(), find, chainOf };
+  const root = find(plan.root);
+  const results = root.op === 'outputs' ? root.inputs : [root];
+  const tees = pacing && teesOf(execution, results, pacing);
   const materialized = new Map<number, Promise<SpillableBatches>>();
 
   function chainOf(ref: NodeRef): OperatorChain {
@@ -38,7 +51,8 @@ export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly Open
         });
       }
       case 'shared':
-        if (!node.streams) return sharedChain(execution, node, materialized);
+        if (!node.streams)
+          return tees?.get(node.input.id)?.chainFor(node) ?? sharedChain(execution, node, materialized);
         return new OperatorChain(node.schema, (operators) => onFreshStack(() => chainOf(node.input).start(operators)));
       case 'sort':
         return sortChain(execution, node);
@@ -48,6 +62,8 @@ export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly Open
         return joinChain(execution, node);
       case 'ordered join':
         return orderedJoinChain(execution, node);
+      case 'outputs':
+        throw new Error('Outputs have no rows.');
       case 'partial aggregate':
       case 'repartition':
       case 'join build':
@@ -57,7 +73,7 @@ export function chainOfPlan(run: Run, plan: PhysicalPlan, sources: readonly Open
     }
   }
 
-  return chainOf(plan.root);
+  return results.map(chainOf);
 }
 
 function sortChain({ run, chainOf, sortBounds }: Execution, node: PhysicalNode<'sort'>): OperatorChain {

@@ -17,7 +17,15 @@ import { type Execution, OperatorChain, onAllThreads, onSuitableThreads } from '
 
 /** The nodes that have code of their own in this folder. */
 type OwnCode =
-  'scan' | 'union' | 'shared' | 'sort' | 'ordered join' | 'repartition' | `join ${string}` | `${string} aggregate`;
+  | 'scan'
+  | 'union'
+  | 'outputs'
+  | 'shared'
+  | 'sort'
+  | 'ordered join'
+  | 'repartition'
+  | `join ${string}`
+  | `${string} aggregate`;
 
 type SerialNode = Exclude<PhysicalNode, ParallelNode | { op: OwnCode }>;
 

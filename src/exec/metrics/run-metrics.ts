@@ -53,6 +53,11 @@ export class RunMetrics {
     return this.operators.at(-1)!;
   }
 
+  /** Adds to the rows of the result. */
+  countRows(rows: number): void {
+    this.output.rows += rows;
+  }
+
   /** The operators of some nodes, with those of the sources that they scan. */
   #of(nodes: readonly PhysicalNode[]): OperatorMetrics[] {
     const ids = nodes.flatMap((node) => (node.op === 'scan' ? [node.source, node.id] : [node.id]));
@@ -89,6 +94,7 @@ export class RunMetrics {
       spilledBytes: this.#total('spilledBytes'),
       peakMemory: this.#budget.account.peak,
       elapsedMs: performance.now() - this.#started,
+      files: [],
       operators: [...new Set([...this.#of(this.plan ? inPlanOrder(this.plan) : []), ...this.operators])].map(statsOf),
     };
   }

@@ -12,6 +12,14 @@ export interface OperatorStats {
   readonly extraPasses: number;
 }
 
+/** A file or an object that a write has made. */
+export interface WrittenFile {
+  /** Its path or its `s3://` URL. */
+  readonly path: string;
+  readonly bytes: number;
+  readonly rows: number;
+}
+
 /** What a run has done so far. */
 export interface RunStats {
   readonly done: boolean;
@@ -38,6 +46,8 @@ export interface RunStats {
   readonly peakMemory: number;
   readonly spilledBytes: number;
   readonly elapsedMs: number;
+  /** Once a write is done, the files that it has made, in the order of its outputs. A writable is not among them. */
+  readonly files: readonly WrittenFile[];
   /** The steps in the order of the plan, from the sources on. */
   readonly operators: readonly OperatorStats[];
 }

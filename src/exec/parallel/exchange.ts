@@ -11,7 +11,7 @@ import type { Run } from '../run/run.js';
 import type { Report } from './driver.js';
 import { DriverGroup } from './driver-group.js';
 import type { Fragment } from './fragment.js';
-import { type Output, OutputQueue } from './output-queue.js';
+import { type DriverOutput, OutputQueue } from './output-queue.js';
 import type { SplitSource } from './split-source.js';
 import { WORTH_A_WORKER } from './worker-channel.js';
 
@@ -66,7 +66,7 @@ class Exchange {
     this.#announcing = this.#announceAll();
   }
 
-  async next(): Promise<Output | undefined> {
+  async next(): Promise<DriverOutput | undefined> {
     const queue = this.#queue;
     for (; ; await this.#wait()) {
       this.#run.signal.throwIfAborted();

@@ -1,12 +1,12 @@
 import type { Report } from './driver.js';
 
 /** A batch, a notice or an error on its way to the consumer. `consumed` gives its driver its credit back. */
-export type Output = Extract<Report, { kind: 'batch' | 'notice' | 'error' }> & {
+export type DriverOutput = Extract<Report, { kind: 'batch' | 'notice' | 'error' }> & {
   readonly consumed?: (bytes: number) => void;
 };
 
 interface Slot {
-  readonly outputs: Output[];
+  readonly outputs: DriverOutput[];
   readonly progress: number;
   finished: boolean;
 }
@@ -23,9 +23,9 @@ export class OutputQueue {
   /** The splits from `#head` on, by index. */
   readonly #slots = new Map<number, Slot>();
   /** What drivers put out after their last split, such as the states of aggregates. */
-  readonly #tail: Output[] = [];
+  readonly #tail: DriverOutput[] = [];
   /** An error from outside any split. It goes first, since no driver may be left to finish the splits. */
-  #urgent: Output | undefined;
+  #urgent: DriverOutput | undefined;
   #head = 0;
   #sealed = false;
 
@@ -57,7 +57,7 @@ export class OutputQueue {
   }
 
   /** Returns whether the output may be next. */
-  add(output: Output): boolean {
+  add(output: DriverOutput): boolean {
     if (output.split !== undefined) this.#slots.get(output.split)!.outputs.push(output);
     else if (output.kind === 'error') this.#urgent ??= output;
     else this.#tail.push(output);
@@ -70,7 +70,7 @@ export class OutputQueue {
   }
 
   /** The next output, if it has arrived. */
-  take(): Output | undefined {
+  take(): DriverOutput | undefined {
     if (this.#urgent) return this.#urgent;
     for (let slot = this.#slots.get(this.#head); slot; slot = this.#slots.get(this.#head)) {
       if (slot.outputs.length > 0 || !slot.finished) return slot.outputs.shift();
@@ -81,7 +81,7 @@ export class OutputQueue {
   }
 
   /** All outputs that have not been taken. */
-  drain(): Output[] {
+  drain(): DriverOutput[] {
     return [...this.#slots.values()].flatMap(({ outputs }) => outputs.splice(0)).concat(this.#tail.splice(0));
   }
 }

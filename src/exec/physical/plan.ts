@@ -67,7 +67,7 @@ export interface PhysicalPlan {
 /** The nodes whose rows reach this one, be it through a callback. */
 export function inputsOfNode(node: PhysicalNode): readonly NodeRef[] {
   if (node.op === 'scan') return node.subplan ? [node.subplan] : [];
-  if (node.op === 'union') return node.inputs;
+  if ('inputs' in node) return node.inputs;
   return 'input' in node ? [node.input] : [node.left, node.right];
 }
 

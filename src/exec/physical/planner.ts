@@ -40,6 +40,7 @@ export class PhysicalPlanner {
         return this.#node({ ...step, subplan: step.subplan && this.plan(step.subplan), sortBounds: bounds });
       case 'shared':
         return this.#node({ ...step, input: this.plan(step.input) });
+      case 'outputs':
       case 'union': {
         const inputs = step.inputs.map((input) => this.#add(input, boundsBelow(step, input, bounds)));
         return this.#node({ ...step, inputs });

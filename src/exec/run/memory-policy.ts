@@ -45,6 +45,8 @@ export class MemoryPolicy {
   reservedBytes = 0;
   /** The most steps that a row goes through. They may all hold batches at once. */
   depth = 0;
+  /** How many results are computed side by side. Each has that part of what one alone would. */
+  outputs = 1;
   readonly #budget: BudgetShare;
   readonly #options: CheckedOptions;
   readonly #operators: readonly OperatorMetrics[];
@@ -58,7 +60,7 @@ export class MemoryPolicy {
   /** For work that starts now. */
   get settings(): Settings {
     const { batchRows, constantHash } = this.#options.tuning;
-    const share = this.#budget.fairShare();
+    const share = this.#share;
     const part = Math.min(BATCH.share, BATCH.allThreads / this.threads);
     const bytes = Math.min(Math.max(part * share, BATCH.least), BATCH.most);
     const holders = DEEP_PLAN.batchesPerStep * Math.max(1, this.depth - DEEP_PLAN.steps);
@@ -79,17 +81,17 @@ export class MemoryPolicy {
   }
 
   get writerRoom(): number {
-    return WRITER_SHARE * this.#budget.fairShare();
+    return WRITER_SHARE * this.#share;
   }
 
   /** How large a partition should be, for one thread to deal with it in memory. */
   get partitionBytes(): number {
-    return this.#pool / this.threads / 4;
+    return this.#pool / this.outputs / this.threads / 4;
   }
 
   /** The most drivers to start for splits that take `footprint` each, and the reservation and credit for a count. */
   forDrivers(footprint: number): { most: number; reserved(count: number): number; credit(count: number): number } {
-    const share = this.#budget.fairShare();
+    const share = this.#share;
     const each = footprint + DRIVERS.batches * this.settings.limits.bytes;
     const affordable = this.#options.tuning.forceWorkers ? Infinity : Math.floor((DRIVERS.share * share) / each);
     return {
@@ -111,7 +113,10 @@ export class MemoryPolicy {
     const blocking = this.#operators.filter(({ handle }) => handle.blocking);
     const starting = blocking.filter(({ handle }) => handles.includes(handle));
     const held = blocking.reduce((sum, operator) => sum + (starting.includes(operator) ? 0 : operator.account.used), 0);
-    const each = Math.max(this.#leastAllowance, (portion * (this.#pool - held)) / starting.length);
+    const each = Math.max(
+      this.#leastAllowance,
+      (portion * Math.min(this.#pool - held, this.#pool / this.outputs)) / starting.length,
+    );
     for (const { account } of starting) account.allowance = Math.min(each, this.#options.tuning.allowance);
   }
 
@@ -131,6 +136,10 @@ export class MemoryPolicy {
     const sharing = others > 0 ? `, shared with ${others === 1 ? 'another run' : `${others} other runs`}` : '';
     const message = `${error.message} The budget is ${formatSize(limit)}${sharing}.${held} ${advice}`;
     return new SpillwayError('OUT_OF_MEMORY', message, { cause: error });
+  }
+
+  get #share(): number {
+    return this.#budget.fairShare() / this.outputs;
   }
 
   get #pool(): number {

@@ -17,6 +17,8 @@ export interface RunOptions {
   readonly spill?: SpillOptions | undefined;
   /** Gets the stats a few times a second, and once at the end with `done: true`. */
   readonly onProgress?: ((stats: RunStats) => void) | undefined;
+  /** Names the run for subscribers of the tracing channel `spillway:run`. */
+  readonly label?: string | undefined;
   /** What int64 and uint64 values are in rows. With `'number'`, one past 2^53 is `INVALID_VALUE`. */
   readonly int64?: 'bigint' | 'number' | undefined;
   /** What decimals are in rows. */
@@ -64,7 +66,7 @@ const DEFAULT_TUNING: Tuning = {
   throughJson: false,
 };
 
-export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'int64' | 'decimal'> {
+export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'label' | 'int64' | 'decimal'> {
   readonly budget: MemoryBudget;
   readonly threads: number;
   readonly spill: Omit<SpillSettings, 'state'>;
@@ -77,9 +79,11 @@ const RULES: OptionRules<RunOptions> = {
   signal: ['an AbortSignal', (value) => typeof (value as AbortSignal | null)?.addEventListener === 'function'],
   spill: PARSED,
   onProgress: ['a function', (value) => typeof value === 'function'],
+  label: ['text', (value) => typeof value === 'string'],
   int64: oneOf('bigint', 'number'),
   decimal: oneOf('string', 'number'),
 };
+export const RUN_OPTIONS: readonly string[] = Object.keys(RULES);
 const SPILL_RULES: OptionRules<SpillOptions> = {
   directory: ['a path', (value) => typeof value === 'string'],
   maxBytes: PARSED,
@@ -91,7 +95,7 @@ const MOST_THREADS = 256;
 /** `others` names the options that the call takes besides. */
 export function checkRunOptions(options: RunOptions = {}, others: readonly string[] = []): CheckedOptions {
   checkGroup('', options, RULES, others);
-  const { memory, threads = availableParallelism(), signal, spill = {}, onProgress, int64, decimal } = options;
+  const { memory, threads = availableParallelism(), signal, spill = {}, onProgress, label, int64, decimal } = options;
   checkGroup('spill', spill, SPILL_RULES);
   const maxBytes = parseSize(spill.maxBytes ?? Infinity, 'spill.maxBytes');
   const budget =
@@ -104,6 +108,7 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
     spill: { directory: spill.directory ?? tmpdir(), maxBytes, compress: spill.compression === 'lz4' },
     signal,
     onProgress,
+    label,
     int64,
     decimal,
     tuning: { ...DEFAULT_TUNING, ...tuning },

@@ -1,12 +1,10 @@
-import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import type { MaybePromise } from '../../streams/maybe-promise.js';
 import type { Schema } from '../../types/data-type.js';
-import { executeInto, type Hooks, type Plan } from '../execute.js';
+import { type OutputEncoding, type Plan, startRows } from '../execute.js';
 import { measured, waitedFor } from '../metrics/timing.js';
 import type { Operation } from '../parallel/operators.js';
-import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 
 /** What the files of one run share. They are written one after another. */
@@ -27,19 +25,16 @@ export interface FileFormat {
 }
 
 /** The bytes of a plan as one file, in chunks that are the consumer's to keep. None comes before the first rows. */
-export function encodeFile(
-  plan: Plan,
-  options: CheckedOptions,
-  hooks: Hooks,
-  format: FileFormat,
-): AsyncIterableIterator<Uint8Array> {
-  async function* encode(run: Run, schema: Schema, encoded: Batches): AsyncGenerator<Uint8Array, void> {
+export function encodeFile(plan: Plan, format: FileFormat): OutputEncoding<Uint8Array> {
+  const encode: OutputEncoding<Uint8Array>['encode'] = async function* (run, [chain], count) {
+    const { schema } = chain!;
+    const encoded = startRows(run, chain!, format.operator);
     const { context, open, close } = await format.start(run, schema, Infinity);
     const writer = open();
     try {
       for await (const batch of measured(waitedFor(encoded, context), context)) {
         yield* writer.write(batch);
-        run.metrics.output.rows += batch.length;
+        count(batch.length);
         await context.pause();
       }
       yield* writer.end();
@@ -47,6 +42,6 @@ export function encodeFile(
       await close?.();
       writer.free();
     }
-  }
-  return executeInto(plan, options, encode, hooks, format.operator);
+  };
+  return { plans: [plan], encode };
 }

@@ -8,13 +8,12 @@ import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
 import { type PartitionStart, partitionPieces } from '../../io/write/partition-pieces.js';
 import { replay } from '../../ops/materialize.js';
 import type { Field, Schema } from '../../types/data-type.js';
-import { executeInto, type Hooks, type Plan } from '../execute.js';
+import type { OutputEncoding, Plan } from '../execute.js';
 import { OperatorChain, onAllThreads } from '../executor/operator-chain.js';
 import { materializeAll } from '../executor/shared.js';
 import { NO_NODE } from '../metrics/run-metrics.js';
 import { measured, waitedFor } from '../metrics/timing.js';
 import type { Operation } from '../parallel/operators.js';
-import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 import type { FileFormat } from './encode-file.js';
 
@@ -58,13 +57,13 @@ function onEveryThread(run: Run, batches: Batches, schema: Schema, operator: Ope
 /** The start of each file, followed by its bytes. Rows keep their order within a partition. */
 export function encodeFolder(
   plan: Plan,
-  options: CheckedOptions,
-  hooks: Hooks,
   format: FileFormat,
   layout: FolderLayout,
   checkAhead?: PartitionCheck,
-): AsyncIterable<FileStart | Uint8Array> {
-  async function* encode(run: Run, schema: Schema, batches: Batches): AsyncGenerator<FileStart | Uint8Array, void> {
+): OutputEncoding<FileStart | Uint8Array> {
+  const encode: OutputEncoding<FileStart | Uint8Array>['encode'] = async function* (run, [chain], count) {
+    const { schema } = chain!;
+    const batches = chain!.start();
     const keys = keyFields(layout, schema);
     const stored = schema.filter((field) => !keys.includes(field));
     const stepBytes = STEP * layout.fileBytes;
@@ -100,7 +99,7 @@ export function encodeFolder(
           yield chunk;
         }
         current.step = Math.max(current.step, current.size - before);
-        run.metrics.output.rows += batch.length;
+        count(batch.length);
         await context.pause();
       }
       // Without partitions, a result with no rows still has a file to carry its schema.
@@ -110,6 +109,6 @@ export function encodeFolder(
       await close?.();
       file?.writer.free();
     }
-  }
-  return executeInto(sortedBy(plan, layout.keys), options, encode, hooks);
+  };
+  return { plans: [sortedBy(plan, layout.keys)], encode };
 }

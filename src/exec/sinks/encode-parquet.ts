@@ -36,5 +36,11 @@ export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat):
     }
     return new ParquetWriter({ account, tasks, memory, extend: extendFile }, schema, format);
   }
-  return { context, open, close: () => tasks.close() };
+  async function close(): Promise<void> {
+    await tasks.close();
+    // Other outputs of the run may follow.
+    account.tryReserve(0);
+    run.memory.reservedBytes -= reserved;
+  }
+  return { context, open, close };
 }

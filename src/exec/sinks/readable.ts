@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
-import type { Plan } from '../execute.js';
+import { executeInto, type Plan } from '../execute.js';
 import type { RunOptions } from '../run/options.js';
 import { encodeFile } from './encode-file.js';
 import { checkEncoding, ENCODERS, type EncodeOptions, entryFor, type OutputFormat } from './formats.js';
 import { batches, rows } from './results.js';
 
 /** The options of each thing that a readable can carry, besides those of a run. */
-export interface ReadableOptions extends EncodeOptions {
+export interface ReadableOptions<Name extends string = string> extends EncodeOptions<Name> {
   batches: unknown;
   rows: unknown;
 }
@@ -18,7 +18,7 @@ export function bytes<Format extends OutputFormat>(
   options?: EncodeOptions[Format] & RunOptions,
 ): AsyncIterable<Uint8Array> {
   const { format: fileFormat, checked } = checkEncoding(format, options);
-  return { [Symbol.asyncIterator]: () => encodeFile(plan, checked, {}, fileFormat) };
+  return { [Symbol.asyncIterator]: () => executeInto(encodeFile(plan, fileFormat), checked, {}) };
 }
 
 export function toReadable(plan: Plan, format: keyof ReadableOptions, options?: RunOptions): Readable {

@@ -59,6 +59,12 @@ export function describeAddress(address: string | URL): string {
   return scheme === 's3' ? withoutUser : withoutUser.replace(/[?#].*/s, '');
 }
 
+/** A path or an `s3://` URL in one spelling: a `file:` URL becomes its path. */
+export function locationOf(address: string | URL): string {
+  const parsed = parseAddress(address);
+  return parsed.store === 'file' ? parsed.path : parsed.store === 's3' ? s3Url(parsed) : describeAddress(address);
+}
+
 /** The URL of an object or a prefix. */
 export function s3Url({ bucket, key }: S3Address): string {
   return `s3://${bucket}/${key}`;

@@ -31,7 +31,8 @@ export class FileSet {
   readonly #commits = new Set<Promise<void>>();
   /** The failures that name a temporary file or an upload which could not be removed. */
   readonly undiscarded: SpillwayError[] = [];
-  #count = 0;
+  /** Every file's path, in the order of writing. */
+  readonly begun: string[] = [];
   #current: { readonly path: string; readonly sink: FolderSink; readonly permitted: Promise<void> } | undefined;
 
   constructor(folder: Folder, extension: string, control: SinkControl) {
@@ -48,8 +49,9 @@ export class FileSet {
     this.#endFile();
     if (this.#commits.size >= COMMITS_AT_ONCE) await Promise.race(this.#commits);
     this.#control.signal.throwIfAborted();
-    const number = String(this.#count++).padStart(8, '0');
+    const number = String(this.begun.length).padStart(8, '0');
     const path = posix.join(subfolder, `part-${this.id}-${number}${this.#extension}`);
+    this.begun.push(path);
     const sink = await this.#folder.open(path, this.#control);
     this.#current = { path, sink, permitted };
   }

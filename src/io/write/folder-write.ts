@@ -37,14 +37,18 @@ const CHECK_ALL_AFTER = { partitions: 16, part: 1 / 8 };
 
 const ONE_AT_A_TIME = 'Run writes to the same partitions one after another.';
 
-/** Old files go only once all the new ones are complete, and a failure before that removes the new ones. */
+/**
+ * Old files go only once all the new ones are complete and `whenReady` has resolved. A failure before that removes the new
+ * ones. Gives their paths, in the order of writing.
+ */
 export async function writeFolder(
   folder: Folder,
   layout: FolderLayout,
   extension: string,
   output: FolderOutput,
   control: SinkControl,
-): Promise<void> {
+  whenReady?: () => Promise<void>,
+): Promise<readonly string[]> {
   control.signal.throwIfAborted();
   if (await folder.isFile()) {
     const name = quote(folder.name.replace(/\/$/, ''));
@@ -56,7 +60,9 @@ export async function writeFolder(
   const existing = await folder.list();
   checkExisting(layout, folder.name, existing);
   await folder.removeAbandoned();
-  await new FolderWrite(folder, layout, existing, new FileSet(folder, extension, control), control).run(output);
+  const files = new FileSet(folder, extension, control);
+  await new FolderWrite(folder, layout, existing, files, control).run(output, whenReady);
+  return files.begun;
 }
 
 class FolderWrite {
@@ -84,7 +90,7 @@ class FolderWrite {
     this.#control = control;
   }
 
-  async run(output: FolderOutput): Promise<void> {
+  async run(output: FolderOutput, whenReady: (() => Promise<void>) | undefined): Promise<void> {
     const fail = (error: unknown): never => {
       this.#control.fail(error);
       throw error;
@@ -101,6 +107,7 @@ class FolderWrite {
       // Or a crash could keep the deletions and lose the new names.
       if (this.#replaced.size > 0) await this.#folder.sync([...this.#written]);
       await this.#checkOverlap();
+      await whenReady?.();
     } catch (error) {
       this.#control.fail(error);
       await this.#withdraw(this.#control.signal.reason);

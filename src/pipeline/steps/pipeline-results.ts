@@ -2,14 +2,16 @@ import type { Readable } from 'node:stream';
 import type { Schema as ArrowSchema, RecordBatch, Table } from 'apache-arrow';
 import type { RunStats } from '../../exec/metrics/stats.js';
 import type { RunOptions } from '../../exec/run/options.js';
-import type { EncodeOptions } from '../../exec/sinks/formats.js';
+import type { EncodeOptions, OutputFormat } from '../../exec/sinks/formats.js';
+import type { DestinationOptions, OutputOptions } from '../../exec/sinks/output.js';
 import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
 import * as results from '../../exec/sinks/results.js';
-import { type OutputOptions, write } from '../../exec/sinks/write.js';
+import { write } from '../../exec/sinks/write.js';
 import type { Source } from '../../exec/sources/source.js';
 import type { LogicalPlan } from '../../plan/logical/plan.js';
 import { checkCount } from '../arguments.js';
+import { type Output, outputOf } from '../outputs/output.js';
 import type { Delivered } from './row-types.js';
 
 const PREVIEW_ROWS = 10;
@@ -66,7 +68,7 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
    */
   toReadable<Format extends keyof ReadableOptions>(
     format: Format,
-    options?: ReadableOptions[Format] & RunOptions,
+    options?: ReadableOptions<keyof Row & string>[Format] & RunOptions,
   ): Readable {
     return toReadable(this.plan, format, options);
   }
@@ -92,6 +94,20 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
    */
   explain(options?: ExplainOptions): Promise<string> {
     return results.explain(this.plan, options);
+  }
+
+  /**
+   * A write that has not started, for `writeAll`. It takes the options of that format's writer, apart from those of a run.
+   *
+   * @example
+   * await writeAll([sales.output('parquet', 'sales.parquet'), refunds.output('csv', 'refunds.csv')]);
+   */
+  output<Format extends OutputFormat>(
+    format: Format,
+    destination: Destination,
+    options?: EncodeOptions<keyof Row & string>[Format] & DestinationOptions<keyof Row & string>,
+  ): Output {
+    return outputOf(format, this.plan, destination, options as EncodeOptions[Format] & DestinationOptions);
   }
 
   /**
@@ -139,7 +155,7 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
    */
   writeXlsx(
     destination: Destination,
-    options?: EncodeOptions['xlsx'] & OutputOptions<keyof Row & string>,
+    options?: EncodeOptions<keyof Row & string>['xlsx'] & OutputOptions<keyof Row & string>,
   ): Promise<RunStats> {
     return write('xlsx', this.plan, destination, options);
   }

@@ -49,7 +49,7 @@ import type {
 import * as steps from './steps.js';
 
 /** Has the compiler ask for a method for each kind of step. Two kinds have several, under other names. */
-type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'callback'>, unknown>;
+type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'callback' | 'outputs'>, unknown>;
 
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;

@@ -54,6 +54,11 @@ export function bind<Source>(
     // The wait also empties the stack, which a long plan would otherwise overflow.
     await yieldIfDue();
     if (plan.op === 'source') return bindSource(plan.source, demand);
+    if (plan.op === 'outputs') {
+      const inputs: BoundPlan[] = [];
+      for (const result of [plan.input, ...plan.others]) inputs.push(await bindUse(result, EVERYTHING));
+      return { op: 'outputs', inputs, schema: [] };
+    }
     if (plan.op === 'union') {
       const below = demandBelow(plan, demand);
       const inputs: BoundPlan[] = [];

@@ -129,6 +129,12 @@ const STEPS: Definitions = {
     cost: () => 'streams',
     sides: ({ others }) => others,
   },
+  outputs: {
+    mapExpressions: (step) => step,
+    columns: () => ({ passes: true }),
+    cost: () => 'buffers',
+    sides: ({ others }) => others,
+  },
   callback: {
     mapExpressions: (step) => step,
     columns: ({ passes, reads }) => ({ passes, reads: reads ?? 'all' }),

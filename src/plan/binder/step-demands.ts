@@ -57,7 +57,7 @@ function subplanBelow(step: LogicalStep, demand: Demand): Demand['inSubplan'] {
 
 /** What a step asks of one of its `sidePlansOf`. */
 export function demandBeside(step: LogicalStep, side: LogicalPlan, demand: Demand): Demand {
-  if (step.op === 'union') return demandBelow(step, demand);
+  if (step.op === 'union' || step.op === 'outputs') return demandBelow(step, demand);
   const { inSubplan } = demand;
   const asList = { ...EVERYTHING, sized: true, inSubplan };
   if (step.op === 'merge') return { ...asList, named: new Set(namesOfMerge(step, 'right')), others: false };

@@ -6,7 +6,7 @@ import type { BoundPlan } from './plan.js';
 export function inputsOf(plan: BoundPlan): readonly BoundPlan[] {
   if (plan.op === 'scan' || plan.op === 'shared') return [];
   if (plan.op === 'join' || plan.op === 'ordered join') return [plan.left, plan.right];
-  return plan.op === 'union' ? plan.inputs : [plan.input];
+  return 'inputs' in plan ? plan.inputs : [plan.input];
 }
 
 /** As `inputsOf`, with the input of a shared step too. It is for walks that visit each step once and do not recurse. */
@@ -31,6 +31,6 @@ export function mapInputs(plan: BoundPlan, rewrite: (input: BoundPlan) => BoundP
   if (plan.op === 'scan' || plan.op === 'shared') return plan;
   if (plan.op === 'join' || plan.op === 'ordered join')
     return { ...plan, left: rewrite(plan.left), right: rewrite(plan.right) };
-  if (plan.op === 'union') return { ...plan, inputs: plan.inputs.map((input) => rewrite(input)) };
+  if ('inputs' in plan) return { ...plan, inputs: plan.inputs.map((input) => rewrite(input)) };
   return { ...plan, input: rewrite(plan.input) };
 }

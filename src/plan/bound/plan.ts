@@ -230,6 +230,8 @@ export type BoundPlan = { readonly schema: Schema } & (
     }
   /** The rows of each input in turn. All have columns of the same types in the same order. */
   | { readonly op: 'union'; readonly inputs: readonly BoundPlan[] }
+  /** Only ever a root, and without columns. Each input is a result, of which all rows and columns are wanted. */
+  | { readonly op: 'outputs'; readonly inputs: readonly BoundPlan[] }
   /** All steps with one `sharedId` have the same input, which runs once and is materialized for them. */
   | {
       readonly op: 'shared';

@@ -16,6 +16,7 @@ export function checkScans(plan: BoundPlan): BoundPlan {
   const scanned = postOrder([plan], stepsBeneath).flatMap((step) =>
     step.op === 'scan' ? [...step.schema, ...step.filters.flatMap(fieldsIn)] : [],
   );
-  for (const { type } of [...scanned, ...plan.schema]) checkReadable(type);
+  const results = plan.op === 'outputs' ? plan.inputs : [plan];
+  for (const { type } of [...scanned, ...results.flatMap(({ schema }) => schema)]) checkReadable(type);
   return plan;
 }

@@ -33,7 +33,7 @@ function sharedStepsIfShallow(root: BoundPlan): Shared[] | undefined {
     if (plan.op === 'scan') return true;
     if (plan.op === 'join' || plan.op === 'ordered join')
       return isShallow(plan.left, room - 1) && isShallow(plan.right, room - 1);
-    if (plan.op === 'union') return plan.inputs.every((input) => isShallow(input, room - 1));
+    if ('inputs' in plan) return plan.inputs.every((input) => isShallow(input, room - 1));
     if (plan.op !== 'shared') return isShallow(plan.input, room - 1);
     if (found.has(plan.sharedId)) return true;
     if (!isShallow(plan.input, room - 1)) return false;

@@ -93,6 +93,8 @@ export type LogicalStep =
   | MergeStep
   | CallbackStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan[] }
+  /** The root of a run that has several results: its input, and the others. It has no rows of its own. */
+  | { readonly op: 'outputs'; readonly others: readonly LogicalPlan[] }
   /** Puts out the keys, then `columns`, which are expressions over aggregates and keys. */
   | {
       readonly op: 'aggregate';
@@ -103,7 +105,7 @@ export type LogicalStep =
     };
 
 /** A step with one input, that the planner can see through. */
-export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'callback' }>;
+export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'outputs' | 'callback' }>;
 
 /** The direct subexpressions, an aggregate's condition and a window's keys among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {

@@ -36,6 +36,14 @@ const NODES: Definitions = {
   join: JOIN,
   'ordered join': ORDERED_JOIN,
   union: UNION,
+  outputs: {
+    mapExpressions: (step) => step,
+    followsInput: true,
+    seesOrder: () => true,
+    sortedBy: () => [],
+    estimate: () => ({ rows: 0, known: true, columns: new Map() }),
+    describe: () => ['Outputs'],
+  },
   filter: {
     mapExpressions: (step, map) => ({ ...step, condition: map(step.condition) }),
     carried: 'all',

@@ -46,7 +46,14 @@ export function chooseBuilds(root: BoundPlan, estimateOf: Estimator): BoundPlan 
 
   /** How many rows go into groupings and come out of joins in a plan, above where a filter on `key` would stand. */
   function rowsReached(plan: BoundPlan, key: BoundExpression, depth: number): number {
-    if (depth > MOST_STEPS || plan.op === 'scan' || plan.op === 'shared' || plan.op === 'ordered join') return 0;
+    if (
+      depth > MOST_STEPS ||
+      plan.op === 'scan' ||
+      plan.op === 'shared' ||
+      plan.op === 'ordered join' ||
+      plan.op === 'outputs'
+    )
+      return 0;
     if (plan.op === 'union')
       return plan.inputs.reduce(
         (sum, input) => sum + rowsReached(input, intoUnion(plan, input, [key])[0]!, depth + 1),

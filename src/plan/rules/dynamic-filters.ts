@@ -79,6 +79,7 @@ function pushDown(plan: BoundPlan, conditions: Conditions, savesWork: boolean): 
     case 'union':
       return mapInputs(plan, (input) => pushDown(input, intoUnion(plan, input, conditions), savesWork));
     case 'ordered join':
+    case 'outputs':
     case 'shared':
       return settle(plan, conditions);
     default: {

@@ -76,6 +76,7 @@ function findFacts(plan: BoundPlan): readonly BoundExpression[] {
       ]);
     case 'ordered join':
     case 'union':
+    case 'outputs':
       return [];
     default:
       return definitionOf(plan).facts(plan, factsOf(plan.input));

@@ -73,6 +73,8 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
       return narrowExplode(plan, needed, use);
     case 'union':
       return narrowUnion(plan, needed, use);
+    case 'outputs':
+      return { ...plan, inputs: plan.inputs.map((input) => narrowStep(input, allOf(input.schema), use)) };
     case 'shared':
       return use(plan, needed);
     case 'join':

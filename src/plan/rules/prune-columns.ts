@@ -51,6 +51,8 @@ function prune(plan: BoundPlan, needed: Names, use: UseShared<Names>): BoundPlan
       const inputs = plan.inputs.map((input) => pruneExactly(input, namesOf(input.schema.filter(isNeeded)), use));
       return { ...plan, inputs, schema: only(needed, plan.schema) };
     }
+    case 'outputs':
+      return { ...plan, inputs: plan.inputs.map((input) => pruneExactly(input, namesOf(input.schema), use)) };
     case 'shared':
       return use(plan, needed);
     default:

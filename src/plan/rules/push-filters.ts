@@ -65,6 +65,8 @@ function push(plan: BoundPlan, filters: OrderedFilters, use: UseShared<Condition
         const renamed = filters.map((conditions) => intoUnion(plan, input, conditions));
         return push(input, renamed, use);
       });
+    case 'outputs':
+      return mapInputs(plan, (input) => push(input, [], use));
     case 'shared': {
       const safe = filters.flat().filter((condition) => !canFail(condition));
       return applyFilters(use(plan, safe), filters);

@@ -27,6 +27,7 @@ function push(plan: BoundPlan, wanted: number, use: UseShared<number>): BoundPla
       return use(plan, wanted);
     case 'union':
       return mapInputs(plan, (input) => push(input, wanted, use));
+    case 'outputs':
     case 'join':
     case 'ordered join':
       return mapInputs(plan, (input) => push(input, Infinity, use));

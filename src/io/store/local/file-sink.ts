@@ -39,6 +39,7 @@ export async function openFileSink(path: string, control: SinkControl, { sweeps 
   const sink = await (isReplaceable ? openReplacement(target, stats) : openInPlace(target)).catch(rethrow);
   return {
     write: (chunk) => sink.write(chunk).catch(rethrow),
+    prepare: async () => sink.prepare?.().catch(rethrow),
     commit: () => sink.commit().catch(rethrow),
     discard: sink.discard,
   };
@@ -74,6 +75,15 @@ async function openReplacement(target: string, old: Stats | undefined): Promise<
   let unflushed = 0;
   /** A failure stays here for the commit, since the system reports one only once. */
   let flushing: Promise<void> | undefined;
+  let isPrepared = false;
+  async function prepare(): Promise<void> {
+    if (isPrepared) return;
+    await flushing;
+    if (old) await copyAccess(old, handle, temporary);
+    await handle.datasync().catch(ignoreForbidden); // Or a crash could keep the rename and lose the bytes.
+    await handle.close();
+    isPrepared = true;
+  }
   return {
     async write(chunk) {
       await handle.writeFile(chunk);
@@ -88,12 +98,10 @@ async function openReplacement(target: string, old: Stats | undefined): Promise<
         () => {},
       );
     },
+    prepare,
     async commit() {
       release();
-      await flushing;
-      if (old) await copyAccess(old, handle, temporary);
-      await handle.datasync().catch(ignoreForbidden); // Or a crash could keep the rename and lose the bytes.
-      await handle.close();
+      await prepare();
       await rename(temporary, target);
     },
     discard() {

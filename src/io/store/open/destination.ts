@@ -28,6 +28,7 @@ export type Destination = string | URL | Writable | WritableStream<Uint8Array>;
  * @param abort Called when the destination fails or closes early, to end a wait for the next chunk. The promise then
  *   rejects with the same reason, whose code is `ERR_STREAM_PREMATURE_CLOSE` for a writable that merely closed.
  * @param signal Ends a wait for a writable that has stopped taking bytes, and rejects the promise with its reason.
+ * @param whenReady Called once all is written but has not appeared. The output appears only if it resolves.
  */
 export async function writeTo(
   destination: Destination,
@@ -35,6 +36,7 @@ export async function writeTo(
   uploader: Uploader,
   abort: (reason: unknown) => void,
   signal?: AbortSignal,
+  whenReady?: () => Promise<void>,
 ): Promise<void> {
   signal?.throwIfAborted();
   const stopped = new AbortController();
@@ -59,6 +61,10 @@ export async function writeTo(
   try {
     sink = await openSink(destination, uploader, { signal: stopped.signal, fail });
     for await (const chunk of chunks) await attempt(() => sink!.write(chunk));
+    if (whenReady) {
+      await attempt(async () => sink!.prepare?.());
+      await attempt(whenReady);
+    }
     await attempt(() => sink!.commit());
   } catch (error) {
     stopped.abort(error); // The first reason wins, and what the sink reports while it is discarded is ignored.
@@ -72,14 +78,18 @@ export async function writeTo(
   }
 }
 
+export function isLocation(destination: Destination): destination is string | URL {
+  return typeof destination === 'string' || destination instanceof URL;
+}
+
 /** The last extension of a path or a URL, with its dot and in lower case. A writable has none. */
 export function extensionOf(destination: Destination): string {
-  if (typeof destination !== 'string' && !(destination instanceof URL)) return '';
+  if (!isLocation(destination)) return '';
   return extname(destination instanceof URL ? destination.pathname : destination).toLowerCase();
 }
 
 async function openSink(destination: Destination, uploader: Uploader, control: SinkControl): Promise<Sink> {
-  if (typeof destination === 'string' || destination instanceof URL) {
+  if (isLocation(destination)) {
     const address = parseAddress(destination);
     if (address.store === 'file') return openFileSink(address.path, control);
     if (address.store === 's3') {

@@ -4,6 +4,8 @@ import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 export interface Sink {
   /** Resolves when the destination is ready for more. */
   write(chunk: Uint8Array): Promise<void>;
+  /** Does all of `commit` that does not make the output appear, and gives back its memory. No `write` follows. */
+  prepare?(): Promise<void>;
   /** Completes the output, and resolves when the destination has all of it. */
   commit(): Promise<void>;
   /** Undoes what it can after any failure, even of `commit`. It rejects only to name what remains, in `leftBehind`. */

@@ -36,16 +36,17 @@ export class PartMemory {
   /** Fixed, so that the parts of an object stay equal as other runs come and go. */
   readonly #allowance: number;
   readonly #reserved: number;
+  readonly #giveBack: () => void;
   readonly #inFlight = new Set<Promise<void>>();
 
-  constructor(budget: BudgetShare, settings: WriteSettings) {
+  constructor(budget: BudgetShare, settings: WriteSettings, outputs = 1) {
     this.account = budget.openAccount();
     this.#budget = budget;
     this.#settings = settings;
-    this.#allowance = SHARE * budget.fairShare();
+    this.#allowance = (SHARE * budget.fairShare()) / outputs;
     const wanted = Math.min(PARTS_RESERVED * blockSize(this.partSize(0)), this.#allowance);
     this.#reserved = this.account.tryReserve(wanted) ? wanted : 0;
-    budget.lend(this.#reserved);
+    this.#giveBack = budget.lend(this.#reserved);
   }
 
   partSize(index: number): number {
@@ -76,6 +77,12 @@ export class PartMemory {
     const released: Promise<void> = sent.catch(() => {});
     this.#inFlight.add(released);
     return sent;
+  }
+
+  /** Leaves its reserved bytes to the rest of the run. Call it at most once, when every part has been sent. */
+  endReservation(): void {
+    this.account.tryReserve(0);
+    this.#giveBack();
   }
 
   /** Call it once every upload is committed or discarded. */

@@ -54,11 +54,17 @@ export class S3Sink implements FolderSink {
     }
   }
 
+  /** Even a small object is then uploaded as a part, since a PUT would make it appear. */
+  async prepare(): Promise<void> {
+    if (this.#block) this.#sendPart();
+    await Promise.all(this.#sent);
+    this.#stopped.signal.throwIfAborted();
+  }
+
   async commit(permitted?: Promise<void>): Promise<void> {
     if (this.#sent.length === 0) await this.#put(permitted);
     else {
-      this.#sendPart();
-      await Promise.all([...this.#sent, permitted]);
+      await Promise.all([this.prepare(), permitted]);
       this.#stopped.signal.throwIfAborted();
       await this.#upload.complete();
     }

@@ -19,6 +19,8 @@ export const UPLOAD_OPTIONS: readonly (keyof UploadOptions)[] = ['s3', 'anonymou
 export interface RunResources {
   readonly budget: BudgetShare;
   readonly counters: RequestCounters;
+  /** How many outputs of the run are written at once, if several. */
+  readonly outputs?: number;
 }
 
 /** Cleaning up holds back the failure that led to it, so it gets little more time than one silent request. */
@@ -64,12 +66,17 @@ export class Uploader {
   }
 
   /** Call it as the run begins: later, a blocking step could have left no memory for parts. */
-  attach({ budget, counters }: RunResources): void {
+  attach({ budget, counters, outputs }: RunResources): void {
     counters.requests += this.#counters.requests;
     counters.retries += this.#counters.retries;
     this.#counters = counters;
     this.#budget = budget;
-    if (this.#isUsed) this.#memory = new PartMemory(budget, this.#settings);
+    if (this.#isUsed) this.#memory = new PartMemory(budget, this.#settings, outputs);
+  }
+
+  /** Says that no more bytes will come, though the run goes on. */
+  finishParts(): void {
+    this.#memory?.endReservation();
   }
 
   /** Returns the run's memory. A run that starts again may be attached again. */

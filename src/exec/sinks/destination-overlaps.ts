@@ -1,0 +1,36 @@
+import { resolve, sep } from 'node:path';
+import { invalidPlan } from '../../errors/messages.js';
+import { quote } from '../../errors/spillway-error.js';
+import { describeAddress, locationOf, parseAddress } from '../../io/store/address.js';
+import { isLocation } from '../../io/store/open/destination.js';
+import { dataFiles } from '../../io/store/selection.js';
+import type { PlannedOutput } from './output.js';
+
+/** Refuses outputs of which one would replace another, or be taken for a file of another's folder. */
+export function checkApart(outputs: readonly PlannedOutput[]): void {
+  const places = outputs.map(({ destination }) => (isLocation(destination) ? placeOf(destination) : destination));
+  for (const [position, { destination, layout }] of outputs.entries()) {
+    const place = places[position]!;
+    const name = isLocation(destination) ? quote(describeAddress(destination)) : 'one writable';
+    if (places.indexOf(place) < position)
+      throw invalidPlan(`Two outputs write to ${name}. Give each its own destination, or union() their rows.`);
+    if (!layout) continue;
+    const isWithin = (other: unknown): boolean =>
+      typeof other === 'string' &&
+      other.startsWith(`${place}/`) &&
+      dataFiles.includes(other.slice(`${place}/`.length).split('/'));
+    const inner = places.find(isWithin);
+    if (inner === undefined) continue;
+    throw invalidPlan(
+      `The output ${quote(String(inner))} lies in the folder ${name} of another, and would be read and replaced with it. ` +
+        'Write it elsewhere, or start its name with "_".',
+    );
+  }
+}
+
+function placeOf(location: string | URL): string {
+  const address = parseAddress(location);
+  return address.store === 'file'
+    ? resolve(address.path).replaceAll(sep, '/')
+    : locationOf(location).replace(/\/$/, '');
+}

@@ -1,0 +1,59 @@
+import { invalidPlan } from '../../errors/messages.js';
+import type { Plan } from '../../exec/execute.js';
+import type { RunStats } from '../../exec/metrics/stats.js';
+import { checkRunOptions, RUN_OPTIONS, type RunOptions } from '../../exec/run/options.js';
+import { checkApart } from '../../exec/sinks/destination-overlaps.js';
+import type { EncodeOptions, OutputFormat } from '../../exec/sinks/formats.js';
+import {
+  type DestinationOptions,
+  type OutputOptions,
+  type PlannedOutput,
+  planOutput,
+} from '../../exec/sinks/output.js';
+import { writeOutputs } from '../../exec/sinks/write.js';
+import type { Destination } from '../../io/store/open/destination.js';
+import { wrongArgument } from '../arguments.js';
+
+/** A write that has not started, as `output` makes it. `writeAll` runs it, as often as you like. */
+export class Output {
+  /** What is written, and where. Not part of the stable API. */
+  readonly planned: PlannedOutput;
+
+  constructor(planned: PlannedOutput) {
+    this.planned = planned;
+  }
+}
+
+export function outputOf<Format extends OutputFormat>(
+  format: Format,
+  plan: Plan,
+  destination: Destination,
+  options?: EncodeOptions[Format] & DestinationOptions,
+): Output {
+  const { output } = planOutput(format, plan, destination, options as EncodeOptions[Format] & OutputOptions);
+  const misplaced = RUN_OPTIONS.find((name) => options && Reflect.get(options, name) !== undefined);
+  if (misplaced)
+    throw invalidPlan(`${misplaced} is an option of the whole run. Give it to writeAll(), not to output().`);
+  return new Output(output);
+}
+
+/**
+ * Writes several outputs in one run, so that what they share is read and computed once. None appears until all are
+ * complete, and if one fails, all are undone.
+ *
+ * @example
+ * const { files } = await writeAll([
+ *   sales.output('parquet', 's3://shop/sales/', { partitionBy: 'day' }),
+ *   sales.groupBy('region').agg({ orders: count() }).output('csv', 'regions.csv'),
+ * ]);
+ */
+export async function writeAll(outputs: readonly Output[], options?: RunOptions): Promise<RunStats> {
+  const wanted = "an array of one or more outputs, such as [rows.output('csv', 'rows.csv')]";
+  if (!Array.isArray(outputs) || outputs.length === 0) throw wrongArgument('writeAll', wanted, outputs);
+  const planned = outputs.map((output: unknown) => {
+    if (output instanceof Output) return output.planned;
+    throw wrongArgument('writeAll', wanted, output);
+  });
+  checkApart(planned);
+  return writeOutputs(planned, checkRunOptions(options));
+}
