@@ -1,7 +1,7 @@
 import { count } from '../../src/index.js';
 import { BOOL, type DataType, decimal, FLOAT64, INTEGER, scaleOf } from '../../src/types/data-type.js';
 import { narrowed } from './casts.js';
-import { distinctValues, inOrder, statistic } from './holistic-aggregates.js';
+import { distinctValues, inOrder, ofPairs, statistic } from './holistic-aggregates.js';
 import { modelled } from './model.js';
 import { Random } from './random.js';
 import { type Shape, termOf, termsOver } from './step.js';
@@ -89,6 +89,13 @@ function rowCount(_: Random, __: Shape, over: Over): Call {
   return { expression: count() as Untyped, sql: over('count', '*'), type: INTEGER, failures: [], operands: [] };
 }
 
+function truth(random: Random, shape: Shape, over: Over): Call {
+  const [name, sqlName] = random.pick(Object.entries({ any: 'bool_or', every: 'bool_and' }));
+  const input = termsOver(random, shape).condition(random.pick([0, 1]));
+  const result = { sql: over(sqlName, input.sql), type: BOOL, failures: [] };
+  return { ...result, expression: input.expression[name](), operands: [input] };
+}
+
 /** One aggregate for each of some values of an integer column, if there is one, as a pivot has them. */
 export function pivotCells(seed: number, shape: Shape): Aggregate[] {
   const column = shape.columns.find(({ type, approximate }) => type.kind === 'int' && !approximate);
@@ -113,6 +120,8 @@ function aggregateWhere(random: Random, shape: Shape, where: Term | undefined): 
     ...Array(5).fill(reduction),
     distinctValues,
     statistic,
+    ofPairs,
+    truth,
     ...(shape.ordered ? [inOrder, inOrder] : []),
   ];
   const { operands, expression, ...result }: Call = random.pick(makers)(random, shape, over);

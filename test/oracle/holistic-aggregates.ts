@@ -19,6 +19,11 @@ function anyValue(random: Random, shape: Shape): Term {
   return columns.length > 0 && random.chance(0.7) ? termOf(random.pick(columns)) : termsOver(random, shape).any(1);
 }
 
+/** The most frequent item of a list, nulls aside. DuckDB gives the first of several, so the list is sorted. */
+export function leastMode(list: string): string {
+  return `list_mode(list_sort(${list}))`;
+}
+
 export function distinctValues(random: Random, shape: Shape, over: Over): Call {
   const input = anyValue(random, shape);
   const { expression, sql, type } = input;
@@ -32,6 +37,7 @@ export function distinctValues(random: Random, shape: Shape, over: Over): Call {
       approximate: true,
     },
     { expression: expression.set(), sql: `list_sort(${over('list', `distinct ${sql}`)})`, type: listOf(type) },
+    { expression: expression.mode(), sql: leastMode(over('list', sql, `${sql} is not null`)), type },
   ];
   return { ...random.pick(results), failures: [], operands: [input] };
 }
@@ -53,10 +59,12 @@ export function inOrder(random: Random, shape: Shape, over: Over): Call {
 
 type Estimate = readonly [value: number, tolerance: number] | undefined;
 
+const parseDouble = (text: string): number => Number(text.replace('inf', 'Infinity'));
+
 /** A float that JavaScript computes from a group's values, in ascending order, and the size of the largest. */
 function estimated({ sql }: Term, over: Over, estimate: (values: number[], size: number) => Estimate) {
   const model = (text: string) => {
-    const values = text.split(',').map((value) => Number(value.replace('inf', 'Infinity')));
+    const values = text.split(',').map(parseDouble);
     const size = Math.max(...values.map(Math.abs));
     const result = estimate(values, size);
     return result ? `[${size < SAFE_SIZE ? result : 'nan, inf'}]` : null;
@@ -102,6 +110,45 @@ export function statistic(random: Random, shape: Shape, over: Over): Call {
     [input.expression.stddev(), stddev],
     [input.expression.median(), quantile(0.5)],
     [input.expression.quantile(fraction), quantile(fraction)],
+    // It is exact for groups as small as these.
+    [input.expression.approxQuantile(fraction), quantile(fraction)],
   ] as const);
   return { ...estimated(input, over, estimate), expression, operands: [input] };
+}
+
+type Pair = readonly [x: number, y: number];
+
+function pairStatistic(name: 'corr' | 'covariance', pairs: readonly Pair[]): Estimate {
+  if (pairs.length < 2) return undefined;
+  if (!pairs.flat().every((value) => Math.abs(value) < SAFE_SIZE)) return [Number.NaN, Infinity];
+  const [x, y] = [0, 1].map((side) => {
+    const values = pairs.map((pair) => pair[side]!);
+    // Distances from the first value are all 0 in a constant column, whatever its mean rounds to.
+    const shifted = values.map((value) => value - values[0]!);
+    const mean = shifted.reduce((sum, value) => sum + value) / values.length;
+    const distances = shifted.map((value) => value - mean);
+    const spread = Math.sqrt(distances.reduce((sum, distance) => sum + distance ** 2, 0) / (values.length - 1));
+    return { distances, spread, drift: RELATIVE_TOLERANCE * Math.max(...values.map(Math.abs)) };
+  });
+  const covariance =
+    x.distances.reduce((sum, distance, row) => sum + distance * y.distances[row], 0) / (pairs.length - 1);
+  const tolerance = x.drift * (y.spread + y.drift) + y.drift * x.spread + 1e-300;
+  if (name === 'covariance') return [covariance, tolerance];
+  return x.spread && y.spread ? [covariance / x.spread / y.spread, tolerance / x.spread / y.spread] : undefined;
+}
+
+export function ofPairs(random: Random, shape: Shape, over: Over): Call {
+  const name = random.pick(['corr', 'covariance'] as const);
+  const [x, y] = [0, random.pick([0, 1])].map((depth) => {
+    const number = termsOver(random, shape).number(depth);
+    return number.type.kind === 'decimal' ? cast(number, FLOAT64, false) : number;
+  });
+  const model = (text: string) => {
+    const pairs = text.split(',').map((pair) => pair.split(' ').map(parseDouble));
+    const result = pairStatistic(name, pairs as unknown as Pair[]);
+    return result ? `[${String(result).replaceAll('Infinity', 'inf')}]` : null;
+  };
+  const pairs = over('string_agg', `${x.sql}::double::varchar || ' ' || ${y.sql}::double::varchar`);
+  const result = { sql: `${modelled(model, pairs)}::double[]`, type: FLOAT64, approximate: true, failures: [] };
+  return { ...result, expression: x.expression[name](y.expression), operands: [x, y] };
 }

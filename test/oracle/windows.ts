@@ -1,7 +1,8 @@
 import { col, count, cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from '../../src/index.js';
-import { type DataType, FLOAT64, INTEGER } from '../../src/types/data-type.js';
+import { BOOL, type DataType, FLOAT64, INTEGER } from '../../src/types/data-type.js';
 import { FUNCTIONS, type Over } from './aggregates.js';
 import { type Keys, randomKeys, randomWindow, type Window } from './frames.js';
+import { leastMode } from './holistic-aggregates.js';
 import type { Random } from './random.js';
 import { freshName, leavesOf, type Shape, type Step } from './step.js';
 import type { Failure, Term, Untyped } from './term.js';
@@ -56,6 +57,23 @@ const spread =
       type: FLOAT64,
       approximate: true,
     };
+  };
+
+const ofPairs =
+  (name: 'corr' | 'covariance', sqlName: string) =>
+  ({ random, number, over, finish }: Parts): Call => {
+    const [{ expression, sql }, divisor] = [number(true), random.pick([2, 7, 300])];
+    // Where a column is constant, DuckDB's correlation is NaN.
+    const value = `nullif(${over(sqlName, `${sql}, ${sql} % ${divisor}`)}, 'nan')`;
+    const call = finish(expression[name](expression.mod(divisor)));
+    return { expression: call, sql: `[${value}, 1e-7]`, type: FLOAT64, approximate: true };
+  };
+
+const truth =
+  (name: 'any' | 'every', sqlName: string) =>
+  ({ number, over, finish }: Parts): Call => {
+    const { expression, sql } = number(true);
+    return { expression: finish(expression.gt(0)[name]()), sql: over(sqlName, `${sql} > 0`), type: BOOL };
   };
 
 /** DuckDB leaves the order of ties open, so what depends on it is read from a list of the frame that is given one. */
@@ -124,6 +142,14 @@ export const WINDOW_FUNCTIONS: Record<string, (parts: Parts) => Call> = {
   rows: ({ over, finish }) => ({ expression: finish(count()), sql: over('count', '*'), type: INTEGER }),
   variance: spread('variance', 'var_samp'),
   stddev: spread('stddev', 'stddev_samp'),
+  corr: ofPairs('corr', 'corr'),
+  covariance: ofPairs('covariance', 'covar_samp'),
+  any: truth('any', 'bool_or'),
+  every: truth('every', 'bool_and'),
+  mode({ any, over, finish }) {
+    const { expression, sql, type } = any();
+    return { expression: finish(expression.mode()), sql: leastMode(over('list', sql)), type };
+  },
   first: position('first'),
   last: position('last'),
   nth: position('nth'),
@@ -137,7 +163,8 @@ export const WINDOW_FUNCTIONS: Record<string, (parts: Parts) => Call> = {
   set: collection('set'),
   quantile({ random, number, over, finish }) {
     const [{ expression, sql }, fraction] = [number(true), random.pick([0, 0.25, 0.5, 0.75, 1])];
-    const call = fraction === 0.5 ? expression.median() : expression.quantile(fraction);
+    const call =
+      fraction === 0.5 ? expression.median() : expression[fraction > 0.5 ? 'approxQuantile' : 'quantile'](fraction);
     return { expression: finish(call), sql: over('quantile_cont', `${sql}::double, ${fraction}`), type: FLOAT64 };
   },
 };

@@ -39,9 +39,14 @@ export class Collector extends Accumulator {
     this.#append(arena, count, items);
   }
 
-  export(arena: Arena, start: number, count: number): Column {
+  /** The lists of all groups. To read them counts as an export. */
+  get lists(): Column {
     this.#lists ??= this.#orderByGroup();
-    return slice(arena, this.#lists, start, count);
+    return this.#lists;
+  }
+
+  export(arena: Arena, start: number, count: number): Column {
+    return slice(arena, this.lists, start, count);
   }
 
   override free(): void {

@@ -13,6 +13,7 @@ import { exactArithmetic, fit, floatArithmetic } from '../elementwise/arithmetic
 import { exactOperands } from '../elementwise/number-keys.js';
 import type { Accumulator } from './accumulator.js';
 import { BytesExtreme, Extreme } from './extremes.js';
+import { estimateQuantiles, Histogram } from './histogram.js';
 import { Moments, sampleVariance } from './moments.js';
 import { Presence } from './presence.js';
 import { QuantileValues, selectQuantiles } from './selection.js';
@@ -20,7 +21,8 @@ import { estimateCounts, Sketch } from './sketch.js';
 import { Counter, EXCESS_UNIT, ExactSum, FloatSum, WideSum } from './sums.js';
 
 /** What an accumulator keeps. Aggregates are made of these and share them, as the sum and average of a column do. */
-export type AccumulatorKind = 'rows' | 'nulls' | 'presence' | 'sum' | 'min' | 'max' | 'moments' | 'sketch' | 'values';
+export type AccumulatorKind =
+  'rows' | 'nulls' | 'presence' | 'sum' | 'min' | 'max' | 'moments' | 'sketch' | 'values' | 'histogram';
 
 /** What an accumulator of an aggregate is given for each row, if anything. */
 export function inputOf(part: AccumulatorKind, { input }: BoundAggregate): BoundExpression | undefined {
@@ -37,6 +39,7 @@ export function createAccumulator(
   if (part === 'presence') return new Presence(account);
   if (part === 'moments') return new Moments(account);
   if (part === 'sketch') return new Sketch(account);
+  if (part === 'histogram') return new Histogram(account);
   if (part === 'values') return new QuantileValues(account);
   const { type } = input!;
   const storage = storageOf(type);
@@ -81,12 +84,23 @@ function floatTotal(arena: Arena, states: Column, scale: number): Column {
 
 const first = (_: Arena, [state]: readonly Column[]): Column => state!;
 
+function spread(root: boolean): AggregateFunction {
+  return {
+    parts: ['moments'],
+    finish: (arena, [moments]) => sampleVariance(arena, moments!.children[0]!, moments!.children[2]!, root),
+  };
+}
+
 const FUNCTIONS: Record<Reduction | 'quantile', AggregateFunction> = {
   count: { parts: ['rows', 'nulls'], finish: (arena, [rows, nulls]) => countValues(arena, rows!, nulls!) },
   approxCountDistinct: { parts: ['sketch'], finish: (arena, [sketches]) => estimateCounts(arena, sketches!) },
   quantile: {
     parts: ['values'],
     finish: (arena, [lists], _, type, fraction) => selectQuantiles(arena, lists!, fraction!, type),
+  },
+  approxQuantile: {
+    parts: ['histogram'],
+    finish: (arena, [states], _, type, fraction) => estimateQuantiles(arena, states!, fraction!, type),
   },
   min: { parts: ['min'], finish: first },
   max: { parts: ['max'], finish: first },
@@ -109,8 +123,8 @@ const FUNCTIONS: Record<Reduction | 'quantile', AggregateFunction> = {
       return floatArithmetic(arena, 'div', total, count, total.length);
     },
   },
-  variance: { parts: ['moments'], finish: (arena, [moments]) => sampleVariance(arena, moments!, false) },
-  stddev: { parts: ['moments'], finish: (arena, [moments]) => sampleVariance(arena, moments!, true) },
+  variance: spread(false),
+  stddev: spread(true),
 };
 
 const COUNT_ROWS: AggregateFunction = { parts: ['rows'], finish: first };

@@ -1,12 +1,13 @@
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
-import { choosesRow, equalityOf, gatherBy, keyOfAll, operandsOf } from '../../plan/bound/aggregates.js';
+import { choosesRow, equalityOf, gatherBy, isOfPairs, keyOfAll, operandsOf } from '../../plan/bound/aggregates.js';
 import type { BoundAggregate, BoundExpression } from '../../plan/bound/plan.js';
 import type { Column } from '../column/column.js';
 import type { EvalContext } from '../expression/eval-context.js';
 import type { Accumulator } from './accumulator.js';
 import { ChosenRow } from './chosen-row.js';
 import { createAccumulator, functionOf, inputOf } from './functions.js';
+import { CoMoments, correlation, readPairs, sampleVariance } from './moments.js';
 import { PivotCells } from './pivot-cells.js';
 
 /** An accumulator, and how it gets its input from a batch. */
@@ -49,6 +50,21 @@ export function layOut(account: Account, aggregates: readonly BoundAggregate[]):
     return { aggregates: alike, positions: [parts.length - 1], finish: (_, [state]) => state!.children.slice(1) };
   }
 
+  function pair(alike: readonly BoundAggregate[]): Finisher {
+    const [first] = alike as [BoundAggregate];
+    const read: Part['read'] = (arena, evaluation) => readPairs(arena, evaluation, first);
+    parts.push({ accumulator: new CoMoments(account), operands: operandsOf(first), read });
+    function finish(arena: Arena, [state]: readonly Column[]): Column[] {
+      const [counts, products, , , xSquares, ySquares] = state!.children;
+      return alike.map(({ fn }) =>
+        fn === 'corr'
+          ? correlation(arena, counts!, products!, xSquares!, ySquares!)
+          : sampleVariance(arena, counts!, products!),
+      );
+    }
+    return { aggregates: alike, positions: [parts.length - 1], finish };
+  }
+
   function reduce(aggregate: BoundAggregate): Finisher {
     const { parts: needed, finish } = functionOf(aggregate);
     const positions = needed.map((part) => {
@@ -77,7 +93,8 @@ export function layOut(account: Account, aggregates: readonly BoundAggregate[]):
   const finishers = [
     ...gatherBy(cells, ({ where }) => keyOfAll(equalityOf(where!)!.subject)).map(pivot),
     ...gatherBy(chosen, ({ fn, by, where }) => fn + keyOfAll(by, where)).map(choose),
-    ...aggregates.filter((aggregate) => !choosesRow(aggregate)).map(reduce),
+    ...gatherBy(aggregates.filter(isOfPairs), ({ input, by, where }) => keyOfAll(input, by, where)).map(pair),
+    ...aggregates.filter((aggregate) => !choosesRow(aggregate) && !isOfPairs(aggregate)).map(reduce),
   ];
   return { parts, finishers };
 }

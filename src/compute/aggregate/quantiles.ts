@@ -9,7 +9,7 @@ import { take, toStorage } from '../column/take.js';
 import { toStorageOf } from '../elementwise/arithmetic.js';
 
 /** The values that lie a part of the way from `lower` to `upper`, given as an f64 for each row. */
-function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column, weights: Address): Column {
+export function interpolate(arena: Arena, type: DataType, lower: Column, upper: Column, weights: Address): Column {
   const { length } = lower;
   if (lower.storage === StorageType.F64) {
     const values = arena.allocate(8 * length);
@@ -31,7 +31,7 @@ export function quantilesOf(
   lists: Column,
   fraction: number,
   type: DataType,
-  decode = (_: Arena, items: Column): Column => items,
+  decode = (_: Arena, items: Column, __: DataType): Column => items,
 ): Column {
   const { length: count, validity, offsets } = lists;
   const items = lists.children[0]!;
@@ -42,9 +42,9 @@ export function quantilesOf(
     arena.allocate(8 * count),
   ];
   arena.kernels.locateQuantiles(lowerRows, upperRows, weights, fraction, offsets, count);
-  const lower = decode(arena, take(arena, items, { rows: lowerRows, count }));
+  const lower = decode(arena, take(arena, items, { rows: lowerRows, count }), type);
   if (!interpolates(type)) return withValidity(lower, validity);
-  const upper = decode(arena, take(arena, items, { rows: upperRows, count }));
+  const upper = decode(arena, take(arena, items, { rows: upperRows, count }), type);
   return withValidity(interpolate(arena, type, lower, upper, weights), validity);
 }
 

@@ -18,6 +18,11 @@ function recode(arena: Arena, { storage, length, values }: Column): Column {
   return makeColumn(back ? StorageType.F64 : StorageType.I64, length, 0, target);
 }
 
+/** Items that `QuantileValues` has collected, as values of their type. */
+export function decodeValues(arena: Arena, items: Column, { kind }: DataType): Column {
+  return kind === 'float' ? recode(arena, items) : items;
+}
+
 /** Collects the values that are not null, as I64 that are in their order. */
 export class QuantileValues extends Collector {
   constructor(account: Account) {
@@ -43,6 +48,5 @@ export function selectQuantiles(arena: Arena, lists: Column, fraction: number, t
   const { length, offsets } = lists;
   const items = lists.children[0]!;
   arena.kernels.placeQuantiles(items.values, offsets, fraction, length);
-  const decode = type.kind === 'float' ? recode : undefined;
-  return quantilesOf(arena, listsOrNull(arena, length, offsets, items), fraction, type, decode);
+  return quantilesOf(arena, listsOrNull(arena, length, offsets, items), fraction, type, decodeValues);
 }

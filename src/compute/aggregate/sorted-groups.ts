@@ -21,10 +21,14 @@ export function groupStarts(arena: Arena, keys: Column): Selection {
   return { rows, count: ends.count + 1 };
 }
 
+/** A bit for each list that is not empty. */
+export function hasItems(arena: Arena, offsets: Address, length: number): Address {
+  return compare(arena, 'neq', int32Column(offsets, length), int32Column(offsets + 4, length), length).values;
+}
+
 /** Lists that are null where they have no items. */
 export function listsOrNull(arena: Arena, length: number, offsets: Address, items: Column): Column {
-  const [starts, ends] = [int32Column(offsets, length), int32Column(offsets + 4, length)];
-  return makeList(length, compare(arena, 'neq', starts, ends, length).values, offsets, items);
+  return makeList(length, hasItems(arena, offsets, length), offsets, items);
 }
 
 /** The values that take part in an aggregate, as a list for each group of a batch. */

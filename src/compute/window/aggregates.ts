@@ -4,6 +4,7 @@ import type { BoundAggregate } from '../../plan/bound/plan.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
 import { wavers } from '../../plan/bound/windows.js';
 import { functionOf } from '../aggregate/functions.js';
+import { correlation, readPairs, sampleVariance } from '../aggregate/moments.js';
 import { exactToFloat } from '../cast/cast.js';
 import { both, filledBits } from '../column/bitmap.js';
 import { type Column, makeColumn, makeStruct, storageOf, withValidity } from '../column/column.js';
@@ -11,7 +12,7 @@ import { integerConstant } from '../column/operand.js';
 import { toStorage } from '../column/take.js';
 import { compareWithZero } from '../elementwise/compare.js';
 import { encodeSortKeys, keyPart } from '../keys/sort-keys.js';
-import type { Framer } from './frames.js';
+import type { Framer, Frames } from './frames.js';
 import { gather } from './gather.js';
 import { asIntegers, rowAt } from './row-numbers.js';
 import { SlidingAggregator } from './sliding-aggregator.js';
@@ -80,6 +81,35 @@ export function total(windowInput: WindowInput, window: BoundWindow, framer: Fra
   return async function* (span) {
     const { states } = await aggregate(span);
     yield finish(span.arena, asGroupStates(span, window, monoid, states), input!, type);
+  };
+}
+
+/** `covariance` and `corr`. A state has room for one sum of products, so `corr` takes the squares from two more. */
+export function ofPairs(windowInput: WindowInput, window: BoundWindow, framer: Framer): WindowEvaluator {
+  let frames: Frames;
+  let pairs: Column;
+  const moments = (record: (input: InputBatch) => Column) =>
+    sliding(windowInput, window, async () => frames, Monoid.Moments, record);
+  const ofBoth = moments(({ arena, evaluation, batch: { length } }) => {
+    pairs = readPairs(arena, evaluation, window);
+    const values = arena.allocate(16 * length);
+    arena.kernels.interleaveFloats(values, pairs.children[0]!.values, pairs.children[1]!.values, length);
+    return makeColumn(StorageType.I128, length, pairs.validity, values);
+  });
+  const sides = window.fn === 'corr' ? [0, 1] : [];
+  const ofEach = sides.map((side) => moments(() => withValidity(pairs.children[side]!, pairs.validity)));
+  return async function* (span) {
+    const { arena } = span;
+    frames = await framer(span);
+    const { states } = await ofBoth(span);
+    const counts = exactToFloat(arena, wordsOf(span, states, 0, StorageType.I64), 0);
+    const products = wordsOf(span, states, 2, StorageType.F64);
+    const squares: Column[] = [];
+    for (const ofOne of ofEach) squares.push(wordsOf(span, (await ofOne(span)).states, 2, StorageType.F64));
+    const [xSquares, ySquares] = squares;
+    yield xSquares
+      ? correlation(arena, counts, products, xSquares, ySquares!)
+      : sampleVariance(arena, counts, products);
   };
 }
 

@@ -1,11 +1,12 @@
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
-import { type DataType, INT32 } from '../../types/data-type.js';
+import { INT32 } from '../../types/data-type.js';
 import { quantilesOf } from '../aggregate/quantiles.js';
-import { listsOrNull } from '../aggregate/sorted-groups.js';
+import { hasItems, listsOrNull } from '../aggregate/sorted-groups.js';
 import { selectBits } from '../column/bitmap.js';
-import { type Column, int32Column, type Selection } from '../column/column.js';
+import { type Column, int32Column, type Selection, withValidity } from '../column/column.js';
+import { nullColumn, repeatScalar } from '../column/operand.js';
 import { slice, take } from '../column/take.js';
 import type { Context } from '../context.js';
 import { exactArithmetic } from '../elementwise/arithmetic.js';
@@ -30,36 +31,38 @@ export interface FrameResults {
   readonly order: Selection;
 }
 
-/** Sorts the items of each collection, and with `distinct` drops those that repeat. */
-async function sortEach(
-  { account, pause }: Context,
-  arena: Arena,
-  { count, offsets, items }: Collections,
-  type: DataType,
-  distinct: boolean,
-): Promise<Collections> {
-  const { length } = items;
-  if (length === 0) return { count, offsets, items };
+/** The number of the collection that each item is in. */
+function ownersOf(arena: Arena, { count, offsets, items: { length } }: Collections): Column {
   const owners = int32Column(arena.allocate(4 * length), length);
   arena.kernels.listOwners(owners.values, offsets, count);
-  const keys = encodeSortKeys(arena, [keyPart(INT32, false), keyPart(type, true)], [owners, items], length);
-  const sorted = take(arena, items, await sortRows(arena, keys, pause));
-  if (!distinct) return { count, offsets, items: sorted };
-  using marker = new RunMarker(account, [INT32, type]);
-  const firsts = marker.mark(arena, [owners, sorted], length);
-  const narrowed = arena.allocate(4 * (count + 1));
-  arena.kernels.markedOffsets(narrowed, offsets, firsts, count);
-  return { count, offsets: narrowed, items: take(arena, sorted, selectBits(arena, firsts, length)) };
+  return owners;
 }
 
-/** The result of `list`, `set`, `quantile` or a distinct count for each collection. */
+/** The result of `list`, `set`, `quantile`, `mode` or a distinct count for each collection. */
 async function aggregateEach(context: Context, arena: Arena, window: BoundWindow, all: Collections): Promise<Column> {
   const { fn, input, fraction, type } = window;
-  const { count, offsets, items } =
-    fn === 'list' ? all : await sortEach(context, arena, all, input!.type, fn !== 'quantile');
-  if (fn === 'list' || fn === 'set') return listsOrNull(arena, count, offsets, items);
-  if (fn === 'quantile') return quantilesOf(arena, listsOrNull(arena, count, offsets, items), fraction!, type);
-  return exactArithmetic(arena, 'sub', int32Column(offsets + 4, count), int32Column(offsets, count), count).column;
+  const { count, offsets, items } = all;
+  const isCount = fn === 'countDistinct' || fn === 'approxCountDistinct';
+  if (items.length === 0) return isCount ? repeatScalar(arena, type, '0', count) : nullColumn(arena, type, count);
+  if (fn === 'list') return listsOrNull(arena, count, offsets, items);
+
+  const { length } = items;
+  const owners = ownersOf(arena, all);
+  const keys = encodeSortKeys(arena, [keyPart(INT32, false), keyPart(input!.type, true)], [owners, items], length);
+  const sorted = take(arena, items, await sortRows(arena, keys, context.pause));
+  if (fn === 'quantile') return quantilesOf(arena, listsOrNull(arena, count, offsets, sorted), fraction!, type);
+
+  using marker = new RunMarker(context.account, [INT32, input!.type]);
+  const firsts = marker.mark(arena, [owners, sorted], length);
+  if (fn === 'mode') {
+    const rows = arena.allocate(4 * count);
+    arena.kernels.findLongestRuns(rows, arena.allocate(16), firsts, offsets, count);
+    return withValidity(take(arena, sorted, { rows, count }), hasItems(arena, offsets, count));
+  }
+  const distinct = arena.allocate(4 * (count + 1));
+  arena.kernels.markedOffsets(distinct, offsets, firsts, count);
+  if (fn === 'set') return listsOrNull(arena, count, distinct, take(arena, sorted, selectBits(arena, firsts, length)));
+  return exactArithmetic(arena, 'sub', int32Column(distinct + 4, count), int32Column(distinct, count), count).column;
 }
 
 /** Aggregates as many of the first frames as fit in memory together, if any do. */

@@ -10,8 +10,8 @@ import type { BoundWindow } from '../../plan/bound/window.js';
 import { aggregateLargeFrame } from './large-frame.js';
 
 /**
- * The aggregates that need all of a frame's values at once: lists, sets, distinct counts and quantiles. Each frame
- * costs its size, but one that is the same as the last costs nothing, so whole partitions cost their rows.
+ * The aggregates that need all of a frame's values at once: lists, sets, distinct counts, modes and quantiles. Each
+ * frame costs its size, but one that is the same as the last costs nothing, so whole partitions cost their rows.
  */
 export function collect(
   windowInput: WindowInput,

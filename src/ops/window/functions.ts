@@ -1,4 +1,4 @@
-import { extreme, total } from '../../compute/window/aggregates.js';
+import { extreme, ofPairs, total } from '../../compute/window/aggregates.js';
 import { framerOf } from '../../compute/window/frames.js';
 import { membersOf } from '../../compute/window/members.js';
 import { pick } from '../../compute/window/pick.js';
@@ -27,6 +27,9 @@ export function createFunction(windowInput: WindowInput, window: BoundWindow, st
     case 'variance':
     case 'stddev':
       return total(windowInput, window, framer);
+    case 'corr':
+    case 'covariance':
+      return ofPairs(windowInput, window, framer);
     case 'min':
     case 'max':
     case 'minBy':
@@ -44,6 +47,7 @@ export function createFunction(windowInput: WindowInput, window: BoundWindow, st
     case 'countDistinct':
     case 'approxCountDistinct':
     case 'quantile':
+    case 'mode':
       return collect(windowInput, window, membersOf(windowInput, window, framer, true));
   }
 }

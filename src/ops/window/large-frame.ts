@@ -41,6 +41,7 @@ export async function aggregateLargeFrame(
   using kept = new ColumnBuilder(account, storageOf(field.type));
   using marker = new RunMarker(account, [field.type]);
   const span = fn === 'quantile' ? quantileSpan(end - start, fraction!) : undefined;
+  const runLengths = fn === 'mode' ? arena.filled(16, 0) : 0;
   let count = 0;
 
   /** Counts the values that take part, and gives those that the result is made of. */
@@ -52,6 +53,12 @@ export async function aggregateLargeFrame(
       return from < to ? sliceBatch(scratch, batch, from, to - from) : undefined;
     }
     const firsts = marker.mark(scratch, batch.columns, batch.length);
+    if (fn === 'mode') {
+      const row = arena.kernels.findLongestRun(runLengths, firsts, 0, batch.length);
+      if (row < 0) return undefined;
+      kept.free();
+      return sliceBatch(scratch, batch, row, 1);
+    }
     count += countBits(scratch, firsts, batch.length);
     return fn === 'set' ? filterBatch(scratch, batch, firsts) : undefined;
   }
@@ -65,6 +72,7 @@ export async function aggregateLargeFrame(
   }
   if (kept.length === 0) return repeatScalar(arena, type, String(count), 1);
   visitBlocks(kept.column, (address) => arena.hold(address));
+  if (fn === 'mode') return kept.column;
   const list = asOneList(arena, kept.column);
   return span ? quantilesOf(arena, list, span.fraction, type) : list;
 }

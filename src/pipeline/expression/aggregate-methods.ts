@@ -3,7 +3,17 @@ import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js'
 import type { WindowFunctionCall } from '../../plan/logical/window.js';
 import { checkCount, checkFraction, wrongArgument } from '../arguments.js';
 import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
-import type { Beside, NullIfEmpty, Nulls, Numbers, Operand, SameKind, Settled, Typed } from '../typing/value-types.js';
+import type {
+  Beside,
+  NullIfEmpty,
+  Nulls,
+  Numbers,
+  Operand,
+  SameKind,
+  Settled,
+  Truths,
+  Typed,
+} from '../typing/value-types.js';
 import { Aggregate, Expression, Navigation, nodeOf } from './expression.js';
 import { NestedMethods } from './nested-methods.js';
 import { checkPositive, skippingNulls } from './window-options.js';
@@ -49,6 +59,26 @@ export class AggregateMethods extends NestedMethods {
     return aggregate('approxCountDistinct', this);
   }
 
+  /** The most frequent value that is not null. Of several that are equally frequent, it is the least. */
+  mode<V>(this: Typed<V>): Aggregate<Settled<V> | NullIfEmpty> {
+    return aggregate('mode', this);
+  }
+
+  /**
+   * Whether this condition is true in any row, nulls aside. It is null if there are only those.
+   *
+   * @example
+   * sales.groupBy('region').agg((c) => ({ hasBulkOrder: c.qty.gt(100).any() }));
+   */
+  any<V extends Truths>(this: Typed<V>): Aggregate<boolean | Nulls<V> | NullIfEmpty> {
+    return aggregate('any', this);
+  }
+
+  /** Whether this condition is true in every row, nulls aside. It is null if there are only those. */
+  every<V extends Truths>(this: Typed<V>): Aggregate<boolean | Nulls<V> | NullIfEmpty> {
+    return aggregate('every', this);
+  }
+
   /** The value in the first row, even if it is null, unless nulls are ignored. */
   first<V>(this: Typed<V>, options?: NullHandling): Aggregate<Settled<V> | NullIfEmpty> {
     return atEnd('first', nodeOf(this), options);
@@ -91,7 +121,7 @@ export class AggregateMethods extends NestedMethods {
 
   /** The value in the first row with the least `by`, a column's name or an expression. A null `by` is skipped. */
   minBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
-    return chosenBy('minBy', this, by);
+    return withSecond('minBy', this, by);
   }
 
   /**
@@ -101,7 +131,7 @@ export class AggregateMethods extends NestedMethods {
    * sales.groupBy('region').agg((c) => ({ bestDay: c.day.maxBy('qty') }));
    */
   maxBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
-    return chosenBy('maxBy', this, by);
+    return withSecond('maxBy', this, by);
   }
 
   /** The sample variance of the values that are not null, or null if there are fewer than two. */
@@ -112,6 +142,22 @@ export class AggregateMethods extends NestedMethods {
   /** The square root of `variance`. */
   stddev<V extends Numbers>(this: Typed<V>): Aggregate<number | null> {
     return aggregate('stddev', this);
+  }
+
+  /** The sample covariance of this and `other`, in the rows where neither is null. It is null for fewer than two. */
+  covariance<V extends Numbers>(this: Typed<V>, other: string | Typed<Numbers>): Aggregate<number | null> {
+    return withSecond('covariance', this, other);
+  }
+
+  /**
+   * Pearson's correlation of this and `other`, from -1 to 1, in the rows where neither is null. It is null unless both
+   * vary. `other` is a column's name or an expression.
+   *
+   * @example
+   * sales.groupBy('region').agg((c) => ({ link: c.price.corr(c.qty) }));
+   */
+  corr<V extends Numbers>(this: Typed<V>, other: string | Typed<Numbers>): Aggregate<number | null> {
+    return withSecond('corr', this, other);
   }
 
   /** The middle value, nulls aside. Of two, it is halfway between numbers or times, and otherwise the lower. */
@@ -126,8 +172,15 @@ export class AggregateMethods extends NestedMethods {
    * requests.agg((c) => ({ slow: c.millis.quantile(0.99) }));
    */
   quantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
-    checkFraction('quantile', fraction);
-    return new Aggregate({ op: 'aggregate', fn: 'quantile', args: [nodeOf(this)], fraction });
+    return atFraction('quantile', this, fraction);
+  }
+
+  /**
+   * An estimate of `quantile` that takes under 100 KiB for a group of any size, and is the same on every run. It is exact
+   * for groups of up to 12,288 values.
+   */
+  approxQuantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
+    return atFraction('approxQuantile', this, fraction);
   }
 
   /** All values in the order of their rows, nulls included. */
@@ -159,9 +212,13 @@ function navigation<T>(fn: NavigationFunction, args: WindowArguments, n: number,
   return new Navigation({ fn, args, n, ...skippingNulls(fn, args[0]!, options) });
 }
 
-function chosenBy<T>(fn: 'minBy' | 'maxBy', input: unknown, by: unknown): Aggregate<T> {
-  if (typeof by !== 'string' && !(by instanceof Expression))
-    throw wrongArgument(fn, "a column's name or an expression", by);
-  const measure: LogicalExpression = typeof by === 'string' ? { op: 'column', name: by } : by.node;
-  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input), measure] });
+function atFraction<T>(fn: 'quantile' | 'approxQuantile', input: unknown, fraction: unknown): Aggregate<T> {
+  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input)], fraction: checkFraction(fn, fraction) });
+}
+
+function withSecond<T>(fn: 'minBy' | 'maxBy' | 'corr' | 'covariance', input: unknown, other: unknown): Aggregate<T> {
+  if (typeof other !== 'string' && !(other instanceof Expression))
+    throw wrongArgument(fn, "a column's name or an expression", other);
+  const second: LogicalExpression = typeof other === 'string' ? { op: 'column', name: other } : other.node;
+  return new Aggregate({ op: 'aggregate', fn, args: [nodeOf(input), second] });
 }

@@ -47,6 +47,11 @@ export function choosesRow({ fn }: BoundAggregate): boolean {
   return fn === 'first' || fn === 'last' || fn === 'minBy' || fn === 'maxBy';
 }
 
+/** Whether the aggregate is of the rows in which both its `input` and its `by` have a value. */
+export function isOfPairs({ fn }: BoundAggregate): boolean {
+  return fn === 'corr' || fn === 'covariance';
+}
+
 /** Whether a quantile of this type may lie between two values. Otherwise it is the lower of them. */
 export function interpolates({ kind }: DataType): boolean {
   return kind === 'float' || kind === 'decimal' || kind === 'timestamp' || kind === 'time';
@@ -107,8 +112,9 @@ export function gatherBy<Item>(items: readonly Item[], keyOf: (item: Item) => st
 }
 
 /** The aggregate, or the function of a window, in SQL-like notation, on one line. */
-export function formatAggregate(call: Omit<BoundWindow, 'partitionBy' | 'orderBy' | 'frame'>): string {
-  const { fn, input, by, fraction, n, where } = call;
+export function formatAggregate(call: BoundAggregate | BoundWindow): string {
+  const { fn, input, by, fraction, where } = call;
+  const n = 'n' in call ? call.n : undefined;
   const operands = [input, by].map((operand) => operand && formatExpression(operand));
   const args = fn === 'count' && !input ? ['*'] : [...operands, fraction, n].filter((part) => part !== undefined);
   return `${fn}(${args.join(', ')})${where ? ` WHERE ${formatExpression(where)}` : ''}`;

@@ -58,7 +58,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
       readonly fn: FunctionName;
       readonly args: readonly BoundExpression[];
       readonly options: FunctionOptions;
-      readonly canOverflow: boolean;
+      readonly canOverflow?: boolean;
       readonly canFail?: boolean;
     }
 );
@@ -93,23 +93,26 @@ export type OrderedKey = JoinKey & Omit<BoundSortKey, 'expression'>;
 export type AsOfDirection = 'backward' | 'forward';
 
 /** The aggregates that reduce the values that are not null to a state of bounded size. */
-export type Reduction = 'count' | 'approxCountDistinct' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
+export type Reduction =
+  'count' | 'approxCountDistinct' | 'approxQuantile' | 'sum' | 'avg' | 'min' | 'max' | 'variance' | 'stddev';
 
 /** The aggregates whose state grows with a group. Unless `isSelected`, `lowerAggregates` turns them into other steps. */
-export type Growing = 'countDistinct' | 'list' | 'set' | 'quantile';
+export type Growing = 'countDistinct' | 'list' | 'set' | 'quantile' | 'mode';
 
 export interface BoundAggregate {
-  readonly fn: Reduction | Growing | 'first' | 'last' | 'minBy' | 'maxBy';
+  readonly fn: Reduction | Growing | 'first' | 'last' | 'minBy' | 'maxBy' | 'corr' | 'covariance';
   /** Absent when rows are counted. */
   readonly input?: BoundExpression;
-  /** What `minBy` and `maxBy` go by. */
+  /** What `minBy` and `maxBy` go by, and the second operand of `corr` and `covariance`. */
   readonly by?: BoundExpression;
-  /** The rows that take part, for an aggregate that keeps nulls. Any other has an `input` that is null in the rest. */
+  /** The rows that take part, if the aggregate keeps nulls or has a `by`. Any other's `input` is null in the rest. */
   readonly where?: BoundExpression;
   /** Of a quantile: from 0 to 1. */
   readonly fraction?: number;
   /** Of a `first` that is a cell of a pivot: `where` is an `Equality`, which holds for at most one row of a group. */
   readonly sole?: boolean;
+  /** Of the `maxBy` that finds a mode: a tie goes to the least value, and not to the earliest row. */
+  readonly leastOfTies?: boolean;
   readonly type: DataType;
 }
 

@@ -23,7 +23,7 @@ export interface WindowFrame {
 
 /** A function and the window that it is over. To ignore nulls is to have a `where` that skips them. */
 export interface BoundWindow extends Omit<BoundAggregate, 'fn'> {
-  readonly fn: BoundAggregate['fn'] | RankingFunction | NavigationFunction;
+  readonly fn: Exclude<BoundAggregate['fn'], 'approxQuantile'> | RankingFunction | NavigationFunction;
   /** The argument of `ntile`, `lag`, `lead` or `nth`. */
   readonly n?: number;
   readonly partitionBy: readonly BoundExpression[];

@@ -10,11 +10,16 @@ import type { BoundAggregate, BoundExpression, BoundPlan } from '../bound/plan.j
 import { type Definition, project } from '../bound/projections.js';
 import type { Grouping, Regrouping } from './grouping.js';
 
+/** Whether the aggregate is computed from groups of the keys and its value. */
+export function groupsByValue({ fn }: BoundAggregate): boolean {
+  return fn === 'countDistinct' || fn === 'mode';
+}
+
 /** Text that is the same for aggregates that one branch can compute together. It is empty for those of a hash table. */
 export function branchKey(aggregate: BoundAggregate): string {
   const { fn, input, where } = aggregate;
   if (fn === 'list') return fn;
-  const grows = fn === 'countDistinct' || fn === 'set' || (fn === 'quantile' && !isSelected(aggregate));
+  const grows = groupsByValue(aggregate) || fn === 'set' || (fn === 'quantile' && !isSelected(aggregate));
   return grows ? fn + keyOfAll(input, where) : '';
 }
 
@@ -28,7 +33,7 @@ export interface Unlisted {
 /** A plan that puts out the keys and then some results, or for lists and sets, all of that but its last steps. */
 export type Branch = BoundPlan | Unlisted;
 
-/** The branch for results whose aggregates have one `branchKey`, and are no distinct count. */
+/** The branch for results whose aggregates have one `branchKey`, and of which none `groupsByValue`. */
 export function branchOf(grouping: Grouping, results: readonly Result[]): Branch {
   // Equal aggregates were bound as one, so a set comes alone.
   const [result] = results as [Result];
@@ -37,15 +42,17 @@ export function branchOf(grouping: Grouping, results: readonly Result[]): Branch
   return result.aggregate.fn === 'list' ? lists(grouping, results) : quantiles(grouping, results);
 }
 
-/** A count of the groups of the keys and the value. */
-export function countDistinct(
-  grouping: Grouping,
-  { aggregate, field }: Result,
-  carried: readonly Result[],
-): Regrouping {
-  const rows = grouping.subdivided([[grouping.nameFor(aggregate.input!, 'value'), aggregate.input!]], carried);
+/** The two groupings for a result that `groupsByValue`. The first also computes `carried`. */
+export function byValue(grouping: Grouping, { aggregate, field }: Result, carried: readonly Result[]): Regrouping {
+  const { fn, input: value, type } = aggregate;
+  // Null has a count of 0, so it is the mode only of a group that has no other value.
+  const counts = fn === 'mode' ? [grouping.intermediate({ fn: 'count', input: value!, type: INTEGER })] : [];
+  const rows = grouping.subdivided([[grouping.nameFor(value!, 'value'), value!]], [...counts, ...carried]);
   const input = columnReference(rows.input.schema[grouping.keys.length]!);
-  return { rows, results: [{ aggregate: { fn: 'count', input, type: INTEGER }, field }] };
+  const second: BoundAggregate = counts[0]
+    ? { fn: 'maxBy', input, by: counts[0].column, leastOfTies: true, type }
+    : { fn: 'count', input, type };
+  return { rows, results: [{ aggregate: second, field }] };
 }
 
 function set(grouping: Grouping, { aggregate, field }: Result): Unlisted {

@@ -1,9 +1,9 @@
-import { aggregatesOf, gatherBy, operandsOf, type Result } from '../bound/aggregates.js';
+import { aggregatesOf, gatherBy, keyOfAll, operandsOf, type Result } from '../bound/aggregates.js';
 import { columnsOf, expressionKey } from '../bound/expressions.js';
 import type { BoundPlan, BoundStep } from '../bound/plan.js';
 import { passThrough, withOnly } from '../bound/projections.js';
 import { rewriteSteps, share } from '../bound/shared.js';
-import { type Branch, branchKey, branchOf, countDistinct } from './branches.js';
+import { type Branch, branchKey, branchOf, byValue, groupsByValue } from './branches.js';
 import { combine } from './combine.js';
 import { Grouping, type Regrouping } from './grouping.js';
 import { findCells, pivot } from './pivots.js';
@@ -11,7 +11,7 @@ import { addsUp, asNullable, projectWithZeros, Subtotals } from './subtotals.js'
 
 /**
  * The states of one group make one row, which cannot spill in parts and is copied several times. A sketch takes up to
- * twice this, so that row is kept within two batches, and further sketches get groupings of their own.
+ * three times this, so that row is kept within three batches, and further sketches get groupings of their own.
  */
 const BATCH_BYTES_PER_SKETCH = 2 ** 15;
 
@@ -28,17 +28,17 @@ export function lowerAggregates(root: BoundPlan, batchBytes: number): BoundPlan 
 function lowerStep(step: BoundStep<'aggregate'>, mostSketches: number): BoundPlan {
   const results = aggregatesOf(step);
   const cells = findCells(results);
-  const sketches = results.filter((result) => result.aggregate.fn === 'approxCountDistinct' && !cells.has(result));
+  const sketches = [...new Set(results.flatMap((result) => (cells.has(result) ? [] : (sketchOf(result) ?? []))))];
   function keyOf(result: Result): string {
     if (cells.has(result)) return `pivot${expressionKey(cells.get(result)!.subject)}`;
-    const turn = Math.floor(sketches.indexOf(result) / mostSketches);
+    const turn = Math.floor(sketches.indexOf(sketchOf(result) ?? '') / mostSketches);
     return turn > 0 ? `sketches${turn}` : branchKey(result.aggregate);
   }
   const plain = results.filter((result) => keyOf(result) === '');
   if (plain.length === results.length) return step;
 
   // A branch that groups twice can compute plain aggregates on its way, which may spare the input a second reading.
-  const groupsTwice = (result: Result): boolean => cells.has(result) || result.aggregate.fn === 'countDistinct';
+  const groupsTwice = (result: Result): boolean => cells.has(result) || groupsByValue(result.aggregate);
   const host = plain.every(({ aggregate }) => addsUp(aggregate)) ? results.find(groupsTwice) : undefined;
   const branches = gatherBy(host ? results.filter(keyOf) : results, keyOf);
   const grouping = Grouping.of(step, branches.length > 1 ? share(usedColumns(step)) : step.input);
@@ -53,12 +53,17 @@ function lowerStep(step: BoundStep<'aggregate'>, mostSketches: number): BoundPla
           subtotals.parts,
           (groups) => lowerStep(groups, mostSketches),
         )
-      : countDistinct(grouping, first, subtotals.parts);
+      : byValue(grouping, first, subtotals.parts);
     return regroup(regrouping, subtotals);
   });
   if (lowered.length > 1) return combine(grouping, lowered, step.schema);
   const [branch] = lowered as [Branch];
   return 'op' in branch ? withOnly(branch, step.schema) : branch.rows.aggregateInOrder(branch.order, branch.results);
+}
+
+/** Text that is the same for results that share a sketch, as all the quantiles of one value do, if they have one. */
+function sketchOf({ aggregate: { fn, input } }: Result): string | undefined {
+  return fn === 'approxCountDistinct' || fn === 'approxQuantile' ? fn + keyOfAll(input) : undefined;
 }
 
 /** The second grouping of a branch. It puts out the keys, its own results and those of `subtotals`. */

@@ -22,7 +22,10 @@ const AGGREGATES: Partial<Record<BoundWindow['fn'], BoundAggregate['fn']>> = {
   max: 'max',
   variance: 'variance',
   stddev: 'stddev',
+  corr: 'corr',
+  covariance: 'covariance',
   quantile: 'quantile',
+  mode: 'mode',
   countDistinct: 'countDistinct',
   // It is exact in a window.
   approxCountDistinct: 'countDistinct',
@@ -59,7 +62,12 @@ export function joinTotals(
   }, input);
 }
 
-function asAggregate({ window: { fn, input, fraction, where, type }, field }: WindowResult): Result {
-  const options = { ...(input && { input }), ...(where && { where }), ...(fraction !== undefined && { fraction }) };
+function asAggregate({ window: { fn, input, by, fraction, where, type }, field }: WindowResult): Result {
+  const options = {
+    ...(input && { input }),
+    ...(by && { by }),
+    ...(where && { where }),
+    ...(fraction !== undefined && { fraction }),
+  };
   return { aggregate: { fn: AGGREGATES[fn]!, type, ...options }, field };
 }

@@ -31,12 +31,9 @@ export function addToMoments(states: usize, groups: usize, values: usize, validi
   }
 }
 
-export function exportMoments(counts: usize, means: usize, squares: usize, states: usize, count: u32): void {
-  for (let at: usize = 0; at < count << 3; at += 8, states += MOMENTS) {
-    store<f64>(counts + at, load<f64>(states));
-    store<f64>(means + at, load<f64>(states, 8));
-    store<f64>(squares + at, load<f64>(states, 16));
-  }
+/** Copies one f64 of each state, given the address of the first and the states' width in bytes. */
+export function exportMoment(target: usize, states: usize, width: u32, count: u32): void {
+  for (let at: usize = 0; at < count << 3; at += 8, states += width) store<f64>(target + at, load<f64>(states));
 }
 
 /** Adds exported moments to their groups', by Chan's formula for a pair. */
@@ -61,7 +58,7 @@ export function mergeMoments(
   }
 }
 
-/** Writes each group's sample variance, or with `root` its square root. */
+/** Writes each group's sample variance or covariance, or with `root` its square root. */
 export function sampleVariances(target: usize, root: bool, counts: usize, squares: usize, count: u32): void {
   for (let at: usize = 0; at < count << 3; at += 8) {
     const variance = load<f64>(squares + at) / (load<f64>(counts + at) - 1);

@@ -1,13 +1,13 @@
 import { isBigInteger } from '../../../types/common-type.js';
-import { BOOL, type DataType, decimal, FLOAT64, INTEGER, MAX_PRECISION } from '../../../types/data-type.js';
-import { interpolates } from '../../bound/aggregates.js';
-import { isNull, onlyWhere } from '../../bound/conditions.js';
+import { BOOL, type DataType, decimal, FLOAT64, INTEGER, MAX_PRECISION, STRING } from '../../../types/data-type.js';
+import { interpolates, isOfPairs, isSelected } from '../../bound/aggregates.js';
+import { connect, isNull, onlyWhere } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
 import type { BoundAggregate, BoundExpression } from '../../bound/plan.js';
 import type { LogicalCall } from '../../logical/plan.js';
 import { requireNumber } from '../../typing/arithmetic.js';
 import { requireEquality, requireOrder } from '../../typing/comparability.js';
-import { convert, wrongOperand } from '../../typing/operands.js';
+import { convert, isAlwaysNull, wrongOperand } from '../../typing/operands.js';
 import { bindCondition, bindExpression, when } from './bind-expression.js';
 import type { Scope } from './scope.js';
 
@@ -38,14 +38,29 @@ export function bindAggregateCall(call: LogicalCall<'aggregate'>, rows: Scope): 
       return { fn, ...skippingNulls(requireNumber(fn, value), FLOAT64) };
     case 'variance':
     case 'stddev':
-      return { fn, ...skippingNulls(convert(requireNumber(fn, value), FLOAT64)) };
+      return { fn, ...skippingNulls(asFloat(fn, value)) };
+    case 'corr':
+    case 'covariance':
+      return { fn, by: asFloat(fn, by!), ...keepingNulls(asFloat(fn, value)) };
+    case 'any':
+    case 'every':
+      return { fn: fn === 'any' ? 'max' : 'min', ...skippingNulls(requireTruth(fn, value)) };
+    case 'mode':
+      return { fn, ...skippingNulls(requireEquality(caller, value)) };
     case 'min':
     case 'max':
       return { fn, ...skippingNulls(requireOrder(caller, value)) };
     case 'median':
       return { fn: 'quantile', fraction, ...skippingNulls(continuous(requireOrder(caller, value))) };
     case 'quantile':
-      return { fn, fraction, ...skippingNulls(requireContinuous(value)) };
+      return { fn, fraction, ...skippingNulls(requireContinuous(fn, value)) };
+    case 'approxQuantile': {
+      const exact: BoundAggregate = { fn: 'quantile', fraction, ...skippingNulls(requireContinuous(fn, value)) };
+      // The sketch holds values of 64 bits.
+      return isSelected(exact) ? { ...exact, fn } : exact;
+    }
+    case 'stringAgg':
+      return listOfTexts(value, where);
     case 'first':
     case 'last':
       return { fn, ...keepingNulls(value) };
@@ -63,7 +78,7 @@ export function bindAggregateCall(call: LogicalCall<'aggregate'>, rows: Scope): 
 export function canBeNull(aggregate: BoundAggregate, grouped: boolean): boolean {
   const { fn, input, by, where } = aggregate;
   if (fn === 'count' || fn === 'countDistinct' || fn === 'approxCountDistinct') return false;
-  if (!grouped || where || fn === 'variance' || fn === 'stddev') return true;
+  if (!grouped || where || fn === 'variance' || fn === 'stddev' || isOfPairs(aggregate)) return true;
   if (fn === 'list' || fn === 'set') return false;
   return input!.nullable || (by?.nullable ?? false);
 }
@@ -71,6 +86,26 @@ export function canBeNull(aggregate: BoundAggregate, grouped: boolean): boolean 
 /** A count goes by validity alone, which misses the variants that hold null. */
 function countable(value: BoundExpression): BoundExpression {
   return value.type.kind === 'variant' ? when([isNull(value), { kind: 'null' }, constant(true, BOOL)]) : value;
+}
+
+function asFloat(name: string, value: BoundExpression): BoundExpression {
+  return convert(requireNumber(name, value), FLOAT64);
+}
+
+function requireTruth(name: string, value: BoundExpression): BoundExpression {
+  if (value.type.kind === 'bool' || isAlwaysNull(value)) return convert(value, BOOL);
+  throw wrongOperand(name, 'a condition', value, 'Compare it, as with .eq() or .isNotNull().');
+}
+
+/** The list that `stringAgg` joins, which is null for a group that has no text. */
+function listOfTexts(value: BoundExpression, where: BoundExpression | undefined): BoundAggregate {
+  if (value.type.kind !== 'string' && !isAlwaysNull(value))
+    throw wrongOperand('stringAgg', 'text', value, "Convert it with .cast('string').");
+  const input = convert(value, STRING);
+  const isPresent: BoundExpression = { op: 'not', args: [isNull(input)], type: BOOL, nullable: false };
+  const conditions = [...(where ? [where] : []), ...(input.nullable ? [isPresent] : [])];
+  const type: DataType = { kind: 'list', item: { type: STRING, nullable: input.nullable } };
+  return { fn: 'list', input, ...(conditions.length > 0 && { where: connect('and', conditions) }), type };
 }
 
 function sumType(input: DataType): DataType {
@@ -86,8 +121,8 @@ function continuous(value: BoundExpression): BoundExpression {
   return kind === 'date' ? convert(value, BETWEEN_DATES) : value;
 }
 
-function requireContinuous(value: BoundExpression): BoundExpression {
+function requireContinuous(name: string, value: BoundExpression): BoundExpression {
   const converted = continuous(value);
   if (interpolates(converted.type)) return converted;
-  throw wrongOperand('quantile', 'numbers, dates or times', value, 'Convert it with .cast(), or use median().');
+  throw wrongOperand(name, 'numbers, dates or times', value, 'Convert it with .cast(), or use median().');
 }

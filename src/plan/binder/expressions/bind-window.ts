@@ -81,7 +81,9 @@ export class WindowScope implements Scope {
   }
 
   #aggregateOf(call: Call, fn: LogicalCall<'aggregate'>['fn']) {
-    return bindAggregateCall({ ...call, op: 'aggregate', fn }, this);
+    const aggregate = bindAggregateCall({ ...call, op: 'aggregate', fn }, this);
+    // A frame's values are at hand anyway, so its quantile is exact.
+    return { ...aggregate, fn: aggregate.fn === 'approxQuantile' ? 'quantile' : aggregate.fn };
   }
 
   /** Binds `lag` or `lead`. A default is for where there is no such row, and not for where that row holds null. */

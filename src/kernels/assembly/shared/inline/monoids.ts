@@ -2,8 +2,10 @@
 //
 //   FloatSum:  | count: i64 | sum: f64 |
 //   ExactSum:  | count: i64 | sum: i192 |
-//   Moments:   | count: i64 | mean: f64 | sum of squared distances from it: f64 |
+//   Moments:   | count: i64 | mean of x: f64 | sum of the products of the distances: f64 | mean of y: f64 |
 //   Least:     | count: i64 | row: i64 | address of its string: u32 | length: u32 |
+//
+// Moments are of pairs of floats, which are stored as I128. A single float is both x and y, which gives its variance.
 import { Monoid, StorageType } from '../../../codes';
 import { isValid } from './bits';
 import { lengthAt, orderBytes, u32At } from './bytes';
@@ -30,10 +32,14 @@ export function lift(
 ): void {
   store<i64>(state, i64(isValid(validity, index)));
   if (monoid === Monoid.FloatSum || monoid === Monoid.Moments) {
-    const value = load<f64>(values + (index << 3));
-    store<f64>(state, value, 8);
+    const isPair = u32(storage === StorageType.I128);
+    const at = values + (index << (3 + isPair));
+    const x = load<f64>(at);
+    const y = load<f64>(at + (isPair << 3));
+    store<f64>(state, x, 8);
     // NaN for what is not finite, which has no variance.
-    store<f64>(state, value - value, 16);
+    store<f64>(state, x - x + (y - y), 16);
+    store<f64>(state, y, 24);
   } else if (monoid === Monoid.ExactSum) {
     const low = load<i64>(values + (index << (storage === StorageType.I128 ? 4 : 3)));
     const high = storage === StorageType.I128 ? load<i64>(values + (index << 4), 8) : low >> 63;
@@ -62,9 +68,11 @@ export function combine(monoid: Monoid, target: usize, left: usize, right: usize
     store<u64>(target, low, 8);
   } else if (monoid === Monoid.Moments) {
     const distance = load<f64>(right, 8) - load<f64>(left, 8);
-    const shift = distance * (f64(rightCount) / f64(leftCount + rightCount));
+    const share = f64(rightCount) / f64(leftCount + rightCount);
+    const shift = (load<f64>(right, 24) - load<f64>(left, 24)) * share;
     store<f64>(target, load<f64>(left, 16) + load<f64>(right, 16) + distance * shift * f64(leftCount), 16);
-    store<f64>(target, load<f64>(left, 8) + shift, 8);
+    store<f64>(target, load<f64>(left, 8) + distance * share, 8);
+    store<f64>(target, load<f64>(left, 24) + shift, 24);
   } else if (monoid === Monoid.Least) {
     const order = orderBytes(load<u32>(left, 16), load<u32>(left, 20), load<u32>(right, 16), load<u32>(right, 20));
     copyState(target, order <= 0 ? left : right);
