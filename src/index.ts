@@ -5,6 +5,7 @@ export type { RunTrace } from './exec/metrics/tracing.js';
 export type { RunOptions, SpillOptions } from './exec/run/options.js';
 export type { NdjsonOptions } from './exec/sinks/formats.js';
 export type { DestinationOptions, OutputOptions } from './exec/sinks/output.js';
+export type { ResponseOptions } from './exec/sinks/response.js';
 export type {
   CsvOptions,
   Destination,

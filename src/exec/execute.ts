@@ -1,4 +1,6 @@
 import type { Batch, Batches } from '../compute/column/column.js';
+import { withCallStack } from '../errors/call-stacks.js';
+import { isInvalidPlan } from '../errors/messages.js';
 import { isOutOfMemory } from '../memory/account.js';
 import { Arena } from '../memory/arena.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
@@ -30,8 +32,8 @@ export interface Delivery<Item> {
   readonly prepare?: Operation;
   /** Called once the schema is known. What the returned function makes must not refer to the heap. */
   start(schema: Schema): MaybePromise<Convert<Item>>;
-  /** What to deliver for a result without rows, if anything. */
-  ifEmpty?(schema: Schema): Promise<readonly Item[]>;
+  /** What to deliver after the last batch, given how many rows there were. */
+  end?(schema: Schema, rows: number): MaybePromise<readonly Item[]>;
 }
 
 /** What a run asks of its consumer, and how it tells of its start and its end. */
@@ -99,7 +101,7 @@ export function during<Item>(
         if (repeatable && isOutOfMemory(failure)) least = run.minimum.forRetry();
         // A consumer that leaves aborts the signal too, which is no failure.
         if (least === undefined && !signal.aborted) failed ??= { reason: failure };
-        if (least === undefined) throw failure;
+        if (least === undefined) throw isInvalidPlan(failure) ? withCallStack(failure, options.call) : failure;
       } finally {
         if (!succeeded && options.signal?.aborted) failed ??= { reason: options.signal.reason };
         stats = await run.close(succeeded);
@@ -154,7 +156,7 @@ export function execute<Item>(
       yield item;
       await pause();
     }
-    if (run.metrics.output.rows === 0) yield* (await delivery.ifEmpty?.(schema)) ?? [];
+    yield* (await delivery.end?.(schema, run.metrics.output.rows)) ?? [];
   }
   return during(plan, 'consumed', options, deliver, hooks);
 }
@@ -202,7 +204,8 @@ export function analyze(logical: Plan, options: CheckedOptions, format: 'text' |
   });
 }
 
-async function resultOf<Result>(
+/** Holds a run open for some work, and gives what that gives. */
+export async function resultOf<Result>(
   plan: Plan,
   use: Use,
   options: CheckedOptions,

@@ -1,4 +1,5 @@
 import { availableParallelism, tmpdir } from 'node:os';
+import { type CallStack, captureCallStack, GIVEN_AT } from '../../errors/call-stacks.js';
 import { checkGroup, type OptionRules, oneOf, PARSED, wholeNumber } from '../../errors/options.js';
 import { defaultBudget, MemoryBudget } from '../../memory/budget.js';
 import { parseSize, type Size } from '../../memory/sizes.js';
@@ -71,6 +72,8 @@ export interface CheckedOptions extends Pick<RunOptions, 'signal' | 'onProgress'
   readonly threads: number;
   readonly spill: Omit<SpillSettings, 'state'>;
   readonly tuning: Tuning;
+  /** The call that gave the options, which answers for a mistake that is in no step. */
+  readonly call: CallStack;
 }
 
 const RULES: OptionRules<RunOptions> = {
@@ -112,5 +115,6 @@ export function checkRunOptions(options: RunOptions = {}, others: readonly strin
     int64,
     decimal,
     tuning: { ...DEFAULT_TUNING, ...tuning },
+    call: Reflect.get(options, GIVEN_AT) ?? captureCallStack(checkRunOptions),
   };
 }

@@ -40,9 +40,9 @@ export function batches(plan: Plan, options?: RunOptions): AsyncIterable<RecordB
 /** As `batches`, with one empty batch for a result without rows, since batches are all that carry a schema. */
 export function batchesOrSchema(plan: Plan, options?: RunOptions): AsyncIterable<RecordBatch> {
   const checked = checkRunOptions(options);
-  const ifEmpty = async (fields: Schema): Promise<RecordBatch[]> =>
-    fields.length === 0 || fields.some(isAssumed) ? [] : [(await arrowExport()).emptyRecordBatch(fields)];
-  return { [Symbol.asyncIterator]: () => execute(plan, checked, { ...RECORD_BATCHES, ifEmpty }) };
+  const end = async (fields: Schema, rows: number): Promise<RecordBatch[]> =>
+    rows > 0 || fields.length === 0 || fields.some(isAssumed) ? [] : [(await arrowExport()).emptyRecordBatch(fields)];
+  return { [Symbol.asyncIterator]: () => execute(plan, checked, { ...RECORD_BATCHES, end }) };
 }
 
 function rowArrays(options: CheckedOptions): Delivery<Row[]> {
@@ -52,6 +52,32 @@ function rowArrays(options: CheckedOptions): Delivery<Row[]> {
 export function rows(plan: Plan, options?: RunOptions): AsyncIterable<Row> {
   const checked = checkRunOptions(options);
   return { [Symbol.asyncIterator]: () => flatten(execute(plan, checked, rowArrays(checked)), checked.signal) };
+}
+
+/** Each item is the arrays of `size` rows that a batch has filled. */
+function fullChunks(options: CheckedOptions, size: number): Delivery<Row[][]> {
+  let open: Row[] = [];
+  return {
+    ...rowArrays(options),
+    start(schema) {
+      const read = rowReader(schema, options);
+      return (arena, batch) => {
+        const full: Row[][] = [];
+        for (const row of read(arena, batch)) {
+          if (open.push(row) < size) continue;
+          full.push(open);
+          open = [];
+        }
+        return full;
+      };
+    },
+    end: () => (open.length > 0 ? [[open]] : []),
+  };
+}
+
+export function chunks(plan: Plan, size: number, options?: RunOptions): AsyncIterable<Row[]> {
+  const checked = checkRunOptions(options);
+  return { [Symbol.asyncIterator]: () => flatten(execute(plan, checked, fullChunks(checked, size)), checked.signal) };
 }
 
 export async function toArray(plan: Plan, options?: RunOptions): Promise<Row[]> {

@@ -12,6 +12,7 @@ import type { FragmentInput } from '../parallel/fragment.js';
 import type { SplitSource } from '../parallel/split-source.js';
 import type { Run } from '../run/run.js';
 import { openArrow } from './arrow-source.js';
+import type { CachedRows } from './cached-rows.js';
 import { openRange } from './range-source.js';
 import { openRows } from './row-source.js';
 import type { TableSource } from './table-formats.js';
@@ -20,11 +21,13 @@ import { openTable } from './table-source.js';
 /** Where a pipeline's rows come from. It is plain data, which may refer to the caller's streams, arrays and clients. */
 export type Source =
   | TableSource
+  | { readonly format: 'cache'; readonly rows: CachedRows }
   | { readonly format: 'batches'; readonly input: ArrowInput }
   | { readonly format: 'rows'; readonly input: RowInput; readonly declared: Schema | undefined }
   | { readonly format: 'range'; readonly values: Progression };
 
 export async function openSource(opening: SourceOpening, source: Source): Promise<OpenSource> {
+  if (source.format === 'cache') return source.rows.open(opening);
   if (source.format === 'batches') return openArrow(opening, source.input);
   if (source.format === 'rows') return openRows(opening, source.input, source.declared);
   if (source.format === 'range') return openRange(opening, source.values);

@@ -5,12 +5,15 @@ import type { RunOptions } from '../../exec/run/options.js';
 import type { EncodeOptions, OutputFormat } from '../../exec/sinks/formats.js';
 import type { DestinationOptions, OutputOptions } from '../../exec/sinks/output.js';
 import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
+import { type ResponseOptions, toResponse } from '../../exec/sinks/response.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
 import * as results from '../../exec/sinks/results.js';
 import { write } from '../../exec/sinks/write.js';
 import type { Source } from '../../exec/sources/source.js';
+import { noteOrigin } from '../../plan/logical/origins.js';
 import type { LogicalPlan } from '../../plan/logical/plan.js';
 import { checkCount } from '../arguments.js';
+import { checkPositive } from '../expression/window-options.js';
 import { type Output, outputOf } from '../outputs/output.js';
 import type { Delivered } from './row-types.js';
 
@@ -23,6 +26,7 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
 
   constructor(plan: LogicalPlan<Source>) {
     this.plan = plan;
+    noteOrigin(plan, PipelineResults);
   }
 
   /** Runs the pipeline, and gives Arrow batches that are the caller's to keep. Leaving the loop cancels the run. */
@@ -45,6 +49,21 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
     options?: Options,
   ): AsyncIterable<Delivered<Row, Options>> {
     return results.rows(this.plan, options) as AsyncIterable<Delivered<Row, Options>>;
+  }
+
+  /**
+   * Runs the pipeline, and gives its rows in arrays of `size`, of which the last may be shorter. Leaving the loop cancels
+   * the run.
+   *
+   * @example
+   * for await (const chunk of sales.chunks(1000)) await insertAll(chunk);
+   */
+  chunks<const Options extends RunOptions = Record<never, never>>(
+    size: number,
+    options?: Options,
+  ): AsyncIterable<Delivered<Row, Options>[]> {
+    const chunks = results.chunks(this.plan, checkPositive('chunks', 'a number of rows', size), options);
+    return chunks as AsyncIterable<Delivered<Row, Options>[]>;
   }
 
   /** Runs the pipeline, and collects its rows as plain objects. */
@@ -71,6 +90,20 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
     options?: ReadableOptions<keyof Row & string>[Format] & RunOptions,
   ): Readable {
     return toReadable(this.plan, format, options);
+  }
+
+  /**
+   * Runs the pipeline into a fetch `Response`, with the options of that format's writer. It settles once the first bytes
+   * exist, so an early failure is a rejection. A client that leaves cancels the run.
+   *
+   * @example
+   * export const GET = (request: Request) => report.toResponse('xlsx', { filename: 'report.xlsx', signal: request.signal });
+   */
+  toResponse<Format extends OutputFormat>(
+    format: Format,
+    options?: EncodeOptions<keyof Row & string>[Format] & ResponseOptions,
+  ): Promise<Response> {
+    return toResponse(format, this.plan, options as EncodeOptions[Format] & ResponseOptions);
   }
 
   /** Runs the pipeline, and counts its rows. */

@@ -1,5 +1,7 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import type { BatchTransform } from '../../exec/callbacks/pipe.js';
+import type { RunOptions } from '../../exec/run/options.js';
+import { cache } from '../../exec/sinks/cache.js';
 import type { LogicalStep } from '../../plan/logical/plan.js';
 import type { Ordering } from '../expression/ordering.js';
 import type { Flat } from '../typing/flat-types.js';
@@ -87,6 +89,12 @@ export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never
   agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
     aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
   ): Pipeline<Grouped<{ [Name in Keys]: Row[Name] | null }, Unsure, Defined<New>>>;
+}
+
+/** A pipeline that replays rows which `cache` has kept. */
+export interface CachedPipeline<Row> extends Pipeline<Row>, AsyncDisposable {
+  /** Gives back the memory and the disk space. Runs that have started go on, and later ones are `INVALID_PLAN`. */
+  dispose(): Promise<void>;
 }
 
 /**
@@ -409,6 +417,18 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
   ): Pipeline<Declared<Result, Schema>> {
     const addSteps = options ? undefined : Reflect.get(Object(transform), callbackSteps.STEPS);
     return addSteps ? addSteps(this) : this.#followedBy(callbackSteps.pipe(transform, options));
+  }
+
+  /**
+   * Runs the pipeline, and gives one that replays its rows, from the memory budget or from disk, until it is disposed of.
+   *
+   * @example
+   * await using recent = await sales.filter((c) => c.day.gte('2026-01-01')).cache();
+   * const [orders, first] = [await recent.count(), await recent.limit(10).toArray()];
+   */
+  async cache(options?: RunOptions): Promise<CachedPipeline<Row>> {
+    const { plan, dispose } = await cache(this.plan, options);
+    return Object.assign(new Pipeline<Row>(plan), { dispose, [Symbol.asyncDispose]: dispose });
   }
 
   #subtotalled<Keys extends keyof Row, Unsure>(sets: readonly unknown[]): SubtotalledPipeline<Row, Keys, Unsure> {

@@ -16,7 +16,13 @@ export type * from '../steps/explode-types.js';
 export type * from '../steps/group-types.js';
 export type * from '../steps/join-types.js';
 export type * from '../steps/merge-types.js';
-export type { GroupedPipeline, SampleOptions, SortKey, SubtotalledPipeline } from '../steps/pipeline.js';
+export type {
+  CachedPipeline,
+  GroupedPipeline,
+  SampleOptions,
+  SortKey,
+  SubtotalledPipeline,
+} from '../steps/pipeline.js';
 export type * from '../steps/row-types.js';
 export type * from '../typing/access-types.js';
 export type * from '../typing/aggregate-types.js';
