@@ -36,6 +36,7 @@ import { type PhysicalPlan, parsePlan } from './physical/plan.js';
 import { PhysicalPlanner } from './physical/planner.js';
 import type { Run } from './run/run.js';
 import { type OpenSource, openSource, type Source, type SourceOpening } from './sources/source.js';
+import { Subqueries } from './subqueries.js';
 
 /** A plan that is ready to run. */
 export interface Planned {
@@ -69,6 +70,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
   const planner = new PhysicalPlanner(optimize);
   const sources: OpenSource[] = [];
   const longLists = new Map<string, LongList>();
+  const subqueries = new Subqueries(run, inspecting, async (bound) => toPhysical(await rewrite(bound)));
 
   async function register(open: (id: number) => Promise<OpenSource>, subplan?: BoundPlan): Promise<SourceDescription> {
     const id = planner.newId();
@@ -87,7 +89,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     await storeLongLists(run, bound, longLists);
     const windows = (plan: BoundPlan): BoundPlan => lowerWindows(plan, sources, run.options.tuning.batchRows);
     const aggregates = (plan: BoundPlan): BoundPlan => lowerAggregates(plan, run.memory.settings.limits.bytes);
-    let plan = bound;
+    let plan = subqueries.fill(bound);
     for (const rule of [...rules, checkScans, windows, aggregates, lowerJoinKeys, cutDeepTrees]) {
       plan = rule(plan);
       await pause();
@@ -108,7 +110,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
       planner.plan(input);
       await pause();
     }
-    const plan = { root: planner.plan(bound), nodes: planner.nodes };
+    const plan = { root: planner.plan(bound), nodes: planner.nodes, scalars: subqueries.scalars };
     const own = { ...plan, nodes: plan.nodes.slice(first) };
     const { schema } = bound;
     run.metrics.plan = plan;
@@ -130,7 +132,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     return register((id) => openSource({ run, id, inspecting: wantsNoRows, demand }, source));
   }
 
-  const bound = await bind(logical, open, {
+  const bound = await bind(logical, open, subqueries, {
     async callback(step, below, demand) {
       const { schema } = below;
       const reads = step.reads ? columnsNamed(step.reads, schema) : schema;

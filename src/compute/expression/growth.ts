@@ -2,10 +2,11 @@ import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
 import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
 import type { FunctionName } from '../../plan/calls/calls.js';
 import type { ResultSize } from '../functions/implementation.js';
+import { SCALAR_GROWTH } from '../functions/scalar.js';
 import { TEXT_GROWTH } from '../functions/text/implementations.js';
 import { TIME_GROWTH } from '../functions/time/implementations.js';
 
-const GROWTH: Partial<Record<FunctionName, ResultSize>> = { ...TEXT_GROWTH, ...TIME_GROWTH };
+const GROWTH: Partial<Record<FunctionName, ResultSize>> = { ...SCALAR_GROWTH, ...TEXT_GROWTH, ...TIME_GROWTH };
 
 /** How the size of a result follows from those of the arguments, if it can dwarf them. */
 export function growthOf(expression: BoundExpression): ResultSize | undefined {

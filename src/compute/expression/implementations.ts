@@ -2,6 +2,7 @@ import { FloatFunction, Rounding } from '../../kernels/codes.js';
 import type { FunctionName } from '../../plan/calls/calls.js';
 import type { Implementation } from '../functions/implementation.js';
 import { ofFloat, pow, rounding } from '../functions/numbers.js';
+import { SCALAR_IMPLEMENTATIONS } from '../functions/scalar.js';
 import { TEXT_IMPLEMENTATIONS } from '../functions/text/implementations.js';
 import { TIME_IMPLEMENTATIONS } from '../functions/time/implementations.js';
 
@@ -13,6 +14,7 @@ export const IMPLEMENTATIONS: Readonly<Record<FunctionName, Implementation>> = {
   ln: ofFloat(FloatFunction.Ln),
   exp: ofFloat(FloatFunction.Exp),
   pow,
+  ...SCALAR_IMPLEMENTATIONS,
   ...TEXT_IMPLEMENTATIONS,
   ...TIME_IMPLEMENTATIONS,
 };

@@ -24,6 +24,7 @@ import type { HashPartitioning } from '../../ops/hash-partitioner.js';
 import { lookUpAsOf } from '../../ops/join/as-of.js';
 import { type BuildRows, collectBuildSide } from '../../ops/join/build.js';
 import { type Overflow, probe } from '../../ops/join/probe.js';
+import { limitValues } from '../../ops/limit-values.js';
 import { project } from '../../ops/project.js';
 import type { Repartitioned } from '../../ops/repartition.js';
 import { bounded, reshape } from '../../ops/reshape.js';
@@ -39,7 +40,7 @@ import { measured, waitedFor } from '../metrics/timing.js';
 import type { PhysicalNode } from '../physical/plan.js';
 
 /** The kinds of node that are such an operator as they stand. */
-const PARALLEL_NODES = ['filter', 'project', 'expand', 'explode'] as const;
+const PARALLEL_NODES = ['filter', 'project', 'expand', 'explode', 'limit values'] as const;
 
 export type ParallelNode = PhysicalNode<(typeof PARALLEL_NODES)[number]>;
 
@@ -129,6 +130,8 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       return expand(input, context, schema, operator.schema, operator.variants);
     case 'explode':
       return explode(input, context, schema, operator);
+    case 'limit values':
+      return limitValues(input, context, schema, operator);
     case 'partial aggregate':
       return partialAggregate(input, context, schema, operator);
     case 'repartition':

@@ -31,7 +31,11 @@ export function explain(plan: PhysicalPlan, format: 'text' | 'mermaid', analysis
   const numbers = new Map<number, number>();
   const top: Box[] = [];
   // Each step comes before its inputs. A plan may be too deep to recurse through.
-  const pending = [{ node: find(plan.root), siblings: top }];
+  const scalars = (plan.scalars ?? []).map(({ name, root }) => {
+    const box: Box = { title: `Scalar ${name}`, details: [], inputs: [] };
+    return { box, node: find(root), siblings: box.inputs };
+  });
+  const pending = [...scalars.toReversed(), { node: find(plan.root), siblings: top }];
   for (let next = pending.pop(); next; next = pending.pop()) {
     let { node, siblings } = next;
     let inputs = inputsOfNode(node);
@@ -52,6 +56,7 @@ export function explain(plan: PhysicalPlan, format: 'text' | 'mermaid', analysis
     }
     for (const input of inputs.toReversed()) pending.push({ node: find(input), siblings });
   }
+  top[0]!.inputs.push(...scalars.map(({ box }) => box));
   return draw(top[0]!, format);
 }
 

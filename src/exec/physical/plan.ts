@@ -58,10 +58,19 @@ export type PhysicalStep =
 export type PhysicalNode<Op extends PhysicalStep['op'] = PhysicalStep['op']> = NodeRef &
   Extract<PhysicalStep, { op: Op }>;
 
+/** The plan that gives the value of a `scalar`. */
+export interface ScalarSubplan {
+  /** The argument of the calls that stand for it. */
+  readonly name: string;
+  readonly root: NodeRef;
+}
+
 export interface PhysicalPlan {
   /** Each comes after its inputs. */
   readonly nodes: readonly PhysicalNode[];
   readonly root: NodeRef;
+  /** The subplans of `scalar`s. They have run by the time that the plan does, and are only there to be explained. */
+  readonly scalars?: readonly ScalarSubplan[];
 }
 
 /** The nodes whose rows reach this one, be it through a callback. */
@@ -80,7 +89,10 @@ export function nodeFinder({ nodes }: PhysicalPlan): (ref: NodeRef) => PhysicalN
 /** Each node after those that feed it, and a join's left side before its right. */
 export function inPlanOrder(plan: PhysicalPlan): PhysicalNode[] {
   const find = nodeFinder(plan);
-  return postOrder([find(plan.root)], (node) => inputsOfNode(node).map(find));
+  return postOrder(
+    [...(plan.scalars ?? []), plan].map(({ root }) => find(root)),
+    (node) => inputsOfNode(node).map(find),
+  );
 }
 
 /** A plan from its JSON. Like a source, a long `isIn` list stays with the run, and the plan names it by its id. */

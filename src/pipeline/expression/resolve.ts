@@ -42,14 +42,27 @@ export function overBothSides(argument: unknown): unknown {
 export function resolveDefinitions(caller: string, argument: unknown): NamedExpression[] {
   return resolve(caller, argument, (value) => {
     if (!isPlainObject(value)) throw notDefinitions(caller, value);
-    return Object.entries(value).map(([name, definition]) => ({
-      name,
-      expression:
-        typeof definition === 'function'
-          ? resolveExpression(caller, definition)
-          : locating('In column', name, () => nodeOf(definition)),
-    }));
+    return definitionsIn(caller, value);
   });
+}
+
+/** One expression, which has no name, or an object of them. Either is given directly or by a callback. */
+export function resolveOneOrSeveral(caller: string, argument: unknown): (StepPart & { readonly name?: string })[] {
+  return resolve(caller, argument, (value) => {
+    if (value instanceof Expression) return [{ expression: value.node }];
+    if (isPlainObject(value)) return definitionsIn(caller, value);
+    throw notBuiltFromColumns(caller, 'an expression, such as c.qty.sum(), or an object of them', value);
+  });
+}
+
+function definitionsIn(caller: string, definitions: object): NamedExpression[] {
+  return Object.entries(definitions).map(([name, definition]) => ({
+    name,
+    expression:
+      typeof definition === 'function'
+        ? resolveExpression(caller, definition)
+        : locating('In column', name, () => nodeOf(definition)),
+  }));
 }
 
 /** A sort key, or a callback that builds one or an array of them. */

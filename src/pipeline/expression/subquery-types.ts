@@ -10,10 +10,10 @@ export interface PipelineOf<in out Row> {
 export type OnlyColumn<Row> = Expression<ColumnType<Row[keyof Row]>>;
 
 /** Rejects a pipeline that is known to have several columns. */
-export type OneColumn<Row, Name = keyof Row> = string extends keyof Row
+export type OneColumn<Row, Caller extends string = 'isIn', Name = keyof Row> = string extends keyof Row
   ? unknown
   : Name extends keyof Row
     ? keyof Row extends Name
       ? unknown
-      : Mistake<'isIn() needs a pipeline of one column'>
+      : Mistake<`${Caller}() needs a pipeline of one column`>
     : never;

@@ -1,21 +1,28 @@
-import { invalidPlan } from '../../errors/messages.js';
+import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
+import type { NamedExpression } from '../../plan/logical/plan.js';
 import { checkNames, wrongArgument } from '../arguments.js';
+import { Expression } from '../expression/expression.js';
+import { resolveDefinitions } from '../expression/resolve.js';
 
 export type Sets = readonly (readonly string[])[];
+
+/** The names of all the keys of a grouping, and the definitions of those that are computed. */
+export interface GroupKeys {
+  readonly keys: readonly string[];
+  readonly computed: readonly NamedExpression[];
+}
 
 /** A cube of twelve keys. Each set repeats the input, and a few more keys would never finish. */
 const MAX_SETS = 4096;
 
 /** The sets of `rollup`: all the keys, and each shorter run of the first ones. */
-export function rollupSets(names: readonly unknown[]): Sets {
-  const keys = groupKeys('rollup', names);
+export function rollupSets({ keys }: GroupKeys): Sets {
   return [keys, ...keys.map((_, index) => keys.slice(0, -index - 1))];
 }
 
 /** The sets of `cube`: every choice of the keys. */
-export function cubeSets(names: readonly unknown[]): Sets {
-  const keys = groupKeys('cube', names);
+export function cubeSets({ keys }: GroupKeys): Sets {
   checkSetCount('cube', 2 ** keys.length);
   return keys.reduceRight<Sets>((sets, key) => sets.flatMap((set) => [[key, ...set], set]), [[]]);
 }
@@ -31,9 +38,21 @@ export function listedSets(sets: readonly unknown[]): Sets {
 }
 
 /** The keys of `groupBy`, `rollup` or `cube`. */
-export function groupKeys(caller: string, names: readonly unknown[]): string[] {
+export function groupKeys(caller: string, args: readonly unknown[]): GroupKeys {
+  const computed: NamedExpression[] = [];
+  const names = args.flatMap((argument) => {
+    if (!definesKeys(argument)) return [argument];
+    const definitions = resolveDefinitions(caller, argument);
+    computed.push(...definitions);
+    return definitions.map(({ name }) => name);
+  });
   if (names.length === 0) throw invalidPlan(`${caller}() needs at least one column. To aggregate all rows, use agg().`);
-  return checkNames(caller, names);
+  return { keys: checkNames(caller, names), computed };
+}
+
+/** Whether an argument is meant as computed keys. A bare expression counts, so that the error asks for its name. */
+export function definesKeys(argument: unknown): boolean {
+  return typeof argument === 'function' || isPlainObject(argument) || argument instanceof Expression;
 }
 
 function checkSetCount(caller: string, count: number): void {

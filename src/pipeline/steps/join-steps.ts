@@ -1,6 +1,6 @@
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
-import type { LogicalStep } from '../../plan/logical/plan.js';
+import type { LogicalStep, SetOperation } from '../../plan/logical/plan.js';
 import { checkNames, checkOptions, planOf, wrongArgument } from '../arguments.js';
 import { overBothSides, resolveExpression } from '../expression/resolve.js';
 import type { JoinType } from './join-types.js';
@@ -10,12 +10,16 @@ const JOIN_TYPES: readonly JoinType[] = ['inner', 'left', 'right', 'full', 'semi
 /** The step for `join`. */
 export function join(right: unknown, options: unknown): LogicalStep {
   const plan = planOf('join', right);
-  const given = checkOptions('join', options, ['on', 'type', 'where', 'suffix']);
-  const { where, suffix = '_right' } = given;
+  const given = checkOptions('join', options, ['on', 'type', 'where', 'suffix', 'nullsEqual']);
+  const { where, suffix = '_right', nullsEqual = false } = given;
   const type = given.type === undefined ? 'inner' : JOIN_TYPES.find((known) => known === given.type);
   if (!type) throw wrongArgument('join', `a type among ${JOIN_TYPES.map(quote).join(', ')}`, given.type);
   if (typeof suffix !== 'string') throw wrongArgument('join', 'a suffix that is text', suffix);
+  if (typeof nullsEqual !== 'boolean')
+    throw wrongArgument('join', `true or false for ${quote('nullsEqual')}`, nullsEqual);
   const on = keyPairs('join', given.on);
+  if (nullsEqual && on.length === 0)
+    throw invalidPlan('nullsEqual applies to the keys in `on`, and this join() has none.');
   if (type === 'cross' && on.length > 0) throw invalidPlan("A cross join has no keys. Leave out `on`, or use 'inner'.");
   if (type !== 'cross' && on.length === 0 && where === undefined) {
     throw invalidPlan("join() needs keys in `on`, or a `where`. To pair every row with every row, use type: 'cross'.");
@@ -26,6 +30,7 @@ export function join(right: unknown, options: unknown): LogicalStep {
     type: type === 'cross' ? 'inner' : type,
     on,
     suffix,
+    nullsEqual,
     ...(where !== undefined && { where: resolveExpression('join', overBothSides(where)) }),
   };
 }
@@ -48,6 +53,11 @@ export function joinAsOf(right: unknown, options: unknown): LogicalStep {
 /** The step for `union`. */
 export function union(others: readonly unknown[]): LogicalStep {
   return { op: 'union', others: others.map((other) => planOf('union', other)) };
+}
+
+/** The step for `intersect` or `except`. */
+export function setOperation(op: SetOperation['op'], other: unknown): LogicalStep {
+  return { op, right: planOf(op, other) };
 }
 
 /** Checks keys that are given as a name, names, or pairs of names. */

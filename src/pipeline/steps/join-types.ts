@@ -15,8 +15,10 @@ export type JoinKeys<Left, Right> =
 
 /** The options of `join`. */
 export interface JoinOptions<Left, Right, On = JoinKeys<Left, Right>, Type = JoinType, Suffix = string> {
-  /** The columns that must be equal. A null equals nothing. */
+  /** The columns that must be equal. A null equals nothing, unless `nullsEqual` is set. */
   readonly on?: On & CheckedKeys<Left, Right, On>;
+  /** Whether a null key matches a null key, as by SQL's `IS NOT DISTINCT FROM`. */
+  readonly nullsEqual?: boolean;
   /** The default is `'inner'`. */
   readonly type?: Type;
   /** What else a pair of rows must meet to match. It may stand without `on`. */
@@ -148,3 +150,11 @@ export type SureNames<Row> = Exclude<keyof Row, OptionalNames<Row>>;
 
 /** Rejects a pipeline with a column that cannot meet the one of its name in `Row`. */
 export type CheckedUnion<Row, Other> = Unless<ClashesByName<Row, Other, keyof Row>>;
+
+/** Rejects a pipeline whose columns are not those of `Row`, or cannot be compared with them. */
+export type CheckedSetOperation<Row, Other> = CheckedUnion<Row, Other> &
+  Unless<string extends keyof Row | keyof Other ? never : OnOneSide<Row, Other> | OnOneSide<Other, Row>>;
+
+type OnOneSide<Having, Lacking, Name = Exclude<SureNames<Having>, keyof Lacking>> = Name extends string
+  ? Mistake<`Only one of the pipelines has a column '${Name}'`>
+  : never;

@@ -3,13 +3,25 @@ import type { BatchTransform } from '../../exec/callbacks/pipe.js';
 import type { RunOptions } from '../../exec/run/options.js';
 import { cache } from '../../exec/sinks/cache.js';
 import type { LogicalStep } from '../../plan/logical/plan.js';
+import { Expression } from '../expression/expression.js';
 import type { Ordering } from '../expression/ordering.js';
+import type { OneColumn, PipelineOf } from '../expression/subquery-types.js';
 import type { Flat } from '../typing/flat-types.js';
 import type { Uncertain, UncertainInAll } from '../typing/name-types.js';
 import type { LooseSchema } from '../typing/schema-types.js';
-import type { Condition, Typed, Unless } from '../typing/value-types.js';
+import type { ColumnType, Condition, Typed, Unless } from '../typing/value-types.js';
 import * as callbackSteps from './callback-steps.js';
-import type { Call, CallOptions, Declared, Given, Merged, NoSchema, Reading, SchemaOption } from './callback-types.js';
+import type {
+  Call,
+  CallOptions,
+  Declared,
+  Given,
+  Many,
+  Merged,
+  NoSchema,
+  Reading,
+  SchemaOption,
+} from './callback-types.js';
 import type {
   BuiltFromGroup,
   CheckedForGroups,
@@ -18,12 +30,24 @@ import type {
   Definitions,
   GroupColumns,
 } from './definition-types.js';
+import { type ColumnDescription, type DescribeOptions, describeStep } from './describe-step.js';
 import type { CollectionName, Exploded, ExplodeOptions } from './explode-types.js';
-import { cubeSets, groupKeys, listedSets, rollupSets } from './group-keys.js';
-import type { Cells, Grouped, PivotValue } from './group-types.js';
+import { cubeSets, type GroupKeys, groupKeys, listedSets, rollupSets, type Sets } from './group-keys.js';
+import type {
+  CheckedKeyDefinitions,
+  Grouped,
+  GroupKey,
+  KeyColumns,
+  KeyNames,
+  PivotAggregates,
+  Pivoted,
+  PivotValue,
+  RowWithKeys,
+} from './group-types.js';
 import * as joinSteps from './join-steps.js';
 import type {
   AsOfKey,
+  CheckedSetOperation,
   CheckedUnion,
   JoinAsOfOptions,
   Joined,
@@ -51,7 +75,7 @@ import type {
 import * as steps from './steps.js';
 
 /** Has the compiler ask for a method for each kind of step. Two kinds have several, under other names. */
-type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'callback' | 'outputs'>, unknown>;
+type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'pivot' | 'callback' | 'outputs'>, unknown>;
 
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;
@@ -62,33 +86,48 @@ export interface SampleOptions {
   readonly seed?: number;
 }
 
-/** Rows in groups, waiting for their aggregates. `Unsure` has those of the keys that are chosen at run time. */
-export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never> {
+/**
+ * Rows in groups, waiting for their aggregates. `Unsure` has those of the keys that are chosen at run time, and `KeyRow`
+ * has all the keys as they come out.
+ */
+export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never, KeyRow = Pick<Row, Keys>> {
   /** One row for each group, in no set order: its keys, then these expressions over aggregates and keys. */
   agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
     aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
-  ): Pipeline<Grouped<Pick<Row, Keys>, Unsure, Defined<New, never>>>;
+  ): Pipeline<Grouped<KeyRow, Unsure, Defined<New, never>>>;
 
   /**
-   * One row for each group: its keys, then a column for each value, named after it, with the aggregate over the rows in
-   * which column `name` has that value.
+   * One row for each group: its keys, then a column for each value of column `name`, in ascending order, with the
+   * aggregate over the rows that have that value. An object of aggregates gives columns such as `north_sold`. The
+   * values are found in the one read of the input, and there may be up to 2,000.
+   *
+   * @example
+   * sales.groupBy('day').pivot('region', (c) => c.qty.sum());
+   * sales.groupBy('day').pivot('region', (c) => ({ sold: c.qty.sum(), orders: count() }));
+   */
+  pivot<const Cell extends PivotAggregates<Row>>(
+    name: ColumnName<Row>,
+    aggregates: Built<Row, Cell>,
+  ): Pipeline<Grouped<KeyRow, Unsure, Pivoted<string[], Cell>>>;
+  /**
+   * The same for these values and in their order, so that the columns are known before any row is read.
    *
    * @example
    * sales.groupBy('day').pivot('region', ['north', 'south'], (c) => c.qty.sum());
    */
-  pivot<const Values extends readonly PivotValue[], T>(
+  pivot<const Values extends readonly PivotValue[], const Cell extends PivotAggregates<Row>>(
     name: ColumnName<Row>,
     values: Values,
-    aggregate: Built<Row, Typed<T>>,
-  ): Pipeline<Grouped<Pick<Row, Keys>, Unsure, Cells<Values, T>>>;
+    aggregates: Built<Row, Cell>,
+  ): Pipeline<Grouped<KeyRow, Unsure, Pivoted<Values, Cell>>>;
 }
 
 /** Rows that are grouped in several ways at once, waiting for their aggregates. */
-export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never> {
+export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never, KeyRow = Pick<Row, Keys>> {
   /** One row for each group of each set, in no set order. The keys that its set lacks are null: see `grouping`. */
   agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
     aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
-  ): Pipeline<Grouped<{ [Name in Keys]: Row[Name] | null }, Unsure, Defined<New>>>;
+  ): Pipeline<Grouped<{ [Name in keyof KeyRow]: KeyRow[Name] | null }, Unsure, Defined<New>>>;
 }
 
 /** A pipeline that replays rows which `cache` has kept. */
@@ -96,6 +135,14 @@ export interface CachedPipeline<Row> extends Pipeline<Row>, AsyncDisposable {
   /** Gives back the memory and the disk space. Runs that have started go on, and later ones are `INVALID_PLAN`. */
   dispose(): Promise<void>;
 }
+
+/** The subtotals of keys, of which some are computed. */
+type SubtotalledBy<Row, Keys extends readonly unknown[]> = SubtotalledPipeline<
+  RowWithKeys<Row, Keys>,
+  KeyNames<Row, Keys>,
+  Extract<Uncertain<Keys>, string>,
+  KeyColumns<Row, Keys>
+>;
 
 /**
  * An immutable, lazy plan whose rows are `Row`. Each step returns a new pipeline. Nothing runs until a result is asked
@@ -268,6 +315,21 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
   }
 
   /**
+   * The distinct rows that `other` has too, in no set order. Columns match by name, and a null equals a null.
+   *
+   * @example
+   * sales.select('customer').intersect(returns.select('customer'));
+   */
+  intersect<Other>(other: Pipeline<Other> & CheckedSetOperation<Row, Other>): Pipeline<Row> {
+    return this.#followedBy(joinSteps.setOperation('intersect', other));
+  }
+
+  /** The distinct rows that `other` does not have, in no set order. Columns match by name, and a null equals a null. */
+  except<Other>(other: Pipeline<Other> & CheckedSetOperation<Row, Other>): Pipeline<Row> {
+    return this.#followedBy(joinSteps.setOperation('except', other));
+  }
+
+  /**
    * Groups the rows that agree in these columns. Nulls form a group too.
    *
    * @example
@@ -275,11 +337,27 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
    */
   groupBy<const Names extends readonly ColumnName<Row>[]>(
     ...names: Names
-  ): GroupedPipeline<Row, Names[number], Uncertain<Names>> {
-    const keys = groupKeys('groupBy', names);
+  ): GroupedPipeline<Row, Names[number], Uncertain<Names>>;
+  /**
+   * Groups by columns and by computed keys, which are given as to `derive`. If a key takes the name of a column, that
+   * name still means the column inside an aggregate.
+   *
+   * @example
+   * sales.groupBy('region', (c) => ({ month: c.day.truncate('month') })).agg({ orders: count() });
+   */
+  groupBy<const Keys extends readonly GroupKey<Row>[]>(
+    ...keys: Keys & CheckedKeyDefinitions<Row, Keys>
+  ): GroupedPipeline<
+    RowWithKeys<Row, Keys>,
+    KeyNames<Row, Keys>,
+    Extract<Uncertain<Keys>, string>,
+    KeyColumns<Row, Keys>
+  >;
+  groupBy(...args: unknown[]): unknown {
+    const keys = groupKeys('groupBy', args);
     return {
-      agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates)),
-      pivot: (name, values, aggregate) => this.#followedBy(pivot(keys, name, values, aggregate)),
+      agg: (aggregates: unknown) => this.#followedBy(steps.aggregate(keys, aggregates)),
+      pivot: (name: unknown, ...rest: unknown[]) => this.#followedBy(...pivot(keys, name, rest)),
     };
   }
 
@@ -291,15 +369,27 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
    */
   rollup<const Names extends readonly ColumnName<Row>[]>(
     ...names: Names
-  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
-    return this.#subtotalled(rollupSets(names));
+  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>>;
+  /** The same with computed keys, as for `groupBy`. */
+  rollup<const Keys extends readonly GroupKey<Row>[]>(
+    ...keys: Keys & CheckedKeyDefinitions<Row, Keys>
+  ): SubtotalledBy<Row, Keys>;
+  rollup(...args: unknown[]): unknown {
+    const keys = groupKeys('rollup', args);
+    return this.#subtotalled(keys, rollupSets(keys));
   }
 
   /** Groups by every choice of these columns, from all to none. */
   cube<const Names extends readonly ColumnName<Row>[]>(
     ...names: Names
-  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>> {
-    return this.#subtotalled(cubeSets(names));
+  ): SubtotalledPipeline<Row, Names[number], Uncertain<Names>>;
+  /** The same with computed keys, as for `groupBy`. */
+  cube<const Keys extends readonly GroupKey<Row>[]>(
+    ...keys: Keys & CheckedKeyDefinitions<Row, Keys>
+  ): SubtotalledBy<Row, Keys>;
+  cube(...args: unknown[]): unknown {
+    const keys = groupKeys('cube', args);
+    return this.#subtotalled(keys, cubeSets(keys));
   }
 
   /**
@@ -311,7 +401,8 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
   groupingSets<const Sets extends readonly (readonly ColumnName<Row>[])[]>(
     ...sets: Sets
   ): SubtotalledPipeline<Row, Sets[number][number], UncertainInAll<Sets>> {
-    return this.#subtotalled(sets);
+    const checked = listedSets(sets);
+    return this.#subtotalled({ keys: [...new Set(checked.flat())], computed: [] }, checked);
   }
 
   /**
@@ -341,7 +432,32 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
   agg<const New extends Definitions<GroupColumns<Row, never>>>(
     aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, never, New>,
   ): Pipeline<Flat<Defined<New>>> {
-    return this.#followedBy(steps.aggregate([], aggregates));
+    return this.#followedBy(steps.aggregate({ keys: [], computed: [] }, aggregates));
+  }
+
+  /**
+   * The value in the only column and row, as an expression for the steps of any pipeline. It is null if there is no row,
+   * and several rows are `INVALID_VALUE`. It is computed once in each run.
+   *
+   * @example
+   * const average = sales.agg((c) => ({ price: c.price.avg() })).scalar();
+   * sales.filter((c) => c.price.gt(average));
+   */
+  scalar<Only>(this: PipelineOf<Only> & OneColumn<Only, 'scalar'>): Expression<ColumnType<Only[keyof Only]> | null>;
+  scalar(): Expression<unknown> {
+    // A second row is all that it takes to fail.
+    return new Expression({ op: 'scalar', plan: this.limit(2).plan });
+  }
+
+  /**
+   * A row for each column, from one read of the rows: its name and type, how many values and nulls it has, an estimate
+   * of how many different values, their bounds as text, and their mean.
+   *
+   * @example
+   * console.log(await sales.describe().preview(100));
+   */
+  describe(options?: DescribeOptions): Pipeline<ColumnDescription> {
+    return this.#followedBy(describeStep(options));
   }
 
   /**
@@ -360,6 +476,26 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
     options?: Reading<Names> & SchemaOption<Schema>,
   ): Pipeline<Declared<Result, Schema>> {
     return this.#followedBy(callbackSteps.mapRows('mapRows', map, options));
+  }
+
+  /**
+   * Replaces each row with any number of rows: an array, a generator or another iterable, any of which may be async.
+   * They are read only as fast as they are used, so one row may give millions. The options are those of `mapRows`.
+   *
+   * @example
+   * sales.flatMapRows(function* ({ id, qty }) {
+   *   for (let unit = 1; unit <= (qty ?? 0); unit++) yield { id, unit };
+   * });
+   */
+  flatMapRows<
+    Result extends object,
+    const Names extends readonly ColumnName<Row>[] = ColumnName<Row>[],
+    const Schema extends LooseSchema = NoSchema,
+  >(
+    map: Call<Given<Row, Names>, Many<Result>>,
+    options?: Reading<Names> & SchemaOption<Schema>,
+  ): Pipeline<Declared<Result, Schema>> {
+    return this.#followedBy(callbackSteps.flatMapRows(map, options));
   }
 
   /**
@@ -431,14 +567,12 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
     return Object.assign(new Pipeline<Row>(plan), { dispose, [Symbol.asyncDispose]: dispose });
   }
 
-  #subtotalled<Keys extends keyof Row, Unsure>(sets: readonly unknown[]): SubtotalledPipeline<Row, Keys, Unsure> {
-    const checked = listedSets(sets);
-    return {
-      agg: (aggregates) => this.#followedBy(steps.aggregate([...new Set(checked.flat())], aggregates, checked)),
-    };
+  #subtotalled<Keys extends keyof Row, Unsure>(keys: GroupKeys, sets: Sets): SubtotalledPipeline<Row, Keys, Unsure> {
+    return { agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates, sets)) };
   }
 
-  #followedBy<Next>(step: LogicalStep): Pipeline<Next> {
-    return new Pipeline({ ...step, input: this.plan });
+  #followedBy<Next>(step: LogicalStep, ...others: LogicalStep[]): Pipeline<Next> {
+    const next = new Pipeline<Next>({ ...step, input: this.plan });
+    return others.reduce((pipeline, other) => pipeline.#followedBy(other), next);
   }
 }

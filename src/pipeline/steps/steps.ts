@@ -3,7 +3,7 @@ import { quote } from '../../errors/spillway-error.js';
 import type { LogicalStep } from '../../plan/logical/plan.js';
 import { checkCount, checkFraction, checkNames, checkOptions, checkText, wrongArgument } from '../arguments.js';
 import { resolveDefinitions, resolveExpression, resolveSortKeys } from '../expression/resolve.js';
-import type { Sets } from './group-keys.js';
+import type { GroupKeys, Sets } from './group-keys.js';
 
 // Each function turns a step's arguments into plain data, and checks all that can be checked without a schema.
 
@@ -84,8 +84,8 @@ export function sample(fraction: unknown, options: unknown): LogicalStep {
 }
 
 /** The step for `agg`, with or without keys. For subtotals, `sets` has the keys of each grouping. */
-export function aggregate(keys: readonly string[], definitions: unknown, sets?: Sets): LogicalStep {
+export function aggregate({ keys, computed }: GroupKeys, definitions: unknown, sets?: Sets): LogicalStep {
   const columns = resolveDefinitions('agg', definitions);
   if (keys.length + columns.length === 0) throw invalidPlan('agg() needs at least one aggregate.');
-  return { op: 'aggregate', keys, columns, ...(sets && { sets }) };
+  return { op: 'aggregate', keys, computed, columns, ...(sets && { sets }) };
 }

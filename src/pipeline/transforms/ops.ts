@@ -11,13 +11,13 @@ import { fromRows as readRows } from '../sources/row-sources.js';
 import type { NoSchema, SchemaOption } from '../steps/callback-types.js';
 import type { Definitions } from '../steps/definition-types.js';
 import type { CollectionName, ExplodeOptions } from '../steps/explode-types.js';
-import type { PivotValue } from '../steps/group-types.js';
+import { definesKeys } from '../steps/group-keys.js';
+import type { GroupKey, PivotAggregates, PivotValue } from '../steps/group-types.js';
 import type { AsOfKey, JoinAsOfOptions, JoinKeys, JoinOptions, JoinType } from '../steps/join-types.js';
 import type { MergeOptions } from '../steps/merge-types.js';
 import { Pipeline } from '../steps/pipeline.js';
 import type { Built, ColumnName, Columns, UnknownRow } from '../steps/row-types.js';
 import type { LooseSchema } from '../typing/schema-types.js';
-import type { Typed } from '../typing/value-types.js';
 import { DECODERS, type DecodeOptions, type InputFormat } from './decoders.js';
 import { type AnyPipeline, BATCHES, stepsTransform, type Transform, transformOf } from './transforms.js';
 
@@ -51,7 +51,7 @@ type Explode = <Row = UnknownRow>(name: CollectionName<Row>, options?: ExplodeOp
 
 function subtotals<Name extends 'rollup' | 'cube' | 'groupingSets'>(name: Name) {
   return <Row = UnknownRow>(
-    keys: readonly (Name extends 'groupingSets' ? readonly ColumnName<Row>[] : ColumnName<Row>)[],
+    keys: readonly (Name extends 'groupingSets' ? readonly ColumnName<Row>[] : GroupKey<Row>)[],
     aggregates: Built<Row, Definitions<Columns<Row>>>,
   ): Transform => {
     if (!Array.isArray(keys)) throw wrongArgument(name, 'an array of its keys first', keys);
@@ -98,6 +98,10 @@ export const joinAsOf = step<'joinAsOf', JoinAsOf>('joinAsOf');
 export const merge = step<'merge', Merge>('merge');
 /** {@link Pipeline.union} as a transform. */
 export const union = step<'union', (...others: AnyPipeline[]) => Transform>('union');
+/** {@link Pipeline.intersect} as a transform. */
+export const intersect = step<'intersect', (other: AnyPipeline) => Transform>('intersect');
+/** {@link Pipeline.except} as a transform. */
+export const except = step<'except', (other: AnyPipeline) => Transform>('except');
 /** {@link Pipeline.explode} as a transform. */
 export const explode = step<'explode', Explode>('explode');
 /** {@link Pipeline.sample} as a transform. */
@@ -110,8 +114,12 @@ export const cube = subtotals('cube');
 export const groupingSets = subtotals('groupingSets');
 /** {@link Pipeline.agg} as a transform. */
 export const agg = step('agg');
+/** {@link Pipeline.describe} as a transform. */
+export const describe = step('describe');
 /** {@link Pipeline.mapRows} as a transform. */
 export const mapRows = step('mapRows');
+/** {@link Pipeline.flatMapRows} as a transform. */
+export const flatMapRows = step('flatMapRows');
 /** {@link Pipeline.deriveRows} as a transform. */
 export const deriveRows = step('deriveRows');
 /** {@link Pipeline.filterRows} as a transform. */
@@ -122,37 +130,38 @@ export const mapBatches = step('mapBatches');
 export const pipe = step('pipe');
 
 /**
- * Groups by the named columns, and computes the aggregates. Without names, all rows are one group.
+ * Groups by the keys, which are as for `groupBy`, and computes the aggregates. Without keys, all rows are one group.
  *
  * @example
  * aggregate(['region'], { orders: count(), largest: col('qty').max() });
  */
 export function aggregate<Row = UnknownRow>(
-  names: ColumnName<Row> | readonly ColumnName<Row>[],
+  names: GroupKey<Row> | readonly GroupKey<Row>[],
   aggregates: Built<Row, Definitions<Columns<Row>>>,
 ): Transform {
-  const keys = typeof names === 'string' ? [names] : names;
+  const keys = typeof names === 'string' || definesKeys(names) ? [names] : names;
   if (!Array.isArray(keys)) throw wrongArgument('aggregate', 'an array of column names first', names);
-  return stepsTransform('aggregate', (input) => {
-    const typed = new Pipeline<Row>(input.plan);
-    return keys.length > 0 ? typed.groupBy(...keys).agg(aggregates) : typed.agg(aggregates);
-  });
+  return stepsTransform('aggregate', (input) =>
+    (keys.length > 0 ? Reflect.apply(input.groupBy, input, keys) : input).agg(aggregates),
+  );
 }
 
 /**
- * Groups by the columns in `names`, and makes a column of the aggregate for each of these values of column `name`.
+ * Groups by the keys, and makes a column of the aggregate for each value of column `name`, or for each listed one.
  *
  * @example
+ * pivot(['day'], 'region', col('qty').sum());
  * pivot(['day'], 'region', ['north', 'south'], col('qty').sum());
  */
 export function pivot<Row = UnknownRow>(
-  names: readonly ColumnName<Row>[],
+  names: readonly GroupKey<Row>[],
   name: ColumnName<Row>,
-  values: readonly PivotValue[],
-  cell: Built<Row, Typed<unknown>>,
+  ...rest:
+    | [aggregates: Built<Row, PivotAggregates<Row>>]
+    | [values: readonly PivotValue[], aggregates: Built<Row, PivotAggregates<Row>>]
 ): Transform {
   if (!Array.isArray(names)) throw wrongArgument('pivot', 'an array of column names first', names);
-  return stepsTransform('pivot', (input) => new Pipeline<Row>(input.plan).groupBy(...names).pivot(name, values, cell));
+  return stepsTransform('pivot', (input) => Reflect.apply(input.groupBy, input, names).pivot(name, ...rest));
 }
 
 /**

@@ -1,5 +1,6 @@
 import { invalidPlan, suggest } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
+import { namesOf } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import { equalsAreAlike } from '../../types/nested-types.js';
 import { firstOf, groupBy, keyOfAll, type Result } from '../bound/aggregates.js';
@@ -7,8 +8,11 @@ import { columnReference } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { freshName } from '../fresh-name.js';
-import type { NamedExpression } from '../logical/plan.js';
+import type { LogicalExpression, NamedExpression } from '../logical/plan.js';
+import { rewriteNodes } from '../logical/walks.js';
 import { requireEquality } from '../typing/comparability.js';
+import { bindColumns } from './bind-projections.js';
+import { namesIn } from './columns/demand.js';
 import { bindAggregateCall, canBeNull } from './expressions/bind-aggregate-call.js';
 import { bindExpression } from './expressions/bind-expression.js';
 import { rowScope, type Scope } from './expressions/scope.js';
@@ -35,6 +39,37 @@ export function bindAggregate(
   const groups = groupScope(rows, sets, columns, results);
   const definitions = columns.map(({ name, expression }): Definition => [name, bindExpression(expression, groups)]);
   return project(sets.aggregate([...results.values()]), [...passThrough(sets.keys), ...definitions]);
+}
+
+/**
+ * The input with a column for each computed key. A column whose name a key takes is renamed, and so are the uses of it
+ * inside the aggregates of `columns`.
+ */
+export function computeKeys(
+  input: BoundPlan,
+  computed: readonly NamedExpression[],
+  columns: readonly NamedExpression[],
+): { rows: BoundPlan; columns: readonly NamedExpression[] } {
+  if (computed.length === 0) return { rows: input, columns };
+  const [names, roots] = [namesOf(input.schema), columns.map(({ expression }) => expression)];
+  const taken = new Set([...names, ...namesIn(roots), ...[...computed, ...columns].map(({ name }) => name)]);
+  const replaced = computed.filter(({ name }) => names.has(name));
+  const renames = new Map(replaced.map(({ name }) => [name, freshName(`${name}_input`, taken)]));
+  const newName = (name: string): string => renames.get(name) ?? name;
+  const rename = (node: LogicalExpression): LogicalExpression =>
+    node.op === 'column' ? { ...node, name: newName(node.name) } : node;
+  const renamed = rewriteNodes(roots, (node) => (node.op === 'aggregate' ? rewriteNodes([node], rename)[0]! : node));
+  return {
+    rows: bindColumns(input, passThrough(input.schema, newName), computed),
+    columns: columns.map(({ name }, index) => ({ name, expression: renamed[index]! })),
+  };
+}
+
+/** The error for a column that is no key, and stands outside any aggregate. */
+export function manyValues(name: string): Error {
+  return invalidPlan(
+    `Column ${quote(name)} has many values in a group. Add it to groupBy(), or aggregate it, as with .sum() or .max().`,
+  );
 }
 
 /** Binds `distinct` as a grouping that takes the other columns from each group's first row. */
@@ -69,9 +104,7 @@ function groupScope(rows: Scope, sets: GroupingSets, columns: readonly NamedExpr
     column(name) {
       rows.column(name);
       if (keys.has(name)) return columnReference(keys.get(name)!);
-      throw invalidPlan(
-        `Column ${quote(name)} has many values in a group. Add it to groupBy(), or aggregate it, as with .sum() or .max().`,
-      );
+      throw manyValues(name);
     },
 
     aggregate(call) {

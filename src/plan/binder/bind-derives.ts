@@ -5,6 +5,7 @@ import { sizeOf } from '../bound/conditions.js';
 import { columnReference, replaceColumns } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { passThrough, project } from '../bound/projections.js';
+import { blaming } from '../logical/origins.js';
 import { type LogicalPlan, nodesIn } from '../logical/plan.js';
 import { defineColumns } from './expressions/bind-expression.js';
 import { scopeOf } from './expressions/scope.js';
@@ -19,7 +20,7 @@ const MAX_MERGED_NODES = 128;
 function isPlainDerive(plan: LogicalPlan): plan is Derive {
   if (plan.op !== 'derive') return false;
   const expressions = plan.columns.map(({ expression }) => expression);
-  return nodesIn(expressions).every(({ op }) => op !== 'window' && op !== 'isInPipeline' && op !== 'aggregate');
+  return nodesIn(expressions).every((node) => node.op !== 'window' && node.op !== 'aggregate' && !('plan' in node));
 }
 
 /** The long chain of derives that ends with this step, if any, last step first. Only the last may be shared. */
@@ -39,7 +40,7 @@ export function bindDerives(chain: readonly Derive[], input: BoundPlan): BoundPl
   let merged = new Map(columns);
   const mergedSize = (expression: BoundExpression): number => sizeOf(expression, (name) => sizeOf(merged.get(name)!));
   for (const step of chain.toReversed()) {
-    const definitions = defineColumns(step.columns, scope);
+    const definitions = blaming(step, () => defineColumns(step.columns, scope));
     if (definitions.some(([, expression]) => mergedSize(expression) > MAX_MERGED_NODES)) {
       plan = project(plan, [...merged]);
       merged = new Map(columns);

@@ -3,7 +3,7 @@ import { locate, quote } from '../../errors/spillway-error.js';
 import { namesOf } from '../../types/data-type.js';
 import { conjunctsOf } from '../bound/conditions.js';
 import type { JoinInputs } from '../bound/joins.js';
-import { type Join, type JoinSide, joinOn, putsOutPairs, SIDES, withConditions } from '../bound/joins.js';
+import { type Join, type JoinSide, joinOn, nullSafeKeys, putsOutPairs, SIDES, withConditions } from '../bound/joins.js';
 import type { AsOfDirection, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { sortBy } from '../bound/sorts.js';
@@ -33,8 +33,12 @@ export function mergedKeysOf({ on }: JoinStep): Set<string> {
 }
 
 /** Binds a join, between a projection that renames the right side's clashing columns and one that makes the result. */
-export function bindJoin(step: JoinStep, { left, right }: JoinInputs, lists: SubqueryPlans): BoundPlan {
-  const caller = callerOf(step);
+export function bindJoin(
+  step: JoinStep,
+  { left, right }: JoinInputs,
+  lists: SubqueryPlans,
+  caller = callerOf(step),
+): BoundPlan {
   const merged = mergedKeysOf(step);
   const shown = [...namesOf(right.schema)].filter((name) => putsOutPairs(step.type) && !merged.has(name));
   const taken = new Set([...namesOf(left.schema), ...namesOf(right.schema)]);
@@ -49,9 +53,15 @@ export function bindJoin(step: JoinStep, { left, right }: JoinInputs, lists: Sub
     }
   };
 
-  const keys = step.on.map(([first, second]) =>
-    bindKey(caller, lookUp('left', first), lookUp('right', second), step.asOf !== undefined),
-  );
+  const keys = step.on.flatMap(([first, second]) => {
+    const key = bindKey(
+      caller,
+      lookUp('left', first),
+      lookUp('right', second),
+      step.nullsEqual || step.asOf !== undefined,
+    );
+    return step.nullsEqual ? nullSafeKeys(key) : [key];
+  });
   const renamed = project(right, passThrough(right.schema, innerName));
   const sides = { left: new SubqueryJoins(left, lists, taken), right: new SubqueryJoins(renamed, lists, taken) };
   const conditions = step.where ? conjunctsOf(bindWhere(step.where, sides, lookUp)) : [];

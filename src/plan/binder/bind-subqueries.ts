@@ -1,8 +1,9 @@
 // `isIn(pipeline)` becomes a join below the step that holds it: a mark join, whose column then stands for it, or in a
-// filter that only wants its matches or its misses, a semi or an anti join.
+// filter that only wants its matches or its misses, a semi or an anti join. `pipeline.scalar()` becomes a call, and
+// then its value.
 
 import { invalidPlan } from '../../errors/messages.js';
-import { BOOL, NULL, namesOf } from '../../types/data-type.js';
+import { BOOL, type Field, NULL, namesOf } from '../../types/data-type.js';
 import { filterBy } from '../bound/conditions.js';
 import { columnReference, constant } from '../bound/expressions.js';
 import type { Join } from '../bound/joins.js';
@@ -11,12 +12,13 @@ import type { BoundExpression, BoundJoinType, BoundPlan } from '../bound/plan.js
 import { passThrough, project } from '../bound/projections.js';
 import { share } from '../bound/shared.js';
 import { freshName } from '../fresh-name.js';
+import { toLiteral } from '../literals/literals.js';
 import { checkExpressionSize } from '../logical/expression-limits.js';
-import { childrenOf, type LogicalExpression, type UnaryStep } from '../logical/plan.js';
-import { rewriteNodes, subqueriesIn } from '../logical/walks.js';
-import { postOrder } from '../post-order.js';
+import type { LogicalExpression, UnaryStep } from '../logical/plan.js';
+import { nodesOutsideAggregates, rewriteNodes, subqueriesIn } from '../logical/walks.js';
 import { bindKey } from '../typing/keys.js';
-import { namesIn } from './columns/demand.js';
+import type { SubqueryRunner } from './columns/callbacks.js';
+import { type Demand, namesIn } from './columns/demand.js';
 import { bindCondition, bindExpression, linksOf } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 import { definitionOfStep, expressionsOfStep } from './step-definitions.js';
@@ -30,7 +32,7 @@ export function bindWithSubqueries(step: UnaryStep, input: BoundPlan, lists: Sub
   if (lists.size === 0) return bind(step, input);
   const expressions = expressionsOfStep(step);
   expressions.forEach(checkExpressionSize);
-  if (step.op === 'aggregate') forbidOverGroups(expressions);
+  if (step.op === 'aggregate') forbidOverGroups(step.columns.map(({ expression }) => expression));
   const { adds = [], replaces = [] } = columns(step, new Set());
   const taken = new Set([...namesOf(input.schema), ...namesIn(expressions), ...adds, ...replaces]);
   const visible = new Set(taken);
@@ -38,6 +40,26 @@ export function bindWithSubqueries(step: UnaryStep, input: BoundPlan, lists: Sub
   const bound =
     step.op === 'filter' ? bindFilter(step.condition, input, lists, taken) : bindMarked(step, input, lists, taken);
   return project(bound, passThrough(bound.schema.filter(({ name }) => visible.has(name))));
+}
+
+/** The call that stands for the value of a pipeline. */
+export async function bindScalar(plan: BoundPlan, demand: Demand, runner: SubqueryRunner): Promise<LogicalExpression> {
+  const scalarType = onlyColumn('scalar()', plan)?.type ?? NULL;
+  const name: LogicalExpression = { op: 'literal', literal: toLiteral(await runner.scalar(plan, demand)) };
+  return {
+    op: 'call',
+    fn: 'scalar',
+    args: [name],
+    options: { scalarType: scalarType.kind === 'null' ? NULL : scalarType },
+  };
+}
+
+/** An input that ended before its first row has shown no column. */
+function onlyColumn(caller: string, { schema }: BoundPlan): Field | undefined {
+  if (schema.length <= 1) return schema[0];
+  throw invalidPlan(
+    `${caller} needs a pipeline of one column, but this one has ${schema.length}. Choose one with select().`,
+  );
 }
 
 function bindMarked(step: UnaryStep, input: BoundPlan, lists: SubqueryPlans, taken: Set<string>): BoundPlan {
@@ -115,13 +137,7 @@ export class SubqueryJoins {
 
   #join(type: BoundJoinType, operand: LogicalExpression, subquery: LogicalExpression): Join {
     const list = this.#lists.get(subquery)!;
-    const [field, ...others] = list.schema;
-    if (others.length > 0) {
-      throw invalidPlan(
-        `isIn() needs a pipeline of one column, but this one has ${list.schema.length}. Choose one with select().`,
-      );
-    }
-    // An input that ended before its first row has shown no column.
+    const field = onlyColumn('isIn()', list);
     const value = field ? columnReference(field) : constant(null, NULL);
     const right = project(list, [[freshName(field?.name ?? 'value', this.#taken), value]]);
     const key = bindKey('isIn()', this.#bind(operand), columnReference(right.schema[0]!), type === 'mark');
@@ -131,7 +147,6 @@ export class SubqueryJoins {
 }
 
 function forbidOverGroups(expressions: readonly LogicalExpression[]): void {
-  const outsideAggregates = postOrder(expressions, (node) => (node.op === 'aggregate' ? [] : childrenOf(node)));
-  if (outsideAggregates.every(({ op }) => op !== 'isInPipeline')) return;
+  if (nodesOutsideAggregates(expressions).every(({ op }) => op !== 'isInPipeline')) return;
   throw invalidPlan('In agg(), isIn() can take a pipeline only inside an aggregate. Use derive() after agg().');
 }

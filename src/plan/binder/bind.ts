@@ -1,35 +1,40 @@
 import { yieldIfDue } from '../../streams/time-slice.js';
 import type { BoundPlan } from '../bound/plan.js';
 import { share } from '../bound/shared.js';
-import type { LogicalExpression, LogicalPlan, UnaryStep } from '../logical/plan.js';
+import { blame } from '../logical/origins.js';
+import type { LogicalExpression, LogicalPlan, LogicalStep, UnaryStep } from '../logical/plan.js';
 import { checkUnchanged, type SourceDescription } from '../statistics/source-description.js';
 import { bindDerives, longDeriveChain } from './bind-derives.js';
 import { bindMerge } from './bind-merge.js';
-import { bindWithSubqueries } from './bind-subqueries.js';
-import { bindUnion, membersOfUnion } from './bind-union.js';
+import { bindSetOperation } from './bind-set-operation.js';
+import { bindScalar, bindWithSubqueries } from './bind-subqueries.js';
+import { bindUnions } from './bind-union.js';
 import { asIncomplete, isIncomplete } from './columns/assumed-columns.js';
-import type { SubplanOpener } from './columns/callbacks.js';
+import type { SubplanOpener, SubqueryRunner } from './columns/callbacks.js';
 import { type Demand, EVERYTHING } from './columns/demand.js';
 import { bindOverUndeclared } from './columns/undeclared-columns.js';
 import { bindOverSides } from './join-inputs.js';
 import { checkPlanSize } from './plan-limits.js';
+import { bindPivot } from './reshaping/bind-pivot.js';
 import { findShared } from './reuse.js';
-import { definitionOfStep, subqueriesOf } from './step-definitions.js';
+import { definitionOfStep, rewriteStep, scalarPlansOf, subqueriesOf } from './step-definitions.js';
 import { demandBelow, demandBeside } from './step-demands.js';
 
 /**
  * Checks a plan's names and types, from the source up: each step is bound once its input's schema is known.
- * `open` finds that of a source, given what is asked of it, and it and `subplans` are all that may do I/O here.
+ * `open` finds that of a source, given what is asked of it, and it, `subplans` and `subqueries` are all that may do I/O here.
  * A part with several uses is bound once, as a shared step, unless `findShared` leaves it to be read again.
  */
 export function bind<Source>(
   root: LogicalPlan<Source>,
   open: (source: Source, demand: Demand) => Promise<SourceDescription>,
+  subqueries: SubqueryRunner,
   subplans: SubplanOpener,
 ): Promise<BoundPlan> {
   const sharedDemands = findShared(root);
   checkPlanSize(root, sharedDemands);
   const shared = new Map<LogicalPlan, BoundPlan>();
+  const scalars = new Map<LogicalPlan, LogicalExpression>();
   const opened = new Map<unknown, SourceDescription>();
 
   async function bindUse(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
@@ -50,7 +55,22 @@ export function bind<Source>(
     return scanOf(description);
   }
 
-  async function bindOnce(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
+  /** The step with a call in place of each `scalar`. A pipeline's value is computed once for all the steps that use it. */
+  async function withScalars<Step extends LogicalStep>(step: Step, demand: Demand): Promise<Step> {
+    const plans = scalarPlansOf(step);
+    if (plans.length === 0) return step;
+    for (const plan of plans.filter((plan) => !scalars.has(plan))) {
+      const ofAllUses = sharedDemands.get(plan) ?? demandBeside(step, plan, demand);
+      scalars.set(plan, await bindScalar(await bindOnce(plan, ofAllUses), ofAllUses, subqueries));
+    }
+    return rewriteStep(step, (node) => (node.op === 'scalar' ? scalars.get(node.plan)! : node));
+  }
+
+  function bindOnce(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
+    return bindStep(plan, demand).catch((error: unknown) => Promise.reject(blame(error, plan)));
+  }
+
+  async function bindStep(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
     // The wait also empties the stack, which a long plan would otherwise overflow.
     await yieldIfDue();
     if (plan.op === 'source') return bindSource(plan.source, demand);
@@ -61,9 +81,7 @@ export function bind<Source>(
     }
     if (plan.op === 'union') {
       const below = demandBelow(plan, demand);
-      const inputs: BoundPlan[] = [];
-      for (const member of membersOfUnion(plan, sharedDemands)) inputs.push(await bindUse(member, below));
-      return bindUnion(inputs);
+      return bindUnions(plan, sharedDemands, (member) => bindUse(member, below));
     }
     const chain = longDeriveChain(plan, sharedDemands);
     if (chain.length > 0) {
@@ -75,12 +93,17 @@ export function bind<Source>(
     await yieldIfDue();
     if (plan.op === 'callback') return scanOf(await subplans.callback(plan, input, demand));
     const bindSide = (side: LogicalPlan): Promise<BoundPlan> => bindUse(side, demandBeside(plan, side, demand));
-    if (plan.op === 'merge') return bindMerge(plan, input, await bindSide(plan.right));
+    const step = await withScalars(plan, demand);
+    if (step.op === 'merge') return bindMerge(step, input, await bindSide(step.right));
+    if (step.op === 'intersect' || step.op === 'except')
+      return bindSetOperation(step, { left: input, right: await bindSide(step.right) });
+    if (step.op === 'pivot')
+      return bindPivot(step, scanOf(await subplans.shared(input, EVERYTHING)), demand, subqueries);
     const lists = new Map<LogicalExpression, BoundPlan>();
-    for (const subquery of subqueriesOf(plan)) lists.set(subquery, await bindSide(subquery.plan));
-    if (plan.op === 'join')
-      return bindOverSides(plan, { left: input, right: await bindSide(plan.right) }, demand, lists);
-    return keepingMarks(plan, input, (ready) => bindWithSubqueries(plan, ready, lists));
+    for (const subquery of subqueriesOf(step)) lists.set(subquery, await bindSide(subquery.plan));
+    if (step.op === 'join')
+      return bindOverSides(step, { left: input, right: await bindSide(step.right) }, demand, lists);
+    return keepingMarks(step, input, (ready) => bindWithSubqueries(step, ready, lists));
   }
 
   return bindUse(root, EVERYTHING);

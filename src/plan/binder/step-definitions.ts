@@ -1,31 +1,41 @@
 import { filterBy } from '../bound/conditions.js';
 import { passThrough } from '../bound/projections.js';
 import type { CompoundStepDefinition, StepDefinition, UnaryStepDefinition } from '../logical/definition.js';
-import { namesOfMerge } from '../logical/merge.js';
+import { mapClauses, namesOfMerge } from '../logical/merge.js';
 import {
   type LogicalCall,
   type LogicalExpression,
   type LogicalPlan,
   type LogicalStep,
   nodesIn,
+  type SetOperation,
   type UnaryStep,
 } from '../logical/plan.js';
-import { type Subquery, subqueriesIn } from '../logical/walks.js';
-import { mapParts, visitedBy } from '../mapping.js';
+import { rewriteNodes, type Subquery, scalarsIn, subqueriesIn } from '../logical/walks.js';
+import { type Mapper, mapParts, visitedBy } from '../mapping.js';
 import { postOrder } from '../post-order.js';
-import { bindAggregate, bindDistinct } from './bind-aggregate.js';
+import { bindAggregate, bindDistinct, computeKeys } from './bind-aggregate.js';
+import { bindDescribe } from './bind-describe.js';
 import { bindExplode } from './bind-explode.js';
 import { bindColumns, bindDrop, bindRename } from './bind-projections.js';
 import { namesIn } from './columns/demand.js';
 import { bindCondition, bindSortKeys } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 import { inFixedOrder } from './fixed-order.js';
+import { withFewValues } from './reshaping/bind-pivot.js';
 
 type Definitions = {
   readonly [Op in LogicalStep['op']]: Op extends UnaryStep['op']
     ? UnaryStepDefinition<LogicalStep & { op: Op }>
     : CompoundStepDefinition<LogicalStep & { op: Op }>;
 };
+
+const SET_OPERATION = {
+  mapExpressions: <Step>(step: Step): Step => step,
+  columns: () => ({ passes: true, reads: 'all' }),
+  cost: () => 'hashes',
+  sides: ({ right }) => [right],
+} satisfies CompoundStepDefinition<SetOperation>;
 
 const STEPS: Definitions = {
   filter: {
@@ -100,11 +110,37 @@ const STEPS: Definitions = {
     bind: ({ keys }, input) => bindDistinct(input, keys),
   },
   aggregate: {
-    mapExpressions: (step, map) => ({ ...step, columns: mapParts(step.columns, map) }),
-    columns: ({ keys, columns }) => ({ passes: false, reads: keys, adds: columns.map(({ name }) => name) }),
+    mapExpressions: (step, map) => ({
+      ...step,
+      computed: mapParts(step.computed ?? [], map),
+      columns: mapParts(step.columns, map),
+    }),
+    columns: ({ keys, computed = [], columns }) => ({
+      passes: false,
+      reads: keys.filter((key) => !computed.some(({ name }) => name === key)),
+      adds: [...computed, ...columns].map(({ name }) => name),
+    }),
     cost: ({ keys }) => (keys.length > 0 ? 'hashes' : 'streams'),
-    bind: ({ keys, columns, sets }, input) => bindAggregate(input, keys, columns, sets),
+    bind(step, input) {
+      const { rows, columns } = computeKeys(input, step.computed ?? [], step.columns);
+      const checked = step.pivoted === undefined ? rows : withFewValues(rows, step.keys.at(-1)!, step.pivoted);
+      return bindAggregate(checked, step.keys, columns, step.sets);
+    },
   },
+  describe: {
+    mapExpressions: (step) => step,
+    columns: () => ({ passes: false, reads: 'all' }),
+    cost: () => 'buffers',
+    bind: ({ exact }, input) => bindDescribe(input, exact),
+  },
+  pivot: {
+    mapExpressions: (step, map) => ({ ...step, cells: mapParts(step.cells, map) }),
+    columns: () => ({ passes: false, reads: 'all' }),
+    cost: () => 'buffers',
+    sides: () => [],
+  },
+  intersect: SET_OPERATION,
+  except: SET_OPERATION,
   join: {
     mapExpressions: (step, map) => (step.where ? { ...step, where: map(step.where) } : step),
     columns({ on, where, suffix }, wanted) {
@@ -166,10 +202,41 @@ export function subqueriesOf(step: LogicalStep): Subquery[] {
   return subqueries.get(step)!;
 }
 
+/** As `mapExpressions`, but with the clauses of a merge too. */
+function mapEveryExpression<Step extends LogicalStep>(step: Step, map: Mapper<LogicalExpression>): Step {
+  // Neither map changes the kind of a step, which their types do not show.
+  return (step.op === 'merge' ? mapClauses(step, map) : definitionOfStep(step).mapExpressions(step, map)) as Step;
+}
+
+/** The step with its expressions rewritten as by `rewriteNodes`. */
+export function rewriteStep<Step extends LogicalStep>(step: Step, rewrite: Parameters<typeof rewriteNodes>[1]): Step {
+  const rewritten = rewriteNodes(
+    visitedBy((visit) => mapEveryExpression(step, visit)),
+    rewrite,
+  );
+  let next = 0;
+  return mapEveryExpression(step, () => rewritten[next++]!);
+}
+
+const scalarPlans = new WeakMap<LogicalStep, LogicalPlan[]>();
+
+/** The plans of the distinct `scalar`s in a step. */
+export function scalarPlansOf(step: LogicalStep): LogicalPlan[] {
+  if (!scalarPlans.has(step)) {
+    const scalars = scalarsIn(visitedBy((visit) => mapEveryExpression(step, visit)));
+    scalarPlans.set(
+      step,
+      scalars.map(({ plan }) => plan),
+    );
+  }
+  return scalarPlans.get(step)!;
+}
+
 /** The plans whose rows a step takes beside those of its input. One that it takes twice is listed twice. */
 export function sidePlansOf(step: LogicalStep): LogicalPlan[] {
   const definition = definitionOfStep(step);
-  return [...('sides' in definition ? definition.sides(step) : []), ...subqueriesOf(step).map(({ plan }) => plan)];
+  const sides = 'sides' in definition ? definition.sides(step) : [];
+  return [...sides, ...subqueriesOf(step).map(({ plan }) => plan), ...scalarPlansOf(step)];
 }
 
 /** All the plans whose rows a plan's last step takes. */

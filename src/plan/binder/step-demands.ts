@@ -4,7 +4,7 @@ import { type LogicalPlan, type LogicalStep, nodesIn } from '../logical/plan.js'
 import { needsSample } from './columns/callbacks.js';
 import { type Demand, EVERYTHING, namesIn, uniteDemands } from './columns/demand.js';
 import { formerNames } from './columns/undeclared-columns.js';
-import { definitionOfStep, expressionsOfStep, subqueriesOf } from './step-definitions.js';
+import { definitionOfStep, expressionsOfStep, scalarPlansOf, subqueriesOf } from './step-definitions.js';
 
 /** A source needs filters only to read less, and each step of a long chain would hold a list of all those above it. */
 const MAX_FILTERS = 1024;
@@ -51,6 +51,7 @@ function boundedBy(step: LogicalStep & { op: 'aggregate' }): ReadonlySet<string>
 }
 
 function subplanBelow(step: LogicalStep, demand: Demand): Demand['inSubplan'] {
+  if (step.op === 'pivot') return 'sampled';
   if (step.op !== 'callback') return demand.inSubplan;
   return needsSample(step, demand) || demand.inSubplan === 'sampled' ? 'sampled' : 'waiting';
 }
@@ -59,7 +60,9 @@ function subplanBelow(step: LogicalStep, demand: Demand): Demand['inSubplan'] {
 export function demandBeside(step: LogicalStep, side: LogicalPlan, demand: Demand): Demand {
   if (step.op === 'union' || step.op === 'outputs') return demandBelow(step, demand);
   const { inSubplan } = demand;
+  if (scalarPlansOf(step).includes(side)) return { ...EVERYTHING, inSubplan: inSubplan ?? 'waiting' };
   const asList = { ...EVERYTHING, sized: true, inSubplan };
+  if (step.op === 'intersect' || step.op === 'except') return { ...asList, combined: true };
   if (step.op === 'merge') return { ...asList, named: new Set(namesOfMerge(step, 'right')), others: false };
   if (step.op !== 'join' || side !== step.right) return asList;
   const passed = putsOutPairs(step.type) ? demand : { ...EVERYTHING, others: false, inSubplan };

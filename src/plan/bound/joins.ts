@@ -1,7 +1,7 @@
 import { isNumeric } from '../../types/casts.js';
 import { type DataType, isTemporal, namesOf, type Schema } from '../../types/data-type.js';
 import type { Scalar } from '../literals/scalars.js';
-import { compare, conjunctsOf, connect, isWithin, onlyWhere } from './conditions.js';
+import { compare, conjunctsOf, connect, isNull, isWithin, onlyWhere } from './conditions.js';
 import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
 import type { BoundExpression, BoundJoinType, BoundPlan, BoundStep, JoinKey } from './plan.js';
 
@@ -70,16 +70,22 @@ function nullSafeEqualities(condition: BoundExpression): BoundExpression[] {
   if (equal!.op !== 'compare' || equal!.how !== 'eq' || nulls!.op !== 'and' || nulls!.args.length !== 2) return [];
   const [a, b] = equal!.args;
   const [onA, onB] = testsNull(nulls!.args[0]!, a) ? nulls!.args : nulls!.args.toReversed();
-  const value = someValueOf(a.type);
-  if (!testsNull(onA!, a) || !testsNull(onB!, b) || value === null) return [];
-  if (!a.nullable || !b.nullable) return [equal!];
+  if (!testsNull(onA!, a) || !testsNull(onB!, b) || someValueOf(a.type) === null) return [];
+  return nullSafeKeys({ left: a, right: b }).map(equalityOf);
+}
+
+/** Keys that match wherever these are equal, and also where both are null. */
+export function nullSafeKeys(key: JoinKey): JoinKey[] {
+  const { left, right } = key;
+  if (!left.nullable || !right.nullable) return [key];
+  const value = someValueOf(left.type);
   const filled = (operand: BoundExpression): BoundExpression => ({
     op: 'coalesce',
     args: [operand, constant(value, operand.type)],
     type: operand.type,
     nullable: false,
   });
-  return [compare('eq', filled(a), filled(b)), compare('eq', onA!, onB!)];
+  return [filled, isNull].map((part) => ({ left: part(left), right: part(right) }));
 }
 
 /**

@@ -173,6 +173,14 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly position: boolean;
     }
   | (PositionalStep & { readonly input: BoundPlan })
+  /** Passes its rows on, but may fail with `message` once `value` has had more than `most` different values. */
+  | {
+      readonly op: 'limit values';
+      readonly input: BoundPlan;
+      readonly value: BoundExpression;
+      readonly most: number;
+      readonly message: string;
+    }
   /** `schema` holds the keys, then the aggregates. */
   | {
       readonly op: 'aggregate';

@@ -2,11 +2,13 @@ import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import type { FunctionName, FunctionOptions } from '../calls/calls.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
+import { SCALAR_FUNCTIONS } from './scalar.js';
 import type { Request, Signature } from './signature.js';
 import { TEXT_FUNCTIONS, TEXT_TESTS } from './text.js';
 import { TIME_FUNCTIONS } from './time.js';
 
 const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
+  ...SCALAR_FUNCTIONS,
   ...NUMBER_FUNCTIONS,
   ...TEXT_TESTS,
   ...TEXT_FUNCTIONS,

@@ -1,4 +1,5 @@
 import type { JoinSide } from '../bound/joins.js';
+import { type Mapper, mapParts } from '../mapping.js';
 import { type LogicalCall, type LogicalExpression, type LogicalPlan, type NamedExpression, nodesIn } from './plan.js';
 
 /** What a merge does with the rows for which `when` is true. Without `columns`, it deletes them. */
@@ -36,6 +37,15 @@ export function namesOfMerge(step: MergeStep, side: JoinSide): string[] {
 export function targetNames(step: MergeStep): string[] {
   const assigned = MERGE_CASES.flatMap((kind) => step[kind]).flatMap(({ columns = [] }) => columns);
   return [...step.on.map(([name]) => name), ...assigned.map(({ name }) => name)];
+}
+
+/** The step with each expression in its clauses replaced. */
+export function mapClauses(step: MergeStep, map: Mapper<LogicalExpression>): MergeStep {
+  const mapClause = ({ when, columns }: MergeClause): MergeClause => ({
+    ...(when && { when: map(when) }),
+    ...(columns && { columns: mapParts(columns, map) }),
+  });
+  return { ...step, ...Object.fromEntries(MERGE_CASES.map((kind) => [kind, step[kind].map(mapClause)])) };
 }
 
 /** The columns that clauses read. */

@@ -24,6 +24,8 @@ export type LogicalExpression =
   | { readonly op: 'between'; readonly args: readonly [LogicalExpression, LogicalExpression, LogicalExpression] }
   | { readonly op: 'isIn'; readonly args: One; readonly values: readonly Literal[] | LiteralList }
   | { readonly op: 'isInPipeline'; readonly args: One; readonly plan: LogicalPlan }
+  /** The value in the only row and column of `plan`, which is no other part of any plan. */
+  | { readonly op: 'scalar'; readonly plan: LogicalPlan }
   /** `args` holds a condition and a result for each branch, then the result for all other rows. */
   | { readonly op: 'when'; readonly args: readonly LogicalExpression[] }
   | { readonly op: 'cast'; readonly args: One; readonly type: DataType; readonly lenient: boolean }
@@ -76,6 +78,8 @@ export type LogicalStep =
   | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
   | { readonly op: 'explode'; readonly name: string; readonly outer: boolean; readonly position?: string }
   | PositionalStep
+  /** A row of statistics for each column. With `exact`, distinct values are counted and not estimated. */
+  | { readonly op: 'describe'; readonly exact: boolean }
   | { readonly op: 'sort'; readonly keys: readonly LogicalSortKey[] }
   /** Without keys, all columns are. */
   | { readonly op: 'distinct'; readonly keys: readonly string[] }
@@ -87,10 +91,15 @@ export type LogicalStep =
       readonly on: readonly (readonly [left: string, right: string])[];
       readonly where?: LogicalExpression;
       readonly suffix: string;
+      /** Whether a null in `on` matches a null. */
+      readonly nullsEqual?: boolean;
       /** Makes a left join match its last key by nearness. */
       readonly asOf?: AsOfDirection;
     }
+  | { readonly op: 'intersect'; readonly right: LogicalPlan }
+  | { readonly op: 'except'; readonly right: LogicalPlan }
   | MergeStep
+  | PivotStep
   | CallbackStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan[] }
   /** The root of a run that has several results: its input, and the others. It has no rows of its own. */
@@ -99,13 +108,20 @@ export type LogicalStep =
   | {
       readonly op: 'aggregate';
       readonly keys: readonly string[];
+      /** Those of the keys that are not columns of the input. Inside an aggregate, an input's column hides such a key. */
+      readonly computed?: readonly NamedExpression[];
+      /** Beneath a `PivotStep`: the name of its column, whose values are the last key. */
+      readonly pivoted?: string;
       /** For subtotals: the keys of each grouping. By default there is one, of all keys. */
       readonly sets?: readonly (readonly string[])[];
       readonly columns: readonly NamedExpression[];
     };
 
 /** A step with one input, that the planner can see through. */
-export type UnaryStep = Exclude<LogicalStep, { op: 'join' | 'merge' | 'union' | 'outputs' | 'callback' }>;
+export type UnaryStep = Exclude<
+  LogicalStep,
+  { op: 'intersect' | 'except' | 'pivot' | 'join' | 'merge' | 'union' | 'outputs' | 'callback' }
+>;
 
 /** The direct subexpressions, an aggregate's condition and a window's keys among them. */
 export function childrenOf(expression: LogicalExpression): readonly LogicalExpression[] {
@@ -123,6 +139,17 @@ export function nodesIn(roots: readonly LogicalExpression[]): LogicalExpression[
 }
 
 export type JoinStep = Extract<LogicalStep, { op: 'join' }>;
+
+export type SetOperation = Extract<LogicalStep, { op: 'intersect' | 'except' }>;
+
+/** A pivot that finds its values. Its input has one row for each group and value: the keys, `name` and aggregates. */
+export interface PivotStep {
+  readonly op: 'pivot';
+  readonly keys: readonly string[];
+  readonly name: string;
+  /** The columns to make for each value, from the keys and the aggregates. Each name follows the value's text. */
+  readonly cells: readonly NamedExpression[];
+}
 
 /** A step that runs the user's code. */
 export interface CallbackStep {

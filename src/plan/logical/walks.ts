@@ -1,11 +1,22 @@
 import { mapParts } from '../mapping.js';
-import { type LogicalCall, type LogicalExpression, nodesIn } from './plan.js';
+import { postOrder } from '../post-order.js';
+import { childrenOf, type LogicalCall, type LogicalExpression, nodesIn } from './plan.js';
 
 export type Subquery = LogicalCall<'isInPipeline'>;
 
 /** The distinct `isIn`s of a pipeline that the expressions hold. */
 export function subqueriesIn(expressions: readonly LogicalExpression[]): Subquery[] {
   return nodesIn(expressions).filter((node) => node.op === 'isInPipeline');
+}
+
+/** The distinct `scalar`s that the expressions hold. */
+export function scalarsIn(expressions: readonly LogicalExpression[]): LogicalCall<'scalar'>[] {
+  return nodesIn(expressions).filter((node) => node.op === 'scalar');
+}
+
+/** Each distinct part of some expressions, except for those inside an aggregate. */
+export function nodesOutsideAggregates(roots: readonly LogicalExpression[]): LogicalExpression[] {
+  return postOrder(roots, (node) => (node.op === 'aggregate' ? [] : childrenOf(node)));
 }
 
 /** Rewrites each distinct node once, from the leaves up. `rewrite` gets it over its new children, and as it was. */

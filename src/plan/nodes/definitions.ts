@@ -67,6 +67,15 @@ const NODES: Definitions = {
     estimate: ({ input, count }, estimateOf) => atMost(estimateOf(input), count),
     describe: ({ count, offset }) => [`Limit ${count}${offset > 0 ? ` offset ${offset}` : ''}`],
   },
+  'limit values': {
+    ...BARRIER,
+    mapExpressions: (step, map) => ({ ...step, value: map(step.value) }),
+    carried: 'all',
+    followsInput: true,
+    seesOrder: () => false,
+    estimate: ({ input }, estimateOf) => estimateOf(input),
+    describe: ({ value, most }) => [`Check at most ${most} values of ${formatExpression(value)}`],
+  },
   sample: {
     ...BARRIER,
     mapExpressions: (step) => step,

@@ -27,12 +27,18 @@ export function foldCalls(plan: BoundPlan, calculate: Calculator): BoundPlan {
 function fold(original: BoundExpression, calculate: Calculator): BoundExpression {
   const node = mapArguments(original, (argument) => fold(argument, calculate));
   if (node.op !== 'call' && node === original) return node;
+  return foldNode(node, calculate);
+}
+
+/** One part of an expression, whose arguments are folded already. */
+export function foldNode(node: BoundExpression, calculate: Calculator): BoundExpression {
   const value = isConstant(node) && !isNested(node.type) ? calculate(node) : undefined;
   if (value !== undefined) return constant(value, node.type);
   return node.op === 'compare' ? withoutWidening(node) : node;
 }
 
 function isConstant(node: BoundExpression): boolean {
+  if (node.op === 'call' && node.fn === 'scalar') return false;
   return node.op === 'literal' || ('args' in node && node.args.every(isConstant));
 }
 

@@ -64,6 +64,7 @@ function bindOperand(
     throw invalidPlan(`Column ${quote(expression.name)} came from a join's \`where\`, and has no meaning outside it.`);
   }
   if (expression.op === 'isInPipeline') throw invalidPlan('isIn() cannot take a pipeline here. Use derive() first.');
+  if (expression.op === 'scalar') throw invalidPlan('scalar() cannot be used here. Use derive() first.');
   if (expression.op === 'column') return requireReadable(scope.column(expression.name));
   if (expression.op === 'aggregate') return scope.aggregate(expression);
   if (expression.op === 'window') return scope.window(expression);
