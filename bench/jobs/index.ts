@@ -6,6 +6,7 @@ const beside = (file: string) => new URL(file, import.meta.url);
 export const arrow = jobsIn<typeof import('./arrow.js')>(beside('arrow.ts'));
 export const csvPackages = jobsIn<typeof import('./csv-packages.js')>(beside('csv-packages.ts'));
 export const duckdb = jobsIn<typeof import('./duckdb.js')>(beside('duckdb.ts'));
+export const exceljs = jobsIn<typeof import('./exceljs.js')>(beside('exceljs.ts'));
 export const hyparquet = jobsIn<typeof import('./hyparquet.js')>(beside('hyparquet.ts'));
 export const parquetWasm = jobsIn<typeof import('./parquet-wasm.js')>(beside('parquet-wasm.ts'));
 export const s3Download = jobsIn<typeof import('./s3-download.js')>(beside('s3-download.ts'));
@@ -16,6 +17,7 @@ export const spillwayMemory = jobsIn<typeof import('./spillway-memory.js')>(besi
 export const spillwaySmall = jobsIn<typeof import('./spillway-small.js')>(beside('spillway-small.ts'));
 export const spillwayNested = jobsIn<typeof import('./spillway-nested.js')>(beside('spillway-nested.ts'));
 export const spillwaySpill = jobsIn<typeof import('./spillway-spill.js')>(beside('spillway-spill.ts'));
+export const spillwayWorkbook = jobsIn<typeof import('./spillway-workbook.js')>(beside('spillway-workbook.ts'));
 export const spillwayWrite = jobsIn<typeof import('./spillway-write.js')>(beside('spillway-write.ts'));
 export const spillwayScan = jobsIn<typeof import('./spillway-scan.js')>(beside('spillway-scan.ts'));
 export const spillwaySubtotals = jobsIn<typeof import('./spillway-subtotals.js')>(beside('spillway-subtotals.ts'));
