@@ -157,7 +157,8 @@ function parseFields(fields: object, depth: number, placeOf: (name: string) => s
   });
 }
 
-function parseSlot(description: unknown, depth: number): Slot {
+/** The type of one column of a plain schema, and whether it may be null. */
+export function parseSlot(description: unknown, depth = 0): Slot {
   if (Array.isArray(description)) {
     if (description.length !== 1) throw invalidPlan("A list is an array of one type, such as ['string'].");
     return { type: { kind: 'list', item: parseSlot(description[0], deeper(depth)) }, nullable: true };

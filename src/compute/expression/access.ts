@@ -1,13 +1,12 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import { type DataType, isNested, type TypeOf } from '../../types/data-type.js';
+import type { DataType, TypeOf } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
-import { bitmapBytes, type Column, makeColumn, makeEncoded, withValidity } from '../column/column.js';
-import { bothValid, type Datum } from '../column/operand.js';
-import { take, trimList } from '../column/take.js';
-import { compare } from '../elementwise/compare.js';
-import { pickAt, pickLast, takePicks } from '../elementwise/items.js';
-import { comparable } from '../keys/sort-keys.js';
+import { bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
+import type { Datum } from '../column/operand.js';
+import { trimList } from '../column/take.js';
+import { pickAt, takePicks } from '../elementwise/items.js';
+import { pickEqual } from '../functions/nested/lists.js';
 import { variantsOf } from '../variant/spans.js';
 import { variantField, variantItem, variantSize } from './variant-access.js';
 
@@ -42,20 +41,8 @@ export function withHeldNulls(arena: Arena, column: Datum, type: DataType): Datu
   return withValidity(column, validity);
 }
 
-/** Compares the keys of all entries at once. Of several entries with one key, the last counts, as in a `Map`. */
+/** Of several entries with one key, the last counts, as in a `Map`. */
 function valueAt(arena: Arena, map: Column, type: TypeOf<'map'>, key: Datum): Column {
   const [keys, values] = map.children[0]!.children as [Column, Column];
-  const flat = (column: Column) => (isNested(type.key) ? comparable(arena, column, type.key) : column);
-  const sought = key.constant ? key : repeatForEntries(arena, withValidity(flat(key), 0), map);
-  const matches = compare(arena, 'eq', flat(keys), sought, keys.length).values;
-  const searched = withValidity(map, bothValid(arena, map, key, map.length));
-  return takePicks(arena, values, type.value.type, pickLast(arena, searched, matches));
-}
-
-/** Each row's value, once for each entry of that row's map. Byte strings are repeated by code. */
-function repeatForEntries(arena: Arena, column: Column, map: Column): Column {
-  const count = map.children[0]!.length;
-  const rows = arena.allocate(4 * count);
-  arena.kernels.listOwners(rows, map.offsets, map.length);
-  return column.offsets === 0 ? take(arena, column, { rows, count }) : makeEncoded(count, 0, rows, column);
+  return takePicks(arena, values, type.value.type, pickEqual(arena, map, keys, type.key, key));
 }

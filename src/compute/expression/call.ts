@@ -6,7 +6,7 @@ import type { Checked } from '../column/operand.js';
 import type { Invocation } from '../functions/implementation.js';
 import { IMPLEMENTATIONS } from './implementations.js';
 
-/** Computes a call from a column for each argument. */
+/** Computes a call from a column for each argument. No row fails in which one is null. */
 export function callFunction(
   arena: Arena,
   node: BoundCall,
@@ -17,5 +17,6 @@ export function callFunction(
   let validity = 0;
   for (const argument of args) validity = both(arena, validity, argument.validity, length);
   const result = implementation({ arena, node, args: args as Invocation['args'], length, validity });
-  return 'column' in result ? result : { column: result, failed: 0 };
+  if (!('column' in result)) return { column: result, failed: 0 };
+  return { ...result, failed: result.failed && both(arena, result.failed, validity, length) };
 }

@@ -16,6 +16,7 @@ import {
   makeColumn,
   makeEncoded,
   makeList,
+  makeStruct,
   offsetSpan,
   visitBlocks,
   withValidity,
@@ -178,20 +179,26 @@ function ownBytes({ account: { allocator } }: Arena, column: Column): number {
 
 /** The same values, with codes for all their text, so that repeating a value does not repeat its bytes. */
 function shareable(arena: Arena, column: Column): Column {
-  const { storage, length, offsets } = column;
+  const { storage, length } = column;
   const validity = countBits(arena, column.validity, length) === length ? 0 : column.validity;
-  if (storage === StorageType.List) return makeList(length, validity, offsets, encoded(arena, column.children[0]!));
-  return storage === StorageType.Bytes && validity !== 0 ? encoded(arena, column) : withValidity(column, validity);
+  return storage === StorageType.Bytes && validity === 0
+    ? withValidity(column, validity)
+    : withValidity(encoded(arena, column), validity);
 }
 
-function encoded(arena: Arena, texts: Column): Column {
-  const { length, validity } = texts;
-  if (texts.storage !== StorageType.Bytes || texts.dictionary) return texts;
+function encoded(arena: Arena, column: Column): Column {
+  const { storage, length, validity, offsets, children } = column;
+  if (storage === StorageType.List) return makeList(length, validity, offsets, encoded(arena, children[0]!));
+  if (storage === StorageType.Struct) {
+    const fields = children.map((field) => encoded(arena, field));
+    return makeStruct(length, validity, fields);
+  }
+  if (storage !== StorageType.Bytes || column.dictionary) return column;
   return makeEncoded(
     length,
     validity,
     selectRange(arena, 0, length).rows,
-    withValidity(compactStrings(arena, texts), 0),
+    withValidity(compactStrings(arena, column), 0),
   );
 }
 

@@ -77,6 +77,8 @@ export class EvalContext {
   readonly #prepare: (node: BoundExpression) => Prepared;
   readonly #position: Position | undefined;
   readonly #known = new Map<Prepared, Datum>();
+  /** The results of calls that can fail, which are computed once, and checked for the live rows of each use. */
+  #unchecked: Map<Prepared, Checked> | undefined;
   /** Columns of i32 as i64, which is what arithmetic works on. */
   #widened: Map<Column, Column> | undefined;
 
@@ -221,10 +223,17 @@ export class EvalContext {
         return itemOf(arena, this.evaluate(node.args[0], live), node.args[0].type, this.#operand(node.args[1], live));
       }
       case 'call':
-        return this.#check(node, callFunction(arena, node, this.#arguments(node.args, live), length), live);
+        return this.#call(node, prepared, live);
       case 'size':
         return sizeOf(arena, this.evaluate(node.args[0], live), node.args[0].type);
     }
+  }
+
+  #call(node: Node<'call'>, prepared: Prepared, live: Address): Column {
+    const args = this.#arguments(node.args, live);
+    const result = this.#unchecked?.get(prepared) ?? callFunction(this.#arena, node, args, this.#length);
+    if (prepared.canFail && live !== 0) this.#unchecked = (this.#unchecked ?? new Map()).set(prepared, result);
+    return this.#check(node, result, live, 0);
   }
 
   #compare({ how, args }: Node<'compare'>, live: Address): Column {
@@ -362,14 +371,15 @@ export class EvalContext {
     return state;
   }
 
-  /** Passes a result on, unless a live row has failed. */
+  /** Passes a result on, unless a live row has failed. Only the rows `among` (0 for all) can. */
   #check(
     node: BoundExpression & { args: readonly BoundExpression[] },
     { column, failed, failure }: Checked,
     live: Address,
+    among = column.validity,
   ): Column {
     if (failed === 0) return column;
-    const row = this.#firstLive(this.#both(failed, column.validity), live);
+    const row = this.#firstLive(this.#both(failed, among), live);
     if (row === undefined) return column;
     const values = this.#describe(node.args, row, live).join(' and ');
     throw failure ? failure(values, row) : failureOf(node, values);

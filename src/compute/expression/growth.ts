@@ -2,11 +2,17 @@ import { argumentsOf, remembered } from '../../plan/bound/expressions.js';
 import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
 import type { FunctionName } from '../../plan/calls/calls.js';
 import type { ResultSize } from '../functions/implementation.js';
+import { NESTED_GROWTH } from '../functions/nested/implementations.js';
 import { SCALAR_GROWTH } from '../functions/scalar.js';
 import { TEXT_GROWTH } from '../functions/text/implementations.js';
 import { TIME_GROWTH } from '../functions/time/implementations.js';
 
-const GROWTH: Partial<Record<FunctionName, ResultSize>> = { ...SCALAR_GROWTH, ...TEXT_GROWTH, ...TIME_GROWTH };
+const GROWTH: Partial<Record<FunctionName, ResultSize>> = {
+  ...TEXT_GROWTH,
+  ...TIME_GROWTH,
+  ...NESTED_GROWTH,
+  ...SCALAR_GROWTH,
+};
 
 /** How the size of a result follows from those of the arguments, if it can dwarf them. */
 export function growthOf(expression: BoundExpression): ResultSize | undefined {
@@ -16,7 +22,7 @@ export function growthOf(expression: BoundExpression): ResultSize | undefined {
 /** The `split` of which an expression gets one piece, if it does. That list is never made. */
 export function splitOf(expression: BoundExpression): BoundCall | undefined {
   const list = expression.op === 'get' ? expression.args[0] : undefined;
-  return list?.op === 'call' && list.fn === 'split' ? list : undefined;
+  return list?.op === 'call' && list.fn === 'split' && list.options.source === undefined ? list : undefined;
 }
 
 /** The arguments that are computed on the way to an expression. */

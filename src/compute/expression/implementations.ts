@@ -1,7 +1,8 @@
 import { FloatFunction, Rounding } from '../../kernels/codes.js';
 import type { FunctionName } from '../../plan/calls/calls.js';
 import type { Implementation } from '../functions/implementation.js';
-import { ofFloat, pow, rounding } from '../functions/numbers.js';
+import { NESTED_IMPLEMENTATIONS } from '../functions/nested/implementations.js';
+import { ofFloat, pow, rounding, sign } from '../functions/numbers.js';
 import { SCALAR_IMPLEMENTATIONS } from '../functions/scalar.js';
 import { TEXT_IMPLEMENTATIONS } from '../functions/text/implementations.js';
 import { TIME_IMPLEMENTATIONS } from '../functions/time/implementations.js';
@@ -13,7 +14,10 @@ export const IMPLEMENTATIONS: Readonly<Record<FunctionName, Implementation>> = {
   sqrt: ofFloat(FloatFunction.Sqrt),
   ln: ofFloat(FloatFunction.Ln),
   exp: ofFloat(FloatFunction.Exp),
+  log10: ofFloat(FloatFunction.Log10),
   pow,
+  sign,
+  ...NESTED_IMPLEMENTATIONS,
   ...SCALAR_IMPLEMENTATIONS,
   ...TEXT_IMPLEMENTATIONS,
   ...TIME_IMPLEMENTATIONS,

@@ -40,6 +40,15 @@ export function ofFloat(fn: FloatFunction): Implementation {
   };
 }
 
+export function sign({ arena, args: [{ storage, values }], length, validity }: Invocation): Column {
+  const isFloat = storage === StorageType.F64;
+  const result = isFloat ? storage : StorageType.I32;
+  const target = arena.allocate(bytesOf(result, length));
+  if (isFloat) arena.kernels.floatSigns(target, values, length);
+  else arena.kernels.integerSigns(storage, target, values, length);
+  return makeColumn(result, length, validity, target);
+}
+
 export function pow({ arena, args, length, validity }: Invocation): Column {
   const target = arena.allocate(8 * length);
   arena.kernels.raiseFloats(target, args[0].values, args[1]!.values, length);

@@ -2,18 +2,26 @@
 import { JsonNode, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { both, selectBits } from '../column/bitmap.js';
+import { both, filledBits } from '../column/bitmap.js';
 import { type Column, makeList, makeStruct } from '../column/column.js';
 import { allocateOffsets } from '../column/strings.js';
 import { take } from '../column/take.js';
+import { pickLast } from '../elementwise/items.js';
 import { formatColumn } from '../text/format.js';
-import { earlier, type JsonColumn, type JsonMisfit, misfitAt, notOfType, shownString } from './misfit.js';
+import {
+  earlier,
+  firstOf,
+  type JsonColumn,
+  type JsonMisfit,
+  markMisfits,
+  misfitAt,
+  notOfType,
+  shownString,
+} from './misfit.js';
 import type { NodeTree, TargetNode } from './node-tree.js';
 import { type JsonValues, kindsFor, readScalars } from './scalars.js';
 import { ANY_VALUE, type JsonKinds, type JsonTokens, markKinds, NO_VALUE, slotsFor, tokenAt } from './tokens.js';
 import { readVariants } from './variants.js';
-
-const NOT_NULLABLE = 'there is no value, but it cannot be null. Give its type in the schema option, without a "!".';
 
 /** The first `length` values of a node. Under a null of `owners`, a value may be missing whatever its type says. */
 export function readNode(arena: Arena, tree: NodeTree, node: TargetNode, length: number, owners: Address): JsonColumn {
@@ -24,26 +32,30 @@ export function readNode(arena: Arena, tree: NodeTree, node: TargetNode, length:
   const values = { ...tokens, target, validity, seen };
   if (target.type.kind === 'variant') return readVariants(arena, tokens, target.nullable ? validity : 0);
   const { column, misfit } = readValues(arena, tree, node, values);
-  const wrong = findKinds(arena, values, ANY_VALUE & ~kinds, 0);
-  const missing =
-    target.nullable || target.type.kind === 'null' ? undefined : findKinds(arena, values, NO_VALUE, owners);
-  const ofKind = earlier(
-    wrong === undefined ? undefined : notOfType(arena.heap, tokens, wrong, target),
-    missing === undefined ? undefined : misfitAt(missing, NOT_NULLABLE),
+  const wrong = firstOf(arena, markAmong(arena, values, ANY_VALUE & ~kinds, 0), length, (index) =>
+    notOfType(arena.heap, tokens, index, target),
   );
-  return { column, misfit: earlier(ofKind, misfit) };
+  const missing =
+    target.nullable || target.type.kind === 'null'
+      ? undefined
+      : firstOf(arena, markAmong(arena, values, NO_VALUE, owners), length, missingAt);
+  return { column, misfit: earlier(earlier(wrong, missing), misfit) };
+}
+
+function missingAt(index: number): JsonMisfit {
+  const advice = 'Give its type in the schema option, without a "!".';
+  return { ...misfitAt(index, 'there is no value, but it cannot be null.'), advice };
 }
 
 export function tokensOf(arena: Arena, tree: NodeTree, { index }: TargetNode, length: number): JsonTokens {
   return { address: tree.wordOf(arena.heap, index, JsonNode.Tokens), length };
 }
 
-/** The first value of some kinds among those that `among` marks. */
-function findKinds(arena: Arena, values: JsonValues, kinds: JsonKinds, among: Address): number | undefined {
-  if ((values.seen & kinds) === 0) return undefined;
-  const bits = both(arena, markKinds(arena, values, kinds).bits, among, values.length);
-  const { rows, count } = selectBits(arena, bits, values.length);
-  return count > 0 ? arena.heap.u32(rows) : undefined;
+/** A bit for each value of some kinds among those that `among` marks, or 0 if no value is of those kinds. */
+function markAmong(arena: Arena, values: JsonValues, kinds: JsonKinds, among: Address): Address {
+  const { seen, length } = values;
+  if ((seen & kinds) === 0) return 0;
+  return both(arena, markKinds(arena, values, kinds).bits, among, length) || filledBits(arena, length, true);
 }
 
 function readValues(arena: Arena, tree: NodeTree, node: TargetNode, values: JsonValues): JsonColumn {
@@ -69,15 +81,17 @@ function readLists(arena: Arena, tree: NodeTree, node: TargetNode, values: JsonV
   const count = kernels.sumJsonLengths(offsets, address, validity, length);
   const [first, second] = node.children.map((child) => readNode(arena, tree, child, count, 0));
   const items = second ? makeStruct(count, 0, [first!.column, second.column]) : first!.column;
-  const column = makeList(length, validity, offsets, items);
+  const lists = makeList(length, validity, offsets, items);
+  const column = second ? withoutRepeatedKeys(arena, lists, node) : lists;
   const misfit = earlier(first!.misfit, second?.misfit);
-  if (!misfit) return { column: second ? withoutRepeatedKeys(arena, column, node) : column };
+  if (!misfit) return { column };
   const starts = heap.view(Uint32Array, offsets, length);
   const index = starts.findLastIndex((start) => start <= misfit.index);
   const step = second
     ? shownString(heap, tokenAt(heap, tokensOf(arena, tree, node.children[0]!, count), misfit.index))
     : misfit.index - starts[index]!;
-  return { column, misfit: { ...misfit, index, path: [step, ...misfit.path] } };
+  const marks = [() => pickLast(arena, lists, markMisfits(arena, misfit, count)).found];
+  return { column, misfit: { ...misfit, index, path: [step, ...misfit.path], marks } };
 }
 
 function withoutRepeatedKeys(arena: Arena, maps: Column, node: TargetNode): Column {

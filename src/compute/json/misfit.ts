@@ -1,7 +1,9 @@
 import { describeValue, excerpt } from '../../errors/messages.js';
 import { JsonKind, MAX_JSON_DEPTH } from '../../kernels/codes.js';
-import type { Heap, Span } from '../../memory/heap.js';
+import type { Arena } from '../../memory/arena.js';
+import type { Address, Heap, Span } from '../../memory/heap.js';
 import { isNested, typeName } from '../../types/data-type.js';
+import { either, filledBits, selectBits } from '../column/bitmap.js';
 import type { Column } from '../column/column.js';
 import type { JsonTarget } from './target.js';
 import { type JsonTokens, textOf, tokenAt } from './tokens.js';
@@ -13,12 +15,19 @@ export interface JsonMisfit {
   /** The keys, and the places in lists, that lead to it from there. */
   readonly path: readonly (string | number)[];
   readonly problem: string;
+  /** What the caller of a reader can do about it. */
+  readonly advice?: string;
   readonly code: 'SCHEMA_MISMATCH' | 'INVALID_VALUE';
   /** Set if no value fits, since the sample had none to show a type. */
   readonly isUnsampled?: boolean;
+  /**
+   * Each gives a bit for some values that do not fit, and for a declared type, they give all such values between them.
+   * A reader stops at the first, so it never pays for them. They read the tokens, which must still be there.
+   */
+  readonly marks: readonly (() => Address)[];
 }
 
-/** Values as a column, which means nothing if there is a misfit. That is then the earliest. */
+/** Values as a column, and the earliest that does not fit. The others are then right only if their type is declared. */
 export interface JsonColumn {
   readonly column: Column;
   readonly misfit?: JsonMisfit | undefined;
@@ -28,14 +37,33 @@ export interface JsonColumn {
 const SHOWN_BYTES = 400;
 
 export const HALF_A_PAIR = 'the text has half of a surrogate pair, which UTF-8 cannot hold.';
+export const DECLARE_A_TYPE = 'Declare a type that holds it in the schema option.';
 export const TOO_DEEP = `the JSON is nested over ${MAX_JSON_DEPTH} levels deep.`;
 
 export function misfitAt(index: number, problem: string, code: JsonMisfit['code'] = 'SCHEMA_MISMATCH'): JsonMisfit {
-  return { index, path: [], problem, code };
+  return { index, path: [], problem, code, marks: [] };
 }
 
 export function earlier(first: JsonMisfit | undefined, second: JsonMisfit | undefined): JsonMisfit | undefined {
-  return first && second && second.index < first.index ? second : (first ?? second);
+  if (!first || !second) return first ?? second;
+  return { ...(second.index < first.index ? second : first), marks: [...first.marks, ...second.marks] };
+}
+
+/** The misfit of the first value that has a bit in `failed`, if any has. As in `Checked`, 0 stands for none. */
+export function firstOf(
+  arena: Arena,
+  failed: Address,
+  length: number,
+  misfitOf: (index: number) => JsonMisfit,
+): JsonMisfit | undefined {
+  if (failed === 0) return undefined;
+  const { rows, count } = selectBits(arena, failed, length);
+  return count > 0 ? { ...misfitOf(arena.heap.u32(rows)), marks: [() => failed] } : undefined;
+}
+
+/** A bit for each of the values that does not fit its declared type. */
+export function markMisfits(arena: Arena, { marks }: JsonMisfit, length: number): Address {
+  return marks.reduce((bits, mark) => either(arena, bits, mark(), length), filledBits(arena, length, false));
 }
 
 /** The start of some text, for a message. */
@@ -66,9 +94,9 @@ export function notOfType(
 ): JsonMisfit {
   const what = describeToken(heap, tokens, index);
   if (type.kind === 'null') {
-    const problem = `${what} follows a sample that had only nulls here. Declare its type in the schema option.`;
-    return { ...misfitAt(index, problem), isUnsampled: !isDeclared };
+    const problem = isDeclared ? `${what} does not fit null.` : `${what} follows a sample that had only nulls here.`;
+    return { ...misfitAt(index, problem), advice: 'Declare its type in the schema option.', isUnsampled: !isDeclared };
   }
   const name = isNested(type) ? `a ${type.kind}` : typeName(type);
-  return misfitAt(index, `${what} does not fit ${name}${how}. Declare a type that holds it in the schema option.`);
+  return { ...misfitAt(index, `${what} does not fit ${name}${how}.`), advice: DECLARE_A_TYPE };
 }

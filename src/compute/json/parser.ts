@@ -5,10 +5,12 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap, Span } from '../../memory/heap.js';
 import { Region } from '../../memory/region.js';
 import type { BatchLimits } from '../column/batch-limits.js';
-import { type Column, offsetSpan } from '../column/column.js';
+import { both, except } from '../column/bitmap.js';
+import { bitmapBytes, type Column, offsetSpan, withValidity } from '../column/column.js';
+import type { Checked } from '../column/operand.js';
 import { readNode, tokensOf } from './columns.js';
 import { pathToKey } from './key-path.js';
-import type { JsonColumn, JsonMisfit } from './misfit.js';
+import { type JsonColumn, type JsonMisfit, markMisfits } from './misfit.js';
 import { NodeTree } from './node-tree.js';
 import type { JsonTarget } from './target.js';
 import { type JsonTokens, TOKEN_BYTES } from './tokens.js';
@@ -51,13 +53,33 @@ export class JsonParser {
 
   /** Reads each string that is not null as one value, and stops at the first that is not. `text` has no dictionary. */
   readStrings(arena: Arena, text: Column): JsonColumn & Pick<ParsedJson, 'unparsed'> {
-    const { length, values, offsets, validity } = text;
     using region = new Region(arena.account);
-    this.#expect(offsetSpan(arena.heap, text), length, length);
-    const { tokens, unparsed } = this.#parse(arena, region, length, (...tree) =>
-      arena.kernels.parseJsonStrings(...tree, values, offsets, validity, length),
-    );
-    return { ...this.convert(arena, tokens, validity), unparsed };
+    const { tokens, unparsed } = this.#parseStrings(arena, region, text);
+    return { ...this.convert(arena, tokens, text.validity), unparsed };
+  }
+
+  /**
+   * As `readStrings`, for a declared type, but goes on past the strings that are not JSON or do not fit. Those fail, and
+   * are null. However many they are, no string is parsed more than twice and checked once.
+   */
+  readAllStrings(arena: Arena, text: Column): Checked {
+    const { length, values, offsets } = text;
+    using region = new Region(arena.account);
+    let passed = text.validity;
+    let parsed = this.#parseStrings(arena, region, text);
+    if (parsed.unparsed) {
+      // Half a value leaves tokens behind, so the parser starts again without the strings that would stop it.
+      passed = arena.allocate(bitmapBytes(length));
+      arena.kernels.markJsonStrings(passed, values, offsets, text.validity, length);
+      parsed = this.#parseStrings(arena, region, withValidity(text, passed));
+    }
+    this.#learn(arena.heap, length, Math.max(1, offsetSpan(arena.heap, text)));
+    const { column, misfit } = this.convert(arena, parsed.tokens, passed);
+    if (misfit) passed = except(arena, passed, markMisfits(arena, misfit, length), length);
+    return {
+      column: withValidity(column, both(arena, column.validity, passed, length)),
+      failed: passed === text.validity ? 0 : except(arena, text.validity, passed, length),
+    };
   }
 
   /**
@@ -79,6 +101,14 @@ export class JsonParser {
   /** The column of the values that were last parsed. Only those that `validity` marks had any text. */
   convert(arena: Arena, { length }: JsonTokens, validity: Address = 0): JsonColumn {
     return readNode(arena, this.#tree, this.#tree.root, length, validity);
+  }
+
+  #parseStrings(arena: Arena, region: Region, text: Column): ParsedJson {
+    const { length, values, offsets, validity } = text;
+    this.#expect(offsetSpan(arena.heap, text), length, length);
+    return this.#parse(arena, region, length, (...tree) =>
+      arena.kernels.parseJsonStrings(...tree, values, offsets, validity, length),
+    );
   }
 
   #expect(bytes: number, leastRows: number, mostRows: number): void {

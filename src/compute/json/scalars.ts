@@ -1,18 +1,26 @@
 // From tokens to columns that are not nested. Each common type has a kernel for the form that programs write. For a
 // declared type, any other value goes as text through the kernels of `cast`, but is refused if it would lose digits.
-import { DateOrder, JsonDigits, JsonKind, StorageType, Trait } from '../../kernels/codes.js';
+import { BitOp, DateOrder, JsonDigits, JsonKind, StorageType, Trait } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type DataType, FLOAT64, isExact, isTemporal, scaleOf, TICKS_PER_SECOND } from '../../types/data-type.js';
+import {
+  type DataType,
+  FLOAT64,
+  isExact,
+  isTemporal,
+  scaleOf,
+  TICKS_PER_SECOND,
+  type TypeOf,
+} from '../../types/data-type.js';
 import { cast } from '../cast/cast.js';
-import { both, filledBits, selectBits } from '../column/bitmap.js';
-import { bytesOf, type Column, makeColumn, storageOf } from '../column/column.js';
+import { both, combineBits, except, filledBits, selectBits } from '../column/bitmap.js';
+import { bitmapBytes, bytesOf, type Column, makeColumn, storageOf } from '../column/column.js';
 import { type Checked, nullColumn } from '../column/operand.js';
 import { allocateOffsets } from '../column/strings.js';
 import { fit } from '../elementwise/arithmetic.js';
 import { keepsDigits } from '../text/float-text.js';
 import { parseColumn } from '../text/parse.js';
-import { earlier, HALF_A_PAIR, type JsonColumn, type JsonMisfit, misfitAt, notOfType } from './misfit.js';
+import { earlier, firstOf, HALF_A_PAIR, type JsonColumn, type JsonMisfit, misfitAt, notOfType } from './misfit.js';
 import type { JsonTarget } from './target.js';
 import {
   ANY_VALUE,
@@ -113,11 +121,12 @@ function readSpelled(arena: Arena, values: JsonValues): JsonColumn {
   const { length, validity, offsets } = text;
   const isBinary = values.target.type.kind === 'binary';
   const column = isBinary ? text : emptyColumn(arena, values, StorageType.I128);
-  const failure = isBinary
-    ? arena.kernels.decodeHexStrings(text.values, offsets, length)
-    : arena.kernels.parseDurations(column.values, text.values, offsets, validity, length);
+  const failed = filledBits(arena, length, false);
+  const hasFailed = isBinary
+    ? arena.kernels.decodeHexStrings(failed, text.values, offsets, length)
+    : arena.kernels.parseDurations(failed, column.values, text.values, offsets, validity, length);
   const how = isBinary ? ', which is written in hex' : '';
-  return { column, misfit: earlier(misfit, failureAt(arena, values, failure, how)) };
+  return { column, misfit: earlier(misfit, failureAmong(arena, values, hasFailed ? failed : 0, how)) };
 }
 
 function emptyColumn(arena: Arena, { length, validity }: JsonValues, storage: StorageType): Column {
@@ -129,18 +138,22 @@ function failureAt(arena: Arena, values: JsonValues, row: number, how?: string):
   return row < values.length ? notOfType(arena.heap, values, row, values.target, how) : undefined;
 }
 
+function failureAmong(arena: Arena, values: JsonValues, failed: Address, how?: string): JsonMisfit | undefined {
+  return firstOf(arena, failed, values.length, (row) => notOfType(arena.heap, values, row, values.target, how));
+}
+
 function checked(arena: Arena, values: JsonValues, { column, failed }: Checked): JsonColumn {
-  if (failed === 0) return { column };
-  const { rows, count } = selectBits(arena, both(arena, failed, values.validity, column.length), column.length);
-  return { column, misfit: count > 0 ? failureAt(arena, values, arena.heap.u32(rows)) : undefined };
+  return { column, misfit: failureAmong(arena, values, failed && both(arena, failed, values.validity, column.length)) };
 }
 
 function readText(arena: Arena, { address, length, validity }: JsonValues, digits = JsonDigits.None): JsonColumn {
-  const offsets = allocateOffsets(arena, length);
+  const [offsets, failed] = [allocateOffsets(arena, length), filledBits(arena, length, false)];
   const text = arena.allocate(arena.kernels.sumJsonLengths(offsets, address, validity, length));
-  const failure = arena.kernels.copyJsonTexts(text, offsets, address, validity, length, digits);
-  const column = makeColumn(StorageType.Bytes, length, validity, text, offsets);
-  return { column, misfit: failure < length ? misfitAt(failure, HALF_A_PAIR, 'INVALID_VALUE') : undefined };
+  const hasFailed = arena.kernels.copyJsonTexts(failed, text, offsets, address, validity, length, digits);
+  return {
+    column: makeColumn(StorageType.Bytes, length, validity, text, offsets),
+    misfit: firstOf(arena, hasFailed ? failed : 0, length, (row) => misfitAt(row, HALF_A_PAIR, 'INVALID_VALUE')),
+  };
 }
 
 function castText(arena: Arena, values: JsonValues, type: DataType): JsonColumn {
@@ -148,21 +161,44 @@ function castText(arena: Arena, values: JsonValues, type: DataType): JsonColumn 
   // An offset counts even where the type has no zone: the value is then the time in UTC.
   const parsed = parseColumn(arena, text, type.kind === 'timestamp' ? { ...type, zone: 'UTC' } : type);
   const { column, misfit } = checked(arena, values, parsed);
-  return { column, misfit: earlier(misfit, failureAt(arena, values, findRounded(arena, text, type))) };
+  if (!isExact(type) && !isTemporal(type)) return { column, misfit };
+  const findRounded = roundingFinder(arena, text, type);
+  const rounded = failureAt(arena, values, findRounded(0, text.validity));
+  return {
+    column,
+    misfit: earlier(misfit, rounded && { ...rounded, marks: [() => markAll(arena, text, findRounded)] }),
+  };
 }
 
-/** The first row with digits that the type would drop, or a date that need not start with its year, or the count. */
-function findRounded(arena: Arena, text: Column, type: DataType): number {
+/** Finds the first row from `start` on that fails, or else the count. `validity` has the bits from `start` on. */
+type Finder = (start: number, validity: Address) => number;
+
+/** Finds rows with digits that the type would drop, or with a date that need not start with its year. */
+function roundingFinder(
+  arena: Arena,
+  text: Column,
+  type: TypeOf<'int' | 'integer' | 'decimal' | 'date' | 'time' | 'timestamp'>,
+): Finder {
   const { heap, kernels } = arena;
-  const { length, validity, values, offsets } = text;
-  if (!isExact(type) && !isTemporal(type)) return length;
+  const { length, values, offsets } = text;
   const room = arena.allocate(heap.u32(offsets + 4 * length) + RESPELLING_GROWTH * length);
+  const [ends, long] = [allocateOffsets(arena, length), filledBits(arena, length, false)];
   const forbidden = Trait.TooFine | Trait.Malformed;
-  const strings = [room, allocateOffsets(arena, length), values, offsets, validity, length, forbidden] as const;
-  if (isExact(type))
-    return kernels.respellNumbers(...strings, POINT, NO_SEPARATOR, scaleOf(type), filledBits(arena, length, false));
-  const scale = type.kind === 'date' ? -1 : Math.log10(TICKS_PER_SECOND[type.unit]);
-  return kernels.respellTimes(...strings, type.kind !== 'time', DateOrder.Unknown, scale);
+  return (start, validity) => {
+    const strings = [room, ends, values, offsets + 4 * start, validity, length - start, forbidden] as const;
+    if (isExact(type)) return start + kernels.respellNumbers(...strings, POINT, NO_SEPARATOR, scaleOf(type), long);
+    const scale = type.kind === 'date' ? -1 : Math.log10(TICKS_PER_SECOND[type.unit]);
+    return start + kernels.respellTimes(...strings, type.kind !== 'time', DateOrder.Unknown, scale);
+  };
+}
+
+/** A bit for each row that fails. A search goes on from the byte of the bitmap in which the last one stopped. */
+function markAll(arena: Arena, { length, validity }: Column, find: Finder): Address {
+  const passed = combineBits(arena, BitOp.And, validity, 0, length);
+  const bytes = arena.heap.bytes(passed, bitmapBytes(length));
+  for (let row = find(0, passed); row < length; row = find(row & ~7, passed + (row >> 3)))
+    bytes[row >> 3]! &= ~(1 << (row & 7));
+  return except(arena, validity, passed, length);
 }
 
 function readBools(arena: Arena, values: JsonValues): JsonColumn {

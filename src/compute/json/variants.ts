@@ -2,16 +2,19 @@ import { excerpt } from '../../errors/messages.js';
 import { JsonFault, JsonStop, MAX_VARIANT_DEPTH, StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
+import { filledBits } from '../column/bitmap.js';
 import { makeColumn } from '../column/column.js';
 import { allocateOffsets } from '../column/strings.js';
 import { checkColumnBytes } from '../column/take.js';
 import { keepsDigits } from '../text/float-text.js';
-import { HALF_A_PAIR, type JsonColumn, type JsonMisfit, misfitAt, shownText } from './misfit.js';
+import { DECLARE_A_TYPE, HALF_A_PAIR, type JsonColumn, type JsonMisfit, misfitAt, shownText } from './misfit.js';
 import { type JsonTokens, slotsFor, TOKEN_BYTES, textOf, tokenAt } from './tokens.js';
 
 /** A span and a word, for each value or key of the variant that is being encoded. */
 const ENTRY_BYTES = 12;
 const STACK_HEAD_BYTES = 16;
+/** The token of a numeral, and then its double. */
+const DOUBLE_BYTES = 16;
 /** More of a numeral than a message shows. */
 const NUMERAL_BYTES = 100;
 
@@ -24,10 +27,11 @@ export function readVariants(arena: Arena, { address, length }: JsonTokens, vali
   const doubles = workOutDoubles(arena, measure);
   const [bytes = 0, mostBytes = 0, mostValues = 0, mostKeys = 0] = heap.view(Uint32Array, sizes, 4);
   const [values, offsets] = [arena.allocate(checkColumnBytes(bytes)), allocateOffsets(arena, length)];
-  const stop = arena.allocate(4 * JsonStop.Words);
+  const [stop, failed] = [arena.allocate(4 * JsonStop.Words), filledBits(arena, length, false)];
   const slots = slotsFor(mostKeys);
   const failure = kernels.encodeJsonVariants(
     stop,
+    failed,
     values,
     offsets,
     address,
@@ -44,19 +48,20 @@ export function readVariants(arena: Arena, { address, length }: JsonTokens, vali
     slots - 1,
   );
   const column = makeColumn(StorageType.Bytes, length, validity, values, offsets);
-  return { column, misfit: failure < length ? misfitOf(heap, stop, { address, length }, failure) : undefined };
+  if (failure === length) return { column };
+  return { column, misfit: { ...misfitOf(heap, stop, { address, length }, failure), marks: [() => failed] } };
 }
 
-/** The doubles that need long arithmetic, each in the place of its token. One that would lose digits is NaN. */
+/** The doubles that need long arithmetic, each after its token. One that would lose digits is NaN. */
 function workOutDoubles(arena: Arena, list: (numerals: Address) => number): Address {
   const { heap } = arena;
   const count = list(0);
   if (count === 0) return 0;
-  const address = arena.allocate(TOKEN_BYTES * count);
+  const address = arena.allocate(DOUBLE_BYTES * count);
   list(address);
-  for (let index = 0; index < count; index++) {
-    const numeral = textOf(heap, tokenAt(heap, { address }, index));
-    heap.setF64(address + TOKEN_BYTES * index, keepsDigits(numeral, Number(numeral)) ? Number(numeral) : Number.NaN);
+  for (let entry = address; entry < address + DOUBLE_BYTES * count; entry += DOUBLE_BYTES) {
+    const numeral = textOf(heap, tokenAt(heap, { address: entry }, 0));
+    heap.setF64(entry + TOKEN_BYTES, keepsDigits(numeral, Number(numeral)) ? Number(numeral) : Number.NaN);
   }
   return address;
 }
@@ -70,6 +75,5 @@ function misfitOf(heap: Heap, stop: Address, tokens: JsonTokens, row: number): J
   const value = tokenAt(heap, tokens, row);
   const length = Math.min(NUMERAL_BYTES, value.address + value.length - address);
   const numeral = excerpt(/^[\d.eE+-]*/.exec(shownText(heap, { address, length }))![0]);
-  const advice = 'Declare a type that holds it in the schema option.';
-  return misfitAt(row, `${numeral} does not fit variant with all its digits. ${advice}`);
+  return { ...misfitAt(row, `${numeral} does not fit variant with all its digits.`), advice: DECLARE_A_TYPE };
 }

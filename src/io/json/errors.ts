@@ -1,6 +1,7 @@
 // The messages for rows of JSON that cannot be read.
 import { type JsonMisfit, misfitAt, shownText, TOO_DEEP } from '../../compute/json/misfit.js';
 import type { UnparsedJson } from '../../compute/json/parser.js';
+import { explainSyntax, textAtFault } from '../../compute/json/syntax-fault.js';
 import { describeValue, excerpt } from '../../errors/messages.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
 import { JsonFault } from '../../kernels/codes.js';
@@ -9,22 +10,10 @@ import type { TextSpan } from '../text/span.js';
 
 const UNKNOWN_KEY =
   'neither the schema nor the sample of first rows had this key. Declare it in schema, or raise sampleSize.';
-/** How much of the text at a fault a message shows. */
-const SHOWN_CHARACTERS = 20;
-/** Enough to see a comma past a line break and its indentation. */
-const LOOK_BACK = 100;
 
-/** Advice by the text that starts at a fault. */
-const ADVICE: readonly (readonly [RegExp, string])[] = [
-  [/^(NaN|-?Infinity|-?inf|nan)\b/, 'JSON has no NaN or Infinity. Have them written as null or in quotes.'],
-  [/^(\/\/|\/\*|#)/, 'JSON has no comments.'],
-  [/^(['‘’“”]|(None|True|False)\b)/, 'JSON has straight double quotes, and the words null, true and false.'],
-  [/^\\/, 'A backslash in a string must be written twice.'],
-  [/^[\t\r\n]/, 'A string is not closed, or has a tab or a line break that is not escaped.'],
-];
-
-export function conversionErrorOf({ index, path, problem, code }: JsonMisfit): ConversionError {
-  return path.reduceRight((error, step) => error.within(step), new ConversionError(index, problem, code));
+export function conversionErrorOf({ index, path, problem, advice, code }: JsonMisfit): ConversionError {
+  const innermost = new ConversionError(index, advice ? `${problem} ${advice}` : problem, code);
+  return path.reduceRight((error, step) => error.within(step), innermost);
 }
 
 /** The error for a value in the row that starts at an offset. */
@@ -49,21 +38,12 @@ export function unparsedError(text: TextSpan, row: UnparsedJson, inArray: boolea
   return text.error('CORRUPT_DATA', start, `${place} ${shown.startsWith('[') ? 'an array' : excerpt(shown)}.`);
 }
 
-function explain(text: TextSpan, { address, length, faultAt }: UnparsedJson, shown: string): string {
+function explain(text: TextSpan, row: UnparsedJson, shown: string): string {
   if (shown.includes('\0')) return "If the file is UTF-16, pass encoding: 'utf-16le'.";
-  const rest = shownText(text.heap, { address: faultAt, length: address + length - faultAt });
-  if (rest.trim() === '') return 'It ends too soon.';
-  if (rest.trim() === ',') return 'Objects may have commas between them only inside one array.';
-  const before = shownText(text.heap, {
-    address: Math.max(address, faultAt - LOOK_BACK),
-    length: Math.min(faultAt - address, LOOK_BACK),
-  });
-  const hasLastComma = /^[}\]]/.test(rest) && before.trimEnd().endsWith(',');
-  const advice = hasLastComma
-    ? 'JSON has no comma after the last value.'
-    : ADVICE.find(([pattern]) => pattern.test(rest))?.[1];
-  if (faultAt === address) return advice ?? 'The file must hold a sequence of objects, or one array of them.';
-  const [first, line] = [text.lineAt(address - text.address), text.lineAt(faultAt - text.address)];
-  const place = `It goes wrong ${line === first ? '' : `on line ${line}, `}at ${describeValue(rest.slice(0, SHOWN_CHARACTERS))}.`;
-  return advice ? `${place} ${advice}` : place;
+  if (textAtFault(text.heap, row).trim() === ',') return 'Objects may have commas between them only inside one array.';
+  const [first, line] = [text.lineAt(row.address - text.address), text.lineAt(row.faultAt - text.address)];
+  return (
+    explainSyntax(text.heap, row, line === first ? '' : `on line ${line}, `) ??
+    'The file must hold a sequence of objects, or one array of them.'
+  );
 }

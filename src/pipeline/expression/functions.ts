@@ -1,7 +1,9 @@
-import { invalidPlan } from '../../errors/messages.js';
+import { invalidPlan, isPlainObject } from '../../errors/messages.js';
+import type { FunctionName, FunctionOptions } from '../../plan/calls/calls.js';
 import { toLiteral } from '../../plan/literals/literals.js';
 import type { LogicalExpression } from '../../plan/logical/plan.js';
-import { checkText } from '../arguments.js';
+import { checkText, wrongArgument } from '../arguments.js';
+import type { BesideFirst, ListOf, StructOf } from '../typing/nested-types.js';
 import type {
   Beside,
   Coalesced,
@@ -63,9 +65,61 @@ export function or<O extends ConditionOperand[]>(...conditions: O): Expression<C
  */
 export function coalesce<const First extends Operand, const Rest extends readonly Operand[]>(
   first: First,
-  ...rest: Rest & { readonly [Index in keyof Rest]: Beside<TypeOfOperand<First>, Rest[Index]> }
+  ...rest: Rest & BesideFirst<First, Rest>
 ): Expression<Coalesced<[First, ...Rest]>> {
   return new Expression({ op: 'coalesce', args: [first, ...rest].map(nodeOf) });
+}
+
+/**
+ * The greatest operand that is not null, or null if all are.
+ *
+ * @example
+ * sales.derive((c) => ({ billed: greatest(c.qty, 10) }));
+ */
+export function greatest<const First extends Operand, const Rest extends readonly Operand[]>(
+  first: First,
+  ...rest: Rest & BesideFirst<First, Rest>
+): Expression<Coalesced<[First, ...Rest]>> {
+  return call('greatest', [first, ...rest]);
+}
+
+/** The least operand that is not null, or null if all are. */
+export function least<const First extends Operand, const Rest extends readonly Operand[]>(
+  first: First,
+  ...rest: Rest & BesideFirst<First, Rest>
+): Expression<Coalesced<[First, ...Rest]>> {
+  return call('least', [first, ...rest]);
+}
+
+/**
+ * A struct with these fields. It is never null, though its fields may be.
+ *
+ * @example
+ * sales.select((c) => ({ line: struct({ qty: c.qty, price: c.price }) }));
+ */
+export function struct<const Fields extends Readonly<Record<string, Operand>>>(
+  fields: Fields,
+): Expression<StructOf<Fields>> {
+  if (!isPlainObject(fields)) throw wrongArgument('struct', 'an object of fields, such as { id: c.id }', fields);
+  const names = Object.keys(fields);
+  if (names.length === 0) throw invalidPlan('struct() needs at least one field, as in { id: c.id }.');
+  return call('struct', Object.values(fields), { names });
+}
+
+/**
+ * A list of these items, in the type that they have in common. It is never null, though its items may be.
+ *
+ * @example
+ * sales.derive((c) => ({ places: list(c.region, 'anywhere') }));
+ */
+export function list<const Items extends readonly Operand[]>(
+  ...items: Items & BesideFirst<Items[0], Items>
+): Expression<ListOf<Items>> {
+  return call('list', items);
+}
+
+function call<T>(fn: FunctionName, operands: readonly unknown[], options: FunctionOptions = {}): Expression<T> {
+  return new Expression({ op: 'call', fn, args: operands.map(nodeOf), options });
 }
 
 /**
@@ -75,7 +129,7 @@ export function coalesce<const First extends Operand, const Rest extends readonl
  * customers.derive((c) => ({ label: concat(c.name, ' #', c.id) }));
  */
 export function concat(first: Operand, ...rest: readonly Operand[]): Expression<string> {
-  return new Expression({ op: 'call', fn: 'concat', args: [first, ...rest].map(nodeOf), options: {} });
+  return call('concat', [first, ...rest]);
 }
 
 /**

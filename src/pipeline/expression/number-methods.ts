@@ -42,6 +42,16 @@ export class NumberMethods {
     return this[CALL]('ln');
   }
 
+  /** The logarithm to base 10 as a float64, which is -Infinity for zero and NaN for a negative number. */
+  log10<V extends Numbers>(this: Receiver<V>): Yielding<number, V> {
+    return this[CALL]('log10');
+  }
+
+  /** -1, 0 or 1, as this is negative, zero or positive. NaN stays NaN. */
+  sign<V extends Numbers>(this: Receiver<V>): Yielding<number, V> {
+    return this[CALL]('sign');
+  }
+
   /** e to the power of this, as a float64. */
   exp<V extends Numbers>(this: Receiver<V>): Yielding<number, V> {
     return this[CALL]('exp');

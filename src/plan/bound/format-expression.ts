@@ -1,5 +1,5 @@
 import { quote } from '../../errors/spillway-error.js';
-import { STRING, typeName } from '../../types/data-type.js';
+import { childFields, STRING, typeName } from '../../types/data-type.js';
 import { isLong, MAX_SHOWN_VALUES } from '../literals/long-list.js';
 import { formatScalar } from '../literals/scalars.js';
 import { isNumberKey } from './expressions.js';
@@ -92,15 +92,19 @@ export function formatExpression(expression: BoundExpression): string {
   }
 }
 
-function formatCall({ fn, args, options: { units, source, flags, ...others } }: BoundCall): string {
-  const label = (position: number) => (units && position > 0 ? `${units[position - 1]}s: ` : '');
+function formatCall({ fn, args, type, options: { units, source, flags, into, ...others } }: BoundCall): string {
+  const label = (position: number): string => {
+    if (fn === 'struct') return `${formatName(childFields(type)[position]!.name)}: `;
+    return units && position > 0 ? `${units[position - 1]}s: ` : '';
+  };
   const parts = [
     ...args.map((argument, position) => `${label(position)}${formatExpression(argument)}`),
-    ...(source === undefined ? [] : [`/${source}/${flags}`]),
+    ...(into === undefined ? [] : [typeName(into.type)]),
     ...Object.entries(others).map(
       ([name, value]) => `${name}: ${typeof value === 'string' ? formatScalar(value, STRING) : value}`,
     ),
   ];
+  if (source !== undefined) parts.splice(1, 0, `/${source}/${flags}`);
   return `${fn}(${parts.join(', ')})`;
 }
 

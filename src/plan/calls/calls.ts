@@ -1,13 +1,15 @@
+import type { ChoosingFunction, NestedCallOptions, NestedFunction } from './nested.js';
 import type { ScalarCallOptions, ScalarFunction } from './scalar.js';
 import type { TextCallOptions, TextFunction } from './text.js';
 import type { TimeCallOptions, TimeFunction } from './time.js';
 
 /** What a call is given apart from its arguments. It is the same for every row, and is plain data. */
-export interface FunctionOptions extends ScalarCallOptions, TextCallOptions, TimeCallOptions {
+export interface FunctionOptions extends NestedCallOptions, ScalarCallOptions, TextCallOptions, TimeCallOptions {
   readonly digits?: number;
 }
 
-export type NumberFunction = 'round' | 'floor' | 'ceil' | 'sqrt' | 'ln' | 'exp' | 'pow';
+export type NumberFunction = 'round' | 'floor' | 'ceil' | 'sqrt' | 'ln' | 'log10' | 'exp' | 'pow' | 'sign';
 
 /** Each has a signature in `plan/functions/` and an implementation in `compute/functions/`. */
-export type FunctionName = ScalarFunction | NumberFunction | TextFunction | TimeFunction;
+export type FunctionName =
+  NumberFunction | ChoosingFunction | NestedFunction | ScalarFunction | TextFunction | TimeFunction;

@@ -1,6 +1,9 @@
 import { constant } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import type { FunctionName, FunctionOptions } from '../calls/calls.js';
+import type { UntypedOperand } from '../typing/operands.js';
+import { CHOOSING_FUNCTIONS } from './choosing.js';
+import { NESTED_FUNCTIONS, overloadOf } from './nested.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
 import { SCALAR_FUNCTIONS } from './scalar.js';
 import type { Request, Signature } from './signature.js';
@@ -10,14 +13,23 @@ import { TIME_FUNCTIONS } from './time.js';
 const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
   ...SCALAR_FUNCTIONS,
   ...NUMBER_FUNCTIONS,
+  ...CHOOSING_FUNCTIONS,
+  ...NESTED_FUNCTIONS,
+  ...SCALAR_FUNCTIONS,
   ...TEXT_TESTS,
   ...TEXT_FUNCTIONS,
   ...TIME_FUNCTIONS,
 };
 
 /** Binds a call by its function's signature. */
-export function bindCall(fn: FunctionName, operands: Request['operands'], given: FunctionOptions): BoundExpression {
-  const typing = SIGNATURES[fn]({ name: fn, operands, options: given });
+export function bindCall(
+  name: FunctionName,
+  operands: readonly UntypedOperand[],
+  given: FunctionOptions,
+): BoundExpression {
+  const fn = overloadOf(name, operands);
+  // Only `list` may have no operands.
+  const typing = SIGNATURES[fn]({ name, operands: operands as Request['operands'], options: given });
   if ('op' in typing) return typing;
   const {
     args,

@@ -1,9 +1,11 @@
 import { computedAs, decimalWith, isBigInteger, wholeDigits } from '../../types/common-type.js';
-import { FLOAT64, INTEGER, MAX_PRECISION, scaleOf } from '../../types/data-type.js';
+import { type DataType, FLOAT64, INTEGER, MAX_PRECISION, scaleOf } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { requireNumber } from '../typing/arithmetic.js';
 import { convert, typed } from '../typing/operands.js';
 import type { Request, Signature, Typing } from './signature.js';
+
+const INT8: DataType = { kind: 'int', bits: 8, signed: true };
 
 /** Rounding keeps the kind of number. A decimal loses the digits that go, and gains one in front for a carry. */
 function rounding({ name, operands, options }: Request): Typing | BoundExpression {
@@ -27,6 +29,12 @@ function ofFloats({ name, operands }: Request): Typing {
   return { args, type: FLOAT64 };
 }
 
+/** The sign of an exact number is exact, so that a decimal that is multiplied by it stays a decimal. */
+function sign({ name, operands }: Request): Typing {
+  const input = requireNumber(name, typed(operands[0]));
+  return { args: [input], type: input.type.kind === 'float' ? FLOAT64 : INT8 };
+}
+
 export const NUMBER_FUNCTIONS = {
   round: rounding,
   floor: rounding,
@@ -34,5 +42,7 @@ export const NUMBER_FUNCTIONS = {
   sqrt: ofFloats,
   pow: ofFloats,
   ln: ofFloats,
+  log10: ofFloats,
   exp: ofFloats,
+  sign,
 } satisfies Record<string, Signature>;

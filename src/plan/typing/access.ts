@@ -26,7 +26,9 @@ export function bindField(operand: UntypedOperand, name: string): BoundExpressio
   if (type.kind === 'variant') return { op: 'field', args: [input], name, type: VARIANT, nullable: true };
   if (type.kind !== 'struct') throw wrongInput('field', 'a struct or a variant', input);
 
-  const field = type.fields.find((candidate) => candidate.name === name);
+  const position = type.fields.findIndex((candidate) => candidate.name === name);
+  const field = type.fields[position];
+  if (field && input.op === 'call' && input.fn === 'struct') return input.args[position]!;
   if (field) return { op: 'field', args: [input], name, type: field.type, nullable: input.nullable || field.nullable };
   const names = type.fields.map((candidate) => candidate.name);
   throw invalidPlan(`No field ${quote(name)} in ${describeOperand(input)}. ${suggest(name, names)}`);

@@ -1,4 +1,4 @@
-import { FloatFunction, Rounding } from '../../codes';
+import { FloatFunction, Rounding, StorageType } from '../../codes';
 import { allBelow, CONVERTIBLE_BITS, roundHalfAway, toFloats, toIntegers } from '../shared/inline/floats';
 import { addSmall, addToRest, divide, loadMagnitude, storeSigned, Wide } from '../shared/inline/wide';
 
@@ -86,7 +86,30 @@ export function mapFloats(fn: FloatFunction, target: usize, source: usize, count
   for (let at: usize = 0; at < count << 3; at += 8) {
     const value = load<f64>(source + at);
     if (fn === FloatFunction.Sqrt) store<f64>(target + at, sqrt(value));
+    else if (fn === FloatFunction.Log10) store<f64>(target + at, Math.log10(value));
     else store<f64>(target + at, fn === FloatFunction.Ln ? Math.log(value) : Math.exp(value));
+  }
+}
+
+/** Writes -1, 0 or 1 as an i32 for each integer of a storage type. */
+export function integerSigns(storage: StorageType, target: usize, source: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++) {
+    let value: i64;
+    if (storage === StorageType.I32) value = i64(load<i32>(source + (row << 2)));
+    else if (storage === StorageType.I64) value = load<i64>(source + (row << 3));
+    else value = load<i64>(source + (row << 4), 8) | i64(load<u64>(source + (row << 4)) !== 0);
+    store<i32>(target + (row << 2), i32(value > 0) - i32(value < 0));
+  }
+}
+
+/** Writes -1, 0 or 1 for each float, and NaN for NaN. */
+export function floatSigns(target: usize, source: usize, count: u32): void {
+  const zero = f64x2.splat(0);
+  const one = f64x2.splat(1);
+  for (let at: usize = 0; at < count << 3; at += 16) {
+    const values = v128.load(source + at);
+    const signs = f64x2.sub(v128.and(f64x2.gt(values, zero), one), v128.and(f64x2.lt(values, zero), one));
+    v128.store(target + at, v128.bitselect(signs, values, f64x2.eq(values, values)));
   }
 }
 

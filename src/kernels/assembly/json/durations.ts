@@ -1,5 +1,5 @@
 // Reads the durations of ISO 8601, such as `P1Y2M-3DT4H5M6.5S`, as the writers spell an interval.
-import { isValid } from '../shared/inline/bits';
+import { isValid, setBit } from '../shared/inline/bits';
 import { powerOfTen } from '../shared/json/numerals';
 import { Char } from '../shared/text/characters';
 import { accept, atEnd, Cursor, isDigit, openRow, peek, readNumber } from '../shared/text/cursor';
@@ -66,12 +66,22 @@ function readDuration(target: usize): bool {
   return (!accept(Char.UpperT) || readClockParts(target + 8)) && atEnd();
 }
 
-/** Reads strings as intervals of 16 bytes. Returns the first row that is none, or else `count`. */
-export function parseDurations(target: usize, data: usize, offsets: usize, validity: usize, count: u32): u32 {
+/** Reads strings as intervals of 16 bytes. It marks in `failed` those that are none, and returns whether any is. */
+export function parseDurations(
+  failed: usize,
+  target: usize,
+  data: usize,
+  offsets: usize,
+  validity: usize,
+  count: u32,
+): bool {
+  let hasFailed = false;
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
     openRow(data, offsets, row);
-    if (!readDuration(target + (row << 4))) return row;
+    if (readDuration(target + (row << 4))) continue;
+    setBit(failed, row);
+    hasFailed = true;
   }
-  return count;
+  return hasFailed;
 }

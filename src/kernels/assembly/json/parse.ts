@@ -1,7 +1,7 @@
 // Parses JSON into tokens, as a tree of nodes directs. Each kernel returns how many values it read, and says in the
 // words at `stop` why it read no more (see `JsonStop`). `scratch` is room for the longest key with every letter escaped.
 import { JsonFault, JsonKind, JsonStop } from '../../codes';
-import { isValid } from '../shared/inline/bits';
+import { isValid, putBit } from '../shared/inline/bits';
 import { setU32, u32At } from '../shared/inline/bytes';
 import { parseContainer, parseValue, Tree } from '../shared/json/nodes';
 import { endOfInvalidRow, endOfItems, endOfRow, startOfRow } from '../shared/json/rows';
@@ -106,6 +106,12 @@ export function parseJsonStrings(
     return row;
   }
   return count;
+}
+
+/** Marks each string that is not null and is one value. */
+export function markJsonStrings(bits: usize, data: usize, offsets: usize, validity: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row++)
+    putBit(bits, row, isValid(validity, row) && isOneValue(data + u32At(offsets, row), data + u32At(offsets, row + 1)));
 }
 
 /**

@@ -76,27 +76,31 @@ function isTruthy(token: usize): bool {
 }
 
 /**
- * Copies the text of strings, and other values as they are written, but for those that `digits` names. Returns the
- * first row that has half of a surrogate pair, or else `count`.
+ * Copies the text of strings, and other values as they are written, but for those that `digits` names. It sets the
+ * bit in `failed` of each row that has half of a surrogate pair, and returns whether there is one.
  */
 export function copyJsonTexts(
+  failed: usize,
   target: usize,
   offsets: usize,
   tokens: usize,
   validity: usize,
   count: u32,
   digits: i32,
-): u32 {
+): bool {
   const rewritten = digits === JsonDigits.None ? -1 : digits === JsonDigits.Bools ? JsonKind.Bool : JsonKind.Number;
-  let failure = count;
+  let hasFailed = false;
   let at = target;
-  Scan.fault = JsonFault.None;
   for (let row: u32 = 0; row < count; row++) {
     const token = tokenAt(tokens, row);
     if (isValid(validity, row)) {
       if (tokenKind(token) === JsonKind.Escaped) {
+        Scan.fault = JsonFault.None;
         at = writeUnescaped(at, tokenStart(token), tokenEnd(token));
-        if (Scan.fault !== JsonFault.None) failure = min(failure, row);
+        if (Scan.fault !== JsonFault.None) {
+          setBit(failed, row);
+          hasFailed = true;
+        }
       } else if (tokenKind(token) === rewritten) store<u8>(at++, Char.Zero + i32(isTruthy(token)));
       else {
         copyPadded(at, tokenStart(token), tokenLength(token));
@@ -105,7 +109,7 @@ export function copyJsonTexts(
     }
     setU32(offsets, row + 1, at - target);
   }
-  return failure;
+  return hasFailed;
 }
 
 export function readJsonBools(target: usize, tokens: usize, count: u32): void {
@@ -185,18 +189,25 @@ export function readJsonMoments(
   return count;
 }
 
-/** Turns strings of hex into their bytes, in place. Returns the first row that is not hex, or else `count`. */
-export function decodeHexStrings(data: usize, offsets: usize, count: u32): u32 {
-  let at: u32 = 0;
+/** Turns strings of hex into their bytes, in place. It marks in `failed` those that are not hex, and returns if any is. */
+export function decodeHexStrings(failed: usize, data: usize, offsets: usize, count: u32): bool {
+  let hasFailed = false;
+  let start: u32 = 0;
+  let size: u32 = 0;
   for (let row: u32 = 0; row < count; row++) {
     const end = u32At(offsets, row + 1);
-    if ((end & 1) !== 0) return row;
-    for (; at < end; at += 2) {
+    let signs = -i32((end - start) & 1);
+    for (let at = start; at + 1 < end; at += 2) {
       const byte = (hexDigit(load<u8>(data + at)) << 4) | hexDigit(load<u8>(data + at, 1));
-      if (byte < 0) return row;
-      store<u8>(data + (at >> 1), byte);
+      store<u8>(data + size++, byte);
+      signs |= byte;
     }
-    setU32(offsets, row + 1, end >> 1);
+    if (signs < 0) {
+      setBit(failed, row);
+      hasFailed = true;
+    }
+    setU32(offsets, row + 1, size);
+    start = end;
   }
-  return count;
+  return hasFailed;
 }

@@ -1,7 +1,7 @@
 // Encodes checked JSON as variants. A number gets the type that it would get from a row: it is a small integer or a
 // double, unless it is an integer that a double could change. The layout is drawn in shared/variant/layout.ts.
 import { JsonFault, JsonKind, JsonStop, MAX_VARIANT_DEPTH, VariantType } from '../../codes';
-import { isValid } from '../shared/inline/bits';
+import { isValid, setBit } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { addSmall, multiply, storeSigned, Wide } from '../shared/inline/wide';
 import { Decimal, fitsLong, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
@@ -38,7 +38,7 @@ namespace Work {
   export let keysEnd: usize = 0;
   export let table: usize = 0;
   export let mask: u32 = 0;
-  /** The next of the doubles that the caller worked out. */
+  /** The latest of the numerals that the caller worked out. */
   export let doubles: usize = 0;
   /** The arguments of `encodeVariantContainers` for one container. */
   export let call: usize = 0;
@@ -46,6 +46,8 @@ namespace Work {
 }
 
 const MAX_SHORT_STRING: usize = 63;
+/** A numeral that the caller works out is listed as its token, and then room for its double. */
+const NUMERAL_BYTES: u32 = 16;
 const METADATA_VERSION: u32 = 1;
 /** The most that the header and the tables of a container or of metadata take, besides 4 bytes for each entry. */
 const HEAD_BYTES: u32 = 9;
@@ -62,7 +64,7 @@ function isLongInteger(): bool {
 
 /**
  * Writes four words at `sizes`: a bound on the bytes of all the variants, and on those of one, and the most values and
- * keys in one. Returns how many numbers the caller must work out, and lists their tokens at `numerals` unless that is 0.
+ * keys in one. Returns how many numbers the caller must work out, and lists them at `numerals` unless that is 0.
  */
 export function measureJsonVariants(sizes: usize, numerals: usize, tokens: usize, validity: usize, count: u32): u32 {
   let listed: u32 = 0;
@@ -89,7 +91,7 @@ export function measureJsonVariants(sizes: usize, numerals: usize, tokens: usize
           readDecimal(at, after);
           bytes += isLongInteger() ? 18 : after - at === 1 ? 2 : 9;
           if (!isLongInteger() && !isNumber(nearestDouble(false))) {
-            if (numerals !== 0) setToken(tokenAt(numerals, listed), JsonKind.Number, at, after - at);
+            if (numerals !== 0) setToken(numerals + NUMERAL_BYTES * listed, JsonKind.Number, at, after - at);
             listed++;
           }
         }
@@ -138,8 +140,9 @@ function encodeNumber(at: usize, end: usize): usize {
   }
   let value = nearestDouble(false);
   if (!isNumber(value)) {
-    value = load<f64>(Work.doubles);
-    Work.doubles += 8;
+    // A row that failed has left some unread.
+    while (tokenStart(Work.doubles) !== at) Work.doubles += NUMERAL_BYTES;
+    value = load<f64>(Work.doubles, 8);
     if (!isNumber(value)) return fail(at, JsonFault.Digits);
   }
   const whole = i32(value);
@@ -275,13 +278,16 @@ function writeMetadata(at: usize, text: usize): usize {
 }
 
 /**
- * Encodes each valid row, and an absent value as the Variant null. Returns the first row that cannot be encoded, with
- * the reason at `stop`, or else `count`. `doubles` has the numbers that were listed, or NaN for one that loses digits.
+ * Encodes each valid row, and an absent value as the Variant null. A row that cannot be encoded becomes that too, and
+ * is marked in `failed`. Returns the first such row, with the reason at `stop`, or else `count`.
+ *
+ * `doubles` has the numbers that were listed, or NaN for one that loses digits.
  * By the sizes for one variant, `value` has twice its bytes and `text` its bytes, `stack` has 12 bytes for each value
  * and 16 more, and `keys` has 12 for each key. `table` is `mask + 1` words of zeros, at least two for each key.
  */
 export function encodeJsonVariants(
   stop: usize,
+  failed: usize,
   target: usize,
   offsets: usize,
   tokens: usize,
@@ -305,11 +311,12 @@ export function encodeJsonVariants(
   Work.slots = keys + 8 * mostKeys;
   Work.table = table;
   Work.mask = mask;
-  Scan.fault = JsonFault.None;
+  let failure = count;
   let at = target;
   for (let row: u32 = 0; row < count; row++) {
     if (isValid(validity, row)) {
       const token = tokenAt(tokens, row);
+      Scan.fault = JsonFault.None;
       Work.height = 0;
       Work.keyCount = 0;
       Work.keysEnd = text;
@@ -317,9 +324,14 @@ export function encodeJsonVariants(
       if (tokenKind(token) === JsonKind.Absent) emitPrimitive(VariantType.Null, 0, 0);
       else encodeValue(tokenStart(token) - quotesOf(token), tokenEnd(token) + quotesOf(token), 0);
       if (Scan.fault !== JsonFault.None) {
-        setU32(stop, JsonStop.Fault, Scan.fault);
-        setU32(stop, JsonStop.FaultAt, Scan.faultAt);
-        return row;
+        if (failure === count) {
+          setU32(stop, JsonStop.Fault, Scan.fault);
+          setU32(stop, JsonStop.FaultAt, Scan.faultAt);
+          failure = row;
+        }
+        setBit(failed, row);
+        Output.at = value;
+        emitPrimitive(VariantType.Null, 0, 0);
       }
       at = writeMetadata(at, text);
       copyPadded(at, value, Output.at - value);
@@ -327,5 +339,5 @@ export function encodeJsonVariants(
     }
     setU32(offsets, row + 1, at - target);
   }
-  return count;
+  return failure;
 }

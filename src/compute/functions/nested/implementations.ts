@@ -1,0 +1,59 @@
+import type { ChoosingFunction, NestedFunction } from '../../../plan/calls/nested.js';
+import { childFields, type DataType } from '../../../types/data-type.js';
+import { makeStruct } from '../../column/column.js';
+import type { Implementation, ResultSize } from '../implementation.js';
+import { extreme, nullIf } from './choosing.js';
+import { parseJson, toJson, tryParseJson } from './json.js';
+import { entryField, join, list, listContains, listSlice } from './lists.js';
+
+export const NESTED_IMPLEMENTATIONS: Readonly<Record<NestedFunction | ChoosingFunction, Implementation>> = {
+  parseJson,
+  tryParseJson,
+  toJson,
+  struct: ({ args, length }) => makeStruct(length, 0, args),
+  list,
+  listContains,
+  listSlice,
+  join,
+  keys: entryField(0),
+  values: entryField(1),
+  greatest: extreme('gt'),
+  least: extreme('lt'),
+  nullIf,
+};
+
+/** The least that an item of a list takes, unless it is a bit. */
+const ITEM_BYTES = 4;
+/** A part of a type takes a token and a value for each row that is parsed, even if the text lacks it. */
+const PARSED_PART_BYTES = 16;
+/** What a value takes as JSON, beyond its name and twice its own bytes: punctuation, and a word such as `false`. */
+const MEMBER_BYTES = '"":false,'.length;
+
+const sum: ResultSize = (sizes) => sizes.reduce((total, size) => total + size, 0);
+
+function partsOf(type: DataType): number {
+  return childFields(type).reduce((total, child) => total + partsOf(child.type), 1);
+}
+
+/** A high guess at the JSON of a value that takes `bytes`, apart from its texts and digits. Each item repeats its names. */
+function punctuationOf(type: DataType, bytes: number): number {
+  const parts = childFields(type);
+  const isList = type.kind === 'list' || type.kind === 'map';
+  const count = isList ? Math.max(1, bytes / (ITEM_BYTES * partsOf(parts[0]!.type))) : 1;
+  const each = parts.reduce(
+    (total, part) => total + (isList ? 0 : part.name.length) + punctuationOf(part.type, bytes / count / parts.length),
+    0,
+  );
+  return MEMBER_BYTES + count * each;
+}
+
+const parsed: ResultSize = ([text], { type }) => text! + PARSED_PART_BYTES * partsOf(type);
+
+export const NESTED_GROWTH: Partial<Record<NestedFunction, ResultSize>> = {
+  parseJson: parsed,
+  tryParseJson: parsed,
+  toJson: ([value], { args }) => 2 * value! + punctuationOf(args[0]!.type, value!),
+  struct: sum,
+  list: sum,
+  join: ([items, separator]) => items! + (items! / ITEM_BYTES) * separator!,
+};
