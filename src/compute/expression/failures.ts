@@ -6,6 +6,7 @@ import type { Arena } from '../../memory/arena.js';
 import { formatExpression } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { formatScalar } from '../../plan/literals/scalars.js';
+import { parsingAdvice } from '../../types/cast-advice.js';
 import { type DataType, isNestedOrVariant, STRING, typeName } from '../../types/data-type.js';
 import { findType } from '../../types/nested-types.js';
 import { cast } from '../cast/cast.js';
@@ -33,5 +34,7 @@ export function failureOf(node: BoundExpression, values: string): SpillwayError 
     );
   }
   const code = findType(input.type, (part) => storageOf(part) === StorageType.Bytes) ? 'INVALID_VALUE' : 'OVERFLOW';
-  return new SpillwayError(code, `${where}: ${values} is not a valid ${type}. Use tryCast to get null instead.`);
+  const parsing = parsingAdvice(input.type, node.type, values);
+  const advice = parsing ? `${parsing} If only some values are bad, use tryCast` : 'Use tryCast';
+  return new SpillwayError(code, `${where}: ${values} is not a valid ${type}. ${advice} to get null instead.`);
 }

@@ -1,9 +1,18 @@
 import { describeValue, invalidPlan, suggest } from '../../errors/messages.js';
+import { wholeNumber } from '../../errors/options.js';
 import type { FunctionOptions } from '../../plan/calls/calls.js';
-import { CALENDAR_UNITS, type CalendarUnit } from '../../plan/calls/time.js';
+import {
+  CALENDAR_UNITS,
+  type CalendarUnit,
+  EPOCH_UNITS,
+  type EpochUnit,
+  type TimeFunction,
+} from '../../plan/calls/time.js';
+import { readingSteps, writingSteps } from '../../plan/functions/time-pattern.js';
 import { offsetsOf } from '../../types/time-zones.js';
-import { checkOptions, wrongArgument } from '../arguments.js';
-import type { Constant, Typed } from '../typing/value-types.js';
+import { checkOptions, checkText, wrongArgument } from '../arguments.js';
+import type { Constant, Numbers, Typed } from '../typing/value-types.js';
+import type { Expression } from './expression.js';
 import { CALL, type Holding, type OperandOf, type Receiver, type Yielding } from './receiver.js';
 import { TextMethods } from './text-methods.js';
 
@@ -13,6 +22,12 @@ export interface TimeOptions {
   readonly timeZone?: string;
 }
 
+/** The options of `truncate`. */
+export interface TruncateOptions extends TimeOptions {
+  /** How many units make one bucket, such as 15 for quarters of an hour. The default is 1. */
+  readonly every?: number;
+}
+
 /** Whole numbers of units, each a plain value or an expression. */
 export type Duration = { readonly [Unit in CalendarUnit as `${Unit}s`]?: OperandOf<number | bigint> };
 
@@ -20,6 +35,9 @@ export type Duration = { readonly [Unit in CalendarUnit as `${Unit}s`]?: Operand
 type Instants = Holding<Date> | Constant<string>;
 /** A time of day is a string in rows. */
 type Clocks = Holding<Date | string>;
+
+/** Buckets of this many of any unit still start within the range of a date. */
+const MOST_UNITS_PER_BUCKET = 1_000_000;
 
 /** The functions of dates and times. Values that have no zone are never shifted. */
 export class TimeMethods extends TextMethods {
@@ -53,6 +71,21 @@ export class TimeMethods extends TextMethods {
     return this[CALL]('weekday', [], checkZone('weekday', options));
   }
 
+  /** The day of the year, from 1 to 366. */
+  dayOfYear<V extends Instants>(this: Receiver<V>, options?: TimeOptions): Yielding<number, V> {
+    return this[CALL]('dayOfYear', [], checkZone('dayOfYear', options));
+  }
+
+  /** The week of ISO 8601, from 1 to 53. It starts on Monday, and belongs to `isoYear`, which is not always `year`. */
+  isoWeek<V extends Instants>(this: Receiver<V>, options?: TimeOptions): Yielding<number, V> {
+    return this[CALL]('isoWeek', [], checkZone('isoWeek', options));
+  }
+
+  /** The year that `isoWeek` belongs to, which is the year of that week's Thursday. */
+  isoYear<V extends Instants>(this: Receiver<V>, options?: TimeOptions): Yielding<number, V> {
+    return this[CALL]('isoYear', [], checkZone('isoYear', options));
+  }
+
   /** The hour, from 0 to 23. */
   hour<V extends Clocks>(this: Receiver<V>, options?: TimeOptions): Yielding<number, V> {
     return this[CALL]('hour', [], checkZone('hour', options));
@@ -69,13 +102,18 @@ export class TimeMethods extends TextMethods {
   }
 
   /**
-   * The start of the unit that this lies in. Weeks start on Monday.
+   * The start of the unit that this lies in, or of its bucket of `every` units. Weeks start on Monday.
    *
    * @example
-   * orders.derive((c) => ({ month: c.placed.truncate('month', { timeZone: 'Europe/Oslo' }) }));
+   * orders.derive((c) => ({
+   *   month: c.placed.truncate('month', { timeZone: 'Europe/Oslo' }),
+   *   slot: c.placed.truncate('minute', { every: 15 }),
+   * }));
    */
-  truncate<V extends Instants>(this: Receiver<V>, unit: CalendarUnit, options?: TimeOptions): Yielding<Date, V> {
-    return this[CALL]('truncate', [], { unit: checkUnit('truncate', unit), ...checkZone('truncate', options) });
+  truncate<V extends Instants>(this: Receiver<V>, unit: CalendarUnit, options?: TruncateOptions): Yielding<Date, V> {
+    const { every = 1, ...zone } = checkOptions('truncate', options, ['every', 'timeZone']);
+    const bucket = bucketOf(checkUnit('truncate', unit, CALENDAR_UNITS), every);
+    return this[CALL]('truncate', [], { ...bucket, ...checkZone('truncate', zone) });
   }
 
   /**
@@ -110,19 +148,139 @@ export class TimeMethods extends TextMethods {
     unit: CalendarUnit,
     options?: TimeOptions,
   ): Yielding<number, V, O> {
-    return this[CALL]('diff', [other], { unit: checkUnit('diff', unit), ...checkZone('diff', options) });
+    return this[CALL]('diff', [other], {
+      unit: checkUnit('diff', unit, CALENDAR_UNITS),
+      ...checkZone('diff', options),
+    });
+  }
+
+  /**
+   * Reads text by a strftime pattern, and fails the run if it does not fit. The result is an instant if the pattern has
+   * `%z` or there is a `timeZone`, and otherwise a timestamp without a zone.
+   *
+   * @example
+   * hits.derive((c) => ({ at: c.time.parseTimestamp('%d/%b/%Y:%H:%M:%S %z') }));
+   */
+  parseTimestamp<V extends Holding<string>>(
+    this: Receiver<V>,
+    pattern: string,
+    options?: TimeOptions,
+  ): Yielding<Date, V> {
+    return parse(this, 'parseTimestamp', pattern, options);
+  }
+
+  /** As `parseTimestamp`, but text that does not fit gives null. */
+  tryParseTimestamp<V extends Holding<string>>(
+    this: Receiver<V>,
+    pattern: string,
+    options?: TimeOptions,
+  ): Yielding<Date | null, V> {
+    return parse(this, 'tryParseTimestamp', pattern, options);
+  }
+
+  /**
+   * Reads text as a date by a strftime pattern, and fails the run if it does not fit.
+   *
+   * @example
+   * invoices.derive((c) => ({ issued: c.issued.parseDate('%d.%m.%Y') }));
+   */
+  parseDate<V extends Holding<string>>(this: Receiver<V>, pattern: string): Yielding<Date, V> {
+    return parse(this, 'parseDate', pattern);
+  }
+
+  /** As `parseDate`, but text that does not fit gives null. */
+  tryParseDate<V extends Holding<string>>(this: Receiver<V>, pattern: string): Yielding<Date | null, V> {
+    return parse(this, 'tryParseDate', pattern);
+  }
+
+  /**
+   * A date, a timestamp or a time of day as text, by a strftime pattern. Names are in English.
+   *
+   * @example
+   * orders.derive((c) => ({ month: c.placed.format('%Y-%m', { timeZone: 'Europe/Oslo' }) }));
+   */
+  format<V extends Clocks>(this: Receiver<V>, pattern: string, options?: TimeOptions): Yielding<string, V> {
+    writingSteps(checkPattern('format', pattern));
+    return this[CALL]('format', [], { pattern, ...checkZone('format', options) });
+  }
+
+  /**
+   * The instant that lies this many units after 1970-01-01 00:00 UTC.
+   *
+   * @example
+   * events.derive((c) => ({ at: c.millis.fromEpoch('ms') }));
+   */
+  fromEpoch<V extends Numbers>(this: Receiver<V>, unit: EpochUnit): Yielding<Date, V> {
+    return this[CALL]('fromEpoch', [], { epochUnit: checkUnit('fromEpoch', unit, EPOCH_UNITS) });
+  }
+
+  /**
+   * The whole units since 1970-01-01 00:00 UTC, or for a time of day since midnight. Microseconds and nanoseconds are
+   * an `int64`, as they may not fit a number.
+   */
+  epoch<V extends Clocks, Unit extends EpochUnit>(
+    this: Receiver<V>,
+    unit: Unit,
+  ): Yielding<Unit extends 's' | 'ms' ? number : bigint, V> {
+    return this[CALL]('epoch', [], { epochUnit: checkUnit('epoch', unit, EPOCH_UNITS) });
+  }
+
+  /**
+   * The instant at which a zone's clocks show this wall-clock time, or at which this date starts there.
+   *
+   * @example
+   * tills.derive((c) => ({ at: c.localTime.assumeZone('Europe/Oslo') }));
+   */
+  assumeZone<V extends Instants>(this: Receiver<V>, zone: string): Yielding<Date, V> {
+    return this[CALL]('assumeZone', [], { timeZone: knownZone('assumeZone', zone) });
+  }
+
+  /**
+   * What a zone's clocks show at this instant, as a timestamp without a zone.
+   *
+   * @example
+   * orders.derive((c) => ({ localTime: c.placed.toZone('Europe/Oslo') }));
+   */
+  toZone<V extends Instants>(this: Receiver<V>, zone: string): Yielding<Date, V> {
+    return this[CALL]('toZone', [], { timeZone: knownZone('toZone', zone) });
   }
 }
 
-function checkUnit(caller: string, unit: CalendarUnit): CalendarUnit {
-  if (CALENDAR_UNITS.includes(unit)) return unit;
-  if (typeof unit !== 'string') throw wrongArgument(caller, "a unit, such as 'day'", unit);
-  throw invalidPlan(`${caller}() has no unit ${describeValue(unit)}. ${suggest(unit, CALENDAR_UNITS)}`);
+function parse<Result>(
+  text: Receiver<unknown>,
+  fn: TimeFunction,
+  pattern: string,
+  options?: TimeOptions,
+): Expression<Result> {
+  readingSteps(fn, checkPattern(fn, pattern));
+  return text[CALL](fn, [], { pattern, ...checkZone(fn, options) });
+}
+
+function checkPattern(caller: string, pattern: unknown): string {
+  return checkText(caller, "a strftime pattern, such as '%Y-%m-%d'", pattern);
+}
+
+function checkUnit<Unit extends string>(caller: string, unit: Unit, known: readonly Unit[]): Unit {
+  if (known.includes(unit)) return unit;
+  if (typeof unit !== 'string') throw wrongArgument(caller, `a unit, such as '${known[0]}'`, unit);
+  throw invalidPlan(`${caller}() has no unit ${describeValue(unit)}. ${suggest(unit, known)}`);
+}
+
+/** Buckets of milliseconds are not read on a zone's clocks, so whole seconds of them become seconds. */
+function bucketOf(unit: CalendarUnit, every: unknown): FunctionOptions {
+  const [wanted, accepts] = wholeNumber(1, MOST_UNITS_PER_BUCKET);
+  if (typeof every !== 'number' || !accepts(every))
+    throw wrongArgument('truncate', `an every that is ${wanted}`, every);
+  if (unit === 'millisecond' && every % 1000 === 0) return bucketOf('second', every / 1000);
+  return every === 1 ? { unit } : { unit, every };
+}
+
+function knownZone(caller: string, zone: unknown): string {
+  if (typeof zone === 'string' && offsetsOf(zone)) return zone;
+  throw wrongArgument(caller, "a known time zone, such as 'Europe/Oslo' or '+05:30'", zone);
 }
 
 function checkZone(caller: string, options: unknown): FunctionOptions {
   const { timeZone } = checkOptions(caller, options, ['timeZone']);
-  if (timeZone === undefined) return {};
-  if (typeof timeZone === 'string' && offsetsOf(timeZone)) return { timeZone };
-  throw wrongArgument(caller, "a known time zone, such as 'Europe/Oslo' or '+05:30'", timeZone);
+  return timeZone === undefined ? {} : { timeZone: knownZone(caller, timeZone) };
 }

@@ -1,12 +1,14 @@
 import { excerpt, invalidPlan } from '../../errors/messages.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
-import { canCast, floatMayRound } from '../../types/casts.js';
+import { castAdvice } from '../../types/cast-advice.js';
+import { canCast, floatMayRound, isNumeric } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
 import {
   type DataType,
   FLOAT64,
   isExact,
   isNestedOrVariant,
+  isTemporal,
   NULL,
   sameType,
   scaleOf,
@@ -157,6 +159,9 @@ function wayOut(left: UntypedOperand, right: UntypedOperand): string {
   const convertsFirst =
     first.type.kind === 'variant' || (first.type.kind === 'string' && second.type.kind !== 'variant');
   const [from, to] = convertsFirst ? [first, second] : [second, first];
+  const [number, time] = isNumeric(from.type) ? [from, to] : [to, from];
+  if (isNumeric(number.type) && isTemporal(time.type))
+    return `Convert ${excerpt(formatExpression(number))}. ${castAdvice(number.type, time.type)}`;
   if (!canCast(from.type, to.type)) return "They have nothing in common but text: .cast('string') both.";
   return `Convert ${excerpt(formatExpression(from))} with .cast('${typeName(to.type)}').`;
 }

@@ -1,7 +1,9 @@
 import { TimePart } from '../../../kernels/codes.js';
 import type { TimeFunction } from '../../../plan/calls/time.js';
 import type { Implementation, ResultSize } from '../implementation.js';
-import { diff, plus, timePart, truncate } from './time.js';
+import { epoch, fromEpoch } from './epochs.js';
+import { format, formattedSize, parse, tryParse } from './patterns.js';
+import { diff, plus, shift, timePart, truncate } from './time.js';
 
 export const TIME_IMPLEMENTATIONS: Readonly<Record<TimeFunction, Implementation>> = {
   date: timePart(TimePart.Date),
@@ -13,9 +15,21 @@ export const TIME_IMPLEMENTATIONS: Readonly<Record<TimeFunction, Implementation>
   hour: timePart(TimePart.Hour),
   minute: timePart(TimePart.Minute),
   second: timePart(TimePart.Second),
+  isoYear: timePart(TimePart.IsoYear),
+  isoWeek: timePart(TimePart.IsoWeek),
+  dayOfYear: timePart(TimePart.DayOfYear),
   truncate,
   plus,
   diff,
+  parseTimestamp: parse('tryParseTimestamp'),
+  tryParseTimestamp: tryParse,
+  parseDate: parse('tryParseDate'),
+  tryParseDate: tryParse,
+  format,
+  fromEpoch,
+  epoch,
+  assumeZone: shift(false),
+  toZone: shift(true),
 };
 
-export const TIME_GROWTH: Partial<Record<TimeFunction, ResultSize>> = {};
+export const TIME_GROWTH: Partial<Record<TimeFunction, ResultSize>> = { format: formattedSize };

@@ -1,28 +1,16 @@
 import { Rounding, StorageType, TimePart } from '../../../kernels/codes.js';
+import { BUCKET_ORIGIN_DAY } from '../../../kernels/time-codes.js';
 import type { Address } from '../../../memory/heap.js';
 import { CALENDAR_UNITS, type CalendarUnit, isClockUnit } from '../../../plan/calls/time.js';
 import { hasZone } from '../../../plan/functions/time.js';
-import { type DataType, INT64, TICKS_PER_SECOND } from '../../../types/data-type.js';
-import { countBits, either, filledBits } from '../../column/bitmap.js';
+import { type DataType, INT64 } from '../../../types/data-type.js';
+import { either } from '../../column/bitmap.js';
 import { bytesOf, type Column, makeColumn, widthOf } from '../../column/column.js';
 import { type Checked, integerConstant } from '../../column/operand.js';
 import { exactArithmetic, fit, floorDivide } from '../../elementwise/arithmetic.js';
 import type { Implementation, Invocation } from '../implementation.js';
 import { roundedQuotient } from '../numbers.js';
-import { ZoneTable } from './zone-table.js';
-
-/** How every kernel of `time.ts` ends its parameters. */
-type TimeArguments = [
-  target: Address,
-  failed: Address,
-  validity: Address,
-  values: Address,
-  ticks: number,
-  zone: Address,
-  count: number,
-];
-
-type TimeKernel = (...rest: TimeArguments) => void;
+import { isShifted, mapTimes, type TimeKernel, ticksOf } from './map-times.js';
 
 type Sizes = Partial<Record<CalendarUnit, number>>;
 
@@ -43,30 +31,6 @@ const MOST_DAYS_PER_ROW = 0.75;
 const NUMBERS_PER_UNIT: Sizes = { week: 7, hour: 3600, minute: 60 };
 
 const partOf = (unit: CalendarUnit): TimePart => CALENDAR_UNITS.indexOf(unit);
-const ticksOf = (type: DataType): number => ('unit' in type ? TICKS_PER_SECOND[type.unit] : 0);
-
-function isShifted({ node }: Invocation, type: DataType): boolean {
-  return node.options.timeZone !== undefined && hasZone(type);
-}
-
-/** Runs a kernel over times of a type, in the call's zone if they have one. */
-function mapTimes(
-  invocation: Invocation,
-  times: Column,
-  type: DataType,
-  storage: StorageType,
-  kernel: TimeKernel,
-): Checked {
-  const { arena, node, length, validity } = invocation;
-  const target = arena.filled(bytesOf(storage, length), 0);
-  const run = (zone: Address): Address => {
-    const failed = filledBits(arena, length, false);
-    kernel(target, failed, validity, times.values, ticksOf(type), zone, length);
-    return countBits(arena, failed, length) === 0 ? 0 : failed;
-  };
-  const failed = isShifted(invocation, type) ? ZoneTable.of(node.options.timeZone!).apply(arena, run) : run(0);
-  return { column: makeColumn(storage, length, validity, target), failed };
-}
 
 /** The result of a last step, failing wherever it or an earlier one did. */
 function after({ arena, length }: Invocation, earlier: readonly Checked[], last: Checked): Checked {
@@ -136,16 +100,40 @@ export function timePart(part: TimePart): Implementation {
   };
 }
 
+/** How far each time lies into its bucket, where those are `size` ticks long and one starts at the origin. */
+function ticksIntoBucket({ arena, node, args, length }: Invocation, size: number): Column {
+  const origin = BigInt(BUCKET_ORIGIN_DAY * SECONDS.day!) * BigInt(ticksOf(node.type));
+  const phase = origin % BigInt(size);
+  const rest = floorDivide(arena, args[0], size, true);
+  if (phase === 0n) return rest;
+  return floorDivide(
+    arena,
+    exactArithmetic(arena, 'sub', rest, integerConstant(arena, phase), length).column,
+    size,
+    true,
+  );
+}
+
 export function truncate(invocation: Invocation): Checked {
   const { arena, node, args, length } = invocation;
-  const [times, unit] = [args[0], node.options.unit!];
-  const ticks = fixedTicks(invocation, node.type, unit);
-  if (ticks !== 0) {
-    return fit(arena, exactArithmetic(arena, 'sub', times, floorDivide(arena, times, ticks, true), length), node.type);
-  }
+  const [times, unit, every] = [args[0], node.options.unit!, node.options.every ?? 1];
+  const size = every * (unit === 'millisecond' ? ticksOf(node.type) / 1000 : fixedTicks(invocation, node.type, unit));
+  if (size !== 0 && Number.isSafeInteger(size))
+    return fit(arena, exactArithmetic(arena, 'sub', times, ticksIntoBucket(invocation, size), length), node.type);
   return (isClockUnit(unit) ? mapTimes : mapDays)(invocation, times, node.type, times.storage, (...rest) =>
-    arena.kernels.truncateTimes(partOf(unit), ...rest),
+    arena.kernels.truncateTimes(partOf(unit), every, ...rest),
   );
+}
+
+/** From instants to what a zone's clocks show, or back. */
+export function shift(toClock: boolean): Implementation {
+  return (invocation) => {
+    const { arena, node, args } = invocation;
+    const instants = toClock ? node.args[0]!.type : node.type;
+    return mapTimes(invocation, args[0], instants, StorageType.I64, (...rest) =>
+      arena.kernels.shiftTimes(toClock, ...rest),
+    );
+  };
 }
 
 /** The sum of the amounts whose units have a size, or undefined if none has. 128 bits always hold it. */

@@ -2,6 +2,7 @@
 import { DateOrder, Trait } from '../../codes';
 import { isValid } from '../shared/inline/bits';
 import { setU32 } from '../shared/inline/bytes';
+import { fullYear } from '../shared/text/calendar';
 import { Char, LOWER_CASE } from '../shared/text/characters';
 import {
   accept,
@@ -14,36 +15,26 @@ import {
   readNumber,
   skipSpaces,
 } from '../shared/text/cursor';
+import { MONTH_NAMES, readName, SHORT_NAME } from '../shared/text/names';
 import { copyFrom, copyRest, emit, Output } from '../shared/text/output';
 import { writeDigits, writeTwoDigits } from '../shared/text/writing';
 
-/** As in POSIX, 69 is 1969 and 68 is 2068. */
-const PIVOT_YEAR = 69;
 /** Outside these years, what is not ISO is more likely a part number. */
 const LIKELY_FROM = 1700;
 const LIKELY_UNTIL = 2200;
 
-/** Passes over a month's English name, whole or cut to three letters. */
-function acceptName(start: string, rest: string): bool {
-  if (!acceptWord(start)) return false;
-  if (!acceptWord(rest)) accept(Char.Point);
-  return true;
-}
+const MAY = 5;
+const SEPTEMBER = 9;
 
-/** Returns -1 unless a month's name comes next. */
+/** Returns -1 unless a month's name comes next. One that is cut short may be `Sept`, and may end in a point. */
 function readMonthName(): i32 {
-  if (acceptName('jan', 'uary')) return 1;
-  if (acceptName('feb', 'ruary')) return 2;
-  if (acceptName('mar', 'ch')) return 3;
-  if (acceptName('apr', 'il')) return 4;
-  if (acceptWord('may')) return 5;
-  if (acceptName('jun', 'e')) return 6;
-  if (acceptName('jul', 'y')) return 7;
-  if (acceptName('aug', 'ust')) return 8;
-  if (acceptName('sept', 'ember') || acceptName('sep', 'tember')) return 9;
-  if (acceptName('oct', 'ober')) return 10;
-  if (acceptName('nov', 'ember')) return 11;
-  return acceptName('dec', 'ember') ? 12 : -1;
+  const start = Cursor.at;
+  const month = readName(MONTH_NAMES);
+  if (Cursor.at - start === SHORT_NAME && month !== MAY) {
+    if (month === SEPTEMBER) acceptWord('t');
+    accept(Char.Point);
+  }
+  return month;
 }
 
 // @inline
@@ -82,7 +73,7 @@ function finishDate(month: i32, day: i32): i32 {
   const year = readNumber(2, 4);
   if (Cursor.at - start === 4) return emitDate(year, month, day);
   if (Cursor.at - start !== 2) return Trait.Malformed;
-  return emitDate(year + (year < PIVOT_YEAR ? 2000 : 1900), month, day) | Trait.ShortYear;
+  return emitDate(fullYear(year), month, day) | Trait.ShortYear;
 }
 
 function respellYearFirst(start: usize, year: i32, digits: usize, isSigned: bool): i32 {

@@ -1,44 +1,27 @@
-// Times come as `values` and `ticks`: i64 with that many to a second, or i32 days if it is 0. They are worked on as
-// whole seconds, which cannot overflow. A `clock` is such a count read in `zone`. Null rows are passed over, so that
-// they never ask for a zone's history. Kernels that can fail do so as in `arithmetic.ts`.
+// Times come as `shared/text/ticks.ts` says. A `clock` is a count of seconds read in `zone`. Null rows are passed over,
+// so that they never ask for a zone's history. Kernels that can fail do so as in `arithmetic.ts`.
 import { TimePart } from '../../codes';
+import { BUCKET_ORIGIN_DAY } from '../../time-codes';
 import { isValid, setBit } from '../shared/inline/bits';
-import { civilDate, daysInMonth, daysSinceEpoch, floorQuotient, SECONDS_PER_DAY } from '../shared/text/calendar';
+import {
+  civilDate,
+  dayOfYear,
+  daysInMonth,
+  daysSinceEpoch,
+  floorQuotient,
+  floorRest,
+  isoWeekOf,
+  isoYearOf,
+  SECONDS_PER_DAY,
+  weekdayOf,
+} from '../shared/text/calendar';
+import { fractionAt, putTime, secondAt } from '../shared/text/ticks';
 import { daysLater, instantOf, offsetAt } from '../shared/text/zone';
 
 /** More days than lie between any two times, yet few enough that as many months fit an i64 of seconds. */
 const MAX_AMOUNT: i64 = 1 << 40;
-
-// @inline
-function floorRest(value: i64, divisor: i64): i64 {
-  return value - floorQuotient(value, divisor) * divisor;
-}
-
-// @inline
-function secondAt(values: usize, ticks: u32, row: u32): i64 {
-  if (ticks === 0) return i64(load<i32>(values + (row << 2))) * SECONDS_PER_DAY;
-  return floorQuotient(load<i64>(values + (row << 3)), ticks);
-}
-
-/** The ticks past the whole second. */
-// @inline
-function fractionAt(values: usize, ticks: u32, row: u32): i64 {
-  return ticks === 0 ? 0 : floorRest(load<i64>(values + (row << 3)), ticks);
-}
-
-/** Stores a time, and tells whether it fitted. */
-// @inline
-function putTime(target: usize, ticks: u32, row: u32, second: i64, fraction: i64): bool {
-  if (ticks === 0) store<i32>(target + (row << 2), i32(floorQuotient(second, SECONDS_PER_DAY)));
-  else store<i64>(target + (row << 3), second * ticks + fraction);
-  return secondAt(target, ticks, row) === second;
-}
-
-/** Counts from Monday as 0. The epoch was a Thursday. */
-// @inline
-function weekdayOf(day: i64): i64 {
-  return floorRest(day + 3, 7);
-}
+/** Buckets of several months or years are counted from the start of the year 2000. */
+const BUCKET_ORIGIN_MONTH: i64 = 12 * 2000;
 
 /** The months from the start of year 0 to a date from `civilDate`. */
 // @inline
@@ -67,6 +50,9 @@ function dayInMonth(months: i64, dayOfMonth: u32): i64 {
 function partOfDay(part: TimePart, day: i64): i64 {
   if (part === TimePart.Date) return day;
   if (part === TimePart.Weekday) return weekdayOf(day) + 1;
+  if (part === TimePart.IsoYear) return isoYearOf(day);
+  if (part === TimePart.IsoWeek) return isoWeekOf(day);
+  if (part === TimePart.DayOfYear) return dayOfYear(day);
   const date = civilDate(day);
   if (part === TimePart.Year) return date >> 16;
   const month = u32(date >> 8) & 0xff;
@@ -100,29 +86,49 @@ export function timeParts(
   }
 }
 
-function startOfUnit(unit: TimePart, clock: i64): i64 {
-  if (unit >= TimePart.Hour) return clock - floorRest(clock, secondsIn(unit));
+/** The start of the bucket of `every` units that a clock's reading lies in. */
+function startOfBucket(unit: TimePart, every: i64, clock: i64): i64 {
+  const origin = i64(BUCKET_ORIGIN_DAY);
+  if (unit >= TimePart.Hour) return clock - floorRest(clock - origin * SECONDS_PER_DAY, every * secondsIn(unit));
   let day = floorQuotient(clock, SECONDS_PER_DAY);
-  if (unit === TimePart.Week) day -= weekdayOf(day);
-  else if (unit !== TimePart.Day) {
+  if (unit >= TimePart.Week) day -= floorRest(day - origin, unit === TimePart.Week ? 7 * every : every);
+  else {
     const months = monthsOf(civilDate(day));
-    day = dayInMonth(months - floorRest(months, monthsIn(unit)), 1);
+    day = dayInMonth(months - floorRest(months - BUCKET_ORIGIN_MONTH, every * monthsIn(unit)), 1);
   }
   return day * SECONDS_PER_DAY;
 }
 
-/** The instant at which a second's unit starts. Minutes and shorter units keep their offset. */
-function truncated(unit: TimePart, zone: usize, second: i64): i64 {
-  const offset = offsetAt(zone, second);
-  const start = startOfUnit(unit, second + offset);
-  if (unit > TimePart.Hour || zone === 0) return start - offset;
-  // An hour that clocks repeat is two hours, and the first does not start with the second.
-  const instant = instantOf(zone, start);
-  return unit === TimePart.Hour && instant > second ? start - offset : instant;
+/** The second at which the offset of `after` took force, given an earlier one that has another offset. */
+function changeBetween(zone: usize, before: i64, after: i64): i64 {
+  const offset = offsetAt(zone, after);
+  while (after - before > 1) {
+    const middle = (before + after) >> 1;
+    if (offsetAt(zone, middle) === offset) after = middle;
+    else before = middle;
+  }
+  return after;
 }
 
+/** The instant at which a second's bucket starts. Single minutes and shorter units keep their offset. */
+function truncated(unit: TimePart, every: i64, zone: usize, second: i64): i64 {
+  const offset = offsetAt(zone, second);
+  const start = startOfBucket(unit, every, second + offset);
+  if (zone === 0 || (unit > TimePart.Hour && every === 1)) return start - offset;
+  if (unit < TimePart.Hour) return instantOf(zone, start);
+  // An hour that clocks repeat is two hours, and the first does not start with the second.
+  if (offsetAt(zone, start - offset) === offset) return start - offset;
+  // A bucket whose start clocks skip begins when they change.
+  const instant = instantOf(zone, start);
+  return instant + offsetAt(zone, instant) === start
+    ? instant
+    : changeBetween(zone, instant - SECONDS_PER_DAY, instant);
+}
+
+/** Gives the start of each time's bucket of `every` units, which are seconds or longer. */
 export function truncateTimes(
   unit: TimePart,
+  every: u32,
   target: usize,
   failed: usize,
   validity: usize,
@@ -131,13 +137,31 @@ export function truncateTimes(
   zone: usize,
   count: u32,
 ): void {
-  const ticksPerMillisecond = i64(max<u32>(ticks / 1000, 1));
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    let fraction = unit === TimePart.Millisecond ? fractionAt(values, ticks, row) : 0;
-    if (fraction !== 0) fraction -= fraction % ticksPerMillisecond;
-    const start = truncated(unit, zone, secondAt(values, ticks, row));
-    if (!putTime(target, ticks, row, start, fraction)) setBit(failed, row);
+    const start = truncated(unit, every, zone, secondAt(values, ticks, row));
+    if (!putTime(target, ticks, row, start, 0)) setBit(failed, row);
+  }
+}
+
+/** Gives what the zone's clocks show at each instant, or else the instant at which they show each time. */
+export function shiftTimes(
+  toClock: bool,
+  target: usize,
+  failed: usize,
+  validity: usize,
+  values: usize,
+  ticks: u32,
+  zone: usize,
+  count: u32,
+): void {
+  for (let row: u32 = 0; row < count; row++) {
+    if (!isValid(validity, row)) continue;
+    const second = secondAt(values, ticks, row);
+    const shift = (toClock ? offsetAt(zone, second) : instantOf(zone, second) - second) * ticks;
+    const time = load<i64>(values + (row << 3));
+    store<i64>(target + (row << 3), time + shift);
+    if (shift < 0 ? time + shift > time : time + shift < time) setBit(failed, row);
   }
 }
 
@@ -190,7 +214,7 @@ export function numberTimes(
     const second = secondAt(values, ticks, row);
     const clock = second + offsetAt(zone, second);
     let place: i64;
-    if (unit >= TimePart.Hour) place = elapsed ? truncated(unit, zone, second) : startOfUnit(unit, clock);
+    if (unit >= TimePart.Hour) place = elapsed ? truncated(unit, 1, zone, second) : startOfBucket(unit, 1, clock);
     else place = floorQuotient(clock, SECONDS_PER_DAY);
     if (unit <= TimePart.Month) place = floorQuotient(monthsOf(civilDate(place)), monthsIn(unit));
     if (unit !== TimePart.Millisecond) store<i64>(target + (row << 3), place);

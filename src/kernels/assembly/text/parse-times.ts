@@ -2,30 +2,8 @@
 import { setBit } from '../shared/inline/bits';
 import { daysInMonth, daysSinceEpoch, SECONDS_PER_DAY } from '../shared/text/calendar';
 import { Char } from '../shared/text/characters';
-import {
-  accept,
-  acceptSign,
-  acceptWord,
-  atEnd,
-  Cursor,
-  isDigit,
-  openRow,
-  peek,
-  readNumber,
-  skipSpaces,
-} from '../shared/text/cursor';
-
-const NANOSECONDS_PER_SECOND = 1_000_000_000;
-
-/** The parts of what was last read. `offset` is in seconds east of UTC. */
-namespace Moment {
-  // biome-ignore-start lint/style/useConst: assigned through the namespace
-  export let days: i64 = 0;
-  export let seconds = 0;
-  export let nanoseconds = 0;
-  export let offset = 0;
-  // biome-ignore-end lint/style/useConst: assigned through the namespace
-}
+import { Moment, NANOSECONDS_PER_SECOND, readFraction, readOffset, storeTicks } from '../shared/text/clock-text';
+import { accept, acceptSign, atEnd, openRow, peek, readNumber, skipSpaces } from '../shared/text/cursor';
 
 function readDate(): bool {
   const negative = acceptSign();
@@ -40,25 +18,10 @@ function readDate(): bool {
   return day >= 1 && u32(day) <= daysInMonth(year, month);
 }
 
-function readFraction(): i32 {
-  let nanoseconds = 0;
-  for (let weight = NANOSECONDS_PER_SECOND / 10; isDigit(peek()); weight /= 10, Cursor.at++) {
-    nanoseconds += weight * (peek() - Char.Zero);
-  }
-  return nanoseconds;
-}
-
 function readZone(): bool {
   Moment.offset = 0;
   skipSpaces();
-  if (atEnd() || acceptWord('z') || acceptWord('utc')) return true;
-  if (peek() !== Char.Plus && peek() !== Char.Minus) return false;
-  const negative = acceptSign();
-  const hours = readNumber(2, 2);
-  const minutes = accept(Char.Colon) || !atEnd() ? readNumber(2, 2) : 0;
-  const seconds = accept(Char.Colon) ? readNumber(2, 2) : 0;
-  Moment.offset = (negative ? -1 : 1) * (3600 * hours + 60 * minutes + seconds);
-  return u32(hours) < 24 && u32(minutes) < 60 && u32(seconds) < 60;
+  return atEnd() || readOffset();
 }
 
 /** Reads the rest of the string as a time of day, up to 24:00:00, with perhaps a zone. */
@@ -70,7 +33,7 @@ function readClock(): bool {
   const seconds = hasSeconds ? readNumber(1, 2) : 0;
   if (u32(minutes) >= 60 || u32(seconds) >= 60) return false;
   Moment.seconds = 3600 * hours + 60 * minutes + seconds;
-  Moment.nanoseconds = hasSeconds && accept(Char.Point) ? readFraction() : 0;
+  Moment.nanoseconds = hasSeconds && accept(Char.Point) ? readFraction(u32.MAX_VALUE) : 0;
   return i64(Moment.seconds) + i64(Moment.nanoseconds > 0) <= SECONDS_PER_DAY && readZone() && atEnd();
 }
 
@@ -109,18 +72,6 @@ export function parseTimes(
     const fraction = Moment.nanoseconds / (NANOSECONDS_PER_SECOND / ticksPerSecond);
     store<i64>(target + (row << 3), i64(Moment.seconds) * ticksPerSecond + fraction);
   }
-}
-
-/** Like DuckDB, this drops digits past the microsecond or nanosecond, but rounds milliseconds away from the epoch. */
-function storeTicks(at: usize, seconds: i64, ticksPerSecond: i32): bool {
-  const negative = seconds < 0;
-  let fraction = Moment.nanoseconds / (NANOSECONDS_PER_SECOND / ticksPerSecond);
-  if (ticksPerSecond === 1000) fraction = (Moment.nanoseconds / 1000 + 500 - i32(negative)) / 1000;
-  // With both parts on the same side of zero, a sum that overflows lands on the other.
-  const whole = seconds + i64(negative);
-  const ticks = whole * ticksPerSecond + (negative ? fraction - ticksPerSecond : fraction);
-  store<i64>(at, ticks);
-  return abs(whole) <= i64.MAX_VALUE / ticksPerSecond && (negative ? ticks <= 0 : ticks >= 0);
 }
 
 /** Reads timestamps as i64 ticks. Those that have no zone are never shifted, so they ignore an offset. */
