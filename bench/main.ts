@@ -9,6 +9,7 @@ import { csv } from './suites/csv.js';
 import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
 import { memory } from './suites/memory.js';
+import { outputs } from './suites/outputs.js';
 import { querySets } from './suites/query-sets.js';
 import { rows } from './suites/rows.js';
 import { s3 } from './suites/s3.js';
@@ -32,6 +33,7 @@ const SUITES: Record<string, readonly Case[]> = {
   spill,
   formats,
   write,
+  outputs,
   rows,
   csv,
   text,

@@ -28,3 +28,4 @@ export const spillwayRows = jobsIn<typeof import('./spillway-rows.js')>(beside('
 export const spillwayQueries = jobsIn<typeof import('./spillway-queries.js')>(beside('spillway-queries.ts'));
 export const polars = jobsIn<typeof import('./polars.js')>(beside('polars.ts'));
 export const spillwayThreads = jobsIn<typeof import('./spillway-threads.js')>(beside('spillway-threads.ts'));
+export const spillwayOutputs = jobsIn<typeof import('./spillway-outputs.js')>(beside('spillway-outputs.ts'));
