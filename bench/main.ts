@@ -20,6 +20,7 @@ import { text } from './suites/text.js';
 import { threads } from './suites/threads.js';
 import { tpch } from './suites/tpch.js';
 import { windows } from './suites/windows.js';
+import { workbook } from './suites/workbook.js';
 import { write } from './suites/write.js';
 
 const SUITES: Record<string, readonly Case[]> = {
@@ -34,6 +35,7 @@ const SUITES: Record<string, readonly Case[]> = {
   formats,
   write,
   outputs,
+  workbook,
   rows,
   csv,
   text,

@@ -26,10 +26,31 @@ export type { RejectedRow } from './io/text/options.js';
 export type { FolderOptions, WriteMode } from './io/write/folder-layout.js';
 export type { ColumnFormats, XlsxOptions } from './io/xlsx/options.js';
 export { MemoryBudget, type MemoryBudgetOptions } from './memory/budget.js';
-export { and, coalesce, col, concat, count, grouping, lit, or, when } from './pipeline/expression/functions.js';
+export {
+  and,
+  coalesce,
+  col,
+  concat,
+  count,
+  greatest,
+  grouping,
+  least,
+  list,
+  lit,
+  or,
+  struct,
+  when,
+} from './pipeline/expression/functions.js';
 export { asc, desc } from './pipeline/expression/ordering.js';
 export { cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from './pipeline/expression/rankings.js';
 export { type Output, writeAll } from './pipeline/outputs/output.js';
+export {
+  type WorkbookOptions,
+  type WorkbookSheet,
+  type WorkbookSheets,
+  writeWorkbook,
+} from './pipeline/outputs/write-workbook.js';
+export { type DateStep, dateRange } from './pipeline/sources/date-range.js';
 export { from, fromRows, range } from './pipeline/sources/row-sources.js';
 export type {
   ScanArrowOptions,
@@ -42,4 +63,4 @@ export { type ScanXlsxOptions, scanXlsx } from './pipeline/sources/scan-xlsx.js'
 export { scanArrow, scanCsv, scanLines, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';
-export type { CalendarUnit } from './plan/calls/time.js';
+export type { CalendarUnit, EpochUnit } from './plan/calls/time.js';

@@ -6,7 +6,7 @@ export type { Aggregate, Expression, Navigation, WindowFunction } from '../expre
 export type { When } from '../expression/functions.js';
 export type { Direction, Ordering, OrderingOptions, SortTarget } from '../expression/ordering.js';
 export type { Holding, OperandOf, Yielding } from '../expression/receiver.js';
-export type { Duration, TimeOptions } from '../expression/time-methods.js';
+export type { Duration, TimeOptions, TruncateOptions } from '../expression/time-methods.js';
 export type * from '../expression/window-types.js';
 export type { DeclaredRow, TableRow } from '../sources/scans.js';
 export type * from '../steps/callback-types.js';
