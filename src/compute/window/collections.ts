@@ -3,15 +3,16 @@ import type { Address } from '../../memory/heap.js';
 import type { BoundWindow } from '../../plan/bound/window.js';
 import { INT32 } from '../../types/data-type.js';
 import { quantilesOf } from '../aggregate/quantiles.js';
-import { hasItems, listsOrNull } from '../aggregate/sorted-groups.js';
+import { listsOrNull } from '../aggregate/sorted-groups.js';
 import { selectBits } from '../column/bitmap.js';
-import { type Column, int32Column, type Selection, withValidity } from '../column/column.js';
+import { type Column, int32Column, type Selection } from '../column/column.js';
 import { nullColumn, repeatScalar } from '../column/operand.js';
 import { slice, take } from '../column/take.js';
 import type { Context } from '../context.js';
 import { exactArithmetic } from '../elementwise/arithmetic.js';
 import { encodeSortKeys, keyPart, sortRows } from '../keys/sort-keys.js';
 import { type GatherSource, gatherSome } from './gather.js';
+import { modesOf } from './modes.js';
 import type { RowNumbers } from './row-numbers.js';
 import { RunMarker } from './run-marker.js';
 
@@ -54,11 +55,7 @@ async function aggregateEach(context: Context, arena: Arena, window: BoundWindow
 
   using marker = new RunMarker(context.account, [INT32, input!.type]);
   const firsts = marker.mark(arena, [owners, sorted], length);
-  if (fn === 'mode') {
-    const rows = arena.allocate(4 * count);
-    arena.kernels.findLongestRuns(rows, arena.allocate(16), firsts, offsets, count);
-    return withValidity(take(arena, sorted, { rows, count }), hasItems(arena, offsets, count));
-  }
+  if (fn === 'mode') return modesOf(arena, sorted, firsts, offsets, count);
   const distinct = arena.allocate(4 * (count + 1));
   arena.kernels.markedOffsets(distinct, offsets, firsts, count);
   if (fn === 'set') return listsOrNull(arena, count, distinct, take(arena, sorted, selectBits(arena, firsts, length)));

@@ -9,6 +9,7 @@ import { repeatScalar } from '../../compute/column/operand.js';
 import { filterBatch, sliceBatch } from '../../compute/column/take.js';
 import type { Context } from '../../compute/context.js';
 import type { Reader } from '../../compute/spill/row-buffer.js';
+import { modeFinder } from '../../compute/window/modes.js';
 import { RunMarker } from '../../compute/window/run-marker.js';
 import { Arena } from '../../memory/arena.js';
 import { columnReference } from '../../plan/bound/expressions.js';
@@ -41,7 +42,7 @@ export async function aggregateLargeFrame(
   using kept = new ColumnBuilder(account, storageOf(field.type));
   using marker = new RunMarker(account, [field.type]);
   const span = fn === 'quantile' ? quantileSpan(end - start, fraction!) : undefined;
-  const runLengths = fn === 'mode' ? arena.filled(16, 0) : 0;
+  const findMode = fn === 'mode' ? modeFinder(arena) : undefined;
   let count = 0;
 
   /** Counts the values that take part, and gives those that the result is made of. */
@@ -53,8 +54,8 @@ export async function aggregateLargeFrame(
       return from < to ? sliceBatch(scratch, batch, from, to - from) : undefined;
     }
     const firsts = marker.mark(scratch, batch.columns, batch.length);
-    if (fn === 'mode') {
-      const row = arena.kernels.findLongestRun(runLengths, firsts, 0, batch.length);
+    if (findMode) {
+      const row = findMode(firsts, batch.length);
       if (row < 0) return undefined;
       kept.free();
       return sliceBatch(scratch, batch, row, 1);
