@@ -1,9 +1,11 @@
+import { canCast } from '../../../types/casts.js';
 import { isBigInteger } from '../../../types/common-type.js';
 import { BOOL, type DataType, decimal, FLOAT64, INTEGER, MAX_PRECISION, STRING } from '../../../types/data-type.js';
 import { interpolates, isOfPairs, isSelected } from '../../bound/aggregates.js';
 import { connect, isNull, onlyWhere } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
 import type { BoundAggregate, BoundExpression } from '../../bound/plan.js';
+import { bindCall } from '../../functions/bind-call.js';
 import type { LogicalCall } from '../../logical/plan.js';
 import { requireNumber } from '../../typing/arithmetic.js';
 import { requireEquality, requireOrder } from '../../typing/comparability.js';
@@ -60,7 +62,7 @@ export function bindAggregateCall(call: LogicalCall<'aggregate'>, rows: Scope): 
       return isSelected(exact) ? { ...exact, fn } : exact;
     }
     case 'stringAgg':
-      return listOfTexts(value, where);
+      return { fn: 'list', ...itemsToJoin(value, where), type: listType };
     case 'first':
     case 'last':
       return { fn, ...keepingNulls(value) };
@@ -72,6 +74,14 @@ export function bindAggregateCall(call: LogicalCall<'aggregate'>, rows: Scope): 
     case 'set':
       return { fn, ...keepingNulls(requireEquality(caller, value), listType) };
   }
+}
+
+/** What a call gives, from the column that its bound aggregate makes. */
+export function resultOfCall(
+  { fn, args: [, separator] }: LogicalCall<'aggregate' | 'window'>,
+  column: BoundExpression,
+): BoundExpression {
+  return fn === 'stringAgg' && separator?.op === 'literal' ? bindCall('join', [column, separator.literal], {}) : column;
 }
 
 /** Whether an aggregate's result can be null. A group has at least one row, but a whole table may have none. */
@@ -97,15 +107,16 @@ function requireTruth(name: string, value: BoundExpression): BoundExpression {
   throw wrongOperand(name, 'a condition', value, 'Compare it, as with .eq() or .isNotNull().');
 }
 
-/** The list that `stringAgg` joins, which is null for a group that has no text. */
-function listOfTexts(value: BoundExpression, where: BoundExpression | undefined): BoundAggregate {
-  if (value.type.kind !== 'string' && !isAlwaysNull(value))
-    throw wrongOperand('stringAgg', 'text', value, "Convert it with .cast('string').");
-  const input = convert(value, STRING);
-  const isPresent: BoundExpression = { op: 'not', args: [isNull(input)], type: BOOL, nullable: false };
-  const conditions = [...(where ? [where] : []), ...(input.nullable ? [isPresent] : [])];
-  const type: DataType = { kind: 'list', item: { type: STRING, nullable: input.nullable } };
-  return { fn: 'list', input, ...(conditions.length > 0 && { where: connect('and', conditions) }), type };
+/** What goes into the list that `stringAgg` joins. Nulls do not, so a group that has only those gives null. */
+function itemsToJoin(
+  value: BoundExpression,
+  where: BoundExpression | undefined,
+): Pick<BoundAggregate, 'input' | 'where'> {
+  const { type, nullable } = value;
+  if (!canCast(type, STRING)) throw wrongOperand('stringAgg', 'values that can be cast to text', value);
+  const isPresent: BoundExpression = { op: 'not', args: [isNull(value)], type: BOOL, nullable: false };
+  const conditions = [...(where ? [where] : []), ...(nullable || type.kind === 'variant' ? [isPresent] : [])];
+  return { input: value, ...(conditions.length > 0 && { where: connect('and', conditions) }) };
 }
 
 function sumType(input: DataType): DataType {

@@ -10,7 +10,7 @@ import { freshName } from '../../fresh-name.js';
 import type { LogicalCall, NamedExpression } from '../../logical/plan.js';
 import { requireEquality } from '../../typing/comparability.js';
 import { bindComparison } from '../../typing/comparison.js';
-import { bindAggregateCall, canBeNull } from './bind-aggregate-call.js';
+import { bindAggregateCall, canBeNull, resultOfCall } from './bind-aggregate-call.js';
 import { bindCondition, bindExpression, bindSortKeys, when } from './bind-expression.js';
 import { bindFrame, holdsCurrentRow, WHOLE_PARTITION } from './bind-frame.js';
 import { rowScope, type Scope } from './scope.js';
@@ -69,7 +69,8 @@ export class WindowScope implements Scope {
     if (fn === 'lag' || fn === 'lead') return this.#neighbour(call, keys, name);
     if (fn === 'nth') return this.#add({ ...this.#aggregateOf(call, 'first'), fn, n: n!, ...keys, frame }, true, name);
     const aggregate = this.#aggregateOf(call, fn);
-    return this.#add({ ...aggregate, ...keys, frame }, canBeNull(aggregate, holdsCurrentRow(frame)), name);
+    const nullable = canBeNull(aggregate, holdsCurrentRow(frame));
+    return resultOfCall(call, this.#add({ ...aggregate, ...keys, frame }, nullable, name));
   }
 
   #keysOf({ over: { partitionBy, orderBy } }: Call): Keys {
