@@ -10,7 +10,7 @@ import type { BoundCall, BoundExpression } from '../../plan/bound/plan.js';
 import { postOrder } from '../../plan/post-order.js';
 import { type BatchLimits, flatBytes, splitRows } from '../column/batch-limits.js';
 import { type Column, storageOf } from '../column/column.js';
-import { matcherOf } from '../functions/text/search.js';
+import { matcherOf } from '../functions/text/regexps.js';
 import { growthOf, operandsOf, resultBytes } from './growth.js';
 
 /** An `and`, `or`, `when` or `coalesce` with more operands than this frees its memory after each so many. */
@@ -28,6 +28,8 @@ const WORK = 64 * MIB;
 const REGEXP_WORK = 256;
 /** The same for the texts that an automaton decides, which reads a byte once. */
 const AUTOMATON_WORK = 16;
+/** The same for a digest, and for URLs that JavaScript parses. */
+const SLOW_WORK = 16;
 /** JavaScript converts floats of many digits to text and back, which counts as this many bytes for each. */
 const FLOAT_TEXT_WORK = 1024;
 /** `like` takes one more step a byte for each so many bytes of a pattern with `_`. */
@@ -41,6 +43,7 @@ const SHORT_LITERAL = 64;
 const FOLDED: ReadonlySet<BoundExpression['op']> = new Set(['and', 'or', 'when', 'coalesce']);
 
 const isComputed = ({ op }: BoundExpression): boolean => op !== 'column' && op !== 'literal';
+const hasRegExp = (node: BoundExpression): node is BoundCall => node.op === 'call' && node.options.source !== undefined;
 const hasLength = ({ type }: BoundExpression): boolean => storageOf(type) >= StorageType.Bytes;
 
 /** The work of a part for one row, apart from the bytes that it goes through. */
@@ -90,7 +93,7 @@ export class Slicer {
     this.#fixed = { memory: bytes + rowCost, work: computed.reduce((sum, node) => sum + fixedWork(node), 0) };
     this.#readers = computed.filter((node) => !isShallow(node) && operandsOf(node).some(hasLength));
     this.#sized = postOrder(this.#readers, (node) => operandsOf(node).filter(hasLength));
-    this.#uncompiled = this.#readers.filter((node): node is BoundCall => node.op === 'call' && node.fn === 'matches');
+    this.#uncompiled = this.#readers.filter(hasRegExp);
   }
 
   /** Whether some part goes through the bytes of texts or lists, which costs far more than picking rows out. */
@@ -169,9 +172,15 @@ function costOf(
     .filter((argument, position) => argument.op !== 'literal' || (node.op === 'call' && position === 0))
     .reduce((sum, argument) => sum + sizeOfPart(argument), 0);
   if (node.op !== 'call') return { memory: read, work: read };
-  if (growthOf(node)) return { memory: WORKING_BATCHES * sizeOfPart(node), work: read + sizeOfPart(node) };
-  if (node.fn === 'matches')
-    return { memory: read, work: Math.max(AUTOMATON_WORK, matcherOf(node).undecidedShare * REGEXP_WORK) * read };
-  const steps = node.fn === 'like' ? Math.ceil(Math.min(...args.map(sizeOfPart)) / PATTERN_BYTES_PER_STEP) : 1;
-  return { memory: SEARCHES.has(node.fn) ? 0 : read, work: steps * read };
+  const work = read * stepsPerByte(node, Math.min(...args.map(sizeOfPart)));
+  if (growthOf(node)) return { memory: WORKING_BATCHES * sizeOfPart(node), work: work + sizeOfPart(node) };
+  return { memory: SEARCHES.has(node.fn) ? 0 : read, work };
+}
+
+/** How many times a byte that a call reads counts. `shortest` is the size of its shortest operand. */
+function stepsPerByte(node: BoundCall, shortest: number): number {
+  if (node.fn === 'matches') return Math.max(AUTOMATON_WORK, matcherOf(node).undecidedShare * REGEXP_WORK);
+  if (node.options.source !== undefined) return REGEXP_WORK;
+  if (node.fn === 'like' || node.fn === 'ilike') return Math.ceil(shortest / PATTERN_BYTES_PER_STEP);
+  return node.fn === 'md5' || node.fn === 'sha256' || node.fn === 'urlPart' ? SLOW_WORK : 1;
 }

@@ -28,15 +28,23 @@ function cpuMilliseconds(): number {
   return (user + system) / 1000;
 }
 
-/** Whether the pattern finds a match in each text. One that is far too slow is `LIMIT_EXCEEDED`. */
-export function testEach(regExp: RegExp, texts: readonly string[]): boolean[] {
-  const results: boolean[] = [];
+/**
+ * Gives what `search` makes of each text, with a `lastIndex` of 0. A pattern that is far too slow is `LIMIT_EXCEEDED`.
+ * `search` may be stopped anywhere and called again for the same text, so it must change nothing, least of all the heap.
+ */
+export function searchEach<Result>(
+  caller: string,
+  regExp: RegExp,
+  texts: readonly string[],
+  search: (text: string, index: number) => Result,
+): Result[] {
+  const results: Result[] = [];
   let characters = 0;
   function work(): void {
     while (results.length < texts.length) {
       const text = texts[results.length]!;
       regExp.lastIndex = 0;
-      results.push(regExp.test(text));
+      results.push(search(text, results.length));
       characters += text.length + 1;
     }
   }
@@ -47,19 +55,19 @@ export function testEach(regExp: RegExp, texts: readonly string[]): boolean[] {
     try {
       runFor(timeout, work);
     } catch (error) {
-      throw error instanceof RangeError ? tooSlow(regExp, texts[results.length]!) : error;
+      throw error instanceof RangeError ? tooSlow(caller, regExp, texts[results.length]!) : error;
     }
     if (characters >= LEAST_PACE.characters) [characters, started] = [0, cpuMilliseconds()];
     else if (results.length < texts.length && cpuMilliseconds() - started >= 0.9 * timeout)
-      throw tooSlow(regExp, texts[results.length]!);
+      throw tooSlow(caller, regExp, texts[results.length]!);
   }
   return results;
 }
 
-function tooSlow(regExp: RegExp, text: string): SpillwayError {
+function tooSlow(caller: string, regExp: RegExp, text: string): SpillwayError {
   return new SpillwayError(
     'LIMIT_EXCEEDED',
-    `matches() gave up on ${excerpt(String(regExp))}, which backtracks too much in a text of ${text.length} characters. ` +
-      'Avoid a repeat inside a repeat and a leading .*, or use like() or contains().',
+    `${caller}() gave up on ${excerpt(String(regExp))}, which backtracks too much in a text of ${text.length} characters. ` +
+      `Avoid a repeat inside a repeat and a leading .*${caller === 'matches' ? ', or use like() or contains()' : ''}.`,
   );
 }

@@ -1,25 +1,27 @@
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { filledBits, selectBits } from '../column/bitmap.js';
+import { either, filledBits, selectBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column } from '../column/column.js';
-import { decodeStrings } from '../column/strings.js';
-import { take } from '../column/take.js';
+import { decodeRows } from '../column/strings.js';
 import { type Automaton, buildAutomaton } from './automaton.js';
-import { testEach } from './backtracking.js';
-import { parseRegExp, requiredText } from './syntax.js';
+import { searchEach } from './backtracking.js';
+import { leastLength, parseRegExp, requiredText } from './syntax.js';
 
 /** Tests texts against a regular expression: with an automaton where that can decide, and otherwise with JavaScript's. */
 export class RegExpMatcher {
   /** UTF-8 that every text with a match holds, if that is worth a search of its own. */
   readonly required: Buffer | undefined;
-  readonly #regExp: RegExp;
+  /** No match has fewer characters. */
+  readonly leastLength: number;
+  readonly regExp: RegExp;
   readonly #automaton: Automaton | undefined;
   #undecidedShare: number;
 
   constructor(source: string, flags: string) {
     const root = parseRegExp(source, flags);
     const required = Buffer.from(root ? requiredText(root) : '');
-    this.#regExp = new RegExp(source, flags);
+    this.regExp = new RegExp(source, flags);
+    this.leastLength = root ? leastLength(root) : 0;
     this.#automaton = root && buildAutomaton(root, flags);
     this.#undecidedShare = this.#automaton?.decidesAll ? 0 : 1;
     // Most texts hold any one byte, so looking for it pays only before the slower way.
@@ -33,27 +35,33 @@ export class RegExpMatcher {
 
   /** A bit for each of the `candidates` (0 for all) in which a match is found. The texts have no dictionary. */
   test(arena: Arena, texts: Column, candidates: Address): Address {
-    const { length, values, offsets } = texts;
-    const matched = filledBits(arena, length, false);
-    let selection = selectBits(arena, candidates, length);
-    if (this.#automaton) {
-      const { table, backward } = this.#automaton;
-      const undecided = filledBits(arena, length, false);
-      const { rows, count } = selection;
-      arena.kernels.runAutomaton(matched, undecided, arena.copyOf(table), backward, values, offsets, rows, count);
-      selection = selectBits(arena, undecided, length);
-      if (count > 0) this.#undecidedShare = selection.count / count;
-    }
-    if (selection.count === 0) return matched;
-    const results = testEach(
-      this.#regExp,
-      decodeStrings(arena, selection.count === length ? texts : take(arena, texts, selection)),
-    );
+    const { regExp } = this;
+    const { matched, undecided } = this.#decide(arena, texts, candidates);
+    const selection = selectBits(arena, undecided, texts.length);
+    const results = searchEach('matches', regExp, decodeRows(arena, texts, selection), (text) => regExp.test(text));
     const rows = arena.heap.view(Uint32Array, selection.rows, selection.count);
-    const bits = arena.heap.bytes(matched, bitmapBytes(length));
+    const bits = arena.heap.bytes(matched, bitmapBytes(texts.length));
     for (let index = 0; index < rows.length; index++) {
       if (results[index]) bits[rows[index]! >> 3]! |= 1 << (rows[index]! & 7);
     }
     return matched;
+  }
+
+  /** As `test`, but it keeps the texts that only JavaScript could rule out. The result may be 0, for all. */
+  narrow(arena: Arena, texts: Column, candidates: Address): Address {
+    const { matched, undecided } = this.#decide(arena, texts, candidates);
+    return either(arena, matched, undecided, texts.length);
+  }
+
+  #decide(arena: Arena, texts: Column, candidates: Address): { matched: Address; undecided: Address } {
+    const { length, values, offsets } = texts;
+    const matched = filledBits(arena, length, false);
+    if (!this.#automaton) return { matched, undecided: candidates };
+    const { table, backward } = this.#automaton;
+    const undecided = filledBits(arena, length, false);
+    const { rows, count } = selectBits(arena, candidates, length);
+    arena.kernels.runAutomaton(matched, undecided, arena.copyOf(table), backward, values, offsets, rows, count);
+    if (count > 0) this.#undecidedShare = arena.kernels.countBits(undecided, length) / count;
+    return { matched, undecided };
   }
 }

@@ -86,6 +86,14 @@ export function parseRegExp(source: string, flags: string): RegExpNode | undefin
   return { kind: 'sequence', parts: [{ kind: 'assertion', assertion: 'textStart' }, root] };
 }
 
+/** The fewest characters that a match can have. */
+export function leastLength(node: RegExpNode): number {
+  if (node.kind === 'repeat') return node.least * leastLength(node.part);
+  if (node.kind === 'choice') return Math.min(...node.parts.map(leastLength));
+  if (node.kind === 'sequence') return node.parts.reduce((sum, part) => sum + leastLength(part), 0);
+  return node.kind === 'character' ? 1 : 0;
+}
+
 /** The longest plain text found that every match must hold. It may be empty. */
 export function requiredText(node: RegExpNode): string {
   if (node.kind === 'character') return node.text ?? '';

@@ -2,7 +2,7 @@ import { describeValue, invalidPlan } from '../../errors/messages.js';
 import { LikeMark } from '../../kernels/codes.js';
 
 /** A pattern of `like` as UTF-8, with a `LikeMark` for each wildcard and with no escapes. */
-export function compileLike(pattern: string, escapeCharacter: string | undefined): Buffer {
+export function compileLike(pattern: string, escapeCharacter: string | undefined, caller = 'like'): Buffer {
   const bytes: number[] = [];
   let escaped = false;
   for (const character of pattern) {
@@ -15,7 +15,7 @@ export function compileLike(pattern: string, escapeCharacter: string | undefined
   }
   if (!escaped) return Buffer.from(bytes);
   throw invalidPlan(
-    `like() got the pattern ${describeValue(pattern)}, which ends in its escape character. To match that, write it twice.`,
+    `${caller}() got the pattern ${describeValue(pattern)}, which ends in its escape character. To match that, write it twice.`,
   );
 }
 

@@ -2,10 +2,10 @@
 // and may give several characters, so the simple ones are derived from them, once.
 import { isAscii } from 'node:buffer';
 import { StorageType } from '../../../kernels/codes.js';
-import { makeColumn, offsetSpan } from '../../column/column.js';
+import type { Arena } from '../../../memory/arena.js';
+import { type Column, makeColumn, offsetSpan } from '../../column/column.js';
 import { compactStrings } from '../../column/strings.js';
 import { checkColumnBytes } from '../../column/take.js';
-import type { Implementation } from '../implementation.js';
 
 type Case = 'lower' | 'upper';
 
@@ -17,13 +17,14 @@ const ENTRY_BYTES = 8;
 /** The tables of `mapCharacters`. */
 let tables: Record<Case, Buffer> | undefined;
 
+const lower = (character: string): string => [...character.toLowerCase()][0]!;
+
 function buildTables(): Record<Case, Buffer> {
   const cased: string[] = [];
   for (let point = FIRST_BEYOND_ASCII; point < END_OF_CASED; point++) {
     const character = String.fromCodePoint(point);
     if (/\p{Changes_When_Casemapped}/u.test(character)) cased.push(character);
   }
-  const lower = (character: string): string => [...character.toLowerCase()][0]!;
   // ß has no capital of one letter in JavaScript, but ẞ has it as its small letter.
   const capitals = new Map(cased.filter((other) => lower(other) !== other).map((other) => [lower(other), other]));
   const upper = (character: string): string =>
@@ -41,20 +42,24 @@ function tableOf(characters: readonly string[], map: (character: string) => stri
   return table;
 }
 
-export function changeCase(wanted: Case): Implementation {
-  return ({ arena, args, length, validity }) => {
-    const { heap, kernels } = arena;
-    const texts = compactStrings(arena, args[0]);
-    const size = offsetSpan(arena.heap, texts);
-    const flipped = arena.allocate(size);
-    kernels.flipAsciiCase(flipped, texts.values, size, (wanted === 'lower' ? 'A' : 'a').charCodeAt(0));
-    if (isAscii(heap.bytes(flipped, size)))
-      return makeColumn(StorageType.Bytes, length, validity, flipped, texts.offsets);
+/** Some UTF-8 as `changeCase` gives it in lower case. */
+export function lowerCaseOf(text: Buffer): Buffer {
+  return Buffer.from(Array.from(text.toString(), lower).join(''));
+}
 
-    tables ??= buildTables();
-    const [table, entries] = [arena.copyOf(tables[wanted]), tables[wanted].length / ENTRY_BYTES];
-    const [target, ends] = [arena.allocate(checkColumnBytes(size + (size >>> 1))), arena.allocate(4 * (length + 1))];
-    kernels.mapCharacters(target, ends, flipped, texts.offsets, table, entries, length);
-    return makeColumn(StorageType.Bytes, length, validity, target, ends);
-  };
+export function changeCase(arena: Arena, column: Column, wanted: Case): Column {
+  const { heap, kernels } = arena;
+  const { length, validity } = column;
+  const texts = compactStrings(arena, column);
+  const size = offsetSpan(arena.heap, texts);
+  const flipped = arena.allocate(size);
+  kernels.flipAsciiCase(flipped, texts.values, size, (wanted === 'lower' ? 'A' : 'a').charCodeAt(0));
+  if (isAscii(heap.bytes(flipped, size)))
+    return makeColumn(StorageType.Bytes, length, validity, flipped, texts.offsets);
+
+  tables ??= buildTables();
+  const [table, entries] = [arena.copyOf(tables[wanted]), tables[wanted].length / ENTRY_BYTES];
+  const [target, ends] = [arena.allocate(checkColumnBytes(size + (size >>> 1))), arena.allocate(4 * (length + 1))];
+  kernels.mapCharacters(target, ends, flipped, texts.offsets, table, entries, length);
+  return makeColumn(StorageType.Bytes, length, validity, target, ends);
 }

@@ -2,15 +2,14 @@ import { LikeMark, StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { remembered } from '../../../plan/bound/expressions.js';
-import type { BoundCall } from '../../../plan/bound/plan.js';
 import { compileLike, plainRuns } from '../../../plan/functions/like-pattern.js';
 import { both, countBits, filledBits } from '../../column/bitmap.js';
 import { type Column, makeColumn, stringBuffers } from '../../column/column.js';
 import { asConstant, expand } from '../../column/operand.js';
 import { fixedStrings } from '../../column/strings.js';
 import { flatten } from '../../column/take.js';
-import { RegExpMatcher } from '../../regexp/matcher.js';
 import type { Implementation, Invocation } from '../implementation.js';
+import { changeCase, lowerCaseOf } from './letter-case.js';
 
 const PERCENT = '%'.charCodeAt(0);
 const UNDERSCORE = '_'.charCodeAt(0);
@@ -30,7 +29,7 @@ function containingEach(arena: Arena, texts: Column, needles: Column): Address {
 }
 
 /** A bit for each text in which the needle occurs. */
-function containing(arena: Arena, texts: Column, needle: Buffer): Address {
+export function containing(arena: Arena, texts: Column, needle: Buffer): Address {
   if (texts.dictionary) return containingEach(arena, texts, repeated(arena, needle, texts.length));
   const bits = filledBits(arena, texts.length, false);
   arena.kernels.containNeedle(bits, texts.values, texts.offsets, arena.copyOf(needle), needle.length, texts.length);
@@ -87,9 +86,16 @@ interface LikePattern {
   readonly isSettled: boolean;
 }
 
+/** A compiled pattern with its plain text in lower case. */
+function lowerCasePattern(pattern: Buffer): Buffer {
+  const wildcards = pattern.filter((byte) => byte >= LikeMark.One);
+  return Buffer.concat(plainRuns(pattern).flatMap((run, at) => [lowerCaseOf(run), wildcards.subarray(at, at + 1)]));
+}
+
 const compiledPattern = remembered((node): LikePattern | undefined => {
   if (node.op !== 'call' || node.args[1]!.op !== 'literal') return undefined;
-  const bytes = compileLike(String(node.args[1]!.value ?? ''), node.options.escape);
+  const written = compileLike(String(node.args[1]!.value ?? ''), node.options.escape);
+  const bytes = node.fn === 'ilike' ? lowerCasePattern(written) : written;
   const runs = plainRuns(bytes);
   const inner = runs.slice(1, -1).sort((left, right) => right.length - left.length);
   const parts = [
@@ -118,28 +124,21 @@ function likeCompiled(arena: Arena, texts: Column, { bytes, parts, isSettled }: 
   return keepLike(arena, bits, texts, repeated(arena, bytes, length), LikeMark.Any, LikeMark.One);
 }
 
+/** `like`, or `ilike`, which is the same with both sides in lower case. */
 export function like(invocation: Invocation): Column {
   const { arena, node, args, length } = invocation;
-  const pattern = compiledPattern(node);
+  const inCase = (column: Column): Column => (node.fn === 'ilike' ? changeCase(arena, column, 'lower') : column);
+  const [texts, pattern] = [inCase(args[0]), compiledPattern(node)];
   const bits =
     pattern === undefined
-      ? keepLike(arena, filledBits(arena, length, true), args[0], args[1]!, PERCENT, UNDERSCORE)
-      : likeCompiled(arena, args[0], pattern);
+      ? keepLike(arena, filledBits(arena, length, true), texts, inCase(args[1]!), PERCENT, UNDERSCORE)
+      : likeCompiled(arena, texts, pattern);
   return condition(invocation, bits);
 }
 
-const matchers = new WeakMap<BoundCall, RegExpMatcher>();
-
-/** This thread's matcher for a call of `matches`. */
-export function matcherOf(node: BoundCall): RegExpMatcher {
-  if (!matchers.has(node)) matchers.set(node, new RegExpMatcher(node.options.source!, node.options.flags ?? ''));
-  return matchers.get(node)!;
-}
-
-export function matches(invocation: Invocation): Column {
-  const { arena, node, args, length, validity } = invocation;
-  const matcher = matcherOf(node);
-  const texts = flatten(arena, args[0]);
-  const candidates = both(arena, validity, matcher.required ? containing(arena, texts, matcher.required) : 0, length);
-  return condition(invocation, matcher.test(arena, texts, candidates));
+export function indexOf({ arena, args, length, validity }: Invocation): Column {
+  const { values, offsets } = flatten(arena, args[0]);
+  const positions = arena.allocate(8 * length);
+  arena.kernels.findPositions(positions, values, offsets, ...stringBuffers(args[1]!), args[2]?.values ?? 0, length);
+  return makeColumn(StorageType.I64, length, validity, positions);
 }

@@ -1,16 +1,17 @@
 import { StorageType } from '../../../kernels/codes.js';
+import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
 import { countBits, filledBits } from '../../column/bitmap.js';
 import { type Column, makeColumn, makeList, offsetSpan, stringBuffers } from '../../column/column.js';
 import { allocateOffsets, compactStrings, measureAndWriteStrings } from '../../column/strings.js';
 import { checkColumnBytes, flatten } from '../../column/take.js';
-import type { Invocation } from '../implementation.js';
+import type { Implementation, Invocation } from '../implementation.js';
 
 /** What `joinTexts` takes for each part. */
 const PART_BYTES = 16;
 
 /** Text that is no longer than the first argument. */
-function shortened(
+export function shortened(
   { arena, args, length, validity }: Invocation,
   write: (target: Address, ends: Address, values: Address, offsets: Address) => void,
 ): Column {
@@ -20,10 +21,29 @@ function shortened(
   return makeColumn(StorageType.Bytes, length, validity, target, ends);
 }
 
+/** A piece of each text in the rows whose bit `write` sets, and null in the others. The texts have no dictionary. */
+export function foundPieces(
+  arena: Arena,
+  texts: Column,
+  write: (target: Address, ends: Address, found: Address) => void,
+): Column {
+  const { length } = texts;
+  const [target, ends] = [arena.allocate(offsetSpan(arena.heap, texts)), allocateOffsets(arena, length)];
+  const found = filledBits(arena, length, false);
+  write(target, ends, found);
+  return makeColumn(StorageType.Bytes, length, countBits(arena, found, length) === length ? 0 : found, target, ends);
+}
+
 export function countCharacters({ arena, args, length, validity }: Invocation): Column {
   const { values, offsets } = flatten(arena, args[0]);
   const counts = arena.allocate(8 * length);
   arena.kernels.countCharacters(counts, values, offsets, length);
+  return makeColumn(StorageType.I64, length, validity, counts);
+}
+
+export function countBytes({ arena, args, length, validity }: Invocation): Column {
+  const counts = arena.allocate(8 * length);
+  arena.kernels.countTextBytes(counts, flatten(arena, args[0]).offsets, length);
   return makeColumn(StorageType.I64, length, validity, counts);
 }
 
@@ -33,8 +53,24 @@ export function slice(invocation: Invocation): Column {
   return shortened(invocation, (...buffers) => arena.kernels.sliceCharacters(...buffers, from, to, length));
 }
 
-export function trim(invocation: Invocation): Column {
-  return shortened(invocation, (...buffers) => invocation.arena.kernels.trimSpaces(...buffers, invocation.length));
+export function trim(sides: 'start' | 'end' | 'both'): Implementation {
+  return (invocation) => {
+    const { arena, args, length } = invocation;
+    const characters: [Address, Address, Address] = args[1] ? stringBuffers(args[1]) : [0, 0, 0];
+    return shortened(invocation, (...buffers) =>
+      arena.kernels.trimCharacters(...buffers, ...characters, sides !== 'end', sides !== 'start', length),
+    );
+  };
+}
+
+export function pad(side: 'start' | 'end'): Implementation {
+  return ({ arena, args, length, validity }) => {
+    const { values, offsets } = flatten(arena, args[0]);
+    const operands = [values, offsets, args[1]!.values, ...stringBuffers(args[2]!)] as const;
+    return measureAndWriteStrings(arena, length, validity, (target, ends) =>
+      arena.kernels.padTexts(target, ends, validity, ...operands, side === 'start', length),
+    );
+  };
 }
 
 export function concat({ arena, args, length }: Invocation): Column {
@@ -112,12 +148,8 @@ export function split(invocation: Invocation): Column {
 
 export function splitPart(invocation: Invocation): Column {
   const { arena, args, length, validity } = invocation;
-  const { size, operands } = markNeedles(invocation, true);
-  const [target, ends, found] = [
-    arena.allocate(size),
-    allocateOffsets(arena, length),
-    filledBits(arena, length, false),
-  ];
-  arena.kernels.pickPieces(target, ends, found, validity, ...operands, args[2]!.values, length);
-  return makeColumn(StorageType.Bytes, length, countBits(arena, found, length) === length ? 0 : found, target, ends);
+  const { texts, operands } = markNeedles(invocation, true);
+  return foundPieces(arena, texts, (...buffers) =>
+    arena.kernels.pickPieces(...buffers, validity, ...operands, args[2]!.values, length),
+  );
 }

@@ -1,7 +1,9 @@
 // Functions of text that go by characters. Their input has no dictionary, and `ends` gets the offsets of the result.
+import { isValid } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
-import { codePointOf, nextCharacter, previousCharacter } from '../shared/inline/strings';
+import { codePointOf, endOf, nextCharacter, previousCharacter, startOf } from '../shared/inline/strings';
 import { Char, LOWER_CASE } from '../shared/text/characters';
+import { find } from '../shared/text/find';
 
 /** Whether every character of a column is one byte, so that positions need no counting. */
 function isAllAscii(values: usize, offsets: usize, count: u32): bool {
@@ -21,13 +23,26 @@ function firstBytesAt(at: usize): u32 {
   return i8x16.bitmask(i8x16.gt_s(v128.load(at), i8x16.splat(-65)));
 }
 
+/** The number of code points in one text. */
+// @inline
+function charactersIn(at: usize, end: usize): u32 {
+  let total: u32 = 0;
+  for (; end - at > 16; at += 16) total += popcnt(firstBytesAt(at));
+  return total + popcnt(firstBytesAt(at) & ((1 << u32(end - at)) - 1));
+}
+
+/** Gives each text's number of bytes as an i64. */
+export function countTextBytes(target: usize, offsets: usize, count: u32): void {
+  for (let row: u32 = 0; row < count; row += 2) {
+    const at = offsets + (row << 2);
+    v128.store(target + (row << 3), i64x2.sub(v128.load32x2_u(at, 4), v128.load32x2_u(at)));
+  }
+}
+
 /** Gives each text's number of code points as an i64. */
 export function countCharacters(target: usize, values: usize, offsets: usize, count: u32): void {
   if (isAllAscii(values, offsets, count)) {
-    for (let row: u32 = 0; row < count; row += 2) {
-      const at = offsets + (row << 2);
-      v128.store(target + (row << 3), i64x2.sub(v128.load32x2_u(at, 4), v128.load32x2_u(at)));
-    }
+    countTextBytes(target, offsets, count);
     return;
   }
   // One count runs through the whole column, so that no loop ends after a number of steps that varies by row.
@@ -106,15 +121,127 @@ function isSpace(at: usize, end: usize): bool {
   return point === 0x1680 || point - 0x2000 <= 10 || point === 0x202f || point === 0x205f || point === 0x3000;
 }
 
-export function trimSpaces(target: usize, ends: usize, values: usize, offsets: usize, count: u32): void {
+/** Whether a character is among those from `set` to `setEnd`, or is a space if `set` is at address 0. */
+// @inline
+function isTrimmed(at: usize, end: usize, set: usize, setEnd: usize): bool {
+  if (set === 0) return isSpace(at, end);
+  if (end - at > 1 || setEnd - set > 16) return find(set, setEnd, at, u32(end - at)) !== 0;
+  return (i8x16.bitmask(i8x16.eq(v128.load(set), v128.load8_splat(at))) & ((1 << u32(setEnd - set)) - 1)) !== 0;
+}
+
+/** Takes the characters of each row's set off either end of its text, or spaces if `sets` is at address 0. */
+export function trimCharacters(
+  target: usize,
+  ends: usize,
+  values: usize,
+  offsets: usize,
+  sets: usize,
+  setOffsets: usize,
+  setCodes: usize,
+  atStart: bool,
+  atEnd: bool,
+  count: u32,
+): void {
   setU32(ends, 0, 0);
   for (let row: u32 = 0, size: u32 = 0; row < count; row++) {
+    const set = sets === 0 ? 0 : startOf(sets, setOffsets, setCodes, row);
+    const setEnd = sets === 0 ? 0 : endOf(sets, setOffsets, setCodes, row);
     let start = values + u32At(offsets, row);
     let end = values + u32At(offsets, row + 1);
-    while (start < end && isSpace(start, nextCharacter(start, end))) start = nextCharacter(start, end);
-    while (start < end && isSpace(previousCharacter(end, start), end)) end = previousCharacter(end, start);
+    while (atStart && start < end) {
+      const next = nextCharacter(start, end);
+      if (!isTrimmed(start, next, set, setEnd)) break;
+      start = next;
+    }
+    while (atEnd && start < end) {
+      const previous = previousCharacter(end, start);
+      if (!isTrimmed(previous, end, set, setEnd)) break;
+      end = previous;
+    }
     size = append(target, size, ends, row, start, end);
   }
+}
+
+/**
+ * Gives the position of each row's needle in its text as an i64, or -1. The search starts at the row's i64 position in
+ * `from`, unless that is at address 0.
+ */
+export function findPositions(
+  target: usize,
+  values: usize,
+  offsets: usize,
+  needles: usize,
+  needleOffsets: usize,
+  needleCodes: usize,
+  from: usize,
+  count: u32,
+): void {
+  const isAscii = isAllAscii(values, offsets, count);
+  for (let row: u32 = 0; row < count; row++) {
+    const start = values + u32At(offsets, row);
+    const end = values + u32At(offsets, row + 1);
+    const first = from === 0 ? start : locate(isAscii, start, end, max<i64>(load<i64>(from + (row << 3)), 0));
+    const needle = startOf(needles, needleOffsets, needleCodes, row);
+    const found = find(first, end, needle, u32(endOf(needles, needleOffsets, needleCodes, row) - needle));
+    store<i64>(target + (row << 3), found === 0 ? -1 : i64(isAscii ? u32(found - start) : charactersIn(start, found)));
+  }
+}
+
+/** Writes `size` bytes that repeat a fill, and returns where they end. */
+// @inline
+function repeatFill(out: usize, size: u32, fill: usize, fillSize: u32): usize {
+  if (fillSize === 1) for (let at: u32 = 0; at < size; at += 16) v128.store(out + at, v128.load8_splat(fill));
+  else for (let at: u32 = 0; at < size; at += fillSize) copyPadded(out + at, fill, min(fillSize, size - at));
+  return out + size;
+}
+
+/**
+ * Repeats each row's fill before or after its text, up to the row's i64 length. With `target` at address 0, it only
+ * measures. The size is a float, since it may pass 64 bits.
+ */
+export function padTexts(
+  target: usize,
+  ends: usize,
+  validity: usize,
+  values: usize,
+  offsets: usize,
+  lengths: usize,
+  fills: usize,
+  fillOffsets: usize,
+  fillCodes: usize,
+  atStart: bool,
+  count: u32,
+): f64 {
+  const isAscii = isAllAscii(values, offsets, count);
+  let total: f64 = 0;
+  let out = target;
+  for (let row: u32 = 0; row < count; row++) {
+    if (isValid(validity, row)) {
+      const start = values + u32At(offsets, row);
+      const size = u32(values + u32At(offsets, row + 1) - start);
+      const present = i64(isAscii ? size : charactersIn(start, start + size));
+      const missing = max(load<i64>(lengths + (row << 3)), present) - present;
+      const fill = startOf(fills, fillOffsets, fillCodes, row);
+      const fillSize = u32(endOf(fills, fillOffsets, fillCodes, row) - fill);
+      const padding = fillSize === 1 ? f64(missing) : paddingBytes(missing, fill, fill + fillSize);
+      total += padding + f64(size);
+      if (target !== 0) {
+        if (atStart) out = repeatFill(out, u32(padding), fill, fillSize);
+        copyPadded(out, start, size);
+        out += size;
+        if (!atStart) out = repeatFill(out, u32(padding), fill, fillSize);
+      }
+    }
+    setU32(ends, row + 1, u32(out - target));
+  }
+  return total;
+}
+
+/** The size of so many characters of a fill that is repeated. */
+function paddingBytes(characters: i64, fill: usize, end: usize): f64 {
+  const period = i64(charactersIn(fill, end));
+  if (period === 0) return 0;
+  return f64(characters / period) * f64(end - fill) + f64(locate(false, fill, end, characters % period) - fill);
 }
 
 /** Changes the case of the 26 ASCII letters that start at `firstLetter`, and copies all other bytes. */
