@@ -1,6 +1,6 @@
 // Bundles the library's own modules. Node takes longer to load some hundreds of small files than Spillway takes to run a
 // small job.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 
@@ -29,7 +29,7 @@ const keepMainWhole: Plugin = {
 
 rmSync('dist', { recursive: true, force: true });
 const { outputFiles, metafile } = await build({
-  entryPoints: ['src/index.ts', 'src/pipeline/transforms/ops.ts'],
+  entryPoints: ['src/index.ts', 'src/pipeline/transforms/ops.ts', 'src/cli/main.ts'],
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -50,6 +50,7 @@ for (const { path, text } of outputFiles) {
     text.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
   );
 }
+chmodSync('dist/cli/main.js', 0o755);
 
 /** What a bundled package says of its licence. */
 function noticeOf(folder: string): string {

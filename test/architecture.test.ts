@@ -6,6 +6,7 @@ import { WORKER_SOURCE } from '../src/exec/run/worker-source.generated.js';
 
 /** Each may import only those after it. */
 const LAYERS = [
+  'cli',
   'index',
   'pipeline',
   'exec',
@@ -60,7 +61,7 @@ const repeatedIn = (names, most) =>
 describe('the source', () => {
   it('lies in the known layers', () => {
     expect(new Set(files.map(({ layer }) => layer))).toEqual(new Set(LAYERS));
-    expect(new Set(imports.map(({ to }) => to))).toEqual(new Set(LAYERS.slice(1)));
+    expect(new Set(imports.map(({ to }) => to))).toEqual(new Set(LAYERS));
   });
 
   it('imports only downwards', () => {

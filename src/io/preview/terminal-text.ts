@@ -35,16 +35,24 @@ function escapeCharacter(character: string): string {
   return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, '0')}`;
 }
 
-/** Any text as a short line that is safe to print: in quotes and escaped where it could mislead, and cut if long. */
+/** The text with an escape for each character that a terminal would obey or hide. */
+export function escapeHidden(text: string): string {
+  return text.replace(HIDDEN, escapeCharacter);
+}
+
+/** Any text as a line that is safe to print: in quotes and escaped where it could mislead. */
+export function showWhole(text: string, quoted = false): string {
+  return quoted || AMBIGUOUS.test(text) || text.search(HIDDEN) >= 0 ? escapeHidden(JSON.stringify(text)) : text;
+}
+
+/** As `showWhole`, but cut if long. */
 export function showText(text: string, quoted = false): string {
-  const start = text.slice(0, MAX_LENGTH);
-  const needsQuotes = quoted || AMBIGUOUS.test(text) || start.search(HIDDEN) >= 0;
-  return cut(needsQuotes ? JSON.stringify(start).replace(HIDDEN, escapeCharacter) : start, text);
+  return cut(showWhole(text.slice(0, MAX_LENGTH), quoted || AMBIGUOUS.test(text)), text);
 }
 
 /** As `showText`, for JSON, whose strings have their quotes already. */
 export function showJson(json: string): string {
-  return cut(json.slice(0, MAX_LENGTH).replace(HIDDEN, escapeCharacter), json);
+  return cut(escapeHidden(json.slice(0, MAX_LENGTH)), json);
 }
 
 function cut(shown: string, whole: string): string {
