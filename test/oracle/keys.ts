@@ -34,7 +34,9 @@ export function randomKeys(
 export function keysMatch(
   left: Pick<ResultColumn, 'name' | 'type'>,
   right: Pick<ResultColumn, 'name' | 'type'>,
+  nullsEqual = false,
 ): string {
+  if (nullsEqual) return `(${keysMatch(left, right)} or (${left.name} is null and ${right.name} is null))`;
   const both = (form: (name: string, type: DataType) => string) =>
     `${form(left.name, left.type)} = ${form(right.name, right.type)}`;
   if (sameType(left.type, right.type)) return both((name) => name);

@@ -2,6 +2,7 @@ import type { Dataset } from './dataset.js';
 import { distinct, grouping } from './grouping.js';
 import type { Random } from './random.js';
 import { join, membership, type Side, union } from './relations.js';
+import { computedKeys, foundPivot, scalar, setOperation, unpivot } from './shaping.js';
 import { type Shape, type Step, shapeOf } from './step.js';
 import { derive, drop, filter, firstRows, limit, rename, select, sort } from './steps.js';
 
@@ -83,6 +84,25 @@ export function relationalPlan(random: Random, dataset: Dataset): Step[] {
   const steps = extend(random, [sourceStep(dataset)], AROUND_RELATIONS, 0, 1);
   extend(random, steps, relations, 1, 1);
   return extend(random, steps, [...AROUND_RELATIONS, ...relations], 0, 2);
+}
+
+/** A plan around the steps of `shaping.ts`, and joins in which a null equals a null. */
+export function shapingPlan(random: Random, dataset: Dataset): Step[] {
+  const source = sourceStep(dataset);
+  function side(shape: Shape): Side {
+    const steps = extend(random, [random.chance(0.5) ? source : itself(shape)], AROUND_RELATIONS, 0, 1);
+    return { steps, shape: steps.at(-1)! };
+  }
+  const makers: Maker[] = [
+    computedKeys,
+    unpivot,
+    (_, shape) => join(random, shape, () => few(source, 12), true),
+    ...Array(2).fill((_: Random, shape: Shape) => scalar(random, shape, side(shape))),
+    ...Array(2).fill((_: Random, shape: Shape) => setOperation(random, shape, side(shape))),
+  ];
+  const steps = extend(random, [source], [foundPivot, foundPivot, filter, derive, sort, distinct], 0, 1);
+  extend(random, steps, makers, 1, 2);
+  return extend(random, steps, AROUND_RELATIONS, 0, 1);
 }
 
 function itself(shape: Shape): Step {

@@ -31,7 +31,7 @@ export interface Side {
 export const JOIN_TYPES = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'cross'] as const;
 
 /** Which rows a failing condition would be shown is the engine's choice, so these never fail. */
-function safe(make: () => Term): Term {
+export function safe(make: () => Term): Term {
   for (;;) {
     const term = make();
     if (term.failures.length === 0) return term;
@@ -49,7 +49,12 @@ function across(random: Random, left: readonly ResultColumn[], right: readonly R
 }
 
 /** The side with only these columns, under the names given. */
-function selected({ steps }: Side, names: ReadonlyMap<ResultColumn, string>, input: Pipeline, open: Open): Pipeline {
+export function selected(
+  { steps }: Side,
+  names: ReadonlyMap<ResultColumn, string>,
+  input: Pipeline,
+  open: Open,
+): Pipeline {
   return applyAll(steps, input, open).select(Object.fromEntries([...names].map(([{ name }, to]) => [to, col(name)])));
 }
 
@@ -66,7 +71,7 @@ function overSides({ expression }: Term, columnOf: (name: string) => Untyped): U
 }
 
 /** `sideFor` makes the other input, and is told whether nearly every pair may come out. */
-export function join(random: Random, shape: Shape, sideFor: (keyless: boolean) => Side): Step {
+export function join(random: Random, shape: Shape, sideFor: (keyless: boolean) => Side, nullsEqual = false): Step {
   const asked = random.pick([...JOIN_TYPES, 'inner', 'full'] as const);
   const keyCount = asked === 'cross' ? 0 : random.pick([0, 1, 1, 1, 1, 2, 3]);
   const side = sideFor(keyCount === 0 && asked !== 'semi' && asked !== 'anti');
@@ -83,7 +88,10 @@ export function join(random: Random, shape: Shape, sideFor: (keyless: boolean) =
   const indexed = conditional && random.chance(0.5) ? across(random, shape.columns, shown) : undefined;
   const where = indexed ?? (conditional ? safe(() => terms.condition(random.pick([0, 0, 1]))) : undefined);
 
-  const conditions = [...keys.map(([left, right]) => keysMatch(left, renamed(right))), where?.sql ?? 'true'];
+  const conditions = [
+    ...keys.map(([left, right]) => keysMatch(left, renamed(right), nullsEqual)),
+    where?.sql ?? 'true',
+  ];
   const outputOf = ({ name }: ResultColumn): string => {
     const partner = merged.find(([left]) => left.name === name)?.[1];
     if (!partner || (asked !== 'right' && asked !== 'full')) return name;
@@ -98,7 +106,12 @@ export function join(random: Random, shape: Shape, sideFor: (keyless: boolean) =
     from chosen left join input on l = place left join other using (r)`;
   return {
     name: 'join',
-    features: [`${asked} join`, ...featuresOf(keys), ...(where ? ['where'] : [])],
+    features: [
+      `${asked} join`,
+      ...featuresOf(keys),
+      ...(where ? ['where'] : []),
+      ...(nullsEqual && keys.length > 0 ? ['nulls equal'] : []),
+    ],
     columns,
     ordered: false,
     grouped: shape.grouped || side.shape.grouped,
@@ -107,6 +120,7 @@ export function join(random: Random, shape: Shape, sideFor: (keyless: boolean) =
     apply: (pipeline, open) =>
       pipeline.join(selected(side, names, pipeline, open), {
         type: asked,
+        nullsEqual: nullsEqual && keys.length > 0,
         ...(keys.length > 0 && { on: Object.fromEntries(keys.map(([left, right]) => [left.name, names.get(right)])) }),
         ...(where && {
           where: (left, right) =>

@@ -21,7 +21,7 @@ export type KeyDefinitions<Keys> = Keys extends readonly [infer First, ...infer 
 export type CheckedKeyDefinitions<Row, Keys> = NoInfer<CheckedForRows<Row, KeyDefinitions<Keys>>>;
 
 /** The keys of a group, as they come out. */
-export type KeyColumns<Row, Keys extends readonly unknown[]> = Pick<Row, Extract<Keys[number], keyof Row>> &
+export type GroupKeyRow<Row, Keys extends readonly unknown[]> = Pick<Row, Extract<Keys[number], keyof Row>> &
   Defined<KeyDefinitions<Keys>>;
 
 /** The columns that aggregates see: those of the input, and the computed keys that have other names. */

@@ -42,10 +42,11 @@ export interface JoinAsOfOptions<Left, Right, On = AsOfKey<Left, Right>, By = Jo
   readonly suffix?: Suffix;
 }
 
-type ValueAt<Row, Name> = Name extends keyof Row ? Exclude<Row[Name], undefined> : never;
+/** The values of a column, if the row has it. */
+export type ValueAt<Row, Name> = Name extends keyof Row ? Exclude<Row[Name], undefined> : never;
 
 /** The mistake, if there is one, of letting columns with these values meet. */
-type Clash<A, B> = Extract<Beside<ColumnType<A>, Expression<ColumnType<B>>>, Mistake<string>>;
+export type Clash<A, B> = Extract<Beside<ColumnType<A>, Expression<ColumnType<B>>>, Mistake<string>>;
 
 type ClashesByName<Left, Right, Name> = Name extends keyof Left & keyof Right ? Clash<Left[Name], Right[Name]> : never;
 

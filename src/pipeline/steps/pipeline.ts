@@ -37,7 +37,7 @@ import type {
   CheckedKeyDefinitions,
   Grouped,
   GroupKey,
-  KeyColumns,
+  GroupKeyRow,
   KeyNames,
   PivotAggregates,
   Pivoted,
@@ -73,6 +73,7 @@ import type {
   UnknownRow,
 } from './row-types.js';
 import * as steps from './steps.js';
+import type { CheckedUnpivot, Unpivoted, UnpivotOptions } from './unpivot-types.js';
 
 /** Has the compiler ask for a method for each kind of step. Two kinds have several, under other names. */
 type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'pivot' | 'callback' | 'outputs'>, unknown>;
@@ -141,7 +142,7 @@ type SubtotalledBy<Row, Keys extends readonly unknown[]> = SubtotalledPipeline<
   RowWithKeys<Row, Keys>,
   KeyNames<Row, Keys>,
   Extract<Uncertain<Keys>, string>,
-  KeyColumns<Row, Keys>
+  GroupKeyRow<Row, Keys>
 >;
 
 /**
@@ -351,13 +352,13 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
     RowWithKeys<Row, Keys>,
     KeyNames<Row, Keys>,
     Extract<Uncertain<Keys>, string>,
-    KeyColumns<Row, Keys>
+    GroupKeyRow<Row, Keys>
   >;
   groupBy(...args: unknown[]): unknown {
-    const keys = groupKeys('groupBy', args);
+    const by = groupKeys('groupBy', args);
     return {
-      agg: (aggregates: unknown) => this.#followedBy(steps.aggregate(keys, aggregates)),
-      pivot: (name: unknown, ...rest: unknown[]) => this.#followedBy(...pivot(keys, name, rest)),
+      agg: (aggregates: unknown) => this.#followedBy(steps.aggregate(by.keys, aggregates, undefined, by.computed)),
+      pivot: (name: unknown, ...rest: unknown[]) => this.#followedBy(...pivot(by, name, rest)),
     };
   }
 
@@ -418,6 +419,20 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
     return this.#followedBy(steps.explode(name, options));
   }
 
+  /**
+   * Turns these columns into rows: each row comes out once for each of them, with its other columns, then that column's
+   * name and its value, even if that is null.
+   *
+   * @example
+   * budgets.unpivot(['q1', 'q2', 'q3', 'q4'], { name: 'quarter', value: 'amount' });
+   */
+  unpivot<const Names extends readonly ColumnName<Row>[], Name extends string = 'name', Value extends string = 'value'>(
+    names: Names & NoInfer<CheckedUnpivot<Row, Names>>,
+    options?: UnpivotOptions<Name, Value>,
+  ): Pipeline<Unpivoted<Row, Names, NoInfer<Name>, NoInfer<Value>>> {
+    return this.#followedBy(steps.unpivot(names, options));
+  }
+
   /** Keeps each row with the chance `fraction`. A seed gives the same rows whatever the threads and the memory. */
   sample(fraction: number, options?: SampleOptions): Pipeline<Row> {
     return this.#followedBy(steps.sample(fraction, options));
@@ -432,7 +447,7 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
   agg<const New extends Definitions<GroupColumns<Row, never>>>(
     aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, never, New>,
   ): Pipeline<Flat<Defined<New>>> {
-    return this.#followedBy(steps.aggregate({ keys: [], computed: [] }, aggregates));
+    return this.#followedBy(steps.aggregate([], aggregates));
   }
 
   /**
@@ -567,8 +582,11 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
     return Object.assign(new Pipeline<Row>(plan), { dispose, [Symbol.asyncDispose]: dispose });
   }
 
-  #subtotalled<Keys extends keyof Row, Unsure>(keys: GroupKeys, sets: Sets): SubtotalledPipeline<Row, Keys, Unsure> {
-    return { agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates, sets)) };
+  #subtotalled<Keys extends keyof Row, Unsure>(
+    { keys, computed }: GroupKeys,
+    sets: Sets,
+  ): SubtotalledPipeline<Row, Keys, Unsure> {
+    return { agg: (aggregates) => this.#followedBy(steps.aggregate(keys, aggregates, sets, computed)) };
   }
 
   #followedBy<Next>(step: LogicalStep, ...others: LogicalStep[]): Pipeline<Next> {

@@ -1,9 +1,9 @@
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
-import type { LogicalStep } from '../../plan/logical/plan.js';
+import type { LogicalStep, NamedExpression } from '../../plan/logical/plan.js';
 import { checkCount, checkFraction, checkNames, checkOptions, checkText, wrongArgument } from '../arguments.js';
 import { resolveDefinitions, resolveExpression, resolveSortKeys } from '../expression/resolve.js';
-import type { GroupKeys, Sets } from './group-keys.js';
+import type { Sets } from './group-keys.js';
 
 // Each function turns a step's arguments into plain data, and checks all that can be checked without a schema.
 
@@ -74,6 +74,16 @@ export function explode(name: unknown, options: unknown): LogicalStep {
   };
 }
 
+/** The step for `unpivot`. */
+export function unpivot(names: unknown, options: unknown): LogicalStep {
+  if (!Array.isArray(names) || names.length === 0)
+    throw wrongArgument('unpivot', 'an array of one or more column names', names);
+  const { name = 'name', value = 'value' } = checkOptions('unpivot', options, ['name', 'value']);
+  const added = [name, value].map((one) => checkText('unpivot', 'text as the name of a new column', one));
+  checkNames('unpivot', added);
+  return { op: 'unpivot', columns: checkNames('unpivot', names), name: added[0]!, value: added[1]! };
+}
+
 /** The step for `sample`. */
 export function sample(fraction: unknown, options: unknown): LogicalStep {
   const { seed = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) } = checkOptions('sample', options, ['seed']);
@@ -84,7 +94,12 @@ export function sample(fraction: unknown, options: unknown): LogicalStep {
 }
 
 /** The step for `agg`, with or without keys. For subtotals, `sets` has the keys of each grouping. */
-export function aggregate({ keys, computed }: GroupKeys, definitions: unknown, sets?: Sets): LogicalStep {
+export function aggregate(
+  keys: readonly string[],
+  definitions: unknown,
+  sets?: Sets,
+  computed: readonly NamedExpression[] = [],
+): LogicalStep {
   const columns = resolveDefinitions('agg', definitions);
   if (keys.length + columns.length === 0) throw invalidPlan('agg() needs at least one aggregate.');
   return { op: 'aggregate', keys, computed, columns, ...(sets && { sets }) };

@@ -17,6 +17,7 @@ import type { AsOfKey, JoinAsOfOptions, JoinKeys, JoinOptions, JoinType } from '
 import type { MergeOptions } from '../steps/merge-types.js';
 import { Pipeline } from '../steps/pipeline.js';
 import type { Built, ColumnName, Columns, UnknownRow } from '../steps/row-types.js';
+import type { UnpivotOptions } from '../steps/unpivot-types.js';
 import type { LooseSchema } from '../typing/schema-types.js';
 import { DECODERS, type DecodeOptions, type InputFormat } from './decoders.js';
 import { type AnyPipeline, BATCHES, stepsTransform, type Transform, transformOf } from './transforms.js';
@@ -48,6 +49,8 @@ function step<Name extends StepName, Signature = Step<Name>>(name: Name): Signat
 }
 
 type Explode = <Row = UnknownRow>(name: CollectionName<Row>, options?: ExplodeOptions) => Transform;
+
+type Unpivot = <Row = UnknownRow>(names: readonly ColumnName<Row>[], options?: UnpivotOptions) => Transform;
 
 function subtotals<Name extends 'rollup' | 'cube' | 'groupingSets'>(name: Name) {
   return <Row = UnknownRow>(
@@ -104,6 +107,8 @@ export const intersect = step<'intersect', (other: AnyPipeline) => Transform>('i
 export const except = step<'except', (other: AnyPipeline) => Transform>('except');
 /** {@link Pipeline.explode} as a transform. */
 export const explode = step<'explode', Explode>('explode');
+/** {@link Pipeline.unpivot} as a transform. */
+export const unpivot = step<'unpivot', Unpivot>('unpivot');
 /** {@link Pipeline.sample} as a transform. */
 export const sample = step('sample');
 /** {@link Pipeline.rollup} and its `agg` as a transform: `rollup(['region', 'day'], { orders: count() })`. */

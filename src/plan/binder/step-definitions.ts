@@ -18,6 +18,7 @@ import { bindAggregate, bindDistinct, computeKeys } from './bind-aggregate.js';
 import { bindDescribe } from './bind-describe.js';
 import { bindExplode } from './bind-explode.js';
 import { bindColumns, bindDrop, bindRename } from './bind-projections.js';
+import { bindUnpivot } from './bind-unpivot.js';
 import { namesIn } from './columns/demand.js';
 import { bindCondition, bindSortKeys } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
@@ -81,6 +82,12 @@ const STEPS: Definitions = {
     }),
     cost: () => 'streams',
     bind: (step, input) => bindExplode(input, step),
+  },
+  unpivot: {
+    mapExpressions: (step) => step,
+    columns: ({ columns, name, value }) => ({ passes: true, reads: columns, replaces: columns, adds: [name, value] }),
+    cost: () => 'streams',
+    bind: (step, input) => bindUnpivot(input, step),
   },
   limit: {
     mapExpressions: (step) => step,

@@ -70,8 +70,14 @@ function nullSafeEqualities(condition: BoundExpression): BoundExpression[] {
   if (equal!.op !== 'compare' || equal!.how !== 'eq' || nulls!.op !== 'and' || nulls!.args.length !== 2) return [];
   const [a, b] = equal!.args;
   const [onA, onB] = testsNull(nulls!.args[0]!, a) ? nulls!.args : nulls!.args.toReversed();
-  if (!testsNull(onA!, a) || !testsNull(onB!, b) || someValueOf(a.type) === null) return [];
+  if (!testsNull(onA!, a) || !testsNull(onB!, b)) return [];
   return nullSafeKeys({ left: a, right: b }).map(equalityOf);
+}
+
+/** A key for a type without literals: this list is never null, and inside it a null equals a null. */
+function inList(item: BoundExpression): BoundExpression {
+  const type: DataType = { kind: 'list', item: { type: item.type, nullable: true } };
+  return { op: 'call', fn: 'list', args: [item], options: {}, type, nullable: false };
 }
 
 /** Keys that match wherever these are equal, and also where both are null. */
@@ -79,6 +85,7 @@ export function nullSafeKeys(key: JoinKey): JoinKey[] {
   const { left, right } = key;
   if (!left.nullable || !right.nullable) return [key];
   const value = someValueOf(left.type);
+  if (value === null) return [{ left: inList(left), right: inList(right) }];
   const filled = (operand: BoundExpression): BoundExpression => ({
     op: 'coalesce',
     args: [operand, constant(value, operand.type)],

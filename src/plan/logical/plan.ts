@@ -77,6 +77,8 @@ export type LogicalStep =
   | { readonly op: 'drop'; readonly names: readonly string[] }
   | { readonly op: 'rename'; readonly renames: readonly (readonly [from: string, to: string])[] }
   | { readonly op: 'explode'; readonly name: string; readonly outer: boolean; readonly position?: string }
+  /** Puts out a row for each of `columns`, with its name in the new column `name` and its value in `value`. */
+  | { readonly op: 'unpivot'; readonly columns: readonly string[]; readonly name: string; readonly value: string }
   | PositionalStep
   /** A row of statistics for each column. With `exact`, distinct values are counted and not estimated. */
   | { readonly op: 'describe'; readonly exact: boolean }

@@ -1,7 +1,8 @@
 import { invalidPlan } from '../../../errors/messages.js';
 import { locating, quote } from '../../../errors/spillway-error.js';
+import { castAdvice } from '../../../types/cast-advice.js';
 import { canCast } from '../../../types/casts.js';
-import { BOOL, STRING, typeName } from '../../../types/data-type.js';
+import { BOOL, typeName } from '../../../types/data-type.js';
 import { connect, isNull } from '../../bound/conditions.js';
 import { constant } from '../../bound/expressions.js';
 import type { BoundExpression, BoundSortKey } from '../../bound/plan.js';
@@ -119,7 +120,7 @@ function bindOperand(
     case 'size':
       return bindSize(first);
     case 'call':
-      return bindCall(expression.fn, [first, ...operands.slice(1)], expression.options);
+      return bindCall(expression.fn, operands, expression.options);
   }
 }
 
@@ -158,8 +159,9 @@ function cast(operand: UntypedOperand, { type, lenient }: LogicalCall<'cast'>): 
 
   const input = typed(operand);
   if (!canCast(input.type, type)) {
-    const advice = canCast(STRING, type) ? " If its text would do, .cast('string') first." : '';
-    throw invalidPlan(`Cannot cast ${describeOperand(operand)} to ${typeName(type)}.${advice}`);
+    throw invalidPlan(
+      `Cannot cast ${describeOperand(operand)} to ${typeName(type)}. ${castAdvice(input.type, type)}`.trimEnd(),
+    );
   }
   return lenient ? tryConvert(input, type) : convert(input, type);
 }
