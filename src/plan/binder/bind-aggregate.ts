@@ -13,7 +13,7 @@ import { rewriteNodes } from '../logical/walks.js';
 import { requireEquality } from '../typing/comparability.js';
 import { bindColumns } from './bind-projections.js';
 import { namesIn } from './columns/demand.js';
-import { bindAggregateCall, canBeNull } from './expressions/bind-aggregate-call.js';
+import { bindAggregateCall, canBeNull, resultOfCall } from './expressions/bind-aggregate-call.js';
 import { bindExpression } from './expressions/bind-expression.js';
 import { rowScope, type Scope } from './expressions/scope.js';
 import { GroupingSets } from './grouping-sets.js';
@@ -115,7 +115,7 @@ function groupScope(rows: Scope, sets: GroupingSets, columns: readonly NamedExpr
         const name = outputNames.get(call) ?? freshName(`${fn}_${results.size + 1}`, taken);
         results.set(key, { aggregate, field: { name, type, nullable: canBeNull(aggregate, !sets.hasTotal) } });
       }
-      return columnReference(results.get(key)!.field);
+      return resultOfCall(call, columnReference(results.get(key)!.field));
     },
 
     grouping(name) {

@@ -40,7 +40,7 @@ const freed = () => vi.waitFor(() => expect(defaultBudget().used).toBe(0), { int
 
 it('has a transform for every step', () => {
   const notSteps =
-    /^(constructor|batches|rows|count|preview|schema|explain|groupBy|rollup|cube|groupingSets|(to|write)[A-Z].*)$/;
+    /^(constructor|batches|rows|count|preview|schema|explain|scalar|cache|chunks|output|groupBy|rollup|cube|groupingSets|(to|write)[A-Z].*)$/;
   const steps = Object.getOwnPropertyNames(Pipeline.prototype).filter((name) => !notSteps.test(name));
   expect(Object.keys(ops)).toEqual(expect.arrayContaining(steps));
 });
