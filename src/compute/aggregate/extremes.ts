@@ -2,9 +2,9 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { BINARY, type DataType, isNested } from '../../types/data-type.js';
-import { type Column, makeColumn, stringBuffers, widthOf } from '../column/column.js';
+import { both, invert } from '../column/bitmap.js';
+import { type Column, makeColumn, stringBuffers, widthOf, withValidity } from '../column/column.js';
 import { slice, toStorage } from '../column/take.js';
-import { compareWithZero } from '../elementwise/compare.js';
 import { comparable } from '../keys/sort-keys.js';
 import { Accumulator, type GroupIds, States } from './accumulator.js';
 import { BestRows } from './best-rows.js';
@@ -13,7 +13,6 @@ import { Presence } from './presence.js';
 /** The least or greatest fixed-width value of each group. */
 export class Extreme extends Accumulator {
   readonly #storage: StorageType;
-  readonly #stateStorage: StorageType;
   readonly #greatest: boolean;
   readonly #states: States;
   readonly #presence = this.own(new Presence(this.account));
@@ -21,24 +20,47 @@ export class Extreme extends Accumulator {
   constructor(account: Account, storage: StorageType, greatest: boolean) {
     super(account);
     this.#storage = storage;
-    this.#stateStorage = Math.max(storage, StorageType.I32);
     this.#greatest = greatest;
-    this.#states = this.own(new States(account, widthOf(this.#stateStorage)));
+    this.#states = this.own(new States(account, widthOf(storage)));
   }
 
   update(arena: Arena, groups: GroupIds, input: Column): void {
     const { ids, length, count } = groups;
-    const { storage, values, validity } = toStorage(arena, input, this.#stateStorage);
+    const { storage, values, validity } = toStorage(arena, input, this.#storage);
     this.#presence.update(arena, groups, input);
     arena.kernels.keepExtremes(storage, this.#greatest, this.#states.for(count), ids, values, validity, length);
   }
 
   export(arena: Arena, start: number, count: number): Column {
-    const storage = this.#stateStorage;
+    const storage = this.#storage;
     const values = arena.allocate(count * widthOf(storage));
     arena.kernels.readExtremes(storage, this.#greatest, values, this.#states.range(start, count), count);
-    const states = makeColumn(storage, count, this.#presence.export(arena, start, count).values, values);
-    return this.#storage === StorageType.Bit ? compareWithZero(arena, 'neq', states, count) : states;
+    return makeColumn(storage, count, this.#presence.export(arena, start, count).values, values);
+  }
+}
+
+/** Whether any of a group's booleans is true, or with `every` all. One row can decide that, and only such rows are read. */
+export class BooleanExtreme extends Accumulator {
+  readonly #every: boolean;
+  readonly #presence = this.own(new Presence(this.account));
+  readonly #decided = this.own(new Presence(this.account));
+
+  constructor(account: Account, every: boolean) {
+    super(account);
+    this.#every = every;
+  }
+
+  update(arena: Arena, groups: GroupIds, input: Column): void {
+    const { values, validity, length } = input;
+    const deciding = both(arena, this.#every ? invert(arena, values, length) : values, validity, length);
+    this.#presence.update(arena, groups, input);
+    this.#decided.update(arena, groups, withValidity(input, deciding));
+  }
+
+  export(arena: Arena, start: number, count: number): Column {
+    const decided = this.#decided.export(arena, start, count).values;
+    const validity = this.#presence.export(arena, start, count).values;
+    return makeColumn(StorageType.Bit, count, validity, this.#every ? invert(arena, decided, count) : decided);
   }
 }
 

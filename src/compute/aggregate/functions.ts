@@ -12,7 +12,7 @@ import { toStorage } from '../column/take.js';
 import { exactArithmetic, fit, floatArithmetic } from '../elementwise/arithmetic.js';
 import { exactOperands } from '../elementwise/number-keys.js';
 import type { Accumulator } from './accumulator.js';
-import { BytesExtreme, Extreme } from './extremes.js';
+import { BooleanExtreme, BytesExtreme, Extreme } from './extremes.js';
 import { estimateQuantiles, Histogram } from './histogram.js';
 import { Moments, sampleVariance } from './moments.js';
 import { Presence } from './presence.js';
@@ -48,6 +48,7 @@ export function createAccumulator(
     return type.kind === 'decimal' && storage === StorageType.I128 ? new WideSum(account) : new ExactSum(account);
   }
   if (storage === StorageType.Bytes || isNested(type)) return new BytesExtreme(account, type, part === 'max');
+  if (storage === StorageType.Bit) return new BooleanExtreme(account, part === 'min');
   return new Extreme(account, storage, part === 'max');
 }
 
