@@ -1,5 +1,5 @@
 // The aggregates that are more than a fold of the values that are not null.
-import { type DataType, FLOAT64, INTEGER } from '../../src/types/data-type.js';
+import { type DataType, FLOAT64, INTEGER, STRING } from '../../src/types/data-type.js';
 import type { Call, Over } from './aggregates.js';
 import { cast } from './casts.js';
 import { modelled } from './model.js';
@@ -42,8 +42,19 @@ export function distinctValues(random: Random, shape: Shape, over: Over): Call {
   return { ...random.pick(results), failures: [], operands: [input] };
 }
 
+function joined(random: Random, shape: Shape, over: Over): Call {
+  const terms = termsOver(random, shape);
+  const term = terms.any(random.pick([0, 1]));
+  // DuckDB holds or writes other types in ways of its own.
+  const input = ['string', 'int'].includes(term.type.kind) ? term : terms.condition(0);
+  const separator = random.pick(['', ', ', 'é']);
+  const sql = over('string_agg', `${input.sql}, '${separator}' order by place`);
+  return { expression: input.expression.stringAgg(separator), sql, type: STRING, failures: [], operands: [input] };
+}
+
 /** Those that follow the order of the rows. */
 export function inOrder(random: Random, shape: Shape, over: Over): Call {
+  if (random.chance(0.15)) return joined(random, shape, over);
   const input = anyValue(random, shape);
   const { expression, sql, type } = input;
   const name = random.pick(['first', 'last', 'list', 'minBy', 'maxBy'] as const);

@@ -10,7 +10,7 @@ import { randomPlan } from './plans.js';
 
 const AGGREGATES =
   `count countDistinct approxCountDistinct sum avg min max first last minBy maxBy variance stddev median
-  quantile list set`.split(/\s+/);
+  quantile list set corr covariance mode any every stringAgg approxQuantile`.split(/\s+/);
 
 const features = new Set<string>();
 const seen = { cases: 0, withRows: 0, failing: 0, skipping: 0, withManyRowGroups: 0 };

@@ -1,5 +1,5 @@
 import { col, count, cumeDist, denseRank, ntile, percentRank, rank, rowNumber } from '../../src/index.js';
-import { BOOL, type DataType, FLOAT64, INTEGER } from '../../src/types/data-type.js';
+import { BOOL, type DataType, FLOAT64, INTEGER, STRING } from '../../src/types/data-type.js';
 import { FUNCTIONS, type Over } from './aggregates.js';
 import { type Keys, randomKeys, randomWindow, type Window } from './frames.js';
 import { leastMode } from './holistic-aggregates.js';
@@ -149,6 +149,11 @@ export const WINDOW_FUNCTIONS: Record<string, (parts: Parts) => Call> = {
   mode({ any, over, finish }) {
     const { expression, sql, type } = any();
     return { expression: finish(expression.mode()), sql: leastMode(over('list', sql)), type };
+  },
+  stringAgg({ window, number, over, finish }) {
+    const { expression, sql } = number(true);
+    const joined = over('string_agg', `${sql}, 'é' order by ${window.order}`);
+    return { expression: finish(expression.stringAgg('é')), sql: joined, type: STRING };
   },
   first: position('first'),
   last: position('last'),

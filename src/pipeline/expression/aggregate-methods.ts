@@ -1,7 +1,7 @@
 import type { NavigationFunction } from '../../plan/bound/window.js';
 import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js';
 import type { WindowFunctionCall } from '../../plan/logical/window.js';
-import { checkCount, checkFraction, wrongArgument } from '../arguments.js';
+import { checkCount, checkFraction, checkText, wrongArgument } from '../arguments.js';
 import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
 import type {
   Beside,
@@ -176,8 +176,8 @@ export class AggregateMethods extends NestedMethods {
   }
 
   /**
-   * An estimate of `quantile` that takes under 100 KiB for a group of any size, and is the same on every run. It is exact
-   * for groups of up to 12,288 values.
+   * An estimate of `quantile` that takes bounded memory for a group of any size, and is the same on every run. It is
+   * exact for groups of up to 12,288 values.
    */
   approxQuantile<V extends Spaced>(this: Typed<V>, fraction: number): Aggregate<Quantile<V>> {
     return atFraction('approxQuantile', this, fraction);
@@ -186,6 +186,18 @@ export class AggregateMethods extends NestedMethods {
   /** All values in the order of their rows, nulls included. */
   list<V>(this: Typed<V>): Aggregate<Listed<V>> {
     return aggregate('list', this);
+  }
+
+  /**
+   * The values as one text, in the order of their rows, with `separator` between them. Nulls are left out, and it is null
+   * if there are only those.
+   *
+   * @example
+   * sales.sort('day').groupBy('region').agg((c) => ({ days: c.day.stringAgg(', ') }));
+   */
+  stringAgg<V>(this: Typed<V>, separator: string): Aggregate<string | Nulls<V> | NullIfEmpty> {
+    const between = nodeOf(checkText('stringAgg', "a separator, such as ', '", separator));
+    return new Aggregate({ op: 'aggregate', fn: 'stringAgg', args: [nodeOf(this), between] });
   }
 
   /** A list of the different values in ascending order, with null last if it is among them. */
