@@ -75,7 +75,7 @@ export const TABLES = {
   },
 } as const satisfies Record<string, TableRecipe>;
 
-const SALE = {
+export const SALE = {
   id: 'int64',
   moment: 'timestamp(us)',
   visitor: 'int32',
