@@ -17,7 +17,7 @@ export function encodeWorkbook(sheets: readonly PlannedSheet[]): OutputEncoding<
       locating('Sheet', sheet.name, () => checkColumns(sheet, chains[index]!.schema)),
     );
     const context = run.context(run.metrics.add(NO_NODE, 'output'));
-    using writer = new XlsxWriter(context.account, checked);
+    using writer = new XlsxWriter(context.account, checked, { threads: run.options.threads });
     for (const [index, sheet] of sheets.entries()) {
       const cells = startRows(run, chains[index]!, { op: 'xlsx', cells: cellOptions(sheet) });
       for await (const batch of measured(waitedFor(cells, context), context)) {

@@ -94,7 +94,8 @@ export const ENCODERS: { readonly [Format in OutputFormat]: Encoder<EncodeOption
         async start(run, schema, heldBytes) {
           const { checkColumns, XlsxWriter } = await import('../../io/xlsx/writer.js');
           const sheets = [checkColumns(sheet, schema)];
-          return eachAlone(({ account }) => new XlsxWriter(account, sheets, { heldBytes }))(run, schema, heldBytes);
+          const limits = { heldBytes, threads: run.options.threads };
+          return eachAlone(({ account }) => new XlsxWriter(account, sheets, limits))(run, schema, heldBytes);
         },
       };
     },

@@ -4,8 +4,8 @@ import { describeValue, invalidPlan } from '../../errors/messages.js';
 
 /** What each kind of token looks like, in the order in which they are tried. Letter case makes no difference. */
 const TOKENS = {
-  literal: /"[^"]*"|\\.|_./,
-  fill: /\*./,
+  literal: /"[^"]*"|[\\_].[\udc00-\udfff]?/,
+  fill: /\*.[\udc00-\udfff]?/,
   color: /\[(?:black|blue|cyan|green|magenta|red|white|yellow|color ?(?:5[0-6]|[1-4]\d|[1-9]))\]/,
   condition: /\[(?:<[=>]?|>=?|=)-?\d+(?:\.\d+)?(?:e[+-]\d+)?\]/,
   locale: /\[\$[^[\]"-]*(?:-[\da-z,-]+)?\]/,
@@ -84,7 +84,7 @@ export function countPlaces(section: FormatSection): number {
 
 function sectionsOf(code: string, refuse: (problem: string) => Error): FormatSection[] {
   const kinds = Object.keys(TOKENS) as FormatTokenKind[];
-  tokenPattern ??= new RegExp(kinds.map((kind) => `(${TOKENS[kind].source})`).join('|'), 'giuy');
+  tokenPattern ??= new RegExp(kinds.map((kind) => `(${TOKENS[kind].source})`).join('|'), 'giy');
   const sections: FormatToken[][] = [[]];
   let end = 0;
   for (const match of code.matchAll(tokenPattern)) {

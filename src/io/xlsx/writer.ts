@@ -19,10 +19,9 @@ const MAX_COLUMNS = 16_384;
 
 /**
  * `rows` are those of a sheet, its header included. Past `bytes` a zip needs ZIP64, and an entry that is streamed
- * cannot announce that in its header without turning away the readers of all the smaller files. `heldBytes` is about how
- * much the writer may hold back.
+ * cannot announce that in its header without turning away the readers of all the smaller files. The others are as in `DeflateLimits`.
  */
-const LIMITS = { rows: 1_048_576, bytes: 2 ** 32 - 1, heldBytes: Infinity };
+const LIMITS = { rows: 1_048_576, bytes: 2 ** 32 - 1, heldBytes: Infinity, threads: 1 };
 
 /** Checks that a sheet holds the columns, and that its formats name and suit them. */
 export function checkColumns(sheet: SheetFormat, schema: Schema): CheckedSheet {
@@ -63,8 +62,8 @@ export class XlsxWriter extends Composite implements FileWriter {
 
   constructor(account: Account, sheets: readonly CheckedSheet[], limits?: Partial<typeof LIMITS>) {
     super();
-    const { rows, bytes, heldBytes } = { ...LIMITS, ...limits };
-    const zip = this.own(new ZipWriter(bytes));
+    const { rows, bytes, heldBytes, threads } = { ...LIMITS, ...limits };
+    const zip = new ZipWriter(bytes, { threads, heldBytes });
     let opened = 0;
     const openSheet = (): Promise<void> => zip.open(sheetPath(opened++));
     const target = { arena: this.own(new Arena(account)), zip, styles: this.#styles, rows, heldBytes, openSheet };

@@ -1,31 +1,21 @@
-import { crc32, createDeflateRaw, deflateRawSync } from 'node:zlib';
+import { crc32 } from 'node:zlib';
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { formatSize, KIB } from '../../memory/sizes.js';
-import { Compressor } from '../codecs/compressor.js';
+import { formatSize } from '../../memory/sizes.js';
+import { type DeflateLimits, PieceDeflater } from './piece-deflater.js';
 import { descriptor, directory, localHeader, type ZipEntry } from './zip-records.js';
-
-/** Deflating takes most of a workbook's time, and higher levels gain little on XML that is so repetitive. */
-const LEVEL = 3;
-/** An entry of up to this size is deflated at once, which takes less time than the trips to the thread pool would. */
-const SMALL_ENTRY = 64 * KIB;
-
-interface OpenEntry {
-  readonly entry: ZipEntry;
-  /** Its contents, for as long as it is small. */
-  readonly waiting: Uint8Array[];
-  deflate?: Compressor;
-}
 
 /** Streams a zip archive, one entry after another. */
 export class ZipWriter {
   readonly #limit: number;
+  readonly #deflating: DeflateLimits;
   readonly #output: Uint8Array[] = [];
   readonly #entries: ZipEntry[] = [];
   #size = 0;
-  #current: OpenEntry | undefined;
+  #current: { readonly entry: ZipEntry; readonly deflate: PieceDeflater } | undefined;
 
   /** Neither an entry's contents nor the archive may reach `limit` bytes. */
-  constructor(limit: number) {
+  constructor(limit: number, deflating: DeflateLimits) {
+    this.#deflating = deflating;
     this.#limit = limit;
   }
 
@@ -35,22 +25,17 @@ export class ZipWriter {
     const entry = { name, offset: this.#size, crc: 0, storedSize: 0, size: 0 };
     this.#entries.push(entry);
     this.#put(localHeader(entry));
-    this.#current = { entry, waiting: [] };
+    this.#current = { entry, deflate: new PieceDeflater(this.#deflating) };
   }
 
   /** Appends to the open entry, and keeps the bytes. */
   async append(contents: Uint8Array | string): Promise<void> {
-    const current = this.#current!;
-    const { entry, waiting } = current;
+    const { entry, deflate } = this.#current!;
     const bytes = typeof contents === 'string' ? Buffer.from(contents) : contents;
     entry.size += bytes.length;
     entry.crc = crc32(bytes, entry.crc);
     this.#checkSize(entry.size);
-    waiting.push(bytes);
-    if (entry.size <= SMALL_ENTRY) return;
-    current.deflate ??= new Compressor(createDeflateRaw, { level: LEVEL });
-    const chunk = waiting.length === 1 ? waiting.pop()! : Buffer.concat(waiting.splice(0));
-    this.#putContents(entry, await current.deflate.push(chunk));
+    this.#putContents(entry, await deflate.push(bytes));
   }
 
   async end(): Promise<void> {
@@ -63,17 +48,10 @@ export class ZipWriter {
     return this.#output.splice(0).filter(({ length }) => length > 0);
   }
 
-  free(): void {
-    this.#current?.deflate?.free();
-  }
-
   async #close(): Promise<void> {
     if (!this.#current) return;
-    const { entry, waiting, deflate } = this.#current;
-    this.#putContents(
-      entry,
-      deflate ? await deflate.end() : [deflateRawSync(Buffer.concat(waiting), { level: LEVEL })],
-    );
+    const { entry, deflate } = this.#current;
+    this.#putContents(entry, await deflate.end());
     this.#put(descriptor(entry));
   }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as arrow from 'apache-arrow';
 import { strFromU8, unzipSync } from 'fflate';
 import { afterEach, describe, expect, test } from 'vitest';
-import { col, from, when } from '../../../src/index.js';
+import { col, from, range, when } from '../../../src/index.js';
 import { encodeCells } from '../../../src/io/xlsx/cells.js';
 import { checkXlsxOptions } from '../../../src/io/xlsx/options.js';
 import { columnLetters } from '../../../src/io/xlsx/parts.js';
@@ -15,6 +15,7 @@ import { bytesOf, failure, python, runPython, sampleTable } from '../../support/
 import { SETTINGS } from '../../support/settings.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
 import { tableOf } from '../../support/typed-values.js';
+import { writtenSheets } from './written-sheets.js';
 
 const folder = temporaryFolder();
 const arena = testArena();
@@ -109,6 +110,20 @@ test('every setting gives the same sheet', async () => {
   const source = from(sampleTable(1, 60).batch);
   const expected = await cellsOf(source);
   for (const options of Object.values(SETTINGS)) expect(await cellsOf(source, options)).toEqual(expected);
+});
+
+test('a sheet that is deflated in pieces has the same bytes under every setting', async () => {
+  const source = range(0, 15_000);
+  const bytes = await bytesOf(source, 'writeXlsx');
+  expect(writtenSheets(bytes)[0].columns.A.map(({ number }) => Number(number))).toEqual([...Array(15_000).keys()]);
+  for (const options of [SETTINGS['one thread'], SETTINGS['a tiny budget, unoptimised']])
+    expect((await bytesOf(source, 'writeXlsx', options)).equals(bytes)).toBe(true);
+});
+
+test('the files of a folder keep to their size', async () => {
+  const { files } = await range(0, 20_000).writeXlsx(join(folder, 'parts'), { maxFileSize: 64_000 });
+  expect(files.length).toBeGreaterThan(2);
+  expect(Math.max(...files.map(({ bytes }) => bytes))).toBeLessThanOrEqual(64_000);
 });
 
 test('too many columns and too many bytes are refused', async () => {
