@@ -1,11 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { col, count, fromRows, range, scanParquet, scanXlsx } from '../../src/index.js';
+import { col, count, fromRows, range, scanParquet, scanXlsx, writeWorkbook } from '../../src/index.js';
 import { encodeCells } from '../../src/io/xlsx/cells.js';
 import { checkXlsxOptions } from '../../src/io/xlsx/options.js';
 import { checkColumns, XlsxWriter } from '../../src/io/xlsx/writer.js';
-import { writeWorkbook } from '../../src/pipeline/outputs/write-workbook.js';
 import { writtenSheets } from '../io/xlsx/written-sheets.js';
 import { testArena } from '../support/arena.js';
 import { bytesOf, collector, failure } from '../support/output.js';

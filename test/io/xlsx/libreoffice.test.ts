@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { fromRows } from '../../../src/index.js';
-import { writeWorkbook } from '../../../src/pipeline/outputs/write-workbook.js';
+import { fromRows, writeWorkbook } from '../../../src/index.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
 
 const soffice = process.env.SPILLWAY_TEST_SOFFICE;

@@ -1,6 +1,5 @@
 import { expectTypeOf } from 'vitest';
-import { count, type Pipeline, type RunStats } from '../../../src/index.js';
-import { writeWorkbook } from '../../../src/pipeline/outputs/write-workbook.js';
+import { count, type Pipeline, type RunStats, writeWorkbook } from '../../../src/index.js';
 import { sales } from './sales.js';
 
 declare const unknown: Pipeline;
