@@ -113,7 +113,9 @@ const flatMemory: Case = {
           scale: Number((scale * factor).toPrecision(12)),
         });
         const options = { formats: { l_discount: '0%' }, memory: BUDGET, threads };
-        const outcome = await runCold(spillwayWorkbook('convert', { source, target: join(folder, 'lines.xlsx'), ...options }));
+        const outcome = await runCold(
+          spillwayWorkbook('convert', { source, target: join(folder, 'lines.xlsx'), ...options }),
+        );
         return { ...outcome, ...outcome.result };
       }
       const [small, large] = [await watch(0.1), await watch(1)];
