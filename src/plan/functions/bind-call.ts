@@ -11,7 +11,6 @@ import { TEXT_FUNCTIONS, TEXT_TESTS } from './text.js';
 import { TIME_FUNCTIONS } from './time.js';
 
 const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
-  ...SCALAR_FUNCTIONS,
   ...NUMBER_FUNCTIONS,
   ...CHOOSING_FUNCTIONS,
   ...NESTED_FUNCTIONS,
