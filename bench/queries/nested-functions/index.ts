@@ -62,7 +62,9 @@ const JSON_QUERIES: readonly NestedQuery[] = [
     name: 'toJson',
     sql: 'SELECT sum(length(to_json({id: id, city: city, phone: phone, tags: tags}))) AS n FROM orders',
     pipeline: ({ orders }) =>
-      orders.agg((c) => ({ n: struct({ id: c.id, city: c.city, phone: c.phone, tags: c.tags }).toJson().length().sum() })),
+      orders.agg((c) => ({
+        n: struct({ id: c.id, city: c.city, phone: c.phone, tags: c.tags }).toJson().length().sum(),
+      })),
   },
 ];
 

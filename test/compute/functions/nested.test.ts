@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { coalesce, col, fromRows, lit, when } from '../../../src/index.js';
-import { greatest, least, list, struct } from '../../../src/pipeline/expression/functions.js';
+import { coalesce, col, fromRows, greatest, least, list, lit, struct, when } from '../../../src/index.js';
 import { type Cases, expectAgreement, tableOf } from './agreement.js';
 
 const rows = await tableOf(
@@ -122,7 +121,9 @@ test('structs, lists and maps agree with DuckDB', async () => {
 });
 
 test('built values can be grouped, sorted and exploded', async () => {
-  const built = fromRows([{ n: 2 }, { n: 1 }, { n: 2 }]).select((c) => ({ key: struct({ n: c.n, all: list('é', 'b') }) }));
+  const built = fromRows([{ n: 2 }, { n: 1 }, { n: 2 }]).select((c) => ({
+    key: struct({ n: c.n, all: list('é', 'b') }),
+  }));
   const keys = built.distinct().sort('key');
   expect(await keys.toArray()).toEqual([1, 2].map((n) => ({ key: { n, all: ['é', 'b'] } })));
   const items = keys.select((c) => ({ item: c.key.field('all') })).explode('item');
