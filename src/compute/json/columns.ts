@@ -30,7 +30,8 @@ export function readNode(arena: Arena, tree: NodeTree, node: TargetNode, length:
   const kinds = kindsFor(target);
   const { bits: validity, seen } = markKinds(arena, tokens, kinds);
   const values = { ...tokens, target, validity, seen };
-  if (target.type.kind === 'variant') return readVariants(arena, tokens, target.nullable ? validity : 0);
+  if (target.type.kind === 'variant')
+    return readVariants(arena, tree.addressOf(node.index), tokens, target.nullable ? validity : 0);
   const { column, misfit } = readValues(arena, tree, node, values);
   const wrong = firstOf(arena, markAmong(arena, values, ANY_VALUE & ~kinds, 0), length, (index) =>
     notOfType(arena.heap, tokens, index, target),

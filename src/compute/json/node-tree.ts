@@ -92,8 +92,12 @@ export class NodeTree {
     this.address = base;
   }
 
+  addressOf(index: number): Address {
+    return this.address + NODE_BYTES * index;
+  }
+
   wordOf(heap: Heap, index: number, word: JsonNode): number {
-    return heap.u32(this.address + NODE_BYTES * index + 4 * word);
+    return heap.u32(this.addressOf(index) + 4 * word);
   }
 
   /** How many items the parser has met at a level other than that of the rows, whether or not they had room. */
@@ -118,7 +122,7 @@ export class NodeTree {
 
   #plan(target: JsonTarget, index: number, level: JsonLevel): TargetNode {
     const plan = this.#plans[index]!;
-    plan.form = FORMS[target.type.kind] ?? JsonForm.Leaf;
+    plan.form = FORMS[target.type.kind] ?? (target.children.length > 0 ? JsonForm.Struct : JsonForm.Leaf);
     plan.level = level;
     level.width++;
     if (plan.form === JsonForm.Leaf) return { target, index, level, children: [] };

@@ -18,12 +18,12 @@ const DOUBLE_BYTES = 16;
 /** More of a numeral than a message shows. */
 const NUMERAL_BYTES = 100;
 
-/** Encodes the values that `validity` marks. One that is absent becomes the Variant null. */
-export function readVariants(arena: Arena, { address, length }: JsonTokens, validity: Address): JsonColumn {
+/** Encodes the values of a node that `validity` marks. One that is absent becomes the Variant null. */
+export function readVariants(arena: Arena, node: Address, tokens: JsonTokens, validity: Address): JsonColumn {
+  const { length } = tokens;
   const { heap, kernels } = arena;
   const sizes = arena.allocate(16);
-  const measure = (numerals: Address): number =>
-    kernels.measureJsonVariants(sizes, numerals, address, validity, length);
+  const measure = (numerals: Address): number => kernels.measureJsonVariants(sizes, numerals, node, validity, length);
   const doubles = workOutDoubles(arena, measure);
   const [bytes = 0, mostBytes = 0, mostValues = 0, mostKeys = 0] = heap.view(Uint32Array, sizes, 4);
   const [values, offsets] = [arena.allocate(checkColumnBytes(bytes)), allocateOffsets(arena, length)];
@@ -34,7 +34,7 @@ export function readVariants(arena: Arena, { address, length }: JsonTokens, vali
     failed,
     values,
     offsets,
-    address,
+    node,
     validity,
     length,
     doubles,
@@ -49,7 +49,7 @@ export function readVariants(arena: Arena, { address, length }: JsonTokens, vali
   );
   const column = makeColumn(StorageType.Bytes, length, validity, values, offsets);
   if (failure === length) return { column };
-  return { column, misfit: { ...misfitOf(heap, stop, { address, length }, failure), marks: [() => failed] } };
+  return { column, misfit: { ...misfitOf(heap, stop, tokens, failure), marks: [() => failed] } };
 }
 
 /** The doubles that need long arithmetic, each after its token. One that would lose digits is NaN. */

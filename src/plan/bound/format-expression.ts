@@ -1,5 +1,5 @@
 import { quote } from '../../errors/spillway-error.js';
-import { childFields, STRING, typeName } from '../../types/data-type.js';
+import { childFields, type DataType, STRING, typeName } from '../../types/data-type.js';
 import { isLong, MAX_SHOWN_VALUES } from '../literals/long-list.js';
 import { formatScalar } from '../literals/scalars.js';
 import { isNumberKey } from './expressions.js';
@@ -99,13 +99,18 @@ function formatCall({ fn, args, type, options: { units, source, flags, into, ...
   };
   const parts = [
     ...args.map((argument, position) => `${label(position)}${formatExpression(argument)}`),
-    ...(into === undefined ? [] : [typeName(into.type)]),
+    ...(into === undefined ? [] : [formatParsed(into.type)]),
     ...Object.entries(others).map(
       ([name, value]) => `${name}: ${typeof value === 'string' ? formatScalar(value, STRING) : value}`,
     ),
   ];
   if (source !== undefined) parts.splice(1, 0, `/${source}/${flags}`);
   return `${fn}(${parts.join(', ')})`;
+}
+
+function formatParsed(type: DataType): string {
+  if (type.kind !== 'variant' || !type.paths) return typeName(type);
+  return `keys: [${type.paths.map((keys) => keys.map(formatName).join('.')).join(', ')}]`;
 }
 
 function precedenceOf(expression: BoundExpression): number {

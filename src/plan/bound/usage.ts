@@ -1,6 +1,8 @@
 import type { DataType, Schema, Slot } from '../../types/data-type.js';
 import { isUnreadable } from '../../types/unreadable.js';
-import { argumentsOf } from './expressions.js';
+import { ANY_JSON } from '../calls/nested.js';
+import { argumentsOf, expressionKey, mapArguments } from './expressions.js';
+import { isJsonParse, parsesJson } from './json-calls.js';
 import type { BoundExpression } from './plan.js';
 
 /**
@@ -9,7 +11,7 @@ import type { BoundExpression } from './plan.js';
  */
 export type Usage = 'whole' | ReadonlyMap<string, Usage>;
 
-/** The usage of each column, by name. */
+/** The usage of each column by its name, and of each variant that is parsed from JSON by its `parseKey`. */
 export type ColumnUsage = Map<string, Usage>;
 
 export const SHAPE: Usage = new Map();
@@ -41,8 +43,26 @@ export function noteUsage(columns: ColumnUsage, expression: BoundExpression, wan
       noteUsage(columns, expression.args[0], SHAPE);
       break;
     default:
+      if (parsesVariant(expression)) columns.set(parseKey(expression), unite(columns.get(parseKey(expression)), usage));
       for (const argument of argumentsOf(expression)) noteUsage(columns, argument, 'whole');
   }
+}
+
+function parsesVariant(node: BoundExpression): boolean {
+  return isJsonParse(node) && node.type.kind === 'variant';
+}
+
+function parseKey(node: BoundExpression): string {
+  return `\0${expressionKey(node)}`;
+}
+
+/** The expression, making of each JSON text no more of a variant than is `used`. Equal calls stay equal. */
+export function narrowParsing(expression: BoundExpression, used: ColumnUsage): BoundExpression {
+  if (!parsesJson(expression)) return expression;
+  const node = mapArguments(expression, (argument) => narrowParsing(argument, used));
+  const usage = parsesVariant(expression) ? used.get(parseKey(expression)) : undefined;
+  if (usage === undefined || usage === 'whole' || node.op !== 'call') return node;
+  return { ...node, options: { into: narrow(node.options.into ?? ANY_JSON, usage) } };
 }
 
 /** The usage that covers both. */

@@ -20,7 +20,7 @@ import {
   wrongOperand,
 } from '../typing/operands.js';
 import { type Request, requireWhole, type Signature, type Typing } from './signature.js';
-import { TEXT_TESTS } from './text.js';
+import { requireText } from './text.js';
 
 const LIST_FORMS: Partial<Record<FunctionName, NestedFunction>> = { contains: 'listContains', slice: 'listSlice' };
 
@@ -33,10 +33,6 @@ export function overloadOf(fn: FunctionName, [first]: readonly UntypedOperand[])
     throw wrongOperand(fn, 'text or a list', first, advice);
   }
   return first.type.kind === 'list' || first.type.kind === 'map' ? listForm : fn;
-}
-
-function requireText(name: string, operand: UntypedOperand): BoundExpression {
-  return TEXT_TESTS.contains({ name, operands: [operand], options: {} }).args[0]!;
 }
 
 /** How a variant becomes a value of a nested type. */

@@ -1,15 +1,8 @@
-import { argumentsOf, remembered } from '../bound/expressions.js';
-import type { BoundExpression, BoundStep } from '../bound/plan.js';
+import { parsesJson } from '../bound/json-calls.js';
+import type { BoundStep } from '../bound/plan.js';
 import { definitionsOf, factsAcross, formatDefinition, inline, orderAcross } from '../bound/projections.js';
 import { valuesOf } from '../estimates/estimate.js';
 import { list, type UnaryNodeDefinition } from './definition.js';
-
-/** Parsing costs more than anything that a condition could save by repeating it beneath the projection. */
-const parsesJson: (expression: BoundExpression) => boolean = remembered(
-  (node) =>
-    (node.op === 'call' && (node.fn === 'parseJson' || node.fn === 'tryParseJson')) ||
-    argumentsOf(node).some(parsesJson),
-);
 
 export const PROJECT: UnaryNodeDefinition<BoundStep<'project'>> = {
   mapExpressions: (step, map) => ({ ...step, expressions: step.expressions.map(map) }),
@@ -17,6 +10,7 @@ export const PROJECT: UnaryNodeDefinition<BoundStep<'project'>> = {
   followsInput: true,
   seesOrder: () => false,
   sortedBy: (step, orderOf) => orderAcross(definitionsOf(step), orderOf(step.input)),
+  // Parsing JSON again would cost more than a condition could save by going beneath the projection.
   crossing: (step, maxNodes) =>
     inline(
       definitionsOf(step).filter(([, value]) => !parsesJson(value)),

@@ -1,6 +1,7 @@
+import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { col, fromRows, lit, when } from '../../../src/index.js';
+import { col, fromRows, lit, scanNdjson, when } from '../../../src/index.js';
 import { SETTINGS, tuned } from '../../support/settings.js';
 import { expectAgreement, tableOf } from './agreement.js';
 
@@ -45,6 +46,40 @@ test('parsing agrees with DuckDB', async () => {
     "'[1, 2]' ->> 1": lit('[1, 2]').parseJson().get(1).cast('string'),
     'json(\'{"é": 1}\')::varchar': lit('{"é": 1}').parseJson().toJson(),
   });
+});
+
+test('a variant of only the keys that are used has the same values there as a whole one', async () => {
+  const key = fc.constantFrom('"a"', '"\\u0061"', '"b"', '"é"', '""', '"\\\\"');
+  const { value } = fc.letrec<{ value: string }>((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('null', '1', '1.5e-130', '"é"', '[{"a": 1}]', `"${'x'.repeat(300)}"`),
+      {
+        weight: 4,
+        arbitrary: fc
+          .array(fc.tuple(key, tie('value')), { maxLength: 5 })
+          .map((members) => `{${members.map((member) => member.join(': ')).join(', ')}}`),
+      },
+    ),
+  }));
+  const texts = fc.sample(value, { seed: 1, numRuns: 300 });
+  const lines = Buffer.from(texts.map((text) => `{"parsed": ${text}}\n`).join(''));
+  const parsed = col('parsed');
+  const parts = {
+    nested: parsed.field('a').field('b').toJson(),
+    within: parsed.field('é').field('').field('a').toJson(),
+    whole: parsed.field('é').toJson(),
+    escaped: parsed.field('\\').get(0).toJson(),
+    isAbsent: parsed.field('').field('b').isNull(),
+  };
+  const fromText = textsOf(texts).select({ parsed: text.parseJson() }).select(parts);
+  const expected = await fromText.toArray(tuned({}, { optimize: false }));
+  expect(await fromText.toArray()).toEqual(expected);
+  expect(
+    await scanNdjson(Readable.from([lines]), { schema: { parsed: 'variant' } })
+      .select(parts)
+      .toArray(),
+  ).toEqual(expected);
 });
 
 describe('text that fails', () => {

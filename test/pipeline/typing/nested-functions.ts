@@ -92,25 +92,23 @@ expectTypeOf(rowOf(nested)).toEqualTypeOf<{
 
 orders.select({ text: col('a').slice(1).upper(), items: col('a').slice(1).join(''), has: col('a').contains(1) });
 
-orders.select((c) => ({
-  // @ts-expect-error a number is not JSON text
-  a: c.id.parseJson(),
-  // @ts-expect-error there is no such type
-  b: c.json.parseJson({ id: 'int' }),
-  // @ts-expect-error there is no such field
-  c: c.json.parseJson({ id: 'int32' }).field('di'),
-  // @ts-expect-error text and numbers do not mix
-  d: list(c.id, c.note),
-  // @ts-expect-error text and numbers do not mix
-  e: greatest(c.id, c.note),
-  // @ts-expect-error text and numbers do not mix
-  f: c.id.nullIf('a'),
-  // @ts-expect-error the items are text
-  g: c.tags.contains(1),
-  // @ts-expect-error text is not a list
-  h: c.note.join(','),
-  // @ts-expect-error a list is not a map
-  i: c.tags.keys(),
-  // @ts-expect-error a decimal is not text
-  j: c.price.slice(1),
-}));
+// @ts-expect-error a number is not JSON text
+orders.select((c) => ({ wrong: c.id.parseJson() }));
+// @ts-expect-error there is no such type
+orders.select((c) => ({ wrong: c.json.parseJson({ id: 'int' }) }));
+// @ts-expect-error there is no such field
+orders.select((c) => ({ wrong: c.json.parseJson({ id: 'int32' }).field('di') }));
+// @ts-expect-error text and numbers do not mix
+orders.select((c) => ({ wrong: list(c.id, c.note) }));
+// @ts-expect-error text and numbers do not mix
+orders.select((c) => ({ wrong: greatest(c.id, c.note) }));
+// @ts-expect-error text and numbers do not mix
+orders.select((c) => ({ wrong: c.id.nullIf('a') }));
+// @ts-expect-error the items are text
+orders.select((c) => ({ wrong: c.tags.contains(1) }));
+// @ts-expect-error text is not a list
+orders.select((c) => ({ wrong: c.note.join(',') }));
+// @ts-expect-error a list is not a map
+orders.select((c) => ({ wrong: c.tags.keys() }));
+// @ts-expect-error a decimal is not text
+orders.select((c) => ({ wrong: c.price.slice(1) }));

@@ -1,9 +1,13 @@
 // Encodes checked JSON as variants. A number gets the type that it would get from a row: it is a small integer or a
 // double, unless it is an integer that a double could change. The layout is drawn in shared/variant/layout.ts.
-import { JsonFault, JsonKind, JsonStop, MAX_VARIANT_DEPTH, VariantType } from '../../codes';
+//
+// The values are those of a node of the parser's tree. If only some keys are needed, that node has the form of a struct,
+// and its objects get only those keys. Its other values become the Variant null, which has no keys either.
+import { JsonFault, JsonForm, JsonKind, JsonNode, JsonStop, MAX_VARIANT_DEPTH, VariantType } from '../../codes';
 import { isValid, setBit } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { addSmall, multiply, storeSigned, Wide } from '../shared/inline/wide';
+import { childOf, tokenOf, wordOf } from '../shared/json/nodes';
 import { Decimal, fitsLong, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
 import {
   closerOf,
@@ -16,13 +20,25 @@ import {
   skipString,
   skipValue,
 } from '../shared/json/syntax';
-import { setToken, tokenAt, tokenEnd, tokenKind, tokenStart, writeUnescaped } from '../shared/json/tokens';
+import { setToken, tokenEnd, tokenKind, tokenStart, writeUnescaped } from '../shared/json/tokens';
 import { Char, LOWER_CASE } from '../shared/text/characters';
 import { Output } from '../shared/text/output';
 import { orderSpans, sameBytes } from '../shared/variant/keys';
 import { Basic, lengthOf, MAX_SCALE, makeSpan, setSpan, spanAt, startOf } from '../shared/variant/layout';
 import { xxh64 } from '../shared/xxh64';
 import { encodeVariantContainers } from '../variant/unshred';
+
+/** What has been measured of one value, and the numerals that are listed for all. */
+namespace Measure {
+  // biome-ignore-start lint/style/useConst: assigned through the namespace
+  export let bytes: u64 = 0;
+  /** Keys count among the values too. */
+  export let values: u32 = 0;
+  export let keys: u32 = 0;
+  export let numerals: usize = 0;
+  export let listed: u32 = 0;
+  // biome-ignore-end lint/style/useConst: assigned through the namespace
+}
 
 /** The scratch memory for one value, and how much of it is in use. */
 namespace Work {
@@ -62,50 +78,87 @@ function isLongInteger(): bool {
   return Decimal.isWhole && !isSafe() && u32(Decimal.count) <= MAX_SCALE;
 }
 
+// @inline
+function isPicked(node: usize, row: u32): bool {
+  return tokenKind(tokenOf(node, row)) !== JsonKind.Absent;
+}
+
+// @inline
+function nameOf(node: usize, field: u32): u64 {
+  return spanAt(wordOf(node, JsonNode.Names), field);
+}
+
+function measureText(at: usize, end: usize): void {
+  let bytes: u64 = 0;
+  let values: u32 = 0;
+  let keys: u32 = 0;
+  while (at < end) {
+    const char = i32(load<u8>(at));
+    let after = at + 1;
+    if (char === Char.Colon) keys++;
+    else if (char > Char.Space && char !== Char.Comma && (char | LOWER_CASE) !== Char.CloseBrace) {
+      values++;
+      if ((char | LOWER_CASE) === Char.OpenBrace) bytes += u64(HEAD_BYTES);
+      else after = skipValue(at, end, 0);
+      if (char === Char.Quote) bytes += u64(after - at + 3);
+      else if (char > Char.Colon) bytes++;
+      else {
+        readDecimal(at, after);
+        bytes += isLongInteger() ? 18 : after - at === 1 ? 2 : 9;
+        if (!isLongInteger() && !isNumber(nearestDouble(false))) {
+          if (Measure.numerals !== 0)
+            setToken(Measure.numerals + NUMERAL_BYTES * Measure.listed, JsonKind.Number, at, after - at);
+          Measure.listed++;
+        }
+      }
+    }
+    at = after;
+  }
+  Measure.bytes += bytes;
+  Measure.values += values;
+  Measure.keys += keys;
+}
+
+function measureNode(node: usize, row: u32): void {
+  const token = tokenOf(node, row);
+  if (wordOf(node, JsonNode.Form) === JsonForm.Leaf) {
+    measureText(tokenStart(token) - quotesOf(token), tokenEnd(token) + quotesOf(token));
+    return;
+  }
+  Measure.bytes += u64(HEAD_BYTES);
+  Measure.values++;
+  for (let field: u32 = 0; field < wordOf(node, JsonNode.NameCount); field++) {
+    if (!isPicked(childOf(node, field), row)) continue;
+    Measure.bytes += u64(lengthOf(nameOf(node, field)));
+    Measure.values++;
+    Measure.keys++;
+    measureNode(childOf(node, field), row);
+  }
+}
+
 /**
  * Writes four words at `sizes`: a bound on the bytes of all the variants, and on those of one, and the most values and
  * keys in one. Returns how many numbers the caller must work out, and lists them at `numerals` unless that is 0.
  */
-export function measureJsonVariants(sizes: usize, numerals: usize, tokens: usize, validity: usize, count: u32): u32 {
-  let listed: u32 = 0;
+export function measureJsonVariants(sizes: usize, numerals: usize, node: usize, validity: usize, count: u32): u32 {
   let total: u64 = 0;
+  Measure.numerals = numerals;
+  Measure.listed = 0;
   v128.store(sizes, i32x4.splat(0));
   for (let row: u32 = 0; row < count; row++) {
     if (!isValid(validity, row)) continue;
-    const token = tokenAt(tokens, row);
-    const end = tokenEnd(token) + quotesOf(token);
-    let bytes = u64(HEAD_BYTES + 1);
-    let values: u32 = 0;
-    let keys: u32 = 0;
-    for (let at = tokenStart(token) - quotesOf(token); at < end; ) {
-      const char = i32(load<u8>(at));
-      let after = at + 1;
-      if (char === Char.Colon) keys++;
-      else if (char > Char.Space && char !== Char.Comma && (char | LOWER_CASE) !== Char.CloseBrace) {
-        values++;
-        if ((char | LOWER_CASE) === Char.OpenBrace) bytes += u64(HEAD_BYTES);
-        else after = skipValue(at, end, 0);
-        if (char === Char.Quote) bytes += u64(after - at + 3);
-        else if (char > Char.Colon) bytes++;
-        else {
-          readDecimal(at, after);
-          bytes += isLongInteger() ? 18 : after - at === 1 ? 2 : 9;
-          if (!isLongInteger() && !isNumber(nearestDouble(false))) {
-            if (numerals !== 0) setToken(numerals + NUMERAL_BYTES * listed, JsonKind.Number, at, after - at);
-            listed++;
-          }
-        }
-      }
-      at = after;
-    }
-    bytes += 4 * u64(values + keys);
+    Measure.bytes = u64(HEAD_BYTES + 1);
+    Measure.values = 0;
+    Measure.keys = 0;
+    measureNode(node, row);
+    const bytes = Measure.bytes + 4 * u64(Measure.values + Measure.keys);
     total += bytes;
     setU32(sizes, 1, max(u32At(sizes, 1), u32(min<u64>(bytes, u32.MAX_VALUE))));
-    setU32(sizes, 2, max(u32At(sizes, 2), values - keys));
-    setU32(sizes, 3, max(u32At(sizes, 3), keys));
+    setU32(sizes, 2, max(u32At(sizes, 2), Measure.values - Measure.keys));
+    setU32(sizes, 3, max(u32At(sizes, 3), Measure.keys));
   }
   setU32(sizes, 0, u32(min<u64>(total, u32.MAX_VALUE)));
-  return listed;
+  return Measure.listed;
 }
 
 // @inline
@@ -165,8 +218,9 @@ function encodeString(at: usize, end: usize): usize {
   return after;
 }
 
-function idOfKey(at: usize, end: usize): u32 {
-  const key = makeSpan(Work.keysEnd, writeUnescaped(Work.keysEnd, at, end) - Work.keysEnd);
+/** The id of the key that has just been written after the others, up to `end`. */
+function idOfKey(end: usize): u32 {
+  const key = makeSpan(Work.keysEnd, end - Work.keysEnd);
   let slot = u32(xxh64(startOf(key), lengthOf(key))) & Work.mask;
   for (; u32At(Work.table, slot) !== 0; slot = (slot + 1) & Work.mask) {
     if (sameBytes(key, spanAt(Work.keys, u32At(Work.table, slot) - 1))) return u32At(Work.table, slot) - 1;
@@ -220,7 +274,25 @@ function sortMembers(first: u32): void {
   }
 }
 
-/** The members are encoded first. The container is then made after them, and moved back over them. */
+/** Notes the member that has just been encoded at `start`. */
+// @inline
+function pushMember(id: u32, start: usize): void {
+  setU32(Work.ids, Work.height, id);
+  setSpan(Work.members, Work.height++, makeSpan(start, Output.at - start));
+}
+
+/** The members from `first` on lie at `start`. The container is made after them, and moved back over them. */
+function closeContainer(isObject: bool, first: u32, start: usize): void {
+  setSpan(Work.call, 0, 0);
+  setU32(Work.call, 2, first);
+  setU32(Work.call, 3, Work.height);
+  encodeVariantContainers(Output.at, Work.call, 0, Work.call + 8, isObject ? Work.ids : 0, Work.members, 1);
+  const bytes = lengthOf(spanAt(Work.call, 0));
+  memory.copy(start, Output.at, bytes);
+  Output.at = start + bytes;
+  Work.height = first;
+}
+
 function encodeContainer(at: usize, end: usize, depth: i32): usize {
   if (depth >= MAX_VARIANT_DEPTH) return fail(at, JsonFault.Depth);
   const closer = closerOf(at);
@@ -231,24 +303,16 @@ function encodeContainer(at: usize, end: usize, depth: i32): usize {
     let id: u32 = 0;
     if (isObject) {
       const after = skipString(at, end);
-      id = idOfKey(at + 1, after - 1);
+      id = idOfKey(writeUnescaped(Work.keysEnd, at + 1, after - 1));
       at = skipSeparator(after, end);
     }
     const member = Output.at;
     at = encodeValue(at, end, depth + 1);
     if (at === 0) return 0;
-    setU32(Work.ids, Work.height, id);
-    setSpan(Work.members, Work.height++, makeSpan(member, Output.at - member));
+    pushMember(id, member);
   }
   if (isObject) sortMembers(first);
-  setSpan(Work.call, 0, 0);
-  setU32(Work.call, 2, first);
-  setU32(Work.call, 3, Work.height);
-  encodeVariantContainers(Output.at, Work.call, 0, Work.call + 8, isObject ? Work.ids : 0, Work.members, 1);
-  const bytes = lengthOf(spanAt(Work.call, 0));
-  memory.copy(start, Output.at, bytes);
-  Output.at = start + bytes;
-  Work.height = first;
+  closeContainer(isObject, first, start);
   return at + 1;
 }
 
@@ -259,6 +323,31 @@ function encodeValue(at: usize, end: usize, depth: i32): usize {
   if ((char | LOWER_CASE) === Char.OpenBrace) return encodeContainer(at, end, depth);
   emitPrimitive(char === LOWER_N ? VariantType.Null : char === LOWER_F ? VariantType.False : VariantType.True, 0, 0);
   return at + 4 + usize(char === LOWER_F);
+}
+
+/** Leaves any fault in `Scan`. A node's names are in order, as an object's members must be. */
+function encodeNode(node: usize, row: u32, depth: i32): void {
+  const token = tokenOf(node, row);
+  const isLeaf = wordOf(node, JsonNode.Form) === JsonForm.Leaf;
+  if (isLeaf ? tokenKind(token) === JsonKind.Absent : tokenKind(token) !== JsonKind.Object)
+    emitPrimitive(VariantType.Null, 0, 0);
+  else if (isLeaf) encodeValue(tokenStart(token) - quotesOf(token), tokenEnd(token) + quotesOf(token), depth);
+  else if (depth >= MAX_VARIANT_DEPTH) fail(tokenStart(token), JsonFault.Depth);
+  else {
+    const first = Work.height;
+    const start = Output.at;
+    for (let field: u32 = 0; field < wordOf(node, JsonNode.NameCount); field++) {
+      if (!isPicked(childOf(node, field), row)) continue;
+      const name = nameOf(node, field);
+      copyPadded(Work.keysEnd, startOf(name), lengthOf(name));
+      const id = idOfKey(Work.keysEnd + lengthOf(name));
+      const member = Output.at;
+      encodeNode(childOf(node, field), row, depth + 1);
+      if (Scan.fault !== JsonFault.None) return;
+      pushMember(id, member);
+    }
+    closeContainer(true, first, start);
+  }
 }
 
 /** Writes the metadata of the keys, whose text starts at `text`, and empties their table. Returns where it ends. */
@@ -290,7 +379,7 @@ export function encodeJsonVariants(
   failed: usize,
   target: usize,
   offsets: usize,
-  tokens: usize,
+  node: usize,
   validity: usize,
   count: u32,
   doubles: usize,
@@ -315,14 +404,12 @@ export function encodeJsonVariants(
   let at = target;
   for (let row: u32 = 0; row < count; row++) {
     if (isValid(validity, row)) {
-      const token = tokenAt(tokens, row);
       Scan.fault = JsonFault.None;
       Work.height = 0;
       Work.keyCount = 0;
       Work.keysEnd = text;
       Output.at = value;
-      if (tokenKind(token) === JsonKind.Absent) emitPrimitive(VariantType.Null, 0, 0);
-      else encodeValue(tokenStart(token) - quotesOf(token), tokenEnd(token) + quotesOf(token), 0);
+      encodeNode(node, row, 0);
       if (Scan.fault !== JsonFault.None) {
         if (failure === count) {
           setU32(stop, JsonStop.Fault, Scan.fault);

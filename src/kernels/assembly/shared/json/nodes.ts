@@ -33,17 +33,17 @@ export namespace Tree {
 }
 
 // @inline
-function wordOf(node: usize, word: JsonNode): u32 {
+export function wordOf(node: usize, word: JsonNode): u32 {
   return load<u32>(node + 4 * word);
 }
 
 // @inline
-function childOf(node: usize, index: u32): usize {
+export function childOf(node: usize, index: u32): usize {
   return wordOf(node, JsonNode.Children) + index * 4 * JsonNode.Words;
 }
 
 // @inline
-function tokenOf(node: usize, index: u32): usize {
+export function tokenOf(node: usize, index: u32): usize {
   return wordOf(node, JsonNode.Tokens) + index * wordOf(node, JsonNode.Stride);
 }
 
