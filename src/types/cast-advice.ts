@@ -1,20 +1,28 @@
 // What to do in place of a cast that does not exist, or that has failed. Each piece of advice is followed in a test.
 import { canCast, isInstant, isNumeric } from './casts.js';
-import { type DataType, isNested, isTemporal, STRING, typeName } from './data-type.js';
+import { type DataType, isNested, isTemporal, STRING, scaleOf, typeName } from './data-type.js';
 
 const OTHER_UNITS = "or 'ms', 'us' or 'ns' for a finer unit";
 
 /** Whole sentences on how to get values of one type from those of another, or nothing if there is no way. */
 export function castAdvice(from: DataType, to: DataType): string {
-  if (isNumeric(from) && isTemporal(to)) return numberToTime(to, '', ".cast('string')");
+  // A decimal's text has all the digits of its scale.
+  if (isNumeric(from) && isTemporal(to))
+    return numberToTime(to, '', `${scaleOf(from) > 0 ? ".cast('int64')" : ''}.cast('string')`);
   if (isTemporal(from) && isNumeric(to)) return timeToNumber(from, to);
   if (from.kind === 'time' && to.kind === 'timestamp')
     return "A time of day has no date. To give it one, use concat(date, ' ', time).cast('timestamp').";
+  if (to.kind === 'variant' || (isNested(to) && (from.kind === 'string' || from.kind === 'variant'))) {
+    const parsing = `.parseJson(${to.kind === 'variant' ? '' : `'${typeName(to)}'`})`;
+    return from.kind === 'string'
+      ? `If the text is JSON, use ${parsing}.`
+      : `Go through JSON, with .toJson()${parsing}.`;
+  }
   if (to.kind === 'binary') return "For the bytes of its text, use .cast('string').cast('binary').";
   if (from.kind === 'binary' && canCast(STRING, to))
     return `If the bytes are text, use .cast('string').cast('${typeName(to)}').`;
   if (isNested(from) && canCast(STRING, to))
-    return `Pick one of its values first, with ${from.kind === 'struct' ? '.field()' : '.get()'}.`;
+    return `Pick one of its values first, as with ${from.kind === 'struct' ? '.field(name)' : from.kind === 'list' ? '.get(0)' : '.get(key)'}.`;
   return '';
 }
 
