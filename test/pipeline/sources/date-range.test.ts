@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type DateStep, dateRange } from '../../../src/pipeline/sources/date-range.js';
+import { type DateStep, dateRange } from '../../../src/index.js';
 import { duckdb } from '../../compute/functions/agreement.js';
 import { SETTINGS } from '../../support/settings.js';
 
