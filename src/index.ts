@@ -63,4 +63,5 @@ export { type ScanXlsxOptions, scanXlsx } from './pipeline/sources/scan-xlsx.js'
 export { scanArrow, scanCsv, scanLines, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';
 export type * from './pipeline/transforms/inferred-types.js';
+export type { UrlPart } from './plan/calls/text.js';
 export type { CalendarUnit, EpochUnit } from './plan/calls/time.js';

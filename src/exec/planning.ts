@@ -2,11 +2,7 @@
 // by itself and may start while the rest is still being bound. So is a shared step beneath a callback, since its uses
 // may lie in different subplans. The steps after a subplan see it as a source.
 
-import { pickColumns } from '../compute/cast/pick-columns.js';
-import type { Batch } from '../compute/column/column.js';
 import { calculator } from '../compute/expression/calculator.js';
-import type { Arena } from '../memory/arena.js';
-import { reshape } from '../ops/reshape.js';
 import { bind } from '../plan/binder/bind.js';
 import { needsSample } from '../plan/binder/columns/callbacks.js';
 import type { Demand } from '../plan/binder/columns/demand.js';
@@ -34,6 +30,7 @@ import type { Pacing } from './executor/pacing.js';
 import { storeLongLists } from './long-lists.js';
 import { type PhysicalPlan, parsePlan } from './physical/plan.js';
 import { PhysicalPlanner } from './physical/planner.js';
+import { Replays } from './replays.js';
 import type { Run } from './run/run.js';
 import { type OpenSource, openSource, type Source, type SourceOpening } from './sources/source.js';
 import { Subqueries } from './subqueries.js';
@@ -45,8 +42,8 @@ export interface Planned {
   readonly schema: Schema;
   /** Makes its operators. */
   chain(): OperatorChain;
-  /** As `chain`, for each result of a plan that may have several. See `chainsOfPlan`. */
-  chains(pacing?: Pacing): OperatorChain[];
+  /** As `chain`, for each result of a plan that may have several. */
+  chains(): OperatorChain[];
 }
 
 /** What a callback step is opened with. */
@@ -64,12 +61,21 @@ export interface CallbackOpening extends SourceOpening {
 /** The `body` of a callback step. */
 export type CallbackBody = (opening: CallbackOpening) => Promise<OpenSource>;
 
-/** With `inspecting`, no rows are wanted, beyond any sample that a schema depends on. */
-export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting: boolean): Promise<Planned> {
+/**
+ * With `inspecting`, no rows are wanted, beyond any sample that a schema depends on. With `pacing`, the
+ * results are computed side by side.
+ */
+export async function planRun(
+  run: Run,
+  logical: LogicalPlan<Source>,
+  inspecting: boolean,
+  pacing?: Pacing,
+): Promise<Planned> {
   const { optimize, throughJson } = run.options.tuning;
   const planner = new PhysicalPlanner(optimize);
   const sources: OpenSource[] = [];
   const longLists = new Map<string, LongList>();
+  const replays = new Replays(run, pacing);
   const subqueries = new Subqueries(run, inspecting, async (bound) => toPhysical(await rewrite(bound)));
 
   async function register(open: (id: number) => Promise<OpenSource>, subplan?: BoundPlan): Promise<SourceDescription> {
@@ -115,7 +121,7 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     const { schema } = bound;
     run.metrics.plan = plan;
 
-    function chains(pacing?: Pacing): OperatorChain[] {
+    function chains(): OperatorChain[] {
       const results = chainsOfPlan(run, throughJson ? parsePlan(JSON.stringify(own), longLists) : own, sources, pacing);
       const schemas = (bound.op === 'outputs' ? bound.inputs : [bound]).map((result) => result.schema);
       // Subplans, and runs that feed each other, can form a chain of any length.
@@ -144,28 +150,16 @@ export async function planRun(run: Run, logical: LogicalPlan<Source>, inspecting
     },
     async shared(below, demand) {
       const subplan = share(await rewriteSubplan(below, demand));
-      return register(async () => replayed(below.schema, await toPhysical(subplan)), subplan);
+      return register((id) => replays.open(id, below.schema, subplan, toPhysical), subplan);
     },
   });
-  return toPhysical(await rewrite(bound));
+  const planned = await toPhysical(await rewrite(bound));
+  replays.findUses(planned.plan);
+  return planned;
 }
 
 function columnsNamed(names: readonly string[], schema: Schema): Schema {
   const scope = rowScope(schema);
   for (const name of names) scope.column(name);
   return names.map((name) => schema.find((field) => field.name === name)!);
-}
-
-/** A shared step as a source. Its one chain materializes the rows as it first starts, and replays them each time. */
-function replayed(schema: Schema, input: Planned): OpenSource {
-  let chain: OperatorChain | undefined;
-  return {
-    label: 'Replay',
-    schema,
-    scan({ fields }) {
-      chain ??= input.chain();
-      const pick = (arena: Arena, batch: Batch): Batch => pickColumns(arena, batch, input.schema, fields);
-      return { batches: (context) => reshape(chain!.start(), context, pick) };
-    },
-  };
 }

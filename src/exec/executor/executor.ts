@@ -12,10 +12,9 @@ import { orderedJoinChain } from './ordered-join.js';
 import type { Pacing } from './pacing.js';
 import { filled, scanChain } from './scan.js';
 import { serialChain } from './serial.js';
-import { sharedChain } from './shared.js';
+import { sharedChain, teedChains } from './shared.js';
 import { sorted } from './sort.js';
 import { sortedInPartitions } from './sort-partitions.js';
-import { teesOf } from './tee.js';
 
 /**
  * Makes the operators that carry out a physical plan: a chain for each of its results. `sources` are those that the run
@@ -31,7 +30,7 @@ export function chainsOfPlan(
   const execution: Execution = { run, buildKeys: new Map(), sortBounds: new Map(), find, chainOf };
   const root = find(plan.root);
   const results = root.op === 'outputs' ? root.inputs : [root];
-  const tees = pacing && teesOf(execution, results, pacing);
+  const teed = pacing && teedChains(execution, results, pacing);
   const materialized = new Map<number, Promise<SpillableBatches>>();
 
   function chainOf(ref: NodeRef): OperatorChain {
@@ -51,8 +50,7 @@ export function chainsOfPlan(
         });
       }
       case 'shared':
-        if (!node.streams)
-          return tees?.get(node.input.id)?.chainFor(node) ?? sharedChain(execution, node, materialized);
+        if (!node.streams) return teed?.(node) ?? sharedChain(execution, node, materialized);
         return new OperatorChain(node.schema, (operators) => onFreshStack(() => chainOf(node.input).start(operators)));
       case 'sort':
         return sortChain(execution, node);

@@ -33,7 +33,7 @@ export function scanChain(execution: Execution, node: PhysicalNode<'scan'>, sour
     const reference = columnReference(step.schema.find(({ name }) => name === column)!);
     return () => sortBounds.get(slot)!.conditions(reference);
   });
-  const scan = source.scan({ step, fields, metrics, bounds });
+  const scan = source.scan({ id: node.id, step, fields, metrics, bounds });
   const start: Start = (operators) => {
     if ('batches' in scan) return onSuitableThreads(run, metrics, scan.batches(run.context(metrics)), operators);
     const limits =

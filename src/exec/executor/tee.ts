@@ -12,9 +12,10 @@ import { bounded } from '../../ops/reshape.js';
 import { postOrder } from '../../plan/post-order.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import { timeOf, waitedFor } from '../metrics/timing.js';
-import { inputsOfNode, type NodeRef, type PhysicalNode } from '../physical/plan.js';
+import type { PhysicalNode } from '../physical/plan.js';
 import { PORTIONS } from '../run/memory-policy.js';
-import { type Execution, OperatorChain, onAllThreads } from './operator-chain.js';
+import type { Run } from '../run/run.js';
+import type { OperatorChain } from './operator-chain.js';
 import type { Pacing } from './pacing.js';
 
 /** How far one use may be ahead of another before it waits. */
@@ -23,38 +24,44 @@ const SEGMENTS_AHEAD = 4;
 const BATCHES_ON_DISK = 32;
 
 interface Reader {
-  /** The results that depend on this use. */
-  readonly results: number[];
   /** The segment that it is reading, or will read next. */
   position: number;
-  hasStarted: boolean;
+  state: 'waiting' | 'started' | 'over';
 }
 
-/** A tee for each shared input that several results depend on, by the id of that input. */
-export function teesOf(execution: Execution, results: readonly NodeRef[], pacing: Pacing): Map<number, Tee> {
-  const { find } = execution;
-  const inputsOf = (node: PhysicalNode): PhysicalNode[] => (node.op === 'scan' ? [] : inputsOfNode(node).map(find));
-  const uses = new Map<number, Map<number, Reader>>();
-  results.forEach((result, position) => {
-    for (const node of postOrder([find(result)], inputsOf)) {
-      if (node.op !== 'shared' || node.streams) continue;
-      const readers = uses.get(node.input.id) ?? new Map<number, Reader>();
-      uses.set(node.input.id, readers);
-      if (!readers.has(node.id)) readers.set(node.id, { results: [], position: 0, hasStarted: false });
-      readers.get(node.id)!.results.push(position);
+/** For each use of a shared step, by the id of its node: the positions of the results that depend on it. */
+export type Uses = Map<number, number[]>;
+
+/**
+ * The uses of each shared step in a plan. `stepOf` gives the id of the step that a node uses, if it uses one, and the
+ * search goes on through `inputsOf`.
+ */
+export function usesBeneath(
+  results: readonly PhysicalNode[],
+  inputsOf: (node: PhysicalNode) => readonly PhysicalNode[],
+  stepOf: (node: PhysicalNode) => number | undefined,
+): Map<number, Uses> {
+  const steps = new Map<number, Uses>();
+  for (const [position, result] of results.entries()) {
+    for (const node of postOrder([result], inputsOf)) {
+      const step = stepOf(node);
+      if (step === undefined) continue;
+      const uses: Uses = steps.get(step) ?? new Map();
+      steps.set(step, uses.set(node.id, [...(uses.get(node.id) ?? []), position]));
     }
-  });
-  const common = [...uses].filter(
-    ([, readers]) => new Set([...readers.values()].flatMap((use) => use.results)).size > 1,
-  );
-  return new Map(common.map(([input, readers]) => [input, new Tee(execution, readers, pacing)]));
+  }
+  return steps;
 }
 
-class Tee {
-  readonly #execution: Execution;
-  /** The uses that may still want rows, by the ids of their nodes. */
-  readonly #readers: Map<number, Reader>;
+export class Tee {
+  readonly #run: Run;
+  readonly #id: number;
+  readonly #chain: () => OperatorChain;
   readonly #pacing: Pacing;
+  /** By the ids of their nodes. */
+  readonly #readers = new Map<number, Reader>();
+  /** Until all its uses are known, it keeps every row. */
+  #knowsUses = false;
   readonly #segments = new Map<number, SpillableBatches>();
   #firstHeld = 0;
   #made = 0;
@@ -62,48 +69,63 @@ class Tee {
   #pulling: Promise<void> | undefined;
   #hasEnded = false;
 
-  constructor(execution: Execution, readers: Map<number, Reader>, pacing: Pacing) {
-    this.#execution = execution;
-    this.#readers = readers;
+  /** `chain` makes its input. Its metrics go under `id`. */
+  constructor(run: Run, id: number, chain: () => OperatorChain, pacing: Pacing) {
+    this.#run = run;
+    this.#id = id;
+    this.#chain = chain;
     this.#pacing = pacing;
-    // A use never starts if, for example, the other side of its join is empty.
-    pacing.onFinish(() => this.#drop(({ results }) => results.every((result) => pacing.hasFinished(result))));
-    execution.run.deferFirst(() => this.#drop(() => true));
-  }
-
-  chainFor(node: PhysicalNode<'shared'>): OperatorChain {
-    const { run } = this.#execution;
-    return new OperatorChain(node.schema, (operators) => {
-      const metrics = run.metrics.add(node.id, 'replay');
-      return onAllThreads(run, metrics, this.#read(node, run.context(metrics)), operators);
+    run.deferFirst(() => {
+      this.#knowsUses = true;
+      return this.#end([...this.#readers.values()]);
     });
   }
 
-  async *#read(node: PhysicalNode<'shared'>, context: Context): Batches {
-    const reader = this.#readers.get(node.id)!;
-    reader.hasStarted = true;
+  /** Says which uses there are. Some may have started already, to give a callback its sample. */
+  expect(uses: Uses): void {
+    const readers = [...uses].map(([id, results]) => ({ reader: this.#readerOf(id), results }));
+    this.#knowsUses = true;
+    // A use never starts if, for example, the other side of its join is empty.
+    this.#pacing.onFinish(() => {
+      const unwanted = readers.filter(({ results }) => results.every((result) => this.#pacing.hasFinished(result)));
+      return this.#end(unwanted.map(({ reader }) => reader).filter(({ state }) => state === 'waiting'));
+    });
+  }
+
+  /** The rows, for the use with this node. */
+  async *read(id: number, context: Context): Batches {
+    const reader = this.#readerOf(id);
+    reader.state = 'started';
     try {
-      while (await this.#reach(node, reader.position)) {
-        const isLast = [...this.#readers.values()].every(
-          (other) => other === reader || other.position > reader.position,
-        );
+      while (await this.#reach(reader.position)) {
+        const isLast =
+          this.#knowsUses && this.#unfinished.every((other) => other === reader || other.position > reader.position);
         yield* replay(context, this.#segments.get(reader.position)!, isLast ? 'last' : 'again');
         reader.position++;
         this.#freePassed();
       }
     } finally {
-      await this.#drop((other) => other === reader);
+      await this.#end([reader]);
     }
   }
 
+  #readerOf(id: number): Reader {
+    if (!this.#readers.has(id)) this.#readers.set(id, { position: 0, state: 'waiting' });
+    return this.#readers.get(id)!;
+  }
+
+  get #unfinished(): Reader[] {
+    return [...this.#readers.values()].filter(({ state }) => state !== 'over');
+  }
+
   /** Waits until a segment is there, or gives false at the end of the rows. */
-  async #reach(node: PhysicalNode<'shared'>, segment: number): Promise<boolean> {
+  async #reach(segment: number): Promise<boolean> {
     while (segment === this.#made) {
       if (this.#hasEnded) return false;
       if (this.#pulling) await this.#pacing.waitFor(this.#pulling);
       else if (this.#isFarAhead && this.#pacing.mayWait) await this.#pacing.wait();
       else {
-        this.#pulling = this.#pull(node);
+        this.#pulling = this.#pull();
         await this.#pulling;
       }
     }
@@ -111,26 +133,26 @@ class Tee {
   }
 
   get #isFarAhead(): boolean {
-    return [...this.#readers.values()].some(
-      ({ hasStarted, position }) => hasStarted && this.#made - position >= SEGMENTS_AHEAD,
+    return this.#unfinished.some(
+      ({ state, position }) => state === 'started' && this.#made - position >= SEGMENTS_AHEAD,
     );
   }
 
   /** After a failure `#pulling` stays, so that every use gets the error. */
-  async #pull(node: PhysicalNode<'shared'>): Promise<void> {
-    this.#input ??= this.#start(node);
+  async #pull(): Promise<void> {
+    this.#input ??= this.#start();
     const { batches, context } = this.#input;
     this.#hasEnded = !(await timeOf(context, () => this.#addSegment(batches, context)));
     this.#pulling = undefined;
     this.#pacing.notify();
   }
 
-  #start({ id, input }: PhysicalNode<'shared'>): { batches: AsyncIterator<Batch>; context: Context } {
-    const { run, chainOf } = this.#execution;
-    const metrics = run.metrics.add(id, 'tee', 'blocking');
+  #start(): { batches: AsyncIterator<Batch>; context: Context } {
+    const run = this.#run;
+    const metrics = run.metrics.add(this.#id, 'tee', 'blocking');
     run.memory.grant([metrics], PORTIONS.materialize);
     const context = run.context(metrics);
-    const chain = chainOf(input);
+    const chain = this.#chain();
     const rows = waitedFor(
       onFreshStack(() => chain.start()),
       context,
@@ -156,18 +178,19 @@ class Tee {
   }
 
   #freePassed(): void {
-    const needed = Math.min(this.#made, ...[...this.#readers.values()].map(({ position }) => position));
+    if (!this.#knowsUses) return;
+    const needed = Math.min(this.#made, ...this.#unfinished.map(({ position }) => position));
     for (; this.#firstHeld < needed; this.#firstHeld++) {
-      releaseSpillable(this.#execution.run.allocator, this.#segments.get(this.#firstHeld)!);
+      releaseSpillable(this.#run.allocator, this.#segments.get(this.#firstHeld)!);
       this.#segments.delete(this.#firstHeld);
     }
     this.#pacing.notify();
   }
 
-  /** Forgets some uses. After the last, the input is closed, so that limits on all results end the reading. */
-  async #drop(isOver: (reader: Reader) => boolean): Promise<void> {
-    for (const [id, reader] of this.#readers) if (isOver(reader)) this.#readers.delete(id);
+  /** Ends some uses. After the last, the input is closed, so that limits on all results end the reading. */
+  async #end(readers: readonly Reader[]): Promise<void> {
+    for (const reader of readers) reader.state = 'over';
     this.#freePassed();
-    if (this.#readers.size === 0) await this.#input?.batches.return?.();
+    if (this.#knowsUses && this.#unfinished.length === 0) await this.#input?.batches.return?.();
   }
 }

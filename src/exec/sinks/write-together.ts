@@ -103,14 +103,13 @@ async function runInTurns(
   const needs = [ENCODING, ...(uploaders.find((uploader) => uploader.needs.length > 0)?.needs ?? [])];
 
   async function* work(run: Run): AsyncGenerator<undefined, void> {
-    const planned = await planRun(run, plan, false);
-    // From here on the run cannot start again.
-    yield;
     const each = needs.reduce((sum, { wanted }) => sum + wanted, 0);
     const atOnce = Math.max(1, Math.min(groups.length, Math.floor(run.budget.fairShare() / each)));
     run.memory.outputs = atOnce;
     const pacing = new Pacing(run.signal);
-    const chains = planned.chains(atOnce > 1 ? pacing : undefined);
+    const chains = (await planRun(run, plan, false, atOnce > 1 ? pacing : undefined)).chains();
+    // From here on the run cannot start again.
+    yield;
     let next = 0;
     const resultsOf = groups.map((plans) => plans.map(() => next++));
 

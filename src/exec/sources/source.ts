@@ -53,6 +53,8 @@ export interface OpenSource extends Omit<SourceDescription, 'id'> {
 }
 
 export interface ScanRequest {
+  /** That of the scan's node. */
+  readonly id: number;
   readonly step: BoundStep<'scan'>;
   /** The step's columns, and then any others that its filters use. */
   readonly fields: Schema;

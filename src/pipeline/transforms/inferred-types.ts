@@ -24,6 +24,7 @@ export type {
   SubtotalledPipeline,
 } from '../steps/pipeline.js';
 export type * from '../steps/row-types.js';
+export type * from '../steps/unpivot-types.js';
 export type * from '../typing/access-types.js';
 export type * from '../typing/aggregate-types.js';
 export type * from '../typing/flat-types.js';

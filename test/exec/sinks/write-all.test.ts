@@ -66,8 +66,13 @@ describe('writeAll', () => {
       const uses = usesOf(numbered(size).limit(size));
       const alone = await Promise.all(uses.map(async (rows) => String(await bytesOf(rows, 'writeCsv'))));
       expect((await textsOf(uses, options)).texts).toEqual(alone);
-      const withCallback = [uses[0].filterRows(() => true), uses[6], uses[7]];
-      expect((await textsOf(withCallback, options)).texts).toEqual([alone[0], alone[6], alone[7]]);
+      const planned = [
+        ...uses,
+        uses[0].filterRows(() => true),
+        uses[0].deriveRows(() => ({})).limit(5),
+        uses[0].filter((c) => c.id.lt(uses[0].agg({ n: count() }).scalar())),
+      ];
+      expect((await textsOf(planned, options)).texts).toEqual([...alone, alone[0], alone[3], alone[0]]);
     }
   });
 
@@ -95,16 +100,19 @@ describe('writeAll', () => {
     expect(stats).toMatchObject({ filesRead: 1, rowGroupsRead: 2, rowGroupsSkipped: 2, rows: 3, files: [] });
   });
 
-  it('holds the source back for the slowest output, and spills nothing', async () => {
-    const { state, rows } = counted(600);
+  it.each([
+    ['plain', (rows) => rows],
+    ['with a callback', (rows) => rows.mapRows((row) => row)],
+  ])('holds the source back for the slowest output, and spills nothing: %s', async (_, step) => {
+    const { state, rows } = counted(300);
     const slow = new PassThrough();
-    const writing = writeAll([rows.output('csv', join(newFolder(), 'quick.csv')), rows.output('ndjson', slow)], {
+    const writing = writeAll([rows.output('csv', join(newFolder(), 'quick.csv')), step(rows).output('ndjson', slow)], {
       memory: '32MiB',
     });
     for (let seen = -1; seen !== state.pulled || seen === 0; await delay(100)) seen = state.pulled;
-    expect(state.pulled).toBeLessThan(200);
+    expect(state.pulled).toBeLessThan(100);
     slow.resume();
-    expect(await writing).toMatchObject({ rows: 1_200_000, spilledBytes: 0 });
+    expect(await writing).toMatchObject({ rows: 600_000, spilledBytes: 0 });
   });
 
   it('stops reading once every output has its rows', async () => {
