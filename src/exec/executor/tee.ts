@@ -95,6 +95,7 @@ export class Tee {
   /** The rows, for the use with this node. */
   async *read(id: number, context: Context): Batches {
     const reader = this.#readerOf(id);
+    if (reader.state !== 'waiting') throw new Error('A use of a shared step was started twice.');
     reader.state = 'started';
     try {
       while (await this.#reach(reader.position)) {

@@ -44,7 +44,8 @@ export function bind<Source>(
       const bound = await bindOnce(plan, ofAllUses);
       shared.set(plan, ofAllUses.inSubplan ? scanOf(await subplans.shared(bound, ofAllUses)) : share(bound));
     }
-    return shared.get(plan)!;
+    // Each use is a step of its own, even where no rule goes on to copy it.
+    return { ...shared.get(plan)! };
   }
 
   async function bindSource(source: unknown, demand: Demand): Promise<BoundPlan> {

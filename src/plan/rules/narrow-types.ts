@@ -11,11 +11,12 @@ import { byName } from '../../types/declared-columns.js';
 import { operandsOf } from '../bound/aggregates.js';
 import { argumentsOf, columnReference, constant, mapArguments } from '../bound/expressions.js';
 import { inputsOf, mapInputs, stepsBeneath } from '../bound/inputs.js';
+import { parsesJson } from '../bound/json-calls.js';
 import type { BoundExpression, BoundPlan, BoundStep, UnaryNode } from '../bound/plan.js';
 import { type Definition, definitionsOf, project } from '../bound/projections.js';
 import { fieldsIn } from '../bound/scan-fields.js';
 import { rewriteForNeeds, type UseShared } from '../bound/shared.js';
-import { type ColumnUsage, narrow, noteUsage, pin, SHAPE, unite } from '../bound/usage.js';
+import { type ColumnUsage, narrow, narrowParsing, noteUsage, pin, SHAPE, unite } from '../bound/usage.js';
 import { carriedBy, definitionOf, expressionsOf } from '../nodes/definitions.js';
 import { postOrder } from '../post-order.js';
 
@@ -29,6 +30,7 @@ export function narrowTypes(plan: BoundPlan): BoundPlan {
 }
 
 function readsParts(step: BoundPlan): boolean {
+  if (expressionsOf(step).some(parsesJson)) return true;
   const hasParts = ({ type }: Field): boolean => isNestedOrVariant(type);
   return step.op === 'scan' && (step.schema.some(hasParts) || step.filters.flatMap(fieldsIn).some(hasParts));
 }
@@ -49,7 +51,7 @@ function narrowStep(plan: BoundPlan, needed: ColumnUsage, use: UseShared<ColumnU
     case 'scan': {
       const used = including(needed, plan.filters);
       const filters = plan.filters.map((filter) =>
-        retype(filter, (column) => narrow(column, used.get(column.name)).type),
+        retype(narrowParsing(filter, used), (column) => narrow(column, used.get(column.name)).type),
       );
       return { ...plan, filters, schema: plan.schema.map((field) => narrow(field, used.get(field.name))) };
     }
@@ -96,7 +98,9 @@ function narrowInputs<Step extends BoundPlan>(plan: Step, used: ColumnUsage, use
     return fields.get(name)!.type;
   };
   // Neither map changes the kind of a step, which their types do not show.
-  return definitionOf(step).mapExpressions(step, (expression) => retype(expression, typeOf)) as Step;
+  return definitionOf(step).mapExpressions(step, (expression) =>
+    retype(narrowParsing(expression, used), typeOf),
+  ) as Step;
 }
 
 function withCarriedTypes(step: UnaryNode): UnaryNode {
