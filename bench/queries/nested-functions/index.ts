@@ -104,7 +104,18 @@ const CHOOSING_QUERIES: readonly NestedQuery[] = [
 
 const NESTED_QUERIES: readonly NestedQuery[] = [
   {
-    name: 'struct',
+    name: 'struct: as the value of a row',
+    sql: `SELECT city, best.id AS id, best.phone AS phone
+      FROM (SELECT city, arg_max({id: id, phone: phone}, price + id / 1e12) AS best FROM orders GROUP BY city) ORDER BY city`,
+    pipeline: ({ orders }) =>
+      orders
+        .groupBy('city')
+        .agg((c) => ({ best: struct({ id: c.id, phone: c.phone }).maxBy(c.price.add(c.id.div(1e12))) }))
+        .select((c) => ({ city: c.city, id: c.best.field('id'), phone: c.best.field('phone') }))
+        .sort('city'),
+  },
+  {
+    name: 'struct: as a key',
     sql: 'SELECT count(*) AS n FROM (SELECT DISTINCT {city: city, quantity: quantity} FROM orders)',
     pipeline: ({ orders }) =>
       orders

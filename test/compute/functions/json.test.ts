@@ -74,6 +74,7 @@ test('a variant of only the keys that are used has the same values there as a wh
   };
   const fromText = textsOf(texts).select({ parsed: text.parseJson() }).select(parts);
   const expected = await fromText.toArray(tuned({}, { optimize: false }));
+  expect(await fromText.explain()).toContain('parseJson(text, keys: [a.b, ');
   expect(await fromText.toArray()).toEqual(expected);
   expect(
     await scanNdjson(Readable.from([lines]), { schema: { parsed: 'variant' } })
