@@ -49,11 +49,14 @@ function punctuationOf(type: DataType, bytes: number): number {
 
 const parsed: ResultSize = ([text], { type }) => text! + PARSED_PART_BYTES * partsOf(type);
 
-export const NESTED_GROWTH: Partial<Record<NestedFunction, ResultSize>> = {
+export const NESTED_GROWTH: Partial<Record<NestedFunction | ChoosingFunction, ResultSize>> = {
   parseJson: parsed,
   tryParseJson: parsed,
   toJson: ([value], { args }) => 2 * value! + punctuationOf(args[0]!.type, value!),
   struct: sum,
   list: sum,
+  // The best so far is copied for each argument.
+  greatest: sum,
+  least: sum,
   join: ([items, separator]) => items! + (items! / ITEM_BYTES) * separator!,
 };
