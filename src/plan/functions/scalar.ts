@@ -1,4 +1,4 @@
-import type { ScalarCallOptions, ScalarFunction } from '../calls/scalar.js';
+import type { ScalarFunction } from '../calls/scalar.js';
 import { typed } from '../typing/operands.js';
 import type { Signature } from './signature.js';
 
@@ -6,7 +6,7 @@ import type { Signature } from './signature.js';
 export const SCALAR_FUNCTIONS: Readonly<Record<ScalarFunction, Signature>> = {
   scalar: ({ operands: [name], options }) => ({
     args: [typed(name)],
-    type: (options as ScalarCallOptions).scalarType!,
+    type: options.scalarType!,
     addsNulls: true,
   }),
 };
