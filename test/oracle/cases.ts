@@ -16,7 +16,7 @@ interface Cases {
   /** Whether each case reads only one kind of source, in place of all. */
   readonly takeTurns?: boolean;
   dataset(random: Random): Dataset;
-  plan(random: Random, dataset: Dataset): Step[];
+  plan(random: Random, dataset: Dataset, seed: number): Step[];
   /** Hears of each case that agreed. */
   note(trial: Trial, steps: readonly Step[], sources: Sources): void | Promise<void>;
 }
@@ -46,7 +46,7 @@ export function testCases({ count, takeTurns, dataset: makeDataset, plan, note }
     const { dataset } = prepared;
     const all = Object.entries(prepared.sources);
     const sources = Object.fromEntries(takeTurns ? [all[seed % all.length]!] : all);
-    const steps = plan(new Random(seed), dataset);
+    const steps = plan(new Random(seed), dataset, seed);
     const trial = await runTrial(steps, sources);
     if (trial.disagreement) expect.fail((await firstDisagreement(steps, sources)) ?? trial.disagreement);
     await note(trial, steps, sources);

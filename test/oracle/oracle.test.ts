@@ -18,7 +18,14 @@ const seen = { cases: 0, withRows: 0, failing: 0, skipping: 0, withManyRowGroups
 const enough = testCases({
   count: 100,
   dataset: randomDataset,
-  plan: randomPlan,
+  plan(random, dataset, seed) {
+    // Chance alone would leave out some of the aggregates, so every fourth case draws plans until one has the next.
+    const wanted = seed % 4 === 0 ? AGGREGATES[seed / 4] : undefined;
+    for (;;) {
+      const steps = randomPlan(random, dataset);
+      if (!wanted || steps.some((step) => step.features?.includes(wanted))) return steps;
+    }
+  },
   note({ expectation, stats }, steps) {
     for (const feature of steps.flatMap((step) => step.features ?? [])) features.add(feature);
     seen.cases++;
