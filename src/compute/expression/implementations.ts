@@ -1,6 +1,7 @@
 import { FloatFunction, Rounding } from '../../kernels/codes.js';
 import type { FunctionName } from '../../plan/calls/calls.js';
 import type { Implementation } from '../functions/implementation.js';
+import { LABEL_IMPLEMENTATIONS } from '../functions/label.js';
 import { NESTED_IMPLEMENTATIONS } from '../functions/nested/implementations.js';
 import { ofFloat, pow, rounding, sign } from '../functions/numbers.js';
 import { SCALAR_IMPLEMENTATIONS } from '../functions/scalar.js';
@@ -17,6 +18,7 @@ export const IMPLEMENTATIONS: Readonly<Record<FunctionName, Implementation>> = {
   log10: ofFloat(FloatFunction.Log10),
   pow,
   sign,
+  ...LABEL_IMPLEMENTATIONS,
   ...NESTED_IMPLEMENTATIONS,
   ...SCALAR_IMPLEMENTATIONS,
   ...TEXT_IMPLEMENTATIONS,

@@ -1,10 +1,16 @@
+import type { LabelCallOptions, LabelFunction } from './label.js';
 import type { ChoosingFunction, NestedCallOptions, NestedFunction } from './nested.js';
 import type { ScalarCallOptions, ScalarFunction } from './scalar.js';
 import type { TextCallOptions, TextFunction } from './text.js';
 import type { TimeCallOptions, TimeFunction } from './time.js';
 
 /** What a call is given apart from its arguments. It is the same for every row, and is plain data. */
-export interface FunctionOptions extends NestedCallOptions, ScalarCallOptions, TextCallOptions, TimeCallOptions {
+export interface FunctionOptions
+  extends LabelCallOptions,
+    NestedCallOptions,
+    ScalarCallOptions,
+    TextCallOptions,
+    TimeCallOptions {
   readonly digits?: number;
 }
 
@@ -12,4 +18,4 @@ export type NumberFunction = 'round' | 'floor' | 'ceil' | 'sqrt' | 'ln' | 'log10
 
 /** Each has a signature in `plan/functions/` and an implementation in `compute/functions/`. */
 export type FunctionName =
-  NumberFunction | ChoosingFunction | NestedFunction | ScalarFunction | TextFunction | TimeFunction;
+  NumberFunction | ChoosingFunction | LabelFunction | NestedFunction | ScalarFunction | TextFunction | TimeFunction;

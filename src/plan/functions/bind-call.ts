@@ -3,6 +3,7 @@ import type { BoundExpression } from '../bound/plan.js';
 import type { FunctionName, FunctionOptions } from '../calls/calls.js';
 import type { UntypedOperand } from '../typing/operands.js';
 import { CHOOSING_FUNCTIONS } from './choosing.js';
+import { LABEL_FUNCTIONS } from './label.js';
 import { NESTED_FUNCTIONS, overloadOf } from './nested.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
 import { SCALAR_FUNCTIONS } from './scalar.js';
@@ -13,6 +14,7 @@ import { TIME_FUNCTIONS } from './time.js';
 const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
   ...NUMBER_FUNCTIONS,
   ...CHOOSING_FUNCTIONS,
+  ...LABEL_FUNCTIONS,
   ...NESTED_FUNCTIONS,
   ...SCALAR_FUNCTIONS,
   ...TEXT_TESTS,
