@@ -1,6 +1,6 @@
 // Takes the code out of each message, runs it as it stands, and checks the values that it gives.
 import { expect, test } from 'vitest';
-import { col, concat, type Expression, fromRows, lit, type Pipeline } from '../../src/index.js';
+import { col, concat, type Expression, fromRows, lit, type Pipeline, scanCsv } from '../../src/index.js';
 import { castAdvice } from '../../src/types/cast-advice.js';
 import { canCast } from '../../src/types/casts.js';
 import { parseType } from '../../src/types/type-names.js';
@@ -117,3 +117,18 @@ test('where text would give only nulls, no cast is told to go through it', () =>
   expect(refused.length).toBeGreaterThan(50);
   expect(refused.filter((pair) => /\.cast\('string'\)(?!\.parse)/.test(castAdvice(...pair)))).toEqual([]);
 });
+
+test.each([
+  ['31/Jan/2026:13:00:00 +0100', 'string', 'parseTimestamp', x.parseTimestamp('%d/%b/%Y:%T %z')],
+  ['1769860800', 'int64', 'fromEpoch', x.fromEpoch('s')],
+] as const)(
+  'a CSV timestamp such as %s is told to be declared as %s, for %s',
+  async (value, type, method, converted) => {
+    const scan = (declared: 'timestamp' | typeof type): Pipeline =>
+      scanCsv(Buffer.from(`x\n${value}\n`), { schema: { x: declared } });
+    const message = await messageOf(scan('timestamp'), x);
+    expect(message).toContain(`declare it as ${type}, .${method}(`);
+    expect(message).not.toContain('dayFirst');
+    expect(await textOf(scan(type), converted)).toBe(NOON);
+  },
+);

@@ -6,7 +6,7 @@ import { columnOfScalars } from '../../compute/column/scalars.js';
 import { describeValue, schemaMismatch } from '../../errors/messages.js';
 import { quote, type SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import { type Field, STRING, sameType, typeName } from '../../types/data-type.js';
+import { type DataType, type Field, STRING, sameType, typeName } from '../../types/data-type.js';
 import { ConversionError, inField } from '../rows/conversion-error.js';
 import type { TextChunk } from '../text/chunk.js';
 import type { InvalidRow, MakeDecoder } from '../text/parser.js';
@@ -121,10 +121,20 @@ function describeFailure(
   const isTemporal = type.kind === 'date' || type.kind === 'timestamp';
   const remedies = [`declare ${isDeclared ? 'another' : "the column's"} type in schema`];
   if (!/\d/.test(text)) remedies.unshift('list it in nullValues');
-  else if (isTemporal && /^\s*\d\d?\D/.test(text))
+  else if (isTemporal && /^\s*\d\d?[-/.]\d/.test(text))
     remedies.unshift(dayFirst === undefined ? 'pass dayFirst' : 'check dayFirst');
   else if (!isTemporal && /\d[,\s']\d/.test(text)) remedies.unshift('pass decimal or thousands');
   const origin = isDeclared ? 'as declared' : 'as inferred from the first rows';
   const problem = `${describeValue(text)} does not fit column ${quote(name)}, which is ${typeName(type)} ${origin}`;
-  return `${problem}. To read it, ${remedies.join(', or ')}.`;
+  const conversion = isTemporal && /\d/.test(text) ? ` ${conversionAdvice(text, type)}` : '';
+  return `${problem}. To read it, ${remedies.join(', or ')}.${conversion}`;
+}
+
+/** How to get dates or timestamps from a column whose text the reader does not understand. */
+function conversionAdvice(text: string, { kind }: DataType): string {
+  const parser = kind === 'date' ? 'parseDate' : 'parseTimestamp';
+  const parsing = `If you declare it as string, .${parser}(pattern) reads any other form.`;
+  return /^-?\d+$/.test(text)
+    ? `${parsing} If you declare it as int64, .fromEpoch(unit) reads a count since 1970.`
+    : parsing;
 }
