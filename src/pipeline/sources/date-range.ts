@@ -1,6 +1,7 @@
 import { describeValue, invalidPlan } from '../../errors/messages.js';
 import { formatDate, parseInstant, SECONDS_PER_DAY } from '../../types/iso-text.js';
 import { checkOptions, wrongArgument } from '../arguments.js';
+import type { Expression } from '../expression/expression.js';
 import { col, lit } from '../expression/functions.js';
 import type { Pipeline } from '../steps/pipeline.js';
 import { range } from './row-sources.js';
@@ -37,14 +38,19 @@ export function dateRange(
   const { months, days } = checkStep(step);
   const mean = months * DAYS_PER_MONTH + days;
   const slack = months === 0 ? 0 : Math.sign(mean) * MOST_SHORTFALL;
-  const steps = col<number>('id');
   const moved = lit(formatDate(first))
     .cast('date')
-    .plus({ months: months === 0 ? undefined : steps.mul(months), days: days === 0 ? undefined : steps.mul(days) });
+    .plus({ months: stepsOf(months), days: stepsOf(days) });
   const dates = range(0, Math.ceil((last - first + slack) / mean)).select({ date: moved });
   // Months differ in length, so a few more are made than may fit.
   if (months === 0) return dates;
   return dates.filter(({ date }) => (mean > 0 ? date.lt(formatDate(last)) : date.gt(formatDate(last))));
+}
+
+/** How far each row of a `range` is from the first, in a unit of which one step has `size`. */
+function stepsOf(size: number): Expression<number> | undefined {
+  if (size === 0) return undefined;
+  return size === 1 ? col<number>('id') : col<number>('id').mul(size);
 }
 
 /** The days since 1970. */

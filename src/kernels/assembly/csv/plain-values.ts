@@ -16,12 +16,11 @@ import {
 } from '../shared/json/numerals';
 import { SECONDS_PER_DAY } from '../shared/text/calendar';
 import { Char } from '../shared/text/characters';
+import { NEAR_SECONDS } from '../shared/text/clock-text';
 
 /** In lower case, little-endian. */
 const TRUE: u64 = 0x65757274;
 const FALSE: u64 = 0x65736c6166;
-/** So many seconds from the epoch fit 64 bits in any unit. */
-const NEAR_SECONDS: i64 = 1 << 33;
 
 /** Gives each value that is not empty a bit, and counts those. */
 export function markFilled(bits: usize, offsets: usize, stride: u32, gap: u32, count: u32): u32 {

@@ -13,7 +13,7 @@ import {
   weekdayOf,
 } from '../shared/text/calendar';
 import { Char } from '../shared/text/characters';
-import { Moment, readFraction, readOffset, storeTicks } from '../shared/text/clock-text';
+import { Moment, readFraction, readOffset, readTwoDigits, storeTicks } from '../shared/text/clock-text';
 import {
   accept,
   acceptWord,
@@ -34,9 +34,8 @@ const DEFAULT_YEAR = 1900;
 /** Reads a number of one or two digits. Returns -1 unless it lies from `least` to `most`. */
 // @inline
 function readBetween(least: i32, most: i32): i32 {
-  if (!isDigit(peek())) return -1;
-  let value = i32(load<u8>(Cursor.at++)) - Char.Zero;
-  if (most > 9 && isDigit(peek())) value = 10 * value + i32(load<u8>(Cursor.at++)) - Char.Zero;
+  let value = most > 9 ? readTwoDigits() : -1;
+  if (value < 0 && isDigit(peek())) value = i32(load<u8>(Cursor.at++)) - Char.Zero;
   return value >= least && value <= most ? value : -1;
 }
 
@@ -73,14 +72,20 @@ function readPattern(steps: usize, end: usize): bool {
   for (let step = steps; step < end; step += 2) {
     const field = i32(load<u8>(step));
     const detail = i32(load<u8>(step, 1));
+    // Half of the steps are these, and a branch is quicker than a jump through the table.
+    if (field === PatternField.Byte) {
+      if (detail === Char.Space ? skipSpaces() : accept(detail)) continue;
+      return false;
+    }
     switch (field) {
-      case PatternField.Byte:
-        if (!(detail === Char.Space ? skipSpaces() : accept(detail))) return false;
-        break;
       case PatternField.Year:
-      case PatternField.IsoYear:
-        year = readNumber(4, 4);
+      case PatternField.IsoYear: {
+        const century = readTwoDigits();
+        year = readTwoDigits();
+        if ((century | year) < 0) return false;
+        year += 100 * century;
         break;
+      }
       case PatternField.ShortYear:
         year = readBetween(0, 99);
         if (year >= 0) year = fullYear(year);

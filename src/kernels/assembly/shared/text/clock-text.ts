@@ -1,8 +1,10 @@
 // The parts of a time that casts and patterns read alike.
 import { Char } from './characters';
-import { accept, acceptSign, acceptWord, Cursor, isDigit, peek, readNumber } from './cursor';
+import { accept, acceptSign, acceptWord, Cursor, isDigit, peek } from './cursor';
 
 export const NANOSECONDS_PER_SECOND = 1_000_000_000;
+/** So many seconds from the epoch fit 64 bits in any unit. */
+export const NEAR_SECONDS: i64 = 1 << 33;
 
 /** The parts of what was last read. `offset` is in seconds east of UTC. */
 export namespace Moment {
@@ -23,6 +25,15 @@ export function readFraction(most: u32): i32 {
   return nanoseconds;
 }
 
+/** Reads exactly two digits, or else returns -1. */
+// @inline
+export function readTwoDigits(): i32 {
+  const pair = u32(load<u16>(Cursor.at));
+  if (Cursor.end - Cursor.at < 2 || !isDigit(pair & 0xff) || !isDigit(pair >> 8)) return -1;
+  Cursor.at += 2;
+  return 10 * (pair & 0xf) + ((pair >> 8) & 0xf);
+}
+
 /** A colon that no digit follows belongs to what comes after the offset. */
 // @inline
 function acceptColonInOffset(): bool {
@@ -34,15 +45,19 @@ export function readOffset(): bool {
   Moment.offset = 0;
   if (peek() !== Char.Plus && peek() !== Char.Minus) return acceptWord('z') || acceptWord('utc');
   const negative = acceptSign();
-  const hours = readNumber(2, 2);
-  const minutes = acceptColonInOffset() || isDigit(peek()) ? readNumber(2, 2) : 0;
-  const seconds = acceptColonInOffset() ? readNumber(2, 2) : 0;
+  const hours = readTwoDigits();
+  const minutes = acceptColonInOffset() || isDigit(peek()) ? readTwoDigits() : 0;
+  const seconds = acceptColonInOffset() ? readTwoDigits() : 0;
   Moment.offset = (negative ? -1 : 1) * (3600 * hours + 60 * minutes + seconds);
   return u32(hours) < 24 && u32(minutes) < 60 && u32(seconds) < 60;
 }
 
 /** Like DuckDB, this drops digits past the microsecond or nanosecond, but rounds milliseconds away from the epoch. */
 export function storeTicks(at: usize, seconds: i64, ticksPerSecond: i32): bool {
+  if (Moment.nanoseconds === 0 && abs(seconds) < NEAR_SECONDS) {
+    store<i64>(at, seconds * ticksPerSecond);
+    return true;
+  }
   const negative = seconds < 0;
   let fraction = Moment.nanoseconds / (NANOSECONDS_PER_SECOND / ticksPerSecond);
   if (ticksPerSecond === 1000) fraction = (Moment.nanoseconds / 1000 + 500 - i32(negative)) / 1000;
