@@ -32,17 +32,9 @@ export function bindCall(
   // Only `list` may have no operands.
   const typing = SIGNATURES[fn]({ name, operands: operands as Request['operands'], options: given });
   if ('op' in typing) return typing;
-  const {
-    args,
-    type,
-    options = {},
-    canOverflow = false,
-    canFail = false,
-    skipsNulls = false,
-    addsNulls = false,
-  } = typing;
+  const { args, type, options = {}, canFail = false, skipsNulls = false, addsNulls = false } = typing;
   if (!skipsNulls && args.some((argument) => argument.op === 'literal' && argument.value === null))
     return constant(null, type);
   const nullable = addsNulls || (!skipsNulls && args.some((argument) => argument.nullable));
-  return { op: 'call', fn, args, options, canOverflow: canOverflow || canFail, type, nullable };
+  return { op: 'call', fn, args, options, canFail, type, nullable };
 }
