@@ -10,7 +10,6 @@ import type { LogicalPlan } from '../logical/plan.js';
 import { leavesOf } from '../post-order.js';
 import { convertExactly } from '../typing/operands.js';
 import { undeclaredInUnion, withUndeclared } from './columns/undeclared-columns.js';
-import { inputPlansOf } from './step-definitions.js';
 
 /** An input of a chain of unions. `addedBy` is the union that puts it after those before it. */
 interface Member<Plan> {
@@ -63,16 +62,4 @@ function unite(members: readonly Member<BoundPlan>[]): BoundPlan {
     nullable: inputs.some((input) => input.schema[position]!.nullable),
   }));
   return withUndeclared({ op: 'union', inputs, schema }, undeclared);
-}
-
-/** The plans whose rows a union puts out, in order. A union among them gives its own instead, unless it is shared. */
-export function membersOfUnion(union: LogicalPlan, shared: { has(plan: LogicalPlan): boolean }): LogicalPlan[] {
-  return leavesOf(union, (plan) =>
-    plan.op === 'union' && (plan === union || !shared.has(plan)) ? inputPlansOf(plan) : undefined,
-  );
-}
-
-/** Binds a union of inputs that are bound already. */
-export function bindUnion(plans: readonly BoundPlan[]): BoundPlan {
-  return unite(plans.map((plan) => ({ plan, addedBy: { op: 'source', source: plan } })));
 }
