@@ -1,3 +1,4 @@
+import type { Spelt, UsesNames, UsesWindow, Using } from '../typing/use-types.js';
 import type { Common, Decimal, NullIfEmpty, Nulls, Settled, Typed, TypeOfOperand } from '../typing/value-types.js';
 import type { Ordering } from './ordering.js';
 
@@ -67,20 +68,17 @@ export type Side<Offset> = Offset extends null | undefined | 0 | 0n
         : 'before' | 'after'
     : Side<Offset[keyof Offset]>;
 
-/** Remembers the columns that a window names as text, so that the step that gets it can check them. */
-export interface Naming<Names> {
-  /** Exists only for the compiler. */
-  readonly '~names'?: Names;
-}
+/** `UsesOfWindow`, for an expression that has no argument for it. */
+export type Naming<Uses> = { readonly '~uses'?: Using<Uses> };
+export type NamesIn<Options> = UsesOfWindow<Options>;
 
-/** The names among the keys of `over`, as far as the compiler knows them. */
-export type NamesIn<Options> = NameOf<Options[keyof Options & ('partitionBy' | 'orderBy')]>;
+/** The markers of a window with these options. */
+export type UsesOfWindow<Options> =
+  UsesWindow | UsesNames<NameOf<Options[keyof Options & ('partitionBy' | 'orderBy')]>>;
 
-/** The names in one or several keys of `over`. */
+/** The names in one or several keys of `over`, as far as the compiler knows them. */
 export type NameOf<Key> = Key extends readonly (infer Item)[]
   ? NameOf<Item>
   : Key extends Ordering<infer Name, never>
     ? NameOf<Name>
-    : string extends Key
-      ? never
-      : Extract<Key, string>;
+    : Spelt<Key>;

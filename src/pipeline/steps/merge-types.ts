@@ -69,9 +69,14 @@ type NullIn<Assigned, Name, Otherwise> = Assigned extends unknown
   : never;
 
 /** The row that a merge gives: the target's, in which a column can be null if a clause can make it so. */
-export type AfterMerge<Target, Options> = Flat<{
-  [Name in keyof Target]: Target[Name] | NullIn<Updates<Options>, Name, never> | NullIn<Inserts<Options>, Name, null>;
-}>;
+export type AfterMerge<Target, Options> = Target extends unknown
+  ? Flat<{
+      [Name in keyof Target]:
+        | Target[Name]
+        | NullIn<Updates<Options>, Name, never>
+        | NullIn<Inserts<Options>, Name, null>;
+    }>
+  : never;
 
 type MistakesIn<Target, Assigned> = Assigned extends unknown
   ? {
