@@ -1,6 +1,6 @@
 // Checks the package as its users get it: installed outside the checkout, from a tarball and from a git URL.
 // The arguments are further Node programs to run it with. It needs git and the npm registry.
-import { doesNotMatch, ok, strictEqual } from 'node:assert';
+import { doesNotMatch, match, ok, rejects, strictEqual } from 'node:assert';
 import { execFile } from 'node:child_process';
 import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -24,7 +24,16 @@ const scratch = await mkdtemp(join(tmpdir(), 'spillway-package-'));
 const s3 = await LoopbackS3.start();
 
 async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
-  const env = { ...process.env, AWS_EC2_METADATA_DISABLED: 'true' };
+  const { region, credentials } = s3.clientConfig;
+  const env = {
+    ...process.env,
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_PROFILE: undefined,
+    AWS_SESSION_TOKEN: undefined,
+    AWS_REGION: region,
+    AWS_ACCESS_KEY_ID: credentials.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
+  };
   return (await promisify(execFile)(program, args, { cwd, env })).stdout;
 }
 
@@ -99,6 +108,28 @@ async function checkDeclarations(project: string, compiler: string): Promise<voi
   });
 }
 
+/** The command as `npx` finds it, and then under each Node, from CSV through a workbook to S3. */
+async function checkCommand(origin: string, project: string): Promise<void> {
+  await writeFile(join(project, 'sales.csv'), 'region,unit price\nnorth,1.5\nsüd,2\n');
+  await check(`npx spillway, from ${origin}`, async () => {
+    const npx = (...words: string[]) => run(project, 'npx', '--no', '--', name, ...words);
+    strictEqual(await npx('--version'), `${version}\n`);
+    match(await npx('describe', 'sales.csv'), /│ unit price │ float64 .* 1\.75 │/);
+    await rejects(npx('head'), { code: 2 });
+    await rejects(npx('head', 'missing.csv'), { code: 1, stderr: 'spillway: No file matches "missing.csv".\n' });
+  });
+  for (const node of nodes) {
+    await check(`the command, from ${origin}, on Node ${(await run(root, node, '--version')).trim()}`, async () => {
+      const spillway = (...words: string[]) => run(project, node, join('node_modules/.bin', name), ...words);
+      const store = ['--endpoint', s3.endpoint];
+      await spillway('convert', 'sales.csv', 'sales.xlsx');
+      await spillway('convert', 'sales.xlsx', 's3://package/command/sales.parquet', ...store);
+      strictEqual(await spillway('count', 's3://package/command/', ...store), '2\n');
+      match(await spillway('types', 'sales.csv'), /'unit price': 'float64'/);
+    });
+  }
+}
+
 /** The bundle runs in a folder of its own, with no node_modules above it. */
 async function checkBundle(project: string, format: 'cjs' | 'esm'): Promise<void> {
   const folder = join(scratch, `bundle-${format}`);
@@ -135,9 +166,12 @@ try {
   const project = await install('from-tarball', tarball, OLDEST_TYPESCRIPT);
   for (const folder of [project, root]) await checkDeclarations(project, join(folder, 'node_modules/.bin/tsc'));
   await checkLoading('a tarball', project);
+  await checkCommand('a tarball', project);
   await checkBundle(project, 'cjs');
   await checkBundle(project, 'esm');
-  await checkLoading('a git URL', await install('from-git', gitUrl));
+  const fromGit = await install('from-git', gitUrl);
+  await checkLoading('a git URL', fromGit);
+  await checkCommand('a git URL', fromGit);
 } finally {
   await s3.close();
   await rm(scratch, { recursive: true });

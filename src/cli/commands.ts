@@ -2,15 +2,13 @@ import { invalidPlan } from '../errors/messages.js';
 import { type DescribeOptions, fromRows, type Pipeline, type RunOptions } from '../index.js';
 import { displayWidth, showWhole } from '../io/preview/terminal-text.js';
 import { typeName } from '../types/data-type.js';
-import { findType } from '../types/nested-types.js';
-import { isUnreadable } from '../types/unreadable.js';
 import type { Arguments } from './arguments.js';
 import { DISTINCT, type Flag, type FlagGroup, rowsFlag, toFlag, WRITER } from './flags.js';
 import { columnsOf, openInput, STANDARD, storeOptionsOf } from './input.js';
 import { planWrite } from './output.js';
 import { refuseOverlap } from './overlap.js';
 import { rowsInWords } from './progress.js';
-import { obstacleIn, schemaConstant } from './schema-constant.js';
+import { schemaConstant } from './schema-constant.js';
 import { type Host, print } from './terminal.js';
 
 /** One use of a command. */
@@ -76,7 +74,7 @@ export const COMMANDS: ReadonlyMap<string, Subcommand> = new Map(
       async execute(call) {
         const columns = (await columnsOf(await read(call), call.run)).map(({ name, type, nullable }) => ({
           column: name,
-          type: findType(type, isUnreadable) ? `unreadable: ${obstacleIn(type)}` : typeName(type),
+          type: typeName(type),
           nullable,
         }));
         if (call.own.to !== undefined) {

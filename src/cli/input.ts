@@ -6,12 +6,12 @@ import type { Readable } from 'node:stream';
 import { quote } from '../errors/spillway-error.js';
 import { inspect } from '../exec/execute.js';
 import { checkRunOptions } from '../exec/run/options.js';
-import type { LocationOptions, Pipeline, RunOptions, ScanCsvOptions } from '../index.js';
-import { scanArrow, scanCsv, scanLines, scanNdjson, scanParquet, scanXlsx } from '../index.js';
+import type { LocationOptions, RunOptions } from '../index.js';
+import { lit, type Pipeline, scanArrow, scanCsv, scanLines, scanNdjson, scanParquet, scanXlsx } from '../index.js';
 import type { StoredFile } from '../io/store/store.js';
 import { DECODERS } from '../pipeline/transforms/decoders.js';
 import { unlessAborted } from '../streams/abortable.js';
-import type { Schema } from '../types/data-type.js';
+import { namesOf, type Schema, typeName } from '../types/data-type.js';
 import type { Arguments } from './arguments.js';
 import { INPUT, SCAN, STORE } from './flags.js';
 import {
@@ -24,7 +24,6 @@ import {
   START_BYTES,
 } from './formats.js';
 import { withFiles } from './listing.js';
-import { plainSchemaOf } from './schema-constant.js';
 import type { Host } from './terminal.js';
 import { UsageError } from './usage-error.js';
 
@@ -71,18 +70,19 @@ export async function openInput(
   }
   const input = await inputOf(locations, host);
   const { format, delimiter } = named ?? (await detectFormat(locations, input, store, host.signal));
-  const options = { ...(delimiter && { delimiter }), ...given.optionsOf<ScanCsvOptions>(SCAN, format), ...store };
-  const scan = (schema = options.schema): Pipeline => SCANS[format](input, { ...options, ...(schema && { schema }) });
-  let rows = scan();
-  if (format === 'parquet' && options.schema) {
-    // `scanParquet` reads only the declared columns, and whoever declares one type here does not mean to lose the rest.
-    const { schema: _, ...others } = options;
-    rows = scan({
-      ...plainSchemaOf(await columnsOf(SCANS.parquet(input, others), run)),
-      ...options.schema,
-    } as typeof options.schema);
-  }
-  return columns ? rows.select(...columns) : rows;
+  const options = { ...(delimiter && { delimiter }), ...given.optionsOf<{ schema?: object }>(SCAN, format), ...store };
+  const chosenOf = (rows: Pipeline): Pipeline => (columns ? rows.select(...columns) : rows);
+  const { schema, ...others } = options;
+  if (format !== 'parquet' || !schema) return chosenOf(SCANS[format](input, options));
+
+  // `scanParquet` reads only the declared columns, but whoever declares a type here wants the other columns too. The
+  // declared ones may be unreadable as they are stored, so they are replaced while the others are looked up.
+  const blanks = Object.fromEntries(Object.keys(schema).map((name) => [name, lit(null)]));
+  const all = await columnsOf(chosenOf(SCANS.parquet(input, others).derive(blanks) as unknown as Pipeline), run);
+  const stored = Object.fromEntries(
+    all.map(({ name, type, nullable }) => [name, typeName(type) + (nullable ? '' : '!')]),
+  );
+  return SCANS.parquet(input, { ...others, schema: { ...stored, ...schema } }).select(...namesOf(all));
 }
 
 /** A pipeline's columns in Spillway's own types. `schema()` gives Arrow's, which take long to load. */
@@ -143,15 +143,16 @@ async function formatOfFirst(files: Iterable<StoredFile>): Promise<ReadFormat> {
   return 'csv';
 }
 
-/** The bytes that come first from a stream, which keeps them. */
+/** The first bytes of a stream, which keeps them. */
 function peek(stream: Readable): Promise<Uint8Array> {
   return new Promise((resolve, reject) => {
-    const finish = (start: Uint8Array): void => {
+    function finish(start = new Uint8Array()): void {
       stream.off('readable', look).off('end', finish);
-      resolve(start ?? new Uint8Array());
-    };
+      resolve(start);
+    }
+    // It gives nothing until there are so many, or the stream has ended.
     function look(): void {
-      const start: Buffer | null = stream.read();
+      const start: Buffer<ArrayBuffer> | null = stream.read(START_BYTES);
       if (!start) return;
       finish(start);
       stream.unshift(start);

@@ -1,58 +1,40 @@
-// A table's columns as the `schema` option spells them: as an object, and as TypeScript.
+// A table's columns as TypeScript: the value that the `schema` option takes.
 
 import { quote } from '../errors/spillway-error.js';
-import type { LooseSchema, LooseSlot } from '../pipeline/typing/schema-types.js';
-import { type DataType, type Schema, type Slot, typeName } from '../types/data-type.js';
+import { type DataType, type Field, type Schema, type Slot, typeName } from '../types/data-type.js';
 import { findType } from '../types/nested-types.js';
-import { faultOf, isUnreadable } from '../types/unreadable.js';
 import { asPlainText } from './terminal.js';
 
 const INDENT = '  ';
 
-/** Why a schema cannot declare a column of this type, if it cannot. */
-export function obstacleIn(type: DataType): string | undefined {
-  const unreadable = findType(type, isUnreadable);
-  if (unreadable) return faultOf(unreadable)!.message;
-  const isEmptyStruct = (part: DataType): boolean => part.kind === 'struct' && part.fields.length === 0;
-  return findType(type, isEmptyStruct) && 'A struct without fields has no spelling.';
+const isEmptyStruct = (type: DataType): boolean => type.kind === 'struct' && type.fields.length === 0;
+
+/** A declaration to paste. */
+export function schemaConstant(columns: Schema): string {
+  const lines = columns.map((column) =>
+    findType(column.type, isEmptyStruct)
+      ? `${INDENT}// ${quote(column.name)} is left out, since a struct without fields has no spelling.`
+      : propertyOf(column, INDENT),
+  );
+  // The escapes that keep a terminal from obeying a name mean the same characters in a string literal.
+  return asPlainText(['const schema = {', ...lines, '} as const;'].join('\n'));
 }
 
-/** The schema that declares these columns as they are. */
-export function plainSchemaOf(columns: Schema): LooseSchema {
-  return Object.fromEntries(columns.map((column) => [column.name, plainSlotOf(column)]));
+function propertyOf(field: Field, indent: string): string {
+  const { name } = field;
+  // Unless it is computed, this key sets the object's prototype.
+  const key = name === '__proto__' ? "['__proto__']" : /^[a-z_$][\w$]*$/i.test(name) ? name : literalOf(name);
+  return `${indent}${key}: ${sourceOf(field, indent)},`;
 }
 
 /** Lists and structs are arrays and objects, since the compiler cannot read every field's name inside a type's. */
-function plainSlotOf({ type, nullable }: Slot): LooseSlot {
-  if (type.kind === 'list') return [plainSlotOf(type.item)];
-  if (type.kind === 'struct') return plainSchemaOf(type.fields);
-  return nullable ? typeName(type) : `${typeName(type)}!`;
-}
-
-/** A declaration to paste. A column that no schema can declare gets a comment that says why. */
-export function schemaConstant(columns: Schema): string {
-  const lines = columns.map(({ name, ...slot }) => {
-    const obstacle = obstacleIn(slot.type);
-    if (!obstacle) return propertyOf(name, plainSlotOf(slot), INDENT);
-    return asPlainText(`${INDENT}// ${quote(name)} is left out. ${obstacle.replaceAll('\n', ' ')}`);
-  });
-  return ['const schema = {', ...lines, '} as const;'].join('\n');
-}
-
-function propertyOf(name: string, slot: LooseSlot, indent: string): string {
-  // Unless it is computed, this key sets the object's prototype.
-  const key = name === '__proto__' ? "['__proto__']" : /^[a-z_$][\w$]*$/i.test(name) ? name : literalOf(name);
-  return `${indent}${key}: ${sourceOf(slot, indent)},`;
-}
-
-function sourceOf(slot: LooseSlot, indent: string): string {
-  if (typeof slot === 'string') return literalOf(slot);
-  if (Array.isArray(slot)) return `[${sourceOf(slot[0], indent)}]`;
-  const fields = Object.entries(slot).map(([name, field]) => propertyOf(name, field, indent + INDENT));
-  return ['{', ...fields, `${indent}}`].join('\n');
+function sourceOf({ type, nullable }: Slot, indent: string): string {
+  if (type.kind === 'list') return `[${sourceOf(type.item, indent)}]`;
+  if (type.kind !== 'struct') return literalOf(nullable ? typeName(type) : `${typeName(type)}!`);
+  return ['{', ...type.fields.map((field) => propertyOf(field, indent + INDENT)), `${indent}}`].join('\n');
 }
 
 function literalOf(text: string): string {
-  const inner = JSON.stringify(text).slice(1, -1);
-  return `'${asPlainText(inner.replace(/\\.|'/g, (part) => (part === '\\"' ? '"' : part === "'" ? "\\'" : part)))}'`;
+  const escaped = JSON.stringify(text).slice(1, -1);
+  return `'${escaped.replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
 }

@@ -33,7 +33,7 @@ const kinds = (kind: Kinds[string], names: readonly string[]): Kinds =>
 const numbered = (stems: readonly string[], length: number): string[] =>
   stems.flatMap((stem) => Array.from({ length }, (_, n) => stem + n));
 
-const EVENTS = {
+export const EVENT_COLUMNS = {
   ...kinds('number', ['id', 'visitor', 'quantity', 'amount', 'discount']),
   ...kinds('other', ['moment', 'country', 'device', 'product', 'url', 'remark']),
 };
@@ -46,7 +46,7 @@ const WIDE = {
 const COMPARED_LENGTH = 10;
 
 /** Two estimates differ, so of those only the presence is compared. */
-function summarySql(table: string, columns: Kinds, isExact: boolean): string {
+export function summarySql(table: string, columns: Kinds, isExact: boolean): string {
   const bound = (value: string): string =>
     String.raw`left(regexp_replace(${value}::VARCHAR, '\.0$', ''), ${COMPARED_LENGTH})`;
   const rows = Object.entries(columns).map(
@@ -74,7 +74,7 @@ export const exploring: QuerySet<keyof typeof TABLES, ReturnType<typeof scan>> =
   queries: [
     {
       name: 'describe: 11 columns',
-      sql: summarySql('events', EVENTS, false),
+      sql: summarySql('events', EVENT_COLUMNS, false),
       pipeline: ({ events }) => summary(events),
     },
     { name: 'describe: 25 columns', sql: summarySql('wide', WIDE, false), pipeline: ({ wide }) => summary(wide) },
@@ -85,7 +85,7 @@ export const exploring: QuerySet<keyof typeof TABLES, ReturnType<typeof scan>> =
     },
     {
       name: 'describe: exact distinct counts',
-      sql: summarySql('events', EVENTS, true),
+      sql: summarySql('events', EVENT_COLUMNS, true),
       pipeline: ({ events }) => summary(events, { distinct: 'exact' }),
     },
     {
