@@ -3,6 +3,12 @@ import { canCast, isInstant, isNumeric } from './casts.js';
 import { type DataType, isNested, isTemporal, STRING, scaleOf, typeName } from './data-type.js';
 
 const OTHER_UNITS = "or 'ms', 'us' or 'ns' for a finer unit";
+const PICKS = { list: '.get(0)', map: '.get(key)', struct: '.field(name)' };
+const PARSERS = {
+  date: ".parseDate('%d/%m/%Y')",
+  time: ".parseTimestamp('%I:%M %p').cast('time')",
+  timestamp: ".parseTimestamp('%d/%m/%Y %H:%M')",
+};
 
 /** Whole sentences on how to get values of one type from those of another, or nothing if there is no way. */
 export function castAdvice(from: DataType, to: DataType): string {
@@ -21,8 +27,7 @@ export function castAdvice(from: DataType, to: DataType): string {
   if (to.kind === 'binary') return "For the bytes of its text, use .cast('string').cast('binary').";
   if (from.kind === 'binary' && canCast(STRING, to))
     return `If the bytes are text, use .cast('string').cast('${typeName(to)}').`;
-  if (isNested(from) && canCast(STRING, to))
-    return `Pick one of its values first, as with ${from.kind === 'struct' ? '.field(name)' : from.kind === 'list' ? '.get(0)' : '.get(key)'}.`;
+  if (isNested(from) && canCast(STRING, to)) return `Pick one of its values first, as with ${PICKS[from.kind]}.`;
   return '';
 }
 
@@ -32,13 +37,7 @@ export function parsingAdvice(from: DataType, to: DataType, shown: string): stri
   const asText = from.kind === 'variant' ? ".cast('string')" : '';
   const number = /^'?-?\d+(\.\d+)?'?$/.exec(shown);
   if (number) return numberToTime(to, `.cast('${number[1] ? 'float64' : 'int64'}')`, asText);
-  const example =
-    to.kind === 'date'
-      ? ".parseDate('%d/%m/%Y')"
-      : to.kind === 'time'
-        ? ".parseTimestamp('%I:%M %p').cast('time')"
-        : ".parseTimestamp('%d/%m/%Y %H:%M')";
-  return `A cast reads ISO 8601. For other text, give its pattern, as in ${asText}${example}.`;
+  return `A cast reads ISO 8601. For other text, give its pattern, as in ${asText}${PARSERS[to.kind]}.`;
 }
 
 /** `asNumber` and `asText` are the calls that make a number and text of the value. */

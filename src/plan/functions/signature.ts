@@ -16,9 +16,7 @@ export interface Typing {
   readonly type: DataType;
   /** Only those that make a difference. */
   readonly options?: FunctionOptions;
-  /** Whether a result may lie outside `type`. */
-  readonly canOverflow?: boolean;
-  /** Whether some rows may fail with an error of the function's own, such as text that does not parse. */
+  /** Whether some rows may fail, as when a result lies outside `type` or text does not parse. */
   readonly canFail?: boolean;
   /** Whether there is a result whatever is null. Otherwise it is null wherever an argument is. */
   readonly skipsNulls?: boolean;

@@ -18,6 +18,7 @@ import type { FunctionOptions } from '../calls/calls.js';
 import { EPOCH_DIGITS, isClockUnit } from '../calls/time.js';
 import { convert, isAlwaysNull, isLiteral, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
 import { type Request, requireWhole, type Signature, type Typing } from './signature.js';
+import { requireText } from './text.js';
 import { DATE_FIELDS, findStep, readingSteps, writingSteps, ZONE_FIELDS } from './time-pattern.js';
 
 const LOCAL_TIMESTAMP: DataType = { kind: 'timestamp', unit: 'us', zone: null };
@@ -101,12 +102,11 @@ function diff({ name, operands: [end, start], options }: Request): Typing {
   };
 }
 
-function requireText({ name, operands: [operand] }: Request): BoundExpression {
-  const argument = typed(operand);
-  const { type } = argument;
-  if (type.kind === 'string' || isAlwaysNull(argument)) return convert(argument, STRING);
-  const advice = isInstant(type) ? `It is a ${type.kind} already, and needs no parsing.` : '';
-  throw wrongOperand(name, 'text', operand, advice || "Convert it with .cast('string').");
+/** Readers often find a column's dates by themselves, and a cast back to text would not give the user's pattern. */
+function textToParse({ name, operands: [operand] }: Request): BoundExpression {
+  const { type } = typed(operand);
+  if (isInstant(type)) throw wrongOperand(name, 'text', operand, `It is a ${type.kind} already, and needs no parsing.`);
+  return requireText(name, operand);
 }
 
 /** Text without an offset, in no zone that was named, is a wall-clock time, as it is for the readers. */
@@ -116,14 +116,14 @@ function parseTimestamp(request: Request): Typing {
   const unit = findStep(steps, [PatternField.Fraction])?.detail === EPOCH_DIGITS.ns ? 'ns' : 'us';
   const hasOffset = findStep(steps, ZONE_FIELDS) !== undefined;
   return {
-    args: [requireText(request)],
+    args: [textToParse(request)],
     type: { kind: 'timestamp', unit, zone: hasOffset || timeZone !== undefined ? 'UTC' : null },
     options: hasOffset || timeZone === 'UTC' ? { pattern } : request.options,
   };
 }
 
 function parseDate(request: Request): Typing {
-  return { args: [requireText(request)], type: DATE, options: request.options };
+  return { args: [textToParse(request)], type: DATE, options: request.options };
 }
 
 function format({ name, operands: [operand], options }: Request): Typing {
