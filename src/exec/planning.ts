@@ -12,11 +12,13 @@ import type { BoundPlan } from '../plan/bound/plan.js';
 import { passThrough, project } from '../plan/bound/projections.js';
 import { checkScans } from '../plan/bound/readable.js';
 import { cutDeepTrees, share, sharedStepsOf } from '../plan/bound/shared.js';
+import { statisticsOf } from '../plan/estimates/estimate.js';
 import type { LongList } from '../plan/literals/long-list.js';
 import type { LogicalPlan } from '../plan/logical/plan.js';
 import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
 import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';
 import { lowerWindows } from '../plan/lowering/lower-windows.js';
+import { estimatorFor } from '../plan/nodes/definitions.js';
 import { depthOf } from '../plan/nodes/depth.js';
 import { foldCalls } from '../plan/rules/fold-calls.js';
 import { optimizations } from '../plan/rules/optimize.js';
@@ -150,7 +152,8 @@ export async function planRun(
     },
     async shared(below, demand) {
       const subplan = share(await rewriteSubplan(below, demand));
-      return register((id) => replays.open(id, below.schema, subplan, toPhysical), subplan);
+      const statistics = statisticsOf(estimatorFor(sources)(subplan));
+      return register(async (id) => ({ ...(await replays.open(id, below.schema, subplan, toPhysical)), statistics }), subplan);
     },
   });
   const planned = await toPhysical(await rewrite(bound));

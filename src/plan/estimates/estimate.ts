@@ -2,7 +2,7 @@ import { childFields, type DataType, type Schema } from '../../types/data-type.j
 import { columnsOf } from '../bound/expressions.js';
 import type { BoundExpression } from '../bound/plan.js';
 import { columnPathOf } from '../statistics/column-paths.js';
-import type { ColumnStatistics, SourceDescription } from '../statistics/source-description.js';
+import type { ColumnStatistics, SourceDescription, SourceStatistics } from '../statistics/source-description.js';
 
 /** The sources of a run, by id. */
 export type Sources = readonly Omit<SourceDescription, 'id'>[];
@@ -30,6 +30,12 @@ export interface ColumnEstimate extends ColumnStatistics {
   readonly table: object;
   /** Of a key that has been joined: the column of the larger table that refers to it, and now has the same values. */
   readonly referrer?: ColumnEstimate | undefined;
+}
+
+/** An estimate as the statistics of a source that stands for those rows. */
+export function statisticsOf({ rows, known, columns }: Estimate): SourceStatistics | undefined {
+  const own = [...columns].map(([name, { width, range, distinct }]) => [name, { width, range, distinct }] as const);
+  return known ? { rows, columns: new Map(own) } : undefined;
 }
 
 /** For values whose size nothing tells. */
