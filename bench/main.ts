@@ -5,6 +5,7 @@ import type { Case } from './harness/case.js';
 import { printReport } from './harness/report.js';
 import { parseOptions } from './options.js';
 import { cold } from './suites/cold.js';
+import { command } from './suites/command.js';
 import { csv } from './suites/csv.js';
 import { formats } from './suites/formats.js';
 import { lookup } from './suites/lookup.js';
@@ -28,6 +29,7 @@ const SUITES: Record<string, readonly Case[]> = {
   tpch,
   ...querySets,
   cold,
+  command,
   lookup,
   s3,
   memory,

@@ -153,7 +153,10 @@ export async function planRun(
     async shared(below, demand) {
       const subplan = share(await rewriteSubplan(below, demand));
       const statistics = statisticsOf(estimatorFor(sources)(subplan));
-      return register(async (id) => ({ ...(await replays.open(id, below.schema, subplan, toPhysical)), statistics }), subplan);
+      return register(
+        async (id) => ({ ...(await replays.open(id, below.schema, subplan, toPhysical)), statistics }),
+        subplan,
+      );
     },
   });
   const planned = await toPhysical(await rewrite(bound));

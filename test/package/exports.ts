@@ -7,11 +7,14 @@ import {
   col,
   concat,
   count,
+  dateRange,
   desc,
   type Expression,
   from,
   fromRows,
+  greatest,
   grouping,
+  list,
   lit,
   ntile,
   or,
@@ -22,6 +25,7 @@ import {
   scanCsv,
   scanNdjson,
   scanParquet,
+  struct,
   when,
 } from 'spillway';
 
@@ -149,3 +153,24 @@ export function functionsOf<T extends number | null>(value: Expression<T>) {
   ] as const;
 }
 export const sourceOf = <Row extends object>(rows: Row[]) => fromRows(rows);
+
+export const raw = (c: Columns<Sale>) => ({
+  parsed: c.region.tryParseJson({ id: 'int32', tags: ['string'] }),
+  any: c.region.parseJson().toJson(),
+  found: c.region.extractAll(/a/),
+  host: c.region.urlPart('host'),
+  at: c.region.parseTimestamp('%Y').epoch('us'),
+  built: struct({ most: greatest(c.qty, 1), all: list(c.qty, 2).slice(1), keys: c.stock.keys() }),
+});
+export const calendar = dateRange('2026-01-01', '2027-01-01', { months: 1 });
+export const byMonth = sales.groupBy('region', (c) => ({ month: c.day.truncate('month') }));
+export const reshaped = [
+  byMonth.agg((c) => ({ usual: c.qty.mode(), names: c.region.stringAgg(','), related: c.qty.corr(c.price) })),
+  byMonth.pivot('paid', (c) => c.qty.sum()),
+  sales.select('id', 'qty').unpivot(['qty']),
+  sales.select('region').except(regions.select('region')),
+  sales.flatMapRows(({ tags }) => (tags ?? []).map((tag) => ({ tag }))),
+  sales.describe(),
+] as const;
+export const largest = sales.agg((c) => ({ qty: c.qty.max() })).scalar();
+export const delivered = [sales.output('csv', 'a'), sales.cache(), sales.chunks(1), sales.toResponse('csv')] as const;

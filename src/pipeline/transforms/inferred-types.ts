@@ -30,4 +30,5 @@ export type * from '../typing/aggregate-types.js';
 export type * from '../typing/flat-types.js';
 export type * from '../typing/name-types.js';
 export type * from '../typing/schema-types.js';
+export type * from '../typing/use-types.js';
 export type * from '../typing/value-types.js';
