@@ -1,19 +1,16 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
-import { STRING } from '../../types/data-type.js';
-import { columnReference, constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
-import { type Definition, passThrough, project } from '../bound/projections.js';
+import { passThrough, project } from '../bound/projections.js';
 import { bindCall } from '../functions/bind-call.js';
 import type { LogicalStep } from '../logical/plan.js';
-import { bindField } from '../typing/access.js';
 import { unify } from '../typing/operands.js';
 import { bindExplode } from './bind-explode.js';
 import { isAssumed } from './columns/assumed-columns.js';
 import { bindExpression } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 
-/** Binds `unpivot` as a list of names and values in each row, which is then exploded. That keeps the order of rows. */
+/** Binds `unpivot` as a list of the values in each row, which is then exploded. That keeps the order of rows. */
 export function bindUnpivot(input: BoundPlan, step: Extract<LogicalStep, { op: 'unpivot' }>): BoundPlan {
   const { columns, name, value } = step;
   const scope = rowScope(input.schema);
@@ -33,9 +30,12 @@ export function bindUnpivot(input: BoundPlan, step: Extract<LogicalStep, { op: '
       `There is already a column ${quote(clash)}. Give unpivot() another name in its ${option} option.`,
     );
   }
-  const pairs = args.map((one, index) => bindCall('struct', [constant(columns[index]!, STRING), one], { names }));
-  const lists = project(input, [...passThrough(kept), [value, bindCall('list', pairs, {})]]);
-  const rows = bindExplode(lists, { op: 'explode', name: value, outer: false });
-  const pair = columnReference(rows.schema.at(-1)!);
-  return project(rows, [...passThrough(kept), ...names.map((part): Definition => [part, bindField(pair, part)])]);
+  const lists = project(input, [...passThrough(kept), [value, bindCall('list', args, {})]]);
+  const rows = bindExplode(lists, { op: 'explode', name: value, outer: false, position: name });
+  const exploded = rowScope(rows.schema);
+  return project(rows, [
+    ...passThrough(kept),
+    [name, bindCall('label', [exploded.column(name)], { labels: columns })],
+    [value, exploded.column(value)],
+  ]);
 }

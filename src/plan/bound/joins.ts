@@ -1,6 +1,7 @@
 import { isNumeric } from '../../types/casts.js';
-import { type DataType, isTemporal, namesOf, type Schema } from '../../types/data-type.js';
+import { BINARY, type DataType, isTemporal, namesOf, type Schema } from '../../types/data-type.js';
 import type { Scalar } from '../literals/scalars.js';
+import type { Mapper } from '../mapping.js';
 import { compare, conjunctsOf, connect, isNull, isWithin, onlyWhere } from './conditions.js';
 import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
 import type { BoundExpression, BoundJoinType, BoundPlan, BoundStep, JoinKey } from './plan.js';
@@ -52,7 +53,7 @@ export function equalityOf({ left, right }: JoinKey): BoundExpression {
 function someValueOf(type: DataType): Scalar {
   if (type.kind === 'bool') return false;
   if (type.kind === 'uuid') return '0'.repeat(32);
-  if (type.kind === 'string' || type.kind === 'binary') return '';
+  if (type.kind === 'binary') return '';
   return isNumeric(type) || isTemporal(type) ? '0' : null;
 }
 
@@ -80,19 +81,23 @@ function inList(item: BoundExpression): BoundExpression {
   return { op: 'call', fn: 'list', args: [item], options: {}, type, nullable: false };
 }
 
+function orElse(operand: BoundExpression, value: Scalar): BoundExpression {
+  return { op: 'coalesce', args: [operand, constant(value, operand.type)], type: operand.type, nullable: false };
+}
+
+/** No UTF-8 holds the byte 0xFF, so that can stand for null. Text then stays one key, with its dictionary. */
+function asBytes(text: BoundExpression): BoundExpression {
+  return orElse({ op: 'cast', args: [text], lenient: false, type: BINARY, nullable: true }, 'ff');
+}
+
 /** Keys that match wherever these are equal, and also where both are null. */
 export function nullSafeKeys(key: JoinKey): JoinKey[] {
   const { left, right } = key;
   if (!left.nullable || !right.nullable) return [key];
+  const both = (form: Mapper<BoundExpression>): JoinKey => ({ left: form(left), right: form(right) });
+  if (left.type.kind === 'string') return [both(asBytes)];
   const value = someValueOf(left.type);
-  if (value === null) return [{ left: inList(left), right: inList(right) }];
-  const filled = (operand: BoundExpression): BoundExpression => ({
-    op: 'coalesce',
-    args: [operand, constant(value, operand.type)],
-    type: operand.type,
-    nullable: false,
-  });
-  return [filled, isNull].map((part) => ({ left: part(left), right: part(right) }));
+  return value === null ? [both(inList)] : [both((operand) => orElse(operand, value)), both(isNull)];
 }
 
 /**

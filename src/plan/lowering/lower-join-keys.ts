@@ -1,6 +1,6 @@
 import { namesOf } from '../../types/data-type.js';
-import { argumentsOf, columnReference } from '../bound/expressions.js';
-import type { Join, JoinSide } from '../bound/joins.js';
+import { argumentsOf, columnReference, columnsOf } from '../bound/expressions.js';
+import { equalityOf, type Join, type JoinSide, residualOf } from '../bound/joins.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { rewriteSteps } from '../bound/shared.js';
@@ -35,7 +35,13 @@ function lowerStep(join: Join): Join {
     return columnReference({ name, type: key.type, nullable: key.nullable });
   }
   const keys = join.keys.map(({ left, right }) => ({ left: keyOf('left', left), right: keyOf('right', right) }));
-  const inputOf = (side: JoinSide): BoundPlan =>
-    added[side].length === 0 ? join[side] : project(join[side], [...passThrough(join[side].schema), ...added[side]]);
+  // A column that only such a key reads would take room in the table for nothing.
+  const read = columnsOf([...keys.map(equalityOf), ...residualOf(join)]);
+  const used = new Set([...namesOf(join.schema), ...read]);
+  function inputOf(side: JoinSide): BoundPlan {
+    if (added[side].length === 0) return join[side];
+    const kept = join[side].schema.filter(({ name }) => used.has(name));
+    return project(join[side], [...passThrough(kept), ...added[side]]);
+  }
   return { ...join, keys, left: inputOf('left'), right: inputOf('right') };
 }

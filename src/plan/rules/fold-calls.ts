@@ -1,6 +1,6 @@
 import { isInstant, resolutionOf } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
-import { isNested, sameType } from '../../types/data-type.js';
+import { isNestedOrVariant, sameType } from '../../types/data-type.js';
 import { constant, mapArguments } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { rewriteSteps } from '../bound/shared.js';
@@ -32,7 +32,7 @@ function fold(original: BoundExpression, calculate: Calculator): BoundExpression
 
 /** One part of an expression, whose arguments are folded already. */
 export function foldNode(node: BoundExpression, calculate: Calculator): BoundExpression {
-  const value = isConstant(node) && !isNested(node.type) ? calculate(node) : undefined;
+  const value = isConstant(node) && !isNestedOrVariant(node.type) ? calculate(node) : undefined;
   if (value !== undefined) return constant(value, node.type);
   return node.op === 'compare' ? withoutWidening(node) : node;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { coalesce, col, count, from, fromRows, grouping, type Pipeline, range, when } from '../../../src/index.js';
+import { coalesce, col, count, from, fromRows, grouping, type Pipeline, range, scanParquet, when } from '../../../src/index.js';
 import * as ops from '../../../src/pipeline/transforms/ops.js';
 import { duckdb, tableOf } from '../../compute/functions/agreement.js';
 import { SETTINGS } from '../../support/settings.js';
@@ -188,6 +188,14 @@ describe('scalar', () => {
     expect((await late.toTable()).schema.fields[1]!.nullable).toBe(true);
   });
 
+  it('comes from the footers where they have it', async () => {
+    const { files } = (await tableOf('moments', "select timestamp '2026-01-01' + to_hours(i) as moment from range(3) as t(i)")).plan.source;
+    const moments = scanParquet(files, { schema: { moment: 'timestamp' } });
+    const latest = moments.filter(col('moment').eq(moments.agg({ moment: col('moment').max() }).scalar()));
+    expect(await latest.explain({ analyze: true })).toContain('Answer from footers');
+    expect(await valuesOf(latest)).toEqual([[new Date('2026-01-01T02:00:00Z')]]);
+  });
+
   it('may be a long list, which batches are cut to suit', async () => {
     const ids = range(0, 20_000)
       .agg({ ids: col('id').list() })
@@ -246,6 +254,7 @@ describe('pivot', () => {
     const columnsFor = (value: unknown) => namesOf(sales.derive({ value }).groupBy('region').pivot('value', count()));
     expect(await columnsFor(col('qty').mul(2))).toEqual(['region', '2', '4', '6', '10', '14']);
     expect(await columnsFor(col('day').div(-2))).toEqual(['region', '-1', '-0.5']);
+    expect(await columnsFor(col('day').sub(1).div(-1))).toEqual(['region', '-1', '0']);
     expect(await columnsFor(col('day').gt(1))).toEqual(['region', 'false', 'true']);
     expect(await columnsFor(null)).toEqual(['region', 'null']);
     expect(await sales.groupBy('day').pivot('day', count()).sort('day').toArray()).toEqual([

@@ -88,6 +88,8 @@ function partOf(group: RowGroup, origin: Origin, wantsBounds: boolean): Part | u
 
 /** Whether the stored integers from `min` to `max` are read as they are, and without an error. */
 function keepsValues(from: DataType, to: DataType, min: bigint, max: bigint): boolean {
+  // A zone only labels the ticks.
+  if (from.kind === 'timestamp' && to.kind === 'timestamp') return from.unit === to.unit;
   if (!isExact(from) || !isExact(to) || scaleOf(from) !== scaleOf(to)) return false;
   const [least, greatest] = rangeOf(to);
   return least <= min && max <= greatest;

@@ -4,7 +4,6 @@
 import { invalidPlan } from '../../../errors/messages.js';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { type Field, isNestedOrVariant, namesOf, STRING } from '../../../types/data-type.js';
-import { equalsAreAlike } from '../../../types/nested-types.js';
 import { groupBy, type Result } from '../../bound/aggregates.js';
 import { compare, isNull } from '../../bound/conditions.js';
 import { columnReference, constant, replaceColumns } from '../../bound/expressions.js';
@@ -14,6 +13,7 @@ import { sortBy } from '../../bound/sorts.js';
 import { freshName } from '../../fresh-name.js';
 import type { Scalar } from '../../literals/scalars.js';
 import type { PivotStep } from '../../logical/plan.js';
+import { bindArithmetic } from '../../typing/arithmetic.js';
 import { convert, wrongOperand } from '../../typing/operands.js';
 import { assumeColumns } from '../columns/assumed-columns.js';
 import type { SubqueryRunner } from '../columns/callbacks.js';
@@ -98,9 +98,11 @@ function valuesOf(groups: BoundPlan, subject: BoundExpression): BoundPlan {
     offset: 0,
   };
   const value = columnReference(few.schema[0]!);
+  // -0 and 0 are one value, whose name must not depend on which came first.
+  const shown = value.type.kind === 'float' ? bindArithmetic('add', value, constant('0', value.type)) : value;
   return project(sortBy(few, [value]), [
     ['value', value],
-    ['text', convert(value, STRING)],
+    ['text', convert(shown, STRING)],
   ]);
 }
 
@@ -108,7 +110,7 @@ function valuesOf(groups: BoundPlan, subject: BoundExpression): BoundPlan {
 function cellAt(subject: BoundExpression, value: Scalar, column: Field): Result['aggregate'] {
   const first = { fn: 'first', input: columnReference(column), type: column.type } as const;
   if (value === null) return { ...first, where: isNull(subject) };
-  return { ...first, where: compare('eq', subject, constant(value, subject.type)), sole: equalsAreAlike(subject.type) };
+  return { ...first, where: compare('eq', subject, constant(value, subject.type)), sole: true };
 }
 
 /** No rows show no values. As for an empty stream, the result is assumed to have the columns that later steps name. */
