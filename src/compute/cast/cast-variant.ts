@@ -7,7 +7,7 @@ import { type Column, makeColumn, withValidity } from '../column/column.js';
 import { type Checked, nullColumn } from '../column/operand.js';
 import { variantToJson } from '../text/variant-json.js';
 import { groupByType, type TypeGroup, ungroup } from '../variant/groups.js';
-import { columnOf, variantsOf } from '../variant/spans.js';
+import { columnOf, type Variants, variantsOf } from '../variant/spans.js';
 import { cast } from './cast.js';
 
 /**
@@ -15,7 +15,12 @@ import { cast } from './cast.js';
  * and arrays cast only to string, as JSON. The Variant null gives null.
  */
 export function castVariant(arena: Arena, column: Column, to: DataType): Checked {
-  const { groups, places } = groupByType(arena, variantsOf(arena, column));
+  return castVariants(arena, variantsOf(arena, column), to);
+}
+
+/** As `castVariant`, for variants that have been taken apart already. */
+export function castVariants(arena: Arena, variants: Variants, to: DataType): Checked {
+  const { groups, places } = groupByType(arena, variants);
   const results = groups.map((group) => castGroup(arena, group, to));
   const columns = results.map((result) => result.column);
   const converted = ungroup(arena, columns, places, to);

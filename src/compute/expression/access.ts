@@ -1,6 +1,6 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
-import type { DataType, TypeOf } from '../../types/data-type.js';
+import { childFields, type DataType, type TypeOf } from '../../types/data-type.js';
 import { both } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, withValidity } from '../column/column.js';
 import type { Datum } from '../column/operand.js';
@@ -8,12 +8,11 @@ import { trimList } from '../column/take.js';
 import { pickAt, takePicks } from '../elementwise/items.js';
 import { pickEqual } from '../functions/nested/lists.js';
 import { variantsOf } from '../variant/spans.js';
-import { variantField, variantItem, variantSize } from './variant-access.js';
+import { variantItem, variantSize } from './variant-access.js';
 
-/** A field of each struct or variant, and null where that is null. */
+/** A field of each struct, and null where that is null. */
 export function fieldOf(arena: Arena, column: Column, type: DataType, name: string): Column {
-  if (type.kind !== 'struct') return variantField(arena, column, name);
-  const field = column.children[type.fields.findIndex((candidate) => candidate.name === name)]!;
+  const field = column.children[childFields(type).findIndex((candidate) => candidate.name === name)]!;
   return withValidity(field, both(arena, field.validity, column.validity, column.length));
 }
 

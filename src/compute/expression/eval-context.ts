@@ -8,6 +8,7 @@ import type { MaybePromise } from '../../streams/maybe-promise.js';
 import { runWithPauses } from '../../streams/run-with-pauses.js';
 import { isNested, scaleOf } from '../../types/data-type.js';
 import { cast, castExactly, tryCast } from '../cast/cast.js';
+import { castVariants } from '../cast/cast-variant.js';
 import type { BatchLimits } from '../column/batch-limits.js';
 import { both, combineBits, either, except, filledBits, invert, selectBits } from '../column/bitmap.js';
 import { type Column, holdColumn, makeColumn, makeEncoded, withValidity } from '../column/column.js';
@@ -36,6 +37,7 @@ import { splitPart } from '../functions/text/text.js';
 import type { KeyBitmapTest } from '../keys/key-bitmap.js';
 import { hashValues } from '../keys/key-table.js';
 import { comparable } from '../keys/sort-keys.js';
+import { columnOf, type Variants, variantsOf } from '../variant/spans.js';
 import { fieldOf, itemOf, sizeOf, withHeldNulls } from './access.js';
 import { callFunction } from './call.js';
 import { compareMixed } from './compare-mixed.js';
@@ -45,6 +47,7 @@ import { operandsOf, splitOf } from './growth.js';
 import type { Labels } from './labels.js';
 import { OPERANDS_AT_ONCE, slicerOf } from './slicer.js';
 import { isListed, type ValueSet } from './value-set.js';
+import { variantFields } from './variant-access.js';
 
 type Node<Op extends BoundExpression['op']> = BoundExpression & { op: Op };
 type Computed = Exclude<BoundExpression, { op: 'column' }>;
@@ -79,6 +82,8 @@ export class EvalContext {
   readonly #known = new Map<Prepared, Datum>();
   /** The results of calls that can fail, which are computed once, and checked for the live rows of each use. */
   #unchecked: Map<Prepared, Checked> | undefined;
+  /** Columns of variants, in their two parts. */
+  #split: Map<Column, Variants> | undefined;
   /** Columns of i32 as i64, which is what arithmetic works on. */
   #widened: Map<Column, Column> | undefined;
 
@@ -211,11 +216,13 @@ export class EvalContext {
         return this.#coalesce(node.args, live);
       case 'cast': {
         const [input] = node.args;
+        if (input.type.kind === 'variant') return this.#castVariants(node, live);
         const column = this.evaluate(input, live);
         if (node.lenient) return tryCast(arena, column, input.type, node.type);
         return this.#check(node, (node.exact ? castExactly : cast)(arena, column, input.type, node.type), live);
       }
       case 'field':
+        if (node.args[0].type.kind === 'variant') return columnOf(arena, this.#variants(node, live));
         return fieldOf(arena, this.evaluate(node.args[0], live), node.args[0].type, node.name);
       case 'get': {
         const split = splitOf(node);
@@ -234,6 +241,24 @@ export class EvalContext {
     const result = this.#unchecked?.get(prepared) ?? callFunction(this.#arena, node, args, this.#length);
     if (prepared.canFail && live !== 0) this.#unchecked = (this.#unchecked ?? new Map()).set(prepared, result);
     return this.#check(node, result, live, 0);
+  }
+
+  /** The values of a variant where they lie, so that a path of fields copies nothing on its way. */
+  #variants(node: BoundExpression, live: Address): Variants {
+    if (node.op === 'field' && node.args[0].type.kind === 'variant')
+      return variantFields(this.#arena, this.#variants(node.args[0], live), node.name);
+    const column = this.evaluate(node, live);
+    this.#split ??= new Map();
+    const variants = this.#split.get(column) ?? variantsOf(this.#arena, column);
+    this.#split.set(column, variants);
+    return variants;
+  }
+
+  #castVariants(node: Node<'cast'>, live: Address): Column {
+    const result = castVariants(this.#arena, this.#variants(node.args[0], live), node.type);
+    const { column, failed } = result;
+    if (!node.lenient || failed === 0) return this.#check(node, result, live);
+    return withValidity(column, except(this.#arena, column.validity, failed, this.#length));
   }
 
   #compare({ how, args }: Node<'compare'>, live: Address): Column {

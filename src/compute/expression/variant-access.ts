@@ -4,15 +4,18 @@ import type { Column } from '../column/column.js';
 import { type Datum, expand } from '../column/operand.js';
 import { checkFault } from '../variant/faults.js';
 import { countChildren } from '../variant/groups.js';
-import { columnOf, variantsOf } from '../variant/spans.js';
+import { columnOf, SPAN_BYTES, type Variants, variantsOf } from '../variant/spans.js';
 
-/** Each object's field of a name, as a variant. It is null where there is no such field, or no object. */
-export function variantField(arena: Arena, column: Column, name: string): Column {
-  const variants = variantsOf(arena, column);
-  const { length, metadata, values } = variants;
+/** Each object's field of a name. It is null where there is no such field, or no object. */
+export function variantFields(arena: Arena, variants: Variants, name: string): Variants {
+  const { length } = variants;
+  // The kernel replaces the spans that it is given, and other fields may be taken from the same variants.
+  const [metadata, values] = [arena.allocate(SPAN_BYTES * length), arena.allocate(SPAN_BYTES * length)];
+  arena.kernels.copy(metadata, variants.metadata, SPAN_BYTES * length);
+  arena.kernels.copy(values, variants.values, SPAN_BYTES * length);
   const key = Buffer.from(name);
   checkFault(arena.kernels.findVariantFields(metadata, values, arena.copyOf(key), key.length, length));
-  return columnOf(arena, variants);
+  return { length, metadata, values };
 }
 
 /** Each array's item at an integer index, from 0 or, if negative, from the end. It is null where there is none. */

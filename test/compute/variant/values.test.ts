@@ -4,15 +4,18 @@ import { castVariant } from '../../../src/compute/cast/cast-variant.js';
 import { makeStruct, withValidity } from '../../../src/compute/column/column.js';
 import { bitAt, columnOfScalars } from '../../../src/compute/column/scalars.js';
 import { slice } from '../../../src/compute/column/take.js';
-import { variantField, variantItem, variantSize } from '../../../src/compute/expression/variant-access.js';
+import { variantFields, variantItem, variantSize } from '../../../src/compute/expression/variant-access.js';
 import { variantToJson } from '../../../src/compute/text/variant-json.js';
 import { joinVariant, splitVariant } from '../../../src/compute/variant/parts.js';
+import { columnOf, variantsOf } from '../../../src/compute/variant/spans.js';
 import { PreciseDate, SpillwayError } from '../../../src/index.js';
 import { variantValues } from '../../../src/io/rows/variant.js';
 import { encodeVariant } from '../../../src/io/rows/variant-encoder.js';
 import { BINARY, BOOL, DATE, decimal, FLOAT64, INT32, INT64, INTEGER, STRING } from '../../../src/types/data-type.js';
 import { testArena } from '../../support/arena.js';
 import { bytesColumn, comparable, decodeVariant, dictionaryColumn, hex, scalarsOf } from '../../support/variants.js';
+
+const variantField = (arena, column, name) => columnOf(arena, variantFields(arena, variantsOf(arena, column), name));
 
 const arena = testArena();
 afterEach(() => {

@@ -8,7 +8,15 @@ import { isValid, setBit } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { addSmall, multiply, storeSigned, Wide } from '../shared/inline/wide';
 import { childOf, tokenOf, wordOf } from '../shared/json/nodes';
-import { Decimal, fitsLong, isNumber, isSafe, nearestDouble, readDecimal } from '../shared/json/numerals';
+import {
+  Decimal,
+  fitsLong,
+  isNumber,
+  isSafe,
+  nearestDouble,
+  readDecimal,
+  readShortFloat,
+} from '../shared/json/numerals';
 import {
   closerOf,
   fail,
@@ -20,7 +28,7 @@ import {
   skipString,
   skipValue,
 } from '../shared/json/syntax';
-import { setToken, tokenEnd, tokenKind, tokenStart, writeUnescaped } from '../shared/json/tokens';
+import { setToken, tokenEnd, tokenKind, tokenLength, tokenStart, writeUnescaped } from '../shared/json/tokens';
 import { Char, LOWER_CASE } from '../shared/text/characters';
 import { Output } from '../shared/text/output';
 import { orderSpans, sameBytes } from '../shared/variant/keys';
@@ -64,6 +72,8 @@ namespace Work {
 const MAX_SHORT_STRING: usize = 63;
 /** A numeral that the caller works out is listed as its token, and then room for its double. */
 const NUMERAL_BYTES: u32 = 16;
+/** A long string has a header and a length. */
+const STRING_HEAD_BYTES: u32 = 5;
 const METADATA_VERSION: u32 = 1;
 /** The most that the header and the tables of a container or of metadata take, besides 4 bytes for each entry. */
 const HEAD_BYTES: u32 = 9;
@@ -100,11 +110,12 @@ function measureText(at: usize, end: usize): void {
       values++;
       if ((char | LOWER_CASE) === Char.OpenBrace) bytes += u64(HEAD_BYTES);
       else after = skipValue(at, end, 0);
-      if (char === Char.Quote) bytes += u64(after - at + 3);
+      if (char === Char.Quote) bytes += u64(after - at - 2 + STRING_HEAD_BYTES);
       else if (char > Char.Colon) bytes++;
+      else if (readShortFloat(at, after - at) >= 0) bytes += after - at === 1 ? 2 : 9;
       else {
         readDecimal(at, after);
-        bytes += isLongInteger() ? 18 : after - at === 1 ? 2 : 9;
+        bytes += isLongInteger() ? 18 : 9;
         if (!isLongInteger() && !isNumber(nearestDouble(false))) {
           if (Measure.numerals !== 0)
             setToken(Measure.numerals + NUMERAL_BYTES * Measure.listed, JsonKind.Number, at, after - at);
@@ -122,7 +133,10 @@ function measureText(at: usize, end: usize): void {
 function measureNode(node: usize, row: u32): void {
   const token = tokenOf(node, row);
   if (wordOf(node, JsonNode.Form) === JsonForm.Leaf) {
-    measureText(tokenStart(token) - quotesOf(token), tokenEnd(token) + quotesOf(token));
+    if (quotesOf(token) !== 0) {
+      Measure.bytes += u64(tokenLength(token) + STRING_HEAD_BYTES);
+      Measure.values++;
+    } else measureText(tokenStart(token), tokenEnd(token));
     return;
   }
   Measure.bytes += u64(HEAD_BYTES);
@@ -186,12 +200,15 @@ function encodeLongInteger(at: usize, end: usize): void {
 
 function encodeNumber(at: usize, end: usize): usize {
   const after = skipNumber(at, end);
-  readDecimal(at, after);
-  if (isLongInteger()) {
-    encodeLongInteger(at, after);
-    return after;
+  let value = readShortFloat(at, after - at);
+  if (value < 0) {
+    readDecimal(at, after);
+    if (isLongInteger()) {
+      encodeLongInteger(at, after);
+      return after;
+    }
+    value = nearestDouble(false);
   }
-  let value = nearestDouble(false);
   if (!isNumber(value)) {
     // A row that failed has left some unread.
     while (tokenStart(Work.doubles) !== at) Work.doubles += NUMERAL_BYTES;
@@ -211,7 +228,7 @@ function encodeString(at: usize, end: usize): usize {
   const after = skipString(at, end);
   const isShort = after - at - 2 <= MAX_SHORT_STRING;
   const head = Output.at;
-  const text = head + (isShort ? 1 : 5);
+  const text = head + (isShort ? 1 : STRING_HEAD_BYTES);
   Output.at = writeUnescaped(text, at + 1, after - 1);
   store<u8>(head, isShort ? ((Output.at - text) << 2) | Basic.ShortString : VariantType.String << 2);
   if (!isShort) store<u32>(head, Output.at - text, 1);

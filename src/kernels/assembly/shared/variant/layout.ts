@@ -179,6 +179,7 @@ export function childBytes(container: u64): u32 {
 }
 
 /** The value that `bytes` start with, or none if it is malformed. What is inside a container is not looked at. */
+// @inline
 export function measureValue(bytes: u64): u64 {
   const at = startOf(bytes);
   const room = u64(lengthOf(bytes));
