@@ -1,8 +1,8 @@
 import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { type Column, makeColumn, type Selection, stringBuffers } from './column.js';
-import { checkColumnBytes, flatten, shifted, take } from './take.js';
+import { type Column, makeColumn, stringBuffers } from './column.js';
+import { checkColumnBytes, flatten, shifted } from './take.js';
 
 /**
  * Decoding costs most per call, so neighbouring strings are decoded together and then sliced apart. V8 keeps the whole
@@ -19,12 +19,6 @@ export function decodeStrings(arena: Arena, column: Column): string[] {
   const strings = new Array<string>(length);
   for (let row = 0; row < length; row++) strings[row] = entries[codes[row]!]!;
   return strings;
-}
-
-/** The texts of some rows that ascend, as JavaScript strings. */
-export function decodeRows(arena: Arena, texts: Column, selection: Selection): string[] {
-  if (selection.count === 0) return [];
-  return decodeStrings(arena, selection.count === texts.length ? texts : take(arena, texts, selection));
 }
 
 function decodeFlat({ heap }: Arena, column: Column): string[] {

@@ -1,16 +1,18 @@
 // Going through all the matches in a text, and keeping what JavaScript makes of them within the budget.
-import { constants } from 'node:buffer';
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Arena } from '../../memory/arena.js';
-import { formatSize, MIB } from '../../memory/sizes.js';
 import { searchEach } from './backtracking.js';
 
 /** About what JavaScript takes for an item of a list, or for one part of a replaced text. */
-export const PIECE_BYTES = 32;
-/** The results for a slice of ordinary texts cannot reach this, so they need not be measured. */
-const UNCHARGED_BYTES = 32 * MIB;
-/** Only in a lookaround can a group reach beyond its match. */
-const LOOKAROUND = /\(\?<?=/;
+const PIECE_BYTES = 48;
+/** A slice of ordinary texts has far fewer pieces, so its results need not be charged. */
+const UNCHARGED_PIECES = 1_000_000;
+/** Many more would end the process, whose own heap is limited whatever the budget. */
+const MOST_PIECES = 16_000_000;
+
+export function groupOf(match: RegExpExecArray, group: number | string): string | undefined {
+  return typeof group === 'number' ? match[group] : match.groups![group];
+}
 
 /** Calls `visit` with each match of a pattern with the `g` flag, or with the first of one without. */
 export function forEachMatch(regExp: RegExp, text: string, visit: (match: RegExpExecArray) => void): void {
@@ -22,47 +24,31 @@ export function forEachMatch(regExp: RegExp, text: string, visit: (match: RegExp
   }
 }
 
-/** A bound on the bytes of the result for one text, given its number of matches and the sum of their longest groups. */
-type ResultBytes = (index: number, count: number, matched: number) => number;
-
-function mostBytes({ global, source }: RegExp, texts: readonly string[], bytesOf: ResultBytes): number {
-  const mayOverlap = LOOKAROUND.test(source);
-  let most = 0;
-  for (let index = 0; index < texts.length; index++) {
-    const { length } = texts[index]!;
-    const count = global ? length + 1 : 1;
-    most += bytesOf(index, count, mayOverlap ? count * length : length);
-  }
-  return most;
-}
-
 /**
- * Takes as much of the budget as the results for some texts will take of JavaScript's memory, if that is much. So a text
- * with millions of matches fails as any result does that is too large, and does not end the process.
+ * Takes as much of the budget as the results for some texts will take of JavaScript's memory, if that is much.
+ * `piecesOf` gives the number of strings that each match in a text adds to them.
  */
 export function reserveResults(
   arena: Arena,
   caller: string,
   regExp: RegExp,
   texts: readonly string[],
-  bytesOf: ResultBytes,
+  piecesOf: (index: number) => number,
 ): void {
-  if (mostBytes(regExp, texts, bytesOf) <= UNCHARGED_BYTES) return;
-  const sizes = searchEach(caller, regExp, texts, (text, index) => {
-    let [count, matched] = [0, 0];
-    forEachMatch(regExp, text, (match) => {
-      count++;
-      matched += match.reduce((longest, group) => Math.max(longest, group?.length ?? 0), 0);
-    });
-    return bytesOf(index, count, matched);
+  const { global } = regExp;
+  const most = texts.reduce((sum, { length }, index) => sum + (global ? length + 1 : 1) * piecesOf(index), 0);
+  if (most <= UNCHARGED_PIECES) return;
+  const counts = searchEach(caller, regExp, texts, (text) => {
+    let count = 0;
+    forEachMatch(regExp, text, () => count++);
+    return count;
   });
-  const total = sizes.reduce((sum, size) => sum + size);
-  if (total > constants.MAX_STRING_LENGTH) {
+  const pieces = counts.reduce((sum, count, index) => sum + count * piecesOf(index), 0);
+  if (pieces > MOST_PIECES) {
     throw new SpillwayError(
       'LIMIT_EXCEEDED',
-      `${caller}() would need ${formatSize(total)} at once for the matches of its regular expression; the limit is ` +
-        `${formatSize(constants.MAX_STRING_LENGTH)}.`,
+      `${caller}() would cut a text into ${pieces} pieces; with a regular expression, the limit is ${MOST_PIECES}.`,
     );
   }
-  if (total > UNCHARGED_BYTES) arena.allocate(total);
+  if (pieces > UNCHARGED_PIECES) arena.allocate(PIECE_BYTES * pieces);
 }

@@ -2,6 +2,7 @@
 import { createContext, Script } from 'node:vm';
 import { excerpt } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
+import { stringTooLong } from '../text/js-strings.js';
 
 /** A pattern must get through this many characters, or one longer text, in this time. Most are 1,000 times as quick. */
 const LEAST_PACE = { characters: 32 * 1024, milliseconds: 1000 };
@@ -55,7 +56,8 @@ export function searchEach<Result>(
     try {
       runFor(timeout, work);
     } catch (error) {
-      throw error instanceof RangeError ? tooSlow(caller, regExp, texts[results.length]!) : error;
+      if (!(error instanceof RangeError)) throw error;
+      throw error.message.includes('string length') ? stringTooLong() : tooSlow(caller, regExp, texts[results.length]!);
     }
     if (characters >= LEAST_PACE.characters) [characters, started] = [0, cpuMilliseconds()];
     else if (results.length < texts.length && cpuMilliseconds() - started >= 0.9 * timeout)

@@ -1,8 +1,9 @@
 import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
-import { either, filledBits, selectBits } from '../column/bitmap.js';
+import { groupsOf, type RegExpGroups } from '../../plan/functions/regexp-groups.js';
+import { countBits, either, filledBits, selectBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column } from '../column/column.js';
-import { decodeRows } from '../column/strings.js';
+import { stringsAt } from '../text/js-strings.js';
 import { type Automaton, buildAutomaton } from './automaton.js';
 import { searchEach } from './backtracking.js';
 import { leastLength, parseRegExp, requiredText } from './syntax.js';
@@ -14,13 +15,16 @@ export class RegExpMatcher {
   /** No match has fewer characters. */
   readonly leastLength: number;
   readonly regExp: RegExp;
+  readonly groups: RegExpGroups;
   readonly #automaton: Automaton | undefined;
   #undecidedShare: number;
+  #likelyShare = 1;
 
   constructor(source: string, flags: string) {
     const root = parseRegExp(source, flags);
     const required = Buffer.from(root ? requiredText(root) : '');
     this.regExp = new RegExp(source, flags);
+    this.groups = groupsOf(this.regExp);
     this.leastLength = root ? leastLength(root) : 0;
     this.#automaton = root && buildAutomaton(root, flags);
     this.#undecidedShare = this.#automaton?.decidesAll ? 0 : 1;
@@ -33,12 +37,17 @@ export class RegExpMatcher {
     return this.#undecidedShare;
   }
 
+  /** The same for the texts that `narrow` keeps. */
+  get likelyShare(): number {
+    return this.#likelyShare;
+  }
+
   /** A bit for each of the `candidates` (0 for all) in which a match is found. The texts have no dictionary. */
   test(arena: Arena, texts: Column, candidates: Address): Address {
     const { regExp } = this;
     const { matched, undecided } = this.#decide(arena, texts, candidates);
     const selection = selectBits(arena, undecided, texts.length);
-    const results = searchEach('matches', regExp, decodeRows(arena, texts, selection), (text) => regExp.test(text));
+    const results = searchEach('matches', regExp, stringsAt(arena, texts, selection), (text) => regExp.test(text));
     const rows = arena.heap.view(Uint32Array, selection.rows, selection.count);
     const bits = arena.heap.bytes(matched, bitmapBytes(texts.length));
     for (let index = 0; index < rows.length; index++) {
@@ -50,7 +59,9 @@ export class RegExpMatcher {
   /** As `test`, but it keeps the texts that only JavaScript could rule out. The result may be 0, for all. */
   narrow(arena: Arena, texts: Column, candidates: Address): Address {
     const { matched, undecided } = this.#decide(arena, texts, candidates);
-    return either(arena, matched, undecided, texts.length);
+    const likely = either(arena, matched, undecided, texts.length);
+    if (texts.length > 0) this.#likelyShare = countBits(arena, likely, texts.length) / texts.length;
+    return likely;
   }
 
   #decide(arena: Arena, texts: Column, candidates: Address): { matched: Address; undecided: Address } {
@@ -61,7 +72,7 @@ export class RegExpMatcher {
     const undecided = filledBits(arena, length, false);
     const { rows, count } = selectBits(arena, candidates, length);
     arena.kernels.runAutomaton(matched, undecided, arena.copyOf(table), backward, values, offsets, rows, count);
-    if (count > 0) this.#undecidedShare = arena.kernels.countBits(undecided, length) / count;
+    if (count > 0) this.#undecidedShare = countBits(arena, undecided, length) / count;
     return { matched, undecided };
   }
 }

@@ -3,7 +3,7 @@ import type { TextFunction } from '../../../plan/calls/text.js';
 import type { Implementation, ResultSize } from '../implementation.js';
 import { DIGEST_DIGITS, digestOf } from './digests.js';
 import { changeCase } from './letter-case.js';
-import { extract, extractAll, matcherOf, matches, referencesIn, replaceMatches, splitAtMatches } from './regexps.js';
+import { extract, extractAll, matcherOf, matches, replaceMatches, replacementOf, splitAtMatches } from './regexps.js';
 import { contains, hasAffix, indexOf, like } from './search.js';
 import { concat, countBytes, countCharacters, pad, replace, slice, split, trim } from './text.js';
 import { urlDecode, urlParam, urlPart } from './urls.js';
@@ -57,15 +57,23 @@ function mostMatches(text: number, call: BoundCall): number {
 }
 
 const replacedMatchesBytes: ResultSize = ([text = 0, substitute = 0], call) => {
-  const replacement = call.args[1]!;
-  const { groups, sides } = referencesIn(replacement.op === 'literal' ? String(replacement.value) : '$&');
+  // A replacement that differs by row is taken to have one group.
+  const kinds = replacementOf(call)?.map(({ kind }) => kind) ?? ['group'];
+  const [groups, sides] = [
+    kinds.filter((kind) => kind === 'group').length,
+    kinds.filter((kind) => kind === 'side').length,
+  ];
   return text * (1 + groups) + mostMatches(text, call) * (substitute + sides * text);
 };
 
 const replacedBytes: ResultSize = ([text = 0, needle = 0, substitute = 0]) =>
   text * Math.max(1, substitute / Math.max(1, needle));
 
-const matchListBytes: ResultSize = ([text = 0], call) => text + OFFSET_BYTES * mostMatches(text, call);
+const matchListBytes: ResultSize = ([text = 0], call) => {
+  const piecesPerMatch = call.fn === 'split' ? 1 + matcherOf(call).groups.count : 1;
+  return text + OFFSET_BYTES * piecesPerMatch * mostMatches(text, call);
+};
+
 const piecesBytes: ResultSize = ([text = 0, separator = 0]) => text + (OFFSET_BYTES * text) / Math.max(1, separator);
 
 export const TEXT_GROWTH: Partial<Record<TextFunction, ResultSize>> = {

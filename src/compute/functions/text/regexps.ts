@@ -1,18 +1,18 @@
 // Functions of a regular expression. Kernels rule out the texts without a match, and JavaScript's `RegExp` gets the rest.
 import { StorageType } from '../../../kernels/codes.js';
 import { Arena } from '../../../memory/arena.js';
+import { remembered } from '../../../plan/bound/expressions.js';
 import type { BoundCall } from '../../../plan/bound/plan.js';
-import { groupsOf } from '../../../plan/functions/regexp-groups.js';
 import { both, countBits, selectBits } from '../../column/bitmap.js';
-import { bitmapBytes, type Column, makeColumn, withValidity } from '../../column/column.js';
-import { decodeRows } from '../../column/strings.js';
+import { bitmapBytes, type Column, makeColumn, type Selection, withValidity } from '../../column/column.js';
 import { flatten, takeBits } from '../../column/take.js';
 import { choose } from '../../elementwise/choose.js';
-import { forEachMatch, PIECE_BYTES, reserveResults } from '../../regexp/all-matches.js';
+import { forEachMatch, groupOf, reserveResults } from '../../regexp/all-matches.js';
 import { searchEach } from '../../regexp/backtracking.js';
 import { RegExpMatcher } from '../../regexp/matcher.js';
+import { parseReplacement, type ReplacementPart, replaceIn } from '../../regexp/replacement.js';
+import { listsAt, stringsAt, textsAt } from '../../text/js-strings.js';
 import type { Invocation } from '../implementation.js';
-import { listsAt, textsAt } from './from-strings.js';
 import { containing } from './search.js';
 
 /** `split` and `extractAll` go through all matches, with the `g` flag or without. As `String`'s does, `split` ignores `y`. */
@@ -48,11 +48,7 @@ function likelyRows(invocation: Invocation) {
   const { arena, length } = invocation;
   const { matcher, texts, candidates } = candidatesOf(invocation);
   const selection = selectBits(arena, matcher.narrow(arena, texts, candidates), length);
-  return { regExp: matcher.regExp, texts, selection, strings: decodeRows(arena, texts, selection) };
-}
-
-function groupOf(match: RegExpExecArray, group: number | string): string | undefined {
-  return typeof group === 'number' ? match[group] : match.groups![group];
+  return { regExp: matcher.regExp, texts, selection, strings: stringsAt(arena, texts, selection) };
 }
 
 export function extract(invocation: Invocation): Column {
@@ -71,7 +67,7 @@ export function extractAll(invocation: Invocation): Column {
   const { group = 0 } = node.options;
   const { regExp, selection, strings } = likelyRows(invocation);
   using reserved = new Arena(arena.account);
-  reserveResults(reserved, node.fn, regExp, strings, (_, count) => count * PIECE_BYTES);
+  reserveResults(reserved, node.fn, regExp, strings, () => 1);
   const lists = searchEach(node.fn, regExp, strings, (text) => {
     if (group === 0) return text.match(regExp) ?? [];
     const found: string[] = [];
@@ -84,27 +80,32 @@ export function extractAll(invocation: Invocation): Column {
   return listsAt(arena, length, validity, selection, lists);
 }
 
-/** How many times a replacement copies a part of the match, and how many times the text on one side of it. */
-export function referencesIn(replacement: string): { groups: number; sides: number } {
-  const references = { groups: 0, sides: 0 };
-  for (let at = replacement.indexOf('$'); at >= 0; at = replacement.indexOf('$', at + 2)) {
-    const next = replacement[at + 1];
-    if (next !== '$') references[next === '`' || next === "'" ? 'sides' : 'groups']++;
-  }
-  return references;
+/** The replacement of a call of `replace` with a regular expression, if it is the same in every row. */
+export const replacementOf = remembered((node): readonly ReplacementPart[] | undefined => {
+  if (node.op !== 'call' || node.args[1]!.op !== 'literal') return undefined;
+  return parseReplacement(String(node.args[1]!.value), matcherOf(node).groups);
+});
+
+/** The replacement for each of the selected rows, by its place among them. */
+function replacementsAt(
+  { arena, node, args }: Invocation,
+  rows: Selection,
+): (index: number) => readonly ReplacementPart[] {
+  const parts = replacementOf(node);
+  if (parts) return () => parts;
+  const { groups } = matcherOf(node);
+  const replacements = stringsAt(arena, args[1]!, rows);
+  return (index) => parseReplacement(replacements[index]!, groups);
 }
 
 export function replaceMatches(invocation: Invocation): Column {
-  const { arena, node, args, length, validity } = invocation;
+  const { arena, node, length, validity } = invocation;
   const { regExp, texts, selection, strings } = likelyRows(invocation);
   if (selection.count === 0) return withValidity(texts, validity);
-  const replacements = decodeRows(arena, args[1]!, selection);
+  const partsAt = replacementsAt(invocation, selection);
   using reserved = new Arena(arena.account);
-  reserveResults(reserved, node.fn, regExp, strings, (index, count, matched) => {
-    const { groups, sides } = referencesIn(replacements[index]!);
-    return count * (PIECE_BYTES + replacements[index]!.length + sides * strings[index]!.length) + groups * matched;
-  });
-  const replaced = searchEach(node.fn, regExp, strings, (text, index) => text.replace(regExp, replacements[index]!));
+  reserveResults(reserved, node.fn, regExp, strings, (index) => 1 + partsAt(index).length);
+  const replaced = searchEach(node.fn, regExp, strings, (text, index) => replaceIn(text, regExp, partsAt(index)));
   const results = textsAt(arena, length, selection, replaced);
   if (selection.count === countBits(arena, validity, length)) return results;
   return withValidity(choose(arena, results.validity, results, texts, length), validity);
@@ -113,16 +114,17 @@ export function replaceMatches(invocation: Invocation): Column {
 export function splitAtMatches(invocation: Invocation): Column {
   const { arena, node, length, validity } = invocation;
   const { matcher, texts, candidates } = candidatesOf(invocation);
-  const { regExp } = matcher;
+  const { regExp, groups } = matcher;
   const selection = selectBits(arena, validity, length);
-  const strings = decodeRows(arena, texts, selection);
-  const pieces = 1 + groupsOf(regExp).count;
-  using reserved = new Arena(arena.account);
-  reserveResults(reserved, node.fn, regExp, strings, (_, count) => count * pieces * PIECE_BYTES);
+  const strings = stringsAt(arena, texts, selection);
   const likely = takeBits(arena, matcher.narrow(arena, texts, candidates), selection);
   const bits = likely === 0 ? undefined : arena.heap.bytes(likely, bitmapBytes(selection.count));
-  const lists = searchEach(node.fn, regExp, strings, (text, index) =>
-    !bits || bits[index >> 3]! & (1 << (index & 7)) ? text.split(regExp) : [text],
+  // The texts that are ruled out never meet the pattern, which may take longest to fail.
+  const searched = bits ? strings.map((text, index) => (bits[index >> 3]! & (1 << (index & 7)) ? text : '')) : strings;
+  using reserved = new Arena(arena.account);
+  reserveResults(reserved, node.fn, regExp, searched, () => 1 + groups.count);
+  const lists = searchEach(node.fn, regExp, searched, (text, index) =>
+    text === strings[index] ? text.split(regExp) : [strings[index]],
   );
   return listsAt(arena, length, validity, selection, lists);
 }

@@ -4,12 +4,12 @@ import type { Arena } from '../../../memory/arena.js';
 import type { UrlPart } from '../../../plan/calls/text.js';
 import { filledBits, selectBits } from '../../column/bitmap.js';
 import { type Column, stringBuffers } from '../../column/column.js';
-import { decodeRows } from '../../column/strings.js';
-import { flatten } from '../../column/take.js';
+import { decodeStrings } from '../../column/strings.js';
+import { flatten, take } from '../../column/take.js';
 import { isText } from '../../column/utf8.js';
 import { choose } from '../../elementwise/choose.js';
+import { stringsAt, textsAt } from '../../text/js-strings.js';
 import type { Invocation } from '../implementation.js';
-import { textsAt } from './from-strings.js';
 import { foundPieces, shortened } from './text.js';
 
 interface PartRule {
@@ -77,7 +77,7 @@ export function urlPart({ arena, node, args, length, validity }: Invocation): Co
   );
   const selection = selectBits(arena, undecided, length);
   if (selection.count === 0) return plain;
-  const parsed = decodeRows(arena, texts, selection).map((text) => parsePart(text, rule));
+  const parsed = stringsAt(arena, texts, selection).map((text) => parsePart(text, rule));
   return choose(arena, undecided, textsAt(arena, length, selection, parsed), plain, length);
 }
 
@@ -85,7 +85,7 @@ export function urlPart({ arena, node, args, length, validity }: Invocation): Co
 function asText(arena: Arena, decoded: Column): Column {
   if (isText(arena.heap, decoded)) return decoded;
   const selection = selectBits(arena, decoded.validity, decoded.length);
-  return textsAt(arena, decoded.length, selection, decodeRows(arena, decoded, selection));
+  return textsAt(arena, decoded.length, selection, decodeStrings(arena, take(arena, decoded, selection)));
 }
 
 export function urlParam({ arena, args, length, validity }: Invocation): Column {

@@ -53,7 +53,7 @@ function referencesFor(regExp: RegExp): Reference[] {
             .map(stored),
       ],
     ]),
-    ...['', "<$1|$$|$&|$`|$'|$<n>$9>"].map(
+    ...['', "<$1|$$1|$&|$`|$'|$<n>$<m>$9$0$00$01$10$11$a$<$1$"].map(
       (by): Reference => [
         `replace(${regExp}, ${by})`,
         s.replace(regExp, by),
@@ -117,6 +117,11 @@ describe('results far larger than their input', () => {
         .toArray(tight);
     await expect(grow(10_000)).rejects.toMatchObject({ code: 'OUT_OF_MEMORY' });
     await expect(grow(50_000)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' });
+  });
+
+  test('are charged for their pieces when those are millions', async () => {
+    const rows = fromRows([{ s: 'a'.repeat(120_000) }]).select({ size: s.split(/()()()()()()()()/).size() });
+    await expect(rows.toArray({ memory: '40MiB' })).rejects.toMatchObject({ code: 'OUT_OF_MEMORY' });
   });
 
   test('are not assumed of a long text with few matches', async () => {

@@ -41,7 +41,7 @@ export function tokenEnd(token: usize): usize {
   return tokenStart(token) + tokenLength(token);
 }
 
-function writeUtf8(target: usize, point: i32): usize {
+export function writeUtf8(target: usize, point: i32): usize {
   const rest = i32(point >= 0x80) + i32(point >= 0x800) + i32(point >= 0x10000);
   store<u8>(target++, rest === 0 ? point : (0xff80 >> rest) | (point >> (6 * rest)));
   for (let shift = 6 * (rest - 1); shift >= 0; shift -= 6) store<u8>(target++, 0x80 | ((point >> shift) & 0x3f));
