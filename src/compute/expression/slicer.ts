@@ -75,7 +75,7 @@ export class Slicer {
   /** The memory and the work of a row, apart from its texts and lists. */
   readonly #fixed: { readonly memory: number; readonly work: number };
   readonly #held: ReadonlySet<BoundExpression>;
-  /** The parts that go through the bytes of texts or lists. */
+  /** The parts that go through the bytes of texts or lists, or that make them. */
   readonly #readers: readonly BoundExpression[];
   /** What those read, each part after its operands. */
   readonly #sized: readonly BoundExpression[];
@@ -91,7 +91,7 @@ export class Slicer {
       0,
     );
     this.#fixed = { memory: bytes + rowCost, work: computed.reduce((sum, node) => sum + fixedWork(node), 0) };
-    this.#readers = computed.filter((node) => !isShallow(node) && operandsOf(node).some(hasLength));
+    this.#readers = computed.filter((node) => growthOf(node) || (!isShallow(node) && operandsOf(node).some(hasLength)));
     this.#sized = postOrder(this.#readers, (node) => operandsOf(node).filter(hasLength));
     this.#uncompiled = this.#readers.filter(hasRegExp);
   }
@@ -179,8 +179,10 @@ function costOf(
 
 /** How many times a byte that a call reads counts. `shortest` is the size of its shortest operand. */
 function stepsPerByte(node: BoundCall, shortest: number): number {
-  if (node.fn === 'matches') return Math.max(AUTOMATON_WORK, matcherOf(node).undecidedShare * REGEXP_WORK);
-  if (node.options.source !== undefined) return REGEXP_WORK;
+  if (node.options.source !== undefined) {
+    const { undecidedShare, likelyShare } = matcherOf(node);
+    return Math.max(AUTOMATON_WORK, (node.fn === 'matches' ? undecidedShare : likelyShare) * REGEXP_WORK);
+  }
   if (node.fn === 'like' || node.fn === 'ilike') return Math.ceil(shortest / PATTERN_BYTES_PER_STEP);
   return node.fn === 'md5' || node.fn === 'sha256' || node.fn === 'urlPart' ? SLOW_WORK : 1;
 }
