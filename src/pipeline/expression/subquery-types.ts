@@ -2,8 +2,8 @@ import type { ColumnType, Mistake } from '../typing/value-types.js';
 import type { Expression } from './expression.js';
 
 /** A `Pipeline<Row>`, by the one property that tells its rows. The class takes expressions, so they cannot name it. */
-export interface PipelineOf<in out Row> {
-  readonly '~must have the same columns': (row: Row) => Row;
+export interface PipelineOf<Row> {
+  readonly '~row': Row;
 }
 
 /** The only column of a pipeline, as an operand. */

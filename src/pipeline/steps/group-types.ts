@@ -5,7 +5,10 @@ import type { CheckedForRows, Defined, Definitions, Resolved } from './definitio
 import type { Built, ColumnName, Columns, Optional, Without } from './row-types.js';
 
 /** The row of a group: its keys, of which the `Unsure` ones may be missing, and new columns under other names. */
-export type Grouped<Keys, Unsure, New> = Flat<Optional<Keys, Unsure> & New>;
+export type Grouped<Keys, Unsure, New> = Keys extends unknown ? Flat<Optional<Keys, Unsure> & New> : never;
+
+/** The keys of a subtotal, any of which may be null. */
+export type Subtotal<Keys> = Keys extends unknown ? { [Name in keyof Keys]: Keys[Name] | null } : never;
 
 /** A key of `groupBy`: a column's name, or an object of computed keys, given directly or by a callback. */
 export type GroupKey<Row> = ColumnName<Row> | Built<Row, Definitions<Columns<Row>>>;
@@ -21,11 +24,14 @@ export type KeyDefinitions<Keys> = Keys extends readonly [infer First, ...infer 
 export type CheckedKeyDefinitions<Row, Keys> = NoInfer<CheckedForRows<Row, KeyDefinitions<Keys>>>;
 
 /** The keys of a group, as they come out. */
-export type GroupKeyRow<Row, Keys extends readonly unknown[]> = Pick<Row, Extract<Keys[number], keyof Row>> &
-  Defined<KeyDefinitions<Keys>>;
+export type GroupKeyRow<Row, Keys extends readonly unknown[]> = Row extends unknown
+  ? Pick<Row, Extract<Keys[number], keyof Row>> & Defined<KeyDefinitions<Keys>>
+  : never;
 
 /** The columns that aggregates see: those of the input, and the computed keys that have other names. */
-export type RowWithKeys<Row, Keys> = Row & Without<Defined<KeyDefinitions<Keys>>, keyof Row>;
+export type RowWithKeys<Row, Keys> = Row extends unknown
+  ? Row & Without<Defined<KeyDefinitions<Keys>>, keyof Row>
+  : never;
 
 /** Those of the `RowWithKeys` that have one value in a group. */
 export type KeyNames<Row, Keys extends readonly unknown[]> = Extract<

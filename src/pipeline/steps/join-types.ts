@@ -2,7 +2,7 @@ import type { Expression } from '../expression/expression.js';
 import type { Flat, OptionalNames } from '../typing/flat-types.js';
 import type { Choices, Single, Uncertain } from '../typing/name-types.js';
 import type { Beside, ColumnType, Condition, MeetingOfParts, Mistake, Unless } from '../typing/value-types.js';
-import type { ColumnName, Columns, OnlyColumns, Optional, UnknownRow } from './row-types.js';
+import type { ColumnName, Columns, HasAnyName, OnlyColumns, Optional, UnknownRow } from './row-types.js';
 
 /** Which rows a join gives. `semi` gives the left rows that have a match, and `anti` those that have none. */
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'cross';
@@ -82,16 +82,20 @@ export type Joined<Left, Right, Keys extends readonly unknown[], Type, Suffix ex
   | 'semi'
   | 'anti'
   ? Left
-  : string extends keyof Left
-    ? UnknownRow
-    : Paired<
-        Left,
-        Right,
-        MergedKeys<Keys[number]>,
-        { [Index in keyof Keys]: UnsureKeys<Keys[Index]> }[number],
-        Type,
-        Suffix
-      >;
+  : Left extends unknown
+    ? Right extends unknown
+      ? true extends HasAnyName<Left>
+        ? UnknownRow
+        : Paired<
+            Left,
+            Right,
+            MergedKeys<Keys[number]>,
+            { [Index in keyof Keys]: UnsureKeys<Keys[Index]> }[number],
+            Type,
+            Suffix
+          >
+      : never
+    : never;
 
 export type Paired<Left, Right, Keys, Unsure, Type, Suffix extends string> = Flat<
   LeftPart<Left, Right, Keys, Exclude<Keys, Unsure>, OptionalNames<Left> & keyof Right, Type> &
@@ -126,14 +130,18 @@ export type United<Row, Others extends readonly unknown[]> = Others extends read
     : UnitedPair<Row, Others[number], Exclude<keyof Others[number], keyof Row>>;
 
 /** A list of pipelines may be empty, so the columns that only they have are `Unsure`. */
-export type UnitedPair<A, B, Unsure = never> = string extends keyof A | keyof B
-  ? UnknownRow
-  : Flat<
-      Optional<
-        Stacked<Filled<A>, Filled<B>>,
-        Unsure | Exclude<OptionalNames<A> | OptionalNames<B>, SureNames<A> | SureNames<B>>
-      >
-    >;
+export type UnitedPair<A, B, Unsure = never> = A extends unknown
+  ? B extends unknown
+    ? true extends HasAnyName<A> | HasAnyName<B>
+      ? UnknownRow
+      : Flat<
+          Optional<
+            Stacked<Filled<A>, Filled<B>>,
+            Unsure | Exclude<OptionalNames<A> | OptionalNames<B>, SureNames<A> | SureNames<B>>
+          >
+        >
+    : never
+  : never;
 
 export type Stacked<A, B> = {
   [Name in keyof A | keyof B]: MeetingOfParts<

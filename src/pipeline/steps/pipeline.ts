@@ -3,6 +3,7 @@ import type { BatchTransform } from '../../exec/callbacks/pipe.js';
 import type { RunOptions } from '../../exec/run/options.js';
 import { cache } from '../../exec/sinks/cache.js';
 import type { LogicalStep } from '../../plan/logical/plan.js';
+import { planOf, wrongArgument } from '../arguments.js';
 import { Expression } from '../expression/expression.js';
 import type { Ordering } from '../expression/ordering.js';
 import type { OneColumn, PipelineOf } from '../expression/subquery-types.js';
@@ -24,6 +25,7 @@ import type {
 } from './callback-types.js';
 import type {
   BuiltFromGroup,
+  CheckedForFilter,
   CheckedForGroups,
   CheckedForRows,
   Defined,
@@ -43,6 +45,7 @@ import type {
   Pivoted,
   PivotValue,
   RowWithKeys,
+  Subtotal,
 } from './group-types.js';
 import * as joinSteps from './join-steps.js';
 import type {
@@ -91,10 +94,10 @@ export interface SampleOptions {
  * Rows in groups, waiting for their aggregates. `Unsure` has those of the keys that are chosen at run time, and `KeyRow`
  * has all the keys as they come out.
  */
-export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never, KeyRow = Pick<Row, Keys>> {
+export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never, KeyRow = Picked<Row, Keys>> {
   /** One row for each group, in no set order: its keys, then these expressions over aggregates and keys. */
   agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
-    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
+    aggregates: CheckedForGroups<New, Row, keyof KeyRow> & BuiltFromGroup<Row, Keys, New>,
   ): Pipeline<Grouped<KeyRow, Unsure, Defined<New, never>>>;
 
   /**
@@ -124,18 +127,20 @@ export interface GroupedPipeline<Row, Keys extends keyof Row, Unsure = never, Ke
 }
 
 /** Rows that are grouped in several ways at once, waiting for their aggregates. */
-export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never, KeyRow = Pick<Row, Keys>> {
+export interface SubtotalledPipeline<Row, Keys extends keyof Row, Unsure = never, KeyRow = Picked<Row, Keys>> {
   /** One row for each group of each set, in no set order. The keys that its set lacks are null: see `grouping`. */
   agg<const New extends Definitions<GroupColumns<Row, Keys>>>(
-    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, Keys, New>,
-  ): Pipeline<Grouped<{ [Name in keyof KeyRow]: KeyRow[Name] | null }, Unsure, Defined<New>>>;
+    aggregates: CheckedForGroups<New, Row, keyof KeyRow> & BuiltFromGroup<Row, Keys, New>,
+  ): Pipeline<Grouped<Subtotal<KeyRow>, Unsure, Defined<New>>>;
 }
 
+// Not an interface, which the compiler would not take for a pipeline with fewer columns.
 /** A pipeline that replays rows which `cache` has kept. */
-export interface CachedPipeline<Row> extends Pipeline<Row>, AsyncDisposable {
-  /** Gives back the memory and the disk space. Runs that have started go on, and later ones are `INVALID_PLAN`. */
-  dispose(): Promise<void>;
-}
+export type CachedPipeline<Row> = Pipeline<Row> &
+  AsyncDisposable & {
+    /** Gives back the memory and the disk space. Runs that have started go on, and later ones are `INVALID_PLAN`. */
+    dispose(): Promise<void>;
+  };
 
 /** The subtotals of keys, of which some are computed. */
 type SubtotalledBy<Row, Keys extends readonly unknown[]> = SubtotalledPipeline<
@@ -157,9 +162,18 @@ type SubtotalledBy<Row, Keys extends readonly unknown[]> = SubtotalledPipeline<
  *   .sort(desc('revenue'))
  *   .toArray({ memory: '256MiB' });
  */
-export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> implements StepMethods {
-  /** Exists only for the compiler, whose error names the first property in which two pipelines differ. */
-  declare readonly '~must have the same columns': (row: Row) => Row;
+export class Pipeline<
+    // A pipeline may stand for one with fewer columns, as an object may. The compiler cannot prove that, since a join's
+    // result depends on the columns that are absent. Only a doc comment reaches the declaration files.
+    // biome-ignore lint/suspicious/noTsIgnore: this must also compile where a later compiler finds no error.
+    /** @ts-ignore */
+    out Row = UnknownRow,
+  >
+  extends PipelineResults<Row>
+  implements StepMethods
+{
+  /** Exists only for the compiler. */
+  declare readonly '~row': Row;
 
   /**
    * Keeps the rows where the condition is true, and so neither false nor null.
@@ -167,7 +181,7 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
    * @example
    * sales.filter((c) => c.qty.gt(0).and(c.region.neq('test')));
    */
-  filter(condition: Built<Row, Condition>): Pipeline<Row> {
+  filter<Test extends Condition>(condition: CheckedForFilter<Test> & Built<Row, Test>): Pipeline<Row> {
     return this.#followedBy(steps.filter(condition));
   }
 
@@ -445,7 +459,7 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
    * sales.agg((c) => ({ averagePrice: c.price.mul(c.qty).sum().div(c.qty.sum()) }));
    */
   agg<const New extends Definitions<GroupColumns<Row, never>>>(
-    aggregates: CheckedForGroups<New> & BuiltFromGroup<Row, never, New>,
+    aggregates: CheckedForGroups<New, Row, never> & BuiltFromGroup<Row, never, New>,
   ): Pipeline<Flat<Defined<New>>> {
     return this.#followedBy(steps.aggregate([], aggregates));
   }
@@ -580,6 +594,20 @@ export class Pipeline<in out Row = UnknownRow> extends PipelineResults<Row> impl
   async cache(options?: RunOptions): Promise<CachedPipeline<Row>> {
     const { plan, dispose } = await cache(this.plan, options);
     return Object.assign(new Pipeline<Row>(plan), { dispose, [Symbol.asyncDispose]: dispose });
+  }
+
+  /**
+   * Adds the steps of a function from one pipeline to another, so that a reusable step can stand in a chain.
+   *
+   * @example
+   * const sold = <Row extends { qty: number | null }>(rows: Pipeline<Row>) => rows.filter((c) => c.qty.gt(0));
+   * sales.transform(sold).sort('day');
+   */
+  transform<Next>(build: (input: Pipeline<Row>) => Pipeline<Next>): Pipeline<Next> {
+    if (typeof build !== 'function') throw wrongArgument('transform', 'a function from a pipeline to another', build);
+    const built = build(this);
+    planOf('transform', built);
+    return built;
   }
 
   #subtotalled<Keys extends keyof Row, Unsure>(

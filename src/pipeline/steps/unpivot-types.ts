@@ -19,9 +19,9 @@ export type UnpivotedValue<Row, Names extends readonly unknown[], Others = Names
 }[number];
 
 /** The row that `unpivot` gives. */
-export type Unpivoted<Row, Names extends readonly unknown[], Name, Value> = Flat<
-  Dropped<Row, Names> & Named<Name, Names[number]> & Named<Value, UnpivotedValue<Row, Names>>
->;
+export type Unpivoted<Row, Names extends readonly unknown[], Name, Value> = Row extends unknown
+  ? Flat<Dropped<Row, Names> & Named<Name, Names[number]> & Named<Value, UnpivotedValue<Row, Names>>>
+  : never;
 
 /** Rejects columns whose values cannot share one. */
 export type CheckedUnpivot<Row, Names extends readonly unknown[], Others = Names[number]> = Unless<

@@ -6,7 +6,7 @@ import { checkRunOptions, type RunOptions } from '../../exec/run/options.js';
 import { checkEncoding, type EncodeOptions, entryFor, type OutputFormat } from '../../exec/sinks/formats.js';
 import { bytes } from '../../exec/sinks/readable.js';
 import { rows } from '../../exec/sinks/results.js';
-import { planOf, wrongArgument } from '../arguments.js';
+import { wrongArgument } from '../arguments.js';
 import { fromRows as readRows } from '../sources/row-sources.js';
 import type { NoSchema, SchemaOption } from '../steps/callback-types.js';
 import type { Definitions } from '../steps/definition-types.js';
@@ -48,6 +48,11 @@ function step<Name extends StepName, Signature = Step<Name>>(name: Name): Signat
   return make as Signature;
 }
 
+type Select = {
+  <Row = UnknownRow>(columns: Built<Row, Definitions<Columns<Row>>>): Transform;
+  <Row = UnknownRow>(...names: ColumnName<Row>[]): Transform;
+};
+
 type Explode = <Row = UnknownRow>(name: CollectionName<Row>, options?: ExplodeOptions) => Transform;
 
 type Unpivot = <Row = UnknownRow>(names: readonly ColumnName<Row>[], options?: UnpivotOptions) => Transform;
@@ -80,7 +85,7 @@ type Merge = <Row = UnknownRow, Source = UnknownRow>(
 /** {@link Pipeline.filter} as a transform. */
 export const filter = step('filter');
 /** {@link Pipeline.select} as a transform. */
-export const select = step('select');
+export const select = step<'select', Select>('select');
 /** {@link Pipeline.derive} as a transform. */
 export const derive = step('derive');
 /** {@link Pipeline.drop} as a transform. */
@@ -182,7 +187,7 @@ export function transform<Row = UnknownRow>(
   if (typeof build !== 'function') throw wrongArgument('transform', 'a function from a pipeline to another', build);
   checkRunOptions(options);
   const steps = ({ plan }: Pipeline): Pipeline =>
-    new Pipeline(planOf('transform', build(new Pipeline(plan))) as Pipeline['plan']);
+    new Pipeline<Row>(plan).transform(build as (input: Pipeline<Row>) => Pipeline);
   return transformOf('transform', { ...BATCHES, steps, options });
 }
 

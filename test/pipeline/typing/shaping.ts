@@ -99,3 +99,15 @@ expectTypeOf(rowOf(measures.drop('weight').unpivot(['id', 'qty'], { name: 'kind'
 measures.unpivot(['qty', 'wieght']);
 // @ts-expect-error Text and numbers cannot share a column.
 measures.unpivot(['qty', 'region']);
+
+// Inside a reusable step.
+export const reshaped = <Row extends { region: string | null; qty: number; weight: number | null }>(
+  rows: Pipeline<Row>,
+) =>
+  rows
+    .filter((c) => c.qty.gt(rows.agg((all) => ({ mean: all.qty.avg() })).scalar()))
+    .unpivot(['qty', 'weight'])
+    .groupBy('name', (c) => ({ place: c.region.upper() }))
+    .pivot('region', ['north'], (c) => c.value.sum())
+    .sort('place', 'north');
+expectTypeOf(rowOf(reshaped(sales)).north).toEqualTypeOf<number | null>();
