@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { col, type Expression, fromRows, lit, when } from '../../../src/index.js';
+import { col, type Expression, fromRows, lit, range, when } from '../../../src/index.js';
 import { SETTINGS } from '../../support/settings.js';
 import { type Cases, duckdb, expectAgreement, quoted, tableOf } from './agreement.js';
 
@@ -75,6 +75,13 @@ test('a time of day and nanoseconds are written', async () => {
   expect(await valuesOf(['15:04:05.25'], text.cast('time').format('%-I:%M %p %g'))).toEqual(['3:04 PM 250']);
   const fine = text.cast('timestamp(ns)').format('%T.%n %f %g');
   expect(await valuesOf(['1969-12-31T23:59:59.123456789'], fine)).toEqual(['23:59:59.123456789 123456 123']);
+});
+
+test('the longest pattern stays within a tiny budget', async () => {
+  const texts = range(0, 20_000).select({ text: col('id').fromEpoch('s').format('%c'.repeat(100)) });
+  expect(await texts.agg({ letters: text.length().sum() }).toArray({ memory: '4MiB' })).toEqual([
+    { letters: 20_000 * 1900 },
+  ]);
 });
 
 const READ = [
