@@ -10,7 +10,10 @@ const iterators = new WeakSet<object>();
 const states = new WeakMap<object, 'started' | 'closed'>();
 
 function usedUp(): Error {
-  return invalidPlan('This stream has been read by an earlier run. Make a new stream for each run.');
+  return invalidPlan(
+    'This stream has been read by an earlier run. Make a new stream for each run, keep its rows with cache(), or ' +
+      'write all the outputs in one run with writeAll().',
+  );
 }
 
 /** Remembers the inputs that can be read only once and have been, or their start if only that was looked at. */

@@ -8,6 +8,10 @@ import type { LogicalStep } from '../logical/plan.js';
 import { wrongOperand } from '../typing/operands.js';
 import { rowScope } from './expressions/scope.js';
 
+const TO_LIST: Partial<Record<DataType['kind'], string>> = {
+  string: "Make a list of it in derive() first, with .split(separator), or with .parseJson(['variant']) if it is JSON.",
+  variant: "Make a list of it in derive() first, with .toJson().parseJson(['variant']).",
+};
 const LIST_OF_NULLS: DataType = { kind: 'list', item: { type: NULL, nullable: true } };
 
 /** Binds `explode`, and a projection above it that puts the item where its list was. */
@@ -18,7 +22,9 @@ export function bindExplode(input: BoundPlan, step: Extract<LogicalStep, { op: '
     const columns = new Map(passThrough(input.schema)).set(name, constant(null, LIST_OF_NULLS));
     return bindExplode(project(input, [...columns]), step);
   }
-  if (list.type.kind !== 'list' && list.type.kind !== 'map') throw wrongOperand('explode', 'a list or a map', list);
+  if (list.type.kind !== 'list' && list.type.kind !== 'map') {
+    throw wrongOperand('explode', 'a list or a map', list, TO_LIST[list.type.kind]);
+  }
   if (position !== undefined && namesOf(input.schema).has(position))
     throw invalidPlan(`There is already a column ${quote(position)}. Give explode() another name for the position.`);
 

@@ -1,6 +1,7 @@
 import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import { commonType } from '../../types/common-type.js';
+import { meetingAdvice } from '../../types/conversion-advice.js';
 import { type DataType, NULL, typeName } from '../../types/data-type.js';
 import { constant } from '../bound/expressions.js';
 import type { BoundPlan } from '../bound/plan.js';
@@ -44,7 +45,8 @@ function unite(members: readonly Member<BoundPlan>[]): BoundPlan {
       const common = commonType(before, type);
       if (!common) {
         const mixed = `${typeName(before)} and ${typeName(type)} in column ${quote(name)}`;
-        throw blame(invalidPlan(`union() cannot mix ${mixed}. Convert one with .cast().`), addedBy);
+        const advice = meetingAdvice([`the ${typeName(before)}`, before], [`the ${typeName(type)}`, type]);
+        throw blame(invalidPlan(`union() cannot mix ${mixed}. ${advice}`), addedBy);
       }
       types.set(name, common);
     }

@@ -32,6 +32,6 @@ export function checkPlanSize(root: LogicalPlan, shared: { has(plan: LogicalPlan
 function tooLarge(limit: string): SpillwayError {
   return new SpillwayError(
     'LIMIT_EXCEEDED',
-    `The pipeline has more than ${limit}. Write a part of it to a file, and start another pipeline from that file.`,
+    `The pipeline has more than ${limit}. Run a part of it with cache(), and add the other steps to the result.`,
   );
 }

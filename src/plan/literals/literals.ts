@@ -1,4 +1,4 @@
-import { describeValue, excerpt, invalidPlan } from '../../errors/messages.js';
+import { describeValue, excerpt, invalidPlan, isPlainObject } from '../../errors/messages.js';
 import { formatInstant } from '../../types/iso-text.js';
 
 /** The ticks in a second of an `instant` literal. */
@@ -18,9 +18,16 @@ export function toLiteral(value: unknown): Literal {
   if (typeof value === 'string') return textLiteral(value);
   if (value instanceof Date) return { kind: 'instant', value: String(nanosecondsOf(value)) };
   if (value instanceof Uint8Array) return { kind: 'bytes', value: Buffer.from(value).toString('hex') };
-  throw invalidPlan(
-    `Cannot use ${describeValue(value)} as a value. Use a number, bigint, string, boolean, Date, Uint8Array or null.`,
-  );
+  throw invalidPlan(`Cannot use ${describeValue(value)} as a value. ${adviceFor(value)}`);
+}
+
+function adviceFor(value: unknown): string {
+  if (Array.isArray(value))
+    return 'To make a list, use list(...items). To test for any of several values, use .isIn().';
+  if (isPlainObject(value)) return 'To make a struct, use struct({ ... }).';
+  if (typeof value === 'object' && value !== null && 'scalar' in value)
+    return "For a pipeline's one value, use its scalar().";
+  return 'Use a number, bigint, string, boolean, Date, Uint8Array or null.';
 }
 
 function textLiteral(value: string): Literal {

@@ -1,5 +1,6 @@
 import { invalidPlan } from '../../errors/messages.js';
-import { isNumeric } from '../../types/casts.js';
+import { castAdvice } from '../../types/cast-advice.js';
+import { isInstant, isNumeric } from '../../types/casts.js';
 import {
   computedAs,
   decimalWith,
@@ -104,7 +105,11 @@ function adviceFor({ op, type }: BoundExpression): string {
   if (op === 'literal') return "A plain value is a literal: write a number, or col('name') for a column.";
   if (type.kind === 'string') return "Convert the text with .cast('float64') or another number type.";
   if (type.kind === 'bool') return "Convert the boolean to 0 or 1 with .cast('int32').";
-  return 'Use a column of integers, decimals or floats.';
+  if (type.kind === 'variant') return "Give the variant a number type, as with .cast('float64').";
+  if (isInstant(type)) {
+    return "To move it, use .plus({ days: 1 }). For the time between two, use .diff(other, 'day'), and for a number, .epoch('s').";
+  }
+  return castAdvice(type, FLOAT64) || 'Use a column of integers, decimals or floats.';
 }
 
 /** Decimals have their own rules for literals. Other types need none on the way to float64. */

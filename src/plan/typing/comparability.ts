@@ -17,6 +17,6 @@ export function requireOrder(caller: string, expression: BoundExpression): Bound
   if (!findType(expression.type, ({ kind }) => kind === 'interval')) return requireEquality(caller, expression);
   throw invalidPlan(
     `${caller} cannot order the values of ${describeOperand(expression)}, because a month has no fixed number of ` +
-      "days. Compare intervals with .eq(), or order their text with .cast('string').",
+      'days. Compare intervals with .eq(), or make a number of their months, days and nanoseconds in deriveRows().',
   );
 }

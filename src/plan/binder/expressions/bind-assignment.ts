@@ -2,6 +2,7 @@ import { invalidPlan } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
 import { canCast, holdsAll } from '../../../types/casts.js';
 import { commonType } from '../../../types/common-type.js';
+import { conversionAdvice } from '../../../types/conversion-advice.js';
 import { type Field, sameType, typeName } from '../../../types/data-type.js';
 import { connect, isNull } from '../../bound/conditions.js';
 import type { BoundExpression } from '../../bound/plan.js';
@@ -18,7 +19,8 @@ export function bindAssignment({ name, type }: Field, expression: LogicalExpress
   if (type.kind === 'null') return value;
   if (sameType(value.type, type) || value.type.kind === 'null') return convert(value, type);
   if (!commonType(value.type, type) || !canCast(value.type, type)) {
-    throw invalidPlan(`Cannot store ${describeOperand(value)} as ${typeName(type)}. Convert it with .cast().`);
+    const advice = conversionAdvice(['it', value.type], type);
+    throw invalidPlan(`Cannot store ${describeOperand(value)} as ${typeName(type)}. ${advice}`.trimEnd());
   }
   if (holdsAll(type, value.type)) return convert(value, type);
 

@@ -29,7 +29,10 @@ export function scopeOf(columns: ColumnsByName): Scope {
       throw invalidPlan(`No column ${quote(name)}. ${suggest(name, [...columns.keys()])}`);
     },
     aggregate({ fn }) {
-      throw invalidPlan(`${fn}() is an aggregate. Compute it in agg(), and use its column in the steps after that.`);
+      throw invalidPlan(
+        `${fn}() is an aggregate. Compute it in agg(), and use its column in the steps after that. ` +
+          'To compare each row with it, use that pipeline as a value: agg({ ... }).scalar().',
+      );
     },
     window({ fn }) {
       throw invalidPlan(
