@@ -164,7 +164,7 @@ export const raw = (c: Columns<Sale>) => ({
 });
 export const calendar = dateRange('2026-01-01', '2027-01-01', { months: 1 });
 export const byMonth = sales.groupBy('region', (c) => ({ month: c.day.truncate('month') }));
-export const reshaped = [
+export const shapes = [
   byMonth.agg((c) => ({ usual: c.qty.mode(), names: c.region.stringAgg(','), related: c.qty.corr(c.price) })),
   byMonth.pivot('paid', (c) => c.qty.sum()),
   sales.select('id', 'qty').unpivot(['qty']),
