@@ -2,7 +2,16 @@
 // text. The pattern first becomes a graph of steps, and each state is then a set of steps that are under way.
 // A character beyond ASCII is read by its first byte. Where that does not tell enough, the text is left undecided.
 import { AUTOMATON_END, AutomatonState } from '../../kernels/codes.js';
-import type { Assertion, RegExpNode } from './syntax.js';
+import {
+  ASCII,
+  BYTES,
+  CHARACTERS,
+  type CharacterSet,
+  characterSets,
+  exceptionsOf,
+  FIRST_LEAD,
+} from './character-sets.js';
+import { type Assertion, isAnchored, type RegExpNode } from './syntax.js';
 
 export interface Automaton {
   /** The layout is described in the kernel. */
@@ -17,18 +26,9 @@ export interface Automaton {
 const MOST_STATES = 256;
 /** This keeps building an automaton to some milliseconds. */
 const MOST_STEPS = 400;
-const BYTES = 256;
-const ASCII = 128;
 
 /** All that an assertion asks about the character on one side. */
 type Side = 'edge' | 'word' | 'lineBreak' | 'other';
-
-interface CharacterSet {
-  readonly ascii: readonly boolean[];
-  /** Whether it has the characters beyond ASCII, apart from `exceptionsOf`. It is undefined if it may have only some. */
-  readonly others: boolean | undefined;
-  readonly source: string;
-}
 
 /** A step takes a character, or checks an assertion, or only branches. Step 0 is the match. */
 interface Step {
@@ -46,49 +46,16 @@ const HOLDS: Record<Assertion, (before: Side, after: Side) => boolean> = {
   noBoundary: (before, after) => (before === 'word') === (after === 'word'),
 };
 
-/** Classes and escapes that name no character beyond ASCII. */
-const NAMES_ONLY_ASCII = /^(?:[ -[\]-~]|\\[dDwWsSfnrtv -/:-@[-`{-~])+$/;
-
-/** Bytes of UTF-8 from `ASCII` up to this one continue a character. */
-const FIRST_LEAD = 0xc0;
-/** The first bytes of some characters that a pattern may tell from the others beyond ASCII without naming them. */
-const LEADS = {
-  lineBreaks: [0xe2],
-  spaces: [0xc2, 0xe1, 0xe2, 0xe3, 0xef],
-  /** The long s and the Kelvin sign, which fold to ASCII letters. */
-  folded: [0xc5, 0xe2],
-  /** These are two characters without the `u` flag, and a test may look between their halves even with it. */
-  surrogatePairs: [0xf0, 0xf1, 0xf2, 0xf3, 0xf4],
-};
-
-const CHARACTERS = Array.from({ length: ASCII }, (_, code) => String.fromCharCode(code));
-
 function sideOf(character: string): Side {
   if (/\w/.test(character)) return 'word';
   return character === '\n' || character === '\r' ? 'lineBreak' : 'other';
 }
 
-/** Whether every match is tied to this end of the text. */
-function isAnchored(node: RegExpNode | undefined, end: 'textStart' | 'textEnd'): boolean {
-  if (node?.kind === 'sequence') return isAnchored(node.parts.at(end === 'textStart' ? 0 : -1), end);
-  if (node?.kind === 'choice') return node.parts.every((part) => isAnchored(part, end));
-  return node?.kind === 'assertion' && node.assertion === end;
-}
-
 /** The steps of a pattern and the number of the first, or undefined if it has an opaque part or needs too many. */
 function stepsOf(root: RegExpNode, flags: string, backward: boolean): { steps: Step[]; first: number } | undefined {
   const steps: Step[] = [{ next: [] }];
-  const sets = new Map<string, CharacterSet>();
+  const setOf = characterSets(flags);
   let isPossible = true;
-
-  function setOf(source: string): CharacterSet {
-    if (!sets.has(source)) {
-      const regExp = new RegExp(source, flags.replace(/[^isu]/g, ''));
-      const ascii = CHARACTERS.map((character) => regExp.test(character));
-      sets.set(source, { ascii, others: NAMES_ONLY_ASCII.test(source) ? regExp.test('é') : undefined, source });
-    }
-    return sets.get(source)!;
-  }
 
   /** Adds the steps of a node, which lead to `next`, and gives the first. */
   function add(node: RegExpNode, next: number): number {
@@ -96,6 +63,7 @@ function stepsOf(root: RegExpNode, flags: string, backward: boolean): { steps: S
     if (!isPossible || node.kind === 'opaque') return next;
     if (node.kind === 'character') return steps.push({ set: setOf(node.source), next: [next] }) - 1;
     if (node.kind === 'assertion') return steps.push({ assertion: node.assertion, next: [next] }) - 1;
+    if (node.kind === 'group') return add(node.part, next);
     if (node.kind !== 'repeat') {
       if (node.kind === 'choice') return branch(node.parts.map((part) => add(part, next)));
       return (backward ? node.parts : node.parts.toReversed()).reduce((after, part) => add(part, after), next);
@@ -128,16 +96,6 @@ function groupsOf(steps: readonly Step[], sides: readonly Side[]): number[][] {
     if (!groups.get(key)?.push(code)) groups.set(key, [code]);
   }
   return [...groups.values()];
-}
-
-/** The first bytes of the characters that the steps may not treat like all others beyond ASCII. */
-function exceptionsOf(steps: readonly Step[], flags: string): number[] {
-  return steps.flatMap(({ set, assertion }) => [
-    ...(set?.source === '.' || assertion === 'lineStart' || assertion === 'lineEnd' ? LEADS.lineBreaks : []),
-    ...(set && /\\s/i.test(set.source) ? LEADS.spaces : []),
-    ...(flags.includes('i') && flags.includes('u') ? LEADS.folded : []),
-    ...(set?.others || assertion === 'noBoundary' ? LEADS.surrogatePairs : []),
-  ]);
 }
 
 /** The steps that want a character, once all others have been followed, or undefined if those lead to the match. */

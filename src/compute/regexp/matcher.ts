@@ -6,6 +6,7 @@ import { bitmapBytes, type Column } from '../column/column.js';
 import { stringsAt } from '../text/js-strings.js';
 import { type Automaton, buildAutomaton } from './automaton.js';
 import { searchEach } from './backtracking.js';
+import { compileProgram, type RegExpProgram } from './program.js';
 import { leastLength, parseRegExp, requiredText } from './syntax.js';
 
 /** Tests texts against a regular expression: with an automaton where that can decide, and otherwise with JavaScript's. */
@@ -16,16 +17,19 @@ export class RegExpMatcher {
   readonly leastLength: number;
   readonly regExp: RegExp;
   readonly groups: RegExpGroups;
+  /** For finding the matches themselves in a kernel, if that was asked for and the pattern allows it. */
+  readonly program: RegExpProgram | undefined;
   readonly #automaton: Automaton | undefined;
   #undecidedShare: number;
   #likelyShare = 1;
 
-  constructor(source: string, flags: string) {
+  constructor(source: string, flags: string, findsMatches: boolean) {
     const root = parseRegExp(source, flags);
     const required = Buffer.from(root ? requiredText(root) : '');
     this.regExp = new RegExp(source, flags);
     this.groups = groupsOf(this.regExp);
     this.leastLength = root ? leastLength(root) : 0;
+    this.program = root && findsMatches ? compileProgram(root, flags) : undefined;
     this.#automaton = root && buildAutomaton(root, flags);
     this.#undecidedShare = this.#automaton?.decidesAll ? 0 : 1;
     // Most texts hold any one byte, so looking for it pays only before the slower way.

@@ -9,14 +9,22 @@ export type RegExpNode =
   | { readonly kind: 'character'; readonly source: string; readonly text?: string }
   | { readonly kind: 'assertion'; readonly assertion: Assertion }
   | { readonly kind: 'sequence' | 'choice'; readonly parts: readonly RegExpNode[] }
-  | { readonly kind: 'repeat'; readonly part: RegExpNode; readonly least: number; readonly most: number }
+  | {
+      readonly kind: 'repeat';
+      readonly part: RegExpNode;
+      readonly least: number;
+      readonly most: number;
+      readonly isLazy: boolean;
+    }
+  /** A capturing group. They are numbered from 1, in the order in which they open. */
+  | { readonly kind: 'group'; readonly part: RegExpNode; readonly number: number; readonly name: string | undefined }
   /** A lookaround or a back reference, of which nothing is known. */
   | { readonly kind: 'opaque' };
 
 /** This bounds the depth of recursion. */
 const LONGEST_SOURCE = 2000;
 
-const GROUP = /\((?:\?:|\?<[\w$]+>|(?!\?))/y;
+const GROUP = /\((?:\?:|\?<([\w$]+)>|(?!\?))/y;
 const LOOKAROUND = /\(\?<?[=!]/y;
 const BACK_REFERENCE = /\\\d+/y;
 const QUANTIFIER = /(?:[*+?]|\{(\d+)(,(\d*))?\})\??/y;
@@ -30,6 +38,7 @@ export function parseRegExp(source: string, flags: string): RegExpNode | undefin
   if (source.length > LONGEST_SOURCE || /[^dgimsuy]/.test(flags)) return undefined;
   const [isUnicode, isMultiline] = [flags.includes('u'), flags.includes('m')];
   let at = 0;
+  let groups = 0;
 
   function accept(token: RegExp | string): readonly string[] | undefined {
     if (typeof token !== 'string') token.lastIndex = at;
@@ -56,16 +65,18 @@ export function parseRegExp(source: string, flags: string): RegExpNode | undefin
     const match = accept(QUANTIFIER);
     if (!match) return part;
     const [token, low, comma, high] = match;
-    if (low !== undefined)
-      return { kind: 'repeat', part, least: Number(low), most: Number(comma ? high || Infinity : low) };
-    return { kind: 'repeat', part, least: token![0] === '+' ? 1 : 0, most: token![0] === '?' ? 1 : Infinity };
+    const repeat = { kind: 'repeat', part, isLazy: token!.length > 1 && token!.endsWith('?') } as const;
+    if (low !== undefined) return { ...repeat, least: Number(low), most: Number(comma ? high || Infinity : low) };
+    return { ...repeat, least: token![0] === '+' ? 1 : 0, most: token![0] === '?' ? 1 : Infinity };
   }
 
   function atom(): RegExpNode | undefined {
-    const isLookaround = accept(LOOKAROUND);
-    if (isLookaround || accept(GROUP)) {
-      const inner = choice();
-      return inner && accept(')') && (isLookaround ? { kind: 'opaque' } : inner);
+    if (accept(LOOKAROUND)) return choice() && accept(')') && { kind: 'opaque' };
+    const opening = accept(GROUP);
+    if (opening) {
+      const number = opening[0] === '(?:' ? undefined : ++groups;
+      const part = choice();
+      return part && accept(')') && (number === undefined ? part : { kind: 'group', part, number, name: opening[1] });
     }
     if (accept(BACK_REFERENCE)) return { kind: 'opaque' };
     if (accept('^')) return { kind: 'assertion', assertion: isMultiline ? 'lineStart' : 'textStart' };
@@ -86,8 +97,17 @@ export function parseRegExp(source: string, flags: string): RegExpNode | undefin
   return { kind: 'sequence', parts: [{ kind: 'assertion', assertion: 'textStart' }, root] };
 }
 
+/** Whether every match is tied to this end of the text. */
+export function isAnchored(node: RegExpNode | undefined, end: 'textStart' | 'textEnd'): boolean {
+  if (node?.kind === 'group') return isAnchored(node.part, end);
+  if (node?.kind === 'sequence') return isAnchored(node.parts.at(end === 'textStart' ? 0 : -1), end);
+  if (node?.kind === 'choice') return node.parts.every((part) => isAnchored(part, end));
+  return node?.kind === 'assertion' && node.assertion === end;
+}
+
 /** The fewest characters that a match can have. */
 export function leastLength(node: RegExpNode): number {
+  if (node.kind === 'group') return leastLength(node.part);
   if (node.kind === 'repeat') return node.least * leastLength(node.part);
   if (node.kind === 'choice') return Math.min(...node.parts.map(leastLength));
   if (node.kind === 'sequence') return node.parts.reduce((sum, part) => sum + leastLength(part), 0);
@@ -97,6 +117,7 @@ export function leastLength(node: RegExpNode): number {
 /** The longest plain text found that every match must hold. It may be empty. */
 export function requiredText(node: RegExpNode): string {
   if (node.kind === 'character') return node.text ?? '';
+  if (node.kind === 'group') return requiredText(node.part);
   if (node.kind === 'repeat') return node.least > 0 ? requiredText(node.part) : '';
   if (node.kind !== 'sequence') return '';
   let [longest, run] = ['', ''];

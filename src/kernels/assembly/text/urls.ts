@@ -4,7 +4,8 @@ import { isValid, setBit } from '../shared/inline/bits';
 import { copyPadded, setU32, u32At } from '../shared/inline/bytes';
 import { endOf, startOf } from '../shared/inline/strings';
 import { hexDigit } from '../shared/json/syntax';
-import { Char, charAt, LOWER_CASE } from '../shared/text/characters';
+import { Char, charAt, isLetter } from '../shared/text/characters';
+import { isDigit } from '../shared/text/cursor';
 import { findAny } from '../shared/text/search-characters';
 
 const HASH = 0x23;
@@ -41,11 +42,6 @@ function skipSet(at: usize, end: usize, set: v128): usize {
     }
   }
   return min(at, end);
-}
-
-// @inline
-function isLetter(char: i32): bool {
-  return u32((char | LOWER_CASE) - Char.LowerA) < 26;
 }
 
 // @inline
@@ -100,8 +96,7 @@ function plainPart(part: UrlPartCode, start: usize, end: usize, labelSet: v128, 
     at = hostEnd;
     if (charAt(at, end) === Char.Colon) {
       if (charAt(++at, end) === Char.Zero) return UNDECIDED;
-      for (; u32(charAt(at, end) - Char.Zero) < 10 && port <= LARGEST_PORT; at++)
-        port = 10 * port + u32(load<u8>(at)) - Char.Zero;
+      for (; isDigit(charAt(at, end)) && port <= LARGEST_PORT; at++) port = 10 * port + u32(load<u8>(at)) - Char.Zero;
     }
     const hasPath = charAt(at, end) === Char.Slash;
     if (port > LARGEST_PORT || !(hasPath || endsPath(charAt(at, end)))) return UNDECIDED;

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { compileProgram } from '../../../../src/compute/regexp/program.js';
+import { parseRegExp } from '../../../../src/compute/regexp/syntax.js';
 import { col, fromRows } from '../../../../src/index.js';
+import { groupsOf } from '../../../../src/plan/functions/regexp-groups.js';
+import { patterns, texts } from '../../regexp/random-patterns.js';
 import { type Cases, expectAgreement, tableOf } from '../agreement.js';
 import { differences, ENCODINGS, type Reference, sample, textsOf, valuesOf } from './samples.js';
 
@@ -33,9 +37,9 @@ const stored = (text: string) => Buffer.from(text).toString();
 function referencesFor(regExp: RegExp): Reference[] {
   const fresh = () => new RegExp(regExp);
   const all = (text: string) => [...text.matchAll(new RegExp(regExp, `${regExp.flags.replace('g', '')}g`))];
-  const groups = /\((?!\?[:=!])/.test(regExp.source) ? [0, 1] : [0];
+  const groups = new Set([0, groupsOf(regExp).count]);
   return [
-    ...groups.flatMap((group): Reference[] => [
+    ...[...groups].flatMap((group): Reference[] => [
       [
         `extract(${regExp}, ${group})`,
         s.extract(regExp, group),
@@ -67,9 +71,38 @@ function referencesFor(regExp: RegExp): Reference[] {
 test('empty matches, flags, groups and halves of surrogate pairs are as in JavaScript', async () => {
   const regExps = [
     ...[/(?:)/g, /(?:)/gu, /(a*)/g, /(a*)/gu, /(.)/g, /^.{3}/s, /(a)|b/g, /(?<n>b)1?/i, /$/gm, /\b/g],
-    ...[/a/y, /[ab]/gy, /a(?=(.*))/g, /(.)\1/gu, /never/g, /é+/d, /(\p{L}*)/gv],
+    ...[
+      /a/y,
+      /[ab]/gy,
+      /a(?=(.*))/g,
+      /(.)\1/gu,
+      /never/g,
+      /é+/d,
+      /(?:(a)|(b))+/g,
+      /(a|ab)(1|b1)?/g,
+      /(\w+?)\d{2,3}/g,
+      /^(.*) (.*?)$/gm,
+      /(?:[^,]){1,600}/g,
+      /(\p{L}*)/gv,
+    ],
   ];
   expect(await differences([...subjects, ''], regExps.flatMap(referencesFor))).toEqual([]);
+});
+
+test('random patterns find what RegExp does, in the kernel and outside it', async () => {
+  const chosen = patterns.slice(0, Number(process.env.ORACLE_CASES ?? 120));
+  const compiled = chosen.filter(({ source, flags }) => {
+    const root = parseRegExp(source, flags);
+    return root && compileProgram(root, flags);
+  });
+  expect(compiled.length).toBeGreaterThan(40);
+  expect(chosen.length - compiled.length).toBeGreaterThan(20);
+  expect(await differences(texts.slice(0, 60), chosen.flatMap(referencesFor))).toEqual([]);
+});
+
+test('texts that take the kernel too many steps, or too deep a stack, go to RegExp', async () => {
+  const long = [`${'a'.repeat(300)} ab1`, 'ab'.repeat(300), 'ab1'];
+  expect(await differences(long, [/(\w+)1/g, /(a|b)+/g].flatMap(referencesFor))).toEqual([]);
 });
 
 test('each row may have its own references in a replacement', async () => {
@@ -110,23 +143,23 @@ describe('results far larger than their input', () => {
     expect(await rows.agg({ total: grown.length().sum() }).toArray(tight)).toEqual([{ total: 2000 * length }]);
   });
 
-  test('are refused before JavaScript makes them', async () => {
+  test.each([/a/g, /a(?!b)/g])('are refused before they are made, with %s', async (regExp) => {
     const grow = (size: number) =>
       fromRows([{ s: 'a'.repeat(size) }])
-        .select({ s: s.replace(/a/g, "$'") })
+        .select({ s: s.replace(regExp, "$'") })
         .toArray(tight);
     await expect(grow(10_000)).rejects.toMatchObject({ code: 'OUT_OF_MEMORY' });
-    await expect(grow(50_000)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' });
+    await expect(grow(70_000)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' });
   });
 
   test('are charged for their pieces when those are millions', async () => {
-    const rows = fromRows([{ s: 'a'.repeat(120_000) }]).select({ size: s.split(/()()()()()()()()/).size() });
+    const rows = fromRows([{ s: 'a'.repeat(120_000) }]).select({ size: s.split(/()()()()()()()()(?!b)/).size() });
     await expect(rows.toArray({ memory: '40MiB' })).rejects.toMatchObject({ code: 'OUT_OF_MEMORY' });
   });
 
   test('are not assumed of a long text with few matches', async () => {
-    const rows = fromRows([{ s: `${'a'.repeat(50_000)}b.` }]).select({ size: s.replace(/b/g, "$'").length() });
-    expect(await rows.toArray()).toEqual([{ size: 50_002 }]);
+    const rows = fromRows([{ s: `${'a'.repeat(600_000)}b.` }]).select({ size: s.replace(/b(?!b)/g, "$'").length() });
+    expect(await rows.toArray()).toEqual([{ size: 600_002 }]);
   });
 });
 

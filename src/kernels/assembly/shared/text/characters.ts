@@ -40,3 +40,8 @@ export const LOWER_CASE: u32 = 0x20;
 export function charAt(at: usize, end: usize): i32 {
   return at < end ? i32(load<u8>(at)) : -1;
 }
+
+// @inline
+export function isLetter(char: i32): bool {
+  return u32((char | LOWER_CASE) - Char.LowerA) < 26;
+}
