@@ -70,6 +70,6 @@ function tooSlow(caller: string, regExp: RegExp, text: string): SpillwayError {
   return new SpillwayError(
     'LIMIT_EXCEEDED',
     `${caller}() gave up on ${excerpt(String(regExp))}, which backtracks too much in a text of ${text.length} characters. ` +
-      `Avoid a repeat inside a repeat and a leading .*${caller === 'matches' ? ', or use like() or contains()' : ''}.`,
+      `Avoid a leading .* and a repeat inside a repeat${caller === 'matches' ? ', or use like() or contains()' : ''}.`,
   );
 }
