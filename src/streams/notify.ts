@@ -9,6 +9,9 @@ export class Notify {
   }
 
   notify(): void {
-    this.#wake?.();
+    const wake = this.#wake;
+    // Resolving a promise again is slow, since V8 reports each such call to Node.
+    this.#wake = undefined;
+    wake?.();
   }
 }
