@@ -22,7 +22,7 @@ export type ColumnDescription = {
   nulls: number;
   /** How many different values it has, null apart: an estimate, unless the options say otherwise. Null for variants. */
   distinct: number | null;
-  /** Its least value, as text. Null without values, and for the types that have no order or no text. */
+  /** Its least value, as text. Null without values, and for the types that have no order. */
   min: string | null;
   /** Its greatest value, as `min` gives the least. */
   max: string | null;

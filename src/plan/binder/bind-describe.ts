@@ -23,6 +23,7 @@ import type { BoundExpression, BoundPlan, Projection } from '../bound/plan.js';
 import { passThrough, project, withOnly } from '../bound/projections.js';
 import { requireReadable } from '../bound/readable.js';
 import { sortBy } from '../bound/sorts.js';
+import { bindCall } from '../functions/bind-call.js';
 import type { LogicalCall } from '../logical/plan.js';
 import { convert } from '../typing/operands.js';
 import { isAssumed } from './columns/assumed-columns.js';
@@ -31,7 +32,7 @@ import { when } from './expressions/bind-expression.js';
 import { rowScope } from './expressions/scope.js';
 
 /** The columns that `describe` puts out. */
-export const DESCRIPTION: Schema = [
+const DESCRIPTION: Schema = [
   { name: 'column', type: STRING, nullable: false },
   { name: 'type', type: STRING, nullable: false },
   { name: 'count', type: INTEGER, nullable: false },
@@ -101,6 +102,12 @@ function withoutRows(column: Field): Projection {
   return [...labelsOf(column), zero, zero, distinct, ...[STRING, STRING, FLOAT64].map((type) => constant(null, type))];
 }
 
+/** Bytes need not be UTF-8, as a cast would have them, so they get the hex digits that JSON gives them. */
+function asText(value: BoundExpression): BoundExpression {
+  if (value.type.kind !== 'binary') return convert(value, STRING);
+  return bindCall('trim', [bindCall('toJson', [value], {}), constant('"', STRING)], {});
+}
+
 function holds(type: DataType, wanted: DataType['kind']): boolean {
   return findType(type, ({ kind }) => kind === wanted) !== undefined;
 }
@@ -156,10 +163,9 @@ class Measures {
       nullable: false,
     };
     const isComparable = !holds(type, 'variant');
-    // Bytes have an order, but need not be text.
-    const hasBounds = isComparable && !holds(type, 'interval') && type.kind !== 'binary';
+    const hasBounds = isComparable && !holds(type, 'interval');
     const bound = (fn: 'min' | 'max'): BoundExpression =>
-      hasBounds ? convert(this.#aggregate(fn, name), STRING) : constant(null, STRING);
+      hasBounds ? asText(this.#aggregate(fn, name)) : constant(null, STRING);
     const distinct = isComparable ? this.#distinct(name, count) : constant(null, INTEGER);
     const mean = isNumeric(type) ? this.#aggregate('avg', name) : constant(null, FLOAT64);
     return [count, nulls, distinct, bound('min'), bound('max'), mean];

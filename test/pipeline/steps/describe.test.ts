@@ -81,7 +81,7 @@ it('takes every type, with what can be said of it', async () => {
   expect((await odd.describe().drop('type', 'mean').toArray()).map(Object.values)).toEqual([
     ['v', 2, 1, null, null, null],
     ['i', 2, 1, 1, null, null],
-    ['b', 2, 1, 2, null, null],
+    ['b', 2, 1, 2, '00', 'ff'],
   ]);
 });
 
