@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { coalesce, col, fromRows, greatest, least, list, lit, struct, when } from '../../../src/index.js';
+import { SETTINGS } from '../../support/settings.js';
 import { type Cases, expectAgreement, tableOf } from './agreement.js';
 
 const rows = await tableOf(
@@ -128,6 +129,22 @@ test('built values can be grouped, sorted and exploded', async () => {
   expect(await keys.toArray()).toEqual([1, 2].map((n) => ({ key: { n, all: ['é', 'b'] } })));
   const items = keys.select((c) => ({ item: c.key.field('all') })).explode('item');
   expect(await items.toArray()).toEqual(['é', 'b', 'é', 'b'].map((item) => ({ item })));
+});
+
+test('a struct as a key gives the groups that its fields do', async () => {
+  const totals = { total: id.sum(), firstLabel: label.first() };
+  const byFields = rows
+    .groupBy('word', 'small', 'flag')
+    .agg(totals)
+    .select({ key: struct({ word, small }), flag, total: col('total'), firstLabel: col('firstLabel') });
+  const byStruct = rows
+    .derive({ key: struct({ word, small }), key_word: id })
+    .groupBy('key', 'flag')
+    .agg(totals);
+  const expected = await byFields.sort('key', 'flag').toArray();
+  expect(await byStruct.explain()).toContain('Aggregate by key_word_2, key_small, flag');
+  for (const options of Object.values(SETTINGS))
+    expect(await byStruct.sort('key', 'flag').toArray(options)).toEqual(expected);
 });
 
 test('explain shows the calls, and no struct of which only a field is used', async () => {
