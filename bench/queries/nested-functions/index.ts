@@ -76,8 +76,8 @@ const CHOOSING_QUERIES: readonly NestedQuery[] = [
   },
   {
     name: 'least',
-    sql: 'SELECT sum(least(quantity, 10)) AS n FROM orders',
-    pipeline: ({ orders }) => orders.agg((c) => ({ n: least(c.quantity, 10).sum() })),
+    sql: 'SELECT count(*) AS n FROM orders WHERE least(price, offer) < 50',
+    pipeline: ({ orders }) => orders.filter((c) => least(c.price, c.offer).lt(50)).agg({ n: count() }),
   },
   {
     name: 'nullIf',
@@ -92,13 +92,8 @@ const CHOOSING_QUERIES: readonly NestedQuery[] = [
   },
   {
     name: 'log10',
-    sql: 'SELECT floor(log10(price)) AS magnitude, count(*) AS n FROM orders GROUP BY ALL ORDER BY magnitude',
-    pipeline: ({ orders }) =>
-      orders
-        .select((c) => ({ magnitude: c.price.log10().floor() }))
-        .groupBy('magnitude')
-        .agg({ n: count() })
-        .sort('magnitude'),
+    sql: 'SELECT count(*) AS n FROM orders WHERE log10(price) > 2.5',
+    pipeline: ({ orders }) => orders.filter((c) => c.price.log10().gt(2.5)).agg({ n: count() }),
   },
 ];
 
