@@ -35,11 +35,17 @@ interface NodePlan {
   children: number;
   nameCount: number;
   isClosed: boolean;
+  /** How many nodes a struct has for the keys that are not among its names. */
+  others: number;
 }
 
 const NODE_BYTES = 4 * JsonNode.Words;
 /** A letter takes six bytes as `\u0041`. */
 const ESCAPE_GROWTH = 6;
+/** Where an object's other keys are not known by name, the parser remembers the order of up to this many. */
+const OTHER_KEYS = 32;
+/** A tree is laid out for each batch, so one that is this large gets no more such nodes than it must. */
+const MANY_NODES = 512;
 const FORMS: Partial<Record<string, JsonForm>> = { struct: JsonForm.Struct, list: JsonForm.List, map: JsonForm.Map };
 
 export class NodeTree {
@@ -75,7 +81,7 @@ export class NodeTree {
     const words = heap.view(Uint32Array, base, textAt / 4);
     let tokens = base + spareAt + TOKEN_BYTES;
     for (let index = 0; index < plans.length; index++) {
-      const { form, level, items, name, children, nameCount, isClosed } = plans[index]!;
+      const { form, level, items, name, children, nameCount, isClosed, others } = plans[index]!;
       const node = JsonNode.Words * index;
       words[node + JsonNode.Form] = form;
       words[node + JsonNode.Tokens] = level ? tokens : base + spareAt;
@@ -84,7 +90,7 @@ export class NodeTree {
       words[node + JsonNode.Names] = base + namesAt + SPAN_BYTES * children;
       words[node + JsonNode.NameCount] = nameCount;
       words[node + JsonNode.IsClosed] = Number(isClosed);
-      words[node + JsonNode.Capacity] = items?.capacity ?? 0;
+      words[node + JsonNode.Capacity] = items?.capacity ?? others;
       words[namesAt / 4 + 2 * index] = base + textAt + name[0];
       words[namesAt / 4 + 2 * index + 1] = name[1];
       tokens += TOKEN_BYTES * (level?.capacity ?? 0);
@@ -116,7 +122,7 @@ export class NodeTree {
     const start = this.#plans.length;
     const leaf = { form: JsonForm.Leaf, level: undefined, items: undefined, name: [0, 0] } as const;
     for (let index = start; index < start + count; index++)
-      this.#plans.push({ ...leaf, children: 0, nameCount: 0, isClosed: false });
+      this.#plans.push({ ...leaf, children: 0, nameCount: 0, isClosed: false, others: 0 });
     return start;
   }
 
@@ -138,7 +144,8 @@ export class NodeTree {
   #planFields({ children, skipped, isClosed }: JsonTarget, plan: NodePlan, level: JsonLevel): TargetNode[] {
     const names = [...children.map(({ name }) => name), ...skipped];
     const fields = names.map((name) => ({ bytes: Buffer.from(name), index: 0 }));
-    plan.children = this.#reserve(fields.length + 1);
+    plan.others = isClosed || skipped.length > 0 || this.#plans.length > MANY_NODES ? 1 : OTHER_KEYS;
+    plan.children = this.#reserve(fields.length + plan.others);
     plan.nameCount = fields.length;
     plan.isClosed = isClosed;
     for (const [place, field] of fields.toSorted((left, right) => left.bytes.compare(right.bytes)).entries()) {

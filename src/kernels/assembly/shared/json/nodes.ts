@@ -130,14 +130,16 @@ function findField(node: usize, key: usize, after: usize): i32 {
 
 /**
  * Reads from the start of a key up to its value. It notes at `link` which field that is, with the text from `gap` on.
+ * A key that is no field's gets a node by its `position` in the object, so that each can remember what follows it.
  */
-function parseKey(node: usize, link: usize, gap: usize, key: usize, end: usize): usize {
+function parseKey(node: usize, position: u32, link: usize, gap: usize, key: usize, end: usize): usize {
   const after = byteAt(key, end) === Char.Quote ? skipString(key, end) : fail(key);
   const value = after === 0 ? 0 : skipColon(after, end);
   if (value === 0) return 0;
   const place = findField(node, key, after);
   if (place < 0 && wordOf(node, JsonNode.IsClosed) !== 0) return fail(key, JsonFault.UnknownKey);
-  store<u32>(link, childOf(node, place < 0 ? wordOf(node, JsonNode.NameCount) : u32(place)));
+  const other = wordOf(node, JsonNode.NameCount) + min(position, wordOf(node, JsonNode.Capacity) - 1);
+  store<u32>(link, childOf(node, place < 0 ? other : u32(place)));
   store<u32>(link, gap, 4);
   store<u32>(link, value - gap, 8);
   return value;
@@ -150,7 +152,7 @@ function parseKey(node: usize, link: usize, gap: usize, key: usize, end: usize):
 function parseFields(node: usize, index: u32, at: usize, end: usize, depth: i32): usize {
   const first = node + 4 * JsonNode.First;
   let link = first;
-  while (true) {
+  for (let position: u32 = 0; ; position++) {
     const length = load<u32>(link, 8);
     if (startsWith(at, end, load<u32>(link, 4), length)) at = skipSpace(at + length, end);
     else {
@@ -160,15 +162,16 @@ function parseFields(node: usize, index: u32, at: usize, end: usize, depth: i32)
         if (byteAt(next, end) !== Char.Comma) return fail(next);
         next = skipSpace(next + 1, end);
       }
-      at = parseKey(node, link, at, next, end);
+      at = parseKey(node, position, link, at, next, end);
       if (at === 0) return 0;
     }
     const field = usize(load<u32>(link));
     link = field + 4 * JsonNode.Next;
     if (wordOf(field, JsonNode.Form) !== JsonForm.Leaf && load<u32>(tokenOf(field, index)) !== 0) forget(field, index);
     at = parseValue(field, index, at, end, depth + 1);
-    if (at === 0) return 0;
+    if (at === 0) break;
   }
+  return 0;
 }
 
 /** Reads a list or a map. Items that have no room are still counted, so that the caller knows how much to make. */
