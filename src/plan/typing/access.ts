@@ -101,6 +101,7 @@ function isWhole({ kind }: DataType): boolean {
 }
 
 const ADVICE: Partial<Record<DataType['kind'], string>> = {
+  string: 'If the text is JSON, use .parseJson() first.',
   struct: 'Pick a field with .field(name).',
   list: 'Pick an item with .get(index).',
   map: 'Pick a value with .get(key).',
