@@ -12,6 +12,7 @@ import {
   Decimal,
   fitsLong,
   isNumber,
+  isPlainNumeral,
   isSafe,
   nearestDouble,
   readDecimal,
@@ -74,6 +75,10 @@ const MAX_SHORT_STRING: usize = 63;
 const NUMERAL_BYTES: u32 = 16;
 /** A long string has a header and a length. */
 const STRING_HEAD_BYTES: u32 = 5;
+/** A header and a double. */
+const NUMBER_BYTES: u32 = 9;
+/** The fraction of the golden ratio, in 64 bits. */
+const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 const METADATA_VERSION: u32 = 1;
 /** The most that the header and the tables of a container or of metadata take, besides 4 bytes for each entry. */
 const HEAD_BYTES: u32 = 9;
@@ -112,10 +117,10 @@ function measureText(at: usize, end: usize): void {
       else after = skipValue(at, end, 0);
       if (char === Char.Quote) bytes += u64(after - at - 2 + STRING_HEAD_BYTES);
       else if (char > Char.Colon) bytes++;
-      else if (readShortFloat(at, after - at) >= 0) bytes += after - at === 1 ? 2 : 9;
+      else if (isPlainNumeral(at, after - at)) bytes += u64(after - at === 1 ? 2 : NUMBER_BYTES);
       else {
         readDecimal(at, after);
-        bytes += isLongInteger() ? 18 : 9;
+        bytes += u64(isLongInteger() ? 18 : NUMBER_BYTES);
         if (!isLongInteger() && !isNumber(nearestDouble(false))) {
           if (Measure.numerals !== 0)
             setToken(Measure.numerals + NUMERAL_BYTES * Measure.listed, JsonKind.Number, at, after - at);
@@ -133,8 +138,9 @@ function measureText(at: usize, end: usize): void {
 function measureNode(node: usize, row: u32): void {
   const token = tokenOf(node, row);
   if (wordOf(node, JsonNode.Form) === JsonForm.Leaf) {
-    if (quotesOf(token) !== 0) {
-      Measure.bytes += u64(tokenLength(token) + STRING_HEAD_BYTES);
+    const isString = quotesOf(token) !== 0;
+    if (isString || (tokenKind(token) === JsonKind.Number && isPlainNumeral(tokenStart(token), tokenLength(token)))) {
+      Measure.bytes += u64(isString ? tokenLength(token) + STRING_HEAD_BYTES : NUMBER_BYTES);
       Measure.values++;
     } else measureText(tokenStart(token), tokenEnd(token));
     return;
@@ -198,8 +204,7 @@ function encodeLongInteger(at: usize, end: usize): void {
   Output.at += 16;
 }
 
-function encodeNumber(at: usize, end: usize): usize {
-  const after = skipNumber(at, end);
+function encodeNumber(at: usize, after: usize): usize {
   let value = readShortFloat(at, after - at);
   if (value < 0) {
     readDecimal(at, after);
@@ -235,10 +240,18 @@ function encodeString(at: usize, end: usize): usize {
   return after;
 }
 
+/** Most keys fit one word, which a multiplication mixes well enough. */
+// @inline
+function hashOfKey(key: u64): u32 {
+  if (lengthOf(key) - 1 >= 8) return u32(xxh64(startOf(key), lengthOf(key)));
+  const word = (load<u64>(startOf(key)) << u64(64 - 8 * lengthOf(key))) >> u64(64 - 8 * lengthOf(key));
+  return u32(((word ^ (word >> 32)) * GOLDEN_RATIO) >> 32);
+}
+
 /** The id of the key that has just been written after the others, up to `end`. */
 function idOfKey(end: usize): u32 {
   const key = makeSpan(Work.keysEnd, end - Work.keysEnd);
-  let slot = u32(xxh64(startOf(key), lengthOf(key))) & Work.mask;
+  let slot = hashOfKey(key) & Work.mask;
   for (; u32At(Work.table, slot) !== 0; slot = (slot + 1) & Work.mask) {
     if (sameBytes(key, spanAt(Work.keys, u32At(Work.table, slot) - 1))) return u32At(Work.table, slot) - 1;
   }
@@ -336,7 +349,7 @@ function encodeContainer(at: usize, end: usize, depth: i32): usize {
 function encodeValue(at: usize, end: usize, depth: i32): usize {
   const char = i32(load<u8>(at));
   if (char === Char.Quote) return encodeString(at, end);
-  if (char < Char.Colon) return encodeNumber(at, end);
+  if (char < Char.Colon) return encodeNumber(at, skipNumber(at, end));
   if ((char | LOWER_CASE) === Char.OpenBrace) return encodeContainer(at, end, depth);
   emitPrimitive(char === LOWER_N ? VariantType.Null : char === LOWER_F ? VariantType.False : VariantType.True, 0, 0);
   return at + 4 + usize(char === LOWER_F);
@@ -348,6 +361,7 @@ function encodeNode(node: usize, row: u32, depth: i32): void {
   const isLeaf = wordOf(node, JsonNode.Form) === JsonForm.Leaf;
   if (isLeaf ? tokenKind(token) === JsonKind.Absent : tokenKind(token) !== JsonKind.Object)
     emitPrimitive(VariantType.Null, 0, 0);
+  else if (tokenKind(token) === JsonKind.Number) encodeNumber(tokenStart(token), tokenEnd(token));
   else if (isLeaf) encodeValue(tokenStart(token) - quotesOf(token), tokenEnd(token) + quotesOf(token), depth);
   else if (depth >= MAX_VARIANT_DEPTH) fail(tokenStart(token), JsonFault.Depth);
   else {

@@ -77,6 +77,13 @@ export function readShortFloat(at: usize, length: u32): f64 {
   return f64(digits) / load<f64>(POWERS_OF_TEN + (select<u32>(length - 1 - point, 0, hasPoint) << 3));
 }
 
+/** Whether a checked numeral has no exponent, and so few digits that `nearestDouble` is sure to keep them all. */
+// @inline
+export function isPlainNumeral(at: usize, length: u32): bool {
+  const letters = i8x16.bitmask(i8x16.gt_u(v128.load(at), i8x16.splat(0x39)));
+  return length <= u32(KEPT_DIGITS) && u32(ctz(letters)) >= length;
+}
+
 // @inline
 function appendDigits(value: u64, at: usize, end: usize): u64 {
   for (; at < end; at += 8) {
