@@ -2,8 +2,9 @@ import { StorageType } from '../../kernels/codes.js';
 import type { Arena } from '../../memory/arena.js';
 import type { Address, Heap } from '../../memory/heap.js';
 import { MIB } from '../../memory/sizes.js';
+import { constant } from '../../plan/bound/expressions.js';
 import type { BoundExpression, KeyBitmap } from '../../plan/bound/plan.js';
-import type { DataType } from '../../types/data-type.js';
+import { BOOL, type DataType } from '../../types/data-type.js';
 import { flatBytes } from '../column/batch-limits.js';
 import { both, countBits, filledBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column, makeColumn, storageOf, widthOf } from '../column/column.js';
@@ -15,6 +16,8 @@ import { hashKeys } from './key-table.js';
 const IDLE = { passing: 0.85, batches: 16 };
 /** Hashing writes dictionary-encoded keys out in full. A batch whose keys would take more than this passes untested. */
 const MOST_EXPANDED = MIB;
+
+const TRUE = constant(true, BOOL);
 
 /** A longer range of values is seldom without a key. */
 const LONGEST_RANGE = 65_536;
@@ -85,13 +88,16 @@ export class KeyBitmapTest {
 
   /** False or null only for values that were never added. Only a key by itself may be text. */
   test(arena: Arena, keys: readonly BoundExpression[], evaluate: (key: BoundExpression) => Column): Column {
+    const isIdle = this.#idle-- > 0;
+    // All that an idle test does is drop nulls, so keys that have none need not be computed.
+    if (isIdle && keys.every(({ nullable }) => !nullable)) return evaluate(TRUE);
     const columns = keys.map(evaluate);
     const column = columns[0]!;
     const { length } = column;
     const validity = validityOf(arena, columns);
     const entries = smallDictionary(column);
     const tested = entries ?? column;
-    if (this.#idle-- > 0 || (tested.dictionary && flatBytes(arena, tested, 0, length) > MOST_EXPANDED))
+    if (isIdle || (tested.dictionary && flatBytes(arena, tested, 0, length) > MOST_EXPANDED))
       return makeColumn(StorageType.Bit, length, validity, filledBits(arena, length, true));
     const bits = arena.allocate(bitmapBytes(tested.length));
     const tokens = tokensOf(arena, keys, entries ? [entries] : columns);

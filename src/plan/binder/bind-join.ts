@@ -3,7 +3,8 @@ import { locate, quote } from '../../errors/spillway-error.js';
 import { namesOf } from '../../types/data-type.js';
 import { conjunctsOf } from '../bound/conditions.js';
 import type { JoinInputs } from '../bound/joins.js';
-import { type Join, type JoinSide, joinOn, nullSafeKeys, putsOutPairs, SIDES, withConditions } from '../bound/joins.js';
+import { type Join, type JoinSide, joinOn, putsOutPairs, SIDES, withConditions } from '../bound/joins.js';
+import { nullSafeKeys } from '../bound/null-safe-keys.js';
 import type { AsOfDirection, BoundExpression, BoundPlan, BoundStep } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
 import { sortBy } from '../bound/sorts.js';
@@ -53,15 +54,11 @@ export function bindJoin(
     }
   };
 
-  const keys = step.on.flatMap(([first, second]) => {
-    const key = bindKey(
-      caller,
-      lookUp('left', first),
-      lookUp('right', second),
-      step.nullsEqual || step.asOf !== undefined,
-    );
-    return step.nullsEqual ? nullSafeKeys(key) : [key];
-  });
+  const nullsMatter = step.nullsEqual || step.asOf !== undefined;
+  const pairs = step.on.map(([first, second]) =>
+    bindKey(caller, lookUp('left', first), lookUp('right', second), nullsMatter),
+  );
+  const keys = step.nullsEqual ? nullSafeKeys(pairs) : pairs;
   const renamed = project(right, passThrough(right.schema, innerName));
   const sides = { left: new SubqueryJoins(left, lists, taken), right: new SubqueryJoins(renamed, lists, taken) };
   const conditions = step.where ? conjunctsOf(bindWhere(step.where, sides, lookUp)) : [];

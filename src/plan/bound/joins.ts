@@ -1,9 +1,7 @@
-import { isNumeric } from '../../types/casts.js';
-import { BINARY, type DataType, isTemporal, namesOf, type Schema } from '../../types/data-type.js';
-import type { Scalar } from '../literals/scalars.js';
-import type { Mapper } from '../mapping.js';
-import { compare, conjunctsOf, connect, isNull, isWithin, onlyWhere } from './conditions.js';
-import { canFail, columnsOf, constant, expressionKey } from './expressions.js';
+import { namesOf, type Schema } from '../../types/data-type.js';
+import { compare, conjunctsOf, connect, isWithin, onlyWhere } from './conditions.js';
+import { canFail, columnsOf, expressionKey } from './expressions.js';
+import { nullSafeKeys } from './null-safe-keys.js';
 import type { BoundExpression, BoundJoinType, BoundPlan, BoundStep, JoinKey } from './plan.js';
 
 export type Join = BoundStep<'join'>;
@@ -49,14 +47,6 @@ export function equalityOf({ left, right }: JoinKey): BoundExpression {
   return compare('eq', left, right);
 }
 
-/** Any one value of a type, if it has literals. */
-function someValueOf(type: DataType): Scalar {
-  if (type.kind === 'bool') return false;
-  if (type.kind === 'uuid') return '0'.repeat(32);
-  if (type.kind === 'binary') return '';
-  return isNumeric(type) || isTemporal(type) ? '0' : null;
-}
-
 /** Whether a condition is true exactly where a value is null. */
 function testsNull(condition: BoundExpression, value: BoundExpression): boolean {
   if (condition.op !== 'isNull') return false;
@@ -72,32 +62,7 @@ function nullSafeEqualities(condition: BoundExpression): BoundExpression[] {
   const [a, b] = equal!.args;
   const [onA, onB] = testsNull(nulls!.args[0]!, a) ? nulls!.args : nulls!.args.toReversed();
   if (!testsNull(onA!, a) || !testsNull(onB!, b)) return [];
-  return nullSafeKeys({ left: a, right: b }).map(equalityOf);
-}
-
-/** A key for a type without literals: this list is never null, and inside it a null equals a null. */
-function inList(item: BoundExpression): BoundExpression {
-  const type: DataType = { kind: 'list', item: { type: item.type, nullable: true } };
-  return { op: 'call', fn: 'list', args: [item], options: {}, type, nullable: false };
-}
-
-function orElse(operand: BoundExpression, value: Scalar): BoundExpression {
-  return { op: 'coalesce', args: [operand, constant(value, operand.type)], type: operand.type, nullable: false };
-}
-
-/** No UTF-8 holds the byte 0xFF, so that can stand for null. Text then stays one key, with its dictionary. */
-function asBytes(text: BoundExpression): BoundExpression {
-  return orElse({ op: 'cast', args: [text], lenient: false, type: BINARY, nullable: true }, 'ff');
-}
-
-/** Keys that match wherever these are equal, and also where both are null. */
-export function nullSafeKeys(key: JoinKey): JoinKey[] {
-  const { left, right } = key;
-  if (!left.nullable || !right.nullable) return [key];
-  const both = (form: Mapper<BoundExpression>): JoinKey => ({ left: form(left), right: form(right) });
-  if (left.type.kind === 'string') return [both(asBytes)];
-  const value = someValueOf(left.type);
-  return value === null ? [both(inList)] : [both((operand) => orElse(operand, value)), both(isNull)];
+  return nullSafeKeys([{ left: a, right: b }]).map(equalityOf);
 }
 
 /**
