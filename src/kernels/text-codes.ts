@@ -36,10 +36,10 @@ export enum RegExpOp {
   Match,
 }
 
-/** What a set of characters says of those that start with some byte. */
-export enum Membership {
-  Out,
-  In,
+/** Whether the characters that start with some byte are in a set. */
+export enum InSet {
+  No,
+  Yes,
   Unknown,
 }
 

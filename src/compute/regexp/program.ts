@@ -1,6 +1,6 @@
 // Turns a regular expression into a program for the kernel that finds matches and their groups. It tries the ways to
 // match in JavaScript's order, so it finds the same ones. The layout is described in the kernel.
-import { Membership, RegExpOp } from '../../kernels/text-codes.js';
+import { InSet, RegExpOp } from '../../kernels/text-codes.js';
 import { ASCII, BYTES, type CharacterSet, characterSets, exceptionsOf, FIRST_LEAD, LEADS } from './character-sets.js';
 import { type Assertion, isAnchored, leastLength, type RegExpNode } from './syntax.js';
 
@@ -110,7 +110,7 @@ function instructionsOf(root: RegExpNode, flags: string): Instruction[] | undefi
 
 /** A byte that continues a character goes with its first byte, so that a run need not tell them apart. */
 function tableOf({ ascii, others }: CharacterSet): Uint8Array {
-  const table = new Uint8Array(BYTES).fill(others === undefined ? Membership.Unknown : Number(others));
+  const table = new Uint8Array(BYTES).fill(others === undefined ? InSet.Unknown : Number(others));
   table.set(ascii.map(Number));
   return table;
 }

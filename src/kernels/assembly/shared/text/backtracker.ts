@@ -2,12 +2,12 @@
 // rather than take more steps than it has been given, or judge a character that its first byte does not tell enough of.
 //
 // A program is:  | for each byte, whether a text with it is undecided | for each byte, whether a match may start there |
-//                | instructions: u32 op, u32 operand | sets: a `Membership` for each byte |
+//                | instructions: u32 op, u32 operand | sets: an `InSet` for each byte |
 // Operands that are places count from the program's start.
 // The scratch is:  | i64 steps left | 8 unused bytes | the stack | a u32 address for each slot, or 0 |
 // An entry of the stack is:  | instruction to go on at | position | earliest position that a run may go back to |
 //                       or:  | 0 | address to put back | where the slot is |
-import { Membership, RegExpOp } from '../../../text-codes';
+import { InSet, RegExpOp } from '../../../text-codes';
 import { nextCharacter, previousCharacter } from '../inline/strings';
 import { Char, charAt, isLetter } from './characters';
 import { isDigit } from './cursor';
@@ -81,17 +81,17 @@ function matchAt(program: usize, scratch: usize, start: usize, at: usize, end: u
     next += 8;
     if (op === RegExpOp.Character) {
       const byte = u32(load<u8>(at));
-      const membership = at < end ? i32(load<u8>(program + operand + byte)) : Membership.Out;
-      if (membership === Membership.In) {
+      const membership = at < end ? i32(load<u8>(program + operand + byte)) : InSet.No;
+      if (membership === InSet.Yes) {
         at = byte < 0x80 ? at + 1 : nextCharacter(at, end);
         continue;
       }
-      if (membership === Membership.Unknown) break;
+      if (membership === InSet.Unknown) break;
     } else if (op === RegExpOp.Run) {
       const set = program + operand;
       const from = at;
-      while (at < end && i32(load<u8>(set + load<u8>(at))) === Membership.In) at++;
-      if (at < end && i32(load<u8>(set + load<u8>(at))) === Membership.Unknown) break;
+      while (at < end && i32(load<u8>(set + load<u8>(at))) === InSet.Yes) at++;
+      if (at < end && i32(load<u8>(set + load<u8>(at))) === InSet.Unknown) break;
       steps -= i64(at - from);
       if (at > from) top = push(top, next, previousCharacter(at, from), from);
       continue;

@@ -1,16 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { col, concat } from '../../../src/index.js';
-import { type Cases, expectAgreement, quoted, tableOf } from './agreement.js';
+import { col, concat } from '../../../../src/index.js';
+import { type Cases, expectAgreement, tableOf } from '../agreement.js';
+import { ENCODINGS, sample, textsOf, valuesOf } from './samples.js';
 
 const [s, t, n] = [col('s'), col('t'), col('n')];
 const ONCE = { default: {} };
-
-const textsOf = (units: string[], maxLength: number) =>
-  fc.string({ unit: fc.constantFrom(...units), maxLength, size: 'max' });
-const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed: 7, numRuns });
-const valuesOf = (rows: readonly (readonly (string | null)[])[]) =>
-  `select * from (values ${rows.map((row) => `(${row.map(quoted)})`)}) rows(s, t)`;
 
 const LETTERS = ['a', 'a', 'a', 'b', 'B', ' ', ',', '%', 'é', 'ß', 'İ', 'Σ', '日', '😀', '\u00a0', '\t'];
 const subjects = sample(fc.option(fc.oneof(textsOf(LETTERS, 4), textsOf(LETTERS, 70))), 60);
@@ -84,10 +79,7 @@ for (const pattern of [
   CASES[`s like '${pattern}'`] = s.like(pattern);
 }
 
-describe.each([
-  ['plain', 'dictionary_size_limit 0'],
-  ['encoded', 'dictionary_size_limit 10000'],
-])('%s text', (name, options) => {
+describe.each(ENCODINGS)('%s text', (name, options) => {
   test('agrees with DuckDB', async () => {
     const query = `select *, nullif(row_number() over () % 13 - 6, 5)::integer as n from (${valuesOf(pairs)})`;
     await expectAgreement(name, await tableOf(name, query, options), CASES);
