@@ -51,7 +51,7 @@ function slotOf({ type: arrowType, nullable, metadata }: arrow.Field): Slot {
 }
 
 export function duplicateName(noun: Noun, name: string): SpillwayError {
-  return schemaMismatch(`Two ${noun.toLowerCase()}s are named ${quote(name)}. Rename or drop one of them.`);
+  return schemaMismatch(`Two ${noun.toLowerCase()}s are named ${quote(name)}. Rename one where the data is made.`);
 }
 
 /** The type of the values, however they are laid out. It goes by `typeId`, since classes differ between copies. */
@@ -118,7 +118,7 @@ export function fromArrowType(type: arrow.DataType, metadata?: Metadata): DataTy
     default:
       throw new SpillwayError(
         'UNSUPPORTED',
-        `Arrow's ${ArrowType[type.typeId] ?? `type ${type.typeId}`} is not supported yet. Leave the column out.`,
+        `Arrow's ${ArrowType[type.typeId] ?? `type ${type.typeId}`} is not supported yet. Leave the column out of the input, as with table.select(names).`,
       );
   }
 }
