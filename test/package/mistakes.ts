@@ -10,8 +10,8 @@ sales.select('regoin');
 sales.derive(() => ({ place: rank().over({ orderBy: 'dya' }) }));
 // There is no column 'qyt'
 sales.rename({ qyt: 'quantity' });
-// must have the same columns
-onlyQty(sales);
+// Property 'qty' is missing
+onlyQty(sales.drop('qty'));
 // Column 'qty' has many values in a group
 sales.groupBy('region').agg((c) => ({ sold: c.qty }));
 // An aggregate belongs in agg()
