@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { col, fromRows, lit, scanNdjson, when } from '../../../src/index.js';
+import { col, concat, fromRows, lit, scanNdjson, when } from '../../../src/index.js';
 import { SETTINGS, tuned } from '../../support/settings.js';
 import { expectAgreement, tableOf } from './agreement.js';
 
@@ -183,6 +183,15 @@ describe('text that fails', () => {
     const unguarded = when(id.eq(0), parsed.field('a')).otherwise(parsed.field('b'));
     await expect(source.select({ unguarded }).toArray()).rejects.toThrow(/'bad' is not valid JSON/);
   });
+});
+
+test('results that dwarf their text stay in a small budget', async () => {
+  const rows = textsOf(new Array(600).fill(null));
+  const objects = concat('[', '{},'.repeat(200), '{"a": ', col('id'), '}]');
+  const parsed = objects.parseJson([{ a: 'int64', b: 'string', c: 'float64', d: 'string' }]);
+  const totals = rows.agg({ items: parsed.size().sum(), bytes: parsed.toJson().length().max() });
+  const item = '{"a":null,"b":null,"c":null,"d":null},'.length;
+  expect(await totals.toArray({ threads: 1, memory: '4MiB' })).toEqual([{ items: 600 * 201, bytes: 201 * item }]);
 });
 
 test('a wrong schema or operand is refused before the run', async () => {
