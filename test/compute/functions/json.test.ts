@@ -194,6 +194,13 @@ test('results that dwarf their text stay in a small budget', async () => {
   expect(await totals.toArray({ threads: 1, memory: '4MiB' })).toEqual([{ items: 600 * 201, bytes: 201 * item }]);
 });
 
+test('arrays of objects that lack most of their fields stay in a small budget', async () => {
+  const wide = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`f${index}`, 'int64']));
+  const sparse = textsOf(new Array(1000).fill(`[${new Array(20).fill('{"f1": 1}')}]`));
+  const totals = sparse.agg({ items: text.parseJson([wide]).size().sum() });
+  expect(await totals.toArray({ threads: 1, memory: '4MiB' })).toEqual([{ items: 20_000 }]);
+});
+
 test('a wrong schema or operand is refused before the run', async () => {
   expect(() => text.parseJson({ a: { b: 'int' } })).toThrow(/field "b".*No type "int"/);
   expect(() => text.tryParseJson({})).toThrow(/at least one field/);

@@ -26,6 +26,8 @@ export const NESTED_IMPLEMENTATIONS: Readonly<Record<NestedFunction | ChoosingFu
 const ITEM_BYTES = 4;
 /** A part of a type takes a token and a value for each row that is parsed, even if the text lacks it. */
 const PARSED_PART_BYTES = 16;
+/** The text of a short object in an array. */
+const ITEM_TEXT_BYTES = 16;
 /** What a value takes as JSON, beyond its name and twice its own bytes: punctuation, and a word such as `false`. */
 const MEMBER_BYTES = '"":false,'.length;
 
@@ -47,7 +49,14 @@ function punctuationOf(type: DataType, bytes: number): number {
   return MEMBER_BYTES + count * each;
 }
 
-const parsed: ResultSize = ([text], { type }) => text! + PARSED_PART_BYTES * partsOf(type);
+/** The parts of the widest item of any list or map in a type. */
+function itemPartsOf(type: DataType): number {
+  if (type.kind === 'list' || type.kind === 'map') return partsOf(type) - 1;
+  return childFields(type).reduce((most, field) => Math.max(most, itemPartsOf(field.type)), 0);
+}
+
+const parsed: ResultSize = ([text], { type }) =>
+  text! + PARSED_PART_BYTES * (partsOf(type) + (text! / ITEM_TEXT_BYTES) * itemPartsOf(type));
 
 export const NESTED_GROWTH: Partial<Record<NestedFunction | ChoosingFunction, ResultSize>> = {
   parseJson: parsed,
