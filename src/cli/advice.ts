@@ -23,6 +23,7 @@ const REWORDINGS: readonly Rewording[] = [
     'Give credentials in the "s3" option, or set "anonymous"',
     () => 'Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or pass --anonymous',
   ],
+  [String.raw`Region is missing\.`, () => 'Region is missing. Pass --region, or set AWS_REGION.'],
   ['any endpoint and credentials in the "s3" option', () => 'any endpoint with --endpoint'],
   [String.raw`make them null with \.derive\(.*\)`, () => 'partition by another column'],
   [
@@ -37,7 +38,9 @@ const REWORDINGS: readonly Rewording[] = [
   ],
   [`(?:the|an?) (${OPTION}) option`, flagFor],
   [String.raw`\b(${UNMISTAKABLE})\b`, flagFor],
-  [String.raw`(?<=\b(?:in|as|Pass|Set|the) )(schema|sheet|mode|delimiter)(?<!the s\w+|the delimiter)\b`, flagFor],
+  // These are plain words too, and mean the option only in these phrases.
+  [String.raw`((?<= in )schema|(?<=Pass )sheet|(?<=Set )mode|(?<= as )delimiter)\b`, flagFor],
+  ['[Tt]he (mode)(?= ")', flagFor],
   [`^(${OPTION})(?= must | is for )`, flagFor],
   // The user's own text stays as it is.
   [`(${QUOTED})`, (text) => text],

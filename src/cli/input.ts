@@ -30,6 +30,9 @@ import { UsageError } from './usage-error.js';
 /** The location that stands for standard input or output. */
 export const STANDARD = '-';
 
+/** Other stores take this region, and S3 answers with the right one. So neither needs a region to be configured. */
+const FIRST_REGION = 'us-east-1';
+
 type Input = readonly string[] | Readable;
 
 const SCANS: Record<ReadFormat, (input: Input, options: object) => Pipeline> = {
@@ -43,9 +46,11 @@ const SCANS: Record<ReadFormat, (input: Input, options: object) => Pipeline> = {
 
 /** How to reach the files, for a scan, a listing and a writer alike. */
 export function storeOptionsOf(given: Arguments): LocationOptions {
-  const { endpoint, region, anonymous } = given.optionsOf<{ endpoint?: string; region?: string; anonymous?: true }>(
-    STORE,
-  );
+  const store = given.optionsOf<{ endpoint?: string; region?: string; anonymous?: true }>(STORE);
+  const { endpoint, anonymous } = store;
+  const { AWS_REGION, AWS_DEFAULT_REGION, AWS_PROFILE } = process.env;
+  const needsNoSetup = (anonymous || endpoint) && !AWS_PROFILE;
+  const region = store.region || AWS_REGION || AWS_DEFAULT_REGION || (needsNoSetup ? FIRST_REGION : undefined);
   const { tableLog } = given.optionsOf<LocationOptions>(SCAN);
   if (endpoint !== undefined && !(/^https?:\/\//i.test(endpoint) && URL.canParse(endpoint))) {
     throw new UsageError('--endpoint needs a URL, such as http://localhost:9000.');

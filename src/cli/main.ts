@@ -18,6 +18,8 @@ function interrupt(signal: NodeJS.Signals): void {
   interrupted.abort();
 }
 
+// The S3 SDK would say on every run which versions of Node its later releases will need.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 for (const signal of ENDING_SIGNALS) process.on(signal, interrupt);
 // A failed write is reported to whoever made it. Without a listener, it would also be thrown.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

@@ -207,6 +207,7 @@ describe('advice', () => {
     ['Raise write.partSize or the memory option.', 'Raise --write-part-size or --memory.'],
     ["Run with memory: '64MiB' or more.", 'Run with --memory 64MiB or more.'],
     [`Pass formats: { "net sum": '0.00' } to round.`, "Pass --formats 'net sum=0.00' to round."],
+    ['A cell in sheet "A". Use the mode "append".', 'A cell in sheet "A". Use --mode "append".'],
     ['Read it with scanParquet.', 'Read it with --format parquet.'],
     ['as in fieldIds: { "a b": 2 }.', "as in --field-ids 'a b=2'."],
     ['"skipRows: 1" in column "scanCsv" is text.', '"skipRows: 1" in column "scanCsv" is text.'],

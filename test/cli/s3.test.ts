@@ -3,13 +3,13 @@ import { LoopbackS3 } from '../../examples/support/loopback-s3.js';
 import { outputOf, spillway } from './command.js';
 
 const s3 = await LoopbackS3.start();
-const { region, credentials } = s3.clientConfig;
-const store = ['--endpoint', s3.endpoint, '--region', region];
+const { credentials } = s3.clientConfig;
+const store = ['--endpoint', s3.endpoint];
 const SALES = 'id,region\n1,north\n2,south\n';
 s3.put('shop', 'in/sales.CSV', Buffer.from(SALES));
 
 beforeEach(() => {
-  vi.stubEnv('AWS_PROFILE', undefined);
+  for (const name of ['AWS_PROFILE', 'AWS_REGION', 'AWS_DEFAULT_REGION']) vi.stubEnv(name, undefined);
   vi.stubEnv('AWS_ACCESS_KEY_ID', credentials.accessKeyId);
   vi.stubEnv('AWS_SECRET_ACCESS_KEY', credentials.secretAccessKey);
 });
