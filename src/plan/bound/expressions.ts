@@ -122,7 +122,7 @@ export const canFail: (expression: BoundExpression) => boolean = remembered(
 function failsItself(expression: BoundExpression): boolean {
   if (expression.op === 'cast')
     return expression.exact === true || (!expression.lenient && castCanFail(expression.args[0].type, expression.type));
-  if (expression.op === 'call') return expression.canFail === true;
+  if (expression.op === 'call') return expression.canFail;
   if (expression.op === 'fail') return true;
   const extremes = isExact(expression.type) ? extremesOf(expression) : [];
   if (extremes.length === 0) return false;

@@ -58,8 +58,7 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
       readonly fn: FunctionName;
       readonly args: readonly BoundExpression[];
       readonly options: FunctionOptions;
-      readonly canOverflow?: boolean;
-      readonly canFail?: boolean;
+      readonly canFail: boolean;
     }
 );
 

@@ -7,7 +7,8 @@ import { accept, acceptSign, atEnd, openRow, peek, readNumber, skipSpaces } from
 
 function readDate(): bool {
   const negative = acceptSign();
-  const years = readNumber(1, 9);
+  // With fewer digits, as in 31/01/26, the first number is far more often a day or a month.
+  const years = readNumber(4, 9);
   const separator = peek();
   if (years < 0 || !(accept(Char.Minus) || accept(Char.Slash) || accept(Char.Space))) return false;
   const month = readNumber(1, 2);
