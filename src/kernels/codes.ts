@@ -176,13 +176,16 @@ export enum JsonNode {
   First,
   FirstText,
   FirstLength,
-  /** A list's item; a map's key and value; or a struct's fields by name, and then a node for all other keys. */
+  /** A list's item; a map's key and value; or a struct's fields by name, and then nodes for its other keys. */
   Children,
   /** In a struct, the sorted spans of the fields' names, their number, and whether other keys are a fault. */
   Names,
   NameCount,
   IsClosed,
-  /** In a list or a map, how many items there are, how many have room, and how many there were if that is more. */
+  /**
+   * In a list or a map, how many items there are, how many have room, and how many there were if that is more. In a
+   * struct, `Capacity` is the number of nodes for other keys.
+   */
   Count,
   Capacity,
   Wanted,

@@ -84,7 +84,6 @@ const QUESTIONS: readonly Question[] = [
       observations.filter(col('v3').isNotNull()).groupBy('id6').agg(col('v3').sort(true).head(2)).explode('v3'),
   },
   {
-    // Spillway has no correlation, so it takes the covariance from the variance of a sum.
     name: 'group 9: a squared correlation',
     texts: 'id2',
     numbers: 'id4 fit',
@@ -92,10 +91,7 @@ const QUESTIONS: readonly Question[] = [
       SELECT id2, id4, CASE WHEN variance(v1) * variance(v2) > 0 THEN corr(v1, v2) ^ 2 END AS fit
       FROM observations GROUP BY id2, id4`,
     pipeline: ({ observations }) =>
-      observations.groupBy('id2', 'id4').agg(({ v1, v2 }) => {
-        const covariance = v1.add(v2).variance().sub(v1.variance()).sub(v2.variance()).div(2);
-        return { fit: covariance.pow(2).div(v1.variance().mul(v2.variance())) };
-      }),
+      observations.groupBy('id2', 'id4').agg(({ v1, v2 }) => ({ fit: v1.corr(v2).pow(2) })),
   },
   {
     name: 'group 10: a sum and a count by six keys',
