@@ -52,5 +52,5 @@ function orElse(key: BoundExpression, value: Scalar): BoundExpression {
 /** This list is never null, and inside it a null equals a null. */
 function inList(key: BoundExpression): BoundExpression {
   const type: DataType = { kind: 'list', item: { type: key.type, nullable: true } };
-  return { op: 'call', fn: 'list', args: [key], options: {}, type, nullable: false };
+  return { op: 'call', fn: 'list', args: [key], options: {}, canFail: false, type, nullable: false };
 }
