@@ -1,4 +1,5 @@
-import type { ColumnType, Mistake } from '../typing/value-types.js';
+import type { Choices } from '../typing/name-types.js';
+import type { ColumnType, Mistake, Unless } from '../typing/value-types.js';
 import type { Expression } from './expression.js';
 
 /** A `Pipeline<Row>`, by the one property that tells its rows. The class takes expressions, so they cannot name it. */
@@ -10,10 +11,10 @@ export interface PipelineOf<Row> {
 export type OnlyColumn<Row> = Expression<ColumnType<Row[keyof Row]>>;
 
 /** Rejects a pipeline that is known to have several columns. */
-export type OneColumn<Row, Caller extends string = 'isIn', Name = keyof Row> = string extends keyof Row
-  ? unknown
-  : Name extends keyof Row
-    ? keyof Row extends Name
-      ? unknown
+export type OneColumn<Row, Caller extends string = 'isIn'> = Unless<
+  [Choices<keyof Row>] extends [never]
+    ? never
+    : string extends keyof Row
+      ? never
       : Mistake<`${Caller}() needs a pipeline of one column`>
-    : never;
+>;

@@ -8,10 +8,7 @@ import type { ColumnName, Columns, HasAnyName, OnlyColumns, Optional, UnknownRow
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'cross';
 
 /** The keys of a join: a name that both sides have, several, or `{ left: 'right' }` pairs. */
-export type JoinKeys<Left, Right> =
-  | (ColumnName<Left> & ColumnName<Right>)
-  | readonly (ColumnName<Left> & ColumnName<Right>)[]
-  | Readonly<Record<string, ColumnName<Right>>>;
+export type JoinKeys<Left, Right> = AsOfKey<Left, Right> | readonly (ColumnName<Left> & ColumnName<Right>)[];
 
 /** The options of `join`. */
 export interface JoinOptions<Left, Right, On = JoinKeys<Left, Right>, Type = JoinType, Suffix = string> {
@@ -28,7 +25,7 @@ export interface JoinOptions<Left, Right, On = JoinKeys<Left, Right>, Type = Joi
 }
 
 /** The key that `joinAsOf` matches by nearness: a name that both sides have, or one `{ left: 'right' }` pair. */
-export type AsOfKey<Left, Right> = Exclude<JoinKeys<Left, Right>, readonly unknown[]>;
+export type AsOfKey<Left, Right> = (ColumnName<Left> & ColumnName<Right>) | Readonly<Record<string, ColumnName<Right>>>;
 
 /** The options of `joinAsOf`. */
 export interface JoinAsOfOptions<Left, Right, On = AsOfKey<Left, Right>, By = JoinKeys<Left, Right>, Suffix = string> {
