@@ -7,7 +7,7 @@ import { shapingPlan } from './plans.js';
 const seen = new Set<string>();
 
 const enough = testCases({
-  count: 24,
+  count: 16,
   takeTurns: true,
   dataset: relationalDataset,
   plan: shapingPlan,

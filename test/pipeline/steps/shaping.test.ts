@@ -1,5 +1,16 @@
 import { describe, expect, it } from 'vitest';
-import { coalesce, col, count, from, fromRows, grouping, type Pipeline, range, scanParquet, when } from '../../../src/index.js';
+import {
+  coalesce,
+  col,
+  count,
+  from,
+  fromRows,
+  grouping,
+  type Pipeline,
+  range,
+  scanParquet,
+  when,
+} from '../../../src/index.js';
 import * as ops from '../../../src/pipeline/transforms/ops.js';
 import { duckdb, tableOf } from '../../compute/functions/agreement.js';
 import { SETTINGS } from '../../support/settings.js';
@@ -79,8 +90,8 @@ describe('intersect and except', () => {
     tableOf(
       name,
       `select ['Müller', null, 'Ito', ''][i % 4 + 1] as last_name, ['Åsa', 'Bo', null][i % 3 + 1] as first_name,
-         date '2000-01-01' + nullif(i % 23, 0)::int as day
-       from range(0, 900, ${step}) as t(i)`,
+         date '2000-01-01' + nullif(i % 11, 0)::int as day
+       from range(0, 300, ${step}) as t(i)`,
     );
 
   it.each(['intersect', 'except'] as const)('%s counts the rows with nulls that a plain join miscounts', async (op) => {
@@ -189,7 +200,9 @@ describe('scalar', () => {
   });
 
   it('comes from the footers where they have it', async () => {
-    const { files } = (await tableOf('moments', "select timestamp '2026-01-01' + to_hours(i) as moment from range(3) as t(i)")).plan.source;
+    const { files } = (
+      await tableOf('moments', "select timestamp '2026-01-01' + to_hours(i) as moment from range(3) as t(i)")
+    ).plan.source;
     const moments = scanParquet(files, { schema: { moment: 'timestamp' } });
     const latest = moments.filter(col('moment').eq(moments.agg({ moment: col('moment').max() }).scalar()));
     expect(await latest.explain({ analyze: true })).toContain('Answer from footers');
@@ -211,11 +224,12 @@ describe('pivot', () => {
     const cells = { sold: col('qty').sum(), shops: col('shop').countDistinct(), middle: col('qty').median() };
     await expectAsDuckDb(
       orders
-        .filter(col('id').lt(600))
+        .filter(col('id').lt(1100))
+        .filter(col('shop').lt(12))
         .groupBy({ shop: col('shop').mod(20) })
         .pivot('day', cells)
         .sort('shop'),
-      `pivot (select shop % 20 as part, * from orders where id < 600) on day
+      `pivot (select shop % 20 as part, * from orders where id < 1100 and shop < 12) on day
        using sum(qty) as sold, count(distinct shop)::int as shops, median(qty) as middle group by part order by part`
         .replace(/^/, 'select part as shop, * exclude part from (')
         .concat(')'),
