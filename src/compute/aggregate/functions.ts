@@ -4,6 +4,7 @@ import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { formatExpression } from '../../plan/bound/expressions.js';
 import type { BoundAggregate, BoundExpression, Reduction } from '../../plan/bound/plan.js';
+import { overflowAdvice } from '../../types/conversion-advice.js';
 import { type DataType, INT64, isNested, scaleOf, typeName } from '../../types/data-type.js';
 import { exactToFloat } from '../cast/cast.js';
 import { type Column, storageOf, withValidity } from '../column/column.js';
@@ -112,7 +113,7 @@ const FUNCTIONS: Record<Reduction | 'quantile', AggregateFunction> = {
       if (sums!.storage === StorageType.F64) return withValidity(sums!, validity);
       const { column, failed } = fit(arena, exactTotal(arena, sums!), type);
       if (failed === 0) return withValidity(column, validity);
-      const message = `The sum of ${formatExpression(input)} overflows ${typeName(type)}. Cast it to a wider type first.`;
+      const message = `The sum of ${formatExpression(input)} overflows ${typeName(type)}. ${overflowAdvice(type)}`;
       throw new SpillwayError('OVERFLOW', message);
     },
   },

@@ -7,6 +7,7 @@ import { formatExpression } from '../../plan/bound/expressions.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { formatScalar } from '../../plan/literals/scalars.js';
 import { parsingAdvice } from '../../types/cast-advice.js';
+import { overflowAdvice } from '../../types/conversion-advice.js';
 import { type DataType, isNestedOrVariant, STRING, typeName } from '../../types/data-type.js';
 import { findType } from '../../types/nested-types.js';
 import { cast } from '../cast/cast.js';
@@ -24,7 +25,7 @@ export function describeValue(arena: Arena, column: Column, type: DataType, row:
 export function failureOf(node: BoundExpression, values: string): SpillwayError {
   const [where, type] = [formatExpression(node), typeName(node.type)];
   if (node.op !== 'cast')
-    return new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. Cast to a wider type first.`);
+    return new SpillwayError('OVERFLOW', `${where} overflows ${type} for ${values}. ${overflowAdvice(node.type)}`);
   const [input] = node.args;
   if (node.exact) {
     return new SpillwayError(

@@ -3,6 +3,7 @@ import type { LogicalCall, LogicalExpression } from '../../plan/logical/plan.js'
 import type { WindowFunctionCall } from '../../plan/logical/window.js';
 import { checkCount, checkFraction, checkText, wrongArgument } from '../arguments.js';
 import type { ChosenBy, Listed, Quantile, Spaced } from '../typing/aggregate-types.js';
+import type { Spelt, UsesNames } from '../typing/use-types.js';
 import type {
   Beside,
   NullIfEmpty,
@@ -120,7 +121,10 @@ export class AggregateMethods extends NestedMethods {
   }
 
   /** The value in the first row with the least `by`, a column's name or an expression. A null `by` is skipped. */
-  minBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
+  minBy<V, By extends string | Typed<unknown>>(
+    this: Typed<V>,
+    by: By,
+  ): Aggregate<ChosenBy<V, By>, UsesNames<Spelt<By>>> {
     return withSecond('minBy', this, by);
   }
 
@@ -130,7 +134,10 @@ export class AggregateMethods extends NestedMethods {
    * @example
    * sales.groupBy('region').agg((c) => ({ bestDay: c.day.maxBy('qty') }));
    */
-  maxBy<V, By extends string | Typed<unknown>>(this: Typed<V>, by: By): Aggregate<ChosenBy<V, By>> {
+  maxBy<V, By extends string | Typed<unknown>>(
+    this: Typed<V>,
+    by: By,
+  ): Aggregate<ChosenBy<V, By>, UsesNames<Spelt<By>>> {
     return withSecond('maxBy', this, by);
   }
 

@@ -10,6 +10,7 @@ import { parseType } from '../../types/type-names.js';
 import { checkCount, checkOptions, checkText, isPipeline, wrongArgument } from '../arguments.js';
 import type { Collections, FieldName, FieldOf, ItemOf, KeyOf, SizeOf } from '../typing/access-types.js';
 import type { TypeName, ValueOfType } from '../typing/schema-types.js';
+import type { UsesAggregate, UsesOf, Using } from '../typing/use-types.js';
 import type {
   Beside,
   Compared,
@@ -33,7 +34,7 @@ import { noteBuilt } from './dropped-conditions.js';
 import { CALL } from './receiver.js';
 import type { OneColumn, OnlyColumn, PipelineOf } from './subquery-types.js';
 import { resolveWindow } from './window-options.js';
-import type { NamesIn, Naming, Windowed, WindowOptions } from './window-types.js';
+import type { UsesOfWindow, Windowed, WindowOptions } from './window-types.js';
 
 /** The ways in which a division of a `T` by operand `O` can be null. */
 type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
@@ -45,10 +46,13 @@ type QuotientNulls<T, O> = Nulls<T | TypeOfOperand<O>> | NullIfZero<O>;
  * @example
  * sales.filter((c) => c.price.mul(c.qty).gt(100).and(c.region.isIn(['north', 'south'])));
  */
-export class Expression<T> extends AggregateMethods implements Typed<T> {
+export class Expression<T, Uses = never> extends AggregateMethods implements Typed<T> {
   // Methods read the type as `V` from `this`, so that `T` appears only here. That is what lets the compiler see that an
   // `Expression<number>` is an `Expression<number | null>`.
   declare readonly '~type': T;
+
+  /** Exists only for the compiler, which checks with it that the expression suits the step that gets it. */
+  declare readonly '~uses': Using<Uses>;
 
   /** The expression as plain data. Not part of the stable API. */
   readonly node: LogicalExpression;
@@ -65,32 +69,50 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
   }
 
   /** Whether the values are equal. It is null beside null: to find nulls, use `isNull`. */
-  eq<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+  eq<V, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Compared<V, O>, UsesOf<this | O>> {
     return compare('eq', this, other);
   }
 
   /** Whether the values differ. */
-  neq<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+  neq<V, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Compared<V, O>, UsesOf<this | O>> {
     return compare('neq', this, other);
   }
 
   /** Whether this is less than `other`. */
-  lt<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+  lt<V, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Compared<V, O>, UsesOf<this | O>> {
     return compare('lt', this, other);
   }
 
   /** Whether this is at most `other`. */
-  lte<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+  lte<V, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Compared<V, O>, UsesOf<this | O>> {
     return compare('lte', this, other);
   }
 
   /** Whether this is greater than `other`. */
-  gt<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+  gt<V, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Compared<V, O>, UsesOf<this | O>> {
     return compare('gt', this, other);
   }
 
   /** Whether this is at least `other`. */
-  gte<V, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Compared<V, O>> {
+  gte<V, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Compared<V, O>, UsesOf<this | O>> {
     return compare('gte', this, other);
   }
 
@@ -99,7 +121,7 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
     this: Typed<V>,
     low: Low & Beside<V, Low>,
     high: High & Beside<V, High>,
-  ): Expression<Compared<V, Low | High>> {
+  ): Expression<Compared<V, Low | High>, UsesOf<this | Low | High>> {
     return new Expression({ op: 'between', args: [nodeOf(this), nodeOf(low), nodeOf(high)] });
   }
 
@@ -125,12 +147,12 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
   }
 
   /** Whether this is null. */
-  isNull(): Expression<boolean> {
+  isNull(): Expression<boolean, UsesOf<this>> {
     return new Expression({ op: 'isNull', args: [nodeOf(this)] });
   }
 
   /** Whether this has a value. */
-  isNotNull(): Expression<boolean> {
+  isNotNull(): Expression<boolean, UsesOf<this>> {
     return new Expression({ op: 'isNotNull', args: [nodeOf(this)] });
   }
 
@@ -138,27 +160,30 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
   and<V extends Truths, O extends ConditionOperand[]>(
     this: Typed<V>,
     ...others: O
-  ): Expression<Compared<V, O[number]>> {
+  ): Expression<Compared<V, O[number]>, UsesOf<this | O[number]>> {
     return new Expression({ op: 'and', args: [this, ...others].map(nodeOf) });
   }
 
   /** True if any condition is true, otherwise null if any is null, otherwise false. */
-  or<V extends Truths, O extends ConditionOperand[]>(this: Typed<V>, ...others: O): Expression<Compared<V, O[number]>> {
+  or<V extends Truths, O extends ConditionOperand[]>(
+    this: Typed<V>,
+    ...others: O
+  ): Expression<Compared<V, O[number]>, UsesOf<this | O[number]>> {
     return new Expression({ op: 'or', args: [this, ...others].map(nodeOf) });
   }
 
   /** The opposite of this condition. Null stays null. */
-  not<V extends Truths>(this: Typed<V>): Expression<boolean | Nulls<V>> {
+  not<V extends Truths>(this: Typed<V>): Expression<boolean | Nulls<V>, UsesOf<this>> {
     return new Expression({ op: 'not', args: [nodeOf(this)] });
   }
 
   /** This as another type. A value that cannot be converted fails the run. */
-  cast<V, Name extends TypeName>(this: Typed<V>, type: Name): Expression<ValueOfType<Name> | Nulls<V>> {
+  cast<V, Name extends TypeName>(this: Typed<V>, type: Name): Expression<ValueOfType<Name> | Nulls<V>, UsesOf<this>> {
     return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: false });
   }
 
   /** This as another type, or null where it cannot be converted. */
-  tryCast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | null> {
+  tryCast<Name extends TypeName>(type: Name): Expression<ValueOfType<Name> | null, UsesOf<this>> {
     return new Expression({ op: 'cast', args: [nodeOf(this)], type: parseType(type), lenient: true });
   }
 
@@ -189,31 +214,41 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
   }
 
   /** The sum of this and `other`. */
-  add<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
+  add<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Computed<V, O>, UsesOf<this | O>> {
     return new Expression(arithmetic('add', this, other));
   }
 
   /** This less `other`. */
-  sub<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
+  sub<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Computed<V, O>, UsesOf<this | O>> {
     return new Expression(arithmetic('sub', this, other));
   }
 
   /** The product of this and `other`. */
-  mul<V extends Numbers, const O extends Operand>(this: Typed<V>, other: O & Beside<V, O>): Expression<Computed<V, O>> {
+  mul<V extends Numbers, const O extends Operand>(
+    this: Typed<V>,
+    other: O & Beside<V, O>,
+  ): Expression<Computed<V, O>, UsesOf<this | O>> {
     return new Expression(arithmetic('mul', this, other));
   }
 
+  // Overloads that named the type `this` could not be called on a column that is chosen at run time.
   /** The quotient as a float64, or null where `other` is zero. */
-  div<V extends Numbers, const O extends Operand>(
-    this: Typed<V>,
+  div<V extends Numbers, const O extends Operand, Own = never>(
+    this: Expression<V, Own>,
     other: O & Beside<V, O>,
-  ): Expression<number | QuotientNulls<V, O>>;
+  ): Expression<number | QuotientNulls<V, O>, Own | UsesOf<O>>;
   /** The quotient as a decimal with `scale` digits after the point, rounded half away from zero. */
-  div<V extends Numbers, const O extends Operand>(
-    this: Typed<V>,
+  div<V extends Numbers, const O extends Operand, Own = never>(
+    this: Expression<V, Own>,
     other: O & Beside<Decimal, O>,
     options: { readonly scale: number },
-  ): Expression<Decimal | QuotientNulls<V, O>>;
+  ): Expression<Decimal | QuotientNulls<V, O>, Own | UsesOf<O>>;
   div(other: unknown, options?: unknown): unknown {
     const { scale } = checkOptions('div', options, ['scale']);
     const exactness = options === undefined ? {} : { scale: checkCount('div', 'a scale', scale, MAX_PRECISION) };
@@ -224,17 +259,17 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
   mod<V extends Numbers, const O extends Operand>(
     this: Typed<V>,
     other: O & Beside<V, O>,
-  ): Expression<Computed<V, O> | NullIfZero<O>> {
+  ): Expression<Computed<V, O> | NullIfZero<O>, UsesOf<this | O>> {
     return new Expression(arithmetic('mod', this, other));
   }
 
   /** This with the opposite sign. */
-  neg<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>> {
+  neg<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>, UsesOf<this>> {
     return new Expression({ op: 'neg', args: [nodeOf(this)] });
   }
 
   /** This without its sign. */
-  abs<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>> {
+  abs<V extends Numbers>(this: Typed<V>): Expression<SameKind<V>, UsesOf<this>> {
     return new Expression({ op: 'abs', args: [nodeOf(this)] });
   }
 
@@ -248,7 +283,7 @@ export class Expression<T> extends AggregateMethods implements Typed<T> {
 }
 
 /** One value computed from all rows of a group. */
-export class Aggregate<T> extends Expression<T> {
+export class Aggregate<T, Uses = never> extends Expression<T, Uses | UsesAggregate> {
   declare readonly node: LogicalCall<'aggregate'>;
 
   /**
@@ -257,7 +292,7 @@ export class Aggregate<T> extends Expression<T> {
    * @example
    * sales.agg((c) => ({ north: c.qty.sum().where(c.region.eq('north')) }));
    */
-  where<V>(this: Aggregate<V>, condition: Condition): Aggregate<V | (NullIfEmpty extends V ? null : never)> {
+  where<V>(this: Aggregate<V>, condition: Condition): Aggregate<V | (NullIfEmpty extends V ? null : never), Uses> {
     return new Aggregate(restricted(this.node, condition));
   }
 
@@ -270,7 +305,7 @@ export class Aggregate<T> extends Expression<T> {
   over<V, const Options extends WindowOptions = Record<never, never>>(
     this: Aggregate<V>,
     options?: Options,
-  ): Expression<Windowed<V, Options>> & Naming<NamesIn<Options>> {
+  ): Expression<Windowed<V, Options>, Uses | UsesOfWindow<Options>> {
     return new Expression({ ...this.node, op: 'window', over: resolveWindow(options) });
   }
 }
@@ -287,7 +322,7 @@ export class WindowFunction<T> {
   /** The function's value for each row, within that row's window. */
   over<const Options extends WindowOptions = Record<never, never>>(
     options?: Options,
-  ): Expression<T> & Naming<NamesIn<Options>> {
+  ): Expression<T, UsesOfWindow<Options>> {
     return new Expression({ ...this.call, op: 'window', over: resolveWindow(options) });
   }
 }

@@ -4,6 +4,7 @@ import { toLiteral } from '../../plan/literals/literals.js';
 import type { LogicalExpression } from '../../plan/logical/plan.js';
 import { checkText, wrongArgument } from '../arguments.js';
 import type { BesideFirst, ListOf, StructOf } from '../typing/nested-types.js';
+import type { Spelt, UsesKey, UsesOf } from '../typing/use-types.js';
 import type {
   Beside,
   Coalesced,
@@ -48,12 +49,16 @@ export function lit<const V extends Value>(value: V): Expression<TypeOfOperand<V
 }
 
 /** Whether all the conditions are true. Of none, it is true. */
-export function and<O extends ConditionOperand[]>(...conditions: O): Expression<Compared<never, O[number]>> {
+export function and<O extends ConditionOperand[]>(
+  ...conditions: O
+): Expression<Compared<never, O[number]>, UsesOf<O[number]>> {
   return new Expression({ op: 'and', args: conditions.map(nodeOf) });
 }
 
 /** Whether any of the conditions is true. Of none, it is false. */
-export function or<O extends ConditionOperand[]>(...conditions: O): Expression<Compared<never, O[number]>> {
+export function or<O extends ConditionOperand[]>(
+  ...conditions: O
+): Expression<Compared<never, O[number]>, UsesOf<O[number]>> {
   return new Expression({ op: 'or', args: conditions.map(nodeOf) });
 }
 
@@ -66,7 +71,7 @@ export function or<O extends ConditionOperand[]>(...conditions: O): Expression<C
 export function coalesce<const First extends Operand, const Rest extends readonly Operand[]>(
   first: First,
   ...rest: Rest & BesideFirst<First, Rest>
-): Expression<Coalesced<[First, ...Rest]>> {
+): Expression<Coalesced<[First, ...Rest]>, UsesOf<First | Rest[number]>> {
   return new Expression({ op: 'coalesce', args: [first, ...rest].map(nodeOf) });
 }
 
@@ -79,7 +84,7 @@ export function coalesce<const First extends Operand, const Rest extends readonl
 export function greatest<const First extends Operand, const Rest extends readonly Operand[]>(
   first: First,
   ...rest: Rest & BesideFirst<First, Rest>
-): Expression<Coalesced<[First, ...Rest]>> {
+): Expression<Coalesced<[First, ...Rest]>, UsesOf<First | Rest[number]>> {
   return call('greatest', [first, ...rest]);
 }
 
@@ -87,7 +92,7 @@ export function greatest<const First extends Operand, const Rest extends readonl
 export function least<const First extends Operand, const Rest extends readonly Operand[]>(
   first: First,
   ...rest: Rest & BesideFirst<First, Rest>
-): Expression<Coalesced<[First, ...Rest]>> {
+): Expression<Coalesced<[First, ...Rest]>, UsesOf<First | Rest[number]>> {
   return call('least', [first, ...rest]);
 }
 
@@ -149,7 +154,7 @@ export function count(...none: []): Aggregate<number> {
  * @example
  * sales.rollup('region').agg({ orders: count(), isTotal: grouping('region').eq(1) });
  */
-export function grouping(name: string): Expression<number> {
+export function grouping<Name extends string>(name: Name): Expression<number, UsesKey<Spelt<Name>>> {
   return new Expression({ op: 'grouping', name: checkText('grouping', "a group key's name", name) });
 }
 
@@ -159,7 +164,10 @@ export function grouping(name: string): Expression<number> {
  * @example
  * sales.derive((c) => ({ size: when(c.qty.gt(100), 'large').when(c.qty.gt(10), 'medium').otherwise('small') }));
  */
-export function when<const O extends Operand>(condition: ConditionOperand, result: O): When<TypeOfOperand<O>> {
+export function when<const O extends Operand, Test extends ConditionOperand = ConditionOperand>(
+  condition: Test,
+  result: O,
+): When<TypeOfOperand<O>, UsesOf<Test | O>> {
   return new When([nodeOf(condition), nodeOf(result)]);
 }
 
@@ -167,7 +175,7 @@ export function when<const O extends Operand>(condition: ConditionOperand, resul
 type WithBranch<T, O> = Common<T, TypeOfOperand<O>> | Nulls<T | TypeOfOperand<O>>;
 
 /** A `when` that can take more branches. `T` is the type of the results so far. */
-export class When<T> extends Expression<Settled<T> | null> {
+export class When<T, Uses = never> extends Expression<Settled<T> | null, Uses> {
   readonly #branches: readonly LogicalExpression[];
 
   constructor(branches: readonly LogicalExpression[]) {
@@ -177,12 +185,17 @@ export class When<T> extends Expression<Settled<T> | null> {
   }
 
   /** Adds a branch for the rows that no earlier one took. */
-  when<const O extends Operand>(condition: ConditionOperand, result: O & Beside<T, O>): When<WithBranch<T, O>> {
+  when<const O extends Operand, Test extends ConditionOperand = ConditionOperand>(
+    condition: Test,
+    result: O & Beside<T, O>,
+  ): When<WithBranch<T, O>, Uses | UsesOf<Test | O>> {
     return new When(this.#branches.toSpliced(this.#branches.length, 0, nodeOf(condition), nodeOf(result)));
   }
 
   /** Gives the result for the rows that no branch took. */
-  otherwise<const O extends Operand>(result: O & Beside<T, O>): Expression<Settled<WithBranch<T, O>>> {
+  otherwise<const O extends Operand>(
+    result: O & Beside<T, O>,
+  ): Expression<Settled<WithBranch<T, O>>, Uses | UsesOf<O>> {
     return new Expression({ op: 'when', args: [...this.#branches, nodeOf(result)] });
   }
 }

@@ -1,5 +1,6 @@
 import { MAX_PRECISION } from '../../types/data-type.js';
 import { wrongArgument } from '../arguments.js';
+import type { UsesOf } from '../typing/use-types.js';
 import type { Numbers, SameKind, Typed } from '../typing/value-types.js';
 import type { Expression } from './expression.js';
 import { CALL, type Receiver, type Yielding } from './receiver.js';
@@ -7,7 +8,7 @@ import { CALL, type Receiver, type Yielding } from './receiver.js';
 /** The functions of numbers. */
 export class NumberMethods {
   /** This with `digits` after the point, rounded half away from zero. With -2, it is rounded to hundreds. */
-  round<V extends Numbers>(this: Receiver<V>, digits = 0): Expression<SameKind<V>> {
+  round<V extends Numbers>(this: Receiver<V>, digits = 0): Expression<SameKind<V>, UsesOf<this>> {
     if (!Number.isInteger(digits) || Math.abs(digits) > MAX_PRECISION) {
       throw wrongArgument('round', `a whole number of digits from -${MAX_PRECISION} to ${MAX_PRECISION}`, digits);
     }
@@ -15,12 +16,12 @@ export class NumberMethods {
   }
 
   /** The greatest whole number that is at most this. */
-  floor<V extends Numbers>(this: Receiver<V>): Expression<SameKind<V>> {
+  floor<V extends Numbers>(this: Receiver<V>): Expression<SameKind<V>, UsesOf<this>> {
     return this[CALL]('floor');
   }
 
   /** The least whole number that is at least this. */
-  ceil<V extends Numbers>(this: Receiver<V>): Expression<SameKind<V>> {
+  ceil<V extends Numbers>(this: Receiver<V>): Expression<SameKind<V>, UsesOf<this>> {
     return this[CALL]('ceil');
   }
 

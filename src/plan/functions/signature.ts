@@ -1,7 +1,8 @@
+import { conversionAdvice } from '../../types/conversion-advice.js';
 import { type DataType, INT64 } from '../../types/data-type.js';
 import type { BoundExpression } from '../bound/plan.js';
 import type { FunctionOptions } from '../calls/calls.js';
-import { convert, isAlwaysNull, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
+import { convert, isAlwaysNull, isLiteral, typed, type UntypedOperand, wrongOperand } from '../typing/operands.js';
 
 /** A call as the user wrote it. Its method has checked the number of operands, and each option by itself. */
 export interface Request {
@@ -32,5 +33,6 @@ export function requireWhole(name: string, what: string, operand: UntypedOperand
   const argument = typed(operand, INT64);
   const { kind } = argument.type;
   if (kind === 'int' || kind === 'integer' || isAlwaysNull(argument)) return convert(argument, INT64);
-  throw wrongOperand(name, `a whole number as ${what}`, operand, "Convert it with .cast('int64').");
+  const advice = isLiteral(operand) ? '' : conversionAdvice(['it', argument.type], INT64);
+  throw wrongOperand(name, `a whole number as ${what}`, operand, advice);
 }

@@ -1,14 +1,13 @@
 import { excerpt, invalidPlan } from '../../errors/messages.js';
 import type { SpillwayError } from '../../errors/spillway-error.js';
-import { castAdvice } from '../../types/cast-advice.js';
-import { canCast, floatMayRound, isNumeric } from '../../types/casts.js';
+import { floatMayRound, isInstant } from '../../types/casts.js';
 import { commonType } from '../../types/common-type.js';
+import { meetingAdvice, type Subject } from '../../types/conversion-advice.js';
 import {
   type DataType,
   FLOAT64,
   isExact,
   isNestedOrVariant,
-  isTemporal,
   NULL,
   sameType,
   scaleOf,
@@ -151,17 +150,17 @@ function takesLiterals(type: DataType): boolean {
 function wayOut(left: UntypedOperand, right: UntypedOperand): string {
   const [first, second] = [left, right].filter((operand): operand is BoundExpression => !isLiteral(operand));
   if (!first) return 'Use values of one kind.';
-  if (!second && !takesLiterals(first.type)) {
-    return `No plain value is of type ${first.type.kind}: use a part of it, or convert it with .cast().`;
-  }
-  if (!second) return `Use a value that suits ${typeName(first.type)}, or convert the other side with .cast().`;
-  // Text is most often a number or a date that was stored badly, so it is the side to convert, after a variant.
-  const convertsFirst =
-    first.type.kind === 'variant' || (first.type.kind === 'string' && second.type.kind !== 'variant');
-  const [from, to] = convertsFirst ? [first, second] : [second, first];
-  const [number, time] = isNumeric(from.type) ? [from, to] : [to, from];
-  if (isNumeric(number.type) && isTemporal(time.type))
-    return `Convert ${excerpt(formatExpression(number))}. ${castAdvice(number.type, time.type)}`;
-  if (!canCast(from.type, to.type)) return "They have nothing in common but text: .cast('string') both.";
-  return `Convert ${excerpt(formatExpression(from))} with .cast('${typeName(to.type)}').`;
+  if (second) return meetingAdvice(subjectOf(first), subjectOf(second));
+  const { type } = first;
+  if (isInstant(type))
+    return "Use a Date or text such as '2026-01-31', or make a number of the other side with .epoch('s').";
+  if (type.kind === 'list')
+    return 'No plain value is of type list. To look for an item, use .contains(value), and to make a list, list(...items).';
+  if (!takesLiterals(type))
+    return `No plain value is of type ${type.kind}: use a part of it, or convert it with .cast().`;
+  return `Use a value that suits ${typeName(type)}, or convert the other side with .cast().`;
+}
+
+function subjectOf(operand: BoundExpression): Subject {
+  return [excerpt(formatExpression(operand)), operand.type];
 }
