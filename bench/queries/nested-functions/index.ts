@@ -80,6 +80,11 @@ const CHOOSING_QUERIES: readonly NestedQuery[] = [
     pipeline: ({ orders }) => orders.filter((c) => least(c.price, c.offer).lt(50)).agg({ n: count() }),
   },
   {
+    name: 'least: of small integers, summed',
+    sql: 'SELECT sum(least(quantity, 10)) AS total FROM orders',
+    pipeline: ({ orders }) => orders.agg((c) => ({ total: least(c.quantity, 10).sum() })),
+  },
+  {
     name: 'nullIf',
     sql: `SELECT count(nullif(phone, '')) AS phones, count(nullif(quantity, 0)) AS quantities FROM orders`,
     pipeline: ({ orders }) =>
@@ -94,6 +99,16 @@ const CHOOSING_QUERIES: readonly NestedQuery[] = [
     name: 'log10',
     sql: 'SELECT count(*) AS n FROM orders WHERE log10(price) > 2.5',
     pipeline: ({ orders }) => orders.filter((c) => c.price.log10().gt(2.5)).agg({ n: count() }),
+  },
+  {
+    name: 'log10: as a key',
+    sql: 'SELECT floor(log10(price)) AS digits, count(*) AS n FROM orders WHERE price > 0 GROUP BY ALL ORDER BY digits',
+    pipeline: ({ orders }) =>
+      orders
+        .filter((c) => c.price.gt(0))
+        .groupBy((c) => ({ digits: c.price.log10().floor() }))
+        .agg({ n: count() })
+        .sort('digits'),
   },
 ];
 
