@@ -1,4 +1,4 @@
-import type { Spelt, UsesNames, UsesWindow, Using } from '../typing/use-types.js';
+import type { Spelt, UsesNames, UsesWindow } from '../typing/use-types.js';
 import type { Common, Decimal, NullIfEmpty, Nulls, Settled, Typed, TypeOfOperand } from '../typing/value-types.js';
 import type { Ordering } from './ordering.js';
 
@@ -67,10 +67,6 @@ export type Side<Offset> = Offset extends null | undefined | 0 | 0n
         ? 'after'
         : 'before' | 'after'
     : Side<Offset[keyof Offset]>;
-
-/** `UsesOfWindow`, for an expression that has no argument for it. */
-export type Naming<Uses> = { readonly '~uses'?: Using<Uses> };
-export type NamesIn<Options> = UsesOfWindow<Options>;
 
 /** The markers of a window with these options. */
 export type UsesOfWindow<Options> =

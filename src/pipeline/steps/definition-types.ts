@@ -1,14 +1,6 @@
 /** What the compiler knows of the new columns that `derive`, `select` and `agg` are given. */
 import type { Expression } from '../expression/expression.js';
-import type {
-  UsesAggregate,
-  UsesKey,
-  UsesNames,
-  UsesOf,
-  UsesUngrouped,
-  UsesWindow,
-  Using,
-} from '../typing/use-types.js';
+import type { UsesAggregate, UsesKey, UsesNames, UsesOf, UsesUngrouped, UsesWindow } from '../typing/use-types.js';
 import type { InRow, Mistake, NullIfEmpty, Typed, TypeOfOperand, Unless, Value } from '../typing/value-types.js';
 import type { NoColumn, TypeAt, UnknownRow } from './row-types.js';
 
@@ -30,7 +22,7 @@ export type GroupColumns<Row, Keys> = Row extends unknown ? GroupColumnsOf<Row, 
 
 /** `GroupColumns` under a name, which keeps the compiler's messages short. */
 export type GroupColumnsOf<Row, Keys> = {
-  readonly [Name in keyof Row]-?: Expression<TypeAt<Row, Name>> & { readonly '~uses': Using<Ungrouped<Name, Keys>> };
+  readonly [Name in keyof Row]-?: Expression<TypeAt<Row, Name>, Ungrouped<Name, Keys>>;
 };
 
 /** Marks a column as having many values in a group, unless it is a key or the compiler does not know its name. */
@@ -70,7 +62,7 @@ type GroupMistakes<Row, Keys, Use> =
 type HasAggregate<Definition> = unknown extends Definition
   ? false
   : Definition extends Typed<infer T>
-    ? Marks<UsesOf<Definition>, UsesAggregate> | Marks<T, NullIfEmpty> | Marks<Definition, { where: unknown }>
+    ? Marks<UsesOf<Definition>, UsesAggregate> | Marks<T, NullIfEmpty>
     : false;
 
 type Marks<Found, Marker> = unknown extends Found ? false : Found extends Marker ? true : false;

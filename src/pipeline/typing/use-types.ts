@@ -10,11 +10,7 @@ import type { Patterns } from './name-types.js';
 export interface Using<_Uses> {}
 
 /** The markers of some operands. */
-export type UsesOf<Operands> = Operands extends { readonly '~uses'?: Using<infer Uses> }
-  ? unknown extends Uses
-    ? never
-    : Uses
-  : never;
+export type UsesOf<Operands> = Operands extends { readonly '~uses': Using<infer Uses> } ? Uses : never;
 
 /** Marks an aggregate that has no window. */
 export interface UsesAggregate {
