@@ -39,7 +39,10 @@ function lowerStep(step: BoundStep<'aggregate'>, mostSketches: number): BoundPla
 
   // A branch that groups twice can compute plain aggregates on its way, which may spare the input a second reading.
   const groupsTwice = (result: Result): boolean => cells.has(result) || groupsByValue(result.aggregate);
-  const host = plain.every(({ aggregate }) => addsUp(aggregate)) ? results.find(groupsTwice) : undefined;
+  // Where other branches need that reading anyway, totals of the whole input are far cheaper by themselves.
+  const hasOwnBranch = step.keys.length === 0 && new Set(results.map(keyOf).filter(Boolean)).size > 1;
+  const host =
+    !hasOwnBranch && plain.every(({ aggregate }) => addsUp(aggregate)) ? results.find(groupsTwice) : undefined;
   const branches = gatherBy(host ? results.filter(keyOf) : results, keyOf);
   const grouping = Grouping.of(step, branches.length > 1 ? share(usedColumns(step)) : step.input);
   const lowered = branches.map((own): Branch => {
