@@ -19,6 +19,7 @@ import type { CheckedOptions } from './run/options.js';
 import { Run } from './run/run.js';
 import type { Need } from './run/run-minimum.js';
 import { ENCODING, needsOf } from './run-needs.js';
+import { holdCaches } from './sources/held-caches.js';
 import type { Source } from './sources/source.js';
 import { closeUnread } from './sources/stream-inputs.js';
 
@@ -48,8 +49,8 @@ export interface Hooks {
   restart?(): void;
   /** Gets the stats of a run that has succeeded. */
   finish?(stats: RunStats): void;
-  /** Gets the last stats, however the run has ended. Whoever asks for these also publishes the run. */
-  onStats?(stats: RunStats): void;
+  /** Set if the run is a part of a longer call, which publishes it and holds its caches. It gets the last stats. */
+  outer?(stats: RunStats): void;
   /** Hears at once of a failure from outside the flow of batches, which the consumer sees only at its next pull. */
   interrupt?(reason: unknown): void;
 }
@@ -68,7 +69,7 @@ export function during<Item>(
   use: Use,
   options: CheckedOptions,
   work: (run: Run) => AsyncGenerator<Item, void>,
-  { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt, onStats }: Hooks = {},
+  { isDrained = false, needs: outputNeeds, begin, restart, finish, interrupt, outer }: Hooks = {},
 ): AsyncIterableIterator<Item> {
   let failed: { readonly reason: unknown } | undefined;
   async function* attempts(
@@ -76,6 +77,7 @@ export function during<Item>(
     fail: (reason: unknown) => void,
     report: (stats: RunStats) => void,
   ): AsyncGenerator<Item, void> {
+    await using _ = outer ? undefined : holdCaches(plan);
     const needs = needsOf(plan, outputNeeds?.() ?? [], isDrained);
     for (let least: number | undefined = needs.least; least !== undefined; ) {
       const run: Run = new Run(options, { ...needs, least }, signal, (reason) => {
@@ -116,8 +118,8 @@ export function during<Item>(
     }
   }
   const start: StartGenerator<Item> = (signal, fail) =>
-    onStats
-      ? attempts(signal, fail, onStats)
+    outer
+      ? attempts(signal, fail, outer)
       : tracedItems(
           options,
           (report) => attempts(signal, fail, report),

@@ -7,6 +7,7 @@ import { bind } from '../plan/binder/bind.js';
 import { needsSample } from '../plan/binder/columns/callbacks.js';
 import type { Demand } from '../plan/binder/columns/demand.js';
 import { rowScope } from '../plan/binder/expressions/scope.js';
+import { inputPlansOf, plansIn } from '../plan/binder/step-definitions.js';
 import { demandBelow } from '../plan/binder/step-demands.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
 import { passThrough, project } from '../plan/bound/projections.js';
@@ -77,6 +78,8 @@ export async function planRun(
   const planner = new PhysicalPlanner(optimize);
   const sources: OpenSource[] = [];
   const longLists = new Map<string, LongList>();
+  // Every callback starts now, to give its sample, so the steps beneath those of all results hold memory together.
+  if (logical.op === 'outputs') run.memory.outputs = Math.max(run.memory.outputs, resultsWithCallbacks(logical));
   const replays = new Replays(run, pacing);
   const subqueries = new Subqueries(run, inspecting, async (bound) => toPhysical(await rewrite(bound)));
 
@@ -162,6 +165,10 @@ export async function planRun(
   const planned = await toPhysical(await rewrite(bound));
   replays.findUses(planned.plan);
   return planned;
+}
+
+function resultsWithCallbacks(outputs: LogicalPlan): number {
+  return inputPlansOf(outputs).filter((result) => plansIn(result).some(({ op }) => op === 'callback')).length;
 }
 
 function columnsNamed(names: readonly string[], schema: Schema): Schema {

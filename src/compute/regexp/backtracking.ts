@@ -70,6 +70,6 @@ function tooSlow(caller: string, regExp: RegExp, text: string): SpillwayError {
   return new SpillwayError(
     'LIMIT_EXCEEDED',
     `${caller}() gave up on ${excerpt(String(regExp))}, which backtracks too much in a text of ${text.length} characters. ` +
-      `Avoid a leading .* and a repeat inside a repeat${caller === 'matches' ? ', or use like() or contains()' : ''}.`,
+      `Anchor or bound a leading repeat, as in \\w{1,64}, avoid a repeat inside a repeat, or slice() the text${caller === 'matches' ? ', or use like() or contains()' : ''}.`,
   );
 }

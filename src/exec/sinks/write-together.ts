@@ -17,6 +17,7 @@ import type { CheckedOptions } from '../run/options.js';
 import type { Run } from '../run/run.js';
 import { ENCODING } from '../run-needs.js';
 import type { PlannedOutput } from './output.js';
+import { makeCommonFolders } from './related-destinations.js';
 
 /** Where an output and the run wait for each other. */
 class Handshake {
@@ -36,6 +37,7 @@ export async function writeTogether(
   hooks: Hooks,
   closed: AbortController,
 ): Promise<WrittenFile[]> {
+  await makeCommonFolders(outputs);
   const handshakes = outputs.map(() => new Handshake());
   const ended = runInTurns(handshakes, uploaders, options, hooks).catch((error: unknown) => closed.abort(error));
   let isCommitting = false;
@@ -107,7 +109,7 @@ async function runInTurns(
     const atOnce = Math.max(1, Math.min(groups.length, Math.floor(run.budget.fairShare() / each)));
     run.memory.outputs = atOnce;
     const pacing = new Pacing(run.signal);
-    const chains = (await planRun(run, plan, false, atOnce > 1 ? pacing : undefined)).chains();
+    const chains = (await planRun(run, plan, false, pacing)).chains();
     // From here on the run cannot start again.
     yield;
     let next = 0;

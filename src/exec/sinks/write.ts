@@ -7,6 +7,7 @@ import { executeInto, type Hooks, type Plan, withResults } from '../execute.js';
 import type { RunStats, WrittenFile } from '../metrics/stats.js';
 import { traced } from '../metrics/tracing.js';
 import type { CheckedOptions } from '../run/options.js';
+import { holdCaches } from '../sources/held-caches.js';
 import { closeUnread } from '../sources/stream-inputs.js';
 import type { EncodeOptions, OutputFormat } from './formats.js';
 import { type OutputOptions, type PlannedOutput, planOutput } from './output.js';
@@ -46,7 +47,7 @@ export function writeOutputs(outputs: readonly PlannedOutput[], checked: Checked
       isDrained: outputs.every(({ destination }) => isLocation(destination)),
       finish,
       interrupt,
-      onStats,
+      outer: onStats,
     };
 
     function writeAlone(output: PlannedOutput): Promise<WrittenFile[]> {
@@ -66,15 +67,17 @@ export function writeOutputs(outputs: readonly PlannedOutput[], checked: Checked
 
     // On Node 20, `AbortSignal.any` would leave something behind on the caller's signal for every write.
     const stopListening = onAbort(checked.signal, () => interrupt(checked.signal?.reason));
+    const plan = withResults(outputs.flatMap(({ plans }) => plans));
     let files: WrittenFile[];
     try {
+      await using _ = holdCaches(plan);
       files = await (outputs.length === 1
         ? writeAlone(outputs[0]!)
         : writeTogether(outputs, uploaders, running, hooks, closed));
     } finally {
       stopListening();
       for (const each of uploaders) each.close();
-      closeUnread(withResults(outputs.flatMap(({ plans }) => plans)));
+      closeUnread(plan);
     }
     const total = (count: 'requests' | 'retries'): number => stats[count] + uploader.counters[count] - counted[count];
     const elapsedMs = performance.now() - started;

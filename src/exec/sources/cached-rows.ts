@@ -19,6 +19,7 @@ import { SpillFile } from '../../memory/spill-file.js';
 import { replay } from '../../ops/materialize.js';
 import { bounded, reshape } from '../../ops/reshape.js';
 import { workspaces } from '../../ops/workspaces.js';
+import { assumeColumns, mayLackColumns } from '../../plan/binder/columns/assumed-columns.js';
 import type { Schema } from '../../types/data-type.js';
 import { timed } from '../metrics/timing.js';
 import { batchSplits } from '../parallel/split-source.js';
@@ -35,7 +36,7 @@ const SPARE_BATCHES = 8;
 const held = new WeakMap<MemoryBudget | Engine, number>();
 
 export class CachedRows {
-  readonly schema: Schema;
+  readonly #schema: Schema;
   /** Holding it keeps the heap that the rows are in. */
   readonly #engine: Engine;
   readonly #budget: MemoryBudget;
@@ -44,13 +45,13 @@ export class CachedRows {
   readonly #spill: SpillFile;
   #rows: SpillableBatches = NO_BATCHES;
   #counted = 0;
-  /** The runs that read it, and one more until it is disposed of. */
+  /** The runs that hold it, and one more until it is disposed of. */
   #holders = 1;
   #isDisposed = false;
 
   /** Whoever makes one must `dispose` of it. It takes its budget and its spill options from the run. */
   constructor({ engine, allocator, options }: Run, schema: Schema) {
-    this.schema = schema;
+    this.#schema = schema;
     this.#engine = engine;
     this.#budget = options.budget;
     this.#share = joinBudget(options.budget, allocator);
@@ -72,15 +73,20 @@ export class CachedRows {
     return this.#rows.rows;
   }
 
-  /** The rows as a source. They stay until the run has closed. */
-  open({ run, id }: SourceOpening): OpenSource {
+  /** Keeps the rows, even if they are disposed of, until the returned function is called. */
+  hold(): () => Promise<void> {
     if (this.#isDisposed)
       throw invalidPlan('This cache has been disposed of. Use it before dispose(), or call cache() again.');
+    this.#holders++;
+    return () => this.#release();
+  }
+
+  /** The rows as a source, for a run that holds them. */
+  open({ run, id, demand }: SourceOpening): OpenSource {
     if (run.engine !== this.#engine)
       throw new SpillwayError('IO', 'This cache was lost when a worker thread died. Call cache() again.');
-    this.#holders++;
-    run.defer(() => this.#release());
-    const { schema } = this;
+    const known = this.#schema;
+    const schema = this.#rows.rows === 0 && mayLackColumns(known) ? assumeColumns(known, demand, known) : known;
     const metrics = run.metrics.add(id, 'scan');
     return {
       label: 'cache',

@@ -4,6 +4,7 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Account } from '../../memory/account.js';
 import { Arena } from '../../memory/arena.js';
 import { Composite } from '../../memory/freeable.js';
+import { mayLackColumns } from '../../plan/binder/columns/assumed-columns.js';
 import { type DataType, type Schema, typeName } from '../../types/data-type.js';
 import type { FileWriter } from '../write/file-writer.js';
 import { countTokens, type FormatCode, isForText } from './format-codes.js';
@@ -34,6 +35,7 @@ export function checkColumns(sheet: SheetFormat, schema: Schema): CheckedSheet {
   const types = new Map(schema.map(({ name, type }) => [name, type]));
   for (const [name, format] of sheet.formats) {
     const type = types.get(name);
+    if (!type && mayLackColumns(schema)) continue;
     if (!type)
       throw invalidPlan(`formats: the sheet has no column ${quote(name)}. ${suggest(name, [...types.keys()])}`);
     if (suits(format, type)) continue;

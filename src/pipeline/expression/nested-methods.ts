@@ -91,13 +91,16 @@ export class NestedMethods extends TimeMethods {
   }
 
   /**
-   * The items of this list as text, with `separator` between them. Null items are left out.
+   * The items of this list as text, with `separator` between them, which by default is a comma. Null items are left out.
    *
    * @example
    * orders.derive((c) => ({ tags: c.tags.join(', ') }));
    */
-  join<V extends Lists | Untyped, O extends TextOperand>(this: Receiver<V>, separator: O): Yielding<string, V, O> {
-    return this[CALL]('join', [separator]);
+  join<V extends Lists | Untyped, O extends TextOperand = string>(
+    this: Receiver<V>,
+    separator?: O,
+  ): Yielding<string, V, O> {
+    return this[CALL]('join', [separator === undefined ? ',' : separator]);
   }
 
   /** The keys of this map as a list, in the order of its entries. */

@@ -2,7 +2,6 @@ import { invalidPlan } from '../../errors/messages.js';
 import type { Plan } from '../../exec/execute.js';
 import type { RunStats } from '../../exec/metrics/stats.js';
 import { checkRunOptions, RUN_OPTIONS, type RunOptions } from '../../exec/run/options.js';
-import { checkApart } from '../../exec/sinks/destination-overlaps.js';
 import type { EncodeOptions, OutputFormat } from '../../exec/sinks/formats.js';
 import {
   type DestinationOptions,
@@ -10,6 +9,7 @@ import {
   type PlannedOutput,
   planOutput,
 } from '../../exec/sinks/output.js';
+import { checkApart } from '../../exec/sinks/related-destinations.js';
 import { writeOutputs } from '../../exec/sinks/write.js';
 import type { Destination } from '../../io/store/open/destination.js';
 import { wrongArgument } from '../arguments.js';
@@ -48,11 +48,13 @@ export function outputOf<Format extends OutputFormat>(
  * ]);
  */
 export async function writeAll(outputs: readonly Output[], options?: RunOptions): Promise<RunStats> {
-  const wanted = "an array of one or more outputs, such as [rows.output('csv', 'rows.csv')]";
-  if (!Array.isArray(outputs) || outputs.length === 0) throw wrongArgument('writeAll', wanted, outputs);
-  const planned = outputs.map((output: unknown) => {
+  if (!Array.isArray(outputs)) throw wrongArgument('writeAll', 'an array of outputs', outputs);
+  if (outputs.length === 0) throw invalidPlan('writeAll() needs at least one output.');
+  const planned = outputs.map((output: unknown, position) => {
     if (output instanceof Output) return output.planned;
-    throw wrongArgument('writeAll', wanted, output);
+    throw invalidPlan(
+      `Item ${position + 1} of writeAll() is not an output. Make one as in rows.output('csv', 'rows.csv').`,
+    );
   });
   checkApart(planned);
   return writeOutputs(planned, checkRunOptions(options));

@@ -1,5 +1,5 @@
 import { invalidPlan, isPlainObject } from '../../errors/messages.js';
-import { SpillwayError } from '../../errors/spillway-error.js';
+import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { NamedExpression } from '../../plan/logical/plan.js';
 import { checkNames, wrongArgument } from '../arguments.js';
 import { Expression } from '../expression/expression.js';
@@ -42,12 +42,25 @@ export function groupKeys(caller: string, args: readonly unknown[]): GroupKeys {
   const computed: NamedExpression[] = [];
   const names = args.flatMap((argument) => {
     if (!definesKeys(argument)) return [argument];
+    if (argument instanceof Expression)
+      throw invalidPlan(`${caller}() needs a name for each expression, as in { month: … }.`);
+    refuseBareText(caller, argument);
     const definitions = resolveDefinitions(caller, argument);
     computed.push(...definitions);
     return definitions.map(({ name }) => name);
   });
   if (names.length === 0) throw invalidPlan(`${caller}() needs at least one column. To aggregate all rows, use agg().`);
   return { keys: checkNames(caller, names), computed };
+}
+
+/** Beside the names of columns, text looks like one more, but would put all rows into one group. */
+function refuseBareText(caller: string, keys: unknown): void {
+  const [name, text] = Object.entries(Object(keys)).find(([, key]) => typeof key === 'string') ?? [];
+  if (name === undefined) return;
+  const shown = quote(String(text));
+  throw invalidPlan(
+    `The key ${quote(name)} of ${caller}() is plain text. Write col(${shown}) for that column, or lit(${shown}) for the text itself.`,
+  );
 }
 
 /** Whether an argument is meant as computed keys. A bare expression counts, so that the error asks for its name. */

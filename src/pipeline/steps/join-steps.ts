@@ -56,7 +56,8 @@ export function union(others: readonly unknown[]): LogicalStep {
 }
 
 /** The step for `intersect` or `except`. */
-export function setOperation(op: SetOperation['op'], other: unknown): LogicalStep {
+export function setOperation(op: SetOperation['op'], other: unknown, more: readonly unknown[]): LogicalStep {
+  if (more.length > 0) throw invalidPlan(`${op}() takes one pipeline. For several, write .${op}(first).${op}(second).`);
   return { op, right: planOf(op, other) };
 }
 

@@ -335,13 +335,13 @@ export class Pipeline<
    * @example
    * sales.select('customer').intersect(returns.select('customer'));
    */
-  intersect<Other>(other: Pipeline<Other> & CheckedSetOperation<Row, Other>): Pipeline<Row> {
-    return this.#followedBy(joinSteps.setOperation('intersect', other));
+  intersect<Other>(other: Pipeline<Other> & CheckedSetOperation<Row, Other>, ...none: []): Pipeline<Row> {
+    return this.#followedBy(joinSteps.setOperation('intersect', other, none));
   }
 
   /** The distinct rows that `other` does not have, in no set order. Columns match by name, and a null equals a null. */
-  except<Other>(other: Pipeline<Other> & CheckedSetOperation<Row, Other>): Pipeline<Row> {
-    return this.#followedBy(joinSteps.setOperation('except', other));
+  except<Other>(other: Pipeline<Other> & CheckedSetOperation<Row, Other>, ...none: []): Pipeline<Row> {
+    return this.#followedBy(joinSteps.setOperation('except', other, none));
   }
 
   /**

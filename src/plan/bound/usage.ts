@@ -48,8 +48,9 @@ export function noteUsage(columns: ColumnUsage, expression: BoundExpression, wan
   }
 }
 
+/** A value that no variant holds makes all of a `tryParseJson` null, whatever its key, so that must look at every key. */
 function parsesVariant(node: BoundExpression): boolean {
-  return isJsonParse(node) && node.type.kind === 'variant';
+  return isJsonParse(node) && node.fn === 'parseJson' && node.type.kind === 'variant';
 }
 
 function parseKey(node: BoundExpression): string {

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { col, concat, fromRows, lit, scanNdjson, when } from '../../../src/index.js';
+import { col, concat, fromRows, list, lit, range, scanNdjson, when } from '../../../src/index.js';
 import { SETTINGS, tuned } from '../../support/settings.js';
 import { expectAgreement, tableOf } from './agreement.js';
 
@@ -214,4 +214,22 @@ test('a filter on a parsed column does not parse it again', async () => {
     .filter(col('parsed').field('a').eq(1))
     .explain();
   expect(plan.match(/tryParseJson\(text, struct<a: int32>\)/g)).toHaveLength(1);
+});
+
+test('tryParseJson is null for the same rows, whichever keys are used', async () => {
+  const texts = ['{"a":1,"b":"cut \\ud83d"}', '{"a":1,"b":1e999}', '{"a":1,"b":2}'].map((text) => ({ text }));
+  const parsed = fromRows(texts).derive({ json: col('text').tryParseJson() });
+  const accepted = parsed.filter(col('json').field('a').isNotNull());
+  expect([await accepted.count(), (await accepted.toArray()).length]).toEqual([1, 1]);
+  expect(await parsed.filter(col('json').isNull()).count()).toBe(2);
+});
+
+test('join puts commas between items by default, and stringAgg needs no more room than its text', async () => {
+  expect(
+    await range(0, 1)
+      .select({ text: list(1, 2).join() })
+      .toArray(),
+  ).toEqual([{ text: '1,2' }]);
+  const digits = range(0, 500_000).agg({ length: col('id').mod(2).stringAgg('').length() });
+  expect(await digits.toArray({ memory: '16MiB' })).toEqual([{ length: 500_000 }]);
 });

@@ -163,3 +163,26 @@ test('literals, nulls and UTC have zones too', async () => {
     { wall: '2026-07-01T10:00:00Z', utc: '2026-07-01T12:00:00', back: '2026-06-30T20:30:00', none: null, count: null },
   ]);
 });
+
+test('a whole float gives its exact time, however far off', async () => {
+  const counts = [253402300799001, 253402300799999, -62135596799999, null].map((ms) => ({ ms }));
+  const back = fromRows(counts).select((c) => ({
+    ms: c.ms.fromEpoch('ms').epoch('us').sub(c.ms.cast('int64').mul(1000)),
+  }));
+  expect(await back.toArray({ int64: 'number' })).toEqual([0, 0, 0, null].map((ms) => ({ ms })));
+});
+
+test('buckets never go back in time when clocks do', async () => {
+  const starts = (unit, every, times) =>
+    fromRows(times.map((time) => ({ at: new Date(`2026-10-${time}Z`) })))
+      .select((c) => ({ at: c.at.truncate(unit, { every, timeZone: 'Europe/Oslo' }).format('%dT%H:%M') }))
+      .toArray()
+      .then((rows) => rows.map(({ at }) => at));
+  expect(await starts('minute', 45, ['24T23:40', '25T00:40', '25T01:05', '25T01:20'])).toEqual([
+    '24T23:30',
+    '25T00:15',
+    '25T01:00',
+    '25T01:15',
+  ]);
+  expect(await starts('hour', 6, ['25T00:40', '25T01:05'])).toEqual(['24T22:00', '24T22:00']);
+});

@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { concat, count, from, fromRows, MemoryBudget, range } from '../../../src/index.js';
 import { failure, sampleTable } from '../../support/output.js';
 import { SETTINGS } from '../../support/settings.js';
+import { temporaryFolder } from '../../support/temporary-folder.js';
 
+const folder = temporaryFolder();
 const numbered = (rows) => range(0, rows).derive((c) => ({ name: concat('név ', c.id) }));
 
 describe('cache', () => {
@@ -55,6 +58,27 @@ describe('cache', () => {
     }
     expect([rows, memory.used]).toEqual([100_000, 0]);
     await expect(cached.limit(1).toArray()).rejects.toEqual(failure('INVALID_PLAN', /disposed of/));
+  });
+
+  it('serves the runs that were asked for before it was disposed of', async () => {
+    const cached = await numbered(10).cache();
+    const runs = [cached.count(), cached.writeCsv(join(folder, 'rows.csv')).then(({ rows }) => rows)];
+    const disposed = cached.dispose();
+    await expect(cached.count()).rejects.toEqual(failure('INVALID_PLAN', /disposed of/));
+    expect(await Promise.all([...runs, disposed])).toEqual([10, 10, undefined]);
+  });
+
+  it('takes an input that never showed its columns to have those that later steps name', async () => {
+    const none = numbered(0);
+    for (const rows of [fromRows([]), none.mapRows(() => ({ total: 1 }))]) {
+      await using cached = await rows.cache();
+      expect(await cached.sort('total').toArray()).toEqual([]);
+      expect(await rows.writeXlsx(join(folder, 'none.xlsx'), { formats: { total: '0.00' } })).toMatchObject({
+        rows: 0,
+      });
+    }
+    await using typed = await none.cache();
+    await expect(typed.sort('total').toArray()).rejects.toThrow(/No column "total"/);
   });
 
   it('holds nothing after a failure', async () => {

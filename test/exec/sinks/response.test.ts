@@ -11,7 +11,7 @@ import { bytesOf, failure } from '../../support/output.js';
 /** Each serves `respond(signal)` on a port of its own, the way that its users would, and gives the URL. */
 const SERVERS = {
   async Hono(respond) {
-    const app = new Hono().get('/', (c) => respond(c.req.raw.signal));
+    const app = new Hono().all('/', (c) => respond(c.req.raw.signal));
     app.onError((error, c) => c.text(error.message, 500));
     const server = serve({ fetch: app.fetch, port: 0, hostname: '127.0.0.1', overrideGlobalObjects: false });
     await once(server, 'listening');
@@ -19,7 +19,11 @@ const SERVERS = {
     return `http://127.0.0.1:${server.address().port}/`;
   },
   Fastify(respond) {
-    const app = Fastify({ forceCloseConnections: true }).get('/', (request) => respond(request.signal));
+    const app = Fastify({ forceCloseConnections: true }).all('/', (_, reply) => {
+      const client = new AbortController();
+      reply.raw.once('close', () => client.abort());
+      return respond(client.signal);
+    });
     onTestFinished(() => app.close());
     return app.listen({ port: 0, host: '127.0.0.1' });
   },
@@ -52,6 +56,12 @@ describe.each(Object.entries(SERVERS))('toResponse in %s', (_, start) => {
     expect(response.headers.get('content-type')).toBe('text/csv; charset=utf-8');
     expect(response.headers.get('content-disposition')).toBe('attachment; filename="ids.csv"');
     expect(await response.text()).toBe(String(await bytesOf(rows, 'writeCsv')));
+  });
+
+  it('answers a request that has a body', async () => {
+    const url = await start((signal) => range(0, 1).toResponse('csv', { signal }));
+    const response = await fetch(url, { method: 'POST', body: '{}', headers: { 'content-type': 'application/json' } });
+    expect(await response.text()).toBe('id\n0\n');
   });
 
   it('lets the server answer an early failure with its own error', async () => {

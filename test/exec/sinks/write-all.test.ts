@@ -1,10 +1,20 @@
-import { mkdtempSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { LoopbackS3 } from '../../../examples/support/loopback-s3.js';
-import { concat, count, desc, fromRows, MemoryBudget, range, scanParquet, writeAll } from '../../../src/index.js';
+import {
+  concat,
+  count,
+  desc,
+  fromRows,
+  MemoryBudget,
+  range,
+  scanParquet,
+  writeAll,
+  writeWorkbook,
+} from '../../../src/index.js';
 import { bytesOf, collector, failure } from '../../support/output.js';
 import { SETTINGS } from '../../support/settings.js';
 import { temporaryFolder } from '../../support/temporary-folder.js';
@@ -88,6 +98,20 @@ describe('writeAll', () => {
     expect(memory.used).toBe(0);
   });
 
+  it('divides its memory among the sorts that wait behind the callbacks of all results', async () => {
+    const rows = range(0, 100_000).derive((c) => ({ hash: c.id.cast('string').md5() }));
+    const sorted = Array.from({ length: 6 }, () =>
+      rows
+        .sort('hash')
+        .mapRows((row) => row)
+        .limit(3),
+    );
+    const memory = '12MiB';
+    expect((await textsOf(sorted, { memory })).stats.rows).toBe(18);
+    const sheets = sorted.map((sheet, at) => [`Sheet ${at}`, sheet]);
+    expect((await writeWorkbook(collector().writable, sheets, { memory })).rows).toBe(18);
+  });
+
   it('reads a file once, and only what some output needs', async () => {
     const path = join(newFolder(), 'rows.parquet');
     await numbered(4000).writeParquet(path, { rowGroupSize: 1000 });
@@ -115,15 +139,18 @@ describe('writeAll', () => {
     expect(await writing).toMatchObject({ rows: 600_000, spilledBytes: 0 });
   });
 
-  it('stops reading once every output has its rows', async () => {
+  it.each(['4MiB', '64MiB'])('stops reading once every output has its rows, in %s', async (memory) => {
     const { state, rows } = counted(Infinity);
-    const { texts } = await textsOf([
-      rows.limit(1).select('id'),
-      rows
-        .filter((c) => c.id.gt(2500))
-        .limit(1)
-        .select('id'),
-    ]);
+    const { texts } = await textsOf(
+      [
+        rows.limit(1).select('id'),
+        rows
+          .filter((c) => c.id.gt(2500))
+          .limit(1)
+          .select('id'),
+      ],
+      { memory },
+    );
     expect([texts, state.closed]).toEqual([['id\n0\n', 'id\n2501\n'], true]);
   });
 
@@ -148,7 +175,8 @@ describe('writeAll', () => {
 });
 
 describe('a writeAll that fails', () => {
-  const broken = () => new Writable({ write: (_chunk, _, done) => done(new Error('The disk is full.')) });
+  const broken = (after = 0) =>
+    new Writable({ write: (_chunk, _, done) => setTimeout(done, after, new Error('The disk is full.')) });
   const faults = {
     'a late bad value': [
       (rows) => rows.select((c) => ({ small: c.id.cast('int8') })).output('csv', collector().writable),
@@ -156,6 +184,10 @@ describe('a writeAll that fails', () => {
     ],
     'a bad plan': [(rows) => rows.select('missing').output('csv', collector().writable), /No column "missing"/],
     'a broken writable': [(rows) => rows.output('csv', broken()), /disk is full/],
+    'a writable that fails after it has taken all its bytes': [
+      (rows) => rows.output('csv', broken(30)),
+      /disk is full/,
+    ],
     'a destination that cannot be opened': [(rows) => rows.output('csv', join(root, 'no/such/folder.csv')), /no\/such/],
   };
 
@@ -200,9 +232,12 @@ describe('a writeAll that fails', () => {
       /Two outputs/,
     );
     await refuses([rows.output('csv', writable), rows.output('csv', writable)], /Two outputs write to one writable/);
+    symlinkSync(folder, `${folder}-link`);
+    await refuses([rows.output('csv', `${folder}/a.csv`), rows.output('csv', `${folder}-link/a.csv`)], /Two outputs/);
+    rmdirSync(folder);
     const parts = rows.output('csv', folder, { partitionBy: 'group', mode: 'overwrite' });
     await refuses([rows.output('csv', `${folder}/rejects.csv`), parts], /start its name with "_"/);
-    await refuses([], /one or more outputs/);
+    await refuses([], /at least one output/);
     await refuses([rows], /rows\.output\(/);
     expect(() => rows.output('csv', 'a.csv', { memory: '1GiB' })).toThrow(/Give it to writeAll/);
     expect(() => rows.output('cvs', 'a.csv')).toThrow(/Did you mean "csv"/);

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { range } from '../../../src/index.js';
 import { coalesce, col, count, lit } from '../../../src/pipeline/expression/functions.js';
 import { desc } from '../../../src/pipeline/expression/ordering.js';
 import { groupKeys } from '../../../src/pipeline/steps/group-keys.js';
@@ -49,4 +50,10 @@ it('captures values, so that later changes to them do not reach the plan', () =>
   date.setTime(1);
   values.push(2);
   expect(step).toEqual(before);
+});
+
+it('refuses calls that would quietly do something else', () => {
+  const rows = range(0, 5);
+  expect(() => rows.except(range(0, 1), range(1, 3))).toThrow(/\.except\(first\)\.except\(second\)/);
+  expect(() => rows.groupBy({ key: 'id' })).toThrow(/Write col\("id"\) for that column/);
 });

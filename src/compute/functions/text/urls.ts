@@ -57,12 +57,8 @@ function firstPartOf(text: string): UrlPartCode | undefined {
 function parsePart(text: string, { code, read }: PartRule): string | undefined {
   const firstPart = firstPartOf(text);
   if (firstPart !== undefined && code < firstPart) return undefined;
-  try {
-    return read(new URL(text, firstPart === undefined ? undefined : BASE)) || undefined;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_INVALID_URL') return undefined;
-    throw error;
-  }
+  const url = URL.parse(text, firstPart === undefined ? undefined : BASE);
+  return (url && read(url)) || undefined;
 }
 
 export function urlPart({ arena, node, args, length, validity }: Invocation): Column {

@@ -1,5 +1,6 @@
 // Times to and from counts since 1970.
 import { SpillwayError } from '../../../errors/spillway-error.js';
+import { StorageType } from '../../../kernels/codes.js';
 import { formatExpression } from '../../../plan/bound/format-expression.js';
 import { EPOCH_DIGITS } from '../../../plan/calls/time.js';
 import { type DataType, decimal, MAX_PRECISION, type TypeOf, typeName } from '../../../types/data-type.js';
@@ -7,19 +8,34 @@ import { cast } from '../../cast/cast.js';
 import type { Checked } from '../../column/operand.js';
 import { fit, floorDivide } from '../../elementwise/arithmetic.js';
 import type { Invocation } from '../implementation.js';
-import { ticksOf } from './map-times.js';
+import { mapTimes, ticksOf } from './map-times.js';
 
 /** A timestamp is stored as a decimal would be that counts the unit, with a digit for each finer one. */
-export function fromEpoch({ arena, node, args }: Invocation): Checked {
+export function fromEpoch(invocation: Invocation): Checked {
+  const { arena, node, args } = invocation;
   const scale = EPOCH_DIGITS[(node.type as TypeOf<'timestamp'>).unit] - EPOCH_DIGITS[node.options.epochUnit!];
-  const ticks = cast(arena, args[0], node.args[0]!.type, decimal(MAX_PRECISION, scale));
+  const { type } = node.args[0]!;
   const failure = (value: string): SpillwayError =>
     new SpillwayError(
       'OVERFLOW',
       `${formatExpression(node)}: ${value} is outside the range of ${typeName(node.type)}. Check the unit: a time of ` +
         "these years has 10 digits in 's', 13 in 'ms', 16 in 'us' and 19 in 'ns'.",
     );
-  return { ...fit(arena, ticks, node.type), failure };
+  if (type.kind === 'float') return { ...fromFloats(invocation, 10 ** scale), failure };
+  return { ...fit(arena, cast(arena, args[0], type, decimal(MAX_PRECISION, scale)), node.type), failure };
+}
+
+/** A cast would multiply in floats, and so lose the last digits of a count that a float holds exactly. */
+function fromFloats(invocation: Invocation, factor: number): Checked {
+  const { arena, args, node } = invocation;
+  return mapTimes(
+    invocation,
+    args[0],
+    node.args[0]!.type,
+    StorageType.I64,
+    (target, failed, validity, values, _ticks, _zone, count) =>
+      arena.kernels.floatsToTicks(target, failed, validity, values, factor, count),
+  );
 }
 
 export function epoch({ arena, node, args }: Invocation): Checked {

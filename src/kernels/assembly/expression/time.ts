@@ -120,9 +120,10 @@ function truncated(unit: TimePart, every: i64, zone: usize, second: i64): i64 {
   if (offsetAt(zone, start - offset) === offset) return start - offset;
   // A bucket whose start clocks skip begins when they change.
   const instant = instantOf(zone, start);
-  return instant + offsetAt(zone, instant) === start
-    ? instant
-    : changeBetween(zone, instant - SECONDS_PER_DAY, instant);
+  if (instant + offsetAt(zone, instant) !== start) return changeBetween(zone, instant - SECONDS_PER_DAY, instant);
+  // So does one that had already ended, and that clocks have gone back into.
+  const change = changeBetween(zone, instant, second);
+  return startOfBucket(unit, every, change - 1 + offsetAt(zone, change - 1)) === start ? instant : change;
 }
 
 /** Gives the start of each time's bucket of `every` units, which are seconds or longer. */

@@ -45,6 +45,11 @@ export function isIncomplete(schema: readonly MarkedField[]): boolean {
   return schema.some(({ incomplete }) => incomplete);
 }
 
+/** As `isIncomplete`, for a whole result, which has no column to mark if no step has named one. */
+export function mayLackColumns(schema: Schema): boolean {
+  return schema.length === 0 || isIncomplete(schema);
+}
+
 /** The result of a step that would pass on the columns that are missing from its input. */
 export function asIncomplete(plan: BoundPlan): BoundPlan {
   return { ...plan, schema: markIncomplete(plan.schema) };

@@ -1,4 +1,4 @@
-import { canCast } from '../../../types/casts.js';
+import { canCast, isNumeric } from '../../../types/casts.js';
 import { isBigInteger } from '../../../types/common-type.js';
 import { BOOL, type DataType, decimal, FLOAT64, INTEGER, MAX_PRECISION, STRING } from '../../../types/data-type.js';
 import { interpolates, isOfPairs, isSelected } from '../../bound/aggregates.js';
@@ -62,7 +62,7 @@ export function bindAggregateCall(call: LogicalCall<'aggregate'>, rows: Scope): 
       return isSelected(exact) ? { ...exact, fn } : exact;
     }
     case 'stringAgg':
-      return { fn: 'list', ...itemsToJoin(value, where), type: listType };
+      return { fn: 'list', ...itemsToJoin(value, where) };
     case 'first':
     case 'last':
       return { fn, ...keepingNulls(value) };
@@ -111,12 +111,15 @@ function requireTruth(name: string, value: BoundExpression): BoundExpression {
 function itemsToJoin(
   value: BoundExpression,
   where: BoundExpression | undefined,
-): Pick<BoundAggregate, 'input' | 'where'> {
+): Pick<BoundAggregate, 'input' | 'where' | 'type'> {
   const { type, nullable } = value;
   if (!canCast(type, STRING)) throw wrongOperand('stringAgg', 'values that can be cast to text', value);
   const isPresent: BoundExpression = { op: 'not', args: [isNull(value)], type: BOOL, nullable: false };
   const conditions = [...(where ? [where] : []), ...(nullable || type.kind === 'variant' ? [isPresent] : [])];
-  return { input: value, ...(conditions.length > 0 && { where: connect('and', conditions) }) };
+  // Cast a batch at a time, since a whole list of numbers would be given room for the longest text that each could have.
+  const input = isNumeric(type) ? convert(value, STRING) : value;
+  const list: DataType = { kind: 'list', item: { type: input.type, nullable } };
+  return { input, type: list, ...(conditions.length > 0 && { where: connect('and', conditions) }) };
 }
 
 function sumType(input: DataType): DataType {

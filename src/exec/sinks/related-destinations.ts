@@ -1,4 +1,8 @@
-import { resolve, sep } from 'node:path';
+// What the destinations of several outputs have to do with each other.
+
+import { realpathSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { invalidPlan } from '../../errors/messages.js';
 import { quote } from '../../errors/spillway-error.js';
 import { describeAddress, locationOf, parseAddress } from '../../io/store/address.js';
@@ -28,9 +32,32 @@ export function checkApart(outputs: readonly PlannedOutput[]): void {
   }
 }
 
+/** A folder write makes its folder and those around it, so the files of other outputs may lie in them too. */
+export async function makeCommonFolders(outputs: readonly PlannedOutput[]): Promise<void> {
+  const local = outputs.flatMap(({ destination, layout }) =>
+    isLocation(destination) && parseAddress(destination).store === 'file'
+      ? [{ place: placeOf(destination), layout }]
+      : [],
+  );
+  for (const parent of local.flatMap(({ place, layout }) => (layout ? [] : [dirname(place)]))) {
+    // Whatever stands in the way is reported as the file is opened.
+    if (local.some(({ place, layout }) => layout && `${place}/`.startsWith(`${parent}/`)))
+      await mkdir(parent, { recursive: true }).catch(() => {});
+  }
+}
+
 function placeOf(location: string | URL): string {
   const address = parseAddress(location);
   return address.store === 'file'
-    ? resolve(address.path).replaceAll(sep, '/')
+    ? withoutLinks(resolve(address.path)).replaceAll(sep, '/')
     : locationOf(location).replace(/\/$/, '');
+}
+
+/** The real path, as far as it exists. */
+function withoutLinks(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(withoutLinks(dirname(path)), basename(path));
+  }
 }
