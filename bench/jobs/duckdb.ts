@@ -9,6 +9,7 @@ import {
 import { type DuckDB, openDuckDB } from '../duckdb.js';
 import type { Answer } from '../harness/answer.js';
 import { sqlText } from '../sql.js';
+import { registerJsWords } from './duckdb-functions.js';
 import { COLUMNS, Digest } from './row-digest.js';
 
 interface Query {
@@ -27,7 +28,10 @@ let lastSetup: string | undefined;
 
 /** A process repeats one job, so the warm-up opens the database and the timed runs find it open. */
 async function connect({ threads, settings, setup }: Query) {
-  database ??= await openDuckDB({ threads: String(threads), ...settings });
+  if (!database) {
+    database = await openDuckDB({ threads: String(threads), ...settings });
+    registerJsWords(database.connection);
+  }
   if (setup && setup !== lastSetup) await database.connection.run(setup);
   lastSetup = setup;
   return database.connection;

@@ -88,18 +88,20 @@ export const exploring: QuerySet<keyof typeof TABLES, ReturnType<typeof scan>> =
       sql: summarySql('events', EVENT_COLUMNS, true),
       pipeline: ({ events }) => summary(events, { distinct: 'exact' }),
     },
-    {
-      name: 'flatMapRows: the words of a text',
-      sql: `SELECT word, count(*) AS n, max(visitor) AS last
-        FROM (SELECT visitor, unnest(string_split(remark, ' ')) AS word FROM events WHERE visitor % 10 = 0)
+    ...Object.entries({ 'its own function': "string_split(remark, ' ')", JavaScript: 'js_words(remark)' }).map(
+      ([peer, words]) => ({
+        name: `flatMapRows: the words of a text, which DuckDB splits in ${peer}`,
+        sql: `SELECT word, count(*) AS n, max(visitor) AS last
+        FROM (SELECT visitor, unnest(${words}) AS word FROM events WHERE visitor % 10 = 0)
         GROUP BY word ORDER BY word`,
-      pipeline: ({ remarks }) =>
-        remarks
-          .filter((c) => c.visitor.mod(10).eq(0))
-          .flatMapRows(({ visitor, remark }) => remark?.split(' ').map((word) => ({ visitor, word })) ?? [])
-          .groupBy('word')
-          .agg((c) => ({ n: count(), last: c.visitor.max() }))
-          .sort('word'),
-    },
+        pipeline: ({ remarks }: ReturnType<typeof scan>) =>
+          remarks
+            .filter((c) => c.visitor.mod(10).eq(0))
+            .flatMapRows(({ visitor, remark }) => remark?.split(' ').map((word) => ({ visitor, word })) ?? [])
+            .groupBy('word')
+            .agg((c) => ({ n: count(), last: c.visitor.max() }))
+            .sort('word'),
+      }),
+    ),
   ],
 };
