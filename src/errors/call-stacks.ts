@@ -8,6 +8,9 @@ import { framesOf, SpillwayError } from './spillway-error.js';
 /** Enough to pass the library's own frames, and show the user's line and its caller. Each takes about a microsecond. */
 const MAX_FRAMES = 6;
 
+/** These frames tell the user nothing, and V8 takes 4 ms to find the first line number in so large a file. */
+const INSTALLED_LIBRARY = /[\\/]node_modules[\\/]spillway[\\/]dist[\\/]/;
+
 interface Frame {
   readonly name: string | null;
   readonly file: string;
@@ -46,7 +49,7 @@ function toFrames(_holder: unknown, sites: readonly NodeJS.CallSite[]): Frame[] 
   const frames: Frame[] = [];
   for (const site of sites) {
     const file = site.getFileName();
-    if (file)
+    if (file && !INSTALLED_LIBRARY.test(file))
       frames.push({ name: site.getFunctionName(), file, line: site.getLineNumber()!, column: site.getColumnNumber()! });
   }
   return frames;

@@ -113,14 +113,15 @@ export const aggregates: QuerySet<'events', ReturnType<typeof scan>> = {
           .agg((c) => ({ longest: c.devices.length().max() })),
     },
     {
-      // The engines' estimates differ, so the answer is whether each lies near the true quantile.
+      // The engines' estimates differ, so the answer is whether each lies near the true quantile, which a
+      // small group does not show.
       name: 'approxQuantile: 24 groups',
       sql: `
-        SELECT country, approx_quantile(amount, 0.9) BETWEEN 890 AND 910 AS near FROM events GROUP BY country ORDER BY country`,
+        SELECT country, approx_quantile(amount, 0.9) BETWEEN 890 AND 910 OR count(*) < 20000 AS near FROM events GROUP BY country ORDER BY country`,
       pipeline: ({ events }) =>
         events
           .groupBy('country')
-          .agg((c) => ({ near: c.amount.approxQuantile(0.9).between(890, 910) }))
+          .agg((c) => ({ near: c.amount.approxQuantile(0.9).between(890, 910).or(count().lt(20_000)) }))
           .sort('country'),
     },
     {
