@@ -15,8 +15,8 @@ import {
 } from '../../types/data-type.js';
 import { SECONDS_PER_DAY } from '../../types/iso-text.js';
 import { except, filledBits } from '../column/bitmap.js';
-import { type Column, int32Column, makeColumn, UUID_BYTES, withValidity } from '../column/column.js';
-import { type Checked, floatConstant, integerConstant, nullColumn } from '../column/operand.js';
+import { type Column, int32Column, makeColumn, UUID_BYTES } from '../column/column.js';
+import { type Checked, floatConstant, integerConstant, nullColumn, nullWhereFailed } from '../column/operand.js';
 import { failStrings } from '../column/scalars.js';
 import { codesOf, flatten, shifted, takeBits, takeByCodes, toStorage } from '../column/take.js';
 import { isText } from '../column/utf8.js';
@@ -70,8 +70,7 @@ export function tryCast(arena: Arena, column: Column, from: DataType, to: DataTy
           isKey ? cast(arena, part, before, after) : sure(tryCast(arena, part, before, after)),
         )
       : cast(arena, column, from, to);
-  if (result.failed === 0) return result.column;
-  return withValidity(result.column, except(arena, result.column.validity, result.failed, column.length));
+  return nullWhereFailed(arena, result);
 }
 
 /** The nearest floats to integers with `scale` digits after the point. For fewer `bits`, the caller narrows them. */

@@ -4,8 +4,18 @@ import type { Arena } from '../../memory/arena.js';
 import type { Address } from '../../memory/heap.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { childFields, type DataType } from '../../types/data-type.js';
-import { both, filledBits } from './bitmap.js';
-import { bitmapBytes, bytesOf, type Column, makeColumn, makeList, makeStruct, storageOf, widthOf } from './column.js';
+import { both, except, filledBits } from './bitmap.js';
+import {
+  bitmapBytes,
+  bytesOf,
+  type Column,
+  makeColumn,
+  makeList,
+  makeStruct,
+  storageOf,
+  widthOf,
+  withValidity,
+} from './column.js';
 import { columnOfScalars, fitsI64, writeInteger } from './scalars.js';
 import { toStorage } from './take.js';
 
@@ -21,6 +31,11 @@ export interface Checked {
    * such row whose result is used. `values` shows that row's operands.
    */
   readonly failure?: (values: string, row: number) => SpillwayError;
+}
+
+/** The result, with null in each row that failed. */
+export function nullWhereFailed(arena: Arena, { column, failed }: Checked): Column {
+  return failed === 0 ? column : withValidity(column, except(arena, column.validity, failed, column.length));
 }
 
 /** Kernels load up to four values of an operand at once. */

@@ -19,6 +19,7 @@ import {
   expand,
   integerConstant,
   nullColumn,
+  nullWhereFailed,
   repeatScalar,
 } from '../column/operand.js';
 import { slice, toStorage } from '../column/take.js';
@@ -256,9 +257,7 @@ export class EvalContext {
 
   #castVariants(node: Node<'cast'>, live: Address): Column {
     const result = castVariants(this.#arena, this.#variants(node.args[0], live), node.type);
-    const { column, failed } = result;
-    if (!node.lenient || failed === 0) return this.#check(node, result, live);
-    return withValidity(column, except(this.#arena, column.validity, failed, this.#length));
+    return node.lenient ? nullWhereFailed(this.#arena, result) : this.#check(node, result, live);
   }
 
   #compare({ how, args }: Node<'compare'>, live: Address): Column {

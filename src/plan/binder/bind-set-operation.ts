@@ -6,7 +6,7 @@ import type { BoundPlan } from '../bound/plan.js';
 import type { JoinStep, SetOperation } from '../logical/plan.js';
 import { bindDistinct } from './bind-aggregate.js';
 import { bindJoin } from './bind-join.js';
-import { asIncomplete, isAssumed, isIncomplete } from './columns/assumed-columns.js';
+import { asIncomplete, isAssumed, isIncomplete, mayLackColumns } from './columns/assumed-columns.js';
 import { undeclaredIn, withUndeclared } from './columns/undeclared-columns.js';
 
 /** Binds `intersect` or `except` as the distinct rows of a semi or an anti join on all columns, with nulls equal. */
@@ -25,7 +25,7 @@ export function bindSetOperation({ op, right }: SetOperation, sides: JoinInputs)
 function checkSameColumns(op: SetOperation['op'], sides: JoinInputs): void {
   for (const side of SIDES) {
     const other = sides[OTHER_SIDE[side]].schema;
-    if (other.length === 0 || isIncomplete(other)) continue;
+    if (mayLackColumns(other)) continue;
     const names = namesOf(other);
     const extra = sides[side].schema.find((field) => !names.has(field.name) && !isAssumed(field));
     if (!extra) continue;

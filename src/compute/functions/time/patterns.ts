@@ -8,9 +8,8 @@ import type { BoundCall } from '../../../plan/bound/plan.js';
 import { type PatternStep, readingSteps, writingSteps } from '../../../plan/functions/time-pattern.js';
 import { formatScalar } from '../../../plan/literals/scalars.js';
 import { STRING } from '../../../types/data-type.js';
-import { except } from '../../column/bitmap.js';
-import { type Column, makeColumn, storageOf, stringBuffers, withValidity } from '../../column/column.js';
-import type { Checked } from '../../column/operand.js';
+import { type Column, makeColumn, storageOf, stringBuffers } from '../../column/column.js';
+import { type Checked, nullWhereFailed } from '../../column/operand.js';
 import { allocateOffsets } from '../../column/strings.js';
 import { checkColumnBytes } from '../../column/take.js';
 import type { Implementation, Invocation, ResultSize } from '../implementation.js';
@@ -93,6 +92,5 @@ export function parse(lenient: string): Implementation {
 }
 
 export function tryParse(invocation: Invocation): Column {
-  const { column, failed } = read(invocation);
-  return failed === 0 ? column : withValidity(column, except(invocation.arena, column.validity, failed, column.length));
+  return nullWhereFailed(invocation.arena, read(invocation));
 }

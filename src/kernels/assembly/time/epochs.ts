@@ -1,7 +1,7 @@
 import { isValid, setBit } from '../shared/inline/bits';
+import { CONVERTIBLE_BITS, roundHalfAway, toIntegers } from '../shared/inline/floats';
 
-/** 2^51. Adding three times this to a whole float that is below it leaves its value in the low bits. */
-const SMALL: f64 = 2251799813685248.0;
+const SMALL = f64(i64(1) << i64(CONVERTIBLE_BITS));
 /** A little less than 2^63, so that a rounded product below it is one that an i64 holds. */
 const MOST_TICKS: f64 = 9223372036854770000.0;
 
@@ -14,12 +14,11 @@ export function floatsToTicks(
   factor: f64,
   count: u32,
 ): void {
-  const shift = f64x2.splat(3 * SMALL);
   let areSmall = i64x2.splat(-1);
   for (let at: usize = 0; at < count << 3; at += 16) {
     const products = f64x2.mul(v128.load(source + at), f64x2.splat(factor));
     areSmall = v128.and(areSmall, f64x2.lt(f64x2.abs(products), f64x2.splat(SMALL)));
-    v128.store(target + at, i64x2.sub(f64x2.add(rounded(products), shift), shift));
+    v128.store(target + at, toIntegers(roundHalfAway(products)));
   }
   if (i64x2.all_true(areSmall)) return;
   // A large product has lost its last digits, so the whole units are multiplied as integers.
@@ -28,15 +27,8 @@ export function floatsToTicks(
     const size = abs(value * factor);
     if (size < SMALL || !isValid(validity, row)) continue;
     if (size < MOST_TICKS) {
-      const fraction = f64x2.extract_lane(rounded(f64x2.splat((value - trunc(value)) * factor)), 0);
+      const fraction = f64x2.extract_lane(roundHalfAway(f64x2.splat((value - trunc(value)) * factor)), 0);
       store<i64>(target + (row << 3), i64(value) * i64(factor) + i64(fraction));
     } else setBit(failed, row);
   }
-}
-
-// @inline
-function rounded(values: v128): v128 {
-  const whole = f64x2.trunc(values);
-  const rest = f64x2.sub(values, whole);
-  return f64x2.add(whole, f64x2.trunc(f64x2.add(rest, rest)));
 }
