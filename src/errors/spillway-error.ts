@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'ACCESS_DENIED'
   | 'ALREADY_EXISTS'
   | 'OBJECT_CHANGED'
+  | 'CONFLICT'
   | 'IO'
   | 'OUT_OF_MEMORY'
   | 'SPILL_FULL';
