@@ -17,7 +17,9 @@ export type {
 export type { ArrowInput } from './io/arrow/source.js';
 export type { ByteInput } from './io/fetch/byte-source.js';
 export type { ReadOptions } from './io/fetch/read-options.js';
+export type { IcebergCatalog, IcebergCatalogOptions, IcebergTable } from './io/iceberg/catalog/options.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
+export type { TableTransaction, TableWriteOptions } from './io/lakehouse/write/options.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export type { RowInput } from './io/rows/source.js';
 export type { Location, LocationOptions, StoreOptions } from './io/store/open/locations.js';
@@ -59,6 +61,13 @@ export type {
   ScanNdjsonOptions,
   ScanParquetOptions,
 } from './pipeline/sources/scan-options.js';
+export {
+  icebergCatalog,
+  type ScanDeltaOptions,
+  type ScanIcebergOptions,
+  scanDelta,
+  scanIceberg,
+} from './pipeline/sources/scan-tables.js';
 export { type ScanXlsxOptions, scanXlsx } from './pipeline/sources/scan-xlsx.js';
 export { scanArrow, scanCsv, scanLines, scanNdjson, scanParquet } from './pipeline/sources/scans.js';
 export { Pipeline } from './pipeline/steps/pipeline.js';

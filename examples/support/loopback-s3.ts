@@ -179,6 +179,7 @@ export class LoopbackS3 {
       case 'LIST':
         return listObjects(bucket, request, this.#options.pageSize ?? 1000);
       case 'PUT':
+        if (request.headers['if-none-match'] === '*' && bucket.has(key)) return errorReply(412, 'PreconditionFailed');
         bucket.set(key, objectInMemory(body, metadataOf(request)));
         return { status: 200, headers: { etag: bucket.get(key)!.etag } };
       case 'DELETE':

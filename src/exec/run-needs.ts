@@ -15,7 +15,7 @@ const READING: Need = { least: 256 * KIB, wanted: 4 * MIB };
 const SPILLING: Need = { least: 2 * MIB, wanted: 8 * MIB };
 
 function needOf(step: LogicalPlan<Source>): Need {
-  if (step.op === 'source') return 'files' in step.source ? READING : STREAMING;
+  if (step.op === 'source') return 'options' in step.source ? READING : STREAMING;
   return maySpill(step) ? SPILLING : STREAMING;
 }
 

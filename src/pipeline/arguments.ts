@@ -13,6 +13,10 @@ export function isPipeline(value: unknown): value is { readonly plan: LogicalPla
   return typeof value === 'object' && value !== null && 'plan' in value && Symbol.asyncIterator in value;
 }
 
+export function isPathOrUrl(value: unknown): value is string | URL {
+  return value instanceof URL || (typeof value === 'string' && value !== '');
+}
+
 /** Checks an argument that must be a pipeline. */
 export function planOf(caller: string, value: unknown): LogicalPlan {
   if (isPipeline(value)) return value.plan;

@@ -31,7 +31,7 @@ export type DataType =
   /** In a scan's schema, `paths` may say that only the values at these paths of object keys will be looked at. */
   | { readonly kind: 'variant'; readonly paths?: readonly (readonly string[])[] }
   | { readonly kind: 'list'; readonly item: Slot }
-  | { readonly kind: 'map'; readonly key: DataType; readonly value: Slot }
+  | { readonly kind: 'map'; readonly key: DataType; readonly keyId?: number | undefined; readonly value: Slot }
   | { readonly kind: 'struct'; readonly fields: Schema };
 
 export type TypeOf<Kind extends DataType['kind']> = Extract<DataType, { kind: Kind }>;
@@ -40,12 +40,12 @@ export type TypeOf<Kind extends DataType['kind']> = Extract<DataType, { kind: Ki
 export interface Slot {
   readonly type: DataType;
   readonly nullable: boolean;
+  /** The id that a table format such as Iceberg knows it by. */
+  readonly id?: number;
 }
 
 export interface Field extends Slot {
   readonly name: string;
-  /** The id that a table format such as Iceberg knows the field by. */
-  readonly id?: number;
 }
 
 /** The columns of a table, in order. Names are unique. */
@@ -53,6 +53,12 @@ export type Schema = readonly Field[];
 
 export function namesOf(schema: Schema): ReadonlySet<string> {
   return new Set(schema.map(({ name }) => name));
+}
+
+/** The field with this name, or else the only one that differs from it in letter case alone. */
+export function findField<Each extends Field>(fields: readonly Each[], name: string): Each | undefined {
+  const alike = fields.filter((field) => field.name.toLowerCase() === name.toLowerCase());
+  return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name);
 }
 
 export const MAX_PRECISION = 38;
@@ -98,10 +104,19 @@ export function childFields(type: DataType): Schema {
   if (type.kind === 'list') return [{ ...type.item, name: 'element' }];
   if (type.kind !== 'map') return [];
   const fields = [
-    { name: 'key', type: type.key, nullable: false },
+    { name: 'key', type: type.key, nullable: false, ...(type.keyId !== undefined && { id: type.keyId }) },
     { ...type.value, name: 'value' },
   ];
   return [{ name: 'entries', type: { kind: 'struct', fields }, nullable: false }];
+}
+
+/** A struct, list or map whose `childFields` are these. */
+export function withChildren(kind: DataType['kind'], fields: Schema): DataType {
+  const slotOf = ({ type, nullable }: Slot): Slot => ({ type, nullable });
+  if (kind === 'struct') return { kind, fields };
+  if (kind === 'list') return { kind, item: slotOf(fields[0]!) };
+  const [key, value] = childFields(fields[0]!.type);
+  return { kind: 'map', key: key!.type, value: slotOf(value!) };
 }
 
 export function scaleOf(type: DataType): number {

@@ -33,7 +33,8 @@ export function parseInstant(text: string): Fraction | undefined {
   return { numerator: midnight * time.denominator + time.numerator, denominator: time.denominator };
 }
 
-function daysSinceEpoch(year: number, month: number, day: number): number | undefined {
+/** Undefined for a day that does not exist. */
+export function daysSinceEpoch(year: number, month: number, day: number): number | undefined {
   const cycles = Math.floor((year - 2000) / YEARS_PER_CYCLE);
   const date = new Date(Date.UTC(year - cycles * YEARS_PER_CYCLE, month - 1, day));
   // `Date` rolls a day that does not exist over into another month.

@@ -69,14 +69,15 @@ export function typeForAll(types: readonly DataType[]): DataType | undefined {
 
 /**
  * Whether data of one type may be read as a declared type. Beyond widening, a declaration may say what files cannot:
- * that int64 values fit a number or a float64, that bytes are text, or which unit and zone times have. Those are
- * checked value by value.
+ * that int64 values fit a number or a float64, that bytes are text, that dates are midnights, or which unit and zone
+ * times have. Those are checked value by value.
  */
 export function canReadAs(stored: DataType, declared: DataType): boolean {
   const wider = widen(stored, declared);
   if (wider && sameType(wider, declared)) return true;
   if (declared.kind === 'float') return declared.bits === 64 && isWhole(stored);
   if (declared.kind === 'integer') return stored.kind === 'int';
+  if (stored.kind === 'date') return declared.kind === 'timestamp' && declared.zone === null;
   if (declared.kind === 'time' || declared.kind === 'timestamp') return stored.kind === declared.kind;
   if (declared.kind === 'binary') return stored.kind === 'string' || stored.kind === 'uuid';
   return (declared.kind === 'string' || declared.kind === 'uuid') && stored.kind === 'binary';

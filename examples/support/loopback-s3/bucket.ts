@@ -5,6 +5,7 @@ import { Readable } from 'node:stream';
 export interface StoredObject {
   readonly size: number;
   readonly etag: string;
+  readonly modified: Date;
   /** Its `x-amz-meta-` headers. */
   readonly metadata?: Readonly<Record<string, string>>;
   /** The bytes from `start` up to, but not including, `end`. */
@@ -25,6 +26,7 @@ export function objectInMemory(bytes: Uint8Array, metadata: Readonly<Record<stri
     metadata,
     size: bytes.length,
     etag: `"version-${++versions}"`,
+    modified: new Date(),
     open: (start, end) => Readable.from([bytes.subarray(start, end)]),
   };
 }
@@ -34,6 +36,7 @@ export function objectOnDisk(path: string): StoredObject {
   return {
     size: statSync(path).size,
     etag: `"version-${++versions}"`,
+    modified: new Date(),
     open: (start, end) =>
       start === end
         ? Readable.from([])

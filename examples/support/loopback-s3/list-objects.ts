@@ -14,13 +14,18 @@ export function listObjects(bucket: Bucket, request: S3Request, pageSize: number
   const encode = (name: string) => (isEncoded ? encodeURIComponent(name).replaceAll('%20', '+') : name);
 
   const entries = new Map<string, string>();
-  for (const [key, { size, etag }] of bucket) {
+  for (const [key, { size, etag, modified }] of bucket) {
     if (!key.startsWith(prefix)) continue;
     const cut = delimiter ? key.indexOf(delimiter, prefix.length) : -1;
     if (cut === -1) {
       entries.set(
         key,
-        element('Contents', [element('Key', encode(key)), element('Size', size), element('ETag', etag)]),
+        element('Contents', [
+          element('Key', encode(key)),
+          element('Size', size),
+          element('ETag', etag),
+          element('LastModified', modified.toISOString()),
+        ]),
       );
     } else {
       const folder = key.slice(0, cut) + delimiter;

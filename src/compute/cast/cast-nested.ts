@@ -3,14 +3,17 @@ import type { Address } from '../../memory/heap.js';
 import { childFields, type DataType, type TypeOf } from '../../types/data-type.js';
 import { both, either } from '../column/bitmap.js';
 import { type Column, makeList, makeStruct } from '../column/column.js';
-import type { Checked } from '../column/operand.js';
+import { type Checked, nullColumn } from '../column/operand.js';
 import { trimList } from '../column/take.js';
 import { pickLast } from '../elementwise/items.js';
 
 /** Converts one part of a nested value. */
 export type PartCast = (column: Column, from: DataType, to: DataType, isKey: boolean) => Checked;
 
-/** Converts nested values to a type of the same shape, part by part. A value fails when a part of it does. */
+/**
+ * Converts nested values to a type of the same shape, part by part. A value fails when a part of it does. A
+ * field that only the new type has is null.
+ */
 export function castNested(
   arena: Arena,
   column: Column,
@@ -40,7 +43,8 @@ function castFields(
   const sources = new Map(childFields(from).map(({ name, type }, position) => [name, { type, position }]));
   let failed: Address = 0;
   const fields = childFields(to).map(({ name, type }) => {
-    const source = sources.get(name)!;
+    const source = sources.get(name);
+    if (!source) return nullColumn(arena, type, length);
     const part = castPart(children[source.position]!, source.type, type, name === keyName);
     if (part.failed !== 0)
       failed = failed ? either(arena, failed, failures(arena, part), length) : failures(arena, part);

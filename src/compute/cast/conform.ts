@@ -9,14 +9,23 @@ import { scalarAt } from '../column/scalars.js';
 import { compare } from '../elementwise/compare.js';
 import { cast, castExactly } from './cast.js';
 
+/** Whether a column has a null in a `live` row (0 for all). */
+export function hasNulls(
+  arena: Arena,
+  { length, validity }: Pick<Column, 'length' | 'validity'>,
+  live: Address,
+): boolean {
+  return validity !== 0 && countBits(arena, except(arena, live, validity, length), length) > 0;
+}
+
 /** Fails if a slot that is declared not null has a null in a `live` row (0 for all). */
 export function checkNoNulls(
   arena: Arena,
-  { length, validity }: Pick<Column, 'length' | 'validity'>,
+  column: Pick<Column, 'length' | 'validity'>,
   slot: Slot,
   live: Address,
 ): void {
-  if (slot.nullable || validity === 0 || countBits(arena, except(arena, live, validity, length), length) === 0) return;
+  if (slot.nullable || !hasNulls(arena, column, live)) return;
   throw new SpillwayError('SCHEMA_MISMATCH', `it has nulls where the ${typeName(slot.type)} is declared not null.`);
 }
 

@@ -4,6 +4,7 @@ import type { Implementation } from '../functions/implementation.js';
 import { LABEL_IMPLEMENTATIONS } from '../functions/label.js';
 import { NESTED_IMPLEMENTATIONS } from '../functions/nested/implementations.js';
 import { ofFloat, pow, rounding, sign } from '../functions/numbers.js';
+import { PARTITION_IMPLEMENTATIONS } from '../functions/partition.js';
 import { SCALAR_IMPLEMENTATIONS } from '../functions/scalar.js';
 import { TEXT_IMPLEMENTATIONS } from '../functions/text/implementations.js';
 import { TIME_IMPLEMENTATIONS } from '../functions/time/implementations.js';
@@ -20,6 +21,7 @@ export const IMPLEMENTATIONS: Readonly<Record<FunctionName, Implementation>> = {
   sign,
   ...LABEL_IMPLEMENTATIONS,
   ...NESTED_IMPLEMENTATIONS,
+  ...PARTITION_IMPLEMENTATIONS,
   ...SCALAR_IMPLEMENTATIONS,
   ...TEXT_IMPLEMENTATIONS,
   ...TIME_IMPLEMENTATIONS,

@@ -58,8 +58,13 @@ export class RowSelection {
     const isFew = this.count <= FEW * this.#inPlay;
     if (isFew && (slicerOf(condition).readsBytes || needs.some((position) => !this.has(position)))) this.narrow();
     this.#evaluation ??= this.#evaluator.overLazy(this.#arena, this.#inPlay, (position) => this.column(position));
-    this.#live = await this.#evaluation.testWithPauses(condition, this.#live, context);
-    this.count = countBits(this.#arena, this.#live, this.#inPlay);
+    this.keep(await this.#evaluation.testWithPauses(condition, this.#live, context));
+  }
+
+  /** Says which of the rows in play have passed. */
+  keep(live: Address): void {
+    this.#live = live;
+    this.count = countBits(this.#arena, live, this.#inPlay);
   }
 
   /** Takes the rows that have failed out of play. */

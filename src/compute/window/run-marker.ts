@@ -5,7 +5,7 @@ import { Composite } from '../../memory/freeable.js';
 import type { Address } from '../../memory/heap.js';
 import type { DataType } from '../../types/data-type.js';
 import { BatchBuilder } from '../column/batch-builder.js';
-import { both, combineBits, countBits, either, filledBits } from '../column/bitmap.js';
+import { both, combineBits, countBits, either, filledBits, selectBits } from '../column/bitmap.js';
 import { bitmapBytes, type Column } from '../column/column.js';
 import { slice, sliceBatch } from '../column/take.js';
 import { compare } from '../elementwise/compare.js';
@@ -46,5 +46,11 @@ export class RunMarker extends Composite {
     const marks = arena.filled(bitmapBytes(length), continues ? 0 : 1);
     arena.kernels.copyBits(marks, 1, changes, 0, pairs);
     return marks;
+  }
+
+  /** The rows that `mark` marks. */
+  starts(arena: Arena, keys: readonly Column[], length: number): number[] {
+    const { rows, count } = selectBits(arena, this.mark(arena, keys, length), length);
+    return [...arena.heap.view(Uint32Array, rows, count)];
   }
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Context } from '../../compute/context.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
+import type { TableVersion } from '../../io/lakehouse/snapshot.js';
 import { Account, isOutOfMemory } from '../../memory/account.js';
 import type { Allocator } from '../../memory/allocator.js';
 import { abandonHeap, type BudgetShare, joinBudget } from '../../memory/budget.js';
@@ -28,6 +29,8 @@ export class Run {
   readonly memory: MemoryPolicy;
   readonly metrics: RunMetrics;
   readonly spill: SpillFile;
+  /** For each source that it has opened, the versions of tables that its rows come from. */
+  readonly versionsRead = new Map<unknown, readonly TableVersion[]>();
   /** Ends the run with this reason, even if its consumer is not pulling. */
   readonly #fail: (reason: unknown) => void;
   readonly #controller = new AbortController();

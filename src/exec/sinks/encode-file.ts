@@ -8,9 +8,9 @@ import type { Operation } from '../parallel/operators.js';
 import type { Run } from '../run/run.js';
 
 /** What the files of one run share. They are written one after another. */
-export interface FileWriters {
+export interface FileWriters<Writer = FileWriter> {
   readonly context: Context;
-  open(): FileWriter;
+  open(): Writer;
   /** Stops any work on other threads, which must be over before an unfinished writer is freed. */
   close?(): Promise<void>;
 }

@@ -5,7 +5,7 @@ import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { type FolderLayout, keyFields } from '../../io/write/folder-layout.js';
 import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
-import { type PartitionStart, partitionPieces } from '../../io/write/partition-pieces.js';
+import { type Partitioning, type PartitionStart, partitionPieces } from '../../io/write/partition-pieces.js';
 import { replay } from '../../ops/materialize.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import type { OutputEncoding, Plan } from '../execute.js';
@@ -41,8 +41,8 @@ async function* checkedAhead(
   const rows = await materializeAll(run, NO_NODE, batches);
   const starts: PartitionStart[] = [];
   const enter = (start: PartitionStart): number => starts.push(start);
-  for await (const _ of partitionPieces(replay(context, rows, 'again'), context, schema, keys, enter)) {
-    for (const { folder } of starts.splice(0)) await check({ folder, keys });
+  for await (const _ of partitionPieces(replay(context, rows, 'again'), context, schema, { keys }, enter)) {
+    for (const start of starts.splice(0)) await check({ ...start, keys });
   }
   yield* replay(context, rows, 'last');
 }
@@ -54,19 +54,39 @@ function onEveryThread(run: Run, batches: Batches, schema: Schema, operator: Ope
   return chain.through(operator, run.metrics.add(NO_NODE, operator.op)).start();
 }
 
-/** The start of each file, followed by its bytes. Rows keep their order within a partition. */
+/** How rows that are sorted by their partition keys are divided among files. */
+export interface FileDivision extends Pick<Partitioning, 'folderOf'> {
+  /** The keys among the result's columns. The files do not have them. */
+  keysOf(schema: Schema): readonly Field[];
+  readonly fileBytes: number;
+  /** Whether a result without partitions or rows still has a file, to carry its schema. */
+  readonly needsFile?: boolean;
+}
+
+/** As `encodeFiles`, in Hive's layout. */
 export function encodeFolder(
   plan: Plan,
   format: FileFormat,
-  layout: FolderLayout,
+  { keys, fileBytes }: FolderLayout,
+  checkAhead?: PartitionCheck,
+): OutputEncoding<FileStart | Uint8Array> {
+  const division = { keysOf: (schema: Schema) => keyFields(keys, schema), fileBytes, needsFile: true };
+  return encodeFiles(sortedBy(plan, keys), format, division, checkAhead);
+}
+
+/** The start of each file, followed by its bytes. Rows keep their order within a partition. */
+export function encodeFiles(
+  plan: Plan,
+  format: Omit<FileFormat, 'extension'>,
+  { keysOf, folderOf, fileBytes, needsFile }: FileDivision,
   checkAhead?: PartitionCheck,
 ): OutputEncoding<FileStart | Uint8Array> {
   const encode: OutputEncoding<FileStart | Uint8Array>['encode'] = async function* (run, [chain], count) {
     const { schema } = chain!;
     const batches = chain!.start();
-    const keys = keyFields(layout, schema);
+    const keys = keysOf(schema);
     const stored = schema.filter((field) => !keys.includes(field));
-    const stepBytes = STEP * layout.fileBytes;
+    const stepBytes = STEP * fileBytes;
     const { context, open, close } = await format.start(run, stored, stepBytes);
     // Text takes a few times the room of the values that it spells.
     const limits = { ...context.limits, bytes: Math.min(context.limits.bytes, stepBytes / 4) };
@@ -74,24 +94,28 @@ export function encodeFolder(
     const rows = checkAhead ? checkedAhead(run, context, batches, schema, keys, checkAhead) : batches;
     // The operator runs ahead on all threads, and keeps the rows and their order, so a partition is known by its first row.
     const starts: PartitionStart[] = [];
-    const pieces = partitionPieces(rows, { ...context, limits }, schema, keys, (start) => starts.push(start));
+    const pieces = partitionPieces(rows, { ...context, limits }, schema, { keys, folderOf }, (start) =>
+      starts.push(start),
+    );
     const encoded = format.operator ? onEveryThread(run, pieces, stored, format.operator) : pieces;
-    let entered = '';
+    let entered: PartitionStart = { values: [], folder: '', row: 0 };
     let written = 0;
-    let file: { readonly writer: FileWriter; readonly folder: string; size: number; step: number } | undefined;
+    let file:
+      | { readonly writer: FileWriter; readonly partition: PartitionStart; size: number; step: number }
+      | undefined;
     async function* startFile(): AsyncGenerator<FileStart | Uint8Array, void> {
       if (file) yield* file.writer.end();
       file?.writer.free();
       file = undefined;
-      file = { writer: open(), folder: entered, size: 0, step: 0 };
-      yield { folder: entered, keys };
+      file = { writer: open(), partition: entered, size: 0, step: 0 };
+      yield { ...entered, keys };
     }
 
     try {
       for await (const batch of measured(waitedFor(encoded, context), context)) {
-        if (starts[0]?.row === written) entered = starts.shift()!.folder;
+        if (starts[0]?.row === written) entered = starts.shift()!;
         written += batch.length;
-        if (file?.folder !== entered || file.size + STEPS_SPARE * file.step > layout.fileBytes) yield* startFile();
+        if (file?.partition !== entered || file.size + STEPS_SPARE * file.step > fileBytes) yield* startFile();
         const current = file!;
         const before = current.size;
         for await (const chunk of current.writer.write(batch)) {
@@ -102,13 +126,12 @@ export function encodeFolder(
         count(batch.length);
         await context.pause();
       }
-      // Without partitions, a result with no rows still has a file to carry its schema.
-      if (!file && keys.length === 0) yield* startFile();
+      if (!file && needsFile && keys.length === 0) yield* startFile();
       if (file) yield* file.writer.end();
     } finally {
       await close?.();
       file?.writer.free();
     }
   };
-  return { plans: [sortedBy(plan, layout.keys)], encode };
+  return { plans: [plan], encode };
 }

@@ -8,7 +8,7 @@ import { TaskPool } from '../parallel/task-pool.js';
 import type { Run } from '../run/run.js';
 import type { FileWriters } from './encode-file.js';
 
-export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat): FileWriters {
+export function parquetWriters(run: Run, fields: Schema, format: ParquetFormat): Required<FileWriters<ParquetWriter>> {
   const schema = new OutputSchema(fields, format.bloomFilters);
   const context = run.context(run.metrics.add(NO_NODE, 'write parquet'));
   const { account } = context;

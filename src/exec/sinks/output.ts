@@ -1,17 +1,13 @@
 // An output is a write that has not started: what to encode, and where its bytes go.
 
 import { invalidPlan } from '../../errors/messages.js';
+import type { IcebergTable } from '../../io/iceberg/catalog/options.js';
 import { locationOf } from '../../io/store/address.js';
 import { type Destination, extensionOf, isLocation, writeTo } from '../../io/store/open/destination.js';
 import { openFolder } from '../../io/store/open/open-folder.js';
 import { UPLOAD_OPTIONS, type Uploader, type UploadOptions } from '../../io/store/s3/upload/uploader.js';
 import type { SinkControl } from '../../io/store/sinks/sink.js';
-import {
-  checkFolderOptions,
-  FOLDER_OPTIONS,
-  type FolderLayout,
-  type FolderOptions,
-} from '../../io/write/folder-layout.js';
+import { checkFolderOptions, FOLDER_OPTIONS, type FolderOptions } from '../../io/write/folder-layout.js';
 import { type FileStart, type FolderOutput, writeFolder } from '../../io/write/folder-write.js';
 import type { OutputEncoding, Plan } from '../execute.js';
 import type { WrittenFile } from '../metrics/stats.js';
@@ -29,6 +25,8 @@ export type OutputOptions<Name extends string = string> = DestinationOptions<Nam
 /** What an output is written with. */
 export interface OutputContext extends SinkControl {
   readonly uploader: Uploader;
+  /** Those of the run. */
+  readonly options: CheckedOptions;
   /** The items of an encoding. The run starts no sooner than they are asked for. */
   itemsOf<Item>(encoding: OutputEncoding<Item>): AsyncIterable<Item>;
   /** Called once all is written but has not replaced anything. If it rejects, the write is undone. */
@@ -37,8 +35,8 @@ export interface OutputContext extends SinkControl {
 
 export interface PlannedOutput {
   readonly plans: readonly Plan[];
-  readonly destination: Destination;
-  readonly layout?: FolderLayout;
+  readonly destination: Destination | IcebergTable;
+  readonly isFolder?: boolean;
   /** What its files' names end in. */
   readonly extension: string;
   readonly options: UploadOptions | undefined;
@@ -68,7 +66,7 @@ export function planOutput<Format extends OutputFormat>(
     const root = locationOf(destination).replace(/\/$/, '');
     return paths.map((path, position) => ({ path: `${root}/${path}`, ...sizes[position + 1]! }));
   };
-  return { output: { plans: [plan], destination, layout, extension, options, write }, checked };
+  return { output: { plans: [plan], destination, isFolder: true, extension, options, write }, checked };
 }
 
 /** An output of one file, or to a writable. */

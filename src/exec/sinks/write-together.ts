@@ -65,7 +65,14 @@ export async function writeTogether(
       isCommitting = true;
     }
     try {
-      return await output.write({ uploader: uploaders[position]!, signal: own.signal, fail, itemsOf, whenReady });
+      return await output.write({
+        uploader: uploaders[position]!,
+        options,
+        signal: own.signal,
+        fail,
+        itemsOf,
+        whenReady,
+      });
     } catch (error) {
       fail(error);
       throw error;

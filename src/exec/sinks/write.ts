@@ -1,5 +1,6 @@
 // Runs plans into their destinations. The destinations and the run each stop the other when they fail.
 
+import { IcebergTable } from '../../io/iceberg/catalog/options.js';
 import { type Destination, isLocation } from '../../io/store/open/destination.js';
 import { Uploader } from '../../io/store/s3/upload/uploader.js';
 import { onAbort } from '../../streams/on-abort.js';
@@ -44,7 +45,7 @@ export function writeOutputs(outputs: readonly PlannedOutput[], checked: Checked
     const report = checked.onProgress;
     const running = { ...checked, signal, onProgress: report && ((latest: RunStats) => latest.done || report(latest)) };
     const hooks: Hooks = {
-      isDrained: outputs.every(({ destination }) => isLocation(destination)),
+      isDrained: outputs.every(({ destination }) => isLocation(destination) || destination instanceof IcebergTable),
       finish,
       interrupt,
       outer: onStats,
@@ -59,6 +60,7 @@ export function writeOutputs(outputs: readonly PlannedOutput[], checked: Checked
       };
       return output.write({
         uploader,
+        options: checked,
         signal,
         fail: interrupt,
         itemsOf: (encoding) => executeInto(encoding, running, own),

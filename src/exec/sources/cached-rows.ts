@@ -12,6 +12,7 @@ import {
 } from '../../compute/spill/spillable-batches.js';
 import { invalidPlan } from '../../errors/messages.js';
 import { SpillwayError } from '../../errors/spillway-error.js';
+import type { TableVersion } from '../../io/lakehouse/snapshot.js';
 import type { Account } from '../../memory/account.js';
 import type { Arena } from '../../memory/arena.js';
 import { type BudgetShare, joinBudget, MAX_BUDGET, type MemoryBudget } from '../../memory/budget.js';
@@ -36,6 +37,8 @@ const SPARE_BATCHES = 8;
 const held = new WeakMap<MemoryBudget | Engine, number>();
 
 export class CachedRows {
+  /** The versions of tables that the rows come from. */
+  readonly versionsRead: readonly TableVersion[];
   readonly #schema: Schema;
   /** Holding it keeps the heap that the rows are in. */
   readonly #engine: Engine;
@@ -50,7 +53,8 @@ export class CachedRows {
   #isDisposed = false;
 
   /** Whoever makes one must `dispose` of it. It takes its budget and its spill options from the run. */
-  constructor({ engine, allocator, options }: Run, schema: Schema) {
+  constructor({ engine, allocator, options, versionsRead }: Run, schema: Schema) {
+    this.versionsRead = [...versionsRead.values()].flat();
     this.#schema = schema;
     this.#engine = engine;
     this.#budget = options.budget;

@@ -1,8 +1,12 @@
 import type { Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import type { ArrowInput } from '../../io/arrow/source.js';
+import type { DeltaReadSettings } from '../../io/delta/snapshot.js';
+import type { IcebergTable } from '../../io/iceberg/catalog/options.js';
+import type { IcebergReadSettings } from '../../io/iceberg/snapshot.js';
 import type { Progression } from '../../io/range.js';
 import type { RowInput } from '../../io/rows/source.js';
+import type { TableOptions } from '../../io/table/listing.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import type { BoundExpression, BoundStep } from '../../plan/bound/plan.js';
 import type { SourceDescription } from '../../plan/statistics/source-description.js';
@@ -18,19 +22,36 @@ import { openRows } from './row-source.js';
 import type { TableSource } from './table-formats.js';
 import { openTable } from './table-source.js';
 
+/** A table that keeps a log. */
+export type LoggedSource =
+  | { readonly format: 'delta'; readonly table: string | URL; readonly options: TableOptions & DeltaReadSettings }
+  | {
+      readonly format: 'iceberg';
+      readonly table: string | URL | IcebergTable;
+      readonly options: TableOptions & IcebergReadSettings;
+    };
+
 /** Where a pipeline's rows come from. It is plain data, which may refer to the caller's streams, arrays and clients. */
 export type Source =
   | TableSource
+  | LoggedSource
+  /** One that another source has found, as a table finds its delete files. */
+  | { readonly format: 'opened'; open(opening: SourceOpening): Promise<OpenSource> }
   | { readonly format: 'cache'; readonly rows: CachedRows }
   | { readonly format: 'batches'; readonly input: ArrowInput }
   | { readonly format: 'rows'; readonly input: RowInput; readonly declared: Schema | undefined }
   | { readonly format: 'range'; readonly values: Progression };
 
 export async function openSource(opening: SourceOpening, source: Source): Promise<OpenSource> {
-  if (source.format === 'cache') return source.rows.open(opening);
+  if (source.format === 'cache') {
+    opening.run.versionsRead.set(source, source.rows.versionsRead);
+    return source.rows.open(opening);
+  }
   if (source.format === 'batches') return openArrow(opening, source.input);
   if (source.format === 'rows') return openRows(opening, source.input, source.declared);
   if (source.format === 'range') return openRange(opening, source.values);
+  if (source.format === 'opened') return source.open(opening);
+  if ('table' in source) return (await import('./snapshot-source.js')).openSnapshot(opening, source);
   return openTable(opening, source);
 }
 

@@ -4,15 +4,16 @@ import { ParquetReader } from '../../io/parquet/table/table-reader.js';
 import { summarizeTable } from '../../io/parquet/table/table-summary.js';
 import { describeLocation } from '../../io/store/open/locations.js';
 import { estimateTable } from '../../io/table/estimate.js';
-import type { TableOptions } from '../../io/table/listing.js';
+import type { TableContext, TableOptions } from '../../io/table/listing.js';
 import { Table } from '../../io/table/table.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import { type Field, namesOf } from '../../types/data-type.js';
+import type { MetricsHandle } from '../metrics/operator-metrics.js';
 import { WORTH_A_WORKER } from '../parallel/worker-channel.js';
 import type { Run } from '../run/run.js';
 import type { OpenSource, SourceOpening } from './source.js';
 import { FORMATS, type Format, type TableSource } from './table-formats.js';
-import { scanTable } from './table-scans.js';
+import { type AnyReader, scanTable } from './table-scans.js';
 
 /** The names of the columns that say where a row is, unless the user has asked for them under others. */
 const HIDDEN = { row: '(row index)', file: '(file name)' };
@@ -27,19 +28,49 @@ interface Position {
   readonly fileColumn: string;
 }
 
-export async function openTable<Name extends Format>(
-  { run, id, inspecting, demand }: SourceOpening,
-  source: TableSource<Name>,
-): Promise<OpenSource> {
-  const { format, files, options } = source;
+/** Files of any format, however they are found. */
+export interface FileSource {
+  readonly label: string;
+  readonly options: TableOptions;
+  readonly isParquet: boolean;
+  /** The options may add columns to those above. */
+  open(context: TableContext, options: TableOptions): Promise<AnyReader>;
+}
+
+/** What a run lends to a table, under the id of its source. */
+export function tableContext({ run, id, inspecting, demand }: SourceOpening): {
+  context: TableContext;
+  metrics: MetricsHandle;
+} {
   const { budget, signal } = run;
   const { account, reads: counters } = run.metrics.addReadAhead(id);
   const metrics = run.metrics.add(id, 'scan');
   const defer = run.defer.bind(run);
-  const context = { account, scan: run.context(metrics), budget, signal, counters, demand, inspecting, defer };
+  return {
+    context: { account, scan: run.context(metrics), budget, signal, counters, demand, inspecting, defer },
+    metrics,
+  };
+}
+
+export async function openTable<Name extends Format>(
+  opening: SourceOpening,
+  source: TableSource<Name>,
+): Promise<OpenSource> {
+  const { format, files, options } = source;
   const tableFormat = await FORMATS[format]();
-  const open = (added?: Position) => Table.open(files, tableFormat, { ...options, ...added }, context);
-  const position = format === 'parquet' && demand.limited === 'sorted' ? positionFor(options, demand) : undefined;
+  const label = `${format} ${isByteStream(files) ? STREAM_NAME : describeLocation(files)}`;
+  const open: FileSource['open'] = (context, added) =>
+    Table.open(files, tableFormat, { ...options, ...added }, context);
+  return openFiles(opening, { label, options, isParquet: format === 'parquet', open }, source);
+}
+
+/** `identity` is the same object for all the openings of one table. */
+export async function openFiles(opening: SourceOpening, source: FileSource, identity?: object): Promise<OpenSource> {
+  const { run, inspecting, demand } = opening;
+  const { label, options } = source;
+  const { context, metrics } = tableContext(opening);
+  const open = (added?: Position) => source.open(context, { ...options, ...added });
+  const position = source.isParquet && demand.limited === 'sorted' ? positionFor(options, demand) : undefined;
   // The files may have a column with a hidden name. Any other mismatch is met again without those names.
   const positioned = position && (await open(position).catch(ignoreMismatch));
   const reader = positioned ?? (await open());
@@ -50,14 +81,14 @@ export async function openTable<Name extends Format>(
   const isPosition = ({ name }: Field): boolean =>
     name === position?.rowIndexColumn || (name === position?.fileColumn && reader.table.candidates.length > 1);
   const rowPosition = positioned && parquet ? reader.schema.filter(isPosition) : undefined;
-  const wantsSummary = parquet && demand.bounded && demand.named.size > 0 && !inspecting && run.options.tuning.optimize;
+  const wantsSummary = parquet && demand.bounded && !inspecting && run.options.tuning.optimize;
   return {
-    label: `${format} ${isByteStream(files) ? STREAM_NAME : describeLocation(files)}`,
+    label,
     schema: positioned ? reader.schema.filter(({ name }) => !isHidden(name)) : reader.schema,
     statistics: demand.sized ? await estimateTable(reader) : undefined,
     summary: wantsSummary ? await summarizeTable(parquet, demand.named, demand.bounded) : undefined,
     rowPosition,
-    table: parquet && hasAllFiles(reader.table) ? source : undefined,
+    table: parquet && hasAllFiles(reader.table) ? identity : undefined,
     listing: () => reader.table.versions(),
     metrics,
     scan: (request) =>
@@ -88,5 +119,5 @@ function ignoreMismatch(error: unknown): undefined {
 }
 
 function hasAllFiles({ candidates, files, listing }: Table): boolean {
-  return candidates.length === files.length && listing.skipped.length === 0;
+  return candidates.length === files.length && listing.skipped.length === 0 && !listing.log?.filesSkipped;
 }

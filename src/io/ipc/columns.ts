@@ -1,9 +1,9 @@
 import type * as arrow from 'apache-arrow';
 import { locate, quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Field, Schema } from '../../types/data-type.js';
+import { withChildren } from '../../types/data-type.js';
 import { unreadable } from '../../types/unreadable.js';
 import { duplicateName, fromArrowSchema, fromArrowType, nestedKindOf } from '../arrow/schema.js';
-import { withChildren } from '../table/members.js';
 
 /** The columns of a file. Each column or field whose type is not supported is `unreadable`, and says where it is. */
 export function columnsOfFile(fileName: string, fields: readonly arrow.Field[]): Schema {

@@ -1,12 +1,18 @@
 // The first file fixes a table's types, but it says nothing by the type of a column or a field that has only nulls.
 // Those take their types from the next files. This is only a sample: each value is checked as it is read.
 import { SpillwayError } from '../../errors/spillway-error.js';
-import { childFields, type DataType, isNested, NULL, type Schema } from '../../types/data-type.js';
+import {
+  childFields,
+  type DataType,
+  findField,
+  isNested,
+  NULL,
+  type Schema,
+  withChildren,
+} from '../../types/data-type.js';
 import { findType } from '../../types/nested-types.js';
 import { isUnreadable } from '../../types/unreadable.js';
 import { canReadAs } from '../../types/widening.js';
-import { withChildren } from '../table/members.js';
-import { findField } from '../table/path-columns.js';
 import type { Table } from '../table/table.js';
 import { type PlacedArray, placeArrays } from './body.js';
 import { columnsOfFile } from './columns.js';

@@ -12,11 +12,13 @@ import type { FilePath, FileRecord, Files, StoredFile } from './store.js';
 type Listable = FilePath & {
   readonly size?: number;
   readonly version?: string | undefined;
+  /** Anything else that is kept of it, in a form that survives JSON. */
+  readonly details?: unknown;
   readonly reopen?: ((record: FileRecord) => unknown) | undefined;
 };
 
 /** `opener` is a place in the list's own table of them. */
-type Row = [opener: number, name: string, depth: number, size: number, version: string | null];
+type Row = [opener: number, name: string, depth: number, size: number, version: string | null, details?: unknown];
 
 interface OpenBlock<File> {
   readonly rows: readonly Row[];
@@ -39,6 +41,10 @@ export class ListMemory {
   /** Without an account, nothing is counted. */
   constructor(account?: Account) {
     this.#account = account;
+  }
+
+  get bytes(): number {
+    return this.#bytes;
   }
 
   grow(bytes: number): void {
@@ -103,8 +109,8 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
     if (number >= this.#blocks.length) return this.#unpacked[index - this.#blocks.length * BLOCK_FILES];
     const { rows, files } = this.#unpack(number);
     if (files[place]) return files[place];
-    const [opener, name, depth, size, version] = rows[place]!;
-    files[place] = this.#openers[opener]!({ name, depth, size, version: version ?? undefined }) as File;
+    const [opener, name, depth, size, version, details] = rows[place]!;
+    files[place] = this.#openers[opener]!({ name, depth, size, version: version ?? undefined, details }) as File;
     return files[place];
   }
 
@@ -162,10 +168,10 @@ export class FileList<File extends Listable = StoredFile> implements Files<File>
 
   #pack(): void {
     const rows = this.#unpacked.map((file): Row => {
-      const { name, folders, size = 0, version = null, reopen = constant(file) } = file;
+      const { name, folders, size = 0, version = null, details, reopen = constant(file) } = file;
       const opener = this.#openerNumbers.get(reopen) ?? this.#openers.push(reopen) - 1;
       this.#openerNumbers.set(reopen, opener);
-      return [opener, name, folders.length, size, version];
+      return [opener, name, folders.length, size, version, details];
     });
     // A copy, since zlib gives a view of a longer buffer.
     const block = new Uint8Array(deflateRawSync(JSON.stringify(rows), { level: 1 }));

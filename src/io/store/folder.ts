@@ -1,5 +1,8 @@
 import type { FolderSink, SinkControl } from './sinks/sink.js';
 
+/** After `'lost'`, another writer came first. After `'unknown'`, the commit may have taken effect, or may yet. */
+export type CommitOutcome = 'committed' | 'lost' | 'unknown';
+
 /** A folder to write to, on disk or on S3. Paths are relative to it, with `/` between names, and cannot leave it. */
 export interface Folder {
   /** Its path or URL, for messages. */
@@ -10,6 +13,8 @@ export interface Folder {
   list(signal?: AbortSignal): Promise<string[]>;
   /** Starts a file, which appears when the sink is committed. Local folders are made as needed. */
   open(path: string, control: SinkControl): Promise<FolderSink>;
+  /** Makes a whole file appear at once, unless one has its name. If it rejects, it has not done so. */
+  create(path: string, bytes: Uint8Array): Promise<CommitOutcome>;
   /** Removes the temporary files of writers that were killed. It never rejects. */
   removeAbandoned(): Promise<void>;
   /** Rejects if files with these paths may not be deleted, as far as that shows without deleting one. */

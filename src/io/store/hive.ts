@@ -157,7 +157,8 @@ export function parseKeyValue(text: string | null, { type, nullable }: Slot): Sc
   );
 }
 
-function placeText(text: string, type: DataType): Placement {
+/** Where a key's text falls among the values of a type. */
+export function placeText(text: string, type: DataType): Placement {
   return place(literalOf(text, type), type);
 }
 

@@ -2,7 +2,7 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { StoreContext, StoredFile } from './store.js';
 
 /** What a store learns about a file in finding it. */
-export type FileListing = Omit<StoredFile, 'read' | 'local' | 'isQuick' | 'spooled'>;
+export type FileListing = Omit<StoredFile, 'read' | 'local' | 'isQuick' | 'spooled' | 'lookUp'>;
 
 /** The part of a {@link StoredFile} that is the same in every store, once the size is known. */
 export abstract class SizedFile implements StoredFile {
@@ -49,4 +49,22 @@ export function checkBounds(name: string, size: number, start: number, length: n
 export function changedError(name: string, options?: { cause: unknown }): SpillwayError {
   const message = `${quote(name)} changed while it was being read. Run again to read the new version.`;
   return new SpillwayError('OBJECT_CHANGED', message, options);
+}
+
+/**
+ * Makes the first read of a file whose size a table's log may be wrong about. A look at a local file costs little, but
+ * a remote one is looked up only once a reply has contradicted the log.
+ */
+export async function withTrueSize<Result>(
+  file: StoredFile,
+  read: (file: StoredFile) => Promise<Result>,
+): Promise<Result> {
+  if (!file.lookUp) return read(file);
+  if (!file.remote) return read(await file.lookUp());
+  try {
+    return await read(file);
+  } catch (error) {
+    if (!(error instanceof SpillwayError && ['OBJECT_CHANGED', 'CORRUPT_DATA'].includes(error.code))) throw error;
+    return read(await file.lookUp());
+  }
 }

@@ -58,6 +58,7 @@ export interface FileRecord {
   readonly depth: number;
   readonly size: number;
   readonly version: string | undefined;
+  readonly details?: unknown;
 }
 
 /** A file on this machine as it was when listed. Plain data, so that any thread can read the file by itself. */
@@ -91,6 +92,8 @@ export interface StoredFile {
   readonly reopen?: ((record: FileRecord) => StoredFile) | undefined;
   /** What a web server says that it is. */
   readonly contentType?: string | undefined;
+  /** Set if only a table's log has given its size. It gives the file as its store has it. See `withTrueSize`. */
+  lookUp?(): Promise<StoredFile>;
   /** Fills `target` with the bytes from `start` on. */
   read(start: number, target: Uint8Array): Promise<void>;
 }
@@ -100,4 +103,24 @@ export interface RequestCounters {
   requests: number;
   retries: number;
   bytesRead: number;
+}
+
+/** A file that lies directly in a folder. */
+export interface FolderEntry {
+  readonly name: string;
+  readonly size: number;
+  /** In milliseconds since 1970. */
+  readonly modified: number;
+}
+
+/** Reaches files by their exact names, as a table's log gives them. No name is a glob. */
+export interface ObjectStore {
+  /** As in a `StoredFile`. */
+  readonly isQuick: boolean;
+  /** A file that is not there is `NOT_FOUND`. */
+  lookUp(name: string): Promise<StoredFile>;
+  /** Reads a file that is said to have `size` bytes. */
+  read(name: string, size: number, start: number, target: Uint8Array): Promise<void>;
+  /** The files in a folder whose names sort after `after`, in any order. There are none if it does not exist. */
+  entries(folder: string, after: string): AsyncIterable<FolderEntry>;
 }

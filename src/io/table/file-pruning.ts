@@ -14,6 +14,7 @@ import type { BoundExpression } from '../../plan/bound/plan.js';
 import { checkExpressionSize } from '../../plan/logical/expression-limits.js';
 import type { LogicalExpression } from '../../plan/logical/plan.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
+import { namesOf, type Schema } from '../../types/data-type.js';
 import { numbersBelow } from '../store/file-list.js';
 import type { FileConstant } from './path-columns.js';
 
@@ -58,19 +59,19 @@ function implied<Node extends Expression>(condition: Node, isKnown: (node: Node)
   });
 }
 
-function areConstant(names: ReadonlySet<string>, constants: Constants): boolean {
-  return names.size > 0 && [...names].every((name) => constants.has(name));
+function areAmong(names: ReadonlySet<string>, known: Pick<ReadonlySet<string>, 'has'>): boolean {
+  return names.size > 0 && [...names].every((name) => known.has(name));
 }
 
-/** What some filters say of the constants. */
-function bindToConstants(filters: readonly LogicalExpression[], constants: Constants): BoundExpression[] {
-  const scope = rowScope([...constants.values()].map(({ field }) => field));
+/** What some filters say of these columns. */
+export function conditionsOver(filters: readonly LogicalExpression[], fields: Schema): BoundExpression[] {
+  const [scope, known] = [rowScope(fields), namesOf(fields)];
   const bindParts = (filter: LogicalExpression): BoundExpression[] => {
     checkExpressionSize(filter);
-    const parts = implied(filter, (node) => areConstant(namesIn([node]), constants));
-    return parts.map((part) => bindCondition('filter()', part, scope));
+    const parts = implied(filter, (node) => areAmong(namesIn([node]), known));
+    return parts.flatMap((part) => unlessFaulty(() => bindCondition('filter()', part, scope)) ?? []);
   };
-  return constants.size === 0 ? [] : filters.flatMap((filter) => unlessFaulty(() => bindParts(filter)) ?? []);
+  return fields.length === 0 ? [] : filters.flatMap((filter) => unlessFaulty(() => bindParts(filter)) ?? []);
 }
 
 /** Those of the files that may have rows which pass all the filters. */
@@ -99,7 +100,8 @@ export function pruneBeforeBinding(
   constants: Constants,
   filters: readonly LogicalExpression[],
 ): Promise<readonly number[]> {
-  return pruneFiles(account, numbersBelow(count), constants, bindToConstants(filters, constants));
+  const fields = [...constants.values()].map(({ field }) => field);
+  return pruneFiles(account, numbersBelow(count), constants, conditionsOver(filters, fields));
 }
 
 /** Whether `pruneFiles` would keep one file. */
@@ -115,7 +117,7 @@ export function keepsFile(
 }
 
 function conditionsOn(constants: Constants, filters: readonly BoundExpression[]): BoundExpression[] {
-  return filters.flatMap((filter) => implied(filter, (node) => areConstant(columnsOf(node), constants)));
+  return filters.flatMap((filter) => implied(filter, (node) => areAmong(columnsOf(node), constants)));
 }
 
 /** The files that pass, a few at a time. A file stays if its path lacks a value that the condition needs. */

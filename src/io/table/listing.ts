@@ -15,8 +15,9 @@ import { concatFiles, FileList, ListMemory } from '../store/file-list.js';
 import { type LocationOptions, openLocation } from '../store/open/locations.js';
 import type { FilePath, Files, RequestCounters, StoredFile } from '../store/store.js';
 import type { TableFormat, TableReader } from './format.js';
+import type { TableLog } from './log.js';
 import { partitionFilter } from './partition-filter.js';
-import { PathColumns } from './path-columns.js';
+import { type ConstantColumns, PathColumns } from './path-columns.js';
 import type { SchemaOptions } from './schema-options.js';
 
 /** The options that every format has, checked. They are plain data, apart from an S3 client. */
@@ -49,7 +50,9 @@ export interface Listing {
   /** The folders that were not listed, because the filters rule out all their files. */
   readonly skipped: Files<FilePath>;
   /** The columns that have one value in each file. */
-  readonly paths: PathColumns;
+  readonly paths: ConstantColumns;
+  /** Set if the files are those that a table's log lists. */
+  readonly log?: TableLog | undefined;
   /** Set if the only file is a stream, whose bytes come from here and whose size is not known. */
   readonly stream?: ByteSource | undefined;
   /** Ends the reads in flight and refuses new ones. */

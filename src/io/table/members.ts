@@ -16,12 +16,26 @@ export interface MatchOptions {
   readonly fieldIds: ByPath<number> | undefined;
 }
 
-interface Named {
+/** A field of a file. */
+export interface StoredMember {
   readonly name: string;
   readonly id?: number | undefined;
 }
 
-interface Member extends Named {
+/**
+ * All the columns of a table, or all the children of one of its nested types. A scan may want only some of them, but
+ * which field of a file is which must not depend on that.
+ */
+export interface Members {
+  /** The members of a nested member. */
+  inside(name: string): Members | undefined;
+  /** What stands in for a member that a file lacks. For a struct, `true` stands for the defaults of its fields. */
+  defaultOf(name: string, type: DataType): Scalar | undefined;
+  /** Finds members among a file's fields. */
+  among<Node extends StoredMember>(nodes: readonly Node[]): (name: string) => Node | undefined;
+}
+
+interface Member extends StoredMember {
   readonly fallback: Scalar | undefined;
   readonly inner: NamedMembers | undefined;
 }
@@ -45,15 +59,6 @@ export function pathsOf(fields: Schema, parent?: string, type?: DataType, outer?
   });
 }
 
-/** A struct, list or map whose `childFields` are these. */
-export function withChildren(kind: DataType['kind'], fields: Schema): DataType {
-  const slotOf = ({ type, nullable }: Slot): Slot => ({ type, nullable });
-  if (kind === 'struct') return { kind, fields };
-  if (kind === 'list') return { kind, item: slotOf(fields[0]!) };
-  const [key, value] = childFields(fields[0]!.type);
-  return { kind: 'map', key: key!.type, value: slotOf(value!) };
-}
-
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {
@@ -65,11 +70,8 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/**
- * All the columns of a table, or all the children of one of its nested types. A scan may want only some of them, but
- * which field of a file is which must not depend on that.
- */
-export class NamedMembers {
+/** The members of a table whose columns come from its files and the user's options. */
+export class NamedMembers implements Members {
   readonly #byName = new Map<string, Member>();
   readonly #byFoldedName: ReadonlyMap<string, readonly Member[]>;
   readonly #ids: ReadonlySet<number | undefined>;
@@ -94,7 +96,6 @@ export class NamedMembers {
     this.#ids = new Set(members.flatMap(({ id }) => id ?? []));
   }
 
-  /** The members of a nested member. */
   inside(name: string): NamedMembers | undefined {
     return this.#byName.get(name)?.inner;
   }
@@ -103,8 +104,8 @@ export class NamedMembers {
     return this.#byName.get(name)?.fallback;
   }
 
-  /** Finds members among a file's fields: by id where both have one, else by name, else by name in any letter case. */
-  among<Node extends Named>(nodes: readonly Node[]): (name: string) => Node | undefined {
+  /** By id where both have one, else by name, else by name in any letter case. */
+  among<Node extends StoredMember>(nodes: readonly Node[]): (name: string) => Node | undefined {
     const byId = groupBy(this.#ids.size > 0 ? nodes : [], ({ id }) => id);
     const byFoldedName = groupBy(
       nodes.filter(({ id }) => !this.#ids.has(id)),
@@ -125,7 +126,8 @@ export class NamedMembers {
   }
 }
 
-function only<Node>(nodes: readonly Node[], describe: () => string): Node | undefined {
+/** The one node, if there is any. */
+export function only<Node>(nodes: readonly Node[], describe: () => string): Node | undefined {
   if (nodes.length > 1) throw schemaMismatch(`it has ${describe()}.`);
   return nodes[0];
 }

@@ -1,7 +1,7 @@
 import { schemaMismatch, suggest } from '../../errors/messages.js';
 import { locate, quote } from '../../errors/spillway-error.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
-import { type Field, type Schema, type Slot, STRING } from '../../types/data-type.js';
+import { type Field, findField, type Schema, type Slot, STRING } from '../../types/data-type.js';
 import { findPartitionKeys, inferKeyType, type PartitionKey, parseKeyValue } from '../store/hive.js';
 import type { FilePath, Files } from '../store/store.js';
 
@@ -24,11 +24,25 @@ export interface FileConstant {
   valueAt(file: number): Scalar | undefined;
 }
 
-/** The columns that a table's paths give it, whatever the files' format: partition keys, and the file's name. */
-export class PathColumns {
-  /** The keys, in the order of their folders. */
+/** The columns that have one value in each file, whatever its format: partition keys, and the file's name. */
+export interface ConstantColumns {
+  /** The keys that folders add to the files' columns, in the order of those folders. */
   readonly keys: Schema;
-  /** By name, the columns for which the path has the last word, and which can therefore rule out files. */
+  /** By name, the columns for which the path or the log has the last word, and which can therefore rule out files. */
+  readonly constants: ReadonlyMap<string, FileConstant>;
+  /** The value of a key that all the paths share, for a file that has no such column itself. */
+  fallbackOf(field: Field): Scalar | undefined;
+}
+
+/** The column that `fileColumn` adds. */
+export function fileNames(name: string, files: Files<FilePath>): FileConstant {
+  const field = { name, type: STRING, nullable: false };
+  return { field, isProvisional: false, valueAt: (file) => files.at(file)!.name };
+}
+
+/** The columns that a table's paths give it. */
+export class PathColumns implements ConstantColumns {
+  readonly keys: Schema;
   readonly constants = new Map<string, FileConstant>();
   readonly #files: Files<FilePath>;
   /** By name in lower case. A folder such as `exports/date=2026-01-31/` must not overwrite the rows' own dates. */
@@ -67,12 +81,9 @@ export class PathColumns {
         `The partitions option names a key ${quote(absent)} that no folder has. ${suggest(absent, keys)}`,
       );
     }
-    if (fileColumn === undefined) return;
-    const field = { name: fileColumn, type: STRING, nullable: false };
-    this.constants.set(fileColumn, { field, isProvisional: false, valueAt: (file) => files.at(file)!.name });
+    if (fileColumn !== undefined) this.constants.set(fileColumn, fileNames(fileColumn, files));
   }
 
-  /** The value of a key that all the paths share, for a file that has no such column itself. */
   fallbackOf(field: Field): Scalar | undefined {
     const key = this.#fallbacks.get(field.name.toLowerCase());
     return key && this.#parse(key, field, key.codes[0]!);
@@ -100,10 +111,4 @@ function unseenKey(name: string): PartitionKey {
 /** Apart from the class, so that the closure does not keep a key's texts alive. */
 function lookUp(values: readonly (Scalar | undefined)[], codes: Uint32Array): FileConstant['valueAt'] {
   return (file) => values[codes[file]!];
-}
-
-/** The field with this name, or else the only one that differs from it in letter case alone. */
-export function findField(fields: Schema, name: string): Field | undefined {
-  const alike = fields.filter((field) => field.name.toLowerCase() === name.toLowerCase());
-  return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name);
 }

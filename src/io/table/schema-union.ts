@@ -11,11 +11,12 @@ import {
   NULL,
   type Schema,
   typeName,
+  withChildren,
 } from '../../types/data-type.js';
 import { agreedType } from '../../types/nested-types.js';
 import { isUnreadable, unreadable } from '../../types/unreadable.js';
 import { typeForAll } from '../../types/widening.js';
-import { groupBy, hasFields, type MatchOptions, pathOf, withChildren } from './members.js';
+import { groupBy, hasFields, type MatchOptions, pathOf } from './members.js';
 
 /** One of the types that files give to a field. */
 export interface TypeInFiles {

@@ -5,11 +5,10 @@ import type { Arena } from '../../memory/arena.js';
 import { markUndeclared } from '../../plan/binder/columns/undeclared-columns.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { typeLiteral } from '../../plan/typing/literal-types.js';
-import { type Field, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
+import { type Field, findField, INTEGER, namesOf, type Schema } from '../../types/data-type.js';
 import type { FilePath } from '../store/store.js';
 import { completeBatch, type FileConstants, storedFields } from './file-constants.js';
-import { absentValue, type MatchOptions, NamedMembers } from './members.js';
-import { findField } from './path-columns.js';
+import { absentValue, type MatchOptions, type Members, NamedMembers } from './members.js';
 import type { Table } from './table.js';
 
 /** What a run expects of its files' columns. */
@@ -58,7 +57,7 @@ export class TableSchema {
   /** The files' columns, then the keys and the columns with defaults that are not among them, then the added ones. */
   readonly fields: Schema;
   /** Finds the fields among a file's own. */
-  readonly members: NamedMembers;
+  readonly members: Members;
   readonly #table: Table;
 
   constructor(table: Table, stored: Schema) {
@@ -79,7 +78,7 @@ export class TableSchema {
     const all = [...columns, ...added.filter(({ name }) => !names.has(name))];
     const typed = namesOf([...schema, ...(partitions || []), ...added]);
     this.fields = options.givesRowType ? markUndeclared(all, namesOf(all.filter(({ name }) => !typed.has(name)))) : all;
-    this.members = new NamedMembers(columns, options);
+    this.members = table.listing.log?.members ?? new NamedMembers(columns, options);
     this.#table = table;
   }
 
@@ -99,7 +98,11 @@ export class TableSchema {
     if (column !== undefined) return { column };
     const shared = paths.fallbackOf(field);
     return {
-      value: absentValue(field, field.name, shared === undefined ? this.members.defaultOf(field.name) : shared),
+      value: absentValue(
+        field,
+        field.name,
+        shared === undefined ? this.members.defaultOf(field.name, field.type) : shared,
+      ),
     };
   }
 

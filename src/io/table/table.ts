@@ -2,11 +2,12 @@
 // listed, files by the filters directly above the source before any is opened, and files by the scan's final filters.
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
+import { mayMatch } from '../../plan/statistics/pruning.js';
 import { yieldIfDue } from '../../streams/time-slice.js';
 import { namesOf } from '../../types/data-type.js';
 import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
 import { Fetcher } from '../fetch/fetcher.js';
-import type { FileList } from '../store/file-list.js';
+import { type FileList, numbersBelow } from '../store/file-list.js';
 import { compareNames } from '../store/selection.js';
 import { emptyReader } from './empty-reader.js';
 import { keepsFile, pruneBeforeBinding, pruneFiles } from './file-pruning.js';
@@ -21,7 +22,7 @@ export class Table {
   readonly context: TableContext;
   readonly fetcher: Fetcher;
   /** The files that the filters directly above the source have left, by their place in `files`. */
-  candidates: readonly number[] = [0];
+  candidates: readonly number[];
   readonly #cleanups: (() => void | Promise<void>)[] = [];
   #firstSkipped: string | undefined;
   #needsSkippedFolders = false;
@@ -59,9 +60,11 @@ export class Table {
     }
   }
 
-  private constructor(listing: Listing, options: TableOptions, context: TableContext) {
+  /** For a listing that has left out the files which the filters directly above the source rule out. */
+  constructor(listing: Listing, options: TableOptions, context: TableContext) {
     this.listing = listing;
     this.files = listing.files;
+    this.candidates = numbersBelow(listing.files.length);
     this.options = options;
     this.context = context;
     this.fetcher = new Fetcher(context.account, context.budget, options.read);
@@ -88,14 +91,26 @@ export class Table {
   /** The files that may have rows that pass all the filters. The others are counted as skipped. */
   async filesFor(filters: readonly BoundExpression[]): Promise<readonly number[]> {
     const { account, counters } = this.context;
-    const wanted = await pruneFiles(account, this.candidates, this.listing.paths.constants, filters);
-    counters.filesSkipped += this.files.length - wanted.length;
+    const { paths, log } = this.listing;
+    const wanted: number[] = [];
+    for (const file of await pruneFiles(account, this.candidates, paths.constants, filters)) {
+      if (this.#isWithinBounds(file, filters)) wanted.push(file);
+      const turn = yieldIfDue();
+      if (turn) await turn;
+    }
+    counters.filesSkipped += (log?.filesSkipped ?? 0) + this.files.length - wanted.length;
     return wanted;
   }
 
   /** Whether one file may have such rows. */
   mayMatch(file: number, filters: readonly BoundExpression[]): boolean {
-    return keepsFile(this.context.account, file, this.listing.paths.constants, filters);
+    const { constants } = this.listing.paths;
+    return keepsFile(this.context.account, file, constants, filters) && this.#isWithinBounds(file, filters);
+  }
+
+  #isWithinBounds(file: number, filters: readonly BoundExpression[]): boolean {
+    const boundsOf = filters.length > 0 && this.listing.log?.boundsOf(file);
+    return !boundsOf || filters.every((filter) => mayMatch(filter, boundsOf));
   }
 
   /** The stored size of some files together. */

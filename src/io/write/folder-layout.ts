@@ -30,14 +30,14 @@ export interface FolderOptions<Name extends string = string> {
 
 const isName = (key: unknown): boolean => typeof key === 'string' && key !== '';
 
-const RULES: OptionRules<FolderOptions> = {
+export const FOLDER_RULES: OptionRules<FolderOptions> = {
   partitionBy: ["a column's name or an array of them", (keys) => [keys].flat().every(isName)],
   maxFileSize: PARSED,
   mode: oneOf(...MODES),
   tableLog: TABLE_LOG,
 };
 
-export const FOLDER_OPTIONS: readonly string[] = Object.keys(RULES);
+export const FOLDER_OPTIONS: readonly string[] = Object.keys(FOLDER_RULES);
 
 export interface FolderLayout {
   readonly keys: readonly string[];
@@ -47,7 +47,7 @@ export interface FolderLayout {
 
 /** Undefined for a single file. */
 export function checkFolderOptions(options: FolderOptions = {}): FolderLayout | undefined {
-  checkValues(options, RULES);
+  checkValues(options, FOLDER_RULES);
   const { partitionBy, maxFileSize, mode } = options;
   if (partitionBy === undefined && maxFileSize === undefined) {
     if (mode === undefined) return undefined;
@@ -67,7 +67,7 @@ export function checkFolderOptions(options: FolderOptions = {}): FolderLayout | 
 }
 
 /** The fields of the keys, each of which the schema has. */
-export function keyFields({ keys }: FolderLayout, schema: Schema): Field[] {
+export function keyFields(keys: readonly string[], schema: Schema): Field[] {
   if (keys.length > 0 && keys.length === schema.length) {
     throw invalidPlan('partitionBy takes every column, which leaves none for the files.');
   }

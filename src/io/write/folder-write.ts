@@ -5,6 +5,7 @@
 import { basename, posix } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { quote, SpillwayError, withSentence } from '../../errors/spillway-error.js';
+import type { Scalar } from '../../plan/literals/scalars.js';
 import type { Field } from '../../types/data-type.js';
 import type { Folder } from '../store/folder.js';
 import { leaving, nameFiles, withLeftBehind } from '../store/left-behind.js';
@@ -18,6 +19,7 @@ export interface FileStart {
   /** Relative to the destination, and empty without partitions. */
   readonly folder: string;
   readonly keys: readonly Field[];
+  readonly values: readonly Scalar[];
 }
 
 /** Rejects if a partition of the result may not be written. */

@@ -2,14 +2,10 @@ import { invalidPlan } from '../../errors/messages.js';
 import type { Plan } from '../../exec/execute.js';
 import type { RunStats } from '../../exec/metrics/stats.js';
 import { checkRunOptions, RUN_OPTIONS, type RunOptions } from '../../exec/run/options.js';
-import type { EncodeOptions, OutputFormat } from '../../exec/sinks/formats.js';
-import {
-  type DestinationOptions,
-  type OutputOptions,
-  type PlannedOutput,
-  planOutput,
-} from '../../exec/sinks/output.js';
+import type { OutputFormat } from '../../exec/sinks/formats.js';
+import { type PlannedOutput, planOutput } from '../../exec/sinks/output.js';
 import { checkApart } from '../../exec/sinks/related-destinations.js';
+import { planTableOutput, TABLE_FORMATS, type TableDestinations } from '../../exec/sinks/tables/output.js';
 import { writeOutputs } from '../../exec/sinks/write.js';
 import type { Destination } from '../../io/store/open/destination.js';
 import { wrongArgument } from '../arguments.js';
@@ -24,13 +20,10 @@ export class Output {
   }
 }
 
-export function outputOf<Format extends OutputFormat>(
-  format: Format,
-  plan: Plan,
-  destination: Destination,
-  options?: EncodeOptions[Format] & DestinationOptions,
-): Output {
-  const { output } = planOutput(format, plan, destination, options as EncodeOptions[Format] & OutputOptions);
+export function outputOf(format: string, plan: Plan, destination: unknown, options?: object): Output {
+  const { output } = TABLE_FORMATS.includes(format)
+    ? planTableOutput(format as keyof TableDestinations, plan, destination as string, options)
+    : planOutput(format as OutputFormat, plan, destination as Destination, options);
   const misplaced = RUN_OPTIONS.find((name) => options && Reflect.get(options, name) !== undefined);
   if (misplaced)
     throw invalidPlan(`${misplaced} is an option of the whole run. Give it to writeAll(), not to output().`);

@@ -2,7 +2,7 @@ import { planReading } from '../../exec/sources/stream-inputs.js';
 import type { ByteInput } from '../../io/fetch/byte-source.js';
 import { isByteStream } from '../../io/fetch/byte-stream.js';
 import type { Location } from '../../io/store/open/locations.js';
-import { wrongArgument } from '../arguments.js';
+import { isPathOrUrl, wrongArgument } from '../arguments.js';
 import { Pipeline } from '../steps/pipeline.js';
 import type { Named, UnknownRow, Without } from '../steps/row-types.js';
 import type { Flat } from '../typing/flat-types.js';
@@ -173,7 +173,7 @@ export function checkInput(caller: string, input: ByteInput): ByteInput {
 
 function checkLocation(caller: string, location: unknown): void {
   for (const part of Array.isArray(location) ? location : [location]) {
-    if (part instanceof Uint8Array || part instanceof URL || (typeof part === 'string' && part !== '')) continue;
+    if (part instanceof Uint8Array || isPathOrUrl(part)) continue;
     throw wrongArgument(caller, 'a path, a URL, a Uint8Array or an array of these', part);
   }
 }

@@ -8,7 +8,8 @@ import { type ReadableOptions, toReadable } from '../../exec/sinks/readable.js';
 import { type ResponseOptions, toResponse } from '../../exec/sinks/response.js';
 import type { CsvOptions, Destination, ExplainOptions, ParquetOptions } from '../../exec/sinks/results.js';
 import * as results from '../../exec/sinks/results.js';
-import { write } from '../../exec/sinks/write.js';
+import { planTableOutput, type TableDestinations, type TableOutputOptions } from '../../exec/sinks/tables/output.js';
+import { write, writeOutputs } from '../../exec/sinks/write.js';
 import type { Source } from '../../exec/sources/source.js';
 import { noteOrigin } from '../../plan/logical/origins.js';
 import type { LogicalPlan } from '../../plan/logical/plan.js';
@@ -139,8 +140,15 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
     format: Format,
     destination: Destination,
     options?: EncodeOptions<keyof Row & string>[Format] & DestinationOptions<keyof Row & string>,
-  ): Output {
-    return outputOf(format, this.plan, destination, options as EncodeOptions[Format] & DestinationOptions);
+  ): Output;
+  /** A write to a table that has not started, for `writeAll`. It takes the options of `writeDelta` or `writeIceberg`. */
+  output<Format extends keyof TableDestinations>(
+    format: Format,
+    table: TableDestinations[Format],
+    options?: TableOutputOptions<keyof Row & string>[Format],
+  ): Output;
+  output(format: string, destination: unknown, options?: object): Output {
+    return outputOf(format, this.plan, destination, options);
   }
 
   /**
@@ -204,5 +212,36 @@ export class PipelineResults<Row> implements AsyncIterable<RecordBatch> {
     options?: ParquetOptions<keyof Row & string> & OutputOptions<keyof Row & string>,
   ): Promise<RunStats> {
     return write('parquet', this.plan, destination, options);
+  }
+
+  /**
+   * Runs the pipeline into a Delta Lake table on disk or on S3, as one commit, and resolves to the run's stats. It
+   * creates a table that is missing.
+   *
+   * @example
+   * await sales.writeDelta('s3://lake/sales', { mode: 'append', partitionBy: ['day'] });
+   */
+  async writeDelta(
+    location: string | URL,
+    options?: TableOutputOptions<keyof Row & string>['delta'] & RunOptions,
+  ): Promise<RunStats> {
+    const { output, checked } = planTableOutput('delta', this.plan, location, options);
+    return writeOutputs([output], checked);
+  }
+
+  /**
+   * Runs the pipeline into an Iceberg table of a REST catalog, as one commit, and resolves to the run's stats. It creates
+   * a table that is missing.
+   *
+   * @example
+   * const catalog = icebergCatalog({ uri: 'https://catalog.example.com', warehouse: 'lake' });
+   * await sales.writeIceberg(catalog.table('shop.sales'), { mode: 'append', partitionBy: ['month(day)'] });
+   */
+  async writeIceberg(
+    table: TableDestinations['iceberg'],
+    options?: TableOutputOptions<keyof Row & string>['iceberg'] & RunOptions,
+  ): Promise<RunStats> {
+    const { output, checked } = planTableOutput('iceberg', this.plan, table, options);
+    return writeOutputs([output], checked);
   }
 }

@@ -79,7 +79,10 @@ import * as steps from './steps.js';
 import type { CheckedUnpivot, Unpivoted, UnpivotOptions } from './unpivot-types.js';
 
 /** Has the compiler ask for a method for each kind of step. Two kinds have several, under other names. */
-type StepMethods = Record<Exclude<LogicalStep['op'], 'aggregate' | 'pivot' | 'callback' | 'outputs'>, unknown>;
+type StepMethods = Record<
+  Exclude<LogicalStep['op'], 'aggregate' | 'pivot' | 'callback' | 'outputs' | 'insert'>,
+  unknown
+>;
 
 /** A key of `sort`: a column's name, an expression, or either inside `asc` or `desc`. */
 export type SortKey<Row> = ColumnName<Row> | Typed<unknown> | Ordering<ColumnName<Row>, Columns<Row>>;

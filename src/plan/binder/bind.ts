@@ -5,6 +5,7 @@ import { blame } from '../logical/origins.js';
 import type { LogicalExpression, LogicalPlan, LogicalStep, UnaryStep } from '../logical/plan.js';
 import { checkUnchanged, type SourceDescription } from '../statistics/source-description.js';
 import { bindDerives, longDeriveChain } from './bind-derives.js';
+import { bindInsert } from './bind-insert.js';
 import { bindMerge } from './bind-merge.js';
 import { bindSetOperation } from './bind-set-operation.js';
 import { bindScalar, bindWithSubqueries } from './bind-subqueries.js';
@@ -36,6 +37,8 @@ export function bind<Source>(
   const shared = new Map<LogicalPlan, BoundPlan>();
   const scalars = new Map<LogicalPlan, LogicalExpression>();
   const opened = new Map<unknown, SourceDescription>();
+  /** The scans beneath views, whose sources are open already. */
+  const scans = new Map<LogicalPlan, BoundPlan>();
 
   async function bindUse(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
     const ofAllUses = sharedDemands.get(plan);
@@ -53,7 +56,10 @@ export function bind<Source>(
     const description = await open(source as Source, demand);
     if (opened.has(source)) checkUnchanged(opened.get(source)!, description);
     else opened.set(source, description);
-    return scanOf(description);
+    if (!description.view) return scanOf(description);
+    const scan: LogicalPlan = { op: 'source', source };
+    scans.set(scan, scanOf(description));
+    return bindOnce(description.view(scan), demand);
   }
 
   /** The step with a call in place of each `scalar`. A pipeline's value is computed once for all the steps that use it. */
@@ -74,7 +80,7 @@ export function bind<Source>(
   async function bindStep(plan: LogicalPlan, demand: Demand): Promise<BoundPlan> {
     // The wait also empties the stack, which a long plan would otherwise overflow.
     await yieldIfDue();
-    if (plan.op === 'source') return bindSource(plan.source, demand);
+    if (plan.op === 'source') return scans.get(plan) ?? bindSource(plan.source, demand);
     if (plan.op === 'outputs') {
       const inputs: BoundPlan[] = [];
       for (const result of [plan.input, ...plan.others]) inputs.push(await bindUse(result, EVERYTHING));
@@ -93,6 +99,7 @@ export function bind<Source>(
     const input = await bindUse(plan.input, demandBelow(plan, demand));
     await yieldIfDue();
     if (plan.op === 'callback') return scanOf(await subplans.callback(plan, input, demand));
+    if (plan.op === 'insert') return bindInsert(await plan.describe(input.schema), input);
     const bindSide = (side: LogicalPlan): Promise<BoundPlan> => bindUse(side, demandBeside(plan, side, demand));
     const step = await withScalars(plan, demand);
     if (step.op === 'merge') return bindMerge(step, input, await bindSide(step.right));

@@ -140,6 +140,12 @@ const STEPS: Definitions = {
     cost: () => 'buffers',
     bind: ({ exact }, input) => bindDescribe(input, exact),
   },
+  insert: {
+    mapExpressions: (step) => step,
+    columns: () => ({ passes: false, reads: 'all' }),
+    cost: () => 'buffers',
+    sides: () => [],
+  },
   pivot: {
     mapExpressions: (step, map) => ({ ...step, cells: mapParts(step.cells, map) }),
     columns: () => ({ passes: false, reads: 'all' }),

@@ -23,12 +23,23 @@ export function demandBelow(step: LogicalStep, demand: Demand): Demand {
     limited,
     bounded: step.op === 'aggregate' ? boundedBy(step) : undefined,
     filters: step.op === 'filter' ? [step.condition, ...demand.filters].slice(0, MAX_FILTERS) : [],
+    filtered: filteredBelow(step, demand),
     named,
     others: reads === 'all' || (passes && demand.others),
     sized: demand.sized === true || limited === 'sorted' || cost(step) === 'hashes' || subqueriesOf(step).length > 0,
     combined: demand.combined === true || step.op === 'join' || step.op === 'union',
     inSubplan: subplanBelow(step, demand),
   };
+}
+
+function filteredBelow(step: LogicalStep, { filtered, limited }: Demand): Demand['filtered'] {
+  const tests = step.op === 'filter' || step.op === 'join' || (step.op === 'sort' && limited);
+  const names = [
+    ...(tests ? namesIn(expressionsOfStep(step)) : []),
+    ...(step.op === 'join' ? step.on.flat() : []),
+    ...(step.op === 'rename' ? step.renames.flatMap(([from, to]) => (filtered?.has(to) ? [from] : [])) : []),
+  ];
+  return names.every((name) => filtered?.has(name)) ? filtered : new Set([...(filtered ?? []), ...names]);
 }
 
 function limitBelow(step: LogicalStep, { limited }: Demand): Demand['limited'] {

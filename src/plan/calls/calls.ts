@@ -1,5 +1,6 @@
 import type { LabelCallOptions, LabelFunction } from './label.js';
 import type { ChoosingFunction, NestedCallOptions, NestedFunction } from './nested.js';
+import type { PartitionCallOptions, PartitionFunction } from './partition.js';
 import type { ScalarCallOptions, ScalarFunction } from './scalar.js';
 import type { TextCallOptions, TextFunction } from './text.js';
 import type { TimeCallOptions, TimeFunction } from './time.js';
@@ -8,6 +9,7 @@ import type { TimeCallOptions, TimeFunction } from './time.js';
 export interface FunctionOptions
   extends LabelCallOptions,
     NestedCallOptions,
+    PartitionCallOptions,
     ScalarCallOptions,
     TextCallOptions,
     TimeCallOptions {
@@ -18,4 +20,11 @@ export type NumberFunction = 'round' | 'floor' | 'ceil' | 'sqrt' | 'ln' | 'log10
 
 /** Each has a signature in `plan/functions/` and an implementation in `compute/functions/`. */
 export type FunctionName =
-  NumberFunction | ChoosingFunction | LabelFunction | NestedFunction | ScalarFunction | TextFunction | TimeFunction;
+  | NumberFunction
+  | ChoosingFunction
+  | LabelFunction
+  | NestedFunction
+  | PartitionFunction
+  | ScalarFunction
+  | TextFunction
+  | TimeFunction;

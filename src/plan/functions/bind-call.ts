@@ -6,6 +6,7 @@ import { CHOOSING_FUNCTIONS } from './choosing.js';
 import { LABEL_FUNCTIONS } from './label.js';
 import { NESTED_FUNCTIONS, overloadOf } from './nested.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
+import { PARTITION_FUNCTIONS } from './partition.js';
 import { SCALAR_FUNCTIONS } from './scalar.js';
 import type { Request, Signature } from './signature.js';
 import { TEXT_FUNCTIONS, TEXT_TESTS } from './text.js';
@@ -16,6 +17,7 @@ const SIGNATURES: Readonly<Record<FunctionName, Signature>> = {
   ...CHOOSING_FUNCTIONS,
   ...LABEL_FUNCTIONS,
   ...NESTED_FUNCTIONS,
+  ...PARTITION_FUNCTIONS,
   ...SCALAR_FUNCTIONS,
   ...TEXT_TESTS,
   ...TEXT_FUNCTIONS,

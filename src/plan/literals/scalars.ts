@@ -42,7 +42,7 @@ export function formatScalar(scalar: Scalar, type: DataType): string {
     case 'binary':
       return `X'${scalar}'`;
     case 'uuid':
-      return `UUID '${scalar.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}'`;
+      return `UUID '${formatUuid(scalar)}'`;
     case 'date':
       return `DATE '${formatDate(Number(scalar))}'`;
     case 'time':
@@ -56,7 +56,11 @@ export function formatScalar(scalar: Scalar, type: DataType): string {
   }
 }
 
-function formatDecimal(unscaled: string, scale: number): string {
+export function formatUuid(hex: string): string {
+  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}
+
+export function formatDecimal(unscaled: string, scale: number): string {
   if (scale === 0) return unscaled;
   const sign = unscaled.startsWith('-') ? '-' : '';
   const digits = unscaled.slice(sign.length).padStart(scale + 1, '0');

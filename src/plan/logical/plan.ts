@@ -5,6 +5,7 @@ import type { LiteralList } from '../literals/literal-list.js';
 import type { Literal } from '../literals/literals.js';
 import { postOrder } from '../post-order.js';
 import type { AggregateRequest } from './aggregate.js';
+import type { Insertion } from './insertion.js';
 import type { MergeStep } from './merge.js';
 import type { LogicalWindow, WindowFunctionCall } from './window.js';
 
@@ -103,6 +104,7 @@ export type LogicalStep =
   | MergeStep
   | PivotStep
   | CallbackStep
+  | InsertStep
   | { readonly op: 'union'; readonly others: readonly LogicalPlan[] }
   /** The root of a run that has several results: its input, and the others. It has no rows of its own. */
   | { readonly op: 'outputs'; readonly others: readonly LogicalPlan[] }
@@ -122,7 +124,7 @@ export type LogicalStep =
 /** A step with one input, that the planner can see through. */
 export type UnaryStep = Exclude<
   LogicalStep,
-  { op: 'intersect' | 'except' | 'pivot' | 'join' | 'merge' | 'union' | 'outputs' | 'callback' }
+  { op: 'intersect' | 'except' | 'pivot' | 'join' | 'merge' | 'union' | 'outputs' | 'callback' | 'insert' }
 >;
 
 /** The direct subexpressions, an aggregate's condition and a window's keys among them. */
@@ -133,6 +135,14 @@ export function childrenOf(expression: LogicalExpression): readonly LogicalExpre
   }
   if (expression.op === 'aggregate' && expression.where) return [...expression.args, expression.where];
   return 'args' in expression ? expression.args : [];
+}
+
+/** A column, or the field that further names lead to through its structs. */
+export function columnAt([column, ...fields]: readonly string[]): LogicalExpression {
+  return fields.reduce<LogicalExpression>((outer, name) => ({ op: 'field', args: [outer], name }), {
+    op: 'column',
+    name: column!,
+  });
 }
 
 /** Each distinct part of some expressions, after its own parts. */
@@ -164,4 +174,11 @@ export interface CallbackStep {
   readonly passes: boolean;
   /** For a step whose results make columns, those of them that the user has declared. */
   readonly declared?: Schema;
+}
+
+/** The last step of a write to a table. */
+export interface InsertStep {
+  readonly op: 'insert';
+  /** Asked once the input's columns are known, since a new table takes those. */
+  describe(input: Schema): Promise<Insertion<LogicalExpression>>;
 }

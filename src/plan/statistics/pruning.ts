@@ -1,8 +1,10 @@
+import { resolutionOf } from '../../types/casts.js';
 import type { DataType } from '../../types/data-type.js';
 import { compare } from '../bound/conditions.js';
 import { constant, MIRRORED } from '../bound/expressions.js';
 import type { BoundExpression, Comparison } from '../bound/plan.js';
 import { asPrefixed, asRising } from '../functions/ranges.js';
+import { floatText } from '../literals/literals.js';
 import { type Ascending, isLong, type LongList } from '../literals/long-list.js';
 import type { Scalar } from '../literals/scalars.js';
 import { columnPathOf } from './column-paths.js';
@@ -41,6 +43,21 @@ export function toOrdered(scalar: NonNullable<Scalar>, type: DataType): Ordered 
   if (type.kind === 'float') return Number(scalar);
   if (type.kind === 'string') return Buffer.from(scalar);
   return type.kind === 'binary' || type.kind === 'uuid' ? Buffer.from(scalar, 'hex') : BigInt(scalar);
+}
+
+/** The inverse of `toOrdered`. */
+export function fromOrdered(value: Ordered, type: DataType): NonNullable<Scalar> {
+  if (typeof value === 'object') return Buffer.from(value).toString(type.kind === 'string' ? 'utf8' : 'hex');
+  if (typeof value === 'number') return floatText(value);
+  return type.kind === 'bool' ? value !== 0n : String(value);
+}
+
+/** A stored value as the type that it is read as, which holds it exactly if the row is readable at all. */
+export function convertOrdered(value: Ordered, from: DataType, to: DataType): Ordered {
+  if (typeof value !== 'bigint') return value;
+  if (to.kind === 'float') return Number(value);
+  const [source, target] = [resolutionOf(from), resolutionOf(to)];
+  return (value * target.numerator * source.denominator) / (target.denominator * source.numerator);
 }
 
 /** The bounds of a column that has one value throughout. */

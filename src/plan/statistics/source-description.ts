@@ -2,6 +2,7 @@ import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import { type DataType, type Schema, scaleOf, TICKS_PER_SECOND } from '../../types/data-type.js';
 import type { BoundPlan, BoundSortKey } from '../bound/plan.js';
 import type { Scalar } from '../literals/scalars.js';
+import type { LogicalPlan } from '../logical/plan.js';
 import type { Ordered } from './pruning.js';
 
 /** What planning needs to know of a source. */
@@ -24,6 +25,8 @@ export interface SourceDescription {
   readonly table?: object | undefined;
   /** Columns that say where a row is, and may be outside `schema`. After a scan of them, it can be scanned again. */
   readonly rowPosition?: Schema | undefined;
+  /** Set if the source's rows are not those of a scan of it. Given that scan, it adds the steps that make them. */
+  readonly view?: ((scan: LogicalPlan) => LogicalPlan) | undefined;
 }
 
 export interface TableSummary {

@@ -122,6 +122,10 @@ export class ColumnReader {
     const { length, live } = at;
     const { type } = origin.slot;
     if (origin.kind === 'constant') return repeatScalar(arena, type, origin.value, length);
+    if (origin.kind === 'default struct') {
+      const fields = origin.children.map((child) => this.#assemble(arena, child, entries, at));
+      return makeStruct(length, 0, fields);
+    }
     if (origin.kind === 'variant') {
       return unshred(arena, this.#assemble(arena, origin.stored, entries, at), origin.stored.slot.type, live);
     }

@@ -5,6 +5,7 @@ import {
   childFields,
   type DataType,
   decimal,
+  type Field,
   INT64,
   isNested,
   isNestedOrVariant,
@@ -13,7 +14,7 @@ import {
 } from '../../../types/data-type.js';
 import { faultOf, isUnreadable } from '../../../types/unreadable.js';
 import { canReadAs } from '../../../types/widening.js';
-import { absentValue, type NamedMembers } from '../../table/members.js';
+import { absentValue, type Members } from '../../table/members.js';
 import { Physical } from '../format.js';
 import { type FileNode, fieldOf, type Leaf, type NodeLevels } from '../metadata/schema.js';
 import { storedVariantType } from '../variant/shredding.js';
@@ -21,6 +22,8 @@ import { storedVariantType } from '../variant/shredding.js';
 /** Where a column of the table, or a part of one, comes from in one file. `slot` is how the table shows it. */
 export type Origin = { readonly slot: Slot } & (
   | { readonly kind: 'constant'; readonly value: Scalar }
+  /** A struct that the file lacks, and that is not null by default. */
+  | { readonly kind: 'default struct'; readonly children: readonly Origin[] }
   /** The row's place in its file. */
   | { readonly kind: 'row index' }
   | { readonly kind: 'leaf'; readonly leaf: Leaf; readonly levels: NodeLevels }
@@ -43,7 +46,7 @@ export function leavesOf(origins: readonly Origin[]): Leaf[] {
 
 function addLeaves(origin: Origin, leaves: Map<number, Leaf>): void {
   if (origin.kind === 'variant') addLeaves(origin.stored, leaves);
-  if (origin.kind === 'variant' || origin.kind === 'constant' || origin.kind === 'row index') return;
+  if (!('levels' in origin)) return;
   if (origin.kind !== 'leaf') for (const child of origin.children) addLeaves(child, leaves);
   const leaf = origin.kind === 'leaf' ? origin.leaf : origin.guide;
   if (!leaves.has(leaf.index)) leaves.set(leaf.index, leaf);
@@ -52,7 +55,7 @@ function addLeaves(origin: Origin, leaves: Map<number, Leaf>): void {
 /** What matching a column needs to know of the table and of the file. */
 export interface Matching {
   /** The table's own children of the column. Without them, fields match by their exact names only. */
-  readonly members: NamedMembers | undefined;
+  readonly members: Members | undefined;
   /** Gives a leaf as it is to be read from this file. */
   readonly settle: (leaf: Leaf) => Leaf;
   /** Is told of a node that is read as nulls because its type does not suit. Unless it is all null, that is the error. */
@@ -72,8 +75,24 @@ function decodedAs(leaf: Leaf, type: DataType): Leaf {
   return direct ? { ...leaf, type } : leaf;
 }
 
-function absentOrigin(slot: Slot, path: string, fallback?: Scalar): Origin {
-  return { kind: 'constant', slot, value: absentValue(slot, path, fallback) };
+/** The origin of a field that a file lacks. `members` are the field's own. */
+export function absentOrigin(slot: Slot, path: string, fallback?: Scalar, members?: Members): Origin {
+  const value = absentValue(slot, path, fallback);
+  if (slot.type.kind !== 'struct' || value === null) return { kind: 'constant', slot, value };
+  const children = slot.type.fields.map((field) => absentField(field, path, members));
+  return { kind: 'default struct', slot, children };
+}
+
+function absentField(field: Field, parent: string, members: Members | undefined): Origin {
+  const { name, type } = field;
+  return absentOrigin(field, `${parent}.${name}`, members?.defaultOf(name, type), members?.inside(name));
+}
+
+/** Whether a node is of a slot's kind. Spark writes a variant as a struct, which only the table's log tells apart. */
+function hasKind({ type, children }: FileNode, { kind }: DataType): boolean {
+  const isVariant =
+    type.kind === 'struct' && ['metadata', 'value'].every((part) => children.some(({ name }) => name === part));
+  return type.kind === kind || (kind === 'variant' && isVariant);
 }
 
 /**
@@ -89,7 +108,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
-  const suits = isNestedOrVariant(type) ? node.type.kind === type.kind : canReadAs(node.type, type);
+  const suits = isNestedOrVariant(type) ? hasKind(node, type) : canReadAs(node.type, type);
   if (!suits || isUnreadable(node.type)) {
     const error = unsuitable(node.type, type, path);
     if (node.nullable && !slot.nullable) throw error;
@@ -108,7 +127,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
   const children = childFields(type).map((field, position) => {
     const { name } = field;
     const child = find ? find(name) : node.children[position];
-    if (!child) return absentOrigin(field, `${path}.${name}`, members?.defaultOf(name));
+    if (!child) return absentField(field, path, members);
     const inner = { ...matching, members: members?.inside(name) };
     return originOf(child, field, `${path}.${name}`, inner, type.kind === 'map');
   });

@@ -1,10 +1,12 @@
-import type { Batch, Batches, Column, Selection } from '../../../compute/column/column.js';
+import { invert } from '../../../compute/column/bitmap.js';
+import { type Batch, type Batches, bitmapBytes, type Column, type Selection } from '../../../compute/column/column.js';
 import type { Context } from '../../../compute/context.js';
 import { Evaluator } from '../../../compute/expression/evaluator.js';
 import { RowSelection } from '../../../compute/expression/row-selection.js';
 import { SpillwayError } from '../../../errors/spillway-error.js';
 import { Arena } from '../../../memory/arena.js';
 import type { Counters } from '../../../memory/counters.js';
+import type { Address } from '../../../memory/heap.js';
 import { columnsOf } from '../../../plan/bound/expressions.js';
 import { isPending } from '../../../streams/maybe-promise.js';
 import type { FileBytes } from '../../fetch/range-cursor.js';
@@ -42,6 +44,13 @@ function tighten(arena: Arena, passed: Selection): { first: number; span: number
   return { first, span, selection: { ...passed, rows: shifted } };
 }
 
+/** A bit for each of some rows of a file that is not deleted. */
+function liveRows(arena: Arena, deleted: Address, first: number, length: number): Address {
+  const bits = arena.allocate(bitmapBytes(length));
+  arena.kernels.copyBits(bits, 0, deleted, first, length);
+  return invert(arena, bits, length);
+}
+
 /**
  * Decodes and filters row groups. Each filter's columns are decoded only while some row of the batch is still alive,
  * and the other columns only at the rows that passed. A split is finished with once the next is asked for.
@@ -71,6 +80,8 @@ export async function* readSplits(
     const rowSelection = new RowSelection(arena, evaluator, length, (position, selection) =>
       readers[position]!.read(arena, row, length, selection),
     );
+    if (split.deleted !== 0) rowSelection.keep(liveRows(arena, split.deleted, split.firstRow + row, length));
+    if (rowSelection.count === 0) return { rows: length, batch: undefined };
     for (const index of order.next()) {
       if (split.passed.includes(index)) continue;
       let ready = length;

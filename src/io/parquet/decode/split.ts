@@ -1,3 +1,4 @@
+import type { Address } from '../../../memory/heap.js';
 import type { BoundExpression } from '../../../plan/bound/plan.js';
 import type { Schema } from '../../../types/data-type.js';
 import type { Segment } from '../../fetch/segments.js';
@@ -45,6 +46,8 @@ export interface RowGroupSplit {
   readonly isPart?: boolean;
   /** The places of the task's filters that every row passes, going by the footer. */
   readonly passed: readonly number[];
+  /** A bit for each row of the file that its table has deleted, or 0. */
+  readonly deleted: Address;
   /** One for each of the task's fields. */
   readonly origins: readonly Origin[];
   /** The chunk of each leaf that the origins name, by the leaf's index. */

@@ -3,6 +3,8 @@ import { mapOrdered } from '../../../streams/map-ordered.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import type { FileList } from '../../store/file-list.js';
+import { withTrueSize } from '../../store/sized-file.js';
+import type { StoredFile } from '../../store/store.js';
 import { FOOTER_GUESS, type OpenFile, openFile } from './footer.js';
 
 /** Local footers come through Node's four I/O threads, so more at once would only queue. */
@@ -120,9 +122,11 @@ export class Footers {
   /** A long footer that is not yet due, and for which there is no room, is left for its turn. */
   async #open(index: number, whole: boolean, isDue: () => boolean): Promise<OpenFile | undefined> {
     const kept = this.#take(index);
-    if (kept) return kept;
+    return kept ?? withTrueSize(this.#files.at(index)!, (file) => this.#read(file, index, whole, isDue));
+  }
+
+  #read(file: StoredFile, index: number, whole: boolean, isDue: () => boolean): Promise<OpenFile | undefined> {
     const fetcher = this.#fetcher;
-    const file = this.#files.at(index)!;
     const small =
       whole &&
       this.#wantsData &&

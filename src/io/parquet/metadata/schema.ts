@@ -1,6 +1,6 @@
 import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
 import type { Field } from '../../../types/data-type.js';
-import { withChildren } from '../../table/members.js';
+import { withChildren } from '../../../types/data-type.js';
 import { corrupt } from '../faults.js';
 import { ConvertedType, Logical, Repetition } from '../format.js';
 import { type LeafType, leafTypeOf } from './leaf-type.js';

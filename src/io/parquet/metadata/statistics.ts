@@ -1,6 +1,6 @@
 import { validRange } from '../../../compute/column/value-ranges.js';
-import { type ColumnBounds, compareOrdered, type Ordered } from '../../../plan/statistics/pruning.js';
-import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../types/data-type.js';
+import { type ColumnBounds, compareOrdered, convertOrdered, type Ordered } from '../../../plan/statistics/pruning.js';
+import type { DataType } from '../../../types/data-type.js';
 import { ColumnOrder, DICTIONARY_ENCODINGS, Physical } from '../format.js';
 import type { FileMetadata, RowGroup } from './metadata.js';
 import type { Leaf } from './schema.js';
@@ -49,15 +49,6 @@ function mayRound(value: Ordered | undefined): boolean {
   return typeof value === 'bigint' && (value > LAST_EXACT_FLOAT || value < -LAST_EXACT_FLOAT);
 }
 
-/** A stored value as the table's type, which holds it exactly if the row is readable at all. */
-function convert(value: Ordered, from: DataType, to: DataType): Ordered {
-  if (typeof value !== 'bigint') return value;
-  if (to.kind === 'float') return Number(value);
-  if ('unit' in from && 'unit' in to)
-    return (value * BigInt(TICKS_PER_SECOND[to.unit])) / BigInt(TICKS_PER_SECOND[from.unit]);
-  return value * 10n ** BigInt(scaleOf(to) - scaleOf(from));
-}
-
 /** Whether the file defines the order of its newer bounds, which page indexes share. */
 export function hasOrder({ orders }: FileMetadata, { index, type }: Leaf): boolean {
   const order = orders[index];
@@ -97,7 +88,7 @@ export function boundsOfStatistics(
   if (!arePossible(leaf, bounds)) return undefined;
   // Such a value is an error to read, which must not turn into a missing row when a filter asks for it.
   if (type.kind === 'float' && bounds.some(mayRound)) return undefined;
-  const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convert(bound, leaf.type, type)));
+  const [low, high] = bounds.map((bound) => (bound === undefined ? undefined : convertOrdered(bound, leaf.type, type)));
   const nullCount = file.quirks.wrongNullCounts(leaf) ? undefined : statistics.nullCount;
   const optional = leaf.maxDefinition > 0 || leaf.type.kind === 'null';
   return {

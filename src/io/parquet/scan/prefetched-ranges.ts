@@ -54,7 +54,7 @@ export class PrefetchedRanges extends Segments {
   /** Makes a split of a row group, whose whole pages fit `pageRoom`. The caller retains what the split has `loaded`. */
   workFor(
     candidate: Candidate,
-    { index, passed }: Pick<RowGroupSplit, 'index' | 'passed'>,
+    { index, passed, deleted }: Pick<RowGroupSplit, 'index' | 'passed' | 'deleted'>,
     progress: number,
     pageRoom: number,
   ): ScheduledRowGroup {
@@ -86,6 +86,7 @@ export class PrefetchedRanges extends Segments {
       rows,
       ranges,
       passed,
+      deleted,
       origins,
       chunks: candidate.chunks,
       deferred: this.#deferred,

@@ -5,6 +5,7 @@ import { scanFields } from '../../../plan/bound/scan-fields.js';
 import { allMatch, forPruning } from '../../../plan/statistics/pruning.js';
 import { prefetch } from '../../../streams/prefetch.js';
 import { Segments } from '../../fetch/segments.js';
+import type { StoredFile } from '../../store/store.js';
 import type { TableContext } from '../../table/listing.js';
 import type { Table } from '../../table/table.js';
 import type { ScanTask } from '../decode/split.js';
@@ -56,6 +57,8 @@ export class ParquetScan {
   readonly #held = new Map<number, Segments>();
   /** For each split that is not counted yet, how many row groups start in it. */
   readonly #unread = new Map<number, number>();
+  /** The remote files whose size is not the one that their table's log gives. */
+  readonly #resized = new Map<number, StoredFile>();
   #conditions = NO_CONDITIONS;
   /** Whether later splits may turn out not to be wanted, once the rows of earlier ones have been seen. */
   #cautious: boolean;
@@ -78,7 +81,7 @@ export class ParquetScan {
     this.#reads = table.context.counters;
     this.#context = context;
     this.#cautious = limit !== undefined;
-    this.#rowsWanted = filters.length === 0 ? (limit ?? Infinity) : Infinity;
+    this.#rowsWanted = filters.length === 0 && !table.listing.log?.deletedRows ? (limit ?? Infinity) : Infinity;
     const selectivity = context.prune ? new Selectivity(context.counters) : undefined;
     this.#planner = new FetchPlanner(table.fetcher.settings, this.task, selectivity);
     this.#pruner = new Pruner(reader, {
@@ -111,7 +114,8 @@ export class ParquetScan {
 
   /** Fetches bytes that a decoder has found it needs. */
   read(file: number, start: number, length: number, address: Address): Promise<void> {
-    return this.#table.fetcher.fill(this.#table.files.at(file)!, { start, end: start + length, address });
+    const stored = this.#resized.get(file) ?? this.#table.files.at(file)!;
+    return this.#table.fetcher.fill(stored, { start, end: start + length, address });
   }
 
   /** Counts a split once, though a run that ends early may never finish it. */
@@ -180,6 +184,7 @@ export class ParquetScan {
         const held = this.#held.get(this.#made) ?? new Segments(fetcher.account);
         this.#held.set(this.#made, held);
         for (const segment of work.split.loaded) held.retain(segment);
+        if (work.split.deleted !== 0) held.retain({ start: 0, end: 0, address: work.split.deleted });
         waiting.push(work);
         const mayWait = !files.hasRemote && this.depth === Infinity;
         if (!(mayWait && hasRoomToJoin(waiting, this.#made, this.#context.batchRows) && fetcher.hasRoom)) yield take();
@@ -203,7 +208,9 @@ export class ParquetScan {
       const { groupBatch } = pruned;
       const { index, file, metadata } = groupBatch.columns.open;
       while (wanted[passed]! < index) bytesBefore += files.at(wanted[passed++]!)!.size;
-      const weight = file.size / metadata.rowGroupCount / totalBytes;
+      const { size } = files.at(index)!;
+      if (file.remote && file.size !== size) this.#resized.set(index, file);
+      const weight = size / metadata.rowGroupCount / totalBytes;
       this.#skip(groupBatch.skipped);
       for await (const work of this.#workOf(pruned, bytesBefore / totalBytes, weight)) {
         if (lastFileRead !== index) this.#reads.filesRead++;
@@ -247,8 +254,8 @@ export class ParquetScan {
         if (this.#rowsWanted < candidate.rows) candidate.ranges = [{ start: 0, end: this.#rowsWanted }];
         this.#rowsWanted -= candidate.rows;
         const progress = before + weight * (candidate.index + 1);
-        const passed = this.#filtersPassedBy(candidate);
-        const work = prefetched.workFor(candidate, { index: this.#made, passed }, progress, this.#context.pageRoom());
+        const known = { index: this.#made, passed: this.#filtersPassedBy(candidate), deleted: pruned.deleted };
+        const work = prefetched.workFor(candidate, known, progress, this.#context.pageRoom());
         this.#unread.set(this.#made, (this.#unread.get(this.#made) ?? 0) + 1);
         const count = this.#partsFor(candidate, work, weight);
         if (count === 1) yield work;

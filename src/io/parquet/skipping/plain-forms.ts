@@ -1,5 +1,6 @@
 import type { Ordered } from '../../../plan/statistics/pruning.js';
-import { type DataType, scaleOf, TICKS_PER_SECOND } from '../../../types/data-type.js';
+import { resolutionOf } from '../../../types/casts.js';
+import type { DataType } from '../../../types/data-type.js';
 import { Physical } from '../format.js';
 import type { Leaf } from '../metadata/schema.js';
 import { storedWidth } from '../metadata/stored-values.js';
@@ -23,17 +24,12 @@ export function plainForms(leaf: Leaf, type: DataType, value: Ordered): Uint8Arr
     return numbers.map((number) => new Uint8Array(Floats.of(number).buffer));
   }
   if (typeof value === 'number' && !Number.isInteger(value)) return [];
-  const [storedUnits, units] = [unitsOf(leaf.type), unitsOf(type)];
-  const scaled = BigInt(value) * storedUnits;
+  const [stored, given] = [resolutionOf(leaf.type), resolutionOf(type)];
+  const [scaled, units] = [BigInt(value) * stored.numerator * given.denominator, given.numerator * stored.denominator];
   if (scaled % units !== 0n) return [];
   // A value that is too large wraps around, which at worst keeps a row group.
   const width = storedWidth(leaf);
   const digits = BigInt.asUintN(8 * width, scaled / units).toString(16);
   const bigEndian = Buffer.from(digits.padStart(2 * width, '0'), 'hex');
   return [leaf.physical === Physical.FIXED_LEN_BYTE_ARRAY ? bigEndian : bigEndian.reverse()];
-}
-
-/** The stored integer that stands for one, or for one second. */
-function unitsOf(type: DataType): bigint {
-  return 'unit' in type ? BigInt(TICKS_PER_SECOND[type.unit]) : 10n ** BigInt(scaleOf(type));
 }

@@ -1,9 +1,11 @@
+import type { Address } from '../../../memory/heap.js';
 import { KIB } from '../../../memory/sizes.js';
 import type { BoundExpression } from '../../../plan/bound/plan.js';
 import { usesOf } from '../../../plan/statistics/column-paths.js';
 import { mapOrdered } from '../../../streams/map-ordered.js';
 import type { Schema } from '../../../types/data-type.js';
 import type { ParquetReader } from '../table/table-reader.js';
+import { DeletedRows } from './deleted-rows.js';
 import { ExtraReads } from './extra-reads.js';
 import { Membership } from './membership.js';
 import { PageSkipping } from './page-skipping.js';
@@ -31,6 +33,8 @@ export interface Pruned {
   readonly groupBatch: RowGroupBatch;
   /** The conditions that it went through. */
   readonly conditions: readonly BoundExpression[];
+  /** A bit for each row of the file that its table has deleted, or 0. */
+  readonly deleted: Address;
   release(): void;
 }
 
@@ -43,6 +47,7 @@ export class Pruner {
   readonly #reader: ParquetReader;
   readonly #request: PruningRequest;
   readonly #membership: Membership;
+  readonly #deletedRows: DeletedRows | undefined;
 
   constructor(reader: ParquetReader, request: PruningRequest) {
     const reads = new ExtraReads(reader.table.fetcher);
@@ -50,6 +55,7 @@ export class Pruner {
     this.#request = request;
     this.pages = new PageSkipping(reads);
     this.#membership = new Membership(reads);
+    this.#deletedRows = DeletedRows.of(reader.table);
   }
 
   /** The batches of row groups of some files, in order. Each is borrowed until the next is asked for. */
@@ -69,7 +75,7 @@ export class Pruner {
       }
       return;
     }
-    const overlaps = (): boolean => fetcher.hasRoom && request.conditions().length > 0;
+    const overlaps = (): boolean => fetcher.hasRoom && (!!this.#deletedRows || request.conditions().length > 0);
     const concurrency = (): number => (overlaps() ? Math.min(fetcher.settings.concurrency, request.depth()) : 1);
     const prune = (groupBatch: RowGroupBatch, signal: AbortSignal) => this.#prune(groupBatch, signal);
     const release = (pruned: Pruned): void => pruned.release();
@@ -96,12 +102,31 @@ export class Pruner {
   async #prune(groupBatch: RowGroupBatch, signal: AbortSignal): Promise<Pruned> {
     const { open } = groupBatch.columns;
     const conditions = this.#request.conditions();
-    const release = this.#hold(groupBatch);
+    const releaseFooter = this.#hold(groupBatch);
+    const release = (): void => {
+      releaseFooter();
+      if (groupBatch.lastOfFile) void this.#deletedRows?.release(open.index);
+    };
+    try {
+      await this.#applyIndexes(groupBatch, conditions, signal);
+      const deletedRows = groupBatch.candidates.some(({ ruledOut }) => !ruledOut) ? this.#deletedRows : undefined;
+      return { groupBatch, conditions, deleted: (await deletedRows?.in(open)) ?? 0, release };
+    } catch (error) {
+      releaseFooter();
+      throw error;
+    }
+  }
+
+  async #applyIndexes(
+    groupBatch: RowGroupBatch,
+    conditions: readonly BoundExpression[],
+    signal: AbortSignal,
+  ): Promise<void> {
     const uses = conditions.flatMap(usesOf);
-    if (uses.length === 0) return { groupBatch, conditions, release };
+    if (uses.length === 0) return;
     const seeks = uses.some((use) => use.seeks);
     const origins = uses.map(({ path }) => groupBatch.columns.originOf(path));
-    const { quirks, rowGroupCount } = open.metadata;
+    const { quirks, rowGroupCount } = groupBatch.columns.open.metadata;
     const byRow = origins.some((origin) => origin?.kind === 'row index');
     // Where only the bounds of pages are right, the footer cannot show the order either.
     const needsPages = origins.some(
@@ -109,16 +134,10 @@ export class Pruner {
         origin?.kind === 'leaf' && quirks.wrongBounds(origin.leaf, 'chunk') && !quirks.wrongBounds(origin.leaf, 'page'),
     );
     const inOrder = groupBatch.clustered || byRow || needsPages || rowGroupCount <= TOO_FEW_TO_TELL;
-    try {
-      // Pages leave little of rows that are in order. Of others they leave nearly all, unless a value is rare.
-      if (inOrder) await this.pages.apply(groupBatch, conditions, true, signal);
-      if (seeks) await this.#membership.apply(groupBatch, conditions, signal);
-      if (!inOrder) await this.pages.apply(groupBatch, conditions, seeks, signal);
-      return { groupBatch, conditions, release };
-    } catch (error) {
-      release();
-      throw error;
-    }
+    // Pages leave little of rows that are in order. Of others they leave nearly all, unless a value is rare.
+    if (inOrder) await this.pages.apply(groupBatch, conditions, true, signal);
+    if (seeks) await this.#membership.apply(groupBatch, conditions, signal);
+    if (!inOrder) await this.pages.apply(groupBatch, conditions, seeks, signal);
   }
 
   /** Keeps the footer's bytes, and counts what was parsed from them, until the returned function is called. */

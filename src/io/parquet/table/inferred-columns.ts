@@ -1,8 +1,15 @@
 import { locate, quote, type SpillwayError } from '../../../errors/spillway-error.js';
-import { childFields, type DataType, type Field, isNested, type Schema } from '../../../types/data-type.js';
+import {
+  childFields,
+  type DataType,
+  type Field,
+  isNested,
+  type Schema,
+  withChildren,
+} from '../../../types/data-type.js';
 import { findType } from '../../../types/nested-types.js';
 import { faultOf, isUnreadable, unreadable } from '../../../types/unreadable.js';
-import { hasFields, pathOf, withChildren } from '../../table/members.js';
+import { hasFields, pathOf } from '../../table/members.js';
 import { SchemaUnion, type TypeInFiles } from '../../table/schema-union.js';
 import type { Table } from '../../table/table.js';
 import { readsColumn } from '../../table/table-schema.js';

@@ -3,6 +3,7 @@ import type { Demand } from '../../../plan/binder/columns/demand.js';
 import type { ColumnStatistics } from '../../../plan/statistics/source-description.js';
 import type { SizeSample } from '../../table/estimate.js';
 import type { OpenFile } from '../metadata/footer.js';
+import type { FileColumn } from '../metadata/schema.js';
 import { type ChunkSample, describeColumn, sampleChunk } from './column-statistics.js';
 
 /** Reading more of the footers would cost more than a better guess gains. */
@@ -29,11 +30,16 @@ export class StatisticsSampler implements SizeSample {
     this.#awaited = new Set(demand.sized ? spread(candidates.length, SAMPLED.files).map((at) => candidates[at]!) : []);
   }
 
+  /** The files that it has yet to sample. */
+  get files(): number[] {
+    return [...this.#awaited];
+  }
+
   /** Takes in a footer. A fault in it is left for the scan, which says where it is, and only if it matters. */
-  note(open: OpenFile): void {
+  note(open: OpenFile, columns: () => readonly FileColumn[]): void {
     if (!this.#awaited.has(open.index)) return;
     try {
-      this.#sample(open);
+      this.#sample(open, columns());
       this.#awaited.delete(open.index);
     } catch (error) {
       if (!(error instanceof SpillwayError)) throw error;
@@ -44,11 +50,11 @@ export class StatisticsSampler implements SizeSample {
     for (const [name, chunks] of this.#chunks) yield [name, describeColumn(chunks, this.#awaited.size === 0)];
   }
 
-  #sample({ file, metadata }: OpenFile): void {
+  #sample({ file, metadata }: OpenFile, all: readonly FileColumn[]): void {
     const { named, others } = this.#demand;
     const groups = spread(metadata.rowGroupCount, SAMPLED.rowGroupsPerFile).map((index) => metadata.rowGroup(index));
     const filled = groups.filter(({ rows }) => rows > 0);
-    const columns = metadata.schema.columns
+    const columns = all
       .filter(({ name }) => others || named.has(name))
       .sort((first, second) => Number(named.has(second.name)) - Number(named.has(first.name)));
     for (const column of columns.slice(0, SAMPLED.columns)) {

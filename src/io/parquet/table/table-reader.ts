@@ -1,13 +1,12 @@
 import { schemaMismatch } from '../../../errors/messages.js';
 import { locate, quote } from '../../../errors/spillway-error.js';
 import { MIB } from '../../../memory/sizes.js';
-import { type Field, namesOf, type Schema } from '../../../types/data-type.js';
+import { type Field, findField, namesOf, type Schema } from '../../../types/data-type.js';
 import type { TableFormat, TableReader } from '../../table/format.js';
 import type { TableOptions } from '../../table/listing.js';
-import { findField } from '../../table/path-columns.js';
 import type { Table } from '../../table/table.js';
 import { inFile, readsColumn, TableSchema } from '../../table/table-schema.js';
-import { type Matching, type Origin, originOf } from '../decode/origins.js';
+import { absentOrigin, type Matching, type Origin, originOf } from '../decode/origins.js';
 import { FOOTER_GUESS, type OpenFile } from '../metadata/footer.js';
 import { Footers } from '../metadata/footers.js';
 import { calendarSettler } from '../metadata/legacy-leaves.js';
@@ -61,7 +60,10 @@ export class ParquetReader implements TableReader {
 
   async open(): Promise<this> {
     const { candidates, options, listing, context } = this.table;
-    if (options.schema) {
+    if (listing.log) {
+      this.#schema = new TableSchema(this.table, listing.log.schema);
+      for await (const _ of this.#survey(this.sample.files, Infinity));
+    } else if (options.schema) {
       this.#schema = new TableSchema(this.table, options.schema);
       if (candidates.length > 0) await this.#check(this.#survey(fromBothEnds(candidates, this.#pruned()), 1));
     } else if (candidates.length > 0) await this.#infer(this.#survey(candidates, Infinity));
@@ -80,7 +82,7 @@ export class ParquetReader implements TableReader {
     const known = this.#origins.get(open.metadata.schema);
     if (known?.fields === fields) return known.origins;
     let isShared = true;
-    const find = this.#finder(open);
+    const find = inFile(open.file, () => this.#finder(open));
     const settleCalendar = calendarSettler(open.metadata);
     const settle: Matching['settle'] = (leaf) => {
       isShared &&= !leaf.legacyCalendar;
@@ -94,8 +96,8 @@ export class ParquetReader implements TableReader {
         if (name === this.table.options.rowIndexColumn) return { kind: 'row index', slot };
         isShared &&= !this.#isGenerated(name);
         const origin = this.#schema.originOf(slot, open.index, find);
-        if ('value' in origin) return { kind: 'constant', slot, value: origin.value };
         const members = this.#schema.members.inside(name);
+        if ('value' in origin) return absentOrigin(slot, name, origin.value, members);
         return originOf(readable(origin.column), slot, name, { members, settle, requireAllNull });
       }),
     );
@@ -127,8 +129,8 @@ export class ParquetReader implements TableReader {
   /** Checks declared columns against as many files as it takes to see each that must be stored: usually one. */
   async #check(files: AsyncIterable<OpenFile>): Promise<void> {
     const keys = namesOf(this.table.listing.paths.keys);
-    const mustBeStored = ({ name }: Field): boolean =>
-      !keys.has(name) && !this.#isGenerated(name) && this.#schema.members.defaultOf(name) === undefined;
+    const mustBeStored = ({ name, type }: Field): boolean =>
+      !keys.has(name) && !this.#isGenerated(name) && this.#schema.members.defaultOf(name, type) === undefined;
     const mayRead = readsColumn(this.table);
     let unseen = this.schema;
     let example: string | undefined;
@@ -154,6 +156,17 @@ export class ParquetReader implements TableReader {
     return find;
   }
 
+  /** A file's columns, under the names that the table's log gives them. */
+  #columnsOf(open: OpenFile): readonly FileColumn[] {
+    const { log } = this.table.listing;
+    if (!log) return open.metadata.schema.columns;
+    const find = this.#finder(open);
+    return log.schema.flatMap(({ name }) => {
+      const column = find(name);
+      return column ? [{ ...column, name }] : [];
+    });
+  }
+
   /** Columns are added over time, and names tend to sort by time, so a search for one starts at the end. */
   *#pruned(): Generator<number> {
     for (let index = this.#isCandidate.length - 1; index >= 0; index--) if (!this.#isCandidate[index]) yield index;
@@ -165,7 +178,7 @@ export class ParquetReader implements TableReader {
     const whole = (index: number): boolean => this.#isCandidate[index] === 1 && footers.canKeep;
     for await (const open of footers.open(indices, () => depth, whole)) {
       if (this.#isCandidate[open.index]) footers.keep(open);
-      this.sample.note(open);
+      this.sample.note(open, () => this.#columnsOf(open));
       yield open;
       depth *= 2;
     }

@@ -28,6 +28,9 @@ export async function summarizeTable(
   named: ReadonlySet<string>,
   bounded: ReadonlySet<string>,
 ): Promise<TableSummary | undefined> {
+  const { log } = reader.table.listing;
+  if (log?.deletedRows) return undefined;
+  if (named.size === 0) return log?.rows === undefined ? undefined : { rows: log.rows, columns: new Map() };
   const fields = reader.schema.filter(({ name }) => named.has(name));
   if (fields.some(({ name, type }) => bounded.has(name) && !isExact(type) && !isTemporal(type))) return undefined;
   const totals = fields.map((): Part => ({ count: 0 }));

@@ -4,7 +4,7 @@ import { Wire } from '../../../kernels/codes.js';
 import { Encoding, PageType } from '../format.js';
 import type { EncodedChunk } from './chunk-writer.js';
 import type { DataPage } from './page-encoder.js';
-import { type Bounds, mergeBounds } from './statistics.js';
+import { type Bounds, mergeStatistics } from './statistics.js';
 import { ThriftWriter } from './thrift-writer.js';
 
 enum BoundaryOrder {
@@ -30,13 +30,11 @@ export function chunkSizes({ dictionaryPage, pages }: EncodedChunk): { stored: n
 }
 
 function writeStatistics(writer: ThriftWriter, { format, pages }: EncodedChunk): void {
-  const bounded = pages.filter(({ entries, nulls, nans }) => nulls + nans < entries).map(({ bounds }) => bounds);
-  const bounds =
-    bounded.length > 0 && bounded.every((some) => some !== undefined) ? bounded.reduce(mergeBounds) : undefined;
-  writer.i64(3, total(pages, 'nulls'));
+  const { nulls, nans, bounds } = mergeStatistics(pages);
+  writer.i64(3, nulls);
   if (bounds)
     writer.binary(5, bounds.max.bytes).binary(6, bounds.min.bytes).bool(7, bounds.max.exact).bool(8, bounds.min.exact);
-  if (format.leaf.type.kind === 'float') writer.i64(9, total(pages, 'nans'));
+  if (format.leaf.type.kind === 'float') writer.i64(9, nans);
 }
 
 /** How many pages there are of each kind, from which a reader can tell whether the dictionary has every value. */

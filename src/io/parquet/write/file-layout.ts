@@ -18,6 +18,7 @@ import { chunkSizes, columnIndex, describeChunk, offsetIndex } from './chunk-met
 import type { EncodedChunk } from './chunk-writer.js';
 import { ARROW_SCHEMA_KEY, type ParquetFormat } from './options.js';
 import type { OutputSchema } from './schema.js';
+import { type LeafStatistics, mergeStatistics } from './statistics.js';
 import { ThriftWriter } from './thrift-writer.js';
 
 /** Java's reader trusts the statistics of byte strings only from a writer that names itself in this form. */
@@ -46,6 +47,8 @@ interface Unindexed {
 export class FileLayout extends Composite {
   /** The size of the file so far. */
   position = 0;
+  /** Of each leaf, over the row groups so far. */
+  statistics: readonly LeafStatistics[] = [];
   readonly #schema: OutputSchema;
   readonly #metadata: ParquetFormat['metadata'];
   readonly #indexBytes: number;
@@ -79,6 +82,11 @@ export class FileLayout extends Composite {
       placements.push({ start: starts[leaf]!, bloomFilter: bloomFilter && this.position });
       if (bloomFilter) yield this.#put(this.#view(bloomFilter));
     }
+    this.statistics = chunks.map((chunk, place) => {
+      const earlier = this.statistics.slice(place, place + 1);
+      const bytes = chunkSizes(chunk).stored + (earlier[0]?.bytes ?? 0);
+      return { leaf: chunk.format.leaf, bytes, ...mergeStatistics([...earlier, ...chunk.pages]) };
+    });
     this.#rowGroupCount++;
     this.#rows += rows;
     this.#unindexed.push({

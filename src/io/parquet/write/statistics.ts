@@ -5,6 +5,7 @@ import { bytesAt, numberIn } from '../../../compute/column/scalars.js';
 import { StorageType } from '../../../kernels/codes.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { DataType } from '../../../types/data-type.js';
+import type { OutputLeaf } from './schema.js';
 import type { ByteString } from './thrift-writer.js';
 
 export interface StoredBound {
@@ -19,6 +20,17 @@ export interface StoredBound {
 export interface Bounds {
   readonly min: StoredBound;
   readonly max: StoredBound;
+}
+
+/** What is known of a leaf over some pages. */
+export interface LeafStatistics {
+  readonly leaf: OutputLeaf;
+  /** As stored. */
+  readonly bytes: number;
+  readonly entries: number;
+  readonly nulls: number;
+  readonly nans: number;
+  readonly bounds: Bounds | undefined;
 }
 
 /** Longer bounds would swell the footer, and seldom rule out more. */
@@ -82,4 +94,15 @@ export function mergeBounds(left: Bounds, right: Bounds): Bounds {
     min: right.min.key < left.min.key ? right.min : left.min,
     max: right.max.key > left.max.key ? right.max : left.max,
   };
+}
+
+/** The counts and bounds of several runs of values together. There are no bounds if a run has values and none. */
+export function mergeStatistics(
+  parts: readonly Omit<LeafStatistics, 'leaf' | 'bytes'>[],
+): Omit<LeafStatistics, 'leaf' | 'bytes'> {
+  const total = (count: 'entries' | 'nulls' | 'nans'): number => parts.reduce((sum, part) => sum + part[count], 0);
+  const bounded = parts.filter(({ entries, nulls, nans }) => nulls + nans < entries).map(({ bounds }) => bounds);
+  const bounds =
+    bounded.length > 0 && bounded.every((some) => some !== undefined) ? bounded.reduce(mergeBounds) : undefined;
+  return { entries: total('entries'), nulls: total('nulls'), nans: total('nans'), bounds };
 }

@@ -16,6 +16,7 @@ import type { ChunkFormat } from './page-encoder.js';
 import { RowGroupWriter, type SizeRatios } from './row-group-writer.js';
 import type { OutputSchema } from './schema.js';
 import { type WriterSizes, writerSizes } from './sizes.js';
+import type { LeafStatistics } from './statistics.js';
 import type { TaskRunner } from './tasks.js';
 import { WriteBatch } from './write-batch.js';
 
@@ -72,6 +73,11 @@ export class ParquetWriter {
     this.#formats = schema.leaves.map((leaf) => ({ leaf, codec: format.codec, pageBytes, dictionaryBytes }));
     this.#layout = new FileLayout(host.account, schema, format, indexBytes);
     this.#scratch = new Arena(host.account);
+  }
+
+  /** Of each leaf, once the file has ended. */
+  get statistics(): readonly LeafStatistics[] {
+    return this.#layout.statistics;
   }
 
   /** Takes a batch, which it only borrows, and gives the bytes of any row groups that are then whole. */

@@ -1,4 +1,5 @@
 import type { BigIntStats } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { isAbsolute, resolve, sep } from 'node:path';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { KIB } from '../../../memory/sizes.js';
@@ -6,9 +7,10 @@ import { yieldIfDue } from '../../../streams/time-slice.js';
 import { FileList, foldersIn, type ListMemory } from '../file-list.js';
 import { dataFiles, type FileSelection, findWildcard, matching } from '../selection.js';
 import { SizedFile } from '../sized-file.js';
-import type { FileRecord, LocalFile, StoreContext, StoredFile } from '../store.js';
+import type { FileRecord, FolderEntry, LocalFile, ObjectStore, StoreContext, StoredFile } from '../store.js';
 import type { Access } from '../table-formats.js';
 import { DiskCalls } from './disk-calls.js';
+import { fileError, isMissing } from './file-errors.js';
 import { statIfPresent, walkFiles } from './file-walk.js';
 import { readLocal, readLocalSync, versionOf } from './local-file.js';
 
@@ -16,7 +18,7 @@ import { readLocal, readLocalSync, versionOf } from './local-file.js';
 const SHORT_READ = 256 * KIB;
 
 /** Finds the files that paths stand for. */
-export class FileStore {
+export class FileStore implements ObjectStore {
   readonly #context: StoreContext;
   readonly #memory: ListMemory;
   readonly #access: Access | undefined;
@@ -48,6 +50,31 @@ export class FileStore {
     }
     const pattern = glob.slice(root.length);
     return findWildcard(pattern) === -1 ? new FileList(this.#memory) : this.#walk(root || '.', matching(pattern));
+  }
+
+  get isQuick(): boolean {
+    return this.#calls.isQuick;
+  }
+
+  async lookUp(path: string): Promise<StoredFile> {
+    const stats = await statIfPresent(path, this.#calls);
+    if (stats?.isFile()) return this.#open(path, 0, stats);
+    throw new SpillwayError('NOT_FOUND', `There is no file ${quote(path)}.`);
+  }
+
+  async read(path: string, _size: number, start: number, target: Uint8Array): Promise<void> {
+    await (await this.lookUp(path)).read(start, target);
+  }
+
+  async *entries(folder: string, after: string): AsyncGenerator<FolderEntry> {
+    const names = await readdir(folder).catch((error: unknown) => {
+      if (!isMissing(error)) throw fileError(error, 'list', folder);
+    });
+    for (const name of names?.filter((name) => name > after) ?? []) {
+      const stats = await statIfPresent(`${folder}/${name}`, this.#calls);
+      if (stats?.isFile()) yield { name, size: Number(stats.size), modified: Number(stats.mtimeMs) };
+      await yieldIfDue();
+    }
   }
 
   async #walk(root: string, selection: FileSelection): Promise<FileList> {

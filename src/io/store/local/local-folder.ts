@@ -1,9 +1,9 @@
 import type { BigIntStats, Dirent } from 'node:fs';
-import { lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
+import { link, lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
 import { join, posix, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
-import type { Folder } from '../folder.js';
+import type { CommitOutcome, Folder } from '../folder.js';
 import { FolderNames } from '../folder-names.js';
 import { leaving } from '../left-behind.js';
 import { dataFiles } from '../selection.js';
@@ -101,6 +101,29 @@ export class LocalFolder implements Folder {
       commit: (permitted = Promise.resolve()) => permitted.then(sink.commit),
       discard: (reason) => sink.discard(reason).then(tidy),
     };
+  }
+
+  /** A link is refused if the name is taken, where a rename would replace the file. */
+  async create(path: string, bytes: Uint8Array): Promise<CommitOutcome> {
+    const [subfolder, target] = [posix.dirname(path), join(this.name, path)];
+    let temporary: string | undefined;
+    try {
+      await mkdir(join(this.name, subfolder), { recursive: true });
+      await this.#checkInside(subfolder);
+      temporary = await temporaryPath(join(this.name, subfolder));
+      await writeFile(temporary, bytes, { flag: 'wx', flush: true });
+      await link(temporary, target);
+    } catch (error) {
+      const { code, syscall } = error as NodeJS.ErrnoException;
+      if (code === 'EEXIST' && syscall === 'link') return 'lost';
+      throw fileError(error, 'write', target);
+    } finally {
+      if (temporary) await removeTemporary(temporary).catch(() => {});
+    }
+    return this.sync([subfolder]).then(
+      () => 'committed',
+      () => 'unknown',
+    );
   }
 
   async removeAbandoned(): Promise<void> {

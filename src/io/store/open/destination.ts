@@ -78,7 +78,7 @@ export async function writeTo(
   }
 }
 
-export function isLocation(destination: Destination): destination is string | URL {
+export function isLocation(destination: unknown): destination is string | URL {
   return typeof destination === 'string' || destination instanceof URL;
 }
 

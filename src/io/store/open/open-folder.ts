@@ -45,6 +45,7 @@ export async function openFolder(
       return paths;
     },
     open: async (path, control) => folder.open(checked(path), control),
+    create: async (path, bytes) => folder.create(checked(path), bytes),
     removeAbandoned: () => folder.removeAbandoned(),
     checkDeletable: (paths) => folder.checkDeletable(paths),
     sync: (subfolders) => folder.sync(subfolders),

@@ -10,8 +10,8 @@ import type { Found, StoreContext } from '../store.js';
 
 /** Finds the files of one location that are on S3 or on a web server. */
 export class RemoteStores {
+  readonly s3: S3Store;
   readonly #reader: RemoteReader;
-  readonly #s3: S3Store;
   readonly #httpSlots = new RequestSlots(MOST_SLOTS);
   readonly #memory: ListMemory;
 
@@ -22,12 +22,12 @@ export class RemoteStores {
     access: 'read' | undefined,
   ) {
     this.#reader = new RemoteReader(context, { ...DEFAULT_REQUESTS, ...options.read });
-    this.#s3 = new S3Store(options, this.#reader, { filter: context.filter, access, memory });
+    this.s3 = new S3Store(options, this.#reader, { filter: context.filter, access, memory });
     this.#memory = memory;
   }
 
   async find(address: Exclude<StoreAddress, { store: 'file' }>): Promise<Found> {
-    if (address.store === 's3') return this.#s3.find(address);
+    if (address.store === 's3') return this.s3.find(address);
     const file = await this.#reader.find(new HttpResource(address.url, this.#reader, this.#httpSlots));
     return { files: new FileList(this.#memory, [file]), skipped: new FileList(this.#memory) };
   }
@@ -35,6 +35,6 @@ export class RemoteStores {
   /** Cancels requests in flight, and destroys the S3 client unless it is the caller's. */
   close(): void {
     this.#reader.close();
-    this.#s3.close();
+    this.s3.close();
   }
 }

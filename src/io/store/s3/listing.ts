@@ -7,6 +7,7 @@ import type { S3Connection } from './connection.js';
 /** One version of an object, as a listing showed it. */
 export interface ListedObject extends Version {
   readonly key: string;
+  readonly modified?: Date | undefined;
 }
 
 /** One page of keys. It may be short or empty without being the last. */
@@ -63,23 +64,29 @@ export function listPage(
     // The SDK leaves the decoding to us, and a server that does not echo the encoding has not applied it.
     const decode = (text = '') => (page.EncodingType === 'url' ? percentDecode(text.replaceAll('+', ' ')) : text);
     return {
-      objects: (page.Contents ?? []).map(({ Key, Size = 0, ETag }) => ({ key: decode(Key), size: Size, etag: ETag })),
+      objects: (page.Contents ?? []).map(({ Key, Size = 0, ETag, LastModified }) => ({
+        key: decode(Key),
+        size: Size,
+        etag: ETag,
+        modified: LastModified,
+      })),
       prefixes: (page.CommonPrefixes ?? []).map(({ Prefix }) => decode(Prefix)),
       token,
     };
   });
 }
 
-/** All the pages, or those from `token` on. */
+/** All the pages, or those from `start` on. */
 export async function* listPages(
   connection: S3Connection,
   address: S3Address,
   depth: Depth,
-  token?: string,
+  start?: ListingStart,
 ): AsyncIterable<ListingPage> {
-  do {
-    const page = await listPage(connection, address, depth, { token });
+  let page = await listPage(connection, address, depth, start);
+  yield page;
+  while (page.token) {
+    page = await listPage(connection, address, depth, { token: page.token });
     yield page;
-    token = page.token;
-  } while (token);
+  }
 }

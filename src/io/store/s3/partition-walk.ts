@@ -57,7 +57,8 @@ export class PartitionWalk {
     const sample = await this.#found.add(first);
     if (!first.token) return;
     const listFlat = async (): Promise<void> => {
-      for await (const page of listPages(this.#connection, address, 'deep', first.token)) await this.#found.add(page);
+      for await (const page of listPages(this.#connection, address, 'deep', { token: first.token }))
+        await this.#found.add(page);
     };
     const layout = await this.#layoutOf(prefix, first.objects, verdict);
     if (layout === 'flat') return listFlat();

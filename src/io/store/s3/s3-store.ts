@@ -4,7 +4,7 @@ import { FileList, foldersIn, ListMemory } from '../file-list.js';
 import { failureOf } from '../remote/failure.js';
 import type { RemoteReader } from '../remote/remote-reader.js';
 import { dataFiles, type FileSelection, findWildcard, matching } from '../selection.js';
-import type { FileRecord, FolderFilter, Found, StoredFile } from '../store.js';
+import type { FileRecord, FolderEntry, FolderFilter, Found, ObjectStore, StoredFile } from '../store.js';
 import type { Access } from '../table-formats.js';
 import { ClientLease, type StoreOptions } from './client.js';
 import { S3Connection } from './connection.js';
@@ -25,7 +25,8 @@ export interface ListingSettings {
 }
 
 /** Finds the objects that `s3://` URLs stand for. It costs nothing until it is first asked. */
-export class S3Store {
+export class S3Store implements ObjectStore {
+  readonly isQuick = false;
   readonly #lease: ClientLease;
   readonly #connection: S3Connection;
   readonly #reader: RemoteReader;
@@ -57,6 +58,25 @@ export class S3Store {
     // Some tools mark a folder with an empty object that has no slash.
     const below = file.size === 0 && (await unlessEmpty(this.#list({ ...address, key: asFolder(key) }, true)));
     return below || this.#single(file);
+  }
+
+  lookUp(url: string): Promise<StoredFile> {
+    return this.#reader.find(this.#connection.resource(fromS3Url(url)), this.#reopen);
+  }
+
+  read(name: string, size: number, start: number, target: Uint8Array): Promise<void> {
+    return this.#reopen({ name, depth: 0, size, version: undefined }).read(start, target);
+  }
+
+  async *entries(url: string, after: string): AsyncGenerator<FolderEntry> {
+    const folder = fromS3Url(`${url}/`);
+    const start = after === '' || isDirectoryBucket(folder.bucket) ? {} : { after: folder.key + after };
+    for await (const { objects } of listPages(this.#connection, folder, 'shallow', start)) {
+      for (const { key, size, modified } of objects) {
+        const name = key.slice(folder.key.length);
+        if (name > after) yield { name, size, modified: Number(modified) };
+      }
+    }
   }
 
   /** Lets go of the client. Close the reader first. */

@@ -4,6 +4,8 @@ import { childrenOf, type LogicalExpression } from '../../logical/plan.js';
 export interface Demand {
   /** The conditions of the filters that stand directly above it, the nearest first. They are not checked yet. */
   readonly filters: readonly LogicalExpression[];
+  /** The columns of which any step above may give the scan a condition to skip by. */
+  readonly filtered?: ReadonlySet<string> | undefined;
   /** The columns that the steps name. */
   readonly named: ReadonlySet<string>;
   /** Whether the other columns reach the result. */
@@ -28,6 +30,7 @@ export function uniteDemands(demands: readonly Demand[]): Demand {
   if (demands.length === 1) return demands[0]!;
   return {
     filters: [],
+    filtered: new Set(demands.flatMap(({ filtered = [] }) => [...filtered])),
     named: new Set(demands.flatMap(({ named }) => [...named])),
     others: demands.some(({ others }) => others),
     sized: demands.some(({ sized }) => sized),

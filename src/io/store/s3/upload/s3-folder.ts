@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { quote, type SpillwayError } from '../../../../errors/spillway-error.js';
 import { type S3Address, s3Url } from '../../address.js';
-import type { Folder } from '../../folder.js';
+import type { CommitOutcome, Folder } from '../../folder.js';
 import { leaving } from '../../left-behind.js';
-import { failureOf, refusal } from '../../remote/failure.js';
+import { badReply, failureOf, RequestFailure, refusal } from '../../remote/failure.js';
 import type { FolderSink, SinkControl } from '../../sinks/sink.js';
 import type { Access } from '../../table-formats.js';
 import type { S3Connection } from '../connection.js';
@@ -19,6 +19,16 @@ const KEYS_PER_DELETE = 1000;
 
 /** A bulk delete succeeds as a whole, and reports each key's error by its code alone. */
 const STATUS_OF_CODE: Readonly<Record<string, number>> = { AccessDenied: 403, InternalError: 500, SlowDown: 503 };
+
+/** The object exists, or another conditional request for it is under way. */
+const TAKEN: readonly unknown[] = [412, 409];
+const NOT_IMPLEMENTED = 501;
+
+/** Whether a reply shows that its request had no effect. */
+function isRefusal(error: unknown): boolean {
+  const status = (error instanceof RequestFailure && error.status) || 0;
+  return (status >= 300 && status < 500 && status !== 408) || status === NOT_IMPLEMENTED;
+}
 
 /** The objects below a prefix. */
 export class S3Folder implements Folder {
@@ -56,6 +66,36 @@ export class S3Folder implements Folder {
 
   async open(path: string, control: SinkControl): Promise<FolderSink> {
     return new S3Sink({ ...this.#root, key: this.#root.key + path }, this.#uploader, control);
+  }
+
+  /** The request may be repeated, since its condition lets only one take effect. */
+  async create(path: string, Body: Uint8Array): Promise<CommitOutcome> {
+    const address = { ...this.#root, key: this.#root.key + path };
+    const input = { Bucket: address.bucket, Key: address.key, Body, IfNoneMatch: '*', ContentType: 'application/json' };
+    /** How many requests have left and were not plainly refused. */
+    let unanswered = 0;
+    try {
+      await this.#connection.request('write', address, async (send) => {
+        let isSent = false;
+        try {
+          const { ETag } = await send(
+            (sdk) => new sdk.PutObjectCommand(input),
+            () => {
+              isSent = true;
+            },
+          );
+          if (!ETag) throw badReply('did not confirm the object');
+        } catch (error) {
+          if (isSent && !isRefusal(error)) unanswered++;
+          throw error;
+        }
+      });
+      return 'committed';
+    } catch (error) {
+      if (unanswered > 0) return 'unknown';
+      if (TAKEN.includes(failureOf(error)?.status)) return 'lost';
+      throw error;
+    }
   }
 
   /** An object has no temporary file. */

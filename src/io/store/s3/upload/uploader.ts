@@ -33,7 +33,7 @@ const CLEAN_UP_MS = 15_000;
  */
 export class Uploader {
   readonly #settings: WriteSettings;
-  readonly #lease: ClientLease;
+  #lease: ClientLease;
   #counters: RequestCounters = { requests: 0, retries: 0, bytesRead: 0 };
   #budget: BudgetShare | undefined;
   #memory: PartMemory | undefined;
@@ -72,6 +72,23 @@ export class Uploader {
     this.#counters = counters;
     this.#budget = budget;
     if (this.#isUsed) this.#memory = new PartMemory(budget, this.#settings, outputs);
+  }
+
+  /** Takes the memory for further parts from another run of the same write. No upload may be under way. */
+  moveTo(budget: BudgetShare): void {
+    this.detach();
+    this.#budget = budget;
+  }
+
+  /** Has the run set memory aside for uploads, though no destination on S3 is open yet. */
+  expectUploads(): void {
+    this.#isUsed = true;
+  }
+
+  /** Makes later connections with another client. None may be in use. */
+  useClient(options: StoreOptions): void {
+    this.#lease.release();
+    this.#lease = new ClientLease(options, this.#settings.concurrency);
   }
 
   /** Says that no more bytes will come, though the run goes on. */

@@ -1,5 +1,6 @@
 // Parses a value as a tree of nodes directs (see `JsonNode`), in one pass. Each node that is needed gets a token for
 // each of its values, and other text is only checked. Tokens start as zeros, so a key that is absent costs nothing.
+import { findField } from '../../../../types/data-type.js';
 import { JsonFault, JsonForm, JsonKind, JsonNode } from '../../../codes';
 import { setU32, u32At } from '../inline/bytes';
 import { Char, LOWER_CASE } from '../text/characters';
