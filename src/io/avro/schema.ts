@@ -9,7 +9,7 @@ export interface AvroField {
 
 export interface AvroKeyOptions {
   /**
-   * The property of a record that holds a field's value. The default is the field's name. V8 is several times slower
+   * The property of a record that holds a field's value. The default is the field's name. V8 is over twenty times slower
    * with keys that are numbers, so for many records it is better to look up a name for each id.
    */
   readonly keyOf?: ((field: AvroField) => string | number) | undefined;
