@@ -18,6 +18,7 @@ export type { ArrowInput } from './io/arrow/source.js';
 export type { ByteInput } from './io/fetch/byte-source.js';
 export type { ReadOptions } from './io/fetch/read-options.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
+export type { DecryptionOptions } from './io/parquet/encryption/options.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export type { RowInput } from './io/rows/source.js';
 export type { Location, LocationOptions, StoreOptions } from './io/store/open/locations.js';

@@ -72,6 +72,10 @@ export const SCAN: FlagGroup = {
     flag('tableLog', 'text', 'ignore', 'read a Delta, Iceberg or Hudi folder as plain files'),
     ...only(['parquet'], flag('fieldIds', 'pairs', 'name=id', 'the id by which to match a renamed column')),
     ...only(
+      ['parquet'],
+      flag('decryption', 'text', 'file', 'JSON with footerKey and columnKeys in hex, and aadPrefix'),
+    ),
+    ...only(
       ['csv', 'ndjson', 'lines'],
       flag('encoding', 'text', 'name', 'such as windows-1252 or utf-16le'),
       flag('maxRowSize', 'number or text', 'size', 'the longest row (16MiB)'),

@@ -23,6 +23,7 @@ import {
   type ReadFormat,
   START_BYTES,
 } from './formats.js';
+import { readKeyFile } from './key-file.js';
 import { withFiles } from './listing.js';
 import type { Host } from './terminal.js';
 import { UsageError } from './usage-error.js';
@@ -75,7 +76,9 @@ export async function openInput(
   }
   const input = await inputOf(locations, host);
   const { format, delimiter } = named ?? (await detectFormat(locations, input, store, host.signal));
-  const options = { ...(delimiter && { delimiter }), ...given.optionsOf<{ schema?: object }>(SCAN, format), ...store };
+  const { decryption, ...scan } = given.optionsOf<{ schema?: object; decryption?: string }>(SCAN, format);
+  const keys = decryption !== undefined && { decryption: await readKeyFile(decryption) };
+  const options = { ...(delimiter && { delimiter }), ...scan, ...keys, ...store };
   const chosenOf = (rows: Pipeline): Pipeline => (columns ? rows.select(...columns) : rows);
   const { schema, ...others } = options;
   if (format !== 'parquet' || !schema) return chosenOf(SCANS[format](input, options));

@@ -28,7 +28,7 @@ function plain(value) {
 
 const SPECIAL = [
   [/corrupt-checksum/, (name) => expectFailure(scan(name), 'CORRUPT_DATA', /checksum/)],
-  [/\.encrypted$/, (name) => expectFailure(scan(name), 'UNSUPPORTED', /is encrypted/)],
+  [/\.encrypted$/, (name) => expectFailure(scan(name), 'ACCESS_DENIED', /is encrypted/)],
   [
     /^incorrect_map_schema/,
     async (name) => {

@@ -1,6 +1,6 @@
 import type { CsvReadOptions } from '../../io/csv/read-options.js';
 import type { ByteInput } from '../../io/fetch/byte-source.js';
-import { PARQUET_FORMAT } from '../../io/parquet/table/table-reader.js';
+import { PARQUET_FORMAT, type ParquetReadOptions } from '../../io/parquet/table/table-reader.js';
 import type { TableFormat } from '../../io/table/format.js';
 import type { TableOptions } from '../../io/table/listing.js';
 import { linesDecoder, linesParser } from '../../io/text/lines.js';
@@ -11,7 +11,7 @@ import type { AnyReader } from './table-scans.js';
 
 /** The checked options of each format. */
 interface FormatOptions {
-  readonly parquet: TableOptions;
+  readonly parquet: ParquetReadOptions;
   readonly csv: TableOptions & TextSettings & CsvReadOptions;
   readonly ndjson: TableOptions & TextSettings;
   readonly lines: TableOptions & TextSettings;
@@ -21,7 +21,7 @@ interface FormatOptions {
 
 export type Format = keyof FormatOptions;
 
-/** Files of one format. Over paths it is plain data, unless its options refer to an S3 client. */
+/** Files of one format. Over paths it is plain data, unless its options refer to an S3 client or hold keys. */
 export type TableSource<Name extends Format = Format> = {
   [Each in Name]: { readonly format: Each; readonly files: ByteInput; readonly options: FormatOptions[Each] };
 }[Name];

@@ -1,6 +1,8 @@
 // The enumerations of parquet.thrift.
 
 export const MAGIC = 'PAR1';
+/** A file whose footer is encrypted starts and ends with this instead. */
+export const ENCRYPTED_MAGIC = 'PARE';
 
 export enum Physical {
   BOOLEAN,
@@ -98,6 +100,11 @@ export enum PageType {
   INDEX_PAGE,
   DICTIONARY_PAGE,
   DATA_PAGE_V2,
+}
+
+export enum EncryptionAlgorithm {
+  AES_GCM_V1 = 1,
+  AES_GCM_CTR_V1,
 }
 
 export enum ColumnOrder {

@@ -8,6 +8,7 @@ import { declaredSchema } from '../../io/arrow/declared-schema.js';
 import { CSV_READ_OPTIONS, type CsvReadOptions, checkCsvReadOptions } from '../../io/csv/read-options.js';
 import type { ByteInput } from '../../io/fetch/byte-source.js';
 import { checkReadOptions, type ReadOptions } from '../../io/fetch/read-options.js';
+import { Decryption, type DecryptionOptions } from '../../io/parquet/encryption/options.js';
 import type { LocationOptions } from '../../io/store/open/locations.js';
 import type { TableOptions } from '../../io/table/listing.js';
 import { checkSchemaOptions } from '../../io/table/schema-options.js';
@@ -50,6 +51,8 @@ export interface ScanParquetOptions<Schema = PlainSchema | ArrowSchema, Partitio
   readonly fieldIds?: boolean | ByColumn<number>;
   /** Adds a column of this name, with each row's place in its file, from 0. */
   readonly rowIndexColumn?: string;
+  /** The keys of encrypted files. With them, a file that is neither encrypted nor signed is refused. */
+  readonly decryption?: DecryptionOptions | undefined;
 }
 
 /** The options of `scanNdjson`. */
@@ -84,6 +87,7 @@ const PARQUET: Record<keyof ScanParquetOptions, true> = {
   defaults: true,
   fieldIds: true,
   rowIndexColumn: true,
+  decryption: true,
 };
 const TEXT: Record<keyof ScanNdjsonOptions, true> = {
   ...SHARED,
@@ -96,7 +100,8 @@ const TEXT: Record<keyof ScanNdjsonOptions, true> = {
 
 export function parquetSource(files: ByteInput, given?: ScanParquetOptions<unknown, unknown>): TableSource {
   const options = tableOptions('scanParquet', given, Object.keys(PARQUET));
-  return { format: 'parquet', files, options: { ...options, onlyDeclared: options.schema !== undefined } };
+  const decryption = given?.decryption === undefined ? undefined : new Decryption(given.decryption);
+  return { format: 'parquet', files, options: { ...options, decryption, onlyDeclared: options.schema !== undefined } };
 }
 
 export function csvSource(files: ByteInput, given: ScanCsvOptions<unknown, unknown> = {}): TableSource {

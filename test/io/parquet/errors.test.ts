@@ -47,7 +47,12 @@ it.each([
     'CORRUPT_DATA',
     /footer claims/,
   ],
-  ['an encrypted footer', Buffer.concat([good.subarray(0, -4), Buffer.from('PARE')]), 'UNSUPPORTED', /encrypted/],
+  [
+    'an encrypted footer',
+    Buffer.concat([good.subarray(0, -4), Buffer.from('PARE')]),
+    'ACCESS_DENIED',
+    /encrypted.*decryption option/,
+  ],
   ['an unknown encoding', ints({ encoding: 10 }), 'UNSUPPORTED', /row group 0, column "x": the encoding ALP/],
   ['an unknown codec', ints({}, { codec: 3 }), 'UNSUPPORTED', /LZO/],
   ['too few values in a page', ints({ body: int32s(1) }), 'CORRUPT_DATA', /ends before all its values/],

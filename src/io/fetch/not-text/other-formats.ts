@@ -50,7 +50,7 @@ const SIGNATURES: readonly (readonly [RegExp, OtherFormat])[] = [
   [/^7z\xbc\xaf'\x1c/, archive('a 7-Zip archive')],
   [/^Rar!\x1a\x07/, archive('a RAR archive')],
   [/^PAR1\x15/, { what: 'Parquet', advice: 'Read it with scanParquet.' }],
-  [/^PARE.{3}\0/s, { what: 'encrypted Parquet' }],
+  [/^PARE.{3}\0/s, { what: 'encrypted Parquet', advice: 'Read it with scanParquet and the decryption option.' }],
   [/^(?:ARROW1\0\0|\xff{4}.{3}\0)/s, { what: 'Arrow IPC', advice: 'Read it with scanArrow.' }],
   [/^ORC/, unread('ORC')],
   [/^Obj\x01.*avro\./s, unread('Avro')],

@@ -7,6 +7,9 @@ import { formatSize, GIB, KIB, MIB } from '../../../memory/sizes.js';
 import { andThen, type MaybePromise, onFailure } from '../../../streams/maybe-promise.js';
 import { type FileBytes, RangeCursor } from '../../fetch/range-cursor.js';
 import type { ByteRange } from '../../store/store.js';
+import { changed } from '../encryption/errors.js';
+import { ModuleType, moduleLength } from '../encryption/modules.js';
+import { PageDecryptor } from '../encryption/page-decryptor.js';
 import { corrupt } from '../faults.js';
 import { Codec, Encoding, PageType } from '../format.js';
 import type { ColumnChunk } from '../metadata/metadata.js';
@@ -34,6 +37,8 @@ const MOST_EXPANSION: Partial<Record<Codec, number>> = {
 /** A dictionary or data page, before its bytes are touched. */
 export interface PageHeader {
   readonly type: PageType;
+  /** How many data pages come before it in the chunk. */
+  readonly ordinal: number;
   readonly valueCount: number;
   /** The rows that the offset index gives a data page, if there is one and the leaf is not in a list. */
   readonly rows: number | undefined;
@@ -69,8 +74,9 @@ export class PageReader extends Composite {
   readonly #source: FileBytes;
   readonly #cursor: RangeCursor;
   readonly #decoded: Region;
+  readonly #decryptor: PageDecryptor | undefined;
   #position: number;
-  /** With an offset index: the first of its pages that is not behind. */
+  /** The first of the data pages that is not behind. */
   #page = 0;
   /** With an offset index: how many pages in a row have been wanted. */
   #streak = 0;
@@ -83,6 +89,7 @@ export class PageReader extends Composite {
     this.#source = source;
     this.#cursor = this.own(new RangeCursor(account, source, chunk));
     this.#decoded = this.own(new Region(account));
+    this.#decryptor = chunk.cipher && this.own(new PageDecryptor(account, source, chunk.cipher));
     this.#position = chunk.pages?.starts[0] ?? chunk.start;
     if (chunk.pages) this.#cursor.horizon = chunk.start;
   }
@@ -134,14 +141,14 @@ export class PageReader extends Composite {
     const guess = pages ? Math.max(HEADER_GUESS, this.#rules.wholeLimit) : HEADER_GUESS;
     // A chunk may have any number of pages of other types, so the stack must not grow with them.
     return andThen(
-      this.#readHeader(guess, left),
+      this.#decryptor ? this.#decryptHeader(this.#decryptor, guess, left) : this.#readHeader(guess, left),
       (struct) => this.#pass(struct) ?? Promise.resolve().then(() => this.next()),
     );
   }
 
   /** Opens a page's bytes, which the caller closes before it asks for the next page. */
   open(header: PageHeader): MaybePromise<OpenPage> {
-    const { type, storedSize, size } = header;
+    const { storedSize, size } = header;
     const { codec } = this.#chunk;
     if (Math.max(size, storedSize) > MAX_PAGE) {
       throw new SpillwayError('LIMIT_EXCEEDED', `a page takes more than the limit of ${formatSize(MAX_PAGE)}.`);
@@ -149,20 +156,53 @@ export class PageReader extends Composite {
     const stored = new StoredPage(this.#account.heap, this.#cursor, header.start, storedSize, header.checksum);
     // The form of legacy LZ4 is found by trial, so it cannot be decompressed a piece at a time.
     const isWhole = Math.max(size, storedSize) <= this.#rules.wholeLimit || codec === Codec.LZ4;
+    return this.#decryptor
+      ? this.#openEncrypted(this.#decryptor, header, stored, isWhole)
+      : this.#openStored(header, stored, isWhole);
+  }
+
+  #openEncrypted(
+    decryptor: PageDecryptor,
+    header: PageHeader,
+    stored: StoredPage,
+    isWhole: boolean,
+  ): MaybePromise<OpenPage> {
+    const { ordinal, start, storedSize } = header;
+    const type = header.type === PageType.DICTIONARY_PAGE ? ModuleType.DICTIONARY_PAGE : ModuleType.DATA_PAGE;
+    const fits = isWhole || storedSize <= this.#rules.wholeLimit;
+    const decrypted = decryptor.open(stored, {
+      type,
+      ordinal,
+      end: start + storedSize,
+      levelBytes: levelBytesOf(header),
+      fits,
+    });
+    return andThen(decrypted, ({ cursor, end }) => {
+      // A page that is decrypted in pieces has windows of its own.
+      if (!fits) this.#cursor.free();
+      return andThen(
+        this.#openStored(header, new StoredPage(this.#account.heap, cursor, 0, end, undefined), isWhole),
+        (page) => {
+          // The streams of a whole page hold all that they need.
+          if (isWhole) decryptor.free();
+          return page;
+        },
+      );
+    });
+  }
+
+  #openStored(header: PageHeader, stored: StoredPage, isWhole: boolean): MaybePromise<OpenPage> {
     return andThen(isWhole ? stored.peek() : undefined, (whole) =>
-      type === PageType.DATA_PAGE_V2
+      header.type === PageType.DATA_PAGE_V2
         ? this.#openWithLevels(header, stored, whole)
-        : andThen(this.#body(stored, codec, size, whole), (body) => ({ levels: undefined, body })),
+        : andThen(this.#body(stored, this.#chunk.codec, header.size, whole), (body) => ({ levels: undefined, body })),
     );
   }
 
-  #openWithLevels(
-    { details, storedSize, size }: PageHeader,
-    stored: StoredPage,
-    whole: Span | undefined,
-  ): MaybePromise<OpenPage> {
-    const levelBytes = details.size(5, 'size of levels') + details.size(6, 'size of levels');
-    if (levelBytes > Math.min(size, storedSize)) throw corrupt("a page's levels are longer than the page");
+  #openWithLevels(header: PageHeader, stored: StoredPage, whole: Span | undefined): MaybePromise<OpenPage> {
+    const { details, size } = header;
+    const levelBytes = levelBytesOf(header);
+    if (levelBytes > Math.min(size, stored.remaining)) throw corrupt("a page's levels are longer than the page");
     const plain = details.bool(7) === false && !this.#rules.alwaysCompressed;
     const codec = plain ? Codec.UNCOMPRESSED : this.#chunk.codec;
     return andThen(stored.peek(levelBytes), (span) => {
@@ -178,15 +218,18 @@ export class PageReader extends Composite {
   #body(stored: StoredPage, codec: Codec, size: number, whole: Span | undefined): MaybePromise<PageStream> {
     const account = this.#account;
     const { remaining } = stored;
+    // An encrypted footer does not cover the name of the algorithm, and a GCM page that is read as CTR is too long.
+    if (this.#decryptor && codec === Codec.UNCOMPRESSED && remaining !== size) throw changed('a page');
     if (remaining === 0) return new PageStream(account, { address: 0, length: 0 });
     if (codec === Codec.UNCOMPRESSED && whole) return new PageStream(account, whole);
     const length = codec === Codec.UNCOMPRESSED ? remaining : size;
     if (length > MOST_EXPANSION[codec]! * remaining) throw corrupt(`a page claims more than ${Codec[codec]} can give`);
     if (!whole) {
       this.#decoded.free();
-      const range = { start: this.#position - remaining, end: this.#position };
+      const { source, end } = this.#decryptor?.page ?? { source: this.#source, end: this.#position };
+      const range = { start: end - remaining, end };
       const inflater = inflaterOf(account, codec, stored, length, false);
-      return new PageStream(account, { inflater, length, again: () => this.#reopen(range, codec, length) });
+      return new PageStream(account, { inflater, length, again: () => this.#reopen(source, range, codec, length) });
     }
     if (isBlockCodec(codec)) {
       const state = this.#decoded.renew(BLOCK_STATE + length);
@@ -206,16 +249,16 @@ export class PageReader extends Composite {
   }
 
   /** Reads the compressed bytes in `range` once more. Their checksum is left to the first reader. */
-  #reopen(range: ByteRange, codec: Codec, length: number): Streamed {
+  #reopen(source: FileBytes, range: ByteRange, codec: Codec, length: number): Streamed {
     const account = this.#account;
-    const cursor = new RangeCursor(account, { ...this.#source, slow: false }, range);
+    const cursor = new RangeCursor(account, { ...source, slow: false }, range);
     const stored = new StoredPage(account.heap, cursor, range.start, range.end - range.start, undefined);
     const inflater = inflaterOf(account, codec, stored, length, false);
     const close = (): void => {
       inflater.close();
       cursor.free();
     };
-    return { inflater: { ...inflater, close }, length, again: () => this.#reopen(range, codec, length) };
+    return { inflater: { ...inflater, close }, length, again: () => this.#reopen(source, range, codec, length) };
   }
 
   /** Counts a data page as behind, and returns its rows by the offset index. */
@@ -239,9 +282,11 @@ export class PageReader extends Composite {
     const details = header.struct(layout[0]);
     if (!details) throw corrupt(`a ${PageType[type]} has no header of that kind`);
     const encoding = details.size(layout[1], 'encoding of a page');
+    const ordinal = this.#page;
     const rows = type === PageType.DICTIONARY_PAGE ? undefined : this.#passDataPage();
     return {
       type,
+      ordinal,
       valueCount: details.size(1, 'number of values in a page'),
       encoding: encoding === Encoding.PLAIN_DICTIONARY ? Encoding.RLE_DICTIONARY : encoding,
       rows,
@@ -269,6 +314,29 @@ export class PageReader extends Composite {
       }
     });
   }
+
+  /** As `readHeader`, for a header that is a module, and so starts with its length. */
+  #decryptHeader(decryptor: PageDecryptor, guess: number, left: number): MaybePromise<Struct> {
+    const length = Math.min(guess, left);
+    return andThen(this.#cursor.view(this.#position, length), (address) => {
+      const bytes = this.#account.heap.bytes(address, length);
+      const needed = moduleLength(bytes);
+      if (needed > Math.min(left, MAX_HEADER)) throw changed('a page header');
+      if (needed > length) return this.#decryptHeader(decryptor, needed, left);
+      const header = decryptor.header(bytes, this.#page, this.#position === this.#chunk.start);
+      this.#position += needed;
+      try {
+        return new ThriftReader(header).struct();
+      } catch (error) {
+        throw error instanceof OutOfBytes ? corrupt('a page header has no end') : error;
+      }
+    });
+  }
+}
+
+/** The size of the levels that a version 2 page keeps apart from its values. */
+function levelBytesOf({ type, details }: PageHeader): number {
+  return type === PageType.DATA_PAGE_V2 ? details.size(5, 'size of levels') + details.size(6, 'size of levels') : 0;
 }
 
 function closingOnFailure<Value>(resource: { close(): void }, step: () => MaybePromise<Value>): MaybePromise<Value> {

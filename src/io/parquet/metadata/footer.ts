@@ -1,17 +1,18 @@
 import { locate, quote, SpillwayError } from '../../../errors/spillway-error.js';
+import type { Heap } from '../../../memory/heap.js';
 import { formatSize, KIB, MIB } from '../../../memory/sizes.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import { type Segment, Segments } from '../../fetch/segments.js';
 import type { StoredFile } from '../../store/store.js';
 import { inFile } from '../../table/table-schema.js';
-import { corrupt, unsupported } from '../faults.js';
-import { MAGIC } from '../format.js';
+import { noKeys } from '../encryption/errors.js';
+import { corrupt } from '../faults.js';
+import { ENCRYPTED_MAGIC, MAGIC } from '../format.js';
 import { FileMetadata } from './metadata.js';
 
 /** Holds nearly every footer, and takes no longer to fetch than a few bytes do. */
 export const FOOTER_GUESS = 128 * KIB;
 const MAX_FOOTER = 256 * MIB;
-const ENCRYPTED_MAGIC = 'PARE';
 /** The footer's length, then the magic. */
 const TRAILER = 8;
 
@@ -24,11 +25,20 @@ export interface OpenFile {
   readonly tail: Segment;
 }
 
+/** Makes a file's metadata from the `bytes` of a footer that is encrypted or signed. It may overwrite them. */
+export type FooterDecryptor = (
+  bytes: Buffer,
+  dataEnd: number,
+  heap: Heap,
+  isEncrypted: boolean,
+) => Promise<FileMetadata>;
+
+const magicOf = (tail: Buffer): string => tail.toString('latin1', Math.max(0, tail.length - MAGIC.length));
+const isMagic = (text: string): boolean => text === MAGIC || text === ENCRYPTED_MAGIC;
+
 function footerLength(tail: Buffer, size: number): number {
   if (size === 0) throw corrupt('the file is empty, so it is not Parquet');
-  const magic = tail.toString('latin1', Math.max(0, tail.length - MAGIC.length));
-  if (magic === ENCRYPTED_MAGIC) throw unsupported('the file is encrypted');
-  if (magic !== MAGIC || size < MAGIC.length + TRAILER) return -1;
+  if (!isMagic(magicOf(tail)) || size < MAGIC.length + TRAILER) return -1;
   const length = tail.readUInt32LE(tail.length - TRAILER);
   if (length > size - MAGIC.length - TRAILER) {
     throw corrupt(`the footer claims ${length} bytes, but the whole file has ${size}. It is truncated or damaged`);
@@ -48,7 +58,7 @@ async function explainEnding(file: StoredFile, tail: Buffer): Promise<SpillwayEr
   if (tail.length === file.size) tail.copy(head);
   else await file.read(0, head);
   return corrupt(
-    head.toString('latin1') === MAGIC
+    isMagic(head.toString('latin1'))
       ? 'the file starts as Parquet but has no footer. It is truncated, or still being written'
       : `the file is not Parquet: it neither starts nor ends with "${MAGIC}"`,
   );
@@ -70,6 +80,7 @@ export async function openFile(
   file: StoredFile,
   index: number,
   { guess, withData, admits }: Reach,
+  decrypt?: FooterDecryptor,
 ): Promise<OpenFile | undefined> {
   const { account } = fetcher;
   using segments = new Segments(account);
@@ -80,6 +91,8 @@ export async function openFile(
   await (file.isQuick ? read() : fetcher.request(read));
   const length = inFile(file, () => footerLength(last, size));
   if (length < 0) throw locate(await explainEnding(file, last), quote(file.name));
+  const isEncrypted = magicOf(last) === ENCRYPTED_MAGIC;
+  if (isEncrypted && !decrypt) throw locate(noKeys('file'), quote(file.name));
   const start = size - TRAILER - length;
   const isPartial = start < tail.start;
   if (isPartial && !admits(length)) return undefined;
@@ -90,7 +103,11 @@ export async function openFile(
     tail = footer;
   }
   const bytes = account.heap.bytes(tail.address + start - tail.start, length);
-  const metadata = inFile(file, () => new FileMetadata(bytes, start, account.heap));
+  const metadata = decrypt
+    ? await decrypt(bytes, start, account.heap, isEncrypted).catch((error: unknown) => {
+        throw locate(error, quote(file.name));
+      })
+    : inFile(file, () => new FileMetadata(bytes, start, account.heap));
   account.allocator.retain(tail.address);
   return { index, file, metadata, tail };
 }

@@ -3,7 +3,7 @@ import { mapOrdered } from '../../../streams/map-ordered.js';
 import { yieldIfDue } from '../../../streams/time-slice.js';
 import type { Fetcher } from '../../fetch/fetcher.js';
 import type { FileList } from '../../store/file-list.js';
-import { FOOTER_GUESS, type OpenFile, openFile } from './footer.js';
+import { FOOTER_GUESS, type FooterDecryptor, type OpenFile, openFile } from './footer.js';
 
 /** Local footers come through Node's four I/O threads, so more at once would only queue. */
 const LOCAL_CONCURRENCY = 8;
@@ -17,6 +17,8 @@ function* startingWith(first: number, rest: Iterator<number>): Generator<number>
 
 /** Opens a table's files in order. Footers read to learn the schema are kept for the scan, while there is room. */
 export class Footers {
+  /** Set before any file is opened, if the scan has keys. */
+  decrypt: FooterDecryptor | undefined;
   readonly #files: FileList;
   readonly #fetcher: Fetcher;
   readonly #wantsData: boolean;
@@ -134,6 +136,6 @@ export class Footers {
       return isDue() || (fetcher.account.used + length <= fetcher.allowance && fetcher.canSpare(length));
     };
     const guess = small ? file.size : FOOTER_GUESS;
-    return openFile(fetcher, file, index, { guess, withData: this.#wantsData, admits });
+    return openFile(fetcher, file, index, { guess, withData: this.#wantsData, admits }, this.decrypt);
   }
 }

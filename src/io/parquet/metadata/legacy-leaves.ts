@@ -9,6 +9,7 @@ const FIRST_MODERN_DAY = -141_427;
 
 function isAllModern(group: RowGroup, leaf: Leaf): boolean {
   if (group.rows === 0) return true;
+  if (group.lacksKey(leaf)) return false;
   const { type } = leaf;
   const first = type.kind === 'timestamp' ? FIRST_MODERN_SECOND * TICKS_PER_SECOND[type.unit] : FIRST_MODERN_DAY;
   const bounds = boundsOfChunk(group, leaf, type);

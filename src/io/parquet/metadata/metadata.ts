@@ -1,6 +1,10 @@
 import type { Heap } from '../../../memory/heap.js';
+import { noKeys } from '../encryption/errors.js';
+import type { ModuleCipher } from '../encryption/modules.js';
+import { type SplitCipher, toSplitCipher } from '../encryption/split-cipher.js';
 import { corrupt, unsupported } from '../faults.js';
 import { type Codec, type ColumnOrder, MAGIC } from '../format.js';
+import type { ColumnDecryptor } from './column-decryptor.js';
 import { readRefinedSchema } from './refined-schema.js';
 import type { FileSchema, Leaf } from './schema.js';
 import { OutOfBytes, type Struct, ThriftReader } from './thrift.js';
@@ -15,6 +19,8 @@ export interface ColumnChunk {
   readonly decodedSize: number;
   /** From the offset index, if only some pages are expected to be wanted. Each is then fetched when it is. */
   readonly pages?: PageLocations | undefined;
+  /** Set if the chunk is encrypted. */
+  readonly cipher?: SplitCipher | undefined;
 }
 
 /** Where each data page of a chunk starts, in the file and in the row group. Both ascend, and lie within the chunk. */
@@ -26,12 +32,23 @@ export interface PageLocations {
 /** Enough for the page header that some old writers left out of a chunk's size. */
 const MISSING_HEADER = 100;
 
+/** Reads a struct that is all or a part of a footer. `deferred` is as for `ThriftReader.struct`. */
+export function readFooterStruct(reader: ThriftReader, deferred?: number): Struct {
+  try {
+    return reader.struct(deferred);
+  } catch (error) {
+    throw error instanceof OutOfBytes ? corrupt('the footer ends in the middle of its metadata') : error;
+  }
+}
+
 /** A file's footer. Row groups stay as bytes until asked for, since as objects they take many times the room. */
 export class FileMetadata {
   readonly schema: FileSchema;
   readonly quirks: WriterQuirks;
   /** Where the footer starts, and so where all chunks must have ended. */
   readonly dataEnd: number;
+  /** Set if the file is read with keys. */
+  readonly decryptor: ColumnDecryptor | undefined;
   readonly #bytes: Buffer;
   readonly #heap: Heap | undefined;
   readonly #footer: Struct;
@@ -39,18 +56,14 @@ export class FileMetadata {
   #orders: readonly ColumnOrder[] | undefined;
 
   /** `bytes` must stay as they are for as long as row groups are read. They are read faster given the `heap` they are in. */
-  constructor(bytes: Buffer, dataEnd: number, heap?: Heap) {
-    let footer: Struct;
-    try {
-      footer = new ThriftReader(bytes, 0, heap).struct(4);
-    } catch (error) {
-      throw error instanceof OutOfBytes ? corrupt('the footer ends in the middle of its metadata') : error;
-    }
+  constructor(bytes: Buffer, dataEnd: number, heap?: Heap, decryptor?: ColumnDecryptor) {
+    const footer = readFooterStruct(new ThriftReader(bytes, 0, heap), 4);
     const properties = new Map(footer.structs(5).map((entry) => [entry.text(1) ?? '', entry.bytes(2)]));
     const createdBy = footer.text(6) ?? '';
     this.schema = readRefinedSchema(footer, properties, createdBy);
     this.quirks = quirksOf(createdBy);
     this.dataEnd = dataEnd;
+    this.decryptor = decryptor;
     this.#bytes = bytes;
     this.#heap = heap;
     this.#footer = footer;
@@ -71,7 +84,7 @@ export class FileMetadata {
   }
 
   rowGroup(index: number): RowGroup {
-    return new RowGroup(this, this.structAt(this.#rowGroups[index]!, 1));
+    return new RowGroup(this, this.structAt(this.#rowGroups[index]!, 1), index);
   }
 
   /** Parses the struct at a position in the footer. `deferred` is as for `ThriftReader.struct`. */
@@ -83,14 +96,17 @@ export class FileMetadata {
 export class RowGroup {
   readonly file: FileMetadata;
   readonly rows: number;
+  /** The number that its chunks were encrypted with, if they were. */
+  readonly #ordinal: number;
   readonly #positions: readonly number[];
   /** The structs that have been asked for, by the index of their leaf. */
   readonly #columns = new Map<number, Struct>();
   readonly #details = new Map<number, Struct>();
 
-  constructor(file: FileMetadata, group: Struct) {
+  constructor(file: FileMetadata, group: Struct, index: number) {
     this.file = file;
     this.rows = group.size(3, 'number of rows');
+    this.#ordinal = group.int(7) ?? index;
     this.#positions = group.ints(1);
     if (this.#positions.length !== file.schema.leafCount) {
       throw corrupt(`it has ${this.#positions.length} columns, but the schema has ${file.schema.leafCount}`);
@@ -104,14 +120,28 @@ export class RowGroup {
     return column;
   }
 
+  /** Whether the leaf is encrypted with a key that is missing, or that `keyFor` has not been asked for yet. */
+  lacksKey(leaf: Leaf): boolean {
+    const column = this.column(leaf);
+    return column.struct(8) !== undefined && !this.file.decryptor?.hasKey(column);
+  }
+
+  /** How to decrypt the leaf's modules, if it is encrypted. */
+  cipher(leaf: Leaf): ModuleCipher | undefined {
+    const column = this.column(leaf);
+    if (!column.struct(8)) return undefined;
+    if (!this.file.decryptor) throw noKeys('column');
+    return this.file.decryptor.cipherOf(column, [this.#ordinal, leaf.index]);
+  }
+
   /** The leaf's ColumnMetaData struct. */
   details(leaf: Leaf): Struct {
     const known = this.#details.get(leaf.index);
     if (known) return known;
     const column = this.column(leaf);
-    if (column.struct(8)) throw unsupported('the column is encrypted');
+    const cipher = this.cipher(leaf);
     if (column.text(1)) throw unsupported('the column is stored in another file');
-    const details = column.struct(3);
+    const details = cipher ? this.file.decryptor!.detailsOf(column, cipher) : column.struct(3);
     if (details?.int(1) !== leaf.physical) throw corrupt('the chunk does not have the type that the schema gives');
     this.#details.set(leaf.index, details);
     return details;
@@ -119,6 +149,7 @@ export class RowGroup {
 
   chunk(leaf: Leaf): ColumnChunk {
     const details = this.details(leaf);
+    const cipher = this.cipher(leaf);
     const { dataEnd, quirks } = this.file;
     const data = details.size(9, 'offset of the first page');
     const dictionary = details.int(11) ?? 0;
@@ -138,6 +169,7 @@ export class RowGroup {
       codec: details.size(4, 'codec'),
       valueCount,
       decodedSize: Math.max(details.int(6) ?? 0, end - start),
+      cipher: cipher && toSplitCipher(cipher),
     };
   }
 }

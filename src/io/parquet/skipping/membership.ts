@@ -7,6 +7,7 @@ import { type ColumnBounds, compareOrdered, type Ordered } from '../../../plan/s
 import { sizeOf } from '../../fetch/segments.js';
 import type { ByteRange } from '../../store/store.js';
 import type { Origin } from '../decode/origins.js';
+import type { ModuleCipher } from '../encryption/modules.js';
 import { AdaptiveSwitch, TRIAL } from './adaptive-switch.js';
 import { bloomLayout, bloomRange, bloomTest } from './bloom-filter.js';
 import { dictionaryRange, dictionaryTest } from './dictionary.js';
@@ -26,6 +27,7 @@ interface ValueIndex {
   readonly origin: Origin & { kind: 'leaf' };
   /** The footer's bounds, which are nearly always values of the chunk. */
   readonly bounds: readonly (Ordered | undefined)[];
+  readonly cipher: ModuleCipher | undefined;
   kind: 'bloom filter' | 'bloom header' | 'dictionary';
   range: ByteRange;
 }
@@ -58,7 +60,11 @@ export class Membership {
     await this.#worthwhile.run(lookups, atOnce, async (chosen) => {
       const headers = chosen.flatMap(({ indexes }) => indexes).filter(({ kind }) => kind === 'bloom header');
       const measure = (index: ValueIndex, bytesAt: BytesAt): void => {
-        const range = optionalRange(open.metadata, index.range.start, bloomLayout(bytesAt(index.range))?.length);
+        const range = optionalRange(
+          open.metadata,
+          index.range.start,
+          bloomLayout(bytesAt(index.range), index.cipher)?.length,
+        );
         if (range) [index.kind, index.range] = ['bloom filter', range];
       };
       await reads.forEach(open, headers, ({ range }) => [range], measure, signal);
@@ -72,12 +78,14 @@ export class Membership {
     using arena = new Arena(this.#reads.fetcher.account);
     const tests = new Map<Origin, Partial<ColumnBounds>>();
     try {
-      for (const { origin, kind, range } of indexes) {
+      for (const { origin, cipher, kind, range } of indexes) {
         const { leaf, slot } = origin;
         const bytes = bytesAt(range);
         if (!bytes) continue;
         const mayHold =
-          kind === 'dictionary' ? await dictionaryTest(arena, candidate.group, leaf, bytes) : bloomTest(arena, bytes);
+          kind === 'dictionary'
+            ? await dictionaryTest(arena, candidate.group, leaf, bytes)
+            : bloomTest(arena, bytes, cipher);
         if (mayHold) tests.set(origin, { mayEqual: (value) => plainForms(leaf, slot.type, value).some(mayHold) });
       }
       if (!candidate.mayMatch(conditions, (origin) => tests.get(origin))) candidate.ranges = [];
@@ -96,7 +104,8 @@ function lookupOf(candidate: Candidate, conditions: readonly BoundExpression[]):
     const origin = seeks ? candidate.columns.originOf(path) : undefined;
     if (origin?.kind !== 'leaf' || !hasPlainForms(origin.leaf)) continue;
     const [source, bounds] = [sourceOf(candidate, origin), candidate.boundsOf(path.column, path.fields)];
-    if (source) indexes.set(origin, { origin, bounds: [bounds?.min, bounds?.max], ...source });
+    const cipher = candidate.group.cipher(origin.leaf);
+    if (source) indexes.set(origin, { origin, cipher, bounds: [bounds?.min, bounds?.max], ...source });
   }
   const atBest = (origin: Origin): Partial<ColumnBounds> | undefined => {
     const bounds = indexes.get(origin)?.bounds;

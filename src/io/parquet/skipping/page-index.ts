@@ -3,10 +3,11 @@
 import { type ColumnBounds, compareOrdered } from '../../../plan/statistics/pruning.js';
 import type { DataType } from '../../../types/data-type.js';
 import type { ByteRange } from '../../store/store.js';
+import { ModuleType } from '../encryption/modules.js';
 import type { ColumnChunk, PageLocations, RowGroup } from '../metadata/metadata.js';
 import type { Leaf } from '../metadata/schema.js';
 import { boundsOfChunk, boundsOfStatistics, hasOrder } from '../metadata/statistics.js';
-import { optionalRange, optionalStruct } from './optional.js';
+import { optionalModule, optionalRange, optionalStruct } from './optional.js';
 import type { Zones } from './row-groups.js';
 
 /** About what each page takes in an offset index. */
@@ -36,7 +37,8 @@ export function readOffsetIndex(
   leaf: Leaf,
   chunk: ColumnChunk,
 ): PageLocations | undefined {
-  const locations = optionalStruct(bytes)?.struct.structs(1) ?? [];
+  const locations =
+    optionalStruct(optionalModule(bytes, group.cipher(leaf), ModuleType.OFFSET_INDEX))?.struct.structs(1) ?? [];
   const field = (id: number): number[] => locations.map((location) => location.int(id) ?? Number.NaN);
   const [starts, sizes, firstRows] = [field(1), field(2), field(3)];
   // Some writers give the dictionary's offset as that of the first data page.
@@ -57,7 +59,7 @@ export function readColumnIndex(
   type: DataType,
   { firstRows }: PageLocations,
 ): Zones | undefined {
-  const index = optionalStruct(bytes)?.struct;
+  const index = optionalStruct(optionalModule(bytes, group.cipher(leaf), ModuleType.COLUMN_INDEX))?.struct;
   if (!index) return undefined;
   const [nullPages, mins, maxes] = [index.bools(1), index.byteStrings(2), index.byteStrings(3)];
   const [nullCounts, nanCounts] = [index.ints(5), index.ints(8)];

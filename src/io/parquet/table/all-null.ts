@@ -19,11 +19,12 @@ const WHOLE_PAGE = MIB / 4;
 
 /**
  * Whether statistics or definition levels prove that a node has no value in any row. A chunk that is damaged or
- * encrypted proves nothing, and is left for the runs that read it to report.
+ * lacks its key proves nothing, and is left for the runs that read it to report.
  */
 export async function isAllNull(fetcher: Fetcher, open: OpenFile, node: FileNode): Promise<boolean> {
   const { metadata } = open;
   try {
+    await metadata.decryptor?.loadKeys(metadata, [node.leaf]);
     const unsettled: number[] = [];
     for (let index = 0; index < metadata.rowGroupCount; index++) {
       const hasValues = byFooter(metadata.rowGroup(index), node);
@@ -38,10 +39,10 @@ export async function isAllNull(fetcher: Fetcher, open: OpenFile, node: FileNode
   }
 }
 
-/** Whether a node has a value in a row group, if the footer says. */
+/** Whether a node has a value in a row group, if the footer says. One that lacks its key is taken to have one. */
 function byFooter(group: RowGroup, { levels, leaf }: FileNode): boolean | undefined {
   if (group.rows === 0) return false;
-  if (levels.present === 0) return true;
+  if (levels.present === 0 || group.lacksKey(leaf)) return true;
   const inLeaf = chunkHasValues(group, leaf);
   // A struct of nulls and an empty list are values, which the statistics of their leaves count as nulls.
   return inLeaf || levels.present === leaf.maxDefinition ? inLeaf : undefined;

@@ -53,6 +53,7 @@ export class StatisticsSampler implements SizeSample {
       .sort((first, second) => Number(named.has(second.name)) - Number(named.has(first.name)));
     for (const column of columns.slice(0, SAMPLED.columns)) {
       if (!('type' in column) || column.children.length > 0 || filled.length === 0) continue;
+      if (filled.some((group) => group.lacksKey(column.leaf))) continue;
       const chunks = filled.map((group) => sampleChunk(group, column.leaf));
       this.#chunks.set(column.name, [...(this.#chunks.get(column.name) ?? []), ...chunks]);
     }

@@ -7,7 +7,8 @@ import type { TableOptions } from '../../table/listing.js';
 import { findField } from '../../table/path-columns.js';
 import type { Table } from '../../table/table.js';
 import { inFile, readsColumn, TableSchema } from '../../table/table-schema.js';
-import { type Matching, type Origin, originOf } from '../decode/origins.js';
+import { leavesOf, type Matching, type Origin, originOf } from '../decode/origins.js';
+import type { Decryption } from '../encryption/options.js';
 import { FOOTER_GUESS, type OpenFile } from '../metadata/footer.js';
 import { Footers } from '../metadata/footers.js';
 import { calendarSettler } from '../metadata/legacy-leaves.js';
@@ -21,7 +22,11 @@ const MOST_TAIL = 2 * MIB;
 /** Enough of a file's columns to spot a misspelling among them. */
 const COLUMNS_SHOWN = 30;
 
-export const PARQUET_FORMAT: TableFormat<TableOptions, ParquetReader> = {
+export interface ParquetReadOptions extends TableOptions {
+  readonly decryption?: Decryption | undefined;
+}
+
+export const PARQUET_FORMAT: TableFormat<ParquetReadOptions, ParquetReader> = {
   // Until an object's size is known, more than a footer is worth asking for only if all of the object is wanted.
   tailLength: ({ read }, { demand, inspecting }) =>
     demand.others && demand.filters.length === 0 && !inspecting
@@ -29,7 +34,7 @@ export const PARQUET_FORMAT: TableFormat<TableOptions, ParquetReader> = {
       : FOOTER_GUESS,
   needsSeeking: () => true,
   spoolsApart: true,
-  open: (table) => new ParquetReader(table).open(),
+  open: (table, { decryption }) => new ParquetReader(table).open(decryption),
 };
 
 /** Finds a table's columns in the footers of its files. A `ParquetScan` reads the rows. */
@@ -59,8 +64,12 @@ export class ParquetReader implements TableReader {
     return this.#schema.fields;
   }
 
-  async open(): Promise<this> {
+  async open(decryption?: Decryption): Promise<this> {
     const { candidates, options, listing, context } = this.table;
+    if (decryption) {
+      const { footerDecryptor } = await import('../metadata/encrypted-footer.js');
+      this.footers.decrypt = footerDecryptor(decryption, context.signal);
+    }
     if (options.schema) {
       this.#schema = new TableSchema(this.table, options.schema);
       if (candidates.length > 0) await this.#check(this.#survey(fromBothEnds(candidates, this.#pruned()), 1));
@@ -75,7 +84,16 @@ export class ParquetReader implements TableReader {
   }
 
   /** How to read each of some fields from a file. A struct among them may have only some of its own fields. */
-  async originsOf(open: OpenFile, fields: Schema): Promise<readonly Origin[]> {
+  originsOf(open: OpenFile, fields: Schema): Promise<readonly Origin[]> {
+    const { decryptor } = open.metadata;
+    const matched = this.#match(open, fields);
+    if (!decryptor) return matched;
+    // The first match finds the leaves whose keys are needed. The second can use their statistics.
+    const loaded = matched.then((origins) => decryptor.loadKeys(open.metadata, leavesOf(origins)));
+    return loaded.then(() => this.#match(open, fields));
+  }
+
+  async #match(open: OpenFile, fields: Schema): Promise<readonly Origin[]> {
     if (fields.length === 0) return [];
     const known = this.#origins.get(open.metadata.schema);
     if (known?.fields === fields) return known.origins;
@@ -137,7 +155,7 @@ export class ParquetReader implements TableReader {
       example ??= `${quote(open.file.name)} has ${shown.join(', ')}.`;
       const find = this.#finder(open);
       const present = new Set(inFile(open.file, () => unseen.filter(({ name }) => find(name))));
-      await this.originsOf(
+      await this.#match(
         open,
         [...present].filter(({ name }) => mayRead(name)),
       );
