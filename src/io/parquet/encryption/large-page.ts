@@ -9,7 +9,16 @@ import type { CompressedBytes } from '../../codecs/stored.js';
 import { type FileBytes, RangeCursor } from '../../fetch/range-cursor.js';
 import type { Segments } from '../../fetch/segments.js';
 import { changed } from './errors.js';
-import { gcmDecipher, LENGTH_BYTES, MODULE_HEAD, matchesTag, TAG_BYTES, tagOf } from './modules.js';
+import {
+  AES_BLOCK,
+  gcmDecipher,
+  LENGTH_BYTES,
+  MODULE_HEAD,
+  matchesTag,
+  TAG_BYTES,
+  tagOf,
+  transform,
+} from './modules.js';
 import { decipherFrom, type PageModule, plaintextLength } from './page-module.js';
 
 /** Reads are widened to whole pieces, so a piece is a small part of the least that a decoder reads. */
@@ -41,7 +50,7 @@ export async function verifyLargePage(
     await yieldIfDue();
     const { address, length } = await stored.peek(Math.min(PIECE, size - offset));
     const piece = heap.bytes(address, length);
-    verifier?.update(piece);
+    if (verifier) transform(verifier, piece);
     digestAt(offset).set(tagOf(digestKey, nonce, piece));
     stored.consume(length);
   }
@@ -53,13 +62,15 @@ export async function verifyLargePage(
     const cursor = new RangeCursor(account, { ...source, slow: false }, range);
     try {
       const ciphertext = heap.bytes(await cursor.view(range.start, last - first), last - first);
-      const decipher = decipherFrom(cipher, nonce, first);
       for (let offset = first; offset < last; offset += PIECE) {
         const piece = ciphertext.subarray(offset - first, offset - first + PIECE);
         if (!tagOf(digestKey, nonce, piece).equals(digestAt(offset))) throw changed('a page');
-        const from = Math.max(start, offset);
-        heap.write(target + from - start, decipher.update(piece).subarray(from - offset, start + length - offset));
       }
+      // A decipher starts at a whole block, so it is first moved past the bytes of that block before `start`.
+      const block = start - (start % AES_BLOCK);
+      const decipher = decipherFrom(cipher, nonce, block);
+      transform(decipher, ciphertext.subarray(block - first, start - first));
+      transform(decipher, ciphertext.subarray(start - first, start - first + length), heap.bytes(target, length));
     } finally {
       cursor.free();
     }

@@ -4,8 +4,17 @@
 //   CTR   | length: u32 | nonce: 12 bytes | ciphertext |
 //
 // The length counts what follows it. The tag also covers the module's AAD, which names its file and its place there.
-import { createCipheriv, createDecipheriv, type Decipher, type DecipherGCM, type KeyObject } from 'node:crypto';
+import {
+  type Cipher,
+  createCipheriv,
+  createDecipheriv,
+  type Decipher,
+  type DecipherGCM,
+  type KeyObject,
+} from 'node:crypto';
+import { discard } from '../../../memory/discard.js';
 import { KIB } from '../../../memory/sizes.js';
+import { copyBytes } from '../../store/copy-bytes.js';
 import { corrupt } from '../faults.js';
 
 export const LENGTH_BYTES = 4;
@@ -16,7 +25,9 @@ export const MODULE_HEAD = LENGTH_BYTES + NONCE_BYTES;
 export const GCM_OVERHEAD = MODULE_HEAD + TAG_BYTES;
 export const AES_BLOCK = 16;
 /** Node gives each result in a new buffer outside the budget. One of this size stays in the cache until it is copied. */
-const STEP = 64 * KIB;
+const STEP = 256 * KIB;
+/** A smaller result costs less to leave to the garbage collector than to free at once. */
+const LEAST_DISCARDED = 16 * KIB;
 const MAX_ORDINAL = 0x7fff;
 
 export enum ModuleType {
@@ -76,10 +87,13 @@ export function ctrDecipher(key: KeyObject, nonce: Uint8Array, counter: number):
   return createDecipheriv(`aes-${bitsOf(key)}-ctr`, key, iv);
 }
 
-/** `target` may be the ciphertext itself. */
-export function decryptInto(decipher: Decipher, ciphertext: Buffer, target: Buffer): void {
-  for (let at = 0; at < ciphertext.length; at += STEP)
-    target.set(decipher.update(ciphertext.subarray(at, at + STEP)), at);
+/** Puts bytes through a cipher. The result goes to `target` if there is one, which may be the input itself. */
+export function transform(cipher: Cipher | Decipher, input: Buffer, target?: Buffer): void {
+  for (let at = 0; at < input.length; at += STEP) {
+    const output = cipher.update(input.subarray(at, at + STEP));
+    if (target) copyBytes(output, target, at);
+    if (output.length >= LEAST_DISCARDED) discard(output.buffer as ArrayBuffer);
+  }
 }
 
 /** Whether all that a decipher has been given matches a tag. */
@@ -95,7 +109,7 @@ export function matchesTag(decipher: DecipherGCM, tag: Uint8Array): boolean {
 /** The tag that GCM gives when it encrypts `plaintext`. */
 export function tagOf(key: KeyObject, nonce: Uint8Array, aad: Uint8Array, plaintext?: Buffer): Buffer {
   const cipher = createCipheriv(`aes-${bitsOf(key)}-gcm`, key, nonce).setAAD(aad);
-  for (let at = 0; plaintext && at < plaintext.length; at += STEP) cipher.update(plaintext.subarray(at, at + STEP));
+  if (plaintext) transform(cipher, plaintext);
   cipher.final();
   return cipher.getAuthTag();
 }
@@ -115,6 +129,6 @@ export function decryptModule(
   const decipher = gcmDecipher(key, bytes.subarray(LENGTH_BYTES, MODULE_HEAD), aad);
   const ciphertext = bytes.subarray(MODULE_HEAD, end - TAG_BYTES);
   const target = targetFor(ciphertext);
-  decryptInto(decipher, ciphertext, target);
+  transform(decipher, ciphertext, target);
   return matchesTag(decipher, bytes.subarray(end - TAG_BYTES, end)) ? target : undefined;
 }

@@ -5,12 +5,12 @@ import { changed } from './errors.js';
 import {
   AES_BLOCK,
   ctrDecipher,
-  decryptInto,
   decryptModule,
   GCM_OVERHEAD,
   LENGTH_BYTES,
   MODULE_HEAD,
   type ModuleCipher,
+  transform,
 } from './modules.js';
 
 /** GCM encrypts as CTR does, but keeps the first value of the counter for its tag. */
@@ -35,10 +35,6 @@ export function decipherFrom({ key, ctrPages }: ModuleCipher, nonce: Uint8Array,
 
 export function decryptWholePage({ cipher, aad }: PageModule, bytes: Buffer, target: Buffer): void {
   if (cipher.ctrPages)
-    decryptInto(
-      decipherFrom(cipher, bytes.subarray(LENGTH_BYTES, MODULE_HEAD), 0),
-      bytes.subarray(MODULE_HEAD),
-      target,
-    );
+    transform(decipherFrom(cipher, bytes.subarray(LENGTH_BYTES, MODULE_HEAD), 0), bytes.subarray(MODULE_HEAD), target);
   else if (!decryptModule(cipher.key, aad, bytes, () => target)) throw changed('a page');
 }
