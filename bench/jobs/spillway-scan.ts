@@ -8,13 +8,16 @@ export interface Scan extends RunOptions {
   readonly location: string;
   readonly money: 'float64' | 'decimal(15,2)';
   readonly s3?: S3ClientConfig;
+  /** The key of an encrypted file, as text. */
+  readonly key?: string;
 }
 
-export function lineitem({ location, money, s3 }: Scan) {
-  return scanParquet(location, { schema: lineitemSchema(money), s3 });
+export function lineitem({ location, money, s3, key }: Scan) {
+  const decryption = key === undefined ? undefined : { footerKey: Buffer.from(key) };
+  return scanParquet(location, { schema: lineitemSchema(money), s3, decryption });
 }
 
-export function runOptions({ location, money, s3, ...options }: Scan): RunOptions {
+export function runOptions({ location, money, s3, key, ...options }: Scan): RunOptions {
   return options;
 }
 

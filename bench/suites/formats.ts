@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { encryptParquet } from '../encryption/encrypt-parquet.js';
 import { checkAnswer } from '../harness/answer.js';
 import type { Case } from '../harness/case.js';
 import { runCold } from '../harness/job-process.js';
@@ -5,9 +8,9 @@ import { race } from '../harness/race.js';
 import { MIB, mebibytes, milliseconds } from '../harness/units.js';
 import { duckdb, spillwayMemory, spillwayNested, spillwayScan } from '../jobs/index.js';
 import { sqlText } from '../sql.js';
-import { tpchTables } from '../tpch/generate.js';
+import { tpchTables, writeAtomically } from '../tpch/generate.js';
 import { type Rewrite, rewritten } from '../tpch/rewrite.js';
-import { duckdbOnLineitem } from './lineitem-sql.js';
+import { duckdbOnEncrypted, duckdbOnLineitem } from './lineitem-sql.js';
 
 const BUDGET = 64 * MIB;
 const MONEY = { lineitem: 'decimal(15,2)', 'lineitem-doubles': 'float64' } as const;
@@ -63,6 +66,32 @@ const zstd: Case = {
   },
 };
 
+/** DuckDB is no target: without its httpfs extension, which is not downloaded, it decrypts with Mbed TLS and not OpenSSL. */
+const encrypted: Case = {
+  name: 'encrypted with AES-GCM, all 16 columns aggregated',
+  async measure({ scale, threads, runs }) {
+    const key = 'a key of 16 byte';
+    // DuckDB 2.0 fails to authenticate this table's encrypted chunks if they have dictionaries, also when pyarrow wrote them.
+    const options = 'PARQUET_VERSION V1, DICTIONARY_SIZE_LIMIT 0, COMPRESSION snappy';
+    const plain = await formOf('lineitem', scale, { name: 'lineitem-no-dictionaries', options });
+    const path = plain.replace(/\.parquet$/, '-encrypted.parquet');
+    if (!existsSync(path)) {
+      const bytes = encryptParquet(await readFile(plain), { footerKey: Buffer.from(key) });
+      await writeAtomically(path, (draft) => writeFile(draft, bytes));
+    }
+    const scan = { money: MONEY.lineitem, threads };
+    return race({
+      engines: {
+        DuckDB: duckdbOnEncrypted(path, key, threads),
+        Spillway: spillwayScan('summarize', { ...scan, location: path, key }),
+        'Spillway, plain file': spillwayScan('summarize', { ...scan, location: plain }),
+      },
+      targets: [{ engine: 'Spillway', against: 'Spillway, plain file', bound: 'at most', limit: 1.5 }],
+      runs,
+    });
+  },
+};
+
 const LAYOUTS = {
   V1: 'PARQUET_VERSION V1',
   V2: 'PARQUET_VERSION V2',
@@ -104,6 +133,7 @@ export const formats: readonly Case[] = [
   nested('a list of structs', 'listOfStructs'),
   nested('a map', 'map'),
   zstd,
+  encrypted,
   oneRowGroup('lineitem', 'V1', 'snappy'),
   oneRowGroup('lineitem-doubles', 'split', 'lz4_raw'),
   oneRowGroup('lineitem-doubles', 'V2', 'zstd'),

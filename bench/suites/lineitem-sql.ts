@@ -27,12 +27,12 @@ const SQL = {
       AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24`,
 
   // Without groups, DuckDB reads maxima from the footer. Every page mixes all line numbers, so statistics cannot help.
-  summarize: (path: string) => `
+  summarize: (path: string, options = '') => `
     SELECT
       l_linenumber,
       sum(COLUMNS('key|quantity|price|discount|tax')),
       max(COLUMNS('flag|status|date|instruct|mode|comment'))
-    FROM read_parquet(${sqlText(path)})
+    FROM read_parquet(${sqlText(path)}${options})
     GROUP BY l_linenumber
     ORDER BY l_linenumber`,
 
@@ -40,6 +40,12 @@ const SQL = {
 };
 
 export type LineitemWork = keyof typeof SQL;
+
+/** The job in which DuckDB aggregates every column of a file that is encrypted with one key. */
+export function duckdbOnEncrypted(path: string, key: string, threads: number) {
+  const sql = SQL.summarize(path, ", encryption_config = { footer_key: 'key' }");
+  return duckdb('query', { sql, threads, setup: `PRAGMA add_parquet_key('key', ${sqlText(key)})` });
+}
 
 /** The job in which DuckDB does the work. */
 export function duckdbOnLineitem(work: LineitemWork, path: string, threads: number) {
