@@ -28,5 +28,8 @@ declare global {
   const client: S3Client;
   const cursor: Readable;
   const response: ServerResponse;
+  const footerKey: Uint8Array;
+  const salaryKey: Uint8Array;
+  function unwrapKey(metadata: Uint8Array): Promise<Uint8Array>;
   function tierOf(customerId: number, options: { signal: AbortSignal }): Promise<string>;
 }
