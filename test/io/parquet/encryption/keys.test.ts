@@ -3,6 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
+import { inspect as physicalPlanOf } from '../../../../src/exec/execute.js';
+import { checkRunOptions } from '../../../../src/exec/run/options.js';
 import { col, fromRows, scanParquet } from '../../../../src/index.js';
 import { spillway } from '../../../cli/command.js';
 import { bytesOf, failure } from '../../../support/output.js';
@@ -115,6 +117,7 @@ describe('keys are never shown', () => {
     const outcomes = [await statsOf(good, ONE), await bad.toArray(ONE).catch((error) => error)];
     tracingChannel('spillway:run').unsubscribe(listener);
     expect(traces).toHaveLength(2);
+    expectNoKeys(JSON.stringify(await physicalPlanOf(good.plan, checkRunOptions(ONE))));
     expectNoKeys(
       good,
       JSON.stringify(good.plan.source.options),

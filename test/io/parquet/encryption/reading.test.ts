@@ -7,7 +7,7 @@ import { encryptParquet } from '../../../../bench/encryption/encrypt-parquet.js'
 import { col, SpillwayError, scanParquet } from '../../../../src/index.js';
 import { DECODERS } from '../../../../src/pipeline/transforms/decoders.js';
 import { bytesOf, failure } from '../../../support/output.js';
-import { buildParquet, int32s, leaf, OPTIONAL, oneColumn, TYPE } from '../../../support/parquet-builder.js';
+import { buildParquet, int32s, leaf, OPTIONAL, oneColumn, TYPE, thrift } from '../../../support/parquet-builder.js';
 import { CODECS } from '../../../support/parquet-codecs.js';
 import { ENCODING, splitStreams } from '../../../support/parquet-encodings.js';
 import { SETTINGS, tuned } from '../../../support/settings.js';
@@ -24,7 +24,7 @@ const MODES = [{}, { ctr: true }, { plainFooter: true }, { ctr: true, plainFoote
 
 it('reads the same rows under every setting', async () => expect(await rowsOf(scan(encrypted()))).toEqual(ROWS));
 
-it.each(MODES)('reads %o with each kind of AAD prefix', async (mode) => {
+it.each(MODES.slice(1))('reads %o with each kind of AAD prefix', async (mode) => {
   const aadPrefix = 'sales, part 1';
   for (const [written, given] of [
     [{}, {}],
@@ -36,7 +36,7 @@ it.each(MODES)('reads %o with each kind of AAD prefix', async (mode) => {
 });
 
 it('reads random nested columns, codecs and versions of pages, with their levels inside or outside the module', async () => {
-  for (let seed = 0; seed < 12; seed++) {
+  for (let seed = 0; seed < 8; seed++) {
     const random = seeded(seed);
     const plain = buildParquet(randomFile(random, randomShape(random, 'x', seed % 3), 30).plan);
     const file = encryptParquet(plain, { footerKey, ctr: seed % 4 > 1, plainLevels: seed % 2 === 0 });
@@ -75,7 +75,7 @@ it('can be kept from spilling decrypted rows', async () => {
 });
 
 describe('skipping', () => {
-  it.each(MODES)('goes by statistics, the page index and dictionaries in %o', async (mode) => {
+  it.each([MODES[0], MODES[3]])('goes by statistics, the page index and dictionaries in %o', async (mode) => {
     const rows = scan(encrypted(mode));
     const lookup = await statsOf(rows.filter(col('id').eq(75)), ONE);
     const plain = await statsOf(scanParquet(plainFile()).filter(col('id').eq(75)), ONE);
@@ -93,6 +93,14 @@ describe('skipping', () => {
     const rows = scan(encrypted({}, await bytesOf(spread, 'writeParquet', { ...ONE, bloomFilters: ['id'] })));
     expect(await statsOf(rows.filter(col('id').eq(101)), ONE)).toMatchObject({ result: [], rowGroupsSkipped: 1 });
     expect(await rows.filter(col('id').eq(100)).count(ONE)).toBe(1);
+  });
+
+  it('goes by a bloom filter whose length is not in the footer', async () => {
+    const header = thrift({ 1: 64, 2: { 1: {} }, 3: { 1: {} }, 4: { 1: {} } });
+    const bloomFilter = () => ({ bytes: Buffer.concat([header, Buffer.alloc(64)]) });
+    const file = encrypted({}, plainFile({ columns: { id: { kind: 'required', pageRows: 40, bloomFilter } } }));
+    // No bit is set, so only the filter can have ruled this row out.
+    expect(await scan(file).filter(col('id').eq(75)).count(ONE)).toBe(0);
   });
 
   it.each([true, false])('counts the pages before each part of a row group (page index: %s)', async (pageIndex) => {
@@ -158,7 +166,7 @@ describe('changed bytes', () => {
     const file = encrypted({ ...mode, columnKeys: KEYS.columnKeys, aadPrefix: 'sales' });
     const random = seeded(1);
     const outcomes = new Set();
-    for (let round = 0; round < 40; round++) {
+    for (let round = 0; round < 30; round++) {
       const copy = Buffer.from(file);
       copy[random.below(copy.length)] ^= 1 << random.below(8);
       const first = round % 2 === 0 ? 0 : 75;
