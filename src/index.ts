@@ -20,6 +20,7 @@ export type { ReadOptions } from './io/fetch/read-options.js';
 export type { IcebergCatalog, IcebergCatalogOptions, IcebergTable } from './io/iceberg/catalog/options.js';
 export type { ArrowOptions } from './io/ipc/writer.js';
 export type { TableTransaction, TableWriteOptions } from './io/lakehouse/write/options.js';
+export type { DecryptionOptions } from './io/parquet/encryption/options.js';
 export { PreciseDate } from './io/rows/precise-date.js';
 export type { RowInput } from './io/rows/source.js';
 export type { Location, LocationOptions, StoreOptions } from './io/store/open/locations.js';

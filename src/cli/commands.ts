@@ -113,7 +113,7 @@ export const COMMANDS: ReadonlyMap<string, Subcommand> = new Map(
       summary: 'Write the rows in another format, or to another place',
       converts: true,
       flags: [
-        toFlag('csv, tsv, ndjson, parquet, arrow or xlsx, if <to> does not show it'),
+        toFlag('csv, tsv, ndjson, parquet, arrow, xlsx or delta, if <to> does not show it'),
         rowsFlag('write only the first rows'),
       ],
       groups: [WRITER],
@@ -125,7 +125,7 @@ export const COMMANDS: ReadonlyMap<string, Subcommand> = new Map(
       async execute({ given, own, host, run, remark }) {
         const [from, to] = given.locations as [string, string];
         const write = planWrite(to, own.to, given, host);
-        await refuseOverlap([from, to], write.folder, storeOptionsOf(given), host);
+        if (!write.isTable) await refuseOverlap([from, to], write.folder, storeOptionsOf(given), host);
         const { rows } = await write.run(firstRows(await openInput([from], given, host, run), own.rows), run);
         if (to !== STANDARD) await remark(`Wrote ${rowsInWords(rows)}.`);
       },

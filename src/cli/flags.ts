@@ -54,7 +54,12 @@ function only(formats: readonly ReadFormat[], ...flags: Flag[]): Flag[] {
 }
 
 const CHOOSING = [
-  flag('format', 'text', 'name', 'csv, tsv, ndjson, parquet, arrow, xlsx or lines, if the location does not show it'),
+  flag(
+    'format',
+    'text',
+    'name',
+    'csv, tsv, ndjson, parquet, arrow, xlsx, lines, delta or iceberg, if the location does not show it',
+  ),
   flag('columns', 'names', 'a,b', 'read only these columns, in this order'),
 ];
 
@@ -64,13 +69,28 @@ export const SCAN: FlagGroup = {
   title: 'Reading',
   flags: [
     ...only(
-      ['csv', 'ndjson', 'parquet', 'arrow', 'xlsx'],
+      ['csv', 'ndjson', 'parquet', 'arrow', 'xlsx', 'delta', 'iceberg'],
       flag('schema', 'pairs', 'name=type', "the type of a column, as in --schema zip=string, or a schema's JSON"),
     ),
     flag('partitions', 'pairs', 'key=type', 'the type of a key in folders such as year=2026/', { negated: false }),
     flag('fileColumn', 'text', 'name', "add a column with the path of each row's file"),
     flag('tableLog', 'text', 'ignore', 'read a Delta, Iceberg or Hudi folder as plain files'),
     ...only(['parquet'], flag('fieldIds', 'pairs', 'name=id', 'the id by which to match a renamed column')),
+    ...only(
+      ['parquet'],
+      flag('decryption', 'text', 'file', 'JSON with footerKey and columnKeys in hex, and aadPrefix'),
+    ),
+    ...only(
+      ['delta', 'iceberg'],
+      flag('timestamp', 'text', 'time', 'read the table as it was then, such as 2026-01-31T09:30:00Z'),
+      flag('relocate', 'pairs', 'from=path', 'with to=path too, where the files of a moved table were and are'),
+    ),
+    ...only(['delta'], flag('version', 'number', 'n', 'the version to read')),
+    ...only(
+      ['iceberg'],
+      flag('snapshotId', 'text', 'id', 'the snapshot to read'),
+      flag('ref', 'text', 'name', 'the branch or tag to read'),
+    ),
     ...only(
       ['csv', 'ndjson', 'lines'],
       flag('encoding', 'text', 'name', 'such as windows-1252 or utf-16le'),
@@ -115,10 +135,15 @@ export const WRITER: FlagGroup = {
   flags: [
     flag('partitionBy', 'names', 'a,b', 'write a folder, with subfolders such as year=2026/'),
     flag('maxFileSize', 'number or text', 'size', 'write a folder of files of about this size'),
-    flag('mode', 'text', 'name', 'for a folder that has data: error, append, overwritePartitions or overwrite'),
+    flag(
+      'mode',
+      'text',
+      'name',
+      'for a folder or table that has data: error, append, overwritePartitions or overwrite',
+    ),
     flag('write.partSize', 'number or text', 'size', 'the size of each part of an upload to S3'),
     ...only(
-      ['csv', 'ndjson', 'parquet'],
+      ['csv', 'ndjson', 'parquet', 'delta'],
       flag('compression', 'text', 'name', 'gzip or none, and for Parquet snappy or zstd too'),
     ),
     ...only(
@@ -129,7 +154,7 @@ export const WRITER: FlagGroup = {
       flag('bom', 'switch', '', 'start with a byte order mark, so that Excel shows accents'),
     ),
     ...only(
-      ['parquet'],
+      ['parquet', 'delta'],
       flag('rowGroupSize', 'number or text', 'size', 'the rows of a row group, or its size'),
       flag('bloomFilters', 'names', 'a,b', 'the columns that get bloom filters'),
     ),

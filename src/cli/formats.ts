@@ -1,7 +1,7 @@
 // Which format a file has, by its name or by its first bytes.
 
-export const WRITTEN_FORMATS = ['csv', 'ndjson', 'parquet', 'arrow', 'xlsx'] as const;
-export const READ_FORMATS = [...WRITTEN_FORMATS, 'lines'] as const;
+export const WRITTEN_FORMATS = ['csv', 'ndjson', 'parquet', 'arrow', 'xlsx', 'delta'] as const;
+export const READ_FORMATS = [...WRITTEN_FORMATS, 'lines', 'iceberg'] as const;
 
 export type WrittenFormat = (typeof WRITTEN_FORMATS)[number];
 export type ReadFormat = (typeof READ_FORMATS)[number];
@@ -29,6 +29,7 @@ const BY_NAME = new Map<string, NamedFormat>([
 ]);
 
 const ENDING = /(?:\.([a-z]+))??(?:\.(gz|gzip|zst|zstd))?\/*$/;
+const ICEBERG_METADATA = /\.metadata\.json(?:\.gz)?$/;
 
 /** So many of a file's first bytes show its format. Most are for the white space that JSON may start with. */
 export const START_BYTES = 64;
@@ -50,7 +51,7 @@ export function formatCalled(name: string): NamedFormat | undefined {
 export function endingOf(location: string): { named: NamedFormat | undefined; compression: string | undefined } {
   const path = /^https?:\/\//i.test(location) ? location.replace(/[?#].*/s, '') : location;
   const [, extension = '', compression] = ENDING.exec(path.toLowerCase())!;
-  return { named: formatCalled(extension), compression };
+  return { named: formatCalled(ICEBERG_METADATA.test(path) ? 'iceberg' : extension), compression };
 }
 
 /** What has no other format's mark is taken for CSV, whose reader says so if it is something else. */

@@ -19,7 +19,7 @@ function entry(term: string, help: string): string {
 
 export function generalHelp(): string {
   return [
-    'Looks into and converts Parquet, CSV, JSON, Arrow and XLSX files of any size.',
+    'Looks into and converts Parquet, CSV, JSON, Arrow and XLSX files, and Delta and Iceberg tables, of any size.',
     'Usage: spillway <command> [options]',
     ['Commands:', ...[...COMMANDS].map(([name, command]) => entry(usageOf(name, command), command.summary))].join('\n'),
     LOCATIONS,

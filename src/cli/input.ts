@@ -2,13 +2,27 @@
 
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { quote } from '../errors/spillway-error.js';
 import { inspect } from '../exec/execute.js';
 import { checkRunOptions } from '../exec/run/options.js';
 import type { LocationOptions, RunOptions } from '../index.js';
-import { lit, type Pipeline, scanArrow, scanCsv, scanLines, scanNdjson, scanParquet, scanXlsx } from '../index.js';
+import {
+  lit,
+  type Pipeline,
+  scanArrow,
+  scanCsv,
+  scanDelta,
+  scanIceberg,
+  scanLines,
+  scanNdjson,
+  scanParquet,
+  scanXlsx,
+} from '../index.js';
+import { locationOf } from '../io/store/address.js';
 import type { StoredFile } from '../io/store/store.js';
+import { refusedTable } from '../io/store/table-formats.js';
 import { DECODERS } from '../pipeline/transforms/decoders.js';
 import { unlessAborted } from '../streams/abortable.js';
 import { namesOf, type Schema, typeName } from '../types/data-type.js';
@@ -23,6 +37,7 @@ import {
   type ReadFormat,
   START_BYTES,
 } from './formats.js';
+import { readKeyFile } from './key-file.js';
 import { withFiles } from './listing.js';
 import type { Host } from './terminal.js';
 import { UsageError } from './usage-error.js';
@@ -42,7 +57,17 @@ const SCANS: Record<ReadFormat, (input: Input, options: object) => Pipeline> = {
   xlsx: scanXlsx,
   lines: (input, options) => scanLines(input, options) as unknown as Pipeline,
   parquet: (input, options) => ('pipe' in input ? DECODERS.parquet(input, options) : scanParquet(input, options)),
+  delta: (input, options) => scanDelta(tableIn(input), options),
+  iceberg: (input, options) => scanIceberg(tableIn(input), options),
 };
+
+/** The formats whose scans read only the declared columns. */
+const READS_DECLARED: readonly ReadFormat[] = ['parquet', 'delta', 'iceberg'];
+
+function tableIn(input: Input): string {
+  if ('pipe' in input || input.length > 1) throw new UsageError('A table is read by itself, from its own location.');
+  return input[0]!;
+}
 
 /** How to reach the files, for a scan, a listing and a writer alike. */
 export function storeOptionsOf(given: Arguments): LocationOptions {
@@ -75,19 +100,21 @@ export async function openInput(
   }
   const input = await inputOf(locations, host);
   const { format, delimiter } = named ?? (await detectFormat(locations, input, store, host.signal));
-  const options = { ...(delimiter && { delimiter }), ...given.optionsOf<{ schema?: object }>(SCAN, format), ...store };
+  const { decryption, ...scan } = given.optionsOf<{ schema?: object; decryption?: string }>(SCAN, format);
+  const keys = decryption !== undefined && { decryption: await readKeyFile(decryption) };
+  const options = { ...(delimiter && { delimiter }), ...scan, ...keys, ...store };
   const chosenOf = (rows: Pipeline): Pipeline => (columns ? rows.select(...columns) : rows);
   const { schema, ...others } = options;
-  if (format !== 'parquet' || !schema) return chosenOf(SCANS[format](input, options));
+  if (!READS_DECLARED.includes(format) || !schema) return chosenOf(SCANS[format](input, options));
 
-  // `scanParquet` reads only the declared columns, but whoever declares a type here wants the other columns too. The
+  // The scan reads only the declared columns, but whoever declares a type here wants the other columns too. The
   // declared ones may be unreadable as they are stored, so they are replaced while the others are looked up.
   const blanks = Object.fromEntries(Object.keys(schema).map((name) => [name, lit(null)]));
-  const all = await columnsOf(chosenOf(SCANS.parquet(input, others).derive(blanks) as unknown as Pipeline), run);
+  const all = await columnsOf(chosenOf(SCANS[format](input, others).derive(blanks) as unknown as Pipeline), run);
   const stored = Object.fromEntries(
     all.map(({ name, type, nullable }) => [name, typeName(type) + (nullable ? '' : '!')]),
   );
-  return SCANS.parquet(input, { ...others, schema: { ...stored, ...schema } }).select(...namesOf(all));
+  return SCANS[format](input, { ...others, schema: { ...stored, ...schema } }).select(...namesOf(all));
 }
 
 /** A pipeline's columns in Spillway's own types. `schema()` gives Arrow's, which take long to load. */
@@ -117,7 +144,20 @@ async function detectFormat(
   const byName = locations.map((location) => endingOf(location).named);
   if (byName.every((named) => named !== undefined)) return common(locations.map((name) => ({ name })))!;
   if ('pipe' in input) return { format: formatOfBytes(await unlessAborted(peek(input), signal)) };
-  return withFiles(input, store, signal, async (files) => common(files) ?? { format: await formatOfFirst(files) });
+  try {
+    return await withFiles(
+      input,
+      store,
+      signal,
+      async (files) => common(files) ?? { format: await formatOfFirst(files) },
+    );
+  } catch (error) {
+    // A folder inside a table, or around one, stays refused.
+    const { format, root = '' } = refusedTable(error) ?? {};
+    const isTable = input.length === 1 && format && resolve(root) === resolve(locationOf(input[0]!));
+    if (!isTable || format === 'Hudi') throw error;
+    return { format: format === 'Iceberg' ? 'iceberg' : 'delta' };
+  }
 }
 
 /** The one format that the names show. Those that show none are left for its reader to judge. */

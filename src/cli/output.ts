@@ -18,11 +18,14 @@ const METHODS = {
   parquet: 'writeParquet',
   arrow: 'writeArrow',
   xlsx: 'writeXlsx',
+  delta: 'writeDelta',
 } as const satisfies Record<WrittenFormat, keyof Pipeline>;
 
 /** A write whose flags have been checked. */
 export interface PlannedWrite {
   readonly folder: FolderOptions | undefined;
+  /** Whether it is a commit, which deletes no file. */
+  readonly isTable: boolean;
   run<Row>(rows: Pipeline<Row>, options: RunOptions): Promise<RunStats>;
 }
 
@@ -44,13 +47,14 @@ export function planWrite(
       ? { format: 'parquet' }
       : undefined;
   const { format, delimiter } = (chosen === undefined ? (named ?? fallback) : formatCalled(chosen)) ?? {};
-  if (!format || format === 'lines') {
+  if (!format || format === 'lines' || format === 'iceberg') {
     const problem =
       chosen === undefined
         ? `The name ${quote(location)} shows no format to write`
         : `${quote(chosen)} is no format to write`;
     throw new UsageError(`${problem}. Pass --to with one of ${WRITTEN_FORMATS.join(', ')}, tsv.`);
   }
+  if (format === 'delta' && isStandard) throw new UsageError('A Delta table is written to a folder.');
   const isText = format === 'csv' || format === 'ndjson';
   if (compression && !(isText && compression.startsWith('g'))) {
     const advice = isText
@@ -73,6 +77,7 @@ export function planWrite(
   const destination = (): Destination => (isShown ? plainTextTo(stdout) : isStandard ? stdout : location);
   return {
     folder: isFolder ? options : undefined,
+    isTable: format === 'delta',
     run: (rows, run) => Reflect.apply(rows[METHODS[format]], rows, [destination(), { ...options, ...run }]),
   };
 }

@@ -31,7 +31,7 @@ export async function refuseOverlap(
   if (from === STANDARD || (await stat(from).catch(() => undefined))?.isFIFO()) return;
   const isReplaced = await testFor(from, to, written, folder !== undefined);
   if (!isReplaced) return;
-  await withFiles([from], store, host.signal, async (files) => {
+  await withFiles([from], { ...store, tableLog: 'ignore' }, host.signal, async (files) => {
     for (const file of files) if (await isReplaced(file)) throw refusal(quote(file.name));
   });
 }

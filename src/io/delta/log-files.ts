@@ -61,7 +61,7 @@ export async function listLog(store: TableStore, root: string, from = 0): Promis
 }
 
 function newestIn({ commits, checkpoints }: LogListing): number {
-  return Math.max(commits.at(-1)?.version ?? -1, checkpoints.at(-1)?.[0]!.version ?? -1);
+  return Math.max(commits.at(-1)?.version ?? -1, checkpoints.at(-1)?.[0]?.version ?? -1);
 }
 
 /** The files of a version, or else the first commit that it would need and that is not there. */
@@ -94,7 +94,7 @@ export async function findSegment(store: TableStore, root: string, wanted?: numb
     const table = quote(root);
     if (segment === undefined)
       throw new SpillwayError('NOT_FOUND', `${table} has no version ${wanted}. Its newest is ${newest}.`);
-    const oldest = listing.checkpoints.find(([part]) => part!.version > (wanted ?? Infinity))?.[0]!.version;
+    const oldest = listing.checkpoints.find(([part]) => part!.version > (wanted ?? Infinity))?.[0]?.version;
     if (oldest === undefined) throw damaged(`The log of ${table} lacks the commit of version ${segment}`);
     throw new SpillwayError(
       'NOT_FOUND',

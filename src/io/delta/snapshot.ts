@@ -61,12 +61,12 @@ class AddedFile implements LogEntry {
     return locationIn(this.#layout.log, asText(this.#action.path, "A file's path"));
   }
 
-  valueOf(field: LogField): Scalar | undefined {
+  constantOf(field: LogField): Scalar | undefined {
     return this.#layout.values.get(field)?.(this.#action);
   }
 
   boundsOf(field: LogField): FileBounds | undefined {
-    const value = this.valueOf(field);
+    const value = this.constantOf(field);
     if (value !== undefined) return boundsOfConstant(value, field.type);
     const statistics = this.#statistics;
     return statistics ? boundsIn(statistics, this.#layout.storedPaths.get(field)!, field.type) : undefined;

@@ -60,8 +60,8 @@ export class ContentFile {
     return resolvePath(path, this.#paths);
   }
 
-  valueOf(field: LogField): Scalar | undefined {
-    return this.spec.valueOf(field, this.file);
+  constantOf(field: LogField): Scalar | undefined {
+    return this.spec.constantOf(field, this.file);
   }
 
   boundsOf(field: LogField): FileBounds | undefined {

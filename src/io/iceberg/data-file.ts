@@ -36,8 +36,8 @@ export class DataFile implements LogEntry {
     return this.#data.locate();
   }
 
-  valueOf(field: LogField): Scalar | undefined {
-    return this.#byValue.valueOf(field, this.#data) ?? this.#data.valueOf(field);
+  constantOf(field: LogField): Scalar | undefined {
+    return this.#byValue.constantOf(field, this.#data) ?? this.#data.constantOf(field);
   }
 
   boundsOf(field: LogField): FileBounds | undefined {

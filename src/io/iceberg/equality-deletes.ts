@@ -31,6 +31,11 @@ interface Key {
 /** The number of any partition that has no deletes of its own. */
 const NO_PARTITION = -1;
 
+/** The first field of a path, with no other parts than the rest. A key may be null in old files, whatever the schema says now. */
+function onlyAlong([field, ...rest]: readonly LogField[]): LogField {
+  return { ...field!, nullable: true, ...(rest.length > 0 && nested('struct', [onlyAlong(rest)])) };
+}
+
 export class EqualityDeleteFiles {
   readonly #store: TableStore;
   readonly #metadata: IcebergMetadata;
@@ -81,7 +86,7 @@ export class EqualityDeleteFiles {
   }
 
   /** The value of one of the `constants` in a data file. Only the files that are asked about count as read. */
-  valueOf(field: LogField, data: ContentFile): Scalar | undefined {
+  constantOf(field: LogField, data: ContentFile): Scalar | undefined {
     if (field === this.#sequence) return String(data.sequence);
     if (field !== this.#partition) return undefined;
     const number = this.#partitions.get(data.partition) ?? NO_PARTITION;
@@ -100,7 +105,7 @@ export class EqualityDeleteFiles {
       rows: undefined,
       deletes: undefined,
       locate: () => name,
-      valueOf: (field) => String(details[field === this.#sequence ? 0 : 1]),
+      constantOf: (field) => String(details[field === this.#sequence ? 0 : 1]),
       boundsOf: () => undefined,
     });
     function* entriesOf({ files }: Group): Generator<LogEntry[]> {
@@ -128,14 +133,9 @@ export class EqualityDeleteFiles {
   #keyFor(id: number): Key {
     if (this.#keys.has(id)) return this.#keys.get(id)!;
     const path = this.#pathTo(id);
-    // A key may have been null in the rows of files that lack it, whatever the schema says now.
-    const only = path.reduceRight((inner, outer) => ({
-      ...outer,
-      ...nested('struct', [{ ...inner, nullable: true }]),
-    }));
     const name = freshName(`(${path.map((field) => field.name).join('.')})`, this.#taken);
     const key = {
-      column: { ...only, name, nullable: true },
+      column: { ...onlyAlong(path), name },
       path: [name, ...path.slice(1).map((field) => field.name)],
     };
     this.#keys.set(id, key);

@@ -48,7 +48,7 @@ export class PartitionSpec {
   }
 
   /** A column's value throughout a file, if the file's partition is by that value. */
-  valueOf(column: LogField, file: JsonObject): Scalar | undefined {
+  constantOf(column: LogField, file: JsonObject): Scalar | undefined {
     const field = this.identityOf(column);
     const value = field && valueIn(file, field);
     return value === undefined || value === null ? value : fromOrdered(value, field!.type);

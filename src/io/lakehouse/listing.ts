@@ -100,7 +100,7 @@ export class LogLister implements FileRequest {
     };
     const valuesOf = (entry: LogEntry): Details[0] =>
       columns.map(({ field, column }) => {
-        const value = entry.valueOf(field);
+        const value = entry.constantOf(field);
         return value === undefined ? 0 : asDeclared(account, value, field, column.type);
       });
     const kept = [...this.#watched.values()].slice(0, KEPT_BOUNDS.fields);

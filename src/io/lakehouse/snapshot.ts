@@ -41,7 +41,7 @@ export interface LogEntry {
   /** Its path or URL. This fails if it is one that may not be read. */
   locate(): string;
   /** The value of one of the `constants` throughout the file, if the log gives it. */
-  valueOf(field: LogField): Scalar | undefined;
+  constantOf(field: LogField): Scalar | undefined;
   /** What the statistics and the partition say of a field that only structs lie above. */
   boundsOf(field: LogField): FileBounds | undefined;
 }

@@ -15,6 +15,6 @@ export function timestampOverflow(type: DataType): SpillwayError {
   return new SpillwayError(
     'OVERFLOW',
     `a value does not fit ${typeName(type)} exactly. Use the schema option to choose another unit: ` +
-      '"timestamp" reaches far dates, and "timestamp(ns)" keeps nanoseconds.',
+      '"timestamp" reaches far dates, and "timestamp(ns)" keeps nanoseconds. If it needs both, "binary" gives its 12 bytes.',
   );
 }

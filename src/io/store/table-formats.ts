@@ -62,17 +62,45 @@ export function governs({ format }: LoggedTable, folders: readonly string[], acc
   return isLog ? access === 'write' : folders.every(isDataFolder);
 }
 
-export function tableRefusal({ format, root }: LoggedTable, access: Access): SpillwayError {
+const CALLS: Readonly<Partial<Record<LoggedTable['format'], Record<Access, string>>>> = {
+  'Delta Lake': { read: 'Read it with scanDelta.', write: 'Write to it with writeDelta.' },
+  Iceberg: { read: 'Read it with scanIceberg.', write: 'Write to it with writeIceberg.' },
+};
+
+/** The table that each refusal is about. */
+const refused = new WeakMap<object, LoggedTable>();
+
+export function tableRefusal(table: LoggedTable, access: Access): SpillwayError {
+  const { format, root } = table;
   const what = `${quote(root)} holds ${format === 'Iceberg' ? 'an' : 'a'} ${format} table`;
-  return refusal(`${what}, whose log says which rows are live`, 'deleted and outdated rows', access);
+  const error = refusal(
+    `${what}, whose log says which rows are live`,
+    'deleted and outdated rows',
+    access,
+    CALLS[format]?.[access],
+  );
+  refused.set(error, table);
+  return error;
 }
 
-function refusal(finding: string, wrongRows: string, access: Access): SpillwayError {
-  const advice =
+export function refusedTable(error: unknown): LoggedTable | undefined {
+  return refused.get(Object(error));
+}
+
+function refusal(finding: string, wrongRows: string, access: Access, call?: string): SpillwayError {
+  const sentences =
     access === 'write'
-      ? "Writing plain files there would damage it. Write to another folder, or to write there all the same, pass tableLog: 'ignore'."
-      : `Reading it as plain files can return ${wrongRows}. To read the files all the same, pass tableLog: 'ignore'.`;
-  return new SpillwayError('UNSUPPORTED', `${finding}. ${advice}`);
+      ? [
+          'Writing plain files there would damage it.',
+          call ?? 'Write to another folder.',
+          'To write plain files all the same',
+        ]
+      : [
+          `Reading it as plain files can return ${wrongRows}.`,
+          ...(call ? [call] : []),
+          'To read the files all the same',
+        ];
+  return new SpillwayError('UNSUPPORTED', `${finding}. ${sentences.join(' ')}, pass tableLog: 'ignore'.`);
 }
 
 /** Whether Databricks left a file of this name to record the start or the end of a transaction. */

@@ -2,6 +2,7 @@ import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
 import { isPlainObject } from '../../../errors/messages.js';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { stringifyJson } from '../../lakehouse/json.js';
+import type { CommitOutcome } from '../../store/folder.js';
 import type { RequestContext } from '../../store/remote/request.js';
 import { DEFAULT_REQUESTS, type RequestSettings } from '../../store/remote/request-options.js';
 import type { RequestCounters } from '../../store/store.js';
@@ -37,9 +38,6 @@ export interface CreateTableRequest {
   readonly 'partition-spec'?: unknown;
   readonly properties?: Readonly<Record<string, string>> | undefined;
 }
-
-/** After `'lost'` the commit was not applied. After `'unknown'` it may have been, or may yet be. */
-export type CatalogCommitResult = 'committed' | 'lost' | 'unknown';
 
 /** The types of error that mean a missing table or namespace. Any other 404 comes from a wrong path or warehouse. */
 const MISSING = /no_?such_?(iceberg)?(table|namespace)|(table|namespace|entity)_?not_?found/i;
@@ -100,12 +98,12 @@ export class CatalogClient {
   }
 
   /** Applies the updates if the requirements hold. If it throws, the commit was not applied. */
-  async commit(requirements: readonly object[], updates: readonly object[]): Promise<CatalogCommitResult> {
+  async commit(requirements: readonly object[], updates: readonly object[]): Promise<CommitOutcome> {
     const { namespace, name } = this.#table;
     const change = new CatalogChange();
     const url = tableUrl(await this.#config(), this.#table);
     const body = stringifyJson({ identifier: { namespace, name }, requirements, updates });
-    function interpret(reply: CatalogReply): CatalogCommitResult {
+    function interpret(reply: CatalogReply): CommitOutcome {
       if (reply.status === 409) return change.mayBeApplied ? 'unknown' : 'lost';
       tableIn(reply); // A proxy's page under status 200 does not prove a commit.
       return 'committed';

@@ -82,9 +82,9 @@ export function dataFileMaker(folder: string, spec: PartitionSpec, schema: Schem
   const bound = (value: Scalar, type: DataType): Buffer | null =>
     value === null ? null : encodeValue(toOrdered(value, type), type);
   return ({ name, size, details: { rows, partition, metrics } }) => {
-    const byColumn = (valueOf: (metric: FieldMetrics, type: DataType) => unknown): object[] =>
+    const byColumn = (pick: (metric: FieldMetrics, type: DataType) => unknown): object[] =>
       fields
-        .map(({ id, type }, place) => ({ key: id, value: valueOf(metrics[place]!, type) }))
+        .map(({ id, type }, place) => ({ key: id, value: pick(metrics[place]!, type) }))
         .filter(({ value }) => value !== null);
     return {
       content: FileContent.Data,

@@ -108,7 +108,9 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
-  const suits = isNestedOrVariant(type) ? hasKind(node, type) : canReadAs(node.type, type);
+  const suits = isNestedOrVariant(type)
+    ? hasKind(node, type)
+    : canReadAs(node.type, type) || (leaf.physical === Physical.INT96 && type.kind === 'binary');
   if (!suits || isUnreadable(node.type)) {
     const error = unsuitable(node.type, type, path);
     if (node.nullable && !slot.nullable) throw error;

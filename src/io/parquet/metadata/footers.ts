@@ -5,7 +5,7 @@ import type { Fetcher } from '../../fetch/fetcher.js';
 import type { FileList } from '../../store/file-list.js';
 import { withTrueSize } from '../../store/sized-file.js';
 import type { StoredFile } from '../../store/store.js';
-import { FOOTER_GUESS, type OpenFile, openFile } from './footer.js';
+import { FOOTER_GUESS, type FooterDecryptor, type OpenFile, openFile } from './footer.js';
 
 /** Local footers come through Node's four I/O threads, so more at once would only queue. */
 const LOCAL_CONCURRENCY = 8;
@@ -19,6 +19,8 @@ function* startingWith(first: number, rest: Iterator<number>): Generator<number>
 
 /** Opens a table's files in order. Footers read to learn the schema are kept for the scan, while there is room. */
 export class Footers {
+  /** Set before any file is opened, if the scan has keys. */
+  decrypt: FooterDecryptor | undefined;
   readonly #files: FileList;
   readonly #fetcher: Fetcher;
   readonly #wantsData: boolean;
@@ -138,6 +140,6 @@ export class Footers {
       return isDue() || (fetcher.account.used + length <= fetcher.allowance && fetcher.canSpare(length));
     };
     const guess = small ? file.size : FOOTER_GUESS;
-    return openFile(fetcher, file, index, { guess, withData: this.#wantsData, admits });
+    return openFile(fetcher, file, index, { guess, withData: this.#wantsData, admits }, this.decrypt);
   }
 }

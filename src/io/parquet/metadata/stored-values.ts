@@ -86,7 +86,7 @@ export function fromFixed(
   const storage = decodedStorage(leaf);
   const width = storedWidth(leaf);
   const to = target + start * widthOf(storage);
-  if (physical === Physical.FIXED_LEN_BYTE_ARRAY && (storage === StorageType.Bytes || type.kind === 'decimal')) {
+  if (storage === StorageType.Bytes || (physical === Physical.FIXED_LEN_BYTE_ARRAY && type.kind === 'decimal')) {
     const spans = spansFor(arena, leaf, target, start, count);
     kernels.fixedSpans(spans, source, width, count);
     fromSpans(arena, leaf, spans, target, start, count);
