@@ -1,4 +1,14 @@
-import { BINARY, type DataType, isExact, isNested, rangeOf, sameType, scaleOf, TICKS_PER_SECOND } from './data-type.js';
+import {
+  BINARY,
+  childFields,
+  type DataType,
+  isExact,
+  isNested,
+  rangeOf,
+  sameType,
+  scaleOf,
+  TICKS_PER_SECOND,
+} from './data-type.js';
 import { ceiling, type Fraction, floor, powerOfTen } from './fractions.js';
 import { SECONDS_PER_DAY } from './iso-text.js';
 import { pairParts } from './nested-types.js';
@@ -45,7 +55,11 @@ export function canCast(from: DataType, to: DataType): boolean {
 /** Whether a strict cast, which `canCast` allows, fails for some value of `from`. */
 export function castCanFail(from: DataType, to: DataType): boolean {
   if (from.kind === 'null' || sameType(from, to)) return false;
-  if (isNested(to)) return pairParts(from, to)!.some((pair) => castCanFail(...pair));
+  if (isNested(to)) {
+    // A struct that is stored in a table may gain fields, which are null.
+    const targets = new Map(childFields(to).map(({ name, type }) => [name, type]));
+    return childFields(from).some(({ name, type }) => castCanFail(type, targets.get(name)!));
+  }
   if (from.kind === 'variant') return true;
   if (from.kind === 'string') return to.kind !== 'binary';
   // Bytes may be neither UTF-8 nor 16 long.

@@ -124,7 +124,7 @@ export class DeltaTarget implements WriteTarget {
     }
     const folder = await context.folder(this.#root);
     this.#attempted = (base.log?.version ?? -1) + 1;
-    return folder.create(this.#commitPath(this.#attempted), account.heap.bytes(text.address, length));
+    return await folder.create(this.#commitPath(this.#attempted), account.heap.bytes(text.address, length));
   }
 
   async *#actions(
