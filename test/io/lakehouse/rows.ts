@@ -67,7 +67,8 @@ export function everyType() {
     local: new Date('9999-12-31T23:59:59Z'),
     tags: [],
     counts: new Map(),
-    user: { name: null, scores: null },
+    // pyiceberg reads any null list of structs as an empty one, so there is none here.
+    user: { name: null, scores: [] },
   };
   return fromRows([usual, extreme, { id: 3 }], { schema: EVERY_TYPE });
 }
