@@ -17,6 +17,7 @@ import { s3 } from './suites/s3.js';
 import { scan } from './suites/scan.js';
 import { spill } from './suites/spill.js';
 import { subtotals } from './suites/subtotals.js';
+import { tables } from './suites/tables.js';
 import { text } from './suites/text.js';
 import { threads } from './suites/threads.js';
 import { tpch } from './suites/tpch.js';
@@ -35,6 +36,7 @@ const SUITES: Record<string, readonly Case[]> = {
   memory,
   spill,
   formats,
+  tables,
   write,
   outputs,
   workbook,

@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import type { Job, Outcome } from './job.js';
 
-const { [process.argv[3]!]: work } = await import(process.argv[2]!);
+// A job whose engine runs in a process of its own exports a function that gives its id.
+const { [process.argv[3]!]: work, enginePid = () => 'self' } = await import(process.argv[2]!);
 
 // A job that fails is an unhandled rejection, so Node prints its stack and ends the process.
 process.on('message', async ({ input }: Pick<Job<unknown>, 'input'>) => {
@@ -22,5 +23,5 @@ process.on('disconnect', () => process.exit());
 /** On Linux `maxRSS` starts from the size of the process that spawned this one, so it would count the harness. */
 function peakRss(): number {
   if (process.platform !== 'linux') return process.resourceUsage().maxRSS * 1024;
-  return Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync('/proc/self/status', 'utf8'))![1]) * 1024;
+  return Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${enginePid()}/status`, 'utf8'))![1]) * 1024;
 }

@@ -21,13 +21,20 @@ export interface TimeTarget<Engine extends string> extends Pick<Target, 'bound' 
 export interface Race<Engine extends string> {
   /** DuckDB's answer is the reference. */
   readonly engines: Readonly<Record<'DuckDB' | Engine, Job<Answer>>>;
+  /** The right answers of engines that do other work, as a baseline. */
+  readonly otherAnswers?: Readonly<Record<string, Answer>>;
   readonly targets: readonly TimeTarget<'DuckDB' | NoInfer<Engine>>[];
   readonly runs: number;
 }
 
 /** Times the engines side by side, each warm in a process of its own, and checks every answer. */
-export async function race<Engine extends string>({ engines, targets, runs }: Race<Engine>): Promise<Report> {
-  const outcomes = await takeTurns(engines, runs);
+export async function race<Engine extends string>({
+  engines,
+  otherAnswers = {},
+  targets,
+  runs,
+}: Race<Engine>): Promise<Report> {
+  const outcomes = await takeTurns(engines, otherAnswers, runs);
   const timesOf = (engine: string) =>
     outcomes
       .get(engine)!
@@ -55,7 +62,7 @@ export async function race<Engine extends string>({ engines, targets, runs }: Ra
 }
 
 /** One engine runs at a time, and they alternate, so that a slow spell of the machine falls on all alike. */
-async function takeTurns(engines: Record<string, Job<Answer>>, runs: number) {
+async function takeTurns(engines: Record<string, Job<Answer>>, otherAnswers: Record<string, Answer>, runs: number) {
   const processes = new Map<string, JobProcess<Answer>>();
   const outcomes = new Map(Object.keys(engines).map((engine) => [engine, [] as Outcome<Answer>[]]));
   try {
@@ -67,7 +74,8 @@ async function takeTurns(engines: Record<string, Job<Answer>>, runs: number) {
       if (isTimed) timed++;
       for (const [engine, child] of isTimed ? processes : warming) outcomes.get(engine)!.push(await child.run());
       const reference = outcomes.get('DuckDB')![0]!.result;
-      for (const [engine, history] of outcomes) checkAnswer(engine, history.at(-1)!.result, reference);
+      for (const [engine, history] of outcomes)
+        checkAnswer(engine, history.at(-1)!.result, otherAnswers[engine] ?? reference);
     }
     return outcomes;
   } finally {

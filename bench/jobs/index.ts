@@ -29,3 +29,6 @@ export const spillwayQueries = jobsIn<typeof import('./spillway-queries.js')>(be
 export const polars = jobsIn<typeof import('./polars.js')>(beside('polars.ts'));
 export const spillwayThreads = jobsIn<typeof import('./spillway-threads.js')>(beside('spillway-threads.ts'));
 export const spillwayOutputs = jobsIn<typeof import('./spillway-outputs.js')>(beside('spillway-outputs.ts'));
+export const spillwayTables = jobsIn<typeof import('./spillway-tables.js')>(beside('spillway-tables.ts'));
+export const pythonTables = jobsIn<typeof import('./python-tables.js')>(beside('python-tables.ts'));
+export const icebird = jobsIn<typeof import('./icebird.js')>(beside('icebird.ts'));

@@ -1,23 +1,27 @@
 import type { S3ClientConfig } from '@aws-sdk/client-s3';
-import { count, lit, type RunOptions, scanParquet } from 'spillway';
+import { count, lit, type RunOptions, scanDelta, scanIceberg, scanParquet } from 'spillway';
 import type { Answer } from '../harness/answer.js';
 import { lineitemSchema } from '../tpch/queries/tables.js';
 
 /** A `lineitem` table, and how to run over it. */
 export interface Scan extends RunOptions {
   readonly location: string;
+  /** For a table, in place of plain Parquet. */
+  readonly format?: 'delta' | 'iceberg' | undefined;
   readonly money: 'float64' | 'decimal(15,2)';
   readonly s3?: S3ClientConfig;
   /** The key of an encrypted file, as text. */
   readonly key?: string;
 }
 
-export function lineitem({ location, money, s3, key }: Scan) {
+export function lineitem({ location, format, money, s3, key }: Scan) {
+  const options = { schema: lineitemSchema(money), s3 };
+  if (format) return format === 'delta' ? scanDelta(location, options) : scanIceberg(location, options);
   const decryption = key === undefined ? undefined : { footerKey: Buffer.from(key) };
-  return scanParquet(location, { schema: lineitemSchema(money), s3, decryption });
+  return scanParquet(location, { ...options, decryption });
 }
 
-export function runOptions({ location, money, s3, key, ...options }: Scan): RunOptions {
+export function runOptions({ location, format, money, s3, key, ...options }: Scan): RunOptions {
   return options;
 }
 
