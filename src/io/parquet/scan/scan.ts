@@ -25,6 +25,8 @@ const NO_CONDITIONS: readonly BoundExpression[] = [];
 const LEAST_BATCHES = 2;
 /** So many row groups of local files are judged before the first split is made. */
 const FIRST_JUDGED = 8;
+/** The free splits that each worker is left, where local files have deleted rows. */
+const DELETES_BACKLOG = 12;
 
 /** What a run lends to a scan. */
 export interface ScanContext {
@@ -150,6 +152,12 @@ export class ParquetScan {
   /** How many splits to run ahead. Where the first may be the last, this starts small. */
   get depth(): number {
     return this.#cautious || this.#awaitsFirst ? this.#done + 1 : Infinity;
+  }
+
+  /** The calling thread reads each local file's deletes before it can make that file's splits, which workers must not wait for. */
+  get backlog(): number {
+    const { listing, files } = this.#table;
+    return listing.log?.deletedRows && !files.hasRemote ? DELETES_BACKLOG : 0;
   }
 
   get hasRoom(): boolean {
