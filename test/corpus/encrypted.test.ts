@@ -46,8 +46,16 @@ describe.skipIf(!corpus)('the encrypted conformance files', () => {
     ]) {
       const scan = scanParquet(join(corpus, name), { decryption: { ...keys, aadPrefix } });
       expect(await scan.select(...Object.keys(expected[0])).toArray(settings)).toEqual(expected);
-      // Its INT96 values are nanoseconds in 4713 BC. They decrypt, but no unit holds them.
-      if (rowOf === fromArrow) await expect(scan.toArray(settings)).rejects.toMatchObject({ code: 'OVERFLOW' });
+      if (rowOf !== fromArrow) continue;
+      // Its INT96 values are nanoseconds in 4713 BC, which no unit holds.
+      await expect(scan.toArray(settings)).rejects.toMatchObject({
+        code: 'OVERFLOW',
+        message: expect.stringMatching(/"binary"/),
+      });
+      const options = { decryption: { ...keys, aadPrefix }, schema: { int96_field: 'binary' } };
+      expect(await scanParquet(join(corpus, name), options).toArray(settings)).toEqual(
+        expected.map((_, row) => ({ int96_field: new Uint8Array(Int32Array.of(row, row + 1, row + 2).buffer) })),
+      );
     }
   });
 
