@@ -1,7 +1,7 @@
 // Tables that Spark, Databricks, Flink and Athena wrote. SPILLWAY_TEST_TABLES names a folder that has them under `delta`
 // and `iceberg`, each with its rows beside it in `NAME.expected.parquet`.
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { LoopbackS3 } from '../../examples/support/loopback-s3.js';
 import { col, scanDelta, scanIceberg, scanParquet } from '../../src/index.js';
@@ -30,7 +30,7 @@ describe.skipIf(!root)("other writers' tables", () => {
     server = await LoopbackS3.start();
     for (const entry of readdirSync(root, { recursive: true, withFileTypes: true }).filter((each) => each.isFile())) {
       const path = join(entry.parentPath, entry.name);
-      server.put('tables', path.slice(root.length + 1), readFileSync(path));
+      server.put('tables', relative(root, path), readFileSync(path));
     }
   });
   afterAll(() => server.close());

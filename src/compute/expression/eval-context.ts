@@ -409,11 +409,11 @@ export class EvalContext {
     throw failure ? failure(values, row) : failureOf(node, values);
   }
 
-  #fail({ args, message, type }: Node<'fail'>, live: Address): Column {
+  #fail({ args, message, type, code = 'INVALID_VALUE' }: Node<'fail'>, live: Address): Column {
     const row = this.#firstLive(0, live);
     if (row === undefined) return nullColumn(this.#arena, type, this.#length);
     const values = this.#describe(args, row, live);
-    throw new SpillwayError('INVALID_VALUE', message.map((part, index) => part + (values[index] ?? '')).join(''));
+    throw new SpillwayError(code, message.map((part, index) => part + (values[index] ?? '')).join(''));
   }
 
   /** The first live row of `rows` (0 for all), if there is one. */

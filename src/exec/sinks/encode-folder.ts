@@ -5,7 +5,7 @@ import type { Context } from '../../compute/context.js';
 import type { FileWriter } from '../../io/write/file-writer.js';
 import { type FolderLayout, keyFields } from '../../io/write/folder-layout.js';
 import type { FileStart, PartitionCheck } from '../../io/write/folder-write.js';
-import { type Partitioning, type PartitionStart, partitionPieces } from '../../io/write/partition-pieces.js';
+import { type PartitionFolders, type PartitionStart, partitionPieces } from '../../io/write/partition-pieces.js';
 import { replay } from '../../ops/materialize.js';
 import type { Field, Schema } from '../../types/data-type.js';
 import type { OutputEncoding, Plan } from '../execute.js';
@@ -55,7 +55,7 @@ function onEveryThread(run: Run, batches: Batches, schema: Schema, operator: Ope
 }
 
 /** How rows that are sorted by their partition keys are divided among files. */
-export interface FileDivision extends Pick<Partitioning, 'folderOf'> {
+export interface FileDivision extends Pick<PartitionFolders, 'folderOf'> {
   /** The keys among the result's columns. The files do not have them. */
   keysOf(schema: Schema): readonly Field[];
   readonly fileBytes: number;

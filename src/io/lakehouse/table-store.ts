@@ -35,7 +35,7 @@ export function withVended(options: StoreOptions, vended: S3ClientConfig | undef
   return { s3: { ...vended, ...s3, ...(vended.credentials && { credentials: vended.credentials }) } };
 }
 
-const ignoring =
+export const ignoring =
   (...codes: readonly ErrorCode[]) =>
   (error: unknown): undefined => {
     if (!(error instanceof SpillwayError && codes.includes(error.code))) throw error;

@@ -30,7 +30,7 @@ export interface PartitionStart {
 }
 
 /** The keys of a result's partitions, and what names their folders if that is not Hive's layout. */
-export interface Partitioning {
+export interface PartitionFolders {
   readonly keys: readonly Field[];
   readonly folderOf?: ((values: readonly Scalar[]) => string) | undefined;
 }
@@ -54,7 +54,7 @@ export async function* partitionPieces(
   input: Batches,
   { account, limits }: Context,
   schema: Schema,
-  { keys, folderOf }: Partitioning,
+  { keys, folderOf }: PartitionFolders,
   enter: (start: PartitionStart) => void,
 ): Batches {
   using arena = new Arena(account);

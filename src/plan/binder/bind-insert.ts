@@ -2,6 +2,7 @@
 
 import { isInvalidPlan, schemaMismatch, suggest } from '../../errors/messages.js';
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
+import { commonType } from '../../types/common-type.js';
 import {
   BOOL,
   childFields,
@@ -10,8 +11,10 @@ import {
   findField,
   isNested,
   type Schema,
+  typeName,
   withChildren,
 } from '../../types/data-type.js';
+import { isNull } from '../bound/conditions.js';
 import { columnsOf, constant } from '../bound/expressions.js';
 import type { BoundExpression, BoundPlan } from '../bound/plan.js';
 import { type Definition, passThrough, project } from '../bound/projections.js';
@@ -64,6 +67,23 @@ function exactType(from: DataType, { type, children }: TargetField, path: string
   return withChildren(type.kind, parts);
 }
 
+/** A column of a text file that is blank throughout is typed as text, and suits any column. */
+function onlyNulls(text: BoundExpression, { name, type }: Field): BoundExpression {
+  const message = [
+    'The table cannot store the text ',
+    ` in column ${quote(name)} (${typeName(type)}). Cast the column, or declare its type in the source's schema.`,
+  ];
+  const failure: BoundExpression = {
+    op: 'fail',
+    code: 'SCHEMA_MISMATCH',
+    args: [text],
+    message,
+    type,
+    nullable: false,
+  };
+  return when([isNull(text), constant(null, type), failure]);
+}
+
 function valuesFor(columns: readonly TargetField[], { schema }: BoundPlan): Definition[] {
   const given = new Map<TargetField, Field>();
   for (const field of schema) {
@@ -83,6 +103,8 @@ function valuesFor(columns: readonly TargetField[], { schema }: BoundPlan): Defi
     if (!field) return [name, constant(writeDefault?.() ?? null, type)];
     if (type.kind === 'null' && field.type.kind !== 'null')
       throw schemaMismatch(`The table's column ${quote(name)} has no type, and holds only nulls.`);
+    if (field.type.kind === 'string' && field.nullable && !commonType(field.type, type))
+      return [name, onlyNulls(scope.column(field.name), column)];
     const exact = { ...column, type: exactType(field.type, column, name) };
     const value = recoding(schemaMismatch, () =>
       storedAs(exact, scope.column(field.name), 'The table', 'Round or cast the value.'),

@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../errors/spillway-error.js';
 import type { DataType, Schema } from '../../types/data-type.js';
 import type { FunctionName, FunctionOptions } from '../calls/calls.js';
 import type { LongList } from '../literals/long-list.js';
@@ -50,7 +51,12 @@ export type BoundExpression = { readonly type: DataType; readonly nullable: bool
   /** An item of a list or a variant's array, by an int32, or a map's value, by a key of its key type. */
   | { readonly op: 'get'; readonly args: readonly [BoundExpression, BoundExpression] }
   /** Fails the run for any row that needs its value. The values of `args` go between the parts of `message`. */
-  | { readonly op: 'fail'; readonly args: readonly BoundExpression[]; readonly message: readonly string[] }
+  | {
+      readonly op: 'fail';
+      readonly args: readonly BoundExpression[];
+      readonly message: readonly string[];
+      readonly code?: ErrorCode;
+    }
   | { readonly op: 'size'; readonly args: readonly [BoundExpression] }
   /** A function with a signature in `functions/`. */
   | {

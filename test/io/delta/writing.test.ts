@@ -55,13 +55,23 @@ describe('writeDelta', () => {
 
   it('records exact statistics', async () => {
     const log = new DeltaLogWriter(newFolder());
-    await everyType().select('big', 'double', 'wide', 'at', 'user').writeDelta(log.folder);
+    await everyType().select('big', 'wide', 'at', 'user').writeDelta(log.folder);
     expect(actionsOf(log, 0).at(-1).add.stats).toBe(
       '{"numRecords":3,' +
         '"minValues":{"big":5,"wide":-9999999999999999999999999999.9999999999,"at":"1969-12-31T23:59:59.999Z","user":{"name":"Ann"}},' +
         '"maxValues":{"big":9223372036854775807,"wide":1.0000000001,"at":"2026-01-31T09:30:00.123Z","user":{"name":"Ann"}},' +
-        '"nullCount":{"big":1,"double":1,"wide":1,"at":1,"user":{"name":2}}}',
+        '"nullCount":{"big":1,"wide":1,"at":1,"user":{"name":2}}}',
     );
+  });
+
+  it.each([
+    ['float64', Number.NaN, undefined],
+    ['float64', Infinity, undefined],
+    ['timestamp', '9999-12-31T23:59:59.999999Z', { id: 1, value: '9999-12-31T23:59:59.999Z' }],
+  ])('bounds every column of a file with the %s %s, or none', async (type, value, maxValues) => {
+    const log = new DeltaLogWriter(newFolder());
+    await fromRows([{ id: 1, value }], { schema: { value: type } }).writeDelta(log.folder);
+    expect(JSON.parse(actionsOf(log, 0).at(-1).add.stats).maxValues).toEqual(maxValues);
   });
 
   it('writes a checkpoint that has all that the commits had', async () => {
@@ -119,6 +129,24 @@ describe('writeDelta', () => {
     await range(0, 1).writeParquet(join(folder, 'old.parquet'));
     await expect(range(0, 1).writeDelta(folder, { mode: 'overwrite' })).rejects.toThrow(
       failure('ALREADY_EXISTS', /"old\.parquet"/),
+    );
+  });
+
+  it('makes no table around another, or in one of its partitions', async () => {
+    const lake = newFolder();
+    await fromRows([{ id: 1, day: 2 }]).writeDelta(join(lake, 'sales'), { partitionBy: 'day' });
+    await expect(range(0, 1).writeDelta(lake)).rejects.toThrow(failure('ALREADY_EXISTS', /other data, such as "sales/));
+    await expect(range(0, 1).writeDelta(join(lake, 'sales/day=2'))).rejects.toThrow(
+      failure('ALREADY_EXISTS', /is a partition of/),
+    );
+    expect(await range(0, 1).writeDelta(join(lake, 'tenant=1'))).toMatchObject({ rows: 1 });
+  });
+
+  it("keeps text within the length of Spark's varchar", async () => {
+    const { folder } = tableWith({ code: { type: 'string', metadata: { __CHAR_VARCHAR_TYPE_STRING: 'varchar(3)' } } });
+    await fromRows([{ code: 'é😀z' }, { code: null }]).writeDelta(folder, APPEND);
+    await expect(fromRows([{ code: 'long' }]).writeDelta(folder, APPEND)).rejects.toThrow(
+      failure('INVALID_VALUE', /varchar\(3\)/),
     );
   });
 

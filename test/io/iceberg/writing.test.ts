@@ -48,13 +48,18 @@ describe('a commit to a catalog', () => {
     return { outcome, commits, dataFiles, ids: await numbersIn(table.scan()), table };
   }
 
-  it.each(['drop', 500, 502, 504])(
+  it.each(['drop', 409, 500, 502, 504])(
     'that is applied and then gives %s is looked up, and not sent again',
     async (fault) => {
       const result = await appendAfter(() => site.catalog.once('after', 'commit', fault));
       expect(result).toMatchObject({ outcome: { rows: 1 }, commits: 1, dataFiles: 2, ids: [0, 1] });
     },
   );
+
+  it('that is applied and then throttled lands once', async () => {
+    const result = await appendAfter(() => site.catalog.once('after', 'commit', 429));
+    expect(result).toMatchObject({ outcome: { rows: 1 }, dataFiles: 2, ids: [0, 1] });
+  });
 
   it('that was not applied is sent again', async () => {
     const result = await appendAfter(() => site.catalog.once('before', 'commit', 500));
@@ -81,6 +86,25 @@ describe('a commit to a catalog', () => {
     const refused = await appendAfter(() => site.catalog.once('before', 'commit', 403));
     expect(refused).toMatchObject({ outcome: { code: 'ACCESS_DENIED' }, ids: [0] });
     expect(refused.table.files()).toHaveLength(3);
+  });
+
+  it('that is aborted without a reply says that it may have landed', async () => {
+    const controller = new AbortController();
+    const abort = () => site.catalog.once('before', 'commit', () => controller.abort('stop') ?? 500);
+    const { outcome, dataFiles } = await appendAfter(abort, { signal: controller.signal });
+    expect([outcome, outcome.cause, dataFiles]).toEqual([failure('IO', /may have been committed/), 'stop', 2]);
+  });
+
+  it('gives each partition field a name of its own', async () => {
+    const { write, metadata } = site.table();
+    await write(range(0, 1).derive({ id_trunc: 1 }), {
+      partitionBy: ['bucket(4, id)', 'bucket(8, id)', 'truncate(2, id)'],
+    });
+    expect(metadata()['partition-specs'][0].fields.map(({ name }) => name)).toEqual([
+      'id_bucket',
+      'id_bucket_2',
+      'id_trunc_2',
+    ]);
   });
 
   it('that loses a race is built again on the winner, and leaves no manifest behind', async () => {

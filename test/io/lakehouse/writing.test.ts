@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { col, count, fromRows, lit, range, writeAll } from '../../../src/index.js';
+import { col, count, fromRows, lit, range, scanCsv, writeAll } from '../../../src/index.js';
 import { failure } from '../../support/output.js';
 import { SETTINGS } from '../../support/settings.js';
 import { withStats } from '../../support/stats.js';
@@ -116,9 +116,31 @@ describe.each(['delta', 'iceberg'])('a write to a %s table', (format) => {
     ]);
   });
 
+  it('takes a blank column of a CSV file for nulls', async () => {
+    const { write, scan } = site.table();
+    await write(ids());
+    await write(scanCsv(Buffer.from('id,part\n,p1\n')), APPEND);
+    expect(await scan().toArray()).toEqual([{ id: null, part: 'p1' }]);
+  });
+
+  it('does not wipe the columns and fields that a rewrite has left out', async () => {
+    const { write, scan } = site.table();
+    await write(fromRows([{ id: 1, user: { name: 'Ann', age: 3 } }]));
+    const rewrite = (rows) => write(rows, { mode: 'overwrite' });
+    await expect(rewrite(scan({ schema: { id: 'float64' } }))).rejects.toThrow(
+      failure('SCHEMA_MISMATCH', /lack "user"/),
+    );
+    await expect(rewrite(scan({ schema: { id: 'float64', user: { name: 'string' } } }))).rejects.toThrow(
+      /lack "user\.age"/,
+    );
+    await rewrite(scan().derive({ user: lit(null) }));
+    expect(await scan().toArray()).toEqual([{ id: 1, user: null }]);
+  });
+
   it.each([
     [{ id: 1, prat: 'a' }, 'SCHEMA_MISMATCH', /"prat", which the table does not\. Did you mean "part"/],
-    [{ id: 'one' }, 'SCHEMA_MISMATCH', /Cannot store id \(string\) as int32/],
+    [{ id: 'one' }, 'SCHEMA_MISMATCH', /cannot store the text 'one' in column "id" \(int32\)/],
+    [{ id: true }, 'SCHEMA_MISMATCH', /Cannot store id \(bool\) as int32/],
     [{ id: 1.5 }, 'INVALID_VALUE', /cannot store 1\.5 in column "id" \(int32\) without loss/],
     [{ id: 2 ** 40 }, 'INVALID_VALUE', /without loss/],
   ])('refuses the row %o, and changes nothing', async (row, code, message) => {
@@ -179,7 +201,7 @@ describe.each(['delta', 'iceberg'])('a write to a %s table', (format) => {
       .distinct()
       .merge(
         during(() => write(ids(7), APPEND), 8),
-        { on: 'id', notMatched: [{ insert: (row) => ({ id: row.id }) }] },
+        { on: 'id', notMatched: [{ insert: (row) => ({ id: row.id, part: row.part }) }] },
       );
     await expect(write(merged, overwrite)).rejects.toMatchObject({ code: 'CONFLICT' });
     expect(await numbersIn(scan())).toEqual([3, 3, 4, 5, 6, 7]);

@@ -126,7 +126,7 @@ it('sees a table through a link, and above a folder that is yet to be made', asy
   await symlink(join(folder, 't/k=1'), join(folder, 'links/k=1'));
   await expect(scanParquet(join(folder, 'links')).count()).rejects.toMatchObject(failure('UNSUPPORTED', 'Delta'));
   const writing = fromRows([{ v: 1 }]).writeCsv(join(folder, 't/k=2/m=1'), { maxFileSize: '1MiB' });
-  await expect(writing).rejects.toMatchObject(failure('UNSUPPORTED', 'Write to another folder'));
+  await expect(writing).rejects.toMatchObject(failure('UNSUPPORTED', 'Write to it with writeDelta'));
 });
 
 it('refuses any other value of tableLog', () => {

@@ -6,9 +6,10 @@ import { IcebergTable } from '../../../io/iceberg/catalog/options.js';
 import { isRemote } from '../../../io/lakehouse/paths.js';
 import type { TableVersion } from '../../../io/lakehouse/snapshot.js';
 import { withVended } from '../../../io/lakehouse/table-store.js';
+import { checkComplete } from '../../../io/lakehouse/write/columns.js';
 import { Commit, isDue } from '../../../io/lakehouse/write/commit.js';
 import { NewDataFiles } from '../../../io/lakehouse/write/data-files.js';
-import type { TableWriteSettings } from '../../../io/lakehouse/write/options.js';
+import { overwrites, type TableWriteSettings } from '../../../io/lakehouse/write/options.js';
 import type { TableState, WriteTarget } from '../../../io/lakehouse/write/target.js';
 import type { ParquetFormat } from '../../../io/parquet/write/options.js';
 import { ListMemory } from '../../../io/store/file-list.js';
@@ -21,6 +22,7 @@ import type { FileStart } from '../../../io/write/folder-write.js';
 import { plansIn } from '../../../plan/binder/step-definitions.js';
 import type { InsertStep } from '../../../plan/logical/plan.js';
 import { onAbort } from '../../../streams/on-abort.js';
+import type { Schema } from '../../../types/data-type.js';
 import type { OutputEncoding, Plan } from '../../execute.js';
 import type { WrittenFile } from '../../metrics/stats.js';
 import type { OutputContext } from '../output.js';
@@ -131,7 +133,9 @@ class TableWrite {
 
   #encoding(partitionOf: () => FileStart['values'], sizeOf: () => number): OutputEncoding<FileStart | Uint8Array> {
     const { plan, parquet, settings, options } = this.#request;
+    let given: Schema = [];
     const describe: InsertStep['describe'] = async (schema) => {
+      given = schema;
       this.#base ??= await this.#target.create(schema);
       const { insertion, storage } = this.#base.layout;
       if (storage) this.#context.uploader.useClient(withVended(options, storage));
@@ -154,6 +158,9 @@ class TableWrite {
         this.#reads = plansIn(plan).flatMap(
           (step) => (step.op === 'source' && run.versionsRead.get(step.source)) || [],
         );
+        const { tableId, layout } = this.#base!;
+        if (overwrites(settings.mode) && this.#reads.some((read) => read.tableId === tableId))
+          checkComplete(given, layout.insertion.columns);
         return encode(run, chains, count);
       },
     };

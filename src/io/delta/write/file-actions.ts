@@ -6,6 +6,7 @@ import { formatDate } from '../../../types/iso-text.js';
 import type { JsonObject } from '../../lakehouse/shapes.js';
 import type { TableStore } from '../../lakehouse/table-store.js';
 import { type DataFileDetails, describedFields } from '../../lakehouse/write/data-files.js';
+import { overwrites } from '../../lakehouse/write/options.js';
 import type { DataLayout, TableChange } from '../../lakehouse/write/target.js';
 import { groupBy } from '../../table/members.js';
 import type { DeltaLog } from '../log.js';
@@ -41,19 +42,24 @@ function objectText(members: readonly (readonly [path: readonly Field[], text: s
 }
 
 function statisticsText(paths: readonly (readonly Field[])[], { rows, metrics }: DataFileDetails): string {
-  const members = (
-    textOf: (metric: DataFileDetails['metrics'][number], type: DataType) => string | undefined,
-  ): string =>
-    objectText(
-      paths.flatMap((path, place) => {
-        const text = textOf(metrics[place]!, path.at(-1)!.type);
-        return text === undefined ? [] : [[path, text] as const];
-      }),
-    );
-  // Other readers take NaN to be the greatest float, and expect it within the bounds.
-  const mins = members(([, , nans, min], type) => (nans > 0 ? undefined : boundText(min, type, floor)));
-  const maxes = members(([, , nans, , max], type) => (nans > 0 ? undefined : boundText(max, type, ceiling)));
-  return `{"numRecords":${rows},"minValues":${mins},"maxValues":${maxes},"nullCount":${members(([, nulls]) => String(nulls))}}`;
+  const members = (texts: readonly (string | undefined)[]): string =>
+    objectText(texts.flatMap((text, place) => (text === undefined ? [] : [[paths[place]!, text] as const])));
+  const fields = paths.map((path, place) => {
+    const [{ type }, [, nulls, nans, least, greatest]] = [path.at(-1)!, metrics[place]!];
+    // Rounding up fails only within the last millisecond of the year 9999, and readers allow for a time that was cut.
+    const [min, max] = [
+      boundText(least, type, floor),
+      boundText(greatest, type, ceiling) ?? boundText(greatest, type, floor),
+    ];
+    // Other readers take NaN to be the greatest float, and expect it within the bounds.
+    const isBounded = nans === 0 && min !== undefined && max !== undefined;
+    return { nulls: String(nulls), min, max, lacksBounds: !isBounded && nulls < rows && type.kind !== 'binary' };
+  });
+  // deltalake finds no rows in a file that has bounds for other columns, but not for the one that it filters by.
+  const bounds = fields.some(({ lacksBounds }) => lacksBounds)
+    ? ''
+    : `"minValues":${members(fields.map(({ min }) => min))},"maxValues":${members(fields.map(({ max }) => max))},`;
+  return `{"numRecords":${rows},${bounds}"nullCount":${members(fields.map(({ nulls }) => nulls))}}`;
 }
 
 export function* addActions(
@@ -89,7 +95,7 @@ export async function* removeActions(
   { mode, files }: TableChange,
   now: number,
 ): AsyncGenerator<JsonObject[]> {
-  if (mode !== 'overwrite' && mode !== 'overwritePartitions') return;
+  if (!overwrites(mode)) return;
   const readers = log.metadata.partitionColumns.map((field) => partitionValueReader(field));
   const written = new Set(Array.from(files, ({ details }) => JSON.stringify(details.partition)));
   const isReplaced = (add: JsonObject): boolean =>

@@ -9,7 +9,7 @@ import { formatDate, formatInstant } from '../../../types/iso-text.js';
 import { parseJson } from '../../lakehouse/json.js';
 import { asText, memberOf, unsupportedFeature } from '../../lakehouse/shapes.js';
 import { asStored, storedColumns } from '../../lakehouse/write/columns.js';
-import type { TableWriteSettings } from '../../lakehouse/write/options.js';
+import { overwrites, type TableWriteSettings } from '../../lakehouse/write/options.js';
 import { checkPartitioning } from '../../lakehouse/write/partitioning.js';
 import type { DataLayout } from '../../lakehouse/write/target.js';
 import { formatFolder } from '../../store/hive.js';
@@ -39,21 +39,20 @@ export const DATA_EXTENSION = '.delta.parquet';
 /** The log has a partition's values, so its folder's name can be cut to what any file system takes. */
 const LONGEST_FOLDER = 60;
 
-const allFields = (fields: readonly DeltaField[], above: readonly string[] = []): [string, DeltaField][] =>
-  fields.flatMap((field) => [
-    [[...above, field.name].join('.'), field],
-    ...allFields(field.children, [...above, field.name]),
-  ]);
+const allFields = (fields: readonly DeltaField[], above: readonly string[] = []): [string[], DeltaField][] =>
+  fields.flatMap((field) => [[[...above, field.name], field], ...allFields(field.children, [...above, field.name])]);
 
 function checkWritable(protocol: DeltaProtocol, metadata: DeltaMetadata, { mode }: TableWriteSettings): void {
   if (protocol.minWriterVersion > LISTS_FEATURES.writer)
     throw unsupportedFeature(`version ${protocol.minWriterVersion} of Delta Lake's writer protocol`, 'write');
   checkFeatures(protocol.writerFeatures ?? [], WRITER_FEATURES, 'write');
   for (const [path, { metadata: keys = {} }] of allFields(metadata.fields)) {
-    if ('delta.generationExpression' in keys) throw unsupportedFeature(`generatedColumns for ${quote(path)}`, 'write');
-    if ('delta.identity.start' in keys) throw unsupportedFeature(`identityColumns for ${quote(path)}`, 'write');
+    if ('delta.generationExpression' in keys)
+      throw unsupportedFeature(`generatedColumns for ${quote(path.join('.'))}`, 'write');
+    if ('delta.identity.start' in keys)
+      throw unsupportedFeature(`identityColumns for ${quote(path.join('.'))}`, 'write');
   }
-  if (isEnabled(metadata, 'delta.appendOnly') && mode.startsWith('overwrite'))
+  if (isEnabled(metadata, 'delta.appendOnly') && overwrites(mode))
     throw new SpillwayError(
       'UNSUPPORTED',
       'The table has delta.appendOnly set, so its rows cannot be replaced. Use the mode "append".',
@@ -70,13 +69,18 @@ function constraintsOf({ fields, properties }: DeltaMetadata): DataLayout['inser
     const json = metadata?.['delta.invariants'];
     if (json === undefined) return [];
     const sql = memberOf(memberOf(parseJson(asText(json, 'An invariant')), 'expression'), 'expression');
-    return [{ what: `the invariant of ${quote(path)}`, sql: asText(sql, "An invariant's expression") }];
+    return [{ what: `the invariant of ${quote(path.join('.'))}`, sql: asText(sql, "An invariant's expression") }];
+  });
+  const lengths = allFields(fields).flatMap(([path, { metadata }]) => {
+    const [type, most] = /^(?:var)?char\((\d+)\)$/.exec(String(metadata?.__CHAR_VARCHAR_TYPE_STRING)) ?? [];
+    const column = path.map((name) => `\`${name}\``).join('.');
+    return type ? [{ what: `the type ${type}`, sql: `${column} IS NULL OR length(${column}) <= ${most}` }] : [];
   });
   const spell = ([name, ...rest]: readonly string[], among = fields): string[] => {
     const field = name === undefined ? undefined : findField(among, name);
     return name === undefined ? [] : [field?.name ?? name, ...spell(rest, field?.children ?? [])];
   };
-  return [...checks, ...invariants].map(({ what, sql }) => {
+  return [...checks, ...invariants, ...lengths].map(({ what, sql }) => {
     const [text, condition] = [`${what} (${quote(sql)})`, parseCondition(sql, spell)];
     if (condition) return { text, condition };
     throw new SpillwayError('UNSUPPORTED', `The table has ${text}, whose SQL Spillway cannot check.`);

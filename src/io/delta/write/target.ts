@@ -6,8 +6,8 @@ import type { Schema } from '../../../types/data-type.js';
 import { stringifyJson } from '../../lakehouse/json.js';
 import { tableLocation } from '../../lakehouse/paths.js';
 import { asLong, type JsonObject } from '../../lakehouse/shapes.js';
-import type { TableStore } from '../../lakehouse/table-store.js';
-import type { TableWriteSettings } from '../../lakehouse/write/options.js';
+import { ignoring, type TableStore } from '../../lakehouse/table-store.js';
+import { overwrites, type TableWriteSettings } from '../../lakehouse/write/options.js';
 import type { CommitContext, DataLayout, TableChange, TableState, WriteTarget } from '../../lakehouse/write/target.js';
 import type { CommitOutcome } from '../../store/folder.js';
 import { DELTA_LOG } from '../../store/table-formats.js';
@@ -27,6 +27,16 @@ const MODE_NAMES = {
   overwrite: 'Overwrite',
   overwritePartitions: 'Overwrite',
 };
+
+const PARTITION_FOLDERS = /(?:\/[^/=]+=[^/]*)+$/;
+
+/** Whether a file in a folder without a log may be that of a write which is creating a table there, or was killed. */
+const isUncommitted = (path: string): boolean =>
+  path.endsWith(DATA_EXTENSION) &&
+  path
+    .split('/')
+    .slice(0, -1)
+    .every((name) => name.includes('='));
 
 /** The version that a commit builds on. Without a log it is the one before the first, and has the actions that make the table. */
 interface Base {
@@ -66,15 +76,17 @@ export class DeltaTarget implements WriteTarget {
 
   /** A log would hide the files that are there, and VACUUM would then delete them. */
   async checkVacant(context: CommitContext): Promise<void> {
+    const refusal = (finding: string): SpillwayError =>
+      new SpillwayError(
+        'ALREADY_EXISTS',
+        `${quote(this.#root)} is not a Delta table, and ${finding}. Choose an empty folder.`,
+      );
+    const above = this.#root.replace(PARTITION_FOLDERS, '');
+    if (above !== this.#root && (await readLog(context.store, above).catch(ignoring('ACCESS_DENIED'))))
+      throw refusal(`is a partition of ${quote(above)}`);
     const folder = await context.folder(this.#root);
-    const other = (await folder.isFile())
-      ? this.#root
-      : (await folder.list()).find((path) => !path.endsWith(DATA_EXTENSION));
-    if (other === undefined) return;
-    throw new SpillwayError(
-      'ALREADY_EXISTS',
-      `${quote(this.#root)} is not a Delta table, and has other data, such as ${quote(other)}. Choose an empty folder.`,
-    );
+    const other = (await folder.isFile()) ? this.#root : (await folder.list()).find((path) => !isUncommitted(path));
+    if (other !== undefined) throw refusal(`has other data, such as ${quote(other)}`);
   }
 
   #stateOf(base: Base, tableId: string): TableState {
@@ -144,7 +156,7 @@ export class DeltaTarget implements WriteTarget {
       operation: 'WRITE',
       operationParameters: { mode: MODE_NAMES[mode], partitionBy },
       readVersion: log?.version,
-      isBlindAppend: !mode.startsWith('overwrite'),
+      isBlindAppend: !overwrites(mode),
       engineInfo: 'spillway',
       txnId: this.#id,
     };

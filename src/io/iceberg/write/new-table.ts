@@ -44,7 +44,8 @@ export function createRequest(columns: Schema, partitionBy: readonly string[]): 
 
   const schema = { ...structOf(columns), 'schema-id': 0 };
   const fields = parseSchema(schema, new Map());
-  const keys = partitionBy.map((text, place) => specFieldOf(parseKey(text, fields), FIRST_PARTITION_ID + place));
+  const taken = new Set(columns.map(({ name }) => name));
+  const keys = partitionBy.map((text, place) => specFieldOf(parseKey(text, fields), FIRST_PARTITION_ID + place, taken));
   return {
     schema,
     'partition-spec': { 'spec-id': 0, fields: keys },

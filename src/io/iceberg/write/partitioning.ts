@@ -3,6 +3,7 @@ import { invalidPlan } from '../../../errors/messages.js';
 import { quote } from '../../../errors/spillway-error.js';
 import type { Arithmetic } from '../../../plan/bound/plan.js';
 import type { FunctionName } from '../../../plan/calls/calls.js';
+import { freshName } from '../../../plan/fresh-name.js';
 import { formatDecimal } from '../../../plan/literals/scalars.js';
 import { columnAt, type LogicalExpression } from '../../../plan/logical/plan.js';
 import { DATE, type DataType, findField, INT32, TICKS_PER_SECOND, typeName } from '../../../types/data-type.js';
@@ -12,7 +13,7 @@ import type { IcebergField } from '../schema.js';
 import { EPOCH_YEAR, type PartitionTransform, parseTransform, resultOf, SECONDS_PER_HOUR } from '../transforms.js';
 
 /** A transform of a field. */
-export type PartitionKey = Pick<TypedPartitionField, 'path' | 'transform'>;
+export type TransformedColumn = Pick<TypedPartitionField, 'path' | 'transform'>;
 
 const CALL = /^(\w+?)s?\s*\(\s*(?:(\d+)\s*,\s*)?(.*?)\s*\)$/s;
 
@@ -27,7 +28,7 @@ function pathNamed(fields: readonly IcebergField[], name: string): IcebergField[
 }
 
 /** Text such as `region`, `day(at)` or `bucket(16, id)`. */
-export function parseKey(text: string, fields: readonly IcebergField[]): PartitionKey {
+export function parseKey(text: string, fields: readonly IcebergField[]): TransformedColumn {
   const [, name = 'identity', width, column = text] = (findField(fields, text) ? undefined : CALL.exec(text)) ?? [];
   const transform = parseTransform(width === undefined ? name : `${name}[${width}]`);
   if (!transform || transform.kind === 'void') {
@@ -47,17 +48,18 @@ export function parseKey(text: string, fields: readonly IcebergField[]): Partiti
 const nameOf = (path: readonly IcebergField[]): string => path.map(({ name }) => name).join('.');
 
 /** The inverse of `parseKey`. */
-export function spellKey({ path, transform }: PartitionKey): string {
+export function spellKey({ path, transform }: TransformedColumn): string {
   if (transform.kind === 'identity') return nameOf(path);
   return `${transform.kind}(${'width' in transform ? `${transform.width}, ` : ''}${nameOf(path)})`;
 }
 
-/** A new spec's field, under the name that other engines would give it. */
-export function specFieldOf({ path, transform }: PartitionKey, id: number): object {
+/** A new spec's field, under the name that other engines would give it, unless a column or another field has `taken` that. */
+export function specFieldOf({ path, transform }: TransformedColumn, id: number, taken: Set<string>): object {
   const { kind } = transform;
-  const suffix = kind === 'identity' ? '' : kind === 'truncate' ? '_trunc' : `_${kind}`;
+  const name =
+    kind === 'identity' ? nameOf(path) : freshName(`${nameOf(path)}_${kind === 'truncate' ? 'trunc' : kind}`, taken);
   const text = 'width' in transform ? `${kind}[${transform.width}]` : kind;
-  return { 'source-id': path.at(-1)!.id, 'field-id': id, name: nameOf(path) + suffix, transform: text };
+  return { 'source-id': path.at(-1)!.id, 'field-id': id, name, transform: text };
 }
 
 type Expression = LogicalExpression;
@@ -108,6 +110,6 @@ function transformed(transform: PartitionTransform, value: Expression, type: Dat
 }
 
 /** The value of a partition field in each row. Its scalars are those of the transform's result. */
-export function expressionOf({ path, transform }: PartitionKey): Expression {
+export function expressionOf({ path, transform }: TransformedColumn): Expression {
   return transformed(transform, columnAt(path.map(({ name }) => name)), path.at(-1)!.type);
 }

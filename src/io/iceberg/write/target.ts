@@ -27,6 +27,8 @@ export class IcebergTarget implements WriteTarget {
   readonly #client: CatalogClient;
   /** The same in each of this write's attempts. */
   readonly #snapshotId = randomBytes(8).readBigUInt64BE() >> 1n;
+  /** The last attempt, if the catalog said that it lost. A proxy that repeats a request can say so of one that was applied. */
+  #lost: SnapshotWriter | undefined;
 
   constructor(table: IcebergTable, settings: TableWriteSettings, context: CatalogContext) {
     this.label = table.label;
@@ -76,7 +78,11 @@ export class IcebergTarget implements WriteTarget {
           if (!hasDeletes && liveFiles !== 0) return true;
         return false;
       },
-      includesAttempt: async () => metadata.snapshot(this.#snapshotId) !== undefined,
+      includesAttempt: async () => {
+        if (metadata.snapshot(this.#snapshotId)) return true;
+        await this.#lost?.discard();
+        return false;
+      },
       commit: (context, change) => this.#commit(context, table, exists, change),
     };
   }
@@ -102,7 +108,6 @@ export class IcebergTarget implements WriteTarget {
       'snapshot-id': this.#snapshotId,
     };
     const writer = new SnapshotWriter(context, table, change, this.#snapshotId);
-    let outcome: CommitOutcome = 'lost';
     try {
       const updates = [
         ...(exists ? [] : creationUpdates(metadata)),
@@ -117,10 +122,12 @@ export class IcebergTarget implements WriteTarget {
             ]
           : []),
       ];
-      outcome = await this.#client.commit(exists ? requirements : [{ type: 'assert-create' }], updates);
+      const outcome = await this.#client.commit(exists ? requirements : [{ type: 'assert-create' }], updates);
+      this.#lost = outcome === 'lost' ? writer : undefined;
       return outcome;
-    } finally {
-      if (outcome === 'lost') await writer.discard();
+    } catch (error) {
+      await writer.discard();
+      throw error;
     }
   }
 }

@@ -3,7 +3,7 @@ import { hasNulls } from '../../../compute/cast/conform.js';
 import { both } from '../../../compute/column/bitmap.js';
 import { type Column, withValidity } from '../../../compute/column/column.js';
 import { compactList } from '../../../compute/column/nulls.js';
-import { invalidPlan } from '../../../errors/messages.js';
+import { invalidPlan, schemaMismatch } from '../../../errors/messages.js';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import type { Arena } from '../../../memory/arena.js';
 import type { Address } from '../../../memory/heap.js';
@@ -12,6 +12,7 @@ import {
   type DataType,
   decimal,
   type Field,
+  findField,
   INT64,
   isNested,
   type Schema,
@@ -74,6 +75,19 @@ export function checkNewFields(fields: Schema): Schema {
   throw invalidPlan(
     `A table cannot have both ${twins.map(({ name }) => quote(name)).join(' and ')}, which differ only in letter case. Rename one.`,
   );
+}
+
+/** Refuses rows that replace those that they came from, if a column or a part of one got lost on the way. */
+export function checkComplete(given: Schema, columns: Schema, prefix = ''): void {
+  for (const { name, type } of columns) {
+    const [field, path] = [findField(given, name), prefix + name];
+    if (field?.type.kind === type.kind) checkComplete(childFields(field.type), childFields(type), `${path}.`);
+    if (field || type.kind === 'null') continue;
+    throw schemaMismatch(
+      `The rows come from the table that they overwrite, but lack ${quote(path)}, whose values would be lost. ` +
+        'Read it too, or set it to lit(null) to clear it.',
+    );
+  }
 }
 
 /** The columns that data files hold: all but those without a type. */

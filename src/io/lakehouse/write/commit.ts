@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { quote, SpillwayError, withSentence } from '../../../errors/spillway-error.js';
 import type { TableVersion } from '../snapshot.js';
 import type { TableStore } from '../table-store.js';
+import { overwrites } from './options.js';
 import type { CommitContext, TableChange, TableState, WriteTarget } from './target.js';
 
 /** Each lost attempt is another writer's commit, so this is met only beside hundreds of them. */
@@ -14,7 +15,7 @@ const MOST_UNANSWERED = 4;
 /** The longest pause after the first lost attempt, which doubles with each. */
 const PAUSE_MS = { first: 10, longest: 500 };
 
-const RUN_AGAIN = 'Nothing was written. Run the pipeline again.';
+const RUN_AGAIN = 'This write changed nothing, and can be run again.';
 
 /** Whether a write is still to be made, which it is not if its transaction has been. It refuses what the mode does not allow. */
 export async function isDue(
@@ -65,7 +66,9 @@ export class Commit {
       const advice = this.#change.transaction
         ? 'Its transaction makes it safe to run again.'
         : 'Check the table before you run it again.';
-      throw withSentence(error, `The write may have been committed all the same, so its files were kept. ${advice}`);
+      const failure =
+        error === signal.reason ? new SpillwayError('IO', 'The run was stopped.', { cause: error }) : error;
+      throw withSentence(failure, `The write may have been committed all the same, so its files were kept. ${advice}`);
     }
   }
 
@@ -106,10 +109,10 @@ export class Commit {
         base.exists ? 'given other columns, partitions or constraints' : 'created with other columns or partitions',
       );
     // A write that has not read the table simply comes after the others.
-    const rewrites = this.#change.mode === 'overwrite' || this.#change.mode === 'overwritePartitions';
     const isStale = ({ tableId, version = base.version }: TableVersion): boolean =>
       tableId === state.tableId && version !== state.version;
-    if (rewrites && this.#reads.some(isStale)) throw this.#conflict('changed', 'after this run had read it');
+    if (overwrites(this.#change.mode) && this.#reads.some(isStale))
+      throw this.#conflict('changed', 'after this run had read it');
   }
 
   #conflict(change: string, when = 'during this write'): SpillwayError {

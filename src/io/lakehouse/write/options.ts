@@ -29,6 +29,8 @@ export interface TableWriteSettings {
   readonly transaction: TableTransaction | undefined;
 }
 
+export const overwrites = (mode: WriteMode): boolean => mode === 'overwrite' || mode === 'overwritePartitions';
+
 const [, isCount] = wholeNumber(0, Number.MAX_SAFE_INTEGER);
 
 function isTransaction(value: unknown): boolean {
