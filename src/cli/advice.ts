@@ -30,7 +30,9 @@ const REWORDINGS: readonly Rewording[] = [
     String.raw`select\(\) ((?:only )?the (?:other )?columns(?: that you need| and fields)?)`,
     (what) => `choose ${what} with --columns`,
   ],
-  [String.raw`Read it with scan(?:Delta|Iceberg)\.`, () => "Give the table's own folder, by itself."],
+  ['Read it with scanDelta', () => "Give the table's own folder, by itself, with --format delta"],
+  ['Read it with scanIceberg', () => "Give the table's own folder, by itself, with --format iceberg"],
+  [String.raw`Plain files are read by scanParquet, and \w+ by \w+`, () => 'Check --format'],
   ['with writeDelta', () => 'with --to delta'],
   [String.raw`\bscan(Csv|Ndjson|Parquet|Arrow|Xlsx|Lines)\b(?!\()`, (format) => `--format ${format.toLowerCase()}`],
   // Two settings in a row lose the comma between them, so that they can be pasted together.

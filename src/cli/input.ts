@@ -4,7 +4,7 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import { quote } from '../errors/spillway-error.js';
+import { quote, SpillwayError } from '../errors/spillway-error.js';
 import { inspect } from '../exec/execute.js';
 import { checkRunOptions } from '../exec/run/options.js';
 import type { LocationOptions, RunOptions } from '../index.js';
@@ -22,7 +22,7 @@ import {
 } from '../index.js';
 import { locationOf } from '../io/store/address.js';
 import type { StoredFile } from '../io/store/store.js';
-import { refusedTable } from '../io/store/table-formats.js';
+import { DELTA_LOG, refusedTable } from '../io/store/table-formats.js';
 import { DECODERS } from '../pipeline/transforms/decoders.js';
 import { unlessAborted } from '../streams/abortable.js';
 import { namesOf, type Schema, typeName } from '../types/data-type.js';
@@ -152,6 +152,13 @@ async function detectFormat(
       async (files) => common(files) ?? { format: await formatOfFirst(files) },
     );
   } catch (error) {
+    if (error instanceof SpillwayError && error.code === 'NOT_FOUND' && input.length === 1) {
+      // A Delta table may have no data file in its folder.
+      const commits = `${input[0]!.replace(/\/$/, '')}/${DELTA_LOG}/*.json`;
+      return withFiles([commits], store, signal, async () => ({ format: 'delta' as const })).catch(() =>
+        Promise.reject(error),
+      );
+    }
     // A folder inside a table, or around one, stays refused.
     const { format, root = '' } = refusedTable(error) ?? {};
     const isTable = input.length === 1 && format && resolve(root) === resolve(locationOf(input[0]!));

@@ -23,6 +23,13 @@ it('writes a Delta table, and finds it to be one', async () => {
   expect(await spillway(['count', join(table, 'region=north')])).toMatchObject(refusal(/Give the table's own folder/));
 });
 
+it('opens tables that have no data file', async () => {
+  const [delta, iceberg] = [newFolder(), new IcebergWriter(newFolder(), numbered({ id: 'long' }))];
+  await range(0, 0).writeDelta(delta);
+  await iceberg.commit();
+  for (const folder of [delta, iceberg.folder]) expect(await outputOf(['convert', folder, '-'])).toBe('id\n');
+});
+
 it('reads an Iceberg table by its folder or its metadata file, and after it has moved', async () => {
   const table = new IcebergWriter(newFolder(), numbered({ id: 'long' }));
   for (const name of ['a.parquet', 'b.parquet']) await range(0, 2).writeParquet(table.pathOf(name));

@@ -38,7 +38,7 @@ export interface ActionFilter {
 const ACTIONS_AT_ONCE = 1024;
 const LONGEST_LINE = 64 * MIB;
 /** Nearly all lines are of these kinds, and start like this. None of their numbers needs more than a double. */
-const FILE_ACTION = /^\{"(add|remove)":/;
+const FILE_ACTION = /^\{"(add|remove)": ?\{/;
 /** A file's statistics are JSON text in the first of these, or a struct in the second. */
 const STATISTICS = ['stats', 'stats_parsed'];
 

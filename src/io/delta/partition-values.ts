@@ -1,6 +1,7 @@
 // The values of a Delta table's partition columns, which its log has as text.
 import { quote } from '../../errors/spillway-error.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
+import { fromOrdered } from '../../plan/statistics/pruning.js';
 import { TICKS_PER_SECOND, typeName } from '../../types/data-type.js';
 import type { Offsets } from '../../types/time-zones.js';
 import { asObject, damaged, type JsonObject, memberOf } from '../lakehouse/shapes.js';
@@ -10,6 +11,8 @@ import type { DeltaField } from './metadata.js';
 /** So many texts of a column are remembered with their values. */
 const MOST_REMEMBERED = 4096;
 const HAS_ZONE = /:.*(?:Z|[+-][\d:]+)$/;
+/** delta-rs escapes bytes once more than JSON undoes. */
+const ESCAPED_BYTES = /^(?:\\u00[\dA-F]{2})+$/;
 const SECONDS_PER_DAY = 86_400;
 
 /** The instant of a wall-clock time. Like Java, it takes the offset from before a change of the clocks. */
@@ -26,6 +29,8 @@ export function partitionValueReader(field: DeltaField, offsets?: Offsets): (act
   const known = new Map<string, Scalar>();
 
   function parse(text: string): Scalar {
+    if (type.kind === 'binary' && ESCAPED_BYTES.test(text))
+      return fromOrdered(Buffer.from(text.replaceAll('\\u00', ''), 'hex'), type);
     const placement = placeText(text, type);
     if (placement.fit !== 'exact')
       throw damaged(`The partition value ${quote(text)} of ${quote(name)} is not a valid ${typeName(type)}`);

@@ -81,7 +81,10 @@ class AddedFile implements LogEntry {
 async function logFor(store: TableStore, root: string, settings: DeltaReadSettings): Promise<DeltaLog> {
   const log = await readLog(store, root, settings);
   if (!log)
-    throw new SpillwayError('NOT_FOUND', `${quote(root)} is not a Delta table: it has no commits in _delta_log/.`);
+    throw new SpillwayError(
+      'NOT_FOUND',
+      `${quote(root)} is not a Delta table: it has no commits in _delta_log/. Plain files are read by scanParquet, and Iceberg by scanIceberg.`,
+    );
   const version = settings.timestamp === undefined ? log.version : await versionAt(store, log, settings.timestamp);
   return version === log.version ? log : logFor(store, root, { ...settings, version, timestamp: undefined });
 }

@@ -9,6 +9,8 @@ import { memberOf } from '../lakehouse/shapes.js';
 
 /** How far a number may be from its text. A double's may be that of a float, if the column has been widened. */
 const RELATIVE_ERROR = { double: 1e-15, float: 1e-6 };
+/** delta-rs clamps the bounds of whole decimals to those of an int64. */
+const CLAMPED = 2 ** 63;
 /** Timestamps are cut to milliseconds. */
 const CUT_TICKS = 999n;
 /** Before 1972 some zones had offsets with seconds, which Spark leaves out. */
@@ -65,6 +67,7 @@ function boundOf(value: unknown, type: DataType, side: -1 | 1): Ordered | undefi
 function numberBound(value: number, type: DataType, side: -1 | 1): Ordered | undefined {
   const outward = (number: number, error: number): number => number + side * Math.abs(number) * error;
   if (!Number.isFinite(value)) return undefined;
+  if (type.kind === 'decimal' && Math.abs(value) === CLAMPED) return undefined;
   if (type.kind === 'float') return outward(value, RELATIVE_ERROR.float) + side * (value && 2 ** -149);
   if (type.kind === 'int' && Number.isSafeInteger(value)) return BigInt(value);
   const scaled = isExact(type) ? outward(value * 10 ** scaleOf(type), RELATIVE_ERROR.double) : Number.NaN;

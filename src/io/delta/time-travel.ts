@@ -19,7 +19,10 @@ export async function recordedTime(store: TableStore, commit: LogFile): Promise<
 
 /** The last version up to that of `newest` that was committed no later than `time`, in milliseconds. */
 export async function versionAt(store: TableStore, newest: DeltaLog, time: number): Promise<number> {
-  const commits = (await listLog(store, newest.root)).commits.filter(({ version }) => version <= newest.version);
+  const listing = await listLog(store, newest.root);
+  // Once the first commits have expired, those before the first checkpoint no longer make a version.
+  const oldest = listing.commits[0]?.version === 0 ? 0 : (listing.checkpoints[0]?.[0]?.version ?? 0);
+  const commits = listing.commits.filter(({ version }) => oldest <= version && version <= newest.version);
   const enabledAt = Number(newest.metadata.properties.get('delta.inCommitTimestampEnablementVersion') ?? 0);
   const firstRecorded = recordsTimes(newest) ? enabledAt : Infinity;
   const [older, recorded] = [

@@ -51,16 +51,13 @@ export interface ManifestEntry {
 const STATISTICS = ['value_counts', 'null_value_counts', 'nan_value_counts', 'lower_bounds', 'upper_bounds'];
 const NEVER_READ = ['column_sizes', 'split_offsets'];
 
-/** The property of a partition's record that holds the field with this id. */
-export const partitionProperty = (id: number): string => `partition ${id}`;
+/** The property of a record that holds the field with this id. A partition's fields may have any ids. */
+export const propertyOf = (id: number): string => FIELD_NAMES.get(id) ?? `field ${id}`;
 
-/** The property of a record that holds a field. */
+/** The entries of all maps are alike, though each map gives them other ids. */
 export function keyOf({ name, 'field-id': id }: AvroField): string {
-  return typeof id !== 'number'
-    ? name
-    : id >= FIRST_PARTITION_ID
-      ? partitionProperty(id)
-      : (FIELD_NAMES.get(id) ?? name);
+  const isInEntry = (name === 'key' || name === 'value') && Number(id) < FIRST_PARTITION_ID;
+  return typeof id !== 'number' || isInEntry ? name : propertyOf(id);
 }
 
 /** Opens a manifest or a list. Its records lack the `skipped` fields. */

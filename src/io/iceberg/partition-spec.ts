@@ -1,11 +1,12 @@
 // A partition spec, with the types that a schema gives its fields. It reads what manifests say of partitions.
+import { quote } from '../../errors/spillway-error.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { fromOrdered, type Ordered } from '../../plan/statistics/pruning.js';
 import type { DataType } from '../../types/data-type.js';
 import { type FileBounds, intersectBounds } from '../lakehouse/bounds.js';
 import { type LogField, pathsBelow } from '../lakehouse/fields.js';
 import { asObject, damaged, type JsonObject, memberOf } from '../lakehouse/shapes.js';
-import { type Manifest, partitionProperty } from './manifests.js';
+import { type Manifest, propertyOf } from './manifests.js';
 import type { IcebergMetadata, PartitionField } from './metadata.js';
 import type { IcebergField } from './schema.js';
 import { type PartitionTransform, parseTransform, resultOf, sourceBounds } from './transforms.js';
@@ -34,7 +35,7 @@ export class PartitionSpec {
     this.typed = fields.flatMap((field, place) => {
       const [path, transform] = [paths.get(field.sourceId), parseTransform(field.transform)];
       const type = path && transform && transform.kind !== 'void' && resultOf(transform, path.at(-1)!.type);
-      return type ? [{ ...field, place, property: partitionProperty(field.id), path, transform, type }] : [];
+      return type ? [{ ...field, place, property: propertyOf(field.id), path, transform, type }] : [];
     });
   }
 
@@ -56,9 +57,11 @@ export class PartitionSpec {
 
   /** Text that is equal for the files of one partition. */
   keyOf(file: JsonObject): string {
-    const values = this.fields.map(({ id }, place) => {
+    const values = this.fields.map(({ id, name, transform }, place) => {
       const field = this.typed.find((typed) => typed.place === place);
-      const value = field ? valueIn(file, field) : memberOf(file.partition, partitionProperty(id));
+      const value = field ? valueIn(file, field) : memberOf(file.partition, propertyOf(id));
+      if (transform === 'void') return null;
+      if (value === undefined) throw damaged(`A file's partition lacks the field ${quote(name)}`);
       return value instanceof Uint8Array ? Buffer.from(value).toString('hex') : value === null ? null : String(value);
     });
     return JSON.stringify([this.id, ...values]);

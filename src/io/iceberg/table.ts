@@ -7,7 +7,7 @@ import { describeAddress } from '../store/address.js';
 import type { CatalogClient, LoadedTable } from './catalog/client.js';
 import { IcebergTable, optionsOf } from './catalog/options.js';
 import { IcebergMetadata } from './metadata.js';
-import { findMetadataFile, readMetadataFile } from './metadata-file.js';
+import { loadMetadata } from './metadata-file.js';
 
 /** Plain data, which may outlive the run that read it. */
 export interface OpenIcebergTable {
@@ -53,14 +53,13 @@ export async function openIcebergTable(
     throw new SpillwayError('NOT_FOUND', `The catalog has no table ${quote(table.label)}.`);
   }
   const location = tableLocation(table);
-  const file = await findMetadataFile(store, location);
-  const json = await readMetadataFile(store, file).catch((error: unknown) =>
-    Promise.reject(locate(error, quote(file.name))),
-  );
+  const [file, json] = await loadMetadata(store, location);
   const metadata = inTable(file.name, () => new IcebergMetadata(json));
   const folder = /^(.*?)[\\/]?metadata[\\/][^\\/]*$/.exec(file.name)?.[1] || '.';
   const [from, to] = [describeAddress(metadata.location), folder].map(quote);
-  const hasMoved = !relocate && normalPath(metadata.location) !== (isRemote(folder) ? folder : resolve(folder));
+  const home = normalPath(metadata.location);
+  const isRelocated = relocate && `${home}/`.startsWith(normalPath(relocate.from));
+  const hasMoved = !isRelocated && home !== (isRemote(folder) ? folder : resolve(folder));
   const advice = hasMoved
     ? `If the table has been moved or copied, pass relocate: { from: ${from}, to: ${to} }.`
     : undefined;

@@ -12,6 +12,8 @@ export interface Relocation {
 
 /** Two letters or more, so that `C:/data` stays a path. Hadoop writes `file:/data` with one slash. */
 const SCHEME = /^([a-z][a-z0-9+.-]+):\//i;
+/** With Hadoop's other names for it. */
+const S3_SCHEME = /^s3[an]?:\/\//i;
 
 export const isRemote = (location: string): boolean => location.startsWith('s3://');
 
@@ -20,15 +22,16 @@ export const isAbsolutePath = (path: string): boolean => SCHEME.test(path) || is
 const withoutEndSlash = (path: string): string => path.replace(/(?<=[^/])\/+$/, '');
 
 /** The location that the user gave for a table, as a path or an `s3://` URL that does not end in a slash. */
-export function tableLocation(location: string | URL): string {
+export function tableLocation(given: string | URL): string {
+  const location = typeof given === 'string' ? given.replace(S3_SCHEME, 's3://') : given;
   if (parseAddress(location).store !== 'http') return withoutEndSlash(locationOf(location));
   const name = quote(describeAddress(location));
   throw new SpillwayError('UNSUPPORTED', `${name}: a table must be on disk or on S3. Use a path or an s3:// URL.`);
 }
 
-/** One spelling for each place: Hadoop's other names for S3 become `s3://`, and a `file:` URL becomes a path. */
+/** One spelling for each place: an `s3://` URL, or a path in place of a `file:` URL. */
 export function normalPath(path: string): string {
-  return path.replace(/^s3[an]?:\/\//i, 's3://').replace(/^file:(?:\/\/(?:localhost)?)?(?:\/(?=[a-z]:)|(?=\/))/i, '');
+  return path.replace(S3_SCHEME, 's3://').replace(/^file:(?:\/\/(?:localhost)?)?(?:\/(?=[a-z]:)|(?=\/))/i, '');
 }
 
 function isInside(folder: string, path: string): boolean {

@@ -65,6 +65,11 @@ describe('a Delta log', () => {
       expect(await numbersIn(scanDelta(log.folder))).toEqual(upTo(3));
     }
     await refusal(scanDelta(log.folder, { version: 1 }), 'NOT_FOUND', /no longer has version 1\. It has version 2/);
+    rmSync(log.logFile(0));
+    log.version = 0;
+    log.commit([]);
+    utimesSync(log.logFile(1), 1, 1);
+    await refusal(scanDelta(log.folder, { timestamp: new Date(2000) }), 'NOT_FOUND', /no version as old/);
 
     mkdirSync(join(log.folder, '_delta_log/_sidecars'));
     const sidecar = join(log.folder, '_delta_log/_sidecars/files.parquet');
@@ -234,6 +239,26 @@ describe("a Delta table's files", () => {
     for (const condition of [col('at').gt('2026-01-31T09:30:00.001Z'), col('text').gte('abd'), col('big').lt(5)])
       expect(await scanDelta(log.folder).filter(condition).count()).toBe(0);
     expect(await scanDelta(log.folder).count()).toBe(1);
+  });
+
+  it('are read as delta-rs lists them, with clamped bounds, escaped bytes and unsigned integers', async () => {
+    const row = { wide: '9'.repeat(26), n: 7 };
+    const files = { 'a.parquet': fromRows([row], { schema: { wide: 'decimal(26,0)', n: 'uint64' } }) };
+    const log = await tableWith(
+      { wide: 'decimal(26,0)', n: 'integer', key: 'binary' },
+      { partitionColumns: ['key'] },
+      files,
+    );
+    const stats = '{"minValues":{"wide":9223372036854775807},"maxValues":{"wide":9223372036854775807}}';
+    log.commit([log.add('a.parquet', { stats, partitionValues: { key: '\\u0061\\u00FF' } })]);
+    const found = scanDelta(log.folder).filter(
+      col('wide')
+        .eq(row.wide)
+        .and(col('n').isIn([-1, 7])),
+    );
+    expect(await found.toArray()).toEqual([{ ...row, key: Uint8Array.of(97, 255) }]);
+    await fromRows([{ n: 2 ** 31 }], { schema: { n: 'uint32' } }).writeParquet(join(log.folder, 'a.parquet'));
+    await refusal(scanDelta(log.folder), 'SCHEMA_MISMATCH', /2147483648 cannot be read as int32/);
   });
 
   it('get their partition values from the log, in the declared types', async () => {

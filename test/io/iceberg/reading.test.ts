@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -58,6 +58,34 @@ describe('an Iceberg table', () => {
     await refusal(at({ timestamp: new Date(5) }), 'NOT_FOUND', /no version as old/);
     expect(() => at({ snapshotId: Number(first) })).toThrow(/a number rounds a long id/);
     expect(() => at({ ref: 'old', snapshotId: first })).toThrow(/only one of/);
+  });
+
+  it.each([
+    ['was made again', 'v1', { 'table-uuid': 'another' }],
+    ['was taken over by a catalog', '00000-a', {}],
+  ])('that %s is not read from its old metadata', async (_, stem, changes) => {
+    const table = new IcebergWriter(newFolder(), ID);
+    for (const id of upTo(2)) await table.commit({ files: [await fileOf(table, range(id, id + 1))] });
+    if (stem !== 'v1') writeFileSync(table.pathOf('metadata/version-hint.text'), '2');
+    const path = table.pathOf(`metadata/${stem}.metadata.json`);
+    function rewrite(updated) {
+      writeFileSync(path, JSON.stringify({ ...changes, 'last-updated-ms': updated }));
+      utimesSync(path, 2 ** 31, 2 ** 31);
+    }
+    rewrite(1);
+    expect(await scanIceberg(table.folder).count()).toBe(2);
+    rewrite(9000);
+    await refusal(scanIceberg(table.folder), 'UNSUPPORTED', /Only its catalog knows whether "v2/);
+  });
+
+  it('applies deletes within a partition whose field has a low id', async () => {
+    const table = new IcebergWriter(newFolder(), numbered({ id: 'long', part: 'int' }), [
+      specField(2, 'identity', 'int', 3),
+    ]);
+    const inPart = (key3, more) => fileOf(table, range(0, 1), { partition: { key3 }, ...more });
+    await table.commit({ files: [await inPart(1), await inPart(2)] });
+    await table.commit({ files: [await inPart(1, { content: 2, equality_ids: [1] })] });
+    expect(await scanIceberg(table.folder).toArray()).toEqual([{ id: 0n, part: 2 }]);
   });
 
   it('is found by a stale hint, in gzip, and after it has moved', async () => {

@@ -7,7 +7,7 @@ import { type DataType, INT32, type Schema } from '../../../types/data-type.js';
 import type { JsonObject } from '../../lakehouse/shapes.js';
 import { describedFields, type FieldMetrics, type NewDataFile } from '../../lakehouse/write/data-files.js';
 import { dataFileFields, optional, recordOf } from '../manifest-schemas.js';
-import { FileContent, partitionProperty } from '../manifests.js';
+import { FileContent, propertyOf } from '../manifests.js';
 import type { PartitionSpec, TypedPartitionField } from '../partition-spec.js';
 import { decimalBytes, encodeValue } from '../values.js';
 
@@ -69,7 +69,7 @@ export function dataFileType(
 
 /** A partition's values, which are in the order of the spec's typed fields, as a manifest has them. */
 export function partitionRecord({ fields, typed }: PartitionSpec, values: readonly Scalar[]): JsonObject {
-  const nulls = fields.map(({ id }) => [partitionProperty(id), null]);
+  const nulls = fields.map(({ id }) => [propertyOf(id), null]);
   return Object.fromEntries([
     ...nulls,
     ...typed.map(({ property, type }, place) => [property, avroValue(values[place]!, type)]),

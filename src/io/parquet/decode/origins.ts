@@ -95,6 +95,12 @@ function hasKind({ type, children }: FileNode, { kind }: DataType): boolean {
   return type.kind === kind || (kind === 'variant' && isVariant);
 }
 
+/** INT96 can be read as its bytes. Tables have no unsigned integers, and list such files under signed ones. */
+function isAlsoReadAs({ type: stored, leaf }: FileNode, { kind }: DataType): boolean {
+  if (stored.kind === 'int') return !stored.signed && kind === 'int';
+  return leaf.physical === Physical.INT96 && kind === 'binary';
+}
+
 /**
  * How to read a node as a slot of the table, which may have fewer, more or wider fields. `path` names it in errors.
  * The key and value of a map's entry go `byPosition`.
@@ -108,9 +114,7 @@ export function originOf(node: FileNode, slot: Slot, path: string, matching: Mat
     const stored = { ...leaf, type: INT64, ordered: true, durationTick: undefined };
     return { kind: 'leaf', slot, levels, leaf: stored };
   }
-  const suits = isNestedOrVariant(type)
-    ? hasKind(node, type)
-    : canReadAs(node.type, type) || (leaf.physical === Physical.INT96 && type.kind === 'binary');
+  const suits = isNestedOrVariant(type) ? hasKind(node, type) : canReadAs(node.type, type) || isAlsoReadAs(node, type);
   if (!suits || isUnreadable(node.type)) {
     const error = unsuitable(node.type, type, path);
     if (node.nullable && !slot.nullable) throw error;
