@@ -129,9 +129,12 @@ describe('concurrency', () => {
     release();
     await reading;
 
+    server.reset();
     await readMany(16);
+    server.reset();
     server.fault = () => ({ type: 'wait', until: server.until(() => server.peakInFlight === 8) });
     await readMany(8);
+    expect(counters.retries).toBe(8);
   });
 });
 
