@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 import { isolatedFiles } from './test/support/isolation.js';
 
 const isolated = isolatedFiles(fileURLToPath(new URL('.', import.meta.url)));
+/** The longest file, which `npm test` leaves out. */
+const oracle = 'test/oracle/oracle.test.ts';
 
 export default defineConfig({
   // The benchmark's queries and the examples import the package by its name.
@@ -19,12 +21,13 @@ export default defineConfig({
     // Loading the library and starting its workers costs more than most files' tests do, so files share a process.
     projects: [
       { extends: true, test: { name: 'isolated', include: isolated } },
+      { extends: true, test: { name: 'oracle', include: [oracle] } },
       {
         extends: true,
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: isolated,
+          exclude: [...isolated, oracle],
           isolate: false,
           setupFiles: ['test/support/shared-setup.ts'],
           runner: 'test/support/runner.ts',
