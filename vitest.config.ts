@@ -11,6 +11,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^spillway$/, replacement: fileURLToPath(new URL('src/index.ts', import.meta.url)) },
+      { find: /^spillway\/cluster$/, replacement: fileURLToPath(new URL('src/cluster/index.ts', import.meta.url)) },
       {
         find: /^spillway\/ops$/,
         replacement: fileURLToPath(new URL('./src/pipeline/transforms/ops.ts', import.meta.url)),

@@ -28,17 +28,28 @@ const keepMainWhole: Plugin = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-const { outputFiles, metafile } = await build({
-  entryPoints: ['src/index.ts', 'src/pipeline/transforms/ops.ts', 'src/cli/main.ts'],
-  outdir: 'dist',
+const common = {
   bundle: true,
-  splitting: true,
-  ignoreAnnotations: true,
-  plugins: [keepMainWhole],
   external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
   platform: 'node',
   target: 'node20',
   format: 'esm',
+} as const;
+// Temporal bundles the workflow again for its sandbox, so that shares no file with the rest.
+await build({ ...common, entryPoints: ['src/temporal/workflow.ts'], outdir: 'dist/temporal' });
+const { outputFiles, metafile } = await build({
+  ...common,
+  entryPoints: [
+    'src/index.ts',
+    'src/pipeline/transforms/ops.ts',
+    'src/cli/main.ts',
+    'src/cluster/index.ts',
+    'src/temporal/index.ts',
+  ],
+  outdir: 'dist',
+  splitting: true,
+  ignoreAnnotations: true,
+  plugins: [keepMainWhole],
   write: false,
   metafile: true,
 });

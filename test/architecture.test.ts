@@ -7,6 +7,8 @@ import { WORKER_SOURCE } from '../src/exec/run/worker-source.generated.js';
 /** Each may import only those after it. */
 const LAYERS = [
   'cli',
+  'temporal',
+  'cluster',
   'index',
   'pipeline',
   'exec',

@@ -15,15 +15,17 @@ export async function storeLongLists(run: Run, plan: BoundPlan, stored: Map<stri
   for (const node of postOrder(roots, argumentsOf)) {
     if (node.op !== 'isIn' || !isLong(node.values)) continue;
     const [list, equal] = [node.values, stored.get(node.values.id)];
-    if (equal) {
-      list.setStored(equal.stored!, equal.ascending!);
-      continue;
-    }
-    const { account, pause } = run.context(run.metrics.add(NO_NODE, 'isIn list'));
-    const memory = new ListStore(account, list);
-    run.defer(() => memory.free());
-    list.setStored(await runWithPauses(memory.fill(), pause), await runWithPauses(memory.sort(), pause));
-    run.memory.reservedBytes += account.used;
-    stored.set(list.id, list);
+    if (equal) list.setStored(equal.stored!, equal.ascending!);
+    else stored.set(list.id, await storeLongList(run, list));
   }
+}
+
+/** Stores one list until the run closes. */
+export async function storeLongList(run: Run, list: LongList): Promise<LongList> {
+  const { account, pause } = run.context(run.metrics.add(NO_NODE, 'isIn list'));
+  const memory = new ListStore(account, list);
+  run.defer(() => memory.free());
+  list.setStored(await runWithPauses(memory.fill(), pause), await runWithPauses(memory.sort(), pause));
+  run.memory.reservedBytes += account.used;
+  return list;
 }

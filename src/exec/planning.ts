@@ -2,7 +2,6 @@
 // by itself and may start while the rest is still being bound. So is a shared step beneath a callback, since its uses
 // may lie in different subplans. The steps after a subplan see it as a source.
 
-import { calculator } from '../compute/expression/calculator.js';
 import { bind } from '../plan/binder/bind.js';
 import { needsSample } from '../plan/binder/columns/callbacks.js';
 import type { Demand } from '../plan/binder/columns/demand.js';
@@ -10,30 +9,20 @@ import { rowScope } from '../plan/binder/expressions/scope.js';
 import { inputPlansOf, plansIn } from '../plan/binder/step-definitions.js';
 import { demandBelow } from '../plan/binder/step-demands.js';
 import type { BoundPlan } from '../plan/bound/plan.js';
-import { passThrough, project } from '../plan/bound/projections.js';
-import { checkScans } from '../plan/bound/readable.js';
-import { cutDeepTrees, share, sharedStepsOf } from '../plan/bound/shared.js';
+import { share, sharedStepsOf } from '../plan/bound/shared.js';
 import { statisticsOf } from '../plan/estimates/estimate.js';
-import type { LongList } from '../plan/literals/long-list.js';
-import type { LogicalPlan } from '../plan/logical/plan.js';
-import { lowerAggregates } from '../plan/lowering/lower-aggregates.js';
-import { lowerJoinKeys } from '../plan/lowering/lower-join-keys.js';
-import { lowerWindows } from '../plan/lowering/lower-windows.js';
+import type { CallbackStep, LogicalPlan } from '../plan/logical/plan.js';
 import { estimatorFor } from '../plan/nodes/definitions.js';
-import { depthOf } from '../plan/nodes/depth.js';
-import { foldCalls } from '../plan/rules/fold-calls.js';
-import { optimizations } from '../plan/rules/optimize.js';
 import type { SourceDescription } from '../plan/statistics/source-description.js';
 import { onFreshStack } from '../streams/fresh-stack.js';
-import { yieldIfDue } from '../streams/time-slice.js';
 import type { Schema } from '../types/data-type.js';
 import { chainsOfPlan } from './executor/executor.js';
 import { OperatorChain } from './executor/operator-chain.js';
 import type { Pacing } from './executor/pacing.js';
-import { storeLongLists } from './long-lists.js';
 import { type PhysicalPlan, parsePlan } from './physical/plan.js';
 import { PhysicalPlanner } from './physical/planner.js';
 import { Replays } from './replays.js';
+import { pause, rewriter } from './rewriting.js';
 import type { Run } from './run/run.js';
 import { type OpenSource, openSource, type Source, type SourceOpening } from './sources/source.js';
 import { Subqueries } from './subqueries.js';
@@ -58,11 +47,19 @@ export interface CallbackOpening extends SourceOpening {
   /** Those of them that the code is given, in the order that it asked for. */
   readonly reads: Schema;
   /** The input, with only the columns that anything needs. */
-  readonly input: Planned;
+  readonly input: Pick<Planned, 'schema' | 'chain'>;
+  /** The `resultColumns` that an earlier opening has found, which then hold whatever the first results are. */
+  readonly resultColumns?: Schema | undefined;
+}
+
+/** A callback step as a source. */
+export interface OpenCallback extends OpenSource {
+  /** The columns that the function's results are read as, if it makes any. */
+  readonly resultColumns?: Schema;
 }
 
 /** The `body` of a callback step. */
-export type CallbackBody = (opening: CallbackOpening) => Promise<OpenSource>;
+export type CallbackBody = (opening: CallbackOpening) => Promise<OpenCallback>;
 
 /**
  * With `inspecting`, no rows are wanted, beyond any sample that a schema depends on. With `pacing`, the
@@ -77,11 +74,16 @@ export async function planRun(
   const { optimize, throughJson } = run.options.tuning;
   const planner = new PhysicalPlanner(optimize);
   const sources: OpenSource[] = [];
-  const longLists = new Map<string, LongList>();
   // Every callback starts now, to give its sample, so the steps beneath those of all results hold memory together.
   if (logical.op === 'outputs') run.memory.outputs = Math.max(run.memory.outputs, resultsWithCallbacks(logical));
   const replays = new Replays(run, pacing);
   const subqueries = new Subqueries(run, inspecting, async (bound) => toPhysical(await rewrite(bound)));
+  const { rewrite, rewriteSubplan, longLists } = rewriter(
+    run,
+    sources,
+    subqueries,
+    () => run.memory.settings.limits.bytes,
+  );
 
   async function register(open: (id: number) => Promise<OpenSource>, subplan?: BoundPlan): Promise<SourceDescription> {
     const id = planner.newId();
@@ -89,37 +91,12 @@ export async function planRun(
     return { ...sources[id], id, subplan };
   }
 
-  async function pause(): Promise<void> {
-    await yieldIfDue();
-    run.signal.throwIfAborted();
-  }
-
-  async function rewrite(bound: BoundPlan): Promise<BoundPlan> {
-    const fold = (plan: BoundPlan): BoundPlan => foldCalls(plan, calculator(run.budget.account));
-    const rules = optimize ? [fold, ...optimizations(sources, run.options.tuning.batchRows)] : [];
-    await storeLongLists(run, bound, longLists);
-    const windows = (plan: BoundPlan): BoundPlan => lowerWindows(plan, sources, run.options.tuning.batchRows);
-    const aggregates = (plan: BoundPlan): BoundPlan => lowerAggregates(plan, run.memory.settings.limits.bytes);
-    let plan = subqueries.fill(bound);
-    for (const rule of [...rules, checkScans, windows, aggregates, lowerJoinKeys, cutDeepTrees]) {
-      plan = rule(plan);
-      await pause();
-    }
-    run.memory.depth = Math.max(run.memory.depth, depthOf(plan));
-    return plan;
-  }
-
-  function rewriteSubplan(input: BoundPlan, { named, others }: Demand): Promise<BoundPlan> {
-    const needed = input.schema.filter(({ name }) => named.has(name));
-    return rewrite(others || !optimize ? input : project(input, passThrough(needed)));
-  }
-
   async function toPhysical(bound: BoundPlan): Promise<Planned> {
     const first = planner.nodes.length;
     // From the bottom up, since a chain of shared steps may be too long to recurse along.
     for (const { input } of sharedStepsOf(bound)) {
       planner.plan(input);
-      await pause();
+      await pause(run);
     }
     const plan = { root: planner.plan(bound), nodes: planner.nodes, scalars: subqueries.scalars };
     const own = { ...plan, nodes: plan.nodes.slice(first) };
@@ -146,7 +123,7 @@ export async function planRun(
   const bound = await bind(logical, open, subqueries, {
     async callback(step, below, demand) {
       const { schema } = below;
-      const reads = step.reads ? columnsNamed(step.reads, schema) : schema;
+      const reads = columnsRead(step, schema);
       const subplan = await rewriteSubplan(below, demandBelow(step, demand));
       const input = await toPhysical(subplan);
       const sampled = !inspecting || demand.inSubplan === 'sampled' || needsSample(step, demand);
@@ -171,7 +148,9 @@ function resultsWithCallbacks(outputs: LogicalPlan): number {
   return inputPlansOf(outputs).filter((result) => plansIn(result).some(({ op }) => op === 'callback')).length;
 }
 
-function columnsNamed(names: readonly string[], schema: Schema): Schema {
+/** The columns that a callback is given, of those of its input. */
+export function columnsRead({ reads: names }: CallbackStep, schema: Schema): Schema {
+  if (!names) return schema;
   const scope = rowScope(schema);
   for (const name of names) scope.column(name);
   return names.map((name) => schema.find((field) => field.name === name)!);

@@ -21,7 +21,8 @@ import type { Run } from './run/run.js';
 
 /** A subplan that is ready to run. */
 interface Subplan {
-  readonly plan: PhysicalPlan;
+  /** Set if it is to be explained with the plan above it. */
+  readonly plan?: PhysicalPlan;
   readonly schema: Schema;
   chain(): OperatorChain;
 }
@@ -36,6 +37,7 @@ export class Subqueries implements SubqueryRunner {
   readonly #inspecting: boolean;
   readonly #plan: (bound: BoundPlan) => Promise<Subplan>;
   readonly #values = new Map<Scalar, ScalarValue>();
+  #count = 0;
 
   /** With `inspecting`, a scalar is computed only if a schema depends on it. */
   constructor(run: Run, inspecting: boolean, plan: (bound: BoundPlan) => Promise<Subplan>) {
@@ -46,8 +48,8 @@ export class Subqueries implements SubqueryRunner {
 
   async scalar(bound: BoundPlan, { inSubplan }: Demand): Promise<string> {
     const subplan = await this.#plan(bound);
-    const name = `$${this.scalars.length + 1}`;
-    this.scalars.push({ name, root: subplan.plan.root });
+    const name = `$${++this.#count}`;
+    if (subplan.plan) this.scalars.push({ name, root: subplan.plan.root });
     if (!this.#inspecting || inSubplan === 'sampled') this.#values.set(name, await this.#onlyValue(subplan));
     return name;
   }

@@ -60,6 +60,22 @@ export function partitionsOfHashes(arena: Arena, { values, length }: Column, { b
   return int32Column(partitions, length);
 }
 
+/** Each row's partition, given its sort key and the keys at which the partitions after the first start. */
+export function partitionsOfKeys(arena: Arena, { values, offsets, length }: Column, bounds: Column): Column {
+  const [partitions, words] = [arena.allocate(4 * length), arena.allocate(8 * bounds.length)];
+  arena.kernels.keysToPartitions(
+    partitions,
+    values,
+    offsets,
+    length,
+    bounds.values,
+    bounds.offsets,
+    bounds.length,
+    words,
+  );
+  return int32Column(partitions, length);
+}
+
 /** Buffers rows, and writes them out to their partitions in blocks. */
 export class Partitioner extends Composite {
   readonly #context: Context;

@@ -13,9 +13,10 @@ import { markUndeclared, undeclaredIn } from '../../plan/binder/columns/undeclar
 import { onAbort } from '../../streams/on-abort.js';
 import type { Schema } from '../../types/data-type.js';
 import type { CallbackBody, CallbackOpening } from '../planning.js';
+import type { OpenSource } from '../sources/source.js';
 import { FlatCalls, type RowWatcher } from './flat-calls.js';
 import { GatheredRows } from './gathered-rows.js';
-import { type Callback, callRows } from './row-calls.js';
+import { type Callback, callRows, fixedLayout } from './row-calls.js';
 
 /** Makes rows of all that a function gives for each row. */
 export function flatMapRows(callback: Callback<Row>, declared: Schema): CallbackBody {
@@ -32,7 +33,9 @@ export function flatMapRows(callback: Callback<Row>, declared: Schema): Callback
     if (!stop) gathered.end();
 
     let table = await gathered.take(ROW_SAMPLE, true);
-    const layout = inferLayout(arena, table.rows, { declared, earlier: opening.schema }, table.placeOf);
+    const layout =
+      fixedLayout(opening, declared) ??
+      inferLayout(arena, table.rows, { declared, earlier: opening.schema }, table.placeOf);
     const known = markUndeclared(layout.schema, unchanged);
     const schema = table.rows.length > 0 ? known : assumeColumns(known, demand, opening.schema);
     unchanged.clear();
@@ -50,7 +53,8 @@ export function flatMapRows(callback: Callback<Row>, declared: Schema): Callback
         await stop?.();
       }
     }
-    return { label: `Call ${callback.name}`, schema, metrics, scan: ({ fields }) => ({ batches: () => read(fields) }) };
+    const scan: OpenSource['scan'] = ({ fields }) => ({ batches: () => read(fields) });
+    return { label: `Call ${callback.name}`, schema, resultColumns: layout.schema, metrics, scan };
   };
 }
 

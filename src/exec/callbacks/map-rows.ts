@@ -14,7 +14,8 @@ import { markUndeclared, undeclaredIn } from '../../plan/binder/columns/undeclar
 import { type Field, namesOf, type Schema } from '../../types/data-type.js';
 import { byName } from '../../types/declared-columns.js';
 import type { CallbackBody, CallbackOpening } from '../planning.js';
-import { type Callback, callRows, type RowOutcome } from './row-calls.js';
+import type { OpenSource } from '../sources/source.js';
+import { type Callback, callRows, fixedLayout, type RowOutcome } from './row-calls.js';
 
 /** Makes rows of a function's results. With `merges`, each is merged into the row that it came from. */
 export function mapRows(callback: Callback<Row>, declared: Schema, merges: boolean): CallbackBody {
@@ -27,7 +28,7 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
     const calls = sampled ? callRows(opening, context, callback, true) : undefined;
     let next = await calls?.next();
     const sample = next && !next.done ? next.value : [];
-    const layout = results.infer(sample, declared);
+    const layout = fixedLayout(opening, declared) ?? results.infer(sample, declared);
     const made = markUndeclared(layout.schema, results.passedOn(sample, layout));
     const known = merges ? [...byName([...opening.schema, ...made]).values()] : made;
     const schema = sample.length > 0 ? known : assumeColumns(known, demand, opening.schema);
@@ -45,7 +46,8 @@ export function mapRows(callback: Callback<Row>, declared: Schema, merges: boole
         await calls?.return?.();
       }
     }
-    return { label: `Call ${callback.name}`, schema, metrics, scan: ({ fields }) => ({ batches: () => read(fields) }) };
+    const scan: OpenSource['scan'] = ({ fields }) => ({ batches: () => read(fields) });
+    return { label: `Call ${callback.name}`, schema, resultColumns: layout.schema, metrics, scan };
   };
 }
 

@@ -22,8 +22,9 @@ export function pipe(name: string, transform: BatchTransform, declared: Schema):
     const output: ArrowInput = sampled
       ? transform(closeWithRun(run, exported(name, opening)), { signal: run.signal })
       : [];
-    const source = await openArrow(opening, output, { caller: name, declared }, opening.reads);
-    return { ...source, label: `Call ${name}` };
+    const expected = { caller: name, declared, schema: opening.resultColumns };
+    const source = await openArrow(opening, output, expected, opening.reads);
+    return { ...source, label: `Call ${name}`, resultColumns: source.schema };
   };
 }
 

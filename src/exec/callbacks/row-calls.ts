@@ -2,10 +2,13 @@ import { pickColumns } from '../../compute/cast/pick-columns.js';
 import { flatBytes } from '../../compute/column/batch-limits.js';
 import { type Batch, releaseBatch, retainBatch } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
+import type { RowLayout } from '../../io/rows/build.js';
 import { type Row, rowReader } from '../../io/rows/reader.js';
 import { copyOfRow, isRecord, sizeOf } from '../../io/rows/row-table.js';
 import { Arena } from '../../memory/arena.js';
 import { type CallResults, callEach } from '../../streams/call-each.js';
+import type { Schema } from '../../types/data-type.js';
+import { namesOf } from '../../types/data-type.js';
 import type { CallbackOpening } from '../planning.js';
 import { closeWithRun } from './close-with-run.js';
 
@@ -73,4 +76,9 @@ export function callRows(
     signal,
   });
   return closeWithRun(run, outcomes);
+}
+
+/** The layout of the results, if an earlier opening has found it. */
+export function fixedLayout({ resultColumns }: CallbackOpening, declared: Schema): RowLayout | undefined {
+  return resultColumns && { schema: resultColumns, declared: namesOf(declared) };
 }

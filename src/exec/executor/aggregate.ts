@@ -26,13 +26,15 @@ export function aggregateChain(
   node: PhysicalNode<'final aggregate'>,
 ): OperatorChain {
   const { input, schema, keys, estimatedBytes } = find(node.input) as PhysicalNode<'repartition'>;
-  const partial = find(input) as PhysicalNode<'partial aggregate'>;
+  const below = find(input);
+  // Otherwise the tasks of an earlier stage have made the states.
+  const partial = below.op === 'partial aggregate' ? below : undefined;
   const bits = bitsForGroups(node, estimatedBytes, run.memory.partitionBytes, LEAST_BITS);
   const partitioning: HashPartitioning = { level: 0, bits, schema, keys, purpose: 'grouping' };
   const kind = keys.length > 0 || node.aggregates.some(isSelected) ? 'blocking' : 'streaming';
-  const rows = chainOf(partial.input);
+  const rows = chainOf(partial?.input ?? input);
   // The repartition empties the partial aggregate's table, so the two work within one allowance.
-  const partialMetrics = run.metrics.add(partial.id, 'partial aggregate', kind);
+  const partialMetrics = run.metrics.add(below.id, partial?.op ?? 'repartition', kind);
   const metrics = run.metrics.add(node.id, 'aggregate', kind);
 
   return new OperatorChain(node.schema, async function* (operators) {
@@ -45,10 +47,8 @@ export function aggregateChain(
       blocks.push(...result.blocks);
       if (result.partitions) partitioned.push(result.partitions.map((rows) => held.add(rows)));
     }
-    const sink = rows
-      .through(partial, partialMetrics, schema)
-      .through({ op: 'repartition', partitioning, merge }, partialMetrics);
-    await exhaust(sink.start());
+    const states = partial ? rows.through(partial, partialMetrics, schema) : rows;
+    await exhaust(states.through({ op: 'repartition', partitioning, merge }, partialMetrics).start());
 
     const count = partitioned[0]?.length ?? Math.min(2 ** bits, splitsFor(blocks, run.memory));
     const width = 2 ** bits / count;

@@ -63,6 +63,7 @@ export function chainsOfPlan(
       case 'outputs':
         throw new Error('Outputs have no rows.');
       case 'partial aggregate':
+        return chainOf(node.input).through(node, run.metrics.add(node.id, node.op, 'blocking'), node.schema);
       case 'repartition':
       case 'join build':
         throw new Error(`A ${node.op} is run by the node that it feeds.`);

@@ -110,7 +110,9 @@ export function joinChain(execution: Execution, node: PhysicalNode<'join probe'>
     const { all, partitions } = await merger.finish(context, partitioning, (size) =>
       fitsWhole(size, planned.build, context.account.allowance),
     );
-    const spec: JoinSpec = { ...planned, unknown: hasNullKey ? 'always' : all.rows > 0 ? 'for null keys' : 'never' };
+    const right = node.wholeRight ?? { hasNullKey, hasRows: all.rows > 0 };
+    const unknown = right.hasNullKey ? 'always' : right.hasRows ? 'for null keys' : 'never';
+    const spec: JoinSpec = { ...planned, unknown };
     if (!canGiveRows(spec, { build: all, probe: { rows: 1 } })) return;
 
     const stepsFor = ({ rows, largest }: SpillableBatches): StepRunner =>

@@ -19,7 +19,7 @@ const WHOLE_SPLITS = { rows: Infinity, bytes: Infinity };
 export function filled({ buildKeys }: Execution, condition: BoundExpression): BoundExpression {
   if (!isDynamic(condition)) return condition;
   const parts = conjunctsOf(condition).map((part) =>
-    part.op === 'mayJoin' ? { ...part, keys: buildKeys.get(part.slot) } : part,
+    part.op === 'mayJoin' && !part.keys ? { ...part, keys: buildKeys.get(part.slot) } : part,
   );
   return connect('and', parts);
 }

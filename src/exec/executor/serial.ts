@@ -34,7 +34,7 @@ type SerialOperator<Node> = (input: Batches, context: Context, node: Node) => Ba
 /** A new kind of node needs an entry here, unless it can be among the operators in `parallel/operators.ts`. */
 const OPERATORS: { readonly [Op in SerialNode['op']]: SerialOperator<PhysicalNode<Op>> } = {
   limit: (input, context, { count, offset }) => limit(input, context, count, offset),
-  sample: (input, context, { fraction, seed }) => sample(input, context, fraction, seed),
+  sample: (input, context, { fraction, seed, before }) => sample(input, context, fraction, seed, before),
   'if empty': (input, context, { rows }) => ifEmpty(input, context, rows),
   aggregate: (input, context, node) => aggregateSorted(input, context, node.input.schema, node),
   window: (input, context, node) => computeWindows(input, context, node.input.schema, node),

@@ -1,3 +1,4 @@
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { Account } from '../../memory/account.js';
 import { Notify } from '../../streams/notify.js';
 import type { Run } from '../run/run.js';
@@ -44,7 +45,7 @@ export class DriverGroup {
     this.#receive = receive;
     this.#account = new Account(run.allocator, fragment.metrics.account);
     this.#splitCounter = splitCounterOf(fragment.operators);
-    this.#firstSplit = this.#splitCounter.count;
+    this.#firstSplit = run.splitNumbers.first + this.#splitCounter.count;
     this.#state = SharedState.create(run.options.threads);
     void runDriver(run.allocator, fragment, this.#localHost());
   }
@@ -105,7 +106,11 @@ export class DriverGroup {
   announce(split: Split): void {
     for (const index of this.#splits.keys()) if (index < this.#state.claimed) this.#splits.delete(index);
     this.#splits.set(this.#announced++, split);
-    this.#splitCounter.count = this.#firstSplit + this.#announced;
+    if (++this.#splitCounter.count > this.#run.splitNumbers.count)
+      throw new SpillwayError(
+        'LIMIT_EXCEEDED',
+        'A task has more batches than can be numbered. Raise its memory option.',
+      );
     if (this.#workers.size > 0) {
       const message = announcement(split);
       for (const worker of this.#workers) worker.channel.send(message);

@@ -8,6 +8,7 @@ import type { SpillableBatches } from '../../compute/spill/spillable-batches.js'
 import { type RowGroupSplit, rowGroupsOf, type ScanTask } from '../../io/parquet/decode/split.js';
 import { type ReadableSplit, readSplits } from '../../io/parquet/decode/split-reader.js';
 import { type Progression, readProgressions } from '../../io/range.js';
+import { decodeFrames } from '../../io/shuffle/frames.js';
 import { LocalReader } from '../../io/store/local/local-file.js';
 import { type ChunkSplit, readChunks, type TextTask } from '../../io/text/read-chunks.js';
 import type { Address } from '../../memory/heap.js';
@@ -30,6 +31,8 @@ export type FragmentInput =
   | { readonly kind: 'row groups'; readonly task: ScanTask }
   | { readonly kind: 'chunks'; readonly format: string; readonly task: TextTask }
   | { readonly kind: 'batches' }
+  /** Each split is a batch whose only value is some frames of a shuffle file. `fields` are those wanted, if not all. */
+  | { readonly kind: 'frames'; readonly schema: Schema; readonly fields: Schema | undefined }
   | { readonly kind: 'range'; readonly wanted: boolean }
   | {
       readonly kind: 'groups';
@@ -134,6 +137,7 @@ export async function* readInput(
   for await (const split of splits) {
     await context.pause();
     if (input.kind === 'batches') yield split.batch;
+    else if (input.kind === 'frames') yield* decodeFrames(context, split.batch.columns[0]!, input);
     else if (input.kind === 'groups')
       yield* finalAggregate(context, input.plan, input.partitioning, { ...split.states, blocks: input.blocks });
     else if (input.kind === 'join build') input.merge(await runBuildStep(context, input.job, split.part));

@@ -12,6 +12,7 @@ import type { SpillableBatches } from '../../compute/spill/spillable-batches.js'
 import { normalize } from '../../io/arrow/normalize.js';
 import { type CsvFormat, encodeCsv } from '../../io/csv/encode.js';
 import { encodeNdjson, ndjsonOverhead } from '../../io/json/encode.js';
+import { encodeFrame } from '../../io/shuffle/frames.js';
 import { type CellOptions, encodeCells, xlsxOverhead } from '../../io/xlsx/cells.js';
 import { MIB } from '../../memory/sizes.js';
 import { partialAggregate } from '../../ops/aggregate/partial.js';
@@ -28,6 +29,8 @@ import { limitValues } from '../../ops/limit-values.js';
 import { project } from '../../ops/project.js';
 import type { Repartitioned } from '../../ops/repartition.js';
 import { bounded, reshape } from '../../ops/reshape.js';
+import type { ShufflePartitioning } from '../../ops/shuffle.js';
+import { choosePartitions, collectPartitions } from '../../ops/shuffle.js';
 import { type PartitionedSorting, partitionForSort } from '../../ops/sort/partitions.js';
 import { buildRuns, type Sorted, type Sorting } from '../../ops/sort/runs.js';
 import { topRows } from '../../ops/window/top.js';
@@ -82,6 +85,10 @@ export type Operation =
   /** It loses the order of rows, so only a sort may follow it. */
   | { readonly op: 'top per group'; readonly top: TopRows }
   | { readonly op: 'resize'; readonly rows: number }
+  /** It adds a last column, by which the next one collects the rows. */
+  | { readonly op: 'choose partitions'; readonly partitioning: ShufflePartitioning }
+  | ({ readonly op: 'collect partitions'; readonly count: number } & OperatorSink<SpillableBatches[]>)
+  | { readonly op: 'frame'; readonly compresses: boolean }
   | { readonly op: 'arrow' }
   | { readonly op: 'ndjson' }
   | { readonly op: 'xlsx'; readonly cells: CellOptions }
@@ -158,6 +165,15 @@ function operate(input: Batches, context: Context, operator: PhysicalOperator): 
       return topRows(input, context, schema, operator.top);
     case 'resize':
       return bounded(input, { ...context, limits: { ...context.limits, rows: operator.rows } });
+    case 'choose partitions':
+      return choosePartitions(input, context, schema, operator.partitioning);
+    case 'collect partitions':
+      return sink(() => collectPartitions(input, context, operator.count).then(operator.merge));
+    case 'frame':
+      return reshape(input, context, (arena, batch) => ({
+        ...batch,
+        columns: [encodeFrame(arena, batch, operator.compresses)],
+      }));
     case 'arrow':
       return reshape(input, forOutput(context), (arena, batch) => normalize(arena, batch, schema));
     case 'ndjson':

@@ -66,14 +66,19 @@ export class PhysicalPlanner {
   #addAggregate(step: BoundStep<'aggregate'>): NodeRef {
     const { keys, aggregates, estimatedBytes = 0 } = step;
     const schema = step.schema.slice(0, keys.length);
-    let input = this.#node({ op: 'partial aggregate', input: this.#add(step.input), schema, keys, aggregates });
+    let input = this.#add(step.input);
+    if (step.phase !== 'final') input = this.#node({ op: 'partial aggregate', input, schema, keys, aggregates });
+    if (step.phase === 'partial') return input;
     input = this.#node({ op: 'repartition', input, schema, keys: schema.map(columnReference), estimatedBytes });
     return this.#node({ op: 'final aggregate', input, schema: step.schema, keys, aggregates });
   }
 
   #addJoin(join: BoundStep<'join'>): NodeRef {
     const [build, probe] = [join.build, OTHER_SIDE[join.build]];
-    const slots = this.#filtersDynamically ? keyFilters(join).map((keys) => ({ keys, slot: this.newId() })) : [];
+    const slots =
+      this.#filtersDynamically && !join.isFiltered
+        ? keyFilters(join).map((keys) => ({ keys, slot: this.newId() }))
+        : [];
     const dynamicFilters = slots.map(({ keys, slot }) => ({ slot, keys: keys[build] }));
     const conditions = slots.map(({ keys, slot }) => mayJoin(keys[probe], slot));
     const input = this.#add(join[build]);

@@ -18,6 +18,8 @@ import type { CheckedOptions } from './options.js';
 import { RunMinimum, type RunNeeds } from './run-minimum.js';
 
 const PROGRESS_MS = 200;
+/** The upper half of an ordinal holds so many. */
+export const SPLIT_NUMBERS = 2 ** 31;
 
 /** One execution of a plan: what it holds from its start to its close, and its cancellation. */
 export class Run {
@@ -31,6 +33,8 @@ export class Run {
   readonly spill: SpillFile;
   /** For each source that it has opened, the versions of tables that its rows come from. */
   readonly versionsRead = new Map<unknown, readonly TableVersion[]>();
+  /** The numbers that its splits may take. The tasks of a stage each have their own, so that ordinals ascend across them. */
+  splitNumbers = { first: 0, count: SPLIT_NUMBERS };
   /** Ends the run with this reason, even if its consumer is not pulling. */
   readonly #fail: (reason: unknown) => void;
   readonly #controller = new AbortController();
@@ -98,7 +102,7 @@ export class Run {
         this.signal.throwIfAborted();
         return yieldIfDue();
       },
-      split: () => split,
+      split: () => this.splitNumbers.first + split,
       drivers: () => 1,
     };
   }

@@ -22,7 +22,8 @@ const STEP = 1 / 8;
 /** Writers hold some bytes back, so a file ends when it has no room for this many more of its largest step. */
 const STEPS_SPARE = 2;
 
-function sortedBy(plan: Plan, names: readonly string[]): Plan {
+/** The rows of each partition together. */
+export function sortedBy(plan: Plan, names: readonly string[]): Plan {
   const keys = names.map(
     (name) => ({ expression: { op: 'column', name }, descending: false, nullsFirst: false }) as const,
   );
@@ -63,15 +64,19 @@ export interface FileDivision extends Pick<PartitionFolders, 'folderOf'> {
   readonly needsFile?: boolean;
 }
 
+/** The division of a folder in Hive's layout. */
+export function hiveDivision({ keys, fileBytes }: FolderLayout): FileDivision {
+  return { keysOf: (schema) => keyFields(keys, schema), fileBytes, needsFile: true };
+}
+
 /** As `encodeFiles`, in Hive's layout. */
 export function encodeFolder(
   plan: Plan,
   format: FileFormat,
-  { keys, fileBytes }: FolderLayout,
+  layout: FolderLayout,
   checkAhead?: PartitionCheck,
 ): OutputEncoding<FileStart | Uint8Array> {
-  const division = { keysOf: (schema: Schema) => keyFields(keys, schema), fileBytes, needsFile: true };
-  return encodeFiles(sortedBy(plan, keys), format, division, checkAhead);
+  return encodeFiles(sortedBy(plan, layout.keys), format, hiveDivision(layout), checkAhead);
 }
 
 /** The start of each file, followed by its bytes. Rows keep their order within a partition. */

@@ -2,16 +2,20 @@
 
 import { invalidPlan } from '../../errors/messages.js';
 import type { IcebergTable } from '../../io/iceberg/catalog/options.js';
+import type { TableWriteSettings } from '../../io/lakehouse/write/options.js';
+import type { ParquetFormat } from '../../io/parquet/write/options.js';
 import { locationOf } from '../../io/store/address.js';
 import { type Destination, extensionOf, isLocation, writeTo } from '../../io/store/open/destination.js';
 import { openFolder } from '../../io/store/open/open-folder.js';
 import { UPLOAD_OPTIONS, type Uploader, type UploadOptions } from '../../io/store/s3/upload/uploader.js';
 import type { SinkControl } from '../../io/store/sinks/sink.js';
+import type { FolderLayout } from '../../io/write/folder-layout.js';
 import { checkFolderOptions, FOLDER_OPTIONS, type FolderOptions } from '../../io/write/folder-layout.js';
 import { type FileStart, type FolderOutput, writeFolder } from '../../io/write/folder-write.js';
 import type { OutputEncoding, Plan } from '../execute.js';
 import type { WrittenFile } from '../metrics/stats.js';
 import type { CheckedOptions, RunOptions } from '../run/options.js';
+import type { FileFormat } from './encode-file.js';
 import { encodeFile } from './encode-file.js';
 import { encodeFolder } from './encode-folder.js';
 import { checkEncoding, type EncodeOptions, type OutputFormat } from './formats.js';
@@ -40,7 +44,27 @@ export interface PlannedOutput {
   /** What its files' names end in. */
   readonly extension: string;
   readonly options: UploadOptions | undefined;
+  /** Set for a folder or a table, to which several processes can write together. */
+  readonly request?: FolderWriteRequest | TableWriteRequest;
   write(context: OutputContext): Promise<WrittenFile[]>;
+}
+
+/** A write to a folder, with its options checked. */
+export interface FolderWriteRequest {
+  readonly plan: Plan;
+  readonly destination: string | URL;
+  readonly options: UploadOptions & Pick<FolderOptions, 'tableLog'>;
+  readonly format: FileFormat;
+  readonly layout: FolderLayout;
+}
+
+/** A write to a table, with its options checked. */
+export interface TableWriteRequest {
+  readonly plan: Plan;
+  readonly destination: string | URL | IcebergTable;
+  readonly options: UploadOptions;
+  readonly settings: TableWriteSettings;
+  readonly parquet: ParquetFormat;
 }
 
 /** Checks the options of a format, of its destination and of a run. */
@@ -53,7 +77,7 @@ export function planOutput<Format extends OutputFormat>(
   const others = [...UPLOAD_OPTIONS, ...FOLDER_OPTIONS];
   const { format, checked } = checkEncoding(name, options, others, extensionOf(destination));
   const { extension } = format;
-  const layout = checkFolderOptions(options);
+  const layout = checkFolderOptions(options, isLocation(destination) && String(destination).endsWith('/'));
   if (!layout) return { output: fileOutput(encodeFile(plan, format), destination, extension, options), checked };
   if (!isLocation(destination))
     throw invalidPlan('partitionBy and maxFileSize write a folder, so they need a path or an s3:// URL.');
@@ -66,7 +90,8 @@ export function planOutput<Format extends OutputFormat>(
     const root = locationOf(destination).replace(/\/$/, '');
     return paths.map((path, position) => ({ path: `${root}/${path}`, ...sizes[position + 1]! }));
   };
-  return { output: { plans: [plan], destination, isFolder: true, extension, options, write }, checked };
+  const request = { plan, destination, options: options ?? {}, format, layout };
+  return { output: { plans: [plan], destination, isFolder: true, extension, options, request, write }, checked };
 }
 
 /** An output of one file, or to a writable. */

@@ -1,4 +1,6 @@
 // A Delta Lake or Iceberg table as a source. Its log gives the columns and the list of files, and the rest is a Parquet scan.
+
+import { SpillwayError } from '../../errors/spillway-error.js';
 import { LogLister } from '../../io/lakehouse/listing.js';
 import { NO_SCHEMA_OPTIONS } from '../../io/lakehouse/parquet-file.js';
 import type { EqualityDeletes, LogEntries, Snapshot } from '../../io/lakehouse/snapshot.js';
@@ -6,6 +8,7 @@ import { TableStore } from '../../io/lakehouse/table-store.js';
 import { ParquetReader } from '../../io/parquet/table/table-reader.js';
 import { describeAddress } from '../../io/store/address.js';
 import type { Listing, TableContext, TableOptions } from '../../io/table/listing.js';
+import type { PinnedSnapshot, PinnedTable } from '../../io/table/pinned.js';
 import { Table } from '../../io/table/table.js';
 import { columnAt, type LogicalExpression, type LogicalPlan } from '../../plan/logical/plan.js';
 import type { Run } from '../run/run.js';
@@ -13,7 +16,7 @@ import type { LoggedSource, OpenSource, Source, SourceOpening } from './source.j
 import { openFiles } from './table-source.js';
 
 /** All the uses of a source in one run see the same version of its table. */
-const pinned = new WeakMap<Run, Map<LoggedSource, Snapshot>>();
+const opened = new WeakMap<Run, Map<LoggedSource, Snapshot>>();
 
 /** A store that closes with its run. */
 export function storeFor(context: TableContext, access: TableStore['access']): TableStore {
@@ -22,14 +25,20 @@ export function storeFor(context: TableContext, access: TableStore['access']): T
   return store;
 }
 
-async function snapshotOf(run: Run, store: TableStore, source: LoggedSource): Promise<Snapshot> {
-  const snapshots = pinned.get(run) ?? new Map<LoggedSource, Snapshot>();
+async function snapshotOf(
+  { run, snapshot: pin }: SourceOpening,
+  store: TableStore,
+  source: LoggedSource,
+): Promise<Snapshot> {
+  const snapshots = opened.get(run) ?? new Map<LoggedSource, Snapshot>();
   const snapshot =
     snapshots.get(source) ??
     (source.format === 'delta'
-      ? await (await import('../../io/delta/snapshot.js')).openDelta(store, source.table, source.options)
-      : await (await import('../../io/iceberg/snapshot.js')).openIceberg(store, source.table, source.options));
-  pinned.set(run, snapshots.set(source, snapshot));
+      ? await (await import('../../io/delta/snapshot.js')).openDelta(store, source.table, source.options, pin)
+      : await (await import('../../io/iceberg/snapshot.js')).openIceberg(store, source.table, source.options, pin));
+  if (pin && pin.tableId !== snapshot.tableId)
+    throw new SpillwayError('OBJECT_CHANGED', 'A table was replaced by another while the job ran. Run it again.');
+  opened.set(run, snapshots.set(source, snapshot));
   run.versionsRead.set(source, [{ tableId: snapshot.tableId, version: snapshot.version }]);
   return snapshot;
 }
@@ -45,31 +54,37 @@ export async function openSnapshot(opening: SourceOpening, source: LoggedSource)
   const { format, table } = source;
   const label = `${format} ${typeof table === 'string' || table instanceof URL ? describeAddress(table) : table.label}`;
   let view: OpenSource['view'];
+  let hidden: readonly string[] = [];
+  let snapshotPin: PinnedSnapshot | undefined;
 
   async function open(context: TableContext, options: TableOptions): Promise<ParquetReader> {
     const store = storeFor(context, options);
-    const snapshot = await snapshotOf(run, store, source);
+    const snapshot = await snapshotOf(opening, store, source);
+    snapshotPin = snapshot.pin;
     const lister = new LogLister(store, options, snapshot.fields, snapshot.partitionColumns);
     const files = await snapshot.plan(store, lister);
-    const listing = await lister.list(files);
+    const listing = await lister.list(files, opening.pinned?.files);
     const joins = (files.equalityDeletes?.() ?? []).map((deletes) => ({
       deletes,
       source: deleteFiles(`deletes of ${label}`, deletes, store),
     }));
-    const names = files.hidden.map(({ name }) => name);
-    if (names.length > 0) view = (scan) => ({ op: 'drop', names, input: joins.reduce(withoutDeleted, scan) });
+    hidden = files.hidden.map(({ name }) => name);
+    if (hidden.length > 0) view = (scan) => ({ op: 'drop', names: hidden, input: joins.reduce(withoutDeleted, scan) });
     return read(store, listing, options);
   }
 
   const unpruned = run.options.tuning.optimize ? {} : { demand: { ...demand, filters: [], bounded: undefined } };
-  const opened = await openFiles(
+  const files = await openFiles(
     { ...opening, ...unpruned },
     { label, options: source.options, isParquet: true, open },
     source,
   );
   // The version is pinned, so two uses may differ only in the files that they have ruled out.
-  const described = { ...opened, listing: undefined };
-  return view ? { ...described, view, summary: undefined, rowPosition: undefined, table: undefined } : described;
+  const pin = async (): Promise<PinnedTable> => ({ ...(await files.pin!()), snapshot: snapshotPin });
+  const described = { ...files, listing: undefined, pin };
+  return view
+    ? { ...described, view, hidden, summary: undefined, rowPosition: undefined, table: undefined }
+    : described;
 }
 
 /** Delete files as a source of their own. */

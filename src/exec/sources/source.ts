@@ -7,6 +7,7 @@ import type { IcebergReadSettings } from '../../io/iceberg/snapshot.js';
 import type { Progression } from '../../io/range.js';
 import type { RowInput } from '../../io/rows/source.js';
 import type { TableOptions } from '../../io/table/listing.js';
+import type { PinnedSnapshot, PinnedTable } from '../../io/table/pinned.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import type { BoundExpression, BoundStep } from '../../plan/bound/plan.js';
 import type { SourceDescription } from '../../plan/statistics/source-description.js';
@@ -64,13 +65,21 @@ export interface SourceOpening {
   readonly inspecting: boolean;
   /** What the steps after it ask of it. */
   readonly demand: Demand;
+  /** Of a table: the files to read, which an earlier run has found. */
+  readonly pinned?: PinnedTable | undefined;
+  /** Of a table that keeps a log: the version that an earlier run has opened. */
+  readonly snapshot?: PinnedSnapshot | undefined;
 }
 
 /** A source for the length of one run, which closes it. */
 export interface OpenSource extends Omit<SourceDescription, 'id'> {
   /** Those that its scan works under, if it has needed them already to open. */
   readonly metrics?: MetricsHandle;
+  /** The columns of `schema` that its `view` drops. */
+  readonly hidden?: readonly string[];
   scan(request: ScanRequest): Scan;
+  /** Of a table: what other processes need to read its files as they are now. */
+  pin?(): Promise<PinnedTable>;
 }
 
 export interface ScanRequest {

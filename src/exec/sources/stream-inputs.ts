@@ -25,6 +25,11 @@ export function planReading(source: Source): LogicalPlan<Source> {
 export function callsCaller(source: Source): boolean {
   if ('options' in source && 'onInvalid' in source.options && typeof source.options.onInvalid === 'function')
     return true;
+  return isStreamed(source);
+}
+
+/** Whether a source pulls from a stream or an iterable, which may give its items only once. */
+export function isStreamed(source: Source): boolean {
   const input = inputOf(source);
   return isIterable(input) && !Array.isArray(input) && !(input instanceof Uint8Array);
 }

@@ -2,9 +2,11 @@ import { SpillwayError } from '../../errors/spillway-error.js';
 import { isByteStream, STREAM_NAME } from '../../io/fetch/byte-stream.js';
 import { ParquetReader } from '../../io/parquet/table/table-reader.js';
 import { summarizeTable } from '../../io/parquet/table/table-summary.js';
+import type { Location } from '../../io/store/open/locations.js';
 import { describeLocation } from '../../io/store/open/locations.js';
 import { estimateTable } from '../../io/table/estimate.js';
 import type { TableContext, TableOptions } from '../../io/table/listing.js';
+import { pinTable } from '../../io/table/pinned.js';
 import { Table } from '../../io/table/table.js';
 import type { Demand } from '../../plan/binder/columns/demand.js';
 import { type Field, namesOf } from '../../types/data-type.js';
@@ -60,7 +62,9 @@ export async function openTable<Name extends Format>(
   const tableFormat = await FORMATS[format]();
   const label = `${format} ${isByteStream(files) ? STREAM_NAME : describeLocation(files)}`;
   const open: FileSource['open'] = (context, added) =>
-    Table.open(files, tableFormat, { ...options, ...added }, context);
+    opening.pinned
+      ? Table.reopen(files as Location, opening.pinned, tableFormat, options, context)
+      : Table.open(files, tableFormat, { ...options, ...added }, context);
   return openFiles(opening, { label, options, isParquet: format === 'parquet', open }, source);
 }
 
@@ -90,6 +94,8 @@ export async function openFiles(opening: SourceOpening, source: FileSource, iden
     rowPosition,
     table: parquet && hasAllFiles(reader.table) ? identity : undefined,
     listing: () => reader.table.versions(),
+    skippedFolders: () => Array.from(reader.table.listing.skipped, ({ name }) => name),
+    pin: () => pinTable(reader),
     metrics,
     scan: (request) =>
       scanTable(run, reader, { ...request, keepsOpen: rowPosition && request.fields.some(isPosition) }),

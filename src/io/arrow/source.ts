@@ -21,6 +21,8 @@ export interface ExpectedBatches {
   readonly caller?: string;
   /** The types that some or all columns are to be read as. */
   readonly declared?: Schema;
+  /** All the columns, if the first batch is not to decide them. */
+  readonly schema?: Schema | undefined;
   /** Whether every column reaches the result, so that one which the first batch lacks would be missed. */
   readonly wantsAll?: boolean;
 }
@@ -76,9 +78,9 @@ export class ArrowSource {
     input: ArrowInput,
     signal: AbortSignal,
     inspecting: boolean,
-    { caller = 'from', declared = [], wantsAll = true }: ExpectedBatches = {},
+    { caller = 'from', declared = [], schema, wantsAll = true }: ExpectedBatches = {},
   ): Promise<ArrowSource> {
-    const expected = { caller, declared, wantsAll };
+    const expected = { caller, declared, schema, wantsAll };
     if (hasSchema(input)) return new ArrowSource(input, expected, input, batchesOf(input).values());
     if (!isIterable(input)) {
       throw invalidPlan(`${caller}() needs an Arrow table or batch, or an iterable or stream of batches.`);
@@ -97,12 +99,12 @@ export class ArrowSource {
 
   private constructor(
     input: ArrowInput,
-    { caller, declared, wantsAll }: Required<ExpectedBatches>,
+    { caller, declared, schema, wantsAll }: Required<Omit<ExpectedBatches, 'schema'>> & ExpectedBatches,
     model: Table | RecordBatch | undefined,
     rest: AnyIterator,
     first?: RecordBatch,
   ) {
-    this.schema = withDeclared(model ? fromArrowSchema(model.schema) : [], declared);
+    this.schema = schema ?? withDeclared(model ? fromArrowSchema(model.schema) : [], declared);
     this.isEmpty = !model || (model.numRows === 0 && model.schema.fields.length === 0 && !first);
     this.#input = input;
     this.#caller = caller;

@@ -1,4 +1,5 @@
 // A Delta table as the table layer takes it.
+
 import { quote, SpillwayError } from '../../errors/spillway-error.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { boundsOfConstant } from '../../plan/statistics/pruning.js';
@@ -9,6 +10,7 @@ import { type Relocation, tableLocation } from '../lakehouse/paths.js';
 import { asCount, asText, type JsonObject } from '../lakehouse/shapes.js';
 import type { LogEntry, Snapshot } from '../lakehouse/snapshot.js';
 import type { TableStore } from '../lakehouse/table-store.js';
+import type { PinnedSnapshot } from '../table/pinned.js';
 import { deletedRows } from './deletion-vectors.js';
 import { type DeltaLog, locationIn, readLog, tableIdOf } from './log.js';
 import { partitionValueReader } from './partition-values.js';
@@ -93,8 +95,11 @@ export async function openDelta(
   store: TableStore,
   location: string | URL,
   settings: DeltaReadSettings,
+  pin?: PinnedSnapshot,
 ): Promise<Snapshot> {
-  const log = await logFor(store, tableLocation(location), settings);
+  const wanted = pin ? { ...settings, version: Number(pin.version), timestamp: undefined } : settings;
+  const log = await logFor(store, tableLocation(location), wanted);
+  const tableId = await tableIdOf(log);
   const { fields, partitionColumns } = log.metadata;
   const offsets = settings.timeZone === undefined ? undefined : offsetsOf(settings.timeZone);
   const layout: Layout = {
@@ -112,7 +117,8 @@ export async function openDelta(
   }
 
   return {
-    tableId: await tableIdOf(log),
+    tableId,
+    pin: { tableId, version: String(log.version) },
     version: (settings.version ?? settings.timestamp) === undefined ? String(log.version) : undefined,
     fields,
     partitionColumns,

@@ -3,6 +3,7 @@ import type { FileBounds } from '../lakehouse/bounds.js';
 import type { LogField } from '../lakehouse/fields.js';
 import { damaged } from '../lakehouse/shapes.js';
 import type { LogEntry } from '../lakehouse/snapshot.js';
+import type { FileBucket } from '../table/pinned.js';
 import type { ContentFile } from './content-file.js';
 import type { EqualityDeleteFiles } from './equality-deletes.js';
 import type { PositionDeletes } from './position-deletes.js';
@@ -30,6 +31,10 @@ export class DataFile implements LogEntry {
 
   get deletes(): unknown {
     return this.#byPosition.of(this.#data);
+  }
+
+  get buckets(): FileBucket[] | undefined {
+    return this.#data.spec.bucketsOf(this.#data.file);
   }
 
   locate(): string {

@@ -1,11 +1,14 @@
 // A partition spec, with the types that a schema gives its fields. It reads what manifests say of partitions.
+
 import { quote } from '../../errors/spillway-error.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { fromOrdered, type Ordered } from '../../plan/statistics/pruning.js';
 import type { DataType } from '../../types/data-type.js';
+import { typeName } from '../../types/data-type.js';
 import { type FileBounds, intersectBounds } from '../lakehouse/bounds.js';
 import { type LogField, pathsBelow } from '../lakehouse/fields.js';
 import { asObject, damaged, type JsonObject, memberOf } from '../lakehouse/shapes.js';
+import type { FileBucket } from '../table/pinned.js';
 import { type Manifest, propertyOf } from './manifests.js';
 import type { IcebergMetadata, PartitionField } from './metadata.js';
 import type { IcebergField } from './schema.js';
@@ -53,6 +56,18 @@ export class PartitionSpec {
     const field = this.identityOf(column);
     const value = field && valueIn(file, field);
     return value === undefined || value === null ? value : fromOrdered(value, field!.type);
+  }
+
+  /** A file's buckets of whole columns, if it has any. Integers of every width hash alike. */
+  bucketsOf(file: JsonObject): FileBucket[] | undefined {
+    const buckets = this.typed.flatMap((field): FileBucket[] => {
+      const { transform, path } = field;
+      const value = transform.kind === 'bucket' && path.length === 1 ? valueIn(file, field) : undefined;
+      if (value === undefined || transform.kind !== 'bucket') return [];
+      const { name, type } = path[0]!;
+      return [[name, type.kind === 'int' ? 'int' : typeName(type), transform.width, Number(value ?? -1)]];
+    });
+    return buckets.length > 0 ? buckets : undefined;
   }
 
   /** Text that is equal for the files of one partition. */

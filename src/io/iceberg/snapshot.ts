@@ -1,9 +1,11 @@
 // An Iceberg table as the table layer takes it. The delete manifests are read first, and then the data manifests stream by.
+
 import { SpillwayError, withSentence } from '../../errors/spillway-error.js';
 import type { Relocation } from '../lakehouse/paths.js';
 import { asCount, damaged } from '../lakehouse/shapes.js';
 import type { FileRequest, LogEntry, Snapshot, SnapshotFiles } from '../lakehouse/snapshot.js';
 import type { TableStore } from '../lakehouse/table-store.js';
+import type { PinnedSnapshot } from '../table/pinned.js';
 import type { IcebergTable } from './catalog/options.js';
 import { ContentFile } from './content-file.js';
 import { DataFile } from './data-file.js';
@@ -28,21 +30,30 @@ export interface IcebergReadSettings extends SnapshotChoice {
   readonly relocate: Relocation | undefined;
 }
 
+/** The version of a table that has never had rows. */
+const NO_SNAPSHOT = 'none';
+
 export async function openIceberg(
   store: TableStore,
   source: string | URL | IcebergTable,
   settings: IcebergReadSettings,
+  pin?: PinnedSnapshot,
 ): Promise<Snapshot> {
   const table = await openIcebergTable(store, source, settings.relocate);
   const { metadata } = table;
   const { snapshotId, timestamp, ref = MAIN_BRANCH } = settings;
   const isCurrent = (snapshotId ?? timestamp) === undefined && ref === MAIN_BRANCH && !table.isPinned;
   return inTable(table.label, () => {
-    const [snapshot, schemaId] = metadata.choose(settings);
+    const [snapshot, chosenSchema] =
+      pin?.version === NO_SNAPSHOT
+        ? [undefined, metadata.schemaId]
+        : metadata.choose(pin ? { snapshotId: BigInt(pin.version) } : settings);
+    const schemaId = pin?.schemaId ?? chosenSchema;
     const fields = metadata.fields(schemaId);
     const specs = new PartitionSpecs(metadata, fields);
     return {
       tableId: metadata.id,
+      pin: { tableId: metadata.id, version: String(snapshot?.id ?? NO_SNAPSHOT), schemaId },
       version: isCurrent ? String(snapshot?.id) : undefined,
       fields,
       partitionColumns: fields.filter((field) => specs.all.every((spec) => spec.identityOf(field))),

@@ -27,7 +27,7 @@ export function inTable<Result>(label: string, work: () => Result): Result {
   }
 }
 
-export async function catalogClient(store: TableStore, table: IcebergTable): Promise<CatalogClient> {
+async function catalogClient(store: TableStore, table: IcebergTable): Promise<CatalogClient> {
   const { CatalogClient } = await import('./catalog/client.js');
   const { signal, counters } = store.context;
   return new CatalogClient(table, { signal, counters, s3: store.access.s3, settings: store.access.read });

@@ -1,4 +1,5 @@
 // One record batch is in the heap at a time, with only the columns that are wanted, and with their dictionaries.
+
 import type { Batch, Batches } from '../../compute/column/column.js';
 import type { Context } from '../../compute/context.js';
 import { schemaMismatch } from '../../errors/messages.js';
@@ -12,6 +13,7 @@ import { type ForeignBatch, importBatch, rowsWithin } from '../arrow/import.js';
 import type { RowSample } from '../table/estimate.js';
 import type { SequentialReader, TableFormat } from '../table/format.js';
 import type { TableOptions } from '../table/listing.js';
+import type { SchemaBasis } from '../table/pinned.js';
 import type { Table } from '../table/table.js';
 import { expectedColumns, readsColumn, TableSchema } from '../table/table-schema.js';
 import { columnsOfFile } from './columns.js';
@@ -49,6 +51,10 @@ class IpcReader implements SequentialReader {
     return this.#schema.fields;
   }
 
+  get basis(): SchemaBasis {
+    return { files: [this.#firstFile], columns: this.#schema.stored };
+  }
+
   get fraction(): number | undefined {
     const { behind, total } = this.#bytes;
     return this.#cursor && total && (behind + this.#cursor.position) / total;
@@ -74,11 +80,18 @@ class IpcReader implements SequentialReader {
     } catch (error) {
       throw this.#located(error, this.#firstFile);
     }
+    this.#schema = new TableSchema(table, table.listing.basis?.columns ?? (await this.#columnsFrom(stored, named)));
+    return this;
+  }
+
+  /** The table's columns, given those of its first file and those that are declared. */
+  async #columnsFrom(stored: Schema, named: ReadonlyMap<string, Field>): Promise<Schema> {
+    const { table } = this;
     const hasMore = table.files.length + table.listing.skipped.length > 1;
     const mayRead = readsColumn(table);
     const inferred = stored.filter(({ name }) => !named.has(name) && mayRead(name));
     const types = table.candidates.length > 1 ? await typesOfValues(table, inferred) : undefined;
-    const columns = stored.map(
+    return stored.map(
       (field) =>
         named.get(field.name) ?? {
           ...field,
@@ -86,8 +99,6 @@ class IpcReader implements SequentialReader {
           nullable: field.nullable || hasMore,
         },
     );
-    this.#schema = new TableSchema(table, columns);
-    return this;
   }
 
   async *read(context: Context, fields: Schema, files: readonly number[]): Batches {

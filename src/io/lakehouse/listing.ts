@@ -1,6 +1,7 @@
 // Makes a table's list of files from its log. Files that the filters directly above the source rule out are dropped as
 // they stream past, so the list takes memory only for those that may be read.
 
+import { SpillwayError } from '../../errors/spillway-error.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
 import { type BoundsLookup, type ColumnBounds, mayMatch } from '../../plan/statistics/pruning.js';
@@ -9,13 +10,19 @@ import { FileList, numbersBelow } from '../store/file-list.js';
 import { conditionsOver, pruneFiles } from '../table/file-pruning.js';
 import type { Listing, TableOptions } from '../table/listing.js';
 import { type FileConstant, fileNames } from '../table/path-columns.js';
+import type { PinnedFile } from '../table/pinned.js';
 import { boundsReader, type FileBounds, type PackedBounds, packBounds, unpackBounds } from './bounds.js';
 import { asDeclared, checkDeclared, type LogField, LogMembers, pathsBelow, plainField } from './fields.js';
 import type { FileRequest, LogEntries, LogEntry } from './snapshot.js';
 import type { ListedFile, TableStore } from './table-store.js';
 
-/** What the list keeps of a file: each constant, or 0 if it is not known, each watched field's bounds, and its deletes. */
-type Details = readonly [values: readonly (Scalar | 0)[], bounds: readonly (PackedBounds | null)[], deletes?: unknown];
+/** What the list keeps of a file: each constant, or 0 if it is not known, each watched field's bounds, and the rest. */
+type Details = readonly [
+  values: readonly (Scalar | 0)[],
+  bounds: readonly (PackedBounds | null)[],
+  deletes?: unknown,
+  buckets?: LogEntry['buckets'] | null,
+];
 
 /** A field that conditions may be put to. */
 interface Watched {
@@ -84,9 +91,14 @@ export class LogLister implements FileRequest {
     this.#skipped += files;
   }
 
-  async list({ hidden, constants, entries, deletedRows }: LogEntries): Promise<Listing> {
+  /** With `pinned`, the list has only those files, which an earlier run has found in this snapshot. */
+  async list(
+    { hidden, constants, entries, deletedRows }: LogEntries,
+    pinned?: readonly PinnedFile[],
+  ): Promise<Listing> {
+    const parts = pinned && new Map(pinned.map(({ name, part }) => [name, part]));
     const store = this.#store;
-    const { account, budget } = store.context;
+    const { account, budget, demand } = store.context;
     const schema = [...this.#schema, ...hidden.map(plainField)];
     const columns = constants.flatMap((field) => {
       const column = schema.find(({ name }) => name === field.name);
@@ -124,8 +136,14 @@ export class LogLister implements FileRequest {
       const keepsBounds = store.memory.bytes < KEPT_BOUNDS.share * budget.fairShare();
       for (const at of passed) {
         const entry = within[at]!;
+        if (parts?.has(entry.locate()) === false) continue;
         const { deletes } = entry;
-        const details: Details = [values[at]!, keepsBounds ? keptBounds(entry) : [], deletes];
+        const details: Details = [
+          values[at]!,
+          keepsBounds ? keptBounds(entry) : [],
+          deletes,
+          demand.combined ? entry.buckets : undefined,
+        ];
         files.add(store.file(entry.locate(), entry.size, details));
         hasDeletes ||= deletes !== undefined;
         if (this.#countsRows) rows += entry.rows ?? Number.NaN;
@@ -134,6 +152,11 @@ export class LogLister implements FileRequest {
       await store.context.scan.pause();
     }
     store.forget();
+    if (parts && files.length < parts.size)
+      throw new SpillwayError(
+        'OBJECT_CHANGED',
+        'A version of a table no longer has the files that it had as the job began.',
+      );
 
     const detailsOf = (file: number): Details => files.at(file)!.details;
     const all = constantsOf((file) => detailsOf(file)[0]);
@@ -151,15 +174,17 @@ export class LogLister implements FileRequest {
     return {
       files,
       skipped: [],
-      paths: { keys: [], constants: all, fallbackOf: () => undefined },
+      paths: { keys: [], constants: all, sharedKeys: [], fallbackOf: () => undefined },
       log: {
         schema,
         members: new LogMembers(account, [...this.#fields, ...hidden]),
         filesSkipped: this.#skipped,
         rows: Number.isNaN(rows) ? undefined : rows,
         boundsOf,
+        bucketsOf: (file) => detailsOf(file)[3] ?? undefined,
         deletedRows: hasDeletes ? deletedIn : undefined,
       },
+      partOf: (file) => parts?.get(files.at(file)!.name),
       close() {},
     };
   }

@@ -1,7 +1,9 @@
 // What a table format gives the table layer: one version of a table, as its columns and a stream of its files.
+
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { Address } from '../../memory/heap.js';
 import type { Scalar } from '../../plan/literals/scalars.js';
+import type { FileBucket, PinnedSnapshot } from '../table/pinned.js';
 import type { FileBounds } from './bounds.js';
 import type { LogField } from './fields.js';
 import type { TableStore } from './table-store.js';
@@ -14,6 +16,8 @@ export interface TableVersion {
 }
 
 export interface Snapshot extends TableVersion {
+  /** What opens this very version again. */
+  readonly pin: PinnedSnapshot;
   readonly fields: readonly LogField[];
   /** The columns whose bounds are known without statistics. */
   readonly partitionColumns: readonly LogField[];
@@ -38,6 +42,8 @@ export interface LogEntry {
   readonly rows: number | undefined;
   /** What `deletedRows` needs to find them, in a form that survives JSON. Undefined if no row is deleted. */
   readonly deletes: unknown;
+  /** Set if its partition is by the hashes of some columns. */
+  readonly buckets?: readonly FileBucket[] | undefined;
   /** Its path or URL. This fails if it is one that may not be read. */
   locate(): string;
   /** The value of one of the `constants` throughout the file, if the log gives it. */

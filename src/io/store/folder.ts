@@ -1,4 +1,4 @@
-import type { FolderSink, SinkControl } from './sinks/sink.js';
+import type { FolderSink, Sink, SinkControl } from './sinks/sink.js';
 
 /** After `'lost'`, another writer came first. After `'unknown'`, the commit may have taken effect, or may yet. */
 export type CommitOutcome = 'committed' | 'lost' | 'unknown';
@@ -27,4 +27,27 @@ export interface Folder {
    * `leftBehind` has the files that may remain.
    */
   delete(paths: readonly string[]): Promise<void>;
+}
+
+/** A file that is complete, and has not appeared yet. It is plain data, by which any process can publish it. */
+export interface StagedFile {
+  readonly path: string;
+  readonly ticket: unknown;
+}
+
+/** Writes a file that is to be staged. */
+export interface StagingSink extends Pick<Sink, 'write' | 'discard'> {
+  /** Completes it, and gives its ticket. */
+  finish(): Promise<unknown>;
+}
+
+/** The files of one write to a folder, where some processes make them and another decides which appear. */
+export interface Staging {
+  open(path: string, control: SinkControl): Promise<StagingSink>;
+  /** Makes a file appear, unless it has already. */
+  publish(file: StagedFile): Promise<void>;
+  /** Removes files that have not been published. It works after an abort too. */
+  abandon(files: readonly StagedFile[]): Promise<void>;
+  /** Removes what it can find of the files whose writers were killed. */
+  remove(): Promise<void>;
 }

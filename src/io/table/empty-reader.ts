@@ -14,6 +14,7 @@ export function emptyReader(table: Table): SequentialReader {
     table,
     // Files might have had other columns too, and a step that names one should give an empty result all the same.
     schema: onlyDeclared ? fields : assumeColumns(fields, table.context.demand),
+    basis: { files: [] },
     sample: undefined,
     fraction: 1,
     async *read() {},

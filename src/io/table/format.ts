@@ -3,6 +3,7 @@ import type { Context } from '../../compute/context.js';
 import type { Schema } from '../../types/data-type.js';
 import type { SizeSample } from './estimate.js';
 import type { TableContext, TableOptions } from './listing.js';
+import type { SchemaBasis } from './pinned.js';
 import type { Table } from './table.js';
 
 /** What a file format adds to the table layer. It reads files, and never decides which. */
@@ -23,6 +24,7 @@ export interface TableFormat<Options extends TableOptions, Reader extends TableR
 export interface TableReader {
   readonly table: Table;
   readonly schema: Schema;
+  readonly basis: SchemaBasis;
   /** What the reader saw of the rows while it found the schema, if that says anything of the table's size. */
   readonly sample: SizeSample | undefined;
 }

@@ -18,6 +18,7 @@ import type { TableFormat, TableReader } from './format.js';
 import type { TableLog } from './log.js';
 import { partitionFilter } from './partition-filter.js';
 import { type ConstantColumns, PathColumns } from './path-columns.js';
+import type { FilePart, SchemaBasis } from './pinned.js';
 import type { SchemaOptions } from './schema-options.js';
 
 /** The options that every format has, checked. They are plain data, apart from an S3 client. */
@@ -55,6 +56,10 @@ export interface Listing {
   readonly log?: TableLog | undefined;
   /** Set if the only file is a stream, whose bytes come from here and whose size is not known. */
   readonly stream?: ByteSource | undefined;
+  /** Set if an earlier run has found the schema. The files that it names come first, and only the others are read. */
+  readonly basis?: SchemaBasis | undefined;
+  /** The only part of a file that is to be read, if not all is. */
+  partOf?(file: number): FilePart | undefined;
   /** Ends the reads in flight and refuses new ones. */
   close(): void;
 }

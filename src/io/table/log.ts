@@ -2,6 +2,7 @@ import type { Address } from '../../memory/heap.js';
 import type { BoundsLookup } from '../../plan/statistics/pruning.js';
 import type { Schema } from '../../types/data-type.js';
 import type { Members } from './members.js';
+import type { FileBucket } from './pinned.js';
 
 /** What the log of a Delta Lake or Iceberg table knows, and the files of a plain folder would have to show. */
 export interface TableLog {
@@ -12,6 +13,7 @@ export interface TableLog {
   /** The rows of the listed files together, if that is known for certain. */
   readonly rows: number | undefined;
   boundsOf(file: number): BoundsLookup;
+  bucketsOf(file: number): readonly FileBucket[] | undefined;
   /**
    * Set if some of the files have deleted rows. For a file with so many rows, it gives a bit for each row that is
    * deleted, or 0 if none is. The caller releases the bitmap.

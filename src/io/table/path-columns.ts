@@ -30,6 +30,8 @@ export interface ConstantColumns {
   readonly keys: Schema;
   /** By name, the columns for which the path or the log has the last word, and which can therefore rule out files. */
   readonly constants: ReadonlyMap<string, FileConstant>;
+  /** The keys that all the paths share, in lower case, with their texts. */
+  readonly sharedKeys: readonly (readonly [name: string, text: string | null])[];
   /** The value of a key that all the paths share, for a file that has no such column itself. */
   fallbackOf(field: Field): Scalar | undefined;
 }
@@ -82,6 +84,10 @@ export class PathColumns implements ConstantColumns {
       );
     }
     if (fileColumn !== undefined) this.constants.set(fileColumn, fileNames(fileColumn, files));
+  }
+
+  get sharedKeys(): ConstantColumns['sharedKeys'] {
+    return Array.from(this.#fallbacks, ([name, { texts, codes }]) => [name, texts[codes[0]!] ?? null]);
   }
 
   fallbackOf(field: Field): Scalar | undefined {

@@ -56,6 +56,8 @@ export function inFile<Result>({ name }: FilePath, work: () => Result): Result {
 export class TableSchema {
   /** The files' columns, then the keys and the columns with defaults that are not among them, then the added ones. */
   readonly fields: Schema;
+  /** The files' columns, as they were given. */
+  readonly stored: Schema;
   /** Finds the fields among a file's own. */
   readonly members: Members;
   readonly #table: Table;
@@ -79,6 +81,7 @@ export class TableSchema {
     const typed = namesOf([...schema, ...(partitions || []), ...added]);
     this.fields = options.givesRowType ? markUndeclared(all, namesOf(all.filter(({ name }) => !typed.has(name)))) : all;
     this.members = table.listing.log?.members ?? new NamedMembers(columns, options);
+    this.stored = stored;
     this.#table = table;
   }
 

@@ -1,5 +1,6 @@
 // Many files as one table, whatever their format. Files are ruled out at three moments: whole folders while they are
 // listed, files by the filters directly above the source before any is opened, and files by the scan's final filters.
+
 import { SpillwayError } from '../../errors/spillway-error.js';
 import type { BoundExpression } from '../../plan/bound/plan.js';
 import { mayMatch } from '../../plan/statistics/pruning.js';
@@ -8,11 +9,14 @@ import { namesOf } from '../../types/data-type.js';
 import { type ByteInput, ByteSource } from '../fetch/byte-source.js';
 import { Fetcher } from '../fetch/fetcher.js';
 import { type FileList, numbersBelow } from '../store/file-list.js';
+import type { Location } from '../store/open/locations.js';
 import { compareNames } from '../store/selection.js';
 import { emptyReader } from './empty-reader.js';
 import { keepsFile, pruneBeforeBinding, pruneFiles } from './file-pruning.js';
 import type { SequentialReader, TableFormat, TableReader } from './format.js';
 import { type Listing, listTable, type TableContext, type TableOptions } from './listing.js';
+import type { PinnedTable } from './pinned.js';
+import { listPinned } from './pinned.js';
 
 /** The files of one table, for one run. Whoever opens a table must `close` it. */
 export class Table {
@@ -60,11 +64,25 @@ export class Table {
     }
   }
 
+  /** Opens some files of a table that an earlier run has pinned. */
+  static async reopen<Options extends TableOptions, Reader extends TableReader>(
+    location: Location,
+    pinned: PinnedTable,
+    format: TableFormat<Options, Reader>,
+    options: Options,
+    context: TableContext,
+  ): Promise<Reader> {
+    const tailLength = format.tailLength(options, context);
+    const table = new Table(await listPinned(location, pinned, options, { ...context, tailLength }), options, context);
+    context.defer(() => table.close());
+    return format.open(table, options);
+  }
+
   /** For a listing that has left out the files which the filters directly above the source rule out. */
   constructor(listing: Listing, options: TableOptions, context: TableContext) {
     this.listing = listing;
     this.files = listing.files;
-    this.candidates = numbersBelow(listing.files.length);
+    this.candidates = numbersBelow(listing.files.length).slice(listing.basis?.files.length);
     this.options = options;
     this.context = context;
     this.fetcher = new Fetcher(context.account, context.budget, options.read);
@@ -72,7 +90,7 @@ export class Table {
 
   /** The files to take the columns from. If the filters rule out every file, the last one serves. */
   get schemaFiles(): readonly number[] {
-    return this.candidates.length > 0 ? this.candidates : [this.files.length - 1];
+    return this.listing.basis?.files ?? (this.candidates.length > 0 ? this.candidates : [this.files.length - 1]);
   }
 
   /** Notes that the schema depends on no file being left out before this one, which may be past the end of the list. */

@@ -75,7 +75,7 @@ export function textFormat<Options extends TableOptions & TextSettings>(
       const infersTypes = others || [...named].some((name) => !known.has(name));
       // A filter must not change a column's type, so the sample is the one that a scan without it would take. Only if
       // that scan would fail do the files that the filter leaves speak for themselves.
-      if (infersTypes && (candidates.length < files.length || listing.skipped.length > 0)) {
+      if (infersTypes && !listing.basis && (candidates.length < files.length || listing.skipped.length > 0)) {
         try {
           const reader = await sampled(firstFilesOf(table));
           if (await reader.suitsCandidates()) return reader;
@@ -107,6 +107,7 @@ export class TextReader implements TableReader {
   readonly table: Table;
   schema: Schema = [];
   sample: RowSample | undefined;
+  readonly basis = { files: [] as number[] };
   readonly #settings: TextSettings;
   readonly #syntax: TextSyntax<never>;
   readonly #parser: TextParser;
@@ -136,7 +137,10 @@ export class TextReader implements TableReader {
       rowsOf: <Details, Rows>(chunk: ChunkData<Details>, decode: Decode<Details, Rows>) =>
         this.#rowsOf(arena, chunk, decode),
     };
-    const isAtEnd = await this.#visitStart(files, sizes, (window) => this.#parser.sample(window, sampling));
+    const isAtEnd = await this.#visitStart(files, sizes, (window) => {
+      this.basis.files.push(window.file.index);
+      return this.#parser.sample(window, sampling);
+    });
     if (isAtEnd || !this.table.listing.stream) this.sample = sizes;
     // If no file has a row, nothing shows a type, and any step must give an empty result.
     const found = this.#parser.settle(arena);
@@ -205,7 +209,7 @@ export class TextReader implements TableReader {
   ): AsyncGenerator<FileChunk> {
     const { table } = this;
     // What was sampled is kept to be read again, which serves only if the same files are read.
-    if (files.length < table.candidates.length) {
+    if (files.length < table.candidates.length || table.listing.basis) {
       await this.#bytes.close();
       this.#bytes = table.bytesOf(files);
     }

@@ -19,14 +19,21 @@ export function writeIdOf(path: string): string | undefined {
   return OUR_FILE.exec(path)?.[1];
 }
 
+/** How the files of one write are named. */
+export interface FileNaming {
+  readonly id: string;
+  /** At least 8 digits, which ascend with `count`, the number of files before this one. */
+  numberOf(count: number): string;
+}
+
 /** The new files of one write to a folder, made in turn. Either `commit` succeeds, or `discard` must follow. */
 export class FileSet {
   /** In every name, so that no other write's file is ever taken for one of these. */
-  readonly id = randomUUID();
-  readonly #folder: Folder;
+  readonly id: string;
+  readonly #numberOf: FileNaming['numberOf'];
+  readonly #folder: Pick<Folder, 'open' | 'delete'>;
   readonly #extension: string;
   readonly #control: SinkControl;
-  /** The files that are in place, or may be. */
   readonly #paths = new Set<string>();
   readonly #commits = new Set<Promise<void>>();
   /** The failures that name a temporary file or an upload which could not be removed. */
@@ -35,7 +42,9 @@ export class FileSet {
   readonly begun: string[] = [];
   #current: { readonly path: string; readonly sink: FolderSink; readonly permitted: Promise<void> } | undefined;
 
-  constructor(folder: Folder, extension: string, control: SinkControl) {
+  constructor(folder: Pick<Folder, 'open' | 'delete'>, extension: string, control: SinkControl, naming?: FileNaming) {
+    this.id = naming?.id ?? randomUUID();
+    this.#numberOf = naming?.numberOf ?? ((count) => String(count).padStart(8, '0'));
     this.#folder = folder;
     this.#extension = extension;
     this.#control = control;
@@ -49,7 +58,7 @@ export class FileSet {
     this.#endFile();
     if (this.#commits.size >= COMMITS_AT_ONCE) await Promise.race(this.#commits);
     this.#control.signal.throwIfAborted();
-    const number = String(this.begun.length).padStart(8, '0');
+    const number = this.#numberOf(this.begun.length);
     const path = posix.join(subfolder, `part-${this.id}-${number}${this.#extension}`);
     this.begun.push(path);
     const sink = await this.#folder.open(path, this.#control);
@@ -67,10 +76,9 @@ export class FileSet {
     this.#control.signal.throwIfAborted();
   }
 
-  /** A file of the set that a listing lacks. Names are compared, since a disk may respell their folders. */
-  firstMissing(listed: readonly string[]): string | undefined {
-    const names = new Set(listed.filter((path) => path.includes(this.id)).map((path) => posix.basename(path)));
-    return [...this.#paths].find((path) => !names.has(posix.basename(path)));
+  /** The files that are in place, or may be. */
+  get paths(): Iterable<string> {
+    return this.#paths;
   }
 
   /** Removes every file that it has begun, and rejects as the folder's `delete` does. */

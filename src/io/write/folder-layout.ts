@@ -13,7 +13,7 @@ const MODES = ['error', 'append', 'overwritePartitions', 'overwrite'] as const;
 /** What a write to a folder does with the data in it. */
 export type WriteMode = (typeof MODES)[number];
 
-/** Either of `partitionBy` and `maxFileSize` makes the destination a folder. `Name` is the name of a column. */
+/** A destination is a folder if it ends in a slash, or has `partitionBy` or `maxFileSize`. `Name` is the name of a column. */
 export interface FolderOptions<Name extends string = string> {
   /** The columns that become folders such as `year=2026/`, and are left out of the files. */
   readonly partitionBy?: Name | readonly Name[] | undefined;
@@ -45,14 +45,14 @@ export interface FolderLayout {
   readonly mode: WriteMode;
 }
 
-/** Undefined for a single file. */
-export function checkFolderOptions(options: FolderOptions = {}): FolderLayout | undefined {
+/** Undefined for a single file. A destination that ends in a slash `isFolder`, whatever the options. */
+export function checkFolderOptions(options: FolderOptions = {}, isFolder = false): FolderLayout | undefined {
   checkValues(options, FOLDER_RULES);
   const { partitionBy, maxFileSize, mode } = options;
-  if (partitionBy === undefined && maxFileSize === undefined) {
+  if (!isFolder && partitionBy === undefined && maxFileSize === undefined) {
     if (mode === undefined) return undefined;
     throw invalidPlan(
-      'mode is for a folder, so it needs partitionBy or maxFileSize. A single file is always replaced.',
+      'mode is for a folder, so it needs partitionBy, maxFileSize or a destination that ends in a slash. A single file is always replaced.',
     );
   }
   const keys = [partitionBy ?? []].flat();

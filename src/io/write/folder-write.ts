@@ -52,6 +52,14 @@ export async function writeFolder(
   whenReady?: () => Promise<void>,
 ): Promise<readonly string[]> {
   control.signal.throwIfAborted();
+  const existing = await existingFiles(folder, layout);
+  const files = new FileSet(folder, extension, control);
+  await new FolderWrite(folder, layout, existing, files, control).run(output, whenReady);
+  return files.begun;
+}
+
+/** The files that a folder has as a write begins. It refuses a folder that may not be written to. */
+export async function existingFiles(folder: Folder, layout: FolderLayout): Promise<string[]> {
   if (await folder.isFile()) {
     const name = quote(folder.name.replace(/\/$/, ''));
     throw new SpillwayError(
@@ -62,16 +70,18 @@ export async function writeFolder(
   const existing = await folder.list();
   checkExisting(layout, folder.name, existing);
   await folder.removeAbandoned();
-  const files = new FileSet(folder, extension, control);
-  await new FolderWrite(folder, layout, existing, files, control).run(output, whenReady);
-  return files.begun;
+  return existing;
 }
 
-class FolderWrite {
+/** What a write needs of its new files. */
+export type NewFiles = Pick<FileSet, 'id' | 'paths' | 'undiscarded' | 'next' | 'write' | 'commit' | 'discard'>;
+
+/** A write to a folder that had the `existing` files as it began. */
+export class FolderWrite {
   readonly #folder: Folder;
   readonly #layout: FolderLayout;
   readonly #existing: readonly string[];
-  readonly #files: FileSet;
+  readonly #files: NewFiles;
   readonly #control: SinkControl;
   /** The subfolders that have new files. */
   readonly #written = new Set<string>();
@@ -84,7 +94,13 @@ class FolderWrite {
   /** Resolves once it is known that the old files of the current partition may be deleted. */
   #permitted: Promise<void> | undefined;
 
-  constructor(folder: Folder, layout: FolderLayout, existing: readonly string[], files: FileSet, control: SinkControl) {
+  constructor(
+    folder: Folder,
+    layout: FolderLayout,
+    existing: readonly string[],
+    files: NewFiles,
+    control: SinkControl,
+  ) {
     this.#folder = folder;
     this.#layout = layout;
     this.#existing = existing;
@@ -92,7 +108,7 @@ class FolderWrite {
     this.#control = control;
   }
 
-  async run(output: FolderOutput, whenReady: (() => Promise<void>) | undefined): Promise<void> {
+  async run(output: FolderOutput, whenReady?: () => Promise<void>): Promise<void> {
     const fail = (error: unknown): never => {
       this.#control.fail(error);
       throw error;
@@ -189,7 +205,9 @@ class FolderWrite {
   }
 
   #checkOwn(present: readonly string[], outcome: string): void {
-    const lost = this.#files.firstMissing(present);
+    // Names are compared, since a disk may respell their folders.
+    const names = new Set(present.filter((path) => path.includes(this.#files.id)).map((path) => posix.basename(path)));
+    const lost = [...this.#files.paths].find((path) => !names.has(posix.basename(path)));
     if (lost === undefined) return;
     throw new SpillwayError(
       'OBJECT_CHANGED',

@@ -66,5 +66,6 @@ export function mapBatches(call: unknown, options: unknown): LogicalStep {
 export function pipe(transform: BatchTransform, options: unknown): LogicalStep {
   if (typeof transform !== 'function') throw wrongArgument('pipe', 'a function from batches to batches', transform);
   const declared = declaredSchema(checkOptions('pipe', options, ['schema']).schema) ?? [];
-  return { op: 'callback', body: piping('pipe', transform, declared), reads: undefined, passes: false, declared };
+  const body = piping('pipe', transform, declared);
+  return { op: 'callback', body, reads: undefined, passes: false, declared, takesAllRows: true };
 }

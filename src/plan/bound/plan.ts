@@ -133,8 +133,8 @@ export type Projection = readonly BoundExpression[];
 /** The steps that pick rows by their position. They hold no names to check, so logical plans use this type too. */
 export type PositionalStep =
   | { readonly op: 'limit'; readonly count: number; readonly offset: number }
-  /** Whether a row is kept depends only on the seed and on how many rows came before it. */
-  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number };
+  /** Whether a row is kept depends only on the seed and on how many rows came before it, those of earlier tasks too. */
+  | { readonly op: 'sample'; readonly fraction: number; readonly seed: number; readonly before?: number };
 
 /** A checked plan. `schema` is what each step puts out. */
 export type BoundPlan = { readonly schema: Schema } & (
@@ -194,6 +194,8 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly aggregates: readonly BoundAggregate[];
       /** Whether the rows come group by group. Only lists and the quantiles that need a sort are computed so. */
       readonly sorted?: boolean;
+      /** Set if it is divided between two stages. The rows between the phases are the keys, and then unnamed states. */
+      readonly phase?: 'partial' | 'final';
       /** A guess at the size of all groups. */
       readonly estimatedBytes?: number;
     }
@@ -231,6 +233,10 @@ export type BoundPlan = { readonly schema: Schema } & (
       readonly estimatedBytes?: number;
       /** It stands for an `isIn`, so the left rows should come out in their order. */
       readonly keepsOrder?: boolean;
+      /** Set if an earlier stage has filtered the probe side by the build side's keys, so no dynamic filter is needed. */
+      readonly isFiltered?: boolean;
+      /** Of a `mark` join whose task has only a part of the right side: what holds for all of that side. */
+      readonly wholeRight?: { readonly hasRows: boolean; readonly hasNullKey: boolean };
     }
   /**
    * A join of sides that are sorted by `keys`, whose rows come out in that order. With a direction, each left row comes

@@ -11,4 +11,6 @@ export interface ScalarCallOptions {
   readonly block?: number;
   /** The size of that block's contents. */
   readonly blockBytes?: number;
+  /** Those contents in base64, in a plan on its way to another process. */
+  readonly packed?: string;
 }

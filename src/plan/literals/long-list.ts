@@ -1,6 +1,7 @@
 import { type DataType, typeName } from '../../types/data-type.js';
 import type { LiteralList } from './literal-list.js';
 import type { Literal } from './literals.js';
+import { toLiteral } from './literals.js';
 import type { Scalar } from './scalars.js';
 
 /** Where the values of a long list and their hash index are in the heap. */
@@ -20,7 +21,9 @@ export interface Ascending<Value> {
 /** A list of thousands of values would bury the rest of a plan. */
 export const MAX_SHOWN_VALUES = 10;
 
-const listNumbers = new WeakMap<LiteralList, number>();
+type Literals = Iterable<Literal> & Pick<LiteralList, 'length' | 'hasNull' | 'bytes'>;
+
+const listNumbers = new WeakMap<Literals, number>();
 let lists = 0;
 
 /**
@@ -37,12 +40,12 @@ export class LongList {
   /** The first few values. */
   readonly shown: readonly Scalar[];
   stored: StoredList | undefined;
-  readonly #literals: LiteralList;
+  readonly #literals: Literals;
   readonly #place: (literal: Literal) => Scalar | undefined;
   #ascending: Ascending<Scalar> | undefined;
 
   /** `place` gives a literal as a value of the type, or undefined if none equals it. */
-  constructor(literals: LiteralList, type: DataType, place: (literal: Literal) => Scalar | undefined) {
+  constructor(literals: Literals, type: DataType, place: (literal: Literal) => Scalar | undefined) {
     if (!listNumbers.has(literals)) listNumbers.set(literals, ++lists);
     this.id = `${listNumbers.get(literals)} ${typeName(type)}`;
     this.type = type;
@@ -58,6 +61,22 @@ export class LongList {
       if (++seen === MAX_SHOWN_VALUES) break;
     }
     this.shown = shown;
+  }
+
+  /** A list of values that are placed already, as another process has them from `scalars`. */
+  static of(
+    scalars: readonly NonNullable<Scalar>[],
+    { type, hasNull, bytes }: Pick<LongList, 'type' | 'hasNull' | 'bytes'>,
+  ): LongList {
+    const literals = {
+      length: Math.max(1, scalars.length),
+      hasNull,
+      bytes,
+      *[Symbol.iterator]() {
+        for (const value of scalars) yield toLiteral(value);
+      },
+    };
+    return new LongList(literals, type, (literal) => ('value' in literal ? literal.value : null));
   }
 
   /** At least the size of all texts and byte strings. */

@@ -174,6 +174,8 @@ export interface CallbackStep {
   readonly passes: boolean;
   /** For a step whose results make columns, those of them that the user has declared. */
   readonly declared?: Schema;
+  /** Set if the code is called once for all the rows, which therefore cannot be divided among tasks. */
+  readonly takesAllRows?: boolean;
 }
 
 /** The last step of a write to a table. */

@@ -25,7 +25,7 @@ export function suits(keys: readonly BoundSortKey[], window: BoundWindow): boole
 }
 
 /** The order of a plan's rows, as a sort gives it. Unlike `rowOrderOf`, it knows that of an earlier window's sort. */
-function orderOf(plan: BoundPlan): Pick<BoundStep<'sort'>, 'keys' | 'hashedKeys'> {
+export function orderOf(plan: BoundPlan): Pick<BoundStep<'sort'>, 'keys' | 'hashedKeys'> {
   if (plan.op === 'sort') return plan;
   if (plan.op !== 'filter' && plan.op !== 'project' && plan.op !== 'window') return { keys: rowOrderOf(plan) };
   const below = orderOf(plan.input);

@@ -6,6 +6,8 @@ import { factsAcross, formatDefinition, inline, NONE_CROSS } from '../bound/proj
 import { type ColumnEstimate, valuesOf, widthOf } from '../estimates/estimate.js';
 import { BARRIER, list, type UnaryNodeDefinition } from './definition.js';
 
+const PHASES = { partial: 'Partial aggregate', final: 'Final aggregate' };
+
 export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
   ...BARRIER,
   mapExpressions: (step, map) => ({
@@ -41,8 +43,8 @@ export const AGGREGATE: UnaryNodeDefinition<BoundStep<'aggregate'>> = {
     return { rows, known: input.known || keys.length === 0, columns: new Map(columns) };
   },
   describe(step) {
-    const { keys, sorted } = step;
-    const title = sorted ? 'Aggregate in order' : 'Aggregate';
+    const { keys, sorted, phase } = step;
+    const title = phase ? PHASES[phase] : sorted ? 'Aggregate in order' : 'Aggregate';
 
     return [
       keys.length > 0 ? `${title} by ${list(keysOf(step).map(formatDefinition))}` : title,

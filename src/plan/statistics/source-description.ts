@@ -13,6 +13,8 @@ export interface SourceDescription {
   readonly schema: Schema;
   /** Of a repeatable source: each file that it found, with text that differs once the file does. */
   readonly listing?: (() => Iterable<readonly [name: string, version: string]>) | undefined;
+  /** The folders that it has not listed in full, each with a slash at its end. */
+  readonly skippedFolders?: (() => readonly string[]) | undefined;
   /** Of a source that stands for a callback or shared step: the plan of its input, for `explain`. */
   readonly subplan?: BoundPlan | undefined;
   /** What its rows are sorted by. Results depend on this, so it must be certain. */
@@ -69,7 +71,13 @@ export function magnitudeOf(value: Ordered | undefined, type: DataType): number 
 export function checkUnchanged(first: SourceDescription, again: SourceDescription): void {
   if (!first.listing || !again.listing || areAlike(first.listing(), again.listing())) return;
   const [before, after] = [new Map(first.listing()), new Map(again.listing())];
-  const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
+  // Each use lists only the folders that its own filters leave.
+  const skipped = new Set([first, again].flatMap(({ skippedFolders }) => skippedFolders?.() ?? []));
+  const isSkipped = (name: string): boolean =>
+    [...name.matchAll(/\//g)].some(({ index }) => skipped.has(name.slice(0, index + 1)));
+  const changed = [...before.keys(), ...after.keys()].find(
+    (name) => before.get(name) !== after.get(name) && ((before.has(name) && after.has(name)) || !isSkipped(name)),
+  );
   if (changed === undefined) return;
   const fate = !before.has(changed) ? 'appeared' : after.has(changed) ? 'changed' : 'disappeared';
   throw new SpillwayError(

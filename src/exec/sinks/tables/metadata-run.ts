@@ -40,7 +40,10 @@ async function* encodeParquet(run: Run, schema: Schema, batches: Batches): Async
   }
 }
 
-function commitContext(run: Run, { access, uploader, counters }: MetadataAccess): CommitContext {
+export function commitContext(
+  run: Run,
+  { access, uploader, counters }: Omit<MetadataAccess, 'options'>,
+): CommitContext {
   const { context } = tableContext({ run, id: NO_NODE, inspecting: false, demand: EVERYTHING });
   run.defer(() => {
     counters.requests += context.counters.requests;

@@ -58,5 +58,8 @@ export function planTableOutput(
   };
   const write: PlannedOutput['write'] = async (context) =>
     (await import('./write-table.js')).writeTable(request, context);
-  return { output: { plans: [plan], destination, isFolder: true, extension: '.parquet', options, write }, checked };
+  return {
+    output: { plans: [plan], destination, isFolder: true, extension: '.parquet', options, request, write },
+    checked,
+  };
 }

@@ -1,5 +1,6 @@
 // A write to a table has three parts: load the table, write data files that nothing refers to yet, and commit them. Until
 // the commit, a failure or a kill leaves the table as it was.
+
 import type { SpillwayError } from '../../../errors/spillway-error.js';
 import { checkReadOptions } from '../../../io/fetch/read-options.js';
 import { IcebergTable } from '../../../io/iceberg/catalog/options.js';
@@ -7,57 +8,51 @@ import { isRemote } from '../../../io/lakehouse/paths.js';
 import type { TableVersion } from '../../../io/lakehouse/snapshot.js';
 import { withVended } from '../../../io/lakehouse/table-store.js';
 import { checkComplete } from '../../../io/lakehouse/write/columns.js';
-import { Commit, isDue } from '../../../io/lakehouse/write/commit.js';
+import { Commit, commitBaseOf, isDue } from '../../../io/lakehouse/write/commit.js';
 import { NewDataFiles } from '../../../io/lakehouse/write/data-files.js';
-import { overwrites, type TableWriteSettings } from '../../../io/lakehouse/write/options.js';
-import type { TableState, WriteTarget } from '../../../io/lakehouse/write/target.js';
-import type { ParquetFormat } from '../../../io/parquet/write/options.js';
+import { overwrites } from '../../../io/lakehouse/write/options.js';
+import type { SharedCommit, TableState, WriteTarget } from '../../../io/lakehouse/write/target.js';
 import { ListMemory } from '../../../io/store/file-list.js';
 import type { Folder } from '../../../io/store/folder.js';
 import { withLeftBehind } from '../../../io/store/left-behind.js';
 import { openFolder } from '../../../io/store/open/open-folder.js';
-import type { UploadOptions } from '../../../io/store/s3/upload/uploader.js';
 import { FileSet } from '../../../io/write/file-set.js';
 import type { FileStart } from '../../../io/write/folder-write.js';
 import { plansIn } from '../../../plan/binder/step-definitions.js';
 import type { InsertStep } from '../../../plan/logical/plan.js';
 import { onAbort } from '../../../streams/on-abort.js';
 import type { Schema } from '../../../types/data-type.js';
-import type { OutputEncoding, Plan } from '../../execute.js';
+import type { OutputEncoding } from '../../execute.js';
 import type { WrittenFile } from '../../metrics/stats.js';
-import type { OutputContext } from '../output.js';
+import type { OutputContext, TableWriteRequest } from '../output.js';
 import { encodeDataFiles } from './encode-data-files.js';
 import { inMetadataRun, type MetadataAccess, NO_ROWS } from './metadata-run.js';
 
-/** A write, with its options checked. */
-export interface TableWriteRequest {
-  readonly plan: Plan;
-  readonly destination: string | URL | IcebergTable;
-  readonly options: UploadOptions;
-  readonly settings: TableWriteSettings;
-  readonly parquet: ParquetFormat;
+/** A write's table, and what its requests for metadata go by. They end with `signal`. */
+export async function openTarget(
+  { destination, settings, options }: TableWriteRequest,
+  signal: AbortSignal,
+  shared?: SharedCommit,
+): Promise<{ target: WriteTarget } & Pick<MetadataAccess, 'access' | 'counters'>> {
+  const { s3, anonymous, write: { timeout, retries, objectOptions } = {} } = options;
+  const read = { ...checkReadOptions({ timeout, retries }), objectOptions: objectOptions ?? {} };
+  const counters = { requests: 0, retries: 0, bytesRead: 0 };
+  const catalog = { signal, counters, s3, settings: read };
+  const target =
+    destination instanceof IcebergTable
+      ? new (await import('../../../io/iceberg/write/target.js')).IcebergTarget(destination, settings, catalog, shared)
+      : new (await import('../../../io/delta/write/target.js')).DeltaTarget(destination, settings, shared);
+  return { target, access: { s3, anonymous, read }, counters };
 }
 
 export async function writeTable(request: TableWriteRequest, context: OutputContext): Promise<WrittenFile[]> {
-  const { destination, settings } = request;
-  const { s3, anonymous, write: { timeout, retries, objectOptions } = {} } = request.options;
-  const { uploader, signal } = context;
-  const read = { ...checkReadOptions({ timeout, retries }), objectOptions: objectOptions ?? {} };
-  const counters = { requests: 0, retries: 0, bytesRead: 0 };
-  const lent = { options: context.options, access: { s3, anonymous, read }, uploader, counters };
+  const { uploader, signal, options } = context;
   // An abort ends the requests for metadata only until the commit begins, since its outcome must then be learned.
   const lifetime = new AbortController();
+  const { target, access, counters } = await openTarget(request, lifetime.signal);
   const stopListening = onAbort(signal, () => lifetime.abort(signal.reason));
   try {
-    const target =
-      destination instanceof IcebergTable
-        ? new (await import('../../../io/iceberg/write/target.js')).IcebergTarget(destination, settings, {
-            signal: lifetime.signal,
-            counters,
-            s3,
-            settings: read,
-          })
-        : new (await import('../../../io/delta/write/target.js')).DeltaTarget(destination, settings);
+    const lent = { options, access, uploader, counters };
     return await new TableWrite(request, context, target, lent).run(lifetime.signal, stopListening);
   } finally {
     stopListening();
@@ -100,7 +95,7 @@ class TableWrite {
       if (!due || changesNothing) return [];
 
       ignoreAborts();
-      commit = new Commit(this.#target, base, { mode, transaction, files: this.#files }, this.#reads);
+      commit = new Commit(this.#target, commitBaseOf(base), { mode, transaction, files: this.#files }, this.#reads);
       if (await inMetadataRun(this.#lent, lifetime, (context) => commit!.run(context, signal)))
         return Array.from(this.#files, ({ name, size, details }) => ({
           path: `${base.layout.folder}/${name}`,

@@ -1,4 +1,5 @@
 // A Delta table as a destination. A commit creates the log's next file, which only one writer can.
+
 import { randomUUID } from 'node:crypto';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import { Region } from '../../../memory/region.js';
@@ -8,7 +9,14 @@ import { tableLocation } from '../../lakehouse/paths.js';
 import { asLong, type JsonObject } from '../../lakehouse/shapes.js';
 import { ignoring, type TableStore } from '../../lakehouse/table-store.js';
 import { overwrites, type TableWriteSettings } from '../../lakehouse/write/options.js';
-import type { CommitContext, DataLayout, TableChange, TableState, WriteTarget } from '../../lakehouse/write/target.js';
+import type {
+  CommitContext,
+  DataLayout,
+  SharedCommit,
+  TableChange,
+  TableState,
+  WriteTarget,
+} from '../../lakehouse/write/target.js';
 import type { CommitOutcome } from '../../store/folder.js';
 import { DELTA_LOG } from '../../store/table-formats.js';
 import { commitInfoOf, type DeltaLog, readLog, tableIdOf } from '../log.js';
@@ -48,13 +56,18 @@ interface Base {
 
 export class DeltaTarget implements WriteTarget {
   readonly label: string;
+  readonly shared: SharedCommit | undefined;
   readonly #root: string;
   readonly #settings: TableWriteSettings;
   /** In each of this write's attempts, and in no other commit. */
-  readonly #id = randomUUID();
-  #attempted = -1;
+  readonly #id: string;
+  /** The versions that an attempt may have become, and that have not been looked at. */
+  #unchecked = { first: 0, last: -1 };
 
-  constructor(location: string | URL, settings: TableWriteSettings) {
+  constructor(location: string | URL, settings: TableWriteSettings, shared?: SharedCommit) {
+    this.shared = shared;
+    this.#id = shared?.id ?? randomUUID();
+    if (shared) this.#unchecked = { first: Number(shared.after) + 1, last: Infinity };
     this.#root = this.label = tableLocation(location);
     this.#settings = settings;
   }
@@ -109,9 +122,11 @@ export class DeltaTarget implements WriteTarget {
         return false;
       },
       includesAttempt: async (store) => {
-        if (version < this.#attempted) return false;
-        const { name, size } = await store.lookUp(`${this.#root}/${this.#commitPath(this.#attempted)}`);
-        return (await commitInfoOf(store, { location: name, size }))?.txnId === this.#id;
+        for (const range = this.#unchecked; range.first <= Math.min(range.last, version); range.first++) {
+          const { name, size } = await store.lookUp(`${this.#root}/${this.#commitPath(range.first)}`);
+          if ((await commitInfoOf(store, { location: name, size }))?.txnId === this.#id) return true;
+        }
+        return false;
       },
       commit: (context, change) => this.#commit(context, base, change),
       maintain: async (context) => {
@@ -135,8 +150,9 @@ export class DeltaTarget implements WriteTarget {
       length += bytes.length;
     }
     const folder = await context.folder(this.#root);
-    this.#attempted = (base.log?.version ?? -1) + 1;
-    return await folder.create(this.#commitPath(this.#attempted), account.heap.bytes(text.address, length));
+    const version = (base.log?.version ?? -1) + 1;
+    if (!this.shared) this.#unchecked = { first: version, last: version };
+    return await folder.create(this.#commitPath(version), account.heap.bytes(text.address, length));
   }
 
   async *#actions(

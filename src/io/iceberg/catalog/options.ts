@@ -74,7 +74,7 @@ export function isToken(value: unknown): value is string {
 }
 
 /** Checks the options of a catalog. Unlike other checks, it never shows a value, since most can hold a secret. */
-export function checkCatalogOptions(options: IcebergCatalogOptions): void {
+function checkCatalogOptions(options: IcebergCatalogOptions): void {
   if (!isPlainObject(options)) throw invalidPlan('The options of a catalog must be an object, such as { uri }.');
   checkSecretGroup('', options, RULES, ['uri']);
   const { token, credential, sigv4, oauthUri, scope } = options;

@@ -1,12 +1,19 @@
 // An Iceberg table as a destination. The catalog applies a commit only if the main branch is still where it was.
-import { randomBytes } from 'node:crypto';
+
+import { createHash, randomUUID } from 'node:crypto';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
 import type { Schema } from '../../../types/data-type.js';
 import { damaged, memberOf } from '../../lakehouse/shapes.js';
 import type { TableStore } from '../../lakehouse/table-store.js';
 import type { TableWriteSettings } from '../../lakehouse/write/options.js';
 import { checkPartitioning } from '../../lakehouse/write/partitioning.js';
-import type { CommitContext, TableChange, TableState, WriteTarget } from '../../lakehouse/write/target.js';
+import type {
+  CommitContext,
+  SharedCommit,
+  TableChange,
+  TableState,
+  WriteTarget,
+} from '../../lakehouse/write/target.js';
 import type { CommitOutcome } from '../../store/folder.js';
 import { CatalogClient, type CatalogContext, type LoadedTable } from '../catalog/client.js';
 import type { IcebergTable } from '../catalog/options.js';
@@ -22,15 +29,22 @@ const transactionProperty = (appId: string): string => `spillway.transaction.${a
 
 export class IcebergTarget implements WriteTarget {
   readonly label: string;
+  readonly shared: SharedCommit | undefined;
   readonly #table: IcebergTable;
   readonly #settings: TableWriteSettings;
   readonly #client: CatalogClient;
   /** The same in each of this write's attempts. */
-  readonly #snapshotId = randomBytes(8).readBigUInt64BE() >> 1n;
+  readonly #snapshotId: bigint;
   /** The last attempt, if the catalog said that it lost. A proxy that repeats a request can say so of one that was applied. */
   #lost: SnapshotWriter | undefined;
 
-  constructor(table: IcebergTable, settings: TableWriteSettings, context: CatalogContext) {
+  constructor(table: IcebergTable, settings: TableWriteSettings, context: CatalogContext, shared?: SharedCommit) {
+    this.shared = shared;
+    this.#snapshotId =
+      createHash('sha256')
+        .update(shared?.id ?? randomUUID())
+        .digest()
+        .readBigUInt64BE() >> 1n;
     this.label = table.label;
     this.#table = table;
     this.#settings = settings;
@@ -43,14 +57,14 @@ export class IcebergTarget implements WriteTarget {
     return loaded && this.#stateOf(loaded, true);
   }
 
-  /** Where the catalog cannot stage a table, an empty one appears at once. */
+  /** An empty table appears at once where the catalog cannot stage one, or where other processes must find it. */
   async create(schema: Schema): Promise<TableState> {
     const { partitionBy = [] } = this.#settings;
     const request = createRequest(schema, partitionBy);
     checkPartitioning(partitionBy, this.#settings, String);
-    let isStaged = true;
-    const created = await this.#client.create(request, true).catch((error: unknown) => {
-      if (!(error instanceof SpillwayError && error.code === 'UNSUPPORTED')) throw error;
+    let isStaged = !this.shared;
+    const created = await this.#client.create(request, isStaged).catch((error: unknown) => {
+      if (!(isStaged && error instanceof SpillwayError && error.code === 'UNSUPPORTED')) throw error;
       isStaged = false;
       return this.#client.create(request, false);
     });

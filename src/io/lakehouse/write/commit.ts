@@ -32,10 +32,42 @@ export async function isDue(
   );
 }
 
-/** What the data files depend on. */
-function signatureOf({ layout: { insertion, schema } }: TableState): string {
+/** The table that data files are written for. Apart from `blank`, it is plain data. */
+export interface CommitBase extends Pick<TableState, 'exists' | 'tableId' | 'version'> {
+  /** Text that differs once anything does that the data files depend on. */
+  readonly signature: string;
+  /** If it does not exist: the table that the commit is to create. */
+  readonly blank?: TableState | undefined;
+}
+
+export function commitBaseOf(state: TableState): CommitBase {
+  const { exists, tableId, version, layout } = state;
+  const { insertion, schema } = layout;
   const columns = insertion.columns.map(({ name, type, nullable }) => [name, type, nullable]);
-  return JSON.stringify([columns, schema, insertion.constraints, insertion.partition]);
+  const signature = JSON.stringify([columns, schema, insertion.constraints, insertion.partition]);
+  return { exists, tableId, version, signature, blank: exists ? undefined : state };
+}
+
+function conflict(label: string, change: string, mayBeApplied: boolean, when = 'during this write'): SpillwayError {
+  const advice = mayBeApplied ? '' : ` ${RUN_AGAIN}`;
+  return new SpillwayError('CONFLICT', `The table ${quote(label)} was ${change} by another writer ${when}.${advice}`);
+}
+
+/** The table as it is now, if data files that were written for `base` still suit it. */
+export function checkSuits(
+  label: string,
+  base: CommitBase,
+  now: TableState | undefined,
+  mayBeApplied = false,
+): TableState {
+  const state = now ?? base.blank;
+  if (!state) throw conflict(label, 'dropped', mayBeApplied);
+  if (base.exists && state.tableId !== base.tableId) throw conflict(label, 'replaced', mayBeApplied);
+  if (commitBaseOf(state).signature === base.signature) return state;
+  const change = base.exists
+    ? 'given other columns, partitions or constraints'
+    : 'created with other columns or partitions';
+  throw conflict(label, change, mayBeApplied);
 }
 
 /** The commit of one write. */
@@ -43,14 +75,14 @@ export class Commit {
   /** Whether the table may refer to the write's files, which must then stay. */
   mayBeApplied = false;
   readonly #target: WriteTarget;
-  readonly #base: TableState;
+  readonly #base: CommitBase;
   readonly #change: TableChange;
   readonly #reads: readonly TableVersion[];
   #attempts = 0;
   #unanswered = 0;
 
   /** The files were written for `base`, from rows that came from the versions in `reads`. */
-  constructor(target: WriteTarget, base: TableState, change: TableChange, reads: readonly TableVersion[]) {
+  constructor(target: WriteTarget, base: CommitBase, change: TableChange, reads: readonly TableVersion[]) {
     this.#target = target;
     this.#base = base;
     this.#change = change;
@@ -76,21 +108,22 @@ export class Commit {
     const { store } = context;
     const { label } = this.#target;
     for (;;) {
-      const state = (await this.#target.load(store)) ?? (this.#base.exists ? undefined : this.#base);
-      if (this.#attempts > 0 && (await state?.includesAttempt(store))) return true;
+      const state = (await this.#target.load(store)) ?? this.#base.blank;
+      if ((this.#attempts > 0 || this.#target.shared) && (await state?.includesAttempt(store))) return true;
       this.mayBeApplied = this.#unanswered > 0;
       signal.throwIfAborted();
-      if (!state) throw this.#conflict('dropped');
-      if (!(await isDue(store, label, state, this.#change))) return false;
-      this.#checkUnchanged(state);
+      if (state && !(await isDue(store, label, state, this.#change))) return false;
+      const current = checkSuits(label, this.#base, state, this.mayBeApplied);
+      this.#checkReads(current);
       if (this.#unanswered === MOST_UNANSWERED)
         throw new SpillwayError('IO', `${MOST_UNANSWERED} attempts to commit to ${quote(label)} got no clear reply.`);
-      if (this.#attempts++ === MOST_ATTEMPTS) throw this.#conflict(`committed to ${MOST_ATTEMPTS} times`);
+      if (this.#attempts++ === MOST_ATTEMPTS)
+        throw conflict(label, `committed to ${MOST_ATTEMPTS} times`, this.mayBeApplied);
 
-      const outcome = await state.commit(context, this.#change);
+      const outcome = await current.commit(context, this.#change);
       this.mayBeApplied = true;
       if (outcome === 'committed') {
-        await state.maintain?.(context).catch((error: unknown) => {
+        await current.maintain?.(context).catch((error: unknown) => {
           if (!(error instanceof SpillwayError)) throw error;
         });
         return true;
@@ -101,25 +134,11 @@ export class Commit {
     }
   }
 
-  #checkUnchanged(state: TableState): void {
-    const base = this.#base;
-    if (base.exists && state.tableId !== base.tableId) throw this.#conflict('replaced');
-    if (signatureOf(state) !== signatureOf(base))
-      throw this.#conflict(
-        base.exists ? 'given other columns, partitions or constraints' : 'created with other columns or partitions',
-      );
-    // A write that has not read the table simply comes after the others.
-    const isStale = ({ tableId, version = base.version }: TableVersion): boolean =>
+  /** A write that has not read the table simply comes after the others. */
+  #checkReads(state: TableState): void {
+    const isStale = ({ tableId, version = this.#base.version }: TableVersion): boolean =>
       tableId === state.tableId && version !== state.version;
     if (overwrites(this.#change.mode) && this.#reads.some(isStale))
-      throw this.#conflict('changed', 'after this run had read it');
-  }
-
-  #conflict(change: string, when = 'during this write'): SpillwayError {
-    const advice = this.mayBeApplied ? '' : ` ${RUN_AGAIN}`;
-    return new SpillwayError(
-      'CONFLICT',
-      `The table ${quote(this.#target.label)} was ${change} by another writer ${when}.${advice}`,
-    );
+      throw conflict(this.#target.label, 'changed', this.mayBeApplied, 'after this run had read it');
   }
 }

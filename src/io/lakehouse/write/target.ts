@@ -16,12 +16,21 @@ import type { TableTransaction } from './options.js';
 export interface WriteTarget {
   /** Its name in messages. */
   readonly label: string;
+  readonly shared: SharedCommit | undefined;
   /** The table as it is now, or undefined if there is none. It refuses a table that may not be written to. */
   load(store: TableStore): Promise<TableState | undefined>;
   /** The table that a commit would create for rows of this schema. It need not be visible before that. */
   create(schema: Schema): Promise<TableState>;
   /** Refuses a place that has no table, if none may be created there. */
   checkVacant?(context: CommitContext): Promise<void>;
+}
+
+/** A commit that several processes may attempt, even at once. At most one attempt takes effect. */
+export interface SharedCommit {
+  /** A UUID, which each attempt leaves in the table. */
+  readonly id: string;
+  /** The version of the table before any attempt, if that is known yet. */
+  readonly after?: string | undefined;
 }
 
 /** How the rows of a table lie in its data files. */

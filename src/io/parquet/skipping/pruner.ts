@@ -95,7 +95,8 @@ export class Pruner {
     for await (const open of reader.footers.open(files, depth, () => fields.length > 0)) {
       columns = new FileColumns(open, fields, await reader.originsOf(open, fields), columns);
       const affordable = (GROUP_BATCH.share * reader.table.fetcher.allowance) / (CHUNK_BYTES * columns.leaves.length);
-      yield* rowGroupBatchesOf(columns, conditions, () => Math.min(GROUP_BATCH.rowGroups, affordable, depth()));
+      const most = (): number => Math.min(GROUP_BATCH.rowGroups, affordable, depth());
+      yield* rowGroupBatchesOf(columns, conditions, most, reader.table.listing.partOf?.(open.index));
     }
   }
 

@@ -1,4 +1,5 @@
 import type { BoundExpression } from '../../../plan/bound/plan.js';
+import type { FilePart } from '../../table/pinned.js';
 import { Candidate, type FileColumns } from './row-groups.js';
 
 /** Consecutive row groups of one file that its footer does not rule out. They share their requests. */
@@ -12,11 +13,12 @@ export interface RowGroupBatch {
   readonly lastOfFile: boolean;
 }
 
-/** A file's row groups, in at least one batch. Both functions are asked afresh for each row group. */
+/** A file's row groups, or one of so many parts of them, in at least one batch. Both functions are asked afresh for each row group. */
 export function* rowGroupBatchesOf(
   columns: FileColumns,
   conditions: () => readonly BoundExpression[],
   most: () => number,
+  [part, parts]: FilePart = [0, 1],
 ): Generator<RowGroupBatch> {
   const { rowGroupCount } = columns.open.metadata;
   let candidates: Candidate[] = [];
@@ -33,6 +35,7 @@ export function* rowGroupBatchesOf(
     try {
       const candidate = new Candidate(columns, index, firstRow);
       firstRow += candidate.rows;
+      if (Math.floor((index * parts) / rowGroupCount) !== part) continue;
       if (candidate.rows > 0 && candidate.mayMatch(conditions())) {
         void candidate.chunks; // A fault in them is found now, in its row group's turn.
         candidates.push(candidate);

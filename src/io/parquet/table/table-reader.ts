@@ -4,6 +4,7 @@ import { MIB } from '../../../memory/sizes.js';
 import { type Field, findField, namesOf, type Schema } from '../../../types/data-type.js';
 import type { TableFormat, TableReader } from '../../table/format.js';
 import type { TableOptions } from '../../table/listing.js';
+import type { SchemaBasis } from '../../table/pinned.js';
 import type { Table } from '../../table/table.js';
 import { inFile, readsColumn, TableSchema } from '../../table/table-schema.js';
 import { absentOrigin, leavesOf, type Matching, type Origin, originOf } from '../decode/origins.js';
@@ -63,6 +64,10 @@ export class ParquetReader implements TableReader {
     return this.#schema.fields;
   }
 
+  get basis(): SchemaBasis {
+    return { files: [], columns: this.#schema.stored };
+  }
+
   async open(decryption?: Decryption): Promise<this> {
     const { candidates, options, listing, context } = this.table;
     if (decryption) {
@@ -72,7 +77,8 @@ export class ParquetReader implements TableReader {
     if (listing.log) {
       this.#schema = new TableSchema(this.table, listing.log.schema);
       for await (const _ of this.#survey(this.sample.files, Infinity));
-    } else if (options.schema) {
+    } else if (listing.basis) this.#schema = new TableSchema(this.table, listing.basis.columns!);
+    else if (options.schema) {
       this.#schema = new TableSchema(this.table, options.schema);
       if (candidates.length > 0) await this.#check(this.#survey(fromBothEnds(candidates, this.#pruned()), 1));
     } else if (candidates.length > 0) await this.#infer(this.#survey(candidates, Infinity));

@@ -1,10 +1,8 @@
 import zlib from 'node:zlib';
 import type { Arena } from '../../../memory/arena.js';
 import type { Span } from '../../../memory/heap.js';
-import { KIB } from '../../../memory/sizes.js';
+import { encodeSnappy } from '../../codecs/snappy.js';
 import { Codec } from '../format.js';
-
-const SNAPPY_TABLE = 32 * KIB;
 
 type Compress = (input: Uint8Array) => Buffer;
 
@@ -21,13 +19,7 @@ export function canCompress(codec: Codec): boolean {
 export function compress(arena: Arena, codec: Codec, page: Span): Span {
   const { address, length } = page;
   if (codec === Codec.UNCOMPRESSED) return page;
-  if (codec === Codec.SNAPPY) {
-    const target = arena.allocate(32 + length + Math.ceil(length / 6));
-    return {
-      address: target,
-      length: arena.kernels.snappyEncode(target, address, length, arena.allocate(SNAPPY_TABLE)),
-    };
-  }
+  if (codec === Codec.SNAPPY) return encodeSnappy(arena, page);
   const stored = NODE_CODECS[codec]!(arena.heap.bytes(address, length));
   return { address: arena.copyOf(stored), length: stored.length };
 }

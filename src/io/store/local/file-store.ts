@@ -92,12 +92,13 @@ export class FileStore implements ObjectStore {
   }
 
   #open(name: string, depth: number, stats: BigIntStats): StoredFile {
-    return this.#reopen({ name, depth, size: Number(stats.size), version: versionOf(stats) });
+    return this.reopen({ name, depth, size: Number(stats.size), version: versionOf(stats) });
   }
 
-  readonly #reopen = (record: FileRecord): StoredFile => {
+  /** A file as it was when its record was made. */
+  readonly reopen = (record: FileRecord): StoredFile => {
     if (!isAbsolute(record.name)) this.#base ??= process.cwd();
-    return new DiskFile(record, this.#base ?? '', this.#context, this.#calls, this.#reopen);
+    return new DiskFile(record, this.#base ?? '', this.#context, this.#calls, this.reopen);
   };
 }
 

@@ -1,5 +1,5 @@
 import type { BigIntStats, Dirent } from 'node:fs';
-import { link, lstat, mkdir, open, realpath, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
+import { link, lstat, mkdir, open, realpath, rename, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
 import { join, posix, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
@@ -7,7 +7,7 @@ import type { CommitOutcome, Folder } from '../folder.js';
 import { FolderNames } from '../folder-names.js';
 import { leaving } from '../left-behind.js';
 import { dataFiles } from '../selection.js';
-import type { FolderSink, Sink, SinkControl } from '../sinks/sink.js';
+import type { FolderSink, SinkControl } from '../sinks/sink.js';
 import type { Access } from '../table-formats.js';
 import { DiskCalls } from './disk-calls.js';
 import { fileError, ignoreMissing, isMissing } from './file-errors.js';
@@ -76,31 +76,22 @@ export class LocalFolder implements Folder {
   }
 
   async open(path: string, control: SinkControl): Promise<FolderSink> {
-    const target = join(this.name, path);
     const tidy = () => this.#removeEmpty([posix.dirname(path)]);
-    const create = async (remakes = 0): Promise<Sink> => {
-      try {
-        await mkdir(this.name, { recursive: true });
-        for (const folder of ancestry(posix.dirname(path)).reverse()) {
-          await this.#names.make(join(this.name, folder));
-          await this.#checkInside(folder);
-        }
-        if ((await lstat(target).catch(ignoreMissing))?.isSymbolicLink()) throw this.#leadsOut(path);
-        return await openFileSink(target, control, { sweeps: false });
-      } catch (error) {
-        if (remakes === MOST_REMAKES || fileError(error, 'write', target).code !== 'NOT_FOUND') throw error;
-        return create(remakes + 1);
-      }
-    };
-    const sink = await this.#inTurn(create).catch(async (error: unknown) => {
-      await tidy();
-      throw fileError(error, 'write', target);
-    });
+    const sink = await this.#make(path, (target) => openFileSink(target, control, { sweeps: false }));
     return {
       write: sink.write,
       commit: (permitted = Promise.resolve()) => permitted.then(sink.commit),
       discard: (reason) => sink.discard(reason).then(tidy),
     };
+  }
+
+  /** Gives one of its files another path, unless that has been done already. */
+  async move(from: string, path: string): Promise<void> {
+    await this.#make(path, (target) =>
+      rename(join(this.name, from), target).catch(async (error: unknown) => {
+        if (!(await lstat(target).catch(ignoreMissing))) throw error;
+      }),
+    );
   }
 
   /** A link is refused if the name is taken, where a rename would replace the file. */
@@ -192,6 +183,29 @@ export class LocalFolder implements Folder {
     });
     await this.#removeEmpty([...inside.keys()]);
     if (failure) throw leaving(failure, left.sort());
+  }
+
+  /** Makes the folders on a path, and then its file. */
+  #make<Result>(path: string, makeFile: (target: string) => Promise<Result>): Promise<Result> {
+    const target = join(this.name, path);
+    const create = async (remakes = 0): Promise<Result> => {
+      try {
+        await mkdir(this.name, { recursive: true });
+        for (const folder of ancestry(posix.dirname(path)).reverse()) {
+          await this.#names.make(join(this.name, folder));
+          await this.#checkInside(folder);
+        }
+        if ((await lstat(target).catch(ignoreMissing))?.isSymbolicLink()) throw this.#leadsOut(path);
+        return await makeFile(target);
+      } catch (error) {
+        if (remakes === MOST_REMAKES || fileError(error, 'write', target).code !== 'NOT_FOUND') throw error;
+        return create(remakes + 1);
+      }
+    };
+    return this.#inTurn(create).catch(async (error: unknown) => {
+      await this.#removeEmpty([posix.dirname(path)]);
+      throw fileError(error, 'write', target);
+    });
   }
 
   async #checkInside(folder: string): Promise<void> {

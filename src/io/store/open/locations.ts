@@ -6,7 +6,8 @@ import { FileList, ListMemory } from '../file-list.js';
 import { FileStore } from '../local/file-store.js';
 import type { RequestOptions } from '../remote/request-options.js';
 import type { StoreOptions } from '../s3/client.js';
-import type { Found, StoreContext } from '../store.js';
+import { changedError } from '../sized-file.js';
+import type { FileRecord, Found, StoreContext, StoredFile } from '../store.js';
 
 export type { StoreOptions };
 
@@ -107,6 +108,44 @@ export async function openLocation(
     else all = found;
   }
   return { ...(all ?? unfiltered(new FileList(memory))), close };
+}
+
+/**
+ * Files that `openLocation` has found in a location before, as they were then. A file with an `entry` is that one among
+ * the location's URLs and bytes, which is looked up again.
+ */
+export async function reopenLocation(
+  location: Location,
+  records: readonly (FileRecord & { readonly entry?: number | undefined })[],
+  options: LocationOptions & { readonly read?: RequestOptions },
+  context: StoreContext,
+): Promise<OpenLocation> {
+  const singles = entriesOf(location).filter(
+    (entry) => entry instanceof Uint8Array || parseAddress(entry).store === 'http',
+  );
+  const wanted = records.flatMap(({ entry }) => (entry === undefined ? [] : [singles[entry]!]));
+  const found = await openLocation(wanted, { ...options, allowEmpty: true }, context);
+  const memory = new ListMemory(context.budget?.account);
+  const disk = new FileStore(context, memory, undefined);
+  const isOnS3 = ({ name }: FileRecord): boolean => name.startsWith('s3://');
+  const stores = records.some(isOnS3) ? await import('./remote-stores.js') : undefined;
+  const remote = stores && new stores.RemoteStores(options, context, memory, undefined);
+  function close(): void {
+    for (const each of [found, remote, memory]) each?.close();
+  }
+  let next = 0;
+  function reopen(record: (typeof records)[number]): StoredFile {
+    if (record.entry === undefined) return (isOnS3(record) ? remote!.s3 : disk).reopen(record);
+    const file = found.files.at(next++)!;
+    if (file.size === record.size && file.version === record.version) return file;
+    throw changedError(file.name);
+  }
+  try {
+    return { files: new FileList(memory, records.map(reopen)), skipped: new FileList(memory), close };
+  } catch (error) {
+    close();
+    throw error;
+  }
 }
 
 function entriesOf(location: Location): readonly SingleLocation[] {

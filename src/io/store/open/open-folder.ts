@@ -1,7 +1,9 @@
 import { quote, SpillwayError } from '../../../errors/spillway-error.js';
+import type { S3Address } from '../address.js';
 import { describeAddress, parseAddress } from '../address.js';
-import type { Folder } from '../folder.js';
+import type { Folder, Staging } from '../folder.js';
 import { LocalFolder } from '../local/local-folder.js';
+import { localStaging } from '../local/local-staging.js';
 import type { Uploader } from '../s3/upload/uploader.js';
 
 /**
@@ -14,7 +16,7 @@ export async function openFolder(
   uploader: Uploader,
   signal: AbortSignal,
   tableLog?: 'ignore',
-): Promise<Folder> {
+): Promise<Folder & { staging(writeId: string): Promise<Staging> }> {
   const address = parseAddress(location);
   if (address.store === 'http') {
     throw new SpillwayError(
@@ -45,6 +47,17 @@ export async function openFolder(
       return paths;
     },
     open: async (path, control) => folder.open(checked(path), control),
+    async staging(writeId) {
+      const staging =
+        folder instanceof LocalFolder
+          ? localStaging(folder, writeId)
+          : (await import('../s3/upload/s3-staging.js')).s3Staging(address as S3Address, uploader, signal);
+      return {
+        ...staging,
+        open: async (path, control) => staging.open(checked(path), control),
+        publish: async (file) => staging.publish({ ...file, path: checked(file.path) }),
+      };
+    },
     create: async (path, bytes) => folder.create(checked(path), bytes),
     removeAbandoned: () => folder.removeAbandoned(),
     checkDeletable: (paths) => folder.checkDeletable(paths),

@@ -46,7 +46,7 @@ export class S3Store implements ObjectStore {
       return this.#list(address);
     let file: StoredFile;
     try {
-      file = await this.#reader.find(this.#connection.resource(address), this.#reopen);
+      file = await this.#reader.find(this.#connection.resource(address), this.reopen);
     } catch (error) {
       if (!couldBePrefix(error)) throw error;
       if (error.code === 'NOT_FOUND') return this.#list(address);
@@ -61,11 +61,11 @@ export class S3Store implements ObjectStore {
   }
 
   lookUp(url: string): Promise<StoredFile> {
-    return this.#reader.find(this.#connection.resource(fromS3Url(url)), this.#reopen);
+    return this.#reader.find(this.#connection.resource(fromS3Url(url)), this.reopen);
   }
 
   read(name: string, size: number, start: number, target: Uint8Array): Promise<void> {
-    return this.#reopen({ name, depth: 0, size, version: undefined }).read(start, target);
+    return this.reopen({ name, depth: 0, size, version: undefined }).read(start, target);
   }
 
   async *entries(url: string, after: string): AsyncGenerator<FolderEntry> {
@@ -137,13 +137,14 @@ export class S3Store implements ObjectStore {
       memory,
       tables: access && new S3Tables(this.#connection, root, access),
       open: ({ key, ...version }, folders) =>
-        this.#reader.open(this.#connection.resource({ ...root, key }), version, folders, this.#reopen),
+        this.#reader.open(this.#connection.resource({ ...root, key }), version, folders, this.reopen),
     };
   }
 
-  readonly #reopen = (record: FileRecord): StoredFile => {
+  /** A file as it was when its record was made. */
+  readonly reopen = (record: FileRecord): StoredFile => {
     const resource = this.#connection.resource(fromS3Url(record.name));
-    return this.#reader.open(resource, { size: record.size, etag: record.version }, foldersIn(record), this.#reopen);
+    return this.#reader.open(resource, { size: record.size, etag: record.version }, foldersIn(record), this.reopen);
   };
 
   #single(file: StoredFile): Found {

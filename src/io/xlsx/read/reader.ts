@@ -48,6 +48,7 @@ interface OpenSheet {
 class XlsxReader implements SequentialReader {
   readonly table: Table;
   readonly sample = new RowSample();
+  readonly basis = { files: [] as number[] };
   schema: Schema = [];
   readonly #options: XlsxReadOptions;
   readonly #columns: SheetColumns;
@@ -81,6 +82,7 @@ class XlsxReader implements SequentialReader {
       const file = table.files.at(index)!;
       const [sheet] = await this.#openSheets(index, scan);
       if (!sheet) continue;
+      this.basis.files.push(index);
       this.#lastSampled = { index, workbook: sheet.table.sheet.workbook };
       await this.#sampleSheet(sheet).catch((error: unknown) => {
         throw located(error, sheet.place, file);

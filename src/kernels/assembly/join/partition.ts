@@ -1,6 +1,7 @@
 import { fill } from '../column/memory';
 import { isValid } from '../shared/inline/bits';
-import { setU32, u32At } from '../shared/inline/bytes';
+import { lengthAt, orderRows, setU32, u32At } from '../shared/inline/bytes';
+import { keyWord } from '../shared/inline/key-words';
 
 /** Turns hashes into partitions, by their top `bits`. Rows outside `validity` are spread round-robin. */
 export function hashesToPartitions(target: usize, hashes: usize, validity: usize, bits: u32, count: u32): void {
@@ -28,5 +29,32 @@ export function orderByPartition(rows: usize, ends: usize, partitions: usize, pa
     const position = u32At(ends, partition);
     setU32(ends, partition, position + 1);
     setU32(rows, position, row);
+  }
+}
+
+/** Writes how many of some ascending bounds lie at or below each sort key. `words` is room for a u64 for each bound. */
+export function keysToPartitions(
+  target: usize,
+  keys: usize,
+  offsets: usize,
+  count: u32,
+  bounds: usize,
+  boundOffsets: usize,
+  boundCount: u32,
+  words: usize,
+): void {
+  for (let bound: u32 = 0; bound < boundCount; bound++)
+    store<u64>(words + (bound << 3), keyWord(bounds + u32At(boundOffsets, bound), lengthAt(boundOffsets, bound)));
+  for (let row: u32 = 0; row < count; row++) {
+    const word = keyWord(keys + u32At(offsets, row), lengthAt(offsets, row));
+    let below: u32 = 0;
+    for (let left = boundCount; left > 0; left >>= 1) {
+      const middle = below + ((left - 1) >> 1);
+      const other = load<u64>(words + (middle << 3));
+      let isPast = u32(word > other);
+      if (word === other) isPast = u32(orderRows(keys, offsets, row, bounds, boundOffsets, middle) >= 0);
+      below += ((left + 1) >> 1) & (0 - isPast);
+    }
+    setU32(target, row, below);
   }
 }

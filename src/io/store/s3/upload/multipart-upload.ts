@@ -12,21 +12,32 @@ const WRITE_ID = 'spillway-write-id';
 /** How far the server's clock may be behind ours, in telling which uploads we may have begun. */
 const CLOCK_SLACK_MS = 60_000;
 
+/** An upload that has all its parts, as plain data. */
+export interface OpenUpload {
+  readonly id: string;
+  readonly writeId: string;
+  readonly parts: readonly CompletedPart[];
+}
+
 /** The requests of one multipart upload. Any of them may take effect although its reply is lost. */
 export class MultipartUpload {
   readonly #connection: S3Connection;
   readonly #address: S3Address;
   readonly #object: { Bucket: string; Key: string };
-  readonly #writeId = randomUUID();
+  readonly #writeId: string;
   readonly #began = Date.now();
-  readonly #parts: CompletedPart[] = [];
+  readonly #parts: CompletedPart[];
   #creating: Promise<string> | undefined;
   /** The upload that is to be aborted, unless it is completed. */
   #open: string | undefined;
   /** Requests to create the upload that got no clear answer. Each may have left an empty one, of unknown id. */
   #unanswered = 0;
 
-  constructor(connection: S3Connection, address: S3Address) {
+  /** With `open`, it carries on with an upload that another has left open. */
+  constructor(connection: S3Connection, address: S3Address, open?: OpenUpload) {
+    this.#writeId = open?.writeId ?? randomUUID();
+    this.#parts = [...(open?.parts ?? [])];
+    this.#open = open?.id;
     this.#connection = connection;
     this.#address = address;
     this.#object = { Bucket: address.bucket, Key: address.key };
@@ -58,6 +69,21 @@ export class MultipartUpload {
       isWritten: (send) => this.#isWritten(send),
     });
     this.#open = undefined;
+  }
+
+  /** As `complete`, for an upload that another process may have completed already. */
+  async completeOnce(): Promise<void> {
+    await this.complete().catch(async (error: unknown) => {
+      const isWritten = this.#connection.request('read', this.#address, (send) => this.#isWritten(send));
+      if (!(await isWritten.catch(unlessGone))) throw error;
+    });
+  }
+
+  /** Leaves the upload to whoever is given the result. It is undefined if no part was sent. */
+  leaveOpen(): OpenUpload | undefined {
+    const id = this.#open;
+    this.#open = undefined;
+    return id === undefined ? undefined : { id, writeId: this.#writeId, parts: this.#parts };
   }
 
   /** Whether `cleanUp` has anything to do. */

@@ -5,6 +5,7 @@ import { type S3Address, s3Url } from '../../address.js';
 import { badReply } from '../../remote/failure.js';
 import { type FolderSink, notAFile, type SinkControl } from '../../sinks/sink.js';
 import type { S3Connection } from '../connection.js';
+import type { OpenUpload } from './multipart-upload.js';
 import { MultipartUpload } from './multipart-upload.js';
 import { MOST_PARTS } from './part-memory.js';
 import type { Uploader } from './uploader.js';
@@ -69,6 +70,14 @@ export class S3Sink implements FolderSink {
       await this.#upload.complete();
     }
     await this.#end();
+  }
+
+  /** In place of `commit`: sends all the parts, and leaves their completion to whoever is given the result. */
+  async leaveOpen(): Promise<OpenUpload | undefined> {
+    await this.prepare();
+    const open = this.#upload.leaveOpen();
+    await this.#end();
+    return open;
   }
 
   async discard(reason: unknown): Promise<void> {

@@ -85,6 +85,11 @@ export class Uploader {
     this.#isUsed = true;
   }
 
+  /** Sets the memory for parts aside now, in a run that was attached before any destination was open. */
+  reserveParts(): void {
+    this.#memory ??= new PartMemory(this.#budget!, this.#settings);
+  }
+
   /** Makes later connections with another client. None may be in use. */
   useClient(options: StoreOptions): void {
     this.#lease.release();

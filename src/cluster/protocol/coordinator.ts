@@ -1,0 +1,119 @@
+// The order of a run's operations, whatever runs them.
+
+import type { JobStats, Tally } from './job-stats.js';
+import { NO_STATS, withTally } from './job-stats.js';
+import type {
+  CommitResult,
+  Counted,
+  JobOperations,
+  JobRequest,
+  PlannedStage,
+  RunName,
+  RunPosition,
+} from './protocol.js';
+
+/** Runs operations somewhere, and tries them again as it sees fit. Neither a commit nor the clean-up may be cancelled. */
+export interface OperationRunner extends Omit<JobOperations, 'runTask'> {
+  /** Gives the receipt of each task. If one fails, it stops the others, and waits for them before it rejects. */
+  runTasks(run: RunName, stage: PlannedStage, onDone: (tally: Tally) => void): Promise<readonly string[]>;
+  /** Whether the failure of a commit is certain to have left the output as it was. */
+  isUndone(failure: unknown): boolean;
+  throwIfCancelled(): void;
+  /** Asked between stages. With true, the coordinator pauses, so that another can carry on. */
+  wantsPause?(): boolean;
+}
+
+/** All that a coordinator knows. */
+export interface RunProgress {
+  readonly request: JobRequest;
+  /** In milliseconds since 1970. */
+  readonly started: number;
+  readonly position?: RunPosition | undefined;
+  readonly stats?: JobStats | undefined;
+}
+
+export class Coordinator {
+  readonly #runner: OperationRunner;
+  readonly #request: JobRequest;
+  readonly #started: number;
+  readonly #commits: CommitResult[] = [];
+  #position: RunPosition | undefined;
+  #stats: JobStats;
+
+  constructor(runner: OperationRunner, { request, started, position, stats = NO_STATS }: RunProgress) {
+    this.#runner = runner;
+    this.#request = request;
+    this.#started = started;
+    this.#position = position;
+    this.#stats = stats;
+  }
+
+  get stats(): JobStats {
+    return this.#stats;
+  }
+
+  get progress(): RunProgress {
+    return { request: this.#request, started: this.#started, position: this.#position, stats: this.#stats };
+  }
+
+  /** Runs the job until its stats are `done`, or until it pauses. */
+  async run(): Promise<void> {
+    try {
+      if (!(await this.#runStages())) return;
+      this.#runner.throwIfCancelled();
+      await this.#commit();
+    } catch (error) {
+      await this.#cleanUp();
+      throw error;
+    }
+    await this.#cleanUp();
+    this.#stats = { ...this.#stats, done: true };
+  }
+
+  #add(tally: Tally): void {
+    this.#stats = { ...withTally(this.#stats, tally), elapsedMs: Date.now() - this.#started };
+  }
+
+  #counting<Result>({ counts, retries, ...result }: Counted<Result>): Result {
+    this.#add({ counts, retries, tasks: 0 });
+    return result as Result;
+  }
+
+  /** Gives whether it has run them all. */
+  async #runStages(): Promise<boolean> {
+    const [runner, request] = [this.#runner, this.#request];
+    const { run, version } = request;
+    this.#position ??= this.#counting(await runner.plan(request));
+    for (let { next, state } = this.#position; next; { next, state } = this.#position) {
+      const { name, notes, tasks } = next;
+      const stages = [...this.#stats.stages, { name, notes, tasks, tasksDone: 0, shuffledBytes: 0 }];
+      this.#stats = { ...this.#stats, stages };
+      const receipts = await runner.runTasks({ run, version }, next, (tally) => this.#add(tally));
+      this.#position = this.#counting<RunPosition>(await runner.seal({ request, state, receipts }));
+      if (this.#position.next && runner.wantsPause?.()) return false;
+    }
+    return true;
+  }
+
+  async #commit(): Promise<void> {
+    const { state, outputs } = this.#position!;
+    for (let output = 0; output < outputs; output++) {
+      try {
+        this.#commits.push(this.#counting(await this.#runner.commit({ request: this.#request, state, output })).result);
+      } catch (error) {
+        this.#commits.push(this.#runner.isUndone(error) ? 'undone' : 'unknown');
+        throw error;
+      }
+    }
+  }
+
+  /** The outcome of the run stands, whatever becomes of this. */
+  async #cleanUp(): Promise<void> {
+    const order = { request: this.#request, state: this.#position?.state, commits: this.#commits };
+    const isClean = await this.#runner.cleanUp(order).then(
+      (result) => this.#counting(result).isClean,
+      () => false,
+    );
+    this.#stats = { ...this.#stats, isClean };
+  }
+}
