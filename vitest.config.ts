@@ -3,8 +3,8 @@ import { defineConfig } from 'vitest/config';
 import { isolatedFiles } from './test/support/isolation.js';
 
 const isolated = isolatedFiles(fileURLToPath(new URL('.', import.meta.url)));
-/** The longest file, which `npm test` leaves out. */
-const oracle = 'test/oracle/oracle.test.ts';
+/** The random plans, which take so long that `npm test` leaves them out. */
+const oracle = 'test/oracle/*.test.ts';
 
 export default defineConfig({
   // The benchmark's queries and the examples import the package by its name.

@@ -61,6 +61,7 @@ function built(type: arrow.DataType, values: readonly Value[]): arrow.Data {
 }
 
 export function fromData(data: arrow.Data, type: DataType): Value[] {
+  if (data.length === 0) return [];
   const vector = arrow.makeVector(data);
   const { values, valueOffsets } = data;
   const children = childFields(type).map((child, index) => fromData(data.children[index]!, child.type));

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { from } from '../../src/index.js';
 import { temporaryFolder } from '../support/temporary-folder.js';
-import { type Dataset, loadSource, toTable } from './dataset.js';
+import { type Dataset, loadSource, randomRuns, toTable } from './dataset.js';
 import { toParquet } from './parquet.js';
 import { Random } from './random.js';
 import type { Step } from './step.js';
-import { firstDisagreement, runTrial, type Sources, type Trial } from './trial.js';
+import { firstDisagreement, runTrial, type Sources, type Trial, type Ways } from './trial.js';
 
 /** Writing the files costs as much as several cases. */
 const CASES_PER_DATASET = 8;
@@ -15,6 +15,8 @@ interface Cases {
   readonly count: number;
   /** Whether each case reads only one kind of source, in place of all. */
   readonly takeTurns?: boolean;
+  /** By default, each case runs on one machine under each of the settings. */
+  readonly ways?: Ways;
   dataset(random: Random): Dataset;
   plan(random: Random, dataset: Dataset, seed: number): Step[];
   /** Hears of each case that agreed. */
@@ -22,7 +24,7 @@ interface Cases {
 }
 
 /** Declares a test for each case. Returns whether there are enough of them to say something about the generator. */
-export function testCases({ count, takeTurns, dataset: makeDataset, plan, note }: Cases): boolean {
+export function testCases({ count, takeTurns, ways, dataset: makeDataset, plan, note }: Cases): boolean {
   const [first, length] = [Number(process.env.ORACLE_SEED ?? 0), Number(process.env.ORACLE_CASES ?? count)];
   const folder = temporaryFolder();
 
@@ -32,11 +34,15 @@ export function testCases({ count, takeTurns, dataset: makeDataset, plan, note }
     const dataset = makeDataset(random);
     await loadSource(dataset);
     const table = toTable(random, dataset);
-    return {
-      seed,
-      dataset,
-      sources: { 'a table': () => from(table), Parquet: await toParquet(random, dataset, folder) },
+    const Parquet = await toParquet(random, dataset, folder);
+    // One task reads all of a table in memory, so a cluster gets a union of several.
+    const pieces = () => {
+      const [first, ...others] = randomRuns(new Random(seed), dataset.length, Math.ceil(dataset.length / 4) + 1).map(
+        ([start, end]) => from(table.slice(start, end)),
+      );
+      return others.length > 0 ? first.union(...others) : first;
     };
+    return { seed, dataset, sources: { 'a table': ways ? pieces : () => from(table), Parquet } };
   }
 
   let prepared: Awaited<ReturnType<typeof prepare>> | undefined;
@@ -47,8 +53,8 @@ export function testCases({ count, takeTurns, dataset: makeDataset, plan, note }
     const all = Object.entries(prepared.sources);
     const sources = Object.fromEntries(takeTurns ? [all[seed % all.length]!] : all);
     const steps = plan(new Random(seed), dataset, seed);
-    const trial = await runTrial(steps, sources);
-    if (trial.disagreement) expect.fail((await firstDisagreement(steps, sources)) ?? trial.disagreement);
+    const trial = await runTrial(steps, sources, ways);
+    if (trial.disagreement) expect.fail((await firstDisagreement(steps, sources, ways)) ?? trial.disagreement);
     await note(trial, steps, sources);
   });
   return length >= count;

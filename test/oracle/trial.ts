@@ -1,3 +1,4 @@
+import type { Table } from 'apache-arrow';
 import { TUNING } from '../../src/exec/run/options.js';
 import { type RunStats, SpillwayError } from '../../src/index.js';
 import { SETTINGS } from '../support/settings.js';
@@ -14,18 +15,40 @@ export interface Trial {
   readonly disagreement?: string;
 }
 
-/** Runs a plan from each source under each of the settings, until one disagrees with the oracle. */
-export async function runTrial(steps: readonly Step[], sources: Sources): Promise<Trial> {
+/** Ways to run a pipeline, by their names. Each gives its result, and perhaps its stats. */
+export type Ways = Readonly<
+  Record<string, (pipeline, sourceName: string) => Promise<{ table: Table; stats?: RunStats }>>
+>;
+
+const ON_ONE_MACHINE: Ways = Object.fromEntries(
+  Object.entries(SETTINGS).map(([name, settings]) => [
+    name,
+    async (pipeline) => {
+      let stats: RunStats | undefined;
+      const onProgress = (latest: RunStats) => {
+        stats = latest;
+      };
+      return { table: await pipeline.toTable({ ...settings, onProgress }), stats };
+    },
+  ]),
+);
+
+/** Runs a plan from each source in each way, until one disagrees with the oracle. */
+export async function runTrial(steps: readonly Step[], sources: Sources, ways = ON_ONE_MACHINE): Promise<Trial> {
   const expectation = await askOracle(steps);
   const { rows, codes, mustFail } = expectation;
   const stats: RunStats[] = [];
-  const onProgress = (latest: RunStats) => latest.done && stats.push(latest);
   for (const [sourceName, open] of Object.entries(sources)) {
     const pipeline = applyAll(steps, open(), open);
-    for (const [settingsName, settings] of Object.entries(SETTINGS)) {
-      const fails = settings[TUNING]?.optimize === false ? mustFail.unoptimized : mustFail.optimized;
-      const problem = await pipeline.toTable({ ...settings, onProgress }).then(
-        (table) => (fails ? `it did not fail with ${[...codes].join(' or ')}` : difference(table, rows, steps.at(-1)!)),
+    for (const [settingsName, run] of Object.entries(ways)) {
+      const fails = SETTINGS[settingsName]?.[TUNING]?.optimize === false ? mustFail.unoptimized : mustFail.optimized;
+      const problem = await run(pipeline, sourceName).then(
+        (result) => {
+          if (result.stats) stats.push(result.stats);
+          return fails
+            ? `it did not fail with ${[...codes].join(' or ')}`
+            : difference(result.table, rows, steps.at(-1)!);
+        },
         (error) => (error instanceof SpillwayError && codes.has(error.code) ? undefined : error.stack),
       );
       if (!problem) continue;
@@ -37,9 +60,13 @@ export async function runTrial(steps: readonly Step[], sources: Sources): Promis
 }
 
 /** The disagreement of the shortest start of a plan that has one. */
-export async function firstDisagreement(steps: readonly Step[], sources: Sources): Promise<string | undefined> {
+export async function firstDisagreement(
+  steps: readonly Step[],
+  sources: Sources,
+  ways?: Ways,
+): Promise<string | undefined> {
   for (let count = 1; count < steps.length; count++) {
-    const { disagreement } = await runTrial(steps.slice(0, count), sources);
+    const { disagreement } = await runTrial(steps.slice(0, count), sources, ways);
     if (disagreement) return disagreement;
   }
   return undefined;

@@ -6,6 +6,7 @@ import type { FolderWriteRequest, TableWriteRequest } from '../../exec/sinks/out
 import { checkApart } from '../../exec/sinks/related-destinations.js';
 import type { Source } from '../../exec/sources/source.js';
 import { closeUnread, isStreamed } from '../../exec/sources/stream-inputs.js';
+import { hasSchema } from '../../io/arrow/source.js';
 import type { StoreOptions } from '../../io/store/s3/client.js';
 import { wrongArgument } from '../../pipeline/arguments.js';
 import { Output } from '../../pipeline/outputs/output.js';
@@ -91,7 +92,7 @@ function checkRepeatable(source: Source): void {
       'a cache, which every worker would have to fill',
       'Use its pipeline directly, which is computed once for all its uses.',
     );
-  if (isStreamed(source))
+  if (isStreamed(source) && !(source.format === 'batches' && hasSchema(source.input)))
     throw refusal(
       'a stream or an iterator, since a task may run on any worker and more than once',
       'Write its rows to files first, or give an array if they are few.',

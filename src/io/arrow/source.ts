@@ -36,7 +36,7 @@ interface Started {
 const oneShots = new OneShots<Started>();
 
 /** By shape, since the batch may come from another copy of apache-arrow. */
-function hasSchema(value: unknown): value is Table | RecordBatch {
+export function hasSchema(value: unknown): value is Table | RecordBatch {
   return (
     Array.isArray((value as Partial<RecordBatch> | null | undefined)?.schema?.fields) && 'numRows' in (value as object)
   );
