@@ -4,6 +4,7 @@ import { type Ratio, ratioIn, recordRatio } from './chart/ratios.js';
 import type { Case } from './harness/case.js';
 import { printReport } from './harness/report.js';
 import { parseOptions } from './options.js';
+import { cluster } from './suites/cluster.js';
 import { cold } from './suites/cold.js';
 import { command } from './suites/command.js';
 import { csv } from './suites/csv.js';
@@ -46,6 +47,7 @@ const SUITES: Record<string, readonly Case[]> = {
   windows,
   subtotals,
   threads,
+  cluster,
 };
 
 const { settings, cases, chart } = parseOptions(process.argv.slice(2), SUITES);

@@ -32,3 +32,4 @@ export const spillwayOutputs = jobsIn<typeof import('./spillway-outputs.js')>(be
 export const spillwayTables = jobsIn<typeof import('./spillway-tables.js')>(beside('spillway-tables.ts'));
 export const pythonTables = jobsIn<typeof import('./python-tables.js')>(beside('python-tables.ts'));
 export const icebird = jobsIn<typeof import('./icebird.js')>(beside('icebird.ts'));
+export const spillwayCluster = jobsIn<typeof import('./spillway-cluster.js')>(beside('spillway-cluster.ts'));

@@ -51,9 +51,6 @@ async function startReport(format, cluster) {
   return { run, check };
 }
 
-/** Waits until a run has finished some tasks. */
-const underWay = (run, tasks = 2) =>
-  vi.waitFor(async () => expect((await run.progress()).tasks).toBeGreaterThanOrEqual(tasks), PATIENTLY);
 const textOf = (histories) => JSON.stringify(histories) + payloadsIn(histories).join();
 
 it('runs a job on three workers, names its stages, and keeps rows and credentials out of the history', async () => {
@@ -101,7 +98,7 @@ it.each([
   let [stalled, wake, lastRequest] = [undefined, undefined, 0];
   const woken = new Promise((resolve) => (wake = resolve));
   site.intercept = async (line, worker) => {
-    if (!stalled && point.test(line)) (stalled = worker).child.kill('SIGSTOP');
+    if (!stalled && point.test(line) && worker.child.kill('SIGSTOP')) stalled = worker;
     if (worker === stalled) await woken;
     lastRequest = Date.now();
   };
@@ -142,7 +139,10 @@ it('goes on without its client, and another can follow it', async () => {
 
 it('goes on after the server is killed and started again', async () => {
   let restarting;
-  site.intercept = (line) => (/\.index/.test(line) ? (restarting ??= site.server.restart()) : undefined);
+  site.intercept = (line) => {
+    if (/\.index/.test(line)) restarting ??= site.server.restart();
+    return restarting;
+  };
   const { run, check } = await startReport('delta');
   await check(await run.result());
   expect(restarting).toBeDefined();
@@ -182,11 +182,11 @@ it('stops all work within five seconds of being cancelled', async () => {
 it('fails at once on bad data, and tells the row only to the client that started the job', async () => {
   await minio.put('bad.csv', Buffer.from(`id\n${'1\n'.repeat(50_000)}private-value\n`));
   const run = await (await site.connect()).start('typed', { input: minio.location('bad.csv'), output: newOutput() });
-  await expect(run.result()).rejects.toThrow(failure('INVALID_VALUE', /private-value/));
+  await expect(run.result()).rejects.toThrow(failure('SCHEMA_MISMATCH', /private-value/));
   expect(site.errors).toEqual([expect.stringContaining('private-value')]);
   expect(textOf(await site.histories(run.id))).not.toMatch(/private-/);
   await expect((await (await site.connect()).attach(run.id)).result()).rejects.toThrow(
-    failure('INVALID_VALUE', /may quote rows/),
+    failure('SCHEMA_MISMATCH', /may quote rows/),
   );
 });
 
