@@ -57,5 +57,6 @@ export async function work(options: Omit<TemporalWorkerOptions, 'jobs'>): Promis
     import('spillway/temporal'),
   ]);
   Runtime.install({ logger: new DefaultLogger('ERROR') });
-  working = runWorker({ ...options, jobs });
+  // Temporal takes over the signal that would end the process.
+  working = runWorker({ ...options, jobs }).then(() => process.exit());
 }

@@ -100,14 +100,16 @@ export function inEachTask(rows: Division, step: UnaryNode): Division {
 
 /** Cuts a sequence of sizes into runs of neighbours that add up to about the same, and to about `target` at most. */
 export function packNeighbours(sizes: readonly number[], target: number): PartitionRange[] {
-  const total = sum(sizes);
-  const even = total / Math.max(1, Math.ceil(total / target));
   const runs: PartitionRange[] = [];
-  let [first, held] = [0, 0];
+  const total = sum(sizes);
+  const count = Math.max(1, Math.ceil(total / target));
+  // Each run aims at an even share of what is left, so that the last is no smaller than the others.
+  let [first, held, left] = [0, 0, total];
   for (const [place, size] of sizes.entries()) {
+    const even = Math.min(target, left / Math.max(1, count - runs.length));
     if (held > 0 && size > 0 && held + size / 2 > even) {
       runs.push({ first, end: place });
-      [first, held] = [place, 0];
+      [first, held, left] = [place, 0, left - held];
     }
     held += size;
   }
