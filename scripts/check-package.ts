@@ -166,6 +166,10 @@ try {
   const project = await install('from-tarball', tarball, OLDEST_TYPESCRIPT);
   for (const folder of [project, root]) await checkDeclarations(project, join(folder, 'node_modules/.bin/tsc'));
   await checkLoading('a tarball', project);
+  await check("advice to install Temporal's SDK, which the package comes without", async () => {
+    const script = "require('spillway/temporal').temporalCluster({ taskQueue: 'a', version: '1' })";
+    await rejects(run(project, process.execPath, '-e', script), { stderr: /Run npm install @temporalio\/client/ });
+  });
   await checkCommand('a tarball', project);
   await checkBundle(project, 'cjs');
   await checkBundle(project, 'esm');

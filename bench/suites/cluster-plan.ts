@@ -12,7 +12,7 @@ import { tpchTables } from '../tpch/generate.js';
 type Stage = Awaited<ReturnType<JobWorker['estimate']>>['stages'][number];
 
 /** The files of each table, and the scale at which one has about 67 MB. */
-const TABLES = { lineitem: { files: 12_000, scale: 0.3 }, orders: { files: 3000, scale: 1.2 } };
+const TABLES = { lineitem: { files: 12_000, scale: 0.335 }, orders: { files: 3000, scale: 1.2 } };
 /** The job that is really run has this part of the files. */
 const SAMPLE = 1 / 1000;
 const TASK_SIZE = 256 * MIB;

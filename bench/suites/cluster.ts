@@ -21,6 +21,9 @@ import { tpchTables } from '../tpch/generate.js';
 import { terabytePlan } from './cluster-plan.js';
 import { inFolder } from './text-files.js';
 
+process.env.AWS_EC2_METADATA_DISABLED = 'true';
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
 const BUDGET = 1024 * MIB;
 const MOST_RUNS = 3;
 

@@ -42,6 +42,7 @@ import { isStageId, outputReportedIn, REQUEST_FILE, SUBFOLDERS } from './run/fil
 import type { BuiltJob, Jobs } from './run/jobs.js';
 import { buildJob, defineJobs } from './run/jobs.js';
 import type { OperationScope } from './run/scope.js';
+import { whileOpen } from './run/scope.js';
 import { Scratch } from './run/scratch.js';
 import { firstState, readState } from './run/state.js';
 import { runTask } from './tasks/run-task.js';
@@ -106,7 +107,7 @@ export class JobWorker {
     return this.#inScope(await this.#build(request), call, async (scope) => {
       await scope.scratch.create(SUBFOLDERS);
       await scope.scratch.writeJson(REQUEST_FILE, request);
-      return planNextStage(scope, firstState(scope));
+      return whileOpen(scope, () => planNextStage(scope, firstState(scope)));
     });
   }
 
@@ -123,11 +124,13 @@ export class JobWorker {
   }
 
   async seal({ request, state: file, receipts }: SealOrder, call: OperationCall): Promise<Counted<RunPosition>> {
-    return this.#inScope(await this.#build(request), call, async (scope) => {
-      const state = await readState(scope, file);
-      state.stages.push(await sealStage(scope, state.running!, receipts));
-      return planNextStage(scope, state);
-    });
+    return this.#inScope(await this.#build(request), call, (scope) =>
+      whileOpen(scope, async () => {
+        const state = await readState(scope, file);
+        state.stages.push(await sealStage(scope, state.running!, receipts));
+        return planNextStage(scope, state);
+      }),
+    );
   }
 
   async commit(

@@ -1,6 +1,7 @@
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import type { Cluster, ClusterRun } from '../cluster/client.js';
 import { requestFor } from '../cluster/client.js';
+import { NO_STATS } from '../cluster/protocol/job-stats.js';
 import type { Jobs } from '../cluster/run/jobs.js';
 import type { OptionRules } from '../errors/options.js';
 import { checkGroup, PARSED, wholeNumber } from '../errors/options.js';
@@ -29,6 +30,9 @@ export interface TemporalCluster<Defined extends Jobs = Jobs> extends Cluster<De
   /** Closes the connection. The runs go on. */
   close(): Promise<void>;
 }
+
+/** The history of a workflow that no worker has taken up. */
+const FIRST_EVENTS = 2;
 
 const RULES: OptionRules<TemporalClusterOptions> = {
   ...TEMPORAL_RULES,
@@ -64,7 +68,12 @@ export async function temporalCluster<Defined extends Jobs = Jobs>(
         handle.result().catch((error: Error) => {
           throw error.name === 'WorkflowFailedError' ? errorOf(error, privateKey) : error;
         }),
-      progress: () => handle.query(STATS_QUERY),
+      async progress() {
+        // Only a worker can answer a query, and there may be none yet.
+        const { historyLength, runId, raw } = await handle.describe();
+        const isWaiting = historyLength <= FIRST_EVENTS && runId === raw.workflowExecutionInfo?.firstRunId;
+        return isWaiting ? NO_STATS : handle.query(STATS_QUERY);
+      },
       // Temporal no longer finds a run that has ended.
       cancel: async () => void (await handle.cancel().catch(unless('WorkflowNotFoundError'))),
     };

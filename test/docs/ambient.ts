@@ -3,6 +3,7 @@ import type { ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { S3Client } from '@aws-sdk/client-s3';
 import type { Decimal, Pipeline } from 'spillway';
+import type { JobOutputs } from 'spillway/cluster';
 
 interface Sale {
   customerId: number;
@@ -25,6 +26,8 @@ declare global {
   const sensor: Pipeline<{ at: Date; reading: number | null }>;
   const report: Pipeline<{ region: string; revenue: Decimal; orders: number }>;
 
+  const jobs: { revenue: (args: { day: string }) => JobOutputs };
+  const version: string;
   const client: S3Client;
   const cursor: Readable;
   const response: ServerResponse;

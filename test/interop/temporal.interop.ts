@@ -91,6 +91,7 @@ it('gives the exact output, though a worker is killed in planning, in each stage
 
 it.each([
   ['a shuffle', 'parquet', /^before PUT .*\.rows/],
+  ['sealing a stage', 'parquet', /^before PUT .*\.index/],
   ['writing a file', 'parquet', /^before PUT .*\/out\d+\/.*partNumber/],
   ['the commit of a folder', 'parquet', /^before POST .*\/out\d+\/.*uploadId/],
   ['the commit of a table', 'delta', /^before PUT .*_delta_log/],
@@ -135,6 +136,12 @@ it('goes on without its client, and another can follow it', async () => {
   await first.close();
   await check(await (await second.attach(run.id)).result());
   await expect(second.attach('other')).rejects.toThrow(failure('NOT_FOUND', /"other"/));
+});
+
+it('waits for a worker of its own version', async () => {
+  const run = await (await site.connect({ version: 'v2' })).start('numbers', { count: 1, output: newOutput() });
+  await delay(500);
+  expect(await run.progress()).toMatchObject({ done: false, stages: [] });
 });
 
 it('goes on after the server is killed and started again', async () => {

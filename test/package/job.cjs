@@ -5,7 +5,7 @@ const { pipeline } = require('node:stream/promises');
 
 const ROWS = 400_000;
 
-module.exports = async function job(spillway, ops, arrow) {
+module.exports = async function job(spillway, ops, arrow, { localCluster }) {
   const { count, desc, from, range, scanParquet, scanXlsx, SpillwayError } = spillway;
   const s3 = JSON.parse(process.argv[2]);
   let workers = 0;
@@ -41,5 +41,10 @@ module.exports = async function job(spillway, ops, arrow) {
   await from(table).writeXlsx(workbook, { s3 });
   deepStrictEqual(await scanXlsx(workbook, { s3 }).toArray(), [{ id: 2 }, { id: 3 }, { id: 1 }]);
   await rejects(from(table).select('missing').count(), SpillwayError);
+
+  const jobs = { sort: (folder) => numbers.sort(desc('id')).output('parquet', folder) };
+  const cluster = localCluster({ jobs, scratch: 's3://package/scratch/', s3 });
+  const { rows, tasks } = await (await cluster.start('sort', `${location}.sorted/`, { taskSize: '1MiB' })).result();
+  ok(rows === ROWS && tasks > 2, 'The job was not divided.');
   console.log('done');
 };

@@ -1,1 +1,6 @@
-require('./job.cjs')(require('spillway'), require('spillway/ops'), require('apache-arrow'));
+require('./job.cjs')(
+  require('spillway'),
+  require('spillway/ops'),
+  require('apache-arrow'),
+  require('spillway/cluster'),
+);

@@ -22,6 +22,7 @@ import type { Sink } from '../../io/store/sinks/sink.js';
 import type { StoredFile } from '../../io/store/store.js';
 import { EVERYTHING } from '../../plan/binder/columns/demand.js';
 import type { ScratchFile } from '../protocol/protocol.js';
+import { REQUEST_FILE } from './files.js';
 
 /** Parsed JSON takes about so many times the room of its text. */
 const PARSED_SIZE = 4;
@@ -123,10 +124,10 @@ export class Scratch {
     };
   }
 
-  /** Removes what has been written through it. It does what it can, and never rejects. */
+  /** Removes the files that are this attempt's own. It does what it can, and never rejects. */
   async undo(): Promise<void> {
     await this.#discardUnfinished();
-    await this.remove(this.#begun.splice(0)).catch(() => {});
+    await this.remove(this.#begun.splice(0).filter((name) => name !== REQUEST_FILE)).catch(() => {});
   }
 
   async list(): Promise<string[]> {

@@ -98,11 +98,20 @@ export function inEachTask(rows: Division, step: UnaryNode): Division {
   };
 }
 
+/** A stage ends with its last task. While it has few, their number should be one that the usual numbers of workers divide. */
+const EVEN_COUNTS = [1, 2, 4, 6, 8, 12, 16, 24, 32];
+
+/** How many tasks share some bytes, with at most `target` for each. */
+export function taskCountFor(bytes: number, target: number): number {
+  const least = Math.ceil(bytes / target);
+  return EVEN_COUNTS.find((count) => count >= least) ?? least;
+}
+
 /** Cuts a sequence of sizes into runs of neighbours that add up to about the same, and to about `target` at most. */
 export function packNeighbours(sizes: readonly number[], target: number): PartitionRange[] {
   const runs: PartitionRange[] = [];
   const total = sum(sizes);
-  const count = Math.max(1, Math.ceil(total / target));
+  const count = taskCountFor(total, target);
   // Each run aims at an even share of what is left, so that the last is no smaller than the others.
   let [first, held, left] = [0, 0, total];
   for (const [place, size] of sizes.entries()) {

@@ -10,7 +10,7 @@ import { postOrder } from '../../plan/post-order.js';
 import type { Schema } from '../../types/data-type.js';
 import type { JobRequest } from '../protocol/protocol.js';
 import type { Division } from './division.js';
-import { asColumns, bytesOfTasks, isOneTask, schemaOf, sum, tasksOf, withNote } from './division.js';
+import { asColumns, bytesOfTasks, isOneTask, schemaOf, sum, taskCountFor, tasksOf, withNote } from './division.js';
 import type { PartitionedRows } from './partition-tasks.js';
 import { partitionTasks, SPLIT_NOTE, WHOLE } from './partition-tasks.js';
 import type { SealedStage, StageOutput, StageSource } from './stage.js';
@@ -98,7 +98,7 @@ export class Exchanges {
   /** The rows of a stage that has not partitioned them, in their order, and in tasks of the usual size. */
   read(stage: SealedStage, schema: Schema): Division {
     const { plan, bytes, slices, mostParts } = this.partitionsOf(stage, schema, () => true);
-    const count = Math.max(1, Math.min(mostParts(0), Math.ceil(sum(bytes) / this.#context.taskSize)));
+    const count = Math.min(mostParts(0), taskCountFor(sum(bytes), this.#context.taskSize));
     const tasks = Array.from({ length: checkTaskCount(count) }, (_, part) => ({
       slices: slices({ first: 0, end: 1, part: [part, count] }),
       bytes: sum(bytes) / count,

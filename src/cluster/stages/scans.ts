@@ -5,7 +5,7 @@ import { partsOf } from '../../io/range.js';
 import type { PinnedFile } from '../../io/table/pinned.js';
 import type { Schema } from '../../types/data-type.js';
 import type { Division } from './division.js';
-import { bytesOfTasks, packNeighbours, sum, tasksOf } from './division.js';
+import { bytesOfTasks, packNeighbours, sum, taskCountFor, tasksOf } from './division.js';
 import type { SealedStage, StageTask } from './stage.js';
 import { checkTaskCount } from './stage.js';
 
@@ -41,7 +41,7 @@ export function fileTasks(
   hasParts: boolean,
   taskSize: number,
 ): StageTask[] {
-  const countOf = ({ size }: PinnedFile): number => (hasParts ? Math.max(1, Math.ceil(size / taskSize)) : 1);
+  const countOf = ({ size }: PinnedFile): number => (hasParts ? taskCountFor(size, taskSize) : 1);
   checkTaskCount(sum(files.map(countOf).filter((count) => count > 1)));
   const tasks: StageTask[] = [];
   let small: PinnedFile[] = [];

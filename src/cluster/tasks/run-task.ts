@@ -20,9 +20,9 @@ import type { OutputFile } from '../outputs/task-files.js';
 import { TaskFiles } from '../outputs/task-files.js';
 import type { TaskOrder, WorkCounts } from '../protocol/protocol.js';
 import type { TaskAttempt } from '../run/files.js';
-import { attemptFileName, freshFileName, pageName, REQUEST_FILE, receiptFor, TASKS_PER_PAGE } from '../run/files.js';
+import { attemptFileName, freshFileName, pageName, receiptFor, TASKS_PER_PAGE } from '../run/files.js';
 import type { OperationScope } from '../run/scope.js';
-import { checkFingerprint } from '../run/scope.js';
+import { checkFingerprint, whileOpen } from '../run/scope.js';
 import type { PinnedTarget } from '../run/state.js';
 import type { StageOutput, StageTask, StoredBitmap } from '../stages/stage.js';
 import type { TaskPlan } from './open-task.js';
@@ -70,7 +70,7 @@ export async function runTask(scope: OperationScope, { stage, index }: TaskOrder
   const attempt = { stage, task: index, attempt: randomInt(2 ** 32) };
   const files = output.kind === 'files' ? await TaskFiles.open(scope, output.output, page.target, attempt) : undefined;
   if (output.kind === 'rows' || output.kind === 'partitions') scratch.expectLargeFile();
-  try {
+  async function write(): Promise<TaskResult> {
     const all = await openTask(scope, plan, slices);
     const { top } = output;
     const rows = top
@@ -81,14 +81,9 @@ export async function runTask(scope: OperationScope, { stage, index }: TaskOrder
       : await writeToScratch(scope, page, attempt, rows);
     const report: TaskReport = { ...written, rows: run.metrics.output.rows };
     const receipt = receiptFor(attempt.attempt, await scratch.writeJson(attemptFileName(attempt, 'report'), report));
-    // If the run is still open, its clean-up is yet to list the files, and will find these.
-    await scratch.lookUp(REQUEST_FILE);
     return { receipt, counts: { rows: files ? report.rows : 0, shuffledBytes } };
-  } catch (error) {
-    const failure = run.interrupt(error);
-    await Promise.all([files?.undo(failure), scratch.undo()]);
-    throw failure;
   }
+  return whileOpen(scope, write, (failure) => files?.undo(failure));
 }
 
 export interface TaskResult {

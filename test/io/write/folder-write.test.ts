@@ -233,8 +233,15 @@ describe('files', () => {
   });
 });
 
+it('takes a destination that ends in a slash for a folder', async () => {
+  await numbers(2).writeCsv(`${out}/`);
+  await numbers(3).writeCsv(`${out}/`, { mode: 'append' });
+  expect(filesIn(out)).toEqual(Array(2).fill(expect.stringMatching(/^part-.*\.csv$/)));
+  expect(await scanCsv(out).count()).toBe(5);
+});
+
 it.each([
-  [{ mode: 'append' }, /needs partitionBy or maxFileSize/],
+  [{ mode: 'append' }, /needs partitionBy, maxFileSize or a destination that ends in a slash/],
   [{ partitionBy: 'month', mode: 'replace' }, /mode must be/],
   [{ maxFileSize: '1MiB', mode: 'overwritePartitions' }, /needs partitionBy/],
   [{ partitionBy: 'mnoth' }, /mnoth/],

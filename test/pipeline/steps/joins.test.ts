@@ -5,8 +5,10 @@ import { tableFromArrays, tableFromJSON } from 'apache-arrow';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { and, coalesce, col, count, desc, from, or, type Pipeline, scanParquet } from '../../../src/index.js';
+import { startServer } from '../../io/store/s3/s3-fixtures.js';
 import { generated, linesOf } from '../../ops/tables.js';
 import { failure } from '../../plan/plans.js';
+import { bytesOf } from '../../support/output.js';
 import { SETTINGS, tuned } from '../../support/settings.js';
 
 const column = (name: string, values) => from(tableFromArrays({ [name]: values }));
@@ -67,6 +69,16 @@ it('fails if a file is replaced between two uses of its scan', async () => {
   }
   const file = scanParquet(path);
   await expect(file.union(from(replacing()), file).count()).rejects.toThrow(failure('two uses', 'OBJECT_CHANGED'));
+});
+
+it('takes two uses of a scan on S3 that list different partitions for unchanged', async () => {
+  const server = await startServer({ pageSize: 3 });
+  const bytes = await bytesOf(column('n', [1]), 'writeParquet');
+  for (let file = 0; file < 100; file++) server.put('b', `k=${file % 10}/${file}.parquet`, bytes);
+  const table = scanParquet('s3://b/', { s3: server.clientConfig });
+  const both = table.filter(col('k').eq(1)).union(table.filter(col('k').eq(8)));
+  expect(await both.count()).toBe(20);
+  expect(server.log.filter((line) => line.startsWith('LIST')).length).toBeLessThan(50);
 });
 
 it('keeps the order of rows through isIn', async () => {
