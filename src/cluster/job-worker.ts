@@ -20,7 +20,8 @@ import type { StoreOptions } from '../io/store/s3/client.js';
 import { ClientLease } from '../io/store/s3/client.js';
 import { KIB, MIB } from '../memory/sizes.js';
 import { isPathOrUrl } from '../pipeline/arguments.js';
-import { cleanUpOutput } from './outputs/clean-up.js';
+import { unlessAborted } from '../streams/abortable.js';
+import { cleanUpOutputs } from './outputs/clean-up.js';
 import { commitOutput } from './outputs/commit.js';
 import type { EstimatedStage } from './planning/explain-job.js';
 import { estimateStages } from './planning/explain-job.js';
@@ -28,6 +29,7 @@ import { planNextStage } from './planning/next-stage.js';
 import { NO_COUNTS } from './protocol/job-stats.js';
 import type {
   CleanUpOrder,
+  CleanUpResult,
   CommitOrder,
   CommitResult,
   Counted,
@@ -38,7 +40,7 @@ import type {
   TaskOrder,
   WorkCounts,
 } from './protocol/protocol.js';
-import { isStageId, outputReportedIn, REQUEST_FILE, SUBFOLDERS } from './run/files.js';
+import { isStageId, REQUEST_FILE, SUBFOLDERS } from './run/files.js';
 import type { BuiltJob, Jobs } from './run/jobs.js';
 import { buildJob, defineJobs } from './run/jobs.js';
 import type { OperationScope } from './run/scope.js';
@@ -63,6 +65,8 @@ export interface OperationCall {
   readonly signal: AbortSignal;
   /** From 1. */
   readonly attempt: number;
+  /** Whether another attempt follows if this one fails. */
+  readonly isRetried?: boolean;
 }
 
 /** The jobs of so many runs are kept as they were built. */
@@ -104,7 +108,7 @@ export class JobWorker {
   }
 
   async plan(request: JobRequest, call: OperationCall): Promise<Counted<RunPosition>> {
-    return this.#inScope(await this.#build(request), call, async (scope) => {
+    return this.#inScope(await this.#build(request, call), call, async (scope) => {
       await scope.scratch.create(SUBFOLDERS);
       await scope.scratch.writeJson(REQUEST_FILE, request);
       return whileOpen(scope, () => planNextStage(scope, firstState(scope)));
@@ -119,12 +123,12 @@ export class JobWorker {
       request: await scratch.readJson<JobRequest>(REQUEST_FILE).catch(notShared),
     });
     const job =
-      this.#built.get(order.run) ?? (await this.#build((await this.#inRun(order, NO_ROWS, call, read)).request));
+      this.#built.get(order.run) ?? (await this.#build((await this.#inRun(order, NO_ROWS, call, read)).request, call));
     return this.#inScope(job, call, (scope) => runTask(scope, order));
   }
 
   async seal({ request, state: file, receipts }: SealOrder, call: OperationCall): Promise<Counted<RunPosition>> {
-    return this.#inScope(await this.#build(request), call, (scope) =>
+    return this.#inScope(await this.#build(request, call), call, (scope) =>
       whileOpen(scope, async () => {
         const state = await readState(scope, file);
         state.stages.push(await sealStage(scope, state.running!, receipts));
@@ -137,40 +141,42 @@ export class JobWorker {
     { request, state, output }: CommitOrder,
     call: OperationCall,
   ): Promise<Counted<{ result: CommitResult }>> {
-    return this.#inScope(await this.#build(request), call, async (scope) => {
+    return this.#inScope(await this.#build(request, call), call, async (scope) => {
       const files = await commitOutput(scope, state, output);
       return { result: files === undefined ? 'undone' : 'committed', counts: { files: files ?? 0 } };
     });
   }
 
   cleanUp(
-    { request, state: file, commits }: CleanUpOrder,
+    { request, state: file, commits: given }: CleanUpOrder,
     call: OperationCall,
-  ): Promise<Counted<{ isClean: boolean }>> {
+  ): Promise<Counted<CleanUpResult>> {
     this.#check(request);
     return this.#inRun(request, NO_ROWS, call, async (run, scratch) => {
       // From here on, a task that ends late removes its own files.
       await scratch.remove([REQUEST_FILE]);
       const names = await scratch.list();
-      const cleanUpOutputs = async (): Promise<void> => {
-        const scope = { run, scratch, job: await this.#build(request), access: this.#access };
-        const { outputs } = await readState(scope, file!);
-        for (const [place, output] of scope.job.outputs.entries()) {
-          const reports = names.filter((name) => outputReportedIn(name) === place);
-          await cleanUpOutput(scope, output, outputs[place]!, reports, commits[place]);
-        }
-      };
-      const isClean =
-        !file ||
-        !names.includes(file.name) ||
-        (await cleanUpOutputs().then(
-          () => true,
-          () => false,
-        ));
+      const commits = [...given];
+      let isClean = true;
+      try {
+        const scope = file &&
+          names.includes(file.name) && { run, scratch, job: await this.#build(request, call), access: this.#access };
+        if (scope) await cleanUpOutputs(scope, file, names, commits);
+      } catch (error) {
+        // Only scratch tells which files to remove, so it stays while another attempt may do better.
+        if (call.isRetried && !(error instanceof SpillwayError && error.code !== 'IO')) throw error;
+        isClean = false;
+      }
       await scratch.removeAll(names);
       this.#built.delete(request.run);
-      return { isClean };
+      return { isClean, commits };
     });
+  }
+
+  /** Fails unless the worker has the memory for an operation. */
+  async checkMemory(): Promise<void> {
+    const { signal } = new AbortController();
+    await this.#inRun({ run: '', version: this.#version }, NO_ROWS, { signal, attempt: 1 }, async () => ({}));
   }
 
   /** The stages that a job is expected to have. */
@@ -191,9 +197,10 @@ export class JobWorker {
       );
   }
 
-  async #build(request: JobRequest): Promise<BuiltJob> {
+  async #build(request: JobRequest, { signal }: OperationCall): Promise<BuiltJob> {
     this.#check(request);
-    const job = this.#built.get(request.run) ?? (await buildJob(this.#jobs, request, this.#access));
+    const job =
+      this.#built.get(request.run) ?? (await unlessAborted(buildJob(this.#jobs, request, this.#access), signal));
     this.#built.delete(request.run);
     this.#built.set(request.run, job);
     if (this.#built.size > KEPT_JOBS) this.#built.delete(this.#built.keys().next().value!);

@@ -1,3 +1,4 @@
+import { withSentence } from '../errors/spillway-error.js';
 import type { Cluster, StartArguments } from './client.js';
 import { cancelled, requestFor } from './client.js';
 import type { ClusterOptions, OperationCall } from './job-worker.js';
@@ -59,7 +60,10 @@ export function localCluster<Defined extends Jobs>(options: ClusterOptions<Defin
       const worker = new JobWorker(options, VERSION);
       const stopped = new AbortController();
       const coordinator = new Coordinator(localRunner(worker, stopped.signal), { request, started: Date.now() });
-      const result = coordinator.run().finally(() => worker.close());
+      const result = coordinator
+        .run()
+        .catch((error: unknown) => Promise.reject(coordinator.aftermath.reduce(withSentence, error)))
+        .finally(() => worker.close());
       result.catch(() => {}); // Whoever asks for the result hears of it.
       return {
         id,

@@ -1,6 +1,7 @@
-import type { Client, WorkflowHandle } from '@temporalio/client';
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import type { Cluster, ClusterRun } from '../cluster/client.js';
 import { requestFor } from '../cluster/client.js';
+import type { JobStats } from '../cluster/protocol/job-stats.js';
 import { NO_STATS } from '../cluster/protocol/job-stats.js';
 import type { Jobs } from '../cluster/run/jobs.js';
 import type { OptionRules } from '../errors/options.js';
@@ -31,8 +32,8 @@ export interface TemporalCluster<Defined extends Jobs = Jobs> extends Cluster<De
   close(): Promise<void>;
 }
 
-/** The history of a workflow that no worker has taken up. */
-const FIRST_EVENTS = 2;
+/** The history of a workflow that no worker has answered for is no longer than this. */
+const FIRST_EVENTS = 3;
 
 const RULES: OptionRules<TemporalClusterOptions> = {
   ...TEMPORAL_RULES,
@@ -61,21 +62,32 @@ export async function temporalCluster<Defined extends Jobs = Jobs>(
   const { publicKey, privateKey } = newKeys();
   const settings = { heartbeatTimeoutMs: heartbeatTimeout, attempts, clientKey: publicKey };
 
-  function runOf(handle: WorkflowHandle): ClusterRun {
+  /** An id may be used again, so a run is known by the first of the workflows that it continues as. */
+  function runOf(id: string, firstExecutionRunId: string): ClusterRun {
+    const handle = workflow.getHandle(id, undefined, { firstExecutionRunId });
+    const result = (): Promise<JobStats> =>
+      handle.result().catch((error: Error) => {
+        throw error.name === 'WorkflowFailedError' ? errorOf(error, privateKey) : error;
+      });
+    /** Only a worker can answer a query or act on a cancellation, and there may be none. */
+    async function stateNow(): Promise<'waiting' | 'begun' | 'over'> {
+      const latest = await handle.describe();
+      if (firstRunOf(latest) !== firstExecutionRunId || latest.status.name === 'COMPLETED') return 'over';
+      return latest.runId === firstExecutionRunId && latest.historyLength <= FIRST_EVENTS ? 'waiting' : 'begun';
+    }
     return {
-      id: handle.workflowId,
-      result: () =>
-        handle.result().catch((error: Error) => {
-          throw error.name === 'WorkflowFailedError' ? errorOf(error, privateKey) : error;
-        }),
+      id,
+      result,
       async progress() {
-        // Only a worker can answer a query, and there may be none yet.
-        const { historyLength, runId, raw } = await handle.describe();
-        const isWaiting = historyLength <= FIRST_EVENTS && runId === raw.workflowExecutionInfo?.firstRunId;
-        return isWaiting ? NO_STATS : handle.query(STATS_QUERY);
+        const state = await stateNow();
+        return state === 'waiting' ? NO_STATS : state === 'over' ? result() : handle.query(STATS_QUERY);
       },
-      // Temporal no longer finds a run that has ended.
-      cancel: async () => void (await handle.cancel().catch(unless('WorkflowNotFoundError'))),
+      async cancel() {
+        const state = await stateNow();
+        // Temporal no longer finds a run that has ended.
+        if (state !== 'over')
+          await (state === 'waiting' ? handle.terminate() : handle.cancel()).catch(unless('WorkflowNotFoundError'));
+      },
     };
   }
 
@@ -85,19 +97,23 @@ export async function temporalCluster<Defined extends Jobs = Jobs>(
       const input: WorkflowInput = { settings, progress: { request, started: Date.now() } };
       const starting = workflow.start(JOB_WORKFLOW, { workflowId: id, taskQueue, args: [input], staticSummary: job });
       const handle = await starting.catch(unless('WorkflowExecutionAlreadyStartedError'));
-      if (handle) return runOf(handle);
+      if (handle) return runOf(id, handle.firstExecutionRunId);
       throw new SpillwayError(
         'ALREADY_EXISTS',
         `The run ${quote(id)} is under way. Follow it with attach(), or choose another id.`,
       );
     },
     async attach(id) {
-      const handle = workflow.getHandle(id);
-      if ((await handle.describe().catch(unless('WorkflowNotFoundError')))?.type === JOB_WORKFLOW) return runOf(handle);
+      const latest = await workflow.getHandle(id).describe().catch(unless('WorkflowNotFoundError'));
+      if (latest?.type === JOB_WORKFLOW) return runOf(id, firstRunOf(latest));
       throw new SpillwayError('NOT_FOUND', `Temporal has no run ${quote(id)} in this namespace.`);
     },
     close: async () => connection?.close(),
   };
+}
+
+function firstRunOf({ raw }: WorkflowExecutionDescription): string {
+  return raw.workflowExecutionInfo!.firstRunId!;
 }
 
 /** Passes over the SDK's errors of one name. The caller's client may come from another copy of it. */

@@ -3,16 +3,16 @@
 import type { KeyObject } from 'node:crypto';
 import { cancelled } from '../cluster/client.js';
 import type { ErrorCode } from '../errors/spillway-error.js';
-import { SpillwayError } from '../errors/spillway-error.js';
+import { SpillwayError, withSentence } from '../errors/spillway-error.js';
 import type { FailureDetails } from './messages.js';
+import { AFTERMATH } from './messages.js';
 import { decrypt, encryptFor } from './secrets.js';
 
 /** Another attempt may get past these. The others come from the data or the plan. */
 const PASSING: readonly ErrorCode[] = ['IO', 'OUT_OF_MEMORY', 'SPILL_FULL'];
-/** The messages of these name files, columns and options, and never quote a row. */
+/** The messages of these name files and options, and never quote a row or a literal. */
 const WITHOUT_ROWS: readonly ErrorCode[] = [
   ...PASSING,
-  'INVALID_PLAN',
   'NOT_FOUND',
   'ACCESS_DENIED',
   'ALREADY_EXISTS',
@@ -51,9 +51,11 @@ export function safeFailure(error: unknown, worker: string, clientKey: string, i
 
 /** The error for what a workflow has failed with. */
 export function errorOf(failure: Error, privateKey: KeyObject): Error {
-  let cause = failure;
+  let cause = failure.cause as Error & { type?: string };
+  if (cause?.type === AFTERMATH) return withSentence(errorOf(cause, privateKey), cause.message) as Error;
+  cause = failure;
   while (cause.cause instanceof Error && cause.name !== 'TimeoutFailure') cause = cause.cause;
-  if (cause.name === 'CancelledFailure') return cancelled();
+  if (cause.name === 'CancelledFailure' || cause.name === 'TerminatedFailure') return cancelled();
   if (cause.name === 'TimeoutFailure')
     return new SpillwayError(
       'IO',

@@ -5,6 +5,8 @@ import type { JobOperations } from '../cluster/protocol/protocol.js';
 
 export const JOB_WORKFLOW = 'spillwayJob';
 export const STATS_QUERY = 'stats';
+/** The type of a failure that has left something in the outputs. Its message says what, and its cause is the job's own. */
+export const AFTERMATH = 'Aftermath';
 
 /** How the activities of a run are scheduled. */
 export interface ActivitySettings {

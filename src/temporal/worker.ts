@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module';
 import { hostname } from 'node:os';
-import type { WorkflowBundleOption } from '@temporalio/worker';
+import type { WorkerOptions, WorkflowBundleOption } from '@temporalio/worker';
 import type { ClusterOptions, OperationCall } from '../cluster/job-worker.js';
 import { JobWorker } from '../cluster/job-worker.js';
 import { isUndone } from '../cluster/outputs/commit.js';
 import { isPlainObject } from '../errors/messages.js';
 import type { OptionRules } from '../errors/options.js';
 import { checkValues, wholeNumber } from '../errors/options.js';
+import { SpillwayError } from '../errors/spillway-error.js';
 import { onAbort } from '../streams/on-abort.js';
 import type { TemporalOptions } from './connection.js';
 import { adviseInstalling, checkQueue, TEMPORAL_RULES } from './connection.js';
@@ -24,6 +25,8 @@ export interface TemporalWorkerOptions extends TemporalOptions, ClusterOptions {
    * this is a bundle of `spillway/temporal/workflow`. The default is true.
    */
   readonly workflows?: boolean | WorkflowBundleOption | undefined;
+  /** Needed if the clients have one of their own, as for a payload codec. */
+  readonly dataConverter?: WorkerOptions['dataConverter'];
   /** Hears of each attempt that fails, with the whole error. The default prints it. */
   readonly onError?: ((error: unknown) => void) | undefined;
 }
@@ -38,6 +41,7 @@ const RULES: OptionRules<Omit<TemporalWorkerOptions, keyof ClusterOptions>> = {
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
   concurrency: wholeNumber(1),
   workflows: ['true, false or a workflow bundle', (value) => typeof value === 'boolean' || isPlainObject(value)],
+  dataConverter: ['an object', isPlainObject],
   onError: ['a function', (value) => typeof value === 'function'],
 };
 
@@ -51,15 +55,23 @@ async function activitiesOf(
     <Order, Result>(operation: (order: Order, call: OperationCall) => Promise<Result>) =>
     async (order: Order, clientKey: string): Promise<Result> => {
       const context = Context.current();
-      const { attempt } = context.info;
+      const { attempt, retryPolicy, heartbeatDetails } = context.info;
+      const isRetried = attempt < (retryPolicy?.maximumAttempts ?? 1);
       const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS / 2);
       try {
-        return await operation.call(worker, order, { signal: context.cancellationSignal, attempt });
-      } catch (error) {
-        context.cancellationSignal.throwIfAborted();
-        onError(error);
-        // An earlier attempt at a commit may have taken effect, or may yet.
-        throw ApplicationFailure.create(safeFailure(error, identity, clientKey, attempt === 1 && isUndone(error)));
+        return await operation.call(worker, order, { signal: context.cancellationSignal, attempt, isRetried });
+      } catch (thrown) {
+        const isStopped = context.cancellationDetails?.workerShutdown === true;
+        if (!isStopped) context.cancellationSignal.throwIfAborted();
+        const error = isStopped
+          ? new SpillwayError('IO', 'The worker was stopped while it ran a part of the job.')
+          : thrown;
+        // What this throws would reach the history as it is.
+        if (!isStopped) Promise.resolve(error).then(onError).catch(console.error);
+        // An attempt at a commit that fell silent may have taken effect, or may yet. One that is undone tells the next.
+        const allUndone = isUndone(thrown) && (attempt === 1 || heartbeatDetails === attempt - 1);
+        if (allUndone) context.heartbeat(attempt);
+        throw ApplicationFailure.create(safeFailure(error, identity, clientKey, allUndone));
       } finally {
         clearInterval(timer);
       }
@@ -100,11 +112,13 @@ export async function runWorker(options: TemporalWorkerOptions): Promise<void> {
   const identity = `${process.pid}@${hostname()}`;
   const connection = await NativeConnection.connect({ address, tls, apiKey });
   try {
+    await operations.checkMemory();
     const worker = await Worker.create({
       connection,
       namespace,
       taskQueue,
       identity,
+      dataConverter: options.dataConverter,
       activities: await activitiesOf(operations, identity, onError),
       ...(workflows === true && {
         workflowsPath: createRequire(import.meta.url).resolve('spillway/temporal/workflow'),

@@ -22,7 +22,7 @@ import type { JobStats, Tally } from '../cluster/protocol/job-stats.js';
 import { addTallies, NO_COUNTS } from '../cluster/protocol/job-stats.js';
 import type { RunName } from '../cluster/protocol/protocol.js';
 import type { ActivitySettings, FailureDetails, JobActivities, WorkflowInput } from './messages.js';
-import { STATS_QUERY } from './messages.js';
+import { AFTERMATH, STATS_QUERY } from './messages.js';
 
 /** A task takes about six events, and Temporal warns of a history with 10,240. So a larger stage has child workflows. */
 const TASKS = { inParent: 500, inChild: 1000 };
@@ -151,7 +151,10 @@ export async function spillwayJob({ settings, progress }: WorkflowInput): Promis
     progress,
   );
   setHandler(statsQuery, () => coordinator.stats);
-  await coordinator.run();
+  await coordinator.run().catch((cause: Error) => {
+    const message = coordinator.aftermath.join(' ');
+    throw message ? ApplicationFailure.create({ type: AFTERMATH, message, cause, nonRetryable: true }) : cause;
+  });
   return coordinator.stats.done
     ? coordinator.stats
     : continueAsNew<typeof spillwayJob>({ settings, progress: coordinator.progress });

@@ -99,6 +99,16 @@ describe.each(['disk', 'S3'].flatMap((store) => ['folder', 'delta', 'iceberg'].m
   },
 );
 
+it('takes an append to a folder back, if it is not known what became of its commit', async () => {
+  const output = `${newFolder()}/`;
+  await range(0, 2).writeParquet(output);
+  const { attempt, request } = workers(() => rows.output('parquet', output, { mode: 'append' }));
+  const unheard = (operation, order) =>
+    attempt(operation, order).then((result) => (operation === 'commit' ? Promise.reject(new Error('lost')) : result));
+  await expect(coordinate(request, unheard)).rejects.toThrow('lost');
+  expect(await numbersIn(scanParquet(output))).toEqual([0, 1]);
+});
+
 describe('planning fixes', () => {
   it('the list of files', async () => {
     const [input, output] = [newFolder(), `${newFolder()}/`];

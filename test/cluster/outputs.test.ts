@@ -72,6 +72,16 @@ it('writes several outputs, and none if a task of the last fails', async () => {
   expect(await numbersIn(scanCsv(second), 'n')).toEqual([133, 133, 134]);
 });
 
+it('says which outputs stay, if the commit of a later one fails', async () => {
+  const [first, second] = [`${newFolder()}/`, `${newFolder()}/`];
+  const interfering = async ({ id }) => id !== 399 || range(0, 1).writeCsv(second, { mode: 'append' });
+  const job = () => [rowsOf(0, 400).output('csv', first), rowsOf(0, 400).filterRows(interfering).output('csv', second)];
+  await expect(runJob(job, TINY)).rejects.toThrow(
+    failure('ALREADY_EXISTS', /Output 1 of the job was committed before that, and stays\.$/),
+  );
+  expect([await scanCsv(first).count(), await scanCsv(second).count()]).toEqual([400, 1]);
+});
+
 describe.each([
   ['delta', 'disk'],
   ['delta', 'S3'],

@@ -42,6 +42,11 @@ describe.each([...FORMATS, GZIP_CSV])('$name', ({ scan, encode }) => {
   });
 });
 
+it("leaves the values of folders out of a stage's name", async () => {
+  const folder = await filesOf(GZIP_CSV.encode, ['people/email=ann/a']);
+  expect((await onCluster(scanCsv(`${folder}/people/email=ann/`))).stats.stages[0].name).toBe('scan people, write');
+});
+
 it('reads lines and workbooks', async () => {
   const lines = await filesOf(GZIP_CSV.encode, ['a.txt', 'b.txt']);
   await expectSame(scanLines(`${lines}/*`), TINY, 'in order');

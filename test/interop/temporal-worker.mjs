@@ -26,15 +26,21 @@ const jobs = defineJobs({
     range(0, 1e13)
       .filter((c) => c.id.mul(7).mod(1_000_003).eq(1))
       .output('parquet', output),
+  replace: ({ output }) => range(0, 40).output('parquet', output, { mode: 'overwrite' }),
+  stuck: () => new Promise(() => {}),
   typed: ({ input, output }) => scanCsv(input, { schema: { id: 'int32' } }).output('parquet', output),
 });
 
+console.error = () => {};
 Runtime.install({ logger: new DefaultLogger('ERROR', () => {}) });
 await runWorker({
   ...JSON.parse(process.argv[2]),
   jobs,
   threads: 1,
   memory: '128MiB',
-  onError: (error) => process.send(error.message),
+  onError(error) {
+    process.send(error.message);
+    throw error; // Which must not reach the history.
+  },
 });
 process.disconnect();

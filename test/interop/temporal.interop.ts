@@ -142,6 +142,42 @@ it('waits for a worker of its own version', async () => {
   const run = await (await site.connect({ version: 'v2' })).start('numbers', { count: 1, output: newOutput() });
   await delay(500);
   expect(await run.progress()).toMatchObject({ done: false, stages: [] });
+  await run.cancel();
+  await expect(run.result()).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+it('keeps to its own run when an id is used again', async () => {
+  const cluster = await site.connect();
+  const start = (count) => cluster.start('numbers', { count, output: newOutput() }, { id: 'again', taskSize: 8 });
+  const stats = await (await start(1)).result();
+  const first = await cluster.attach('again');
+  const second = await start(5);
+  await first.cancel();
+  expect(await first.progress()).toEqual(stats);
+  expect(await second.result()).toMatchObject({ done: true, tasks: 6 });
+});
+
+it('cancels a job whose function never returns', async () => {
+  const run = await (await site.connect()).start('stuck');
+  await delay(1000);
+  await run.cancel();
+  await expect(run.result()).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+it('leaves a folder as it was if every attempt at its commit fails, and the first at the clean-up', async () => {
+  const output = newOutput();
+  await range(0, 5).writeParquet(output, minio.options);
+  const before = await site.keys(`out${outputs}/`);
+  let [refused, refusals] = [undefined, 0];
+  site.intercept = (line) => {
+    if (/^before POST .*\/out\d+\/.*uploadId/.test(line)) refused ??= line;
+    if (line === refused) return ++refusals && 400;
+    if (refusals === 2 && /^before GET .*\.report/.test(line)) return ++refusals && 400;
+  };
+  const run = await (await site.connect({ attempts: 2 })).start('replace', { output }, { taskSize: 80 });
+  await expect(run.result()).rejects.toThrow(failure('IO', /^(?!.*Output 1)/));
+  expect(refusals).toBe(3);
+  expect(await site.keys(`out${outputs}/`)).toEqual(before);
 });
 
 it('goes on after the server is killed and started again', async () => {

@@ -23,7 +23,7 @@ function wordsFor(step: BoundPlan, sources: readonly StageSource[]): string | un
   const { kind } = sources[step.source]!;
   if (kind === 'callback') return step.label.replace('Call', 'call');
   if (kind === 'table')
-    return `scan ${step.label.split(/[\\/ ]/).findLast((part) => part !== '' && !part.includes('*'))}`;
+    return `scan ${step.label.split(/[\\/ ]/).findLast((part) => part !== '' && !/[*=]/.test(part))}`;
   return kind === 'range' || kind === 'memory' ? `scan ${kind}` : undefined;
 }
 

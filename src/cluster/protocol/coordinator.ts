@@ -36,7 +36,7 @@ export class Coordinator {
   readonly #runner: OperationRunner;
   readonly #request: JobRequest;
   readonly #started: number;
-  readonly #commits: CommitResult[] = [];
+  #commits: CommitResult[] = [];
   #position: RunPosition | undefined;
   #stats: JobStats;
 
@@ -56,6 +56,16 @@ export class Coordinator {
     return { request: this.#request, started: this.#started, position: this.#position, stats: this.#stats };
   }
 
+  /** After a failure: a sentence for each thing that the run has left in its outputs. */
+  get aftermath(): string[] {
+    const files = `files with ${this.#request.run} in their names`;
+    return this.#commits.flatMap((result, place) => {
+      if (result === 'committed') return `Output ${place + 1} of the job was committed before that, and stays.`;
+      if (result === 'undone' && this.#stats.isClean) return [];
+      return `Output ${place + 1} of the job may be committed all the same, wholly or in part. Look for ${files}.`;
+    });
+  }
+
   /** Runs the job until its stats are `done`, or until it pauses. */
   async run(): Promise<void> {
     try {
@@ -64,6 +74,8 @@ export class Coordinator {
       await this.#commit();
     } catch (error) {
       await this.#cleanUp();
+      // Whatever a task has failed with as it was cancelled.
+      if (this.#commits.length === 0) this.#runner.throwIfCancelled();
       throw error;
     }
     await this.#cleanUp();
@@ -110,10 +122,11 @@ export class Coordinator {
   /** The outcome of the run stands, whatever becomes of this. */
   async #cleanUp(): Promise<void> {
     const order = { request: this.#request, state: this.#position?.state, commits: this.#commits };
-    const isClean = await this.#runner.cleanUp(order).then(
-      (result) => this.#counting(result).isClean,
-      () => false,
+    const { isClean, commits } = await this.#runner.cleanUp(order).then(
+      (result) => this.#counting(result),
+      () => ({ isClean: false, commits: this.#commits }),
     );
-    this.#stats = { ...this.#stats, isClean };
+    this.#commits = [...commits];
+    this.#stats = { ...this.#stats, isClean: isClean && !commits.includes('unknown') };
   }
 }

@@ -93,6 +93,10 @@ export interface CleanUpOrder {
   readonly commits: readonly CommitResult[];
 }
 
+export interface CleanUpResult extends Pick<CleanUpOrder, 'commits'> {
+  readonly isClean: boolean;
+}
+
 /** The operations that make up a run. Each may be attempted again, even while an earlier attempt goes on. */
 export interface JobOperations {
   /** Opens the sources, and plans the first stage. */
@@ -103,5 +107,5 @@ export interface JobOperations {
   /** Publishes one output. */
   commit(order: CommitOrder): Promise<Counted<{ readonly result: CommitResult }>>;
   /** Removes the run's scratch files, and the output files that were not committed. */
-  cleanUp(order: CleanUpOrder): Promise<Counted<{ readonly isClean: boolean }>>;
+  cleanUp(order: CleanUpOrder): Promise<Counted<CleanUpResult>>;
 }

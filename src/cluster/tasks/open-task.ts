@@ -106,7 +106,7 @@ export async function openTask(
       case 'range':
         return openRange(opening, slice as Progression);
       case 'subplan':
-        return chainSource('subplan', subplan!.schema, () => chainAt(subplan!));
+        return chainSource('subplan', subplan!.schema, () => chainAt(subplan!).start());
       case 'shuffle': {
         const ranges = source.index ? await rangesOf(scratch, source.index, slice as PartitionSlice) : [];
         return openShuffle(opening, source.schema, ranges, scratch.fetcher);
