@@ -131,7 +131,7 @@ export class JobWorker {
     return this.#inScope(await this.#build(request, call), call, (scope) =>
       whileOpen(scope, async () => {
         const state = await readState(scope, file);
-        state.stages.push(await sealStage(scope, state.running!, receipts));
+        state.stages.push(await sealStage(scope, state, receipts));
         return planNextStage(scope, state);
       }),
     );
@@ -207,7 +207,7 @@ export class JobWorker {
     return job;
   }
 
-  #inScope<Result>(
+  #inScope<Result extends object>(
     job: BuiltJob,
     call: OperationCall,
     work: (scope: OperationScope) => Promise<Worked<Result>>,
@@ -218,7 +218,7 @@ export class JobWorker {
   }
 
   /** The run is sure of the memory that `plan` needs. */
-  async #inRun<Result>(
+  async #inRun<Result extends object>(
     name: RunName,
     plan: Plan,
     { signal, attempt }: OperationCall,
@@ -236,7 +236,9 @@ export class JobWorker {
     let result!: Worked<Result>;
     const hooks = { isDrained: true, needs: () => [ENCODING, SCRATCH_NEED], finish };
     for await (result of during(plan, 'inspected', { ...this.#options, signal }, once, hooks));
-    const { bytesRead, requests, spilledBytes, rowsRejected, peakMemory } = stats;
+    const { bytesRead, requests, spilledBytes, peakMemory } = stats;
+    // Planning reads some rows that a task will read again.
+    const rowsRejected = 'receipt' in result ? stats.rowsRejected : 0;
     const counts = { ...NO_COUNTS, bytesRead, requests, spilledBytes, rowsRejected, peakMemory, ...result.counts };
     return { ...result, counts, retries: attempt - 1 };
   }

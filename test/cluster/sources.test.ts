@@ -64,6 +64,15 @@ it('gives every file of text the types that planning has found', async () => {
   await expectSame(scanCsv(`${folder}/`), TINY, 'in order');
 });
 
+it('counts each invalid row once, and holds all tasks together to maxInvalid', async () => {
+  const folder = newFolder();
+  mkdirSync(folder);
+  for (const number of upTo(4)) writeFileSync(`${folder}/${number}.csv`, `id\nbad\n${'1\n'.repeat(500)}`);
+  const scan = (maxInvalid) => scanCsv(`${folder}/`, { schema: { id: 'int32' }, maxInvalid }).mapRows((row) => row);
+  expect((await expectSame(scan(4), TINY)).stats.rowsRejected).toBe(4);
+  await expect(onCluster(scan(3), TINY)).rejects.toThrow(failure('LIMIT_EXCEEDED', /4 invalid rows.*allows 3/));
+});
+
 it('reads one Parquet file in parts, and bytes in memory', async () => {
   const path = `${newFolder()}.parquet`;
   await part(0).writeParquet(path, { rowGroupSize: 50 });

@@ -182,6 +182,16 @@ describe('a callback', () => {
     );
   });
 
+  it('gives every task those columns, even if no later step uses them', async () => {
+    const sparse = ({ id }) => ({ id, note: id === 0 || id > 11_000 ? 'yes' : null });
+    await expectSame(range(0, 12_000).mapRows(sparse).agg({ n: count() }), { taskSize: 48_000 });
+  });
+
+  it('before a limit runs in no more tasks than seem needed', async () => {
+    const early = ({ id }) => id < 20_000 || Promise.reject(new Error('Too far.'));
+    await expectSame(range(0, 45_000).filterRows(early).limit(5001), { taskSize: 40_000 }, 'in order');
+  });
+
   it('runs after a shuffle and before another', async () => {
     await expectSame(
       totals

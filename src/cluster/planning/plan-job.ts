@@ -123,7 +123,9 @@ export async function planJob(scope: OperationScope, { state, explains, runStage
       const rows = await inputOfCallback(step, subplan);
       const place = met.callbacks++;
       if (!state.callbacks[place]) {
-        const sampled = needsSample(step, demand) || (explains && demand.inSubplan === 'sampled');
+        // Several tasks must take the columns that the first rows of all give, even those that nothing uses.
+        const isShared = step.declared !== undefined && !isOneTask(rows);
+        const sampled = needsSample(step, demand) || (explains ? demand.inSubplan === 'sampled' : isShared);
         const input = { schema: subplan.schema, chain: () => runHere(subplan, rows) };
         const columns = { schema: below.schema, reads: columnsRead(step, below.schema) };
         const opening = { run, id: NO_NODE, inspecting: false, demand, sampled, ...columns, input };

@@ -33,7 +33,7 @@ export interface PinnedSource extends Pick<SourceDescription, 'label' | 'schema'
 }
 
 export interface PinnedCallback extends Pick<OpenCallback, 'label' | 'schema'> {
-  /** Unset if no sample was taken, since the later steps use only columns that are declared. */
+  /** Unset if no sample was taken, since one task runs the callback and the later steps use only declared columns. */
   readonly resultColumns: Schema | undefined;
 }
 

@@ -5,8 +5,11 @@ import type { Divider } from './divider.js';
 import type { Division, TaskGroup } from './division.js';
 import { concatenate, inEachTask, isOneTask, pickTasks, tasksOf, withColumnsFor } from './division.js';
 
-/** A limit runs its input's first task, and then so many times as many as the last time, until it has enough rows. */
-const GROWTH = 8;
+/**
+ * A limit runs its input's first task, and then as many more as seem to have the missing rows. So that the stages are few and
+ * a wrong guess costs little, the number lies between these powers of how many stages have run.
+ */
+const GROWTH = { least: 2, most: 8 };
 
 /** A task, with how many rows the earlier ones give and how many it does. */
 interface PlacedTask extends TaskGroup {
@@ -36,7 +39,9 @@ export async function divideLimit(divider: Divider, step: BoundStep<'limit'>): P
   const wanted = offset + count;
   const written: Division[] = [];
   const total = tasksOf(input).length;
-  for (let [first, size, found] = [0, 1, 0]; first < total && found < wanted; first += size, size *= GROWTH) {
+  for (let [first, size, found] = [0, 1, 0]; first < total && found < wanted; first += size) {
+    const likely = found > 0 ? Math.ceil((first * (wanted - found)) / found) : Infinity;
+    size = Math.min(Math.max(likely, GROWTH.least ** (written.length - 1)), GROWTH.most ** written.length);
     const some = pickTasks(input, (place) => place >= first && place < first + size);
     const stage = await exchanges.write(inEachTask(some, { ...step, offset: 0, count: wanted - found }), step);
     written.push(exchanges.read(stage, schema));

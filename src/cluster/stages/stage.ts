@@ -76,6 +76,12 @@ export interface StoredBitmap extends KeyBitmap {
   readonly file: ScratchFile;
 }
 
+/** How many invalid rows each source with a `maxInvalid` has left out, by its id. `example` is a file that had one. */
+export type Rejections = Record<
+  string,
+  { readonly count: number; readonly maxInvalid: number; readonly example: string }
+>;
+
 /** What the winning attempts of a stage have given. */
 export interface SealedStage {
   readonly name: string;
@@ -88,6 +94,8 @@ export interface SealedStage {
   /** Of a sample: the sort keys that divide the rows into `MOST_PARTITIONS` even parts. */
   readonly quantiles?: readonly string[] | undefined;
   readonly keyFilters?: readonly BuildKeys[] | undefined;
+  /** Those of the earlier stages included. */
+  readonly rejections?: Rejections | undefined;
   /** Of an output: the list of its files. */
   readonly files?: ScratchFile | undefined;
 }

@@ -30,7 +30,8 @@ import { postOrder } from '../../plan/post-order.js';
 import { onFreshStack } from '../../streams/fresh-stack.js';
 import { withAccess } from '../run/jobs.js';
 import type { OperationScope } from '../run/scope.js';
-import type { PartitionSlice, PinnedDemand, StageSource, StageTask } from '../stages/stage.js';
+import type { PartitionSlice, PinnedDemand, Rejections, StageSource, StageTask } from '../stages/stage.js';
+import { countingRejections } from './rejections.js';
 import { rangesOf } from './shuffle-index.js';
 
 /** The plan of a group of tasks, as they run it. */
@@ -89,6 +90,7 @@ export async function openTask(
   scope: OperationScope,
   plan: TaskPlan,
   slices: StageTask['slices'],
+  rejections: Rejections = {},
 ): Promise<OperatorChain> {
   const { run, job, scratch } = scope;
   const opened: OpenSource[] = [];
@@ -113,7 +115,8 @@ export async function openTask(
       }
       case 'table': {
         const pinned = { ...source.table, ...(slice as Pick<PinnedTable, 'files'>) };
-        const table = await openSource({ ...opening, pinned, snapshot: pinned.snapshot }, sourceAt(scope, source.step));
+        const counting = countingRejections(sourceAt(scope, source.step), place, rejections);
+        const table = await openSource({ ...opening, pinned, snapshot: pinned.snapshot }, counting);
         return table.view ? throughView(opening, table) : table;
       }
       case 'memory': {

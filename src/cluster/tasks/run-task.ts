@@ -24,7 +24,7 @@ import { attemptFileName, freshFileName, pageName, receiptFor, TASKS_PER_PAGE } 
 import type { OperationScope } from '../run/scope.js';
 import { checkFingerprint, whileOpen } from '../run/scope.js';
 import type { PinnedTarget } from '../run/state.js';
-import type { StageOutput, StageTask, StoredBitmap } from '../stages/stage.js';
+import type { Rejections, StageOutput, StageTask, StoredBitmap } from '../stages/stage.js';
 import type { TaskPlan } from './open-task.js';
 import { openTask } from './open-task.js';
 import { PlanLoader } from './portable.js';
@@ -51,6 +51,7 @@ export interface TaskPage {
 /** What one attempt has written. */
 export interface TaskReport {
   readonly rows: number;
+  readonly rejections: Rejections;
   readonly shuffle?: ShuffleFile;
   readonly sample?: KeySample | undefined;
   readonly keyFilters?: readonly BuildKeys[];
@@ -71,7 +72,8 @@ export async function runTask(scope: OperationScope, { stage, index }: TaskOrder
   const files = output.kind === 'files' ? await TaskFiles.open(scope, output.output, page.target, attempt) : undefined;
   if (output.kind === 'rows' || output.kind === 'partitions') scratch.expectLargeFile();
   async function write(): Promise<TaskResult> {
-    const all = await openTask(scope, plan, slices);
+    const rejections: Rejections = {};
+    const all = await openTask(scope, plan, slices, rejections);
     const { top } = output;
     const rows = top
       ? all.through({ op: 'top per group', top }, run.metrics.add(NO_NODE, 'top per group', 'blocking'))
@@ -79,7 +81,7 @@ export async function runTask(scope: OperationScope, { stage, index }: TaskOrder
     const { shuffledBytes = 0, ...written } = files
       ? { files: await files.write(rows) }
       : await writeToScratch(scope, page, attempt, rows);
-    const report: TaskReport = { ...written, rows: run.metrics.output.rows };
+    const report: TaskReport = { ...written, rejections, rows: run.metrics.output.rows };
     const receipt = receiptFor(attempt.attempt, await scratch.writeJson(attemptFileName(attempt, 'report'), report));
     return { receipt, counts: { rows: files ? report.rows : 0, shuffledBytes } };
   }
@@ -91,7 +93,7 @@ export interface TaskResult {
   readonly counts: Partial<WorkCounts>;
 }
 
-type Written = Omit<TaskReport, 'rows'> & { readonly shuffledBytes?: number };
+type Written = Omit<TaskReport, 'rows' | 'rejections'> & { readonly shuffledBytes?: number };
 
 async function writeToScratch(
   scope: OperationScope,

@@ -2,12 +2,13 @@ import { invalidPlan } from '../../errors/messages.js';
 import { NO_NODE } from '../../exec/metrics/run-metrics.js';
 import { quantilesOf } from '../../exec/shuffle/key-sample.js';
 import { mapOrdered } from '../../streams/map-ordered.js';
-import type { PlannedStage } from '../protocol/protocol.js';
 import { freshFileName, parseReceipt } from '../run/files.js';
 import type { OperationScope } from '../run/scope.js';
+import type { RunState } from '../run/state.js';
 import { sum } from '../stages/division.js';
 import type { SealedStage } from '../stages/stage.js';
 import { MOST_PARTITIONS } from '../stages/stage.js';
+import { addRejections } from './rejections.js';
 import type { TaskReport } from './run-task.js';
 import { IndexBuilder } from './shuffle-index.js';
 
@@ -17,9 +18,10 @@ const CONCURRENCY = 32;
 /** Puts together the reports of a stage's winning attempts. No file of another attempt is ever read. */
 export async function sealStage(
   { run, scratch }: OperationScope,
-  { id, name, tasks }: PlannedStage,
+  { running, stages }: RunState,
   receipts: readonly string[],
 ): Promise<SealedStage> {
+  const { id, name, tasks } = running!;
   if (receipts.length !== tasks) throw invalidPlan(`A stage of ${tasks} tasks was given ${receipts.length} receipts.`);
   using index = new IndexBuilder(run.context(run.metrics.add(NO_NODE, 'seal')).account);
   const winners = receipts.map((receipt, task) => parseReceipt(id, task, receipt));
@@ -41,6 +43,7 @@ export async function sealStage(
     name,
     rows: sum(taskRows),
     bytes,
+    rejections: addRejections([stages.at(-1), ...kept].map((part) => part?.rejections)),
     index: await index.write(scratch, id),
     taskRows: bytes.length === 0 && !first.files ? taskRows : undefined,
     quantiles:
