@@ -85,7 +85,6 @@ export function temporalSite() {
       const cluster = await temporalCluster({
         ...QUEUE,
         address: site.server.address,
-        heartbeatTimeout: 3000,
         ...options,
       });
       closing.push(cluster.close);

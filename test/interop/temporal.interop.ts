@@ -34,7 +34,7 @@ const newOutput = () => minio.location(`out${++outputs}/`);
 async function startReport(format, cluster) {
   const output = newOutput();
   const prefix = `out${outputs}/`;
-  const run = await (cluster ?? (await site.connect())).start(
+  const run = await (cluster ?? (await site.connect({ heartbeatTimeout: 3000 }))).start(
     'report',
     { input: minio.location('in/'), format, output },
     SIZES,
@@ -209,11 +209,7 @@ it('stops all work within five seconds of being cancelled', async () => {
   const output = newOutput();
   const workers = new Set();
   site.intercept = (line, worker) => void (/\/tasks\/\w+-0/.test(line) && workers.add(worker));
-  const run = await (await site.connect({ heartbeatTimeout: 30_000 })).start(
-    'busy',
-    { output },
-    { taskSize: '2048GiB' },
-  );
+  const run = await (await site.connect()).start('busy', { output }, { taskSize: '2048GiB' });
   await vi.waitFor(() => expect(workers.size).toBe(3), PATIENTLY);
   await run.cancel();
   // A worker runs one task at a time, and the result waits for those that run and for the clean-up.
@@ -237,11 +233,7 @@ const TASKS = Number(process.env.SPILLWAY_TEST_TASKS ?? 1100);
 
 it(`keeps the history of ${TASKS} tasks below the sizes that Temporal warns of`, { timeout: 200 * TASKS }, async () => {
   const output = newOutput();
-  const run = await (await site.connect({ heartbeatTimeout: 30_000 })).start(
-    'numbers',
-    { count: TASKS, output },
-    { taskSize: 8 },
-  );
+  const run = await (await site.connect()).start('numbers', { count: TASKS, output }, { taskSize: 8 });
   const stats = await run.result();
   expect(stats.stages[0]).toMatchObject({ tasks: TASKS, tasksDone: TASKS });
   const [{ total, rows }] = await scanParquet(output, minio.options).toArray();
