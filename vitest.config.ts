@@ -3,8 +3,12 @@ import { defineConfig } from 'vitest/config';
 import { isolatedFiles } from './test/support/isolation.js';
 
 const isolated = isolatedFiles(fileURLToPath(new URL('.', import.meta.url)));
-/** The random plans, which take so long that `npm test` leaves them out. */
-const oracle = 'test/oracle/*.test.ts';
+/** Comparisons with DuckDB and with one machine, which take so long that `npm test` leaves them out. */
+const oracle = [
+  'test/oracle/*.test.ts',
+  'test/ops/window/oracle.test.ts',
+  'test/cluster/{attempts,sources,steps,tpch}.test.ts',
+];
 
 export default defineConfig({
   // The benchmark's queries and the examples import the package by its name.
@@ -22,13 +26,13 @@ export default defineConfig({
     // Loading the library and starting its workers costs more than most files' tests do, so files share a process.
     projects: [
       { extends: true, test: { name: 'isolated', include: isolated } },
-      { extends: true, test: { name: 'oracle', include: [oracle] } },
+      { extends: true, test: { name: 'oracle', include: oracle } },
       {
         extends: true,
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: [...isolated, oracle],
+          exclude: [...isolated, ...oracle],
           isolate: false,
           setupFiles: ['test/support/shared-setup.ts'],
           runner: 'test/support/runner.ts',
