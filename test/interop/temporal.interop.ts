@@ -208,10 +208,9 @@ it('gives the task of a worker that is told to stop to another', async () => {
 it('stops all work within five seconds of being cancelled', async () => {
   const output = newOutput();
   const workers = new Set();
-  site.intercept = (line, worker) => void (/\/tasks\/\w+-0/.test(line) && workers.add(worker));
+  site.intercept = (line, worker) => void (/\/tasks\/\w+-\d/.test(line) && workers.add(worker));
   const run = await (await site.connect()).start('busy', { output }, { taskSize: '2048GiB' });
-  await vi.waitFor(() => expect(workers.size).toBe(3), PATIENTLY);
-  await run.cancel();
+  await vi.waitFor(() => expect(workers.size).toBe(3), PATIENTLY).finally(run.cancel);
   // A worker runs one task at a time, and the result waits for those that run and for the clean-up.
   await expect(Promise.race([run.result(), delay(5000)])).rejects.toMatchObject({ name: 'AbortError' });
   expect(await site.keys('scratch/')).toEqual([]);
