@@ -159,12 +159,14 @@ export class JobWorker {
       const commits = [...given];
       let isClean = true;
       try {
-        const scope = file &&
-          names.includes(file.name) && { run, scratch, job: await this.#build(request, call), access: this.#access };
-        if (scope) await cleanUpOutputs(scope, file, names, commits);
+        if (file && names.includes(file.name)) {
+          const job = await this.#build(request, call);
+          await cleanUpOutputs({ run, scratch, job, access: this.#access }, file, names, commits);
+        }
       } catch (error) {
         // Only scratch tells which files to remove, so it stays while another attempt may do better.
-        if (call.isRetried && !(error instanceof SpillwayError && error.code !== 'IO')) throw error;
+        const isLasting = error instanceof SpillwayError && error.code !== 'IO';
+        if (call.isRetried && !isLasting) throw error;
         isClean = false;
       }
       await scratch.removeAll(names);

@@ -51,9 +51,9 @@ export function safeFailure(error: unknown, worker: string, clientKey: string, i
 
 /** The error for what a workflow has failed with. */
 export function errorOf(failure: Error, privateKey: KeyObject): Error {
-  let cause = failure.cause as Error & { type?: string };
-  if (cause?.type === AFTERMATH) return withSentence(errorOf(cause, privateKey), cause.message) as Error;
-  cause = failure;
+  const outer = failure.cause as (Error & { type?: string }) | undefined;
+  if (outer?.type === AFTERMATH) return withSentence(errorOf(outer, privateKey), outer.message) as Error;
+  let cause = failure;
   while (cause.cause instanceof Error && cause.name !== 'TimeoutFailure') cause = cause.cause;
   if (cause.name === 'CancelledFailure' || cause.name === 'TerminatedFailure') return cancelled();
   if (cause.name === 'TimeoutFailure')
